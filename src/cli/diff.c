@@ -1,0 +1,203 @@
+/* itt-top diff: reads runs from recordings and JSON reports. A recording goes through its report.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <jansson.h>
+#include <math.h>
+#include <sys/stat.h>
+
+#include "cli/options.h"
+#include "cli/output.h"
+#include "export/diff.h"
+#include "store/player.h"
+#include "util/text.h"
+
+struct loader {
+    struct comparison *comparison;
+    struct scope scope;
+    enum side side;
+};
+
+static double figure(const json_t *row, const char *field)
+{
+    const json_t *const value = json_object_get(row, field);
+    return json_is_number(value) ? CLAMP(json_number_value(value), 0, (double)AMOUNT_MAX) : NAN;
+}
+
+/* Adds the row's path to `paths`, by id. Returns what is wrong with the row, or null. */
+static const char *take_row(const struct loader *loader, json_t *row, struct map *paths)
+{
+    const char *kind, *domain, *name;
+    json_int_t id;
+    if (json_unpack(row, "{sI ss ss ss}", "id", &id, "kind", &kind, "domain", &domain, "name",
+                    &name) != 0)
+        return "a row lacks its id, kind, domain or name";
+
+    const json_int_t parent_id = json_integer_value(json_object_get(row, "parent"));
+    const struct path **const parent = MAP_FIND(const struct path *, paths, parent_id);
+    if (json_is_integer(json_object_get(row, "parent")) && !parent)
+        return "a row comes before its parent";
+    const struct path_key key = {.parent = parent ? *parent : NULL,
+                                 .domain = text_intern(domain, SIZE_MAX),
+                                 .name = text_intern(name, SIZE_MAX),
+                                 .clock =
+                                     (uint32_t)json_integer_value(json_object_get(row, "clock")),
+                                 .kind = kind_named(kind),
+                                 .linked = json_is_true(json_object_get(row, "linked"))};
+    /* A later release may know more kinds. */
+    const bool is_known =
+        key.kind < KINDS && (!parent || (*parent && (*parent)->depth < LIMIT_PATH_DEPTH));
+    const struct path *const path = *MAP_GET(const struct path *, paths, id) =
+        is_known ? path_get(&key) : NULL;
+
+    if (path && scope_has_path(&loader->scope, path))
+        comparison_add(loader->comparison, loader->side, path,
+                       &(struct observation){figure(row, loader->comparison->metric->field),
+                                             fmax(figure(row, "count"), 0), figure(row, "mean_ns"),
+                                             figure(row, "p50_ns"), figure(row, "p90_ns"),
+                                             figure(row, "p99_ns"), figure(row, "p999_ns"),
+                                             figure(row, "max_ns")});
+    return NULL;
+}
+
+/* The functions below return an allocated problem, or null. */
+static char *take_report(const struct loader *loader, json_t *report)
+{
+    const char *format;
+    json_t *rows;
+    int version;
+    if (json_unpack(report, "{ss si so}", "format", &format, "version", &version, "tasks", &rows) !=
+            0 ||
+        strcmp(format, "itt-top") != 0 || !json_is_array(rows))
+        return xstrdup("JSON, but not an itt-top report");
+    if (version > 1)
+        return xprintf(
+            "report version %d is newer than this itt-top, which reads version 1; upgrade itt-top",
+            version);
+
+    struct map paths = {0};
+    const char *damage = NULL;
+    for (size_t i = 0; i < json_array_size(rows) && !damage; i++)
+        damage = take_row(loader, json_array_get(rows, i), &paths);
+    map_free(&paths);
+    loader->comparison->run_count[loader->side]++;
+    return damage ? xprintf("damaged report: %s", damage) : NULL;
+}
+
+/* Each document of a stream of windows counts as a run. */
+static char *take_json(const struct loader *loader, FILE *file)
+{
+    char *problem = NULL;
+    char next;
+    do {
+        json_error_t error;
+        json_t *const report = json_loadf(file, JSON_DISABLE_EOF_CHECK, &error);
+        problem = report ? take_report(loader, report)
+                         : xprintf("neither a recording nor a JSON report: line %d: %s", error.line,
+                                   error.text);
+        json_decref(report);
+    } while (!problem && fscanf(file, " %c", &next) == 1 && ungetc(next, file) != EOF);
+    return problem;
+}
+
+static char *take_recording(const struct loader *loader, struct player *player)
+{
+    struct session session;
+    session_init(&session);
+    const struct sink sink = session_sink(&session);
+    for (int64_t time_ns; (time_ns = player_next_ns(player));) {
+        player_step(player, &sink);
+        session_set_window(
+            &session, time_ns == player->baseline_ns ? time_ns : session.window.from_ns, time_ns);
+    }
+    FILE *const file = tmpfile();
+    char *problem = file ? NULL : xprintf("cannot make a temporary file: %s", strerror(errno));
+    if (file && !player->problem) {
+        write_json(&(struct report){.out = file, .session = &session});
+        rewind(file);
+        problem = take_json(loader, file);
+    }
+    if (file)
+        fclose(file);
+    session_free(&session);
+    return problem;
+}
+
+/* From here on, problems name their file. */
+static char *take_file(const struct loader *loader, char *path)
+{
+    struct player player = {0};
+    char *cause;
+    if (recording_has_magic(path)) {
+        player_open(&player, &path, 1);
+        cause = take_recording(loader, &player);
+    } else {
+        FILE *const file = fopen(path, "re");
+        cause = file ? take_json(loader, file) : xstrdup(strerror(errno));
+        if (file)
+            fclose(file);
+    }
+    char *const problem = cause ? xprintf("%s: %s", path, cause) : xstrdup(player.problem);
+    free(cause);
+    player_close(&player);
+    return problem;
+}
+
+static int is_run(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && entry->d_type != DT_DIR && !strstr(entry->d_name, "-journal");
+}
+
+static char *take_operand(const struct loader *loader, char *path)
+{
+    struct dirent **entries;
+    const int count = scandir(path, &entries, is_run, alphasort);
+    if (count < 0)
+        return take_file(loader, path);
+
+    char *problem = count ? NULL : xprintf("%s: the directory holds no runs", path);
+    for (int i = 0; i < count; i++) {
+        char *const file = xprintf("%s/%s", path, entries[i]->d_name);
+        problem = problem ? problem : take_file(loader, file);
+        free(file);
+        free(entries[i]);
+    }
+    free(entries);
+    return problem;
+}
+
+static char *write_comparison(const struct options *options, const struct comparison *comparison)
+{
+    struct output output;
+    char *const path = output_expand(options->output);
+    char *const problem = output_open(&output, path, false);
+    free(path);
+    if (problem)
+        return problem;
+    (options->format == format_named("json") ? write_diff_json : write_diff_text)(output.file,
+                                                                                  comparison);
+    return output_close(&output, true);
+}
+
+int command_diff(const struct options *options)
+{
+    struct comparison comparison = {options->metric, options->fail_above,
+                                    (double)options->min_count, .run_count = {0}};
+    char *problem = NULL;
+    for (enum side side = 0; side < SIDES && !problem; side++)
+        problem = take_operand(&(struct loader){&comparison, {.filter = &options->filter}, side},
+                               options->operands[side]);
+    comparison_judge(&comparison);
+    if (!problem)
+        problem = write_comparison(options, &comparison);
+
+    if (!problem && !comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_TOO_FEW))
+        problem = xstrdup("nothing to compare: the two sides have no row in common");
+    if (!problem && options->fail_above >= 0 &&
+        !comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_SAME))
+        problem = xstrdup("nothing to compare: every row has too few instances; run for longer, or "
+                          "lower --min-count");
+    const bool regressed = comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_REGRESSED) > 0;
+    comparison_free(&comparison);
+    return problem ? output_status(problem) : regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
+}

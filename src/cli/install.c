@@ -1,0 +1,109 @@
+#include "cli/install.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "stub/handshake.h"
+#include "util/text.h"
+
+enum { LEAST_FREE_BYTES = 128 << 10 };
+
+char *install_find(const char *file)
+{
+    /* Relative to the program, so that an installed tree can be moved, or tried under DESTDIR. */
+    static const char *const places[] = {".", PKGLIB_FROM_BIN};
+    char *const home = realpath("/proc/self/exe", NULL);
+    if (!home) {
+        complain("cannot tell where itt-top is: /proc/self/exe: %s", strerror(errno));
+        return NULL;
+    }
+    *strrchr(home, '/') = '\0';
+
+    char *found = NULL;
+    for (size_t i = 0; i < LENGTH(places) && !found; i++) {
+        char *const path = xprintf("%s/%s/%s", home, places[i], file);
+        found = access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
+        free(path);
+    }
+    if (!found)
+        complain("cannot find %s in %s/%s; reinstall itt-top", file, home, PKGLIB_FROM_BIN);
+    free(home);
+    return found;
+}
+
+strings install_variables(const struct options *options)
+{
+    strings variables = {0};
+    char *const collector = install_find(COLLECTOR_FILE);
+    if (!collector)
+        return variables;
+    vec_push(&variables, xprintf("%s=%s", ITT_LIBRARY_VARIABLE, collector));
+    free(collector);
+
+    if (options->dir_given) {
+        char *const absolute = realpath(options->dir, NULL);
+        vec_push(&variables, xprintf("ITT_TOP_DIR=%s", absolute ? absolute : options->dir));
+        free(absolute);
+    }
+    return variables;
+}
+
+char *install_dir_problem(const char *dir)
+{
+    struct stat status;
+    struct statvfs system;
+    if (stat(dir, &status) != 0 || statvfs(dir, &system) != 0)
+        return xstrdup(strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return xstrdup(strerror(ENOTDIR));
+    if (access(dir, W_OK | X_OK) != 0)
+        return xstrdup(strerror(errno));
+    if (system.f_blocks && system.f_bavail * system.f_frsize < LEAST_FREE_BYTES)
+        return xprintf("no room, only %s free",
+                       format_bytes(system.f_bavail * system.f_frsize).text);
+    return NULL;
+}
+
+int install_exec_status(const char *program, int cause)
+{
+    complain("cannot run %s: %s", program, strerror(cause));
+    return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+int command_exec(const struct options *options)
+{
+    strings variables = install_variables(options);
+    if (!variables.count)
+        return EXIT_LAUNCHER_FAILED;
+
+    char *const problem = install_dir_problem(options->dir);
+    if (problem)
+        complain("%s: %s; %s will run without collection", options->dir, problem,
+                 options->operands[0]);
+    free(problem);
+
+    VEC_EACH (variable, &variables)
+        putenv(*variable);
+    vec_free(&variables);
+    execvp(options->operands[0], options->operands);
+    return install_exec_status(options->operands[0], errno);
+}
+
+int command_env(const struct options *options)
+{
+    strings variables = install_variables(options);
+    VEC_EACH (variable, &variables) {
+        const int name_length = (int)strcspn(*variable, "=");
+        char *const quoted = text_shell_quote(*variable + name_length + 1);
+        if (options->plain)
+            puts(*variable);
+        else
+            printf("export %.*s=%s\n", name_length, *variable, quoted);
+        free(quoted);
+    }
+    const int status = variables.count ? EXIT_SUCCESS : EXIT_FAILURE;
+    strings_free(&variables);
+    return status;
+}

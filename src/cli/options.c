@@ -1,0 +1,311 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdarg.h>
+
+#include "segment/files.h"
+#include "segment/ticks.h"
+
+#define FOR(command) (1U << COMMAND_##command)
+#define SOURCES (FOR(WATCH) | FOR(REPORT) | FOR(RECORD))
+#define TABLES (FOR(WATCH) | FOR(REPORT))
+#define EVERY_COMMAND ((1U << COMMANDS) - 1)
+
+enum { LEAST_DELAY_NS = 10 * NS_PER_MS, DEFAULT_MIN_COUNT = 10, FIRST_LONG_ONLY = 256 };
+
+struct option_info {
+    char letter;
+    const char *name, *argument;
+    unsigned commands;
+    void (*take)(struct options *options, const struct option_info *option, const char *value);
+    size_t field; /* where `take` puts it, if it serves several options */
+    const char *help;
+};
+
+#define FIELD(type) ((type *)((char *)options + option->field))
+
+void usage_error(const char *format, ...)
+{
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    complain("%s", message);
+    fputs("Try 'itt-top --help'.\n", stderr);
+    exit(EXIT_USAGE);
+}
+
+static _Noreturn void bad_value(const struct option_info *option, const char *value,
+                                const char *wanted)
+{
+    usage_error("--%s takes %s, not '%s'", option->name, wanted, value);
+}
+
+static void take_flag(struct options *options, const struct option_info *option, const char *value)
+{
+    (void)value;
+    *FIELD(bool) = true;
+}
+
+static void take_path(struct options *options, const struct option_info *option, const char *value)
+{
+    if (!*value)
+        bad_value(option, value, "a path");
+    *FIELD(const char *) = value;
+}
+
+static void take_glob(struct options *options, const struct option_info *option, const char *value)
+{
+    vec_push(FIELD(globs), value);
+}
+
+static void take_time(struct options *options, const struct option_info *option, const char *value)
+{
+    if (!parse_duration(value, FIELD(int64_t)))
+        bad_value(option, value, "a time such as 250ms, 5s, 2m or 1h");
+    if (options->delay_ns < LEAST_DELAY_NS || options->duration_ns == 0)
+        bad_value(option, value, "a time of at least 10ms");
+}
+
+static void take_count(struct options *options, const struct option_info *option, const char *value)
+{
+    char *rest;
+    *FIELD(long) = strtol(value, &rest, 10);
+    if (*rest || *FIELD(long) < 1)
+        bad_value(option, value, "a whole number above zero");
+}
+
+static void take_pids(struct options *options, const struct option_info *option, const char *value)
+{
+    /* Spaces too, for -p "$(pidof server)". */
+    static const char separators[] = ", \n";
+    const char *at = value;
+    do {
+        char *rest;
+        const long pid = strtol(at, &rest, 10);
+        if (pid < 1 || pid > INT_MAX || !strchr(separators, *rest))
+            bad_value(option, value, "process ids, with commas between them");
+        vec_push(&options->pids, (pid_t)pid);
+        at = rest + strspn(rest, separators);
+    } while (*at);
+}
+
+static bool is_stored(const struct column *column)
+{
+    return column->field != NULL;
+}
+
+static void take_column(struct options *options, const struct option_info *option,
+                        const char *value)
+{
+    const bool is_metric = option->field == offsetof(struct options, metric);
+    const struct column *const column = *FIELD(const struct column *) = column_with_key(value);
+    if (!column || (is_metric && !is_stored(column)))
+        usage_error("--%s takes one of %s; not '%s'", option->name,
+                    column_keys(is_metric ? is_stored : NULL), value);
+}
+
+static void take_format(struct options *options, const struct option_info *option,
+                        const char *value)
+{
+    options->format = format_named(value);
+    if (options->command == COMMAND_DIFF && strcmp(value, "text") != 0 &&
+        strcmp(value, "json") != 0)
+        bad_value(option, value, "text or json here");
+    if (!options->format)
+        bad_value(option, value, "one of the formats that --help lists");
+}
+
+static void take_color(struct options *options, const struct option_info *option, const char *value)
+{
+    static const char *const names[] = {"auto", "always", "never"};
+    for (options->color = COLOR_AUTO; strcmp(names[options->color], value) != 0; options->color++)
+        if (options->color == COLOR_NEVER)
+            bad_value(option, value, "auto, always or never");
+}
+
+static void take_percent(struct options *options, const struct option_info *option,
+                         const char *value)
+{
+    char *rest;
+    options->fail_above = strtod(value, &rest);
+    if (rest == value || !(options->fail_above >= 0) || (*rest && strcmp(rest, "%") != 0))
+        bad_value(option, value, "a percentage such as 10 or 2.5");
+}
+
+static _Noreturn void show_help(struct options *options, const struct option_info *option,
+                                const char *value);
+
+static _Noreturn void show_version(struct options *options, const struct option_info *option,
+                                   const char *value)
+{
+    (void)options, (void)option, (void)value;
+    exit(puts("itt-top " PACKAGE_VERSION) < 0 || fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+#define AT(field) offsetof(struct options, field)
+
+/* clang-format off */
+static const struct option_info table[] = {
+    {'p', "pid", "PID[,PID...]", SOURCES, take_pids, 0, "these processes and their descendants"},
+    {0, "demo", NULL, SOURCES, take_flag, AT(demo), "the built-in demo"},
+    {0, "all", NULL, SOURCES, take_flag, AT(all), "also what dead processes left"},
+    {'d', "delay", "TIME", SOURCES, take_time, AT(delay_ns), "sampling interval (1s)"},
+    {0, "duration", "TIME", SOURCES, take_time, AT(duration_ns), "cover only this long"},
+    {0, "skip", "TIME", SOURCES, take_time, AT(skip_ns), "first discard this much"},
+    {'n', "count", "COUNT", TABLES, take_count, AT(windows), "report this many windows"},
+    {0, "follow", NULL, TABLES, take_flag, AT(follow), "report one window after another"},
+    {'f', "format", "FORMAT", FOR(REPORT) | FOR(DIFF), take_format, 0, "what to write (text)"},
+    {'o', "output", "FILE", FOR(REPORT) | FOR(RECORD) | FOR(DIFF), take_path, AT(output),
+     "where to write; expands %h, %p and %q{VAR}"},
+    {0, "force", NULL, FOR(RECORD), take_flag, AT(force), "let record replace FILE"},
+    {0, "domain", "GLOB", TABLES | FOR(DIFF), take_glob, AT(filter.domains),
+     "only these domains; a leading ! excludes"},
+    {0, "thread", "GLOB", TABLES, take_glob, AT(filter.threads), "only these threads, or a TID"},
+    {0, "task", "GLOB", TABLES | FOR(DIFF), take_glob, AT(filter.tasks), "only these tasks"},
+    {0, "sort", "COLUMN", TABLES, take_column, AT(sort), "total, self, count, mean, p99, max, name"},
+    {0, "metric", "METRIC", FOR(DIFF), take_column, AT(metric), "what diff compares (mean)"},
+    {0, "fail-above", "PERCENT", FOR(DIFF), take_percent, 0, "exit 3 if a row grew by more"},
+    {0, "min-count", "COUNT", FOR(DIFF), take_count, AT(min_count),
+     "diff judges no row with fewer instances (10)"},
+    {0, "plain", NULL, FOR(ENV), take_flag, AT(plain), "env prints NAME=value, with no shell syntax"},
+    {0, "dry-run", NULL, FOR(CLEAN), take_flag, AT(dry_run), "clean only says what it would remove"},
+    {0, "dir", "DIR", EVERY_COMMAND, take_path, AT(dir), "where segments are (" SEG_DEFAULT_DIR ")"},
+    {0, "ascii", NULL, EVERY_COMMAND, take_flag, AT(ascii), "draw with ASCII only"},
+    {0, "color", "WHEN", EVERY_COMMAND, take_color, 0, "auto, always or never"},
+    {'h', "help", NULL, EVERY_COMMAND, show_help, 0, "show this"},
+    {'V', "version", NULL, EVERY_COMMAND, show_version, 0, "show the version"},
+};
+/* clang-format on */
+
+static void show_help(struct options *options, const struct option_info *option, const char *value)
+{
+    (void)options, (void)option, (void)value;
+    puts("itt-top shows the tasks of programs instrumented with the ITT API, live.\n\nUsage:");
+    for (const struct command_info *command = commands; command < commands + COMMANDS; command++)
+        printf(
+            "  itt-top %-38s %s\n",
+            format_word("%s%s%s", command->name, *command->name ? " " : "", command->synopsis).text,
+            command->help);
+    puts("\nSOURCE is nothing (every live process), -p PID, -- COMMAND..., --demo, or\n"
+         "recordings. TIME is like 250ms, 5s, 2m or 1h.\n\nOptions:");
+    for (const struct option_info *each = table; each < table + LENGTH(table); each++)
+        printf("  %-3s --%-20s %s\n", each->letter ? format_word("-%c,", each->letter).text : "",
+               format_word("%s %s", each->name, each->argument ? each->argument : "").text,
+               each->help);
+    puts("\nFormats:");
+    for (size_t i = 0; i < formats_count; i++)
+        printf("  %-12s %s\n", formats[i].name, formats[i].help);
+    puts("\nSee 'man itt-top'.");
+    exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
+}
+
+static int code_of(const struct option_info *option)
+{
+    return option->letter ? option->letter : FIRST_LONG_ONLY + (int)(option - table);
+}
+
+static void take_option(struct options *options, int code, const char *word)
+{
+    const struct option_info *option = table;
+    while (option < table + LENGTH(table) && code_of(option) != (code == ':' ? optopt : code))
+        option++;
+    if (option == table + LENGTH(table))
+        usage_error("unknown option '%s'", optopt > 0 && optopt < FIRST_LONG_ONLY
+                                               ? format_word("-%c", optopt).text
+                                               : word);
+    if (code == ':')
+        usage_error("--%s needs a value: %s", option->name, option->argument);
+    if (!(option->commands >> options->command & 1))
+        usage_error("--%s does not go with %s%s", option->name, commands[options->command].name,
+                    options->command == COMMAND_WATCH ? "watching; did you mean 'itt-top report'?"
+                                                      : "");
+    option->take(options, option, optarg);
+}
+
+/* Returns the index of the first operand. */
+static int take_options(struct options *options, int argc, char **argv)
+{
+    struct option longs[LENGTH(table) + 1] = {0};
+    bytes letters = {0};
+    /* What follows exec's first operand is the command's own. */
+    if (options->command == COMMAND_EXEC)
+        vec_push(&letters, '+');
+    vec_push(&letters, ':');
+    for (size_t i = 0; i < LENGTH(table); i++) {
+        longs[i] =
+            (struct option){table[i].name, table[i].argument != NULL, NULL, code_of(&table[i])};
+        if (table[i].letter)
+            vec_append(&letters, ((const char[]){table[i].letter, ':'}), table[i].argument ? 2 : 1);
+    }
+    vec_push(&letters, '\0');
+
+    for (int code; (code = getopt_long(argc, argv, letters.items, longs, NULL)) != -1;)
+        take_option(options, code, argv[optind - 1]);
+    vec_free(&letters);
+    return optind;
+}
+
+static void check_combination(const struct options *options)
+{
+    static const size_t most_operands[COMMANDS] = {
+        [COMMAND_WATCH] = SIZE_MAX, [COMMAND_REPORT] = SIZE_MAX, [COMMAND_RECORD] = SIZE_MAX,
+        [COMMAND_DIFF] = 2,         [COMMAND_EXEC] = SIZE_MAX,   [COMMAND_DOCTOR] = 1};
+
+    if (options->operand_count > most_operands[options->command])
+        usage_error("%s does not take '%s'", commands[options->command].name,
+                    options->operands[most_operands[options->command]]);
+    if ((options->launch && !options->launch[0]) ||
+        (options->command == COMMAND_EXEC && !options->operand_count))
+        usage_error("no command to run");
+    if ((options->launch != NULL) + (options->pids.count > 0) + options->demo + options->all +
+            (options->operand_count > 0) >
+        1)
+        usage_error("give one source: -p, --all, --demo, -- COMMAND, or recordings");
+    if (options->command == COMMAND_RECORD && !options->output)
+        usage_error("record needs -o FILE");
+    if (options->command == COMMAND_DIFF && options->operand_count != 2)
+        usage_error("diff needs OLD and NEW: recordings, JSON reports, or directories of them");
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+    *options = (struct options){.delay_ns = NS_PER_SECOND,
+                                .duration_ns = -1,
+                                .skip_ns = -1,
+                                .format = format_named("text"),
+                                .metric = column_with_key("mean"),
+                                .fail_above = -1,
+                                .min_count = DEFAULT_MIN_COUNT};
+    for (enum command command = COMMAND_WATCH + 1; argc > 1 && command < COMMANDS; command++)
+        if (strcmp(argv[1], commands[command].name) == 0)
+            options->command = command;
+    if (options->command != COMMAND_WATCH)
+        argc--, argv++;
+
+    for (int i = 1; SOURCES >> options->command & 1 && i < argc; i++) {
+        if (strcmp(argv[i], "--") == 0) {
+            options->launch = argv + i + 1;
+            argc = i;
+        }
+    }
+    const int first = take_options(options, argc, argv);
+    options->operands = argv + first;
+    options->operand_count = (size_t)(argc - first);
+    check_combination(options);
+
+    const char *const inherited = getenv("ITT_TOP_DIR");
+    options->dir_given = options->dir || (inherited && *inherited);
+    if (!options->dir)
+        options->dir = options->dir_given ? inherited : SEG_DEFAULT_DIR;
+}
+
+void options_free(struct options *options)
+{
+    vec_free(&options->pids);
+    vec_free(&options->filter.domains);
+    vec_free(&options->filter.threads);
+    vec_free(&options->filter.tasks);
+}

@@ -1,0 +1,132 @@
+#include "cli/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "cli/options.h"
+
+/* `*at` is just after a percent sign, and moves past what is used. */
+static char *expansion(const char **at, const char *pattern)
+{
+    const char letter = *(*at)++;
+    struct utsname system;
+    if (letter == 'h' && uname(&system) == 0)
+        return xstrdup(system.nodename);
+    if (letter == 'p')
+        return xprintf("%d", getpid());
+    if (letter == '%')
+        return xstrdup("%");
+
+    const char *const end = letter == 'q' && **at == '{' ? strchr(*at, '}') : NULL;
+    if (!end)
+        usage_error("in '%s', %% must be followed by h, p, q{VAR} or %%", pattern);
+    char *const name = xprintf("%.*s", (int)(end - *at - 1), *at + 1);
+    const char *const value = getenv(name);
+    if (!value)
+        usage_error("'%s' names the variable %s, which is not set", pattern, name);
+    free(name);
+    *at = end + 1;
+    return xstrdup(value);
+}
+
+char *output_expand(const char *pattern)
+{
+    if (!pattern || strcmp(pattern, "-") == 0)
+        return NULL;
+
+    bytes path = {0};
+    for (const char *at = pattern; *at;) {
+        if (*at++ != '%') {
+            vec_push(&path, at[-1]);
+            continue;
+        }
+        char *const piece = expansion(&at, pattern);
+        vec_append(&path, piece, strlen(piece));
+        free(piece);
+    }
+    vec_push(&path, '\0');
+    return path.items;
+}
+
+static char *problem_of(const struct output *output)
+{
+    return xprintf("cannot write %s: %s", output->path ? output->path : "to standard output",
+                   strerror(errno));
+}
+
+/* Keeps the mode of the file that it replaces, and follows a link to it. */
+static FILE *open_replacement(struct output *output, const struct stat *existing)
+{
+    const mode_t mask = umask(0);
+    umask(mask);
+    char *const target = existing ? realpath(output->path, NULL) : NULL;
+    if (target) {
+        free(output->path);
+        output->path = target;
+    }
+    output->temporary = xprintf("%s.XXXXXX", output->path);
+    const int fd = mkostemp(output->temporary, O_CLOEXEC);
+    if (fd >= 0)
+        fchmod(fd, existing ? existing->st_mode & 0777 : 0666 & ~mask);
+    return fd < 0 ? NULL : fdopen(fd, "w");
+}
+
+char *output_open(struct output *output, const char *path, bool append)
+{
+    struct stat status;
+    const bool exists = path && stat(path, &status) == 0;
+    *output = (struct output){.path = xstrdup(path),
+                              .had_content = append && exists && status.st_size > 0};
+
+    /* /dev/stdout may well lead to a regular file, which is not ours to replace. */
+    if (!path)
+        output->file = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+    else if (append || (exists && (!S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0 ||
+                                   strncmp(path, "/dev/fd/", 8) == 0)))
+        output->file = fopen(path, "ae");
+    else
+        output->file = open_replacement(output, exists ? &status : NULL);
+    if (output->file)
+        return NULL;
+
+    char *const problem = problem_of(output);
+    free(output->path);
+    free(output->temporary);
+    *output = (struct output){0};
+    return problem;
+}
+
+char *output_flush(const struct output *output)
+{
+    return fflush(output->file) != 0 || ferror(output->file) ? problem_of(output) : NULL;
+}
+
+char *output_close(struct output *output, bool keep)
+{
+    if (!output->file)
+        return NULL;
+
+    char *problem = keep ? output_flush(output) : NULL;
+    const bool closed = fclose(output->file) == 0;
+    if (keep && !problem &&
+        (!closed || (output->temporary && rename(output->temporary, output->path) != 0)))
+        problem = problem_of(output);
+    if (output->temporary && (problem || !keep))
+        unlink(output->temporary);
+    free(output->path);
+    free(output->temporary);
+    *output = (struct output){0};
+    return problem;
+}
+
+int output_status(char *problem)
+{
+    if (!problem)
+        return EXIT_SUCCESS;
+    complain("%s", problem);
+    free(problem);
+    return EXIT_FAILURE;
+}

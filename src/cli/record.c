@@ -1,0 +1,90 @@
+/* itt-top record: samples go straight to the file, so memory stays flat however long it runs. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+#include "cli/source.h"
+#include "store/recorder.h"
+
+/* About half a megabyte for each interval, at the very most. */
+enum { RECORDED_SPANS = 1 << 14 };
+
+static struct word size_of(const char *path)
+{
+    struct stat status;
+    return format_bytes(stat(path, &status) == 0 ? (uint64_t)status.st_size : 0);
+}
+
+static void show_progress(const struct source *source, const char *path)
+{
+    const size_t alive = source->watcher.alive;
+    /* The cursor is left at the start, so that a command's own output writes over this. */
+    fprintf(stderr, "\033[Kitt-top: recording %s, %zu process%s, %s; Ctrl-C stops\r",
+            format_uptime(source->newest_ns - source->first_ns).text, alive, alive == 1 ? "" : "es",
+            size_of(path).text);
+}
+
+static int run(struct source *source, struct recorder *recorder, const char *path)
+{
+    const struct options *const options = source->options;
+    const bool has_terminal = isatty(STDERR_FILENO) && !source->is_replay;
+    const int status = source_start(source, recorder_sink(recorder), OUTPUT_AS_IS);
+    if (status)
+        return status;
+
+    if (source_is_ranged(source)) {
+        source_run_until(source, source_start_of_range(source));
+        recorder_set_baseline(recorder);
+    }
+    const int64_t end_ns =
+        options->duration_ns < 0 ? TIME_MAX : source->newest_ns + options->duration_ns;
+    do {
+        source_tell_problems(source);
+        if (has_terminal)
+            show_progress(source, path);
+    } while (!recorder_problem(recorder) && source_advance(source, end_ns));
+
+    if (has_terminal) {
+        fputs("\033[K", stderr);
+        complain("recorded %s to %s (%s)", format_uptime(source->newest_ns - source->first_ns).text,
+                 path, size_of(path).text);
+    }
+    return 0;
+}
+
+static bool is_being_read(const struct options *options, const char *path)
+{
+    struct stat output, input;
+    for (size_t i = 0; i < options->operand_count && stat(path, &output) == 0; i++)
+        if (stat(options->operands[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return true;
+    return false;
+}
+
+int command_record(const struct options *options)
+{
+    char *const path = output_expand(options->output);
+    if (!path || is_being_read(options, path))
+        usage_error("record needs a file of its own to write to, not '%s'", options->output);
+
+    struct source source;
+    char *problem = NULL;
+    int status = source_open(&source, options, RECORDED_SPANS);
+    struct recorder *const recorder =
+        status ? NULL : recorder_create(path, options->force, &problem);
+    if (recorder) {
+        status = run(&source, recorder, path);
+        problem = recorder_close(recorder);
+        if (status)
+            unlink(path);
+    }
+    if (problem) {
+        complain("cannot record to %s: %s%s", path, problem,
+                 recorder ? "; what came before is kept" : "");
+        status = EXIT_FAILURE;
+    }
+    free(problem);
+    free(path);
+    return source_close(&source, status, false);
+}

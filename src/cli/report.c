@@ -1,0 +1,144 @@
+/* itt-top report: one report over a range or a whole life, or one window after another. */
+#include "cli/output.h"
+#include "cli/source.h"
+#include "segment/ticks.h"
+
+/* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
+enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22, DEMO_SECONDS = 3 };
+
+struct reporter {
+    const struct options *options;
+    const struct format *format;
+    char *path;
+    struct source source;
+    struct session session;
+    struct output output;
+    struct report report;
+    bool in_range; /* samples belong to the report */
+};
+
+static void take_sample(void *context, const struct sample *sample)
+{
+    struct reporter *const reporter = context;
+    session_sink(&reporter->session).sample(&reporter->session, sample);
+    if (reporter->in_range && reporter->format->stream)
+        reporter->format->stream(&reporter->report, sample);
+}
+
+static void take_moment(void *context, int64_t time_ns)
+{
+    struct reporter *const reporter = context;
+    struct session *const session = &reporter->session;
+    session_sink(session).moment(session, time_ns);
+    session_set_window(session, session->window.from_ns, time_ns);
+}
+
+static int open_output(struct reporter *reporter)
+{
+    const bool appends = reporter->report.is_stream && !reporter->format->cumulative;
+    const int status = output_status(output_open(&reporter->output, reporter->path, appends));
+    reporter->report.out = reporter->output.file;
+    reporter->report.written += reporter->output.had_content;
+    return status;
+}
+
+static int write_report(struct reporter *reporter)
+{
+    struct session *const session = &reporter->session;
+    if (!reporter->output.file && open_output(reporter))
+        return EXIT_FAILURE;
+
+    source_tell_problems(&reporter->source);
+    reporter->format->write(&reporter->report);
+    reporter->report.written++;
+    if (!reporter->format->cumulative)
+        session_set_window(session, session_newest(session), session_newest(session));
+    return output_status(reporter->output.temporary ? output_close(&reporter->output, true)
+                                                    : output_flush(&reporter->output));
+}
+
+static int write_windows(struct reporter *reporter, int64_t end_ns)
+{
+    const struct options *const options = reporter->options;
+    struct source *const source = &reporter->source;
+    int64_t until_ns = source->newest_ns;
+    int status = 0;
+
+    for (long count = 0; !status && (!options->windows || count < options->windows);) {
+        const int64_t before_ns = source->newest_ns;
+        /* On a grid, unless we have fallen behind it. */
+        until_ns = MAX(until_ns, before_ns - options->delay_ns / 2) + options->delay_ns;
+        source_run_until(source, MIN(until_ns, end_ns));
+        if (source->newest_ns != before_ns) {
+            count++;
+            status = reporter->report.is_stream ? write_report(reporter) : 0;
+        }
+        if (until_ns >= end_ns || source->interrupted || source_has_ended(source))
+            break;
+    }
+    return status || reporter->report.written > reporter->output.had_content
+               ? status
+               : write_report(reporter);
+}
+
+static int run(struct reporter *reporter)
+{
+    const struct options *const options = reporter->options;
+    struct source *const source = &reporter->source;
+    const bool windows = options->follow || options->windows;
+    const bool ranged = windows || options->duration_ns > 0 || source_is_ranged(source);
+
+    reporter->in_range = !ranged;
+    const int status = source_start(source, (struct sink){take_sample, take_moment, reporter},
+                                    reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
+    if (status)
+        return status;
+    if (ranged) {
+        source_run_until(source, source_start_of_range(source));
+        if (options->skip_ns > 0 && source->is_replay && source_has_ended(source)) {
+            complain("--skip leaves nothing: the recording is %s long",
+                     format_duration((uint64_t)(source->newest_ns - source->first_ns)).text);
+            return EXIT_FAILURE;
+        }
+        if (!reporter->format->cumulative)
+            session_set_window(&reporter->session, source->newest_ns, source->newest_ns);
+        reporter->in_range = true;
+    }
+
+    /* Without an end of its own, a live source is looked at once, or for one interval after --skip.
+     */
+    int64_t length_ns = options->duration_ns;
+    if (length_ns < 0 && !windows && !source->is_replay && !options->launch)
+        length_ns = options->demo ? DEMO_SECONDS * NS_PER_SECOND : ranged ? options->delay_ns : 0;
+    const int64_t end_ns = length_ns < 0 ? TIME_MAX : source->newest_ns + length_ns;
+    if (windows)
+        return write_windows(reporter, end_ns);
+    source_run_until(source, end_ns);
+    return write_report(reporter);
+}
+
+int command_report(const struct options *options)
+{
+    const struct format *const format = options->format;
+    struct reporter reporter = {
+        .options = options, .format = format, .path = output_expand(options->output)};
+    session_init(&reporter.session);
+    reporter.report = (struct report){.session = &reporter.session,
+                                      .scope.filter = &options->filter,
+                                      .sort = options->sort,
+                                      .is_stream = (options->follow || options->windows) &&
+                                                   !format->one_document};
+
+    int status = source_open(&reporter.source, options, format->stream ? ALL_SPANS : FEW_SPANS);
+    if (!status)
+        status = open_output(&reporter);
+    if (!status)
+        status = run(&reporter);
+    free(output_close(&reporter.output, false));
+    status = source_close(&reporter.source, status, false);
+
+    map_free(&reporter.report.memo);
+    session_free(&reporter.session);
+    free(reporter.path);
+    return status;
+}

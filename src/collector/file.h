@@ -1,0 +1,15 @@
+/* This process's segment file: making it, mapping more of it, and removing it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* On success `live` has a header and shared memory. Call with the setup lock held. */
+bool file_create(pid_t forked_from);
+
+/* Maps and reserves the `size` bytes of the file that follow a mapping which ends at `end`. */
+char *file_map_after(char *end, size_t size);
+
+/* Removes the file, unless a launcher has yet to read it. The mappings stay valid. */
+void file_remove(void);

@@ -1,0 +1,58 @@
+/* The one exported function: each static part in the process calls it to have its slots filled. */
+#include <string.h>
+
+#include "collector/call.h"
+#include "collector/calls.h"
+#include "stub/handshake.h"
+
+#define PREFIX "__itt_"
+#define HANDLER(result, call, parameters) {#call, (void *)call_##call},
+
+static const struct {
+    const char *name;
+    void *function;
+} handlers[] = {{"thr_name_set", (void *)call_thr_name_set},
+                {"thr_ignore", (void *)call_thr_ignore},
+                __ITT_TOP_CALLS(HANDLER)};
+
+static void *handler_for(const struct itt_entry *entry)
+{
+    if (strncmp(entry->name, PREFIX, strlen(PREFIX)) != 0)
+        return entry->null_fn;
+
+    const char *const name = entry->name + strlen(PREFIX);
+    if (fast_path_is_usable() && strcmp(name, "task_begin") == 0)
+        return (void *)fast_task_begin;
+    if (fast_path_is_usable() && strcmp(name, "task_end") == 0)
+        return (void *)fast_task_end;
+    for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++)
+        if (name[0] == handlers[i].name[0] && strcmp(name, handlers[i].name) == 0)
+            return handlers[i].function;
+    return entry->null_fn;
+}
+
+const char *call_api_version(void)
+{
+    return "itt-top " PACKAGE_VERSION;
+}
+
+__attribute__((visibility("default"))) itt_init_fn __itt_api_init;
+
+/* Keeps nothing of `global`: the static part may be unloaded without notice. */
+void __itt_api_init(struct itt_global *global, int groups)
+{
+    (void)groups;
+    if (!global || memcmp(global->magic, ITT_MAGIC, sizeof global->magic) != 0)
+        return;
+
+    struct call call;
+    if (call_enter(&call)) {
+        process_open();
+        call.self->handshake_ticks = ticks_now();
+        call_leave(&call);
+    }
+    const bool usable = live != NULL;
+    for (const struct itt_entry *entry = global->entries; entry->name; entry++)
+        __atomic_store_n(entry->slot, usable ? handler_for(entry) : entry->null_fn,
+                         __ATOMIC_RELEASE);
+}

@@ -1,0 +1,74 @@
+#include "collector/self.h"
+
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "segment/terms.h"
+
+enum { GUARDS_LOG2 = 8, GUARDS = 1 << GUARDS_LOG2, GUARD_PROBES = 8 };
+
+ptrdiff_t self_offset;
+
+static _Thread_local struct self self = {
+    .fast_epoch = NO_EPOCH, .epoch = NO_EPOCH, .lost_cause = WARNING_MEMORY_LIMIT};
+
+/* The threads that are accessing `self` right now. */
+static struct {
+    _Alignas(64) _Atomic pthread_t thread;
+} guards[GUARDS];
+
+/* A function of its own, since the loader's slow path may clobber vector registers. */
+static __attribute__((noinline)) struct self *self_address(void)
+{
+    struct self *address = &self;
+    __asm__ volatile("" : "+r"(address)::"memory");
+    return address;
+}
+
+static int holds_self(struct dl_phdr_info *module, size_t size, void *address)
+{
+    (void)size;
+    return module->dlpi_tls_data == address;
+}
+
+/*
+ * The loader lists a module's TLS for a thread only once it has resolved it dynamically, and this
+ * thread is older than the module. So storage that was just used and is not listed is static.
+ */
+void self_setup(void)
+{
+    struct self *const address = self_address();
+    if (!dl_iterate_phdr(holds_self, address))
+        self_offset = (char *)address - (char *)__builtin_thread_pointer();
+}
+
+struct self *self_guarded(void)
+{
+    const pthread_t me = pthread_self();
+    const size_t first = (size_t)(me * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GUARDS_LOG2));
+
+    for (size_t i = first; i < first + GUARD_PROBES; i++)
+        if (atomic_load_explicit(&guards[i % GUARDS].thread, memory_order_relaxed) == me)
+            return NULL;
+
+    for (size_t i = first; i < first + GUARD_PROBES; i++) {
+        pthread_t nobody = 0;
+        if (atomic_compare_exchange_strong(&guards[i % GUARDS].thread, &nobody, me)) {
+            const int saved_errno = errno;
+            struct self *const address = self_address();
+            errno = saved_errno;
+            atomic_store_explicit(&guards[i % GUARDS].thread, 0, memory_order_release);
+            return address;
+        }
+    }
+    /* Rather than drop a call, go unguarded. A recursion finds a free guard further in. */
+    return self_address();
+}
+
+bool self_is_busy(void)
+{
+    const struct self *const me = self_get();
+    return !me || me->busy;
+}

@@ -1,0 +1,52 @@
+/*
+ * The calling thread's own state, in thread-local storage.
+ *
+ * Usually the loader finds room for it in the static TLS block, at a fixed distance from the thread
+ * pointer. If that block is full, a thread's first access calls malloc, which the target may have
+ * instrumented; then every access goes through self_guarded, which notices the recursion.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Equal to no epoch, not even zero. */
+#define NO_EPOCH UINT32_MAX
+
+struct self {
+    struct thread *thread; /* its slot, if `epoch` is current */
+    volatile bool busy; /* inside the collector: a call now comes from a signal or an allocator */
+    bool ignored;
+    uint8_t lost_cause;  /* enum warning: why the outermost task without a frame has none */
+    uint32_t fast_epoch; /* `epoch`, or NO_EPOCH while calls must take the general path */
+    uint32_t epoch;
+    uint32_t refusals;   /* calls since it was last refused a slot */
+    uint64_t lost_depth; /* open tasks that have no frame; they are the first to end */
+    uint64_t handshake_ticks;
+};
+
+/* From the thread pointer; zero if TLS is dynamic. */
+extern ptrdiff_t self_offset;
+
+void self_setup(void);
+
+/* Null if this thread is in the middle of its first access. */
+struct self *self_guarded(void);
+bool self_is_busy(void);
+
+/* Call after any change to what it depends on. */
+static inline void self_update_fast_epoch(struct self *self)
+{
+    self->fast_epoch = self->ignored || self->lost_depth ? NO_EPOCH : self->epoch;
+}
+
+static inline struct self *self_static(void)
+{
+    return (struct self *)((char *)__builtin_thread_pointer() + self_offset);
+}
+
+static inline struct self *self_get(void)
+{
+    return __builtin_expect(self_offset != 0, 1) ? self_static() : self_guarded();
+}

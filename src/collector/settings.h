@@ -1,0 +1,28 @@
+/* The ITT_TOP_* variables, read once when the collector loads. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "segment/layout.h"
+
+struct settings {
+    uint64_t memory_bytes;
+    uint64_t launcher;
+    enum seg_clock clock;
+    bool paused, debug;
+    unsigned bad_count;
+    char bad_names[128];
+    char label[64];
+    char domains[1024];
+    char dir[PATH_MAX];
+};
+
+extern struct settings settings;
+
+void settings_read(void);
+bool settings_hide_domain(const char *domain);
+
+/* Writes one line to standard error, under ITT_TOP_DEBUG=1 only. */
+void debug_print(const char *format, ...) __attribute__((format(printf, 1, 2)));

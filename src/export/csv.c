@@ -1,0 +1,82 @@
+/* CSV, as in RFC 4180: one row for each process and path. */
+#include <inttypes.h>
+
+#include "export/format.h"
+
+/*
+ * A spreadsheet runs a cell that starts like a formula, and turns one that starts like a number
+ * into a number or a date, quoted or not. An apostrophe in front keeps it text.
+ */
+static bool needs_guard(const char *text)
+{
+    return (text[0] && strchr("=+-@'\t\r\n .0123456789", text[0])) ||
+           strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
+}
+
+static void put_text(FILE *out, const char *text)
+{
+    fputs(needs_guard(text) ? ",\"'" : ",\"", out);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    fputc('"', out);
+}
+
+static void put_number(FILE *out, bool is_known, uint64_t number)
+{
+    fputc(',', out);
+    if (is_known)
+        fprintf(out, "%" PRIu64, number);
+}
+
+static void put_row(const struct report *report, const struct identity *identity,
+                    const struct table *table, const struct row *row)
+{
+    FILE *const out = report->out;
+    const struct path_key *const key = &row->path->key;
+    char *const path = path_join(row->path, " > ", false);
+
+    fputs(format_utc(report->session->window.to_ns).text, out);
+    put_number(out, !table->whole_life, (uint64_t)table->window_ns);
+    put_text(out, identity->host);
+    fprintf(out, ",%d", identity->pid);
+    put_text(out, identity->name);
+    put_text(out, identity->label);
+    put_number(out, true, row->number);
+    put_number(out, row->parent, row->parent ? row->parent->number : 0);
+    fprintf(out, ",%s", kind_name(key->kind));
+    put_number(out, key->clock, key->clock);
+    put_number(out, true, key->linked);
+    put_text(out, key->domain);
+    put_text(out, key->name);
+    put_text(out, path);
+    for (const struct column *column = columns; column < columns + column_count; column++) {
+        const bool is_known = column_has_value(column, row);
+        if (column->field)
+            put_number(out, is_known, is_known ? column->amount(row) : 0);
+    }
+    fputs("\r\n", out);
+    free(path);
+}
+
+void write_csv(struct report *report)
+{
+    if (!report->written) {
+        fputs("time,window_ns,host,pid,process,label,id,parent,kind,clock,linked,domain,name,path",
+              report->out);
+        for (const struct column *column = columns; column < columns + column_count; column++)
+            if (column->field)
+                fprintf(report->out, ",%s", column->field);
+        fputs("\r\n", report->out);
+    }
+    struct reported reported;
+    for (size_t index = 0; report_next_process(report, &index, &reported);) {
+        struct table table;
+        report_table(report, &reported.scope, SHAPE_TREE, &table);
+        VEC_EACH (row, &table.rows)
+            put_row(report, &reported.process->identity, &table, *row);
+        table_free(&table);
+    }
+}

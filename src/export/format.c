@@ -1,0 +1,48 @@
+#include "export/format.h"
+
+#include "model/breakdown.h"
+
+const struct format formats[] = {
+    {"text", "txt", "a table, with open tasks and warnings", .write = write_text},
+    {"json", "json", "everything, for programs", .write = write_json},
+    {"csv", "csv", "a row for each process and path", .write = write_csv},
+    {"folded", "folded", "stacks with self time, for flame graphs", .write = write_folded},
+    {"trace", "trace.json", "spans, for Perfetto and Chrome", .write = write_trace,
+     .stream = stream_trace, .one_document = true},
+    {"prometheus", "prom", "cumulative metrics, with histograms", .write = write_prometheus,
+     .cumulative = true},
+};
+const size_t formats_count = LENGTH(formats);
+
+const struct format *format_named(const char *name)
+{
+    for (size_t i = 0; i < formats_count; i++)
+        if (strcmp(formats[i].name, name) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+bool report_next_process(const struct report *report, size_t *index, struct reported *reported)
+{
+    const struct session *const session = report->session;
+    while (*index < session->processes.count) {
+        const struct process *const process = session->processes.items[(*index)++];
+        const struct snapshot *const snapshot = process_at(process, session->window.to_ns);
+        if (!snapshot || !scope_has_process(&report->scope, process) ||
+            (snapshot->state != PROCESS_ALIVE && snapshot->time_ns <= session->window.from_ns))
+            continue;
+        *reported = (struct reported){process, snapshot, report->scope};
+        reported->scope.process = process->identity.id;
+        return true;
+    }
+    return false;
+}
+
+void report_table(const struct report *report, const struct scope *scope, enum shape shape,
+                  struct table *table)
+{
+    table_build(
+        table, report->session, scope,
+        &(struct table_options){.shape = shape, .sort = report->sort, .search_spans = true});
+    breakdown_slowest_processes(report->session, scope, table);
+}

@@ -1,0 +1,53 @@
+/* The output formats. To add one, write its function and list it in format.c. */
+#pragma once
+
+#include <stdio.h>
+
+#include "model/columns.h"
+
+/* One output, which may take several reports in a row. */
+struct report {
+    FILE *out;
+    const struct session *session;
+    struct scope scope;
+    const struct column *sort;
+    bool is_stream;  /* more reports may follow */
+    size_t written;  /* reports before this one */
+    struct map memo; /* what the format remembers between calls */
+};
+
+struct format {
+    const char *name, *extension, *help;
+    /* Writes the session's window. */
+    void (*write)(struct report *report);
+    /* If set, is given each sample in the window as it arrives, before `write` finishes the job. */
+    void (*stream)(struct report *report, const struct sample *sample);
+    bool cumulative;   /* it always covers whole lives, and each report replaces the last */
+    bool one_document; /* several windows run together into one */
+};
+
+extern const struct format formats[];
+extern const size_t formats_count;
+
+/* Null if there is none. */
+const struct format *format_named(const char *name);
+
+void write_text(struct report *report);
+void write_json(struct report *report);
+void write_csv(struct report *report);
+void write_folded(struct report *report);
+void write_prometheus(struct report *report);
+void write_trace(struct report *report);
+void stream_trace(struct report *report, const struct sample *sample);
+
+/* The processes that a report covers, with their state at the end of its window. */
+struct reported {
+    const struct process *process;
+    const struct snapshot *snapshot;
+    struct scope scope;
+};
+
+/* Start from zeros. A process that ended before the window began is left out. */
+bool report_next_process(const struct report *report, size_t *index, struct reported *reported);
+void report_table(const struct report *report, const struct scope *scope, enum shape shape,
+                  struct table *table);

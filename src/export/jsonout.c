@@ -1,0 +1,36 @@
+#include "export/jsonout.h"
+
+#include <math.h>
+
+/* ASCII only, so that a report on a terminal cannot hold a control character of any kind. */
+enum { FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII };
+
+static void dump(FILE *out, json_t *value, size_t flags)
+{
+    json_dumpf(value, out, flags);
+    json_decref(value);
+}
+
+void jsonout_value(FILE *out, json_t *value)
+{
+    dump(out, value, FLAGS);
+}
+
+void jsonout_members(FILE *out, json_t *object)
+{
+    dump(out, object, FLAGS | JSON_EMBED);
+}
+
+void jsonout_element(FILE *out, size_t *count, const char *gap, json_t *value)
+{
+    fprintf(out, "%s%s", (*count)++ ? "," : "", gap);
+    jsonout_value(out, value);
+}
+
+json_t *jsonout_counter(const struct counter *counter)
+{
+    if (counter->type == NUMBER_SIGNED ||
+        (counter->type == NUMBER_UNSIGNED && counter->bits <= AMOUNT_MAX))
+        return json_integer((json_int_t)counter->bits);
+    return isfinite(counter_value(counter)) ? json_real(counter_value(counter)) : json_null();
+}

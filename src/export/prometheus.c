@@ -1,0 +1,220 @@
+/*
+ * Prometheus text. Series are by program and task name, never by PID, thread or path, and their
+ * number is capped. A series keeps its place from one report to the next, so counters only grow.
+ */
+#include <inttypes.h>
+#include <math.h>
+
+#include "export/format.h"
+#include "model/warnings.h"
+#include "util/text.h"
+
+enum { MOST_SERIES = 500, MOST_PROGRAMS = 64, MOST_LABEL_BYTES = 200 };
+
+static const double bounds_s[] = {1e-6, 1e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025,
+                                  0.05, 0.1,  0.25, 0.5,    1,    2.5,  5,      10,   60};
+
+/* Each family of metrics is a map from its labels, as written, so equal labels always merge. */
+struct task_series {
+    struct stats ended;
+    double open_count, oldest_open_ns;
+};
+
+struct metrics {
+    struct map tasks;                                  /* struct task_series */
+    struct map counters, warnings, dropped, processes; /* double */
+};
+
+static char *label_value(const char *text)
+{
+    char *const printable = text_printable(text);
+    const size_t length = text_cut(printable, strlen(printable), MOST_LABEL_BYTES);
+    bytes value = {0};
+    for (size_t i = 0; i < length; i++) {
+        if (printable[i] == '"' || printable[i] == '\\')
+            vec_push(&value, '\\');
+        vec_push(&value, printable[i]);
+    }
+    vec_push(&value, '\0');
+    free(printable);
+    return value.items;
+}
+
+/* Adds two labels after those in `before`. */
+static char *with_labels(const char *before, const char *first_name, const char *first,
+                         const char *second_name, const char *second)
+{
+    char *const a = label_value(first), *const b = label_value(second);
+    char *const labels = xprintf("%s%s%s=\"%s\",%s=\"%s\"", before, *before ? "," : "", first_name,
+                                 a, second_name, b);
+    free(a);
+    free(b);
+    return labels;
+}
+
+/* The labels with two more, or with "(other)" for both once `family` has used up its places. */
+static char *admit(struct report *report, char family, size_t limit, const char *before,
+                   const char *first_name, const char *first, const char *second_name,
+                   const char *second)
+{
+    char *const labels = with_labels(before, first_name, first, second_name, second);
+    char *const key = xprintf("%c%s", family, labels);
+    size_t *const used = MAP_GET(size_t, &report->memo, family);
+    bool admitted = map_find(&report->memo, key, strlen(key));
+    if (!admitted && *used < limit) {
+        map_get(&report->memo, key, strlen(key), 0);
+        ++*used;
+        admitted = true;
+    }
+    free(key);
+    if (admitted)
+        return labels;
+    free(labels);
+    return with_labels(before, first_name, "(other)", second_name, "(other)");
+}
+
+/* Frees the labels. */
+static void *series_of(struct map *family, char *labels, size_t size)
+{
+    void *const series = map_get(family, labels, strlen(labels), size);
+    free(labels);
+    return series;
+}
+
+static void add_value(struct map *family, char *labels, double value)
+{
+    *(double *)series_of(family, labels, sizeof value) += value;
+}
+
+static void add_tasks(struct report *report, const struct reported *reported, const char *program,
+                      struct metrics *metrics)
+{
+    struct table table;
+    table_build(&table, report->session, &reported->scope,
+                &(struct table_options){.shape = SHAPE_FLAT});
+    VEC_EACH (each, &table.rows) {
+        const struct row *const row = *each;
+        const struct path_key *const key = &row->path->key;
+        char *const before = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
+                                     key->clock ? "user" : "wall");
+        struct task_series *const series = series_of(
+            &metrics->tasks,
+            admit(report, 't', MOST_SERIES, before, "domain", key->domain, "task", key->name),
+            sizeof *series);
+        free(before);
+
+        stats_add(&series->ended, &row->ended);
+        if (reported->snapshot->state == PROCESS_ALIVE) {
+            series->open_count += (double)row->open_count;
+            series->oldest_open_ns = MAX(series->oldest_open_ns, (double)row->oldest_open_ns);
+        }
+    }
+    table_free(&table);
+}
+
+static void add_process(struct report *report, const struct reported *reported,
+                        struct metrics *metrics)
+{
+    const struct identity *const identity = &reported->process->identity;
+    const struct snapshot *const snapshot = reported->snapshot;
+    const bool is_alive = snapshot->state == PROCESS_ALIVE;
+    char *const program =
+        admit(report, 'p', MOST_PROGRAMS, "", "process", identity->name, "label", identity->label);
+
+    add_tasks(report, reported, program, metrics);
+    add_value(&metrics->processes, xstrdup(program), is_alive);
+    add_value(&metrics->dropped, xstrdup(program), (double)snapshot->dropped);
+    VEC_EACH (counter, &snapshot->counters)
+        if (is_alive && scope_has_name(&reported->scope, counter->domain, counter->name))
+            add_value(&metrics->counters,
+                      admit(report, 'c', MOST_SERIES, program, "domain", counter->domain, "name",
+                            counter->name),
+                      counter_value(counter));
+
+    notices list = {0};
+    notices_collect(&list, reported->process, snapshot);
+    VEC_EACH (notice, &list)
+        if (is_alive || notice->code != WARNING_STUCK)
+            add_value(&metrics->warnings,
+                      xprintf("%s,code=\"%s\"", program, warning_code(notice->code)),
+                      (double)notice->count);
+    notices_free(&list);
+    free(program);
+}
+
+static void put_head(FILE *out, const char *name, const char *type, const char *help)
+{
+    fprintf(out, "# HELP itt_top_%s %s\n# TYPE itt_top_%s %s\n", name, help, name, type);
+}
+
+static void put_value(FILE *out, const char *name, const void *series, double value)
+{
+    const char *const special = isnan(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf";
+    fprintf(out, "itt_top_%s{%s} %s\n", name, (const char *)map_key(series),
+            isfinite(value) ? format_word("%.15g", value).text : special);
+}
+
+static void put_family(FILE *out, struct map *family, const char *name, const char *type,
+                       const char *help)
+{
+    put_head(out, name, type, help);
+    MAP_EACH (const double, value, family)
+        put_value(out, name, value, *value);
+    map_free(family);
+}
+
+static void put_histogram(FILE *out, const struct task_series *series)
+{
+    const struct stats *const ended = &series->ended;
+    const char *const labels = map_key(series);
+    uint64_t below = 0;
+    size_t next = 0;
+
+    for (size_t i = 0; i < LENGTH(bounds_s); i++) {
+        for (; next < ended->histogram.count &&
+               (double)bucket_ns(&ended->histogram.items[next]) <= bounds_s[i] * 1e9;
+             next++)
+            below = amount_add(below, ended->histogram.items[next].count);
+        fprintf(out, "itt_top_task_duration_seconds_bucket{%s,le=\"%g\"} %" PRIu64 "\n", labels,
+                bounds_s[i], MIN(below, ended->count));
+    }
+    fprintf(out, "itt_top_task_duration_seconds_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", labels,
+            ended->count);
+    put_value(out, "task_duration_seconds_sum", series, (double)ended->sum_ns / 1e9);
+    fprintf(out, "itt_top_task_duration_seconds_count{%s} %" PRIu64 "\n", labels, ended->count);
+}
+
+static void put_tasks(FILE *out, struct map *tasks)
+{
+    put_head(out, "task_duration_seconds", "histogram", "Wall time of the instances that ended.");
+    MAP_EACH (const struct task_series, series, tasks)
+        put_histogram(out, series);
+    put_head(out, "tasks_open", "gauge", "Instances that have begun and not ended.");
+    MAP_EACH (const struct task_series, series, tasks)
+        put_value(out, "tasks_open", series, series->open_count);
+    put_head(out, "task_oldest_open_seconds", "gauge", "Age of the oldest open instance.");
+    MAP_EACH (struct task_series, series, tasks) {
+        put_value(out, "task_oldest_open_seconds", series, series->oldest_open_ns / 1e9);
+        stats_free(&series->ended);
+    }
+    map_free(tasks);
+}
+
+void write_prometheus(struct report *report)
+{
+    struct metrics metrics = {0};
+    struct reported reported;
+    for (size_t index = 0; report_next_process(report, &index, &reported);)
+        add_process(report, &reported, &metrics);
+
+    FILE *const out = report->out;
+    put_tasks(out, &metrics.tasks);
+    put_family(out, &metrics.counters, "value", "gauge",
+               "An ITT counter, summed over live processes.");
+    put_family(out, &metrics.processes, "processes", "gauge",
+               "Instrumented processes that are alive.");
+    put_family(out, &metrics.dropped, "dropped_tasks_total", "counter",
+               "Tasks that could not be counted.");
+    put_family(out, &metrics.warnings, "warnings", "gauge",
+               "How often each warning has been raised.");
+}

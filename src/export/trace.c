@@ -1,0 +1,250 @@
+/* Chrome's trace events, which Perfetto opens. Spans are written as they arrive. */
+#include <inttypes.h>
+
+#include "export/format.h"
+#include "export/jsonout.h"
+#include "model/breakdown.h"
+
+/* Both are kept in the report's memo. */
+struct trace {
+    int64_t origin_ns;
+    size_t events;
+    uint64_t next_id, lost;
+};
+
+/* A process or a thread, with the number that it has in the trace. */
+struct lane_key {
+    uint64_t process, thread;
+};
+struct lane {
+    int64_t number;
+    char name[LIMIT_THREAD_NAME_BYTES + 1];
+    bool wanted;
+};
+
+#define WHOLE_PROCESS UINT64_MAX
+
+struct writer {
+    struct report *report;
+    struct trace *trace;
+    const struct identity *identity;
+    int64_t pid;
+};
+
+static struct trace *trace_of(struct report *report, int64_t origin_ns)
+{
+    struct trace *const trace = map_get(&report->memo, "", 0, sizeof *trace);
+    if (!trace->next_id) {
+        *trace = (struct trace){.origin_ns = origin_ns, .next_id = 1};
+        fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", report->out);
+    }
+    return trace;
+}
+
+static struct word microseconds(int64_t ns)
+{
+    return format_word("%" PRId64 ".%03d", ns / 1000, (int)(ns % 1000));
+}
+
+/* What began before the trace does is cut off there. */
+static int64_t rebased(const struct writer *writer, int64_t time_ns)
+{
+    return MAX(time_ns - writer->trace->origin_ns, 0);
+}
+
+/* Times are written by hand: a double cannot hold three decimals of a long trace. */
+static void put_event(const struct writer *writer, char phase, int64_t tid, int64_t begin_ns,
+                      int64_t end_ns, json_t *members)
+{
+    FILE *const out = writer->report->out;
+    fprintf(out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"ts\":%s,",
+            writer->trace->events++ ? "," : "", phase, writer->pid, tid,
+            microseconds(rebased(writer, begin_ns)).text);
+    if (phase == 'X')
+        fprintf(out, "\"dur\":%s,",
+                microseconds(rebased(writer, end_ns) - rebased(writer, begin_ns)).text);
+    jsonout_members(out, members);
+    fputc('}', out);
+}
+
+static void put_name(const struct writer *writer, const char *what, int64_t tid, const char *name)
+{
+    put_event(writer, 'M', tid, 0, 0, json_pack("{ss s{ss}}", "name", what, "args", "name", name));
+}
+
+/* Ids recur, over time and between containers and hosts, and a trace needs them distinct. */
+static int64_t claim_number(struct report *report, uint64_t within, int64_t wanted)
+{
+    enum { BEYOND_ANY_PID = 1 << 22 };
+    const uint64_t key[] = {within, (uint64_t)wanted, 0};
+    uint64_t *const uses = MAP_GET(uint64_t, &report->memo, key);
+    return wanted + (int64_t)(*uses)++ * BEYOND_ANY_PID;
+}
+
+static struct writer writer_for(struct report *report, const struct identity *identity)
+{
+    const struct window times = scope_times(report->session, &report->scope);
+    const int64_t origin_ns = times.from_ns ? times.from_ns : identity->begin_ns;
+    struct writer writer = {report, trace_of(report, origin_ns), identity, 0};
+
+    struct lane *const lane =
+        MAP_GET(struct lane, &report->memo, ((struct lane_key){identity->id, WHOLE_PROCESS}));
+    if (!lane->wanted) {
+        char *const title = process_title(identity);
+        lane->wanted = true;
+        lane->number = writer.pid = claim_number(report, 0, identity->pid);
+        put_name(&writer, "process_name", 0, title);
+        free(title);
+    }
+    writer.pid = lane->number;
+    return writer;
+}
+
+static struct lane *lane_of(const struct writer *writer, const struct snapshot *snapshot,
+                            uint32_t thread)
+{
+    static const struct thread_state exited = {.name = "exited threads"};
+    const struct thread_state *state = snapshot_thread(snapshot, thread);
+    const struct lane_key key = {writer->identity->id, thread};
+    struct lane *lane = MAP_FIND(struct lane, &writer->report->memo, key);
+    if (!lane) {
+        state = state ? state : &exited;
+        lane = MAP_GET(struct lane, &writer->report->memo, key);
+        lane->number = claim_number(writer->report, key.process, state->tid);
+        lane->wanted = scope_has_thread(&writer->report->scope, state);
+    }
+    if (state && lane->wanted && strcmp(lane->name, state->name) != 0) {
+        memcpy(lane->name, state->name, sizeof lane->name);
+        put_name(writer, "thread_name", lane->number, lane->name);
+    }
+    return lane;
+}
+
+static json_t *members_of(const struct span *span, bool is_open)
+{
+    const struct path_key *const key = &span->path->key;
+    char *const category = xstrdup(key->domain);
+    for (char *at = category; (at = strchr(at, ','));)
+        *at = ';';
+
+    json_t *const members = json_pack("{ss ss}", "name", key->name, "cat", category);
+    json_t *const arguments =
+        json_pack("{ss* so* so* ss*}", "metadata", span->note, "open", is_open ? json_true() : NULL,
+                  "clock", key->clock ? json_integer(key->clock) : NULL, "kind",
+                  key->kind == KIND_TASK ? NULL : kind_name(key->kind));
+    if (json_object_size(arguments))
+        json_object_set(members, "args", arguments);
+    json_decref(arguments);
+    free(category);
+    return members;
+}
+
+static void put_span(const struct writer *writer, int64_t first_tid, int64_t tid,
+                     const struct span *span, bool is_open)
+{
+    const enum kind kind = span->path->key.kind;
+    json_t *const members = members_of(span, is_open);
+
+    if (kind == KIND_MARKER || (kind == KIND_EVENT && span->begin_ns == span->end_ns)) {
+        json_object_set_new(members, "s", json_string("t"));
+        put_event(writer, 'i', tid, span->begin_ns, 0, members);
+    } else if (path_is_work(span->path) && !span->unnested) {
+        put_event(writer, 'X', tid, span->begin_ns, span->end_ns, members);
+    } else {
+        json_object_set_new(members, "id", json_sprintf("0x%" PRIx64, writer->trace->next_id++));
+        put_event(writer, 'b', first_tid, span->begin_ns, 0, json_incref(members));
+        json_object_del(members, "args");
+        put_event(writer, 'e', tid, span->end_ns, 0, members);
+    }
+}
+
+/* For each path's id, whether it matches the scope or has a path beneath it that does. */
+static bool *wanted_paths(const struct scope *scope)
+{
+    bool *const wanted = xcalloc(path_count() + 1, sizeof *wanted);
+    for (uint32_t id = path_count(); id > 0; id--) {
+        const struct path *const path = path_by_id(id);
+        wanted[id] |= scope_has_path(scope, path);
+        if (wanted[id] && path->key.parent)
+            wanted[path->key.parent->id] = true;
+    }
+    return wanted;
+}
+
+static void put_run(const struct writer *writer, const struct sample *sample,
+                    const struct span_run *run, const bool *wanted)
+{
+    const struct lane *const lane = lane_of(writer, &sample->snapshot, run->thread);
+    if (!lane->wanted)
+        return;
+    if (run->lost.count) {
+        writer->trace->lost = amount_add(writer->trace->lost, run->lost.count);
+        put_event(writer, 'i', lane->number, run->lost.begin_ns, 0,
+                  json_pack("{ss ss ss s{so sI}}", "name", "spans missing", "cat", "itt-top", "s",
+                            "t", "args", "count", jsonout_amount(run->lost.count), "for_ns",
+                            (json_int_t)(run->lost.end_ns - run->lost.begin_ns)));
+    }
+    for (size_t i = run->first_span; i < run->first_span + run->span_count; i++) {
+        const struct span *const span = &sample->spans.items[i];
+        const bool moved =
+            span->origin != run->thread && snapshot_thread(&sample->snapshot, span->origin);
+        if (wanted[span->path->id])
+            put_span(writer,
+                     moved ? lane_of(writer, &sample->snapshot, span->origin)->number
+                           : lane->number,
+                     lane->number, span, false);
+    }
+}
+
+void stream_trace(struct report *report, const struct sample *sample)
+{
+    if (report->scope.process && report->scope.process != sample->identity->id)
+        return;
+    const struct writer writer = writer_for(report, sample->identity);
+    bool *const wanted = wanted_paths(&report->scope);
+    VEC_EACH (run, &sample->runs)
+        put_run(&writer, sample, run, wanted);
+    free(wanted);
+
+    VEC_EACH (counter, &sample->snapshot.counters) {
+        json_t *const value = jsonout_counter(counter);
+        if (!json_is_null(value) && scope_has_name(&report->scope, counter->domain, counter->name))
+            put_event(
+                &writer, 'C', 0, sample->snapshot.until_ns, 0,
+                json_pack("{ss s{sO}}", "name", counter->name, "args", counter->domain, value));
+        json_decref(value);
+    }
+}
+
+/* A task that is still open lasts to the end of the trace. */
+static void put_open(struct report *report, const struct reported *reported)
+{
+    const struct writer writer = writer_for(report, &reported->process->identity);
+    bool *const wanted = wanted_paths(&report->scope);
+    VEC_EACH (task, &reported->snapshot->open) {
+        const struct lane *const lane = lane_of(&writer, reported->snapshot, task->thread);
+        const bool is_event = task->path->key.kind == KIND_EVENT;
+        /* On a live thread the stack is copied before the spans, so the two may not nest. */
+        const bool is_moving = reported->snapshot->state == PROCESS_ALIVE && !task->stopped;
+        struct span span = open_task_span(task);
+        span.unnested = is_moving || task->thread == EXITED_THREADS;
+        if (lane->wanted && wanted[task->path->id] && task->begin_ns)
+            put_span(&writer, lane->number, lane->number, &span, !is_event);
+    }
+    free(wanted);
+}
+
+void write_trace(struct report *report)
+{
+    struct reported reported;
+    for (size_t index = 0; report_next_process(report, &index, &reported);)
+        put_open(report, &reported);
+
+    const struct trace *const trace = trace_of(report, report->session->window.to_ns);
+    fputs("\n],\"otherData\":", report->out);
+    jsonout_value(report->out,
+                  json_pack("{ss ss sb so}", "format", "itt-top", "start_time",
+                            format_utc(trace->origin_ns).text, "complete", !trace->lost,
+                            "spans_missing", jsonout_amount(trace->lost)));
+    fputs("}\n", report->out);
+}

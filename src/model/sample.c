@@ -1,0 +1,169 @@
+#include "model/sample.h"
+
+#include <inttypes.h>
+
+#include "util/text.h"
+
+void sink_ignore_moment(void *context, int64_t time_ns)
+{
+    (void)context, (void)time_ns;
+}
+
+struct stats change_stats(const struct sample *sample, const struct change *change)
+{
+    struct stats stats = {change->count, change->sum_ns, change->min_ns, change->max_ns, {0}};
+    if (change->bucket_count) {
+        stats.histogram.items = sample->buckets.items + change->first_bucket;
+        stats.histogram.count = change->bucket_count;
+    }
+    return stats;
+}
+
+struct change *sample_add_change(struct sample *sample, uint32_t thread, const struct path *path,
+                                 const struct stats *stats)
+{
+    const struct change change = {.path = path,
+                                  .thread = thread,
+                                  .count = stats->count,
+                                  .sum_ns = stats->sum_ns,
+                                  .min_ns = stats->min_ns,
+                                  .max_ns = stats->max_ns,
+                                  .first_bucket = sample->buckets.count,
+                                  .bucket_count = stats->histogram.count};
+    vec_append(&sample->buckets, stats->histogram.items, stats->histogram.count);
+    return vec_push(&sample->changes, change);
+}
+
+void sample_clear(struct sample *sample)
+{
+    VEC_EACH (change, &sample->changes)
+        free(change->note);
+    VEC_EACH (span, &sample->spans)
+        free(span->note);
+    sample->changes.count = sample->buckets.count = sample->runs.count = sample->spans.count = 0;
+
+    const struct snapshot old = sample->snapshot;
+    struct snapshot *const snapshot = &sample->snapshot;
+    *snapshot =
+        (struct snapshot){.threads = old.threads, .open = old.open, .counters = old.counters};
+    snapshot->threads.count = snapshot->open.count = snapshot->counters.count = 0;
+}
+
+void sample_free(struct sample *sample)
+{
+    sample_clear(sample);
+    snapshot_free(&sample->snapshot);
+    vec_free(&sample->changes);
+    vec_free(&sample->buckets);
+    vec_free(&sample->runs);
+    vec_free(&sample->spans);
+}
+
+#define UNSHARE(vec)                 \
+    ((vec)->capacity = (vec)->count, \
+     (vec)->items = xcopy((vec)->items, (vec)->count * VEC_ITEM_SIZE(vec)))
+
+void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot)
+{
+    *copy = *snapshot;
+    UNSHARE(&copy->threads);
+    UNSHARE(&copy->open);
+    UNSHARE(&copy->counters);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    vec_free(&snapshot->threads);
+    vec_free(&snapshot->open);
+    vec_free(&snapshot->counters);
+}
+
+const struct thread_state *snapshot_thread(const struct snapshot *snapshot, uint32_t id)
+{
+    size_t low = 0, high = snapshot->threads.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        const struct thread_state *const thread = &snapshot->threads.items[middle];
+        if (thread->id == id)
+            return thread;
+        if (thread->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+void identity_copy(struct identity *copy, const struct identity *identity)
+{
+    *copy = *identity;
+    copy->host = xstrdup(identity->host);
+    copy->name = xstrdup(identity->name);
+    copy->label = xstrdup(identity->label);
+    copy->domains = xstrdup(identity->domains);
+    copy->bad_settings = xstrdup(identity->bad_settings);
+    copy->argv = (strings){0};
+    VEC_EACH (argument, &identity->argv)
+        vec_push(&copy->argv, xstrdup(*argument));
+}
+
+void identity_free(struct identity *identity)
+{
+    free(identity->host);
+    free(identity->name);
+    free(identity->label);
+    free(identity->domains);
+    free(identity->bad_settings);
+    strings_free(&identity->argv);
+    *identity = (struct identity){0};
+}
+
+char *identity_command(const struct identity *identity)
+{
+    bytes command = {0};
+    VEC_EACH (argument, &identity->argv) {
+        char *const word = text_shell_quote(*argument);
+        if (command.count)
+            vec_push(&command, ' ');
+        vec_append(&command, word, strlen(word));
+        free(word);
+    }
+    vec_push(&command, '\0');
+    return command.items;
+}
+
+void thread_state_set_name(struct thread_state *thread, const char *name)
+{
+    char *const repaired = text_repair(name, SIZE_MAX);
+    const size_t length = text_cut(repaired, strlen(repaired), sizeof thread->name - 1);
+    memcpy(thread->name, repaired, length);
+    thread->name[length] = '\0';
+    free(repaired);
+}
+
+double counter_value(const struct counter *counter)
+{
+    if (counter->type == NUMBER_REAL)
+        return counter->real;
+    return counter->type == NUMBER_SIGNED ? (double)(int64_t)counter->bits : (double)counter->bits;
+}
+
+struct word counter_format(const struct counter *counter)
+{
+    if (counter->type == NUMBER_REAL)
+        return format_word("%.6g", counter->real);
+    return counter->type == NUMBER_SIGNED ? format_word("%" PRId64, (int64_t)counter->bits)
+                                          : format_word("%" PRIu64, counter->bits);
+}
+
+const char *process_state_name(enum process_state state)
+{
+    static const char *const names[PROCESS_STATES] = {"alive", "exited", "terminated"};
+    return names[state];
+}
+
+const char *collection_name(enum collection collection)
+{
+    static const char *const names[] = {"on", "paused", "detached"};
+    return names[collection];
+}

@@ -1,0 +1,51 @@
+/* Which processes, threads and rows a table or a timeline is about. */
+#pragma once
+
+#include "model/session.h"
+
+/* Shell patterns. A leading "!" excludes; with none of the other sort, everything else is in. */
+typedef VEC(const char *) globs;
+
+struct filter {
+    globs domains, threads, tasks;
+};
+
+/* All zeros is everything. */
+struct scope {
+    uint64_t process; /* its id */
+    bool one_thread;
+    uint32_t thread;
+    const char *domain;          /* from text_intern */
+    const char *text;            /* part of a name or a domain, in either case */
+    const struct filter *filter; /* from the command line */
+};
+
+bool scope_has_process(const struct scope *scope, const struct process *process);
+bool scope_has_thread(const struct scope *scope, const struct thread_state *thread);
+bool scope_has_name(const struct scope *scope, const char *domain, const char *name);
+bool scope_has_path(const struct scope *scope, const struct path *path);
+/* Never an event, which may be an instant. */
+bool scope_has_open(const struct scope *scope, const struct process *process,
+                    const struct open_task *task);
+
+/* What one thread adds to one path's row. */
+struct share {
+    const struct process *process;
+    const struct thread *thread;
+    const struct path *path;
+    /* One of these is set. */
+    const struct cell *cell;
+    const struct open_task *open;     /* at the end of the window */
+    const struct open_task *was_open; /* at its start, so its age then is not the window's */
+    const struct stats *stats;        /* the cell's, for the window */
+};
+
+/* Visits every share of the scope's threads, whatever their paths. */
+void scope_visit(const struct session *session, const struct scope *scope,
+                 void (*visit)(void *context, const struct share *share), void *context);
+
+/* The time that a share adds to its row's total; negative for `was_open`. */
+double share_ns(const struct share *share);
+
+/* The stretch of time that the window covers: for a whole life, that of the scope's processes. */
+struct window scope_times(const struct session *session, const struct scope *scope);

@@ -1,0 +1,143 @@
+#include "model/stats.h"
+
+#include <math.h>
+
+void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t count)
+{
+    if (buckets->count > first && vec_last(buckets)->index == index)
+        vec_last(buckets)->count = amount_add(vec_last(buckets)->count, count);
+    else
+        vec_push(buckets, (struct bucket){MIN(count, AMOUNT_MAX), index});
+}
+
+/* Adds to the buckets that exist, which is usually all of them, then merges in the rest. */
+static void histogram_add(histogram *into, const histogram *more)
+{
+    size_t missing = 0, at = 0;
+    VEC_EACH (bucket, more) {
+        while (at < into->count && into->items[at].index < bucket->index)
+            at++;
+        if (at < into->count && into->items[at].index == bucket->index)
+            into->items[at].count = amount_add(into->items[at].count, bucket->count);
+        else
+            missing++;
+    }
+    if (!missing)
+        return;
+
+    size_t old = into->count;
+    vec_reserve(into, old + missing);
+    into->count += missing;
+    for (size_t from = more->count; missing > 0; from--) {
+        const struct bucket *const bucket = &more->items[from - 1];
+        for (; old > 0 && into->items[old - 1].index > bucket->index; old--)
+            into->items[old - 1 + missing] = into->items[old - 1];
+        if (old == 0 || into->items[old - 1].index != bucket->index)
+            into->items[old + --missing] = *bucket;
+    }
+}
+
+static bool is_empty(const struct stats *stats)
+{
+    return stats->count == 0 && stats->min_ns == 0 && stats->max_ns == 0;
+}
+
+void stats_add(struct stats *stats, const struct stats *more)
+{
+    if (!is_empty(more)) {
+        stats->min_ns = is_empty(stats) ? more->min_ns : MIN(stats->min_ns, more->min_ns);
+        stats->max_ns = MAX(stats->max_ns, more->max_ns);
+    }
+    stats->count = amount_add(stats->count, more->count);
+    stats->sum_ns = amount_add(stats->sum_ns, more->sum_ns);
+    histogram_add(&stats->histogram, &more->histogram);
+}
+
+void stats_subtract(struct stats *stats, const struct stats *less)
+{
+    stats->count = amount_subtract(stats->count, less->count);
+    stats->sum_ns = amount_subtract(stats->sum_ns, less->sum_ns);
+
+    size_t kept = 0, at = 0;
+    const histogram *const taken = &less->histogram;
+    VEC_EACH (bucket, &stats->histogram) {
+        while (at < taken->count && taken->items[at].index < bucket->index)
+            at++;
+        if (at < taken->count && taken->items[at].index == bucket->index)
+            bucket->count = amount_subtract(bucket->count, taken->items[at].count);
+        if (bucket->count)
+            stats->histogram.items[kept++] = *bucket;
+    }
+    stats->histogram.count = kept;
+}
+
+void stats_clear(struct stats *stats)
+{
+    *stats = (struct stats){.histogram = stats->histogram};
+    stats->histogram.count = 0;
+}
+
+void stats_free(struct stats *stats)
+{
+    vec_free(&stats->histogram);
+    stats_clear(stats);
+}
+
+static uint64_t within_extremes(const struct stats *stats, uint64_t ns)
+{
+    return CLAMP(ns, stats_min_ns(stats), stats->max_ns);
+}
+
+void stats_estimate_extremes(struct stats *stats)
+{
+    if (!stats->count)
+        return;
+    const uint64_t mean_ns = stats_mean_ns(stats);
+    uint64_t min_ns = mean_ns, max_ns = mean_ns;
+    if (stats->histogram.count && stats->count > 1) {
+        min_ns = MIN(min_ns, within_extremes(stats, bucket_ns(stats->histogram.items)));
+        max_ns = MAX(max_ns, within_extremes(stats, bucket_ns(vec_last(&stats->histogram))));
+    }
+    stats->min_ns = min_ns;
+    stats->max_ns = max_ns;
+}
+
+uint64_t stats_mean_ns(const struct stats *stats)
+{
+    return (stats->sum_ns + stats->count / 2) / stats->count;
+}
+
+uint64_t stats_min_ns(const struct stats *stats)
+{
+    return MIN(stats->min_ns, stats->max_ns);
+}
+
+static double held_count(const struct stats *stats)
+{
+    double count = 0;
+    VEC_EACH (bucket, &stats->histogram)
+        count += (double)bucket->count;
+    return count;
+}
+
+uint64_t stats_percentile_ns(const struct stats *stats, double share)
+{
+    /* The nearest rank. The nudge keeps 0.99 * 100 from rounding up to the hundredth. */
+    const double held = held_count(stats);
+    double rank = ceil(share * held - 1e-9);
+    if (rank >= held && held >= (double)stats->count)
+        return stats->max_ns;
+    VEC_EACH (bucket, &stats->histogram)
+        if ((rank -= (double)bucket->count) <= 0)
+            return within_extremes(stats, bucket_ns(bucket));
+    return stats_mean_ns(stats);
+}
+
+double stats_share_below(const struct stats *stats, uint64_t ns)
+{
+    double below = 0;
+    VEC_EACH (bucket, &stats->histogram)
+        if ((double)bucket_ns(bucket) * (1 + PERCENTILE_ERROR) < (double)ns)
+            below += (double)bucket->count;
+    return below ? below / held_count(stats) : 0;
+}

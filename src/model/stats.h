@@ -1,0 +1,65 @@
+/* What is known of a set of ended instances. Sets can be added and taken away again. */
+#pragma once
+
+#include "segment/terms.h"
+#include "util/vec.h"
+
+/*
+ * Finer than the collector's buckets, so that moving a count from ticks to nanoseconds adds under
+ * 1% to their 5.9% of error.
+ */
+enum { BUCKET_BITS = 6, BUCKETS = (64 - BUCKET_BITS) << BUCKET_BITS };
+#define PERCENTILE_ERROR 0.07
+
+/* Sums stop here, which keeps them within what JSON readers and SQLite take for an integer. */
+#define AMOUNT_MAX ((uint64_t)INT64_MAX)
+#define NO_MIN AMOUNT_MAX
+
+struct bucket {
+    uint64_t count;
+    uint32_t index; /* log_bucket(duration_ns, BUCKET_BITS) */
+};
+
+/* Only the buckets in use, in order. */
+typedef VEC(struct bucket) histogram;
+
+/* All zeros is the empty set. */
+struct stats {
+    uint64_t count, sum_ns;
+    uint64_t min_ns, max_ns; /* taking away leaves these too wide */
+    histogram histogram;
+};
+
+static inline uint64_t amount_add(uint64_t a, uint64_t b)
+{
+    return MIN(add_saturating(a, b), AMOUNT_MAX);
+}
+
+static inline uint64_t amount_subtract(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static inline uint64_t bucket_ns(const struct bucket *bucket)
+{
+    return log_bucket_value(bucket->index, BUCKET_BITS);
+}
+
+/* Adds to the end of a histogram, or to its last bucket if that has the same index. */
+void histogram_append(histogram *histogram, size_t first, uint32_t index, uint64_t count);
+
+void stats_add(struct stats *stats, const struct stats *more);
+void stats_subtract(struct stats *stats, const struct stats *less);
+void stats_clear(struct stats *stats);
+void stats_free(struct stats *stats);
+
+/* Narrows min and max to what the histogram shows, for a set that has had instances taken away. */
+void stats_estimate_extremes(struct stats *stats);
+
+/* These need a count above zero. */
+uint64_t stats_mean_ns(const struct stats *stats);
+uint64_t stats_min_ns(const struct stats *stats);
+uint64_t stats_percentile_ns(const struct stats *stats, double share);
+
+/* The share of the instances that took less than `ns`. */
+double stats_share_below(const struct stats *stats, uint64_t ns);

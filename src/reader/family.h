@@ -1,0 +1,16 @@
+/* The processes that -p names, and their descendants. A family is a map, keyed by PID. */
+#pragma once
+
+#include "reader/procfs.h"
+#include "reader/segment.h"
+#include "util/map.h"
+
+/* Adds the living descendants, and to `dirs` the directories that they publish in, as we see them.
+ */
+void family_update(struct map *family, const pids *roots, strings *dirs);
+
+/* Whether a segment is a member's. If it is a member's child's, the child joins. */
+bool family_adopt(struct map *family, const struct lineage *lineage);
+
+/* Where a live process's segment is, as we can reach it. Allocated; null if it has none. */
+char *family_segment_path(pid_t pid);

@@ -1,0 +1,34 @@
+/* What the kernel says about processes and threads. Anything here may be gone, or hidden. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/vec.h"
+
+typedef VEC(pid_t) pids;
+
+struct task_status {
+    pid_t ppid;
+    char state;
+    char name[64];
+    int64_t cpu_ns;
+    int64_t start_boot_ns;
+};
+
+/* Of a thread, or with a zero `tid` of the process. */
+bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
+
+/* A whole file of /proc/PID, with a zero byte after it. Empty, and errno set, on failure. */
+bytes procfs_read(pid_t pid, const char *name);
+
+/* The numbered entries of /proc, or with a pid of its task directory. */
+pids procfs_list(pid_t pid);
+
+/* The id that a thread has inside its own PID namespace, or zero. */
+pid_t procfs_inner_id(pid_t pid, pid_t tid);
+
+/* The process that holds the exclusive lock on an open file, as we know it; or zero. */
+pid_t procfs_lock_holder(int fd);
+
+/* The distinct files that a process has mapped, by its own names for them. */
+strings procfs_mapped_files(pid_t pid);

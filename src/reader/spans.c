@@ -1,0 +1,167 @@
+/* Copies new spans out of the rings, and notes those that were overwritten or left unread. */
+#include "reader/reader.h"
+#include "segment/note.h"
+#include "util/text.h"
+
+enum { LARGEST_RING = 1 << 16, RECENT_NODES = 256 };
+
+struct raw_span {
+    uint64_t start, duration, what;
+};
+
+struct copier {
+    struct segment *segment;
+    struct sample *sample;
+    VEC(struct raw_span) raw;
+    struct {
+        seg_offset offset;
+        const struct path *path;
+    } recent[RECENT_NODES]; /* spares most spans a hash look-up */
+};
+
+static const struct path *path_at(struct copier *copier, seg_offset offset)
+{
+    __typeof__(copier->recent[0]) *const recent =
+        &copier->recent[offset / SEG_ALIGN % RECENT_NODES];
+    if (recent->offset != offset || !recent->path) {
+        const struct node *const node = node_at(copier->segment, offset);
+        recent->offset = offset;
+        recent->path = node ? node->path : NULL;
+    }
+    return recent->path;
+}
+
+static char *note_of(struct mapping *mapping, const struct seg_ring *ring, uint64_t number)
+{
+    const seg_offset place = (seg_offset)(number % SEG_RING_NOTES * sizeof(struct seg_note));
+    const struct seg_note *const note =
+        MAPPING_AT(struct seg_note, mapping, seg_load(ring->notes) + place);
+    char text[LIMIT_NOTE_BYTES + 1];
+    uint64_t tag;
+    return note && seg_note_read(note, &tag, text) && tag == number ? text_repair(text, sizeof text)
+                                                                    : NULL;
+}
+
+/* Copies spans up to `head`, from `first` at the earliest. Returns the first that is good. */
+static uint64_t copy_spans(struct copier *copier, const struct seg_ring *ring, uint64_t first,
+                           uint64_t head)
+{
+    struct mapping *const mapping = &copier->segment->mapping;
+    const seg_offset tagged = seg_load(ring->spans);
+    const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
+    if (!tagged || !mapping_expect(mapping, capacity <= LARGEST_RING, "a ring is too large"))
+        return head;
+    const struct seg_span *const spans =
+        mapping_at(mapping, seg_untag(tagged), capacity * sizeof *spans);
+    if (!spans)
+        return head;
+
+    /* Indexed from the head backwards, since it is the oldest that may have to go. */
+    first = MAX(first, amount_subtract(head, capacity));
+    vec_reserve(&copier->raw, head - first);
+    for (uint64_t number = first; number < head; number++) {
+        const struct seg_span *const span = &spans[number & (capacity - 1)];
+        /* Acquire: if one of these is from the next lap, the head that is loaded below shows it. */
+        copier->raw.items[head - 1 - number] = (struct raw_span){
+            seg_load(span->start), seg_load(span->duration), seg_load(span->what)};
+    }
+    const uint64_t oldest_intact = amount_subtract(seg_load(ring->head), capacity - 1);
+    return CLAMP(oldest_intact, first, head);
+}
+
+static void add_spans(struct copier *copier, const struct seg_ring *ring, uint64_t first,
+                      uint64_t head)
+{
+    struct segment *const segment = copier->segment;
+    for (uint64_t number = first; number < head; number++) {
+        const struct raw_span *const raw = &copier->raw.items[head - 1 - number];
+        const struct path *const path = path_at(copier, seg_untag(raw->what));
+        if (!path)
+            return;
+
+        const struct clock_line *const line = line_of(segment, path);
+        const int64_t begin_ns = line_time(line, raw->start);
+        const int64_t end_ns = line_time(line, raw->start + raw->duration);
+        /* Notes further back than this have usually been overwritten. */
+        const bool has_note =
+            raw->what & SEG_SPAN_NOTED && head - number <= 2 * (uint64_t)SEG_RING_NOTES;
+        const struct span *const span =
+            vec_push(&copier->sample->spans,
+                     (struct span){path, begin_ns, MAX(end_ns, begin_ns),
+                                   has_note ? note_of(&segment->mapping, ring, number) : NULL,
+                                   (uint32_t)(raw->what >> 32), raw->what & SEG_SPAN_UNNESTED});
+        if (!span->unnested)
+            segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
+    }
+}
+
+static void poll_ring(struct copier *copier, struct slot *slot, uint32_t tier, size_t allowance)
+{
+    const struct seg_ring *const ring = &slot->shared->rings[tier];
+    struct sample *const sample = copier->sample;
+    const uint64_t head = seg_load(ring->head);
+    uint64_t next = slot->next_span[tier];
+    if (head <= next)
+        return;
+
+    /* What earlier threads left in the ring has no lane to be drawn in. */
+    const uint64_t own = slot->row ? CLAMP(seg_load(ring->first), next, head) : head;
+    const int64_t since_ns = MAX(slot->spans_until_ns[tier], copier->segment->identity.begin_ns);
+    if (own > next) {
+        const int64_t until_ns = slot->row ? slot->state.begin_ns : slot->state.end_ns;
+        vec_push(&sample->runs, (struct span_run){.tier = tier,
+                                                  .lost = {since_ns, MAX(until_ns, since_ns),
+                                                           MIN(own - next, AMOUNT_MAX)}});
+        next = own;
+    }
+
+    struct span_run run = {.thread = slot->row, .tier = tier, .first_span = sample->spans.count};
+    uint64_t first = copy_spans(copier, ring, MAX(next, amount_subtract(head, allowance)), head);
+    if (seg_load(slot->shared->serial) != slot->serial)
+        first = head;
+    add_spans(copier, ring, first, head);
+    run.span_count = sample->spans.count - run.first_span;
+
+    const int64_t now_ns = slot->state.end_ns ? slot->state.end_ns : sample->snapshot.time_ns;
+    run.lost.count = MIN(first - next, AMOUNT_MAX);
+    run.lost.begin_ns = MAX(since_ns, slot->state.begin_ns);
+    run.lost.end_ns = run.span_count ? sample->spans.items[run.first_span].begin_ns : now_ns;
+    run.lost.end_ns = MAX(run.lost.end_ns, run.lost.begin_ns);
+    if (run.lost.count || run.span_count)
+        vec_push(&sample->runs, run);
+
+    slot->next_span[tier] = head;
+    slot->spans_until_ns[tier] =
+        run.span_count ? MIN(vec_last(&sample->spans)->end_ns, now_ns) : now_ns;
+}
+
+static uint64_t waiting_in(const struct slot *slot, uint32_t tier)
+{
+    return amount_subtract(seg_load(slot->shared->rings[tier].head), slot->next_span[tier]);
+}
+
+/* The most that each ring may give, if those that want less get all they want. */
+static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_t budget)
+{
+    size_t allowance = LARGEST_RING;
+    for (; allowance > 1; allowance /= 2) {
+        size_t total = 0;
+        VEC_EACH (slot, &segment->slots)
+            total += MIN(waiting_in(slot, tier), allowance);
+        if (total <= budget)
+            break;
+    }
+    return allowance;
+}
+
+void spans_poll(struct segment *segment, size_t budget, struct sample *sample)
+{
+    struct copier copier = {.segment = segment, .sample = sample};
+    for (uint32_t tier = TIERS; tier-- > 0;) {
+        const size_t allowance =
+            fair_allowance(segment, tier, amount_subtract(budget, sample->spans.count));
+        VEC_EACH (slot, &segment->slots)
+            poll_ring(&copier, slot, tier, allowance);
+    }
+    vec_free(&copier.raw);
+}

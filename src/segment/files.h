@@ -1,0 +1,47 @@
+/*
+ * Segment files in their directory: names, liveness and leftovers.
+ * The collector calls these too, so they allocate nothing and keep their frames small.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SEG_DEFAULT_DIR "/dev/shm"
+#define SEG_PREFIX "itt-top."
+#define SEG_LAUNCHER_VARIABLE "ITT_TOP_LAUNCHER"
+
+enum { SEG_NAME_BYTES = 48, SEG_LEFTOVER_FILES = 16, SEG_LEFTOVER_BYTES = 256 << 20 };
+
+enum seg_file_type { SEG_FILE_SEGMENT, SEG_FILE_UNFINISHED, SEG_FILE_LAUNCHER, SEG_FILE_FOREIGN };
+
+void seg_file_name(char name[SEG_NAME_BYTES], enum seg_file_type type, uint64_t id);
+enum seg_file_type seg_file_type(const char *name);
+uint64_t seg_random_id(void);
+
+/* Opens for reading without following a link or waiting on a FIFO. Returns -1 and sets errno. */
+int seg_file_open(int dir_fd, const char *name);
+
+/* Whether the file's owner still lives. When that cannot be told, it is taken to. */
+bool seg_file_is_held(int fd);
+bool seg_launcher_is_held(int dir_fd, uint64_t launcher);
+
+/* Reads the start of a small file, and terminates it. Returns its length, zero on failure. */
+size_t seg_read_file(const char *path, char *buffer, size_t size);
+
+/* The inode of the caller's PID namespace, or zero. */
+uint64_t seg_pid_namespace(void);
+void seg_boot_id(char *buffer, size_t size);
+
+struct seg_sweep {
+    unsigned keep_files; /* at most SEG_LEFTOVER_FILES */
+    unsigned look_at;    /* gives up after this many files */
+    bool any_user;
+    /* Removes one leftover; when null, the file is unlinked. */
+    void (*remove)(int dir_fd, const char *name, uint64_t bytes, void *context);
+    void *context;
+};
+
+/* Removes what dead processes left, beyond the bounds. Those with open tasks go last. */
+void seg_sweep(const char *dir, const struct seg_sweep *sweep);

@@ -1,0 +1,196 @@
+/*
+ * The shared-memory segment: one file per process, written by its collector, read by any viewer.
+ *
+ * Objects are appended and never freed or moved, and refer to each other by file offset. An object
+ * is filled in before its offset is published. Writers publish with seg_store (release) and readers
+ * look with seg_load (acquire), so a reader that sees a store sees every earlier one by that
+ * writer; each struct says which order it relies on. Any change here needs a new SEG_VERSION.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "segment/terms.h"
+
+#define SEG_MAGIC "itt-top"
+#define SEG_MAX_BYTES UINT32_C(0xfff00000)
+#define seg_store(field, value) atomic_store_explicit(&(field), (value), memory_order_release)
+#define seg_load(field) atomic_load_explicit(&(field), memory_order_acquire)
+/* For the one writer of a field, reading it back. */
+#define seg_own(field) atomic_load_explicit(&(field), memory_order_relaxed)
+
+/* Zero is null. Objects are aligned, which leaves an offset's low bits free for a tag. */
+typedef uint32_t seg_offset;
+
+enum {
+    SEG_VERSION = 1,
+    SEG_ALIGN = 64,
+    SEG_TAG_MASK = SEG_ALIGN - 1,
+    SEG_BUCKET_BITS = 3,
+    SEG_BLOCK_BUCKETS = 32,
+    SEG_BLOCKS = 16,
+    SEG_RING_NOTES = 128,
+    SEG_FLIGHT_BLOCK = 31,
+    SEG_BUILD_ID_BYTES = 32,
+};
+
+enum seg_clock { SEG_CLOCK_MONOTONIC, SEG_CLOCK_TSC };
+
+/* Who the process is. Written once, before the file gets its name. */
+struct seg_identity {
+    char magic[8];
+    uint32_t version; /* magic and version keep their place in every layout */
+    uint32_t clock;   /* enum seg_clock: the unit of every field named ticks */
+    uint64_t id;
+    uint64_t launcher; /* id of the launcher that wants the file kept, or zero */
+    uint64_t pid_namespace;
+    int32_t pid, ppid;
+    int32_t forked_from; /* nearest instrumented ancestor by fork, which a daemon's ppid hides */
+    uint32_t argv_bytes;
+    uint64_t start_ticks;
+    int64_t start_monotonic_ns, start_wall_ns, start_boot_ns;
+    char boot_id[40], host[72], name[16], label[64];
+    char domains[256];      /* ITT_TOP_DOMAINS */
+    char bad_settings[128]; /* names of the variables that fell back to their defaults */
+    char argv[2048];
+};
+
+struct seg_header {
+    struct seg_identity identity;
+    _Atomic uint32_t reserved_bytes; /* pages below this exist; touching a hole would allocate it */
+    _Atomic seg_offset threads, counters, flights; /* lists, newest first */
+    _Atomic uint32_t collection;                   /* enum collection */
+    _Atomic uint64_t exited_threads;
+    _Atomic uint64_t exit_ticks; /* zero unless exit handlers ran */
+    /* A later reading of both clocks, which gives the rate of a TSC after a reboot. */
+    _Atomic uint64_t later_ticks;
+    _Atomic int64_t later_monotonic_ns;
+    _Alignas(SEG_ALIGN) _Atomic uint32_t open_flights;
+    _Atomic uint64_t dropped;
+    _Atomic uint64_t warnings[COLLECTOR_WARNINGS];
+};
+
+enum seg_text_type { SEG_TEXT_PLAIN, SEG_TEXT_FUNCTION };
+
+struct seg_text {
+    uint32_t length;
+    uint32_t type;
+    char bytes[];
+};
+
+/* The bytes of a SEG_TEXT_FUNCTION. The module's path follows. */
+struct seg_function {
+    uint64_t address; /* as in the module's symbol table */
+    uint64_t build_id_length;
+    unsigned char build_id[SEG_BUILD_ID_BYTES];
+};
+
+/* Short text that is rewritten in place. The version is odd during a write; see note.h. */
+struct seg_note {
+    _Atomic uint64_t version;
+    _Atomic uint64_t tag; /* says which instance the text belongs to */
+    _Atomic uint64_t words[(LIMIT_NOTE_BYTES + 1) / 8];
+};
+
+/* Durations are ticks, or nanoseconds on a user clock. The count is stored last. */
+struct seg_stats {
+    _Atomic uint64_t count, total, min, max;
+};
+
+/* Offsets of blocks of SEG_BLOCK_BUCKETS counts, made when first hit. */
+struct seg_histogram {
+    _Atomic seg_offset blocks[SEG_BLOCKS];
+};
+
+/* How much of a node's statistics is the work of the slot's earlier threads. */
+struct seg_earlier {
+    struct seg_stats stats;
+    struct seg_histogram histogram;
+};
+
+/* One path in one thread slot. Count, total and histogram only grow, whoever owns the slot. */
+struct seg_node {
+    struct seg_stats stats;
+    _Atomic uint32_t owner;    /* serial of the last thread to use it; stored after `earlier` */
+    _Atomic uint32_t warnings; /* a bit for each enum warning */
+    _Atomic uint64_t abandoned_count, abandoned_total; /* left open by earlier threads */
+    _Atomic uint64_t event_start;                      /* of an event that has not ended, or zero */
+    struct seg_histogram histogram;
+    _Atomic seg_offset next; /* the slot's nodes, oldest first */
+    _Atomic seg_offset earlier;
+    _Atomic seg_offset slowest_note; /* tagged with the duration of its instance */
+    seg_offset parent, link;         /* always lower than the node's own offset: no cycles */
+    seg_offset domain, name;
+    uint32_t kind, clock;
+};
+
+enum { SEG_FRAME_UNCOUNTED = 1, SEG_FRAME_INHERITED = 2 };
+
+/*
+ * An open task. A zero `what` is a free entry, and ends a stack. `start` is stored before `what`
+ * and loaded after it, so a reader that races a reuse can only make the task younger than it was.
+ * On a user clock `start` is in CLOCK_MONOTONIC nanoseconds.
+ */
+struct seg_open {
+    _Atomic uint64_t start;
+    _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_FRAME_* */
+};
+
+/* Open tasks that are on no stack: overlapped tasks, frames and regions. */
+struct seg_flights {
+    struct seg_open entries[SEG_FLIGHT_BLOCK];
+    seg_offset next;
+};
+
+enum { SEG_SPAN_NOTED = 1, SEG_SPAN_UNNESTED = 2 };
+
+struct seg_span {
+    _Atomic uint64_t start, duration;
+    _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_SPAN_* */
+};
+
+/*
+ * Span n is at n modulo the capacity, and is stored before `head` passes n. A reader loads `head`
+ * again after copying, and discards what the writer may have reached in the meantime.
+ */
+struct seg_ring {
+    _Atomic uint64_t head;
+    _Atomic uint64_t first;   /* the head when the present thread took the slot */
+    _Atomic seg_offset spans; /* tagged with log2 of the capacity */
+    _Atomic seg_offset notes; /* SEG_RING_NOTES of them, each tagged with its span's number */
+};
+
+enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
+
+/* A slot that one thread at a time writes to. `serial` is zero while it changes hands. */
+struct seg_thread {
+    struct seg_ring rings[TIERS];
+    seg_offset next;
+    _Atomic uint32_t serial;
+    _Atomic int32_t tid;
+    _Atomic uint32_t flags;
+    _Atomic seg_offset nodes;
+    _Atomic seg_offset stack; /* tagged with log2 of the capacity */
+    _Atomic uint64_t start_ticks, end_ticks, cpu_ns;
+    _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
+    struct seg_note name;
+};
+
+struct seg_counter {
+    _Atomic uint64_t bits;
+    seg_offset next, domain, name;
+    uint32_t type; /* enum number_type */
+};
+
+_Static_assert(sizeof(struct seg_header) <= 4096, "the header fits the smallest page");
+_Static_assert(sizeof(struct seg_note) == 512, "notes are whole cache lines");
+_Static_assert(__builtin_offsetof(struct seg_node, histogram) == SEG_ALIGN,
+               "polling an idle node reads one cache line");
+_Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics work between processes");
+_Static_assert(WARNINGS <= 32, "a node has a bit for each warning");
+
+static inline seg_offset seg_untag(uint64_t word)
+{
+    return (seg_offset)word & ~(seg_offset)SEG_TAG_MASK;
+}

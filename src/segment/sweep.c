@@ -1,0 +1,158 @@
+/* Keeps a user's leftover segments within bounds. Files are read with pread and never trusted. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "segment/files.h"
+#include "segment/layout.h"
+#include "segment/ticks.h"
+
+/* A file is made a moment before it is locked. */
+enum { UNLOCKED_GRACE_SECONDS = 60 };
+
+struct leftover {
+    char name[SEG_NAME_BYTES];
+    uint64_t bytes;
+    int64_t start_wall_ns;
+    bool has_open_tasks;
+};
+
+struct sweeper {
+    const struct seg_sweep *sweep;
+    int dir_fd;
+    unsigned count;
+    uint64_t bytes;
+    struct leftover kept[SEG_LEFTOVER_FILES + 1];
+};
+
+/* Gives zero for whatever lies outside the file. */
+static uint64_t read_number(int fd, uint64_t offset, size_t size)
+{
+    uint32_t narrow = 0;
+    uint64_t wide = 0;
+    void *const into = size == sizeof narrow ? (void *)&narrow : (void *)&wide;
+    return pread(fd, into, size, (off_t)offset) == (ssize_t)size ? wide | narrow : 0;
+}
+
+#define READ_FIELD(fd, at, type, field) \
+    read_number(fd, (at) + offsetof(type, field), sizeof(((type *)0)->field))
+
+static bool stack_has_own_task(int fd, uint64_t stack)
+{
+    for (unsigned depth = 0; stack && depth < LIMIT_DEPTH; depth++) {
+        const uint64_t what =
+            READ_FIELD(fd, stack + depth * sizeof(struct seg_open), struct seg_open, what);
+        if (!(what & (SEG_FRAME_UNCOUNTED | SEG_FRAME_INHERITED)))
+            return what != 0;
+    }
+    return false;
+}
+
+static bool has_open_tasks(int fd)
+{
+    if (READ_FIELD(fd, 0, struct seg_header, exit_ticks))
+        return false;
+    if (READ_FIELD(fd, 0, struct seg_header, open_flights))
+        return true;
+
+    uint64_t thread = READ_FIELD(fd, 0, struct seg_header, threads);
+    for (unsigned seen = 0; thread && seen < LIMIT_THREADS; seen++) {
+        if (stack_has_own_task(fd, seg_untag(READ_FIELD(fd, thread, struct seg_thread, stack))))
+            return true;
+        thread = READ_FIELD(fd, thread, struct seg_thread, next);
+    }
+    return false;
+}
+
+static void remove_file(const struct sweeper *sweeper, const char *name, uint64_t bytes)
+{
+    if (sweeper->sweep->remove)
+        sweeper->sweep->remove(sweeper->dir_fd, name, bytes, sweeper->sweep->context);
+    else
+        unlinkat(sweeper->dir_fd, name, 0);
+}
+
+static bool worth_less(const struct leftover *a, const struct leftover *b)
+{
+    if (a->has_open_tasks != b->has_open_tasks)
+        return b->has_open_tasks;
+    return a->start_wall_ns < b->start_wall_ns;
+}
+
+static void keep(struct sweeper *sweeper, const struct leftover *leftover)
+{
+    sweeper->kept[sweeper->count++] = *leftover;
+    sweeper->bytes += leftover->bytes;
+
+    while (sweeper->count > sweeper->sweep->keep_files || sweeper->bytes > SEG_LEFTOVER_BYTES) {
+        struct leftover *least = sweeper->kept;
+        for (unsigned i = 1; i < sweeper->count; i++)
+            if (worth_less(&sweeper->kept[i], least))
+                least = &sweeper->kept[i];
+        remove_file(sweeper, least->name, least->bytes);
+        sweeper->bytes -= least->bytes;
+        *least = sweeper->kept[--sweeper->count];
+    }
+}
+
+static void consider_open_file(struct sweeper *sweeper, const char *name, int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0 || (status.st_uid != geteuid() && !sweeper->sweep->any_user))
+        return;
+
+    struct leftover leftover = {.bytes = (uint64_t)status.st_blocks * 512};
+    if (seg_file_type(name) != SEG_FILE_SEGMENT) {
+        if (time(NULL) - status.st_mtime > UNLOCKED_GRACE_SECONDS && !seg_file_is_held(fd))
+            remove_file(sweeper, name, leftover.bytes);
+        return;
+    }
+    if (seg_file_is_held(fd))
+        return;
+
+    leftover.start_wall_ns = status.st_mtime * NS_PER_SECOND;
+    if (READ_FIELD(fd, 0, struct seg_identity, version) == SEG_VERSION) {
+        if (seg_launcher_is_held(sweeper->dir_fd, READ_FIELD(fd, 0, struct seg_identity, launcher)))
+            return;
+        leftover.start_wall_ns = (int64_t)READ_FIELD(fd, 0, struct seg_identity, start_wall_ns);
+        leftover.has_open_tasks = has_open_tasks(fd);
+    }
+    memcpy(leftover.name, name, strlen(name) + 1);
+    keep(sweeper, &leftover);
+}
+
+static void consider(struct sweeper *sweeper, const char *name)
+{
+    const int fd = seg_file_open(sweeper->dir_fd, name);
+    if (fd >= 0) {
+        consider_open_file(sweeper, name, fd);
+        close(fd);
+    }
+}
+
+void seg_sweep(const char *dir, const struct seg_sweep *sweep)
+{
+    struct sweeper sweeper = {.sweep = sweep,
+                              .dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    if (sweeper.dir_fd < 0)
+        return;
+
+    /* getdents64, because opendir would call the target's allocator. */
+    _Alignas(struct dirent64) char entries[1024];
+    unsigned looked = 0;
+    ssize_t size;
+    while (looked < sweep->look_at &&
+           (size = getdents64(sweeper.dir_fd, entries, sizeof entries)) > 0) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *const entry = (const void *)(entries + at);
+            at += entry->d_reclen;
+            if (seg_file_type(entry->d_name) != SEG_FILE_FOREIGN) {
+                looked++;
+                consider(&sweeper, entry->d_name);
+            }
+        }
+    }
+    close(sweeper.dir_fd);
+}

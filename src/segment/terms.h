@@ -1,0 +1,86 @@
+/* The words and limits that the collector and the viewer share. Segments store these numbers. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum kind { KIND_TASK, KIND_OVERLAPPED, KIND_FRAME, KIND_REGION, KIND_EVENT, KIND_MARKER, KINDS };
+
+enum warning {
+    WARNING_UNMATCHED_END,
+    WARNING_OUT_OF_ORDER_END,
+    WARNING_DOMAIN_MISMATCH,
+    WARNING_DUPLICATE_ID,
+    WARNING_MISSING_ID,
+    WARNING_BAD_CLOCK,
+    WARNING_BAD_SETTING,
+    WARNING_INTERRUPTED,
+    WARNING_MEMORY_LIMIT,
+    WARNING_NAME_LIMIT,
+    WARNING_DOMAIN_LIMIT,
+    WARNING_NAME_LENGTH,
+    WARNING_DEPTH_LIMIT,
+    WARNING_THREAD_LIMIT,
+    WARNING_OVERLAPPED_LIMIT,
+    WARNING_COUNTER_LIMIT,
+    COLLECTOR_WARNINGS,
+    /* The viewer raises the rest. */
+    WARNING_DAMAGED = COLLECTOR_WARNINGS,
+    WARNING_STUCK,
+    WARNING_TOO_SHORT,
+    WARNINGS
+};
+
+enum collection { COLLECTION_ON, COLLECTION_PAUSED, COLLECTION_DETACHED };
+enum number_type { NUMBER_UNSIGNED, NUMBER_SIGNED, NUMBER_REAL };
+
+enum {
+    LIMIT_NAMES = 65536,
+    LIMIT_DOMAINS = 4096,
+    LIMIT_COUNTERS = 4096,
+    LIMIT_NAME_BYTES = 4096,
+    LIMIT_THREAD_NAME_BYTES = 127,
+    LIMIT_NOTE_BYTES = 495,
+    LIMIT_DEPTH = 1024,
+    LIMIT_THREADS = 4096,
+    LIMIT_EXITED_THREADS = 64,
+    LIMIT_OVERLAPPED = 65536,
+    /* Links and out-of-order ends make a path a little longer than the stack was deep. */
+    LIMIT_PATH_DEPTH = LIMIT_DEPTH + 128,
+    /* Spans are kept by duration, so that a flood of short ones never evicts the slow. */
+    TIERS = 4,
+    /* The tier of a span is the number of these powers of two that its ticks reach. */
+    TIER_FIRST_LOG2 = 14,
+    TIER_STEP_LOG2 = 7,
+};
+
+/* A log-linear histogram splits each power of two into 2^bits buckets. */
+static inline unsigned log_bucket(uint64_t value, unsigned bits)
+{
+    const unsigned shift = (63U ^ (unsigned)__builtin_clzll(value | 1U << bits)) - bits;
+    return (shift << bits) + (unsigned)(value >> shift);
+}
+
+/* The value that stands for a bucket: just under its middle, where the relative error is least. */
+static inline uint64_t log_bucket_value(unsigned bucket, unsigned bits)
+{
+    const unsigned shift = bucket >> bits ? (bucket >> bits) - 1 : 0;
+    const uint64_t lowest = (uint64_t)(bucket - (shift << bits)) << shift;
+    return lowest + ((UINT64_C(15) << shift) >> 5);
+}
+
+static inline uint64_t add_saturating(uint64_t a, uint64_t b)
+{
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
+/* The length of the longest prefix, within `limit`, that does not split a UTF-8 character. */
+static inline size_t text_cut(const char *text, size_t length, size_t limit)
+{
+    if (length <= limit)
+        return length;
+    size_t cut = limit;
+    while (cut > 0 && limit - cut < 3 && ((unsigned char)text[cut] & 0xc0) == 0x80)
+        cut--;
+    return cut;
+}

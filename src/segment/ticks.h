@@ -1,0 +1,41 @@
+/* The clocks that a segment's times are read from. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_SECOND INT64_C(1000000000)
+
+#ifdef __x86_64__
+enum { HAVE_TSC = 1 };
+static inline uint64_t tsc_read(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+#else
+enum { HAVE_TSC = 0 };
+static inline uint64_t tsc_read(void)
+{
+    return 0;
+}
+#endif
+
+/* Zero if the clock does not exist, as for a thread that has gone. */
+static inline int64_t clock_read_ns(clockid_t clock)
+{
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+/* Both clocks at one instant. */
+struct clock_pair {
+    uint64_t tsc;
+    int64_t monotonic_ns;
+};
+
+struct clock_pair clock_pair_read(void);
+
+/* Whether the kernel keeps time with the TSC, and so vouches that it is steady on every core. */
+bool tsc_is_trusted(void);

@@ -1,0 +1,94 @@
+#include "store/player.h"
+
+static int64_t upcoming_ns(const struct recording *recording, size_t ahead)
+{
+    const size_t index = recording->next_moment + ahead;
+    return index < recording->moments.count ? recording->moments.items[index].time_ns : INT64_MAX;
+}
+
+/*
+ * Recorders do not tick together. One step takes a moment from every file that has one before any
+ * file has its second, so that each process has one sample in each step.
+ */
+int64_t player_next_ns(const struct player *player)
+{
+    int64_t limit_ns = INT64_MAX, next_ns = 0;
+    VEC_EACH (recording, &player->recordings)
+        limit_ns = MIN(limit_ns, upcoming_ns(recording, 1));
+    VEC_EACH (recording, &player->recordings)
+        if (upcoming_ns(recording, 0) < limit_ns)
+            next_ns = MAX(next_ns, upcoming_ns(recording, 0));
+    return player->problem ? 0 : next_ns;
+}
+
+static void take_problem(struct player *player, const struct recording *recording)
+{
+    if (recording->problem && !player->problem)
+        player->problem = xprintf("%s: %s", recording->path, recording->problem);
+}
+
+void player_step(struct player *player, const struct sink *sink)
+{
+    const int64_t time_ns = player_next_ns(player);
+    if (!time_ns)
+        return;
+    VEC_EACH (recording, &player->recordings) {
+        if (upcoming_ns(recording, 0) <= time_ns)
+            recording_read_moment(recording, time_ns, sink);
+        take_problem(player, recording);
+    }
+    sink->moment(sink->context, time_ns);
+}
+
+void player_rewind(struct player *player)
+{
+    VEC_EACH (recording, &player->recordings) {
+        recording->next_moment = 0;
+        recording->last_sample = 0;
+        free(recording->problem);
+        recording->problem = NULL;
+    }
+    free(player->problem);
+    player->problem = NULL;
+}
+
+/* Each recording of a process starts with its whole life so far, so two cannot be added up. */
+static void refuse_repeats(struct player *player, const struct recording *recording,
+                           struct map *seen)
+{
+    MAP_EACH (const struct identity, identity, &recording->processes) {
+        const char **const holder = MAP_GET(const char *, seen, identity->id);
+        if (*holder && !player->problem)
+            player->problem =
+                xprintf("%s and %s both hold process %d (%s), which would count twice; "
+                        "open them one at a time, or use 'itt-top diff'",
+                        *holder, recording->path, identity->pid, identity->name);
+        *holder = recording->path;
+    }
+}
+
+void player_open(struct player *player, char *const *paths, size_t count)
+{
+    struct map seen = {0};
+    *player = (struct player){.first_ns = TIME_MAX};
+    for (size_t i = 0; i < count && !player->problem; i++) {
+        struct recording *const recording = vec_push(&player->recordings, (struct recording){0});
+        recording_open(recording, paths[i]);
+        take_problem(player, recording);
+        refuse_repeats(player, recording, &seen);
+        if (recording->problem)
+            break;
+        player->first_ns = MIN(player->first_ns, recording->moments.items[0].time_ns);
+        player->last_ns = MAX(player->last_ns, vec_last(&recording->moments)->time_ns);
+        player->baseline_ns = MAX(player->baseline_ns, recording->baseline_ns);
+    }
+    map_free(&seen);
+}
+
+void player_close(struct player *player)
+{
+    VEC_EACH (recording, &player->recordings)
+        recording_close(recording);
+    vec_free(&player->recordings);
+    free(player->problem);
+}

@@ -1,0 +1,42 @@
+/* What a static part and a collector exchange when the collector loads. The layout is ITT's ABI. */
+#pragma once
+
+#include <pthread.h>
+#include <stddef.h>
+
+/* One call. A null name ends the table. */
+struct itt_entry {
+    const char *name;
+    void **slot;
+    void *init_fn;
+    void *null_fn;
+    int group;
+};
+
+/* Later versions of ITT add fields, but only at the end. */
+struct itt_global {
+    unsigned char magic[8];
+    unsigned long major, minor, build;
+    long api_initialized, mutex_initialized, counter;
+    pthread_mutex_t mutex;
+    void *library;
+    void *error_handler;
+    const char **path;
+    struct itt_entry *entries;
+    struct itt_global *next;
+    void *threads, *domains, *strings;
+    int state;
+    void *counters;
+    unsigned flag;
+    void *later_fields[8];
+};
+
+#define ITT_MAGIC "\xED\xAB\xAB\xEC\x0D\xEE\xDA\x30"
+#define ITT_LIBRARY_VARIABLE (sizeof(void *) == 8 ? "INTEL_LIBITTNOTIFY64" : "INTEL_LIBITTNOTIFY32")
+
+#if defined __x86_64__ && defined __LP64__
+_Static_assert(offsetof(struct itt_global, entries) == 120, "ITT's ABI");
+_Static_assert(offsetof(struct itt_global, counters) == 168, "ITT's ABI");
+#endif
+
+typedef void itt_init_fn(struct itt_global *global, int groups);

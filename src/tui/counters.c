@@ -1,0 +1,155 @@
+/* The Counters screen: each counter's latest value, and its history. */
+#include <math.h>
+
+#include "tui/view.h"
+
+struct line {
+    const struct process *process;
+    const struct counter *counter;
+    size_t from_end; /* counters are listed newest first, so this stays the same */
+    double least, most, per_second;
+};
+
+/* NAN if it did not exist yet. */
+static double value_at(const struct line *line, int64_t time_ns)
+{
+    const struct snapshot *const snapshot = process_at(line->process, time_ns);
+    if (!snapshot || snapshot->counters.count < line->from_end)
+        return NAN;
+    const struct counter *const counter =
+        &snapshot->counters.items[snapshot->counters.count - line->from_end];
+    return counter->name == line->counter->name ? counter_value(counter) : NAN;
+}
+
+static struct cell_text cell_real(double value)
+{
+    return isnan(value) ? cell_unknown()
+                        : (struct cell_text){format_quantity(value), .value = value};
+}
+
+static struct cell_text cell_exact(const struct counter *counter)
+{
+    const struct word exact = counter_format(counter);
+    struct cell_text cell = cell_real(counter_value(counter));
+    if (strlen(exact.text) <= 12)
+        cell.word = exact;
+    return cell;
+}
+
+FIELD_GETTER(get_name, struct line, line,
+             cell_of_text(xstrdup(line->counter->name), theme_name_text(line->counter->name)))
+FIELD_GETTER(get_domain, struct line, line,
+             cell_of_text(xstrdup(line->counter->domain), theme(ROLE_DIM)))
+FIELD_GETTER(get_process, struct line, line,
+             cell_of_text(process_title(&line->process->identity), 0))
+FIELD_GETTER(get_value, struct line, line, cell_exact(line->counter))
+FIELD_GETTER(get_least, struct line, line, cell_real(line->least))
+FIELD_GETTER(get_most, struct line, line, cell_real(line->most))
+FIELD_GETTER(get_change, struct line, line, cell_real(line->per_second))
+
+/* Plots the last moments, from zero unless a value is below it. Gives the ends of the scale. */
+static void plot(const struct view *view, const struct line *line, struct rect rect, attr_t cover,
+                 double scale[2])
+{
+    const size_t last = session_nearest_moment(view->session, view->session->window.to_ns);
+    double *const values = xcalloc((size_t)MAX(rect.width, 0), sizeof *values);
+
+    scale[0] = scale[1] = 0;
+    for (int x = 0; x < rect.width; x++) {
+        const size_t back = (size_t)(rect.width - 1 - x);
+        values[x] = back <= last ? value_at(line, view->session->moments.items[last - back]) : NAN;
+        if (isfinite(values[x]))
+            scale[0] = fmin(scale[0], values[x]), scale[1] = fmax(scale[1], values[x]);
+    }
+    const double range = scale[1] > scale[0] ? scale[1] - scale[0] : 1;
+    for (int x = 0; x < rect.width; x++)
+        values[x] = isfinite(values[x]) ? fmax((values[x] - scale[0]) / range, 1e-6) : -1;
+    draw_chart(rect, theme_name_shape(line->counter->name), cover, values,
+               rect.height > 1 ? 1 : 4.0 / 3);
+    free(values);
+}
+
+static void draw_history(const struct view *view, const void *data, struct pen *pen)
+{
+    double scale[2];
+    plot(view, data, (struct rect){pen->y, pen->x, 1, pen_room(pen)}, pen->cover, scale);
+}
+
+static void measure(const struct session *session, struct line *line)
+{
+    double first = NAN;
+    int64_t first_ns = 0;
+    line->least = line->most = NAN;
+    VEC_EACH (moment, &session->moments) {
+        if (*moment < session->window.from_ns || *moment > session->window.to_ns)
+            continue;
+        const double value = value_at(line, *moment);
+        line->least = fmin(line->least, value);
+        line->most = fmax(line->most, value);
+        if (isnan(first))
+            first = value, first_ns = *moment;
+    }
+    const int64_t length_ns = session->window.to_ns - first_ns;
+    line->per_second =
+        length_ns > 0 ? (counter_value(line->counter) - first) * 1e9 / (double)length_ns : NAN;
+}
+
+static void build(struct view *view)
+{
+    const struct field fields[] = {
+        {"COUNTER", "The counter's name", CLAMP(COLS / 5, 18, 40), 0, true, .get = get_name},
+        {"DOMAIN", "Its domain", 12, 6, true, .get = get_domain},
+        {"VALUE", "Its latest value", 12, 1, .get = get_value},
+        {"CHANGE/s", "How fast it changed over the window", 9, 3, .get = get_change},
+        {"LOW", "The lowest that was sampled in the window", 6, 5, .get = get_least},
+        {"HIGH", "The highest that was sampled in the window", 6, 5, .get = get_most},
+        {"HISTORY", "Its value at each of the last moments", 16, 2, true, true,
+         .draw = draw_history},
+        {"PROCESS", "Its process", 18, 2, true, .get = get_process},
+    };
+    vec_append(&view->list.fields, fields, LENGTH(fields) - (view->summary.processes < 2));
+
+    const struct scope scope = view_scope(view);
+    VEC(struct line) lines = {0};
+    VEC_EACH (process, &view->session->processes) {
+        const struct snapshot *const snapshot = view_snapshot(view, *process);
+        for (size_t i = 0; snapshot && i < snapshot->counters.count; i++) {
+            const struct counter *const counter = &snapshot->counters.items[i];
+            if (scope_has_name(&scope, counter->domain, counter->name))
+                measure(view->session,
+                        vec_push(&lines, (struct line){*process, counter,
+                                                       .from_end = snapshot->counters.count - i}));
+        }
+    }
+    view->list.storage = lines.items;
+    VEC_EACH (line, &lines)
+        vec_push(&view->list.items,
+                 (struct item){{line->process->identity.id, line->from_end}, line, false});
+    list_arrange(view, "COUNTER");
+}
+
+static void detail(struct view *view, struct rect rect)
+{
+    enum { SCALE_WIDTH = 8 };
+    const struct line *const line = list_selected(&view->list);
+    if (!line)
+        return;
+
+    char *const subtitle =
+        xprintf("[%s] now %s", line->counter->domain, counter_format(line->counter).text);
+    double scale[2];
+    rect = detail_title(rect, line->counter->name, subtitle);
+    free(subtitle);
+    rect.width -= SCALE_WIDTH;
+    plot(view, line, rect, 0, scale);
+    for (int end = 0; end < 2; end++) {
+        struct pen pen =
+            pen_at((struct rect){rect.y, rect.x + rect.width + 1, rect.height, SCALE_WIDTH},
+                   end ? 0 : rect.height - 1);
+        pen_put(&pen, theme(ROLE_DIM), format_quantity(scale[end]).text);
+    }
+}
+
+const struct screen counters_screen = {
+    "Counters", "No counters. A program makes them with __itt_counter_create.", .build = build,
+    .detail = detail};

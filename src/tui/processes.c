@@ -1,0 +1,167 @@
+/* The Processes screen: each process, and all of them together. */
+#include "tui/activity.h"
+
+struct line {
+    struct activity sum; /* first, for the shared fields; its process is null in the line for all */
+    size_t threads;
+    const struct row *lags_in; /* the row in which it loses most time against the others */
+    double lag_ns, lag_times;
+};
+
+static attr_t style_of(const struct line *line)
+{
+    return !line->sum.process                           ? theme(ROLE_BOLD)
+           : line->sum.snapshot->state == PROCESS_ALIVE ? 0
+                                                        : theme(ROLE_DIM);
+}
+
+/* Defines a field of text that the line for all leaves empty. */
+#define TEXT_GETTER(name, ...)            \
+    FIELD_GETTER(name, struct line, line, \
+                 cell_of_text(line->sum.process ? __VA_ARGS__ : xstrdup(""), style_of(line)))
+#define IDENTITY (&line->sum.process->identity)
+
+FIELD_GETTER(get_name, struct line, line,
+             cell_of_text(xstrdup(line->sum.process ? IDENTITY->name : "all"), style_of(line)))
+TEXT_GETTER(get_pid, IDENTITY->folded_count
+                         ? xprintf("%s%s", glyphs->times, format_count(IDENTITY->folded_count).text)
+                         : xprintf("%d", IDENTITY->pid))
+TEXT_GETTER(get_ppid, xprintf("%d", IDENTITY->ppid))
+TEXT_GETTER(get_label, xstrdup(IDENTITY->label))
+TEXT_GETTER(get_host, xstrdup(IDENTITY->host))
+TEXT_GETTER(get_state, xstrdup(process_state_name(line->sum.snapshot->state)))
+TEXT_GETTER(get_time,
+            xstrdup(format_uptime(line->sum.snapshot->until_ns - IDENTITY->begin_ns).text))
+TEXT_GETTER(get_command, identity_command(IDENTITY))
+FIELD_GETTER(get_threads, struct line, line,
+             cell_number((double)line->threads, format_count(line->threads)))
+FIELD_GETTER(get_lag, struct line, line, cell_number(line->lag_ns, format_word("%s", "")))
+
+static void draw_lag(const struct view *view, const void *data, struct pen *pen)
+{
+    const struct line *const line = data;
+    (void)view;
+    if (line->lags_in) {
+        pen_print(pen, theme(ROLE_WARNING), "%.1f%s ", line->lag_times, glyphs->times);
+        tasks_put_name(pen, line->lags_in->path, false, false);
+    }
+}
+
+static void add_fields(struct view *view)
+{
+    bool has_labels = false;
+    VEC_EACH (process, &view->session->processes)
+        has_labels |= (*process)->identity.label[0] != '\0';
+
+    const struct field label = {
+        "LABEL", "ITT_TOP_LABEL, or the MPI or Slurm rank", 6, 1, true, .get = get_label};
+    const struct field first[] = {
+        {"PID", "The process's id", 7, 1, true, .get = get_pid},
+        {"PPID", "Its parent's", 7, 14, true, .get = get_ppid},
+        {"HOST", "Where it ran", 10, 16, true, .get = get_host},
+        {"PROCESS", "Its name", 15, 0, true, .get = get_name},
+        {"STATE", "alive, exited, or terminated if no exit handlers ran", 10, 3, true,
+         .get = get_state},
+        {"TIME", "How long since its first ITT call", 8, 11, true, .get = get_time},
+        {"THREADS", "Threads that have a row", 8, 13, .get = get_threads},
+    };
+    const struct field last[] = {
+        {"LAGS IN", "The task in which it is slowest of all, and how many times the mean", 16, 4,
+         false, true, get_lag, .draw = draw_lag},
+        {"COMMAND", "Its arguments", 24, 15, true, true, .get = get_command},
+    };
+    vec_append(&view->list.fields, &label, has_labels);
+    vec_append(&view->list.fields, first, LENGTH(first));
+    activity_add_fields(view);
+    vec_append(&view->list.fields, last, LENGTH(last));
+    view_cursor(view)->sort = view_cursor(view)->sort ? view_cursor(view)->sort
+                              : has_labels            ? "LABEL"
+                                                      : "PID";
+}
+
+static void find_lag(const struct table *table, struct line *line)
+{
+    const double noticeable = 1.2;
+    VEC_EACH (each, &table->rows) {
+        const struct row *const row = *each;
+        if (row->slowest_process != line->sum.process || row->process_count < 2)
+            continue;
+        const double instances = (double)(row->ended.count + row->open_count);
+        const double mean_ns = (double)MAX(row->total_ns, 1) / instances;
+        const double lag_ns = ((double)row->slowest_process_ns - mean_ns) * instances;
+        if ((double)row->slowest_process_ns > noticeable * mean_ns && lag_ns > line->lag_ns)
+            *line = (struct line){line->sum, line->threads, row, lag_ns,
+                                  (double)row->slowest_process_ns / mean_ns};
+    }
+}
+
+static void build(struct view *view)
+{
+    const struct session *const session = view->session;
+    const struct scope scope = {.filter = view->place.scope.filter};
+    struct line *const all = view->list.storage =
+        xcalloc(session->processes.count + 1, sizeof *all);
+    activities threads = activity_of_threads(session, &scope);
+    size_t next_thread = 0;
+
+    add_fields(view);
+    table_build(&view->table, session, &scope, &(struct table_options){.shape = SHAPE_FLAT});
+    breakdown_slowest_processes(session, &scope, &view->table);
+    all->sum.cpu_ns = -1;
+    vec_push(&view->list.items, (struct item){{0}, all, true});
+
+    for (size_t i = 0; i < session->processes.count; i++) {
+        const struct process *const process = session->processes.items[i];
+        struct line *const line = &all[i + 1];
+        line->sum =
+            (struct activity){process, process_at(process, session->window.to_ns), .cpu_ns = -1};
+        if (!line->sum.snapshot)
+            continue;
+        for (; next_thread < threads.count && threads.items[next_thread].process == process;
+             line->threads++)
+            activity_add(&line->sum, &threads.items[next_thread++]);
+        activity_add(&all->sum, &line->sum);
+        all->threads += line->threads;
+        find_lag(&view->table, line);
+        vec_push(&view->list.items, (struct item){{process->identity.id}, line, false});
+    }
+    vec_free(&threads);
+    list_arrange(view, "PID");
+}
+
+static bool act(struct view *view, enum request request)
+{
+    const struct line *const line = list_selected(&view->list);
+    if (request != REQUEST_ENTER || !line)
+        return false;
+    list_select(view, view->list.selected);
+    view_narrow(view,
+                (struct scope){.process = line->sum.process ? IDENTITY->id : 0,
+                               .filter = view->place.scope.filter},
+                SCREEN_TREE);
+    return true;
+}
+
+static void detail(struct view *view, struct rect rect)
+{
+    const struct line *const line = list_selected(&view->list);
+    if (!line || !line->sum.process) {
+        draw_wrapped(detail_title(rect, "all", ""), theme(ROLE_DIM),
+                     "Enter shows every process in one tree, which names the slowest for each row.",
+                     0);
+        return;
+    }
+    char *const title = process_title(IDENTITY), *const command = identity_command(IDENTITY);
+    rect = detail_title(rect, title, IDENTITY->host);
+    struct pen pen = pen_at(rect, 0);
+    pen_print(&pen, theme(ROLE_DIM), "started %s by %d, collection %s, %s dropped",
+              format_utc(IDENTITY->start_wall_ns).text, IDENTITY->ppid,
+              collection_name(line->sum.snapshot->collection),
+              format_count(line->sum.snapshot->dropped).text);
+    draw_wrapped(rect, 0, command, -1);
+    free(title);
+    free(command);
+}
+
+const struct screen processes_screen = {"Processes", "No processes.", true, build,
+                                        act,         .detail = detail};

@@ -1,0 +1,98 @@
+/* The Threads screen: how busy each thread is, beside its CPU time, and what it is in now. */
+#include "tui/activity.h"
+
+static attr_t style_of(const struct activity *line)
+{
+    return line->thread->end_ns || !line->thread->id ? theme(ROLE_DIM) : 0;
+}
+
+static struct word state_of(const struct thread_state *thread)
+{
+    const bool has_exited = thread->end_ns || !thread->id;
+    return format_word("%c", has_exited ? 'X' : thread->kernel_state ? thread->kernel_state : '?');
+}
+
+FIELD_GETTER(get_tid, struct activity, line,
+             cell_of_text(line->thread->id ? xprintf("%d", line->thread->tid) : xstrdup("-"),
+                          theme(ROLE_DIM)))
+FIELD_GETTER(get_name, struct activity, line,
+             cell_of_text(xstrdup(line->thread->name), style_of(line)))
+FIELD_GETTER(get_process, struct activity, line,
+             cell_of_text(process_title(&line->process->identity), style_of(line)))
+FIELD_GETTER(get_state, struct activity, line,
+             (struct cell_text){state_of(line->thread), .style = style_of(line)})
+FIELD_GETTER(get_age, struct activity, line,
+             line->current ? cell_number((double)line->current->age_ns,
+                                         detail_age(line->snapshot, line->current))
+                           : cell_unknown())
+FIELD_GETTER(
+    get_task, struct activity, line,
+    cell_of_text(path_join(line->current ? line->current->path : NULL, glyphs->crumb, true), 0))
+
+static void draw_task(const struct view *view, const void *data, struct pen *pen)
+{
+    const struct open_task *const task = ((const struct activity *)data)->current;
+    (void)view;
+    if (task)
+        tasks_put_path(pen, task->path, task->usual_ns);
+}
+
+static void build(struct view *view)
+{
+    const struct field first[] = {
+        {"TID", "The thread's id, in its own PID namespace", 7, 6, true, .get = get_tid},
+        {"THREAD", "Its ITT name, or else the kernel's", CLAMP(COLS / 8, 12, 24), 0, true,
+         .get = get_name},
+        {"S", "As in ps: R running, S sleeping, D on I/O, T stopped; X exited", 2, 4, true,
+         .get = get_state},
+    };
+    const struct field process = {"PROCESS", "Its process", 16, 6, true, .get = get_process};
+    const struct field last[] = {
+        {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
+        {"CURRENT TASK", "Its innermost open task", CLAMP(COLS / 4, 18, 40), 0, true, true,
+         get_task, .draw = draw_task},
+    };
+    vec_append(&view->list.fields, &process, view->summary.processes > 1);
+    vec_append(&view->list.fields, first, LENGTH(first));
+    activity_add_fields(view);
+    vec_append(&view->list.fields, last, LENGTH(last));
+
+    /* Narrowed to one thread, the list still offers the others. */
+    struct scope scope = view_scope(view);
+    scope.one_thread = false;
+    const struct window times = scope_times(view->session, &scope);
+    const activities lines = activity_of_threads(view->session, &scope);
+    view->table.window_ns = times.to_ns - times.from_ns;
+    view->list.storage = lines.items;
+    VEC_EACH (line, &lines)
+        vec_push(&view->list.items,
+                 (struct item){{line->process->identity.id, line->thread->id}, line, false});
+    list_arrange(view, "BUSY%");
+}
+
+static bool act(struct view *view, enum request request)
+{
+    const struct activity *const line = list_selected(&view->list);
+    if (request != REQUEST_ENTER || !line)
+        return false;
+    list_select(view, view->list.selected);
+    view_narrow_to_thread(view, line->process, line->thread->id, SCREEN_TREE);
+    return true;
+}
+
+static void detail(struct view *view, struct rect rect)
+{
+    const struct activity *const line = list_selected(&view->list);
+    if (!line)
+        return;
+    char *const subtitle = xprintf(
+        "in tasks for %s, on a CPU for %s",
+        format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX)).text,
+        line->cpu_ns < 0 ? "an unknown time" : format_duration((uint64_t)line->cpu_ns).text);
+    detail_of_stack(view, detail_title(rect, line->thread->name, subtitle), line->process,
+                    line->thread->id);
+    free(subtitle);
+}
+
+const struct screen threads_screen = {
+    "Threads", "No thread has made an ITT call yet.", true, build, act, .detail = detail};

@@ -1,0 +1,126 @@
+/* Which moments are on screen: the window, freezing, stepping, and playing a recording. */
+#include "tui/view.h"
+
+#define SECOND INT64_C(1000000000)
+
+static const int64_t window_lengths_ns[] = {
+    [WINDOW_SECOND] = SECOND, [WINDOW_SHORT] = 5 * SECOND, [WINDOW_MINUTE] = 60 * SECOND};
+
+static size_t shown_moment(const struct view *view)
+{
+    return session_nearest_moment(view->session, view->held_ns ? view->held_ns : TIME_MAX);
+}
+
+static bool has_ended(const struct view *view, int64_t time_ns)
+{
+    bool any = false;
+    VEC_EACH (process, &view->session->processes) {
+        const struct snapshot *const snapshot =
+            scope_has_process(&view->place.scope, *process) ? process_at(*process, time_ns) : NULL;
+        if (snapshot && snapshot->state == PROCESS_ALIVE)
+            return false;
+        any |= snapshot != NULL;
+    }
+    return any;
+}
+
+void time_set_window(struct view *view)
+{
+    struct session *const session = view->session;
+    const int64_t *const moments = session->moments.items;
+    const size_t last = shown_moment(view);
+
+    /* A recent window of what has ended would be empty. */
+    const bool ended = has_ended(view, moments[last]);
+    if (ended != view->had_ended && (ended || view->window == WINDOW_LIFE))
+        view->window = ended ? WINDOW_LIFE : WINDOW_SHORT;
+    view->had_ended = ended;
+
+    int64_t from_ns = WHOLE_LIFE;
+    if (view->window == WINDOW_RESTARTED) {
+        from_ns = moments[MIN(session_nearest_moment(session, view->restart_ns), last)];
+    } else if (view->window != WINDOW_LIFE && last > 0) {
+        const size_t first =
+            session_nearest_moment(session, moments[last] - window_lengths_ns[view->window]);
+        from_ns = moments[MIN(first, last - 1)];
+    }
+    session_set_window(session, from_ns, moments[last]);
+    session->keep_spans_ns = view->timeline.end_ns ? view->timeline.end_ns
+                             : view->held_ns       ? view->held_ns
+                                                   : TIME_MAX;
+}
+
+void time_step_feed(struct view *view)
+{
+    view->feed->step(view->feed);
+    view->is_stale = true;
+}
+
+static void hold(struct view *view, size_t moment)
+{
+    view->held_ns = view->session->moments.items[moment];
+    view->timeline.end_ns = 0;
+}
+
+static void step_later(struct view *view)
+{
+    const size_t next = shown_moment(view) + 1;
+    if (next == view->session->moments.count && view->feed->seek && view->feed->delay_ns >= 0)
+        time_step_feed(view);
+    if (next < view->session->moments.count)
+        hold(view, next);
+    else if (!view->feed->seek)
+        view->held_ns = 0;
+}
+
+static void seek(struct view *view, int direction)
+{
+    struct feed *const feed = view->feed;
+    const size_t shown = shown_moment(view);
+    const int64_t shown_ns = view->session->moments.items[shown];
+    if (!feed->seek) {
+        hold(view, session_nearest_moment(view->session, shown_ns + direction * 30 * SECOND));
+        if (direction > 0 && view->held_ns == session_newest(view->session))
+            view->held_ns = 0;
+        return;
+    }
+    feed->seek(feed, shown_ns + direction * ((feed->last_ns - feed->first_ns) / 10 + 1));
+    view->timeline.end_ns = 0;
+    if (view->held_ns)
+        hold(view, view->session->moments.count - 1);
+}
+
+bool time_act(struct view *view, enum request request)
+{
+    switch (request) {
+    case REQUEST_FREEZE:
+        if (view->held_ns ||
+            (view->timeline.end_ns && view->place.screen == SCREEN_TIMELINE && !view->feed->seek))
+            view->held_ns = view->timeline.end_ns = 0;
+        else
+            view->held_ns = session_newest(view->session);
+        break;
+    case REQUEST_EARLIER:
+        hold(view, amount_subtract(shown_moment(view), 1));
+        break;
+    case REQUEST_LATER:
+        step_later(view);
+        break;
+    case REQUEST_SEEK_BACK:
+    case REQUEST_SEEK_FORWARD:
+        seek(view, request == REQUEST_SEEK_BACK ? -1 : 1);
+        break;
+    case REQUEST_WINDOW:
+        view->window =
+            view->window == WINDOW_RESTARTED ? WINDOW_SHORT : (view->window + 1) % WINDOW_RESTARTED;
+        break;
+    case REQUEST_RESTART:
+        view->window = WINDOW_RESTARTED;
+        view->restart_ns = view->session->window.to_ns;
+        break;
+    default:
+        return false;
+    }
+    view->is_stale = true;
+    return true;
+}

@@ -1,0 +1,65 @@
+#include "util/alloc.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/text.h"
+
+static void *or_exit(void *memory)
+{
+    if (!memory) {
+        fputs("itt-top: out of memory\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+    return or_exit(calloc(count ? count : 1, size));
+}
+
+void *xresize(void *memory, size_t count, size_t size)
+{
+    return or_exit(reallocarray(memory, count ? count : 1, size));
+}
+
+void *xcopy(const void *memory, size_t size)
+{
+    void *const copy = xresize(NULL, size, 1);
+    return size ? memcpy(copy, memory, size) : copy;
+}
+
+char *xstrdup(const char *text)
+{
+    return text ? or_exit(strdup(text)) : NULL;
+}
+
+static char *PRINTF(1, 0) print(const char *format, va_list arguments)
+{
+    char *text;
+    return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *xprintf(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *const text = print(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void complain(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *const message = print(format, arguments);
+    va_end(arguments);
+
+    char *const printable = text_printable(message);
+    fprintf(stderr, "itt-top: %s\n", printable);
+    free(printable);
+    free(message);
+}

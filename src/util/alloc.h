@@ -1,0 +1,20 @@
+/* Allocation for the viewer, which has nothing useful to do without memory and so exits. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
+
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xresize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+void *xcopy(const void *memory, size_t size) __attribute__((returns_nonnull));
+/* Gives null for null. */
+char *xstrdup(const char *text);
+char *xprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+
+/* Writes "itt-top: " and the message, made printable, to standard error. */
+void complain(const char *format, ...) PRINTF(1, 2);

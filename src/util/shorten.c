@@ -1,0 +1,84 @@
+/* Shortens a name step by step, giving up first the parts in which names differ least. */
+#include "util/text.h"
+#include "util/vec.h"
+
+static void replace(char **text, const char *from, const char *to, const char *ellipsis)
+{
+    char *const shorter = xprintf("%.*s%s%s", (int)(from - *text), *text, ellipsis, to);
+    free(*text);
+    *text = shorter;
+}
+
+/* Empties the longest outermost pair of brackets. */
+static bool drop_brackets(char **text, const char *pair, const char *ellipsis)
+{
+    const char *from = NULL, *to = NULL, *opened = NULL;
+    int depth = 0;
+    for (const char *at = *text; *at; at++) {
+        if (*at == pair[0] && depth++ == 0)
+            opened = at + 1;
+        else if (*at == pair[1] && depth > 0 && --depth == 0 && (!from || at - opened > to - from))
+            from = opened, to = at;
+    }
+    if (!from || (size_t)(to - from) <= strlen(ellipsis))
+        return false;
+    replace(text, from, to, ellipsis);
+    return true;
+}
+
+/* Drops the outermost scope, and the return type before it, while a class would remain. */
+static bool drop_scope(char **text, const char *ellipsis)
+{
+    const size_t dropped = strncmp(*text, ellipsis, strlen(ellipsis)) ? 0 : strlen(ellipsis);
+    const char *const scope = strstr(*text + dropped, "::");
+    if (!scope || !strstr(scope + 2, "::") || scope > *text + strcspn(*text, "("))
+        return false;
+    replace(text, *text, scope + 2, ellipsis);
+    return true;
+}
+
+const char *text_after_width(const char *text, int width)
+{
+    for (const char *next = text; *text; text = next)
+        if ((width -= text_char_width(text_next(&next))) < 0)
+            break;
+    return text;
+}
+
+static void drop_middle(char **text, int width, const char *ellipsis)
+{
+    const int room = width - text_width(ellipsis);
+    if (room < 6) {
+        replace(text, text_after_width(*text, room > 1 ? room : width), "",
+                room > 1 ? ellipsis : "");
+        return;
+    }
+    const char *const from = text_after_width(*text, (room + 1) / 2);
+    const char *to = from;
+    for (int left = text_width(to); left > room / 2;)
+        left -= text_char_width(text_next(&to));
+    replace(text, from, text_after_width(to, 0), ellipsis);
+}
+
+char *text_shorten(const char *text, int width, const char *ellipsis)
+{
+    enum { MOST_STEPS = 24 };
+    char *name = xstrdup(text);
+    const bool is_code = strstr(text, "::") != NULL;
+
+    for (int step = 0; is_code && step < MOST_STEPS && text_width(name) > width; step++)
+        if (!drop_brackets(&name, "()", ellipsis) && !drop_brackets(&name, "[]", ellipsis) &&
+            !drop_scope(&name, ellipsis) && !drop_brackets(&name, "<>", ellipsis))
+            break;
+    if (text_width(name) > width)
+        drop_middle(&name, width, ellipsis);
+    return name;
+}
+
+char *text_elide(const char *text, int width, const char *ellipsis)
+{
+    char *fitted = xstrdup(text);
+    if (text_width(fitted) > width)
+        drop_middle(&fitted, width, ellipsis);
+    return fitted;
+}

@@ -1,0 +1,38 @@
+/*
+ * Text from a target. It is repaired to UTF-8 where it enters the viewer, and made printable where
+ * it leaves for a terminal. Results are allocated unless they are const.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <wchar.h>
+
+/* Stops at a zero byte. A byte that is not UTF-8 becomes \xNN, so different names stay different.
+ */
+char *text_repair(const char *bytes, size_t length);
+
+/* The one repaired copy of the text, so that names compare by address. Lasts until text_forget. */
+const char *text_intern(const char *bytes, size_t length);
+void text_forget(void);
+
+/* Spells out whatever could move the cursor or reorder a line, as \n, \x1b or \u202e. */
+char *text_printable(const char *text);
+
+/* Takes one character of repaired text. */
+wchar_t text_next(const char **text);
+
+/* In terminal columns, for printable text. */
+int text_char_width(wchar_t character);
+int text_width(const char *text);
+
+/* Fits printable text into `width`, dropping parameters and scopes of a C++ name before its end. */
+char *text_shorten(const char *text, int width, const char *ellipsis);
+
+/* Fits it by dropping its middle. */
+char *text_elide(const char *text, int width, const char *ellipsis);
+
+/* Where the longest prefix that fits `width` ends. */
+const char *text_after_width(const char *text, int width);
+
+/* Quotes a word for a POSIX shell, if it needs it. */
+char *text_shell_quote(const char *word);

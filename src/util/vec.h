@@ -1,0 +1,80 @@
+/* Growable arrays of any type. All zeros is empty. Growing moves the items. */
+#pragma once
+
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define VEC(type)               \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+typedef VEC(char *) strings;
+typedef VEC(char) bytes;
+
+/* NOLINTBEGIN(bugprone-sizeof-expression): items may well be pointers. */
+#define VEC_ITEM_SIZE(vec) sizeof(__typeof__(*(vec)->items))
+/* NOLINTEND(bugprone-sizeof-expression) */
+
+static inline void *vec_room(void *items, size_t *capacity, size_t wanted, size_t size)
+{
+    if (items && wanted <= *capacity)
+        return items;
+    *capacity = wanted > *capacity + *capacity / 2 ? wanted : *capacity + *capacity / 2 + 2;
+    return xresize(items, *capacity, size);
+}
+
+#define vec_reserve(vec, wanted) \
+    ((vec)->items = vec_room((vec)->items, &(vec)->capacity, wanted, VEC_ITEM_SIZE(vec)))
+
+/* Gives a pointer to the new item. */
+#define vec_push(vec, ...)                                \
+    __extension__({                                       \
+        __typeof__(*(vec)->items) pushed = (__VA_ARGS__); \
+        vec_reserve(vec, (vec)->count + 1);               \
+        (vec)->items[(vec)->count] = pushed;              \
+        &(vec)->items[(vec)->count++];                    \
+    })
+
+#define vec_append(vec, source, length)                                                 \
+    __extension__({                                                                     \
+        const size_t appended = (length);                                               \
+        vec_reserve(vec, (vec)->count + appended);                                      \
+        if (appended)                                                                   \
+            memcpy((vec)->items + (vec)->count, source, appended * VEC_ITEM_SIZE(vec)); \
+        (vec)->count += appended;                                                       \
+    })
+
+#define vec_remove(vec, first, length)                                                    \
+    __extension__({                                                                       \
+        const size_t first_removed = (first), removed = (length);                         \
+        (vec)->count -= removed;                                                          \
+        if (removed)                                                                      \
+            memmove((vec)->items + first_removed, (vec)->items + first_removed + removed, \
+                    ((vec)->count - first_removed) * VEC_ITEM_SIZE(vec));                 \
+    })
+
+#define vec_sort(vec, compare) \
+    ((vec)->count ? qsort((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare) : (void)0)
+#define vec_last(vec) (&(vec)->items[(vec)->count - 1])
+#define vec_bytes(vec) ((vec)->capacity * VEC_ITEM_SIZE(vec))
+#define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
+
+/* `item` points at each in turn. The loop must not grow the array. */
+#define VEC_EACH(item, vec)                              \
+    for (__typeof__(*(vec)->items) *item = (vec)->items; \
+         item && item < (vec)->items + (vec)->count; item++)
+
+static inline void strings_free(strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    vec_free(list);
+}
+
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(value, low, high) MAX(MIN(value, high), low)
