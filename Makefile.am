@@ -100,3 +100,40 @@ endif
 
 uninstall-hook:
 	-rmdir '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(pkgincludedir)'
+
+# Tests. Each Criterion program reports through TAP.
+
+EXTRA_DIST += \
+	tests/clients/python_ittapi.py tests/clients/python_shutdown.py
+
+TEST_EXTENSIONS = .suite .sh
+
+if TESTS_WANTED
+test_cppflags = $(AM_CPPFLAGS) -I$(srcdir)/tests $(VIEWER_CFLAGS) $(CRITERION_CFLAGS) \
+	-DBUILD_DIR='"$(abs_builddir)"' -DSOURCE_DIR='"$(abs_srcdir)"' \
+	-DITTAPI_PREFIX='"$(ITTAPI_PREFIX)"'
+test_libs = tests/libsupport.a $(viewer_libs) $(CRITERION_LIBS)
+stub_libs = libitt-top-stub.a -ldl
+
+check_LIBRARIES = tests/libsupport.a
+tests_libsupport_a_SOURCES = \
+	tests/support/harness.c tests/support/harness.h tests/support/report.c \
+	tests/support/report.h
+tests_libsupport_a_CPPFLAGS = $(test_cppflags)
+
+SUITE_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export CRITERION_ENABLE_TAP=1 ASAN_OPTIONS=abort_on_error=1 \
+	UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 SOURCE='$(abs_srcdir)';
+
+suites = tests/screen.suite
+check_PROGRAMS = $(suites) tests/programs/script
+TESTS = $(suites)
+
+tests_screen_suite_SOURCES = \
+	tests/screen/start.c
+tests_screen_suite_CPPFLAGS = $(test_cppflags)
+tests_screen_suite_LDADD = $(test_libs)
+
+tests_programs_script_LDADD = $(stub_libs)
+#MORE
+endif
