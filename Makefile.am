@@ -104,7 +104,9 @@ uninstall-hook:
 # Tests. Each Criterion program reports through TAP.
 
 EXTRA_DIST += \
-	tests/clients/python_ittapi.py tests/clients/python_shutdown.py
+	tests/checks/structure.sh tests/clients/openmp.c tests/clients/python_ittapi.py \
+	tests/clients/python_shutdown.py tests/fuzz/run tests/fuzz/seed.script tests/fuzz/target.c
+CLEANFILES = tests/clients/openmp tests/fuzz/segment-fuzzer
 
 TEST_EXTENSIONS = .suite .sh
 
@@ -135,5 +137,170 @@ tests_screen_suite_CPPFLAGS = $(test_cppflags)
 tests_screen_suite_LDADD = $(test_libs)
 
 tests_programs_script_LDADD = $(stub_libs)
+
+check_PROGRAMS += tests/unit.suite tests/integration.suite tests/safety.suite tests/stress.suite
+TESTS += tests/unit.suite tests/integration.suite tests/safety.suite tests/checks/structure.sh
+
+tests_unit_suite_SOURCES = \
+	tests/unit/session.c tests/unit/stats.c tests/unit/text.c
+tests_unit_suite_CPPFLAGS = $(test_cppflags)
+tests_unit_suite_LDADD = $(test_libs)
+
+tests_integration_suite_SOURCES = \
+	tests/integration/both.h tests/integration/clients.c tests/integration/clocks.c \
+	tests/integration/command_line.c tests/integration/control.c tests/integration/doctor.c \
+	tests/integration/kinds.c tests/integration/processes.c tests/integration/property.c \
+	tests/integration/tasks.c
+tests_integration_suite_CPPFLAGS = $(test_cppflags)
+tests_integration_suite_LDADD = $(test_libs)
+
+tests_safety_suite_SOURCES = \
+	tests/fuzz/examine.c tests/fuzz/examine.h tests/safety/concurrent.c tests/safety/hostile.h \
+	tests/safety/limits.c tests/safety/reentry.c tests/safety/surroundings.c \
+	tests/safety/untrusted.c
+tests_safety_suite_CPPFLAGS = $(test_cppflags)
+tests_safety_suite_LDADD = $(test_libs)
+
+tests_stress_suite_SOURCES = \
+	tests/stress/longest.c
+tests_stress_suite_CPPFLAGS = $(test_cppflags)
+tests_stress_suite_LDADD = $(test_libs)
+
+# The programs that tests watch.
+
+target_cppflags = $(AM_CPPFLAGS) -I$(srcdir)/tests
+hostile_sources = \
+	tests/programs/hostile.c tests/programs/hostile.h tests/programs/hostile_loads.c \
+	tests/programs/hostile_upsets.c
+check_PROGRAMS += tests/programs/hostile tests/programs/plugin-host tests/programs/plugin.so
+
+tests_programs_hostile_SOURCES = $(hostile_sources)
+tests_programs_hostile_CPPFLAGS = $(target_cppflags)
+tests_programs_hostile_LDADD = $(stub_libs)
+
+tests_programs_plugin_host_SOURCES = tests/programs/plugin_host.c
+tests_programs_plugin_host_LDADD = $(stub_libs)
+
+tests_programs_plugin_so_SOURCES = tests/programs/plugin.c
+tests_programs_plugin_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_programs_plugin_so_LDFLAGS = $(AM_LDFLAGS) -shared
+tests_programs_plugin_so_LDADD = $(stub_libs)
+
+if !SANITIZERS
+check_PROGRAMS += tests/programs/allocator tests/programs/tls-hog.so \
+	tests/programs/hostile-tsan tests/programs/collector-tsan.so
+
+tests_programs_allocator_LDADD = $(stub_libs)
+
+tests_programs_tls_hog_so_SOURCES = tests/programs/tls_hog.c
+tests_programs_tls_hog_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_programs_tls_hog_so_LDFLAGS = -shared
+
+tests_programs_hostile_tsan_SOURCES = $(hostile_sources) src/stub/stub.c
+tests_programs_hostile_tsan_CPPFLAGS = $(target_cppflags)
+tests_programs_hostile_tsan_CFLAGS = $(AM_CFLAGS) -fsanitize=thread
+
+tests_programs_collector_tsan_so_SOURCES = $(collector_sources) $(segment_sources)
+tests_programs_collector_tsan_so_CFLAGS = $(AM_CFLAGS) $(collector_cflags) -fsanitize=thread
+tests_programs_collector_tsan_so_LDFLAGS = $(collector_ldflags)
+endif
+
+# The same programs with Intel's own header and static part. Only that header is taken from there.
+intel_cppflags = -D_GNU_SOURCE -DINTEL_ITTNOTIFY_API_PRIVATE -idirafter $(ITTAPI_PREFIX)/include
+intel_libs = $(ITTAPI_PREFIX)/lib/libittnotify.a -ldl
+intel_plugin_ldflags = $(AM_LDFLAGS) -shared -Wl,--exclude-libs,ALL
+
+if HAVE_INTEL
+check_PROGRAMS += tests/programs/script-intel tests/programs/plugin-intel.so \
+	tests/programs/first-format.so
+
+tests_programs_script_intel_SOURCES = tests/programs/script.c
+tests_programs_script_intel_CPPFLAGS = $(intel_cppflags)
+tests_programs_script_intel_LDADD = $(intel_libs)
+
+tests_programs_plugin_intel_so_SOURCES = tests/programs/plugin.c
+tests_programs_plugin_intel_so_CPPFLAGS = $(intel_cppflags)
+tests_programs_plugin_intel_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_programs_plugin_intel_so_LDFLAGS = $(intel_plugin_ldflags)
+tests_programs_plugin_intel_so_LDADD = $(intel_libs)
+
+tests_programs_first_format_so_SOURCES = tests/programs/first_format.cpp
+tests_programs_first_format_so_CPPFLAGS = $(intel_cppflags)
+tests_programs_first_format_so_LDFLAGS = $(intel_plugin_ldflags)
+tests_programs_first_format_so_LDADD = $(intel_libs)
+endif
+
+# Real libraries' clients, each as a program and as a plugin.
+AM_CXXFLAGS = -std=c++17 -fPIC -DTBB_USE_PROFILING_TOOLS=1
+
+if HAVE_TBB
+check_PROGRAMS += tests/clients/tbb tests/clients/tbb.so
+tests_clients_tbb_SOURCES = tests/clients/tbb.cpp
+tests_clients_tbb_LDADD = -ltbb
+tests_clients_tbb_so_SOURCES = tests/clients/tbb.cpp
+tests_clients_tbb_so_LDFLAGS = $(AM_LDFLAGS) -shared
+tests_clients_tbb_so_LDADD = -ltbb
+endif
+
+if HAVE_DNNL
+check_PROGRAMS += tests/clients/onednn tests/clients/onednn.so
+tests_clients_onednn_SOURCES = tests/clients/onednn.cpp
+tests_clients_onednn_LDADD = -ldnnl
+tests_clients_onednn_so_SOURCES = tests/clients/onednn.cpp
+tests_clients_onednn_so_LDFLAGS = $(AM_LDFLAGS) -shared
+tests_clients_onednn_so_LDADD = -ldnnl
+endif
+
+if HAVE_OPENMP
+check_SCRIPTS = tests/clients/openmp
+tests/clients/openmp: tests/clients/openmp.c
+	$(AM_V_GEN)$(MKDIR_P) tests/clients && $(CLANG) -O1 -g -fopenmp $< -o $@
+endif
+
+stress: all tests/stress.suite tests/programs/hostile
+	tests/stress.suite --jobs 1 --verbose
+
+FUZZ_FLAGS = -max_total_time=1200
+fuzz_sources = tests/fuzz/target.c tests/fuzz/examine.c $(viewer_sources) $(segment_sources)
+
+tests/fuzz/segment-fuzzer: $(fuzz_sources)
+	$(AM_V_GEN)$(MKDIR_P) tests/fuzz && $(CLANG) -g -O1 -fsanitize=fuzzer,address,undefined \
+		-fno-sanitize-recover=all $(target_cppflags) $(VIEWER_CFLAGS) $(filter %.c,$^) \
+		$(VIEWER_LIBS) -lm -o $@
+
+fuzz: all tests/fuzz/segment-fuzzer tests/programs/script
+	$(srcdir)/tests/fuzz/run $(FUZZ_FLAGS)
+
+.PHONY: stress fuzz
 #MORE
 endif
+
+# The benchmark.
+
+EXTRA_DIST += tests/bench/bench.py tests/bench/tracy_sink.py tests/bench/viewer.py
+bench_programs = tests/bench/work tests/bench/floor.so
+EXTRA_PROGRAMS = tests/bench/work tests/bench/floor.so tests/bench/tracy tests/bench/onednn
+CLEANFILES += $(EXTRA_PROGRAMS)
+
+tests_bench_work_LDADD = libitt-top-stub.a -ldl -lm
+
+tests_bench_floor_so_SOURCES = tests/bench/floor.c
+tests_bench_floor_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_bench_floor_so_LDFLAGS = -shared
+
+tests_bench_tracy_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(TRACY_PREFIX)/include/tracy
+tests_bench_tracy_LDADD = $(TRACY_PREFIX)/lib/libTracyClient.so -Wl,-rpath,$(TRACY_PREFIX)/lib
+if HAVE_TRACY
+bench_programs += tests/bench/tracy
+endif
+
+tests_bench_onednn_SOURCES = tests/bench/onednn.cpp
+tests_bench_onednn_LDADD = -ldnnl
+if HAVE_DNNL
+bench_programs += tests/bench/onednn
+endif
+
+bench: all $(bench_programs)
+	TRACY_PREFIX='$(TRACY_PREFIX)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
+
+.PHONY: bench

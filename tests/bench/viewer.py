@@ -1,0 +1,68 @@
+"""Runs the real viewer on a pseudo-terminal, and measures it."""
+import fcntl
+import os
+import pty
+import select
+import statistics
+import struct
+import subprocess
+import termios
+import time
+
+
+class Viewer:
+    def __init__(self, *arguments):
+        self.terminal, inner = pty.openpty()
+        fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 50, 200, 0, 0))
+        self.process = subprocess.Popen(
+            ["./itt-top", *arguments], stdin=inner, stdout=inner,
+            env={**os.environ, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"})
+        os.close(inner)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        os.close(self.terminal)
+
+    def drain(self, seconds):
+        """Reads the screen for so long. Returns when the last of it came."""
+        last, end = None, time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            if select.select([self.terminal], [], [], left)[0]:
+                os.read(self.terminal, 1 << 16)
+                last = time.monotonic()
+        return last
+
+    def cpu_seconds(self):
+        with open(f"/proc/{self.process.pid}/stat") as file:
+            fields = file.read().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def peak_megabytes(self):
+        with open(f"/proc/{self.process.pid}/status") as file:
+            return next(int(line.split()[1]) for line in file if line.startswith("VmHWM")) * 1024 / 1e6
+
+    def slowest_key_ms(self):
+        """The median time from a key to the end of its redraw, for the slowest screen."""
+        times = {key: [] for key in b"23456781"}
+        for _ in range(7):
+            for key, samples in times.items():
+                start = time.monotonic()
+                os.write(self.terminal, bytes([key]))
+                select.select([self.terminal], [], [])
+                samples.append(1000 * (self.drain(0.02) - start))
+        return max(statistics.median(samples) for samples in times.values())
+
+
+def measure(pid, warm_seconds, seconds):
+    """Returns percent of a core, megabytes, and milliseconds for a key."""
+    with Viewer("-p", str(pid)) as viewer:
+        viewer.drain(warm_seconds)
+        before = viewer.cpu_seconds()
+        viewer.drain(seconds)
+        share = 100 * (viewer.cpu_seconds() - before) / seconds
+        key_ms = viewer.slowest_key_ms()
+        return share, viewer.peak_megabytes(), key_ms

@@ -1,0 +1,163 @@
+/*
+ * `work LOOP TASKS [THREADS]` runs one of the benchmark's loops, and prints the nanoseconds that a
+ * task took in the calling thread, and of the whole process's CPU time.
+ */
+#include <ittnotify.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "segment/ticks.h"
+
+enum {
+    NAMES = 1000,
+    DEPTH = 100,
+    IN_FLIGHT = 10000,
+    MOST_THREADS = 1024,
+    FAN_OUT = 10,
+    PATHS = 200
+};
+
+static __itt_domain *domain;
+static __itt_string_handle *names[NAMES];
+static long tasks;
+
+static void nested(void)
+{
+    for (long i = 0; i < tasks; i += 2) {
+        __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
+        __itt_task_begin(domain, __itt_null, __itt_null, names[1]);
+        __itt_task_end(domain);
+        __itt_task_end(domain);
+    }
+}
+
+static void siblings(void)
+{
+    for (long done = 0; done < tasks; done += NAMES) {
+        for (int i = 0; i < NAMES; i++) {
+            __itt_task_begin(domain, __itt_null, __itt_null, names[i]);
+            __itt_task_end(domain);
+        }
+    }
+}
+
+static void deep(void)
+{
+    for (long done = 0; done < tasks; done += DEPTH) {
+        for (int i = 0; i < DEPTH; i++)
+            __itt_task_begin(domain, __itt_null, __itt_null, names[i]);
+        for (int i = 0; i < DEPTH; i++)
+            __itt_task_end(domain);
+    }
+}
+
+static void create_each_time(void)
+{
+    static const char *const operators[] = {"aten::add", "aten::convolution",
+                                            "aten::native_batch_norm", "aten::relu_"};
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin(domain, __itt_null, __itt_null,
+                         __itt_string_handle_create(operators[i % 4]));
+        __itt_task_end(domain);
+    }
+}
+
+static void with_id(void)
+{
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin(domain, __itt_id_make(names, (unsigned long long)i), __itt_null, names[0]);
+        __itt_task_end(domain);
+    }
+}
+
+static void overlapped(void)
+{
+    static unsigned long long next;
+    for (long i = 0; i < tasks; i++, next++) {
+        __itt_task_begin_overlapped(domain, __itt_id_make(names, next), __itt_null, names[0]);
+        if (next >= IN_FLIGHT)
+            __itt_task_end_overlapped(domain, __itt_id_make(names, next - IN_FLIGHT));
+    }
+}
+
+/* For the viewer: each path ends ten times a second, with durations spread over two decades. */
+static void many_paths(void)
+{
+    unsigned short seed[3] = {(unsigned short)gettid()};
+    for (;; usleep(100000)) {
+        __itt_timestamp now = __itt_get_timestamp();
+        for (int i = 0; i < PATHS; i++) {
+            __itt_task_begin_ex(domain, NULL, now, __itt_null, __itt_null, names[i]);
+            if (i % FAN_OUT == 0)
+                continue;
+            now += (__itt_timestamp)(10000 * pow(100, erand48(seed)));
+            __itt_task_end_ex(domain, NULL, now);
+            if (i % FAN_OUT == FAN_OUT - 1)
+                __itt_task_end_ex(domain, NULL, now);
+        }
+    }
+}
+
+static const struct loop {
+    const char *name;
+    void (*run)(void);
+} loops[] = {{"nested", nested},    {"siblings", siblings},
+             {"deep", deep},        {"create", create_each_time},
+             {"id", with_id},       {"overlapped", overlapped},
+             {"paths", many_paths}, {0}};
+
+static const struct loop *loop = loops;
+
+static void *run(void *elapsed_ns)
+{
+    const int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    loop->run();
+    *(int64_t *)elapsed_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+    return NULL;
+}
+
+static int first_task(void)
+{
+    const int64_t start_ns = clock_read_ns(CLOCK_MONOTONIC);
+    domain = __itt_domain_create("bench");
+    __itt_task_begin(domain, __itt_null, __itt_null, __itt_string_handle_create("first"));
+    __itt_task_end(domain);
+    printf("%ld\n", clock_read_ns(CLOCK_MONOTONIC) - start_ns);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 3)
+        return first_task();
+    while (loop->name && strcmp(loop->name, argv[1]) != 0)
+        loop++;
+    const long threads = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
+    if (!loop->name || threads < 1 || threads > MOST_THREADS)
+        return 2;
+
+    tasks = strtol(argv[2], NULL, 10);
+    domain = __itt_domain_create("bench");
+    for (int i = 0; i < NAMES; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "task %d", i);
+        names[i] = __itt_string_handle_create(name);
+    }
+
+    static pthread_t others[MOST_THREADS];
+    static int64_t elapsed_ns[MOST_THREADS];
+    const int64_t cpu_start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    for (long i = 1; i < threads; i++)
+        pthread_create(&others[i], NULL, run, &elapsed_ns[i]);
+    run(&elapsed_ns[0]);
+    for (long i = 1; i < threads; i++)
+        pthread_join(others[i], NULL);
+    printf("%f %f\n", (double)elapsed_ns[0] / (double)tasks,
+           (double)(clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - cpu_start_ns) /
+               (double)(tasks * threads));
+    return 0;
+}

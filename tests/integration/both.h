@@ -1,0 +1,36 @@
+/* Defines a test twice: against our stub, and against Intel's real static part. */
+#pragma once
+
+#include <unistd.h>
+
+#include "support/report.h"
+
+#define HAVE_INTEL (access(BUILD_DIR "/tests/programs/script-intel", X_OK) == 0)
+#define INTEL_NEEDS "conda-forge's ittapi-static; configure with ITTAPI_PREFIX"
+
+/* The body gets the name of the script program in `script`. */
+#define BOTH(suite, name)                 \
+    static void name(const char *script); \
+    Test(suite, name##_with_stub)         \
+    {                                     \
+        name("script");                   \
+    }                                     \
+    Test(suite, name##_with_intel)        \
+    {                                     \
+        require(HAVE_INTEL, INTEL_NEEDS); \
+        name("script-intel");             \
+    }                                     \
+    static void name(const char *script)
+
+/* Runs commands to their end, and gives the process's report. */
+#define RUN(commands) only_process(report("-- %s '%s'", script, commands))
+
+/* Makes clock 1 count nanoseconds. */
+#define NS_CLOCK "clock 1 1000000000 0;"
+
+static inline void assert_no_warnings(json_t *process)
+{
+    if (length(process, "warnings"))
+        cr_assert_fail("unexpected warning: %s", string(element(process, "warnings", 0), "code"));
+    assert_is(number(process, "dropped"), 0);
+}

@@ -1,0 +1,80 @@
+/* itt-top doctor tells each cause from the others. */
+#include "integration/both.h"
+
+SUITE(doctor);
+
+static void assert_says(const char *line, const char *diagnosis, const char *advice)
+{
+    struct target *const target = target_start("%s", line);
+    target_read_line(target);
+    const struct result result = run("itt-top doctor %d", target->pid);
+    assert_has(result.out, diagnosis);
+    assert_has(result.out, advice);
+    assert_is(result.status, strncmp(result.out, "ok", 2) != 0);
+}
+
+#define WAITS(commands) "script '" commands "; say ready; hang'"
+
+Test(doctor, each_cause_has_its_own_answer)
+{
+    assert_says("itt-top exec bash -c 'echo ready; read'",
+                "has no ITT in the program or its libraries", "Add task calls");
+    assert_says(WAITS("begin d a"), "INTEL_LIBITTNOTIFY64 is not set", "itt-top exec -- script");
+    assert_says("env INTEL_LIBITTNOTIFY64=/no/libitt-top-collector.so " WAITS("name x"),
+                "does not exist", "itt-top exec");
+    assert_says("env INTEL_LIBITTNOTIFY64=libm.so.6 " WAITS("name x"), "is not itt-top's collector",
+                "itt-top exec");
+    assert_says("itt-top exec " WAITS("sleep 0"), "has not loaded the collector yet",
+                "give it some work");
+    assert_says("itt-top exec " WAITS("name x"), "has begun no tasks yet", "give it some work");
+    assert_says("itt-top exec " WAITS("pause"), "collection paused", "__itt_resume");
+    assert_says("itt-top exec " WAITS("detach"), "__itt_detach", "restart");
+    assert_says("env ITT_TOP_DOMAINS=other itt-top exec " WAITS("begin d a"),
+                "ITT_TOP_DOMAINS=other", "widen");
+    assert_says("itt-top exec --dir /no/such " WAITS("begin d a") " 2>/dev/null",
+                "could not make a segment in /no/such", "ITT_TOP_DIR");
+    assert_says("itt-top exec " WAITS("begin d a"), "ok: process", "itt-top -p");
+}
+
+Test(doctor, no_room_in_the_directory)
+{
+    require(run("unshare -m true").status == 0, "permission to make namespaces");
+    assert_says("unshare -m bash -c \"mount -t tmpfs -o size=1m x $ITT_TOP_DIR; fallocate -l 1M "
+                "$ITT_TOP_DIR/f;"
+                "exec itt-top exec " WAITS("begin d a") " 2>/dev/null\"",
+                "no room", "ITT_TOP_DIR");
+}
+
+Test(doctor, another_layout_version)
+{
+    struct target *const target = script_start("begin d a");
+    run_ok("printf '\\143' | dd of=$(echo $ITT_TOP_DIR/*.seg) bs=1 seek=8 conv=notrunc");
+    assert_has(run("itt-top doctor %d", target->pid).out, "layout version 99");
+    assert_has(run("itt-top doctor").out, "use the itt-top that came with");
+}
+
+Test(doctor, another_user_can_read_nothing_and_is_told_to_use_sudo)
+{
+    require(geteuid() == 0, "root, to become another user");
+    struct target *const target = script_start("begin d secret");
+    run_ok("chmod 755 . $ITT_TOP_DIR; cp $BUILD/itt-top $BUILD/libitt-top-collector.so .");
+    const char *const nobody =
+        "ASAN_OPTIONS=detect_leaks=0 setpriv --reuid 65534 --regid 65534 --clear-groups";
+
+    cr_assert_str_eq(run_ok("stat -c %%a $ITT_TOP_DIR/*.seg"), "600\n");
+    assert_has(run("%s ./itt-top doctor %d", nobody, target->pid).out,
+               "belongs to another user; use sudo");
+    const struct result result = run("%s ./itt-top report", nobody);
+    assert_has(result.err, "1 segment of other users could not be read; use sudo");
+    assert_lacks(result.out, "secret");
+}
+
+Test(doctor, programs_are_searched_with_their_libraries)
+{
+    assert_has(run_ok("itt-top doctor script"), "script has ITT");
+    assert_has(run("itt-top doctor true").out, "has no ITT");
+    assert_has(run("itt-top doctor ./missing").out, "neither a process id nor a program");
+    assert_has(run_ok("itt-top doctor"), "ok: segments can be made");
+    require(access(BUILD_DIR "/tests/clients/onednn", X_OK) == 0, "libdnnl-dev");
+    assert_has(run_ok("itt-top doctor $BUILD/tests/clients/onednn"), "libdnnl.so");
+}

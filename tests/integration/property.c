@@ -1,0 +1,212 @@
+/* Random call sequences on a user clock, against a model that keeps every instance. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "integration/both.h"
+
+SUITE(property);
+
+enum {
+    SEEDS = 25,
+    CALLS = 400,
+    THREADS = 3,
+    DOMAINS = 2,
+    NAMES = 3,
+    IDS = 6,
+    DEEPEST = 6,
+    PATH_BYTES = 128
+};
+
+struct open {
+    char path[PATH_BYTES]; /* empty if it began in a pause */
+    uint64_t domain, id;
+    int64_t start;
+};
+
+struct model {
+    struct open stacks[THREADS][DEEPEST], flights[CALLS];
+    size_t depths[THREADS], flight_count;
+    struct {
+        char path[PATH_BYTES];
+        uint64_t thread;
+        int64_t duration;
+    } ended[CALLS];
+    size_t ended_count;
+    int64_t now, unmatched, mismatched, duplicates;
+    bool paused;
+    FILE *commands;
+};
+
+static void finish(struct model *model, const struct open *task, uint64_t thread)
+{
+    if (!task->path[0])
+        return;
+    memcpy(model->ended[model->ended_count].path, task->path, PATH_BYTES);
+    model->ended[model->ended_count].thread = thread;
+    model->ended[model->ended_count++].duration = model->now - task->start;
+}
+
+static void begin_nested(struct model *model, uint64_t thread, uint64_t domain, uint64_t name)
+{
+    const char *parent = "";
+    for (size_t i = 0; i < model->depths[thread]; i++)
+        parent = model->stacks[thread][i].path[0] ? model->stacks[thread][i].path : parent;
+    struct open task = {.domain = domain, .start = model->now};
+    if (!model->paused)
+        snprintf(task.path, PATH_BYTES, "%s",
+                 text("%s%sn%" PRIu64 "%" PRIu64, parent, *parent ? "/" : "", domain, name));
+    model->stacks[thread][model->depths[thread]++] = task;
+    fprintf(model->commands, "begin_ex d%" PRIu64 " n%" PRIu64 "%" PRIu64 " 1 %" PRId64, domain,
+            domain, name, model->now);
+}
+
+static void end_nested(struct model *model, uint64_t thread, uint64_t domain)
+{
+    struct open *const stack = model->stacks[thread];
+    size_t *const depth = &model->depths[thread];
+    size_t at = *depth;
+    fprintf(model->commands, "end_ex d%" PRIu64 " 1 %" PRId64, domain, model->now);
+    while (at > 0 && stack[at - 1].domain != domain)
+        at--;
+    if (*depth == 0) {
+        model->unmatched += !model->paused;
+        return;
+    }
+    model->mismatched += at == 0;
+    at = at ? at : *depth;
+    finish(model, &stack[at - 1], thread);
+    memmove(&stack[at - 1], &stack[at], (*depth - at) * sizeof *stack);
+    --*depth;
+}
+
+static size_t find_flight(const struct model *model, uint64_t domain, uint64_t id)
+{
+    size_t at = 0;
+    while (at < model->flight_count &&
+           (model->flights[at].domain != domain || model->flights[at].id != id))
+        at++;
+    return at;
+}
+
+static void begin_flight(struct model *model, uint64_t domain, uint64_t name, uint64_t id)
+{
+    struct open task = {.domain = domain, .id = id, .start = model->now};
+    model->duplicates += !model->paused && find_flight(model, domain, id) < model->flight_count;
+    if (!model->paused)
+        snprintf(task.path, PATH_BYTES, "o%" PRIu64 "%" PRIu64, domain, name);
+    model->flights[model->flight_count++] = task;
+    fprintf(model->commands, "open_ex d%" PRIu64 " o%" PRIu64 "%" PRIu64 " %" PRIu64 " 1 %" PRId64,
+            domain, domain, name, id, model->now);
+}
+
+static void end_flight(struct model *model, uint64_t thread, uint64_t domain, uint64_t id)
+{
+    const size_t at = find_flight(model, domain, id);
+    fprintf(model->commands, "close_ex d%" PRIu64 " %" PRIu64 " 1 %" PRId64, domain, id,
+            model->now);
+    if (at == model->flight_count) {
+        model->unmatched += !model->paused;
+        return;
+    }
+    finish(model, &model->flights[at], thread);
+    memmove(&model->flights[at], &model->flights[at + 1],
+            (--model->flight_count - at) * sizeof(struct open));
+}
+
+/* Ends are mostly in order: a path through too many ended tasks starts again, which the model
+ * lacks. */
+static void make_call(struct model *model, uint64_t *seed)
+{
+    const uint64_t thread = random_below(seed, THREADS), choice = random_below(seed, 100);
+    const uint64_t domain = random_below(seed, DOMAINS), name = random_below(seed, NAMES);
+    const size_t depth = model->depths[thread];
+
+    model->now += (int64_t)random_below(seed, UINT64_C(1) << random_below(seed, 30));
+    fprintf(model->commands, "\n@%" PRIu64 " ", thread);
+    if (choice < 35 && depth < DEEPEST)
+        begin_nested(model, thread, domain, name);
+    else if (choice < 75)
+        end_nested(model, thread,
+                   depth && choice < 70 ? model->stacks[thread][depth - 1].domain : domain);
+    else if (choice < 86)
+        begin_flight(model, domain, name, 1 + random_below(seed, IDS));
+    else if (choice < 97 && !model->paused)
+        end_flight(model, thread, domain, 1 + random_below(seed, IDS));
+    else
+        fputs((model->paused = !model->paused) ? "pause" : "resume", model->commands);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) -
+           (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+/* With THREADS for `thread`, over all of them. */
+static void check_row(const struct model *model, json_t *owner, const char *path, uint64_t thread)
+{
+    int64_t durations[CALLS], total = 0, nested = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < model->ended_count; i++) {
+        const char *const other = model->ended[i].path, *const slash = strrchr(other, '/');
+        if (thread != THREADS && model->ended[i].thread != thread)
+            continue;
+        if (strcmp(other, path) == 0)
+            total += durations[count++] = model->ended[i].duration;
+        if (slash && (size_t)(slash - other) == strlen(path) &&
+            strncmp(other, path, strlen(path)) == 0)
+            nested += model->ended[i].duration;
+    }
+    qsort(durations, count, sizeof *durations, ascending);
+
+    json_t *const found = row(owner, path);
+    const int64_t median = durations[(count - 1) / 2];
+    assert_is(number(found, "count"), count);
+    assert_is(number(found, "total_ns"), total);
+    assert_is(number(found, "self_ns"), total > nested ? total - nested : 0);
+    assert_is(number(found, "min_ns"), durations[0]);
+    assert_is(number(found, "max_ns"), durations[count - 1]);
+    assert_between(number(found, "p50_ns"), median - median * 7 / 100, median + median * 7 / 100);
+}
+
+static void play(struct model *model, uint64_t seed)
+{
+    model->commands = fopen("commands", "w");
+    fputs(NS_CLOCK "@0 name t0; @1 name t1; @2 name t2", model->commands);
+    for (int call = 0; call < CALLS; call++)
+        make_call(model, &seed);
+
+    for (uint64_t thread = 0; thread < THREADS; thread++) {
+        while (model->depths[thread]) {
+            fprintf(model->commands, "\n@%" PRIu64 " ", thread);
+            end_nested(model, thread, model->stacks[thread][model->depths[thread] - 1].domain);
+        }
+    }
+    while (model->flight_count) {
+        fputs("\n@0 ", model->commands);
+        end_flight(model, 0, model->flights[0].domain, model->flights[0].id);
+    }
+    fclose(model->commands);
+}
+
+BOTH(property, random_calls_match_a_naive_model)
+{
+    static struct model model;
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        memset(&model, 0, sizeof model);
+        play(&model, seed);
+
+        json_t *const process = only_process(report("-- %s < commands", script));
+        cr_assert_gt(model.ended_count, 50);
+        assert_is(accounted_for(process), model.ended_count);
+        assert_is(warning_count(process, "unmatched_end"), model.unmatched);
+        assert_is(warning_count(process, "domain_mismatch"), model.mismatched);
+        assert_is(warning_count(process, "duplicate_id"), model.duplicates);
+        for (size_t i = 0; i < model.ended_count; i++) {
+            const uint64_t thread = model.ended[i].thread;
+            check_row(&model, process, model.ended[i].path, THREADS);
+            check_row(&model, thread_named(process, text("t%" PRIu64, thread)), model.ended[i].path,
+                      thread);
+        }
+    }
+}

@@ -1,0 +1,28 @@
+/* The tests that take minutes: `make stress`. */
+#include "safety/hostile.h"
+
+TestSuite(longest, .init = harness_setup, .fini = harness_teardown, .timeout = 900);
+
+Test(longest, a_billion_tasks)
+{
+    assert_is(count_of(run_flat("spin 340000000"), "tiny"), 1020000000);
+}
+
+Test(longest, a_hundred_thousand_threads)
+{
+    json_t *const process = run_flat("churn 34000");
+    assert_is(count_of(process, "outer/inner"), 102000);
+    assert_is(length(process, "threads"), 64 + 1);
+}
+
+Test(longest, a_million_names)
+{
+    json_t *const process = run_flat("names 340000");
+    assert_is(count_of(process, "(other)"), 1020000 - 65536);
+    assert_is(warning_count(process, "name_limit"), 1020000 - 65536);
+}
+
+Test(longest, a_million_signals)
+{
+    assert_is(sum_of(run_hostile("", "signals 1000000"), NULL, "open_count"), 0);
+}

@@ -1,0 +1,177 @@
+/* Windows, history and the bounds on memory, over made-up samples. */
+#include "model/table.h"
+#include "support/harness.h"
+#include "util/text.h"
+
+SUITE(session);
+
+#define SECOND INT64_C(1000000000)
+
+static struct session session;
+
+static const struct path *path_named(const struct path *parent, const char *name)
+{
+    return path_get(&(struct path_key){parent, NULL, text_intern("d", 1),
+                                       text_intern(name, SIZE_MAX), 0, 0, 0});
+}
+
+static struct sample *new_sample(uint64_t process, int64_t second, uint32_t thread)
+{
+    static char nothing[] = "";
+    static struct identity identity;
+    static struct sample sample;
+    identity =
+        (struct identity){process, 1, 1, 0, 0, nothing, nothing, nothing, nothing, nothing, {0}, 0};
+    sample_clear(&sample);
+    sample.identity = &identity;
+    sample.snapshot.time_ns = sample.snapshot.until_ns = second * SECOND;
+    vec_push(&sample.snapshot.threads, (struct thread_state){.id = thread});
+    return &sample;
+}
+
+static void add_instances(struct sample *sample, const struct path *path, uint64_t count,
+                          uint64_t ns)
+{
+    struct bucket bucket = {count, log_bucket(ns, BUCKET_BITS)};
+    sample_add_change(sample, sample->snapshot.threads.items[0].id, path,
+                      &(struct stats){count, count * ns, ns, ns, {&bucket, 1, 1}});
+}
+
+static void apply(const struct sample *sample)
+{
+    session_sink(&session).sample(&session, sample);
+    session_sink(&session).moment(&session, sample->snapshot.time_ns);
+}
+
+static struct row row_of(enum shape shape, const struct path *path)
+{
+    struct table table;
+    table_build(&table, &session, &(struct scope){0},
+                &(struct table_options){shape, .keep_idle = true});
+    const struct row row = *table_find(&table, table_row_path(&table, path));
+    table_free(&table);
+    return row;
+}
+
+Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go)
+{
+    const struct path *const path = path_named(NULL, "a");
+    uint64_t seed = 3;
+    session_init(&session);
+    session.history_budget = 40 << 10;
+
+    for (int64_t second = 1; second <= 3000; second++) {
+        struct sample *const sample = new_sample(1, second, (uint32_t)(second / 3 + 1));
+        add_instances(sample, path, (uint64_t)second, 1000);
+        apply(sample);
+
+        const size_t last = random_below(&seed, session.moments.count),
+                     first = random_below(&seed, last + 1);
+        const int64_t to = session.moments.items[last] / SECOND,
+                      from = second % 5 ? session.moments.items[first] / SECOND : 0;
+        session_set_window(&session, from ? from * SECOND : WHOLE_LIFE, to * SECOND);
+        assert_is(row_of(SHAPE_TREE, path).ended.count, (to * (to + 1) - from * (from + 1)) / 2);
+    }
+    assert_between(session.moments.count, 16, 120);
+    assert_between(map_count(&session.processes.items[0]->threads), 2, 260);
+
+    /* The last five minutes are still there to step through. */
+    assert_between(session.moments.count - session_nearest_moment(&session, 2700 * SECOND), 30,
+                   120);
+    session_free(&session);
+}
+
+Test(session, an_open_task_adds_only_its_time_in_the_window)
+{
+    const struct path *const outer = path_named(NULL, "outer"), *const inner =
+                                                                    path_named(outer, "inner");
+    session_init(&session);
+    for (int64_t second = 10; second <= 12; second++) {
+        struct sample *const sample = new_sample(1, second, 1);
+        vec_push(&sample->snapshot.open,
+                 (struct open_task){outer, 1, (uint64_t)(second * SECOND), 1, .thread = 1});
+        if (second < 12)
+            vec_push(
+                &sample->snapshot.open,
+                (struct open_task){inner, 1, (uint64_t)((second - 5) * SECOND), 1, .thread = 1});
+        else
+            add_instances(sample, inner, 1, 13 * SECOND / 2);
+        apply(sample);
+    }
+    session_set_window(&session, 10 * SECOND, 12 * SECOND);
+    assert_is(row_of(SHAPE_TREE, outer).total_ns, 2 * SECOND);
+    assert_is(row_of(SHAPE_TREE, inner).total_ns, 3 * SECOND / 2);
+    assert_is(row_of(SHAPE_TREE, outer).self_ns, SECOND / 2);
+    session_free(&session);
+}
+
+Test(session, flat_and_domain_totals_count_recursion_once)
+{
+    const struct path *const outer = path_named(NULL, "f"), *const between = path_named(outer, "g"),
+                             *const inner = path_named(between, "f");
+    struct sample *const sample = new_sample(1, 1, 1);
+    session_init(&session);
+    add_instances(sample, outer, 1, 100);
+    add_instances(sample, between, 1, 70);
+    add_instances(sample, inner, 2, 20);
+    apply(sample);
+    session_set_window(&session, WHOLE_LIFE, SECOND);
+
+    const struct row flat = row_of(SHAPE_FLAT, outer);
+    assert_is(flat.total_ns, 100);
+    assert_is(flat.self_ns, 70);
+    assert_is(flat.ended.count, 3);
+    assert_is(row_of(SHAPE_DOMAINS, outer).total_ns, 100);
+    session_free(&session);
+}
+
+Test(session, processes_that_died_long_ago_fold_and_keep_their_counts)
+{
+    const struct path *const path = path_named(NULL, "a");
+    session_init(&session);
+    for (int64_t second = 1; second <= 2000; second++) {
+        struct sample *const sample = new_sample((uint64_t)second, second, 1);
+        sample->snapshot.state = PROCESS_EXITED;
+        add_instances(sample, path, 2, 1000);
+        apply(sample);
+        session_set_window(&session, WHOLE_LIFE, second * SECOND);
+    }
+    assert_between(session.processes.count, 257, 400);
+    assert_is(row_of(SHAPE_TREE, path).ended.count, 4000);
+    session_set_window(&session, 1990 * SECOND, 2000 * SECOND);
+    assert_is(row_of(SHAPE_TREE, path).ended.count, 20);
+    session_free(&session);
+}
+
+Test(session, spans_that_are_let_go_leave_a_gap_and_slow_ones_stay)
+{
+    const struct path *const path = path_named(NULL, "a");
+    session_init(&session);
+    session.span_budget = 100 << 10;
+    for (int64_t second = 1; second <= 100; second++) {
+        struct sample *const sample = new_sample(1, second, 1);
+        for (int64_t i = 0; i <= 1000; i++)
+            vec_push(&sample->spans, (struct span){path, second * SECOND + i,
+                                                   second * SECOND + i + 1, .origin = 1});
+        vec_push(&sample->runs, (struct span_run){1, 0, .span_count = 1000});
+        vec_push(&sample->runs, (struct span_run){1, 3, .first_span = 1000, .span_count = 1});
+        apply(sample);
+    }
+    const struct track *const tracks = process_thread(session.processes.items[0], 1)->tracks;
+    uint64_t missing = 0;
+    VEC_EACH (gap, &tracks[0].gaps)
+        missing += gap->count;
+    assert_between(track_bytes(&tracks[0]), 1, session.span_budget);
+    assert_is(missing + tracks[0].spans.count, 100000);
+    assert_is(tracks[3].spans.count, 100);
+    session_free(&session);
+}
+
+Test(session, openmp_names_are_made_readable_for_screens_only)
+{
+    const struct path *const path = path_named(NULL, "loop$omp$parallel:4@/src/file.c:16:1");
+    cr_assert_str_eq(path->title, "loop (omp parallel:4) file.c:16");
+    cr_assert_str_eq(path->key.name, "loop$omp$parallel:4@/src/file.c:16:1");
+    cr_assert_str_eq(path_named(NULL, "f$omp$barrier@unknown:0")->title, "f (omp barrier)");
+    cr_assert_str_eq(path_named(NULL, "$omp$")->title, "$omp$");
+}

@@ -1,0 +1,55 @@
+#include <stdlib.h>
+
+#include "support/harness.h"
+#include "util/text.h"
+#include "util/units.h"
+
+SUITE(text);
+
+static const char *kept(char *allocated)
+{
+    keep_until_teardown(allocated, free);
+    return allocated;
+}
+
+Test(text, repair_keeps_utf8_and_spells_out_the_rest)
+{
+    cr_assert_str_eq(kept(text_repair("añ中😀", SIZE_MAX)), "añ中😀");
+    cr_assert_str_eq(
+        kept(text_repair("\xe9t\xc0\x80\xed\xa0\x80\xf4\x90\x80\x80\xe4\xb8", SIZE_MAX)),
+        "\\xe9t\\xc0\\x80\\xed\\xa0\\x80\\xf4\\x90\\x80\\x80\\xe4\\xb8");
+}
+
+Test(text, a_shortened_name_always_fits)
+{
+    static const char *const names[] = {
+        "void cv::hal::opt_AVX2::gemm32f<float, std::vector<int>>(const float*, size_t) [with T = "
+        "int]",
+        "日本語のとても長いタスクの名前",
+        "e\u0301e\u0301e\u0301e\u0301e\u0301e\u0301e\u0301e\u0301e\u0301e\u0301", "a::(<[::)"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        for (int width = 0; width < 100; width++)
+            assert_between(text_width(kept(text_shorten(names[i], width, "…"))), 0, width);
+    assert_has(kept(text_shorten(names[0], 36, "…")), "gemm32f");
+}
+
+Test(text, a_quoted_word_survives_a_shell)
+{
+    static const char word[] = "it's $HOME; `a` \"b\" \\ *\n";
+    cr_assert_str_eq(run_ok("printf %%s %s", kept(text_shell_quote(word))), word);
+}
+
+Test(text, times_are_read_and_written)
+{
+    int64_t ns = 0;
+    cr_assert(parse_duration("1.5", &ns) && ns == 1500000000);
+    cr_assert(parse_duration("250ms", &ns) && ns == 250000000);
+    cr_assert(parse_duration("2m", &ns) && ns == 120000000000);
+    static const char *const bad[] = {"", "s", "-1", "1e3", "0x10", "5 s", "1.2.3", "99999999999h"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        cr_assert(!parse_duration(bad[i], &ns), "%s", bad[i]);
+
+    cr_assert_str_eq(text("%s", format_duration(999499).text), "999µs");
+    cr_assert_str_eq(text("%s", format_duration(999500).text), "1.00ms");
+    cr_assert_str_eq(text("%s", format_quantity(31e6).text), "31.0M");
+}
