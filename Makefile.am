@@ -270,8 +270,6 @@ tests/fuzz/segment-fuzzer: $(fuzz_sources)
 
 fuzz: all tests/fuzz/segment-fuzzer tests/programs/script
 	$(srcdir)/tests/fuzz/run $(FUZZ_FLAGS)
-
-.PHONY: stress fuzz
 #MORE
 endif
 
@@ -289,7 +287,8 @@ tests_bench_floor_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_bench_floor_so_LDFLAGS = -shared
 
 tests_bench_tracy_CPPFLAGS = $(AM_CPPFLAGS) -isystem $(TRACY_PREFIX)/include/tracy
-tests_bench_tracy_LDADD = $(TRACY_PREFIX)/lib/libTracyClient.so -Wl,-rpath,$(TRACY_PREFIX)/lib
+tests_bench_tracy_LDADD = $(TRACY_PREFIX)/lib/libTracyClient.so
+tests_bench_tracy_LDFLAGS = $(AM_LDFLAGS) -Wl,-rpath,$(TRACY_PREFIX)/lib
 if HAVE_TRACY
 bench_programs += tests/bench/tracy
 endif
@@ -303,4 +302,4 @@ endif
 bench: all $(bench_programs)
 	TRACY_PREFIX='$(TRACY_PREFIX)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
 
-.PHONY: bench
+.PHONY: bench fuzz stress

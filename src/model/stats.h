@@ -46,7 +46,7 @@ static inline uint64_t bucket_ns(const struct bucket *bucket)
 }
 
 /* Adds to the end of a histogram, or to its last bucket if that has the same index. */
-void histogram_append(histogram *histogram, size_t first, uint32_t index, uint64_t count);
+void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t count);
 
 void stats_add(struct stats *stats, const struct stats *more);
 void stats_subtract(struct stats *stats, const struct stats *less);

@@ -78,19 +78,21 @@ static void add_descendants(struct map *family)
     vec_free(&others);
 }
 
-void family_update(struct map *family, const pids *roots, strings *dirs)
+bool family_update(struct map *family, const pids *roots, strings *dirs)
 {
     if (!map_count(family))
         VEC_EACH (root, roots)
             MAP_GET(struct member, family, *root);
     add_descendants(family);
 
+    bool found = false;
     MAP_EACH (struct member, member, family) {
         const unsigned looks = member->polls_without_segment++;
         if (!member->located && member->start_boot_ns &&
             (looks < EAGER_LOOKS || looks % LOOK_EVERY == 0))
-            member->located = locate(*(const pid_t *)map_key(member), dirs);
+            found |= member->located = locate(*(const pid_t *)map_key(member), dirs);
     }
+    return found;
 }
 
 static bool was_member(const struct map *family, pid_t pid, const struct lineage *lineage)

@@ -5,9 +5,11 @@
 #include "reader/segment.h"
 #include "util/map.h"
 
-/* Adds the living descendants, and to `dirs` the directories that they publish in, as we see them.
+/*
+ * Adds the living descendants, and to `dirs` the directories that they publish in, as we see them.
+ * Returns whether it found where another one publishes.
  */
-void family_update(struct map *family, const pids *roots, strings *dirs);
+bool family_update(struct map *family, const pids *roots, strings *dirs);
 
 /* Whether a segment is a member's. If it is a member's child's, the child joins. */
 bool family_adopt(struct map *family, const struct lineage *lineage);

@@ -163,10 +163,12 @@ static void sweep(const struct watcher *watcher)
 void watcher_poll(struct watcher *watcher, const struct sink *sink)
 {
     watcher->polls++;
-    if (watcher->watch.pids.count)
-        family_update(&watcher->family, &watcher->watch.pids, &watcher->dirs);
+    /* Files first: whoever made one is then in the process list, if it still lives. */
     VEC_EACH (dir, &watcher->dirs)
         scan(watcher, *dir);
+    if (watcher->watch.pids.count && family_update(&watcher->family, &watcher->watch.pids, &watcher->dirs))
+        VEC_EACH (dir, &watcher->dirs)
+            scan(watcher, *dir);
 
     const size_t chosen = choose(watcher);
     const size_t span_budget = MAX(watcher->watch.span_budget / MAX(chosen, 1), LEAST_SPANS);
