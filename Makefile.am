@@ -98,6 +98,22 @@ itt_top_demo_SOURCES = src/demo/demo.c
 itt_top_demo_LDADD = libitt-top-stub.a -ldl -lm
 endif
 
+# The manual, the completions and the Debian package.
+
+man_MANS = man/ittnotify.3
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+
+if VIEWER
+man_MANS += man/itt-top.1 man/itt-top-recording.5 man/itt-top-report.5
+dist_bashcompletion_DATA = src/cli/completion/itt-top.bash
+dist_zshcompletion_DATA = src/cli/completion/_itt-top
+endif
+
+EXTRA_DIST += \
+	debian/changelog debian/control debian/copyright debian/docs debian/rules \
+	debian/source/format debian/source/options docs man
+
 uninstall-hook:
 	-rmdir '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(pkgincludedir)'
 
@@ -136,4 +152,11 @@ tests_screen_suite_LDADD = $(test_libs)
 
 tests_programs_script_LDADD = $(stub_libs)
 #MORE
+
+suites += tests/manual.suite
+tests_manual_suite_SOURCES = \
+	tests/manual/bootstrap.c tests/manual/completion.c tests/manual/examples.c \
+	tests/manual/install.c tests/manual/manual.c tests/manual/manual.h tests/manual/reference.c
+tests_manual_suite_CPPFLAGS = $(test_cppflags)
+tests_manual_suite_LDADD = $(test_libs)
 endif

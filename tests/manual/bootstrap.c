@@ -1,0 +1,84 @@
+/* The bootstrap script, in a stand-in project on a stand-in machine whose tools only keep a log. */
+#include <stdlib.h>
+
+#include "manual/manual.h"
+
+static void mock(const char *path, const char *body)
+{
+    write_file(path, text("#!/bin/sh\necho \"${0##*/} $*\" >>\"$TMPDIR/log\"\n%s\n", body));
+    run_ok("chmod +x %s", path);
+}
+
+static void setup(void)
+{
+    harness_setup();
+    unsetenv("BUILD_DIR");
+    run_ok("mkdir bin build && cp \"$SOURCE/bootstrap\" . && "
+           "touch -d 2001-01-01 configure.ac Makefile.am && touch Makefile.in log && "
+           "for tool in dirname env find grep mkdir cat rm; do ln -s $(type -P $tool) bin; done");
+    mock("configure", "");
+    mock("build/itt-top", "");
+    mock("bin/autoreconf", "");
+    mock("bin/make", "");
+    mock("bin/apt-get", "");
+    mock("bin/sudo", "exec \"$@\"");
+    mock("bin/id", "echo 1000");
+    mock("bin/dpkg-query", "case $4 in uthash-dev | zsh) ;; *) echo installed ;; esac");
+}
+
+TestSuite(bootstrap, .init = setup, .fini = harness_teardown, .timeout = 240);
+
+static struct result bootstrap(const char *arguments)
+{
+    return run("PATH=$PWD/bin ./bootstrap %s", arguments);
+}
+
+static const char *calls(void)
+{
+    return run_ok("grep -v '^dpkg-query' log");
+}
+
+Test(bootstrap, demo_installs_only_what_is_missing_then_builds_and_runs)
+{
+    const struct result result = bootstrap("demo --prefix=/opt");
+    assert_is(result.status, 0);
+    assert_has(result.err, "missing packages: uthash-dev\n");
+    assert_has(calls(), "sudo apt-get update");
+    assert_has(calls(),
+               "--no-install-recommends uthash-dev\nconfigure --quiet --prefix=/opt\nmake");
+    assert_has(calls(), "\nitt-top --demo\n");
+}
+
+Test(bootstrap, root_needs_no_sudo)
+{
+    mock("bin/id", "echo 0");
+    assert_is(bootstrap("packages").status, 0);
+    assert_has(calls(), "uthash-dev zsh\n");
+    assert_lacks(calls(), "sudo");
+    assert_lacks(calls(), "configure");
+}
+
+Test(bootstrap, a_stale_configure_is_made_again)
+{
+    run_ok("touch -d 2000-01-01 configure");
+    assert_is(bootstrap("demo").status, 0);
+    assert_has(calls(), "autoreconf");
+}
+
+Test(bootstrap, a_failed_check_shows_its_log)
+{
+    mock("bin/make", "case $* in *check) echo the cause >test-suite.log; exit 2 ;; esac");
+    const struct result result = bootstrap("check");
+    assert_is(result.status, 1);
+    assert_has(result.out, "the cause");
+    assert_has(calls(), "configure --quiet --enable-tests");
+}
+
+Test(bootstrap, elsewhere_it_names_the_packages_and_goes_on)
+{
+    run_ok("rm bin/apt-get");
+    const struct result result = bootstrap("demo");
+    assert_is(result.status, 0);
+    assert_has(result.err, "libjansson-dev");
+    assert_lacks(calls(), "sudo");
+}
