@@ -10,6 +10,9 @@ AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_RANLIB
 AC_PROG_AWK
+AR_FLAGS=cr
+AC_SUBST([AR_FLAGS])
+AC_SUBST([ARFLAGS], [cr])
 AM_PROG_AR
 PKG_PROG_PKG_CONFIG
 AS_CASE([$(printf '__linux__\n' | $CC -E -P - 2>/dev/null)], [1], [],

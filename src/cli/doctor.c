@@ -14,7 +14,8 @@
 
 #define NO_ITT_ADVICE                                                                          \
     "Add task calls (see 'man 3 ittnotify'), or use a build of its libraries that has ITT. A " \
-    "program that loads modules as it runs, such as Python, has ITT only once such a module is in"
+    "program that loads modules as it runs, such as Python, has ITT only after it has loaded " \
+    "such a module"
 
 struct patient {
     pid_t pid;

@@ -65,8 +65,10 @@ static void take_time(struct options *options, const struct option_info *option,
 {
     if (!parse_duration(value, FIELD(int64_t)))
         bad_value(option, value, "a time such as 250ms, 5s, 2m or 1h");
-    if (options->delay_ns < LEAST_DELAY_NS || options->duration_ns == 0)
+    if (options->delay_ns < LEAST_DELAY_NS)
         bad_value(option, value, "a time of at least 10ms");
+    if (options->duration_ns == 0)
+        bad_value(option, value, "a time above zero");
 }
 
 static void take_count(struct options *options, const struct option_info *option, const char *value)

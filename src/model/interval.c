@@ -33,7 +33,7 @@ void interval_pack(struct interval *interval, uint32_t thread, const struct path
         put(put(put(put(packed->items + packed->count, thread), path->id), stats->count),
             stats->sum_ns);
     char *at = put(put(size_field + SIZE_BYTES, stats->min_ns), stats->max_ns);
-    uint32_t last_index = 0;
+    uint64_t last_index = 0;
     VEC_EACH (bucket, &stats->histogram) {
         at = put(put(at, bucket->index - last_index), bucket->count);
         last_index = bucket->index;
@@ -68,8 +68,8 @@ bool interval_unpack(struct unpacker *unpacker)
     stats->max_ns = take(&at);
     struct bucket *bucket = vec_reserve(&stats->histogram, size / 2U);
     for (uint32_t index = 0; at < end; bucket++) {
-        bucket->index = index += (uint32_t)take(&at);
-        bucket->count = take(&at);
+        index += (uint32_t)take(&at);
+        *bucket = bucket_of(index, take(&at));
     }
     stats->histogram.count = (size_t)(bucket - stats->histogram.items);
     return true;

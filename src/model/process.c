@@ -23,6 +23,7 @@ static void free_cells(struct thread *thread)
         free(cell->note);
     }
     map_free(&thread->cells);
+    thread->last_cell = NULL;
 }
 
 void process_free(struct process *process)
@@ -83,9 +84,13 @@ int64_t process_cpu_ns(const struct process *process, const struct thread_state 
 
 struct cell *thread_cell(struct thread *thread, const struct path *path)
 {
-    struct cell *const cell = MAP_GET(struct cell, &thread->cells, path);
-    cell->path = path;
-    return cell;
+    /* Changes come in the same order poll after poll, so the next cell is usually the one. */
+    struct cell *cell = thread->last_cell ? map_next(thread->last_cell) : NULL;
+    if (!cell || cell->path != path) {
+        cell = MAP_GET(struct cell, &thread->cells, path);
+        cell->path = path;
+    }
+    return thread->last_cell = cell;
 }
 
 const struct snapshot *process_at(const struct process *process, int64_t time_ns)

@@ -22,6 +22,7 @@ struct cell {
 struct thread {
     struct thread_state state; /* the newest */
     struct map cells;          /* struct cell, by path */
+    struct cell *last_cell;    /* the last that was looked up */
     struct track tracks[TIERS];
     int64_t last_end_ns; /* of its newest nested task */
     bool folded;         /* into EXITED_THREADS; it stays a while for its spans */

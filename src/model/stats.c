@@ -2,23 +2,32 @@
 
 #include <math.h>
 
+_Static_assert(BUCKETS <= 1 << 12, "an index fits its field");
+
+static void add_to_bucket(struct bucket *bucket, uint64_t count)
+{
+    *bucket = bucket_of(bucket->index, add_saturating(bucket->count, count));
+}
+
 void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t count)
 {
     if (buckets->count > first && vec_last(buckets)->index == index)
-        vec_last(buckets)->count = amount_add(vec_last(buckets)->count, count);
+        add_to_bucket(vec_last(buckets), count);
     else
-        vec_push(buckets, (struct bucket){MIN(count, AMOUNT_MAX), index});
+        *vec_push(buckets, (struct bucket){0}) = bucket_of(index, count);
 }
 
 /* Adds to the buckets that exist, which is usually all of them, then merges in the rest. */
 static void histogram_add(histogram *into, const histogram *more)
 {
+    struct bucket *const items = into->items;
+    const size_t count = into->count;
     size_t missing = 0, at = 0;
     VEC_EACH (bucket, more) {
-        while (at < into->count && into->items[at].index < bucket->index)
+        while (at < count && items[at].index < bucket->index)
             at++;
-        if (at < into->count && into->items[at].index == bucket->index)
-            into->items[at].count = amount_add(into->items[at].count, bucket->count);
+        if (at < count && items[at].index == bucket->index)
+            add_to_bucket(&items[at++], bucket->count);
         else
             missing++;
     }
@@ -64,7 +73,8 @@ void stats_subtract(struct stats *stats, const struct stats *less)
         while (at < taken->count && taken->items[at].index < bucket->index)
             at++;
         if (at < taken->count && taken->items[at].index == bucket->index)
-            bucket->count = amount_subtract(bucket->count, taken->items[at].count);
+            *bucket =
+                bucket_of(bucket->index, amount_subtract(bucket->count, taken->items[at].count));
         if (bucket->count)
             stats->histogram.items[kept++] = *bucket;
     }
@@ -139,5 +149,5 @@ double stats_share_below(const struct stats *stats, uint64_t ns)
     VEC_EACH (bucket, &stats->histogram)
         if ((double)bucket_ns(bucket) * (1 + PERCENTILE_ERROR) < (double)ns)
             below += (double)bucket->count;
-    return below ? below / held_count(stats) : 0;
+    return below > 0 ? below / held_count(stats) : 0;
 }

@@ -15,10 +15,17 @@ enum { BUCKET_BITS = 6, BUCKETS = (64 - BUCKET_BITS) << BUCKET_BITS };
 #define AMOUNT_MAX ((uint64_t)INT64_MAX)
 #define NO_MIN AMOUNT_MAX
 
+/* One word, since histograms are most of what the viewer reads. A count saturates after years. */
 struct bucket {
-    uint64_t count;
-    uint32_t index; /* log_bucket(duration_ns, BUCKET_BITS) */
+    uint64_t count : 52;
+    uint64_t index : 12; /* log_bucket(duration_ns, BUCKET_BITS) */
 };
+
+static inline struct bucket bucket_of(uint64_t index, uint64_t count)
+{
+    const uint64_t most = (UINT64_C(1) << 52) - 1;
+    return (struct bucket){MIN(count, most) & most, index & 0xfff};
+}
 
 /* Only the buckets in use, in order. */
 typedef VEC(struct bucket) histogram;
@@ -42,7 +49,7 @@ static inline uint64_t amount_subtract(uint64_t a, uint64_t b)
 
 static inline uint64_t bucket_ns(const struct bucket *bucket)
 {
-    return log_bucket_value(bucket->index, BUCKET_BITS);
+    return log_bucket_value((unsigned)bucket->index, BUCKET_BITS);
 }
 
 /* Adds to the end of a histogram, or to its last bucket if that has the same index. */

@@ -166,7 +166,8 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
     /* Files first: whoever made one is then in the process list, if it still lives. */
     VEC_EACH (dir, &watcher->dirs)
         scan(watcher, *dir);
-    if (watcher->watch.pids.count && family_update(&watcher->family, &watcher->watch.pids, &watcher->dirs))
+    if (watcher->watch.pids.count &&
+        family_update(&watcher->family, &watcher->watch.pids, &watcher->dirs))
         VEC_EACH (dir, &watcher->dirs)
             scan(watcher, *dir);
 

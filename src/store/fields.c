@@ -12,8 +12,9 @@ char *histogram_encode(const histogram *buckets)
     size_t length = 0;
     text[length++] = '{';
     VEC_EACH (bucket, buckets)
-        length += (size_t)snprintf(text + length, MOST_ENTRY_BYTES, "%s\"%" PRIu64 "\":%" PRIu64,
-                                   length > 1 ? "," : "", bucket_ns(bucket), bucket->count);
+        length +=
+            (size_t)snprintf(text + length, MOST_ENTRY_BYTES, "%s\"%" PRIu64 "\":%" PRIu64,
+                             length > 1 ? "," : "", bucket_ns(bucket), (uint64_t)bucket->count);
     memcpy(text + length, "}", sizeof "}");
     return text;
 }

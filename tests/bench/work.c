@@ -84,7 +84,7 @@ static void overlapped(void)
     }
 }
 
-/* For the viewer: each path ends ten times a second, with durations spread over two decades. */
+/* For the viewer: each path ends ten times a second, and takes as variously long as the demo's. */
 static void many_paths(void)
 {
     unsigned short seed[3] = {(unsigned short)gettid()};
@@ -94,7 +94,8 @@ static void many_paths(void)
             __itt_task_begin_ex(domain, NULL, now, __itt_null, __itt_null, names[i]);
             if (i % FAN_OUT == 0)
                 continue;
-            now += (__itt_timestamp)(10000 * pow(100, erand48(seed)));
+            now +=
+                (__itt_timestamp)(20000 * exp(erand48(seed) + erand48(seed) + erand48(seed) - 1.5));
             __itt_task_end_ex(domain, NULL, now);
             if (i % FAN_OUT == FAN_OUT - 1)
                 __itt_task_end_ex(domain, NULL, now);

@@ -32,7 +32,7 @@ static struct sample *new_sample(uint64_t process, int64_t second, uint32_t thre
 static void add_instances(struct sample *sample, const struct path *path, uint64_t count,
                           uint64_t ns)
 {
-    struct bucket bucket = {count, log_bucket(ns, BUCKET_BITS)};
+    struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
     sample_add_change(sample, sample->snapshot.threads.items[0].id, path,
                       &(struct stats){count, count * ns, ns, ns, {&bucket, 1, 1}});
 }

@@ -6,7 +6,7 @@ SUITE(stats);
 
 static void add_duration(struct stats *stats, uint64_t ns)
 {
-    struct bucket bucket = {1, log_bucket(ns, BUCKET_BITS)};
+    struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), 1);
     stats_add(stats, &(struct stats){1, ns, ns, ns, {&bucket, 1, 1}});
 }
 
