@@ -84,9 +84,9 @@ static void query(void)
 {
     begin(database, "query");
     lock_table();
-    wait_ms(about(1.5));
+    wait_ms(about(2.5));
     pthread_mutex_unlock(&table_lock);
-    task(database, "fetch rows", wait_ms, 7);
+    task(database, "fetch rows", wait_ms, 19);
     __itt_task_end(database);
 }
 
@@ -116,15 +116,15 @@ static void serve(unsigned long long number)
     task(http, "parse", compute_ms, 0.3);
     for (long queries = 1 + nrand48(seed) % 2; queries > 0; queries--)
         query();
-    if (erand48(seed) < 0.25)
+    if (erand48(seed) < 0.45)
         start_upload("upload", __itt_id_make(&uploads, (unsigned long long)nrand48(seed)),
                      __itt_null, 110);
-    if (erand48(seed) < 0.15)
+    if (erand48(seed) < 0.3)
         start_upload("audit log", __itt_id_make(&uploads, (unsigned long long)nrand48(seed)),
                      request, 45);
 
     begin(http, "render");
-    task(http, "template", wait_ms, 8);
+    task(http, "template", wait_ms, 22);
     task(http, "compress", compute_ms, 1.2);
     __itt_task_end(http);
     __itt_counter_inc_delta(bytes_sent, (unsigned long long)about(20000));
@@ -139,7 +139,7 @@ static void *run_worker(void *argument)
     start_thread(name, number);
     for (unsigned long long served = 1;; served++) {
         serve(served);
-        wait_ms(about(14 + 10 * sin(now_ms() / 2500)));
+        wait_ms(about(26 + 18 * sin(now_ms() / 2500)));
     }
     return NULL;
 }
@@ -181,7 +181,7 @@ static void *run_gpu(void *unused)
     __itt_clock_domain *const clock = __itt_clock_domain_create(describe_gpu_clock, NULL);
     start_thread("gpu", WORKERS + 1);
     for (;; wait_ms(about(40))) {
-        const double start_ms = now_ms(), length_ms = about(35);
+        const double start_ms = now_ms(), length_ms = about(50);
         wait_ms(length_ms);
         __itt_task_begin_ex(gpu, clock, gpu_time(start_ms), __itt_null, __itt_null,
                             __itt_string_handle_create("thumbnail"));

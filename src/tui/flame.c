@@ -35,6 +35,15 @@ static void place_siblings(bars *list, const struct row *first, int line, double
     }
 }
 
+static size_t widest(const bars *list)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < list->count; i++)
+        if (list->items[i].width > list->items[best].width)
+            best = i;
+    return best;
+}
+
 static void build(struct view *view)
 {
     const struct scope scope = view_scope(view);
@@ -57,6 +66,8 @@ static void build(struct view *view)
     view->list.storage = list.items;
     VEC_EACH (bar, &list)
         vec_push(&view->list.items, (struct item){{bar->row->path->id}, bar, false});
+    if (!view_cursor(view)->has_key)
+        view_cursor(view)->index = widest(&list);
 }
 
 static void draw(struct view *view, struct rect rect)
@@ -115,11 +126,11 @@ static void zoom(struct view *view, const struct path *root)
 
 static void select_heaviest_child(struct view *view, const struct bar *parent)
 {
-    int widest = 0;
+    int most = 0;
     VEC_EACH (item, &view->list.items) {
         const struct bar *const bar = item->data;
-        if (bar->row->parent == parent->row && bar->width > widest) {
-            widest = bar->width;
+        if (bar->row->parent == parent->row && bar->width > most) {
+            most = bar->width;
             list_select(view, (size_t)(item - view->list.items.items));
         }
     }

@@ -177,7 +177,8 @@ static void lay_out(struct view *view, int width)
 {
     enum { LAST_RANK = 32 };
     const struct field *const sorted = sorted_field(view);
-    int room = width - 1, stretching = 0;
+    /* Each field has a space before it. */
+    int room = width, stretching = 0;
 
     VEC_EACH (field, &view->list.fields)
         field->shown_width = 0;
@@ -191,6 +192,8 @@ static void lay_out(struct view *view, int width)
             stretching += field->stretches;
         }
     }
+    /* A margin on the right, if there is any room to spare. */
+    room -= room > 0;
     int x = 1;
     VEC_EACH (field, &view->list.fields) {
         if (field->shown_width && field->stretches) {

@@ -104,17 +104,25 @@ static int eighths_of(double share, int cells)
     return share > 0 ? (int)MAX(lround(fmin(share, 1) * cells * 8), 1) : 0;
 }
 
+/* In the colour of selected text, a shape would look like a hole in the row. */
+static attr_t shape_cover(attr_t cover)
+{
+    return cover ? theme(ROLE_SELECTED_SHAPE) : 0;
+}
+
 void pen_bar(struct pen *pen, attr_t style, double share, int width)
 {
+    struct pen bar = pen_take(pen, width);
+    bar.cover = shape_cover(pen->cover);
     for (int left = eighths_of(share, width); left > 0; left -= 8)
-        put_printable(pen, style, glyphs->eighths[MIN(left, 8)]);
+        put_printable(&bar, style, glyphs->eighths[MIN(left, 8)]);
 }
 
 void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *values, double top)
 {
     for (int line = 0; line < rect.height; line++) {
         struct pen pen = pen_at(rect, line);
-        pen.cover = cover;
+        pen.cover = shape_cover(cover);
         for (int x = 0; x < rect.width; x++) {
             const int level = eighths_of(top > 0 ? values[x] / top : 0, rect.height) -
                               8 * (rect.height - 1 - line);

@@ -3,7 +3,7 @@
 
 enum {
     TREND_LENGTH = 12,
-    NARROW_TREND = 6,
+    NARROW_TREND = 5,
     WIDE_SCREEN = 110,
     DURATION_WIDTH = 6,
     NUMBER_WIDTH = 5
@@ -14,16 +14,25 @@ FIELD_GETTER(get_figure, struct row, row,
              cell_number(column_sort_value(field->column, &view->table, row),
                          column_format(field->column, &view->table, row)))
 
+/* Whole, or else its start, or else not at all. */
+static void put_tag(struct pen *pen, const char *tag)
+{
+    enum { PUNCTUATION = 3, LEAST_LETTERS = 4 };
+    const int room = pen_room(pen) - PUNCTUATION, letters = room - drawn_width(glyphs->ellipsis);
+    if (*tag && drawn_width(tag) <= room)
+        pen_print(pen, theme(ROLE_DIM), " (%s)", tag);
+    else if (*tag && letters >= LEAST_LETTERS)
+        pen_print(pen, theme(ROLE_DIM), " (%.*s%s)", letters, tag, glyphs->ellipsis);
+}
+
 void tasks_put_name(struct pen *pen, const struct path *path, bool warned, bool is_idle)
 {
-    const struct word tag = path_tag(path);
     const int mark_width = warned ? 2 : 0;
     pen_fit(pen, is_idle ? theme(ROLE_DIM) : theme_name_text(path->key.name), path->title,
             mark_width);
     if (warned)
         pen_print(pen, theme(ROLE_WARNING), " %s", glyphs->warning);
-    if (tag.text[0] && pen_room(pen) > drawn_width(tag.text) / 2)
-        pen_print(pen, theme(ROLE_DIM), " %s", tag.text);
+    put_tag(pen, path_tag(path).text);
 }
 
 static void put_ancestors(struct pen *pen, const struct path *path, int room)
@@ -126,6 +135,15 @@ static void draw_domain(const struct view *view, const void *data, struct pen *p
     pen_fit(pen, theme(ROLE_DIM), ((const struct row *)data)->path->key.domain, 0);
 }
 
+/* Counts are mostly small, and at 80 columns every one is needed. */
+static int count_width(const struct view *view, const struct column *column)
+{
+    VEC_EACH (row, &view->table.rows)
+        if (column->amount(*row) > 999)
+            return NUMBER_WIDTH;
+    return 0;
+}
+
 static void add_fields(struct view *view, enum shape shape, const char *title, bool whole_life)
 {
     const bool is_wide = COLS >= WIDE_SCREEN;
@@ -134,19 +152,21 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
 
     vec_push(fields,
              (struct field){title, shape == SHAPE_DOMAINS ? "The domain's name" : columns[0].help,
-                            CLAMP(COLS / 4, 19, 44), 0, true, true, get_name, draw_name,
+                            CLAMP(COLS / 3 - 7, 19, 48), 0, true, true, get_name, draw_name,
                             .column = &columns[0]});
     for (const struct column *column = columns + 1; column < columns + column_count; column++) {
         const int rank = 2 * (whole_life ? column->rank_in_life : column->rank_in_window);
         const bool is_sorted =
             view_cursor(view)->sort && strcmp(view_cursor(view)->sort, column->title) == 0;
         const bool has_tilde = column->estimated_in_windows && !whole_life;
-        const int width = (column->unit == UNIT_NS ? DURATION_WIDTH : NUMBER_WIDTH) + has_tilde;
+        const int width = column->unit == UNIT_NS      ? DURATION_WIDTH + has_tilde
+                          : column->unit == UNIT_COUNT ? count_width(view, column)
+                                                       : NUMBER_WIDTH;
         vec_push(fields, (struct field){column->title, column->help,
                                         MAX(width, (int)strlen(column->title) + is_sorted),
                                         MIN(rank, 32), .get = get_figure, .column = column});
         if (column == barred)
-            vec_push(fields, (struct field){"", "", is_wide ? 12 : 5, 9, true, .draw = draw_bar});
+            vec_push(fields, (struct field){"", "", is_wide ? 10 : 4, 9, true, .draw = draw_bar});
     }
     vec_push(fields,
              (struct field){"TREND", "Total in each of the last intervals",
@@ -178,14 +198,14 @@ void tasks_build(struct view *view, enum shape shape, const char *title)
         cursor->sort = shape == SHAPE_FLAT ? "SELF%" : "TOTAL%";
     if (strcmp(cursor->sort, columns[0].title) == 0)
         cursor->sort = title;
-    add_fields(view, shape, title, view->session->window.from_ns == WHOLE_LIFE);
 
     struct table_options options = {shape, .keep_idle = true, .search_spans = true,
-                                    .inverted = cursor->inverted};
-    VEC_EACH (field, &view->list.fields)
-        if (strcmp(field->title, cursor->sort) == 0)
-            options.sort = field->column;
+                                    .sort = &columns[0], .inverted = cursor->inverted};
+    for (size_t i = 1; i < column_count; i++)
+        if (strcmp(columns[i].title, cursor->sort) == 0)
+            options.sort = &columns[i];
     table_build(&view->table, view->session, &scope, &options);
+    add_fields(view, shape, title, view->session->window.from_ns == WHOLE_LIFE);
     breakdown_slowest_processes(view->session, &scope, &view->table);
     view->trends = breakdown_trends(view->session, &scope, &view->table, TREND_LENGTH);
     VEC_EACH (row, &view->table.rows)

@@ -181,6 +181,7 @@ struct tui_exit tui_run(struct session *session, struct feed *feed,
     view_start(&view, session, feed, options);
     run(&view, &terminal);
     view_free(&view);
+    theme_stop();
 
     endwin();
     delscreen(screen);

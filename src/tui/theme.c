@@ -1,6 +1,7 @@
 #include "tui/theme.h"
 
 #include "util/alloc.h"
+#include "util/map.h"
 
 enum { DEFAULT = -1, FIRST_NAME_PAIR = 16 };
 
@@ -77,16 +78,19 @@ static const struct {
     [ROLE_WARNING] = {202, DEFAULT, COLOR_RED, DEFAULT, A_BOLD, A_NORMAL, A_NORMAL},
     [ROLE_HEADING] = {16, 108, COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_NORMAL, A_UNDERLINE | A_BOLD},
     [ROLE_SELECTED] = {16, 116, COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_NORMAL, A_REVERSE},
+    [ROLE_SELECTED_SHAPE] = {25, 116, COLOR_BLUE, COLOR_CYAN, A_NORMAL, A_NORMAL, A_REVERSE},
     [ROLE_ALERT] = {16, 214, COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, A_REVERSE | A_BOLD},
 };
 
-static const short palette_256[] = {33,  71, 172, 134, 37, 167, 69,  136,
-                                    169, 35, 104, 173, 67, 106, 170, 72};
+/* Neighbours are far apart in hue, and the most distinct come first. */
+static const short palette_256[] = {33,  172, 70, 170, 37,  167, 105,
+                                    142, 205, 35, 137, 135, 67,  174};
 static const short palette_8[] = {COLOR_GREEN, COLOR_MAGENTA, COLOR_CYAN, COLOR_YELLOW, COLOR_RED};
 
 const struct glyphs *glyphs = &ascii_only;
 static attr_t styles[ROLES];
 static int palette_size;
+static struct map name_pairs; /* int, by interned name */
 
 void theme_start(bool ascii, bool color)
 {
@@ -114,18 +118,24 @@ void theme_start(bool ascii, bool color)
     }
 }
 
+void theme_stop(void)
+{
+    map_free(&name_pairs);
+}
+
 attr_t theme(enum role role)
 {
     return styles[role];
 }
 
-/* From the text, so that a name has the same colour in every run. */
+/* In order of first sight, so that the names which are seen together differ most. */
 static int pair_of(const char *name)
 {
-    uint32_t hash = 0;
-    while (*name)
-        hash = (hash + (unsigned char)*name++) * 2654435761U;
-    return FIRST_NAME_PAIR + 2 * (int)((hash >> 16) % (uint32_t)palette_size);
+    const size_t seen = map_count(&name_pairs);
+    int *const pair = MAP_GET(int, &name_pairs, name);
+    if (!*pair)
+        *pair = FIRST_NAME_PAIR + 2 * (int)(seen % (size_t)palette_size);
+    return *pair;
 }
 
 attr_t theme_name_shape(const char *name)

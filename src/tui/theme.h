@@ -15,6 +15,7 @@ enum role {
     ROLE_WARNING,
     ROLE_HEADING,
     ROLE_SELECTED,
+    ROLE_SELECTED_SHAPE, /* a bar or a chart on the selected row */
     ROLE_ALERT,
     ROLES
 };
@@ -34,9 +35,10 @@ extern const struct glyphs *glyphs;
 
 /* Call once curses has started. */
 void theme_start(bool ascii, bool color);
+void theme_stop(void);
 attr_t theme(enum role role);
 
-/* A name's own colour: for its text, for shapes, and for text on a bar of it. */
+/* An interned name's own colour: for its text, for shapes, and for text on a bar of it. */
 attr_t theme_name_text(const char *name);
 attr_t theme_name_shape(const char *name);
 attr_t theme_name_fill(const char *name);

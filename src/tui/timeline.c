@@ -33,25 +33,34 @@ static struct window life_of(const struct view *view)
                       : (struct window){view->session->window.to_ns, view->session->window.to_ns};
 }
 
-/* So that the kind of task that takes most time is wide enough for its name. */
+/* So that the longest of the tasks that repeat, and take much of the time, has room for its name.
+ */
 static int64_t first_cell_ns(const struct view *view, const struct scope *scope)
 {
-    enum { CELLS_FOR_A_TASK = 16, WIDEST_NS = 20 * NS_PER_MS };
+    enum {
+        CELLS_FOR_A_TASK = 16,
+        MUCH_IS_ONE_IN = 5,
+        FINEST_NS = 20000,
+        WIDEST_NS = 20 * NS_PER_MS
+    };
     const struct window life = life_of(view);
-    int64_t cell_ns = WIDEST_NS;
-    struct table table;
+    if (view->had_ended)
+        return round_cell((life.to_ns - life.from_ns) / width_of(view) + 1);
 
-    table_build(&table, view->session, scope,
-                &(struct table_options){SHAPE_FLAT, .sort = column_with_key("self")});
-    VEC_EACH (row, &table.rows) {
-        if ((*row)->ended.count > 1) {
-            cell_ns = (int64_t)MIN(stats_mean_ns(&(*row)->ended) / CELLS_FOR_A_TASK, WIDEST_NS);
-            break;
-        }
+    uint64_t most_ns = 0, usual_ns = 0;
+    struct table table;
+    table_build(&table, view->session, scope, &(struct table_options){.shape = SHAPE_FLAT});
+    VEC_EACH (each, &table.rows) {
+        const struct row *const row = *each;
+        if (row->ended.count < 2 || (most_ns && !path_is_work(row->path)))
+            continue;
+        most_ns = MAX(most_ns, row->total_ns);
+        if (row->total_ns >= most_ns / MUCH_IS_ONE_IN)
+            usual_ns = MAX(usual_ns, stats_percentile_ns(&row->ended, 0.5));
     }
     table_free(&table);
-    return round_cell(view->had_ended ? (life.to_ns - life.from_ns) / width_of(view) + 1
-                                      : MAX(cell_ns, 20000));
+    return round_cell(usual_ns ? (int64_t)CLAMP(usual_ns / CELLS_FOR_A_TASK, FINEST_NS, WIDEST_NS)
+                               : WIDEST_NS);
 }
 
 static void put_cursor_on(struct timeline_state *state, const struct span *sought)

@@ -3,13 +3,14 @@
 
 int timeline_gutter(const struct view *view)
 {
-    return MIN(CLAMP(view->body.width / 7, 14, view->summary.processes > 1 ? 28 : 20),
-               view->body.width / 3);
+    const int for_process = view->summary.processes > 1 ? 6 : 0;
+    return MIN(CLAMP(view->body.width / 8, 15, 22) + for_process, view->body.width / 3);
 }
 
 void draw_named_bar(struct pen *pen, int width, const struct path *path, bool is_selected,
                     const char *start, const char *end)
 {
+    enum { LEAST_TO_NAME = 2, LEAST_TO_ELIDE = 12 };
     const attr_t shape = is_selected ? theme(ROLE_BOLD) : theme_name_shape(path->key.name);
     const attr_t fill =
         is_selected ? theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE : theme_name_fill(path->key.name);
@@ -21,9 +22,17 @@ void draw_named_bar(struct pen *pen, int width, const struct path *path, bool is
     }
     if (start)
         pen_put(&bar, shape, start);
-    if (end && (end == glyphs->bar_open || width > 2))
-        pen_put_right(&bar, end == glyphs->bar_open ? fill : shape, end);
-    pen_fit(&bar, fill, path->title, 0);
+    /* The next bar's start is enough to part them, so the end gives way to the name. */
+    if (end == glyphs->bar_open)
+        pen_put_right(&bar, fill, end);
+    else if (end && drawn_width(path->title) < pen_room(&bar))
+        pen_put_right(&bar, shape, end);
+
+    /* In a few columns, an ellipsis costs more than it tells. */
+    if (pen_room(&bar) >= LEAST_TO_ELIDE)
+        pen_fit(&bar, fill, path->title, 0);
+    else if (pen_room(&bar) >= MIN(drawn_width(path->title), LEAST_TO_NAME))
+        pen_put(&bar, fill, path->title);
     pen_fill(&bar, fill);
 }
 
