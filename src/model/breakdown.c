@@ -39,8 +39,15 @@ parts breakdown_row(const struct session *session, const struct scope *scope,
     return list;
 }
 
-void breakdown_slowest_processes(const struct session *session, const struct scope *scope,
-                                 struct table *table)
+struct process_mean {
+    const struct row *row;
+    uint64_t mean_ns;
+};
+typedef VEC(struct process_mean) process_means;
+
+/* Also lists each process's mean for each row, unless `means` is null. */
+static void compare_processes(const struct session *session, const struct scope *scope,
+                              struct table *table, process_means *means)
 {
     for (size_t i = 0;
          !scope->process && session->processes.count > 1 && i < session->processes.count; i++) {
@@ -56,6 +63,8 @@ void breakdown_slowest_processes(const struct session *session, const struct sco
             if (!row || !instances)
                 continue;
             const uint64_t mean_ns = (*each)->total_ns / instances;
+            if (means)
+                vec_push(means, (struct process_mean){row, mean_ns});
             if (!row->process_count++ || mean_ns > row->slowest_process_ns) {
                 row->slowest_process = process;
                 row->slowest_process_ns = mean_ns;
@@ -63,6 +72,30 @@ void breakdown_slowest_processes(const struct session *session, const struct sco
         }
         table_free(&own);
     }
+}
+
+void breakdown_slowest_processes(const struct session *session, const struct scope *scope,
+                                 struct table *table)
+{
+    compare_processes(session, scope, table, NULL);
+}
+
+void breakdown_stragglers(const struct session *session, const struct scope *scope,
+                          struct table *table)
+{
+    const double noticeable = 1.2;
+    size_t *const far_ahead = xcalloc(table->rows.count + 1, sizeof *far_ahead);
+    process_means means = {0};
+
+    compare_processes(session, scope, table, &means);
+    VEC_EACH (each, &means)
+        far_ahead[each->row->number] +=
+            noticeable * (double)each->mean_ns < (double)each->row->slowest_process_ns;
+    VEC_EACH (row, &table->rows)
+        if (2 * far_ahead[(*row)->number] < (*row)->process_count)
+            (*row)->slowest_process = NULL;
+    vec_free(&means);
+    free(far_ahead);
 }
 
 struct trend {

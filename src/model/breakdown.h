@@ -19,6 +19,13 @@ void breakdown_slowest_processes(const struct session *session, const struct sco
                                  struct table *table);
 
 /*
+ * The same, but a row names a process only if that is well behind at least half of them. Where all
+ * wait for one, the waiting is not held against any.
+ */
+void breakdown_stragglers(const struct session *session, const struct scope *scope,
+                          struct table *table);
+
+/*
  * For each row of the table, in order, `length` values: its total in each of the intervals up to
  * the end of the window, as a share of the interval. Negative where there is no interval.
  * Allocated.

@@ -143,6 +143,14 @@ static void add_process(struct builder *builder)
               timeline->lanes.count - builder->first_lane, sizeof(struct lane), by_place);
 }
 
+static int by_label(const void *left, const void *right)
+{
+    const struct identity *const a = &(*(const struct process *const *)left)->identity;
+    const struct identity *const b = &(*(const struct process *const *)right)->identity;
+    const int order = strverscmp(a->label, b->label);
+    return order ? order : a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->id, b->id);
+}
+
 void timeline_build(struct timeline *timeline, const struct session *session,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width)
 {
@@ -155,7 +163,11 @@ void timeline_build(struct timeline *timeline, const struct session *session,
         open_count += process_now(*process)->open.count;
     vec_reserve(&timeline->open_spans, open_count);
 
-    VEC_EACH (process, &session->processes) {
+    VEC(const struct process *) processes = {0};
+    VEC_EACH (process, &session->processes)
+        vec_push(&processes, *process);
+    vec_sort(&processes, by_label);
+    VEC_EACH (process, &processes) {
         const struct snapshot *const last = process_now(*process);
         const bool had_ended = last->state != PROCESS_ALIVE && last->until_ns < begin_ns;
         builder.process = *process;
@@ -169,6 +181,7 @@ void timeline_build(struct timeline *timeline, const struct session *session,
         lane->first_row = timeline->rows;
         timeline->rows += lane->rows;
     }
+    vec_free(&processes);
     free(builder.wanted);
 }
 
@@ -205,8 +218,8 @@ static void paint_mark(const struct timeline *timeline, const struct mark *mark,
 {
     const int64_t length_ns = length_of(mark), half_ns = timeline->cell_ns / 2;
     const enum kind kind = mark->span->path->key.kind;
-    const bool is_instant = length_ns == 0 && (kind == KIND_MARKER || kind == KIND_EVENT);
-    const bool is_bar = length_ns >= timeline->cell_ns || mark->is_open;
+    const bool is_instant = kind == KIND_MARKER || (kind == KIND_EVENT && length_ns == 0);
+    const bool is_bar = !is_instant && (length_ns >= timeline->cell_ns || mark->is_open);
     const enum pixel_type type = is_bar ? PIXEL_BAR : is_instant ? PIXEL_INSTANT : PIXEL_DENSE;
 
     int first = column_of(timeline, mark->span->begin_ns + (is_bar ? half_ns : length_ns / 2));
@@ -255,6 +268,10 @@ static void paint_gap(const struct timeline *timeline, const struct gap *gap, bo
          pixel++) {
         if (pixel->type < type) {
             pixel->type = type;
+            pixel->gap = gap;
+        } else if (pixel->type == PIXEL_DENSE && type == PIXEL_FLOOD) {
+            /* The few that are held must not make a flood look quiet. */
+            pixel->cover = MAX(pixel->cover, 0.5);
             pixel->gap = gap;
         }
     }

@@ -40,8 +40,7 @@ FIELD_GETTER(get_name, struct line, line,
              cell_of_text(xstrdup(line->counter->name), theme_name_text(line->counter->name)))
 FIELD_GETTER(get_domain, struct line, line,
              cell_of_text(xstrdup(line->counter->domain), theme(ROLE_DIM)))
-FIELD_GETTER(get_process, struct line, line,
-             cell_of_text(process_title(&line->process->identity), 0))
+FIELD_GETTER(get_process, struct line, line, cell_of_text(view_process_tag(line->process, true), 0))
 FIELD_GETTER(get_value, struct line, line, cell_exact(line->counter))
 FIELD_GETTER(get_least, struct line, line, cell_real(line->least))
 FIELD_GETTER(get_most, struct line, line, cell_real(line->most))
@@ -54,9 +53,12 @@ static void plot(const struct view *view, const struct line *line, struct rect r
     const size_t last = session_nearest_moment(view->session, view->session->window.to_ns);
     double *const values = xcalloc((size_t)MAX(rect.width, 0), sizeof *values);
 
+    /* A short history is drawn wider, rather than in a corner. */
+    const int stretch = (int)CLAMP((size_t)MAX(rect.width, 0) / (last + 1), 1U, 4U);
+
     scale[0] = scale[1] = 0;
     for (int x = 0; x < rect.width; x++) {
-        const size_t back = (size_t)(rect.width - 1 - x);
+        const size_t back = (size_t)((rect.width - 1 - x) / stretch);
         values[x] = back <= last ? value_at(line, view->session->moments.items[last - back]) : NAN;
         if (isfinite(values[x]))
             scale[0] = fmin(scale[0], values[x]), scale[1] = fmax(scale[1], values[x]);
@@ -71,8 +73,10 @@ static void plot(const struct view *view, const struct line *line, struct rect r
 
 static void draw_history(const struct view *view, const void *data, struct pen *pen)
 {
+    const size_t moments = session_nearest_moment(view->session, view->session->window.to_ns) + 1;
+    const int width = (int)MIN((size_t)pen_room(pen), moments);
     double scale[2];
-    plot(view, data, (struct rect){pen->y, pen->x, 1, pen_room(pen)}, pen->cover, scale);
+    plot(view, data, (struct rect){pen->y, pen->x, 1, width}, pen->cover, scale);
 }
 
 static void measure(const struct session *session, struct line *line)
@@ -105,7 +109,7 @@ static void build(struct view *view)
         {"HIGH", "The highest that was sampled in the window", 6, 5, .get = get_most},
         {"HISTORY", "Its value at each of the last moments", 16, 2, true, true,
          .draw = draw_history},
-        {"PROCESS", "Its process", 18, 2, true, .get = get_process},
+        {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24), 2, true, .get = get_process},
     };
     vec_append(&view->list.fields, fields, LENGTH(fields) - (view->summary.processes < 2));
 
@@ -150,6 +154,13 @@ static void detail(struct view *view, struct rect rect)
     }
 }
 
+/* The plot takes what the list leaves. */
+static int detail_height(const struct view *view, int room)
+{
+    const int listed = (int)MIN(view->list.items.count, (size_t)room);
+    return listed ? CLAMP(room - listed - 2, MAX(room / 4, 5), room * 3 / 5) : 0;
+}
+
 const struct screen counters_screen = {
     "Counters", "No counters. A program makes them with __itt_counter_create.", .build = build,
-    .detail = detail};
+    .detail = detail, .detail_height = detail_height};

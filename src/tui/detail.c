@@ -81,8 +81,8 @@ static void put_split(struct pen *pen, const struct view *view, const struct row
         all_ns += part->total_ns;
 
     VEC_EACH (part, &split) {
-        char *const name = by_process ? process_title(&part->process->identity)
-                                      : xstrdup(part->thread->state.name);
+        char *const name =
+            by_process ? view_process_tag(part->process, false) : xstrdup(part->thread->state.name);
         const bool fits = drawn_width(name) + 7 <= pen_room(pen) || part == split.items;
         if (fits) {
             pen_fit(pen, theme(ROLE_DIM), name, 5);
@@ -140,7 +140,7 @@ static void draw_remarks(const struct view *view, struct rect rect, const struct
                 put_paragraph(rect, line, theme(ROLE_WARNING),
                               xprintf("%s %s: ! explains", glyphs->warning, warning_code(code)));
     if (row->process_count > 1 && row->slowest_process_ns) {
-        char *const title = process_title(&row->slowest_process->identity);
+        char *const title = view_process_tag(row->slowest_process, true);
         line += put_paragraph(rect, line, 0,
                               xprintf("slowest in %s, at %s each", title,
                                       format_duration(row->slowest_process_ns).text));

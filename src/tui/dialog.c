@@ -56,6 +56,11 @@ static int draw_entries(const struct dialog *dialog, struct rect rect, int term_
 static void draw_box(struct rect box, const char *title, const char *footer)
 {
     for (int line = 0; line < box.height; line++) {
+        /* A blank column on each side keeps the box clear of what is behind it. */
+        struct pen margin =
+            pen_at((struct rect){box.y, box.x - 1, box.height, box.width + 2}, line);
+        pen_fill(&margin, 0);
+
         const bool is_last = line == box.height - 1, is_edge = line == 0 || is_last;
         struct pen pen = pen_at(box, line);
         pen_put(&pen, theme(ROLE_ACCENT),

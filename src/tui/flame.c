@@ -188,4 +188,5 @@ static void detail(struct view *view, struct rect rect)
         detail_of_row(view, rect, bar->row);
 }
 
-const struct screen flame_screen = {"Flame", NULL, false, build, act, detail, draw, click};
+const struct screen flame_screen = {"Flame",          .build = build, .act = act,
+                                    .detail = detail, .draw = draw,   .click = click};

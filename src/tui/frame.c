@@ -30,9 +30,12 @@ static struct rect whole_screen(void)
 static int detail_height(const struct view *view)
 {
     const int room = LINES - TOP_LINES - 1;
-    if (!screens[view->place.screen]->detail || view->detail_size == DETAIL_HIDDEN || room < 12)
+    const struct screen *const screen = screens[view->place.screen];
+    if (!screen->detail || view->detail_size == DETAIL_HIDDEN || room < 12)
         return 0;
-    return view->detail_size == DETAIL_LARGE ? room * 2 / 3 : CLAMP(room / 4, 5, 10);
+    if (view->detail_size == DETAIL_LARGE)
+        return room * 3 / 4;
+    return screen->detail_height ? screen->detail_height(view, room) : CLAMP(room / 4, 5, 10);
 }
 
 void frame_layout(struct view *view)
@@ -95,8 +98,10 @@ static void draw_header(const struct view *view)
         free(title);
         put_process_state(view, &pen, process);
     } else {
-        pen_print(&pen, theme(ROLE_BOLD), "%zu processes", summary->processes);
-        put_figure(&pen, format_count(summary->alive).text, "alive");
+        pen_print(&pen, theme(ROLE_BOLD), "%zu process%s", summary->processes,
+                  summary->processes == 1 ? "" : "es");
+        if (summary->processes)
+            put_figure(&pen, format_count(summary->alive).text, "alive");
     }
     if (summary->processes) {
         put_figure(&pen, format_count(summary->threads).text,
@@ -170,33 +175,47 @@ static void draw_crumbs(struct view *view)
         pen_print(&pen, theme(ROLE_WARNING), "  filter: %s", view_filter(view));
 }
 
-/* Names give up letters, the current screen's last, until all tabs fit. */
-static struct word tab_text(const struct view *view, enum screen_id screen)
+/* Tabs give up their padding, their inner space, and then letters, until they all fit. */
+struct tab_style {
+    bool is_padded, is_spaced;
+    int letters; /* at most, except in the current screen's name */
+};
+
+static struct word tab_text(const struct view *view, enum screen_id screen, struct tab_style style)
 {
-    int letters = (int)strlen("Processes"), padding = 2;
-    for (;; padding > 1 ? padding-- : letters--) {
+    const char *const name = screens[screen]->name;
+    const int letters = screen == view->place.screen ? INT16_MAX : style.letters;
+    const bool abbreviates = screen == SCREEN_PROCESSES && !style.is_spaced;
+    return format_word(" %d%s%.*s%s", screen, style.is_spaced ? " " : "", letters,
+                       abbreviates ? "Procs" : name, style.is_padded ? " " : "");
+}
+
+static struct tab_style tab_style(const struct view *view)
+{
+    for (struct tab_style style = {true, true, (int)strlen("Processes")};;) {
         int width = 0;
-        for (enum screen_id each = 0; each < SCREENS; each++)
-            if (view_has_screen(view, each))
-                width += 2 + padding +
-                         (int)strnlen(screens[each]->name,
-                                      each == view->place.screen ? SIZE_MAX >> 1 : (size_t)letters);
-        if (width <= COLS || letters == 0)
-            break;
+        for (enum screen_id screen = 0; screen < SCREENS; screen++)
+            if (view_has_screen(view, screen))
+                width += (int)strlen(tab_text(view, screen, style).text);
+        if (width <= COLS || style.letters == 0)
+            return style;
+        style = (struct tab_style){false, style.is_padded, style.letters - !style.is_spaced};
     }
-    return format_word(" %d %.*s%s", screen, screen == view->place.screen ? INT16_MAX : letters,
-                       screens[screen]->name, padding > 1 ? " " : "");
 }
 
 static void draw_tabs(const struct view *view)
 {
+    const struct tab_style style = tab_style(view);
     struct pen pen = pen_at(whole_screen(), TAB_LINE);
     for (enum screen_id screen = 0; screen < SCREENS; screen++) {
         if (!view_has_screen(view, screen))
             continue;
-        const struct word text = tab_text(view, screen);
-        pen.cover = screen == view->place.screen ? theme(ROLE_SELECTED) | A_BOLD : 0;
-        pen_print(&pen, theme(ROLE_DIM), "%.2s", text.text);
+        const struct word text = tab_text(view, screen, style);
+        const attr_t cover = screen == view->place.screen ? theme(ROLE_SELECTED) : 0;
+        pen.cover = style.is_padded ? cover : 0;
+        pen_put(&pen, 0, " ");
+        pen.cover = cover;
+        pen_print(&pen, theme(ROLE_DIM), "%c", text.text[1]);
         pen_put(&pen, 0, text.text + 2);
     }
 }
@@ -235,7 +254,7 @@ static void draw_bottom(const struct view *view)
         for (const struct button *button = NULL; (button = next_button(view, button, pen.x));) {
             pen_print(&pen, theme(ROLE_BOLD), " %s", button->label);
             pen_print(&pen, theme(ROLE_SELECTED), "%s ",
-                      button->key == ' ' && view->held_ns ? "Resume" : button->meaning);
+                      button->key == ' ' && time_is_held(view) ? "Resume" : button->meaning);
         }
         pen_fill(&pen, theme(ROLE_SELECTED));
     }
@@ -243,9 +262,11 @@ static void draw_bottom(const struct view *view)
 
 int frame_key_at(const struct view *view, int y, int x, bool *is_special)
 {
+    const struct tab_style style = tab_style(view);
     int end = 0;
     for (enum screen_id screen = 0; y == TAB_LINE && screen < SCREENS; screen++)
-        if (view_has_screen(view, screen) && x < (end += drawn_width(tab_text(view, screen).text)))
+        if (view_has_screen(view, screen) &&
+            x < (end += drawn_width(tab_text(view, screen, style).text)))
             return '0' + (int)screen;
     for (const struct button *button = NULL;
          y == LINES - 1 && (button = next_button(view, button, end));) {

@@ -193,7 +193,9 @@ static void click(struct view *view, int y, int x)
     const struct rect inside = view->dialog.inside;
     const int line = y - view->body.y;
     bool is_special = false;
-    const int key = frame_key_at(view, y, x, &is_special);
+    const bool hides_buttons = y == LINES - 1 && (view->message || view->prompt.label);
+    const int key = hides_buttons ? 0 : frame_key_at(view, y, x, &is_special);
+    view_say(view, NULL);
 
     if (view->dialog.title) {
         const bool is_inside = y >= inside.y && y < inside.y + inside.height && x >= inside.x &&

@@ -178,7 +178,7 @@ static void lay_out(struct view *view, int width)
     enum { LAST_RANK = 32 };
     const struct field *const sorted = sorted_field(view);
     /* Each field has a space before it. */
-    int room = width, stretching = 0;
+    int room = width, shown = 0, stretching = 0;
 
     VEC_EACH (field, &view->list.fields)
         field->shown_width = 0;
@@ -189,11 +189,15 @@ static void lay_out(struct view *view, int width)
                 continue;
             field->shown_width = field->width;
             room -= field->width + 1;
+            shown++;
             stretching += field->stretches;
         }
     }
-    /* A margin on the right, if there is any room to spare. */
+    /* Room to spare goes to a margin on the right, then to wider gaps, then to what stretches. */
     room -= room > 0;
+    const int gap = room >= shown ? 2 : 1;
+    room -= (gap - 1) * (shown - 1);
+
     int x = 1;
     VEC_EACH (field, &view->list.fields) {
         if (field->shown_width && field->stretches) {
@@ -202,7 +206,7 @@ static void lay_out(struct view *view, int width)
             room -= extra;
         }
         field->x = x;
-        x += field->shown_width ? field->shown_width + 1 : 0;
+        x += field->shown_width ? field->shown_width + gap : 0;
     }
 }
 
@@ -214,7 +218,7 @@ static struct pen pen_of(struct pen line, const struct field *field)
 
 static void put_cell(struct pen *pen, const struct field *field, attr_t style, const char *text)
 {
-    if (field->is_text)
+    if (field->is_text || field->draw)
         pen_fit(pen, style, text, 0);
     else
         pen_put_right(pen, style, text);
@@ -281,7 +285,8 @@ bool list_click(struct view *view, int line, int x)
     const size_t index = view_cursor(view)->top + (size_t)line - 1;
     if (line == 0) {
         VEC_EACH (field, &view->list.fields)
-            if (field->get && x >= field->x && x < field->x + field->shown_width)
+            if (sorted_field(view) && field->get && x >= field->x &&
+                x < field->x + field->shown_width)
                 list_sort_by(view, field);
         return false;
     }

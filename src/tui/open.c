@@ -23,8 +23,7 @@ FIELD_GETTER(get_age, struct line, line, age_cell(line))
 FIELD_GETTER(get_thread, struct line, line,
              cell_of_text(xstrdup(thread_of(line)->name),
                           line->task->stopped ? theme(ROLE_DIM) : 0))
-FIELD_GETTER(get_process, struct line, line,
-             cell_of_text(process_title(&line->process->identity), 0))
+FIELD_GETTER(get_process, struct line, line, cell_of_text(view_process_tag(line->process, true), 0))
 FIELD_GETTER(get_domain, struct line, line,
              cell_of_text(xstrdup(line->task->path->key.domain), theme(ROLE_DIM)))
 FIELD_GETTER(get_task, struct line, line,
@@ -47,7 +46,7 @@ static void build(struct view *view)
         {"TASK", "The task, after those that it is nested in", 30, 0, true, true, get_task,
          .draw = draw_task},
         {"DOMAIN", "Its domain", CLAMP(COLS / 8, 12, 30), 4, true, .get = get_domain},
-        {"PROCESS", "Its process", 18, 3, true, .get = get_process},
+        {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24), 3, true, .get = get_process},
     };
     vec_append(&view->list.fields, fields, LENGTH(fields) - (view->summary.processes < 2));
 

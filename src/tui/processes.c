@@ -81,15 +81,14 @@ static void add_fields(struct view *view)
 
 static void find_lag(const struct table *table, struct line *line)
 {
-    const double noticeable = 1.2;
     VEC_EACH (each, &table->rows) {
         const struct row *const row = *each;
-        if (row->slowest_process != line->sum.process || row->process_count < 2)
+        if (row->slowest_process != line->sum.process)
             continue;
         const double instances = (double)(row->ended.count + row->open_count);
         const double mean_ns = (double)MAX(row->total_ns, 1) / instances;
         const double lag_ns = ((double)row->slowest_process_ns - mean_ns) * instances;
-        if ((double)row->slowest_process_ns > noticeable * mean_ns && lag_ns > line->lag_ns)
+        if (lag_ns > line->lag_ns)
             *line = (struct line){line->sum, line->threads, row, lag_ns,
                                   (double)row->slowest_process_ns / mean_ns};
     }
@@ -106,7 +105,7 @@ static void build(struct view *view)
 
     add_fields(view);
     table_build(&view->table, session, &scope, &(struct table_options){.shape = SHAPE_FLAT});
-    breakdown_slowest_processes(session, &scope, &view->table);
+    breakdown_stragglers(session, &scope, &view->table);
     all->sum.cpu_ns = -1;
     vec_push(&view->list.items, (struct item){{0}, all, true});
 

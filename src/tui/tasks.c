@@ -1,13 +1,12 @@
 /* What Tree, Hot and Domains share: a list of a table's rows, with the model's columns. */
 #include "tui/view.h"
 
-enum {
-    TREND_LENGTH = 12,
-    NARROW_TREND = 5,
-    WIDE_SCREEN = 110,
-    DURATION_WIDTH = 6,
-    NUMBER_WIDTH = 5
-};
+enum { WIDE_SCREEN = 110, VERY_WIDE_SCREEN = 170, DURATION_WIDTH = 6, NUMBER_WIDTH = 5 };
+
+static int trend_length(void)
+{
+    return COLS >= VERY_WIDE_SCREEN ? 24 : COLS >= WIDE_SCREEN ? 10 : 5;
+}
 
 FIELD_GETTER(get_name, struct row, row, cell_of_text(xstrdup(row->path->title), 0))
 FIELD_GETTER(get_figure, struct row, row,
@@ -95,7 +94,8 @@ static void draw_bar(const struct view *view, const void *data, struct pen *pen)
     VEC_EACH (other, &view->table.rows)
         if (path_is_work((*other)->path))
             top_ns = MAX(top_ns, (double)(is_flat ? (*other)->self_ns : (*other)->total_ns));
-    if (row->path->key.kind != KIND_OVERLAPPED && top_ns > 0)
+    const enum kind kind = row->path->key.kind;
+    if (kind != KIND_OVERLAPPED && kind != KIND_MARKER && top_ns > 0)
         pen_bar(pen, theme_name_shape(row->path->key.name),
                 (double)(is_flat ? row->self_ns : row->total_ns) / top_ns, pen_room(pen));
 }
@@ -103,8 +103,8 @@ static void draw_bar(const struct view *view, const void *data, struct pen *pen)
 static void draw_trend(const struct view *view, const void *data, struct pen *pen)
 {
     const struct row *const row = data;
-    const int width = MIN(pen_room(pen), TREND_LENGTH);
-    const double *const values = view->trends + row->number * TREND_LENGTH - width;
+    const int width = MIN(pen_room(pen), view->trend_length);
+    const double *const values = view->trends + row->number * (size_t)view->trend_length - width;
     double top = 0;
     for (int i = 0; i < width; i++)
         top = MAX(top, values[i]);
@@ -119,20 +119,47 @@ static void draw_slowest(const struct view *view, const void *data, struct pen *
     (void)view;
     if (row->process_count < 2 || !row->slowest_process_ns)
         return;
-    const struct identity *const identity = &row->slowest_process->identity;
     const double mean_ns = (double)row->total_ns / (double)(row->ended.count + row->open_count);
     pen_put_right(
         pen, 0,
         format_word(" %.1f%s", (double)row->slowest_process_ns / MAX(mean_ns, 1), glyphs->times)
             .text);
-    pen_fit(pen, 0, identity->label[0] ? identity->label : format_word("%d", identity->pid).text,
-            0);
+    char *const tag = view_process_tag(row->slowest_process, false);
+    pen_fit(pen, 0, tag, 0);
+    free(tag);
 }
 
 static void draw_domain(const struct view *view, const void *data, struct pen *pen)
 {
     (void)view;
     pen_fit(pen, theme(ROLE_DIM), ((const struct row *)data)->path->key.domain, 0);
+}
+
+/* Long names are worth more than the last few figures. */
+static int name_width(const struct view *view)
+{
+    const int most = COLS * 2 / 5;
+    int width = CLAMP(COLS / 4 - 1, 19, 30);
+    for (size_t i = 0; i < view->table.rows.count && width < most; i++) {
+        const struct path *const path = view->table.rows.items[i]->path;
+        const int guides = view->table.shape == SHAPE_TREE ? 2 + 2 * (int)path->depth : 0;
+        width = MAX(width, MIN(guides + drawn_width(path->title), most));
+    }
+    return width;
+}
+
+/* Whether only their domains tell two rows apart, as with oneDNN's creating and executing. */
+static bool needs_domains(const struct table *table)
+{
+    struct map seen = {0};
+    VEC_EACH (row, &table->rows) {
+        struct path_key key = (*row)->path->key;
+        key.domain = NULL;
+        MAP_GET(char, &seen, key);
+    }
+    const bool has_namesakes = map_count(&seen) < table->rows.count;
+    map_free(&seen);
+    return has_namesakes;
 }
 
 /* Counts are mostly small, and at 80 columns every one is needed. */
@@ -152,7 +179,7 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
 
     vec_push(fields,
              (struct field){title, shape == SHAPE_DOMAINS ? "The domain's name" : columns[0].help,
-                            CLAMP(COLS / 3 - 7, 19, 48), 0, true, true, get_name, draw_name,
+                            name_width(view), 0, true, true, get_name, draw_name,
                             .column = &columns[0]});
     for (const struct column *column = columns + 1; column < columns + column_count; column++) {
         const int rank = 2 * (whole_life ? column->rank_in_life : column->rank_in_window);
@@ -168,9 +195,8 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
         if (column == barred)
             vec_push(fields, (struct field){"", "", is_wide ? 10 : 4, 9, true, .draw = draw_bar});
     }
-    vec_push(fields,
-             (struct field){"TREND", "Total in each of the last intervals",
-                            is_wide ? TREND_LENGTH : NARROW_TREND, 15, true, .draw = draw_trend});
+    vec_push(fields, (struct field){"TREND", "Total in each of the last intervals",
+                                    view->trend_length, 15, true, .draw = draw_trend});
     if (view->summary.processes > 1)
         vec_push(
             fields,
@@ -179,7 +205,8 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
                            12, 7, true, .draw = draw_slowest});
     if (shape != SHAPE_DOMAINS)
         vec_push(fields,
-                 (struct field){"DOMAIN", "The task's domain", 14, 21, true, .draw = draw_domain});
+                 (struct field){"DOMAIN", "The task's domain", 14,
+                                needs_domains(&view->table) ? 8 : 21, true, .draw = draw_domain});
 }
 
 static bool is_hidden(const struct view *view, const struct row *row)
@@ -205,9 +232,11 @@ void tasks_build(struct view *view, enum shape shape, const char *title)
         if (strcmp(columns[i].title, cursor->sort) == 0)
             options.sort = &columns[i];
     table_build(&view->table, view->session, &scope, &options);
+    view->trend_length = trend_length();
     add_fields(view, shape, title, view->session->window.from_ns == WHOLE_LIFE);
     breakdown_slowest_processes(view->session, &scope, &view->table);
-    view->trends = breakdown_trends(view->session, &scope, &view->table, TREND_LENGTH);
+    view->trends =
+        breakdown_trends(view->session, &scope, &view->table, (size_t)view->trend_length);
     VEC_EACH (row, &view->table.rows)
         if (!is_hidden(view, *row))
             vec_push(&view->list.items, (struct item){{(*row)->path->id}, *row, false});

@@ -25,7 +25,7 @@ struct glyphs {
     const char *descending, *ascending;
     const char *unfolded, *folded, *leaf, *branch, *last_branch, *trunk, *link;
     const char *rule, *side, *corners[4], *tick;
-    const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor;
+    const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor, *pointer;
     const char *shades[3];
     const char *eighths[9]; /* of a cell's width */
     const char *levels[9];  /* of its height */

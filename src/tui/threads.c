@@ -18,7 +18,7 @@ FIELD_GETTER(get_tid, struct activity, line,
 FIELD_GETTER(get_name, struct activity, line,
              cell_of_text(xstrdup(line->thread->name), style_of(line)))
 FIELD_GETTER(get_process, struct activity, line,
-             cell_of_text(process_title(&line->process->identity), style_of(line)))
+             cell_of_text(view_process_tag(line->process, true), style_of(line)))
 FIELD_GETTER(get_state, struct activity, line,
              (struct cell_text){state_of(line->thread), .style = style_of(line)})
 FIELD_GETTER(get_age, struct activity, line,
@@ -46,7 +46,8 @@ static void build(struct view *view)
         {"S", "As in ps: R running, S sleeping, D on I/O, T stopped; X exited", 2, 4, true,
          .get = get_state},
     };
-    const struct field process = {"PROCESS", "Its process", 16, 6, true, .get = get_process};
+    const struct field process = {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24),
+                                  2,         true,          .get = get_process};
     const struct field last[] = {
         {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
         {"CURRENT TASK", "Its innermost open task", CLAMP(COLS / 4, 18, 40), 0, true, true,

@@ -90,12 +90,17 @@ static void seek(struct view *view, int direction)
         hold(view, view->session->moments.count - 1);
 }
 
+bool time_is_held(const struct view *view)
+{
+    return view->held_ns ||
+           (view->timeline.end_ns && view->place.screen == SCREEN_TIMELINE && !view->feed->seek);
+}
+
 bool time_act(struct view *view, enum request request)
 {
     switch (request) {
     case REQUEST_FREEZE:
-        if (view->held_ns ||
-            (view->timeline.end_ns && view->place.screen == SCREEN_TIMELINE && !view->feed->seek))
+        if (time_is_held(view))
             view->held_ns = view->timeline.end_ns = 0;
         else
             view->held_ns = session_newest(view->session);

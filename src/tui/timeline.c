@@ -33,20 +33,10 @@ static struct window life_of(const struct view *view)
                       : (struct window){view->session->window.to_ns, view->session->window.to_ns};
 }
 
-/* So that the longest of the tasks that repeat, and take much of the time, has room for its name.
- */
-static int64_t first_cell_ns(const struct view *view, const struct scope *scope)
+/* The median of the longest of the tasks that repeat and take much of the time; or zero. */
+static uint64_t usual_task_ns(const struct view *view, const struct scope *scope)
 {
-    enum {
-        CELLS_FOR_A_TASK = 16,
-        MUCH_IS_ONE_IN = 5,
-        FINEST_NS = 20000,
-        WIDEST_NS = 20 * NS_PER_MS
-    };
-    const struct window life = life_of(view);
-    if (view->had_ended)
-        return round_cell((life.to_ns - life.from_ns) / width_of(view) + 1);
-
+    enum { MUCH_IS_ONE_IN = 5 };
     uint64_t most_ns = 0, usual_ns = 0;
     struct table table;
     table_build(&table, view->session, scope, &(struct table_options){.shape = SHAPE_FLAT});
@@ -59,8 +49,45 @@ static int64_t first_cell_ns(const struct view *view, const struct scope *scope)
             usual_ns = MAX(usual_ns, stats_percentile_ns(&row->ended, 0.5));
     }
     table_free(&table);
-    return round_cell(usual_ns ? (int64_t)CLAMP(usual_ns / CELLS_FOR_A_TASK, FINEST_NS, WIDEST_NS)
-                               : WIDEST_NS);
+    return usual_ns;
+}
+
+/* Whether many of the last screenfuls would have had nothing on them. */
+static bool is_often_blank(const struct view *view, const struct scope *scope, int64_t cell_ns)
+{
+    enum { SCREENFULS = 16, MOST_ROWS = 64 };
+    const struct window life = life_of(view);
+    const int64_t screen_ns = cell_ns * width_of(view);
+    const int count = (int)MIN((life.to_ns - life.from_ns) / screen_ns, SCREENFULS);
+    struct pixel pixels[SCREENFULS];
+    struct timeline layout;
+    unsigned used = 0;
+
+    timeline_build(&layout, view->session, scope, life.to_ns - count * screen_ns, screen_ns, count);
+    for (int row = 0; row < MIN(layout.rows, MOST_ROWS); row++) {
+        timeline_paint(&layout, row, pixels);
+        for (int i = 0; i < count; i++)
+            used |= (unsigned)(pixels[i].type != PIXEL_IDLE) << i;
+    }
+    timeline_free(&layout);
+    return __builtin_popcount(used) < count * 3 / 4;
+}
+
+/* Close enough for the usual task to have its name, unless work comes in bursts that this misses.
+ */
+static int64_t first_cell_ns(const struct view *view, const struct scope *scope)
+{
+    enum { CELLS_FOR_A_TASK = 16, FINEST_NS = 20000, WIDEST_NS = 20 * NS_PER_MS };
+    const struct window life = life_of(view);
+    if (view->had_ended)
+        return round_cell((life.to_ns - life.from_ns) / width_of(view) + 1);
+
+    const uint64_t usual_ns = usual_task_ns(view, scope);
+    int64_t cell_ns = round_cell(
+        usual_ns ? (int64_t)CLAMP(usual_ns / CELLS_FOR_A_TASK, FINEST_NS, WIDEST_NS) : WIDEST_NS);
+    while (cell_ns < WIDEST_NS && is_often_blank(view, scope, cell_ns))
+        cell_ns = round_cell(cell_ns + 1);
+    return cell_ns;
 }
 
 static void put_cursor_on(struct timeline_state *state, const struct span *sought)
@@ -310,11 +337,23 @@ static void click(struct view *view, int line, int x)
 {
     struct timeline_state *const state = &view->timeline;
     if (line >= TIMELINE_RULER_LINES)
-        move_row(view, state->top + line - TIMELINE_RULER_LINES - state->cursor_row);
+        move_row(view, timeline_row_at(view, line - TIMELINE_RULER_LINES) - state->cursor_row);
     if (x >= timeline_gutter(view) && state->layout.width)
         move_cursor(view,
                     MIN(x - timeline_gutter(view), state->layout.width - 1) - state->cursor_x);
 }
 
-const struct screen timeline_screen = {"Timeline",      NULL,          false, build, act,
-                                       timeline_detail, timeline_draw, click};
+/* Lanes need the lines more: a span's description takes two, and its metadata the rest. */
+static int detail_height(const struct view *view, int room)
+{
+    (void)view;
+    return CLAMP(room / 7, 4, 6);
+}
+
+const struct screen timeline_screen = {"Timeline",
+                                       .build = build,
+                                       .act = act,
+                                       .detail = timeline_detail,
+                                       .draw = timeline_draw,
+                                       .click = click,
+                                       .detail_height = detail_height};

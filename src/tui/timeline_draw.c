@@ -10,7 +10,7 @@ int timeline_gutter(const struct view *view)
 void draw_named_bar(struct pen *pen, int width, const struct path *path, bool is_selected,
                     const char *start, const char *end)
 {
-    enum { LEAST_TO_NAME = 2, LEAST_TO_ELIDE = 12 };
+    enum { LEAST_TO_NAME = 3, LEAST_TO_ELIDE = 12 };
     const attr_t shape = is_selected ? theme(ROLE_BOLD) : theme_name_shape(path->key.name);
     const attr_t fill =
         is_selected ? theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE : theme_name_fill(path->key.name);
@@ -83,16 +83,12 @@ static char *lane_title(const struct view *view, const struct lane *lane)
 {
     static const char *const kinds[KINDS] = {"",        "overlapped", "frames",
                                              "regions", "events",     "markers"};
-    const struct identity *const identity = &lane->process->identity;
-    const struct word pid = format_word("%d", identity->pid);
-    const bool has_several = view->summary.processes > 1;
-    return xprintf("%s%s%s%s",
-                   !has_several         ? ""
-                   : identity->label[0] ? identity->label
-                                        : pid.text,
-                   has_several ? " " : "",
-                   lane->thread ? lane->thread->state.name : kinds[lane->kind],
-                   lane->clock ? format_word(" (clock %u)", lane->clock).text : "");
+    char *const tag = view->summary.processes > 1 ? view_process_tag(lane->process, false) : NULL;
+    char *const title = xprintf("%s%s%s%s", tag ? tag : "", tag ? " " : "",
+                                lane->thread ? lane->thread->state.name : kinds[lane->kind],
+                                lane->clock ? format_word(" (clock %u)", lane->clock).text : "");
+    free(tag);
+    return title;
 }
 
 static void put_pixel(struct pen *pen, const struct pixel *pixel)
@@ -135,11 +131,43 @@ static void draw_row(const struct view *view, struct pen pen, const struct pixel
     }
 }
 
+/* Whether there is room for a blank line after each lane. */
+static bool is_spaced(const struct view *view)
+{
+    /* Packed lanes grow and shrink all the time, and should not make the others jump. */
+    enum { USUAL_PACKED_ROWS = 6 };
+    int lines = TIMELINE_RULER_LINES - 1;
+    VEC_EACH (lane, &view->timeline.layout.lanes)
+        lines += 1 + MAX(lane->rows, lane->kind == KIND_OVERLAPPED ? USUAL_PACKED_ROWS : 0);
+    return lines <= view->body.height;
+}
+
+int timeline_row_at(const struct view *view, int line)
+{
+    if (!is_spaced(view))
+        return view->timeline.top + line;
+    VEC_EACH (lane, &view->timeline.layout.lanes)
+        if (line-- <= lane->first_row + lane->rows)
+            return MIN(line + 1, lane->first_row + lane->rows - 1);
+    return view->timeline.layout.rows - 1;
+}
+
+/* In the last column, which lanes leave free. */
+static void mark_hidden_rows(const struct timeline_state *state, struct rect rect, int lines)
+{
+    struct pen first = pen_at(rect, TIMELINE_RULER_LINES), last = pen_at(rect, rect.height - 1);
+    if (state->top > 0)
+        pen_put_right(&first, theme(ROLE_ACCENT), glyphs->ascending);
+    if (state->top + lines < state->layout.rows)
+        pen_put_right(&last, theme(ROLE_ACCENT), glyphs->descending);
+}
+
 void timeline_draw(struct view *view, struct rect rect)
 {
     struct timeline_state *const state = &view->timeline;
     const struct timeline *const layout = &state->layout;
     const int lines = MAX(rect.height - TIMELINE_RULER_LINES, 1);
+    const bool has_blanks = is_spaced(view);
     const struct lane *const current = timeline_lane_at(layout, state->cursor_row);
     struct pixel *const pixels = xcalloc((size_t)layout->width, sizeof *pixels);
 
@@ -158,9 +186,10 @@ void timeline_draw(struct view *view, struct rect rect)
 
     for (int row = state->top; row < MIN(layout->rows, state->top + lines); row++) {
         const struct lane *const lane = timeline_lane_at(layout, row);
-        pen = pen_at(rect, TIMELINE_RULER_LINES + row - state->top);
+        const int blanks = has_blanks ? (int)(lane - layout->lanes.items) : 0;
+        pen = pen_at(rect, TIMELINE_RULER_LINES + row - state->top + blanks);
         struct pen gutter = pen_take(&pen, timeline_gutter(view));
-        pen_put(&gutter, theme(ROLE_ACCENT), row == state->cursor_row ? glyphs->folded : " ");
+        pen_put(&gutter, theme(ROLE_ACCENT), row == state->cursor_row ? glyphs->pointer : " ");
         if (row == lane->first_row || row == state->top) {
             char *const title = lane_title(view, lane);
             pen_fit(&gutter,
@@ -174,6 +203,7 @@ void timeline_draw(struct view *view, struct rect rect)
         draw_row(view, pen, pixels, row == state->cursor_row);
     }
     free(pixels);
+    mark_hidden_rows(state, rect, lines);
     if (!layout->rows) {
         pen = pen_at(rect, 2);
         pen_put(&pen, theme(ROLE_DIM), "  No tasks here.");
@@ -240,8 +270,7 @@ void timeline_detail(struct view *view, struct rect rect)
                           format_count(pixel.gap->count).text,
                           format_duration((uint64_t)MAX(pixel.gap->end_ns - pixel.gap->begin_ns, 0))
                               .text)
-                : xstrdup("Nothing here. The arrows move the cursor; n and N go to the next and "
-                          "previous span.");
+                : xstrdup("Nothing here. Arrows move the cursor; n and N go from span to span.");
         draw_wrapped(detail_title(rect, title, ""), theme(ROLE_DIM), text, 0);
         free(text);
         free(title);
@@ -250,10 +279,11 @@ void timeline_detail(struct view *view, struct rect rect)
     const struct span *const span = pixel.mark->span;
     char *const subtitle = detail_subtitle(span->path);
     char *const description = describe_span(view, lane, pixel.mark);
-    char *const text = pixel.type == PIXEL_BAR || pixel.count == 1
-                           ? xstrdup(description)
-                           : xprintf("%s in this cell; the longest %s",
-                                     format_count(pixel.count).text, description);
+    char *const text =
+        pixel.type == PIXEL_BAR || (pixel.count == 1 && !pixel.gap)
+            ? xstrdup(description)
+            : xprintf("%s%s in this cell; the longest %s", pixel.gap ? glyphs->at_least : "",
+                      format_count(pixel.count).text, description);
     rect = detail_title(rect, span->path->title, subtitle);
     const int taken = draw_wrapped(rect, 0, text, 0);
     if (span->note)

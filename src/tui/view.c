@@ -68,6 +68,14 @@ const struct process *view_process(const struct view *view)
                                          : session_process(session, view->place.scope.process);
 }
 
+char *view_process_tag(const struct process *process, bool with_name)
+{
+    const struct identity *const identity = &process->identity;
+    return xprintf("%s%s%s",
+                   identity->label[0] ? identity->label : format_word("%d", identity->pid).text,
+                   with_name ? " " : "", with_name ? identity->name : "");
+}
+
 const struct snapshot *view_snapshot(const struct view *view, const struct process *process)
 {
     return scope_has_process(&view->place.scope, process)
@@ -155,5 +163,7 @@ void view_refresh(struct view *view)
     summarize(view);
     frame_layout(view);
     screens[view->place.screen]->build(view);
+    /* The width was all that building needed; the heights may depend on what was built. */
+    frame_layout(view);
     list_settle(view);
 }

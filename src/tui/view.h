@@ -37,6 +37,9 @@ struct screen {
     /* For a screen that is not a list; otherwise null. */
     void (*draw)(struct view *view, struct rect rect);
     void (*click)(struct view *view, int line, int x);
+
+    /* How many of the lines the detail pane should have; null for the usual share. */
+    int (*detail_height)(const struct view *view, int room);
 };
 
 extern const struct screen *const screens[SCREENS];
@@ -113,7 +116,8 @@ struct view {
     bool is_stale;
     struct table table;
     struct list list;
-    double *trends;
+    double *trends; /* `trend_length` values for each row of the table */
+    int trend_length;
     struct summary {
         size_t processes, alive, threads, warnings;
         double tasks_per_second;
@@ -138,6 +142,8 @@ char *view_filter(struct view *view);
 struct scope view_scope(const struct view *view);
 /* The one process in the scope, or null. */
 const struct process *view_process(const struct view *view);
+/* Its label, or else its PID; then perhaps its name. For where a title is too long. Allocated. */
+char *view_process_tag(const struct process *process, bool with_name);
 /* Its state at the moment shown, if it is in the scope; otherwise null. */
 const struct snapshot *view_snapshot(const struct view *view, const struct process *process);
 
@@ -148,6 +154,8 @@ static inline struct cursor *view_cursor(struct view *view)
 
 /* time.c */
 void time_set_window(struct view *view);
+/* Whether Space would let time go on, rather than stop it. */
+bool time_is_held(const struct view *view);
 bool time_act(struct view *view, enum request request);
 void time_step_feed(struct view *view);
 
@@ -203,6 +211,8 @@ void timeline_show(struct view *view, const struct instance *instance);
 /* timeline_draw.c */
 enum { TIMELINE_RULER_LINES = 1 };
 int timeline_gutter(const struct view *view);
+/* The row that is drawn on a line beneath the ruler, or the nearest above. */
+int timeline_row_at(const struct view *view, int line);
 struct pixel timeline_cursor_pixel(const struct view *view);
 void timeline_draw(struct view *view, struct rect rect);
 void timeline_detail(struct view *view, struct rect rect);

@@ -1,4 +1,6 @@
 /* Shortens a name step by step, giving up first the parts in which names differ least. */
+#include <ctype.h>
+
 #include "util/text.h"
 #include "util/vec.h"
 
@@ -26,15 +28,44 @@ static bool drop_brackets(char **text, const char *pair, const char *ellipsis)
     return true;
 }
 
+/* The first "::" that is outside all brackets, and before the parameters; or null. */
+static const char *find_scope(const char *text)
+{
+    for (int depth = 0; *text && (depth > 0 || *text != '('); text++) {
+        depth += (*text == '<') - (*text == '>' && depth > 0);
+        if (depth == 0 && text[0] == ':' && text[1] == ':')
+            return text;
+    }
+    return NULL;
+}
+
 /* Drops the outermost scope, and the return type before it, while a class would remain. */
 static bool drop_scope(char **text, const char *ellipsis)
 {
-    const size_t dropped = strncmp(*text, ellipsis, strlen(ellipsis)) ? 0 : strlen(ellipsis);
-    const char *const scope = strstr(*text + dropped, "::");
-    if (!scope || !strstr(scope + 2, "::") || scope > *text + strcspn(*text, "("))
+    const char *const scope = find_scope(*text);
+    if (!scope || !find_scope(scope + 2))
         return false;
     replace(text, *text, scope + 2, ellipsis);
     return true;
+}
+
+/* Leaves the arguments of templates with their own names only. */
+static bool drop_inner_scopes(char *text)
+{
+    char *out = text;
+    const char *in = text;
+    for (int depth = 0; *in; in++) {
+        depth += (*in == '<') - (*in == '>' && depth > 0);
+        if (depth == 0 || in[0] != ':' || in[1] != ':' || out[-1] == '>') {
+            *out++ = *in;
+            continue;
+        }
+        while (isalnum((unsigned char)out[-1]) || out[-1] == '_')
+            out--;
+        in++;
+    }
+    *out = '\0';
+    return out != in;
 }
 
 const char *text_after_width(const char *text, int width)
@@ -68,7 +99,8 @@ char *text_shorten(const char *text, int width, const char *ellipsis)
 
     for (int step = 0; is_code && step < MOST_STEPS && text_width(name) > width; step++)
         if (!drop_brackets(&name, "()", ellipsis) && !drop_brackets(&name, "[]", ellipsis) &&
-            !drop_scope(&name, ellipsis) && !drop_brackets(&name, "<>", ellipsis))
+            !drop_scope(&name, ellipsis) && !drop_inner_scopes(name) &&
+            !drop_brackets(&name, "<>", ellipsis))
             break;
     if (text_width(name) > width)
         drop_middle(&name, width, ellipsis);
