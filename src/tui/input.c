@@ -24,6 +24,11 @@ static void search(struct view *view, int step)
 
 static void search_as_typed(struct view *view)
 {
+    /* From where it began, or what the first letters matched could lead past the nearest match. */
+    if (view->search[0] && view->list.items.count) {
+        *view_cursor(view) = view->search_origin;
+        list_settle(view);
+    }
     if (!screens[view->place.screen]->act ||
         !screens[view->place.screen]->act(view, REQUEST_SEARCH))
         list_search(view, 0);
@@ -180,6 +185,8 @@ void input_key(struct view *view, int key, bool is_special)
         dialog_act(view, request);
     } else if (request == REQUEST_SEARCH) {
         view->search[0] = '\0';
+        list_select(view, view->list.selected);
+        view->search_origin = *view_cursor(view);
         view->prompt = (struct prompt){"Search", view->search, search_as_typed, search_accepted};
     } else if (request != REQUEST_NONE && !act_on_screen(view, request) &&
                !time_act(view, request)) {

@@ -209,8 +209,20 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
                                 needs_domains(&view->table) ? 8 : 21, true, .draw = draw_domain});
 }
 
+/* With all that is beneath it: a linked task can be active under a parent that is not. */
+static bool is_all_idle(const struct row *row)
+{
+    for (const struct row *child = row->first_child; child; child = child->next_sibling)
+        if (!is_all_idle(child))
+            return false;
+    return !row->total_ns && !row->ended.count;
+}
+
 static bool is_hidden(const struct view *view, const struct row *row)
 {
+    /* Idle rows are listed, but one that appears behind a frozen screen should not disturb it. */
+    if (time_is_before(view, row->path) && is_all_idle(row))
+        return true;
     for (row = row->parent; row && map_count(&view->folded); row = row->parent)
         if (MAP_FIND(void, &view->folded, row->path))
             return true;

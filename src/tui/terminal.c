@@ -12,7 +12,12 @@
 /* <term.h> defines hundreds of common words as macros. */
 int setupterm(const char *name, int fd, int *error);
 
-enum { ESCAPE_WAIT_MS = 25, MOST_EMPTY_READS = 64, MOST_KEYS_AT_ONCE = 256 };
+enum {
+    ESCAPE_WAIT_MS = 25,
+    MOST_EMPTY_READS = 64,
+    MOST_KEYS_AT_ONCE = 256,
+    MOST_MOUSE_EVENTS = 16
+};
 
 struct terminal {
     FILE *input;
@@ -71,19 +76,30 @@ static void end_with(struct view *view, int signal_number)
     view->quitting = true;
 }
 
+/* Events that arrive together, as the press and release of a tap do, are one key, and come newest
+ * first. */
+static void read_mouse(struct view *view)
+{
+    MEVENT events[MOST_MOUSE_EVENTS];
+    size_t count = 0;
+    while (count < LENGTH(events) && getmouse(&events[count]) == OK)
+        count++;
+    while (count > 0 && !view->quitting)
+        input_mouse(view, &events[--count]);
+}
+
 static void read_keys(struct view *view, struct terminal *terminal)
 {
     int count = 0;
     wint_t key;
     for (int kind; !view->quitting && count < MOST_KEYS_AT_ONCE && (kind = get_wch(&key)) != ERR;
          count++) {
-        MEVENT event;
         if (kind == KEY_CODE_YES && key == KEY_RESIZE)
             view->is_stale = true;
         else if (kind != KEY_CODE_YES || key != KEY_MOUSE)
             input_key(view, (int)key, kind == KEY_CODE_YES);
-        else if (getmouse(&event) == OK)
-            input_mouse(view, &event);
+        else
+            read_mouse(view);
         /* The next key may depend on what this one put on screen. */
         if (view->is_stale && !view->quitting) {
             view_refresh(view);
@@ -106,8 +122,13 @@ static bool wait_for_event(struct view *view, struct terminal *terminal, int tim
     struct signalfd_siginfo info = {0};
     poll(fds, LENGTH(fds), timeout_ms);
 
-    if (fds[1].revents && read(terminal->signal_fd, &info, sizeof info) == sizeof info &&
-        info.ssi_signo != SIGWINCH && info.ssi_signo != SIGCHLD)
+    if (fds[1].revents && read(terminal->signal_fd, &info, sizeof info) != sizeof info)
+        info.ssi_signo = 0;
+    /* After a stop, curses would ask for its keys only when it reads the first: too late for that
+     * one. */
+    if (info.ssi_signo == SIGCONT)
+        keypad(stdscr, TRUE);
+    else if (info.ssi_signo && info.ssi_signo != SIGWINCH && info.ssi_signo != SIGCHLD)
         end_with(view, (int)info.ssi_signo);
     else if (fds[0].revents & (POLLHUP | POLLERR | POLLNVAL))
         end_with(view, SIGHUP);
@@ -148,6 +169,7 @@ static int take_signals(sigset_t *before)
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGWINCH);
+    sigaddset(&signals, SIGCONT);
     sigaddset(&signals, SIGQUIT);
     sigprocmask(SIG_BLOCK, &signals, before);
     for (size_t i = 0; i < LENGTH(numbers); i++)

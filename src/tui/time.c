@@ -30,6 +30,9 @@ void time_set_window(struct view *view)
     const int64_t *const moments = session->moments.items;
     const size_t last = shown_moment(view);
 
+    if (!view->censuses.count || vec_last(&view->censuses)->paths < path_count())
+        vec_push(&view->censuses, (struct census){session_newest(session), path_count()});
+
     /* A recent window of what has ended would be empty. */
     const bool ended = has_ended(view, moments[last]);
     if (ended != view->had_ended && (ended || view->window == WINDOW_LIFE))
@@ -48,6 +51,17 @@ void time_set_window(struct view *view)
     session->keep_spans_ns = view->timeline.end_ns ? view->timeline.end_ns
                              : view->held_ns       ? view->held_ns
                                                    : TIME_MAX;
+}
+
+bool time_is_before(const struct view *view, const struct path *path)
+{
+    const int64_t shown_ns = view->session->window.to_ns;
+    if (shown_ns == session_newest(view->session))
+        return false;
+    VEC_EACH (census, &view->censuses)
+        if (census->paths >= path->id)
+            return census->time_ns > shown_ns;
+    return false;
 }
 
 void time_step_feed(struct view *view)

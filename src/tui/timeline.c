@@ -52,7 +52,7 @@ static uint64_t usual_task_ns(const struct view *view, const struct scope *scope
     return usual_ns;
 }
 
-/* Whether many of the last screenfuls would have had nothing on them. */
+/* Whether the last screenful, or many of those before it, would have had nothing on them. */
 static bool is_often_blank(const struct view *view, const struct scope *scope, int64_t cell_ns)
 {
     enum { SCREENFULS = 16, MOST_ROWS = 64 };
@@ -70,7 +70,7 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
             used |= (unsigned)(pixels[i].type != PIXEL_IDLE) << i;
     }
     timeline_free(&layout);
-    return __builtin_popcount(used) < count * 3 / 4;
+    return count > 0 && (!(used >> (count - 1)) || __builtin_popcount(used) < count * 3 / 4);
 }
 
 /* Close enough for the usual task to have its name, unless work comes in bursts that this misses.

@@ -43,6 +43,7 @@ void view_free(struct view *view)
     free_built(view);
     dialog_close(view);
     vec_free(&view->trail);
+    vec_free(&view->censuses);
     map_free(&view->folded);
     free(view->message);
 }

@@ -86,6 +86,12 @@ struct timeline_state {
     struct span sought; /* to put the cursor on, at the next build */
 };
 
+/* Paths are numbered in order of first use, so this says which there were at a moment. */
+struct census {
+    int64_t time_ns;
+    uint32_t paths;
+};
+
 struct view {
     struct session *session;
     struct feed *feed;
@@ -96,9 +102,10 @@ struct view {
     int64_t restart_ns;
     int64_t held_ns; /* the moment shown; zero to follow the newest */
     bool had_ended, has_moved;
+    VEC(struct census) censuses; /* one for each moment that brought new paths */
 
     char search[TYPED_BYTES], task_filter[TYPED_BYTES];
-    struct cursor cursors[SCREENS];
+    struct cursor cursors[SCREENS], search_origin;
     struct map folded; /* by path */
     const struct path *flame_root;
     struct timeline_state timeline;
@@ -154,6 +161,8 @@ static inline struct cursor *view_cursor(struct view *view)
 
 /* time.c */
 void time_set_window(struct view *view);
+/* Whether the path was first seen after the moment shown. */
+bool time_is_before(const struct view *view, const struct path *path);
 /* Whether Space would let time go on, rather than stop it. */
 bool time_is_held(const struct view *view);
 bool time_act(struct view *view, enum request request);
