@@ -1,0 +1,164 @@
+/* The keys that move about, search and sort. Those of time and the timeline have their own files.
+ */
+#include "screen/scene.h"
+
+SUITE(keys);
+
+TEST_AT_BOTH_SIZES(keys, move_through_a_long_list)
+{
+    scene_look_at_many(size);
+    const int page = spot_of("^─ task120").line - spot_of("^>").line - 1;
+    after("Down", "^> +task119 ");
+    after("j", "^> +task118 ");
+    after("Up", "^> +task119 ");
+    after("k k", "^> +task120 ");
+    after("PageDown PageDown", "^> +task%d ", 120 - 2 * page);
+    expect_no("task120");
+    after("PageUp", "^> +task%d ", 120 - page);
+    after("End", "^> +task1 ");
+    after("Home", "^> +task120 ");
+    after("G j", "^> +task1 .*\n─ task1 ");
+    after("g", "^> +task120 ");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(keys, go_from_screen_to_screen)
+{
+    static const char *const signs[] = {"^>▾ serve", "CURRENT TASK", "^ DOMAIN ", "Callers",
+                                        "/cell",     "full width",   "AGE▼",      "COUNTER▲"};
+    scene_look(size);
+    for (size_t i = 1; i <= COUNT_OF(signs); i++)
+        after("Tab", "%s", signs[i % COUNT_OF(signs)]);
+    after("BTab", "COUNTER▲");
+    after("0", "PID▲.*\n> +all ");
+    after("H", "CURRENT TASK");
+    after("H", "^>▾ serve");
+    after("D", "^ DOMAIN ");
+    after("D", "^>▾ serve");
+    after("F5", "Callers");
+    after("t", "^>▾ serve");
+    after("9 Down", "^> ├─ query");
+    press("F10");
+    assert_is(pane_finish(), 0);
+}
+
+TEST_AT_BOTH_SIZES(keys, fold_and_unfold)
+{
+    static const char *const pairs[][2] = {
+        {"Left", "Right"}, {"h", "l"}, {"-", "+"}, {"Enter", "="}, {"*", "*"}};
+    scene_look(size);
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        after(pairs[i][0], "^>▸ serve.*\n +flush");
+        after(pairs[i][1], "^>▾ serve.*\n +├─ query");
+    }
+    after("Down", "^> ├─ query");
+    after("Left", "^>▾ serve");
+    after("-", "^>▸ serve");
+    after(".", "^> ├─ query");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(keys, search)
+{
+    scene_look(size);
+    after("n", "Nothing to search for");
+    after("- / Y", "^> ├─ query");
+    expect("Search: +Y");
+    after("F3", "^> └─ reply");
+    after("Enter n", "^> ├─ query");
+    after("N", "^> └─ reply");
+    after("F3 f x BSpace l Enter", "^> +flush");
+    after("/ z z Enter", "No match for \"zz\"");
+    after("2 / b e t Enter", "^>[0-9]+ +beta");
+    after("/ q", "Search: +q");
+    after("Escape", "F1Help");
+    pane_quit();
+}
+
+Test(keys, a_search_finds_the_nearest_match_of_all_that_was_typed)
+{
+    script_start("begin d a; begin d lock; end d; end d; begin d b; begin d lock; end d; end d");
+    pane_start(SMALL, "itt-top -d 1h --sort name");
+    after("/ b", "^─ b ─");
+    after("BSpace l Enter", "^─ lock ─ a ");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(keys, filter)
+{
+    scene_look(size);
+    after("\\ r e p", "serve .*\n +└─ reply .*\n *\n");
+    after("Enter 4", "filter: rep.*\n.*\n.*\n>reply .*\n *\n");
+    after("Escape", "flush");
+    expect_no("filter:");
+    after("2 F4 b e t Enter", "CURRENT TASK.*\n>[0-9]+ +beta.*\n *\n");
+    after("F4 C-u", "alpha");
+    press("Enter");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(keys, sort)
+{
+    scene_look_at_many(size);
+    after("I", "TOTAL%%▲.*\n> +task1 .*\n +task2 ");
+    after("<", "TASK▲");
+    after("I", "TASK▼");
+    after(">", "TOTAL%%▼.*\n> +task120 ");
+    after("F6", "Sort by");
+    after("Escape", "^> +task120 ");
+    expect_no("Sort by");
+
+    /* Each column shows once it is sorted by, however narrow the terminal. */
+    static const char *const titles[] = {"SELF%", "TOTAL", "SELF", "COUNT", "CALLS/s",
+                                         "MEAN",  "MIN",   "P50",  "P90",   "P99",
+                                         "P99.9", "MAX",   "OPEN"};
+    for (size_t i = 0; i < COUNT_OF(titles); i++)
+        after("F6 Down Enter", " %s▼", titles[i]);
+    after("F6 M I", "MEAN▲.*\n> +task1 .* 1.00ms");
+    after("5 F6", "no columns to sort by");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(keys, resize_the_detail_pane)
+{
+    scene_look(size);
+    const int usual = spot_of("^─ serve").line;
+    press("d");
+    WAIT_UNTIL(spot_of("^─ serve").line < usual);
+    press("d");
+    expect_no("^─ serve");
+    press("d");
+    assert_is(spot_of("^─ serve").line, usual);
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(keys, help_lists_keys_and_columns)
+{
+    scene_look(size);
+    after("?", "Up Down k j +Move");
+    after("PageDown", "F10 q +Quit");
+    after("End", "Still open");
+    after("Up Up Up", "TREND +Total in each");
+    press("q");
+    expect_no("─ Help ─");
+    after("2 F1 End", "CURRENT TASK +Its innermost");
+    press("Escape");
+    expect_no("─ Help ─");
+    after("!", "No warnings");
+    after("Enter e", "─ Export ─");
+    press("Escape");
+    expect_no("─ Export ─");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(keys, redraw)
+{
+    scene_look(size);
+    expect("F10Quit");
+    run_ok("printf '\\0337\\033[2;30Hscribble\\0338' > %s", pane_variable("pane_tty"));
+    expect("scribble");
+    press("C-l");
+    expect_no("scribble");
+    expect("^>▾ serve");
+    pane_quit();
+}

@@ -1,0 +1,168 @@
+/* The timeline: packing, zooming, panning, its cursor, and honesty about what it does not hold. */
+#include "screen/scene.h"
+
+SUITE(timeline);
+
+/* Three steps on thread "main", of which the second is slow and has a child. */
+static void look_at_steps(struct size size)
+{
+    scene_look_back(size,
+                    "name main; @1 name other; 1* begin d step, sleep 10, end d;"
+                    "@1 begin d meanwhile; begin d step; note d shape 3x224x224; begin d child;"
+                    "sleep 400; end d; end d; @1 end d; 1* begin d step, sleep 10, end d");
+    expect("step");
+}
+
+TEST_AT_BOTH_SIZES(timeline, s_goes_to_the_slowest_instance)
+{
+    look_at_steps(size);
+    after("/ s t e p Enter s", "^▸main .*▐step {20}.*\n .*▐child");
+    expect("^ other .*▐meanwhile");
+    expect("^─ step ─.*\n began -" DURATION " on main, lasted ([4-9]..ms|[0-9.]+s), slower than");
+    expect("shape.*3x224x224");
+    after("Down", "^─ child ─ step");
+    after("Down", "^▸other");
+    after("Enter", "all threads › other");
+    expect_no("▐step");
+    after("Escape", "▐step");
+    after("Escape", "^>▾ step");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(timeline, n_goes_from_span_to_span)
+{
+    look_at_steps(size);
+    after("5 / c h i l Enter", "^─ child ─");
+    after("/ Enter Up", "3x224x224");
+    press("n");
+    expect_no("3x224x224");
+    expect("^─ step ─.*\n began");
+    after("n", "No such span");
+    after("N", "3x224x224");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(timeline, zooms_from_nanoseconds_to_minutes)
+{
+    look_at_steps(size);
+    after("/ s t e p Enter s", "3x224x224");
+    after("+ + + + + + + + + + + + + + + + + + + + + + + +", "^ 10ns/cell");
+    expect("^▸main +step *$");
+    after("- - - - - -", "^ 1.00µs/cell.*▏-[246]0.0µs");
+    after("- - - - - - - - -", "^ 1.00ms/cell");
+    expect("3x224x224");
+    after("- - - - - - - - - - - - - - - - - -", "^ 50.0s/cell.*▏-[0-9.]+m ");
+    expect("^▸main +[░▒▓]");
+    after("*", "ms/cell.* end");
+    expect("▐child");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(timeline, pans_and_returns_to_now)
+{
+    script_start("name main; 1* begin d early, sleep 300, end d; begin d late; sleep 300");
+    pane_start(size, "itt-top -d 1h");
+    after("5 + + + + +", "^ 500µs/cell.* now");
+    expect("^▸main +late *▶");
+    const char *const edge = after("<", "held at ([0-9:.]+)");
+    expect("SpaceResume");
+    after("Home", "^▸main +▐?early");
+    expect_no("%s", edge);
+    const char *const start = expect("held at ([0-9:.]+)");
+    press(">");
+    expect_no("%s", start);
+    after("<", "%s", start);
+    after("End", "^▸main +late *▶");
+
+    const int column = spot_of("^▸main +late *(▶)").column;
+    press("Left h Left Right");
+    WAIT_UNTIL(spot_of("▼").column == column - 2);
+    after("Space", "/cell.* now");
+    pane_quit();
+}
+
+Test(timeline, follows_the_present_until_it_is_held)
+{
+    struct target *const target = script_start("name main; begin d first");
+    pane_start(SMALL, "itt-top -d 100ms");
+    after("5", "^▸main .*▶");
+    script_do(target, "end d; begin d second");
+    expect("second *▶");
+    after("Left", "held at");
+    const char *const edge = expect("held at [0-9:.]+");
+    script_do(target, "end d; begin d third; sleep 300");
+    after("7", "third");
+    after("5", "%s", edge);
+    after("G", "third *▶");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(timeline, overlapped_tasks_are_packed)
+{
+    scene_look_back(size,
+                    "name one; @1 name two; open d long 1; sleep 20; open d left 2; sleep 200;"
+                    "@1 close d 2; sleep 20; open d right 3; sleep 200; close d 3; close d 1");
+    after("5 *", "^.overlapped .*▐long.*\n +▐left.*▐right.*\n *\n");
+    click("▐(left)");
+    expect("began -" DURATION " on one, ended on two, lasted");
+    pane_quit();
+}
+
+Test(timeline, other_kinds_and_clocks_have_their_own_lanes)
+{
+    scene_look_back(SMALL,
+                    "name gpu; clock 1 1000 0; begin_ex d kernel 1 0; end_ex d 1 100; frame scene;"
+                    "region d phase 1; sleep 100; marker d here; sleep 100; frame_end scene;"
+                    "region_end d 1");
+    after("5 *", "^▸gpu \\(clock 1\\) .*▐ker");
+    expect("^ frames .*▐scene");
+    expect("^ regions .*▐phase");
+    click("^ markers +(◆)");
+    expect("^─ here .*\n at -" DURATION " on gpu");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(timeline, scrolls_through_many_lanes)
+{
+    struct target *const target = script_start("");
+    for (int i = 1; i <= 70; i++)
+        script_do(target, "@%d name lane%d; @%d begin d work", i, i, i);
+    pane_start(size, "itt-top -d 1h");
+    after("5", "^▸lane1 .*\n lane2 ");
+    expect("▼ *\n─ work");
+    after("PageDown PageDown PageDown PageDown PageDown PageDown", "^▸lane70 .*▶ *\n─ work");
+    expect("now *\n.*▲");
+    expect_no("lane1 ");
+    after("k Up", "^▸lane68 ");
+    after("PageUp PageUp PageUp PageUp PageUp PageUp j", "^▸lane2 ");
+    pane_quit();
+}
+
+Test(timeline, a_flood_hides_no_slow_task_and_does_not_look_idle)
+{
+    scene_look_back(LARGE, "name flood; @1 name calm; @1 1* begin d steady, sleep 300, end d;"
+                           "1* begin d slow, sleep 300, end d; 400000* begin d tiny, end d");
+    after("5 *", "^.calm +▐ste");
+    expect("^ flood .*▐sl.*[▒▓]{2}");
+
+    /* Few of the tiny tasks are held, and the cursor says so in the first cell without one. */
+    after("/ s l o w Enter", "^─ slow ─");
+    struct spot spot = spot_of("^▸flood .*▐sl[^░▒▓]*([░▒▓])");
+    for (; !screen_has("Not held: about [0-9.k]+ spans"); spot.column++) {
+        cr_assert(spot.column < LARGE.columns - 1, "%s", screen_text());
+        mouse(BUTTON_LEFT, spot);
+        WAIT_UNTIL(spot_of("▼").column == spot.column);
+    }
+    after("+ + + + + + + + + + + + + + + + + + + +", "^▸flood +╱{170}");
+    pane_quit();
+}
+
+Test(timeline, the_first_zoom_does_not_fall_between_bursts)
+{
+    const struct target *const target = script_start("name main; 5* sleep 50, begin d a, end d");
+    fputs("2000* sleep 50, begin d a, end d\n", target->in);
+    fflush(target->in);
+    pane_start(SMALL, "itt-top -d 1h");
+    after("5", "^▸main .*[░▒▓]");
+    pane_quit();
+}
