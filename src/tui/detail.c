@@ -28,6 +28,7 @@ static struct word decade_label(int decade)
 /* Both axes are logarithmic, so that one outlier shows beside a million of the usual. */
 static void draw_histogram(struct rect rect, attr_t style, const struct stats *stats)
 {
+    enum { LABEL_WIDTH = 7 };
     if (rect.width < 8 || rect.height < 2 || !stats->histogram.count)
         return;
     const int first = (int)log10((double)MAX(bucket_ns(stats->histogram.items), 1));
@@ -49,11 +50,9 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
     free(heights);
 
     struct pen pen = pen_at(rect, rect.height - 1);
-    for (int decade = 0; decade < decades; decade++) {
+    for (int decade = 0; decade < decades; decade += (LABEL_WIDTH + step - 1) / step) {
         const struct word label =
             format_word("%s%s", glyphs->tick, decade_label(first + decade).text);
-        if (pen.x > rect.x + decade * step)
-            continue;
         pen.x = rect.x + decade * step;
         if (drawn_width(label.text) <= pen_room(&pen))
             pen_put(&pen, theme(ROLE_DIM), label.text);
@@ -63,6 +62,11 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
 static void put_percentiles(struct pen *pen, const struct view *view, const struct row *row)
 {
     static const char *const keys[] = {"p50", "p90", "p99", "max", "p999", "min", "count"};
+    if (!row->ended.count) {
+        pen_put(pen, theme(ROLE_DIM),
+                view->table.whole_life ? "none has ended" : "none ended in the window");
+        return;
+    }
     for (size_t i = 0; i < LENGTH(keys); i++) {
         const struct word figure = column_format(column_with_key(keys[i]), &view->table, row);
         if ((int)strlen(keys[i]) + 1 + drawn_width(figure.text) > pen_room(pen))

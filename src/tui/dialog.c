@@ -40,7 +40,9 @@ static int draw_entries(const struct dialog *dialog, struct rect rect, int term_
         pen_put(&term, theme(ROLE_ACCENT), entry->term ? entry->term : "");
         pen_fill(&term, 0);
         if (dialog->chosen || !entry->term) {
-            pen_fit(&pen, entry->term ? 0 : theme(ROLE_BOLD), entry->text, 0);
+            if (drawn_width(entry->text) > pen_room(&pen))
+                pen_put_right(&pen, 0, glyphs->ellipsis);
+            pen_put(&pen, entry->term ? 0 : theme(ROLE_BOLD), entry->text);
             pen_fill(&pen, 0);
             lines++;
         } else {

@@ -103,8 +103,11 @@ static void draw_bar(const struct view *view, const void *data, struct pen *pen)
 static void draw_trend(const struct view *view, const void *data, struct pen *pen)
 {
     const struct row *const row = data;
-    const int width = MIN(pen_room(pen), view->trend_length);
-    const double *const values = view->trends + row->number * (size_t)view->trend_length - width;
+    int width = MIN(pen_room(pen), view->trend_length);
+    const double *values = view->trends + row->number * (size_t)view->trend_length - width;
+    /* Until there is enough history to scroll, it grows from the left. */
+    for (; width > 0 && *values < 0; width--)
+        values++;
     double top = 0;
     for (int i = 0; i < width; i++)
         top = MAX(top, values[i]);
@@ -138,7 +141,7 @@ static void draw_domain(const struct view *view, const void *data, struct pen *p
 /* Long names are worth more than the last few figures. */
 static int name_width(const struct view *view)
 {
-    const int most = COLS * 2 / 5;
+    const int most = COLS * 9 / 20;
     int width = CLAMP(COLS / 4 - 1, 19, 30);
     for (size_t i = 0; i < view->table.rows.count && width < most; i++) {
         const struct path *const path = view->table.rows.items[i]->path;
@@ -193,7 +196,7 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
                                         MAX(width, (int)strlen(column->title) + is_sorted),
                                         MIN(rank, 32), .get = get_figure, .column = column});
         if (column == barred)
-            vec_push(fields, (struct field){"", "", is_wide ? 10 : 4, 9, true, .draw = draw_bar});
+            vec_push(fields, (struct field){"", "", is_wide ? 10 : 4, 13, true, .draw = draw_bar});
     }
     vec_push(fields, (struct field){"TREND", "Total in each of the last intervals",
                                     view->trend_length, 15, true, .draw = draw_trend});

@@ -10,7 +10,10 @@
 #include "tui/view.h"
 
 /* <term.h> defines hundreds of common words as macros. */
+struct term;
 int setupterm(const char *name, int fd, int *error);
+struct term *set_curterm(struct term *description);
+int del_curterm(struct term *description);
 
 enum {
     ESCAPE_WAIT_MS = 25,
@@ -40,7 +43,9 @@ char *tui_terminal_problem(void)
         return xprintf("TERM is not set; %s", advice);
     if (setupterm(name, STDOUT_FILENO, &error) != OK)
         return xprintf("unknown terminal type '%s'; %s", name, advice);
-    if (!tigetstr("cup"))
+    const bool moves_cursor = tigetstr("cup") != NULL;
+    del_curterm(set_curterm(NULL));
+    if (!moves_cursor)
         return xprintf("terminal type '%s' cannot move its cursor; %s", name, advice);
 
     FILE *const input = open_input();

@@ -102,6 +102,11 @@ char *text_shorten(const char *text, int width, const char *ellipsis)
             !drop_scope(&name, ellipsis) && !drop_inner_scopes(name) &&
             !drop_brackets(&name, "<>", ellipsis))
             break;
+
+    /* In the titles of OpenMP's frames, this is the part that they all share. */
+    const char *const prefix = strstr(name, " (omp ");
+    if (prefix && text_width(name) > width)
+        replace(&name, prefix + strlen(" ("), prefix + strlen(" (omp "), "");
     if (text_width(name) > width)
         drop_middle(&name, width, ellipsis);
     return name;

@@ -165,13 +165,14 @@ Test(looks, long_names_lose_what_says_least)
 {
     script_start("begin d tbb::detail::d1::start_for<tbb::detail::d1::range<int>,app::Body>"
                  "::execute(tbb::detail::d1::execution_data&); end d;"
-                 "frame solve$omp$parallel:4@/src/solver.c:120:135;"
-                 "frame_end solve$omp$parallel:4@/src/solver.c:120:135");
+                 "frame solve_all$omp$parallel:4@/src/solver.c:120:135;"
+                 "frame_end solve_all$omp$parallel:4@/src/solver.c:120:135");
     pane_start(SMALL, "itt-top -d 1h");
     expect(" …start_for<…>::execute\\(…\\) ");
+    expect("solve_all \\(parallel:4\\) solver.c:120");
     pane_resize((struct size){120, 24});
     expect(" …start_for<range<int>,Body>::execute\\(…\\) ");
-    expect("solve \\(omp parallel.*\\) solver.c:120 \\(frame\\)");
+    expect("solve_all \\(omp parallel.*\\) solver.c:120 \\(frame\\)");
     pane_quit();
 }
 

@@ -84,6 +84,8 @@ void pane_start(struct size size, const char *format, ...)
             line);
     cr_assert(fclose(script) == 0);
     tmux("new-session -d -x %d -y %d bash pane.sh", size.columns, size.lines);
+    /* Keys that came earlier would be echoed, and encoded for another mode. */
+    WAIT_UNTIL(screen_has("[^[:space:]]"));
 }
 
 static int number_in_file(const char *name)

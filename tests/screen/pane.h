@@ -28,7 +28,7 @@ struct size {
     }                                        \
     static void suite##_##name(struct size size)
 
-/* A shell execs the line. Once the last has ended, a test may start another. */
+/* A shell execs the line. Waits until it shows something. Once it has ended, another may start. */
 void pane_start(struct size size, const char *format, ...) TEST_PRINTF(2);
 pid_t pane_pid(void);
 /* Waits for the program to end, and requires it to leave the terminal as it was. Gives its status.

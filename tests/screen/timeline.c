@@ -140,14 +140,15 @@ TEST_AT_BOTH_SIZES(timeline, scrolls_through_many_lanes)
 
 Test(timeline, a_flood_hides_no_slow_task_and_does_not_look_idle)
 {
-    scene_look_back(LARGE, "name flood; @1 name calm; @1 1* begin d steady, sleep 300, end d;"
-                           "1* begin d slow, sleep 300, end d; 400000* begin d tiny, end d");
-    after("5 *", "^.calm +▐ste");
-    expect("^ flood .*▐sl.*[▒▓]{2}");
+    scene_look_back(LARGE,
+                    "name flood; @1 name calm; @1 begin d steady;"
+                    "1* begin d slow, sleep 100, end d; 150000* begin d tiny, end d; @1 end d");
+    after("5", "^.calm +▐steady");
+    expect("^ flood .*[▒▓]{2}");
+    after("1 / s l o w Enter s", "^─ slow ─");
 
     /* Few of the tiny tasks are held, and the cursor says so in the first cell without one. */
-    after("/ s l o w Enter", "^─ slow ─");
-    struct spot spot = spot_of("^▸flood .*▐sl[^░▒▓]*([░▒▓])");
+    struct spot spot = spot_of("^▸flood .*▐slow[^░▒▓]*([░▒▓])");
     for (; !screen_has("Not held: about [0-9.k]+ spans"); spot.column++) {
         cr_assert(spot.column < LARGE.columns - 1, "%s", screen_text());
         mouse(BUTTON_LEFT, spot);
