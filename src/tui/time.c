@@ -93,7 +93,7 @@ static void seek(struct view *view, int direction)
     const size_t shown = shown_moment(view);
     const int64_t shown_ns = view->session->moments.items[shown];
     if (!feed->seek) {
-        hold(view, session_nearest_moment(view->session, shown_ns + direction * 30 * SECOND));
+        hold(view, session_nearest_moment(view->session, shown_ns + 30 * SECOND * direction));
         if (direction > 0 && view->held_ns == session_newest(view->session))
             view->held_ns = 0;
         return;
