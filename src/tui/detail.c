@@ -28,6 +28,7 @@ static struct word decade_label(int decade)
 /* Both axes are logarithmic, so that one outlier shows beside a million of the usual. */
 static void draw_histogram(struct rect rect, attr_t style, const struct stats *stats)
 {
+    enum { LABEL_WIDTH = 7 };
     if (rect.width < 8 || rect.height < 2 || !stats->histogram.count)
         return;
     const int first = (int)log10((double)MAX(bucket_ns(stats->histogram.items), 1));
@@ -49,11 +50,9 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
     free(heights);
 
     struct pen pen = pen_at(rect, rect.height - 1);
-    for (int decade = 0; decade < decades; decade++) {
+    for (int decade = 0; decade < decades; decade += (LABEL_WIDTH + step - 1) / step) {
         const struct word label =
             format_word("%s%s", glyphs->tick, decade_label(first + decade).text);
-        if (pen.x > rect.x + decade * step)
-            continue;
         pen.x = rect.x + decade * step;
         if (drawn_width(label.text) <= pen_room(&pen))
             pen_put(&pen, theme(ROLE_DIM), label.text);
@@ -63,6 +62,11 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
 static void put_percentiles(struct pen *pen, const struct view *view, const struct row *row)
 {
     static const char *const keys[] = {"p50", "p90", "p99", "max", "p999", "min", "count"};
+    if (!row->ended.count) {
+        pen_put(pen, theme(ROLE_DIM),
+                view->table.whole_life ? "none has ended" : "none ended in the window");
+        return;
+    }
     for (size_t i = 0; i < LENGTH(keys); i++) {
         const struct word figure = column_format(column_with_key(keys[i]), &view->table, row);
         if ((int)strlen(keys[i]) + 1 + drawn_width(figure.text) > pen_room(pen))
@@ -81,8 +85,8 @@ static void put_split(struct pen *pen, const struct view *view, const struct row
         all_ns += part->total_ns;
 
     VEC_EACH (part, &split) {
-        char *const name = by_process ? process_title(&part->process->identity)
-                                      : xstrdup(part->thread->state.name);
+        char *const name =
+            by_process ? view_process_tag(part->process, false) : xstrdup(part->thread->state.name);
         const bool fits = drawn_width(name) + 7 <= pen_room(pen) || part == split.items;
         if (fits) {
             pen_fit(pen, theme(ROLE_DIM), name, 5);
@@ -140,7 +144,7 @@ static void draw_remarks(const struct view *view, struct rect rect, const struct
                 put_paragraph(rect, line, theme(ROLE_WARNING),
                               xprintf("%s %s: ! explains", glyphs->warning, warning_code(code)));
     if (row->process_count > 1 && row->slowest_process_ns) {
-        char *const title = process_title(&row->slowest_process->identity);
+        char *const title = view_process_tag(row->slowest_process, true);
         line += put_paragraph(rect, line, 0,
                               xprintf("slowest in %s, at %s each", title,
                                       format_duration(row->slowest_process_ns).text));

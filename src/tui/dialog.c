@@ -23,7 +23,7 @@ void dialog_open(struct view *view, const char *title,
 
 void dialog_add(struct view *view, const char *term, char *text)
 {
-    vec_push(&view->dialog.entries, (struct entry){xstrdup(term), text});
+    vec_push(&view->dialog.entries, (struct entry){.term = xstrdup(term)})->text = text;
 }
 
 /* Draws the entries that fall in the rectangle. Returns how many lines they have in all. */
@@ -40,7 +40,9 @@ static int draw_entries(const struct dialog *dialog, struct rect rect, int term_
         pen_put(&term, theme(ROLE_ACCENT), entry->term ? entry->term : "");
         pen_fill(&term, 0);
         if (dialog->chosen || !entry->term) {
-            pen_fit(&pen, entry->term ? 0 : theme(ROLE_BOLD), entry->text, 0);
+            if (drawn_width(entry->text) > pen_room(&pen))
+                pen_put_right(&pen, 0, glyphs->ellipsis);
+            pen_put(&pen, entry->term ? 0 : theme(ROLE_BOLD), entry->text);
             pen_fill(&pen, 0);
             lines++;
         } else {
@@ -56,6 +58,11 @@ static int draw_entries(const struct dialog *dialog, struct rect rect, int term_
 static void draw_box(struct rect box, const char *title, const char *footer)
 {
     for (int line = 0; line < box.height; line++) {
+        /* A blank column on each side keeps the box clear of what is behind it. */
+        struct pen margin =
+            pen_at((struct rect){box.y, box.x - 1, box.height, box.width + 2}, line);
+        pen_fill(&margin, 0);
+
         const bool is_last = line == box.height - 1, is_edge = line == 0 || is_last;
         struct pen pen = pen_at(box, line);
         pen_put(&pen, theme(ROLE_ACCENT),

@@ -1,29 +1,37 @@
 /* What Tree, Hot and Domains share: a list of a table's rows, with the model's columns. */
 #include "tui/view.h"
 
-enum {
-    TREND_LENGTH = 12,
-    NARROW_TREND = 6,
-    WIDE_SCREEN = 110,
-    DURATION_WIDTH = 6,
-    NUMBER_WIDTH = 5
-};
+enum { WIDE_SCREEN = 110, VERY_WIDE_SCREEN = 170, DURATION_WIDTH = 6, NUMBER_WIDTH = 5 };
+
+static int trend_length(void)
+{
+    return COLS >= VERY_WIDE_SCREEN ? 24 : COLS >= WIDE_SCREEN ? 10 : 5;
+}
 
 FIELD_GETTER(get_name, struct row, row, cell_of_text(xstrdup(row->path->title), 0))
 FIELD_GETTER(get_figure, struct row, row,
              cell_number(column_sort_value(field->column, &view->table, row),
                          column_format(field->column, &view->table, row)))
 
+/* Whole, or else its start, or else not at all. */
+static void put_tag(struct pen *pen, const char *tag)
+{
+    enum { PUNCTUATION = 3, LEAST_LETTERS = 4 };
+    const int room = pen_room(pen) - PUNCTUATION, letters = room - drawn_width(glyphs->ellipsis);
+    if (*tag && drawn_width(tag) <= room)
+        pen_print(pen, theme(ROLE_DIM), " (%s)", tag);
+    else if (*tag && letters >= LEAST_LETTERS)
+        pen_print(pen, theme(ROLE_DIM), " (%.*s%s)", letters, tag, glyphs->ellipsis);
+}
+
 void tasks_put_name(struct pen *pen, const struct path *path, bool warned, bool is_idle)
 {
-    const struct word tag = path_tag(path);
     const int mark_width = warned ? 2 : 0;
     pen_fit(pen, is_idle ? theme(ROLE_DIM) : theme_name_text(path->key.name), path->title,
             mark_width);
     if (warned)
         pen_print(pen, theme(ROLE_WARNING), " %s", glyphs->warning);
-    if (tag.text[0] && pen_room(pen) > drawn_width(tag.text) / 2)
-        pen_print(pen, theme(ROLE_DIM), " %s", tag.text);
+    put_tag(pen, path_tag(path).text);
 }
 
 static void put_ancestors(struct pen *pen, const struct path *path, int room)
@@ -86,7 +94,8 @@ static void draw_bar(const struct view *view, const void *data, struct pen *pen)
     VEC_EACH (other, &view->table.rows)
         if (path_is_work((*other)->path))
             top_ns = MAX(top_ns, (double)(is_flat ? (*other)->self_ns : (*other)->total_ns));
-    if (row->path->key.kind != KIND_OVERLAPPED && top_ns > 0)
+    const enum kind kind = row->path->key.kind;
+    if (kind != KIND_OVERLAPPED && kind != KIND_MARKER && top_ns > 0)
         pen_bar(pen, theme_name_shape(row->path->key.name),
                 (double)(is_flat ? row->self_ns : row->total_ns) / top_ns, pen_room(pen));
 }
@@ -94,8 +103,11 @@ static void draw_bar(const struct view *view, const void *data, struct pen *pen)
 static void draw_trend(const struct view *view, const void *data, struct pen *pen)
 {
     const struct row *const row = data;
-    const int width = MIN(pen_room(pen), TREND_LENGTH);
-    const double *const values = view->trends + row->number * TREND_LENGTH - width;
+    int width = MIN(pen_room(pen), view->trend_length);
+    const double *values = view->trends + row->number * (size_t)view->trend_length - width;
+    /* Until there is enough history to scroll, it grows from the left. */
+    for (; width > 0 && *values < 0; width--)
+        values++;
     double top = 0;
     for (int i = 0; i < width; i++)
         top = MAX(top, values[i]);
@@ -110,20 +122,56 @@ static void draw_slowest(const struct view *view, const void *data, struct pen *
     (void)view;
     if (row->process_count < 2 || !row->slowest_process_ns)
         return;
-    const struct identity *const identity = &row->slowest_process->identity;
     const double mean_ns = (double)row->total_ns / (double)(row->ended.count + row->open_count);
     pen_put_right(
         pen, 0,
         format_word(" %.1f%s", (double)row->slowest_process_ns / MAX(mean_ns, 1), glyphs->times)
             .text);
-    pen_fit(pen, 0, identity->label[0] ? identity->label : format_word("%d", identity->pid).text,
-            0);
+    char *const tag = view_process_tag(row->slowest_process, false);
+    pen_fit(pen, 0, tag, 0);
+    free(tag);
 }
 
 static void draw_domain(const struct view *view, const void *data, struct pen *pen)
 {
     (void)view;
     pen_fit(pen, theme(ROLE_DIM), ((const struct row *)data)->path->key.domain, 0);
+}
+
+/* Long names are worth more than the last few figures. */
+static int name_width(const struct view *view)
+{
+    const int most = COLS * 9 / 20;
+    int width = CLAMP(COLS / 4 - 1, 19, 30);
+    for (size_t i = 0; i < view->table.rows.count && width < most; i++) {
+        const struct path *const path = view->table.rows.items[i]->path;
+        const int guides = view->table.shape == SHAPE_TREE ? 2 + 2 * (int)path->depth : 0;
+        width = MAX(width, MIN(guides + drawn_width(path->title), most));
+    }
+    return width;
+}
+
+/* Whether only their domains tell two rows apart, as with oneDNN's creating and executing. */
+static bool needs_domains(const struct table *table)
+{
+    struct map seen = {0};
+    VEC_EACH (row, &table->rows) {
+        struct path_key key = (*row)->path->key;
+        key.domain = NULL;
+        MAP_GET(char, &seen, key);
+    }
+    const bool has_namesakes = map_count(&seen) < table->rows.count;
+    map_free(&seen);
+    return has_namesakes;
+}
+
+/* Counts are mostly small, and at 80 columns every one is needed. */
+static int count_width(const struct view *view, const struct column *column)
+{
+    VEC_EACH (row, &view->table.rows)
+        if (column->amount(*row) > 999)
+            return NUMBER_WIDTH;
+    return 0;
 }
 
 static void add_fields(struct view *view, enum shape shape, const char *title, bool whole_life)
@@ -134,23 +182,24 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
 
     vec_push(fields,
              (struct field){title, shape == SHAPE_DOMAINS ? "The domain's name" : columns[0].help,
-                            CLAMP(COLS / 4, 19, 44), 0, true, true, get_name, draw_name,
+                            name_width(view), 0, true, true, get_name, draw_name,
                             .column = &columns[0]});
     for (const struct column *column = columns + 1; column < columns + column_count; column++) {
         const int rank = 2 * (whole_life ? column->rank_in_life : column->rank_in_window);
         const bool is_sorted =
             view_cursor(view)->sort && strcmp(view_cursor(view)->sort, column->title) == 0;
         const bool has_tilde = column->estimated_in_windows && !whole_life;
-        const int width = (column->unit == UNIT_NS ? DURATION_WIDTH : NUMBER_WIDTH) + has_tilde;
+        const int width = column->unit == UNIT_NS      ? DURATION_WIDTH + has_tilde
+                          : column->unit == UNIT_COUNT ? count_width(view, column)
+                                                       : NUMBER_WIDTH;
         vec_push(fields, (struct field){column->title, column->help,
                                         MAX(width, (int)strlen(column->title) + is_sorted),
                                         MIN(rank, 32), .get = get_figure, .column = column});
         if (column == barred)
-            vec_push(fields, (struct field){"", "", is_wide ? 12 : 5, 9, true, .draw = draw_bar});
+            vec_push(fields, (struct field){"", "", is_wide ? 10 : 4, 13, true, .draw = draw_bar});
     }
-    vec_push(fields,
-             (struct field){"TREND", "Total in each of the last intervals",
-                            is_wide ? TREND_LENGTH : NARROW_TREND, 15, true, .draw = draw_trend});
+    vec_push(fields, (struct field){"TREND", "Total in each of the last intervals",
+                                    view->trend_length, 15, true, .draw = draw_trend});
     if (view->summary.processes > 1)
         vec_push(
             fields,
@@ -159,11 +208,24 @@ static void add_fields(struct view *view, enum shape shape, const char *title, b
                            12, 7, true, .draw = draw_slowest});
     if (shape != SHAPE_DOMAINS)
         vec_push(fields,
-                 (struct field){"DOMAIN", "The task's domain", 14, 21, true, .draw = draw_domain});
+                 (struct field){"DOMAIN", "The task's domain", 14,
+                                needs_domains(&view->table) ? 8 : 21, true, .draw = draw_domain});
+}
+
+/* With all that is beneath it: a linked task can be active under a parent that is not. */
+static bool is_all_idle(const struct row *row)
+{
+    for (const struct row *child = row->first_child; child; child = child->next_sibling)
+        if (!is_all_idle(child))
+            return false;
+    return !row->total_ns && !row->ended.count;
 }
 
 static bool is_hidden(const struct view *view, const struct row *row)
 {
+    /* Idle rows are listed, but one that appears behind a frozen screen should not disturb it. */
+    if (time_is_before(view, row->path) && is_all_idle(row))
+        return true;
     for (row = row->parent; row && map_count(&view->folded); row = row->parent)
         if (MAP_FIND(void, &view->folded, row->path))
             return true;
@@ -178,16 +240,18 @@ void tasks_build(struct view *view, enum shape shape, const char *title)
         cursor->sort = shape == SHAPE_FLAT ? "SELF%" : "TOTAL%";
     if (strcmp(cursor->sort, columns[0].title) == 0)
         cursor->sort = title;
-    add_fields(view, shape, title, view->session->window.from_ns == WHOLE_LIFE);
 
     struct table_options options = {shape, .keep_idle = true, .search_spans = true,
-                                    .inverted = cursor->inverted};
-    VEC_EACH (field, &view->list.fields)
-        if (strcmp(field->title, cursor->sort) == 0)
-            options.sort = field->column;
+                                    .sort = &columns[0], .inverted = cursor->inverted};
+    for (size_t i = 1; i < column_count; i++)
+        if (strcmp(columns[i].title, cursor->sort) == 0)
+            options.sort = &columns[i];
     table_build(&view->table, view->session, &scope, &options);
+    view->trend_length = trend_length();
+    add_fields(view, shape, title, view->session->window.from_ns == WHOLE_LIFE);
     breakdown_slowest_processes(view->session, &scope, &view->table);
-    view->trends = breakdown_trends(view->session, &scope, &view->table, TREND_LENGTH);
+    view->trends =
+        breakdown_trends(view->session, &scope, &view->table, (size_t)view->trend_length);
     VEC_EACH (row, &view->table.rows)
         if (!is_hidden(view, *row))
             vec_push(&view->list.items, (struct item){{(*row)->path->id}, *row, false});

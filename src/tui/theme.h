@@ -15,6 +15,7 @@ enum role {
     ROLE_WARNING,
     ROLE_HEADING,
     ROLE_SELECTED,
+    ROLE_SELECTED_SHAPE, /* a bar or a chart on the selected row */
     ROLE_ALERT,
     ROLES
 };
@@ -24,7 +25,7 @@ struct glyphs {
     const char *descending, *ascending;
     const char *unfolded, *folded, *leaf, *branch, *last_branch, *trunk, *link;
     const char *rule, *side, *corners[4], *tick;
-    const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor;
+    const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor, *pointer;
     const char *shades[3];
     const char *eighths[9]; /* of a cell's width */
     const char *levels[9];  /* of its height */
@@ -34,9 +35,10 @@ extern const struct glyphs *glyphs;
 
 /* Call once curses has started. */
 void theme_start(bool ascii, bool color);
+void theme_stop(void);
 attr_t theme(enum role role);
 
-/* A name's own colour: for its text, for shapes, and for text on a bar of it. */
+/* An interned name's own colour: for its text, for shapes, and for text on a bar of it. */
 attr_t theme_name_text(const char *name);
 attr_t theme_name_shape(const char *name);
 attr_t theme_name_fill(const char *name);

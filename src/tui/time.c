@@ -30,6 +30,9 @@ void time_set_window(struct view *view)
     const int64_t *const moments = session->moments.items;
     const size_t last = shown_moment(view);
 
+    if (!view->censuses.count || vec_last(&view->censuses)->paths < path_count())
+        vec_push(&view->censuses, (struct census){session_newest(session), path_count()});
+
     /* A recent window of what has ended would be empty. */
     const bool ended = has_ended(view, moments[last]);
     if (ended != view->had_ended && (ended || view->window == WINDOW_LIFE))
@@ -48,6 +51,17 @@ void time_set_window(struct view *view)
     session->keep_spans_ns = view->timeline.end_ns ? view->timeline.end_ns
                              : view->held_ns       ? view->held_ns
                                                    : TIME_MAX;
+}
+
+bool time_is_before(const struct view *view, const struct path *path)
+{
+    const int64_t shown_ns = view->session->window.to_ns;
+    if (shown_ns == session_newest(view->session))
+        return false;
+    VEC_EACH (census, &view->censuses)
+        if (census->paths >= path->id)
+            return census->time_ns > shown_ns;
+    return false;
 }
 
 void time_step_feed(struct view *view)
@@ -79,7 +93,7 @@ static void seek(struct view *view, int direction)
     const size_t shown = shown_moment(view);
     const int64_t shown_ns = view->session->moments.items[shown];
     if (!feed->seek) {
-        hold(view, session_nearest_moment(view->session, shown_ns + direction * 30 * SECOND));
+        hold(view, session_nearest_moment(view->session, shown_ns + 30 * SECOND * direction));
         if (direction > 0 && view->held_ns == session_newest(view->session))
             view->held_ns = 0;
         return;
@@ -90,12 +104,17 @@ static void seek(struct view *view, int direction)
         hold(view, view->session->moments.count - 1);
 }
 
+bool time_is_held(const struct view *view)
+{
+    return view->held_ns ||
+           (view->timeline.end_ns && view->place.screen == SCREEN_TIMELINE && !view->feed->seek);
+}
+
 bool time_act(struct view *view, enum request request)
 {
     switch (request) {
     case REQUEST_FREEZE:
-        if (view->held_ns ||
-            (view->timeline.end_ns && view->place.screen == SCREEN_TIMELINE && !view->feed->seek))
+        if (time_is_held(view))
             view->held_ns = view->timeline.end_ns = 0;
         else
             view->held_ns = session_newest(view->session);
