@@ -36,7 +36,8 @@ static void record_whole(const struct node_key *key, struct stamp start, struct 
         const struct instance instance = instance_of(&call, node, start);
         /* Converting the same stamp twice would not give the same number. */
         if (key->kind == KIND_MARKER)
-            end = (struct stamp){instance.start, node->key.clock, end.source};
+            end = (struct stamp){instance.start, node->key.clock,
+                                 end.source == STAMP_NOW ? STAMP_READ : end.source};
         record_instance(&call.self->thread->rings, &instance, end);
     }
     call_leave(&call);

@@ -11,7 +11,9 @@ static void apply_to_window(struct process *process, const struct interval *inte
     while (interval_unpack(&change)) {
         if (!thread || thread->state.id != change.thread)
             thread = process_thread(process, change.thread);
-        operation(&thread_cell(thread, change.path)->window, &change.stats);
+        struct cell *const cell = thread_cell(thread, change.path);
+        stats_prefetch(&cell_ahead(cell)->window);
+        operation(&cell->window, &change.stats);
     }
     stats_free(&change.stats);
 }

@@ -187,6 +187,7 @@ void process_apply(struct process *process, const struct sample *sample)
             thread = process_thread(process, change->thread);
         struct cell *const cell = thread_cell(thread, change->path);
         const struct stats stats = change_stats(sample, change);
+        stats_prefetch(&cell_ahead(cell)->life);
         stats_add(&cell->life, &stats);
         cell->warnings |= change->warnings;
         offer_note(cell, change->note, change->note_ns, sample->snapshot.time_ns);

@@ -51,6 +51,13 @@ void process_fold(struct process *into, const struct process *dead);
 struct thread *process_thread(const struct process *process, uint32_t id);
 struct cell *thread_cell(struct thread *thread, const struct path *path);
 
+/* The cell that a pass will probably want next, or the same one. */
+static inline const struct cell *cell_ahead(const struct cell *cell)
+{
+    const struct cell *const next = map_next(cell);
+    return next ? next : cell;
+}
+
 /* A path's whole life, over all threads. Free it. */
 struct stats process_life_of(const struct process *process, const struct path *path);
 

@@ -92,6 +92,7 @@ static void add_share(void *context, const struct share *share)
         row->warnings |= open->usual_ns ? 1U << WARNING_STUCK : 0;
     } else if (share->cell) {
         const struct cell *const cell = share->cell;
+        stats_prefetch(session_stats(builder->session, cell_ahead(cell)));
         if (share->stats->count || builder->table->whole_life)
             stats_add(&row->ended, share->stats);
         row->warnings |= warnings_of_cell(cell);

@@ -110,6 +110,7 @@ void nodes_discover(struct segment *segment, struct slot *slot)
             return;
         node->listed = true;
         vec_push(&slot->nodes, node);
+        vec_push(&slot->paths, (struct placed_path){offset, node->path});
     }
 }
 

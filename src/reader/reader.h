@@ -18,11 +18,17 @@ struct node {
     uint64_t *buckets[SEG_BLOCKS];
 };
 
+struct placed_path {
+    seg_offset offset;
+    const struct path *path;
+};
+
 struct slot {
     const struct seg_thread *shared;
     VEC(struct node *) nodes;
-    uint32_t serial; /* of its thread; zero if that is unknown */
-    uint32_t row;    /* the serial, or EXITED_THREADS if the thread has no row */
+    VEC(struct placed_path) paths; /* of those nodes, which are in order of offset */
+    uint32_t serial;               /* of its thread; zero if that is unknown */
+    uint32_t row;                  /* the serial, or EXITED_THREADS if the thread has no row */
     struct thread_state state;
     pid_t outer_tid;
     uint64_t next_span[TIERS];

@@ -84,8 +84,10 @@ struct segment *segment_open(int fd, char **problem)
 
 void segment_close(struct segment *segment)
 {
-    VEC_EACH (slot, &segment->slots)
+    VEC_EACH (slot, &segment->slots) {
         vec_free(&slot->nodes);
+        vec_free(&slot->paths);
+    }
     vec_free(&segment->slots);
     nodes_free(segment);
     identity_free(&segment->identity);

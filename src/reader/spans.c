@@ -3,7 +3,7 @@
 #include "segment/note.h"
 #include "util/text.h"
 
-enum { LARGEST_RING = 1 << 16, RECENT_NODES = 256 };
+enum { LARGEST_RING = 1 << 16 };
 
 struct raw_span {
     uint64_t start, duration, what;
@@ -13,22 +13,20 @@ struct copier {
     struct segment *segment;
     struct sample *sample;
     VEC(struct raw_span) raw;
-    struct {
-        seg_offset offset;
-        const struct path *path;
-    } recent[RECENT_NODES]; /* spares most spans a hash look-up */
 };
 
-static const struct path *path_at(struct copier *copier, seg_offset offset)
+/* A search of the slot's own short list touches far less memory than the map of all nodes. */
+static const struct path *path_at(struct segment *segment, const struct slot *slot,
+                                  seg_offset offset)
 {
-    __typeof__(copier->recent[0]) *const recent =
-        &copier->recent[offset / SEG_ALIGN % RECENT_NODES];
-    if (recent->offset != offset || !recent->path) {
-        const struct node *const node = node_at(copier->segment, offset);
-        recent->offset = offset;
-        recent->path = node ? node->path : NULL;
-    }
-    return recent->path;
+    const struct placed_path *place = slot->paths.items;
+    for (size_t left = slot->paths.count; left > 1; left -= left / 2)
+        place += place[left / 2].offset <= offset ? left / 2 : 0;
+    if (place && place->offset == offset)
+        return place->path;
+
+    const struct node *const node = node_at(segment, offset);
+    return node ? node->path : NULL;
 }
 
 static char *note_of(struct mapping *mapping, const struct seg_ring *ring, uint64_t number)
@@ -69,13 +67,13 @@ static uint64_t copy_spans(struct copier *copier, const struct seg_ring *ring, u
     return CLAMP(oldest_intact, first, head);
 }
 
-static void add_spans(struct copier *copier, const struct seg_ring *ring, uint64_t first,
-                      uint64_t head)
+static void add_spans(struct copier *copier, const struct slot *slot, const struct seg_ring *ring,
+                      uint64_t first, uint64_t head)
 {
     struct segment *const segment = copier->segment;
     for (uint64_t number = first; number < head; number++) {
         const struct raw_span *const raw = &copier->raw.items[head - 1 - number];
-        const struct path *const path = path_at(copier, seg_untag(raw->what));
+        const struct path *const path = path_at(segment, slot, seg_untag(raw->what));
         if (!path)
             return;
 
@@ -119,7 +117,7 @@ static void poll_ring(struct copier *copier, struct slot *slot, uint32_t tier, s
     uint64_t first = copy_spans(copier, ring, MAX(next, amount_subtract(head, allowance)), head);
     if (seg_load(slot->shared->serial) != slot->serial)
         first = head;
-    add_spans(copier, ring, first, head);
+    add_spans(copier, slot, ring, first, head);
     run.span_count = sample->spans.count - run.first_span;
 
     const int64_t now_ns = slot->state.end_ns ? slot->state.end_ns : sample->snapshot.time_ns;

@@ -27,6 +27,7 @@ BOTH(kinds, regions_markers_and_events_stay_out_of_the_stack)
     assert_is(number(row(process, "(unnamed)"), "open_count"), 1);
     cr_assert_str_eq(string(row(process, "m"), "kind"), "marker");
     assert_is(count_of(process, "m") + count_of(process, "x"), 2);
+    assert_is(sum_of(process, "m", "total_ns") + sum_of(process, "x", "total_ns"), 0);
     assert_is(count_of(process, "pair"), 1);
     cr_assert_geq(number(row(process, "pair"), "min_ns"), 1990000);
     assert_is(count_of(process, "once"), 3);
