@@ -10,36 +10,57 @@ bool fast_path_is_usable(void)
     return self_offset != 0 && settings.clock == SEG_CLOCK_TSC;
 }
 
-static ALWAYS_INLINE bool try_begin(const struct self *self, const __itt_domain *domain_handle,
-                                    const __itt_string_handle *name_handle)
+static ALWAYS_INLINE void open_frame(struct stack *stack, struct frame *frame)
+{
+    const uint64_t what = frame->node->what;
+    stack->top = frame;
+    frame->start = tsc_read();
+    stack_show(frame, frame->start, what);
+}
+
+static ALWAYS_INLINE bool begin_another(const struct self *self, const struct name *domain,
+                                        const struct name *name)
 {
     const bool counting = self->fast_epoch == seg_own(live->counting_epoch);
     if (unlikely(!counting && self->fast_epoch != seg_own(live->epoch)))
         return false;
 
     struct thread *const thread = self->thread;
-    struct frame *const top = thread->stack.top;
-    const struct name *const domain = NAME_IN(domain_handle);
+    struct frame *const top = thread->stack.top, *const frame = top + 1;
     if (unlikely(top == thread->stack.last))
         return false;
 
     struct node *const node =
-        counting ? tree_find(&thread->tree, top->context, domain, NAME_IN(name_handle), 0) : NULL;
+        counting ? tree_find(&thread->tree, top->context, domain, name, 0) : NULL;
     if (unlikely(!node)) {
         if (!domain || (counting && !domain->hidden))
             return false;
         stack_push_uncounted(&thread->stack, domain);
         return true;
     }
-
-    struct frame *const frame = thread->stack.top = top + 1;
     frame->node = node;
     frame->context = node;
     frame->domain = domain;
+    frame->repeat_name = name;
+    frame->repeat_parent = top->context;
     frame->id = 0;
     frame->flags = 0;
-    frame->start = tsc_read();
-    stack_show(frame, frame->start, node->what);
+    open_frame(&thread->stack, frame);
+    return true;
+}
+
+/* In a loop, the frame above the top still holds the task that is beginning again. */
+static ALWAYS_INLINE bool begin_again(const struct self *self, const struct name *domain,
+                                      const struct name *name)
+{
+    if (unlikely(self->fast_epoch != seg_own(live->counting_epoch)))
+        return false;
+    struct stack *const stack = &self->thread->stack;
+    struct frame *const frame = stack->top + 1;
+    if (frame->repeat_name != name || frame->repeat_parent != frame[-1].context ||
+        frame->domain != domain)
+        return false;
+    open_frame(stack, frame);
     return true;
 }
 
@@ -49,12 +70,51 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
     struct self *const self = self_static();
     if (likely(id_is_null(&id) && id_is_null(&parent) && domain && name && !self->busy)) {
         self_set_busy(self, true);
-        const bool done = try_begin(self, domain, name);
+        const bool done = begin_again(self, NAME_IN(domain), NAME_IN(name)) ||
+                          begin_another(self, NAME_IN(domain), NAME_IN(name));
         self_set_busy(self, false);
         if (likely(done))
             return;
     }
     call_task_begin(domain, id, parent, name);
+}
+
+/*
+ * A store whose address comes from the clock holds up the next reading of the clock, which costs
+ * more than all the rest. So each instance waits in `unbinned`, and the next one puts it in the
+ * histogram.
+ */
+static ALWAYS_INLINE bool try_record(struct thread *thread, struct frame *frame)
+{
+    const struct node *const node = frame->node;
+    struct seg_stats *const stats = &node->shared->stats;
+    const uint64_t waiting = seg_own(stats->unbinned);
+    const unsigned bucket = log_bucket(waiting - 1, SEG_BUCKET_BITS);
+    _Atomic uint64_t *const block = node->blocks[bucket / SEG_BLOCK_BUCKETS];
+    if (unlikely(!block && waiting))
+        return false;
+
+    /* For the same reason the usual ring is chosen by a branch. */
+    const uint64_t duration = tsc_read() - frame->start;
+    struct ring *ring = thread->rings.tiers;
+    if (unlikely(duration >> TIER_FIRST_LOG2)) {
+        if ((int64_t)duration < 0)
+            return false;
+        ring += record_tier(duration);
+    }
+    if (unlikely(ring->next == ring->stop))
+        return false;
+
+    stack_pop(&thread->stack, frame);
+    record_span(ring, frame->start, duration, node->what);
+    record_duration(stats, duration, duration);
+    /* Release: a reader that sees the increment (acquire in copy_stats) no longer sees it waiting.
+     */
+    seg_store(stats->unbinned, duration + 1);
+    if (likely(waiting))
+        record_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
+    record_increment(&stats->count);
+    return true;
 }
 
 static ALWAYS_INLINE bool try_end(const struct self *self, const __itt_domain *domain)
@@ -66,29 +126,9 @@ static ALWAYS_INLINE bool try_end(const struct self *self, const __itt_domain *d
     struct frame *const frame = thread->stack.top;
     if (unlikely(frame->domain != NAME_IN(domain) || frame->flags))
         return false;
-
-    const struct node *const node = frame->node;
-    if (unlikely(!node)) {
-        stack_pop(&thread->stack, frame);
-        return true;
-    }
-
-    const uint64_t start = frame->start;
-    const uint64_t duration = tsc_read() - start;
-    const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
-    _Atomic uint64_t *const block = node->blocks[bucket / SEG_BLOCK_BUCKETS];
-    const struct ring *const ring = &thread->rings.tiers[record_tier(duration)];
-    const uint64_t head = seg_own(ring->shared->head);
-    if (unlikely(!block || head == ring->grow_at || (int64_t)duration < 0))
-        return false;
-
-    struct seg_stats *const stats = &node->shared->stats;
-    const uint64_t what = node->what;
+    if (likely(frame->node))
+        return try_record(thread, frame);
     stack_pop(&thread->stack, frame);
-    record_duration(stats, duration);
-    record_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
-    record_span(ring, head, start, duration, what);
-    record_increment(&stats->count);
     return true;
 }
 

@@ -1,9 +1,15 @@
 #include "collector/flights.h"
 
-#include "collector/ids.h"
 #include "collector/process.h"
 
-enum { HEADS = LIMIT_OVERLAPPED / 2, STRIPES = 16, SPINS = 200, NAPS = 10000, NAP_NS = 50000 };
+enum {
+    HEADS = LIMIT_OVERLAPPED / 2,
+    STRIPES = 16,
+    HEADS_IN_A_RUN = 64,
+    SPINS = 200,
+    NAPS = 10000,
+    NAP_NS = 50000
+};
 
 struct stripe {
     _Alignas(SEG_ALIGN) _Atomic bool locked;
@@ -58,6 +64,14 @@ static bool same_key(const struct flight_key *a, const struct flight_key *b)
            a->domain == b->domain && a->kind == b->kind;
 }
 
+/* Ids from a counter land side by side, so that thousands in flight still suit the cache. */
+static size_t index_of(const struct flight_key *key)
+{
+    const __itt_id *const id = &key->id;
+    return (hash_mix(hash_mix(key->domain->hash + id->d3, id->d1), id->d2 / HEADS) + id->d2) %
+           HEADS;
+}
+
 bool flights_lock(struct flight_place *place, const struct flight_key *key, enum warning *cause)
 {
     struct flight_table *const table = table_get();
@@ -65,8 +79,8 @@ bool flights_lock(struct flight_place *place, const struct flight_key *key, enum
     if (!table)
         return false;
 
-    const size_t index = (id_hash(&key->id) ^ key->domain->hash) % HEADS;
-    place->stripe = &table->stripes[index / (HEADS / STRIPES)];
+    const size_t index = index_of(key);
+    place->stripe = &table->stripes[index / HEADS_IN_A_RUN % STRIPES];
     if (!try_lock(place->stripe) && !wait_for_lock(place->stripe))
         return false;
 

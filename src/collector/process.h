@@ -34,7 +34,7 @@ struct live {
 };
 
 /* Null only if the collector could not get one page of memory; no call is installed then. */
-extern struct live *live;
+extern struct live *live __attribute__((visibility("hidden")));
 
 /* Makes the segment if there is none yet. False if there can be none. */
 bool process_open(void);

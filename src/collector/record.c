@@ -15,19 +15,20 @@ struct earlier {
 void rings_start(struct rings *rings, struct seg_ring shared[TIERS])
 {
     for (int tier = 0; tier < TIERS; tier++)
-        rings->tiers[tier] = (struct ring){.spans = &rings->nowhere, .shared = &shared[tier]};
+        rings->tiers[tier] =
+            (struct ring){.shared = &shared[tier], .spans = &rings->nowhere, .capacity = 1};
 }
 
 /* A ring grows just before it would first wrap, so every span keeps its index. */
 static void grow_ring(struct ring *ring, uint64_t head)
 {
     const unsigned log2 =
-        head ? (unsigned)__builtin_ctzll(ring->mask + 1) + RING_STEP_LOG2 : FIRST_RING_LOG2;
+        head ? (unsigned)__builtin_ctzll(ring->capacity) + RING_STEP_LOG2 : FIRST_RING_LOG2;
     seg_offset offset = 0;
     struct seg_span *const spans =
         memory_shared(sizeof *spans << log2, head ? NEED_DETAIL : NEED_PATH, &offset);
 
-    ring->grow_at = UINT64_MAX;
+    ring->is_full_grown = !spans || log2 >= LARGEST_RING_LOG2;
     if (!spans)
         return;
     for (uint64_t i = 0; i < head; i++) {
@@ -36,10 +37,17 @@ static void grow_ring(struct ring *ring, uint64_t head)
         seg_store(spans[i].what, seg_own(ring->spans[i].what));
     }
     ring->spans = spans;
-    ring->mask = (UINT64_C(1) << log2) - 1;
-    if (log2 < LARGEST_RING_LOG2)
-        ring->grow_at = ring->mask;
+    ring->capacity = (size_t)1 << log2;
     seg_store(ring->shared->spans, offset | log2);
+}
+
+static void make_room_in_ring(struct ring *ring)
+{
+    const uint64_t head = seg_own(ring->shared->head);
+    if (!ring->is_full_grown)
+        grow_ring(ring, head);
+    ring->next = ring->spans + head % ring->capacity;
+    ring->stop = ring->spans + ring->capacity - !ring->is_full_grown;
 }
 
 static _Atomic uint64_t *block_of(_Atomic uint64_t *blocks[SEG_BLOCKS],
@@ -51,6 +59,25 @@ static _Atomic uint64_t *block_of(_Atomic uint64_t *blocks[SEG_BLOCKS],
         seg_store(shared->blocks[index], offset);
     }
     return blocks[index];
+}
+
+static ALWAYS_INLINE void bin(struct node *node, uint64_t duration)
+{
+    const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
+    _Atomic uint64_t *const block =
+        block_of(node->blocks, &node->shared->histogram, bucket / SEG_BLOCK_BUCKETS, NEED_VITAL);
+    if (block)
+        record_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
+}
+
+/* Bins the instance that fast.c left waiting. */
+static ALWAYS_INLINE void bin_waiting(struct node *node)
+{
+    const uint64_t waiting = seg_own(node->shared->stats.unbinned);
+    if (waiting) {
+        seg_store(node->shared->stats.unbinned, 0);
+        bin(node, waiting - 1);
+    }
 }
 
 /* Makes a block of notes on first use, and publishes it in `where`. */
@@ -103,18 +130,18 @@ void record_precounted(struct rings *rings, const struct instance *instance, str
     if (instance->note && keep_note(rings, instance, duration))
         what |= SEG_SPAN_NOTED;
 
-    const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
-    _Atomic uint64_t *const block =
-        block_of(node->blocks, &node->shared->histogram, bucket / SEG_BLOCK_BUCKETS, NEED_VITAL);
-    record_duration(&node->shared->stats, duration);
-    if (block)
-        record_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
+    bin_waiting(node);
+    bin(node, duration);
+    /* The total stops at half its range. Real time cannot fill the rest, so fast.c need not check.
+     */
+    const uint64_t total = seg_own(node->shared->stats.total);
+    const uint64_t room = total < INT64_MAX ? INT64_MAX - total : 0;
+    record_duration(&node->shared->stats, duration, duration < room ? duration : room);
 
     struct ring *const ring = &rings->tiers[record_tier(duration)];
-    const uint64_t head = seg_own(ring->shared->head);
-    if (head == ring->grow_at)
-        grow_ring(ring, head);
-    record_span(ring, head, instance->start, duration, what);
+    if (ring->next == ring->stop)
+        make_room_in_ring(ring);
+    record_span(ring, instance->start, duration, what);
 }
 
 void record_instance(struct rings *rings, const struct instance *instance, struct stamp end)
@@ -142,6 +169,7 @@ static bool set_aside(struct node *node)
     if (!earlier)
         return false;
 
+    bin_waiting(node);
     for (unsigned index = 0; index < SEG_BLOCKS; index++) {
         if (!node->blocks[index])
             continue;

@@ -12,10 +12,12 @@ struct note {
 
 /* The private side of a seg_ring. */
 struct ring {
-    struct seg_span *spans;
-    uint64_t mask;
-    uint64_t grow_at; /* the head at which to ask for more room */
+    struct seg_span *next;
+    struct seg_span *stop; /* where it must grow or wrap before it takes another span */
     struct seg_ring *shared;
+    struct seg_span *spans;
+    size_t capacity;
+    bool is_full_grown;
 };
 
 struct rings {
@@ -57,24 +59,26 @@ static ALWAYS_INLINE void record_increment(_Atomic uint64_t *count)
 }
 
 /* All but the count, which the caller stores last: it tells readers to look at the rest. */
-static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t duration)
+static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t duration,
+                                          uint64_t addition)
 {
-    seg_store(stats->total, add_saturating(seg_own(stats->total), duration));
+    seg_store(stats->total, seg_own(stats->total) + addition);
     if (unlikely(duration < seg_own(stats->min)))
         seg_store(stats->min, duration);
     if (unlikely(duration > seg_own(stats->max)))
         seg_store(stats->max, duration);
 }
 
-static ALWAYS_INLINE void record_span(const struct ring *ring, uint64_t head, uint64_t start,
-                                      uint64_t duration, uint64_t what)
+static ALWAYS_INLINE void record_span(struct ring *ring, uint64_t start, uint64_t duration,
+                                      uint64_t what)
 {
-    struct seg_span *const span = &ring->spans[head & ring->mask];
-    _Atomic uint64_t *const shared_head = &ring->shared->head;
+    struct seg_span *const span = ring->next++;
+    _Atomic uint64_t *const head = &ring->shared->head;
 
-    /* Release: a reader that sees one of these (acquire in copy_spans) sees the head at `head`. */
+    /* Release: a reader that sees one of these (acquire in copy_spans) sees the head that led here.
+     */
     seg_store(span->start, start);
     seg_store(span->duration, duration);
     seg_store(span->what, what);
-    seg_store(*shared_head, head + 1);
+    record_increment(head);
 }

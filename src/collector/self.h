@@ -27,7 +27,7 @@ struct self {
 };
 
 /* From the thread pointer; zero if TLS is dynamic. */
-extern ptrdiff_t self_offset;
+extern ptrdiff_t self_offset __attribute__((visibility("hidden")));
 
 void self_setup(void);
 

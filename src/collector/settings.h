@@ -19,7 +19,7 @@ struct settings {
     char dir[PATH_MAX];
 };
 
-extern struct settings settings;
+extern struct settings settings __attribute__((visibility("hidden")));
 
 void settings_read(void);
 bool settings_hide_domain(const char *domain);

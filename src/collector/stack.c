@@ -53,7 +53,7 @@ bool stack_make_room(struct stack *stack, enum warning *cause)
     seg_offset offset = 0;
     struct seg_open *const shown = memory_shared(capacity * sizeof *shown, NEED_VITAL, &offset);
     struct frame *const frames =
-        shown ? memory_private((1 + capacity) * sizeof *frames, NEED_VITAL) : NULL;
+        shown ? memory_private((STACK_SPARE_FRAMES + capacity) * sizeof *frames, NEED_VITAL) : NULL;
     if (!frames)
         return false;
     memcpy(frames, stack->frames, (1 + capacity_of(stack)) * sizeof *frames);
@@ -82,6 +82,7 @@ void stack_push(struct stack *stack, struct node *node, const struct name *domai
 {
     struct frame *const frame = ++stack->top;
     frame->node = node;
+    frame->repeat_parent = NULL;
     frame->context = node->key.clock ? frame[-1].context : node;
     frame->domain = domain;
     frame->id = id;
@@ -100,16 +101,22 @@ void stack_remove(struct stack *stack, struct frame *frame)
         frame[0] = frame[1];
         frame[1].note = removed.note;
         frame->shown = removed.shown;
+        frame->repeat_parent = NULL;
         const bool is_ordinary = frame->node && !frame->node->key.clock;
         frame->context =
             is_ordinary ? unless_drifted(stack, frame, frame->node) : frame[-1].context;
         stack_show(frame, seg_own(above->start), seg_own(above->what));
     }
+    frame->repeat_parent = NULL;
     stack_pop(stack, frame);
 }
 
 void stack_abandon(struct stack *stack, uint64_t end_ticks)
 {
+    /* The next thread must take each node over before it uses it. */
+    for (struct frame *frame = stack->frames; frame <= stack->last; frame++)
+        frame->repeat_parent = NULL;
+
     while (stack->top > stack->frames) {
         struct frame *const frame = stack->top;
         stack_pop(stack, frame);

@@ -5,7 +5,8 @@
 
 struct thread;
 
-enum { STACK_FIRST_FRAMES = 16 };
+/* The spare frames are the base, and one past the last, which fast.c may look at. */
+enum { STACK_FIRST_FRAMES = 16, STACK_SPARE_FRAMES = 2 };
 
 enum {
     FRAME_GIVEN = 1, /* its start is the caller's, and may be on a user clock */
@@ -18,9 +19,13 @@ struct frame {
     const struct node *context; /* the parent of an ordinary task that begins on top of this one */
     const struct name *domain;
     uint64_t start;
-    uint64_t id;            /* a hash of its id, or zero */
     uint64_t flags;         /* FRAME_*; any of them sends the end down the general path */
     struct seg_open *shown; /* this and `note` belong to the position, not the task */
+    /* If the parent is not null, the frame is ready for a plain task of this name to begin in
+     * again. */
+    const struct name *repeat_name;
+    const struct node *repeat_parent;
+    uint64_t id; /* a hash of its id, or zero */
     struct note *note;
 };
 
@@ -28,7 +33,7 @@ struct stack {
     struct frame *top, *last;
     struct frame *frames; /* frames[0] is the base, which is no task */
     _Atomic seg_offset *published;
-    struct frame first[1 + STACK_FIRST_FRAMES];
+    struct frame first[STACK_SPARE_FRAMES + STACK_FIRST_FRAMES];
 };
 
 void stack_start(struct stack *stack, _Atomic seg_offset *published, struct seg_open *shown,
@@ -66,6 +71,7 @@ static ALWAYS_INLINE void stack_push_uncounted(struct stack *stack, const struct
 {
     struct frame *const frame = ++stack->top;
     frame->node = NULL;
+    frame->repeat_parent = NULL;
     frame->context = frame[-1].context;
     frame->domain = domain;
     frame->id = 0;

@@ -10,6 +10,16 @@ struct copy {
     uint64_t buckets[SEG_BLOCKS][SEG_BLOCK_BUCKETS];
 };
 
+static void add_instance(struct copy *copy, uint64_t duration)
+{
+    const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS),
+                   block = bucket / SEG_BLOCK_BUCKETS;
+    if (!(copy->has_block >> block & 1))
+        memset(copy->buckets[block], 0, sizeof copy->buckets[block]);
+    copy->has_block |= 1U << block;
+    copy->buckets[block][bucket % SEG_BLOCK_BUCKETS]++;
+}
+
 static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
                        const struct seg_histogram *blocks, struct copy *copy)
 {
@@ -29,6 +39,9 @@ static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
         for (int i = 0; i < SEG_BLOCK_BUCKETS; i++)
             copy->buckets[block][i] = seg_load(counts[i]);
     }
+    const uint64_t waiting = seg_load(stats->unbinned);
+    if (waiting)
+        add_instance(copy, waiting - 1);
 }
 
 static void add_buckets(const struct clock_line *line, struct node *node, const struct copy *copy,
@@ -93,16 +106,6 @@ static void add_slowest_note(struct segment *segment, struct node *node, struct 
     }
 }
 
-/* An event that was left started when its process ended was an instant. */
-static void settle_event(struct copy *copy, const struct node *node)
-{
-    if (!(copy->has_block & 1))
-        memset(copy->buckets[0], 0, sizeof copy->buckets[0]);
-    copy->has_block |= 1;
-    copy->buckets[0][0] += seg_load(node->shared->event_start) != 0;
-    copy->min = 0;
-}
-
 void node_poll(struct segment *segment, const struct slot *slot, struct node *node,
                struct sample *sample)
 {
@@ -131,8 +134,11 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     node->owner = owner;
     if (set_aside && earlier.count > node->count)
         add_change(segment, node, &earlier, EXITED_THREADS, sample);
-    if (is_event && !segment->lineage.alive && seg_load(shared->event_start))
-        settle_event(&now, node);
+    /* An event that was left started when its process ended was an instant. */
+    if (is_event && !segment->lineage.alive && seg_load(shared->event_start)) {
+        add_instance(&now, 0);
+        now.min = 0;
+    }
 
     const bool has_news = warnings != node->warnings;
     node->warnings = warnings;

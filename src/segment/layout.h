@@ -96,6 +96,11 @@ struct seg_note {
 /* Durations are ticks, or nanoseconds on a user clock. The count is stored last. */
 struct seg_stats {
     _Atomic uint64_t count, total, min, max;
+    /*
+     * One more than the duration of an instance that is not in the histogram yet, or zero. It is
+     * replaced before its bucket grows and loaded after the buckets, so it never counts twice.
+     */
+    _Atomic uint64_t unbinned;
 };
 
 /* Offsets of blocks of SEG_BLOCK_BUCKETS counts, made when first hit. */
@@ -114,9 +119,10 @@ struct seg_node {
     struct seg_stats stats;
     _Atomic uint32_t owner;    /* serial of the last thread to use it; stored after `earlier` */
     _Atomic uint32_t warnings; /* a bit for each enum warning */
-    _Atomic uint64_t abandoned_count, abandoned_total; /* left open by earlier threads */
-    _Atomic uint64_t event_start;                      /* of an event that has not ended, or zero */
+    _Atomic uint64_t abandoned_count; /* left open by earlier threads */
+    _Atomic uint64_t event_start;     /* of an event that has not ended, or zero */
     struct seg_histogram histogram;
+    _Atomic uint64_t abandoned_total;
     _Atomic seg_offset next; /* the slot's nodes, oldest first */
     _Atomic seg_offset earlier;
     _Atomic seg_offset slowest_note; /* tagged with the duration of its instance */

@@ -74,14 +74,24 @@ static void with_id(void)
     }
 }
 
+static void keep_in_flight(unsigned long long multiplier)
+{
+    for (unsigned long long i = 0; i < (unsigned long long)tasks; i++) {
+        __itt_task_begin_overlapped(domain, __itt_id_make(names, i * multiplier), __itt_null,
+                                    names[0]);
+        if (i >= IN_FLIGHT)
+            __itt_task_end_overlapped(domain, __itt_id_make(names, (i - IN_FLIGHT) * multiplier));
+    }
+}
+
 static void overlapped(void)
 {
-    static unsigned long long next;
-    for (long i = 0; i < tasks; i++, next++) {
-        __itt_task_begin_overlapped(domain, __itt_id_make(names, next), __itt_null, names[0]);
-        if (next >= IN_FLIGHT)
-            __itt_task_end_overlapped(domain, __itt_id_make(names, next - IN_FLIGHT));
-    }
+    keep_in_flight(1);
+}
+
+static void scattered(void)
+{
+    keep_in_flight(0x9e3779b97f4a7c15);
 }
 
 /* For the viewer: each path ends ten times a second, and takes as variously long as the demo's. */
@@ -106,10 +116,9 @@ static void many_paths(void)
 static const struct loop {
     const char *name;
     void (*run)(void);
-} loops[] = {{"nested", nested},    {"siblings", siblings},
-             {"deep", deep},        {"create", create_each_time},
-             {"id", with_id},       {"overlapped", overlapped},
-             {"paths", many_paths}, {0}};
+} loops[] = {{"nested", nested},           {"siblings", siblings}, {"deep", deep},
+             {"create", create_each_time}, {"id", with_id},        {"overlapped", overlapped},
+             {"scattered", scattered},     {"paths", many_paths},  {0}};
 
 static const struct loop *loop = loops;
 
