@@ -44,7 +44,7 @@ void player_rewind(struct player *player)
 {
     VEC_EACH (recording, &player->recordings) {
         recording->next_moment = 0;
-        recording->last_sample = 0;
+        recording->last_sample = recording->last_span = 0;
         free(recording->problem);
         recording->problem = NULL;
     }

@@ -16,7 +16,7 @@ struct recorder {
     sqlite3 *db;
     sqlite3_stmt *inserts[TABLES];
     char *problem;
-    int64_t moment, sample, last_process, last_path;
+    int64_t moment, sample, last_process, last_path, last_span;
     struct map processes, paths; /* their row ids */
 };
 
@@ -161,13 +161,14 @@ static void write_changes(struct recorder *recorder, const struct sample *sample
 static void write_spans(struct recorder *recorder, const struct sample *sample)
 {
     VEC_EACH (each, &sample->runs) {
-        if (each->lost.count)
-            INSERT(recorder, TABLE_GAP, OF_SAMPLE(each - sample->runs.items), INTEGER(each->thread),
-                   INTEGER(each->tier), INTEGER(each->lost.begin_ns), INTEGER(each->lost.end_ns),
-                   INTEGER(each->lost.count));
+        const struct gap lost = each->lost;
+        INSERT(recorder, TABLE_RUN, OF_SAMPLE(each - sample->runs.items), INTEGER(each->thread),
+               INTEGER(each->tier), INTEGER(recorder->last_span + 1), INTEGER(each->span_count),
+               INTEGER(lost.count), UNLESS(!lost.count, lost.begin_ns),
+               UNLESS(!lost.count, lost.end_ns));
         for (size_t i = each->first_span; i < each->first_span + each->span_count; i++) {
             const struct span *const span = &sample->spans.items[i];
-            INSERT(recorder, TABLE_SPAN, OF_SAMPLE(i), INTEGER(each->thread), INTEGER(each->tier),
+            INSERT(recorder, TABLE_SPAN, INTEGER(++recorder->last_span),
                    INTEGER(path_row(recorder, span->path)),
                    INTEGER(span->begin_ns - sample->snapshot.until_ns),
                    INTEGER(span->end_ns - span->begin_ns),

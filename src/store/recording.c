@@ -163,6 +163,7 @@ static void prepare(struct recording *recording, enum recording_table table)
 {
     const char *const rows = table > TABLE_SAMPLE    ? "WHERE sample = ?1 ORDER BY seq"
                              : table == TABLE_SAMPLE ? "WHERE id > ?1 ORDER BY id"
+                             : table == TABLE_SPAN   ? "WHERE id BETWEEN ?1 AND ?2 ORDER BY id"
                                                      : "ORDER BY id";
     char *const sql = xprintf("SELECT * FROM %s %s", schema_tables[table].name, rows);
     if (check(recording,

@@ -21,7 +21,7 @@ struct recording {
     int64_t baseline_ns; /* the moment that reports start from, or zero for whole lives */
 
     size_t next_moment;
-    int64_t last_sample;
+    int64_t last_sample, last_span;
 };
 
 /* Check `problem` afterwards, and close it either way. */

@@ -68,37 +68,38 @@ static void read_open_task(struct recording *recording, sqlite3_stmt *row, struc
                                                         .stopped = sqlite3_column_int(row, 7)});
 }
 
-static struct span_run run_at(sqlite3_stmt *row, const struct sample *sample)
+static struct span span_at(struct recording *recording, sqlite3_stmt *row, int64_t until_ns,
+                           uint32_t thread)
 {
-    return (struct span_run){.thread = thread_at(row, 2),
-                             .tier = (uint32_t)field_integer(row, 3, 0, TIERS - 1),
-                             .first_span = sample->spans.count};
+    const int64_t begin_ns = until_ns + field_integer(row, 2, -until_ns, TIME_MAX - until_ns);
+    return (struct span){.path = field_path(recording, row, 1),
+                         .begin_ns = begin_ns,
+                         .end_ns = begin_ns + field_integer(row, 3, 0, TIME_MAX - begin_ns),
+                         .origin = is_null(row, 4) ? thread : thread_at(row, 4),
+                         .unnested = sqlite3_column_int(row, 5),
+                         .note = is_null(row, 6) ? NULL : field_copy(row, 6)};
 }
 
-static void read_gap(struct recording *recording, sqlite3_stmt *row, struct sample *sample)
+static void read_run(struct recording *recording, sqlite3_stmt *row, struct sample *sample)
 {
-    (void)recording;
-    vec_push(&sample->runs, run_at(row, sample))->lost =
-        (struct gap){time_at(row, 4), time_at(row, 5), amount(row, 6)};
-}
+    const int64_t first = field_integer(row, 4, 0, INT64_MAX / 2);
+    const int64_t count = field_integer(row, 5, 0, INT64_MAX / 2);
+    struct span_run run = {.thread = thread_at(row, 2),
+                           .tier = (uint32_t)field_integer(row, 3, 0, TIERS - 1),
+                           .lost = {time_at(row, 7), time_at(row, 8), amount(row, 6)},
+                           .first_span = sample->spans.count};
+    /* Otherwise a small file could have the same spans read without end. */
+    if (first <= recording->last_span)
+        recording_fail(recording, "its spans are out of order");
+    recording->last_span = first + count - 1;
 
-static void read_span(struct recording *recording, sqlite3_stmt *row, struct sample *sample)
-{
-    const struct span_run run = run_at(row, sample);
-    if (!sample->runs.count || vec_last(&sample->runs)->thread != run.thread ||
-        vec_last(&sample->runs)->tier != run.tier)
-        vec_push(&sample->runs, run);
-    vec_last(&sample->runs)->span_count++;
-
-    const int64_t until_ns = sample->snapshot.until_ns;
-    const int64_t begin_ns = until_ns + field_integer(row, 5, -until_ns, TIME_MAX - until_ns);
-    vec_push(&sample->spans,
-             (struct span){.path = field_path(recording, row, 4),
-                           .begin_ns = begin_ns,
-                           .end_ns = begin_ns + field_integer(row, 6, 0, TIME_MAX - begin_ns),
-                           .origin = is_null(row, 7) ? run.thread : thread_at(row, 7),
-                           .unnested = sqlite3_column_int(row, 8),
-                           .note = is_null(row, 9) ? NULL : field_copy(row, 9)});
+    sqlite3_stmt *const span = recording->selects[TABLE_SPAN];
+    sqlite3_bind_int64(span, 1, first);
+    sqlite3_bind_int64(span, 2, recording->last_span);
+    while (recording_next_row(recording, TABLE_SPAN))
+        vec_push(&sample->spans, span_at(recording, span, sample->snapshot.until_ns, run.thread));
+    run.span_count = sample->spans.count - run.first_span;
+    vec_push(&sample->runs, run);
 }
 
 static void read_counter(struct recording *recording, sqlite3_stmt *row, struct sample *sample)
@@ -125,9 +126,8 @@ static void read_warning(struct recording *recording, sqlite3_stmt *row, struct 
 
 static void (*const readers[TABLES])(struct recording *, sqlite3_stmt *, struct sample *) = {
     [TABLE_THREAD] = read_thread,       [TABLE_CHANGE] = read_change,
-    [TABLE_OPEN_TASK] = read_open_task, [TABLE_GAP] = read_gap,
-    [TABLE_SPAN] = read_span,           [TABLE_COUNTER] = read_counter,
-    [TABLE_WARNING] = read_warning,
+    [TABLE_OPEN_TASK] = read_open_task, [TABLE_RUN] = read_run,
+    [TABLE_COUNTER] = read_counter,     [TABLE_WARNING] = read_warning,
 };
 
 static void read_sample(struct recording *recording, sqlite3_stmt *row, struct sample *sample)

@@ -18,6 +18,10 @@ const struct table_schema schema_tables[TABLES] = {
     [TABLE_PATH] = {"path", 7,
         "(id INTEGER PRIMARY KEY, parent INTEGER REFERENCES path, link INTEGER REFERENCES path,\n"
         " kind TEXT NOT NULL, domain TEXT NOT NULL, name TEXT NOT NULL, clock INTEGER)"},
+    /* Most of a file. What spans share is in their run, and a plain id lets pages fill up. */
+    [TABLE_SPAN] = {"span", 7,
+        "(id INTEGER PRIMARY KEY, path INTEGER REFERENCES path, offset_ns INTEGER,\n"
+        " duration_ns INTEGER, origin INTEGER, unnested INTEGER, metadata TEXT)"},
     [TABLE_SAMPLE] = {"sample", 8,
         "(id INTEGER PRIMARY KEY, moment INTEGER NOT NULL REFERENCES moment,\n"
         " process INTEGER NOT NULL REFERENCES process, until_ns INTEGER, state TEXT,\n"
@@ -32,11 +36,9 @@ const struct table_schema schema_tables[TABLES] = {
     [TABLE_OPEN_TASK] = {"open_task", 8, OF_SAMPLE
         "thread INTEGER, path INTEGER REFERENCES path, begin_ns INTEGER, age_ns INTEGER,\n"
         " count INTEGER, stopped INTEGER" IN_ORDER},
-    [TABLE_GAP] = {"gap", 7, OF_SAMPLE
-        "thread INTEGER, tier INTEGER, begin_ns INTEGER, end_ns INTEGER, count INTEGER" IN_ORDER},
-    [TABLE_SPAN] = {"span", 10, OF_SAMPLE
-        "thread INTEGER, tier INTEGER, path INTEGER REFERENCES path, offset_ns INTEGER,\n"
-        " duration_ns INTEGER, origin INTEGER, unnested INTEGER, metadata TEXT" IN_ORDER},
+    [TABLE_RUN] = {"run", 9, OF_SAMPLE
+        "thread INTEGER, tier INTEGER, first_span INTEGER, span_count INTEGER,\n"
+        " lost_count INTEGER, lost_begin_ns INTEGER, lost_end_ns INTEGER" IN_ORDER},
     [TABLE_COUNTER] = {"counter", 6, OF_SAMPLE
         "domain TEXT, name TEXT, type TEXT, value" IN_ORDER},
     [TABLE_WARNING] = {"warning", 4, OF_SAMPLE
@@ -51,7 +53,9 @@ const char schema_extras[] =
     "CREATE VIEW timeline AS\n"
     " SELECT process, thread, kind, domain, name, clock, until_ns + offset_ns AS begin_ns,\n"
     "  duration_ns, metadata\n"
-    " FROM span JOIN sample ON sample.id = span.sample JOIN path ON path.id = span.path";
+    " FROM sample JOIN run ON run.sample = sample.id\n"
+    "  CROSS JOIN span ON span.id BETWEEN first_span AND first_span + span_count - 1\n"
+    "  CROSS JOIN path ON path.id = span.path";
 /* clang-format on */
 
 char *schema_error(sqlite3 *db)

@@ -10,12 +10,12 @@ enum recording_table {
     TABLE_MOMENT,
     TABLE_PROCESS,
     TABLE_PATH,
-    TABLE_SAMPLE,
+    TABLE_SPAN,
+    TABLE_SAMPLE, /* the rows of those that follow belong to a sample */
     TABLE_THREAD,
     TABLE_CHANGE,
     TABLE_OPEN_TASK,
-    TABLE_GAP,
-    TABLE_SPAN,
+    TABLE_RUN,
     TABLE_COUNTER,
     TABLE_WARNING,
     TABLES
