@@ -134,6 +134,20 @@ tests_screen_suite_SOURCES = \
 tests_screen_suite_CPPFLAGS = $(test_cppflags)
 tests_screen_suite_LDADD = $(test_libs)
 
+check_PROGRAMS += tests/export.suite
+TESTS += tests/export.suite
+tests_export_suite_SOURCES = \
+	tests/export/common.c tests/export/common.h tests/export/consumers.c \
+	tests/export/damage.c tests/export/diff.c tests/export/output.c tests/export/record.c \
+	tests/export/replay.c tests/export/trace.c tests/export/windows.c
+tests_export_suite_CPPFLAGS = $(test_cppflags)
+tests_export_suite_LDADD = $(test_libs)
+EXTRA_DIST += \
+	src/cli/report.h tests/consumers/read_csv.py tests/consumers/read_flamegraph.py \
+	tests/consumers/read_json.py tests/consumers/read_prometheus.py \
+	tests/consumers/read_trace.py tests/consumers/spoil.py tests/fixtures/v1.db \
+	tests/fixtures/v1.json
+
 tests_programs_script_LDADD = $(stub_libs)
 #MORE
 endif

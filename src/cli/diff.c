@@ -24,24 +24,40 @@ static double figure(const json_t *row, const char *field)
     return json_is_number(value) ? CLAMP(json_number_value(value), 0, (double)AMOUNT_MAX) : NAN;
 }
 
+/* Tools that hold every number as a double write 1 as 1.0. Zero for null. */
+static uint32_t whole(const json_t *object, const char *field)
+{
+    const double value = json_number_value(json_object_get(object, field));
+    return (uint32_t)CLAMP(value, 0, UINT32_MAX);
+}
+
+/* A figure that is misread would let a row through the gate unjudged. */
+static const char *bad_field(const struct loader *loader, const json_t *row)
+{
+    const char *const fields[] = {"parent", "clock", "count", loader->comparison->metric->field};
+    for (size_t i = 0; i < LENGTH(fields); i++) {
+        const json_t *const value = json_object_get(row, fields[i]);
+        if (!json_is_number(value) && !json_is_null(value))
+            return fields[i];
+    }
+    return NULL;
+}
+
 /* Adds the row's path to `paths`, by id. Returns what is wrong with the row, or null. */
 static const char *take_row(const struct loader *loader, json_t *row, struct map *paths)
 {
     const char *kind, *domain, *name;
-    json_int_t id;
-    if (json_unpack(row, "{sI ss ss ss}", "id", &id, "kind", &kind, "domain", &domain, "name",
-                    &name) != 0)
-        return "a row lacks its id, kind, domain or name";
+    const uint32_t id = whole(row, "id"), parent_id = whole(row, "parent");
+    if (!id || json_unpack(row, "{ss ss ss}", "kind", &kind, "domain", &domain, "name", &name) != 0)
+        return "lacks its id, kind, domain or name";
 
-    const json_int_t parent_id = json_integer_value(json_object_get(row, "parent"));
     const struct path **const parent = MAP_FIND(const struct path *, paths, parent_id);
-    if (json_is_integer(json_object_get(row, "parent")) && !parent)
-        return "a row comes before its parent";
+    if (parent_id && !parent)
+        return "comes before its parent";
     const struct path_key key = {.parent = parent ? *parent : NULL,
                                  .domain = text_intern(domain, SIZE_MAX),
                                  .name = text_intern(name, SIZE_MAX),
-                                 .clock =
-                                     (uint32_t)json_integer_value(json_object_get(row, "clock")),
+                                 .clock = whole(row, "clock"),
                                  .kind = kind_named(kind),
                                  .linked = json_is_true(json_object_get(row, "linked"))};
     /* A later release may know more kinds. */
@@ -54,9 +70,9 @@ static const char *take_row(const struct loader *loader, json_t *row, struct map
         comparison_add(loader->comparison, loader->side, path,
                        &(struct observation){figure(row, loader->comparison->metric->field),
                                              fmax(figure(row, "count"), 0), figure(row, "mean_ns"),
-                                             figure(row, "p50_ns"), figure(row, "p90_ns"),
-                                             figure(row, "p99_ns"), figure(row, "p999_ns"),
-                                             figure(row, "max_ns")});
+                                             figure(row, "min_ns"), figure(row, "p50_ns"),
+                                             figure(row, "p90_ns"), figure(row, "p99_ns"),
+                                             figure(row, "p999_ns"), figure(row, "max_ns")});
     return NULL;
 }
 
@@ -65,23 +81,28 @@ static char *take_report(const struct loader *loader, json_t *report)
 {
     const char *format;
     json_t *rows;
-    int version;
-    if (json_unpack(report, "{ss si so}", "format", &format, "version", &version, "tasks", &rows) !=
-            0 ||
+    const uint32_t version = whole(report, "version");
+    if (json_unpack(report, "{ss so}", "format", &format, "tasks", &rows) != 0 || !version ||
         strcmp(format, "itt-top") != 0 || !json_is_array(rows))
         return xstrdup("JSON, but not an itt-top report");
     if (version > 1)
         return xprintf(
-            "report version %d is newer than this itt-top, which reads version 1; upgrade itt-top",
+            "report version %u is newer than this itt-top, which reads version 1; upgrade itt-top",
             version);
 
     struct map paths = {0};
-    const char *damage = NULL;
-    for (size_t i = 0; i < json_array_size(rows) && !damage; i++)
-        damage = take_row(loader, json_array_get(rows, i), &paths);
+    char *problem = NULL;
+    for (size_t i = 0; i < json_array_size(rows) && !problem; i++) {
+        json_t *const row = json_array_get(rows, i);
+        const char *const field = bad_field(loader, row);
+        const char *const damage = field ? NULL : take_row(loader, row, &paths);
+        if (field || damage)
+            problem = xprintf("damaged report: row %zu %s%s", i + 1,
+                              field ? "has no number for " : "", field ? field : damage);
+    }
     map_free(&paths);
     loader->comparison->run_count[loader->side]++;
-    return damage ? xprintf("damaged report: %s", damage) : NULL;
+    return problem;
 }
 
 /* Each document of a stream of windows counts as a run. */
@@ -89,6 +110,9 @@ static char *take_json(const struct loader *loader, FILE *file)
 {
     char *problem = NULL;
     char next;
+    /* Some editors put a byte order mark first. */
+    if (fscanf(file, "\xef\xbb\xbf") == EOF)
+        return xstrdup(ferror(file) ? strerror(errno) : "an empty file");
     do {
         json_error_t error;
         json_t *const report = json_loadf(file, JSON_DISABLE_EOF_CHECK, &error);

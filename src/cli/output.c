@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -67,7 +68,9 @@ static FILE *open_replacement(struct output *output, const struct stat *existing
         free(output->path);
         output->path = target;
     }
-    output->temporary = xprintf("%s.XXXXXX", output->path);
+    /* Hidden, so that whatever reads the directory meanwhile passes over it. */
+    const char *const name = basename(output->path);
+    output->temporary = xprintf("%.*s.%s.XXXXXX", (int)(name - output->path), output->path, name);
     const int fd = mkostemp(output->temporary, O_CLOEXEC);
     if (fd >= 0)
         fchmod(fd, existing ? existing->st_mode & 0777 : 0666 & ~mask);

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/output.h"
-#include "cli/source.h"
+#include "cli/report.h"
 #include "store/recorder.h"
 
 /* About half a megabyte for each interval, at the very most. */
@@ -33,11 +33,11 @@ static int run(struct source *source, struct recorder *recorder, const char *pat
         return status;
 
     if (source_is_ranged(source)) {
-        source_run_until(source, source_start_of_range(source));
+        if (output_status(range_start(source)))
+            return EXIT_FAILURE;
         recorder_set_baseline(recorder);
     }
-    const int64_t end_ns =
-        options->duration_ns < 0 ? TIME_MAX : source->newest_ns + options->duration_ns;
+    const int64_t end_ns = range_end_ns(source, options->duration_ns);
     do {
         source_tell_problems(source);
         if (has_terminal)

@@ -1,6 +1,7 @@
 /* itt-top report: one report over a range or a whole life, or one window after another. */
+#include "cli/report.h"
+
 #include "cli/output.h"
-#include "cli/source.h"
 #include "segment/ticks.h"
 
 /* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
@@ -14,15 +15,22 @@ struct reporter {
     struct session session;
     struct output output;
     struct report report;
-    bool in_range; /* samples belong to the report */
+    bool streaming; /* samples go to the format as they arrive */
 };
+
+static void stream_sample(void *context, const struct sample *sample)
+{
+    struct reporter *const reporter = context;
+    if (reporter->format->stream)
+        reporter->format->stream(&reporter->report, sample);
+}
 
 static void take_sample(void *context, const struct sample *sample)
 {
     struct reporter *const reporter = context;
     session_sink(&reporter->session).sample(&reporter->session, sample);
-    if (reporter->in_range && reporter->format->stream)
-        reporter->format->stream(&reporter->report, sample);
+    if (reporter->streaming)
+        stream_sample(reporter, sample);
 }
 
 static void take_moment(void *context, int64_t time_ns)
@@ -71,7 +79,8 @@ static int write_windows(struct reporter *reporter, int64_t end_ns)
         source_run_until(source, MIN(until_ns, end_ns));
         if (source->newest_ns != before_ns) {
             count++;
-            status = reporter->report.is_stream ? write_report(reporter) : 0;
+            status = reporter->report.is_stream ? write_report(reporter)
+                                                : output_status(output_flush(&reporter->output));
         }
         if (until_ns >= end_ns || source->interrupted || source_has_ended(source))
             break;
@@ -81,6 +90,24 @@ static int write_windows(struct reporter *reporter, int64_t end_ns)
                : write_report(reporter);
 }
 
+char *range_start(struct source *source)
+{
+    source_run_until(source, source_start_of_range(source));
+    if (source->options->skip_ns <= 0 || !source->is_replay || !source_has_ended(source))
+        return NULL;
+    return xprintf("--skip leaves nothing: the recording is %s long",
+                   format_duration((uint64_t)(source->newest_ns - source->first_ns)).text);
+}
+
+int64_t range_end_ns(const struct source *source, int64_t length_ns)
+{
+    if (length_ns < 0)
+        return TIME_MAX;
+    /* A recording has nothing finer than its intervals. */
+    return MAX(source->newest_ns + length_ns,
+               source->is_replay ? player_next_ns(&source->player) : 0);
+}
+
 static int run(struct reporter *reporter)
 {
     const struct options *const options = reporter->options;
@@ -88,21 +115,27 @@ static int run(struct reporter *reporter)
     const bool windows = options->follow || options->windows;
     const bool ranged = windows || options->duration_ns > 0 || source_is_ranged(source);
 
-    reporter->in_range = !ranged;
+    /* A stream must know when the first process began. One look tells that only when it is over. */
+    const bool is_one_look = !ranged && !source->is_replay && !source->is_launch;
+    if (is_one_look)
+        reporter->session.span_budget = SIZE_MAX;
+    reporter->streaming = !ranged && !is_one_look;
+    reporter->report.first_ns = source->player.begin_ns;
     const int status = source_start(source, (struct sink){take_sample, take_moment, reporter},
                                     reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
     if (status)
         return status;
+    if (source->is_launch)
+        reporter->report.first_ns = source->first_ns;
+    if (is_one_look && reporter->format->stream)
+        session_replay(&reporter->session, reporter->session.window,
+                       &(struct sink){stream_sample, sink_ignore_moment, reporter});
     if (ranged) {
-        source_run_until(source, source_start_of_range(source));
-        if (options->skip_ns > 0 && source->is_replay && source_has_ended(source)) {
-            complain("--skip leaves nothing: the recording is %s long",
-                     format_duration((uint64_t)(source->newest_ns - source->first_ns)).text);
+        if (output_status(range_start(source)))
             return EXIT_FAILURE;
-        }
         if (!reporter->format->cumulative)
             session_set_window(&reporter->session, source->newest_ns, source->newest_ns);
-        reporter->in_range = true;
+        reporter->streaming = true;
     }
 
     /* Without an end of its own, a live source is looked at once, or for one interval after --skip.
@@ -110,7 +143,7 @@ static int run(struct reporter *reporter)
     int64_t length_ns = options->duration_ns;
     if (length_ns < 0 && !windows && !source->is_replay && !options->launch)
         length_ns = options->demo ? DEMO_SECONDS * NS_PER_SECOND : ranged ? options->delay_ns : 0;
-    const int64_t end_ns = length_ns < 0 ? TIME_MAX : source->newest_ns + length_ns;
+    const int64_t end_ns = range_end_ns(source, length_ns);
     if (windows)
         return write_windows(reporter, end_ns);
     source_run_until(source, end_ns);

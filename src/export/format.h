@@ -11,8 +11,10 @@ struct report {
     const struct session *session;
     struct scope scope;
     const struct column *sort;
-    bool is_stream;  /* more reports may follow */
-    size_t written;  /* reports before this one */
+    bool is_stream; /* more reports may follow */
+    size_t written; /* reports before this one */
+    int64_t
+        first_ns; /* if not zero, no process began before this, even one that is yet to be seen */
     struct map memo; /* what the format remembers between calls */
 };
 

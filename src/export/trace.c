@@ -31,11 +31,20 @@ struct writer {
     int64_t pid;
 };
 
-static struct trace *trace_of(struct report *report, int64_t origin_ns)
+static int64_t origin_of(const struct report *report)
+{
+    const struct window window = report->session->window;
+    if (window.from_ns == WHOLE_LIFE && report->first_ns)
+        return report->first_ns;
+    const int64_t from_ns = scope_times(report->session, &report->scope).from_ns;
+    return from_ns ? from_ns : window.to_ns;
+}
+
+static struct trace *trace_of(struct report *report)
 {
     struct trace *const trace = map_get(&report->memo, "", 0, sizeof *trace);
     if (!trace->next_id) {
-        *trace = (struct trace){.origin_ns = origin_ns, .next_id = 1};
+        *trace = (struct trace){.origin_ns = origin_of(report), .next_id = 1};
         fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", report->out);
     }
     return trace;
@@ -83,9 +92,7 @@ static int64_t claim_number(struct report *report, uint64_t within, int64_t want
 
 static struct writer writer_for(struct report *report, const struct identity *identity)
 {
-    const struct window times = scope_times(report->session, &report->scope);
-    const int64_t origin_ns = times.from_ns ? times.from_ns : identity->begin_ns;
-    struct writer writer = {report, trace_of(report, origin_ns), identity, 0};
+    struct writer writer = {report, trace_of(report), identity, 0};
 
     struct lane *const lane =
         MAP_GET(struct lane, &report->memo, ((struct lane_key){identity->id, WHOLE_PROCESS}));
@@ -188,11 +195,11 @@ static void put_run(const struct writer *writer, const struct sample *sample,
         const struct span *const span = &sample->spans.items[i];
         const bool moved =
             span->origin != run->thread && snapshot_thread(&sample->snapshot, span->origin);
-        if (wanted[span->path->id])
-            put_span(writer,
-                     moved ? lane_of(writer, &sample->snapshot, span->origin)->number
-                           : lane->number,
-                     lane->number, span, false);
+        if (!wanted[span->path->id])
+            continue;
+        const struct lane *const first =
+            moved ? lane_of(writer, &sample->snapshot, span->origin) : lane;
+        put_span(writer, (first->wanted ? first : lane)->number, lane->number, span, false);
     }
 }
 
@@ -240,7 +247,7 @@ void write_trace(struct report *report)
     for (size_t index = 0; report_next_process(report, &index, &reported);)
         put_open(report, &reported);
 
-    const struct trace *const trace = trace_of(report, report->session->window.to_ns);
+    const struct trace *const trace = trace_of(report);
     fputs("\n],\"otherData\":", report->out);
     jsonout_value(report->out,
                   json_pack("{ss ss sb so}", "format", "itt-top", "start_time",

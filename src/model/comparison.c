@@ -21,22 +21,34 @@ struct summary {
     double median, range;
 };
 
+typedef VEC(double) values;
+
+static void add_value(values *list, double value)
+{
+    if (!isnan(value))
+        vec_push(list, value);
+}
+
+/* Frees the list. */
+static struct summary summarize_values(values *list)
+{
+    struct summary summary = {NAN, 0};
+    vec_sort(list, ascending);
+    if (list->count)
+        summary = (struct summary){
+            (list->items[(list->count - 1) / 2] + list->items[list->count / 2]) / 2,
+            *vec_last(list) - list->items[0]};
+    vec_free(list);
+    return summary;
+}
+
 static struct summary summarize(const struct compared *row, enum side side,
                                 double (*figure)(const struct observation *))
 {
-    VEC(double) values = {0};
+    values list = {0};
     VEC_EACH (run, &row->runs[side])
-        if (!isnan(figure(run)))
-            vec_push(&values, figure(run));
-    vec_sort(&values, ascending);
-
-    struct summary summary = {NAN, 0};
-    if (values.count)
-        summary = (struct summary){
-            (values.items[(values.count - 1) / 2] + values.items[values.count / 2]) / 2,
-            *vec_last(&values) - values.items[0]};
-    vec_free(&values);
-    return summary;
+        add_value(&list, figure(run));
+    return summarize_values(&list);
 }
 
 static double value_of(const struct observation *run)
@@ -63,31 +75,68 @@ static double deviation_of(const struct observation *run)
     return sqrt(variance);
 }
 
+/* The key "p99" is the share 0.99. Zero for a metric that is no percentile. */
+static double share_of(const struct column *metric)
+{
+    return metric->from_histogram ? strtod(format_word("0.%s", metric->key + 1).text, NULL) : 0;
+}
+
+/* Any percentile, on straight lines between those that a report keeps. */
+static double percentile_of(const struct observation *run, double share)
+{
+    const double points[][2] = {{0, run->min_ns},    {0.5, run->p50_ns},    {0.9, run->p90_ns},
+                                {0.99, run->p99_ns}, {0.999, run->p999_ns}, {1, run->max_ns}};
+    size_t next = 1;
+    share = CLAMP(share, 0, 1);
+    while (points[next][0] < share)
+        next++;
+    const double *const low = points[next - 1], *const high = points[next];
+    return low[1] + (high[1] - low[1]) * (share - low[0]) / (high[0] - low[0]);
+}
+
+/* How far chance alone could move a run's figure, up or down. */
+static double chance_of(const struct observation *run, const struct column *metric, bool upwards)
+{
+    const double share = share_of(metric);
+    if (share) {
+        /* How many instances fall below a percentile is binomial, whatever their distribution. */
+        const double shift = STANDARD_ERRORS * sqrt(share * (1 - share) / run->count);
+        return fabs(percentile_of(run, upwards ? share + shift : share - shift) - run->value);
+    }
+    if (metric->unit != UNIT_NS)
+        return 0;
+    const double spread = STANDARD_ERRORS * deviation_of(run);
+    if (metric->estimated_in_windows)
+        return spread;
+    return metric->needs_count ? spread / sqrt(run->count) : spread * sqrt(run->count);
+}
+
+static double typical_chance(const struct compared *row, enum side side,
+                             const struct column *metric, bool upwards)
+{
+    values chances = {0};
+    VEC_EACH (run, &row->runs[side])
+        add_value(&chances, chance_of(run, metric, upwards));
+    return fmax(summarize_values(&chances).median, 0);
+}
+
 static double noise_of(const struct comparison *comparison, const struct compared *row)
 {
     const struct column *const metric = comparison->metric;
-    const double between_runs = summarize(row, SIDE_OLD, value_of).range;
+    const bool grew = row->median[SIDE_NEW] > row->median[SIDE_OLD];
 
+    /* One slow instance is what a maximum is there to catch, so it must not excuse itself. */
+    const double of_new =
+        metric->estimated_in_windows ? 0 : typical_chance(row, SIDE_NEW, metric, !grew);
+    const double chance = hypot(typical_chance(row, SIDE_OLD, metric, grew), of_new);
     /* Either side's percentile may be off, in opposite directions. */
-    if (metric->from_histogram)
-        return fmax(between_runs, 2 * PERCENTILE_ERROR * row->median[SIDE_OLD]);
-    if (metric->unit != UNIT_NS)
-        return between_runs;
-
-    const double deviation = summarize(row, SIDE_OLD, deviation_of).median;
-    if (metric->estimated_in_windows)
-        return fmax(between_runs, STANDARD_ERRORS * deviation);
-    const double of_mean = deviation * sqrt(1 / row->count[SIDE_OLD] + 1 / row->count[SIDE_NEW]);
-    return fmax(between_runs,
-                STANDARD_ERRORS * of_mean * (metric->needs_count ? 1 : row->count[SIDE_OLD]));
+    const double rounding = share_of(metric) ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
+    return fmax(summarize(row, SIDE_OLD, value_of).range, chance + rounding);
 }
 
 static double least_count(const struct comparison *comparison)
 {
-    /* The key "p99" is the share 0.99. */
-    const struct column *const metric = comparison->metric;
-    const double share =
-        metric->from_histogram ? strtod(format_word("0.%s", metric->key + 1).text, NULL) : 0;
+    const double share = share_of(comparison->metric);
     return fmax(comparison->min_count, share ? round(LEAST_BEYOND_PERCENTILE / (1 - share)) : 0);
 }
 
@@ -116,9 +165,8 @@ static enum verdict judge(const struct comparison *comparison, struct compared *
 
 static int worst_first(const void *left, const void *right)
 {
-    const struct compared *const a = *(struct compared *const *)left, *const b = *(
-                                                                          struct compared *const *)
-                                                                                     right;
+    const struct compared *const a = *(struct compared *const *)left;
+    const struct compared *const b = *(struct compared *const *)right;
     if (a->verdict != b->verdict)
         return COMPARE(a->verdict, b->verdict);
     const int order = COMPARE(fmax(fabs(b->change_percent), 0), fmax(fabs(a->change_percent), 0));

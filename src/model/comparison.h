@@ -6,7 +6,7 @@
 /* One row in one run. A figure that has no value is NAN. */
 struct observation {
     double value, count;
-    double mean_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns;
+    double mean_ns, min_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns;
 };
 
 enum side { SIDE_OLD, SIDE_NEW, SIDES };

@@ -81,6 +81,9 @@ void player_open(struct player *player, char *const *paths, size_t count)
         player->first_ns = MIN(player->first_ns, recording->moments.items[0].time_ns);
         player->last_ns = MAX(player->last_ns, vec_last(&recording->moments)->time_ns);
         player->baseline_ns = MAX(player->baseline_ns, recording->baseline_ns);
+        MAP_EACH (const struct identity, identity, &recording->processes)
+            if (!player->begin_ns || identity->begin_ns < player->begin_ns)
+                player->begin_ns = identity->begin_ns;
     }
     map_free(&seen);
 }

@@ -5,9 +5,10 @@
 
 struct player {
     VEC(struct recording) recordings;
-    int64_t first_ns, last_ns;
-    int64_t baseline_ns; /* the moment that reports start from, or zero for whole lives */
-    char *problem;       /* with the file's name; playing stops at the first */
+    int64_t first_ns, last_ns; /* moments */
+    int64_t begin_ns;          /* of the first process; zero if there is none */
+    int64_t baseline_ns;       /* the moment that reports start from, or zero for whole lives */
+    char *problem;             /* with the file's name; playing stops at the first */
 };
 
 /* Check `problem` afterwards, and close it either way. */

@@ -251,8 +251,9 @@ struct recorder *recorder_create(const char *path, bool replace, char **problem)
     struct recorder *const recorder = xcalloc(1, sizeof *recorder);
     check(recorder, schema_open(path, &recorder->db));
     sqlite3_busy_timeout(recorder->db, BUSY_WAIT_MS);
-    char *const start = xprintf("PRAGMA synchronous = NORMAL; BEGIN; PRAGMA application_id = %d; "
-                                "PRAGMA user_version = %d",
+    /* It only appends, so a cache is of little use. Spilling would wait on every reader. */
+    run(recorder, "PRAGMA synchronous = NORMAL; PRAGMA cache_size = 64; PRAGMA cache_spill = OFF");
+    char *const start = xprintf("BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d",
                                 RECORDING_APPLICATION_ID, RECORDING_VERSION);
     run(recorder, start);
     free(start);

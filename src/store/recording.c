@@ -1,6 +1,7 @@
 /* Opens a recording: what kind of file it is, and its processes, paths and moments. */
 #include "store/recording.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -142,6 +143,34 @@ static int read_pragma(struct recording *recording, const char *sql)
     return value;
 }
 
+/*
+ * SQLite calls a short file malformed, and reads a short last page as if it ended in zeros. This
+ * goes through its own descriptor, since closing another would drop its lock.
+ */
+static void check_length(struct recording *recording)
+{
+    enum { HEADER_BYTES = 100, PAGE_SIZE_AT = 16, PAGE_COUNT_AT = 28 };
+    sqlite3_file *file = NULL;
+    sqlite3_int64 size;
+    uint8_t header[HEADER_BYTES];
+    sqlite3_file_control(recording->db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (!file || !file->pMethods || file->pMethods->xFileSize(file, &size) != SQLITE_OK)
+        return;
+
+    if (file->pMethods->xRead(file, header, sizeof header, 0) == SQLITE_OK) {
+        uint16_t page_size;
+        uint32_t page_count;
+        memcpy(&page_size, header + PAGE_SIZE_AT, sizeof page_size);
+        memcpy(&page_count, header + PAGE_COUNT_AT, sizeof page_count);
+        if (size >= (int64_t)be16toh(page_size) * be32toh(page_count))
+            return;
+    }
+    free(recording->problem);
+    recording->problem = xprintf("damaged recording: it is cut short at %lld bytes; copy it again, "
+                                 "once its recorder has stopped",
+                                 size);
+}
+
 static void check_version(struct recording *recording)
 {
     const int application = read_pragma(recording, "PRAGMA application_id");
@@ -173,19 +202,24 @@ static void prepare(struct recording *recording, enum recording_table table)
     free(sql);
 }
 
-bool recording_has_magic(const char *path)
+static bool starts_with(const char *path, const char *magic, size_t size)
 {
-    static const char magic[] = "SQLite format 3";
-    char start[sizeof magic] = "";
+    char start[32];
     struct stat status;
     const int fd =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
         return false;
     const bool matches =
-        read(fd, start, sizeof start) == sizeof start && memcmp(start, magic, sizeof magic) == 0;
+        read(fd, start, sizeof start) >= (ssize_t)size && memcmp(start, magic, size) == 0;
     close(fd);
     return matches;
+}
+
+bool recording_has_magic(const char *path)
+{
+    static const char magic[] = "SQLite format 3";
+    return starts_with(path, magic, sizeof magic);
 }
 
 static char *why_not_a_database(const char *path)
@@ -197,6 +231,10 @@ static char *why_not_a_database(const char *path)
         return xstrdup("a directory, not a recording; name the files in it");
     if (!S_ISREG(status.st_mode))
         return xstrdup("a pipe or a device; a recording must be a regular file");
+    if (starts_with(path, "\x1f\x8b", 2))
+        return xstrdup("a compressed file; unpack it with gunzip first");
+    if (starts_with(path, "{", 1))
+        return xstrdup("JSON, not a recording; only 'itt-top diff' reads JSON reports");
     return xstrdup(status.st_size ? "not an itt-top recording" : "an empty file, not a recording");
 }
 
@@ -215,14 +253,17 @@ void recording_open(struct recording *recording, const char *path)
     sqlite3_db_config(recording->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_limit(recording->db, SQLITE_LIMIT_LENGTH, MOST_FIELD_BYTES);
     sqlite3_busy_timeout(recording->db, BUSY_WAIT_MS);
+
+    /* One transaction, so that a recorder cannot be halfway through a commit. */
+    check(recording, sqlite3_exec(recording->db, "BEGIN", NULL, NULL, NULL));
     check_version(recording);
+    check_length(recording);
     for (enum recording_table table = 0; table < TABLES && !recording->problem; table++)
         prepare(recording, table);
-
-    /* Moments first: if it is still being written, what they refer to is there by now. */
     read_moments(recording);
     read_processes(recording);
     read_paths(recording);
+    sqlite3_exec(recording->db, "ROLLBACK", NULL, NULL, NULL);
 }
 
 void recording_close(struct recording *recording)

@@ -61,7 +61,10 @@ const char schema_extras[] =
 char *schema_error(sqlite3 *db)
 {
     const int code = sqlite3_errcode(db);
-    const int cause = sqlite3_system_errno(db);
+    int cause = sqlite3_system_errno(db);
+    /* After a failed commit, only the file remembers why. */
+    if (code == SQLITE_IOERR && !cause)
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
         return xstrdup(strerror(cause));
     return xstrdup(sqlite3_errmsg(db));
