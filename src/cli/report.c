@@ -65,6 +65,12 @@ static int write_report(struct reporter *reporter)
                                                     : output_flush(&reporter->output));
 }
 
+/* A recording has nothing finer than its intervals, however long one of them is. */
+static int64_t not_before_next(const struct source *source, int64_t time_ns)
+{
+    return source->is_replay ? MAX(time_ns, player_next_ns(&source->player)) : time_ns;
+}
+
 static int write_windows(struct reporter *reporter, int64_t end_ns)
 {
     const struct options *const options = reporter->options;
@@ -76,6 +82,7 @@ static int write_windows(struct reporter *reporter, int64_t end_ns)
         const int64_t before_ns = source->newest_ns;
         /* On a grid, unless we have fallen behind it. */
         until_ns = MAX(until_ns, before_ns - options->delay_ns / 2) + options->delay_ns;
+        until_ns = not_before_next(source, until_ns);
         source_run_until(source, MIN(until_ns, end_ns));
         if (source->newest_ns != before_ns) {
             count++;
@@ -101,11 +108,7 @@ char *range_start(struct source *source)
 
 int64_t range_end_ns(const struct source *source, int64_t length_ns)
 {
-    if (length_ns < 0)
-        return TIME_MAX;
-    /* A recording has nothing finer than its intervals. */
-    return MAX(source->newest_ns + length_ns,
-               source->is_replay ? player_next_ns(&source->player) : 0);
+    return length_ns < 0 ? TIME_MAX : not_before_next(source, source->newest_ns + length_ns);
 }
 
 static int run(struct reporter *reporter)
@@ -138,8 +141,7 @@ static int run(struct reporter *reporter)
         reporter->streaming = true;
     }
 
-    /* Without an end of its own, a live source is looked at once, or for one interval after --skip.
-     */
+    /* With no end of its own, a live source gets one look, or one interval after --skip. */
     int64_t length_ns = options->duration_ns;
     if (length_ns < 0 && !windows && !source->is_replay && !options->launch)
         length_ns = options->demo ? DEMO_SECONDS * NS_PER_SECOND : ranged ? options->delay_ns : 0;

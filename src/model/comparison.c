@@ -134,10 +134,13 @@ static double noise_of(const struct comparison *comparison, const struct compare
     return fmax(summarize(row, SIDE_OLD, value_of).range, chance + rounding);
 }
 
-static double least_count(const struct comparison *comparison)
+/* Repeated runs add up, so a task that runs once can be judged. A percentile is each run's own. */
+static bool has_enough(const struct comparison *comparison, const struct compared *row,
+                       enum side side)
 {
     const double share = share_of(comparison->metric);
-    return fmax(comparison->min_count, share ? round(LEAST_BEYOND_PERCENTILE / (1 - share)) : 0);
+    return row->count[side] * (double)row->runs[side].count >= comparison->min_count &&
+           (!share || row->count[side] >= round(LEAST_BEYOND_PERCENTILE / (1 - share)));
 }
 
 static enum verdict judge(const struct comparison *comparison, struct compared *row)
@@ -151,7 +154,8 @@ static enum verdict judge(const struct comparison *comparison, struct compared *
 
     if (!row->runs[SIDE_OLD].count || !row->runs[SIDE_NEW].count)
         return row->runs[SIDE_NEW].count ? VERDICT_NEW : VERDICT_VANISHED;
-    if (isnan(growth) || fmin(row->count[SIDE_OLD], row->count[SIDE_NEW]) < least_count(comparison))
+    if (isnan(growth) || !has_enough(comparison, row, SIDE_OLD) ||
+        !has_enough(comparison, row, SIDE_NEW))
         return VERDICT_TOO_FEW;
     row->noise = noise_of(comparison, row);
     if (fabs(growth) <= row->noise)

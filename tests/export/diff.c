@@ -148,6 +148,16 @@ Test(diff, rows_with_few_instances_are_not_judged)
     assert_fails(run("itt-top diff --fail-above 10 --metric p99 a.json b.json"), 1, "too few");
 }
 
+Test(diff, a_task_that_runs_once_is_judged_over_enough_runs)
+{
+    save("old/0.json", exactly("t", 1, 1000));
+    save("new/0.json", exactly("t", 1, 2000));
+    run_ok("for i in {1..8}; do cp old/{0,$i}.json; cp new/{0,$i}.json; done");
+    compare(1, "--fail-above 10 old new");
+    run_ok("cp old/{0,9}.json; cp new/{0,9}.json");
+    compare(3, "--fail-above 10 old new");
+}
+
 Test(diff, nothing_comparable_is_a_failure)
 {
     save("a.json", exactly("one", 20, 1000));

@@ -108,6 +108,14 @@ Test(windows, one_after_another_in_a_recording)
     assert_is(length(consume("read_trace", "itt-top report -f trace -n 3 r.db"), "events"), 6);
 }
 
+Test(windows, a_long_pause_in_a_recording_is_one_window)
+{
+    make_recording();
+    query("r.db", "UPDATE moment SET time_ns = time_ns * 2 WHERE id > 3");
+    cr_assert_str_eq(counts_in(run_ok("timeout 20 itt-top report -f json --follow -d 10ms r.db")),
+                     "1 2 3 4 5");
+}
+
 Test(windows, record_keeps_its_range_for_reports_and_diff)
 {
     make_recording();
