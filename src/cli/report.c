@@ -6,6 +6,7 @@
 
 /* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
 enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22, DEMO_SECONDS = 3 };
+enum { LITTLE_BYTES = 1 << 20 };
 
 struct reporter {
     const struct options *options;
@@ -158,6 +159,9 @@ int command_report(const struct options *options)
     struct reporter reporter = {
         .options = options, .format = format, .path = output_expand(options->output)};
     session_init(&reporter.session);
+    /* It may run for months beside a service, and never looks back. */
+    if (format->cumulative)
+        reporter.session.history_budget = reporter.session.span_budget = LITTLE_BYTES;
     reporter.report = (struct report){.session = &reporter.session,
                                       .scope.filter = &options->filter,
                                       .sort = options->sort,

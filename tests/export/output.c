@@ -82,9 +82,9 @@ Test(output, a_closed_pipe_ends_a_stream)
 {
     target_start("itt-top exec script '9999999* begin d work, end d, sleep 1'");
     for (size_t i = 0; i < COUNT_OF(format_names); i++)
-        assert_fails(
-            run("timeout 20 itt-top report -f %s --follow -d 10ms | head -c 1", format_names[i]), 1,
-            "Broken pipe");
+        assert_fails(run("timeout -s KILL 20 itt-top report -f %s --follow -d 10ms | head -c 1",
+                         format_names[i]),
+                     1, "Broken pipe");
 }
 
 Test(output, the_command_does_not_write_into_the_report)

@@ -112,8 +112,9 @@ Test(windows, a_long_pause_in_a_recording_is_one_window)
 {
     make_recording();
     query("r.db", "UPDATE moment SET time_ns = time_ns * 2 WHERE id > 3");
-    cr_assert_str_eq(counts_in(run_ok("timeout 20 itt-top report -f json --follow -d 10ms r.db")),
-                     "1 2 3 4 5");
+    cr_assert_str_eq(
+        counts_in(run_ok("timeout -s KILL 20 itt-top report -f json --follow -d 10ms r.db")),
+        "1 2 3 4 5");
 }
 
 Test(windows, record_keeps_its_range_for_reports_and_diff)
