@@ -47,7 +47,7 @@ const char *query(const char *file, const char *sql)
 {
     require_program("sqlite3");
     const char *const out =
-        run_ok("sqlite3 -init /dev/null -cmd '.timeout -s KILL 20000' %s \"%s\"", file, sql);
+        run_ok("sqlite3 -init /dev/null -cmd '.timeout 20000' %s \"%s\"", file, sql);
     return text("%.*s", (int)strlen(out) - 1, out);
 }
 

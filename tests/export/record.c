@@ -72,7 +72,7 @@ Test(record, a_long_query_costs_no_interval)
     struct target *const recorder = target_start("itt-top record -d 10ms -o r.db");
     await_fresh_moment("r.db");
     struct target *const reader =
-        target_start("sqlite3 -init /dev/null -cmd '.timeout -s KILL 20000' r.db");
+        target_start("sqlite3 -bail -init /dev/null -cmd '.timeout 20000' r.db");
     fputs("BEGIN; SELECT count(*) FROM moment;\n", reader->in);
     fflush(reader->in);
     target_read_line(reader);
