@@ -81,7 +81,8 @@ itt_top_SOURCES = \
 	src/cli/diff.c src/cli/doctor.c src/cli/doctor.h src/cli/install.c src/cli/install.h \
 	src/cli/launch.c src/cli/launch.h src/cli/list.c src/cli/main.c src/cli/options.c \
 	src/cli/options.h src/cli/output.c src/cli/output.h src/cli/programs.c src/cli/record.c \
-	src/cli/report.c src/cli/source.c src/cli/source.h src/cli/watch.c src/tui/activity.c \
+	src/cli/report.c \
+	src/cli/report.h src/cli/source.c src/cli/source.h src/cli/watch.c src/tui/activity.c \
 	src/tui/activity.h src/tui/counters.c src/tui/detail.c src/tui/dialog.c src/tui/domains.c \
 	src/tui/flame.c src/tui/frame.c src/tui/hot.c src/tui/input.c src/tui/keys.c \
 	src/tui/keys.h src/tui/list.c src/tui/list.h src/tui/menus.c src/tui/open.c \
@@ -164,7 +165,7 @@ tests_export_suite_SOURCES = \
 tests_export_suite_CPPFLAGS = $(test_cppflags)
 tests_export_suite_LDADD = $(test_libs)
 EXTRA_DIST += \
-	src/cli/report.h tests/consumers/read_csv.py tests/consumers/read_flamegraph.py \
+	tests/consumers/read_csv.py tests/consumers/read_flamegraph.py \
 	tests/consumers/read_json.py tests/consumers/read_prometheus.py \
 	tests/consumers/read_trace.py tests/consumers/spoil.py tests/fixtures/v1.db \
 	tests/fixtures/v1.json

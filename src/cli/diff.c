@@ -58,7 +58,7 @@ static const char *take_row(const struct loader *loader, json_t *row, struct map
                                  .domain = text_intern(domain, SIZE_MAX),
                                  .name = text_intern(name, SIZE_MAX),
                                  .clock = whole(row, "clock"),
-                                 .kind = kind_named(kind),
+                                 .kind = (uint16_t)kind_named(kind),
                                  .linked = json_is_true(json_object_get(row, "linked"))};
     /* A later release may know more kinds. */
     const bool is_known =

@@ -1,6 +1,6 @@
 /*
- * The plain task_begin and task_end: a path that this thread has taken before, with no ids.
- * No lock, no atomic read-modify-write, no call. Anything else goes to tasks.c, untouched.
+ * The plain task_begin and task_end: a path that this thread has taken before, with no parent id.
+ * No lock, no atomic read-modify-write, no system call. Anything else goes to tasks.c, untouched.
  */
 #include "collector/call.h"
 #include "collector/ids.h"
@@ -19,7 +19,7 @@ static ALWAYS_INLINE void open_frame(struct stack *stack, struct frame *frame)
 }
 
 static ALWAYS_INLINE bool begin_another(const struct self *self, const struct name *domain,
-                                        const struct name *name)
+                                        const struct name *name, uint64_t id)
 {
     const bool counting = self->fast_epoch == seg_own(live->counting_epoch);
     if (unlikely(!counting && self->fast_epoch != seg_own(live->epoch)))
@@ -42,9 +42,11 @@ static ALWAYS_INLINE bool begin_another(const struct self *self, const struct na
     frame->context = node;
     frame->domain = domain;
     frame->repeat_name = name;
-    frame->repeat_parent = top->context;
-    frame->id = 0;
+    frame->repeat_parent = id ? NULL : top->context;
+    frame->id = id;
     frame->flags = 0;
+    if (id)
+        ids_remember(id, node);
     open_frame(&thread->stack, frame);
     return true;
 }
@@ -64,6 +66,22 @@ static ALWAYS_INLINE bool begin_again(const struct self *self, const struct name
     return true;
 }
 
+/* Also takes what the plain case gave up on. The first id of all must make the cache, in tasks.c.
+ */
+static __attribute__((noinline)) void begin_with_id(const __itt_domain *domain, __itt_id id,
+                                                    __itt_id parent, __itt_string_handle *name)
+{
+    struct self *const self = self_static();
+    if (id_is_null(&parent) && domain && name && !self->busy && seg_own(live->ids)) {
+        self_set_busy(self, true);
+        const bool done = begin_another(self, NAME_IN(domain), NAME_IN(name), id_hash(&id));
+        self_set_busy(self, false);
+        if (likely(done))
+            return;
+    }
+    call_task_begin(domain, id, parent, name);
+}
+
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
@@ -71,12 +89,12 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
     if (likely(id_is_null(&id) && id_is_null(&parent) && domain && name && !self->busy)) {
         self_set_busy(self, true);
         const bool done = begin_again(self, NAME_IN(domain), NAME_IN(name)) ||
-                          begin_another(self, NAME_IN(domain), NAME_IN(name));
+                          begin_another(self, NAME_IN(domain), NAME_IN(name), 0);
         self_set_busy(self, false);
         if (likely(done))
             return;
     }
-    call_task_begin(domain, id, parent, name);
+    begin_with_id(domain, id, parent, name);
 }
 
 /*

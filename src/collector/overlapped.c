@@ -33,7 +33,9 @@ static struct node *node_for(struct thread *thread, const struct begin *begin, u
     const struct node_key key = {
         .domain = begin->domain,
         .name = begin->name,
-        .link = tree_link(&tree_root, ids_find(id_hash(begin->parent))),
+        .link = id_is_null(begin->parent)
+                    ? NULL
+                    : tree_link(&tree_root, stack_find_parent(&thread->stack, begin->parent)),
         .clock = clock,
         .kind = begin->key.kind,
     };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "collector/ids.h"
 #include "collector/process.h"
 #include "collector/thread.h"
 
@@ -75,6 +76,16 @@ const struct node *stack_context(const struct stack *stack, uint32_t clock)
         if (frame->node && frame->node->key.clock == clock)
             return unless_drifted(stack, frame, frame->node);
     return &tree_root;
+}
+
+const struct node *stack_find_parent(const struct stack *stack, const __itt_id *id)
+{
+    const uint64_t hash = id_hash(id);
+    const struct node *found = ids_find(hash);
+    for (const struct frame *frame = stack->top; hash && !found && frame > stack->frames; frame--)
+        if (frame->id == hash)
+            found = frame->node;
+    return found;
 }
 
 void stack_push(struct stack *stack, struct node *node, const struct name *domain, uint64_t id,

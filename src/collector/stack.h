@@ -45,6 +45,9 @@ bool stack_make_room(struct stack *stack, enum warning *cause);
 /* The node under which a task on `clock` would nest: tasks nest only among those of their clock. */
 const struct node *stack_context(const struct stack *stack, uint32_t clock);
 
+/* The node of the task that an id names: from the cache, or else one that is open here; or null. */
+const struct node *stack_find_parent(const struct stack *stack, const __itt_id *id);
+
 /* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
 void stack_push(struct stack *stack, struct node *node, const struct name *domain, uint64_t id,
                 struct stamp start);

@@ -34,8 +34,9 @@ static void begin_on(const struct call *call, const struct begin *begin, struct 
     const struct node_key key = {
         .domain = domain,
         .name = begin->function ? name_of_function(begin->function) : name_of_string(begin->name),
-        .link =
-            id_is_null(begin->parent) ? NULL : tree_link(parent, ids_find(id_hash(begin->parent))),
+        .link = id_is_null(begin->parent)
+                    ? NULL
+                    : tree_link(parent, stack_find_parent(&thread->stack, begin->parent)),
         .clock = start.clock,
     };
     struct node *const node = tree_node(&thread->tree, parent, &key);

@@ -98,7 +98,7 @@ static double percentile_of(const struct observation *run, double share)
 static double chance_of(const struct observation *run, const struct column *metric, bool upwards)
 {
     const double share = share_of(metric);
-    if (share) {
+    if (share > 0) {
         /* How many instances fall below a percentile is binomial, whatever their distribution. */
         const double shift = STANDARD_ERRORS * sqrt(share * (1 - share) / run->count);
         return fabs(percentile_of(run, upwards ? share + shift : share - shift) - run->value);
@@ -130,7 +130,7 @@ static double noise_of(const struct comparison *comparison, const struct compare
         metric->estimated_in_windows ? 0 : typical_chance(row, SIDE_NEW, metric, !grew);
     const double chance = hypot(typical_chance(row, SIDE_OLD, metric, grew), of_new);
     /* Either side's percentile may be off, in opposite directions. */
-    const double rounding = share_of(metric) ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
+    const double rounding = share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
     return fmax(summarize(row, SIDE_OLD, value_of).range, chance + rounding);
 }
 
@@ -140,7 +140,7 @@ static bool has_enough(const struct comparison *comparison, const struct compare
 {
     const double share = share_of(comparison->metric);
     return row->count[side] * (double)row->runs[side].count >= comparison->min_count &&
-           (!share || row->count[side] >= round(LEAST_BEYOND_PERCENTILE / (1 - share)));
+           (share == 0 || row->count[side] >= round(LEAST_BEYOND_PERCENTILE / (1 - share)));
 }
 
 static enum verdict judge(const struct comparison *comparison, struct compared *row)

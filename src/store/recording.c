@@ -79,7 +79,7 @@ static void read_paths(struct recording *recording)
         const struct path_key key = {
             .parent = sqlite3_column_int64(row, 1) ? field_path(recording, row, 1) : NULL,
             .link = sqlite3_column_int64(row, 2) ? field_path(recording, row, 2) : NULL,
-            .kind = kind_named(field_text(row, 3)),
+            .kind = (uint16_t)kind_named(field_text(row, 3)),
             .domain = field_name(row, 4),
             .name = field_name(row, 5),
             .clock = (uint32_t)field_integer(row, 6, 0, UINT32_MAX)};

@@ -126,6 +126,10 @@ BOTH(tasks, a_parent_outlasts_its_childrens_ids_and_chains_stay_bounded)
     json_t *process = RUN("begin d job 1; @1 20000* begin d part 1# 1, end d; end d");
     assert_is(count_of(process, "job/part"), 20000);
 
+    process =
+        RUN("begin d job 1; @1 50000* begin d other 1#, end d; open d late 2 1; close d 2; end d");
+    assert_is(count_of(process, "job/late"), 1);
+
     process = RUN("2000* begin d a 1 2, end d, begin d b 2 1, end d");
     assert_is(accounted_for(process), 4000);
     assert_between(length(process, "tasks"), 2, 20);
