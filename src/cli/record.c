@@ -32,8 +32,7 @@ static int run(struct source *source, struct recorder *recorder, const char *pat
     if (status)
         return status;
 
-    /* What came before --duration began is no part of it. A launched command has no before. */
-    if (source_is_ranged(source) || (options->duration_ns > 0 && !source->is_launch)) {
+    if (source_is_ranged(source)) {
         if (output_status(range_start(source)))
             return EXIT_FAILURE;
         recorder_set_baseline(recorder);

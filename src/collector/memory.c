@@ -83,6 +83,8 @@ static void add_shared_chunk(struct chunk *chunk)
 static bool grow_shared(struct arena *arena, size_t wanted)
 {
     const struct chunk *const last = seg_own(arena->newest);
+    if (!last)
+        return false;
     const size_t offset = last->offset + last->size;
     const size_t room = live->capacity_bytes - offset;
     const size_t usual = next_chunk_size(arena, wanted);

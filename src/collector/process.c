@@ -44,6 +44,10 @@ static void finish_segment(void)
 
 static void start_segment(void)
 {
+    /* A call that a fork interrupted may have left a node of the parent's here, or found no memory.
+     */
+    live->ids = NULL;
+    live->shared.exhausted = false;
     if (!file_create(last_publisher)) {
         live->failed = true;
         return;
@@ -156,18 +160,19 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
+    const int saved_errno = errno;
     memset(live, 0, sizeof *live);
 
-    /* A signal handler forked inside a call, which will go on writing where the segment was. */
-    if (self_is_busy()) {
-        for (const struct chunk *chunk = mappings; chunk; chunk = chunk->older) {
-            void *const blank = mmap(chunk->base, chunk->size, PROT_READ | PROT_WRITE,
-                                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
-            if (chunk->offset == 0 && blank != MAP_FAILED)
-                live->header = blank;
-        }
+    /* If a signal handler forked inside a call, that call goes on writing where the segment was. */
+    for (const struct chunk *chunk = mappings; chunk; chunk = chunk->older) {
+        void *const blank =
+            mmap(chunk->base, chunk->size, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+        if (chunk->offset == 0 && blank != MAP_FAILED)
+            live->header = blank;
     }
     mappings = NULL;
+    errno = saved_errno;
 
     if (fork_holds_lock) {
         fork_holds_lock = false;

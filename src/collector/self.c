@@ -66,9 +66,3 @@ struct self *self_guarded(void)
     /* Rather than drop a call, go unguarded. A recursion finds a free guard further in. */
     return self_address();
 }
-
-bool self_is_busy(void)
-{
-    const struct self *const me = self_get();
-    return !me || me->busy;
-}

@@ -33,7 +33,6 @@ void self_setup(void);
 
 /* Null if this thread is in the middle of its first access. */
 struct self *self_guarded(void);
-bool self_is_busy(void);
 
 /* Call after any change to what it depends on. */
 static inline void self_update_fast_epoch(struct self *self)

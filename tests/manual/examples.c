@@ -98,7 +98,7 @@ Test(examples, the_deadlock_shows_who_waits_in_what)
     terminal_await("teller +S .* ledger");
     terminal_await("auditor +S .* accounts");
     terminal_press("7");
-    terminal_await("[0-9]s teller +ledger");
+    terminal_await("[0-9]s +teller +ledger");
     terminal_press("q");
     terminal_await("still running");
     terminal_press("Enter");

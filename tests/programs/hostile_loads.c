@@ -10,6 +10,18 @@ static void names(void)
     named_tasks(count);
 }
 
+static void paths(void)
+{
+    for (long i = 0; i < count * count; i++) {
+        char outer[32], inner[32];
+        snprintf(outer, sizeof outer, "outer %ld", i / count);
+        snprintf(inner, sizeof inner, "inner %ld", i % count);
+        begin(outer);
+        task(inner);
+        end();
+    }
+}
+
 static void domains(void)
 {
     for (long i = 0; i < count; i++) {
@@ -191,6 +203,7 @@ static void full_speed(void)
 }
 
 const struct scenario load_scenarios[] = {{"names", names},
+                                          {"paths", paths},
                                           {"domains", domains},
                                           {"long_name", long_name},
                                           {"recursion", recursion},

@@ -140,11 +140,13 @@ static sigjmp_buf escape;
 static void work_under_alarms(void (*handler)(int))
 {
     static const struct itimerval often = {{0, 50}, {0, 50}};
+    __itt_counter counter = __itt_counter_create("rounds", "hostile");
     sigaction(SIGALRM, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_RESTART}, NULL);
     if (!sigsetjmp(escape, 1))
         setitimer(ITIMER_REAL, &often, NULL);
     while (alarms < count) {
         task("work");
+        __itt_counter_inc(counter);
         overlapped_begin("flight", 1);
         overlapped_end(1);
         if (is_child)
@@ -172,7 +174,7 @@ static void fork_from_handler(int unused)
     static volatile sig_atomic_t skipped;
     (void)unused;
     /* Forking takes longer than the timer, so the next alarm is always at the same place. */
-    if (is_child || ++skipped % 4)
+    if (is_child || alarms >= count || ++skipped % 4)
         return;
     const pid_t child = fork();
     is_child = child == 0;

@@ -18,7 +18,9 @@ Test(reentry, signal_handlers)
 Test(reentry, a_fork_in_a_signal_handler)
 {
     skip_under_sanitizers();
-    run_hostile("", "signal_fork 200");
+    /* Several short runs, since it is early on that the collector allocates. */
+    for (int attempt = 0; attempt < 10; attempt++)
+        run_hostile("", "signal_fork 40");
 }
 
 Test(reentry, a_jump_out_of_a_signal_handler_hangs_no_other_thread)
