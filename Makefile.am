@@ -205,7 +205,7 @@ tests_stress_suite_LDADD = $(test_libs)
 target_cppflags = $(AM_CPPFLAGS) -I$(srcdir)/tests
 hostile_sources = \
 	tests/programs/hostile.c tests/programs/hostile.h tests/programs/hostile_loads.c \
-	tests/programs/hostile_upsets.c
+	tests/programs/hostile_upsets.c tests/programs/hostile_exits.c
 check_PROGRAMS += tests/programs/hostile tests/programs/plugin-host tests/programs/plugin.so
 
 tests_programs_hostile_SOURCES = $(hostile_sources)

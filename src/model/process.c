@@ -5,6 +5,7 @@
 
 /* Threads that have lost their row, but whose spans are still drawn. */
 enum { MOST_FOLDED_THREADS = 256 };
+enum { MOST_NOTES = 8 };
 
 struct process *process_new(const struct identity *identity)
 {
@@ -20,7 +21,9 @@ static void free_cells(struct thread *thread)
     MAP_EACH (struct cell, cell, &thread->cells) {
         stats_free(&cell->life);
         stats_free(&cell->window);
-        free(cell->note);
+        VEC_EACH (note, &cell->notes)
+            free(note->text);
+        vec_free(&cell->notes);
     }
     map_free(&thread->cells);
     thread->last_cell = NULL;
@@ -106,14 +109,15 @@ const struct snapshot *process_at(const struct process *process, int64_t time_ns
     return low ? &process->history.items[low - 1].snapshot : NULL;
 }
 
-static void offer_note(struct cell *cell, const char *note, uint64_t note_ns, int64_t time_ns)
+static void offer_note(struct cell *cell, struct slow_note note)
 {
-    if (!note || (cell->note && note_ns < cell->note_ns))
+    if (!note.text || (cell->notes.count && note.duration_ns < vec_last(&cell->notes)->duration_ns))
         return;
-    free(cell->note);
-    cell->note = xstrdup(note);
-    cell->note_ns = note_ns;
-    cell->note_time_ns = time_ns;
+    if (cell->notes.count == MOST_NOTES) {
+        free(cell->notes.items[0].text);
+        vec_remove(&cell->notes, 0, 1);
+    }
+    vec_push(&cell->notes, note)->text = xstrdup(note.text);
 }
 
 static void add_cells(struct thread *into, const struct thread *thread)
@@ -123,7 +127,8 @@ static void add_cells(struct thread *into, const struct thread *thread)
         stats_add(&sum->life, &cell->life);
         stats_add(&sum->window, &cell->window);
         sum->warnings |= cell->warnings;
-        offer_note(sum, cell->note, cell->note_ns, cell->note_time_ns);
+        VEC_EACH (note, &cell->notes)
+            offer_note(sum, *note);
     }
 }
 
@@ -190,7 +195,8 @@ void process_apply(struct process *process, const struct sample *sample)
         stats_prefetch(&cell_ahead(cell)->life);
         stats_add(&cell->life, &stats);
         cell->warnings |= change->warnings;
-        offer_note(cell, change->note, change->note_ns, sample->snapshot.time_ns);
+        offer_note(cell,
+                   (struct slow_note){change->note, change->note_ns, sample->snapshot.time_ns});
         interval_pack(interval, thread->state.id, change->path, &stats);
     }
     interval_seal(interval);

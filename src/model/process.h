@@ -8,15 +8,21 @@
 /* As the start of a window: before anything. */
 #define WHOLE_LIFE INT64_MIN
 
+/* The metadata of an instance that was the slowest with any, as of a moment. */
+struct slow_note {
+    char *text;
+    uint64_t duration_ns;
+    int64_t time_ns;
+};
+
 /* One path on one thread. */
 struct cell {
     const struct path *path;
     struct stats life;
     struct stats window; /* over the process's `window` */
     uint32_t warnings;
-    char *note; /* the metadata of the slowest instance that had any */
-    uint64_t note_ns;
-    int64_t note_time_ns;
+    VEC(struct slow_note)
+    notes; /* each slower than the last, so that earlier moments have theirs */
 };
 
 struct thread {

@@ -20,15 +20,18 @@ static void add_marks(struct sample *sample, const struct process *process, int6
 {
     MAP_EACH (const struct thread, thread, &process->threads) {
         MAP_EACH (const struct cell, cell, &thread->cells) {
-            const bool has_note = cell->note && cell->note_time_ns > after_ns &&
-                                  cell->note_time_ns <= sample->snapshot.time_ns;
-            if (!has_note && !(is_last && cell->warnings))
-                continue;
-            struct change *const change =
-                sample_add_change(sample, thread->state.id, cell->path, &(struct stats){0});
-            change->warnings = cell->warnings;
-            change->note = has_note ? xstrdup(cell->note) : NULL;
-            change->note_ns = cell->note_ns;
+            const struct stats nothing = {0};
+            if (is_last && cell->warnings)
+                sample_add_change(sample, thread->state.id, cell->path, &nothing)->warnings =
+                    cell->warnings;
+            VEC_EACH (note, &cell->notes) {
+                if (!window_has((struct window){after_ns, sample->snapshot.time_ns}, note->time_ns))
+                    continue;
+                struct change *const change =
+                    sample_add_change(sample, thread->state.id, cell->path, &nothing);
+                change->note = xstrdup(note->text);
+                change->note_ns = note->duration_ns;
+            }
         }
     }
 }

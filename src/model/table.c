@@ -96,8 +96,9 @@ static void add_share(void *context, const struct share *share)
         if (share->stats->count || builder->table->whole_life)
             stats_add(&row->ended, share->stats);
         row->warnings |= warnings_of_cell(cell);
-        if (cell->note && window_has(builder->session->window, cell->note_time_ns))
-            offer_note(row, cell->note, cell->note_ns);
+        VEC_EACH (note, &cell->notes)
+            if (window_has(builder->session->window, note->time_ns))
+                offer_note(row, note->text, note->duration_ns);
     }
 }
 

@@ -80,18 +80,20 @@ pthread_t start_thread(void *(*function)(void *), void *argument)
     return thread;
 }
 
-static const struct scenario *find(const struct scenario *scenario, const char *name)
+static const struct scenario *find(const char *name)
 {
-    while (scenario->name && strcmp(scenario->name, name) != 0)
-        scenario++;
-    return scenario->name ? scenario : NULL;
+    const struct scenario *const lists[] = {load_scenarios, upset_scenarios, exit_scenarios};
+    for (size_t i = 0; i < sizeof lists / sizeof(struct scenario *); i++)
+        for (const struct scenario *scenario = lists[i]; scenario->name; scenario++)
+            if (strcmp(scenario->name, name) == 0)
+                return scenario;
+    return NULL;
 }
 
 int main(int argc, char **argv)
 {
     check(argc > 1, "naming a scenario");
-    const struct scenario *const load = find(load_scenarios, argv[1]);
-    const struct scenario *const scenario = load ? load : find(upset_scenarios, argv[1]);
+    const struct scenario *const scenario = find(argv[1]);
     check(scenario != NULL, "finding the scenario");
 
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;

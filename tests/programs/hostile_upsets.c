@@ -47,11 +47,11 @@ static void drop_privileges(void)
 /* Needs a limit on locked memory, which root does not have. */
 static void lock_memory(void)
 {
-    enum { LIMIT = 8 << 20, WANTED = 6 << 20 };
+    enum { LIMIT = 16 << 20, WANTED = 10 << 20 };
     task("first");
     check(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){LIMIT, LIMIT}) == 0, "setrlimit");
     check(geteuid() != 0 || setuid(NOBODY) == 0, "setuid");
-    check(mlockall(MCL_FUTURE) == 0, "mlockall");
+    check(mlockall(MCL_CURRENT | MCL_FUTURE) == 0, "mlockall");
     named_tasks(20000);
     check(mmap(NULL, WANTED, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED,
           "locking my own memory");
@@ -212,45 +212,6 @@ static void signal_jump(void)
     pthread_join(start_thread(use_every_stripe, NULL), NULL);
 }
 
-static pthread_key_t late_key;
-
-static void destroy_again_and_again(void *value)
-{
-    task("destructor");
-    pthread_setspecific(late_key, value);
-}
-
-static void *set_late_key(void *calls_first)
-{
-    if (calls_first)
-        task("body");
-    pthread_setspecific(late_key, &late_key);
-    return NULL;
-}
-
-static void at_exit(void)
-{
-    task("exit handler");
-}
-
-static void destructors(void)
-{
-    pthread_key_create(&late_key, destroy_again_and_again);
-    for (long i = 0; i < count; i++) {
-        const pthread_t first = start_thread(set_late_key, &count);
-        pthread_join(start_thread(set_late_key, NULL), NULL);
-        pthread_join(first, NULL);
-    }
-    atexit(at_exit);
-}
-
-/* Runs after the collector's own destructor. */
-__attribute__((destructor)) static void at_unload(void)
-{
-    if (late_key)
-        task("unload handler");
-}
-
 static void *begin_while_cancelled(void *unused)
 {
     pthread_cancel(pthread_self());
@@ -313,7 +274,6 @@ const struct scenario upset_scenarios[] = {{"close_descriptors", close_descripto
                                            {"signals", signals},
                                            {"signal_fork", signal_fork},
                                            {"signal_jump", signal_jump},
-                                           {"destructors", destructors},
                                            {"cancellation", cancellation},
                                            {"nulls", nulls},
                                            {0}};

@@ -9,7 +9,10 @@ Test(limits, memory)
         target_start("env ITT_TOP_MEMORY=2M itt-top exec hostile names 30000 wait");
     const long begun = strtol(target_read_line(target), NULL, 10);
     json_t *const process = only_process(report("-p %d", target->pid));
-    assert_between(segment_kib(), 256, 2048);
+    const long used_kib = segment_kib() + private_kib(target->pid);
+    struct target *const idle = target_start("itt-top exec hostile names 1 wait");
+    target_read_line(idle);
+    assert_between(used_kib - private_kib(idle->pid), 512, 2048 + 256);
     assert_is(accounted_for(process), begun);
     assert_is(number(process, "dropped"), 0);
     cr_assert_gt(count_of(process, "(other)"), 20000);

@@ -53,6 +53,14 @@ Test(reentry, thread_destructors_and_exit_handlers)
     cr_assert_str_eq(run_ok("ls $ITT_TOP_DIR"), "");
 }
 
+Test(reentry, a_slot_waits_for_a_thread_that_lingers_in_a_destructor)
+{
+    json_t *const process = only_process(report("-- hostile linger 200"));
+    assert_is(count_of(process, "lingering"), 1);
+    assert_is(count_of(process, "body"), 201);
+    assert_is(length(process, "warnings"), 0);
+}
+
 Test(reentry, no_call_is_a_cancellation_point)
 {
     skip_under_sanitizers();

@@ -107,6 +107,19 @@ Test(untrusted, a_module_path_may_lead_anywhere)
                    " module+0x");
 }
 
+/* Opening a device can act on it. A FIFO shows an open, by letting its writer go on. */
+Test(untrusted, a_module_that_is_no_regular_file_is_not_even_opened)
+{
+    run("cp $BUILD/tests/programs/script module; itt-top exec ./module 'begin_fn d own; kill'; rm "
+        "module; mkfifo module");
+    struct target *const writer = target_start("bash -c 'echo ready; : > module'");
+    const char *const is_blocked = text("grep -q '^State:.S' /proc/%d/status", writer->pid);
+    target_read_line(writer);
+    WAIT_UNTIL(run("%s", is_blocked).status == 0);
+    assert_has(run_ok("itt-top report --all"), " module+0x");
+    run_ok("%s", is_blocked);
+}
+
 Test(untrusted, random_corruption)
 {
     static const uint32_t nasty[] = {0,          1,          63,         64,        4096,
