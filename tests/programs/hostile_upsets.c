@@ -47,7 +47,7 @@ static void drop_privileges(void)
 /* Needs a limit on locked memory, which root does not have. */
 static void lock_memory(void)
 {
-    enum { LIMIT = 16 << 20, WANTED = 10 << 20 };
+    enum { LIMIT = 8 << 20, WANTED = 3 << 20 };
     task("first");
     check(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){LIMIT, LIMIT}) == 0, "setrlimit");
     check(geteuid() != 0 || setuid(NOBODY) == 0, "setuid");
