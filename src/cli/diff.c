@@ -84,7 +84,7 @@ static char *take_report(const struct loader *loader, json_t *report)
     const uint32_t version = whole(report, "version");
     if (json_unpack(report, "{ss so}", "format", &format, "tasks", &rows) != 0 || !version ||
         strcmp(format, "itt-top") != 0 || !json_is_array(rows))
-        return xstrdup("JSON, but not an itt-top report");
+        return xstrcopy("JSON, but not an itt-top report");
     if (version > 1)
         return xprintf(
             "report version %u is newer than this itt-top, which reads version 1; upgrade itt-top",
@@ -112,7 +112,7 @@ static char *take_json(const struct loader *loader, FILE *file)
     char next;
     /* Some editors put a byte order mark first. */
     if (fscanf(file, "\xef\xbb\xbf") == EOF)
-        return xstrdup(ferror(file) ? strerror(errno) : "an empty file");
+        return xstrcopy(ferror(file) ? strerror(errno) : "an empty file");
     do {
         json_error_t error;
         json_t *const report = json_loadf(file, JSON_DISABLE_EOF_CHECK, &error);
@@ -157,11 +157,11 @@ static char *take_file(const struct loader *loader, char *path)
         cause = take_recording(loader, &player);
     } else {
         FILE *const file = fopen(path, "re");
-        cause = file ? take_json(loader, file) : xstrdup(strerror(errno));
+        cause = file ? take_json(loader, file) : xstrcopy(strerror(errno));
         if (file)
             fclose(file);
     }
-    char *const problem = cause ? xprintf("%s: %s", path, cause) : xstrdup(player.problem);
+    char *const problem = cause ? xprintf("%s: %s", path, cause) : xstrcopy(player.problem);
     free(cause);
     player_close(&player);
     return problem;
@@ -216,11 +216,12 @@ int command_diff(const struct options *options)
         problem = write_comparison(options, &comparison);
 
     if (!problem && !comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_TOO_FEW))
-        problem = xstrdup("nothing to compare: the two sides have no row in common");
+        problem = xstrcopy("nothing to compare: the two sides have no row in common");
     if (!problem && options->fail_above >= 0 &&
         !comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_SAME))
-        problem = xstrdup("nothing to compare: every row has too few instances; run for longer, or "
-                          "lower --min-count");
+        problem =
+            xstrcopy("nothing to compare: every row has too few instances; run for longer, or "
+                     "lower --min-count");
     const bool regressed = comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_REGRESSED) > 0;
     comparison_free(&comparison);
     return problem ? output_status(problem) : regressed ? EXIT_REGRESSION : EXIT_SUCCESS;

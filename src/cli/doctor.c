@@ -308,7 +308,7 @@ static bool examine_setup(const struct options *options)
     watcher_open(&watcher, &(struct watch){.dir = options->dir});
     watcher_poll(&watcher, &(struct sink){tell_sample, sink_ignore_moment, &is_well});
     VEC_EACH (each, &watcher.problems)
-        is_well &= tell(verdict(xstrdup(*each), false));
+        is_well &= tell(verdict(xstrcopy(*each), false));
     if (watcher.other_users)
         is_well &= tell(verdict(xprintf("%zu segment%s of another user cannot be read; use sudo",
                                         watcher.other_users, plural(watcher.other_users)),

@@ -55,11 +55,11 @@ char *install_dir_problem(const char *dir)
     struct stat status;
     struct statvfs system;
     if (stat(dir, &status) != 0 || statvfs(dir, &system) != 0)
-        return xstrdup(strerror(errno));
+        return xstrcopy(strerror(errno));
     if (!S_ISDIR(status.st_mode))
-        return xstrdup(strerror(ENOTDIR));
+        return xstrcopy(strerror(ENOTDIR));
     if (access(dir, W_OK | X_OK) != 0)
-        return xstrdup(strerror(errno));
+        return xstrcopy(strerror(errno));
     if (system.f_blocks && system.f_bavail * system.f_frsize < LEAST_FREE_BYTES)
         return xprintf("no room, only %s free",
                        format_bytes(system.f_bavail * system.f_frsize).text);

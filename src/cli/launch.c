@@ -24,7 +24,7 @@ int launch_prepare(struct launch *launch, const struct options *options)
     if (!problem && ((launch->lock_fd = open(launch->lock_path,
                                              O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644)) < 0 ||
                      fchmod(launch->lock_fd, 0644) != 0 || flock(launch->lock_fd, LOCK_EX) != 0))
-        problem = xstrdup(strerror(errno));
+        problem = xstrcopy(strerror(errno));
     if (!problem)
         return 0;
     complain("cannot keep segments in %s: %s; choose another directory with --dir", options->dir,

@@ -15,11 +15,11 @@ static char *expansion(const char **at, const char *pattern)
     const char letter = *(*at)++;
     struct utsname system;
     if (letter == 'h' && uname(&system) == 0)
-        return xstrdup(system.nodename);
+        return xstrcopy(system.nodename);
     if (letter == 'p')
         return xprintf("%d", getpid());
     if (letter == '%')
-        return xstrdup("%");
+        return xstrcopy("%");
 
     const char *const end = letter == 'q' && **at == '{' ? strchr(*at, '}') : NULL;
     if (!end)
@@ -30,7 +30,7 @@ static char *expansion(const char **at, const char *pattern)
         usage_error("'%s' names the variable %s, which is not set", pattern, name);
     free(name);
     *at = end + 1;
-    return xstrdup(value);
+    return xstrcopy(value);
 }
 
 char *output_expand(const char *pattern)
@@ -81,7 +81,7 @@ char *output_open(struct output *output, const char *path, bool append)
 {
     struct stat status;
     const bool exists = path && stat(path, &status) == 0;
-    *output = (struct output){.path = xstrdup(path),
+    *output = (struct output){.path = xstrcopy(path),
                               .had_content = append && exists && status.st_size > 0};
 
     /* /dev/stdout may well lead to a regular file, which is not ours to replace. */

@@ -22,7 +22,7 @@ static bool is_executable(const char *path)
 char *doctor_find_program(const char *word)
 {
     if (strchr(word, '/') || access(word, F_OK) == 0)
-        return is_executable(word) ? xstrdup(word) : NULL;
+        return is_executable(word) ? xstrcopy(word) : NULL;
 
     for (const char *dir = getenv("PATH"); dir && *dir; dir += strspn(dir, ":")) {
         const size_t length = strcspn(dir, ":");
@@ -64,7 +64,7 @@ static FILE *start_ldd(const char *program, pid_t *pid)
         return NULL;
 
     char ldd[] = "ldd", no_options[] = "--";
-    char *const argv[] = {ldd, no_options, xstrdup(program), NULL};
+    char *const argv[] = {ldd, no_options, xstrcopy(program), NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
@@ -80,7 +80,7 @@ static FILE *start_ldd(const char *program, pid_t *pid)
 char *doctor_find_itt(const char *program)
 {
     if (doctor_file_has_itt(program))
-        return xstrdup(program);
+        return xstrcopy(program);
 
     pid_t pid = 0;
     FILE *const listing = start_ldd(program, &pid);
@@ -94,7 +94,7 @@ char *doctor_find_itt(const char *program)
             continue;
         address[-1] = '\0';
         if (doctor_file_has_itt(arrow + strlen(" => ")))
-            found = xstrdup(arrow + strlen(" => "));
+            found = xstrcopy(arrow + strlen(" => "));
     }
     free(line);
     if (listing)

@@ -24,9 +24,9 @@ static void list_problems(struct watching *watching)
 
     strings_free(problems);
     VEC_EACH (problem, &source->watcher.problems)
-        vec_push(problems, xstrdup(*problem));
+        vec_push(problems, xstrcopy(*problem));
     if (source->player.problem)
-        vec_push(problems, xstrdup(source->player.problem));
+        vec_push(problems, xstrcopy(source->player.problem));
     if (hidden && !source->options->pids.count)
         vec_push(problems,
                  xprintf("%zu segment%s of other users cannot be read; use sudo to see them",

@@ -58,7 +58,8 @@ static json_t *row_object(const struct compared *row)
 {
     const struct path_key *const key = &row->path->key;
     json_t *const names = json_array();
-    for (const struct path *path = row->path; path; path = path->key.parent)
+    json_array_append_new(names, json_string(key->name));
+    for (const struct path *path = key->parent; path; path = path->key.parent)
         json_array_insert_new(names, 0, json_string(path->key.name));
     return json_pack("{ss so ss ss so ss so so so so so so}", "kind", kind_name(key->kind), "clock",
                      key->clock ? json_integer(key->clock) : json_null(), "domain", key->domain,

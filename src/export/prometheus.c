@@ -122,8 +122,8 @@ static void add_process(struct report *report, const struct reported *reported,
         admit(report, 'p', MOST_PROGRAMS, "", "process", identity->name, "label", identity->label);
 
     add_tasks(report, reported, program, metrics);
-    add_value(&metrics->processes, xstrdup(program), is_alive);
-    add_value(&metrics->dropped, xstrdup(program), (double)snapshot->dropped);
+    add_value(&metrics->processes, xstrcopy(program), is_alive);
+    add_value(&metrics->dropped, xstrcopy(program), (double)snapshot->dropped);
     VEC_EACH (counter, &snapshot->counters)
         if (is_alive && scope_has_name(&reported->scope, counter->domain, counter->name))
             add_value(&metrics->counters,

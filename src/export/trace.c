@@ -130,7 +130,7 @@ static struct lane *lane_of(const struct writer *writer, const struct snapshot *
 static json_t *members_of(const struct span *span, bool is_open)
 {
     const struct path_key *const key = &span->path->key;
-    char *const category = xstrdup(key->domain);
+    char *const category = xstrcopy(key->domain);
     for (char *at = category; (at = strchr(at, ','));)
         *at = ';';
 
@@ -168,7 +168,7 @@ static void put_span(const struct writer *writer, int64_t first_tid, int64_t tid
 /* For each path's id, whether it matches the scope or has a path beneath it that does. */
 static bool *wanted_paths(const struct scope *scope)
 {
-    bool *const wanted = xcalloc(path_count() + 1, sizeof *wanted);
+    bool *const wanted = xzalloc(path_count() + 1, sizeof *wanted);
     for (uint32_t id = path_count(); id > 0; id--) {
         const struct path *const path = path_by_id(id);
         wanted[id] |= scope_has_path(scope, path);

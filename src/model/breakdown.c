@@ -84,7 +84,7 @@ void breakdown_stragglers(const struct session *session, const struct scope *sco
                           struct table *table)
 {
     const double noticeable = 1.2;
-    size_t *const far_ahead = xcalloc(table->rows.count + 1, sizeof *far_ahead);
+    size_t *const far_ahead = xzalloc(table->rows.count + 1, sizeof *far_ahead);
     process_means means = {0};
 
     compare_processes(session, scope, table, &means);
@@ -155,8 +155,8 @@ static void add_interval(const struct trend *trend, const struct process *proces
 double *breakdown_trends(const struct session *session, const struct scope *scope,
                          const struct table *table, size_t length)
 {
-    const struct trend trend = {scope, table, length, xcalloc(path_count() + 1, sizeof(size_t)),
-                                xcalloc(table->rows.count * length, sizeof(double))};
+    const struct trend trend = {scope, table, length, xzalloc(path_count() + 1, sizeof(size_t)),
+                                xzalloc(table->rows.count * length, sizeof(double))};
     const size_t last = session_nearest_moment(session, session->window.to_ns);
 
     for (size_t step = 0; step < length; step++) {

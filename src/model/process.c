@@ -9,7 +9,7 @@ enum { MOST_NOTES = 8 };
 
 struct process *process_new(const struct identity *identity)
 {
-    struct process *const process = xcalloc(1, sizeof *process);
+    struct process *const process = xzalloc(1, sizeof *process);
     identity_copy(&process->identity, identity);
     MAP_GET(struct thread, &process->threads, (uint32_t){EXITED_THREADS})->state =
         (struct thread_state){.cpu_ns = -1, .name = "exited threads"};
@@ -117,7 +117,7 @@ static void offer_note(struct cell *cell, struct slow_note note)
         free(cell->notes.items[0].text);
         vec_remove(&cell->notes, 0, 1);
     }
-    vec_push(&cell->notes, note)->text = xstrdup(note.text);
+    vec_push(&cell->notes, note)->text = xstrcopy(note.text);
 }
 
 static void add_cells(struct thread *into, const struct thread *thread)

@@ -29,7 +29,7 @@ static void add_marks(struct sample *sample, const struct process *process, int6
                     continue;
                 struct change *const change =
                     sample_add_change(sample, thread->state.id, cell->path, &nothing);
-                change->note = xstrdup(note->text);
+                change->note = xstrcopy(note->text);
                 change->note_ns = note->duration_ns;
             }
         }
@@ -49,7 +49,7 @@ static void add_track(struct sample *sample, const struct thread *thread, uint32
 
     for (; *next < track->spans.count && track->spans.items[*next].end_ns <= times.to_ns; ++*next) {
         struct span *const span = vec_push(&sample->spans, track->spans.items[*next]);
-        span->note = xstrdup(span->note);
+        span->note = xstrcopy(span->note);
         run.span_count++;
     }
     if (run.span_count)

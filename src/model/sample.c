@@ -97,14 +97,14 @@ const struct thread_state *snapshot_thread(const struct snapshot *snapshot, uint
 void identity_copy(struct identity *copy, const struct identity *identity)
 {
     *copy = *identity;
-    copy->host = xstrdup(identity->host);
-    copy->name = xstrdup(identity->name);
-    copy->label = xstrdup(identity->label);
-    copy->domains = xstrdup(identity->domains);
-    copy->bad_settings = xstrdup(identity->bad_settings);
+    copy->host = xstrcopy(identity->host);
+    copy->name = xstrcopy(identity->name);
+    copy->label = xstrcopy(identity->label);
+    copy->domains = xstrcopy(identity->domains);
+    copy->bad_settings = xstrcopy(identity->bad_settings);
     copy->argv = (strings){0};
     VEC_EACH (argument, &identity->argv)
-        vec_push(&copy->argv, xstrdup(*argument));
+        vec_push(&copy->argv, xstrcopy(*argument));
 }
 
 void identity_free(struct identity *identity)

@@ -202,7 +202,7 @@ void table_build(struct table *table, const struct session *session, const struc
         .whole_life = session->window.from_ns == WHOLE_LIFE,
     };
     struct builder builder = {table, session, scope,
-                              xcalloc(path_count() + 1, sizeof(struct row *))};
+                              xzalloc(path_count() + 1, sizeof(struct row *))};
     scope_visit(session, scope, add_share, &builder);
     if (options->search_spans && !table->whole_life)
         search_spans(&builder);

@@ -155,7 +155,7 @@ void timeline_build(struct timeline *timeline, const struct session *session,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width)
 {
     *timeline = (struct timeline){begin_ns, cell_ns, width, .scope = *scope};
-    struct builder builder = {timeline, session, .wanted = xcalloc(path_count() + 1, 1)};
+    struct builder builder = {timeline, session, .wanted = xzalloc(path_count() + 1, 1)};
 
     /* Marks point at these, so they must not move. */
     size_t open_count = 0;

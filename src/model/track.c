@@ -13,7 +13,7 @@ void track_add(struct track *track, const struct span *spans, size_t count)
     vec_append(&track->spans, spans, count);
     for (size_t i = 0; i < count; i++) {
         if (spans[i].note) {
-            track->spans.items[first + i].note = xstrdup(spans[i].note);
+            track->spans.items[first + i].note = xstrcopy(spans[i].note);
             track->note_bytes += note_size(spans[i].note);
         }
     }

@@ -51,7 +51,7 @@ static void add_buckets(const struct clock_line *line, struct node *node, const 
     for (unsigned left = copy->has_block; left; left &= left - 1) {
         const unsigned block = (unsigned)__builtin_ctz(left);
         if (!node->buckets[block])
-            node->buckets[block] = xcalloc(SEG_BLOCK_BUCKETS, sizeof(uint64_t));
+            node->buckets[block] = xzalloc(SEG_BLOCK_BUCKETS, sizeof(uint64_t));
 
         uint64_t *const known = node->buckets[block];
         for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++) {

@@ -41,16 +41,16 @@ static char *check_and_map(struct mapping *mapping)
     const ssize_t length = pread(mapping->fd, &identity, sizeof identity, 0);
 
     if (length < 0 || fstat(mapping->fd, &status) != 0)
-        return xstrdup(strerror(errno));
+        return xstrcopy(strerror(errno));
     if ((size_t)length < offsetof(struct seg_identity, clock) ||
         memcmp(identity.magic, SEG_MAGIC, sizeof SEG_MAGIC) != 0)
-        return xstrdup("not an itt-top segment");
+        return xstrcopy("not an itt-top segment");
     if (identity.version != SEG_VERSION)
         return xprintf("layout version %u, and this itt-top reads version %d; use the itt-top that "
                        "came with the process's collector",
                        identity.version, SEG_VERSION);
     if ((size_t)status.st_size < sizeof(struct seg_header))
-        return xstrdup("damaged: it was truncated");
+        return xstrcopy("damaged: it was truncated");
 
     mapping->size = MIN((size_t)status.st_size, SEG_MAX_BYTES);
     void *const base = mmap(NULL, mapping->size, PROT_READ, MAP_SHARED, mapping->fd, 0);

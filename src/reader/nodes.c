@@ -14,7 +14,7 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     memcpy(&function, text_bytes, sizeof function);
     function.build_id_length = MIN(function.build_id_length, SEG_BUILD_ID_BYTES);
 
-    char *const module = xcalloc(length - sizeof function + 1, 1);
+    char *const module = xzalloc(length - sizeof function + 1, 1);
     memcpy(module, text_bytes + sizeof function, length - sizeof function);
     char *const name =
         symbols_name(&function, module, segment->lineage.alive ? segment->lineage.pid : 0);

@@ -118,7 +118,7 @@ strings procfs_mapped_files(pid_t pid)
         const char *const path = strchr(line, '/');
         if (path && !map_find(&seen, path, strlen(path))) {
             map_get(&seen, path, strlen(path), 0);
-            vec_push(&files, xstrdup(path));
+            vec_push(&files, xstrcopy(path));
         }
     }
     map_free(&seen);

@@ -64,7 +64,7 @@ static void describe(struct segment *segment, const struct seg_identity *shared)
 
 struct segment *segment_open(int fd, char **problem)
 {
-    struct segment *const segment = xcalloc(1, sizeof *segment);
+    struct segment *const segment = xzalloc(1, sizeof *segment);
     if ((*problem = mapping_open(&segment->mapping, fd))) {
         free(segment);
         return NULL;

@@ -111,7 +111,7 @@ static char *demangle(const char *symbol)
     if (!setjmp(name.too_long) && !rust_demangle_callback(symbol, 0, take_piece, &name)) {
         name.length = 0;
         if (!cplus_demangle_v3_callback(symbol, DMGL_ANSI, take_piece, &name))
-            return xstrdup(symbol);
+            return xstrcopy(symbol);
     }
     return xprintf("%.*s", (int)name.length, name.text);
 }
@@ -150,7 +150,7 @@ char *symbols_name(const struct seg_function *function, const char *module, pid_
 
     char *name = pid ? name_in_file(xprintf("/proc/%d/root%s", pid, module), function) : NULL;
     if (!name)
-        name = name_in_file(xstrdup(module), function);
+        name = name_in_file(xstrcopy(module), function);
     if (!name && function->build_id_length)
         name = name_in_file(debug_file_of(function), function);
 

@@ -30,7 +30,7 @@ struct file {
 void watcher_open(struct watcher *watcher, const struct watch *watch)
 {
     *watcher = (struct watcher){.watch = *watch};
-    vec_push(&watcher->dirs, xstrdup(watch->dir));
+    vec_push(&watcher->dirs, xstrcopy(watch->dir));
 }
 
 static void add_problem(struct watcher *watcher, const char *path, const char *problem)
@@ -48,9 +48,10 @@ static void attach(struct watcher *watcher, struct file *file, int dir_fd, const
     else if (errno == EACCES)
         file->forbidden = true;
     else if (errno == ELOOP || errno == EMEDIUMTYPE)
-        problem = xstrdup(errno == ELOOP ? "a symbolic link, not a segment" : "not a regular file");
+        problem =
+            xstrcopy(errno == ELOOP ? "a symbolic link, not a segment" : "not a regular file");
     else if (errno != ENOENT)
-        problem = xstrdup(strerror(errno));
+        problem = xstrcopy(strerror(errno));
 
     if (problem && !watcher->watch.launcher)
         add_problem(watcher, file->path, problem);

@@ -78,7 +78,7 @@ strings argv_decode(const char *text)
     strings argv = {0};
     json_t *const array = json_loads(text, 0, NULL);
     for (size_t i = 0; json_is_string(json_array_get(array, i)); i++)
-        vec_push(&argv, xstrdup(json_string_value(json_array_get(array, i))));
+        vec_push(&argv, xstrcopy(json_string_value(json_array_get(array, i))));
     json_decref(array);
     return argv;
 }

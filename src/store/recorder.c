@@ -53,11 +53,13 @@ struct value {
     {                                 \
         SQLITE_TEXT, .text = (string) \
     }
-#define INSERT(recorder, table, ...) insert(recorder, table, (const struct value[]){__VA_ARGS__})
+#define INSERT(recorder, table, ...)                             \
+    insert(recorder, table, (const struct value[]){__VA_ARGS__}, \
+           (int)LENGTH(((const struct value[]){__VA_ARGS__})))
 #define OF_SAMPLE(seq) INTEGER(recorder->sample), INTEGER(seq)
 
 static void insert(struct recorder *recorder, enum recording_table table,
-                   const struct value *values)
+                   const struct value *values, int count)
 {
     if (sqlite3_get_autocommit(recorder->db))
         run(recorder, "BEGIN");
@@ -65,7 +67,7 @@ static void insert(struct recorder *recorder, enum recording_table table,
         return;
 
     sqlite3_stmt *const statement = recorder->inserts[table];
-    for (int i = 0; i < schema_tables[table].column_count; i++) {
+    for (int i = 0; i < count; i++) {
         if (values[i].type == SQLITE_INTEGER)
             sqlite3_bind_int64(statement, i + 1, values[i].integer);
         else if (values[i].type == SQLITE_FLOAT)
@@ -234,10 +236,10 @@ static char *claim_file(const char *path, bool replace)
 {
     struct stat status;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return xstrdup("not a regular file");
+        return xstrcopy("not a regular file");
     const int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | (replace ? O_TRUNC : O_EXCL), 0666);
     if (fd < 0)
-        return xstrdup(errno == EEXIST ? "it exists; --force replaces it" : strerror(errno));
+        return xstrcopy(errno == EEXIST ? "it exists; --force replaces it" : strerror(errno));
     close(fd);
     return NULL;
 }
@@ -248,7 +250,7 @@ struct recorder *recorder_create(const char *path, bool replace, char **problem)
         return NULL;
 
     /* The rollback journal keeps a recording one file, which can be copied as it is. */
-    struct recorder *const recorder = xcalloc(1, sizeof *recorder);
+    struct recorder *const recorder = xzalloc(1, sizeof *recorder);
     check(recorder, schema_open(path, &recorder->db));
     sqlite3_busy_timeout(recorder->db, BUSY_WAIT_MS);
     /* It only appends, so a cache is of little use. Spilling would wait on every reader. */

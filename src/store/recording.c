@@ -129,7 +129,7 @@ static void read_moments(struct recording *recording)
     }
     if (!recording->moments.count && !recording->problem)
         recording->problem =
-            xstrdup("the recording is empty: it was stopped before its first interval");
+            xstrcopy("the recording is empty: it was stopped before its first interval");
 }
 
 static int read_pragma(struct recording *recording, const char *sql)
@@ -178,7 +178,7 @@ static void check_version(struct recording *recording)
     if (recording->problem)
         return;
     if (application != RECORDING_APPLICATION_ID)
-        recording->problem = xstrdup("a SQLite database, but not an itt-top recording");
+        recording->problem = xstrcopy("a SQLite database, but not an itt-top recording");
     else if (version > RECORDING_VERSION)
         recording->problem =
             xprintf("recording format %d is newer than this itt-top, which reads up "
@@ -226,21 +226,21 @@ static char *why_not_a_database(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return xstrdup(strerror(errno));
+        return xstrcopy(strerror(errno));
     if (S_ISDIR(status.st_mode))
-        return xstrdup("a directory, not a recording; name the files in it");
+        return xstrcopy("a directory, not a recording; name the files in it");
     if (!S_ISREG(status.st_mode))
-        return xstrdup("a pipe or a device; a recording must be a regular file");
+        return xstrcopy("a pipe or a device; a recording must be a regular file");
     if (starts_with(path, "\x1f\x8b", 2))
-        return xstrdup("a compressed file; unpack it with gunzip first");
+        return xstrcopy("a compressed file; unpack it with gunzip first");
     if (starts_with(path, "{", 1))
-        return xstrdup("JSON, not a recording; only 'itt-top diff' reads JSON reports");
-    return xstrdup(status.st_size ? "not an itt-top recording" : "an empty file, not a recording");
+        return xstrcopy("JSON, not a recording; only 'itt-top diff' reads JSON reports");
+    return xstrcopy(status.st_size ? "not an itt-top recording" : "an empty file, not a recording");
 }
 
 void recording_open(struct recording *recording, const char *path)
 {
-    *recording = (struct recording){.path = xstrdup(path)};
+    *recording = (struct recording){.path = xstrcopy(path)};
     if (!recording_has_magic(path)) {
         recording->problem = why_not_a_database(path);
         return;

@@ -66,8 +66,8 @@ char *schema_error(sqlite3 *db)
     if (code == SQLITE_IOERR && !cause)
         sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
     if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
-        return xstrdup(strerror(cause));
-    return xstrdup(sqlite3_errmsg(db));
+        return xstrcopy(strerror(cause));
+    return xstrcopy(sqlite3_errmsg(db));
 }
 
 int schema_open(const char *path, sqlite3 **db)

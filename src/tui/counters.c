@@ -37,9 +37,9 @@ static struct cell_text cell_exact(const struct counter *counter)
 }
 
 FIELD_GETTER(get_name, struct line, line,
-             cell_of_text(xstrdup(line->counter->name), theme_name_text(line->counter->name)))
+             cell_of_text(xstrcopy(line->counter->name), theme_name_text(line->counter->name)))
 FIELD_GETTER(get_domain, struct line, line,
-             cell_of_text(xstrdup(line->counter->domain), theme(ROLE_DIM)))
+             cell_of_text(xstrcopy(line->counter->domain), theme(ROLE_DIM)))
 FIELD_GETTER(get_process, struct line, line, cell_of_text(view_process_tag(line->process, true), 0))
 FIELD_GETTER(get_value, struct line, line, cell_exact(line->counter))
 FIELD_GETTER(get_least, struct line, line, cell_real(line->least))
@@ -51,7 +51,7 @@ static void plot(const struct view *view, const struct line *line, struct rect r
                  double scale[2])
 {
     const size_t last = session_nearest_moment(view->session, view->session->window.to_ns);
-    double *const values = xcalloc((size_t)MAX(rect.width, 0), sizeof *values);
+    double *const values = xzalloc((size_t)MAX(rect.width, 0), sizeof *values);
 
     /* A short history is drawn wider, rather than in a corner. */
     const int stretch = (int)CLAMP((size_t)MAX(rect.width, 0) / (last + 1), 1U, 4U);

@@ -38,7 +38,7 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
     const int step = MIN(MAX(rect.width / decades, 1), 18);
     const int width = MIN(step * decades, rect.width);
 
-    double *const heights = xcalloc((size_t)width, sizeof *heights);
+    double *const heights = xzalloc((size_t)width, sizeof *heights);
     double top = 0;
     VEC_EACH (bucket, &stats->histogram) {
         const int x = (int)((log10((double)MAX(bucket_ns(bucket), 1)) - first) * step);
@@ -85,8 +85,8 @@ static void put_split(struct pen *pen, const struct view *view, const struct row
         all_ns += part->total_ns;
 
     VEC_EACH (part, &split) {
-        char *const name =
-            by_process ? view_process_tag(part->process, false) : xstrdup(part->thread->state.name);
+        char *const name = by_process ? view_process_tag(part->process, false)
+                                      : xstrcopy(part->thread->state.name);
         const bool fits = drawn_width(name) + 7 <= pen_room(pen) || part == split.items;
         if (fits) {
             pen_fit(pen, theme(ROLE_DIM), name, 5);
@@ -151,7 +151,7 @@ static void draw_remarks(const struct view *view, struct rect rect, const struct
         free(title);
     }
     if (name_was_cut)
-        line += put_paragraph(rect, line, 0, xstrdup(row->path->title));
+        line += put_paragraph(rect, line, 0, xstrcopy(row->path->title));
     if (row->note) {
         char *const note =
             xprintf("slowest, %s: %s", format_duration(row->note_ns).text, row->note);
@@ -166,7 +166,7 @@ char *detail_subtitle(const struct path *path)
     char *const ancestors = path_join(path->key.parent, glyphs->crumb, true);
     const bool repeats_name = path->key.domain == path->key.name;
     char *const domain =
-        repeats_name ? xstrdup("") : xprintf("%s[%s]", *ancestors ? " " : "", path->key.domain);
+        repeats_name ? xstrcopy("") : xprintf("%s[%s]", *ancestors ? " " : "", path->key.domain);
     char *const subtitle = xprintf("%s%s%s%s", ancestors, domain,
                                    tag.text[0] && (*ancestors || *domain) ? " " : "", tag.text);
     free(domain);

@@ -23,7 +23,7 @@ void dialog_open(struct view *view, const char *title,
 
 void dialog_add(struct view *view, const char *term, char *text)
 {
-    vec_push(&view->dialog.entries, (struct entry){.term = xstrdup(term)})->text = text;
+    vec_push(&view->dialog.entries, (struct entry){.term = xstrcopy(term)})->text = text;
 }
 
 /* Draws the entries that fall in the rectangle. Returns how many lines they have in all. */

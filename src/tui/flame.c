@@ -10,7 +10,7 @@ struct bar {
 };
 typedef VEC(struct bar) bars;
 
-FIELD_GETTER(get_name, struct bar, bar, cell_of_text(xstrdup(bar->row->path->title), 0))
+FIELD_GETTER(get_name, struct bar, bar, cell_of_text(xstrcopy(bar->row->path->title), 0))
 
 static double work_ns(const struct row *first)
 {

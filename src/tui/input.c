@@ -17,7 +17,7 @@ static bool act_on_screen(struct view *view, enum request request)
 static void search(struct view *view, int step)
 {
     if (!view->search[0])
-        view_say(view, xstrdup("Nothing to search for: / starts a search."));
+        view_say(view, xstrcopy("Nothing to search for: / starts a search."));
     else if (!list_search(view, step))
         view_say(view, xprintf("No match for \"%s\".", view->search));
 }

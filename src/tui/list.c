@@ -67,7 +67,7 @@ void list_arrange(struct view *view, const char *usual)
         const struct cell_text cell =
             field ? field->get(view, field, item->data) : (struct cell_text){0};
         vec_push(&kept,
-                 (struct sortable){*item, field && field->is_text ? xstrdup(text_of(&cell)) : NULL,
+                 (struct sortable){*item, field && field->is_text ? xstrcopy(text_of(&cell)) : NULL,
                                    cell.value, kept.count, cursor->inverted ? -1 : 1});
         free(cell.text);
     }

@@ -7,34 +7,34 @@
 void menu_help(struct view *view)
 {
     dialog_open(view, "Help", NULL);
-    dialog_add(view, NULL, xstrdup("Keys"));
+    dialog_add(view, NULL, xstrcopy("Keys"));
     for (const struct binding *binding = bindings; binding < bindings + binding_count; binding++)
         if (binding->label)
-            dialog_add(view, binding->label, xstrdup(binding->help));
+            dialog_add(view, binding->label, xstrcopy(binding->help));
     dialog_add(view, "Mouse",
-               xstrdup("Select; click again to enter; click a title to sort; scroll"));
+               xstrcopy("Select; click again to enter; click a title to sort; scroll"));
 
     if (!screens[view->place.screen]->draw) {
         dialog_add(view, NULL, xprintf("Columns of %s", screens[view->place.screen]->name));
         VEC_EACH (field, &view->list.fields)
             if (field->title[0])
-                dialog_add(view, field->title, xstrdup(field->help));
+                dialog_add(view, field->title, xstrcopy(field->help));
     }
-    dialog_add(view, NULL, xstrdup("On the timeline"));
+    dialog_add(view, NULL, xstrcopy("On the timeline"));
     dialog_add(view,
                format_word("%s%s%s", glyphs->shades[0], glyphs->shades[1], glyphs->shades[2]).text,
-               xstrdup("Tasks too short to draw; grey where there were too many to hold"));
+               xstrcopy("Tasks too short to draw; grey where there were too many to hold"));
     dialog_add(view, glyphs->missing,
-               xstrdup("Spans are no longer held here, so it may not have been idle"));
-    dialog_add(view, glyphs->bar_open, xstrdup("Still open"));
-    dialog_add(view, glyphs->instant, xstrdup("A marker, or an event that did not end"));
+               xstrcopy("Spans are no longer held here, so it may not have been idle"));
+    dialog_add(view, glyphs->bar_open, xstrcopy("Still open"));
+    dialog_add(view, glyphs->instant, xstrcopy("A marker, or an event that did not end"));
 }
 
 void menu_warnings(struct view *view)
 {
     dialog_open(view, "Warnings", NULL);
     VEC_EACH (problem, &view->feed->problems)
-        dialog_add(view, "unreadable", xstrdup(*problem));
+        dialog_add(view, "unreadable", xstrcopy(*problem));
 
     VEC_EACH (process, &view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(view, *process);
@@ -60,7 +60,7 @@ void menu_warnings(struct view *view)
         notices_free(&list);
     }
     if (!view->dialog.entries.count)
-        dialog_add(view, NULL, xstrdup("No warnings."));
+        dialog_add(view, NULL, xstrcopy("No warnings."));
 }
 
 static void sort_chosen(struct view *view, size_t index)
@@ -77,7 +77,7 @@ void menu_sort(struct view *view)
 {
     const char *const current = view_cursor(view)->sort;
     if (screens[view->place.screen]->draw || !current) {
-        view_say(view, xstrdup("This screen has no columns to sort by."));
+        view_say(view, xstrcopy("This screen has no columns to sort by."));
         return;
     }
     dialog_open(view, "Sort by", sort_chosen);
@@ -86,7 +86,7 @@ void menu_sort(struct view *view)
             continue;
         if (strcmp(field->title, current) == 0)
             view->dialog.selected = (int)view->dialog.entries.count;
-        dialog_add(view, field->title, xstrdup(field->help));
+        dialog_add(view, field->title, xstrcopy(field->help));
     }
 }
 
@@ -114,7 +114,7 @@ static void range_chosen(struct view *view, size_t index)
     view->saving.whole_history = index == 1;
     dialog_open(view, "Export as", format_chosen);
     VEC_EACH (format, &view->feed->formats)
-        dialog_add(view, format->name, xstrdup(format->help));
+        dialog_add(view, format->name, xstrcopy(format->help));
 }
 
 void menu_export(struct view *view)
@@ -126,8 +126,8 @@ void menu_export(struct view *view)
             view->saving.sort = &columns[i];
 
     dialog_open(view, "Export", range_chosen);
-    dialog_add(view, "screen", xstrdup("the window that is on screen, narrowed as it is"));
-    dialog_add(view, "history", xstrdup("everything that is held"));
+    dialog_add(view, "screen", xstrcopy("the window that is on screen, narrowed as it is"));
+    dialog_add(view, "history", xstrcopy("everything that is held"));
 }
 
 static void quit_chosen(struct view *view, size_t index)
@@ -143,6 +143,6 @@ void menu_quit(struct view *view)
         return;
     }
     dialog_open(view, "The command is still running", quit_chosen);
-    dialog_add(view, "stop", xstrdup("stop it, with SIGTERM, and quit"));
-    dialog_add(view, "leave", xstrdup("leave it running, and quit"));
+    dialog_add(view, "stop", xstrcopy("stop it, with SIGTERM, and quit"));
+    dialog_add(view, "leave", xstrcopy("leave it running, and quit"));
 }

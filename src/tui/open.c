@@ -21,11 +21,11 @@ static struct cell_text age_cell(const struct line *line)
 
 FIELD_GETTER(get_age, struct line, line, age_cell(line))
 FIELD_GETTER(get_thread, struct line, line,
-             cell_of_text(xstrdup(thread_of(line)->name),
+             cell_of_text(xstrcopy(thread_of(line)->name),
                           line->task->stopped ? theme(ROLE_DIM) : 0))
 FIELD_GETTER(get_process, struct line, line, cell_of_text(view_process_tag(line->process, true), 0))
 FIELD_GETTER(get_domain, struct line, line,
-             cell_of_text(xstrdup(line->task->path->key.domain), theme(ROLE_DIM)))
+             cell_of_text(xstrcopy(line->task->path->key.domain), theme(ROLE_DIM)))
 FIELD_GETTER(get_task, struct line, line,
              cell_of_text(path_join(line->task->path, glyphs->crumb, true), 0))
 

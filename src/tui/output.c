@@ -6,7 +6,7 @@
 
 enum { TAIL_BYTES = 256 << 10 };
 
-FIELD_GETTER(get_line, char, line, cell_of_text(xstrdup(line), 0))
+FIELD_GETTER(get_line, char, line, cell_of_text(xstrcopy(line), 0))
 
 static void draw_line(const struct view *view, const void *data, struct pen *pen)
 {
@@ -34,7 +34,7 @@ static void build(struct view *view)
     const int fd = open(view->feed->log_path, O_RDONLY | O_CLOEXEC);
     const off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
     const off_t start = MAX(size - TAIL_BYTES, 0);
-    char *const text = view->list.storage = xcalloc(TAIL_BYTES + 1, 1);
+    char *const text = view->list.storage = xzalloc(TAIL_BYTES + 1, 1);
     const ssize_t length = fd < 0 ? 0 : pread(fd, text, TAIL_BYTES, start);
     if (fd >= 0)
         close(fd);

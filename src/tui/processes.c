@@ -18,20 +18,20 @@ static attr_t style_of(const struct line *line)
 /* Defines a field of text that the line for all leaves empty. */
 #define TEXT_GETTER(name, ...)            \
     FIELD_GETTER(name, struct line, line, \
-                 cell_of_text(line->sum.process ? __VA_ARGS__ : xstrdup(""), style_of(line)))
+                 cell_of_text(line->sum.process ? __VA_ARGS__ : xstrcopy(""), style_of(line)))
 #define IDENTITY (&line->sum.process->identity)
 
 FIELD_GETTER(get_name, struct line, line,
-             cell_of_text(xstrdup(line->sum.process ? IDENTITY->name : "all"), style_of(line)))
+             cell_of_text(xstrcopy(line->sum.process ? IDENTITY->name : "all"), style_of(line)))
 TEXT_GETTER(get_pid, IDENTITY->folded_count
                          ? xprintf("%s%s", glyphs->times, format_count(IDENTITY->folded_count).text)
                          : xprintf("%d", IDENTITY->pid))
 TEXT_GETTER(get_ppid, xprintf("%d", IDENTITY->ppid))
-TEXT_GETTER(get_label, xstrdup(IDENTITY->label))
-TEXT_GETTER(get_host, xstrdup(IDENTITY->host))
-TEXT_GETTER(get_state, xstrdup(process_state_name(line->sum.snapshot->state)))
+TEXT_GETTER(get_label, xstrcopy(IDENTITY->label))
+TEXT_GETTER(get_host, xstrcopy(IDENTITY->host))
+TEXT_GETTER(get_state, xstrcopy(process_state_name(line->sum.snapshot->state)))
 TEXT_GETTER(get_time,
-            xstrdup(format_uptime(line->sum.snapshot->until_ns - IDENTITY->begin_ns).text))
+            xstrcopy(format_uptime(line->sum.snapshot->until_ns - IDENTITY->begin_ns).text))
 TEXT_GETTER(get_command, identity_command(IDENTITY))
 FIELD_GETTER(get_threads, struct line, line,
              cell_number((double)line->threads, format_count(line->threads)))
@@ -99,7 +99,7 @@ static void build(struct view *view)
     const struct session *const session = view->session;
     const struct scope scope = {.filter = view->place.scope.filter};
     struct line *const all = view->list.storage =
-        xcalloc(session->processes.count + 1, sizeof *all);
+        xzalloc(session->processes.count + 1, sizeof *all);
     activities threads = activity_of_threads(session, &scope);
     size_t next_thread = 0;
 

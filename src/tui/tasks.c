@@ -8,7 +8,7 @@ static int trend_length(void)
     return COLS >= VERY_WIDE_SCREEN ? 24 : COLS >= WIDE_SCREEN ? 10 : 5;
 }
 
-FIELD_GETTER(get_name, struct row, row, cell_of_text(xstrdup(row->path->title), 0))
+FIELD_GETTER(get_name, struct row, row, cell_of_text(xstrcopy(row->path->title), 0))
 FIELD_GETTER(get_figure, struct row, row,
              cell_number(column_sort_value(field->column, &view->table, row),
                          column_format(field->column, &view->table, row)))

@@ -13,10 +13,10 @@ static struct word state_of(const struct thread_state *thread)
 }
 
 FIELD_GETTER(get_tid, struct activity, line,
-             cell_of_text(line->thread->id ? xprintf("%d", line->thread->tid) : xstrdup("-"),
+             cell_of_text(line->thread->id ? xprintf("%d", line->thread->tid) : xstrcopy("-"),
                           theme(ROLE_DIM)))
 FIELD_GETTER(get_name, struct activity, line,
-             cell_of_text(xstrdup(line->thread->name), style_of(line)))
+             cell_of_text(xstrcopy(line->thread->name), style_of(line)))
 FIELD_GETTER(get_process, struct activity, line,
              cell_of_text(view_process_tag(line->process, true), style_of(line)))
 FIELD_GETTER(get_state, struct activity, line,

@@ -326,7 +326,7 @@ static bool act(struct view *view, enum request request)
     case REQUEST_NEXT_MATCH:
     case REQUEST_PREVIOUS_MATCH:
         if (!hunt_span(view, request == REQUEST_NEXT_MATCH ? 1 : -1))
-            view_say(view, xstrdup("No such span is held in that direction."));
+            view_say(view, xstrcopy("No such span is held in that direction."));
         return true;
     default:
         return act_on_time(view, request);

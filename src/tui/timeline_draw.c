@@ -169,7 +169,7 @@ void timeline_draw(struct view *view, struct rect rect)
     const int lines = MAX(rect.height - TIMELINE_RULER_LINES, 1);
     const bool has_blanks = is_spaced(view);
     const struct lane *const current = timeline_lane_at(layout, state->cursor_row);
-    struct pixel *const pixels = xcalloc((size_t)layout->width, sizeof *pixels);
+    struct pixel *const pixels = xzalloc((size_t)layout->width, sizeof *pixels);
 
     /* All of the cursor's lane, if it fits. */
     if (current)
@@ -213,7 +213,7 @@ void timeline_draw(struct view *view, struct rect rect)
 struct pixel timeline_cursor_pixel(const struct view *view)
 {
     const struct timeline_state *const state = &view->timeline;
-    struct pixel *const pixels = xcalloc((size_t)state->layout.width + 1, sizeof *pixels);
+    struct pixel *const pixels = xzalloc((size_t)state->layout.width + 1, sizeof *pixels);
     timeline_paint(&state->layout, state->cursor_row, pixels);
     const struct pixel pixel = pixels[CLAMP(state->cursor_x, 0, state->layout.width)];
     free(pixels);
@@ -270,7 +270,7 @@ void timeline_detail(struct view *view, struct rect rect)
                           format_count(pixel.gap->count).text,
                           format_duration((uint64_t)MAX(pixel.gap->end_ns - pixel.gap->begin_ns, 0))
                               .text)
-                : xstrdup("Nothing here. Arrows move the cursor; n and N go from span to span.");
+                : xstrcopy("Nothing here. Arrows move the cursor; n and N go from span to span.");
         draw_wrapped(detail_title(rect, title, ""), theme(ROLE_DIM), text, 0);
         free(text);
         free(title);
@@ -281,7 +281,7 @@ void timeline_detail(struct view *view, struct rect rect)
     char *const description = describe_span(view, lane, pixel.mark);
     char *const text =
         pixel.type == PIXEL_BAR || (pixel.count == 1 && !pixel.gap)
-            ? xstrdup(description)
+            ? xstrcopy(description)
             : xprintf("%s%s in this cell; the longest %s", pixel.gap ? glyphs->at_least : "",
                       format_count(pixel.count).text, description);
     rect = detail_title(rect, span->path->title, subtitle);

@@ -15,7 +15,7 @@ static void *or_exit(void *memory)
     return memory;
 }
 
-void *xcalloc(size_t count, size_t size)
+void *xzalloc(size_t count, size_t size)
 {
     return or_exit(calloc(count ? count : 1, size));
 }
@@ -31,7 +31,7 @@ void *xcopy(const void *memory, size_t size)
     return size ? memcpy(copy, memory, size) : copy;
 }
 
-char *xstrdup(const char *text)
+char *xstrcopy(const char *text)
 {
     return text ? or_exit(strdup(text)) : NULL;
 }

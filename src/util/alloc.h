@@ -9,11 +9,11 @@
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define PRINTF(format_index, first) __attribute__((format(printf, format_index, first)))
 
-void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xzalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xresize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 void *xcopy(const void *memory, size_t size) __attribute__((returns_nonnull));
 /* Gives null for null. */
-char *xstrdup(const char *text);
+char *xstrcopy(const char *text);
 char *xprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 
 /* Writes "itt-top: " and the message, made printable, to standard error. */

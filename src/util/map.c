@@ -30,7 +30,7 @@ void *map_get(struct map *map, const void *key, size_t key_size, size_t value_si
     if (found)
         return found;
 
-    struct map_item *const item = xcalloc(1, sizeof *item + value_size + key_size + 1);
+    struct map_item *const item = xzalloc(1, sizeof *item + value_size + key_size + 1);
     const void *const kept = memcpy((char *)item->value + value_size, key, key_size);
     HASH_ADD_KEYPTR(hh, map->items, kept, (unsigned)key_size, item);
     return item->value;

@@ -94,7 +94,7 @@ static void drop_middle(char **text, int width, const char *ellipsis)
 char *text_shorten(const char *text, int width, const char *ellipsis)
 {
     enum { MOST_STEPS = 24 };
-    char *name = xstrdup(text);
+    char *name = xstrcopy(text);
     const bool is_code = strstr(text, "::") != NULL;
 
     for (int step = 0; is_code && step < MOST_STEPS && text_width(name) > width; step++)
@@ -114,7 +114,7 @@ char *text_shorten(const char *text, int width, const char *ellipsis)
 
 char *text_elide(const char *text, int width, const char *ellipsis)
 {
-    char *fitted = xstrdup(text);
+    char *fitted = xstrcopy(text);
     if (text_width(fitted) > width)
         drop_middle(&fitted, width, ellipsis);
     return fitted;

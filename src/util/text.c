@@ -119,7 +119,7 @@ char *text_shell_quote(const char *word)
     static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
                                 "0123456789_-+.,/:=@%";
     if (*word && !word[strspn(word, plain)])
-        return xstrdup(word);
+        return xstrcopy(word);
 
     bytes out = {0};
     vec_push(&out, '\'');

@@ -9,10 +9,10 @@
 
 /* Stops at a zero byte. A byte that is not UTF-8 becomes \xNN, so different names stay different.
  */
-char *text_repair(const char *bytes, size_t length);
+char *text_repair(const char *text, size_t length);
 
 /* The one repaired copy of the text, so that names compare by address. Lasts until text_forget. */
-const char *text_intern(const char *bytes, size_t length);
+const char *text_intern(const char *text, size_t length);
 void text_forget(void);
 
 /* Spells out whatever could move the cursor or reorder a line, as \n, \x1b or \u202e. */

@@ -8,7 +8,7 @@
 using namespace dnnl;
 
 int main()
-{
+try {
     constexpr long n = 128, layers = 3000;
     const engine cpu(engine::kind::cpu, 0);
     stream queue(cpu);
@@ -38,4 +38,7 @@ int main()
     }
     std::sort(times_ns.begin(), times_ns.end());
     std::printf("%ld\n", times_ns[layers / 2]);
+} catch (const std::exception &problem) {
+    std::puts(problem.what());
+    return 1;
 }

@@ -45,6 +45,7 @@ static __itt_counter early_counter;
 #define ID(n) __itt_id_make(NULL, NUMBER(n))
 #define NAME(n) (WORD(n) ? __itt_string_handle_create(WORD(n)) : NULL)
 #define CLOCK(n) clocks[NUMBER(n) % CLOCKS]
+#define ALL_BUT_LAST(n) (WORD(n) ? (int)strlen(WORD(n)) - 1 : 0)
 #define IS(name) (strcmp(WORD(0), name) == 0)
 
 static __attribute__((noinline)) int a_static_function(void)
@@ -206,9 +207,9 @@ static bool do_control(const struct call *call)
     else if (IS("detach"))
         __itt_detach();
     else if (IS("event")) /* NAME, of which the last letter is left out */
-        __itt_event_start(__itt_event_create(WORD(1), (int)strlen(WORD(1)) - 1));
+        __itt_event_start(__itt_event_create(WORD(1), ALL_BUT_LAST(1)));
     else if (IS("event_end"))
-        __itt_event_end(__itt_event_create(WORD(1), (int)strlen(WORD(1)) - 1));
+        __itt_event_end(__itt_event_create(WORD(1), ALL_BUT_LAST(1)));
     else if (IS("inc_early"))
         __itt_counter_inc(early_counter);
     else
