@@ -10,6 +10,9 @@ static const char *client(const char *name, const char *needs)
     return path;
 }
 
+/* Intel's static part leaks its handles when it is unloaded. */
+#define PLUGIN_HOST "env ASAN_OPTIONS=detect_leaks=0 plugin-host"
+
 static const char *python(void)
 {
     skip_under_sanitizers();
@@ -89,9 +92,9 @@ Test(clients, python_at_shutdown)
 Test(clients, static_parts_of_several_versions_share_one_tree)
 {
     require(HAVE_INTEL, INTEL_NEEDS);
-    json_t *const process = only_process(
-        report("-- env OMP_NUM_THREADS=1 plugin-host $BUILD/tests/programs/plugin-intel.so %s %s",
-               client("tbb.so", "libtbb-dev"), client("onednn.so", "libdnnl-dev")));
+    json_t *const process = only_process(report(
+        "-- env OMP_NUM_THREADS=1 " PLUGIN_HOST " $BUILD/tests/programs/plugin-intel.so %s %s",
+        client("tbb.so", "libtbb-dev"), client("onednn.so", "libdnnl-dev")));
     assert_is(count_of(process, "host/plugin"), 1);
     assert_is(count_of(process, "host/tbb_parallel_for"), 1);
     assert_is(count_of(process, "host/matmul"), 10);
@@ -100,7 +103,7 @@ Test(clients, static_parts_of_several_versions_share_one_tree)
 static void check_plugins(const char *plugin)
 {
     run_ok("for i in $(seq 50); do cp $BUILD/tests/programs/%s p$i.so; done", plugin);
-    json_t *const process = only_process(report("-- plugin-host ./p*.so"));
+    json_t *const process = only_process(report("-- " PLUGIN_HOST " ./p*.so"));
     assert_is(count_of(process, "host/plugin"), 50);
     assert_is(count_of(process, "host/plugin/plugin_work"), 50);
 
