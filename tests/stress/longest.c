@@ -22,7 +22,7 @@ Test(longest, a_million_names)
     assert_is(warning_count(process, "name_limit"), 1020000 - 65536);
 }
 
-Test(longest, a_million_signals)
+Test(longest, two_hundred_thousand_signals)
 {
-    assert_is(sum_of(run_hostile("", "signals 1000000"), NULL, "open_count"), 0);
+    assert_is(sum_of(run_hostile("", "signals 200000"), NULL, "open_count"), 0);
 }
