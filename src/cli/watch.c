@@ -8,7 +8,7 @@
 #include "store/recorder.h"
 #include "tui/tui.h"
 
-enum { WATCHED_SPANS = 1 << 16, EARLY_POLL_NS = 200 * NS_PER_MS, EARLY_POLLS = 3 };
+enum { WATCHED_SPANS = 1 << 15, EARLY_POLL_NS = 200 * NS_PER_MS, EARLY_POLLS = 3 };
 
 struct watching {
     struct feed feed; /* first: the viewer's pointer is ours */

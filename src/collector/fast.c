@@ -21,23 +21,14 @@ static ALWAYS_INLINE void open_frame(struct stack *stack, struct frame *frame)
 static ALWAYS_INLINE bool begin_another(const struct self *self, const struct name *domain,
                                         const struct name *name, uint64_t id)
 {
-    const bool counting = self->fast_epoch == seg_own(live->counting_epoch);
-    if (unlikely(!counting && self->fast_epoch != seg_own(live->epoch)))
-        return false;
-
     struct thread *const thread = self->thread;
     struct frame *const top = thread->stack.top, *const frame = top + 1;
     if (unlikely(top == thread->stack.last))
         return false;
 
-    struct node *const node =
-        counting ? tree_find(&thread->tree, top->context, domain, name, 0) : NULL;
-    if (unlikely(!node)) {
-        if (!domain || (counting && !domain->hidden))
-            return false;
-        stack_push_uncounted(&thread->stack, domain);
-        return true;
-    }
+    struct node *const node = tree_find(&thread->tree, top->context, domain, name, 0);
+    if (unlikely(!node))
+        return false;
     frame->node = node;
     frame->context = node;
     frame->domain = domain;
@@ -55,8 +46,6 @@ static ALWAYS_INLINE bool begin_another(const struct self *self, const struct na
 static ALWAYS_INLINE bool begin_again(const struct self *self, const struct name *domain,
                                       const struct name *name)
 {
-    if (unlikely(self->fast_epoch != seg_own(live->counting_epoch)))
-        return false;
     struct stack *const stack = &self->thread->stack;
     struct frame *const frame = stack->top + 1;
     if (frame->repeat_name != name || frame->repeat_parent != frame[-1].context ||
@@ -66,35 +55,48 @@ static ALWAYS_INLINE bool begin_again(const struct self *self, const struct name
     return true;
 }
 
-/* Also takes what the plain case gave up on. The first id of all must make the cache, in tasks.c.
- */
-static __attribute__((noinline)) void begin_with_id(const __itt_domain *domain, __itt_id id,
-                                                    __itt_id parent, __itt_string_handle *name)
+static ALWAYS_INLINE bool begin_uncounted(const struct self *self, const struct name *domain)
 {
+    if (unlikely(self->fast_epoch != seg_own(live->epoch) ||
+                 self->thread->stack.top == self->thread->stack.last))
+        return false;
+    stack_push_uncounted(&self->thread->stack, domain);
+    return true;
+}
+
+/* A function of its own, so that the cases before it save no registers. The flag is already set. */
+static __attribute__((noinline)) void look_up_and_begin(const __itt_domain *domain, __itt_id id,
+                                                        __itt_id parent, __itt_string_handle *name)
+{
+    /* The first id of all must make the cache, in tasks.c. */
     struct self *const self = self_static();
-    if (id_is_null(&parent) && domain && name && !self->busy && seg_own(live->ids)) {
-        self_set_busy(self, true);
-        const bool done = begin_another(self, NAME_IN(domain), NAME_IN(name), id_hash(&id));
-        self_set_busy(self, false);
-        if (likely(done))
-            return;
-    }
-    call_task_begin(domain, id, parent, name);
+    const bool done = id_is_null(&parent) && name && (id_is_null(&id) || seg_own(live->ids)) &&
+                      begin_another(self, NAME_IN(domain), NAME_IN(name), id_hash(&id));
+    self_set_busy(self, false);
+    if (unlikely(!done))
+        call_task_begin(domain, id, parent, name);
 }
 
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
     struct self *const self = self_static();
-    if (likely(id_is_null(&id) && id_is_null(&parent) && domain && name && !self->busy)) {
+    const struct name *const known = domain ? NAME_IN(domain) : NULL;
+    if (likely(known && !self->busy)) {
+        bool done = true;
         self_set_busy(self, true);
-        const bool done = begin_again(self, NAME_IN(domain), NAME_IN(name)) ||
-                          begin_another(self, NAME_IN(domain), NAME_IN(name), 0);
+        if (self->fast_epoch != seg_own(live->counting_epoch) || known->hidden) {
+            done = begin_uncounted(self, known);
+        } else if (!name || !id_is_null(&id) || !id_is_null(&parent) ||
+                   !begin_again(self, known, NAME_IN(name))) {
+            look_up_and_begin(domain, id, parent, name);
+            return;
+        }
         self_set_busy(self, false);
         if (likely(done))
             return;
     }
-    begin_with_id(domain, id, parent, name);
+    call_task_begin(domain, id, parent, name);
 }
 
 /*

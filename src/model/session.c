@@ -1,8 +1,8 @@
 #include "model/session.h"
 
 enum {
-    HISTORY_BYTES = 20 << 20,
-    SPAN_BYTES = 12 << 20,
+    HISTORY_BYTES = 16 << 20,
+    SPAN_BYTES = 8 << 20,
     MOST_MOMENTS = 4096,
     MOST_DEAD_PROCESSES = 256,
     OLD_DISCOUNT = 32,

@@ -142,8 +142,8 @@ def bench_viewer(warm_seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=15)
-    parser.add_argument("--warm", type=int, default=70, help="seconds for the viewer's history to fill")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--warm", type=int, default=45, help="seconds for the viewer's history to fill")
     parser.add_argument("only", nargs="*", help="names of cases, or 'viewer'")
     arguments = parser.parse_args()
 
