@@ -47,8 +47,14 @@ def tracy():
     return figures(["unshare", "-rn", sys.executable, sink, "tests/bench/tracy", "10000000", version], {})
 
 
-def onednn(settings):
-    return lambda: figures(["tests/bench/onednn"], {**settings, "OMP_NUM_THREADS": "1"})
+def onednn():
+    """The machine drifts by far more than the effect, so many short runs alternate."""
+    def layer_ns(settings):
+        return figures(["tests/bench/onednn"], {**settings, "OMP_NUM_THREADS": "1"})[0]
+
+    runs = [(layer_ns({}), layer_ns(COLLECTOR), layer_ns(COLLECTOR), layer_ns({})) for _ in range(15)]
+    return [statistics.median(b for _, b, _, _ in runs),
+            statistics.median((b + c) / (a + d) for a, b, c, d in runs)]
 
 
 CASES = {
@@ -66,13 +72,13 @@ CASES = {
     "stub": loop("nested", {}, 100_000_000),
     "load": lambda: figures([WORK], COLLECTOR),
     "tracy": tracy,
-    "onednn alone": onednn({}),
-    "onednn": onednn(COLLECTOR),
+    "onednn": onednn,
 }
-NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn", "onednn alone": "tests/bench/onednn"}
+NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn"}
 
 # What is measured, its case, which of the case's figures, the case it is divided by, and the target.
 THREAD, PROCESS = 0, 1
+OWN_RATIO = "no collector"  # the case's second figure is its ratio
 LINES = [
     ("Floor: two clock reads", "floor", THREAD, None, None),
     ("Nested task", "nested", THREAD, "floor", 1.35),
@@ -95,7 +101,7 @@ LINES = [
     ("ITT_TOP_CLOCK=monotonic", "monotonic", THREAD, "floor", None),
     ("Stub with no collector", "stub", THREAD, None, 1),
     ("Loading, and the first task", "load", THREAD, None, 1_000_000),
-    ("oneDNN layer", "onednn", THREAD, "onednn alone", 1.01),
+    ("oneDNN layer", "onednn", THREAD, OWN_RATIO, 1.01),
 ]
 
 
@@ -115,12 +121,13 @@ def bench_collector(rounds, only):
 
     print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}  {'to':13}target")
     for title, name, figure, base, target in LINES:
-        if name not in cases or (base and base not in cases):
+        if name not in cases or base not in (None, OWN_RATIO, *cases):
             if not only:
                 print(f"{title:32}{'not built':>28}")
             continue
         values = [result[name][figure] for result in results]
-        ratios = [result[name][figure] / result[base][figure] for result in results] if base else values
+        ratios = [result[name][1] if base == OWN_RATIO else result[name][figure] / result[base][figure]
+                  for result in results] if base else values
         print(f"{title:32}{spread(values, 1 if values[0] < 1000 else 0):>28}{spread(ratios, 3) if base else '':>22}"
               f"  {base or '':13}{verdict(statistics.median(ratios), target)}")
 

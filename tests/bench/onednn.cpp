@@ -9,7 +9,7 @@ using namespace dnnl;
 
 int main()
 try {
-    constexpr long n = 128, layers = 3000;
+    constexpr long n = 128, layers = 300;
     const engine cpu(engine::kind::cpu, 0);
     stream queue(cpu);
     const memory::desc md({n, n}, memory::data_type::f32, memory::format_tag::ab);
