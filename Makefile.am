@@ -24,7 +24,7 @@ segment_sources = \
 	src/segment/ticks.h
 collector_sources = \
 	src/collector/call.h src/collector/calls.h src/collector/clock.c src/collector/clock.h \
-	src/collector/counters.c src/collector/fast.c src/collector/file.c src/collector/file.h \
+	src/collector/counters.c src/collector/fast.c src/collector/fast.h src/collector/fast_overlapped.c src/collector/file.c src/collector/file.h \
 	src/collector/flights.c src/collector/flights.h src/collector/format.c \
 	src/collector/format.h src/collector/functions.c src/collector/handshake.c \
 	src/collector/ids.c src/collector/ids.h src/collector/instants.c src/collector/lock.c \

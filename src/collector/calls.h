@@ -11,10 +11,13 @@ __ITT_TOP_CALLS(DECLARE_CALL)
 int call_thr_name_set(const char *name, int length);
 void call_thr_ignore(void);
 
-/* Stand in for call_task_begin and call_task_end where fast_path_is_usable(). */
+/* Stand in for the calls of the same names where fast_path_is_usable(). */
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name);
 void fast_task_end(const __itt_domain *domain);
+void fast_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                                __itt_string_handle *name);
+void fast_task_end_overlapped(const __itt_domain *domain, __itt_id id);
 bool fast_path_is_usable(void);
 
 #define likely(condition) __builtin_expect(!!(condition), 1)

@@ -2,6 +2,8 @@
  * The plain task_begin and task_end: a path that this thread has taken before, with no parent id.
  * No lock, no atomic read-modify-write, no system call. Anything else goes to tasks.c, untouched.
  */
+#include "collector/fast.h"
+
 #include "collector/call.h"
 #include "collector/ids.h"
 
@@ -99,44 +101,6 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
     call_task_begin(domain, id, parent, name);
 }
 
-/*
- * A store whose address comes from the clock holds up the next reading of the clock, which costs
- * more than all the rest. So each instance waits in `unbinned`, and the next one puts it in the
- * histogram.
- */
-static ALWAYS_INLINE bool try_record(struct thread *thread, struct frame *frame)
-{
-    const struct node *const node = frame->node;
-    struct seg_stats *const stats = &node->shared->stats;
-    const uint64_t waiting = seg_own(stats->unbinned);
-    const unsigned bucket = log_bucket(waiting - 1, SEG_BUCKET_BITS);
-    _Atomic uint64_t *const block = node->blocks[bucket / SEG_BLOCK_BUCKETS];
-    if (unlikely(!block && waiting))
-        return false;
-
-    /* For the same reason the usual ring is chosen by a branch. */
-    const uint64_t duration = tsc_read() - frame->start;
-    struct ring *ring = thread->rings.tiers;
-    if (unlikely(duration >> TIER_FIRST_LOG2)) {
-        if ((int64_t)duration < 0)
-            return false;
-        ring += record_tier(duration);
-    }
-    if (unlikely(ring->next == ring->stop))
-        return false;
-
-    stack_pop(&thread->stack, frame);
-    record_span(ring, frame->start, duration, node->what);
-    record_duration(stats, duration, duration);
-    /* Release: a reader that sees the increment (acquire in copy_stats) no longer sees it waiting.
-     */
-    seg_store(stats->unbinned, duration + 1);
-    if (likely(waiting))
-        record_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
-    record_increment(&stats->count);
-    return true;
-}
-
 static ALWAYS_INLINE bool try_end(const struct self *self, const __itt_domain *domain)
 {
     if (unlikely(self->fast_epoch != seg_own(live->epoch)))
@@ -146,9 +110,15 @@ static ALWAYS_INLINE bool try_end(const struct self *self, const __itt_domain *d
     struct frame *const frame = thread->stack.top;
     if (unlikely(frame->domain != NAME_IN(domain) || frame->flags))
         return false;
-    if (likely(frame->node))
-        return try_record(thread, frame);
+    if (unlikely(!frame->node)) {
+        stack_pop(&thread->stack, frame);
+        return true;
+    }
+    struct fast_record record;
+    if (!fast_record_prepare(&record, &thread->rings, frame->node, &frame->start))
+        return false;
     stack_pop(&thread->stack, frame);
+    fast_record_commit(&record, record.node->what);
     return true;
 }
 

@@ -8,12 +8,26 @@
 #define PREFIX "__itt_"
 #define HANDLER(result, call, parameters) {#call, (void *)call_##call},
 
-static const struct {
+struct handler {
     const char *name;
     void *function;
-} handlers[] = {{"thr_name_set", (void *)call_thr_name_set},
-                {"thr_ignore", (void *)call_thr_ignore},
-                __ITT_TOP_CALLS(HANDLER)};
+};
+
+static const struct handler general[] = {{"thr_name_set", (void *)call_thr_name_set},
+                                         {"thr_ignore", (void *)call_thr_ignore},
+                                         __ITT_TOP_CALLS(HANDLER){0}};
+static const struct handler fast[] = {{"task_begin", (void *)fast_task_begin},
+                                      {"task_end", (void *)fast_task_end},
+                                      {"task_begin_overlapped", (void *)fast_task_begin_overlapped},
+                                      {"task_end_overlapped", (void *)fast_task_end_overlapped},
+                                      {0}};
+
+static void *find_handler(const struct handler *handler, const char *name)
+{
+    while (handler->name && (name[0] != handler->name[0] || strcmp(name, handler->name) != 0))
+        handler++;
+    return handler->function;
+}
 
 static void *handler_for(const struct itt_entry *entry)
 {
@@ -21,14 +35,10 @@ static void *handler_for(const struct itt_entry *entry)
         return entry->null_fn;
 
     const char *const name = entry->name + strlen(PREFIX);
-    if (fast_path_is_usable() && strcmp(name, "task_begin") == 0)
-        return (void *)fast_task_begin;
-    if (fast_path_is_usable() && strcmp(name, "task_end") == 0)
-        return (void *)fast_task_end;
-    for (size_t i = 0; i < sizeof handlers / sizeof *handlers; i++)
-        if (name[0] == handlers[i].name[0] && strcmp(name, handlers[i].name) == 0)
-            return handlers[i].function;
-    return entry->null_fn;
+    void *function = fast_path_is_usable() ? find_handler(fast, name) : NULL;
+    if (!function)
+        function = find_handler(general, name);
+    return function ? function : entry->null_fn;
 }
 
 const char *call_api_version(void)

@@ -2,7 +2,7 @@
 
 #include "collector/process.h"
 
-enum { RECENT_IDS = 4096, PARENT_IDS = 1024 };
+enum { RECENT_LOG2 = 12, PARENTS_LOG2 = 10 };
 
 /* Threads overwrite entries freely. `check` is the id xor the node, which exposes a torn pair. */
 struct id_entry {
@@ -11,9 +11,9 @@ struct id_entry {
 };
 
 struct id_cache {
-    struct id_entry recent[RECENT_IDS];
+    struct id_entry recent[1 << RECENT_LOG2];
     /* Ids that were asked for. A parent outlasts the flood of its own children's ids here. */
-    struct id_entry parents[PARENT_IDS];
+    struct id_entry parents[1 << PARENTS_LOG2];
 };
 
 static const struct node *entry_get(const struct id_entry *entry, uint64_t id)
@@ -42,7 +42,7 @@ void ids_remember(uint64_t id, const struct node *node)
         if (atomic_compare_exchange_strong(&live->ids, &cache, fresh))
             cache = fresh;
     }
-    entry_set(&cache->recent[id % RECENT_IDS], id, node);
+    entry_set(&cache->recent[id >> (64 - RECENT_LOG2)], id, node);
 }
 
 const struct node *ids_find(uint64_t id)
@@ -51,8 +51,8 @@ const struct node *ids_find(uint64_t id)
     if (!cache)
         return NULL;
 
-    struct id_entry *const as_parent = &cache->parents[id % PARENT_IDS];
-    const struct node *const node = entry_get(&cache->recent[id % RECENT_IDS], id);
+    struct id_entry *const as_parent = &cache->parents[id >> (64 - PARENTS_LOG2)];
+    const struct node *const node = entry_get(&cache->recent[id >> (64 - RECENT_LOG2)], id);
     if (!node)
         return entry_get(as_parent, id);
     entry_set(as_parent, id, node);

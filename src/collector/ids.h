@@ -11,12 +11,20 @@ static ALWAYS_INLINE bool id_is_null(const __itt_id *id)
     return (id->d1 | id->d2 | id->d3) == 0;
 }
 
+/*
+ * The high bits are the good ones. The products do not wait for each other, since the clock is not
+ * read until the address of the id's entry is known.
+ */
+static ALWAYS_INLINE uint64_t id_mix(const __itt_id *id)
+{
+    return id->d1 * UINT64_C(0xc2b2ae3d27d4eb4f) + id->d2 * UINT64_C(0x9e3779b97f4a7c15) +
+           id->d3 * UINT64_C(0xd6e8feb86659fd93);
+}
+
 /* Zero for the null id only. */
 static ALWAYS_INLINE uint64_t id_hash(const __itt_id *id)
 {
-    if (id_is_null(id))
-        return 0;
-    return hash_mix(hash_mix(hash_mix(1, id->d1), id->d2), id->d3) | UINT64_C(1) << 63;
+    return id_is_null(id) ? 0 : id_mix(id) | 1;
 }
 
 void ids_remember(uint64_t id, const struct node *node);

@@ -57,14 +57,9 @@ static bool take_off(const struct flight_place *place, const struct begin *begin
     if (!flight)
         return false;
     flight->frame_id = begin->frame_id;
-    flight->instance = (struct instance){.node = node, .start_source = start.source};
-    if (node) {
-        flight->instance.origin = (uint32_t)(node->what >> 32);
-        flight->instance.start = stamp_on(start, node->key.clock);
-        /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
-        seg_store(flight->shown->start, flight->instance.start);
-        seg_store(flight->shown->what, node->what);
-    }
+    flight->instance = (struct instance){0};
+    if (node)
+        flight_start(flight, node, stamp_on(start, node->key.clock), start.source);
     return true;
 }
 

@@ -70,16 +70,6 @@ static ALWAYS_INLINE void bin(struct node *node, uint64_t duration)
         record_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
 }
 
-/* Bins the instance that fast.c left waiting. */
-static ALWAYS_INLINE void bin_waiting(struct node *node)
-{
-    const uint64_t waiting = seg_own(node->shared->stats.unbinned);
-    if (waiting) {
-        seg_store(node->shared->stats.unbinned, 0);
-        bin(node, waiting - 1);
-    }
-}
-
 /* Makes a block of notes on first use, and publishes it in `where`. */
 static struct seg_note *notes_at(struct seg_note **notes, size_t count, _Atomic seg_offset *where)
 {
@@ -130,9 +120,11 @@ void record_precounted(struct rings *rings, const struct instance *instance, str
     if (instance->note && keep_note(rings, instance, duration))
         what |= SEG_SPAN_NOTED;
 
-    bin_waiting(node);
-    bin(node, duration);
-    /* The total stops at half its range. Real time cannot fill the rest, so fast.c need not check.
+    const uint64_t waiting = seg_own(node->shared->stats.unbinned);
+    seg_store(node->shared->stats.unbinned, duration + 1);
+    if (waiting)
+        bin(node, waiting - 1);
+    /* The total stops at half its range. Real time cannot fill the rest, so fast.h needs no check.
      */
     const uint64_t total = seg_own(node->shared->stats.total);
     const uint64_t room = total < INT64_MAX ? INT64_MAX - total : 0;
@@ -169,7 +161,6 @@ static bool set_aside(struct node *node)
     if (!earlier)
         return false;
 
-    bin_waiting(node);
     for (unsigned index = 0; index < SEG_BLOCKS; index++) {
         if (!node->blocks[index])
             continue;
@@ -184,6 +175,7 @@ static bool set_aside(struct node *node)
         seg_store(to->min, seg_own(from->min));
     if (seg_own(from->max) > seg_own(to->max))
         seg_store(to->max, seg_own(from->max));
+    seg_store(to->unbinned, seg_own(from->unbinned));
     seg_store(to->total, seg_own(from->total));
     seg_store(to->count, seg_own(from->count));
     seg_store(node->shared->earlier, earlier->offset);

@@ -66,8 +66,7 @@ struct seg_header {
     /* A later reading of both clocks, which gives the rate of a TSC after a reboot. */
     _Atomic uint64_t later_ticks;
     _Atomic int64_t later_monotonic_ns;
-    _Alignas(SEG_ALIGN) _Atomic uint32_t open_flights;
-    _Atomic uint64_t dropped;
+    _Alignas(SEG_ALIGN) _Atomic uint64_t dropped;
     _Atomic uint64_t warnings[COLLECTOR_WARNINGS];
 };
 

@@ -1,0 +1,51 @@
+/* Recording an instance that ends now, on the TSC, when nothing has to be allocated for it. */
+#pragma once
+
+#include "collector/record.h"
+
+struct fast_record {
+    const struct node *node;
+    uint64_t start, duration;
+    _Atomic uint64_t *bucket; /* of the instance before this one */
+    struct ring *ring;
+};
+
+/*
+ * Reads the clock and changes nothing. False if the general path has to record the instance.
+ *
+ * A store whose address comes from the clock holds up the next reading of the clock, which costs
+ * more than all the rest. So each instance waits in `unbinned`, and the next one puts it in the
+ * histogram. For the same reason the usual ring is chosen by a branch.
+ */
+static ALWAYS_INLINE bool fast_record_prepare(struct fast_record *record, struct rings *rings,
+                                              const struct node *node, const uint64_t *start)
+{
+    /* With none waiting this wraps to the last block, which a node without instances lacks. */
+    const unsigned bucket = log_bucket(seg_own(node->shared->stats.unbinned) - 1, SEG_BUCKET_BITS);
+    _Atomic uint64_t *const block = node->blocks[bucket / SEG_BLOCK_BUCKETS];
+    if (unlikely(!block))
+        return false;
+
+    const uint64_t duration = tsc_read() - *start;
+    struct ring *ring = rings->tiers;
+    if (unlikely(duration >> TIER_FIRST_LOG2)) {
+        if ((int64_t)duration < 0)
+            return false;
+        ring += record_tier(duration);
+    }
+    *record =
+        (struct fast_record){node, *start, duration, &block[bucket % SEG_BLOCK_BUCKETS], ring};
+    return likely(ring->next != ring->stop);
+}
+
+/* Call once the task no longer shows as open, so that no reader sees it both open and counted. */
+static ALWAYS_INLINE void fast_record_commit(const struct fast_record *record, uint64_t what)
+{
+    struct seg_stats *const stats = &record->node->shared->stats;
+    record_span(record->ring, record->start, record->duration, what);
+    record_duration(stats, record->duration, record->duration);
+    /* Release: a reader that sees the bucket grow (acquire in copy_stats) sees this replaced. */
+    seg_store(stats->unbinned, record->duration + 1);
+    record_increment(record->bucket);
+    record_increment(&stats->count);
+}
