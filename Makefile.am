@@ -53,7 +53,7 @@ viewer_sources = \
 	src/export/jsonout.h src/export/prometheus.c src/export/text.c src/export/trace.c \
 	src/model/activity.c src/model/activity.h src/model/breakdown.c src/model/breakdown.h \
 	src/model/columns.c src/model/columns.h src/model/comparison.c src/model/comparison.h \
-	src/model/history.c src/model/interval.c src/model/interval.h src/model/path.c \
+	src/model/history.c src/model/interval.c src/model/interval.h src/model/packed.c src/model/packed.h src/model/pool.c src/model/pool.h src/model/path.c \
 	src/model/path.h src/model/process.c src/model/process.h src/model/replay.c \
 	src/model/sample.c src/model/sample.h src/model/scope.c src/model/scope.h \
 	src/model/session.c src/model/session.h src/model/stats.c src/model/stats.h \

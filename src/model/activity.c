@@ -24,7 +24,7 @@ static void take_share(void *context, const struct share *share)
     if (path_is_work(share->path) && is_outermost(tally->scope, share->path))
         activity->busy_ns += share_ns(share);
     if (share->cell)
-        activity->count += (double)share->stats->count;
+        activity->count += (double)share->totals.count;
     if (share->open) {
         activity->open_count = amount_add(activity->open_count, share->open->count);
         if (path_is_work(share->path))

@@ -123,7 +123,7 @@ static void add_open_ages(const struct trend *trend, const struct process *proce
 {
     VEC_EACH (task, &snapshot->open)
         if (task->path->key.kind != KIND_EVENT &&
-            scope_has_thread(trend->scope, &process_thread(process, task->thread)->state))
+            scope_has_thread_id(trend->scope, process, task->thread))
             add_to_trend(trend, task->path, step, weight * (double)task->age_ns);
 }
 
@@ -136,15 +136,14 @@ static void add_interval(const struct trend *trend, const struct process *proces
         return;
 
     const double weight = 1 / (double)(moment[0] - moment[-1]);
-    struct unpacker change = {.interval = (const struct interval *)end, .totals_only = true};
-    const struct thread *thread = NULL;
-    bool wanted = false;
-    while (interval_unpack(&change)) {
-        if (!thread || thread->state.id != change.thread) {
-            thread = process_thread(process, change.thread);
-            wanted = scope_has_thread(trend->scope, &thread->state);
-        }
-        if (wanted)
+    const struct interval *const interval = (const struct interval *)end;
+    const struct packed *const changes =
+        scope_has_all_threads(trend->scope) ? interval_pooled(interval) : &interval->changes;
+    VEC_EACH (run, &changes->runs) {
+        if (!scope_has_thread_id(trend->scope, process, run->thread))
+            continue;
+        struct unpacker change = unpacker_of_run(changes, run);
+        while (unpack_totals(&change))
             add_to_trend(trend, change.path, step, weight * (double)change.stats.sum_ns);
     }
     add_open_ages(trend, process, end, step, weight);

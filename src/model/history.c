@@ -1,21 +1,35 @@
 /* Moving about in a process's history, and making it coarser. */
+#include "model/pool.h"
 #include "model/process.h"
 
-typedef void stats_operation(struct stats *stats, const struct stats *other);
-
-static void apply_to_window(struct process *process, const struct interval *interval,
-                            stats_operation *operation)
+static void apply_to_cells(struct process *process, const struct interval *interval, bool enters)
 {
-    struct unpacker change = {.interval = interval};
-    struct thread *thread = NULL;
-    while (interval_unpack(&change)) {
-        if (!thread || thread->state.id != change.thread)
-            thread = process_thread(process, change.thread);
-        struct cell *const cell = thread_cell(thread, change.path);
-        stats_prefetch(&cell_ahead(cell)->window);
-        operation(&cell->window, &change.stats);
+    VEC_EACH (run, &interval->changes.runs) {
+        struct thread *const thread = process_thread(process, run->thread);
+        struct unpacker change = unpacker_of_run(&interval->changes, run);
+        while (unpack_totals(&change))
+            (enters ? totals_add : totals_subtract)(&thread_cell(thread, change.path)->window,
+                                                    totals_of(&change.stats));
     }
-    stats_free(&change.stats);
+}
+
+static void apply_to_pooled(struct process *process, const struct interval *interval, bool enters)
+{
+    struct unpacker change = unpacker_of_all(interval_pooled(interval));
+    while (unpack_change(&change))
+        (enters ? stats_add : stats_subtract)(MAP_GET(struct stats, &process->pooled, change.path),
+                                              &change.stats);
+}
+
+void process_clear_window(struct process *process)
+{
+    MAP_EACH (struct thread, thread, &process->threads)
+        MAP_EACH (struct cell, cell, &thread->cells)
+            cell->window = (struct totals){0};
+    MAP_EACH (struct stats, stats, &process->pooled)
+        stats_free(stats);
+    map_free(&process->pooled);
+    process->window = (struct window){0};
 }
 
 void process_move_window(struct process *process, struct window window)
@@ -28,73 +42,61 @@ void process_move_window(struct process *process, struct window window)
     const bool only_adds = window.from_ns == old.from_ns && window.to_ns >= old.to_ns;
     const bool overlaps = window.from_ns < old.to_ns && window.to_ns > old.from_ns;
     const bool starts_over = !only_adds && (window.from_ns == WHOLE_LIFE || !overlaps);
-    if (starts_over) {
-        MAP_EACH (struct thread, thread, &process->threads)
-            MAP_EACH (struct cell, cell, &thread->cells)
-                stats_clear(&cell->window);
-    }
+    if (starts_over)
+        process_clear_window(process);
     VEC_EACH (interval, &process->history) {
         const bool was_in = !starts_over && window_has(old, interval->snapshot.time_ns);
         const bool is_in = window_has(window, interval->snapshot.time_ns);
-        if (was_in != is_in)
-            apply_to_window(process, interval, is_in ? stats_add : stats_subtract);
+        if (was_in != is_in) {
+            apply_to_cells(process, interval, is_in);
+            apply_to_pooled(process, interval, is_in);
+        }
     }
     process->window = window;
 }
 
-/* Where a packed change is, with its thread as it is known now. */
-struct place {
-    uint64_t key;
-    const struct interval *interval;
-    size_t at;
+/* A run of changes, with its thread as it is known now. */
+struct run {
+    uint32_t thread;
+    struct unpacker changes;
 };
-typedef VEC(struct place) places;
+typedef VEC(struct run) runs;
 
-static int by_key(const void *a, const void *b)
+static int by_thread(const void *a, const void *b)
 {
-    return COMPARE(((const struct place *)a)->key, ((const struct place *)b)->key);
+    return COMPARE(((const struct run *)a)->thread, ((const struct run *)b)->thread);
 }
 
-static void list_places(const struct process *process, const struct interval *interval,
-                        places *list)
+static void list_runs(const struct process *process, const struct packed *packed, runs *list)
 {
-    struct unpacker change = {.interval = interval, .totals_only = true};
-    const struct thread *thread = NULL;
-    for (size_t at = 0; interval_unpack(&change); at = change.at) {
-        if (!thread || thread->state.id != change.thread)
-            thread = process_thread(process, change.thread);
-        vec_push(list,
-                 (struct place){(uint64_t)thread->state.id << 32 | change.path->id, interval, at});
-    }
+    VEC_EACH (run, &packed->runs)
+        vec_push(list, (struct run){process_thread(process, run->thread)->state.id,
+                                    unpacker_of_run(packed, run)});
 }
 
 static void merge_into_later(const struct process *process, const struct interval *earlier,
                              struct interval *later)
 {
-    places list = {0};
-    list_places(process, earlier, &list);
-    list_places(process, later, &list);
-    vec_sort(&list, by_key);
+    runs list = {0};
+    list_runs(process, &earlier->changes, &list);
+    list_runs(process, &later->changes, &list);
+    vec_sort(&list, by_thread);
 
-    struct interval merged = {0};
-    struct unpacker change = {0};
-    struct stats sum = {0};
-    VEC_EACH (place, &list) {
-        change.interval = place->interval;
-        change.at = place->at;
-        interval_unpack(&change);
-        stats_add(&sum, &change.stats);
-        if (place == vec_last(&list) || place[1].key != place->key) {
-            interval_pack(&merged, (uint32_t)(place->key >> 32), change.path, &sum);
-            stats_clear(&sum);
-        }
+    struct packed merged = {0};
+    VEC_EACH (run, &list) {
+        pool_add_all(run->changes);
+        if (run == vec_last(&list) || run[1].thread != run->thread)
+            pool_drain(&merged, run->thread);
     }
-    vec_free(&later->changes);
-    later->changes = merged.changes;
-    interval_seal(later);
-    stats_free(&sum);
-    stats_free(&change.stats);
     vec_free(&list);
+
+    if (earlier->pooled.data.count || later->pooled.data.count) {
+        pool_add_all(unpacker_of_all(interval_pooled(earlier)));
+        pool_add_all(unpacker_of_all(interval_pooled(later)));
+    }
+    packed_free(&later->changes);
+    later->changes = merged;
+    interval_seal(later);
 }
 
 void process_forget_moment(struct process *process, int64_t time_ns, int64_t next_ns)

@@ -1,5 +1,6 @@
 #include "model/process.h"
 
+#include "model/pool.h"
 #include "model/warnings.h"
 #include "util/units.h"
 
@@ -20,7 +21,6 @@ static void free_cells(struct thread *thread)
 {
     MAP_EACH (struct cell, cell, &thread->cells) {
         stats_free(&cell->life);
-        stats_free(&cell->window);
         VEC_EACH (note, &cell->notes)
             free(note->text);
         vec_free(&cell->notes);
@@ -31,6 +31,7 @@ static void free_cells(struct thread *thread)
 
 void process_free(struct process *process)
 {
+    process_clear_window(process);
     MAP_EACH (struct thread, thread, &process->threads) {
         free_cells(thread);
         for (int tier = 0; tier < TIERS; tier++)
@@ -125,7 +126,7 @@ static void add_cells(struct thread *into, const struct thread *thread)
     MAP_EACH (const struct cell, cell, &thread->cells) {
         struct cell *const sum = thread_cell(into, cell->path);
         stats_add(&sum->life, &cell->life);
-        stats_add(&sum->window, &cell->window);
+        totals_add(&sum->window, cell->window);
         sum->warnings |= cell->warnings;
         VEC_EACH (note, &cell->notes)
             offer_note(sum, *note);
@@ -197,7 +198,9 @@ void process_apply(struct process *process, const struct sample *sample)
         cell->warnings |= change->warnings;
         offer_note(cell,
                    (struct slow_note){change->note, change->note_ns, sample->snapshot.time_ns});
-        interval_pack(interval, thread->state.id, change->path, &stats);
+        packed_add(&interval->changes, thread->state.id, change->path, &stats);
+        if (sample->snapshot.threads.count > 1)
+            pool_add(change->path, &stats);
     }
     interval_seal(interval);
     add_spans(process, sample);
@@ -236,12 +239,10 @@ void process_fold(struct process *into, const struct process *dead)
     struct thread *const exited = map_first(&into->threads);
     MAP_EACH (const struct thread, thread, &dead->threads)
         add_cells(exited, thread);
-    interval->changes.count = 0;
-    MAP_EACH (struct cell, cell, &exited->cells) {
-        interval_pack(interval, EXITED_THREADS, cell->path, &cell->life);
-        stats_clear(&cell->window);
-    }
-    into->window = (struct window){0};
+    packed_free(&interval->changes);
+    MAP_EACH (const struct cell, cell, &exited->cells)
+        packed_add(&interval->changes, EXITED_THREADS, cell->path, &cell->life);
+    process_clear_window(into);
 }
 
 char *process_title(const struct identity *identity)

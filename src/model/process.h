@@ -19,7 +19,7 @@ struct slow_note {
 struct cell {
     const struct path *path;
     struct stats life;
-    struct stats window; /* over the process's `window` */
+    struct totals window; /* over the process's `window` */
     uint32_t warnings;
     VEC(struct slow_note)
     notes; /* each slower than the last, so that earlier moments have theirs */
@@ -44,6 +44,7 @@ struct process {
     struct map threads; /* struct thread, by id; EXITED_THREADS comes first */
     VEC(struct interval) history;
     struct window window;
+    struct map pooled; /* struct stats, by path: what all threads ended in the window */
 };
 
 struct process *process_new(const struct identity *identity);
@@ -88,8 +89,10 @@ static inline bool window_has(struct window window, int64_t time_ns)
     return time_ns > window.from_ns && time_ns <= window.to_ns;
 }
 
-/* Brings every cell's `window` to this, by adding and taking away the intervals that differ. */
+/* Brings the cells and `pooled` to a window, by adding and taking away the intervals that differ.
+ */
 void process_move_window(struct process *process, struct window window);
+void process_clear_window(struct process *process);
 
 /* Runs the interval that ends at a moment into the next moment's. */
 void process_forget_moment(struct process *process, int64_t time_ns, int64_t next_ns);

@@ -8,10 +8,11 @@ struct progress {
 
 static void add_changes(struct sample *sample, const struct interval *interval)
 {
-    struct unpacker change = {.interval = interval};
-    while (interval_unpack(&change))
-        sample_add_change(sample, change.thread, change.path, &change.stats);
-    stats_free(&change.stats);
+    VEC_EACH (run, &interval->changes.runs) {
+        struct unpacker change = unpacker_of_run(&interval->changes, run);
+        while (unpack_change(&change))
+            sample_add_change(sample, run->thread, change.path, &change.stats);
+    }
 }
 
 /* History keeps no notes or row warnings, so they come from the cells. */

@@ -26,12 +26,25 @@ bool scope_has_process(const struct scope *scope, const struct process *process)
     return !scope->process || scope->process == process->identity.id;
 }
 
+bool scope_has_all_threads(const struct scope *scope)
+{
+    return !scope->one_thread && !(scope->filter && scope->filter->threads.count);
+}
+
 bool scope_has_thread(const struct scope *scope, const struct thread_state *thread)
 {
     if (scope->one_thread && scope->thread != thread->id)
         return false;
     return !scope->filter || !scope->filter->threads.count ||
            globs_accept(&scope->filter->threads, thread->name, format_word("%d", thread->tid).text);
+}
+
+bool scope_has_thread_id(const struct scope *scope, const struct process *process, uint32_t id)
+{
+    /* A report asks this of every thread for every thread, so it is worth sparing the look-up. */
+    if (scope->one_thread && scope->thread != EXITED_THREADS && scope->thread != id)
+        return false;
+    return scope_has_thread(scope, &process_thread(process, id)->state);
 }
 
 bool scope_has_name(const struct scope *scope, const char *domain, const char *name)
@@ -53,14 +66,27 @@ bool scope_has_open(const struct scope *scope, const struct process *process,
                     const struct open_task *task)
 {
     return task->path->key.kind != KIND_EVENT && scope_has_path(scope, task->path) &&
-           scope_has_thread(scope, &process_thread(process, task->thread)->state);
+           scope_has_thread_id(scope, process, task->thread);
 }
 
 struct visitor {
     const struct scope *scope;
     void (*visit)(void *context, const struct share *share);
+    ended_visitor *visit_ended;
     void *context;
 };
+
+static void visit_processes(const struct session *session, const struct visitor *visitor,
+                            void (*each)(const struct visitor *, const struct session *,
+                                         const struct process *))
+{
+    const struct process *const only = session_process(session, visitor->scope->process);
+    if (visitor->scope->process && only)
+        each(visitor, session, only);
+    if (!visitor->scope->process)
+        VEC_EACH (process, &session->processes)
+            each(visitor, session, *process);
+}
 
 static void visit_open(const struct visitor *visitor, const struct process *process,
                        const struct snapshot *snapshot, bool is_at_end)
@@ -93,7 +119,7 @@ static void visit_process(const struct visitor *visitor, const struct session *s
         MAP_EACH (const struct cell, cell, &thread->cells)
             visitor->visit(visitor->context,
                            &(struct share){process, thread, cell->path, .cell = cell,
-                                           .stats = session_stats(session, cell)});
+                                           .totals = session_totals(session, cell)});
     }
     visit_open(visitor, process, last, true);
     if (first)
@@ -103,19 +129,62 @@ static void visit_process(const struct visitor *visitor, const struct session *s
 void scope_visit(const struct session *session, const struct scope *scope,
                  void (*visit)(void *context, const struct share *share), void *context)
 {
-    const struct visitor visitor = {scope, visit, context};
-    const struct process *const only = session_process(session, scope->process);
-    if (scope->process && only)
-        visit_process(&visitor, session, only);
-    if (!scope->process)
-        VEC_EACH (process, &session->processes)
-            visit_process(&visitor, session, *process);
+    visit_processes(session, &(struct visitor){scope, .visit = visit, .context = context},
+                    visit_process);
+}
+
+static void visit_lives(const struct visitor *visitor, const struct process *process)
+{
+    MAP_EACH (const struct thread, thread, &process->threads) {
+        if (!scope_has_thread(visitor->scope, &thread->state))
+            continue;
+        MAP_EACH (const struct cell, cell, &thread->cells) {
+            stats_prefetch(&cell_ahead(cell)->life);
+            visitor->visit_ended(visitor->context, cell->path, &cell->life);
+        }
+    }
+}
+
+static void visit_interval(const struct visitor *visitor, const struct process *process,
+                           const struct interval *interval)
+{
+    VEC_EACH (run, &interval->changes.runs) {
+        if (!scope_has_thread_id(visitor->scope, process, run->thread))
+            continue;
+        struct unpacker change = unpacker_of_run(&interval->changes, run);
+        while (unpack_change(&change))
+            visitor->visit_ended(visitor->context, change.path, &change.stats);
+    }
+}
+
+/* Keeping each thread's histograms up with the window would cost more than reading history. */
+static void visit_process_ended(const struct visitor *visitor, const struct session *session,
+                                const struct process *process)
+{
+    if (session_shows_life(session)) {
+        visit_lives(visitor, process);
+    } else if (scope_has_all_threads(visitor->scope)) {
+        MAP_EACH (const struct stats, stats, &process->pooled)
+            visitor->visit_ended(visitor->context, *(const struct path *const *)map_key(stats),
+                                 stats);
+    } else {
+        VEC_EACH (interval, &process->history)
+            if (window_has(session->window, interval->snapshot.time_ns))
+                visit_interval(visitor, process, interval);
+    }
+}
+
+void scope_visit_ended(const struct session *session, const struct scope *scope,
+                       ended_visitor *visit, void *context)
+{
+    visit_processes(session, &(struct visitor){scope, .visit_ended = visit, .context = context},
+                    visit_process_ended);
 }
 
 double share_ns(const struct share *share)
 {
     if (share->cell)
-        return (double)share->stats->sum_ns;
+        return (double)share->totals.sum_ns;
     return share->open ? (double)share->open->age_ns : -(double)share->was_open->age_ns;
 }
 

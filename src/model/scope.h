@@ -21,7 +21,10 @@ struct scope {
 };
 
 bool scope_has_process(const struct scope *scope, const struct process *process);
+bool scope_has_all_threads(const struct scope *scope);
 bool scope_has_thread(const struct scope *scope, const struct thread_state *thread);
+/* For a thread that may since have lost its row. */
+bool scope_has_thread_id(const struct scope *scope, const struct process *process, uint32_t id);
 bool scope_has_name(const struct scope *scope, const char *domain, const char *name);
 bool scope_has_path(const struct scope *scope, const struct path *path);
 /* Never an event, which may be an instant. */
@@ -37,12 +40,17 @@ struct share {
     const struct cell *cell;
     const struct open_task *open;     /* at the end of the window */
     const struct open_task *was_open; /* at its start, so its age then is not the window's */
-    const struct stats *stats;        /* the cell's, for the window */
+    struct totals totals;             /* the cell's, for the window */
 };
 
 /* Visits every share of the scope's threads, whatever their paths. */
 void scope_visit(const struct session *session, const struct scope *scope,
                  void (*visit)(void *context, const struct share *share), void *context);
+
+/* Visits what the same threads ended in the window, in full. A path may come many times. */
+typedef void ended_visitor(void *context, const struct path *path, const struct stats *stats);
+void scope_visit_ended(const struct session *session, const struct scope *scope,
+                       ended_visitor *visit, void *context);
 
 /* The time that a share adds to its row's total; negative for `was_open`. */
 double share_ns(const struct share *share);

@@ -191,9 +191,7 @@ struct sink session_sink(struct session *session)
 void session_set_window(struct session *session, int64_t from_ns, int64_t to_ns)
 {
     session->window = (struct window){from_ns, to_ns};
-
-    /* Cells have their whole life at hand, so then no window needs keeping up. */
-    const bool is_life = from_ns == WHOLE_LIFE && to_ns == session_newest(session);
     VEC_EACH (process, &session->processes)
-        process_move_window(*process, is_life ? (struct window){0} : session->window);
+        process_move_window(*process,
+                            session_shows_life(session) ? (struct window){0} : session->window);
 }

@@ -35,13 +35,17 @@ size_t session_nearest_moment(const struct session *session, int64_t time_ns);
 
 struct process *session_process(const struct session *session, uint64_t id);
 
-/* What a cell holds for the window. */
-static inline const struct stats *session_stats(const struct session *session,
-                                                const struct cell *cell)
+/* Whether the window is all that there has been, which cells have at hand. */
+static inline bool session_shows_life(const struct session *session)
 {
-    const bool is_life =
-        session->window.from_ns == WHOLE_LIFE && session->window.to_ns == session_newest(session);
-    return is_life ? &cell->life : &cell->window;
+    return session->window.from_ns == WHOLE_LIFE &&
+           session->window.to_ns == session_newest(session);
+}
+
+/* What a cell holds for the window. */
+static inline struct totals session_totals(const struct session *session, const struct cell *cell)
+{
+    return session_shows_life(session) ? totals_of(&cell->life) : cell->window;
 }
 
 /* Gives the history up to a moment as samples again, with the spans that are still held. */

@@ -17,20 +17,34 @@ void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t
         *vec_push(buckets, (struct bucket){0}) = bucket_of(index, count);
 }
 
-/* Adds to the buckets that exist, which is usually all of them, then merges in the rest. */
-static void histogram_add(histogram *into, const histogram *more)
+/* Adds to the buckets that exist, which is usually all of them. Returns how many do not. */
+static size_t add_to_existing(histogram *into, const histogram *more)
 {
+    /* By index: where a bucket was last seen. Searching instead would mostly wait on branches. */
+    static uint16_t places[1 << 12];
     struct bucket *const items = into->items;
     const size_t count = into->count;
-    size_t missing = 0, at = 0;
+    for (size_t at = 0; at < count; at++)
+        places[items[at].index] = (uint16_t)at;
+
+    size_t missing = 0;
     VEC_EACH (bucket, more) {
-        while (at < count && items[at].index < bucket->index)
-            at++;
+        const size_t at = places[bucket->index];
         if (at < count && items[at].index == bucket->index)
-            add_to_bucket(&items[at++], bucket->count);
+            add_to_bucket(&items[at], bucket->count);
         else
             missing++;
     }
+    return missing;
+}
+
+static void histogram_add(histogram *into, const histogram *more)
+{
+    if (!into->count) {
+        vec_append(into, more->items, more->count);
+        return;
+    }
+    size_t missing = add_to_existing(into, more);
     if (!missing)
         return;
 

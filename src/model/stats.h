@@ -47,6 +47,28 @@ static inline uint64_t amount_subtract(uint64_t a, uint64_t b)
     return a > b ? a - b : 0;
 }
 
+/* As much of a set as most screens need for each thread. */
+struct totals {
+    uint64_t count, sum_ns;
+};
+
+static inline struct totals totals_of(const struct stats *stats)
+{
+    return (struct totals){stats->count, stats->sum_ns};
+}
+
+static inline void totals_add(struct totals *totals, struct totals more)
+{
+    *totals = (struct totals){amount_add(totals->count, more.count),
+                              amount_add(totals->sum_ns, more.sum_ns)};
+}
+
+static inline void totals_subtract(struct totals *totals, struct totals less)
+{
+    *totals = (struct totals){amount_subtract(totals->count, less.count),
+                              amount_subtract(totals->sum_ns, less.sum_ns)};
+}
+
 static inline uint64_t bucket_ns(const struct bucket *bucket)
 {
     return log_bucket_value((unsigned)bucket->index, BUCKET_BITS);

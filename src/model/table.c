@@ -76,7 +76,7 @@ static void add_share(void *context, const struct share *share)
     const struct builder *const builder = context;
     struct row *const row = row_for(builder, share->path);
     const struct open_task *const open = share->open ? share->open : share->was_open;
-    const uint64_t ns = open ? open->age_ns : share->stats->sum_ns;
+    const uint64_t ns = open ? open->age_ns : share->totals.sum_ns;
 
     add_to(share->was_open ? &row->before_ns : &row->total_ns, ns);
     if (table_is_repeat(builder->table, share->path))
@@ -92,14 +92,18 @@ static void add_share(void *context, const struct share *share)
         row->warnings |= open->usual_ns ? 1U << WARNING_STUCK : 0;
     } else if (share->cell) {
         const struct cell *const cell = share->cell;
-        stats_prefetch(session_stats(builder->session, cell_ahead(cell)));
-        if (share->stats->count || builder->table->whole_life)
-            stats_add(&row->ended, share->stats);
         row->warnings |= warnings_of_cell(cell);
         VEC_EACH (note, &cell->notes)
             if (window_has(builder->session->window, note->time_ns))
                 offer_note(row, note->text, note->duration_ns);
     }
+}
+
+static void add_ended(void *context, const struct path *path, const struct stats *stats)
+{
+    const struct builder *const builder = context;
+    if (stats->count || builder->table->whole_life)
+        stats_add(&row_for(builder, path)->ended, stats);
 }
 
 static void search_track(const struct builder *builder, const struct track *track)
@@ -204,6 +208,7 @@ void table_build(struct table *table, const struct session *session, const struc
     struct builder builder = {table, session, scope,
                               xzalloc(path_count() + 1, sizeof(struct row *))};
     scope_visit(session, scope, add_share, &builder);
+    scope_visit_ended(session, scope, add_ended, &builder);
     if (options->search_spans && !table->whole_life)
         search_spans(&builder);
     free(builder.by_id);

@@ -76,7 +76,7 @@ static void add_thread(struct builder *builder, const struct thread *thread)
     MAP_EACH (const struct cell, cell, &thread->cells) {
         if (!is_wanted(builder, cell->path))
             continue;
-        if (session_stats(builder->session, cell)->count)
+        if (session_totals(builder->session, cell).count)
             make_room(builder, thread, cell->path);
         else if (!thread->state.end_ns || thread->state.end_ns >= builder->timeline->begin_ns)
             lane_for(builder, thread, cell->path);

@@ -69,8 +69,7 @@ void track_thin(struct track *track, int64_t keep_ns)
         first--;
 
     let_go(track, count - first >= 2 * quarter ? first : 0, quarter, track);
-    track->spans.capacity = track->spans.count;
-    track->spans.items = xresize(track->spans.items, track->spans.count, sizeof(struct span));
+    vec_shrink(&track->spans);
 }
 
 void track_free(struct track *track, struct track *heir)

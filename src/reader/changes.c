@@ -54,15 +54,21 @@ static void add_buckets(const struct clock_line *line, struct node *node, const 
             node->buckets[block] = xzalloc(SEG_BLOCK_BUCKETS, sizeof(uint64_t));
 
         uint64_t *const known = node->buckets[block];
-        for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++) {
-            const unsigned bucket = block * SEG_BLOCK_BUCKETS + i;
-            if (copy->buckets[block][i] <= known[i] ||
-                bucket > log_bucket(UINT64_MAX, SEG_BUCKET_BITS))
-                continue;
+        const uint64_t *const counts = copy->buckets[block];
+        /* Which buckets have grown is a matter of chance, so they are found without a branch. */
+        uint32_t grown = 0;
+        for (unsigned i = SEG_BLOCK_BUCKETS; i-- > 0;)
+            grown = 2 * grown + (counts[i] > known[i]);
+
+        for (; grown; grown &= grown - 1) {
+            const unsigned i = (unsigned)__builtin_ctz(grown),
+                           bucket = block * SEG_BLOCK_BUCKETS + i;
+            if (bucket > log_bucket(UINT64_MAX, SEG_BUCKET_BITS))
+                break;
             const uint64_t ns = line_duration(line, log_bucket_value(bucket, SEG_BUCKET_BITS));
             histogram_append(&sample->buckets, first, log_bucket(ns, BUCKET_BITS),
-                             copy->buckets[block][i] - known[i]);
-            known[i] = copy->buckets[block][i];
+                             counts[i] - known[i]);
+            known[i] = counts[i];
         }
     }
 }

@@ -122,7 +122,7 @@ void view_say(struct view *view, char *message)
 static void count_tasks(void *context, const struct share *share)
 {
     if (share->cell)
-        *(double *)context += (double)share->stats->count;
+        *(double *)context += (double)share->totals.count;
 }
 
 static void summarize(struct view *view)

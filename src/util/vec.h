@@ -56,6 +56,10 @@ static inline void *vec_room(void *items, size_t *capacity, size_t wanted, size_
                     ((vec)->count - first_removed) * VEC_ITEM_SIZE(vec));                 \
     })
 
+/* Gives back the room beyond its items. */
+#define vec_shrink(vec) \
+    ((vec)->items = xresize((vec)->items, (vec)->capacity = (vec)->count, VEC_ITEM_SIZE(vec)))
+
 #define vec_sort(vec, compare) \
     ((vec)->count ? qsort((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), compare) : (void)0)
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])

@@ -1,5 +1,6 @@
 /* The Task API: nesting, functions, overlapped tasks, ids and threads. */
 #include "integration/both.h"
+#include "util/alloc.h"
 
 SUITE(tasks);
 
@@ -62,6 +63,25 @@ BOTH(tasks, overlapped_tasks_end_in_any_order_on_any_thread)
     cr_assert_str_eq(string(open, "domain"), "e");
     assert_is(sum_of(process, "c", "count"), 1);
     assert_no_warnings(process);
+}
+
+BOTH(tasks, repeated_overlapped_tasks_count_on_the_thread_that_ends_them)
+{
+    json_t *const process = RUN("name main; @1 name other; 900* open d a 1#, open d b 2#;"
+                                "@1 300* close d 1#; 900* close d 2#; 50* open d b 3#, close d 3#");
+    assert_is(count_of(thread_named(process, "other"), "a"), 300);
+    assert_is(count_of(thread_named(process, "main"), "a"), 0);
+    assert_is(number(row(process, "a"), "open_count"), 600);
+    assert_is(count_of(thread_named(process, "main"), "b"), 950);
+    assert_is(number(row(process, "b"), "open_count"), 0);
+    assert_no_warnings(process);
+}
+
+BOTH(tasks, the_limit_on_overlapped_tasks_lifts_as_they_end)
+{
+    json_t *const process = RUN("65536* open d a 1#; 10* close d 1#; 13* open d b 2#");
+    assert_is(number(row(process, "b"), "open_count"), 10);
+    assert_is(warning_count(process, "overlapped_limit"), 3);
 }
 
 BOTH(tasks, a_duplicate_id_ends_oldest_first)
@@ -133,6 +153,22 @@ BOTH(tasks, a_parent_outlasts_its_childrens_ids_and_chains_stay_bounded)
     process = RUN("2000* begin d a 1 2, end d, begin d b 2 1, end d");
     assert_is(accounted_for(process), 4000);
     assert_between(length(process, "tasks"), 2, 20);
+}
+
+BOTH(tasks, exited_threads_keep_their_last_instance_when_their_slots_are_reused)
+{
+    char *commands = xstrcopy(NS_CLOCK "name main");
+    for (int thread = 1; thread < 80; thread++) {
+        char *const longer = xprintf("%s; @%d 1* begin_ex d a 1 0, end_ex d 1 1000, begin_ex d a 1 "
+                                     "0, end_ex d 1 9000; join %d",
+                                     commands, thread, thread);
+        free(commands);
+        commands = longer;
+    }
+    json_t *const a = row(thread_named(RUN(commands), "exited threads"), "a");
+    assert_is(number(a, "count"), 2 * (79 - 64));
+    assert_between(number(a, "p90_ns"), 8400, 9000);
+    free(commands);
 }
 
 BOTH(tasks, a_task_left_open_stops_with_its_thread)

@@ -81,6 +81,76 @@ Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go
     session_free(&session);
 }
 
+enum { THREADS = 12, SECONDS = 300, DURATIONS = 3 };
+static const uint64_t durations_ns[DURATIONS] = {1000, 50000, 7000000};
+
+/* By second, thread and duration. Thread n has a row for the first 40 n seconds. */
+static uint64_t ended[SECONDS + 1][THREADS + 1][DURATIONS];
+
+static void add_random_second(const struct path *path, int64_t second, uint64_t *seed)
+{
+    struct sample *const sample = new_sample(1, second, 0);
+    sample->snapshot.threads.count = 0;
+    for (uint32_t thread = (uint32_t)(second / 40 + 1); thread <= THREADS; thread++) {
+        vec_push(&sample->snapshot.threads, (struct thread_state){.id = thread});
+        /* Seconds with little work are not worth pooling, so both kinds of interval meet. */
+        for (int i = 0; i < DURATIONS && (second % 4 || thread == THREADS); i++) {
+            const uint64_t ns = durations_ns[i], count = 1 + random_below(seed, 9);
+            struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
+            sample_add_change(sample, thread, path,
+                              &(struct stats){count, count * ns, ns, ns, {&bucket, 1, 1}});
+            ended[second][thread][i] = count;
+        }
+    }
+    apply(sample);
+}
+
+static void assert_ended(const struct scope *scope, uint32_t first_thread, uint32_t last_thread)
+{
+    uint64_t counts[DURATIONS] = {0}, total_ns = 0;
+    for (int64_t second = MAX(session.window.from_ns / SECOND, 0) + 1;
+         second <= session.window.to_ns / SECOND; second++)
+        for (uint32_t thread = first_thread; thread <= last_thread; thread++)
+            for (int i = 0; i < DURATIONS; i++)
+                counts[i] += ended[second][thread][i],
+                    total_ns += ended[second][thread][i] * durations_ns[i];
+
+    struct table table;
+    table_build(&table, &session, scope, &(struct table_options){0});
+    assert_is(table.rows.count, total_ns != 0);
+    VEC_EACH (row, &table.rows) {
+        assert_is((*row)->total_ns, total_ns);
+        assert_is((*row)->ended.histogram.count, DURATIONS);
+        for (int i = 0; i < DURATIONS; i++)
+            assert_is((uint64_t)(*row)->ended.histogram.items[i].count, counts[i]);
+    }
+    table_free(&table);
+}
+
+Test(session, histograms_of_any_window_are_exact_for_all_threads_for_one_and_for_the_exited)
+{
+    const struct path *const path = path_named(NULL, "a");
+    uint64_t seed = 5;
+    session_init(&session);
+    session.history_budget = 100 << 10;
+
+    for (int64_t second = 1; second <= SECONDS; second++) {
+        add_random_second(path, second, &seed);
+        const size_t last = random_below(&seed, session.moments.count);
+        const int64_t from_ns = session.moments.items[random_below(&seed, last + 1)];
+        session_set_window(&session, second % 5 ? from_ns : WHOLE_LIFE,
+                           session.moments.items[last]);
+
+        const uint32_t exited = (uint32_t)(second / 40);
+        const uint32_t one = exited + 1 + (uint32_t)random_below(&seed, THREADS - exited);
+        assert_ended(&(struct scope){0}, 1, THREADS);
+        assert_ended(&(struct scope){.one_thread = true, .thread = one}, one, one);
+        assert_ended(&(struct scope){.one_thread = true, .thread = EXITED_THREADS}, 1, exited);
+    }
+    assert_between(session.moments.count, 16, SECONDS / 2);
+    session_free(&session);
+}
+
 Test(session, an_open_task_adds_only_its_time_in_the_window)
 {
     const struct path *const outer = path_named(NULL, "outer"), *const inner =
