@@ -67,10 +67,11 @@ BOTH(tasks, overlapped_tasks_end_in_any_order_on_any_thread)
 
 BOTH(tasks, repeated_overlapped_tasks_count_on_the_thread_that_ends_them)
 {
-    json_t *const process = RUN("name main; @1 name other; 900* open d a 1#, open d b 2#;"
+    json_t *const process = RUN("name main; @1 name other; 20* open d a 4#, close d 4#;"
+                                "900* open d a 1#, open d b 2#;"
                                 "@1 300* close d 1#; 900* close d 2#; 50* open d b 3#, close d 3#");
     assert_is(count_of(thread_named(process, "other"), "a"), 300);
-    assert_is(count_of(thread_named(process, "main"), "a"), 0);
+    assert_is(count_of(thread_named(process, "main"), "a"), 20);
     assert_is(number(row(process, "a"), "open_count"), 600);
     assert_is(count_of(thread_named(process, "main"), "b"), 950);
     assert_is(number(row(process, "b"), "open_count"), 0);
