@@ -115,7 +115,8 @@ static ALWAYS_INLINE bool try_end(const struct self *self, const __itt_domain *d
         return true;
     }
     struct fast_record record;
-    if (!fast_record_prepare(&record, &thread->rings, frame->node, &frame->start))
+    if (!fast_record_find_bucket(&record, frame->node) ||
+        !fast_record_find_ring(&record, &thread->rings, frame->start, tsc_read()))
         return false;
     stack_pop(&thread->stack, frame);
     fast_record_commit(&record, record.node->what);

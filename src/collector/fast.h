@@ -1,4 +1,7 @@
-/* Recording an instance that ends now, on the TSC, when nothing has to be allocated for it. */
+/*
+ * Recording an instance on the TSC, when nothing has to be allocated for it. The first two steps
+ * change nothing, and return false if the general path has to record it.
+ */
 #pragma once
 
 #include "collector/record.h"
@@ -11,31 +14,36 @@ struct fast_record {
 };
 
 /*
- * Reads the clock and changes nothing. False if the general path has to record the instance.
- *
  * A store whose address comes from the clock holds up the next reading of the clock, which costs
  * more than all the rest. So each instance waits in `unbinned`, and the next one puts it in the
- * histogram. For the same reason the usual ring is chosen by a branch.
+ * histogram.
  */
-static ALWAYS_INLINE bool fast_record_prepare(struct fast_record *record, struct rings *rings,
-                                              const struct node *node, const uint64_t *start)
+static ALWAYS_INLINE bool fast_record_find_bucket(struct fast_record *record,
+                                                  const struct node *node)
 {
     /* With none waiting this wraps to the last block, which a node without instances lacks. */
     const unsigned bucket = log_bucket(seg_own(node->shared->stats.unbinned) - 1, SEG_BUCKET_BITS);
     _Atomic uint64_t *const block = node->blocks[bucket / SEG_BLOCK_BUCKETS];
     if (unlikely(!block))
         return false;
+    record->node = node;
+    record->bucket = &block[bucket % SEG_BLOCK_BUCKETS];
+    return true;
+}
 
-    const uint64_t duration = tsc_read() - *start;
-    struct ring *ring = rings->tiers;
-    if (unlikely(duration >> TIER_FIRST_LOG2)) {
-        if ((int64_t)duration < 0)
+/* For the same reason the usual ring is chosen by a branch. */
+static ALWAYS_INLINE bool fast_record_find_ring(struct fast_record *record, struct rings *rings,
+                                                uint64_t start, uint64_t end)
+{
+    record->start = start;
+    record->duration = end - start;
+    record->ring = rings->tiers;
+    if (unlikely(record->duration >> TIER_FIRST_LOG2)) {
+        if ((int64_t)record->duration < 0)
             return false;
-        ring += record_tier(duration);
+        record->ring += record_tier(record->duration);
     }
-    *record =
-        (struct fast_record){node, *start, duration, &block[bucket % SEG_BLOCK_BUCKETS], ring};
-    return likely(ring->next != ring->stop);
+    return likely(record->ring->next != record->ring->stop);
 }
 
 /* Call once the task no longer shows as open, so that no reader sees it both open and counted. */

@@ -1,6 +1,8 @@
 /*
  * The plain task_begin_overlapped and task_end_overlapped: a known path, a new id, no parent, no
  * metadata, and a stripe that is free. Anything else goes to overlapped.c, untouched.
+ *
+ * Both read the clock first. After the table, the reading would wait for every cache miss there.
  */
 #include "collector/call.h"
 #include "collector/fast.h"
@@ -21,6 +23,7 @@ static ALWAYS_INLINE bool try_begin(const struct self *self, struct name *domain
                  !seg_own(live->ids)))
         return false;
 
+    const uint64_t start = tsc_read();
     const struct flight_key key = {domain, *id, KIND_OVERLAPPED};
     struct node *const node = find_node(self->thread, domain, name);
     struct flight_place place;
@@ -30,7 +33,7 @@ static ALWAYS_INLINE bool try_begin(const struct self *self, struct name *domain
     const bool is_plain = !*place.oldest && flights_have_room(&place);
     if (likely(is_plain)) {
         ids_remember(id_hash(id), node);
-        flight_start(flights_take(&place), node, tsc_read(), STAMP_NOW);
+        flight_start(flights_take(&place), node, start, STAMP_NOW);
     }
     flights_unlock(&place);
     return is_plain;
@@ -51,7 +54,8 @@ void fast_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_i
     call_task_begin_overlapped(domain, id, parent, name);
 }
 
-static ALWAYS_INLINE bool try_land(struct thread *thread, const struct flight_place *place)
+static ALWAYS_INLINE bool try_land(struct thread *thread, const struct flight_place *place,
+                                   uint64_t end)
 {
     const struct instance *const instance = *place->oldest ? &(*place->oldest)->instance : NULL;
     if (unlikely(!instance || !instance->node || instance->note ||
@@ -63,7 +67,8 @@ static ALWAYS_INLINE bool try_land(struct thread *thread, const struct flight_pl
         node = tree_find(&thread->tree, &tree_root, node->key.domain, node->key.name,
                          tree_variant(&node->key));
     struct fast_record record;
-    if (unlikely(!node || !fast_record_prepare(&record, &thread->rings, node, &instance->start)))
+    if (unlikely(!node || !fast_record_find_bucket(&record, node) ||
+                 !fast_record_find_ring(&record, &thread->rings, instance->start, end)))
         return false;
     flights_remove(place);
     fast_record_commit(&record, (uint64_t)instance->origin << 32 | node->offset);
@@ -72,10 +77,11 @@ static ALWAYS_INLINE bool try_land(struct thread *thread, const struct flight_pl
 
 static ALWAYS_INLINE bool try_end(const struct self *self, const struct flight_key *key)
 {
+    const uint64_t end = tsc_read();
     struct flight_place place;
     if (unlikely(self->fast_epoch != seg_own(live->epoch) || !flights_try_lock(&place, key)))
         return false;
-    const bool done = try_land(self->thread, &place);
+    const bool done = try_land(self->thread, &place, end);
     flights_unlock(&place);
     return done;
 }
