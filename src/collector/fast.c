@@ -28,9 +28,15 @@ static ALWAYS_INLINE bool begin_another(const struct self *self, const struct na
     if (unlikely(top == thread->stack.last))
         return false;
 
-    struct node *const node = tree_find(&thread->tree, top->context, domain, name, 0);
-    if (unlikely(!node))
-        return false;
+    /* Programs repeat sequences of tasks, and a guess need not wait for the name and the table. */
+    struct node *const before = frame->node, *node = before ? before->follower : NULL;
+    if (!node || !tree_is(&thread->tree, node, top->context, domain, name, 0)) {
+        node = tree_find(&thread->tree, top->context, domain, name, 0);
+        if (unlikely(!node))
+            return false;
+        if (before)
+            before->follower = node;
+    }
     frame->node = node;
     frame->context = node;
     frame->domain = domain;

@@ -16,6 +16,7 @@ struct node_key {
 struct node {
     const struct node *parent;
     struct node *chain;
+    struct node *follower; /* what began after it last time, at the same depth */
     struct seg_node *shared;
     uint64_t what; /* owner's serial << 32 | offset, ready to be published */
     uint64_t tag;  /* owner's serial, xor tree_variant */
@@ -79,15 +80,21 @@ static ALWAYS_INLINE struct node **tree_head(const struct tree *tree, const stru
     return &tree->heads[mixed * UINT64_C(0x9e3779b97f4a7c15) >> tree->shift];
 }
 
+static ALWAYS_INLINE bool tree_is(const struct tree *tree, const struct node *node,
+                                  const struct node *parent, const struct name *domain,
+                                  const struct name *name, uint64_t variant)
+{
+    return node->key.name == name && node->parent == parent && node->key.domain == domain &&
+           node->tag == (variant ^ tree->serial);
+}
+
 /* Finds a node that the present thread has used before. */
 static ALWAYS_INLINE struct node *tree_find(const struct tree *tree, const struct node *parent,
                                             const struct name *domain, const struct name *name,
                                             uint64_t variant)
 {
-    const uint64_t tag = variant ^ tree->serial;
     struct node *node = *tree_head(tree, parent, domain, name, variant);
-    while (likely(node) && unlikely(node->key.name != name || node->parent != parent ||
-                                    node->key.domain != domain || node->tag != tag))
+    while (likely(node) && unlikely(!tree_is(tree, node, parent, domain, name, variant)))
         node = node->chain;
     return node;
 }
