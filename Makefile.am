@@ -24,7 +24,8 @@ segment_sources = \
 	src/segment/ticks.h
 collector_sources = \
 	src/collector/call.h src/collector/calls.h src/collector/clock.c src/collector/clock.h \
-	src/collector/counters.c src/collector/fast.c src/collector/fast.h src/collector/fast_overlapped.c src/collector/file.c src/collector/file.h \
+	src/collector/counters.c src/collector/fast.c src/collector/fast.h \
+	src/collector/fast_overlapped.c src/collector/file.c src/collector/file.h \
 	src/collector/flights.c src/collector/flights.h src/collector/format.c \
 	src/collector/format.h src/collector/functions.c src/collector/handshake.c \
 	src/collector/ids.c src/collector/ids.h src/collector/instants.c src/collector/lock.c \
@@ -32,9 +33,10 @@ collector_sources = \
 	src/collector/metadata.c src/collector/names.c src/collector/names.h \
 	src/collector/number.c src/collector/number.h src/collector/overlapped.c \
 	src/collector/process.c src/collector/process.h src/collector/record.c \
-	src/collector/record.h src/collector/self.c src/collector/self.h src/collector/settings.c \
-	src/collector/settings.h src/collector/stack.c src/collector/stack.h src/collector/tasks.c \
-	src/collector/thread.c src/collector/thread.h src/collector/tree.c src/collector/tree.h
+	src/collector/record.h src/collector/self.c src/collector/self.h \
+	src/collector/settings.c src/collector/settings.h src/collector/stack.c \
+	src/collector/stack.h src/collector/tasks.c src/collector/thread.c \
+	src/collector/thread.h src/collector/tree.c src/collector/tree.h
 collector_cflags = -fPIC -fvisibility=hidden -fno-plt $(COLLECTOR_CFLAGS)
 collector_ldflags = -shared -Wl,-z,now,-z,nodelete,--version-script=$(srcdir)/src/collector/collector.map
 
@@ -53,22 +55,23 @@ viewer_sources = \
 	src/export/jsonout.h src/export/prometheus.c src/export/text.c src/export/trace.c \
 	src/model/activity.c src/model/activity.h src/model/breakdown.c src/model/breakdown.h \
 	src/model/columns.c src/model/columns.h src/model/comparison.c src/model/comparison.h \
-	src/model/history.c src/model/interval.c src/model/interval.h src/model/packed.c src/model/packed.h src/model/pool.c src/model/pool.h src/model/path.c \
-	src/model/path.h src/model/process.c src/model/process.h src/model/replay.c \
-	src/model/sample.c src/model/sample.h src/model/scope.c src/model/scope.h \
-	src/model/session.c src/model/session.h src/model/stats.c src/model/stats.h \
-	src/model/table.c src/model/table.h src/model/timeline.c src/model/timeline.h \
-	src/model/track.c src/model/track.h src/model/warnings.c src/model/warnings.h \
-	src/reader/changes.c src/reader/family.c src/reader/family.h src/reader/mapping.c \
-	src/reader/mapping.h src/reader/nodes.c src/reader/open.c src/reader/procfs.c \
-	src/reader/procfs.h src/reader/reader.h src/reader/segment.c src/reader/segment.h \
-	src/reader/slots.c src/reader/spans.c src/reader/symbols.c src/reader/symbols.h \
-	src/reader/timebase.c src/reader/timebase.h src/reader/watcher.c src/reader/watcher.h \
-	src/store/fields.c src/store/fields.h src/store/player.c src/store/player.h \
-	src/store/recorder.c src/store/recorder.h src/store/recording.c src/store/recording.h \
-	src/store/samples.c src/store/schema.c src/store/schema.h src/util/alloc.c \
-	src/util/alloc.h src/util/map.c src/util/map.h src/util/shorten.c src/util/text.c \
-	src/util/text.h src/util/units.c src/util/units.h src/util/vec.h
+	src/model/history.c src/model/interval.c src/model/interval.h src/model/packed.c \
+	src/model/packed.h src/model/path.c src/model/path.h src/model/pool.c src/model/pool.h \
+	src/model/process.c src/model/process.h src/model/replay.c src/model/sample.c \
+	src/model/sample.h src/model/scope.c src/model/scope.h src/model/session.c \
+	src/model/session.h src/model/stats.c src/model/stats.h src/model/table.c \
+	src/model/table.h src/model/timeline.c src/model/timeline.h src/model/track.c \
+	src/model/track.h src/model/warnings.c src/model/warnings.h src/reader/changes.c \
+	src/reader/family.c src/reader/family.h src/reader/mapping.c src/reader/mapping.h \
+	src/reader/nodes.c src/reader/open.c src/reader/procfs.c src/reader/procfs.h \
+	src/reader/reader.h src/reader/segment.c src/reader/segment.h src/reader/slots.c \
+	src/reader/spans.c src/reader/symbols.c src/reader/symbols.h src/reader/timebase.c \
+	src/reader/timebase.h src/reader/watcher.c src/reader/watcher.h src/store/fields.c \
+	src/store/fields.h src/store/player.c src/store/player.h src/store/recorder.c \
+	src/store/recorder.h src/store/recording.c src/store/recording.h src/store/samples.c \
+	src/store/schema.c src/store/schema.h src/util/alloc.c src/util/alloc.h src/util/map.c \
+	src/util/map.h src/util/shorten.c src/util/text.c src/util/text.h src/util/units.c \
+	src/util/units.h src/util/vec.h
 
 if VIEWER
 noinst_LIBRARIES = libviewer.a
