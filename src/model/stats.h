@@ -14,6 +14,7 @@ enum { BUCKET_BITS = 6, BUCKETS = (64 - BUCKET_BITS) << BUCKET_BITS };
 /* Sums stop here, which keeps them within what JSON readers and SQLite take for an integer. */
 #define AMOUNT_MAX ((uint64_t)INT64_MAX)
 #define NO_MIN AMOUNT_MAX
+#define BUCKET_COUNT_MAX ((UINT64_C(1) << 52) - 1)
 
 /* One word, since histograms are most of what the viewer reads. A count saturates after years. */
 struct bucket {
@@ -23,8 +24,8 @@ struct bucket {
 
 static inline struct bucket bucket_of(uint64_t index, uint64_t count)
 {
-    const uint64_t most = (UINT64_C(1) << 52) - 1;
-    return (struct bucket){MIN(count, most) & most, index & 0xfff};
+    const uint64_t held = MIN(count, BUCKET_COUNT_MAX);
+    return (struct bucket){held & BUCKET_COUNT_MAX, index & 0xfff};
 }
 
 /* Only the buckets in use, in order. */
