@@ -307,7 +307,6 @@ tests/fuzz/segment-fuzzer: $(fuzz_sources)
 
 fuzz: all tests/fuzz/segment-fuzzer tests/programs/script
 	$(srcdir)/tests/fuzz/run $(FUZZ_FLAGS)
-#MORE
 
 suites += tests/manual.suite
 tests_manual_suite_SOURCES = \

@@ -72,6 +72,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return 0;
 }
 
+/* Criterion runs no teardown after a skip, so skipping calls this too. */
+static void remove_directories(void)
+{
+    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    nftw(segments, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
 void harness_teardown(void)
 {
     while (newest_kept) {
@@ -80,8 +87,7 @@ void harness_teardown(void)
         kept->release(kept->memory);
         free(kept);
     }
-    nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-    nftw(segments, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+    remove_directories();
 }
 
 static pid_t start_shell(const char *line, int in, int out, int err)
@@ -221,13 +227,16 @@ bool keep_waiting(int *attempts)
 void require(bool condition, const char *what)
 {
     cr_assert(condition || !getenv("CI"), "needs %s", what);
-    if (!condition)
-        cr_skip_test("needs %s", what);
+    if (condition)
+        return;
+    remove_directories();
+    cr_skip_test("needs %s", what);
 }
 
 void skip_under_sanitizers(void)
 {
 #ifdef __SANITIZE_ADDRESS__
+    remove_directories();
     cr_skip_test("cannot run under AddressSanitizer; the plain build runs it");
 #endif
 }
