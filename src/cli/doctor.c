@@ -6,7 +6,7 @@
 
 #include "cli/install.h"
 #include "reader/family.h"
-#include "reader/timebase.h"
+#include "reader/system/timebase.h"
 #include "reader/watcher.h"
 #include "segment/files.h"
 #include "stub/handshake.h"
@@ -45,11 +45,11 @@ static char *inside(const struct patient *patient, const char *path)
     return xprintf("/proc/%d/%s%s", patient->pid, path[0] == '/' ? "root" : "cwd/", path);
 }
 
-static struct diagnosis judge_sample(const char *title, const struct sample *sample)
+static struct diagnosis judge_update(const char *title, const struct update *update)
 {
-    const struct snapshot *const snapshot = &sample->snapshot;
+    const struct snapshot *const snapshot = &update->snapshot;
     uint64_t count = snapshot->open.count + snapshot->counters.count;
-    VEC_EACH (change, &sample->changes)
+    VEC_EACH (change, &update->changes)
         count = amount_add(count, change->count);
 
     if (snapshot->collection == COLLECTION_DETACHED)
@@ -69,11 +69,11 @@ static struct diagnosis judge_sample(const char *title, const struct sample *sam
                     "its ITT_TOP_DIR, and restart it",
                     title),
             true);
-    if (!count && sample->identity->domains[0])
+    if (!count && update->identity->domains[0])
         return verdict(
             xprintf("%s shows no tasks, and its domains are filtered by ITT_TOP_DOMAINS=%s; "
                     "widen that and restart it",
-                    title, sample->identity->domains),
+                    title, update->identity->domains),
             true);
     if (!count)
         return verdict(
@@ -82,7 +82,7 @@ static struct diagnosis judge_sample(const char *title, const struct sample *sam
                     title),
             true);
     return (struct diagnosis){xprintf("%s is publishing tasks; watch it with 'itt-top -p %d'",
-                                      title, sample->identity->pid),
+                                      title, update->identity->pid),
                               true, true};
 }
 
@@ -103,14 +103,14 @@ static struct diagnosis examine_segment(const struct patient *patient, const cha
         free(problem);
         return verdict(message, false);
     }
-    struct sample sample = {0};
-    segment_poll(segment, timebase_now(), 0, &sample);
+    struct update update = {0};
+    segment_poll(segment, timebase_now(), 0, &update);
     const struct diagnosis diagnosis =
         segment_damage(segment) ? verdict(xprintf("%s has a damaged segment: %s; restart it",
                                                   patient->title, segment_damage(segment)),
                                           false)
-                                : judge_sample(patient->title, &sample);
-    sample_free(&sample);
+                                : judge_update(patient->title, &update);
+    update_free(&update);
     segment_close(segment);
     return diagnosis;
 }
@@ -282,10 +282,10 @@ static bool tell(struct diagnosis diagnosis)
     return diagnosis.is_well;
 }
 
-static void tell_sample(void *context, const struct sample *sample)
+static void tell_update(void *context, const struct update *update)
 {
-    char *const title = xprintf("process %d (%s)", sample->identity->pid, sample->identity->name);
-    *(bool *)context &= tell(judge_sample(title, sample));
+    char *const title = xprintf("process %d (%s)", update->identity->pid, update->identity->name);
+    *(bool *)context &= tell(judge_update(title, update));
     free(title);
 }
 
@@ -306,7 +306,7 @@ static bool examine_setup(const struct options *options)
 
     struct watcher watcher;
     watcher_open(&watcher, &(struct watch){.dir = options->dir});
-    watcher_poll(&watcher, &(struct sink){tell_sample, sink_ignore_moment, &is_well});
+    watcher_poll(&watcher, &(struct sink){tell_update, sink_ignore_moment, &is_well});
     VEC_EACH (each, &watcher.problems)
         is_well &= tell(verdict(xstrcopy(*each), false));
     if (watcher.other_users)

@@ -7,25 +7,25 @@
 #include "segment/files.h"
 #include "util/text.h"
 
-static void list_process(void *context, const struct sample *sample)
+static void list_process(void *context, const struct update *update)
 {
-    const struct snapshot *const snapshot = &sample->snapshot;
+    const struct snapshot *const snapshot = &update->snapshot;
     size_t *const listed = context;
     uint64_t tasks = 0;
-    VEC_EACH (change, &sample->changes)
+    VEC_EACH (change, &update->changes)
         tasks = amount_add(tasks, change->count);
 
     if (!(*listed)++)
         printf("%8s  %-10s  %11s  %7s  %7s  %6s  %s\n", "PID", "STATE", "TIME", "THREADS", "TASKS",
                "OPEN", "COMMAND");
-    char *const command = identity_command(sample->identity);
-    const char *const label = sample->identity->label;
+    char *const command = identity_command(update->identity);
+    const char *const label = update->identity->label;
     char *const labelled =
         xprintf("%s%s%s%s", *label ? "[" : "", label, *label ? "] " : "", command);
     char *const printable = text_printable(labelled);
-    printf("%8d  %-10s  %11s  %7zu  %7s  %6zu  %s\n", sample->identity->pid,
+    printf("%8d  %-10s  %11s  %7zu  %7s  %6zu  %s\n", update->identity->pid,
            process_state_name(snapshot->state),
-           format_uptime(snapshot->until_ns - sample->identity->begin_ns).text,
+           format_uptime(snapshot->until_ns - update->identity->begin_ns).text,
            snapshot->threads.count, format_count(tasks).text, snapshot->open.count, printable);
     free(printable);
     free(labelled);
@@ -41,7 +41,7 @@ int command_list(const struct options *options)
     everything.all = true;
     int status = source_open(&source, &everything, 0);
     if (!status)
-        status = source_start(&source, (struct sink){.sample = list_process, .context = &listed},
+        status = source_start(&source, (struct sink){.update = list_process, .context = &listed},
                               OUTPUT_AS_IS);
     if (!status && !listed)
         complain("no instrumented processes in %s; start one with 'itt-top exec -- COMMAND'",

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/format.h"
-#include "reader/procfs.h"
+#include "reader/system/procfs.h"
 
 enum command {
     COMMAND_WATCH,

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/doctor.h"
-#include "reader/symbols.h"
+#include "symbols/symbols.h"
 #include "util/vec.h"
 
 #define TELLTALE "INTEL_LIBITTNOTIFY"

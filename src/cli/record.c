@@ -1,4 +1,4 @@
-/* itt-top record: samples go straight to the file, so memory stays flat however long it runs. */
+/* itt-top record: updates go straight to the file, so memory stays flat however long it runs. */
 #include <sys/stat.h>
 #include <unistd.h>
 

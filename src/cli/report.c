@@ -16,22 +16,22 @@ struct reporter {
     struct session session;
     struct output output;
     struct report report;
-    bool streaming; /* samples go to the format as they arrive */
+    bool streaming; /* updates go to the format as they arrive */
 };
 
-static void stream_sample(void *context, const struct sample *sample)
+static void stream_update(void *context, const struct update *update)
 {
     struct reporter *const reporter = context;
     if (reporter->format->stream)
-        reporter->format->stream(&reporter->report, sample);
+        reporter->format->stream(&reporter->report, update);
 }
 
-static void take_sample(void *context, const struct sample *sample)
+static void take_update(void *context, const struct update *update)
 {
     struct reporter *const reporter = context;
-    session_sink(&reporter->session).sample(&reporter->session, sample);
+    session_sink(&reporter->session).update(&reporter->session, update);
     if (reporter->streaming)
-        stream_sample(reporter, sample);
+        stream_update(reporter, update);
 }
 
 static void take_moment(void *context, int64_t time_ns)
@@ -125,7 +125,7 @@ static int run(struct reporter *reporter)
         reporter->session.span_budget = SIZE_MAX;
     reporter->streaming = !ranged && !is_one_look;
     reporter->report.first_ns = source->player.begin_ns;
-    const int status = source_start(source, (struct sink){take_sample, take_moment, reporter},
+    const int status = source_start(source, (struct sink){take_update, take_moment, reporter},
                                     reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
     if (status)
         return status;
@@ -133,7 +133,7 @@ static int run(struct reporter *reporter)
         reporter->report.first_ns = source->first_ns;
     if (is_one_look && reporter->format->stream)
         session_replay(&reporter->session, reporter->session.window,
-                       &(struct sink){stream_sample, sink_ignore_moment, reporter});
+                       &(struct sink){stream_update, sink_ignore_moment, reporter});
     if (ranged) {
         if (output_status(range_start(source)))
             return EXIT_FAILURE;

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli/doctor.h"
-#include "reader/timebase.h"
+#include "reader/system/timebase.h"
 #include "segment/ticks.h"
 #include "util/text.h"
 
@@ -81,11 +81,11 @@ int source_open(struct source *source, const struct options *options, size_t spa
     return status;
 }
 
-static void pass_sample(void *context, const struct sample *sample)
+static void pass_update(void *context, const struct update *update)
 {
     const struct sink *const sink = &((struct source *)context)->sink;
-    if (sink->sample)
-        sink->sample(sink->context, sample);
+    if (sink->update)
+        sink->update(sink->context, update);
 }
 
 static void pass_moment(void *context, int64_t time_ns)
@@ -98,7 +98,7 @@ static void pass_moment(void *context, int64_t time_ns)
 
 void source_step(struct source *source)
 {
-    const struct sink sink = {pass_sample, pass_moment, source};
+    const struct sink sink = {pass_update, pass_moment, source};
     if (source->is_replay) {
         player_step(&source->player, &sink);
         return;

@@ -1,4 +1,4 @@
-/* Where samples come from: live processes, a launched command, or recordings. */
+/* Where updates come from: live processes, a launched command, or recordings. */
 #pragma once
 
 #include "cli/launch.h"

@@ -3,7 +3,7 @@
 
 #include "cli/output.h"
 #include "cli/source.h"
-#include "reader/timebase.h"
+#include "reader/system/timebase.h"
 #include "segment/ticks.h"
 #include "store/recorder.h"
 #include "tui/tui.h"
@@ -87,10 +87,10 @@ struct baselined {
     int64_t baseline_ns;
 };
 
-static void record_sample(void *context, const struct sample *sample)
+static void record_update(void *context, const struct update *update)
 {
     struct recorder *const recorder = ((struct baselined *)context)->recorder;
-    recorder_sink(recorder).sample(recorder, sample);
+    recorder_sink(recorder).update(recorder, update);
 }
 
 static void record_moment(void *context, int64_t time_ns)
@@ -107,7 +107,7 @@ static char *save_recording(const struct session *session, const char *path)
     struct baselined target = {recorder_create(path, false, &cause), session->window.from_ns};
     if (target.recorder) {
         session_replay(session, session->window,
-                       &(struct sink){record_sample, record_moment, &target});
+                       &(struct sink){record_update, record_moment, &target});
         cause = recorder_close(target.recorder);
     }
     char *const problem = cause ? xprintf("cannot write %s: %s", path, cause) : NULL;
@@ -120,11 +120,11 @@ struct streamed {
     struct report *report;
 };
 
-static void stream_sample(void *context, const struct sample *sample)
+static void stream_update(void *context, const struct update *update)
 {
     const struct streamed *const target = context;
-    if (sample->snapshot.time_ns > target->report->session->window.from_ns)
-        target->format->stream(target->report, sample);
+    if (update->snapshot.time_ns > target->report->session->window.from_ns)
+        target->format->stream(target->report, update);
 }
 
 static char *save_report(const struct session *session, const struct format *format,
@@ -142,7 +142,7 @@ static char *save_report(const struct session *session, const struct format *for
     if (format->stream)
         session_replay(
             session, session->window,
-            &(struct sink){stream_sample, sink_ignore_moment, &(struct streamed){format, &report}});
+            &(struct sink){stream_update, sink_ignore_moment, &(struct streamed){format, &report}});
     format->write(&report);
     map_free(&report.memo);
     return output_close(&output, true);

@@ -8,11 +8,11 @@
 #include "collector/number.h"
 
 /* Widths and precisions have at most two digits, which keeps printf off the heap. */
-enum { MOST_DIGITS = 2, MOST_FLAGS = 3, SPEC_BYTES = 16, PIECE_BYTES = LIMIT_NOTE_BYTES + 8 };
+enum { MOST_DIGITS = 2, MOST_FLAGS = 3, SPEC_BYTES = 16, PIECE_BYTES = LIMIT_METADATA_BYTES + 8 };
 
 void note_add_text(struct note *note, const char *text, size_t length)
 {
-    length = text_cut(text, length, LIMIT_NOTE_BYTES - note->length);
+    length = text_cut(text, length, LIMIT_METADATA_BYTES - note->length);
     memcpy(note->text + note->length, text, length);
     note->length += length;
 }
@@ -33,7 +33,7 @@ static void add_printed(struct note *note, const char *format, ...)
 
 void note_add_numbers(struct note *note, __itt_metadata_type type, size_t count, const void *data)
 {
-    for (size_t i = 0; i < count && note->length < LIMIT_NOTE_BYTES; i++) {
+    for (size_t i = 0; i < count && note->length < LIMIT_METADATA_BYTES; i++) {
         const union number number = number_read((int)type, data, i);
         if (i > 0)
             note_add_text(note, ",", 1);

@@ -1,7 +1,7 @@
 #include "collector/record.h"
 
 #include "collector/process.h"
-#include "segment/note.h"
+#include "segment/textbox.h"
 
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 
@@ -71,7 +71,8 @@ static ALWAYS_INLINE void bin(struct node *node, uint64_t duration)
 }
 
 /* Makes a block of notes on first use, and publishes it in `where`. */
-static struct seg_note *notes_at(struct seg_note **notes, size_t count, _Atomic seg_offset *where)
+static struct seg_textbox *notes_at(struct seg_textbox **notes, size_t count,
+                                    _Atomic seg_offset *where)
 {
     if (!*notes) {
         seg_offset offset = 0;
@@ -87,15 +88,16 @@ static bool keep_note(struct rings *rings, const struct instance *instance, uint
     const struct note *const note = instance->note;
     struct node *const node = instance->node;
     if (duration >= seg_own(node->shared->stats.max) &&
-        notes_at(&node->slowest_note, 1, &node->shared->slowest_note))
-        seg_note_write(node->slowest_note, duration, note->text, note->length);
+        notes_at(&node->slowest_metadata, 1, &node->shared->slowest_metadata))
+        seg_textbox_write(node->slowest_metadata, duration, note->text, note->length);
 
     const unsigned tier = record_tier(duration);
     struct seg_ring *const ring = rings->tiers[tier].shared;
-    if (tier == 0 || !notes_at(&rings->notes[tier], SEG_RING_NOTES, &ring->notes))
+    if (tier == 0 || !notes_at(&rings->notes[tier], SEG_RING_TEXTBOXES, &ring->notes))
         return false;
     const uint64_t head = seg_own(ring->head);
-    seg_note_write(&rings->notes[tier][head % SEG_RING_NOTES], head, note->text, note->length);
+    seg_textbox_write(&rings->notes[tier][head % SEG_RING_TEXTBOXES], head, note->text,
+                      note->length);
     return true;
 }
 
@@ -118,7 +120,7 @@ void record_precounted(struct rings *rings, const struct instance *instance, str
     if (instance->unnested || instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN)
         what |= SEG_SPAN_UNNESTED;
     if (instance->note && keep_note(rings, instance, duration))
-        what |= SEG_SPAN_NOTED;
+        what |= SEG_SPAN_HAS_METADATA;
 
     const uint64_t waiting = seg_own(node->shared->stats.unbinned);
     seg_store(node->shared->stats.unbinned, duration + 1);

@@ -7,7 +7,7 @@
 /* Metadata that an open task has gathered. */
 struct note {
     size_t length;
-    char text[LIMIT_NOTE_BYTES + 1];
+    char text[LIMIT_METADATA_BYTES + 1];
 };
 
 /* The private side of a seg_ring. */
@@ -22,7 +22,7 @@ struct ring {
 
 struct rings {
     struct ring tiers[TIERS];
-    struct seg_note *notes[TIERS];
+    struct seg_textbox *notes[TIERS];
     struct seg_span nowhere; /* takes the spans of a ring that got no memory */
 };
 

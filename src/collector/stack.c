@@ -160,7 +160,7 @@ uint64_t stack_inherit(struct thread *thread, const struct stack *in_parent)
         struct node *const node = tree_node(&thread->tree, stack_context(stack, key.clock), &key);
         stack_push(stack, node, old->domain, old->id, STAMP_LATER);
         stack->top->flags = old->flags & FRAME_GIVEN;
-        stack_show(stack->top, stack->top->start, node->what | SEG_FRAME_INHERITED);
+        stack_show(stack->top, stack->top->start, node->what | SEG_OPEN_INHERITED);
     }
     return 0;
 }

@@ -79,7 +79,7 @@ static ALWAYS_INLINE void stack_push_uncounted(struct stack *stack, const struct
     frame->domain = domain;
     frame->id = 0;
     frame->flags = 0;
-    seg_store(frame->shown->what, SEG_FRAME_UNCOUNTED);
+    seg_store(frame->shown->what, SEG_OPEN_UNCOUNTED);
 }
 
 static ALWAYS_INLINE void stack_pop(struct stack *stack, struct frame *top)

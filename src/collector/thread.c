@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "collector/call.h"
-#include "segment/note.h"
+#include "segment/textbox.h"
 
 enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2 };
 
@@ -32,7 +32,7 @@ static void publish_name(struct thread *thread)
         prctl(PR_GET_NAME, kernel_name);
         name = kernel_name;
     }
-    seg_note_write(&thread->shared->name, 0, name, strlen(name));
+    seg_textbox_write(&thread->shared->name, 0, name, strlen(name));
     if (thread->name[0])
         thread->shared->flags |= SEG_THREAD_NAMED;
 }

@@ -27,7 +27,7 @@ struct node {
     uint16_t depth, merged_depth, links;
     uint64_t merged_hash; /* of its place in the merged tree, the same on every thread */
     struct earlier *earlier;
-    struct seg_note *slowest_note;
+    struct seg_textbox *slowest_metadata;
 };
 
 struct tree {

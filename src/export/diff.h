@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/comparison.h"
+#include "model/query/comparison.h"
 
 void write_diff_text(FILE *out, const struct comparison *comparison);
 void write_diff_json(FILE *out, const struct comparison *comparison);

@@ -4,7 +4,7 @@
 #include "export/format.h"
 #include "util/text.h"
 
-/* The format has no escapes, and reads a leaf that ends in a space and a number as two samples. */
+/* The format has no escapes, and reads a leaf that ends in a space and a number as two updates. */
 static void put_frame(FILE *out, const char *name)
 {
     char *const frame = text_printable(name);

@@ -1,6 +1,6 @@
 #include "export/format.h"
 
-#include "model/breakdown.h"
+#include "model/query/breakdown.h"
 
 const struct format formats[] = {
     {"text", "txt", "a table, with open tasks and warnings", .write = write_text},

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/columns.h"
+#include "model/query/columns.h"
 
 /* One output, which may take several reports in a row. */
 struct report {
@@ -22,8 +22,8 @@ struct format {
     const char *name, *extension, *help;
     /* Writes the session's window. */
     void (*write)(struct report *report);
-    /* If set, is given each sample in the window as it arrives, before `write` finishes the job. */
-    void (*stream)(struct report *report, const struct sample *sample);
+    /* If set, is given each update in the window as it arrives, before `write` finishes the job. */
+    void (*stream)(struct report *report, const struct update *update);
     bool cumulative;   /* it always covers whole lives, and each report replaces the last */
     bool one_document; /* several windows run together into one */
 };
@@ -40,7 +40,7 @@ void write_csv(struct report *report);
 void write_folded(struct report *report);
 void write_prometheus(struct report *report);
 void write_trace(struct report *report);
-void stream_trace(struct report *report, const struct sample *sample);
+void stream_trace(struct report *report, const struct update *update);
 
 /* The processes that a report covers, with their state at the end of its window. */
 struct reported {

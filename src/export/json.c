@@ -3,7 +3,7 @@
 
 #include "export/format.h"
 #include "export/jsonout.h"
-#include "model/warnings.h"
+#include "model/query/warnings.h"
 
 static const char *gap_of(const struct report *report)
 {
@@ -29,10 +29,10 @@ static json_t *row_object(const struct row *row)
             json_object_set_new(object, column->field,
                                 column_has_value(column, row) ? jsonout_amount(column->amount(row))
                                                               : json_null());
-    if (row->note)
+    if (row->metadata)
         json_object_set_new(object, "slowest",
-                            json_pack("{so ss}", "duration_ns", jsonout_amount(row->note_ns),
-                                      "metadata", row->note));
+                            json_pack("{so ss}", "duration_ns", jsonout_amount(row->metadata_ns),
+                                      "metadata", row->metadata));
     if (row->process_count > 1)
         json_object_set_new(object, "slowest_process",
                             json_sprintf("%016" PRIx64, row->slowest_process->identity.id));

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "model/sample.h"
+#include "model/data/update.h"
 
 /* These free the value. */
 void jsonout_value(FILE *out, json_t *value);

@@ -6,7 +6,7 @@
 #include <math.h>
 
 #include "export/format.h"
-#include "model/warnings.h"
+#include "model/query/warnings.h"
 #include "util/text.h"
 
 enum { MOST_SERIES = 500, MOST_PROGRAMS = 64, MOST_LABEL_BYTES = 200 };

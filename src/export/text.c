@@ -1,7 +1,7 @@
 /* The report for people: each process's tree, what is open, counters and warnings. */
 #include "util/text.h"
 #include "export/format.h"
-#include "model/warnings.h"
+#include "model/query/warnings.h"
 
 enum { FIGURE_WIDTH = 9, MOST_INDENT = 40, MOST_OPEN_LINES = 50 };
 

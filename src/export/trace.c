@@ -3,7 +3,7 @@
 
 #include "export/format.h"
 #include "export/jsonout.h"
-#include "model/breakdown.h"
+#include "model/query/breakdown.h"
 
 /* Both are kept in the report's memo. */
 struct trace {
@@ -135,10 +135,10 @@ static json_t *members_of(const struct span *span, bool is_open)
         *at = ';';
 
     json_t *const members = json_pack("{ss ss}", "name", key->name, "cat", category);
-    json_t *const arguments =
-        json_pack("{ss* so* so* ss*}", "metadata", span->note, "open", is_open ? json_true() : NULL,
-                  "clock", key->clock ? json_integer(key->clock) : NULL, "kind",
-                  key->kind == KIND_TASK ? NULL : kind_name(key->kind));
+    json_t *const arguments = json_pack("{ss* so* so* ss*}", "metadata", span->metadata, "open",
+                                        is_open ? json_true() : NULL, "clock",
+                                        key->clock ? json_integer(key->clock) : NULL, "kind",
+                                        key->kind == KIND_TASK ? NULL : kind_name(key->kind));
     if (json_object_size(arguments))
         json_object_set(members, "args", arguments);
     json_decref(arguments);
@@ -178,46 +178,46 @@ static bool *wanted_paths(const struct scope *scope)
     return wanted;
 }
 
-static void put_run(const struct writer *writer, const struct sample *sample,
-                    const struct span_run *run, const bool *wanted)
+static void put_batch(const struct writer *writer, const struct update *update,
+                      const struct span_batch *batch, const bool *wanted)
 {
-    const struct lane *const lane = lane_of(writer, &sample->snapshot, run->thread);
+    const struct lane *const lane = lane_of(writer, &update->snapshot, batch->thread);
     if (!lane->wanted)
         return;
-    if (run->lost.count) {
-        writer->trace->lost = amount_add(writer->trace->lost, run->lost.count);
-        put_event(writer, 'i', lane->number, run->lost.begin_ns, 0,
+    if (batch->lost.count) {
+        writer->trace->lost = amount_add(writer->trace->lost, batch->lost.count);
+        put_event(writer, 'i', lane->number, batch->lost.begin_ns, 0,
                   json_pack("{ss ss ss s{so sI}}", "name", "spans missing", "cat", "itt-top", "s",
-                            "t", "args", "count", jsonout_amount(run->lost.count), "for_ns",
-                            (json_int_t)(run->lost.end_ns - run->lost.begin_ns)));
+                            "t", "args", "count", jsonout_amount(batch->lost.count), "for_ns",
+                            (json_int_t)(batch->lost.end_ns - batch->lost.begin_ns)));
     }
-    for (size_t i = run->first_span; i < run->first_span + run->span_count; i++) {
-        const struct span *const span = &sample->spans.items[i];
+    for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
+        const struct span *const span = &update->spans.items[i];
         const bool moved =
-            span->origin != run->thread && snapshot_thread(&sample->snapshot, span->origin);
+            span->origin != batch->thread && snapshot_thread(&update->snapshot, span->origin);
         if (!wanted[span->path->id])
             continue;
         const struct lane *const first =
-            moved ? lane_of(writer, &sample->snapshot, span->origin) : lane;
+            moved ? lane_of(writer, &update->snapshot, span->origin) : lane;
         put_span(writer, (first->wanted ? first : lane)->number, lane->number, span, false);
     }
 }
 
-void stream_trace(struct report *report, const struct sample *sample)
+void stream_trace(struct report *report, const struct update *update)
 {
-    if (report->scope.process && report->scope.process != sample->identity->id)
+    if (report->scope.process && report->scope.process != update->identity->id)
         return;
-    const struct writer writer = writer_for(report, sample->identity);
+    const struct writer writer = writer_for(report, update->identity);
     bool *const wanted = wanted_paths(&report->scope);
-    VEC_EACH (run, &sample->runs)
-        put_run(&writer, sample, run, wanted);
+    VEC_EACH (batch, &update->batches)
+        put_batch(&writer, update, batch, wanted);
     free(wanted);
 
-    VEC_EACH (counter, &sample->snapshot.counters) {
+    VEC_EACH (counter, &update->snapshot.counters) {
         json_t *const value = jsonout_counter(counter);
         if (!json_is_null(value) && scope_has_name(&report->scope, counter->domain, counter->name))
             put_event(
-                &writer, 'C', 0, sample->snapshot.until_ns, 0,
+                &writer, 'C', 0, update->snapshot.until_ns, 0,
                 json_pack("{ss s{sO}}", "name", counter->name, "args", counter->domain, value));
         json_decref(value);
     }

@@ -1,8 +1,8 @@
 /* The processes that -p names, and their descendants. A family is a map, keyed by PID. */
 #pragma once
 
-#include "reader/procfs.h"
-#include "reader/segment.h"
+#include "reader/decode/segment.h"
+#include "reader/system/procfs.h"
 #include "util/map.h"
 
 /*

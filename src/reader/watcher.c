@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "reader/decode/segment.h"
 #include "reader/family.h"
-#include "reader/segment.h"
-#include "reader/timebase.h"
+#include "reader/system/timebase.h"
 #include "segment/files.h"
 
 enum { SWEEP_EVERY_POLLS = 60, MOST_PROBLEMS = 64, LEAST_SPANS = 256 };
@@ -68,9 +68,9 @@ static void let_go(struct file *file)
 static void read_file(struct watcher *watcher, struct file *file, int64_t time_ns,
                       const struct sink *sink, size_t span_budget)
 {
-    segment_poll(file->segment, time_ns, span_budget, &watcher->sample);
-    sink->sample(sink->context, &watcher->sample);
-    sample_clear(&watcher->sample);
+    segment_poll(file->segment, time_ns, span_budget, &watcher->update);
+    sink->update(sink->context, &watcher->update);
+    update_clear(&watcher->update);
 
     if (segment_damage(file->segment)) {
         char *const problem = xprintf("damaged: %s", segment_damage(file->segment));
@@ -201,5 +201,5 @@ void watcher_close(struct watcher *watcher)
     map_free(&watcher->family);
     strings_free(&watcher->dirs);
     strings_free(&watcher->problems);
-    sample_free(&watcher->sample);
+    update_free(&watcher->update);
 }

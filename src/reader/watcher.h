@@ -1,8 +1,8 @@
 /* Finds the segments of the processes that are wanted, as they come and go, and polls them. */
 #pragma once
 
-#include "model/sample.h"
-#include "reader/procfs.h"
+#include "model/data/update.h"
+#include "reader/system/procfs.h"
 #include "util/map.h"
 
 struct watch {
@@ -18,7 +18,7 @@ struct watcher {
     struct map files;  /* struct file, by name and inode */
     struct map family; /* PIDs that descend from those asked for */
     strings dirs;      /* of processes that publish elsewhere, or in a container */
-    struct sample sample;
+    struct update update;
     unsigned long polls;
 
     size_t seen, alive; /* processes */

@@ -30,7 +30,7 @@ enum {
     SEG_BUCKET_BITS = 3,
     SEG_BLOCK_BUCKETS = 32,
     SEG_BLOCKS = 16,
-    SEG_RING_NOTES = 128,
+    SEG_RING_TEXTBOXES = 128,
     SEG_FLIGHT_BLOCK = 31,
     SEG_BUILD_ID_BYTES = 32,
 };
@@ -86,10 +86,10 @@ struct seg_function {
 };
 
 /* Short text that is rewritten in place. The version is odd during a write; see note.h. */
-struct seg_note {
+struct seg_textbox {
     _Atomic uint64_t version;
     _Atomic uint64_t tag; /* says which instance the text belongs to */
-    _Atomic uint64_t words[(LIMIT_NOTE_BYTES + 1) / 8];
+    _Atomic uint64_t words[(LIMIT_METADATA_BYTES + 1) / 8];
 };
 
 /* Durations are ticks, or nanoseconds on a user clock. The count is stored last. */
@@ -124,13 +124,13 @@ struct seg_node {
     _Atomic uint64_t abandoned_total;
     _Atomic seg_offset next; /* the slot's nodes, oldest first */
     _Atomic seg_offset earlier;
-    _Atomic seg_offset slowest_note; /* tagged with the duration of its instance */
-    seg_offset parent, link;         /* always lower than the node's own offset: no cycles */
+    _Atomic seg_offset slowest_metadata; /* tagged with the duration of its instance */
+    seg_offset parent, link;             /* always lower than the node's own offset: no cycles */
     seg_offset domain, name;
     uint32_t kind, clock;
 };
 
-enum { SEG_FRAME_UNCOUNTED = 1, SEG_FRAME_INHERITED = 2 };
+enum { SEG_OPEN_UNCOUNTED = 1, SEG_OPEN_INHERITED = 2 };
 
 /*
  * An open task. A zero `what` is a free entry, and ends a stack. `start` is stored before `what`
@@ -139,7 +139,7 @@ enum { SEG_FRAME_UNCOUNTED = 1, SEG_FRAME_INHERITED = 2 };
  */
 struct seg_open {
     _Atomic uint64_t start;
-    _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_FRAME_* */
+    _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_OPEN_* */
 };
 
 /* Open tasks that are on no stack: overlapped tasks, frames and regions. */
@@ -148,7 +148,7 @@ struct seg_flights {
     seg_offset next;
 };
 
-enum { SEG_SPAN_NOTED = 1, SEG_SPAN_UNNESTED = 2 };
+enum { SEG_SPAN_HAS_METADATA = 1, SEG_SPAN_UNNESTED = 2 };
 
 struct seg_span {
     _Atomic uint64_t start, duration;
@@ -163,7 +163,7 @@ struct seg_ring {
     _Atomic uint64_t head;
     _Atomic uint64_t first;   /* the head when the present thread took the slot */
     _Atomic seg_offset spans; /* tagged with log2 of the capacity */
-    _Atomic seg_offset notes; /* SEG_RING_NOTES of them, each tagged with its span's number */
+    _Atomic seg_offset notes; /* SEG_RING_TEXTBOXES of them, each tagged with its span's number */
 };
 
 enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
@@ -179,7 +179,7 @@ struct seg_thread {
     _Atomic seg_offset stack; /* tagged with log2 of the capacity */
     _Atomic uint64_t start_ticks, end_ticks, cpu_ns;
     _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
-    struct seg_note name;
+    struct seg_textbox name;
 };
 
 struct seg_counter {
@@ -189,7 +189,7 @@ struct seg_counter {
 };
 
 _Static_assert(sizeof(struct seg_header) <= 4096, "the header fits the smallest page");
-_Static_assert(sizeof(struct seg_note) == 512, "notes are whole cache lines");
+_Static_assert(sizeof(struct seg_textbox) == 512, "notes are whole cache lines");
 _Static_assert(__builtin_offsetof(struct seg_node, histogram) == SEG_ALIGN,
                "polling an idle node reads one cache line");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics work between processes");

@@ -1,8 +1,8 @@
 /* The fields of a recording that hold more than one value. Encoded text is allocated. */
 #pragma once
 
-#include "model/sample.h"
-#include "model/warnings.h"
+#include "model/data/update.h"
+#include "model/query/warnings.h"
 
 extern const char *const number_type_names[NUMBER_REAL + 1];
 

@@ -8,7 +8,7 @@ static int64_t upcoming_ns(const struct recording *recording, size_t ahead)
 
 /*
  * Recorders do not tick together. One step takes a moment from every file that has one before any
- * file has its second, so that each process has one sample in each step.
+ * file has its second, so that each process has one update in each step.
  */
 int64_t player_next_ns(const struct player *player)
 {

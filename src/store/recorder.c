@@ -16,7 +16,7 @@ struct recorder {
     sqlite3 *db;
     sqlite3_stmt *inserts[TABLES];
     char *problem;
-    int64_t moment, sample, last_process, last_path, last_span;
+    int64_t moment, update, last_process, last_path, last_span;
     struct map processes, paths; /* their row ids */
 };
 
@@ -56,7 +56,7 @@ struct value {
 #define INSERT(recorder, table, ...)                             \
     insert(recorder, table, (const struct value[]){__VA_ARGS__}, \
            (int)LENGTH(((const struct value[]){__VA_ARGS__})))
-#define OF_SAMPLE(seq) INTEGER(recorder->sample), INTEGER(seq)
+#define OF_SAMPLE(seq) INTEGER(recorder->update), INTEGER(seq)
 
 static void insert(struct recorder *recorder, enum recording_table table,
                    const struct value *values, int count)
@@ -97,9 +97,9 @@ static int64_t path_row(struct recorder *recorder, const struct path *path)
     return *id;
 }
 
-static int64_t process_row(struct recorder *recorder, const struct sample *sample)
+static int64_t process_row(struct recorder *recorder, const struct update *update)
 {
-    const struct identity *const process = sample->identity;
+    const struct identity *const process = update->identity;
     int64_t *const known = MAP_GET(int64_t, &recorder->processes, process->id);
     if (!*known) {
         char *const argv = argv_encode(&process->argv);
@@ -113,7 +113,7 @@ static int64_t process_row(struct recorder *recorder, const struct sample *sampl
         free(argv);
     }
     const int64_t id = *known;
-    if (sample->snapshot.state != PROCESS_ALIVE)
+    if (update->snapshot.state != PROCESS_ALIVE)
         map_remove(&recorder->processes, known);
     return id;
 }
@@ -143,57 +143,57 @@ static void write_snapshot(struct recorder *recorder, const struct snapshot *sna
                    INTEGER(snapshot->warnings[code]));
 }
 
-static void write_changes(struct recorder *recorder, const struct sample *sample)
+static void write_changes(struct recorder *recorder, const struct update *update)
 {
-    VEC_EACH (change, &sample->changes) {
-        const struct stats stats = change_stats(sample, change);
+    VEC_EACH (change, &update->changes) {
+        const struct stats stats = change_stats(update, change);
         char *const buckets = histogram_encode(&stats.histogram);
         char *const warnings = warnings_encode(change->warnings);
-        INSERT(recorder, TABLE_CHANGE, OF_SAMPLE(change - sample->changes.items),
+        INSERT(recorder, TABLE_CHANGE, OF_SAMPLE(change - update->changes.items),
                INTEGER(change->thread), INTEGER(path_row(recorder, change->path)),
                INTEGER(change->count), INTEGER(change->sum_ns),
                UNLESS(change->min_ns == NO_MIN, change->min_ns), INTEGER(change->max_ns),
-               TEXT(buckets), TEXT(warnings), TEXT(change->note),
-               UNLESS(!change->note, change->note_ns));
+               TEXT(buckets), TEXT(warnings), TEXT(change->metadata),
+               UNLESS(!change->metadata, change->metadata_ns));
         free(buckets);
         free(warnings);
     }
 }
 
-static void write_spans(struct recorder *recorder, const struct sample *sample)
+static void write_spans(struct recorder *recorder, const struct update *update)
 {
-    VEC_EACH (each, &sample->runs) {
+    VEC_EACH (each, &update->batches) {
         const struct gap lost = each->lost;
-        INSERT(recorder, TABLE_RUN, OF_SAMPLE(each - sample->runs.items), INTEGER(each->thread),
+        INSERT(recorder, TABLE_RUN, OF_SAMPLE(each - update->batches.items), INTEGER(each->thread),
                INTEGER(each->tier), INTEGER(recorder->last_span + 1), INTEGER(each->span_count),
                INTEGER(lost.count), UNLESS(!lost.count, lost.begin_ns),
                UNLESS(!lost.count, lost.end_ns));
         for (size_t i = each->first_span; i < each->first_span + each->span_count; i++) {
-            const struct span *const span = &sample->spans.items[i];
+            const struct span *const span = &update->spans.items[i];
             INSERT(recorder, TABLE_SPAN, INTEGER(++recorder->last_span),
                    INTEGER(path_row(recorder, span->path)),
-                   INTEGER(span->begin_ns - sample->snapshot.until_ns),
+                   INTEGER(span->begin_ns - update->snapshot.until_ns),
                    INTEGER(span->end_ns - span->begin_ns),
                    UNLESS(span->origin == each->thread, span->origin), INTEGER(span->unnested),
-                   TEXT(span->note));
+                   TEXT(span->metadata));
         }
     }
 }
 
-static void take_sample(void *context, const struct sample *sample)
+static void take_update(void *context, const struct update *update)
 {
     struct recorder *const recorder = context;
-    const struct snapshot *const snapshot = &sample->snapshot;
-    const int64_t process = process_row(recorder, sample);
+    const struct snapshot *const snapshot = &update->snapshot;
+    const int64_t process = process_row(recorder, update);
 
-    recorder->sample++;
-    INSERT(recorder, TABLE_SAMPLE, INTEGER(recorder->sample), INTEGER(recorder->moment + 1),
+    recorder->update++;
+    INSERT(recorder, TABLE_SAMPLE, INTEGER(recorder->update), INTEGER(recorder->moment + 1),
            INTEGER(process), INTEGER(snapshot->until_ns), TEXT(process_state_name(snapshot->state)),
            TEXT(collection_name(snapshot->collection)), INTEGER(snapshot->end_estimated),
            INTEGER(snapshot->dropped));
     write_snapshot(recorder, snapshot);
-    write_changes(recorder, sample);
-    write_spans(recorder, sample);
+    write_changes(recorder, update);
+    write_spans(recorder, update);
 }
 
 static void take_moment(void *context, int64_t time_ns)
@@ -211,7 +211,7 @@ static void take_moment(void *context, int64_t time_ns)
 
 struct sink recorder_sink(struct recorder *recorder)
 {
-    return (struct sink){take_sample, take_moment, recorder};
+    return (struct sink){take_update, take_moment, recorder};
 }
 
 void recorder_set_baseline(struct recorder *recorder)

@@ -1,7 +1,7 @@
-/* Writes samples to a recording, one transaction for each moment. */
+/* Writes updates to a recording, one transaction for each moment. */
 #pragma once
 
-#include "model/sample.h"
+#include "model/data/update.h"
 
 struct recorder;
 

@@ -1,7 +1,7 @@
 /* Reads one recording. It may have come from anywhere, so every value is checked or clamped. */
 #pragma once
 
-#include "model/sample.h"
+#include "model/data/update.h"
 #include "store/schema.h"
 #include "util/map.h"
 
@@ -28,7 +28,7 @@ struct recording {
 void recording_open(struct recording *recording, const char *path);
 void recording_close(struct recording *recording);
 
-/* Gives the samples of the next moment to the sink, as if they were taken at `time_ns`. */
+/* Gives the updates of the next moment to the sink, as if they were taken at `time_ns`. */
 void recording_read_moment(struct recording *recording, int64_t time_ns, const struct sink *sink);
 
 /* Whether a file starts as every SQLite database does. */

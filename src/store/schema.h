@@ -11,7 +11,7 @@ enum recording_table {
     TABLE_PROCESS,
     TABLE_PATH,
     TABLE_SPAN,
-    TABLE_SAMPLE, /* the rows of those that follow belong to a sample */
+    TABLE_SAMPLE, /* the rows of those that follow belong to an update */
     TABLE_THREAD,
     TABLE_CHANGE,
     TABLE_OPEN_TASK,

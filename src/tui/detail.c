@@ -152,11 +152,12 @@ static void draw_remarks(const struct view *view, struct rect rect, const struct
     }
     if (name_was_cut)
         line += put_paragraph(rect, line, 0, xstrcopy(row->path->title));
-    if (row->note) {
-        char *const note =
-            xprintf("slowest, %s: %s", format_duration(row->note_ns).text, row->note);
-        draw_filled((struct rect){rect.y + line, rect.x, rect.height - line, rect.width}, 0, note);
-        free(note);
+    if (row->metadata) {
+        char *const metadata =
+            xprintf("slowest, %s: %s", format_duration(row->metadata_ns).text, row->metadata);
+        draw_filled((struct rect){rect.y + line, rect.x, rect.height - line, rect.width}, 0,
+                    metadata);
+        free(metadata);
     }
 }
 

@@ -24,24 +24,24 @@ static void add_neighbour(struct map *map, const struct path *path, double ns)
     *neighbour = (struct neighbour){path, neighbour->total_ns + ns};
 }
 
-static void take_share(void *context, const struct share *share)
+static void take_contribution(void *context, const struct contribution *contribution)
 {
     struct neighbours *const found = context;
-    const struct path *const path = share->path, *const parent = path->key.parent;
+    const struct path *const path = contribution->path, *const parent = path->key.parent;
 
     if (path->flat == found->centre && !path->repeats_name) {
-        add_neighbour(&found->callers, parent ? parent->flat : NULL, share_ns(share));
-        if (!found->heaviest || share_ns(share) > found->heaviest_ns)
-            found->heaviest = path, found->heaviest_ns = share_ns(share);
+        add_neighbour(&found->callers, parent ? parent->flat : NULL, contribution_ns(contribution));
+        if (!found->heaviest || contribution_ns(contribution) > found->heaviest_ns)
+            found->heaviest = path, found->heaviest_ns = contribution_ns(contribution);
     }
     if (parent && parent->flat == found->centre && !path->repeats_name)
-        add_neighbour(&found->callees, path->flat, share_ns(share));
+        add_neighbour(&found->callees, path->flat, contribution_ns(contribution));
 }
 
 static struct neighbours find_neighbours(const struct view *view, const struct row *row)
 {
     struct neighbours found = {.centre = row->path};
-    scope_visit(view->session, &view->place.scope, take_share, &found);
+    scope_visit(view->session, &view->place.scope, take_contribution, &found);
     return found;
 }
 

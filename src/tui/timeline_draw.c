@@ -286,9 +286,9 @@ void timeline_detail(struct view *view, struct rect rect)
                       format_count(pixel.count).text, description);
     rect = detail_title(rect, span->path->title, subtitle);
     const int taken = draw_wrapped(rect, 0, text, 0);
-    if (span->note)
+    if (span->metadata)
         draw_filled((struct rect){rect.y + taken, rect.x, rect.height - taken, rect.width},
-                    theme(ROLE_ACCENT) & ~A_BOLD, span->note);
+                    theme(ROLE_ACCENT) & ~A_BOLD, span->metadata);
     free(text);
     free(description);
     free(subtitle);

@@ -1,7 +1,7 @@
 /* The full-screen viewer. It sees a session, and a feed that keeps the session going. */
 #pragma once
 
-#include "model/columns.h"
+#include "model/query/columns.h"
 
 struct save_format {
     const char *name, *extension, *help;

@@ -119,10 +119,10 @@ void view_say(struct view *view, char *message)
     view->message = message;
 }
 
-static void count_tasks(void *context, const struct share *share)
+static void count_tasks(void *context, const struct contribution *contribution)
 {
-    if (share->cell)
-        *(double *)context += (double)share->totals.count;
+    if (contribution->tally)
+        *(double *)context += (double)contribution->totals.count;
 }
 
 static void summarize(struct view *view)

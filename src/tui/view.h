@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "model/timeline.h"
-#include "model/warnings.h"
+#include "model/query/timeline.h"
+#include "model/query/warnings.h"
 #include "tui/keys.h"
 #include "tui/list.h"
 #include "tui/tui.h"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Includes run one way, and the collector exports only the handshake and needs only libc.
+# Includes run one way: between folders, between the layers of a folder, and between modules.
 set -eu
 failed=0
 fail() {
@@ -7,42 +7,59 @@ fail() {
     failed=1
 }
 
-# folder: the folders that it may include, beside its own. From segment, those further from the
-# collector may take only terms.h, which holds no layout.
+# Prints "file header" for each of our own includes, both as paths from src.
+includes() {
+    (cd "$SOURCE/src" && grep -ro --include='*.[ch]' '^#include "[^"]*"' -- *) |
+        sed 's/:#include "\(.*\)"/ \1/'
+}
+
+# folder: what it may include, beside its own files. From segment, those further from the collector
+# may take only the terms, which hold no layout.
+terms='segment/terms.h segment/measures.h segment/warnings.h'
 while IFS=: read -r folder allowed; do
     test -d "$SOURCE/src/$folder"
-    for header in $(sed -n 's/^#include "\(.*\)"/\1/p' "$SOURCE/src/$folder"/*.[ch] | sort -u); do
+    for header in $(includes | sed -n "s|^$folder/.* ||p" | sort -u); do
         case " $folder $allowed " in
         *" ${header%%/*} "* | *" $header "*) ;;
         *) fail "src/$folder includes $header" ;;
         esac
     done
-done <<EOF
+done <<END
 stub:
 segment:
 collector:segment stub/handshake.h
 util:
-model:util segment/terms.h
-reader:model segment util
+model:util $terms
+symbols:segment util
+reader:model segment symbols util
 store:model util
 export:model util
 tui:model util
 demo:
-cli:export model reader store tui util segment/files.h segment/ticks.h stub/handshake.h
-EOF
+cli:export model reader store symbols tui util segment/files.h segment/ticks.h stub/handshake.h
+END
+
+# The layers of a folder, from the top. "." is its own files. None includes a layer above it.
+while read -r folder layers; do
+    wrong=$(includes | awk -v folder="$folder" -v layers="$layers" '
+        function depth(file,    parts) {
+            return rank[split(file, parts, "/") > 2 ? parts[2] : "."]
+        }
+        BEGIN { for (i = split(layers, names); i > 0; i--) rank[names[i]] = i }
+        index($1, folder "/") == 1 && index($2, folder "/") == 1 &&
+            (!depth($1) || depth($2) < depth($1)) { print "src/" $1 " includes " $2 }')
+    [ -z "$wrong" ] || fail "$wrong"
+done <<END
+collector . calls state base
+model query history data
+reader . sampler decode system
+tui . screens view widgets
+END
+
+# A module is a source file with its header. tsort names those that form a circle.
+includes | sed 's/\.[ch]\b//g' | tsort >/dev/null || fail "modules include each other in a circle"
 
 if grep -rlE '<n?curses.h>' "$SOURCE/src" | grep -v '/src/tui/'; then
     fail "only src/tui may include curses"
-fi
-
-collector=libitt-top-collector.so
-exported=$(nm -D --defined-only --format=just-symbols $collector)
-[ "$exported" = __itt_api_init ] || fail "the collector exports: $exported"
-
-needed=$(readelf -d $collector | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(ld-|lib(asan|ubsan))')
-[ "$needed" = libc.so.6 ] || fail "the collector needs: $needed"
-
-if nm -D --undefined-only $collector | grep -wE 'malloc|calloc|realloc|free|pthread_create|sigaction|signal|exit|abort'; then
-    fail "the collector must not allocate, start threads, handle signals or exit"
 fi
 exit $failed

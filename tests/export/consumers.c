@@ -1,5 +1,5 @@
 /* Other people's parsers read every format, with names that are hard to write. */
-#include "export/common.h"
+#include "support/outputs.h"
 
 SUITE(consumers);
 

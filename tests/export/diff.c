@@ -1,5 +1,5 @@
 /* itt-top diff. Durations are on a user clock, so that they are exact. */
-#include "export/common.h"
+#include "support/outputs.h"
 
 SUITE(diff);
 

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "export/common.h"
+#include "support/outputs.h"
 
 SUITE(output);
 

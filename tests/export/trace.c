@@ -1,5 +1,5 @@
 /* Chrome traces. The consumer checks of each that its events nest and pair. */
-#include "export/common.h"
+#include "support/outputs.h"
 
 SUITE(trace);
 

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "export/common.h"
 #include "store/recorder.h"
+#include "support/outputs.h"
 
 SUITE(windows);
 
@@ -30,20 +30,20 @@ static void make_recording(void)
 
     for (uint32_t second = 0; second <= 5; second++) {
         const int64_t now_ns = start_ns + second * SECOND_NS;
-        struct sample sample = {&identity, .snapshot = {.time_ns = now_ns, .until_ns = now_ns}};
+        struct update update = {&identity, .snapshot = {.time_ns = now_ns, .until_ns = now_ns}};
         struct stats stats = {second, second * NS_PER_MS, NS_PER_MS, NS_PER_MS, {0}};
-        vec_push(&sample.snapshot.threads, (struct thread_state){.id = 1, .tid = 1, .name = "t"});
-        vec_push(&sample.runs, (struct span_run){.thread = 1, .span_count = second});
+        vec_push(&update.snapshot.threads, (struct thread_state){.id = 1, .tid = 1, .name = "t"});
+        vec_push(&update.batches, (struct span_batch){.thread = 1, .span_count = second});
         for (int64_t i = second; i > 0; i--)
-            vec_push(&sample.spans, (struct span){path, now_ns - (i + 1) * NS_PER_MS,
+            vec_push(&update.spans, (struct span){path, now_ns - (i + 1) * NS_PER_MS,
                                                   now_ns - i * NS_PER_MS, .origin = 1});
         histogram_append(&stats.histogram, 0, log_bucket(NS_PER_MS, BUCKET_BITS), second);
         if (second)
-            sample_add_change(&sample, 1, path, &stats);
-        sink.sample(sink.context, &sample);
+            update_add_change(&update, 1, path, &stats);
+        sink.update(sink.context, &update);
         sink.moment(sink.context, now_ns);
         stats_free(&stats);
-        sample_free(&sample);
+        update_free(&update);
     }
     cr_assert(recorder_close(recorder) == NULL);
 }

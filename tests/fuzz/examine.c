@@ -4,32 +4,32 @@
 #include <unistd.h>
 
 #include "export/format.h"
-#include "model/activity.h"
-#include "model/timeline.h"
-#include "reader/segment.h"
-#include "reader/timebase.h"
+#include "model/query/activity.h"
+#include "model/query/timeline.h"
+#include "reader/decode/segment.h"
+#include "reader/system/timebase.h"
 #include "util/text.h"
 
 enum { WIDTH = 40, MOST_ROWS = 64 };
 
-static void write_reports(const struct session *session, const struct sample *sample)
+static void write_reports(const struct session *session, const struct update *update)
 {
     FILE *const nowhere = fopen("/dev/null", "w");
     for (const struct format *format = formats; format < formats + formats_count; format++) {
         struct report report = {.out = nowhere, .session = session};
         if (format->stream)
-            format->stream(&report, sample);
+            format->stream(&report, update);
         format->write(&report);
         map_free(&report.memo);
     }
     fclose(nowhere);
 }
 
-static void lay_out_screens(const struct session *session, const struct sample *sample)
+static void lay_out_screens(const struct session *session, const struct update *update)
 {
     struct timeline timeline;
     struct pixel pixels[WIDTH];
-    timeline_build(&timeline, session, &(struct scope){0}, sample->identity->begin_ns, 100000,
+    timeline_build(&timeline, session, &(struct scope){0}, update->identity->begin_ns, 100000,
                    WIDTH);
     for (int row = 0; row < MIN(timeline.rows, MOST_ROWS); row++)
         timeline_paint(&timeline, row, pixels);
@@ -51,23 +51,23 @@ enum examined examine_segment(const void *data, size_t size)
         return EXAMINED_REFUSED;
 
     struct session session;
-    struct sample sample = {0};
+    struct update update = {0};
     const int64_t now_ns = timebase_now();
     session_init(&session);
     const struct sink sink = session_sink(&session);
     sink.moment(sink.context, now_ns - 1);
-    segment_poll(segment, now_ns, 1000, &sample);
-    sink.sample(sink.context, &sample);
+    segment_poll(segment, now_ns, 1000, &update);
+    sink.update(sink.context, &update);
     sink.moment(sink.context, now_ns);
 
     for (int is_window = 0; is_window < 2; is_window++) {
         session_set_window(&session, is_window ? now_ns - 1 : WHOLE_LIFE, now_ns);
-        write_reports(&session, &sample);
+        write_reports(&session, &update);
     }
-    lay_out_screens(&session, &sample);
+    lay_out_screens(&session, &update);
 
     const enum examined outcome = segment_damage(segment) ? EXAMINED_DAMAGED : EXAMINED_SOUND;
-    sample_free(&sample);
+    update_free(&update);
     session_free(&session);
     segment_close(segment);
     path_forget_all();

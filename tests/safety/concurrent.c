@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <time.h>
 
-#include "model/table.h"
+#include "model/query/table.h"
 #include "reader/watcher.h"
 #include "safety/hostile.h"
 
@@ -10,7 +10,7 @@ SUITE(concurrent);
 
 struct checked {
     struct session session;
-    size_t plain, patterned, notes, lost;
+    size_t plain, patterned, slowest, lost;
 };
 
 static void check_run(struct checked *checked, const struct span *spans, size_t count)
@@ -19,11 +19,11 @@ static void check_run(struct checked *checked, const struct span *spans, size_t 
         const char *const name = span->path->key.name;
         if (span->path->key.clock) {
             checked->patterned++;
-            checked->notes += span->note != NULL;
+            checked->slowest += span->metadata != NULL;
             if (span->end_ns - span->begin_ns != strtol(name, NULL, 10) ||
-                (span->note &&
-                 (strncmp(span->note, name, 5) != 0 || strncmp(span->note + 10, name, 5) != 0)))
-                cr_assert_fail("torn span: %s, %s", name, span->note);
+                (span->metadata && (strncmp(span->metadata, name, 5) != 0 ||
+                                    strncmp(span->metadata + 10, name, 5) != 0)))
+                cr_assert_fail("torn span: %s, %s", name, span->metadata);
         } else if (span > spans && !name[1]) {
             checked->plain++;
             if (span->begin_ns < span[-1].end_ns)
@@ -32,16 +32,16 @@ static void check_run(struct checked *checked, const struct span *spans, size_t 
     }
 }
 
-static void check_sample(void *context, const struct sample *sample)
+static void check_sample(void *context, const struct update *update)
 {
     struct checked *const checked = context;
-    VEC_EACH (each, &sample->runs) {
+    VEC_EACH (each, &update->batches) {
         checked->lost += each->lost.count;
         if (each->span_count)
-            check_run(checked, sample->spans.items + each->first_span, each->span_count);
+            check_run(checked, update->spans.items + each->first_span, each->span_count);
     }
-    assert_is(sample->snapshot.warnings[WARNING_DAMAGED], 0);
-    session_sink(&checked->session).sample(&checked->session, sample);
+    assert_is(update->snapshot.warnings[WARNING_DAMAGED], 0);
+    session_sink(&checked->session).update(&checked->session, update);
 }
 
 static void take_moment(void *context, int64_t time_ns)
@@ -77,7 +77,7 @@ Test(concurrent, no_read_is_torn_and_none_is_lost)
 
     /* Until the writer has lapped the reader many times over. */
     uint64_t before = 0;
-    while (checked.plain < 2000000 || checked.patterned < 50000 || checked.notes < 2000 ||
+    while (checked.plain < 2000000 || checked.patterned < 50000 || checked.slowest < 2000 ||
            checked.lost < 1000000) {
         watcher_poll(&watcher, &sink);
         const uint64_t now = ended_so_far(&checked.session);

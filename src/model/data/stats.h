@@ -1,0 +1,103 @@
+/* What is known of a set of ended instances. Sets can be added and taken away again. */
+#pragma once
+
+#include "segment/terms.h"
+#include "util/vec.h"
+
+/*
+ * Finer than the collector's buckets, so that moving a count from ticks to nanoseconds adds under
+ * 1% to their 5.9% of error.
+ */
+enum { BUCKET_BITS = 6, BUCKETS = (64 - BUCKET_BITS) << BUCKET_BITS };
+#define PERCENTILE_ERROR 0.07
+
+/* Sums stop here, which keeps them within what JSON readers and SQLite take for an integer. */
+#define AMOUNT_MAX ((uint64_t)INT64_MAX)
+#define NO_MIN AMOUNT_MAX
+#define BUCKET_COUNT_MAX ((UINT64_C(1) << 52) - 1)
+
+/* One word, since histograms are most of what the viewer reads. A count saturates after years. */
+struct bucket {
+    uint64_t count : 52;
+    uint64_t index : 12; /* log_bucket(duration_ns, BUCKET_BITS) */
+};
+
+static inline struct bucket bucket_of(uint64_t index, uint64_t count)
+{
+    const uint64_t held = MIN(count, BUCKET_COUNT_MAX);
+    return (struct bucket){held & BUCKET_COUNT_MAX, index & 0xfff};
+}
+
+/* Only the buckets in use, in order. */
+typedef VEC(struct bucket) histogram;
+
+/* All zeros is the empty set. */
+struct stats {
+    uint64_t count, sum_ns;
+    uint64_t min_ns, max_ns; /* taking away leaves these too wide */
+    histogram histogram;
+};
+
+static inline uint64_t amount_add(uint64_t a, uint64_t b)
+{
+    return MIN(add_saturating(a, b), AMOUNT_MAX);
+}
+
+static inline uint64_t amount_subtract(uint64_t a, uint64_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+/* As much of a set as most screens need for each thread. */
+struct totals {
+    uint64_t count, sum_ns;
+};
+
+static inline struct totals totals_of(const struct stats *stats)
+{
+    return (struct totals){stats->count, stats->sum_ns};
+}
+
+static inline void totals_add(struct totals *totals, struct totals more)
+{
+    *totals = (struct totals){amount_add(totals->count, more.count),
+                              amount_add(totals->sum_ns, more.sum_ns)};
+}
+
+static inline void totals_subtract(struct totals *totals, struct totals less)
+{
+    *totals = (struct totals){amount_subtract(totals->count, less.count),
+                              amount_subtract(totals->sum_ns, less.sum_ns)};
+}
+
+static inline uint64_t bucket_ns(const struct bucket *bucket)
+{
+    return log_bucket_value((unsigned)bucket->index, BUCKET_BITS);
+}
+
+/* A pass over all tallies waits mostly for their histograms, which lie scattered in memory. */
+static inline void stats_prefetch(const struct stats *stats)
+{
+    enum { BUCKETS_IN_A_LINE = 8 };
+    for (size_t at = 0; at < stats->histogram.count; at += BUCKETS_IN_A_LINE)
+        __builtin_prefetch(stats->histogram.items + at);
+}
+
+/* Adds to the end of a histogram, or to its last bucket if that has the same index. */
+void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t count);
+
+void stats_add(struct stats *stats, const struct stats *more);
+void stats_subtract(struct stats *stats, const struct stats *less);
+void stats_clear(struct stats *stats);
+void stats_free(struct stats *stats);
+
+/* Narrows min and max to what the histogram shows, for a set that has had instances taken away. */
+void stats_estimate_extremes(struct stats *stats);
+
+/* These need a count above zero. */
+uint64_t stats_mean_ns(const struct stats *stats);
+uint64_t stats_min_ns(const struct stats *stats);
+uint64_t stats_percentile_ns(const struct stats *stats, double share);
+
+/* The share of the instances that took less than `ns`. */
+double stats_share_below(const struct stats *stats, uint64_t ns);

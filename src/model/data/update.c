@@ -1,0 +1,169 @@
+#include "model/data/update.h"
+
+#include <inttypes.h>
+
+#include "util/text.h"
+
+void sink_ignore_moment(void *context, int64_t time_ns)
+{
+    (void)context, (void)time_ns;
+}
+
+struct stats change_stats(const struct update *update, const struct change *change)
+{
+    struct stats stats = {change->count, change->sum_ns, change->min_ns, change->max_ns, {0}};
+    if (change->bucket_count) {
+        stats.histogram.items = update->buckets.items + change->first_bucket;
+        stats.histogram.count = change->bucket_count;
+    }
+    return stats;
+}
+
+struct change *update_add_change(struct update *update, uint32_t thread, const struct path *path,
+                                 const struct stats *stats)
+{
+    const struct change change = {.path = path,
+                                  .thread = thread,
+                                  .count = stats->count,
+                                  .sum_ns = stats->sum_ns,
+                                  .min_ns = stats->min_ns,
+                                  .max_ns = stats->max_ns,
+                                  .first_bucket = update->buckets.count,
+                                  .bucket_count = stats->histogram.count};
+    vec_append(&update->buckets, stats->histogram.items, stats->histogram.count);
+    return vec_push(&update->changes, change);
+}
+
+void update_clear(struct update *update)
+{
+    VEC_EACH (change, &update->changes)
+        free(change->metadata);
+    VEC_EACH (span, &update->spans)
+        free(span->metadata);
+    update->changes.count = update->buckets.count = update->batches.count = update->spans.count = 0;
+
+    const struct snapshot old = update->snapshot;
+    struct snapshot *const snapshot = &update->snapshot;
+    *snapshot =
+        (struct snapshot){.threads = old.threads, .open = old.open, .counters = old.counters};
+    snapshot->threads.count = snapshot->open.count = snapshot->counters.count = 0;
+}
+
+void update_free(struct update *update)
+{
+    update_clear(update);
+    snapshot_free(&update->snapshot);
+    vec_free(&update->changes);
+    vec_free(&update->buckets);
+    vec_free(&update->batches);
+    vec_free(&update->spans);
+}
+
+#define UNSHARE(vec)                 \
+    ((vec)->capacity = (vec)->count, \
+     (vec)->items = xcopy((vec)->items, (vec)->count * VEC_ITEM_SIZE(vec)))
+
+void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot)
+{
+    *copy = *snapshot;
+    UNSHARE(&copy->threads);
+    UNSHARE(&copy->open);
+    UNSHARE(&copy->counters);
+}
+
+void snapshot_free(struct snapshot *snapshot)
+{
+    vec_free(&snapshot->threads);
+    vec_free(&snapshot->open);
+    vec_free(&snapshot->counters);
+}
+
+const struct thread_state *snapshot_thread(const struct snapshot *snapshot, uint32_t id)
+{
+    size_t low = 0, high = snapshot->threads.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        const struct thread_state *const thread = &snapshot->threads.items[middle];
+        if (thread->id == id)
+            return thread;
+        if (thread->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+void identity_copy(struct identity *copy, const struct identity *identity)
+{
+    *copy = *identity;
+    copy->host = xstrcopy(identity->host);
+    copy->name = xstrcopy(identity->name);
+    copy->label = xstrcopy(identity->label);
+    copy->domains = xstrcopy(identity->domains);
+    copy->bad_settings = xstrcopy(identity->bad_settings);
+    copy->argv = (strings){0};
+    VEC_EACH (argument, &identity->argv)
+        vec_push(&copy->argv, xstrcopy(*argument));
+}
+
+void identity_free(struct identity *identity)
+{
+    free(identity->host);
+    free(identity->name);
+    free(identity->label);
+    free(identity->domains);
+    free(identity->bad_settings);
+    strings_free(&identity->argv);
+    *identity = (struct identity){0};
+}
+
+char *identity_command(const struct identity *identity)
+{
+    bytes command = {0};
+    VEC_EACH (argument, &identity->argv) {
+        char *const word = text_shell_quote(*argument);
+        if (command.count)
+            vec_push(&command, ' ');
+        vec_append(&command, word, strlen(word));
+        free(word);
+    }
+    vec_push(&command, '\0');
+    return command.items;
+}
+
+void thread_state_set_name(struct thread_state *thread, const char *name)
+{
+    char *const repaired = text_repair(name, SIZE_MAX);
+    const size_t length = text_cut(repaired, strlen(repaired), sizeof thread->name - 1);
+    memcpy(thread->name, repaired, length);
+    thread->name[length] = '\0';
+    free(repaired);
+}
+
+double counter_value(const struct counter *counter)
+{
+    if (counter->type == NUMBER_REAL)
+        return counter->real;
+    return counter->type == NUMBER_SIGNED ? (double)(int64_t)counter->bits : (double)counter->bits;
+}
+
+struct word counter_format(const struct counter *counter)
+{
+    if (counter->type == NUMBER_REAL)
+        return format_word("%.6g", counter->real);
+    return counter->type == NUMBER_SIGNED ? format_word("%" PRId64, (int64_t)counter->bits)
+                                          : format_word("%" PRIu64, counter->bits);
+}
+
+const char *process_state_name(enum process_state state)
+{
+    static const char *const names[PROCESS_STATES] = {"alive", "exited", "terminated"};
+    return names[state];
+}
+
+const char *collection_name(enum collection collection)
+{
+    static const char *const names[] = {"on", "paused", "detached"};
+    return names[collection];
+}

@@ -1,0 +1,150 @@
+/*
+ * Updates: how a live process, a dead one and a recording all reach the model.
+ *
+ * An update is one process at one moment: its state then, and what ended since its last update. The
+ * first covers its whole life so far. Times are nanoseconds since the epoch, from 0 to TIME_MAX.
+ */
+#pragma once
+
+#include "model/data/path.h"
+#include "model/data/stats.h"
+#include "util/units.h"
+
+/* Small enough that adding a duration to a time cannot overflow. */
+#define TIME_MAX ((INT64_C(1) << 62) - 1)
+
+/* The thread that stands for all those which no longer have a row. */
+enum { EXITED_THREADS = 0 };
+
+enum process_state { PROCESS_ALIVE, PROCESS_EXITED, PROCESS_TERMINATED, PROCESS_STATES };
+
+/* What does not change. Text is repaired, and never null. */
+struct identity {
+    uint64_t id;
+    int32_t pid, ppid;
+    int64_t begin_ns;      /* its first ITT call, on the viewer's timeline */
+    int64_t start_wall_ns; /* the same by its own wall clock, for display */
+    char *host, *name, *label, *domains, *bad_settings;
+    strings argv;
+    uint64_t folded_count; /* if not zero, it stands for so many dead processes of one name */
+};
+
+struct thread_state {
+    uint32_t id; /* unique in its process, unlike a tid */
+    int32_t tid;
+    int64_t begin_ns, end_ns; /* end_ns is zero while it lives */
+    int64_t cpu_ns;           /* negative if unknown */
+    char kernel_state;        /* as in ps; zero if unknown */
+    char name[LIMIT_THREAD_NAME_BYTES + 1];
+};
+
+/* A thread's tasks come outermost first. An event here has started, and may never end. */
+struct open_task {
+    const struct path *path;
+    int64_t begin_ns;
+    uint64_t age_ns;   /* summed over `count` */
+    uint64_t count;    /* above one only for what threads that are long gone left open */
+    uint64_t usual_ns; /* set by the model if it is stuck: the p99 that it is far beyond */
+    uint32_t thread;
+    bool stopped; /* with its thread */
+};
+
+struct counter {
+    const char *domain, *name; /* from text_intern */
+    enum number_type type;
+    union {
+        uint64_t bits;
+        double real;
+    };
+};
+
+struct snapshot {
+    int64_t time_ns;  /* the moment, the same for every process */
+    int64_t until_ns; /* how far this process has got: the time of the copy, or its end */
+    enum process_state state;
+    enum collection collection;
+    bool end_estimated;
+    uint64_t dropped;
+    uint64_t warnings[WARNINGS];
+    VEC(struct thread_state) threads; /* by id; one no longer listed folds into EXITED_THREADS */
+    VEC(struct open_task) open;
+    VEC(struct counter) counters;
+};
+
+/* The instances of one path that ended on one thread. Min, max and warnings cover its whole life.
+ */
+struct change {
+    const struct path *path;
+    uint32_t thread;
+    uint32_t warnings; /* a bit for each enum warning */
+    uint64_t count, sum_ns, min_ns, max_ns;
+    size_t first_bucket, bucket_count; /* in the update's buckets */
+    char *metadata;                    /* the metadata of a new slowest instance, or null */
+    uint64_t metadata_ns;              /* and its duration */
+};
+
+struct span {
+    const struct path *path;
+    int64_t begin_ns, end_ns;
+    char *metadata;  /* metadata, or null */
+    uint32_t origin; /* the thread that began it */
+    bool unnested;   /* may overlap its neighbours in any way */
+};
+
+/* A stretch in which some spans of a tier are not held. */
+struct gap {
+    int64_t begin_ns, end_ns;
+    uint64_t count;
+};
+
+/* What one thread ended in one tier: first those that were lost, then those held. */
+struct span_batch {
+    uint32_t thread, tier;
+    struct gap lost;
+    size_t first_span, span_count; /* in the update's spans */
+};
+
+struct update {
+    const struct identity *identity;
+    struct snapshot snapshot;
+    VEC(struct change) changes;
+    histogram buckets;
+    VEC(struct span_batch) batches;
+    VEC(struct span) spans;
+};
+
+/* Takes the updates of a moment, and then the moment itself, even if it had none. */
+struct sink {
+    void (*update)(void *context, const struct update *update);
+    void (*moment)(void *context, int64_t time_ns);
+    void *context;
+};
+
+void sink_ignore_moment(void *context, int64_t time_ns);
+
+/* A view of the change: the histogram is the update's, and must not be changed or freed. */
+struct stats change_stats(const struct update *update, const struct change *change);
+struct change *update_add_change(struct update *update, uint32_t thread, const struct path *path,
+                                 const struct stats *stats);
+
+/* Empties it, but keeps the memory for the next. */
+void update_clear(struct update *update);
+void update_free(struct update *update);
+
+void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot);
+void snapshot_free(struct snapshot *snapshot);
+const struct thread_state *snapshot_thread(const struct snapshot *snapshot, uint32_t id);
+
+void identity_copy(struct identity *copy, const struct identity *identity);
+void identity_free(struct identity *identity);
+/* Its arguments as a shell would take them. Allocated. */
+char *identity_command(const struct identity *identity);
+
+/* Repairs the name and cuts it to fit. */
+void thread_state_set_name(struct thread_state *thread, const char *name);
+
+double counter_value(const struct counter *counter);
+/* Integers in full. */
+struct word counter_format(const struct counter *counter);
+const char *process_state_name(enum process_state state);
+const char *collection_name(enum collection collection);

@@ -1,0 +1,31 @@
+#include "model/history/interval.h"
+
+#include "model/history/pool.h"
+
+enum { LEAST_POOLING_GAIN = 4 };
+
+void interval_seal(struct interval *interval)
+{
+    packed_free(&interval->pooled);
+    pool_drain(&interval->pooled, EXITED_THREADS);
+    if (interval->pooled.data.count > interval->changes.data.count / LEAST_POOLING_GAIN)
+        packed_free(&interval->pooled);
+    else
+        packed_seal(&interval->pooled);
+    packed_seal(&interval->changes);
+}
+
+size_t interval_bytes(const struct interval *interval)
+{
+    const struct snapshot *const snapshot = &interval->snapshot;
+    return sizeof *interval + packed_bytes(&interval->changes) + packed_bytes(&interval->pooled) +
+           vec_bytes(&snapshot->threads) + vec_bytes(&snapshot->open) +
+           vec_bytes(&snapshot->counters);
+}
+
+void interval_free(struct interval *interval)
+{
+    snapshot_free(&interval->snapshot);
+    packed_free(&interval->changes);
+    packed_free(&interval->pooled);
+}

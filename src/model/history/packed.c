@@ -1,0 +1,101 @@
+#include "model/history/packed.h"
+
+enum { MOST_NUMBER_BYTES = 10, SIZE_BYTES = sizeof(uint16_t) };
+
+_Static_assert((BUCKETS + 2) * (2 + MOST_NUMBER_BYTES) <= UINT16_MAX, "a size fits its field");
+
+static char *put(char *at, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        *at++ = (char)(number | 0x80);
+    *at++ = (char)number;
+    return at;
+}
+
+static uint64_t take(const char **at)
+{
+    uint64_t number = 0;
+    for (unsigned shift = 0;; shift += 7) {
+        const unsigned char byte = (unsigned char)*(*at)++;
+        number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return number;
+    }
+}
+
+void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
+                const struct stats *stats)
+{
+    bytes *const data = &packed->data;
+    if (!packed->slices.count || vec_last(&packed->slices)->thread != thread)
+        vec_push(&packed->slices, (struct packed_slice){.thread = thread, .from = data->count});
+    vec_reserve(data, data->count + (6 + 2 * stats->histogram.count) * MOST_NUMBER_BYTES);
+
+    char *const size_field =
+        put(put(put(data->items + data->count, path->id), stats->count), stats->sum_ns);
+    char *at = put(put(size_field + SIZE_BYTES, stats->min_ns), stats->max_ns);
+    uint64_t last_index = 0;
+    const struct bucket *const buckets = stats->histogram.items;
+    for (size_t i = 0, count = stats->histogram.count; i < count; i++) {
+        const struct bucket bucket = buckets[i];
+        at = put(put(at, bucket.index - last_index), bucket.count);
+        last_index = bucket.index;
+    }
+    const uint16_t size = (uint16_t)(at - size_field);
+    memcpy(size_field, &size, SIZE_BYTES);
+    vec_last(&packed->slices)->to = data->count = (size_t)(at - data->items);
+}
+
+void packed_seal(struct packed *packed)
+{
+    vec_shrink(&packed->slices);
+    vec_shrink(&packed->data);
+}
+
+size_t packed_bytes(const struct packed *packed)
+{
+    return vec_bytes(&packed->slices) + vec_bytes(&packed->data);
+}
+
+void packed_free(struct packed *packed)
+{
+    vec_free(&packed->slices);
+    vec_free(&packed->data);
+}
+
+/* Moves past a change. Returns where its extremes and histogram begin. */
+static const char *take_totals(struct unpacker *unpacker)
+{
+    const char *at = unpacker->at;
+    unpacker->path = path_by_id((uint32_t)take(&at));
+    unpacker->stats.count = take(&at);
+    unpacker->stats.sum_ns = take(&at);
+
+    uint16_t size;
+    memcpy(&size, at, SIZE_BYTES);
+    unpacker->at = at + size;
+    return at + SIZE_BYTES;
+}
+
+bool unpack_totals(struct unpacker *unpacker)
+{
+    return unpacker->at != unpacker->end && take_totals(unpacker);
+}
+
+bool unpack_change(struct unpacker *unpacker)
+{
+    static struct bucket buckets[BUCKETS];
+    if (unpacker->at == unpacker->end)
+        return false;
+
+    const char *at = take_totals(unpacker);
+    unpacker->stats.min_ns = take(&at);
+    unpacker->stats.max_ns = take(&at);
+    size_t count = 0;
+    for (uint32_t index = 0; at < unpacker->at && count < BUCKETS; count++) {
+        index += (uint32_t)take(&at);
+        buckets[count] = bucket_of(index, take(&at));
+    }
+    unpacker->stats.histogram = (histogram){buckets, count, count};
+    return true;
+}

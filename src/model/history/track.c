@@ -1,0 +1,83 @@
+#include "model/history/track.h"
+
+enum { MOST_GAPS = 512 };
+
+static size_t metadata_size(const char *metadata)
+{
+    return metadata ? strlen(metadata) + 1 : 0;
+}
+
+void track_add(struct track *track, const struct span *spans, size_t count)
+{
+    const size_t first = track->spans.count;
+    vec_append(&track->spans, spans, count);
+    for (size_t i = 0; i < count; i++) {
+        if (spans[i].metadata) {
+            track->spans.items[first + i].metadata = xstrcopy(spans[i].metadata);
+            track->metadata_bytes += metadata_size(spans[i].metadata);
+        }
+    }
+}
+
+static void widen(struct gap *gap, const struct gap *other)
+{
+    gap->begin_ns = MIN(gap->begin_ns, other->begin_ns);
+    gap->end_ns = MAX(gap->end_ns, other->end_ns);
+    gap->count = amount_add(gap->count, other->count);
+}
+
+void track_add_gap(struct track *track, struct gap gap)
+{
+    size_t kept = 0;
+    VEC_EACH (other, &track->gaps) {
+        if (other->begin_ns <= gap.end_ns && other->end_ns >= gap.begin_ns)
+            widen(&gap, other);
+        else
+            track->gaps.items[kept++] = *other;
+    }
+    track->gaps.count = kept;
+    vec_push(&track->gaps, gap);
+
+    /* Claiming too little knowledge is safe, so old gaps can run together. */
+    if (track->gaps.count > MOST_GAPS) {
+        widen(&track->gaps.items[1], &track->gaps.items[0]);
+        vec_remove(&track->gaps, 0, 1);
+    }
+}
+
+static void let_go(struct track *track, size_t first, size_t count, struct track *heir)
+{
+    struct gap gap = {.begin_ns = TIME_MAX, .count = count};
+    for (size_t i = first; i < first + count; i++) {
+        const struct span *const span = &track->spans.items[i];
+        gap.begin_ns = MIN(gap.begin_ns, span->begin_ns);
+        gap.end_ns = MAX(gap.end_ns, span->end_ns);
+        track->metadata_bytes -= metadata_size(span->metadata);
+        free(span->metadata);
+    }
+    vec_remove(&track->spans, first, count);
+    if (heir && count)
+        track_add_gap(heir, gap);
+}
+
+void track_thin(struct track *track, int64_t keep_ns)
+{
+    const size_t count = track->spans.count;
+    const size_t quarter = (count + 3) / 4;
+    size_t first = count;
+    while (first > 0 && track->spans.items[first - 1].begin_ns > keep_ns)
+        first--;
+
+    let_go(track, count - first >= 2 * quarter ? first : 0, quarter, track);
+    vec_shrink(&track->spans);
+}
+
+void track_free(struct track *track, struct track *heir)
+{
+    let_go(track, 0, track->spans.count, heir);
+    if (heir)
+        VEC_EACH (gap, &track->gaps)
+            track_add_gap(heir, *gap);
+    vec_free(&track->spans);
+    vec_free(&track->gaps);
+}

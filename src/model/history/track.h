@@ -1,0 +1,25 @@
+/* The spans that are held of one thread in one tier, in the order they ended, and what is missing.
+ */
+#pragma once
+
+#include "model/data/update.h"
+
+struct track {
+    VEC(struct span) spans;
+    VEC(struct gap) gaps;
+    size_t metadata_bytes;
+};
+
+void track_add(struct track *track, const struct span *spans, size_t count);
+void track_add_gap(struct track *track, struct gap gap);
+
+/* Lets go of about a quarter of the spans: the oldest, but by preference those after `keep_ns`. */
+void track_thin(struct track *track, int64_t keep_ns);
+
+/* Frees the spans, and notes in `heir` that they are missing. `heir` may be null. */
+void track_free(struct track *track, struct track *heir);
+
+static inline size_t track_bytes(const struct track *track)
+{
+    return vec_bytes(&track->spans) + track->metadata_bytes;
+}

@@ -1,0 +1,141 @@
+#include "model/query/columns.h"
+
+#define AMOUNT(name, expression)                \
+    static uint64_t name(const struct row *row) \
+    {                                           \
+        return expression;                      \
+    }
+
+AMOUNT(total_ns, row->total_ns)
+AMOUNT(self_ns, row->self_ns)
+AMOUNT(ended_count, row->ended.count)
+AMOUNT(open_count, row->open_count)
+AMOUNT(mean_ns, stats_mean_ns(&row->ended))
+AMOUNT(min_ns, stats_min_ns(&row->ended))
+AMOUNT(max_ns, row->ended.max_ns)
+AMOUNT(p50_ns, stats_percentile_ns(&row->ended, 0.5))
+AMOUNT(p90_ns, stats_percentile_ns(&row->ended, 0.9))
+AMOUNT(p99_ns, stats_percentile_ns(&row->ended, 0.99))
+AMOUNT(p999_ns, stats_percentile_ns(&row->ended, 0.999))
+
+/* clang-format off */
+const struct column columns[] = {
+    {.key = "name", .title = "TASK", .unit = UNIT_NAME, .help = "The task's name"},
+    {.key = "total%", .title = "TOTAL%", .unit = UNIT_PERCENT, .amount = total_ns,
+     .rank_in_window = 1, .rank_in_life = 1,
+     .help = "Total as a share of one thread's time; for overlapped tasks, how many are in flight"},
+    {.key = "self%", .title = "SELF%", .unit = UNIT_PERCENT, .amount = self_ns,
+     .rank_in_window = 4, .rank_in_life = 9, .help = "Self as a share of one thread's time"},
+    {.key = "total", .field = "total_ns", .title = "TOTAL", .unit = UNIT_NS, .amount = total_ns,
+     .rank_in_window = 12, .rank_in_life = 7,
+     .help = "Wall time in the task, with that of open instances so far"},
+    {.key = "self", .field = "self_ns", .title = "SELF", .unit = UNIT_NS, .amount = self_ns,
+     .rank_in_window = 14, .rank_in_life = 4,
+     .help = "Total, less the tasks nested in it on the same thread"},
+    {.key = "count", .field = "count", .title = "COUNT", .unit = UNIT_COUNT, .amount = ended_count,
+     .rank_in_window = 11, .rank_in_life = 2, .help = "Instances that ended"},
+    {.key = "rate", .title = "CALLS/s", .unit = UNIT_RATE, .amount = ended_count,
+     .rank_in_window = 2, .rank_in_life = 12, .help = "Instances that ended, each second"},
+    {.key = "mean", .field = "mean_ns", .title = "MEAN", .unit = UNIT_NS, .amount = mean_ns,
+     .needs_count = true, .rank_in_window = 3, .rank_in_life = 3,
+     .help = "Mean duration of the instances that ended"},
+    {.key = "min", .field = "min_ns", .title = "MIN", .unit = UNIT_NS, .amount = min_ns,
+     .needs_count = true, .estimated_in_windows = true, .rank_in_window = 16, .rank_in_life = 16,
+     .help = "The shortest; ~ marks an estimate from the histogram"},
+    {.key = "p50", .field = "p50_ns", .title = "P50", .unit = UNIT_NS, .amount = p50_ns,
+     .needs_count = true, .from_histogram = true, .rank_in_window = 13, .rank_in_life = 13,
+     .help = "Half of the instances took no longer, within 7%"},
+    {.key = "p90", .field = "p90_ns", .title = "P90", .unit = UNIT_NS, .amount = p90_ns,
+     .needs_count = true, .from_histogram = true, .rank_in_window = 15, .rank_in_life = 15,
+     .help = "90% of the instances took no longer, within 7%"},
+    {.key = "p99", .field = "p99_ns", .title = "P99", .unit = UNIT_NS, .amount = p99_ns,
+     .needs_count = true, .from_histogram = true, .rank_in_window = 5, .rank_in_life = 5,
+     .help = "99% of the instances took no longer, within 7%"},
+    {.key = "p999", .field = "p999_ns", .title = "P99.9", .unit = UNIT_NS, .amount = p999_ns,
+     .needs_count = true, .from_histogram = true, .rank_in_window = 17, .rank_in_life = 17,
+     .help = "99.9% of the instances took no longer, within 7%"},
+    {.key = "max", .field = "max_ns", .title = "MAX", .unit = UNIT_NS, .amount = max_ns,
+     .needs_count = true, .estimated_in_windows = true, .rank_in_window = 7, .rank_in_life = 8,
+     .help = "The longest; ~ marks an estimate from the histogram"},
+    {.key = "open", .field = "open_count", .title = "OPEN", .unit = UNIT_COUNT,
+     .amount = open_count, .rank_in_window = 6, .rank_in_life = 6,
+     .help = "Instances that have begun and not ended"},
+};
+/* clang-format on */
+const size_t column_count = LENGTH(columns);
+
+const struct column *column_with_key(const char *key)
+{
+    for (size_t i = 0; i < column_count; i++)
+        if (strcmp(columns[i].key, key) == 0)
+            return &columns[i];
+    return NULL;
+}
+
+char *column_keys(bool (*wanted)(const struct column *column))
+{
+    bytes keys = {0};
+    for (size_t i = 0; i < column_count; i++) {
+        if (wanted && !wanted(&columns[i]))
+            continue;
+        vec_append(&keys, ", ", keys.count ? 2 : 0);
+        vec_append(&keys, columns[i].key, strlen(columns[i].key));
+    }
+    vec_push(&keys, '\0');
+    return keys.items;
+}
+
+bool column_has_value(const struct column *column, const struct row *row)
+{
+    return column->amount && (row->ended.count || !column->needs_count);
+}
+
+double column_value(const struct column *column, const struct table *table, const struct row *row)
+{
+    const double amount = (double)column->amount(row);
+    if (column->unit != UNIT_PERCENT && column->unit != UNIT_RATE)
+        return amount;
+    const double scale = column->unit == UNIT_PERCENT ? 100 : 1e9;
+    return table->window_ns > 0 ? amount * scale / (double)table->window_ns : 0;
+}
+
+double column_sort_value(const struct column *column, const struct table *table,
+                         const struct row *row)
+{
+    return column_has_value(column, row) ? column_value(column, table, row) : -1;
+}
+
+struct word column_format(const struct column *column, const struct table *table,
+                          const struct row *row)
+{
+    const enum kind kind = row->path->key.kind;
+    const bool is_time = column->unit == UNIT_NS || column->unit == UNIT_PERCENT;
+    if (!column_has_value(column, row) || (kind == KIND_MARKER && is_time))
+        return format_word("-");
+
+    const double value = column_value(column, table, row);
+    switch (column->unit) {
+    case UNIT_COUNT:
+        return format_count(column->amount(row));
+    case UNIT_RATE:
+        return format_quantity(value);
+    case UNIT_PERCENT:
+        if (kind == KIND_OVERLAPPED)
+            return column->amount == total_ns
+                       ? format_word("%sx", format_quantity(value / 100).text)
+                       : format_word("-");
+        return value < 9999.5 ? format_word("%.1f", value) : format_quantity(value);
+    default:
+        return format_word("%s%s", column->estimated_in_windows && !table->whole_life ? "~" : "",
+                           format_duration(column->amount(row)).text);
+    }
+}
+
+struct word path_tag(const struct path *path)
+{
+    const struct path_key *const key = &path->key;
+    const char *const kind = key->kind == KIND_TASK ? "" : kind_name(key->kind);
+    if (key->clock)
+        return format_word("%s%sclock %u", kind, *kind ? ", " : "", key->clock);
+    return format_word("%s", kind);
+}

@@ -1,0 +1,39 @@
+/* The figures of a row. One entry each serves screens, sorting, reports, diffs and help. */
+#pragma once
+
+#include "model/query/table.h"
+#include "util/units.h"
+
+enum unit { UNIT_NAME, UNIT_COUNT, UNIT_NS, UNIT_PERCENT, UNIT_RATE };
+
+struct column {
+    const char *key;   /* for --sort and --metric */
+    const char *field; /* in JSON and CSV; null if it is only derived for display */
+    const char *title, *help;
+    enum unit unit;
+    /* A percentage or a rate is this, over the length of the window. */
+    uint64_t (*amount)(const struct row *row);
+    bool needs_count;          /* it has no value until an instance has ended */
+    bool from_histogram;       /* within PERCENTILE_ERROR */
+    bool estimated_in_windows; /* exact only over a whole life */
+    /* Of the columns that fit, those of the lowest rank show; zero never does. */
+    int rank_in_window, rank_in_life;
+};
+
+extern const struct column columns[];
+extern const size_t column_count;
+
+/* Null if there is none. */
+const struct column *column_with_key(const char *key);
+/* "total, self, ...", for messages. Allocated. */
+char *column_keys(bool (*wanted)(const struct column *column));
+
+bool column_has_value(const struct column *column, const struct row *row);
+double column_value(const struct column *column, const struct table *table, const struct row *row);
+double column_sort_value(const struct column *column, const struct table *table,
+                         const struct row *row);
+struct word column_format(const struct column *column, const struct table *table,
+                          const struct row *row);
+
+/* What sets a row apart from an ordinary task: "overlapped", "clock 1"; or empty. */
+struct word path_tag(const struct path *path);

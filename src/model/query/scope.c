@@ -1,0 +1,210 @@
+#include "model/query/scope.h"
+
+#include <fnmatch.h>
+
+#include "util/units.h"
+
+static bool globs_accept(const globs *list, const char *text, const char *other_text)
+{
+    bool selective = false, selected = false;
+    VEC_EACH (glob, list) {
+        const bool excludes = **glob == '!';
+        const char *const pattern = *glob + excludes;
+        /* Equality first, so that a C++ name with brackets can be given as it is. */
+        const bool matches = strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0 ||
+                             (other_text && strcmp(pattern, other_text) == 0);
+        if (excludes && matches)
+            return false;
+        selective |= !excludes;
+        selected |= matches;
+    }
+    return selected || !selective;
+}
+
+bool scope_has_process(const struct scope *scope, const struct process *process)
+{
+    return !scope->process || scope->process == process->identity.id;
+}
+
+bool scope_has_all_threads(const struct scope *scope)
+{
+    return !scope->one_thread && !(scope->filter && scope->filter->threads.count);
+}
+
+bool scope_has_thread(const struct scope *scope, const struct thread_state *thread)
+{
+    if (scope->one_thread && scope->thread != thread->id)
+        return false;
+    return !scope->filter || !scope->filter->threads.count ||
+           globs_accept(&scope->filter->threads, thread->name, format_word("%d", thread->tid).text);
+}
+
+bool scope_has_thread_id(const struct scope *scope, const struct process *process, uint32_t id)
+{
+    /* A report asks this of every thread for every thread, so it is worth sparing the look-up. */
+    if (scope->one_thread && scope->thread != EXITED_THREADS && scope->thread != id)
+        return false;
+    return scope_has_thread(scope, &process_thread(process, id)->state);
+}
+
+bool scope_has_name(const struct scope *scope, const char *domain, const char *name)
+{
+    if (scope->domain && scope->domain != domain)
+        return false;
+    if (scope->text && !strcasestr(name, scope->text) && !strcasestr(domain, scope->text))
+        return false;
+    return !scope->filter || (globs_accept(&scope->filter->domains, domain, NULL) &&
+                              globs_accept(&scope->filter->tasks, name, NULL));
+}
+
+bool scope_has_path(const struct scope *scope, const struct path *path)
+{
+    return scope_has_name(scope, path->key.domain, path->key.name);
+}
+
+bool scope_has_open(const struct scope *scope, const struct process *process,
+                    const struct open_task *task)
+{
+    return task->path->key.kind != KIND_EVENT && scope_has_path(scope, task->path) &&
+           scope_has_thread_id(scope, process, task->thread);
+}
+
+struct visitor {
+    const struct scope *scope;
+    void (*visit)(void *context, const struct contribution *contribution);
+    ended_visitor *visit_ended;
+    void *context;
+};
+
+static void visit_processes(const struct session *session, const struct visitor *visitor,
+                            void (*each)(const struct visitor *, const struct session *,
+                                         const struct process *))
+{
+    const struct process *const only = session_process(session, visitor->scope->process);
+    if (visitor->scope->process && only)
+        each(visitor, session, only);
+    if (!visitor->scope->process)
+        VEC_EACH (process, &session->processes)
+            each(visitor, session, *process);
+}
+
+static void visit_open(const struct visitor *visitor, const struct process *process,
+                       const struct snapshot *snapshot, bool is_at_end)
+{
+    const struct thread *thread = NULL;
+    bool wanted = false;
+    VEC_EACH (task, &snapshot->open) {
+        if (!thread || thread->state.id != task->thread) {
+            thread = process_thread(process, task->thread);
+            wanted = scope_has_thread(visitor->scope, &thread->state);
+        }
+        struct contribution contribution = {
+            .process = process, .thread = thread, .path = task->path};
+        *(is_at_end ? &contribution.open : &contribution.was_open) = task;
+        if (wanted && task->path->key.kind != KIND_EVENT)
+            visitor->visit(visitor->context, &contribution);
+    }
+}
+
+static void visit_process(const struct visitor *visitor, const struct session *session,
+                          const struct process *process)
+{
+    const struct snapshot *const first = process_at(process, session->window.from_ns);
+    const struct snapshot *const last = process_at(process, session->window.to_ns);
+    if (!last)
+        return;
+
+    MAP_EACH (const struct thread, thread, &process->threads) {
+        if (!scope_has_thread(visitor->scope, &thread->state))
+            continue;
+        MAP_EACH (const struct tally, tally, &thread->tallies)
+            visitor->visit(visitor->context,
+                           &(struct contribution){process, thread, tally->path, .tally = tally,
+                                                  .totals = session_totals(session, tally)});
+    }
+    visit_open(visitor, process, last, true);
+    if (first)
+        visit_open(visitor, process, first, false);
+}
+
+void scope_visit(const struct session *session, const struct scope *scope,
+                 void (*visit)(void *context, const struct contribution *contribution),
+                 void *context)
+{
+    visit_processes(session, &(struct visitor){scope, .visit = visit, .context = context},
+                    visit_process);
+}
+
+static void visit_lives(const struct visitor *visitor, const struct process *process)
+{
+    MAP_EACH (const struct thread, thread, &process->threads) {
+        if (!scope_has_thread(visitor->scope, &thread->state))
+            continue;
+        MAP_EACH (const struct tally, tally, &thread->tallies) {
+            stats_prefetch(&tally_ahead(tally)->life);
+            visitor->visit_ended(visitor->context, tally->path, &tally->life);
+        }
+    }
+}
+
+static void visit_interval(const struct visitor *visitor, const struct process *process,
+                           const struct interval *interval)
+{
+    VEC_EACH (slice, &interval->changes.slices) {
+        if (!scope_has_thread_id(visitor->scope, process, slice->thread))
+            continue;
+        struct unpacker change = unpacker_of_slice(&interval->changes, slice);
+        while (unpack_change(&change))
+            visitor->visit_ended(visitor->context, change.path, &change.stats);
+    }
+}
+
+/* Keeping each thread's histograms up with the window would cost more than reading history. */
+static void visit_process_ended(const struct visitor *visitor, const struct session *session,
+                                const struct process *process)
+{
+    if (session_shows_life(session)) {
+        visit_lives(visitor, process);
+    } else if (scope_has_all_threads(visitor->scope)) {
+        MAP_EACH (const struct stats, stats, &process->pooled)
+            visitor->visit_ended(visitor->context, *(const struct path *const *)map_key(stats),
+                                 stats);
+    } else {
+        VEC_EACH (interval, &process->history)
+            if (window_has(session->window, interval->snapshot.time_ns))
+                visit_interval(visitor, process, interval);
+    }
+}
+
+void scope_visit_ended(const struct session *session, const struct scope *scope,
+                       ended_visitor *visit, void *context)
+{
+    visit_processes(session, &(struct visitor){scope, .visit_ended = visit, .context = context},
+                    visit_process_ended);
+}
+
+double contribution_ns(const struct contribution *contribution)
+{
+    if (contribution->tally)
+        return (double)contribution->totals.sum_ns;
+    return contribution->open ? (double)contribution->open->age_ns
+                              : -(double)contribution->was_open->age_ns;
+}
+
+struct window scope_times(const struct session *session, const struct scope *scope)
+{
+    if (session->window.from_ns != WHOLE_LIFE)
+        return session->window;
+
+    struct window times = {TIME_MAX, 0};
+    VEC_EACH (process, &session->processes) {
+        const struct snapshot *const last =
+            scope_has_process(scope, *process) ? process_at(*process, session->window.to_ns) : NULL;
+        if (last) {
+            times.from_ns = MIN(times.from_ns, (*process)->identity.begin_ns);
+            times.to_ns = MAX(times.to_ns, last->until_ns);
+        }
+    }
+    times.from_ns = MIN(times.from_ns, times.to_ns);
+    return times;
+}

@@ -1,0 +1,301 @@
+#include "model/query/timeline.h"
+
+enum { MOST_PACKED_ROWS = 24, FLOOD_PER_CELL = 4 };
+
+struct builder {
+    struct timeline *timeline;
+    const struct session *session;
+    const struct process *process;
+    size_t first_lane; /* of this process */
+    size_t last_used;
+    signed char *wanted; /* for each path's id: 1, -1, or 0 until it is asked */
+};
+
+static bool is_wanted(const struct builder *builder, const struct path *path)
+{
+    signed char *const wanted = &builder->wanted[path->id];
+    if (!*wanted)
+        *wanted = scope_has_path(&builder->timeline->scope, path) ? 1 : -1;
+    return *wanted > 0;
+}
+
+static bool lane_holds(const struct lane *lane, const struct thread *thread,
+                       const struct path *path)
+{
+    return lane->kind == path->key.kind && lane->clock == path->key.clock &&
+           (!lane->thread || lane->thread == thread);
+}
+
+static struct lane *lane_for(struct builder *builder, const struct thread *thread,
+                             const struct path *path)
+{
+    __typeof__(builder->timeline->lanes) *const lanes = &builder->timeline->lanes;
+    size_t at = builder->last_used;
+    if (at < builder->first_lane || at >= lanes->count ||
+        !lane_holds(&lanes->items[at], thread, path)) {
+        for (at = builder->first_lane;
+             at < lanes->count && !lane_holds(&lanes->items[at], thread, path);)
+            at++;
+        if (at == lanes->count)
+            vec_push(lanes,
+                     (struct lane){builder->process, path->key.kind == KIND_TASK ? thread : NULL,
+                                   path->key.clock, path->key.kind, .rows = 1});
+    }
+    builder->last_used = at;
+    return &lanes->items[at];
+}
+
+static struct lane *make_room(struct builder *builder, const struct thread *thread,
+                              const struct path *path)
+{
+    struct lane *const lane = lane_for(builder, thread, path);
+    if (lane->thread)
+        lane->rows = MAX(lane->rows, (int)path->depth + 1);
+    return lane;
+}
+
+static int64_t end_of(const struct timeline *timeline)
+{
+    return timeline->begin_ns + timeline->cell_ns * timeline->width;
+}
+
+static void add_span(struct builder *builder, const struct thread *thread, const struct span *span,
+                     bool is_open)
+{
+    if (span->end_ns >= builder->timeline->begin_ns &&
+        span->begin_ns <= end_of(builder->timeline) && is_wanted(builder, span->path)) {
+        struct lane *const lane = make_room(builder, thread, span->path);
+        vec_push(&lane->marks, (struct mark){span, thread, (int)span->path->depth, is_open});
+    }
+}
+
+static void add_thread(struct builder *builder, const struct thread *thread)
+{
+    /* Lanes are as tall as the window needs, not only this stretch, so that they do not jump about.
+     */
+    MAP_EACH (const struct tally, tally, &thread->tallies) {
+        if (!is_wanted(builder, tally->path))
+            continue;
+        if (session_totals(builder->session, tally).count)
+            make_room(builder, thread, tally->path);
+        else if (!thread->state.end_ns || thread->state.end_ns >= builder->timeline->begin_ns)
+            lane_for(builder, thread, tally->path);
+    }
+    for (int tier = 0; tier < TIERS; tier++)
+        VEC_EACH (span, &thread->tracks[tier].spans)
+            add_span(builder, thread, span, false);
+}
+
+static int by_begin(const void *left, const void *right)
+{
+    const struct span *const a = ((const struct mark *)left)->span, *const b =
+                                                                        ((const struct mark *)right)
+                                                                            ->span;
+    return a->begin_ns != b->begin_ns ? COMPARE(a->begin_ns, b->begin_ns)
+                                      : COMPARE(b->end_ns, a->end_ns);
+}
+
+/* Each span takes the first row that is free; the last row takes what is left over. */
+static void pack(struct lane *lane)
+{
+    int64_t busy_until_ns[MOST_PACKED_ROWS] = {0};
+    vec_sort(&lane->marks, by_begin);
+    VEC_EACH (mark, &lane->marks) {
+        for (mark->row = 0;
+             mark->row < MOST_PACKED_ROWS - 1 && busy_until_ns[mark->row] > mark->span->begin_ns;)
+            mark->row++;
+        busy_until_ns[mark->row] = mark->span->end_ns;
+        lane->rows = MAX(lane->rows, mark->row + 1);
+    }
+}
+
+static int by_place(const void *left, const void *right)
+{
+    const struct lane *const a = left, *const b = right;
+    if (a->kind != b->kind || !a->clock != !b->clock)
+        return COMPARE(2 * a->kind + (a->clock != 0), 2 * b->kind + (b->clock != 0));
+    if (a->thread == b->thread)
+        return COMPARE(a->clock, b->clock);
+
+    const struct thread_state *const x = &a->thread->state, *const y = &b->thread->state;
+    const int order = x->id && y->id ? strverscmp(x->name, y->name) : COMPARE(y->id, x->id);
+    return order ? order : COMPARE(x->id, y->id);
+}
+
+static void add_process(struct builder *builder)
+{
+    struct timeline *const timeline = builder->timeline;
+    builder->first_lane = timeline->lanes.count;
+    MAP_EACH (const struct thread, thread, &builder->process->threads)
+        if (scope_has_thread(&timeline->scope, &thread->state))
+            add_thread(builder, thread);
+
+    /* The newest, even when looking back: a task that was open then and has ended is a span by now.
+     */
+    VEC_EACH (task, &process_now(builder->process)->open) {
+        const struct thread *const thread = process_thread(builder->process, task->thread);
+        if (task->begin_ns && scope_has_thread(&timeline->scope, &thread->state))
+            add_span(builder, thread, vec_push(&timeline->open_spans, open_task_span(task)),
+                     task->path->key.kind != KIND_EVENT);
+    }
+    if (timeline->lanes.count > builder->first_lane)
+        qsort(timeline->lanes.items + builder->first_lane,
+              timeline->lanes.count - builder->first_lane, sizeof(struct lane), by_place);
+}
+
+static int by_label(const void *left, const void *right)
+{
+    const struct identity *const a = &(*(const struct process *const *)left)->identity;
+    const struct identity *const b = &(*(const struct process *const *)right)->identity;
+    const int order = strverscmp(a->label, b->label);
+    return order ? order : a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->id, b->id);
+}
+
+void timeline_build(struct timeline *timeline, const struct session *session,
+                    const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width)
+{
+    *timeline = (struct timeline){begin_ns, cell_ns, width, .scope = *scope};
+    struct builder builder = {timeline, session, .wanted = xzalloc(path_count() + 1, 1)};
+
+    /* Marks point at these, so they must not move. */
+    size_t open_count = 0;
+    VEC_EACH (process, &session->processes)
+        open_count += process_now(*process)->open.count;
+    vec_reserve(&timeline->open_spans, open_count);
+
+    VEC(const struct process *) processes = {0};
+    VEC_EACH (process, &session->processes)
+        vec_push(&processes, *process);
+    vec_sort(&processes, by_label);
+    VEC_EACH (process, &processes) {
+        const struct snapshot *const last = process_now(*process);
+        const bool had_ended = last->state != PROCESS_ALIVE && last->until_ns < begin_ns;
+        builder.process = *process;
+        if (scope_has_process(scope, *process) &&
+            (scope->process || !had_ended || session->processes.count == 1))
+            add_process(&builder);
+    }
+    VEC_EACH (lane, &timeline->lanes) {
+        if (!lane->thread)
+            pack(lane);
+        lane->first_row = timeline->rows;
+        timeline->rows += lane->rows;
+    }
+    vec_free(&processes);
+    free(builder.wanted);
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    VEC_EACH (lane, &timeline->lanes)
+        vec_free(&lane->marks);
+    vec_free(&timeline->lanes);
+    vec_free(&timeline->open_spans);
+    timeline->rows = 0;
+}
+
+const struct lane *timeline_lane_at(const struct timeline *timeline, int row)
+{
+    VEC_EACH (lane, &timeline->lanes)
+        if (row >= lane->first_row && row < lane->first_row + lane->rows)
+            return lane;
+    return NULL;
+}
+
+/* From zero to the width. */
+static int column_of(const struct timeline *timeline, int64_t time_ns)
+{
+    return (int)CLAMP((time_ns - timeline->begin_ns) / timeline->cell_ns, 0, timeline->width);
+}
+
+static int64_t length_of(const struct mark *mark)
+{
+    return mark->span->end_ns - mark->span->begin_ns;
+}
+
+static void paint_mark(const struct timeline *timeline, const struct mark *mark,
+                       struct pixel *pixels)
+{
+    const int64_t length_ns = length_of(mark), half_ns = timeline->cell_ns / 2;
+    const enum kind kind = mark->span->path->key.kind;
+    const bool is_instant = kind == KIND_MARKER || (kind == KIND_EVENT && length_ns == 0);
+    const bool is_bar = !is_instant && (length_ns >= timeline->cell_ns || mark->is_open);
+    const enum pixel_type type = is_bar ? PIXEL_BAR : is_instant ? PIXEL_INSTANT : PIXEL_DENSE;
+
+    int first = column_of(timeline, mark->span->begin_ns + (is_bar ? half_ns : length_ns / 2));
+    first = MIN(first, timeline->width - 1);
+    const int end = is_bar ? column_of(timeline, mark->span->end_ns + half_ns) : 0;
+    for (struct pixel *pixel = pixels + first; pixel < pixels + MAX(end, first + 1); pixel++) {
+        if (type > pixel->type || (type == pixel->type && length_ns > length_of(pixel->mark))) {
+            pixel->type = type;
+            pixel->mark = mark;
+        }
+        pixel->count++;
+        pixel->cover += (double)length_ns / (double)timeline->cell_ns;
+    }
+}
+
+/* The tiers in which a thread has ended tasks that belong in a row, a bit for each. */
+static unsigned tiers_of(const struct timeline *timeline, const struct lane *lane,
+                         const struct thread *thread, int row)
+{
+    /* Tiers are in ticks, of which a nanosecond has from one to eight. */
+    unsigned tiers = 0;
+    MAP_EACH (const struct tally, tally, &thread->tallies) {
+        if (!lane_holds(lane, thread, tally->path) || (int)tally->path->depth != row ||
+            !scope_has_path(&timeline->scope, tally->path))
+            continue;
+        for (unsigned tier = 0; tier < TIERS; tier++) {
+            const uint64_t top = UINT64_C(1) << (TIER_FIRST_LOG2 + TIER_STEP_LOG2 * tier);
+            if ((tier == TIERS - 1 || stats_min_ns(&tally->life) < top) &&
+                (tier == 0 || tally->life.max_ns >= top >> (TIER_STEP_LOG2 + 3)))
+                tiers |= 1U << tier;
+        }
+    }
+    return tiers;
+}
+
+static void paint_gap(const struct timeline *timeline, const struct gap *gap, bool can_flood,
+                      struct pixel *pixels)
+{
+    const int64_t cells = (gap->end_ns - gap->begin_ns) / timeline->cell_ns + 1;
+    const enum pixel_type type = can_flood && gap->count / (uint64_t)MAX(cells, 1) >= FLOOD_PER_CELL
+                                     ? PIXEL_FLOOD
+                                     : PIXEL_MISSING;
+    const int end = column_of(timeline, gap->end_ns + timeline->cell_ns - 1);
+
+    for (struct pixel *pixel = pixels + column_of(timeline, gap->begin_ns); pixel < pixels + end;
+         pixel++) {
+        if (pixel->type < type) {
+            pixel->type = type;
+            pixel->gap = gap;
+        } else if (pixel->type == PIXEL_DENSE && type == PIXEL_FLOOD) {
+            /* The few that are held must not make a flood look quiet. */
+            pixel->cover = MAX(pixel->cover, 0.5);
+            pixel->gap = gap;
+        }
+    }
+}
+
+void timeline_paint(const struct timeline *timeline, int row, struct pixel *pixels)
+{
+    const struct lane *const lane = timeline_lane_at(timeline, row);
+    memset(pixels, 0, (size_t)timeline->width * sizeof *pixels);
+    if (!lane || timeline->width < 1)
+        return;
+
+    row -= lane->first_row;
+    VEC_EACH (mark, &lane->marks)
+        if (mark->row == row)
+            paint_mark(timeline, mark, pixels);
+    MAP_EACH (const struct thread, thread, &lane->process->threads) {
+        if ((lane->thread && lane->thread != thread) ||
+            !scope_has_thread(&timeline->scope, &thread->state))
+            continue;
+        const unsigned tiers = tiers_of(timeline, lane, thread, row);
+        for (int tier = 0; tier < TIERS; tier++)
+            if (tiers >> tier & 1)
+                VEC_EACH (gap, &thread->tracks[tier].gaps)
+                    paint_gap(timeline, gap, lane->thread != NULL, pixels);
+    }
+}

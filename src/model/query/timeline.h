@@ -1,0 +1,58 @@
+/* Lays spans out in lanes and rows, and reduces a row to the cells of a terminal. */
+#pragma once
+
+#include "model/query/breakdown.h"
+
+struct mark {
+    const struct span *span;
+    const struct thread *thread;
+    int row;
+    bool is_open;
+};
+
+/* One thread's tasks on one clock, a row for each depth; or a process's of one other kind, packed.
+ */
+struct lane {
+    const struct process *process;
+    const struct thread *thread; /* null if packed */
+    uint32_t clock;
+    enum kind kind;
+    int first_row, rows; /* counted over all lanes */
+    VEC(struct mark) marks;
+};
+
+struct timeline {
+    int64_t begin_ns, cell_ns;
+    int width, rows;
+    VEC(struct lane) lanes;
+    struct scope scope;
+    VEC(struct span) open_spans;
+};
+
+enum pixel_type {
+    PIXEL_IDLE,
+    PIXEL_MISSING, /* spans around here are not held, so it may or may not have been idle */
+    PIXEL_FLOOD,   /* the same, where they were many to each cell */
+    PIXEL_DENSE,   /* tasks that are shorter than a cell */
+    PIXEL_INSTANT,
+    PIXEL_BAR,
+};
+
+struct pixel {
+    enum pixel_type type;
+    const struct mark *mark; /* the longest */
+    const struct gap *gap;
+    uint64_t count;
+    double cover; /* the share of a dense cell that is busy */
+};
+
+/* It points into the session, so it is good until the next moment. */
+void timeline_build(struct timeline *timeline, const struct session *session,
+                    const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width);
+void timeline_free(struct timeline *timeline);
+
+/* The lane that has a row, or null. */
+const struct lane *timeline_lane_at(const struct timeline *timeline, int row);
+
+/* Fills `width` pixels. */
+void timeline_paint(const struct timeline *timeline, int row, struct pixel *pixels);

@@ -1,0 +1,124 @@
+/* Turns a segment's nodes and texts into paths, each once. */
+#include "reader/decode/state.h"
+#include "symbols/symbols.h"
+#include "util/text.h"
+
+/* Fields that never change in a sound segment can in a hostile one, so each is read once. */
+#define ONCE(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+
+static const char *function_name(struct segment *segment, const char *text_bytes, size_t length)
+{
+    struct seg_function function;
+    if (!mapping_expect(&segment->mapping, length >= sizeof function, "a function is cut short"))
+        return NULL;
+    memcpy(&function, text_bytes, sizeof function);
+    function.build_id_length = MIN(function.build_id_length, SEG_BUILD_ID_BYTES);
+
+    char *const module = xzalloc(length - sizeof function + 1, 1);
+    memcpy(module, text_bytes + sizeof function, length - sizeof function);
+    char *const name =
+        symbols_name(&function, module, segment->lineage.alive ? segment->lineage.pid : 0);
+    const char *const kept = text_intern(name, strlen(name));
+    free(name);
+    free(module);
+    return kept;
+}
+
+const char *text_at(struct segment *segment, seg_offset offset)
+{
+    const char **const known = MAP_FIND(const char *, &segment->texts, offset);
+    if (known)
+        return *known;
+
+    struct mapping *const mapping = &segment->mapping;
+    const struct seg_text *const shared = MAPPING_AT(struct seg_text, mapping, offset);
+    const uint32_t length = shared ? ONCE(shared->length) : 0;
+    if (!shared || !mapping_expect(mapping, length <= LIMIT_NAME_BYTES, "a name is too long") ||
+        !mapping_at(mapping, offset, sizeof *shared + length))
+        return NULL;
+
+    char copy[LIMIT_NAME_BYTES];
+    memcpy(copy, shared->bytes, length);
+    const char *const text = shared->type == SEG_TEXT_FUNCTION
+                                 ? function_name(segment, copy, length)
+                                 : text_intern(copy, length);
+    if (text)
+        *MAP_GET(const char *, &segment->texts, offset) = text;
+    return text;
+}
+
+static struct node *resolve(struct segment *segment, seg_offset offset, unsigned recursion);
+
+/* Sets `*above` to the node at `offset`, which must have been made before the one at `below`. */
+static bool resolve_above(struct segment *segment, seg_offset offset, seg_offset below,
+                          unsigned recursion, const struct node **above)
+{
+    *above = NULL;
+    return !offset ||
+           (mapping_expect(&segment->mapping, offset < below && recursion < 8 * LIMIT_DEPTH,
+                           "its tree runs in a circle") &&
+            (*above = resolve(segment, offset, recursion + 1)));
+}
+
+static struct node *resolve(struct segment *segment, seg_offset offset, unsigned recursion)
+{
+    struct node *node = MAP_FIND(struct node, &segment->nodes, offset);
+    if (node)
+        return node;
+
+    struct mapping *const mapping = &segment->mapping;
+    const struct seg_node *const shared = MAPPING_AT(struct seg_node, mapping, offset);
+    const struct node *parent, *link;
+    if (!shared || !resolve_above(segment, ONCE(shared->parent), offset, recursion, &parent) ||
+        !resolve_above(segment, ONCE(shared->link), offset, recursion, &link))
+        return NULL;
+
+    const uint32_t kind = ONCE(shared->kind);
+    const struct node *const above = link ? link : parent;
+    const uint32_t merged_depth = above ? above->merged_depth + 1 : 0;
+    const struct path_key key = {.parent = parent ? parent->path : NULL,
+                                 .link = link ? link->path : NULL,
+                                 .domain = text_at(segment, ONCE(shared->domain)),
+                                 .name = text_at(segment, ONCE(shared->name)),
+                                 .clock = ONCE(shared->clock),
+                                 .kind = (uint16_t)kind};
+    if (!mapping_expect(mapping, kind < KINDS, "a task is of no known kind") ||
+        !mapping_expect(mapping,
+                        merged_depth < LIMIT_PATH_DEPTH &&
+                            (!parent || parent->path->depth < LIMIT_PATH_DEPTH),
+                        "its tree is too deep"))
+        return NULL;
+
+    node = MAP_GET(struct node, &segment->nodes, offset);
+    *node = (struct node){.shared = shared, .path = path_get(&key), .merged_depth = merged_depth};
+    return node;
+}
+
+struct node *node_at(struct segment *segment, seg_offset offset)
+{
+    return resolve(segment, offset, 0);
+}
+
+void nodes_discover(struct segment *segment, struct slot *slot)
+{
+    for (;;) {
+        const seg_offset offset = slot->nodes.count
+                                      ? seg_load((*vec_last(&slot->nodes))->shared->next)
+                                      : seg_load(slot->shared->nodes);
+        struct node *const node = offset ? node_at(segment, offset) : NULL;
+        if (!node || !mapping_expect(&segment->mapping, !node->listed, "its lists run in a circle"))
+            return;
+        node->listed = true;
+        vec_push(&slot->nodes, node);
+        vec_push(&slot->paths, (struct placed_path){offset, node->path});
+    }
+}
+
+void nodes_free(struct segment *segment)
+{
+    MAP_EACH (struct node, node, &segment->nodes)
+        for (int block = 0; block < SEG_BLOCKS; block++)
+            free(node->buckets[block]);
+    map_free(&segment->nodes);
+    map_free(&segment->texts);
+}

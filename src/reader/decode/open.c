@@ -1,0 +1,105 @@
+/* Copies out the tasks that are open: on stacks, in flight, and left behind by threads. */
+#include "reader/decode/state.h"
+
+/* Returns false at a free entry. */
+static bool copy_open(struct segment *segment, const struct seg_open *shared,
+                      struct open_task *task)
+{
+    /* Acquire, and in this order: the start is then at least as new as the task. */
+    const uint64_t what = seg_load(shared->what);
+    const uint64_t start = seg_load(shared->start);
+    const struct node *const node = seg_untag(what) ? node_at(segment, seg_untag(what)) : NULL;
+
+    *task = (struct open_task){.thread = (uint32_t)(what >> 32), .count = 1};
+    if (node) {
+        task->path = node->path;
+        task->begin_ns = line_time(line_of(segment, node->path), start);
+    }
+    return what != 0;
+}
+
+void open_poll_stack(struct segment *segment, const struct slot *slot, struct update *update)
+{
+    const seg_offset tagged = seg_load(slot->shared->stack);
+    const size_t capacity = (size_t)1 << (tagged & SEG_TAG_MASK);
+    if (!mapping_expect(&segment->mapping, capacity <= LIMIT_DEPTH, "a stack is too deep"))
+        return;
+    const struct seg_open *const frames =
+        mapping_at(&segment->mapping, seg_untag(tagged), capacity * sizeof *frames);
+
+    struct open_task task;
+    for (size_t depth = 0; frames && depth < capacity && copy_open(segment, &frames[depth], &task);
+         depth++) {
+        if (!task.path || (task.thread != slot->serial && segment->lineage.alive))
+            continue;
+        task.thread = slot->row;
+        task.stopped = slot->state.end_ns != 0;
+        task.age_ns = (uint64_t)MAX(slot->state.end_ns - task.begin_ns, 0);
+        vec_push(&update->snapshot.open, task);
+    }
+}
+
+void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
+                    struct update *update)
+{
+    const struct clock_line *const line = line_of(segment, node->path);
+    const uint64_t abandoned = seg_load(node->shared->abandoned_count);
+    if (abandoned)
+        vec_push(&update->snapshot.open,
+                 (struct open_task){
+                     .path = node->path,
+                     .count = MIN(abandoned, AMOUNT_MAX),
+                     .age_ns = line_duration(line, seg_load(node->shared->abandoned_total)),
+                     .stopped = true});
+
+    const uint64_t event_start = seg_load(node->shared->event_start);
+    if (event_start && node->path->key.kind == KIND_EVENT)
+        vec_push(
+            &update->snapshot.open,
+            (struct open_task){.path = node->path,
+                               .begin_ns = line_time(line, event_start),
+                               .count = 1,
+                               .thread = node->owner == slot->serial ? slot->row : EXITED_THREADS});
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct open_task *)a)->begin_ns,
+                   ((const struct open_task *)b)->begin_ns);
+}
+
+void open_poll_flights(struct segment *segment, struct update *update)
+{
+    struct snapshot *const snapshot = &update->snapshot;
+    const size_t first = snapshot->open.count;
+
+    for (seg_offset offset = seg_load(segment->mapping.header->flights); offset;) {
+        const struct seg_flights *const block =
+            MAPPING_AT(struct seg_flights, &segment->mapping, offset);
+        if (!block || !mapping_expect(&segment->mapping,
+                                      snapshot->open.count - first <= 2 * (size_t)LIMIT_OVERLAPPED,
+                                      "its lists run in a circle")) {
+            snapshot->open.count = first;
+            return;
+        }
+        for (int i = 0; i < SEG_FLIGHT_BLOCK; i++) {
+            struct open_task task;
+            if (!copy_open(segment, &block->entries[i], &task) || !task.path)
+                continue;
+            if (!snapshot_thread(snapshot, task.thread))
+                task.thread = EXITED_THREADS;
+            vec_push(&snapshot->open, task);
+        }
+        offset = block->next;
+    }
+    if (snapshot->open.count > first)
+        qsort(snapshot->open.items + first, snapshot->open.count - first, sizeof(struct open_task),
+              oldest_first);
+}
+
+void open_set_ages(struct update *update)
+{
+    VEC_EACH (task, &update->snapshot.open)
+        if (!task->stopped)
+            task->age_ns = (uint64_t)MAX(update->snapshot.until_ns - task->begin_ns, 0);
+}

@@ -1,0 +1,184 @@
+#include "reader/decode/segment.h"
+
+#include "reader/decode/state.h"
+#include "segment/files.h"
+#include "util/text.h"
+
+#define REPAIR(field) text_repair(field, sizeof(field))
+
+static void choose_clocks(struct segment *segment, const struct seg_identity *shared)
+{
+    char boot_id[sizeof shared->boot_id];
+    seg_boot_id(boot_id, sizeof boot_id);
+
+    segment->ticks =
+        timebase_line(shared->clock == SEG_CLOCK_TSC ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC);
+    segment->monotonic = timebase_line(SEG_CLOCK_MONOTONIC);
+    if (shared->boot_id[0] && strncmp(boot_id, shared->boot_id, sizeof boot_id) != 0) {
+        const struct seg_header *const header = segment->mapping.header;
+        timebase_of_past_boot(shared, seg_load(header->later_ticks),
+                              seg_load(header->later_monotonic_ns), &segment->past_ticks,
+                              &segment->past_monotonic);
+        segment->ticks = &segment->past_ticks;
+        segment->monotonic = &segment->past_monotonic;
+    }
+}
+
+static void trace_lineage(struct segment *segment, const struct seg_identity *shared)
+{
+    struct lineage *const lineage = &segment->lineage;
+    *lineage = (struct lineage){shared->launcher,      shared->pid,
+                                shared->ppid,          shared->forked_from,
+                                shared->start_boot_ns, seg_file_is_held(segment->mapping.fd)};
+
+    segment->is_foreign = shared->pid_namespace != seg_pid_namespace();
+    if (segment->is_foreign) {
+        struct task_status status;
+        lineage->pid = lineage->alive ? procfs_lock_holder(segment->mapping.fd) : 0;
+        lineage->ppid = lineage->pid && procfs_status(lineage->pid, 0, &status) ? status.ppid : 0;
+        lineage->forked_from = 0;
+    }
+}
+
+static void describe(struct segment *segment, const struct seg_identity *shared)
+{
+    const bool is_visible = segment->lineage.pid != 0;
+    struct identity *const identity = &segment->identity;
+    *identity = (struct identity){
+        .id = shared->id ? shared->id : 1,
+        .pid = is_visible ? segment->lineage.pid : shared->pid,
+        .ppid = is_visible ? segment->lineage.ppid : shared->ppid,
+        .begin_ns = line_time(segment->ticks, shared->start_ticks),
+        .start_wall_ns = CLAMP(shared->start_wall_ns, 0, TIME_MAX),
+        .host = REPAIR(shared->host),
+        .name = REPAIR(shared->name),
+        .label = REPAIR(shared->label),
+        .domains = REPAIR(shared->domains),
+        .bad_settings = REPAIR(shared->bad_settings),
+    };
+    const size_t size = MIN(shared->argv_bytes, sizeof shared->argv);
+    for (size_t at = 0; at < size; at += strnlen(shared->argv + at, size - at) + 1)
+        vec_push(&identity->argv, text_repair(shared->argv + at, size - at));
+    segment->seen_alive_ns = identity->begin_ns;
+}
+
+struct segment *segment_open(int fd, char **problem)
+{
+    struct segment *const segment = xzalloc(1, sizeof *segment);
+    if ((*problem = mapping_open(&segment->mapping, fd))) {
+        free(segment);
+        return NULL;
+    }
+    mapping_begin(&segment->mapping);
+    const struct seg_identity shared = segment->mapping.header->identity;
+    choose_clocks(segment, &shared);
+    trace_lineage(segment, &shared);
+    describe(segment, &shared);
+    if (mapping_end(&segment->mapping))
+        return segment;
+
+    *problem = xprintf("damaged: %s", segment->mapping.damage);
+    segment_close(segment);
+    return NULL;
+}
+
+void segment_close(struct segment *segment)
+{
+    VEC_EACH (slot, &segment->slots) {
+        vec_free(&slot->nodes);
+        vec_free(&slot->paths);
+    }
+    vec_free(&segment->slots);
+    nodes_free(segment);
+    identity_free(&segment->identity);
+    mapping_close(&segment->mapping);
+    free(segment);
+}
+
+const struct lineage *segment_lineage(const struct segment *segment)
+{
+    return &segment->lineage;
+}
+
+const char *segment_damage(const struct segment *segment)
+{
+    return segment->mapping.damage;
+}
+
+static void poll_counters(struct segment *segment, struct snapshot *snapshot)
+{
+    struct mapping *const mapping = &segment->mapping;
+    for (seg_offset offset = seg_load(mapping->header->counters); offset;) {
+        const struct seg_counter *const shared = MAPPING_AT(struct seg_counter, mapping, offset);
+        if (!shared)
+            return;
+        const uint32_t type = shared->type;
+        const seg_offset next = shared->next;
+        const struct counter counter = {text_at(segment, shared->domain),
+                                        text_at(segment, shared->name), (enum number_type)type,
+                                        .bits = seg_load(shared->bits)};
+        if (!mapping_expect(mapping,
+                            type <= NUMBER_REAL && next < offset &&
+                                snapshot->counters.count < 2 * (size_t)LIMIT_COUNTERS,
+                            "a counter makes no sense"))
+            return;
+        vec_push(&snapshot->counters, counter);
+        offset = next;
+    }
+}
+
+/* A process that ran no exit handlers ended, for all we know, when it was last seen or heard from.
+ */
+static void settle_time(struct segment *segment, struct update *update, uint64_t exit_ticks)
+{
+    struct snapshot *const snapshot = &update->snapshot;
+    int64_t last_ns = segment->seen_alive_ns;
+    VEC_EACH (task, &snapshot->open)
+        if (!task->path->key.clock)
+            last_ns = MAX(last_ns, task->begin_ns);
+    VEC_EACH (thread, &snapshot->threads)
+        last_ns = MAX(last_ns, MAX(thread->begin_ns, thread->end_ns));
+    if (exit_ticks)
+        last_ns = MAX(last_ns, line_time(segment->ticks, exit_ticks));
+
+    const int64_t now_ns = timebase_now();
+    snapshot->until_ns = segment->lineage.alive ? now_ns : MIN(last_ns, now_ns);
+    snapshot->until_ns = MAX(snapshot->until_ns, segment->identity.begin_ns);
+    snapshot->end_estimated = !segment->lineage.alive && !exit_ticks;
+    snapshot->state = segment->lineage.alive ? PROCESS_ALIVE
+                      : exit_ticks           ? PROCESS_EXITED
+                                             : PROCESS_TERMINATED;
+    segment->seen_alive_ns = snapshot->until_ns;
+    open_set_ages(update);
+    if (!segment->lineage.alive)
+        VEC_EACH (thread, &snapshot->threads)
+            thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);
+}
+
+void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
+                  struct update *update)
+{
+    const struct seg_header *const header = segment->mapping.header;
+    struct snapshot *const snapshot = &update->snapshot;
+    update->identity = &segment->identity;
+    snapshot->time_ns = time_ns;
+
+    /* Asked first: if it has died, what follows is final, and so exact. */
+    segment->lineage.alive = segment->lineage.alive && seg_file_is_held(segment->mapping.fd);
+    mapping_begin(&segment->mapping);
+    const uint64_t exit_ticks = seg_load(header->exit_ticks);
+    const uint32_t collection = seg_load(header->collection);
+    snapshot->collection = collection <= COLLECTION_DETACHED ? collection : COLLECTION_ON;
+    snapshot->dropped = MIN(seg_load(header->dropped), AMOUNT_MAX);
+    for (int warning = 0; warning < COLLECTOR_WARNINGS; warning++)
+        snapshot->warnings[warning] = MIN(seg_load(header->warnings[warning]), AMOUNT_MAX);
+    slots_poll(segment, update);
+    spans_poll(segment, span_budget, update);
+    poll_counters(segment, snapshot);
+
+    if (!mapping_end(&segment->mapping)) {
+        snapshot->warnings[WARNING_DAMAGED] = 1;
+        segment->lineage.alive = false;
+    }
+    settle_time(segment, update, exit_ticks);
+}

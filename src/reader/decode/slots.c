@@ -1,0 +1,158 @@
+/* Polls the thread slots: who has each one, its statistics, and its stack. */
+#include "reader/decode/state.h"
+#include "segment/textbox.h"
+
+/* Slots wait for their threads to be really gone, so there can be more than there are threads. */
+enum { MOST_SLOTS = 4 * LIMIT_THREADS };
+
+static void discover(struct segment *segment)
+{
+    struct mapping *const mapping = &segment->mapping;
+    const seg_offset newest = seg_load(mapping->header->threads);
+
+    for (seg_offset offset = newest; offset != segment->newest_slot;) {
+        const struct seg_thread *const shared = MAPPING_AT(struct seg_thread, mapping, offset);
+        const seg_offset next = shared ? shared->next : 0;
+        if (!mapping_expect(mapping, next < offset && segment->slots.count < MOST_SLOTS,
+                            "its lists run in a circle"))
+            return;
+        vec_push(&segment->slots, (struct slot){.shared = shared});
+        offset = next;
+    }
+    segment->newest_slot = newest;
+}
+
+/* Finds what the threads of a process in another PID namespace are called in ours. */
+static void map_foreign_tids(struct segment *segment)
+{
+    pids tids = procfs_list(segment->lineage.pid);
+    VEC_EACH (tid, &tids) {
+        const pid_t inner = procfs_inner_id(segment->lineage.pid, *tid);
+        VEC_EACH (slot, &segment->slots)
+            if (!slot->outer_tid && inner && seg_load(slot->shared->tid) == inner &&
+                !seg_load(slot->shared->exit_order))
+                slot->outer_tid = *tid;
+    }
+    vec_free(&tids);
+}
+
+static void ask_kernel(struct segment *segment, struct slot *slot, bool has_own_name)
+{
+    struct task_status status;
+    if (!segment->is_foreign)
+        slot->outer_tid = slot->state.tid;
+    else if (!slot->outer_tid)
+        map_foreign_tids(segment);
+
+    if (slot->outer_tid <= 0 || !procfs_status(segment->lineage.pid, slot->outer_tid, &status)) {
+        slot->outer_tid = -1;
+        return;
+    }
+    slot->state.cpu_ns = status.cpu_ns;
+    slot->state.kernel_state = status.state;
+    if (!has_own_name)
+        thread_state_set_name(&slot->state, status.name);
+}
+
+static void identify(struct segment *segment, struct slot *slot, uint64_t exited_threads)
+{
+    const struct seg_thread *const shared = slot->shared;
+    const uint32_t serial = seg_load(shared->serial);
+    const uint32_t flags = seg_load(shared->flags);
+    const uint64_t exit_order = seg_load(shared->exit_order);
+    const uint64_t cpu_ns = seg_load(shared->cpu_ns);
+
+    struct thread_state *const state = &slot->state;
+    const bool is_new = serial != slot->serial;
+    if (is_new) {
+        *state = (struct thread_state){.id = serial, .cpu_ns = -1};
+        slot->outer_tid = 0;
+    }
+    state->tid = seg_load(shared->tid);
+    state->begin_ns = line_time(segment->ticks, seg_load(shared->start_ticks));
+    state->end_ns = exit_order ? MAX(line_time(segment->ticks, seg_load(shared->end_ticks)), 1) : 0;
+    state->cpu_ns = MAX(state->cpu_ns, cpu_ns ? (int64_t)MIN(cpu_ns, TIME_MAX) : -1);
+    state->kernel_state = '\0';
+
+    /* Of a dead process, the kernel's name as we last saw it is newer than the collector's. */
+    char name[LIMIT_METADATA_BYTES + 1];
+    uint64_t unused;
+    if ((is_new || exit_order || flags & SEG_THREAD_NAMED) &&
+        seg_textbox_read(&shared->name, &unused, name))
+        thread_state_set_name(state, name);
+
+    slot->serial = seg_load(shared->serial) == serial ? serial : 0;
+    const bool is_old =
+        exit_order && amount_subtract(exited_threads, exit_order) >= LIMIT_EXITED_THREADS;
+    slot->row = is_old || flags & SEG_THREAD_IGNORED ? EXITED_THREADS : slot->serial;
+    if (slot->row && !exit_order && segment->lineage.alive && segment->lineage.pid)
+        ask_kernel(segment, slot, flags & SEG_THREAD_NAMED);
+}
+
+static void poll_nodes(struct segment *segment, const struct slot *slot, bool on_stack,
+                       struct update *update)
+{
+    /* With no thread to credit, a live slot can wait for the next poll. */
+    if (!slot->serial && segment->lineage.alive)
+        return;
+    VEC_EACH (node, &slot->nodes) {
+        if (((*node)->path->key.kind == KIND_TASK) == on_stack) {
+            node_poll(segment, slot, *node, update);
+            open_poll_node(segment, slot, *node, update);
+        }
+    }
+}
+
+/*
+ * A task that ends between our reading its node and our reading the stack would be in neither, and
+ * its whole age would vanish for one poll. So the nodes of tasks that were open are read again.
+ */
+static void poll_stack_tasks(struct segment *segment, const struct slot *slot,
+                             struct update *update)
+{
+    static struct update before;
+    update_clear(&before);
+    open_poll_stack(segment, slot, &before);
+    poll_nodes(segment, slot, true, update);
+
+    const size_t first = update->snapshot.open.count;
+    open_poll_stack(segment, slot, update);
+    size_t same = 0;
+    while (same < before.snapshot.open.count && first + same < update->snapshot.open.count &&
+           before.snapshot.open.items[same].begin_ns ==
+               update->snapshot.open.items[first + same].begin_ns)
+        same++;
+
+    enum { SHORT_NS = 1000000 };
+    for (size_t i = same; slot->serial && i < before.snapshot.open.count; i++) {
+        const struct open_task *const task = &before.snapshot.open.items[i];
+        if (update->snapshot.time_ns - task->begin_ns > SHORT_NS)
+            VEC_EACH (node, &slot->nodes)
+                if ((*node)->path == task->path)
+                    node_poll(segment, slot, *node, update);
+    }
+}
+
+static int by_id(const void *a, const void *b)
+{
+    return COMPARE(((const struct thread_state *)a)->id, ((const struct thread_state *)b)->id);
+}
+
+void slots_poll(struct segment *segment, struct update *update)
+{
+    discover(segment);
+    const uint64_t exited_threads = seg_load(segment->mapping.header->exited_threads);
+    VEC_EACH (slot, &segment->slots) {
+        identify(segment, slot, exited_threads);
+        if (slot->row)
+            vec_push(&update->snapshot.threads, slot->state);
+        nodes_discover(segment, slot);
+        poll_stack_tasks(segment, slot, update);
+    }
+    vec_sort(&update->snapshot.threads, by_id);
+
+    /* These come last, just before the table of those that are open, for the same reason. */
+    VEC_EACH (slot, &segment->slots)
+        poll_nodes(segment, slot, false, update);
+    open_poll_flights(segment, update);
+}

@@ -1,0 +1,167 @@
+/* Copies new spans out of the rings, and notes those that were overwritten or left unread. */
+#include "reader/decode/state.h"
+#include "segment/textbox.h"
+#include "util/text.h"
+
+enum { LARGEST_RING = 1 << 16 };
+
+struct raw_span {
+    uint64_t start, duration, what;
+};
+
+struct copier {
+    struct segment *segment;
+    struct update *update;
+    VEC(struct raw_span) raw;
+};
+
+/* A search of the slot's own short list touches far less memory than the map of all nodes. */
+static const struct path *path_at(struct segment *segment, const struct slot *slot,
+                                  seg_offset offset)
+{
+    const struct placed_path *place = slot->paths.items;
+    for (size_t left = slot->paths.count; left > 1; left -= left / 2)
+        place += place[left / 2].offset <= offset ? left / 2 : 0;
+    if (place && place->offset == offset)
+        return place->path;
+
+    const struct node *const node = node_at(segment, offset);
+    return node ? node->path : NULL;
+}
+
+static char *metadata_of(struct mapping *mapping, const struct seg_ring *ring, uint64_t number)
+{
+    const seg_offset place = (seg_offset)(number % SEG_RING_TEXTBOXES * sizeof(struct seg_textbox));
+    const struct seg_textbox *const textbox =
+        MAPPING_AT(struct seg_textbox, mapping, seg_load(ring->notes) + place);
+    char text[LIMIT_METADATA_BYTES + 1];
+    uint64_t tag;
+    return textbox && seg_textbox_read(textbox, &tag, text) && tag == number
+               ? text_repair(text, sizeof text)
+               : NULL;
+}
+
+/* Copies spans up to `head`, from `first` at the earliest. Returns the first that is good. */
+static uint64_t copy_spans(struct copier *copier, const struct seg_ring *ring, uint64_t first,
+                           uint64_t head)
+{
+    struct mapping *const mapping = &copier->segment->mapping;
+    const seg_offset tagged = seg_load(ring->spans);
+    const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
+    if (!tagged || !mapping_expect(mapping, capacity <= LARGEST_RING, "a ring is too large"))
+        return head;
+    const struct seg_span *const spans =
+        mapping_at(mapping, seg_untag(tagged), capacity * sizeof *spans);
+    if (!spans)
+        return head;
+
+    /* Indexed from the head backwards, since it is the oldest that may have to go. */
+    first = MAX(first, amount_subtract(head, capacity));
+    vec_reserve(&copier->raw, head - first);
+    for (uint64_t number = first; number < head; number++) {
+        const struct seg_span *const span = &spans[number & (capacity - 1)];
+        /* Acquire: if one of these is from the next lap, the head that is loaded below shows it. */
+        copier->raw.items[head - 1 - number] = (struct raw_span){
+            seg_load(span->start), seg_load(span->duration), seg_load(span->what)};
+    }
+    const uint64_t oldest_intact = amount_subtract(seg_load(ring->head), capacity - 1);
+    return CLAMP(oldest_intact, first, head);
+}
+
+static void add_spans(struct copier *copier, const struct slot *slot, const struct seg_ring *ring,
+                      uint64_t first, uint64_t head)
+{
+    struct segment *const segment = copier->segment;
+    for (uint64_t number = first; number < head; number++) {
+        const struct raw_span *const raw = &copier->raw.items[head - 1 - number];
+        const struct path *const path = path_at(segment, slot, seg_untag(raw->what));
+        if (!path)
+            return;
+
+        const struct clock_line *const line = line_of(segment, path);
+        const int64_t begin_ns = line_time(line, raw->start);
+        const int64_t end_ns = line_time(line, raw->start + raw->duration);
+        /* Notes further back than this have usually been overwritten. */
+        const bool has_metadata =
+            raw->what & SEG_SPAN_HAS_METADATA && head - number <= 2 * (uint64_t)SEG_RING_TEXTBOXES;
+        const struct span *const span = vec_push(
+            &copier->update->spans,
+            (struct span){path, begin_ns, MAX(end_ns, begin_ns),
+                          has_metadata ? metadata_of(&segment->mapping, ring, number) : NULL,
+                          (uint32_t)(raw->what >> 32), raw->what & SEG_SPAN_UNNESTED});
+        if (!span->unnested)
+            segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
+    }
+}
+
+static void poll_ring(struct copier *copier, struct slot *slot, uint32_t tier, size_t allowance)
+{
+    const struct seg_ring *const ring = &slot->shared->rings[tier];
+    struct update *const update = copier->update;
+    const uint64_t head = seg_load(ring->head);
+    uint64_t next = slot->next_span[tier];
+    if (head <= next)
+        return;
+
+    /* What earlier threads left in the ring has no lane to be drawn in. */
+    const uint64_t own = slot->row ? CLAMP(seg_load(ring->first), next, head) : head;
+    const int64_t since_ns = MAX(slot->spans_until_ns[tier], copier->segment->identity.begin_ns);
+    if (own > next) {
+        const int64_t until_ns = slot->row ? slot->state.begin_ns : slot->state.end_ns;
+        vec_push(&update->batches, (struct span_batch){.tier = tier,
+                                                       .lost = {since_ns, MAX(until_ns, since_ns),
+                                                                MIN(own - next, AMOUNT_MAX)}});
+        next = own;
+    }
+
+    struct span_batch batch = {
+        .thread = slot->row, .tier = tier, .first_span = update->spans.count};
+    uint64_t first = copy_spans(copier, ring, MAX(next, amount_subtract(head, allowance)), head);
+    if (seg_load(slot->shared->serial) != slot->serial)
+        first = head;
+    add_spans(copier, slot, ring, first, head);
+    batch.span_count = update->spans.count - batch.first_span;
+
+    const int64_t now_ns = slot->state.end_ns ? slot->state.end_ns : update->snapshot.time_ns;
+    batch.lost.count = MIN(first - next, AMOUNT_MAX);
+    batch.lost.begin_ns = MAX(since_ns, slot->state.begin_ns);
+    batch.lost.end_ns = batch.span_count ? update->spans.items[batch.first_span].begin_ns : now_ns;
+    batch.lost.end_ns = MAX(batch.lost.end_ns, batch.lost.begin_ns);
+    if (batch.lost.count || batch.span_count)
+        vec_push(&update->batches, batch);
+
+    slot->next_span[tier] = head;
+    slot->spans_until_ns[tier] =
+        batch.span_count ? MIN(vec_last(&update->spans)->end_ns, now_ns) : now_ns;
+}
+
+static uint64_t waiting_in(const struct slot *slot, uint32_t tier)
+{
+    return amount_subtract(seg_load(slot->shared->rings[tier].head), slot->next_span[tier]);
+}
+
+/* The most that each ring may give, if those that want less get all they want. */
+static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_t budget)
+{
+    size_t allowance = LARGEST_RING;
+    for (; allowance > 1; allowance /= 2) {
+        size_t total = 0;
+        VEC_EACH (slot, &segment->slots)
+            total += MIN(waiting_in(slot, tier), allowance);
+        if (total <= budget)
+            break;
+    }
+    return allowance;
+}
+
+void spans_poll(struct segment *segment, size_t budget, struct update *update)
+{
+    struct copier copier = {.segment = segment, .update = update};
+    for (uint32_t tier = TIERS; tier-- > 0;) {
+        const size_t allowance =
+            fair_allowance(segment, tier, amount_subtract(budget, update->spans.count));
+        VEC_EACH (slot, &segment->slots)
+            poll_ring(&copier, slot, tier, allowance);
+    }
+    vec_free(&copier.raw);
+}

@@ -1,0 +1,81 @@
+/* What the reader remembers of a segment between polls. Private to this folder. */
+#pragma once
+
+#include "reader/decode/mapping.h"
+#include "reader/decode/segment.h"
+#include "reader/system/procfs.h"
+#include "reader/system/timebase.h"
+#include "util/map.h"
+
+/* A node, and how much of it has been passed on. */
+struct node {
+    const struct seg_node *shared;
+    const struct path *path;
+    uint32_t merged_depth;
+    bool listed; /* in a slot */
+    uint32_t owner, warnings;
+    uint64_t count, total, metadata_version;
+    uint64_t *buckets[SEG_BLOCKS];
+};
+
+struct placed_path {
+    seg_offset offset;
+    const struct path *path;
+};
+
+struct slot {
+    const struct seg_thread *shared;
+    VEC(struct node *) nodes;
+    VEC(struct placed_path) paths; /* of those nodes, which are in order of offset */
+    uint32_t serial;               /* of its thread; zero if that is unknown */
+    uint32_t row;                  /* the serial, or EXITED_THREADS if the thread has no row */
+    struct thread_state state;
+    pid_t outer_tid;
+    uint64_t next_span[TIERS];
+    int64_t spans_until_ns[TIERS];
+};
+
+struct segment {
+    struct mapping mapping;
+    struct identity identity;
+    struct lineage lineage;
+    const struct clock_line *ticks, *monotonic;
+    struct clock_line past_ticks, past_monotonic;
+    bool is_foreign; /* its thread ids are another PID namespace's */
+
+    struct map texts; /* const char *, by offset */
+    struct map nodes; /* struct node, by offset */
+    VEC(struct slot) slots;
+    seg_offset newest_slot;
+    int64_t seen_alive_ns; /* the last sighting or event */
+};
+
+/* The line of a path's times: user clocks are stored as CLOCK_MONOTONIC. */
+static inline const struct clock_line *line_of(const struct segment *segment,
+                                               const struct path *path)
+{
+    return path->key.clock ? segment->monotonic : segment->ticks;
+}
+
+/* nodes.c. The first two return null if the segment is damaged. */
+const char *text_at(struct segment *segment, seg_offset offset);
+struct node *node_at(struct segment *segment, seg_offset offset);
+void nodes_discover(struct segment *segment, struct slot *slot);
+void nodes_free(struct segment *segment);
+
+/* changes.c */
+void node_poll(struct segment *segment, const struct slot *slot, struct node *node,
+               struct update *update);
+
+/* slots.c */
+void slots_poll(struct segment *segment, struct update *update);
+
+/* open.c. Ages are filled in later, once the time of the update is known. */
+void open_poll_stack(struct segment *segment, const struct slot *slot, struct update *update);
+void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
+                    struct update *update);
+void open_poll_flights(struct segment *segment, struct update *update);
+void open_set_ages(struct update *update);
+
+/* spans.c */
+void spans_poll(struct segment *segment, size_t budget, struct update *update);

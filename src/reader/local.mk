@@ -1,0 +1,7 @@
+viewer_sources += \
+	src/reader/decode/changes.c src/reader/decode/mapping.c src/reader/decode/mapping.h \
+	src/reader/decode/nodes.c src/reader/decode/open.c src/reader/decode/segment.c \
+	src/reader/decode/segment.h src/reader/decode/slots.c src/reader/decode/spans.c \
+	src/reader/decode/state.h src/reader/family.c src/reader/family.h \
+	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/timebase.c \
+	src/reader/system/timebase.h src/reader/watcher.c src/reader/watcher.h

@@ -1,0 +1,128 @@
+#include "reader/system/procfs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "segment/files.h"
+#include "segment/ticks.h"
+#include "util/map.h"
+#include "util/units.h"
+
+enum { FIELD_PPID = 4, FIELD_USER = 14, FIELD_SYSTEM = 15, FIELD_START = 22, READ_BYTES = 4096 };
+
+bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
+{
+    char line[1024];
+    const struct word path =
+        tid ? format_word("/proc/%d/task/%d/stat", pid, tid) : format_word("/proc/%d/stat", pid);
+    seg_read_file(path.text, line, sizeof line);
+
+    /* The name may itself hold brackets and spaces. */
+    const char *const name = strchr(line, '(');
+    char *rest = strrchr(line, ')');
+    if (!name || !rest || strlen(rest) < strlen(") S"))
+        return false;
+    snprintf(status->name, sizeof status->name, "%.*s", (int)(rest - name - 1), name + 1);
+    status->state = rest[2];
+    rest += strlen(") S");
+
+    int64_t fields[FIELD_START + 1];
+    for (int field = FIELD_PPID; field <= FIELD_START; field++)
+        fields[field] = strtoll(rest, &rest, 10);
+    const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+    status->ppid = (pid_t)fields[FIELD_PPID];
+    status->cpu_ns = (fields[FIELD_USER] + fields[FIELD_SYSTEM]) * tick_ns;
+    status->start_boot_ns = fields[FIELD_START] * tick_ns;
+    return true;
+}
+
+static bytes read_whole(const char *path)
+{
+    bytes text = {0};
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const int cause = errno;
+    for (ssize_t got = 1; got > 0; text.count += got > 0 ? (size_t)got : 0) {
+        vec_reserve(&text, text.count + READ_BYTES + 1);
+        got = fd < 0 ? 0 : read(fd, text.items + text.count, READ_BYTES);
+    }
+    text.items[text.count] = '\0';
+    if (fd >= 0)
+        close(fd);
+    errno = fd < 0 ? cause : 0;
+    return text;
+}
+
+bytes procfs_read(pid_t pid, const char *name)
+{
+    return read_whole(format_word("/proc/%d/%s", pid, name).text);
+}
+
+pids procfs_list(pid_t pid)
+{
+    pids list = {0};
+    DIR *const dir = opendir(pid ? format_word("/proc/%d/task", pid).text : "/proc");
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        const pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (number > 0)
+            vec_push(&list, number);
+    }
+    if (dir)
+        closedir(dir);
+    return list;
+}
+
+pid_t procfs_inner_id(pid_t pid, pid_t tid)
+{
+    bytes status = procfs_read(pid, format_word("task/%d/status", tid).text);
+    char *at = strstr(status.items, "\nNSpid:");
+    pid_t inner = 0;
+    for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
+        inner = (pid_t)strtol(at, &at, 10);
+    vec_free(&status);
+    return inner;
+}
+
+pid_t procfs_lock_holder(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return 0;
+
+    /* "1: FLOCK  ADVISORY  WRITE 4211 00:1a:77 0 EOF" */
+    const struct word file = format_word(" %02x:%02x:%ju ", major(status.st_dev),
+                                         minor(status.st_dev), (uintmax_t)status.st_ino);
+    bytes locks = read_whole("/proc/locks");
+    pid_t holder = 0;
+    for (char *rest = locks.items, *line; !holder && (line = strsep(&rest, "\n"));) {
+        const char *const mode = strstr(line, " WRITE ");
+        if (mode && strstr(line, file.text) && !strstr(line, "->"))
+            holder = (pid_t)strtol(mode + strlen(" WRITE "), NULL, 10);
+    }
+    vec_free(&locks);
+    return MAX(holder, 0);
+}
+
+strings procfs_mapped_files(pid_t pid)
+{
+    strings files = {0};
+    struct map seen = {0};
+    bytes maps = procfs_read(pid, "maps");
+    const int cause = errno;
+
+    for (char *rest = maps.items, *line; (line = strsep(&rest, "\n"));) {
+        const char *const path = strchr(line, '/');
+        if (path && !map_find(&seen, path, strlen(path))) {
+            map_get(&seen, path, strlen(path), 0);
+            vec_push(&files, xstrcopy(path));
+        }
+    }
+    map_free(&seen);
+    vec_free(&maps);
+    errno = cause;
+    return files;
+}

@@ -1,0 +1,89 @@
+#include "reader/system/timebase.h"
+
+#include "segment/ticks.h"
+
+__extension__ typedef __int128 wide_int;
+
+enum { POINT = 48, CALIBRATION_NS = 4000000, DRIFT_ALLOWED_NS = 100000 };
+
+#define ONE (UINT64_C(1) << POINT)
+
+static struct clock_line lines[2];
+static enum seg_clock leader;
+static int64_t last_ns;
+
+/* Capped at 4,096 ns a tick, so that products fit. */
+static uint64_t rate_of(uint64_t ns, uint64_t ticks)
+{
+    const wide_int rate = ticks ? ((wide_int)ns << POINT) / ticks : ONE;
+    return (uint64_t)MIN(rate, (wide_int)ONE << 12);
+}
+
+static void calibrate(void)
+{
+    const struct clock_pair first = clock_pair_read();
+    struct clock_pair second = first;
+    while (HAVE_TSC && second.monotonic_ns - first.monotonic_ns < CALIBRATION_NS) {
+        nanosleep(&(struct timespec){.tv_nsec = CALIBRATION_NS}, NULL);
+        second = clock_pair_read();
+    }
+    const int64_t wall_ns = clock_read_ns(CLOCK_REALTIME);
+    lines[SEG_CLOCK_MONOTONIC] = (struct clock_line){(uint64_t)second.monotonic_ns, wall_ns, ONE};
+    lines[SEG_CLOCK_TSC] = (struct clock_line){
+        second.tsc, wall_ns,
+        rate_of((uint64_t)(second.monotonic_ns - first.monotonic_ns), second.tsc - first.tsc)};
+    leader = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
+}
+
+int64_t timebase_now(void)
+{
+    if (!last_ns)
+        calibrate();
+
+    const struct clock_pair pair = clock_pair_read();
+    const uint64_t readings[] = {
+        [SEG_CLOCK_MONOTONIC] = (uint64_t)pair.monotonic_ns, [SEG_CLOCK_TSC] = pair.tsc};
+    /* A suspend can reset the TSC. */
+    if (line_time(&lines[leader], readings[leader]) < last_ns - NS_PER_SECOND)
+        lines[leader] = (struct clock_line){readings[leader], last_ns, lines[leader].ns_per_tick};
+    const int64_t now_ns = line_time(&lines[leader], readings[leader]);
+
+    /* The two clocks drift apart by some parts in a million. */
+    struct clock_line *const follower = &lines[!leader];
+    if (llabs(line_time(follower, readings[!leader]) - now_ns) > DRIFT_ALLOWED_NS)
+        *follower = (struct clock_line){readings[!leader], now_ns, follower->ns_per_tick};
+    return last_ns = MAX(now_ns, last_ns + 1);
+}
+
+const struct clock_line *timebase_line(enum seg_clock clock)
+{
+    if (!last_ns)
+        timebase_now();
+    return &lines[clock];
+}
+
+void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_ticks,
+                           int64_t later_monotonic_ns, struct clock_line *ticks,
+                           struct clock_line *monotonic)
+{
+    const uint64_t start_ns = (uint64_t)identity->start_monotonic_ns;
+    *monotonic = (struct clock_line){start_ns, identity->start_wall_ns, ONE};
+    *ticks = *monotonic;
+    if (identity->clock == SEG_CLOCK_TSC)
+        *ticks = (struct clock_line){
+            identity->start_ticks, identity->start_wall_ns,
+            rate_of((uint64_t)later_monotonic_ns - start_ns, later_ticks - identity->start_ticks)};
+}
+
+int64_t line_time(const struct clock_line *line, uint64_t ticks)
+{
+    const wide_int elapsed = (int64_t)(ticks - line->origin_ticks);
+    const wide_int ns = line->origin_ns + (elapsed * line->ns_per_tick >> POINT);
+    return (int64_t)CLAMP(ns, 0, TIME_MAX);
+}
+
+uint64_t line_duration(const struct clock_line *line, uint64_t ticks)
+{
+    const wide_int ns = ((wide_int)ticks * line->ns_per_tick + ONE / 2) >> POINT;
+    return (uint64_t)MIN(ns, AMOUNT_MAX);
+}

@@ -1,0 +1,26 @@
+/*
+ * The viewer's timeline: nanoseconds since the epoch, advancing with the kernel's clock source.
+ * Each clock maps to it by a fixed line, so spans that nested in ticks still nest.
+ */
+#pragma once
+
+#include "model/data/update.h"
+#include "segment/layout.h"
+
+struct clock_line {
+    uint64_t origin_ticks;
+    int64_t origin_ns;
+    uint64_t ns_per_tick; /* with 48 bits after the point */
+};
+
+/* The first call takes a few milliseconds, to measure the TSC. Never gives the same time twice. */
+int64_t timebase_now(void);
+const struct clock_line *timebase_line(enum seg_clock clock);
+
+/* The lines of a segment that was written before the last boot, from its own clock readings. */
+void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_ticks,
+                           int64_t later_monotonic_ns, struct clock_line *ticks,
+                           struct clock_line *monotonic);
+
+int64_t line_time(const struct clock_line *line, uint64_t ticks);
+uint64_t line_duration(const struct clock_line *line, uint64_t ticks);

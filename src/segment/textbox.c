@@ -1,0 +1,36 @@
+#include "segment/textbox.h"
+
+#include <string.h>
+
+enum { WORD = sizeof(uint64_t) };
+
+void seg_textbox_write(struct seg_textbox *textbox, uint64_t tag, const char *text, size_t length)
+{
+    const uint64_t version = seg_own(textbox->version);
+
+    /* Release: a reader that sees any new word also sees the odd version when it looks again. */
+    seg_store(textbox->version, version + 1);
+    seg_store(textbox->tag, tag);
+    for (size_t at = 0; at <= length; at += WORD) {
+        uint64_t word = 0;
+        memcpy(&word, text + at, length - at < WORD ? length - at : WORD);
+        seg_store(textbox->words[at / WORD], word);
+    }
+    seg_store(textbox->version, version + 2);
+}
+
+bool seg_textbox_read(const struct seg_textbox *textbox, uint64_t *tag,
+                      char text[LIMIT_METADATA_BYTES + 1])
+{
+    const uint64_t version = seg_load(textbox->version);
+
+    *tag = seg_load(textbox->tag);
+    for (size_t at = 0; at < LIMIT_METADATA_BYTES; at += WORD) {
+        const uint64_t word = seg_load(textbox->words[at / WORD]);
+        memcpy(text + at, &word, WORD);
+        if (memchr(text + at, '\0', WORD))
+            break;
+    }
+    text[LIMIT_METADATA_BYTES] = '\0';
+    return version != 0 && version % 2 == 0 && seg_load(textbox->version) == version;
+}

@@ -1,0 +1,2 @@
+viewer_sources += \
+	src/symbols/symbols.c src/symbols/symbols.h

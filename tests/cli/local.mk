@@ -1,0 +1,5 @@
+suites += tests/cli.suite
+tests_cli_suite_SOURCES = \
+	tests/cli/command_line.c tests/cli/doctor.c tests/cli/processes.c
+tests_cli_suite_CPPFLAGS = $(test_cppflags)
+tests_cli_suite_LDADD = $(test_libs)

@@ -1,0 +1,128 @@
+/* itt-top record: the file that it makes, and what is left when things go wrong. */
+#include <signal.h>
+#include <stdlib.h>
+
+#include "support/outputs.h"
+
+SUITE(record);
+
+Test(record, is_one_sqlite_file_that_people_can_query)
+{
+    run_ok("itt-top record -o r.db -- script '%s; %s'", every_kind, exactly("step", 4, 5000));
+    cr_assert_str_eq(run_ok("ls"), "r.db\n");
+    cr_assert_str_eq(query("r.db", "PRAGMA application_id; PRAGMA user_version"), "1230263412\n1");
+    cr_assert_str_eq(query("r.db", "PRAGMA integrity_check; PRAGMA foreign_key_check"), "ok");
+    cr_assert_str_eq(query("r.db", "SELECT count, mean_ns FROM task_total WHERE name = 'step'"),
+                     "4|5000.0");
+    cr_assert_str_eq(query("r.db", "SELECT duration_ns FROM timeline WHERE name = 'kernel'"),
+                     "250000");
+    cr_assert_str_eq(query("r.db", "SELECT count(*) FROM timeline WHERE name = 'query'"), "3");
+    assert_has(query("r.db", "SELECT metadata FROM timeline WHERE name = 'request'"), "/cart");
+    cr_assert_str_eq(query("r.db", "SELECT max(value) FROM counter WHERE name = 'level'"), "-7");
+    cr_assert_str_eq(query("r.db", "SELECT DISTINCT code FROM warning"), "unmatched_end");
+    cr_assert_str_eq(query("r.db", "SELECT sum(value) FROM change, json_each(histogram)"),
+                     query("r.db", "SELECT sum(count) FROM task_total"));
+}
+
+Test(record, overwrites_only_by_force)
+{
+    run_ok("echo precious > r.db");
+    assert_fails(run("itt-top record -o r.db -- touch ran"), 125, "--force");
+    cr_assert_str_eq(run_ok("ls; cat r.db"), "r.db\nprecious\n");
+
+    run_ok("itt-top record --force -o r.db -- script 'marker d m'");
+    assert_fails(run("itt-top record --force -o ./r.db r.db"), 2, "a file of its own");
+    assert_is(count_of(report("r.db"), "m"), 1);
+}
+
+Test(record, a_command_that_cannot_start_leaves_no_file)
+{
+    assert_fails(run("itt-top record -o r.db -- ./absent"), 127, "./absent");
+    cr_assert_str_eq(run_ok("ls"), "");
+}
+
+Test(record, a_killed_recorder_keeps_every_whole_interval)
+{
+    struct target *const script = script_start("5* begin d work, end d");
+    struct target *const recorder = target_start("itt-top record -d 10ms -o r.db");
+    await_fresh_moment("r.db");
+    script_do(script, "7* begin d work, end d; begin d waiting");
+    await_fresh_moment("r.db");
+    assert_is(target_finish(recorder, SIGKILL), 128 + SIGKILL);
+
+    json_t *const kept = report("r.db");
+    assert_is(count_of(kept, "work"), 12);
+    assert_is(number(row(kept, "waiting"), "open_count"), 1);
+    cr_assert_str_eq(query("r.db", "PRAGMA integrity_check"), "ok");
+}
+
+Test(record, a_signal_takes_a_last_sample)
+{
+    struct target *const script = script_start("begin d work");
+    struct target *const recorder = target_start("itt-top record -d 1h -o r.db");
+    WAIT_UNTIL(run("itt-top report r.db").status == 0);
+    script_do(script, "end d");
+    assert_is(target_finish(recorder, SIGINT), 0);
+    assert_is(count_of(report("r.db"), "work"), 1);
+}
+
+Test(record, a_long_query_costs_no_interval)
+{
+    struct target *const script = script_start("marker d m");
+    struct target *const recorder = target_start("itt-top record -d 10ms -o r.db");
+    await_fresh_moment("r.db");
+    struct target *const reader =
+        target_start("sqlite3 -bail -init /dev/null -cmd '.timeout 20000' r.db");
+    fputs("BEGIN; SELECT count(*) FROM moment;\n", reader->in);
+    fflush(reader->in);
+    target_read_line(reader);
+
+    /* A writer that waits to commit keeps new readers out. */
+    WAIT_UNTIL(run("sqlite3 r.db 'SELECT count(*) FROM moment'").status != 0);
+    script_do(script, "3* begin d later, end d; sleep 250");
+    target_finish(reader, 0);
+    assert_is(target_finish(recorder, SIGTERM), 0);
+    assert_is(sum_of(report("r.db"), "later", "count"), 3);
+}
+
+static void assert_kept_until_full(struct result result, const char *cause)
+{
+    assert_fails(result, 1, cause);
+    assert_has(result.err, "what came before is kept");
+    cr_assert(length(report("r.db"), "tasks") > 0);
+    cr_assert_str_eq(query("r.db", "PRAGMA integrity_check"), "ok");
+    /* An interval takes a few pages, so hardly more than that can have gone unused. */
+    assert_between(strtol(run_ok("stat -c %%s r.db"), NULL, 10), 100 << 10, 192 << 10);
+}
+
+static void start_steady_work(void)
+{
+    target_start("itt-top exec script '9999999* begin d work, end d, sleep 0'");
+}
+
+Test(record, a_size_limit_keeps_what_came_before)
+{
+    start_steady_work();
+    assert_kept_until_full(run("ulimit -f 192; itt-top record -d 10ms -o r.db"), "File too large");
+}
+
+Test(record, a_full_disk_keeps_what_came_before)
+{
+    require(run("unshare -rm mount -t tmpfs none .").status == 0, "a mount namespace");
+    start_steady_work();
+    assert_kept_until_full(
+        run("mkdir small; unshare -rm sh -c 'mount -t tmpfs -o size=192k none small && "
+            "itt-top record -d 10ms -o small/r.db; status=$?; cp small/* .; exit $status'"),
+        "full");
+}
+
+Test(record, shows_progress_only_on_a_terminal)
+{
+    require_program("/usr/bin/script");
+    script_start("marker d m");
+    const char *const shown =
+        run_ok("/usr/bin/script -qec 'itt-top record --duration 20ms -o r.db' /dev/null");
+    assert_has(shown, "recording 00:00:00, 1 process, ");
+    assert_has(shown, "to r.db (");
+    cr_assert_str_eq(run_ok("itt-top record --duration 20ms -o quiet.db 2>&1"), "");
+}

@@ -1,0 +1,247 @@
+/* Windows, history and the bounds on memory, over made-up updates. */
+#include "model/query/table.h"
+#include "support/harness.h"
+#include "util/text.h"
+
+SUITE(session);
+
+#define SECOND INT64_C(1000000000)
+
+static struct session session;
+
+static const struct path *path_named(const struct path *parent, const char *name)
+{
+    return path_get(&(struct path_key){parent, NULL, text_intern("d", 1),
+                                       text_intern(name, SIZE_MAX), 0, 0, 0});
+}
+
+static struct update *new_update(uint64_t process, int64_t second, uint32_t thread)
+{
+    static char nothing[] = "";
+    static struct identity identity;
+    static struct update update;
+    identity =
+        (struct identity){process, 1, 1, 0, 0, nothing, nothing, nothing, nothing, nothing, {0}, 0};
+    update_clear(&update);
+    update.identity = &identity;
+    update.snapshot.time_ns = update.snapshot.until_ns = second * SECOND;
+    vec_push(&update.snapshot.threads, (struct thread_state){.id = thread});
+    return &update;
+}
+
+static void add_instances(struct update *update, const struct path *path, uint64_t count,
+                          uint64_t ns)
+{
+    struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
+    update_add_change(update, update->snapshot.threads.items[0].id, path,
+                      &(struct stats){count, count * ns, ns, ns, {&bucket, 1, 1}});
+}
+
+static void apply(const struct update *update)
+{
+    session_sink(&session).update(&session, update);
+    session_sink(&session).moment(&session, update->snapshot.time_ns);
+}
+
+static struct row row_of(enum shape shape, const struct path *path)
+{
+    struct table table;
+    table_build(&table, &session, &(struct scope){0},
+                &(struct table_options){shape, .keep_idle = true});
+    const struct row row = *table_find(&table, table_row_path(&table, path));
+    table_free(&table);
+    return row;
+}
+
+Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go)
+{
+    const struct path *const path = path_named(NULL, "a");
+    uint64_t seed = 3;
+    session_init(&session);
+    session.history_budget = 40 << 10;
+
+    for (int64_t second = 1; second <= 3000; second++) {
+        struct update *const update = new_update(1, second, (uint32_t)(second / 3 + 1));
+        add_instances(update, path, (uint64_t)second, 1000);
+        apply(update);
+
+        const size_t last = random_below(&seed, session.moments.count),
+                     first = random_below(&seed, last + 1);
+        const int64_t to = session.moments.items[last] / SECOND,
+                      from = second % 5 ? session.moments.items[first] / SECOND : 0;
+        session_set_window(&session, from ? from * SECOND : WHOLE_LIFE, to * SECOND);
+        assert_is(row_of(SHAPE_TREE, path).ended.count, (to * (to + 1) - from * (from + 1)) / 2);
+    }
+    assert_between(session.moments.count, 16, 120);
+    assert_between(map_count(&session.processes.items[0]->threads), 2, 260);
+
+    /* The last five minutes are still there to step through. */
+    assert_between(session.moments.count - session_nearest_moment(&session, 2700 * SECOND), 30,
+                   120);
+    session_free(&session);
+}
+
+enum { THREADS = 12, SECONDS = 300, DURATIONS = 3 };
+static const uint64_t durations_ns[DURATIONS] = {1000, 50000, 7000000};
+
+/* By second, thread and duration. Thread n has a row for the first 40 n seconds. */
+static uint64_t ended[SECONDS + 1][THREADS + 1][DURATIONS];
+
+static void add_random_second(const struct path *path, int64_t second, uint64_t *seed)
+{
+    struct update *const update = new_update(1, second, 0);
+    update->snapshot.threads.count = 0;
+    for (uint32_t thread = (uint32_t)(second / 40 + 1); thread <= THREADS; thread++) {
+        vec_push(&update->snapshot.threads, (struct thread_state){.id = thread});
+        /* Seconds with little work are not worth pooling, so both kinds of interval meet. */
+        for (int i = 0; i < DURATIONS && (second % 4 || thread == THREADS); i++) {
+            const uint64_t ns = durations_ns[i], count = 1 + random_below(seed, 9);
+            struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
+            update_add_change(update, thread, path,
+                              &(struct stats){count, count * ns, ns, ns, {&bucket, 1, 1}});
+            ended[second][thread][i] = count;
+        }
+    }
+    apply(update);
+}
+
+static void assert_ended(const struct scope *scope, uint32_t first_thread, uint32_t last_thread)
+{
+    uint64_t counts[DURATIONS] = {0}, total_ns = 0;
+    for (int64_t second = MAX(session.window.from_ns / SECOND, 0) + 1;
+         second <= session.window.to_ns / SECOND; second++)
+        for (uint32_t thread = first_thread; thread <= last_thread; thread++)
+            for (int i = 0; i < DURATIONS; i++)
+                counts[i] += ended[second][thread][i],
+                    total_ns += ended[second][thread][i] * durations_ns[i];
+
+    struct table table;
+    table_build(&table, &session, scope, &(struct table_options){0});
+    assert_is(table.rows.count, total_ns != 0);
+    VEC_EACH (row, &table.rows) {
+        assert_is((*row)->total_ns, total_ns);
+        assert_is((*row)->ended.histogram.count, DURATIONS);
+        for (int i = 0; i < DURATIONS; i++)
+            assert_is((uint64_t)(*row)->ended.histogram.items[i].count, counts[i]);
+    }
+    table_free(&table);
+}
+
+Test(session, histograms_of_any_window_are_exact_for_all_threads_for_one_and_for_the_exited)
+{
+    const struct path *const path = path_named(NULL, "a");
+    uint64_t seed = 5;
+    session_init(&session);
+    session.history_budget = 100 << 10;
+
+    for (int64_t second = 1; second <= SECONDS; second++) {
+        add_random_second(path, second, &seed);
+        const size_t last = random_below(&seed, session.moments.count);
+        const int64_t from_ns = session.moments.items[random_below(&seed, last + 1)];
+        session_set_window(&session, second % 5 ? from_ns : WHOLE_LIFE,
+                           session.moments.items[last]);
+
+        const uint32_t exited = (uint32_t)(second / 40);
+        const uint32_t one = exited + 1 + (uint32_t)random_below(&seed, THREADS - exited);
+        assert_ended(&(struct scope){0}, 1, THREADS);
+        assert_ended(&(struct scope){.one_thread = true, .thread = one}, one, one);
+        assert_ended(&(struct scope){.one_thread = true, .thread = EXITED_THREADS}, 1, exited);
+    }
+    assert_between(session.moments.count, 16, SECONDS / 2);
+    session_free(&session);
+}
+
+Test(session, an_open_task_adds_only_its_time_in_the_window)
+{
+    const struct path *const outer = path_named(NULL, "outer"), *const inner =
+                                                                    path_named(outer, "inner");
+    session_init(&session);
+    for (int64_t second = 10; second <= 12; second++) {
+        struct update *const update = new_update(1, second, 1);
+        vec_push(&update->snapshot.open,
+                 (struct open_task){outer, 1, (uint64_t)(second * SECOND), 1, .thread = 1});
+        if (second < 12)
+            vec_push(
+                &update->snapshot.open,
+                (struct open_task){inner, 1, (uint64_t)((second - 5) * SECOND), 1, .thread = 1});
+        else
+            add_instances(update, inner, 1, 13 * SECOND / 2);
+        apply(update);
+    }
+    session_set_window(&session, 10 * SECOND, 12 * SECOND);
+    assert_is(row_of(SHAPE_TREE, outer).total_ns, 2 * SECOND);
+    assert_is(row_of(SHAPE_TREE, inner).total_ns, 3 * SECOND / 2);
+    assert_is(row_of(SHAPE_TREE, outer).self_ns, SECOND / 2);
+    session_free(&session);
+}
+
+Test(session, flat_and_domain_totals_count_recursion_once)
+{
+    const struct path *const outer = path_named(NULL, "f"), *const between = path_named(outer, "g"),
+                             *const inner = path_named(between, "f");
+    struct update *const update = new_update(1, 1, 1);
+    session_init(&session);
+    add_instances(update, outer, 1, 100);
+    add_instances(update, between, 1, 70);
+    add_instances(update, inner, 2, 20);
+    apply(update);
+    session_set_window(&session, WHOLE_LIFE, SECOND);
+
+    const struct row flat = row_of(SHAPE_FLAT, outer);
+    assert_is(flat.total_ns, 100);
+    assert_is(flat.self_ns, 70);
+    assert_is(flat.ended.count, 3);
+    assert_is(row_of(SHAPE_DOMAINS, outer).total_ns, 100);
+    session_free(&session);
+}
+
+Test(session, processes_that_died_long_ago_fold_and_keep_their_counts)
+{
+    const struct path *const path = path_named(NULL, "a");
+    session_init(&session);
+    for (int64_t second = 1; second <= 2000; second++) {
+        struct update *const update = new_update((uint64_t)second, second, 1);
+        update->snapshot.state = PROCESS_EXITED;
+        add_instances(update, path, 2, 1000);
+        apply(update);
+        session_set_window(&session, WHOLE_LIFE, second * SECOND);
+    }
+    assert_between(session.processes.count, 257, 400);
+    assert_is(row_of(SHAPE_TREE, path).ended.count, 4000);
+    session_set_window(&session, 1990 * SECOND, 2000 * SECOND);
+    assert_is(row_of(SHAPE_TREE, path).ended.count, 20);
+    session_free(&session);
+}
+
+Test(session, spans_that_are_let_go_leave_a_gap_and_slow_ones_stay)
+{
+    const struct path *const path = path_named(NULL, "a");
+    session_init(&session);
+    session.span_budget = 100 << 10;
+    for (int64_t second = 1; second <= 100; second++) {
+        struct update *const update = new_update(1, second, 1);
+        for (int64_t i = 0; i <= 1000; i++)
+            vec_push(&update->spans, (struct span){path, second * SECOND + i,
+                                                   second * SECOND + i + 1, .origin = 1});
+        vec_push(&update->batches, (struct span_batch){1, 0, .span_count = 1000});
+        vec_push(&update->batches, (struct span_batch){1, 3, .first_span = 1000, .span_count = 1});
+        apply(update);
+    }
+    const struct track *const tracks = process_thread(session.processes.items[0], 1)->tracks;
+    uint64_t missing = 0;
+    VEC_EACH (gap, &tracks[0].gaps)
+        missing += gap->count;
+    assert_between(track_bytes(&tracks[0]), 1, session.span_budget);
+    assert_is(missing + tracks[0].spans.count, 100000);
+    assert_is(tracks[3].spans.count, 100);
+    session_free(&session);
+}
+
+Test(session, openmp_names_are_made_readable_for_screens_only)
+{
+    const struct path *const path = path_named(NULL, "loop$omp$parallel:4@/src/file.c:16:1");
+    cr_assert_str_eq(path->title, "loop (omp parallel:4) file.c:16");
+    cr_assert_str_eq(path->key.name, "loop$omp$parallel:4@/src/file.c:16:1");
+    cr_assert_str_eq(path_named(NULL, "f$omp$barrier@unknown:0")->title, "f (omp barrier)");
+    cr_assert_str_eq(path_named(NULL, "$omp$")->title, "$omp$");
+}
