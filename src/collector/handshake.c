@@ -13,9 +13,7 @@ struct handler {
     void *function;
 };
 
-static const struct handler general[] = {{"thr_name_set", (void *)call_thr_name_set},
-                                         {"thr_ignore", (void *)call_thr_ignore},
-                                         __ITT_TOP_CALLS(HANDLER){0}};
+static const struct handler general[] = {COLLECTOR_CALLS(HANDLER){0}};
 static const struct handler fast[] = {{"task_begin", (void *)fast_task_begin},
                                       {"task_end", (void *)fast_task_end},
                                       {"task_begin_overlapped", (void *)fast_task_begin_overlapped},
