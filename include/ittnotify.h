@@ -1,6 +1,7 @@
 /*
  * The ITT instrumentation calls, for programs that have no copy of Intel's header.
- * Build with `pkg-config --cflags --libs itt-top`; see ittnotify(3).
+ * Build with `pkg-config --cflags --libs itt-top`; see ittnotify(3), and ittscope(3) for a shorter
+ * way to mark code. Names that hold "itt_top" are private.
  *
  * Without a collector a call tests one flag and does not evaluate its arguments.
  * With INTEL_NO_ITTNOTIFY_API defined it compiles to nothing, and no library is needed.
@@ -10,229 +11,58 @@
 #ifndef ITT_TOP_ITTNOTIFY_H
 #define ITT_TOP_ITTNOTIFY_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "itt-top-compat.h"
+#include "itt-top-foreign.h"
+#include "itt-top-table.h"
+#include "itt-top-types.h"
 
 #ifdef __cplusplus
+#define __ITT_TOP_CAST(type, value) static_cast<type>(value)
 extern "C" {
+#else
+#define __ITT_TOP_CAST(type, value) ((type)(value))
 #endif
 
-#ifndef __TEXT
-#define __TEXT(text) text
+#if defined __cplusplus && __cplusplus >= 201103L
+#define __ITT_TOP_NULL(type) static_cast<type>(nullptr)
+#else
+#define __ITT_TOP_NULL(type) __ITT_TOP_CAST(type, 0)
 #endif
-#define ITTAPI
 
-/* Handles. Their layout is shared with every collector, which owns the extra fields. */
+#define __ITT_TOP_FUNCTION static __inline__ __attribute__((unused))
+#define __ITT_TOP_INLINE __ITT_TOP_FUNCTION __attribute__((always_inline))
 
-typedef struct ___itt_domain {
-    volatile int flags; /* zero turns the domain's calls off */
-    const char *nameA;
-    void *nameW;
-    int extra1;
-    void *extra2;
-    struct ___itt_domain *next;
-} __itt_domain;
-
-typedef struct ___itt_string_handle {
-    const char *strA;
-    void *strW;
-    int extra1;
-    void *extra2;
-    struct ___itt_string_handle *next;
-} __itt_string_handle;
-
-typedef struct ___itt_counter *__itt_counter;
-typedef int __itt_event;
-typedef char __itt_char;
-
-/* Ids tell instances apart. */
-
-typedef struct ___itt_id {
-    unsigned long long d1, d2, d3;
-} __itt_id;
-
-static const __itt_id __itt_null __attribute__((unused)) = {0, 0, 0};
-
-static __inline__ __attribute__((unused)) __itt_id __itt_id_make(void *address,
-                                                                 unsigned long long extra)
-{
-    const __itt_id id = {(uintptr_t)address, extra, 0};
-    return id;
-}
-
-/* Clocks. */
-
-typedef unsigned long long __itt_timestamp;
-#define __itt_timestamp_none (~0ULL)
-
-typedef struct ___itt_clock_info {
-    unsigned long long clock_freq; /* ticks a second */
-    unsigned long long clock_base; /* what the clock reads now */
-} __itt_clock_info;
-
-typedef void (*__itt_get_clock_info_fn)(__itt_clock_info *info, void *data);
-
-typedef struct ___itt_clock_domain {
-    __itt_clock_info info;
-    __itt_get_clock_info_fn fn;
-    void *fn_data;
-    int extra1;
-    void *extra2;
-    struct ___itt_clock_domain *next;
-} __itt_clock_domain;
-
-/* Enumerations. */
-
-typedef enum {
-    __itt_scope_unknown,
-    __itt_scope_global,
-    __itt_scope_track_group,
-    __itt_scope_track,
-    __itt_scope_task,
-    __itt_scope_marker
-} __itt_scope;
-
-#define __itt_marker_scope_unknown __itt_scope_unknown
-#define __itt_marker_scope_global __itt_scope_global
-#define __itt_marker_scope_process __itt_scope_track_group
-#define __itt_marker_scope_thread __itt_scope_track
-#define __itt_marker_scope_task __itt_scope_task
-
-typedef enum {
-    __itt_metadata_unknown,
-    __itt_metadata_u64,
-    __itt_metadata_s64,
-    __itt_metadata_u32,
-    __itt_metadata_s32,
-    __itt_metadata_u16,
-    __itt_metadata_s16,
-    __itt_metadata_float,
-    __itt_metadata_double
-} __itt_metadata_type;
-
-typedef enum {
-    __itt_collection_scope_host = 1,
-    __itt_collection_scope_offload = 2,
-    __itt_collection_scope_all = 0x7fffffff
-} __itt_collection_scope;
-
-/* Every call, as CALL(result, name, parameters). Names that hold "itt_top" are private. */
-/* clang-format off */
-#define __ITT_TOP_CALLS(CALL) \
-    CALL(__itt_domain *, domain_create, (const char *name)) \
-    CALL(__itt_string_handle *, string_handle_create, (const char *name)) \
-    CALL(const char *, api_version, (void)) \
-    CALL(void, thread_set_name, (const char *name)) \
-    CALL(void, thread_ignore, (void)) \
-    CALL(void, pause, (void)) \
-    CALL(void, resume, (void)) \
-    CALL(void, detach, (void)) \
-    CALL(void, pause_scoped, (__itt_collection_scope scope)) \
-    CALL(void, resume_scoped, (__itt_collection_scope scope)) \
-    CALL(__itt_timestamp, get_timestamp, (void)) \
-    CALL(__itt_clock_domain *, clock_domain_create, (__itt_get_clock_info_fn fn, void *data)) \
-    CALL(void, clock_domain_reset, (void)) \
-    CALL(void, task_begin, (const __itt_domain *domain, __itt_id id, __itt_id parent, \
-                            __itt_string_handle *name)) \
-    CALL(void, task_begin_fn, (const __itt_domain *domain, __itt_id id, __itt_id parent, \
-                               void *function)) \
-    CALL(void, task_end, (const __itt_domain *domain)) \
-    CALL(void, task_begin_ex, (const __itt_domain *domain, __itt_clock_domain *clock, \
-                               __itt_timestamp time, __itt_id id, __itt_id parent, \
-                               __itt_string_handle *name)) \
-    CALL(void, task_begin_fn_ex, (const __itt_domain *domain, __itt_clock_domain *clock, \
-                                  __itt_timestamp time, __itt_id id, __itt_id parent, \
-                                  void *function)) \
-    CALL(void, task_end_ex, (const __itt_domain *domain, __itt_clock_domain *clock, \
-                             __itt_timestamp time)) \
-    CALL(void, task_begin_overlapped, (const __itt_domain *domain, __itt_id id, __itt_id parent, \
-                                       __itt_string_handle *name)) \
-    CALL(void, task_end_overlapped, (const __itt_domain *domain, __itt_id id)) \
-    CALL(void, task_begin_overlapped_ex, (const __itt_domain *domain, __itt_clock_domain *clock, \
-                                          __itt_timestamp time, __itt_id id, __itt_id parent, \
-                                          __itt_string_handle *name)) \
-    CALL(void, task_end_overlapped_ex, (const __itt_domain *domain, __itt_clock_domain *clock, \
-                                        __itt_timestamp time, __itt_id id)) \
-    CALL(void, region_begin, (const __itt_domain *domain, __itt_id id, __itt_id parent, \
-                              __itt_string_handle *name)) \
-    CALL(void, region_end, (const __itt_domain *domain, __itt_id id)) \
-    CALL(void, frame_begin_v3, (const __itt_domain *domain, __itt_id *id)) \
-    CALL(void, frame_end_v3, (const __itt_domain *domain, __itt_id *id)) \
-    CALL(void, frame_submit_v3, (const __itt_domain *domain, __itt_id *id, __itt_timestamp begin, \
-                                 __itt_timestamp end)) \
-    CALL(void, marker, (const __itt_domain *domain, __itt_id id, __itt_string_handle *name, \
-                        __itt_scope scope)) \
-    CALL(void, marker_ex, (const __itt_domain *domain, __itt_clock_domain *clock, \
-                           __itt_timestamp time, __itt_id id, __itt_string_handle *name, \
-                           __itt_scope scope)) \
-    CALL(__itt_event, event_create, (const char *name, int length)) \
-    CALL(int, event_start, (__itt_event event)) \
-    CALL(int, event_end, (__itt_event event)) \
-    CALL(__itt_counter, counter_create, (const char *name, const char *domain)) \
-    CALL(__itt_counter, counter_create_typed, (const char *name, const char *domain, \
-                                               __itt_metadata_type type)) \
-    CALL(__itt_counter, counter_create_v3, (const __itt_domain *domain, const char *name, \
-                                            __itt_metadata_type type)) \
-    CALL(void, counter_inc, (__itt_counter counter)) \
-    CALL(void, counter_dec, (__itt_counter counter)) \
-    CALL(void, counter_inc_delta, (__itt_counter counter, unsigned long long delta)) \
-    CALL(void, counter_dec_delta, (__itt_counter counter, unsigned long long delta)) \
-    CALL(void, counter_inc_v3, (const __itt_domain *domain, __itt_string_handle *name)) \
-    CALL(void, counter_dec_v3, (const __itt_domain *domain, __itt_string_handle *name)) \
-    CALL(void, counter_inc_delta_v3, (const __itt_domain *domain, __itt_string_handle *name, \
-                                      unsigned long long delta)) \
-    CALL(void, counter_dec_delta_v3, (const __itt_domain *domain, __itt_string_handle *name, \
-                                      unsigned long long delta)) \
-    CALL(void, counter_set_value, (__itt_counter counter, void *value)) \
-    CALL(void, counter_set_value_v3, (__itt_counter counter, void *value)) \
-    CALL(void, counter_set_value_ex, (__itt_counter counter, __itt_clock_domain *clock, \
-                                      __itt_timestamp time, void *value)) \
-    CALL(void, metadata_add, (const __itt_domain *domain, __itt_id id, __itt_string_handle *key, \
-                              __itt_metadata_type type, size_t count, void *data)) \
-    CALL(void, metadata_str_add, (const __itt_domain *domain, __itt_id id, \
-                                  __itt_string_handle *key, const char *data, size_t length)) \
-    CALL(void, metadata_add_with_scope, (const __itt_domain *domain, __itt_scope scope, \
-                                         __itt_string_handle *key, __itt_metadata_type type, \
-                                         size_t count, void *data)) \
-    CALL(void, metadata_str_add_with_scope, (const __itt_domain *domain, __itt_scope scope, \
-                                             __itt_string_handle *key, const char *data, \
-                                             size_t length)) \
-    CALL(void, formatted_metadata_add, (const __itt_domain *domain, __itt_string_handle *format, \
-                                        ...)) \
-    CALL(void, formatted_metadata_add_overlapped, (const __itt_domain *domain, __itt_id id, \
-                                                   __itt_string_handle *format, ...))
-
-/* Calls that other collectors act on, and that itt-top's has no use for. */
-#define __ITT_TOP_IDLE_CALLS(CALL) \
-    CALL(void, id_create, (const __itt_domain *domain, __itt_id id)) \
-    CALL(void, id_destroy, (const __itt_domain *domain, __itt_id id)) \
-    CALL(void, counter_destroy, (__itt_counter counter))
-/* clang-format on */
+/* A slot holds the collector's function for one call. The types have the names that Intel gives. */
+#define __ITT_TOP_TYPE(result, name, parameters) \
+    typedef result(*__itt_##name##_ptr__3_0_t) parameters;
+#define __ITT_TOP_SLOT(result, name, parameters) __itt_##name##_ptr__3_0_t name##_fn;
+__ITT_TOP_ALL_CALLS(__ITT_TOP_TYPE)
 
 /* Hidden, so that each shared object has a static part of its own and reaches it directly. */
 #pragma GCC visibility push(hidden)
 
-#define __ITT_TOP_SLOT(result, name, parameters) result(*name##_fn) parameters;
 struct __itt_top_slots {
-    __ITT_TOP_CALLS(__ITT_TOP_SLOT)
-    __ITT_TOP_IDLE_CALLS(__ITT_TOP_SLOT)
+    __ITT_TOP_ALL_CALLS(__ITT_TOP_SLOT)
 };
 
 enum { __itt_top_off, __itt_top_on, __itt_top_untried };
 
-extern struct __itt_top_slots __itt_top_slot;
+extern struct __itt_top_slots __itt_top_slot, __itt_top_empty_slot;
 extern int __itt_top_state;
 extern __itt_domain __itt_top_idle_domain;
 extern __itt_string_handle __itt_top_idle_string;
 int __itt_top_start(void);
+__itt_collection_state __itt_top_collection_state(void);
+__itt_error_handler_t *__itt_top_swap_error_handler(__itt_error_handler_t *handler);
 
 #pragma GCC visibility pop
 
 #ifdef INTEL_NO_ITTNOTIFY_API
 #define __ITT_TOP_READY 0
-#define __ITT_TOP_IDLE(type, handle) ((type *)0)
+#define __ITT_TOP_POINTER(name) 0
+#define __ITT_TOP_IF_LINKED(value, otherwise) otherwise
 #else
-static __inline__ __attribute__((always_inline, unused)) int __itt_top_ready(void)
+__ITT_TOP_INLINE int __itt_top_ready(void)
 {
     /* Acquire: pairs with the release in __itt_top_start, after which the slots are filled. */
     const int state = __atomic_load_n(&__itt_top_state, __ATOMIC_ACQUIRE);
@@ -240,47 +70,63 @@ static __inline__ __attribute__((always_inline, unused)) int __itt_top_ready(voi
            (state == __itt_top_on || __itt_top_start());
 }
 #define __ITT_TOP_READY __itt_top_ready()
-#define __ITT_TOP_IDLE(type, handle) (&(handle))
+#define __ITT_TOP_POINTER(name) \
+    ((__ITT_TOP_READY ? &__itt_top_slot : &__itt_top_empty_slot)->name##_fn)
+#define __ITT_TOP_IF_LINKED(value, otherwise) value
 #endif
 
-#define __ITT_TOP_HAS(name) (__ITT_TOP_READY && __itt_top_slot.name##_fn)
-#define __ITT_TOP_GET(name, otherwise, arguments) \
-    (__ITT_TOP_HAS(name) ? __itt_top_slot.name##_fn arguments : (otherwise))
-#define __ITT_TOP_DO(name, arguments) __ITT_TOP_GET(name, (void)0, arguments)
+#define __ITT_TOP_IDLE_DOMAIN \
+    __ITT_TOP_IF_LINKED(&__itt_top_idle_domain, __ITT_TOP_NULL(__itt_domain *))
+#define __ITT_TOP_IDLE_STRING \
+    __ITT_TOP_IF_LINKED(&__itt_top_idle_string, __ITT_TOP_NULL(__itt_string_handle *))
 
-static __inline__ __attribute__((always_inline, unused)) int
-__itt_top_enabled(const __itt_domain *domain)
+__ITT_TOP_INLINE int __itt_top_enabled(const __itt_domain *domain)
 {
     return domain && domain->flags;
 }
 
+/* A compiler does not warn when the result of a function goes unused. */
+__ITT_TOP_INLINE int __itt_top_ignorable(int status)
+{
+    return status;
+}
+
+/*
+ * With the API off, arguments are still compiled, so that variables which only they use raise no
+ * warning. ITT_TOP_DROP_ARGUMENTS is for a program that does not declare such variables then.
+ */
+#define __ITT_TOP_HAS(name) (__ITT_TOP_READY && __itt_top_slot.name##_fn)
+#if defined INTEL_NO_ITTNOTIFY_API && defined ITT_TOP_DROP_ARGUMENTS
+#define __ITT_TOP_GET(name, otherwise, arguments) (otherwise)
+#define __ITT_TOP_IN(name, domain, arguments) ((void)0)
+#else
+#define __ITT_TOP_GET(name, otherwise, arguments) \
+    (__ITT_TOP_HAS(name) ? __itt_top_slot.name##_fn arguments : (otherwise))
 #define __ITT_TOP_IN(name, domain, arguments)                                              \
     (__ITT_TOP_HAS(name) && __itt_top_enabled(domain) ? __itt_top_slot.name##_fn arguments \
                                                       : (void)0)
+#endif
+#define __ITT_TOP_DO(name, arguments) __ITT_TOP_GET(name, (void)0, arguments)
+#define __ITT_TOP_STATUS(name, arguments) __itt_top_ignorable(__ITT_TOP_GET(name, 0, arguments))
 
 /* clang-format off */
-#define __itt_domain_create(name) \
-    __ITT_TOP_GET(domain_create, __ITT_TOP_IDLE(__itt_domain, __itt_top_idle_domain), (name))
-#define __itt_string_handle_create(name) \
-    __ITT_TOP_GET(string_handle_create, \
-                  __ITT_TOP_IDLE(__itt_string_handle, __itt_top_idle_string), (name))
-#define __itt_api_version() __ITT_TOP_GET(api_version, (const char *)0, ())
+#define __itt_domain_create(...) __ITT_TOP_GET(domain_create, __ITT_TOP_IDLE_DOMAIN, (__VA_ARGS__))
+#define __itt_string_handle_create(...) \
+    __ITT_TOP_GET(string_handle_create, __ITT_TOP_IDLE_STRING, (__VA_ARGS__))
+#define __itt_api_version() __ITT_TOP_GET(api_version, __ITT_TOP_NULL(const char *), ())
 
-#define __itt_thread_set_name(name) __ITT_TOP_DO(thread_set_name, (name))
+#define __itt_thread_set_name(...) __ITT_TOP_DO(thread_set_name, (__VA_ARGS__))
 #define __itt_thread_ignore() __ITT_TOP_DO(thread_ignore, ())
 #define __itt_pause() __ITT_TOP_DO(pause, ())
 #define __itt_resume() __ITT_TOP_DO(resume, ())
 #define __itt_detach() __ITT_TOP_DO(detach, ())
-#define __itt_pause_scoped(scope) __ITT_TOP_DO(pause_scoped, (scope))
-#define __itt_resume_scoped(scope) __ITT_TOP_DO(resume_scoped, (scope))
+#define __itt_pause_scoped(...) __ITT_TOP_DO(pause_scoped, (__VA_ARGS__))
+#define __itt_resume_scoped(...) __ITT_TOP_DO(resume_scoped, (__VA_ARGS__))
 
 #define __itt_get_timestamp() __ITT_TOP_GET(get_timestamp, 0ULL, ())
 #define __itt_clock_domain_create(...) \
-    __ITT_TOP_GET(clock_domain_create, (__itt_clock_domain *)0, (__VA_ARGS__))
+    __ITT_TOP_GET(clock_domain_create, __ITT_TOP_NULL(__itt_clock_domain *), (__VA_ARGS__))
 #define __itt_clock_domain_reset() __ITT_TOP_DO(clock_domain_reset, ())
-
-#define __itt_id_create(d, ...) __ITT_TOP_IN(id_create, d, (d, __VA_ARGS__))
-#define __itt_id_destroy(d, ...) __ITT_TOP_IN(id_destroy, d, (d, __VA_ARGS__))
 
 #define __itt_task_begin(d, ...) __ITT_TOP_IN(task_begin, d, (d, __VA_ARGS__))
 #define __itt_task_begin_fn(d, ...) __ITT_TOP_IN(task_begin_fn, d, (d, __VA_ARGS__))
@@ -304,17 +150,17 @@ __itt_top_enabled(const __itt_domain *domain)
 #define __itt_marker_ex(d, ...) __ITT_TOP_IN(marker_ex, d, (d, __VA_ARGS__))
 
 #define __itt_event_create(...) __ITT_TOP_GET(event_create, 0, (__VA_ARGS__))
-#define __itt_event_start(event) __extension__({ __ITT_TOP_GET(event_start, 0, (event)); })
-#define __itt_event_end(event) __extension__({ __ITT_TOP_GET(event_end, 0, (event)); })
+#define __itt_event_start(...) __ITT_TOP_STATUS(event_start, (__VA_ARGS__))
+#define __itt_event_end(...) __ITT_TOP_STATUS(event_end, (__VA_ARGS__))
 
-#define __itt_counter_create(...) __ITT_TOP_GET(counter_create, (__itt_counter)0, (__VA_ARGS__))
+#define __itt_counter_create(...) \
+    __ITT_TOP_GET(counter_create, __ITT_TOP_NULL(__itt_counter), (__VA_ARGS__))
 #define __itt_counter_create_typed(...) \
-    __ITT_TOP_GET(counter_create_typed, (__itt_counter)0, (__VA_ARGS__))
+    __ITT_TOP_GET(counter_create_typed, __ITT_TOP_NULL(__itt_counter), (__VA_ARGS__))
 #define __itt_counter_create_v3(...) \
-    __ITT_TOP_GET(counter_create_v3, (__itt_counter)0, (__VA_ARGS__))
-#define __itt_counter_destroy(counter) __ITT_TOP_DO(counter_destroy, (counter))
-#define __itt_counter_inc(counter) __ITT_TOP_DO(counter_inc, (counter))
-#define __itt_counter_dec(counter) __ITT_TOP_DO(counter_dec, (counter))
+    __ITT_TOP_GET(counter_create_v3, __ITT_TOP_NULL(__itt_counter), (__VA_ARGS__))
+#define __itt_counter_inc(...) __ITT_TOP_DO(counter_inc, (__VA_ARGS__))
+#define __itt_counter_dec(...) __ITT_TOP_DO(counter_dec, (__VA_ARGS__))
 #define __itt_counter_inc_delta(...) __ITT_TOP_DO(counter_inc_delta, (__VA_ARGS__))
 #define __itt_counter_dec_delta(...) __ITT_TOP_DO(counter_dec_delta, (__VA_ARGS__))
 #define __itt_counter_inc_v3(d, ...) __ITT_TOP_IN(counter_inc_v3, d, (d, __VA_ARGS__))
@@ -335,7 +181,140 @@ __itt_top_enabled(const __itt_domain *domain)
     __ITT_TOP_IN(formatted_metadata_add, d, (d, __VA_ARGS__))
 #define __itt_formatted_metadata_add_overlapped(d, ...) \
     __ITT_TOP_IN(formatted_metadata_add_overlapped, d, (d, __VA_ARGS__))
+
+#define __itt_id_create(d, ...) __ITT_TOP_IN(id_create, d, (d, __VA_ARGS__))
+#define __itt_id_destroy(d, ...) __ITT_TOP_IN(id_destroy, d, (d, __VA_ARGS__))
+#define __itt_counter_destroy(...) __ITT_TOP_DO(counter_destroy, (__VA_ARGS__))
+
+#define __itt_sync_create(...) __ITT_TOP_DO(sync_create, (__VA_ARGS__))
+#define __itt_sync_rename(...) __ITT_TOP_DO(sync_rename, (__VA_ARGS__))
+#define __itt_sync_destroy(...) __ITT_TOP_DO(sync_destroy, (__VA_ARGS__))
+#define __itt_sync_prepare(...) __ITT_TOP_DO(sync_prepare, (__VA_ARGS__))
+#define __itt_sync_cancel(...) __ITT_TOP_DO(sync_cancel, (__VA_ARGS__))
+#define __itt_sync_acquired(...) __ITT_TOP_DO(sync_acquired, (__VA_ARGS__))
+#define __itt_sync_releasing(...) __ITT_TOP_DO(sync_releasing, (__VA_ARGS__))
+#define __itt_fsync_prepare(...) __ITT_TOP_DO(fsync_prepare, (__VA_ARGS__))
+#define __itt_fsync_cancel(...) __ITT_TOP_DO(fsync_cancel, (__VA_ARGS__))
+#define __itt_fsync_acquired(...) __ITT_TOP_DO(fsync_acquired, (__VA_ARGS__))
+#define __itt_fsync_releasing(...) __ITT_TOP_DO(fsync_releasing, (__VA_ARGS__))
+
+#define __itt_task_group(d, ...) __ITT_TOP_IN(task_group, d, (d, __VA_ARGS__))
+#define __itt_id_create_ex(d, ...) __ITT_TOP_IN(id_create_ex, d, (d, __VA_ARGS__))
+#define __itt_id_destroy_ex(d, ...) __ITT_TOP_IN(id_destroy_ex, d, (d, __VA_ARGS__))
+#define __itt_relation_add(d, ...) __ITT_TOP_IN(relation_add, d, (d, __VA_ARGS__))
+#define __itt_relation_add_ex(d, ...) __ITT_TOP_IN(relation_add_ex, d, (d, __VA_ARGS__))
+#define __itt_relation_add_to_current(d, ...) \
+    __ITT_TOP_IN(relation_add_to_current, d, (d, __VA_ARGS__))
+#define __itt_relation_add_to_current_ex(d, ...) \
+    __ITT_TOP_IN(relation_add_to_current_ex, d, (d, __VA_ARGS__))
+
+#define __itt_pt_region_create(...) \
+    __ITT_TOP_GET(pt_region_create, __ITT_TOP_CAST(__itt_pt_region, 0), (__VA_ARGS__))
+#define __itt_suppress_push(...) __ITT_TOP_DO(suppress_push, (__VA_ARGS__))
+#define __itt_suppress_pop() __ITT_TOP_DO(suppress_pop, ())
+#define __itt_suppress_mark_range(...) __ITT_TOP_DO(suppress_mark_range, (__VA_ARGS__))
+#define __itt_suppress_clear_range(...) __ITT_TOP_DO(suppress_clear_range, (__VA_ARGS__))
+
+#define __itt_model_site_begin(...) __ITT_TOP_DO(model_site_begin, (__VA_ARGS__))
+#define __itt_model_site_beginA(...) __ITT_TOP_DO(model_site_beginA, (__VA_ARGS__))
+#define __itt_model_site_beginAL(...) __ITT_TOP_DO(model_site_beginAL, (__VA_ARGS__))
+#define __itt_model_site_end(...) __ITT_TOP_DO(model_site_end, (__VA_ARGS__))
+#define __itt_model_site_end_2() __ITT_TOP_DO(model_site_end_2, ())
+#define __itt_model_task_begin(...) __ITT_TOP_DO(model_task_begin, (__VA_ARGS__))
+#define __itt_model_task_beginA(...) __ITT_TOP_DO(model_task_beginA, (__VA_ARGS__))
+#define __itt_model_task_beginAL(...) __ITT_TOP_DO(model_task_beginAL, (__VA_ARGS__))
+#define __itt_model_task_end(...) __ITT_TOP_DO(model_task_end, (__VA_ARGS__))
+#define __itt_model_task_end_2() __ITT_TOP_DO(model_task_end_2, ())
+#define __itt_model_iteration_taskA(...) __ITT_TOP_DO(model_iteration_taskA, (__VA_ARGS__))
+#define __itt_model_iteration_taskAL(...) __ITT_TOP_DO(model_iteration_taskAL, (__VA_ARGS__))
+#define __itt_model_lock_acquire(...) __ITT_TOP_DO(model_lock_acquire, (__VA_ARGS__))
+#define __itt_model_lock_acquire_2(...) __ITT_TOP_DO(model_lock_acquire_2, (__VA_ARGS__))
+#define __itt_model_lock_release(...) __ITT_TOP_DO(model_lock_release, (__VA_ARGS__))
+#define __itt_model_lock_release_2(...) __ITT_TOP_DO(model_lock_release_2, (__VA_ARGS__))
+#define __itt_model_record_deallocation(...) __ITT_TOP_DO(model_record_deallocation, (__VA_ARGS__))
+#define __itt_model_clear_uses(...) __ITT_TOP_DO(model_clear_uses, (__VA_ARGS__))
+#define __itt_model_record_allocation(...) __ITT_TOP_DO(model_record_allocation, (__VA_ARGS__))
+#define __itt_model_induction_uses(...) __ITT_TOP_DO(model_induction_uses, (__VA_ARGS__))
+#define __itt_model_reduction_uses(...) __ITT_TOP_DO(model_reduction_uses, (__VA_ARGS__))
+#define __itt_model_observe_uses(...) __ITT_TOP_DO(model_observe_uses, (__VA_ARGS__))
+#define __itt_model_disable_push(...) __ITT_TOP_DO(model_disable_push, (__VA_ARGS__))
+#define __itt_model_disable_pop() __ITT_TOP_DO(model_disable_pop, ())
+#define __itt_model_aggregate_task(...) __ITT_TOP_DO(model_aggregate_task, (__VA_ARGS__))
+
+#define __itt_heap_function_create(...) \
+    __ITT_TOP_GET(heap_function_create, __ITT_TOP_NULL(__itt_heap_function), (__VA_ARGS__))
+#define __itt_heap_allocate_begin(...) __ITT_TOP_DO(heap_allocate_begin, (__VA_ARGS__))
+#define __itt_heap_allocate_end(...) __ITT_TOP_DO(heap_allocate_end, (__VA_ARGS__))
+#define __itt_heap_free_begin(...) __ITT_TOP_DO(heap_free_begin, (__VA_ARGS__))
+#define __itt_heap_free_end(...) __ITT_TOP_DO(heap_free_end, (__VA_ARGS__))
+#define __itt_heap_reallocate_begin(...) __ITT_TOP_DO(heap_reallocate_begin, (__VA_ARGS__))
+#define __itt_heap_reallocate_end(...) __ITT_TOP_DO(heap_reallocate_end, (__VA_ARGS__))
+#define __itt_heap_internal_access_begin() __ITT_TOP_DO(heap_internal_access_begin, ())
+#define __itt_heap_internal_access_end() __ITT_TOP_DO(heap_internal_access_end, ())
+#define __itt_heap_record_memory_growth_begin() __ITT_TOP_DO(heap_record_memory_growth_begin, ())
+#define __itt_heap_record_memory_growth_end() __ITT_TOP_DO(heap_record_memory_growth_end, ())
+#define __itt_heap_reset_detection(...) __ITT_TOP_DO(heap_reset_detection, (__VA_ARGS__))
+#define __itt_heap_record(...) __ITT_TOP_DO(heap_record, (__VA_ARGS__))
+
+#define __itt_track_group_create(...) \
+    __ITT_TOP_GET(track_group_create, __ITT_TOP_NULL(__itt_track_group *), (__VA_ARGS__))
+#define __itt_track_create(...) \
+    __ITT_TOP_GET(track_create, __ITT_TOP_NULL(__itt_track *), (__VA_ARGS__))
+#define __itt_set_track(...) __ITT_TOP_DO(set_track, (__VA_ARGS__))
+#define __itt_av_save(...) __ITT_TOP_STATUS(av_save, (__VA_ARGS__))
+#define __itt_enable_attach() __ITT_TOP_DO(enable_attach, ())
+#define __itt_module_load(...) __ITT_TOP_DO(module_load, (__VA_ARGS__))
+#define __itt_module_unload(...) __ITT_TOP_DO(module_unload, (__VA_ARGS__))
+#define __itt_module_load_with_sections(...) __ITT_TOP_DO(module_load_with_sections, (__VA_ARGS__))
+#define __itt_module_unload_with_sections(...) \
+    __ITT_TOP_DO(module_unload_with_sections, (__VA_ARGS__))
+#define __itt_histogram_create(...) \
+    __ITT_TOP_GET(histogram_create, __ITT_TOP_NULL(__itt_histogram *), (__VA_ARGS__))
+#define __itt_histogram_submit(...) __ITT_TOP_DO(histogram_submit, (__VA_ARGS__))
+#define __itt_bind_context_metadata_to_counter(...) \
+    __ITT_TOP_DO(bind_context_metadata_to_counter, (__VA_ARGS__))
+
+#define __itt_mark_create(...) __ITT_TOP_GET(mark_create, 0, (__VA_ARGS__))
+#define __itt_mark(...) __ITT_TOP_STATUS(mark, (__VA_ARGS__))
+#define __itt_mark_global(...) __ITT_TOP_STATUS(mark_global, (__VA_ARGS__))
+#define __itt_mark_off(...) __ITT_TOP_STATUS(mark_off, (__VA_ARGS__))
+#define __itt_mark_global_off(...) __ITT_TOP_STATUS(mark_global_off, (__VA_ARGS__))
+#define __itt_stack_caller_create() \
+    __ITT_TOP_GET(stack_caller_create, __ITT_TOP_NULL(__itt_caller), ())
+#define __itt_stack_caller_destroy(...) __ITT_TOP_DO(stack_caller_destroy, (__VA_ARGS__))
+#define __itt_stack_callee_enter(...) __ITT_TOP_DO(stack_callee_enter, (__VA_ARGS__))
+#define __itt_stack_callee_leave(...) __ITT_TOP_DO(stack_callee_leave, (__VA_ARGS__))
 /* clang-format on */
+
+/* These are functions in Intel's header too, and no collector sees them. */
+
+__ITT_TOP_FUNCTION __itt_collection_state __itt_get_collection_state(void)
+{
+    return __ITT_TOP_IF_LINKED(__itt_top_collection_state(), __itt_collection_collector_absent);
+}
+
+__ITT_TOP_FUNCTION __itt_error_handler_t *__itt_set_error_handler(__itt_error_handler_t *handler)
+{
+    (void)handler;
+    return __ITT_TOP_IF_LINKED(__itt_top_swap_error_handler(handler),
+                               __ITT_TOP_NULL(__itt_error_handler_t *));
+}
+
+/* The stub allocates nothing, so it has nothing to release. */
+__ITT_TOP_FUNCTION void __itt_release_resources(void)
+{
+}
+
+/* Only a tool that decodes the processor's own trace has a use for these two. */
+__ITT_TOP_FUNCTION void __itt_mark_pt_region_begin(__itt_pt_region region)
+{
+    (void)region;
+}
+
+__ITT_TOP_FUNCTION void __itt_mark_pt_region_end(__itt_pt_region region)
+{
+    (void)region;
+}
 
 #ifdef __cplusplus
 }

@@ -39,4 +39,10 @@ _Static_assert(offsetof(struct itt_global, entries) == 120, "ITT's ABI");
 _Static_assert(offsetof(struct itt_global, counters) == 168, "ITT's ABI");
 #endif
 
+/*
+ * The `groups` of a stub that loaded the collector with no variable naming it, and so wants it in
+ * standby. Intel's static part passes -1, or a mask of low bits.
+ */
+#define ITT_TOP_GROUPS_STANDBY 0x53544259
+
 typedef void itt_init_fn(struct itt_global *global, int groups);

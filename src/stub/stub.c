@@ -1,22 +1,26 @@
-/* The static part behind ittnotify.h: on the first call it loads the collector, if one is named. */
+/*
+ * The static part behind ittnotify.h: on the first call it loads the collector, if one is named.
+ * Built with COLLECTOR_FOLDER, it is the standby stub, which otherwise loads the installed one.
+ */
 #include <dlfcn.h>
 #include <errno.h>
 #include <ittnotify.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 
 #include "stub/handshake.h"
 
 enum { ALL_GROUPS = -1 };
 
-struct __itt_top_slots __itt_top_slot;
+struct __itt_top_slots __itt_top_slot, __itt_top_empty_slot;
 int __itt_top_state = __itt_top_untried;
 __itt_domain __itt_top_idle_domain = {.nameA = ""};
 __itt_string_handle __itt_top_idle_string = {.strA = ""};
 
 #define ENTRY(result, call, parameters) \
     {.name = "__itt_" #call, .slot = (void **)&__itt_top_slot.call##_fn, .group = ALL_GROUPS},
-static struct itt_entry entries[] = {__ITT_TOP_CALLS(ENTRY) __ITT_TOP_IDLE_CALLS(ENTRY){0}};
+static struct itt_entry entries[] = {__ITT_TOP_ALL_CALLS(ENTRY){0}};
 
 static struct itt_global global = {
     .magic = ITT_MAGIC,
@@ -26,31 +30,75 @@ static struct itt_global global = {
     .entries = entries,
 };
 
+static __itt_collection_state outcome;
+static __itt_error_handler_t *error_handler;
+
 /* The thread that held the mutex does not exist in the child. */
 static void release_after_fork(void)
 {
     global.mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
+#ifdef COLLECTOR_FOLDER
+#define COLLECTOR_FILE "libitt-top-collector.so"
+
+static void *open_installed_collector(void)
+{
+    /* A privileged program must not write where its caller's variables tell the collector to. */
+    if (getauxval(AT_SECURE))
+        return NULL;
+
+    /* pkg-config and CMake put the collector's folder in the run path, wherever it was moved. */
+    void *library = dlopen(COLLECTOR_FILE, RTLD_NOW);
+    if (!library)
+        library = dlopen(COLLECTOR_FOLDER "/" COLLECTOR_FILE, RTLD_NOW);
+    /* The program's next dlerror must not report our search. */
+    dlerror();
+    return library;
+}
+#else
+static void *open_installed_collector(void)
+{
+    return NULL;
+}
+#endif
+
+static void report_error(__itt_error_code code, ...)
+{
+    __itt_error_handler_t *const handler = __atomic_load_n(&error_handler, __ATOMIC_ACQUIRE);
+    va_list details;
+    va_start(details, code);
+    if (handler)
+        handler(code, details);
+    va_end(details);
+}
+
 static void load_collector(void)
 {
     /* Loading comes before the mutex, which a constructor inside another dlopen may want. */
     const char *const path = secure_getenv(ITT_LIBRARY_VARIABLE);
-    void *const library = path && *path ? dlopen(path, RTLD_NOW) : NULL;
+    const bool is_named = path && *path;
+    void *const library = is_named ? dlopen(path, RTLD_NOW) : open_installed_collector();
     itt_init_fn *const init = library ? (itt_init_fn *)dlsym(library, "__itt_api_init") : NULL;
 
     if (init)
         pthread_atfork(NULL, NULL, release_after_fork);
     pthread_mutex_lock(&global.mutex);
-    if (!global.api_initialized) {
+    const bool is_first = !global.api_initialized;
+    if (is_first) {
         global.library = library;
         if (init)
-            init(&global, ALL_GROUPS);
+            init(&global, is_named ? ALL_GROUPS : ITT_TOP_GROUPS_STANDBY);
         global.api_initialized = 1;
+        outcome = init       ? __itt_collection_init_successful
+                  : is_named ? __itt_collection_init_fail
+                             : __itt_collection_collector_absent;
         /* Release: a caller that sees the state (acquire in __itt_top_ready) sees the slots. */
         __atomic_store_n(&__itt_top_state, init ? __itt_top_on : __itt_top_off, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&global.mutex);
+    if (is_first && is_named && !library)
+        report_error(__itt_error_no_module, path, dlerror());
 }
 
 int __itt_top_start(void)
@@ -66,4 +114,19 @@ int __itt_top_start(void)
     starting = false;
     errno = saved_errno;
     return __atomic_load_n(&__itt_top_state, __ATOMIC_ACQUIRE) == __itt_top_on;
+}
+
+__itt_collection_state __itt_top_collection_state(void)
+{
+    if (__atomic_load_n(&__itt_top_state, __ATOMIC_ACQUIRE) == __itt_top_untried)
+        __itt_top_start();
+    /* The state is still untried for a call that is made while this thread loads the collector. */
+    return __atomic_load_n(&__itt_top_state, __ATOMIC_ACQUIRE) == __itt_top_untried
+               ? __itt_collection_uninitialized
+               : outcome;
+}
+
+__itt_error_handler_t *__itt_top_swap_error_handler(__itt_error_handler_t *handler)
+{
+    return __atomic_exchange_n(&error_handler, handler, __ATOMIC_ACQ_REL);
 }
