@@ -1,8 +1,11 @@
 /* The one exported function: each static part in the process calls it to have its slots filled. */
 #include <string.h>
 
-#include "collector/call.h"
-#include "collector/calls.h"
+#include "collector/base/clock.h"
+#include "collector/base/live.h"
+#include "collector/calls/call.h"
+#include "collector/calls/list.h"
+#include "collector/state/process.h"
 #include "stub/handshake.h"
 
 #define PREFIX "__itt_"
@@ -39,11 +42,6 @@ static void *handler_for(const struct itt_entry *entry)
     return function ? function : entry->null_fn;
 }
 
-const char *call_api_version(void)
-{
-    return "itt-top " PACKAGE_VERSION;
-}
-
 __attribute__((visibility("default"))) itt_init_fn __itt_api_init;
 
 /* Keeps nothing of `global`: the static part may be unloaded without notice. */
@@ -56,7 +54,7 @@ void __itt_api_init(struct itt_global *global, int groups)
     struct call call;
     if (call_enter(&call)) {
         process_open();
-        call.self->handshake_ticks = ticks_now();
+        call.local->handshake_ticks = ticks_now();
         call_leave(&call);
     }
     const bool usable = live != NULL;

@@ -1,17 +1,25 @@
 collector_sources = \
-	src/collector/call.h src/collector/calls.h src/collector/clock.c src/collector/clock.h \
-	src/collector/counters.c src/collector/fast.c src/collector/fast.h \
-	src/collector/fast_overlapped.c src/collector/file.c src/collector/file.h \
-	src/collector/flights.c src/collector/flights.h src/collector/format.c \
-	src/collector/format.h src/collector/functions.c src/collector/handshake.c \
-	src/collector/ids.c src/collector/ids.h src/collector/instants.c src/collector/lock.c \
-	src/collector/lock.h src/collector/memory.c src/collector/memory.h \
-	src/collector/metadata.c src/collector/names.c src/collector/names.h \
-	src/collector/number.c src/collector/number.h src/collector/overlapped.c \
-	src/collector/process.c src/collector/process.h src/collector/record.c \
-	src/collector/record.h src/collector/self.c src/collector/self.h src/collector/settings.c \
-	src/collector/settings.h src/collector/stack.c src/collector/stack.h src/collector/tasks.c \
-	src/collector/thread.c src/collector/thread.h src/collector/tree.c src/collector/tree.h
+	src/collector/base/clock.c src/collector/base/clock.h src/collector/base/compiler.h \
+	src/collector/base/file.c src/collector/base/file.h src/collector/base/live.c \
+	src/collector/base/live.h src/collector/base/local.c src/collector/base/local.h \
+	src/collector/base/lock.c src/collector/base/lock.h src/collector/base/memory.c \
+	src/collector/base/memory.h src/collector/base/number.c src/collector/base/number.h \
+	src/collector/base/pages.c src/collector/base/pages.h src/collector/base/settings.c \
+	src/collector/base/settings.h src/collector/calls/call.c src/collector/calls/call.h \
+	src/collector/calls/control.c src/collector/calls/counters.c \
+	src/collector/calls/fast_overlapped.c src/collector/calls/fast_tasks.c \
+	src/collector/calls/handles.c src/collector/calls/instants.c src/collector/calls/list.h \
+	src/collector/calls/metadata.c src/collector/calls/overlapped.c src/collector/calls/tasks.c \
+	src/collector/calls/threads.c src/collector/handshake.c src/collector/load.c \
+	src/collector/state/fast_record.h src/collector/state/flights.c \
+	src/collector/state/flights.h src/collector/state/functions.c \
+	src/collector/state/functions.h src/collector/state/ids.c src/collector/state/ids.h \
+	src/collector/state/metadata.c src/collector/state/metadata.h src/collector/state/names.c \
+	src/collector/state/names.h src/collector/state/node.c src/collector/state/node.h \
+	src/collector/state/process.c src/collector/state/process.h src/collector/state/record.c \
+	src/collector/state/record.h src/collector/state/slot.c src/collector/state/slot.h \
+	src/collector/state/stack.c src/collector/state/stack.h src/collector/state/tree.c \
+	src/collector/state/tree.h
 collector_cflags = -fPIC -fvisibility=hidden -fno-plt $(COLLECTOR_CFLAGS)
 collector_ldflags = -shared -Wl,-z,now,-z,nodelete,--version-script=$(srcdir)/src/collector/collector.map
 

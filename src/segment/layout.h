@@ -85,7 +85,7 @@ struct seg_function {
     unsigned char build_id[SEG_BUILD_ID_BYTES];
 };
 
-/* Short text that is rewritten in place. The version is odd during a write; see note.h. */
+/* Short text that is rewritten in place. The version is odd during a write; see textbox.h. */
 struct seg_textbox {
     _Atomic uint64_t version;
     _Atomic uint64_t tag; /* says which instance the text belongs to */
@@ -189,11 +189,17 @@ struct seg_counter {
 };
 
 _Static_assert(sizeof(struct seg_header) <= 4096, "the header fits the smallest page");
-_Static_assert(sizeof(struct seg_textbox) == 512, "notes are whole cache lines");
+_Static_assert(sizeof(struct seg_textbox) == 512, "textboxes are whole cache lines");
 _Static_assert(__builtin_offsetof(struct seg_node, histogram) == SEG_ALIGN,
                "polling an idle node reads one cache line");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics work between processes");
 _Static_assert(WARNINGS <= 32, "a node has a bit for each warning");
+
+/* For a count that has one writer, and so needs no atomic addition. */
+static inline void seg_increment(_Atomic uint64_t *count)
+{
+    seg_store(*count, seg_own(*count) + 1);
+}
 
 static inline seg_offset seg_untag(uint64_t word)
 {

@@ -1,0 +1,155 @@
+#include "collector/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/statfs.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "collector/base/live.h"
+#include "collector/base/memory.h"
+#include "collector/base/pages.h"
+#include "collector/base/settings.h"
+#include "segment/files.h"
+#include "segment/ticks.h"
+
+enum { FIRST_BYTES = 16 << 10, SWEEP_LOOKS = 128 };
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t capacity_for(int fd)
+{
+    uint64_t bytes = least(settings.memory_bytes, SEG_MAX_BYTES);
+
+    /* Past this limit, ftruncate would kill the target. */
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0)
+        bytes = least(bytes, file_size.rlim_cur);
+
+    struct statfs system;
+    if (fstatfs(fd, &system) == 0 && system.f_blocks)
+        bytes = least(bytes, system.f_blocks / 2 * (uint64_t)system.f_bsize);
+    return bytes - bytes % (size_t)getpagesize();
+}
+
+static void describe_process(struct seg_identity *identity, pid_t forked_from)
+{
+    const struct clock_pair now = clock_pair_read();
+
+    memcpy(identity->magic, SEG_MAGIC, sizeof SEG_MAGIC);
+    identity->version = SEG_VERSION;
+    identity->clock = settings.clock;
+    identity->id = live->id;
+    identity->launcher = settings.launcher;
+    identity->pid_namespace = seg_pid_namespace();
+    identity->pid = getpid();
+    identity->ppid = getppid();
+    identity->forked_from = forked_from;
+    identity->start_ticks = settings.clock == SEG_CLOCK_TSC ? now.tsc : (uint64_t)now.monotonic_ns;
+    identity->start_monotonic_ns = now.monotonic_ns;
+    identity->start_wall_ns = clock_read_ns(CLOCK_REALTIME);
+    identity->start_boot_ns = clock_read_ns(CLOCK_BOOTTIME);
+    identity->argv_bytes =
+        (uint32_t)seg_read_file("/proc/self/cmdline", identity->argv, sizeof identity->argv);
+    seg_boot_id(identity->boot_id, sizeof identity->boot_id);
+    seg_read_file("/proc/self/comm", identity->name, sizeof identity->name);
+    identity->name[strcspn(identity->name, "\n")] = '\0';
+
+    struct utsname system;
+    if (uname(&system) == 0)
+        memcpy(identity->host, system.nodename, sizeof system.nodename);
+    memcpy(identity->label, settings.label, sizeof identity->label);
+    memcpy(identity->domains, settings.domains, sizeof identity->domains - 1);
+    memcpy(identity->bad_settings, settings.bad_names, sizeof identity->bad_settings);
+}
+
+/* The lock lives as long as the mapping, and so tells viewers that the process does. */
+static struct seg_header *map_locked(int fd, size_t size)
+{
+    live->capacity_bytes = capacity_for(fd);
+    if (live->capacity_bytes < size) {
+        errno = EFBIG;
+        return NULL;
+    }
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || ftruncate(fd, (off_t)live->capacity_bytes) != 0)
+        return NULL;
+
+    char *const base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (base == MAP_FAILED)
+        return NULL;
+    madvise(base, size, MADV_DONTDUMP);
+    munlock(base, size);
+    if (madvise(base, size, MADV_DONTFORK) == 0 && pages_reserve(base, size))
+        return (void *)base;
+    munmap(base, size);
+    return NULL;
+}
+
+static bool create_in(int dir_fd, pid_t forked_from)
+{
+    char unfinished[SEG_NAME_BYTES], name[SEG_NAME_BYTES];
+    live->id = seg_random_id();
+    seg_file_name(unfinished, SEG_FILE_UNFINISHED, live->id);
+    seg_file_name(name, SEG_FILE_SEGMENT, live->id);
+
+    const int fd = openat(dir_fd, unfinished, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    const size_t size = FIRST_BYTES > getpagesize() ? FIRST_BYTES : (size_t)getpagesize();
+    struct seg_header *const header = map_locked(fd, size);
+    close(fd);
+
+    if (header) {
+        describe_process(&header->identity, forked_from);
+        if (memory_adopt_segment(header, size, sizeof *header) &&
+            renameat(dir_fd, unfinished, dir_fd, name) == 0) {
+            debug_print("publishing to %s/%s", settings.dir, name);
+            return true;
+        }
+    }
+    const int cause = errno;
+    unlinkat(dir_fd, unfinished, 0);
+    errno = cause;
+    return false;
+}
+
+static int open_dir(void)
+{
+    return open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+bool file_create(pid_t forked_from)
+{
+    /* One file fewer than the bound, since ours may become the next leftover. */
+    seg_sweep(settings.dir,
+              &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1, .look_at = SWEEP_LOOKS});
+
+    const int dir_fd = open_dir();
+    const bool created = dir_fd >= 0 && create_in(dir_fd, forked_from);
+    if (!created)
+        debug_print("cannot make a segment in %s: %m; running on without collection", settings.dir);
+    if (dir_fd >= 0)
+        close(dir_fd);
+    return created;
+}
+
+void file_remove(void)
+{
+    const int dir_fd = open_dir();
+    if (dir_fd < 0)
+        return;
+
+    char name[SEG_NAME_BYTES];
+    seg_file_name(name, SEG_FILE_SEGMENT, live->id);
+    if (!seg_launcher_is_held(dir_fd, settings.launcher))
+        unlinkat(dir_fd, name, 0);
+    close(dir_fd);
+}

@@ -1,0 +1,12 @@
+/* This process's segment file: making it and removing it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+/* On success `live` has a header and shared memory. Call with the setup lock held. */
+bool file_create(pid_t forked_from);
+
+/* Removes the file, unless a launcher has yet to read it. The mappings stay valid. */
+void file_remove(void);

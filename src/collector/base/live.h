@@ -1,0 +1,61 @@
+/* The state that belongs to this process's present segment, and the warnings counted there. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "collector/base/lock.h"
+#include "segment/layout.h"
+
+/* One mapping, from which memory.c hands out pieces. */
+struct chunk {
+    struct chunk *older;
+    char *base;
+    size_t size;
+    _Atomic size_t used;
+    seg_offset offset; /* of `base` in the file, for a shared chunk */
+};
+
+struct arena {
+    struct chunk *_Atomic newest;
+    _Atomic size_t given_bytes;
+    _Atomic bool exhausted;
+};
+
+/* Everything that belongs to one segment. A fork zeroes it in the child, locks and all. */
+struct live {
+    /* Names the segment; zero while there is none. Threads keep a copy to notice a fork. */
+    _Atomic uint32_t epoch;
+    /* The epoch while tasks are being collected, else zero: one test for a fork or a pause. */
+    _Atomic uint32_t counting_epoch;
+    struct seg_header *header;
+    struct id_cache *_Atomic ids;
+    struct flight_table *_Atomic flights;
+
+    _Alignas(SEG_ALIGN) struct lock setup_lock; /* taken before memory_lock */
+    struct lock memory_lock;
+    struct arena private, shared;
+    size_t capacity_bytes;
+    uint64_t id;
+    _Atomic bool failed;
+
+    /* The thread slots, under setup_lock. */
+    struct slot *slots, *oldest_exited, *newest_exited, *next_to_check;
+    _Atomic unsigned running_threads;
+    uint32_t last_serial;
+
+    /* Counted before there was a segment to count them in. */
+    _Atomic uint64_t early_dropped, early_warnings[COLLECTOR_WARNINGS];
+};
+
+/* Null only if the collector could not get one page of memory; no call is installed then. */
+extern struct live *live __attribute__((visibility("hidden")));
+
+static inline bool live_is_counting(void)
+{
+    return atomic_load_explicit(&live->counting_epoch, memory_order_relaxed) != 0;
+}
+
+void live_warn(enum warning warning);
+
+/* Accounts for a begin that will be neither counted nor open. */
+void live_drop(enum kind kind, enum warning cause);

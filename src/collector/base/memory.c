@@ -1,0 +1,182 @@
+#include "collector/base/memory.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collector/base/live.h"
+#include "collector/base/lock.h"
+#include "collector/base/pages.h"
+#include "collector/base/settings.h"
+
+/* Reserving a shared chunk stalls the calling task, for about a microsecond a page. */
+enum { LEAST_CHUNK = 64 << 10, MOST_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
+
+static struct arena permanent;
+
+/* The newest chunk of the segment. Unlike `live`, this survives a fork. */
+static const struct chunk *_Atomic mappings;
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static size_t given(const struct arena *arena)
+{
+    return atomic_load_explicit(&arena->given_bytes, memory_order_relaxed);
+}
+
+static size_t next_chunk_size(const struct arena *arena, size_t wanted)
+{
+    const size_t usual = given(arena) < (size_t)4 * MOST_CHUNK ? LEAST_CHUNK : MOST_CHUNK;
+    return round_up(wanted > usual ? wanted : usual, (size_t)getpagesize());
+}
+
+static bool grow_private(struct arena *arena, size_t wanted)
+{
+    const size_t size = next_chunk_size(arena, wanted + SEG_ALIGN);
+    struct chunk *const chunk =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk == MAP_FAILED)
+        return false;
+
+    /* After mlockall, our pages would use up what the target may lock. */
+    munlock(chunk, size);
+    *chunk = (struct chunk){.base = (char *)chunk, .size = size, .used = SEG_ALIGN};
+    seg_store(arena->newest, chunk);
+    return true;
+}
+
+/* Takes `size` from the newest chunk, if it is there. */
+static char *carve(struct arena *arena, size_t size, seg_offset *offset)
+{
+    struct chunk *const chunk = seg_load(arena->newest);
+    if (!chunk)
+        return NULL;
+
+    size_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    do {
+        if (size > chunk->size - used)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&chunk->used, &used, used + size));
+
+    atomic_fetch_add_explicit(&arena->given_bytes, size, memory_order_relaxed);
+    *offset = chunk->offset + (seg_offset)used;
+    return chunk->base + used;
+}
+
+/* A shared chunk is described in private memory, so that the file holds no pointer. */
+static struct chunk *new_shared_chunk(void)
+{
+    seg_offset unused;
+    char *chunk = carve(&live->private, SEG_ALIGN, &unused);
+    if (!chunk && grow_private(&live->private, SEG_ALIGN))
+        chunk = carve(&live->private, SEG_ALIGN, &unused);
+    return (void *)chunk;
+}
+
+static void add_shared_chunk(struct chunk *chunk)
+{
+    chunk->older = seg_own(live->shared.newest);
+    /* Release: whoever allocates from the chunk (acquire in carve) publishes after this length. */
+    seg_store(live->header->reserved_bytes, chunk->offset + (uint32_t)chunk->size);
+    seg_store(live->shared.newest, chunk);
+    seg_store(mappings, chunk);
+}
+
+static bool grow_shared(struct arena *arena, size_t wanted)
+{
+    const struct chunk *const last = seg_own(arena->newest);
+    if (!last)
+        return false;
+    const size_t offset = last->offset + last->size;
+    const size_t room = live->capacity_bytes - offset;
+    const size_t usual = next_chunk_size(arena, wanted);
+    const size_t size = usual < room ? usual : room;
+
+    struct chunk *const chunk = size >= wanted ? new_shared_chunk() : NULL;
+    char *const base = chunk ? pages_map_after(last->base + last->size, size) : NULL;
+    if (!base)
+        return false;
+    *chunk = (struct chunk){.base = base, .size = size, .offset = (seg_offset)offset};
+    add_shared_chunk(chunk);
+    return true;
+}
+
+bool memory_adopt_segment(void *base, size_t size, size_t used)
+{
+    if (!lock_take(&live->memory_lock))
+        return false;
+    struct chunk *const chunk = new_shared_chunk();
+    if (chunk) {
+        *chunk = (struct chunk){.base = base, .size = size, .used = round_up(used, SEG_ALIGN)};
+        live->header = base;
+        add_shared_chunk(chunk);
+    }
+    lock_release(&live->memory_lock);
+    return chunk != NULL;
+}
+
+static void *allocate(struct arena *arena, size_t size, seg_offset *offset)
+{
+    size = round_up(size, SEG_ALIGN);
+    char *memory = carve(arena, size, offset);
+    if (memory || atomic_load(&arena->exhausted) || !lock_take(&live->memory_lock))
+        return memory;
+
+    /* One failure is final: otherwise a full file system would cost every task a system call. */
+    while (!(memory = carve(arena, size, offset)) && !atomic_load(&arena->exhausted))
+        if (!(arena == &live->shared ? grow_shared(arena, size) : grow_private(arena, size)))
+            atomic_store(&arena->exhausted, true);
+    lock_release(&live->memory_lock);
+    return memory;
+}
+
+static bool within_budget(size_t size, enum need need)
+{
+    const size_t all = given(&permanent) + given(&live->private) + given(&live->shared);
+    return all + size <= settings.memory_bytes / NEED_VITAL * need;
+}
+
+static void *reported(void *memory, enum need need)
+{
+    if (!memory && need != NEED_DETAIL)
+        live_warn(WARNING_MEMORY_LIMIT);
+    return memory;
+}
+
+void *memory_permanent(size_t size)
+{
+    seg_offset unused;
+    const bool allowed = given(&permanent) + size <= settings.memory_bytes / PERMANENT_DIVISOR &&
+                         within_budget(size, NEED_VITAL);
+    return reported(allowed ? allocate(&permanent, size, &unused) : NULL, NEED_VITAL);
+}
+
+void *memory_private(size_t size, enum need need)
+{
+    seg_offset unused;
+    /* With the file full, private memory would only describe objects that cannot be made. */
+    const bool allowed =
+        within_budget(size, need) && (need == NEED_VITAL || !atomic_load(&live->shared.exhausted));
+    return reported(allowed ? allocate(&live->private, size, &unused) : NULL, need);
+}
+
+void *memory_shared(size_t size, enum need need, seg_offset *offset)
+{
+    const bool allowed = within_budget(size, need) &&
+                         given(&live->shared) + size <= live->capacity_bytes / NEED_VITAL * need;
+    return reported(allowed ? allocate(&live->shared, size, offset) : NULL, need);
+}
+
+void memory_blank_inherited(void)
+{
+    for (const struct chunk *chunk = mappings; chunk; chunk = chunk->older) {
+        void *const blank =
+            mmap(chunk->base, chunk->size, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
+        if (chunk->offset == 0 && blank != MAP_FAILED)
+            live->header = blank;
+    }
+    mappings = NULL;
+}

@@ -1,0 +1,29 @@
+/*
+ * All the memory that the collector uses. It is zeroed, aligned to a cache line, counted against
+ * ITT_TOP_MEMORY and never freed. Allocation takes a lock only to map another chunk.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "segment/layout.h"
+
+/* How full memory may be, in eighths, for a request to be met. Details are refused first. */
+enum need { NEED_DETAIL = 4, NEED_PATH = 7, NEED_VITAL = 8 };
+
+/* Each returns null when it refuses, and raises memory_limit unless the need was a detail. */
+
+/* For what the target is given, such as handles. It outlasts a fork. */
+void *memory_permanent(size_t size);
+void *memory_private(size_t size, enum need need);
+void *memory_shared(size_t size, enum need need, seg_offset *offset);
+
+/* Takes over the mapped start of a new segment, whose first `used` bytes are its header. */
+bool memory_adopt_segment(void *base, size_t size, size_t used);
+
+/*
+ * For a forked child: puts blank memory where the parent's segment was mapped. If a signal handler
+ * forked in the middle of a call, that call goes on writing there.
+ */
+void memory_blank_inherited(void);

@@ -1,0 +1,181 @@
+#include "collector/base/settings.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "segment/files.h"
+#include "segment/ticks.h"
+
+enum { DEFAULT_MEMORY = 256 << 20, LEAST_MEMORY = 256 << 10, RLIMIT_DIVISOR = 16 };
+
+struct settings settings;
+
+static bool copy_whole(char *into, size_t size, const char *value)
+{
+    const size_t length = strlen(value);
+    if (length < size)
+        memcpy(into, value, length + 1);
+    return length < size;
+}
+
+/* Absolute, because the target may change directory before it forks or exits. */
+static bool parse_dir(const char *value)
+{
+    char dir[PATH_MAX - SEG_NAME_BYTES] = "";
+    if (value[0] != '/' && !getcwd(dir, sizeof dir - 1))
+        return false;
+    size_t length = strlen(dir);
+    if (length)
+        dir[length++] = '/';
+    return copy_whole(dir + length, sizeof dir - length, value) &&
+           copy_whole(settings.dir, sizeof settings.dir, dir);
+}
+
+static bool parse_memory(const char *value)
+{
+    static const char units[] = "kmg";
+    char *rest;
+    const unsigned long long number = strtoull(value, &rest, 10);
+    const char *const unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
+    const unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
+
+    if (unit)
+        rest++;
+    if (!isdigit((unsigned char)value[0]) || number > UINT64_MAX >> shift ||
+        number << shift < LEAST_MEMORY ||
+        (*rest && strcasecmp(rest, "b") != 0 && strcasecmp(rest, "ib") != 0))
+        return false;
+    settings.memory_bytes = number << shift;
+    return true;
+}
+
+static bool parse_switch(const char *value, bool *on)
+{
+    *on = strcmp(value, "1") == 0;
+    return *on || strcmp(value, "0") == 0;
+}
+
+static bool parse_paused(const char *value)
+{
+    return parse_switch(value, &settings.paused);
+}
+
+static bool parse_debug(const char *value)
+{
+    return parse_switch(value, &settings.debug);
+}
+
+static bool parse_clock(const char *value)
+{
+    if (strcmp(value, "monotonic") == 0)
+        settings.clock = SEG_CLOCK_MONOTONIC;
+    else if (strcmp(value, "tsc") == 0 && HAVE_TSC)
+        settings.clock = SEG_CLOCK_TSC;
+    else
+        return false;
+    return true;
+}
+
+static bool parse_domains(const char *value)
+{
+    return copy_whole(settings.domains, sizeof settings.domains, value);
+}
+
+static bool parse_label(const char *value)
+{
+    const size_t length = text_cut(value, strlen(value), sizeof settings.label - 1);
+    memcpy(settings.label, value, length);
+    settings.label[length] = '\0';
+    return true;
+}
+
+static bool parse_launcher(const char *value)
+{
+    char *rest;
+    settings.launcher = strtoull(value, &rest, 16);
+    return *rest == '\0';
+}
+
+/* Of the variables that give a label, the last one set wins. */
+static const struct {
+    const char *name;
+    bool (*parse)(const char *value);
+} variables[] = {
+    {"ITT_TOP_DEBUG", parse_debug},
+    {"ITT_TOP_DIR", parse_dir},
+    {"ITT_TOP_MEMORY", parse_memory},
+    {"ITT_TOP_DOMAINS", parse_domains},
+    {"ITT_TOP_PAUSED", parse_paused},
+    {"ITT_TOP_CLOCK", parse_clock},
+    {SEG_LAUNCHER_VARIABLE, parse_launcher},
+    {"SLURM_PROCID", parse_label},
+    {"PMI_RANK", parse_label},
+    {"PMIX_RANK", parse_label},
+    {"OMPI_COMM_WORLD_RANK", parse_label},
+    {"ITT_TOP_LABEL", parse_label},
+};
+
+/* What we map counts against the target's limit, so we take only a small share of that. */
+static void stay_within(__rlimit_resource_t resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur / RLIMIT_DIVISOR < settings.memory_bytes)
+        settings.memory_bytes = limit.rlim_cur / RLIMIT_DIVISOR;
+}
+
+void settings_read(void)
+{
+    settings.memory_bytes = DEFAULT_MEMORY;
+    settings.clock = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
+    copy_whole(settings.dir, sizeof settings.dir, SEG_DEFAULT_DIR);
+
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *const value = secure_getenv(variables[i].name);
+        if (!value || !*value || variables[i].parse(value))
+            continue;
+        const size_t used = strlen(settings.bad_names);
+        snprintf(settings.bad_names + used, sizeof settings.bad_names - used, "%s%s",
+                 used ? ", " : "", variables[i].name);
+        settings.bad_count++;
+        debug_print("bad value of %s; using the default", variables[i].name);
+    }
+    stay_within(RLIMIT_AS);
+    stay_within(RLIMIT_DATA);
+}
+
+bool settings_hide_domain(const char *domain)
+{
+    bool selective = false, selected = false;
+    char globs[sizeof settings.domains];
+    char *rest = globs;
+
+    memcpy(globs, settings.domains, strlen(settings.domains) + 1);
+    for (const char *glob; (glob = strsep(&rest, ","));) {
+        glob += strspn(glob, " ");
+        if (glob[0] == '!' && fnmatch(glob + 1, domain, 0) == 0)
+            return true;
+        if (glob[0] != '!' && glob[0] != '\0') {
+            selective = true;
+            selected |= fnmatch(glob, domain, 0) == 0;
+        }
+    }
+    return selective && !selected;
+}
+
+void debug_print(const char *format, ...)
+{
+    if (!settings.debug)
+        return;
+    char line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    dprintf(STDERR_FILENO, "itt-top collector: %s\n", line);
+}

@@ -1,0 +1,136 @@
+/* What is counted in the call that begins it: markers, submitted frames and events. */
+#include "collector/base/clock.h"
+#include "collector/base/live.h"
+#include "collector/calls/call.h"
+#include "collector/calls/list.h"
+#include "collector/state/names.h"
+#include "collector/state/node.h"
+#include "collector/state/record.h"
+#include "collector/state/slot.h"
+#include "collector/state/tree.h"
+
+#define EVENT_DOMAIN "(events)"
+
+/* The calling thread's node for something outside its stack; null if it is not to be counted. */
+static struct node *node_for(const struct call *call, const struct node_key *key)
+{
+    struct slot *const slot = call_slot(call);
+    if (!call_counts(call, key->domain))
+        return NULL;
+    if (!slot) {
+        live_drop(key->kind, slots_shortage());
+        return NULL;
+    }
+    return tree_node(&slot->tree, &tree_root, key);
+}
+
+static struct instance instance_of(const struct call *call, struct node *node, struct stamp start)
+{
+    return (struct instance){.node = node,
+                             .start = stamp_on(start, node->key.clock),
+                             .origin = call->local->slot->tree.serial,
+                             .start_source = start.source};
+}
+
+static void record_whole(const struct node_key *key, struct stamp start, struct stamp end)
+{
+    struct call call;
+    if (!call_enter(&call)) {
+        call_drop_interrupted(key->kind);
+        return;
+    }
+    struct node *const node = node_for(&call, key);
+    if (node) {
+        const struct instance instance = instance_of(&call, node, start);
+        /* Converting the same stamp twice would not give the same number. */
+        if (key->kind == KIND_MARKER)
+            end = (struct stamp){instance.start, node->key.clock,
+                                 end.source == STAMP_NOW ? STAMP_READ : end.source};
+        record_instance(&call.local->slot->rings, &instance, end);
+    }
+    call_leave(&call);
+}
+
+static void record_marker(const __itt_domain *domain, const __itt_string_handle *name,
+                          struct stamp time)
+{
+    const struct node_key key = {.domain = name_of_domain(domain),
+                                 .name = name_of_string(name),
+                                 .clock = time.clock,
+                                 .kind = KIND_MARKER};
+    record_whole(&key, time, time);
+}
+
+void call_marker(const __itt_domain *domain, __itt_id id, __itt_string_handle *name,
+                 __itt_scope scope)
+{
+    (void)id, (void)scope;
+    record_marker(domain, name, STAMP_LATER);
+}
+
+void call_marker_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time,
+                    __itt_id id, __itt_string_handle *name, __itt_scope scope)
+{
+    (void)id, (void)scope;
+    record_marker(domain, name, stamp_given(clock, time));
+}
+
+void call_frame_submit_v3(const __itt_domain *domain, __itt_id *id, __itt_timestamp begin,
+                          __itt_timestamp end)
+{
+    (void)id;
+    struct name *const name = name_of_domain(domain);
+    record_whole(&(struct node_key){.domain = name, .name = name, .kind = KIND_FRAME},
+                 stamp_given(NULL, begin),
+                 end == __itt_timestamp_none ? stamp_now() : stamp_given(NULL, end));
+}
+
+static struct node_key event_key(__itt_event event)
+{
+    return (struct node_key){.domain = name_of_domain_text(EVENT_DOMAIN),
+                             .name = name_of_event(event),
+                             .kind = KIND_EVENT};
+}
+
+/* Gives the started event its duration: up to now, or none if it turned out to be an instant. */
+static void settle_event(const struct call *call, struct node *node, bool is_instant)
+{
+    const struct stamp start = {.value = seg_own(node->shared->event_start), .source = STAMP_READ};
+    if (!start.value)
+        return;
+    const struct instance instance = instance_of(call, node, start);
+    record_precounted(&call->local->slot->rings, &instance, is_instant ? start : STAMP_LATER);
+    seg_store(node->shared->event_start, 0);
+}
+
+/* An end is optional, so an event is counted when it starts. */
+int call_event_start(__itt_event event)
+{
+    struct call call;
+    const struct node_key key = event_key(event);
+    if (!key.name || !call_enter(&call))
+        return 0;
+    struct node *const node = node_for(&call, &key);
+    if (node) {
+        settle_event(&call, node, true);
+        seg_increment(&node->shared->stats.count);
+        seg_store(node->shared->event_start, ticks_now());
+    }
+    call_leave(&call);
+    return 0;
+}
+
+int call_event_end(__itt_event event)
+{
+    struct call call;
+    const struct node_key key = event_key(event);
+    if (!key.name || !call_enter(&call))
+        return 0;
+    struct slot *const slot = call_slot(&call);
+    struct node *const node =
+        slot ? tree_find(&slot->tree, &tree_root, key.domain, key.name, tree_variant(&key)) : NULL;
+    if (node)
+        settle_event(&call, node, false);
+    call_leave(&call);
+    return 0;
+}

@@ -1,0 +1,165 @@
+/* Metadata calls: each finds the open task that it is about, and adds to its text. */
+#include <string.h>
+
+#include "collector/base/live.h"
+#include "collector/base/local.h"
+#include "collector/base/memory.h"
+#include "collector/calls/call.h"
+#include "collector/calls/list.h"
+#include "collector/state/flights.h"
+#include "collector/state/ids.h"
+#include "collector/state/metadata.h"
+#include "collector/state/names.h"
+#include "collector/state/node.h"
+#include "collector/state/record.h"
+#include "collector/state/slot.h"
+#include "collector/state/stack.h"
+
+/* Numbers, text or a format, by which of `data`, `text` and `arguments` is set. */
+struct addition {
+    const __itt_string_handle *key; /* or the format */
+    __itt_metadata_type type;
+    size_t count;
+    const void *data;
+    const char *text;
+    va_list *arguments;
+};
+
+/* Adds to a task's metadata, making it if need be. Returns it, or null for want of memory. */
+static struct metadata *add_to(struct metadata **kept, bool is_first,
+                               const struct addition *addition)
+{
+    if (!*kept && !(*kept = memory_private(sizeof **kept, NEED_DETAIL)))
+        return NULL;
+
+    struct metadata *const metadata = *kept;
+    const struct name *const key = name_of_string(addition->key);
+    if (is_first)
+        metadata->length = 0;
+    else
+        metadata_add_text(metadata, "; ", 2);
+
+    if (addition->arguments) {
+        metadata_add_formatted(metadata, key->text, addition->arguments);
+        return metadata;
+    }
+    metadata_add_text(metadata, key->text, key->length);
+    metadata_add_text(metadata, "=", 1);
+    if (addition->text)
+        metadata_add_text(
+            metadata, addition->text,
+            strnlen(addition->text, addition->count ? addition->count : sizeof metadata->text));
+    else
+        metadata_add_numbers(metadata, addition->type, addition->count, addition->data);
+    return metadata;
+}
+
+/*
+ * Intel's static part forwards its first call without the variable arguments. That call can only be
+ * about a task that began before the handshake, so for such a task one format is passed over.
+ */
+static bool may_lack_arguments(struct local *local, const struct addition *addition,
+                               const struct node *node, uint64_t start)
+{
+    if (!addition->arguments)
+        return false;
+    const uint64_t handshake_ticks = local->handshake_ticks;
+    local->handshake_ticks = 0;
+    return handshake_ticks && (node->key.clock || start < handshake_ticks);
+}
+
+static bool add_to_stack(struct local *local, const struct name *domain, uint64_t id,
+                         const struct addition *addition)
+{
+    const struct stack *const stack = &local->slot->stack;
+    struct level *level = stack->top;
+    while (level > stack->levels && (id ? level->id != id : level->domain != domain))
+        level--;
+    if (level == stack->levels && !id)
+        level = stack->top;
+
+    if (level->node && !may_lack_arguments(local, addition, level->node, level->start) &&
+        add_to(&level->metadata, !(level->flags & LEVEL_HAS_METADATA), addition))
+        level->flags |= LEVEL_HAS_METADATA;
+    return level > stack->levels;
+}
+
+static bool add_to_flight(struct local *local, const struct flight_key *key,
+                          const struct addition *addition)
+{
+    struct flight_place place;
+    enum warning cause;
+    if (!seg_load(live->flights) || !flights_lock(&place, key, &cause))
+        return false;
+
+    struct flight *const flight = *place.oldest ? (*place.oldest)->youngest : NULL;
+    struct instance *const instance = flight ? &flight->instance : NULL;
+    if (instance && instance->node &&
+        !may_lack_arguments(local, addition, instance->node, instance->start))
+        instance->metadata = add_to(&flight->metadata, !instance->metadata, addition);
+    flights_unlock(&place);
+    return flight != NULL;
+}
+
+/* A null id means the thread's current task. */
+static void add(const __itt_domain *handle, const __itt_id *id, const struct addition *addition)
+{
+    struct call call;
+    if (!(addition->data || addition->text || addition->arguments) || !call_enter(&call))
+        return;
+
+    const struct name *const domain = name_of_domain(handle);
+    const uint64_t hash = id_hash(id);
+    if (call_slot(&call) && !domain->hidden && !call.local->lost_depth &&
+        !add_to_stack(call.local, domain, hash, addition) && hash &&
+        !add_to_flight(call.local, &(struct flight_key){domain, *id, KIND_OVERLAPPED}, addition))
+        add_to_flight(call.local, &(struct flight_key){domain, *id, KIND_REGION}, addition);
+    call_leave(&call);
+}
+
+void call_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
+                       __itt_metadata_type type, size_t count, void *data)
+{
+    if (type > __itt_metadata_unknown && type <= __itt_metadata_double)
+        add(domain, &id,
+            &(struct addition){.key = key, .type = type, .count = count, .data = data});
+}
+
+void call_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
+                           const char *data, size_t length)
+{
+    add(domain, &id, &(struct addition){.key = key, .count = length, .text = data});
+}
+
+void call_metadata_add_with_scope(const __itt_domain *domain, __itt_scope scope,
+                                  __itt_string_handle *key, __itt_metadata_type type, size_t count,
+                                  void *data)
+{
+    if (scope == __itt_scope_task)
+        call_metadata_add(domain, __itt_null, key, type, count, data);
+}
+
+void call_metadata_str_add_with_scope(const __itt_domain *domain, __itt_scope scope,
+                                      __itt_string_handle *key, const char *data, size_t length)
+{
+    if (scope == __itt_scope_task)
+        call_metadata_str_add(domain, __itt_null, key, data, length);
+}
+
+void call_formatted_metadata_add(const __itt_domain *domain, __itt_string_handle *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add(domain, &__itt_null, &(struct addition){.key = format, .arguments = &arguments});
+    va_end(arguments);
+}
+
+void call_formatted_metadata_add_overlapped(const __itt_domain *domain, __itt_id id,
+                                            __itt_string_handle *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!id_is_null(&id))
+        add(domain, &id, &(struct addition){.key = format, .arguments = &arguments});
+    va_end(arguments);
+}

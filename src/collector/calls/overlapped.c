@@ -1,0 +1,210 @@
+/* Overlapped tasks, regions and frames. Each counts on the thread that ends it. */
+#include "collector/base/clock.h"
+#include "collector/base/live.h"
+#include "collector/calls/call.h"
+#include "collector/calls/list.h"
+#include "collector/state/flights.h"
+#include "collector/state/ids.h"
+#include "collector/state/names.h"
+#include "collector/state/node.h"
+#include "collector/state/record.h"
+#include "collector/state/slot.h"
+#include "collector/state/stack.h"
+#include "collector/state/tree.h"
+
+struct begin {
+    struct flight_key key;
+    struct name *domain, *name;
+    const __itt_id *parent;
+    uint64_t frame_id;
+};
+
+static void end_oldest(struct slot *slot, const struct flight_place *place, struct stamp end)
+{
+    struct instance *const instance = &flights_remove(place)->instance;
+    if (!instance->node)
+        return;
+    if (!slot) {
+        live_drop(place->key->kind, slots_shortage());
+        return;
+    }
+    if (instance->origin != slot->tree.serial) {
+        const struct stamp start = {instance->start, instance->node->key.clock, STAMP_READ};
+        instance->node = tree_node(&slot->tree, &tree_root, &instance->node->key);
+        instance->start = stamp_on(start, instance->node->key.clock);
+    }
+    record_instance(&slot->rings, instance, end);
+}
+
+static struct node *node_for(struct slot *slot, const struct begin *begin, uint32_t clock)
+{
+    const struct node_key key = {
+        .domain = begin->domain,
+        .name = begin->name,
+        .link = id_is_null(begin->parent)
+                    ? NULL
+                    : tree_link(&tree_root, stack_find_parent(&slot->stack, begin->parent)),
+        .clock = clock,
+        .kind = begin->key.kind,
+    };
+    struct node *const node = tree_node(&slot->tree, &tree_root, &key);
+    if (!id_is_null(&begin->key.id))
+        ids_remember(id_hash(&begin->key.id), node);
+    return node;
+}
+
+/* A flight that is not counted has a null `node`, but needs an entry for its end to find. */
+static bool add_flight(const struct flight_place *place, const struct begin *begin,
+                       struct node *node, struct stamp start, enum warning *cause)
+{
+    if (*place->oldest && node && begin->key.kind == KIND_OVERLAPPED)
+        node_warn(node, WARNING_DUPLICATE_ID);
+
+    struct flight *const flight = flights_add(place, cause);
+    if (!flight)
+        return false;
+    flight->frame_id = begin->frame_id;
+    flight->instance = (struct instance){0};
+    if (node)
+        flight_start(flight, node, stamp_on(start, node->key.clock), start.source);
+    return true;
+}
+
+/* A domain has one frame open. Returns whether the new one is only a repeat of it. */
+static bool end_last_frame(struct slot *slot, struct flight_place *place, uint64_t frame_id)
+{
+    const struct flight *const open = *place->oldest;
+    if (!open)
+        return false;
+    if (frame_id && frame_id == open->frame_id)
+        return true;
+    end_oldest(slot, place, stamp_now());
+    while (*place->oldest)
+        place->oldest = &(*place->oldest)->chain;
+    return false;
+}
+
+static void begin_on(const struct call *call, const struct begin *begin, struct stamp start)
+{
+    struct slot *const slot = call_slot(call);
+    if (!seg_own(live->epoch) || begin->domain->hidden)
+        return;
+
+    const enum kind kind = begin->key.kind;
+    const bool counts = call_counts(call, begin->domain);
+    if (kind == KIND_OVERLAPPED && id_is_null(&begin->key.id)) {
+        if (counts)
+            live_drop(kind, WARNING_MISSING_ID);
+        return;
+    }
+    if (counts && !slot)
+        live_drop(kind, slots_shortage());
+
+    struct node *const node = counts && slot ? node_for(slot, begin, start.clock) : NULL;
+    struct flight_place place;
+    enum warning cause;
+    bool placed = flights_lock(&place, &begin->key, &cause);
+    if (placed) {
+        if (kind != KIND_FRAME || !end_last_frame(slot, &place, begin->frame_id))
+            placed = add_flight(&place, begin, node, start, &cause);
+        flights_unlock(&place);
+    }
+    if (!placed && node)
+        live_drop(kind, cause);
+}
+
+static void begin_flight(enum kind kind, const __itt_domain *domain, const __itt_id *id,
+                         const __itt_id *parent, const __itt_string_handle *name,
+                         struct stamp start)
+{
+    struct call call;
+    if (!call_enter(&call)) {
+        call_drop_interrupted(kind);
+        return;
+    }
+    struct begin begin = {.domain = name_of_domain(domain), .parent = parent};
+    const bool is_frame = kind == KIND_FRAME;
+    begin.key = (struct flight_key){begin.domain, is_frame ? __itt_null : *id, kind};
+    begin.name = is_frame ? begin.domain : name_of_string(name);
+    begin.frame_id = is_frame ? id_hash(id) : 0;
+    begin_on(&call, &begin, start);
+    call_leave(&call);
+}
+
+static void end_on(const struct call *call, const struct flight_key *key, uint64_t frame_id,
+                   struct stamp end)
+{
+    struct slot *const slot = call_slot(call);
+    if (!seg_own(live->epoch) || key->domain->hidden)
+        return;
+
+    struct flight_place place;
+    enum warning cause;
+    if (!flights_lock(&place, key, &cause)) {
+        live_warn(cause);
+        return;
+    }
+    const struct flight *const open = *place.oldest;
+    if (open && (!frame_id || !open->frame_id || frame_id == open->frame_id))
+        end_oldest(slot, &place, end);
+    else if (call_counts(call, key->domain))
+        live_warn(WARNING_UNMATCHED_END);
+    flights_unlock(&place);
+}
+
+static void end_flight(enum kind kind, const __itt_domain *domain, const __itt_id *id,
+                       struct stamp end)
+{
+    struct call call;
+    if (!call_enter(&call))
+        return;
+    const bool is_frame = kind == KIND_FRAME;
+    const struct flight_key key = {name_of_domain(domain), is_frame ? __itt_null : *id, kind};
+    end_on(&call, &key, is_frame ? id_hash(id) : 0, end);
+    call_leave(&call);
+}
+
+void call_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                                __itt_string_handle *name)
+{
+    begin_flight(KIND_OVERLAPPED, domain, &id, &parent, name, STAMP_LATER);
+}
+
+void call_task_end_overlapped(const __itt_domain *domain, __itt_id id)
+{
+    end_flight(KIND_OVERLAPPED, domain, &id, STAMP_LATER);
+}
+
+void call_task_begin_overlapped_ex(const __itt_domain *domain, __itt_clock_domain *clock,
+                                   __itt_timestamp time, __itt_id id, __itt_id parent,
+                                   __itt_string_handle *name)
+{
+    begin_flight(KIND_OVERLAPPED, domain, &id, &parent, name, stamp_given(clock, time));
+}
+
+void call_task_end_overlapped_ex(const __itt_domain *domain, __itt_clock_domain *clock,
+                                 __itt_timestamp time, __itt_id id)
+{
+    end_flight(KIND_OVERLAPPED, domain, &id, stamp_given(clock, time));
+}
+
+void call_region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                       __itt_string_handle *name)
+{
+    begin_flight(KIND_REGION, domain, &id, &parent, name, STAMP_LATER);
+}
+
+void call_region_end(const __itt_domain *domain, __itt_id id)
+{
+    end_flight(KIND_REGION, domain, &id, STAMP_LATER);
+}
+
+void call_frame_begin_v3(const __itt_domain *domain, __itt_id *id)
+{
+    begin_flight(KIND_FRAME, domain, id ? id : &__itt_null, &__itt_null, NULL, STAMP_LATER);
+}
+
+void call_frame_end_v3(const __itt_domain *domain, __itt_id *id)
+{
+    end_flight(KIND_FRAME, domain, id ? id : &__itt_null, STAMP_LATER);
+}

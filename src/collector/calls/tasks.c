@@ -1,0 +1,166 @@
+/* Nested tasks, in every form. fast_tasks.c takes the commonest case before it gets here. */
+#include "collector/base/clock.h"
+#include "collector/base/live.h"
+#include "collector/base/local.h"
+#include "collector/calls/call.h"
+#include "collector/calls/list.h"
+#include "collector/state/functions.h"
+#include "collector/state/ids.h"
+#include "collector/state/names.h"
+#include "collector/state/node.h"
+#include "collector/state/record.h"
+#include "collector/state/slot.h"
+#include "collector/state/stack.h"
+#include "collector/state/tree.h"
+
+struct begin {
+    const __itt_domain *domain;
+    const __itt_id *id, *parent;
+    const __itt_string_handle *name;
+    const void *function; /* names the task instead, if not null */
+};
+
+static void begin_on(const struct call *call, const struct begin *begin, struct stamp start)
+{
+    struct local *const local = call->local;
+    struct slot *const slot = call_slot(call);
+    struct name *const domain = name_of_domain(begin->domain);
+    const bool counts = call_counts(call, domain);
+
+    enum warning cause = WARNING_DEPTH_LIMIT;
+    if (!slot || local->lost_depth || !stack_make_room(&slot->stack, &cause)) {
+        if (!local->lost_depth++)
+            local->lost_cause = (uint8_t)(slot ? cause : slots_shortage());
+        local_update_fast_epoch(local);
+        if (counts)
+            live_drop(KIND_TASK, local->lost_cause);
+        return;
+    }
+    if (!counts) {
+        stack_push_uncounted(&slot->stack, domain);
+        return;
+    }
+
+    const struct node *const parent = stack_context(&slot->stack, start.clock);
+    const struct node_key key = {
+        .domain = domain,
+        .name = begin->function ? name_of_function(begin->function) : name_of_string(begin->name),
+        .link = id_is_null(begin->parent)
+                    ? NULL
+                    : tree_link(parent, stack_find_parent(&slot->stack, begin->parent)),
+        .clock = start.clock,
+    };
+    struct node *const node = tree_node(&slot->tree, parent, &key);
+    const uint64_t id = id_hash(begin->id);
+    if (id)
+        ids_remember(id, node);
+    stack_push(&slot->stack, node, domain, id, start);
+}
+
+static void begin_task(const struct begin *begin, struct stamp start)
+{
+    struct call call;
+    if (!call_enter(&call)) {
+        call_drop_interrupted(KIND_TASK);
+        return;
+    }
+    begin_on(&call, begin, start);
+    call_leave(&call);
+}
+
+/* The level that an end in `domain` closes, or null. */
+static struct level *level_to_end(const struct call *call, struct stack *stack,
+                                  const struct name *domain)
+{
+    struct level *level = stack->top;
+    bool overtakes = false;
+    for (; level > stack->levels && level->domain != domain; level--)
+        overtakes |= level->node != NULL;
+
+    if (level > stack->levels) {
+        if (overtakes && level->node)
+            node_warn(level->node, WARNING_OUT_OF_ORDER_END);
+        return level;
+    }
+    if (domain->hidden)
+        return NULL;
+    if (stack->top > stack->levels) {
+        node_warn(stack->top->node, WARNING_DOMAIN_MISMATCH);
+        return stack->top;
+    }
+    if (call_counts(call, domain))
+        live_warn(WARNING_UNMATCHED_END);
+    return NULL;
+}
+
+static void end_on(const struct call *call, const __itt_domain *domain, struct stamp end)
+{
+    struct slot *const slot = call_slot(call);
+    if (call->local->lost_depth) {
+        call->local->lost_depth--;
+        local_update_fast_epoch(call->local);
+        return;
+    }
+    struct level *const level =
+        slot ? level_to_end(call, &slot->stack, name_of_domain(domain)) : NULL;
+    if (!level)
+        return;
+
+    const enum stamp_source given = level->flags & LEVEL_BAD_CLOCK ? STAMP_BAD : STAMP_GIVEN;
+    const struct instance instance = {
+        .node = level->node,
+        .start = level->start,
+        .origin = slot->tree.serial,
+        .start_source = level->flags & LEVEL_GIVEN ? given : STAMP_READ,
+        .unnested = level != slot->stack.top,
+        .metadata = level->flags & LEVEL_HAS_METADATA ? level->metadata : NULL,
+    };
+    stack_remove(&slot->stack, level);
+    if (instance.node)
+        record_instance(&slot->rings, &instance, end);
+}
+
+static void end_task(const __itt_domain *domain, struct stamp end)
+{
+    struct call call;
+    if (!call_enter(&call))
+        return;
+    /* In a forked child this call may itself restart the task, so the clock is read after that. */
+    if (end.source == STAMP_NOW && call.local->epoch == seg_own(live->epoch))
+        end = stamp_now();
+    end_on(&call, domain, end);
+    call_leave(&call);
+}
+
+void call_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                     __itt_string_handle *name)
+{
+    begin_task(&(struct begin){domain, &id, &parent, name, NULL}, STAMP_LATER);
+}
+
+void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, void *function)
+{
+    begin_task(&(struct begin){domain, &id, &parent, NULL, function}, STAMP_LATER);
+}
+
+void call_task_end(const __itt_domain *domain)
+{
+    end_task(domain, STAMP_LATER);
+}
+
+void call_task_begin_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time,
+                        __itt_id id, __itt_id parent, __itt_string_handle *name)
+{
+    begin_task(&(struct begin){domain, &id, &parent, name, NULL}, stamp_given(clock, time));
+}
+
+void call_task_begin_fn_ex(const __itt_domain *domain, __itt_clock_domain *clock,
+                           __itt_timestamp time, __itt_id id, __itt_id parent, void *function)
+{
+    begin_task(&(struct begin){domain, &id, &parent, NULL, function}, stamp_given(clock, time));
+}
+
+void call_task_end_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time)
+{
+    end_task(domain, stamp_given(clock, time));
+}

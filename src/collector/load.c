@@ -1,0 +1,24 @@
+/* What happens when the collector is loaded, and when the process exits. */
+#include <errno.h>
+
+#include "collector/base/local.h"
+#include "collector/base/settings.h"
+#include "collector/calls/call.h"
+#include "collector/state/process.h"
+
+__attribute__((constructor)) static void load(void)
+{
+    const int saved_errno = errno;
+    settings_read();
+    local_setup();
+    call_setup();
+    process_setup();
+    errno = saved_errno;
+}
+
+__attribute__((destructor)) static void unload(void)
+{
+    const int saved_errno = errno;
+    process_finish();
+    errno = saved_errno;
+}

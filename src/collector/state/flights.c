@@ -1,0 +1,99 @@
+#include "collector/state/flights.h"
+
+#include "collector/base/compiler.h"
+#include "collector/base/live.h"
+#include "collector/base/memory.h"
+
+enum { SPINS = 200, NAPS = 10000, NAP_NS = 50000 };
+
+static struct flight_table *table_get(void)
+{
+    struct flight_table *table = seg_load(live->flights);
+    if (likely(table))
+        return table;
+    struct flight_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
+    return !fresh || atomic_compare_exchange_strong(&live->flights, &table, fresh) ? fresh : table;
+}
+
+/*
+ * This lock leaves signals unblocked, since blocking them costs more than the whole call. So a
+ * signal handler can suspend or unwind the holder. The wait is therefore bounded, and sleeps, so
+ * that a holder of lower priority gets to run.
+ */
+static __attribute__((noinline)) bool wait_for_lock(struct stripe *stripe)
+{
+    for (int spin = 0; spin < SPINS; spin++)
+        if (!seg_own(stripe->locked) && stripe_try_lock(stripe))
+            return true;
+
+    int cancel_state;
+    bool taken = false;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    for (int nap = 0; nap < NAPS && !taken && !stripe->given_up; nap++) {
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        taken = stripe_try_lock(stripe);
+    }
+    pthread_setcancelstate(cancel_state, NULL);
+    stripe->given_up = !taken;
+    return taken;
+}
+
+bool flights_lock(struct flight_place *place, const struct flight_key *key, enum warning *cause)
+{
+    struct flight_table *const table = table_get();
+    *cause = table ? WARNING_INTERRUPTED : WARNING_MEMORY_LIMIT;
+    if (!table)
+        return false;
+
+    *place = flights_head(table, key);
+    if (!stripe_try_lock(place->stripe) && !wait_for_lock(place->stripe))
+        return false;
+    flights_seek(place);
+    return true;
+}
+
+static void refill(struct flight_table *table, struct stripe *stripe)
+{
+    seg_offset offset = 0;
+    struct seg_flights *const block = memory_shared(sizeof *block, NEED_PATH, &offset);
+    struct flight *const flights =
+        block ? memory_private(SEG_FLIGHT_BLOCK * sizeof *flights, NEED_PATH) : NULL;
+    if (!flights)
+        return;
+
+    for (int i = SEG_FLIGHT_BLOCK - 1; i >= 0; i--) {
+        flights[i].shown = &block->entries[i];
+        flights[i].chain = stripe->free;
+        stripe->free = &flights[i];
+    }
+    atomic_fetch_add(&table->made, SEG_FLIGHT_BLOCK);
+    block->next = atomic_load(&live->header->flights);
+    while (!atomic_compare_exchange_weak(&live->header->flights, &block->next, offset))
+        continue;
+}
+
+/*
+ * Each stripe counts its own flights, since every call would contend for a common count. The price
+ * is that threads which reach the limit together can pass it, by one for each other stripe.
+ */
+static bool is_full(const struct flight_table *table)
+{
+    if (seg_own(table->made) < LIMIT_OVERLAPPED)
+        return false;
+    uint32_t open = 0;
+    for (int i = 0; i < FLIGHT_STRIPES; i++)
+        open += seg_own(table->stripes[i].open);
+    return open >= LIMIT_OVERLAPPED;
+}
+
+struct flight *flights_add(const struct flight_place *place, enum warning *cause)
+{
+    *cause = WARNING_OVERLAPPED_LIMIT;
+    if (is_full(place->table))
+        return NULL;
+
+    *cause = WARNING_MEMORY_LIMIT;
+    if (!place->stripe->free)
+        refill(place->table, place->stripe);
+    return place->stripe->free ? flights_take(place) : NULL;
+}

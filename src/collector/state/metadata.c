@@ -1,0 +1,121 @@
+#include "collector/state/metadata.h"
+
+#include <inttypes.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <wchar.h>
+
+#include "collector/base/number.h"
+
+/* Widths and precisions have at most two digits, which keeps printf off the heap. */
+enum { MOST_DIGITS = 2, MOST_FLAGS = 3, SPEC_BYTES = 16, PIECE_BYTES = LIMIT_METADATA_BYTES + 8 };
+
+void metadata_add_text(struct metadata *metadata, const char *text, size_t length)
+{
+    length = text_cut(text, length, LIMIT_METADATA_BYTES - metadata->length);
+    memcpy(metadata->text + metadata->length, text, length);
+    metadata->length += length;
+}
+
+/* The compiler cannot check these formats; conversion_length has. */
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wmissing-format-attribute"
+
+static void add_printed(struct metadata *metadata, const char *format, ...)
+{
+    char piece[PIECE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    if (vsnprintf(piece, sizeof piece, format, arguments) > 0)
+        metadata_add_text(metadata, piece, strlen(piece));
+    va_end(arguments);
+}
+
+void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, size_t count,
+                          const void *data)
+{
+    for (size_t i = 0; i < count && metadata->length < LIMIT_METADATA_BYTES; i++) {
+        const union number number = number_read((int)type, data, i);
+        if (i > 0)
+            metadata_add_text(metadata, ",", 1);
+        if (number_type_of((int)type) == NUMBER_REAL)
+            add_printed(metadata, "%g", number.real);
+        else if (number_type_of((int)type) == NUMBER_SIGNED)
+            add_printed(metadata, "%" PRId64, (int64_t)number.bits);
+        else
+            add_printed(metadata, "%" PRIu64, number.bits);
+    }
+}
+
+static size_t span_within(const char *text, const char *accepted, size_t most)
+{
+    const size_t length = strspn(text, accepted);
+    return length < most ? length : most;
+}
+
+/* The length of the conversion at `spec`, or zero if it is not one that we make. */
+static size_t conversion_length(const char *spec)
+{
+    static const struct {
+        const char *size, *letters;
+    } accepted[] = {{"ll", "diuxXo"}, {"l", "diuxXofegs"}, {"hh", "diuxXo"},
+                    {"h", "diuxXo"},  {"z", "diuxXo"},     {"", "diuxXofegscp"}};
+
+    size_t at = 1 + span_within(spec + 1, "-+ #0", MOST_FLAGS);
+    at += span_within(spec + at, "0123456789", MOST_DIGITS);
+    if (spec[at] == '.')
+        at += 1 + span_within(spec + at + 1, "0123456789", MOST_DIGITS);
+    for (size_t i = 0; i < sizeof accepted / sizeof *accepted; i++) {
+        const size_t size = strlen(accepted[i].size);
+        if (strncmp(spec + at, accepted[i].size, size) == 0 && spec[at + size] &&
+            strchr(accepted[i].letters, spec[at + size]))
+            return at + size + 1;
+    }
+    return 0;
+}
+
+/* NOLINTBEGIN(bugprone-branch-clone): the branches differ in the type that they take. */
+static void add_conversion(struct metadata *metadata, const char *spec, size_t length,
+                           va_list *arguments)
+{
+    const char letter = spec[length - 1];
+    const bool is_long = spec[length - 2] == 'l' || spec[length - 2] == 'z';
+
+    if (strcmp(spec, "%s") == 0) {
+        const char *const text = va_arg(*arguments, const char *);
+        metadata_add_text(metadata, text ? text : "(null)",
+                          strnlen(text ? text : "(null)", PIECE_BYTES));
+    } else if (letter == 's' || letter == 'p') {
+        add_printed(metadata, spec, va_arg(*arguments, const void *));
+    } else if (strchr("feg", letter)) {
+        add_printed(metadata, spec, va_arg(*arguments, double));
+    } else if (is_long) {
+        add_printed(metadata, spec, va_arg(*arguments, long));
+    } else {
+        add_printed(metadata, spec, va_arg(*arguments, int));
+    }
+}
+/* NOLINTEND(bugprone-branch-clone) */
+
+void metadata_add_formatted(struct metadata *metadata, const char *format, va_list *arguments)
+{
+    for (;;) {
+        const size_t plain = strcspn(format, "%");
+        metadata_add_text(metadata, format, plain);
+        format += plain;
+        if (format[0] == '%' && format[1] == '%') {
+            metadata_add_text(metadata, format, 1);
+            format += 2;
+            continue;
+        }
+        const size_t length = format[0] ? conversion_length(format) : 0;
+        if (!length)
+            break;
+        char spec[SPEC_BYTES] = "";
+        memcpy(spec, format, length);
+        add_conversion(metadata, spec, length, arguments);
+        format += length;
+    }
+    metadata_add_text(metadata, format, strlen(format));
+}

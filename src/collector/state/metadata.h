@@ -1,0 +1,23 @@
+/* The text of an open task's metadata. What does not fit is cut. */
+#pragma once
+
+#include <ittnotify.h>
+#include <stdarg.h>
+
+#include "segment/terms.h"
+
+/* Metadata that an open task has gathered. */
+struct metadata {
+    size_t length;
+    char text[LIMIT_METADATA_BYTES + 1];
+};
+
+void metadata_add_text(struct metadata *metadata, const char *text, size_t length);
+void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, size_t count,
+                          const void *data);
+
+/*
+ * Like vprintf, for a format that is not trusted. From the first conversion that is not one of the
+ * documented kind, such as %n, the rest is copied as it stands and no more arguments are taken.
+ */
+void metadata_add_formatted(struct metadata *metadata, const char *format, va_list *arguments);

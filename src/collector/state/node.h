@@ -1,0 +1,39 @@
+/* A node: one path in one slot, with the statistics of the instances that ended there. */
+#pragma once
+
+#include "collector/state/names.h"
+
+/* What sets a node apart from its siblings. */
+struct node_key {
+    struct name *domain, *name;
+    const struct node *link; /* the task that `parentid` named, on any thread */
+    uint32_t clock;
+    enum kind kind;
+};
+
+/* The private side of a seg_node. Other threads may read `key` and what follows, which is fixed. */
+struct node {
+    const struct node *parent;
+    struct node *chain;
+    struct node *follower; /* what began after it last time, at the same depth */
+    struct seg_node *shared;
+    uint64_t what; /* owner's serial << 32 | offset, ready to be published */
+    uint64_t tag;  /* owner's serial, xor tree_variant */
+    struct node_key key;
+    _Atomic uint64_t *blocks[SEG_BLOCKS];
+
+    seg_offset offset;
+    uint16_t depth, merged_depth, links;
+    uint64_t merged_hash; /* of its place in the merged tree, the same on every thread */
+    struct earlier *earlier;
+    struct seg_textbox *slowest_metadata;
+};
+
+/* Raises a warning, and marks the node's row with it. */
+void node_warn(const struct node *node, enum warning warning);
+
+/* Sets aside a node's statistics so far as the work of earlier threads. */
+void node_hand_over(struct node *node, uint32_t serial);
+
+/* Puts a duration in the node's histogram, making room as needed. */
+void node_bin(struct node *node, uint64_t duration);

@@ -1,0 +1,154 @@
+#include "collector/state/process.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collector/base/clock.h"
+#include "collector/base/file.h"
+#include "collector/base/live.h"
+#include "collector/base/lock.h"
+#include "collector/base/memory.h"
+#include "collector/base/settings.h"
+#include "collector/state/slot.h"
+
+/* What a forked child inherits. Written under the setup lock. */
+static enum collection collection;
+static uint32_t last_epoch;
+static pid_t last_publisher;
+static bool exiting;
+
+static void publish_collection(void)
+{
+    const uint32_t epoch = seg_own(live->epoch);
+    seg_store(live->counting_epoch, collection == COLLECTION_ON ? epoch : 0);
+    if (epoch)
+        seg_store(live->header->collection, collection);
+}
+
+static void move_early_counts(void)
+{
+    struct seg_header *const header = live->header;
+    header->dropped += atomic_exchange(&live->early_dropped, 0);
+    for (int i = 0; i < COLLECTOR_WARNINGS; i++)
+        header->warnings[i] += atomic_exchange(&live->early_warnings[i], 0);
+}
+
+static void finish_segment(void)
+{
+    slots_store_cpu_times();
+    clock_publish_rate();
+    seg_store(live->header->exit_ticks, ticks_now());
+    file_remove();
+}
+
+static void start_segment(void)
+{
+    /*
+     * If a signal handler forked in the middle of a call, the rest of that call ran in the child.
+     * It may have cached one of the parent's nodes, or marked the missing segment as full.
+     */
+    live->ids = NULL;
+    live->shared.exhausted = false;
+    if (!file_create(last_publisher)) {
+        live->failed = true;
+        return;
+    }
+    last_publisher = getpid();
+    live->header->warnings[WARNING_BAD_SETTING] = settings.bad_count;
+    if (collection == COLLECTION_ON)
+        seg_store(live->counting_epoch, last_epoch + 1);
+    /* Release: a thread that sees the epoch (acquire in process_open) sees the whole segment. */
+    seg_store(live->epoch, ++last_epoch);
+    publish_collection();
+    move_early_counts();
+    if (exiting)
+        finish_segment();
+}
+
+bool process_open(void)
+{
+    if (!live)
+        return false;
+    if (!seg_load(live->epoch) && !live->failed && lock_take(&live->setup_lock)) {
+        if (!seg_own(live->epoch) && !live->failed)
+            start_segment();
+        lock_release(&live->setup_lock);
+    }
+    return seg_load(live->epoch) != 0;
+}
+
+void process_set_collection(enum collection wanted)
+{
+    if (!lock_take(&live->setup_lock))
+        return;
+    if (collection != COLLECTION_DETACHED)
+        collection = wanted;
+    publish_collection();
+    lock_release(&live->setup_lock);
+}
+
+/* These are outside `live`, because a fork zeroes that in the child. */
+static bool fork_holds_lock;
+static sigset_t signals_before_fork;
+static int cancel_state_before_fork;
+
+/*
+ * A fork waits while the file is being made. The child would otherwise inherit the file's lock, and
+ * viewers would take the parent to be alive for as long as the child is.
+ */
+static void before_fork(void)
+{
+    if (!lock_take(&live->setup_lock))
+        return;
+    fork_holds_lock = true;
+    signals_before_fork = live->setup_lock.saved_signals;
+    cancel_state_before_fork = live->setup_lock.saved_cancel_state;
+}
+
+static void after_fork_in_parent(void)
+{
+    if (fork_holds_lock) {
+        fork_holds_lock = false;
+        lock_release(&live->setup_lock);
+    }
+}
+
+static void after_fork_in_child(void)
+{
+    const int saved_errno = errno;
+    memset(live, 0, sizeof *live);
+    memory_blank_inherited();
+    errno = saved_errno;
+
+    if (fork_holds_lock) {
+        fork_holds_lock = false;
+        pthread_setcancelstate(cancel_state_before_fork, NULL);
+        pthread_sigmask(SIG_SETMASK, &signals_before_fork, NULL);
+    }
+}
+
+void process_setup(void)
+{
+    collection = settings.paused ? COLLECTION_PAUSED : COLLECTION_ON;
+
+    void *const page =
+        mmap(NULL, sizeof *live, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED) {
+        /* This also catches forks that skip the handlers, such as _Fork and clone. */
+        madvise(page, sizeof *live, MADV_WIPEONFORK);
+        live = page;
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    }
+}
+
+void process_finish(void)
+{
+    if (live && lock_take(&live->setup_lock)) {
+        exiting = true;
+        if (seg_own(live->epoch))
+            finish_segment();
+        lock_release(&live->setup_lock);
+    }
+}

@@ -1,0 +1,18 @@
+/* The life of a process's collection: starting its segment, pausing, forking and exiting. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "segment/terms.h"
+
+/* Makes `live`, and asks to hear of forks. Needs the settings. */
+void process_setup(void);
+
+/* Makes the segment if there is none yet. False if there can be none. */
+bool process_open(void);
+
+/* Does nothing once detached. Works from a signal handler, even one that interrupted a call. */
+void process_set_collection(enum collection wanted);
+
+/* Marks the segment as ended. Calls may still arrive afterwards, so nothing is unmapped. */
+void process_finish(void);

@@ -1,0 +1,71 @@
+/* Recording an instance that has ended: its node's statistics, and a span for the timeline. */
+#pragma once
+
+#include "collector/base/clock.h"
+#include "collector/base/compiler.h"
+#include "collector/state/metadata.h"
+
+/* The private side of a seg_ring. */
+struct ring {
+    struct seg_span *next;
+    struct seg_span *stop; /* where it must grow or wrap before it takes another span */
+    struct seg_ring *shared;
+    struct seg_span *spans;
+    size_t capacity;
+    bool is_full_grown;
+};
+
+struct rings {
+    struct ring tiers[TIERS];
+    struct seg_textbox *textboxes[TIERS];
+    struct seg_span nowhere; /* takes the spans of a ring that got no memory */
+};
+
+struct instance {
+    struct node *node;
+    uint64_t start;
+    uint32_t origin; /* serial of the thread that began it */
+    enum stamp_source start_source;
+    bool unnested;
+    const struct metadata *metadata; /* or null */
+};
+
+void rings_start(struct rings *rings, struct seg_ring shared[TIERS]);
+
+/* Records an instance that ends at `end`, whatever its clocks, and makes room as needed. */
+void record_instance(struct rings *rings, const struct instance *instance, struct stamp end);
+
+/* Does the same, for an instance that was counted when it began. */
+void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
+
+static ALWAYS_INLINE unsigned record_tier(uint64_t duration)
+{
+    return (unsigned)(duration >= UINT64_C(1) << TIER_FIRST_LOG2) +
+           (duration >= UINT64_C(1) << (TIER_FIRST_LOG2 + TIER_STEP_LOG2)) +
+           (duration >= UINT64_C(1) << (TIER_FIRST_LOG2 + 2 * TIER_STEP_LOG2));
+}
+
+/* Updates total and extremes. The caller raises the count last, since readers watch the count. */
+static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t duration,
+                                          uint64_t addition)
+{
+    seg_store(stats->total, seg_own(stats->total) + addition);
+    if (unlikely(duration < seg_own(stats->min)))
+        seg_store(stats->min, duration);
+    if (unlikely(duration > seg_own(stats->max)))
+        seg_store(stats->max, duration);
+}
+
+static ALWAYS_INLINE void record_span(struct ring *ring, uint64_t start, uint64_t duration,
+                                      uint64_t what)
+{
+    struct seg_span *const span = ring->next++;
+    _Atomic uint64_t *const head = &ring->shared->head;
+
+    /* Release: a reader that sees any of these (acquire in copy_spans) also sees the present head.
+     */
+    seg_store(span->start, start);
+    seg_store(span->duration, duration);
+    seg_store(span->what, what);
+    seg_increment(head);
+}

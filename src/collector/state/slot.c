@@ -1,0 +1,204 @@
+#include "collector/state/slot.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "collector/base/clock.h"
+#include "collector/base/live.h"
+#include "collector/base/local.h"
+#include "collector/base/lock.h"
+#include "collector/base/memory.h"
+#include "collector/state/names.h"
+#include "collector/state/stack.h"
+#include "collector/state/tree.h"
+#include "segment/textbox.h"
+
+enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2 };
+
+/* A slot is allocated whole, so that it cannot run out of memory halfway. */
+struct shared_slot {
+    struct seg_thread slot;
+    struct tree_shared_reserve tree;
+    _Alignas(SEG_ALIGN) struct seg_open stack[STACK_FIRST_LEVELS];
+};
+
+static bool is_gone(const struct slot *slot)
+{
+    return tgkill(getpid(), slot->tid, 0) != 0 && errno == ESRCH;
+}
+
+static void publish_name(struct slot *slot)
+{
+    char kernel_name[KERNEL_NAME_BYTES] = "";
+    const char *name = slot->name;
+    if (!name[0]) {
+        prctl(PR_GET_NAME, kernel_name);
+        name = kernel_name;
+    }
+    seg_textbox_write(&slot->shared->name, 0, name, strlen(name));
+    if (slot->name[0])
+        slot->shared->flags |= SEG_THREAD_NAMED;
+}
+
+static void mark_exited(struct slot *slot)
+{
+    slot->exited = true;
+    slot->next_exited = NULL;
+    *(live->oldest_exited ? &live->newest_exited->next_exited : &live->oldest_exited) = slot;
+    live->newest_exited = slot;
+    live->running_threads--;
+    seg_store(slot->shared->end_ticks, ticks_now());
+    seg_store(slot->shared->exit_order, ++live->header->exited_threads);
+}
+
+void slot_leave(struct slot *slot)
+{
+    if (!lock_take(&live->setup_lock))
+        return;
+    publish_name(slot);
+    seg_store(slot->shared->cpu_ns, (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID));
+    if (!slot->exited)
+        mark_exited(slot);
+    lock_release(&live->setup_lock);
+}
+
+/* If a thread makes its first call after its destructors have run, slot_leave is never called. */
+static void look_for_silent_exits(void)
+{
+    for (int i = 0; i < CHECKS_PER_ATTACH && live->slots; i++) {
+        struct slot *const slot = live->next_to_check ? live->next_to_check : live->slots;
+        live->next_to_check = slot->next_slot;
+        if (!slot->exited && is_gone(slot))
+            mark_exited(slot);
+    }
+}
+
+/* Takes the oldest slot whose thread is gone and no longer has a row of its own. */
+static struct slot *reuse_slot(void)
+{
+    struct slot *before = NULL;
+    for (struct slot *slot = live->oldest_exited; slot; slot = slot->next_exited) {
+        if (live->header->exited_threads - slot->shared->exit_order < LIMIT_EXITED_THREADS)
+            return NULL;
+        if (is_gone(slot)) {
+            /* `newest_exited` stays right: the newest still has its row, so it is not this one. */
+            *(before ? &before->next_exited : &live->oldest_exited) = slot->next_exited;
+            seg_store(slot->shared->serial, 0);
+            stack_abandon(&slot->stack, seg_own(slot->shared->end_ticks));
+            return slot;
+        }
+        before = slot;
+    }
+    return NULL;
+}
+
+static struct slot *make_slot(void)
+{
+    seg_offset offset = 0;
+    struct shared_slot *const shared =
+        name_publish(&name_other) ? memory_shared(sizeof *shared, NEED_VITAL, &offset) : NULL;
+    struct slot *const slot = shared ? memory_private(sizeof *slot, NEED_VITAL) : NULL;
+    if (!slot)
+        return NULL;
+
+    slot->shared = &shared->slot;
+    tree_start(&slot->tree, &shared->slot.nodes, &slot->reserve, &shared->tree,
+               offset + (seg_offset)offsetof(struct shared_slot, tree));
+    stack_start(&slot->stack, &shared->slot.stack, shared->stack,
+                offset + (seg_offset)offsetof(struct shared_slot, stack));
+    rings_start(&slot->rings, shared->slot.rings);
+
+    slot->next_slot = live->slots;
+    live->slots = slot;
+    shared->slot.next = seg_own(live->header->threads);
+    seg_store(live->header->threads, offset);
+    return slot;
+}
+
+static void occupy(struct slot *slot, const struct local *local)
+{
+    struct seg_thread *const shared = slot->shared;
+
+    slot->exited = false;
+    slot->tid = gettid();
+    pthread_getcpuclockid(pthread_self(), &slot->cpu_clock);
+    slot->tree.serial = ++live->last_serial ? live->last_serial : ++live->last_serial;
+    /* After a fork, `local` still points at the slot that this thread had in the parent. */
+    slot->name[0] = '\0';
+    if (local->slot)
+        memcpy(slot->name, local->slot->name, sizeof slot->name);
+    live->running_threads++;
+
+    for (int tier = 0; tier < TIERS; tier++)
+        seg_store(shared->rings[tier].first, seg_own(shared->rings[tier].head));
+    seg_store(shared->tid, slot->tid);
+    seg_store(shared->flags, local->ignored ? SEG_THREAD_IGNORED : 0U);
+    seg_store(shared->start_ticks, ticks_now());
+    seg_store(shared->exit_order, 0);
+    seg_store(shared->cpu_ns, 0);
+    publish_name(slot);
+    seg_store(shared->serial, slot->tree.serial);
+}
+
+static struct slot *take_slot(const struct local *local)
+{
+    if (!lock_take(&live->setup_lock))
+        return NULL;
+
+    struct slot *slot = NULL;
+    look_for_silent_exits();
+    if (live->running_threads < LIMIT_THREADS && ((slot = reuse_slot()) || (slot = make_slot())))
+        occupy(slot, local);
+    clock_publish_rate();
+    lock_release(&live->setup_lock);
+    return slot;
+}
+
+struct slot *slot_attach(struct local *local)
+{
+    enum { RETRY_AFTER_CALLS = 1024 };
+
+    /* A thread that was refused asks again now and then, between tasks. */
+    if ((local->lost_depth && !local->slot) ||
+        (local->refusals && local->refusals++ % RETRY_AFTER_CALLS))
+        return NULL;
+
+    struct slot *const slot = take_slot(local);
+    local->refusals = !slot;
+    if (!slot) {
+        /* Tasks that were open at a fork are forgotten, but their ends must still balance. */
+        if (local->slot)
+            local->lost_depth += (uint64_t)(local->slot->stack.top - local->slot->stack.levels);
+        local->slot = NULL;
+        return NULL;
+    }
+    const struct slot *const in_parent = local->slot;
+    local->slot = slot;
+    local->epoch = seg_own(live->epoch);
+    if (in_parent)
+        local->lost_depth += stack_inherit(&slot->stack, &slot->tree, &in_parent->stack);
+    local_update_fast_epoch(local);
+    return slot;
+}
+
+enum warning slots_shortage(void)
+{
+    return live->running_threads >= LIMIT_THREADS ? WARNING_THREAD_LIMIT : WARNING_MEMORY_LIMIT;
+}
+
+void slots_store_cpu_times(void)
+{
+    for (struct slot *slot = live->slots; slot; slot = slot->next_slot)
+        if (!slot->exited)
+            seg_store(slot->shared->cpu_ns, (uint64_t)clock_read_ns(slot->cpu_clock));
+}
+
+void slot_set_name(struct slot *slot, const char *name, size_t length)
+{
+    length = text_cut(name, length, LIMIT_THREAD_NAME_BYTES);
+    memcpy(slot->name, name, length);
+    slot->name[length] = '\0';
+    publish_name(slot);
+}

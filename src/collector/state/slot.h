@@ -1,0 +1,43 @@
+/*
+ * A slot holds one thread's tree, stack and rings. A thread takes one at its first call and is its
+ * only writer. The slot passes to a new thread only once the kernel says that the old one is gone,
+ * since a thread's destructors and its allocator can still call ITT after ours has run.
+ */
+#pragma once
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "collector/base/local.h"
+#include "collector/state/record.h"
+#include "collector/state/stack.h"
+#include "collector/state/tree.h"
+
+struct slot {
+    struct tree tree;
+    struct stack stack;
+    struct rings rings;
+    struct seg_thread *shared;
+    /* Under the setup lock. */
+    struct slot *next_slot, *next_exited;
+    pid_t tid;
+    clockid_t cpu_clock;
+    bool exited;
+    char name[LIMIT_THREAD_NAME_BYTES + 1]; /* the ITT name, kept for a forked child */
+    struct tree_reserve reserve;
+};
+
+/* Tells viewers that the calling thread is exiting. The thread may still use its slot. */
+void slot_leave(struct slot *slot);
+
+void slot_set_name(struct slot *slot, const char *name, size_t length);
+
+/* Gives the calling thread a slot in the segment, which must exist. Null if there is none to give.
+ */
+struct slot *slot_attach(struct local *local);
+
+/* Why a thread has no slot. */
+enum warning slots_shortage(void);
+
+/* Stores each running thread's CPU time. Call with the setup lock held. */
+void slots_store_cpu_times(void);

@@ -1,0 +1,171 @@
+#include "collector/state/stack.h"
+
+#include <string.h>
+
+#include "collector/base/clock.h"
+#include "collector/base/memory.h"
+#include "collector/state/ids.h"
+#include "collector/state/names.h"
+#include "collector/state/node.h"
+#include "collector/state/tree.h"
+
+/*
+ * A task that outlives the one around it keeps its path. If two tasks keep overtaking each other,
+ * the path grows for ever, so it starts again at the root once this many of its ancestors have
+ * ended.
+ */
+enum { MOST_ENDED_ANCESTORS = 8, GROWTH = 4 };
+
+/* The domain of the base level. No call has this domain, so no end can close the base. */
+static const struct name base_domain;
+
+static size_t capacity_of(const struct stack *stack)
+{
+    return (size_t)(stack->last - stack->levels);
+}
+
+static void move_to(struct stack *stack, struct level *levels, size_t capacity,
+                    struct seg_open *shown, seg_offset offset)
+{
+    for (size_t depth = 1; depth <= capacity; depth++) {
+        const struct seg_open *const old = levels[depth].shown;
+        levels[depth].shown = &shown[depth - 1];
+        if (old)
+            stack_show(&levels[depth], seg_own(old->start), seg_own(old->what));
+    }
+    stack->top = levels + (stack->top - stack->levels);
+    stack->levels = levels;
+    stack->last = levels + capacity;
+    seg_store(*stack->published, offset | (seg_offset)__builtin_ctzll(capacity));
+}
+
+void stack_start(struct stack *stack, _Atomic seg_offset *published, struct seg_open *shown,
+                 seg_offset offset)
+{
+    stack->published = published;
+    stack->top = stack->levels = stack->first;
+    stack->first[0] = (struct level){.context = &tree_root, .domain = &base_domain};
+    move_to(stack, stack->first, STACK_FIRST_LEVELS, shown, offset);
+}
+
+bool stack_make_room(struct stack *stack, enum warning *cause)
+{
+    if (stack->top < stack->last)
+        return true;
+    *cause = WARNING_DEPTH_LIMIT;
+    if (capacity_of(stack) >= LIMIT_DEPTH)
+        return false;
+
+    *cause = WARNING_MEMORY_LIMIT;
+    const size_t capacity = capacity_of(stack) * GROWTH;
+    seg_offset offset = 0;
+    struct seg_open *const shown = memory_shared(capacity * sizeof *shown, NEED_VITAL, &offset);
+    struct level *const levels =
+        shown ? memory_private((STACK_SPARE_LEVELS + capacity) * sizeof *levels, NEED_VITAL) : NULL;
+    if (!levels)
+        return false;
+    memcpy(levels, stack->levels, (1 + capacity_of(stack)) * sizeof *levels);
+    move_to(stack, levels, capacity, shown, offset);
+    return true;
+}
+
+static const struct node *bounded_context(const struct stack *stack, const struct level *level,
+                                          const struct node *context)
+{
+    return context->depth > level - stack->levels + MOST_ENDED_ANCESTORS ? &tree_root : context;
+}
+
+const struct node *stack_context(const struct stack *stack, uint32_t clock)
+{
+    if (clock == 0)
+        return stack->top->context;
+    for (const struct level *level = stack->top; level > stack->levels; level--)
+        if (level->node && level->node->key.clock == clock)
+            return bounded_context(stack, level, level->node);
+    return &tree_root;
+}
+
+const struct node *stack_find_parent(const struct stack *stack, const __itt_id *id)
+{
+    const uint64_t hash = id_hash(id);
+    const struct node *found = ids_find(hash);
+    for (const struct level *level = stack->top; hash && !found && level > stack->levels; level--)
+        if (level->id == hash)
+            found = level->node;
+    return found;
+}
+
+void stack_push(struct stack *stack, struct node *node, const struct name *domain, uint64_t id,
+                struct stamp start)
+{
+    struct level *const level = ++stack->top;
+    level->node = node;
+    level->repeat_parent = NULL;
+    level->context = node->key.clock ? level[-1].context : node;
+    level->domain = domain;
+    level->id = id;
+    level->flags = (start.source >= STAMP_GIVEN ? LEVEL_GIVEN : 0U) |
+                   (start.source == STAMP_BAD ? LEVEL_BAD_CLOCK : 0U);
+    level->start = stamp_on(start, node->key.clock);
+    stack_show(level, level->start, node->what);
+}
+
+void stack_remove(struct stack *stack, struct level *level)
+{
+    for (; level < stack->top; level++) {
+        const struct level removed = level[0];
+        const struct seg_open *const above = level[1].shown;
+
+        level[0] = level[1];
+        level[1].metadata = removed.metadata;
+        level->shown = removed.shown;
+        level->repeat_parent = NULL;
+        const bool is_ordinary = level->node && !level->node->key.clock;
+        level->context =
+            is_ordinary ? bounded_context(stack, level, level->node) : level[-1].context;
+        stack_show(level, seg_own(above->start), seg_own(above->what));
+    }
+    level->repeat_parent = NULL;
+    stack_pop(stack, level);
+}
+
+void stack_abandon(struct stack *stack, uint64_t end_ticks)
+{
+    /* Keeps the next thread off the fast path until tree_node has handed each node over to it. */
+    for (struct level *level = stack->levels; level <= stack->last; level++)
+        level->repeat_parent = NULL;
+
+    while (stack->top > stack->levels) {
+        struct level *const level = stack->top;
+        stack_pop(stack, level);
+        if (!level->node)
+            continue;
+
+        struct seg_node *const shared = level->node->shared;
+        const struct stamp end = {.value = end_ticks, .source = STAMP_READ};
+        const int64_t age = (int64_t)(stamp_on(end, level->node->key.clock) - level->start);
+        seg_store(shared->abandoned_total,
+                  add_saturating(seg_own(shared->abandoned_total), age > 0 ? (uint64_t)age : 0));
+        seg_increment(&shared->abandoned_count);
+    }
+}
+
+uint64_t stack_inherit(struct stack *stack, struct tree *tree, const struct stack *in_parent)
+{
+    for (const struct level *old = in_parent->levels + 1; old <= in_parent->top; old++) {
+        enum warning cause;
+        if (!stack_make_room(stack, &cause))
+            return (uint64_t)(in_parent->top - old) + 1;
+        if (!old->node) {
+            stack_push_uncounted(stack, old->domain);
+            continue;
+        }
+        struct node_key key = old->node->key;
+        key.link = NULL;
+        struct node *const node = tree_node(tree, stack_context(stack, key.clock), &key);
+        stack_push(stack, node, old->domain, old->id, STAMP_LATER);
+        stack->top->flags = old->flags & LEVEL_GIVEN;
+        stack_show(stack->top, stack->top->start, node->what | SEG_OPEN_INHERITED);
+    }
+    return 0;
+}

@@ -1,0 +1,90 @@
+/* A thread's open tasks, innermost on top, and their mirror in the segment. */
+#pragma once
+
+#include "collector/base/clock.h"
+#include "collector/base/compiler.h"
+#include "collector/state/metadata.h"
+#include "collector/state/names.h"
+#include "collector/state/tree.h"
+
+/* Two levels hold no task: the base, and one past the last, which the fast path may read. */
+enum { STACK_FIRST_LEVELS = 16, STACK_SPARE_LEVELS = 2 };
+
+enum {
+    LEVEL_GIVEN = 1, /* its start is the caller's, and may be on a user clock */
+    LEVEL_BAD_CLOCK = 2,
+    LEVEL_HAS_METADATA = 4,
+};
+
+struct level {
+    struct node *node;          /* null for a task that is not counted, as when begun in a pause */
+    const struct node *context; /* the parent of an ordinary task that begins on top of this one */
+    const struct name *domain;
+    uint64_t start;
+    uint64_t flags;         /* LEVEL_*; any of them sends the end down the general path */
+    struct seg_open *shown; /* this and `metadata` stay in place when tasks move down */
+    /* While `repeat_parent` is set, a plain task with this name and parent can reuse the level. */
+    const struct name *repeat_name;
+    const struct node *repeat_parent;
+    uint64_t id; /* a hash of its id, or zero */
+    struct metadata *metadata;
+};
+
+struct stack {
+    struct level *top, *last;
+    struct level *levels; /* levels[0] is the base, which is no task */
+    _Atomic seg_offset *published;
+    struct level first[STACK_SPARE_LEVELS + STACK_FIRST_LEVELS];
+};
+
+void stack_start(struct stack *stack, _Atomic seg_offset *published, struct seg_open *shown,
+                 seg_offset offset);
+
+/* Makes room for one more level. If it cannot, says why. */
+bool stack_make_room(struct stack *stack, enum warning *cause);
+
+/* The node under which a task on `clock` would nest: tasks nest only among those of their clock. */
+const struct node *stack_context(const struct stack *stack, uint32_t clock);
+
+/* The node of the task that an id names: from the cache, or else one that is open here; or null. */
+const struct node *stack_find_parent(const struct stack *stack, const __itt_id *id);
+
+/* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
+void stack_push(struct stack *stack, struct node *node, const struct name *domain, uint64_t id,
+                struct stamp start);
+
+/* Takes out a level. Those above it stay open. */
+void stack_remove(struct stack *stack, struct level *level);
+
+/* Empties the stack of a thread that is gone. Its tasks stay open for good, as of `end_ticks`. */
+void stack_abandon(struct stack *stack, uint64_t end_ticks);
+
+/* Restarts the tasks that were open at a fork. Returns how many found no room. */
+uint64_t stack_inherit(struct stack *stack, struct tree *tree, const struct stack *in_parent);
+
+static ALWAYS_INLINE void stack_show(const struct level *level, uint64_t start, uint64_t what)
+{
+    struct seg_open *const shown = level->shown;
+    /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
+    seg_store(shown->start, start);
+    seg_store(shown->what, what);
+}
+
+/* Holds a place, so that the end of a task that is not counted closes nothing else. */
+static ALWAYS_INLINE void stack_push_uncounted(struct stack *stack, const struct name *domain)
+{
+    struct level *const level = ++stack->top;
+    level->node = NULL;
+    level->repeat_parent = NULL;
+    level->context = level[-1].context;
+    level->domain = domain;
+    level->id = 0;
+    level->flags = 0;
+    seg_store(level->shown->what, SEG_OPEN_UNCOUNTED);
+}
+
+static ALWAYS_INLINE void stack_pop(struct stack *stack, struct level *top)
+{
+    stack->top = top - 1;
+    seg_store(top->shown->what, 0);
+}

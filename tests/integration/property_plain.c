@@ -1,0 +1,250 @@
+/*
+ * Random sequences of the plain calls, through the fast and the general path, against a model that
+ * keeps every instance. Durations are real here, so the model checks where instances are counted.
+ * There are few paths and many calls, since only a path that was taken before is fast.
+ */
+#include <stdlib.h>
+
+#include "integration/both.h"
+#include "segment/ticks.h"
+
+SUITE(property_plain);
+
+enum {
+    SEEDS = 4,
+    CALLS = 4000,
+    THREADS = 3,
+    DOMAINS = 2,
+    NAMES = 2,
+    DEEPEST = 3,
+    PATH_BYTES = 64,
+    /* Flights have ids from 1, nested tasks from TASK_IDS, and the parents from JOB_IDS. */
+    IDS = 4,
+    TASK_IDS = 10,
+    JOB_IDS = 20,
+    JOBS = 2,
+};
+
+struct task {
+    char path[PATH_BYTES];   /* on its thread; empty if it began in a pause */
+    char merged[PATH_BYTES]; /* in the merged tree, where a parent id moves it */
+    int thread, domain, id;
+    int tag; /* the value of its metadata, or zero */
+};
+
+struct model {
+    struct task stacks[THREADS][DEEPEST], flights[CALLS], ended[CALLS];
+    int depths[THREADS], flight_count, ended_count, last_tag;
+    int unmatched, mismatched, duplicates;
+    bool paused;
+    uint64_t seed;
+    FILE *commands;
+};
+
+static int below(struct model *model, int bound)
+{
+    return (int)random_below(&model->seed, (uint64_t)bound);
+}
+
+static void join_path(char into[PATH_BYTES], const char *parent, const char *name)
+{
+    snprintf(into, PATH_BYTES, "%s", text("%s%s%s", parent, *parent ? "/" : "", name));
+}
+
+/* Chooses a name and a parent for a task inside `outer`, and writes the call. */
+static void begin(struct model *model, struct task *task, const struct task *outer, bool is_flight)
+{
+    const char *const name =
+        text("%c%d%d", is_flight ? 'o' : 'n', task->domain, below(model, NAMES));
+    const int parent = below(model, 8) ? 0 : JOB_IDS + below(model, JOBS + 1);
+    const bool is_linked = parent && parent < JOB_IDS + JOBS;
+    if (!model->paused) {
+        join_path(task->path, outer->path, name);
+        join_path(task->merged, is_linked ? text("job%d", parent) : outer->merged, name);
+    }
+    fprintf(model->commands, "%s d%d %s %d %d", is_flight ? "open" : "begin", task->domain, name,
+            task->id, parent);
+}
+
+static void finish(struct model *model, struct task *list, int *count, int at, int thread)
+{
+    list[at].thread = thread;
+    if (list[at].path[0])
+        model->ended[model->ended_count++] = list[at];
+    memmove(&list[at], &list[at + 1], (size_t)(--*count - at) * sizeof *list);
+}
+
+static void begin_nested(struct model *model, int thread, int domain)
+{
+    static const struct task root;
+    const struct task *outer = &root;
+    for (int i = 0; i < model->depths[thread]; i++)
+        outer = model->stacks[thread][i].path[0] ? &model->stacks[thread][i] : outer;
+    struct task task = {.domain = domain, .id = below(model, 4) ? 0 : TASK_IDS + below(model, IDS)};
+    begin(model, &task, outer, false);
+    model->stacks[thread][model->depths[thread]++] = task;
+}
+
+static void end_nested(struct model *model, int thread, int domain)
+{
+    int *const depth = &model->depths[thread], at = *depth - 1;
+    fprintf(model->commands, "end d%d", domain);
+    while (at >= 0 && model->stacks[thread][at].domain != domain)
+        at--;
+    if (*depth == 0) {
+        model->unmatched += !model->paused;
+        return;
+    }
+    model->mismatched += at < 0;
+    finish(model, model->stacks[thread], depth, at < 0 ? *depth - 1 : at, thread);
+}
+
+static int oldest_flight(const struct model *model, int domain, int id)
+{
+    for (int at = 0; at < model->flight_count; at++)
+        if (model->flights[at].domain == domain && model->flights[at].id == id)
+            return at;
+    return -1;
+}
+
+static void begin_flight(struct model *model, int domain, int id)
+{
+    struct task task = {.domain = domain, .id = id};
+    model->duplicates += !model->paused && oldest_flight(model, domain, id) >= 0;
+    begin(model, &task, &(struct task){0}, true);
+    model->flights[model->flight_count++] = task;
+}
+
+static void end_flight(struct model *model, int thread, int domain, int id)
+{
+    const int at = oldest_flight(model, domain, id);
+    fprintf(model->commands, "close d%d %d", domain, id);
+    if (at < 0)
+        model->unmatched += !model->paused;
+    else
+        finish(model, model->flights, &model->flight_count, at, thread);
+}
+
+static void tag(struct model *model, struct task *task, int id)
+{
+    if (task->tag)
+        return;
+    task->tag = ++model->last_tag;
+    fprintf(model->commands, "note d%d k %d %d", task->domain, task->tag, id);
+}
+
+static void make_call(struct model *model)
+{
+    const int thread = below(model, THREADS), choice = below(model, 100);
+    const int domain = below(model, DOMAINS), id = 1 + below(model, IDS);
+    const int depth = model->depths[thread];
+    struct task *const top = depth ? &model->stacks[thread][depth - 1] : NULL;
+    struct task *const flight =
+        model->flight_count ? &model->flights[model->flight_count - 1] : NULL;
+
+    fprintf(model->commands, "\n@%d ", thread);
+    if (choice < 35 && depth < DEEPEST)
+        begin_nested(model, thread, domain);
+    else if (choice < 68)
+        end_nested(model, thread, top && choice < 64 ? top->domain : domain);
+    else if (choice < 78)
+        begin_flight(model, domain, id);
+    else if (choice < 92)
+        end_flight(model, thread, domain, id);
+    else if (choice < 95 && top)
+        tag(model, top, below(model, 2) ? top->id : 0);
+    else if (choice < 97 && flight)
+        tag(model, flight, flight->id);
+    else if (choice == 99 || model->paused)
+        fputs((model->paused = !model->paused) ? "pause" : "resume", model->commands);
+}
+
+static void play(struct model *model)
+{
+    model->commands = fopen("commands", "w");
+    for (int thread = 0; thread < THREADS; thread++)
+        fprintf(model->commands, "@%d name t%d\n", thread, thread);
+    for (int job = JOB_IDS; job < JOB_IDS + JOBS; job++)
+        fprintf(model->commands, "open jobs job%d %d\n", job, job);
+    for (int call = 0; call < CALLS; call++)
+        make_call(model);
+
+    for (int thread = 0; thread < THREADS; thread++) {
+        while (model->depths[thread]) {
+            fprintf(model->commands, "\n@%d ", thread);
+            end_nested(model, thread, model->stacks[thread][model->depths[thread] - 1].domain);
+        }
+    }
+    while (model->flight_count) {
+        fputs("\n@0 ", model->commands);
+        end_flight(model, 0, model->flights[0].domain, model->flights[0].id);
+    }
+    fclose(model->commands);
+}
+
+/* Checks the row of one instance, if that is the row's first. */
+static void check_row(const struct model *model, json_t *process, int index, bool is_merged)
+{
+    const struct task *const task = &model->ended[index];
+    const struct task *same[CALLS];
+    int count = 0;
+    for (int i = 0; i < model->ended_count; i++) {
+        const struct task *const other = &model->ended[i];
+        if (is_merged ? strcmp(other->merged, task->merged) != 0
+                      : other->thread != task->thread || strcmp(other->path, task->path) != 0)
+            continue;
+        if (i < index)
+            return;
+        same[count++] = other;
+    }
+    json_t *const found = is_merged
+                              ? row(process, task->merged)
+                              : row(thread_named(process, text("t%d", task->thread)), task->path);
+    const int64_t least = number(found, "min_ns"), most = number(found, "max_ns");
+    assert_is(number(found, "count"), count);
+    assert_is(number(found, "open_count"), 0);
+    assert_between(most, 1, number(process, "elapsed_ns"));
+    /* Each figure is rounded to a nanosecond. */
+    assert_between(number(found, "total_ns"), (least - 1) * count, (most + 1) * count);
+    assert_between(number(found, "p50_ns"), least, most);
+
+    json_t *const slowest = json_object_get(found, "slowest");
+    bool is_its_own = false;
+    for (int i = 0; slowest && i < count; i++)
+        is_its_own |= strcmp(string(slowest, "metadata"), text("k=%d", same[i]->tag)) == 0;
+    cr_assert(!slowest || is_its_own, "%s has another row's metadata", task->path);
+}
+
+static void check_seeds(const char *script, const char *clock)
+{
+    static struct model model;
+    setenv("ITT_TOP_CLOCK", clock, 1);
+    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+        memset(&model, 0, sizeof model);
+        model.seed = seed;
+        play(&model);
+
+        json_t *const process = only_process(report("-- %s < commands", script));
+        cr_assert_gt(model.ended_count, CALLS / 5);
+        assert_is(accounted_for(process), model.ended_count + JOBS);
+        assert_is(warning_count(process, "unmatched_end"), model.unmatched);
+        assert_is(warning_count(process, "domain_mismatch"), model.mismatched);
+        assert_is(warning_count(process, "duplicate_id"), model.duplicates);
+        for (int i = 0; i < model.ended_count; i++) {
+            check_row(&model, process, i, true);
+            check_row(&model, process, i, false);
+        }
+    }
+}
+
+/* The handshake installs the fast path only with the TSC. */
+BOTH(property_plain, the_fast_path_matches_a_naive_model)
+{
+    require(HAVE_TSC, "a processor with a TSC");
+    check_seeds(script, "tsc");
+}
+
+BOTH(property_plain, the_general_path_matches_a_naive_model)
+{
+    check_seeds(script, "monotonic");
+}
