@@ -1,5 +1,4 @@
-/* itt-top diff: reads runs from recordings and JSON reports. A recording goes through its report.
- */
+/* itt-top diff: reads runs from recordings and JSON reports.  */
 #include <dirent.h>
 #include <errno.h>
 #include <jansson.h>
@@ -55,8 +54,9 @@ static const char *take_row(const struct loader *loader, json_t *row, struct map
     if (parent_id && !parent)
         return "comes before its parent";
     const struct path_key key = {.parent = parent ? *parent : NULL,
-                                 .domain = text_intern(domain, SIZE_MAX),
-                                 .name = text_intern(name, SIZE_MAX),
+                                 .domain =
+                                     catalog_name(&loader->comparison->catalog, domain, SIZE_MAX),
+                                 .name = catalog_name(&loader->comparison->catalog, name, SIZE_MAX),
                                  .clock = whole(row, "clock"),
                                  .kind = (uint16_t)kind_named(kind),
                                  .linked = json_is_true(json_object_get(row, "linked"))};
@@ -64,7 +64,7 @@ static const char *take_row(const struct loader *loader, json_t *row, struct map
     const bool is_known =
         key.kind < KINDS && (!parent || (*parent && (*parent)->depth < LIMIT_PATH_DEPTH));
     const struct path *const path = *MAP_GET(const struct path *, paths, id) =
-        is_known ? path_get(&key) : NULL;
+        is_known ? catalog_path(&loader->comparison->catalog, &key) : NULL;
 
     if (path && scope_has_path(&loader->scope, path))
         comparison_add(loader->comparison, loader->side, path,
@@ -124,46 +124,66 @@ static char *take_json(const struct loader *loader, FILE *file)
     return problem;
 }
 
-static char *take_recording(const struct loader *loader, struct player *player)
+/* The same path in the comparison's own catalog. */
+static const struct path *adopt(struct catalog *catalog, const struct path *path)
+{
+    struct path_key key = path->key;
+    key.parent = key.parent ? adopt(catalog, key.parent) : NULL;
+    key.domain = catalog_name(catalog, key.domain, SIZE_MAX);
+    key.name = catalog_name(catalog, key.name, SIZE_MAX);
+    return catalog_path(catalog, &key);
+}
+
+static void take_window(const struct loader *loader, const struct window *window)
+{
+    struct table table;
+    table_build(&table, window, &loader->scope, &(struct table_options){.shape = SHAPE_TREE});
+    VEC_EACH (row, &table.rows) {
+        const struct observation observation = observation_of_row(loader->comparison->metric, *row);
+        if ((*row)->matches)
+            comparison_add(loader->comparison, loader->side,
+                           adopt(&loader->comparison->catalog, (*row)->path), &observation);
+    }
+    table_free(&table);
+    loader->comparison->run_count[loader->side]++;
+}
+
+/* From here on, problems name their file. */
+
+static char *take_recording(const struct loader *loader, char *path)
 {
     struct session session;
+    struct window window;
+    struct player player;
     session_init(&session);
+    window_open(&window, &session);
+    player_open(&player, &session.catalog, &path, 1);
+
     const struct sink sink = session_sink(&session);
-    for (int64_t time_ns; (time_ns = player_next_ns(player));) {
-        player_step(player, &sink);
-        session_set_window(
-            &session, time_ns == player->baseline_ns ? time_ns : session.window.from_ns, time_ns);
+    for (int64_t time_ns; (time_ns = player_next_ns(&player));) {
+        player_step(&player, &sink);
+        window_move(&window, time_ns == player.baseline_ns ? time_ns : window.period.from_ns,
+                    time_ns);
     }
-    FILE *const file = tmpfile();
-    char *problem = file ? NULL : xprintf("cannot make a temporary file: %s", strerror(errno));
-    if (file && !player->problem) {
-        write_json(&(struct report){.out = file, .session = &session});
-        rewind(file);
-        problem = take_json(loader, file);
-    }
-    if (file)
-        fclose(file);
+    char *const problem = xstrcopy(player.problem);
+    if (!problem)
+        take_window(loader, &window);
+    player_close(&player);
+    window_close(&window);
     session_free(&session);
     return problem;
 }
 
-/* From here on, problems name their file. */
 static char *take_file(const struct loader *loader, char *path)
 {
-    struct player player = {0};
-    char *cause;
-    if (recording_has_magic(path)) {
-        player_open(&player, &path, 1);
-        cause = take_recording(loader, &player);
-    } else {
-        FILE *const file = fopen(path, "re");
-        cause = file ? take_json(loader, file) : xstrcopy(strerror(errno));
-        if (file)
-            fclose(file);
-    }
-    char *const problem = cause ? xprintf("%s: %s", path, cause) : xstrcopy(player.problem);
+    if (recording_has_magic(path))
+        return take_recording(loader, path);
+    FILE *const file = fopen(path, "re");
+    char *const cause = file ? take_json(loader, file) : xstrcopy(strerror(errno));
+    if (file)
+        fclose(file);
+    char *const problem = cause ? xprintf("%s: %s", path, cause) : NULL;
     free(cause);
-    player_close(&player);
     return problem;
 }
 

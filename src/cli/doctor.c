@@ -48,9 +48,8 @@ static char *inside(const struct patient *patient, const char *path)
 static struct diagnosis judge_update(const char *title, const struct update *update)
 {
     const struct snapshot *const snapshot = &update->snapshot;
-    uint64_t count = snapshot->open.count + snapshot->counters.count;
-    VEC_EACH (change, &update->changes)
-        count = amount_add(count, change->count);
+    const uint64_t count =
+        snapshot->open.count + snapshot->counters.count + update_ended_count(update);
 
     if (snapshot->collection == COLLECTION_DETACHED)
         return verdict(xprintf("%s has called __itt_detach, which pauses collection for good; "
@@ -96,7 +95,8 @@ static struct diagnosis examine_segment(const struct patient *patient, const cha
                     patient->title, strerror(errno)),
             false);
     char *problem;
-    struct segment *const segment = segment_open(fd, &problem);
+    struct catalog catalog = {0};
+    struct segment *const segment = segment_open(fd, &catalog, &problem);
     if (!segment) {
         char *const message =
             xprintf("%s has a segment that cannot be read: %s", patient->title, problem);
@@ -112,6 +112,7 @@ static struct diagnosis examine_segment(const struct patient *patient, const cha
                                 : judge_update(patient->title, &update);
     update_free(&update);
     segment_close(segment);
+    catalog_free(&catalog);
     return diagnosis;
 }
 
@@ -305,8 +306,9 @@ static bool examine_setup(const struct options *options)
     free(collector);
 
     struct watcher watcher;
-    watcher_open(&watcher, &(struct watch){.dir = options->dir});
-    watcher_poll(&watcher, &(struct sink){tell_update, sink_ignore_moment, &is_well});
+    struct catalog catalog = {0};
+    watcher_open(&watcher, &(struct watch){.dir = options->dir, .catalog = &catalog});
+    watcher_poll(&watcher, &(struct sink){tell_update, sink_ignore_moment, .context = &is_well});
     VEC_EACH (each, &watcher.problems)
         is_well &= tell(verdict(xstrcopy(*each), false));
     if (watcher.other_users)
@@ -318,6 +320,7 @@ static bool examine_setup(const struct options *options)
              "about one\n"
              "that should be with 'itt-top doctor PID'.");
     watcher_close(&watcher);
+    catalog_free(&catalog);
     return is_well;
 }
 

@@ -11,9 +11,7 @@ static void list_process(void *context, const struct update *update)
 {
     const struct snapshot *const snapshot = &update->snapshot;
     size_t *const listed = context;
-    uint64_t tasks = 0;
-    VEC_EACH (change, &update->changes)
-        tasks = amount_add(tasks, change->count);
+    const uint64_t tasks = update_ended_count(update);
 
     if (!(*listed)++)
         printf("%8s  %-10s  %11s  %7s  %7s  %6s  %s\n", "PID", "STATE", "TIME", "THREADS", "TASKS",
@@ -39,14 +37,17 @@ int command_list(const struct options *options)
     size_t listed = 0;
 
     everything.all = true;
-    int status = source_open(&source, &everything, 0);
+    struct catalog catalog = {0};
+    int status = source_open(&source, &everything, &catalog, 0);
     if (!status)
         status = source_start(&source, (struct sink){.update = list_process, .context = &listed},
                               OUTPUT_AS_IS);
     if (!status && !listed)
         complain("no instrumented processes in %s; start one with 'itt-top exec -- COMMAND'",
                  options->dir);
-    return source_close(&source, status, false);
+    status = source_close(&source, status, false);
+    catalog_free(&catalog);
+    return status;
 }
 
 struct cleaning {

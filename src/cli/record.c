@@ -70,7 +70,8 @@ int command_record(const struct options *options)
 
     struct source source;
     char *problem = NULL;
-    int status = source_open(&source, options, RECORDED_SPANS);
+    struct catalog catalog = {0};
+    int status = source_open(&source, options, &catalog, RECORDED_SPANS);
     struct recorder *const recorder =
         status ? NULL : recorder_create(path, options->force, &problem);
     if (recorder) {
@@ -86,5 +87,7 @@ int command_record(const struct options *options)
     }
     free(problem);
     free(path);
-    return source_close(&source, status, false);
+    status = source_close(&source, status, false);
+    catalog_free(&catalog);
+    return status;
 }

@@ -2,6 +2,7 @@
 #include "cli/report.h"
 
 #include "cli/output.h"
+#include "model/history/replay.h"
 #include "segment/ticks.h"
 
 /* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
@@ -14,6 +15,7 @@ struct reporter {
     char *path;
     struct source source;
     struct session session;
+    struct window window;
     struct output output;
     struct report report;
     bool streaming; /* updates go to the format as they arrive */
@@ -39,7 +41,7 @@ static void take_moment(void *context, int64_t time_ns)
     struct reporter *const reporter = context;
     struct session *const session = &reporter->session;
     session_sink(session).moment(session, time_ns);
-    session_set_window(session, session->window.from_ns, time_ns);
+    window_move(&reporter->window, reporter->window.period.from_ns, time_ns);
 }
 
 static int open_output(struct reporter *reporter)
@@ -61,7 +63,7 @@ static int write_report(struct reporter *reporter)
     reporter->format->write(&reporter->report);
     reporter->report.written++;
     if (!reporter->format->cumulative)
-        session_set_window(session, session_newest(session), session_newest(session));
+        window_move(&reporter->window, session_newest(session), session_newest(session));
     return output_status(reporter->output.temporary ? output_close(&reporter->output, true)
                                                     : output_flush(&reporter->output));
 }
@@ -125,20 +127,21 @@ static int run(struct reporter *reporter)
         reporter->session.span_budget = SIZE_MAX;
     reporter->streaming = !ranged && !is_one_look;
     reporter->report.first_ns = source->player.begin_ns;
-    const int status = source_start(source, (struct sink){take_update, take_moment, reporter},
-                                    reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
+    const int status =
+        source_start(source, (struct sink){take_update, take_moment, .context = reporter},
+                     reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
     if (status)
         return status;
     if (source->is_launch)
         reporter->report.first_ns = source->first_ns;
     if (is_one_look && reporter->format->stream)
-        session_replay(&reporter->session, reporter->session.window,
-                       &(struct sink){stream_update, sink_ignore_moment, reporter});
+        session_replay(&reporter->session, reporter->window.period,
+                       &(struct sink){stream_update, sink_ignore_moment, .context = reporter});
     if (ranged) {
         if (output_status(range_start(source)))
             return EXIT_FAILURE;
         if (!reporter->format->cumulative)
-            session_set_window(&reporter->session, source->newest_ns, source->newest_ns);
+            window_move(&reporter->window, source->newest_ns, source->newest_ns);
         reporter->streaming = true;
     }
 
@@ -159,16 +162,18 @@ int command_report(const struct options *options)
     struct reporter reporter = {
         .options = options, .format = format, .path = output_expand(options->output)};
     session_init(&reporter.session);
+    window_open(&reporter.window, &reporter.session);
     /* It may run for months beside a service, and never looks back. */
     if (format->cumulative)
         reporter.session.history_budget = reporter.session.span_budget = LITTLE_BYTES;
-    reporter.report = (struct report){.session = &reporter.session,
+    reporter.report = (struct report){.window = &reporter.window,
                                       .scope.filter = &options->filter,
                                       .sort = options->sort,
                                       .is_stream = (options->follow || options->windows) &&
                                                    !format->one_document};
 
-    int status = source_open(&reporter.source, options, format->stream ? ALL_SPANS : FEW_SPANS);
+    int status = source_open(&reporter.source, options, &reporter.session.catalog,
+                             format->stream ? ALL_SPANS : FEW_SPANS);
     if (!status)
         status = open_output(&reporter);
     if (!status)
@@ -177,6 +182,7 @@ int command_report(const struct options *options)
     status = source_close(&reporter.source, status, false);
 
     map_free(&reporter.report.memo);
+    window_close(&reporter.window);
     session_free(&reporter.session);
     free(reporter.path);
     return status;

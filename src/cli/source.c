@@ -38,7 +38,7 @@ static void take_over_process(struct inheritance *inheritance)
               &(struct rlimit){inheritance->open_files.rlim_max, inheritance->open_files.rlim_max});
 }
 
-static int open_recordings(struct source *source)
+static int open_recordings(struct source *source, struct catalog *catalog)
 {
     const struct options *const options = source->options;
     const char *const first = options->operands[0];
@@ -52,21 +52,22 @@ static int open_recordings(struct source *source)
         free(program);
         return EXIT_USAGE;
     }
-    player_open(&source->player, options->operands, options->operand_count);
+    player_open(&source->player, catalog, options->operands, options->operand_count);
     if (source->player.problem)
         complain("%s", source->player.problem);
     source->problems_told = source->player.problem != NULL;
     return source->player.problem ? EXIT_FAILURE : 0;
 }
 
-int source_open(struct source *source, const struct options *options, size_t span_budget)
+int source_open(struct source *source, const struct options *options, struct catalog *catalog,
+                size_t span_budget)
 {
     *source = (struct source){.options = options,
                               .is_replay = options->operand_count > 0,
                               .is_launch = options->launch || options->demo};
     take_over_process(&source->inheritance);
     if (source->is_replay)
-        return open_recordings(source);
+        return open_recordings(source, catalog);
 
     int status = source->is_launch ? launch_prepare(&source->launch, options) : 0;
     struct stat dir;
@@ -77,7 +78,7 @@ int source_open(struct source *source, const struct options *options, size_t spa
         status = EXIT_FAILURE;
     }
     watcher_open(&source->watcher, &(struct watch){options->dir, options->pids, source->launch.id,
-                                                   options->all, span_budget});
+                                                   options->all, span_budget, catalog});
     return status;
 }
 
@@ -98,7 +99,7 @@ static void pass_moment(void *context, int64_t time_ns)
 
 void source_step(struct source *source)
 {
-    const struct sink sink = {pass_update, pass_moment, source};
+    const struct sink sink = {pass_update, pass_moment, .context = source};
     if (source->is_replay) {
         player_step(&source->player, &sink);
         return;

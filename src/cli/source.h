@@ -23,7 +23,8 @@ struct source {
 
 /* Checks the source, and takes over the signals. Returns zero, or an exit status after a complaint.
  */
-int source_open(struct source *source, const struct options *options, size_t span_budget);
+int source_open(struct source *source, const struct options *options, struct catalog *catalog,
+                size_t span_budget);
 
 /* Takes the first moment, and starts the command if there is one. Returns as above. */
 int source_start(struct source *source, struct sink sink, enum launch_output output);

@@ -3,6 +3,7 @@
 
 #include "cli/output.h"
 #include "cli/source.h"
+#include "model/history/replay.h"
 #include "reader/system/timebase.h"
 #include "segment/ticks.h"
 #include "store/recorder.h"
@@ -71,8 +72,7 @@ static void seek(struct feed *feed, int64_t time_ns)
     struct source *const source = &watching->source;
     const bool goes_back = time_ns < source->newest_ns;
     if (goes_back) {
-        session_free(&watching->session);
-        session_init(&watching->session);
+        session_clear(&watching->session);
         player_rewind(&source->player);
     }
     watching->session.keep_spans_ns = TIME_MAX;
@@ -101,13 +101,13 @@ static void record_moment(void *context, int64_t time_ns)
         recorder_set_baseline(target->recorder);
 }
 
-static char *save_recording(const struct session *session, const char *path)
+static char *save_recording(const struct window *window, const char *path)
 {
     char *cause;
-    struct baselined target = {recorder_create(path, false, &cause), session->window.from_ns};
+    struct baselined target = {recorder_create(path, false, &cause), window->period.from_ns};
     if (target.recorder) {
-        session_replay(session, session->window,
-                       &(struct sink){record_update, record_moment, &target});
+        session_replay(window->session, window->period,
+                       &(struct sink){record_update, record_moment, .context = &target});
         cause = recorder_close(target.recorder);
     }
     char *const problem = cause ? xprintf("cannot write %s: %s", path, cause) : NULL;
@@ -123,11 +123,11 @@ struct streamed {
 static void stream_update(void *context, const struct update *update)
 {
     const struct streamed *const target = context;
-    if (update->snapshot.time_ns > target->report->session->window.from_ns)
+    if (update->snapshot.time_ns > target->report->window->period.from_ns)
         target->format->stream(target->report, update);
 }
 
-static char *save_report(const struct session *session, const struct format *format,
+static char *save_report(const struct window *window, const struct format *format,
                          const struct save_request *request)
 {
     struct output output;
@@ -136,19 +136,18 @@ static char *save_report(const struct session *session, const struct format *for
         return problem;
 
     struct report report = {
-        .out = output.file, .session = session, .scope = request->scope, .sort = request->sort};
+        .out = output.file, .window = window, .scope = request->scope, .sort = request->sort};
     if (request->whole_history)
         report.scope = (struct scope){.filter = request->scope.filter};
     if (format->stream)
-        session_replay(
-            session, session->window,
-            &(struct sink){stream_update, sink_ignore_moment, &(struct streamed){format, &report}});
+        session_replay(window->session, window->period,
+                       &(struct sink){stream_update, sink_ignore_moment,
+                                      .context = &(struct streamed){format, &report}});
     format->write(&report);
     map_free(&report.memo);
     return output_close(&output, true);
 }
 
-/* The viewer sets its window again afterwards. */
 static char *save(struct feed *feed, const struct save_request *request)
 {
     struct session *const session = &((struct watching *)feed)->session;
@@ -156,11 +155,15 @@ static char *save(struct feed *feed, const struct save_request *request)
     if (access(request->path, F_OK) == 0)
         return xprintf("%s exists; choose another name", request->path);
 
-    if (request->whole_history)
-        session_set_window(session, WHOLE_LIFE, session_newest(session));
-    else if (format && format->cumulative)
-        session_set_window(session, WHOLE_LIFE, session->window.to_ns);
-    return format ? save_report(session, format, request) : save_recording(session, request->path);
+    struct window window;
+    window_open(&window, session);
+    if (!request->whole_history)
+        window_move(&window, format && format->cumulative ? WHOLE_LIFE : request->period.from_ns,
+                    request->period.to_ns);
+    char *const problem =
+        format ? save_report(&window, format, request) : save_recording(&window, request->path);
+    window_close(&window);
+    return problem;
 }
 
 static struct tui_exit run(struct watching *watching)
@@ -210,7 +213,7 @@ int command_watch(const struct options *options)
     struct watching watching;
     struct source *const source = &watching.source;
     session_init(&watching.session);
-    int status = source_open(source, options, WATCHED_SPANS);
+    int status = source_open(source, options, &watching.session.catalog, WATCHED_SPANS);
     if (!status)
         status = output_status(tui_terminal_problem());
     if (!status)

@@ -38,7 +38,7 @@ static void put_row(const struct report *report, const struct identity *identity
     const struct path_key *const key = &row->path->key;
     char *const path = path_join(row->path, " > ", false);
 
-    fputs(format_utc(report->session->window.to_ns).text, out);
+    fputs(format_utc(report->window->period.to_ns).text, out);
     put_number(out, !table->whole_life, (uint64_t)table->window_ns);
     put_text(out, identity->host);
     fprintf(out, ",%d", identity->pid);

@@ -33,7 +33,7 @@ void write_folded(struct report *report)
     struct table table;
     report_table(report, &report->scope, SHAPE_NESTING, &table);
     VEC_EACH (row, &table.rows) {
-        if ((*row)->path->key.kind != KIND_TASK || !(*row)->self_ns)
+        if (!path_kind((*row)->path)->nests || !(*row)->self_ns)
             continue;
         put_stack(report->out, (*row)->path);
         fprintf(report->out, " %" PRIu64 "\n", (*row)->self_ns);

@@ -1,6 +1,6 @@
 #include "export/format.h"
 
-#include "model/query/breakdown.h"
+#include "model/query/stragglers.h"
 
 const struct format formats[] = {
     {"text", "txt", "a table, with open tasks and warnings", .write = write_text},
@@ -24,12 +24,13 @@ const struct format *format_named(const char *name)
 
 bool report_next_process(const struct report *report, size_t *index, struct reported *reported)
 {
-    const struct session *const session = report->session;
+    const struct window *const window = report->window;
+    const struct session *const session = window->session;
     while (*index < session->processes.count) {
         const struct process *const process = session->processes.items[(*index)++];
-        const struct snapshot *const snapshot = process_at(process, session->window.to_ns);
+        const struct snapshot *const snapshot = process_at(process, window->period.to_ns);
         if (!snapshot || !scope_has_process(&report->scope, process) ||
-            (snapshot->state != PROCESS_ALIVE && snapshot->time_ns <= session->window.from_ns))
+            (snapshot->state != PROCESS_ALIVE && snapshot->time_ns <= window->period.from_ns))
             continue;
         *reported = (struct reported){process, snapshot, report->scope};
         reported->scope.process = process->identity.id;
@@ -42,7 +43,7 @@ void report_table(const struct report *report, const struct scope *scope, enum s
                   struct table *table)
 {
     table_build(
-        table, report->session, scope,
+        table, report->window, scope,
         &(struct table_options){.shape = shape, .sort = report->sort, .search_spans = true});
-    breakdown_slowest_processes(report->session, scope, table);
+    stragglers_find_slowest(report->window, scope, table);
 }

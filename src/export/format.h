@@ -3,12 +3,12 @@
 
 #include <stdio.h>
 
-#include "model/query/columns.h"
+#include "model/query/table.h"
 
 /* One output, which may take several reports in a row. */
 struct report {
     FILE *out;
-    const struct session *session;
+    const struct window *window;
     struct scope scope;
     const struct column *sort;
     bool is_stream; /* more reports may follow */

@@ -88,8 +88,7 @@ static void put_thread(const struct report *report, const struct reported *repor
     scope.thread = state->id;
 
     const bool is_many = state->id == EXITED_THREADS;
-    const int64_t cpu_ns =
-        process_cpu_ns(reported->process, state, report->session->window.from_ns);
+    const int64_t cpu_ns = process_cpu_ns(reported->process, state, report->window->period.from_ns);
     fprintf(report->out, "%s%s{", (*count)++ ? "," : "", gap_of(report));
     jsonout_members(report->out,
                     json_pack("{so ss ss so}", "tid", integer_unless(is_many, state->tid), "name",
@@ -159,13 +158,13 @@ static void put_process(const struct report *report, const struct reported *repo
 
 void write_json(struct report *report)
 {
-    const struct window window = report->session->window;
+    const struct period period = report->window->period;
     fputc('{', report->out);
     jsonout_members(report->out, json_pack("{ss si ss so}", "format", "itt-top", "version", 1,
-                                           "time", format_utc(window.to_ns).text, "window_ns",
-                                           window.from_ns == WHOLE_LIFE
+                                           "time", format_utc(period.to_ns).text, "window_ns",
+                                           period.from_ns == WHOLE_LIFE
                                                ? json_null()
-                                               : json_integer(window.to_ns - window.from_ns)));
+                                               : json_integer(period.to_ns - period.from_ns)));
     put_tasks(report, &report->scope);
 
     fputs(",\"processes\":[", report->out);

@@ -90,7 +90,7 @@ static void add_tasks(struct report *report, const struct reported *reported, co
                       struct metrics *metrics)
 {
     struct table table;
-    table_build(&table, report->session, &reported->scope,
+    table_build(&table, report->window, &reported->scope,
                 &(struct table_options){.shape = SHAPE_FLAT});
     VEC_EACH (each, &table.rows) {
         const struct row *const row = *each;
@@ -176,12 +176,13 @@ static void put_histogram(FILE *out, const struct task_series *series)
              next++)
             below = amount_add(below, ended->histogram.items[next].count);
         fprintf(out, "itt_top_task_duration_seconds_bucket{%s,le=\"%g\"} %" PRIu64 "\n", labels,
-                bounds_s[i], MIN(below, ended->count));
+                bounds_s[i], MIN(below, ended->totals.count));
     }
     fprintf(out, "itt_top_task_duration_seconds_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", labels,
-            ended->count);
-    put_value(out, "task_duration_seconds_sum", series, (double)ended->sum_ns / 1e9);
-    fprintf(out, "itt_top_task_duration_seconds_count{%s} %" PRIu64 "\n", labels, ended->count);
+            ended->totals.count);
+    put_value(out, "task_duration_seconds_sum", series, (double)ended->totals.sum_ns / 1e9);
+    fprintf(out, "itt_top_task_duration_seconds_count{%s} %" PRIu64 "\n", labels,
+            ended->totals.count);
 }
 
 static void put_tasks(FILE *out, struct map *tasks)

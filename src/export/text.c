@@ -35,7 +35,7 @@ static void put_row(FILE *out, const struct table *table, const struct row *row)
 
     fprintf(out, "  %*s", 2 * (int)MIN(path->depth, MOST_INDENT), "");
     put_text(out, path->key.name);
-    if (path->key.kind != KIND_FRAME &&
+    if (!path_kind(path)->named_by_domain &&
         (!row->parent || row->parent->path->key.domain != path->key.domain))
         put_owned(out, xprintf("  [%s]", path->key.domain));
     if (tag.text[0])
@@ -155,14 +155,14 @@ static void put_process(const struct report *report, const struct reported *repo
 
 void write_text(struct report *report)
 {
-    const struct window window = report->session->window;
+    const struct period period = report->window->period;
     fprintf(report->out, "%sitt-top report at %s: wall time, ", report->written ? "\n" : "",
-            format_utc(window.to_ns).text);
-    if (window.from_ns == WHOLE_LIFE)
+            format_utc(period.to_ns).text);
+    if (period.from_ns == WHOLE_LIFE)
         fputs("whole life\n", report->out);
     else
         fprintf(report->out, "last %s\n",
-                format_duration((uint64_t)(window.to_ns - window.from_ns)).text);
+                format_duration((uint64_t)(period.to_ns - period.from_ns)).text);
 
     struct reported reported;
     size_t count = 0;

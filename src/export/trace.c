@@ -3,7 +3,6 @@
 
 #include "export/format.h"
 #include "export/jsonout.h"
-#include "model/query/breakdown.h"
 
 /* Both are kept in the report's memo. */
 struct trace {
@@ -33,11 +32,11 @@ struct writer {
 
 static int64_t origin_of(const struct report *report)
 {
-    const struct window window = report->session->window;
-    if (window.from_ns == WHOLE_LIFE && report->first_ns)
+    const struct period period = report->window->period;
+    if (period.from_ns == WHOLE_LIFE && report->first_ns)
         return report->first_ns;
-    const int64_t from_ns = scope_times(report->session, &report->scope).from_ns;
-    return from_ns ? from_ns : window.to_ns;
+    const int64_t from_ns = scope_times(report->window, &report->scope).from_ns;
+    return from_ns ? from_ns : period.to_ns;
 }
 
 static struct trace *trace_of(struct report *report)
@@ -138,7 +137,7 @@ static json_t *members_of(const struct span *span, bool is_open)
     json_t *const arguments = json_pack("{ss* so* so* ss*}", "metadata", span->metadata, "open",
                                         is_open ? json_true() : NULL, "clock",
                                         key->clock ? json_integer(key->clock) : NULL, "kind",
-                                        key->kind == KIND_TASK ? NULL : kind_name(key->kind));
+                                        kind_table[key->kind].nests ? NULL : kind_name(key->kind));
     if (json_object_size(arguments))
         json_object_set(members, "args", arguments);
     json_decref(arguments);
@@ -152,7 +151,8 @@ static void put_span(const struct writer *writer, int64_t first_tid, int64_t tid
     const enum kind kind = span->path->key.kind;
     json_t *const members = members_of(span, is_open);
 
-    if (kind == KIND_MARKER || (kind == KIND_EVENT && span->begin_ns == span->end_ns)) {
+    if (kind_table[kind].is_instant ||
+        (kind_table[kind].may_be_instant && span->begin_ns == span->end_ns)) {
         json_object_set_new(members, "s", json_string("t"));
         put_event(writer, 'i', tid, span->begin_ns, 0, members);
     } else if (path_is_work(span->path) && !span->unnested) {
@@ -166,12 +166,13 @@ static void put_span(const struct writer *writer, int64_t first_tid, int64_t tid
 }
 
 /* For each path's id, whether it matches the scope or has a path beneath it that does. */
-static bool *wanted_paths(const struct scope *scope)
+static bool *wanted_paths(const struct report *report)
 {
-    bool *const wanted = xzalloc(path_count() + 1, sizeof *wanted);
-    for (uint32_t id = path_count(); id > 0; id--) {
-        const struct path *const path = path_by_id(id);
-        wanted[id] |= scope_has_path(scope, path);
+    const struct catalog *const catalog = &report->window->session->catalog;
+    bool *const wanted = xzalloc(catalog_path_count(catalog) + 1, sizeof *wanted);
+    for (uint32_t id = catalog_path_count(catalog); id > 0; id--) {
+        const struct path *const path = catalog_path_with_id(catalog, id);
+        wanted[id] |= scope_has_path(&report->scope, path);
         if (wanted[id] && path->key.parent)
             wanted[path->key.parent->id] = true;
     }
@@ -208,7 +209,7 @@ void stream_trace(struct report *report, const struct update *update)
     if (report->scope.process && report->scope.process != update->identity->id)
         return;
     const struct writer writer = writer_for(report, update->identity);
-    bool *const wanted = wanted_paths(&report->scope);
+    bool *const wanted = wanted_paths(report);
     VEC_EACH (batch, &update->batches)
         put_batch(&writer, update, batch, wanted);
     free(wanted);
@@ -227,10 +228,10 @@ void stream_trace(struct report *report, const struct update *update)
 static void put_open(struct report *report, const struct reported *reported)
 {
     const struct writer writer = writer_for(report, &reported->process->identity);
-    bool *const wanted = wanted_paths(&report->scope);
+    bool *const wanted = wanted_paths(report);
     VEC_EACH (task, &reported->snapshot->open) {
         const struct lane *const lane = lane_of(&writer, reported->snapshot, task->thread);
-        const bool is_event = task->path->key.kind == KIND_EVENT;
+        const bool is_event = path_kind(task->path)->may_be_instant;
         /* On a live thread the stack is copied before the spans, so the two may not nest. */
         const bool is_moving = reported->snapshot->state == PROCESS_ALIVE && !task->stopped;
         struct span span = open_task_span(task);

@@ -44,7 +44,7 @@ static void attach(struct watcher *watcher, struct file *file, int dir_fd, const
     char *problem = NULL;
     const int fd = seg_file_open(dir_fd, name);
     if (fd >= 0)
-        file->segment = segment_open(fd, &problem);
+        file->segment = segment_open(fd, watcher->watch.catalog, &problem);
     else if (errno == EACCES)
         file->forbidden = true;
     else if (errno == ELOOP || errno == EMEDIUMTYPE)

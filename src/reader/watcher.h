@@ -11,6 +11,7 @@ struct watch {
     uint64_t launcher;  /* if not zero, only its descendants, whose files we remove */
     bool leftovers;     /* also those that were dead before we came */
     size_t span_budget; /* for one moment, over all processes */
+    struct catalog *catalog;
 };
 
 struct watcher {

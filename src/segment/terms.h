@@ -1,34 +1,28 @@
 /* The words and limits that the collector and the viewer share. Segments store these numbers. */
 #pragma once
 
+#include <fnmatch.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
-enum kind { KIND_TASK, KIND_OVERLAPPED, KIND_FRAME, KIND_REGION, KIND_EVENT, KIND_MARKER, KINDS };
+#include "segment/warnings.h"
 
-enum warning {
-    WARNING_UNMATCHED_END,
-    WARNING_OUT_OF_ORDER_END,
-    WARNING_DOMAIN_MISMATCH,
-    WARNING_DUPLICATE_ID,
-    WARNING_MISSING_ID,
-    WARNING_BAD_CLOCK,
-    WARNING_BAD_SETTING,
-    WARNING_INTERRUPTED,
-    WARNING_MEMORY_LIMIT,
-    WARNING_NAME_LIMIT,
-    WARNING_DOMAIN_LIMIT,
-    WARNING_NAME_LENGTH,
-    WARNING_DEPTH_LIMIT,
-    WARNING_THREAD_LIMIT,
-    WARNING_OVERLAPPED_LIMIT,
-    WARNING_COUNTER_LIMIT,
-    COLLECTOR_WARNINGS,
-    /* The viewer raises the rest. */
-    WARNING_DAMAGED = COLLECTOR_WARNINGS,
-    WARNING_STUCK,
-    WARNING_TOO_SHORT,
-    WARNINGS
+enum kind {
+    KIND_TASK,
+    KIND_OVERLAPPED,
+    KIND_FRAME,
+    KIND_REGION,
+    KIND_EVENT,
+    KIND_MARKER,
+    KINDS,
+    /* Facets are parts of a task, and no rows of their own. See model/data/path.h. */
+    KIND_GROUP = KINDS,
+    KIND_LOCK_WAIT,
+    KIND_LOCK_HOLD,
+    KIND_FUNCTION,
+    KINDS_WITH_FACETS
 };
 
 enum collection { COLLECTION_ON, COLLECTION_PAUSED, COLLECTION_DETACHED };
@@ -72,6 +66,12 @@ static inline uint64_t log_bucket_value(unsigned bucket, unsigned bits)
 static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 {
     return a + b < a ? UINT64_MAX : a + b;
+}
+
+/* Equality comes first, so that a name with brackets can be given as it is. */
+static inline bool glob_matches(const char *glob, const char *text)
+{
+    return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;
 }
 
 /* The length of the longest prefix, within `limit`, that does not split a UTF-8 character. */

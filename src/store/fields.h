@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/data/update.h"
-#include "model/query/warnings.h"
 
 extern const char *const number_type_names[NUMBER_REAL + 1];
 

@@ -67,13 +67,13 @@ static void refuse_repeats(struct player *player, const struct recording *record
     }
 }
 
-void player_open(struct player *player, char *const *paths, size_t count)
+void player_open(struct player *player, struct catalog *catalog, char *const *paths, size_t count)
 {
     struct map seen = {0};
     *player = (struct player){.first_ns = TIME_MAX};
     for (size_t i = 0; i < count && !player->problem; i++) {
         struct recording *const recording = vec_push(&player->recordings, (struct recording){0});
-        recording_open(recording, paths[i]);
+        recording_open(recording, catalog, paths[i]);
         take_problem(player, recording);
         refuse_repeats(player, recording, &seen);
         if (recording->problem)

@@ -12,7 +12,7 @@ struct player {
 };
 
 /* Check `problem` afterwards, and close it either way. */
-void player_open(struct player *player, char *const *paths, size_t count);
+void player_open(struct player *player, struct catalog *catalog, char *const *paths, size_t count);
 void player_close(struct player *player);
 
 /* The time of the next moment, or zero at the end. */

@@ -151,7 +151,7 @@ static void write_changes(struct recorder *recorder, const struct update *update
         char *const warnings = warnings_encode(change->warnings);
         INSERT(recorder, TABLE_CHANGE, OF_SAMPLE(change - update->changes.items),
                INTEGER(change->thread), INTEGER(path_row(recorder, change->path)),
-               INTEGER(change->count), INTEGER(change->sum_ns),
+               INTEGER(change->totals.count), INTEGER(change->totals.sum_ns),
                UNLESS(change->min_ns == NO_MIN, change->min_ns), INTEGER(change->max_ns),
                TEXT(buckets), TEXT(warnings), TEXT(change->metadata),
                UNLESS(!change->metadata, change->metadata_ns));
@@ -211,7 +211,7 @@ static void take_moment(void *context, int64_t time_ns)
 
 struct sink recorder_sink(struct recorder *recorder)
 {
-    return (struct sink){take_update, take_moment, recorder};
+    return (struct sink){take_update, take_moment, .context = recorder};
 }
 
 void recorder_set_baseline(struct recorder *recorder)

@@ -53,9 +53,9 @@ const char *field_text(sqlite3_stmt *row, int column)
     return text ? text : "";
 }
 
-const char *field_name(sqlite3_stmt *row, int column)
+const char *field_name(struct recording *recording, sqlite3_stmt *row, int column)
 {
-    return text_intern(field_text(row, column), SIZE_MAX);
+    return catalog_name(recording->catalog, field_text(row, column), SIZE_MAX);
 }
 
 char *field_copy(sqlite3_stmt *row, int column)
@@ -80,10 +80,11 @@ static void read_paths(struct recording *recording)
             .parent = sqlite3_column_int64(row, 1) ? field_path(recording, row, 1) : NULL,
             .link = sqlite3_column_int64(row, 2) ? field_path(recording, row, 2) : NULL,
             .kind = (uint16_t)kind_named(field_text(row, 3)),
-            .domain = field_name(row, 4),
-            .name = field_name(row, 5),
+            .domain = field_name(recording, row, 4),
+            .name = field_name(recording, row, 5),
             .clock = (uint32_t)field_integer(row, 6, 0, UINT32_MAX)};
-        const struct path *const path = key.kind < KINDS ? path_get(&key) : NULL;
+        const struct path *const path =
+            key.kind < KINDS ? catalog_path(recording->catalog, &key) : NULL;
         if (!path || MAX(path->depth, path->merged->depth) > LIMIT_PATH_DEPTH)
             recording_fail(recording, "a path makes no sense");
         const int64_t id = sqlite3_column_int64(row, 0);
@@ -238,9 +239,9 @@ static char *why_not_a_database(const char *path)
     return xstrcopy(status.st_size ? "not an itt-top recording" : "an empty file, not a recording");
 }
 
-void recording_open(struct recording *recording, const char *path)
+void recording_open(struct recording *recording, struct catalog *catalog, const char *path)
 {
-    *recording = (struct recording){.path = xstrcopy(path)};
+    *recording = (struct recording){.path = xstrcopy(path), .catalog = catalog};
     if (!recording_has_magic(path)) {
         recording->problem = why_not_a_database(path);
         return;

@@ -12,6 +12,7 @@ struct recorded_moment {
 struct recording {
     char *path;
     char *problem; /* why it cannot be read, or read further; null if it can */
+    struct catalog *catalog;
     sqlite3 *db;
     sqlite3_stmt *selects[TABLES];
 
@@ -25,7 +26,7 @@ struct recording {
 };
 
 /* Check `problem` afterwards, and close it either way. */
-void recording_open(struct recording *recording, const char *path);
+void recording_open(struct recording *recording, struct catalog *catalog, const char *path);
 void recording_close(struct recording *recording);
 
 /* Gives the updates of the next moment to the sink, as if they were taken at `time_ns`. */
@@ -39,6 +40,6 @@ void recording_fail(struct recording *recording, const char *damage);
 bool recording_next_row(struct recording *recording, enum recording_table table);
 int64_t field_integer(sqlite3_stmt *row, int column, int64_t least, int64_t most);
 const char *field_text(sqlite3_stmt *row, int column);
-const char *field_name(sqlite3_stmt *row, int column);
+const char *field_name(struct recording *recording, sqlite3_stmt *row, int column);
 char *field_copy(sqlite3_stmt *row, int column);
 const struct path *field_path(struct recording *recording, sqlite3_stmt *row, int column);

@@ -44,8 +44,7 @@ static void read_change(struct recording *recording, sqlite3_stmt *row, struct u
 {
     struct change change = {.thread = thread_at(row, 2),
                             .path = field_path(recording, row, 3),
-                            .count = amount(row, 4),
-                            .sum_ns = amount(row, 5),
+                            .totals = {amount(row, 4), .sum_ns = amount(row, 5)},
                             .min_ns = is_null(row, 6) ? NO_MIN : amount(row, 6),
                             .max_ns = amount(row, 7),
                             .first_bucket = update->buckets.count,
@@ -104,8 +103,8 @@ static void read_batch(struct recording *recording, sqlite3_stmt *row, struct up
 
 static void read_counter(struct recording *recording, sqlite3_stmt *row, struct update *update)
 {
-    (void)recording;
-    struct counter counter = {field_name(row, 2), field_name(row, 3), NUMBER_UNSIGNED, .bits = 0};
+    struct counter counter = {field_name(recording, row, 2), field_name(recording, row, 3),
+                              NUMBER_UNSIGNED, .bits = 0};
     while (counter.type < NUMBER_REAL &&
            strcmp(number_type_names[counter.type], field_text(row, 4)) != 0)
         counter.type++;

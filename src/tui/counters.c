@@ -1,25 +1,8 @@
 /* The Counters screen: each counter's latest value, and its history. */
 #include <math.h>
 
+#include "model/query/counters.h"
 #include "tui/view.h"
-
-struct line {
-    const struct process *process;
-    const struct counter *counter;
-    size_t from_end; /* counters are listed newest first, so this stays the same */
-    double least, most, per_second;
-};
-
-/* NAN if it did not exist yet. */
-static double value_at(const struct line *line, int64_t time_ns)
-{
-    const struct snapshot *const snapshot = process_at(line->process, time_ns);
-    if (!snapshot || snapshot->counters.count < line->from_end)
-        return NAN;
-    const struct counter *const counter =
-        &snapshot->counters.items[snapshot->counters.count - line->from_end];
-    return counter->name == line->counter->name ? counter_value(counter) : NAN;
-}
 
 static struct cell_text cell_real(double value)
 {
@@ -36,21 +19,22 @@ static struct cell_text cell_exact(const struct counter *counter)
     return cell;
 }
 
-FIELD_GETTER(get_name, struct line, line,
+FIELD_GETTER(get_name, struct counter_history, line,
              cell_of_text(xstrcopy(line->counter->name), theme_name_text(line->counter->name)))
-FIELD_GETTER(get_domain, struct line, line,
+FIELD_GETTER(get_domain, struct counter_history, line,
              cell_of_text(xstrcopy(line->counter->domain), theme(ROLE_DIM)))
-FIELD_GETTER(get_process, struct line, line, cell_of_text(view_process_tag(line->process, true), 0))
-FIELD_GETTER(get_value, struct line, line, cell_exact(line->counter))
-FIELD_GETTER(get_least, struct line, line, cell_real(line->least))
-FIELD_GETTER(get_most, struct line, line, cell_real(line->most))
-FIELD_GETTER(get_change, struct line, line, cell_real(line->per_second))
+FIELD_GETTER(get_process, struct counter_history, line,
+             cell_of_text(view_process_tag(line->process, true), 0))
+FIELD_GETTER(get_value, struct counter_history, line, cell_exact(line->counter))
+FIELD_GETTER(get_least, struct counter_history, line, cell_real(line->least))
+FIELD_GETTER(get_most, struct counter_history, line, cell_real(line->most))
+FIELD_GETTER(get_change, struct counter_history, line, cell_real(line->per_second))
 
 /* Plots the last moments, from zero unless a value is below it. Gives the ends of the scale. */
-static void plot(const struct view *view, const struct line *line, struct rect rect, attr_t cover,
-                 double scale[2])
+static void plot(const struct view *view, const struct counter_history *line, struct rect rect,
+                 attr_t cover, double scale[2])
 {
-    const size_t last = session_nearest_moment(view->session, view->session->window.to_ns);
+    const size_t last = session_nearest_moment(view->session, view->window.period.to_ns);
     double *const values = xzalloc((size_t)MAX(rect.width, 0), sizeof *values);
 
     /* A short history is drawn wider, rather than in a corner. */
@@ -59,7 +43,8 @@ static void plot(const struct view *view, const struct line *line, struct rect r
     scale[0] = scale[1] = 0;
     for (int x = 0; x < rect.width; x++) {
         const size_t back = (size_t)((rect.width - 1 - x) / stretch);
-        values[x] = back <= last ? value_at(line, view->session->moments.items[last - back]) : NAN;
+        values[x] =
+            back <= last ? counters_value_at(line, view->session->moments.items[last - back]) : NAN;
         if (isfinite(values[x]))
             scale[0] = fmin(scale[0], values[x]), scale[1] = fmax(scale[1], values[x]);
     }
@@ -73,29 +58,10 @@ static void plot(const struct view *view, const struct line *line, struct rect r
 
 static void draw_history(const struct view *view, const void *data, struct pen *pen)
 {
-    const size_t moments = session_nearest_moment(view->session, view->session->window.to_ns) + 1;
+    const size_t moments = session_nearest_moment(view->session, view->window.period.to_ns) + 1;
     const int width = (int)MIN((size_t)pen_room(pen), moments);
     double scale[2];
     plot(view, data, (struct rect){pen->y, pen->x, 1, width}, pen->cover, scale);
-}
-
-static void measure(const struct session *session, struct line *line)
-{
-    double first = NAN;
-    int64_t first_ns = 0;
-    line->least = line->most = NAN;
-    VEC_EACH (moment, &session->moments) {
-        if (*moment < session->window.from_ns || *moment > session->window.to_ns)
-            continue;
-        const double value = value_at(line, *moment);
-        line->least = fmin(line->least, value);
-        line->most = fmax(line->most, value);
-        if (isnan(first))
-            first = value, first_ns = *moment;
-    }
-    const int64_t length_ns = session->window.to_ns - first_ns;
-    line->per_second =
-        length_ns > 0 ? (counter_value(line->counter) - first) * 1e9 / (double)length_ns : NAN;
 }
 
 static void build(struct view *view)
@@ -114,17 +80,7 @@ static void build(struct view *view)
     vec_append(&view->list.fields, fields, LENGTH(fields) - (view->summary.processes < 2));
 
     const struct scope scope = view_scope(view);
-    VEC(struct line) lines = {0};
-    VEC_EACH (process, &view->session->processes) {
-        const struct snapshot *const snapshot = view_snapshot(view, *process);
-        for (size_t i = 0; snapshot && i < snapshot->counters.count; i++) {
-            const struct counter *const counter = &snapshot->counters.items[i];
-            if (scope_has_name(&scope, counter->domain, counter->name))
-                measure(view->session,
-                        vec_push(&lines, (struct line){*process, counter,
-                                                       .from_end = snapshot->counters.count - i}));
-        }
-    }
+    const counter_histories lines = counters_in_scope(&view->window, &scope);
     view->list.storage = lines.items;
     VEC_EACH (line, &lines)
         vec_push(&view->list.items,
@@ -135,7 +91,7 @@ static void build(struct view *view)
 static void detail(struct view *view, struct rect rect)
 {
     enum { SCALE_WIDTH = 8 };
-    const struct line *const line = list_selected(&view->list);
+    const struct counter_history *const line = list_selected(&view->list);
     if (!line)
         return;
 

@@ -62,7 +62,7 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
 static void put_percentiles(struct pen *pen, const struct view *view, const struct row *row)
 {
     static const char *const keys[] = {"p50", "p90", "p99", "max", "p999", "min", "count"};
-    if (!row->ended.count) {
+    if (!row->ended.totals.count) {
         pen_put(pen, theme(ROLE_DIM),
                 view->table.whole_life ? "none has ended" : "none ended in the window");
         return;
@@ -79,7 +79,7 @@ static void put_percentiles(struct pen *pen, const struct view *view, const stru
 static void put_split(struct pen *pen, const struct view *view, const struct row *row,
                       bool by_process)
 {
-    parts split = breakdown_row(view->session, &view->place.scope, &view->table, row, by_process);
+    parts split = parts_of_row(&view->window, &view->place.scope, &view->table, row, by_process);
     double all_ns = 0;
     VEC_EACH (part, &split)
         all_ns += part->total_ns;
@@ -212,16 +212,16 @@ struct word detail_age(const struct snapshot *snapshot, const struct open_task *
 void detail_of_stack(const struct view *view, struct rect rect, const struct process *process,
                      uint32_t thread)
 {
-    const struct snapshot *const snapshot = process_at(process, view->session->window.to_ns);
+    const struct snapshot *const snapshot = process_at(process, view->window.period.to_ns);
     int depth = 0, line = 0;
     VEC_EACH (task, &snapshot->open)
-        depth += task->thread == thread && task->path->key.kind == KIND_TASK;
+        depth += task->thread == thread && path_kind(task->path)->nests;
 
     /* If the stack is too tall, its innermost tasks say most. */
     line = MIN(rect.height - depth, 0);
     const int hidden = -line;
     VEC_EACH (task, &snapshot->open) {
-        if (task->thread != thread || task->path->key.kind == KIND_EVENT || line >= rect.height)
+        if (task->thread != thread || path_kind(task->path)->may_be_instant || line >= rect.height)
             continue;
         struct pen pen = pen_at(rect, line++);
         struct pen age = pen_take(&pen, 8);

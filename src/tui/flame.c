@@ -51,7 +51,7 @@ static void build(struct view *view)
     bars list = {0};
 
     /* By name, so that bars keep their places. */
-    table_build(&view->table, view->session, &scope,
+    table_build(&view->table, &view->window, &scope,
                 &(struct table_options){SHAPE_NESTING, .search_spans = true,
                                         .sort = column_with_key("name")});
     const struct row *const root =

@@ -46,7 +46,7 @@ void frame_layout(struct view *view)
 
 static struct word describe_window(const struct view *view)
 {
-    const struct window window = view->session->window;
+    const struct period window = view->window.period;
     if (window.from_ns == WHOLE_LIFE)
         return format_word("whole life");
 
@@ -54,7 +54,7 @@ static struct word describe_window(const struct view *view)
     const struct word length = seconds < 0.95 || seconds > 999
                                    ? format_duration((uint64_t)(window.to_ns - window.from_ns))
                                    : format_word("%.0fs", seconds);
-    return format_word(view->window == WINDOW_RESTARTED ? "%s since restart" : "last %s",
+    return format_word(view->window_choice == WINDOW_RESTARTED ? "%s since restart" : "last %s",
                        length.text);
 }
 
@@ -113,7 +113,7 @@ static void draw_header(const struct view *view)
 static void put_time_state(const struct view *view, struct pen *pen)
 {
     const struct feed *const feed = view->feed;
-    const int64_t shown_ns = view->session->window.to_ns;
+    const int64_t shown_ns = view->window.period.to_ns;
     const int64_t behind_ns = session_newest(view->session) - shown_ns;
 
     if (feed->seek) {

@@ -1,7 +1,7 @@
 /* A list with columns, a selection, sorting, searching and scrolling. Most screens are one. */
 #pragma once
 
-#include "model/query/columns.h"
+#include "model/query/table.h"
 #include "tui/keys.h"
 #include "tui/pen.h"
 

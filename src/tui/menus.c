@@ -93,6 +93,7 @@ void menu_sort(struct view *view)
 static void path_accepted(struct view *view)
 {
     view->saving.path = view->save_path;
+    view->saving.period = view->window.period;
     char *const problem = view->feed->save(view->feed, &view->saving);
     view_say(view, problem ? problem : xprintf("Saved %s", view->save_path));
     view->is_stale = true;

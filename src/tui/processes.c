@@ -4,8 +4,7 @@
 struct line {
     struct activity sum; /* first, for the shared fields; its process is null in the line for all */
     size_t threads;
-    const struct row *lags_in; /* the row in which it loses most time against the others */
-    double lag_ns, lag_times;
+    struct lag lag;
 };
 
 static attr_t style_of(const struct line *line)
@@ -35,15 +34,15 @@ TEXT_GETTER(get_time,
 TEXT_GETTER(get_command, identity_command(IDENTITY))
 FIELD_GETTER(get_threads, struct line, line,
              cell_number((double)line->threads, format_count(line->threads)))
-FIELD_GETTER(get_lag, struct line, line, cell_number(line->lag_ns, format_word("%s", "")))
+FIELD_GETTER(get_lag, struct line, line, cell_number(line->lag.lost_ns, format_word("%s", "")))
 
 static void draw_lag(const struct view *view, const void *data, struct pen *pen)
 {
     const struct line *const line = data;
     (void)view;
-    if (line->lags_in) {
-        pen_print(pen, theme(ROLE_WARNING), "%.1f%s ", line->lag_times, glyphs->times);
-        tasks_put_name(pen, line->lags_in->path, false, false);
+    if (line->lag.row) {
+        pen_print(pen, theme(ROLE_WARNING), "%.1f%s ", line->lag.times_mean, glyphs->times);
+        tasks_put_name(pen, line->lag.row->path, false, false);
     }
 }
 
@@ -79,41 +78,26 @@ static void add_fields(struct view *view)
                                                       : "PID";
 }
 
-static void find_lag(const struct table *table, struct line *line)
-{
-    VEC_EACH (each, &table->rows) {
-        const struct row *const row = *each;
-        if (row->slowest_process != line->sum.process)
-            continue;
-        const double instances = (double)(row->ended.count + row->open_count);
-        const double mean_ns = (double)MAX(row->total_ns, 1) / instances;
-        const double lag_ns = ((double)row->slowest_process_ns - mean_ns) * instances;
-        if (lag_ns > line->lag_ns)
-            *line = (struct line){line->sum, line->threads, row, lag_ns,
-                                  (double)row->slowest_process_ns / mean_ns};
-    }
-}
-
 static void build(struct view *view)
 {
     const struct session *const session = view->session;
     const struct scope scope = {.filter = view->place.scope.filter};
     struct line *const all = view->list.storage =
         xzalloc(session->processes.count + 1, sizeof *all);
-    activities threads = activity_of_threads(session, &scope);
+    activities threads = activity_of_threads(&view->window, &scope);
     size_t next_thread = 0;
 
     add_fields(view);
-    table_build(&view->table, session, &scope, &(struct table_options){.shape = SHAPE_FLAT});
-    breakdown_stragglers(session, &scope, &view->table);
+    table_build(&view->table, &view->window, &scope, &(struct table_options){.shape = SHAPE_FLAT});
+    stragglers_find(&view->window, &scope, &view->table);
     all->sum.cpu_ns = -1;
     vec_push(&view->list.items, (struct item){{0}, all, true});
 
     for (size_t i = 0; i < session->processes.count; i++) {
         const struct process *const process = session->processes.items[i];
         struct line *const line = &all[i + 1];
-        line->sum =
-            (struct activity){process, process_at(process, session->window.to_ns), .cpu_ns = -1};
+        line->sum = (struct activity){process, process_at(process, view->window.period.to_ns),
+                                      .cpu_ns = -1};
         if (!line->sum.snapshot)
             continue;
         for (; next_thread < threads.count && threads.items[next_thread].process == process;
@@ -121,7 +105,7 @@ static void build(struct view *view)
             activity_add(&line->sum, &threads.items[next_thread++]);
         activity_add(&all->sum, &line->sum);
         all->threads += line->threads;
-        find_lag(&view->table, line);
+        line->lag = stragglers_lag(&view->table, process);
         vec_push(&view->list.items, (struct item){{process->identity.id}, line, false});
     }
     vec_free(&threads);

@@ -83,7 +83,7 @@ static void draw_name(const struct view *view, const void *data, struct pen *pen
         pen_print(pen, theme(ROLE_DIM), "%s %s", sign, row->path->key.linked ? glyphs->link : "");
     }
     tasks_put_name(pen, row->path, row->warnings,
-                   !row->matches || (!row->total_ns && !row->ended.count));
+                   !row->matches || (!row->total_ns && !row->ended.totals.count));
 }
 
 static void draw_bar(const struct view *view, const void *data, struct pen *pen)
@@ -95,7 +95,7 @@ static void draw_bar(const struct view *view, const void *data, struct pen *pen)
         if (path_is_work((*other)->path))
             top_ns = MAX(top_ns, (double)(is_flat ? (*other)->self_ns : (*other)->total_ns));
     const enum kind kind = row->path->key.kind;
-    if (kind != KIND_OVERLAPPED && kind != KIND_MARKER && top_ns > 0)
+    if (!kind_table[kind].overlaps && !kind_table[kind].is_instant && top_ns > 0)
         pen_bar(pen, theme_name_shape(row->path->key.name),
                 (double)(is_flat ? row->self_ns : row->total_ns) / top_ns, pen_room(pen));
 }
@@ -122,7 +122,8 @@ static void draw_slowest(const struct view *view, const void *data, struct pen *
     (void)view;
     if (row->process_count < 2 || !row->slowest_process_ns)
         return;
-    const double mean_ns = (double)row->total_ns / (double)(row->ended.count + row->open_count);
+    const double mean_ns =
+        (double)row->total_ns / (double)(row->ended.totals.count + row->open_count);
     pen_put_right(
         pen, 0,
         format_word(" %.1f%s", (double)row->slowest_process_ns / MAX(mean_ns, 1), glyphs->times)
@@ -218,7 +219,7 @@ static bool is_all_idle(const struct row *row)
     for (const struct row *child = row->first_child; child; child = child->next_sibling)
         if (!is_all_idle(child))
             return false;
-    return !row->total_ns && !row->ended.count;
+    return !row->total_ns && !row->ended.totals.count;
 }
 
 static bool is_hidden(const struct view *view, const struct row *row)
@@ -246,12 +247,11 @@ void tasks_build(struct view *view, enum shape shape, const char *title)
     for (size_t i = 1; i < column_count; i++)
         if (strcmp(columns[i].title, cursor->sort) == 0)
             options.sort = &columns[i];
-    table_build(&view->table, view->session, &scope, &options);
+    table_build(&view->table, &view->window, &scope, &options);
     view->trend_length = trend_length();
-    add_fields(view, shape, title, view->session->window.from_ns == WHOLE_LIFE);
-    breakdown_slowest_processes(view->session, &scope, &view->table);
-    view->trends =
-        breakdown_trends(view->session, &scope, &view->table, (size_t)view->trend_length);
+    add_fields(view, shape, title, view->window.period.from_ns == WHOLE_LIFE);
+    stragglers_find_slowest(&view->window, &scope, &view->table);
+    view->trends = trend_of_totals(&view->window, &scope, &view->table, (size_t)view->trend_length);
     VEC_EACH (row, &view->table.rows)
         if (!is_hidden(view, *row))
             vec_push(&view->list.items, (struct item){{(*row)->path->id}, *row, false});
@@ -279,7 +279,7 @@ void tasks_show_slowest(struct view *view, const struct row *row)
     const struct scope scope = view_scope(view);
     struct instance slowest;
     list_select(view, view->list.selected);
-    if (breakdown_slowest_held(view->session, &scope, &view->table, row->path, &slowest))
+    if (slowest_held(&view->window, &scope, &view->table, row->path, &slowest))
         timeline_show(view, &slowest);
     else
         view_say(view, xprintf("No instance of %s is held any more.", row->path->title));

@@ -61,8 +61,8 @@ static void build(struct view *view)
     /* Narrowed to one thread, the list still offers the others. */
     struct scope scope = view_scope(view);
     scope.one_thread = false;
-    const struct window times = scope_times(view->session, &scope);
-    const activities lines = activity_of_threads(view->session, &scope);
+    const struct period times = scope_times(&view->window, &scope);
+    const activities lines = activity_of_threads(&view->window, &scope);
     view->table.window_ns = times.to_ns - times.from_ns;
     view->list.storage = lines.items;
     VEC_EACH (line, &lines)

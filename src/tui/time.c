@@ -30,24 +30,26 @@ void time_set_window(struct view *view)
     const int64_t *const moments = session->moments.items;
     const size_t last = shown_moment(view);
 
-    if (!view->censuses.count || vec_last(&view->censuses)->paths < path_count())
-        vec_push(&view->censuses, (struct census){session_newest(session), path_count()});
+    if (!view->censuses.count ||
+        vec_last(&view->censuses)->paths < catalog_path_count(&session->catalog))
+        vec_push(&view->censuses,
+                 (struct census){session_newest(session), catalog_path_count(&session->catalog)});
 
     /* A recent window of what has ended would be empty. */
     const bool ended = has_ended(view, moments[last]);
-    if (ended != view->had_ended && (ended || view->window == WINDOW_LIFE))
-        view->window = ended ? WINDOW_LIFE : WINDOW_SHORT;
+    if (ended != view->had_ended && (ended || view->window_choice == WINDOW_LIFE))
+        view->window_choice = ended ? WINDOW_LIFE : WINDOW_SHORT;
     view->had_ended = ended;
 
     int64_t from_ns = WHOLE_LIFE;
-    if (view->window == WINDOW_RESTARTED) {
+    if (view->window_choice == WINDOW_RESTARTED) {
         from_ns = moments[MIN(session_nearest_moment(session, view->restart_ns), last)];
-    } else if (view->window != WINDOW_LIFE && last > 0) {
+    } else if (view->window_choice != WINDOW_LIFE && last > 0) {
         const size_t first =
-            session_nearest_moment(session, moments[last] - window_lengths_ns[view->window]);
+            session_nearest_moment(session, moments[last] - window_lengths_ns[view->window_choice]);
         from_ns = moments[MIN(first, last - 1)];
     }
-    session_set_window(session, from_ns, moments[last]);
+    window_move(&view->window, from_ns, moments[last]);
     session->keep_spans_ns = view->timeline.end_ns ? view->timeline.end_ns
                              : view->held_ns       ? view->held_ns
                                                    : TIME_MAX;
@@ -55,7 +57,7 @@ void time_set_window(struct view *view)
 
 bool time_is_before(const struct view *view, const struct path *path)
 {
-    const int64_t shown_ns = view->session->window.to_ns;
+    const int64_t shown_ns = view->window.period.to_ns;
     if (shown_ns == session_newest(view->session))
         return false;
     VEC_EACH (census, &view->censuses)
@@ -130,12 +132,13 @@ bool time_act(struct view *view, enum request request)
         seek(view, request == REQUEST_SEEK_BACK ? -1 : 1);
         break;
     case REQUEST_WINDOW:
-        view->window =
-            view->window == WINDOW_RESTARTED ? WINDOW_SHORT : (view->window + 1) % WINDOW_RESTARTED;
+        view->window_choice = view->window_choice == WINDOW_RESTARTED
+                                  ? WINDOW_SHORT
+                                  : (view->window_choice + 1) % WINDOW_RESTARTED;
         break;
     case REQUEST_RESTART:
-        view->window = WINDOW_RESTARTED;
-        view->restart_ns = view->session->window.to_ns;
+        view->window_choice = WINDOW_RESTARTED;
+        view->restart_ns = view->window.period.to_ns;
         break;
     default:
         return false;

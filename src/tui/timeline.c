@@ -20,17 +20,17 @@ static int64_t round_cell(int64_t least_ns)
 }
 
 /* From the first ITT call to the moment shown, or to the end if that came before. */
-static struct window life_of(const struct view *view)
+static struct period life_of(const struct view *view)
 {
-    struct window life = {TIME_MAX, 0};
+    struct period life = {TIME_MAX, 0};
     VEC_EACH (process, &view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(view, *process);
         if (snapshot)
-            life = (struct window){MIN(life.from_ns, (*process)->identity.begin_ns),
+            life = (struct period){MIN(life.from_ns, (*process)->identity.begin_ns),
                                    MAX(life.to_ns, snapshot->until_ns)};
     }
     return life.to_ns ? life
-                      : (struct window){view->session->window.to_ns, view->session->window.to_ns};
+                      : (struct period){view->window.period.to_ns, view->window.period.to_ns};
 }
 
 /* The median of the longest of the tasks that repeat and take much of the time; or zero. */
@@ -39,10 +39,10 @@ static uint64_t usual_task_ns(const struct view *view, const struct scope *scope
     enum { MUCH_IS_ONE_IN = 5 };
     uint64_t most_ns = 0, usual_ns = 0;
     struct table table;
-    table_build(&table, view->session, scope, &(struct table_options){.shape = SHAPE_FLAT});
+    table_build(&table, &view->window, scope, &(struct table_options){.shape = SHAPE_FLAT});
     VEC_EACH (each, &table.rows) {
         const struct row *const row = *each;
-        if (row->ended.count < 2 || (most_ns && !path_is_work(row->path)))
+        if (row->ended.totals.count < 2 || (most_ns && !path_is_work(row->path)))
             continue;
         most_ns = MAX(most_ns, row->total_ns);
         if (row->total_ns >= most_ns / MUCH_IS_ONE_IN)
@@ -56,14 +56,14 @@ static uint64_t usual_task_ns(const struct view *view, const struct scope *scope
 static bool is_often_blank(const struct view *view, const struct scope *scope, int64_t cell_ns)
 {
     enum { SCREENFULS = 16, MOST_ROWS = 64 };
-    const struct window life = life_of(view);
+    const struct period life = life_of(view);
     const int64_t screen_ns = cell_ns * width_of(view);
     const int count = (int)MIN((life.to_ns - life.from_ns) / screen_ns, SCREENFULS);
     struct pixel pixels[SCREENFULS];
     struct timeline layout;
     unsigned used = 0;
 
-    timeline_build(&layout, view->session, scope, life.to_ns - count * screen_ns, screen_ns, count);
+    timeline_build(&layout, &view->window, scope, life.to_ns - count * screen_ns, screen_ns, count);
     for (int row = 0; row < MIN(layout.rows, MOST_ROWS); row++) {
         timeline_paint(&layout, row, pixels);
         for (int i = 0; i < count; i++)
@@ -78,7 +78,7 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
 static int64_t first_cell_ns(const struct view *view, const struct scope *scope)
 {
     enum { CELLS_FOR_A_TASK = 16, FINEST_NS = 20000, WIDEST_NS = 20 * NS_PER_MS };
-    const struct window life = life_of(view);
+    const struct period life = life_of(view);
     if (view->had_ended)
         return round_cell((life.to_ns - life.from_ns) / width_of(view) + 1);
 
@@ -120,7 +120,7 @@ static void build(struct view *view)
         state->cursor_x = width - 1;
     }
     const int64_t end_ns = state->end_ns ? state->end_ns : life_of(view).to_ns;
-    timeline_build(&state->layout, view->session, &scope, end_ns - width * state->cell_ns,
+    timeline_build(&state->layout, &view->window, &scope, end_ns - width * state->cell_ns,
                    state->cell_ns, width);
     if (state->sought.path)
         put_cursor_on(state, &state->sought);
@@ -176,7 +176,7 @@ static void zoom(struct view *view, int64_t cell_ns)
 static void pan(struct view *view, int cells)
 {
     const struct timeline *const layout = &view->timeline.layout;
-    const struct window life = life_of(view);
+    const struct period life = life_of(view);
     const int64_t end_ns = shown_end_ns(layout) + cells * layout->cell_ns;
     /* User clocks can put spans anywhere, so only a little is kept in view. */
     hold_at(view, cells < 0 ? MAX(end_ns, MIN(life.from_ns + layout->cell_ns, shown_end_ns(layout)))
@@ -261,7 +261,7 @@ static void move_row(struct view *view, int rows)
 static bool act_on_time(struct view *view, enum request request)
 {
     struct timeline_state *const state = &view->timeline;
-    const struct window life = life_of(view);
+    const struct period life = life_of(view);
 
     switch (request) {
     case REQUEST_UNFOLD:

@@ -81,11 +81,11 @@ static void draw_ruler(const struct view *view, struct rect rect)
 
 static char *lane_title(const struct view *view, const struct lane *lane)
 {
-    static const char *const kinds[KINDS] = {"",        "overlapped", "frames",
-                                             "regions", "events",     "markers"};
+    static const char *const titles[KINDS] = {"",        "overlapped", "frames",
+                                              "regions", "events",     "markers"};
     char *const tag = view->summary.processes > 1 ? view_process_tag(lane->process, false) : NULL;
     char *const title = xprintf("%s%s%s%s", tag ? tag : "", tag ? " " : "",
-                                lane->thread ? lane->thread->state.name : kinds[lane->kind],
+                                lane->thread ? lane->thread->state.name : titles[lane->kind],
                                 lane->clock ? format_word(" (clock %u)", lane->clock).text : "");
     free(tag);
     return title;
@@ -138,7 +138,7 @@ static bool is_spaced(const struct view *view)
     enum { USUAL_PACKED_ROWS = 6 };
     int lines = TIMELINE_RULER_LINES - 1;
     VEC_EACH (lane, &view->timeline.layout.lanes)
-        lines += 1 + MAX(lane->rows, lane->kind == KIND_OVERLAPPED ? USUAL_PACKED_ROWS : 0);
+        lines += 1 + MAX(lane->rows, kind_table[lane->kind].overlaps ? USUAL_PACKED_ROWS : 0);
     return lines <= view->body.height;
 }
 
@@ -223,8 +223,9 @@ struct pixel timeline_cursor_pixel(const struct view *view)
 static double share_faster(const struct process *process, const struct span *span)
 {
     struct stats all = process_life_of(process, span->path);
-    const double share =
-        all.count > 1 ? stats_share_below(&all, (uint64_t)(span->end_ns - span->begin_ns)) : -1;
+    const double share = all.totals.count > 1
+                             ? stats_share_below(&all, (uint64_t)(span->end_ns - span->begin_ns))
+                             : -1;
     stats_free(&all);
     return share;
 }
@@ -239,8 +240,8 @@ static char *describe_span(const struct view *view, const struct lane *lane,
     const struct word when = signed_duration(span->begin_ns - reference_ns(view));
     const struct word length = format_duration((uint64_t)(span->end_ns - span->begin_ns));
 
-    if (span->path->key.kind == KIND_MARKER ||
-        (span->path->key.kind == KIND_EVENT && span->begin_ns == span->end_ns))
+    if (path_kind(span->path)->is_instant ||
+        (path_kind(span->path)->may_be_instant && span->begin_ns == span->end_ns))
         return xprintf("at %s on %s", when.text, began_on);
     if (mark->is_open)
         return xprintf("began %s on %s, still open after %s", when.text, began_on, length.text);

@@ -39,7 +39,7 @@ static void follow_hottest(struct view *view, const struct row *row)
         row = hottest;
         hottest = NULL;
         for (const struct row *child = row->first_child; child; child = child->next_sibling)
-            if (child->path->key.kind == KIND_TASK &&
+            if (path_kind(child->path)->nests &&
                 child->total_ns > (hottest ? hottest->total_ns : row->self_ns))
                 hottest = child;
     }

@@ -1,7 +1,7 @@
 /* The full-screen viewer. It sees a session, and a feed that keeps the session going. */
 #pragma once
 
-#include "model/query/columns.h"
+#include "model/query/table.h"
 
 struct save_format {
     const char *name, *extension, *help;
@@ -12,7 +12,8 @@ struct save_request {
     const char *path;
     struct scope scope;
     const struct column *sort;
-    bool whole_history; /* otherwise the session's window */
+    bool whole_history; /* otherwise `period` */
+    struct period period;
 };
 
 /* The caller keeps the fields current, in each of the functions. */

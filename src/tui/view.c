@@ -19,9 +19,10 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
     *view = (struct view){.session = session,
                           .feed = feed,
                           .place = {.scope.filter = options->filter, .screen = SCREEN_TREE},
-                          .window = feed->start_ns ? WINDOW_RESTARTED : WINDOW_SHORT,
+                          .window_choice = feed->start_ns ? WINDOW_RESTARTED : WINDOW_SHORT,
                           .restart_ns = feed->start_ns,
                           .is_stale = true};
+    window_open(&view->window, session);
     if (options->sort) {
         view->cursors[SCREEN_TREE].sort = options->sort->title;
         view->cursors[SCREEN_HOT].sort = options->sort->title;
@@ -42,6 +43,7 @@ void view_free(struct view *view)
 {
     free_built(view);
     dialog_close(view);
+    window_close(&view->window);
     vec_free(&view->trail);
     vec_free(&view->censuses);
     map_free(&view->folded);
@@ -79,9 +81,7 @@ char *view_process_tag(const struct process *process, bool with_name)
 
 const struct snapshot *view_snapshot(const struct view *view, const struct process *process)
 {
-    return scope_has_process(&view->place.scope, process)
-               ? process_at(process, view->session->window.to_ns)
-               : NULL;
+    return scope_snapshot(&view->window, &view->place.scope, process);
 }
 
 bool view_has_screen(const struct view *view, enum screen_id screen)
@@ -145,8 +145,8 @@ static void summarize(struct view *view)
     summary->warnings = list.count + view->feed->problems.count;
     notices_free(&list);
 
-    const struct window times = scope_times(view->session, scope);
-    scope_visit(view->session, scope, count_tasks, &summary->tasks_per_second);
+    const struct period times = scope_times(&view->window, scope);
+    scope_visit(&view->window, scope, count_tasks, &summary->tasks_per_second);
     summary->tasks_per_second *= 1e9 / (double)MAX(times.to_ns - times.from_ns, 1);
 }
 

@@ -2,7 +2,10 @@
  */
 #pragma once
 
+#include "model/query/parts.h"
+#include "model/query/stragglers.h"
 #include "model/query/timeline.h"
+#include "model/query/trend.h"
 #include "model/query/warnings.h"
 #include "tui/keys.h"
 #include "tui/list.h"
@@ -98,7 +101,8 @@ struct view {
     struct place place;
     VEC(struct place) trail;
 
-    enum window_choice window;
+    struct window window;
+    enum window_choice window_choice;
     int64_t restart_ns;
     int64_t held_ns; /* the moment shown; zero to follow the newest */
     bool had_ended, has_moved;

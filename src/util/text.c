@@ -4,10 +4,7 @@
 #include <stdio.h>
 #include <wctype.h>
 
-#include "util/map.h"
 #include "util/vec.h"
-
-static struct map interned;
 
 /* Names are UTF-8 whatever the user's locale is. Returns the locale to go back to. */
 static locale_t use_utf8(void)
@@ -61,19 +58,6 @@ static char *escape_unless(const char *text, size_t length, bool (*is_kept)(wcha
 char *text_repair(const char *text, size_t length)
 {
     return escape_unless(text, strnlen(text, length), NULL);
-}
-
-const char *text_intern(const char *text, size_t length)
-{
-    char *const repaired = text_repair(text, length);
-    const char *const kept = map_key(map_get(&interned, repaired, strlen(repaired), 0));
-    free(repaired);
-    return kept;
-}
-
-void text_forget(void)
-{
-    map_free(&interned);
 }
 
 int text_char_width(wchar_t character)

@@ -11,10 +11,6 @@
  */
 char *text_repair(const char *text, size_t length);
 
-/* The one repaired copy of the text, so that names compare by address. Lasts until text_forget. */
-const char *text_intern(const char *text, size_t length);
-void text_forget(void);
-
 /* Spells out whatever could move the cursor or reorder a line, as \n, \x1b or \u202e. */
 char *text_printable(const char *text);
 

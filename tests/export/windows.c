@@ -22,8 +22,9 @@ static void make_recording(void)
                                       .label = empty,
                                       .domains = empty,
                                       .bad_settings = empty};
-    const struct path *const path =
-        path_get(&(struct path_key){.domain = "d", .name = "work", .kind = KIND_TASK});
+    struct catalog catalog = {0};
+    const struct path *const path = catalog_path(
+        &catalog, &(struct path_key){.domain = "d", .name = "work", .kind = KIND_TASK});
     char *problem;
     struct recorder *const recorder = recorder_create("r.db", false, &problem);
     const struct sink sink = recorder_sink(recorder);
@@ -31,7 +32,7 @@ static void make_recording(void)
     for (uint32_t second = 0; second <= 5; second++) {
         const int64_t now_ns = start_ns + second * SECOND_NS;
         struct update update = {&identity, .snapshot = {.time_ns = now_ns, .until_ns = now_ns}};
-        struct stats stats = {second, second * NS_PER_MS, NS_PER_MS, NS_PER_MS, {0}};
+        struct stats stats = {{second, .sum_ns = second * NS_PER_MS}, NS_PER_MS, NS_PER_MS, {0}};
         vec_push(&update.snapshot.threads, (struct thread_state){.id = 1, .tid = 1, .name = "t"});
         vec_push(&update.batches, (struct span_batch){.thread = 1, .span_count = second});
         for (int64_t i = second; i > 0; i--)
@@ -46,6 +47,7 @@ static void make_recording(void)
         update_free(&update);
     }
     cr_assert(recorder_close(recorder) == NULL);
+    catalog_free(&catalog);
 }
 
 /* The count of "work" in each document of a stream, with spaces between. */

@@ -12,10 +12,11 @@ SUITE(replay);
 struct tee {
     struct watcher watcher;
     struct session session;
+    struct window window;
     struct recorder *recorder;
 };
 
-static void tee_sample(void *context, const struct update *update)
+static void tee_update(void *context, const struct update *update)
 {
     struct tee *const tee = context;
     session_sink(&tee->session).update(&tee->session, update);
@@ -26,7 +27,7 @@ static void tee_moment(void *context, int64_t time_ns)
 {
     struct tee *const tee = context;
     session_sink(&tee->session).moment(&tee->session, time_ns);
-    session_set_window(&tee->session, tee->session.window.from_ns, time_ns);
+    window_move(&tee->window, tee->window.period.from_ns, time_ns);
     recorder_sink(tee->recorder).moment(tee->recorder, time_ns);
 }
 
@@ -36,28 +37,31 @@ static void tee_open(struct tee *tee)
     tee->recorder = recorder_create("both.db", false, &problem);
     cr_assert(tee->recorder != NULL, "%s", problem);
     session_init(&tee->session);
-    watcher_open(&tee->watcher,
-                 &(struct watch){.dir = getenv("ITT_TOP_DIR"), .span_budget = 1 << 14});
+    window_open(&tee->window, &tee->session);
+    watcher_open(&tee->watcher, &(struct watch){.dir = getenv("ITT_TOP_DIR"),
+                                                .span_budget = 1 << 14,
+                                                .catalog = &tee->session.catalog});
 }
 
 static void tee_poll(struct tee *tee)
 {
-    watcher_poll(&tee->watcher, &(struct sink){tee_sample, tee_moment, tee});
+    watcher_poll(&tee->watcher, &(struct sink){tee_update, tee_moment, .context = tee});
 }
 
 static void tee_close(struct tee *tee)
 {
     cr_assert(recorder_close(tee->recorder) == NULL);
     watcher_close(&tee->watcher);
+    window_close(&tee->window);
     session_free(&tee->session);
 }
 
 static void assert_same_reports(const struct tee *tee)
 {
     for (const struct format *format = formats; format < formats + formats_count; format++) {
-        if (format->stream || (format->cumulative && tee->session.window.from_ns != WHOLE_LIFE))
+        if (format->stream || (format->cumulative && tee->window.period.from_ns != WHOLE_LIFE))
             continue;
-        struct report live = {.out = fopen("live", "we"), .session = &tee->session};
+        struct report live = {.out = fopen("live", "we"), .window = &tee->window};
         format->write(&live);
         fclose(live.out);
         map_free(&live.memo);
@@ -114,7 +118,7 @@ Test(replay, equals_the_live_report_of_a_window_of_a_busy_process)
     assert_same_reports(&tee);
 
     recorder_set_baseline(tee.recorder);
-    session_set_window(&tee.session, session_newest(&tee.session), session_newest(&tee.session));
+    window_move(&tee.window, session_newest(&tee.session), session_newest(&tee.session));
     WAIT_UNTIL((tee_poll(&tee), demo_requests() >= 10));
     assert_same_reports(&tee);
     cr_assert(number(report("both.db"), "window_ns") > 0);

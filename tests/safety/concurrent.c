@@ -32,7 +32,7 @@ static void check_run(struct checked *checked, const struct span *spans, size_t 
     }
 }
 
-static void check_sample(void *context, const struct update *update)
+static void check_update(void *context, const struct update *update)
 {
     struct checked *const checked = context;
     VEC_EACH (each, &update->batches) {
@@ -48,19 +48,21 @@ static void take_moment(void *context, int64_t time_ns)
 {
     struct session *const session = &((struct checked *)context)->session;
     session_sink(session).moment(session, time_ns);
-    session_set_window(session, WHOLE_LIFE, time_ns);
 }
 
-static uint64_t ended_so_far(const struct session *session)
+static uint64_t ended_so_far(struct session *session)
 {
+    struct window window;
     struct table table;
     uint64_t count = 0;
-    table_build(&table, session, &(struct scope){0}, &(struct table_options){0});
+    window_open(&window, session);
+    table_build(&table, &window, &(struct scope){0}, &(struct table_options){0});
     VEC_EACH (each, &table.rows) {
-        count += (*each)->ended.count;
+        count += (*each)->ended.totals.count;
         cr_assert_leq((*each)->self_ns, (*each)->total_ns);
     }
     table_free(&table);
+    window_close(&window);
     return count;
 }
 
@@ -71,9 +73,11 @@ Test(concurrent, no_read_is_torn_and_none_is_lost)
 
     struct checked checked = {0};
     struct watcher watcher;
-    const struct sink sink = {check_sample, take_moment, &checked};
+    const struct sink sink = {check_update, take_moment, .context = &checked};
     session_init(&checked.session);
-    watcher_open(&watcher, &(struct watch){.dir = getenv("ITT_TOP_DIR"), .span_budget = 1 << 20});
+    watcher_open(&watcher, &(struct watch){.dir = getenv("ITT_TOP_DIR"),
+                                           .span_budget = 1 << 20,
+                                           .catalog = &checked.session.catalog});
 
     /* Until the writer has lapped the reader many times over. */
     uint64_t before = 0;

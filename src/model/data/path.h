@@ -1,18 +1,28 @@
 /*
- * Paths: a task's name, and how it was reached. There is one object for each distinct path, shared
- * by every thread, process and recording, so merging rows is comparing pointers.
+ * Paths: a task's name, and how it was reached. A catalog has one object for each distinct path,
+ * shared by every thread, process and recording, so merging rows is comparing pointers.
+ *
+ * A facet is a path that describes a part of a task, and is no task itself. It is counted, kept in
+ * history and recorded as tasks are, but only a query that asks for its kind sees it.
+ *
+ *   kind            parent                          domain              name
+ *   KIND_GROUP      the task                        a metadata key      its value
+ *   KIND_LOCK_WAIT  the task that waited, or none   the lock's type     the lock's name
+ *   KIND_LOCK_HOLD  the task that held it, or none  the lock's type     the lock's name
+ *   KIND_FUNCTION   its caller; for the outermost   "file:line", or     the function
+ *                   function the task, or none      else its module
  */
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdint.h>
 
-#include "segment/terms.h"
+#include "model/data/kind.h"
 
 struct path_key {
     const struct path *parent; /* the task it was nested in */
     const struct path *link;   /* the task that its parentid named */
-    const char *domain, *name; /* from text_intern */
+    const char *domain, *name; /* from catalog_name */
     uint32_t clock;
     uint16_t kind;
     uint16_t linked; /* only in merged paths: its parent there came from a link */
@@ -22,20 +32,30 @@ struct path {
     struct path_key key;
     uint32_t id;    /* from 1, in order of first use, so parents come first */
     uint32_t depth; /* 0 for an outermost task */
-    /* The rows that it counts in. None of them has a link. */
+
+    /* The path itself, or for a facet the task that it is a part of. Null outside any task. */
+    const struct path *task;
+
+    /* The rows that it counts in. None of them has a link. For a facet, all are the facet. */
     const struct path *own;       /* in a thread's tree */
     const struct path *merged;    /* in a tree of several threads */
     const struct path *flat;      /* by name alone */
     const struct path *in_domain; /* by domain alone */
     /* Whether it is nested in a task that counts in the same flat, or domain, row. */
     bool repeats_name, repeats_domain;
+
     const char *title; /* its name on a screen */
 };
 
-const struct path *path_get(const struct path_key *key);
-const struct path *path_by_id(uint32_t id);
-uint32_t path_count(void);
-void path_forget_all(void);
+static inline const struct kind_traits *path_kind(const struct path *path)
+{
+    return &kind_table[path->key.kind];
+}
+
+static inline bool path_is_facet(const struct path *path)
+{
+    return path->key.kind >= KINDS;
+}
 
 /* Whether it is an ordinary nested task, and so makes its thread busy. */
 static inline bool path_is_work(const struct path *path)
@@ -45,7 +65,3 @@ static inline bool path_is_work(const struct path *path)
 
 /* The names from the outermost down, between separators. Allocated. */
 char *path_join(const struct path *path, const char *separator, bool titles);
-
-const char *kind_name(enum kind kind);
-/* KINDS if there is none of that name. */
-enum kind kind_named(const char *name);

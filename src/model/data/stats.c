@@ -62,7 +62,7 @@ static void histogram_add(histogram *into, const histogram *more)
 
 static bool is_empty(const struct stats *stats)
 {
-    return stats->count == 0 && stats->min_ns == 0 && stats->max_ns == 0;
+    return stats->totals.count == 0 && stats->min_ns == 0 && stats->max_ns == 0;
 }
 
 void stats_add(struct stats *stats, const struct stats *more)
@@ -71,15 +71,13 @@ void stats_add(struct stats *stats, const struct stats *more)
         stats->min_ns = is_empty(stats) ? more->min_ns : MIN(stats->min_ns, more->min_ns);
         stats->max_ns = MAX(stats->max_ns, more->max_ns);
     }
-    stats->count = amount_add(stats->count, more->count);
-    stats->sum_ns = amount_add(stats->sum_ns, more->sum_ns);
+    totals_add(&stats->totals, &more->totals);
     histogram_add(&stats->histogram, &more->histogram);
 }
 
 void stats_subtract(struct stats *stats, const struct stats *less)
 {
-    stats->count = amount_subtract(stats->count, less->count);
-    stats->sum_ns = amount_subtract(stats->sum_ns, less->sum_ns);
+    totals_subtract(&stats->totals, &less->totals);
 
     size_t kept = 0, at = 0;
     const histogram *const taken = &less->histogram;
@@ -114,11 +112,11 @@ static uint64_t within_extremes(const struct stats *stats, uint64_t ns)
 
 void stats_estimate_extremes(struct stats *stats)
 {
-    if (!stats->count)
+    if (!stats->totals.count)
         return;
     const uint64_t mean_ns = stats_mean_ns(stats);
     uint64_t min_ns = mean_ns, max_ns = mean_ns;
-    if (stats->histogram.count && stats->count > 1) {
+    if (stats->histogram.count && stats->totals.count > 1) {
         min_ns = MIN(min_ns, within_extremes(stats, bucket_ns(stats->histogram.items)));
         max_ns = MAX(max_ns, within_extremes(stats, bucket_ns(vec_last(&stats->histogram))));
     }
@@ -128,7 +126,7 @@ void stats_estimate_extremes(struct stats *stats)
 
 uint64_t stats_mean_ns(const struct stats *stats)
 {
-    return (stats->sum_ns + stats->count / 2) / stats->count;
+    return (stats->totals.sum_ns + stats->totals.count / 2) / stats->totals.count;
 }
 
 uint64_t stats_min_ns(const struct stats *stats)
@@ -149,7 +147,7 @@ uint64_t stats_percentile_ns(const struct stats *stats, double share)
     /* The nearest rank. The nudge keeps 0.99 * 100 from rounding up to the hundredth. */
     const double held = held_count(stats);
     double rank = ceil(share * held - 1e-9);
-    if (rank >= held && held >= (double)stats->count)
+    if (rank >= held && held >= (double)stats->totals.count)
         return stats->max_ns;
     VEC_EACH (bucket, &stats->histogram)
         if ((rank -= (double)bucket->count) <= 0)

@@ -1,8 +1,7 @@
 /* What is known of a set of ended instances. Sets can be added and taken away again. */
 #pragma once
 
-#include "segment/terms.h"
-#include "util/vec.h"
+#include "model/data/totals.h"
 
 /*
  * Finer than the collector's buckets, so that moving a count from ticks to nanoseconds adds under
@@ -11,8 +10,6 @@
 enum { BUCKET_BITS = 6, BUCKETS = (64 - BUCKET_BITS) << BUCKET_BITS };
 #define PERCENTILE_ERROR 0.07
 
-/* Sums stop here, which keeps them within what JSON readers and SQLite take for an integer. */
-#define AMOUNT_MAX ((uint64_t)INT64_MAX)
 #define NO_MIN AMOUNT_MAX
 #define BUCKET_COUNT_MAX ((UINT64_C(1) << 52) - 1)
 
@@ -33,42 +30,10 @@ typedef VEC(struct bucket) histogram;
 
 /* All zeros is the empty set. */
 struct stats {
-    uint64_t count, sum_ns;
+    struct totals totals;
     uint64_t min_ns, max_ns; /* taking away leaves these too wide */
     histogram histogram;
 };
-
-static inline uint64_t amount_add(uint64_t a, uint64_t b)
-{
-    return MIN(add_saturating(a, b), AMOUNT_MAX);
-}
-
-static inline uint64_t amount_subtract(uint64_t a, uint64_t b)
-{
-    return a > b ? a - b : 0;
-}
-
-/* As much of a set as most screens need for each thread. */
-struct totals {
-    uint64_t count, sum_ns;
-};
-
-static inline struct totals totals_of(const struct stats *stats)
-{
-    return (struct totals){stats->count, stats->sum_ns};
-}
-
-static inline void totals_add(struct totals *totals, struct totals more)
-{
-    *totals = (struct totals){amount_add(totals->count, more.count),
-                              amount_add(totals->sum_ns, more.sum_ns)};
-}
-
-static inline void totals_subtract(struct totals *totals, struct totals less)
-{
-    *totals = (struct totals){amount_subtract(totals->count, less.count),
-                              amount_subtract(totals->sum_ns, less.sum_ns)};
-}
 
 static inline uint64_t bucket_ns(const struct bucket *bucket)
 {

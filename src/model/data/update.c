@@ -9,9 +9,15 @@ void sink_ignore_moment(void *context, int64_t time_ns)
     (void)context, (void)time_ns;
 }
 
+void sink_tell_problem(const struct sink *sink, const struct problem *problem)
+{
+    if (sink->problem)
+        sink->problem(sink->context, problem);
+}
+
 struct stats change_stats(const struct update *update, const struct change *change)
 {
-    struct stats stats = {change->count, change->sum_ns, change->min_ns, change->max_ns, {0}};
+    struct stats stats = {change->totals, change->min_ns, change->max_ns, {0}};
     if (change->bucket_count) {
         stats.histogram.items = update->buckets.items + change->first_bucket;
         stats.histogram.count = change->bucket_count;
@@ -24,14 +30,30 @@ struct change *update_add_change(struct update *update, uint32_t thread, const s
 {
     const struct change change = {.path = path,
                                   .thread = thread,
-                                  .count = stats->count,
-                                  .sum_ns = stats->sum_ns,
+                                  .totals = stats->totals,
                                   .min_ns = stats->min_ns,
                                   .max_ns = stats->max_ns,
                                   .first_bucket = update->buckets.count,
                                   .bucket_count = stats->histogram.count};
     vec_append(&update->buckets, stats->histogram.items, stats->histogram.count);
     return vec_push(&update->changes, change);
+}
+
+uint64_t update_ended_count(const struct update *update)
+{
+    uint64_t count = 0;
+    VEC_EACH (change, &update->changes)
+        if (!path_is_facet(change->path))
+            count = amount_add(count, change->totals.count);
+    return count;
+}
+
+struct span open_task_span(const struct open_task *task)
+{
+    const bool is_event = path_kind(task->path)->may_be_instant;
+    const int64_t age_ns = is_event ? 0 : (int64_t)MIN(task->age_ns, (uint64_t)TIME_MAX);
+    return (struct span){task->path, task->begin_ns, task->begin_ns + age_ns, task->metadata,
+                         .origin = task->thread};
 }
 
 void update_clear(struct update *update)
@@ -42,11 +64,16 @@ void update_clear(struct update *update)
         free(span->metadata);
     update->changes.count = update->buckets.count = update->batches.count = update->spans.count = 0;
 
+    VEC_EACH (task, &update->snapshot.open)
+        free(task->metadata);
     const struct snapshot old = update->snapshot;
     struct snapshot *const snapshot = &update->snapshot;
-    *snapshot =
-        (struct snapshot){.threads = old.threads, .open = old.open, .counters = old.counters};
-    snapshot->threads.count = snapshot->open.count = snapshot->counters.count = 0;
+    *snapshot = (struct snapshot){.threads = old.threads,
+                                  .open = old.open,
+                                  .counters = old.counters,
+                                  .open_facets = old.open_facets};
+    snapshot->threads.count = snapshot->open.count = snapshot->counters.count =
+        snapshot->open_facets.count = 0;
 }
 
 void update_free(struct update *update)
@@ -59,22 +86,28 @@ void update_free(struct update *update)
     vec_free(&update->spans);
 }
 
-#define UNSHARE(vec)                 \
+#define OWN_A_COPY(vec)              \
     ((vec)->capacity = (vec)->count, \
      (vec)->items = xcopy((vec)->items, (vec)->count * VEC_ITEM_SIZE(vec)))
 
 void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot)
 {
     *copy = *snapshot;
-    UNSHARE(&copy->threads);
-    UNSHARE(&copy->open);
-    UNSHARE(&copy->counters);
+    OWN_A_COPY(&copy->threads);
+    OWN_A_COPY(&copy->open);
+    OWN_A_COPY(&copy->counters);
+    OWN_A_COPY(&copy->open_facets);
+    VEC_EACH (task, &copy->open)
+        task->metadata = xstrcopy(task->metadata);
 }
 
 void snapshot_free(struct snapshot *snapshot)
 {
     vec_free(&snapshot->threads);
+    VEC_EACH (task, &snapshot->open)
+        free(task->metadata);
     vec_free(&snapshot->open);
+    vec_free(&snapshot->open_facets);
     vec_free(&snapshot->counters);
 }
 

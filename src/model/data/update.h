@@ -6,8 +6,9 @@
  */
 #pragma once
 
-#include "model/data/path.h"
+#include "model/data/catalog.h"
 #include "model/data/stats.h"
+#include "model/data/warning.h"
 #include "util/units.h"
 
 /* Small enough that adding a duration to a time cannot overflow. */
@@ -36,6 +37,14 @@ struct thread_state {
     int64_t cpu_ns;           /* negative if unknown */
     char kernel_state;        /* as in ps; zero if unknown */
     char name[LIMIT_THREAD_NAME_BYTES + 1];
+
+    /* As `cpu_ns`, this counts from `begin_ns`. */
+    bool knows_ready;
+    uint64_t ready_ns; /* on the kernel's run queue, waiting for a CPU */
+
+    const char *waits_in; /* the system call that it is blocked in, from catalog_name; or null */
+    int32_t holder_tid;   /* of the mutex that it waits for; or zero */
+    const struct path *stack; /* the innermost function of its newest sample; or null */
 };
 
 /* A thread's tasks come outermost first. An event here has started, and may never end. */
@@ -46,11 +55,15 @@ struct open_task {
     uint64_t count;    /* above one only for what threads that are long gone left open */
     uint64_t usual_ns; /* set by the model if it is stuck: the p99 that it is far beyond */
     uint32_t thread;
-    bool stopped; /* with its thread */
+    bool stopped;            /* with its thread */
+    union measures measures; /* so far, summed over `count` */
+    char *metadata;          /* or null; the snapshot owns it */
 };
 
+typedef VEC(struct open_task) open_tasks;
+
 struct counter {
-    const char *domain, *name; /* from text_intern */
+    const char *domain, *name; /* from catalog_name */
     enum number_type type;
     union {
         uint64_t bits;
@@ -67,8 +80,12 @@ struct snapshot {
     uint64_t dropped;
     uint64_t warnings[WARNINGS];
     VEC(struct thread_state) threads; /* by id; one no longer listed folds into EXITED_THREADS */
-    VEC(struct open_task) open;
+    open_tasks open;
     VEC(struct counter) counters;
+    open_tasks open_facets; /* the groups of open tasks, and locks now waited for or held */
+
+    bool knows_cpu;
+    uint64_t cpu_ns; /* of all its threads, instrumented or not, since its first ITT call */
 };
 
 /* The instances of one path that ended on one thread. Min, max and warnings cover its whole life.
@@ -77,7 +94,8 @@ struct change {
     const struct path *path;
     uint32_t thread;
     uint32_t warnings; /* a bit for each enum warning */
-    uint64_t count, sum_ns, min_ns, max_ns;
+    struct totals totals;
+    uint64_t min_ns, max_ns;
     size_t first_bucket, bucket_count; /* in the update's buckets */
     char *metadata;                    /* the metadata of a new slowest instance, or null */
     uint64_t metadata_ns;              /* and its duration */
@@ -86,9 +104,10 @@ struct change {
 struct span {
     const struct path *path;
     int64_t begin_ns, end_ns;
-    char *metadata;  /* metadata, or null */
-    uint32_t origin; /* the thread that began it */
-    bool unnested;   /* may overlap its neighbours in any way */
+    char *metadata;     /* metadata, or null */
+    uint32_t origin;    /* the thread that began it */
+    bool unnested;      /* may overlap its neighbours in any way */
+    bool metadata_lost; /* it had some, which could not be read in time */
 };
 
 /* A stretch in which some spans of a tier are not held. */
@@ -118,7 +137,11 @@ struct sink {
     void (*update)(void *context, const struct update *update);
     void (*moment)(void *context, int64_t time_ns);
     void *context;
+    /* May be null. A problem comes again whenever its count changes, as for problems_set. */
+    void (*problem)(void *context, const struct problem *problem);
 };
+
+void sink_tell_problem(const struct sink *sink, const struct problem *problem);
 
 void sink_ignore_moment(void *context, int64_t time_ns);
 
@@ -130,6 +153,17 @@ struct change *update_add_change(struct update *update, uint32_t thread, const s
 /* Empties it, but keeps the memory for the next. */
 void update_clear(struct update *update);
 void update_free(struct update *update);
+
+/* How many instances ended in it. Facets are no instances. */
+uint64_t update_ended_count(const struct update *update);
+
+static inline struct totals open_task_totals(const struct open_task *task)
+{
+    return (struct totals){task->count, task->age_ns, task->measures};
+}
+
+/* An open task as a span that lasts until now. It borrows the metadata. */
+struct span open_task_span(const struct open_task *task);
 
 void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);

@@ -1,13 +1,11 @@
 #include "model/history/interval.h"
 
-#include "model/history/pool.h"
-
 enum { LEAST_POOLING_GAIN = 4 };
 
-void interval_seal(struct interval *interval)
+void interval_seal(struct interval *interval, struct pool *pool)
 {
     packed_free(&interval->pooled);
-    pool_drain(&interval->pooled, EXITED_THREADS);
+    pool_drain(pool, &interval->pooled, EXITED_THREADS);
     if (interval->pooled.data.count > interval->changes.data.count / LEAST_POOLING_GAIN)
         packed_free(&interval->pooled);
     else
@@ -18,7 +16,11 @@ void interval_seal(struct interval *interval)
 size_t interval_bytes(const struct interval *interval)
 {
     const struct snapshot *const snapshot = &interval->snapshot;
-    return sizeof *interval + packed_bytes(&interval->changes) + packed_bytes(&interval->pooled) +
+    size_t text_bytes = 0;
+    VEC_EACH (task, &snapshot->open)
+        text_bytes += task->metadata ? strlen(task->metadata) : 0;
+    return sizeof *interval + text_bytes + vec_bytes(&snapshot->open_facets) +
+           packed_bytes(&interval->changes) + packed_bytes(&interval->pooled) +
            vec_bytes(&snapshot->threads) + vec_bytes(&snapshot->open) +
            vec_bytes(&snapshot->counters);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/data/update.h"
-#include "model/history/packed.h"
+#include "model/history/pool.h"
 
 struct interval {
     struct snapshot snapshot;
@@ -17,7 +17,7 @@ static inline const struct packed *interval_pooled(const struct interval *interv
 }
 
 /* Completes an interval. The pool must hold all of its changes or none, and is emptied. */
-void interval_seal(struct interval *interval);
+void interval_seal(struct interval *interval, struct pool *pool);
 
 size_t interval_bytes(const struct interval *interval);
 void interval_free(struct interval *interval);

@@ -23,16 +23,37 @@ static uint64_t take(const char **at)
     }
 }
 
+/* Most measures are zero, so a bit for each says which follow. */
+static char *put_totals(char *at, const struct totals *totals)
+{
+    uint64_t present = 0;
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        present |= (uint64_t)(totals->measures.all[i] != 0) << i;
+    at = put(put(put(at, totals->count), totals->sum_ns), present);
+    for (; present; present &= present - 1)
+        at = put(at, totals->measures.all[__builtin_ctzll(present)]);
+    return at;
+}
+
+static void take_totals(const char **at, struct totals *totals)
+{
+    totals->count = take(at);
+    totals->sum_ns = take(at);
+    totals->measures = (union measures){0};
+    for (uint64_t present = take(at); present; present &= present - 1)
+        totals->measures.all[__builtin_ctzll(present)] = take(at);
+}
+
 void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
                 const struct stats *stats)
 {
     bytes *const data = &packed->data;
     if (!packed->slices.count || vec_last(&packed->slices)->thread != thread)
         vec_push(&packed->slices, (struct packed_slice){.thread = thread, .from = data->count});
-    vec_reserve(data, data->count + (6 + 2 * stats->histogram.count) * MOST_NUMBER_BYTES);
+    vec_reserve(data,
+                data->count + (7 + MEASURE_COUNT + 2 * stats->histogram.count) * MOST_NUMBER_BYTES);
 
-    char *const size_field =
-        put(put(put(data->items + data->count, path->id), stats->count), stats->sum_ns);
+    char *const size_field = put_totals(put(data->items + data->count, path->id), &stats->totals);
     char *at = put(put(size_field + SIZE_BYTES, stats->min_ns), stats->max_ns);
     uint64_t last_index = 0;
     const struct bucket *const buckets = stats->histogram.items;
@@ -64,12 +85,11 @@ void packed_free(struct packed *packed)
 }
 
 /* Moves past a change. Returns where its extremes and histogram begin. */
-static const char *take_totals(struct unpacker *unpacker)
+static const char *take_change(struct unpacker *unpacker)
 {
     const char *at = unpacker->at;
-    unpacker->path = path_by_id((uint32_t)take(&at));
-    unpacker->stats.count = take(&at);
-    unpacker->stats.sum_ns = take(&at);
+    unpacker->path = catalog_path_with_id(unpacker->unpacking->catalog, (uint32_t)take(&at));
+    take_totals(&at, &unpacker->stats.totals);
 
     uint16_t size;
     memcpy(&size, at, SIZE_BYTES);
@@ -79,18 +99,19 @@ static const char *take_totals(struct unpacker *unpacker)
 
 bool unpack_totals(struct unpacker *unpacker)
 {
-    return unpacker->at != unpacker->end && take_totals(unpacker);
+    return unpacker->at != unpacker->end && take_change(unpacker);
 }
 
 bool unpack_change(struct unpacker *unpacker)
 {
-    static struct bucket buckets[BUCKETS];
+
     if (unpacker->at == unpacker->end)
         return false;
 
-    const char *at = take_totals(unpacker);
+    const char *at = take_change(unpacker);
     unpacker->stats.min_ns = take(&at);
     unpacker->stats.max_ns = take(&at);
+    struct bucket *const buckets = unpacker->unpacking->buckets;
     size_t count = 0;
     for (uint32_t index = 0; at < unpacker->at && count < BUCKETS; count++) {
         index += (uint32_t)take(&at);

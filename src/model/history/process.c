@@ -1,37 +1,41 @@
 #include "model/history/process.h"
 
-#include "model/history/pool.h"
-#include "model/query/warnings.h"
 #include "util/units.h"
 
 /* Threads that have lost their row, but whose spans are still drawn. */
 enum { MOST_FOLDED_THREADS = 256 };
 enum { MOST_SLOWEST = 8 };
 
-struct process *process_new(const struct identity *identity)
+struct process *process_new(const struct identity *identity, struct pool *pool)
 {
     struct process *const process = xzalloc(1, sizeof *process);
     identity_copy(&process->identity, identity);
+    process->pool = pool;
     MAP_GET(struct thread, &process->threads, (uint32_t){EXITED_THREADS})->state =
         (struct thread_state){.cpu_ns = -1, .name = "exited threads"};
     return process;
 }
 
-static void free_tallies(struct thread *thread)
+static void free_map_of_tallies(struct map *tallies)
 {
-    MAP_EACH (struct tally, tally, &thread->tallies) {
+    MAP_EACH (struct tally, tally, tallies) {
         stats_free(&tally->life);
         VEC_EACH (metadata, &tally->slowest)
             free(metadata->text);
         vec_free(&tally->slowest);
     }
-    map_free(&thread->tallies);
+    map_free(tallies);
+}
+
+static void free_tallies(struct thread *thread)
+{
+    free_map_of_tallies(&thread->tallies);
+    free_map_of_tallies(&thread->facets);
     thread->last_tally = NULL;
 }
 
 void process_free(struct process *process)
 {
-    process_clear_window(process);
     MAP_EACH (struct thread, thread, &process->threads) {
         free_tallies(thread);
         for (int tier = 0; tier < TIERS; tier++)
@@ -86,13 +90,15 @@ int64_t process_cpu_ns(const struct process *process, const struct thread_state 
     return state->cpu_ns < 0 ? -1 : MAX(state->cpu_ns - (then ? MAX(then->cpu_ns, 0) : 0), 0);
 }
 
-struct tally *thread_tally(struct thread *thread, const struct path *path)
+struct tally *process_tally(struct process *process, struct thread *thread, const struct path *path)
 {
     /* Changes come in the same order poll after poll, so the next tally is usually the one. */
     struct tally *tally = thread->last_tally ? map_next(thread->last_tally) : NULL;
     if (!tally || tally->path != path) {
-        tally = MAP_GET(struct tally, &thread->tallies, path);
-        tally->path = path;
+        tally =
+            MAP_GET(struct tally, path_is_facet(path) ? &thread->facets : &thread->tallies, path);
+        if (!tally->path)
+            *tally = (struct tally){path, .number = process->tally_count++};
     }
     return thread->last_tally = tally;
 }
@@ -122,15 +128,34 @@ static void offer_metadata(struct tally *tally, struct slow_metadata metadata)
     vec_push(&tally->slowest, metadata)->text = xstrcopy(metadata.text);
 }
 
-static void add_tallies(struct thread *into, const struct thread *thread)
+static void add_to_exited(struct process *into, const struct map *tallies)
 {
-    MAP_EACH (const struct tally, tally, &thread->tallies) {
-        struct tally *const sum = thread_tally(into, tally->path);
+    MAP_EACH (const struct tally, tally, tallies) {
+        struct tally *const sum = process_tally(into, map_first(&into->threads), tally->path);
         stats_add(&sum->life, &tally->life);
-        totals_add(&sum->window, tally->window);
+
         sum->warnings |= tally->warnings;
         VEC_EACH (metadata, &tally->slowest)
             offer_metadata(sum, *metadata);
+    }
+}
+
+static void fold_thread(struct process *into, const struct thread *thread)
+{
+    add_to_exited(into, &thread->tallies);
+    add_to_exited(into, &thread->facets);
+}
+
+/* Closes the gaps that folded threads leave, so that windows stay as small as the process. */
+static void renumber_tallies(struct process *process)
+{
+    process->tally_count = 0;
+    process->revision++;
+    MAP_EACH (struct thread, thread, &process->threads) {
+        MAP_EACH (struct tally, tally, &thread->tallies)
+            tally->number = process->tally_count++;
+        MAP_EACH (struct tally, tally, &thread->facets)
+            tally->number = process->tally_count++;
     }
 }
 
@@ -143,12 +168,14 @@ static void update_threads(struct process *process, const struct snapshot *snaps
         thread->folded = false;
     }
 
+    bool has_folded = false;
     size_t excess = amount_subtract(map_count(&process->threads),
                                     1 + snapshot->threads.count + MOST_FOLDED_THREADS);
     for (struct thread *thread = map_next(exited), *next; thread; thread = next) {
         next = map_next(thread);
         if (!thread->folded && !snapshot_thread(snapshot, thread->state.id)) {
-            add_tallies(exited, thread);
+            fold_thread(process, thread);
+            has_folded = true;
             free_tallies(thread);
             thread->folded = true;
             if (!thread->state.end_ns)
@@ -161,6 +188,8 @@ static void update_threads(struct process *process, const struct snapshot *snaps
             map_remove(&process->threads, thread);
         }
     }
+    if (has_folded)
+        renumber_tallies(process);
 }
 
 static void add_spans(struct process *process, const struct update *update)
@@ -192,7 +221,7 @@ void process_apply(struct process *process, const struct update *update)
     VEC_EACH (change, &update->changes) {
         if (!thread || thread->state.id != change->thread)
             thread = process_thread(process, change->thread);
-        struct tally *const tally = thread_tally(thread, change->path);
+        struct tally *const tally = process_tally(process, thread, change->path);
         const struct stats stats = change_stats(update, change);
         stats_prefetch(&tally_ahead(tally)->life);
         stats_add(&tally->life, &stats);
@@ -201,11 +230,10 @@ void process_apply(struct process *process, const struct update *update)
                                                      update->snapshot.time_ns});
         packed_add(&interval->changes, thread->state.id, change->path, &stats);
         if (update->snapshot.threads.count > 1)
-            pool_add(change->path, &stats);
+            pool_add(process->pool, change->path, &stats);
     }
-    interval_seal(interval);
+    interval_seal(interval, process->pool);
     add_spans(process, update);
-    warnings_find_stuck(process, &interval->snapshot);
 }
 
 static void fold_open_task(struct snapshot *sum, const struct open_task *task)
@@ -218,6 +246,8 @@ static void fold_open_task(struct snapshot *sum, const struct open_task *task)
         same = vec_push(&sum->open, (struct open_task){.path = task->path, .stopped = true});
     same->count = amount_add(same->count, task->count);
     same->age_ns = amount_add(same->age_ns, task->age_ns);
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        same->measures.all[i] = amount_add(same->measures.all[i], task->measures.all[i]);
 }
 
 void process_fold(struct process *into, const struct process *dead)
@@ -239,11 +269,13 @@ void process_fold(struct process *into, const struct process *dead)
 
     struct thread *const exited = map_first(&into->threads);
     MAP_EACH (const struct thread, thread, &dead->threads)
-        add_tallies(exited, thread);
+        fold_thread(into, thread);
     packed_free(&interval->changes);
     MAP_EACH (const struct tally, tally, &exited->tallies)
         packed_add(&interval->changes, EXITED_THREADS, tally->path, &tally->life);
-    process_clear_window(into);
+    MAP_EACH (const struct tally, tally, &exited->facets)
+        packed_add(&interval->changes, EXITED_THREADS, tally->path, &tally->life);
+    into->revision++;
 }
 
 char *process_title(const struct identity *identity)

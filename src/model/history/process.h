@@ -19,15 +19,16 @@ struct slow_metadata {
 struct tally {
     const struct path *path;
     struct stats life;
-    struct totals window; /* over the process's `window` */
+    size_t number; /* in its process; see `revision` */
     uint32_t warnings;
-    VEC(struct slow_metadata)
-    slowest; /* each slower than the last, so that earlier moments have theirs */
+    /* Each is slower than the last, so that earlier moments have theirs. */
+    VEC(struct slow_metadata) slowest;
 };
 
 struct thread {
     struct thread_state state; /* the newest */
     struct map tallies;        /* struct tally, by path */
+    struct map facets;         /* the same, for paths that are facets */
     struct tally *last_tally;  /* the last that was looked up */
     struct track tracks[TIERS];
     int64_t last_end_ns; /* of its newest nested task */
@@ -35,7 +36,7 @@ struct thread {
 };
 
 /* The moments after `from_ns`, up to and including `to_ns`. */
-struct window {
+struct period {
     int64_t from_ns, to_ns;
 };
 
@@ -43,11 +44,12 @@ struct process {
     struct identity identity;
     struct map threads; /* struct thread, by id; EXITED_THREADS comes first */
     VEC(struct interval) history;
-    struct window window;
-    struct map pooled; /* struct stats, by path: what all threads ended in the window */
+    struct pool *pool; /* the session's */
+    size_t tally_count;
+    uint64_t revision; /* grows when tallies are merged and numbered anew */
 };
 
-struct process *process_new(const struct identity *identity);
+struct process *process_new(const struct identity *identity, struct pool *pool);
 void process_free(struct process *process);
 void process_apply(struct process *process, const struct update *update);
 
@@ -56,7 +58,8 @@ void process_fold(struct process *into, const struct process *dead);
 
 /* The thread whose row has that thread's counts now. */
 struct thread *process_thread(const struct process *process, uint32_t id);
-struct tally *thread_tally(struct thread *thread, const struct path *path);
+struct tally *process_tally(struct process *process, struct thread *thread,
+                            const struct path *path);
 
 /* The tally that a pass will probably want next, or the same one. */
 static inline const struct tally *tally_ahead(const struct tally *tally)
@@ -84,18 +87,10 @@ static inline const struct snapshot *process_now(const struct process *process)
     return &vec_last(&process->history)->snapshot;
 }
 
-static inline bool window_has(struct window window, int64_t time_ns)
+static inline bool period_has(struct period period, int64_t time_ns)
 {
-    return time_ns > window.from_ns && time_ns <= window.to_ns;
+    return time_ns > period.from_ns && time_ns <= period.to_ns;
 }
-
-/* Brings the tallies and `pooled` to a window, by adding and taking away the intervals that differ.
- */
-void process_move_window(struct process *process, struct window window);
-void process_clear_window(struct process *process);
-
-/* Runs the interval that ends at a moment into the next moment's. */
-void process_forget_moment(struct process *process, int64_t time_ns, int64_t next_ns);
 
 /* "server (4211)", with its label if it has one. Allocated. */
 char *process_title(const struct identity *identity);

@@ -1,21 +1,22 @@
-/* Turns a session's history back into updates, so that what is on screen can be saved. */
-#include "model/history/session.h"
+#include "model/history/replay.h"
 
 /* How far into each thread's tracks the replay has got. */
 struct progress {
     size_t next_span[TIERS];
 };
 
-static void add_changes(struct update *update, const struct interval *interval)
+static void add_changes(struct update *update, const struct process *process,
+                        const struct interval *interval)
 {
     VEC_EACH (slice, &interval->changes.slices) {
-        struct unpacker change = unpacker_of_slice(&interval->changes, slice);
+        struct unpacker change =
+            unpacker_of_slice(&process->pool->unpacking, &interval->changes, slice);
         while (unpack_change(&change))
             update_add_change(update, slice->thread, change.path, &change.stats);
     }
 }
 
-/* History keeps no notes or row warnings, so they come from the tallies. */
+/* History keeps no metadata or row warnings, so they come from the tallies. */
 static void add_marks(struct update *update, const struct process *process, int64_t after_ns,
                       bool is_last)
 {
@@ -26,7 +27,7 @@ static void add_marks(struct update *update, const struct process *process, int6
                 update_add_change(update, thread->state.id, tally->path, &nothing)->warnings =
                     tally->warnings;
             VEC_EACH (metadata, &tally->slowest) {
-                if (!window_has((struct window){after_ns, update->snapshot.time_ns},
+                if (!period_has((struct period){after_ns, update->snapshot.time_ns},
                                 metadata->time_ns))
                     continue;
                 struct change *const change =
@@ -39,14 +40,14 @@ static void add_marks(struct update *update, const struct process *process, int6
 }
 
 static void add_track(struct update *update, const struct thread *thread, uint32_t tier,
-                      size_t *next, struct window times)
+                      size_t *next, struct period times)
 {
     const struct track *const track = &thread->tracks[tier];
     struct span_batch batch = {
         .thread = thread->state.id, .tier = tier, .first_span = update->spans.count};
 
     VEC_EACH (gap, &track->gaps)
-        if (window_has(times, gap->end_ns))
+        if (period_has(times, gap->end_ns))
             vec_push(&update->batches, batch)->lost = *gap;
 
     for (; *next < track->spans.count && track->spans.items[*next].end_ns <= times.to_ns; ++*next) {
@@ -65,24 +66,24 @@ static void skip_track(const struct track *track, size_t *next, int64_t until_ns
 }
 
 static void replay_interval(const struct session *session, const struct process *process,
-                            const struct interval *interval, struct window window,
+                            const struct interval *interval, struct period period,
                             struct map *progress, const struct sink *sink)
 {
     const bool is_first = interval == process->history.items;
     const bool is_newest = interval == vec_last(&process->history);
-    const struct window times = {is_first ? WHOLE_LIFE : interval[-1].snapshot.until_ns,
+    const struct period times = {is_first ? WHOLE_LIFE : interval[-1].snapshot.until_ns,
                                  is_newest ? TIME_MAX : interval->snapshot.until_ns};
     struct update update = {.identity = &process->identity};
 
     snapshot_copy(&update.snapshot, &interval->snapshot);
     update.snapshot.time_ns = MAX(update.snapshot.time_ns, session->moments.items[0]);
-    add_changes(&update, interval);
+    add_changes(&update, process, interval);
     add_marks(&update, process, is_first ? WHOLE_LIFE : interval[-1].snapshot.time_ns,
-              is_newest || interval[1].snapshot.time_ns > window.to_ns);
+              is_newest || interval[1].snapshot.time_ns > period.to_ns);
     MAP_EACH (const struct thread, thread, &process->threads) {
         struct progress *const done = MAP_GET(struct progress, progress, thread);
         for (uint32_t tier = 0; tier < TIERS; tier++) {
-            if (update.snapshot.time_ns > window.from_ns)
+            if (update.snapshot.time_ns > period.from_ns)
                 add_track(&update, thread, tier, &done->next_span[tier], times);
             else
                 skip_track(&thread->tracks[tier], &done->next_span[tier], times.to_ns);
@@ -92,16 +93,18 @@ static void replay_interval(const struct session *session, const struct process 
     update_free(&update);
 }
 
-void session_replay(const struct session *session, struct window window, const struct sink *sink)
+void session_replay(const struct session *session, struct period period, const struct sink *sink)
 {
     struct map progress = {0};
+    VEC_EACH (problem, &session->problems)
+        sink_tell_problem(sink, problem);
     VEC_EACH (moment, &session->moments) {
-        if (*moment > window.to_ns)
+        if (*moment > period.to_ns)
             break;
         VEC_EACH (process, &session->processes) {
             const struct snapshot *const snapshot = process_at(*process, *moment);
             if (snapshot && (snapshot->time_ns == *moment || moment == session->moments.items))
-                replay_interval(session, *process, (const struct interval *)snapshot, window,
+                replay_interval(session, *process, (const struct interval *)snapshot, period,
                                 &progress, sink);
         }
         sink->moment(sink->context, *moment);

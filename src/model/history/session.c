@@ -1,5 +1,8 @@
 #include "model/history/session.h"
 
+#include "model/history/coarsen.h"
+#include "model/history/stuck.h"
+
 enum {
     HISTORY_BYTES = 16 << 20,
     SPAN_BYTES = 8 << 20,
@@ -13,19 +16,31 @@ enum {
 
 void session_init(struct session *session)
 {
-    *session = (struct session){.window.from_ns = WHOLE_LIFE,
+    *session = (struct session){.pool = xzalloc(1, sizeof *session->pool),
                                 .keep_spans_ns = TIME_MAX,
                                 .history_budget = HISTORY_BYTES,
                                 .span_budget = SPAN_BYTES};
+    session->pool->unpacking.catalog = &session->catalog;
 }
 
-void session_free(struct session *session)
+void session_clear(struct session *session)
 {
     VEC_EACH (process, &session->processes)
         process_free(*process);
     vec_free(&session->processes);
     vec_free(&session->moments);
     map_free(&session->by_id);
+    problems_free(&session->problems);
+    session->clearings++;
+}
+
+void session_free(struct session *session)
+{
+    session_clear(session);
+    vec_free(&session->pinned);
+    pool_free(session->pool);
+    free(session->pool);
+    catalog_free(&session->catalog);
 }
 
 int64_t session_newest(const struct session *session)
@@ -50,7 +65,7 @@ struct process *session_process(const struct session *session, uint64_t id)
 
 static struct process *add_process(struct session *session, const struct identity *identity)
 {
-    struct process *const process = process_new(identity);
+    struct process *const process = process_new(identity, session->pool);
     *MAP_GET(struct process *, &session->by_id, identity->id) = process;
     vec_push(&session->processes, process);
     return process;
@@ -66,6 +81,15 @@ static void take_update(void *context, const struct update *update)
     else if (process_now(process)->time_ns >= update->snapshot.time_ns)
         return;
     process_apply(process, update);
+    stuck_mark(process);
+}
+
+static bool is_pinned(const struct session *session, int64_t time_ns)
+{
+    VEC_EACH (period, &session->pinned)
+        if ((*period)->from_ns == time_ns || (*period)->to_ns == time_ns)
+            return true;
+    return false;
 }
 
 /* The moment whose loss matters least: the one between the closest neighbours, for its age. */
@@ -79,9 +103,7 @@ static size_t least_useful_moment(const struct session *session)
         const int64_t age_ns = session_newest(session) - moments[i];
         const double worth = (double)(moments[i + 1] - moments[i - 1]) / (double)age_ns /
                              (age_ns > RECENT_NS ? OLD_DISCOUNT : 1);
-        const bool pinned =
-            moments[i] == session->window.from_ns || moments[i] == session->window.to_ns;
-        if (!pinned && (!least || worth < least_worth))
+        if ((!least || worth < least_worth) && !is_pinned(session, moments[i]))
             least = i, least_worth = worth;
     }
     return least;
@@ -107,7 +129,7 @@ static void trim_history(struct session *session)
         const size_t index = least_useful_moment(session);
         const int64_t *const moment = &session->moments.items[index];
         VEC_EACH (process, &session->processes)
-            process_forget_moment(*process, moment[0], moment[1]);
+            coarsen_forget_moment(*process, moment[0], moment[1]);
         vec_remove(&session->moments, index, 1);
     }
 }
@@ -151,9 +173,10 @@ static struct process *stand_in_for(struct session *session, const struct proces
 
 static void trim_processes(struct session *session)
 {
-    const struct window window = session->window;
-    const int64_t before_ns = MIN(session_newest(session) - RECENT_NS,
-                                  window.from_ns == WHOLE_LIFE ? window.to_ns : window.from_ns);
+    int64_t before_ns = session_newest(session) - RECENT_NS;
+    VEC_EACH (period, &session->pinned)
+        before_ns = MIN(before_ns,
+                        (*period)->from_ns == WHOLE_LIFE ? (*period)->to_ns : (*period)->from_ns);
     size_t dead = 0;
     VEC_EACH (process, &session->processes)
         dead += !(*process)->identity.folded_count && process_now(*process)->state != PROCESS_ALIVE;
@@ -183,15 +206,12 @@ static void take_moment(void *context, int64_t time_ns)
     trim_spans(session);
 }
 
-struct sink session_sink(struct session *session)
+static void take_problem(void *context, const struct problem *problem)
 {
-    return (struct sink){take_update, take_moment, session};
+    problems_set(&((struct session *)context)->problems, problem);
 }
 
-void session_set_window(struct session *session, int64_t from_ns, int64_t to_ns)
+struct sink session_sink(struct session *session)
 {
-    session->window = (struct window){from_ns, to_ns};
-    VEC_EACH (process, &session->processes)
-        process_move_window(*process,
-                            session_shows_life(session) ? (struct window){0} : session->window);
+    return (struct sink){take_update, take_moment, session, take_problem};
 }

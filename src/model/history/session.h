@@ -1,52 +1,41 @@
 /*
- * Every process that the viewer has seen, over the moments at which it looked.
+ * Every process that the viewer has seen, over the moments at which it looked. The session owns
+ * their names and paths too, so freeing it leaves nothing behind.
  *
- * Memory is bounded without losing a count: when history is too large, neighbouring moments run
- * together, the oldest most; spans are let go, and marked as missing; processes that died long ago
- * fold into one for each name.
+ * Memory is bounded without losing a count. When history is too large, neighbouring moments merge,
+ * the oldest most. Spans are let go, and marked as missing. Processes that died long ago fold into
+ * one for each name.
  */
 #pragma once
 
 #include "model/history/process.h"
 
 struct session {
+    struct catalog catalog;
+    struct pool *pool;
+
     VEC(struct process *) processes; /* in order of appearance */
     struct map by_id;
     VEC(int64_t) moments;
-    struct window window;  /* what tables cover. Its two moments are never forgotten. */
+    problem_list problems;
+    unsigned clearings;
+
+    VEC(const struct period *) pinned; /* those of open windows */
     int64_t keep_spans_ns; /* spans up to here are being looked at; TIME_MAX if none are */
     size_t history_budget, span_budget; /* in bytes */
 };
 
+/* It must stay at this address. */
 void session_init(struct session *session);
+/* Forgets all that has happened, but keeps the catalog and open windows. */
+void session_clear(struct session *session);
 void session_free(struct session *session);
 
-/* Moments must come in order. */
+/* Moments must come in order, and paths from the session's catalog. */
 struct sink session_sink(struct session *session);
-
-/* Both ends must be moments, or `from_ns` WHOLE_LIFE. */
-void session_set_window(struct session *session, int64_t from_ns, int64_t to_ns);
 
 /* Zero before the first moment. */
 int64_t session_newest(const struct session *session);
-
 /* The index of the moment nearest to a time. There must be a moment. */
 size_t session_nearest_moment(const struct session *session, int64_t time_ns);
-
 struct process *session_process(const struct session *session, uint64_t id);
-
-/* Whether the window is all that there has been, which tallies have at hand. */
-static inline bool session_shows_life(const struct session *session)
-{
-    return session->window.from_ns == WHOLE_LIFE &&
-           session->window.to_ns == session_newest(session);
-}
-
-/* What a tally holds for the window. */
-static inline struct totals session_totals(const struct session *session, const struct tally *tally)
-{
-    return session_shows_life(session) ? totals_of(&tally->life) : tally->window;
-}
-
-/* Gives the history up to a moment as updates again, with the spans that are still held. */
-void session_replay(const struct session *session, struct window window, const struct sink *sink);

@@ -33,14 +33,14 @@ static void take_contribution(void *context, const struct contribution *contribu
     }
 }
 
-activities activity_of_threads(const struct session *session, const struct scope *scope)
+activities activity_of_threads(const struct window *window, const struct scope *scope)
 {
     struct adder adder = {.scope = scope};
     activities list = {0};
-    scope_visit(session, scope, take_contribution, &adder);
+    scope_visit(window, scope, take_contribution, &adder);
 
-    VEC_EACH (process, &session->processes) {
-        const struct snapshot *const snapshot = process_at(*process, session->window.to_ns);
+    VEC_EACH (process, &window->session->processes) {
+        const struct snapshot *const snapshot = process_at(*process, window->period.to_ns);
         if (!snapshot || !scope_has_process(scope, *process))
             continue;
         thread_rows rows = process_thread_rows(*process, snapshot);
@@ -51,7 +51,7 @@ activities activity_of_threads(const struct session *session, const struct scope
             activity.snapshot = snapshot;
             activity.thread = *state;
             activity.busy_ns = MAX(activity.busy_ns, 0);
-            activity.cpu_ns = (double)process_cpu_ns(*process, *state, session->window.from_ns);
+            activity.cpu_ns = (double)process_cpu_ns(*process, *state, window->period.from_ns);
             if (scope_has_thread(scope, *state))
                 vec_push(&list, activity);
         }

@@ -16,5 +16,5 @@ struct activity {
 typedef VEC(struct activity) activities;
 
 /* By process, then by thread. */
-activities activity_of_threads(const struct session *session, const struct scope *scope);
+activities activity_of_threads(const struct window *window, const struct scope *scope);
 void activity_add(struct activity *sum, const struct activity *more);

@@ -8,7 +8,7 @@
 
 AMOUNT(total_ns, row->total_ns)
 AMOUNT(self_ns, row->self_ns)
-AMOUNT(ended_count, row->ended.count)
+AMOUNT(ended_count, row->ended.totals.count)
 AMOUNT(open_count, row->open_count)
 AMOUNT(mean_ns, stats_mean_ns(&row->ended))
 AMOUNT(min_ns, stats_min_ns(&row->ended))
@@ -87,7 +87,7 @@ char *column_keys(bool (*wanted)(const struct column *column))
 
 bool column_has_value(const struct column *column, const struct row *row)
 {
-    return column->amount && (row->ended.count || !column->needs_count);
+    return column->amount && (row->ended.totals.count || !column->needs_count);
 }
 
 double column_value(const struct column *column, const struct table *table, const struct row *row)
@@ -110,7 +110,7 @@ struct word column_format(const struct column *column, const struct table *table
 {
     const enum kind kind = row->path->key.kind;
     const bool is_time = column->unit == UNIT_NS || column->unit == UNIT_PERCENT;
-    if (!column_has_value(column, row) || (kind == KIND_MARKER && is_time))
+    if (!column_has_value(column, row) || (kind_table[kind].is_instant && is_time))
         return format_word("-");
 
     const double value = column_value(column, table, row);
@@ -120,7 +120,7 @@ struct word column_format(const struct column *column, const struct table *table
     case UNIT_RATE:
         return format_quantity(value);
     case UNIT_PERCENT:
-        if (kind == KIND_OVERLAPPED)
+        if (kind_table[kind].overlaps)
             return column->amount == total_ns
                        ? format_word("%sx", format_quantity(value / 100).text)
                        : format_word("-");
@@ -134,7 +134,7 @@ struct word column_format(const struct column *column, const struct table *table
 struct word path_tag(const struct path *path)
 {
     const struct path_key *const key = &path->key;
-    const char *const kind = key->kind == KIND_TASK ? "" : kind_name(key->kind);
+    const char *const kind = kind_table[key->kind].nests ? "" : kind_name(key->kind);
     if (key->clock)
         return format_word("%s%sclock %u", kind, *kind ? ", " : "", key->clock);
     return format_word("%s", kind);

@@ -1,7 +1,7 @@
 /* The figures of a row. One entry each serves screens, sorting, reports, diffs and help. */
 #pragma once
 
-#include "model/query/table.h"
+#include "model/query/row.h"
 #include "util/units.h"
 
 enum unit { UNIT_NAME, UNIT_COUNT, UNIT_NS, UNIT_PERCENT, UNIT_RATE };

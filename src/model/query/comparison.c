@@ -4,6 +4,19 @@
 
 enum { STANDARD_ERRORS = 3, LEAST_BEYOND_PERCENTILE = 5 };
 
+static double figure_of(const struct column *column, const struct row *row)
+{
+    return column_has_value(column, row) ? (double)column->amount(row) : NAN;
+}
+
+struct observation observation_of_row(const struct column *metric, const struct row *row)
+{
+#define FIGURE(key) figure_of(column_with_key(key), row)
+    return (struct observation){figure_of(metric, row), FIGURE("count"), FIGURE("mean"),
+                                FIGURE("min"),          FIGURE("p50"),   FIGURE("p90"),
+                                FIGURE("p99"),          FIGURE("p999"),  FIGURE("max")};
+}
+
 void comparison_add(struct comparison *comparison, enum side side, const struct path *path,
                     const struct observation *observation)
 {
@@ -201,6 +214,7 @@ void comparison_free(struct comparison *comparison)
             vec_free(&row->runs[side]);
     map_free(&comparison->by_path);
     vec_free(&comparison->rows);
+    catalog_free(&comparison->catalog);
 }
 
 const char *verdict_name(enum verdict verdict)

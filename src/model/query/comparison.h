@@ -9,6 +9,8 @@ struct observation {
     double mean_ns, min_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns;
 };
 
+struct observation observation_of_row(const struct column *metric, const struct row *row);
+
 enum side { SIDE_OLD, SIDE_NEW, SIDES };
 
 enum verdict {
@@ -36,6 +38,7 @@ struct comparison {
     double threshold_percent; /* negative for none */
     double min_count;
     size_t run_count[SIDES];
+    struct catalog catalog; /* of the paths that are added */
     struct map by_path;
     VEC(struct compared *) rows; /* the worst first */
 };

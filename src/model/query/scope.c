@@ -1,7 +1,5 @@
 #include "model/query/scope.h"
 
-#include <fnmatch.h>
-
 #include "util/units.h"
 
 static bool globs_accept(const globs *list, const char *text, const char *other_text)
@@ -10,9 +8,9 @@ static bool globs_accept(const globs *list, const char *text, const char *other_
     VEC_EACH (glob, list) {
         const bool excludes = **glob == '!';
         const char *const pattern = *glob + excludes;
-        /* Equality first, so that a C++ name with brackets can be given as it is. */
-        const bool matches = strcmp(pattern, text) == 0 || fnmatch(pattern, text, 0) == 0 ||
-                             (other_text && strcmp(pattern, other_text) == 0);
+
+        const bool matches =
+            glob_matches(pattern, text) || (other_text && strcmp(pattern, other_text) == 0);
         if (excludes && matches)
             return false;
         selective |= !excludes;
@@ -24,6 +22,12 @@ static bool globs_accept(const globs *list, const char *text, const char *other_
 bool scope_has_process(const struct scope *scope, const struct process *process)
 {
     return !scope->process || scope->process == process->identity.id;
+}
+
+const struct snapshot *scope_snapshot(const struct window *window, const struct scope *scope,
+                                      const struct process *process)
+{
+    return scope_has_process(scope, process) ? process_at(process, window->period.to_ns) : NULL;
 }
 
 bool scope_has_all_threads(const struct scope *scope)
@@ -65,7 +69,7 @@ bool scope_has_path(const struct scope *scope, const struct path *path)
 bool scope_has_open(const struct scope *scope, const struct process *process,
                     const struct open_task *task)
 {
-    return task->path->key.kind != KIND_EVENT && scope_has_path(scope, task->path) &&
+    return !path_kind(task->path)->may_be_instant && scope_has_path(scope, task->path) &&
            scope_has_thread_id(scope, process, task->thread);
 }
 
@@ -76,16 +80,28 @@ struct visitor {
     void *context;
 };
 
-static void visit_processes(const struct session *session, const struct visitor *visitor,
-                            void (*each)(const struct visitor *, const struct session *,
+static const struct map *tallies_of(const struct visitor *visitor, const struct thread *thread)
+{
+    return visitor->scope->facets ? &thread->facets : &thread->tallies;
+}
+
+static void visit_if_wanted(const struct visitor *visitor, const struct path *path,
+                            const struct stats *stats)
+{
+    if (path_is_facet(path) == visitor->scope->facets)
+        visitor->visit_ended(visitor->context, path, stats);
+}
+
+static void visit_processes(const struct window *window, const struct visitor *visitor,
+                            void (*each)(const struct visitor *, const struct window *,
                                          const struct process *))
 {
-    const struct process *const only = session_process(session, visitor->scope->process);
+    const struct process *const only = session_process(window->session, visitor->scope->process);
     if (visitor->scope->process && only)
-        each(visitor, session, only);
+        each(visitor, window, only);
     if (!visitor->scope->process)
-        VEC_EACH (process, &session->processes)
-            each(visitor, session, *process);
+        VEC_EACH (process, &window->session->processes)
+            each(visitor, window, *process);
 }
 
 static void visit_open(const struct visitor *visitor, const struct process *process,
@@ -93,45 +109,50 @@ static void visit_open(const struct visitor *visitor, const struct process *proc
 {
     const struct thread *thread = NULL;
     bool wanted = false;
-    VEC_EACH (task, &snapshot->open) {
+    const open_tasks *const tasks =
+        visitor->scope->facets ? &snapshot->open_facets : &snapshot->open;
+    VEC_EACH (task, tasks) {
         if (!thread || thread->state.id != task->thread) {
             thread = process_thread(process, task->thread);
             wanted = scope_has_thread(visitor->scope, &thread->state);
         }
-        struct contribution contribution = {
-            .process = process, .thread = thread, .path = task->path};
+        struct contribution contribution = {.process = process,
+                                            .thread = thread,
+                                            .path = task->path,
+                                            .totals = open_task_totals(task)};
         *(is_at_end ? &contribution.open : &contribution.was_open) = task;
-        if (wanted && task->path->key.kind != KIND_EVENT)
+        if (wanted && !path_kind(task->path)->may_be_instant)
             visitor->visit(visitor->context, &contribution);
     }
 }
 
-static void visit_process(const struct visitor *visitor, const struct session *session,
+static void visit_process(const struct visitor *visitor, const struct window *window,
                           const struct process *process)
 {
-    const struct snapshot *const first = process_at(process, session->window.from_ns);
-    const struct snapshot *const last = process_at(process, session->window.to_ns);
+    const struct snapshot *const first = process_at(process, window->period.from_ns);
+    const struct snapshot *const last = process_at(process, window->period.to_ns);
     if (!last)
         return;
+    const struct window_sums *const sums = window_sums_of(window, process);
 
     MAP_EACH (const struct thread, thread, &process->threads) {
         if (!scope_has_thread(visitor->scope, &thread->state))
             continue;
-        MAP_EACH (const struct tally, tally, &thread->tallies)
+        MAP_EACH (const struct tally, tally, tallies_of(visitor, thread))
             visitor->visit(visitor->context,
                            &(struct contribution){process, thread, tally->path, .tally = tally,
-                                                  .totals = session_totals(session, tally)});
+                                                  .totals = *window_totals(sums, tally)});
     }
     visit_open(visitor, process, last, true);
     if (first)
         visit_open(visitor, process, first, false);
 }
 
-void scope_visit(const struct session *session, const struct scope *scope,
+void scope_visit(const struct window *window, const struct scope *scope,
                  void (*visit)(void *context, const struct contribution *contribution),
                  void *context)
 {
-    visit_processes(session, &(struct visitor){scope, .visit = visit, .context = context},
+    visit_processes(window, &(struct visitor){scope, .visit = visit, .context = context},
                     visit_process);
 }
 
@@ -140,7 +161,7 @@ static void visit_lives(const struct visitor *visitor, const struct process *pro
     MAP_EACH (const struct thread, thread, &process->threads) {
         if (!scope_has_thread(visitor->scope, &thread->state))
             continue;
-        MAP_EACH (const struct tally, tally, &thread->tallies) {
+        MAP_EACH (const struct tally, tally, tallies_of(visitor, thread)) {
             stats_prefetch(&tally_ahead(tally)->life);
             visitor->visit_ended(visitor->context, tally->path, &tally->life);
         }
@@ -153,53 +174,50 @@ static void visit_interval(const struct visitor *visitor, const struct process *
     VEC_EACH (slice, &interval->changes.slices) {
         if (!scope_has_thread_id(visitor->scope, process, slice->thread))
             continue;
-        struct unpacker change = unpacker_of_slice(&interval->changes, slice);
+        struct unpacker change =
+            unpacker_of_slice(&process->pool->unpacking, &interval->changes, slice);
         while (unpack_change(&change))
-            visitor->visit_ended(visitor->context, change.path, &change.stats);
+            visit_if_wanted(visitor, change.path, &change.stats);
     }
 }
 
 /* Keeping each thread's histograms up with the window would cost more than reading history. */
-static void visit_process_ended(const struct visitor *visitor, const struct session *session,
+static void visit_process_ended(const struct visitor *visitor, const struct window *window,
                                 const struct process *process)
 {
-    if (session_shows_life(session)) {
+    if (window_is_life(window)) {
         visit_lives(visitor, process);
     } else if (scope_has_all_threads(visitor->scope)) {
-        MAP_EACH (const struct stats, stats, &process->pooled)
-            visitor->visit_ended(visitor->context, *(const struct path *const *)map_key(stats),
-                                 stats);
+        MAP_EACH (const struct stats, stats, &window_sums_of(window, process)->pooled)
+            visit_if_wanted(visitor, *(const struct path *const *)map_key(stats), stats);
     } else {
         VEC_EACH (interval, &process->history)
-            if (window_has(session->window, interval->snapshot.time_ns))
+            if (period_has(window->period, interval->snapshot.time_ns))
                 visit_interval(visitor, process, interval);
     }
 }
 
-void scope_visit_ended(const struct session *session, const struct scope *scope,
-                       ended_visitor *visit, void *context)
+void scope_visit_ended(const struct window *window, const struct scope *scope, ended_visitor *visit,
+                       void *context)
 {
-    visit_processes(session, &(struct visitor){scope, .visit_ended = visit, .context = context},
+    visit_processes(window, &(struct visitor){scope, .visit_ended = visit, .context = context},
                     visit_process_ended);
 }
 
 double contribution_ns(const struct contribution *contribution)
 {
-    if (contribution->tally)
-        return (double)contribution->totals.sum_ns;
-    return contribution->open ? (double)contribution->open->age_ns
-                              : -(double)contribution->was_open->age_ns;
+    return (contribution->was_open ? -1 : 1) * (double)contribution->totals.sum_ns;
 }
 
-struct window scope_times(const struct session *session, const struct scope *scope)
+struct period scope_times(const struct window *window, const struct scope *scope)
 {
-    if (session->window.from_ns != WHOLE_LIFE)
-        return session->window;
+    if (window->period.from_ns != WHOLE_LIFE)
+        return window->period;
 
-    struct window times = {TIME_MAX, 0};
-    VEC_EACH (process, &session->processes) {
+    struct period times = {TIME_MAX, 0};
+    VEC_EACH (process, &window->session->processes) {
         const struct snapshot *const last =
-            scope_has_process(scope, *process) ? process_at(*process, session->window.to_ns) : NULL;
+            scope_has_process(scope, *process) ? process_at(*process, window->period.to_ns) : NULL;
         if (last) {
             times.from_ns = MIN(times.from_ns, (*process)->identity.begin_ns);
             times.to_ns = MAX(times.to_ns, last->until_ns);

@@ -1,7 +1,7 @@
 /* Which processes, threads and rows a table or a timeline is about. */
 #pragma once
 
-#include "model/history/session.h"
+#include "model/history/window.h"
 
 /* Shell patterns. A leading "!" excludes; with none of the other sort, everything else is in. */
 typedef VEC(const char *) globs;
@@ -15,12 +15,16 @@ struct scope {
     uint64_t process; /* its id */
     bool one_thread;
     uint32_t thread;
-    const char *domain;          /* from text_intern */
+    const char *domain;          /* from catalog_name */
     const char *text;            /* part of a name or a domain, in either case */
     const struct filter *filter; /* from the command line */
+    bool facets;                 /* visit facets, in place of tasks */
 };
 
 bool scope_has_process(const struct scope *scope, const struct process *process);
+/* The process's state at the end of the window; null if it is not in the scope, or came later. */
+const struct snapshot *scope_snapshot(const struct window *window, const struct scope *scope,
+                                      const struct process *process);
 bool scope_has_all_threads(const struct scope *scope);
 bool scope_has_thread(const struct scope *scope, const struct thread_state *thread);
 /* For a thread that may since have lost its row. */
@@ -40,21 +44,21 @@ struct contribution {
     const struct tally *tally;
     const struct open_task *open;     /* at the end of the window */
     const struct open_task *was_open; /* at its start, so its age then is not the window's */
-    struct totals totals;             /* the tally's, for the window */
+    struct totals totals;             /* the tally's for the window, or the open task's so far */
 };
 
 /* Visits every contribution of the scope's threads, whatever their paths. */
-void scope_visit(const struct session *session, const struct scope *scope,
+void scope_visit(const struct window *window, const struct scope *scope,
                  void (*visit)(void *context, const struct contribution *contribution),
                  void *context);
 
 /* Visits what the same threads ended in the window, in full. A path may come many times. */
 typedef void ended_visitor(void *context, const struct path *path, const struct stats *stats);
-void scope_visit_ended(const struct session *session, const struct scope *scope,
-                       ended_visitor *visit, void *context);
+void scope_visit_ended(const struct window *window, const struct scope *scope, ended_visitor *visit,
+                       void *context);
 
 /* The time that a contribution adds to its row's total; negative for `was_open`. */
 double contribution_ns(const struct contribution *contribution);
 
 /* The stretch of time that the window covers: for a whole life, that of the scope's processes. */
-struct window scope_times(const struct session *session, const struct scope *scope);
+struct period scope_times(const struct window *window, const struct scope *scope);

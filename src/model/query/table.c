@@ -1,11 +1,10 @@
 #include "model/query/table.h"
 
-#include "model/query/columns.h"
 #include "model/query/warnings.h"
 
 struct builder {
     struct table *table;
-    const struct session *session;
+    const struct window *window;
     const struct scope *scope;
     struct row **by_id; /* the row of each path that has been met, to spare most look-ups */
 };
@@ -66,36 +65,40 @@ static void offer_metadata(struct row *row, const char *metadata, uint64_t metad
     }
 }
 
-static void add_to(uint64_t *sum, uint64_t more)
+static void add_to(struct balance *balance, const struct contribution *contribution)
 {
-    *sum = amount_add(*sum, more);
+    totals_add(contribution->was_open ? &balance->at_start : &balance->at_end,
+               &contribution->totals);
+}
+
+static struct totals gain_of(const struct balance *balance)
+{
+    struct totals gain = balance->at_end;
+    totals_subtract(&gain, &balance->at_start);
+    return gain;
 }
 
 static void add_contribution(void *context, const struct contribution *contribution)
 {
     const struct builder *const builder = context;
     struct row *const row = row_for(builder, contribution->path);
-    const struct open_task *const open =
-        contribution->open ? contribution->open : contribution->was_open;
-    const uint64_t ns = open ? open->age_ns : contribution->totals.sum_ns;
+    const struct open_task *const open = contribution->open;
 
-    add_to(contribution->was_open ? &row->before_ns : &row->total_ns, ns);
+    add_to(&row->own, contribution);
     if (table_is_repeat(builder->table, contribution->path))
-        add_to(contribution->was_open ? &row->repeated_before_ns : &row->repeated_ns, ns);
-    if (contribution->path->key.parent) {
-        struct row *const outer = row_for(builder, contribution->path->key.parent);
-        add_to(contribution->was_open ? &outer->nested_before_ns : &outer->nested_ns, ns);
-    }
+        add_to(&row->repeated, contribution);
+    if (contribution->path->key.parent)
+        add_to(&row_for(builder, contribution->path->key.parent)->nested, contribution);
 
-    if (contribution->open) {
-        add_to(&row->open_count, open->count);
+    if (open) {
+        row->open_count = amount_add(row->open_count, open->count);
         row->oldest_open_ns = MAX(row->oldest_open_ns, open->age_ns / open->count);
         row->warnings |= open->usual_ns ? 1U << WARNING_STUCK : 0;
     } else if (contribution->tally) {
         const struct tally *const tally = contribution->tally;
         row->warnings |= warnings_of_tally(tally);
         VEC_EACH (metadata, &tally->slowest)
-            if (window_has(builder->session->window, metadata->time_ns))
+            if (period_has(builder->window->period, metadata->time_ns))
                 offer_metadata(row, metadata->text, metadata->duration_ns);
     }
 }
@@ -103,7 +106,7 @@ static void add_contribution(void *context, const struct contribution *contribut
 static void add_ended(void *context, const struct path *path, const struct stats *stats)
 {
     const struct builder *const builder = context;
-    if (stats->count || builder->table->whole_life)
+    if (stats->totals.count || builder->table->whole_life)
         stats_add(&row_for(builder, path)->ended, stats);
 }
 
@@ -111,7 +114,8 @@ static void search_track(const struct builder *builder, const struct track *trac
 {
     for (size_t i = 0; track->metadata_bytes && i < track->spans.count; i++) {
         const struct span *const span = &track->spans.items[i];
-        if (span->metadata && window_has(builder->session->window, span->end_ns))
+        if (span->metadata && !path_is_facet(span->path) &&
+            period_has(builder->window->period, span->end_ns))
             offer_metadata(row_for(builder, span->path), span->metadata,
                            (uint64_t)(span->end_ns - span->begin_ns));
     }
@@ -119,7 +123,7 @@ static void search_track(const struct builder *builder, const struct track *trac
 
 static void search_spans(const struct builder *builder)
 {
-    VEC_EACH (process, &builder->session->processes) {
+    VEC_EACH (process, &builder->window->session->processes) {
         if (!scope_has_process(builder->scope, *process))
             continue;
         MAP_EACH (const struct thread, thread, &(*process)->threads)
@@ -131,17 +135,18 @@ static void search_spans(const struct builder *builder)
 
 static void finish_row(const struct table *table, struct row *row)
 {
-    const uint64_t all_ns = amount_subtract(row->total_ns, row->before_ns);
-    row->self_ns = amount_subtract(all_ns, amount_subtract(row->nested_ns, row->nested_before_ns));
-    row->total_ns =
-        amount_subtract(all_ns, amount_subtract(row->repeated_ns, row->repeated_before_ns));
-    row->self_ns = MIN(row->self_ns, row->total_ns);
+    const struct totals nested = gain_of(&row->nested), repeated = gain_of(&row->repeated);
+    row->total = row->self = gain_of(&row->own);
+    totals_subtract(&row->self, &nested);
+    totals_subtract(&row->total, &repeated);
+    row->total_ns = row->total.sum_ns;
+    row->self_ns = row->self.sum_ns = MIN(row->self.sum_ns, row->total_ns);
     if (!table->whole_life)
         stats_estimate_extremes(&row->ended);
 }
 
 /* Work comes first. Other kinds do not use a thread's time, so they are not ranked against it. */
-static int group_of(const struct row *row)
+static int section_of(const struct row *row)
 {
     return 2 * row->path->key.kind + (row->path->key.clock != 0);
 }
@@ -152,8 +157,8 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct table_options *const options = context;
     const struct path_key *const x = &a->path->key, *const y = &b->path->key;
 
-    if (group_of(a) != group_of(b))
-        return COMPARE(group_of(a), group_of(b));
+    if (section_of(a) != section_of(b))
+        return COMPARE(section_of(a), section_of(b));
     int order = COMPARE(b->sort_value, a->sort_value);
     order = order ? order : strverscmp(a->path->title, b->path->title);
     order = order ? order : strcmp(x->name, y->name);
@@ -165,10 +170,10 @@ static int compare_rows(const void *left, const void *right, void *context)
 
 static void list_in_order(struct table *table, struct table_options options)
 {
-    const struct column *const sort = options.sort ? options.sort : column_with_key("total");
+    const struct column *const sort = options.sort;
     MAP_EACH (struct row, row, &table->by_path) {
         if (row->kept) {
-            row->sort_value = column_sort_value(sort, table, row);
+            row->sort_value = sort ? column_sort_value(sort, table, row) : (double)row->total_ns;
             vec_push(&table->rows, row);
         }
     }
@@ -197,26 +202,27 @@ static void list_in_order(struct table *table, struct table_options options)
     }
 }
 
-void table_build(struct table *table, const struct session *session, const struct scope *scope,
+void table_build(struct table *table, const struct window *window, const struct scope *scope,
                  const struct table_options *options)
 {
-    const struct window times = scope_times(session, scope);
+    const struct period times = scope_times(window, scope);
     *table = (struct table){
         .shape = options->shape == SHAPE_TREE && scope->one_thread ? SHAPE_NESTING : options->shape,
         .window_ns = times.to_ns - times.from_ns,
-        .whole_life = session->window.from_ns == WHOLE_LIFE,
+        .whole_life = window->period.from_ns == WHOLE_LIFE,
     };
-    struct builder builder = {table, session, scope,
-                              xzalloc(path_count() + 1, sizeof(struct row *))};
-    scope_visit(session, scope, add_contribution, &builder);
-    scope_visit_ended(session, scope, add_ended, &builder);
+    struct builder builder = {
+        table, window, scope,
+        xzalloc(catalog_path_count(&window->session->catalog) + 1, sizeof(struct row *))};
+    scope_visit(window, scope, add_contribution, &builder);
+    scope_visit_ended(window, scope, add_ended, &builder);
     if (options->search_spans && !table->whole_life)
         search_spans(&builder);
     free(builder.by_id);
 
     MAP_EACH (struct row, row, &table->by_path) {
         finish_row(table, row);
-        const bool is_active = row->ended.count || row->total_ns || row->open_count;
+        const bool is_active = row->ended.totals.count || row->total_ns || row->open_count;
         if (row->matches && (is_active || options->keep_idle))
             for (struct row *kept = row; kept && !kept->kept; kept = kept->parent)
                 kept->kept = true;

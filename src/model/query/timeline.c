@@ -4,7 +4,7 @@ enum { MOST_PACKED_ROWS = 24, FLOOD_PER_CELL = 4 };
 
 struct builder {
     struct timeline *timeline;
-    const struct session *session;
+    const struct window *window;
     const struct process *process;
     size_t first_lane; /* of this process */
     size_t last_used;
@@ -37,9 +37,8 @@ static struct lane *lane_for(struct builder *builder, const struct thread *threa
              at < lanes->count && !lane_holds(&lanes->items[at], thread, path);)
             at++;
         if (at == lanes->count)
-            vec_push(lanes,
-                     (struct lane){builder->process, path->key.kind == KIND_TASK ? thread : NULL,
-                                   path->key.clock, path->key.kind, .rows = 1});
+            vec_push(lanes, (struct lane){builder->process, path_kind(path)->nests ? thread : NULL,
+                                          path->key.clock, path->key.kind, .rows = 1});
     }
     builder->last_used = at;
     return &lanes->items[at];
@@ -71,12 +70,13 @@ static void add_span(struct builder *builder, const struct thread *thread, const
 
 static void add_thread(struct builder *builder, const struct thread *thread)
 {
+    const struct window_sums *const sums = window_sums_of(builder->window, builder->process);
     /* Lanes are as tall as the window needs, not only this stretch, so that they do not jump about.
      */
     MAP_EACH (const struct tally, tally, &thread->tallies) {
         if (!is_wanted(builder, tally->path))
             continue;
-        if (session_totals(builder->session, tally).count)
+        if (window_totals(sums, tally)->count)
             make_room(builder, thread, tally->path);
         else if (!thread->state.end_ns || thread->state.end_ns >= builder->timeline->begin_ns)
             lane_for(builder, thread, tally->path);
@@ -136,7 +136,7 @@ static void add_process(struct builder *builder)
         const struct thread *const thread = process_thread(builder->process, task->thread);
         if (task->begin_ns && scope_has_thread(&timeline->scope, &thread->state))
             add_span(builder, thread, vec_push(&timeline->open_spans, open_task_span(task)),
-                     task->path->key.kind != KIND_EVENT);
+                     !path_kind(task->path)->may_be_instant);
     }
     if (timeline->lanes.count > builder->first_lane)
         qsort(timeline->lanes.items + builder->first_lane,
@@ -151,20 +151,21 @@ static int by_label(const void *left, const void *right)
     return order ? order : a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->id, b->id);
 }
 
-void timeline_build(struct timeline *timeline, const struct session *session,
+void timeline_build(struct timeline *timeline, const struct window *window,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width)
 {
     *timeline = (struct timeline){begin_ns, cell_ns, width, .scope = *scope};
-    struct builder builder = {timeline, session, .wanted = xzalloc(path_count() + 1, 1)};
+    struct builder builder = {
+        timeline, window, .wanted = xzalloc(catalog_path_count(&window->session->catalog) + 1, 1)};
 
     /* Marks point at these, so they must not move. */
     size_t open_count = 0;
-    VEC_EACH (process, &session->processes)
+    VEC_EACH (process, &window->session->processes)
         open_count += process_now(*process)->open.count;
     vec_reserve(&timeline->open_spans, open_count);
 
     VEC(const struct process *) processes = {0};
-    VEC_EACH (process, &session->processes)
+    VEC_EACH (process, &window->session->processes)
         vec_push(&processes, *process);
     vec_sort(&processes, by_label);
     VEC_EACH (process, &processes) {
@@ -172,7 +173,7 @@ void timeline_build(struct timeline *timeline, const struct session *session,
         const bool had_ended = last->state != PROCESS_ALIVE && last->until_ns < begin_ns;
         builder.process = *process;
         if (scope_has_process(scope, *process) &&
-            (scope->process || !had_ended || session->processes.count == 1))
+            (scope->process || !had_ended || window->session->processes.count == 1))
             add_process(&builder);
     }
     VEC_EACH (lane, &timeline->lanes) {
@@ -218,7 +219,8 @@ static void paint_mark(const struct timeline *timeline, const struct mark *mark,
 {
     const int64_t length_ns = length_of(mark), half_ns = timeline->cell_ns / 2;
     const enum kind kind = mark->span->path->key.kind;
-    const bool is_instant = kind == KIND_MARKER || (kind == KIND_EVENT && length_ns == 0);
+    const bool is_instant =
+        kind_table[kind].is_instant || (kind_table[kind].may_be_instant && length_ns == 0);
     const bool is_bar = !is_instant && (length_ns >= timeline->cell_ns || mark->is_open);
     const enum pixel_type type = is_bar ? PIXEL_BAR : is_instant ? PIXEL_INSTANT : PIXEL_DENSE;
 

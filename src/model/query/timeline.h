@@ -1,7 +1,7 @@
 /* Lays spans out in lanes and rows, and reduces a row to the cells of a terminal. */
 #pragma once
 
-#include "model/query/breakdown.h"
+#include "model/query/slowest.h"
 
 struct mark {
     const struct span *span;
@@ -47,7 +47,7 @@ struct pixel {
 };
 
 /* It points into the session, so it is good until the next moment. */
-void timeline_build(struct timeline *timeline, const struct session *session,
+void timeline_build(struct timeline *timeline, const struct window *window,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width);
 void timeline_free(struct timeline *timeline);
 

@@ -11,15 +11,6 @@ struct notice {
 };
 typedef VEC(struct notice) notices;
 
-const char *warning_code(enum warning warning);
-/* WARNINGS if there is none of that code. */
-enum warning warning_with_code(const char *code);
-/* What it means, and what to do. */
-const char *warning_meaning(enum warning warning);
-
-/* Sets usual_ns in the open tasks that are far beyond their own history. */
-void warnings_find_stuck(const struct process *process, struct snapshot *snapshot);
-
 /* A tally's row warnings, a bit for each. */
 uint32_t warnings_of_tally(const struct tally *tally);
 

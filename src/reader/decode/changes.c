@@ -82,8 +82,8 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         .path = node->path,
         .thread = thread,
         .warnings = node->warnings,
-        .count = MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
-        .sum_ns =
+        .totals.count = MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
+        .totals.sum_ns =
             amount_subtract(line_duration(line, copy->total), line_duration(line, node->total)),
         .min_ns = copy->min == UINT64_MAX ? NO_MIN : line_duration(line, copy->min),
         .max_ns = line_duration(line, copy->max),
@@ -152,7 +152,7 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     struct change *const change =
         add_change(segment, node, &now, owner == slot->serial ? slot->row : EXITED_THREADS, update);
     add_slowest_metadata(segment, node, change);
-    if (!change->count && !change->bucket_count && !change->sum_ns && !change->metadata &&
-        !has_news)
+    if (!change->totals.count && !change->bucket_count && !change->totals.sum_ns &&
+        !change->metadata && !has_news)
         update->changes.count--;
 }

@@ -1,7 +1,6 @@
 /* Turns a segment's nodes and texts into paths, each once. */
 #include "reader/decode/state.h"
 #include "symbols/symbols.h"
-#include "util/text.h"
 
 /* Fields that never change in a sound segment can in a hostile one, so each is read once. */
 #define ONCE(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
@@ -18,7 +17,7 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     memcpy(module, text_bytes + sizeof function, length - sizeof function);
     char *const name =
         symbols_name(&function, module, segment->lineage.alive ? segment->lineage.pid : 0);
-    const char *const kept = text_intern(name, strlen(name));
+    const char *const kept = catalog_name(segment->catalog, name, strlen(name));
     free(name);
     free(module);
     return kept;
@@ -41,7 +40,7 @@ const char *text_at(struct segment *segment, seg_offset offset)
     memcpy(copy, shared->bytes, length);
     const char *const text = shared->type == SEG_TEXT_FUNCTION
                                  ? function_name(segment, copy, length)
-                                 : text_intern(copy, length);
+                                 : catalog_name(segment->catalog, copy, length);
     if (text)
         *MAP_GET(const char *, &segment->texts, offset) = text;
     return text;
@@ -90,7 +89,9 @@ static struct node *resolve(struct segment *segment, seg_offset offset, unsigned
         return NULL;
 
     node = MAP_GET(struct node, &segment->nodes, offset);
-    *node = (struct node){.shared = shared, .path = path_get(&key), .merged_depth = merged_depth};
+    *node = (struct node){.shared = shared,
+                          .path = catalog_path(segment->catalog, &key),
+                          .merged_depth = merged_depth};
     return node;
 }
 

@@ -62,13 +62,14 @@ static void describe(struct segment *segment, const struct seg_identity *shared)
     segment->seen_alive_ns = identity->begin_ns;
 }
 
-struct segment *segment_open(int fd, char **problem)
+struct segment *segment_open(int fd, struct catalog *catalog, char **problem)
 {
     struct segment *const segment = xzalloc(1, sizeof *segment);
     if ((*problem = mapping_open(&segment->mapping, fd))) {
         free(segment);
         return NULL;
     }
+    segment->catalog = catalog;
     mapping_begin(&segment->mapping);
     const struct seg_identity shared = segment->mapping.header->identity;
     choose_clocks(segment, &shared);

@@ -16,7 +16,7 @@ struct lineage {
 };
 
 /* Takes the descriptor. On failure returns null, and an allocated reason. */
-struct segment *segment_open(int fd, char **problem);
+struct segment *segment_open(int fd, struct catalog *catalog, char **problem);
 void segment_close(struct segment *segment);
 
 const struct lineage *segment_lineage(const struct segment *segment);

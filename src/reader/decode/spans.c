@@ -88,7 +88,8 @@ static void add_spans(struct copier *copier, const struct slot *slot, const stru
             &copier->update->spans,
             (struct span){path, begin_ns, MAX(end_ns, begin_ns),
                           has_metadata ? metadata_of(&segment->mapping, ring, number) : NULL,
-                          (uint32_t)(raw->what >> 32), raw->what & SEG_SPAN_UNNESTED});
+                          .origin = (uint32_t)(raw->what >> 32),
+                          .unnested = raw->what & SEG_SPAN_UNNESTED});
         if (!span->unnested)
             segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
     }

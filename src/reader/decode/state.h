@@ -37,6 +37,7 @@ struct slot {
 
 struct segment {
     struct mapping mapping;
+    struct catalog *catalog;
     struct identity identity;
     struct lineage lineage;
     const struct clock_line *ticks, *monotonic;

@@ -3,16 +3,31 @@
 #include "support/harness.h"
 #include "util/text.h"
 
-SUITE(session);
-
 #define SECOND INT64_C(1000000000)
 
 static struct session session;
+static struct window window;
+
+static void setup(void)
+{
+    session_init(&session);
+    window_open(&window, &session);
+}
+
+static void teardown(void)
+{
+    window_close(&window);
+    session_free(&session);
+}
+
+TestSuite(session, .init = setup, .fini = teardown, .timeout = 240);
 
 static const struct path *path_named(const struct path *parent, const char *name)
 {
-    return path_get(&(struct path_key){parent, NULL, text_intern("d", 1),
-                                       text_intern(name, SIZE_MAX), 0, 0, 0});
+    return catalog_path(&session.catalog,
+                        &(struct path_key){parent, NULL, catalog_name(&session.catalog, "d", 1),
+                                           catalog_name(&session.catalog, name, SIZE_MAX), 0, 0,
+                                           0});
 }
 
 static struct update *new_update(uint64_t process, int64_t second, uint32_t thread)
@@ -34,7 +49,7 @@ static void add_instances(struct update *update, const struct path *path, uint64
 {
     struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
     update_add_change(update, update->snapshot.threads.items[0].id, path,
-                      &(struct stats){count, count * ns, ns, ns, {&bucket, 1, 1}});
+                      &(struct stats){{count, .sum_ns = count * ns}, ns, ns, {&bucket, 1, 1}});
 }
 
 static void apply(const struct update *update)
@@ -46,7 +61,7 @@ static void apply(const struct update *update)
 static struct row row_of(enum shape shape, const struct path *path)
 {
     struct table table;
-    table_build(&table, &session, &(struct scope){0},
+    table_build(&table, &window, &(struct scope){0},
                 &(struct table_options){shape, .keep_idle = true});
     const struct row row = *table_find(&table, table_row_path(&table, path));
     table_free(&table);
@@ -57,7 +72,7 @@ Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go
 {
     const struct path *const path = path_named(NULL, "a");
     uint64_t seed = 3;
-    session_init(&session);
+
     session.history_budget = 40 << 10;
 
     for (int64_t second = 1; second <= 3000; second++) {
@@ -69,8 +84,9 @@ Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go
                      first = random_below(&seed, last + 1);
         const int64_t to = session.moments.items[last] / SECOND,
                       from = second % 5 ? session.moments.items[first] / SECOND : 0;
-        session_set_window(&session, from ? from * SECOND : WHOLE_LIFE, to * SECOND);
-        assert_is(row_of(SHAPE_TREE, path).ended.count, (to * (to + 1) - from * (from + 1)) / 2);
+        window_move(&window, from ? from * SECOND : WHOLE_LIFE, to * SECOND);
+        assert_is(row_of(SHAPE_TREE, path).ended.totals.count,
+                  (to * (to + 1) - from * (from + 1)) / 2);
     }
     assert_between(session.moments.count, 16, 120);
     assert_between(map_count(&session.processes.items[0]->threads), 2, 260);
@@ -78,7 +94,6 @@ Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go
     /* The last five minutes are still there to step through. */
     assert_between(session.moments.count - session_nearest_moment(&session, 2700 * SECOND), 30,
                    120);
-    session_free(&session);
 }
 
 enum { THREADS = 12, SECONDS = 300, DURATIONS = 3 };
@@ -97,8 +112,9 @@ static void add_random_second(const struct path *path, int64_t second, uint64_t 
         for (int i = 0; i < DURATIONS && (second % 4 || thread == THREADS); i++) {
             const uint64_t ns = durations_ns[i], count = 1 + random_below(seed, 9);
             struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
-            update_add_change(update, thread, path,
-                              &(struct stats){count, count * ns, ns, ns, {&bucket, 1, 1}});
+            update_add_change(
+                update, thread, path,
+                &(struct stats){{count, .sum_ns = count * ns}, ns, ns, {&bucket, 1, 1}});
             ended[second][thread][i] = count;
         }
     }
@@ -108,15 +124,15 @@ static void add_random_second(const struct path *path, int64_t second, uint64_t 
 static void assert_ended(const struct scope *scope, uint32_t first_thread, uint32_t last_thread)
 {
     uint64_t counts[DURATIONS] = {0}, total_ns = 0;
-    for (int64_t second = MAX(session.window.from_ns / SECOND, 0) + 1;
-         second <= session.window.to_ns / SECOND; second++)
+    for (int64_t second = MAX(window.period.from_ns / SECOND, 0) + 1;
+         second <= window.period.to_ns / SECOND; second++)
         for (uint32_t thread = first_thread; thread <= last_thread; thread++)
             for (int i = 0; i < DURATIONS; i++)
                 counts[i] += ended[second][thread][i],
                     total_ns += ended[second][thread][i] * durations_ns[i];
 
     struct table table;
-    table_build(&table, &session, scope, &(struct table_options){0});
+    table_build(&table, &window, scope, &(struct table_options){0});
     assert_is(table.rows.count, total_ns != 0);
     VEC_EACH (row, &table.rows) {
         assert_is((*row)->total_ns, total_ns);
@@ -131,15 +147,14 @@ Test(session, histograms_of_any_window_are_exact_for_all_threads_for_one_and_for
 {
     const struct path *const path = path_named(NULL, "a");
     uint64_t seed = 5;
-    session_init(&session);
+
     session.history_budget = 100 << 10;
 
     for (int64_t second = 1; second <= SECONDS; second++) {
         add_random_second(path, second, &seed);
         const size_t last = random_below(&seed, session.moments.count);
         const int64_t from_ns = session.moments.items[random_below(&seed, last + 1)];
-        session_set_window(&session, second % 5 ? from_ns : WHOLE_LIFE,
-                           session.moments.items[last]);
+        window_move(&window, second % 5 ? from_ns : WHOLE_LIFE, session.moments.items[last]);
 
         const uint32_t exited = (uint32_t)(second / 40);
         const uint32_t one = exited + 1 + (uint32_t)random_below(&seed, THREADS - exited);
@@ -148,14 +163,13 @@ Test(session, histograms_of_any_window_are_exact_for_all_threads_for_one_and_for
         assert_ended(&(struct scope){.one_thread = true, .thread = EXITED_THREADS}, 1, exited);
     }
     assert_between(session.moments.count, 16, SECONDS / 2);
-    session_free(&session);
 }
 
 Test(session, an_open_task_adds_only_its_time_in_the_window)
 {
     const struct path *const outer = path_named(NULL, "outer"), *const inner =
                                                                     path_named(outer, "inner");
-    session_init(&session);
+
     for (int64_t second = 10; second <= 12; second++) {
         struct update *const update = new_update(1, second, 1);
         vec_push(&update->snapshot.open,
@@ -168,11 +182,10 @@ Test(session, an_open_task_adds_only_its_time_in_the_window)
             add_instances(update, inner, 1, 13 * SECOND / 2);
         apply(update);
     }
-    session_set_window(&session, 10 * SECOND, 12 * SECOND);
+    window_move(&window, 10 * SECOND, 12 * SECOND);
     assert_is(row_of(SHAPE_TREE, outer).total_ns, 2 * SECOND);
     assert_is(row_of(SHAPE_TREE, inner).total_ns, 3 * SECOND / 2);
     assert_is(row_of(SHAPE_TREE, outer).self_ns, SECOND / 2);
-    session_free(&session);
 }
 
 Test(session, flat_and_domain_totals_count_recursion_once)
@@ -180,43 +193,41 @@ Test(session, flat_and_domain_totals_count_recursion_once)
     const struct path *const outer = path_named(NULL, "f"), *const between = path_named(outer, "g"),
                              *const inner = path_named(between, "f");
     struct update *const update = new_update(1, 1, 1);
-    session_init(&session);
+
     add_instances(update, outer, 1, 100);
     add_instances(update, between, 1, 70);
     add_instances(update, inner, 2, 20);
     apply(update);
-    session_set_window(&session, WHOLE_LIFE, SECOND);
+    window_move(&window, WHOLE_LIFE, SECOND);
 
     const struct row flat = row_of(SHAPE_FLAT, outer);
     assert_is(flat.total_ns, 100);
     assert_is(flat.self_ns, 70);
-    assert_is(flat.ended.count, 3);
+    assert_is(flat.ended.totals.count, 3);
     assert_is(row_of(SHAPE_DOMAINS, outer).total_ns, 100);
-    session_free(&session);
 }
 
 Test(session, processes_that_died_long_ago_fold_and_keep_their_counts)
 {
     const struct path *const path = path_named(NULL, "a");
-    session_init(&session);
+
     for (int64_t second = 1; second <= 2000; second++) {
         struct update *const update = new_update((uint64_t)second, second, 1);
         update->snapshot.state = PROCESS_EXITED;
         add_instances(update, path, 2, 1000);
         apply(update);
-        session_set_window(&session, WHOLE_LIFE, second * SECOND);
+        window_move(&window, WHOLE_LIFE, second * SECOND);
     }
     assert_between(session.processes.count, 257, 400);
-    assert_is(row_of(SHAPE_TREE, path).ended.count, 4000);
-    session_set_window(&session, 1990 * SECOND, 2000 * SECOND);
-    assert_is(row_of(SHAPE_TREE, path).ended.count, 20);
-    session_free(&session);
+    assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 4000);
+    window_move(&window, 1990 * SECOND, 2000 * SECOND);
+    assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 20);
 }
 
 Test(session, spans_that_are_let_go_leave_a_gap_and_slow_ones_stay)
 {
     const struct path *const path = path_named(NULL, "a");
-    session_init(&session);
+
     session.span_budget = 100 << 10;
     for (int64_t second = 1; second <= 100; second++) {
         struct update *const update = new_update(1, second, 1);
@@ -234,7 +245,6 @@ Test(session, spans_that_are_let_go_leave_a_gap_and_slow_ones_stay)
     assert_between(track_bytes(&tracks[0]), 1, session.span_budget);
     assert_is(missing + tracks[0].spans.count, 100000);
     assert_is(tracks[3].spans.count, 100);
-    session_free(&session);
 }
 
 Test(session, openmp_names_are_made_readable_for_screens_only)

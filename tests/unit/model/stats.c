@@ -7,7 +7,7 @@ SUITE(stats);
 static void add_duration(struct stats *stats, uint64_t ns)
 {
     struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), 1);
-    stats_add(stats, &(struct stats){1, ns, ns, ns, {&bucket, 1, 1}});
+    stats_add(stats, &(struct stats){{1, .sum_ns = ns}, ns, ns, {&bucket, 1, 1}});
 }
 
 Test(stats, both_histograms_together_stay_within_seven_percent)
@@ -38,10 +38,10 @@ Test(stats, taking_away_undoes_adding)
                      random_below(&seed, UINT64_C(1) << random_below(&seed, 30)));
     stats_add(&sum, &more);
     stats_add(&sum, &base);
-    assert_is(sum.count, 3000);
+    assert_is(sum.totals.count, 3000);
     stats_subtract(&sum, &more);
 
-    assert_is(sum.sum_ns, base.sum_ns);
+    assert_is(sum.totals.sum_ns, base.totals.sum_ns);
     assert_is(sum.histogram.count, base.histogram.count);
     for (size_t i = 0; i < base.histogram.count; i++) {
         assert_is(sum.histogram.items[i].index, base.histogram.items[i].index);

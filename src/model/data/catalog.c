@@ -1,0 +1,90 @@
+#include "model/data/catalog.h"
+
+#include "util/text.h"
+
+_Static_assert(sizeof(struct path_key) == 4 * sizeof(void *) + 8, "keys are hashed: no padding");
+
+const char *catalog_name(struct catalog *catalog, const char *text, size_t length)
+{
+    char *const repaired = text_repair(text, length);
+    const char *const kept = map_key(map_get(&catalog->names, repaired, strlen(repaired), 0));
+    free(repaired);
+    return kept;
+}
+
+/* Turns OpenMP's "loop$omp$parallel:4@/src/a.c:16:1" into "loop (omp parallel:4) a.c:16". */
+static const char *title_of(struct catalog *catalog, const char *name)
+{
+    const char *const marker = strstr(name, "$omp$");
+    const char *const place = marker ? strchr(marker, '@') : NULL;
+    if (!place)
+        return name;
+
+    const char *const kind = marker + strlen("$omp$");
+    const char *const slash = strrchr(place, '/');
+    const char *const file = slash ? slash + 1 : place + 1;
+    size_t length = strcspn(file, ":");
+    if (file[length])
+        length += 1 + strcspn(file + length + 1, ":");
+    if (strncmp(file, "unknown:", strlen("unknown:")) == 0)
+        length = 0;
+
+    char *const title = xprintf("%.*s (omp %.*s)%s%.*s", (int)(marker - name), name,
+                                (int)(place - kind), kind, length ? " " : "", (int)length, file);
+    const char *const kept = catalog_name(catalog, title, strlen(title));
+    free(title);
+    return kept;
+}
+
+static const struct path *variant(struct catalog *catalog, struct path_key key,
+                                  const struct path *parent, bool linked)
+{
+    key.parent = parent;
+    key.link = NULL;
+    key.linked = linked;
+    return catalog_path(catalog, &key);
+}
+
+const struct path *catalog_path(struct catalog *catalog, const struct path_key *key)
+{
+    struct path *const path = MAP_GET(struct path, &catalog->paths, *key);
+    if (path->id)
+        return path;
+
+    const struct path *const parent = key->parent;
+    const struct path *const above = key->link ? key->link : parent;
+    vec_push(&catalog->by_id, path);
+    path->id = catalog_path_count(catalog);
+    path->key = *key;
+    path->depth = parent ? parent->depth + 1 : 0;
+    if (path_is_facet(path)) {
+        path->task = parent ? parent->task : NULL;
+        path->own = path->merged = path->flat = path->in_domain = path;
+        path->title = key->name;
+        return path;
+    }
+    path->task = path;
+    path->title = title_of(catalog, key->name);
+
+    /* Any of these may be the path itself, which by now can be found. */
+    struct path_key domain_key = *key;
+    domain_key.name = key->domain;
+    path->own = variant(catalog, *key, parent ? parent->own : NULL, false);
+    path->merged = variant(catalog, *key, above ? above->merged : NULL, key->link || key->linked);
+    path->flat = variant(catalog, *key, NULL, false);
+    path->in_domain = variant(catalog, domain_key, NULL, false);
+
+    for (const struct path *outer = parent; outer && !path->repeats_name;
+         outer = outer->key.parent) {
+        path->repeats_name = outer->flat == path->flat;
+        path->repeats_domain |= outer->in_domain == path->in_domain;
+    }
+    return path;
+}
+
+void catalog_free(struct catalog *catalog)
+{
+    map_free(&catalog->names);
+    map_free(&catalog->paths);
+    vec_free(&catalog->by_id);
+}

@@ -1,0 +1,28 @@
+/* Keeps one copy of each name and each path, so that both compare by address. All zeros is empty.
+ */
+#pragma once
+
+#include "model/data/path.h"
+#include "util/map.h"
+#include "util/vec.h"
+
+struct catalog {
+    struct map names, paths;
+    VEC(const struct path *) by_id;
+};
+
+/* The catalog's copy of the text, repaired. It stops at a zero byte or after `length` bytes. */
+const char *catalog_name(struct catalog *catalog, const char *text, size_t length);
+/* The key's names and paths must be this catalog's. */
+const struct path *catalog_path(struct catalog *catalog, const struct path_key *key);
+void catalog_free(struct catalog *catalog);
+
+static inline const struct path *catalog_path_with_id(const struct catalog *catalog, uint32_t id)
+{
+    return catalog->by_id.items[id - 1];
+}
+
+static inline uint32_t catalog_path_count(const struct catalog *catalog)
+{
+    return (uint32_t)catalog->by_id.count;
+}

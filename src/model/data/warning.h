@@ -1,0 +1,44 @@
+/* The codes and texts of warnings: those about one process, and those about what could not be seen.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "segment/warnings.h"
+#include "util/vec.h"
+
+const char *warning_code(enum warning warning);
+/* WARNINGS if there is none of that code. */
+enum warning warning_with_code(const char *code);
+/* What it means, and what to do. */
+const char *warning_meaning(enum warning warning);
+
+/* A problem is a warning that belongs to no process entry. Reports list them at the top level. */
+enum problem_kind {
+    PROBLEM_UNREADABLE,    /* a segment or a recording could not be read */
+    PROBLEM_OTHER_USERS,   /* segments that only root may read */
+    PROBLEM_NOT_COLLECTED, /* a process could not make a segment */
+    PROBLEM_NOT_FOLLOWED,  /* descendants went on after the command */
+    PROBLEM_STACKS_REFUSED,
+    PROBLEM_STACKS_CUT,
+    PROBLEM_KINDS
+};
+
+struct problem {
+    enum problem_kind kind;
+    uint64_t count;
+    char *message; /* names the thing, the cause and the way out */
+};
+
+typedef VEC(struct problem) problem_list;
+
+const char *problem_code(enum problem_kind kind);
+/* PROBLEM_KINDS if there is none of that code. */
+enum problem_kind problem_with_code(const char *code);
+
+/*
+ * Copies a problem into a list, where it replaces one with the same kind and message. A count of
+ * zero only removes that one. Returns whether the list has changed.
+ */
+bool problems_set(problem_list *list, const struct problem *problem);
+void problems_free(problem_list *list);

@@ -1,0 +1,45 @@
+#include "model/history/stuck.h"
+
+enum {
+    /* A task with less history than this, such as a main loop, has nothing to be compared with. */
+    STUCK_LEAST_HISTORY = 8,
+    STUCK_TIMES_P99 = 10,
+    STUCK_LEAST_NS = 500 * NS_PER_MS,
+};
+
+struct history {
+    bool known;
+    uint64_t p99_ns, max_ns; /* zero with too little history */
+};
+
+static struct history history_of(const struct process *process, const struct path *path)
+{
+    struct stats all = process_life_of(process, path);
+    struct history history = {.known = true};
+    if (all.totals.count >= STUCK_LEAST_HISTORY)
+        history = (struct history){true, MAX(stats_percentile_ns(&all, 0.99), 1), all.max_ns};
+    stats_free(&all);
+    return history;
+}
+
+void stuck_mark(struct process *process)
+{
+    struct snapshot *const snapshot = &vec_last(&process->history)->snapshot;
+    struct map histories = {0};
+    VEC_EACH (task, &snapshot->open) {
+        task->usual_ns = 0;
+        if (task->age_ns < STUCK_LEAST_NS || task->stopped || path_kind(task->path)->may_be_instant)
+            continue;
+        const int64_t idle_ns =
+            snapshot->until_ns - process_thread(process, task->thread)->last_end_ns;
+        if (path_is_work(task->path) && idle_ns < STUCK_LEAST_NS)
+            continue;
+
+        struct history *const history = MAP_GET(struct history, &histories, task->path);
+        if (!history->known)
+            *history = history_of(process, task->path);
+        if (task->age_ns / STUCK_TIMES_P99 > history->p99_ns && task->age_ns > history->max_ns)
+            task->usual_ns = history->p99_ns;
+    }
+    map_free(&histories);
+}

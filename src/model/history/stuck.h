@@ -1,0 +1,7 @@
+/* Finds the open tasks that have gone on far longer than their own history allows. */
+#pragma once
+
+#include "model/history/process.h"
+
+/* Sets `usual_ns` in those of the process's newest snapshot. */
+void stuck_mark(struct process *process);

@@ -1,0 +1,76 @@
+#include "model/query/stragglers.h"
+
+struct process_mean {
+    const struct row *row;
+    uint64_t mean_ns;
+};
+typedef VEC(struct process_mean) process_means;
+
+/* Also lists each process's mean for each row, unless `means` is null. */
+static void compare_processes(const struct window *window, const struct scope *scope,
+                              struct table *table, process_means *means)
+{
+    for (size_t i = 0; !scope->process && window->session->processes.count > 1 &&
+                       i < window->session->processes.count;
+         i++) {
+        const struct process *const process = window->session->processes.items[i];
+        struct scope one = *scope;
+        struct table own;
+        one.process = process->identity.id;
+        table_build(&own, window, &one, &(struct table_options){.shape = table->shape});
+
+        VEC_EACH (each, &own.rows) {
+            struct row *const row = table_find(table, (*each)->path);
+            const uint64_t instances = (*each)->ended.totals.count + (*each)->open_count;
+            if (!row || !instances)
+                continue;
+            const uint64_t mean_ns = (*each)->total_ns / instances;
+            if (means)
+                vec_push(means, (struct process_mean){row, mean_ns});
+            if (!row->process_count++ || mean_ns > row->slowest_process_ns) {
+                row->slowest_process = process;
+                row->slowest_process_ns = mean_ns;
+            }
+        }
+        table_free(&own);
+    }
+}
+
+void stragglers_find_slowest(const struct window *window, const struct scope *scope,
+                             struct table *table)
+{
+    compare_processes(window, scope, table, NULL);
+}
+
+void stragglers_find(const struct window *window, const struct scope *scope, struct table *table)
+{
+    const double noticeable = 1.2;
+    size_t *const far_ahead = xzalloc(table->rows.count + 1, sizeof *far_ahead);
+    process_means means = {0};
+
+    compare_processes(window, scope, table, &means);
+    VEC_EACH (each, &means)
+        far_ahead[each->row->number] +=
+            noticeable * (double)each->mean_ns < (double)each->row->slowest_process_ns;
+    VEC_EACH (row, &table->rows)
+        if (2 * far_ahead[(*row)->number] < (*row)->process_count)
+            (*row)->slowest_process = NULL;
+    vec_free(&means);
+    free(far_ahead);
+}
+
+struct lag stragglers_lag(const struct table *table, const struct process *process)
+{
+    struct lag worst = {0};
+    VEC_EACH (each, &table->rows) {
+        const struct row *const row = *each;
+        if (row->slowest_process != process)
+            continue;
+        const double instances = (double)(row->ended.totals.count + row->open_count);
+        const double mean_ns = (double)MAX(row->total_ns, 1) / instances;
+        const double lost_ns = ((double)row->slowest_process_ns - mean_ns) * instances;
+        if (lost_ns > worst.lost_ns)
+            worst = (struct lag){row, lost_ns, (double)row->slowest_process_ns / mean_ns};
+    }
+    return worst;
+}

@@ -1,0 +1,23 @@
+/* Compares the processes of a table with one another. */
+#pragma once
+
+#include "model/query/table.h"
+
+/* Finds for each row the process whose instances take longest. */
+void stragglers_find_slowest(const struct window *window, const struct scope *scope,
+                             struct table *table);
+
+/*
+ * The same, but a row names a process only if that is well behind at least half of the others.
+ * So when most processes wait at a barrier for one, none of those that wait is called slow.
+ */
+void stragglers_find(const struct window *window, const struct scope *scope, struct table *table);
+
+/* The row in which a process loses most time against the others. */
+struct lag {
+    const struct row *row; /* null if there is none */
+    double lost_ns, times_mean;
+};
+
+/* Call stragglers_find first. */
+struct lag stragglers_lag(const struct table *table, const struct process *process);

@@ -1,0 +1,12 @@
+/* How the rows of a table have gone lately, interval by interval. */
+#pragma once
+
+#include "model/query/table.h"
+
+/*
+ * For each row of the table, in order, `length` values: its total in each of the intervals up to
+ * the end of the window, as a share of the interval. Negative where there is no interval.
+ * Allocated.
+ */
+double *trend_of_totals(const struct window *window, const struct scope *scope,
+                        const struct table *table, size_t length);
