@@ -305,8 +305,8 @@ static void draw_welcome(const struct view *view, struct rect rect)
     }
     rect = (struct rect){rect.y + 8, 2, rect.height - 8, rect.width - 4};
     int line = 0;
-    VEC_EACH (problem, &feed->problems)
-        line += draw_wrapped(rect, theme(ROLE_WARNING), *problem, -line);
+    VEC_EACH (problem, &view->session->problems)
+        line += draw_wrapped(rect, theme(ROLE_WARNING), problem->message, -line);
 }
 
 void frame_draw(struct view *view)

@@ -33,8 +33,8 @@ void menu_help(struct view *view)
 void menu_warnings(struct view *view)
 {
     dialog_open(view, "Warnings", NULL);
-    VEC_EACH (problem, &view->feed->problems)
-        dialog_add(view, "unreadable", xstrcopy(*problem));
+    VEC_EACH (problem, &view->session->problems)
+        dialog_add(view, "unreadable", xstrcopy(problem->message));
 
     VEC_EACH (process, &view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(view, *process);

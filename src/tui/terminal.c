@@ -1,7 +1,8 @@
-/* Takes over the terminal, waits for keys, signals and the next moment, and gives it back. */
+/* Takes over the terminal, reads what happens to it, and gives it back. */
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <time.h>
@@ -22,10 +23,14 @@ enum {
     MOST_MOUSE_EVENTS = 16
 };
 
-struct terminal {
+struct tui {
     FILE *input;
+    SCREEN *screen;
     int signal_fd;
+    int epoll_fd; /* of the input and the signals */
+    sigset_t signals_before;
     int empty_reads;
+    struct view view;
 };
 
 static FILE *open_input(void)
@@ -93,8 +98,9 @@ static void read_mouse(struct view *view)
         input_mouse(view, &events[--count]);
 }
 
-static void read_keys(struct view *view, struct terminal *terminal)
+static void read_keys(struct tui *tui)
 {
+    struct view *const view = &tui->view;
     int count = 0;
     wint_t key;
     for (int kind; !view->quitting && count < MOST_KEYS_AT_ONCE && (kind = get_wch(&key)) != ERR;
@@ -114,83 +120,95 @@ static void read_keys(struct view *view, struct terminal *terminal)
     /* A terminal that is always readable and never has a key has gone. */
     int waiting = 0;
     const bool is_gone =
-        ioctl(fileno(terminal->input), FIONREAD, &waiting) != 0 || !isatty(STDOUT_FILENO);
-    terminal->empty_reads = count || !is_gone ? 0 : terminal->empty_reads + 1;
-    if (terminal->empty_reads > MOST_EMPTY_READS)
+        ioctl(fileno(tui->input), FIONREAD, &waiting) != 0 || !isatty(STDOUT_FILENO);
+    tui->empty_reads = count || !is_gone ? 0 : tui->empty_reads + 1;
+    if (tui->empty_reads > MOST_EMPTY_READS)
         end_with(view, SIGHUP);
 }
 
-/* Returns whether the feed should step now, because the command has ended. */
-static bool wait_for_event(struct view *view, struct terminal *terminal, int timeout_ms)
+bool tui_take_input(struct tui *tui)
 {
-    struct pollfd fds[] = {{fileno(terminal->input), POLLIN, 0}, {terminal->signal_fd, POLLIN, 0}};
-    struct signalfd_siginfo info = {0};
-    poll(fds, LENGTH(fds), timeout_ms);
+    struct view *const view = &tui->view;
+    struct pollfd input = {fileno(tui->input), POLLIN, 0};
+    struct signalfd_siginfo info;
 
-    if (fds[1].revents && read(terminal->signal_fd, &info, sizeof info) != sizeof info)
-        info.ssi_signo = 0;
-    /* After a stop, curses would ask for its keys only when it reads the first: too late for that
-     * one. */
-    if (info.ssi_signo == SIGCONT)
-        keypad(stdscr, TRUE);
-    else if (info.ssi_signo && info.ssi_signo != SIGWINCH && info.ssi_signo != SIGCHLD)
-        end_with(view, (int)info.ssi_signo);
-    else if (fds[0].revents & (POLLHUP | POLLERR | POLLNVAL))
-        end_with(view, SIGHUP);
-    else if (fds[0].revents)
-        read_keys(view, terminal);
-    return info.ssi_signo == SIGCHLD;
-}
-
-static void run(struct view *view, struct terminal *terminal)
-{
-    const struct feed *const feed = view->feed;
-    int64_t stepped_ms = now_ms();
-
-    while (!view->quitting) {
-        follow_size(view);
-        view_refresh(view);
-        frame_draw(view);
-
-        /* A live feed goes on behind a frozen screen; a recording waits. */
-        const bool is_due = feed->delay_ns >= 0 && !(feed->seek && view->held_ns);
-        const int64_t due_ms = stepped_ms + (feed->delay_ns + NS_PER_MS - 1) / NS_PER_MS;
-        const int64_t left_ms = due_ms - now_ms();
-        const bool command_ended =
-            wait_for_event(view, terminal, is_due ? (int)CLAMP(left_ms, 0, INT32_MAX) : -1);
-
-        const bool is_paused = feed->delay_ns < 0 || (feed->seek && view->held_ns);
-        if (!view->quitting && !is_paused && (command_ended || (is_due && now_ms() >= due_ms)))
-            time_step_feed(view);
-        else if (is_due)
-            continue;
-        stepped_ms = now_ms();
+    while (read(tui->signal_fd, &info, sizeof info) == sizeof info) {
+        /* After a stop, curses would switch the keypad back on only as it reads the first key,
+         * which is too late for that key. */
+        if (info.ssi_signo == SIGCONT)
+            keypad(stdscr, TRUE);
+        else if (info.ssi_signo == SIGQUIT)
+            end_with(view, SIGQUIT);
     }
+    poll(&input, 1, 0);
+    if (input.revents & (POLLHUP | POLLERR | POLLNVAL))
+        end_with(view, SIGHUP);
+    else if (input.revents)
+        read_keys(tui);
+    return !view->quitting;
 }
 
-static int take_signals(sigset_t *before)
+int tui_descriptor(const struct tui *tui)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD};
+    return tui->epoll_fd;
+}
+
+void tui_note_change(struct tui *tui)
+{
+    tui->view.is_stale = true;
+}
+
+bool tui_is_paused(const struct tui *tui)
+{
+    return tui->view.feed->seek && tui->view.held_ns;
+}
+
+void tui_draw(struct tui *tui)
+{
+    follow_size(&tui->view);
+    view_refresh(&tui->view);
+    frame_draw(&tui->view);
+}
+
+static void watch_terminal(struct tui *tui)
+{
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGWINCH);
     sigaddset(&signals, SIGCONT);
     sigaddset(&signals, SIGQUIT);
-    sigprocmask(SIG_BLOCK, &signals, before);
-    for (size_t i = 0; i < LENGTH(numbers); i++)
-        if (sigismember(before, numbers[i]))
-            sigaddset(&signals, numbers[i]);
-    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigprocmask(SIG_BLOCK, &signals, &tui->signals_before);
+    tui->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    tui->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 }
 
-struct tui_exit tui_run(struct session *session, struct feed *feed,
-                        const struct tui_options *options)
+static bool add_descriptor(int epoll_fd, int fd)
 {
-    sigset_t signals_before;
-    struct terminal terminal = {open_input(), take_signals(&signals_before), 0};
-    SCREEN *const screen = terminal.input ? newterm(NULL, stdout, terminal.input) : NULL;
-    if (!screen)
-        return (struct tui_exit){.signal_number = SIGHUP};
+    return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
+}
+
+static void release(struct tui *tui)
+{
+    close(tui->epoll_fd);
+    close(tui->signal_fd);
+    if (tui->input && tui->input != stdin)
+        fclose(tui->input);
+    sigprocmask(SIG_SETMASK, &tui->signals_before, NULL);
+    free(tui);
+}
+
+struct tui *tui_open(struct session *session, struct feed *feed, const struct tui_options *options)
+{
+    struct tui *const tui = xzalloc(1, sizeof *tui);
+    watch_terminal(tui);
+    tui->input = open_input();
+    if (tui->input && add_descriptor(tui->epoll_fd, tui->signal_fd) &&
+        add_descriptor(tui->epoll_fd, fileno(tui->input)))
+        tui->screen = newterm(NULL, stdout, tui->input);
+    if (!tui->screen) {
+        release(tui);
+        return NULL;
+    }
 
     /* Not raw: Ctrl-C and Ctrl-Z stay signals, and curses restores the terminal around a stop. */
     cbreak();
@@ -200,22 +218,60 @@ struct tui_exit tui_run(struct session *session, struct feed *feed,
     nodelay(stdscr, TRUE);
     set_escdelay(ESCAPE_WAIT_MS);
     curs_set(0);
-    mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    if (!options->no_mouse)
+        mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     mouseinterval(0);
     theme_start(options->ascii, options->color);
+    view_start(&tui->view, session, feed, options);
+    return tui;
+}
 
-    struct view view;
-    view_start(&view, session, feed, options);
-    run(&view, &terminal);
-    view_free(&view);
+struct tui_exit tui_close(struct tui *tui)
+{
+    const struct tui_exit exit = tui->view.exit;
+    view_free(&tui->view);
     theme_stop();
-
     endwin();
-    delscreen(screen);
+    delscreen(tui->screen);
     /* Output to a terminal that has gone is no error to report. */
     fflush(stdout);
     clearerr(stdout);
-    close(terminal.signal_fd);
-    sigprocmask(SIG_SETMASK, &signals_before, NULL);
-    return view.exit;
+    release(tui);
+    return exit;
+}
+
+struct tui_exit tui_run(struct session *session, struct feed *feed,
+                        const struct tui_options *options)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD};
+    sigset_t blocked, signals;
+    sigemptyset(&signals);
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        if (sigismember(&blocked, numbers[i]))
+            sigaddset(&signals, numbers[i]);
+
+    struct tui *const tui = tui_open(session, feed, options);
+    if (!tui)
+        return (struct tui_exit){.signal_number = SIGHUP};
+    struct pollfd fds[] = {{tui_descriptor(tui), POLLIN, 0},
+                           {signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0}};
+    for (int64_t stepped_ms = now_ms(); !tui->view.quitting;) {
+        tui_draw(tui);
+        const bool is_due = feed->delay_ns >= 0 && !tui_is_paused(tui);
+        const int64_t due_ms = stepped_ms + (feed->delay_ns + NS_PER_MS - 1) / NS_PER_MS;
+        const int64_t left_ms = due_ms - now_ms();
+        struct signalfd_siginfo info = {0};
+        poll(fds, LENGTH(fds), is_due ? (int)CLAMP(left_ms, 0, INT32_MAX) : -1);
+        if (read(fds[1].fd, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD)
+            end_with(&tui->view, (int)info.ssi_signo);
+        else if (tui_take_input(tui) && feed->delay_ns >= 0 && !tui_is_paused(tui) &&
+                 (info.ssi_signo == SIGCHLD || (is_due && now_ms() >= due_ms)))
+            time_step_feed(&tui->view);
+        else if (is_due)
+            continue;
+        stepped_ms = now_ms();
+    }
+    close(fds[1].fd);
+    return tui_close(tui);
 }

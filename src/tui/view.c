@@ -142,7 +142,7 @@ static void summarize(struct view *view)
             summary->threads += !thread->end_ns || snapshot->state != PROCESS_ALIVE;
         notices_collect(&list, *process, snapshot);
     }
-    summary->warnings = list.count + view->feed->problems.count;
+    summary->warnings = list.count + view->session->problems.count;
     notices_free(&list);
 
     const struct period times = scope_times(&view->window, scope);
