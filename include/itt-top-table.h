@@ -10,7 +10,8 @@
 #define ITT_TOP_TABLE_H
 
 /* clang-format off */
-#define __ITT_TOP_ALL_CALLS(CALL) \
+#define __ITT_TOP_ALL_CALLS(CALL) __ITT_TOP_DISTINCT_CALLS(CALL) __ITT_TOP_FSYNC_CALLS(CALL)
+#define __ITT_TOP_DISTINCT_CALLS(CALL) \
     __ITT_TOP_CALLS(CALL) __ITT_TOP_LIFETIME_CALLS(CALL) __ITT_TOP_LINK_CALLS(CALL) \
     __ITT_TOP_FOREIGN_CALLS(CALL)
 
@@ -114,10 +115,6 @@
     CALL(void, sync_cancel, (void *address)) \
     CALL(void, sync_acquired, (void *address)) \
     CALL(void, sync_releasing, (void *address)) \
-    CALL(void, fsync_prepare, (void *address)) \
-    CALL(void, fsync_cancel, (void *address)) \
-    CALL(void, fsync_acquired, (void *address)) \
-    CALL(void, fsync_releasing, (void *address)) \
     CALL(void, task_group, (const __itt_domain *domain, __itt_id id, __itt_id parent, \
                             __itt_string_handle *name)) \
     CALL(void, id_create_ex, (const __itt_domain *domain, __itt_clock_domain *clock, \
@@ -214,6 +211,13 @@
     CALL(void, stack_caller_destroy, (__itt_caller caller)) \
     CALL(void, stack_callee_enter, (__itt_caller caller)) \
     CALL(void, stack_callee_leave, (__itt_caller caller))
+
+/* A collector knows these by the names of the sync calls. */
+#define __ITT_TOP_FSYNC_CALLS(CALL) \
+    CALL(void, fsync_prepare, (void *address)) \
+    CALL(void, fsync_cancel, (void *address)) \
+    CALL(void, fsync_acquired, (void *address)) \
+    CALL(void, fsync_releasing, (void *address))
 /* clang-format on */
 
 #endif

@@ -1,6 +1,8 @@
 pkginclude_HEADERS = \
-	include/itt-top-compat.h include/itt-top-foreign.h include/itt-top-table.h \
-	include/itt-top-types.h include/ittnotify.h
+	include/itt-top-compat.h include/itt-top-foreign.h include/itt-top-scope-cxx.h \
+	include/itt-top-scope.h include/itt-top-table.h include/itt-top-types.h \
+	include/ittnotify.h include/ittscope.h
+man3_MANS = man/ittscope.3
 
 lib_LIBRARIES = libitt-top-stub.a libitt-top-standby.a
 libitt_top_stub_a_SOURCES = src/stub/handshake.h src/stub/stub.c

@@ -18,9 +18,20 @@ int __itt_top_state = __itt_top_untried;
 __itt_domain __itt_top_idle_domain = {.nameA = ""};
 __itt_string_handle __itt_top_idle_string = {.strA = ""};
 
-#define ENTRY(result, call, parameters) \
-    {.name = "__itt_" #call, .slot = (void **)&__itt_top_slot.call##_fn, .group = ALL_GROUPS},
-static struct itt_entry entries[] = {__ITT_TOP_ALL_CALLS(ENTRY){0}};
+#define NAMED_ENTRY(text, call) \
+    {.name = "__itt_" text, .slot = (void **)&__itt_top_slot.call##_fn, .group = ALL_GROUPS},
+#define ENTRY(result, call, parameters) NAMED_ENTRY(#call, call)
+/* Intel's static part asks for each fsync call by the name of its sync call. */
+#define FSYNC_ENTRY(call) NAMED_ENTRY(#call, f##call)
+
+/* clang-format off */
+static struct itt_entry entries[] = {
+    __ITT_TOP_DISTINCT_CALLS(ENTRY)
+    FSYNC_ENTRY(sync_prepare) FSYNC_ENTRY(sync_cancel)
+    FSYNC_ENTRY(sync_acquired) FSYNC_ENTRY(sync_releasing)
+    {0}
+};
+/* clang-format on */
 
 static struct itt_global global = {
     .magic = ITT_MAGIC,

@@ -1,0 +1,206 @@
+/*
+ * What the macros of ittscope.h call, in C and C++. Include <ittscope.h>, and not this part of it.
+ *
+ * SPDX-License-Identifier: MIT
+ */
+#ifndef ITT_TOP_SCOPE_H
+#define ITT_TOP_SCOPE_H
+
+#include <string.h>
+
+/*
+ * One use of a macro, with its handles. Threads that race to fill it get the same handle from the
+ * collector. A store releases, and a load acquires, what the handle points to.
+ */
+struct itt_scope_site {
+    __itt_domain *domain;
+    __itt_string_handle *name;
+};
+
+static __inline__ int itt_scope_is_on(void)
+{
+#ifndef ITT_TOP_ITTNOTIFY_H
+    /* Intel's pointers are all set until a call that takes no handle has looked for a collector. */
+    static int has_looked;
+    if (__itt_task_begin_ptr && !__atomic_load_n(&has_looked, __ATOMIC_ACQUIRE)) {
+        (void)(__itt_get_timestamp());
+        __atomic_store_n(&has_looked, 1, __ATOMIC_RELEASE);
+    }
+#endif
+    return __builtin_expect(__itt_task_begin_ptr != NULL, 0) != 0;
+}
+
+/*
+ * Text that is no literal, and the name of a request, have no site. Their handles are kept in a
+ * table by the text's address, and checked against the text. The first handle keeps its place, so
+ * that threads do not keep writing to the table. Any other text costs a look-up in the collector.
+ */
+#define ITT_SCOPE_DEFINE_FINDER(function, type, create, text_member, places)   \
+    static __inline__ type *function(const char *text)                         \
+    {                                                                          \
+        static type *table[places];                                            \
+        type **const place = &table[(uintptr_t)text % places];                 \
+        type *const kept = __atomic_load_n(place, __ATOMIC_ACQUIRE);           \
+        type *made;                                                            \
+        if (!text)                                                             \
+            return NULL;                                                       \
+        if (kept && kept->text_member && strcmp(kept->text_member, text) == 0) \
+            return kept;                                                       \
+        made = create(text);                                                   \
+        if (!kept)                                                             \
+            __atomic_store_n(place, made, __ATOMIC_RELEASE);                   \
+        return made;                                                           \
+    }
+ITT_SCOPE_DEFINE_FINDER(itt_scope_find_domain, __itt_domain, __itt_domain_create, nameA, 13)
+ITT_SCOPE_DEFINE_FINDER(itt_scope_find_name, __itt_string_handle, __itt_string_handle_create, strA,
+                        251)
+
+static __inline__ __itt_string_handle *itt_scope_name(struct itt_scope_site *site, int is_fixed,
+                                                      const char *text)
+{
+    __itt_string_handle *name = __atomic_load_n(&site->name, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(!name, 0)) {
+        name = itt_scope_find_name(text);
+        if (is_fixed)
+            __atomic_store_n(&site->name, name, __ATOMIC_RELEASE);
+    }
+    return name;
+}
+
+static __inline__ itt_request itt_scope_no_request(void)
+{
+    const itt_request none = {NULL, {0, 0, 0}};
+    return none;
+}
+
+/* The site's domain and a null id, which to ITT is the thread's innermost task. */
+static __inline__ itt_request itt_scope_here(struct itt_scope_site *site, const char *domain_text)
+{
+    itt_request here = itt_scope_no_request();
+    __itt_domain *domain = __atomic_load_n(&site->domain, __ATOMIC_ACQUIRE);
+    if (__builtin_expect(!domain, 0)) {
+        domain = itt_scope_find_domain(domain_text);
+        __atomic_store_n(&site->domain, domain, __ATOMIC_RELEASE);
+    }
+    here.domain = domain;
+    return here;
+}
+
+/* Returns the domain in which to end the task. */
+static __inline__ const __itt_domain *itt_scope_begin(struct itt_scope_site *site,
+                                                      const char *domain_text, __itt_id parent,
+                                                      int is_fixed, const char *text)
+{
+    const __itt_domain *const domain = itt_scope_here(site, domain_text).domain;
+    __itt_string_handle *const name = itt_scope_name(site, is_fixed, text);
+    __itt_task_begin(domain, __itt_null, parent, name);
+    return domain;
+}
+
+static __inline__ void itt_scope_end(const __itt_domain *const *guard)
+{
+    const __itt_domain *const domain = *guard;
+    if (domain)
+        __itt_task_end(domain);
+}
+
+/* Requests. */
+
+static __inline__ __itt_id itt_scope_id(itt_request request)
+{
+    return request.id;
+}
+
+static __inline__ itt_request itt_scope_request_begin(const char *domain_text, __itt_id parent,
+                                                      const char *text)
+{
+    /* Each source file has a counter, and its address tells that file's ids from the others'. */
+    static unsigned long begun;
+    const __itt_domain *const domain = itt_scope_find_domain(domain_text);
+    __itt_string_handle *const name = itt_scope_find_name(text);
+    const itt_request request = {
+        domain, __itt_id_make(&begun, __atomic_add_fetch(&begun, 1, __ATOMIC_RELAXED))};
+    __itt_id_create(domain, request.id);
+    __itt_task_begin_overlapped(domain, request.id, parent, name);
+    return request;
+}
+
+static __inline__ void itt_scope_request_end(itt_request *request)
+{
+    const __itt_domain *const domain = request->domain;
+    if (domain) {
+        __itt_task_end_overlapped(domain, request->id);
+        __itt_id_destroy(domain, request->id);
+        *request = itt_scope_no_request();
+    }
+}
+
+/* Tags. */
+
+/* To ITT a length of zero means up to the terminator, which empty text may lack. */
+static __inline__ void itt_scope_send_text(itt_request owner, __itt_string_handle *key,
+                                           const char *text, size_t length)
+{
+    __itt_metadata_str_add(owner.domain, owner.id, key, length ? text : "", length);
+}
+
+static __inline__ void itt_scope_send_string(itt_request owner, __itt_string_handle *key,
+                                             const char *text)
+{
+    if (text)
+        itt_scope_send_text(owner, key, text, strlen(text));
+}
+
+#define ITT_SCOPE_DEFINE_SENDER(function, type, itt_type)                                    \
+    static __inline__ void function(itt_request owner, __itt_string_handle *key, type value) \
+    {                                                                                        \
+        __itt_metadata_add(owner.domain, owner.id, key, itt_type, 1, &value);                \
+    }
+ITT_SCOPE_DEFINE_SENDER(itt_scope_send_signed, long long, __itt_metadata_s64)
+ITT_SCOPE_DEFINE_SENDER(itt_scope_send_unsigned, unsigned long long, __itt_metadata_u64)
+ITT_SCOPE_DEFINE_SENDER(itt_scope_send_float, float, __itt_metadata_float)
+ITT_SCOPE_DEFINE_SENDER(itt_scope_send_double, double, __itt_metadata_double)
+
+static __inline__ void itt_scope_send_long_double(itt_request owner, __itt_string_handle *key,
+                                                  long double value)
+{
+    itt_scope_send_double(owner, key, (double)value);
+}
+
+#ifdef __SIZEOF_INT128__
+#define ITT_SCOPE_WIDE_SENDERS \
+    __int128_t:                \
+    itt_scope_send_wide_signed, __uint128_t : itt_scope_send_wide_unsigned,
+
+/* ITT has no type of 128 bits, so these go as their digits. */
+static __inline__ void itt_scope_send_digits(itt_request owner, __itt_string_handle *key,
+                                             __uint128_t magnitude, int is_negative)
+{
+    char digits[40];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = "0123456789"[magnitude % 10];
+        magnitude /= 10;
+    } while (magnitude);
+    if (is_negative)
+        digits[--first] = '-';
+    itt_scope_send_text(owner, key, digits + first, sizeof digits - first);
+}
+
+static __inline__ void itt_scope_send_wide_unsigned(itt_request owner, __itt_string_handle *key,
+                                                    __uint128_t value)
+{
+    itt_scope_send_digits(owner, key, value, 0);
+}
+
+static __inline__ void itt_scope_send_wide_signed(itt_request owner, __itt_string_handle *key,
+                                                  __int128_t value)
+{
+    itt_scope_send_digits(owner, key, value < 0 ? -(__uint128_t)value : (__uint128_t)value,
+                          value < 0);
+}
+#else
+#define ITT_SCOPE_WIDE_SENDERS
+#endif
+
+#endif

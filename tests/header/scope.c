@@ -1,0 +1,188 @@
+/* ittscope.h, from the compiler to the report. */
+#include "header/compile.h"
+#include "support/report.h"
+
+#define WARNINGS                                                                            \
+    "-Werror -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wsign-conversion -Wcast-qual " \
+    "-Wundef "                                                                              \
+    "-Wvla -Wdouble-promotion -Wredundant-decls -Wwrite-strings"
+#define C_WARNINGS WARNINGS " -Wstrict-prototypes -Wmissing-prototypes -Wbad-function-cast"
+#define CXX_WARNINGS WARNINGS " -Wold-style-cast -Wzero-as-null-pointer-constant -Wextra-semi"
+
+SUITE(scope);
+
+static void expect_no_warnings(const char *command)
+{
+    require_program(text("%.*s", (int)strcspn(command, " "), command));
+    const struct static_part parts[] = {our_part(), intel_part()};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        run_ok("%s %s", command, parts[i].cflags);
+        run_ok("%s %s", command, switched_off(parts[i]).cflags);
+    }
+}
+
+Test(scope, c_has_no_warnings)
+{
+    expect_no_warnings("gcc -std=c99 -O2 -c " C_WARNINGS " " PROGRAMS "/marks.c");
+    expect_no_warnings("clang -std=c99 -fsyntax-only " C_WARNINGS " " PROGRAMS "/marks.c");
+    expect_no_warnings("clang -std=c11 -fsyntax-only " C_WARNINGS " " PROGRAMS "/marks.c");
+}
+
+#define CXX_CHECK \
+    " -fsyntax-only " CXX_WARNINGS " -x c++ " PROGRAMS "/marks.c " PROGRAMS "/objects.cpp"
+
+Test(scope, gxx_has_no_warnings)
+{
+    expect_no_warnings("g++ -std=c++11 -Wuseless-cast -Weffc++" CXX_CHECK);
+    expect_no_warnings("g++ -std=gnu++20" CXX_CHECK);
+}
+
+Test(scope, clangxx_has_no_warnings)
+{
+    expect_no_warnings("clang++ -std=gnu++11" CXX_CHECK);
+    expect_no_warnings("clang++ -std=c++20" CXX_CHECK);
+}
+
+struct expected_row {
+    const char *path;
+    int count;
+    const char *metadata;
+};
+
+/* Runs ./program, and requires these rows and no others, all closed and without a warning. */
+static json_t *expect_rows(const struct expected_row *rows, size_t count)
+{
+    json_t *const process = only_process(report("-- ./program"));
+    for (size_t i = 0; i < count; i++) {
+        json_t *const found = row(process, rows[i].path);
+        cr_assert(number(found, "count") == rows[i].count, "the count of %s", rows[i].path);
+        assert_is(number(found, "open_count"), 0);
+        if (rows[i].metadata)
+            cr_assert_str_eq(string(json_object_get(found, "slowest"), "metadata"),
+                             rows[i].metadata);
+    }
+    assert_is(length(process, "tasks"), count);
+    assert_is(warning_count(process, "unmatched_end"), 0);
+    return process;
+}
+
+static void expect_marks(const char *compiler, struct static_part part)
+{
+    static const struct expected_row rows[] = {
+        {"outer", 3, NULL},
+        {"outer/stage", 3, "x=1; y=2"},
+        {"returns_early", 4, NULL},
+        {"returns_early/late", 2, NULL},
+        {"round", 3, NULL},
+        {"red", 1, NULL},
+        {"red/shard 0", 1, NULL},
+        {"green", 1, NULL},
+        {"green/shard 1", 1, NULL},
+        {"request", 3, "tenant=acme"},
+        {"request/query", 3, NULL},
+        {"tags_values", 1,
+         "a=acme; b=text; c=; d=200; e=-3; f=4000000000; g=-9223372036854775807; "
+         "h=18446744073709551615; i=5; j=0.5; k=-1.25; l=2.5; m=5; n=1; "
+         "o=-100000000000000000000000000; text=1"},
+    };
+    compile_program(text("%s " PROGRAMS "/marks.c", compiler), part, "program");
+    cr_assert_str_eq(string(row(expect_rows(rows, COUNT_OF(rows)), "outer"), "domain"), "shop");
+    cr_assert_str_eq(run("INTEL_LIBITTNOTIFY64=" COLLECTOR " ./program").err, "7 evaluations\n");
+    cr_assert_str_eq(run("./program").err, "0 evaluations\n");
+}
+
+Test(scope, marks_in_c)
+{
+    expect_marks("cc -O0", our_part());
+    expect_marks("cc -O3 -funroll-loops", our_part());
+}
+
+Test(scope, marks_in_cxx)
+{
+    require_program("clang++");
+    expect_marks("clang++ -O2 -x c++", our_part());
+}
+
+Test(scope, marks_over_intels_header)
+{
+    expect_marks("cc -O2", intel_part());
+}
+
+Test(scope, exceptions_strings_and_moves)
+{
+    static const struct expected_row rows[] = {
+        {"throws", 1, "value=1.5"},
+        {"doomed", 1, NULL},
+        {"caught", 1, NULL},
+        {"tags of acme", 1, "a=acme; b=2; c=1; d=4; e=ac; f="},
+        {"tags of acme/ac", 1, NULL},
+        {"first", 1, "tenant=acme; user=7"},
+        {"first/by copy", 1, NULL},
+        {"first/part", 1, NULL},
+        {"first/part/in part", 1, NULL},
+        {"second", 1, NULL},
+    };
+    require_program("c++");
+    const struct static_part parts[] = {our_part(), intel_part()};
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        compile_program("c++ -std=c++17 " PROGRAMS "/objects.cpp", parts[i], "program");
+        json_t *const process = expect_rows(rows, COUNT_OF(rows));
+        cr_assert_str_eq(string(row(process, "first"), "domain"), "app");
+        cr_assert_str_eq(string(row(process, "second"), "domain"), "other");
+        run_ok("./program");
+    }
+}
+
+Test(scope, a_coroutine_server_has_one_tree)
+{
+    static const struct expected_row rows[] = {
+        {"get user", 50, NULL},        {"get user/parse", 50, NULL},
+        {"get user/fetch", 50, NULL},  {"get user/fetch/query", 50, "rows=3"},
+        {"get user/render", 50, NULL},
+    };
+    require_program("g++");
+    compile_program("g++ -std=c++20 -Wall -Wextra -Werror " PROGRAMS "/coroutines.cpp", our_part(),
+                    "program");
+    json_t *const process = expect_rows(rows, COUNT_OF(rows));
+    assert_is(sum_of(thread_named(process, "database"), "query", "count"), 50);
+    assert_is(sum_of(thread_named(process, "cpu"), "render", "count"), 50);
+}
+
+Test(scope, handles_are_made_once)
+{
+    write_file("loop.c", "#include <ittscope.h>\n"
+                         "int main(void) {\n"
+                         "    for (int i = 0; i < 100; i++) {\n"
+                         "        itt_request request;\n"
+                         "        ITT_REQUEST_BEGIN(request, \"request\");\n"
+                         "        ITT_FUNCTION(); ITT_TASK(\"task\"); ITT_TAG(\"key\", i);\n"
+                         "        ITT_TASK(i >= 0 ? \"chosen\" : \"\");\n"
+                         "        ITT_REQUEST_END(request);\n    }\n}\n");
+    /* At fixed addresses the names take the same places in the table on every run. */
+    compile_program("cc -no-pie loop.c", our_part(), "program");
+    const char *const calls = run_ok("%s ./program | sort | uniq -c", under_echo_collector());
+    assert_has(calls, " 300 called task_begin\n");
+    assert_has(calls,
+               " 1 made domain app\n      1 made name chosen\n      1 made name key\n"
+               "      1 made name main\n      1 made name request\n      1 made name task\n");
+}
+
+Test(scope, with_the_api_off_nothing_is_left)
+{
+    require_program("c++");
+    const struct static_part off = switched_off(our_part());
+    compile_program("cc " PROGRAMS "/marks.c", off, "program");
+    cr_assert_str_eq(run("INTEL_LIBITTNOTIFY64=" COLLECTOR " ./program").err, "0 evaluations\n");
+    assert_lacks(run_ok("strings program"), "tenant");
+    compile_program("c++ -O1 -s " PROGRAMS "/objects.cpp", off, "program");
+    assert_lacks(run_ok("./program && strings program"), "doomed");
+}
+
+Test(scope, a_jump_past_a_task_does_not_compile)
+{
+    write_file("jump.c", "#include <ittscope.h>\n"
+                         "void f(int x) { if (x) goto out; ITT_TASK(\"task\"); out:; }\n");
+    const struct result result = run("cc -c jump.c %s", our_part().cflags);
+    cr_assert(result.status != 0);
+    assert_has(result.err, "jump ");
+}
