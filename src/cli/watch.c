@@ -2,11 +2,10 @@
 #include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/save.h"
 #include "cli/source.h"
-#include "model/history/replay.h"
 #include "reader/system/timebase.h"
 #include "segment/ticks.h"
-#include "store/recorder.h"
 #include "tui/tui.h"
 
 enum { WATCHED_SPANS = 1 << 15, EARLY_POLL_NS = 200 * NS_PER_MS, EARLY_POLLS = 3 };
@@ -82,88 +81,9 @@ static void seek(struct feed *feed, int64_t time_ns)
     update_feed(watching);
 }
 
-struct baselined {
-    struct recorder *recorder;
-    int64_t baseline_ns;
-};
-
-static void record_update(void *context, const struct update *update)
-{
-    struct recorder *const recorder = ((struct baselined *)context)->recorder;
-    recorder_sink(recorder).update(recorder, update);
-}
-
-static void record_moment(void *context, int64_t time_ns)
-{
-    const struct baselined *const target = context;
-    recorder_sink(target->recorder).moment(target->recorder, time_ns);
-    if (time_ns == target->baseline_ns)
-        recorder_set_baseline(target->recorder);
-}
-
-static char *save_recording(const struct window *window, const char *path)
-{
-    char *cause;
-    struct baselined target = {recorder_create(path, false, &cause), window->period.from_ns};
-    if (target.recorder) {
-        session_replay(window->session, window->period,
-                       &(struct sink){record_update, record_moment, .context = &target});
-        cause = recorder_close(target.recorder);
-    }
-    char *const problem = cause ? xprintf("cannot write %s: %s", path, cause) : NULL;
-    free(cause);
-    return problem;
-}
-
-struct streamed {
-    const struct format *format;
-    struct report *report;
-};
-
-static void stream_update(void *context, const struct update *update)
-{
-    const struct streamed *const target = context;
-    if (update->snapshot.time_ns > target->report->window->period.from_ns)
-        target->format->stream(target->report, update);
-}
-
-static char *save_report(const struct window *window, const struct format *format,
-                         const struct save_request *request)
-{
-    struct output output;
-    char *const problem = output_open(&output, request->path, false);
-    if (problem)
-        return problem;
-
-    struct report report = {
-        .out = output.file, .window = window, .scope = request->scope, .sort = request->sort};
-    if (request->whole_history)
-        report.scope = (struct scope){.filter = request->scope.filter};
-    if (format->stream)
-        session_replay(window->session, window->period,
-                       &(struct sink){stream_update, sink_ignore_moment,
-                                      .context = &(struct streamed){format, &report}});
-    format->write(&report);
-    map_free(&report.memo);
-    return output_close(&output, true);
-}
-
 static char *save(struct feed *feed, const struct save_request *request)
 {
-    struct session *const session = &((struct watching *)feed)->session;
-    const struct format *const format = request->format ? &formats[request->format - 1] : NULL;
-    if (access(request->path, F_OK) == 0)
-        return xprintf("%s exists; choose another name", request->path);
-
-    struct window window;
-    window_open(&window, session);
-    if (!request->whole_history)
-        window_move(&window, format && format->cumulative ? WHOLE_LIFE : request->period.from_ns,
-                    request->period.to_ns);
-    char *const problem =
-        format ? save_report(&window, format, request) : save_recording(&window, request->path);
-    window_close(&window);
-    return problem;
+    return save_session(&((struct watching *)feed)->session, request);
 }
 
 static struct tui_exit run(struct watching *watching)
@@ -181,11 +101,7 @@ static struct tui_exit run(struct watching *watching)
                           .dir = options->dir,
                           .log_path = options->demo ? NULL : source->launch.log_path,
                           .ask_before_quit = !options->demo};
-    vec_push(&feed->formats,
-             (struct save_format){"recording", "db", "to replay, or to send to someone"});
-    for (size_t i = 0; i < formats_count; i++)
-        vec_push(&feed->formats,
-                 (struct save_format){formats[i].name, formats[i].extension, formats[i].help});
+    save_list_formats(feed);
 
     if (source_is_ranged(source)) {
         feed->start_ns = source_start_of_range(source);
