@@ -100,28 +100,38 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
  */
 #define ITT_SCOPE_IS_LITERAL(name) (#name[0] == '"' && __builtin_constant_p(name))
 
-/* The extra step turns __COUNTER__ into a number, which gives each task's variables their own
- * names. */
+/* The extra step expands __COUNTER__, which gives each task's variables their own names. */
 #define ITT_SCOPE_TASK(number, parent, is_fixed, name) \
     ITT_SCOPE_NUMBERED_TASK(number, parent, is_fixed, name)
-#define ITT_SCOPE_NUMBERED_TASK(number, parent, is_fixed, name)                                 \
-    static struct itt_scope_site itt_scope_site_##number;                                       \
-    ITT_SCOPE_GUARD(number, itt_scope_is_on()                                                   \
-                                ? itt_scope_begin(&itt_scope_site_##number, ITT_DOMAIN, parent, \
-                                                  is_fixed, ITT_SCOPE_TEXT(name))               \
+#define ITT_SCOPE_NUMBERED_TASK(number, parent, is_fixed, name)                                \
+    ITT_SCOPE_SITE(itt_scope_site_##number);                                                   \
+    ITT_SCOPE_GUARD(number, itt_scope_is_on()                                                  \
+                                ? itt_scope_begin(itt_scope_site_##number, ITT_DOMAIN, parent, \
+                                                  is_fixed, ITT_SCOPE_TEXT(name))              \
                                 : itt_scope_no_request().domain)
 
-#define ITT_SCOPE_TAG(owner, key, value)                                                      \
-    do {                                                                                      \
-        static struct itt_scope_site itt_scope_tag_site;                                      \
-        if (itt_scope_is_on())                                                                \
-            ITT_SCOPE_SENDER(value)                                                           \
-        (owner,                                                                               \
-         itt_scope_name(&itt_scope_tag_site, ITT_SCOPE_IS_LITERAL(key), ITT_SCOPE_TEXT(key)), \
-         value);                                                                              \
+/* clang-format off */
+#define ITT_SCOPE_TAG(owner, key, value) \
+    do { \
+        static struct itt_scope_site itt_scope_tag_site; \
+        if (itt_scope_is_on()) \
+            ITT_SCOPE_SENDER(value)(owner, ITT_SCOPE_KEY(key), value); \
     } while (0)
+/* clang-format on */
+#define ITT_SCOPE_KEY(key) \
+    itt_scope_name(&itt_scope_tag_site, ITT_SCOPE_IS_LITERAL(key), ITT_SCOPE_TEXT(key))
 
 #ifdef __cplusplus
+
+/*
+ * The linker merges an inline function's statics by name, and a site's number differs from file to
+ * file. A lambda is named by its place in the function, which does not.
+ */
+#define ITT_SCOPE_SITE(site)                                         \
+    itt_scope_site *const site = []() noexcept -> itt_scope_site * { \
+        static itt_scope_site itt_scope_kept;                        \
+        return &itt_scope_kept;                                      \
+    }()
 
 #define ITT_SCOPE_TEXT(text) ::itt::scope_detail::terminated(text).c_str()
 #define ITT_SCOPE_SENDER(value) ::itt::scope_detail::send
@@ -130,6 +140,7 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
 
 #else
 
+#define ITT_SCOPE_SITE(site) static struct itt_scope_site site[1]
 #define ITT_SCOPE_TEXT(text) (text)
 
 /* clang-format off */

@@ -66,7 +66,7 @@ static void build_with_pkg_config(void)
     run_ok("cp echo.so \"$(pkg-config --variable=collector itt-top-standby)\"");
 }
 
-Test(package, the_standby_stub_prefers_the_variable_and_needs_no_collector)
+Test(package, the_standby_stub_prefers_the_variable)
 {
     build_with_pkg_config();
     cr_assert_str_eq(run("./program").err, "loaded in standby\n7 evaluations\n");
@@ -76,13 +76,19 @@ Test(package, the_standby_stub_prefers_the_variable_and_needs_no_collector)
                      "loaded by name\n7 evaluations\n");
     cr_assert_str_eq(run("INTEL_LIBITTNOTIFY64=none ./program").err, "0 evaluations\n");
     assert_is(count_of(report("-- env INTEL_LIBITTNOTIFY64=" COLLECTOR " ./program"), "outer"), 3);
+}
 
-    /* The stub next tries the configured prefix, where this machine may have a real collector. */
-    run_ok("rm -r moved");
-    const char *const search = run_ok("LD_DEBUG=files ./program 2>&1");
-    assert_has(search, "/itt-top/libitt-top-collector.so");
-    assert_has(search, " evaluations\n");
-    assert_lacks(search, "loaded in standby");
+Test(package, without_a_run_path_the_standby_stub_looks_in_its_prefix)
+{
+    under_echo_collector();
+    run_ok("cc -D_GNU_SOURCE -DCOLLECTOR_FOLDER=\"\\\"$PWD/prefix\\\"\" -I\"$SOURCE/include\" "
+           "-I\"$SOURCE/src\" \"$SOURCE/src/stub/stub.c\" " PROGRAMS
+           "/marks.c -ldl -pthread -o program");
+    const struct result without = run("./program");
+    assert_is(without.status, 0);
+    cr_assert_str_eq(without.err, "0 evaluations\n");
+    run_ok("mkdir prefix && mv echo.so prefix/libitt-top-collector.so");
+    cr_assert_str_eq(run("./program").err, "loaded in standby\n7 evaluations\n");
 }
 
 Test(package, a_privileged_program_loads_no_collector)

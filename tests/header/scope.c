@@ -186,3 +186,19 @@ Test(scope, a_jump_past_a_task_does_not_compile)
     cr_assert(result.status != 0);
     assert_has(result.err, "jump ");
 }
+
+/* The two files count the marks of one inline function from different numbers. */
+Test(scope, an_inline_function_has_the_same_names_in_every_file)
+{
+    static const struct expected_row rows[] = {
+        {"outer", 2, NULL}, {"outer/inner", 2, NULL}, {"first", 1, NULL}};
+    require_program("c++");
+    write_file("shared.h", "__attribute__((always_inline)) inline void shared() {\n"
+                           "    ITT_TASK(\"outer\"); ITT_TASK(\"inner\");\n}\n");
+    write_file("a.cpp", "#include <ittscope.h>\n#include \"shared.h\"\nvoid a() { shared(); }\n");
+    write_file("b.cpp",
+               "#include <ittscope.h>\nvoid first() { ITT_FUNCTION(); }\n"
+               "#include \"shared.h\"\nvoid a();\nint main() { first(); a(); shared(); }\n");
+    compile_program("c++ a.cpp b.cpp", our_part(), "program");
+    expect_rows(rows, COUNT_OF(rows));
+}
