@@ -5,6 +5,7 @@
 #include "collector/base/live.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/early.h"
 #include "collector/state/process.h"
 #include "stub/handshake.h"
 
@@ -30,12 +31,17 @@ static void *find_handler(const struct handler *handler, const char *name)
     return handler->function;
 }
 
-static void *handler_for(const struct itt_entry *entry)
+static void *handler_for(const struct itt_entry *entry, const struct early_calls *early)
 {
     if (strncmp(entry->name, PREFIX, strlen(PREFIX)) != 0)
         return entry->null_fn;
 
     const char *const name = entry->name + strlen(PREFIX);
+    if (early && strcmp(name, "domain_create") == 0)
+        return (void *)early->domain_create;
+    if (early && strcmp(name, "string_handle_create") == 0)
+        return (void *)early->string_handle_create;
+
     void *function = fast_path_is_usable() ? find_handler(fast, name) : NULL;
     if (!function)
         function = find_handler(general, name);
@@ -44,7 +50,7 @@ static void *handler_for(const struct itt_entry *entry)
 
 __attribute__((visibility("default"))) itt_init_fn __itt_api_init;
 
-/* Keeps nothing of `global`: the static part may be unloaded without notice. */
+/* The static part may be unloaded without notice, so `global` is used only while it is calling. */
 void __itt_api_init(struct itt_global *global, int groups)
 {
     (void)groups;
@@ -58,7 +64,8 @@ void __itt_api_init(struct itt_global *global, int groups)
         call_leave(&call);
     }
     const bool usable = live != NULL;
+    const struct early_calls *const early = usable ? early_calls_for(global) : NULL;
     for (const struct itt_entry *entry = global->entries; entry->name; entry++)
-        __atomic_store_n(entry->slot, usable ? handler_for(entry) : entry->null_fn,
+        __atomic_store_n(entry->slot, usable ? handler_for(entry, early) : entry->null_fn,
                          __ATOMIC_RELEASE);
 }

@@ -1,6 +1,7 @@
 /* What happens when the collector is loaded, and when the process exits. */
 #include <errno.h>
 
+#include "collector/base/failures.h"
 #include "collector/base/local.h"
 #include "collector/base/settings.h"
 #include "collector/calls/call.h"
@@ -10,6 +11,7 @@ __attribute__((constructor)) static void load(void)
 {
     const int saved_errno = errno;
     settings_read();
+    failures_use_launcher();
     local_setup();
     call_setup();
     process_setup();

@@ -1,25 +1,27 @@
 collector_sources = \
 	src/collector/base/clock.c src/collector/base/clock.h src/collector/base/compiler.h \
-	src/collector/base/file.c src/collector/base/file.h src/collector/base/live.c \
-	src/collector/base/live.h src/collector/base/local.c src/collector/base/local.h \
-	src/collector/base/lock.c src/collector/base/lock.h src/collector/base/memory.c \
-	src/collector/base/memory.h src/collector/base/number.c src/collector/base/number.h \
-	src/collector/base/pages.c src/collector/base/pages.h src/collector/base/settings.c \
-	src/collector/base/settings.h src/collector/calls/call.c src/collector/calls/call.h \
-	src/collector/calls/control.c src/collector/calls/counters.c \
-	src/collector/calls/fast_overlapped.c src/collector/calls/fast_tasks.c \
-	src/collector/calls/handles.c src/collector/calls/instants.c src/collector/calls/list.h \
-	src/collector/calls/metadata.c src/collector/calls/overlapped.c src/collector/calls/tasks.c \
-	src/collector/calls/threads.c src/collector/handshake.c src/collector/load.c \
-	src/collector/state/fast_record.h src/collector/state/flights.c \
-	src/collector/state/flights.h src/collector/state/functions.c \
+	src/collector/base/failures.c src/collector/base/failures.h src/collector/base/file.c \
+	src/collector/base/file.h src/collector/base/live.c src/collector/base/live.h \
+	src/collector/base/local.c src/collector/base/local.h src/collector/base/lock.c \
+	src/collector/base/lock.h src/collector/base/memory.c src/collector/base/memory.h \
+	src/collector/base/number.c src/collector/base/number.h src/collector/base/pages.c \
+	src/collector/base/pages.h src/collector/base/settings.c src/collector/base/settings.h \
+	src/collector/calls/call.c src/collector/calls/call.h src/collector/calls/control.c \
+	src/collector/calls/counters.c src/collector/calls/fast_overlapped.c \
+	src/collector/calls/fast_tasks.c src/collector/calls/handles.c \
+	src/collector/calls/instants.c src/collector/calls/list.h src/collector/calls/metadata.c \
+	src/collector/calls/overlapped.c src/collector/calls/tasks.c src/collector/calls/threads.c \
+	src/collector/early.c src/collector/early.h src/collector/handshake.c src/collector/load.c \
+	src/collector/state/events.c src/collector/state/events.h src/collector/state/fast_record.h \
+	src/collector/state/flights.c src/collector/state/flights.h src/collector/state/functions.c \
 	src/collector/state/functions.h src/collector/state/ids.c src/collector/state/ids.h \
-	src/collector/state/metadata.c src/collector/state/metadata.h src/collector/state/names.c \
-	src/collector/state/names.h src/collector/state/node.c src/collector/state/node.h \
-	src/collector/state/process.c src/collector/state/process.h src/collector/state/record.c \
-	src/collector/state/record.h src/collector/state/slot.c src/collector/state/slot.h \
-	src/collector/state/stack.c src/collector/state/stack.h src/collector/state/tree.c \
-	src/collector/state/tree.h
+	src/collector/state/metadata.c src/collector/state/metadata.h src/collector/state/modules.c \
+	src/collector/state/modules.h src/collector/state/names.c src/collector/state/names.h \
+	src/collector/state/node.c src/collector/state/node.h src/collector/state/process.c \
+	src/collector/state/process.h src/collector/state/record.c src/collector/state/record.h \
+	src/collector/state/slot.c src/collector/state/slot.h src/collector/state/span_metadata.c \
+	src/collector/state/span_metadata.h src/collector/state/stack.c src/collector/state/stack.h \
+	src/collector/state/tree.c src/collector/state/tree.h
 collector_cflags = -fPIC -fvisibility=hidden -fno-plt $(COLLECTOR_CFLAGS)
 collector_ldflags = -shared -Wl,-z,now,-z,nodelete,--version-script=$(srcdir)/src/collector/collector.map
 

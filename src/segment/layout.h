@@ -11,7 +11,9 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "segment/failures.h"
 #include "segment/terms.h"
+#include "segment/ticks.h"
 
 #define SEG_MAGIC "itt-top"
 #define SEG_MAX_BYTES UINT32_C(0xfff00000)
@@ -24,14 +26,15 @@
 typedef uint32_t seg_offset;
 
 enum {
-    SEG_VERSION = 1,
+    SEG_VERSION = 2,
     SEG_ALIGN = 64,
     SEG_TAG_MASK = SEG_ALIGN - 1,
     SEG_BUCKET_BITS = 3,
     SEG_BLOCK_BUCKETS = 32,
     SEG_BLOCKS = 16,
-    SEG_RING_TEXTBOXES = 128,
+    SEG_SPAN_NUMBER_BITS = 48,
     SEG_FLIGHT_BLOCK = 31,
+    SEG_UNSETTLED_EVENTS = 64,
     SEG_BUILD_ID_BYTES = 32,
 };
 
@@ -50,6 +53,8 @@ struct seg_identity {
     uint32_t argv_bytes;
     uint64_t start_ticks;
     int64_t start_monotonic_ns, start_wall_ns, start_boot_ns;
+    int64_t start_cpu_ns;         /* of all its threads, when the segment was made */
+    struct clock_offsets offsets; /* included in every monotonic and boot time in the segment */
     char boot_id[40], host[72], name[16], label[64];
     char domains[256];      /* ITT_TOP_DOMAINS */
     char bad_settings[128]; /* names of the variables that fell back to their defaults */
@@ -59,15 +64,17 @@ struct seg_identity {
 struct seg_header {
     struct seg_identity identity;
     _Atomic uint32_t reserved_bytes; /* pages below this exist; touching a hole would allocate it */
-    _Atomic seg_offset threads, counters, flights; /* lists, newest first */
-    _Atomic uint32_t collection;                   /* enum collection */
+    _Atomic seg_offset slots, counters, flights; /* lists, newest first */
+    _Atomic uint32_t collection;                 /* enum collection */
     _Atomic uint64_t exited_threads;
+    _Atomic int64_t exit_cpu_ns; /* on the clock of start_cpu_ns; stored before exit_ticks */
     _Atomic uint64_t exit_ticks; /* zero unless exit handlers ran */
     /* A later reading of both clocks, which gives the rate of a TSC after a reboot. */
     _Atomic uint64_t later_ticks;
     _Atomic int64_t later_monotonic_ns;
     _Alignas(SEG_ALIGN) _Atomic uint64_t dropped;
     _Atomic uint64_t warnings[COLLECTOR_WARNINGS];
+    struct seg_failures failures; /* of processes forked from this one, if it has no launcher */
 };
 
 enum seg_text_type { SEG_TEXT_PLAIN, SEG_TEXT_FUNCTION };
@@ -119,7 +126,7 @@ struct seg_node {
     _Atomic uint32_t owner;    /* serial of the last thread to use it; stored after `earlier` */
     _Atomic uint32_t warnings; /* a bit for each enum warning */
     _Atomic uint64_t abandoned_count; /* left open by earlier threads */
-    _Atomic uint64_t event_start;     /* of an event that has not ended, or zero */
+    _Atomic uint64_t event_start;     /* of the newest event that has not ended, or zero */
     struct seg_histogram histogram;
     _Atomic uint64_t abandoned_total;
     _Atomic seg_offset next; /* the slot's nodes, oldest first */
@@ -128,6 +135,7 @@ struct seg_node {
     seg_offset parent, link;             /* always lower than the node's own offset: no cycles */
     seg_offset domain, name;
     uint32_t kind, clock;
+    _Atomic uint32_t unsettled_events; /* counted, but not in the histogram: they may yet end */
 };
 
 enum { SEG_OPEN_UNCOUNTED = 1, SEG_OPEN_INHERITED = 2 };
@@ -148,7 +156,11 @@ struct seg_flights {
     seg_offset next;
 };
 
-enum { SEG_SPAN_HAS_METADATA = 1, SEG_SPAN_UNNESTED = 2 };
+enum {
+    SEG_SPAN_HAS_METADATA = 1, /* whether or not its ring's textboxes hold it */
+    SEG_SPAN_UNNESTED = 2,
+    SEG_SPAN_GIVEN = 4, /* the caller gave one of its times */
+};
 
 struct seg_span {
     _Atomic uint64_t start, duration;
@@ -163,13 +175,17 @@ struct seg_ring {
     _Atomic uint64_t head;
     _Atomic uint64_t first;   /* the head when the present thread took the slot */
     _Atomic seg_offset spans; /* tagged with log2 of the capacity */
-    _Atomic seg_offset notes; /* SEG_RING_TEXTBOXES of them, each tagged with its span's number */
+    /*
+     * Textboxes, tagged with log2 of their number. That of span n is at n modulo their number, and
+     * has n in the low SEG_SPAN_NUMBER_BITS of its own tag.
+     */
+    _Atomic seg_offset metadata;
 };
 
 enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
 
 /* A slot that one thread at a time writes to. `serial` is zero while it changes hands. */
-struct seg_thread {
+struct seg_slot {
     struct seg_ring rings[TIERS];
     seg_offset next;
     _Atomic uint32_t serial;
@@ -177,7 +193,9 @@ struct seg_thread {
     _Atomic uint32_t flags;
     _Atomic seg_offset nodes;
     _Atomic seg_offset stack; /* tagged with log2 of the capacity */
-    _Atomic uint64_t start_ticks, end_ticks, cpu_ns;
+    _Atomic uint64_t start_ticks, end_ticks;
+    /* The thread's CPU clock when it took the slot, and when it or its process exited. */
+    _Atomic uint64_t start_cpu_ns, cpu_ns;
     _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
     struct seg_textbox name;
 };
@@ -204,4 +222,10 @@ static inline void seg_increment(_Atomic uint64_t *count)
 static inline seg_offset seg_untag(uint64_t word)
 {
     return (seg_offset)word & ~(seg_offset)SEG_TAG_MASK;
+}
+
+/* The number of the span that a textbox of a ring belongs to. */
+static inline uint64_t seg_span_number(uint64_t tag)
+{
+    return tag & ((UINT64_C(1) << SEG_SPAN_NUMBER_BITS) - 1);
 }

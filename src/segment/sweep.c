@@ -72,11 +72,11 @@ static bool has_open_tasks(int fd)
     if (has_open_flights(fd))
         return true;
 
-    uint64_t thread = READ_FIELD(fd, 0, struct seg_header, threads);
-    for (unsigned seen = 0; thread && seen < LIMIT_THREADS; seen++) {
-        if (stack_has_own_task(fd, seg_untag(READ_FIELD(fd, thread, struct seg_thread, stack))))
+    uint64_t slot = READ_FIELD(fd, 0, struct seg_header, slots);
+    for (unsigned seen = 0; slot && seen < LIMIT_THREADS; seen++) {
+        if (stack_has_own_task(fd, seg_untag(READ_FIELD(fd, slot, struct seg_slot, stack))))
             return true;
-        thread = READ_FIELD(fd, thread, struct seg_thread, next);
+        slot = READ_FIELD(fd, slot, struct seg_slot, next);
     }
     return false;
 }

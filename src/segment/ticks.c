@@ -1,6 +1,8 @@
 #include "segment/ticks.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "segment/files.h"
 
@@ -28,4 +30,26 @@ bool tsc_is_trusted(void)
     seg_read_file("/sys/devices/system/clocksource/clocksource0/current_clocksource", source,
                   sizeof source);
     return HAVE_TSC && strcmp(source, "tsc\n") == 0;
+}
+
+/* Reads a line such as "monotonic 86400 0", and moves past it. */
+static int64_t parse_offset(char **text)
+{
+    *text += strcspn(*text, " ");
+    const int64_t seconds = strtoll(*text, text, 10);
+    return seconds * NS_PER_SECOND + strtoll(*text, text, 10);
+}
+
+struct clock_offsets clock_offsets_read(void)
+{
+    char lines[128], *rest = lines;
+    seg_read_file("/proc/self/timens_offsets", lines, sizeof lines);
+    const int64_t monotonic_ns = parse_offset(&rest), boot_ns = parse_offset(&rest);
+
+    /* The file describes the namespace for children, which after unshare(2) is not our own. */
+    struct stat own, children;
+    if ((monotonic_ns || boot_ns) && stat("/proc/self/ns/time", &own) == 0 &&
+        stat("/proc/self/ns/time_for_children", &children) == 0 && own.st_ino == children.st_ino)
+        return (struct clock_offsets){monotonic_ns, boot_ns};
+    return (struct clock_offsets){0};
 }

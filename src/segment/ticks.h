@@ -39,3 +39,11 @@ struct clock_pair clock_pair_read(void);
 
 /* Whether the kernel keeps time with the TSC, and so vouches that it is steady on every core. */
 bool tsc_is_trusted(void);
+
+/* How far a time namespace sets its clocks ahead of the host's. */
+struct clock_offsets {
+    int64_t monotonic_ns, boot_ns;
+};
+
+/* Those of the calling process. Zero if they cannot be known. */
+struct clock_offsets clock_offsets_read(void);

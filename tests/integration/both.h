@@ -25,8 +25,16 @@
 /* Runs commands to their end, and gives the process's report. */
 #define RUN(commands) only_process(report("-- %s '%s'", script, commands))
 
+/* The program tests/programs/corners, with the same static part as `script`. */
+#define CORNERS text("corners%s", script + strlen("script"))
+
 /* Makes clock 1 count nanoseconds. */
 #define NS_CLOCK "clock 1 1000000000 0;"
+
+static inline const char *slowest_metadata(json_t *process, const char *path)
+{
+    return string(json_object_get(row(process, path), "slowest"), "metadata");
+}
 
 static inline void assert_no_warnings(json_t *process)
 {

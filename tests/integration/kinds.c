@@ -71,11 +71,6 @@ BOTH(kinds, a_counter_from_before_the_collector_works)
     assert_is(counter(process, "early"), 7);
 }
 
-static const char *metadata(json_t *process, const char *path)
-{
-    return string(json_object_get(row(process, path), "slowest"), "metadata");
-}
-
 BOTH(kinds, the_slowest_instance_keeps_its_metadata)
 {
     json_t *const process =
@@ -84,11 +79,11 @@ BOTH(kinds, the_slowest_instance_keeps_its_metadata)
                      "500* begin_ex d a 1 0, note d shape usual, end_ex d 1 800000;"
                      "begin d outer 4; begin d inner; note d by id 4; end d; end d;"
                      "open d io 9; format_open d %25s! 9; @1 close d 9");
-    cr_assert_str_eq(metadata(process, "a"), "shape=large; dims=-3,4");
+    cr_assert_str_eq(slowest_metadata(process, "a"), "shape=large; dims=-3,4");
     assert_is(number(json_object_get(row(process, "a"), "slowest"), "duration_ns"), 900000);
-    cr_assert_str_eq(metadata(process, "outer"), "by=id");
+    cr_assert_str_eq(slowest_metadata(process, "outer"), "by=id");
     cr_assert_null(json_object_get(row(process, "outer/inner"), "slowest"));
-    cr_assert_str_eq(metadata(process, "io"), "text!");
+    cr_assert_str_eq(slowest_metadata(process, "io"), "text!");
 }
 
 BOTH(kinds, a_format_is_not_trusted)
@@ -103,13 +98,14 @@ BOTH(kinds, a_format_is_not_trusted)
         {"end%25", "end%"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        cr_assert_str_eq(metadata(RUN(text("begin d a; format d %s; end d", cases[i][0])), "a"),
-                         cases[i][1]);
+        cr_assert_str_eq(
+            slowest_metadata(RUN(text("begin d a; format d %s; end d", cases[i][0])), "a"),
+            cases[i][1]);
 }
 
 BOTH(kinds, metadata_is_bounded)
 {
     json_t *const process = RUN("begin d a; 1000* note d key %E4%B8%AD#; end d");
-    assert_between(strlen(metadata(process, "a")), 490, 495);
-    assert_lacks(metadata(process, "a"), "\\x");
+    assert_between(strlen(slowest_metadata(process, "a")), 490, 495);
+    assert_lacks(slowest_metadata(process, "a"), "\\x");
 }

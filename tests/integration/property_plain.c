@@ -209,10 +209,12 @@ static void check_row(const struct model *model, json_t *process, int index, boo
     assert_between(number(found, "p50_ns"), least, most);
 
     json_t *const slowest = json_object_get(found, "slowest");
-    bool is_its_own = false;
+    bool is_its_own = false, any_has = false;
+    for (int i = 0; i < count; i++)
+        any_has |= same[i]->tag != 0;
     for (int i = 0; slowest && i < count; i++)
         is_its_own |= strcmp(string(slowest, "metadata"), text("k=%d", same[i]->tag)) == 0;
-    cr_assert(!slowest || is_its_own, "%s has another row's metadata", task->path);
+    cr_assert(any_has ? is_its_own : !slowest, "%s has the wrong metadata", task->path);
 }
 
 static void check_seeds(const char *script, const char *clock)

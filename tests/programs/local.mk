@@ -1,7 +1,8 @@
 # The programs that tests watch.
 
-check_PROGRAMS += tests/programs/script
+check_PROGRAMS += tests/programs/script tests/programs/corners
 tests_programs_script_LDADD = $(stub_libs)
+tests_programs_corners_LDADD = $(stub_libs)
 
 hostile_sources = \
 	tests/programs/hostile.c tests/programs/hostile.h tests/programs/hostile_loads.c \
@@ -41,7 +42,11 @@ endif
 
 if HAVE_INTEL
 check_PROGRAMS += tests/programs/script-intel tests/programs/plugin-intel.so \
-	tests/programs/first-format.so
+	tests/programs/first-format.so tests/programs/corners-intel
+
+tests_programs_corners_intel_SOURCES = tests/programs/corners.c
+tests_programs_corners_intel_CPPFLAGS = $(intel_cppflags)
+tests_programs_corners_intel_LDADD = $(intel_libs)
 
 tests_programs_script_intel_SOURCES = tests/programs/script.c
 tests_programs_script_intel_CPPFLAGS = $(intel_cppflags)

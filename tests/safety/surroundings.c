@@ -99,7 +99,12 @@ Test(surroundings, the_segment_stays_out_of_core_dumps_and_children)
     const char *const flags = text(
         "awk '/^[0-9a-f]+-/ {ours = /\\.seg$/} ours && /^VmFlags/' /proc/%d/smaps", target->pid);
     cr_assert_gt(strtol(run_ok("%s | wc -l", flags), NULL, 10), 3);
-    cr_assert_str_eq(run_ok("%s | awk '!/ dd/ || !/ dc/'", flags), "");
+    cr_assert_str_eq(run_ok("%s | awk '!/ dd/'", flags), "");
+    /* Children inherit only the page to which they report that they got no segment. */
+    cr_assert_str_eq(run_ok("awk '/^[0-9a-f]+-/ {ours = /\\.seg$/} /^Size/ {size = $2} ours && "
+                            "/^VmFlags/ && !/ dc/ {print size}' /proc/%d/smaps",
+                            target->pid),
+                     text("%d\n", getpagesize() >> 10));
     assert_lacks(run_ok("ls -l /proc/%d/fd", target->pid), "itt-top.");
 }
 

@@ -42,8 +42,8 @@ Test(untrusted, files_of_other_kinds)
         {"mkdir " FAKE, "not a regular file"},
         {"touch " FAKE, "not an itt-top segment"},
         {"seq 9999 > " FAKE, "not an itt-top segment"},
-        {"printf 'itt-top\\0\\2\\0\\0\\0' > " FAKE, "layout version 2"},
-        {"printf 'itt-top\\0\\1\\0\\0\\0' > " FAKE, "it was truncated"},
+        {"printf 'itt-top\\0\\11\\0\\0\\0' > " FAKE, "layout version 9"},
+        {"printf 'itt-top\\0\\2\\0\\0\\0' > " FAKE, "it was truncated"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         run_ok("rm -rf " FAKE "; %s", cases[i][0]);
@@ -60,7 +60,7 @@ Test(untrusted, cycles_and_wild_offsets)
     for (size_t damage = 0; damage < COUNT_OF(causes); damage++) {
         char *const base = make_segment();
         struct seg_header *const header = AT(struct seg_header, 0);
-        struct seg_thread *const thread = AT(struct seg_thread, header->threads);
+        struct seg_slot *const thread = AT(struct seg_slot, header->slots);
         struct seg_node *const node = AT(struct seg_node, thread->nodes);
         struct seg_ring *ring = thread->rings;
         while (!ring->head)
@@ -68,7 +68,7 @@ Test(untrusted, cycles_and_wild_offsets)
         const struct {
             volatile void *field;
             uint32_t value;
-        } changes[] = {{&thread->next, header->threads},
+        } changes[] = {{&thread->next, header->slots},
                        {&node->next, thread->nodes},
                        {&node->parent, thread->nodes},
                        {&AT(struct seg_flights, header->flights)->next, header->flights},

@@ -5,12 +5,13 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/mman.h>
+
 #include <sys/resource.h>
 #include <sys/statfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "collector/base/failures.h"
 #include "collector/base/live.h"
 #include "collector/base/memory.h"
 #include "collector/base/pages.h"
@@ -20,24 +21,29 @@
 
 enum { FIRST_BYTES = 16 << 10, SWEEP_LOOKS = 128 };
 
-static uint64_t least(uint64_t a, uint64_t b)
+static void limit_capacity(uint64_t bytes, enum warning cause)
 {
-    return a < b ? a : b;
+    bytes -= bytes % (size_t)getpagesize();
+    if (bytes < live->capacity_bytes) {
+        live->capacity_bytes = bytes;
+        live->capacity_cause = cause;
+    }
 }
 
-static size_t capacity_for(int fd)
+static void choose_capacity(int fd)
 {
-    uint64_t bytes = least(settings.memory_bytes, SEG_MAX_BYTES);
+    live->capacity_bytes = SIZE_MAX;
+    limit_capacity(SEG_MAX_BYTES, WARNING_MEMORY_LIMIT);
+    limit_capacity(settings.memory_bytes, settings.memory_cause);
 
     /* Past this limit, ftruncate would kill the target. */
     struct rlimit file_size;
     if (getrlimit(RLIMIT_FSIZE, &file_size) == 0)
-        bytes = least(bytes, file_size.rlim_cur);
+        limit_capacity(file_size.rlim_cur, WARNING_RESOURCE_LIMIT);
 
     struct statfs system;
     if (fstatfs(fd, &system) == 0 && system.f_blocks)
-        bytes = least(bytes, system.f_blocks / 2 * (uint64_t)system.f_bsize);
-    return bytes - bytes % (size_t)getpagesize();
+        limit_capacity(system.f_blocks / 2 * (uint64_t)system.f_bsize, WARNING_NO_SPACE);
 }
 
 static void describe_process(struct seg_identity *identity, pid_t forked_from)
@@ -57,6 +63,8 @@ static void describe_process(struct seg_identity *identity, pid_t forked_from)
     identity->start_monotonic_ns = now.monotonic_ns;
     identity->start_wall_ns = clock_read_ns(CLOCK_REALTIME);
     identity->start_boot_ns = clock_read_ns(CLOCK_BOOTTIME);
+    identity->start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    identity->offsets = clock_offsets_read();
     identity->argv_bytes =
         (uint32_t)seg_read_file("/proc/self/cmdline", identity->argv, sizeof identity->argv);
     seg_boot_id(identity->boot_id, sizeof identity->boot_id);
@@ -74,23 +82,15 @@ static void describe_process(struct seg_identity *identity, pid_t forked_from)
 /* The lock lives as long as the mapping, and so tells viewers that the process does. */
 static struct seg_header *map_locked(int fd, size_t size)
 {
-    live->capacity_bytes = capacity_for(fd);
+    choose_capacity(fd);
     if (live->capacity_bytes < size) {
-        errno = EFBIG;
+        errno = live->capacity_cause == WARNING_NO_SPACE ? ENOSPC : EFBIG;
         return NULL;
     }
     if (flock(fd, LOCK_EX | LOCK_NB) != 0 || ftruncate(fd, (off_t)live->capacity_bytes) != 0)
         return NULL;
 
-    char *const base = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (base == MAP_FAILED)
-        return NULL;
-    madvise(base, size, MADV_DONTDUMP);
-    munlock(base, size);
-    if (madvise(base, size, MADV_DONTFORK) == 0 && pages_reserve(base, size))
-        return (void *)base;
-    munmap(base, size);
-    return NULL;
+    return (void *)pages_map_first(fd, size);
 }
 
 static bool create_in(int dir_fd, pid_t forked_from)
@@ -111,6 +111,7 @@ static bool create_in(int dir_fd, pid_t forked_from)
         describe_process(&header->identity, forked_from);
         if (memory_adopt_segment(header, size, sizeof *header) &&
             renameat(dir_fd, unfinished, dir_fd, name) == 0) {
+            failures_use_segment(dir_fd, name);
             debug_print("publishing to %s/%s", settings.dir, name);
             return true;
         }
@@ -128,14 +129,20 @@ static int open_dir(void)
 
 bool file_create(pid_t forked_from)
 {
-    /* One file fewer than the bound, since ours may become the next leftover. */
-    seg_sweep(settings.dir,
-              &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1, .look_at = SWEEP_LOOKS});
-
     const int dir_fd = open_dir();
+    /*
+     * A launcher sweeps for its processes. Otherwise keep one file fewer than the bound, since ours
+     * may become the next leftover.
+     */
+    if (dir_fd >= 0 && !seg_launcher_is_held(dir_fd, settings.launcher))
+        seg_sweep(settings.dir, &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
+                                                    .look_at = SWEEP_LOOKS});
+
     const bool created = dir_fd >= 0 && create_in(dir_fd, forked_from);
-    if (!created)
+    if (!created) {
+        failures_report(errno);
         debug_print("cannot make a segment in %s: %m; running on without collection", settings.dir);
+    }
     if (dir_fd >= 0)
         close(dir_fd);
     return created;

@@ -13,12 +13,14 @@ struct chunk {
     size_t size;
     _Atomic size_t used;
     seg_offset offset; /* of `base` in the file, for a shared chunk */
+    bool has_spare;    /* the spare page of pages.h still follows it */
 };
 
 struct arena {
     struct chunk *_Atomic newest;
     _Atomic size_t given_bytes;
     _Atomic bool exhausted;
+    enum warning cause; /* why it could not grow; set before `exhausted` */
 };
 
 /* Everything that belongs to one segment. A fork zeroes it in the child, locks and all. */
@@ -35,6 +37,8 @@ struct live {
     struct lock memory_lock;
     struct arena private, shared;
     size_t capacity_bytes;
+    enum warning capacity_cause;    /* what keeps the file from being larger */
+    _Atomic uint32_t causes_raised; /* a bit for each enum warning */
     uint64_t id;
     _Atomic bool failed;
 

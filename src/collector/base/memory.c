@@ -1,5 +1,6 @@
 #include "collector/base/memory.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -78,6 +79,7 @@ static struct chunk *new_shared_chunk(void)
 static void add_shared_chunk(struct chunk *chunk)
 {
     chunk->older = seg_own(live->shared.newest);
+    chunk->has_spare = true;
     /* Release: whoever allocates from the chunk (acquire in carve) publishes after this length. */
     seg_store(live->header->reserved_bytes, chunk->offset + (uint32_t)chunk->size);
     seg_store(live->shared.newest, chunk);
@@ -86,7 +88,7 @@ static void add_shared_chunk(struct chunk *chunk)
 
 static bool grow_shared(struct arena *arena, size_t wanted)
 {
-    const struct chunk *const last = seg_own(arena->newest);
+    struct chunk *const last = seg_own(arena->newest);
     if (!last)
         return false;
     const size_t offset = last->offset + last->size;
@@ -94,8 +96,15 @@ static bool grow_shared(struct arena *arena, size_t wanted)
     const size_t usual = next_chunk_size(arena, wanted);
     const size_t size = usual < room ? usual : room;
 
-    struct chunk *const chunk = size >= wanted ? new_shared_chunk() : NULL;
-    char *const base = chunk ? pages_map_after(last->base + last->size, size) : NULL;
+    if (size < wanted) {
+        errno = EFBIG;
+        return false;
+    }
+    struct chunk *const chunk = new_shared_chunk();
+    if (!chunk)
+        return false;
+    last->has_spare = false;
+    char *const base = pages_map_after(last->base + last->size, size);
     if (!base)
         return false;
     *chunk = (struct chunk){.base = base, .size = size, .offset = (seg_offset)offset};
@@ -117,66 +126,103 @@ bool memory_adopt_segment(void *base, size_t size, size_t used)
     return chunk != NULL;
 }
 
-static void *allocate(struct arena *arena, size_t size, seg_offset *offset)
+static void grow(struct arena *arena, size_t wanted)
 {
-    size = round_up(size, SEG_ALIGN);
-    char *memory = carve(arena, size, offset);
-    if (memory || atomic_load(&arena->exhausted) || !lock_take(&live->memory_lock))
-        return memory;
-
+    if (arena == &live->shared ? grow_shared(arena, wanted) : grow_private(arena, wanted))
+        return;
     /* One failure is final: otherwise a full file system would cost every task a system call. */
-    while (!(memory = carve(arena, size, offset)) && !atomic_load(&arena->exhausted))
-        if (!(arena == &live->shared ? grow_shared(arena, size) : grow_private(arena, size)))
-            atomic_store(&arena->exhausted, true);
-    lock_release(&live->memory_lock);
-    return memory;
+    arena->cause = errno == ENOSPC  ? WARNING_NO_SPACE
+                   : errno == EFBIG ? live->capacity_cause
+                                    : WARNING_MAPPING_REFUSED;
+    atomic_store(&arena->exhausted, true);
 }
 
-static bool within_budget(size_t size, enum need need)
+/* Beside memory_limit, raises `cause` once: it tells the user which limit to lift. */
+static void *refuse(enum need need, enum warning cause)
+{
+    if (need <= NEED_DETAIL)
+        return NULL;
+    live_warn(WARNING_MEMORY_LIMIT);
+    const uint32_t bit = 1U << cause;
+    if (cause != WARNING_MEMORY_LIMIT && !(atomic_fetch_or(&live->causes_raised, bit) & bit))
+        live_warn(cause);
+    return NULL;
+}
+
+static void *allocate(struct arena *arena, size_t size, enum need need, seg_offset *offset)
 {
     const size_t all = given(&permanent) + given(&live->private) + given(&live->shared);
-    return all + size <= settings.memory_bytes / NEED_VITAL * need;
-}
+    if (all + size > settings.memory_bytes / NEED_VITAL * need)
+        return refuse(need, settings.memory_cause);
 
-static void *reported(void *memory, enum need need)
-{
-    if (!memory && need != NEED_DETAIL)
-        live_warn(WARNING_MEMORY_LIMIT);
-    return memory;
+    size = round_up(size, SEG_ALIGN);
+    char *memory = carve(arena, size, offset);
+    if (!memory && !atomic_load(&arena->exhausted) && lock_take(&live->memory_lock)) {
+        while (!(memory = carve(arena, size, offset)) && !atomic_load(&arena->exhausted))
+            grow(arena, size);
+        lock_release(&live->memory_lock);
+    }
+    if (memory)
+        return memory;
+    return refuse(need, atomic_load(&arena->exhausted) ? arena->cause : WARNING_MEMORY_LIMIT);
 }
 
 void *memory_permanent(size_t size)
 {
     seg_offset unused;
-    const bool allowed = given(&permanent) + size <= settings.memory_bytes / PERMANENT_DIVISOR &&
-                         within_budget(size, NEED_VITAL);
-    return reported(allowed ? allocate(&permanent, size, &unused) : NULL, NEED_VITAL);
+    if (given(&permanent) + size > settings.memory_bytes / PERMANENT_DIVISOR)
+        return refuse(NEED_VITAL, settings.memory_cause);
+    return allocate(&permanent, size, NEED_VITAL, &unused);
 }
 
 void *memory_private(size_t size, enum need need)
 {
     seg_offset unused;
     /* With the file full, private memory would only describe objects that cannot be made. */
-    const bool allowed =
-        within_budget(size, need) && (need == NEED_VITAL || !atomic_load(&live->shared.exhausted));
-    return reported(allowed ? allocate(&live->private, size, &unused) : NULL, need);
+    if (need != NEED_VITAL && atomic_load(&live->shared.exhausted))
+        return refuse(need, live->shared.cause);
+    return allocate(&live->private, size, need, &unused);
 }
 
 void *memory_shared(size_t size, enum need need, seg_offset *offset)
 {
-    const bool allowed = within_budget(size, need) &&
-                         given(&live->shared) + size <= live->capacity_bytes / NEED_VITAL * need;
-    return reported(allowed ? allocate(&live->shared, size, offset) : NULL, need);
+    if (given(&live->shared) + size > live->capacity_bytes / NEED_VITAL * need)
+        return refuse(need, live->capacity_bytes ? live->capacity_cause : WARNING_MEMORY_LIMIT);
+    return allocate(&live->shared, size, need, offset);
 }
 
-void memory_blank_inherited(void)
+/* qemu-user ignores MADV_DONTFORK, so there a child still has the segment, and holds its lock. */
+static bool is_still_mapped(const struct chunk *first, uint64_t segment_id)
 {
-    for (const struct chunk *chunk = mappings; chunk; chunk = chunk->older) {
-        void *const blank =
-            mmap(chunk->base, chunk->size, PROT_READ | PROT_WRITE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1, 0);
-        if (chunk->offset == 0 && blank != MAP_FAILED)
-            live->header = blank;
+    unsigned char resident = 0;
+    return mincore(first->base, 1, &resident) == 0 && resident & 1 &&
+           ((const struct seg_header *)(void *)first->base)->identity.id == segment_id;
+}
+
+static char *map_blank(char *base, size_t size, int placement)
+{
+    return mmap(base, size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement, -1, 0);
+}
+
+void memory_blank_inherited(uint64_t segment_id)
+{
+    const struct chunk *const newest = atomic_exchange(&mappings, NULL), *first = newest;
+    if (!newest)
+        return;
+    while (first->older)
+        first = first->older;
+
+    /* Another fork handler may have mapped something in the gap, which must not be replaced. */
+    char *header = map_blank(first->base, first->size, MAP_FIXED_NOREPLACE);
+    const bool inherited = header != first->base && is_still_mapped(first, segment_id);
+    if (inherited) {
+        header = map_blank(first->base, first->size, MAP_FIXED);
+        if (newest->has_spare)
+            munmap(newest->base + newest->size, (size_t)getpagesize());
     }
-    mappings = NULL;
+    if (header != MAP_FAILED)
+        live->header = (void *)header;
+    for (const struct chunk *chunk = newest; chunk != first; chunk = chunk->older)
+        map_blank(chunk->base, chunk->size, inherited ? MAP_FIXED : MAP_FIXED_NOREPLACE);
 }

@@ -10,9 +10,9 @@
 #include "segment/layout.h"
 
 /* How full memory may be, in eighths, for a request to be met. Details are refused first. */
-enum need { NEED_DETAIL = 4, NEED_PATH = 7, NEED_VITAL = 8 };
+enum need { NEED_EXTRA = 2, NEED_DETAIL = 4, NEED_PATH = 7, NEED_VITAL = 8 };
 
-/* Each returns null when it refuses, and raises memory_limit unless the need was a detail. */
+/* Each returns null when it refuses, and raises memory_limit if a path or more was at stake. */
 
 /* For what the target is given, such as handles. It outlasts a fork. */
 void *memory_permanent(size_t size);
@@ -26,4 +26,4 @@ bool memory_adopt_segment(void *base, size_t size, size_t used);
  * For a forked child: puts blank memory where the parent's segment was mapped. If a signal handler
  * forked in the middle of a call, that call goes on writing there.
  */
-void memory_blank_inherited(void);
+void memory_blank_inherited(uint64_t segment_id);

@@ -1,11 +1,19 @@
-/* Mapping the pages of the segment's file, with no descriptor and no risk of a SIGBUS. */
+/*
+ * Mapping the segment's file piece by piece. Pages are reserved, so touching one is never a SIGBUS.
+ *
+ * Each mapping is followed by one spare page, which is the file's next. Growing that page with
+ * mremap gives the next piece with no descriptor and no permission check, so it works after chroot
+ * and setuid. An old size of zero would need no spare, but Valgrind and qemu-user refuse that.
+ */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 
-/* Makes the file system allocate these unused pages. Fails with ENOSPC. */
-bool pages_reserve(char *base, size_t size);
+/* Both return null and set errno on failure. ENOSPC means that the file system is full. */
 
-/* Maps and reserves the `size` bytes of the file that follow a mapping which ends at `end`. */
+/* Maps the first `size` bytes. A forked child does not inherit them, nor those that follow. */
+char *pages_map_first(int fd, size_t size);
+
+/* Maps the `size` bytes that follow the last mapping, which ends at `end`. Do not retry a failure.
+ */
 char *pages_map_after(char *end, size_t size);

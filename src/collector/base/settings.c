@@ -1,7 +1,6 @@
 #include "collector/base/settings.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -125,13 +124,17 @@ static const struct {
 static void stay_within(__rlimit_resource_t resource)
 {
     struct rlimit limit;
-    if (getrlimit(resource, &limit) == 0 && limit.rlim_cur / RLIMIT_DIVISOR < settings.memory_bytes)
+    if (getrlimit(resource, &limit) == 0 &&
+        limit.rlim_cur / RLIMIT_DIVISOR < settings.memory_bytes) {
         settings.memory_bytes = limit.rlim_cur / RLIMIT_DIVISOR;
+        settings.memory_cause = WARNING_RESOURCE_LIMIT;
+    }
 }
 
 void settings_read(void)
 {
     settings.memory_bytes = DEFAULT_MEMORY;
+    settings.memory_cause = WARNING_MEMORY_LIMIT;
     settings.clock = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
     copy_whole(settings.dir, sizeof settings.dir, SEG_DEFAULT_DIR);
 
@@ -158,11 +161,11 @@ bool settings_hide_domain(const char *domain)
     memcpy(globs, settings.domains, strlen(settings.domains) + 1);
     for (const char *glob; (glob = strsep(&rest, ","));) {
         glob += strspn(glob, " ");
-        if (glob[0] == '!' && fnmatch(glob + 1, domain, 0) == 0)
+        if (glob[0] == '!' && glob_matches(glob + 1, domain))
             return true;
         if (glob[0] != '!' && glob[0] != '\0') {
             selective = true;
-            selected |= fnmatch(glob, domain, 0) == 0;
+            selected |= glob_matches(glob, domain);
         }
     }
     return selective && !selected;

@@ -9,6 +9,7 @@
 
 struct settings {
     uint64_t memory_bytes;
+    enum warning memory_cause; /* what keeps memory_bytes from being larger */
     uint64_t launcher;
     enum seg_clock clock;
     bool paused, debug;

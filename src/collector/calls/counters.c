@@ -1,4 +1,4 @@
-/* Counters: one value for the process, which any thread changes atomically, also during a pause. */
+/* Counters: one value for the process, which any thread changes atomically, even in a pause. */
 #include <errno.h>
 
 #include "collector/base/compiler.h"
@@ -116,7 +116,7 @@ static void publish(struct counter *counter)
 /* The counter's value in the present segment, or null. Needs no thread slot. */
 static _Atomic uint64_t *bits_of(struct counter *counter)
 {
-    if (!counter->name || counter->domain->hidden)
+    if (!counter->name || counter->domain->hidden || process_is_detached())
         return NULL;
 
     const uint32_t epoch = seg_load(live->epoch);

@@ -3,6 +3,7 @@
 #include "collector/base/live.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/state/events.h"
 #include "collector/state/names.h"
 #include "collector/state/node.h"
 #include "collector/state/record.h"
@@ -10,6 +11,9 @@
 #include "collector/state/tree.h"
 
 #define EVENT_DOMAIN "(events)"
+
+/* ITT's __itt_err. */
+enum { BAD_EVENT = -1 };
 
 /* The calling thread's node for something outside its stack; null if it is not to be counted. */
 static struct node *node_for(const struct call *call, const struct node_key *key)
@@ -92,30 +96,28 @@ static struct node_key event_key(__itt_event event)
                              .kind = KIND_EVENT};
 }
 
-/* Gives the started event its duration: up to now, or none if it turned out to be an instant. */
-static void settle_event(const struct call *call, struct node *node, bool is_instant)
+/* The node of an event that this thread has started before, or null. */
+static struct node *started_node(const struct call *call, const struct node_key *key)
 {
-    const struct stamp start = {.value = seg_own(node->shared->event_start), .source = STAMP_READ};
-    if (!start.value)
-        return;
-    const struct instance instance = instance_of(call, node, start);
-    record_precounted(&call->local->slot->rings, &instance, is_instant ? start : STAMP_LATER);
-    seg_store(node->shared->event_start, 0);
+    const struct slot *const slot = call_slot(call);
+    return slot ? tree_find(&slot->tree, &tree_root, key->domain, key->name, tree_variant(key))
+                : NULL;
 }
 
-/* An end is optional, so an event is counted when it starts. */
 int call_event_start(__itt_event event)
 {
     struct call call;
     const struct node_key key = event_key(event);
-    if (!key.name || !call_enter(&call))
+    if (!key.name)
+        return BAD_EVENT;
+    if (!call_enter(&call)) {
+        call_drop_interrupted(KIND_EVENT);
         return 0;
-    struct node *const node = node_for(&call, &key);
-    if (node) {
-        settle_event(&call, node, true);
-        seg_increment(&node->shared->stats.count);
-        seg_store(node->shared->event_start, ticks_now());
     }
+    struct node *const counted = node_for(&call, &key);
+    struct node *const node = counted ? counted : started_node(&call, &key);
+    if (node)
+        events_start(node, &call.local->slot->rings, counted != NULL);
     call_leave(&call);
     return 0;
 }
@@ -124,13 +126,13 @@ int call_event_end(__itt_event event)
 {
     struct call call;
     const struct node_key key = event_key(event);
-    if (!key.name || !call_enter(&call))
+    if (!key.name)
+        return BAD_EVENT;
+    if (!call_enter(&call))
         return 0;
-    struct slot *const slot = call_slot(&call);
-    struct node *const node =
-        slot ? tree_find(&slot->tree, &tree_root, key.domain, key.name, tree_variant(&key)) : NULL;
+    struct node *const node = started_node(&call, &key);
     if (node)
-        settle_event(&call, node, false);
+        events_end(node, &call.local->slot->rings);
     call_leave(&call);
     return 0;
 }

@@ -15,6 +15,11 @@
 #include "collector/state/slot.h"
 #include "collector/state/stack.h"
 
+#define SEPARATOR "; "
+
+/* LLVM's OpenMP describes its loops and barriers here, with a null id and no task of its own. */
+#define OPENMP_DOMAIN "OMP Metadata"
+
 /* Numbers, text or a format, by which of `data`, `text` and `arguments` is set. */
 struct addition {
     const __itt_string_handle *key; /* or the format */
@@ -25,23 +30,12 @@ struct addition {
     va_list *arguments;
 };
 
-/* Adds to a task's metadata, making it if need be. Returns it, or null for want of memory. */
-static struct metadata *add_to(struct metadata **kept, bool is_first,
-                               const struct addition *addition)
+static void append(struct metadata *metadata, const struct addition *addition)
 {
-    if (!*kept && !(*kept = memory_private(sizeof **kept, NEED_DETAIL)))
-        return NULL;
-
-    struct metadata *const metadata = *kept;
     const struct name *const key = name_of_string(addition->key);
-    if (is_first)
-        metadata->length = 0;
-    else
-        metadata_add_text(metadata, "; ", 2);
-
     if (addition->arguments) {
         metadata_add_formatted(metadata, key->text, addition->arguments);
-        return metadata;
+        return;
     }
     metadata_add_text(metadata, key->text, key->length);
     metadata_add_text(metadata, "=", 1);
@@ -51,7 +45,41 @@ static struct metadata *add_to(struct metadata **kept, bool is_first,
             strnlen(addition->text, addition->count ? addition->count : sizeof metadata->text));
     else
         metadata_add_numbers(metadata, addition->type, addition->count, addition->data);
-    return metadata;
+}
+
+/* Cuts what other domains added since the task's own last did, as far as is needed to make room. */
+static __attribute__((noinline)) void append_over_foreign(struct metadata *metadata,
+                                                          const struct addition *addition)
+{
+    struct metadata own = {0};
+    metadata_add_text(&own, SEPARATOR, strlen(SEPARATOR));
+    append(&own, addition);
+    const size_t kept =
+        text_cut(metadata->text, metadata->length, LIMIT_METADATA_BYTES - own.length);
+    metadata->length = kept > metadata->own_length ? kept : metadata->own_length;
+    const size_t skipped = metadata->length ? 0 : strlen(SEPARATOR);
+    metadata_add_text(metadata, own.text + skipped, own.length - skipped);
+}
+
+/* Adds to a task's metadata, making it if need be. It stays null for want of memory. */
+static void add_to(struct metadata **kept, bool is_first, bool is_own,
+                   const struct addition *addition)
+{
+    if (!*kept && !(*kept = memory_private(sizeof **kept, NEED_DETAIL)))
+        return;
+
+    struct metadata *const metadata = *kept;
+    if (is_first)
+        metadata->length = metadata->own_length = 0;
+    if (is_own && metadata->own_length < metadata->length) {
+        append_over_foreign(metadata, addition);
+    } else {
+        if (!is_first)
+            metadata_add_text(metadata, SEPARATOR, strlen(SEPARATOR));
+        append(metadata, addition);
+    }
+    if (is_own)
+        metadata->own_length = metadata->length;
 }
 
 /*
@@ -75,12 +103,14 @@ static bool add_to_stack(struct local *local, const struct name *domain, uint64_
     struct level *level = stack->top;
     while (level > stack->levels && (id ? level->id != id : level->domain != domain))
         level--;
-    if (level == stack->levels && !id)
+    if (level == stack->levels && !id && strcmp(domain->text, OPENMP_DOMAIN) != 0)
         level = stack->top;
 
-    if (level->node && !may_lack_arguments(local, addition, level->node, level->start) &&
-        add_to(&level->metadata, !(level->flags & LEVEL_HAS_METADATA), addition))
+    if (level->node && !may_lack_arguments(local, addition, level->node, level->start)) {
+        add_to(&level->metadata, !(level->flags & LEVEL_HAS_METADATA),
+               id || level->domain == domain, addition);
         level->flags |= LEVEL_HAS_METADATA;
+    }
     return level > stack->levels;
 }
 
@@ -95,8 +125,10 @@ static bool add_to_flight(struct local *local, const struct flight_key *key,
     struct flight *const flight = *place.oldest ? (*place.oldest)->youngest : NULL;
     struct instance *const instance = flight ? &flight->instance : NULL;
     if (instance && instance->node &&
-        !may_lack_arguments(local, addition, instance->node, instance->start))
-        instance->metadata = add_to(&flight->metadata, !instance->metadata, addition);
+        !may_lack_arguments(local, addition, instance->node, instance->start)) {
+        add_to(&flight->metadata, !instance->metadata, true, addition);
+        instance->metadata = metadata_or_refused(flight->metadata);
+    }
     flights_unlock(&place);
     return flight != NULL;
 }
@@ -120,7 +152,7 @@ static void add(const __itt_domain *handle, const __itt_id *id, const struct add
 void call_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                        __itt_metadata_type type, size_t count, void *data)
 {
-    if (type > __itt_metadata_unknown && type <= __itt_metadata_double)
+    if (count > 0 && type > __itt_metadata_unknown && type <= __itt_metadata_double)
         add(domain, &id,
             &(struct addition){.key = key, .type = type, .count = count, .data = data});
 }
@@ -131,18 +163,23 @@ void call_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string
     add(domain, &id, &(struct addition){.key = key, .count = length, .text = data});
 }
 
+static bool means_current_task(__itt_scope scope)
+{
+    return scope == __itt_scope_task || scope == __itt_scope_unknown;
+}
+
 void call_metadata_add_with_scope(const __itt_domain *domain, __itt_scope scope,
                                   __itt_string_handle *key, __itt_metadata_type type, size_t count,
                                   void *data)
 {
-    if (scope == __itt_scope_task)
+    if (means_current_task(scope))
         call_metadata_add(domain, __itt_null, key, type, count, data);
 }
 
 void call_metadata_str_add_with_scope(const __itt_domain *domain, __itt_scope scope,
                                       __itt_string_handle *key, const char *data, size_t length)
 {
-    if (scope == __itt_scope_task)
+    if (means_current_task(scope))
         call_metadata_str_add(domain, __itt_null, key, data, length);
 }
 

@@ -59,6 +59,9 @@ static bool add_flight(const struct flight_place *place, const struct begin *beg
 {
     if (*place->oldest && node && begin->key.kind == KIND_OVERLAPPED)
         node_warn(node, WARNING_DUPLICATE_ID);
+    /* ITT ignores the begin of a region that is open already. */
+    if (*place->oldest && begin->key.kind == KIND_REGION && !id_is_null(&begin->key.id))
+        return true;
 
     struct flight *const flight = flights_add(place, cause);
     if (!flight)
@@ -147,7 +150,7 @@ static void end_on(const struct call *call, const struct flight_key *key, uint64
     const struct flight *const open = *place.oldest;
     if (open && (!frame_id || !open->frame_id || frame_id == open->frame_id))
         end_oldest(slot, &place, end);
-    else if (call_counts(call, key->domain))
+    else if (key->kind == KIND_OVERLAPPED && call_counts(call, key->domain))
         live_warn(WARNING_UNMATCHED_END);
     flights_unlock(&place);
 }

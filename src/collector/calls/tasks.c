@@ -6,6 +6,7 @@
 #include "collector/calls/list.h"
 #include "collector/state/functions.h"
 #include "collector/state/ids.h"
+#include "collector/state/metadata.h"
 #include "collector/state/names.h"
 #include "collector/state/node.h"
 #include "collector/state/record.h"
@@ -19,6 +20,33 @@ struct begin {
     const __itt_string_handle *name;
     const void *function; /* names the task instead, if not null */
 };
+
+/*
+ * Whether a time that the caller gave, in ticks, keeps the thread's tasks nested. It must not come
+ * before a task that has ended, nor before one that is open up to `outer`. Nor may it be in the
+ * future inside a plain task, which could end first.
+ */
+static bool keeps_nesting(struct slot *slot, const struct level *outer, struct stamp time)
+{
+    if (time.clock || time.source == STAMP_BAD || time.value < rings_nested_until(&slot->rings))
+        return false;
+    const bool is_future = time.value > ticks_now();
+    for (const struct level *level = outer; level > slot->stack.levels; level--)
+        if (level->node && !level->node->key.clock &&
+            (time.value < level->start || (is_future && !(level->flags & LEVEL_GIVEN))))
+            return false;
+    return true;
+}
+
+static bool ends_nested(struct slot *slot, const struct level *level, struct stamp end)
+{
+    if (level != slot->stack.top || level->flags & LEVEL_UNNESTED || !level->node ||
+        level->node->key.clock)
+        return false;
+    if (end.source >= STAMP_GIVEN)
+        return end.value >= level->start && keeps_nesting(slot, level - 1, end);
+    return !(level->flags & LEVEL_GIVEN) || keeps_nesting(slot, level, stamp_now());
+}
 
 static void begin_on(const struct call *call, const struct begin *begin, struct stamp start)
 {
@@ -55,6 +83,8 @@ static void begin_on(const struct call *call, const struct begin *begin, struct 
     if (id)
         ids_remember(id, node);
     stack_push(&slot->stack, node, domain, id, start);
+    if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, slot->stack.top - 1, start))
+        slot->stack.top->flags |= LEVEL_UNNESTED;
 }
 
 static void begin_task(const struct begin *begin, struct stamp start)
@@ -112,8 +142,8 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
         .start = level->start,
         .origin = slot->tree.serial,
         .start_source = level->flags & LEVEL_GIVEN ? given : STAMP_READ,
-        .unnested = level != slot->stack.top,
-        .metadata = level->flags & LEVEL_HAS_METADATA ? level->metadata : NULL,
+        .unnested = !ends_nested(slot, level, end),
+        .metadata = level->flags & LEVEL_HAS_METADATA ? metadata_or_refused(level->metadata) : NULL,
     };
     stack_remove(&slot->stack, level);
     if (instance.node)

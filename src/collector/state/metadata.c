@@ -1,8 +1,11 @@
 #include "collector/state/metadata.h"
 
+#include <float.h>
 #include <inttypes.h>
+#include <locale.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -10,6 +13,10 @@
 
 /* Widths and precisions have at most two digits, which keeps printf off the heap. */
 enum { MOST_DIGITS = 2, MOST_FLAGS = 3, SPEC_BYTES = 16, PIECE_BYTES = LIMIT_METADATA_BYTES + 8 };
+
+enum { REAL_BYTES = 32 };
+
+const struct metadata metadata_refused;
 
 void metadata_add_text(struct metadata *metadata, const char *text, size_t length)
 {
@@ -32,6 +39,28 @@ static void add_printed(struct metadata *metadata, const char *format, ...)
     va_end(arguments);
 }
 
+/*
+ * Puts the calling thread in the C locale, and returns the locale to go back to. In glibc that
+ * locale is a static object, so nothing is allocated.
+ */
+static locale_t enter_c_locale(void)
+{
+    return uselocale(newlocale(LC_ALL_MASK, "C", (locale_t)0));
+}
+
+static void add_real(struct metadata *metadata, double real, bool is_float)
+{
+    const locale_t targets = enter_c_locale();
+    char piece[REAL_BYTES];
+    for (int digits = is_float ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
+        snprintf(piece, sizeof piece, "%.*g", digits, real);
+        if ((is_float ? (double)strtof(piece, NULL) : strtod(piece, NULL)) == real)
+            break;
+    }
+    uselocale(targets);
+    metadata_add_text(metadata, piece, strlen(piece));
+}
+
 void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, size_t count,
                           const void *data)
 {
@@ -40,7 +69,7 @@ void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, s
         if (i > 0)
             metadata_add_text(metadata, ",", 1);
         if (number_type_of((int)type) == NUMBER_REAL)
-            add_printed(metadata, "%g", number.real);
+            add_real(metadata, number.real, type == __itt_metadata_float);
         else if (number_type_of((int)type) == NUMBER_SIGNED)
             add_printed(metadata, "%" PRId64, (int64_t)number.bits);
         else
@@ -89,7 +118,9 @@ static void add_conversion(struct metadata *metadata, const char *spec, size_t l
     } else if (letter == 's' || letter == 'p') {
         add_printed(metadata, spec, va_arg(*arguments, const void *));
     } else if (strchr("feg", letter)) {
+        const locale_t targets = enter_c_locale();
         add_printed(metadata, spec, va_arg(*arguments, double));
+        uselocale(targets);
     } else if (is_long) {
         add_printed(metadata, spec, va_arg(*arguments, long));
     } else {

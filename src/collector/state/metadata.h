@@ -9,10 +9,21 @@
 /* Metadata that an open task has gathered. */
 struct metadata {
     size_t length;
+    size_t own_length; /* what follows came through other domains, and gives way if room is short */
     char text[LIMIT_METADATA_BYTES + 1];
 };
 
+/* Stands for metadata that there was no memory to hold. */
+extern const struct metadata metadata_refused;
+
+static inline const struct metadata *metadata_or_refused(const struct metadata *metadata)
+{
+    return metadata ? metadata : &metadata_refused;
+}
+
 void metadata_add_text(struct metadata *metadata, const char *text, size_t length);
+
+/* Separated by commas, in the C locale, and with enough digits to give each number back. */
 void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, size_t count,
                           const void *data);
 

@@ -19,8 +19,9 @@ struct name {
     struct name *chain;
     uint64_t hash;
     uint32_t length;
-    uint8_t type; /* enum seg_text_type */
-    bool hidden;  /* by ITT_TOP_DOMAINS */
+    uint8_t type;          /* enum seg_text_type */
+    bool hidden;           /* by ITT_TOP_DOMAINS */
+    _Atomic bool is_early; /* some static part made a handle for it before the handshake */
     _Atomic int event;
     _Atomic uint64_t published; /* epoch << 32 | offset of its seg_text */
 };

@@ -2,6 +2,7 @@
 
 #include "collector/base/live.h"
 #include "collector/base/memory.h"
+#include "segment/textbox.h"
 
 /* The private side of a seg_earlier. */
 struct earlier {
@@ -74,6 +75,7 @@ static bool set_aside(struct node *node)
 void node_hand_over(struct node *node, uint32_t serial)
 {
     struct seg_node *const shared = node->shared;
+    node->slowest_duration = 0;
 
     /* Without the memory the owner stays as it was, and the work shows under "exited threads". */
     if (seg_own(shared->stats.count) && !set_aside(node))
@@ -82,6 +84,18 @@ void node_hand_over(struct node *node, uint32_t serial)
     seg_store(shared->owner, serial);
     seg_store(shared->stats.min, UINT64_MAX);
     seg_store(shared->stats.max, 0);
+}
+
+void node_keep_slowest(struct node *node, uint64_t duration, const char *text, size_t length)
+{
+    if (!node->slowest_metadata) {
+        seg_offset offset = 0;
+        node->slowest_metadata = memory_shared(sizeof(struct seg_textbox), NEED_DETAIL, &offset);
+        seg_store(node->shared->slowest_metadata, offset);
+    }
+    node->slowest_duration = duration;
+    if (node->slowest_metadata)
+        seg_textbox_write(node->slowest_metadata, duration, text, length);
 }
 
 void node_warn(const struct node *node, enum warning warning)

@@ -27,6 +27,8 @@ struct node {
     uint64_t merged_hash; /* of its place in the merged tree, the same on every thread */
     struct earlier *earlier;
     struct seg_textbox *slowest_metadata;
+    uint64_t slowest_duration; /* of the present thread's instances that had metadata */
+    struct events *events;
 };
 
 /* Raises a warning, and marks the node's row with it. */
@@ -34,6 +36,9 @@ void node_warn(const struct node *node, enum warning warning);
 
 /* Sets aside a node's statistics so far as the work of earlier threads. */
 void node_hand_over(struct node *node, uint32_t serial);
+
+/* Publishes the metadata of an instance that is the slowest so far to have any. */
+void node_keep_slowest(struct node *node, uint64_t duration, const char *text, size_t length);
 
 /* Puts a duration in the node's histogram, making room as needed. */
 void node_bin(struct node *node, uint64_t duration);

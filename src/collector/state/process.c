@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collector/base/clock.h"
+#include "collector/base/failures.h"
 #include "collector/base/file.h"
 #include "collector/base/live.h"
 #include "collector/base/lock.h"
@@ -14,9 +15,10 @@
 #include "collector/state/slot.h"
 
 /* What a forked child inherits. Written under the setup lock. */
-static enum collection collection;
+static _Atomic enum collection collection;
 static uint32_t last_epoch;
 static pid_t last_publisher;
+static uint64_t last_segment_id;
 static bool exiting;
 
 static void publish_collection(void)
@@ -39,6 +41,7 @@ static void finish_segment(void)
 {
     slots_store_cpu_times();
     clock_publish_rate();
+    seg_store(live->header->exit_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
     seg_store(live->header->exit_ticks, ticks_now());
     file_remove();
 }
@@ -51,11 +54,13 @@ static void start_segment(void)
      */
     live->ids = NULL;
     live->shared.exhausted = false;
+    live->causes_raised = 0;
     if (!file_create(last_publisher)) {
         live->failed = true;
         return;
     }
     last_publisher = getpid();
+    last_segment_id = live->id;
     live->header->warnings[WARNING_BAD_SETTING] = settings.bad_count;
     if (collection == COLLECTION_ON)
         seg_store(live->counting_epoch, last_epoch + 1);
@@ -77,6 +82,11 @@ bool process_open(void)
         lock_release(&live->setup_lock);
     }
     return seg_load(live->epoch) != 0;
+}
+
+bool process_is_detached(void)
+{
+    return seg_own(collection) == COLLECTION_DETACHED;
 }
 
 void process_set_collection(enum collection wanted)
@@ -119,7 +129,7 @@ static void after_fork_in_child(void)
 {
     const int saved_errno = errno;
     memset(live, 0, sizeof *live);
-    memory_blank_inherited();
+    memory_blank_inherited(last_segment_id);
     errno = saved_errno;
 
     if (fork_holds_lock) {
@@ -140,6 +150,8 @@ void process_setup(void)
         madvise(page, sizeof *live, MADV_WIPEONFORK);
         live = page;
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    } else {
+        failures_report(errno);
     }
 }
 

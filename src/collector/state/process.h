@@ -11,6 +11,8 @@ void process_setup(void);
 /* Makes the segment if there is none yet. False if there can be none. */
 bool process_open(void);
 
+bool process_is_detached(void);
+
 /* Does nothing once detached. Works from a signal handler, even one that interrupted a call. */
 void process_set_collection(enum collection wanted);
 

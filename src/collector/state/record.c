@@ -5,9 +5,10 @@
 #include "collector/base/memory.h"
 #include "collector/state/metadata.h"
 #include "collector/state/node.h"
-#include "segment/textbox.h"
+#include "collector/state/span_metadata.h"
 
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
+enum { SHORT_METADATA_TICKS = 1 << 17, SHORT_METADATA_BURST = 4096 };
 
 void rings_start(struct rings *rings, struct seg_ring shared[TIERS])
 {
@@ -47,35 +48,54 @@ static void make_room_in_ring(struct ring *ring)
     ring->stop = ring->spans + ring->capacity - !ring->is_full_grown;
 }
 
-/* Makes a block of textboxes on first use, and publishes it in `where`. */
-static struct seg_textbox *textboxes_at(struct seg_textbox **textboxes, size_t count,
-                                        _Atomic seg_offset *where)
+/*
+ * Copying metadata costs as much as a short task itself, so in a flood only some keep theirs. A
+ * burst keeps it all.
+ */
+static bool may_keep_short(struct rings *rings, uint64_t start)
 {
-    if (!*textboxes) {
-        seg_offset offset = 0;
-        *textboxes = memory_shared(count * sizeof **textboxes, NEED_DETAIL, &offset);
-        seg_store(*where, offset);
-    }
-    return *textboxes;
+    const int64_t early = (int64_t)(rings->short_metadata_due - start);
+    if (early > (int64_t)SHORT_METADATA_BURST * SHORT_METADATA_TICKS)
+        return false;
+    rings->short_metadata_due = start + (uint64_t)(early > 0 ? early : 0) + SHORT_METADATA_TICKS;
+    return true;
 }
 
-/* Keeps the metadata of a node's slowest instance, and of spans above tier 0. True for a span. */
-static bool keep_metadata(struct rings *rings, const struct instance *instance, uint64_t duration)
+static void keep_metadata(struct rings *rings, const struct instance *instance, uint64_t duration)
 {
     const struct metadata *const metadata = instance->metadata;
-    struct node *const node = instance->node;
-    if (duration >= seg_own(node->shared->stats.max) &&
-        textboxes_at(&node->slowest_metadata, 1, &node->shared->slowest_metadata))
-        seg_textbox_write(node->slowest_metadata, duration, metadata->text, metadata->length);
+    if (metadata == &metadata_refused)
+        return;
+    if (duration >= instance->node->slowest_duration)
+        node_keep_slowest(instance->node, duration, metadata->text, metadata->length);
 
     const unsigned tier = record_tier(duration);
-    struct seg_ring *const ring = rings->tiers[tier].shared;
-    if (tier == 0 || !textboxes_at(&rings->textboxes[tier], SEG_RING_TEXTBOXES, &ring->notes))
-        return false;
-    const uint64_t head = seg_own(ring->head);
-    seg_textbox_write(&rings->textboxes[tier][head % SEG_RING_TEXTBOXES], head, metadata->text,
-                      metadata->length);
-    return true;
+    if (tier > 0 || instance->start_source >= STAMP_GIVEN || may_keep_short(rings, instance->start))
+        span_metadata_keep(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
+}
+
+static void raise_nested_until(struct rings *rings, uint64_t ticks)
+{
+    if (ticks > rings->nested_until)
+        rings->nested_until = ticks;
+}
+
+/* The fast path leaves `nested_until` alone, so its newest span is looked at afterwards. */
+static void catch_up(struct rings *rings, unsigned tier)
+{
+    const struct ring *const ring = &rings->tiers[tier];
+    const uint64_t head = seg_own(ring->shared->head);
+    if (head == rings->heads_seen[tier])
+        return;
+    rings->heads_seen[tier] = head;
+    raise_nested_until(rings, seg_own(ring->next[-1].start) + seg_own(ring->next[-1].duration));
+}
+
+uint64_t rings_nested_until(struct rings *rings)
+{
+    for (unsigned tier = 0; tier < TIERS; tier++)
+        catch_up(rings, tier);
+    return rings->nested_until;
 }
 
 static ALWAYS_INLINE uint64_t duration_of(const struct instance *instance, struct stamp end)
@@ -88,17 +108,8 @@ static ALWAYS_INLINE uint64_t duration_of(const struct instance *instance, struc
     return 0;
 }
 
-void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end)
+void record_statistics(struct node *node, uint64_t duration)
 {
-    struct node *const node = instance->node;
-    const uint64_t duration = duration_of(instance, end);
-
-    uint64_t what = (uint64_t)instance->origin << 32 | node->offset;
-    if (instance->unnested || instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN)
-        what |= SEG_SPAN_UNNESTED;
-    if (instance->metadata && keep_metadata(rings, instance, duration))
-        what |= SEG_SPAN_HAS_METADATA;
-
     const uint64_t waiting = seg_own(node->shared->stats.unbinned);
     seg_store(node->shared->stats.unbinned, duration + 1);
     if (waiting)
@@ -110,11 +121,44 @@ void record_precounted(struct rings *rings, const struct instance *instance, str
     const uint64_t total = seg_own(node->shared->stats.total);
     const uint64_t room = total < INT64_MAX ? INT64_MAX - total : 0;
     record_duration(&node->shared->stats, duration, duration < room ? duration : room);
+}
 
-    struct ring *const ring = &rings->tiers[record_tier(duration)];
+static ALWAYS_INLINE void add_span(struct rings *rings, uint64_t start, uint64_t duration,
+                                   uint64_t what)
+{
+    const unsigned tier = record_tier(duration);
+    struct ring *const ring = &rings->tiers[tier];
+    catch_up(rings, tier);
+    rings->heads_seen[tier]++;
     if (ring->next == ring->stop)
         make_room_in_ring(ring);
-    record_span(ring, instance->start, duration, what);
+    record_span(ring, start, duration, what);
+}
+
+void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what)
+{
+    add_span(rings, ticks, 0, what);
+}
+
+void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end)
+{
+    struct node *const node = instance->node;
+    const uint64_t duration = duration_of(instance, end);
+
+    uint64_t what = (uint64_t)instance->origin << 32 | node->offset;
+    if (instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN)
+        what |= node->key.kind == KIND_TASK ? SEG_SPAN_GIVEN : SEG_SPAN_GIVEN | SEG_SPAN_UNNESTED;
+    if (instance->unnested)
+        what |= SEG_SPAN_UNNESTED;
+    else if (node->key.kind == KIND_TASK)
+        raise_nested_until(rings, instance->start + duration);
+    if (instance->metadata) {
+        what |= SEG_SPAN_HAS_METADATA;
+        keep_metadata(rings, instance, duration);
+    }
+
+    record_statistics(node, duration);
+    add_span(rings, instance->start, duration, what);
 }
 
 void record_instance(struct rings *rings, const struct instance *instance, struct stamp end)

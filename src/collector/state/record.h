@@ -4,6 +4,7 @@
 #include "collector/base/clock.h"
 #include "collector/base/compiler.h"
 #include "collector/state/metadata.h"
+#include "collector/state/span_metadata.h"
 
 /* The private side of a seg_ring. */
 struct ring {
@@ -17,8 +18,11 @@ struct ring {
 
 struct rings {
     struct ring tiers[TIERS];
-    struct seg_textbox *textboxes[TIERS];
-    struct seg_span nowhere; /* takes the spans of a ring that got no memory */
+    struct span_metadata metadata[TIERS];
+    uint64_t short_metadata_due; /* ticks */
+    uint64_t nested_until;       /* see rings_nested_until */
+    uint64_t heads_seen[TIERS];  /* the spans that `nested_until` takes into account */
+    struct seg_span nowhere;     /* takes the spans of a ring that got no memory */
 };
 
 struct instance {
@@ -32,11 +36,19 @@ struct instance {
 
 void rings_start(struct rings *rings, struct seg_ring shared[TIERS]);
 
+/* In ticks, a time by which every nested span so far has ended. */
+uint64_t rings_nested_until(struct rings *rings);
+
 /* Records an instance that ends at `end`, whatever its clocks, and makes room as needed. */
 void record_instance(struct rings *rings, const struct instance *instance, struct stamp end);
 
 /* Does the same, for an instance that was counted when it began. */
 void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
+
+/* The two halves of record_precounted, for an event whose span is written before its duration is
+ * known. */
+void record_statistics(struct node *node, uint64_t duration);
+void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what);
 
 static ALWAYS_INLINE unsigned record_tier(uint64_t duration)
 {

@@ -19,7 +19,7 @@ enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2 };
 
 /* A slot is allocated whole, so that it cannot run out of memory halfway. */
 struct shared_slot {
-    struct seg_thread slot;
+    struct seg_slot slot;
     struct tree_shared_reserve tree;
     _Alignas(SEG_ALIGN) struct seg_open stack[STACK_FIRST_LEVELS];
 };
@@ -112,14 +112,14 @@ static struct slot *make_slot(void)
 
     slot->next_slot = live->slots;
     live->slots = slot;
-    shared->slot.next = seg_own(live->header->threads);
-    seg_store(live->header->threads, offset);
+    shared->slot.next = seg_own(live->header->slots);
+    seg_store(live->header->slots, offset);
     return slot;
 }
 
 static void occupy(struct slot *slot, const struct local *local)
 {
-    struct seg_thread *const shared = slot->shared;
+    struct seg_slot *const shared = slot->shared;
 
     slot->exited = false;
     slot->tid = gettid();
@@ -137,6 +137,7 @@ static void occupy(struct slot *slot, const struct local *local)
     seg_store(shared->flags, local->ignored ? SEG_THREAD_IGNORED : 0U);
     seg_store(shared->start_ticks, ticks_now());
     seg_store(shared->exit_order, 0);
+    seg_store(shared->start_cpu_ns, (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID));
     seg_store(shared->cpu_ns, 0);
     publish_name(slot);
     seg_store(shared->serial, slot->tree.serial);

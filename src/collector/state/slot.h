@@ -17,7 +17,7 @@ struct slot {
     struct tree tree;
     struct stack stack;
     struct rings rings;
-    struct seg_thread *shared;
+    struct seg_slot *shared;
     /* Under the setup lock. */
     struct slot *next_slot, *next_exited;
     pid_t tid;

@@ -14,6 +14,7 @@ enum {
     LEVEL_GIVEN = 1, /* its start is the caller's, and may be on a user clock */
     LEVEL_BAD_CLOCK = 2,
     LEVEL_HAS_METADATA = 4,
+    LEVEL_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
 };
 
 struct level {

@@ -142,7 +142,9 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     if (set_aside && earlier.count > node->count)
         add_change(segment, node, &earlier, EXITED_THREADS, update);
     /* An event that was left started when its process ended was an instant. */
-    if (is_event && !segment->lineage.alive && seg_load(shared->event_start)) {
+    const uint32_t unsettled =
+        is_event && !segment->lineage.alive ? seg_load(shared->unsettled_events) : 0;
+    for (uint32_t i = 0; i < MIN(unsettled, SEG_UNSETTLED_EVENTS); i++) {
         add_instance(&now, 0);
         now.min = 0;
     }

@@ -24,11 +24,11 @@ void open_poll_stack(struct segment *segment, const struct slot *slot, struct up
     const size_t capacity = (size_t)1 << (tagged & SEG_TAG_MASK);
     if (!mapping_expect(&segment->mapping, capacity <= LIMIT_DEPTH, "a stack is too deep"))
         return;
-    const struct seg_open *const frames =
-        mapping_at(&segment->mapping, seg_untag(tagged), capacity * sizeof *frames);
+    const struct seg_open *const levels =
+        mapping_at(&segment->mapping, seg_untag(tagged), capacity * sizeof *levels);
 
     struct open_task task;
-    for (size_t depth = 0; frames && depth < capacity && copy_open(segment, &frames[depth], &task);
+    for (size_t depth = 0; levels && depth < capacity && copy_open(segment, &levels[depth], &task);
          depth++) {
         if (!task.path || (task.thread != slot->serial && segment->lineage.alive))
             continue;

@@ -8,10 +8,10 @@ enum { MOST_SLOTS = 4 * LIMIT_THREADS };
 static void discover(struct segment *segment)
 {
     struct mapping *const mapping = &segment->mapping;
-    const seg_offset newest = seg_load(mapping->header->threads);
+    const seg_offset newest = seg_load(mapping->header->slots);
 
     for (seg_offset offset = newest; offset != segment->newest_slot;) {
-        const struct seg_thread *const shared = MAPPING_AT(struct seg_thread, mapping, offset);
+        const struct seg_slot *const shared = MAPPING_AT(struct seg_slot, mapping, offset);
         const seg_offset next = shared ? shared->next : 0;
         if (!mapping_expect(mapping, next < offset && segment->slots.count < MOST_SLOTS,
                             "its lists run in a circle"))
@@ -36,6 +36,12 @@ static void map_foreign_tids(struct segment *segment)
     vec_free(&tids);
 }
 
+/* A thread's lifetime counts from its first call, so its CPU time must too. */
+static int64_t cpu_since_first_call(const struct slot *slot, uint64_t cpu_ns)
+{
+    return (int64_t)MIN(amount_subtract(cpu_ns, seg_load(slot->shared->start_cpu_ns)), TIME_MAX);
+}
+
 static void ask_kernel(struct segment *segment, struct slot *slot, bool has_own_name)
 {
     struct task_status status;
@@ -48,7 +54,7 @@ static void ask_kernel(struct segment *segment, struct slot *slot, bool has_own_
         slot->outer_tid = -1;
         return;
     }
-    slot->state.cpu_ns = status.cpu_ns;
+    slot->state.cpu_ns = cpu_since_first_call(slot, (uint64_t)status.cpu_ns);
     slot->state.kernel_state = status.state;
     if (!has_own_name)
         thread_state_set_name(&slot->state, status.name);
@@ -56,7 +62,7 @@ static void ask_kernel(struct segment *segment, struct slot *slot, bool has_own_
 
 static void identify(struct segment *segment, struct slot *slot, uint64_t exited_threads)
 {
-    const struct seg_thread *const shared = slot->shared;
+    const struct seg_slot *const shared = slot->shared;
     const uint32_t serial = seg_load(shared->serial);
     const uint32_t flags = seg_load(shared->flags);
     const uint64_t exit_order = seg_load(shared->exit_order);
@@ -71,7 +77,7 @@ static void identify(struct segment *segment, struct slot *slot, uint64_t exited
     state->tid = seg_load(shared->tid);
     state->begin_ns = line_time(segment->ticks, seg_load(shared->start_ticks));
     state->end_ns = exit_order ? MAX(line_time(segment->ticks, seg_load(shared->end_ticks)), 1) : 0;
-    state->cpu_ns = MAX(state->cpu_ns, cpu_ns ? (int64_t)MIN(cpu_ns, TIME_MAX) : -1);
+    state->cpu_ns = MAX(state->cpu_ns, cpu_ns ? cpu_since_first_call(slot, cpu_ns) : -1);
     state->kernel_state = '\0';
 
     /* Of a dead process, the kernel's name as we last saw it is newer than the collector's. */

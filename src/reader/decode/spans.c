@@ -1,4 +1,4 @@
-/* Copies new spans out of the rings, and notes those that were overwritten or left unread. */
+/* Copies new spans out of the rings, and counts those that were overwritten or left unread. */
 #include "reader/decode/state.h"
 #include "segment/textbox.h"
 #include "util/text.h"
@@ -31,12 +31,16 @@ static const struct path *path_at(struct segment *segment, const struct slot *sl
 
 static char *metadata_of(struct mapping *mapping, const struct seg_ring *ring, uint64_t number)
 {
-    const seg_offset place = (seg_offset)(number % SEG_RING_TEXTBOXES * sizeof(struct seg_textbox));
+    const seg_offset tagged = seg_load(ring->metadata);
+    const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
+    if (!tagged || !mapping_expect(mapping, capacity <= LARGEST_RING, "a ring is too large"))
+        return NULL;
+    const seg_offset place = (seg_offset)(number % capacity * sizeof(struct seg_textbox));
     const struct seg_textbox *const textbox =
-        MAPPING_AT(struct seg_textbox, mapping, seg_load(ring->notes) + place);
+        MAPPING_AT(struct seg_textbox, mapping, seg_untag(tagged) + place);
     char text[LIMIT_METADATA_BYTES + 1];
     uint64_t tag;
-    return textbox && seg_textbox_read(textbox, &tag, text) && tag == number
+    return textbox && seg_textbox_read(textbox, &tag, text) && seg_span_number(tag) == number
                ? text_repair(text, sizeof text)
                : NULL;
 }
@@ -81,16 +85,17 @@ static void add_spans(struct copier *copier, const struct slot *slot, const stru
         const struct clock_line *const line = line_of(segment, path);
         const int64_t begin_ns = line_time(line, raw->start);
         const int64_t end_ns = line_time(line, raw->start + raw->duration);
-        /* Notes further back than this have usually been overwritten. */
-        const bool has_metadata =
-            raw->what & SEG_SPAN_HAS_METADATA && head - number <= 2 * (uint64_t)SEG_RING_TEXTBOXES;
+        const bool has_metadata = raw->what & SEG_SPAN_HAS_METADATA;
+        char *const metadata = has_metadata ? metadata_of(&segment->mapping, ring, number) : NULL;
         const struct span *const span = vec_push(
-            &copier->update->spans,
-            (struct span){path, begin_ns, MAX(end_ns, begin_ns),
-                          has_metadata ? metadata_of(&segment->mapping, ring, number) : NULL,
-                          .origin = (uint32_t)(raw->what >> 32),
-                          .unnested = raw->what & SEG_SPAN_UNNESTED});
-        if (!span->unnested)
+            &copier->update->spans, (struct span){.path = path,
+                                                  .begin_ns = begin_ns,
+                                                  .end_ns = MAX(end_ns, begin_ns),
+                                                  .metadata = metadata,
+                                                  .origin = (uint32_t)(raw->what >> 32),
+                                                  .unnested = raw->what & SEG_SPAN_UNNESTED,
+                                                  .metadata_lost = has_metadata && !metadata});
+        if (!(raw->what & SEG_SPAN_GIVEN))
             segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
     }
 }

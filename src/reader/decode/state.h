@@ -24,7 +24,7 @@ struct placed_path {
 };
 
 struct slot {
-    const struct seg_thread *shared;
+    const struct seg_slot *shared;
     VEC(struct node *) nodes;
     VEC(struct placed_path) paths; /* of those nodes, which are in order of offset */
     uint32_t serial;               /* of its thread; zero if that is unknown */
@@ -42,7 +42,12 @@ struct segment {
     struct lineage lineage;
     const struct clock_line *ticks, *monotonic;
     struct clock_line past_ticks, past_monotonic;
-    bool is_foreign; /* its thread ids are another PID namespace's */
+    struct clock_line
+        shifted_monotonic; /* the viewer's line, moved to the target's time namespace */
+    uint64_t monotonic_shift_ns;
+    struct seg_failures failures;
+    int64_t start_cpu_ns, cpu_ns; /* of the whole process */
+    bool is_foreign;              /* its thread ids are another PID namespace's */
 
     struct map texts; /* const char *, by offset */
     struct map nodes; /* struct node, by offset */

@@ -1,0 +1,173 @@
+#include "collector/state/modules.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "collector/base/memory.h"
+
+#define DELETED " (deleted)"
+
+/* What the loader says of a module now. */
+struct loaded {
+    const struct link_map *map;
+    const ElfW(Ehdr) * header;
+};
+
+struct build_id {
+    const char *bytes;
+    uint32_t length;
+};
+
+static const struct module *_Atomic modules;
+
+static struct loaded loaded_at(const void *address)
+{
+#ifdef DLFO_EH_SEGMENT_TYPE
+    /* Unlike dladdr, this takes no lock. It came with glibc 2.35. */
+    struct dl_find_object found;
+    if (_dl_find_object((void *)(uintptr_t)address, &found) == 0)
+        return (struct loaded){found.dlfo_link_map, found.dlfo_map_start};
+#else
+    Dl_info info;
+    void *map;
+    if (dladdr1(address, &info, &map, RTLD_DL_LINKMAP))
+        return (struct loaded){map, info.dli_fbase};
+#endif
+    return (struct loaded){0};
+}
+
+static struct build_id find_in_notes(const char *notes, const ElfW(Phdr) * part)
+{
+    const size_t pad = part->p_align == 8 ? 7 : 3;
+
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= part->p_filesz;) {
+        const ElfW(Nhdr) *const note = (const void *)(notes + at);
+        const size_t contents = (at + sizeof *note + note->n_namesz + pad) & ~pad;
+        at = (contents + note->n_descsz + pad) & ~pad;
+        if (note->n_type == NT_GNU_BUILD_ID && at <= part->p_filesz &&
+            note->n_descsz <= SEG_BUILD_ID_BYTES && memcmp(note + 1, "GNU", 4) == 0)
+            return (struct build_id){notes + contents, note->n_descsz};
+    }
+    return (struct build_id){"", 0};
+}
+
+static struct build_id find_build_id(struct loaded loaded)
+{
+    /* Only the first page is sure to be mapped. */
+    const ElfW(Ehdr) *const header = loaded.header;
+    struct build_id found = {"", 0};
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > (size_t)getpagesize())
+        return found;
+
+    const ElfW(Phdr) *const parts = (const void *)((const char *)header + header->e_phoff);
+    for (size_t i = 0; i < header->e_phnum && !found.length; i++)
+        if (parts[i].p_type == PT_NOTE)
+            found = find_in_notes((const char *)(loaded.map->l_addr + parts[i].p_vaddr), &parts[i]);
+    return found;
+}
+
+/* Leaves in `line` the line of /proc/self/maps that covers the address. */
+static bool find_mapping(int fd, uintptr_t address, char line[MODULE_PATH_BYTES])
+{
+    char block[512];
+    size_t length = 0;
+    for (ssize_t size; (size = read(fd, block, sizeof block)) > 0;) {
+        for (ssize_t i = 0; i < size; i++) {
+            if (block[i] != '\n') {
+                line[length] = block[i];
+                length += length < MODULE_PATH_BYTES - 1;
+                continue;
+            }
+            char *dash;
+            line[length] = '\0';
+            if (strtoul(line, &dash, 16) <= address && address < strtoul(dash + 1, NULL, 16))
+                return length < MODULE_PATH_BYTES - 1;
+            length = 0;
+        }
+    }
+    return false;
+}
+
+static bool read_mapped_path(const void *address, char path[MODULE_PATH_BYTES])
+{
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    const int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
+    const char *const slash =
+        fd >= 0 && find_mapping(fd, (uintptr_t)address, path) ? strchr(path, '/') : NULL;
+    if (fd >= 0)
+        close(fd);
+    pthread_setcancelstate(cancel_state, NULL);
+    if (!slash)
+        return false;
+
+    size_t length = strlen(slash);
+    if (length > strlen(DELETED) && strcmp(slash + length - strlen(DELETED), DELETED) == 0)
+        length -= strlen(DELETED);
+    memmove(path, slash, length);
+    path[length] = '\0';
+    return true;
+}
+
+/*
+ * The loader's name is empty for the program, and relative after a relative dlopen. The kernel is
+ * asked then, since the target may have changed directory, and /proc/self/exe may be ld.so.
+ */
+static void find_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
+{
+    const char *name = loaded.map->l_name;
+    if (name[0] != '/' && read_mapped_path(loaded.header, path))
+        return;
+    if (!name[0] && getauxval(AT_EXECFN))
+        name = (const char *)getauxval(AT_EXECFN);
+    const size_t used = name[0] != '/' && getcwd(path, MODULE_PATH_BYTES) ? strlen(path) : 0;
+    snprintf(path + used, MODULE_PATH_BYTES - used, "%s%s", used ? "/" : "", name);
+}
+
+static __attribute__((noinline)) const struct module *add(struct loaded loaded, struct build_id id)
+{
+    char path[MODULE_PATH_BYTES];
+    find_path(loaded, path);
+    const size_t path_size = strlen(path) + 1, name_size = strlen(loaded.map->l_name) + 1;
+    struct module *const module = memory_permanent(sizeof *module + path_size + name_size);
+    if (!module)
+        return NULL;
+
+    module->load_bias = loaded.map->l_addr;
+    module->build_id_length = id.length;
+    memcpy(module->build_id, id.bytes, id.length);
+    memcpy(module->path, path, path_size);
+    module->loaded_as = memcpy(module->path + path_size, loaded.map->l_name, name_size);
+    while (!atomic_compare_exchange_weak(&modules, &module->older, module))
+        continue;
+    return module;
+}
+
+const struct module *module_of(const void *address)
+{
+    const struct loaded loaded = loaded_at(address);
+    if (!loaded.map)
+        return NULL;
+
+    const struct build_id id = find_build_id(loaded);
+    for (const struct module *known = seg_load(modules); known; known = known->older)
+        if (known->load_bias == loaded.map->l_addr && known->build_id_length == id.length &&
+            memcmp(known->build_id, id.bytes, id.length) == 0 &&
+            strcmp(known->loaded_as, loaded.map->l_name) == 0)
+            return known;
+    return add(loaded, id);
+}
+
+bool module_holds_both(const void *address, const void *other)
+{
+    const struct link_map *const map = loaded_at(address).map;
+    return map && map == loaded_at(other).map;
+}
