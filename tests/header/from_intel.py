@@ -63,7 +63,8 @@ def facts(macros, code):
                 yield same_type(f"__typeof__(&(({name} *)0)->{member})", f"{member_type} *")
     for meaning, name in re.findall(r"typedef ([\w *]+[ *])(\w+);", code):
         yield same_type(name, meaning)
-    for result, name, parameters in re.findall(r"typedef ([\w *]+)\( ?\* ?(\w+)\) ?(\(.*?\));", code):
+    pointers = re.findall(r"typedef ([\w *]+)\( ?\* ?(\w+)\) ?(\(.*?\));", code)
+    for result, name, parameters in pointers:
         yield same_type(name, f"{result} (*){parameters}")
     for result, name, parameters in functions_in(code):
         pointer = f"{name}_ptr" if name in macros else f"&{name}"
