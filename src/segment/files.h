@@ -1,6 +1,6 @@
 /*
  * Segment files in their directory: names, liveness and leftovers.
- * The collector calls these too, so they allocate nothing and keep their frames small.
+ * The collector calls these too, so they allocate nothing and use little stack.
  */
 #pragma once
 

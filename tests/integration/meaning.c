@@ -4,7 +4,8 @@
 
 SUITE(meaning);
 
-enum { MS = 999000 /* a millisecond, less the error of the TSC's rate */ };
+/* A millisecond, less the error in the TSC's rate. */
+#define MS INT64_C(999000)
 
 BOTH(meaning, events_nest)
 {
@@ -63,12 +64,14 @@ BOTH(meaning, the_slowest_instance_with_metadata_is_kept_beside_a_slower_one_wit
 
 BOTH(meaning, numbers_have_all_their_digits_in_any_locale)
 {
-    /* A locale of numbers alone is quick to compile. localedef warns of the missing categories. */
+    /* A locale of numbers alone is quick to compile. localedef warns of the missing categories,
+     * and glibc leaks its copy of LOCPATH. */
     run("printf 'LC_NUMERIC\\ndecimal_point \",\"\\nthousands_sep \"\"\\ngrouping -1\\n"
         "END LC_NUMERIC\\n' > source && localedef -c -i ./source ./comma");
-    cr_assert_str_eq(
-        run_ok("LOCPATH=$PWD itt-top report -f json -o report -- %s numbers comma", CORNERS),
-        "1,5\n");
+    cr_assert_str_eq(run_ok("ASAN_OPTIONS=detect_leaks=0 LOCPATH=$PWD itt-top report -f json -o "
+                            "report -- %s numbers comma",
+                            CORNERS),
+                     "1,5\n");
     cr_assert_str_eq(slowest_metadata(parse(run_ok("cat report")), "job"),
                      "k=1.5,1234567.891,0.30000000000000004; f=0.1; 1.50");
 }
@@ -123,6 +126,15 @@ BOTH(meaning, spans_keep_their_metadata_at_a_thousand_a_poll)
            "1000* open d any 1, note d k # 1, close d 1'",
            script, 0);
     cr_assert_str_eq(query("tags.db", "select count(distinct metadata) from timeline"), "2000");
+}
+
+BOTH(meaning, a_flood_of_short_tasks_is_counted_and_keeps_its_slowest_metadata)
+{
+    json_t *const process =
+        RUN("30000* begin d a, note d k #, end d; begin d a; note d k last; sleep 200; end d");
+    assert_is(count_of(process, "a"), 30001);
+    cr_assert_str_eq(slowest_metadata(process, "a"), "k=last");
+    assert_no_warnings(process);
 }
 
 Test(meaning, a_threads_cpu_time_counts_from_its_first_call)

@@ -139,15 +139,48 @@ static ALWAYS_INLINE bool try_end(const struct local *local, const __itt_domain 
     return true;
 }
 
+/* In a flood of short tasks most metadata is not kept, so their ends need no more than plain ones.
+ */
+static ALWAYS_INLINE bool try_end_with_metadata(const struct local *local,
+                                                const __itt_domain *domain)
+{
+    if (local->fast_epoch != seg_own(live->epoch))
+        return false;
+
+    struct slot *const slot = local->slot;
+    struct level *const level = slot->stack.top;
+    struct fast_record record;
+    if (level->domain != NAME_IN(domain) || level->flags != LEVEL_HAS_METADATA ||
+        !rings_are_flooded(&slot->rings, level->start) ||
+        !fast_record_find_bucket(&record, level->node) ||
+        !fast_record_find_ring(&record, &slot->rings, level->start, tsc_read()) ||
+        record_tier(record.duration) > 0 || record.duration >= level->node->slowest_duration)
+        return false;
+    stack_pop(&slot->stack, level);
+    fast_record_commit(&record, record.node->what | SEG_SPAN_HAS_METADATA);
+    return true;
+}
+
+/* Not inlined, for the same reason as look_up_and_begin. The caller has set `busy`. */
+static __attribute__((noinline)) void end_otherwise(const __itt_domain *domain)
+{
+    struct local *const local = local_static();
+    const bool done = try_end_with_metadata(local, domain);
+    local_set_busy(local, false);
+    if (!done)
+        call_task_end(domain);
+}
+
 void fast_task_end(const __itt_domain *domain)
 {
     struct local *const local = local_static();
     if (likely(domain && !local->busy)) {
         local_set_busy(local, true);
-        const bool done = try_end(local, domain);
-        local_set_busy(local, false);
-        if (likely(done))
-            return;
+        if (likely(try_end(local, domain)))
+            local_set_busy(local, false);
+        else
+            end_otherwise(domain);
+    } else {
+        call_task_end(domain);
     }
-    call_task_end(domain);
 }

@@ -143,6 +143,9 @@ static __attribute__((noinline)) const struct module *add(struct loaded loaded, 
 
     module->load_bias = loaded.map->l_addr;
     module->build_id_length = id.length;
+    const uintptr_t offset = (uintptr_t)id.bytes - (uintptr_t)loaded.header;
+    if (id.length && offset <= (size_t)getpagesize() - id.length)
+        module->build_id_offset = (uint32_t)offset;
     memcpy(module->build_id, id.bytes, id.length);
     memcpy(module->path, path, path_size);
     module->loaded_as = memcpy(module->path + path_size, loaded.map->l_name, name_size);
@@ -151,19 +154,28 @@ static __attribute__((noinline)) const struct module *add(struct loaded loaded, 
     return module;
 }
 
+/* This runs for every task, so it looks where the build id was before, if that is safe to read. */
+static bool is_same_build(const struct module *known, struct loaded loaded)
+{
+    const struct build_id id =
+        known->build_id_offset
+            ? (struct build_id){(const char *)loaded.header + known->build_id_offset,
+                                known->build_id_length}
+            : find_build_id(loaded);
+    return id.length == known->build_id_length && memcmp(id.bytes, known->build_id, id.length) == 0;
+}
+
 const struct module *module_of(const void *address)
 {
     const struct loaded loaded = loaded_at(address);
     if (!loaded.map)
         return NULL;
 
-    const struct build_id id = find_build_id(loaded);
     for (const struct module *known = seg_load(modules); known; known = known->older)
-        if (known->load_bias == loaded.map->l_addr && known->build_id_length == id.length &&
-            memcmp(known->build_id, id.bytes, id.length) == 0 &&
+        if (known->load_bias == loaded.map->l_addr && is_same_build(known, loaded) &&
             strcmp(known->loaded_as, loaded.map->l_name) == 0)
             return known;
-    return add(loaded, id);
+    return add(loaded, find_build_id(loaded));
 }
 
 bool module_holds_both(const void *address, const void *other)

@@ -16,6 +16,7 @@ struct module {
     uintptr_t load_bias;
     const char *loaded_as; /* empty for the program, which is never unloaded */
     uint32_t build_id_length;
+    uint32_t build_id_offset; /* in its first page; zero if it is not there */
     unsigned char build_id[SEG_BUILD_ID_BYTES];
     char path[]; /* absolute, unless that cannot be found out */
 };

@@ -8,7 +8,6 @@
 #include "collector/state/span_metadata.h"
 
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
-enum { SHORT_METADATA_TICKS = 1 << 17, SHORT_METADATA_BURST = 4096 };
 
 void rings_start(struct rings *rings, struct seg_ring shared[TIERS])
 {
@@ -48,16 +47,12 @@ static void make_room_in_ring(struct ring *ring)
     ring->stop = ring->spans + ring->capacity - !ring->is_full_grown;
 }
 
-/*
- * Copying metadata costs as much as a short task itself, so in a flood only some keep theirs. A
- * burst keeps it all.
- */
 static bool may_keep_short(struct rings *rings, uint64_t start)
 {
-    const int64_t early = (int64_t)(rings->short_metadata_due - start);
-    if (early > (int64_t)SHORT_METADATA_BURST * SHORT_METADATA_TICKS)
+    if (rings_are_flooded(rings, start))
         return false;
-    rings->short_metadata_due = start + (uint64_t)(early > 0 ? early : 0) + SHORT_METADATA_TICKS;
+    const uint64_t due = rings->short_metadata_due;
+    rings->short_metadata_due = (due > start ? due : start) + SHORT_METADATA_TICKS;
     return true;
 }
 

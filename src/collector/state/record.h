@@ -19,7 +19,7 @@ struct ring {
 struct rings {
     struct ring tiers[TIERS];
     struct span_metadata metadata[TIERS];
-    uint64_t short_metadata_due; /* ticks */
+    uint64_t short_metadata_due; /* see rings_are_flooded */
     uint64_t nested_until;       /* see rings_nested_until */
     uint64_t heads_seen[TIERS];  /* the spans that `nested_until` takes into account */
     struct seg_span nowhere;     /* takes the spans of a ring that got no memory */
@@ -45,10 +45,20 @@ void record_instance(struct rings *rings, const struct instance *instance, struc
 /* Does the same, for an instance that was counted when it began. */
 void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
 
-/* The two halves of record_precounted, for an event whose span is written before its duration is
- * known. */
+/* The halves of record_precounted, for an event that is drawn before its duration is known. */
 void record_statistics(struct node *node, uint64_t duration);
 void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what);
+
+/*
+ * Copying metadata costs as much as a task of tier 0 itself. So such spans keep theirs at a limited
+ * rate, one in so many ticks, once a burst is used up.
+ */
+enum { SHORT_METADATA_TICKS = 1 << 17, SHORT_METADATA_BURST = 4096 };
+
+static ALWAYS_INLINE bool rings_are_flooded(const struct rings *rings, uint64_t now)
+{
+    return rings->short_metadata_due > now + (uint64_t)SHORT_METADATA_BURST * SHORT_METADATA_TICKS;
+}
 
 static ALWAYS_INLINE unsigned record_tier(uint64_t duration)
 {

@@ -32,8 +32,7 @@ void slot_leave(struct slot *slot);
 
 void slot_set_name(struct slot *slot, const char *name, size_t length);
 
-/* Gives the calling thread a slot in the segment, which must exist. Null if there is none to give.
- */
+/* Gives the calling thread a slot in the segment, which must exist. Null if it cannot. */
 struct slot *slot_attach(struct local *local);
 
 /* Why a thread has no slot. */

@@ -1,5 +1,4 @@
-/* The metadata of one ring's recent spans, in textboxes that a viewer reads along with the spans.
- */
+/* The metadata of one ring's recent spans, in textboxes that a viewer reads with them. */
 #pragma once
 
 #include <stdbool.h>
