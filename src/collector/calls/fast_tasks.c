@@ -156,6 +156,8 @@ static ALWAYS_INLINE bool try_end_with_metadata(const struct local *local,
         !fast_record_find_ring(&record, &slot->rings, level->start, tsc_read()) ||
         record_tier(record.duration) > 0 || record.duration >= level->node->slowest_duration)
         return false;
+    /* begin_again reuses the level as it is. */
+    level->flags = 0;
     stack_pop(&slot->stack, level);
     fast_record_commit(&record, record.node->what | SEG_SPAN_HAS_METADATA);
     return true;
