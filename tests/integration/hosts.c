@@ -72,16 +72,30 @@ Test(hosts, a_segment_that_cannot_grow_names_the_cause)
     assert_is(length(process, "warnings"), 1);
 }
 
-Test(hosts, a_directory_that_is_small_or_fills_up_is_named_as_the_cause)
+static void assert_no_space(const char *taken, const char *emulator)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");
-    static const char *const taken[] = {"1", "1800K"};
-    for (size_t i = 0; i < COUNT_OF(taken); i++) {
-        run_ok("unshare -m sh -c \"mount -t tmpfs -o size=2m x $ITT_TOP_DIR && fallocate -l %s "
-               "$ITT_TOP_DIR/f && itt-top report -f json -o report -- " MANY_NAMES "\"",
-               taken[i]);
-        assert_cause(only_process(parse(run_ok("cat report"))), "no_space");
-    }
+    run_ok(
+        "unshare -m sh -c \"mount -t tmpfs -o size=2m x $ITT_TOP_DIR && fallocate -l %s "
+        "$ITT_TOP_DIR/f && itt-top report -f json -o report -- %s $BUILD/tests/programs/" MANY_NAMES
+        "\"",
+        taken, emulator);
+    assert_cause(only_process(parse(run_ok("cat report"))), "no_space");
+}
+
+Test(hosts, a_directory_that_is_small_or_fills_up_is_named_as_the_cause)
+{
+    assert_no_space("1", "");
+    assert_no_space("1800K", "");
+}
+
+Test(hosts, a_full_directory_does_not_kill_an_emulated_target)
+{
+    skip_under_sanitizers();
+    require_program("valgrind");
+    require_program("qemu-x86_64");
+    assert_no_space("1800K", "valgrind -q");
+    assert_no_space("1800K", "qemu-$(uname -m)");
 }
 
 static void assert_two_were_jailed(const char *file, size_t offset)

@@ -1,26 +1,25 @@
 #include "collector/base/pages.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <linux/futex.h>
 #include <stdbool.h>
-#include <stdint.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 /*
  * Has the kernel write to each page, so that a full file system is an error here and not a SIGBUS
- * later. Asking for the signal mask does that on every kernel, and in every sandbox.
+ * later. This futex operation adds zero to a word. Every sandbox allows it, and emulators pass it
+ * to the kernel, where they would answer simpler calls themselves.
  */
 static bool reserve(char *base, size_t size)
 {
     for (size_t at = 0; at < size; at += (size_t)getpagesize()) {
-        if (syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, base + at, sizeof(uint64_t)) != 0) {
-            errno = ENOSPC;
+        if (syscall(SYS_futex, base + at, FUTEX_WAKE_OP_PRIVATE, 0, NULL, base + at,
+                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1)) < 0) {
+            errno = errno == EFAULT ? ENOSPC : errno;
             return false;
         }
-        memset(base + at, 0, sizeof(uint64_t));
     }
     return true;
 }
