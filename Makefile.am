@@ -4,12 +4,13 @@
 pkglib_from_bin = $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')
 helperdir = $(pkglibdir)
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src -Isrc
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(SANITIZER_FLAGS)
 AM_LDFLAGS = -pthread $(SANITIZER_FLAGS)
 
 EXTRA_DIST = LICENSE README.md bootstrap
 CLEANFILES =
+noinst_LIBRARIES =
 
 # What targets link or load. They need libc alone.
 
@@ -30,10 +31,10 @@ include $(srcdir)/src/tui/local.mk
 include $(srcdir)/src/cli/local.mk
 
 if VIEWER
-noinst_LIBRARIES = libviewer.a
+noinst_LIBRARIES += libviewer.a
 libviewer_a_SOURCES = $(viewer_sources) $(segment_sources)
 libviewer_a_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS)
-viewer_libs = libviewer.a $(VIEWER_LIBS) -lm
+viewer_libs = libviewer.a libgenerated.a $(VIEWER_LIBS) -lm
 
 bin_PROGRAMS = itt-top
 itt_top_SOURCES = $(cli_sources) $(tui_sources)
@@ -100,6 +101,7 @@ include $(srcdir)/tests/integration/local.mk
 include $(srcdir)/tests/cli/local.mk
 include $(srcdir)/tests/safety/local.mk
 include $(srcdir)/tests/manual/local.mk
+include $(srcdir)/tests/header/local.mk
 include $(srcdir)/tests/stress/local.mk
 include $(srcdir)/tests/programs/local.mk
 include $(srcdir)/tests/clients/local.mk

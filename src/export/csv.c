@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "export/format.h"
+#include "export/textout.h"
 
 /*
  * A spreadsheet runs a cell that starts like a formula, and turns one that starts like a number
@@ -13,13 +14,19 @@ static bool needs_guard(const char *text)
            strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
 }
 
+/* Tabs and line breaks are safe between quotes. Any other control character is spelled out. */
 static void put_text(FILE *out, const char *text)
 {
     fputs(needs_guard(text) ? ",\"'" : ",\"", out);
-    for (; *text; text++) {
-        if (*text == '"')
-            fputc('"', out);
-        fputc(*text, out);
+    while (*text) {
+        const size_t length = strcspn(text, "\"\t\r\n");
+        textout_print(out, "%.*s", (int)length, text);
+        text += length;
+        if (text[0] == '\r' && text[1] != '\n')
+            textout_print(out, "\r");
+        else if (*text)
+            fputs(*text == '"' ? "\"\"" : (const char[]){*text, '\0'}, out);
+        text += *text != '\0';
     }
     fputc('"', out);
 }
@@ -35,8 +42,9 @@ static void put_row(const struct report *report, const struct identity *identity
                     const struct table *table, const struct row *row)
 {
     FILE *const out = report->out;
-    const struct path_key *const key = &row->path->key;
-    char *const path = path_join(row->path, " > ", false);
+    const struct row *const task = row_is_group(row) ? row->parent : row;
+    const struct path_key *const key = &task->path->key;
+    char *const path = path_join(task->path, " > ", false);
 
     fputs(format_utc(report->window->period.to_ns).text, out);
     put_number(out, !table->whole_life, (uint64_t)table->window_ns);
@@ -46,7 +54,7 @@ static void put_row(const struct report *report, const struct identity *identity
     put_text(out, identity->label);
     put_number(out, true, row->number);
     put_number(out, row->parent, row->parent ? row->parent->number : 0);
-    fprintf(out, ",%s", kind_name(key->kind));
+    fprintf(out, ",%s", kind_name(row->path->key.kind));
     put_number(out, key->clock, key->clock);
     put_number(out, true, key->linked);
     put_text(out, key->domain);
@@ -56,6 +64,10 @@ static void put_row(const struct report *report, const struct identity *identity
         const bool is_known = column_has_value(column, row);
         if (column->field)
             put_number(out, is_known, is_known ? column->amount(row) : 0);
+    }
+    if (report->by) {
+        put_text(out, row == task ? "" : row->path->key.domain);
+        put_text(out, row == task || path_is_ungrouped(row->path) ? "" : row->path->key.name);
     }
     fputs("\r\n", out);
     free(path);
@@ -69,7 +81,7 @@ void write_csv(struct report *report)
         for (const struct column *column = columns; column < columns + column_count; column++)
             if (column->field)
                 fprintf(report->out, ",%s", column->field);
-        fputs("\r\n", report->out);
+        fputs(report->by ? ",key,value\r\n" : "\r\n", report->out);
     }
     struct reported reported;
     for (size_t index = 0; report_next_process(report, &index, &reported);) {

@@ -1,5 +1,6 @@
 #include "export/format.h"
 
+#include "model/query/calls.h"
 #include "model/query/stragglers.h"
 
 const struct format formats[] = {
@@ -11,6 +12,8 @@ const struct format formats[] = {
      .stream = stream_trace, .one_document = true},
     {"prometheus", "prom", "cumulative metrics, with histograms", .write = write_prometheus,
      .cumulative = true},
+    {"pprof", "pb.gz", "stacks under their tasks, for go tool pprof", .write = write_pprof,
+     .one_document = true, .is_binary = true},
 };
 const size_t formats_count = LENGTH(formats);
 
@@ -39,11 +42,36 @@ bool report_next_process(const struct report *report, size_t *index, struct repo
     return false;
 }
 
+bool report_has_stacks(const struct report *report)
+{
+    return report->wants_stacks || calls_are_sampled(report->window->session);
+}
+
+strings report_counter_names(const struct snapshot *snapshot)
+{
+    const size_t count = snapshot->counters.count;
+    strings names = {xzalloc(count, sizeof(char *)), count, count};
+    struct map seen = {0};
+    for (size_t i = count; i-- > 0;) {
+        const struct counter *const counter = &snapshot->counters.items[i];
+        const char *const key[] = {counter->domain, counter->name};
+        const size_t namesakes = (*MAP_GET(size_t, &seen, key))++;
+        names.items[i] = !namesakes
+                             ? xstrcopy(counter->name)
+                             : xprintf("%s (%s%s)", counter->name, counter_type_name(counter->type),
+                                       namesakes > 1 ? format_word(" %zu", namesakes).text : "");
+    }
+    map_free(&seen);
+    return names;
+}
+
 void report_table(const struct report *report, const struct scope *scope, enum shape shape,
                   struct table *table)
 {
-    table_build(
-        table, report->window, scope,
-        &(struct table_options){.shape = shape, .sort = report->sort, .search_spans = true});
+    table_build(table, report->window, scope,
+                &(struct table_options){.shape = shape,
+                                        .sort = report->sort,
+                                        .search_spans = true,
+                                        .split = split_all_by(report->by)});
     stragglers_find_slowest(report->window, scope, table);
 }

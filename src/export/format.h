@@ -11,8 +11,10 @@ struct report {
     const struct window *window;
     struct scope scope;
     const struct column *sort;
-    bool is_stream; /* more reports may follow */
-    size_t written; /* reports before this one */
+    const char *by;    /* the metadata key that splits rows, or null */
+    bool wants_stacks; /* were asked for; a session that has some shows them anyway */
+    bool is_stream;    /* more reports may follow */
+    size_t written;    /* reports before this one */
     int64_t
         first_ns; /* if not zero, no process began before this, even one that is yet to be seen */
     struct map memo; /* what the format remembers between calls */
@@ -26,6 +28,7 @@ struct format {
     void (*stream)(struct report *report, const struct update *update);
     bool cumulative;   /* it always covers whole lives, and each report replaces the last */
     bool one_document; /* several windows run together into one */
+    bool is_binary;    /* it is not for a terminal */
 };
 
 extern const struct format formats[];
@@ -38,6 +41,7 @@ void write_text(struct report *report);
 void write_json(struct report *report);
 void write_csv(struct report *report);
 void write_folded(struct report *report);
+void write_pprof(struct report *report);
 void write_prometheus(struct report *report);
 void write_trace(struct report *report);
 void stream_trace(struct report *report, const struct update *update);
@@ -51,5 +55,16 @@ struct reported {
 
 /* Start from zeros. A process that ended before the window began is left out. */
 bool report_next_process(const struct report *report, size_t *index, struct reported *reported);
+
+bool report_has_stacks(const struct report *report);
+/* A name for each of the snapshot's counters. One that an older one has already gets its type. */
+strings report_counter_names(const struct snapshot *snapshot);
+
+/* JSON has a line for each element, or in a stream a line for each report. */
+static inline const char *report_line_break(const struct report *report)
+{
+    return report->is_stream ? "" : "\n";
+}
+
 void report_table(const struct report *report, const struct scope *scope, enum shape shape,
                   struct table *table);

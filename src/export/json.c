@@ -1,61 +1,24 @@
 /* The JSON report. itt-top-report(5) is its contract. */
 #include <inttypes.h>
 
-#include "export/format.h"
+#include "export/json_tasks.h"
 #include "export/jsonout.h"
+#include "model/query/activity.h"
+#include "model/query/deadlock.h"
+#include "model/query/locks.h"
 #include "model/query/warnings.h"
 
-static const char *gap_of(const struct report *report)
+static json_t *open_object(const struct open_task *task)
 {
-    return report->is_stream ? "" : "\n";
-}
-
-static json_t *integer_unless(bool is_null, int64_t value)
-{
-    return is_null ? json_null() : json_integer(value);
-}
-
-static json_t *row_object(const struct row *row)
-{
-    const struct path_key *const key = &row->path->key;
+    const struct path_key *const key = &task->path->key;
     json_t *const object =
-        json_pack("{sI so ss ss ss so sb}", "id", (json_int_t)row->number, "parent",
-                  row->parent ? jsonout_amount(row->parent->number) : json_null(), "kind",
-                  kind_name(key->kind), "domain", key->domain, "name", key->name, "clock",
-                  integer_unless(!key->clock, key->clock), "linked", key->linked);
-
-    for (const struct column *column = columns; column < columns + column_count; column++)
-        if (column->field)
-            json_object_set_new(object, column->field,
-                                column_has_value(column, row) ? jsonout_amount(column->amount(row))
-                                                              : json_null());
-    if (row->metadata)
-        json_object_set_new(object, "slowest",
-                            json_pack("{so ss}", "duration_ns", jsonout_amount(row->metadata_ns),
-                                      "metadata", row->metadata));
-    if (row->process_count > 1)
-        json_object_set_new(object, "slowest_process",
-                            json_sprintf("%016" PRIx64, row->slowest_process->identity.id));
-    if (row->warnings) {
-        json_t *const codes = json_array();
-        for (enum warning code = 0; code < WARNINGS; code++)
-            if (row->warnings >> code & 1)
-                json_array_append_new(codes, json_string(warning_code(code)));
-        json_object_set_new(object, "warnings", codes);
-    }
+        json_pack("{ss ss ss so so sb ss*}", "kind", kind_name(key->kind), "domain", key->domain,
+                  "name", key->name, "clock", jsonout_amount_if(key->clock, key->clock), "age_ns",
+                  jsonout_amount(task->age_ns / task->count), "stuck", task->usual_ns != 0,
+                  "metadata", task->metadata);
+    if (task->count > 1)
+        json_object_set_new(object, "count", jsonout_amount(task->count));
     return object;
-}
-
-static void put_tasks(const struct report *report, const struct scope *scope)
-{
-    struct table table;
-    size_t count = 0;
-    report_table(report, scope, SHAPE_TREE, &table);
-    fputs(",\"tasks\":[", report->out);
-    VEC_EACH (row, &table.rows)
-        jsonout_element(report->out, &count, gap_of(report), row_object(*row));
-    fputc(']', report->out);
-    table_free(&table);
 }
 
 static void put_open(const struct report *report, const struct reported *reported,
@@ -63,69 +26,119 @@ static void put_open(const struct report *report, const struct reported *reporte
 {
     size_t count = 0;
     fputs(",\"open\":[", report->out);
-    VEC_EACH (task, &reported->snapshot->open) {
-        const struct path_key *const key = &task->path->key;
-        if (!scope_has_open(scope, reported->process, task))
-            continue;
-        json_t *const object =
-            json_pack("{ss ss ss so so sb}", "kind", kind_name(key->kind), "domain", key->domain,
-                      "name", key->name, "clock", integer_unless(!key->clock, key->clock), "age_ns",
-                      jsonout_amount(task->age_ns / task->count), "stuck", task->usual_ns != 0);
-        if (task->count > 1)
-            json_object_set_new(object, "count", jsonout_amount(task->count));
-        jsonout_element(report->out, &count, gap_of(report), object);
-    }
+    VEC_EACH (task, &reported->snapshot->open)
+        if (scope_has_open(scope, reported->process, task))
+            jsonout_element(report->out, &count, report_line_break(report), open_object(task));
     fputc(']', report->out);
 }
 
-static void put_thread(const struct report *report, const struct reported *reported,
-                       const struct thread_state *state, size_t *count)
+static json_t *waiting_of(const struct snapshot *snapshot, const struct thread_state *thread)
 {
+    if (!thread->waits_in && thread->kernel_state != 'S' && thread->kernel_state != 'D')
+        return json_null();
+    const struct thread_state *const holder = deadlock_holder(snapshot, thread);
+    const struct open_task *const task = holder ? deadlock_task_of(snapshot, holder) : NULL;
+    return json_pack("{ss? so so?}", "call", thread->waits_in, "holder_tid",
+                     jsonout_amount_if(thread->holder_tid > 0, (uint64_t)thread->holder_tid),
+                     "holder_task", task ? jsonout_path(task->path) : NULL);
+}
+
+static json_t *functions_of(const struct path *stack)
+{
+    json_t *const names = json_array();
+    for (; stack && path_is_facet(stack); stack = stack->key.parent)
+        json_array_insert_new(names, 0, json_string(stack->key.name));
+    return names;
+}
+
+static void put_thread(const struct report *report, const struct reported *reported,
+                       const struct activity *activity)
+{
+    const struct thread_state *const state = activity->thread;
+    const bool is_many = state->id == EXITED_THREADS;
     struct scope scope = reported->scope;
-    if (!scope_has_thread(&scope, state))
-        return;
     scope.one_thread = true;
     scope.thread = state->id;
 
-    const bool is_many = state->id == EXITED_THREADS;
-    const int64_t cpu_ns = process_cpu_ns(reported->process, state, report->window->period.from_ns);
-    fprintf(report->out, "%s%s{", (*count)++ ? "," : "", gap_of(report));
+    fputc('{', report->out);
     jsonout_members(report->out,
-                    json_pack("{so ss ss so}", "tid", integer_unless(is_many, state->tid), "name",
-                              state->name, "state", is_many || state->end_ns ? "exited" : "alive",
-                              "cpu_ns", integer_unless(cpu_ns < 0, cpu_ns)));
-    put_tasks(report, &scope);
+                    json_pack("{so ss ss so so so so*}", "tid",
+                              is_many ? json_null() : json_integer(state->tid), "name", state->name,
+                              "state", is_many || state->end_ns ? "exited" : "alive", "cpu_ns",
+                              jsonout_time(activity->cpu_ns), "ready_ns",
+                              jsonout_time(activity->ready_ns), "waiting",
+                              waiting_of(reported->snapshot, state), "stack",
+                              state->stack ? functions_of(state->stack) : NULL));
+    json_put_tasks(report, &scope, false);
     put_open(report, reported, &scope);
     fputc('}', report->out);
 }
 
 static void put_threads(const struct report *report, const struct reported *reported)
 {
-    size_t count = 0;
-    thread_rows rows = process_thread_rows(reported->process, reported->snapshot);
+    activities threads = activity_of_threads(report->window, &reported->scope);
     fputs(",\"threads\":[", report->out);
-    VEC_EACH (state, &rows)
-        put_thread(report, reported, *state, &count);
+    VEC_EACH (thread, &threads) {
+        fprintf(report->out, "%s%s", thread > threads.items ? "," : "", report_line_break(report));
+        put_thread(report, reported, thread);
+    }
     fputs("],", report->out);
-    vec_free(&rows);
+    vec_free(&threads);
 }
 
-static json_t *counters_and_warnings(const struct reported *reported)
+static json_t *counters_of(const struct reported *reported)
 {
-    json_t *const counters = json_array(), *const warnings = json_array();
+    json_t *const counters = json_array();
     VEC_EACH (counter, &reported->snapshot->counters)
         if (scope_has_name(&reported->scope, counter->domain, counter->name))
             json_array_append_new(counters,
-                                  json_pack("{ss ss so}", "domain", counter->domain, "name",
-                                            counter->name, "value", jsonout_counter(counter)));
+                                  json_pack("{ss ss so ss}", "domain", counter->domain, "name",
+                                            counter->name, "value", jsonout_counter(counter),
+                                            "type", counter_type_name(counter->type)));
+    return counters;
+}
+
+static json_t *users_of(const lock_users *users)
+{
+    json_t *const list = json_array();
+    VEC_EACH (user, users)
+        json_array_append_new(list, json_pack("{so so}", "path", jsonout_path(user->task), "ns",
+                                              jsonout_amount(user->ns)));
+    return list;
+}
+
+static json_t *locks_of(const struct report *report, const struct reported *reported)
+{
+    json_t *const list = json_array();
+    lock_list locks = locks_in_scope(report->window, &reported->scope);
+    VEC_EACH (lock, &locks)
+        json_array_append_new(
+            list,
+            json_pack("{ss ss so so so so so so}", "name", lock->name, "type", lock->type, "waits",
+                      jsonout_amount(lock->waits), "wait_ns", jsonout_amount(lock->wait_ns),
+                      "max_wait_ns", jsonout_amount(lock->max_wait_ns), "hold_ns",
+                      jsonout_amount(lock->hold_ns), "waiters", users_of(&lock->waiters), "holders",
+                      users_of(&lock->holders)));
+    locks_free(&locks);
+    return list;
+}
+
+static json_t *warnings_of(const struct report *report, const struct reported *reported)
+{
+    json_t *const warnings = json_array();
     notices list = {0};
-    notices_collect(&list, reported->process, reported->snapshot);
+    notices_of_process(&list, report->window, reported->process);
+    if (report->by) {
+        struct table table;
+        report_table(report, &reported->scope, SHAPE_TREE, &table);
+        notices_of_table(&list, &table);
+        table_free(&table);
+    }
     VEC_EACH (notice, &list)
-        json_array_append_new(warnings,
-                              json_pack("{ss so ss}", "code", warning_code(notice->code), "count",
-                                        jsonout_amount(notice->count), "message", notice->message));
+        json_array_append_new(
+            warnings, jsonout_warning(warning_code(notice->code), notice->count, notice->message));
     notices_free(&list);
-    return json_pack("{so so}", "counters", counters, "warnings", warnings);
+    return warnings;
 }
 
 static void put_process(const struct report *report, const struct reported *reported)
@@ -145,14 +158,18 @@ static void put_process(const struct report *report, const struct reported *repo
         (json_int_t)MAX(snapshot->until_ns - identity->begin_ns, 0), "end_estimated",
         snapshot->end_estimated, "dropped", jsonout_amount(snapshot->dropped), "collection",
         collection_name(snapshot->collection));
+    json_object_set_new(head, "cpu_ns",
+                        jsonout_time(activity_process_cpu_ns(report->window, reported->process)));
     if (identity->folded_count)
         json_object_set_new(head, "folded_count", jsonout_amount(identity->folded_count));
 
     fputc('{', report->out);
     jsonout_members(report->out, head);
-    put_tasks(report, &reported->scope);
+    json_put_tasks(report, &reported->scope, true);
     put_threads(report, reported);
-    jsonout_members(report->out, counters_and_warnings(reported));
+    jsonout_members(report->out, json_pack("{so so so}", "counters", counters_of(reported), "locks",
+                                           locks_of(report, reported), "warnings",
+                                           warnings_of(report, reported)));
     fputc('}', report->out);
 }
 
@@ -160,17 +177,19 @@ void write_json(struct report *report)
 {
     const struct period period = report->window->period;
     fputc('{', report->out);
-    jsonout_members(report->out, json_pack("{ss si ss so}", "format", "itt-top", "version", 1,
-                                           "time", format_utc(period.to_ns).text, "window_ns",
-                                           period.from_ns == WHOLE_LIFE
-                                               ? json_null()
-                                               : json_integer(period.to_ns - period.from_ns)));
-    put_tasks(report, &report->scope);
+    jsonout_members(report->out,
+                    json_pack("{ss si ss so so}", "format", "itt-top", "version", 1, "time",
+                              format_utc(period.to_ns).text, "window_ns",
+                              period.from_ns == WHOLE_LIFE
+                                  ? json_null()
+                                  : json_integer(period.to_ns - period.from_ns),
+                              "warnings", jsonout_problems(&report->window->session->problems)));
+    json_put_tasks(report, &report->scope, false);
 
     fputs(",\"processes\":[", report->out);
     struct reported reported;
     for (size_t index = 0, count = 0; report_next_process(report, &index, &reported); count++) {
-        fprintf(report->out, "%s%s", count ? "," : "", gap_of(report));
+        fprintf(report->out, "%s%s", count ? "," : "", report_line_break(report));
         put_process(report, &reported);
     }
     fputs("]}\n", report->out);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "util/text.h"
+
 /* ASCII only, so that a report on a terminal cannot hold a control character of any kind. */
 enum { FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII };
 
@@ -33,4 +35,30 @@ json_t *jsonout_counter(const struct counter *counter)
         (counter->type == NUMBER_UNSIGNED && counter->bits <= AMOUNT_MAX))
         return json_integer((json_int_t)counter->bits);
     return isfinite(counter_value(counter)) ? json_real(counter_value(counter)) : json_null();
+}
+
+json_t *jsonout_path(const struct path *path)
+{
+    json_t *const names = json_array();
+    for (; path; path = path->key.parent)
+        json_array_insert_new(names, 0, json_string(path->key.name));
+    return names;
+}
+
+json_t *jsonout_warning(const char *code, uint64_t count, const char *message)
+{
+    char *const repaired = text_repair(message, SIZE_MAX);
+    json_t *const warning =
+        json_pack("{ss so ss}", "code", code, "count", jsonout_amount(count), "message", repaired);
+    free(repaired);
+    return warning;
+}
+
+json_t *jsonout_problems(const problem_list *problems)
+{
+    json_t *const warnings = json_array();
+    VEC_EACH (problem, problems)
+        json_array_append_new(warnings, jsonout_warning(problem_code(problem->kind), problem->count,
+                                                        problem->message));
+    return warnings;
 }

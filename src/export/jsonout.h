@@ -20,3 +20,19 @@ static inline json_t *jsonout_amount(uint64_t amount)
 {
     return json_integer((json_int_t)MIN(amount, AMOUNT_MAX));
 }
+
+static inline json_t *jsonout_amount_if(bool is_known, uint64_t amount)
+{
+    return is_known ? jsonout_amount(amount) : json_null();
+}
+
+/* A time from model/query/activity.h: null if it is negative. */
+static inline json_t *jsonout_time(double ns)
+{
+    return ns < 0 ? json_null() : json_integer((json_int_t)MIN(ns, (double)TIME_MAX));
+}
+
+/* The names from the outermost down. Empty for null. */
+json_t *jsonout_path(const struct path *path);
+json_t *jsonout_warning(const char *code, uint64_t count, const char *message);
+json_t *jsonout_problems(const problem_list *problems);

@@ -17,6 +17,7 @@ static const double bounds_s[] = {1e-6, 1e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 
 /* Each family of metrics is a map from its labels, as written, so equal labels always merge. */
 struct task_series {
     struct stats ended;
+    struct totals total; /* with open instances, so that a hang shows as blocked while it lasts */
     double open_count, oldest_open_ns;
 };
 
@@ -104,6 +105,7 @@ static void add_tasks(struct report *report, const struct reported *reported, co
         free(before);
 
         stats_add(&series->ended, &row->ended);
+        totals_add(&series->total, &row->total);
         if (reported->snapshot->state == PROCESS_ALIVE) {
             series->open_count += (double)row->open_count;
             series->oldest_open_ns = MAX(series->oldest_open_ns, (double)row->oldest_open_ns);
@@ -124,15 +126,19 @@ static void add_process(struct report *report, const struct reported *reported,
     add_tasks(report, reported, program, metrics);
     add_value(&metrics->processes, xstrcopy(program), is_alive);
     add_value(&metrics->dropped, xstrcopy(program), (double)snapshot->dropped);
-    VEC_EACH (counter, &snapshot->counters)
-        if (is_alive && scope_has_name(&reported->scope, counter->domain, counter->name))
+    strings names = report_counter_names(snapshot);
+    for (size_t i = 0; is_alive && i < names.count; i++) {
+        const struct counter *const counter = &snapshot->counters.items[i];
+        if (scope_has_name(&reported->scope, counter->domain, counter->name))
             add_value(&metrics->counters,
                       admit(report, 'c', MOST_SERIES, program, "domain", counter->domain, "name",
-                            counter->name),
+                            names.items[i]),
                       counter_value(counter));
+    }
+    strings_free(&names);
 
     notices list = {0};
-    notices_collect(&list, reported->process, snapshot);
+    notices_of_process(&list, report->window, reported->process);
     VEC_EACH (notice, &list)
         if (is_alive || notice->code != WARNING_STUCK)
             add_value(&metrics->warnings,
@@ -185,6 +191,40 @@ static void put_histogram(FILE *out, const struct task_series *series)
             ended->totals.count);
 }
 
+/*
+ * An open task's split is revised when its thread next reads its clock, and Prometheus would take a
+ * step back for a reset. So a series stays at its highest value until the figure has caught up.
+ */
+static double never_falling(struct report *report, const char *name, const void *series,
+                            double value)
+{
+    char *const key = xprintf("h%s{%s", name, (const char *)map_key(series));
+    double *const highest = series_of(&report->memo, key, sizeof *highest);
+    return *highest = MAX(*highest, value);
+}
+
+static void put_splits(struct report *report, const struct map *tasks)
+{
+    static const struct {
+        const char *name, *help;
+    } families[] = {{"task_cpu_seconds_total", "Time in the task that ran on a CPU."},
+                    {"task_ready_seconds_total", "Time in the task that waited for a CPU."},
+                    {"task_blocked_seconds_total", "Time in the task that was asleep."},
+                    {"task_page_faults_total", "Page faults in the task."}};
+    for (size_t i = 0; i < LENGTH(families); i++) {
+        put_head(report->out, families[i].name, "counter", families[i].help);
+        MAP_EACH (const struct task_series, series, tasks) {
+            const struct split split = totals_split(&series->total);
+            const double values[] = {(double)split.cpu_ns / 1e9, (double)split.ready_ns / 1e9,
+                                     (double)split.blocked_ns / 1e9,
+                                     (double)series->total.measures.page_faults};
+            if (split.is_known)
+                put_value(report->out, families[i].name, series,
+                          never_falling(report, families[i].name, series, values[i]));
+        }
+    }
+}
+
 static void put_tasks(FILE *out, struct map *tasks)
 {
     put_head(out, "task_duration_seconds", "histogram", "Wall time of the instances that ended.");
@@ -208,7 +248,13 @@ void write_prometheus(struct report *report)
     for (size_t index = 0; report_next_process(report, &index, &reported);)
         add_process(report, &reported, &metrics);
 
+    VEC_EACH (problem, &report->window->session->problems)
+        add_value(&metrics.warnings,
+                  xprintf("process=\"\",label=\"\",code=\"%s\"", problem_code(problem->kind)),
+                  (double)problem->count);
+
     FILE *const out = report->out;
+    put_splits(report, &metrics.tasks);
     put_tasks(out, &metrics.tasks);
     put_family(out, &metrics.counters, "value", "gauge",
                "An ITT counter, summed over live processes.");

@@ -1,66 +1,74 @@
-/* The report for people: each process's tree, what is open, counters and warnings. */
-#include "util/text.h"
-#include "export/format.h"
-#include "model/query/warnings.h"
+/* The report for people: each process's tree, threads, open tasks, locks, counters and warnings. */
+#include "export/text_tasks.h"
+#include "export/textout.h"
+#include "model/query/activity.h"
+#include "model/query/deadlock.h"
+#include "model/query/locks.h"
 
-enum { FIGURE_WIDTH = 9, MOST_INDENT = 40, MOST_OPEN_LINES = 50 };
+enum { MOST_THREADS = 8, MOST_OPEN_LINES = 30, MOST_LOCKS = 10 };
 
-static const char *const shown[] = {"total", "total%", "self", "count", "mean",
-                                    "p50",   "p99",    "max",  "open"};
-
-static void put_text(FILE *out, const char *text)
+static void put_figure(FILE *out, struct word figure)
 {
-    char *const printable = text_printable(text);
-    fputs(printable, out);
-    free(printable);
+    textout_figure(out, TEXTOUT_FIGURE_WIDTH, figure.text);
 }
 
-static void put_owned(FILE *out, char *text)
+static void put_titles(FILE *out, const char *heading, const char *const *titles, const char *last)
 {
-    put_text(out, text);
-    free(text);
+    fprintf(out, "\n%s:\n", heading);
+    for (; *titles; titles++)
+        textout_figure(out, TEXTOUT_FIGURE_WIDTH, *titles);
+    fprintf(out, "  %s\n", last);
 }
 
-static void put_figure(FILE *out, const char *text)
+static void put_rest(FILE *out, size_t count, size_t shown)
 {
-    fprintf(out, "%*s%s", MAX(FIGURE_WIDTH - text_width(text), 1), "", text);
+    if (count > shown)
+        fprintf(out, "  and %zu more; -f json lists them all\n", count - shown);
 }
 
-static void put_row(FILE *out, const struct table *table, const struct row *row)
+static struct word time_if_known(double ns)
 {
-    const struct path *const path = row->path;
-    const struct word tag = path_tag(path);
-    for (size_t i = 0; i < LENGTH(shown); i++)
-        put_figure(out, column_format(column_with_key(shown[i]), table, row).text);
-
-    fprintf(out, "  %*s", 2 * (int)MIN(path->depth, MOST_INDENT), "");
-    put_text(out, path->key.name);
-    if (!path_kind(path)->named_by_domain &&
-        (!row->parent || row->parent->path->key.domain != path->key.domain))
-        put_owned(out, xprintf("  [%s]", path->key.domain));
-    if (tag.text[0])
-        fprintf(out, "  (%s)", tag.text);
-    if (row->process_count > 1 && row->slowest_process_ns) {
-        fprintf(out, "  slowest: %s in ", format_duration(row->slowest_process_ns).text);
-        put_owned(out, process_title(&row->slowest_process->identity));
-    }
-    fprintf(out, "%s%s\n", path->key.linked ? "  (linked)" : "", row->warnings ? "  !" : "");
+    return ns < 0 ? format_word("-") : format_duration((uint64_t)MIN(ns, (double)TIME_MAX));
 }
 
-static void put_tree(const struct report *report, const struct scope *scope)
+/* Those that wait for a known holder come first, since they are what a hang is made of. */
+static int busiest_first(const void *left, const void *right)
 {
-    struct table table;
-    report_table(report, scope, SHAPE_TREE, &table);
-    if (table.rows.count) {
-        for (size_t i = 0; i < LENGTH(shown); i++)
-            put_figure(report->out, column_with_key(shown[i])->title);
-        fputs("  TASK\n", report->out);
-    } else {
-        fputs("  No tasks.\n", report->out);
-    }
-    VEC_EACH (row, &table.rows)
-        put_row(report->out, &table, *row);
-    table_free(&table);
+    const struct activity *const a = left, *const b = right;
+    int order = COMPARE(b->thread->holder_tid != 0, a->thread->holder_tid != 0);
+    order = order ? order : COMPARE(MAX(b->busy_ns, b->cpu_ns), MAX(a->busy_ns, a->cpu_ns));
+    return order ? order : COMPARE(a->thread->id, b->thread->id);
+}
+
+static void put_thread(FILE *out, const struct activity *activity)
+{
+    const struct thread_state *const thread = activity->thread;
+    char *const holder = deadlock_describe_holder(activity->snapshot, thread);
+    put_figure(out,
+               thread->id == EXITED_THREADS ? format_word("-") : format_word("%d", thread->tid));
+    put_figure(out, time_if_known(activity->busy_ns));
+    put_figure(out, time_if_known(activity->cpu_ns));
+    put_figure(out, time_if_known(activity->ready_ns));
+    textout_print(out, "  %s", thread->name);
+    if (thread->waits_in)
+        textout_print(out, ", in %s", thread->waits_in);
+    if (holder)
+        textout_print(out, " for a mutex %s", holder);
+    fputc('\n', out);
+    free(holder);
+}
+
+static void put_threads(const struct report *report, const struct reported *reported)
+{
+    activities threads = activity_of_threads(report->window, &reported->scope);
+    vec_sort(&threads, busiest_first);
+    if (threads.count)
+        put_titles(report->out, "Threads", (const char *[]){"TID", "WALL", "CPU", "READY", NULL},
+                   "THREAD");
+    for (size_t i = 0; i < MIN(threads.count, MOST_THREADS); i++)
+        put_thread(report->out, &threads.items[i]);
+    put_rest(report->out, threads.count, MOST_THREADS);
+    vec_free(&threads);
 }
 
 static int oldest_first(const void *left, const void *right)
@@ -69,6 +77,22 @@ static int oldest_first(const void *left, const void *right)
     const struct open_task *const b = *(const struct open_task *const *)right;
     const int order = COMPARE(b->age_ns / b->count, a->age_ns / a->count);
     return order ? order : COMPARE(a, b);
+}
+
+static void put_open_task(FILE *out, const struct reported *reported, const struct open_task *task)
+{
+    const bool is_bound = reported->snapshot->end_estimated && !task->stopped;
+    put_figure(out, format_word("%s%s", is_bound ? ">=" : "",
+                                format_duration(task->age_ns / task->count).text));
+    textout_print(out, "  %s: ", process_thread(reported->process, task->thread)->state.name);
+    textout_owned(out, path_describe(task->path));
+    if (path_tag(task->path).text[0])
+        fprintf(out, "  (%s)", path_tag(task->path).text);
+    if (task->count > 1)
+        fprintf(out, "  (mean of %s)", format_count(task->count).text);
+    if (task->metadata)
+        textout_print(out, "  %s", task->metadata);
+    fputc('\n', out);
 }
 
 static void put_open(FILE *out, const struct reported *reported)
@@ -81,62 +105,71 @@ static void put_open(FILE *out, const struct reported *reported)
 
     if (tasks.count)
         fputs("\nOpen tasks, oldest first:\n", out);
-    for (size_t i = 0; i < MIN(tasks.count, MOST_OPEN_LINES); i++) {
-        const struct open_task *const task = tasks.items[i];
-        const bool is_bound = reported->snapshot->end_estimated && !task->stopped;
-        put_figure(out, format_word("%s%s", is_bound ? ">=" : "",
-                                    format_duration(task->age_ns / task->count).text)
-                            .text);
-        put_owned(out,
-                  xprintf("  %s: ", process_thread(reported->process, task->thread)->state.name));
-        put_owned(out, path_join(task->path, " > ", false));
-        if (path_tag(task->path).text[0])
-            fprintf(out, "  (%s)", path_tag(task->path).text);
-        if (task->count > 1)
-            fprintf(out, "  (mean of %s)", format_count(task->count).text);
+    for (size_t i = 0; i < MIN(tasks.count, MOST_OPEN_LINES); i++)
+        put_open_task(out, reported, tasks.items[i]);
+    put_rest(out, tasks.count, MOST_OPEN_LINES);
+    vec_free(&tasks);
+}
+
+static void put_lock_user(FILE *out, const char *verb, const lock_users *users)
+{
+    if (users->count)
+        textout_print(out, "; %s %s", verb,
+                      users->items[0].task ? users->items[0].task->title : "no task");
+}
+
+static void put_locks(const struct report *report, const struct reported *reported)
+{
+    FILE *const out = report->out;
+    lock_list locks = locks_in_scope(report->window, &reported->scope);
+    if (locks.count)
+        put_titles(out, "Locks", (const char *[]){"WAITED", "WAITS", "LONGEST", "HELD", NULL},
+                   "LOCK");
+    for (size_t i = 0; i < MIN(locks.count, MOST_LOCKS); i++) {
+        const struct lock *const lock = &locks.items[i];
+        put_figure(out, format_duration(lock->wait_ns));
+        put_figure(out, format_count(lock->waits));
+        put_figure(out, format_word("%s%s", report->window->period.from_ns == WHOLE_LIFE ? "" : "~",
+                                    format_duration(lock->max_wait_ns).text));
+        put_figure(out, format_duration(lock->hold_ns));
+        textout_print(out, "  %s  [%s]", lock->title, lock->type);
+        put_lock_user(out, "most waited for in", &lock->waiters);
+        put_lock_user(out, "most held in", &lock->holders);
         fputc('\n', out);
     }
-    if (tasks.count > MOST_OPEN_LINES)
-        fprintf(out, "  and %zu more; -f json lists them all\n", tasks.count - MOST_OPEN_LINES);
-    vec_free(&tasks);
+    put_rest(out, locks.count, MOST_LOCKS);
+    locks_free(&locks);
 }
 
 static void put_counters(FILE *out, const struct reported *reported)
 {
     const char *heading = "\nCounters:\n";
-    VEC_EACH (counter, &reported->snapshot->counters) {
+    strings names = report_counter_names(reported->snapshot);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct counter *const counter = &reported->snapshot->counters.items[i];
         if (!scope_has_name(&reported->scope, counter->domain, counter->name))
             continue;
         fputs(heading, out);
         heading = "";
-        put_figure(out, counter_format(counter).text);
-        put_owned(out, xprintf("  %s  [%s]", counter->name, counter->domain));
+        put_figure(out, counter_format(counter));
+        textout_print(out, "  %s  [%s]", names.items[i], counter->domain);
         fputc('\n', out);
     }
+    strings_free(&names);
 }
 
-static void put_warnings(FILE *out, const struct reported *reported)
+static void put_warning(FILE *out, const char *code, uint64_t count, const char *message)
 {
-    notices list = {0};
-    notices_collect(&list, reported->process, reported->snapshot);
-    if (list.count)
-        fputs("\nWarnings:\n", out);
-    VEC_EACH (notice, &list) {
-        fprintf(out, "  %s (%s): ", warning_code(notice->code), format_count(notice->count).text);
-        put_text(out, notice->message);
-        fputc('\n', out);
-    }
-    notices_free(&list);
+    textout_print(out, "  %s (%s): %s", code, format_count(count).text, message);
+    fputc('\n', out);
 }
 
-static void put_process(const struct report *report, const struct reported *reported)
+static void put_title(FILE *out, const struct reported *reported)
 {
-    FILE *const out = report->out;
     const struct identity *const identity = &reported->process->identity;
     const struct snapshot *const snapshot = reported->snapshot;
-
     fputc('\n', out);
-    put_owned(out, process_title(identity));
+    textout_owned(out, process_title(identity));
     fprintf(out, ": %s, %s%s, %zu thread%s", process_state_name(snapshot->state),
             snapshot->end_estimated ? "at least " : "",
             format_duration((uint64_t)MAX(snapshot->until_ns - identity->begin_ns, 0)).text,
@@ -145,34 +178,59 @@ static void put_process(const struct report *report, const struct reported *repo
         fprintf(out, ", collection %s", collection_name(snapshot->collection));
     if (snapshot->dropped)
         fprintf(out, ", %s dropped", format_count(snapshot->dropped).text);
-    fputc('\n', out);
+}
 
-    put_tree(report, &reported->scope);
+static void put_process(const struct report *report, const struct reported *reported)
+{
+    FILE *const out = report->out;
+    notices list = {0};
+    notices_of_process(&list, report->window, reported->process);
+    put_title(out, reported);
+
+    if (process_has_tasks(reported->process)) {
+        fputc('\n', out);
+        text_put_tasks(report, &reported->scope, &list);
+        put_threads(report, reported);
+    } else {
+        fputs(". No tasks.\n", out);
+    }
     put_open(out, reported);
+    put_locks(report, reported);
     put_counters(out, reported);
-    put_warnings(out, reported);
+
+    if (list.count)
+        fputs("\nWarnings:\n", out);
+    VEC_EACH (notice, &list)
+        put_warning(out, warning_code(notice->code), notice->count, notice->message);
+    notices_free(&list);
 }
 
 void write_text(struct report *report)
 {
+    FILE *const out = report->out;
     const struct period period = report->window->period;
-    fprintf(report->out, "%sitt-top report at %s: wall time, ", report->written ? "\n" : "",
+    fprintf(out, "%sitt-top report at %s: wall time, ", report->written ? "\n" : "",
             format_utc(period.to_ns).text);
     if (period.from_ns == WHOLE_LIFE)
-        fputs("whole life\n", report->out);
+        fputs("whole life\n", out);
     else
-        fprintf(report->out, "last %s\n",
-                format_duration((uint64_t)(period.to_ns - period.from_ns)).text);
+        fprintf(out, "last %s\n", format_duration((uint64_t)(period.to_ns - period.from_ns)).text);
+
+    const problem_list *const problems = &report->window->session->problems;
+    if (problems->count)
+        fputs("\nWarnings:\n", out);
+    VEC_EACH (problem, problems)
+        put_warning(out, problem_code(problem->kind), problem->count, problem->message);
 
     struct reported reported;
-    size_t count = 0;
-    for (size_t index = 0; report_next_process(report, &index, &reported);)
-        count++;
+    size_t count = 0, with_tasks = 0;
+    for (size_t index = 0; report_next_process(report, &index, &reported); count++)
+        with_tasks += process_has_tasks(reported.process);
     if (count == 0)
-        fputs("\nNo instrumented processes.\n", report->out);
-    if (count > 1) {
-        fprintf(report->out, "\nAll %zu processes\n", count);
-        put_tree(report, &report->scope);
+        fputs("\nNo instrumented processes.\n", out);
+    if (with_tasks > 1) {
+        fprintf(out, "\nAll %zu processes\n", count);
+        text_put_tasks(report, &report->scope, NULL);
     }
     for (size_t index = 0; report_next_process(report, &index, &reported);)
         put_process(report, &reported);

@@ -4,11 +4,22 @@
 #include "export/format.h"
 #include "export/jsonout.h"
 
-/* Both are kept in the report's memo. */
+/* A span with its place in the trace. */
+struct placed {
+    struct span span;
+    int64_t pid, first_tid, tid; /* it began on the first, and ended on the second */
+    bool is_open;
+    struct placed *next_held;
+};
+
+typedef VEC(struct placed) placed_spans;
+
+/* This, the lanes and the held spans are kept in the report's memo. */
 struct trace {
     int64_t origin_ns;
     size_t events;
-    uint64_t next_id, lost;
+    uint64_t next_id, lost, metadata_lost;
+    struct placed *held;
 };
 
 /* A process or a thread, with the number that it has in the trace. */
@@ -133,7 +144,9 @@ static json_t *members_of(const struct span *span, bool is_open)
     for (char *at = category; (at = strchr(at, ','));)
         *at = ';';
 
-    json_t *const members = json_pack("{ss ss}", "name", key->name, "cat", category);
+    json_t *const members =
+        json_pack("{ss ss}", "name", path_is_facet(span->path) ? span->path->title : key->name,
+                  "cat", category);
     json_t *const arguments = json_pack("{ss* so* so* ss*}", "metadata", span->metadata, "open",
                                         is_open ? json_true() : NULL, "clock",
                                         key->clock ? json_integer(key->clock) : NULL, "kind",
@@ -145,11 +158,12 @@ static json_t *members_of(const struct span *span, bool is_open)
     return members;
 }
 
-static void put_span(const struct writer *writer, int64_t first_tid, int64_t tid,
-                     const struct span *span, bool is_open)
+static void put_span(const struct writer *writer, const struct placed *placed)
 {
+    const struct span *const span = &placed->span;
+    const int64_t tid = placed->tid;
     const enum kind kind = span->path->key.kind;
-    json_t *const members = members_of(span, is_open);
+    json_t *const members = members_of(span, placed->is_open);
 
     if (kind_table[kind].is_instant ||
         (kind_table[kind].may_be_instant && span->begin_ns == span->end_ns)) {
@@ -159,11 +173,50 @@ static void put_span(const struct writer *writer, int64_t first_tid, int64_t tid
         put_event(writer, 'X', tid, span->begin_ns, span->end_ns, members);
     } else {
         json_object_set_new(members, "id", json_sprintf("0x%" PRIx64, writer->trace->next_id++));
-        put_event(writer, 'b', first_tid, span->begin_ns, 0, json_incref(members));
+        put_event(writer, 'b', placed->first_tid, span->begin_ns, 0, json_incref(members));
         json_object_del(members, "args");
         put_event(writer, 'e', tid, span->end_ns, 0, members);
     }
 }
+
+static int parents_first(const void *left, const void *right)
+{
+    const struct span *const a = &((const struct placed *)left)->span;
+    const struct span *const b = &((const struct placed *)right)->span;
+    int order = COMPARE(a->begin_ns, b->begin_ns);
+    order = order ? order : COMPARE(b->end_ns, a->end_ns);
+    return order ? order : COMPARE(a->path->depth, b->path->depth);
+}
+
+/* Of two events that start together, Perfetto nests the later one in the earlier. Frees the list.
+ */
+static void put_spans(struct report *report, placed_spans *spans)
+{
+    vec_sort(spans, parents_first);
+    VEC_EACH (placed, spans)
+        put_span(&(struct writer){report, trace_of(report), .pid = placed->pid}, placed);
+    vec_free(spans);
+}
+
+/* Keeps a span for the end of the trace, since its parent starts with it and has not ended yet. */
+static void hold(const struct writer *writer, const struct placed *placed)
+{
+    const size_t text_size = placed->span.metadata ? strlen(placed->span.metadata) + 1 : 0;
+    struct placed *const held = map_get(&writer->report->memo, &writer->trace->held, sizeof(void *),
+                                        sizeof *held + text_size);
+    *held = *placed;
+    if (text_size)
+        held->span.metadata = memcpy(held + 1, placed->span.metadata, text_size);
+    held->next_held = writer->trace->held;
+    writer->trace->held = held;
+}
+
+/* What the spans of one update are sorted into. */
+struct sorter {
+    bool *wanted;           /* by a path's id */
+    struct map open_begins; /* by thread and time */
+    placed_spans ready;
+};
 
 /* For each path's id, whether it matches the scope or has a path beneath it that does. */
 static bool *wanted_paths(const struct report *report)
@@ -172,15 +225,15 @@ static bool *wanted_paths(const struct report *report)
     bool *const wanted = xzalloc(catalog_path_count(catalog) + 1, sizeof *wanted);
     for (uint32_t id = catalog_path_count(catalog); id > 0; id--) {
         const struct path *const path = catalog_path_with_id(catalog, id);
-        wanted[id] |= scope_has_path(&report->scope, path);
-        if (wanted[id] && path->key.parent)
+        wanted[id] |= scope_has_path(&report->scope, path->task ? path->task : path);
+        if (wanted[id] && path->key.parent && !path_is_facet(path))
             wanted[path->key.parent->id] = true;
     }
     return wanted;
 }
 
 static void put_batch(const struct writer *writer, const struct update *update,
-                      const struct span_batch *batch, const bool *wanted)
+                      const struct span_batch *batch, struct sorter *sorter)
 {
     const struct lane *const lane = lane_of(writer, &update->snapshot, batch->thread);
     if (!lane->wanted)
@@ -196,12 +249,35 @@ static void put_batch(const struct writer *writer, const struct update *update,
         const struct span *const span = &update->spans.items[i];
         const bool moved =
             span->origin != batch->thread && snapshot_thread(&update->snapshot, span->origin);
-        if (!wanted[span->path->id])
+        if (!sorter->wanted[span->path->id])
             continue;
+        writer->trace->metadata_lost += span->metadata_lost;
         const struct lane *const first =
             moved ? lane_of(writer, &update->snapshot, span->origin) : lane;
-        put_span(writer, (first->wanted ? first : lane)->number, lane->number, span, false);
+        const struct placed placed = {*span, writer->pid, (first->wanted ? first : lane)->number,
+                                      .tid = lane->number};
+        const int64_t begin[] = {batch->thread, rebased(writer, span->begin_ns)};
+        if (path_is_work(span->path) && MAP_FIND(void, &sorter->open_begins, begin))
+            hold(writer, &placed);
+        else
+            vec_push(&sorter->ready, placed);
     }
+}
+
+static void put_counters(const struct writer *writer, const struct snapshot *snapshot)
+{
+    strings names = report_counter_names(snapshot);
+    for (size_t i = 0; i < names.count; i++) {
+        const struct counter *const counter = &snapshot->counters.items[i];
+        json_t *const value = jsonout_counter(counter);
+        if (!json_is_null(value) &&
+            scope_has_name(&writer->report->scope, counter->domain, counter->name))
+            put_event(
+                writer, 'C', 0, snapshot->until_ns, 0,
+                json_pack("{ss s{sO}}", "name", names.items[i], "args", counter->domain, value));
+        json_decref(value);
+    }
+    strings_free(&names);
 }
 
 void stream_trace(struct report *report, const struct update *update)
@@ -209,23 +285,22 @@ void stream_trace(struct report *report, const struct update *update)
     if (report->scope.process && report->scope.process != update->identity->id)
         return;
     const struct writer writer = writer_for(report, update->identity);
-    bool *const wanted = wanted_paths(report);
-    VEC_EACH (batch, &update->batches)
-        put_batch(&writer, update, batch, wanted);
-    free(wanted);
-
-    VEC_EACH (counter, &update->snapshot.counters) {
-        json_t *const value = jsonout_counter(counter);
-        if (!json_is_null(value) && scope_has_name(&report->scope, counter->domain, counter->name))
-            put_event(
-                &writer, 'C', 0, update->snapshot.until_ns, 0,
-                json_pack("{ss s{sO}}", "name", counter->name, "args", counter->domain, value));
-        json_decref(value);
+    struct sorter sorter = {.wanted = wanted_paths(report)};
+    VEC_EACH (task, &update->snapshot.open) {
+        const int64_t begin[] = {task->thread, rebased(&writer, task->begin_ns)};
+        if (path_is_work(task->path))
+            MAP_GET(char, &sorter.open_begins, begin);
     }
+    VEC_EACH (batch, &update->batches)
+        put_batch(&writer, update, batch, &sorter);
+    put_spans(report, &sorter.ready);
+    map_free(&sorter.open_begins);
+    free(sorter.wanted);
+    put_counters(&writer, &update->snapshot);
 }
 
 /* A task that is still open lasts to the end of the trace. */
-static void put_open(struct report *report, const struct reported *reported)
+static void place_open(struct report *report, const struct reported *reported, placed_spans *spans)
 {
     const struct writer writer = writer_for(report, &reported->process->identity);
     bool *const wanted = wanted_paths(report);
@@ -237,22 +312,31 @@ static void put_open(struct report *report, const struct reported *reported)
         struct span span = open_task_span(task);
         span.unnested = is_moving || task->thread == EXITED_THREADS;
         if (lane->wanted && wanted[task->path->id] && task->begin_ns)
-            put_span(&writer, lane->number, lane->number, &span, !is_event);
+            vec_push(spans, (struct placed){span, writer.pid, lane->number, lane->number,
+                                            .is_open = !is_event});
     }
     free(wanted);
 }
 
 void write_trace(struct report *report)
 {
+    placed_spans last = {0};
     struct reported reported;
     for (size_t index = 0; report_next_process(report, &index, &reported);)
-        put_open(report, &reported);
-
+        place_open(report, &reported, &last);
     const struct trace *const trace = trace_of(report);
+    for (const struct placed *held = trace->held; held; held = held->next_held)
+        vec_push(&last, *held);
+    put_spans(report, &last);
+
+    const struct session *const session = report->window->session;
     fputs("\n],\"otherData\":", report->out);
     jsonout_value(report->out,
-                  json_pack("{ss ss sb so}", "format", "itt-top", "start_time",
-                            format_utc(trace->origin_ns).text, "complete", !trace->lost,
-                            "spans_missing", jsonout_amount(trace->lost)));
+                  json_pack("{ss ss sb so so so}", "format", "itt-top", "start_time",
+                            format_utc(trace->origin_ns).text, "complete",
+                            !trace->lost && !trace->metadata_lost && !session->problems.count,
+                            "spans_missing", jsonout_amount(trace->lost), "metadata_missing",
+                            jsonout_amount(trace->metadata_lost), "warnings",
+                            jsonout_problems(&session->problems)));
     fputs("}\n", report->out);
 }

@@ -1,17 +1,20 @@
 #include "util/alloc.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "util/text.h"
 
+void out_of_memory(void)
+{
+    fputs("itt-top: out of memory\n", stderr);
+    exit(EXIT_FAILURE);
+}
+
 static void *or_exit(void *memory)
 {
-    if (!memory) {
-        fputs("itt-top: out of memory\n", stderr);
-        exit(EXIT_FAILURE);
-    }
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 
@@ -36,7 +39,7 @@ char *xstrcopy(const char *text)
     return text ? or_exit(strdup(text)) : NULL;
 }
 
-static char *PRINTF(1, 0) print(const char *format, va_list arguments)
+char *xvprintf(const char *format, va_list arguments)
 {
     char *text;
     return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
@@ -46,7 +49,7 @@ char *xprintf(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *const text = print(format, arguments);
+    char *const text = xvprintf(format, arguments);
     va_end(arguments);
     return text;
 }
@@ -55,7 +58,7 @@ void complain(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *const message = print(format, arguments);
+    char *const message = xvprintf(format, arguments);
     va_end(arguments);
 
     char *const printable = text_printable(message);

@@ -1,6 +1,7 @@
 /* Allocation for the viewer, which has nothing useful to do without memory and so exits. */
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,6 +16,9 @@ void *xcopy(const void *memory, size_t size) __attribute__((returns_nonnull));
 /* Gives null for null. */
 char *xstrcopy(const char *text);
 char *xprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+
+char *xvprintf(const char *format, va_list arguments) PRINTF(1, 0) __attribute__((returns_nonnull));
+_Noreturn void out_of_memory(void);
 
 /* Writes "itt-top: " and the message, made printable, to standard error. */
 void complain(const char *format, ...) PRINTF(1, 2);

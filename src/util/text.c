@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <wctype.h>
 
-#include "util/vec.h"
-
 /* Names are UTF-8 whatever the user's locale is. Returns the locale to go back to. */
 static locale_t use_utf8(void)
 {
@@ -88,6 +86,26 @@ wchar_t text_next(const char **text)
     const size_t used = decode(*text, strnlen(*text, 4), &character);
     *text += used ? used : 1;
     return used ? character : L'?';
+}
+
+static bool starts_with_folded(const char *text, const char *part)
+{
+    while (*part)
+        if (!*text || towlower((wint_t)text_next(&text)) != towlower((wint_t)text_next(&part)))
+            return false;
+    return true;
+}
+
+bool text_contains(const char *text, const char *part)
+{
+    const locale_t before = use_utf8();
+    bool found = starts_with_folded(text, part);
+    while (*text && !found) {
+        text_next(&text);
+        found = starts_with_folded(text, part);
+    }
+    uselocale(before);
+    return found;
 }
 
 int text_width(const char *text)

@@ -7,12 +7,17 @@
 #include <stddef.h>
 #include <wchar.h>
 
+#include "util/vec.h"
+
 /* Stops at a zero byte. A byte that is not UTF-8 becomes \xNN, so different names stay different.
  */
 char *text_repair(const char *text, size_t length);
 
 /* Spells out whatever could move the cursor or reorder a line, as \n, \x1b or \u202e. */
 char *text_printable(const char *text);
+
+/* Whether `part` is in the text, in either case, in any script. */
+bool text_contains(const char *text, const char *part);
 
 /* Takes one character of repaired text. */
 wchar_t text_next(const char **text);
@@ -27,6 +32,8 @@ char *text_shorten(const char *text, int width, const char *ellipsis);
 /* Fits it by dropping its middle. */
 char *text_elide(const char *text, int width, const char *ellipsis);
 
+/* Each value without the words that all of them have. One with no word of its own stays whole. */
+strings text_differences(const char *const *values, size_t count);
 /* Where the longest prefix that fits `width` ends. */
 const char *text_after_width(const char *text, int width);
 

@@ -1,5 +1,7 @@
 #include "model/data/catalog.h"
 
+#include <stdio.h>
+
 #include "util/text.h"
 
 _Static_assert(sizeof(struct path_key) == 4 * sizeof(void *) + 8, "keys are hashed: no padding");
@@ -36,6 +38,21 @@ static const char *title_of(struct catalog *catalog, const char *name)
     return kept;
 }
 
+/* Turns OpenMP's ";/src/a.c;solve;16;1;;" into "solve a.c:16". A lock with no name shows its type.
+ */
+static const char *title_of_lock(struct catalog *catalog, const struct path_key *key)
+{
+    char file[256], function[256], line[16];
+    if (sscanf(key->name, ";%255[^;];%255[^;];%15[0-9];", file, function, line) != 3)
+        return key->name[0] ? key->name : key->domain;
+    if (strcmp(file, "unknown") == 0)
+        return key->domain;
+    char *const title = xprintf("%s %s:%s", function, basename(file), line);
+    const char *const kept = catalog_name(catalog, title, SIZE_MAX);
+    free(title);
+    return kept;
+}
+
 static const struct path *variant(struct catalog *catalog, struct path_key key,
                                   const struct path *parent, bool linked)
 {
@@ -56,11 +73,14 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
     vec_push(&catalog->by_id, path);
     path->id = catalog_path_count(catalog);
     path->key = *key;
+    catalog->has_kind[key->kind] = true;
     path->depth = parent ? parent->depth + 1 : 0;
     if (path_is_facet(path)) {
         path->task = parent ? parent->task : NULL;
         path->own = path->merged = path->flat = path->in_domain = path;
-        path->title = key->name;
+        path->title = key->kind == KIND_LOCK_WAIT || key->kind == KIND_LOCK_HOLD
+                          ? title_of_lock(catalog, key)
+                          : key->name;
         return path;
     }
     path->task = path;
@@ -87,4 +107,5 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->names);
     map_free(&catalog->paths);
     vec_free(&catalog->by_id);
+    *catalog = (struct catalog){0};
 }

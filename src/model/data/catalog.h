@@ -9,6 +9,7 @@
 struct catalog {
     struct map names, paths;
     VEC(const struct path *) by_id;
+    bool has_kind[KINDS_WITH_FACETS]; /* spares queries a search for what was never there */
 };
 
 /* The catalog's copy of the text, repaired. It stops at a zero byte or after `length` bytes. */

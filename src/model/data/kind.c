@@ -3,12 +3,12 @@
 #include <string.h>
 
 const struct kind_traits kind_table[KINDS_WITH_FACETS] = {
-    [KIND_TASK] = {"task", .nests = true},
-    [KIND_OVERLAPPED] = {"overlapped", .overlaps = true},
-    [KIND_FRAME] = {"frame", .named_by_domain = true},
-    [KIND_REGION] = {.name = "region"},
-    [KIND_EVENT] = {"event", .may_be_instant = true},
-    [KIND_MARKER] = {"marker", .is_instant = true},
+    [KIND_TASK] = {"task", "", .nests = true},
+    [KIND_OVERLAPPED] = {"overlapped", "overlapped", .overlaps = true},
+    [KIND_FRAME] = {"frame", "frames", .named_by_domain = true},
+    [KIND_REGION] = {"region", .lane = "regions"},
+    [KIND_EVENT] = {"event", "events", .may_be_instant = true},
+    [KIND_MARKER] = {"marker", "markers", .is_instant = true},
     [KIND_GROUP] = {.name = "group"},
     [KIND_LOCK_WAIT] = {.name = "lock_wait"},
     [KIND_LOCK_HOLD] = {.name = "lock_hold"},

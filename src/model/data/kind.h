@@ -7,6 +7,7 @@
 
 struct kind_traits {
     const char *name;     /* in reports and recordings */
+    const char *lane;     /* the title of its lane on a timeline, unless that is a thread's */
     bool nests;           /* it is on its thread's task stack, and is drawn in the thread's lane */
     bool overlaps;        /* many are open at once, so its total is no share of a thread's time */
     bool is_instant;      /* it has no duration */

@@ -18,3 +18,19 @@ char *path_join(const struct path *path, const char *separator, bool titles)
     vec_free(&names);
     return joined.items;
 }
+
+char *path_describe(const struct path *path)
+{
+    enum { OUTER_NAMES = 4 };
+    if (path->depth < 3 * OUTER_NAMES)
+        return path_join(path, " > ", false);
+
+    const struct path *outer = path;
+    while (outer->depth >= OUTER_NAMES)
+        outer = outer->key.parent;
+    char *const start = path_join(outer, " > ", false);
+    char *const whole = xprintf("%s > (%u more) > %s > %s", start, path->depth - 1 - OUTER_NAMES,
+                                path->key.parent->key.name, path->key.name);
+    free(start);
+    return whole;
+}

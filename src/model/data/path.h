@@ -63,5 +63,13 @@ static inline bool path_is_work(const struct path *path)
     return path->key.kind == KIND_TASK && path->key.clock == 0;
 }
 
+/* In a table, the group of a row's instances that lack the key. */
+static inline bool path_is_ungrouped(const struct path *path)
+{
+    return path->key.kind == KIND_GROUP && path->key.linked;
+}
+
 /* The names from the outermost down, between separators. Allocated. */
 char *path_join(const struct path *path, const char *separator, bool titles);
+/* The same between " > ", for a line that people read: the middle of a deep path is left out. */
+char *path_describe(const struct path *path);

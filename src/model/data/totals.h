@@ -58,3 +58,11 @@ static inline struct split totals_split(const struct totals *totals)
     const uint64_t ready_ns = MIN(measures->ready_ns, all_ns - blocked_ns);
     return (struct split){true, all_ns - blocked_ns - ready_ns, ready_ns, blocked_ns};
 }
+
+/* "running", "ready" or "blocked": whichever is largest. */
+static inline const char *split_main_state(struct split split)
+{
+    if (split.cpu_ns >= split.ready_ns && split.cpu_ns >= split.blocked_ns)
+        return "running";
+    return split.ready_ns > split.blocked_ns ? "ready" : "blocked";
+}

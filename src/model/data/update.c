@@ -189,6 +189,12 @@ struct word counter_format(const struct counter *counter)
                                           : format_word("%" PRIu64, counter->bits);
 }
 
+const char *counter_type_name(enum number_type type)
+{
+    static const char *const names[] = {"unsigned", "signed", "real"};
+    return names[type];
+}
+
 const char *process_state_name(enum process_state state)
 {
     static const char *const names[PROCESS_STATES] = {"alive", "exited", "terminated"};

@@ -23,13 +23,17 @@ static const struct {
     [WARNING_DEADLOCK] = {"deadlock",
         "Threads wait in a circle, each for a mutex that the next one holds. Take the mutexes in "
         "one order everywhere."},
+    [WARNING_GROUP_LIMIT] = {"group_limit",
+        "The key has more than 256 values on this row, or its values never repeat, or groups have "
+        "used their quarter of ITT_TOP_MEMORY. The rest count under (other)."},
 };
 /* clang-format on */
 
 static const char *const problem_codes[PROBLEM_KINDS] = {
-    [PROBLEM_UNREADABLE] = "unreadable",         [PROBLEM_OTHER_USERS] = "other_users",
-    [PROBLEM_NOT_COLLECTED] = "not_collected",   [PROBLEM_NOT_FOLLOWED] = "not_followed",
-    [PROBLEM_STACKS_REFUSED] = "stacks_refused", [PROBLEM_STACKS_CUT] = "stacks_cut",
+    [PROBLEM_UNREADABLE] = "unreadable",       [PROBLEM_OTHER_USERS] = "other_users",
+    [PROBLEM_NOT_COLLECTED] = "not_collected", [PROBLEM_NOT_FOLLOWED] = "not_followed",
+    [PROBLEM_UNFINISHED] = "unfinished",       [PROBLEM_STACKS_REFUSED] = "stacks_refused",
+    [PROBLEM_STACKS_CUT] = "stacks_cut",
 };
 
 const char *warning_code(enum warning warning)

@@ -13,12 +13,19 @@ enum warning warning_with_code(const char *code);
 /* What it means, and what to do. */
 const char *warning_meaning(enum warning warning);
 
+/* A note is advice. It does not put the figures in doubt, so screens show it quietly. */
+static inline bool warning_is_note(enum warning warning)
+{
+    return warning == WARNING_TOO_SHORT;
+}
+
 /* A problem is a warning that belongs to no process entry. Reports list them at the top level. */
 enum problem_kind {
     PROBLEM_UNREADABLE,    /* a segment or a recording could not be read */
     PROBLEM_OTHER_USERS,   /* segments that only root may read */
     PROBLEM_NOT_COLLECTED, /* a process could not make a segment */
     PROBLEM_NOT_FOLLOWED,  /* descendants went on after the command */
+    PROBLEM_UNFINISHED,    /* a recorder was killed, or could not write */
     PROBLEM_STACKS_REFUSED,
     PROBLEM_STACKS_CUT,
     PROBLEM_KINDS

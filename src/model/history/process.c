@@ -261,6 +261,8 @@ void process_fold(struct process *into, const struct process *dead)
     into->identity.folded_count++;
     into->identity.begin_ns = MIN(into->identity.begin_ns, dead->identity.begin_ns);
     sum->until_ns = MAX(sum->until_ns, last->until_ns);
+    sum->knows_cpu |= last->knows_cpu;
+    sum->cpu_ns = amount_add(sum->cpu_ns, last->cpu_ns);
     sum->dropped = amount_add(sum->dropped, last->dropped);
     for (int warning = 0; warning < WARNINGS; warning++)
         sum->warnings[warning] = amount_add(sum->warnings[warning], last->warnings[warning]);

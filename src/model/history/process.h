@@ -87,6 +87,11 @@ static inline const struct snapshot *process_now(const struct process *process)
     return &vec_last(&process->history)->snapshot;
 }
 
+static inline bool process_has_tasks(const struct process *process)
+{
+    return process->tally_count || process_now(process)->open.count;
+}
+
 static inline bool period_has(struct period period, int64_t time_ns)
 {
     return time_ns > period.from_ns && time_ns <= period.to_ns;

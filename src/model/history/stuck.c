@@ -28,7 +28,9 @@ void stuck_mark(struct process *process)
     struct map histories = {0};
     VEC_EACH (task, &snapshot->open) {
         task->usual_ns = 0;
-        if (task->age_ns < STUCK_LEAST_NS || task->stopped || path_kind(task->path)->may_be_instant)
+        /* Waiting for a CPU is not the task's doing. The warning for that is `starved`. */
+        const uint64_t own_ns = amount_subtract(task->age_ns, task->measures.ready_ns);
+        if (own_ns < STUCK_LEAST_NS || task->stopped || path_kind(task->path)->may_be_instant)
             continue;
         const int64_t idle_ns =
             snapshot->until_ns - process_thread(process, task->thread)->last_end_ns;
@@ -38,7 +40,7 @@ void stuck_mark(struct process *process)
         struct history *const history = MAP_GET(struct history, &histories, task->path);
         if (!history->known)
             *history = history_of(process, task->path);
-        if (task->age_ns / STUCK_TIMES_P99 > history->p99_ns && task->age_ns > history->max_ns)
+        if (own_ns / STUCK_TIMES_P99 > history->p99_ns && own_ns > history->max_ns)
             task->usual_ns = history->p99_ns;
     }
     map_free(&histories);

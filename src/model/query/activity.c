@@ -1,8 +1,15 @@
 #include "model/query/activity.h"
 
+#include "model/query/row.h"
+
 struct adder {
     const struct scope *scope;
-    struct map by_thread; /* struct activity */
+    struct map by_thread; /* struct thread_sums */
+};
+
+struct thread_sums {
+    struct activity activity;
+    struct balance busy;
 };
 
 /* Whether none of the tasks around it already makes the thread busy. */
@@ -20,10 +27,11 @@ static void take_contribution(void *context, const struct contribution *contribu
     if (!scope_has_path(adder->scope, contribution->path))
         return;
 
-    struct activity *const activity =
-        MAP_GET(struct activity, &adder->by_thread, contribution->thread);
+    struct thread_sums *const sums =
+        MAP_GET(struct thread_sums, &adder->by_thread, contribution->thread);
+    struct activity *const activity = &sums->activity;
     if (path_is_work(contribution->path) && is_outermost(adder->scope, contribution->path))
-        activity->busy_ns += contribution_ns(contribution);
+        balance_add(&sums->busy, &contribution->totals, contribution->was_open);
     if (contribution->tally)
         activity->count += (double)contribution->totals.count;
     if (contribution->open) {
@@ -31,6 +39,23 @@ static void take_contribution(void *context, const struct contribution *contribu
         if (path_is_work(contribution->path))
             activity->current = contribution->open;
     }
+}
+
+static void add_times(struct activity *activity, const struct totals *busy, int64_t from_ns)
+{
+    const struct thread_state *const now = activity->thread;
+    const struct snapshot *const before = process_at(activity->process, from_ns);
+    const struct thread_state *const then = before ? snapshot_thread(before, now->id) : NULL;
+    const struct split split = totals_split(busy);
+    const int64_t begin_ns = MAX(now->begin_ns, before ? before->until_ns : 0);
+
+    activity->busy_ns = (double)busy->sum_ns;
+    activity->busy_cpu_ns = split.is_known || !busy->sum_ns ? (double)split.cpu_ns : -1;
+    activity->life_ns =
+        (double)MAX((now->end_ns ? now->end_ns : activity->snapshot->until_ns) - begin_ns, 0);
+    activity->cpu_ns = (double)process_cpu_ns(activity->process, now, from_ns);
+    activity->ready_ns =
+        now->knows_ready ? (double)amount_subtract(now->ready_ns, then ? then->ready_ns : 0) : -1;
 }
 
 activities activity_of_threads(const struct window *window, const struct scope *scope)
@@ -46,14 +71,18 @@ activities activity_of_threads(const struct window *window, const struct scope *
         thread_rows rows = process_thread_rows(*process, snapshot);
         VEC_EACH (state, &rows) {
             const struct thread *const thread = process_thread(*process, (*state)->id);
-            struct activity activity = *MAP_GET(struct activity, &adder.by_thread, thread);
+            if (!scope_has_thread(scope, *state))
+                continue;
+            const struct thread_sums *const sums =
+                MAP_GET(struct thread_sums, &adder.by_thread, thread);
+            const struct totals busy = balance_gain(&sums->busy);
+            struct activity activity = sums->activity;
             activity.process = *process;
             activity.snapshot = snapshot;
             activity.thread = *state;
-            activity.busy_ns = MAX(activity.busy_ns, 0);
-            activity.cpu_ns = (double)process_cpu_ns(*process, *state, window->period.from_ns);
-            if (scope_has_thread(scope, *state))
-                vec_push(&list, activity);
+            activity.thread_count = 1;
+            add_times(&activity, &busy, window->period.from_ns);
+            vec_push(&list, activity);
         }
         vec_free(&rows);
     }
@@ -61,11 +90,41 @@ activities activity_of_threads(const struct window *window, const struct scope *
     return list;
 }
 
+double activity_process_cpu_ns(const struct window *window, const struct process *process)
+{
+    const struct snapshot *const now = process_at(process, window->period.to_ns);
+    const struct snapshot *const then = process_at(process, window->period.from_ns);
+    return now && now->knows_cpu ? (double)amount_subtract(now->cpu_ns, then ? then->cpu_ns : 0)
+                                 : -1;
+}
+
+activities activity_of_processes(const struct window *window, const struct scope *scope)
+{
+    activities threads = activity_of_threads(window, scope), sums = {0};
+    size_t next = 0;
+    VEC_EACH (process, &window->session->processes) {
+        struct activity sum = {*process, scope_snapshot(window, scope, *process), .cpu_ns = -1,
+                               .ready_ns = -1};
+        if (!sum.snapshot)
+            continue;
+        while (next < threads.count && threads.items[next].process == *process)
+            activity_add(&sum, &threads.items[next++]);
+        if (sum.snapshot->knows_cpu)
+            sum.cpu_ns = activity_process_cpu_ns(window, *process);
+        vec_push(&sums, sum);
+    }
+    vec_free(&threads);
+    return sums;
+}
+
 void activity_add(struct activity *sum, const struct activity *more)
 {
     sum->busy_ns += more->busy_ns;
     sum->count += more->count;
+    sum->thread_count += more->thread_count;
     sum->open_count = amount_add(sum->open_count, more->open_count);
+    if (more->ready_ns >= 0)
+        sum->ready_ns = MAX(sum->ready_ns, 0) + more->ready_ns;
     if (more->cpu_ns >= 0)
         sum->cpu_ns = MAX(sum->cpu_ns, 0) + more->cpu_ns;
 }

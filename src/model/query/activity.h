@@ -9,12 +9,21 @@ struct activity {
     const struct thread_state *thread; /* null in a sum */
     double busy_ns;                    /* inside any of the scope's ordinary tasks */
     double cpu_ns;                     /* negative if unknown */
+    double ready_ns;                   /* on the run queue; negative if unknown */
+    double life_ns;                    /* how much of the window it was alive for */
+    double busy_cpu_ns; /* the part of `busy_ns` in which it ran; negative if unknown */
     double count;
     uint64_t open_count;
+    size_t thread_count;
     const struct open_task *current; /* its innermost; or null */
 };
 typedef VEC(struct activity) activities;
 
 /* By process, then by thread. */
 activities activity_of_threads(const struct window *window, const struct scope *scope);
+/* One sum for each process that has been seen. Its `cpu_ns` is activity_process_cpu_ns if that is
+ * known. */
+activities activity_of_processes(const struct window *window, const struct scope *scope);
+/* The CPU time of all its threads, instrumented or not, in the window. Negative if unknown. */
+double activity_process_cpu_ns(const struct window *window, const struct process *process);
 void activity_add(struct activity *sum, const struct activity *more);

@@ -18,6 +18,28 @@ AMOUNT(p90_ns, stats_percentile_ns(&row->ended, 0.9))
 AMOUNT(p99_ns, stats_percentile_ns(&row->ended, 0.99))
 AMOUNT(p999_ns, stats_percentile_ns(&row->ended, 0.999))
 
+AMOUNT(cpu_ns, totals_split(&row->total).cpu_ns)
+AMOUNT(ready_ns, totals_split(&row->total).ready_ns)
+AMOUNT(blocked_ns, totals_split(&row->total).blocked_ns)
+AMOUNT(page_faults, row->total.measures.page_faults)
+AMOUNT(imbalance_ns, row->total.measures.imbalance_ns)
+
+static bool has_split(const struct row *row)
+{
+    return totals_split(&row->total).is_known;
+}
+
+static bool has_imbalance(const struct row *row)
+{
+    return imbalance_ns(row) > 0;
+}
+
+/* The tasks nested in a row are not split by its key. */
+static bool has_self(const struct row *row)
+{
+    return !row_is_group(row);
+}
+
 /* clang-format off */
 const struct column columns[] = {
     {.key = "name", .title = "TASK", .unit = UNIT_NAME, .help = "The task's name"},
@@ -25,11 +47,13 @@ const struct column columns[] = {
      .rank_in_window = 1, .rank_in_life = 1,
      .help = "Total as a share of one thread's time; for overlapped tasks, how many are in flight"},
     {.key = "self%", .title = "SELF%", .unit = UNIT_PERCENT, .amount = self_ns,
+     .is_known = has_self,
      .rank_in_window = 4, .rank_in_life = 9, .help = "Self as a share of one thread's time"},
     {.key = "total", .field = "total_ns", .title = "TOTAL", .unit = UNIT_NS, .amount = total_ns,
      .rank_in_window = 12, .rank_in_life = 7,
      .help = "Wall time in the task, with that of open instances so far"},
     {.key = "self", .field = "self_ns", .title = "SELF", .unit = UNIT_NS, .amount = self_ns,
+     .is_known = has_self,
      .rank_in_window = 14, .rank_in_life = 4,
      .help = "Total, less the tasks nested in it on the same thread"},
     {.key = "count", .field = "count", .title = "COUNT", .unit = UNIT_COUNT, .amount = ended_count,
@@ -60,6 +84,28 @@ const struct column columns[] = {
     {.key = "open", .field = "open_count", .title = "OPEN", .unit = UNIT_COUNT,
      .amount = open_count, .rank_in_window = 6, .rank_in_life = 6,
      .help = "Instances that have begun and not ended"},
+    {.key = "cpu%", .title = "RUN%", .unit = UNIT_SPLIT, .amount = cpu_ns, .is_known = has_split,
+     .rank_in_window = 8, .rank_in_life = 9, .help = "The share of its total in which it ran"},
+    {.key = "ready%", .title = "READY%", .unit = UNIT_SPLIT, .amount = ready_ns,
+     .is_known = has_split, .rank_in_window = 9, .rank_in_life = 10,
+     .help = "The share of its total in which it could have run, but had no CPU"},
+    {.key = "blocked%", .title = "BLOCK%", .unit = UNIT_SPLIT, .amount = blocked_ns,
+     .is_known = has_split, .rank_in_window = 8, .rank_in_life = 9,
+     .help = "The share of its total in which it slept, as for a lock or for input"},
+    {.key = "cpu", .field = "cpu_ns", .title = "CPU", .unit = UNIT_NS, .amount = cpu_ns,
+     .is_known = has_split, .rank_in_window = 18, .rank_in_life = 18, .help = "Time running"},
+    {.key = "ready", .field = "ready_ns", .title = "READY", .unit = UNIT_NS, .amount = ready_ns,
+     .is_known = has_split, .rank_in_window = 19, .rank_in_life = 19,
+     .help = "Time waiting for a CPU"},
+    {.key = "blocked", .field = "blocked_ns", .title = "BLOCKED", .unit = UNIT_NS,
+     .amount = blocked_ns, .is_known = has_split, .rank_in_window = 19, .rank_in_life = 19,
+     .help = "Time asleep"},
+    {.key = "faults", .field = "page_faults", .title = "FAULTS", .unit = UNIT_COUNT,
+     .amount = page_faults, .is_known = has_split, .rank_in_window = 13, .rank_in_life = 13,
+     .help = "Page faults, which count as running"},
+    {.key = "imbalance", .field = "imbalance_ns", .title = "IMBALANCE", .unit = UNIT_NS,
+     .amount = imbalance_ns, .is_known = has_imbalance, .is_rare = true, .rank_in_window = 3,
+     .rank_in_life = 3, .help = "How long the threads of an OpenMP region waited for one another"},
 };
 /* clang-format on */
 const size_t column_count = LENGTH(columns);
@@ -87,12 +133,15 @@ char *column_keys(bool (*wanted)(const struct column *column))
 
 bool column_has_value(const struct column *column, const struct row *row)
 {
-    return column->amount && (row->ended.totals.count || !column->needs_count);
+    return column->amount && (row->ended.totals.count || !column->needs_count) &&
+           (!column->is_known || column->is_known(row));
 }
 
 double column_value(const struct column *column, const struct table *table, const struct row *row)
 {
     const double amount = (double)column->amount(row);
+    if (column->unit == UNIT_SPLIT)
+        return 100 * amount / (double)MAX(row->total_ns, 1);
     if (column->unit != UNIT_PERCENT && column->unit != UNIT_RATE)
         return amount;
     const double scale = column->unit == UNIT_PERCENT ? 100 : 1e9;
@@ -108,7 +157,7 @@ double column_sort_value(const struct column *column, const struct table *table,
 struct word column_format(const struct column *column, const struct table *table,
                           const struct row *row)
 {
-    const enum kind kind = row->path->key.kind;
+    const enum kind kind = row->path->task->key.kind;
     const bool is_time = column->unit == UNIT_NS || column->unit == UNIT_PERCENT;
     if (!column_has_value(column, row) || (kind_table[kind].is_instant && is_time))
         return format_word("-");
@@ -117,6 +166,8 @@ struct word column_format(const struct column *column, const struct table *table
     switch (column->unit) {
     case UNIT_COUNT:
         return format_count(column->amount(row));
+    case UNIT_SPLIT:
+        return format_word("%.0f", value);
     case UNIT_RATE:
         return format_quantity(value);
     case UNIT_PERCENT:
@@ -126,13 +177,19 @@ struct word column_format(const struct column *column, const struct table *table
                        : format_word("-");
         return value < 9999.5 ? format_word("%.1f", value) : format_quantity(value);
     default:
-        return format_word("%s%s", column->estimated_in_windows && !table->whole_life ? "~" : "",
+        return format_word("%s%s",
+                           column->estimated_in_windows &&
+                                   (!table->whole_life || path_is_ungrouped(row->path))
+                               ? "~"
+                               : "",
                            format_duration(column->amount(row)).text);
     }
 }
 
 struct word path_tag(const struct path *path)
 {
+    if (path_is_facet(path))
+        return format_word("%s", "");
     const struct path_key *const key = &path->key;
     const char *const kind = kind_table[key->kind].nests ? "" : kind_name(key->kind);
     if (key->clock)

@@ -4,7 +4,14 @@
 #include "model/query/row.h"
 #include "util/units.h"
 
-enum unit { UNIT_NAME, UNIT_COUNT, UNIT_NS, UNIT_PERCENT, UNIT_RATE };
+enum unit {
+    UNIT_NAME,
+    UNIT_COUNT,
+    UNIT_NS,
+    UNIT_PERCENT, /* of the length of the window */
+    UNIT_SPLIT,   /* a percentage of the row's own total */
+    UNIT_RATE
+};
 
 struct column {
     const char *key;   /* for --sort and --metric */
@@ -13,6 +20,9 @@ struct column {
     enum unit unit;
     /* A percentage or a rate is this, over the length of the window. */
     uint64_t (*amount)(const struct row *row);
+    /* If set, says whether the figure is known for a row. */
+    bool (*is_known)(const struct row *row);
+    bool is_rare;              /* JSON leaves it out where it is not known */
     bool needs_count;          /* it has no value until an instance has ended */
     bool from_histogram;       /* within PERCENTILE_ERROR */
     bool estimated_in_windows; /* exact only over a whole life */

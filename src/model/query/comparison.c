@@ -30,7 +30,7 @@ static int ascending(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-struct summary {
+struct spread {
     double median, range;
 };
 
@@ -43,25 +43,25 @@ static void add_value(values *list, double value)
 }
 
 /* Frees the list. */
-static struct summary summarize_values(values *list)
+static struct spread spread_of_values(values *list)
 {
-    struct summary summary = {NAN, 0};
+    struct spread spread = {NAN, 0};
     vec_sort(list, ascending);
     if (list->count)
-        summary = (struct summary){
-            (list->items[(list->count - 1) / 2] + list->items[list->count / 2]) / 2,
-            *vec_last(list) - list->items[0]};
+        spread =
+            (struct spread){(list->items[(list->count - 1) / 2] + list->items[list->count / 2]) / 2,
+                            *vec_last(list) - list->items[0]};
     vec_free(list);
-    return summary;
+    return spread;
 }
 
-static struct summary summarize(const struct compared *row, enum side side,
-                                double (*figure)(const struct observation *))
+static struct spread spread_of(const struct compared *row, enum side side,
+                               double (*figure)(const struct observation *))
 {
     values list = {0};
     VEC_EACH (run, &row->runs[side])
         add_value(&list, figure(run));
-    return summarize_values(&list);
+    return spread_of_values(&list);
 }
 
 static double value_of(const struct observation *run)
@@ -130,7 +130,7 @@ static double typical_chance(const struct compared *row, enum side side,
     values chances = {0};
     VEC_EACH (run, &row->runs[side])
         add_value(&chances, chance_of(run, metric, upwards));
-    return fmax(summarize_values(&chances).median, 0);
+    return fmax(spread_of_values(&chances).median, 0);
 }
 
 static double noise_of(const struct comparison *comparison, const struct compared *row)
@@ -144,7 +144,7 @@ static double noise_of(const struct comparison *comparison, const struct compare
     const double chance = hypot(typical_chance(row, SIDE_OLD, metric, grew), of_new);
     /* Either side's percentile may be off, in opposite directions. */
     const double rounding = share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
-    return fmax(summarize(row, SIDE_OLD, value_of).range, chance + rounding);
+    return fmax(spread_of(row, SIDE_OLD, value_of).range, chance + rounding);
 }
 
 /* Repeated runs add up, so a task that runs once can be judged. A percentile is each run's own. */
@@ -159,8 +159,8 @@ static bool has_enough(const struct comparison *comparison, const struct compare
 static enum verdict judge(const struct comparison *comparison, struct compared *row)
 {
     for (enum side side = 0; side < SIDES; side++) {
-        row->median[side] = summarize(row, side, value_of).median;
-        row->count[side] = summarize(row, side, count_of).median;
+        row->median[side] = spread_of(row, side, value_of).median;
+        row->count[side] = spread_of(row, side, count_of).median;
     }
     const double growth = row->median[SIDE_NEW] - row->median[SIDE_OLD];
     row->change_percent = growth == 0 ? 0 : 100 * growth / row->median[SIDE_OLD];

@@ -15,6 +15,19 @@ struct balance {
     struct totals at_end, at_start;
 };
 
+static inline void balance_add(struct balance *balance, const struct totals *totals, bool at_start)
+{
+    totals_add(at_start ? &balance->at_start : &balance->at_end, totals);
+}
+
+static inline struct totals balance_gain(const struct balance *balance)
+{
+    struct totals gain = balance->at_end;
+    totals_subtract(&gain, &balance->at_start);
+    return gain;
+}
+
+/* A task; or one of its groups, whose path is a facet with the task's row for its parent. */
 struct row {
     const struct path *path; /* names the row, and stays the same from table to table */
     struct row *parent;
@@ -28,6 +41,10 @@ struct row {
     const char *metadata; /* metadata of the slowest instance that has any; the session's */
     uint64_t metadata_ns;
     bool matches; /* the scope; otherwise it is here as an ancestor */
+
+    VEC(const char *) keys; /* by which it can be split, in alphabetical order */
+    const char *split_by;   /* one of those, if it has groups among its children */
+    const char *label;      /* of a group with a long value: how that differs from its siblings' */
 
     /* Set by stragglers_find_slowest. */
     size_t process_count;
@@ -44,6 +61,32 @@ struct table {
     VEC(struct row *) rows; /* parents first, siblings sorted */
     struct map by_path;
     enum shape shape;
+    struct period period;
     int64_t window_ns;
     bool whole_life; /* otherwise min and max are estimates */
 };
+
+/* The path of the row that a path counts in. */
+const struct path *table_row_path(const struct table *table, const struct path *path);
+
+/* Whether a path's time is already in its row's total, through a task that it is nested in. */
+bool table_is_repeat(const struct table *table, const struct path *path);
+
+/* Null if the table does not list it. */
+struct row *table_find(const struct table *table, const struct path *path);
+
+static inline bool row_is_group(const struct row *row)
+{
+    return path_is_facet(row->path);
+}
+
+/* Its name on a screen. */
+static inline const char *row_title(const struct row *row)
+{
+    return row->label ? row->label : row->path->title;
+}
+
+/* For building a table. */
+void row_add_open(struct row *row, const struct open_task *task);
+void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns);
+void row_offer_slowest(struct row *row, const struct tally *tally, struct period period);

@@ -1,5 +1,6 @@
 #include "model/query/scope.h"
 
+#include "util/text.h"
 #include "util/units.h"
 
 static bool globs_accept(const globs *list, const char *text, const char *other_text)
@@ -55,7 +56,7 @@ bool scope_has_name(const struct scope *scope, const char *domain, const char *n
 {
     if (scope->domain && scope->domain != domain)
         return false;
-    if (scope->text && !strcasestr(name, scope->text) && !strcasestr(domain, scope->text))
+    if (scope->text && !text_contains(name, scope->text) && !text_contains(domain, scope->text))
         return false;
     return !scope->filter || (globs_accept(&scope->filter->domains, domain, NULL) &&
                               globs_accept(&scope->filter->tasks, name, NULL));
@@ -66,11 +67,21 @@ bool scope_has_path(const struct scope *scope, const struct path *path)
     return scope_has_name(scope, path->key.domain, path->key.name);
 }
 
+bool scope_has_metadata(const struct scope *scope, const struct path *path, const char *metadata)
+{
+    struct scope without_text = *scope;
+    without_text.text = NULL;
+    return scope->text && metadata && text_contains(metadata, scope->text) &&
+           scope_has_path(&without_text, path);
+}
+
 bool scope_has_open(const struct scope *scope, const struct process *process,
                     const struct open_task *task)
 {
-    return !path_kind(task->path)->may_be_instant && scope_has_path(scope, task->path) &&
-           scope_has_thread_id(scope, process, task->thread);
+    return !path_kind(task->path)->may_be_instant &&
+           scope_has_thread_id(scope, process, task->thread) &&
+           (scope_has_path(scope, task->path) ||
+            scope_has_metadata(scope, task->path, task->metadata));
 }
 
 struct visitor {
@@ -78,17 +89,18 @@ struct visitor {
     void (*visit)(void *context, const struct contribution *contribution);
     ended_visitor *visit_ended;
     void *context;
+    bool facets;
 };
 
 static const struct map *tallies_of(const struct visitor *visitor, const struct thread *thread)
 {
-    return visitor->scope->facets ? &thread->facets : &thread->tallies;
+    return visitor->facets ? &thread->facets : &thread->tallies;
 }
 
 static void visit_if_wanted(const struct visitor *visitor, const struct path *path,
                             const struct stats *stats)
 {
-    if (path_is_facet(path) == visitor->scope->facets)
+    if (path_is_facet(path) == visitor->facets)
         visitor->visit_ended(visitor->context, path, stats);
 }
 
@@ -109,8 +121,7 @@ static void visit_open(const struct visitor *visitor, const struct process *proc
 {
     const struct thread *thread = NULL;
     bool wanted = false;
-    const open_tasks *const tasks =
-        visitor->scope->facets ? &snapshot->open_facets : &snapshot->open;
+    const open_tasks *const tasks = visitor->facets ? &snapshot->open_facets : &snapshot->open;
     VEC_EACH (task, tasks) {
         if (!thread || thread->state.id != task->thread) {
             thread = process_thread(process, task->thread);
@@ -202,6 +213,23 @@ void scope_visit_ended(const struct window *window, const struct scope *scope, e
 {
     visit_processes(window, &(struct visitor){scope, .visit_ended = visit, .context = context},
                     visit_process_ended);
+}
+
+void scope_visit_facets(const struct window *window, const struct scope *scope,
+                        void (*visit)(void *context, const struct contribution *contribution),
+                        void *context)
+{
+    visit_processes(window,
+                    &(struct visitor){scope, .visit = visit, .context = context, .facets = true},
+                    visit_process);
+}
+
+void scope_visit_ended_facets(const struct window *window, const struct scope *scope,
+                              ended_visitor *visit, void *context)
+{
+    visit_processes(
+        window, &(struct visitor){scope, .visit_ended = visit, .context = context, .facets = true},
+        visit_process_ended);
 }
 
 double contribution_ns(const struct contribution *contribution)

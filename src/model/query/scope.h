@@ -16,9 +16,8 @@ struct scope {
     bool one_thread;
     uint32_t thread;
     const char *domain;          /* from catalog_name */
-    const char *text;            /* part of a name or a domain, in either case */
+    const char *text;            /* part of a name, a domain or metadata, in either case */
     const struct filter *filter; /* from the command line */
-    bool facets;                 /* visit facets, in place of tasks */
 };
 
 bool scope_has_process(const struct scope *scope, const struct process *process);
@@ -31,6 +30,8 @@ bool scope_has_thread(const struct scope *scope, const struct thread_state *thre
 bool scope_has_thread_id(const struct scope *scope, const struct process *process, uint32_t id);
 bool scope_has_name(const struct scope *scope, const char *domain, const char *name);
 bool scope_has_path(const struct scope *scope, const struct path *path);
+/* Whether the scope's text is in this metadata, and the path is in the scope but for that text. */
+bool scope_has_metadata(const struct scope *scope, const struct path *path, const char *metadata);
 /* Never an event, which may be an instant. */
 bool scope_has_open(const struct scope *scope, const struct process *process,
                     const struct open_task *task);
@@ -56,6 +57,13 @@ void scope_visit(const struct window *window, const struct scope *scope,
 typedef void ended_visitor(void *context, const struct path *path, const struct stats *stats);
 void scope_visit_ended(const struct window *window, const struct scope *scope, ended_visitor *visit,
                        void *context);
+
+/* The same two, for facets in place of tasks. */
+void scope_visit_facets(const struct window *window, const struct scope *scope,
+                        void (*visit)(void *context, const struct contribution *contribution),
+                        void *context);
+void scope_visit_ended_facets(const struct window *window, const struct scope *scope,
+                              ended_visitor *visit, void *context);
 
 /* The time that a contribution adds to its row's total; negative for `was_open`. */
 double contribution_ns(const struct contribution *contribution);

@@ -51,3 +51,24 @@ bool slowest_held(const struct window *window, const struct scope *scope, const 
         search_process(&search, scope, *process);
     return slowest->span.path != NULL;
 }
+
+bool slowest_is_gone(const struct window *window, const struct table *table, const struct row *row,
+                     const struct instance *held)
+{
+    /* A span and a maximum are rounded differently, and in a window the maximum is an estimate. */
+    const double least_ns =
+        (double)row->ended.max_ns * (table->whole_life ? 0.99 : 1 - 2 * PERCENTILE_ERROR) - 2;
+    return row->ended.totals.count &&
+           (held->span.end_ns <= window->period.from_ns ||
+            (double)(held->span.end_ns - held->span.begin_ns) < least_ns);
+}
+
+double slowest_share_faster(const struct process *process, const struct span *span)
+{
+    struct stats all = process_life_of(process, span->path);
+    const double share = all.totals.count > 1
+                             ? stats_share_below(&all, (uint64_t)(span->end_ns - span->begin_ns))
+                             : -1;
+    stats_free(&all);
+    return share;
+}

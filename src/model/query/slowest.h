@@ -14,3 +14,11 @@ struct instance {
 /* Prefers those in the window, and counts open ones at their age. False if none is held. */
 bool slowest_held(const struct window *window, const struct scope *scope, const struct table *table,
                   const struct path *row_path, struct instance *slowest);
+
+/* Whether the row had an instance in the window that was clearly slower than the one held. */
+bool slowest_is_gone(const struct window *window, const struct table *table, const struct row *row,
+                     const struct instance *held);
+
+/* The share of its path's instances that were faster than a span. Negative if it is the only one.
+ */
+double slowest_share_faster(const struct process *process, const struct span *span);

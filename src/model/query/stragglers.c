@@ -59,6 +59,16 @@ void stragglers_find(const struct window *window, const struct scope *scope, str
     free(far_ahead);
 }
 
+static double instances_of(const struct row *row)
+{
+    return (double)MAX(row->ended.totals.count + row->open_count, 1);
+}
+
+double stragglers_times_mean(const struct row *row)
+{
+    return (double)row->slowest_process_ns / MAX((double)row->total_ns / instances_of(row), 1);
+}
+
 struct lag stragglers_lag(const struct table *table, const struct process *process)
 {
     struct lag worst = {0};
@@ -66,11 +76,10 @@ struct lag stragglers_lag(const struct table *table, const struct process *proce
         const struct row *const row = *each;
         if (row->slowest_process != process)
             continue;
-        const double instances = (double)(row->ended.totals.count + row->open_count);
-        const double mean_ns = (double)MAX(row->total_ns, 1) / instances;
-        const double lost_ns = ((double)row->slowest_process_ns - mean_ns) * instances;
+        const double lost_ns =
+            (double)row->slowest_process_ns * instances_of(row) - (double)row->total_ns;
         if (lost_ns > worst.lost_ns)
-            worst = (struct lag){row, lost_ns, (double)row->slowest_process_ns / mean_ns};
+            worst = (struct lag){row, lost_ns, stragglers_times_mean(row)};
     }
     return worst;
 }

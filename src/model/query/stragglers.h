@@ -13,6 +13,9 @@ void stragglers_find_slowest(const struct window *window, const struct scope *sc
  */
 void stragglers_find(const struct window *window, const struct scope *scope, struct table *table);
 
+/* How many times the row's mean its slowest process takes. */
+double stragglers_times_mean(const struct row *row);
+
 /* The row in which a process loses most time against the others. */
 struct lag {
     const struct row *row; /* null if there is none */

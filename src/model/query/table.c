@@ -9,32 +9,6 @@ struct builder {
     struct row **by_id; /* the row of each path that has been met, to spare most look-ups */
 };
 
-const struct path *table_row_path(const struct table *table, const struct path *path)
-{
-    switch (table->shape) {
-    case SHAPE_TREE:
-        return path->merged;
-    case SHAPE_NESTING:
-        return path->own;
-    case SHAPE_FLAT:
-        return path->flat;
-    default:
-        return path->in_domain;
-    }
-}
-
-bool table_is_repeat(const struct table *table, const struct path *path)
-{
-    return table->shape == SHAPE_FLAT ? path->repeats_name
-                                      : table->shape == SHAPE_DOMAINS && path->repeats_domain;
-}
-
-struct row *table_find(const struct table *table, const struct path *path)
-{
-    struct row *const row = MAP_FIND(struct row, &table->by_path, path);
-    return row && row->kept ? row : NULL;
-}
-
 static struct row *row_at(struct table *table, const struct path *path)
 {
     struct row *const row = MAP_GET(struct row, &table->by_path, path);
@@ -57,49 +31,25 @@ static struct row *row_for(const struct builder *builder, const struct path *pat
     return *known;
 }
 
-static void offer_metadata(struct row *row, const char *metadata, uint64_t metadata_ns)
-{
-    if (!row->metadata || metadata_ns > row->metadata_ns) {
-        row->metadata = metadata;
-        row->metadata_ns = metadata_ns;
-    }
-}
-
-static void add_to(struct balance *balance, const struct contribution *contribution)
-{
-    totals_add(contribution->was_open ? &balance->at_start : &balance->at_end,
-               &contribution->totals);
-}
-
-static struct totals gain_of(const struct balance *balance)
-{
-    struct totals gain = balance->at_end;
-    totals_subtract(&gain, &balance->at_start);
-    return gain;
-}
-
 static void add_contribution(void *context, const struct contribution *contribution)
 {
     const struct builder *const builder = context;
-    struct row *const row = row_for(builder, contribution->path);
-    const struct open_task *const open = contribution->open;
+    const struct path *const path = contribution->path;
+    const struct totals *const totals = &contribution->totals;
+    struct row *const row = row_for(builder, path);
 
-    add_to(&row->own, contribution);
-    if (table_is_repeat(builder->table, contribution->path))
-        add_to(&row->repeated, contribution);
-    if (contribution->path->key.parent)
-        add_to(&row_for(builder, contribution->path->key.parent)->nested, contribution);
+    balance_add(&row->own, totals, contribution->was_open);
+    if (table_is_repeat(builder->table, path))
+        balance_add(&row->repeated, totals, contribution->was_open);
+    if (path->key.parent)
+        balance_add(&row_for(builder, path->key.parent)->nested, totals, contribution->was_open);
 
-    if (open) {
-        row->open_count = amount_add(row->open_count, open->count);
-        row->oldest_open_ns = MAX(row->oldest_open_ns, open->age_ns / open->count);
-        row->warnings |= open->usual_ns ? 1U << WARNING_STUCK : 0;
+    if (contribution->open) {
+        row_add_open(row, contribution->open);
+        row->matches |= scope_has_metadata(builder->scope, path, contribution->open->metadata);
     } else if (contribution->tally) {
-        const struct tally *const tally = contribution->tally;
-        row->warnings |= warnings_of_tally(tally);
-        VEC_EACH (metadata, &tally->slowest)
-            if (period_has(builder->window->period, metadata->time_ns))
-                offer_metadata(row, metadata->text, metadata->duration_ns);
+        row->warnings |= warnings_of_tally(contribution->tally);
+        row_offer_slowest(row, contribution->tally, builder->table->period);
     }
 }
 
@@ -116,8 +66,8 @@ static void search_track(const struct builder *builder, const struct track *trac
         const struct span *const span = &track->spans.items[i];
         if (span->metadata && !path_is_facet(span->path) &&
             period_has(builder->window->period, span->end_ns))
-            offer_metadata(row_for(builder, span->path), span->metadata,
-                           (uint64_t)(span->end_ns - span->begin_ns));
+            row_offer_metadata(row_for(builder, span->path), span->metadata,
+                               (uint64_t)(span->end_ns - span->begin_ns));
     }
 }
 
@@ -133,22 +83,31 @@ static void search_spans(const struct builder *builder)
     }
 }
 
-static void finish_row(const struct table *table, struct row *row)
+static void finish_row(const struct builder *builder, struct row *row)
 {
-    const struct totals nested = gain_of(&row->nested), repeated = gain_of(&row->repeated);
-    row->total = row->self = gain_of(&row->own);
+    const struct totals nested = balance_gain(&row->nested),
+                        repeated = balance_gain(&row->repeated);
+    row->total = row->self = balance_gain(&row->own);
     totals_subtract(&row->self, &nested);
     totals_subtract(&row->total, &repeated);
     row->total_ns = row->total.sum_ns;
     row->self_ns = row->self.sum_ns = MIN(row->self.sum_ns, row->total_ns);
-    if (!table->whole_life)
+    row->matches |= scope_has_metadata(builder->scope, row->path, row->metadata);
+    row->warnings |= warnings_is_starved(&row->total) ? 1U << WARNING_STARVED : 0;
+    if (!builder->table->whole_life)
         stats_estimate_extremes(&row->ended);
 }
 
-/* Work comes first. Other kinds do not use a thread's time, so they are not ranked against it. */
-static int section_of(const struct row *row)
+/*
+ * A row's groups come before the tasks nested in it. By share of the time, outermost work comes
+ * before other kinds, which do not use a thread's time. Any other order ranks all kinds together.
+ */
+static int section_of(const struct row *row, const struct column *sort)
 {
-    return 2 * row->path->key.kind + (row->path->key.clock != 0);
+    if (row_is_group(row))
+        return -1;
+    const bool is_by_share = !sort || sort->unit == UNIT_PERCENT;
+    return is_by_share && !row->parent ? 2 * row->path->key.kind + (row->path->key.clock != 0) : 0;
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -157,12 +116,14 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct table_options *const options = context;
     const struct path_key *const x = &a->path->key, *const y = &b->path->key;
 
-    if (section_of(a) != section_of(b))
-        return COMPARE(section_of(a), section_of(b));
+    const int a_section = section_of(a, options->sort), b_section = section_of(b, options->sort);
+    if (a_section != b_section)
+        return COMPARE(a_section, b_section);
     int order = COMPARE(b->sort_value, a->sort_value);
     order = order ? order : strverscmp(a->path->title, b->path->title);
     order = order ? order : strcmp(x->name, y->name);
     order = order ? order : strcmp(x->domain, y->domain);
+    order = order ? order : COMPARE(x->kind, y->kind);
     order = order ? order : COMPARE(x->clock, y->clock);
     order = order ? order : COMPARE(x->linked, y->linked);
     return options->inverted ? -order : order;
@@ -202,12 +163,24 @@ static void list_in_order(struct table *table, struct table_options options)
     }
 }
 
+static const char *the_same_key(const void *key, const struct row *row)
+{
+    (void)row;
+    return key;
+}
+
+struct split_rule split_all_by(const char *key)
+{
+    return (struct split_rule){key ? the_same_key : NULL, key};
+}
+
 void table_build(struct table *table, const struct window *window, const struct scope *scope,
                  const struct table_options *options)
 {
     const struct period times = scope_times(window, scope);
     *table = (struct table){
         .shape = options->shape == SHAPE_TREE && scope->one_thread ? SHAPE_NESTING : options->shape,
+        .period = window->period,
         .window_ns = times.to_ns - times.from_ns,
         .whole_life = window->period.from_ns == WHOLE_LIFE,
     };
@@ -219,9 +192,11 @@ void table_build(struct table *table, const struct window *window, const struct 
     if (options->search_spans && !table->whole_life)
         search_spans(&builder);
     free(builder.by_id);
+    MAP_EACH (struct row, row, &table->by_path)
+        finish_row(&builder, row);
+    groups_add(table, window, scope, options->split);
 
     MAP_EACH (struct row, row, &table->by_path) {
-        finish_row(table, row);
         const bool is_active = row->ended.totals.count || row->total_ns || row->open_count;
         if (row->matches && (is_active || options->keep_idle))
             for (struct row *kept = row; kept && !kept->kept; kept = kept->parent)
@@ -232,8 +207,10 @@ void table_build(struct table *table, const struct window *window, const struct 
 
 void table_free(struct table *table)
 {
-    MAP_EACH (struct row, row, &table->by_path)
+    MAP_EACH (struct row, row, &table->by_path) {
         stats_free(&row->ended);
+        vec_free(&row->keys);
+    }
     map_free(&table->by_path);
     vec_free(&table->rows);
 }

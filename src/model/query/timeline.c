@@ -62,7 +62,9 @@ static void add_span(struct builder *builder, const struct thread *thread, const
                      bool is_open)
 {
     if (span->end_ns >= builder->timeline->begin_ns &&
-        span->begin_ns <= end_of(builder->timeline) && is_wanted(builder, span->path)) {
+        span->begin_ns <= end_of(builder->timeline) &&
+        (is_wanted(builder, span->path) ||
+         scope_has_metadata(&builder->timeline->scope, span->path, span->metadata))) {
         struct lane *const lane = make_room(builder, thread, span->path);
         vec_push(&lane->marks, (struct mark){span, thread, (int)span->path->depth, is_open});
     }

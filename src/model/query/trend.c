@@ -3,43 +3,58 @@
 struct trend {
     const struct scope *scope;
     const struct table *table;
-    size_t length;
+    bool wants_p99;
     size_t *numbers; /* for each path's id, its row's number plus one; zero until it is looked up */
-    double *values;
+
+    /* For each row, in one interval. */
+    double *totals_ns;
+    struct stats *ended;
 };
 
-static void add_to_trend(const struct trend *trend, const struct path *path, size_t step,
-                         double share)
+static const struct row *row_of(const struct trend *trend, const struct path *path)
 {
-    if (path_is_facet(path))
-        return;
+    if (!path->task || (path_is_facet(path) && path->key.kind != KIND_GROUP) ||
+        table_is_repeat(trend->table, path->task))
+        return NULL;
+    const struct row *const row =
+        table_find(trend->table, table_row_path(trend->table, path->task));
+    if (!row || !path_is_facet(path))
+        return row;
+    for (const struct row *child = row->first_child; child; child = child->next_sibling)
+        if (row_is_group(child) && !path_is_ungrouped(child->path) &&
+            child->path->key.domain == path->key.domain && child->path->key.name == path->key.name)
+            return child;
+    return NULL;
+}
+
+/* The row's place in `totals_ns` and `ended`. Paths that have no row share place zero. */
+static size_t place_of(const struct trend *trend, const struct path *path)
+{
     size_t *const number = &trend->numbers[path->id];
     if (!*number) {
-        const struct row *const row = table_find(trend->table, table_row_path(trend->table, path));
-        *number = 1 + (row && !table_is_repeat(trend->table, path) ? row->number : 0);
+        const struct row *const row = row_of(trend, path);
+        *number = 1 + (row ? row->number : 0);
     }
-    if (*number > 1)
-        trend->values[(*number - 2) * trend->length + step] += share;
+    return *number - 1;
 }
 
 static void add_open_ages(const struct trend *trend, const struct process *process,
-                          const struct snapshot *snapshot, size_t step, double weight)
+                          const open_tasks *tasks, double sign)
 {
-    VEC_EACH (task, &snapshot->open)
+    VEC_EACH (task, tasks)
         if (!path_kind(task->path)->may_be_instant &&
             scope_has_thread_id(trend->scope, process, task->thread))
-            add_to_trend(trend, task->path, step, weight * (double)task->age_ns);
+            trend->totals_ns[place_of(trend, task->path)] += sign * (double)task->age_ns;
 }
 
 static void add_interval(const struct trend *trend, const struct process *process,
-                         const int64_t *moment, size_t step)
+                         const int64_t *moment)
 {
     const struct snapshot *const end = process_at(process, moment[0]);
     const struct snapshot *const start = process_at(process, moment[-1]);
     if (!scope_has_process(trend->scope, process) || end == start)
         return;
 
-    const double weight = 1 / (double)(moment[0] - moment[-1]);
     const struct interval *const interval = (const struct interval *)end;
     const struct packed *const changes =
         scope_has_all_threads(trend->scope) ? interval_pooled(interval) : &interval->changes;
@@ -47,33 +62,72 @@ static void add_interval(const struct trend *trend, const struct process *proces
         if (!scope_has_thread_id(trend->scope, process, slice->thread))
             continue;
         struct unpacker change = unpacker_of_slice(&process->pool->unpacking, changes, slice);
-        while (unpack_totals(&change))
-            add_to_trend(trend, change.path, step, weight * (double)change.stats.totals.sum_ns);
+        while ((trend->wants_p99 ? unpack_change : unpack_totals)(&change)) {
+            const size_t place = place_of(trend, change.path);
+            trend->totals_ns[place] += (double)change.stats.totals.sum_ns;
+            if (trend->wants_p99 && place)
+                stats_add(&trend->ended[place], &change.stats);
+        }
     }
-    add_open_ages(trend, process, end, step, weight);
-    if (start)
-        add_open_ages(trend, process, start, step, -weight);
+    add_open_ages(trend, process, &end->open, 1);
+    add_open_ages(trend, process, &end->open_facets, 1);
+    if (start) {
+        add_open_ages(trend, process, &start->open, -1);
+        add_open_ages(trend, process, &start->open_facets, -1);
+    }
+}
+
+/* Also readies the row for the next interval. */
+static double take_value(const struct trend *trend, size_t place, int64_t length_ns)
+{
+    struct stats *const ended = &trend->ended[place];
+    double value = MAX(trend->totals_ns[place], 0) / (double)length_ns;
+    if (trend->wants_p99) {
+        stats_estimate_extremes(ended);
+        value = ended->totals.count ? (double)stats_percentile_ns(ended, 0.99) : 0;
+    }
+    trend->totals_ns[place] = 0;
+    stats_free(ended);
+    return value;
+}
+
+static double *follow(const struct window *window, const struct scope *scope,
+                      const struct table *table, size_t length, bool wants_p99)
+{
+    const struct session *const session = window->session;
+    const size_t rows = table->rows.count;
+    const struct trend trend = {scope,
+                                table,
+                                wants_p99,
+                                xzalloc(catalog_path_count(&session->catalog) + 1, sizeof(size_t)),
+                                xzalloc(rows + 1, sizeof(double)),
+                                xzalloc(rows + 1, sizeof(struct stats))};
+    double *const values = xzalloc(rows * length, sizeof *values);
+    const size_t last = session_nearest_moment(session, window->period.to_ns);
+
+    for (size_t step = 0; step < length; step++) {
+        const size_t back = length - 1 - step;
+        const int64_t *const moment = back < last ? &session->moments.items[last - back] : NULL;
+        for (size_t i = 0; moment && i < session->processes.count; i++)
+            add_interval(&trend, session->processes.items[i], moment);
+        for (size_t row = 0; row < rows; row++)
+            values[row * length + step] =
+                moment ? take_value(&trend, row + 1, moment[0] - moment[-1]) : -1;
+    }
+    free(trend.numbers);
+    free(trend.totals_ns);
+    free(trend.ended);
+    return values;
 }
 
 double *trend_of_totals(const struct window *window, const struct scope *scope,
                         const struct table *table, size_t length)
 {
-    const struct trend trend = {
-        scope, table, length,
-        xzalloc(catalog_path_count(&window->session->catalog) + 1, sizeof(size_t)),
-        xzalloc(table->rows.count * length, sizeof(double))};
-    const size_t last = session_nearest_moment(window->session, window->period.to_ns);
+    return follow(window, scope, table, length, false);
+}
 
-    for (size_t step = 0; step < length; step++) {
-        const size_t back = length - 1 - step;
-        for (size_t i = 0; back < last && i < window->session->processes.count; i++)
-            add_interval(&trend, window->session->processes.items[i],
-                         &window->session->moments.items[last - back], step);
-        for (size_t row = 0; row < table->rows.count; row++) {
-            double *const value = &trend.values[row * length + step];
-            *value = back < last ? MAX(*value, 0) : -1;
-        }
-    }
-    free(trend.numbers);
-    return trend.values;
+double *trend_of_p99(const struct window *window, const struct scope *scope,
+                     const struct table *table, size_t length)
+{
+    return follow(window, scope, table, length, true);
 }

@@ -1,0 +1,194 @@
+#include "export/text_tasks.h"
+
+#include "export/textout.h"
+#include "model/query/calls.h"
+#include "model/query/outside.h"
+#include "util/text.h"
+
+enum {
+    PERCENT_WIDTH = 7,
+    MOST_DEPTH = 24, /* beneath this, a task inside itself is taken for a runaway */
+    MOST_INDENT = 40,
+    MOST_METADATA_WIDTH = 80,
+    MOST_FUNCTIONS = 5,
+    MOST_CALLERS = 3,
+};
+
+typedef VEC(const struct column *) column_list;
+
+/* A column that no row has a value for is left out, but for the first few. */
+static column_list choose_columns(const struct table *table)
+{
+    static const char *const keys[] = {"total",  "total%",   "self",   "count",    "mean",
+                                       "p50",    "p99",      "max",    "open",     "cpu%",
+                                       "ready%", "blocked%", "faults", "imbalance"};
+    column_list chosen = {0};
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        const struct column *const column = column_with_key(keys[i]);
+        bool is_wanted = !column->is_known || strcmp(keys[i], "self") == 0;
+        VEC_EACH (row, &table->rows)
+            is_wanted |= column_has_value(column, *row);
+        if (is_wanted)
+            vec_push(&chosen, column);
+    }
+    return chosen;
+}
+
+static int width_of(const struct column *column)
+{
+    return column->is_known && column->unit != UNIT_NS
+               ? PERCENT_WIDTH
+               : MAX(TEXTOUT_FIGURE_WIDTH, (int)strlen(column->title) + 1);
+}
+
+static void put_name(FILE *out, const struct row *row)
+{
+    const struct path *const path = row->path;
+    const struct word tag = path_tag(path);
+    if (row_is_group(row)) {
+        textout_print(out, "%s=%s", path->key.domain, row_title(row));
+        return;
+    }
+    textout_print(out, "%s", path->key.name);
+    if (!path_kind(path)->named_by_domain &&
+        (!row->parent || row->parent->path->key.domain != path->key.domain))
+        textout_print(out, "  [%s]", path->key.domain);
+    if (tag.text[0])
+        fprintf(out, "  (%s)", tag.text);
+    if (row->process_count > 1 && row->slowest_process_ns) {
+        fprintf(out, "  slowest: %s in ", format_duration(row->slowest_process_ns).text);
+        textout_owned(out, process_title(&row->slowest_process->identity));
+    }
+    fprintf(out, "%s%s", path->key.linked ? "  (linked)" : "", row->warnings ? "  !" : "");
+}
+
+static void put_remarks(FILE *out, const struct row *row)
+{
+    if (row->metadata && !row_is_group(row)) {
+        char *const printable = text_printable(row->metadata);
+        fprintf(out, "  slowest %s: ", format_duration(row->metadata_ns).text);
+        textout_owned(out, text_elide(printable, MOST_METADATA_WIDTH, "..."));
+        free(printable);
+    }
+    for (size_t i = 0; !row->split_by && i < row->keys.count; i++)
+        textout_print(out, "%s%s%s", i ? ", " : "  (--by ", row->keys.items[i],
+                      i + 1 == row->keys.count ? ")" : "");
+}
+
+static void put_figures(FILE *out, const column_list *shown, const struct table *table,
+                        const struct row *row)
+{
+    VEC_EACH (column, shown)
+        textout_figure(out, width_of(*column), row ? column_format(*column, table, row).text : "");
+}
+
+static bool is_runaway(const struct row *row)
+{
+    while (row && row->path->depth >= MOST_DEPTH && !row->path->task->repeats_name)
+        row = row->parent;
+    return row && row->path->depth >= MOST_DEPTH;
+}
+
+static void put_rows(FILE *out, const column_list *shown, const struct table *table)
+{
+    size_t left_out = 0;
+    VEC_EACH (row, &table->rows) {
+        if (is_runaway(*row)) {
+            left_out++;
+            continue;
+        }
+        put_figures(out, shown, table, *row);
+        fprintf(out, "  %*s", 2 * (int)MIN((*row)->path->depth, MOST_INDENT), "");
+        put_name(out, *row);
+        put_remarks(out, *row);
+        fputc('\n', out);
+    }
+    if (left_out)
+        fprintf(
+            out,
+            "  and %zu row%s of tasks inside themselves, over %d deep; -f json lists them all\n",
+            left_out, plural(left_out), MOST_DEPTH);
+}
+
+static void put_outside(const struct report *report, const struct scope *scope,
+                        const column_list *shown, const struct table *table)
+{
+    const struct outside outside = outside_of(report->window, scope);
+    const double total_ns = (double)outside.total_ns;
+    if (!outside.total_ns)
+        return;
+    VEC_EACH (column, shown) {
+        const char *const key = (*column)->key;
+        struct word figure = format_word("-");
+        if (strcmp(key, "total") == 0 || strcmp(key, "self") == 0)
+            figure = format_duration(outside.total_ns);
+        else if (strcmp(key, "total%") == 0)
+            figure = format_word("%.1f", 100 * total_ns / (double)MAX(table->window_ns, 1));
+        else if (strcmp(key, "cpu%") == 0 && outside.knows_cpu)
+            figure = format_word("%.0f", 100 * (double)outside.cpu_ns / total_ns);
+        textout_figure(report->out, width_of(*column), figure.text);
+    }
+    fputs("  " OUTSIDE_TITLE "\n", report->out);
+}
+
+/* Takes the root of a bottom-up tree, and the title. */
+static void put_functions(FILE *out, const struct call *root, char *title)
+{
+    textout_print(out, "  %s", title);
+    fputc('\n', out);
+    free(title);
+    const struct call *call = root->first_child;
+    for (int i = 0; call && i < MOST_FUNCTIONS && call->total.sum_ns >= root->total.sum_ns / 100;
+         i++, call = call->next_sibling) {
+        textout_figure(out, TEXTOUT_FIGURE_WIDTH,
+                       format_word("~%s", format_duration(call->total.sum_ns).text).text);
+        fprintf(out, " %3.0f%% %-7s  ",
+                100 * (double)call->total.sum_ns / (double)root->total.sum_ns,
+                split_main_state(totals_split(&call->total)));
+        textout_print(out, "%s", call->name);
+        const struct call *caller = call->first_child;
+        for (int depth = 0; caller && depth < MOST_CALLERS; depth++, caller = caller->first_child)
+            textout_print(out, " < %s", caller->name);
+        textout_print(out, "  [%s]", call->place);
+        fputc('\n', out);
+    }
+}
+
+static void put_stacks(const struct report *report, const struct scope *scope,
+                       const struct table *table)
+{
+    struct call_tree calls;
+    call_tree_build(&calls, report->window, scope, table, CALLS_BOTTOM_UP);
+    fputs(map_count(&calls.roots) ? "\nSampled functions, under the innermost task:\n"
+                                  : "\nNo stacks were sampled.\n",
+          report->out);
+    VEC_EACH (row, &table->rows)
+        if (call_tree_root(&calls, (*row)->path))
+            put_functions(report->out, call_tree_root(&calls, (*row)->path),
+                          path_describe((*row)->path));
+    if (call_tree_root(&calls, NULL))
+        put_functions(report->out, call_tree_root(&calls, NULL), xstrcopy(OUTSIDE_TITLE));
+    call_tree_free(&calls);
+}
+
+void text_put_tasks(const struct report *report, const struct scope *scope, notices *warnings)
+{
+    struct table table;
+    report_table(report, scope, SHAPE_TREE, &table);
+    column_list shown = choose_columns(&table);
+    if (table.rows.count) {
+        VEC_EACH (column, &shown)
+            textout_figure(report->out, width_of(*column), (*column)->title);
+        fputs("  TASK\n", report->out);
+        put_rows(report->out, &shown, &table);
+        put_outside(report, scope, &shown, &table);
+    } else {
+        fputs("  No tasks.\n", report->out);
+    }
+    if (report_has_stacks(report))
+        put_stacks(report, scope, &table);
+    if (warnings)
+        notices_of_table(warnings, &table);
+    vec_free(&shown);
+    table_free(&table);
+}

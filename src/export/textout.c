@@ -1,0 +1,26 @@
+#include "export/textout.h"
+
+#include <stdarg.h>
+
+#include "util/text.h"
+
+void textout_owned(FILE *out, char *text)
+{
+    char *const printable = text_printable(text);
+    fputs(printable, out);
+    free(printable);
+    free(text);
+}
+
+void textout_print(FILE *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    textout_owned(out, xvprintf(format, arguments));
+    va_end(arguments);
+}
+
+void textout_figure(FILE *out, int width, const char *text)
+{
+    fprintf(out, "%*s%s", MAX(width - text_width(text), 1), "", text);
+}

@@ -1,0 +1,45 @@
+/* The sampled call stacks of a table's rows, merged into a tree of functions beneath each row. */
+#pragma once
+
+#include "model/query/table.h"
+
+/* A function, as reached through the functions above it. */
+struct call {
+    const char *name;  /* null in a root */
+    const char *place; /* "file:line", or else its module: where most of its own time went */
+    struct call *parent;
+    struct call *first_child, *next_sibling; /* the largest first */
+    struct totals total, self;               /* `count` is samples; see totals_split */
+    uint64_t id; /* a hash of the names down to it, so it stays the same from tree to tree */
+
+    uint64_t place_ns; /* while building */
+};
+
+struct call_tree {
+    struct map calls; /* struct call, by parent and name */
+    struct map roots; /* struct call, by the path of a row */
+};
+
+enum call_order { CALLS_TOP_DOWN, CALLS_BOTTOM_UP };
+
+/*
+ * A sample counts under the row that was innermost then. Bottom up, the children of a root are the
+ * functions that samples ended in, and beneath each come its callers.
+ */
+void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
+                     const struct table *table, enum call_order order);
+void call_tree_free(struct call_tree *tree);
+
+/* Of a row, or with a null path of the time outside any task. Null if it has no samples. */
+const struct call *call_tree_root(const struct call_tree *tree, const struct path *row_path);
+
+/* The next call beneath `root`, parents first. Start with the root itself. */
+const struct call *call_next(const struct call *call, const struct call *root);
+
+/* Whether any stack has been sampled in the session. */
+bool calls_are_sampled(const struct session *session);
+
+/* Visits each sampled stack once for each thread, by its innermost function. */
+typedef void stack_visitor(void *context, const struct contribution *stack);
+void calls_visit_stacks(const struct window *window, const struct scope *scope,
+                        stack_visitor *visit, void *context);

@@ -1,0 +1,27 @@
+/* The locks of a scope over a window, by name, with the tasks that waited for them and held them.
+ */
+#pragma once
+
+#include "model/query/scope.h"
+
+struct lock_user {
+    const struct path *task; /* null for what happened outside any task */
+    uint64_t ns;
+};
+
+typedef VEC(struct lock_user) lock_users;
+
+/* Waits and holds that still go on are in the times, and not in the counts. */
+struct lock {
+    const struct process *process;
+    const char *name, *type, *title;
+    uint64_t waits, wait_ns, max_wait_ns, holds, hold_ns;
+    uint64_t waiting_now;
+    lock_users waiters, holders; /* the longest first */
+};
+
+typedef VEC(struct lock) lock_list;
+
+/* The longest waited for come first. */
+lock_list locks_in_scope(const struct window *window, const struct scope *scope);
+void locks_free(lock_list *locks);

@@ -1,0 +1,24 @@
+#include "model/query/outside.h"
+
+#include "model/query/activity.h"
+
+struct outside outside_of(const struct window *window, const struct scope *scope)
+{
+    const struct filter threads_only = {.threads =
+                                            scope->filter ? scope->filter->threads : (globs){0}};
+    activities threads =
+        activity_of_threads(window, &(struct scope){scope->process, scope->one_thread,
+                                                    scope->thread, .filter = &threads_only});
+    struct outside outside = {.knows_cpu = true};
+    VEC_EACH (thread, &threads) {
+        if (thread->thread->id == EXITED_THREADS)
+            continue;
+        const double ns = MAX(thread->life_ns - thread->busy_ns, 0);
+        outside.total_ns = amount_add(outside.total_ns, (uint64_t)ns);
+        outside.knows_cpu &= thread->cpu_ns >= 0 && thread->busy_cpu_ns >= 0;
+        outside.cpu_ns = amount_add(outside.cpu_ns,
+                                    (uint64_t)CLAMP(thread->cpu_ns - thread->busy_cpu_ns, 0, ns));
+    }
+    vec_free(&threads);
+    return outside;
+}

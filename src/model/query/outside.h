@@ -1,0 +1,19 @@
+/* The time that threads spent in no task. */
+#pragma once
+
+#include "model/query/scope.h"
+
+/* It stands for that time in trees, flame graphs and reports. */
+#define OUTSIDE_TITLE "(outside any task)"
+
+struct outside {
+    uint64_t total_ns;
+    bool knows_cpu;
+    uint64_t cpu_ns;
+};
+
+/*
+ * Over the scope's threads, each from its first ITT call, whichever tasks the scope selects.
+ * Threads that no longer have a row are left out, since their lifetimes are not kept.
+ */
+struct outside outside_of(const struct window *window, const struct scope *scope);

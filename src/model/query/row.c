@@ -1,0 +1,49 @@
+#include "model/query/row.h"
+
+const struct path *table_row_path(const struct table *table, const struct path *path)
+{
+    switch (table->shape) {
+    case SHAPE_TREE:
+        return path->merged;
+    case SHAPE_NESTING:
+        return path->own;
+    case SHAPE_FLAT:
+        return path->flat;
+    default:
+        return path->in_domain;
+    }
+}
+
+bool table_is_repeat(const struct table *table, const struct path *path)
+{
+    return table->shape == SHAPE_FLAT ? path->repeats_name
+                                      : table->shape == SHAPE_DOMAINS && path->repeats_domain;
+}
+
+struct row *table_find(const struct table *table, const struct path *path)
+{
+    struct row *const row = MAP_FIND(struct row, &table->by_path, path);
+    return row && row->kept ? row : NULL;
+}
+
+void row_add_open(struct row *row, const struct open_task *task)
+{
+    row->open_count = amount_add(row->open_count, task->count);
+    row->oldest_open_ns = MAX(row->oldest_open_ns, task->age_ns / task->count);
+    row->warnings |= task->usual_ns ? 1U << WARNING_STUCK : 0;
+}
+
+void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns)
+{
+    if (!row->metadata || duration_ns > row->metadata_ns) {
+        row->metadata = metadata;
+        row->metadata_ns = duration_ns;
+    }
+}
+
+void row_offer_slowest(struct row *row, const struct tally *tally, struct period period)
+{
+    VEC_EACH (slowest, &tally->slowest)
+        if (period_has(period, slowest->time_ns))
+            row_offer_metadata(row, slowest->text, slowest->duration_ns);
+}

@@ -1,0 +1,46 @@
+#include "model/query/summary.h"
+
+#include "model/query/warnings.h"
+
+static void count_tasks(void *context, const struct contribution *contribution)
+{
+    if (contribution->tally)
+        *(double *)context += (double)contribution->totals.count;
+}
+
+static void add_process(struct summary *summary, const struct process *process,
+                        const struct snapshot *snapshot)
+{
+    const bool is_alive = snapshot->state == PROCESS_ALIVE;
+    summary->processes++;
+    summary->alive += is_alive;
+    summary->paused += is_alive && snapshot->collection != COLLECTION_ON;
+    summary->with_tasks += process_has_tasks(process);
+    VEC_EACH (thread, &snapshot->threads)
+        summary->threads += !thread->end_ns || !is_alive;
+    summary->life.from_ns = MIN(summary->life.from_ns, process->identity.begin_ns);
+    summary->life.to_ns = MAX(summary->life.to_ns, snapshot->until_ns);
+}
+
+struct summary summary_of(const struct window *window, const struct scope *scope)
+{
+    struct summary summary = {.warnings = window->session->problems.count, .life = {TIME_MAX, 0}};
+    notices list = {0};
+    VEC_EACH (process, &window->session->processes) {
+        const struct snapshot *const snapshot = scope_snapshot(window, scope, *process);
+        if (snapshot) {
+            add_process(&summary, *process, snapshot);
+            notices_of_process(&list, window, *process);
+        }
+    }
+    VEC_EACH (notice, &list)
+        ++*(warning_is_note(notice->code) ? &summary.notes : &summary.warnings);
+    notices_free(&list);
+    if (!summary.processes)
+        summary.life = (struct period){window->period.to_ns, window->period.to_ns};
+
+    const struct period times = scope_times(window, scope);
+    scope_visit(window, scope, count_tasks, &summary.tasks_per_second);
+    summary.tasks_per_second *= 1e9 / (double)MAX(times.to_ns - times.from_ns, 1);
+    return summary;
+}

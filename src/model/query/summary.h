@@ -1,0 +1,14 @@
+/* A scope in a few numbers, for the top of a screen. */
+#pragma once
+
+#include "model/query/scope.h"
+
+struct summary {
+    size_t processes, alive, with_tasks, threads;
+    size_t paused;          /* alive, but not collecting */
+    size_t warnings, notes; /* see warning_is_note */
+    double tasks_per_second;
+    struct period life; /* of its processes, up to the end of the window */
+};
+
+struct summary summary_of(const struct window *window, const struct scope *scope);
