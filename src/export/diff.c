@@ -3,45 +3,63 @@
 #include <math.h>
 
 #include "export/jsonout.h"
-#include "util/text.h"
+#include "export/textout.h"
 
-static void put_figure(FILE *out, const struct column *metric, double value)
+static struct word figure_of(enum unit unit, double value)
 {
-    struct word word = format_word("-");
-    if (!isnan(value))
-        word = metric->unit == UNIT_NS ? format_duration((uint64_t)value) : format_quantity(value);
-    fprintf(out, "%*s%s", 9 - text_width(word.text), "", word.text);
+    if (isnan(value))
+        return format_word("-");
+    return unit == UNIT_NS ? format_duration((uint64_t)MIN(value, (double)AMOUNT_MAX))
+                           : format_quantity(value);
 }
 
 static void put_row(FILE *out, const struct column *metric, const struct compared *row)
 {
-    const struct word tag = path_tag(row->path);
-    char *const path = path_join(row->path, " > ", false);
-    char *const line = xprintf("%s  [%s]%s%s%s", path, row->path->key.domain,
-                               tag.text[0] ? "  (" : "", tag.text, tag.text[0] ? ")" : "");
-    char *const printable = text_printable(line);
-
-    put_figure(out, metric, row->median[SIDE_OLD]);
-    put_figure(out, metric, row->median[SIDE_NEW]);
+    const struct path *const task = row->path->task;
+    const struct word tag = path_tag(task);
+    for (enum side side = 0; side < SIDES; side++)
+        textout_figure(out, TEXTOUT_FIGURE_WIDTH + 1, figure_of(UNIT_COUNT, row->count[side]).text);
+    for (enum side side = 0; side < SIDES; side++)
+        textout_figure(out, TEXTOUT_FIGURE_WIDTH, figure_of(metric->unit, row->median[side]).text);
     fprintf(out, " %9s",
             isnan(row->change_percent) ? "-" : format_word("%+.1f%%", row->change_percent).text);
-    put_figure(out, metric, row->verdict <= VERDICT_SAME ? row->noise : NAN);
-    fprintf(out, "  %-9s  %s\n", verdict_name(row->verdict), printable);
-    free(printable);
-    free(line);
-    free(path);
+    textout_figure(out, TEXTOUT_FIGURE_WIDTH,
+                   figure_of(metric->unit, row->verdict <= VERDICT_SAME ? row->noise : NAN).text);
+    fprintf(out, "  %-9s  ", verdict_name(row->verdict));
+    textout_owned(out, path_describe(task));
+    textout_print(out, "  [%s]", task->key.domain);
+    if (tag.text[0])
+        fprintf(out, "  (%s)", tag.text);
+    if (path_is_facet(row->path))
+        textout_print(out, "  %s=%s", row->path->key.domain, row->path->key.name);
+    fputc('\n', out);
+}
+
+static void put_warning(FILE *out, const char *message)
+{
+    fputs("\nWarning: ", out);
+    textout_print(out, "%s", message);
+    fputc('\n', out);
 }
 
 void write_diff_text(FILE *out, const struct comparison *comparison)
 {
-    const size_t *const runs = comparison->run_count;
-    fprintf(out, "%s, %s%zu old run%s and %zu new run%s\n\n", comparison->metric->key,
-            runs[SIDE_OLD] + runs[SIDE_NEW] > 2 ? "medians of " : "", runs[SIDE_OLD],
-            plural(runs[SIDE_OLD]), runs[SIDE_NEW], plural(runs[SIDE_NEW]));
-    fprintf(out, "%9s%9s %9s%9s  %-9s  %s\n", "OLD", "NEW", "CHANGE", "NOISE", "VERDICT", "TASK");
+    const size_t old_runs = comparison->elapsed_ns[SIDE_OLD].count,
+                 new_runs = comparison->elapsed_ns[SIDE_NEW].count;
+    fprintf(out, "%s, %s%zu old run%s and %zu new run%s; elapsed %s, then %s\n\n",
+            comparison->metric->key, old_runs + new_runs > 2 ? "medians of " : "", old_runs,
+            plural(old_runs), new_runs, plural(new_runs),
+            figure_of(UNIT_NS, comparison->median_elapsed_ns[SIDE_OLD]).text,
+            figure_of(UNIT_NS, comparison->median_elapsed_ns[SIDE_NEW]).text);
+    fprintf(out, "%10s%10s%9s%9s %9s%9s  %-9s  %s\n", "OLD COUNT", "NEW COUNT", "OLD", "NEW",
+            "CHANGE", "NOISE", "VERDICT", "TASK");
     VEC_EACH (row, &comparison->rows)
         put_row(out, comparison->metric, *row);
 
+    if (comparison->counts_differ)
+        put_warning(out, comparison->counts_differ);
+    VEC_EACH (problem, &comparison->problems)
+        put_warning(out, *problem);
     if (comparison->threshold_percent >= 0)
         fprintf(out, "\n%zu of %zu comparable rows grew by more than %g%%.\n",
                 comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED),
@@ -56,18 +74,31 @@ static json_t *number(double value)
 
 static json_t *row_object(const struct compared *row)
 {
-    const struct path_key *const key = &row->path->key;
-    json_t *const names = json_array();
-    json_array_append_new(names, json_string(key->name));
-    for (const struct path *path = key->parent; path; path = path->key.parent)
-        json_array_insert_new(names, 0, json_string(path->key.name));
-    return json_pack("{ss so ss ss so ss so so so so so so}", "kind", kind_name(key->kind), "clock",
-                     key->clock ? json_integer(key->clock) : json_null(), "domain", key->domain,
-                     "name", key->name, "path", names, "verdict", verdict_name(row->verdict), "old",
-                     number(row->median[SIDE_OLD]), "new", number(row->median[SIDE_NEW]),
-                     "change_percent", number(row->change_percent), "noise",
-                     number(row->verdict <= VERDICT_SAME ? row->noise : NAN), "old_count",
-                     number(row->count[SIDE_OLD]), "new_count", number(row->count[SIDE_NEW]));
+    const struct path_key *const key = &row->path->task->key;
+    json_t *const object =
+        json_pack("{ss so ss ss so ss so so so so so so}", "kind", kind_name(key->kind), "clock",
+                  key->clock ? json_integer(key->clock) : json_null(), "domain", key->domain,
+                  "name", key->name, "path", jsonout_path(row->path->task), "verdict",
+                  verdict_name(row->verdict), "old", number(row->median[SIDE_OLD]), "new",
+                  number(row->median[SIDE_NEW]), "change_percent", number(row->change_percent),
+                  "noise", number(row->verdict <= VERDICT_SAME ? row->noise : NAN), "old_count",
+                  number(row->count[SIDE_OLD]), "new_count", number(row->count[SIDE_NEW]));
+    if (path_is_facet(row->path))
+        json_object_set_new(object, "group",
+                            json_pack("{ss ss?}", "key", row->path->key.domain, "value",
+                                      path_is_ungrouped(row->path) ? NULL : row->path->key.name));
+    return object;
+}
+
+static json_t *warnings_of(const struct comparison *comparison)
+{
+    json_t *const warnings = json_array();
+    if (comparison->counts_differ)
+        json_array_append_new(warnings,
+                              jsonout_warning("counts_differ", 1, comparison->counts_differ));
+    VEC_EACH (problem, &comparison->problems)
+        json_array_append_new(warnings, jsonout_warning("incomplete_run", 1, *problem));
+    return warnings;
 }
 
 void write_diff_json(FILE *out, const struct comparison *comparison)
@@ -76,12 +107,14 @@ void write_diff_json(FILE *out, const struct comparison *comparison)
     jsonout_members(
         out,
         json_pack(
-            "{ss si ss so so so so}", "format", "itt-top-diff", "version", 1, "metric",
+            "{ss si ss so so so so so so so}", "format", "itt-top-diff", "version", 1, "metric",
             comparison->metric->key, "fail_above",
             number(comparison->threshold_percent < 0 ? NAN : comparison->threshold_percent),
-            "old_runs", jsonout_amount(comparison->run_count[SIDE_OLD]), "new_runs",
-            jsonout_amount(comparison->run_count[SIDE_NEW]), "regressed",
-            jsonout_amount(comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED))));
+            "old_runs", jsonout_amount(comparison->elapsed_ns[SIDE_OLD].count), "new_runs",
+            jsonout_amount(comparison->elapsed_ns[SIDE_NEW].count), "regressed",
+            jsonout_amount(comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED)),
+            "old_elapsed_ns", number(comparison->median_elapsed_ns[SIDE_OLD]), "new_elapsed_ns",
+            number(comparison->median_elapsed_ns[SIDE_NEW]), "warnings", warnings_of(comparison)));
     size_t count = 0;
     fputs(",\"rows\":[", out);
     VEC_EACH (row, &comparison->rows)

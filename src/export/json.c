@@ -7,6 +7,7 @@
 #include "model/query/deadlock.h"
 #include "model/query/locks.h"
 #include "model/query/warnings.h"
+#include "util/text.h"
 
 static json_t *open_object(const struct open_task *task)
 {
@@ -184,6 +185,12 @@ void write_json(struct report *report)
                                   ? json_null()
                                   : json_integer(period.to_ns - period.from_ns),
                               "warnings", jsonout_problems(&report->window->session->problems)));
+    if (report->by) {
+        fputs(",\"by\":", report->out);
+        char *const key = text_repair(report->by, SIZE_MAX);
+        jsonout_value(report->out, json_string(key));
+        free(key);
+    }
     json_put_tasks(report, &report->scope, false);
 
     fputs(",\"processes\":[", report->out);

@@ -182,7 +182,7 @@ Test(diff, a_bad_report_is_named_with_its_cause)
         {"head -c 200 a.json", "neither a recording nor a JSON report"},
         {"echo '{\"tasks\": []}'", "not an itt-top report"},
         {"sed 's/\"version\":1/\"version\":2/' a.json", "version 2 is newer"},
-        {"sed 's/\"parent\":null/\"parent\":9/' a.json", "before its parent"},
+        {"sed 's/\"parent\":null/\"parent\":9/' a.json", "a parent that is not in the list"},
         {"sed 's/\"mean_ns\":1000/\"mean_ns\":\"1000\"/' a.json", "mean_ns"},
     };
     save("a.json", exactly("t", 20, 1000));

@@ -102,6 +102,28 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
     return path;
 }
 
+const struct path *catalog_group(struct catalog *catalog, const struct path *row_path,
+                                 const char *key, const char *value)
+{
+    return catalog_path(
+        catalog,
+        &(struct path_key){row_path, .domain = catalog_name(catalog, key, SIZE_MAX),
+                           .name = catalog_name(catalog, value ? value : "(none)", SIZE_MAX),
+                           .kind = KIND_GROUP, .linked = !value});
+}
+
+const struct path *catalog_adopt(struct catalog *catalog, const struct path *path)
+{
+    if (!path)
+        return NULL;
+    struct path_key key = path->key;
+    key.parent = catalog_adopt(catalog, key.parent);
+    key.link = catalog_adopt(catalog, key.link);
+    key.domain = catalog_name(catalog, key.domain, SIZE_MAX);
+    key.name = catalog_name(catalog, key.name, SIZE_MAX);
+    return catalog_path(catalog, &key);
+}
+
 void catalog_free(struct catalog *catalog)
 {
     map_free(&catalog->names);

@@ -2,27 +2,46 @@
 
 #include <math.h>
 
-enum { STANDARD_ERRORS = 3, LEAST_BEYOND_PERCENTILE = 5 };
-
-static double figure_of(const struct column *column, const struct row *row)
-{
-    return column_has_value(column, row) ? (double)column->amount(row) : NAN;
-}
-
-struct observation observation_of_row(const struct column *metric, const struct row *row)
-{
-#define FIGURE(key) figure_of(column_with_key(key), row)
-    return (struct observation){figure_of(metric, row), FIGURE("count"), FIGURE("mean"),
-                                FIGURE("min"),          FIGURE("p50"),   FIGURE("p90"),
-                                FIGURE("p99"),          FIGURE("p999"),  FIGURE("max")};
-}
+enum { LEAST_BEYOND_PERCENTILE = 5 };
 
 void comparison_add(struct comparison *comparison, enum side side, const struct path *path,
                     const struct observation *observation)
 {
+    if (!scope_has_path(&comparison->scope, path->task))
+        return;
     struct compared *const row = MAP_GET(struct compared, &comparison->by_path, path);
     row->path = path;
+    /* Most rows have one run, and there may be very many rows. */
+    row->runs[side].items =
+        xresize(row->runs[side].items, ++row->runs[side].capacity, sizeof *observation);
     vec_push(&row->runs[side], *observation);
+}
+
+void comparison_add_run(struct comparison *comparison, enum side side, double elapsed_ns)
+{
+    vec_push(&comparison->elapsed_ns[side], elapsed_ns);
+}
+
+void comparison_add_problem(struct comparison *comparison, const char *name, const char *message)
+{
+    vec_push(&comparison->problems, xprintf("%s: %s", name, message ? message : "it is not whole"));
+}
+
+void comparison_add_window(struct comparison *comparison, enum side side, const char *name,
+                           const struct window *window)
+{
+    struct table table;
+    table_build(&table, window, &(struct scope){0},
+                &(struct table_options){SHAPE_TREE, .split = split_all_by(comparison->by)});
+    VEC_EACH (row, &table.rows) {
+        const struct observation observation = observation_of_row(comparison->metric, *row);
+        comparison_add(comparison, side, catalog_adopt(&comparison->catalog, (*row)->path),
+                       &observation);
+    }
+    comparison_add_run(comparison, side, (double)table.window_ns);
+    VEC_EACH (problem, &window->session->problems)
+        comparison_add_problem(comparison, name, problem->message);
+    table_free(&table);
 }
 
 static int ascending(const void *a, const void *b)
@@ -33,8 +52,6 @@ static int ascending(const void *a, const void *b)
 struct spread {
     double median, range;
 };
-
-typedef VEC(double) values;
 
 static void add_value(values *list, double value)
 {
@@ -74,62 +91,12 @@ static double count_of(const struct observation *run)
     return run->count;
 }
 
-/* The standard deviation of one instance, from the percentiles that a report keeps. */
-static double deviation_of(const struct observation *run)
-{
-    const double points[][2] = {{0.5, run->p50_ns},
-                                {0.4, run->p90_ns},
-                                {0.09, run->p99_ns},
-                                {0.009, run->p999_ns},
-                                {1 / MAX(run->count, 1), run->max_ns}};
-    double variance = 0;
-    for (size_t i = 0; i < LENGTH(points); i++)
-        variance += points[i][0] * pow(points[i][1] - run->mean_ns, 2);
-    return sqrt(variance);
-}
-
-/* The key "p99" is the share 0.99. Zero for a metric that is no percentile. */
-static double share_of(const struct column *metric)
-{
-    return metric->from_histogram ? strtod(format_word("0.%s", metric->key + 1).text, NULL) : 0;
-}
-
-/* Any percentile, on straight lines between those that a report keeps. */
-static double percentile_of(const struct observation *run, double share)
-{
-    const double points[][2] = {{0, run->min_ns},    {0.5, run->p50_ns},    {0.9, run->p90_ns},
-                                {0.99, run->p99_ns}, {0.999, run->p999_ns}, {1, run->max_ns}};
-    size_t next = 1;
-    share = CLAMP(share, 0, 1);
-    while (points[next][0] < share)
-        next++;
-    const double *const low = points[next - 1], *const high = points[next];
-    return low[1] + (high[1] - low[1]) * (share - low[0]) / (high[0] - low[0]);
-}
-
-/* How far chance alone could move a run's figure, up or down. */
-static double chance_of(const struct observation *run, const struct column *metric, bool upwards)
-{
-    const double share = share_of(metric);
-    if (share > 0) {
-        /* How many instances fall below a percentile is binomial, whatever their distribution. */
-        const double shift = STANDARD_ERRORS * sqrt(share * (1 - share) / run->count);
-        return fabs(percentile_of(run, upwards ? share + shift : share - shift) - run->value);
-    }
-    if (metric->unit != UNIT_NS)
-        return 0;
-    const double spread = STANDARD_ERRORS * deviation_of(run);
-    if (metric->estimated_in_windows)
-        return spread;
-    return metric->needs_count ? spread / sqrt(run->count) : spread * sqrt(run->count);
-}
-
 static double typical_chance(const struct compared *row, enum side side,
                              const struct column *metric, bool upwards)
 {
     values chances = {0};
     VEC_EACH (run, &row->runs[side])
-        add_value(&chances, chance_of(run, metric, upwards));
+        add_value(&chances, observation_chance(run, metric, upwards));
     return fmax(spread_of_values(&chances).median, 0);
 }
 
@@ -143,7 +110,8 @@ static double noise_of(const struct comparison *comparison, const struct compare
         metric->estimated_in_windows ? 0 : typical_chance(row, SIDE_NEW, metric, !grew);
     const double chance = hypot(typical_chance(row, SIDE_OLD, metric, grew), of_new);
     /* Either side's percentile may be off, in opposite directions. */
-    const double rounding = share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
+    const double rounding =
+        observation_share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
     return fmax(spread_of(row, SIDE_OLD, value_of).range, chance + rounding);
 }
 
@@ -151,7 +119,7 @@ static double noise_of(const struct comparison *comparison, const struct compare
 static bool has_enough(const struct comparison *comparison, const struct compared *row,
                        enum side side)
 {
-    const double share = share_of(comparison->metric);
+    const double share = observation_share_of(comparison->metric);
     return row->count[side] * (double)row->runs[side].count >= comparison->min_count &&
            (share == 0 || row->count[side] >= round(LEAST_BEYOND_PERCENTILE / (1 - share)));
 }
@@ -190,13 +158,80 @@ static int worst_first(const void *left, const void *right)
     return order ? order : COMPARE(a->path->id, b->path->id);
 }
 
+/* The rows of one OpenMP region that only one side has. */
+struct team_rows {
+    struct compared *rows[SIDES];
+    size_t count;
+};
+
+/* A region's name holds the size of its team, so a change of that size would otherwise hide it. */
+static void match_across_team_sizes(struct comparison *comparison)
+{
+    struct map regions = {0};
+    MAP_EACH (struct compared, row, &comparison->by_path) {
+        const char *const name = row->path->key.name, *const marker = strstr(name, "$omp$");
+        const char *const place = marker ? strchr(marker, '@') : NULL;
+        if (!place || row->path->key.kind != KIND_FRAME ||
+            (row->runs[SIDE_OLD].count && row->runs[SIDE_NEW].count))
+            continue;
+        char *const key =
+            xprintf("%.*s%s", (int)(marker + strcspn(marker, ":@") - name), name, place);
+        struct team_rows *const team = map_get(&regions, key, strlen(key), sizeof *team);
+        team->rows[row->runs[SIDE_NEW].count ? SIDE_NEW : SIDE_OLD] = row;
+        team->count++;
+        free(key);
+    }
+    MAP_EACH (struct team_rows, team, &regions) {
+        if (team->count != SIDES || !team->rows[SIDE_OLD] || !team->rows[SIDE_NEW])
+            continue;
+        team->rows[SIDE_NEW]->runs[SIDE_OLD] = team->rows[SIDE_OLD]->runs[SIDE_OLD];
+        map_remove(&comparison->by_path, team->rows[SIDE_OLD]);
+    }
+    map_free(&regions);
+}
+
+/* The same work in more pieces makes each piece faster, which a figure for each instance hides. */
+static char *describe_counts(const struct comparison *comparison)
+{
+    const double noticeable = 1.5;
+    const struct compared *worst = NULL;
+    double worst_times = 0;
+    size_t differing = 0;
+    VEC_EACH (each, &comparison->rows) {
+        const double *const count = (*each)->count;
+        const double times =
+            fmax(count[SIDE_OLD], count[SIDE_NEW]) / fmin(count[SIDE_OLD], count[SIDE_NEW]);
+        if ((*each)->verdict > VERDICT_SAME || !(times >= noticeable))
+            continue;
+        differing++;
+        if (times > worst_times)
+            worst = *each, worst_times = times;
+    }
+    if (!worst || !comparison->metric->needs_count)
+        return NULL;
+    return xprintf("The counts of %zu row%s differ, up to %.1f times for %s (%.0f, then %.0f). If "
+                   "the work is divided differently, as among more threads, "
+                   "the %s of one instance does not say which run is faster; compare the elapsed "
+                   "times, or --metric total.",
+                   differing, plural(differing), worst_times, worst->path->key.name,
+                   worst->count[SIDE_OLD], worst->count[SIDE_NEW], comparison->metric->key);
+}
+
 void comparison_judge(struct comparison *comparison)
 {
+    match_across_team_sizes(comparison);
     MAP_EACH (struct compared, row, &comparison->by_path) {
         row->verdict = judge(comparison, row);
         vec_push(&comparison->rows, row);
     }
     vec_sort(&comparison->rows, worst_first);
+    comparison->counts_differ = describe_counts(comparison);
+    for (enum side side = 0; side < SIDES; side++) {
+        values known = {0};
+        VEC_EACH (elapsed_ns, &comparison->elapsed_ns[side])
+            add_value(&known, *elapsed_ns);
+        comparison->median_elapsed_ns[side] = spread_of_values(&known).median;
+    }
 }
 
 size_t comparison_count(const struct comparison *comparison, enum verdict first, enum verdict last)
@@ -207,6 +242,14 @@ size_t comparison_count(const struct comparison *comparison, enum verdict first,
     return count;
 }
 
+bool comparison_has_values(const struct comparison *comparison)
+{
+    VEC_EACH (row, &comparison->rows)
+        if (!isnan((*row)->median[SIDE_OLD]) && !isnan((*row)->median[SIDE_NEW]))
+            return true;
+    return false;
+}
+
 void comparison_free(struct comparison *comparison)
 {
     MAP_EACH (struct compared, row, &comparison->by_path)
@@ -214,6 +257,10 @@ void comparison_free(struct comparison *comparison)
             vec_free(&row->runs[side]);
     map_free(&comparison->by_path);
     vec_free(&comparison->rows);
+    for (enum side side = 0; side < SIDES; side++)
+        vec_free(&comparison->elapsed_ns[side]);
+    strings_free(&comparison->problems);
+    free(comparison->counts_differ);
     catalog_free(&comparison->catalog);
 }
 

@@ -1,15 +1,10 @@
 /* Compares two sets of runs row by row, and tells a change from noise. */
 #pragma once
 
-#include "model/query/columns.h"
+#include "model/query/observation.h"
+#include "model/query/table.h"
 
-/* One row in one run. A figure that has no value is NAN. */
-struct observation {
-    double value, count;
-    double mean_ns, min_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns;
-};
-
-struct observation observation_of_row(const struct column *metric, const struct row *row);
+typedef VEC(double) values;
 
 enum side { SIDE_OLD, SIDE_NEW, SIDES };
 
@@ -37,15 +32,33 @@ struct comparison {
     const struct column *metric;
     double threshold_percent; /* negative for none */
     double min_count;
-    size_t run_count[SIDES];
-    struct catalog catalog; /* of the paths that are added */
+    const char *by;     /* the key whose groups are compared too, or null */
+    struct scope scope; /* rows outside it are left out */
+
+    values elapsed_ns[SIDES]; /* of each run; NAN if unknown */
+    strings problems;         /* of runs that are not whole */
+    struct catalog catalog;   /* of the paths that are added */
     struct map by_path;
     VEC(struct compared *) rows; /* the worst first */
+
+    /* Set by comparison_judge. */
+    double median_elapsed_ns[SIDES];
+    char *counts_differ; /* a warning, or null */
 };
 
+/* Adds a run, whole, from a window of another catalog's session. `name` is its file's. */
+void comparison_add_window(struct comparison *comparison, enum side side, const char *name,
+                           const struct window *window);
+
+/* These add a run piece by piece. */
+void comparison_add_run(struct comparison *comparison, enum side side, double elapsed_ns);
+void comparison_add_problem(struct comparison *comparison, const char *name, const char *message);
 void comparison_add(struct comparison *comparison, enum side side, const struct path *path,
                     const struct observation *observation);
+
 void comparison_judge(struct comparison *comparison);
 size_t comparison_count(const struct comparison *comparison, enum verdict first, enum verdict last);
+/* Whether any row has the metric on both sides. */
+bool comparison_has_values(const struct comparison *comparison);
 void comparison_free(struct comparison *comparison);
 const char *verdict_name(enum verdict verdict);

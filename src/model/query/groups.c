@@ -43,10 +43,8 @@ static void list_key(void *context, const struct contribution *contribution)
 /* A null value gives the group of the instances that lack the key. */
 static struct row *group_of(struct splitter *splitter, struct row *row, const char *value)
 {
-    const char *const name = value ? value : catalog_name(splitter->catalog, "(none)", SIZE_MAX);
-    const struct path *const path = catalog_path(
-        splitter->catalog, &(struct path_key){row->path, .domain = row->split_by, .name = name,
-                                              .kind = KIND_GROUP, .linked = !value});
+    const struct path *const path =
+        catalog_group(splitter->catalog, row->path, row->split_by, value);
     struct row *const group = MAP_GET(struct row, &splitter->table->by_path, path);
     if (!group->path) {
         *group = (struct row){path, .parent = row};

@@ -1,0 +1,93 @@
+#include "export/jsonin.h"
+
+static void fail(struct jsonin *in, size_t line, const char *cause)
+{
+    if (!in->problem)
+        in->problem = xprintf("line %zu: %s", line + 1, cause);
+}
+
+int jsonin_peek(struct jsonin *in)
+{
+    int next = EOF;
+    while (!in->problem && (next = getc_unlocked(in->file)) != EOF && next &&
+           strchr(" \t\r\n", next))
+        in->line += next == '\n';
+    return next == EOF ? EOF : ungetc(next, in->file);
+}
+
+static void scan(struct jsonin *in, bool keeps)
+{
+    bool in_string = false, is_escaped = false;
+    size_t depth = 0;
+    in->text.count = 0;
+    for (int next; (next = getc_unlocked(in->file)) != EOF;) {
+        if (!in_string && !depth && strchr(",:]} \t\r\n", next)) {
+            ungetc(next, in->file);
+            return;
+        }
+        if (keeps)
+            vec_push(&in->text, (char)next);
+        in->line += next == '\n';
+        if (in_string)
+            in_string = is_escaped || next != '"', is_escaped = !is_escaped && next == '\\';
+        else if (next == '"')
+            in_string = true;
+        else if (next == '{' || next == '[')
+            depth++;
+        else if (next == '}' || next == ']')
+            depth--;
+    }
+    if (depth || in_string)
+        fail(in, in->line, "it is cut short");
+}
+
+void jsonin_skip(struct jsonin *in)
+{
+    if (jsonin_peek(in) != EOF)
+        scan(in, false);
+}
+
+json_t *jsonin_value(struct jsonin *in)
+{
+    if (jsonin_peek(in) == EOF) {
+        fail(in, in->line, "it is cut short");
+        return NULL;
+    }
+    const size_t first_line = in->line;
+    scan(in, true);
+    json_error_t error;
+    json_t *const value = json_loadb(in->text.count ? in->text.items : "", in->text.count,
+                                     JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &error);
+    if (!value)
+        fail(in, first_line + (size_t)MAX(error.line - 1, 0), error.text);
+    return value;
+}
+
+static bool take_if(struct jsonin *in, int wanted)
+{
+    return jsonin_peek(in) == wanted && getc_unlocked(in->file) == wanted;
+}
+
+static void expect(struct jsonin *in, bool condition, const char *cause)
+{
+    if (!condition)
+        fail(in, in->line, jsonin_peek(in) == EOF ? "it is cut short" : cause);
+}
+
+void jsonin_each(struct jsonin *in, void (*take)(void *context, const char *key), void *context)
+{
+    const bool is_object = take_if(in, '{');
+    const int end = is_object ? '}' : ']';
+    expect(in, is_object || take_if(in, '['), "an object or a list should begin here");
+    if (take_if(in, end))
+        return;
+    do {
+        json_t *const key = is_object ? jsonin_value(in) : NULL;
+        expect(in, !is_object || (json_is_string(key) && take_if(in, ':')),
+               "a key in double quotes should be here");
+        if (!in->problem)
+            take(context, json_string_value(key));
+        json_decref(key);
+    } while (take_if(in, ','));
+    expect(in, take_if(in, end), "a comma or a closing bracket should be here");
+}
