@@ -193,3 +193,54 @@ Test(diff, a_bad_report_is_named_with_its_cause)
         assert_has(result.err, "bad.json: ");
     }
 }
+
+Test(diff, a_report_may_have_been_through_any_json_tool)
+{
+    static const char *const rewrites[] = {
+        "json.dump(d, out, indent=4, sort_keys=True)",
+        "json.dump([d], out)",
+        "d['tasks'].reverse(); json.dump(d, out)",
+        "d['tasks'] = [{k: v for k, v in t.items() if v is not None} for t in d['tasks']]; "
+        "json.dump(d, out)",
+        "out.write(json.dumps(d, ensure_ascii=False).replace(': 20,', ': 2e1,'))",
+    };
+    require_python("json");
+    save("a.json", text("20* begin d caf%%c3%%a9%%22], begin d inner, end d, end d; %s",
+                        exactly("t", 20, 1000)));
+    const char *const expected = run_ok("itt-top diff a.json a.json");
+    for (size_t i = 0; i < COUNT_OF(rewrites); i++) {
+        run_ok("python3 -c \"import json; d = json.load(open('a.json')); out = open('b.json', 'w', "
+               "encoding='utf-8'); %s\"",
+               rewrites[i]);
+        cr_assert_str_eq(run_ok("itt-top diff a.json b.json"), expected, "after %s", rewrites[i]);
+    }
+    assert_fails(run("iconv -t UTF-16 a.json > b.json; itt-top diff a.json b.json"), 1,
+                 "b.json: it is UTF-16");
+}
+
+Test(diff, a_directory_holds_runs_of_any_name_and_backups_are_none)
+{
+    save("old/ext4-journal-1.json", exactly("t", 20, 1000));
+    save("old/2.json~", exactly("t", 20, 9000));
+    json_t *const diff = compare(0, "old old");
+    assert_is(number(diff, "old_runs"), 1);
+    assert_is(figure(diff, "t", "old"), 1000);
+    assert_fails(run("echo Notes > old/README; itt-top diff old old"), 1,
+                 "old/README: neither a recording nor a JSON report; make one");
+}
+
+Test(diff, the_same_work_in_more_pieces_is_not_simply_lower)
+{
+    save("a.json", exactly("t", 20, 4000));
+    save("b.db", exactly("t", 80, 2000));
+    json_t *const diff = compare(0, "a.json b.db");
+    assert_has(string(the_one(diff, "warnings", "code", "counts_differ"), "message"),
+               "4.0 times for t");
+    cr_assert(json_number_value(json_object_get(diff, "old_elapsed_ns")) > 0);
+    cr_assert(json_number_value(json_object_get(diff, "new_elapsed_ns")) > 0);
+    const char *const shown = run_ok("itt-top diff a.json b.db");
+    assert_has(shown, "; elapsed ");
+    assert_has(shown, "  20        80 ");
+    assert_has(shown, "Warning: The counts of 1 row differ");
+    assert_is(length(compare(0, "a.json a.json"), "warnings"), 0);
+}

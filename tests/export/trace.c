@@ -1,4 +1,6 @@
 /* Chrome traces. The consumer checks of each that its events nest and pair. */
+#include <signal.h>
+
 #include "support/outputs.h"
 
 SUITE(trace);
@@ -117,4 +119,38 @@ Test(trace, starts_with_the_earliest_process_whichever_is_read_first)
     run_ok("itt-top record --duration 10ms -o 1.db -p %d", older->pid);
     run_ok("itt-top record --duration 10ms -o 2.db -p %d", younger->pid);
     assert_in_order(trace_of("1.db 2.db"));
+}
+
+Test(trace, a_parent_comes_before_the_child_that_starts_with_it)
+{
+    struct target *const target = script_start("begin d outer; begin d middle; begin d inner");
+    struct target *const recorder = target_start("itt-top record -d 20ms --skip 0 -o r.db");
+    await_fresh_moment("r.db");
+    for (int i = 0; i < 3; i++) {
+        script_do(target, "end d");
+        if (i == 0)
+            await_fresh_moment("r.db");
+    }
+    await_fresh_moment("r.db");
+    target_finish(recorder, SIGTERM);
+
+    json_t *const events = matching(trace_of("r.db"), "events", "ph", "X");
+    static const char *const names[] = {"outer", "middle", "inner"};
+    assert_is(json_array_size(events), COUNT_OF(names));
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        assert_is(number(json_array_get(events, i), "begin_ns"), 0);
+        cr_assert_str_eq(string(json_array_get(events, i), "name"), names[i]);
+    }
+}
+
+Test(trace, counters_of_one_name_and_two_types_stay_apart)
+{
+    run_ok("itt-top record -o r.db -- script 'inc d depth 3; set d depth 8 2.5'");
+    json_t *const trace = trace_of("r.db");
+    cr_assert(count_matching(trace, "events", "ph", "C", "name", "depth") > 0);
+    cr_assert(count_matching(trace, "events", "ph", "C", "name", "depth (real)") > 0);
+    const char *const metrics = run_ok("itt-top report -f prometheus -p %d",
+                                       script_start("inc d depth 3; set d depth 8 2.5")->pid);
+    assert_has(metrics, "name=\"depth\"} 3\n");
+    assert_has(metrics, "name=\"depth (real)\"} 2.5\n");
 }

@@ -1,72 +1,7 @@
 /* Windows, history and the bounds on memory, over made-up updates. */
-#include "model/query/table.h"
-#include "support/harness.h"
-#include "util/text.h"
+#include "unit/model/fixture.h"
 
-#define SECOND INT64_C(1000000000)
-
-static struct session session;
-static struct window window;
-
-static void setup(void)
-{
-    session_init(&session);
-    window_open(&window, &session);
-}
-
-static void teardown(void)
-{
-    window_close(&window);
-    session_free(&session);
-}
-
-TestSuite(session, .init = setup, .fini = teardown, .timeout = 240);
-
-static const struct path *path_named(const struct path *parent, const char *name)
-{
-    return catalog_path(&session.catalog,
-                        &(struct path_key){parent, NULL, catalog_name(&session.catalog, "d", 1),
-                                           catalog_name(&session.catalog, name, SIZE_MAX), 0, 0,
-                                           0});
-}
-
-static struct update *new_update(uint64_t process, int64_t second, uint32_t thread)
-{
-    static char nothing[] = "";
-    static struct identity identity;
-    static struct update update;
-    identity =
-        (struct identity){process, 1, 1, 0, 0, nothing, nothing, nothing, nothing, nothing, {0}, 0};
-    update_clear(&update);
-    update.identity = &identity;
-    update.snapshot.time_ns = update.snapshot.until_ns = second * SECOND;
-    vec_push(&update.snapshot.threads, (struct thread_state){.id = thread});
-    return &update;
-}
-
-static void add_instances(struct update *update, const struct path *path, uint64_t count,
-                          uint64_t ns)
-{
-    struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
-    update_add_change(update, update->snapshot.threads.items[0].id, path,
-                      &(struct stats){{count, .sum_ns = count * ns}, ns, ns, {&bucket, 1, 1}});
-}
-
-static void apply(const struct update *update)
-{
-    session_sink(&session).update(&session, update);
-    session_sink(&session).moment(&session, update->snapshot.time_ns);
-}
-
-static struct row row_of(enum shape shape, const struct path *path)
-{
-    struct table table;
-    table_build(&table, &window, &(struct scope){0},
-                &(struct table_options){shape, .keep_idle = true});
-    const struct row row = *table_find(&table, table_row_path(&table, path));
-    table_free(&table);
-    return row;
-}
+MODEL_SUITE(session);
 
 Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go)
 {

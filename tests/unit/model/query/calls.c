@@ -1,0 +1,45 @@
+#include "model/query/calls.h"
+
+#include "unit/model/fixture.h"
+
+MODEL_SUITE(calls);
+
+static const struct path *function(const struct path *caller, const char *name, const char *place)
+{
+    return path_of(caller, KIND_FUNCTION, place, name);
+}
+
+static const char *listing(const struct path *row_path, enum call_order order)
+{
+    struct call_tree tree;
+    const char *all = "";
+    call_tree_build(&tree, &window, &(struct scope){0}, table_of(NULL, (struct table_options){0}),
+                    order);
+    const struct call *const root = call_tree_root(&tree, row_path);
+    for (const struct call *call = root; (call = call_next(call, root));)
+        all = text("%s%s %s %d/%d|", all, call->name, call->place, (int)call->self.sum_ns,
+                   (int)call->total.sum_ns);
+    call_tree_free(&tree);
+    return all;
+}
+
+Test(calls, stacks_merge_by_name_beneath_their_task_in_either_direction)
+{
+    const struct path *const task = path_named(NULL, "query"), *const serve =
+                                                                   function(task, "serve", "a.c:1");
+    struct update *const update = new_update(1, 1, 1);
+    add_instances(update, task, 1, 100);
+    add_instances(update, function(serve, "crc", "b.c:7"), 1, 50);
+    add_instances(update, function(serve, "crc", "b.c:8"), 1, 10);
+    add_instances(update, function(function(serve, "load", "c.c:2"), "crc", "b.c:8"), 1, 30);
+    add_instances(update, function(NULL, "poll", "libc.so"), 1, 5);
+    apply_and_look(update);
+
+    cr_assert_str_eq(listing(task, CALLS_TOP_DOWN),
+                     "serve a.c:1 0/90|crc b.c:7 60/60|load c.c:2 0/30|crc b.c:8 30/30|");
+    cr_assert_str_eq(listing(task, CALLS_BOTTOM_UP),
+                     "crc b.c:7 90/90|serve a.c:1 0/60|load c.c:2 0/30|serve a.c:1 0/30|");
+    cr_assert_str_eq(listing(NULL, CALLS_TOP_DOWN), "poll libc.so 5/5|");
+    assert_is(row_of(SHAPE_TREE, task).self_ns, 100);
+    assert_is(table_of(NULL, (struct table_options){0})->rows.count, 1);
+}

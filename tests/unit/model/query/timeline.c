@@ -1,0 +1,74 @@
+#include "model/query/timeline.h"
+
+#include "unit/model/fixture.h"
+
+MODEL_SUITE(timeline);
+
+enum { WIDTH = 10, CELL_NS = 1000 };
+
+static void add_span(struct update *update, const struct path *path, int64_t begin_ns,
+                     int64_t end_ns, const char *metadata)
+{
+    vec_push(&update->batches,
+             (struct span_batch){1, .first_span = update->spans.count, .span_count = 1});
+    vec_push(&update->spans,
+             (struct span){path, begin_ns, end_ns, xstrcopy(metadata), .origin = 1});
+    add_instances(update, path, 1, (uint64_t)(end_ns - begin_ns));
+}
+
+/* A line for each row, and a letter for each kind of cell. */
+static const char *picture(const struct scope *scope)
+{
+    static const char letters[] = {[PIXEL_IDLE] = ' ',  [PIXEL_MISSING] = '?', [PIXEL_FLOOD] = '%',
+                                   [PIXEL_DENSE] = '.', [PIXEL_INSTANT] = '!', [PIXEL_BAR] = '#'};
+    struct timeline timeline;
+    const char *lines = "";
+    timeline_build(&timeline, &window, scope, 0, CELL_NS, WIDTH);
+    for (int row = 0; row < timeline.rows; row++) {
+        struct pixel pixels[WIDTH];
+        char line[WIDTH + 1] = "";
+        timeline_paint(&timeline, row, pixels);
+        for (int x = 0; x < WIDTH; x++)
+            line[x] = letters[pixels[x].type];
+        lines = text("%s%s|", lines, line);
+    }
+    timeline_free(&timeline);
+    return lines;
+}
+
+Test(timeline, nested_tasks_go_by_depth_and_overlapped_ones_take_the_first_free_row)
+{
+    const struct path *const outer = path_named(NULL, "outer"), *const request =
+                                                                    path_of(NULL, KIND_OVERLAPPED,
+                                                                            "d", "request");
+    struct update *const update = new_update(1, 1, 1);
+    add_span(update, path_named(outer, "inner"), 2000, 4000, NULL);
+    add_span(update, path_named(outer, "brief"), 5100, 5200, NULL);
+    add_span(update, outer, 1000, 7000, NULL);
+    add_span(update, request, 0, 3000, NULL);
+    add_span(update, request, 2000, 6000, NULL);
+    add_span(update, request, 4000, 9000, NULL);
+    add_span(update, path_of(NULL, KIND_MARKER, "d", "mark"), 8500, 8500, NULL);
+    apply_and_look(update);
+    cr_assert_str_eq(picture(&(struct scope){0}),
+                     " ######   |  ## .    |### ##### |  ####    |        ! |");
+}
+
+Test(timeline, what_is_not_held_does_not_look_idle)
+{
+    struct update *const update = new_update(1, 1, 1);
+    add_span(update, path_named(NULL, "a"), 8000, 9000, NULL);
+    vec_push(&update->batches, (struct span_batch){1, .lost = {0, 2000, 1}});
+    vec_push(&update->batches, (struct span_batch){1, .lost = {4000, 6000, 1000}});
+    apply_and_look(update);
+    cr_assert_str_eq(picture(&(struct scope){0}), "??  %%  # |");
+}
+
+Test(timeline, a_filter_matches_metadata)
+{
+    struct update *const update = new_update(1, 1, 1);
+    add_span(update, path_named(NULL, "a"), 1000, 3000, "tenant=Ölwerk");
+    add_span(update, path_named(NULL, "a"), 5000, 7000, "tenant=acme");
+    apply_and_look(update);
+    cr_assert_str_eq(picture(&(struct scope){.text = "ölwerk"}), " ##       |");
+}
