@@ -5,3 +5,4 @@ tests_recording_suite_CPPFLAGS = $(test_cppflags)
 tests_recording_suite_LDADD = $(test_libs)
 EXTRA_DIST += \
 	tests/fixtures/v1.db tests/fixtures/v1.json
+include $(srcdir)/tests/release/local.mk
