@@ -56,6 +56,13 @@ static void take_path(struct options *options, const struct option_info *option,
     *FIELD(const char *) = value;
 }
 
+static void take_key(struct options *options, const struct option_info *option, const char *value)
+{
+    if (!*value)
+        bad_value(option, value, "a metadata key, such as tenant");
+    *FIELD(const char *) = value;
+}
+
 static void take_glob(struct options *options, const struct option_info *option, const char *value)
 {
     vec_push(FIELD(globs), value);
@@ -154,7 +161,9 @@ static const struct option_info table[] = {
     {'p', "pid", "PID[,PID...]", SOURCES, take_pids, 0, "these processes and their descendants"},
     {0, "demo", NULL, SOURCES, take_flag, AT(demo), "the built-in demo"},
     {0, "all", NULL, SOURCES, take_flag, AT(all), "also what dead processes left"},
-    {'d', "delay", "TIME", SOURCES, take_time, AT(delay_ns), "sampling interval (1s)"},
+    {0, "wait", NULL, SOURCES, take_flag, AT(wait),
+     "after COMMAND ends, follow its descendants until they end"},
+    {'d', "delay", "TIME", SOURCES, take_time, AT(delay_ns), "time between updates (1s)"},
     {0, "duration", "TIME", SOURCES, take_time, AT(duration_ns), "cover only this long"},
     {0, "skip", "TIME", SOURCES, take_time, AT(skip_ns), "first discard this much"},
     {'n', "count", "COUNT", TABLES, take_count, AT(windows), "report this many windows"},
@@ -168,6 +177,7 @@ static const struct option_info table[] = {
     {0, "thread", "GLOB", TABLES, take_glob, AT(filter.threads), "only these threads, or a TID"},
     {0, "task", "GLOB", TABLES | FOR(DIFF), take_glob, AT(filter.tasks), "only these tasks"},
     {0, "sort", "COLUMN", TABLES, take_column, AT(sort), "total, self, count, mean, p99, max, name"},
+    {0, "by", "KEY", TABLES | FOR(DIFF), take_key, AT(by), "split rows by this metadata key"},
     {0, "metric", "METRIC", FOR(DIFF), take_column, AT(metric), "what diff compares (mean)"},
     {0, "fail-above", "PERCENT", FOR(DIFF), take_percent, 0, "exit 3 if a row grew by more"},
     {0, "min-count", "COUNT", FOR(DIFF), take_count, AT(min_count),
@@ -176,6 +186,8 @@ static const struct option_info table[] = {
     {0, "dry-run", NULL, FOR(CLEAN), take_flag, AT(dry_run), "clean only says what it would remove"},
     {0, "dir", "DIR", EVERY_COMMAND, take_path, AT(dir), "where segments are (" SEG_DEFAULT_DIR ")"},
     {0, "ascii", NULL, EVERY_COMMAND, take_flag, AT(ascii), "draw with ASCII only"},
+    {0, "no-mouse", NULL, FOR(WATCH), take_flag, AT(no_mouse),
+     "leave the mouse to the terminal, to select text"},
     {0, "color", "WHEN", EVERY_COMMAND, take_color, 0, "auto, always or never"},
     {'h', "help", NULL, EVERY_COMMAND, show_help, 0, "show this"},
     {'V', "version", NULL, EVERY_COMMAND, show_version, 0, "show the version"},
@@ -266,6 +278,8 @@ static void check_combination(const struct options *options)
             (options->operand_count > 0) >
         1)
         usage_error("give one source: -p, --all, --demo, -- COMMAND, or recordings");
+    if (options->wait && !options->launch)
+        usage_error("--wait goes with -- COMMAND");
     if (options->command == COMMAND_RECORD && !options->output)
         usage_error("record needs -o FILE");
     if (options->command == COMMAND_DIFF && options->operand_count != 2)

@@ -38,6 +38,7 @@ struct options {
     char **launch;
     pids pids;
     bool demo, all;
+    bool wait; /* for the descendants of `launch` too */
 
     const char *dir;
     bool dir_given;
@@ -46,9 +47,10 @@ struct options {
     bool follow;
     struct filter filter;
     const struct column *sort;
+    const char *by; /* the metadata key that splits rows, or null */
     const struct format *format;
     const char *output;
-    bool force, plain, dry_run, ascii;
+    bool force, plain, dry_run, ascii, no_mouse;
     enum color_choice color;
 
     const struct column *metric;

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "cli/output.h"
-#include "cli/report.h"
+#include "cli/sources/kinds.h"
+#include "cli/sources/range.h"
 #include "store/recorder.h"
 
 /* About half a megabyte for each interval, at the very most. */
@@ -17,7 +18,7 @@ static struct word size_of(const char *path)
 
 static void show_progress(const struct source *source, const char *path)
 {
-    const size_t alive = source->watcher.alive;
+    const size_t alive = source->alive;
     /* The cursor is left at the start, so that a command's own output writes over this. */
     fprintf(stderr, "\033[Kitt-top: recording %s, %zu process%s, %s; Ctrl-C stops\r",
             format_uptime(source->newest_ns - source->first_ns).text, alive, alive == 1 ? "" : "es",
@@ -27,19 +28,19 @@ static void show_progress(const struct source *source, const char *path)
 static int run(struct source *source, struct recorder *recorder, const char *path)
 {
     const struct options *const options = source->options;
-    const bool has_terminal = isatty(STDERR_FILENO) && !source->is_replay;
+    const bool has_terminal = isatty(STDERR_FILENO) && !source->last_ns;
     const int status = source_start(source, recorder_sink(recorder), OUTPUT_AS_IS);
     if (status)
         return status;
 
-    if (source_is_ranged(source)) {
-        if (output_status(range_start(source)))
+    if (range_has_start(source)) {
+        if (output_status(range_skip(source)))
             return EXIT_FAILURE;
         recorder_set_baseline(recorder);
     }
     const int64_t end_ns = range_end_ns(source, options->duration_ns);
     do {
-        source_tell_problems(source);
+        source_print_problems(source);
         if (has_terminal)
             show_progress(source, path);
     } while (!recorder_problem(recorder) && source_advance(source, end_ns));
@@ -71,7 +72,7 @@ int command_record(const struct options *options)
     struct source source;
     char *problem = NULL;
     struct catalog catalog = {0};
-    int status = source_open(&source, options, &catalog, RECORDED_SPANS);
+    int status = source_open(&source, source_kind(options), options, &catalog, RECORDED_SPANS);
     struct recorder *const recorder =
         status ? NULL : recorder_create(path, options->force, &problem);
     if (recorder) {
@@ -87,7 +88,7 @@ int command_record(const struct options *options)
     }
     free(problem);
     free(path);
-    status = source_close(&source, status, false);
+    status = source_close(&source, status);
     catalog_free(&catalog);
     return status;
 }

@@ -1,12 +1,13 @@
 /* itt-top report: one report over a range or a whole life, or one window after another. */
-#include "cli/report.h"
+#include <unistd.h>
 
 #include "cli/output.h"
+#include "cli/sources/kinds.h"
+#include "cli/sources/range.h"
 #include "model/history/replay.h"
-#include "segment/ticks.h"
 
 /* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
-enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22, DEMO_SECONDS = 3 };
+enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22 };
 enum { LITTLE_BYTES = 1 << 20 };
 
 struct reporter {
@@ -44,6 +45,12 @@ static void take_moment(void *context, int64_t time_ns)
     window_move(&reporter->window, reporter->window.period.from_ns, time_ns);
 }
 
+static void take_problem(void *context, const struct problem *problem)
+{
+    const struct sink sink = session_sink(&((struct reporter *)context)->session);
+    sink_tell_problem(&sink, problem);
+}
+
 static int open_output(struct reporter *reporter)
 {
     const bool appends = reporter->report.is_stream && !reporter->format->cumulative;
@@ -59,19 +66,13 @@ static int write_report(struct reporter *reporter)
     if (!reporter->output.file && open_output(reporter))
         return EXIT_FAILURE;
 
-    source_tell_problems(&reporter->source);
+    source_print_problems(&reporter->source);
     reporter->format->write(&reporter->report);
     reporter->report.written++;
     if (!reporter->format->cumulative)
         window_move(&reporter->window, session_newest(session), session_newest(session));
     return output_status(reporter->output.temporary ? output_close(&reporter->output, true)
                                                     : output_flush(&reporter->output));
-}
-
-/* A recording has nothing finer than its intervals, however long one of them is. */
-static int64_t not_before_next(const struct source *source, int64_t time_ns)
-{
-    return source->is_replay ? MAX(time_ns, player_next_ns(&source->player)) : time_ns;
 }
 
 static int write_windows(struct reporter *reporter, int64_t end_ns)
@@ -83,16 +84,16 @@ static int write_windows(struct reporter *reporter, int64_t end_ns)
 
     for (long count = 0; !status && (!options->windows || count < options->windows);) {
         const int64_t before_ns = source->newest_ns;
-        /* On a grid, unless we have fallen behind it. */
+        /* Windows keep to a grid, unless we have fallen behind it, and each has a moment. */
         until_ns = MAX(until_ns, before_ns - options->delay_ns / 2) + options->delay_ns;
-        until_ns = not_before_next(source, until_ns);
+        until_ns = MAX(until_ns, source->next_ns);
         source_run_until(source, MIN(until_ns, end_ns));
         if (source->newest_ns != before_ns) {
             count++;
             status = reporter->report.is_stream ? write_report(reporter)
                                                 : output_status(output_flush(&reporter->output));
         }
-        if (until_ns >= end_ns || source->interrupted || source_has_ended(source))
+        if (until_ns >= end_ns || source->interruption || source_has_ended(source))
             break;
     }
     return status || reporter->report.written > reporter->output.had_content
@@ -100,45 +101,34 @@ static int write_windows(struct reporter *reporter, int64_t end_ns)
                : write_report(reporter);
 }
 
-char *range_start(struct source *source)
-{
-    source_run_until(source, source_start_of_range(source));
-    if (source->options->skip_ns <= 0 || !source->is_replay || !source_has_ended(source))
-        return NULL;
-    return xprintf("--skip leaves nothing: the recording is %s long",
-                   format_duration((uint64_t)(source->newest_ns - source->first_ns)).text);
-}
-
-int64_t range_end_ns(const struct source *source, int64_t length_ns)
-{
-    return length_ns < 0 ? TIME_MAX : not_before_next(source, source->newest_ns + length_ns);
-}
-
 static int run(struct reporter *reporter)
 {
     const struct options *const options = reporter->options;
     struct source *const source = &reporter->source;
     const bool windows = options->follow || options->windows;
-    const bool ranged = windows || options->duration_ns > 0 || source_is_ranged(source);
+    const bool ranged = windows || options->duration_ns > 0 || range_has_start(source);
 
-    /* A stream must know when the first process began. One look tells that only when it is over. */
-    const bool is_one_look = !ranged && !source->is_replay && !source->is_launch;
+    /*
+     * A format that streams must know when the first process began. A single look at live
+     * processes tells that only afterwards, so its updates are kept, and streamed from the session.
+     */
+    const bool is_one_look = !ranged && !source->usual_length_ns;
     if (is_one_look)
         reporter->session.span_budget = SIZE_MAX;
     reporter->streaming = !ranged && !is_one_look;
-    reporter->report.first_ns = source->player.begin_ns;
+    reporter->report.first_ns = source->begin_ns;
     const int status =
-        source_start(source, (struct sink){take_update, take_moment, .context = reporter},
+        source_start(source, (struct sink){take_update, take_moment, reporter, take_problem},
                      reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
     if (status)
         return status;
-    if (source->is_launch)
-        reporter->report.first_ns = source->first_ns;
+    if (source->begin_ns)
+        reporter->report.first_ns = source->begin_ns;
     if (is_one_look && reporter->format->stream)
         session_replay(&reporter->session, reporter->window.period,
                        &(struct sink){stream_update, sink_ignore_moment, .context = reporter});
     if (ranged) {
-        if (output_status(range_start(source)))
+        if (output_status(range_skip(source)))
             return EXIT_FAILURE;
         if (!reporter->format->cumulative)
             window_move(&reporter->window, source->newest_ns, source->newest_ns);
@@ -147,8 +137,9 @@ static int run(struct reporter *reporter)
 
     /* With no end of its own, a live source gets one look, or one interval after --skip. */
     int64_t length_ns = options->duration_ns;
-    if (length_ns < 0 && !windows && !source->is_replay && !options->launch)
-        length_ns = options->demo ? DEMO_SECONDS * NS_PER_SECOND : ranged ? options->delay_ns : 0;
+    if (length_ns < 0 && !windows)
+        length_ns =
+            ranged && !source->usual_length_ns ? options->delay_ns : source->usual_length_ns;
     const int64_t end_ns = range_end_ns(source, length_ns);
     if (windows)
         return write_windows(reporter, end_ns);
@@ -161,25 +152,28 @@ int command_report(const struct options *options)
     const struct format *const format = options->format;
     struct reporter reporter = {
         .options = options, .format = format, .path = output_expand(options->output)};
+    if (format->is_binary && !reporter.path && isatty(STDOUT_FILENO))
+        usage_error("-f %s is not text; write it to a file with -o", format->name);
     session_init(&reporter.session);
     window_open(&reporter.window, &reporter.session);
-    /* It may run for months beside a service, and never looks back. */
+    /* An exporter of running totals may run for months, and has no use for history. */
     if (format->cumulative)
         reporter.session.history_budget = reporter.session.span_budget = LITTLE_BYTES;
     reporter.report = (struct report){.window = &reporter.window,
                                       .scope.filter = &options->filter,
                                       .sort = options->sort,
+                                      .by = options->by,
                                       .is_stream = (options->follow || options->windows) &&
                                                    !format->one_document};
 
-    int status = source_open(&reporter.source, options, &reporter.session.catalog,
-                             format->stream ? ALL_SPANS : FEW_SPANS);
+    int status = source_open(&reporter.source, source_kind(options), options,
+                             &reporter.session.catalog, format->stream ? ALL_SPANS : FEW_SPANS);
     if (!status)
         status = open_output(&reporter);
     if (!status)
         status = run(&reporter);
     free(output_close(&reporter.output, false));
-    status = source_close(&reporter.source, status, false);
+    status = source_close(&reporter.source, status);
 
     map_free(&reporter.report.memo);
     window_close(&reporter.window);

@@ -1,37 +1,23 @@
 /* itt-top with no command: feeds the full-screen viewer from a source. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "cli/output.h"
 #include "cli/save.h"
-#include "cli/source.h"
+#include "cli/sources/kinds.h"
+#include "cli/sources/range.h"
 #include "reader/system/timebase.h"
-#include "segment/ticks.h"
-#include "tui/tui.h"
 
-enum { WATCHED_SPANS = 1 << 15, EARLY_POLL_NS = 200 * NS_PER_MS, EARLY_POLLS = 3 };
+enum { WATCHED_SPANS = 1 << 15 };
 
 struct watching {
-    struct feed feed; /* first: the viewer's pointer is ours */
+    struct feed feed; /* first, so that the viewer's pointer to it is also a pointer to this */
     struct source source;
     struct session session;
+    struct tui *tui;
+    int64_t due_ns; /* of the next moment; zero if there is none */
+    bool must_draw, is_closing;
 };
-
-static void list_problems(struct watching *watching)
-{
-    const struct source *const source = &watching->source;
-    strings *const problems = &watching->feed.problems;
-    const size_t hidden = source->is_launch ? 0 : source->watcher.other_users;
-
-    strings_free(problems);
-    VEC_EACH (problem, &source->watcher.problems)
-        vec_push(problems, xstrcopy(*problem));
-    if (source->player.problem)
-        vec_push(problems, xstrcopy(source->player.problem));
-    if (hidden && !source->options->pids.count)
-        vec_push(problems,
-                 xprintf("%zu segment%s of other users cannot be read; use sudo to see them",
-                         hidden, plural(hidden)));
-}
 
 static void update_feed(struct watching *watching)
 {
@@ -41,20 +27,13 @@ static void update_feed(struct watching *watching)
     const int64_t elapsed_ns = source->newest_ns - source->first_ns - MAX(options->skip_ns, 0);
     const bool is_over = options->duration_ns > 0 && elapsed_ns >= options->duration_ns;
 
-    if ((source_has_ended(source) && !source->watcher.alive) || is_over)
-        feed->delay_ns = -1;
-    else if (source->is_replay)
-        feed->delay_ns =
-            MIN(player_next_ns(&source->player) - source->newest_ns, options->delay_ns);
-    else
-        feed->delay_ns = MAX(source->due_ns - timebase_now(), 0);
-    /* A command that has just started should not keep the screen empty for a whole interval. */
-    if (feed->delay_ns > EARLY_POLL_NS && source->is_launch && source->watcher.polls < EARLY_POLLS)
-        feed->delay_ns = EARLY_POLL_NS;
-
-    feed->command_runs = source->launch.running;
-    feed->command_status = source->launch.wait_status;
-    list_problems(watching);
+    feed->delay_ns =
+        is_over || source_has_ended(source) ? -1 : source->operations->delay_ns(source);
+    watching->due_ns = feed->delay_ns < 0 ? 0 : timebase_now() + feed->delay_ns;
+    if (source->command) {
+        feed->command_runs = source->command->running;
+        feed->command_status = source->command->wait_status;
+    }
 }
 
 static void step(struct feed *feed)
@@ -69,15 +48,14 @@ static void seek(struct feed *feed, int64_t time_ns)
 {
     struct watching *const watching = (struct watching *)feed;
     struct source *const source = &watching->source;
-    const bool goes_back = time_ns < source->newest_ns;
-    if (goes_back) {
+    if (time_ns < source->newest_ns) {
         session_clear(&watching->session);
-        player_rewind(&source->player);
+        source->operations->rewind(source);
     }
     watching->session.keep_spans_ns = TIME_MAX;
     do {
         source_step(source);
-    } while (!source_has_ended(source) && player_next_ns(&source->player) <= time_ns);
+    } while (!source_has_ended(source) && source->next_ns <= time_ns);
     update_feed(watching);
 }
 
@@ -86,39 +64,92 @@ static char *save(struct feed *feed, const struct save_request *request)
     return save_session(&((struct watching *)feed)->session, request);
 }
 
-static struct tui_exit run(struct watching *watching)
+static void open_feed(struct watching *watching)
+{
+    struct source *const source = &watching->source;
+    const struct options *const options = source->options;
+    const bool has_log = source->command && !options->demo;
+    struct feed *const feed = &watching->feed;
+
+    *feed = (struct feed){.step = step,
+                          .seek = source->operations->rewind ? seek : NULL,
+                          .save = save,
+                          .first_ns = source->first_ns,
+                          .last_ns = source->last_ns,
+                          .dir = options->dir,
+                          .log_path = has_log ? source->command->log_path : NULL,
+                          .ask_before_quit = !options->demo};
+    save_list_formats(feed);
+    if (range_has_start(source)) {
+        feed->start_ns = range_start_ns(source);
+        if (feed->seek)
+            source_run_until(source, feed->start_ns);
+    }
+    update_feed(watching);
+}
+
+static void take_input(void *context)
+{
+    struct watching *const watching = context;
+    watching->is_closing = !tui_take_input(watching->tui);
+    watching->must_draw = true;
+}
+
+static void run_loop(struct watching *watching)
+{
+    struct source *const source = &watching->source;
+    struct waiter input = {tui_descriptor(watching->tui), .wake = take_input, .context = watching};
+    loop_add(&source->loop, &input);
+    source->is_on_screen = watching->must_draw = true;
+
+    while (!watching->is_closing && !source->interruption) {
+        if (watching->must_draw)
+            tui_draw(watching->tui);
+        watching->must_draw = false;
+
+        const unsigned long steps = source->steps;
+        source->timer.due_ns = tui_is_paused(watching->tui) ? 0 : watching->due_ns;
+        loop_turn(&source->loop);
+        if (source->steps != steps ||
+            (source->command && source->command->running != watching->feed.command_runs)) {
+            update_feed(watching);
+            tui_note_change(watching->tui);
+            watching->must_draw = true;
+        }
+    }
+    loop_remove(&source->loop, &input);
+}
+
+static int watch(struct watching *watching)
 {
     struct source *const source = &watching->source;
     const struct options *const options = source->options;
     const char *const no_color = getenv("NO_COLOR");
-    struct feed *const feed = &watching->feed;
+    const struct tui_options wanted = {
+        .ascii = options->ascii || MB_CUR_MAX == 1,
+        .color = options->color == COLOR_ALWAYS ||
+                 (options->color == COLOR_AUTO && !(no_color && *no_color)),
+        .no_mouse = options->no_mouse,
+        .filter = &options->filter,
+        .sort = options->sort};
 
-    *feed = (struct feed){.step = step,
-                          .seek = source->is_replay ? seek : NULL,
-                          .save = save,
-                          .first_ns = source->first_ns,
-                          .last_ns = source->player.last_ns,
-                          .dir = options->dir,
-                          .log_path = options->demo ? NULL : source->launch.log_path,
-                          .ask_before_quit = !options->demo};
-    save_list_formats(feed);
-
-    if (source_is_ranged(source)) {
-        feed->start_ns = source_start_of_range(source);
-        if (source->is_replay)
-            source_run_until(source, feed->start_ns);
+    int status = 0;
+    struct tui_exit exit = {.signal_number = SIGHUP};
+    watching->tui = tui_open(&watching->session, &watching->feed, &wanted);
+    if (watching->tui) {
+        run_loop(watching);
+        exit = tui_close(watching->tui);
+    } else {
+        status = output_status(xprintf("cannot use the terminal: %s", strerror(errno)));
     }
-    update_feed(watching);
-    const struct tui_exit exit = tui_run(
-        &watching->session, feed,
-        &(struct tui_options){.ascii = options->ascii || MB_CUR_MAX == 1,
-                              .color = options->color == COLOR_ALWAYS ||
-                                       (options->color == COLOR_AUTO && !(no_color && *no_color)),
-                              .filter = &options->filter,
-                              .sort = options->sort});
-    vec_free(&feed->formats);
-    strings_free(&feed->problems);
-    return exit;
+    const int signal_number = source->interruption ? source->interruption : exit.signal_number;
+    if (source->command && signal_number)
+        launch_signal(source->command, signal_number);
+    else if (source->command)
+        source->command->is_left_running = exit.was_asked;
+
+    const bool was_killed = signal_number && signal_number != SIGINT && !options->launch;
+    return was_killed && !status ? EXIT_SIGNAL_BASE + signal_number : status;
 }
 
 int command_watch(const struct options *options)
@@ -126,31 +157,21 @@ int command_watch(const struct options *options)
     if (!isatty(STDOUT_FILENO) || options->follow || options->windows)
         return command_report(options);
 
-    struct watching watching;
+    struct watching watching = {0};
     struct source *const source = &watching.source;
     session_init(&watching.session);
-    int status = source_open(source, options, &watching.session.catalog, WATCHED_SPANS);
+    int status = source_open(source, source_kind(options), options, &watching.session.catalog,
+                             WATCHED_SPANS);
     if (!status)
         status = output_status(tui_terminal_problem());
     if (!status)
         status = source_start(source, session_sink(&watching.session), OUTPUT_TO_LOG);
-
-    const struct tui_exit exit = status ? (struct tui_exit){0} : run(&watching);
-    launch_check(&source->launch);
-    const bool leaves = exit.was_asked && !exit.signal_number;
-    if (exit.signal_number)
-        launch_signal(&source->launch, exit.signal_number);
-    if (!status && source->is_launch && options->demo)
-        unlink(source->launch.log_path);
-    else if (!status && source->is_launch)
-        complain("the command%s output is in %s",
-                 leaves && source->launch.running
-                     ? format_word(" runs on as process %d; its", source->launch.pid).text
-                     : "'s",
-                 source->launch.log_path);
-
-    status = source_close(source, status, leaves);
+    if (!status) {
+        open_feed(&watching);
+        status = watch(&watching);
+        vec_free(&watching.feed.formats);
+    }
+    status = source_close(source, status);
     session_free(&watching.session);
-    const bool was_killed = exit.signal_number && exit.signal_number != SIGINT && !options->launch;
-    return was_killed ? EXIT_SIGNAL_BASE + exit.signal_number : status;
+    return status;
 }

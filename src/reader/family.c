@@ -1,113 +1,123 @@
 #include "reader/family.h"
 
-#include <sys/stat.h>
+#include <errno.h>
 
 #include "segment/files.h"
 
 struct member {
     int64_t start_boot_ns; /* tells it from an earlier process with its PID; zero if unknown */
-    unsigned polls_without_segment;
-    bool located;
+    unsigned looks, updates_gone;
+    bool is_hidden;
+    char *dir;
 };
 
 /* A process may load the collector late, but reading a large map every second would be costly. */
 enum { EAGER_LOOKS = 4, LOOK_EVERY = 5 };
+/* A dead member is remembered for a while, since a daemon names it as the one that forked it. */
+enum { REMEMBERED_UPDATES = 600 };
 
-char *family_segment_path(pid_t pid)
+strings family_segment_paths(pid_t pid)
 {
-    char *found = NULL;
+    strings found = {0};
     strings files = procfs_mapped_files(pid);
     VEC_EACH (path, &files)
-        if (!found && seg_file_type(strrchr(*path, '/') + 1) == SEG_FILE_SEGMENT)
-            found = xprintf("/proc/%d/root%s", pid, *path);
+        if (seg_file_type(strrchr(*path, '/') + 1) == SEG_FILE_SEGMENT)
+            vec_push(&found, xprintf("/proc/%d/root%s", pid, *path));
     strings_free(&files);
     return found;
 }
 
-static bool locate(pid_t pid, strings *dirs)
+static void locate(struct member *member, pid_t pid)
 {
-    char *const dir = family_segment_path(pid);
-    if (!dir)
-        return false;
-    *strrchr(dir, '/') = '\0';
+    strings paths = family_segment_paths(pid);
+    member->is_hidden = errno == EACCES;
+    if (paths.count) {
+        member->dir = xstrcopy(paths.items[0]);
+        *strrchr(member->dir, '/') = '\0';
+    }
+    strings_free(&paths);
+}
 
-    /* A way through a process that has gone leads nowhere, and siblings share a directory. */
-    struct stat wanted, known;
-    bool is_known = stat(dir, &wanted) != 0;
-    for (size_t i = dirs->count; i-- > 0;) {
-        if (stat(dirs->items[i], &known) == 0) {
-            is_known |= known.st_dev == wanted.st_dev && known.st_ino == wanted.st_ino;
-        } else if (i > 0) {
-            free(dirs->items[i]);
-            vec_remove(dirs, i, 1);
+static void forget(struct family *family, struct member *member)
+{
+    free(member->dir);
+    map_remove(&family->members, member);
+}
+
+static void add_descendants(struct family *family)
+{
+    struct map *const members = &family->members;
+    process_list all = procfs_processes();
+    VEC_EACH (process, &all) {
+        struct member *const member = MAP_FIND(struct member, members, process->pid);
+        if (member && member->start_boot_ns &&
+            member->start_boot_ns != process->status.start_boot_ns)
+            forget(family, member);
+    }
+    for (size_t before = 0; before != map_count(members);) {
+        before = map_count(members);
+        VEC_EACH (process, &all) {
+            if (!MAP_FIND(void, members, process->status.ppid) &&
+                !MAP_FIND(void, members, process->pid))
+                continue;
+            struct member *const member = MAP_GET(struct member, members, process->pid);
+            member->start_boot_ns = process->status.start_boot_ns;
+            member->updates_gone = 0;
         }
     }
-    if (is_known)
-        free(dir);
-    else
-        vec_push(dirs, dir);
-    return true;
-}
-
-struct relative {
-    pid_t pid;
-    struct task_status status;
-};
-
-static void add_descendants(struct map *family)
-{
-    VEC(struct relative) others = {0};
-    pids all = procfs_list(0);
-    VEC_EACH (pid, &all) {
-        struct relative other = {.pid = *pid};
-        if (!procfs_status(*pid, 0, &other.status))
-            continue;
-        struct member *const member = MAP_FIND(struct member, family, *pid);
-        if (member && member->start_boot_ns && member->start_boot_ns != other.status.start_boot_ns)
-            map_remove(family, member);
-        vec_push(&others, other);
-    }
-    for (size_t before = 0; before != map_count(family);) {
-        before = map_count(family);
-        VEC_EACH (other, &others)
-            if (MAP_FIND(void, family, other->status.ppid) || MAP_FIND(void, family, other->pid))
-                MAP_GET(struct member, family, other->pid)->start_boot_ns =
-                    other->status.start_boot_ns;
-    }
     vec_free(&all);
-    vec_free(&others);
 }
 
-bool family_update(struct map *family, const pids *roots, strings *dirs)
+void family_add_root(struct family *family, pid_t pid)
 {
-    if (!map_count(family))
-        VEC_EACH (root, roots)
-            MAP_GET(struct member, family, *root);
+    MAP_GET(struct member, &family->members, pid);
+}
+
+void family_update(struct family *family)
+{
+    MAP_EACH (struct member, member, &family->members)
+        member->updates_gone++;
     add_descendants(family);
 
-    bool found = false;
-    MAP_EACH (struct member, member, family) {
-        const unsigned looks = member->polls_without_segment++;
-        if (!member->located && member->start_boot_ns &&
-            (looks < EAGER_LOOKS || looks % LOOK_EVERY == 0))
-            found |= member->located = locate(*(const pid_t *)map_key(member), dirs);
+    strings_free(&family->dirs);
+    family->hidden = 0;
+    for (struct member *member = map_first(&family->members), *next; member; member = next) {
+        next = map_next(member);
+        if (member->updates_gone > REMEMBERED_UPDATES) {
+            forget(family, member);
+        } else if (!member->updates_gone) {
+            const unsigned looks = member->looks++;
+            if (!member->dir && (looks < EAGER_LOOKS || looks % LOOK_EVERY == 0))
+                locate(member, *(const pid_t *)map_key(member));
+            if (member->dir)
+                vec_push(&family->dirs, xstrcopy(member->dir));
+            family->hidden += member->is_hidden;
+        }
     }
-    return found;
 }
 
-static bool was_member(const struct map *family, pid_t pid, const struct lineage *lineage)
+void family_free(struct family *family)
 {
-    const struct member *const member = MAP_FIND(struct member, family, pid);
+    MAP_EACH (struct member, member, &family->members)
+        free(member->dir);
+    map_free(&family->members);
+    strings_free(&family->dirs);
+}
+
+static bool was_member(const struct family *family, pid_t pid, const struct lineage *lineage)
+{
+    const struct member *const member = MAP_FIND(struct member, &family->members, pid);
     return member && member->start_boot_ns <= lineage->start_boot_ns;
 }
 
-bool family_adopt(struct map *family, const struct lineage *lineage)
+bool family_adopt(struct family *family, const struct lineage *lineage)
 {
     if (was_member(family, lineage->pid, lineage))
         return true;
     if (!was_member(family, lineage->ppid, lineage) &&
         !was_member(family, lineage->forked_from, lineage))
         return false;
-    MAP_GET(struct member, family, lineage->pid);
+    if (lineage->pid)
+        family_add_root(family, lineage->pid);
     return true;
 }

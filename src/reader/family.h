@@ -1,18 +1,26 @@
-/* The processes that -p names, and their descendants. A family is a map, keyed by PID. */
+/* Some processes and their descendants, and the directories in which they publish. */
 #pragma once
 
-#include "reader/decode/segment.h"
+#include "reader/system/lineage.h"
 #include "reader/system/procfs.h"
 #include "util/map.h"
 
+struct family {
+    struct map members; /* by PID */
+    size_t hidden;      /* living members that we may not look into */
+    strings dirs;       /* of the living members' segments, by paths that we can follow */
+};
+
+void family_add_root(struct family *family, pid_t pid);
+/* Adds the living descendants, and looks for their directories. */
+void family_update(struct family *family);
+void family_free(struct family *family);
+
+/* Whether a segment is a member's. If it belongs to a member's child, the child joins. */
+bool family_adopt(struct family *family, const struct lineage *lineage);
+
 /*
- * Adds the living descendants, and to `dirs` the directories that they publish in, as we see them.
- * Returns whether it found where another one publishes.
+ * The segments that a live process has mapped, by paths that we can follow. A forked child also
+ * maps an ancestor's until it has its own. On failure the list is empty, and errno is set.
  */
-bool family_update(struct map *family, const pids *roots, strings *dirs);
-
-/* Whether a segment is a member's. If it is a member's child's, the child joins. */
-bool family_adopt(struct map *family, const struct lineage *lineage);
-
-/* Where a live process's segment is, as we can reach it. Allocated; null if it has none. */
-char *family_segment_path(pid_t pid);
+strings family_segment_paths(pid_t pid);

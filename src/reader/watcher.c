@@ -1,18 +1,18 @@
 #include "reader/watcher.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "reader/decode/segment.h"
-#include "reader/family.h"
+#include "reader/directories.h"
 #include "reader/system/timebase.h"
 #include "segment/files.h"
 
-enum { SWEEP_EVERY_POLLS = 60, MOST_PROBLEMS = 64, LEAST_SPANS = 256 };
+enum { SWEEP_EVERY_POLLS = 60, LEAST_SPANS = 256 };
+/* A launcher knows its descendants by their segments, and only looks for those that stray. */
+enum { STRAYS_EVERY_NS = 500 * NS_PER_MS };
 
 /* The same file can be reached through several directories. */
 struct file_key {
@@ -21,41 +21,53 @@ struct file_key {
 };
 
 struct file {
-    char *path;
-    struct segment *segment; /* null once there is nothing more to read */
-    bool chosen, forbidden;
-    unsigned long listed_at; /* the last poll that found it */
+    struct directory *directory; /* valid while there is a segment */
+    struct segment *segment;     /* null once there is nothing more to read */
+    int error;                   /* why it could not be opened; it is tried at each poll */
+    bool chosen;
+    unsigned long first_poll, last_poll; /* that found it */
+    struct counted_failures counted;
 };
+
+static const char *name_of(const struct file *file)
+{
+    return ((const struct file_key *)map_key(file))->name;
+}
 
 void watcher_open(struct watcher *watcher, const struct watch *watch)
 {
     *watcher = (struct watcher){.watch = *watch};
-    vec_push(&watcher->dirs, xstrcopy(watch->dir));
+    VEC_EACH (pid, &watch->pids)
+        family_add_root(&watcher->family, *pid);
+    if (watch->claim)
+        family_add_root(&watcher->family, getpid());
 }
 
-static void add_problem(struct watcher *watcher, const char *path, const char *problem)
+static void add_unreadable(struct watcher *watcher, const struct file *file, const char *reason)
 {
-    if (watcher->problems.count < MOST_PROBLEMS)
-        vec_push(&watcher->problems, xprintf("%s: %s", path, problem));
+    char *const path = xprintf("%s/%s", file->directory->path, name_of(file));
+    losses_add_unreadable(&watcher->losses, path, reason);
+    free(path);
 }
 
-static void attach(struct watcher *watcher, struct file *file, int dir_fd, const char *name)
+/* A launcher's first poll comes before its command, so what that finds is somebody else's. */
+static bool may_be_wanted(const struct watcher *watcher, const struct file *file)
 {
-    char *problem = NULL;
-    const int fd = seg_file_open(dir_fd, name);
-    if (fd >= 0)
-        file->segment = segment_open(fd, watcher->watch.catalog, &problem);
-    else if (errno == EACCES)
-        file->forbidden = true;
-    else if (errno == ELOOP || errno == EMEDIUMTYPE)
-        problem =
-            xstrcopy(errno == ELOOP ? "a symbolic link, not a segment" : "not a regular file");
-    else if (errno != ENOENT)
-        problem = xstrcopy(strerror(errno));
+    return !watcher->watch.claim || file->first_poll > 1;
+}
 
-    if (problem && !watcher->watch.launcher)
-        add_problem(watcher, file->path, problem);
-    free(problem);
+static void attach(struct watcher *watcher, struct file *file, uid_t owner)
+{
+    char *reason;
+    file->segment = segment_open(dirfd(file->directory->listing), name_of(file),
+                                 watcher->watch.catalog, &reason);
+    const int error = file->segment ? 0 : errno;
+    file->error = error == ENOENT ? 0 : error;
+    if (!file->segment && !error && may_be_wanted(watcher, file)) {
+        add_unreadable(watcher, file, reason);
+        watcher->has_lost |= watcher->watch.claim && owner == geteuid();
+    }
+    free(reason);
 }
 
 static void let_go(struct file *file)
@@ -65,87 +77,119 @@ static void let_go(struct file *file)
     file->segment = NULL;
 }
 
-static void read_file(struct watcher *watcher, struct file *file, int64_t time_ns,
-                      const struct sink *sink, size_t span_budget)
+static void scan(struct watcher *watcher, struct directory *directory)
 {
-    segment_poll(file->segment, time_ns, span_budget, &watcher->update);
-    sink->update(sink->context, &watcher->update);
-    update_clear(&watcher->update);
-
-    if (segment_damage(file->segment)) {
-        char *const problem = xprintf("damaged: %s", segment_damage(file->segment));
-        add_problem(watcher, file->path, problem);
-        free(problem);
-    }
-    if (segment_lineage(file->segment)->alive) {
-        watcher->alive++;
-        return;
-    }
-    if (watcher->watch.launcher && !segment_damage(file->segment))
-        unlink(file->path);
-    let_go(file);
-}
-
-static void scan(struct watcher *watcher, const char *path)
-{
-    DIR *const dir = opendir(path);
-    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+    rewinddir(directory->listing);
+    for (const struct dirent *entry; (entry = readdir(directory->listing));) {
         struct stat status;
         if (seg_file_type(entry->d_name) != SEG_FILE_SEGMENT ||
-            fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+            fstatat(dirfd(directory->listing), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0)
             continue;
 
         struct file_key key = {.device = status.st_dev, .inode = status.st_ino};
         memcpy(key.name, entry->d_name, strlen(entry->d_name));
         struct file *const file = MAP_GET(struct file, &watcher->files, key);
-        file->listed_at = watcher->polls;
-        if (!file->path) {
-            file->path = xprintf("%s/%s", path, entry->d_name);
-            attach(watcher, file, dirfd(dir), entry->d_name);
+        const bool is_new = !file->first_poll;
+        file->first_poll = is_new ? watcher->polls : file->first_poll;
+        file->last_poll = watcher->polls;
+        if (is_new || file->error) {
+            file->directory = directory;
+            attach(watcher, file, status.st_uid);
         }
     }
-    if (dir)
-        closedir(dir);
+}
+
+static bool is_family_due(struct watcher *watcher)
+{
+    if (!watcher->watch.claim)
+        return watcher->watch.pids.count > 0;
+    const int64_t now_ns = timebase_now();
+    if (now_ns - watcher->family_updated_ns < STRAYS_EVERY_NS)
+        return false;
+    watcher->family_updated_ns = now_ns;
+    return watcher->polls > 1;
+}
+
+static void find_files(struct watcher *watcher)
+{
+    /* With -p, the processes say where they publish, and the usual place need not exist. */
+    if (!directories_add(&watcher->directories, watcher->watch.dir) && !watcher->watch.pids.count)
+        watcher->obstacles.dir_error = errno;
+
+    /* Files come first: whoever made one is then in the process list, if it still lives. */
+    MAP_EACH (struct directory, directory, &watcher->directories)
+        scan(watcher, directory);
+    if (is_family_due(watcher))
+        family_update(&watcher->family);
+
+    size_t scanned = map_count(&watcher->directories);
+    VEC_EACH (dir, &watcher->family.dirs)
+        if (!directories_add(&watcher->directories, *dir) && (errno == EMFILE || errno == ENFILE))
+            watcher->obstacles.dir_error = errno;
+    MAP_EACH (struct directory, directory, &watcher->directories) {
+        if (scanned)
+            scanned--;
+        else
+            scan(watcher, directory);
+    }
 }
 
 static bool is_wanted(struct watcher *watcher, const struct lineage *lineage)
 {
     const struct watch *const watch = &watcher->watch;
-    if (watch->launcher)
-        return lineage->launcher == watch->launcher;
-    if (watch->pids.count)
+    if (watch->claim && lineage->launcher)
+        return lineage->launcher == watch->claim->id;
+    if (watch->claim || watch->pids.count)
         return family_adopt(&watcher->family, lineage);
     return lineage->alive || watch->leftovers || watcher->polls > 1;
 }
 
 /* Repeats, since a child may be listed before the parent that makes it wanted. */
-static size_t choose(struct watcher *watcher)
+static void choose(struct watcher *watcher)
 {
     for (bool again = true; again;) {
         again = false;
         MAP_EACH (struct file, file, &watcher->files) {
-            if (file->segment && !file->chosen &&
+            if (file->segment && !file->chosen && may_be_wanted(watcher, file) &&
                 is_wanted(watcher, segment_lineage(file->segment))) {
                 file->chosen = again = true;
                 watcher->seen++;
             }
         }
     }
-    size_t chosen = 0;
-    watcher->other_users = 0;
+}
+
+static void count_unopened(struct watcher *watcher, const struct file *file)
+{
+    const bool is_there = file->last_poll == watcher->polls;
+    if (file->error == EACCES) {
+        watcher->obstacles.forbidden +=
+            is_there && (!watcher->watch.pids.count || watcher->family.hidden);
+        return;
+    }
+    watcher->obstacles.open_error = file->error;
+    watcher->obstacles.unopened += is_there;
+    watcher->losses.missed += !is_there;
+}
+
+typedef VEC(struct file *) file_list;
+
+/* Returns the files to read, and forgets those that are gone. */
+static file_list sort_out(struct watcher *watcher)
+{
+    file_list files = {0};
     for (struct file *file = map_first(&watcher->files), *next; file; file = next) {
         next = map_next(file);
         if (!file->chosen)
             let_go(file);
-        chosen += file->segment != NULL;
-        if (file->listed_at == watcher->polls) {
-            watcher->other_users += file->forbidden;
-        } else if (!file->segment) {
-            free(file->path);
+        if (file->error && may_be_wanted(watcher, file))
+            count_unopened(watcher, file);
+        if (file->segment)
+            vec_push(&files, file);
+        else if (file->last_poll != watcher->polls)
             map_remove(&watcher->files, file);
-        }
     }
-    return chosen;
+    return files;
 }
 
 static int by_start(const void *left, const void *right)
@@ -155,51 +199,83 @@ static int by_start(const void *left, const void *right)
     return COMPARE(a->start_boot_ns, b->start_boot_ns);
 }
 
-static void sweep(const struct watcher *watcher)
+static void add_damage(struct watcher *watcher, const struct file *file)
 {
-    seg_sweep(watcher->watch.dir,
-              &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .look_at = UINT_MAX});
+    const int error = segment_mapping_error(file->segment);
+    char *const reason =
+        error ? xprintf("cannot map the rest of it: %s%s", strerror(error), losses_advice(error))
+              : xprintf("damaged: %s", segment_damage(file->segment));
+    add_unreadable(watcher, file, reason);
+    watcher->has_lost |= error || watcher->watch.claim;
+    free(reason);
+}
+
+static void read_file(struct watcher *watcher, struct file *file, int64_t time_ns,
+                      const struct sink *sink, size_t span_budget)
+{
+    segment_poll(file->segment, time_ns, span_budget, &watcher->update);
+    sink->update(sink->context, &watcher->update);
+    update_clear(&watcher->update);
+
+    const bool is_damaged = segment_damage(file->segment) != NULL;
+    if (is_damaged)
+        add_damage(watcher, file);
+    else if (losses_add_failures(&watcher->losses, segment_failures(file->segment), &file->counted))
+        watcher->has_lost |= watcher->watch.claim || watcher->watch.pids.count;
+
+    if (segment_lineage(file->segment)->alive) {
+        watcher->alive++;
+        file->directory->is_used = true;
+        return;
+    }
+    if (watcher->watch.claim && !is_damaged)
+        unlinkat(dirfd(file->directory->listing), name_of(file), 0);
+    let_go(file);
 }
 
 void watcher_poll(struct watcher *watcher, const struct sink *sink)
 {
     watcher->polls++;
-    /* Files first: whoever made one is then in the process list, if it still lives. */
-    VEC_EACH (dir, &watcher->dirs)
-        scan(watcher, *dir);
-    if (watcher->watch.pids.count &&
-        family_update(&watcher->family, &watcher->watch.pids, &watcher->dirs))
-        VEC_EACH (dir, &watcher->dirs)
-            scan(watcher, *dir);
-
-    const size_t chosen = choose(watcher);
-    const size_t span_budget = MAX(watcher->watch.span_budget / MAX(chosen, 1), LEAST_SPANS);
-    VEC(struct file *) files = {0};
-    MAP_EACH (struct file, file, &watcher->files)
-        if (file->segment)
-            vec_push(&files, file);
-    vec_sort(&files, by_start);
-
-    const int64_t time_ns = timebase_now();
     watcher->alive = 0;
+    watcher->obstacles = (struct obstacles){0};
+    find_files(watcher);
+    choose(watcher);
+
+    file_list files = sort_out(watcher);
+    vec_sort(&files, by_start);
+    const size_t span_budget = MAX(watcher->watch.span_budget / MAX(files.count, 1), LEAST_SPANS);
+    const int64_t time_ns = timebase_now();
     VEC_EACH (file, &files)
         read_file(watcher, *file, time_ns, sink, span_budget);
     vec_free(&files);
+    directories_prune(&watcher->directories);
+
+    if (watcher->watch.claim) {
+        struct seg_failures failures;
+        claim_read_failures(watcher->watch.claim, &failures);
+        watcher->has_lost |= losses_add_failures(&watcher->losses, &failures, &watcher->counted);
+    }
+    losses_tell(&watcher->losses, &watcher->obstacles, watcher->watch.dir, sink);
     sink->moment(sink->context, time_ns);
 
     if (watcher->polls % SWEEP_EVERY_POLLS == 1)
-        sweep(watcher);
+        seg_sweep(watcher->watch.dir,
+                  &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .look_at = UINT_MAX});
+}
+
+bool watcher_is_partial(const struct watcher *watcher)
+{
+    return watcher->has_lost || watcher->losses.missed || watcher->obstacles.unopened ||
+           watcher->obstacles.dir_error;
 }
 
 void watcher_close(struct watcher *watcher)
 {
-    MAP_EACH (struct file, file, &watcher->files) {
+    MAP_EACH (struct file, file, &watcher->files)
         let_go(file);
-        free(file->path);
-    }
     map_free(&watcher->files);
-    map_free(&watcher->family);
-    strings_free(&watcher->dirs);
-    strings_free(&watcher->problems);
+    directories_free(&watcher->directories);
+    family_free(&watcher->family);
+    losses_free(&watcher->losses);
     update_free(&watcher->update);
 }

@@ -1,33 +1,42 @@
 /* Finds the segments of the processes that are wanted, as they come and go, and polls them. */
 #pragma once
 
-#include "model/data/update.h"
-#include "reader/system/procfs.h"
-#include "util/map.h"
+#include "reader/claim.h"
+#include "reader/family.h"
+#include "reader/losses.h"
 
 struct watch {
     const char *dir;
-    pids pids;          /* these and their descendants; if none, everyone */
-    uint64_t launcher;  /* if not zero, only its descendants, whose files we remove */
-    bool leftovers;     /* also those that were dead before we came */
-    size_t span_budget; /* for one moment, over all processes */
+    pids pids;                 /* these and their descendants; if none, everyone */
+    const struct claim *claim; /* if not null, only our descendants, whose files we remove */
+    bool leftovers;            /* also those that were dead before we came */
+    size_t span_budget;        /* for one moment, over all processes */
     struct catalog *catalog;
 };
 
 struct watcher {
     struct watch watch;
-    struct map files;  /* struct file, by name and inode */
-    struct map family; /* PIDs that descend from those asked for */
-    strings dirs;      /* of processes that publish elsewhere, or in a container */
+    struct map directories;
+    struct map files; /* struct file, by name and inode */
+    struct family family;
+    int64_t family_updated_ns;
     struct update update;
     unsigned long polls;
 
     size_t seen, alive; /* processes */
-    size_t other_users; /* segments that we may not read */
-    strings problems;   /* one for each file that could not be read, with the reason */
+    struct obstacles obstacles;
+    struct losses losses;
+    struct counted_failures counted; /* of the claim */
+    bool has_lost;
 };
 
-/* `watch` must outlive it. */
+/* What `watch` points to must outlive it. */
 void watcher_open(struct watcher *watcher, const struct watch *watch);
+/* Gives the sink an update of each process, then the problems that have changed, then a moment. */
 void watcher_poll(struct watcher *watcher, const struct sink *sink);
+/*
+ * Whether a process that was asked for is missing, or cut short. Files that anyone could have put
+ * in the directory are problems, but do not count here.
+ */
+bool watcher_is_partial(const struct watcher *watcher);
 void watcher_close(struct watcher *watcher);

@@ -25,6 +25,7 @@ Test(command_line, usage_errors_name_their_cause)
         {"record", "needs -o"},
         {"report --", "no command"},
         {"exec", "no command"},
+        {"report --wait", "--wait goes with"},
         {"list --force", "does not go with list"},
         {"report -n", "needs a value"},
         {"diff a", "OLD and NEW"},
@@ -159,4 +160,39 @@ Test(command_line, text_reports_hold_no_control_characters)
         run_ok("itt-top report -- script 'name %%1B[2J; begin d%%07 a%%0Ab%%1B]0%%C2%%9B%%FF'");
     assert_has(out, "a\\nb\\x1b]0\\x9b\\xff  [d\\x07]");
     assert_lacks(out, "\033");
+}
+
+Test(command_line, plain_env_refuses_what_a_service_file_would_change)
+{
+    static const char *const cases[][2] = {
+        {"'a\\b'", "a backslash"}, {"$'a\\nb'", "a control character"}, {"'a '", "a space at"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct result result = run("itt-top env --plain --dir %s", cases[i][0]);
+        assert_is(result.status, 1);
+        assert_has(result.err, cases[i][1]);
+        cr_assert_str_eq(result.out, "");
+    }
+    assert_has(run_ok("itt-top env --plain --dir 'not yet'"), "ITT_TOP_DIR=/");
+}
+
+Test(command_line, a_background_recorder_ends_on_sigint_and_keeps_its_file)
+{
+    struct target *const target = script_start("3* begin d a, end d");
+    assert_is(run("itt-top record -d 20ms -o a.db -p %d & "
+                  "until itt-top report a.db 2>&1 | grep -q 'a  .d.'; do sleep 0.02; done;"
+                  "kill -INT $!; timeout 30 tail -s 0.02 --pid $! -f /dev/null && wait $!",
+                  target->pid)
+                  .status,
+              0);
+    assert_is(count_of(report("a.db"), "a"), 3);
+}
+
+Test(command_line, redirected_input_reaches_a_command_in_the_live_view)
+{
+    /* script(1) gives the viewer a terminal. The command ends the viewer when it has read all. */
+    run_ok("echo 'wc -l >lines; kill $PPID' >command");
+    target_start("env TERM=xterm TMPDIR=. /usr/bin/script -qc 'seq 500 | itt-top -- sh command' "
+                 "/dev/null >/dev/null");
+    WAIT_UNTIL(run("test -s lines").status == 0);
+    cr_assert_str_eq(run_ok("cat lines"), "500\n");
 }

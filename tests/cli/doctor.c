@@ -78,3 +78,63 @@ Test(doctor, programs_are_searched_with_their_libraries)
     require(access(BUILD_DIR "/tests/clients/onednn", X_OK) == 0, "libdnnl-dev");
     assert_has(run_ok("itt-top doctor $BUILD/tests/clients/onednn"), "libdnnl.so");
 }
+
+static void assert_obstacle(const char *program, const char *cause)
+{
+    const struct result result = run("itt-top doctor %s", program);
+    assert_has(result.out, "problem: ");
+    assert_has(result.out, cause);
+    assert_is(result.status, 1);
+}
+
+#define COPY_SCRIPT "cp $BUILD/tests/programs/script "
+#define PATCH(file, offset, byte) \
+    "printf '" byte "' | dd of=" file " bs=1 seek=" offset " conv=notrunc"
+
+Test(doctor, a_program_that_cannot_load_the_collector_is_never_ok)
+{
+    run_ok(COPY_SCRIPT "setuid; chmod u+s setuid; " COPY_SCRIPT "setgid; chmod g+s setgid");
+    assert_obstacle("./setuid", "set-user-ID");
+    assert_obstacle("./setgid", "set-group-ID");
+    run_ok(COPY_SCRIPT "narrow; " PATCH("narrow", "4", "\\1"));
+    assert_obstacle("./narrow", "32-bit");
+    run_ok(COPY_SCRIPT "foreign; " PATCH("foreign", "18", "\\363"));
+    assert_obstacle("./foreign", "another architecture");
+
+    run_ok("echo 'const char *name = \"INTEL_LIBITTNOTIFY64\"; int main(void) { return 0; }' >a.c;"
+           "cc a.c -static -o static && cc a.c -static-pie -o static-pie &&"
+           "cc a.c -Wl,--dynamic-linker=/lib/ld-musl-x86_64.so.1 -o musl &&"
+           "cc a.c -Wl,--dynamic-linker=/no/ld.so -o lost");
+    assert_obstacle("./static", "linked statically");
+    assert_obstacle("./static-pie", "linked statically");
+    assert_obstacle("./musl", "linked with musl");
+    assert_obstacle("./lost", "needs the loader /no/ld.so");
+    assert_has(run("itt-top report -- nice ./static").err, "./static is linked statically");
+
+    run_ok("echo '#!/usr/bin/env ./setuid' >a.sh; echo '#!/no/python' >a.py; chmod +x a.sh a.py");
+    assert_obstacle("./a.sh", "is run by ./setuid, which is set-user-ID");
+    assert_obstacle("./a.py", "is run by /no/python, which cannot be found");
+    assert_has(run_ok("itt-top doctor $BUILD/tests/programs/plugin.so"), "ok: ");
+
+    require(geteuid() == 0, "root, to set capabilities");
+    run_ok(COPY_SCRIPT "capable; setcap cap_net_bind_service=p capable");
+    assert_obstacle("./capable", "file capabilities");
+}
+
+Test(doctor, a_wrapper_that_drops_the_environment_is_named)
+{
+    run_ok("printf '#!/bin/sh\\nexec env -i \"$@\"\\n' >sudo; chmod +x sudo");
+    static const char *const wrappers[][2] = {
+        {"./sudo", "./sudo does not pass on"},
+        {"nice ./sudo", "./sudo does not pass on"},
+        {"env -i", "env does not pass on"},
+        {"env -u INTEL_LIBITTNOTIFY64", "env does not pass on"},
+        {"env A=b", "script has ITT"},
+    };
+    for (size_t i = 0; i < COUNT_OF(wrappers); i++) {
+        const struct result result =
+            run("itt-top report -- %s $BUILD/tests/programs/script 'sleep 0'", wrappers[i][0]);
+        assert_is(result.status, 125);
+        assert_has(result.err, wrappers[i][1]);
+    }
+}

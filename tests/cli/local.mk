@@ -1,5 +1,8 @@
 suites += tests/cli.suite
 tests_cli_suite_SOURCES = \
-	tests/cli/command_line.c tests/cli/doctor.c tests/cli/processes.c
+	tests/cli/command_line.c tests/cli/doctor.c tests/cli/following.c tests/cli/processes.c
 tests_cli_suite_CPPFLAGS = $(test_cppflags)
 tests_cli_suite_LDADD = $(test_libs)
+
+check_PROGRAMS += tests/cli/programs/offspring
+tests_cli_programs_offspring_LDADD = $(stub_libs)

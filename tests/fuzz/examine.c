@@ -1,6 +1,6 @@
 #include "fuzz/examine.h"
 
-#include <sys/mman.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "export/format.h"
@@ -8,6 +8,7 @@
 #include "model/query/timeline.h"
 #include "reader/decode/segment.h"
 #include "reader/system/timebase.h"
+#include "segment/files.h"
 
 enum { WIDTH = 40, MOST_ROWS = 64 };
 
@@ -40,13 +41,15 @@ static void lay_out_screens(const struct window *window, const struct update *up
 
 enum examined examine_segment(const void *data, size_t size)
 {
-    const int fd = memfd_create("segment", MFD_CLOEXEC);
-    if (fd < 0 || write(fd, data, size) != (ssize_t)size)
+    char path[] = SEG_DEFAULT_DIR "/itt-top-fuzz.XXXXXX";
+    const int fd = mkstemp(path);
+    if (fd < 0 || write(fd, data, size) != (ssize_t)size || close(fd) != 0)
         abort();
     char *problem;
     struct session session;
     session_init(&session);
-    struct segment *const segment = segment_open(fd, &session.catalog, &problem);
+    struct segment *const segment = segment_open(AT_FDCWD, path, &session.catalog, &problem);
+    unlink(path);
     free(problem);
     if (!segment) {
         session_free(&session);

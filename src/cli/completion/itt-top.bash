@@ -55,26 +55,26 @@ _itt_top()
             ;;
         -f | --format)
             choices='text json'
-            [[ $command == diff ]] || choices+=' csv folded trace prometheus'
+            [[ $command == diff ]] || choices+=' csv folded trace prometheus pprof'
             ;;
         --sort) choices="name total% self% rate $metrics" ;;
         --metric) choices=$metrics ;;
         --color) choices='auto always never' ;;
         -d | --delay | --duration | --skip | -n | --count | --domain | --thread | --task | \
-            --fail-above | --min-count)
+            --by | --fail-above | --min-count)
             return
             ;;
     esac
     $split && [[ ! $choices ]] && return
 
     if [[ ! $choices && $cur == -* ]]; then
-        local sources='--pid --demo --all --delay --duration --skip'
-        local tables='--count --follow --domain --thread --task --sort'
+        local sources='--pid --demo --all --wait --delay --duration --skip'
+        local tables='--count --follow --domain --thread --task --sort --by'
         case $command in
-            watch) choices="$sources $tables" ;;
+            watch) choices="$sources $tables --no-mouse" ;;
             report) choices="$sources $tables --format --output" ;;
             record) choices="$sources --output --force" ;;
-            diff) choices='--format --output --domain --task --metric --fail-above --min-count' ;;
+            diff) choices='--format --output --domain --task --by --metric --fail-above --min-count' ;;
             env) choices=--plain ;;
             clean) choices=--dry-run ;;
         esac

@@ -1,36 +1,58 @@
 /*
  * A segment, mapped read-only and not trusted: it may be another user's, corrupt, or cut short
  * while we read. Every object is reached through mapping_at, which checks its bounds.
+ *
+ * The file is large and sparse, so only the part in use is mapped. When that part grows, a larger
+ * view is added and the old ones stay, which keeps pointers valid. No descriptor is kept.
  */
 #pragma once
 
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #include "segment/layout.h"
 
+/* Each view is at least twice as large as the one before, so these reach SEG_MAX_BYTES. */
+enum { MAPPING_VIEWS = 20 };
+
 struct mapping {
-    int fd;
+    int dir_fd; /* borrowed */
+    char *name;
+    struct stat status; /* when it was opened */
+
     const struct seg_header *header;
-    size_t size;
+    struct mapped_view {
+        char *base;
+        size_t size;
+    } views[MAPPING_VIEWS];
+    size_t view_count;
+
     size_t reserved;    /* how far it is safe to read */
     size_t spent;       /* bytes handed out since mapping_begin */
-    const char *damage; /* what is wrong with it, or null */
+    const char *damage; /* why it cannot be read any further, or null */
+    int error;          /* the errno, if the damage is only that we could not map more */
     volatile sig_atomic_t truncated;
 };
 
-/* Takes the descriptor. On failure closes it, and returns an allocated reason. */
-char *mapping_open(struct mapping *mapping, int fd);
+/*
+ * `dir_fd` must stay open until mapping_close. On failure returns an allocated reason, with errno
+ * set if the system refused, or zero if the content is at fault.
+ */
+char *mapping_open(struct mapping *mapping, int dir_fd, const char *name);
 void mapping_close(struct mapping *mapping);
+
+/* A new descriptor of the file, or -1. errno is ENOENT if it has been removed or replaced. */
+int mapping_reopen(const struct mapping *mapping);
 
 /* All reading goes between these, for one mapping at a time. The end says whether all was well. */
 void mapping_begin(struct mapping *mapping);
 bool mapping_end(struct mapping *mapping);
 
 /*
- * Null, and the mapping is marked damaged, if the object is out of bounds. So too once far more has
- * been asked for than the file holds, which bounds the time and memory that any cycle can cost.
+ * Returns null, and marks the mapping damaged, if the object is out of bounds. It does the same
+ * once far more has been asked for than the file holds, so a cycle costs bounded time and memory.
  */
 const void *mapping_at(struct mapping *mapping, seg_offset offset, size_t size);
 #define MAPPING_AT(type, mapping, offset) ((const type *)mapping_at(mapping, offset, sizeof(type)))

@@ -1,19 +1,42 @@
 #include "reader/decode/segment.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #include "reader/decode/state.h"
 #include "segment/files.h"
 #include "util/text.h"
 
 #define REPAIR(field) text_repair(field, sizeof(field))
 
+static struct clock_offsets own_offsets(void)
+{
+    static struct clock_offsets offsets;
+    static bool known;
+    if (!known)
+        offsets = clock_offsets_read();
+    known = true;
+    return offsets;
+}
+
+/* The viewer's line moves a little now and then, as its two clocks drift apart. */
+static void shift_monotonic(struct segment *segment)
+{
+    segment->shifted_monotonic = *timebase_line(SEG_CLOCK_MONOTONIC);
+    segment->shifted_monotonic.origin_ticks += segment->monotonic_shift_ns;
+}
+
 static void choose_clocks(struct segment *segment, const struct seg_identity *shared)
 {
     char boot_id[sizeof shared->boot_id];
     seg_boot_id(boot_id, sizeof boot_id);
 
+    segment->monotonic_shift_ns =
+        (uint64_t)shared->offsets.monotonic_ns - (uint64_t)own_offsets().monotonic_ns;
+    shift_monotonic(segment);
+    segment->monotonic = &segment->shifted_monotonic;
     segment->ticks =
-        timebase_line(shared->clock == SEG_CLOCK_TSC ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC);
-    segment->monotonic = timebase_line(SEG_CLOCK_MONOTONIC);
+        shared->clock == SEG_CLOCK_TSC ? timebase_line(SEG_CLOCK_TSC) : segment->monotonic;
     if (shared->boot_id[0] && strncmp(boot_id, shared->boot_id, sizeof boot_id) != 0) {
         const struct seg_header *const header = segment->mapping.header;
         timebase_of_past_boot(shared, seg_load(header->later_ticks),
@@ -24,17 +47,41 @@ static void choose_clocks(struct segment *segment, const struct seg_identity *sh
     }
 }
 
+/* A process holds a lock on its file for as long as it has it mapped. Call it while reading. */
+static bool is_alive(const struct segment *segment)
+{
+    const int fd = mapping_reopen(&segment->mapping);
+    if (fd >= 0) {
+        const bool is_held = seg_file_is_held(fd);
+        close(fd);
+        return is_held;
+    }
+    if (errno != ENOENT)
+        return true;
+
+    /* The process removed its file on the way out, or a cleaner did while it runs on. */
+    const enum answer answer = segment->lineage.pid > 0
+                                   ? procfs_maps_file(segment->lineage.pid, segment->mapping.name)
+                                   : ANSWER_UNKNOWN;
+    return answer == ANSWER_UNKNOWN ? !seg_load(segment->mapping.header->exit_ticks)
+                                    : answer == ANSWER_YES;
+}
+
 static void trace_lineage(struct segment *segment, const struct seg_identity *shared)
 {
+    const uint64_t start_boot_ns = (uint64_t)shared->start_boot_ns -
+                                   (uint64_t)shared->offsets.boot_ns +
+                                   (uint64_t)own_offsets().boot_ns;
     struct lineage *const lineage = &segment->lineage;
-    *lineage = (struct lineage){shared->launcher,      shared->pid,
-                                shared->ppid,          shared->forked_from,
-                                shared->start_boot_ns, seg_file_is_held(segment->mapping.fd)};
+    *lineage =
+        (struct lineage){shared->launcher,       shared->pid, shared->ppid, shared->forked_from,
+                         (int64_t)start_boot_ns, false};
+    lineage->alive = is_alive(segment);
 
     segment->is_foreign = shared->pid_namespace != seg_pid_namespace();
     if (segment->is_foreign) {
         struct task_status status;
-        lineage->pid = lineage->alive ? procfs_lock_holder(segment->mapping.fd) : 0;
+        lineage->pid = lineage->alive ? procfs_lock_holder(&segment->mapping.status) : 0;
         lineage->ppid = lineage->pid && procfs_status(lineage->pid, 0, &status) ? status.ppid : 0;
         lineage->forked_from = 0;
     }
@@ -60,12 +107,14 @@ static void describe(struct segment *segment, const struct seg_identity *shared)
     for (size_t at = 0; at < size; at += strnlen(shared->argv + at, size - at) + 1)
         vec_push(&identity->argv, text_repair(shared->argv + at, size - at));
     segment->seen_alive_ns = identity->begin_ns;
+    segment->start_cpu_ns = CLAMP(shared->start_cpu_ns, 0, TIME_MAX);
+    segment->cpu_ns = -1;
 }
 
-struct segment *segment_open(int fd, struct catalog *catalog, char **problem)
+struct segment *segment_open(int dir_fd, const char *name, struct catalog *catalog, char **problem)
 {
     struct segment *const segment = xzalloc(1, sizeof *segment);
-    if ((*problem = mapping_open(&segment->mapping, fd))) {
+    if ((*problem = mapping_open(&segment->mapping, dir_fd, name))) {
         free(segment);
         return NULL;
     }
@@ -78,8 +127,11 @@ struct segment *segment_open(int fd, struct catalog *catalog, char **problem)
     if (mapping_end(&segment->mapping))
         return segment;
 
-    *problem = xprintf("damaged: %s", segment->mapping.damage);
+    const int error = segment->mapping.error;
+    *problem = error ? xprintf("cannot map it: %s", strerror(error))
+                     : xprintf("damaged: %s", segment->mapping.damage);
     segment_close(segment);
+    errno = error;
     return NULL;
 }
 
@@ -106,6 +158,27 @@ const char *segment_damage(const struct segment *segment)
     return segment->mapping.damage;
 }
 
+const struct seg_failures *segment_failures(const struct segment *segment)
+{
+    return &segment->failures;
+}
+
+static void copy_failures(struct segment *segment)
+{
+    for (int i = 0; i < SEG_FAILURE_CAUSES; i++) {
+        const struct seg_failure *const from = &segment->mapping.header->failures.causes[i];
+        struct seg_failure *const to = &segment->failures.causes[i];
+        to->processes = seg_load(from->processes);
+        to->error = seg_load(from->error);
+        to->first_pid = seg_load(from->first_pid);
+    }
+}
+
+int segment_mapping_error(const struct segment *segment)
+{
+    return segment->mapping.error;
+}
+
 static void poll_counters(struct segment *segment, struct snapshot *snapshot)
 {
     struct mapping *const mapping = &segment->mapping;
@@ -128,8 +201,7 @@ static void poll_counters(struct segment *segment, struct snapshot *snapshot)
     }
 }
 
-/* A process that ran no exit handlers ended, for all we know, when it was last seen or heard from.
- */
+/* A process that ran no exit handlers is taken to have ended at its last sign of life. */
 static void settle_time(struct segment *segment, struct update *update, uint64_t exit_ticks)
 {
     struct snapshot *const snapshot = &update->snapshot;
@@ -156,6 +228,21 @@ static void settle_time(struct segment *segment, struct update *update, uint64_t
             thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);
 }
 
+/* A process that was killed has no final reading, and keeps the last that we took. */
+static void poll_cpu(struct segment *segment, struct snapshot *snapshot, bool has_exited)
+{
+    int64_t cpu_ns = -1;
+    if (segment->lineage.alive && segment->lineage.pid > 0)
+        cpu_ns = procfs_cpu_ns(segment->lineage.pid);
+    else if (has_exited)
+        cpu_ns = seg_load(segment->mapping.header->exit_cpu_ns);
+
+    segment->cpu_ns = CLAMP(cpu_ns, segment->cpu_ns, TIME_MAX);
+    snapshot->knows_cpu = segment->cpu_ns >= segment->start_cpu_ns;
+    snapshot->cpu_ns =
+        snapshot->knows_cpu ? (uint64_t)(segment->cpu_ns - segment->start_cpu_ns) : 0;
+}
+
 void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
                   struct update *update)
 {
@@ -164,9 +251,11 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     update->identity = &segment->identity;
     snapshot->time_ns = time_ns;
 
-    /* Asked first: if it has died, what follows is final, and so exact. */
-    segment->lineage.alive = segment->lineage.alive && seg_file_is_held(segment->mapping.fd);
     mapping_begin(&segment->mapping);
+    /* This comes first because, if the process has died, all that follows is final and exact. */
+    segment->lineage.alive = segment->lineage.alive && is_alive(segment);
+    shift_monotonic(segment);
+    copy_failures(segment);
     const uint64_t exit_ticks = seg_load(header->exit_ticks);
     const uint32_t collection = seg_load(header->collection);
     snapshot->collection = collection <= COLLECTION_DETACHED ? collection : COLLECTION_ON;
@@ -176,6 +265,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     slots_poll(segment, update);
     spans_poll(segment, span_budget, update);
     poll_counters(segment, snapshot);
+    poll_cpu(segment, snapshot, exit_ticks != 0);
 
     if (!mapping_end(&segment->mapping)) {
         snapshot->warnings[WARNING_DAMAGED] = 1;

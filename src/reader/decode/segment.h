@@ -1,22 +1,17 @@
 /* Reads one process's segment, and gives what has changed since the last time as an update. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "model/data/update.h"
+#include "reader/system/lineage.h"
+#include "segment/failures.h"
 
 struct segment;
 
-/* How a process came to be, for choosing which to watch. */
-struct lineage {
-    uint64_t launcher;
-    pid_t pid, ppid, forked_from; /* as we know them; zero if they are in another namespace */
-    int64_t start_boot_ns;
-    bool alive;
-};
-
-/* Takes the descriptor. On failure returns null, and an allocated reason. */
-struct segment *segment_open(int fd, struct catalog *catalog, char **problem);
+/*
+ * `dir_fd` must stay open until segment_close. On failure returns null and an allocated reason,
+ * with errno set if the system refused, or zero if the content is at fault.
+ */
+struct segment *segment_open(int dir_fd, const char *name, struct catalog *catalog, char **problem);
 void segment_close(struct segment *segment);
 
 const struct lineage *segment_lineage(const struct segment *segment);
@@ -28,5 +23,10 @@ const struct lineage *segment_lineage(const struct segment *segment);
 void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
                   struct update *update);
 
+/* As of the last poll: processes forked from this one that got no segment, and had no launcher. */
+const struct seg_failures *segment_failures(const struct segment *segment);
+
 /* What was found wrong, or null. */
 const char *segment_damage(const struct segment *segment);
+/* The errno, if the damage is only that we could not map enough of it; otherwise zero. */
+int segment_mapping_error(const struct segment *segment);

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -87,20 +86,16 @@ pid_t procfs_inner_id(pid_t pid, pid_t tid)
     return inner;
 }
 
-pid_t procfs_lock_holder(int fd)
+pid_t procfs_lock_holder(const struct stat *file)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return 0;
-
     /* "1: FLOCK  ADVISORY  WRITE 4211 00:1a:77 0 EOF" */
-    const struct word file = format_word(" %02x:%02x:%ju ", major(status.st_dev),
-                                         minor(status.st_dev), (uintmax_t)status.st_ino);
+    const struct word place = format_word(" %02x:%02x:%ju ", major(file->st_dev),
+                                          minor(file->st_dev), (uintmax_t)file->st_ino);
     bytes locks = read_whole("/proc/locks");
     pid_t holder = 0;
     for (char *rest = locks.items, *line; !holder && (line = strsep(&rest, "\n"));) {
         const char *const mode = strstr(line, " WRITE ");
-        if (mode && strstr(line, file.text) && !strstr(line, "->"))
+        if (mode && strstr(line, place.text) && !strstr(line, "->"))
             holder = (pid_t)strtol(mode + strlen(" WRITE "), NULL, 10);
     }
     vec_free(&locks);
@@ -125,4 +120,39 @@ strings procfs_mapped_files(pid_t pid)
     vec_free(&maps);
     errno = cause;
     return files;
+}
+
+enum answer procfs_maps_file(pid_t pid, const char *name)
+{
+    bytes maps = procfs_read(pid, "maps");
+    const int cause = errno;
+    enum answer answer = strstr(maps.items, basename(name)) ? ANSWER_YES : ANSWER_NO;
+    if (!maps.count && cause != ENOENT && cause != ESRCH) {
+        /* The list is empty for a zombie, but also when only the main thread has ended. */
+        pids threads = procfs_list(pid);
+        answer = cause || threads.count > 1 ? ANSWER_UNKNOWN : ANSWER_NO;
+        vec_free(&threads);
+    }
+    vec_free(&maps);
+    return answer;
+}
+
+process_list procfs_processes(void)
+{
+    process_list list = {0};
+    pids all = procfs_list(0);
+    VEC_EACH (pid, &all) {
+        struct listed_process process = {.pid = *pid};
+        if (procfs_status(*pid, 0, &process.status))
+            vec_push(&list, process);
+    }
+    vec_free(&all);
+    return list;
+}
+
+int64_t procfs_cpu_ns(pid_t pid)
+{
+    clockid_t clock;
+    const int64_t cpu_ns = clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
+    return cpu_ns ? cpu_ns : -1;
 }

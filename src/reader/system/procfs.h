@@ -1,6 +1,7 @@
 /* What the kernel says about processes and threads. Anything here may be gone, or hidden. */
 #pragma once
 
+#include <sys/stat.h>
 #include <sys/types.h>
 
 #include "util/vec.h"
@@ -27,8 +28,26 @@ pids procfs_list(pid_t pid);
 /* The id that a thread has inside its own PID namespace, or zero. */
 pid_t procfs_inner_id(pid_t pid, pid_t tid);
 
-/* The process that holds the exclusive lock on an open file, as we know it; or zero. */
-pid_t procfs_lock_holder(int fd);
+/* The process that holds the exclusive lock on a file, as we know it; or zero. */
+pid_t procfs_lock_holder(const struct stat *file);
 
 /* The distinct files that a process has mapped, by its own names for them. */
 strings procfs_mapped_files(pid_t pid);
+
+enum answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
+
+/* Whether a process has mapped a file of this name, in any directory, removed or not. */
+enum answer procfs_maps_file(pid_t pid, const char *name);
+
+struct listed_process {
+    pid_t pid;
+    struct task_status status;
+};
+
+typedef VEC(struct listed_process) process_list;
+
+/* Every process that we can see, zombies included. */
+process_list procfs_processes(void);
+
+/* The CPU time of all the threads that a process has or had. Negative if it has gone. */
+int64_t procfs_cpu_ns(pid_t pid);

@@ -1,5 +1,5 @@
-/* Looks for ITT in program files. Every static part holds the name of the variable that it reads.
- */
+#include "cli/doctor/executable.h"
+
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -7,10 +7,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/doctor.h"
 #include "symbols/symbols.h"
 #include "util/vec.h"
 
+/* Every static part holds the name of the variable that it reads. */
 #define TELLTALE "INTEL_LIBITTNOTIFY"
 
 static bool is_executable(const char *path)
@@ -19,7 +19,7 @@ static bool is_executable(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
 }
 
-char *doctor_find_program(const char *word)
+char *executable_find(const char *word)
 {
     if (strchr(word, '/') || access(word, F_OK) == 0)
         return is_executable(word) ? xstrcopy(word) : NULL;
@@ -35,7 +35,30 @@ char *doctor_find_program(const char *word)
     return NULL;
 }
 
-bool doctor_file_has_itt(const char *path)
+char *executable_interpreter(const char *path)
+{
+    /* The kernel reads no more than this. */
+    char line[256] = "";
+    const int fd = symbols_open_regular(path);
+    if (fd < 0)
+        return NULL;
+    const bool is_script = read(fd, line, sizeof line - 1) > 2 && strncmp(line, "#!", 2) == 0;
+    close(fd);
+    if (!is_script)
+        return NULL;
+
+    char *rest;
+    line[strcspn(line, "\n")] = '\0';
+    const char *word = strtok_r(line + 2, " \t", &rest);
+    if (word && strcmp(basename(word), "env") == 0) {
+        do {
+            word = strtok_r(NULL, " \t", &rest);
+        } while (word && (word[0] == '-' || strchr(word, '=')));
+    }
+    return xstrcopy(word);
+}
+
+bool executable_has_itt(const char *path)
 {
     enum { BLOCK = 1 << 20 };
     const int fd = symbols_open_regular(path);
@@ -77,9 +100,9 @@ static FILE *start_ldd(const char *program, pid_t *pid)
     return fdopen(ends[0], "r");
 }
 
-char *doctor_find_itt(const char *program)
+char *executable_find_itt(const char *program)
 {
-    if (doctor_file_has_itt(program))
+    if (executable_has_itt(program))
         return xstrcopy(program);
 
     pid_t pid = 0;
@@ -93,7 +116,7 @@ char *doctor_find_itt(const char *program)
         if (found || !arrow || !address || address < arrow)
             continue;
         address[-1] = '\0';
-        if (doctor_file_has_itt(arrow + strlen(" => ")))
+        if (executable_has_itt(arrow + strlen(" => ")))
             found = xstrcopy(arrow + strlen(" => "));
     }
     free(line);

@@ -1,4 +1,4 @@
-#include "cli/install.h"
+#include "cli/setup.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -6,11 +6,10 @@
 #include <unistd.h>
 
 #include "stub/handshake.h"
-#include "util/text.h"
 
 enum { LEAST_FREE_BYTES = 128 << 10 };
 
-char *install_find(const char *file)
+char *setup_find(const char *file)
 {
     /* Relative to the program, so that an installed tree can be moved, or tried under DESTDIR. */
     static const char *const places[] = {".", PKGLIB_FROM_BIN};
@@ -33,24 +32,29 @@ char *install_find(const char *file)
     return found;
 }
 
-strings install_variables(const struct options *options)
+strings setup_variables(const struct options *options)
 {
     strings variables = {0};
-    char *const collector = install_find(COLLECTOR_FILE);
+    char *const collector = setup_find(COLLECTOR_FILE);
     if (!collector)
         return variables;
     vec_push(&variables, xprintf("%s=%s", ITT_LIBRARY_VARIABLE, collector));
     free(collector);
 
     if (options->dir_given) {
-        char *const absolute = realpath(options->dir, NULL);
-        vec_push(&variables, xprintf("ITT_TOP_DIR=%s", absolute ? absolute : options->dir));
-        free(absolute);
+        /* It is made absolute even if it does not exist yet, since the target may start elsewhere.
+         */
+        char *const real = realpath(options->dir, NULL);
+        char *const base = real || options->dir[0] == '/' ? NULL : get_current_dir_name();
+        vec_push(&variables, xprintf("ITT_TOP_DIR=%s%s%s", base ? base : "", base ? "/" : "",
+                                     real ? real : options->dir));
+        free(base);
+        free(real);
     }
     return variables;
 }
 
-char *install_dir_problem(const char *dir)
+char *setup_dir_problem(const char *dir)
 {
     struct stat status;
     struct statvfs system;
@@ -66,44 +70,8 @@ char *install_dir_problem(const char *dir)
     return NULL;
 }
 
-int install_exec_status(const char *program, int cause)
+int setup_exec_status(const char *program, int cause)
 {
     complain("cannot run %s: %s", program, strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
-
-int command_exec(const struct options *options)
-{
-    strings variables = install_variables(options);
-    if (!variables.count)
-        return EXIT_LAUNCHER_FAILED;
-
-    char *const problem = install_dir_problem(options->dir);
-    if (problem)
-        complain("%s: %s; %s will run without collection", options->dir, problem,
-                 options->operands[0]);
-    free(problem);
-
-    VEC_EACH (variable, &variables)
-        putenv(*variable);
-    vec_free(&variables);
-    execvp(options->operands[0], options->operands);
-    return install_exec_status(options->operands[0], errno);
-}
-
-int command_env(const struct options *options)
-{
-    strings variables = install_variables(options);
-    VEC_EACH (variable, &variables) {
-        const int name_length = (int)strcspn(*variable, "=");
-        char *const quoted = text_shell_quote(*variable + name_length + 1);
-        if (options->plain)
-            puts(*variable);
-        else
-            printf("export %.*s=%s\n", name_length, *variable, quoted);
-        free(quoted);
-    }
-    const int status = variables.count ? EXIT_SUCCESS : EXIT_FAILURE;
-    strings_free(&variables);
-    return status;
 }

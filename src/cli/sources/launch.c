@@ -1,0 +1,182 @@
+#include "cli/sources/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/setup.h"
+#include "segment/files.h"
+
+struct child {
+    char **argv;
+    strings variables;
+    const sigset_t *signal_mask;
+    bool ends_with_us;
+    int output_fd; /* or -1 */
+    int error_fd;  /* takes errno if the exec fails */
+};
+
+static int open_log(struct launch *launch)
+{
+    const char *const dir = getenv("TMPDIR");
+    launch->log_path = xprintf("%s/itt-top-XXXXXX.log", dir && *dir ? dir : P_tmpdir);
+    const int fd = mkostemps(launch->log_path, (int)strlen(".log"), O_CLOEXEC | O_APPEND);
+    if (fd < 0)
+        complain("cannot make a log for the command's output: %s: %s", launch->log_path,
+                 strerror(errno));
+    return fd;
+}
+
+static _Noreturn void become(const struct launch *launch, const struct child *child)
+{
+    if (launch->own_session) {
+        /* The terminal's keys are the viewer's. Redirected input is the command's. */
+        if (isatty(STDIN_FILENO))
+            dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+        setsid();
+    }
+    if (child->output_fd >= 0) {
+        dup2(child->output_fd, STDOUT_FILENO);
+        dup2(child->output_fd, STDERR_FILENO);
+    }
+    if (child->ends_with_us)
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+    VEC_EACH (variable, &child->variables)
+        putenv(*variable);
+    sigprocmask(SIG_SETMASK, child->signal_mask, NULL);
+
+    execvp(child->argv[0], child->argv);
+    const int cause = errno;
+    _exit(write(child->error_fd, &cause, sizeof cause) == sizeof cause ? EXIT_NOT_FOUND
+                                                                       : EXIT_CANNOT_RUN);
+}
+
+static int spawn(struct launch *launch, struct child *child)
+{
+    int ends[2];
+    const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid < 0) {
+        complain("cannot start %s: %s", child->argv[0], strerror(errno));
+        return EXIT_LAUNCHER_FAILED;
+    }
+    child->error_fd = ends[1];
+    if (pid == 0)
+        become(launch, child);
+
+    int cause = 0;
+    close(ends[1]);
+    launch->running = read(ends[0], &cause, sizeof cause) == 0;
+    close(ends[0]);
+    if (launch->running) {
+        launch->pid = pid;
+        return 0;
+    }
+    waitpid(pid, NULL, 0);
+    return setup_exec_status(child->argv[0], cause);
+}
+
+static bool has_process(const process_list *list, pid_t pid)
+{
+    VEC_EACH (process, list)
+        if (process->pid == pid)
+            return true;
+    return false;
+}
+
+static process_list list_descendants(const process_list *strangers)
+{
+    process_list found = {0};
+    siginfo_t unused;
+    if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
+        return found;
+
+    process_list all = procfs_processes();
+    pid_t parent = getpid();
+    for (size_t next = 0; parent; parent = next < found.count ? found.items[next++].pid : 0)
+        VEC_EACH (process, &all)
+            if (process->status.ppid == parent && !has_process(strangers, process->pid))
+                vec_push(&found, *process);
+    vec_free(&all);
+    return found;
+}
+
+int launch_start(struct launch *launch, const struct options *options, uint64_t claim_id,
+                 enum launch_output output, const struct signals *signals)
+{
+    char *demo[] = {options->demo ? setup_find(DEMO_FILE) : NULL, NULL};
+    struct child child = {.argv = options->demo ? demo : options->launch,
+                          .variables = setup_variables(options),
+                          .signal_mask = &signals->inherited_mask,
+                          .ends_with_us = options->demo,
+                          .output_fd = output == OUTPUT_TO_STDERR ? STDERR_FILENO : -1};
+    const bool wants_log = output == OUTPUT_TO_LOG;
+    int status = EXIT_LAUNCHER_FAILED;
+
+    launch->own_session = wants_log;
+    launch->strangers = list_descendants(&(process_list){0});
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    if (child.argv[0] && child.variables.count &&
+        (!wants_log || (child.output_fd = open_log(launch)) >= 0)) {
+        vec_push(&child.variables, xprintf(SEG_LAUNCHER_VARIABLE "=%016" PRIx64, claim_id));
+        status = spawn(launch, &child);
+    }
+    if (wants_log && child.output_fd >= 0) {
+        close(child.output_fd);
+        if (status)
+            unlink(launch->log_path);
+    }
+    strings_free(&child.variables);
+    free(demo[0]);
+    return status;
+}
+
+/* Returns whether a child had ended. */
+static bool reap(struct launch *launch)
+{
+    bool found = false;
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0; found = true) {
+        if (pid == launch->pid && launch->running) {
+            launch->running = false;
+            launch->wait_status = status;
+        }
+    }
+    return found;
+}
+
+void launch_check(struct launch *launch)
+{
+    enum { MOST_TRIES = 8 };
+    reap(launch);
+    if (launch->running || !launch->pid)
+        return;
+
+    /* A child that ends while we list may hand us a child of its own that the list lacks. */
+    int tries = 0;
+    do {
+        vec_free(&launch->descendants);
+        launch->descendants = list_descendants(&launch->strangers);
+    } while (++tries < MOST_TRIES && reap(launch));
+}
+
+void launch_signal(const struct launch *launch, int signal_number)
+{
+    if (launch->running)
+        kill(launch->own_session ? -launch->pid : launch->pid, signal_number);
+}
+
+int launch_exit_status(const struct launch *launch)
+{
+    return WIFSIGNALED(launch->wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(launch->wait_status)
+                                            : WEXITSTATUS(launch->wait_status);
+}
+
+void launch_free(struct launch *launch)
+{
+    free(launch->log_path);
+    vec_free(&launch->descendants);
+    vec_free(&launch->strangers);
+}

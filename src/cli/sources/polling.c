@@ -1,0 +1,42 @@
+#include "cli/sources/polling.h"
+
+#include "reader/system/timebase.h"
+
+void polling_open(struct source *source, const struct claim *claim)
+{
+    struct polling *const polling = source->state;
+    const struct options *const options = source->options;
+    watcher_open(&polling->watcher, &(struct watch){.dir = options->dir,
+                                                    .pids = options->pids,
+                                                    .claim = claim,
+                                                    .leftovers = options->all,
+                                                    .span_budget = source->span_budget,
+                                                    .catalog = source->catalog});
+}
+
+void polling_close(struct source *source)
+{
+    struct polling *const polling = source->state;
+    watcher_close(&polling->watcher);
+}
+
+void polling_step(struct source *source, const struct sink *sink)
+{
+    struct polling *const polling = source->state;
+    watcher_poll(&polling->watcher, sink);
+    source->alive = polling->watcher.alive;
+}
+
+/* Polls keep to a grid that starts at the first, and those that were missed are not made up for. */
+int64_t polling_due_ns(const struct source *source, int64_t until_ns)
+{
+    const int64_t delay_ns = source->options->delay_ns;
+    const int64_t polls = (source->newest_ns - source->first_ns + delay_ns / 4) / delay_ns + 1;
+    return MIN(source->first_ns + polls * delay_ns, until_ns);
+}
+
+int64_t polling_delay_ns(const struct source *source)
+{
+    const int64_t left_ns = polling_due_ns(source, TIME_MAX) - timebase_now();
+    return MAX(left_ns, 0);
+}

@@ -1,0 +1,100 @@
+/* The source that plays recordings. */
+#include <sys/resource.h>
+
+#include "cli/doctor/executable.h"
+#include "cli/sources/kinds.h"
+#include "reader/system/timebase.h"
+#include "store/player.h"
+#include "util/text.h"
+
+static bool is_mistaken_program(const struct options *options)
+{
+    const char *const first = options->operands[0];
+    char *const program = recording_has_magic(first) ? NULL : executable_find(first);
+    if (!program)
+        return false;
+    char *const quoted = text_shell_quote(first);
+    complain("%s is a program, not a recording; did you mean `itt-top %s%s-- %s%s`?", first,
+             commands[options->command].name, options->command == COMMAND_WATCH ? "" : " ", quoted,
+             options->operand_count > 1 ? " ..." : "");
+    free(quoted);
+    free(program);
+    return true;
+}
+
+static int recorded_open(struct source *source)
+{
+    const struct options *const options = source->options;
+    if (is_mistaken_program(options))
+        return EXIT_USAGE;
+
+    /* Each recording takes descriptors, and a job may have left one for each of its ranks. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+
+    struct player *const player = source->state = xzalloc(1, sizeof *player);
+    player_open(player, source->catalog, options->operands, options->operand_count);
+    if (player->problem) {
+        complain("%s", player->problem);
+        return EXIT_FAILURE;
+    }
+    source->last_ns = player->last_ns;
+    source->begin_ns = player->begin_ns;
+    source->baseline_ns = player->baseline_ns;
+    source->usual_length_ns = -1;
+    return 0;
+}
+
+static void recorded_step(struct source *source, const struct sink *sink)
+{
+    struct player *const player = source->state;
+    player_step(player, sink);
+    source->next_ns = player_next_ns(player);
+    if (player->problem) {
+        char *const message = xprintf("%s; what came before that is shown", player->problem);
+        sink_tell_problem(sink, &(struct problem){PROBLEM_UNREADABLE, 1, message});
+        free(message);
+    }
+}
+
+/* A recording stops at the moment that is nearest. */
+static int64_t recorded_due_ns(const struct source *source, int64_t until_ns)
+{
+    return source->next_ns - until_ns > until_ns - source->newest_ns ? 0 : timebase_now();
+}
+
+static int64_t recorded_delay_ns(const struct source *source)
+{
+    return MIN(source->next_ns - source->newest_ns, source->options->delay_ns);
+}
+
+static bool recorded_has_ended(const struct source *source)
+{
+    return !source->next_ns;
+}
+
+static void recorded_rewind(struct source *source)
+{
+    player_rewind(source->state);
+}
+
+static int recorded_close(struct source *source, int status)
+{
+    struct player *const player = source->state;
+    if (!status && player->problem)
+        status = EXIT_FAILURE;
+    player_close(player);
+    free(player);
+    return status;
+}
+
+const struct source_operations recorded_source = {
+    .open = recorded_open,
+    .step = recorded_step,
+    .due_ns = recorded_due_ns,
+    .delay_ns = recorded_delay_ns,
+    .has_ended = recorded_has_ended,
+    .rewind = recorded_rewind,
+    .close = recorded_close,
+};

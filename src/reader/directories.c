@@ -1,0 +1,46 @@
+#include "reader/directories.h"
+
+#include <sys/stat.h>
+
+#include "util/alloc.h"
+
+bool directories_add(struct map *directories, const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+
+    const uint64_t key[] = {status.st_dev, status.st_ino};
+    struct directory *directory = map_find(directories, key, sizeof key);
+    if (!directory) {
+        DIR *const listing = opendir(path);
+        if (!listing)
+            return false;
+        directory = map_get(directories, key, sizeof key, sizeof *directory);
+        *directory = (struct directory){.listing = listing, .path = xstrcopy(path)};
+    }
+    directory->is_used = true;
+    return true;
+}
+
+void directories_prune(struct map *directories)
+{
+    for (struct directory *each = map_first(directories), *next; each; each = next) {
+        next = map_next(each);
+        if (each->is_used) {
+            each->is_used = false;
+            continue;
+        }
+        closedir(each->listing);
+        free(each->path);
+        map_remove(directories, each);
+    }
+}
+
+void directories_free(struct map *directories)
+{
+    MAP_EACH (struct directory, directory, directories)
+        directory->is_used = false;
+    directories_prune(directories);
+    map_free(directories);
+}

@@ -1,0 +1,139 @@
+#include "reader/losses.h"
+
+#include <errno.h>
+
+enum { MOST_NAMED_FILES = 64, MOST_CAUSES = 32 };
+
+struct uncollected {
+    uint64_t processes;
+    int32_t first_pid;
+};
+
+void losses_add_unreadable(struct losses *losses, const char *path, const char *reason)
+{
+    if (losses->unreadable.count < MOST_NAMED_FILES)
+        vec_push(&losses->unreadable, xprintf("%s: %s", path, reason));
+    else
+        losses->more_unreadable++;
+}
+
+bool losses_add_failures(struct losses *losses, const struct seg_failures *failures,
+                         struct counted_failures *counted)
+{
+    bool found = false;
+    for (int i = 0; i < SEG_FAILURE_CAUSES; i++) {
+        const struct seg_failure *const failure = &failures->causes[i];
+        const uint64_t processes = MIN(failure->processes, UINT32_MAX);
+        if (processes <= counted->processes[i])
+            continue;
+
+        /* The table is not trusted, and could name any number of causes over time. */
+        int error = failure->error;
+        if (map_count(&losses->uncollected) >= MOST_CAUSES &&
+            !MAP_FIND(void, &losses->uncollected, error))
+            error = EIO;
+        struct uncollected *const sum = MAP_GET(struct uncollected, &losses->uncollected, error);
+        sum->first_pid = sum->processes ? sum->first_pid : failure->first_pid;
+        sum->processes += processes - counted->processes[i];
+        counted->processes[i] = processes;
+        found = true;
+    }
+    return found;
+}
+
+const char *losses_advice(int error)
+{
+    if (error == ENOMEM)
+        return "; raise itt-top's 'ulimit -v', or vm.max_map_count";
+    return error == EMFILE || error == ENFILE ? "; raise itt-top's 'ulimit -n'" : "";
+}
+
+static const char *explain_failure(int error)
+{
+    switch (error) {
+    case ENOSPC:
+    case EDQUOT:
+        return "the directory was full; choose a larger one with --dir or ITT_TOP_DIR, or have "
+               "ended processes removed sooner with a shorter --delay";
+    case ENOENT:
+    case ENOTDIR:
+        return "the directory does not exist where the process runs, as after a chroot; mount it "
+               "there at the same path";
+    case EACCES:
+    case EPERM:
+    case EROFS:
+        return "the process may not write there; choose another with --dir or ITT_TOP_DIR";
+    case EFBIG:
+        return "its 'ulimit -f' is too low; raise it";
+    case ENOMEM:
+        return "it had no memory or address space left; raise its 'ulimit -v'";
+    case EMFILE:
+    case ENFILE:
+        return "it had no file descriptor left; raise its 'ulimit -n'";
+    default:
+        return strerror(error);
+    }
+}
+
+/* Takes the message. */
+static void add(problem_list *list, enum problem_kind kind, uint64_t count, char *message)
+{
+    problems_set(list, &(struct problem){kind, count, message});
+    free(message);
+}
+
+static problem_list describe(const struct losses *losses, const struct obstacles *obstacles,
+                             const char *dir)
+{
+    problem_list list = {0};
+    VEC_EACH (message, &losses->unreadable)
+        add(&list, PROBLEM_UNREADABLE, 1, xstrcopy(*message));
+    add(&list, PROBLEM_UNREADABLE, losses->more_unreadable,
+        xstrcopy("more segments than those named could not be read; 'itt-top clean' removes those "
+                 "of dead processes"));
+    add(&list, PROBLEM_UNREADABLE, obstacles->unopened + losses->missed,
+        xprintf("segments could not be opened, so their processes are missing: %s%s",
+                strerror(losses->open_error), losses_advice(losses->open_error)));
+    add(&list, PROBLEM_UNREADABLE, obstacles->dir_error != 0,
+        xprintf("cannot look for processes in %s: %s%s", dir, strerror(obstacles->dir_error),
+                losses_advice(obstacles->dir_error)));
+    add(&list, PROBLEM_OTHER_USERS, obstacles->forbidden,
+        xprintf("%zu segment%s of other users could not be read; use sudo to see them",
+                obstacles->forbidden, plural(obstacles->forbidden)));
+    MAP_EACH (struct uncollected, sum, &losses->uncollected)
+        add(&list, PROBLEM_NOT_COLLECTED, sum->processes,
+            xprintf("process %d could not make a segment in %s, so its tasks are missing: %s",
+                    sum->first_pid, dir, explain_failure(*(const int *)map_key(sum))));
+    return list;
+}
+
+static bool is_listed(const problem_list *list, const struct problem *problem)
+{
+    VEC_EACH (listed, list)
+        if (strcmp(listed->message, problem->message) == 0)
+            return true;
+    return false;
+}
+
+void losses_tell(struct losses *losses, const struct obstacles *obstacles, const char *dir,
+                 const struct sink *sink)
+{
+    if (obstacles->open_error)
+        losses->open_error = obstacles->open_error;
+    const problem_list now = describe(losses, obstacles, dir);
+    VEC_EACH (old, &losses->problems)
+        if (!is_listed(&now, old))
+            sink_tell_problem(sink, &(struct problem){old->kind, 0, old->message});
+    VEC_EACH (problem, &now)
+        if (problems_set(&losses->problems, problem))
+            sink_tell_problem(sink, problem);
+    problems_free(&losses->problems);
+    losses->problems = now;
+}
+
+void losses_free(struct losses *losses)
+{
+    strings_free(&losses->unreadable);
+    map_free(&losses->uncollected);
+    problems_free(&losses->problems);
+}
