@@ -1,113 +1,118 @@
-/* Sends each key or click to what should have it: a prompt, a dialog, the screen, or the viewer. */
-#include <wctype.h>
+#include "tui/input.h"
 
-#include "tui/view.h"
-
-#define CONTROL(letter) ((letter)&0x1f)
+#include "tui/keybar.h"
+#include "tui/menus.h"
+#include "tui/tabs.h"
+#include "tui/view/time.h"
 
 enum { WHEEL_LINES = 3 };
 
-static bool act_on_screen(struct view *view, enum request request)
+static void search(struct page *page, int step)
 {
-    const struct screen *const screen = screens[view->place.screen];
-    return (screen->act && screen->act(view, request)) ||
-           (!screen->draw && list_act(view, request));
-}
-
-static void search(struct view *view, int step)
-{
+    struct view *const view = page->view;
     if (!view->search[0])
         view_say(view, xstrcopy("Nothing to search for: / starts a search."));
-    else if (!list_search(view, step))
+    else if (!page_search(page, step))
         view_say(view, xprintf("No match for \"%s\".", view->search));
 }
 
-static void search_as_typed(struct view *view)
+/* Each letter searches again from where the search began. Going on from what the first letters
+ * matched could lead past the nearest match of the whole text. */
+static void search_as_typed(void *context)
 {
-    /* From where it began, or what the first letters matched could lead past the nearest match. */
-    if (view->search[0] && view->list.items.count) {
-        *view_cursor(view) = view->search_origin;
-        list_settle(view);
+    struct viewer *const viewer = context;
+    struct page *const page = viewer_page(viewer);
+    if (viewer->view.search[0] && page->list.items.count) {
+        page->list.cursor = viewer->search_origin;
+        list_settle(&page->list);
     }
-    if (!screens[view->place.screen]->act ||
-        !screens[view->place.screen]->act(view, REQUEST_SEARCH))
-        list_search(view, 0);
+    page_search(page, 0);
 }
 
-static void search_accepted(struct view *view)
+static void search_accepted(void *context)
 {
-    if (view->search[0] && view->list.items.count)
-        search(view, 0);
+    struct page *const page = viewer_page(context);
+    if (page->view->search[0])
+        search(page, 0);
 }
 
-static void refilter(struct view *view)
+static void start_search(struct viewer *viewer, struct page *page)
 {
-    view->is_stale = true;
+    struct view *const view = &viewer->view;
+    view->search[0] = '\0';
+    list_keep_selection(&page->list);
+    viewer->search_origin = page->list.cursor;
+    view->prompt =
+        (struct prompt){"Search", view->search, search_as_typed, search_accepted, viewer};
 }
 
-static void go_to(struct view *view, enum screen_id screen)
+static void refilter(void *context)
 {
-    if (screen == SCREEN_OUTPUT && !view_has_screen(view, screen))
-        return;
-    view->place.screen = screen;
-    view->is_stale = true;
+    ((struct view *)context)->is_stale = true;
 }
 
-static void go_beside(struct view *view, unsigned step)
+static void go_to_digit(struct viewer *viewer, int digit)
 {
-    enum screen_id screen = view->place.screen;
+    /* Processes has no tab while there is only one process, but its digit still works. */
+    for (enum screen_id screen = 0; screen < SCREENS; screen++)
+        if (viewer->pages[screen].screen->digit == digit &&
+            (screen == SCREEN_PROCESSES || viewer_has_tab(viewer, screen)))
+            view_go_to(&viewer->view, screen);
+}
+
+static void go_beside(struct viewer *viewer, unsigned step)
+{
+    enum screen_id screen = viewer->view.place.screen;
     do {
         screen = (screen + step) % SCREENS;
-    } while (!view_has_screen(view, screen));
-    go_to(view, screen);
+    } while (!viewer_has_tab(viewer, screen));
+    view_go_to(&viewer->view, screen);
 }
 
-static void go_back(struct view *view)
+static void go_back(struct page *page)
 {
-    if (view_filter(view)[0]) {
-        view_filter(view)[0] = '\0';
-    } else if (view->trail.count) {
-        if (view->place.screen == SCREEN_TIMELINE &&
-            vec_last(&view->trail)->screen != SCREEN_TIMELINE)
-            view->timeline.end_ns = 0;
-        view->place = view->trail.items[--view->trail.count];
-    }
-    view->is_stale = true;
+    if (page_filter(page)[0])
+        page_filter(page)[0] = '\0';
+    else
+        view_go_back(page->view);
+    page->view->is_stale = true;
 }
 
 static void toggle(struct view *view, enum screen_id screen)
 {
-    go_to(view, view->place.screen == screen ? SCREEN_TREE : screen);
+    view_go_to(view, view->place.screen == screen ? SCREEN_TREE : screen);
 }
 
-static void act_globally(struct view *view, enum request request, int key)
+static void act_on_viewer(struct viewer *viewer, struct page *page, int request, int key)
 {
-    static void (*const menus[])(struct view *) = {
-        [REQUEST_HELP] = menu_help, [REQUEST_WARNINGS] = menu_warnings,
-        [REQUEST_SORT] = menu_sort, [REQUEST_EXPORT] = menu_export,
-        [REQUEST_QUIT] = menu_quit, [REQUEST_BACK] = go_back};
-
+    struct view *const view = &viewer->view;
     switch (request) {
     case REQUEST_SCREEN:
-        go_to(view, (enum screen_id)(key - '0'));
+        go_to_digit(viewer, key);
         break;
     case REQUEST_NEXT_SCREEN:
     case REQUEST_PREVIOUS_SCREEN:
-        go_beside(view, request == REQUEST_NEXT_SCREEN ? 1 : SCREENS - 1);
+        go_beside(viewer, request == REQUEST_NEXT_SCREEN ? 1 : SCREENS - 1);
         break;
     case REQUEST_THREADS:
     case REQUEST_DOMAINS:
         toggle(view, request == REQUEST_THREADS ? SCREEN_THREADS : SCREEN_DOMAINS);
         break;
     case REQUEST_TREE_OR_FLAT:
-        go_to(view, view->place.screen == SCREEN_TREE ? SCREEN_HOT : SCREEN_TREE);
+        view_go_to(view, view->place.screen == SCREEN_TREE ? SCREEN_HOT : SCREEN_TREE);
+        break;
+    case REQUEST_BACK:
+        go_back(page);
+        break;
+    case REQUEST_SEARCH:
+        start_search(viewer, page);
         break;
     case REQUEST_NEXT_MATCH:
     case REQUEST_PREVIOUS_MATCH:
-        search(view, request == REQUEST_NEXT_MATCH ? 1 : -1);
+        search(page, request == REQUEST_NEXT_MATCH ? 1 : -1);
         break;
     case REQUEST_FILTER:
-        view->prompt = (struct prompt){"Filter", view_filter(view), refilter, NULL};
+        view->prompt = (struct prompt){"Filter", page_filter(page), refilter, NULL, view};
         break;
     case REQUEST_DETAIL:
         view->detail_size = (view->detail_size + 1) % (DETAIL_HIDDEN + 1);
@@ -116,116 +121,82 @@ static void act_globally(struct view *view, enum request request, int key)
     case REQUEST_REDRAW:
         clearok(curscr, TRUE);
         break;
+    case REQUEST_HELP:
+        menu_help(page);
+        break;
+    case REQUEST_WARNINGS:
+        menu_warnings(view);
+        break;
+    case REQUEST_SORT:
+        menu_sort(page);
+        break;
+    case REQUEST_EXPORT:
+        menu_export(viewer);
+        break;
+    case REQUEST_QUIT:
+        menu_quit(viewer);
+        break;
     default:
-        if (request < LENGTH(menus) && menus[request])
-            menus[request](view);
+        time_act(view, request);
     }
 }
 
-static void edit(char *text, int key, bool is_special)
+/* As in htop, F3, Up and Down work without leaving the prompt. */
+static void type_into_prompt(struct page *page, int key)
 {
-    size_t length = strlen(text);
-    if (is_special ? key == KEY_BACKSPACE : key == '\177' || key == '\b') {
-        length = text_cut(text, length, amount_subtract(length, 1));
-    } else if (!is_special && key == CONTROL('U')) {
-        length = 0;
-    } else if (!is_special && iswprint((wint_t)key) && length + MB_CUR_MAX < TYPED_BYTES) {
-        const int added = wctomb(text + length, key);
-        length += (size_t)MAX(added, 0);
-    }
-    text[length] = '\0';
+    const int request = key >= SPECIAL(0) ? keys_request(common_keys, key) : REQUEST_NONE;
+    if (request == REQUEST_SEARCH)
+        page_search(page, 1);
+    else if (request == REQUEST_UP || request == REQUEST_DOWN)
+        page_act(page, request);
+    else
+        prompt_take_key(&page->view->prompt, key);
 }
 
-static void type_into_prompt(struct view *view, int key, bool is_special)
+void input_key(struct viewer *viewer, int key)
 {
-    const struct prompt prompt = view->prompt;
-    const enum request request = is_special || key < ' ' ? request_for(key) : REQUEST_NONE;
-
-    if (request == REQUEST_ENTER) {
-        view->prompt.label = NULL;
-        if (prompt.accepted)
-            prompt.accepted(view);
-        return;
-    }
-    /* As in htop, these work without leaving the prompt. */
-    if (request == REQUEST_SEARCH || request == REQUEST_UP || request == REQUEST_DOWN) {
-        if (!act_on_screen(view, request == REQUEST_SEARCH ? REQUEST_NEXT_MATCH : request))
-            list_search(view, 1);
-        return;
-    }
-    if (!is_special && key == KEY_ESCAPE) {
-        view->prompt.label = NULL;
-        prompt.text[0] = '\0';
-    }
-    edit(prompt.text, key, is_special);
-    if (prompt.changed)
-        prompt.changed(view);
-}
-
-void input_key(struct view *view, int key, bool is_special)
-{
-    const enum request request = is_special || key < 0x80 ? request_for(key) : REQUEST_NONE;
+    struct view *const view = &viewer->view;
+    struct page *const page = viewer_page(viewer);
+    const int request = page_request(page, key);
     view_say(view, NULL);
-    view_refresh(view);
-    view->has_moved = true;
+    viewer->has_moved = true;
 
-    if (view->prompt.label) {
-        type_into_prompt(view, key, is_special);
-    } else if (view->dialog.title) {
-        /* In a menu, an entry's first letter chooses it. */
-        for (size_t i = 0; view->dialog.chosen && !is_special && i < view->dialog.entries.count;
-             i++) {
-            if (view->dialog.entries.items[i].term[0] == key && request != REQUEST_UP &&
-                request != REQUEST_DOWN) {
-                view->dialog.selected = (int)i;
-                dialog_act(view, REQUEST_ENTER);
-                return;
-            }
-        }
-        dialog_act(view, request);
-    } else if (request == REQUEST_SEARCH) {
-        view->search[0] = '\0';
-        list_select(view, view->list.selected);
-        view->search_origin = *view_cursor(view);
-        view->prompt = (struct prompt){"Search", view->search, search_as_typed, search_accepted};
-    } else if (request != REQUEST_NONE && !act_on_screen(view, request) &&
-               !time_act(view, request)) {
-        act_globally(view, request, key);
-    }
+    if (view->prompt.label)
+        type_into_prompt(page, key);
+    else if (view->dialog.title)
+        dialog_take_key(&view->dialog, key);
+    else if (request != REQUEST_NONE && !page_act(page, request))
+        act_on_viewer(viewer, page, request, key);
 }
 
-static void click(struct view *view, int y, int x)
+static void click(struct viewer *viewer, struct page *page, int y, int x)
 {
-    const struct screen *const screen = screens[view->place.screen];
-    const struct rect inside = view->dialog.inside;
-    const int line = y - view->body.y;
-    bool is_special = false;
-    const bool hides_buttons = y == LINES - 1 && (view->message || view->prompt.label);
-    const int key = hides_buttons ? 0 : frame_key_at(view, y, x, &is_special);
+    struct view *const view = &viewer->view;
+    const enum screen_id tab = y == TAB_LINE ? tabs_screen_at(viewer, x) : SCREENS;
+    const int crumb_key = x > COLS / 2 ? '!' : KEY_ESCAPE;
+    const int key = y == LINES - 1 ? keybar_key_at(page, x) : y == CRUMB_LINE ? crumb_key : 0;
+    const int line = y - page->body.y;
     view_say(view, NULL);
 
     if (view->dialog.title) {
-        const bool is_inside = y >= inside.y && y < inside.y + inside.height && x >= inside.x &&
-                               x < inside.x + inside.width;
-        view->dialog.selected = is_inside ? y - inside.y + view->dialog.top : 0;
-        dialog_act(view, is_inside ? REQUEST_ENTER : REQUEST_BACK);
+        dialog_click(&view->dialog, y, x);
+    } else if (tab != SCREENS) {
+        view->prompt.label = NULL;
+        view_go_to(view, tab);
     } else if (key) {
         view->prompt.label = NULL;
-        input_key(view, key, is_special);
-    } else if (line >= 0 && line < view->body.height) {
-        if (screen->click)
-            screen->click(view, line, x);
-        else if (list_click(view, line, x))
-            act_on_screen(view, REQUEST_ENTER);
+        input_key(viewer, key);
+    } else if (line >= 0 && line < page->body.height) {
+        page_click(page, line, x);
     }
 }
 
-void input_mouse(struct view *view, const MEVENT *event)
+void input_mouse(struct viewer *viewer, const MEVENT *event)
 {
-    view_refresh(view);
-    view->has_moved = true;
+    struct page *const page = viewer_page(viewer);
+    viewer->has_moved = true;
     if (event->bstate & BUTTON1_PRESSED)
-        click(view, event->y, event->x);
+        click(viewer, page, event->y, event->x);
     for (int i = 0; i < WHEEL_LINES && event->bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED); i++)
-        input_key(view, event->bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN, true);
+        input_key(viewer, SPECIAL(event->bstate & BUTTON4_PRESSED ? KEY_UP : KEY_DOWN));
 }

@@ -1,50 +1,14 @@
 /* The full-screen viewer. It sees a session, and a feed that keeps the session going. */
 #pragma once
 
-#include "model/query/table.h"
-
-struct save_format {
-    const char *name, *extension, *help;
-};
-
-struct save_request {
-    size_t format; /* an index of the feed's formats */
-    const char *path;
-    struct scope scope;
-    const struct column *sort;
-    bool whole_history; /* otherwise `period` */
-    struct period period;
-};
-
-/* The caller keeps the fields current, in each of the functions. */
-struct feed {
-    void (*step)(struct feed *feed);                  /* adds the next moment to the session */
-    void (*seek)(struct feed *feed, int64_t time_ns); /* null unless this is a replay */
-    /* Returns null, or an allocated problem. */
-    char *(*save)(struct feed *feed, const struct save_request *request);
-    VEC(struct save_format) formats;
-
-    int64_t delay_ns;          /* until the next step; negative if there is none */
-    int64_t start_ns;          /* if not zero, the window starts out restarted from here */
-    int64_t first_ns, last_ns; /* of a replay */
-    const char *dir;           /* where processes are looked for */
-    strings problems;          /* what could not be read */
-
-    const char *log_path; /* of a launched command; otherwise null */
-    bool command_runs, ask_before_quit;
-    int command_status; /* as from wait, once it has ended */
-};
+#include "tui/exit.h"
+#include "tui/view/feed.h"
 
 struct tui_options {
     bool ascii, color;
     bool no_mouse; /* leave the mouse to the terminal, for selecting text */
     const struct filter *filter;
     const struct column *sort;
-};
-
-struct tui_exit {
-    int signal_number; /* that ended the viewer, or that the user chose for the command; or zero */
-    bool was_asked;    /* it was the user's choice */
 };
 
 /* Why the terminal will not do, or null. Allocated. */

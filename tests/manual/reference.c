@@ -63,13 +63,11 @@ Test(reference, commands_options_and_formats)
 Test(reference, keys_and_screens)
 {
     expect_words(entries(VIEWER, "KEYS"),
-                 run_ok("grep -oP '{REQUEST_\\w+, \"\\K[^\"]+' \"$SOURCE/src/tui/keys.c\" | "
+                 run_ok("grep -rhoP '{REQUEST_\\w+, \"\\K[^\"]+' \"$SOURCE/src/tui\" | "
                         "sed 's/\\\\\\\\/\\\\/; s/ /\\n/g'"),
                  50);
-    expect_words(
-        entries(VIEWER, "SCREENS"),
-        run_ok("cat \"$SOURCE\"/src/tui/*.c | tr -d '\\n' | grep -oP '_screen = {\\s*\"\\K\\w+'"),
-        10);
+    expect_words(entries(VIEWER, "SCREENS"),
+                 run_ok("grep -rhoP '^    \\.name = \"\\K\\w+' \"$SOURCE/src/tui/screens\""), 10);
 }
 
 Test(reference, columns)
@@ -81,7 +79,7 @@ Test(reference, columns)
     }
     /* A field starts with its title, in capitals, and its help. */
     expect_words(documented,
-                 run_ok("cat \"$SOURCE\"/src/tui/*.c | tr -d '\\n' | "
+                 run_ok("cat \"$SOURCE\"/src/tui/screens/*.c | tr -d '\\n' | "
                         "grep -oP '{\"\\K[A-Z][A-Z%% ]*(/s)?(?=\",\\s*\"[^\"]* )'"),
                  30);
 }

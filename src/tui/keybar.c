@@ -1,0 +1,60 @@
+#include "tui/keybar.h"
+
+#include "tui/view/time.h"
+
+/* clang-format off */
+static const struct button usual_buttons[] = {
+    {"F1", "Help", SPECIAL(KEY_F(1))}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'},
+    {"F6", "Sort", SPECIAL(KEY_F(6))}, {"Space", "Freeze", ' '}, {"w", "Window", 'w'},
+    {"s", "Slowest", 's'}, {"e", "Export", 'e'}, {"[", "Earlier", '['}, {"]", "Later", ']'},
+    {"d", "Detail", 'd'}, {0}};
+/* clang-format on */
+static const struct button quit_button = {"F10", "Quit", SPECIAL(KEY_F(10))};
+
+static int button_width(const struct button *button)
+{
+    return (int)(strlen(button->label) + strlen(button->meaning)) + 2;
+}
+
+/* Walks the buttons that fit, from null to null. `x` is where `button` ends. Quit is always last.
+ */
+static const struct button *next_button(const struct page *page, const struct button *button, int x)
+{
+    if (button == &quit_button)
+        return NULL;
+    button = button ? button + 1 : page->screen->buttons ? page->screen->buttons : usual_buttons;
+    return button->label && x + button_width(button) + button_width(&quit_button) <= COLS
+               ? button
+               : &quit_button;
+}
+
+void keybar_draw(const struct page *page)
+{
+    const struct view *const view = page->view;
+    struct pen pen = pen_at_line(LINES - 1);
+    if (view->prompt.label) {
+        prompt_draw(&view->prompt, &pen);
+    } else if (view->message) {
+        pen_put(&pen, theme(ROLE_ALERT), " ");
+        pen_fit(&pen, theme(ROLE_ALERT), view->message, 0);
+        pen_fill(&pen, theme(ROLE_ALERT));
+    } else {
+        for (const struct button *button = NULL; (button = next_button(page, button, pen.x));) {
+            pen_print(&pen, theme(ROLE_BOLD), " %s", button->label);
+            pen_print(&pen, theme(ROLE_SELECTED), "%s ",
+                      button->key == ' ' && time_is_held(view) ? "Resume" : button->meaning);
+        }
+        pen_fill(&pen, theme(ROLE_SELECTED));
+    }
+}
+
+int keybar_key_at(const struct page *page, int x)
+{
+    int end = 0;
+    if (page->view->message || page->view->prompt.label)
+        return 0;
+    for (const struct button *button = NULL; (button = next_button(page, button, end));)
+        if (x < (end += button_width(button)))
+            return button->key;
+    return 0;
+}

@@ -1,0 +1,93 @@
+#include "tui/screens/hot.h"
+
+#include "model/query/callers.h"
+#include "tui/screens/detail.h"
+#include "tui/screens/tasks.h"
+#include "tui/view/label.h"
+
+static void build(struct page *page)
+{
+    tasks_build(page, SHAPE_FLAT, "TASK", NULL);
+}
+
+static void draw_neighbours(struct rect rect, const char *title, const neighbour_list *list,
+                            const struct row *row)
+{
+    struct pen pen = pen_at(rect, 0);
+    pen_print(&pen, theme(ROLE_DIM), "%s%s", title, list->count ? "" : ": none");
+    for (int i = 0; i < (int)MIN(list->count, (size_t)MAX(rect.height, 0)); i++) {
+        const struct neighbour *const neighbour = &list->items[i];
+        pen = pen_at(rect, i + 1);
+        pen_print(&pen, 0, "%5.1f%% ",
+                  100 * MAX(neighbour->total_ns, 0) / (double)MAX(row->total_ns, 1));
+        if (neighbour->path)
+            label_put_name(&pen, neighbour->path, false, false);
+        else
+            pen_put(&pen, theme(ROLE_DIM), "(outermost)");
+    }
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    enum { ROOM_FOR_BOTH = 150 };
+    const struct row *const row = tasks_selected(page);
+    if (!row)
+        return;
+
+    /* Callers and callees go beside the row's figures if the pane is wide, beneath them if it is
+     * tall, and otherwise in their place. */
+    if (rect.width >= ROOM_FOR_BOTH) {
+        detail_of_row(page, (struct rect){rect.y, 0, rect.height, rect.width * 3 / 5}, row);
+        rect =
+            (struct rect){rect.y, rect.width * 3 / 5, rect.height, rect.width - rect.width * 3 / 5};
+        rect = detail_title(rect, "callers and callees", "");
+    } else if (page->view->detail_size == DETAIL_LARGE) {
+        detail_of_row(page, (struct rect){rect.y, 0, rect.height / 2, rect.width}, row);
+        rect =
+            (struct rect){rect.y + rect.height / 2, 0, rect.height - rect.height / 2, rect.width};
+        rect = detail_title(rect, "callers and callees", "");
+    } else {
+        rect = detail_title(rect, row->path->title, row->path->key.domain);
+    }
+    struct neighbours found =
+        neighbours_find(&page->view->window, &page->view->place.scope, row->path);
+    rect.width = rect.width / 2 - 1;
+    draw_neighbours(rect, "Callers", &found.callers, row);
+    rect.x += rect.width + 2;
+    draw_neighbours(rect, "Callees", &found.callees, row);
+    neighbours_free(&found);
+}
+
+static bool act(struct page *page, int request)
+{
+    const struct row *const row = tasks_selected(page);
+    if (request != REQUEST_ENTER || !row)
+        return tasks_act(page, request);
+
+    struct neighbours found =
+        neighbours_find(&page->view->window, &page->view->place.scope, row->path);
+    list_keep_selection(&page->list);
+    if (found.heaviest)
+        page->view->focus.path =
+            page->view->place.scope.one_thread ? found.heaviest->own : found.heaviest->merged;
+    view_narrow(page->view, page->view->place.scope, SCREEN_TREE);
+    neighbours_free(&found);
+    return true;
+}
+
+/* clang-format off */
+static const struct binding keys[] = {
+    {REQUEST_ENTER, "Enter", "Find the task in the tree", "", 0},
+    TASKS_SLOWEST_KEY,
+    {0}};
+/* clang-format on */
+
+const struct screen hot_screen = {
+    .name = "Hot",
+    .digit = '4',
+    .nothing = "No tasks yet.",
+    .build = build,
+    .act = act,
+    .detail = detail,
+    .keys = keys,
+};

@@ -1,0 +1,192 @@
+#include "tui/screens/lanes.h"
+
+#include "tui/view/label.h"
+
+int lanes_gutter(const struct view *view, int width)
+{
+    const int for_process = view->summary.processes > 1 ? 6 : 0;
+    return MIN(CLAMP(width / 8, 15, 22) + for_process, width / 3);
+}
+
+int lanes_width(const struct view *view, int width)
+{
+    return MAX(width - lanes_gutter(view, width) - 1, 1);
+}
+
+int64_t lanes_end_ns(const struct lanes *lanes)
+{
+    return lanes->layout.begin_ns + lanes->layout.width * lanes->layout.cell_ns;
+}
+
+struct word lanes_offset(const struct lanes *lanes, int64_t time_ns)
+{
+    const int64_t offset_ns = time_ns - lanes_end_ns(lanes);
+    const char *const sign = offset_ns < 0 ? "-" : offset_ns > 0 ? "+" : "";
+    return format_word("%s%s", sign, format_duration((uint64_t)llabs(offset_ns)).text);
+}
+
+static void draw_ruler(const struct lanes *lanes, const struct view *view, struct rect rect)
+{
+    enum { CELLS_BETWEEN_TICKS = 20 };
+
+    const int width = lanes->layout.width, gutter = lanes_gutter(view, rect.width);
+    struct pen pen = pen_at(rect, 0);
+
+    pen_print(&pen, theme(ROLE_HEADING), " %s/cell",
+              format_duration((uint64_t)lanes->layout.cell_ns).text);
+    pen_fill(&pen, theme(ROLE_HEADING));
+    pen = pen_at(rect, 0);
+    const struct word edge =
+        lanes->is_held
+            ? format_word("held at %s.%03d ", format_time_of_day(lanes_end_ns(lanes)).text,
+                          (int)(lanes_end_ns(lanes) / NS_PER_MS % 1000))
+            : format_word("%s ", view->has_ended ? "end"
+                                 : view->held_ns ? "then"
+                                                 : "now");
+    pen_put_right(&pen, theme(lanes->is_held ? ROLE_ALERT : ROLE_HEADING), edge.text);
+    for (int x = width % CELLS_BETWEEN_TICKS; x < width; x += CELLS_BETWEEN_TICKS) {
+        const struct word label = format_word(
+            "%s%s", glyphs->tick,
+            lanes_offset(lanes, lanes->layout.begin_ns + x * lanes->layout.cell_ns).text);
+        pen.x = gutter + x;
+        if (drawn_width(label.text) < pen_room(&pen))
+            pen_put(&pen, theme(ROLE_HEADING), label.text);
+    }
+}
+
+char *lanes_title(const struct view *view, const struct lane *lane)
+{
+    char *const tag = view->summary.processes > 1 ? label_of_process(lane->process, false) : NULL;
+    char *const title =
+        xprintf("%s%s%s%s", tag ? tag : "", tag ? " " : "",
+                lane->thread ? lane->thread->state.name : kind_table[lane->kind].lane,
+                lane->clock ? format_word(" (clock %u)", lane->clock).text : "");
+    free(tag);
+    return title;
+}
+
+static void put_pixel(struct pen *pen, const struct pixel *pixel)
+{
+    const attr_t color =
+        pixel->mark ? theme_name_shape(pixel->mark->span->path->key.name) : theme(ROLE_DIM);
+    const char *const shapes[] = {[PIXEL_IDLE] = " ",
+                                  [PIXEL_MISSING] = glyphs->missing,
+                                  [PIXEL_FLOOD] = glyphs->shades[1],
+                                  [PIXEL_DENSE] =
+                                      glyphs->shades[(pixel->cover > 0.33) + (pixel->cover > 0.66)],
+                                  [PIXEL_INSTANT] = glyphs->instant};
+    pen_put(pen, color, shapes[pixel->type]);
+}
+
+static void draw_row(const struct lanes *lanes, struct pen pen, const struct pixel *pixels,
+                     bool has_cursor)
+{
+    const int width = lanes->layout.width;
+
+    for (int x = 0, length; x < width; x += length) {
+        const struct mark *const mark = pixels[x].mark;
+        for (length = 1;
+             pixels[x].type == PIXEL_BAR && x + length < width && pixels[x + length].mark == mark;)
+            length++;
+        const bool is_under = has_cursor && lanes->cursor_x >= x && lanes->cursor_x < x + length;
+        if (pixels[x].type != PIXEL_BAR) {
+            pen.cover = is_under ? theme(ROLE_BOLD) | A_REVERSE : 0;
+            put_pixel(&pen, &pixels[x]);
+            pen.cover = 0;
+            continue;
+        }
+        const bool goes_on = mark->span->end_ns > lanes_end_ns(lanes) + lanes->layout.cell_ns;
+        label_put_bar(&pen, length, mark->span->path, is_under,
+                      mark->span->begin_ns < lanes->layout.begin_ns ? NULL : glyphs->bar_start,
+                      goes_on         ? NULL
+                      : mark->is_open ? glyphs->bar_open
+                                      : glyphs->bar_end);
+    }
+}
+
+/* Whether there is room for a blank line after each lane. */
+static bool is_spaced(const struct lanes *lanes, int height)
+{
+    /* Packed lanes grow and shrink all the time, and should not make the others jump. */
+    enum { USUAL_PACKED_ROWS = 6 };
+    int lines = LANES_RULER_LINES - 1;
+    VEC_EACH (lane, &lanes->layout.lanes)
+        lines += 1 + MAX(lane->rows, kind_table[lane->kind].overlaps ? USUAL_PACKED_ROWS : 0);
+    return lines <= height;
+}
+
+int lanes_row_at(const struct lanes *lanes, int height, int line)
+{
+    if (!is_spaced(lanes, height))
+        return lanes->top + line;
+    VEC_EACH (lane, &lanes->layout.lanes)
+        if (line-- <= lane->first_row + lane->rows)
+            return MIN(line + 1, lane->first_row + lane->rows - 1);
+    return lanes->layout.rows - 1;
+}
+
+/* The marks go in the last column, which lanes leave free. */
+static void mark_hidden_rows(const struct lanes *lanes, struct rect rect, int lines)
+{
+    struct pen first = pen_at(rect, LANES_RULER_LINES), last = pen_at(rect, rect.height - 1);
+    if (lanes->top > 0)
+        pen_put_right(&first, theme(ROLE_ACCENT), glyphs->ascending);
+    if (lanes->top + lines < lanes->layout.rows)
+        pen_put_right(&last, theme(ROLE_ACCENT), glyphs->descending);
+}
+
+void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
+{
+    const struct timeline *const layout = &lanes->layout;
+    const int lines = MAX(rect.height - LANES_RULER_LINES, 1);
+    const bool has_blanks = is_spaced(lanes, rect.height);
+    const struct lane *const current = timeline_lane_at(layout, lanes->cursor_row);
+    struct pixel *const pixels = xzalloc((size_t)layout->width, sizeof *pixels);
+
+    /* Scroll so that all of the cursor's lane shows if it fits, and its row in any case. */
+    if (current)
+        lanes->top =
+            CLAMP(lanes->top, current->first_row + current->rows - lines, current->first_row);
+    lanes->top = MAX(CLAMP(MIN(lanes->top, layout->rows - lines), lanes->cursor_row - lines + 1,
+                           lanes->cursor_row),
+                     0);
+    draw_ruler(lanes, view, rect);
+    struct pen pen = pen_at(rect, 0);
+    pen.x += lanes_gutter(view, rect.width) + lanes->cursor_x;
+    if (lanes->is_held)
+        pen_put(&pen, theme(ROLE_HEADING), glyphs->cursor);
+
+    for (int row = lanes->top; row < MIN(layout->rows, lanes->top + lines); row++) {
+        const struct lane *const lane = timeline_lane_at(layout, row);
+        const int blanks = has_blanks ? (int)(lane - layout->lanes.items) : 0;
+        pen = pen_at(rect, LANES_RULER_LINES + row - lanes->top + blanks);
+        struct pen gutter = pen_take(&pen, lanes_gutter(view, rect.width));
+        pen_put(&gutter, theme(ROLE_ACCENT), row == lanes->cursor_row ? glyphs->pointer : " ");
+        if (row == lane->first_row || row == lanes->top) {
+            char *const title = lanes_title(view, lane);
+            pen_fit(&gutter,
+                    theme(lane == current ? ROLE_ACCENT
+                          : lane->thread  ? ROLE_PLAIN
+                                          : ROLE_DIM),
+                    title, 1);
+            free(title);
+        }
+        timeline_paint(layout, row, pixels);
+        draw_row(lanes, pen, pixels, row == lanes->cursor_row);
+    }
+    free(pixels);
+    mark_hidden_rows(lanes, rect, lines);
+    if (!layout->rows) {
+        pen = pen_at(rect, 2);
+        pen_put(&pen, theme(ROLE_DIM), "  No tasks here.");
+    }
+}
+
+struct pixel lanes_cursor_pixel(const struct lanes *lanes)
+{
+    struct pixel *const pixels = xzalloc((size_t)lanes->layout.width + 1, sizeof *pixels);
+    timeline_paint(&lanes->layout, lanes->cursor_row, pixels);
+    const struct pixel pixel = pixels[CLAMP(lanes->cursor_x, 0, lanes->layout.width)];
+    free(pixels);
+    return pixel;
+}

@@ -1,0 +1,29 @@
+/* Draws a timeline: a ruler, and beneath it the lanes with their titles in a gutter. */
+#pragma once
+
+#include "model/query/timeline.h"
+#include "tui/view/view.h"
+
+enum { LANES_RULER_LINES = 1 };
+
+struct lanes {
+    struct timeline layout;
+    bool is_held;             /* it does not follow the window */
+    int cursor_x, cursor_row; /* in the layout's cells and rows */
+    int top;                  /* the first row that is drawn */
+};
+
+/* How many of `width` columns the titles take, and how many are left for time. */
+int lanes_gutter(const struct view *view, int width);
+int lanes_width(const struct view *view, int width);
+/* The time at the right edge. */
+int64_t lanes_end_ns(const struct lanes *lanes);
+/* How long before or after the right edge a time is: "-2.50ms". */
+struct word lanes_offset(const struct lanes *lanes, int64_t time_ns);
+/* Allocated. */
+char *lanes_title(const struct view *view, const struct lane *lane);
+
+void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect);
+/* The row that is drawn on a line beneath the ruler, or the nearest above. */
+int lanes_row_at(const struct lanes *lanes, int height, int line);
+struct pixel lanes_cursor_pixel(const struct lanes *lanes);

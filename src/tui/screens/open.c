@@ -1,0 +1,114 @@
+#include "tui/screens/open.h"
+
+#include "tui/screens/detail.h"
+#include "tui/view/label.h"
+
+enum { REQUEST_SHOW_SPAN = REQUEST_OWN };
+
+struct line {
+    const struct process *process;
+    const struct snapshot *snapshot;
+    const struct open_task *task;
+};
+
+static const struct thread_state *thread_of(const struct line *line)
+{
+    return &process_thread(line->process, line->task->thread)->state;
+}
+
+static struct value value_age(const struct line *line)
+{
+    const uint64_t age_ns = line->task->age_ns / line->task->count;
+    return (struct value){detail_age(line->snapshot, line->task), .number = (double)age_ns,
+                          .style = line->task->usual_ns ? theme(ROLE_WARNING) : 0};
+}
+
+FIELD_GETTER(get_age, struct line, line, value_age(line))
+FIELD_GETTER(get_thread, struct line, line,
+             value_text(xstrcopy(thread_of(line)->name), line->task->stopped ? theme(ROLE_DIM) : 0))
+FIELD_GETTER(get_process, struct line, line, value_text(label_of_process(line->process, true), 0))
+FIELD_GETTER(get_domain, struct line, line,
+             value_text(xstrcopy(line->task->path->key.domain), theme(ROLE_DIM)))
+FIELD_GETTER(get_task, struct line, line,
+             value_text(path_join(line->task->path, glyphs->crumb, true), 0))
+
+static void draw_task(const void *context, const void *data, struct pen *pen)
+{
+    const struct open_task *const task = ((const struct line *)data)->task;
+    (void)context;
+    label_put_path(pen, task->path, task->usual_ns);
+    if (task->count > 1)
+        pen_print(pen, theme(ROLE_DIM), " %s%s", glyphs->times, format_count(task->count).text);
+}
+
+static void build(struct page *page)
+{
+    const struct field fields[] = {
+        {"AGE", "How long it has been open", 8, 1, .get = get_age},
+        {"THREAD", "The thread that began it", CLAMP(COLS / 8, 14, 24), 2, true, .get = get_thread},
+        {"TASK", "The task, after those that it is nested in", 30, 0, true, true, get_task,
+         .draw = draw_task},
+        {"DOMAIN", "Its domain", CLAMP(COLS / 8, 12, 30), 4, true, .get = get_domain},
+        {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24), 3, true, .get = get_process},
+    };
+    vec_append(&page->list.fields, fields, LENGTH(fields) - (page->view->summary.processes < 2));
+
+    const struct scope scope = page_scope(page);
+    VEC(struct line) lines = {0};
+    VEC_EACH (process, &page->view->session->processes) {
+        const struct snapshot *const snapshot = view_snapshot(page->view, *process);
+        for (size_t i = 0; snapshot && i < snapshot->open.count; i++)
+            if (scope_has_open(&scope, *process, &snapshot->open.items[i]))
+                vec_push(&lines, (struct line){*process, snapshot, &snapshot->open.items[i]});
+    }
+    page->list.storage = lines.items;
+    VEC_EACH (line, &lines)
+        vec_push(
+            &page->list.items,
+            (struct item){{(uint64_t)line->task->begin_ns, line->task->path->id}, line, false});
+    list_arrange(&page->list, "AGE");
+}
+
+static bool act(struct page *page, int request)
+{
+    const struct line *const line = list_selected(&page->list);
+    if (!line || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
+        return false;
+
+    const struct thread *const thread = process_thread(line->process, line->task->thread);
+    list_keep_selection(&page->list);
+    if (request == REQUEST_ENTER) {
+        page->view->focus.path = line->task->path->own;
+        view_narrow_to_thread(page->view, line->process, thread->state.id, SCREEN_TREE);
+    } else if (line->task->begin_ns) {
+        view_show_instance(page->view, &(struct instance){line->process, thread,
+                                                          open_task_span(line->task), true});
+    }
+    return true;
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    const struct line *const line = list_selected(&page->list);
+    if (line)
+        detail_of_stack(page->view,
+                        detail_title(rect, thread_of(line)->name, "all that it has open"),
+                        line->process, line->task->thread);
+}
+
+/* clang-format off */
+static const struct binding keys[] = {
+    {REQUEST_ENTER, "Enter", "Find the task in its thread's tree", "", 0},
+    {REQUEST_SHOW_SPAN, "s", "Show it on the timeline", "s", 0},
+    {0}};
+/* clang-format on */
+
+const struct screen open_screen = {
+    .name = "Open",
+    .digit = '7',
+    .nothing = "No task is open.",
+    .build = build,
+    .act = act,
+    .detail = detail,
+    .keys = keys,
+};

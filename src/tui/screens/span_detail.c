@@ -1,0 +1,68 @@
+#include "tui/screens/span_detail.h"
+
+#include "tui/screens/detail.h"
+#include "tui/view/label.h"
+
+static char *describe_span(const struct lanes *lanes, const struct lane *lane,
+                           const struct mark *mark)
+{
+    const struct span *const span = mark->span;
+    const struct thread *const origin =
+        MAP_FIND(struct thread, &lane->process->threads, span->origin);
+    const char *const began_on = origin ? origin->state.name : "a thread that has exited";
+    const struct word when = lanes_offset(lanes, span->begin_ns);
+    const struct word length = format_duration((uint64_t)(span->end_ns - span->begin_ns));
+
+    if (path_kind(span->path)->is_instant ||
+        (path_kind(span->path)->may_be_instant && span->begin_ns == span->end_ns))
+        return xprintf("at %s on %s", when.text, began_on);
+    if (mark->is_open)
+        return xprintf("began %s on %s, still open after %s", when.text, began_on, length.text);
+
+    const bool moved = span->origin != mark->thread->state.id;
+    const double share = slowest_share_faster(lane->process, span);
+    return xprintf(
+        "began %s on %s%s%s, lasted %s%s", when.text, began_on, moved ? ", ended on " : "",
+        moved ? mark->thread->state.name : "", length.text,
+        share < 0 ? "" : format_word(", slower than %d%% of its kind", (int)(100 * share)).text);
+}
+
+void span_detail_draw(const struct lanes *lanes, const struct view *view, struct rect rect)
+{
+    const struct lane *const lane = timeline_lane_at(&lanes->layout, lanes->cursor_row);
+    const struct pixel pixel = lanes_cursor_pixel(lanes);
+    if (!lane)
+        return;
+
+    if (!pixel.mark) {
+        char *const title = lanes_title(view, lane);
+        char *const text =
+            pixel.gap
+                ? xprintf("Not held: about %s spans ended in the %s around here, and only their "
+                          "statistics were kept.",
+                          format_count(pixel.gap->count).text,
+                          format_duration((uint64_t)MAX(pixel.gap->end_ns - pixel.gap->begin_ns, 0))
+                              .text)
+                : xstrcopy("Nothing here. Arrows move the cursor; n and N go from span to span.");
+        draw_wrapped(detail_title(rect, title, ""), theme(ROLE_DIM), text, 0);
+        free(text);
+        free(title);
+        return;
+    }
+    const struct span *const span = pixel.mark->span;
+    char *const subtitle = detail_subtitle(span->path);
+    char *const description = describe_span(lanes, lane, pixel.mark);
+    char *const text =
+        pixel.type == PIXEL_BAR || (pixel.count == 1 && !pixel.gap)
+            ? xstrcopy(description)
+            : xprintf("%s%s in this cell; the longest %s", pixel.gap ? glyphs->at_least : "",
+                      format_count(pixel.count).text, description);
+    rect = detail_title(rect, span->path->title, subtitle);
+    const int taken = draw_wrapped(rect, 0, text, 0);
+    if (span->metadata)
+        draw_filled((struct rect){rect.y + taken, rect.x, rect.height - taken, rect.width},
+                    theme(ROLE_ACCENT) & ~A_BOLD, span->metadata);
+    free(text);
+    free(description);
+    free(subtitle);
+}

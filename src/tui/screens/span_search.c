@@ -1,0 +1,53 @@
+#include "tui/screens/span_search.h"
+
+#include "util/text.h"
+
+struct hunt {
+    const struct lanes *lanes;
+    const char *text;
+    const struct lane *lane; /* the cursor's if there is no text to search for; otherwise null */
+    int64_t from_ns;
+    int direction;
+    const struct span *best;
+};
+
+static void consider(struct hunt *hunt, const struct thread *thread, const struct span *span)
+{
+    const struct lanes *const lanes = hunt->lanes;
+    const struct lane *const lane = hunt->lane;
+    if ((span->begin_ns - hunt->from_ns) * hunt->direction <= 0 ||
+        (hunt->best && (span->begin_ns - hunt->best->begin_ns) * hunt->direction >= 0))
+        return;
+    const bool matches =
+        !lane ? strcasestr(span->path->title, hunt->text) != NULL
+              : lane->kind == span->path->key.kind && lane->clock == span->path->key.clock &&
+                    (!lane->thread ||
+                     (lane->thread == thread &&
+                      (int)span->path->depth == lanes->cursor_row - lane->first_row));
+    if (matches && scope_has_path(&lanes->layout.scope, span->path))
+        hunt->best = span;
+}
+
+const struct span *span_search(const struct lanes *lanes, const struct view *view, int direction)
+{
+    const struct pixel under = lanes_cursor_pixel(lanes);
+    struct hunt hunt = {
+        lanes,
+        view->search,
+        view->search[0] ? NULL : timeline_lane_at(&lanes->layout, lanes->cursor_row),
+        under.mark ? under.mark->span->begin_ns
+                   : lanes->layout.begin_ns + lanes->cursor_x * lanes->layout.cell_ns,
+        direction,
+        NULL};
+
+    VEC_EACH (process, &view->session->processes) {
+        if (!view_snapshot(view, *process) || (hunt.lane && hunt.lane->process != *process))
+            continue;
+        MAP_EACH (const struct thread, thread, &(*process)->threads)
+            for (int tier = 0;
+                 tier < TIERS && scope_has_thread(&lanes->layout.scope, &thread->state); tier++)
+                VEC_EACH (span, &thread->tracks[tier].spans)
+                    consider(&hunt, thread, span);
+    }
+    return hunt.best;
+}

@@ -1,0 +1,21 @@
+/* What Tree, Hot and Domains share: a list of a table's rows, with the model's columns. */
+#pragma once
+
+#include "tui/view/page.h"
+
+/* A screen that uses tasks_act numbers its own requests from REQUEST_AFTER_TASKS. */
+enum { REQUEST_SLOWEST = REQUEST_OWN, REQUEST_AFTER_TASKS };
+
+/* For their keymaps. */
+/* clang-format off */
+#define TASKS_SLOWEST_KEY \
+    {REQUEST_SLOWEST, "s", "Show the row's slowest instance on the timeline", "s", 0}
+/* clang-format on */
+
+/* `title` heads the names. `draw_name` may be null, for tasks_draw_name. */
+void tasks_build(struct page *page, enum shape shape, const char *title, field_drawer *draw_name);
+void tasks_draw_name(const void *context, const void *data, struct pen *pen);
+const struct row *tasks_selected(const struct page *page);
+bool tasks_act(struct page *page, int request);
+void tasks_draw_detail(struct page *page, struct rect rect);
+void tasks_show_slowest(struct page *page, const struct row *row);

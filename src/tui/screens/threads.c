@@ -1,0 +1,116 @@
+#include "tui/screens/threads.h"
+
+#include "tui/screens/activity.h"
+#include "tui/screens/detail.h"
+#include "tui/view/label.h"
+
+static attr_t style_of(const struct activity *line)
+{
+    return line->thread->end_ns || !line->thread->id ? theme(ROLE_DIM) : 0;
+}
+
+static struct word state_of(const struct thread_state *thread)
+{
+    const bool has_exited = thread->end_ns || !thread->id;
+    return format_word("%c", has_exited ? 'X' : thread->kernel_state ? thread->kernel_state : '?');
+}
+
+FIELD_GETTER(get_tid, struct activity, line,
+             value_text(line->thread->id ? xprintf("%d", line->thread->tid) : xstrcopy("-"),
+                        theme(ROLE_DIM)))
+FIELD_GETTER(get_name, struct activity, line,
+             value_text(xstrcopy(line->thread->name), style_of(line)))
+FIELD_GETTER(get_process, struct activity, line,
+             value_text(label_of_process(line->process, true), style_of(line)))
+FIELD_GETTER(get_state, struct activity, line,
+             (struct value){state_of(line->thread), .style = style_of(line)})
+FIELD_GETTER(get_age, struct activity, line,
+             line->current ? value_number((double)line->current->age_ns,
+                                          detail_age(line->snapshot, line->current))
+                           : value_unknown())
+FIELD_GETTER(get_task, struct activity, line,
+             value_text(path_join(line->current ? line->current->path : NULL, glyphs->crumb, true),
+                        0))
+
+static void draw_task(const void *context, const void *data, struct pen *pen)
+{
+    const struct open_task *const task = ((const struct activity *)data)->current;
+    (void)context;
+    if (task)
+        label_put_path(pen, task->path, task->usual_ns);
+}
+
+static void build(struct page *page)
+{
+    const struct field first[] = {
+        {"TID", "The thread's id, in its own PID namespace", 7, 6, true, .get = get_tid},
+        {"THREAD", "Its ITT name, or else the kernel's", CLAMP(COLS / 8, 12, 24), 0, true,
+         .get = get_name},
+        {"S", "As in ps: R running, S sleeping, D on I/O, T stopped; X exited", 2, 4, true,
+         .get = get_state},
+    };
+    const struct field process = {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24),
+                                  2,         true,          .get = get_process};
+    const struct field last[] = {
+        {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
+        {"CURRENT TASK", "Its innermost open task", CLAMP(COLS / 4, 18, 40), 0, true, true,
+         get_task, .draw = draw_task},
+    };
+    vec_append(&page->list.fields, &process, page->view->summary.processes > 1);
+    vec_append(&page->list.fields, first, LENGTH(first));
+    activity_add_fields(page);
+    vec_append(&page->list.fields, last, LENGTH(last));
+
+    /* Narrowed to one thread, the list still offers the others. */
+    struct scope scope = page_scope(page);
+    scope.one_thread = false;
+    const struct period times = scope_times(&page->view->window, &scope);
+    const activities lines = activity_of_threads(&page->view->window, &scope);
+    page->table.window_ns = times.to_ns - times.from_ns;
+    page->list.storage = lines.items;
+    VEC_EACH (line, &lines)
+        vec_push(&page->list.items,
+                 (struct item){{line->process->identity.id, line->thread->id}, line, false});
+    list_arrange(&page->list, "BUSY%");
+}
+
+static bool act(struct page *page, int request)
+{
+    const struct activity *const line = list_selected(&page->list);
+    if (request != REQUEST_ENTER || !line)
+        return false;
+    list_keep_selection(&page->list);
+    view_narrow_to_thread(page->view, line->process, line->thread->id, SCREEN_TREE);
+    return true;
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    const struct activity *const line = list_selected(&page->list);
+    if (!line)
+        return;
+    char *const subtitle = xprintf(
+        "in tasks for %s, on a CPU for %s",
+        format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX)).text,
+        line->cpu_ns < 0 ? "an unknown time" : format_duration((uint64_t)line->cpu_ns).text);
+    detail_of_stack(page->view, detail_title(rect, line->thread->name, subtitle), line->process,
+                    line->thread->id);
+    free(subtitle);
+}
+
+/* clang-format off */
+static const struct binding keys[] = {
+    {REQUEST_ENTER, "Enter", "Narrow every screen to the thread", "", 0},
+    {0}};
+/* clang-format on */
+
+const struct screen threads_screen = {
+    .name = "Threads",
+    .digit = '2',
+    .nothing = "No thread has made an ITT call yet.",
+    .filters_lines = true,
+    .build = build,
+    .act = act,
+    .detail = detail,
+    .keys = keys,
+};

@@ -1,0 +1,192 @@
+#include "tui/screens/tree.h"
+
+#include "tui/screens/tasks.h"
+#include "tui/view/label.h"
+
+enum { REQUEST_UNFOLD = REQUEST_AFTER_TASKS, REQUEST_FOLD, REQUEST_FOLD_ALL, REQUEST_HOTTEST };
+
+struct state {
+    struct map folded; /* by path */
+};
+
+static struct map *folded_paths(const struct page *page)
+{
+    return &((struct state *)page->state)->folded;
+}
+
+static bool is_folded(const struct page *page, const struct row *row)
+{
+    return MAP_FIND(void, folded_paths(page), row->path) != NULL;
+}
+
+static bool is_hidden(const struct page *page, const struct row *row)
+{
+    for (row = row->parent; row && map_count(folded_paths(page)); row = row->parent)
+        if (is_folded(page, row))
+            return true;
+    return false;
+}
+
+/* Unfolds the rows above it. */
+static void select_path(struct page *page, const struct path *path)
+{
+    list_select_key(&page->list, path->id);
+    for (path = path->key.parent; path; path = path->key.parent)
+        if (MAP_FIND(void, folded_paths(page), path))
+            map_remove(folded_paths(page), MAP_FIND(void, folded_paths(page), path));
+    page->view->is_stale = true;
+}
+
+/* The lines that lead to a row. In a deep tree, the outer levels give way to a number. */
+static void put_guides(struct pen *pen, const struct row *row, int levels)
+{
+    if (!row->parent)
+        return;
+    if (levels > 1)
+        put_guides(pen, row->parent, levels - 1);
+    pen_print(pen, theme(ROLE_DIM), "%s ", row->next_sibling ? glyphs->trunk : " ");
+}
+
+static void draw_name(const void *context, const void *data, struct pen *pen)
+{
+    const struct row *const row = data;
+    const char *const sign = !row->first_child         ? (row->parent ? glyphs->leaf : " ")
+                             : is_folded(context, row) ? glyphs->folded
+                                                       : glyphs->unfolded;
+    const int most_levels = MAX(pen_room(pen) / 4, 2);
+    if (row->parent) {
+        pen_put(pen, theme(ROLE_DIM),
+                (int)row->path->depth > most_levels ? format_word("%u", row->path->depth).text
+                                                    : " ");
+        put_guides(pen, row->parent, most_levels - 1);
+        pen_put(pen, theme(ROLE_DIM), row->next_sibling ? glyphs->branch : glyphs->last_branch);
+    }
+    pen_print(pen, theme(ROLE_DIM), "%s %s", sign, row->path->key.linked ? glyphs->link : "");
+    tasks_draw_name(context, data, pen);
+}
+
+static void build(struct page *page)
+{
+    struct list *const list = &page->list;
+    size_t kept = 0;
+    if (page->view->focus.path)
+        select_path(page, page->view->focus.path);
+    tasks_build(page, SHAPE_TREE, "TASK", draw_name);
+    VEC_EACH (item, &list->items)
+        if (!is_hidden(page, item->data))
+            list->items.items[kept++] = *item;
+    list->items.count = kept;
+}
+
+static void close_state(struct page *page)
+{
+    map_free(folded_paths(page));
+}
+
+static void set_folded(struct page *page, const struct row *row, bool folded)
+{
+    if (folded && row->first_child)
+        MAP_GET(char, folded_paths(page), row->path);
+    else if (is_folded(page, row))
+        map_remove(folded_paths(page), MAP_FIND(void, folded_paths(page), row->path));
+    select_path(page, row->path);
+}
+
+static void fold_all(struct page *page, const struct row *selected)
+{
+    const bool unfolds = map_count(folded_paths(page)) > 0;
+    map_free(folded_paths(page));
+    for (size_t i = 0; !unfolds && i < page->table.rows.count; i++)
+        if (page->table.rows.items[i]->first_child)
+            MAP_GET(char, folded_paths(page), page->table.rows.items[i]->path);
+    while (!unfolds && selected->parent)
+        selected = selected->parent;
+    select_path(page, selected->path);
+}
+
+/* Goes down through the largest child for as long as that has more time than the row itself. */
+static void follow_hottest(struct page *page, const struct row *row)
+{
+    for (const struct row *hottest = row; hottest;) {
+        row = hottest;
+        hottest = NULL;
+        for (const struct row *child = row->first_child; child; child = child->next_sibling)
+            if (path_kind(child->path)->nests &&
+                child->total_ns > (hottest ? hottest->total_ns : row->self_ns))
+                hottest = child;
+    }
+    select_path(page, row->path);
+}
+
+/* Unlike a list's search, this looks inside folded rows. */
+static bool search(struct page *page, int step)
+{
+    const struct row *const from = tasks_selected(page);
+    const size_t count = page->table.rows.count;
+    for (size_t i = step != 0; from && page->view->search[0] && i <= count; i++) {
+        const struct row *const row =
+            page->table.rows.items[(from->number - 1 + (step < 0 ? count - i : i)) % count];
+        if (strcasestr(row->path->title, page->view->search)) {
+            select_path(page, row->path);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool act(struct page *page, int request)
+{
+    const struct row *const row = tasks_selected(page);
+    if (!row)
+        return false;
+
+    switch (request) {
+    case REQUEST_ENTER:
+        set_folded(page, row, !is_folded(page, row));
+        return true;
+    case REQUEST_UNFOLD:
+    case REQUEST_RIGHT:
+        set_folded(page, row, false);
+        return true;
+    case REQUEST_FOLD:
+    case REQUEST_LEFT:
+        if ((row->first_child && !is_folded(page, row)) || !row->parent)
+            set_folded(page, row, true);
+        else
+            set_folded(page, row->parent, request == REQUEST_FOLD);
+        return true;
+    case REQUEST_FOLD_ALL:
+        fold_all(page, row);
+        return true;
+    case REQUEST_HOTTEST:
+        follow_hottest(page, row);
+        return true;
+
+    default:
+        return tasks_act(page, request);
+    }
+}
+
+/* clang-format off */
+static const struct binding keys[] = {
+    {REQUEST_LEFT, "Left Right Enter", "Fold and unfold", "", 0},
+    {REQUEST_UNFOLD, "+ -", "Unfold and fold", "+=", 0},
+    {REQUEST_FOLD, NULL, NULL, "-", 0},
+    {REQUEST_FOLD_ALL, "*", "Fold or unfold everything", "*", 0},
+    {REQUEST_HOTTEST, ".", "Follow the hottest path", ".", 0},
+    TASKS_SLOWEST_KEY,
+    {0}};
+/* clang-format on */
+
+const struct screen tree_screen = {
+    .name = "Tree",
+    .digit = '1',
+    .nothing = "No tasks yet.",
+    .state_size = sizeof(struct state),
+    .build = build,
+    .close = close_state,
+    .act = act,
+    .search = search,
+    .detail = tasks_draw_detail,
+    .keys = keys,
+};

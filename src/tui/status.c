@@ -1,0 +1,142 @@
+#include "tui/status.h"
+
+#include <sys/wait.h>
+
+#include "tui/view/label.h"
+
+static struct word describe_window(const struct view *view)
+{
+    const struct period window = view->window.period;
+    if (window.from_ns == WHOLE_LIFE)
+        return format_word("whole life");
+
+    const double seconds = (double)(window.to_ns - window.from_ns) / 1e9;
+    const struct word length = seconds < 0.95 || seconds > 999
+                                   ? format_duration((uint64_t)(window.to_ns - window.from_ns))
+                                   : format_word("%.0fs", seconds);
+    return format_word(view->window_choice == WINDOW_RESTARTED ? "%s since restart" : "last %s",
+                       length.text);
+}
+
+static void put_process_state(const struct view *view, struct pen *pen,
+                              const struct process *process)
+{
+    const struct snapshot *const snapshot = view_snapshot(view, process);
+    if (!snapshot)
+        return;
+    const bool is_alive = snapshot->state == PROCESS_ALIVE;
+    pen_print(pen, theme(is_alive ? ROLE_DIM : ROLE_WARNING), "  %s ",
+              is_alive ? "up" : process_state_name(snapshot->state));
+    pen_print(pen, 0, "%s%s", snapshot->end_estimated ? glyphs->at_least : "",
+              format_uptime(snapshot->until_ns - process->identity.begin_ns).text);
+    if (snapshot->collection != COLLECTION_ON)
+        pen_print(pen, theme(ROLE_WARNING), "  %s", collection_name(snapshot->collection));
+}
+
+/* A figure that does not fit whole is left out. */
+static void put_figure(struct pen *pen, const char *figure, const char *unit)
+{
+    if (drawn_width(figure) + drawn_width(unit) + 4 > pen_room(pen))
+        return;
+    pen_print(pen, 0, "  %s", figure);
+    pen_print(pen, theme(ROLE_DIM), " %s", unit);
+}
+
+static void draw_header(const struct view *view)
+{
+    const struct summary *const summary = &view->summary;
+    const struct process *const process = view_process(view);
+    struct pen pen = pen_at_line(STATUS_LINE);
+
+    pen_put(&pen, theme(ROLE_ACCENT), " itt-top  ");
+    pen_put_right(&pen, 0, format_word(" %s ", describe_window(view).text).text);
+    if (COLS >= 100)
+        pen_put_right(&pen, theme(ROLE_DIM), " wall time,");
+    if (process) {
+        char *const title = process_title(&process->identity);
+        pen_fit(&pen, theme(ROLE_BOLD), title, pen_room(&pen) / 2);
+        free(title);
+        put_process_state(view, &pen, process);
+    } else {
+        pen_print(&pen, theme(ROLE_BOLD), "%zu process%s", summary->processes,
+                  summary->processes == 1 ? "" : "es");
+        if (summary->processes)
+            put_figure(&pen, format_count(summary->alive).text, "alive");
+    }
+    if (summary->processes) {
+        put_figure(&pen, format_count(summary->threads).text,
+                   summary->threads == 1 ? "thread" : "threads");
+        put_figure(&pen, format_quantity(summary->tasks_per_second).text, "tasks/s");
+    }
+}
+
+static void put_time_state(const struct view *view, struct pen *pen)
+{
+    const struct feed *const feed = view->feed;
+    const int64_t shown_ns = view->window.period.to_ns;
+    const int64_t behind_ns = session_newest(view->session) - shown_ns;
+
+    if (feed->seek) {
+        pen_put_right(pen, 0,
+                      format_word(" %s / %s ", format_uptime(shown_ns - feed->first_ns).text,
+                                  format_uptime(feed->last_ns - feed->first_ns).text)
+                          .text);
+        pen_put_right(pen, theme(view->held_ns ? ROLE_ALERT : ROLE_SELECTED),
+                      view->held_ns        ? " PAUSED "
+                      : feed->delay_ns < 0 ? " END "
+                                           : " PLAYING ");
+    } else if (view->held_ns) {
+        pen_put_right(pen, 0,
+                      format_word(" %s, %s ago ", format_time_of_day(shown_ns).text,
+                                  behind_ns ? format_duration((uint64_t)behind_ns).text : "0s")
+                          .text);
+        pen_put_right(pen, theme(ROLE_ALERT), " FROZEN ");
+    }
+    if (feed->log_path && !feed->command_runs) {
+        const int status = feed->command_status;
+        pen_put_right(pen, theme(status ? ROLE_WARNING : ROLE_DIM),
+                      (WIFSIGNALED(status)
+                           ? format_word(" command killed by signal %d ", WTERMSIG(status))
+                           : format_word(" command exited with %d ", WEXITSTATUS(status)))
+                          .text);
+    }
+}
+
+static void put_crumb(struct pen *pen, const char *text)
+{
+    pen_put(pen, theme(ROLE_DIM), glyphs->crumb);
+    pen_fit(pen, theme(ROLE_ACCENT), text, pen_room(pen) / 3);
+}
+
+static void draw_crumbs(const struct view *view, const char *filter)
+{
+    const struct scope *const scope = &view->place.scope;
+    const struct process *const process = view_process(view);
+    const bool has_several = view->session->processes.count > 1;
+    const size_t warnings = view->summary.warnings;
+    struct pen pen = pen_at_line(CRUMB_LINE);
+
+    if (warnings)
+        pen_put_right(
+            &pen, theme(ROLE_WARNING),
+            format_word(" %s %zu warning%s ", glyphs->warning, warnings, plural(warnings)).text);
+    put_time_state(view, &pen);
+    pen_put(&pen, theme(ROLE_DIM), has_several ? " all processes" : " all threads");
+    if (has_several && process) {
+        char *const title = process_title(&process->identity);
+        put_crumb(&pen, title);
+        free(title);
+    }
+    if (scope->one_thread && process)
+        put_crumb(&pen, process_thread(process, scope->thread)->state.name);
+    if (scope->domain)
+        put_crumb(&pen, scope->domain);
+    if (filter[0])
+        pen_print(&pen, theme(ROLE_WARNING), "  filter: %s", filter);
+}
+
+void status_draw(struct page *page)
+{
+    draw_header(page->view);
+    draw_crumbs(page->view, page_filter(page));
+}

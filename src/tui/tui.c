@@ -1,0 +1,294 @@
+/* Takes over the terminal, reads what happens to it, and gives it back. */
+#include "tui/tui.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/signalfd.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "tui/input.h"
+#include "tui/keybar.h"
+#include "tui/status.h"
+#include "tui/tabs.h"
+#include "tui/welcome.h"
+
+/* These are declared here because <term.h> defines hundreds of common words as macros. */
+struct term;
+int setupterm(const char *name, int fd, int *error);
+struct term *set_curterm(struct term *description);
+int del_curterm(struct term *description);
+
+enum {
+    ESCAPE_WAIT_MS = 25,
+    MOST_EMPTY_READS = 64,
+    MOST_KEYS_AT_ONCE = 256,
+    MOST_MOUSE_EVENTS = 16
+};
+
+struct tui {
+    FILE *input;
+    SCREEN *screen;
+    int signal_fd;
+    int epoll_fd; /* of the input and the signals */
+    sigset_t signals_before;
+    int empty_reads;
+    struct viewer viewer;
+};
+
+static FILE *open_input(void)
+{
+    return isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
+}
+
+char *tui_terminal_problem(void)
+{
+    static const char advice[] =
+        "set TERM to your terminal's type, such as xterm-256color, or use 'itt-top report'";
+    const char *const name = getenv("TERM");
+    int error;
+    if (!name || !*name)
+        return xprintf("TERM is not set; %s", advice);
+    if (setupterm(name, STDOUT_FILENO, &error) != OK)
+        return xprintf("unknown terminal type '%s'; %s", name, advice);
+    const bool moves_cursor = tigetstr("cup") != NULL;
+    del_curterm(set_curterm(NULL));
+    if (!moves_cursor)
+        return xprintf("terminal type '%s' cannot move its cursor; %s", name, advice);
+
+    FILE *const input = open_input();
+    if (!input)
+        return xprintf("cannot read keys: /dev/tty: %s", strerror(errno));
+    if (input != stdin)
+        fclose(input);
+    return NULL;
+}
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
+}
+
+/* Asked each time, since the size may also have changed while we were suspended. */
+static void follow_size(struct view *view)
+{
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col &&
+        is_term_resized(size.ws_row, size.ws_col)) {
+        resize_term(size.ws_row, size.ws_col);
+        clearok(curscr, TRUE);
+        view->is_stale = true;
+    }
+}
+
+static void end_with(struct viewer *viewer, int signal_number)
+{
+    viewer->exit = (struct tui_exit){.signal_number = signal_number};
+    viewer->quitting = true;
+}
+
+/* Curses reports events that arrive together, such as the press and release of a tap, as one key,
+ * and hands them over newest first. */
+static void read_mouse(struct viewer *viewer)
+{
+    MEVENT events[MOST_MOUSE_EVENTS];
+    size_t count = 0;
+    while (count < LENGTH(events) && getmouse(&events[count]) == OK)
+        count++;
+    while (count > 0 && !viewer->quitting)
+        input_mouse(viewer, &events[--count]);
+}
+
+static void read_keys(struct tui *tui)
+{
+    struct viewer *const viewer = &tui->viewer;
+    int count = 0;
+    wint_t key;
+    for (int kind; !viewer->quitting && count < MOST_KEYS_AT_ONCE && (kind = get_wch(&key)) != ERR;
+         count++) {
+        if (kind == KEY_CODE_YES && key == KEY_RESIZE)
+            viewer->view.is_stale = true;
+        else if (kind != KEY_CODE_YES || key != KEY_MOUSE)
+            input_key(viewer, kind == KEY_CODE_YES ? SPECIAL((int)key) : (int)key);
+        else
+            read_mouse(viewer);
+        /* The next key may depend on what this one put on screen. */
+        if (!viewer->quitting && (viewer->view.is_stale || viewer->built->list.is_stale))
+            tui_draw(tui);
+    }
+    /* A terminal that is always readable and never has a key has gone. */
+    int waiting = 0;
+    const bool is_gone =
+        ioctl(fileno(tui->input), FIONREAD, &waiting) != 0 || !isatty(STDOUT_FILENO);
+    tui->empty_reads = count || !is_gone ? 0 : tui->empty_reads + 1;
+    if (tui->empty_reads > MOST_EMPTY_READS)
+        end_with(viewer, SIGHUP);
+}
+
+bool tui_take_input(struct tui *tui)
+{
+    struct viewer *const viewer = &tui->viewer;
+    struct pollfd input = {fileno(tui->input), POLLIN, 0};
+    struct signalfd_siginfo info;
+
+    while (read(tui->signal_fd, &info, sizeof info) == sizeof info) {
+        /* After a stop, curses would switch the keypad back on only as it reads the first key,
+         * which is too late for that key. */
+        if (info.ssi_signo == SIGCONT)
+            keypad(stdscr, TRUE);
+        else if (info.ssi_signo == SIGQUIT)
+            end_with(viewer, SIGQUIT);
+    }
+    poll(&input, 1, 0);
+    if (input.revents & (POLLHUP | POLLERR | POLLNVAL))
+        end_with(viewer, SIGHUP);
+    else if (input.revents)
+        read_keys(tui);
+    return !viewer->quitting;
+}
+
+int tui_descriptor(const struct tui *tui)
+{
+    return tui->epoll_fd;
+}
+
+void tui_note_change(struct tui *tui)
+{
+    tui->viewer.view.is_stale = true;
+}
+
+bool tui_is_paused(const struct tui *tui)
+{
+    return tui->viewer.view.feed->seek && tui->viewer.view.held_ns;
+}
+
+void tui_draw(struct tui *tui)
+{
+    struct view *const view = &tui->viewer.view;
+    follow_size(view);
+    struct page *const page = viewer_page(&tui->viewer);
+
+    attrset(A_NORMAL);
+    erase();
+    status_draw(page);
+    tabs_draw(&tui->viewer);
+    if (view->session->processes.count || view->place.screen == SCREEN_OUTPUT)
+        page_draw(page);
+    else
+        welcome_draw(view, page->body);
+    keybar_draw(page);
+    if (view->dialog.title)
+        dialog_draw(&view->dialog);
+    refresh();
+}
+
+static void watch_terminal(struct tui *tui)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGWINCH);
+    sigaddset(&signals, SIGCONT);
+    sigaddset(&signals, SIGQUIT);
+    sigprocmask(SIG_BLOCK, &signals, &tui->signals_before);
+    tui->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    tui->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+}
+
+static bool add_descriptor(int epoll_fd, int fd)
+{
+    return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
+}
+
+static void release(struct tui *tui)
+{
+    close(tui->epoll_fd);
+    close(tui->signal_fd);
+    if (tui->input && tui->input != stdin)
+        fclose(tui->input);
+    sigprocmask(SIG_SETMASK, &tui->signals_before, NULL);
+    free(tui);
+}
+
+struct tui *tui_open(struct session *session, struct feed *feed, const struct tui_options *options)
+{
+    struct tui *const tui = xzalloc(1, sizeof *tui);
+    watch_terminal(tui);
+    tui->input = open_input();
+    if (tui->input && add_descriptor(tui->epoll_fd, tui->signal_fd) &&
+        add_descriptor(tui->epoll_fd, fileno(tui->input)))
+        tui->screen = newterm(NULL, stdout, tui->input);
+    if (!tui->screen) {
+        release(tui);
+        return NULL;
+    }
+
+    /* Not raw: Ctrl-C and Ctrl-Z stay signals, and curses restores the terminal around a stop. */
+    cbreak();
+    noecho();
+    nonl();
+    keypad(stdscr, TRUE);
+    nodelay(stdscr, TRUE);
+    set_escdelay(ESCAPE_WAIT_MS);
+    curs_set(0);
+    if (!options->no_mouse)
+        mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
+    mouseinterval(0);
+    theme_start(options->ascii, options->color);
+    viewer_start(&tui->viewer, session, feed, options->filter, options->sort);
+    return tui;
+}
+
+struct tui_exit tui_close(struct tui *tui)
+{
+    const struct tui_exit exit = tui->viewer.exit;
+    viewer_free(&tui->viewer);
+    theme_stop();
+    endwin();
+    delscreen(tui->screen);
+    /* Output to a terminal that has gone is no error to report. */
+    fflush(stdout);
+    clearerr(stdout);
+    release(tui);
+    return exit;
+}
+
+struct tui_exit tui_run(struct session *session, struct feed *feed,
+                        const struct tui_options *options)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD};
+    sigset_t blocked, signals;
+    sigemptyset(&signals);
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        if (sigismember(&blocked, numbers[i]))
+            sigaddset(&signals, numbers[i]);
+
+    struct tui *const tui = tui_open(session, feed, options);
+    if (!tui)
+        return (struct tui_exit){.signal_number = SIGHUP};
+    struct pollfd fds[] = {{tui_descriptor(tui), POLLIN, 0},
+                           {signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0}};
+    for (int64_t stepped_ms = now_ms(); !tui->viewer.quitting;) {
+        tui_draw(tui);
+        const bool is_due = feed->delay_ns >= 0 && !tui_is_paused(tui);
+        const int64_t due_ms = stepped_ms + (feed->delay_ns + NS_PER_MS - 1) / NS_PER_MS;
+        const int64_t left_ms = due_ms - now_ms();
+        struct signalfd_siginfo info = {0};
+        poll(fds, LENGTH(fds), is_due ? (int)CLAMP(left_ms, 0, INT32_MAX) : -1);
+        if (read(fds[1].fd, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD)
+            end_with(&tui->viewer, (int)info.ssi_signo);
+        else if (tui_take_input(tui) && feed->delay_ns >= 0 && !tui_is_paused(tui) &&
+                 (info.ssi_signo == SIGCHLD || (is_due && now_ms() >= due_ms)))
+            feed->step(feed), tui_note_change(tui);
+        else if (is_due)
+            continue;
+        stepped_ms = now_ms();
+    }
+    close(fds[1].fd);
+    return tui_close(tui);
+}

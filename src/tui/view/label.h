@@ -1,0 +1,16 @@
+/* How tasks, threads and processes are named on every screen. */
+#pragma once
+
+#include "model/history/process.h"
+#include "tui/widgets/pen.h"
+
+/* The name, with its tag and warning mark. */
+void label_put_name(struct pen *pen, const struct path *path, bool warned, bool is_idle);
+/* The same, after as many of its ancestors as fit. */
+void label_put_path(struct pen *pen, const struct path *path, bool warned);
+/* A bar with the name on it. `start` and `end` are the glyphs of its ends, or null for none. */
+void label_put_bar(struct pen *pen, int width, const struct path *path, bool is_selected,
+                   const char *start, const char *end);
+
+/* Shorter than process_title: its label or else its PID, and perhaps its name. Allocated. */
+char *label_of_process(const struct process *process, bool with_name);

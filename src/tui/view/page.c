@@ -1,0 +1,100 @@
+#include "tui/view/page.h"
+
+void page_open(struct page *page, const struct screen *screen, struct view *view)
+{
+    *page =
+        (struct page){screen, view, xzalloc(1, MAX(screen->state_size, 1)), .list.context = page};
+}
+
+void page_clear(struct page *page)
+{
+    if (page->screen->release)
+        page->screen->release(page);
+    table_free(&page->table);
+    list_clear(&page->list);
+}
+
+void page_close(struct page *page)
+{
+    page_clear(page);
+    if (page->screen->close)
+        page->screen->close(page);
+    free(page->state);
+}
+
+static int detail_height(const struct page *page, int room)
+{
+    const struct screen *const screen = page->screen;
+    if (!screen->detail || page->view->detail_size == DETAIL_HIDDEN || room < 12)
+        return 0;
+    if (page->view->detail_size == DETAIL_LARGE)
+        return room * 3 / 4;
+    return screen->detail_height ? screen->detail_height(page, room) : CLAMP(room / 4, 5, 10);
+}
+
+void page_build(struct page *page, struct rect rect)
+{
+    /* Building needs only the width. The heights may depend on what was built. */
+    page->body = rect;
+    page->screen->build(page);
+    list_settle(&page->list);
+
+    const int lines = detail_height(page, rect.height);
+    page->body.height -= lines;
+    page->detail = (struct rect){rect.y + page->body.height, rect.x, lines, rect.width};
+}
+
+void page_draw_list(struct page *page, struct rect rect)
+{
+    list_draw(&page->list, rect,
+              page_filter(page)[0] ? "Nothing matches the filter. Esc clears it."
+                                   : page->screen->nothing);
+}
+
+void page_draw(struct page *page)
+{
+    (page->screen->draw ? page->screen->draw : page_draw_list)(page, page->body);
+    if (page->detail.height)
+        page->screen->detail(page, page->detail);
+}
+
+int page_request(const struct page *page, int key)
+{
+    int request = keys_request(page->screen->keys, key);
+    if (!request && !page->screen->is_picture)
+        request = keys_request(list_keys, key);
+    return request ? request : keys_request(common_keys, key);
+}
+
+bool page_act(struct page *page, int request)
+{
+    return (page->screen->act && page->screen->act(page, request)) ||
+           (!page->screen->is_picture && list_act(&page->list, request));
+}
+
+bool page_search(struct page *page, int step)
+{
+    return page->screen->search ? page->screen->search(page, step)
+                                : list_search(&page->list, page->view->search, step);
+}
+
+void page_click(struct page *page, int line, int x)
+{
+    if (page->screen->click)
+        page->screen->click(page, line, x);
+    else if (list_click(&page->list, line, x))
+        page_act(page, REQUEST_ENTER);
+}
+
+char *page_filter(struct page *page)
+{
+    return page->screen->filters_lines ? page->list.cursor.filter : page->view->task_filter;
+}
+
+struct scope page_scope(const struct page *page)
+{
+    struct scope scope = page->view->place.scope;
+    if (page->view->task_filter[0] && !page->screen->filters_lines)
+        scope.text = page->view->task_filter;
+    return scope;
+}

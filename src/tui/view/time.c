@@ -1,0 +1,146 @@
+#include "tui/view/time.h"
+
+#include "tui/widgets/keys.h"
+
+#define SECOND INT64_C(1000000000)
+
+static const int64_t window_lengths_ns[] = {
+    [WINDOW_SECOND] = SECOND, [WINDOW_SHORT] = 5 * SECOND, [WINDOW_MINUTE] = 60 * SECOND};
+
+static size_t shown_moment(const struct view *view)
+{
+    return session_nearest_moment(view->session, view->held_ns ? view->held_ns : TIME_MAX);
+}
+
+static bool all_have_ended(const struct view *view, int64_t time_ns)
+{
+    bool any = false;
+    VEC_EACH (process, &view->session->processes) {
+        const struct snapshot *const snapshot =
+            scope_has_process(&view->place.scope, *process) ? process_at(*process, time_ns) : NULL;
+        if (snapshot && snapshot->state == PROCESS_ALIVE)
+            return false;
+        any |= snapshot != NULL;
+    }
+    return any;
+}
+
+void time_set_window(struct view *view)
+{
+    struct session *const session = view->session;
+    const int64_t *const moments = session->moments.items;
+    const size_t last = shown_moment(view);
+
+    if (!view->censuses.count ||
+        vec_last(&view->censuses)->paths < catalog_path_count(&session->catalog))
+        vec_push(&view->censuses,
+                 (struct census){session_newest(session), catalog_path_count(&session->catalog)});
+
+    /* Once every process has ended, a recent window would be empty, so the whole life shows. */
+    const bool ended = all_have_ended(view, moments[last]);
+    if (ended != view->has_ended && (ended || view->window_choice == WINDOW_LIFE))
+        view->window_choice = ended ? WINDOW_LIFE : WINDOW_SHORT;
+    view->has_ended = ended;
+
+    int64_t from_ns = WHOLE_LIFE;
+    if (view->window_choice == WINDOW_RESTARTED) {
+        from_ns = moments[MIN(session_nearest_moment(session, view->restart_ns), last)];
+    } else if (view->window_choice != WINDOW_LIFE && last > 0) {
+        const size_t first =
+            session_nearest_moment(session, moments[last] - window_lengths_ns[view->window_choice]);
+        from_ns = moments[MIN(first, last - 1)];
+    }
+    window_move(&view->window, from_ns, moments[last]);
+}
+
+void time_protect_spans(const struct view *view)
+{
+    view->session->keep_spans_ns = view->timeline_end_ns ? view->timeline_end_ns
+                                   : view->held_ns       ? view->held_ns
+                                                         : TIME_MAX;
+}
+
+bool time_is_before(const struct view *view, const struct path *path)
+{
+    const int64_t shown_ns = view->window.period.to_ns;
+    if (shown_ns == session_newest(view->session))
+        return false;
+    VEC_EACH (census, &view->censuses)
+        if (census->paths >= path->id)
+            return census->time_ns > shown_ns;
+    return false;
+}
+
+static void hold(struct view *view, size_t moment)
+{
+    view->held_ns = view->session->moments.items[moment];
+    view->timeline_end_ns = 0;
+}
+
+static void step_later(struct view *view)
+{
+    const size_t next = shown_moment(view) + 1;
+    if (next == view->session->moments.count && view->feed->seek && view->feed->delay_ns >= 0)
+        view->feed->step(view->feed);
+    if (next < view->session->moments.count)
+        hold(view, next);
+    else if (!view->feed->seek)
+        view->held_ns = 0;
+}
+
+static void seek(struct view *view, int direction)
+{
+    struct feed *const feed = view->feed;
+    const size_t shown = shown_moment(view);
+    const int64_t shown_ns = view->session->moments.items[shown];
+    if (!feed->seek) {
+        hold(view, session_nearest_moment(view->session, shown_ns + 30 * SECOND * direction));
+        if (direction > 0 && view->held_ns == session_newest(view->session))
+            view->held_ns = 0;
+        return;
+    }
+    feed->seek(feed, shown_ns + direction * ((feed->last_ns - feed->first_ns) / 10 + 1));
+    view->timeline_end_ns = 0;
+    if (view->held_ns)
+        hold(view, view->session->moments.count - 1);
+}
+
+bool time_is_held(const struct view *view)
+{
+    return view->held_ns ||
+           (view->timeline_end_ns && view->place.screen == SCREEN_TIMELINE && !view->feed->seek);
+}
+
+void time_act(struct view *view, int request)
+{
+    switch (request) {
+    case REQUEST_FREEZE:
+        if (time_is_held(view))
+            view->held_ns = view->timeline_end_ns = 0;
+        else
+            view->held_ns = session_newest(view->session);
+        break;
+    case REQUEST_EARLIER:
+        hold(view, amount_subtract(shown_moment(view), 1));
+        break;
+    case REQUEST_LATER:
+        step_later(view);
+        break;
+    case REQUEST_SEEK_BACK:
+    case REQUEST_SEEK_FORWARD:
+        seek(view, request == REQUEST_SEEK_BACK ? -1 : 1);
+        break;
+    case REQUEST_WINDOW:
+        view->window_choice = view->window_choice == WINDOW_RESTARTED
+                                  ? WINDOW_SHORT
+                                  : (view->window_choice + 1) % WINDOW_RESTARTED;
+        break;
+    case REQUEST_RESTART:
+        view->window_choice = WINDOW_RESTARTED;
+        view->restart_ns = view->window.period.to_ns;
+        break;
+    default:
+        return;
+    }
+    view->is_stale = true;
+}

@@ -1,0 +1,15 @@
+/* Which moments are on screen: the window, freezing, stepping, and playing a recording. */
+#pragma once
+
+#include "tui/view/view.h"
+
+/* Moves the window to where the user has asked for it. */
+void time_set_window(struct view *view);
+/* Tells the session which spans are being looked at, so that it lets others go first. */
+void time_protect_spans(const struct view *view);
+/* Whether the path was first seen after the moment shown. */
+bool time_is_before(const struct view *view, const struct path *path);
+/* Whether Space would let time go on, rather than stop it. */
+bool time_is_held(const struct view *view);
+/* Ignores a request that is not about time. */
+void time_act(struct view *view, int request);

@@ -1,0 +1,94 @@
+/* What all screens share: where the user is, which time is shown, and the way to other screens. */
+#pragma once
+
+#include "model/query/slowest.h"
+#include "model/query/summary.h"
+#include "tui/view/feed.h"
+#include "tui/widgets/dialog.h"
+#include "tui/widgets/prompt.h"
+
+/* In the order of their tabs. */
+enum screen_id {
+    SCREEN_PROCESSES,
+    SCREEN_TREE,
+    SCREEN_THREADS,
+    SCREEN_DOMAINS,
+    SCREEN_HOT,
+    SCREEN_TIMELINE,
+    SCREEN_FLAME,
+    SCREEN_OPEN,
+    SCREEN_COUNTERS,
+    SCREEN_OUTPUT,
+    SCREENS
+};
+
+enum window_choice { WINDOW_SECOND, WINDOW_SHORT, WINDOW_MINUTE, WINDOW_LIFE, WINDOW_RESTARTED };
+enum detail_size { DETAIL_USUAL, DETAIL_LARGE, DETAIL_HIDDEN };
+
+/* Where the user is. Narrowing pushes one, and Esc pops it. */
+struct place {
+    struct scope scope;
+    enum screen_id screen;
+};
+
+/* What one screen asks the next to select. It lasts until that screen has been built. */
+struct focus {
+    const struct path *path; /* of a row */
+    struct span span;        /* an instance, if its path is set */
+};
+
+/* Paths are numbered in order of first use, so their count tells which existed at a moment. */
+struct census {
+    int64_t time_ns;
+    uint32_t paths;
+};
+
+struct view {
+    struct session *session;
+    struct feed *feed;
+    struct place place;
+    VEC(struct place) trail;
+    struct focus focus;
+
+    struct window window;
+    enum window_choice window_choice;
+    int64_t restart_ns;
+    int64_t held_ns;             /* the moment shown; zero to follow the newest */
+    int64_t timeline_end_ns;     /* where the timeline is held; zero while it follows the window */
+    bool has_ended;              /* all the processes of the scope had, by the moment shown */
+    VEC(struct census) censuses; /* one for each moment that brought new paths */
+
+    const struct column *first_sort; /* from the command line; or null */
+    char search[TYPED_BYTES], task_filter[TYPED_BYTES];
+    enum detail_size detail_size;
+
+    struct prompt prompt;
+    struct dialog dialog;
+    char *message; /* shown until the next key */
+
+    bool is_stale; /* the screen must be built again before it is used */
+    struct summary summary;
+};
+
+/* It must stay at this address. */
+void view_start(struct view *view, struct session *session, struct feed *feed,
+                const struct filter *filter, const struct column *sort);
+void view_free(struct view *view);
+
+/* Changes the screen, and keeps the scope. */
+void view_go_to(struct view *view, enum screen_id screen);
+/* These can be undone with view_go_back. */
+void view_narrow(struct view *view, struct scope scope, enum screen_id screen);
+void view_narrow_to_thread(struct view *view, const struct process *process, uint32_t thread,
+                           enum screen_id screen);
+/* On the timeline, with every thread of its process, to show what the others did meanwhile. */
+void view_show_instance(struct view *view, const struct instance *instance);
+void view_go_back(struct view *view);
+
+/* Takes the message. Null clears it. */
+void view_say(struct view *view, char *message);
+
+/* The one process in the scope, or null. */
+const struct process *view_process(const struct view *view);
+/* Its state at the moment shown, if it is in the scope; otherwise null. */
+const struct snapshot *view_snapshot(const struct view *view, const struct process *process);

@@ -1,0 +1,74 @@
+#include "tui/viewer.h"
+
+#include "tui/screens/counters.h"
+#include "tui/screens/domains.h"
+#include "tui/screens/flame.h"
+#include "tui/screens/hot.h"
+#include "tui/screens/open.h"
+#include "tui/screens/output.h"
+#include "tui/screens/processes.h"
+#include "tui/screens/threads.h"
+#include "tui/screens/timeline.h"
+#include "tui/screens/tree.h"
+#include "tui/view/time.h"
+
+static const struct screen *const screens[SCREENS] = {
+    [SCREEN_PROCESSES] = &processes_screen,
+    [SCREEN_TREE] = &tree_screen,
+    [SCREEN_THREADS] = &threads_screen,
+    [SCREEN_DOMAINS] = &domains_screen,
+    [SCREEN_HOT] = &hot_screen,
+    [SCREEN_TIMELINE] = &timeline_screen,
+    [SCREEN_FLAME] = &flame_screen,
+    [SCREEN_OPEN] = &open_screen,
+    [SCREEN_COUNTERS] = &counters_screen,
+    [SCREEN_OUTPUT] = &output_screen,
+};
+
+void viewer_start(struct viewer *viewer, struct session *session, struct feed *feed,
+                  const struct filter *filter, const struct column *sort)
+{
+    *viewer = (struct viewer){0};
+    view_start(&viewer->view, session, feed, filter, sort);
+    for (enum screen_id screen = 0; screen < SCREENS; screen++)
+        page_open(&viewer->pages[screen], screens[screen], &viewer->view);
+}
+
+void viewer_free(struct viewer *viewer)
+{
+    for (enum screen_id screen = 0; screen < SCREENS; screen++)
+        page_close(&viewer->pages[screen]);
+    view_free(&viewer->view);
+}
+
+struct page *viewer_page(struct viewer *viewer)
+{
+    struct view *const view = &viewer->view;
+    if (viewer->built && !view->is_stale && !viewer->built->list.is_stale)
+        return viewer->built;
+
+    if (viewer->built)
+        page_clear(viewer->built);
+    time_set_window(view);
+    view->summary = summary_of(&view->window, &view->place.scope);
+    /* Until the user has chosen otherwise, several processes open on their list. */
+    if (!viewer->has_moved && view->session->processes.count > 1)
+        view->place.screen = SCREEN_PROCESSES;
+
+    viewer->built = &viewer->pages[view->place.screen];
+    page_build(viewer->built, (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - 1, 0), COLS});
+    time_protect_spans(view);
+    view->focus = (struct focus){0};
+    view->is_stale = false;
+    return viewer->built;
+}
+
+bool viewer_has_tab(const struct viewer *viewer, enum screen_id screen)
+{
+    const struct view *const view = &viewer->view;
+    if (screen == view->place.screen)
+        return true;
+    if (screen == SCREEN_PROCESSES)
+        return view->session->processes.count > 1;
+    return screen == SCREEN_OUTPUT ? view->feed->log_path != NULL : screens[screen]->digit != 0;
+}

@@ -1,0 +1,282 @@
+#include "tui/widgets/list.h"
+
+#include "util/text.h"
+
+/* clang-format off */
+const struct binding list_keys[] = {
+    {REQUEST_SORT_LEFT, "< >", "Sort by the column beside", "<", 0},
+    {REQUEST_SORT_RIGHT, NULL, NULL, ">", 0},
+    {REQUEST_INVERT, "I", "Invert the order", "I", 0},
+    {0}};
+/* clang-format on */
+
+void list_clear(struct list *list)
+{
+    vec_free(&list->fields);
+    vec_free(&list->items);
+    free(list->storage);
+    list->storage = NULL;
+    list->selected = 0;
+    list->is_stale = false;
+}
+
+/* Stops at zero. */
+static size_t less(size_t from, size_t amount)
+{
+    return from > amount ? from - amount : 0;
+}
+
+static bool item_holds(const struct list *list, const struct item *item, const char *text)
+{
+    bool found = false;
+    VEC_EACH (field, &list->fields) {
+        if (!found && field->is_text && field->get) {
+            const struct value value = field->get(list->context, field, item->data);
+            found = strcasestr(value_string(&value), text) != NULL;
+            free(value.text);
+        }
+    }
+    return found;
+}
+
+static const struct field *sorted_field(const struct list *list)
+{
+    const char *const title = list->cursor.sort;
+    VEC_EACH (field, &list->fields)
+        if (title && field->get && strcmp(field->title, title) == 0)
+            return field;
+    return NULL;
+}
+
+struct sortable {
+    struct item item;
+    char *text;
+    double number;
+    size_t index;
+    int direction;
+};
+
+static int in_order(const void *left, const void *right)
+{
+    const struct sortable *const a = left, *const b = right;
+    if (a->item.pinned != b->item.pinned)
+        return b->item.pinned - a->item.pinned;
+    const int order = a->text ? strverscmp(a->text, b->text) : COMPARE(b->number, a->number);
+    return order ? order * a->direction : COMPARE(a->index, b->index);
+}
+
+void list_arrange(struct list *list, const char *usual)
+{
+    struct cursor *const cursor = &list->cursor;
+
+    if (!sorted_field(list))
+        cursor->sort = usual;
+
+    const struct field *const field = sorted_field(list);
+    VEC(struct sortable) kept = {0};
+    VEC_EACH (item, &list->items) {
+        if (cursor->filter[0] && !item->pinned && !item_holds(list, item, cursor->filter))
+            continue;
+        const struct value value =
+            field ? field->get(list->context, field, item->data) : (struct value){0};
+        vec_push(&kept, (struct sortable){
+                            *item, field && field->is_text ? xstrcopy(value_string(&value)) : NULL,
+                            value.number, kept.count, cursor->inverted ? -1 : 1});
+        free(value.text);
+    }
+    vec_sort(&kept, in_order);
+    list->items.count = 0;
+    VEC_EACH (each, &kept) {
+        vec_push(&list->items, each->item);
+        free(each->text);
+    }
+    vec_free(&kept);
+}
+
+void list_settle(struct list *list)
+{
+    struct cursor *const cursor = &list->cursor;
+
+    list->selected = MIN(cursor->index, MAX(list->items.count, 1) - 1);
+    for (size_t i = 0; cursor->has_key && i < list->items.count; i++)
+        if (memcmp(list->items.items[i].key, cursor->key, sizeof cursor->key) == 0)
+            cursor->index = list->selected = i;
+}
+
+void list_select(struct list *list, size_t index)
+{
+    struct cursor *const cursor = &list->cursor;
+    if (!list->items.count)
+        return;
+    cursor->index = list->selected = MIN(index, list->items.count - 1);
+    cursor->has_key = true;
+    memcpy(cursor->key, list->items.items[cursor->index].key, sizeof cursor->key);
+}
+
+void list_keep_selection(struct list *list)
+{
+    list_select(list, list->selected);
+}
+
+void list_select_key(struct list *list, uint64_t key)
+{
+    list->cursor.has_key = true;
+    list->cursor.key[0] = key;
+    list->cursor.key[1] = 0;
+}
+
+const void *list_selected(const struct list *list)
+{
+    return list->items.count ? list->items.items[list->selected].data : NULL;
+}
+
+bool list_search(struct list *list, const char *text, int step)
+{
+    const size_t count = list->items.count;
+    for (size_t i = step != 0; text[0] && i < count + (step != 0); i++) {
+        const size_t index = (list->selected + (step < 0 ? count - i : i)) % MAX(count, 1);
+        if (count && item_holds(list, &list->items.items[index], text)) {
+            list_select(list, index);
+            return true;
+        }
+    }
+    return false;
+}
+
+void list_sort_by(struct list *list, const struct field *field)
+{
+    struct cursor *const cursor = &list->cursor;
+    if (list->selected > 0)
+        list_select(list, list->selected);
+    cursor->inverted = field == sorted_field(list) && !cursor->inverted;
+    cursor->sort = field->title;
+    list->is_stale = true;
+}
+
+static void sort_beside(struct list *list, size_t step)
+{
+    const struct field *const current = sorted_field(list);
+    const size_t count = list->fields.count;
+    for (size_t i = 1; current && i < count; i++) {
+        const struct field *const field =
+            &list->fields.items[((size_t)(current - list->fields.items) + i * step) % count];
+        if (field->get && field->shown_width) {
+            list_sort_by(list, field);
+            return;
+        }
+    }
+}
+
+bool list_act(struct list *list, int request)
+{
+    const size_t at = list->selected, page = (size_t)MAX(list->rect.height - 2, 1);
+    switch (request) {
+    case REQUEST_UP:
+    case REQUEST_PAGE_UP:
+        list_select(list, less(at, request == REQUEST_UP ? 1 : page));
+        return true;
+    case REQUEST_DOWN:
+    case REQUEST_PAGE_DOWN:
+        list_select(list, at + (request == REQUEST_DOWN ? 1 : page));
+        return true;
+    case REQUEST_FIRST:
+    case REQUEST_LAST:
+        list_select(list, request == REQUEST_FIRST ? 0 : SIZE_MAX);
+        return true;
+    case REQUEST_SORT_LEFT:
+    case REQUEST_SORT_RIGHT:
+        sort_beside(list, request == REQUEST_SORT_RIGHT ? 1 : list->fields.count - 1);
+        return true;
+    case REQUEST_INVERT:
+        if (sorted_field(list))
+            list_sort_by(list, sorted_field(list));
+        return true;
+    default:
+        return false;
+    }
+}
+
+static struct pen pen_of(struct pen line, const struct field *field)
+{
+    line.x += field->x;
+    return pen_take(&line, field->shown_width);
+}
+
+static void put_value(struct pen *pen, const struct field *field, attr_t style, const char *text)
+{
+    if (field->is_text || field->draw)
+        pen_fit(pen, style, text, 0);
+    else
+        pen_put_right(pen, style, text);
+}
+
+static void draw_heading(const struct list *list, struct rect rect)
+{
+    struct pen line = pen_at(rect, 0);
+    pen_fill(&line, theme(ROLE_HEADING));
+    VEC_EACH (field, &list->fields) {
+        const bool is_sorted = field == sorted_field(list);
+        const bool descends = field->is_text == list->cursor.inverted;
+        const char *const arrow = !is_sorted ? ""
+                                  : descends ? glyphs->descending
+                                             : glyphs->ascending;
+        struct pen pen = pen_of(pen_at(rect, 0), field);
+        put_value(&pen, field, theme(is_sorted ? ROLE_SELECTED : ROLE_HEADING),
+                  format_word("%s%s", field->title, arrow).text);
+    }
+}
+
+static void draw_item(const struct list *list, const struct item *item, struct pen line)
+{
+    if (line.cover)
+        pen_fill(&(struct pen){line.y, line.x, line.right, line.cover}, 0);
+    VEC_EACH (field, &list->fields) {
+        struct pen pen = pen_of(line, field);
+        if (!field->shown_width)
+            continue;
+        if (field->draw) {
+            field->draw(list->context, item->data, &pen);
+            continue;
+        }
+        const struct value value = field->get(list->context, field, item->data);
+        put_value(&pen, field, value.style, value_string(&value));
+        free(value.text);
+    }
+}
+
+void list_draw(struct list *list, struct rect rect, const char *nothing)
+{
+    struct cursor *const cursor = &list->cursor;
+
+    const size_t lines = (size_t)MAX(rect.height - 1, 1);
+
+    cursor->top = MIN(cursor->top, less(list->items.count, lines));
+    cursor->top = CLAMP(cursor->top, less(list->selected + 1, lines), list->selected);
+    list->rect = rect;
+    fields_lay_out(&list->fields, sorted_field(list), rect.width);
+    draw_heading(list, rect);
+    for (size_t i = cursor->top; i < MIN(list->items.count, cursor->top + lines); i++) {
+        struct pen line = pen_at(rect, (int)(i - cursor->top) + 1);
+        line.cover = i == list->selected ? theme(ROLE_SELECTED) : 0;
+        draw_item(list, &list->items.items[i], line);
+    }
+    if (!list->items.count)
+        draw_wrapped((struct rect){rect.y + 2, 2, rect.height - 2, rect.width - 4}, theme(ROLE_DIM),
+                     nothing, 0);
+}
+
+bool list_click(struct list *list, int line, int x)
+{
+    const size_t index = list->cursor.top + (size_t)line - 1;
+    if (line == 0) {
+        VEC_EACH (field, &list->fields)
+            if (sorted_field(list) && field->get && x >= field->x &&
+                x < field->x + field->shown_width)
+                list_sort_by(list, field);
+        return false;
+    }
+    const bool was_selected = index == list->selected;
+    if (index < list->items.count)
+        list_select(list, index);
+    return was_selected;
+}

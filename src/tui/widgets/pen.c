@@ -1,0 +1,181 @@
+#include "tui/widgets/pen.h"
+
+#include <math.h>
+#include <stdarg.h>
+
+#include "util/text.h"
+#include "util/vec.h"
+
+struct pen pen_at(struct rect rect, int line)
+{
+    const int y = rect.y + line;
+    const bool is_inside = line >= 0 && line < rect.height && y >= 0 && y < LINES && rect.x >= 0;
+    return (struct pen){y, rect.x, is_inside ? MIN(rect.x + rect.width, COLS) : rect.x, 0};
+}
+
+struct pen pen_at_line(int y)
+{
+    return pen_at((struct rect){0, 0, LINES, COLS}, y);
+}
+
+struct pen pen_take(struct pen *pen, int width)
+{
+    struct pen part = *pen;
+    part.right = pen->x += CLAMP(width, 0, pen_room(pen));
+    return part;
+}
+
+static void put_printable(struct pen *pen, attr_t style, const char *text)
+{
+    enum { MOST_CHARACTERS = 2048 };
+    wchar_t line[MOST_CHARACTERS];
+    int count = 0, width = 0;
+
+    while (*text && count < MOST_CHARACTERS - 2 && pen_room(pen)) {
+        const wchar_t character = text_next(&text);
+        const int columns = text_char_width(character);
+        if (width + columns > pen_room(pen))
+            break;
+        width += columns;
+        /* What the locale cannot show still takes its columns, so that tables stay aligned. */
+        if (character < 0x80 || wcwidth(character) == columns)
+            line[count] = character, count += width > 0;
+        else
+            for (int i = 0; i < columns; i++)
+                line[count++] = L'?';
+    }
+    if (count) {
+        attrset((int)(pen->cover ? pen->cover : style));
+        mvaddnwstr(pen->y, pen->x, line, count);
+    }
+    pen->x += width;
+}
+
+void pen_put(struct pen *pen, attr_t style, const char *text)
+{
+    char *const printable = text_printable(text);
+    put_printable(pen, style, printable);
+    free(printable);
+}
+
+void pen_print(struct pen *pen, attr_t style, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    pen_put(pen, style, text);
+}
+
+void pen_fit(struct pen *pen, attr_t style, const char *text, int spare)
+{
+    char *const printable = text_printable(text);
+    char *const fitted = text_shorten(printable, MAX(pen_room(pen) - spare, 0), glyphs->ellipsis);
+    put_printable(pen, style, fitted);
+    free(fitted);
+    free(printable);
+}
+
+int drawn_width(const char *text)
+{
+    char *const printable = text_printable(text);
+    const int width = text_width(printable);
+    free(printable);
+    return width;
+}
+
+void pen_put_right(struct pen *pen, attr_t style, const char *text)
+{
+    struct pen end = *pen;
+    end.x = pen->right = MAX(pen->right - drawn_width(text), pen->x);
+    pen_put(&end, style, text);
+}
+
+void pen_repeat(struct pen *pen, attr_t style, const char *glyph, int count)
+{
+    for (count = MIN(count, pen_room(pen)); count > 0; count--)
+        put_printable(pen, style, glyph);
+}
+
+void pen_fill(struct pen *pen, attr_t style)
+{
+    pen_repeat(pen, style, " ", pen_room(pen));
+}
+
+/* A share above zero is at least one eighth, so that it can be seen. */
+static int eighths_of(double share, int cells)
+{
+    return share > 0 ? (int)MAX(lround(fmin(share, 1) * cells * 8), 1) : 0;
+}
+
+/* In the colour of selected text, a shape would look like a hole in the row. */
+static attr_t shape_cover(attr_t cover)
+{
+    return cover ? theme(ROLE_SELECTED_SHAPE) : 0;
+}
+
+void pen_bar(struct pen *pen, attr_t style, double share, int width)
+{
+    struct pen bar = pen_take(pen, width);
+    bar.cover = shape_cover(pen->cover);
+    for (int left = eighths_of(share, width); left > 0; left -= 8)
+        put_printable(&bar, style, glyphs->eighths[MIN(left, 8)]);
+}
+
+void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *values, double top)
+{
+    for (int line = 0; line < rect.height; line++) {
+        struct pen pen = pen_at(rect, line);
+        pen.cover = shape_cover(cover);
+        for (int x = 0; x < rect.width; x++) {
+            const int level = eighths_of(top > 0 ? values[x] / top : 0, rect.height) -
+                              8 * (rect.height - 1 - line);
+            put_printable(&pen, style, glyphs->levels[CLAMP(level, 0, 8)]);
+        }
+    }
+}
+
+/* Where a line of `width` ends: after its last space, if it has one and the text goes on. */
+static const char *line_end(const char *text, int width)
+{
+    const char *const start = text, *after_space = NULL;
+    for (const char *next = text; *text; text = next) {
+        if (*text == ' ')
+            after_space = text + 1;
+        if ((width -= text_char_width(text_next(&next))) < 0)
+            return after_space ? after_space : text == start ? next : text;
+    }
+    return text;
+}
+
+int draw_wrapped(struct rect rect, attr_t style, const char *text, int skip)
+{
+    char *const printable = text_printable(text);
+    int lines = 0;
+    for (const char *at = printable; *at; lines++) {
+        const char *const end = line_end(at, rect.width);
+        char *const line = xprintf("%.*s", (int)(end - at), at);
+        struct pen pen = pen_at(rect, lines - skip);
+        put_printable(&pen, style, line);
+        free(line);
+        at = end;
+    }
+    free(printable);
+    return lines;
+}
+
+void draw_filled(struct rect rect, attr_t style, const char *text)
+{
+    char *const printable = text_printable(text);
+    char *const fitted =
+        text_elide(printable, MAX(rect.height, 0) * MAX(rect.width, 0), glyphs->ellipsis);
+    const char *at = fitted;
+    for (int line = 0; line < rect.height && *at; line++) {
+        struct pen pen = pen_at(rect, line);
+        put_printable(&pen, style, at);
+        at = text_after_width(at, rect.width);
+    }
+    free(fitted);
+    free(printable);
+}
