@@ -2,6 +2,7 @@
 #include <time.h>
 
 #include "integration/both.h"
+#include "support/outputs.h"
 
 SUITE(clocks);
 
@@ -114,4 +115,41 @@ Test(clocks, both_clocks_agree_with_the_wall)
         assert_between(number(row(report("-p %d", target->pid), "a"), "total_ns"),
                        inner - inner / 1000, outer + outer / 1000);
     }
+}
+
+static void require_time_namespaces(void)
+{
+    require(run("unshare -T --monotonic 1 -f true").status == 0,
+            "permission to make time namespaces");
+}
+
+/* A marker on the ordinary clock and one on a user clock are made at nearly the same moment. */
+Test(clocks, times_are_right_when_target_or_viewer_is_in_a_time_namespace)
+{
+    require_time_namespaces();
+    static const char *const lines[] = {
+        "itt-top report -f %s -- unshare -T --monotonic 86400 -f",
+        "unshare -T --monotonic 86400 -f itt-top report -f %s --",
+        "unshare -T --monotonic 86400 -f itt-top report -f %s -- unshare -T --monotonic 500 -f"};
+    const char *const target = "script 'marker d own; " NS_CLOCK "marker_ex d user 1 0; sleep 50'";
+    for (size_t i = 0; i < COUNT_OF(lines); i++) {
+        const int at = (int)strcspn(lines[i], "%");
+        const char *const after = lines[i] + at + 2;
+        json_t *const process = only_process(
+            parse(run_ok("ITT_TOP_CLOCK=monotonic %.*sjson%s %s", at, lines[i], after, target)));
+        assert_between(number(process, "elapsed_ns"), 50000000, 60 * INT64_C(1000000000));
+
+        json_t *const trace = consume("read_trace", "%.*strace%s %s", at, lines[i], after, target);
+        assert_between(number(the_one(trace, "events", "name", "user"), "begin_ns") -
+                           number(the_one(trace, "events", "name", "own"), "begin_ns"),
+                       -1000000, 60 * INT64_C(1000000000));
+    }
+}
+
+Test(clocks, a_process_whose_boot_time_is_set_back_is_found_by_its_pid)
+{
+    require_time_namespaces();
+    struct target *const target = target_start("itt-top exec unshare -T --boottime -20 -f script");
+    script_do(target, "begin d a; end d");
+    assert_is(count_of(report("-p %d", target->pid), "a"), 1);
 }
