@@ -8,9 +8,8 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
-
-#include "segment/ticks.h"
 
 enum { ID_DIGITS = 16 };
 
@@ -39,8 +38,10 @@ uint64_t seg_random_id(void)
 {
     /* The kernel has no entropy to give early in boot, and the target must not wait for it. */
     uint64_t id = 0;
-    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id)
-        id = (uint64_t)clock_read_ns(CLOCK_REALTIME) ^ (uint64_t)getpid() << 40;
+    struct timespec now;
+    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id &&
+        clock_gettime(CLOCK_REALTIME, &now) == 0)
+        id = ((uint64_t)now.tv_sec << 30 | (uint64_t)now.tv_nsec) ^ (uint64_t)getpid() << 40;
     return id ? id : 1;
 }
 

@@ -1,8 +1,9 @@
 /* What the reader remembers of a segment between polls. Private to this folder. */
 #pragma once
 
+#include "model/data/update.h"
 #include "reader/decode/mapping.h"
-#include "reader/decode/segment.h"
+#include "reader/system/lineage.h"
 #include "reader/system/procfs.h"
 #include "reader/system/timebase.h"
 #include "util/map.h"
