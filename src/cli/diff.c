@@ -97,6 +97,18 @@ static char *write_comparison(const struct options *options, const struct compar
     return output_close(&output, true);
 }
 
+static char *explain_no_match(const struct options *options, const struct comparison *comparison)
+{
+    const char *examples[SIDES] = {"no rows", "no rows"};
+    VEC_EACH (row, &comparison->rows)
+        if (!(*row)->path->key.parent)
+            examples[(*row)->verdict == VERDICT_NEW ? SIDE_NEW : SIDE_OLD] = (*row)->path->key.name;
+    return xprintf("nothing to compare: the two sides have no row in common. Rows match by the "
+                   "exact text of their domains and names; %s has %s, and %s has %s",
+                   options->operands[SIDE_OLD], examples[SIDE_OLD], options->operands[SIDE_NEW],
+                   examples[SIDE_NEW]);
+}
+
 int command_diff(const struct options *options)
 {
     struct comparison comparison = {options->metric, options->fail_above,
@@ -109,7 +121,7 @@ int command_diff(const struct options *options)
         problem = write_comparison(options, &comparison);
 
     if (!problem && !comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_TOO_FEW))
-        problem = xstrcopy("nothing to compare: the two sides have no row in common");
+        problem = explain_no_match(options, &comparison);
     if (!problem && options->metric->is_known && !comparison_has_values(&comparison))
         problem = xprintf("nothing to compare: no row has %s on both sides; runs from older "
                           "versions, or with ITT_TOP_CPU=0, lack it",

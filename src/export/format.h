@@ -12,6 +12,7 @@ struct report {
     struct scope scope;
     const struct column *sort;
     const char *by;    /* the metadata key that splits rows, or null */
+    size_t slow;       /* how many of each row's slow instances to add */
     bool wants_stacks; /* were asked for; a session that has some shows them anyway */
     bool is_stream;    /* more reports may follow */
     size_t written;    /* reports before this one */

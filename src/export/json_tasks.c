@@ -5,6 +5,7 @@
 #include "export/jsonout.h"
 #include "model/query/calls.h"
 #include "model/query/outside.h"
+#include "model/query/waterfall.h"
 
 /* What a task and a group have alike. */
 static void set_figures(json_t *object, const struct row *row)
@@ -21,7 +22,60 @@ static void set_figures(json_t *object, const struct row *row)
                                       "metadata", row->metadata));
 }
 
-static json_t *groups_of(const struct row *row)
+static json_t *parts_of(const struct waterfall *waterfall, const struct slow_instance *slow)
+{
+    json_t *const spans = json_array();
+    VEC_EACH (part, &waterfall->parts) {
+        const struct slow_span *const span = part->span;
+        json_array_append_new(
+            spans,
+            json_pack("{so so ss ss ss sI sI so}", "id", jsonout_amount(part->id), "parent",
+                      jsonout_amount_if(part->parent_id, part->parent_id), "domain",
+                      span->path->key.domain, "name", span->path->key.name, "thread",
+                      span->thread_name, "offset_ns", (json_int_t)(span->begin_ns - slow->begin_ns),
+                      "duration_ns", (json_int_t)(span->end_ns - span->begin_ns), "usual_ns",
+                      jsonout_amount_if(part->usual_ns, part->usual_ns)));
+    }
+    return spans;
+}
+
+static json_t *slow_object(const struct kept_instance *instance)
+{
+    const struct slow_instance *const slow = instance->slow;
+    const struct totals totals = slow_totals(slow);
+    const struct split split = totals_split(&totals);
+    struct waterfall waterfall;
+    waterfall_build(&waterfall, instance);
+    json_t *const object = json_pack(
+        "{ss so so ss ss? so so so so? so so}", "time", format_utc(slow->begin_ns).text,
+        "duration_ns", jsonout_amount(totals.sum_ns), "usual_ns",
+        jsonout_amount(waterfall.usual_ns), "thread", slow->thread_name, "metadata", slow->metadata,
+        "cpu_ns", jsonout_amount_if(split.is_known, split.cpu_ns), "ready_ns",
+        jsonout_amount_if(split.is_known, split.ready_ns), "blocked_ns",
+        jsonout_amount_if(split.is_known, split.blocked_ns), "culprit",
+        waterfall.culprit ? json_pack("{so sf}", "path", jsonout_path(waterfall.culprit), "share",
+                                      waterfall.culprit_share)
+                          : NULL,
+        "spans_missing", jsonout_amount(slow->spans_missing), "spans", parts_of(&waterfall, slow));
+    waterfall_free(&waterfall);
+    return object;
+}
+
+static void set_slow(json_t *object, const struct report *report, const struct slow_index *index,
+                     const struct row *row)
+{
+    if (!report->slow)
+        return;
+    json_t *const list = json_array();
+    kept_instances instances = slow_index_list(index, row);
+    for (size_t i = 0; i < MIN(instances.count, report->slow); i++)
+        json_array_append_new(list, slow_object(&instances.items[i]));
+    json_object_set_new(object, "slow", list);
+    vec_free(&instances);
+}
+
+static json_t *groups_of(const struct report *report, const struct slow_index *index,
+                         const struct row *row)
 {
     json_t *const groups = json_array();
     for (const struct row *group = row->first_child; group && row_is_group(group);
@@ -29,6 +83,7 @@ static json_t *groups_of(const struct row *row)
         json_t *const object = json_pack(
             "{ss?}", "value", path_is_ungrouped(group->path) ? NULL : group->path->key.name);
         set_figures(object, group);
+        set_slow(object, report, index, group);
         json_array_append_new(groups, object);
     }
     if (!row->split_by) {
@@ -107,7 +162,10 @@ void json_put_tasks(const struct report *report, const struct scope *scope, bool
 {
     struct table table;
     struct call_tree calls;
+    struct slow_index slow = {0};
     report_table(report, scope, SHAPE_TREE, &table);
+    if (report->slow)
+        slow_index_build(&slow, report->window, scope, &table, report->window->period);
     call_tree_build(&calls, report->window, scope, &table, CALLS_TOP_DOWN);
 
     /* Groups are rows of the table but not of the list, so the list numbers its rows itself. */
@@ -121,7 +179,8 @@ void json_put_tasks(const struct report *report, const struct scope *scope, bool
         ids[row->number] = count + 1;
         json_t *const object = row_object(row, ids);
         if (report->by)
-            json_object_set_new(object, "groups", groups_of(row));
+            json_object_set_new(object, "groups", groups_of(report, &slow, row));
+        set_slow(object, report, &slow, row);
         if (report_has_stacks(report))
             json_object_set_new(object, "stacks", stacks_of(call_tree_root(&calls, row->path)));
         jsonout_element(report->out, &count, report_line_break(report), object);
@@ -131,6 +190,7 @@ void json_put_tasks(const struct report *report, const struct scope *scope, bool
     if (and_outside)
         put_outside(report, scope, &calls);
     free(ids);
+    slow_index_free(&slow);
     call_tree_free(&calls);
     table_free(&table);
 }

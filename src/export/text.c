@@ -176,6 +176,8 @@ static void put_title(FILE *out, const struct reported *reported)
             snapshot->threads.count, plural(snapshot->threads.count));
     if (snapshot->collection != COLLECTION_ON)
         fprintf(out, ", collection %s", collection_name(snapshot->collection));
+    if (snapshot->standby_ns)
+        fprintf(out, ", not counting %s in standby", format_duration(snapshot->standby_ns).text);
     if (snapshot->dropped)
         fprintf(out, ", %s dropped", format_count(snapshot->dropped).text);
 }

@@ -1,5 +1,6 @@
 #include "export/text_tasks.h"
 
+#include "export/text_slow.h"
 #include "export/textout.h"
 #include "model/query/calls.h"
 #include "model/query/outside.h"
@@ -187,6 +188,8 @@ void text_put_tasks(const struct report *report, const struct scope *scope, noti
     }
     if (report_has_stacks(report))
         put_stacks(report, scope, &table);
+    if (report->slow && scope->process)
+        text_put_slow(report, scope, &table);
     if (warnings)
         notices_of_table(warnings, &table);
     vec_free(&shown);

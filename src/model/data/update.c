@@ -52,8 +52,13 @@ struct span open_task_span(const struct open_task *task)
 {
     const bool is_event = path_kind(task->path)->may_be_instant;
     const int64_t age_ns = is_event ? 0 : (int64_t)MIN(task->age_ns, (uint64_t)TIME_MAX);
-    return (struct span){task->path, task->begin_ns, task->begin_ns + age_ns, task->metadata,
-                         .origin = task->thread};
+    return (struct span){task->path,
+                         task->begin_ns,
+                         task->begin_ns + age_ns,
+                         task->metadata,
+                         .origin = task->thread,
+                         .id = task->id,
+                         .parent_id = task->parent_id};
 }
 
 void update_clear(struct update *update)
@@ -62,6 +67,9 @@ void update_clear(struct update *update)
         free(change->metadata);
     VEC_EACH (span, &update->spans)
         free(span->metadata);
+    VEC_EACH (slow, &update->slow)
+        slow_free(slow);
+    update->slow.count = 0;
     update->changes.count = update->buckets.count = update->batches.count = update->spans.count = 0;
 
     VEC_EACH (task, &update->snapshot.open)
@@ -84,6 +92,7 @@ void update_free(struct update *update)
     vec_free(&update->buckets);
     vec_free(&update->batches);
     vec_free(&update->spans);
+    vec_free(&update->slow);
 }
 
 #define OWN_A_COPY(vec)              \

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "model/data/catalog.h"
+#include "model/data/slow.h"
 #include "model/data/stats.h"
 #include "model/data/warning.h"
 #include "util/units.h"
@@ -58,6 +59,7 @@ struct open_task {
     bool stopped;            /* with its thread */
     union measures measures; /* so far, summed over `count` */
     char *metadata;          /* or null; the snapshot owns it */
+    uint32_t id, parent_id;  /* as in a span */
 };
 
 typedef VEC(struct open_task) open_tasks;
@@ -86,6 +88,10 @@ struct snapshot {
 
     bool knows_cpu;
     uint64_t cpu_ns; /* of all its threads, instrumented or not, since its first ITT call */
+
+    uint64_t standby_ns; /* how much of its life so far the collector spent in standby */
+    const char
+        *ignored_calls; /* those that it makes and we do not take, from catalog_name; or null */
 };
 
 /* The instances of one path that ended on one thread. Min, max and warnings cover its whole life.
@@ -104,10 +110,11 @@ struct change {
 struct span {
     const struct path *path;
     int64_t begin_ns, end_ns;
-    char *metadata;     /* metadata, or null */
-    uint32_t origin;    /* the thread that began it */
-    bool unnested;      /* may overlap its neighbours in any way */
-    bool metadata_lost; /* it had some, which could not be read in time */
+    char *metadata;         /* metadata, or null */
+    uint32_t origin;        /* the thread that began it */
+    bool unnested;          /* may overlap its neighbours in any way */
+    bool metadata_lost;     /* it had some, which could not be read in time */
+    uint32_t id, parent_id; /* hashes of the ITT ids that it began with; zero for none */
 };
 
 /* A stretch in which some spans of a tier are not held. */
@@ -130,6 +137,7 @@ struct update {
     histogram buckets;
     VEC(struct span_batch) batches;
     VEC(struct span) spans;
+    slow_instances slow; /* those that are new, or have gained descendants */
 };
 
 /* Takes the updates of a moment, and then the moment itself, even if it had none. */

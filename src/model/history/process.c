@@ -45,6 +45,7 @@ void process_free(struct process *process)
     VEC_EACH (interval, &process->history)
         interval_free(interval);
     vec_free(&process->history);
+    kept_free(&process->kept);
     identity_free(&process->identity);
     free(process);
 }
@@ -63,6 +64,16 @@ struct stats process_life_of(const struct process *process, const struct path *p
         if (tally)
             stats_add(&all, &tally->life);
     }
+    return all;
+}
+
+struct stats process_life_of_row(const struct process *process, const struct path *merged)
+{
+    struct stats all = {0};
+    MAP_EACH (const struct thread, thread, &process->threads)
+        MAP_EACH (const struct tally, tally, &thread->tallies)
+            if (tally->path->merged == merged)
+                stats_add(&all, &tally->life);
     return all;
 }
 
@@ -234,6 +245,8 @@ void process_apply(struct process *process, const struct update *update)
     }
     interval_seal(interval, process->pool);
     add_spans(process, update);
+    VEC_EACH (slow, &update->slow)
+        kept_add(&process->kept, slow);
 }
 
 static void fold_open_task(struct snapshot *sum, const struct open_task *task)
@@ -278,6 +291,13 @@ void process_fold(struct process *into, const struct process *dead)
     MAP_EACH (const struct tally, tally, &exited->facets)
         packed_add(&interval->changes, EXITED_THREADS, tally->path, &tally->life);
     into->revision++;
+
+    MAP_EACH (const struct slow_instance, slow, &dead->kept.by_id) {
+        struct slow_instance renumbered = *slow;
+        renumbered.id += dead->identity.id;
+        renumbered.thread = EXITED_THREADS;
+        kept_add(&into->kept, &renumbered);
+    }
 }
 
 char *process_title(const struct identity *identity)

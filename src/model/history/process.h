@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/history/interval.h"
+#include "model/history/kept.h"
 #include "model/history/track.h"
 #include "util/map.h"
 
@@ -44,6 +45,7 @@ struct process {
     struct identity identity;
     struct map threads; /* struct thread, by id; EXITED_THREADS comes first */
     VEC(struct interval) history;
+    struct kept kept;
     struct pool *pool; /* the session's */
     size_t tally_count;
     uint64_t revision; /* grows when tallies are merged and numbered anew */
@@ -70,6 +72,9 @@ static inline const struct tally *tally_ahead(const struct tally *tally)
 
 /* A path's whole life, over all threads. Free it. */
 struct stats process_life_of(const struct process *process, const struct path *path);
+
+/* The same for all the paths that count in one row of a merged tree. */
+struct stats process_life_of_row(const struct process *process, const struct path *merged);
 
 /* The threads that had a row then and still have, and last EXITED_THREADS if it holds anything. */
 typedef VEC(const struct thread_state *) thread_rows;

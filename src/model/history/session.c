@@ -6,6 +6,7 @@
 enum {
     HISTORY_BYTES = 16 << 20,
     SPAN_BYTES = 8 << 20,
+    SLOW_BYTES = 8 << 20,
     MOST_MOMENTS = 4096,
     MOST_DEAD_PROCESSES = 256,
     OLD_DISCOUNT = 32,
@@ -156,6 +157,16 @@ static void trim_spans(struct session *session)
     }
 }
 
+static void trim_slow(struct session *session)
+{
+    size_t total = 0;
+    VEC_EACH (process, &session->processes)
+        total += (*process)->kept.bytes;
+    if (total > SLOW_BYTES)
+        VEC_EACH (process, &session->processes)
+            kept_trim(&(*process)->kept, SLOW_BYTES / session->processes.count);
+}
+
 static struct process *stand_in_for(struct session *session, const struct process *dead)
 {
     VEC_EACH (other, &session->processes)
@@ -204,6 +215,7 @@ static void take_moment(void *context, int64_t time_ns)
     trim_processes(session);
     trim_history(session);
     trim_spans(session);
+    trim_slow(session);
 }
 
 static void take_problem(void *context, const struct problem *problem)

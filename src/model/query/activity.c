@@ -41,7 +41,8 @@ static void take_contribution(void *context, const struct contribution *contribu
     }
 }
 
-static void add_times(struct activity *activity, const struct totals *busy, int64_t from_ns)
+static void add_times(struct activity *activity, const struct totals *busy, int64_t from_ns,
+                      int64_t covered_ns)
 {
     const struct thread_state *const now = activity->thread;
     const struct snapshot *const before = process_at(activity->process, from_ns);
@@ -53,6 +54,7 @@ static void add_times(struct activity *activity, const struct totals *busy, int6
     activity->busy_cpu_ns = split.is_known || !busy->sum_ns ? (double)split.cpu_ns : -1;
     activity->life_ns =
         (double)MAX((now->end_ns ? now->end_ns : activity->snapshot->until_ns) - begin_ns, 0);
+    activity->life_ns = MIN(activity->life_ns, (double)covered_ns);
     activity->cpu_ns = (double)process_cpu_ns(activity->process, now, from_ns);
     activity->ready_ns =
         now->knows_ready ? (double)amount_subtract(now->ready_ns, then ? then->ready_ns : 0) : -1;
@@ -68,6 +70,10 @@ activities activity_of_threads(const struct window *window, const struct scope *
         const struct snapshot *const snapshot = process_at(*process, window->period.to_ns);
         if (!snapshot || !scope_has_process(scope, *process))
             continue;
+        const int64_t covered_ns =
+            snapshot->standby_ns
+                ? scope_covered_ns(window, &(struct scope){.process = (*process)->identity.id})
+                : TIME_MAX;
         thread_rows rows = process_thread_rows(*process, snapshot);
         VEC_EACH (state, &rows) {
             const struct thread *const thread = process_thread(*process, (*state)->id);
@@ -81,7 +87,7 @@ activities activity_of_threads(const struct window *window, const struct scope *
             activity.snapshot = snapshot;
             activity.thread = *state;
             activity.thread_count = 1;
-            add_times(&activity, &busy, window->period.from_ns);
+            add_times(&activity, &busy, window->period.from_ns, covered_ns);
             vec_push(&list, activity);
         }
         vec_free(&rows);

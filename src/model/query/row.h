@@ -86,6 +86,9 @@ static inline const char *row_title(const struct row *row)
     return row->label ? row->label : row->path->title;
 }
 
+/* Whether an instance of the row's task, with this metadata or null, counts in the row. */
+bool row_has_instance(const struct row *row, const char *metadata);
+
 /* For building a table. */
 void row_add_open(struct row *row, const struct open_task *task);
 void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns);

@@ -254,3 +254,24 @@ struct period scope_times(const struct window *window, const struct scope *scope
     times.from_ns = MIN(times.from_ns, times.to_ns);
     return times;
 }
+
+int64_t scope_covered_ns(const struct window *window, const struct scope *scope)
+{
+    const struct period times = scope_times(window, scope);
+    int64_t most_ns = 0;
+    bool all_stood_by = true;
+    VEC_EACH (process, &window->session->processes) {
+        const struct snapshot *const last = scope_snapshot(window, scope, *process);
+        const struct snapshot *const first = process_at(*process, window->period.from_ns);
+        if (!last || last == first)
+            continue;
+        const uint64_t standby_ns =
+            amount_subtract(last->standby_ns, first ? first->standby_ns : 0);
+        const int64_t from_ns = first ? first->until_ns : (*process)->identity.begin_ns;
+        all_stood_by &= standby_ns > 0;
+        most_ns = MAX(most_ns, (int64_t)amount_subtract((uint64_t)MAX(last->until_ns - from_ns, 0),
+                                                        standby_ns));
+    }
+    return all_stood_by && most_ns ? MIN(most_ns, times.to_ns - times.from_ns)
+                                   : times.to_ns - times.from_ns;
+}

@@ -68,5 +68,7 @@ void scope_visit_ended_facets(const struct window *window, const struct scope *s
 /* The time that a contribution adds to its row's total; negative for `was_open`. */
 double contribution_ns(const struct contribution *contribution);
 
+/* How long the window is, less the time in which all of the scope's processes were in standby. */
+int64_t scope_covered_ns(const struct window *window, const struct scope *scope);
 /* The stretch of time that the window covers: for a whole life, that of the scope's processes. */
 struct period scope_times(const struct window *window, const struct scope *scope);

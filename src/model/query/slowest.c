@@ -11,7 +11,9 @@ struct search {
 static void consider(struct search *search, const struct instance *candidate, int64_t until_ns)
 {
     const struct span *const span = &candidate->span, *const best = &search->best->span;
-    if (table_row_path(search->table, span->path) != search->row_path || span->begin_ns > until_ns)
+    if (table_row_path(search->table, span->path) != search->row_path->task ||
+        !row_has_instance(table_find(search->table, search->row_path), span->metadata) ||
+        span->begin_ns > until_ns)
         return;
     const bool is_recent = span->end_ns > search->period.from_ns;
     if (!best->path || is_recent > search->best_is_recent ||

@@ -39,8 +39,7 @@ struct summary summary_of(const struct window *window, const struct scope *scope
     if (!summary.processes)
         summary.life = (struct period){window->period.to_ns, window->period.to_ns};
 
-    const struct period times = scope_times(window, scope);
     scope_visit(window, scope, count_tasks, &summary.tasks_per_second);
-    summary.tasks_per_second *= 1e9 / (double)MAX(times.to_ns - times.from_ns, 1);
+    summary.tasks_per_second *= 1e9 / (double)MAX(scope_covered_ns(window, scope), 1);
     return summary;
 }

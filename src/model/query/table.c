@@ -177,11 +177,11 @@ struct split_rule split_all_by(const char *key)
 void table_build(struct table *table, const struct window *window, const struct scope *scope,
                  const struct table_options *options)
 {
-    const struct period times = scope_times(window, scope);
+
     *table = (struct table){
         .shape = options->shape == SHAPE_TREE && scope->one_thread ? SHAPE_NESTING : options->shape,
         .period = window->period,
-        .window_ns = times.to_ns - times.from_ns,
+        .window_ns = scope_covered_ns(window, scope),
         .whole_life = window->period.from_ns == WHOLE_LIFE,
     };
     struct builder builder = {

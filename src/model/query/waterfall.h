@@ -1,0 +1,46 @@
+/* A row's slow instances, and one of them taken apart: each part beside its usual time. */
+#pragma once
+
+#include "model/query/table.h"
+
+/* It points into the session, so it is good until the next moment. */
+struct kept_instance {
+    const struct process *process;
+    const struct slow_instance *slow;
+};
+
+typedef VEC(struct kept_instance) kept_instances;
+
+/* The slow instances of a scope that ended in a period, by row. */
+struct slow_index {
+    const struct table *table;
+    struct map by_row; /* kept_instances, by the path of a task's row */
+};
+
+void slow_index_build(struct slow_index *index, const struct window *window,
+                      const struct scope *scope, const struct table *table, struct period period);
+void slow_index_free(struct slow_index *index);
+/* Those of a task's row or of a group, the slowest first. Free it. */
+kept_instances slow_index_list(const struct slow_index *index, const struct row *row);
+
+struct waterfall_part {
+    const struct slow_span *span;
+    size_t id, parent_id; /* from 1; a parent of zero is the instance itself */
+    unsigned depth;       /* 1 for a child of the instance */
+    bool is_last_child;
+    uint64_t usual_ns; /* its path's median; zero if unknown */
+};
+
+struct waterfall {
+    VEC(struct waterfall_part) parts; /* parents first, and siblings in order of time */
+    uint64_t usual_ns;                /* of the instance */
+
+    /* The path whose own time grew most. It may be the instance's; null if nothing grew. */
+    const struct path *culprit;
+    double culprit_share; /* of the instance's time beyond its usual */
+};
+
+void waterfall_build(struct waterfall *waterfall, const struct kept_instance *instance);
+void waterfall_free(struct waterfall *waterfall);
+/* "lock wait explains 96% of the excess". Allocated. */
+char *waterfall_explain(const struct waterfall *waterfall, const struct kept_instance *instance);
