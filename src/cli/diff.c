@@ -112,7 +112,8 @@ static char *explain_no_match(const struct options *options, const struct compar
 int command_diff(const struct options *options)
 {
     struct comparison comparison = {options->metric, options->fail_above,
-                                    (double)options->min_count, .scope.filter = &options->filter};
+                                    (double)options->min_count, .by = options->by,
+                                    .scope.filter = &options->filter};
     char *problem = NULL;
     for (enum side side = 0; side < SIDES && !problem; side++)
         problem = take_operand(&(struct loader){&comparison, side}, options->operands[side]);
