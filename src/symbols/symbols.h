@@ -1,15 +1,19 @@
-/* Names the functions of task_begin_fn. The module's path comes from a segment, so it is not
- * trusted. */
+/* Names the functions of task_begin_fn. A module's path comes from a segment, and is not trusted.
+ */
 #pragma once
 
 #include <sys/types.h>
 
 #include "segment/layout.h"
+#include "util/map.h"
 
 /*
- * The demangled name, or "module+0xoffset" if the module has no symbol there or is another build.
- * `pid`, if not zero, is a live process whose view of the file system is tried first. Allocated.
+ * A name that no other function has, or "module+0xoffset" if the module has no symbol there or is
+ * another build. Allocated. `pid`, if not zero, is the live process. `names_taken` belongs to the
+ * caller, who keeps one for each process, starts it empty and frees it with map_free.
  */
+char *symbols_task_name(const struct seg_function *function, const char *module, pid_t pid,
+                        struct map *names_taken);
 char *symbols_name(const struct seg_function *function, const char *module, pid_t pid);
 
 /* Opens a regular file without ever opening anything else, such as a device. Or returns -1. */

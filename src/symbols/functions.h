@@ -1,0 +1,27 @@
+/*
+ * The functions of one file, by address. Each has the shortest name that tells it from the others
+ * in the symbol table: `parse`, `parse(int)`, `parse (a.c)` or `parse (a.c 0x1140)`.
+ */
+#pragma once
+
+#include "symbols/image.h"
+#include "util/vec.h"
+
+struct function {
+    uint64_t start, size;
+    const char *symbol;
+    const char *file; /* the source file of a static function, or null */
+    char *name;       /* made on first use */
+    uint32_t family;  /* the same for all functions that could have the same short name */
+    uint32_t rank;    /* of several symbols at one address, the lowest gives the name */
+};
+
+typedef VEC(struct function) function_table;
+
+/* The image must outlive the table. */
+function_table functions_read(const struct image *image);
+void functions_free(function_table *table);
+
+/* The function that holds an address, or null. */
+struct function *functions_find(const function_table *table, uint64_t address);
+const char *functions_name(const function_table *table, struct function *function);

@@ -1,0 +1,99 @@
+#include "symbols/lines.h"
+
+#include <dwarf.h>
+
+enum { MOST_RANGES = 1 << 22, MOST_NESTING = 64 };
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE(((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start);
+}
+
+line_index lines_read(const struct image *image)
+{
+    line_index index = {0};
+    Dwarf_Addr bias, base;
+    Dwarf *const dwarf = dwfl_module_getdwarf(image->module, &bias);
+    struct unit_range range;
+    /* Asking for a unit's second entry would make libdw open the .dwo file that it names. */
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;)
+        for (ptrdiff_t at = 0;
+             index.count < MOST_RANGES &&
+             (at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0;)
+            if (range.start && range.start < range.end)
+                vec_push(&index, range);
+    vec_sort(&index, by_start);
+    return index;
+}
+
+static const char *without_directory(const char *path)
+{
+    return path ? basename(path) : NULL;
+}
+
+/* Moves `scope` to the function or block directly in it that holds the address. */
+static bool enter_scope(Dwarf_Die *scope, uint64_t address, unsigned nesting)
+{
+    Dwarf_Die child;
+    if (nesting > MOST_NESTING || dwarf_child(scope, &child) != 0)
+        return false;
+    do {
+        Dwarf_Die inner = child;
+        const int tag = dwarf_tag(&child);
+        const bool has_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+                              tag == DW_TAG_lexical_block;
+        if (tag == DW_TAG_namespace ? enter_scope(&inner, address, nesting + 1)
+                                    : has_code && dwarf_haspc(&child, address) > 0) {
+            *scope = inner;
+            return true;
+        }
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return false;
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(entry, name, &attribute), &number);
+    return number;
+}
+
+size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MOST_INLINED])
+{
+    lines[0] = (struct source_line){0};
+    const struct unit_range *range = index->items;
+    for (size_t left = index->count; left > 1; left -= left / 2)
+        range += range[left / 2].start <= address ? left / 2 : 0;
+    if (!index->count || address < range->start || address >= range->end)
+        return 1;
+
+    Dwarf_Die unit = range->unit, scope = unit;
+    Dwarf_Files *files = NULL;
+    dwarf_getsrcfiles(&unit, &files, NULL);
+    struct source_line *last = lines;
+    while (enter_scope(&scope, address, 0)) {
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+            continue;
+        last->file =
+            without_directory(dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL));
+        last->line = (int)number_of(&scope, DW_AT_call_line);
+
+        const char *const symbol = text_of(&scope, DW_AT_linkage_name);
+        const char *const name = symbol ? symbol : text_of(&scope, DW_AT_name);
+        if (!name || last == lines + MOST_INLINED - 1)
+            return (size_t)(last - lines) + 1;
+        *++last = (struct source_line){.inlined = name};
+    }
+    Dwarf_Line *const line = dwarf_getsrc_die(&unit, address);
+    if (line && dwarf_lineno(line, &last->line) == 0)
+        last->file = without_directory(dwarf_linesrc(line, NULL, NULL));
+    return (size_t)(last - lines) + 1;
+}

@@ -1,0 +1,26 @@
+/*
+ * A module is a program or a shared library, with its separate debug file if it has one. Each is
+ * read once, whichever processes have loaded it. Addresses are those of its symbol table.
+ */
+#pragma once
+
+#include "symbols/functions.h"
+#include "symbols/lines.h"
+#include "symbols/maps.h"
+
+struct module;
+
+/*
+ * These give null if there is no such module, and else one to release. `pid`, if not zero, is a
+ * live process in whose view of the file system `path` and debug files are looked for.
+ */
+struct module *module_at_path(const char *path, pid_t pid);
+/* This finds the file even if it was deleted or replaced. */
+struct module *module_of_map(const struct code_map *map, pid_t pid);
+/* From a debug file alone. */
+struct module *module_of_build(const unsigned char *id, size_t length, pid_t pid);
+void module_release(struct module *module);
+
+const struct image *module_image(const struct module *module);
+const function_table *module_functions(struct module *module);
+const line_index *module_lines(struct module *module);

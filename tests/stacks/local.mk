@@ -1,0 +1,8 @@
+suites += tests/stacks.suite
+tests_stacks_suite_SOURCES = \
+	tests/stacks/compile.c tests/stacks/compile.h tests/stacks/names.c
+tests_stacks_suite_CPPFLAGS = $(test_cppflags)
+tests_stacks_suite_LDADD = $(test_libs)
+
+# The tests compile these themselves, with the flags that each is about.
+EXTRA_DIST += tests/stacks/programs
