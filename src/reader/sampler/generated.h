@@ -1,0 +1,34 @@
+/* The names of code that a process has generated: announced to the collector, or in a perf map. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/map.h"
+#include "util/vec.h"
+
+struct generated_code {
+    uint64_t address, size;
+    char *name;
+    int64_t since_ns; /* zero if that is not known */
+};
+
+/* All zeros is empty. */
+struct generated {
+    VEC(struct generated_code) code; /* oldest first */
+    struct map blocks;               /* which of those lie in each block of addresses */
+    size_t bytes;
+    bool is_full; /* a name was left out */
+    off_t map_read;
+};
+
+/* Copies the name. */
+void generated_add(struct generated *generated, uint64_t address, uint64_t size, const char *name,
+                   int64_t since_ns);
+
+/* Adds what is new in the process's /tmp/perf-PID.map. `inner_pid` is what it calls itself. */
+void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner_pid);
+
+/* What was at an address at a time, or null. */
+const char *generated_name(const struct generated *generated, uint64_t address, int64_t time_ns);
+
+void generated_free(struct generated *generated);

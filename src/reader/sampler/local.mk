@@ -1,0 +1,9 @@
+viewer_sources += \
+	src/reader/sampler/generated.c src/reader/sampler/generated.h src/reader/sampler/machine.c \
+	src/reader/sampler/machine.h src/reader/sampler/perf.c src/reader/sampler/perf.h \
+	src/reader/sampler/refusals.c src/reader/sampler/refusals.h src/reader/sampler/sampler.c \
+	src/reader/sampler/sampler.h src/reader/sampler/space.c src/reader/sampler/space.h \
+	src/reader/sampler/stacks.c src/reader/sampler/stacks.h src/reader/sampler/tasks.c \
+	src/reader/sampler/tasks.h src/reader/sampler/thread.c src/reader/sampler/thread.h \
+	src/reader/sampler/unwind.c src/reader/sampler/unwind.h src/reader/sampler/waits.c \
+	src/reader/sampler/waits.h

@@ -1,0 +1,54 @@
+/* The code of one process: which module is where, and what is known of each address in it. */
+#pragma once
+
+#include "reader/sampler/generated.h"
+#include "symbols/module.h"
+
+/* A module where a process has loaded it, or a stretch of generated code. */
+struct region {
+    struct code_map map;
+    pid_t pid;
+    bool is_opened;
+    struct module *module; /* null for generated code, and if the file cannot be read */
+    Dwarf_CFI *cfi;        /* or null; it belongs to the space's Dwfl */
+    bool is_in_dwfl;
+    uint64_t bias;     /* the process's addresses are higher than the module's by this */
+    struct map places; /* struct place, by address */
+};
+
+/* A function of a call stack, in the words of path.h. */
+struct function_text {
+    char *where, *name;
+};
+
+/* An address in a module. */
+struct place {
+    bool has_cfi; /* the module says how to find its caller */
+    bool is_outermost, is_signal_return;
+    VEC(struct function_text) functions; /* outermost first, more than one if inlined; or not yet */
+};
+
+struct space {
+    pid_t pid, inner_pid;
+    VEC(struct region) regions; /* by address */
+    Dwfl *dwfl;                 /* or null; it is made anew when a module comes or goes */
+    bool is_attached;           /* to the unwinder */
+    int64_t read_ns, perf_map_read_ns;
+    struct generated generated;
+};
+
+/* Reads the process's mappings again, if they are older than this. Returns whether they differ. */
+bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns);
+void space_free(struct space *space);
+
+/* Null if there is no code at the address. Regions and places last until the next refresh. */
+struct region *space_region(struct space *space, uint64_t address);
+/* Null if the region has no module. */
+struct place *region_place(struct region *region, uint64_t address);
+/* Fills in the place's functions, if that has not been done. */
+void region_describe(const struct region *region, struct place *place, uint64_t address);
+/* Null if there is no symbol. */
+struct function *region_function(const struct region *region, uint64_t address);
+
+/* The name of the generated code at an address, or null. */
+const char *space_generated_name(struct space *space, uint64_t address, int64_t time_ns);

@@ -1,0 +1,29 @@
+/* Turns call stacks into paths beneath their tasks. Paths are never freed, so it limits them. */
+#pragma once
+
+#include "reader/sampler/tasks.h"
+#include "reader/sampler/unwind.h"
+
+enum { MOST_FUNCTION_PATHS = 200000 };
+
+/* Pseudo functions, which say what is missing from a stack. */
+#define STACK_TASK_UNKNOWN "[in or between short tasks]"
+#define STACK_CUT "[stack cut]"
+#define STACK_CALLERS_UNKNOWN "[callers unknown]"
+#define STACK_TOO_MANY "[too many stacks]"
+#define STACK_IN_KERNEL "[in the kernel]"
+#define STACK_NONE "[no stack]"
+#define STACK_GENERATED "[generated code]"
+
+struct stacks {
+    struct catalog *catalog;
+    size_t paths_made;
+    uint64_t too_deep, too_many; /* stacks that were cut */
+};
+
+/* The path of its innermost function. */
+const struct path *stacks_path(struct stacks *stacks, struct task_at task, struct space *space,
+                               const struct call_chain *chain, int64_t time_ns);
+
+/* The path of a stack that is a pseudo function alone. */
+const struct path *stacks_pseudo_path(struct stacks *stacks, struct task_at task, const char *name);

@@ -1,0 +1,145 @@
+#include "reader/sampler/tasks.h"
+
+enum { MOST_SLOTS = 4 * LIMIT_THREADS, LARGEST_RING = 1 << 16 };
+
+void tasks_list_threads(struct segment *segment, slot_users *users)
+{
+    struct mapping *const mapping = &segment->mapping;
+    users->count = 0;
+    mapping_begin(mapping);
+    seg_offset offset = seg_load(mapping->header->slots);
+    for (int i = 0; offset && i < MOST_SLOTS; i++) {
+        const struct seg_slot *const slot = MAPPING_AT(struct seg_slot, mapping, offset);
+        if (!slot)
+            break;
+        const struct slot_user user = {slot, seg_load(slot->serial), seg_load(slot->tid)};
+        if (user.serial && user.tid > 0 && !seg_load(slot->exit_order) &&
+            !(seg_load(slot->flags) & SEG_THREAD_IGNORED) && seg_load(slot->serial) == user.serial)
+            vec_push(users, user);
+        offset = slot->next;
+    }
+    mapping_end(mapping);
+}
+
+/* Of the tasks that were open at `time_ns`, the one that began last is the innermost. */
+struct search {
+    struct segment *segment;
+    uint32_t serial;
+    int64_t time_ns, begin_ns;
+    struct task_at found;
+};
+
+static int64_t time_of(const struct search *search, uint64_t ticks)
+{
+    return line_time(search->segment->ticks, ticks);
+}
+
+/* Returns whether it is a nested task that had begun by then. */
+static bool consider(struct search *search, uint64_t what, uint64_t start)
+{
+    const int64_t begin_ns = time_of(search, start);
+    if (begin_ns > search->time_ns || what >> 32 != search->serial || !seg_untag(what))
+        return false;
+    const struct node *const node = node_at(search->segment, seg_untag(what));
+    if (!node || !path_is_work(node->path))
+        return false;
+
+    const struct path *const best = search->found.path;
+    if (!best || begin_ns > search->begin_ns ||
+        (begin_ns == search->begin_ns && node->path->depth > best->depth)) {
+        search->found.path = node->path;
+        search->begin_ns = begin_ns;
+    }
+    return true;
+}
+
+static void search_stack(struct search *search, const struct seg_slot *slot)
+{
+    const seg_offset tagged = seg_load(slot->stack);
+    const uint64_t capacity = MIN(UINT64_C(1) << (tagged & SEG_TAG_MASK), LIMIT_DEPTH);
+    const struct seg_open *const levels =
+        mapping_at(&search->segment->mapping, seg_untag(tagged), capacity * sizeof *levels);
+    for (size_t depth = 0; levels && depth < capacity; depth++) {
+        const uint64_t what = seg_load(levels[depth].what);
+        if (!what)
+            return;
+        consider(search, what, seg_load(levels[depth].start));
+    }
+}
+
+struct ring_view {
+    const struct seg_span *spans;
+    uint64_t mask;
+};
+
+static int64_t end_of(const struct search *search, const struct seg_span *span)
+{
+    return time_of(search, seg_load(span->start) + seg_load(span->duration));
+}
+
+/* Spans are in the order of their ends, except those whose times the program gave. */
+static uint64_t first_ending_later(const struct search *search, struct ring_view ring, uint64_t low,
+                                   uint64_t high)
+{
+    while (low < high) {
+        const uint64_t middle = low + (high - low) / 2;
+        uint64_t timed = middle;
+        while (timed < high && seg_load(ring.spans[timed & ring.mask].what) & SEG_SPAN_GIVEN)
+            timed++;
+        if (timed < high && end_of(search, &ring.spans[timed & ring.mask]) <= search->time_ns)
+            low = timed + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Every span that is read costs the thread a cache miss later, so this reads as few as it can. */
+static void search_ring(struct search *search, const struct seg_ring *shared, unsigned tier)
+{
+    const uint64_t head = seg_load(shared->head);
+    const seg_offset tagged = seg_load(shared->spans);
+    const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
+    if (!head || !tagged || capacity > LARGEST_RING)
+        return;
+    const struct ring_view ring = {mapping_at(&search->segment->mapping, seg_untag(tagged),
+                                              capacity * sizeof(struct seg_span)),
+                                   capacity - 1};
+    if (!ring.spans)
+        return;
+
+    const uint64_t longest = UINT64_C(1) << (TIER_FIRST_LOG2 + tier * TIER_STEP_LOG2);
+    const int64_t latest_end_ns =
+        tier == TIERS - 1
+            ? INT64_MAX
+            : search->time_ns + (int64_t)line_duration(search->segment->ticks, longest);
+    const uint64_t oldest = amount_subtract(head, capacity - 1);
+    const uint64_t first = first_ending_later(search, ring, oldest, head);
+    const struct search before = *search;
+    for (uint64_t number = first; number < head; number++) {
+        const struct seg_span *const span = &ring.spans[number & ring.mask];
+        const uint64_t what = seg_load(span->what);
+        if (!(what & SEG_SPAN_GIVEN) &&
+            (end_of(search, span) > latest_end_ns || consider(search, what, seg_load(span->start))))
+            break;
+    }
+
+    /* Unless the span before the first is still there, spans that ended later may be gone too. */
+    const uint64_t overwritten = amount_subtract(seg_load(shared->head), capacity - 1);
+    if (overwritten && first <= overwritten) {
+        *search = before;
+        search->found.is_enclosing = true;
+    }
+}
+
+struct task_at tasks_find(struct segment *segment, const struct slot_user *user, int64_t time_ns)
+{
+    struct search search = {segment, user->serial, .time_ns = time_ns};
+    mapping_begin(&segment->mapping);
+    /* The stack comes first, so that a task which ends meanwhile is found in a ring. */
+    search_stack(&search, user->slot);
+    for (unsigned tier = 0; tier < TIERS; tier++)
+        search_ring(&search, &user->slot->rings[tier], tier);
+    mapping_end(&segment->mapping);
+    return search.found;
+}

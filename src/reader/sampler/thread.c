@@ -1,0 +1,339 @@
+#include "reader/sampler/thread.h"
+
+#include <errno.h>
+
+#define RECENT_KEPT 0.9
+
+enum {
+    STACK_BYTES = 16 << 10,
+    DEEP_STACK_BYTES = 512 << 10,
+    /* A sleep is looked at again after this share of its length so far. */
+    LOOK_SHARE = 8,
+    LONGEST_LOOK_GAP_NS = 500 * NS_PER_MS,
+    /* A late tick makes up for no more than this, since the viewer may have been stopped. */
+    LONGEST_CATCH_UP_NS = 1000 * NS_PER_MS,
+    MAPS_AGE_IF_LOST_NS = 100 * NS_PER_MS,
+};
+
+/*
+ * The kernel gives no stack of a thread that was preempted, and a short sleep can be over before we
+ * look. Such a sample takes the thread's last stack of that kind in the same task, or else its
+ * next.
+ */
+struct task_key {
+    const struct path *task;
+    uint32_t is_enclosing, is_sleep;
+};
+
+struct task_memory {
+    const struct path *stack;
+    struct totals waiting;
+};
+
+static struct totals samples_of(const struct sampled_thread *thread, enum thread_doing doing,
+                                int64_t count)
+{
+    const uint64_t ns = (uint64_t)(count * thread->process->sampling->period_ns);
+    return (struct totals){(uint64_t)count, ns,
+                           .measures = {.measured_ns = ns,
+                                        .ready_ns = doing == DOING_READY ? ns : 0,
+                                        .blocked_ns = doing == DOING_BLOCKED ? ns : 0}};
+}
+
+static void add(struct sampled_thread *thread, const struct path *stack, struct totals totals)
+{
+    const struct sum_key key = {stack, thread->user.serial};
+    if (totals.count)
+        totals_add(MAP_GET(struct totals, &thread->process->sums, key), &totals);
+}
+
+static struct task_at task_of(const struct sampled_thread *thread, int64_t time_ns)
+{
+    return tasks_find(thread->process->segment, &thread->user, time_ns);
+}
+
+static const struct path *pseudo(const struct sampled_thread *thread, struct task_at task,
+                                 const char *name)
+{
+    return stacks_pseudo_path(&thread->process->sampling->stacks, task, name);
+}
+
+static struct task_memory *memory_of(struct sampled_thread *thread, struct task_at task,
+                                     bool is_sleep)
+{
+    const struct task_key key = {task.path, task.is_enclosing, is_sleep};
+    return MAP_GET(struct task_memory, &thread->tasks, key);
+}
+
+static void remember(struct sampled_thread *thread, struct task_at task, bool is_sleep,
+                     const struct path *stack)
+{
+    struct task_memory *const memory = memory_of(thread, task, is_sleep);
+    add(thread, stack, memory->waiting);
+    *memory = (struct task_memory){.stack = stack};
+    thread->newest = stack;
+}
+
+static void add_unseen(struct sampled_thread *thread, enum thread_doing doing, int64_t time_ns)
+{
+    struct task_memory *const memory =
+        memory_of(thread, task_of(thread, time_ns), thread->doing == DOING_BLOCKED);
+    const struct totals one = samples_of(thread, doing, 1);
+    if (memory->stack)
+        add(thread, memory->stack, one);
+    else
+        totals_add(&memory->waiting, &one);
+}
+
+void thread_settle(struct sampled_thread *thread)
+{
+    MAP_EACH (struct task_memory, memory, &thread->tasks) {
+        const struct task_key *const key = map_key(memory);
+        if (memory->waiting.count)
+            add(thread, pseudo(thread, (struct task_at){key->task, key->is_enclosing}, STACK_NONE),
+                memory->waiting);
+        memory->waiting = (struct totals){0};
+    }
+}
+
+/* A stack that breaks off may lead into a library that was loaded since the mappings were read. */
+static void unwind_afresh(struct sampled_process *process, const struct stack_copy *copy,
+                          struct call_chain *chain)
+{
+    unwind(&process->space, copy, chain);
+    if (chain->ending == ENDING_LOST && space_refresh(&process->space, process->sampling->now_ns,
+                                                      chain->count ? MAPS_AGE_IF_LOST_NS : 0))
+        unwind(&process->space, copy, chain);
+}
+
+static void take_running(struct sampled_thread *thread, const struct perf_record *record,
+                         int64_t time_ns)
+{
+    struct sampled_process *const process = thread->process;
+    const struct task_at task = task_of(thread, time_ns);
+    const struct stack_copy copy = {record->registers, record->stack, record->stack_size,
+                                    record->stack_goes_on};
+    struct call_chain chain;
+    unwind_afresh(process, &copy, &chain);
+    const struct path *const stack =
+        stacks_path(&process->sampling->stacks, task, &process->space, &chain, time_ns);
+    remember(thread, task, false, stack);
+    add(thread, stack, samples_of(thread, DOING_RUNNING, 1));
+}
+
+static bool has_slept_on(const struct sampled_thread *thread, const struct wait *wait)
+{
+    const pid_t pid = thread->process->space.pid;
+    if (thread->ring.page)
+        return !perf_has_news(&thread->ring);
+    const struct wait now = wait_read(pid, thread->outer_tid);
+    return memcmp(&now, wait, sizeof now) == 0 &&
+           schedule_read(pid, thread->outer_tid).turns == thread->schedule.turns;
+}
+
+/* Null if the thread woke before its stack was copied. */
+static const struct path *take_blocked(struct sampled_thread *thread, const struct wait *wait,
+                                       struct task_at task)
+{
+    static char memory[DEEP_STACK_BYTES];
+    struct sampled_process *const process = thread->process;
+    struct sampling *const sampling = process->sampling;
+    struct stack_copy copy = {.registers.pc = wait->pc, .bytes = memory, .goes_on = true};
+    registers_set(&copy.registers, REGISTER_SP, wait->sp);
+
+    struct call_chain chain = {.ending = ENDING_LOST};
+    for (size_t size = STACK_BYTES;
+         size <= DEEP_STACK_BYTES && copy.goes_on && chain.ending != ENDING_WHOLE;
+         size *= DEEP_STACK_BYTES / STACK_BYTES) {
+        copy.size = wait->refusal ? 0 : maps_copy(process->space.pid, wait->sp, memory, size);
+        copy.goes_on = copy.size == size;
+        if (wait->refusal || (!copy.size && (errno == EPERM || errno == ENOSYS))) {
+            refusal_note(&sampling->refusals.reading, wait->refusal ? (int)wait->refusal : errno,
+                         process->space.pid);
+            return pseudo(thread, task, STACK_NONE);
+        }
+        if (!has_slept_on(thread, wait))
+            return NULL;
+        unwind_afresh(process, &copy, &chain);
+    }
+    return stacks_path(&sampling->stacks, task, &process->space, &chain, sampling->now_ns);
+}
+
+static void set_doing(struct sampled_thread *thread, enum thread_doing doing)
+{
+    thread->doing = doing;
+    thread->asleep_in = NULL;
+    thread->is_woken = false;
+    thread->next_look_ns = 0;
+}
+
+/* Asks the kernel about a thread that may be blocked, and takes its stack if that is new. */
+static enum wait_state look(struct sampled_thread *thread)
+{
+    const int64_t now_ns = thread->process->sampling->now_ns;
+    const struct wait wait = wait_read(thread->process->space.pid, thread->outer_tid);
+    if (wait.state == WAIT_BLOCKED && !thread->asleep_in) {
+        thread->doing = DOING_BLOCKED;
+        thread->asleep_since_ns = now_ns;
+        thread->asleep_task = task_of(thread, timebase_now());
+        thread->asleep_in = take_blocked(thread, &wait, thread->asleep_task);
+        if (thread->asleep_in)
+            remember(thread, thread->asleep_task, true, thread->asleep_in);
+    }
+    if (thread->asleep_in)
+        thread->next_look_ns =
+            now_ns + MIN((now_ns - thread->asleep_since_ns) / LOOK_SHARE, LONGEST_LOOK_GAP_NS);
+    return (enum wait_state)wait.state;
+}
+
+/* The kernel leaves out a sample that falls in its own code. One that is long overdue was such. */
+static void run_until(struct sampled_thread *thread, int64_t time_ns)
+{
+    const int64_t period_ns = thread->process->sampling->period_ns;
+    const int64_t before_ns = thread->ran_ns;
+    thread->ran_ns += time_ns - thread->until_ns;
+    if (before_ns < period_ns)
+        thread->missed_ns = thread->until_ns + period_ns - before_ns;
+    while (thread->ran_ns > period_ns + period_ns / 2) {
+        thread->newest = pseudo(thread, task_of(thread, thread->missed_ns), STACK_IN_KERNEL);
+        add(thread, thread->newest, samples_of(thread, DOING_RUNNING, 1));
+        thread->ran_ns -= period_ns;
+        thread->missed_ns = time_ns - (thread->ran_ns - period_ns);
+    }
+}
+
+/* Off the CPU, a sample is due at each multiple of the period, however late we come to take it. */
+static void advance(struct sampled_thread *thread, int64_t time_ns)
+{
+    const int64_t period_ns = thread->process->sampling->period_ns;
+    const int64_t first = thread->until_ns / period_ns + 1, last = time_ns / period_ns;
+    const enum thread_doing doing = thread->is_woken ? DOING_READY : thread->doing;
+    if (time_ns <= thread->until_ns)
+        return;
+    if (doing == DOING_RUNNING && !thread->ring.sees_kernel)
+        run_until(thread, time_ns);
+    else if (thread->asleep_in)
+        add(thread, thread->asleep_in, samples_of(thread, doing, last - first + 1));
+    else if (doing == DOING_READY || doing == DOING_BLOCKED)
+        for (int64_t number = first; number <= last; number++)
+            add_unseen(thread, doing, number * period_ns);
+    thread->until_ns = time_ns;
+}
+
+static void take_record(struct sampled_thread *thread, const struct perf_record *record)
+{
+    static const enum thread_doing next[] = {
+        [NEWS_SAMPLE] = DOING_RUNNING,      [NEWS_RUNS] = DOING_RUNNING,
+        [NEWS_PREEMPTED] = DOING_READY,     [NEWS_SLEEPS] = DOING_BLOCKED,
+        [NEWS_MAPPED_CODE] = DOING_RUNNING, [NEWS_LOST] = DOING_UNKNOWN,
+        [NEWS_ENDED] = DOING_ENDED,         [NEWS_OTHER] = DOING_RUNNING};
+    struct sampling *const sampling = thread->process->sampling;
+    const int64_t time_ns = record->monotonic_ns + sampling->monotonic_shift_ns;
+    if (record->news == NEWS_LOST) {
+        sampling->overflows++;
+        set_doing(thread, DOING_UNKNOWN);
+    }
+    advance(thread, time_ns);
+    set_doing(thread, next[record->news]);
+
+    if (record->news == NEWS_MAPPED_CODE)
+        space_refresh(&thread->process->space, sampling->now_ns, 0);
+    if (record->news == NEWS_SAMPLE)
+        take_running(thread, record, time_ns);
+    if (record->news == NEWS_SAMPLE || record->news == NEWS_LOST)
+        thread->ran_ns = 0;
+}
+
+static void sample_with_ring(struct sampled_thread *thread)
+{
+    const int64_t now_ns = thread->process->sampling->now_ns;
+    bool was_full = false;
+    struct perf_record record = {0};
+    /* This ends even if the thread makes records faster than we take them. */
+    while (thread->doing != DOING_ENDED && thread->until_ns <= now_ns) {
+        was_full |= perf_is_full(&thread->ring);
+        if (!perf_next(&thread->ring, &record))
+            break;
+        take_record(thread, &record);
+    }
+    if (was_full && thread->doing != DOING_ENDED && !perf_has_news(&thread->ring))
+        set_doing(thread, DOING_UNKNOWN);
+
+    if (thread->doing == DOING_UNKNOWN)
+        thread->until_ns = MAX(thread->until_ns, now_ns);
+    if ((thread->doing == DOING_UNKNOWN || thread->doing == DOING_BLOCKED) &&
+        now_ns >= thread->next_look_ns && !thread->is_woken)
+        thread->is_woken = look(thread) == WAIT_RUNNABLE && thread->doing == DOING_BLOCKED &&
+                           !perf_has_news(&thread->ring);
+    advance(thread, now_ns);
+}
+
+/* Whether a runnable thread has a CPU cannot be seen, so its samples go by the scheduler's sums. */
+static void add_runnable(struct sampled_thread *thread, const struct schedule *before,
+                         int64_t count)
+{
+    const double ready_ns = (double)amount_subtract(thread->schedule.ready_ns, before->ready_ns);
+    const double run_ns = (double)amount_subtract(thread->schedule.run_ns, before->run_ns);
+    /* The kernel adds a wait to its sum only when it ends, so the share is a moving average. */
+    thread->recent_ready_ns = thread->recent_ready_ns * RECENT_KEPT + ready_ns;
+    thread->recent_runnable_ns = thread->recent_runnable_ns * RECENT_KEPT + ready_ns + run_ns;
+    thread->ready_carry +=
+        (double)count * thread->recent_ready_ns / MAX(thread->recent_runnable_ns, 1);
+    const int64_t ready = MIN((int64_t)thread->ready_carry, count);
+    thread->ready_carry -= (double)ready;
+
+    thread->newest = pseudo(thread, task_of(thread, timebase_now()), STACK_NONE);
+    add(thread, thread->newest, samples_of(thread, DOING_READY, ready));
+    add(thread, thread->newest, samples_of(thread, DOING_RUNNING, count - ready));
+}
+
+static void sample_by_looking(struct sampled_thread *thread)
+{
+    const struct sampling *const sampling = thread->process->sampling;
+    const int64_t now_ns = sampling->now_ns;
+    thread->until_ns = MAX(thread->until_ns, now_ns - LONGEST_CATCH_UP_NS - sampling->period_ns);
+    if (now_ns < thread->next_look_ns && task_of(thread, now_ns).path == thread->asleep_task.path) {
+        advance(thread, now_ns);
+        return;
+    }
+    const struct schedule before = thread->schedule;
+    thread->schedule = schedule_read(thread->process->space.pid, thread->outer_tid);
+    if (!before.turns || thread->schedule.turns != before.turns)
+        set_doing(thread, DOING_UNKNOWN);
+
+    const enum wait_state state = look(thread);
+    if (state == WAIT_BLOCKED) {
+        advance(thread, now_ns);
+        return;
+    }
+    set_doing(thread, state == WAIT_GONE ? DOING_ENDED : DOING_RUNNING);
+    if (state == WAIT_RUNNABLE)
+        add_runnable(thread, before.turns ? &before : &thread->schedule,
+                     now_ns / sampling->period_ns - thread->until_ns / sampling->period_ns);
+    thread->until_ns = now_ns;
+}
+
+void thread_sample(struct sampled_thread *thread)
+{
+    if (thread->doing == DOING_ENDED)
+        return;
+    if (thread->ring.page)
+        sample_with_ring(thread);
+    else
+        sample_by_looking(thread);
+}
+
+void thread_restart(struct sampled_thread *thread)
+{
+    set_doing(thread, DOING_UNKNOWN);
+    thread->until_ns = thread->process->sampling->now_ns;
+    thread->ran_ns = 0;
+    thread->schedule = (struct schedule){0};
+}
+
+void thread_free(struct sampled_thread *thread)
+{
+    thread_settle(thread);
+    map_free(&thread->tasks);
+    perf_close(&thread->ring);
+}

@@ -1,0 +1,28 @@
+/* Finds the callers of a function, from registers and a copy of the stack. Neither is trusted. */
+#pragma once
+
+#include "reader/sampler/machine.h"
+#include "reader/sampler/space.h"
+
+struct stack_copy {
+    struct registers registers; /* at least the stack pointer is known */
+    const char *bytes;          /* from the stack pointer up */
+    size_t size;
+    bool goes_on; /* there is more than was copied */
+};
+
+enum { MOST_CALLS = 256 };
+
+enum ending {
+    ENDING_WHOLE,
+    ENDING_CUT,  /* it is deeper than the copy, or than MOST_CALLS */
+    ENDING_LOST, /* the next caller could not be found */
+};
+
+struct call_chain {
+    uint64_t addresses[MOST_CALLS]; /* innermost first; a caller's lies within its call */
+    size_t count;
+    enum ending ending;
+};
+
+void unwind(struct space *space, const struct stack_copy *copy, struct call_chain *chain);

@@ -1,0 +1,204 @@
+#include "reader/sampler/waits.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "symbols/maps.h"
+
+enum { LINE_BYTES = 256 };
+
+/* Returns zero or an errno. */
+static int read_line(pid_t pid, pid_t tid, const char *name, char line[LINE_BYTES])
+{
+    snprintf(line, LINE_BYTES, "/proc/%d/task/%d/%s", pid, tid, name);
+    const int fd = open(line, O_RDONLY | O_CLOEXEC);
+    const ssize_t length = fd < 0 ? -1 : read(fd, line, LINE_BYTES - 1);
+    const int cause = length < 0 ? errno : 0;
+    line[MAX(length, 0)] = '\0';
+    if (fd >= 0)
+        close(fd);
+    return cause;
+}
+
+static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
+{
+    struct task_status status;
+    if (!procfs_status(pid, tid, &status) || strchr("ZX", status.state))
+        return (struct wait){.state = WAIT_GONE};
+    return (struct wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, refusal, .call = -1};
+}
+
+/* The line is "running", or "-1 SP PC", or the call, its six arguments, SP and PC. */
+struct wait wait_read(pid_t pid, pid_t tid)
+{
+    char line[LINE_BYTES], *at = line;
+    const int refusal = read_line(pid, tid, "syscall", line);
+    if (refusal)
+        return state_alone(pid, tid, refusal);
+    if (line[0] == 'r')
+        return (struct wait){.state = WAIT_RUNNABLE};
+
+    struct wait wait = {.call = strtol(at, &at, 10)};
+    for (size_t i = 0; wait.call >= 0 && i < LENGTH(wait.arguments); i++)
+        wait.arguments[i] = strtoull(at, &at, 16);
+    wait.sp = strtoull(at, &at, 16);
+    wait.pc = strtoull(at, &at, 16);
+    wait.state = wait.pc ? WAIT_BLOCKED : WAIT_GONE;
+    return wait;
+}
+
+struct schedule schedule_read(pid_t pid, pid_t tid)
+{
+    char line[LINE_BYTES], *at = line;
+    read_line(pid, tid, "schedstat", line);
+    struct schedule schedule = {.run_ns = strtoull(at, &at, 10)};
+    schedule.ready_ns = strtoull(at, &at, 10);
+    schedule.turns = strtoull(at, &at, 10);
+    return schedule;
+}
+
+/* clang-format off */
+#define CALL(name) {SYS_##name, #name}
+
+/* The calls that commonly block. */
+static const struct {
+    int number;
+    const char *name;
+} calls[] = {
+    CALL(accept), CALL(accept4), CALL(clock_nanosleep), CALL(clone), CALL(clone3), CALL(close),
+    CALL(connect), CALL(copy_file_range), CALL(epoll_pwait), CALL(epoll_pwait2), CALL(execve),
+    CALL(fallocate), CALL(fcntl), CALL(fdatasync), CALL(flock), CALL(fsync), CALL(ftruncate),
+    CALL(futex), CALL(getdents64), CALL(getrandom), CALL(io_getevents), CALL(io_uring_enter),
+    CALL(ioctl), CALL(madvise), CALL(mmap), CALL(mprotect), CALL(mq_timedreceive),
+    CALL(mq_timedsend), CALL(msgrcv), CALL(msgsnd), CALL(msync), CALL(munmap), CALL(nanosleep),
+    CALL(newfstatat), CALL(openat), CALL(ppoll), CALL(pread64), CALL(preadv), CALL(pselect6),
+    CALL(pwrite64), CALL(pwritev), CALL(read), CALL(readv), CALL(recvfrom), CALL(recvmmsg),
+    CALL(recvmsg), CALL(restart_syscall), CALL(rt_sigsuspend), CALL(rt_sigtimedwait), CALL(semop),
+    CALL(semtimedop), CALL(sendfile), CALL(sendmmsg), CALL(sendmsg), CALL(sendto), CALL(splice),
+    CALL(statx), CALL(sync), CALL(syncfs), CALL(unlinkat), CALL(wait4), CALL(waitid), CALL(write),
+    CALL(writev),
+#ifdef __x86_64__
+    CALL(epoll_wait), CALL(open), CALL(pause), CALL(poll), CALL(rename), CALL(select), CALL(unlink),
+    CALL(vfork),
+#endif
+};
+/* clang-format on */
+
+static struct word call_name(const struct wait *wait, char kernel_state)
+{
+    if (wait->refusal)
+        return format_word("unknown");
+    if (wait->call < 0)
+        return format_word("%s", kernel_state == 'D' ? "page fault" : "no call");
+    for (size_t i = 0; i < LENGTH(calls); i++)
+        if (calls[i].number == wait->call)
+            return format_word("%s", calls[i].name);
+    return format_word("call %d", (int)wait->call);
+}
+
+/* The bits of glibc's `__kind`, and the value of its lock word while others wait. */
+enum { KIND_TYPE = 3, KIND_ROBUST = 16, KIND_INHERITS = 32, KIND_ALL = 0x3f3, CONTENDED = 2 };
+enum { FUTEX_LOCK_PI_ON_ANY_CLOCK = 13 };
+
+/*
+ * Condition variables, semaphores and much else wait on a futex too. So the call and every field
+ * must be what glibc makes them for a locked mutex of its kind.
+ */
+static pid_t owner_of(const struct __pthread_mutex_s *mutex, const struct wait *wait)
+{
+    const int kind = mutex->__kind, type = kind & KIND_TYPE;
+    const int operation = (int)wait->arguments[1] & FUTEX_CMD_MASK;
+    const bool is_recursive = type == PTHREAD_MUTEX_RECURSIVE_NP;
+    const bool word_has_owner = kind & (KIND_ROBUST | KIND_INHERITS);
+
+    const bool call_fits =
+        kind & KIND_INHERITS ? operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI_ON_ANY_CLOCK
+                             : (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
+                                   (uint32_t)wait->arguments[2] ==
+                                       (word_has_owner ? (uint32_t)mutex->__lock : CONTENDED);
+    const bool word_fits = word_has_owner ? (mutex->__lock & FUTEX_TID_MASK) == mutex->__owner
+                                          : mutex->__lock == CONTENDED;
+    const bool count_fits = is_recursive ? mutex->__count > 0 : mutex->__count == word_has_owner;
+    const bool rest_fits = !(kind & ~KIND_ALL) && mutex->__nusers > 0 &&
+                           (type == PTHREAD_MUTEX_ADAPTIVE_NP || !mutex->__spins) &&
+                           (kind & KIND_ROBUST || (!mutex->__list.__prev && !mutex->__list.__next));
+    return call_fits && word_fits && count_fits && rest_fits ? mutex->__owner : 0;
+}
+
+static bool has_thread(const struct segment *segment, pid_t inner_tid)
+{
+    struct task_status status;
+    if (!segment->is_foreign)
+        return procfs_status(segment->lineage.pid, inner_tid, &status);
+    VEC_EACH (slot, &segment->slots)
+        if (slot->outer_tid > 0 && slot->state.tid == inner_tid)
+            return true;
+
+    bool is_there = false;
+    pids tids = procfs_list(segment->lineage.pid);
+    VEC_EACH (tid, &tids)
+        is_there = is_there || procfs_inner_id(segment->lineage.pid, *tid) == inner_tid;
+    vec_free(&tids);
+    return is_there;
+}
+
+static pid_t holder_of(const struct segment *segment, const struct wait *wait)
+{
+    struct __pthread_mutex_s mutex;
+    if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t) ||
+        maps_copy(segment->lineage.pid, wait->arguments[0], &mutex, sizeof mutex) != sizeof mutex)
+        return 0;
+    const pid_t owner = owner_of(&mutex, wait);
+    return owner > 0 && has_thread(segment, owner) ? owner : 0;
+}
+
+struct waiter {
+    struct thread_state *thread;
+    pid_t outer_tid;
+    struct wait wait;
+    uint64_t turns;
+};
+
+static bool still_waits(pid_t pid, const struct waiter *waiter)
+{
+    const struct wait wait = wait_read(pid, waiter->outer_tid);
+    return memcmp(&wait, &waiter->wait, sizeof wait) == 0 &&
+           schedule_read(pid, waiter->outer_tid).turns == waiter->turns;
+}
+
+void waits_fill(struct segment *segment, struct snapshot *snapshot)
+{
+    const pid_t pid = segment->lineage.pid;
+    VEC(struct waiter) waiters = {0};
+    VEC_EACH (slot, &segment->slots) {
+        const char state = slot->state.kernel_state;
+        const struct thread_state *const listed = snapshot_thread(snapshot, slot->row);
+        if (!listed || !state || state == 'R' || slot->outer_tid <= 0)
+            continue;
+        const struct wait wait = wait_read(pid, slot->outer_tid);
+        if (wait.state != WAIT_BLOCKED)
+            continue;
+        struct thread_state *const thread =
+            snapshot->threads.items + (listed - snapshot->threads.items);
+        thread->waits_in = catalog_name(segment->catalog, call_name(&wait, state).text, SIZE_MAX);
+        if (holder_of(segment, &wait))
+            vec_push(&waiters, (struct waiter){thread, slot->outer_tid, wait,
+                                               schedule_read(pid, slot->outer_tid).turns});
+    }
+
+    /*
+     * Threads that take turns could seem to wait in a circle, if each were seen at another time. So
+     * holders count only if they were read while all of these threads stayed blocked.
+     */
+    VEC_EACH (waiter, &waiters)
+        waiter->thread->holder_tid = holder_of(segment, &waiter->wait);
+    VEC_EACH (waiter, &waiters)
+        if (!still_waits(pid, waiter))
+            waiter->thread->holder_tid = 0;
+    vec_free(&waiters);
+}
