@@ -43,7 +43,8 @@ itt_top_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS) $(CURSES_CFLAGS) -DNCURSES_WI
 itt_top_LDADD = $(viewer_libs) $(CURSES_LIBS)
 
 helper_PROGRAMS += itt-top-demo
-itt_top_demo_SOURCES = src/demo/demo.c
+itt_top_demo_SOURCES = src/demo/compress.c src/demo/compress.h src/demo/demo.c
+itt_top_demo_LDFLAGS = $(AM_LDFLAGS) -rdynamic
 itt_top_demo_LDADD = libitt-top-stub.a -ldl -lm
 endif
 

@@ -3,7 +3,8 @@
  *
  * Workers serve requests, and start uploads that an I/O thread finishes. A GPU reports its kernels
  * late, on its own clock. Every few seconds the janitor compacts the table while it holds the
- * database lock, which is what makes the occasional request slow.
+ * database lock, which is what makes the occasional request slow. One tenant's pages are much
+ * larger than the others', and compressing them takes real CPU time.
  */
 #include <ittnotify.h>
 #include <math.h>
@@ -12,6 +13,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
+
+#include "demo/compress.h"
 
 enum { WORKERS = 3, MOST_UPLOADS = 16, GPU_HZ = 100000000 };
 
@@ -76,8 +79,16 @@ static void start_thread(const char *name, unsigned short number)
 static void lock_table(void)
 {
     begin(database, "lock wait");
+    __itt_sync_prepare(&table_lock);
     pthread_mutex_lock(&table_lock);
+    __itt_sync_acquired(&table_lock);
     __itt_task_end(database);
+}
+
+static void unlock_table(void)
+{
+    __itt_sync_releasing(&table_lock);
+    pthread_mutex_unlock(&table_lock);
 }
 
 static void query(void)
@@ -85,7 +96,7 @@ static void query(void)
     begin(database, "query");
     lock_table();
     wait_ms(about(2.5));
-    pthread_mutex_unlock(&table_lock);
+    unlock_table();
     task(database, "fetch rows", wait_ms, 19);
     __itt_task_end(database);
 }
@@ -108,11 +119,17 @@ static void start_upload(const char *name, __itt_id id, __itt_id request, double
 static void serve(unsigned long long number)
 {
     static const char *const routes[] = {"/cart", "/search", "/product", "/checkout"};
+    static const struct tenant {
+        const char *name;
+        double page_bytes;
+    } tenants[] = {{"acme", 4000}, {"initech", 4000}, {"umbrella", 4000}, {"globex", 40000}};
+    const struct tenant *const tenant = &tenants[nrand48(seed) % 4];
     const __itt_id request = __itt_id_make(seed, number);
 
     __itt_task_begin(http, request, __itt_null, __itt_string_handle_create("request"));
     __itt_formatted_metadata_add(http, __itt_string_handle_create("GET %s, user %d"),
                                  routes[nrand48(seed) % 4], (int)(nrand48(seed) % 10000));
+    __itt_metadata_str_add(http, __itt_null, __itt_string_handle_create("tenant"), tenant->name, 0);
     task(http, "parse", compute_ms, 0.3);
     for (long queries = 1 + nrand48(seed) % 2; queries > 0; queries--)
         query();
@@ -125,9 +142,11 @@ static void serve(unsigned long long number)
 
     begin(http, "render");
     task(http, "template", wait_ms, 22);
-    task(http, "compress", compute_ms, 1.2);
+    begin(http, "compress");
+    __itt_counter_inc_delta(bytes_sent, compress_page((size_t)about(tenant->page_bytes)));
     __itt_task_end(http);
-    __itt_counter_inc_delta(bytes_sent, (unsigned long long)about(20000));
+    __itt_task_end(http);
+
     __itt_task_end(http);
 }
 
@@ -205,7 +224,7 @@ static void run_janitor(void)
         __itt_metadata_str_add(database, __itt_null, __itt_string_handle_create("table"), "orders",
                                0);
         wait_ms(220 + 80 * erand48(seed));
-        pthread_mutex_unlock(&table_lock);
+        unlock_table();
         __itt_task_end(database);
     }
 }
@@ -223,6 +242,8 @@ int main(void)
     in_flight = __itt_counter_create("uploads in flight", "storage");
     bytes_sent = __itt_counter_create("bytes sent", "http");
     cache_hit_rate = __itt_counter_create_typed("cache hit rate", "db", __itt_metadata_double);
+
+    __itt_sync_create(&table_lock, "pthread_mutex_t", "orders table", __itt_attr_mutex);
 
     for (int i = 0; i < WORKERS; i++) {
         numbers[i] = (unsigned short)i;

@@ -3,8 +3,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "util/text.h"
-
 void out_of_memory(void)
 {
     fputs("itt-top: out of memory\n", stderr);
@@ -52,17 +50,4 @@ char *xprintf(const char *format, ...)
     char *const text = xvprintf(format, arguments);
     va_end(arguments);
     return text;
-}
-
-void complain(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *const message = xvprintf(format, arguments);
-    va_end(arguments);
-
-    char *const printable = text_printable(message);
-    fprintf(stderr, "itt-top: %s\n", printable);
-    free(printable);
-    free(message);
 }

@@ -1,4 +1,4 @@
 viewer_sources += \
-	src/util/alloc.c src/util/alloc.h src/util/differences.c src/util/map.c src/util/map.h \
-	src/util/shorten.c src/util/text.c src/util/text.h src/util/units.c src/util/units.h \
-	src/util/vec.h
+	src/util/alloc.c src/util/alloc.h src/util/complain.c src/util/complain.h \
+	src/util/differences.c src/util/map.c src/util/map.h src/util/shorten.c src/util/text.c \
+	src/util/text.h src/util/units.c src/util/units.h src/util/vec.h
