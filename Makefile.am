@@ -104,6 +104,7 @@ include $(srcdir)/tests/safety/local.mk
 include $(srcdir)/tests/manual/local.mk
 include $(srcdir)/tests/header/local.mk
 include $(srcdir)/tests/release/local.mk
+include $(srcdir)/tests/stacks/local.mk
 include $(srcdir)/tests/stress/local.mk
 include $(srcdir)/tests/programs/local.mk
 include $(srcdir)/tests/clients/local.mk

@@ -5,7 +5,8 @@ viewer_sources += \
 	src/export/jsonin.h src/export/jsonout.c src/export/jsonout.h src/export/pprof.c \
 	src/export/prometheus.c src/export/text.c src/export/text_slow.c src/export/text_slow.h \
 	src/export/text_tasks.c src/export/text_tasks.h src/export/textout.c src/export/textout.h \
-	src/export/trace.c
+	src/export/trace.c src/export/trace_events.c src/export/trace_events.h \
+	src/export/trace_flows.c src/export/trace_flows.h
 
 # protoc-c writes the code for pprof's messages. It is not ours to keep free of warnings.
 EXTRA_DIST += src/export/profile.proto

@@ -1,141 +1,9 @@
 /* Chrome's trace events, which Perfetto opens. Spans are written as they arrive. */
 #include <inttypes.h>
 
-#include "export/format.h"
-#include "export/jsonout.h"
-
-/* A span with its place in the trace. */
-struct placed {
-    struct span span;
-    int64_t pid, first_tid, tid; /* it began on the first, and ended on the second */
-    bool is_open;
-    struct placed *next_held;
-};
+#include "export/trace_flows.h"
 
 typedef VEC(struct placed) placed_spans;
-
-/* This, the lanes and the held spans are kept in the report's memo. */
-struct trace {
-    int64_t origin_ns;
-    size_t events;
-    uint64_t next_id, lost, metadata_lost;
-    struct placed *held;
-};
-
-/* A process or a thread, with the number that it has in the trace. */
-struct lane_key {
-    uint64_t process, thread;
-};
-struct lane {
-    int64_t number;
-    char name[LIMIT_THREAD_NAME_BYTES + 1];
-    bool wanted;
-};
-
-#define WHOLE_PROCESS UINT64_MAX
-
-struct writer {
-    struct report *report;
-    struct trace *trace;
-    const struct identity *identity;
-    int64_t pid;
-};
-
-static int64_t origin_of(const struct report *report)
-{
-    const struct period period = report->window->period;
-    if (period.from_ns == WHOLE_LIFE && report->first_ns)
-        return report->first_ns;
-    const int64_t from_ns = scope_times(report->window, &report->scope).from_ns;
-    return from_ns ? from_ns : period.to_ns;
-}
-
-static struct trace *trace_of(struct report *report)
-{
-    struct trace *const trace = map_get(&report->memo, "", 0, sizeof *trace);
-    if (!trace->next_id) {
-        *trace = (struct trace){.origin_ns = origin_of(report), .next_id = 1};
-        fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", report->out);
-    }
-    return trace;
-}
-
-static struct word microseconds(int64_t ns)
-{
-    return format_word("%" PRId64 ".%03d", ns / 1000, (int)(ns % 1000));
-}
-
-/* What began before the trace does is cut off there. */
-static int64_t rebased(const struct writer *writer, int64_t time_ns)
-{
-    return MAX(time_ns - writer->trace->origin_ns, 0);
-}
-
-/* Times are written by hand: a double cannot hold three decimals of a long trace. */
-static void put_event(const struct writer *writer, char phase, int64_t tid, int64_t begin_ns,
-                      int64_t end_ns, json_t *members)
-{
-    FILE *const out = writer->report->out;
-    fprintf(out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"ts\":%s,",
-            writer->trace->events++ ? "," : "", phase, writer->pid, tid,
-            microseconds(rebased(writer, begin_ns)).text);
-    if (phase == 'X')
-        fprintf(out, "\"dur\":%s,",
-                microseconds(rebased(writer, end_ns) - rebased(writer, begin_ns)).text);
-    jsonout_members(out, members);
-    fputc('}', out);
-}
-
-static void put_name(const struct writer *writer, const char *what, int64_t tid, const char *name)
-{
-    put_event(writer, 'M', tid, 0, 0, json_pack("{ss s{ss}}", "name", what, "args", "name", name));
-}
-
-/* Ids recur, over time and between containers and hosts, and a trace needs them distinct. */
-static int64_t claim_number(struct report *report, uint64_t within, int64_t wanted)
-{
-    enum { BEYOND_ANY_PID = 1 << 22 };
-    const uint64_t key[] = {within, (uint64_t)wanted, 0};
-    uint64_t *const uses = MAP_GET(uint64_t, &report->memo, key);
-    return wanted + (int64_t)(*uses)++ * BEYOND_ANY_PID;
-}
-
-static struct writer writer_for(struct report *report, const struct identity *identity)
-{
-    struct writer writer = {report, trace_of(report), identity, 0};
-
-    struct lane *const lane =
-        MAP_GET(struct lane, &report->memo, ((struct lane_key){identity->id, WHOLE_PROCESS}));
-    if (!lane->wanted) {
-        char *const title = process_title(identity);
-        lane->wanted = true;
-        lane->number = writer.pid = claim_number(report, 0, identity->pid);
-        put_name(&writer, "process_name", 0, title);
-        free(title);
-    }
-    writer.pid = lane->number;
-    return writer;
-}
-
-static struct lane *lane_of(const struct writer *writer, const struct snapshot *snapshot,
-                            uint32_t thread)
-{
-    static const struct thread_state exited = {.name = "exited threads"};
-    const struct thread_state *state = snapshot_thread(snapshot, thread);
-    const struct lane_key key = {writer->identity->id, thread};
-    struct lane *lane = MAP_FIND(struct lane, &writer->report->memo, key);
-    if (!lane) {
-        state = state ? state : &exited;
-        lane = MAP_GET(struct lane, &writer->report->memo, key);
-        lane->number = claim_number(writer->report, key.process, state->tid);
-        lane->wanted = scope_has_thread(&writer->report->scope, state);
-    }
-    if (state && lane->wanted && strcmp(lane->name, state->name) != 0) {
-        memcpy(lane->name, state->name, sizeof lane->name);
-        put_name(writer, "thread_name", lane->number, lane->name);
-    }
-    return lane;
-}
 
 static json_t *members_of(const struct span *span, bool is_open)
 {
@@ -168,14 +36,14 @@ static void put_span(const struct writer *writer, const struct placed *placed)
     if (kind_table[kind].is_instant ||
         (kind_table[kind].may_be_instant && span->begin_ns == span->end_ns)) {
         json_object_set_new(members, "s", json_string("t"));
-        put_event(writer, 'i', tid, span->begin_ns, 0, members);
+        trace_put_event(writer, 'i', tid, span->begin_ns, 0, members);
     } else if (path_is_work(span->path) && !span->unnested) {
-        put_event(writer, 'X', tid, span->begin_ns, span->end_ns, members);
+        trace_put_event(writer, 'X', tid, span->begin_ns, span->end_ns, members);
     } else {
         json_object_set_new(members, "id", json_sprintf("0x%" PRIx64, writer->trace->next_id++));
-        put_event(writer, 'b', placed->first_tid, span->begin_ns, 0, json_incref(members));
+        trace_put_event(writer, 'b', placed->first_tid, span->begin_ns, 0, json_incref(members));
         json_object_del(members, "args");
-        put_event(writer, 'e', tid, span->end_ns, 0, members);
+        trace_put_event(writer, 'e', tid, span->end_ns, 0, members);
     }
 }
 
@@ -193,8 +61,12 @@ static int parents_first(const void *left, const void *right)
 static void put_spans(struct report *report, placed_spans *spans)
 {
     vec_sort(spans, parents_first);
-    VEC_EACH (placed, spans)
-        put_span(&(struct writer){report, trace_of(report), .pid = placed->pid}, placed);
+    VEC_EACH (placed, spans) {
+        const struct writer writer = {report, trace_of(report), .pid = placed->pid};
+        put_span(&writer, placed);
+        trace_flows_join(&writer, placed);
+        trace_flows_remember(&writer, placed);
+    }
     vec_free(spans);
 }
 
@@ -235,15 +107,16 @@ static bool *wanted_paths(const struct report *report)
 static void put_batch(const struct writer *writer, const struct update *update,
                       const struct span_batch *batch, struct sorter *sorter)
 {
-    const struct lane *const lane = lane_of(writer, &update->snapshot, batch->thread);
+    const struct lane *const lane = trace_lane_of(writer, &update->snapshot, batch->thread);
     if (!lane->wanted)
         return;
     if (batch->lost.count) {
         writer->trace->lost = amount_add(writer->trace->lost, batch->lost.count);
-        put_event(writer, 'i', lane->number, batch->lost.begin_ns, 0,
-                  json_pack("{ss ss ss s{so sI}}", "name", "spans missing", "cat", "itt-top", "s",
-                            "t", "args", "count", jsonout_amount(batch->lost.count), "for_ns",
-                            (json_int_t)(batch->lost.end_ns - batch->lost.begin_ns)));
+        trace_put_event(writer, 'i', lane->number, batch->lost.begin_ns, 0,
+                        json_pack("{ss ss ss s{so sI}}", "name", "spans missing", "cat", "itt-top",
+                                  "s", "t", "args", "count", jsonout_amount(batch->lost.count),
+                                  "for_ns",
+                                  (json_int_t)(batch->lost.end_ns - batch->lost.begin_ns)));
     }
     for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
         const struct span *const span = &update->spans.items[i];
@@ -253,10 +126,10 @@ static void put_batch(const struct writer *writer, const struct update *update,
             continue;
         writer->trace->metadata_lost += span->metadata_lost;
         const struct lane *const first =
-            moved ? lane_of(writer, &update->snapshot, span->origin) : lane;
+            moved ? trace_lane_of(writer, &update->snapshot, span->origin) : lane;
         const struct placed placed = {*span, writer->pid, (first->wanted ? first : lane)->number,
                                       .tid = lane->number};
-        const int64_t begin[] = {batch->thread, rebased(writer, span->begin_ns)};
+        const int64_t begin[] = {batch->thread, trace_time(writer, span->begin_ns)};
         if (path_is_work(span->path) && MAP_FIND(void, &sorter->open_begins, begin))
             hold(writer, &placed);
         else
@@ -272,7 +145,7 @@ static void put_counters(const struct writer *writer, const struct snapshot *sna
         json_t *const value = jsonout_counter(counter);
         if (!json_is_null(value) &&
             scope_has_name(&writer->report->scope, counter->domain, counter->name))
-            put_event(
+            trace_put_event(
                 writer, 'C', 0, snapshot->until_ns, 0,
                 json_pack("{ss s{sO}}", "name", names.items[i], "args", counter->domain, value));
         json_decref(value);
@@ -284,12 +157,17 @@ void stream_trace(struct report *report, const struct update *update)
 {
     if (report->scope.process && report->scope.process != update->identity->id)
         return;
-    const struct writer writer = writer_for(report, update->identity);
+    const struct writer writer = trace_writer_for(report, update->identity);
     struct sorter sorter = {.wanted = wanted_paths(report)};
     VEC_EACH (task, &update->snapshot.open) {
-        const int64_t begin[] = {task->thread, rebased(&writer, task->begin_ns)};
+        const int64_t begin[] = {task->thread, trace_time(&writer, task->begin_ns)};
         if (path_is_work(task->path))
             MAP_GET(char, &sorter.open_begins, begin);
+        const struct lane *const lane =
+            task->id ? trace_lane_of(&writer, &update->snapshot, task->thread) : NULL;
+        if (lane && lane->wanted && sorter.wanted[task->path->id])
+            trace_flows_remember(&writer, &(struct placed){open_task_span(task), writer.pid,
+                                                           .first_tid = lane->number});
     }
     VEC_EACH (batch, &update->batches)
         put_batch(&writer, update, batch, &sorter);
@@ -302,10 +180,10 @@ void stream_trace(struct report *report, const struct update *update)
 /* A task that is still open lasts to the end of the trace. */
 static void place_open(struct report *report, const struct reported *reported, placed_spans *spans)
 {
-    const struct writer writer = writer_for(report, &reported->process->identity);
+    const struct writer writer = trace_writer_for(report, &reported->process->identity);
     bool *const wanted = wanted_paths(report);
     VEC_EACH (task, &reported->snapshot->open) {
-        const struct lane *const lane = lane_of(&writer, reported->snapshot, task->thread);
+        const struct lane *const lane = trace_lane_of(&writer, reported->snapshot, task->thread);
         const bool is_event = path_kind(task->path)->may_be_instant;
         /* On a live thread the stack is copied before the spans, so the two may not nest. */
         const bool is_moving = reported->snapshot->state == PROCESS_ALIVE && !task->stopped;
