@@ -7,7 +7,8 @@
 struct member {
     int64_t start_boot_ns; /* tells it from an earlier process with its PID; zero if unknown */
     unsigned looks, updates_gone;
-    bool is_hidden;
+    pid_t ppid;
+    bool is_hidden, has_published;
     char *dir;
 };
 
@@ -62,6 +63,7 @@ static void add_descendants(struct family *family)
                 continue;
             struct member *const member = MAP_GET(struct member, members, process->pid);
             member->start_boot_ns = process->status.start_boot_ns;
+            member->ppid = process->status.ppid;
             member->updates_gone = 0;
         }
     }
@@ -112,12 +114,25 @@ static bool was_member(const struct family *family, pid_t pid, const struct line
 
 bool family_adopt(struct family *family, const struct lineage *lineage)
 {
-    if (was_member(family, lineage->pid, lineage))
-        return true;
-    if (!was_member(family, lineage->ppid, lineage) &&
-        !was_member(family, lineage->forked_from, lineage))
+    const pid_t through = was_member(family, lineage->pid, lineage)           ? lineage->pid
+                          : was_member(family, lineage->ppid, lineage)        ? lineage->ppid
+                          : was_member(family, lineage->forked_from, lineage) ? lineage->forked_from
+                                                                              : 0;
+    if (!through)
         return false;
+
+    struct member *member = MAP_FIND(struct member, &family->members, through);
+    while (member && !member->has_published) {
+        member->has_published = true;
+        member = MAP_FIND(struct member, &family->members, member->ppid);
+    }
     if (lineage->pid)
-        family_add_root(family, lineage->pid);
+        MAP_GET(struct member, &family->members, lineage->pid)->has_published = true;
     return true;
+}
+
+bool family_has_published(const struct family *family, pid_t pid)
+{
+    const struct member *const member = MAP_FIND(struct member, &family->members, pid);
+    return member && member->has_published;
 }

@@ -18,6 +18,8 @@ void family_free(struct family *family);
 
 /* Whether a segment is a member's. If it belongs to a member's child, the child joins. */
 bool family_adopt(struct family *family, const struct lineage *lineage);
+/* Whether a segment of this member, or of one of its descendants, has been adopted. */
+bool family_has_published(const struct family *family, pid_t pid);
 
 /*
  * The segments that a live process has mapped, by paths that we can follow. A forked child also

@@ -173,3 +173,15 @@ Test(following, the_cpu_time_of_a_process_has_all_its_threads_since_its_first_ca
     json_t *const ended = only_process(report("-d 1h -- " OFFSPRING "hog 300 </dev/null"));
     assert_between(number(ended, "cpu_ns"), 290e6, 500e6);
 }
+
+Test(following, each_pid_that_shows_nothing_is_explained)
+{
+    struct target *const shell =
+        target_start("itt-top exec bash -c \"script 'begin d a; say ready; hang'; true\"");
+    struct target *const plain = target_start("script 'begin d b; say ready; hang'");
+    target_read_line(shell);
+    target_read_line(plain);
+    json_t *const document = report("-p %d,$(pgrep -P %d),%d", shell->pid, shell->pid, plain->pid);
+    assert_has(string(only_warning(document, "not_collected"), "message"),
+               text("process %d (script) has no collector loaded", plain->pid));
+}

@@ -66,10 +66,12 @@ static char *format_obstacle(int fd, bool must_start_here)
     elf_version(EV_CURRENT);
     Elf *const elf = elf_begin(fd, ELF_C_READ, NULL);
     GElf_Ehdr header;
-    char *obstacle = NULL;
-    if (!gelf_getehdr(elf, &header))
-        obstacle = NULL;
-    else if (header.e_ident[EI_CLASS] != own_header.e_ident[EI_CLASS])
+    if (!gelf_getehdr(elf, &header)) {
+        elf_end(elf);
+        return NULL;
+    }
+    char *obstacle;
+    if (header.e_ident[EI_CLASS] != own_header.e_ident[EI_CLASS])
         obstacle =
             xstrcopy("is a 32-bit program, and the collector is 64-bit; build it for 64 bits");
     else if (header.e_machine != own_header.e_machine)
@@ -83,8 +85,11 @@ static char *format_obstacle(int fd, bool must_start_here)
 
 char *loading_obstacle(const char *path, bool must_start_here)
 {
-    if (access(path, F_OK) != 0)
+    struct stat status;
+    if (stat(path, &status) != 0)
         return xprintf("cannot be found: %s", strerror(errno));
+    if (!S_ISREG(status.st_mode) || !status.st_size)
+        return xstrcopy("is not a program");
     const int fd = symbols_open_regular(path);
     if (fd < 0)
         return xstrcopy("cannot be read, so there is no telling whether it has ITT; use sudo");

@@ -7,6 +7,17 @@
 #include "cli/sources/kinds.h"
 #include "cli/sources/polling.h"
 
+/* A process that -p names, and of which there is nothing to see. */
+struct absence {
+    pid_t pid;
+    struct problem problem;
+};
+
+struct live {
+    struct polling polling;
+    VEC(struct absence) absences;
+};
+
 static int live_open(struct source *source)
 {
     const struct options *const options = source->options;
@@ -17,31 +28,47 @@ static int live_open(struct source *source)
         complain("cannot look for processes in %s: %s", options->dir, strerror(errno));
         return EXIT_FAILURE;
     }
-    source->state = xzalloc(1, sizeof(struct polling));
+    source->state = xzalloc(1, sizeof(struct live));
     polling_open(source, NULL);
     return 0;
 }
 
-/* It is an error if the processes that -p names show nothing, unless they still may. */
+/* It is an error if none of the processes that -p names shows anything, unless one still may. */
 static int live_start(struct source *source, enum launch_output output)
 {
     (void)output;
-    const struct polling *const polling = source->state;
+    struct live *const live = source->state;
+    const struct watcher *const watcher = &live->polling.watcher;
     const struct options *const options = source->options;
     const bool can_wait = options->command != COMMAND_REPORT || options->duration_ns > 0 ||
                           options->follow || options->windows;
-    bool hopeless = true;
-    if (!options->pids.count || polling->watcher.seen)
-        return 0;
+    bool is_hopeless = options->pids.count && !watcher->seen;
 
-    source_print_problems(source);
     VEC_EACH (pid, &options->pids) {
+        if (family_has_published(&watcher->family, *pid))
+            continue;
         const struct diagnosis diagnosis = doctor_examine_process(*pid, options->dir);
-        complain("%s", diagnosis.message);
-        hopeless &= !diagnosis.may_come || !can_wait;
-        free(diagnosis.message);
+        const struct absence absence = {*pid, {PROBLEM_NOT_COLLECTED, 1, diagnosis.message}};
+        vec_push(&live->absences, absence);
+        source_tell_problem(source, &absence.problem);
+        is_hopeless &= !diagnosis.may_come || !can_wait;
     }
-    return hopeless ? EXIT_FAILURE : 0;
+    if (live->absences.count)
+        source_print_problems(source);
+    return is_hopeless ? EXIT_FAILURE : 0;
+}
+
+static void live_step(struct source *source, const struct sink *sink)
+{
+    struct live *const live = source->state;
+    polling_step(source, sink);
+    VEC_EACH (absence, &live->absences) {
+        if (absence->problem.count &&
+            family_has_published(&live->polling.watcher.family, absence->pid)) {
+            absence->problem.count = 0;
+            sink_tell_problem(sink, &absence->problem);
+        }
+    }
 }
 
 static bool live_has_ended(const struct source *source)
@@ -56,19 +83,22 @@ static bool live_has_ended(const struct source *source)
 
 static int live_close(struct source *source, int status)
 {
-    struct polling *const polling = source->state;
-    const struct watcher *const watcher = &polling->watcher;
+    struct live *const live = source->state;
+    const struct watcher *const watcher = &live->polling.watcher;
     const bool has_failed =
         watcher_is_partial(watcher) || (watcher->losses.unreadable.count && !watcher->seen);
     polling_close(source);
-    free(polling);
+    VEC_EACH (absence, &live->absences)
+        free(absence->problem.message);
+    vec_free(&live->absences);
+    free(live);
     return !status && has_failed ? EXIT_FAILURE : status;
 }
 
 const struct source_operations live_source = {
     .open = live_open,
     .start = live_start,
-    .step = polling_step,
+    .step = live_step,
     .due_ns = polling_due_ns,
     .delay_ns = polling_delay_ns,
     .has_ended = live_has_ended,

@@ -60,11 +60,15 @@ static void pass_moment(void *context, int64_t time_ns)
         source->sink.moment(source->sink.context, time_ns);
 }
 
-static void pass_problem(void *context, const struct problem *problem)
+void source_tell_problem(struct source *source, const struct problem *problem)
 {
-    struct source *const source = context;
     problems_set(&source->problems, problem);
     sink_tell_problem(&source->sink, problem);
+}
+
+static void pass_problem(void *source, const struct problem *problem)
+{
+    source_tell_problem(source, problem);
 }
 
 void source_step(struct source *source)

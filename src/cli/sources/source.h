@@ -81,6 +81,8 @@ void source_run_until(struct source *source, int64_t until_ns);
 /* Whether there can be nothing more to see. */
 bool source_has_ended(const struct source *source);
 
+/* For the operations: keeps a problem, and passes it to the sink. */
+void source_tell_problem(struct source *source, const struct problem *problem);
 /* Writes to standard error the problems that it has not written yet. */
 void source_print_problems(struct source *source);
 
