@@ -4,19 +4,21 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include "reader/sampler/sampler.h"
 #include "segment/files.h"
 #include "segment/ticks.h"
 
 #define FOR(command) (1U << COMMAND_##command)
 #define SOURCES (FOR(WATCH) | FOR(REPORT) | FOR(RECORD))
 #define TABLES (FOR(WATCH) | FOR(REPORT))
+#define STARTERS (FOR(EXEC) | FOR(ENV))
 #define EVERY_COMMAND ((1U << COMMANDS) - 1)
 
 enum { LEAST_DELAY_NS = 10 * NS_PER_MS, DEFAULT_MIN_COUNT = 10, FIRST_LONG_ONLY = 256 };
 
 struct option_info {
     char letter;
-    const char *name, *argument;
+    const char *name, *argument; /* an optional argument is in brackets */
     unsigned commands;
     void (*take)(struct options *options, const struct option_info *option, const char *value);
     size_t field; /* where `take` puts it, if it serves several options */
@@ -84,6 +86,15 @@ static void take_count(struct options *options, const struct option_info *option
     *FIELD(long) = strtol(value, &rest, 10);
     if (*rest || *FIELD(long) < 1)
         bad_value(option, value, "a whole number above zero");
+}
+
+static void take_rate(struct options *options, const struct option_info *option, const char *value)
+{
+    char *rest = NULL;
+    const long hz = value ? strtol(value, &rest, 10) : SAMPLER_USUAL_HZ;
+    if ((rest && *rest) || hz < 1 || hz > SAMPLER_MOST_HZ)
+        bad_value(option, value, format_word("1 to %d samples a second", SAMPLER_MOST_HZ).text);
+    options->stacks_hz = (unsigned)hz;
 }
 
 static void take_pids(struct options *options, const struct option_info *option, const char *value)
@@ -168,6 +179,12 @@ static const struct option_info table[] = {
     {0, "skip", "TIME", SOURCES, take_time, AT(skip_ns), "first discard this much"},
     {'n', "count", "COUNT", TABLES, take_count, AT(windows), "report this many windows"},
     {0, "follow", NULL, TABLES, take_flag, AT(follow), "report one window after another"},
+    {0, "stacks", "[=HZ]", SOURCES, take_rate, 0, "sample native stacks (99 times a second)"},
+    {0, "locks", NULL, SOURCES | STARTERS, take_flag, AT(locks),
+     "have COMMAND collect ITT's sync calls"},
+    {0, "standby", NULL, STARTERS, take_flag, AT(standby),
+     "collect only while a viewer is attached"},
+    {0, "slow", "COUNT", FOR(REPORT), take_count, AT(slow), "add each row's slowest instances"},
     {'f', "format", "FORMAT", FOR(REPORT) | FOR(DIFF), take_format, 0, "what to write (text)"},
     {'o', "output", "FILE", FOR(REPORT) | FOR(RECORD) | FOR(DIFF), take_path, AT(output),
      "where to write; expands %h, %p and %q{VAR}"},
@@ -194,6 +211,13 @@ static const struct option_info table[] = {
 };
 /* clang-format on */
 
+static int argument_rule(const struct option_info *option)
+{
+    if (!option->argument)
+        return no_argument;
+    return option->argument[0] == '[' ? optional_argument : required_argument;
+}
+
 static void show_help(struct options *options, const struct option_info *option, const char *value)
 {
     (void)options, (void)option, (void)value;
@@ -207,7 +231,10 @@ static void show_help(struct options *options, const struct option_info *option,
          "recordings. TIME is like 250ms, 5s, 2m or 1h.\n\nOptions:");
     for (const struct option_info *each = table; each < table + LENGTH(table); each++)
         printf("  %-3s --%-20s %s\n", each->letter ? format_word("-%c,", each->letter).text : "",
-               format_word("%s %s", each->name, each->argument ? each->argument : "").text,
+               format_word("%s%s%s", each->name,
+                           argument_rule(each) == required_argument ? " " : "",
+                           each->argument ? each->argument : "")
+                   .text,
                each->help);
     puts("\nFormats:");
     for (size_t i = 0; i < formats_count; i++)
@@ -250,7 +277,7 @@ static int take_options(struct options *options, int argc, char **argv)
     vec_push(&letters, ':');
     for (size_t i = 0; i < LENGTH(table); i++) {
         longs[i] =
-            (struct option){table[i].name, table[i].argument != NULL, NULL, code_of(&table[i])};
+            (struct option){table[i].name, argument_rule(&table[i]), NULL, code_of(&table[i])};
         if (table[i].letter)
             vec_append(&letters, ((const char[]){table[i].letter, ':'}), table[i].argument ? 2 : 1);
     }
@@ -278,6 +305,8 @@ static void check_combination(const struct options *options)
             (options->operand_count > 0) >
         1)
         usage_error("give one source: -p, --all, --demo, -- COMMAND, or recordings");
+    if (options->locks && SOURCES >> options->command & 1 && !options->launch && !options->demo)
+        usage_error("--locks is chosen when a program starts: use it with -- COMMAND, exec or env");
     if (options->wait && !options->launch)
         usage_error("--wait goes with -- COMMAND");
     if (options->command == COMMAND_RECORD && !options->output)

@@ -45,6 +45,9 @@ struct options {
     int64_t delay_ns, duration_ns, skip_ns; /* the last two are negative if not given */
     long windows;                           /* -n, or zero */
     bool follow;
+    unsigned stacks_hz; /* or zero */
+    long slow;          /* instances of each row to report, or zero */
+    bool locks, standby;
     struct filter filter;
     const struct column *sort;
     const char *by; /* the metadata key that splits rows, or null */

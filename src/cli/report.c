@@ -124,9 +124,6 @@ static int run(struct reporter *reporter)
         return status;
     if (source->begin_ns)
         reporter->report.first_ns = source->begin_ns;
-    if (is_one_look && reporter->format->stream)
-        session_replay(&reporter->session, reporter->window.period,
-                       &(struct sink){stream_update, sink_ignore_moment, .context = reporter});
     if (ranged) {
         if (output_status(range_skip(source)))
             return EXIT_FAILURE;
@@ -135,15 +132,18 @@ static int run(struct reporter *reporter)
         reporter->streaming = true;
     }
 
-    /* With no end of its own, a live source gets one look, or one interval after --skip. */
+    /* A live source gets one look, or one interval if there is a start or stacks to sample. */
+    const bool needs_interval = !source->usual_length_ns && (ranged || options->stacks_hz);
     int64_t length_ns = options->duration_ns;
     if (length_ns < 0 && !windows)
-        length_ns =
-            ranged && !source->usual_length_ns ? options->delay_ns : source->usual_length_ns;
+        length_ns = needs_interval ? options->delay_ns : source->usual_length_ns;
     const int64_t end_ns = range_end_ns(source, length_ns);
     if (windows)
         return write_windows(reporter, end_ns);
     source_run_until(source, end_ns);
+    if (is_one_look && reporter->format->stream)
+        session_replay(&reporter->session, reporter->window.period,
+                       &(struct sink){stream_update, sink_ignore_moment, .context = reporter});
     return write_report(reporter);
 }
 
@@ -163,6 +163,8 @@ int command_report(const struct options *options)
                                       .scope.filter = &options->filter,
                                       .sort = options->sort,
                                       .by = options->by,
+                                      .slow = (size_t)options->slow,
+                                      .wants_stacks = options->stacks_hz > 0,
                                       .is_stream = (options->follow || options->windows) &&
                                                    !format->one_document};
 

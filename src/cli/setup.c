@@ -7,6 +7,8 @@
 
 #include "stub/handshake.h"
 
+#define JIT_VARIABLE "INTEL_JIT_PROFILER64"
+
 enum { LEAST_FREE_BYTES = 128 << 10 };
 
 char *setup_find(const char *file)
@@ -39,7 +41,6 @@ strings setup_variables(const struct options *options)
     if (!collector)
         return variables;
     vec_push(&variables, xprintf("%s=%s", ITT_LIBRARY_VARIABLE, collector));
-    free(collector);
 
     if (options->dir_given) {
         /* It is made absolute even if it does not exist yet, since the target may start elsewhere.
@@ -51,6 +52,16 @@ strings setup_variables(const struct options *options)
         free(base);
         free(real);
     }
+    if (options->locks)
+        vec_push(&variables, xstrcopy("ITT_TOP_LOCKS=1"));
+    if (options->standby)
+        vec_push(&variables, xstrcopy("ITT_TOP_STANDBY=1"));
+
+    /* Another tool's profiler of generated code is left in place. */
+    const char *const profiler = getenv(JIT_VARIABLE);
+    if (!profiler || !*profiler || strcmp(basename(profiler), COLLECTOR_FILE) == 0)
+        vec_push(&variables, xprintf(JIT_VARIABLE "=%s", collector));
+    free(collector);
     return variables;
 }
 

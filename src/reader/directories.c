@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "segment/ticks.h"
 #include "util/alloc.h"
 
 bool directories_add(struct map *directories, const char *path)
@@ -43,4 +44,18 @@ void directories_free(struct map *directories)
         directory->is_used = false;
     directories_prune(directories);
     map_free(directories);
+}
+
+bool directory_may_have_changed(struct directory *directory)
+{
+    struct stat status;
+    if (fstat(dirfd(directory->listing), &status) != 0)
+        return false;
+
+    /* File times are coarse, so a second change can hide behind the time of the first. */
+    const int64_t modified_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+    const bool was_changing = directory->was_changing;
+    directory->was_changing = modified_ns != directory->modified_ns;
+    directory->modified_ns = modified_ns;
+    return was_changing || directory->was_changing;
 }

@@ -7,3 +7,5 @@ viewer_sources += \
 	src/reader/losses.c src/reader/losses.h src/reader/system/lineage.h \
 	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/timebase.c \
 	src/reader/system/timebase.h src/reader/watcher.c src/reader/watcher.h
+
+include $(srcdir)/src/reader/sampler/local.mk

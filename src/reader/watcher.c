@@ -25,7 +25,7 @@ struct file {
     struct segment *segment;     /* null once there is nothing more to read */
     int error;                   /* why it could not be opened; it is tried at each poll */
     bool chosen;
-    unsigned long first_poll, last_poll; /* that found it */
+    unsigned long first_search, last_search; /* that found it */
     struct counted_failures counted;
 };
 
@@ -36,7 +36,7 @@ static const char *name_of(const struct file *file)
 
 void watcher_open(struct watcher *watcher, const struct watch *watch)
 {
-    *watcher = (struct watcher){.watch = *watch};
+    *watcher = (struct watcher){.watch = *watch, .sampler = sampler_create(watch->catalog)};
     VEC_EACH (pid, &watch->pids)
         family_add_root(&watcher->family, *pid);
     if (watch->claim)
@@ -53,7 +53,7 @@ static void add_unreadable(struct watcher *watcher, const struct file *file, con
 /* A launcher's first poll comes before its command, so what that finds is somebody else's. */
 static bool may_be_wanted(const struct watcher *watcher, const struct file *file)
 {
-    return !watcher->watch.claim || file->first_poll > 1;
+    return !watcher->watch.claim || file->first_search > 1;
 }
 
 static void attach(struct watcher *watcher, struct file *file, uid_t owner)
@@ -70,8 +70,10 @@ static void attach(struct watcher *watcher, struct file *file, uid_t owner)
     free(reason);
 }
 
-static void let_go(struct file *file)
+static void let_go(struct watcher *watcher, struct file *file)
 {
+    if (file->segment && file->chosen)
+        sampler_remove(watcher->sampler, file->segment);
     if (file->segment)
         segment_close(file->segment);
     file->segment = NULL;
@@ -89,9 +91,9 @@ static void scan(struct watcher *watcher, struct directory *directory)
         struct file_key key = {.device = status.st_dev, .inode = status.st_ino};
         memcpy(key.name, entry->d_name, strlen(entry->d_name));
         struct file *const file = MAP_GET(struct file, &watcher->files, key);
-        const bool is_new = !file->first_poll;
-        file->first_poll = is_new ? watcher->polls : file->first_poll;
-        file->last_poll = watcher->polls;
+        const bool is_new = !file->first_search;
+        file->first_search = is_new ? watcher->searches : file->first_search;
+        file->last_search = watcher->searches;
         if (is_new || file->error) {
             file->directory = directory;
             attach(watcher, file, status.st_uid);
@@ -141,7 +143,7 @@ static bool is_wanted(struct watcher *watcher, const struct lineage *lineage)
         return lineage->launcher == watch->claim->id;
     if (watch->claim || watch->pids.count)
         return family_adopt(&watcher->family, lineage);
-    return lineage->alive || watch->leftovers || watcher->polls > 1;
+    return lineage->alive || watch->leftovers || watcher->searches > 1;
 }
 
 /* Repeats, since a child may be listed before the parent that makes it wanted. */
@@ -154,6 +156,7 @@ static void choose(struct watcher *watcher)
                 is_wanted(watcher, segment_lineage(file->segment))) {
                 file->chosen = again = true;
                 watcher->seen++;
+                sampler_add(watcher->sampler, file->segment);
             }
         }
     }
@@ -161,7 +164,7 @@ static void choose(struct watcher *watcher)
 
 static void count_unopened(struct watcher *watcher, const struct file *file)
 {
-    const bool is_there = file->last_poll == watcher->polls;
+    const bool is_there = file->last_search == watcher->searches;
     if (file->error == EACCES) {
         watcher->obstacles.forbidden +=
             is_there && (!watcher->watch.pids.count || watcher->family.hidden);
@@ -181,12 +184,12 @@ static file_list sort_out(struct watcher *watcher)
     for (struct file *file = map_first(&watcher->files), *next; file; file = next) {
         next = map_next(file);
         if (!file->chosen)
-            let_go(file);
+            let_go(watcher, file);
         if (file->error && may_be_wanted(watcher, file))
             count_unopened(watcher, file);
         if (file->segment)
             vec_push(&files, file);
-        else if (file->last_poll != watcher->polls)
+        else if (file->last_search != watcher->searches)
             map_remove(&watcher->files, file);
     }
     return files;
@@ -214,6 +217,7 @@ static void read_file(struct watcher *watcher, struct file *file, int64_t time_n
                       const struct sink *sink, size_t span_budget)
 {
     segment_poll(file->segment, time_ns, span_budget, &watcher->update);
+    sampler_decorate(watcher->sampler, file->segment, &watcher->update, sink);
     sink->update(sink->context, &watcher->update);
     update_clear(&watcher->update);
 
@@ -230,12 +234,13 @@ static void read_file(struct watcher *watcher, struct file *file, int64_t time_n
     }
     if (watcher->watch.claim && !is_damaged)
         unlinkat(dirfd(file->directory->listing), name_of(file), 0);
-    let_go(file);
+    let_go(watcher, file);
 }
 
 void watcher_poll(struct watcher *watcher, const struct sink *sink)
 {
     watcher->polls++;
+    watcher->searches++;
     watcher->alive = 0;
     watcher->obstacles = (struct obstacles){0};
     find_files(watcher);
@@ -263,6 +268,21 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
                   &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .look_at = UINT_MAX});
 }
 
+void watcher_sample(struct watcher *watcher)
+{
+    bool has_news = false;
+    MAP_EACH (struct directory, directory, &watcher->directories) {
+        if (directory_may_have_changed(directory)) {
+            watcher->searches += !has_news;
+            has_news = true;
+            scan(watcher, directory);
+        }
+    }
+    if (has_news)
+        choose(watcher);
+    sampler_tick(watcher->sampler);
+}
+
 bool watcher_is_partial(const struct watcher *watcher)
 {
     return watcher->has_lost || watcher->losses.missed || watcher->obstacles.unopened ||
@@ -272,8 +292,9 @@ bool watcher_is_partial(const struct watcher *watcher)
 void watcher_close(struct watcher *watcher)
 {
     MAP_EACH (struct file, file, &watcher->files)
-        let_go(file);
+        let_go(watcher, file);
     map_free(&watcher->files);
+    sampler_destroy(watcher->sampler);
     directories_free(&watcher->directories);
     family_free(&watcher->family);
     losses_free(&watcher->losses);

@@ -4,6 +4,7 @@
 #include "reader/claim.h"
 #include "reader/family.h"
 #include "reader/losses.h"
+#include "reader/sampler/sampler.h"
 
 struct watch {
     const char *dir;
@@ -21,7 +22,8 @@ struct watcher {
     struct family family;
     int64_t family_updated_ns;
     struct update update;
-    unsigned long polls;
+    struct sampler *sampler;       /* its rate may be set at any time */
+    unsigned long polls, searches; /* each poll begins with a search for files */
 
     size_t seen, alive; /* processes */
     struct obstacles obstacles;
@@ -34,6 +36,8 @@ struct watcher {
 void watcher_open(struct watcher *watcher, const struct watch *watch);
 /* Gives the sink an update of each process, then the problems that have changed, then a moment. */
 void watcher_poll(struct watcher *watcher, const struct sink *sink);
+/* To be called at sampler_due_ns. Samples stacks, also of processes that no poll has seen yet. */
+void watcher_sample(struct watcher *watcher);
 /*
  * Whether a process that was asked for is missing, or cut short. Files that anyone could have put
  * in the directory are problems, but do not count here.

@@ -25,6 +25,8 @@ Test(command_line, usage_errors_name_their_cause)
         {"record", "needs -o"},
         {"report --", "no command"},
         {"exec", "no command"},
+        {"--stacks=0", "1 to 1000 samples a second"},
+        {"report --locks", "when a program starts"},
         {"report --wait", "--wait goes with"},
         {"list --force", "does not go with list"},
         {"report -n", "needs a value"},
@@ -195,4 +197,28 @@ Test(command_line, redirected_input_reaches_a_command_in_the_live_view)
                  "/dev/null >/dev/null");
     WAIT_UNTIL(run("test -s lines").status == 0);
     cr_assert_str_eq(run_ok("cat lines"), "500\n");
+}
+
+Test(command_line, options_for_the_collector_become_its_variables)
+{
+    const char *const out = run_ok("itt-top exec --locks --standby env");
+    assert_has(out, "ITT_TOP_LOCKS=1\n");
+    assert_has(out, "ITT_TOP_STANDBY=1\n");
+    assert_has(out, "INTEL_JIT_PROFILER64=" BUILD_DIR "/libitt-top-collector.so\n");
+    assert_has(run("itt-top report --locks -- env").err, "ITT_TOP_LOCKS=1\n");
+    assert_has(run_ok("INTEL_JIT_PROFILER64=mine itt-top exec env"), "INTEL_JIT_PROFILER64=mine\n");
+    assert_lacks(run_ok("itt-top env"), "ITT_TOP_LOCKS");
+}
+
+Test(command_line, stacks_are_sampled_before_the_first_poll_sees_a_command)
+{
+    const char *const out =
+        run_ok("itt-top report --stacks -d 1h -f folded -- script 'begin d nap; sleep 500; end d'");
+    assert_has(out, "nanosleep");
+}
+
+Test(command_line, a_report_of_stacks_watches_a_live_process_for_one_interval)
+{
+    script_start("begin d reading");
+    assert_has(run_ok("itt-top report --stacks -d 300ms -f folded"), "reading;");
 }

@@ -61,21 +61,22 @@ _itt_top()
         --metric) choices=$metrics ;;
         --color) choices='auto always never' ;;
         -d | --delay | --duration | --skip | -n | --count | --domain | --thread | --task | \
-            --by | --fail-above | --min-count)
+            --by | --slow | --fail-above | --min-count)
             return
             ;;
     esac
     $split && [[ ! $choices ]] && return
 
     if [[ ! $choices && $cur == -* ]]; then
-        local sources='--pid --demo --all --wait --delay --duration --skip'
+        local sources='--pid --demo --all --wait --delay --duration --skip --stacks --locks'
         local tables='--count --follow --domain --thread --task --sort --by'
         case $command in
             watch) choices="$sources $tables --no-mouse" ;;
-            report) choices="$sources $tables --format --output" ;;
+            report) choices="$sources $tables --format --output --slow" ;;
             record) choices="$sources --output --force" ;;
             diff) choices='--format --output --domain --task --by --metric --fail-above --min-count' ;;
-            env) choices=--plain ;;
+            exec) choices='--locks --standby' ;;
+            env) choices='--plain --locks --standby' ;;
             clean) choices=--dry-run ;;
         esac
         choices+=' --dir --ascii --color --help --version'

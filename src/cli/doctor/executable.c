@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "symbols/symbols.h"
+#include "symbols/image.h"
 #include "util/vec.h"
 
 /* Every static part holds the name of the variable that it reads. */
@@ -39,7 +39,7 @@ char *executable_interpreter(const char *path)
 {
     /* The kernel reads no more than this. */
     char line[256] = "";
-    const int fd = symbols_open_regular(path);
+    const int fd = image_open_regular(path);
     if (fd < 0)
         return NULL;
     const bool is_script = read(fd, line, sizeof line - 1) > 2 && strncmp(line, "#!", 2) == 0;
@@ -61,7 +61,7 @@ char *executable_interpreter(const char *path)
 bool executable_has_itt(const char *path)
 {
     enum { BLOCK = 1 << 20 };
-    const int fd = symbols_open_regular(path);
+    const int fd = image_open_regular(path);
     if (fd < 0)
         return false;
 

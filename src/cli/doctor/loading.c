@@ -8,7 +8,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "symbols/symbols.h"
+#include "symbols/image.h"
 #include "util/vec.h"
 
 /* The linker's name for our own ELF header. The collector is built for the same machine. */
@@ -90,7 +90,7 @@ char *loading_obstacle(const char *path, bool must_start_here)
         return xprintf("cannot be found: %s", strerror(errno));
     if (!S_ISREG(status.st_mode) || !status.st_size)
         return xstrcopy("is not a program");
-    const int fd = symbols_open_regular(path);
+    const int fd = image_open_regular(path);
     if (fd < 0)
         return xstrcopy("cannot be read, so there is no telling whether it has ITT; use sudo");
 

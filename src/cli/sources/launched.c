@@ -147,6 +147,7 @@ static void finish(struct source *source, int status)
 {
     struct launched *const launched = source->state;
     struct launch *const launch = &launched->launch;
+    polling_sample(source, 0);
     launch_check(launch);
     if (source->options->demo) {
         launch->is_left_running = false;
@@ -209,6 +210,7 @@ const struct source_operations launched_source = {
     .due_ns = polling_due_ns,
     .delay_ns = launched_delay_ns,
     .has_ended = launched_has_ended,
+    .sample = polling_sample,
     .take_signal = launched_take_signal,
     .close = launched_close,
 };

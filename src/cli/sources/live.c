@@ -102,5 +102,6 @@ const struct source_operations live_source = {
     .due_ns = polling_due_ns,
     .delay_ns = polling_delay_ns,
     .has_ended = live_has_ended,
+    .sample = polling_sample,
     .close = live_close,
 };

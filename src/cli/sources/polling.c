@@ -2,6 +2,26 @@
 
 #include "reader/system/timebase.h"
 
+static void schedule_sampling(struct polling *polling)
+{
+    const int64_t due_ns = sampler_due_ns(polling->watcher.sampler);
+    polling->sampling.due_ns = due_ns == INT64_MAX ? 0 : MAX(due_ns, 1);
+}
+
+static void take_samples(void *context)
+{
+    struct polling *const polling = context;
+    watcher_sample(&polling->watcher);
+    schedule_sampling(polling);
+}
+
+void polling_sample(struct source *source, unsigned hz)
+{
+    struct polling *const polling = source->state;
+    sampler_set_rate(polling->watcher.sampler, hz);
+    schedule_sampling(polling);
+}
+
 void polling_open(struct source *source, const struct claim *claim)
 {
     struct polling *const polling = source->state;
@@ -12,11 +32,15 @@ void polling_open(struct source *source, const struct claim *claim)
                                                     .leftovers = options->all,
                                                     .span_budget = source->span_budget,
                                                     .catalog = source->catalog});
+    polling->sampling = (struct waiter){.fd = -1, .wake = take_samples, .context = polling};
+    loop_add(&source->loop, &polling->sampling);
+    polling_sample(source, options->stacks_hz);
 }
 
 void polling_close(struct source *source)
 {
     struct polling *const polling = source->state;
+    loop_remove(&source->loop, &polling->sampling);
     watcher_close(&polling->watcher);
 }
 
@@ -25,6 +49,7 @@ void polling_step(struct source *source, const struct sink *sink)
     struct polling *const polling = source->state;
     watcher_poll(&polling->watcher, sink);
     source->alive = polling->watcher.alive;
+    schedule_sampling(polling);
 }
 
 /* Polls keep to a grid that starts at the first, and those that were missed are not made up for. */

@@ -7,6 +7,7 @@
 /* The state of such a source begins with this. */
 struct polling {
     struct watcher watcher;
+    struct waiter sampling; /* the timer for stacks */
 };
 
 /* `claim` is null unless the processes are a launched command's. */
@@ -17,3 +18,4 @@ void polling_close(struct source *source);
 void polling_step(struct source *source, const struct sink *sink);
 int64_t polling_due_ns(const struct source *source, int64_t until_ns);
 int64_t polling_delay_ns(const struct source *source);
+void polling_sample(struct source *source, unsigned hz);

@@ -20,6 +20,8 @@ struct source_operations {
     /* How long the newest moment stays on screen. */
     int64_t (*delay_ns)(const struct source *source);
     bool (*has_ended)(const struct source *source);
+    /* Samples stacks from now on, so many times a second; zero stops. Null if it cannot. */
+    void (*sample)(struct source *source, unsigned hz);
     /* Goes back to before the first moment. Null unless the moments are all known beforehand. */
     void (*rewind)(struct source *source);
     /* Returns whether the signal is dealt with. Otherwise, or if this is null, it interrupts. */
