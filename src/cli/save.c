@@ -5,7 +5,7 @@
 #include "cli/output.h"
 #include "export/format.h"
 #include "model/history/replay.h"
-#include "store/recorder.h"
+#include "store/excerpt.h"
 
 void save_list_formats(struct feed *feed)
 {
@@ -16,35 +16,18 @@ void save_list_formats(struct feed *feed)
                  (struct save_format){formats[i].name, formats[i].extension, formats[i].help});
 }
 
-struct baselined {
-    struct recorder *recorder;
-    int64_t baseline_ns;
-};
-
-static void record_update(void *context, const struct update *update)
+/* All history is not narrowed, but the command line's filters hold for it too. */
+static struct scope scope_of(const struct save_request *request)
 {
-    struct recorder *const recorder = ((struct baselined *)context)->recorder;
-    recorder_sink(recorder).update(recorder, update);
+    return request->whole_history ? (struct scope){.filter = request->scope.filter}
+                                  : request->scope;
 }
 
-static void record_moment(void *context, int64_t time_ns)
+static char *save_recording(const struct window *window, const struct save_request *request)
 {
-    const struct baselined *const target = context;
-    recorder_sink(target->recorder).moment(target->recorder, time_ns);
-    if (time_ns == target->baseline_ns)
-        recorder_set_baseline(target->recorder);
-}
-
-static char *save_recording(const struct window *window, const char *path)
-{
-    char *cause;
-    struct baselined target = {recorder_create(path, false, &cause), window->period.from_ns};
-    if (target.recorder) {
-        session_replay(window->session, window->period,
-                       &(struct sink){record_update, record_moment, .context = &target});
-        cause = recorder_close(target.recorder);
-    }
-    char *const problem = cause ? xprintf("cannot write %s: %s", path, cause) : NULL;
+    const struct scope scope = scope_of(request);
+    char *const cause = excerpt_write(window, &scope, request->path);
+    char *const problem = cause ? xprintf("cannot write %s: %s", request->path, cause) : NULL;
     free(cause);
     return problem;
 }
@@ -70,9 +53,7 @@ static char *save_report(const struct window *window, const struct format *forma
         return problem;
 
     struct report report = {
-        .out = output.file, .window = window, .scope = request->scope, .sort = request->sort};
-    if (request->whole_history)
-        report.scope = (struct scope){.filter = request->scope.filter};
+        .out = output.file, .window = window, .scope = scope_of(request), .sort = request->sort};
     if (format->stream)
         session_replay(window->session, window->period,
                        &(struct sink){stream_update, sink_ignore_moment,
@@ -82,19 +63,33 @@ static char *save_report(const struct window *window, const struct format *forma
     return output_close(&output, true);
 }
 
+/* The shortest period between moments that holds these times. */
+static struct period widen_to_moments(const struct session *session, struct period times)
+{
+    struct period period = {WHOLE_LIFE, session_newest(session)};
+    VEC_EACH (moment, &session->moments) {
+        if (*moment <= times.from_ns)
+            period.from_ns = *moment;
+        if (*moment >= times.to_ns)
+            period.to_ns = MIN(period.to_ns, *moment);
+    }
+    return period;
+}
+
 char *save_session(struct session *session, const struct save_request *request)
 {
     const struct format *const format = request->format ? &formats[request->format - 1] : NULL;
     if (access(request->path, F_OK) == 0)
         return xprintf("%s exists; choose another name", request->path);
 
+    const struct period period = widen_to_moments(session, request->period);
     struct window window;
     window_open(&window, session);
     if (!request->whole_history)
-        window_move(&window, format && format->cumulative ? WHOLE_LIFE : request->period.from_ns,
-                    request->period.to_ns);
+        window_move(&window, format && format->cumulative ? WHOLE_LIFE : period.from_ns,
+                    period.to_ns);
     char *const problem =
-        format ? save_report(&window, format, request) : save_recording(&window, request->path);
+        format ? save_report(&window, format, request) : save_recording(&window, request);
     window_close(&window);
     return problem;
 }

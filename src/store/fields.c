@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-const char *const number_type_names[] = {"unsigned", "signed", "real"};
+/* UTF-8 has no characters for the numbers that follow this one. */
+enum { LAST_CHARACTER = 0xd7ff };
 
-char *histogram_encode(const histogram *buckets)
+static char *encode_json(const histogram *buckets)
 {
     enum { MOST_ENTRY_BYTES = 48 };
     char *const text = xresize(NULL, buckets->count + 1, MOST_ENTRY_BYTES);
@@ -19,8 +20,53 @@ char *histogram_encode(const histogram *buckets)
     return text;
 }
 
-/* By hand, since an hour's recording has millions of these. */
-bool histogram_decode(const char *text, histogram *buckets)
+static void pack(bytes *text, uint32_t number)
+{
+    const uint32_t code = number + PACKED_ZERO;
+    const int tail = (code >= 0x80) + (code >= 0x800);
+    static const uint32_t lead[] = {0, 0xc0, 0xe0};
+    vec_push(text, (char)(lead[tail] | code >> 6 * tail));
+    for (int i = tail; i-- > 0;)
+        vec_push(text, (char)(0x80 | (code >> 6 * i & 0x3f)));
+}
+
+/* Negative at the end of the text, or if no packed number is there. */
+static int32_t unpack(const char **text)
+{
+    const uint8_t first = (uint8_t)(*text)[0];
+    if (first < PACKED_ZERO || first >= 0xf0 || (first & 0xc0) == 0x80)
+        return -1;
+    const int tail = (first >= 0xc0) + (first >= 0xe0);
+    int32_t code = tail ? first & 0x3f >> tail : first;
+    for (int i = 1; i <= tail; i++) {
+        if (((*text)[i] & 0xc0) != 0x80)
+            return -1;
+        code = code << 6 | ((*text)[i] & 0x3f);
+    }
+    *text += 1 + tail;
+    return code - PACKED_ZERO;
+}
+
+char *histogram_encode(const histogram *buckets)
+{
+    VEC_EACH (bucket, buckets)
+        if (bucket->count > LAST_CHARACTER - PACKED_ZERO)
+            return encode_json(buckets);
+
+    bytes text = {0};
+    uint32_t index = 0;
+    vec_push(&text, '#');
+    VEC_EACH (bucket, buckets) {
+        pack(&text, (uint32_t)bucket->index - index);
+        pack(&text, (uint32_t)bucket->count);
+        index = (uint32_t)bucket->index;
+    }
+    vec_push(&text, '\0');
+    return text.items;
+}
+
+/* This does without jansson, since an hour's recording has millions of histograms. */
+static bool decode_json(const char *text, histogram *buckets)
 {
     const size_t first = buckets->count;
     if (strcmp(text, "{}") == 0)
@@ -38,6 +84,24 @@ bool histogram_decode(const char *text, histogram *buckets)
         text = rest;
     }
     return strcmp(text, "}") == 0;
+}
+
+bool histogram_decode(const char *text, histogram *buckets)
+{
+    if (*text != '#')
+        return decode_json(text, buckets);
+
+    const size_t first = buckets->count;
+    text++;
+    for (int32_t index = 0; *text;) {
+        const int32_t step = unpack(&text);
+        const int32_t count = unpack(&text);
+        index += step;
+        if (step < 0 || count < 0 || index >= BUCKETS)
+            return false;
+        histogram_append(buckets, first, (uint32_t)index, (uint64_t)count);
+    }
+    return true;
 }
 
 char *warnings_encode(uint32_t warnings)
@@ -81,4 +145,15 @@ strings argv_decode(const char *text)
         vec_push(&argv, xstrcopy(json_string_value(json_array_get(array, i))));
     json_decref(array);
     return argv;
+}
+
+int64_t open_figure_encode(uint64_t figure, int64_t elapsed_ns)
+{
+    const int64_t amount = (int64_t)MIN(figure, AMOUNT_MAX);
+    return amount > 0 && amount <= elapsed_ns ? amount - elapsed_ns - 1 : amount;
+}
+
+uint64_t open_figure_decode(int64_t stored, int64_t elapsed_ns)
+{
+    return (uint64_t)(stored >= 0 ? stored : MAX(MAX(elapsed_ns, 0) + stored + 1, 0));
 }

@@ -1,19 +1,31 @@
-/* The fields of a recording that hold more than one value. Encoded text is allocated. */
+/* The values in a recording that are not stored as they are. Encoded text is allocated. */
 #pragma once
 
 #include "model/data/update.h"
 
-extern const char *const number_type_names[NUMBER_REAL + 1];
-
-/* A JSON object from a duration in nanoseconds to a count. Decoding appends, and fails on nonsense.
+/*
+ * Histograms are most of a recording that has no spans, so they are packed, as text that a view can
+ * still unpack: "#", and then two characters for each bucket. The first is the step from the index
+ * of the bucket before, and the second is the count, each plus PACKED_ZERO. If a count is too large
+ * for a character, the text is what format 1 always has: a JSON object from a duration in
+ * nanoseconds to a count. Decoding appends, and fails on nonsense.
  */
+enum { PACKED_ZERO = ' ' };
 char *histogram_encode(const histogram *buckets);
 bool histogram_decode(const char *text, histogram *buckets);
 
-/* Codes between commas; null for none. Codes that are not known are passed over. */
+/* Codes with commas between them; null for none. Decoding skips codes that it does not know. */
 char *warnings_encode(uint32_t warnings);
 uint32_t warnings_decode(const char *text);
 
 /* A JSON array. */
 char *argv_encode(const strings *argv);
 strings argv_decode(const char *text);
+
+/*
+ * An open task's row must stay the same while the task only grows older. So a figure that grows
+ * with the clock is stored as how far it lags behind `elapsed_ns`, the time since the task's begin.
+ * A lag is stored as a negative number, -1 for none.
+ */
+int64_t open_figure_encode(uint64_t figure, int64_t elapsed_ns);
+uint64_t open_figure_decode(int64_t stored, int64_t elapsed_ns);

@@ -23,8 +23,8 @@ int64_t player_next_ns(const struct player *player)
 
 static void take_problem(struct player *player, const struct recording *recording)
 {
-    if (recording->problem && !player->problem)
-        player->problem = xprintf("%s: %s", recording->path, recording->problem);
+    if (recording->input.problem && !player->problem)
+        player->problem = xprintf("%s: %s", recording->path, recording->input.problem);
 }
 
 void player_step(struct player *player, const struct sink *sink)
@@ -42,12 +42,8 @@ void player_step(struct player *player, const struct sink *sink)
 
 void player_rewind(struct player *player)
 {
-    VEC_EACH (recording, &player->recordings) {
-        recording->next_moment = 0;
-        recording->last_sample = recording->last_span = 0;
-        free(recording->problem);
-        recording->problem = NULL;
-    }
+    VEC_EACH (recording, &player->recordings)
+        recording_rewind(recording);
     free(player->problem);
     player->problem = NULL;
 }
@@ -56,7 +52,7 @@ void player_rewind(struct player *player)
 static void refuse_repeats(struct player *player, const struct recording *recording,
                            struct map *seen)
 {
-    MAP_EACH (const struct identity, identity, &recording->processes) {
+    MAP_EACH (const struct identity, identity, &recording->references.processes) {
         const char **const holder = MAP_GET(const char *, seen, identity->id);
         if (*holder && !player->problem)
             player->problem =
@@ -71,17 +67,19 @@ void player_open(struct player *player, struct catalog *catalog, char *const *pa
 {
     struct map seen = {0};
     *player = (struct player){.first_ns = TIME_MAX};
+    /* Recordings must not move. */
+    vec_reserve(&player->recordings, count);
     for (size_t i = 0; i < count && !player->problem; i++) {
         struct recording *const recording = vec_push(&player->recordings, (struct recording){0});
         recording_open(recording, catalog, paths[i]);
         take_problem(player, recording);
         refuse_repeats(player, recording, &seen);
-        if (recording->problem)
+        if (recording->input.problem)
             break;
         player->first_ns = MIN(player->first_ns, recording->moments.items[0].time_ns);
         player->last_ns = MAX(player->last_ns, vec_last(&recording->moments)->time_ns);
         player->baseline_ns = MAX(player->baseline_ns, recording->baseline_ns);
-        MAP_EACH (const struct identity, identity, &recording->processes)
+        MAP_EACH (const struct identity, identity, &recording->references.processes)
             if (!player->begin_ns || identity->begin_ns < player->begin_ns)
                 player->begin_ns = identity->begin_ns;
     }

@@ -5,8 +5,18 @@
 
 struct recorder;
 
-/* Without `replace`, fails if the file exists. On failure returns null, and an allocated reason. */
+/*
+ * Claims the name, and starts a hidden draft. It fails if another recorder has the name or, without
+ * `replace`, if the file exists. On failure it returns null, and an allocated reason.
+ */
+struct recorder *recorder_prepare(const char *path, bool replace, char **problem);
+
+/* Puts the draft in the file's place, so that others can read it as it grows. */
+void recorder_publish(struct recorder *recorder);
+
+/* Prepares and publishes. */
 struct recorder *recorder_create(const char *path, bool replace, char **problem);
+
 struct sink recorder_sink(struct recorder *recorder);
 
 /* Marks the newest moment as the one that reports start from, when they are given no range. */
@@ -15,5 +25,11 @@ void recorder_set_baseline(struct recorder *recorder);
 /* Why it has stopped writing, or null. What was written before stays good. */
 const char *recorder_problem(const struct recorder *recorder);
 
-/* Returns an allocated reason if anything was not written. */
+/*
+ * Returns an allocated reason if anything was not written. A draft is published only if it is
+ * whole.
+ */
 char *recorder_close(struct recorder *recorder);
+
+/* Closes a recorder that has not published, and leaves no trace of it. */
+void recorder_discard(struct recorder *recorder);

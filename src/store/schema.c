@@ -1,81 +1,111 @@
 #include "store/schema.h"
 
-#include <string.h>
+#include <sqlite3.h>
 
 #include "util/alloc.h"
 
-#define OF_SAMPLE "(sample INTEGER NOT NULL REFERENCES sample, seq INTEGER NOT NULL,\n "
-#define IN_ORDER ",\n PRIMARY KEY (sample, seq)) WITHOUT ROWID"
+#define COLUMN(name, type, since, fallback) {#name, type, since, fallback, false},
+#define MEASURE(name, is_time, since) {#name, "INTEGER", since, "0", true},
+#define LIST(COLUMNS) ((const struct column_schema[]){COLUMNS(COLUMN, MEASURE)})
+#define OF(COLUMNS) .columns = LIST(COLUMNS), .column_count = LENGTH(LIST(COLUMNS))
 
-/* clang-format off */
 const struct table_schema schema_tables[TABLES] = {
-    [TABLE_MOMENT] = {"moment", 3,
-        "(id INTEGER PRIMARY KEY, time_ns INTEGER NOT NULL, baseline INTEGER NOT NULL)"},
-    [TABLE_PROCESS] = {"process", 13,
-        "(id INTEGER PRIMARY KEY, uid TEXT NOT NULL, pid INTEGER, ppid INTEGER, host TEXT,\n"
-        " name TEXT, label TEXT, argv TEXT, begin_ns INTEGER, start_wall_ns INTEGER,\n"
-        " domains TEXT, bad_settings TEXT, folded_count INTEGER)"},
-    [TABLE_PATH] = {"path", 7,
-        "(id INTEGER PRIMARY KEY, parent INTEGER REFERENCES path, link INTEGER REFERENCES path,\n"
-        " kind TEXT NOT NULL, domain TEXT NOT NULL, name TEXT NOT NULL, clock INTEGER)"},
-    /* Most of a file. What spans share is in their run, and a plain id lets pages fill up. */
-    [TABLE_SPAN] = {"span", 7,
-        "(id INTEGER PRIMARY KEY, path INTEGER REFERENCES path, offset_ns INTEGER,\n"
-        " duration_ns INTEGER, origin INTEGER, unnested INTEGER, metadata TEXT)"},
-    [TABLE_SAMPLE] = {"sample", 8,
-        "(id INTEGER PRIMARY KEY, moment INTEGER NOT NULL REFERENCES moment,\n"
-        " process INTEGER NOT NULL REFERENCES process, until_ns INTEGER, state TEXT,\n"
-        " collection TEXT, end_estimated INTEGER, dropped INTEGER)"},
-    [TABLE_THREAD] = {"thread", 9, OF_SAMPLE
-        "thread INTEGER, tid INTEGER, name TEXT, begin_ns INTEGER, end_ns INTEGER,\n"
-        " cpu_ns INTEGER, kernel_state TEXT" IN_ORDER},
-    [TABLE_CHANGE] = {"change", 12, OF_SAMPLE
-        "thread INTEGER, path INTEGER REFERENCES path, count INTEGER, sum_ns INTEGER,\n"
-        " min_ns INTEGER, max_ns INTEGER, histogram TEXT, warnings TEXT, metadata TEXT,\n"
-        " metadata_ns INTEGER" IN_ORDER},
-    [TABLE_OPEN_TASK] = {"open_task", 8, OF_SAMPLE
-        "thread INTEGER, path INTEGER REFERENCES path, begin_ns INTEGER, age_ns INTEGER,\n"
-        " count INTEGER, stopped INTEGER" IN_ORDER},
-    [TABLE_RUN] = {"run", 9, OF_SAMPLE
-        "thread INTEGER, tier INTEGER, first_span INTEGER, span_count INTEGER,\n"
-        " lost_count INTEGER, lost_begin_ns INTEGER, lost_end_ns INTEGER" IN_ORDER},
-    [TABLE_COUNTER] = {"counter", 6, OF_SAMPLE
-        "domain TEXT, name TEXT, type TEXT, value" IN_ORDER},
-    [TABLE_WARNING] = {"warning", 4, OF_SAMPLE
-        "code TEXT, count INTEGER" IN_ORDER},
+    [TABLE_MOMENT] = {"moment", 1, OF(MOMENT_COLUMNS)},
+    [TABLE_PROCESS] = {"process", 1, OF(PROCESS_COLUMNS)},
+    [TABLE_PATH] = {"path", 1, OF(PATH_COLUMNS)},
+    [TABLE_FACET] = {"facet", 2, OF(FACET_COLUMNS)},
+    [TABLE_PROBLEM] = {"problem", 2, OF(PROBLEM_COLUMNS)},
+    [TABLE_SAMPLE] = {"sample", 1, OF(SAMPLE_COLUMNS)},
+    [TABLE_CHANGE] = {"change", 1, "sample", true, OF(CHANGE_COLUMNS)},
+    [TABLE_FACET_CHANGE] = {"facet_change", 2, "sample", true, OF(CHANGE_COLUMNS)},
+    [TABLE_RUN] = {"run", 1, "sample", OF(RUN_COLUMNS)},
+    /* Spans are most of a file. A plain id lets pages fill up, and the oldest go as one range. */
+    [TABLE_SPAN] = {"span", 1, OF(SPAN_COLUMNS)},
+    [TABLE_FACET_SPAN] = {"facet_span", 2, "sample", OF(FACET_SPAN_COLUMNS)},
+    [TABLE_SLOW] = {"slow", 2, "sample", OF(SLOW_COLUMNS)},
+    [TABLE_SLOW_SPAN] = {"slow_span", 2, "sample", OF(SLOW_SPAN_COLUMNS)},
+    [TABLE_LIST_PART] = {"list_part", 2, "list", OF(LIST_PART_COLUMNS)},
+    [TABLE_THREAD] = {"thread", 1, NULL, true, OF(THREAD_COLUMNS)},
+    [TABLE_OPEN_TASK] = {"open_task", 1, NULL, true, OF(OPEN_COLUMNS)},
+    [TABLE_OPEN_FACET] = {"open_facet", 2, NULL, true, OF(OPEN_COLUMNS)},
+    [TABLE_COUNTER] = {"counter", 1, NULL, true, OF(COUNTER_COLUMNS)},
+    [TABLE_WARNING] = {"warning", 1, NULL, true, OF(WARNING_COLUMNS)},
 };
 
-const char schema_extras[] =
-    "CREATE VIEW task_total AS\n"
-    " SELECT kind, domain, name, clock, sum(count) AS count, total(sum_ns) AS sum_ns,\n"
-    "  total(sum_ns) / sum(count) AS mean_ns, max(max_ns) AS max_ns\n"
-    " FROM change JOIN path ON path.id = change.path GROUP BY kind, domain, name, clock;\n"
-    "CREATE VIEW timeline AS\n"
-    " SELECT process, thread, kind, domain, name, clock, until_ns + offset_ns AS begin_ns,\n"
-    "  duration_ns, metadata\n"
-    " FROM sample JOIN run ON run.sample = sample.id\n"
-    "  CROSS JOIN span ON span.id BETWEEN first_span AND first_span + span_count - 1\n"
-    "  CROSS JOIN path ON path.id = span.path";
-/* clang-format on */
+_Static_assert(sizeof(union change_row) <= MOST_COLUMNS * sizeof(struct value), "the widest row");
 
-char *schema_error(sqlite3 *db)
+static const char *prefix_of(const struct table_schema *table, int version)
 {
-    const int code = sqlite3_errcode(db);
-    int cause = sqlite3_system_errno(db);
-    /* After a failed commit, only the file remembers why. */
-    if (code == SQLITE_IOERR && !cause)
-        sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
-    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
-        return xstrcopy(strerror(cause));
-    return xstrcopy(sqlite3_errmsg(db));
+    return table->is_behind_view && version >= 2 ? "stored_" : "";
 }
 
-int schema_open(const char *path, sqlite3 **db)
+char *schema_create(enum recording_table which)
 {
-    /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
-    char *const literal = xprintf("%s%s", path[0] == '/' ? "" : "./", path);
-    const int result =
-        sqlite3_open_v2(literal, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    free(literal);
-    return result;
+    const struct table_schema *const table = &schema_tables[which];
+    sqlite3_str *const sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "CREATE TABLE %s%s (", prefix_of(table, RECORDING_VERSION),
+                        table->name);
+    if (table->owner)
+        sqlite3_str_appendf(sql, "%s INTEGER NOT NULL, seq INTEGER NOT NULL", table->owner);
+    else
+        sqlite3_str_appendf(sql, "id INTEGER PRIMARY KEY");
+    for (int i = 0; i < table->column_count; i++)
+        sqlite3_str_appendf(sql, ",\n %s %s", table->columns[i].name, table->columns[i].type);
+    if (table->owner)
+        sqlite3_str_appendf(sql, ",\n PRIMARY KEY (%s, seq)) WITHOUT ROWID", table->owner);
+    else
+        sqlite3_str_appendf(sql, ")");
+    return sqlite3_str_finish(sql);
+}
+
+char *schema_insert(enum recording_table which)
+{
+    const struct table_schema *const table = &schema_tables[which];
+    sqlite3_str *const sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "INSERT INTO %s%s (", prefix_of(table, RECORDING_VERSION),
+                        table->name);
+    for (int i = 0; i < table->column_count; i++)
+        sqlite3_str_appendf(sql, "%s, ", table->columns[i].name);
+    if (table->owner)
+        sqlite3_str_appendf(sql, "seq, %s) VALUES (?, ?", table->owner);
+    else
+        sqlite3_str_appendf(sql, "id) VALUES (?");
+    for (int i = 0; i < table->column_count; i++)
+        sqlite3_str_appendf(sql, ", ?");
+    sqlite3_str_appendf(sql, ")");
+    return sqlite3_str_finish(sql);
+}
+
+char *schema_select(enum recording_table which, int version)
+{
+    const struct table_schema *const table = &schema_tables[which];
+    if (table->since > version)
+        return NULL;
+
+    /* Format 1 wrote all state again for each sample. */
+    const char *const owner = version == 1 && which >= FIRST_STATE_TABLE ? "sample" : table->owner;
+    sqlite3_str *const sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendf(sql, "SELECT ");
+    for (int i = 0; i < table->column_count; i++) {
+        const struct column_schema *const column = &table->columns[i];
+        sqlite3_str_appendf(sql, "%s, ",
+                            column->since <= version ? column->name : column->fallback);
+    }
+    sqlite3_str_appendf(sql, "%s FROM %s%s", owner ? "seq" : "id", prefix_of(table, version),
+                        table->name);
+    if (owner)
+        sqlite3_str_appendf(sql, " WHERE %s BETWEEN ?1 AND ?2 ORDER BY %s, seq", owner, owner);
+    else
+        sqlite3_str_appendf(sql, " WHERE id BETWEEN ?1 AND ?2 ORDER BY id");
+    return sqlite3_str_finish(sql);
+}
+
+struct value *schema_list_of(union sample_row *sample, enum recording_table table)
+{
+    struct value *const lists[TABLES] = {[TABLE_THREAD] = &sample->thread_list,
+                                         [TABLE_OPEN_TASK] = &sample->open_task_list,
+                                         [TABLE_OPEN_FACET] = &sample->open_facet_list,
+                                         [TABLE_COUNTER] = &sample->counter_list,
+                                         [TABLE_WARNING] = &sample->warning_list};
+    return lists[table];
 }

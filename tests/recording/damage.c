@@ -32,7 +32,7 @@ Test(damage, foreign_files_are_named_for_what_they_are)
 
 Test(damage, a_newer_format_asks_for_an_upgrade)
 {
-    assert_refused_after("PRAGMA user_version = 2", "format 2 is newer");
+    assert_refused_after("PRAGMA user_version = 3", "format 3 is newer");
 }
 
 Test(damage, a_cut_file_is_said_to_be_cut)
@@ -68,6 +68,30 @@ Test(damage, nonsense_is_named)
         assert_refused_after(cases[i][0], cases[i][1]);
 }
 
+Test(damage, nonsense_in_format_2_is_named)
+{
+    static const char *const cases[][2] = {
+        {"DROP TABLE list_part", "no such table: list_part"},
+        {"DELETE FROM list_part", "a list makes no sense"},
+        {"INSERT INTO list_part SELECT list, seq + 999, first_row, row_count FROM list_part",
+         "a list makes no sense"},
+        {"DELETE FROM stored_open_task", "a list names a row that is not there"},
+        {"UPDATE stored_change SET histogram = '#x'", "histogram"},
+        {"UPDATE stored_change SET histogram = '#' || char(50000, 33)", "histogram"},
+        {"UPDATE path SET kind = 'group'", "a path makes no sense"},
+        {"UPDATE facet SET kind = 'task'", "a path makes no sense"},
+        {"UPDATE facet SET parent = id", "a path that is not there"},
+        {"UPDATE slow_span SET parent = seq", "a span of a slow instance"},
+        {"DELETE FROM slow", "a span of a slow instance"},
+        {"UPDATE facet_span SET run = 999", "a span names a run that is not there"},
+    };
+    require_program("sqlite3");
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_refused(text("cat \"$SOURCE/tests/fixtures/v2.db\" > bad.db; sqlite3 bad.db \"%s\"",
+                            cases[i][0]),
+                       cases[i][1]);
+}
+
 Test(damage, what_comes_before_it_is_still_shown)
 {
     run_ok("cat " FIXTURE " > r.db");
@@ -77,14 +101,22 @@ Test(damage, what_comes_before_it_is_still_shown)
     assert_is(count_of(parse(result.out), "request/query"), 3);
 }
 
-Test(damage, no_value_crashes_a_report)
+/* An example of each format, with enough rows that some damage lands outside the schema. */
+static void spoil_each_format(const char *how)
 {
     require_python("sqlite3");
-    run_ok("/usr/bin/python3 \"$SOURCE/tests/consumers/spoil.py\" " FIXTURE " values");
+    for (int version = 1; version <= 2; version++)
+        run_ok("/usr/bin/python3 \"$SOURCE/tests/consumers/spoil.py\" "
+               "\"$SOURCE/tests/fixtures/%s\" %s",
+               version == 1 ? "v1-processes.db" : "v2.db", how);
+}
+
+Test(damage, no_value_crashes_a_report)
+{
+    spoil_each_format("values");
 }
 
 Test(damage, no_byte_crashes_a_report)
 {
-    require_python("sqlite3");
-    run_ok("/usr/bin/python3 \"$SOURCE/tests/consumers/spoil.py\" " FIXTURE " bytes");
+    spoil_each_format("bytes");
 }

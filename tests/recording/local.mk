@@ -1,8 +1,9 @@
 suites += tests/recording.suite
 tests_recording_suite_SOURCES = \
-	tests/recording/damage.c tests/recording/record.c tests/recording/replay.c
+	tests/recording/damage.c tests/recording/excerpt.c tests/recording/format.c \
+	tests/recording/made_up.c tests/recording/made_up.h tests/recording/record.c \
+	tests/recording/replay.c tests/recording/sharing.c tests/recording/size.c \
+	tests/unit/model/fixture.c tests/unit/model/fixture.h
 tests_recording_suite_CPPFLAGS = $(test_cppflags)
 tests_recording_suite_LDADD = $(test_libs)
-EXTRA_DIST += \
-	tests/fixtures/v1.db tests/fixtures/v1.json
-include $(srcdir)/tests/release/local.mk
+EXTRA_DIST += tests/fixtures/v1.db tests/fixtures/v1.json tests/fixtures/v2.db

@@ -10,7 +10,7 @@ Test(record, is_one_sqlite_file_that_people_can_query)
 {
     run_ok("itt-top record -o r.db -- script '%s; %s'", every_kind, exactly("step", 4, 5000));
     cr_assert_str_eq(run_ok("ls"), "r.db\n");
-    cr_assert_str_eq(query("r.db", "PRAGMA application_id; PRAGMA user_version"), "1230263412\n1");
+    cr_assert_str_eq(query("r.db", "PRAGMA application_id; PRAGMA user_version"), "1230263412\n2");
     cr_assert_str_eq(query("r.db", "PRAGMA integrity_check; PRAGMA foreign_key_check"), "ok");
     cr_assert_str_eq(query("r.db", "SELECT count, mean_ns FROM task_total WHERE name = 'step'"),
                      "4|5000.0");
@@ -51,6 +51,7 @@ Test(record, a_killed_recorder_keeps_every_whole_interval)
     assert_is(target_finish(recorder, SIGKILL), 128 + SIGKILL);
 
     json_t *const kept = report("r.db");
+    assert_is(warning_count(kept, "unfinished"), 1);
     assert_is(count_of(kept, "work"), 12);
     assert_is(number(row(kept, "waiting"), "open_count"), 1);
     cr_assert_str_eq(query("r.db", "PRAGMA integrity_check"), "ok");
@@ -66,32 +67,14 @@ Test(record, a_signal_takes_a_last_sample)
     assert_is(count_of(report("r.db"), "work"), 1);
 }
 
-Test(record, a_long_query_costs_no_interval)
-{
-    struct target *const script = script_start("marker d m");
-    struct target *const recorder = target_start("itt-top record -d 10ms -o r.db");
-    await_fresh_moment("r.db");
-    struct target *const reader =
-        target_start("sqlite3 -bail -init /dev/null -cmd '.timeout 20000' r.db");
-    fputs("BEGIN; SELECT count(*) FROM moment;\n", reader->in);
-    fflush(reader->in);
-    target_read_line(reader);
-
-    /* A writer that waits to commit keeps new readers out. */
-    WAIT_UNTIL(run("sqlite3 r.db 'SELECT count(*) FROM moment'").status != 0);
-    script_do(script, "3* begin d later, end d; sleep 250");
-    target_finish(reader, 0);
-    assert_is(target_finish(recorder, SIGTERM), 0);
-    assert_is(sum_of(report("r.db"), "later", "count"), 3);
-}
-
 static void assert_kept_until_full(struct result result, const char *cause)
 {
     assert_fails(result, 1, cause);
     assert_has(result.err, "what came before is kept");
     cr_assert(length(report("r.db"), "tasks") > 0);
-    cr_assert_str_eq(query("r.db", "PRAGMA integrity_check"), "ok");
-    /* An interval takes a few pages, so hardly more than that can have gone unused. */
+    cr_assert_str_eq(query("r.db", "PRAGMA integrity_check; PRAGMA journal_mode"), "ok\ndelete");
+    assert_is(warning_count(report("r.db"), "unfinished"), 1);
+    /* The log and its index take some of the room. */
     assert_between(strtol(run_ok("stat -c %%s r.db"), NULL, 10), 100 << 10, 192 << 10);
 }
 

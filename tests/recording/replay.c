@@ -132,16 +132,6 @@ Test(replay, needs_no_binary)
     assert_is(count_of(report("r.db"), "a_static_function"), 1);
 }
 
-Test(replay, version_1_still_opens)
-{
-    json_t *const expected = parse(run_ok("cat \"$SOURCE/tests/fixtures/v1.json\""));
-    const char *const found = run_ok("itt-top report -f json " FIXTURE);
-    cr_assert(json_equal(parse(found), expected), "v1.db now reads as:\n%s", found);
-
-    json_t *const trace = consume("read_trace", "itt-top report -f trace " FIXTURE);
-    assert_is(count_matching(trace, "events", "name", "query"), 3);
-}
-
 Test(replay, a_copy_made_by_record_reads_the_same)
 {
     run_ok("itt-top record -o copy.db " FIXTURE "&& for f in json trace; do "

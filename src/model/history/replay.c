@@ -39,30 +39,33 @@ static void add_marks(struct update *update, const struct process *process, int6
     }
 }
 
-static void add_track(struct update *update, const struct thread *thread, uint32_t tier,
-                      size_t *next, struct period times)
+/* A gap is told where it ends. One that ends after the last update is told with that update. */
+static void add_gaps(struct update *update, const struct track *track, struct span_batch batch,
+                     struct period times, bool is_last)
 {
-    const struct track *const track = &thread->tracks[tier];
-    struct span_batch batch = {
-        .thread = thread->state.id, .tier = tier, .first_span = update->spans.count};
-
     VEC_EACH (gap, &track->gaps)
-        if (period_has(times, gap->end_ns))
+        if (period_has(times, gap->end_ns) ||
+            (is_last && gap->begin_ns < times.to_ns && gap->end_ns > times.to_ns))
             vec_push(&update->batches, batch)->lost = *gap;
-
-    for (; *next < track->spans.count && track->spans.items[*next].end_ns <= times.to_ns; ++*next) {
-        struct span *const span = vec_push(&update->spans, track->spans.items[*next]);
-        span->metadata = xstrcopy(span->metadata);
-        batch.span_count++;
-    }
-    if (batch.span_count)
-        vec_push(&update->batches, batch);
 }
 
-static void skip_track(const struct track *track, size_t *next, int64_t until_ns)
+/* Takes the spans that had ended by a time. If they are not wanted, it counts them as missing. */
+static void add_spans(struct update *update, const struct track *track, struct span_batch batch,
+                      size_t *next, int64_t until_ns, bool are_wanted)
 {
-    while (*next < track->spans.count && track->spans.items[*next].end_ns <= until_ns)
-        ++*next;
+    for (; *next < track->spans.count && track->spans.items[*next].end_ns <= until_ns; ++*next) {
+        const struct span *const span = &track->spans.items[*next];
+        struct gap *const lost = &batch.lost;
+        if (are_wanted) {
+            vec_push(&update->spans, *span)->metadata = xstrcopy(span->metadata);
+            batch.span_count++;
+        } else {
+            *lost = (struct gap){lost->count ? MIN(lost->begin_ns, span->begin_ns) : span->begin_ns,
+                                 MAX(lost->end_ns, span->end_ns), lost->count + 1};
+        }
+    }
+    if (batch.span_count || batch.lost.count)
+        vec_push(&update->batches, batch);
 }
 
 static void replay_interval(const struct session *session, const struct process *process,
@@ -71,6 +74,7 @@ static void replay_interval(const struct session *session, const struct process 
 {
     const bool is_first = interval == process->history.items;
     const bool is_newest = interval == vec_last(&process->history);
+    const bool is_last = is_newest || interval[1].snapshot.time_ns > period.to_ns;
     const struct period times = {is_first ? WHOLE_LIFE : interval[-1].snapshot.until_ns,
                                  is_newest ? TIME_MAX : interval->snapshot.until_ns};
     struct update update = {.identity = &process->identity};
@@ -78,17 +82,21 @@ static void replay_interval(const struct session *session, const struct process 
     snapshot_copy(&update.snapshot, &interval->snapshot);
     update.snapshot.time_ns = MAX(update.snapshot.time_ns, session->moments.items[0]);
     add_changes(&update, process, interval);
-    add_marks(&update, process, is_first ? WHOLE_LIFE : interval[-1].snapshot.time_ns,
-              is_newest || interval[1].snapshot.time_ns > period.to_ns);
+    add_marks(&update, process, is_first ? WHOLE_LIFE : interval[-1].snapshot.time_ns, is_last);
     MAP_EACH (const struct thread, thread, &process->threads) {
         struct progress *const done = MAP_GET(struct progress, progress, thread);
         for (uint32_t tier = 0; tier < TIERS; tier++) {
-            if (update.snapshot.time_ns > period.from_ns)
-                add_track(&update, thread, tier, &done->next_span[tier], times);
-            else
-                skip_track(&thread->tracks[tier], &done->next_span[tier], times.to_ns);
+            const struct track *const track = &thread->tracks[tier];
+            const struct span_batch batch = {thread->state.id, tier,
+                                             .first_span = update.spans.count};
+            add_gaps(&update, track, batch, times, is_last);
+            add_spans(&update, track, batch, &done->next_span[tier], times.to_ns,
+                      update.snapshot.time_ns > period.from_ns);
         }
     }
+    MAP_EACH (const struct slow_instance, slow, &process->kept.by_id)
+        if (period_has(times, slow->end_ns))
+            vec_push(&update.slow, slow_copy(slow));
     sink->update(sink->context, &update);
     update_free(&update);
 }

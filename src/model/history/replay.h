@@ -3,6 +3,8 @@
 
 #include "model/history/session.h"
 
-/* Gives all history up to the period's end, with those of the period's spans that are still held.
+/*
+ * Gives all history up to the period's end, with those of the period's spans that are still held.
+ * All other spans are counted as missing.
  */
 void session_replay(const struct session *session, struct period period, const struct sink *sink);

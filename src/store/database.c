@@ -1,0 +1,86 @@
+#include "store/database.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "util/vec.h"
+
+int database_open(const char *path, sqlite3 **db)
+{
+    /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
+    char *const literal = xprintf("%s%s", path[0] == '/' ? "" : "./", path);
+    const int result =
+        sqlite3_open_v2(literal, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    free(literal);
+    return result;
+}
+
+int database_open_immutable(const char *path, sqlite3 **db)
+{
+    sqlite3_str *const text = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(text, path[0] == '/' ? "file:" : "file:./");
+    for (; *path; path++)
+        sqlite3_str_appendf(text, "%%%02x", (unsigned char)*path);
+    sqlite3_str_appendall(text, "?immutable=1");
+
+    char *const uri = sqlite3_str_finish(text);
+    const int result = sqlite3_open_v2(
+        uri, db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_free(uri);
+    return result;
+}
+
+char *database_error(sqlite3 *db)
+{
+    const int code = sqlite3_errcode(db);
+    int cause = sqlite3_system_errno(db);
+    /* After a failed commit, only the file that could not be written remembers why. */
+    sqlite3_file *log = NULL;
+    if (code == SQLITE_IOERR && !cause)
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &log);
+    if (log && log->pMethods)
+        log->pMethods->xFileControl(log, SQLITE_FCNTL_LAST_ERRNO, &cause);
+    if (code == SQLITE_IOERR && !cause)
+        sqlite3_file_control(db, "main", SQLITE_FCNTL_LAST_ERRNO, &cause);
+    if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause)
+        return xstrcopy(strerror(cause));
+    return xstrcopy(sqlite3_errmsg(db));
+}
+
+int database_pragma(sqlite3 *db, const char *sql, sqlite3_int64 *value)
+{
+    sqlite3_stmt *statement = NULL;
+    const int result = sqlite3_prepare_v2(db, sql, -1, &statement, NULL);
+    if (result != SQLITE_OK)
+        return result;
+    *value = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
+    return sqlite3_finalize(statement);
+}
+
+bool database_has_companion(sqlite3 *db, const char *suffix)
+{
+    char *const name = xprintf("%s%s", sqlite3_db_filename(db, "main"), suffix);
+    const bool exists = access(name, F_OK) == 0;
+    free(name);
+    return exists;
+}
+
+/* SQLite's own locks lie at 1 GiB. */
+static const struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
+
+bool database_mark_recording(int fd)
+{
+    return fcntl(fd, F_OFD_SETLK, &first_byte) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+bool database_is_being_recorded(const char *path)
+{
+    struct flock lock = first_byte;
+    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    const bool is_marked = fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(fd);
+    return is_marked;
+}

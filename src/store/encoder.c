@@ -1,0 +1,305 @@
+#include "store/encoder.h"
+
+#include <inttypes.h>
+
+#include "store/fields.h"
+#include "store/lists.h"
+
+struct encoded_process {
+    int64_t id;
+    struct state_list lists[STATE_TABLES];
+};
+
+/* An id in the table of paths, or for a facet in that of facets. Null for no path. */
+static struct value path_id(struct encoder *encoder, const struct path *path)
+{
+    if (!path)
+        return (struct value){0};
+    int64_t *const id = MAP_GET(int64_t, &encoder->paths, path);
+    if (*id)
+        return value_integer(*id);
+
+    const struct path_key *const key = &path->key;
+    const struct value parent = path_id(encoder, key->parent);
+    if (path_is_facet(path)) {
+        const union facet_row row = {
+            .task = path_id(encoder, path->task),
+            .parent = value_if(key->parent && path_is_facet(key->parent), parent),
+            .kind = value_text(kind_name(key->kind)),
+            .domain = value_text(key->domain),
+            .name = value_text(key->name),
+            .clock = value_nonzero(key->clock)};
+        *id = writer_add(encoder->writer, TABLE_FACET, row.all);
+    } else {
+        const union path_row row = {.parent = parent,
+                                    .link = path_id(encoder, key->link),
+                                    .kind = value_text(kind_name(key->kind)),
+                                    .domain = value_text(key->domain),
+                                    .name = value_text(key->name),
+                                    .clock = value_nonzero(key->clock)};
+        *id = writer_add(encoder->writer, TABLE_PATH, row.all);
+    }
+    return value_integer(*id);
+}
+
+static int64_t write_process(struct encoder *encoder, const struct identity *process)
+{
+    char *const argv = argv_encode(&process->argv);
+    const struct word uid = format_word("%016" PRIx64, process->id);
+    const union process_row row = {.uid = value_text(uid.text),
+                                   .pid = value_integer(process->pid),
+                                   .ppid = value_integer(process->ppid),
+                                   .host = value_text(process->host),
+                                   .name = value_text(process->name),
+                                   .label = value_text(process->label),
+                                   .argv = value_text(argv),
+                                   .begin_ns = value_integer(process->begin_ns),
+                                   .start_wall_ns = value_integer(process->start_wall_ns),
+                                   .domains = value_text(process->domains),
+                                   .bad_settings = value_text(process->bad_settings),
+                                   .folded_count = value_amount(process->folded_count)};
+    const int64_t id = writer_add(encoder->writer, TABLE_PROCESS, row.all);
+    free(argv);
+    return id;
+}
+
+static void list_row(struct encoder *encoder, struct encoded_process *process,
+                     enum recording_table table, const struct value *row)
+{
+    state_list_add(&process->lists[table - FIRST_STATE_TABLE], encoder->writer, table, row);
+}
+
+static void list_thread(struct encoder *encoder, struct encoded_process *process,
+                        const struct thread_state *thread)
+{
+    const char state[] = {thread->kernel_state, '\0'};
+    const union thread_row row = {
+        .thread = value_integer(thread->id),
+        .tid = value_integer(thread->tid),
+        .name = value_text(thread->name),
+        .begin_ns = value_integer(thread->begin_ns),
+        .end_ns = value_nonzero(thread->end_ns),
+        .cpu_ns = value_if(thread->cpu_ns >= 0, value_integer(thread->cpu_ns)),
+        .kernel_state = value_if(state[0], value_text(state)),
+        .run_queue_ns = value_if(thread->knows_ready, value_amount(thread->ready_ns)),
+        .waits_in = value_text(thread->waits_in),
+        .holder_tid = value_nonzero(thread->holder_tid),
+        .stack = path_id(encoder, thread->stack)};
+    list_row(encoder, process, TABLE_THREAD, row.all);
+}
+
+/* While a thread sleeps, its open tasks' other measures stand still. */
+static bool grows_while_idle(enum measure measure)
+{
+    return measure == MEASURE_measured_ns || measure == MEASURE_blocked_ns;
+}
+
+static void list_open(struct encoder *encoder, struct encoded_process *process,
+                      const struct open_task *task, int64_t until_ns)
+{
+    const int64_t elapsed_ns = task->stopped || !task->begin_ns ? 0 : until_ns - task->begin_ns;
+    union open_row row = {.thread = value_integer(task->thread),
+                          .path = path_id(encoder, task->path),
+                          .begin_ns = value_nonzero(task->begin_ns),
+                          .age_ns = value_integer(open_figure_encode(task->age_ns, elapsed_ns)),
+                          .count = value_amount(task->count),
+                          .stopped = value_integer(task->stopped),
+                          .metadata = value_text(task->metadata),
+                          .itt_id = value_nonzero(task->id),
+                          .itt_parent_id = value_nonzero(task->parent_id)};
+#define PUT(name, is_time, since)                \
+    row.name = value_integer(open_figure_encode( \
+        task->measures.name, grows_while_idle(MEASURE_##name) ? elapsed_ns : 0));
+    MEASURES(PUT)
+#undef PUT
+    list_row(encoder, process, path_is_facet(task->path) ? TABLE_OPEN_FACET : TABLE_OPEN_TASK,
+             row.all);
+}
+
+static void list_state(struct encoder *encoder, struct encoded_process *process,
+                       const struct snapshot *snapshot)
+{
+    VEC_EACH (thread, &snapshot->threads)
+        list_thread(encoder, process, thread);
+    VEC_EACH (task, &snapshot->open)
+        list_open(encoder, process, task, snapshot->until_ns);
+    VEC_EACH (facet, &snapshot->open_facets)
+        list_open(encoder, process, facet, snapshot->until_ns);
+    VEC_EACH (counter, &snapshot->counters) {
+        const union counter_row row = {
+            .domain = value_text(counter->domain),
+            .name = value_text(counter->name),
+            .type = value_text(counter_type_name(counter->type)),
+            .value = {counter->type == NUMBER_REAL ? VALUE_REAL : VALUE_INTEGER,
+                      .integer = (int64_t)counter->bits}};
+        list_row(encoder, process, TABLE_COUNTER, row.all);
+    }
+    for (enum warning code = 0; code < WARNINGS; code++) {
+        const union warning_row row = {.code = value_text(warning_code(code)),
+                                       .count = value_amount(snapshot->warnings[code]),
+                                       .number = value_integer(code)};
+        if (snapshot->warnings[code])
+            list_row(encoder, process, TABLE_WARNING, row.all);
+    }
+}
+
+static int64_t write_sample(struct encoder *encoder, struct encoded_process *process,
+                            const struct snapshot *snapshot)
+{
+    union sample_row row = {.moment = value_integer(encoder->writer->last_ids[TABLE_MOMENT] + 1),
+                            .process = value_integer(process->id),
+                            .until_ns = value_integer(snapshot->until_ns),
+                            .state = value_text(process_state_name(snapshot->state)),
+                            .collection = value_text(collection_name(snapshot->collection)),
+                            .end_estimated = value_integer(snapshot->end_estimated),
+                            .dropped = value_amount(snapshot->dropped),
+                            .process_cpu_ns =
+                                value_if(snapshot->knows_cpu, value_amount(snapshot->cpu_ns)),
+                            .standby_ns = value_amount(snapshot->standby_ns),
+                            .ignored_calls = value_text(snapshot->ignored_calls)};
+    list_state(encoder, process, snapshot);
+    for (enum recording_table table = FIRST_STATE_TABLE; table < TABLES; table++)
+        *schema_list_of(&row, table) = value_nonzero(
+            state_list_finish(&process->lists[table - FIRST_STATE_TABLE], encoder->writer));
+    return writer_add(encoder->writer, TABLE_SAMPLE, row.all);
+}
+
+static void write_changes(struct encoder *encoder, int64_t sample, const struct update *update)
+{
+    int64_t written[TABLES] = {0};
+    VEC_EACH (change, &update->changes) {
+        const struct stats stats = change_stats(update, change);
+        char *const buckets = histogram_encode(&stats.histogram);
+        char *const warnings = warnings_encode(change->warnings);
+        union change_row row = {
+            .thread = value_integer(change->thread),
+            .path = path_id(encoder, change->path),
+            .count = value_amount(change->totals.count),
+            .sum_ns = value_amount(change->totals.sum_ns),
+            .min_ns = value_if(change->min_ns != NO_MIN, value_amount(change->min_ns)),
+            .max_ns = value_amount(change->max_ns),
+            .histogram = value_text(buckets),
+            .warnings = value_text(warnings),
+            .metadata = value_text(change->metadata),
+            .metadata_ns = value_if(change->metadata, value_amount(change->metadata_ns))};
+#define PUT(name, is_time, since) row.name = value_amount(change->totals.measures.name);
+        MEASURES(PUT)
+#undef PUT
+        const enum recording_table table =
+            path_is_facet(change->path) ? TABLE_FACET_CHANGE : TABLE_CHANGE;
+        writer_add_to(encoder->writer, table, sample, written[table]++, row.all);
+        free(buckets);
+        free(warnings);
+    }
+}
+
+static union span_row row_of_span(struct encoder *encoder, const struct span *span, uint32_t thread,
+                                  int64_t until_ns)
+{
+    return (union span_row){.path = path_id(encoder, span->path),
+                            .offset_ns = value_integer(span->begin_ns - until_ns),
+                            .duration_ns = value_integer(span->end_ns - span->begin_ns),
+                            .origin = value_if(span->origin != thread, value_integer(span->origin)),
+                            .unnested = value_integer(span->unnested),
+                            .metadata = value_text(span->metadata),
+                            .metadata_lost = value_integer(span->metadata_lost),
+                            .itt_id = value_nonzero(span->id),
+                            .itt_parent_id = value_nonzero(span->parent_id)};
+}
+
+static void write_spans(struct encoder *encoder, int64_t sample, const struct update *update)
+{
+    struct writer *const writer = encoder->writer;
+    int64_t facet_count = 0;
+    VEC_EACH (batch, &update->batches) {
+        const int64_t run = batch - update->batches.items, before = writer->last_ids[TABLE_SPAN];
+        for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
+            const struct span *const span = &update->spans.items[i];
+            const union span_row row =
+                row_of_span(encoder, span, batch->thread, update->snapshot.until_ns);
+            if (!path_is_facet(span->path)) {
+                writer_add(writer, TABLE_SPAN, row.all);
+                continue;
+            }
+            union facet_span_row facet = {.run = value_integer(run),
+                                          .after_count =
+                                              value_integer(writer->last_ids[TABLE_SPAN] - before)};
+            memcpy(facet.all + FACET_SPAN_OWN_COLUMNS, row.all, sizeof row);
+            writer_add_to(writer, TABLE_FACET_SPAN, sample, facet_count++, facet.all);
+        }
+        const struct gap lost = batch->lost;
+        const union run_row row = {
+            .thread = value_integer(batch->thread),
+            .tier = value_integer(batch->tier),
+            .first_span = value_integer(before + 1),
+            .span_count = value_integer(writer->last_ids[TABLE_SPAN] - before),
+            .lost_count = value_amount(lost.count),
+            .lost_begin_ns = value_if(lost.count, value_integer(lost.begin_ns)),
+            .lost_end_ns = value_if(lost.count, value_integer(lost.end_ns))};
+        writer_add_to(writer, TABLE_RUN, sample, run, row.all);
+    }
+}
+
+static void write_slow(struct encoder *encoder, int64_t sample, const struct update *update)
+{
+    int64_t span_count = 0;
+    VEC_EACH (slow, &update->slow) {
+        const int64_t seq = slow - update->slow.items, first_span = span_count;
+        union slow_row row = {.instance = value_amount(slow->id),
+                              .path = path_id(encoder, slow->path),
+                              .thread = value_integer(slow->thread),
+                              .thread_name = value_text(slow->thread_name),
+                              .begin_ns = value_integer(slow->begin_ns),
+                              .duration_ns = value_amount(slow_duration_ns(slow)),
+                              .metadata = value_text(slow->metadata),
+                              .spans_missing = value_amount(slow->spans_missing)};
+#define PUT(name, is_time, since) row.name = value_amount(slow->measures.name);
+        MEASURES(PUT)
+#undef PUT
+        writer_add_to(encoder->writer, TABLE_SLOW, sample, seq, row.all);
+
+        VEC_EACH (span, &slow->spans) {
+            const struct value path = path_id(encoder, span->path);
+            const union slow_span_row part = {
+                .slow = value_integer(seq),
+                .parent = value_if(span->parent, value_integer(first_span + span->parent - 1)),
+                .path = value_if(!path_is_facet(span->path), path),
+                .facet = value_if(path_is_facet(span->path), path),
+                .thread_name = value_text(span->thread_name),
+                .offset_ns = value_integer(span->begin_ns - slow->begin_ns),
+                .duration_ns = value_integer(span->end_ns - span->begin_ns)};
+            writer_add_to(encoder->writer, TABLE_SLOW_SPAN, sample, span_count++, part.all);
+        }
+    }
+}
+
+static void forget(struct encoder *encoder, struct encoded_process *process)
+{
+    for (int i = 0; i < STATE_TABLES; i++)
+        state_list_free(&process->lists[i]);
+    map_remove(&encoder->processes, process);
+}
+
+void encoder_write(struct encoder *encoder, const struct update *update)
+{
+    struct encoded_process *const process =
+        MAP_GET(struct encoded_process, &encoder->processes, update->identity->id);
+    if (!process->id)
+        process->id = write_process(encoder, update->identity);
+
+    const int64_t sample = write_sample(encoder, process, &update->snapshot);
+    write_changes(encoder, sample, update);
+    write_spans(encoder, sample, update);
+    write_slow(encoder, sample, update);
+    /* One that stands for many dead processes has an update wherever any of them had. */
+    if (update->snapshot.state != PROCESS_ALIVE && !update->identity->folded_count)
+        forget(encoder, process);
+}
+
+void encoder_free(struct encoder *encoder)
+{
+    while (map_count(&encoder->processes))
+        forget(encoder, map_first(&encoder->processes));
+    map_free(&encoder->processes);
+    map_free(&encoder->paths);
+}

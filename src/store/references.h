@@ -1,0 +1,44 @@
+/* The processes, paths and facets of a recording that is being read, to which its samples refer. */
+#pragma once
+
+#include "model/data/update.h"
+#include "store/input.h"
+
+/* All zeros but for `input` and `catalog` is empty. */
+struct references {
+    struct input *input;
+    struct catalog *catalog;
+    struct map processes;     /* struct identity, by row id */
+    struct map paths, facets; /* const struct path *, by row id */
+};
+
+void references_load(struct references *references);
+void references_free(struct references *references);
+
+/* Gives null, and fails the input, if there is no such row. */
+const struct path *references_path(const struct references *references, struct value id,
+                                   bool is_facet);
+const char *references_name(const struct references *references, struct value name);
+
+/* Repaired and allocated text. Null stays null. */
+char *value_copy(struct value value);
+
+static inline uint64_t value_to_amount(struct value value)
+{
+    return (uint64_t)value_clamped(value, 0, INT64_MAX);
+}
+
+static inline int64_t value_to_time(struct value value)
+{
+    return value_clamped(value, 0, TIME_MAX);
+}
+
+static inline uint32_t value_to_unsigned(struct value value)
+{
+    return (uint32_t)value_clamped(value, 0, UINT32_MAX);
+}
+
+static inline int32_t value_to_pid(struct value value)
+{
+    return (int32_t)value_clamped(value, INT32_MIN, INT32_MAX);
+}

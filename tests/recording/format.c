@@ -1,0 +1,287 @@
+/* Whatever an update holds comes back from a file, and SQL sees the same. */
+#include <inttypes.h>
+
+#include "recording/made_up.h"
+#include "store/player.h"
+
+MODEL_SUITE(format);
+
+enum { MOMENTS = 60, POOL = 40 };
+
+static uint64_t seed = 1;
+
+static uint64_t any(uint64_t bound)
+{
+    return random_below(&seed, bound);
+}
+
+static const struct path *any_task(void)
+{
+    return path_named(any(2) ? path_named(NULL, "outer") : NULL, text("task %d", (int)any(3)));
+}
+
+static const struct path *any_facet(void)
+{
+    const struct path *const task = any(3) ? any_task() : NULL;
+    const enum kind kind = KINDS + any(KINDS_WITH_FACETS - KINDS);
+    const struct path *const facet = path_of(task, kind, "key", "value");
+    return kind == KIND_FUNCTION ? path_of(facet, kind, "a.c:1", "callee") : facet;
+}
+
+static union measures any_measures(void)
+{
+    union measures measures;
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        measures.all[i] = any(2) ? any(3 * SECOND) : 0;
+    return measures;
+}
+
+static void add_any_change(struct update *update)
+{
+    struct bucket buckets[3];
+    uint64_t index = any(BUCKETS / 4);
+    for (size_t i = 0; i < COUNT_OF(buckets); i++, index += 1 + any(BUCKETS / 3 - 320))
+        buckets[i] = bucket_of(index, 1 + any(UINT64_C(1) << any(19)));
+    const struct stats stats = {{any(99), any(SECOND), any_measures()},
+                                any(9),
+                                any(99),
+                                {buckets, any(COUNT_OF(buckets) + 1), 0}};
+    update_add_change(update, 1, any(2) ? any_task() : any_facet(), &stats);
+}
+
+static void add_any_batch(struct update *update)
+{
+    const struct span_batch *const batch =
+        vec_push(&update->batches,
+                 (struct span_batch){
+                     1, (uint32_t)any(TIERS), {1, 2, 1 + any(5)}, update->spans.count, any(6)});
+    for (size_t i = 0; i < batch->span_count; i++)
+        vec_push(&update->spans,
+                 (struct span){any(2) ? any_task() : any_facet(), (int64_t)any(99), 99, .origin = 1,
+                               .metadata_lost = any(2), .id = (uint32_t)any(3),
+                               .parent_id = (uint32_t)any(UINT32_MAX)});
+}
+
+static void add_any_slow(struct update *update)
+{
+    const char *const name = catalog_name(&session.catalog, any(2) ? "main" : "io", SIZE_MAX);
+    struct slow_instance slow = {UINT64_MAX - any(9),
+                                 any_task(),
+                                 name,
+                                 1,
+                                 50,
+                                 50 + (int64_t)any(SECOND),
+                                 any_measures(),
+                                 xstrcopy("k=v"),
+                                 .spans_missing = any(3)};
+    for (uint64_t count = any(5); count > 0; count--)
+        vec_push(&slow.spans,
+                 (struct slow_span){any(4) ? any_task() : any_facet(), name, (int64_t)any(99), 99,
+                                    (uint32_t)any(slow.spans.count + 1)});
+    vec_push(&update->slow, slow);
+}
+
+/* A few open tasks change at each moment. Some are equal, and some moments change nothing. */
+static void add_open_tasks(struct update *update)
+{
+    static struct open_task pool[POOL];
+    for (uint64_t changes = any(4); changes > 0; changes--)
+        pool[any(POOL)] = any(4) ? (struct open_task){any(4) ? any_task() : any_facet(),
+                                                      (int64_t)any(SECOND),
+                                                      any(SECOND),
+                                                      1 + any(2),
+                                                      .thread = 1,
+                                                      .stopped = any(4) == 0,
+                                                      .measures = any_measures(),
+                                                      .id = (uint32_t)any(3),
+                                                      .parent_id = (uint32_t)any(3)}
+                                 : pool[any(POOL)];
+    for (size_t i = 0; i < POOL; i++) {
+        if (!pool[i].path)
+            continue;
+        const bool is_facet = path_is_facet(pool[i].path);
+        struct open_task *const task =
+            vec_push(is_facet ? &update->snapshot.open_facets : &update->snapshot.open, pool[i]);
+        if (!task->stopped)
+            task->age_ns = (uint64_t)(update->snapshot.until_ns - task->begin_ns);
+        task->metadata = !is_facet && task->count > 1 ? xstrcopy("k='v'") : NULL;
+    }
+}
+
+static struct update *any_update(int64_t second)
+{
+    struct update *const update = new_update(1, second, 1);
+    struct thread_state *const thread = update->snapshot.threads.items;
+    if ((thread->knows_ready = update->snapshot.knows_cpu = any(2))) {
+        thread->ready_ns = update->snapshot.cpu_ns = any(3);
+        thread->waits_in = catalog_name(&session.catalog, "futex", SIZE_MAX);
+        update->snapshot.ignored_calls = thread->waits_in;
+        update->snapshot.standby_ns = any(SECOND);
+        thread->holder_tid = (int32_t)any(3);
+        thread->stack = any_facet();
+    }
+    add_open_tasks(update);
+    for (int i = 0; i < 3; i++) {
+        add_any_change(update);
+        add_any_batch(update);
+        add_any_slow(update);
+    }
+    return update;
+}
+
+/* Updates as text: all of it, and the parts that two queries must give. */
+struct transcript {
+    FILE *all, *open_task, *histograms;
+    int sample;
+};
+
+static struct transcript transcript_open(const char *name)
+{
+    return (struct transcript){fopen(text("%s.all", name), "we"),
+                               fopen(text("%s.open", name), "we"),
+                               fopen(text("%s.histograms", name), "we"), 0};
+}
+
+static void transcript_close(const struct transcript *transcript)
+{
+    fclose(transcript->all);
+    fclose(transcript->open_task);
+    fclose(transcript->histograms);
+}
+
+static void put_totals(FILE *out, const struct path *path, struct totals totals)
+{
+    fprintf(out, "\n%u %" PRIu64 " %" PRIu64, path->id, totals.count, totals.sum_ns);
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        fprintf(out, " %" PRIu64, totals.measures.all[i]);
+}
+
+static void put_changes(const struct transcript *to, const struct update *update, bool of_facets)
+{
+    VEC_EACH (change, &update->changes) {
+        if (path_is_facet(change->path) != of_facets)
+            continue;
+        const struct stats stats = change_stats(update, change);
+        put_totals(to->all, change->path, change->totals);
+        VEC_EACH (bucket, &stats.histogram) {
+            fprintf(to->all, " %d:%" PRIu64, (int)bucket->index, (uint64_t)bucket->count);
+            if (!of_facets)
+                fprintf(to->histograms, "%" PRIu64 "|%" PRIu64 "\n", bucket_ns(bucket),
+                        (uint64_t)bucket->count);
+        }
+    }
+}
+
+static void put_spans(FILE *out, const struct update *update)
+{
+    VEC_EACH (batch, &update->batches)
+        fprintf(out, "\n%zu %zu %" PRIu64, batch->first_span, batch->span_count, batch->lost.count);
+    VEC_EACH (span, &update->spans)
+        fprintf(out, "\n%u %" PRId64 " %d %u %u", span->path->id, span->begin_ns,
+                span->metadata_lost, span->id, span->parent_id);
+    VEC_EACH (slow, &update->slow) {
+        put_totals(out, slow->path, slow_totals(slow));
+        fprintf(out, " %" PRIu64 " %" PRId64 " %u %s %s %" PRIu64, slow->id, slow->begin_ns,
+                slow->thread, slow->thread_name, slow->metadata, slow->spans_missing);
+        VEC_EACH (span, &slow->spans)
+            fprintf(out, "\n%u %s %" PRId64 " %" PRId64 " %u", span->path->id, span->thread_name,
+                    span->begin_ns, span->end_ns, span->parent);
+    }
+}
+
+static void transcribe(void *context, const struct update *update)
+{
+    struct transcript *const to = context;
+    const struct snapshot *const snapshot = &update->snapshot;
+    const struct thread_state *const thread = snapshot->threads.items;
+    fprintf(to->all, "\n%d %" PRIu64 " %d %" PRIu64 " %p %d %p", snapshot->knows_cpu,
+            snapshot->cpu_ns, thread->knows_ready, thread->ready_ns, (const void *)thread->waits_in,
+            thread->holder_tid, (const void *)thread->stack);
+    fprintf(to->all, " %" PRIu64 " %p", snapshot->standby_ns,
+            (const void *)snapshot->ignored_calls);
+    to->sample++;
+    VEC_EACH (task, &snapshot->open) {
+        put_totals(to->all, task->path, open_task_totals(task));
+        fprintf(to->all, " %" PRId64 " %d %u %u %s", task->begin_ns, task->stopped, task->id,
+                task->parent_id, task->metadata ? task->metadata : "");
+        fprintf(to->open_task, "%d|%td|%" PRIu64 "|%" PRIu64 "|%" PRIu64 "\n", to->sample,
+                task - snapshot->open.items, task->age_ns, task->measures.blocked_ns,
+                task->measures.page_faults);
+    }
+    VEC_EACH (facet, &snapshot->open_facets)
+        put_totals(to->all, facet->path, open_task_totals(facet));
+    put_changes(to, update, false);
+    put_changes(to, update, true);
+    put_spans(to->all, update);
+}
+
+static void play(const struct sink *sink)
+{
+    struct player player;
+    player_open(&player, &session.catalog, (char *[]){(char[]){"r.db"}}, 1);
+    while (player_next_ns(&player))
+        player_step(&player, sink);
+    cr_assert(player.problem == NULL, "%s", player.problem);
+    player_close(&player);
+}
+
+Test(format, random_updates_come_back_and_facets_stay_out_of_the_tables_of_tasks)
+{
+    struct transcript written = transcript_open("written"), read = transcript_open("read");
+    struct recorder *const recorder = start_file("r.db");
+    uint64_t ended = 0, task_spans = 0, lost_metadata = 0;
+    for (int64_t second = 1; second <= MOMENTS; second++) {
+        const struct update *const update = any_update(second);
+        transcribe(&written, update);
+        record(recorder, update);
+        ended += update_ended_count(update);
+        VEC_EACH (span, &update->spans) {
+            task_spans += !path_is_facet(span->path);
+            lost_metadata += span->metadata_lost;
+        }
+    }
+    finish_file(recorder, "r.db");
+    play(&(struct sink){transcribe, sink_ignore_moment, .context = &read});
+    transcript_close(&written);
+    transcript_close(&read);
+
+    run_ok("diff written.all read.all >&2");
+    cr_assert_str_eq(
+        text("%s\n",
+             query("r.db", "SELECT sample, seq, age_ns, blocked_ns, page_faults FROM open_task")),
+        run_ok("cat written.open"));
+    cr_assert_str_eq(
+        text("%s\n", query("r.db", "SELECT key, value FROM change, json_each(histogram)")),
+        run_ok("cat written.histograms"));
+    cr_assert_str_eq(query("r.db", "SELECT DISTINCT kind FROM path; PRAGMA foreign_key_check"),
+                     "task");
+    cr_assert_str_eq(query("r.db", "SELECT sum(count) FROM task_total"), text("%" PRIu64, ended));
+    cr_assert_str_eq(query("r.db", "SELECT count(*) FROM timeline"), text("%" PRIu64, task_spans));
+    cr_assert_str_eq(query("r.db", "SELECT metadata FROM missing"),
+                     text("%" PRIu64, lost_metadata));
+}
+
+static void tell(struct recorder *recorder, const char *message, uint64_t count)
+{
+    const struct sink sink = recorder_sink(recorder);
+    sink_tell_problem(&sink, &(struct problem){PROBLEM_NOT_FOLLOWED, count, strdupa(message)});
+}
+
+Test(format, problems_are_written_when_they_change_and_come_back)
+{
+    struct recorder *const recorder = start_file("r.db");
+    for (int64_t second = 1; second <= 5; second++) {
+        tell(recorder, "stays", second < 3 ? 1 : 2);
+        tell(recorder, "passes", second < 4);
+        record(recorder, new_update(1, second, 1));
+    }
+    tell(recorder, "after the last moment", 7);
+    finish_file(recorder, "r.db");
+    cr_assert_str_eq(query("r.db", "SELECT count(*) FROM problem"), "5");
+
+    const struct sink sink = session_sink(&session);
+    play(&sink);
+    assert_is(session.problems.count, 2);
+    assert_is(session.problems.items[0].count, 2);
+    cr_assert_str_eq(session.problems.items[1].message, "after the last moment");
+}

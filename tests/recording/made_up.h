@@ -1,0 +1,12 @@
+/* Recordings of made-up updates, for what would take a real program hours. */
+#pragma once
+
+#include "store/recorder.h"
+#include "support/outputs.h"
+#include "unit/model/fixture.h"
+
+struct recorder *start_file(const char *path);
+/* Gives the recorder the update and its moment. */
+void record(struct recorder *recorder, const struct update *update);
+/* Returns the file's size. */
+int64_t finish_file(struct recorder *recorder, const char *path);
