@@ -2,6 +2,7 @@
 
 #include "tui/keybar.h"
 #include "tui/menus.h"
+#include "tui/status.h"
 #include "tui/tabs.h"
 #include "tui/view/time.h"
 
@@ -158,6 +159,8 @@ void input_key(struct viewer *viewer, int key)
     struct view *const view = &viewer->view;
     struct page *const page = viewer_page(viewer);
     const int request = page_request(page, key);
+    view->key_repeats = view->message && key == viewer->last_key;
+    viewer->last_key = key;
     view_say(view, NULL);
     viewer->has_moved = true;
 

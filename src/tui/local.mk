@@ -16,6 +16,7 @@ tui_sources = \
 	src/tui/view/page.c src/tui/view/page.h src/tui/view/time.c src/tui/view/time.h \
 	src/tui/view/view.c src/tui/view/view.h src/tui/viewer.c src/tui/viewer.h src/tui/welcome.c \
 	src/tui/welcome.h src/tui/widgets/dialog.c src/tui/widgets/dialog.h src/tui/widgets/field.c \
-	src/tui/widgets/field.h src/tui/widgets/keys.c src/tui/widgets/keys.h src/tui/widgets/list.c \
-	src/tui/widgets/list.h src/tui/widgets/pen.c src/tui/widgets/pen.h src/tui/widgets/prompt.c \
+	src/tui/widgets/field.h src/tui/widgets/keyboard.c src/tui/widgets/keyboard.h \
+	src/tui/widgets/keys.c src/tui/widgets/keys.h src/tui/widgets/list.c src/tui/widgets/list.h \
+	src/tui/widgets/pen.c src/tui/widgets/pen.h src/tui/widgets/prompt.c \
 	src/tui/widgets/prompt.h src/tui/widgets/theme.c src/tui/widgets/theme.h

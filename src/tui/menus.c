@@ -45,7 +45,7 @@ void menu_warnings(struct view *view)
 {
     dialog_open(&view->dialog, "Warnings", NULL, NULL);
     VEC_EACH (problem, &view->session->problems)
-        dialog_add(&view->dialog, "unreadable", xstrcopy(problem->message));
+        dialog_add(&view->dialog, problem_code(problem->kind), xstrcopy(problem->message));
 
     VEC_EACH (process, &view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(view, *process);
@@ -105,8 +105,10 @@ void menu_sort(struct page *page)
 static void path_accepted(void *context)
 {
     struct viewer *const viewer = context;
+    const struct page *const page = viewer_page(viewer);
     viewer->saving.path = viewer->save_path;
-    viewer->saving.period = viewer->view.window.period;
+    viewer->saving.period =
+        page->screen->period ? page->screen->period(page) : viewer->view.window.period;
     char *const problem = viewer->view.feed->save(viewer->view.feed, &viewer->saving);
     view_say(&viewer->view, problem ? problem : xprintf("Saved %s", viewer->save_path));
     viewer->view.is_stale = true;

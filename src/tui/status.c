@@ -140,3 +140,24 @@ void status_draw(struct page *page)
     draw_header(page->view);
     draw_crumbs(page->view, page_filter(page));
 }
+
+const struct problem *status_problem(const struct view *view)
+{
+    /* The welcome lists them itself. Other users' processes are normal on a shared machine. */
+    VEC_EACH (problem, &view->session->problems)
+        if (view->session->processes.count && problem->kind != PROBLEM_OTHER_USERS)
+            return problem;
+    return NULL;
+}
+
+void status_draw_problem(const struct view *view, int y)
+{
+    const struct problem *const problem = status_problem(view);
+    struct pen pen = pen_at_line(y);
+    if (!problem)
+        return;
+    pen_print(&pen, theme(ROLE_WARNING), " %s ", glyphs->warning);
+    if (drawn_width(problem->message) > pen_room(&pen))
+        pen_put_right(&pen, theme(ROLE_DIM), format_word("%s ! explains ", glyphs->ellipsis).text);
+    pen_put(&pen, theme(ROLE_WARNING), problem->message);
+}

@@ -1,5 +1,7 @@
 #include "tui/tabs.h"
 
+#include "tui/status.h"
+
 /* Tabs give up their padding, their inner space, and then letters, until they all fit. */
 struct tab_style {
     bool is_padded, is_spaced;

@@ -15,6 +15,7 @@
 #include "tui/status.h"
 #include "tui/tabs.h"
 #include "tui/welcome.h"
+#include "tui/widgets/keyboard.h"
 
 /* These are declared here because <term.h> defines hundreds of common words as macros. */
 struct term;
@@ -23,7 +24,7 @@ struct term *set_curterm(struct term *description);
 int del_curterm(struct term *description);
 
 enum {
-    ESCAPE_WAIT_MS = 25,
+
     MOST_EMPTY_READS = 64,
     MOST_KEYS_AT_ONCE = 256,
     MOST_MOUSE_EVENTS = 16
@@ -108,15 +109,13 @@ static void read_keys(struct tui *tui)
 {
     struct viewer *const viewer = &tui->viewer;
     int count = 0;
-    wint_t key;
-    for (int kind; !viewer->quitting && count < MOST_KEYS_AT_ONCE && (kind = get_wch(&key)) != ERR;
-         count++) {
-        if (kind == KEY_CODE_YES && key == KEY_RESIZE)
+    for (int key; !viewer->quitting && count < MOST_KEYS_AT_ONCE && keyboard_read(&key); count++) {
+        if (key == SPECIAL(KEY_RESIZE))
             viewer->view.is_stale = true;
-        else if (kind != KEY_CODE_YES || key != KEY_MOUSE)
-            input_key(viewer, kind == KEY_CODE_YES ? SPECIAL((int)key) : (int)key);
-        else
+        else if (key == SPECIAL(KEY_MOUSE))
             read_mouse(viewer);
+        else if (key)
+            input_key(viewer, key);
         /* The next key may depend on what this one put on screen. */
         if (!viewer->quitting && (viewer->view.is_stale || viewer->built->list.is_stale))
             tui_draw(tui);
@@ -181,6 +180,7 @@ void tui_draw(struct tui *tui)
         page_draw(page);
     else
         welcome_draw(view, page->body);
+    status_draw_problem(view, LINES - 2);
     keybar_draw(page);
     if (view->dialog.title)
         dialog_draw(&view->dialog);
@@ -231,9 +231,7 @@ struct tui *tui_open(struct session *session, struct feed *feed, const struct tu
     cbreak();
     noecho();
     nonl();
-    keypad(stdscr, TRUE);
-    nodelay(stdscr, TRUE);
-    set_escdelay(ESCAPE_WAIT_MS);
+    keyboard_start();
     curs_set(0);
     if (!options->no_mouse)
         mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);

@@ -10,6 +10,7 @@
 #include "tui/screens/threads.h"
 #include "tui/screens/timeline.h"
 #include "tui/screens/tree.h"
+#include "tui/status.h"
 #include "tui/view/time.h"
 
 static const struct screen *const screens[SCREENS] = {
@@ -56,7 +57,9 @@ struct page *viewer_page(struct viewer *viewer)
         view->place.screen = SCREEN_PROCESSES;
 
     viewer->built = &viewer->pages[view->place.screen];
-    page_build(viewer->built, (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - 1, 0), COLS});
+    const int bottom_lines = status_problem(view) ? 2 : 1;
+    page_build(viewer->built,
+               (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS});
     time_protect_spans(view);
     view->focus = (struct focus){0};
     view->is_stale = false;

@@ -4,15 +4,13 @@
 #include "tui/exit.h"
 #include "tui/view/page.h"
 
-/* The lines above every page. The key bar takes one more, beneath it. */
-enum { STATUS_LINE, CRUMB_LINE, TAB_LINE, TOP_LINES };
-
 struct viewer {
     struct view view;
     struct page pages[SCREENS];
     struct page *built; /* the one page that has been built; null at first */
     bool has_moved;     /* the user has pressed a key */
 
+    int last_key;
     struct cursor search_origin;
     struct save_request saving;
     char save_path[TYPED_BYTES];

@@ -84,3 +84,20 @@ Test(export, a_frozen_screen_and_its_recording_give_the_same_report)
     expect_report_of_recording_to_match("life");
     pane_quit();
 }
+
+Test(export, a_held_timeline_saves_what_it_shows)
+{
+    struct target *const target = scene_watch(SMALL);
+    script_do(target, "1* begin d stall, sleep 200, end d");
+    expect("stall");
+    after("w w w / s t a l l Enter s", "^─ stall .*\n.* lasted");
+
+    /* By then the window, of one second, has left the stall behind. */
+    script_do(target, "sleep 2500; begin d afterwards; end d");
+    after("2 5", "▐stall");
+    assert_has(save("s", TRACE, "held.trace"), "\"stall\"");
+    json_t *const held = parse(save("s", JSON, "held.json"));
+    assert_is(count_of(held, "stall"), 1);
+    cr_assert_null(find_row(held, "afterwards"));
+    pane_quit();
+}

@@ -162,3 +162,29 @@ TEST_AT_BOTH_SIZES(keys, redraw)
     expect("^>▾ serve");
     pane_quit();
 }
+
+Test(keys, search_and_filter_ignore_case_beyond_ascii)
+{
+    script_start("name Ωmega; begin d first; end d; begin d Übersicht; end d; @1 begin d z");
+    pane_start(SMALL, "itt-top -d 1h --sort name");
+    type("/übers\r");
+    expect("^> +Übersicht");
+    type("4/ÜBERS\r");
+    expect("^>Übersicht");
+    type("5/übers\r");
+    expect("^─ Übersicht ─");
+    type("1\\übers\r");
+    expect("TASK▲.*\n> +Übersicht .*\n *\n");
+    type("2\\ωM\r");
+    expect("THREAD.*\n>.*Ωmega.*\n *\n");
+    pane_quit();
+}
+
+Test(keys, the_selection_stays_between_tree_and_flat)
+{
+    scene_look(SMALL);
+    after("/ r e p l Enter t", "^>reply ");
+    after("/ f l u Enter t", "^> +flush ");
+    after("* t / q u e Enter t", "^> ├─ query");
+    pane_quit();
+}

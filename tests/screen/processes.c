@@ -83,3 +83,32 @@ Test(processes, a_stopped_one_does_not_stop_the_viewer)
     expect("alpha +S ");
     pane_quit();
 }
+
+Test(processes, cpu_includes_threads_that_make_no_itt_call)
+{
+    /* Waiting for a thread that was never started is all the work that thread 1 does. */
+    struct target *const target = script_start("begin d work; end d");
+    script_do(target, "@1 2000000* join 9");
+    pane_start(LARGE, "itt-top -d 1h");
+    const double of_thread =
+        seconds_in(after("2", "^>.* " DURATION " +(" DURATION ") +[0-9.]+ +0 "));
+    const double of_process =
+        seconds_in(after("0", " alive .* " DURATION " +(" DURATION ") +[0-9.]+ +0 "));
+    cr_assert(of_process > of_thread + 0.03, "%g, with %g in the thread", of_process, of_thread);
+    pane_quit();
+}
+
+Test(processes, one_that_cannot_be_read_is_named_on_every_screen)
+{
+    scene_start();
+    const struct target *const other = script_start("begin d lost");
+    kill(other->pid, SIGSTOP);
+    run_ok("printf 'not ours' | dd conv=notrunc of=$(ls $ITT_TOP_DIR/*%d* | head -1)", other->pid);
+    pane_start(LARGE, "itt-top -d 1h");
+    expect("^ ⚠ .*%d.*\n.*F1Help", other->pid);
+    after("5", "/cell(.*\n)+ ⚠ .*%d", other->pid);
+    after("!", "unreadable +.*%d", other->pid);
+    press("q");
+    pane_quit();
+    kill(other->pid, SIGKILL);
+}

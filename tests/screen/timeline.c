@@ -167,3 +167,25 @@ Test(timeline, the_first_zoom_does_not_fall_between_bursts)
     after("5", "^▸main .*[░▒▓]");
     pane_quit();
 }
+
+Test(timeline, s_says_when_the_slowest_is_no_longer_held)
+{
+    /* The later ones are of its tier, and so push it out. */
+    script_start("clock 1 1000000 0; begin_ex d request 1 0; end_ex d 1 1500000;"
+                 "100000* begin_ex d request 1 0, end_ex d 1 1000000");
+    pane_start(SMALL, "itt-top -d 1h");
+    after("s", "The slowest, of 1.50s, is no longer held. s again shows one of 1.00s");
+    expect("^> +request ");
+    after("s", "^─ request ─.*\n.*lasted 1.00s");
+    pane_quit();
+}
+
+Test(timeline, s_on_a_hang_shows_its_start_and_not_the_future)
+{
+    script_start("name main; begin d hang; sleep 700");
+    pane_start(SMALL, "itt-top -d 1h");
+    after("s", "^▸main +▐hang +▶");
+    cr_assert_str_eq(expect("began -(" DURATION ") on main"),
+                     expect("still open after (" DURATION ")"));
+    pane_quit();
+}

@@ -7,6 +7,8 @@
 
 static void build(struct page *page)
 {
+    if (page->view->focus.path)
+        list_select_key(&page->list, page->view->focus.path->id);
     tasks_build(page, SHAPE_FLAT, "TASK", NULL);
 }
 
@@ -58,20 +60,30 @@ static void detail(struct page *page, struct rect rect)
     neighbours_free(&found);
 }
 
+/* Of the task's rows in the tree, the one with most time. */
+static void focus_in_tree(struct page *page, const struct row *row)
+{
+    struct view *const view = page->view;
+    struct neighbours found = neighbours_find(&view->window, &view->place.scope, row->path);
+    if (found.heaviest)
+        view->focus.path =
+            view->place.scope.one_thread ? found.heaviest->own : found.heaviest->merged;
+    neighbours_free(&found);
+}
+
 static bool act(struct page *page, int request)
 {
     const struct row *const row = tasks_selected(page);
-    if (request != REQUEST_ENTER || !row)
+    if (row && request == REQUEST_ENTER) {
+        list_keep_selection(&page->list);
+        focus_in_tree(page, row);
+        view_narrow(page->view, page->view->place.scope, SCREEN_TREE);
+    } else if (row && request == REQUEST_TREE_OR_FLAT && page->list.cursor.has_key) {
+        focus_in_tree(page, row);
+        view_go_to(page->view, SCREEN_TREE);
+    } else {
         return tasks_act(page, request);
-
-    struct neighbours found =
-        neighbours_find(&page->view->window, &page->view->place.scope, row->path);
-    list_keep_selection(&page->list);
-    if (found.heaviest)
-        page->view->focus.path =
-            page->view->place.scope.one_thread ? found.heaviest->own : found.heaviest->merged;
-    view_narrow(page->view, page->view->place.scope, SCREEN_TREE);
-    neighbours_free(&found);
+    }
     return true;
 }
 

@@ -3,7 +3,7 @@
 #include "model/query/timeline.h"
 
 #define LEAST_CELL_NS 10
-#define MOST_CELL_NS INT64_C(50000000000)
+#define MOST_CELL_NS INT64_C(500000000000000) /* nearly six days */
 
 int64_t scale_round(int64_t least_ns)
 {
@@ -70,4 +70,9 @@ int64_t scale_first(const struct view *view, const struct scope *scope, int widt
     while (cell_ns < WIDEST_NS && is_often_blank(view, scope, cell_ns, width))
         cell_ns = scale_round(cell_ns + 1);
     return cell_ns;
+}
+
+int64_t scale_of_life(const struct view *view, int width)
+{
+    return scale_round((view->summary.life.to_ns - view->summary.life.from_ns) / width + 1);
 }

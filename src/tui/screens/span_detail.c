@@ -17,7 +17,8 @@ static char *describe_span(const struct lanes *lanes, const struct lane *lane,
         (path_kind(span->path)->may_be_instant && span->begin_ns == span->end_ns))
         return xprintf("at %s on %s", when.text, began_on);
     if (mark->is_open)
-        return xprintf("began %s on %s, still open after %s", when.text, began_on, length.text);
+        return xprintf("began %s on %s, still open after %s, since %s", when.text, began_on,
+                       length.text, format_time_of_day(span->begin_ns).text);
 
     const bool moved = span->origin != mark->thread->state.id;
     const double share = slowest_share_faster(lane->process, span);

@@ -19,7 +19,7 @@ static void consider(struct hunt *hunt, const struct thread *thread, const struc
         (hunt->best && (span->begin_ns - hunt->best->begin_ns) * hunt->direction >= 0))
         return;
     const bool matches =
-        !lane ? strcasestr(span->path->title, hunt->text) != NULL
+        !lane ? text_contains(span->path->title, hunt->text)
               : lane->kind == span->path->key.kind && lane->clock == span->path->key.clock &&
                     (!lane->thread ||
                      (lane->thread == thread &&

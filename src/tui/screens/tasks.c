@@ -203,12 +203,19 @@ const struct row *tasks_selected(const struct page *page)
 void tasks_show_slowest(struct page *page, const struct row *row)
 {
     const struct scope scope = page_scope(page);
+    struct view *const view = page->view;
     struct instance slowest;
     list_keep_selection(&page->list);
-    if (slowest_held(&page->view->window, &scope, &page->table, row->path, &slowest))
-        view_show_instance(page->view, &slowest);
-    else
-        view_say(page->view, xprintf("No instance of %s is held any more.", row->path->title));
+    if (!slowest_held(&view->window, &scope, &page->table, row->path, &slowest)) {
+        view_say(view, xprintf("No instance of %s is held any more.", row->path->title));
+    } else if (!view->key_repeats && slowest_is_gone(&view->window, &page->table, row, &slowest)) {
+        const uint64_t held_ns = (uint64_t)(slowest.span.end_ns - slowest.span.begin_ns);
+        view_say(view, xprintf("The slowest, of %s, is no longer held. s again shows one of %s.",
+                               column_format(column_with_key("max"), &page->table, row).text,
+                               format_duration(held_ns).text));
+    } else {
+        view_show_instance(view, &slowest);
+    }
 }
 
 bool tasks_act(struct page *page, int request)

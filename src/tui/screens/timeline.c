@@ -3,6 +3,7 @@
 #include "tui/screens/scale.h"
 #include "tui/screens/span_detail.h"
 #include "tui/screens/span_search.h"
+#include "tui/view/time.h"
 #include "util/text.h"
 
 enum {
@@ -14,6 +15,9 @@ enum {
     REQUEST_NEXT_SPAN,
     REQUEST_PREVIOUS_SPAN,
 };
+
+/* Zooming out stops here, unless the whole life needs more. */
+#define USUAL_WIDEST_CELL_NS INT64_C(50000000000)
 
 struct state {
     struct lanes lanes;
@@ -43,12 +47,14 @@ static void follow_window(struct page *page)
     page->view->is_stale = true;
 }
 
+/* The right edge stops at the present, unless the span lies beyond it on a user's clock. */
 static void centre_on(struct page *page, const struct span *span)
 {
     struct state *const state = page->state;
     state->sought = *span;
-    hold_at(page, span->begin_ns + (span->end_ns - span->begin_ns) / 2 +
-                      width_of(page) / 2 * state->cell_ns);
+    const int64_t middle_ns = span->begin_ns + (span->end_ns - span->begin_ns) / 2;
+    const int64_t latest_ns = MAX(page->view->summary.life.to_ns, span->end_ns);
+    hold_at(page, MIN(middle_ns + width_of(page) / 2 * state->cell_ns, latest_ns));
 }
 
 static void put_cursor_on(struct lanes *lanes, const struct span *sought)
@@ -106,7 +112,9 @@ static void release(struct page *page)
 static void zoom(struct page *page, int64_t least_cell_ns)
 {
     struct state *const state = page->state;
-    const int64_t cell_ns = scale_round(least_cell_ns), end_ns = page->view->timeline_end_ns;
+    const int64_t widest_ns = MAX(USUAL_WIDEST_CELL_NS, scale_of_life(page->view, width_of(page)));
+    const int64_t cell_ns = scale_round(MIN(least_cell_ns, widest_ns));
+    const int64_t end_ns = page->view->timeline_end_ns;
     const int64_t half_cells_to_end = 2 * (state->lanes.layout.width - state->lanes.cursor_x) - 1;
     if (end_ns)
         hold_at(page, end_ns + half_cells_to_end * (cell_ns - state->cell_ns) / 2);
@@ -165,7 +173,7 @@ static bool search(struct page *page, int step)
         return go_to_span(page, step);
 
     const struct mark *const under = lanes_cursor_pixel(lanes_of(page)).mark;
-    return (under && strcasestr(under->span->path->title, text) != NULL) || go_to_span(page, -1) ||
+    return (under && text_contains(under->span->path->title, text)) || go_to_span(page, -1) ||
            go_to_span(page, 1);
 }
 
@@ -183,7 +191,7 @@ static bool act_on_time(struct page *page, int request)
         return true;
     case REQUEST_SHOW_ALL:
         follow_window(page);
-        zoom(page, (life.to_ns - life.from_ns) / layout->width + 1);
+        zoom(page, scale_of_life(page->view, layout->width));
         return true;
     case REQUEST_PAN_BACK:
     case REQUEST_PAN_ON:
@@ -247,6 +255,25 @@ static void click(struct page *page, int line, int x)
         move_cursor(page, MIN(x - gutter, lanes->layout.width - 1) - lanes->cursor_x);
 }
 
+/* A span is stored when it ends, so the period goes on until all those on screen have. */
+static struct period shown_period(const struct page *page)
+{
+    const struct lanes *const lanes = lanes_of(page);
+    struct period period = {lanes->layout.begin_ns, lanes_end_ns(lanes)};
+    if (!lanes->layout.width)
+        return page->view->window.period;
+    VEC_EACH (lane, &lanes->layout.lanes)
+        VEC_EACH (mark, &lane->marks)
+            period.to_ns = MAX(period.to_ns, mark->is_open ? 0 : mark->span->end_ns);
+    period = time_enclose(page->view, period);
+
+    /* A timeline that follows the window may show less than it, or more. */
+    if (!lanes->is_held)
+        period = (struct period){MIN(period.from_ns, page->view->window.period.from_ns),
+                                 page->view->window.period.to_ns};
+    return period;
+}
+
 static void draw(struct page *page, struct rect rect)
 {
     lanes_draw(lanes_of(page), page->view, rect);
@@ -298,6 +325,7 @@ const struct screen timeline_screen = {
     .click = click,
     .detail = detail,
     .detail_height = detail_height,
+    .period = shown_period,
     .buttons = buttons,
     .keys = keys,
 };

@@ -1,7 +1,7 @@
 #include "tui/screens/tree.h"
 
 #include "tui/screens/tasks.h"
-#include "tui/view/label.h"
+#include "util/text.h"
 
 enum { REQUEST_UNFOLD = REQUEST_AFTER_TASKS, REQUEST_FOLD, REQUEST_FOLD_ALL, REQUEST_HOTTEST };
 
@@ -126,7 +126,7 @@ static bool search(struct page *page, int step)
     for (size_t i = step != 0; from && page->view->search[0] && i <= count; i++) {
         const struct row *const row =
             page->table.rows.items[(from->number - 1 + (step < 0 ? count - i : i)) % count];
-        if (strcasestr(row->path->title, page->view->search)) {
+        if (text_contains(row->path->title, page->view->search)) {
             select_path(page, row->path);
             return true;
         }
@@ -157,6 +157,11 @@ static bool act(struct page *page, int request)
         return true;
     case REQUEST_FOLD_ALL:
         fold_all(page, row);
+        return true;
+    case REQUEST_TREE_OR_FLAT:
+        if (page->list.cursor.has_key)
+            page->view->focus.path = row->path->flat;
+        view_go_to(page->view, SCREEN_HOT);
         return true;
     case REQUEST_HOTTEST:
         follow_hottest(page, row);

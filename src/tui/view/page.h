@@ -35,6 +35,9 @@ struct screen {
     void (*draw)(struct page *page, struct rect rect);
     void (*click)(struct page *page, int line, int x);
 
+    /* The moments that it shows, for exporting, if they are not the window. */
+    struct period (*period)(const struct page *page);
+
     /* Describes the selection, in a pane at the bottom. */
     void (*detail)(struct page *page, struct rect rect);
     /* How many of the `room` lines that pane should have, if not the usual share. */

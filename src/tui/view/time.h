@@ -7,6 +7,8 @@
 void time_set_window(struct view *view);
 /* Tells the session which spans are being looked at, so that it lets others go first. */
 void time_protect_spans(const struct view *view);
+/* Widens two times to the moments around them. */
+struct period time_enclose(const struct view *view, struct period times);
 /* Whether the path was first seen after the moment shown. */
 bool time_is_before(const struct view *view, const struct path *path);
 /* Whether Space would let time go on, rather than stop it. */

@@ -64,7 +64,8 @@ struct view {
 
     struct prompt prompt;
     struct dialog dialog;
-    char *message; /* shown until the next key */
+    char *message;    /* shown until the next key */
+    bool key_repeats; /* this key is the one that brought up the last message, pressed again */
 
     bool is_stale; /* the screen must be built again before it is used */
     struct summary summary;

@@ -32,7 +32,7 @@ static bool item_holds(const struct list *list, const struct item *item, const c
     VEC_EACH (field, &list->fields) {
         if (!found && field->is_text && field->get) {
             const struct value value = field->get(list->context, field, item->data);
-            found = strcasestr(value_string(&value), text) != NULL;
+            found = text_contains(value_string(&value), text);
             free(value.text);
         }
     }
