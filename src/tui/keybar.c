@@ -7,7 +7,7 @@ static const struct button usual_buttons[] = {
     {"F1", "Help", SPECIAL(KEY_F(1))}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'},
     {"F6", "Sort", SPECIAL(KEY_F(6))}, {"Space", "Freeze", ' '}, {"w", "Window", 'w'},
     {"s", "Slowest", 's'}, {"e", "Export", 'e'}, {"[", "Earlier", '['}, {"]", "Later", ']'},
-    {"d", "Detail", 'd'}, {0}};
+    {"d", "Detail", 'd'}, {"p", "Trend", 'p'}, {0}};
 /* clang-format on */
 static const struct button quit_button = {"F10", "Quit", SPECIAL(KEY_F(10))};
 

@@ -62,6 +62,8 @@ static void draw_header(const struct view *view)
                   summary->processes == 1 ? "" : "es");
         if (summary->processes)
             put_figure(&pen, format_count(summary->alive).text, "alive");
+        if (summary->paused)
+            pen_print(&pen, theme(ROLE_WARNING), "  %zu paused", summary->paused);
     }
     if (summary->processes) {
         put_figure(&pen, format_count(summary->threads).text,
@@ -113,13 +115,16 @@ static void draw_crumbs(const struct view *view, const char *filter)
     const struct scope *const scope = &view->place.scope;
     const struct process *const process = view_process(view);
     const bool has_several = view->session->processes.count > 1;
-    const size_t warnings = view->summary.warnings;
+    const size_t warnings = view->summary.warnings, notes = view->summary.notes;
     struct pen pen = pen_at_line(CRUMB_LINE);
 
     if (warnings)
         pen_put_right(
             &pen, theme(ROLE_WARNING),
             format_word(" %s %zu warning%s ", glyphs->warning, warnings, plural(warnings)).text);
+    else if (notes)
+        pen_put_right(&pen, theme(ROLE_DIM),
+                      format_word(" %s %zu note%s ", glyphs->note, notes, plural(notes)).text);
     put_time_state(view, &pen);
     pen_put(&pen, theme(ROLE_DIM), has_several ? " all processes" : " all threads");
     if (has_several && process) {
@@ -127,8 +132,11 @@ static void draw_crumbs(const struct view *view, const char *filter)
         put_crumb(&pen, title);
         free(title);
     }
-    if (scope->one_thread && process)
-        put_crumb(&pen, process_thread(process, scope->thread)->state.name);
+    if (scope->one_thread && process) {
+        char *const name = label_of_thread(process, &process_thread(process, scope->thread)->state);
+        put_crumb(&pen, name);
+        free(name);
+    }
     if (scope->domain)
         put_crumb(&pen, scope->domain);
     if (filter[0])

@@ -7,7 +7,6 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "tui/input.h"
@@ -66,13 +65,6 @@ char *tui_terminal_problem(void)
     if (input != stdin)
         fclose(input);
     return NULL;
-}
-
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / NS_PER_MS;
 }
 
 /* Asked each time, since the size may also have changed while we were suspended. */
@@ -245,7 +237,6 @@ struct tui_exit tui_close(struct tui *tui)
 {
     const struct tui_exit exit = tui->viewer.exit;
     viewer_free(&tui->viewer);
-    theme_stop();
     endwin();
     delscreen(tui->screen);
     /* Output to a terminal that has gone is no error to report. */
@@ -253,40 +244,4 @@ struct tui_exit tui_close(struct tui *tui)
     clearerr(stdout);
     release(tui);
     return exit;
-}
-
-struct tui_exit tui_run(struct session *session, struct feed *feed,
-                        const struct tui_options *options)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGCHLD};
-    sigset_t blocked, signals;
-    sigemptyset(&signals);
-    sigprocmask(SIG_BLOCK, NULL, &blocked);
-    for (size_t i = 0; i < LENGTH(numbers); i++)
-        if (sigismember(&blocked, numbers[i]))
-            sigaddset(&signals, numbers[i]);
-
-    struct tui *const tui = tui_open(session, feed, options);
-    if (!tui)
-        return (struct tui_exit){.signal_number = SIGHUP};
-    struct pollfd fds[] = {{tui_descriptor(tui), POLLIN, 0},
-                           {signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK), POLLIN, 0}};
-    for (int64_t stepped_ms = now_ms(); !tui->viewer.quitting;) {
-        tui_draw(tui);
-        const bool is_due = feed->delay_ns >= 0 && !tui_is_paused(tui);
-        const int64_t due_ms = stepped_ms + (feed->delay_ns + NS_PER_MS - 1) / NS_PER_MS;
-        const int64_t left_ms = due_ms - now_ms();
-        struct signalfd_siginfo info = {0};
-        poll(fds, LENGTH(fds), is_due ? (int)CLAMP(left_ms, 0, INT32_MAX) : -1);
-        if (read(fds[1].fd, &info, sizeof info) > 0 && info.ssi_signo != SIGCHLD)
-            end_with(&tui->viewer, (int)info.ssi_signo);
-        else if (tui_take_input(tui) && feed->delay_ns >= 0 && !tui_is_paused(tui) &&
-                 (info.ssi_signo == SIGCHLD || (is_due && now_ms() >= due_ms)))
-            feed->step(feed), tui_note_change(tui);
-        else if (is_due)
-            continue;
-        stepped_ms = now_ms();
-    }
-    close(fds[1].fd);
-    return tui_close(tui);
 }

@@ -32,7 +32,3 @@ bool tui_is_paused(const struct tui *tui);
 void tui_draw(struct tui *tui);
 /* Gives the terminal back. */
 struct tui_exit tui_close(struct tui *tui);
-
-/* The session must have a moment. SIGINT, SIGTERM, SIGHUP and SIGCHLD must be blocked. */
-struct tui_exit tui_run(struct session *session, struct feed *feed,
-                        const struct tui_options *options);

@@ -52,8 +52,8 @@ struct page *viewer_page(struct viewer *viewer)
         page_clear(viewer->built);
     time_set_window(view);
     view->summary = summary_of(&view->window, &view->place.scope);
-    /* Until the user has chosen otherwise, several processes open on their list. */
-    if (!viewer->has_moved && view->session->processes.count > 1)
+    /* Until the user has chosen otherwise, several processes with tasks open on their list. */
+    if (!viewer->has_moved && view->summary.with_tasks > 1)
         view->place.screen = SCREEN_PROCESSES;
 
     viewer->built = &viewer->pages[view->place.screen];

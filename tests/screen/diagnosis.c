@@ -17,11 +17,14 @@ TEST_AT_BOTH_SIZES(diagnosis, a_collector_warning_marks_its_row_and_is_explained
     pane_quit();
 }
 
-Test(diagnosis, a_task_too_short_to_measure_is_marked)
+Test(diagnosis, a_task_too_short_to_measure_has_a_quiet_note)
 {
     script_start("10000* begin_ex d blink 0 5, end_ex d 0 5");
     pane_start(SMALL, "itt-top -d 1h");
-    expect("blink ⚠");
+    expect("blink ·");
+    expect("· 1 note");
+    expect("· too_short: ! explains");
+    expect_no("⚠");
     after("!", "too_short +blink: A task is so short");
     press("q");
     pane_quit();
@@ -70,9 +73,17 @@ TEST_AT_BOTH_SIZES(diagnosis, a_deadlock_shows_who_waits_in_what)
     expect("⚠ 2 warnings");
     after("2", "teller +S .* 0\\.0 .*transfer › lock B ⚠");
     expect("auditor +S .*audit › lock A ⚠");
-    after("7", "^>.* teller +transfer ⚠.*\n.* auditor +audit ⚠.*\n.* teller +transfer › lock B ⚠");
+    after("7", "AGE▼.*\n>.* teller +transfer › lock B ⚠.*\n.* auditor +audit › lock A ⚠.*\n *\n");
     expect("lock B ⚠ its p99 is");
     after("!", "transfer > lock B: open for " DURATION " on teller");
     press("q");
+    pane_quit();
+}
+
+Test(diagnosis, a_hang_is_marked_at_its_innermost_task_even_if_that_is_new)
+{
+    script_start("name worker; begin d loop; 20* begin d job, end d; begin d job; begin d rare");
+    pane_start(SMALL, "itt-top -d 100ms");
+    after("7", "AGE▼.*\n>.* worker +loop › job › rare ⚠.*\n *\n");
     pane_quit();
 }

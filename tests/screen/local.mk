@@ -1,8 +1,9 @@
 suites += tests/screen.suite
 tests_screen_suite_SOURCES = \
 	tests/screen/command.c tests/screen/diagnosis.c tests/screen/export.c tests/screen/keys.c \
-	tests/screen/looks.c tests/screen/mouse.c tests/screen/pane.c tests/screen/pane.h \
-	tests/screen/processes.c tests/screen/scene.c tests/screen/scene.h tests/screen/screens.c \
-	tests/screen/sequences.c tests/screen/terminal.c tests/screen/time.c tests/screen/timeline.c
+	tests/screen/layout.c tests/screen/looks.c tests/screen/mouse.c tests/screen/pane.c \
+	tests/screen/pane.h tests/screen/processes.c tests/screen/scene.c tests/screen/scene.h \
+	tests/screen/screens.c tests/screen/sequences.c tests/screen/terminal.c tests/screen/time.c \
+	tests/screen/timeline.c
 tests_screen_suite_CPPFLAGS = $(test_cppflags)
 tests_screen_suite_LDADD = $(test_libs)

@@ -69,6 +69,43 @@ Test(looks, each_name_has_its_own_colour_on_every_screen)
     pane_quit();
 }
 
+Test(looks, a_name_has_one_colour_in_every_run)
+{
+    struct target *const target = script_start("begin d a; end d; begin d pear; end d");
+    look_with("", "--sort name");
+    const long before = color_of("pear");
+    pane_quit();
+    script_do(target, "5* begin d b#, end d");
+    look_with("", "--sort name");
+    assert_is(color_of("pear"), before);
+    pane_quit();
+}
+
+/* Relative luminance, as WCAG defines it, of a colour in the cube of a 256-colour terminal. */
+static double luminance(long color)
+{
+    static const double levels[] = {0, 0.1144, 0.2423, 0.4287, 0.6795, 1};
+    cr_assert(color >= 16 && color < 232, "%ld is not in the cube", color);
+    color -= 16;
+    return 0.2126 * levels[color / 36] + 0.7152 * levels[color / 6 % 6] +
+           0.0722 * levels[color % 6];
+}
+
+Test(looks, every_name_is_legible_on_white_and_on_black)
+{
+    struct target *const target = script_start("begin d a; end d");
+    /* Names that differ in one character go through the whole palette. */
+    for (char last = 'A'; last < 'A' + 29; last++)
+        script_do(target, "begin d name%%%02x; end d", last);
+    pane_start((struct size){80, 50}, "itt-top -d 1h --sort name");
+    expect("F10Quit");
+    for (char last = 'A'; last < 'A' + 29; last++) {
+        const double light = luminance(color_of(text("name%c", last))) + 0.05;
+        cr_assert(1.05 / light >= 3 && light / 0.05 >= 3, "name%c has luminance %g", last, light);
+    }
+    pane_quit();
+}
+
 Test(looks, a_selected_bar_is_not_in_the_colour_of_text)
 {
     scene_look(SMALL);

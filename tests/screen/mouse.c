@@ -89,3 +89,12 @@ Test(mouse, a_message_hides_the_buttons_beneath_it)
     after("Down", "^> ├─ query");
     pane_quit();
 }
+
+Test(mouse, can_be_left_to_the_terminal)
+{
+    scene_start();
+    pane_start(SMALL, "itt-top -d 1h --no-mouse");
+    expect("F10Quit");
+    cr_assert_str_eq(pane_variable("mouse_any_flag"), "0");
+    pane_quit();
+}

@@ -1,5 +1,6 @@
 /* Several processes, and processes that come, stop, go and die. */
 #include <signal.h>
+#include <stdlib.h>
 
 #include "screen/scene.h"
 
@@ -84,31 +85,58 @@ Test(processes, a_stopped_one_does_not_stop_the_viewer)
     pane_quit();
 }
 
+/* WALL and CPU are the only durations side by side in a row. */
+#define CPU_IN_ROW " " DURATION " +(" DURATION "|0) +[0-9.]+ "
+
 Test(processes, cpu_includes_threads_that_make_no_itt_call)
 {
-    /* Waiting for a thread that was never started is all the work that thread 1 does. */
+    /* Thread 1 only joins a thread that was never started, over and over. */
     struct target *const target = script_start("begin d work; end d");
     script_do(target, "@1 2000000* join 9");
     pane_start(LARGE, "itt-top -d 1h");
-    const double of_thread =
-        seconds_in(after("2", "^>.* " DURATION " +(" DURATION ") +[0-9.]+ +0 "));
-    const double of_process =
-        seconds_in(after("0", " alive .* " DURATION " +(" DURATION ") +[0-9.]+ +0 "));
+    const double of_thread = seconds_in(after("2", "script +S .*" CPU_IN_ROW));
+    const double of_process = seconds_in(after("0", " alive .*" CPU_IN_ROW));
     cr_assert(of_process > of_thread + 0.03, "%g, with %g in the thread", of_process, of_thread);
     pane_quit();
 }
 
 Test(processes, one_that_cannot_be_read_is_named_on_every_screen)
 {
+    const struct target *const lost = script_start("begin d lost");
+    run_ok("printf 'not ours' | dd conv=notrunc of=$(echo $ITT_TOP_DIR/*)");
     scene_start();
-    const struct target *const other = script_start("begin d lost");
-    kill(other->pid, SIGSTOP);
-    run_ok("printf 'not ours' | dd conv=notrunc of=$(ls $ITT_TOP_DIR/*%d* | head -1)", other->pid);
     pane_start(LARGE, "itt-top -d 1h");
-    expect("^ ⚠ .*%d.*\n.*F1Help", other->pid);
-    after("5", "/cell(.*\n)+ ⚠ .*%d", other->pid);
-    after("!", "unreadable +.*%d", other->pid);
+    expect("TASK(.*\n)+ ⚠ .*%s.*\n.*F1Help", getenv("ITT_TOP_DIR"));
+    after("5", "/cell(.*\n)+ ⚠ .*\n.*F1Help");
+    after("!", "│ unreadable ");
     press("q");
     pane_quit();
-    kill(other->pid, SIGKILL);
+    kill(lost->pid, SIGKILL);
+}
+
+Test(processes, a_paused_one_says_so)
+{
+    struct target *const paused = script_start("name main; pause; begin d unseen; end d");
+    pane_start(SMALL, "itt-top -d 100ms");
+    expect("up [0-9:]+ +paused");
+    expect("must call __itt_resume");
+    script_start("begin d other");
+    expect("2 alive +1 paused");
+    after("0", " %d .* paused ", paused->pid);
+    script_do(paused, "resume");
+    expect_no("paused");
+    pane_quit();
+}
+
+Test(processes, those_without_tasks_do_not_take_the_first_screen)
+{
+    const pid_t idle = script_start("name launcher")->pid;
+    const pid_t busy = script_start("begin d work")->pid;
+    pane_start(SMALL, "itt-top -d 1h");
+    expect("2 processes");
+    expect("^> +work ");
+    expect_no("SLOWEST");
+    after("0", " %d .*\n %d ", busy, idle);
+    expect_no("LAGS IN");
+    pane_quit();
 }

@@ -142,7 +142,7 @@ static void storm(uint64_t *seed, const char *sign)
 Test(terminal, every_screen_survives_a_storm_of_resizes)
 {
     static const char *const stops[][2] = {
-        {"0", "LAGS IN"}, {"1", "TREND"},   {"2", "CURRENT TASK"}, {"3", "^ DOMAIN"},
+        {"0", "COMMAND"}, {"1", "TREND"},   {"2", "CURRENT TASK"}, {"3", "^ DOMAIN"},
         {"4", "Callers"}, {"5", "/cell"},   {"6", "full width"},   {"7", "AGE▼"},
         {"8", "HISTORY"}, {"9", "^>hello"}, {"1 d", "TREND"},      {"5 Left", "held at"}};
     uint64_t seed = 1;

@@ -189,3 +189,19 @@ Test(timeline, s_on_a_hang_shows_its_start_and_not_the_future)
                      expect("still open after (" DURATION ")"));
     pane_quit();
 }
+
+Test(timeline, opens_on_a_scale_that_fits_the_tasks_of_a_long_run)
+{
+    scene_look_back(LARGE,
+                    "name main; begin d main; sleep 700; 600* begin d step, sleep 1, end d; end d");
+    after("5", "▐step.*▐step");
+    pane_quit();
+}
+
+Test(timeline, opens_on_the_last_tasks_of_an_idle_process)
+{
+    script_start("name main; 3* begin d step, sleep 200, end d; sleep 1600");
+    pane_start(SMALL, "itt-top -d 1h");
+    after("5", "^▸main .*▐s");
+    pane_quit();
+}

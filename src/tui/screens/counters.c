@@ -89,7 +89,7 @@ static void build(struct page *page)
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
         vec_push(&page->list.items,
-                 (struct item){{line->process->identity.id, line->from_end}, line, false});
+                 (struct item){{line->process->identity.id, line->from_end}, .data = line});
     list_arrange(&page->list, "COUNTER");
 }
 

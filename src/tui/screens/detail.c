@@ -79,7 +79,26 @@ static void put_percentiles(struct pen *pen, const struct page *page, const stru
     }
 }
 
-static void put_split(struct pen *pen, const struct page *page, const struct row *row,
+/* It is also the key to the colours of the bars. Returns the lines that it took. */
+static int put_states(struct rect rect, const struct row *row)
+{
+    const struct split split = totals_split(&row->total);
+    const struct {
+        const char *name;
+        enum role role;
+        uint64_t ns;
+    } states[] = {{"running", ROLE_RUNNING, split.cpu_ns},
+                  {"ready", ROLE_READY, split.ready_ns},
+                  {"blocked", ROLE_BLOCKED, split.blocked_ns}};
+    struct pen pen = pen_at(rect, 0);
+    for (size_t i = 0; split.is_known && i < LENGTH(states); i++) {
+        pen_put(&pen, theme(states[i].role), states[i].name);
+        pen_print(&pen, 0, " %.0f%%  ", 100 * (double)states[i].ns / (double)MAX(row->total_ns, 1));
+    }
+    return split.is_known;
+}
+
+static void put_parts(struct pen *pen, const struct page *page, const struct row *row,
                       bool by_process)
 {
     parts split =
@@ -90,7 +109,7 @@ static void put_split(struct pen *pen, const struct page *page, const struct row
 
     VEC_EACH (part, &split) {
         char *const name = by_process ? label_of_process(part->process, false)
-                                      : xstrcopy(part->thread->state.name);
+                                      : label_of_thread(part->process, &part->thread->state);
         const bool fits = drawn_width(name) + 7 <= pen_room(pen) || part == split.items;
         if (fits) {
             pen_fit(pen, theme(ROLE_DIM), name, 5);
@@ -130,9 +149,10 @@ static void draw_remarks(const struct page *page, struct rect rect, const struct
     free(stuck);
     for (enum warning code = 0; code < WARNINGS; code++)
         if (row->warnings >> code & 1 && code != WARNING_STUCK)
-            line +=
-                put_paragraph(rect, line, theme(ROLE_WARNING),
-                              xprintf("%s %s: ! explains", glyphs->warning, warning_code(code)));
+            line += put_paragraph(
+                rect, line, theme(warning_is_note(code) ? ROLE_DIM : ROLE_WARNING),
+                xprintf("%s %s: ! explains", warning_is_note(code) ? glyphs->note : glyphs->warning,
+                        warning_code(code)));
     if (row->process_count > 1 && row->slowest_process_ns) {
         char *const title = label_of_process(row->slowest_process, true);
         line += put_paragraph(rect, line, 0,
@@ -174,7 +194,7 @@ void detail_of_row(const struct page *page, struct rect rect, const struct row *
     free(subtitle);
 
     const int chart_width = MIN(rect.width / 3, 56);
-    draw_histogram((struct rect){rect.y, rect.x, MIN(rect.height, 9), chart_width},
+    draw_histogram((struct rect){rect.y, rect.x, MIN(rect.height, 16), chart_width},
                    theme_name_shape(path->key.name), &row->ended);
     rect.x += chart_width + 2;
     rect.width -= chart_width + 2;
@@ -182,8 +202,11 @@ void detail_of_row(const struct page *page, struct rect rect, const struct row *
     struct pen pen = pen_at(rect, 0);
     put_percentiles(&pen, page, row);
     pen = pen_at(rect, 1);
-    put_split(&pen, page, row, page->view->summary.processes > 1);
-    draw_remarks(page, (struct rect){rect.y + 2, rect.x, rect.height - 2, rect.width}, row,
+    put_parts(&pen, page, row, page->view->summary.processes > 1);
+    rect.y += 2, rect.height -= 2;
+    /* In a small pane, the remarks say more. */
+    const int taken = rect.height > 2 ? put_states(rect, row) : 0;
+    draw_remarks(page, (struct rect){rect.y + taken, rect.x, rect.height - taken, rect.width}, row,
                  name_was_cut);
 }
 
@@ -211,7 +234,7 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
         struct pen age = pen_take(&pen, 8);
         pen_put_right(&age, 0, detail_age(snapshot, task).text);
         pen_repeat(&pen, 0, " ", 2 + 2 * CLAMP((int)task->path->depth - hidden, 0, rect.height));
-        label_put_name(&pen, task->path, task->usual_ns, false);
+        label_put_name(&pen, task->path, task->usual_ns ? SIGN_WARNING : SIGN_NONE, false);
         if (task->usual_ns)
             pen_print(&pen, theme(ROLE_WARNING), " its p99 is %s",
                       format_duration(task->usual_ns).text);

@@ -24,6 +24,7 @@ static bool act(struct page *page, int request)
 static const struct binding keys[] = {
     {REQUEST_ENTER, "Enter", "Narrow every screen to the domain", "", 0},
     TASKS_SLOWEST_KEY,
+    TASKS_TREND_KEY,
     {0}};
 /* clang-format on */
 
@@ -34,5 +35,6 @@ const struct screen domains_screen = {
     .build = build,
     .act = act,
     .detail = tasks_draw_detail,
+    .detail_height = tasks_detail_height,
     .keys = keys,
 };

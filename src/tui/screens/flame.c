@@ -79,7 +79,7 @@ static void build(struct page *page)
     vec_push(&page->list.fields, (struct field){.title = "", .is_text = true, .get = get_name});
     page->list.storage = list.items;
     VEC_EACH (bar, &list)
-        vec_push(&page->list.items, (struct item){{bar->row->path->id}, bar, false});
+        vec_push(&page->list.items, (struct item){{bar->row->path->id}, .data = bar});
     if (!page->list.cursor.has_key)
         page->list.cursor.index = widest(&list);
 }
@@ -106,6 +106,13 @@ static void draw(struct page *page, struct rect rect)
     pen_fill(&pen, theme(ROLE_HEADING));
 
     rect.y++, rect.height--;
+    int lines = 0;
+    VEC_EACH (item, &page->list.items)
+        lines = MAX(lines, ((const struct bar *)item->data)->line + 1);
+    pen = pen_at(rect, lines + 1);
+    if (!is_zoomed)
+        tasks_put_outside(&pen, page);
+
     cursor->top =
         (size_t)CLAMP((int)cursor->top, MAX(selected->line - rect.height + 1, 0), selected->line);
     VEC_EACH (item, &page->list.items) {

@@ -23,7 +23,7 @@ static void draw_neighbours(struct rect rect, const char *title, const neighbour
         pen_print(&pen, 0, "%5.1f%% ",
                   100 * MAX(neighbour->total_ns, 0) / (double)MAX(row->total_ns, 1));
         if (neighbour->path)
-            label_put_name(&pen, neighbour->path, false, false);
+            label_put_name(&pen, neighbour->path, SIGN_NONE, false);
         else
             pen_put(&pen, theme(ROLE_DIM), "(outermost)");
     }
@@ -91,6 +91,7 @@ static bool act(struct page *page, int request)
 static const struct binding keys[] = {
     {REQUEST_ENTER, "Enter", "Find the task in the tree", "", 0},
     TASKS_SLOWEST_KEY,
+    TASKS_TREND_KEY,
     {0}};
 /* clang-format on */
 
@@ -101,5 +102,6 @@ const struct screen hot_screen = {
     .build = build,
     .act = act,
     .detail = detail,
+    .detail_height = tasks_detail_height,
     .keys = keys,
 };

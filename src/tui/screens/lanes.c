@@ -32,8 +32,11 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
     const int width = lanes->layout.width, gutter = lanes_gutter(view, rect.width);
     struct pen pen = pen_at(rect, 0);
 
-    pen_print(&pen, theme(ROLE_HEADING), " %s/cell",
-              format_duration((uint64_t)lanes->layout.cell_ns).text);
+    if (lanes->row)
+        pen_put(&pen, theme(ROLE_HEADING), " TIMELINE");
+    else
+        pen_print(&pen, theme(ROLE_HEADING), " %s/cell",
+                  format_duration((uint64_t)lanes->layout.cell_ns).text);
     pen_fill(&pen, theme(ROLE_HEADING));
     pen = pen_at(rect, 0);
     const struct word edge =
@@ -57,12 +60,18 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
 char *lanes_title(const struct view *view, const struct lane *lane)
 {
     char *const tag = view->summary.processes > 1 ? label_of_process(lane->process, false) : NULL;
-    char *const title =
-        xprintf("%s%s%s%s", tag ? tag : "", tag ? " " : "",
-                lane->thread ? lane->thread->state.name : kind_table[lane->kind].lane,
-                lane->clock ? format_word(" (clock %u)", lane->clock).text : "");
+    char *const name = lane->thread ? label_of_thread(lane->process, &lane->thread->state)
+                                    : xstrcopy(kind_table[lane->kind].lane);
+    char *const title = xprintf("%s%s%s%s", tag ? tag : "", tag ? " " : "", name,
+                                lane->clock ? format_word(" (clock %u)", lane->clock).text : "");
+    free(name);
     free(tag);
     return title;
+}
+
+bool lanes_is_of_row(const struct lanes *lanes, const struct mark *mark)
+{
+    return lanes->row && mark && table_row_path(lanes->table, mark->span->path) == lanes->row->path;
 }
 
 static void put_pixel(struct pen *pen, const struct pixel *pixel)
@@ -90,13 +99,15 @@ static void draw_row(const struct lanes *lanes, struct pen pen, const struct pix
             length++;
         const bool is_under = has_cursor && lanes->cursor_x >= x && lanes->cursor_x < x + length;
         if (pixels[x].type != PIXEL_BAR) {
-            pen.cover = is_under ? theme(ROLE_BOLD) | A_REVERSE : 0;
+            pen.cover = is_under                       ? theme(ROLE_BOLD) | A_REVERSE
+                        : lanes_is_of_row(lanes, mark) ? theme(ROLE_BOLD)
+                                                       : 0;
             put_pixel(&pen, &pixels[x]);
             pen.cover = 0;
             continue;
         }
         const bool goes_on = mark->span->end_ns > lanes_end_ns(lanes) + lanes->layout.cell_ns;
-        label_put_bar(&pen, length, mark->span->path, is_under,
+        label_put_bar(&pen, length, mark->span->path, is_under || lanes_is_of_row(lanes, mark),
                       mark->span->begin_ns < lanes->layout.begin_ns ? NULL : glyphs->bar_start,
                       goes_on         ? NULL
                       : mark->is_open ? glyphs->bar_open
@@ -158,21 +169,22 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
 
     for (int row = lanes->top; row < MIN(layout->rows, lanes->top + lines); row++) {
         const struct lane *const lane = timeline_lane_at(layout, row);
+        const bool has_cursor = row == lanes->cursor_row && !lanes->row;
         const int blanks = has_blanks ? (int)(lane - layout->lanes.items) : 0;
         pen = pen_at(rect, LANES_RULER_LINES + row - lanes->top + blanks);
         struct pen gutter = pen_take(&pen, lanes_gutter(view, rect.width));
-        pen_put(&gutter, theme(ROLE_ACCENT), row == lanes->cursor_row ? glyphs->pointer : " ");
+        pen_put(&gutter, theme(ROLE_ACCENT), has_cursor ? glyphs->pointer : " ");
         if (row == lane->first_row || row == lanes->top) {
             char *const title = lanes_title(view, lane);
             pen_fit(&gutter,
-                    theme(lane == current ? ROLE_ACCENT
-                          : lane->thread  ? ROLE_PLAIN
-                                          : ROLE_DIM),
+                    theme(lane == current && !lanes->row ? ROLE_ACCENT
+                          : lane->thread                 ? ROLE_PLAIN
+                                                         : ROLE_DIM),
                     title, 1);
             free(title);
         }
         timeline_paint(layout, row, pixels);
-        draw_row(lanes, pen, pixels, row == lanes->cursor_row);
+        draw_row(lanes, pen, pixels, has_cursor);
     }
     free(pixels);
     mark_hidden_rows(lanes, rect, lines);

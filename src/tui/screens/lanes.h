@@ -11,6 +11,10 @@ struct lanes {
     bool is_held;             /* it does not follow the window */
     int cursor_x, cursor_row; /* in the layout's cells and rows */
     int top;                  /* the first row that is drawn */
+
+    /* If set, the instances of this row of the table stand out, and the cursor is not drawn. */
+    const struct row *row;
+    const struct table *table;
 };
 
 /* How many of `width` columns the titles take, and how many are left for time. */
@@ -22,6 +26,9 @@ int64_t lanes_end_ns(const struct lanes *lanes);
 struct word lanes_offset(const struct lanes *lanes, int64_t time_ns);
 /* Allocated. */
 char *lanes_title(const struct view *view, const struct lane *lane);
+
+/* Whether a mark is an instance of `lanes->row`. */
+bool lanes_is_of_row(const struct lanes *lanes, const struct mark *mark);
 
 void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect);
 /* The row that is drawn on a line beneath the ruler, or the nearest above. */

@@ -9,6 +9,7 @@ struct line {
     const struct process *process;
     const struct snapshot *snapshot;
     const struct open_task *task;
+    bool is_hang; /* it is stuck, or is the innermost task inside one that is */
 };
 
 static const struct thread_state *thread_of(const struct line *line)
@@ -20,12 +21,13 @@ static struct value value_age(const struct line *line)
 {
     const uint64_t age_ns = line->task->age_ns / line->task->count;
     return (struct value){detail_age(line->snapshot, line->task), .number = (double)age_ns,
-                          .style = line->task->usual_ns ? theme(ROLE_WARNING) : 0};
+                          .style = line->is_hang ? theme(ROLE_WARNING) : 0};
 }
 
 FIELD_GETTER(get_age, struct line, line, value_age(line))
 FIELD_GETTER(get_thread, struct line, line,
-             value_text(xstrcopy(thread_of(line)->name), line->task->stopped ? theme(ROLE_DIM) : 0))
+             value_text(label_of_thread(line->process, thread_of(line)),
+                        line->task->stopped ? theme(ROLE_DIM) : 0))
 FIELD_GETTER(get_process, struct line, line, value_text(label_of_process(line->process, true), 0))
 FIELD_GETTER(get_domain, struct line, line,
              value_text(xstrcopy(line->task->path->key.domain), theme(ROLE_DIM)))
@@ -36,9 +38,37 @@ static void draw_task(const void *context, const void *data, struct pen *pen)
 {
     const struct open_task *const task = ((const struct line *)data)->task;
     (void)context;
-    label_put_path(pen, task->path, task->usual_ns);
+    label_put_path(pen, task->path, ((const struct line *)data)->is_hang);
     if (task->count > 1)
         pen_print(pen, theme(ROLE_DIM), " %s%s", glyphs->times, format_count(task->count).text);
+}
+
+typedef VEC(struct line) line_list;
+
+static bool is_inside(const struct open_task *task, const struct open_task *outer)
+{
+    for (const struct path *path = task->path->key.parent; path; path = path->key.parent)
+        if (path == outer->path)
+            return task->thread == outer->thread && path_kind(task->path)->nests;
+    return false;
+}
+
+/* A hang is one line: the innermost task of the stack that it holds up. */
+static void add_lines(line_list *lines, const struct scope *scope, const struct process *process,
+                      const struct snapshot *snapshot)
+{
+    const size_t first = lines->count;
+    const struct open_task *stuck = NULL;
+    VEC_EACH (task, &snapshot->open) {
+        if (task->usual_ns && path_kind(task->path)->nests)
+            stuck = task;
+        if (!scope_has_open(scope, process, task))
+            continue;
+        const bool is_hang = task->usual_ns || (stuck && is_inside(task, stuck));
+        while (is_hang && lines->count > first && is_inside(task, vec_last(lines)->task))
+            lines->count--;
+        vec_push(lines, (struct line){process, snapshot, task, is_hang});
+    }
 }
 
 static void build(struct page *page)
@@ -54,18 +84,17 @@ static void build(struct page *page)
     vec_append(&page->list.fields, fields, LENGTH(fields) - (page->view->summary.processes < 2));
 
     const struct scope scope = page_scope(page);
-    VEC(struct line) lines = {0};
+    line_list lines = {0};
     VEC_EACH (process, &page->view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(page->view, *process);
-        for (size_t i = 0; snapshot && i < snapshot->open.count; i++)
-            if (scope_has_open(&scope, *process, &snapshot->open.items[i]))
-                vec_push(&lines, (struct line){*process, snapshot, &snapshot->open.items[i]});
+        if (snapshot)
+            add_lines(&lines, &scope, *process, snapshot);
     }
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
         vec_push(
             &page->list.items,
-            (struct item){{(uint64_t)line->task->begin_ns, line->task->path->id}, line, false});
+            (struct item){{(uint64_t)line->task->begin_ns, line->task->path->id}, .data = line});
     list_arrange(&page->list, "AGE");
 }
 

@@ -47,7 +47,7 @@ static void build(struct page *page)
         tidy(line);
         if (line > text || start == 0)
             vec_push(&page->list.items,
-                     (struct item){{(uint64_t)(start + (line - text))}, line, false});
+                     (struct item){{(uint64_t)(start + (line - text))}, .data = line});
     }
     list_arrange(&page->list, NULL);
     if (!page->list.cursor.has_key)

@@ -18,6 +18,13 @@ static attr_t style_of(const struct line *line)
                                                         : theme(ROLE_DIM);
 }
 
+static const char *state_of(const struct snapshot *snapshot)
+{
+    return snapshot->state == PROCESS_ALIVE && snapshot->collection != COLLECTION_ON
+               ? collection_name(snapshot->collection)
+               : process_state_name(snapshot->state);
+}
+
 /* Defines a field of text that the line for all leaves empty. */
 #define TEXT_GETTER(name, ...)            \
     FIELD_GETTER(name, struct line, line, \
@@ -32,13 +39,15 @@ TEXT_GETTER(get_pid, IDENTITY->folded_count
 TEXT_GETTER(get_ppid, xprintf("%d", IDENTITY->ppid))
 TEXT_GETTER(get_label, xstrcopy(IDENTITY->label))
 TEXT_GETTER(get_host, xstrcopy(IDENTITY->host))
-TEXT_GETTER(get_state, xstrcopy(process_state_name(line->sum.snapshot->state)))
+TEXT_GETTER(get_state, xstrcopy(state_of(line->sum.snapshot)))
 TEXT_GETTER(get_time,
             xstrcopy(format_uptime(line->sum.snapshot->until_ns - IDENTITY->begin_ns).text))
 TEXT_GETTER(get_command, identity_command(IDENTITY))
 FIELD_GETTER(get_threads, struct line, line,
              value_number((double)line->sum.thread_count, format_count(line->sum.thread_count)))
-FIELD_GETTER(get_lag, struct line, line, value_number(line->lag.lost_ns, format_word("%s", "")))
+FIELD_GETTER(get_lag, struct line, line,
+             value_number(line->lag.lost_ns,
+                          format_word("%s", line->lag.row ? line->lag.row->path->title : "")))
 
 static void draw_lag(const void *context, const void *data, struct pen *pen)
 {
@@ -46,7 +55,7 @@ static void draw_lag(const void *context, const void *data, struct pen *pen)
     (void)context;
     if (line->lag.row) {
         pen_print(pen, theme(ROLE_WARNING), "%.1f%s ", line->lag.times_mean, glyphs->times);
-        label_put_name(pen, line->lag.row->path, false, false);
+        label_put_name(pen, line->lag.row->path, SIGN_NONE, false);
     }
 }
 
@@ -63,8 +72,8 @@ static void add_fields(struct page *page)
         {"PPID", "Its parent's", 7, 14, true, .get = get_ppid},
         {"HOST", "Where it ran", 10, 16, true, .get = get_host},
         {"PROCESS", "Its name", 15, 0, true, .get = get_name},
-        {"STATE", "alive, exited, or terminated if no exit handlers ran", 10, 3, true,
-         .get = get_state},
+        {"STATE", "alive; paused or detached; exited, or terminated if no exit handlers ran", 10, 3,
+         true, .get = get_state},
         {"TIME", "How long since its first ITT call", 8, 11, true, .get = get_time},
         {"THREADS", "Threads that have a row", 8, 13, .get = get_threads},
     };
@@ -92,14 +101,16 @@ static void build(struct page *page)
     add_fields(page);
     table_build(&page->table, window, &scope, &(struct table_options){.shape = SHAPE_FLAT});
     stragglers_find(window, &scope, &page->table);
-    all->sum.cpu_ns = -1;
-    vec_push(&page->list.items, (struct item){{0}, all, true});
+    all->sum.cpu_ns = all->sum.ready_ns = all->sum.busy_cpu_ns = -1;
+    vec_push(&page->list.items, (struct item){{0}, all, .pinned = true});
 
     struct line *line = all;
     VEC_EACH (sum, &sums) {
         *++line = (struct line){*sum, stragglers_lag(&page->table, sum->process)};
         activity_add(&all->sum, sum);
-        vec_push(&page->list.items, (struct item){{sum->process->identity.id}, line, false});
+        vec_push(&page->list.items, (struct item){{sum->process->identity.id},
+                                                  line,
+                                                  .is_minor = !process_has_tasks(sum->process)});
     }
     vec_free(&sums);
     list_arrange(&page->list, "PID");

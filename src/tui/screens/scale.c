@@ -14,7 +14,20 @@ int64_t scale_round(int64_t least_ns)
     return MOST_CELL_NS;
 }
 
-/* The median of the longest of the tasks that repeat and take much of the time; or zero. */
+enum { CELLS_FOR_A_TASK = 16, FINEST_NS = 1000, USUAL_CELL_NS = 20 * NS_PER_MS };
+
+int64_t scale_of_life(const struct view *view, int width)
+{
+    return scale_round((view->summary.life.to_ns - view->summary.life.from_ns) / width + 1);
+}
+
+/* The scale at which a task has room for its name. */
+static int64_t scale_of_task(uint64_t task_ns)
+{
+    return scale_round((int64_t)MAX(task_ns / CELLS_FOR_A_TASK, FINEST_NS));
+}
+
+/* The median duration of the slowest task that repeats and takes much of the time; or zero. */
 static uint64_t usual_task_ns(const struct view *view, const struct scope *scope)
 {
     enum { MUCH_IS_ONE_IN = 5 };
@@ -23,19 +36,21 @@ static uint64_t usual_task_ns(const struct view *view, const struct scope *scope
     table_build(&table, &view->window, scope, &(struct table_options){.shape = SHAPE_FLAT});
     VEC_EACH (each, &table.rows) {
         const struct row *const row = *each;
-        if (row->ended.totals.count < 2 || (most_ns && !path_is_work(row->path)))
+        if (most_ns && !path_is_work(row->path))
             continue;
-        most_ns = MAX(most_ns, row->total_ns);
-        if (row->total_ns >= most_ns / MUCH_IS_ONE_IN)
+        /* In a run that is over, tasks that came only once may have been the main thing. */
+        if (row->ended.totals.count > 1 || view->has_ended)
+            most_ns = MAX(most_ns, row->total_ns);
+        if (row->ended.totals.count > 1 && row->total_ns >= most_ns / MUCH_IS_ONE_IN)
             usual_ns = MAX(usual_ns, stats_percentile_ns(&row->ended, 0.5));
     }
     table_free(&table);
     return usual_ns;
 }
 
-/* Whether the last screenful, or many of those before it, would have had nothing on them. */
+/* Whether the last screenful would be empty or, at a fine scale, many of those before it. */
 static bool is_often_blank(const struct view *view, const struct scope *scope, int64_t cell_ns,
-                           int width)
+                           int width, bool tasks_repeat)
 {
     enum { SCREENFULS = 16, MOST_ROWS = 64 };
     const struct period life = view->summary.life;
@@ -48,31 +63,44 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
     timeline_build(&layout, &view->window, scope, life.to_ns - count * screen_ns, screen_ns, count);
     for (int row = 0; row < MIN(layout.rows, MOST_ROWS); row++) {
         timeline_paint(&layout, row, pixels);
-        for (int i = 0; i < count; i++)
-            used |= (unsigned)(pixels[i].type != PIXEL_IDLE) << i;
+        for (int i = 0; i < count; i++) {
+            /* A bar that fills a screenful, such as a main loop, is not one of the repeating tasks.
+             */
+            const bool is_empty =
+                pixels[i].type == PIXEL_IDLE || (tasks_repeat && pixels[i].type == PIXEL_BAR);
+            used |= (unsigned)!is_empty << i;
+        }
     }
     timeline_free(&layout);
-    return count > 0 && (!(used >> (count - 1)) || __builtin_popcount(used) < count * 3 / 4);
+    const bool is_patchy = cell_ns < USUAL_CELL_NS && __builtin_popcount(used) < count * 3 / 4;
+    return count > 0 && (!(used >> (count - 1)) || is_patchy);
 }
 
-/* Close enough for the usual task to have its name, unless work comes in bursts that this misses.
- */
 int64_t scale_first(const struct view *view, const struct scope *scope, int width)
 {
-    enum { CELLS_FOR_A_TASK = 16, FINEST_NS = 20000, WIDEST_NS = 20 * NS_PER_MS };
-    const struct period life = view->summary.life;
-    if (view->has_ended)
-        return scale_round((life.to_ns - life.from_ns) / width + 1);
-
+    const int64_t life_ns = scale_of_life(view, width);
     const uint64_t usual_ns = usual_task_ns(view, scope);
-    int64_t cell_ns = scale_round(
-        usual_ns ? (int64_t)CLAMP(usual_ns / CELLS_FOR_A_TASK, FINEST_NS, WIDEST_NS) : WIDEST_NS);
-    while (cell_ns < WIDEST_NS && is_often_blank(view, scope, cell_ns, width))
+    if (view->has_ended && usual_ns < 2 * (uint64_t)FINEST_NS)
+        return life_ns; /* no scale would show single tasks */
+    int64_t cell_ns = usual_ns ? scale_of_task(usual_ns) : USUAL_CELL_NS;
+
+    /* Work may come in bursts, or have stopped a while ago. */
+    while (cell_ns < life_ns && is_often_blank(view, scope, cell_ns, width, usual_ns != 0))
         cell_ns = scale_round(cell_ns + 1);
-    return cell_ns;
+    return view->has_ended ? MIN(cell_ns, life_ns) : cell_ns;
 }
 
-int64_t scale_of_life(const struct view *view, int width)
+int64_t scale_of_row(const struct view *view, const struct table *table, const struct row *row,
+                     int width)
 {
-    return scale_round((view->summary.life.to_ns - view->summary.life.from_ns) / width + 1);
+    enum { INSTANCES_IN_VIEW = 2 };
+    const uint64_t count = row->ended.totals.count;
+    if (!count)
+        return scale_round(MAX(table->window_ns, (int64_t)row->oldest_open_ns) / width + 1);
+
+    const uint64_t apart_ns = (uint64_t)MAX(table->window_ns, 0) / count;
+    const int64_t cell_ns =
+        MAX(scale_of_task(stats_percentile_ns(&row->ended, 0.5)),
+            scale_round((int64_t)(apart_ns / (uint64_t)width * INSTANCES_IN_VIEW)));
+    return MIN(cell_ns, scale_of_life(view, width));
 }

@@ -11,3 +11,8 @@ int64_t scale_of_life(const struct view *view, int width);
 
 /* The scale at which a timeline of `width` cells opens. */
 int64_t scale_first(const struct view *view, const struct scope *scope, int width);
+
+/* A scale at which a row's usual instance has room for its name, unless few would then be in view.
+ */
+int64_t scale_of_row(const struct view *view, const struct table *table, const struct row *row,
+                     int width);

@@ -4,12 +4,10 @@
 #include "tui/view/label.h"
 
 static char *describe_span(const struct lanes *lanes, const struct lane *lane,
-                           const struct mark *mark)
+                           const struct mark *mark, const char *began_on, const char *ended_on)
 {
     const struct span *const span = mark->span;
-    const struct thread *const origin =
-        MAP_FIND(struct thread, &lane->process->threads, span->origin);
-    const char *const began_on = origin ? origin->state.name : "a thread that has exited";
+
     const struct word when = lanes_offset(lanes, span->begin_ns);
     const struct word length = format_duration((uint64_t)(span->end_ns - span->begin_ns));
 
@@ -24,7 +22,7 @@ static char *describe_span(const struct lanes *lanes, const struct lane *lane,
     const double share = slowest_share_faster(lane->process, span);
     return xprintf(
         "began %s on %s%s%s, lasted %s%s", when.text, began_on, moved ? ", ended on " : "",
-        moved ? mark->thread->state.name : "", length.text,
+        moved ? ended_on : "", length.text,
         share < 0 ? "" : format_word(", slower than %d%% of its kind", (int)(100 * share)).text);
 }
 
@@ -51,8 +49,13 @@ void span_detail_draw(const struct lanes *lanes, const struct view *view, struct
         return;
     }
     const struct span *const span = pixel.mark->span;
+    const struct thread *const origin =
+        MAP_FIND(struct thread, &lane->process->threads, span->origin);
+    char *const began_on = origin ? label_of_thread(lane->process, &origin->state)
+                                  : xstrcopy("a thread that has exited");
+    char *const ended_on = label_of_thread(lane->process, &pixel.mark->thread->state);
     char *const subtitle = detail_subtitle(span->path);
-    char *const description = describe_span(lanes, lane, pixel.mark);
+    char *const description = describe_span(lanes, lane, pixel.mark, began_on, ended_on);
     char *const text =
         pixel.type == PIXEL_BAR || (pixel.count == 1 && !pixel.gap)
             ? xstrcopy(description)
@@ -66,4 +69,6 @@ void span_detail_draw(const struct lanes *lanes, const struct view *view, struct
     free(text);
     free(description);
     free(subtitle);
+    free(ended_on);
+    free(began_on);
 }

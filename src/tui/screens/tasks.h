@@ -4,12 +4,13 @@
 #include "tui/view/page.h"
 
 /* A screen that uses tasks_act numbers its own requests from REQUEST_AFTER_TASKS. */
-enum { REQUEST_SLOWEST = REQUEST_OWN, REQUEST_AFTER_TASKS };
+enum { REQUEST_SLOWEST = REQUEST_OWN, REQUEST_TREND, REQUEST_AFTER_TASKS };
 
 /* For their keymaps. */
 /* clang-format off */
 #define TASKS_SLOWEST_KEY \
     {REQUEST_SLOWEST, "s", "Show the row's slowest instance on the timeline", "s", 0}
+#define TASKS_TREND_KEY {REQUEST_TREND, "p", "Show the trend of p99, or of the total", "p", 0}
 /* clang-format on */
 
 /* `title` heads the names. `draw_name` may be null, for tasks_draw_name. */
@@ -17,5 +18,9 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
 void tasks_draw_name(const void *context, const void *data, struct pen *pen);
 const struct row *tasks_selected(const struct page *page);
 bool tasks_act(struct page *page, int request);
+/* A line about the time that threads spent in no task. It stays blank while tasks are filtered. */
+void tasks_put_outside(struct pen *pen, const struct page *page);
 void tasks_draw_detail(struct page *page, struct rect rect);
+/* The pane grows into lines that a short list leaves. */
+int tasks_detail_height(const struct page *page, int room);
 void tasks_show_slowest(struct page *page, const struct row *row);

@@ -40,10 +40,22 @@ static void draw_task(const void *context, const void *data, struct pen *pen)
         label_put_path(pen, task->path, task->usual_ns);
 }
 
-static void build(struct page *page)
+static bool has_namesakes(const activities *lines)
+{
+    struct map names = {0};
+    VEC_EACH (line, lines)
+        map_get(&names, line->thread->name, strlen(line->thread->name) + 1, 1);
+    const bool found = map_count(&names) < lines->count;
+    map_free(&names);
+    return found;
+}
+
+static void add_fields(struct page *page, bool needs_tids)
+
 {
     const struct field first[] = {
-        {"TID", "The thread's id, in its own PID namespace", 7, 6, true, .get = get_tid},
+        {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 6, true,
+         .get = get_tid},
         {"THREAD", "Its ITT name, or else the kernel's", CLAMP(COLS / 8, 12, 24), 0, true,
          .get = get_name},
         {"S", "As in ps: R running, S sleeping, D on I/O, T stopped; X exited", 2, 4, true,
@@ -60,17 +72,21 @@ static void build(struct page *page)
     vec_append(&page->list.fields, first, LENGTH(first));
     activity_add_fields(page);
     vec_append(&page->list.fields, last, LENGTH(last));
+}
 
+static void build(struct page *page)
+{
     /* Narrowed to one thread, the list still offers the others. */
     struct scope scope = page_scope(page);
     scope.one_thread = false;
     const struct period times = scope_times(&page->view->window, &scope);
     const activities lines = activity_of_threads(&page->view->window, &scope);
+    add_fields(page, has_namesakes(&lines));
     page->table.window_ns = times.to_ns - times.from_ns;
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
         vec_push(&page->list.items,
-                 (struct item){{line->process->identity.id, line->thread->id}, line, false});
+                 (struct item){{line->process->identity.id, line->thread->id}, .data = line});
     list_arrange(&page->list, "BUSY%");
 }
 

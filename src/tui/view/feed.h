@@ -28,7 +28,6 @@ struct feed {
     int64_t start_ns;          /* if not zero, the window starts out restarted from here */
     int64_t first_ns, last_ns; /* of a replay */
     const char *dir;           /* where processes are looked for */
-    strings problems;          /* what could not be read */
 
     const char *log_path; /* of a launched command; otherwise null */
     bool command_runs, ask_before_quit;

@@ -13,13 +13,23 @@ static void put_tag(struct pen *pen, const char *tag)
         pen_print(pen, theme(ROLE_DIM), " (%.*s%s)", letters, tag, glyphs->ellipsis);
 }
 
-void label_put_name(struct pen *pen, const struct path *path, bool warned, bool is_idle)
+enum sign label_sign_of(uint32_t warnings)
 {
-    const int mark_width = warned ? 2 : 0;
+    for (enum warning code = 0; code < WARNINGS; code++)
+        if (warnings >> code & 1 && !warning_is_note(code))
+            return SIGN_WARNING;
+    return warnings ? SIGN_NOTE : SIGN_NONE;
+}
+
+void label_put_name(struct pen *pen, const struct path *path, enum sign sign, bool is_idle)
+{
+    const int mark_width = sign ? 2 : 0;
     pen_fit(pen, is_idle ? theme(ROLE_DIM) : theme_name_text(path->key.name), path->title,
             mark_width);
-    if (warned)
+    if (sign == SIGN_WARNING)
         pen_print(pen, theme(ROLE_WARNING), " %s", glyphs->warning);
+    else if (sign == SIGN_NOTE)
+        pen_print(pen, theme(ROLE_DIM), " %s", glyphs->note);
     put_tag(pen, path_tag(path).text);
 }
 
@@ -41,7 +51,7 @@ void label_put_path(struct pen *pen, const struct path *path, bool warned)
 {
     put_ancestors(pen, path->key.parent,
                   pen_room(pen) - drawn_width(path->title) - (warned ? 2 : 0));
-    label_put_name(pen, path, warned, false);
+    label_put_name(pen, path, warned ? SIGN_WARNING : SIGN_NONE, false);
 }
 
 void label_put_bar(struct pen *pen, int width, const struct path *path, bool is_selected,
@@ -71,6 +81,15 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, bool is_
     else if (pen_room(&bar) >= MIN(drawn_width(path->title), LEAST_TO_NAME))
         pen_put(&bar, fill, path->title);
     pen_fill(&bar, fill);
+}
+
+char *label_of_thread(const struct process *process, const struct thread_state *thread)
+{
+    MAP_EACH (const struct thread, other, &process->threads)
+        if (thread->id && other->state.id != thread->id &&
+            strcmp(other->state.name, thread->name) == 0)
+            return xprintf("%s %d", thread->name, thread->tid);
+    return xstrcopy(thread->name);
 }
 
 char *label_of_process(const struct process *process, bool with_name)

@@ -1,5 +1,7 @@
 #include "tui/view/page.h"
 
+#include "tui/widgets/list_draw.h"
+
 void page_open(struct page *page, const struct screen *screen, struct view *view)
 {
     *page =
@@ -19,7 +21,20 @@ void page_close(struct page *page)
     page_clear(page);
     if (page->screen->close)
         page->screen->close(page);
+    list_free(&page->list);
     free(page->state);
+}
+
+int page_usual_detail_height(int room)
+{
+    return CLAMP(room / 4, 5, 10);
+}
+
+int page_spare_lines(const struct page *page, int room)
+{
+    /* The list has a heading, and a blank line after it. */
+    const int listed = (int)MIN(page->list.items.count, (size_t)room) + 2;
+    return MAX(room - listed - page_usual_detail_height(room), 0);
 }
 
 static int detail_height(const struct page *page, int room)
@@ -29,7 +44,8 @@ static int detail_height(const struct page *page, int room)
         return 0;
     if (page->view->detail_size == DETAIL_LARGE)
         return room * 3 / 4;
-    return screen->detail_height ? screen->detail_height(page, room) : CLAMP(room / 4, 5, 10);
+    return screen->detail_height ? screen->detail_height(page, room)
+                                 : page_usual_detail_height(room);
 }
 
 void page_build(struct page *page, struct rect rect)
@@ -46,9 +62,14 @@ void page_build(struct page *page, struct rect rect)
 
 void page_draw_list(struct page *page, struct rect rect)
 {
-    list_draw(&page->list, rect,
-              page_filter(page)[0] ? "Nothing matches the filter. Esc clears it."
-                                   : page->screen->nothing);
+    const struct summary *const summary = &page->view->summary;
+    const char *nothing = page->screen->nothing;
+    if (page_filter(page)[0])
+        nothing = "Nothing matches the filter. Esc clears it.";
+    else if (summary->paused && !summary->with_tasks)
+        nothing = "Nothing is counted while the program has collection paused or detached. After "
+                  "__itt_pause, it must call __itt_resume.";
+    list_draw(&page->list, rect, nothing);
 }
 
 void page_draw(struct page *page)

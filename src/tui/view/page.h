@@ -65,6 +65,10 @@ void page_draw(struct page *page);
 /* For a screen that draws more than its list. */
 void page_draw_list(struct page *page, struct rect rect);
 
+/* Of `room` lines: those that the detail pane usually has, and those that it and the list leave. */
+int page_usual_detail_height(int room);
+int page_spare_lines(const struct page *page, int room);
+
 /* What a key means on this page. */
 int page_request(const struct page *page, int key);
 /* Returns whether the screen or its list took the request. */

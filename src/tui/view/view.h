@@ -61,6 +61,7 @@ struct view {
     const struct column *first_sort; /* from the command line; or null */
     char search[TYPED_BYTES], task_filter[TYPED_BYTES];
     enum detail_size detail_size;
+    bool trends_p99; /* otherwise trends show totals */
 
     struct prompt prompt;
     struct dialog dialog;

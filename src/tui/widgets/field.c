@@ -1,25 +1,59 @@
 #include "tui/widgets/field.h"
 
-void fields_lay_out(field_list *fields, const struct field *sorted, int width)
+enum { LAST_RANK = 64 };
+
+/* Returns the room that is left. Each field has a space before it. */
+static int choose(field_list *fields, const struct field *sorted, int room)
 {
-    enum { LAST_RANK = 32 };
+    /* Text that needs more than its least may take this much before lesser fields get any. */
+    const int fair_width = room / 5;
+    bool has_dropped = false;
 
-    /* Each field has a space before it. */
-    int room = width, shown = 0, stretching = 0;
-
-    VEC_EACH (field, fields)
-        field->shown_width = 0;
     for (int rank = 0; rank <= LAST_RANK; rank++) {
         VEC_EACH (field, fields) {
-            if ((field == sorted ? MIN(field->rank, 1) : field->rank) != rank ||
-                (rank > 0 && field->width + 1 > room))
+            if (MIN(field->rank, field == sorted ? 1 : LAST_RANK) != rank ||
+                (field->is_blank && field != sorted && rank > 0))
                 continue;
-            field->shown_width = field->width;
-            room -= field->width + 1;
-            shown++;
-            stretching += field->stretches;
+            /* A narrow picture must not slip in where a more useful figure did not fit. */
+            if (rank > 0 && (field->width + 1 > room || (has_dropped && !field->get))) {
+                has_dropped = true;
+                continue;
+            }
+            const int extra = rank > 0 ? MIN(MIN(field->wanted_width, fair_width), room - 1) : 0;
+            field->shown_width = MAX(field->width, extra);
+            room -= field->shown_width + 1;
         }
     }
+    return room;
+}
+
+/* Gives text that would be cut the room that is left, and then what other text does not need. */
+static int widen_text(field_list *fields, int room)
+{
+    VEC_EACH (field, fields) {
+        int lack = field->shown_width ? MAX(field->wanted_width - field->shown_width, 0) : 0;
+        const int taken = CLAMP(room, 0, lack);
+        field->shown_width += taken, room -= taken, lack -= taken;
+        VEC_EACH (other, fields) {
+            const int needed = MAX(other->wanted_width, drawn_width(other->title) + 1);
+            const int given = other->wanted_width ? CLAMP(other->shown_width - needed, 0, lack) : 0;
+            other->shown_width -= given, field->shown_width += given, lack -= given;
+        }
+    }
+    return room;
+}
+
+void fields_lay_out(field_list *fields, const struct field *sorted, int width)
+{
+    int shown = 0, stretching = 0;
+    VEC_EACH (field, fields)
+        field->shown_width = 0;
+    int room = widen_text(fields, choose(fields, sorted, width));
+    VEC_EACH (field, fields) {
+        shown += field->shown_width > 0;
+        stretching += field->shown_width && field->stretches;
+    }
+
     /* Room to spare goes to a margin on the right, then to wider gaps, then to what stretches. */
     room -= room > 0;
     const int gap = room >= shown ? 2 : 1;

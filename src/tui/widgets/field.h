@@ -25,11 +25,14 @@ struct field {
     struct value (*get)(const void *context, const struct field *field, const void *data);
     field_drawer *draw; /* if set, it draws the item in place of the value */
     const void *detail; /* for a `get` that serves several fields */
+    bool is_blank;      /* no item has anything to show in it */
+    int wanted_width;   /* at which none of its text is cut; zero if unknown */
     int x, shown_width; /* set by fields_lay_out; the width is zero if it is not shown */
 };
 typedef VEC(struct field) field_list;
 
-/* `sorted`, which may be null, is always shown. The others follow by rank, while they fit. */
+/* `sorted`, which may be null, is always shown. The others follow by rank, while they fit, unless
+ * they are blank. */
 void fields_lay_out(field_list *fields, const struct field *sorted, int width);
 
 static inline const char *value_string(const struct value *value)

@@ -20,10 +20,10 @@ void list_clear(struct list *list)
     list->is_stale = false;
 }
 
-/* Stops at zero. */
-static size_t less(size_t from, size_t amount)
+void list_free(struct list *list)
 {
-    return from > amount ? from - amount : 0;
+    list_clear(list);
+    map_free(&list->ever_filled);
 }
 
 static bool item_holds(const struct list *list, const struct item *item, const char *text)
@@ -39,7 +39,7 @@ static bool item_holds(const struct list *list, const struct item *item, const c
     return found;
 }
 
-static const struct field *sorted_field(const struct list *list)
+const struct field *list_sorted_field(const struct list *list)
 {
     const char *const title = list->cursor.sort;
     VEC_EACH (field, &list->fields)
@@ -61,6 +61,8 @@ static int in_order(const void *left, const void *right)
     const struct sortable *const a = left, *const b = right;
     if (a->item.pinned != b->item.pinned)
         return b->item.pinned - a->item.pinned;
+    if (a->item.is_minor != b->item.is_minor)
+        return a->item.is_minor - b->item.is_minor;
     const int order = a->text ? strverscmp(a->text, b->text) : COMPARE(b->number, a->number);
     return order ? order * a->direction : COMPARE(a->index, b->index);
 }
@@ -69,10 +71,10 @@ void list_arrange(struct list *list, const char *usual)
 {
     struct cursor *const cursor = &list->cursor;
 
-    if (!sorted_field(list))
+    if (!list_sorted_field(list))
         cursor->sort = usual;
 
-    const struct field *const field = sorted_field(list);
+    const struct field *const field = list_sorted_field(list);
     VEC(struct sortable) kept = {0};
     VEC_EACH (item, &list->items) {
         if (cursor->filter[0] && !item->pinned && !item_holds(list, item, cursor->filter))
@@ -93,8 +95,39 @@ void list_arrange(struct list *list, const char *usual)
     vec_free(&kept);
 }
 
+/* The first items give the width of text, since a list may have very many. */
+static void measure(const struct list *list, struct field *field)
+{
+    enum { MOST_MEASURED = 200 };
+    const size_t measured = field->is_text && !field->draw ? MOST_MEASURED : 0;
+    bool is_filled = !list->items.count;
+    for (size_t i = 0; i < list->items.count && (!is_filled || i < measured); i++) {
+        const struct value value = field->get(list->context, field, list->items.items[i].data);
+        const char *const text = value_string(&value);
+        is_filled |= *text && strcmp(text, "-") != 0;
+        if (i < measured)
+            field->wanted_width = MAX(field->wanted_width, drawn_width(text));
+        free(value.text);
+    }
+    field->is_blank |= !is_filled;
+}
+
+/* A field that has once had something to show stays, so that the columns do not jump about. */
+static void measure_fields(struct list *list)
+{
+    VEC_EACH (field, &list->fields) {
+        if (field->get && field->title[0])
+            measure(list, field);
+        if (map_find(&list->ever_filled, field->title, strlen(field->title) + 1))
+            field->is_blank = false;
+        else if (!field->is_blank && list->items.count)
+            map_get(&list->ever_filled, field->title, strlen(field->title) + 1, 1);
+    }
+}
+
 void list_settle(struct list *list)
 {
+    measure_fields(list);
     struct cursor *const cursor = &list->cursor;
 
     list->selected = MIN(cursor->index, MAX(list->items.count, 1) - 1);
@@ -148,14 +181,14 @@ void list_sort_by(struct list *list, const struct field *field)
     struct cursor *const cursor = &list->cursor;
     if (list->selected > 0)
         list_select(list, list->selected);
-    cursor->inverted = field == sorted_field(list) && !cursor->inverted;
+    cursor->inverted = field == list_sorted_field(list) && !cursor->inverted;
     cursor->sort = field->title;
     list->is_stale = true;
 }
 
 static void sort_beside(struct list *list, size_t step)
 {
-    const struct field *const current = sorted_field(list);
+    const struct field *const current = list_sorted_field(list);
     const size_t count = list->fields.count;
     for (size_t i = 1; current && i < count; i++) {
         const struct field *const field =
@@ -173,7 +206,7 @@ bool list_act(struct list *list, int request)
     switch (request) {
     case REQUEST_UP:
     case REQUEST_PAGE_UP:
-        list_select(list, less(at, request == REQUEST_UP ? 1 : page));
+        list_select(list, at - MIN(at, request == REQUEST_UP ? 1 : page));
         return true;
     case REQUEST_DOWN:
     case REQUEST_PAGE_DOWN:
@@ -188,95 +221,10 @@ bool list_act(struct list *list, int request)
         sort_beside(list, request == REQUEST_SORT_RIGHT ? 1 : list->fields.count - 1);
         return true;
     case REQUEST_INVERT:
-        if (sorted_field(list))
-            list_sort_by(list, sorted_field(list));
+        if (list_sorted_field(list))
+            list_sort_by(list, list_sorted_field(list));
         return true;
     default:
         return false;
     }
-}
-
-static struct pen pen_of(struct pen line, const struct field *field)
-{
-    line.x += field->x;
-    return pen_take(&line, field->shown_width);
-}
-
-static void put_value(struct pen *pen, const struct field *field, attr_t style, const char *text)
-{
-    if (field->is_text || field->draw)
-        pen_fit(pen, style, text, 0);
-    else
-        pen_put_right(pen, style, text);
-}
-
-static void draw_heading(const struct list *list, struct rect rect)
-{
-    struct pen line = pen_at(rect, 0);
-    pen_fill(&line, theme(ROLE_HEADING));
-    VEC_EACH (field, &list->fields) {
-        const bool is_sorted = field == sorted_field(list);
-        const bool descends = field->is_text == list->cursor.inverted;
-        const char *const arrow = !is_sorted ? ""
-                                  : descends ? glyphs->descending
-                                             : glyphs->ascending;
-        struct pen pen = pen_of(pen_at(rect, 0), field);
-        put_value(&pen, field, theme(is_sorted ? ROLE_SELECTED : ROLE_HEADING),
-                  format_word("%s%s", field->title, arrow).text);
-    }
-}
-
-static void draw_item(const struct list *list, const struct item *item, struct pen line)
-{
-    if (line.cover)
-        pen_fill(&(struct pen){line.y, line.x, line.right, line.cover}, 0);
-    VEC_EACH (field, &list->fields) {
-        struct pen pen = pen_of(line, field);
-        if (!field->shown_width)
-            continue;
-        if (field->draw) {
-            field->draw(list->context, item->data, &pen);
-            continue;
-        }
-        const struct value value = field->get(list->context, field, item->data);
-        put_value(&pen, field, value.style, value_string(&value));
-        free(value.text);
-    }
-}
-
-void list_draw(struct list *list, struct rect rect, const char *nothing)
-{
-    struct cursor *const cursor = &list->cursor;
-
-    const size_t lines = (size_t)MAX(rect.height - 1, 1);
-
-    cursor->top = MIN(cursor->top, less(list->items.count, lines));
-    cursor->top = CLAMP(cursor->top, less(list->selected + 1, lines), list->selected);
-    list->rect = rect;
-    fields_lay_out(&list->fields, sorted_field(list), rect.width);
-    draw_heading(list, rect);
-    for (size_t i = cursor->top; i < MIN(list->items.count, cursor->top + lines); i++) {
-        struct pen line = pen_at(rect, (int)(i - cursor->top) + 1);
-        line.cover = i == list->selected ? theme(ROLE_SELECTED) : 0;
-        draw_item(list, &list->items.items[i], line);
-    }
-    if (!list->items.count)
-        draw_wrapped((struct rect){rect.y + 2, 2, rect.height - 2, rect.width - 4}, theme(ROLE_DIM),
-                     nothing, 0);
-}
-
-bool list_click(struct list *list, int line, int x)
-{
-    const size_t index = list->cursor.top + (size_t)line - 1;
-    if (line == 0) {
-        VEC_EACH (field, &list->fields)
-            if (sorted_field(list) && field->get && x >= field->x &&
-                x < field->x + field->shown_width)
-                list_sort_by(list, field);
-        return false;
-    }
-    const bool was_selected = index == list->selected;
-    if (index < list->items.count)
-        list_select(list, index);
-    return was_selected;
 }

@@ -4,12 +4,14 @@
 #include "tui/widgets/field.h"
 #include "tui/widgets/keys.h"
 #include "tui/widgets/prompt.h"
+#include "util/map.h"
 
 /* The key tells the item from others, and stays the same from one build to the next. */
 struct item {
     uint64_t key[2];
     const void *data;
-    bool pinned; /* stays first, whatever the order */
+    bool pinned;   /* stays first, whatever the order */
+    bool is_minor; /* comes after the others, whatever the order */
 };
 
 /* What a list remembers while its items are built anew. */
@@ -29,13 +31,16 @@ struct list {
     const void *context; /* for the fields' functions */
     size_t selected;
     struct cursor cursor;
-    bool is_stale;    /* the order has changed, so its owner should build it again */
-    struct rect rect; /* where it was last drawn */
+    struct map ever_filled; /* the titles of the fields that have had something to show */
+    bool is_stale;          /* the order has changed, so its owner should build it again */
+    struct rect rect;       /* where it was last drawn */
 };
 
 /* The keys that sort. */
 extern const struct binding list_keys[];
 
+/* Frees it all. */
+void list_free(struct list *list);
 /* Drops the fields and the items, and keeps the cursor. */
 void list_clear(struct list *list);
 
@@ -43,7 +48,7 @@ void list_clear(struct list *list);
  * `usual` gives the order until the user chooses another. */
 void list_arrange(struct list *list, const char *usual);
 
-/* Finds the selection again after a build. */
+/* Ends a build: finds the selection again, and measures the fields. */
 void list_settle(struct list *list);
 void list_select(struct list *list, size_t index);
 /* Ties the selection to its item, so that it follows the item when the order changes. */
@@ -54,12 +59,9 @@ const void *list_selected(const struct list *list);
 
 /* Moves or sorts. Returns whether the request was one of those. */
 bool list_act(struct list *list, int request);
+/* Null if it is in the order in which it was built. */
+const struct field *list_sorted_field(const struct list *list);
 void list_sort_by(struct list *list, const struct field *field);
 
 /* Selects the next item that holds the text, starting `step` from the selection. */
 bool list_search(struct list *list, const char *text, int step);
-
-/* `nothing` is what to say if there are no items. */
-void list_draw(struct list *list, struct rect rect, const char *nothing);
-/* Returns whether it was a click on what was selected already. */
-bool list_click(struct list *list, int line, int x);

@@ -123,6 +123,26 @@ void pen_bar(struct pen *pen, attr_t style, double share, int width)
         put_printable(&bar, style, glyphs->eighths[MIN(left, 8)]);
 }
 
+void pen_split_bar(struct pen *pen, const struct bar_part *parts, size_t count, int width)
+{
+    struct pen bar = pen_take(pen, width);
+    double share = 0;
+    for (size_t i = 0; i < count; i++)
+        share += parts[i].share;
+
+    const int eighths = eighths_of(share, width);
+    bar.cover = 0;
+    for (int done = 0; done < eighths; done += 8) {
+        const int step = MIN(eighths - done, 8);
+        double rest = share * (done + step / 2.0) / eighths;
+        size_t i = 0;
+        while (i + 1 < count && (rest -= parts[i].share) > 0)
+            i++;
+        put_printable(&bar, (pen->cover ? theme_on_selection : theme)(parts[i].role),
+                      glyphs->eighths[step]);
+    }
+}
+
 void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *values, double top)
 {
     for (int line = 0; line < rect.height; line++) {

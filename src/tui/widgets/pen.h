@@ -39,6 +39,14 @@ void pen_fill(struct pen *pen, attr_t style);
 /* A bar of up to `width` columns, for a share from 0 to 1. */
 void pen_bar(struct pen *pen, attr_t style, double share, int width);
 
+/* The same in parts, whose shares add up to the whole bar. A cell has the colour of the part in its
+ * middle. */
+struct bar_part {
+    enum role role;
+    double share;
+};
+void pen_split_bar(struct pen *pen, const struct bar_part *parts, size_t count, int width);
+
 /* A column for each value, over all the lines of the rectangle. Negative values are blank. */
 void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *values, double top);
 

@@ -1,14 +1,14 @@
 #include "tui/widgets/theme.h"
 
 #include "util/alloc.h"
-#include "util/map.h"
 
-enum { DEFAULT = -1, FIRST_NAME_PAIR = 16 };
+enum { DEFAULT = -1, FIRST_NAME_PAIR = 2 * ROLES };
 
 static const struct glyphs unicode = {
     .ellipsis = "…",
     .crumb = " › ",
     .warning = "⚠",
+    .note = "·",
     .at_least = "≥",
     .times = "×",
     .descending = "▼",
@@ -41,6 +41,7 @@ static const struct glyphs ascii_only = {
     .ellipsis = "..",
     .crumb = " > ",
     .warning = "!",
+    .note = ".",
     .at_least = ">=",
     .times = "x",
     .descending = "v",
@@ -81,18 +82,25 @@ static const struct {
     [ROLE_HEADING] = {16, 108, COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_NORMAL, A_UNDERLINE | A_BOLD},
     [ROLE_SELECTED] = {16, 116, COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_NORMAL, A_REVERSE},
     [ROLE_SELECTED_SHAPE] = {25, 116, COLOR_BLUE, COLOR_CYAN, A_NORMAL, A_NORMAL, A_REVERSE},
+    [ROLE_RUNNING] = {28, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL, A_NORMAL},
+    [ROLE_READY] = {202, DEFAULT, COLOR_RED, DEFAULT, A_NORMAL, A_NORMAL, A_BOLD},
+    [ROLE_BLOCKED] = {68, DEFAULT, COLOR_BLUE, DEFAULT, A_NORMAL, A_NORMAL, A_DIM},
     [ROLE_ALERT] = {16, 214, COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, A_REVERSE | A_BOLD},
 };
 
-/* Neighbours are far apart in hue, and the most distinct come first. */
-static const short palette_256[] = {33,  172, 70, 170, 37,  167, 105,
-                                    142, 205, 35, 137, 135, 67,  174};
-static const short palette_8[] = {COLOR_GREEN, COLOR_MAGENTA, COLOR_CYAN, COLOR_YELLOW, COLOR_RED};
+/*
+ * Each has a contrast of at least 3 to 1 with both white and black. Neighbours are far apart in
+ * hue, and their number is prime, so names that differ only in a digit never share a colour.
+ */
+static const short palette_256[] = {33,  166, 28,  170, 30,  167, 136, 99,  29, 202,
+                                    68,  64,  168, 31,  130, 134, 65,  131, 32, 100,
+                                    169, 66,  137, 105, 132, 101, 67,  135, 138};
+/* Yellow is unreadable on white, and blue on black. */
+static const short palette_8[] = {COLOR_GREEN, COLOR_MAGENTA, COLOR_CYAN, COLOR_RED};
 
 const struct glyphs *glyphs = &ascii_only;
 static attr_t styles[ROLES];
 static int palette_size;
-static struct map name_pairs; /* int, by interned name */
 
 void theme_start(bool ascii, bool color)
 {
@@ -109,6 +117,9 @@ void theme_start(bool ascii, bool color)
         if (color && role != ROLE_PLAIN) {
             init_pair((short)role, (short)(rich ? roles[role].text_256 : roles[role].text_8),
                       (short)(rich ? roles[role].back_256 : roles[role].back_8));
+            init_pair((short)(ROLES + role),
+                      (short)(rich ? roles[role].text_256 : roles[role].text_8),
+                      (short)(rich ? roles[ROLE_SELECTED].back_256 : roles[ROLE_SELECTED].back_8));
             styles[role] |= COLOR_PAIR(role);
         }
     }
@@ -120,24 +131,23 @@ void theme_start(bool ascii, bool color)
     }
 }
 
-void theme_stop(void)
-{
-    map_free(&name_pairs);
-}
-
 attr_t theme(enum role role)
 {
     return styles[role];
 }
 
-/* In order of first sight, so that the names which are seen together differ most. */
+/* It depends on the text alone, so that a name has the same colour in every run. */
 static int pair_of(const char *name)
 {
-    const size_t seen = map_count(&name_pairs);
-    int *const pair = MAP_GET(int, &name_pairs, name);
-    if (!*pair)
-        *pair = FIRST_NAME_PAIR + 2 * (int)(seen % (size_t)palette_size);
-    return *pair;
+    unsigned place = 0;
+    for (; *name; name++)
+        place = (place * 4 + (unsigned char)*name) % (unsigned)palette_size;
+    return FIRST_NAME_PAIR + 2 * (int)place;
+}
+
+attr_t theme_on_selection(enum role role)
+{
+    return palette_size ? COLOR_PAIR(ROLES + role) : styles[ROLE_SELECTED_SHAPE];
 }
 
 attr_t theme_name_shape(const char *name)

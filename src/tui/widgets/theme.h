@@ -16,12 +16,15 @@ enum role {
     ROLE_HEADING,
     ROLE_SELECTED,
     ROLE_SELECTED_SHAPE, /* a bar or a chart on the selected row */
+    ROLE_RUNNING,
+    ROLE_READY,
+    ROLE_BLOCKED,
     ROLE_ALERT,
     ROLES
 };
 
 struct glyphs {
-    const char *ellipsis, *crumb, *warning, *at_least, *times;
+    const char *ellipsis, *crumb, *warning, *note, *at_least, *times;
     const char *descending, *ascending;
     const char *unfolded, *folded, *leaf, *branch, *last_branch, *trunk, *link;
     const char *rule, *side, *corners[4], *tick;
@@ -35,10 +38,11 @@ extern const struct glyphs *glyphs;
 
 /* Call once curses has started. */
 void theme_start(bool ascii, bool color);
-void theme_stop(void);
 attr_t theme(enum role role);
+/* The role's colour, on the background of the selected row. */
+attr_t theme_on_selection(enum role role);
 
-/* An interned name's own colour: for its text, for shapes, and for text on a bar of it. */
+/* A name's own colour: for its text, for shapes, and for text on a bar of it. */
 attr_t theme_name_text(const char *name);
 attr_t theme_name_shape(const char *name);
 attr_t theme_name_fill(const char *name);

@@ -1,0 +1,212 @@
+#include "tui/screens/task_fields.h"
+
+#include "model/query/stragglers.h"
+#include "model/query/trend.h"
+#include "tui/view/label.h"
+
+enum { WIDE_SCREEN = 110, VERY_WIDE_SCREEN = 170, DURATION_WIDTH = 6, NUMBER_WIDTH = 5 };
+
+/* How many intervals there are values for. The field may be narrower. */
+static int trend_length(void)
+{
+    return COLS >= VERY_WIDE_SCREEN ? 24 : COLS >= WIDE_SCREEN ? 10 : 9;
+}
+
+FIELD_GETTER(get_name, struct row, row, value_text(xstrcopy(row->path->title), 0))
+
+static struct value get_figure(const void *context, const struct field *field, const void *data)
+{
+    const struct table *const table = &((const struct page *)context)->table;
+    return value_number(column_sort_value(field->detail, table, data),
+                        column_format(field->detail, table, data));
+}
+
+/* Overlapped tasks are measured against one another, since many of them can be in flight. */
+static double bar_ns(const struct table *table, const struct row *row)
+{
+    const bool by_self = table->shape == SHAPE_FLAT && !path_kind(row->path)->overlaps;
+    return (double)(by_self ? row->self_ns : row->total_ns);
+}
+
+static void draw_bar(const void *context, const void *data, struct pen *pen)
+{
+    const struct table *const table = &((const struct page *)context)->table;
+    const struct row *const row = data;
+    const bool overlaps = path_kind(row->path)->overlaps;
+    double top_ns = (double)table->window_ns;
+    VEC_EACH (other, &table->rows)
+        if (overlaps ? path_kind((*other)->path)->overlaps : path_is_work((*other)->path))
+            top_ns = MAX(top_ns, bar_ns(table, *other));
+    if (path_kind(row->path)->is_instant || top_ns <= 0)
+        return;
+
+    const struct split split = totals_split(table->shape == SHAPE_FLAT ? &row->self : &row->total);
+    const struct bar_part pieces[] = {{ROLE_RUNNING, (double)split.cpu_ns / top_ns},
+                                      {ROLE_READY, (double)split.ready_ns / top_ns},
+                                      {ROLE_BLOCKED, (double)split.blocked_ns / top_ns}};
+    if (split.is_known)
+        pen_split_bar(pen, pieces, LENGTH(pieces), pen_room(pen));
+    else
+        pen_bar(pen, theme_name_shape(row->path->key.name), bar_ns(table, row) / top_ns,
+                pen_room(pen));
+}
+
+static void draw_trend(const void *context, const void *data, struct pen *pen)
+{
+    const struct page *const page = context;
+    const struct row *const row = data;
+    int width = MIN(pen_room(pen), trend_length());
+    const double *values =
+        (const double *)page->list.storage + row->number * (size_t)trend_length() - width;
+    /* Until there is enough history to scroll, it grows from the left. */
+    for (; width > 0 && *values < 0; width--)
+        values++;
+    double top = 0;
+    for (int i = 0; i < width; i++)
+        top = MAX(top, values[i]);
+    /* Short of the full height, so that the lines of neighbouring rows do not run together. */
+    draw_chart((struct rect){pen->y, pen->x, 1, width}, theme_name_shape(row->path->key.name),
+               pen->cover, values, top * 4 / 3);
+}
+
+static void draw_slowest(const void *context, const void *data, struct pen *pen)
+{
+    const struct row *const row = data;
+    (void)context;
+    if (row->process_count < 2 || !row->slowest_process_ns)
+        return;
+
+    pen_put_right(pen, 0, format_word(" %.1f%s", stragglers_times_mean(row), glyphs->times).text);
+    char *const tag = label_of_process(row->slowest_process, false);
+    pen_fit(pen, 0, tag, 0);
+    free(tag);
+}
+
+static void draw_domain(const void *context, const void *data, struct pen *pen)
+{
+    (void)context;
+    pen_fit(pen, theme(ROLE_DIM), ((const struct row *)data)->path->key.domain, 0);
+}
+
+/* The widest of the names with their tags, and of the domains. */
+struct widths {
+    int name, tagged_name, domain;
+};
+
+static struct widths measure_names(const struct table *table)
+{
+    enum { SIGN_WIDTH = 2, TAG_PUNCTUATION = 3 };
+    struct widths most = {0};
+    VEC_EACH (row, &table->rows) {
+        const struct path *const path = (*row)->path;
+        const int guides =
+            table->shape == SHAPE_TREE ? 2 + 2 * (int)path->depth + path->key.linked : 0;
+        const int name = guides + drawn_width(path->title), tag = (int)strlen(path_tag(path).text);
+        most.name = MAX(most.name, name);
+        most.tagged_name = MAX(most.tagged_name, name + ((*row)->warnings ? SIGN_WIDTH : 0) +
+                                                     (tag ? tag + TAG_PUNCTUATION : 0));
+        most.domain = MAX(most.domain, drawn_width(path->key.domain));
+    }
+    return most;
+}
+
+/* Whether only their domains tell two rows apart, as with oneDNN's creating and executing. */
+static bool needs_domains(const struct table *table)
+{
+    struct map seen = {0};
+    VEC_EACH (row, &table->rows) {
+        struct path_key key = (*row)->path->key;
+        key.domain = NULL;
+        MAP_GET(char, &seen, key);
+    }
+    const bool has_namesakes = map_count(&seen) < table->rows.count;
+    map_free(&seen);
+    return has_namesakes;
+}
+
+static int rank_of(const struct table *table, const struct column *column)
+{
+    /* Doubled, to leave ranks between them for the fields that are no columns of the model. */
+    return 2 * (table->whole_life ? column->rank_in_life : column->rank_in_window);
+}
+
+static struct field field_of_column(const struct page *page, const struct column *column)
+{
+    const struct table *const table = &page->table;
+    const char *const sort = page->list.cursor.sort;
+    const int title_width = (int)strlen(column->title) + (sort && strcmp(sort, column->title) == 0);
+    struct field field = {column->title,          column->help,      NUMBER_WIDTH,
+                          rank_of(table, column), .get = get_figure, .detail = column};
+
+    if (column->unit == UNIT_NS) {
+        field.width = DURATION_WIDTH + (column->estimated_in_windows && !table->whole_life);
+    } else if (column->unit == UNIT_COUNT) {
+        /* Counts are mostly small, and then the column need be no wider than its title. */
+        uint64_t most = 0;
+        VEC_EACH (row, &table->rows)
+            most = MAX(most, column->amount(*row));
+        field.width = most > 999 ? NUMBER_WIDTH : 0;
+        field.is_blank = table->rows.count && !most && column != column_with_key("count");
+    }
+    field.width = MAX(field.width, title_width);
+    return field;
+}
+
+static void add_trend(struct page *page)
+{
+    const struct view *const view = page->view;
+    const struct scope scope = page_scope(page);
+    const struct field of_totals = {"TREND",
+                                    "Total in each of the last intervals; p shows p99 in its place",
+                                    COLS >= WIDE_SCREEN ? trend_length() : 5,
+                                    rank_of(&page->table, column_with_key("max")) + 1,
+                                    true,
+                                    .draw = draw_trend};
+    /* The user has asked for this one, so it comes before most figures. */
+    const struct field of_p99 = {"P99 TREND",    "The p99 of each of the last intervals",
+                                 trend_length(), 5,
+                                 true,           .draw = draw_trend};
+
+    struct field *const field = vec_push(&page->list.fields, view->trends_p99 ? of_p99 : of_totals);
+    field->is_blank = view->session->moments.count < 2 && !view->trends_p99;
+    page->list.storage = (view->trends_p99 ? trend_of_p99 : trend_of_totals)(
+        &view->window, &scope, &page->table, (size_t)trend_length());
+}
+
+void task_fields_add(struct page *page, const char *title, field_drawer *draw_name)
+{
+    const struct table *const table = &page->table;
+    const struct column *const barred =
+        column_with_key(table->shape == SHAPE_FLAT ? "self%" : "total%");
+    const struct widths widths = measure_names(table);
+    field_list *const fields = &page->list.fields;
+
+    /* Long names get their room even if that pushes out the least useful figures. */
+    const int name_width = MAX(MIN(widths.name, COLS * 9 / 20), CLAMP(COLS / 4 - 1, 19, 30));
+    vec_push(fields,
+             (struct field){title,
+                            table->shape == SHAPE_DOMAINS ? "The domain's name" : columns[0].help,
+                            name_width, 0, true, true, get_name, .draw = draw_name,
+                            .wanted_width = widths.tagged_name});
+    for (const struct column *column = columns + 1; column < columns + column_count; column++) {
+        vec_push(fields, field_of_column(page, column));
+        if (column == barred)
+            vec_push(fields, (struct field){"", "", COLS >= WIDE_SCREEN ? 10 : 4, 13, true,
+                                            .draw = draw_bar});
+    }
+    add_trend(page);
+
+    bool has_slowest = false;
+    VEC_EACH (row, &table->rows)
+        has_slowest |= (*row)->process_count > 1 && (*row)->slowest_process_ns;
+    if (page->view->summary.processes > 1)
+        vec_push(
+            fields,
+            (struct field){"SLOWEST",
+                           "The process whose instances take longest, and how many times the mean",
+                           12, 7, true, .draw = draw_slowest, .is_blank = !has_slowest});
+    if (table->shape != SHAPE_DOMAINS)
+        vec_push(fields, (struct field){"DOMAIN", "The task's domain", CLAMP(widths.domain, 6, 14),
+                                        needs_domains(table) ? 8 : 21, true, .draw = draw_domain,
+                                        .wanted_width = widths.domain});
+}

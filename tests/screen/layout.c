@@ -1,0 +1,132 @@
+/* How screens use their room: which columns show, and the timeline beneath the tree. */
+#include "screen/scene.h"
+
+SUITE(layout);
+
+Test(layout, a_short_tree_has_the_live_timeline_beneath_it)
+{
+    struct target *const target = scene_watch(LARGE);
+    expect("upload \\(overlapped\\)(.*\n)+ TIMELINE .* now *\n alpha .*serve +▶.*\n.*query +▶");
+    script_do(target, "@2 begin disk newcomer");
+    expect("^ beta .*▶");
+    cr_assert(spot_of("^─ serve").line < LARGE.lines - 11, "the detail pane did not grow");
+
+    after("d d", "TASK");
+    expect_no("TIMELINE");
+    press("d");
+    click("TIMELINE");
+    expect("/cell");
+    after("Escape", "TIMELINE");
+    pane_quit();
+}
+
+Test(layout, a_long_tree_keeps_its_lines)
+{
+    scene_look_at_many(LARGE);
+    expect("task90 ");
+    expect_no("TIMELINE");
+    pane_quit();
+}
+
+Test(layout, the_timeline_beneath_the_tree_follows_the_selection)
+{
+    struct target *const target = script_start("");
+    for (int i = 1; i <= 40; i++)
+        script_do(target, "@%d name lane%d; @%d begin d %s", i, i, i, i < 40 ? "usual" : "special");
+    pane_start(LARGE, "itt-top -d 1h");
+    expect("^ lane1 .*▶");
+    expect_no("^ lane40 ");
+    after("Down", "^ lane40 .*▶");
+    after("Up", "^ lane1 .*▶");
+    pane_quit();
+}
+
+Test(layout, the_trend_can_show_p99)
+{
+    struct target *const target = script_start("clock 1 1000 0; begin_ex d job 1 0; end_ex d 1 1");
+    pane_start(LARGE, "itt-top -d 100ms");
+    expect("TREND");
+    /* Many quick ones have the larger total, and then one slow one has the larger p99. */
+    script_do(target, "sleep 300; 50* begin_ex d job 1 0, end_ex d 1 10; sleep 400;"
+                      "begin_ex d job 1 0; end_ex d 1 60; sleep 300");
+    after("Space", "FROZEN");
+    expect("^> +job .* [▁▂▃▄▅▆]*[▄▅▆][▁▂▃▄▅▆]* +[▁▂] +d *$");
+    after("p", "P99 TREND");
+    expect("^> +job .* [▁▂]+ +▆ +d *$");
+    pane_quit();
+}
+
+Test(layout, max_comes_before_the_trend)
+{
+    script_start("begin d a_name_that_is_rather_long_too; end d; begin d other");
+    pane_start(SMALL, "itt-top -d 100ms");
+    expect("last ");
+    for (int columns = 70; columns <= 130; columns += 3) {
+        /* The last word of the header shows that the screen has the new width. */
+        pane_resize((struct size){columns, 24});
+        expect("^ itt-top.{%d}s *$", columns - 10);
+        const char *const titles = expect("^ TASK .*$");
+        cr_assert(!strstr(titles, "TREND") || strstr(titles, "MAX"), "%s", titles);
+    }
+    expect("MAX .*TREND");
+    pane_quit();
+}
+
+Test(layout, an_empty_column_takes_no_room_until_it_fills)
+{
+    struct target *const target = script_start("begin d work; end d");
+    pane_start(LARGE, "itt-top -d 100ms");
+    expect("^ TASK .* MAX ");
+    expect_no(" OPEN |IMBALANCE");
+    script_do(target, "begin d work");
+    expect(" OPEN ");
+    script_do(target, "end d; begin d done; end d");
+    expect("done(.*\n)+.*F1Help");
+    expect(" OPEN ");
+    pane_quit();
+}
+
+Test(layout, a_domain_is_not_cut_while_there_is_room)
+{
+    script_start("begin dnnl::primitive::create matmul; end dnnl::primitive::create;"
+                 "begin dnnl::primitive::execute matmul");
+    pane_start(LARGE, "itt-top -d 1h");
+    expect("^> +matmul .* dnnl::primitive::execute");
+    pane_resize((struct size){110, 24});
+    expect("^.{99}whole life");
+    expect("^> +matmul .* dnnl::primitive::execute");
+    after("7", "^>.* matmul +dnnl::primitive::execute");
+    pane_quit();
+}
+
+Test(layout, overlapped_rows_have_bars)
+{
+    script_start("open d many 1; open d many 2; open d many 3; open d one 4; sleep 300");
+    pane_start(LARGE, "itt-top -d 1h");
+    expect("many \\(overlapped\\) +[0-9.]+x +█{9}");
+    expect("one \\(overlapped\\) +[0-9.]+x +█{1,4}[^█]");
+    pane_quit();
+}
+
+Test(layout, threads_of_one_name_show_their_tids)
+{
+    script_start(
+        "@1 name pool; @1 begin d job; @2 name pool; @2 begin d job; name main; begin d x");
+    pane_start(SMALL, "itt-top -d 1h");
+    const char *const tid = after("2", "^.([0-9]+) +pool ");
+    after("5", "^.pool %s ", tid);
+    expect("^.main  ");
+    after("7", " pool %s +job", tid);
+    after("1 / j o b Enter", "pool %s [0-9]+%%", tid);
+    after("2 / p o o l Enter Enter", "all threads › pool [0-9]+");
+    pane_quit();
+}
+
+Test(layout, tree_and_flame_show_the_time_outside_any_task)
+{
+    scene_look_back(SMALL, "1* begin d work, sleep 20, end d; sleep 300; begin d work; end d");
+    cr_assert(seconds_in(expect("work .*\n +\\(outside any task\\) +[0-9.]+%%, or (" DURATION
+                                ")")) >= 0.29);
+    after("6", "▐work(.*\n)+ +\\(outside any task\\)");
+    pane_quit();
+}
