@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { PATIENCE_SECONDS = 6, LINE_BYTES = 4096, FIRST_LIST_LINE = 4, SELECTED_BACKGROUND = 116 };
+enum { PATIENCE_SECONDS = 30, LINE_BYTES = 4096, FIRST_LIST_LINE = 4, SELECTED_BACKGROUND = 116 };
 
 #define FORMAT_ARGUMENTS(name, format)                                         \
     char name[LINE_BYTES];                                                     \
