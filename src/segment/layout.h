@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "segment/failures.h"
+#include "segment/measures.h"
 #include "segment/terms.h"
 #include "segment/ticks.h"
 
@@ -34,6 +35,7 @@ enum {
     SEG_BLOCKS = 16,
     SEG_SPAN_NUMBER_BITS = 48,
     SEG_FLIGHT_BLOCK = 31,
+    SEG_OPEN_FACETS = 16,
     SEG_UNSETTLED_EVENTS = 64,
     SEG_BUILD_ID_BYTES = 32,
 };
@@ -114,10 +116,16 @@ struct seg_histogram {
     _Atomic seg_offset blocks[SEG_BLOCKS];
 };
 
+/* Those that are times are in the unit of their node's durations. */
+struct seg_measures {
+    _Atomic uint64_t all[MEASURE_COUNT];
+};
+
 /* How much of a node's statistics is the work of the slot's earlier threads. */
 struct seg_earlier {
     struct seg_stats stats;
     struct seg_histogram histogram;
+    struct seg_measures measures;
 };
 
 /* One path in one thread slot. Count, total and histogram only grow, whoever owns the slot. */
@@ -128,6 +136,7 @@ struct seg_node {
     _Atomic uint64_t abandoned_count; /* left open by earlier threads */
     _Atomic uint64_t event_start;     /* of the newest event that has not ended, or zero */
     struct seg_histogram histogram;
+    struct seg_measures measures; /* stored before the count */
     _Atomic uint64_t abandoned_total;
     _Atomic seg_offset next; /* the slot's nodes, oldest first */
     _Atomic seg_offset earlier;
@@ -198,6 +207,7 @@ struct seg_slot {
     _Atomic uint64_t start_cpu_ns, cpu_ns;
     _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
     struct seg_textbox name;
+    struct seg_open facets[SEG_OPEN_FACETS]; /* in no order, with free entries among them */
 };
 
 struct seg_counter {
@@ -217,6 +227,12 @@ _Static_assert(WARNINGS <= 32, "a node has a bit for each warning");
 static inline void seg_increment(_Atomic uint64_t *count)
 {
     seg_store(*count, seg_own(*count) + 1);
+}
+
+static inline void seg_measures_add(struct seg_measures *measures, enum measure measure,
+                                    uint64_t amount)
+{
+    seg_store(measures->all[measure], add_saturating(seg_own(measures->all[measure]), amount));
 }
 
 static inline seg_offset seg_untag(uint64_t word)

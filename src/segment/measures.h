@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /*
@@ -21,6 +22,7 @@
     X(imbalance_ns, true, 2)
 
 #define MEASURE_INDEX(name, is_time, since) MEASURE_##name,
+#define MEASURE_TIME_BIT(name, is_time, since) | (unsigned)(is_time) << MEASURE_##name
 #define MEASURE_FIELD(name, is_time, since) uint64_t name;
 
 enum measure { MEASURES(MEASURE_INDEX) MEASURE_COUNT };
@@ -31,3 +33,8 @@ union measures {
     };
     uint64_t all[MEASURE_COUNT];
 };
+
+static inline bool measure_is_duration(enum measure measure)
+{
+    return (0 MEASURES(MEASURE_TIME_BIT)) >> measure & 1;
+}

@@ -42,3 +42,9 @@ void node_keep_slowest(struct node *node, uint64_t duration, const char *text, s
 
 /* Puts a duration in the node's histogram, making room as needed. */
 void node_bin(struct node *node, uint64_t duration);
+
+/* Times are in ticks. Call before the instance is counted, since readers watch the count. */
+static inline void node_add_measure(const struct node *node, enum measure measure, uint64_t amount)
+{
+    seg_measures_add(&node->shared->measures, measure, amount);
+}

@@ -118,6 +118,12 @@ void record_statistics(struct node *node, uint64_t duration)
     record_duration(&node->shared->stats, duration, duration < room ? duration : room);
 }
 
+void record_without_span(struct node *node, uint64_t duration)
+{
+    record_statistics(node, duration);
+    seg_increment(&node->shared->stats.count);
+}
+
 static ALWAYS_INLINE void add_span(struct rings *rings, uint64_t start, uint64_t duration,
                                    uint64_t what)
 {

@@ -45,6 +45,9 @@ void record_instance(struct rings *rings, const struct instance *instance, struc
 /* Does the same, for an instance that was counted when it began. */
 void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
 
+/* Counts an instance that has no span. */
+void record_without_span(struct node *node, uint64_t duration);
+
 /* The halves of record_precounted, for an event that is drawn before its duration is known. */
 void record_statistics(struct node *node, uint64_t duration);
 void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what);

@@ -133,6 +133,8 @@ static void occupy(struct slot *slot, const struct local *local)
 
     for (int tier = 0; tier < TIERS; tier++)
         seg_store(shared->rings[tier].first, seg_own(shared->rings[tier].head));
+    for (int i = 0; i < SEG_OPEN_FACETS; i++)
+        seg_store(shared->facets[i].what, 0);
     seg_store(shared->tid, slot->tid);
     seg_store(shared->flags, local->ignored ? SEG_THREAD_IGNORED : 0U);
     seg_store(shared->start_ticks, ticks_now());
@@ -182,6 +184,19 @@ struct slot *slot_attach(struct local *local)
         local->lost_depth += stack_inherit(&slot->stack, &slot->tree, &in_parent->stack);
     local_update_fast_epoch(local);
     return slot;
+}
+
+struct seg_open *slot_show_facet(struct slot *slot, const struct node *facet, uint64_t start)
+{
+    for (int i = 0; i < SEG_OPEN_FACETS; i++) {
+        struct seg_open *const shown = &slot->shared->facets[i];
+        if (!seg_own(shown->what)) {
+            seg_store(shown->start, start);
+            seg_store(shown->what, facet->what);
+            return shown;
+        }
+    }
+    return NULL;
 }
 
 enum warning slots_shortage(void)

@@ -35,6 +35,9 @@ void slot_set_name(struct slot *slot, const char *name, size_t length);
 /* Gives the calling thread a slot in the segment, which must exist. Null if it cannot. */
 struct slot *slot_attach(struct local *local);
 
+/* Shows a facet as open since `start`, until its `what` is zeroed. Null if too many are. */
+struct seg_open *slot_show_facet(struct slot *slot, const struct node *facet, uint64_t start);
+
 /* Why a thread has no slot. */
 enum warning slots_shortage(void);
 

@@ -116,7 +116,9 @@ struct node *tree_node(struct tree *tree, const struct node *parent, const struc
 
     if (!node)
         node = make(tree, parent, key);
-    return own(tree, node ? node : tree->others[key->kind]);
+    if (!node && key->kind < KINDS)
+        node = tree->others[key->kind];
+    return node ? own(tree, node) : NULL;
 }
 
 const struct node *tree_link(const struct node *parent, const struct node *target)

@@ -30,7 +30,10 @@ struct tree_shared_reserve {
 void tree_start(struct tree *tree, _Atomic seg_offset *list, struct tree_reserve *reserve,
                 struct tree_shared_reserve *shared, seg_offset shared_offset);
 
-/* Finds or makes the node. Without room for it, gives the "(other)" node of its kind. */
+/*
+ * Finds or makes the node. Without room for it, gives the "(other)" node of its kind, or null for a
+ * facet. A facet's parent is a task's node in this tree, or the root.
+ */
 struct node *tree_node(struct tree *tree, const struct node *parent, const struct node_key *key);
 
 /* The link to use for a task under `parent` that names `target` as its parent; may be null. */

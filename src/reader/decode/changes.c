@@ -6,9 +6,26 @@
 /* A private copy, so that it can be checked before any of it is used. */
 struct copy {
     uint64_t count, total, min, max;
+    union measures measures;
     uint32_t has_block; /* a bit for each */
     uint64_t buckets[SEG_BLOCKS][SEG_BLOCK_BUCKETS];
 };
+
+union measures measures_copy(const struct seg_measures *shared)
+{
+    union measures measures;
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        measures.all[i] = seg_load(shared->all[i]);
+    return measures;
+}
+
+union measures measures_convert(const struct clock_line *line, union measures measures)
+{
+    for (enum measure i = 0; i < MEASURE_COUNT; i++)
+        measures.all[i] = measure_is_duration(i) ? line_duration(line, measures.all[i])
+                                                 : MIN(measures.all[i], AMOUNT_MAX);
+    return measures;
+}
 
 static void add_instance(struct copy *copy, uint64_t duration)
 {
@@ -21,13 +38,15 @@ static void add_instance(struct copy *copy, uint64_t duration)
 }
 
 static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
-                       const struct seg_histogram *blocks, struct copy *copy)
+                       const struct seg_histogram *blocks, const struct seg_measures *measures,
+                       struct copy *copy)
 {
     /* Acquire: the count is stored last, so the rest is at least as new as it. */
     copy->count = seg_load(stats->count);
     copy->total = seg_load(stats->total);
     copy->min = seg_load(stats->min);
     copy->max = seg_load(stats->max);
+    copy->measures = measures_copy(measures);
     copy->has_block = 0;
     for (int block = 0; block < SEG_BLOCKS; block++) {
         const seg_offset offset = seg_load(blocks->blocks[block]);
@@ -89,6 +108,12 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         .max_ns = line_duration(line, copy->max),
         .first_bucket = update->buckets.count,
     };
+    const union measures before = measures_convert(line, node->measures),
+                         after = measures_convert(line, copy->measures);
+    for (int i = 0; i < MEASURE_COUNT; i++) {
+        change.totals.measures.all[i] = amount_subtract(after.all[i], before.all[i]);
+        node->measures.all[i] = MAX(node->measures.all[i], copy->measures.all[i]);
+    }
     add_buckets(line, node, copy, update);
     change.bucket_count = update->buckets.count - change.first_bucket;
     node->count = MAX(node->count, copy->count);
@@ -129,8 +154,9 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     const struct seg_earlier *const set_aside =
         offset ? MAPPING_AT(struct seg_earlier, &segment->mapping, offset) : NULL;
     if (set_aside)
-        copy_stats(&segment->mapping, &set_aside->stats, &set_aside->histogram, &earlier);
-    copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &now);
+        copy_stats(&segment->mapping, &set_aside->stats, &set_aside->histogram,
+                   &set_aside->measures, &earlier);
+    copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &now);
 
     /* The slot has changed hands under us. Nothing is lost by leaving the node for next time. */
     const bool is_newer = owner != slot->serial && owner == seg_load(slot->shared->serial);
@@ -154,7 +180,7 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     struct change *const change =
         add_change(segment, node, &now, owner == slot->serial ? slot->row : EXITED_THREADS, update);
     add_slowest_metadata(segment, node, change);
-    if (!change->totals.count && !change->bucket_count && !change->totals.sum_ns &&
-        !change->metadata && !has_news)
+    if (memcmp(&change->totals, &(struct totals){0}, sizeof change->totals) == 0 &&
+        !change->bucket_count && !change->metadata && !has_news)
         update->changes.count--;
 }

@@ -16,7 +16,8 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     char *const module = xzalloc(length - sizeof function + 1, 1);
     memcpy(module, text_bytes + sizeof function, length - sizeof function);
     char *const name =
-        symbols_name(&function, module, segment->lineage.alive ? segment->lineage.pid : 0);
+        symbols_task_name(&function, module, segment->lineage.alive ? segment->lineage.pid : 0,
+                          &segment->function_names);
     const char *const kept = catalog_name(segment->catalog, name, strlen(name));
     free(name);
     free(module);
@@ -44,6 +45,15 @@ const char *text_at(struct segment *segment, seg_offset offset)
     if (text)
         *MAP_GET(const char *, &segment->texts, offset) = text;
     return text;
+}
+
+/* Nothing is beneath a facet, a facet has no link, and a group is always a part of some task. */
+static bool is_well_placed(const struct path_key *key)
+{
+    if ((key->parent && path_is_facet(key->parent)) ||
+        (key->link && (path_is_facet(key->link) || key->kind >= KINDS)))
+        return false;
+    return key->kind != KIND_GROUP || key->parent;
 }
 
 static struct node *resolve(struct segment *segment, seg_offset offset, unsigned recursion);
@@ -81,7 +91,8 @@ static struct node *resolve(struct segment *segment, seg_offset offset, unsigned
                                  .name = text_at(segment, ONCE(shared->name)),
                                  .clock = ONCE(shared->clock),
                                  .kind = (uint16_t)kind};
-    if (!mapping_expect(mapping, kind < KINDS, "a task is of no known kind") ||
+    if (!mapping_expect(mapping, kind < KIND_FUNCTION, "a task is of no known kind") ||
+        !mapping_expect(mapping, is_well_placed(&key), "a part of a task is out of place") ||
         !mapping_expect(mapping,
                         merged_depth < LIMIT_PATH_DEPTH &&
                             (!parent || parent->path->depth < LIMIT_PATH_DEPTH),
@@ -122,4 +133,5 @@ void nodes_free(struct segment *segment)
             free(node->buckets[block]);
     map_free(&segment->nodes);
     map_free(&segment->texts);
+    map_free(&segment->function_names);
 }

@@ -18,6 +18,31 @@ static bool copy_open(struct segment *segment, const struct seg_open *shared,
     return what != 0;
 }
 
+static open_tasks *list_for(struct snapshot *snapshot, const struct path *path)
+{
+    return path_is_facet(path) ? &snapshot->open_facets : &snapshot->open;
+}
+
+/* Lists what the slot's thread has open, unless it is an earlier thread's. */
+static void add_own(const struct segment *segment, const struct slot *slot, struct open_task task,
+                    struct snapshot *snapshot)
+{
+    if (!task.path || (task.thread != slot->serial && segment->lineage.alive))
+        return;
+    task.thread = slot->row;
+    task.stopped = slot->state.end_ns != 0;
+    task.age_ns = (uint64_t)MAX(slot->state.end_ns - task.begin_ns, 0);
+    vec_push(list_for(snapshot, task.path), task);
+}
+
+void open_poll_facets(struct segment *segment, const struct slot *slot, struct update *update)
+{
+    struct open_task task;
+    for (int i = 0; i < SEG_OPEN_FACETS; i++)
+        if (copy_open(segment, &slot->shared->facets[i], &task))
+            add_own(segment, slot, task, &update->snapshot);
+}
+
 void open_poll_stack(struct segment *segment, const struct slot *slot, struct update *update)
 {
     const seg_offset tagged = seg_load(slot->shared->stack);
@@ -29,14 +54,8 @@ void open_poll_stack(struct segment *segment, const struct slot *slot, struct up
 
     struct open_task task;
     for (size_t depth = 0; levels && depth < capacity && copy_open(segment, &levels[depth], &task);
-         depth++) {
-        if (!task.path || (task.thread != slot->serial && segment->lineage.alive))
-            continue;
-        task.thread = slot->row;
-        task.stopped = slot->state.end_ns != 0;
-        task.age_ns = (uint64_t)MAX(slot->state.end_ns - task.begin_ns, 0);
-        vec_push(&update->snapshot.open, task);
-    }
+         depth++)
+        add_own(segment, slot, task, &update->snapshot);
 }
 
 void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
@@ -45,7 +64,7 @@ void open_poll_node(struct segment *segment, const struct slot *slot, const stru
     const struct clock_line *const line = line_of(segment, node->path);
     const uint64_t abandoned = seg_load(node->shared->abandoned_count);
     if (abandoned)
-        vec_push(&update->snapshot.open,
+        vec_push(list_for(&update->snapshot, node->path),
                  (struct open_task){
                      .path = node->path,
                      .count = MIN(abandoned, AMOUNT_MAX),
@@ -88,7 +107,7 @@ void open_poll_flights(struct segment *segment, struct update *update)
                 continue;
             if (!snapshot_thread(snapshot, task.thread))
                 task.thread = EXITED_THREADS;
-            vec_push(&snapshot->open, task);
+            vec_push(list_for(snapshot, task.path), task);
         }
         offset = block->next;
     }
@@ -97,9 +116,15 @@ void open_poll_flights(struct segment *segment, struct update *update)
               oldest_first);
 }
 
+static void set_ages(open_tasks *tasks, int64_t until_ns)
+{
+    VEC_EACH (task, tasks)
+        if (!task->stopped)
+            task->age_ns = (uint64_t)MAX(until_ns - task->begin_ns, 0);
+}
+
 void open_set_ages(struct update *update)
 {
-    VEC_EACH (task, &update->snapshot.open)
-        if (!task->stopped)
-            task->age_ns = (uint64_t)MAX(update->snapshot.until_ns - task->begin_ns, 0);
+    set_ages(&update->snapshot.open, update->snapshot.until_ns);
+    set_ages(&update->snapshot.open_facets, update->snapshot.until_ns);
 }

@@ -95,14 +95,27 @@ static void identify(struct segment *segment, struct slot *slot, uint64_t exited
         ask_kernel(segment, slot, flags & SEG_THREAD_NAMED);
 }
 
-static void poll_nodes(struct segment *segment, const struct slot *slot, bool on_stack,
+/*
+ * The order in which a slot's nodes are read. The collector counts a task before its groups, so
+ * reading groups first means that they never add up to more than their task.
+ */
+enum turn { TURN_GROUPS, TURN_NESTED, TURN_REST };
+
+static enum turn turn_of(const struct path *path)
+{
+    if (path->key.kind == KIND_GROUP)
+        return TURN_GROUPS;
+    return path->key.kind == KIND_TASK ? TURN_NESTED : TURN_REST;
+}
+
+static void poll_nodes(struct segment *segment, const struct slot *slot, enum turn turn,
                        struct update *update)
 {
     /* With no thread to credit, a live slot can wait for the next poll. */
     if (!slot->serial && segment->lineage.alive)
         return;
     VEC_EACH (node, &slot->nodes) {
-        if (((*node)->path->key.kind == KIND_TASK) == on_stack) {
+        if (turn_of((*node)->path) == turn) {
             node_poll(segment, slot, *node, update);
             open_poll_node(segment, slot, *node, update);
         }
@@ -119,7 +132,8 @@ static void poll_stack_tasks(struct segment *segment, const struct slot *slot,
     static struct update before;
     update_clear(&before);
     open_poll_stack(segment, slot, &before);
-    poll_nodes(segment, slot, true, update);
+    poll_nodes(segment, slot, TURN_GROUPS, update);
+    poll_nodes(segment, slot, TURN_NESTED, update);
 
     const size_t first = update->snapshot.open.count;
     open_poll_stack(segment, slot, update);
@@ -158,7 +172,9 @@ void slots_poll(struct segment *segment, struct update *update)
     vec_sort(&update->snapshot.threads, by_id);
 
     /* These come last, just before the table of those that are open, for the same reason. */
-    VEC_EACH (slot, &segment->slots)
-        poll_nodes(segment, slot, false, update);
+    VEC_EACH (slot, &segment->slots) {
+        poll_nodes(segment, slot, TURN_REST, update);
+        open_poll_facets(segment, slot, update);
+    }
     open_poll_flights(segment, update);
 }

@@ -16,6 +16,7 @@ struct node {
     bool listed; /* in a slot */
     uint32_t owner, warnings;
     uint64_t count, total, metadata_version;
+    union measures measures; /* in the segment's units */
     uint64_t *buckets[SEG_BLOCKS];
 };
 
@@ -50,8 +51,9 @@ struct segment {
     int64_t start_cpu_ns, cpu_ns; /* of the whole process */
     bool is_foreign;              /* its thread ids are another PID namespace's */
 
-    struct map texts; /* const char *, by offset */
-    struct map nodes; /* struct node, by offset */
+    struct map texts;          /* const char *, by offset */
+    struct map nodes;          /* struct node, by offset */
+    struct map function_names; /* see symbols_task_name */
     VEC(struct slot) slots;
     seg_offset newest_slot;
     int64_t seen_alive_ns; /* the last sighting or event */
@@ -71,6 +73,9 @@ void nodes_discover(struct segment *segment, struct slot *slot);
 void nodes_free(struct segment *segment);
 
 /* changes.c */
+union measures measures_copy(const struct seg_measures *shared);
+/* From the segment's units to the model's. */
+union measures measures_convert(const struct clock_line *line, union measures measures);
 void node_poll(struct segment *segment, const struct slot *slot, struct node *node,
                struct update *update);
 
@@ -79,6 +84,7 @@ void slots_poll(struct segment *segment, struct update *update);
 
 /* open.c. Ages are filled in later, once the time of the update is known. */
 void open_poll_stack(struct segment *segment, const struct slot *slot, struct update *update);
+void open_poll_facets(struct segment *segment, const struct slot *slot, struct update *update);
 void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
                     struct update *update);
 void open_poll_flights(struct segment *segment, struct update *update);
