@@ -249,47 +249,82 @@ void process_apply(struct process *process, const struct update *update)
         kept_add(&process->kept, slow);
 }
 
-static void fold_open_task(struct snapshot *sum, const struct open_task *task)
+static void fold_open_task(open_tasks *sum, const struct open_task *task)
 {
     struct open_task *same = NULL;
-    VEC_EACH (other, &sum->open)
+    VEC_EACH (other, sum)
         if (other->path == task->path)
             same = other;
     if (!same)
-        same = vec_push(&sum->open, (struct open_task){.path = task->path, .stopped = true});
+        same = vec_push(sum, (struct open_task){.path = task->path, .stopped = true});
     same->count = amount_add(same->count, task->count);
     same->age_ns = amount_add(same->age_ns, task->age_ns);
     for (int i = 0; i < MEASURE_COUNT; i++)
         same->measures.all[i] = amount_add(same->measures.all[i], task->measures.all[i]);
 }
 
-void process_fold(struct process *into, const struct process *dead)
+static void fold_snapshot(struct snapshot *sum, const struct snapshot *more)
 {
-    if (!into->history.count)
-        vec_push(&into->history, (struct interval){.snapshot.state = PROCESS_EXITED});
-    struct interval *const interval = into->history.items;
-    struct snapshot *const sum = &interval->snapshot;
-    const struct snapshot *const last = process_now(dead);
+    sum->until_ns = MAX(sum->until_ns, more->until_ns);
+    sum->knows_cpu |= more->knows_cpu;
+    sum->cpu_ns = amount_add(sum->cpu_ns, more->cpu_ns);
+    sum->dropped = amount_add(sum->dropped, more->dropped);
+    for (int warning = 0; warning < WARNINGS; warning++)
+        sum->warnings[warning] = amount_add(sum->warnings[warning], more->warnings[warning]);
+    VEC_EACH (task, &more->open)
+        fold_open_task(&sum->open, task);
+    VEC_EACH (facet, &more->open_facets)
+        fold_open_task(&sum->open_facets, facet);
+}
 
+/* Finds the interval of a moment, or inserts one that has the state of the moment before. */
+static struct interval *interval_at(struct process *process, int64_t time_ns)
+{
+    /* A snapshot is the first member of its interval. */
+    const struct snapshot *const before = process_at(process, time_ns);
+    const size_t after =
+        before ? (size_t)((const struct interval *)before - process->history.items) + 1 : 0;
+    if (before && before->time_ns == time_ns)
+        return &process->history.items[after - 1];
+
+    struct interval made = {.snapshot.state = PROCESS_EXITED};
+    if (before)
+        snapshot_copy(&made.snapshot, before);
+    made.snapshot.time_ns = time_ns;
+    vec_push(&process->history, made);
+    struct interval *const place = &process->history.items[after];
+    memmove(place + 1, place, (process->history.count - 1 - after) * sizeof *place);
+    *place = made;
+    return place;
+}
+
+static void fold_changes(struct pool *pool, struct interval *sum, const struct interval *more)
+{
+    pool_add_all(pool, unpacker_of_all(&pool->unpacking, &sum->changes));
+    pool_add_all(pool, unpacker_of_all(&pool->unpacking, interval_pooled(more)));
+    packed_free(&sum->changes);
+    pool_drain(pool, &sum->changes, EXITED_THREADS);
+    interval_seal(sum, pool);
+}
+
+void process_fold(struct process *into, struct process *dead)
+{
     into->identity.folded_count++;
     into->identity.begin_ns = MIN(into->identity.begin_ns, dead->identity.begin_ns);
-    sum->until_ns = MAX(sum->until_ns, last->until_ns);
-    sum->knows_cpu |= last->knows_cpu;
-    sum->cpu_ns = amount_add(sum->cpu_ns, last->cpu_ns);
-    sum->dropped = amount_add(sum->dropped, last->dropped);
-    for (int warning = 0; warning < WARNINGS; warning++)
-        sum->warnings[warning] = amount_add(sum->warnings[warning], last->warnings[warning]);
-    VEC_EACH (task, &last->open)
-        fold_open_task(sum, task);
+    VEC_EACH (interval, &dead->history)
+        fold_changes(into->pool, interval_at(into, interval->snapshot.time_ns), interval);
+    VEC_EACH (interval, &into->history) {
+        const struct snapshot *const then = process_at(dead, interval->snapshot.time_ns);
+        if (then)
+            fold_snapshot(&interval->snapshot, then);
+    }
 
     struct thread *const exited = map_first(&into->threads);
-    MAP_EACH (const struct thread, thread, &dead->threads)
+    MAP_EACH (struct thread, thread, &dead->threads) {
         fold_thread(into, thread);
-    packed_free(&interval->changes);
-    MAP_EACH (const struct tally, tally, &exited->tallies)
-        packed_add(&interval->changes, EXITED_THREADS, tally->path, &tally->life);
-    MAP_EACH (const struct tally, tally, &exited->facets)
-        packed_add(&interval->changes, EXITED_THREADS, tally->path, &tally->life);
+        for (int tier = 0; tier < TIERS; tier++)
+            track_free(&thread->tracks[tier], &exited->tracks[tier]);
+    }
     into->revision++;
 
     MAP_EACH (const struct slow_instance, slow, &dead->kept.by_id) {

@@ -55,8 +55,8 @@ struct process *process_new(const struct identity *identity, struct pool *pool);
 void process_free(struct process *process);
 void process_apply(struct process *process, const struct update *update);
 
-/* Adds a dead process to one that stands for many, as if it had ended before any window. */
-void process_fold(struct process *into, const struct process *dead);
+/* Adds a dead process to one that stands for many, moment by moment. Its spans count as missing. */
+void process_fold(struct process *into, struct process *dead);
 
 /* The thread whose row has that thread's counts now. */
 struct thread *process_thread(const struct process *process, uint32_t id);
