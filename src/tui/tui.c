@@ -22,12 +22,7 @@ int setupterm(const char *name, int fd, int *error);
 struct term *set_curterm(struct term *description);
 int del_curterm(struct term *description);
 
-enum {
-
-    MOST_EMPTY_READS = 64,
-    MOST_KEYS_AT_ONCE = 256,
-    MOST_MOUSE_EVENTS = 16
-};
+enum { MOST_EMPTY_READS = 64, MOST_KEYS_AT_ONCE = 256, MOST_MOUSE_EVENTS = 16 };
 
 struct tui {
     FILE *input;
@@ -109,7 +104,7 @@ static void read_keys(struct tui *tui)
         else if (key)
             input_key(viewer, key);
         /* The next key may depend on what this one put on screen. */
-        if (!viewer->quitting && (viewer->view.is_stale || viewer->built->list.is_stale))
+        if (!viewer->quitting && viewer_is_stale(viewer))
             tui_draw(tui);
     }
     /* A terminal that is always readable and never has a key has gone. */
@@ -179,7 +174,7 @@ void tui_draw(struct tui *tui)
     refresh();
 }
 
-static void watch_terminal(struct tui *tui)
+static void open_descriptors(struct tui *tui)
 {
     sigset_t signals;
     sigemptyset(&signals);
@@ -209,7 +204,7 @@ static void release(struct tui *tui)
 struct tui *tui_open(struct session *session, struct feed *feed, const struct tui_options *options)
 {
     struct tui *const tui = xzalloc(1, sizeof *tui);
-    watch_terminal(tui);
+    open_descriptors(tui);
     tui->input = open_input();
     if (tui->input && add_descriptor(tui->epoll_fd, tui->signal_fd) &&
         add_descriptor(tui->epoll_fd, fileno(tui->input)))

@@ -42,10 +42,15 @@ void viewer_free(struct viewer *viewer)
     view_free(&viewer->view);
 }
 
+bool viewer_is_stale(const struct viewer *viewer)
+{
+    return !viewer->built || viewer->view.is_stale || viewer->built->list.is_stale;
+}
+
 struct page *viewer_page(struct viewer *viewer)
 {
     struct view *const view = &viewer->view;
-    if (viewer->built && !view->is_stale && !viewer->built->list.is_stale)
+    if (!viewer_is_stale(viewer))
         return viewer->built;
 
     if (viewer->built)

@@ -11,7 +11,9 @@ Test(layout, a_short_tree_has_the_live_timeline_beneath_it)
     expect("^ beta .*▶");
     cr_assert(spot_of("^─ serve").line < LARGE.lines - 11, "the detail pane did not grow");
 
-    after("d d", "TASK");
+    after("4", "SELF%%▼(.*\n)+ TIMELINE");
+    after("3", "^ DOMAIN(.*\n)+ TIMELINE");
+    after("1 d d", "TASK");
     expect_no("TIMELINE");
     press("d");
     click("TIMELINE");
@@ -125,8 +127,8 @@ Test(layout, threads_of_one_name_show_their_tids)
 Test(layout, tree_and_flame_show_the_time_outside_any_task)
 {
     scene_look_back(SMALL, "1* begin d work, sleep 20, end d; sleep 300; begin d work; end d");
-    cr_assert(seconds_in(expect("work .*\n +\\(outside any task\\) +[0-9.]+%%, or (" DURATION
-                                ")")) >= 0.29);
+    cr_assert(seconds_in(expect("work .*\n +\\(outside any task\\) +(" DURATION
+                                "), or [0-9]+%%")) >= 0.29);
     after("6", "▐work(.*\n)+ +\\(outside any task\\)");
     pane_quit();
 }

@@ -95,11 +95,11 @@ Test(looks, every_name_is_legible_on_white_and_on_black)
 {
     struct target *const target = script_start("begin d a; end d");
     /* Names that differ in one character go through the whole palette. */
-    for (char last = 'A'; last < 'A' + 29; last++)
+    for (int last = 'A'; last < 'A' + 29; last++)
         script_do(target, "begin d name%%%02x; end d", last);
     pane_start((struct size){80, 50}, "itt-top -d 1h --sort name");
     expect("F10Quit");
-    for (char last = 'A'; last < 'A' + 29; last++) {
+    for (int last = 'A'; last < 'A' + 29; last++) {
         const double light = luminance(color_of(text("name%c", last))) + 0.05;
         cr_assert(1.05 / light >= 3 && light / 0.05 >= 3, "name%c has luminance %g", last, light);
     }

@@ -1,5 +1,6 @@
 #include "tui/screens/domains.h"
 
+#include "tui/screens/preview.h"
 #include "tui/screens/tasks.h"
 
 static void build(struct page *page)
@@ -32,9 +33,12 @@ const struct screen domains_screen = {
     .name = "Domains",
     .digit = '3',
     .nothing = "No tasks yet.",
+    .state_size = sizeof(struct preview),
     .build = build,
+    .draw = preview_draw_page,
+    .click = preview_click,
     .act = act,
     .detail = tasks_draw_detail,
-    .detail_height = tasks_detail_height,
+    .detail_height = preview_detail_height,
     .keys = keys,
 };

@@ -2,6 +2,7 @@
 
 #include "model/query/callers.h"
 #include "tui/screens/detail.h"
+#include "tui/screens/preview.h"
 #include "tui/screens/tasks.h"
 #include "tui/view/label.h"
 
@@ -99,9 +100,12 @@ const struct screen hot_screen = {
     .name = "Hot",
     .digit = '4',
     .nothing = "No tasks yet.",
+    .state_size = sizeof(struct preview),
     .build = build,
+    .draw = preview_draw_page,
+    .click = preview_click,
     .act = act,
     .detail = detail,
-    .detail_height = tasks_detail_height,
+    .detail_height = preview_detail_height,
     .keys = keys,
 };

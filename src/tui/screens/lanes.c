@@ -202,3 +202,29 @@ struct pixel lanes_cursor_pixel(const struct lanes *lanes)
     free(pixels);
     return pixel;
 }
+
+void lanes_put_cursor_on(struct lanes *lanes, const struct span *sought)
+{
+    const struct timeline *const layout = &lanes->layout;
+    VEC_EACH (lane, &layout->lanes) {
+        VEC_EACH (mark, &lane->marks) {
+            if (mark->span->path != sought->path || mark->span->begin_ns != sought->begin_ns)
+                continue;
+            const int64_t begin_ns = MAX(sought->begin_ns, layout->begin_ns);
+            const int64_t end_ns = MIN(sought->end_ns, lanes_end_ns(lanes));
+            lanes->cursor_row = lane->first_row + mark->row;
+            lanes->cursor_x =
+                (int)((begin_ns + (end_ns - begin_ns) / 2 - layout->begin_ns) / layout->cell_ns);
+            return;
+        }
+    }
+}
+
+struct period lanes_times(const struct lanes *lanes)
+{
+    struct period times = {lanes->layout.begin_ns, lanes_end_ns(lanes)};
+    VEC_EACH (lane, &lanes->layout.lanes)
+        VEC_EACH (mark, &lane->marks)
+            times.to_ns = MAX(times.to_ns, mark->is_open ? 0 : mark->span->end_ns);
+    return times;
+}

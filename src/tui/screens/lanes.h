@@ -34,3 +34,6 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect);
 /* The row that is drawn on a line beneath the ruler, or the nearest above. */
 int lanes_row_at(const struct lanes *lanes, int height, int line);
 struct pixel lanes_cursor_pixel(const struct lanes *lanes);
+void lanes_put_cursor_on(struct lanes *lanes, const struct span *sought);
+/* From the left edge until the last span on screen ended, since a span is stored by its end. */
+struct period lanes_times(const struct lanes *lanes);

@@ -2,6 +2,12 @@
 
 #include "tui/screens/lanes.h"
 #include "tui/screens/scale.h"
+#include "tui/widgets/list_draw.h"
+
+enum {
+    LEAST_LINES = 8,   /* with fewer, the timeline would show too little */
+    ENOUGH_LINES = 20, /* of those beyond, the detail pane takes a part */
+};
 
 /* The first row of the lanes that has an instance of the table's row, or -1. */
 static int find_instance(const struct lanes *lanes)
@@ -13,8 +19,8 @@ static int find_instance(const struct lanes *lanes)
     return -1;
 }
 
-void preview_draw(struct preview *preview, const struct page *page, const struct row *row,
-                  struct rect rect)
+static void draw(struct preview *preview, const struct page *page, const struct row *row,
+                 struct rect rect)
 {
     enum { MOST_DRIFT = 3 };
     const struct view *const view = page->view;
@@ -34,4 +40,37 @@ void preview_draw(struct preview *preview, const struct page *page, const struct
     lanes.cursor_row = CLAMP(preview->lane_row, 0, lanes.layout.rows - 1);
     lanes_draw(&lanes, view, rect);
     timeline_free(&lanes.layout);
+}
+
+int preview_detail_height(const struct page *page, int room)
+{
+    const int spare = page_spare_lines(page, room);
+    return page_usual_detail_height(room) +
+           (spare < LEAST_LINES ? spare / 2 : MAX(spare - ENOUGH_LINES, 0) / 3);
+}
+
+/* The lines of the body that the list keeps. The timeline has the rest. */
+static int list_height(const struct page *page)
+{
+    const int height = page->body.height;
+    const int needed = (int)MIN(page->list.items.count, (size_t)height) + 2;
+    const bool is_wanted = page->view->detail_size == DETAIL_USUAL && page->list.items.count;
+    return is_wanted && height - needed >= LEAST_LINES ? needed : height;
+}
+
+void preview_draw_page(struct page *page, struct rect rect)
+{
+    const int lines = list_height(page);
+    page_draw_list(page, (struct rect){rect.y, rect.x, lines, rect.width});
+    if (lines < rect.height)
+        draw(page->state, page, list_selected(&page->list),
+             (struct rect){rect.y + lines, rect.x, rect.height - lines, rect.width});
+}
+
+void preview_click(struct page *page, int line, int x)
+{
+    if (line >= list_height(page))
+        view_narrow(page->view, page->view->place.scope, SCREEN_TIMELINE);
+    else if (list_click(&page->list, line, x))
+        page_act(page, REQUEST_ENTER);
 }

@@ -1,4 +1,7 @@
-/* The timeline beneath the tree. It follows the present, and its scale suits the selected row. */
+/*
+ * The timeline beneath a short list of rows. It follows the present, and its scale suits the
+ * selected row. The state of a screen that uses it starts with a struct preview.
+ */
 #pragma once
 
 #include "tui/view/page.h"
@@ -10,6 +13,7 @@ struct preview {
     int lane_row; /* where that instance was */
 };
 
-/* The row is one of the page's table. */
-void preview_draw(struct preview *preview, const struct page *page, const struct row *row,
-                  struct rect rect);
+/* For a struct screen. They share the lines among the list, the timeline and the detail pane. */
+void preview_draw_page(struct page *page, struct rect rect);
+void preview_click(struct page *page, int line, int x);
+int preview_detail_height(const struct page *page, int room);

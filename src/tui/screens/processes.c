@@ -7,7 +7,6 @@
 
 struct line {
     struct activity sum; /* first, for the shared fields; its process is null in the line for all */
-
     struct lag lag;
 };
 

@@ -14,7 +14,7 @@ int64_t scale_round(int64_t least_ns)
     return MOST_CELL_NS;
 }
 
-enum { CELLS_FOR_A_TASK = 16, FINEST_NS = 1000, USUAL_CELL_NS = 20 * NS_PER_MS };
+enum { FINEST_NS = 1000, USUAL_CELL_NS = 20 * NS_PER_MS };
 
 int64_t scale_of_life(const struct view *view, int width)
 {
@@ -22,9 +22,10 @@ int64_t scale_of_life(const struct view *view, int width)
 }
 
 /* The scale at which a task has room for its name. */
-static int64_t scale_of_task(uint64_t task_ns)
+static int64_t scale_of_task(uint64_t task_ns, int width)
 {
-    return scale_round((int64_t)MAX(task_ns / CELLS_FOR_A_TASK, FINEST_NS));
+    const uint64_t cells = (uint64_t)MAX(width / 5, 16);
+    return scale_round((int64_t)MAX(task_ns / cells, FINEST_NS));
 }
 
 /* The median duration of the slowest task that repeats and takes much of the time; or zero. */
@@ -82,7 +83,7 @@ int64_t scale_first(const struct view *view, const struct scope *scope, int widt
     const uint64_t usual_ns = usual_task_ns(view, scope);
     if (view->has_ended && usual_ns < 2 * (uint64_t)FINEST_NS)
         return life_ns; /* no scale would show single tasks */
-    int64_t cell_ns = usual_ns ? scale_of_task(usual_ns) : USUAL_CELL_NS;
+    int64_t cell_ns = usual_ns ? scale_of_task(usual_ns, width) : USUAL_CELL_NS;
 
     /* Work may come in bursts, or have stopped a while ago. */
     while (cell_ns < life_ns && is_often_blank(view, scope, cell_ns, width, usual_ns != 0))
@@ -100,7 +101,7 @@ int64_t scale_of_row(const struct view *view, const struct table *table, const s
 
     const uint64_t apart_ns = (uint64_t)MAX(table->window_ns, 0) / count;
     const int64_t cell_ns =
-        MAX(scale_of_task(stats_percentile_ns(&row->ended, 0.5)),
+        MAX(scale_of_task(stats_percentile_ns(&row->ended, 0.5), width),
             scale_round((int64_t)(apart_ns / (uint64_t)width * INSTANCES_IN_VIEW)));
     return MIN(cell_ns, scale_of_life(view, width));
 }

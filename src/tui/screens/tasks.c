@@ -95,22 +95,15 @@ void tasks_put_outside(struct pen *pen, const struct page *page)
     const struct outside outside = outside_of(&page->view->window, &scope);
     if (!outside.total_ns)
         return;
-    pen_print(pen, theme(ROLE_DIM), "   " OUTSIDE_TITLE "  %.1f%%, or %s",
-              100 * (double)outside.total_ns / (double)page->table.window_ns,
-              format_duration(outside.total_ns).text);
+    pen_print(pen, theme(ROLE_DIM), "   " OUTSIDE_TITLE "  %s, or %.0f%% of one thread's time",
+              format_duration(outside.total_ns).text,
+              100 * (double)outside.total_ns / (double)page->table.window_ns);
     if (outside.knows_cpu)
-        pen_print(pen, theme(ROLE_DIM), ", of which %s running",
-                  format_duration(outside.cpu_ns).text);
+        pen_print(pen, theme(ROLE_DIM), "; %s running", format_duration(outside.cpu_ns).text);
 }
 
 void tasks_draw_detail(struct page *page, struct rect rect)
 {
     if (tasks_selected(page))
         detail_of_row(page, rect, tasks_selected(page));
-}
-
-int tasks_detail_height(const struct page *page, int room)
-{
-    enum { MOST_GROWTH = 7 };
-    return page_usual_detail_height(room) + MIN(page_spare_lines(page, room) / 2, MOST_GROWTH);
 }

@@ -21,6 +21,4 @@ bool tasks_act(struct page *page, int request);
 /* A line about the time that threads spent in no task. It stays blank while tasks are filtered. */
 void tasks_put_outside(struct pen *pen, const struct page *page);
 void tasks_draw_detail(struct page *page, struct rect rect);
-/* The pane grows into lines that a short list leaves. */
-int tasks_detail_height(const struct page *page, int room);
 void tasks_show_slowest(struct page *page, const struct row *row);

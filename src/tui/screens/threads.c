@@ -51,7 +51,6 @@ static bool has_namesakes(const activities *lines)
 }
 
 static void add_fields(struct page *page, bool needs_tids)
-
 {
     const struct field first[] = {
         {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 6, true,

@@ -57,23 +57,6 @@ static void centre_on(struct page *page, const struct span *span)
     hold_at(page, MIN(middle_ns + width_of(page) / 2 * state->cell_ns, latest_ns));
 }
 
-static void put_cursor_on(struct lanes *lanes, const struct span *sought)
-{
-    const struct timeline *const layout = &lanes->layout;
-    VEC_EACH (lane, &layout->lanes) {
-        VEC_EACH (mark, &lane->marks) {
-            if (mark->span->path != sought->path || mark->span->begin_ns != sought->begin_ns)
-                continue;
-            const int64_t begin_ns = MAX(sought->begin_ns, layout->begin_ns);
-            const int64_t end_ns = MIN(sought->end_ns, lanes_end_ns(lanes));
-            lanes->cursor_row = lane->first_row + mark->row;
-            lanes->cursor_x =
-                (int)((begin_ns + (end_ns - begin_ns) / 2 - layout->begin_ns) / layout->cell_ns);
-            return;
-        }
-    }
-}
-
 static void build(struct page *page)
 {
     struct state *const state = page->state;
@@ -97,7 +80,7 @@ static void build(struct page *page)
     timeline_build(&lanes->layout, &view->window, &scope, end_ns - width * state->cell_ns,
                    state->cell_ns, width);
     if (state->sought.path)
-        put_cursor_on(lanes, &state->sought);
+        lanes_put_cursor_on(lanes, &state->sought);
     state->sought.path = NULL;
     lanes->cursor_x = CLAMP(lanes->cursor_x, 0, width - 1);
     lanes->cursor_row = CLAMP(lanes->cursor_row, 0, lanes->layout.rows - 1);
@@ -255,23 +238,16 @@ static void click(struct page *page, int line, int x)
         move_cursor(page, MIN(x - gutter, lanes->layout.width - 1) - lanes->cursor_x);
 }
 
-/* A span is stored when it ends, so the period goes on until all those on screen have. */
 static struct period shown_period(const struct page *page)
 {
     const struct lanes *const lanes = lanes_of(page);
-    struct period period = {lanes->layout.begin_ns, lanes_end_ns(lanes)};
+    const struct period window = page->view->window.period;
     if (!lanes->layout.width)
-        return page->view->window.period;
-    VEC_EACH (lane, &lanes->layout.lanes)
-        VEC_EACH (mark, &lane->marks)
-            period.to_ns = MAX(period.to_ns, mark->is_open ? 0 : mark->span->end_ns);
-    period = time_enclose(page->view, period);
-
-    /* A timeline that follows the window may show less than it, or more. */
-    if (!lanes->is_held)
-        period = (struct period){MIN(period.from_ns, page->view->window.period.from_ns),
-                                 page->view->window.period.to_ns};
-    return period;
+        return window;
+    const struct period shown = time_enclose(page->view, lanes_times(lanes));
+    /* A timeline that follows the window may reach back further than it. */
+    return lanes->is_held ? shown
+                          : (struct period){MIN(shown.from_ns, window.from_ns), window.to_ns};
 }
 
 static void draw(struct page *page, struct rect rect)

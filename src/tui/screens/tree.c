@@ -2,18 +2,13 @@
 
 #include "tui/screens/preview.h"
 #include "tui/screens/tasks.h"
-#include "tui/widgets/list_draw.h"
 #include "util/text.h"
 
 enum { REQUEST_UNFOLD = REQUEST_AFTER_TASKS, REQUEST_FOLD, REQUEST_FOLD_ALL, REQUEST_HOTTEST };
 
-/* With fewer lines, the timeline beneath the tree would show too little. With more than enough, the
- * detail pane takes a part. */
-enum { LEAST_PREVIEW_LINES = 8, ENOUGH_PREVIEW_LINES = 20 };
-
 struct state {
-    struct map folded; /* by path */
-    struct preview preview;
+    struct preview preview; /* first, as preview.h requires */
+    struct map folded;      /* by path */
 };
 
 static struct map *folded_paths(const struct page *page)
@@ -114,13 +109,15 @@ static void fold_all(struct page *page, const struct row *selected)
 /* Goes down through the largest child for as long as that has more time than the row itself. */
 static void follow_hottest(struct page *page, const struct row *row)
 {
-    for (const struct row *hottest = row; hottest;) {
-        row = hottest;
-        hottest = NULL;
+    for (;;) {
+        const struct row *hottest = NULL;
         for (const struct row *child = row->first_child; child; child = child->next_sibling)
             if (path_kind(child->path)->nests &&
                 child->total_ns > (hottest ? hottest->total_ns : row->self_ns))
                 hottest = child;
+        if (!hottest)
+            break;
+        row = hottest;
     }
     select_path(page, row->path);
 }
@@ -179,42 +176,12 @@ static bool act(struct page *page, int request)
     }
 }
 
-static int detail_height(const struct page *page, int room)
-{
-    const int spare = page_spare_lines(page, room);
-    if (spare < LEAST_PREVIEW_LINES)
-        return tasks_detail_height(page, room);
-    return page_usual_detail_height(room) + MAX(spare - ENOUGH_PREVIEW_LINES, 0) / 3;
-}
-
-/* The lines of the body that the list keeps. The timeline has the rest. */
-static int list_height(const struct page *page)
-{
-    const int height = page->body.height;
-    const int needed = (int)MIN(page->list.items.count, (size_t)height) + 2;
-    const bool has_preview = page->view->detail_size == DETAIL_USUAL && tasks_selected(page) &&
-                             height - needed >= LEAST_PREVIEW_LINES;
-    return has_preview ? needed : height;
-}
-
 static void draw(struct page *page, struct rect rect)
 {
-    const int lines = list_height(page);
-    page_draw_list(page, (struct rect){rect.y, rect.x, lines, rect.width});
-    struct pen after_rows = pen_at(rect, (int)MIN(page->list.items.count, (size_t)lines) + 1);
+    preview_draw_page(page, rect);
+    struct pen after_rows = pen_at(rect, (int)MIN(page->list.items.count, (size_t)rect.height) + 1);
     if (tasks_selected(page))
         tasks_put_outside(&after_rows, page);
-    if (lines < rect.height)
-        preview_draw(&((struct state *)page->state)->preview, page, tasks_selected(page),
-                     (struct rect){rect.y + lines, rect.x, rect.height - lines, rect.width});
-}
-
-static void click(struct page *page, int line, int x)
-{
-    if (line >= list_height(page))
-        view_narrow(page->view, page->view->place.scope, SCREEN_TIMELINE);
-    else if (list_click(&page->list, line, x))
-        act(page, REQUEST_ENTER);
 }
 
 /* clang-format off */
@@ -239,8 +206,8 @@ const struct screen tree_screen = {
     .act = act,
     .search = search,
     .draw = draw,
-    .click = click,
+    .click = preview_click,
     .detail = tasks_draw_detail,
-    .detail_height = detail_height,
+    .detail_height = preview_detail_height,
     .keys = keys,
 };

@@ -62,7 +62,8 @@ void fields_lay_out(field_list *fields, const struct field *sorted, int width)
     int x = 1;
     VEC_EACH (field, fields) {
         if (field->shown_width && field->stretches) {
-            const int extra = room / stretching--;
+            const int extra = room / MAX(stretching, 1);
+            stretching--;
             field->shown_width = MAX(field->shown_width + extra, 1);
             room -= extra;
         }
