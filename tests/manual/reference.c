@@ -147,7 +147,10 @@ Test(reference, tables_and_columns_of_recordings)
 {
     require_program("sqlite3");
     record_two_processes();
-    EACH_LINE (table, run_ok("sqlite3 run.db 'SELECT name FROM sqlite_master'"), 13) {
+    /* The stored_ tables are private storage behind the documented views. */
+    const char *const tables =
+        run_ok("sqlite3 run.db \"SELECT name FROM sqlite_master WHERE name NOT GLOB 'stored_*'\"");
+    EACH_LINE (table, tables, 13) {
         /* The table's own entry, and the columns that several share, which come before any. */
         const char *const documented = bold_words(
             RECORDING, text("/^.SH TABLES/ { on = 1 } tag { on = $0 == \"\\\\fB%s\\\\fR\" } "
