@@ -11,7 +11,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "segment/measures.h"
+#include "model/data/totals.h"
 
 /* clang-format off */
 #define MOMENT_COLUMNS(X, MEASURE) \

@@ -15,6 +15,7 @@ const struct table_schema schema_tables[TABLES] = {
     [TABLE_PATH] = {"path", 1, OF(PATH_COLUMNS)},
     [TABLE_FACET] = {"facet", 2, OF(FACET_COLUMNS)},
     [TABLE_PROBLEM] = {"problem", 2, OF(PROBLEM_COLUMNS)},
+    /* Ids rise with moments, so the samples of any moment can be found by bisection. */
     [TABLE_SAMPLE] = {"sample", 1, OF(SAMPLE_COLUMNS)},
     [TABLE_CHANGE] = {"change", 1, "sample", true, OF(CHANGE_COLUMNS)},
     [TABLE_FACET_CHANGE] = {"facet_change", 2, "sample", true, OF(CHANGE_COLUMNS)},

@@ -54,16 +54,16 @@ struct table_schema {
 extern const struct table_schema schema_tables[TABLES];
 
 /* Each of these three gives SQL for sqlite3_free. */
-char *schema_create(enum recording_table table);
+char *schema_create(enum recording_table which);
 
 /* The parameters are the columns, then the id or the `seq`, and then the owner if there is one. */
-char *schema_insert(enum recording_table table);
+char *schema_insert(enum recording_table which);
 
 /*
  * Selects the columns and then the id or the `seq`, from a file of that format; null if it has no
  * such table. ?1 and ?2 are the first and the last id, or the first and the last owner.
  */
-char *schema_select(enum recording_table table, int version);
+char *schema_select(enum recording_table which, int version);
 
 /* The column of a sample that names the list of a state table's rows. */
 struct value *schema_list_of(union sample_row *sample, enum recording_table table);

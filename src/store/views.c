@@ -21,7 +21,6 @@ static const char histogram_as_json[] =
     "   FROM (SELECT *, max(bucket / 64 - 1, 0) AS shift FROM pair WHERE place > 2)) || '' END";
 
 static const char summaries[] =
-    "CREATE INDEX sample_by_moment ON sample (moment);\n"
     "CREATE VIEW task_total AS\n"
     " SELECT kind, domain, name, clock, sum(count) AS count, total(sum_ns) AS sum_ns,\n"
     "  total(sum_ns) / sum(count) AS mean_ns, max(max_ns) AS max_ns\n"

@@ -86,7 +86,7 @@ void writer_publish(struct writer *writer)
     if (!writer->problem)
         note(writer, draft_publish(&writer->draft));
     connect_to(writer, writer->draft.path);
-    /* The write lock is held all the time, so that no other program can take it from us. */
+    /* The write lock is held between moments too, so that another writer seldom gets it. */
     writer_run(writer, "PRAGMA journal_size_limit = 1000000; BEGIN IMMEDIATE");
 }
 

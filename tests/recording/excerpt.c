@@ -24,18 +24,20 @@ static void add_span(struct update *update, uint32_t thread, const struct path *
 /* Two processes of two threads each serve a request every second, for ten seconds. */
 static void serve(void)
 {
+    enum { PATHS = 4 };
     const struct path *const request = path_of(NULL, KIND_TASK, "http", "request");
     const struct path *const lookup = path_of(request, KIND_TASK, "db", "lookup");
-    const struct path *const paths[] = {request, lookup, path_of(lookup, KIND_TASK, "disk", "read"),
-                                        path_of(NULL, KIND_TASK, "disk", "flush")};
+    const struct path *const paths[PATHS] = {request, lookup,
+                                             path_of(lookup, KIND_TASK, "disk", "read"),
+                                             path_of(NULL, KIND_TASK, "disk", "flush")};
     const struct sink sink = session_sink(&session);
     for (int64_t second = 1; second <= 10; second++) {
         for (uint64_t process = 1; process <= 2; process++) {
             struct update *const update = new_update(process, second, 1);
             vec_push(&update->snapshot.threads, (struct thread_state){2, 2, .name = "second"});
-            for (size_t i = 0; i < 2 * COUNT_OF(paths); i++) {
-                const uint32_t thread = 1 + (uint32_t)(i / COUNT_OF(paths));
-                const size_t which = i % COUNT_OF(paths);
+            for (size_t i = 0; i < 2 * PATHS; i++) {
+                const uint32_t thread = 1 + (uint32_t)(i / PATHS);
+                const size_t which = i % PATHS;
                 add_instances(update, paths[which], 1, 800 >> which)->thread = thread;
                 add_span(update, thread, paths[which]);
             }
@@ -115,4 +117,21 @@ Test(excerpt, keeps_the_problems_that_were_shown)
     serve();
     problems_set(&session.problems, &(struct problem){PROBLEM_NOT_FOLLOWED, 3, (char[]){"why"}});
     assert_is(warning_count(saved(&(struct scope){0}), "not_followed"), 3);
+}
+
+Test(excerpt, of_all_history_keeps_the_counts_of_early_windows)
+{
+    for (int64_t second = 1; second <= 1000; second++) {
+        struct update *const update = new_update((uint64_t)second, second, 1);
+        update->snapshot.state = PROCESS_EXITED;
+        add_instances(update, path_named(NULL, "a"), 2, 1000);
+        add_span(update, 1, path_named(NULL, "a"));
+        apply_and_look(update);
+    }
+    cr_assert(session.processes.count < 500, "no process has been folded");
+
+    assert_is(count_of(saved(&(struct scope){0}), "a"), 2000);
+    assert_is(count_of(report("--skip 10s --duration 20s r.db"), "a"), 40);
+    cr_assert_str_eq(query("r.db", "SELECT spans + (SELECT count(*) FROM span) FROM missing"),
+                     "1000");
 }

@@ -24,6 +24,15 @@ Test(record, is_one_sqlite_file_that_people_can_query)
                      query("r.db", "SELECT sum(count) FROM task_total"));
 }
 
+Test(record, metadata_is_either_there_or_counted_as_missing)
+{
+    run_ok("itt-top record -o r.db -- script '1000* begin d work, note d key %0400d, end d'", 0);
+    cr_assert_str_eq(query("r.db",
+                           "SELECT (SELECT count(metadata) FROM timeline) + metadata + spans "
+                           "FROM missing"),
+                     "1000");
+}
+
 Test(record, overwrites_only_by_force)
 {
     run_ok("echo precious > r.db");
