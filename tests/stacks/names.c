@@ -1,5 +1,5 @@
 /* The names of functions that are tasks. */
-#include "stacks/compile.h"
+#include "stacks/support.h"
 
 SUITE(names);
 

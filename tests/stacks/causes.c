@@ -1,0 +1,168 @@
+/* `report --stacks` names the function in which a task's time was planted. */
+#include "stacks/support.h"
+#include "support/outputs.h"
+
+SUITE(causes);
+
+#define FOUR_CAUSES "compute rest fetch contend"
+
+static json_t *sample(const char *wrapper, const char *scenes)
+{
+    return parse(run_ok("%s itt-top report --stacks -f json -- ./causes %s", wrapper, scenes));
+}
+
+static void assert_running_named(json_t *document)
+{
+    json_t *const compute = row(document, "compute");
+    assert_mostly(compute, "running", ";_start;*;main;compute;crunch;inlined_sum;");
+    assert_is(stack_ms(compute, "blocked", "*"), 0);
+}
+
+static void assert_blocked_named(json_t *document)
+{
+    assert_mostly(row(document, "rest"), "blocked", ";_start;*;main;rest;nap;usleep;*");
+    assert_mostly(row(document, "fetch"), "blocked", ";_start;*;main;fetch;load_page;*read;*");
+    assert_mostly(row(document, "look_up"), "blocked", "*;look_up;lock_table;*pthread_mutex_lock*");
+    assert_between(stack_ms(row(document, "rest"), "blocked", "*"), 200,
+                   number(row(document, "rest"), "total_ns") / 1000000 + 30);
+}
+
+static void check_four_causes(const char *flags, const char *wrapper)
+{
+    build("causes", flags);
+    json_t *const document = sample(wrapper, FOUR_CAUSES);
+    assert_running_named(document);
+    assert_blocked_named(document);
+    cr_assert_str_eq(problem_of(document, "stacks_refused"), "");
+}
+
+Test(causes, without_frame_pointers)
+{
+    check_four_causes("-fomit-frame-pointer", "");
+}
+
+Test(causes, with_frame_pointers)
+{
+    check_four_causes("-fno-omit-frame-pointer", "");
+}
+
+Test(causes, without_optimisation_or_a_movable_address)
+{
+    check_four_causes("-O0 -no-pie", "");
+}
+
+Test(causes, as_a_user_who_is_not_root)
+{
+    check_four_causes("", as_plain_user());
+}
+
+Test(causes, a_function_comes_with_its_file_and_line)
+{
+    build("causes", "");
+    const char *const line =
+        run_ok("grep -n -m1 'SPIN(LONG)' " PROGRAMS "causes.c | cut -d: -f1 | tr -d '\\n'");
+    cr_assert(count_matching(row(sample("", "compute"), "compute"), "stacks", "place",
+                             text("causes.c:%s", line)));
+}
+
+Test(causes, without_perf_blocked_stacks_still_come)
+{
+    build("causes", "");
+    build("refuse", "");
+    json_t *const document = sample("./refuse perf", FOUR_CAUSES);
+    assert_blocked_named(document);
+    assert_mostly(row(document, "compute"), "running", ";\\[no stack];");
+    assert_has(problem_of(document, "stacks_refused"), "perf_event_open");
+    assert_has(problem_of(document, "stacks_refused"), "--cap-add PERFMON");
+}
+
+Test(causes, without_ptrace_access_running_stacks_still_come)
+{
+    build("causes", "");
+    build("refuse", "");
+    json_t *const document = sample("./refuse reading", "compute rest");
+    assert_running_named(document);
+    assert_mostly(row(document, "rest"), "blocked", ";\\[no stack];");
+    assert_has(problem_of(document, "stacks_refused"), "Blocked threads have no stacks");
+}
+
+Test(causes, short_tasks_get_their_own_functions_and_never_their_neighbours)
+{
+    build("causes", "");
+    json_t *const document = sample("", "take_turns");
+    cr_assert_gt(stack_ms(row(document, "left"), "running", "*;spin_left;"), 50);
+    cr_assert_gt(stack_ms(row(document, "right"), "running", "*;spin_right;"), 50);
+    assert_is(stack_ms(row(document, "left"), NULL, "*;spin_right;"), 0);
+    assert_is(stack_ms(row(document, "right"), NULL, "*;spin_left;"), 0);
+}
+
+Test(causes, a_flood_goes_to_the_enclosing_task_and_says_so)
+{
+    build("causes", "");
+    json_t *const document = sample("", "flood");
+    json_t *const flood = row(document, "flood");
+    cr_assert_gt(stack_ms(flood, "running", ";\\[in or between short tasks];*;flood;*"), 50);
+    cr_assert_gt(stack_ms(flood, "running", "*") +
+                     stack_ms(row(document, "flood/tiny"), "running", "*"),
+                 200);
+}
+
+Test(causes, a_rival_on_the_same_core_shows_as_ready_in_the_starved_function)
+{
+    build("causes", "");
+    build("refuse", "");
+    assert_mostly(row(sample("", "starve"), "starve"), "ready", "*;starve;crunch;*");
+    assert_mostly(row(sample("./refuse perf", "starve"), "starve"), "ready", ";\\[no stack];");
+}
+
+Test(causes, time_in_the_kernel_is_not_lost_where_it_may_not_be_sampled)
+{
+    build("causes", "");
+    json_t *const task = row(sample(as_plain_user(), "copy_zeros"), "copy_zeros");
+    const bool may_sample = run("test $(sysctl -n kernel.perf_event_paranoid) -lt 2").status == 0;
+    assert_mostly(task, "running", may_sample ? "*;copy_zeros;*read;" : ";\\[in the kernel];");
+}
+
+Test(causes, a_deep_stack_is_cut_and_says_so)
+{
+    build("causes", "");
+    json_t *const document = sample("", "deep");
+    assert_mostly(row(document, "deep"), "running", ";\\[stack cut];descend;*;descend;crunch;*");
+    assert_mostly(row(document, "deep"), "blocked", ";\\[stack cut];descend;*;descend;nap;*");
+    cr_assert(count_matching(document, "warnings", "code", "stacks_cut"));
+}
+
+Test(causes, a_library_that_is_opened_later_is_followed)
+{
+    build("causes", "");
+    run_ok("cc -O2 -shared -fPIC -o late.so " PROGRAMS "late.c");
+    assert_mostly(row(sample("", "use_plugin"), "use_plugin"), "running",
+                  ";_start;*;use_plugin;late_work;");
+}
+
+static void check_perf_map(const char *wrapper)
+{
+    build("causes", "");
+    json_t *const document = report("--stacks -- %s ./causes run_generated", wrapper);
+    assert_mostly(row(document, "run_generated"), "running", ";_start;*;main;*jit \"\\\\xff\";");
+}
+
+Test(causes, generated_code_is_named_by_its_perf_map_and_has_callers)
+{
+    check_perf_map("");
+}
+
+Test(causes, a_perf_map_is_found_in_a_container)
+{
+    require(run("unshare -rpmf true").status == 0, "namespaces");
+    /* The new /tmp hides the paths of the program, and perhaps of the collector. */
+    check_perf_map("unshare -rpmf sh -c 'exec 7<\"$INTEL_LIBITTNOTIFY64\" && "
+                   "mount -t tmpfs none /tmp && INTEL_LIBITTNOTIFY64=/dev/fd/7 exec \"$@\"' -");
+}
+
+Test(causes, a_recording_keeps_the_names_when_the_program_is_gone)
+{
+    build("causes", "");
+    run_ok("itt-top record --stacks=200 -o r.db -- ./causes compute && rm causes");
+    assert_running_named(report("r.db"));
+}

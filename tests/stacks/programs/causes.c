@@ -1,0 +1,212 @@
+/* Each argument is a scene, in which a task is slow for one reason. */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/mman.h>
+
+#include "scene.h"
+
+enum { MS = 300, LONG = 200000 };
+
+static inline __attribute__((always_inline)) void inlined_sum(void)
+{
+    SPIN(LONG);
+}
+
+static STEP void crunch(void)
+{
+    FOR_CPU_MS(MS)
+    inlined_sum();
+}
+
+static STEP void compute(void)
+{
+    ITT_FUNCTION();
+    crunch();
+}
+
+static STEP void nap(void)
+{
+    usleep(MS * 1000);
+}
+
+static STEP void rest(void)
+{
+    ITT_FUNCTION();
+    nap();
+}
+
+static int pipe_ends[2];
+
+static void *write_late(void *unused)
+{
+    nap();
+    return write(pipe_ends[1], "", 1) == 1 ? unused : NULL;
+}
+
+static STEP void load_page(void)
+{
+    char page[4096];
+    if (read(pipe_ends[0], page, sizeof page) != 1)
+        abort();
+}
+
+static STEP void fetch(void)
+{
+    ITT_FUNCTION();
+    if (pipe(pipe_ends) == 0)
+        pthread_detach(start(write_late, NULL));
+    load_page();
+}
+
+static pthread_mutex_t table = PTHREAD_MUTEX_INITIALIZER;
+
+static STEP void lock_table(void)
+{
+    pthread_mutex_lock(&table);
+    pthread_mutex_unlock(&table);
+}
+
+static STEP void *look_up(void *unused)
+{
+    ITT_FUNCTION();
+    lock_table();
+    return unused;
+}
+
+static STEP void contend(void)
+{
+    pthread_mutex_lock(&table);
+    const pthread_t waiter = start(look_up, NULL);
+    nap();
+    pthread_mutex_unlock(&table);
+    pthread_join(waiter, NULL);
+}
+
+static STEP void spin_left(void)
+{
+    SPIN(20000);
+}
+
+static STEP void spin_right(void)
+{
+    SPIN(20001);
+}
+
+static STEP void take_turns(void)
+{
+    FOR_CPU_MS(2 * MS)
+    {
+        {
+            ITT_TASK("left");
+            spin_left();
+        }
+        ITT_TASK("right");
+        spin_right();
+    }
+}
+
+static STEP void flood(void)
+{
+    ITT_FUNCTION();
+    FOR_CPU_MS(MS)
+    for (int i = 0; i < LONG; i++) {
+        ITT_TASK("tiny");
+    }
+}
+
+static STEP void descend(int depth)
+{
+    if (depth)
+        descend(depth - 1);
+    else
+        crunch(), nap();
+}
+
+static STEP void deep(void)
+{
+    ITT_FUNCTION();
+    descend(1000);
+}
+
+static STEP void copy_zeros(void)
+{
+    ITT_FUNCTION();
+    static char zeros[1 << 22];
+    const int fd = open("/dev/zero", O_RDONLY);
+    FOR_CPU_MS(MS)
+    if (read(fd, zeros, sizeof zeros) < 0)
+        abort();
+}
+
+static void *rival(void *unused)
+{
+    for (;;)
+        SPIN(LONG);
+    return unused;
+}
+
+static STEP void starve(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    start(rival, NULL);
+    ITT_FUNCTION();
+    crunch();
+}
+
+static STEP void use_plugin(void)
+{
+    ITT_FUNCTION();
+    nap();
+    void (*const work)(void) = (void (*)(void))dlsym(dlopen("./late.so", RTLD_NOW), "late_work");
+    FOR_CPU_MS(MS)
+    work();
+}
+
+/* A loop that counts its argument down, and keeps no frame pointer. */
+#ifdef __x86_64__
+static const unsigned char count_down[] = {0x55, 0x31, 0xed, 0xff, 0xcf, 0x75, 0xfc, 0x5d, 0xc3};
+#else
+static const unsigned count_down[] = {0x71000400, 0x54ffffe1, 0xd65f03c0};
+#endif
+
+static STEP void run_generated(void)
+{
+    ITT_FUNCTION();
+    char path[64];
+    char *const code = mmap(NULL, sizeof count_down, PROT_READ | PROT_WRITE | PROT_EXEC,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memcpy(code, count_down, sizeof count_down);
+    __builtin___clear_cache(code, code + sizeof count_down);
+    snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
+    FILE *const map = fopen(path, "w");
+    fprintf(map, "nonsense\n0 ffffffffffffffff everything\n%lx 40 older\n%lx 40 jit \"\xff\"\n12",
+            (unsigned long)code, (unsigned long)code);
+    fclose(map);
+    FOR_CPU_MS(MS)
+    ((void (*)(int))code)(10 * LONG);
+    unlink(path);
+}
+
+int main(int count, char **arguments)
+{
+#define SCENE(name)                       \
+    if (strcmp(arguments[i], #name) == 0) \
+    name()
+    for (int i = 1; i < count; i++) {
+        SCENE(compute);
+        SCENE(rest);
+        SCENE(fetch);
+        SCENE(contend);
+        SCENE(take_turns);
+        SCENE(flood);
+        SCENE(deep);
+        SCENE(copy_zeros);
+        SCENE(starve);
+        SCENE(use_plugin);
+        SCENE(run_generated);
+    }
+}

@@ -1,0 +1,32 @@
+/* How the tests of this suite build and run their programs, and read stacks. */
+#pragma once
+
+#include "support/report.h"
+
+#define PROGRAMS "\"$SOURCE\"/tests/stacks/programs/"
+
+/* These go last. The stub is compiled anew, since the library may be built with sanitizers. */
+#define WITH_ITT                                                                       \
+    " -D_GNU_SOURCE -I\"$SOURCE\"/include -I\"$SOURCE\"/src -pthread -x c \"$SOURCE\"" \
+    "/src/stub/stub.c -ldl"
+
+/*
+ * Returns the start of a shell line that runs a command as a user who is not root. That user finds
+ * a copy of itt-top on PATH, and may use the test's directories.
+ */
+const char *as_plain_user(void);
+
+/* Builds a program of tests/stacks/programs here, under the name of its source. */
+void build(const char *name, const char *flags);
+
+/* The `functions` of a stack, outermost first, each between semicolons. */
+const char *joined(json_t *functions);
+
+/* How long a row spent in a state, or in any if that is null, in stacks that match a glob. */
+int64_t stack_ms(json_t *row, const char *state, const char *glob);
+
+/* Requires that nine tenths of a row's time in a state, and at least 150 ms, are in such stacks. */
+void assert_mostly(json_t *row, const char *state, const char *glob);
+
+/* The message of the report's only warning of this code, or "" if it has none. */
+const char *problem_of(json_t *document, const char *code);
