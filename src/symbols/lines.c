@@ -79,15 +79,18 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(&unit, &files, NULL);
     struct source_line *last = lines;
+    const char *outer = NULL;
     while (enter_scope(&scope, address, 0)) {
-        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine)
+        const char *const symbol = text_of(&scope, DW_AT_linkage_name);
+        const char *const name = symbol ? symbol : text_of(&scope, DW_AT_name);
+        /* GCC splits a function in two, and then inlines one part in the other. */
+        const bool is_part = name && name == outer;
+        outer = name ? name : outer;
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || is_part)
             continue;
         last->file =
             without_directory(dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL));
         last->line = (int)number_of(&scope, DW_AT_call_line);
-
-        const char *const symbol = text_of(&scope, DW_AT_linkage_name);
-        const char *const name = symbol ? symbol : text_of(&scope, DW_AT_name);
         if (!name || last == lines + MOST_INLINED - 1)
             return (size_t)(last - lines) + 1;
         *++last = (struct source_line){.inlined = name};

@@ -5,11 +5,6 @@
 
 #include "symbols/module.h"
 
-int symbols_open_regular(const char *path)
-{
-    return image_open_regular(path);
-}
-
 /* Releases a module that is not the function's. */
 static struct module *if_same_build(struct module *module, const struct seg_function *function)
 {

@@ -15,6 +15,3 @@
 char *symbols_task_name(const struct seg_function *function, const char *module, pid_t pid,
                         struct map *names_taken);
 char *symbols_name(const struct seg_function *function, const char *module, pid_t pid);
-
-/* Opens a regular file without ever opening anything else, such as a device. Or returns -1. */
-int symbols_open_regular(const char *path);

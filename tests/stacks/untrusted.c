@@ -8,11 +8,10 @@ SUITE(untrusted);
 
 enum { WORDS = 2048 };
 
-static struct space own_space(void)
+static void open_own(struct space *space)
 {
-    struct space space = {.pid = getpid(), .inner_pid = getpid()};
-    cr_assert(space_refresh(&space, 1, 0));
-    return space;
+    *space = (struct space){.pid = getpid(), .inner_pid = getpid()};
+    cr_assert(space_refresh(space, 1, 0));
 }
 
 static uint64_t random_code(uint64_t *seed)
@@ -25,7 +24,8 @@ Test(untrusted, a_stack_of_nonsense_is_unwound_to_some_end)
 {
     static uint64_t words[WORDS];
     const uint64_t sp = 0x7f0000000000;
-    struct space space = own_space();
+    struct space space;
+    open_own(&space);
     uint64_t seed = 1;
     size_t longest = 0;
     for (int round = 0; round < 100; round++) {
@@ -53,7 +53,8 @@ Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
 {
     struct catalog catalog = {0};
     struct stacks stacks = {.catalog = &catalog};
-    struct space space = own_space();
+    struct space space;
+    open_own(&space);
     const struct task_at outside = {0};
     struct call_chain first = {{(uintptr_t)unwind}, 1, ENDING_WHOLE}, chain = {.count = 100};
     const struct path *const known = stacks_path(&stacks, outside, &space, &first, 1);

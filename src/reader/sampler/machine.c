@@ -65,24 +65,21 @@ bool machine_jumps_into(const uint8_t *code, size_t size, uint64_t address, uint
     return false;
 }
 
+/*
+ * Compilers mix other instructions into a prologue, so this looks for "sub $size, %rsp" anywhere in
+ * it. With stack clash protection there is one for each page.
+ */
 uint64_t machine_stack_taken(const uint8_t code[PROLOGUE_BYTES])
 {
-    enum { LONGEST_INSTRUCTION = 7 };
+    enum { SUB_BYTES = 7, PROBE_BYTES = 4096 };
     uint64_t taken = 0;
-    for (const uint8_t *at = code; at + LONGEST_INSTRUCTION <= code + PROLOGUE_BYTES;) {
-        const uint8_t *const unprefixed = at + (*at == 0x41);
-        if ((*unprefixed & 0xf8) == 0x50) { /* push */
-            taken += sizeof(uint64_t);
-            at = unprefixed + 1;
-        } else if (memcmp(at, "\xf3\x0f\x1e\xfa", 4) == 0) { /* endbr64 */
-            at += 4;
-        } else if ((at[0] & 0xfa) == 0x48 && at[1] == 0x89 && at[2] >= 0xc0) { /* mov */
-            at += 3;
-        } else if (memcmp(at, "\x48\x83\xec", 3) == 0) { /* sub $byte, %rsp */
-            return taken + (at[3] < 0x80 ? at[3] : 0);
-        } else { /* sub $word, %rsp */
-            return taken + (memcmp(at, "\x48\x81\xec", 3) == 0 ? (uint32_t)int32_at(at + 3) : 0);
-        }
+    for (const uint8_t *at = code; at + SUB_BYTES <= code + PROLOGUE_BYTES; at++) {
+        const int32_t size = memcmp(at, "\x48\x83\xec", 3) == 0   ? (int8_t)at[3]
+                             : memcmp(at, "\x48\x81\xec", 3) == 0 ? int32_at(at + 3)
+                                                                  : 0;
+        taken += size > 0 ? (uint64_t)size : 0;
+        if (size && size != PROBE_BYTES)
+            break;
     }
     return taken;
 }

@@ -41,7 +41,7 @@ enum call machine_call_before(const uint8_t code[CALL_BYTES], uint64_t address, 
 bool machine_jumps_into(const uint8_t *code, size_t size, uint64_t address, uint64_t start,
                         uint64_t end);
 
-enum { PROLOGUE_BYTES = 32 };
+enum { PROLOGUE_BYTES = 64 };
 
 /* At least how much of the stack a function that begins so takes, below its return address. */
 uint64_t machine_stack_taken(const uint8_t code[PROLOGUE_BYTES]);

@@ -28,6 +28,7 @@ struct place {
     VEC(struct function_text) functions; /* outermost first, more than one if inlined; or not yet */
 };
 
+/* It starts as zeros and the two ids, and must not move. */
 struct space {
     pid_t pid, inner_pid;
     VEC(struct region) regions; /* by address */

@@ -2,8 +2,8 @@
 
 #include "util/text.h"
 
-/* Leaves room for the pseudo functions, within the depth that a recording may have. */
-enum { MOST_DEPTH = LIMIT_PATH_DEPTH - 4 };
+/* With inlined functions, a chain could be deeper than a recording may hold. */
+enum { MOST_FUNCTIONS = 1024 };
 
 struct function_name {
     const char *where, *name;
@@ -96,8 +96,7 @@ const struct path *stacks_path(struct stacks *stacks, struct task_at task, struc
         return stacks_pseudo_path(stacks, task, STACK_NONE);
 
     function_names names = name_calls(space, chain, time_ns);
-    const uint32_t task_depth = task.path ? MAX(task.path->depth, task.path->merged->depth) : 0;
-    const size_t count = MIN(names.count, amount_subtract(MOST_DEPTH, task_depth));
+    const size_t count = MIN(names.count, MOST_FUNCTIONS);
     const bool is_cut = chain->ending == ENDING_CUT || count < names.count;
     stacks->too_deep += is_cut;
 

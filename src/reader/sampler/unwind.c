@@ -165,7 +165,7 @@ static void find_callers(struct walk *walk);
  * in any stack, so unless the call is surely to this function it must also lead to a thread's
  * start.
  */
-static bool try_return_address(struct walk *walk, uint64_t slot)
+static bool try_return_address(struct walk *walk, uint64_t slot, enum fit least)
 {
     struct call_chain *const chain = walk->chain;
     uint64_t address, saved_fp = 0, unused;
@@ -180,7 +180,7 @@ static bool try_return_address(struct walk *walk, uint64_t slot)
     /* With a link register, the innermost function's own return address may be in no memory. */
     if (caller->module && !(HAS_LINK_REGISTER && chain->count == 1))
         fit = call_fit(caller, address, space_region(walk->space, inside), inside);
-    if (fit == FIT_NO || (fit == FIT_MAYBE && ++walk->guesses > MOST_GUESSES))
+    if (fit < least || (fit == FIT_MAYBE && ++walk->guesses > MOST_GUESSES))
         return false;
 
     const size_t count = chain->count;
@@ -204,7 +204,7 @@ static uint64_t least_stack_taken(const struct walk *walk)
     const struct function *const function = region_function(region, inside);
     uint8_t code[PROLOGUE_BYTES] = {0};
     if (function && walk->chain->count > 1)
-        copy_code(region, function->start + region->bias, code, sizeof code);
+        copy_code(region, function->start + region->bias, code, MIN(function->size, sizeof code));
     return machine_stack_taken(code);
 }
 
@@ -216,18 +216,21 @@ static bool try_frame_pointer(struct walk *walk)
     if (fp < walk->last.values[REGISTER_SP] || !word_at(walk, fp + WORD, &address))
         return false;
     const struct region *const caller = space_region(walk->space, address - 1);
-    return caller && !caller->module && try_return_address(walk, fp + WORD);
+    return caller && !caller->module && try_return_address(walk, fp + WORD, FIT_MAYBE);
 }
 
 static void find_callers(struct walk *walk)
 {
     if (walk->chain->ending != ENDING_LOST || try_frame_pointer(walk))
         return;
+    const uint64_t first = walk->last.values[REGISTER_SP] + least_stack_taken(walk);
+    const uint64_t inside = walk->chain->addresses[walk->chain->count - 1];
+    const bool has_symbol = region_function(space_region(walk->space, inside), inside) != NULL;
     uint64_t word;
-    for (uint64_t slot = walk->last.values[REGISTER_SP] + least_stack_taken(walk);
-         word_at(walk, slot, &word); slot += WORD)
-        if (walk->guesses > MOST_GUESSES || try_return_address(walk, slot))
-            return;
+    for (enum fit least = has_symbol ? FIT_SURE : FIT_MAYBE; least > FIT_NO; least--)
+        for (uint64_t slot = first; word_at(walk, slot, &word); slot += WORD)
+            if (walk->guesses > MOST_GUESSES || try_return_address(walk, slot, least))
+                return;
 }
 
 void unwind(struct space *space, const struct stack_copy *copy, struct call_chain *chain)

@@ -89,12 +89,10 @@ static const struct {
 };
 /* clang-format on */
 
-static struct word call_name(const struct wait *wait, char kernel_state)
+static struct word call_name(const struct wait *wait)
 {
-    if (wait->refusal)
-        return format_word("unknown");
     if (wait->call < 0)
-        return format_word("%s", kernel_state == 'D' ? "page fault" : "no call");
+        return format_word("page fault");
     for (size_t i = 0; i < LENGTH(calls); i++)
         if (calls[i].number == wait->call)
             return format_word("%s", calls[i].name);
@@ -181,11 +179,11 @@ void waits_fill(struct segment *segment, struct snapshot *snapshot)
         if (!listed || !state || state == 'R' || slot->outer_tid <= 0)
             continue;
         const struct wait wait = wait_read(pid, slot->outer_tid);
-        if (wait.state != WAIT_BLOCKED)
+        if (wait.state != WAIT_BLOCKED || wait.refusal || (wait.call < 0 && state != 'D'))
             continue;
         struct thread_state *const thread =
             snapshot->threads.items + (listed - snapshot->threads.items);
-        thread->waits_in = catalog_name(segment->catalog, call_name(&wait, state).text, SIZE_MAX);
+        thread->waits_in = catalog_name(segment->catalog, call_name(&wait).text, SIZE_MAX);
         if (holder_of(segment, &wait))
             vec_push(&waiters, (struct waiter){thread, slot->outer_tid, wait,
                                                schedule_read(pid, slot->outer_tid).turns});
