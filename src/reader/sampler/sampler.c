@@ -12,6 +12,9 @@ enum {
     MOST_RING_BYTES = 64 << 20,
     IDLE_NS = 1000 * NS_PER_MS,
     MAPS_AGE_NS = 1000 * NS_PER_MS,
+    /* Listing more threads than this takes place only at every few ticks. */
+    THREADS_LISTED_A_TICK = 32,
+    MOST_TICKS_BETWEEN_LISTS = 16,
     FIRST_STACKS_NS = 250 * NS_PER_MS,
 };
 
@@ -23,6 +26,7 @@ struct thread {
 struct process {
     struct sampled_process sampled;
     struct map threads; /* struct thread, by serial */
+    int64_t listed_ns;
     bool is_perf_refused;
 };
 
@@ -57,6 +61,7 @@ static void stop_process(struct sampler *sampler, struct process *process)
     for (struct thread *thread; (thread = map_first(&process->threads));)
         drop_thread(sampler, process, thread);
     process->is_perf_refused = false;
+    process->listed_ns = 0;
 }
 
 /* Takes the ring of the thread that has slept the longest, if that is long. */
@@ -105,6 +110,8 @@ static enum perf_outcome open_ring(struct sampler *sampler, struct sampled_threa
 static void seek_ring(struct sampler *sampler, struct process *process, struct thread *thread)
 {
     struct sampling *const sampling = &sampler->sampling;
+    if (process->is_perf_refused || sampling->now_ns < thread->next_try_ns)
+        return;
     const bool runs = thread->sampled.doing == DOING_RUNNING;
     enum perf_outcome outcome = open_ring(sampler, &thread->sampled);
     if (outcome == PERF_NO_MEMORY && runs && reclaim_ring(sampler))
@@ -163,32 +170,44 @@ static void list_threads(struct sampler *sampler, struct process *process)
             if (!is_thread_of(segment->lineage.pid, sampled->outer_tid))
                 sampled->doing = DOING_ENDED;
         }
-        if (!sampled->ring.page && !process->is_perf_refused && now_ns >= thread->next_try_ns &&
-            (sampled->doing == DOING_RUNNING || (is_new && sampled->doing != DOING_ENDED)))
+        if (is_new && sampled->doing != DOING_ENDED)
             seek_ring(sampler, process, thread);
     }
     map_free(&outer_tids);
 }
 
-static void sample_process(struct sampler *sampler, struct process *process)
+/* Between updates it leaves out what can wait, which keeps many idle threads cheap. */
+static void sample_process(struct sampler *sampler, struct process *process, bool is_for_update)
 {
     struct sampling *const sampling = &sampler->sampling;
     const struct lineage *const lineage = segment_lineage(process->sampled.segment);
-    sampling->now_ns = timebase_now();
-    sampling->monotonic_shift_ns = sampling->now_ns - clock_read_ns(CLOCK_MONOTONIC);
+    const int64_t now_ns = sampling->now_ns = timebase_now();
+    sampling->monotonic_shift_ns = now_ns - clock_read_ns(CLOCK_MONOTONIC);
     sampling->refusals.has_hidden_process |= lineage->alive && !lineage->pid;
-    if (lineage->alive && lineage->pid) {
+
+    const int64_t list_gap_ns =
+        sampling->period_ns * (int64_t)MIN(map_count(&process->threads) / THREADS_LISTED_A_TICK,
+                                           MOST_TICKS_BETWEEN_LISTS);
+    if (is_for_update || now_ns - process->listed_ns > list_gap_ns)
+        process->listed_ns = now_ns;
+    if (process->listed_ns == now_ns && lineage->alive && lineage->pid) {
         list_threads(sampler, process);
-        space_refresh(&process->sampled.space, sampling->now_ns, MAPS_AGE_NS);
+        space_refresh(&process->sampled.space, now_ns, MAPS_AGE_NS);
     }
+
     for (struct thread *thread = map_first(&process->threads), *next; thread; thread = next) {
+        struct sampled_thread *const sampled = &thread->sampled;
         next = map_next(thread);
-        /* The ring of a thread that has ended still holds its last samples. */
-        const bool is_listed = thread->listed_ns == sampling->now_ns;
-        if (is_listed || thread->sampled.ring.page)
-            thread_sample(&thread->sampled);
-        if (!is_listed)
+        if (thread->listed_ns != process->listed_ns) {
+            /* The ring of a thread that has ended still holds its last samples. */
+            if (sampled->ring.page)
+                thread_sample(sampled);
             drop_thread(sampler, process, thread);
+        } else if (is_for_update || now_ns >= sampled->next_visit_ns) {
+            thread_sample(sampled);
+            if (!sampled->ring.page && sampled->doing == DOING_RUNNING)
+                seek_ring(sampler, process, thread);
+        }
     }
 }
 
@@ -198,7 +217,7 @@ void sampler_tick(struct sampler *sampler)
     if (!period_ns)
         return;
     MAP_EACH (struct process, process, &sampler->processes)
-        sample_process(sampler, process);
+        sample_process(sampler, process, false);
     sampler->due_ns = (timebase_now() / period_ns + 1) * period_ns;
 }
 
@@ -231,7 +250,7 @@ void sampler_add(struct sampler *sampler, struct segment *segment)
     process->sampled = (struct sampled_process){&sampler->sampling, segment,
                                                 .space = {.pid = pid, .inner_pid = inner_pid}};
     if (sampler->sampling.period_ns)
-        sample_process(sampler, process);
+        sample_process(sampler, process, true);
 }
 
 static void drop_process(struct sampler *sampler, struct process *process)
@@ -343,7 +362,7 @@ void sampler_decorate(struct sampler *sampler, struct segment *segment, struct u
     sampler_add(sampler, segment);
     struct process *const process = MAP_FIND(struct process, &sampler->processes, segment);
     if (sampler->sampling.period_ns) {
-        sample_process(sampler, process);
+        sample_process(sampler, process, true);
         sampler->started_ns = sampler->started_ns ? sampler->started_ns : sampler->sampling.now_ns;
         await_first_stacks(sampler, process);
     }

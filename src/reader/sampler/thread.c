@@ -7,8 +7,11 @@
 enum {
     STACK_BYTES = 16 << 10,
     DEEP_STACK_BYTES = 512 << 10,
-    /* A sleep is looked at again after this share of its length so far. */
+    /* Without a ring, a sleep is looked at again after this share of its length so far. */
     LOOK_SHARE = 8,
+    /* After this many periods asleep, a thread is visited only at every few ticks. */
+    LONG_SLEEP_PERIODS = 32,
+    VISIT_GAP_PERIODS = 4,
     LONGEST_LOOK_GAP_NS = 500 * NS_PER_MS,
     /* A late tick makes up for no more than this, since the viewer may have been stopped. */
     LONGEST_CATCH_UP_NS = 1000 * NS_PER_MS,
@@ -180,9 +183,11 @@ static enum wait_state look(struct sampled_thread *thread)
         if (thread->asleep_in)
             remember(thread, thread->asleep_task, true, thread->asleep_in);
     }
+    /* A ring tells when it runs again, so a look can only find that it waits for a CPU. */
+    const int64_t slept_ns = now_ns - thread->asleep_since_ns;
     if (thread->asleep_in)
         thread->next_look_ns =
-            now_ns + MIN((now_ns - thread->asleep_since_ns) / LOOK_SHARE, LONGEST_LOOK_GAP_NS);
+            now_ns + (thread->ring.page ? slept_ns : MIN(slept_ns / LOOK_SHARE, LONGEST_LOOK_GAP_NS));
     return (enum wait_state)wait.state;
 }
 
@@ -321,6 +326,11 @@ void thread_sample(struct sampled_thread *thread)
         sample_with_ring(thread);
     else
         sample_by_looking(thread);
+
+    const struct sampling *const sampling = thread->process->sampling;
+    const bool sleeps_long = thread->asleep_in && sampling->now_ns - thread->asleep_since_ns >
+                                                      LONG_SLEEP_PERIODS * sampling->period_ns;
+    thread->next_visit_ns = sleeps_long ? sampling->now_ns + VISIT_GAP_PERIODS * sampling->period_ns : 0;
 }
 
 void thread_restart(struct sampled_thread *thread)

@@ -43,6 +43,7 @@ struct sampled_thread {
     const struct path *newest; /* its stack now, or null */
 
     enum thread_doing doing;
+    int64_t next_visit_ns; /* thread_sample may be left out until then */
     int64_t until_ns; /* how far it has been sampled */
     struct map tasks; /* the stacks last seen in each task */
 
