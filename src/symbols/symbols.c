@@ -97,11 +97,3 @@ char *symbols_task_name(const struct seg_function *function, const char *module,
         name = qualified(name, basename(module));
     return take_name(names_taken, name, module, function) ? name : qualified(name, module);
 }
-
-char *symbols_name(const struct seg_function *function, const char *module, pid_t pid)
-{
-    struct map names_taken = {0};
-    char *const name = symbols_task_name(function, module, pid, &names_taken);
-    map_free(&names_taken);
-    return name;
-}

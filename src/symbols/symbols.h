@@ -14,4 +14,3 @@
  */
 char *symbols_task_name(const struct seg_function *function, const char *module, pid_t pid,
                         struct map *names_taken);
-char *symbols_name(const struct seg_function *function, const char *module, pid_t pid);

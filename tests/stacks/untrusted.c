@@ -60,7 +60,7 @@ Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
     const struct path *const known = stacks_path(&stacks, outside, &space, &first, 1);
 
     uint64_t seed = 1;
-    const struct path *last = NULL;
+    const struct path *last = known;
     for (int round = 0; stacks.too_many < 1000; round++) {
         cr_assert_lt(round, MOST_FUNCTION_PATHS);
         for (size_t i = 0; i < chain.count; i++)

@@ -1,12 +1,11 @@
 #include "reader/sampler/thread.h"
 
-#include <errno.h>
+#include "reader/sampler/capture.h"
 
+/* The weight that a moving average keeps for the past, at each tick. */
 #define RECENT_KEPT 0.9
 
 enum {
-    STACK_BYTES = 16 << 10,
-    DEEP_STACK_BYTES = 512 << 10,
     /* Without a ring, a sleep is looked at again after this share of its length so far. */
     LOOK_SHARE = 8,
     /* After this many periods asleep, a thread is visited only at every few ticks. */
@@ -15,7 +14,6 @@ enum {
     LONGEST_LOOK_GAP_NS = 500 * NS_PER_MS,
     /* A late tick makes up for no more than this, since the viewer may have been stopped. */
     LONGEST_CATCH_UP_NS = 1000 * NS_PER_MS,
-    MAPS_AGE_IF_LOST_NS = 100 * NS_PER_MS,
 };
 
 /*
@@ -99,69 +97,6 @@ void thread_settle(struct sampled_thread *thread)
     }
 }
 
-/* A stack that breaks off may lead into a library that was loaded since the mappings were read. */
-static void unwind_afresh(struct sampled_process *process, const struct stack_copy *copy,
-                          struct call_chain *chain)
-{
-    unwind(&process->space, copy, chain);
-    if (chain->ending == ENDING_LOST && space_refresh(&process->space, process->sampling->now_ns,
-                                                      chain->count ? MAPS_AGE_IF_LOST_NS : 0))
-        unwind(&process->space, copy, chain);
-}
-
-static void take_running(struct sampled_thread *thread, const struct perf_record *record,
-                         int64_t time_ns)
-{
-    struct sampled_process *const process = thread->process;
-    const struct task_at task = task_of(thread, time_ns);
-    const struct stack_copy copy = {record->registers, record->stack, record->stack_size,
-                                    record->stack_goes_on};
-    struct call_chain chain;
-    unwind_afresh(process, &copy, &chain);
-    const struct path *const stack =
-        stacks_path(&process->sampling->stacks, task, &process->space, &chain, time_ns);
-    remember(thread, task, false, stack);
-    add(thread, stack, samples_of(thread, DOING_RUNNING, 1));
-}
-
-static bool has_slept_on(const struct sampled_thread *thread, const struct wait *wait)
-{
-    const pid_t pid = thread->process->space.pid;
-    if (thread->ring.page)
-        return !perf_has_news(&thread->ring);
-    const struct wait now = wait_read(pid, thread->outer_tid);
-    return memcmp(&now, wait, sizeof now) == 0 &&
-           schedule_read(pid, thread->outer_tid).turns == thread->schedule.turns;
-}
-
-/* Null if the thread woke before its stack was copied. */
-static const struct path *take_blocked(struct sampled_thread *thread, const struct wait *wait,
-                                       struct task_at task)
-{
-    static char memory[DEEP_STACK_BYTES];
-    struct sampled_process *const process = thread->process;
-    struct sampling *const sampling = process->sampling;
-    struct stack_copy copy = {.registers.pc = wait->pc, .bytes = memory, .goes_on = true};
-    registers_set(&copy.registers, REGISTER_SP, wait->sp);
-
-    struct call_chain chain = {.ending = ENDING_LOST};
-    for (size_t size = STACK_BYTES;
-         size <= DEEP_STACK_BYTES && copy.goes_on && chain.ending != ENDING_WHOLE;
-         size *= DEEP_STACK_BYTES / STACK_BYTES) {
-        copy.size = wait->refusal ? 0 : maps_copy(process->space.pid, wait->sp, memory, size);
-        copy.goes_on = copy.size == size;
-        if (wait->refusal || (!copy.size && (errno == EPERM || errno == ENOSYS))) {
-            refusal_note(&sampling->refusals.reading, wait->refusal ? (int)wait->refusal : errno,
-                         process->space.pid);
-            return pseudo(thread, task, STACK_NONE);
-        }
-        if (!has_slept_on(thread, wait))
-            return NULL;
-        unwind_afresh(process, &copy, &chain);
-    }
-    return stacks_path(&sampling->stacks, task, &process->space, &chain, sampling->now_ns);
-}
-
 static void set_doing(struct sampled_thread *thread, enum thread_doing doing)
 {
     thread->doing = doing;
@@ -179,7 +114,7 @@ static enum wait_state look(struct sampled_thread *thread)
         thread->doing = DOING_BLOCKED;
         thread->asleep_since_ns = now_ns;
         thread->asleep_task = task_of(thread, timebase_now());
-        thread->asleep_in = take_blocked(thread, &wait, thread->asleep_task);
+        thread->asleep_in = capture_blocked(thread, &wait, thread->asleep_task);
         if (thread->asleep_in)
             remember(thread, thread->asleep_task, true, thread->asleep_in);
     }
@@ -187,7 +122,8 @@ static enum wait_state look(struct sampled_thread *thread)
     const int64_t slept_ns = now_ns - thread->asleep_since_ns;
     if (thread->asleep_in)
         thread->next_look_ns =
-            now_ns + (thread->ring.page ? slept_ns : MIN(slept_ns / LOOK_SHARE, LONGEST_LOOK_GAP_NS));
+            now_ns +
+            (thread->ring.page ? slept_ns : MIN(slept_ns / LOOK_SHARE, LONGEST_LOOK_GAP_NS));
     return (enum wait_state)wait.state;
 }
 
@@ -225,6 +161,15 @@ static void advance(struct sampled_thread *thread, int64_t time_ns)
     thread->until_ns = time_ns;
 }
 
+static void take_sample(struct sampled_thread *thread, const struct perf_record *record,
+                        int64_t time_ns)
+{
+    const struct task_at task = task_of(thread, time_ns);
+    const struct path *const stack = capture_running(thread, record, task, time_ns);
+    remember(thread, task, false, stack);
+    add(thread, stack, samples_of(thread, DOING_RUNNING, 1));
+}
+
 static void take_record(struct sampled_thread *thread, const struct perf_record *record)
 {
     static const enum thread_doing next[] = {
@@ -244,7 +189,7 @@ static void take_record(struct sampled_thread *thread, const struct perf_record 
     if (record->news == NEWS_MAPPED_CODE)
         space_refresh(&thread->process->space, sampling->now_ns, 0);
     if (record->news == NEWS_SAMPLE)
-        take_running(thread, record, time_ns);
+        take_sample(thread, record, time_ns);
     if (record->news == NEWS_SAMPLE || record->news == NEWS_LOST)
         thread->ran_ns = 0;
 }
@@ -330,7 +275,8 @@ void thread_sample(struct sampled_thread *thread)
     const struct sampling *const sampling = thread->process->sampling;
     const bool sleeps_long = thread->asleep_in && sampling->now_ns - thread->asleep_since_ns >
                                                       LONG_SLEEP_PERIODS * sampling->period_ns;
-    thread->next_visit_ns = sleeps_long ? sampling->now_ns + VISIT_GAP_PERIODS * sampling->period_ns : 0;
+    thread->next_visit_ns =
+        sleeps_long ? sampling->now_ns + VISIT_GAP_PERIODS * sampling->period_ns : 0;
 }
 
 void thread_restart(struct sampled_thread *thread)

@@ -95,7 +95,7 @@ static STEP void spin_right(void)
 
 static STEP void take_turns(void)
 {
-    FOR_CPU_MS(2 * MS)
+    FOR_CPU_MS(2L * MS)
     {
         {
             ITT_TASK("left");

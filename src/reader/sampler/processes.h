@@ -1,0 +1,32 @@
+/* Follows the threads of sampled processes as they come and go, and shares out perf's rings. */
+#pragma once
+
+#include "reader/sampler/thread.h"
+
+struct process {
+    struct sampled_process sampled;
+    struct map threads; /* by serial */
+    int64_t listed_ns;
+    bool is_perf_refused;
+};
+
+struct processes {
+    struct sampling sampling;
+    struct map by_segment; /* struct process */
+    slot_users users;      /* scratch */
+    size_t ring_bytes;
+};
+
+/* Adds it if it is new, and then begins to sample it if sampling is on. */
+struct process *processes_get(struct processes *all, struct segment *segment);
+void processes_remove(struct processes *all, struct process *process);
+
+/* Unless it is for an update this leaves out what can wait, which keeps many idle threads cheap. */
+void processes_sample(struct processes *all, struct process *process, bool is_for_update);
+/* Lets go of its threads, but keeps their samples for the next update. */
+void processes_stop(struct processes *all, struct process *process);
+
+/* Whether one of its threads can have a stack soon, and has had none. */
+bool process_awaits_first_stack(const struct process *process);
+/* Moves its samples into the update, and sets each thread's stack. */
+void process_add_samples(struct process *process, struct update *update);
