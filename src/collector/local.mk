@@ -22,6 +22,7 @@ collector_sources = \
 	src/collector/state/slot.c src/collector/state/slot.h src/collector/state/span_metadata.c \
 	src/collector/state/span_metadata.h src/collector/state/stack.c src/collector/state/stack.h \
 	src/collector/state/tree.c src/collector/state/tree.h
+include $(srcdir)/src/collector/calls/runtimes/local.mk
 collector_cflags = -fPIC -fvisibility=hidden -fno-plt $(COLLECTOR_CFLAGS)
 collector_ldflags = -shared -Wl,-z,now,-z,nodelete,--version-script=$(srcdir)/src/collector/collector.map
 

@@ -68,6 +68,8 @@ struct seg_header {
     _Atomic uint32_t reserved_bytes; /* pages below this exist; touching a hole would allocate it */
     _Atomic seg_offset slots, counters, flights; /* lists, newest first */
     _Atomic uint32_t collection;                 /* enum collection */
+    _Atomic seg_offset jit;                      /* a struct seg_jit; see jit.h */
+    _Atomic seg_offset ignored_calls;            /* a seg_text that lists them */
     _Atomic uint64_t exited_threads;
     _Atomic int64_t exit_cpu_ns; /* on the clock of start_cpu_ns; stored before exit_ticks */
     _Atomic uint64_t exit_ticks; /* zero unless exit handlers ran */

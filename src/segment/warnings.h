@@ -55,7 +55,14 @@
       "More than 65,536 overlapped tasks were open at once; new ones were dropped. Look for " \
       "ids that never end.") \
     X(COUNTER_LIMIT, "counter_limit", \
-      "There are more than 4,096 counters; the rest are not shown.")
+      "There are more than 4,096 counters; the rest are not shown.") \
+    X(IGNORED_CALLS, "ignored_calls", \
+      "The program makes ITT calls that the collector does not take. For sync calls, start it " \
+      "with --locks or ITT_TOP_LOCKS=1; the rest are for other tools.") \
+    X(LOCK_LIMIT, "lock_limit", \
+      "There are more locks than the collector can follow: some waits count under (unnamed) or " \
+      "(other), or some holds are missing. Give locks of one kind one name, and call " \
+      "__itt_sync_destroy.")
 /* clang-format on */
 
 #define WARNING_ENUMERATOR(name, code, meaning) WARNING_##name,

@@ -47,6 +47,9 @@ struct live {
     _Atomic unsigned running_threads;
     uint32_t last_serial;
 
+    struct runtime_thread *_Atomic openmp_workers;
+    _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
+
     /* Counted before there was a segment to count them in. */
     _Atomic uint64_t early_dropped, early_warnings[COLLECTOR_WARNINGS];
 };

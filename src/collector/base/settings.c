@@ -70,6 +70,11 @@ static bool parse_debug(const char *value)
     return parse_switch(value, &settings.debug);
 }
 
+static bool parse_locks(const char *value)
+{
+    return parse_switch(value, &settings.locks);
+}
+
 static bool parse_clock(const char *value)
 {
     if (strcmp(value, "monotonic") == 0)
@@ -106,17 +111,12 @@ static const struct {
     const char *name;
     bool (*parse)(const char *value);
 } variables[] = {
-    {"ITT_TOP_DEBUG", parse_debug},
-    {"ITT_TOP_DIR", parse_dir},
-    {"ITT_TOP_MEMORY", parse_memory},
-    {"ITT_TOP_DOMAINS", parse_domains},
-    {"ITT_TOP_PAUSED", parse_paused},
-    {"ITT_TOP_CLOCK", parse_clock},
-    {SEG_LAUNCHER_VARIABLE, parse_launcher},
-    {"SLURM_PROCID", parse_label},
-    {"PMI_RANK", parse_label},
-    {"PMIX_RANK", parse_label},
-    {"OMPI_COMM_WORLD_RANK", parse_label},
+    {"ITT_TOP_DEBUG", parse_debug},   {"ITT_TOP_DIR", parse_dir},
+    {"ITT_TOP_MEMORY", parse_memory}, {"ITT_TOP_DOMAINS", parse_domains},
+    {"ITT_TOP_PAUSED", parse_paused}, {"ITT_TOP_LOCKS", parse_locks},
+    {"ITT_TOP_CLOCK", parse_clock},   {SEG_LAUNCHER_VARIABLE, parse_launcher},
+    {"SLURM_PROCID", parse_label},    {"PMI_RANK", parse_label},
+    {"PMIX_RANK", parse_label},       {"OMPI_COMM_WORLD_RANK", parse_label},
     {"ITT_TOP_LABEL", parse_label},
 };
 

@@ -136,6 +136,11 @@ static ALWAYS_INLINE void add_span(struct rings *rings, uint64_t start, uint64_t
     record_span(ring, start, duration, what);
 }
 
+void record_loose_span(struct rings *rings, uint64_t start, uint64_t duration, uint64_t what)
+{
+    add_span(rings, start, duration, what);
+}
+
 void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what)
 {
     add_span(rings, ticks, 0, what);

@@ -50,6 +50,7 @@ void record_without_span(struct node *node, uint64_t duration);
 
 /* The halves of record_precounted, for an event that is drawn before its duration is known. */
 void record_statistics(struct node *node, uint64_t duration);
+void record_loose_span(struct rings *rings, uint64_t start, uint64_t duration, uint64_t what);
 void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what);
 
 /*

@@ -18,6 +18,7 @@ struct slot {
     struct stack stack;
     struct rings rings;
     struct seg_slot *shared;
+    struct runtime_thread *runtimes; /* made on first use; see calls/runtimes/thread.h */
     /* Under the setup lock. */
     struct slot *next_slot, *next_exited;
     pid_t tid;

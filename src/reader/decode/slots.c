@@ -160,6 +160,9 @@ static int by_id(const void *a, const void *b)
 
 void slots_poll(struct segment *segment, struct update *update)
 {
+    const seg_offset ignored = seg_load(segment->mapping.header->ignored_calls);
+    update->snapshot.ignored_calls = ignored ? text_at(segment, ignored) : NULL;
+
     discover(segment);
     const uint64_t exited_threads = seg_load(segment->mapping.header->exited_threads);
     VEC_EACH (slot, &segment->slots) {
