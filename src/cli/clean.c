@@ -5,6 +5,7 @@
 
 #include "cli/options.h"
 #include "segment/files.h"
+#include "util/complain.h"
 
 struct cleaning {
     const struct options *options;

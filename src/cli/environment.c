@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/setup.h"
+#include "util/complain.h"
 #include "util/text.h"
 
 int command_exec(const struct options *options)

@@ -1,5 +1,6 @@
 /* itt-top list: the processes that have a segment, dead or alive. */
 #include "cli/sources/kinds.h"
+#include "util/complain.h"
 #include "util/text.h"
 
 static void list_process(void *context, const struct update *update)

@@ -2,6 +2,7 @@
 #include <locale.h>
 
 #include "cli/options.h"
+#include "util/complain.h"
 
 const struct command_info commands[COMMANDS] = {
     [COMMAND_WATCH] = {"", "[SOURCE]", "watch, full screen", command_watch},

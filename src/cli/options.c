@@ -7,6 +7,7 @@
 #include "reader/sampler/sampler.h"
 #include "segment/files.h"
 #include "segment/ticks.h"
+#include "util/complain.h"
 
 #define FOR(command) (1U << COMMAND_##command)
 #define SOURCES (FOR(WATCH) | FOR(REPORT) | FOR(RECORD))

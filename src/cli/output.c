@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/options.h"
+#include "util/complain.h"
 
 /* `*at` is just after a percent sign, and moves past what is used. */
 static char *expansion(const char **at, const char *pattern)

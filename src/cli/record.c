@@ -6,6 +6,7 @@
 #include "cli/sources/kinds.h"
 #include "cli/sources/range.h"
 #include "store/recorder.h"
+#include "util/complain.h"
 
 /* About half a megabyte for each interval, at the very most. */
 enum { RECORDED_SPANS = 1 << 14 };
@@ -25,10 +26,9 @@ static void show_progress(const struct source *source, const char *path)
             size_of(path).text);
 }
 
-static int run(struct source *source, struct recorder *recorder, const char *path)
+/* Until this has succeeded, the recording is a draft and an old file is untouched. */
+static int start(struct source *source, struct recorder *recorder)
 {
-    const struct options *const options = source->options;
-    const bool has_terminal = isatty(STDERR_FILENO) && !source->last_ns;
     const int status = source_start(source, recorder_sink(recorder), OUTPUT_AS_IS);
     if (status)
         return status;
@@ -38,7 +38,13 @@ static int run(struct source *source, struct recorder *recorder, const char *pat
             return EXIT_FAILURE;
         recorder_set_baseline(recorder);
     }
-    const int64_t end_ns = range_end_ns(source, options->duration_ns);
+    return 0;
+}
+
+static void run(struct source *source, const struct recorder *recorder, const char *path)
+{
+    const bool has_terminal = isatty(STDERR_FILENO) && !source->last_ns;
+    const int64_t end_ns = range_end_ns(source, source->options->duration_ns);
     do {
         source_print_problems(source);
         if (has_terminal)
@@ -50,7 +56,6 @@ static int run(struct source *source, struct recorder *recorder, const char *pat
         complain("recorded %s to %s (%s)", format_uptime(source->newest_ns - source->first_ns).text,
                  path, size_of(path).text);
     }
-    return 0;
 }
 
 static bool is_being_read(const struct options *options, const char *path)
@@ -74,16 +79,19 @@ int command_record(const struct options *options)
     struct catalog catalog = {0};
     int status = source_open(&source, source_kind(options), options, &catalog, RECORDED_SPANS);
     struct recorder *const recorder =
-        status ? NULL : recorder_create(path, options->force, &problem);
-    if (recorder) {
-        status = run(&source, recorder, path);
+        status ? NULL : recorder_prepare(path, options->force, &problem);
+    bool has_begun = false;
+    if (recorder && (status = start(&source, recorder))) {
+        recorder_discard(recorder);
+    } else if (recorder) {
+        recorder_publish(recorder);
+        if ((has_begun = !recorder_problem(recorder)))
+            run(&source, recorder, path);
         problem = recorder_close(recorder);
-        if (status)
-            unlink(path);
     }
     if (problem) {
         complain("cannot record to %s: %s%s", path, problem,
-                 recorder ? "; what came before is kept" : "");
+                 has_begun ? "; what came before is kept" : "");
         status = EXIT_FAILURE;
     }
     free(problem);

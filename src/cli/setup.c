@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "stub/handshake.h"
+#include "util/complain.h"
 
 #define JIT_VARIABLE "INTEL_JIT_PROFILER64"
 

@@ -128,9 +128,9 @@ Test(following, wait_ignores_children_that_are_not_the_commands)
 
 Test(following, a_descendant_that_publishes_elsewhere_is_found)
 {
-    struct target *const launcher =
-        target_start("itt-top report -f json --follow -d 50ms -o /dev/stdout -- "
-                     "env -u ITT_TOP_LAUNCHER ITT_TOP_DIR=$PWD script 'begin d a; hang'");
+    struct target *const launcher = target_start(
+        "itt-top report -f json --follow -d 50ms -o /dev/stdout -- "
+        "env -u ITT_TOP_LAUNCHER ITT_TOP_DIR=$PWD timeout 60 script 'begin d a; hang'");
     WAIT_UNTIL(sum_of(parse(target_read_line(launcher)), "a", "open_count") == 1);
     target_finish(launcher, SIGTERM);
 }

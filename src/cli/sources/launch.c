@@ -9,6 +9,7 @@
 
 #include "cli/setup.h"
 #include "segment/files.h"
+#include "util/complain.h"
 
 struct child {
     char **argv;

@@ -7,6 +7,7 @@
 #include "cli/sources/kinds.h"
 #include "cli/sources/polling.h"
 #include "segment/ticks.h"
+#include "util/complain.h"
 
 enum { DEMO_SECONDS = 3, EARLY_POLL_NS = 200 * NS_PER_MS, EARLY_POLLS = 3, NAMED_DESCENDANTS = 5 };
 

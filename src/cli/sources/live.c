@@ -6,6 +6,7 @@
 #include "cli/doctor/process.h"
 #include "cli/sources/kinds.h"
 #include "cli/sources/polling.h"
+#include "util/complain.h"
 
 /* A process that -p names, and of which there is nothing to see. */
 struct absence {

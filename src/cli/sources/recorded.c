@@ -5,6 +5,7 @@
 #include "cli/sources/kinds.h"
 #include "reader/system/timebase.h"
 #include "store/player.h"
+#include "util/complain.h"
 #include "util/text.h"
 
 static bool is_mistaken_program(const struct options *options)

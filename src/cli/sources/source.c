@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "util/complain.h"
+
 static void take_signals(void *context)
 {
     struct source *const source = context;
