@@ -35,7 +35,7 @@ static void serve(void)
         for (uint64_t process = 1; process <= 2; process++) {
             struct update *const update = new_update(process, second, 1);
             vec_push(&update->snapshot.threads, (struct thread_state){2, 2, .name = "second"});
-            for (size_t i = 0; i < 2 * PATHS; i++) {
+            for (size_t i = 0; i < 2 * (size_t)PATHS; i++) {
                 const uint32_t thread = 1 + (uint32_t)(i / PATHS);
                 const size_t which = i % PATHS;
                 add_instances(update, paths[which], 1, 800 >> which)->thread = thread;

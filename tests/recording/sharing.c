@@ -130,6 +130,17 @@ Test(sharing, of_recorders_that_start_together_one_gets_the_file)
     assert_is_one_finished_file();
 }
 
+Test(sharing, a_failed_start_leaves_the_old_file_untouched)
+{
+    static const char *const sources[] = {"-- ./absent", "-- ./r.db", "-p 2147483647",
+                                          "./absent.db"};
+    run_ok("cat " FIXTURE " > r.db");
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        cr_assert(run("itt-top record --force -o r.db %s", sources[i]).status != 0);
+        cr_assert_str_eq(run_ok("cmp r.db " FIXTURE " && ls -A | grep r.db"), "r.db\n");
+    }
+}
+
 Test(sharing, replacing_keeps_the_mode_and_the_link_and_drops_an_old_log)
 {
     script_start("marker d old");
