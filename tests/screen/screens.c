@@ -152,3 +152,11 @@ Test(screens, empty_screens_say_why)
     after("1 \\ z z Enter", "Nothing matches the filter");
     pane_quit();
 }
+
+Test(screens, a_command_that_ends_without_a_task_points_to_its_output)
+{
+    pane_start(SMALL, "itt-top -d 100ms -- script 'name main; say oops'");
+    expect("ended without a task. 9 shows its output");
+    after("9", "^>oops");
+    pane_quit();
+}

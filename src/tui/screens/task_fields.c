@@ -135,8 +135,13 @@ static struct field field_of_column(const struct page *page, const struct column
     const struct table *const table = &page->table;
     const char *const sort = page->list.cursor.sort;
     const int title_width = (int)strlen(column->title) + (sort && strcmp(sort, column->title) == 0);
-    struct field field = {column->title,          column->help,      NUMBER_WIDTH,
-                          rank_of(table, column), .get = get_figure, .detail = column};
+    struct field field = {column->title,
+                          column->help,
+                          NUMBER_WIDTH,
+                          rank_of(table, column),
+                          .get = get_figure,
+                          .detail = column,
+                          .is_blank = column->is_rare && !table->rows.count};
 
     if (column->unit == UNIT_NS) {
         field.width = DURATION_WIDTH + (column->estimated_in_windows && !table->whole_life);

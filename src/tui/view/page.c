@@ -63,12 +63,16 @@ void page_build(struct page *page, struct rect rect)
 void page_draw_list(struct page *page, struct rect rect)
 {
     const struct summary *const summary = &page->view->summary;
+    const struct feed *const feed = page->view->feed;
     const char *nothing = page->screen->nothing;
     if (page_filter(page)[0])
         nothing = "Nothing matches the filter. Esc clears it.";
     else if (summary->paused && !summary->with_tasks)
         nothing = "Nothing is counted while the program has collection paused or detached. After "
                   "__itt_pause, it must call __itt_resume.";
+    else if (feed->log_path && !feed->command_runs && !summary->with_tasks &&
+             !page->screen->filters_lines)
+        nothing = "The command ended without a task. 9 shows its output.";
     list_draw(&page->list, rect, nothing);
 }
 
