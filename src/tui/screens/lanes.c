@@ -98,6 +98,10 @@ static void draw_row(const struct lanes *lanes, struct pen pen, const struct pix
              pixels[x].type == PIXEL_BAR && x + length < width && pixels[x + length].mark == mark;)
             length++;
         const bool is_under = has_cursor && lanes->cursor_x >= x && lanes->cursor_x < x + length;
+        if (pixels[x].type == PIXEL_IDLE && !is_under) {
+            pen_take(&pen, 1);
+            continue;
+        }
         if (pixels[x].type != PIXEL_BAR) {
             pen.cover = is_under                       ? theme(ROLE_BOLD) | A_REVERSE
                         : lanes_is_of_row(lanes, mark) ? theme(ROLE_BOLD)

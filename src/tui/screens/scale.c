@@ -65,8 +65,7 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
     for (int row = 0; row < MIN(layout.rows, MOST_ROWS); row++) {
         timeline_paint(&layout, row, pixels);
         for (int i = 0; i < count; i++) {
-            /* A bar that fills a screenful, such as a main loop, is not one of the repeating tasks.
-             */
+            /* A bar that fills a screenful, such as a main loop, is not a repeating task. */
             const bool is_empty =
                 pixels[i].type == PIXEL_IDLE || (tasks_repeat && pixels[i].type == PIXEL_BAR);
             used |= (unsigned)!is_empty << i;
