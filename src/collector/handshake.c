@@ -1,10 +1,12 @@
-/* The one exported function: each static part in the process calls it to have its slots filled. */
+/* The handshake: each static part in the process calls it to have its slots filled. */
 #include <string.h>
 
 #include "collector/base/clock.h"
 #include "collector/base/live.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/calls/runtimes/graphs.h"
+#include "collector/calls/runtimes/ignored.h"
 #include "collector/early.h"
 #include "collector/state/process.h"
 #include "stub/handshake.h"
@@ -17,7 +19,17 @@ struct handler {
     void *function;
 };
 
-static const struct handler general[] = {COLLECTOR_CALLS(HANDLER){0}};
+/* The first handler of a name is the one that is installed. */
+static const struct handler general[] = {{"region_begin", (void *)graphs_region_begin},
+                                         COLLECTOR_CALLS(HANDLER){0}};
+/* ITT's older interface has the same calls under other names. */
+static const struct handler for_locks[] = {{"sync_set_name", (void *)call_sync_create},
+                                           {"notify_sync_name", (void *)call_sync_create},
+                                           {"notify_sync_prepare", (void *)call_sync_prepare},
+                                           {"notify_sync_cancel", (void *)call_sync_cancel},
+                                           {"notify_sync_acquired", (void *)call_sync_acquired},
+                                           {"notify_sync_releasing", (void *)call_sync_releasing},
+                                           COLLECTOR_SYNC_CALLS(HANDLER){0}};
 static const struct handler fast[] = {{"task_begin", (void *)fast_task_begin},
                                       {"task_end", (void *)fast_task_end},
                                       {"task_begin_overlapped", (void *)fast_task_begin_overlapped},
@@ -31,7 +43,7 @@ static void *find_handler(const struct handler *handler, const char *name)
     return handler->function;
 }
 
-static void *handler_for(const struct itt_entry *entry, const struct early_calls *early)
+static void *handler_for(const struct itt_entry *entry, const struct early_calls *early, int groups)
 {
     if (strncmp(entry->name, PREFIX, strlen(PREFIX)) != 0)
         return entry->null_fn;
@@ -45,6 +57,10 @@ static void *handler_for(const struct itt_entry *entry, const struct early_calls
     void *function = fast_path_is_usable() ? find_handler(fast, name) : NULL;
     if (!function)
         function = find_handler(general, name);
+    if (!function && settings.locks)
+        function = find_handler(for_locks, name);
+    if (!function)
+        function = ignored_listener(name, entry, groups);
     return function ? function : entry->null_fn;
 }
 
@@ -66,6 +82,6 @@ void __itt_api_init(struct itt_global *global, int groups)
     const bool usable = live != NULL;
     const struct early_calls *const early = usable ? early_calls_for(global) : NULL;
     for (const struct itt_entry *entry = global->entries; entry->name; entry++)
-        __atomic_store_n(entry->slot, usable ? handler_for(entry, early) : entry->null_fn,
+        __atomic_store_n(entry->slot, usable ? handler_for(entry, early, groups) : entry->null_fn,
                          __ATOMIC_RELEASE);
 }

@@ -2,12 +2,14 @@
 AM_CXXFLAGS = -std=c++17 -fPIC -DTBB_USE_PROFILING_TOOLS=1
 
 if HAVE_TBB
-check_PROGRAMS += tests/clients/tbb tests/clients/tbb.so
+check_PROGRAMS += tests/clients/tbb tests/clients/tbb.so tests/clients/tbb-planted
 tests_clients_tbb_SOURCES = tests/clients/tbb.cpp
 tests_clients_tbb_LDADD = -ltbb
 tests_clients_tbb_so_SOURCES = tests/clients/tbb.cpp
 tests_clients_tbb_so_LDFLAGS = $(AM_LDFLAGS) -shared
 tests_clients_tbb_so_LDADD = -ltbb
+tests_clients_tbb_planted_SOURCES = tests/clients/tbb_planted.cpp
+tests_clients_tbb_planted_LDADD = -ltbb
 endif
 
 if HAVE_DNNL
@@ -20,11 +22,15 @@ tests_clients_onednn_so_LDADD = -ldnnl
 endif
 
 if HAVE_OPENMP
-check_SCRIPTS = tests/clients/openmp
+check_SCRIPTS = tests/clients/openmp tests/clients/openmp-planted
+build_with_openmp = $(MKDIR_P) tests/clients && $(CLANG) -O1 -g -fopenmp $< -o $@
 tests/clients/openmp: tests/clients/openmp.c
-	$(AM_V_GEN)$(MKDIR_P) tests/clients && $(CLANG) -O1 -g -fopenmp $< -o $@
+	$(AM_V_GEN)$(build_with_openmp)
+tests/clients/openmp-planted: tests/clients/openmp_planted.c
+	$(AM_V_GEN)$(build_with_openmp)
 endif
 
 EXTRA_DIST += \
-	tests/clients/openmp.c tests/clients/python_ittapi.py tests/clients/python_shutdown.py
-CLEANFILES += tests/clients/openmp
+	tests/clients/openmp.c tests/clients/openmp_planted.c \
+	tests/clients/python_ittapi.py tests/clients/python_shutdown.py
+CLEANFILES += tests/clients/openmp tests/clients/openmp-planted

@@ -3,6 +3,7 @@
 #include "collector/base/live.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/calls/runtimes/imbalance.h"
 #include "collector/state/events.h"
 #include "collector/state/names.h"
 #include "collector/state/node.h"
@@ -44,6 +45,8 @@ static void record_whole(const struct node_key *key, struct stamp start, struct 
         return;
     }
     struct node *const node = node_for(&call, key);
+    if (key->kind == KIND_FRAME)
+        imbalance_give(&call, key->name, start.value, node);
     if (node) {
         const struct instance instance = instance_of(&call, node, start);
         /* Converting the same stamp twice would not give the same number. */

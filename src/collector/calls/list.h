@@ -90,11 +90,26 @@
     CALL(void, formatted_metadata_add, (const __itt_domain *domain, __itt_string_handle *format, \
                                         ...)) \
     CALL(void, formatted_metadata_add_overlapped, (const __itt_domain *domain, __itt_id id, \
-                                                   __itt_string_handle *format, ...))
+                                                   __itt_string_handle *format, ...)) \
+    CALL(void, task_group, (const __itt_domain *domain, __itt_id id, __itt_id parent, \
+                            __itt_string_handle *name)) \
+    CALL(void, relation_add, (const __itt_domain *domain, __itt_id head, __itt_relation relation, \
+                              __itt_id tail))
+
+/* Installed only with ITT_TOP_LOCKS=1. A static part asks for its fsync calls by these names too. */
+#define COLLECTOR_SYNC_CALLS(CALL) \
+    CALL(void, sync_create, (void *address, const char *type, const char *name, int attribute)) \
+    CALL(void, sync_rename, (void *address, const char *name)) \
+    CALL(void, sync_destroy, (void *address)) \
+    CALL(void, sync_prepare, (void *address)) \
+    CALL(void, sync_cancel, (void *address)) \
+    CALL(void, sync_acquired, (void *address)) \
+    CALL(void, sync_releasing, (void *address))
 /* clang-format on */
 
 #define DECLARE_CALL(result, name, parameters) result call_##name parameters;
 COLLECTOR_CALLS(DECLARE_CALL)
+COLLECTOR_SYNC_CALLS(DECLARE_CALL)
 
 /* Stand in for the calls of the same names where fast_path_is_usable(). */
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,

@@ -1,0 +1,21 @@
+/*
+ * The log of the code that the process has generated. The collector keeps a private copy beside the
+ * one in the segment, because a forked child has its parent's code, but a new segment.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* One stretch of a method. A method may have several, all with its id. */
+struct code {
+    unsigned id;
+    const char *name; /* if null, the name that the id had last */
+    const void *address;
+    unsigned size;
+};
+
+void code_load(const struct code *code);
+void code_unload(unsigned id);
+
+/* Copies the log to the segment, if that is new. */
+void code_publish(void);

@@ -1,0 +1,32 @@
+/*
+ * Noting the calls that the collector does not take, so that an empty screen explains itself.
+ *
+ * A filled slot makes its caller work out the arguments, and some runtimes do much more. So only
+ * calls that set something up are listened for, and each stands for its family.
+ */
+#pragma once
+
+#include "stub/handshake.h"
+
+/* clang-format off */
+#define IGNORED_CALLS(X) \
+    X(sync_create) X(sync_rename) X(sync_set_name) X(notify_sync_name) X(task_group) \
+    X(relation_add) X(relation_add_ex) X(relation_add_to_current) X(relation_add_to_current_ex) \
+    X(frame_create) X(mark_create) X(histogram_create) X(heap_function_create) \
+    X(track_group_create) X(track_create) X(pt_region_create) X(model_site_begin) \
+    X(model_site_beginA) X(model_site_beginAL) X(module_load) X(module_load_with_sections) \
+    X(bind_context_metadata_to_counter) X(av_save)
+/* clang-format on */
+
+#define IGNORED_ENUMERATOR(call) IGNORED_##call,
+
+enum ignored_call { IGNORED_CALLS(IGNORED_ENUMERATOR) IGNORED_CALL_COUNT };
+
+/* Call it outside the collector. */
+void ignored_note(enum ignored_call ignored);
+
+/*
+ * A function that notes the call of this name and returns zero, for the entry of a static part
+ * that shook hands with these `groups`. Null if the call is not to be listened for.
+ */
+void *ignored_listener(const char *name, const struct itt_entry *entry, int groups);

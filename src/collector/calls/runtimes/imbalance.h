@@ -1,0 +1,17 @@
+/*
+ * The imbalance of OpenMP's regions. At each barrier the master sends, as metadata, how long the
+ * team's threads waited there in all. It then submits the barrier's frame, and after the last
+ * barrier the region's. A barrier's frame gets its own figure, and a region's the sum.
+ */
+#pragma once
+
+#include "collector/calls/call.h"
+#include "collector/state/node.h"
+
+/* Takes numeric metadata of OpenMP's domain, and ignores all but the imbalance. */
+void imbalance_note(const struct call *call, const struct name *key, __itt_metadata_type type,
+                    size_t count, const void *data);
+
+/* Call for each submitted frame, before it is counted. `node` is null if it will not be. */
+void imbalance_give(const struct call *call, const struct name *frame, uint64_t begin,
+                    const struct node *node);

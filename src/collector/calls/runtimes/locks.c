@@ -1,0 +1,199 @@
+#include "collector/calls/runtimes/locks.h"
+
+#include "collector/base/clock.h"
+
+enum {
+    /* Readers release a lock while others enter it unhindered, which takes less than this. */
+    SHARED_WAIT_TICKS = 1 << 11,
+    /* Where releases tell nothing, only this much time does: some microseconds. */
+    CERTAIN_WAIT_TICKS = 1 << 15,
+};
+
+struct registry sync_objects;
+
+static struct lock_use *find_use(const struct sync *sync, bool is_hold)
+{
+    struct runtime_thread *const thread = sync->thread;
+    for (unsigned i = thread->own.use_count; i-- > 0;)
+        if (thread->uses[i].stay.address == sync->address && (thread->uses[i].depth > 0) == is_hold)
+            return &thread->uses[i];
+    return NULL;
+}
+
+/* Gives a copy, since another use takes its place. */
+static struct lock_use remove_use(struct runtime_thread *thread, struct lock_use *use)
+{
+    const struct lock_use removed = *use;
+    stay_hide(&use->stay);
+    *use = thread->uses[--thread->own.use_count];
+    return removed;
+}
+
+/* Drops the holds that the thread will never end, because the object is no lock or is gone. */
+static void drop_stale_holds(struct runtime_thread *thread)
+{
+    for (unsigned i = thread->own.use_count; i-- > 0;) {
+        struct lock_use *const use = &thread->uses[i];
+        const struct entry *const object = registry_find(&sync_objects, use->stay.address);
+        if (use->depth && (!object || entry_is(object, SYNC_SIGNAL)))
+            remove_use(thread, use);
+    }
+}
+
+/* Adds a use that has yet to begin. Null if the thread has too many. */
+static struct lock_use *add_use(const struct sync *sync, uint32_t depth)
+{
+    struct runtime_thread *const thread = sync->thread;
+    /* Holds leave the last place free, since a wait tells more. */
+    if (unlikely(thread->own.use_count + depth >= MOST_LOCK_USES)) {
+        drop_stale_holds(thread);
+        if (thread->own.use_count + depth >= MOST_LOCK_USES) {
+            /* Its release must not be taken for a hand-over. */
+            entry_mark(sync->object, SYNC_HELD);
+            live_warn(WARNING_LOCK_LIMIT);
+            return NULL;
+        }
+    }
+    struct lock_use *const use = &thread->uses[thread->own.use_count++];
+    use->depth = depth;
+    use->releases = seg_own(sync->object->count);
+    return use;
+}
+
+static struct node *facet_of(const struct sync *sync, enum kind kind)
+{
+    return thread_facet(&sync->call, kind, seg_load(sync->object->type),
+                        seg_load(sync->object->name));
+}
+
+void locks_prepare(const struct sync *sync)
+{
+    if (!sync->object) {
+        /* oneTBB announces waits that it never ends, so these are not shown while they last. */
+        sync->thread->own.stray_address = sync->address;
+        sync->thread->own.stray_start = ticks_now();
+        return;
+    }
+    /* OpenMP sends each call twice. */
+    if (find_use(sync, false))
+        return;
+    struct node *const facet = facet_of(sync, KIND_LOCK_WAIT);
+    struct lock_use *const wait = add_use(sync, 0);
+    if (wait)
+        stay_begin(&sync->call, &wait->stay, sync->address, facet, ticks_now());
+}
+
+void locks_cancel(const struct sync *sync)
+{
+    if (sync->thread->own.stray_address == sync->address)
+        sync->thread->own.stray_address = 0;
+    struct lock_use *const use = find_use(sync, false);
+    if (!use)
+        return;
+    const uint64_t now = ticks_now();
+    const struct lock_use wait = remove_use(sync->thread, use);
+    if (stay_duration(&wait.stay, now) >= CERTAIN_WAIT_TICKS)
+        stay_count_wait(&sync->call, &wait.stay, now);
+}
+
+static bool had_to_wait(const struct entry *object, const struct lock_use *wait, uint64_t duration)
+{
+    const uint32_t releases = object ? seg_own(object->count) : 0;
+    if (!releases)
+        return duration >= CERTAIN_WAIT_TICKS;
+    return releases != wait->releases &&
+           (!entry_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS);
+}
+
+static void end_stray_wait(const struct sync *sync, uint64_t now)
+{
+    struct stay wait = {.start = sync->thread->own.stray_start};
+    sync->thread->own.stray_address = 0;
+    if (stay_duration(&wait, now) < CERTAIN_WAIT_TICKS)
+        return;
+    wait.node = thread_facet(&sync->call, KIND_LOCK_WAIT, name_of_text(SYNC_UNKNOWN_TYPE),
+                             name_of_text(NULL));
+    stay_count_wait(&sync->call, &wait, now);
+    if (wait.node && seg_own(sync_objects.has_forgotten))
+        live_warn(WARNING_LOCK_LIMIT);
+}
+
+static void begin_hold(const struct sync *sync, bool was_prepared, uint64_t now)
+{
+    struct lock_use *hold = find_use(sync, true);
+    if (hold && entry_is(sync->object, SYNC_SHARED))
+        return;
+    if (hold && !entry_is(sync->object, SYNC_SIGNAL) &&
+        (hold->releases == seg_own(sync->object->count) || !was_prepared)) {
+        /* With a prepare of its own the lock is taken again. Without, the call is a repeat. */
+        hold->depth += was_prepared;
+        return;
+    }
+    /* Another thread has released what this one took, so that was a hand-over. */
+    if (hold)
+        remove_use(sync->thread, hold);
+    if (!entry_is(sync->object, SYNC_SIGNAL) && (hold = add_use(sync, 1)))
+        stay_begin(&sync->call, &hold->stay, sync->address, facet_of(sync, KIND_LOCK_HOLD), now);
+}
+
+void locks_acquired(const struct sync *sync)
+{
+    struct lock_use *const use = find_use(sync, false);
+    const bool is_stray = sync->thread->own.stray_address == sync->address;
+    if (!use && !is_stray && !sync->object)
+        return;
+
+    const uint64_t now = ticks_now();
+    if (use) {
+        const struct lock_use wait = remove_use(sync->thread, use);
+        if (had_to_wait(sync->object, &wait, stay_duration(&wait.stay, now))) {
+            stay_count_wait(&sync->call, &wait.stay, now);
+            if (sync->object)
+                entry_mark(sync->object, ENTRY_USED);
+        }
+    } else if (is_stray && !sync->object) {
+        end_stray_wait(sync, now);
+    }
+    if (sync->object)
+        begin_hold(sync, use != NULL, now);
+}
+
+static void end_hold(const struct sync *sync, struct lock_use *use)
+{
+    const uint64_t now = ticks_now();
+    const struct lock_use hold = remove_use(sync->thread, use);
+    if (hold.stay.node)
+        record_without_span(hold.stay.node, stay_duration(&hold.stay, now));
+}
+
+void locks_releasing(const struct sync *sync)
+{
+    struct lock_use *const hold = find_use(sync, true);
+    if (hold && hold->depth > 1) {
+        hold->depth--;
+        return;
+    }
+    if (hold)
+        end_hold(sync, hold);
+
+    struct entry *const object = sync->object;
+    if (!object)
+        return;
+    if (hold)
+        entry_mark(object, SYNC_HELD);
+    else if (!entry_is(object, SYNC_HELD))
+        entry_mark(object, SYNC_SIGNAL);
+    /*
+     * This comes last, so that it is as close as can be to the real release. Waiters only ask
+     * whether the count has changed, so it does no harm if two threads raise it as one.
+     */
+    seg_store(object->count, seg_own(object->count) + 1);
+}
+
+void locks_destroy(const struct sync *sync)
+{
+    locks_cancel(sync);
+    struct lock_use *const hold = find_use(sync, true);
+    if (hold)
+        end_hold(sync, hold);
+}

@@ -1,0 +1,54 @@
+#include "reader/decode/jit.h"
+
+#include "reader/decode/state.h"
+#include "segment/jit.h"
+#include "util/text.h"
+
+/* False if the event is lost. */
+static bool copy_event(struct mapping *mapping, const struct seg_jit *ring, uint64_t number,
+                       union seg_jit_event *event)
+{
+    const seg_offset offset = seg_load(ring->blocks[seg_jit_block_of(number)]);
+    if (!offset || !mapping_expect(mapping, offset <= SEG_MAX_BYTES, "generated code is misplaced"))
+        return false;
+    const size_t place = number % SEG_JIT_BLOCK_EVENTS * sizeof *event;
+    const _Atomic uint64_t *const words =
+        mapping_at(mapping, offset + (seg_offset)place, sizeof *event);
+    if (!words)
+        return false;
+    for (int i = 0; i < SEG_JIT_WORDS; i++)
+        event->words[i] = seg_load(words[i]);
+    return number >= seg_jit_oldest(seg_load(ring->head)) && event->size &&
+           event->size <= UINT32_MAX && event->address <= UINT64_MAX - event->size;
+}
+
+static void pass_on(const struct segment *segment, const union seg_jit_event *event,
+                    jit_taker *take, void *context)
+{
+    char *const name = event->name[0] ? text_repair(event->name, sizeof event->name) : NULL;
+    take(context, &(struct jit_code){event->address, event->size, name,
+                                     line_time(segment->ticks, event->ticks)});
+    free(name);
+}
+
+uint64_t jit_read(struct segment *segment, uint64_t *cursor, jit_taker *take, void *context)
+{
+    struct mapping *const mapping = &segment->mapping;
+    mapping_begin(mapping);
+    const seg_offset offset = seg_load(mapping->header->jit);
+    const struct seg_jit *const ring = offset ? MAPPING_AT(struct seg_jit, mapping, offset) : NULL;
+    const uint64_t head = ring ? seg_load(ring->head) : 0;
+
+    uint64_t lost = head > *cursor ? head - *cursor : 0;
+    for (uint64_t number = MAX(*cursor, seg_jit_oldest(head)); number < head; number++) {
+        union seg_jit_event event;
+        if (copy_event(mapping, ring, number, &event)) {
+            pass_on(segment, &event, take, context);
+            lost--;
+        }
+    }
+    *cursor = MAX(*cursor, head);
+    /* If the segment is damaged, the next poll says so. */
+    mapping_end(mapping);
+    return lost;
+}
