@@ -2,6 +2,7 @@
 
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -222,6 +223,15 @@ bool image_open_loaded(struct image *image, pid_t pid, uint64_t start)
     /* The loader has added `start` to the addresses that lead to the symbols. */
     if (copy_loaded(image->fd, pid, start) && begin_elf(image) && begin_dwfl(image, start))
         return true;
+    image_close(image);
+    return false;
+}
+
+bool image_open_vdso(struct image *image, size_t size)
+{
+    *image = (struct image){.fd = memfd_create("vdso", MFD_CLOEXEC)};
+    if (write(image->fd, (const void *)getauxval(AT_SYSINFO_EHDR), size) > 0)
+        return image_open(image, image->fd);
     image_close(image);
     return false;
 }

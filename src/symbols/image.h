@@ -25,6 +25,9 @@ bool image_open(struct image *image, int fd);
 /* Rebuilds a file from what a process has loaded of it. That has only the exported symbols. */
 bool image_open_loaded(struct image *image, pid_t pid, uint64_t start);
 
+/* The library that the kernel puts in every process. Reading our own needs no permission. */
+bool image_open_vdso(struct image *image, size_t size);
+
 void image_close(struct image *image);
 
 /* Whether its build id is this one. A length of zero asks whether it has none. */

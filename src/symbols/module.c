@@ -121,10 +121,12 @@ struct module *module_of_map(const struct code_map *map, pid_t pid)
         return module;
 
     /* A deleted file's inode may serve again, so a copy from memory is for one process alone. */
-    const struct module_key key = {map->start, map->inode, .changed_s = map->inode ? pid : 0};
+    const struct module_key key = {map->device, map->inode, .changed_s = map->inode ? pid : 0};
     module = MAP_GET(struct module, &modules, key);
-    if (!module->path)
+    if (!module->path && map->inode)
         image_open_loaded(&module->image, pid, map->start);
+    else if (!module->path)
+        image_open_vdso(&module->image, map->end - map->start);
     return use(module, map->path, pid);
 }
 

@@ -14,7 +14,8 @@ static json_t *sample(const char *wrapper, const char *scenes)
 static void assert_running_named(json_t *document)
 {
     json_t *const compute = row(document, "compute");
-    assert_mostly(compute, "running", ";_start;*;main;compute;crunch;inlined_sum;");
+    assert_mostly(compute, "running", ";_start;*;main;compute;crunch;*");
+    cr_assert_gt(stack_ms(compute, "running", "*;crunch;inlined_sum;"), 100);
     assert_is(stack_ms(compute, "blocked", "*"), 0);
 }
 
@@ -80,8 +81,10 @@ Test(causes, without_ptrace_access_running_stacks_still_come)
 {
     build("causes", "");
     build("refuse", "");
-    json_t *const document = sample("./refuse reading", "compute rest");
+    json_t *const document = sample("./refuse reading", "compute read_clock rest");
     assert_running_named(document);
+    assert_mostly(row(document, "read_clock"), "running", ";_start;*;main;read_clock;*");
+    assert_is(stack_ms(row(document, "read_clock"), NULL, "*unreadable*"), 0);
     assert_mostly(row(document, "rest"), "blocked", ";\\[no stack];");
     assert_has(problem_of(document, "stacks_refused"), "Blocked threads have no stacks");
 }

@@ -17,7 +17,6 @@ const char *as_plain_user(void)
 
 void build(const char *name, const char *flags)
 {
-    skip_under_sanitizers();
     run_ok("cc -g -O2 -fno-optimize-sibling-calls %s -o %s " PROGRAMS "%s.c" WITH_ITT, flags, name,
            name);
 }

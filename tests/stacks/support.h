@@ -5,10 +5,17 @@
 
 #define PROGRAMS "\"$SOURCE\"/tests/stacks/programs/"
 
-/* These go last. The stub is compiled anew, since the library may be built with sanitizers. */
-#define WITH_ITT                                                                       \
-    " -D_GNU_SOURCE -I\"$SOURCE\"/include -I\"$SOURCE\"/src -pthread -x c \"$SOURCE\"" \
-    "/src/stub/stub.c -ldl"
+/* A collector that is built with sanitizers needs their libraries in its target. */
+#ifdef __SANITIZE_ADDRESS__
+#define SANITIZER_LIBS " -Wl,--no-as-needed -lasan -lubsan"
+#else
+#define SANITIZER_LIBS ""
+#endif
+
+/* These go last. The stub is compiled anew, so that it has the same flags as the program. */
+#define WITH_ITT                                                                     \
+    SANITIZER_LIBS " -D_GNU_SOURCE -I\"$SOURCE\"/include -I\"$SOURCE\"/src -pthread" \
+                   " -x c \"$SOURCE\"/src/stub/stub.c -ldl"
 
 /*
  * Returns the start of a shell line that runs a command as a user who is not root. That user finds

@@ -45,9 +45,12 @@ struct sampled_thread {
 
     /* With a ring: how long it has run since a sample was due, and when the next one was. */
     int64_t ran_ns, missed_ns;
-    /* Without one: the scheduler's sums at the last look, and how much of late it was ready. */
+    /* The scheduler's sums at the last look. With a ring, `ready_ns` grows by the ready samples. */
     struct schedule schedule;
+    /* Without a ring: moving sums that give its share of ready time, and a part of a sample owed.
+     */
     double recent_ready_ns, recent_runnable_ns, ready_carry;
+    int64_t runnable_owed_ns; /* the scheduler's sums, less the samples that stand for them */
 
     /* Its present sleep. It is not unwound again, and is looked at ever less often. */
     const struct path *asleep_in;

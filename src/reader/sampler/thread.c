@@ -151,6 +151,8 @@ static void advance(struct sampled_thread *thread, int64_t time_ns)
     const enum thread_doing doing = thread->is_woken ? DOING_READY : thread->doing;
     if (time_ns <= thread->until_ns)
         return;
+    if (doing == DOING_READY)
+        thread->schedule.ready_ns += (uint64_t)((last - first + 1) * period_ns);
     if (doing == DOING_RUNNING && !thread->ring.sees_kernel)
         run_until(thread, time_ns);
     else if (thread->asleep_in)
@@ -194,6 +196,20 @@ static void take_record(struct sampled_thread *thread, const struct perf_record 
         thread->ran_ns = 0;
 }
 
+/*
+ * Nothing records when a thread was woken, and it often waits for the very CPU that we have taken.
+ * So the sample that is just due counts as ready only as far as the scheduler's sum bears that out.
+ */
+static void take_waking(struct sampled_thread *thread)
+{
+    const struct sampling *const sampling = thread->process->sampling;
+    const uint64_t ready_ns = schedule_read(thread->process->space.pid, thread->outer_tid).ready_ns;
+    const bool is_borne_out =
+        ready_ns > thread->schedule.ready_ns + (uint64_t)sampling->period_ns / 2;
+    advance(thread, sampling->now_ns - (is_borne_out ? sampling->period_ns : 0));
+    thread->is_woken = true;
+}
+
 static void sample_with_ring(struct sampled_thread *thread)
 {
     const int64_t now_ns = thread->process->sampling->now_ns;
@@ -212,9 +228,9 @@ static void sample_with_ring(struct sampled_thread *thread)
     if (thread->doing == DOING_UNKNOWN)
         thread->until_ns = MAX(thread->until_ns, now_ns);
     if ((thread->doing == DOING_UNKNOWN || thread->doing == DOING_BLOCKED) &&
-        now_ns >= thread->next_look_ns && !thread->is_woken)
-        thread->is_woken = look(thread) == WAIT_RUNNABLE && thread->doing == DOING_BLOCKED &&
-                           !perf_has_news(&thread->ring);
+        now_ns >= thread->next_look_ns && !thread->is_woken && look(thread) == WAIT_RUNNABLE &&
+        thread->doing == DOING_BLOCKED && !perf_has_news(&thread->ring))
+        take_waking(thread);
     advance(thread, now_ns);
 }
 
@@ -231,6 +247,7 @@ static void add_runnable(struct sampled_thread *thread, const struct schedule *b
         (double)count * thread->recent_ready_ns / MAX(thread->recent_runnable_ns, 1);
     const int64_t ready = MIN((int64_t)thread->ready_carry, count);
     thread->ready_carry -= (double)ready;
+    thread->runnable_owed_ns -= count * thread->process->sampling->period_ns;
 
     thread->newest = pseudo(thread, task_of(thread, timebase_now()), STACK_NONE);
     add(thread, thread->newest, samples_of(thread, DOING_READY, ready));
@@ -247,19 +264,30 @@ static void sample_by_looking(struct sampled_thread *thread)
         return;
     }
     const struct schedule before = thread->schedule;
+    const bool was_blocked = thread->doing == DOING_BLOCKED;
     thread->schedule = schedule_read(thread->process->space.pid, thread->outer_tid);
+    if (before.turns)
+        thread->runnable_owed_ns += (int64_t)(thread->schedule.run_ns + thread->schedule.ready_ns -
+                                              before.run_ns - before.ready_ns);
     if (!before.turns || thread->schedule.turns != before.turns)
         set_doing(thread, DOING_UNKNOWN);
 
+    const int64_t count = now_ns / sampling->period_ns - thread->until_ns / sampling->period_ns;
     const enum wait_state state = look(thread);
-    if (state == WAIT_BLOCKED) {
+    /* As in take_waking, it may be runnable only because it waits for the CPU that we have. */
+    const bool is_doubtful =
+        was_blocked && before.turns && thread->runnable_owed_ns < sampling->period_ns / 2;
+    if (state == WAIT_BLOCKED || (state == WAIT_RUNNABLE && is_doubtful)) {
+        thread->doing = DOING_BLOCKED;
         advance(thread, now_ns);
+        /* If it is still waiting for a CPU at the next tick, that counts. */
+        if (state == WAIT_RUNNABLE)
+            set_doing(thread, DOING_UNKNOWN);
         return;
     }
     set_doing(thread, state == WAIT_GONE ? DOING_ENDED : DOING_RUNNING);
     if (state == WAIT_RUNNABLE)
-        add_runnable(thread, before.turns ? &before : &thread->schedule,
-                     now_ns / sampling->period_ns - thread->until_ns / sampling->period_ns);
+        add_runnable(thread, before.turns ? &before : &thread->schedule, count);
     thread->until_ns = now_ns;
 }
 
@@ -284,7 +312,9 @@ void thread_restart(struct sampled_thread *thread)
     set_doing(thread, DOING_UNKNOWN);
     thread->until_ns = thread->process->sampling->now_ns;
     thread->ran_ns = 0;
-    thread->schedule = (struct schedule){0};
+    thread->schedule = thread->ring.page
+                           ? schedule_read(thread->process->space.pid, thread->outer_tid)
+                           : (struct schedule){0};
 }
 
 void thread_free(struct sampled_thread *thread)

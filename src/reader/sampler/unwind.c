@@ -158,6 +158,17 @@ static enum fit call_fit(const struct region *caller, uint64_t return_address,
                : FIT_NO;
 }
 
+/* An old return address leads on to a call that has since been made to another function. */
+static bool is_contradicted(const struct walk *walk, size_t index)
+{
+    const uint64_t *const addresses = walk->chain->addresses + index;
+    if (index + 1 >= walk->chain->count)
+        return false;
+    const struct region *const region = space_region(walk->space, addresses[0]);
+    return region->module && region == space_region(walk->space, addresses[1]) &&
+           call_fit(region, addresses[1] + 1, region, addresses[0]) == FIT_NO;
+}
+
 static void find_callers(struct walk *walk);
 
 /*
@@ -187,7 +198,9 @@ static bool try_return_address(struct walk *walk, uint64_t slot, enum fit least)
     const struct registers last = walk->last, guess = machine_caller(slot, saved_fp, address);
     walk->is_exact = false;
     follow_cfi(walk, &guess);
-    if (chain->count > count)
+    if (fit != FIT_SURE && is_contradicted(walk, count))
+        chain->ending = ENDING_LOST;
+    else if (chain->count > count)
         find_callers(walk);
     if (fit == FIT_SURE || chain->ending != ENDING_LOST)
         return true;

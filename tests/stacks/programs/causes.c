@@ -6,7 +6,7 @@
 
 #include "scene.h"
 
-enum { MS = 300, LONG = 200000 };
+enum { MS = 300, LONG = 1000000 };
 
 static inline __attribute__((always_inline)) void inlined_sum(void)
 {
@@ -23,6 +23,15 @@ static STEP void compute(void)
 {
     ITT_FUNCTION();
     crunch();
+}
+
+static STEP void read_clock(void)
+{
+    ITT_FUNCTION();
+    struct timespec now;
+    FOR_CPU_MS(MS)
+    for (int i = 0; i < LONG / 10; i++)
+        clock_gettime(CLOCK_MONOTONIC, &now);
 }
 
 static STEP void nap(void)
@@ -187,7 +196,7 @@ static STEP void run_generated(void)
             (unsigned long)code, (unsigned long)code);
     fclose(map);
     FOR_CPU_MS(MS)
-    ((void (*)(int))code)(10 * LONG);
+    ((void (*)(int))code)(2 * LONG);
     unlink(path);
 }
 
@@ -198,6 +207,7 @@ int main(int count, char **arguments)
     name()
     for (int i = 1; i < count; i++) {
         SCENE(compute);
+        SCENE(read_clock);
         SCENE(rest);
         SCENE(fetch);
         SCENE(contend);
