@@ -163,6 +163,23 @@ Test(causes, a_perf_map_is_found_in_a_container)
                    "mount -t tmpfs none /tmp && INTEL_LIBITTNOTIFY64=/dev/fd/7 exec \"$@\"' -");
 }
 
+Test(causes, announced_code_has_the_name_that_it_had_at_the_time)
+{
+    build("causes", "");
+    json_t *const task = row(sample("", "run_announced"), "run_announced");
+    assert_between(stack_ms(task, "running", "*;run_announced;run_code;first_kernel;"), 150, 450);
+    assert_between(stack_ms(task, "running", "*;run_announced;run_code;second_kernel;"), 150, 450);
+}
+
+Test(causes, a_thread_that_runs_takes_locked_memory_from_those_that_sleep)
+{
+    build("causes", "");
+    json_t *const document = sample(text("ulimit -l 0; %s", as_plain_user()), "crowd");
+    assert_between(stack_ms(row(document, "idle"), "blocked", "*;stay_idle;*pause;"), 100 * 1500,
+                   number(row(document, "idle"), "total_ns") / 1000000 + 2000);
+    assert_mostly(row(document, "late"), "running", "*;work_late;crunch;*");
+}
+
 Test(causes, a_recording_keeps_the_names_when_the_program_is_gone)
 {
     build("causes", "");

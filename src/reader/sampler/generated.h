@@ -17,7 +17,8 @@ struct generated {
     VEC(struct generated_code) code; /* oldest first */
     struct map blocks;               /* which of those lie in each block of addresses */
     size_t bytes;
-    bool is_full; /* a name was left out */
+    bool is_full;
+    bool has_lost; /* names that the collector could not keep */
     off_t map_read;
 };
 

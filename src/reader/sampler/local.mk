@@ -1,4 +1,5 @@
 viewer_sources += \
+	src/reader/decode/jit.c src/reader/decode/jit.h \
 	src/reader/sampler/capture.c src/reader/sampler/capture.h src/reader/sampler/generated.c \
 	src/reader/sampler/generated.h src/reader/sampler/machine.c src/reader/sampler/machine.h \
 	src/reader/sampler/perf.c src/reader/sampler/perf.h src/reader/sampler/processes.c \

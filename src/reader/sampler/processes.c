@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "reader/decode/jit.h"
 #include "segment/ticks.h"
 
 enum {
@@ -148,6 +149,13 @@ static void list_threads(struct processes *all, struct process *process)
     map_free(&outer_tids);
 }
 
+/* Code that is unloaded keeps its name until other code takes its place. */
+static void take_code(void *generated, const struct jit_code *code)
+{
+    if (code->name)
+        generated_add(generated, code->address, code->size, code->name, code->time_ns);
+}
+
 void processes_sample(struct processes *all, struct process *process, bool is_for_update)
 {
     struct sampling *const sampling = &all->sampling;
@@ -155,6 +163,10 @@ void processes_sample(struct processes *all, struct process *process, bool is_fo
     const int64_t now_ns = sampling->now_ns = timebase_now();
     sampling->monotonic_shift_ns = now_ns - clock_read_ns(CLOCK_MONOTONIC);
     sampling->refusals.has_hidden_process |= lineage->alive && !lineage->pid;
+
+    struct generated *const generated = &process->sampled.space.generated;
+    if (jit_read(process->sampled.segment, &process->jit_cursor, take_code, generated))
+        generated->has_lost = true;
 
     const int64_t list_gap_ns =
         sampling->period_ns * (int64_t)MIN(map_count(&process->threads) / THREADS_LISTED_A_TICK,

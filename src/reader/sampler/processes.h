@@ -7,6 +7,7 @@ struct process {
     struct sampled_process sampled;
     struct map threads; /* by serial */
     int64_t listed_ns;
+    uint64_t jit_cursor;
     bool is_perf_refused;
 };
 

@@ -114,9 +114,9 @@ static void tell_problems(struct sampler *sampler, const struct process *process
     tell(sampler, sink, PROBLEM_STACKS_CUT, sampling->overflows,
          "Some samples were lost because itt-top was late to take them, so stacks cover less time "
          "than passed. Give --stacks a lower rate, or itt-top more CPU.");
-    if (process->sampled.space.generated.is_full)
+    if (process->sampled.space.generated.is_full || process->sampled.space.generated.has_lost)
         tell(sampler, sink, PROBLEM_STACKS_CUT, 1,
-             "A process has more names of generated code than itt-top keeps. Its newest code shows "
+             "A process has more names of generated code than itt-top keeps. Some of it shows "
              "as " STACK_GENERATED ", or by the name of what was there before.");
 }
 

@@ -275,13 +275,14 @@ static void sample_by_looking(struct sampled_thread *thread)
     const int64_t count = now_ns / sampling->period_ns - thread->until_ns / sampling->period_ns;
     const enum wait_state state = look(thread);
     /* As in take_waking, it may be runnable only because it waits for the CPU that we have. */
-    const bool is_doubtful =
-        was_blocked && before.turns && thread->runnable_owed_ns < sampling->period_ns / 2;
-    if (state == WAIT_BLOCKED || (state == WAIT_RUNNABLE && is_doubtful)) {
+    const bool is_doubtful = state == WAIT_RUNNABLE && was_blocked && before.turns &&
+                             thread->runnable_owed_ns < sampling->period_ns / 2 &&
+                             task_of(thread, timebase_now()).path == thread->asleep_task.path;
+    if (state == WAIT_BLOCKED || is_doubtful) {
         thread->doing = DOING_BLOCKED;
         advance(thread, now_ns);
         /* If it is still waiting for a CPU at the next tick, that counts. */
-        if (state == WAIT_RUNNABLE)
+        if (is_doubtful)
             set_doing(thread, DOING_UNKNOWN);
         return;
     }

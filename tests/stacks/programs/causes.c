@@ -166,6 +166,28 @@ static STEP void starve(void)
     crunch();
 }
 
+static STEP void *stay_idle(void *unused)
+{
+    ITT_TASK("idle");
+    pause();
+    return unused;
+}
+
+static STEP void *work_late(void *unused)
+{
+    ITT_TASK("late");
+    crunch();
+    return unused;
+}
+
+static STEP void crowd(void)
+{
+    for (int i = 0; i < 100; i++)
+        start(stay_idle, NULL);
+    sleep(2);
+    pthread_join(start(work_late, NULL), NULL);
+}
+
 static STEP void use_plugin(void)
 {
     ITT_FUNCTION();
@@ -182,22 +204,55 @@ static const unsigned char count_down[] = {0x55, 0x31, 0xed, 0xff, 0xcf, 0x75, 0
 static const unsigned count_down[] = {0x71000400, 0x54ffffe1, 0xd65f03c0};
 #endif
 
-static STEP void run_generated(void)
+static char *generate(void)
 {
-    ITT_FUNCTION();
-    char path[64];
     char *const code = mmap(NULL, sizeof count_down, PROT_READ | PROT_WRITE | PROT_EXEC,
                             MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     memcpy(code, count_down, sizeof count_down);
     __builtin___clear_cache(code, code + sizeof count_down);
+    return code;
+}
+
+static STEP void run_code(const char *code)
+{
+    FOR_CPU_MS(MS)
+    ((void (*)(int))code)(2 * LONG);
+}
+
+static STEP void run_generated(void)
+{
+    ITT_FUNCTION();
+    char path[64], *const code = generate();
     snprintf(path, sizeof path, "/tmp/perf-%d.map", getpid());
     FILE *const map = fopen(path, "w");
     fprintf(map, "nonsense\n0 ffffffffffffffff everything\n%lx 40 older\n%lx 40 jit \"\xff\"\n12",
             (unsigned long)code, (unsigned long)code);
     fclose(map);
-    FOR_CPU_MS(MS)
-    ((void (*)(int))code)(2 * LONG);
+    run_code(code);
     unlink(path);
+}
+
+/* Announces the code as Intel's JIT interface does, under one name and later under another. */
+static STEP void run_announced(void)
+{
+    enum { LOAD = 13 };
+    ITT_FUNCTION();
+    void *const collector = dlopen(getenv("INTEL_LIBITTNOTIFY64"), RTLD_NOW);
+    int (*const notify)(int, void *) = (int (*)(int, void *))dlsym(collector, "NotifyEvent");
+    ((int (*)(void))dlsym(collector, "Initialize"))();
+    struct {
+        unsigned id;
+        const char *name;
+        char *code;
+        unsigned size;
+        void *rest[8];
+    } load = {1000, "first_kernel", generate(), .size = sizeof count_down};
+    notify(LOAD, &load);
+    run_code(load.code);
+    load.id++;
+    load.name = "second_kernel";
+    notify(LOAD, &load);
+    run_code(load.code);
 }
 
 int main(int count, char **arguments)
@@ -216,7 +271,9 @@ int main(int count, char **arguments)
         SCENE(deep);
         SCENE(copy_zeros);
         SCENE(starve);
+        SCENE(crowd);
         SCENE(use_plugin);
         SCENE(run_generated);
+        SCENE(run_announced);
     }
 }
