@@ -19,6 +19,3 @@ char *xprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnu
 
 char *xvprintf(const char *format, va_list arguments) PRINTF(1, 0) __attribute__((returns_nonnull));
 _Noreturn void out_of_memory(void);
-
-/* Writes "itt-top: " and the message, made printable, to standard error. */
-void complain(const char *format, ...) PRINTF(1, 2);

@@ -212,6 +212,6 @@ const char *process_state_name(enum process_state state)
 
 const char *collection_name(enum collection collection)
 {
-    static const char *const names[] = {"on", "paused", "detached"};
+    static const char *const names[] = {"on", "paused", "detached", "standby"};
     return names[collection];
 }

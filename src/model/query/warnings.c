@@ -94,7 +94,7 @@ static const char *advice_for(enum warning code, const struct snapshot *snapshot
     return code == WARNING_MEMORY_LIMIT && !has_other_cause ? " Raise ITT_TOP_MEMORY." : "";
 }
 
-void notices_collect(notices *list, const struct process *process, const struct snapshot *snapshot)
+static void add_marks(notices *list, const struct process *process, const struct snapshot *snapshot)
 {
     const struct path *example[WARNINGS] = {0};
     struct map short_rows = {0};
@@ -172,7 +172,7 @@ void notices_of_process(notices *list, const struct window *window, const struct
     const struct snapshot *const snapshot = process_at(process, window->period.to_ns);
     add_deadlocks(list, snapshot);
     add_starved(list, window, process);
-    notices_collect(list, process, snapshot);
+    add_marks(list, process, snapshot);
 }
 
 void notices_of_table(notices *list, const struct table *table)

@@ -29,5 +29,5 @@ bool warnings_is_starved(const struct totals *totals);
 void notices_of_process(notices *list, const struct window *window, const struct process *process);
 /* Adds `group_limit` for each row that a table splits by a key with too many values. */
 void notices_of_table(notices *list, const struct table *table);
-void notices_collect(notices *list, const struct process *process, const struct snapshot *snapshot);
+
 void notices_free(notices *list);
