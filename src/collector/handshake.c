@@ -43,7 +43,8 @@ static void *find_handler(const struct handler *handler, const char *name)
     return handler->function;
 }
 
-static void *handler_for(const struct itt_entry *entry, const struct early_calls *early, int groups)
+static void *handler_for(const struct itt_entry *entry, const struct early_calls *early,
+                         bool is_runtime)
 {
     if (strncmp(entry->name, PREFIX, strlen(PREFIX)) != 0)
         return entry->null_fn;
@@ -60,7 +61,7 @@ static void *handler_for(const struct itt_entry *entry, const struct early_calls
     if (!function && settings.locks)
         function = find_handler(for_locks, name);
     if (!function)
-        function = ignored_listener(name, entry, groups);
+        function = ignored_listener(name, is_runtime);
     return function ? function : entry->null_fn;
 }
 
@@ -69,7 +70,6 @@ __attribute__((visibility("default"))) itt_init_fn __itt_api_init;
 /* The static part may be unloaded without notice, so `global` is used only while it is calling. */
 void __itt_api_init(struct itt_global *global, int groups)
 {
-    (void)groups;
     if (!global || memcmp(global->magic, ITT_MAGIC, sizeof global->magic) != 0)
         return;
 
@@ -81,7 +81,9 @@ void __itt_api_init(struct itt_global *global, int groups)
     }
     const bool usable = live != NULL;
     const struct early_calls *const early = usable ? early_calls_for(global) : NULL;
+    const bool is_runtime = ignored_is_runtime(global, groups);
     for (const struct itt_entry *entry = global->entries; entry->name; entry++)
-        __atomic_store_n(entry->slot, usable ? handler_for(entry, early, groups) : entry->null_fn,
+        __atomic_store_n(entry->slot,
+                         usable ? handler_for(entry, early, is_runtime) : entry->null_fn,
                          __ATOMIC_RELEASE);
 }

@@ -3,6 +3,7 @@ AM_CXXFLAGS = -std=c++17 -fPIC -DTBB_USE_PROFILING_TOOLS=1
 
 if HAVE_TBB
 check_PROGRAMS += tests/clients/tbb tests/clients/tbb.so tests/clients/tbb-planted
+check_PROGRAMS += tests/clients/tbb-grain
 tests_clients_tbb_SOURCES = tests/clients/tbb.cpp
 tests_clients_tbb_LDADD = -ltbb
 tests_clients_tbb_so_SOURCES = tests/clients/tbb.cpp
@@ -10,6 +11,8 @@ tests_clients_tbb_so_LDFLAGS = $(AM_LDFLAGS) -shared
 tests_clients_tbb_so_LDADD = -ltbb
 tests_clients_tbb_planted_SOURCES = tests/clients/tbb_planted.cpp
 tests_clients_tbb_planted_LDADD = -ltbb
+tests_clients_tbb_grain_SOURCES = tests/clients/tbb_grain.cpp
+tests_clients_tbb_grain_LDADD = -ltbb
 endif
 
 if HAVE_DNNL
@@ -32,5 +35,5 @@ endif
 
 EXTRA_DIST += \
 	tests/clients/openmp.c tests/clients/openmp_planted.c \
-	tests/clients/python_ittapi.py tests/clients/python_shutdown.py
+	tests/clients/python_ittapi.py tests/clients/python_shutdown.py tests/clients/pytorch.py
 CLEANFILES += tests/clients/openmp tests/clients/openmp-planted

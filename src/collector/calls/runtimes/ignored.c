@@ -70,22 +70,17 @@ static int is_in_openmp(struct dl_phdr_info *module, size_t size, void *address)
     return false;
 }
 
-/*
- * OpenMP announces all its barriers as soon as sync_create is filled, and oneTBB creates objects of
- * its own. oneTBB is the one client that asks for some groups of calls only.
- */
-static bool is_runtime(const struct itt_entry *entry, int groups)
+/* oneTBB is the one client that asks for some groups of calls only. */
+bool ignored_is_runtime(struct itt_global *global, int groups)
 {
     return (groups != ALL_GROUPS && groups != ITT_TOP_GROUPS_STANDBY) ||
-           dl_iterate_phdr(is_in_openmp, (void *)entry->slot);
+           dl_iterate_phdr(is_in_openmp, global);
 }
 
-void *ignored_listener(const char *name, const struct itt_entry *entry, int groups)
+void *ignored_listener(const char *name, bool is_runtime)
 {
     for (int i = 0; i < IGNORED_CALL_COUNT; i++)
         if (name[0] == listeners[i].name[0] && strcmp(name, listeners[i].name) == 0)
-            return i == IGNORED_sync_create && is_runtime(entry, groups)
-                       ? NULL
-                       : (void *)listeners[i].function;
+            return is_runtime && i != IGNORED_sync_rename ? NULL : (void *)listeners[i].function;
     return NULL;
 }

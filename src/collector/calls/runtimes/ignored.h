@@ -6,6 +6,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #include "stub/handshake.h"
 
 /* clang-format off */
@@ -25,8 +27,12 @@ enum ignored_call { IGNORED_CALLS(IGNORED_ENUMERATOR) IGNORED_CALL_COUNT };
 /* Call it outside the collector. */
 void ignored_note(enum ignored_call ignored);
 
+/* Whether a static part, which shook hands with these `groups`, is OpenMP's or oneTBB's. */
+bool ignored_is_runtime(struct itt_global *global, int groups);
+
 /*
- * A function that notes the call of this name and returns zero, for the entry of a static part
- * that shook hands with these `groups`. Null if the call is not to be listened for.
+ * A function that notes the call of this name and returns zero; null if it is not listened for.
+ * OpenMP announces all its barriers once sync_create is filled, and both runtimes make calls of
+ * their own accord. So they get only sync_rename, by which a program names a oneTBB mutex.
  */
-void *ignored_listener(const char *name, const struct itt_entry *entry, int groups);
+void *ignored_listener(const char *name, bool is_runtime);
