@@ -9,6 +9,8 @@ struct tui_options {
     bool no_mouse; /* leave the mouse to the terminal, for selecting text */
     const struct filter *filter;
     const struct column *sort;
+    const char *by;      /* the metadata key that splits every row at first; or null */
+    bool skips_overview; /* the user has named the place in a recording to start at */
 };
 
 /* Why the terminal will not do, or null. Allocated. */

@@ -1,4 +1,4 @@
-/* What the viewer needs from whoever fills its session: stepping, seeking and saving. */
+/* What the viewer needs from whoever fills its session: stepping, seeking, sampling, saving. */
 #pragma once
 
 #include "model/query/table.h"
@@ -12,6 +12,7 @@ struct save_request {
     const char *path;
     struct scope scope;
     const struct column *sort;
+    const char *by;     /* the metadata key that splits rows; or null */
     bool whole_history; /* otherwise `period` */
     struct period period;
 };
@@ -20,6 +21,7 @@ struct save_request {
 struct feed {
     void (*step)(struct feed *feed);                  /* adds the next moment to the session */
     void (*seek)(struct feed *feed, int64_t time_ns); /* null unless this is a replay */
+    void (*sample)(struct feed *feed); /* starts sampling stacks; null for a replay */
     /* Returns null, or an allocated problem. */
     char *(*save)(struct feed *feed, const struct save_request *request);
     VEC(struct save_format) formats;
@@ -28,6 +30,8 @@ struct feed {
     int64_t start_ns;          /* if not zero, the window starts out restarted from here */
     int64_t first_ns, last_ns; /* of a replay */
     const char *dir;           /* where processes are looked for */
+
+    bool is_sampling; /* stacks */
 
     const char *log_path; /* of a launched command; otherwise null */
     bool command_runs, ask_before_quit;
