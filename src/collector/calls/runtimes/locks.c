@@ -2,12 +2,8 @@
 
 #include "collector/base/clock.h"
 
-enum {
-    /* Readers release a lock while others enter it unhindered, which takes less than this. */
-    SHARED_WAIT_TICKS = 1 << 11,
-    /* Where releases tell nothing, only this much time does: some microseconds. */
-    CERTAIN_WAIT_TICKS = 1 << 15,
-};
+/* Readers release a lock while others enter it unhindered, which takes less than this. */
+enum { SHARED_WAIT_TICKS = 1 << 11 };
 
 struct registry sync_objects;
 

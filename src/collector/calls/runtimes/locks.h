@@ -15,7 +15,11 @@ enum {
     SYNC_HELD = ENTRY_OWNERS << 3,    /* some thread has acquired it and then released it */
     SYNC_BARRIER = ENTRY_OWNERS << 4, /* of OpenMP; see teams.h */
     SYNC_JOIN = ENTRY_OWNERS << 5,    /* the barrier that ends an OpenMP region */
+    SYNC_TASKWAIT = ENTRY_OWNERS << 6, /* a barrier for one thread's OpenMP tasks */
 };
+
+/* Where releases do not tell whether a thread had to wait, this does: some microseconds. */
+enum { CERTAIN_WAIT_TICKS = 1 << 15 };
 
 #define SYNC_UNKNOWN_TYPE "(unknown)"
 

@@ -15,10 +15,10 @@
  */
 static ALWAYS_INLINE bool is_hand_over(const struct entry *object, const void *address)
 {
-    if (object)
+    if (unlikely(object || !local_offset))
         return false;
-    const struct local *const local = local_get();
-    const struct runtime_thread *const thread = local && local->slot ? local->slot->runtimes : NULL;
+    const struct slot *const slot = local_static()->slot;
+    const struct runtime_thread *const thread = slot ? slot->runtimes : NULL;
     return !thread || !(thread->own.use_count || thread->own.barrier.address ||
                         thread->own.stray_address == (uintptr_t)address);
 }

@@ -25,7 +25,9 @@ uint32_t teams_flags_of(const char *type)
         return 0;
     if (strcmp(type, "OMP Join Barrier") == 0)
         return SYNC_BARRIER | SYNC_JOIN;
-    return strstr(type, "Barrier") || strstr(type, "Taskwait") ? SYNC_BARRIER : 0;
+    if (strcmp(type, "OMP Taskwait") == 0)
+        return SYNC_BARRIER | SYNC_TASKWAIT;
+    return strstr(type, "Barrier") ? SYNC_BARRIER : 0;
 }
 
 static struct name *work_domain(void)
@@ -158,11 +160,13 @@ static void begin_wait(struct sync *sync, uintptr_t address, struct name *type, 
     stay_begin(&sync->call, &sync->thread->own.barrier, address, facet, ticks_now());
 }
 
-static void end_wait(const struct sync *sync, uint64_t now)
+/* Each thread's last stay at a barrier counts. Looking for a task counts only if it takes long. */
+static void end_wait(const struct sync *sync, uint64_t now, bool was_for_task)
 {
     struct stay *const wait = &sync->thread->own.barrier;
     stay_hide(wait);
-    stay_count_wait(&sync->call, wait, now);
+    if (!was_for_task || stay_duration(wait, now) >= CERTAIN_WAIT_TICKS)
+        stay_count_wait(&sync->call, wait, now);
     wait->address = 0;
 }
 
@@ -206,7 +210,7 @@ bool teams_cancel(struct sync *sync)
     /* A worker that has arrived may already know its team's barrier by the next one's address. */
     if (thread->own.barrier.address == team->join)
         team->detour = sync->address;
-    end_wait(sync, ticks_now());
+    end_wait(sync, ticks_now(), true);
     set_working(sync, team, true);
     return true;
 }
@@ -220,7 +224,7 @@ bool teams_acquired(struct sync *sync)
             enter_team(sync, false);
     } else if (sync->address == thread->own.barrier.address && !thread->own.is_parked) {
         const uint64_t now = ticks_now();
-        end_wait(sync, now);
+        end_wait(sync, now, sync->object && entry_is(sync->object, SYNC_TASKWAIT));
         if (sync->address == team->join) {
             release_workers(team->join, now);
             thread->own.team_count--;
