@@ -46,7 +46,6 @@ static void read_segment(struct segment *segment, struct announcements *all)
     assert_is(all->count, count);
 }
 
-/* Of the process with this pid, or of the only one if that is zero. */
 static struct announcements read_process(pid_t pid, uint64_t base, int64_t since_ns)
 {
     struct announcements all = {.base = base, .last_ns = since_ns};
@@ -59,7 +58,7 @@ static struct announcements read_process(pid_t pid, uint64_t base, int64_t since
         char *problem = NULL;
         struct segment *const segment = segment_open(dirfd(dir), file->d_name, &catalog, &problem);
         free(problem);
-        if (segment && (!pid || segment_lineage(segment)->pid == pid))
+        if (segment && segment_lineage(segment)->pid == pid)
             read_segment(segment, &all);
         if (segment)
             segment_close(segment);
@@ -117,8 +116,9 @@ Test(jit, what_finds_no_memory_is_counted)
 Test(jit, onednn_announces_its_kernels)
 {
     const int64_t start_ns = timebase_now();
-    /* A segment stays for a launcher that it names. */
-    run_ok(WITH_COLLECTOR " ITT_TOP_LAUNCHER=1 OMP_NUM_THREADS=1 %s",
-           program("clients/onednn", "libdnnl-dev"));
-    assert_has(read_process(0, 0, start_ns).lines, " jit_uni_kernel");
+    struct target *const target = target_start(WITH_COLLECTOR " OMP_NUM_THREADS=1 %s stay",
+                                               program("clients/onednn", "libdnnl-dev"));
+    assert_has(target_read_line(target), "c[0]");
+    assert_has(read_process(target->pid, 0, start_ns).lines, " jit_uni_kernel");
+    assert_is(target_finish(target, 0), 0);
 }

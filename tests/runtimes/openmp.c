@@ -79,7 +79,7 @@ static void check_threads_stay_in_region(json_t *process, const char *function)
     const int64_t work_ns = number(task(process, text("%s$omp$work", function)), "total_ns");
     const int64_t region_ns = number(task(process, text("%s$omp$parallel", function)), "total_ns");
     cr_assert_leq(work_ns + number(barrier_of(process, function), "wait_ns"), THREADS * region_ns);
-    assert_is(number(task(process, text("%s$omp$work", function)), "open"), 0);
+    assert_is(number(task(process, text("%s$omp$work", function)), "open_count"), 0);
 }
 
 Test(openmp, each_thread_works_and_waits_and_idling_is_neither)
@@ -108,7 +108,7 @@ Test(openmp, work_and_barrier_waits_are_spans)
     json_t *const trace =
         parse(run_ok("itt-top report -f trace --locks -- %s", client("openmp-planted")));
     assert_is(json_array_size(events_named(trace, "skewed$omp$work")), ROUNDS * THREADS);
-    assert_is(json_array_size(events_named(trace, ";skewed;")), ROUNDS * THREADS);
+    assert_is(json_array_size(events_named(trace, "skewed openmp_planted.c")), ROUNDS * THREADS);
 }
 
 Test(openmp, tasks_that_run_at_a_barrier_are_work)
