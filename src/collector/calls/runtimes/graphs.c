@@ -11,6 +11,7 @@
 #include "collector/state/ids.h"
 
 #define FLOW_DOMAIN "tbb.flow"
+#define ALGORITHMS_DOMAIN "tbb"
 
 enum { PART_GRAPH = ENTRY_OWNERS, PART_NODE = ENTRY_OWNERS << 1, PART_BODY = ENTRY_OWNERS << 2 };
 enum { DEFAULT_NAME_BYTES = 96 };
@@ -21,19 +22,27 @@ struct name *_Atomic graphs_domain;
 static struct registry parts;
 static struct name *_Atomic node_key;
 
+/* oneTBB declares a group there for each call of an algorithm, which must cost next to nothing. */
+static const struct name *_Atomic algorithms_domain;
+
 static struct entry *part_of(uint64_t key, uint32_t kinds)
 {
     struct entry *const part = registry_find(&parts, key);
     return part && entry_is(part, kinds) ? part : NULL;
 }
 
-/* oneTBB also declares a group for each parallel algorithm, in its other domains. */
 static bool is_flow(const __itt_domain *handle, enum ignored_call call)
 {
     const struct name *const domain = name_of_domain(handle);
-    if (strncmp(domain->text, "tbb", strlen("tbb")) != 0)
+    if (domain == seg_own(algorithms_domain))
+        return false;
+    if (graphs_use(domain) || strcmp(domain->text, FLOW_DOMAIN) == 0)
+        return true;
+    if (strcmp(domain->text, ALGORITHMS_DOMAIN) == 0)
+        seg_store(algorithms_domain, domain);
+    else
         ignored_note(call);
-    return strcmp(domain->text, FLOW_DOMAIN) == 0;
+    return false;
 }
 
 /* Until it is named, a node goes by its type and its place in its graph: "function_node 2". */
