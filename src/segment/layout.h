@@ -36,6 +36,7 @@ enum {
     SEG_SPAN_NUMBER_BITS = 48,
     SEG_FLIGHT_BLOCK = 31,
     SEG_OPEN_FACETS = 16,
+    SEG_LONG_WAIT_NS = 180000, /* a wait this long is never left to an estimate */
     SEG_UNSETTLED_EVENTS = 64,
     SEG_BUILD_ID_BYTES = 32,
 };
@@ -48,7 +49,8 @@ struct seg_identity {
     uint32_t version; /* magic and version keep their place in every layout */
     uint32_t clock;   /* enum seg_clock: the unit of every field named ticks */
     uint64_t id;
-    uint64_t launcher; /* id of the launcher that wants the file kept, or zero */
+    uint64_t reads_cpu; /* nonzero if nested tasks get their waits and page faults */
+    uint64_t launcher;  /* id of the launcher that wants the file kept, or zero */
     uint64_t pid_namespace;
     int32_t pid, ppid;
     int32_t forked_from; /* nearest instrumented ancestor by fork, which a daemon's ppid hides */
@@ -118,7 +120,12 @@ struct seg_histogram {
     _Atomic seg_offset blocks[SEG_BLOCKS];
 };
 
-/* Those that are times are in the unit of their node's durations. */
+/*
+ * Those that are times are in the unit of their node's durations. Nearly all the time of a nested
+ * task is measured, so in place of `measured_ns` it has the time that was not: an ordinary end then
+ * has nothing to add.
+ */
+#define SEG_UNMEASURED MEASURE_measured_ns
 struct seg_measures {
     _Atomic uint64_t all[MEASURE_COUNT];
 };
@@ -139,6 +146,7 @@ struct seg_node {
     _Atomic uint64_t event_start;     /* of the newest event that has not ended, or zero */
     struct seg_histogram histogram;
     struct seg_measures measures; /* stored before the count */
+    struct seg_measures abandoned_measures;
     _Atomic uint64_t abandoned_total;
     _Atomic seg_offset next; /* the slot's nodes, oldest first */
     _Atomic seg_offset earlier;
@@ -149,7 +157,13 @@ struct seg_node {
     _Atomic uint32_t unsettled_events; /* counted, but not in the histogram: they may yet end */
 };
 
-enum { SEG_OPEN_UNCOUNTED = 1, SEG_OPEN_INHERITED = 2 };
+enum {
+    SEG_OPEN_UNCOUNTED = 1,
+    SEG_OPEN_INHERITED = 2,
+    /* These say which of its details hold. Each is set after that detail is written. */
+    SEG_OPEN_HAS_MEASURES = 4,
+    SEG_OPEN_HAS_METADATA = 8,
+};
 
 /*
  * An open task. A zero `what` is a free entry, and ends a stack. `start` is stored before `what`
@@ -159,6 +173,12 @@ enum { SEG_OPEN_UNCOUNTED = 1, SEG_OPEN_INHERITED = 2 };
 struct seg_open {
     _Atomic uint64_t start;
     _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_OPEN_* */
+};
+
+/* More about a level of a stack. The array of these follows the stack's array of seg_open. */
+struct seg_details {
+    struct seg_measures measures; /* up to the slot's `boundary_ticks` */
+    _Atomic seg_offset metadata;
 };
 
 /* Open tasks that are on no stack: overlapped tasks, frames and regions. */
@@ -195,6 +215,14 @@ struct seg_ring {
 
 enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
 
+/* Stands for a run-queue wait that the kernel would not tell. */
+#define SEG_UNKNOWN UINT64_MAX
+
+/* What the kernel had counted for a thread at one time. Readers go on from the latest. */
+struct seg_reading {
+    _Atomic uint64_t ticks, cpu_ns, ready_ns, sleeps, page_faults;
+};
+
 /* A slot that one thread at a time writes to. `serial` is zero while it changes hands. */
 struct seg_slot {
     struct seg_ring rings[TIERS];
@@ -207,6 +235,11 @@ struct seg_slot {
     _Atomic uint64_t start_ticks, end_ticks;
     /* The thread's CPU clock when it took the slot, and when it or its process exited. */
     _Atomic uint64_t start_cpu_ns, cpu_ns;
+    _Atomic uint64_t start_ready_ns, ready_ns; /* its run-queue wait then, or SEG_UNKNOWN */
+    _Atomic uint64_t cpu_ticks; /* when they were read at the exit; stored before cpu_ns */
+    /* When a nested task last began or ended. Stored before the measures and reading of then. */
+    _Atomic uint64_t boundary_ticks;
+    struct seg_reading reading;
     _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
     struct seg_textbox name;
     struct seg_open facets[SEG_OPEN_FACETS]; /* in no order, with free entries among them */
@@ -235,6 +268,18 @@ static inline void seg_measures_add(struct seg_measures *measures, enum measure 
                                     uint64_t amount)
 {
     seg_store(measures->all[measure], add_saturating(seg_own(measures->all[measure]), amount));
+}
+
+static inline void seg_measures_add_all(struct seg_measures *to, const struct seg_measures *more)
+{
+    for (enum measure i = 0; i < MEASURE_COUNT; i++)
+        seg_measures_add(to, i, seg_own(more->all[i]));
+}
+
+static inline void seg_measures_set(struct seg_measures *to, const struct seg_measures *from)
+{
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        seg_store(to->all[i], seg_own(from->all[i]));
 }
 
 static inline seg_offset seg_untag(uint64_t word)

@@ -25,7 +25,13 @@ enum kind {
     KINDS_WITH_FACETS
 };
 
-enum collection { COLLECTION_ON, COLLECTION_PAUSED, COLLECTION_DETACHED };
+enum collection {
+    COLLECTION_ON,
+    COLLECTION_PAUSED,
+    COLLECTION_DETACHED,
+    COLLECTION_STANDBY,
+    COLLECTIONS
+};
 enum number_type { NUMBER_UNSIGNED, NUMBER_SIGNED, NUMBER_REAL };
 
 enum {
@@ -35,6 +41,8 @@ enum {
     LIMIT_NAME_BYTES = 4096,
     LIMIT_THREAD_NAME_BYTES = 127,
     LIMIT_METADATA_BYTES = 495,
+    LIMIT_KEYS = 30,    /* of one instance, that it counts in a group of */
+    LIMIT_VALUES = 256, /* of one key on one row */
     LIMIT_DEPTH = 1024,
     LIMIT_THREADS = 4096,
     LIMIT_EXITED_THREADS = 64,

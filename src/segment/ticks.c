@@ -1,8 +1,11 @@
 #include "segment/ticks.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "segment/files.h"
 
@@ -52,4 +55,20 @@ struct clock_offsets clock_offsets_read(void)
         stat("/proc/self/ns/time_for_children", &children) == 0 && own.st_ino == children.st_ino)
         return (struct clock_offsets){monotonic_ns, boot_ns};
     return (struct clock_offsets){0};
+}
+
+bool schedstat_read(const char *path, struct schedstat *stat)
+{
+    char line[64] = "";
+    const long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    syscall(SYS_read, fd, line, sizeof line - 1);
+    syscall(SYS_close, fd);
+
+    char *rest;
+    stat->cpu_ns = strtoull(line, &rest, 10);
+    stat->ready_ns = strtoull(rest, &rest, 10);
+    /* The third number counts its turns on a CPU. A kernel that keeps nothing prints zeros. */
+    return strtoull(rest, NULL, 10) > 0;
 }

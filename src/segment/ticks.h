@@ -47,3 +47,12 @@ struct clock_offsets {
 
 /* Those of the calling process. Zero if they cannot be known. */
 struct clock_offsets clock_offsets_read(void);
+
+/* What the kernel's scheduler has counted for one thread. A wait counts once it is over. */
+struct schedstat {
+    uint64_t cpu_ns;   /* lags by up to a timer tick while the thread runs */
+    uint64_t ready_ns; /* on a run queue, waiting for a CPU */
+};
+
+/* Reads a schedstat file of /proc. It is no cancellation point. Fails if the kernel keeps none. */
+bool schedstat_read(const char *path, struct schedstat *stat);

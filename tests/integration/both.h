@@ -36,9 +36,12 @@ static inline const char *slowest_metadata(json_t *process, const char *path)
     return string(json_object_get(row(process, path), "slowest"), "metadata");
 }
 
+/* `starved` is about the machine that runs the test, so it may come at any time. */
 static inline void assert_no_warnings(json_t *process)
 {
-    if (length(process, "warnings"))
-        cr_assert_fail("unexpected warning: %s", string(element(process, "warnings", 0), "code"));
+    for (size_t i = 0; i < length(process, "warnings"); i++) {
+        const char *const code = string(element(process, "warnings", i), "code");
+        cr_assert(strcmp(code, "starved") == 0, "unexpected warning: %s", code);
+    }
     assert_is(number(process, "dropped"), 0);
 }

@@ -1,6 +1,8 @@
 # The programs that tests watch.
 
-check_PROGRAMS += tests/programs/script tests/programs/corners
+check_PROGRAMS += tests/programs/script tests/programs/corners tests/programs/causes
+tests_programs_causes_CPPFLAGS = $(target_cppflags)
+tests_programs_causes_LDADD = $(stub_libs)
 tests_programs_script_LDADD = $(stub_libs)
 tests_programs_corners_LDADD = $(stub_libs)
 

@@ -111,6 +111,19 @@ uint64_t stamp_convert(struct stamp stamp)
     return saturated(now.monotonic_ns + (int64_t)(stamp.value - now.tsc) * ns / ticks);
 }
 
+uint64_t clock_ticks_per_ms(void)
+{
+    if (settings.clock == SEG_CLOCK_MONOTONIC)
+        return CLOCK_NS_PER_MS;
+
+    const struct seg_identity *const start = &live->header->identity;
+    const struct clock_pair now = clock_pair_read();
+    const wide_int ticks = (int64_t)(now.tsc - start->start_ticks);
+    const wide_int rate =
+        ticks * CLOCK_NS_PER_MS / ((now.monotonic_ns - start->start_monotonic_ns) | 1);
+    return rate > 0 ? saturated(rate) : 1;
+}
+
 void clock_publish_rate(void)
 {
     const struct clock_pair now = clock_pair_read();

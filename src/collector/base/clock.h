@@ -7,6 +7,8 @@
 #include "collector/base/settings.h"
 #include "segment/ticks.h"
 
+enum { CLOCK_NS_PER_MS = 1000000 };
+
 enum stamp_source {
     STAMP_NOW,   /* not read yet, so that a begin can read the clock last */
     STAMP_READ,  /* from the collector's clock */
@@ -52,6 +54,9 @@ static inline uint64_t stamp_on(struct stamp stamp, uint32_t clock)
         stamp = stamp_now();
     return !stamp.clock == !clock ? stamp.value : stamp_convert(stamp);
 }
+
+/* The rate of ticks, as measured from the segment's start until now. Never zero. */
+uint64_t clock_ticks_per_ms(void);
 
 /* Stores a fresh pair of readings in the segment. Call with the setup lock held. */
 void clock_publish_rate(void);

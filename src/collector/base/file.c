@@ -54,6 +54,7 @@ static void describe_process(struct seg_identity *identity, pid_t forked_from)
     identity->version = SEG_VERSION;
     identity->clock = settings.clock;
     identity->id = live->id;
+    identity->reads_cpu = settings.reads_cpu;
     identity->launcher = settings.launcher;
     identity->pid_namespace = seg_pid_namespace();
     identity->pid = getpid();

@@ -56,8 +56,10 @@ static bool parse_memory(const char *value)
 
 static bool parse_switch(const char *value, bool *on)
 {
-    *on = strcmp(value, "1") == 0;
-    return *on || strcmp(value, "0") == 0;
+    if (strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
+        return false;
+    *on = value[0] == '1';
+    return true;
 }
 
 static bool parse_paused(const char *value)
@@ -73,6 +75,11 @@ static bool parse_debug(const char *value)
 static bool parse_locks(const char *value)
 {
     return parse_switch(value, &settings.locks);
+}
+
+static bool parse_cpu(const char *value)
+{
+    return parse_switch(value, &settings.reads_cpu);
 }
 
 static bool parse_clock(const char *value)
@@ -111,12 +118,19 @@ static const struct {
     const char *name;
     bool (*parse)(const char *value);
 } variables[] = {
-    {"ITT_TOP_DEBUG", parse_debug},   {"ITT_TOP_DIR", parse_dir},
-    {"ITT_TOP_MEMORY", parse_memory}, {"ITT_TOP_DOMAINS", parse_domains},
-    {"ITT_TOP_PAUSED", parse_paused}, {"ITT_TOP_LOCKS", parse_locks},
-    {"ITT_TOP_CLOCK", parse_clock},   {SEG_LAUNCHER_VARIABLE, parse_launcher},
-    {"SLURM_PROCID", parse_label},    {"PMI_RANK", parse_label},
-    {"PMIX_RANK", parse_label},       {"OMPI_COMM_WORLD_RANK", parse_label},
+    {"ITT_TOP_DEBUG", parse_debug},
+    {"ITT_TOP_DIR", parse_dir},
+    {"ITT_TOP_MEMORY", parse_memory},
+    {"ITT_TOP_DOMAINS", parse_domains},
+    {"ITT_TOP_PAUSED", parse_paused},
+    {"ITT_TOP_LOCKS", parse_locks},
+    {"ITT_TOP_CPU", parse_cpu},
+    {"ITT_TOP_CLOCK", parse_clock},
+    {SEG_LAUNCHER_VARIABLE, parse_launcher},
+    {"SLURM_PROCID", parse_label},
+    {"PMI_RANK", parse_label},
+    {"PMIX_RANK", parse_label},
+    {"OMPI_COMM_WORLD_RANK", parse_label},
     {"ITT_TOP_LABEL", parse_label},
 };
 
@@ -135,6 +149,7 @@ void settings_read(void)
 {
     settings.memory_bytes = DEFAULT_MEMORY;
     settings.memory_cause = WARNING_MEMORY_LIMIT;
+    settings.reads_cpu = true;
     settings.clock = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
     copy_whole(settings.dir, sizeof settings.dir, SEG_DEFAULT_DIR);
 

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "collector/base/live.h"
+#include "collector/calls/runtimes/code.h"
 #include "collector/state/process.h"
 #include "collector/state/slot.h"
 
@@ -31,7 +32,10 @@ void call_setup(void)
 
 struct slot *call_attach(const struct call *call)
 {
-    struct slot *const slot = process_open() ? slot_attach(call->local) : NULL;
+    if (!process_open())
+        return NULL;
+    code_publish();
+    struct slot *const slot = slot_attach(call->local);
     if (slot && have_exit_key)
         pthread_setspecific(exit_key, slot);
     return slot;

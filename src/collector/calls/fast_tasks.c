@@ -1,6 +1,7 @@
 /*
  * The plain task_begin and task_end: a path that this thread has taken before, with no parent id.
- * No lock, no atomic read-modify-write, no system call. Anything else goes to tasks.c, untouched.
+ * No lock, no atomic read-modify-write, and no system call but the few of waits.h. Anything else
+ * goes to tasks.c, untouched.
  */
 #include "collector/base/compiler.h"
 #include "collector/base/live.h"
@@ -8,6 +9,8 @@
 #include "collector/base/settings.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/calls/runtimes/graphs.h"
+#include "collector/calls/tasks.h"
 #include "collector/state/fast_record.h"
 #include "collector/state/ids.h"
 #include "collector/state/names.h"
@@ -15,22 +18,44 @@
 #include "collector/state/slot.h"
 #include "collector/state/stack.h"
 #include "collector/state/tree.h"
+#include "collector/state/waits.h"
 
 bool fast_path_is_usable(void)
 {
     return local_offset != 0 && settings.clock == SEG_CLOCK_TSC;
 }
 
-static ALWAYS_INLINE void open_level(struct stack *stack, struct level *level)
+/* Opens the level above the top, which is filled in but for its start, and leaves the call. */
+static ALWAYS_INLINE void open_level_at(struct local *local, struct stack *stack,
+                                        struct level *level, uint64_t start)
 {
-    const uint64_t what = level->node->what;
     stack->top = level;
-    level->start = tsc_read();
-    stack_show(level, level->start, what);
+    level->start = start;
+    stack_show(level, start, level->node->what);
+    local_set_busy(local, false);
 }
 
-static ALWAYS_INLINE bool begin_another(const struct local *local, const struct name *domain,
-                                        const struct name *name, uint64_t id)
+/* Not inlined, so that the cheaper cases save no registers. */
+static __attribute__((noinline)) void settle_and_open_level(struct local *local, uint64_t now)
+{
+    struct slot *const slot = local->slot;
+    const uint64_t start = waits_at_begin(&slot->waits, &slot->stack, now);
+    open_level_at(local, &slot->stack, slot->stack.top + 1, start);
+}
+
+static ALWAYS_INLINE void open_level(struct local *local)
+{
+    struct slot *const slot = local->slot;
+    struct level *const level = slot->stack.top + 1;
+    const uint64_t now = tsc_read();
+    if (likely(waits_pass(&slot->waits, now)))
+        open_level_at(local, &slot->stack, level, now);
+    else
+        settle_and_open_level(local, now);
+}
+
+static ALWAYS_INLINE bool fill_level(const struct local *local, const struct name *domain,
+                                     const struct name *name, uint64_t id)
 {
     struct slot *const slot = local->slot;
     struct level *const top = slot->stack.top, *const level = top + 1;
@@ -56,21 +81,16 @@ static ALWAYS_INLINE bool begin_another(const struct local *local, const struct 
     level->flags = 0;
     if (id)
         ids_remember(id, node);
-    open_level(&slot->stack, level);
     return true;
 }
 
 /* In a loop, the level above the top still holds the task that is beginning again. */
-static ALWAYS_INLINE bool begin_again(const struct local *local, const struct name *domain,
-                                      const struct name *name)
+static ALWAYS_INLINE bool is_repeat(const struct local *local, const struct name *domain,
+                                    const struct name *name)
 {
-    struct stack *const stack = &local->slot->stack;
-    struct level *const level = stack->top + 1;
-    if (level->repeat_name != name || level->repeat_parent != level[-1].context ||
-        level->domain != domain)
-        return false;
-    open_level(stack, level);
-    return true;
+    const struct level *const level = local->slot->stack.top + 1;
+    return level->repeat_name == name && level->repeat_parent == level[-1].context &&
+           level->domain == domain;
 }
 
 static ALWAYS_INLINE bool begin_uncounted(const struct local *local, const struct name *domain)
@@ -88,11 +108,15 @@ static __attribute__((noinline)) void look_up_and_begin(const __itt_domain *doma
 {
     /* The process's first id takes the general path, which allocates the cache of ids. */
     struct local *const local = local_static();
-    const bool done = id_is_null(&parent) && name && (id_is_null(&id) || seg_own(live->ids)) &&
-                      begin_another(local, NAME_IN(domain), NAME_IN(name), id_hash(&id));
+    if (likely(id_is_null(&parent) && name && (id_is_null(&id) || seg_own(live->ids)) &&
+               fill_level(local, NAME_IN(domain), NAME_IN(name), id_hash(&id)))) {
+        open_level(local);
+        if (!id_is_null(&id) && graphs_use(NAME_IN(domain)))
+            graphs_tag_body(domain, &id);
+        return;
+    }
     local_set_busy(local, false);
-    if (unlikely(!done))
-        call_task_begin(domain, id, parent, name);
+    call_task_begin(domain, id, parent, name);
 }
 
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -101,15 +125,16 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
     struct local *const local = local_static();
     const struct name *const known = domain ? NAME_IN(domain) : NULL;
     if (likely(known && !local->busy)) {
-        bool done = true;
         local_set_busy(local, true);
-        if (local->fast_epoch != seg_own(live->counting_epoch) || known->hidden) {
-            done = begin_uncounted(local, known);
-        } else if (!name || !id_is_null(&id) || !id_is_null(&parent) ||
-                   !begin_again(local, known, NAME_IN(name))) {
-            look_up_and_begin(domain, id, parent, name);
+        if (likely(local->fast_epoch == seg_own(live->counting_epoch) && !known->hidden)) {
+            if (name && id_is_null(&id) && id_is_null(&parent) &&
+                is_repeat(local, known, NAME_IN(name)))
+                open_level(local);
+            else
+                look_up_and_begin(domain, id, parent, name);
             return;
         }
+        const bool done = begin_uncounted(local, known);
         local_set_busy(local, false);
         if (likely(done))
             return;
@@ -117,72 +142,83 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
     call_task_begin(domain, id, parent, name);
 }
 
-static ALWAYS_INLINE bool try_end(const struct local *local, const __itt_domain *domain)
+/* For a counted task with no flags, whose boundary has been passed. */
+static ALWAYS_INLINE bool try_record(struct slot *slot, struct level *level,
+                                     struct fast_record *record, uint64_t now)
 {
-    if (unlikely(local->fast_epoch != seg_own(live->epoch)))
-        return false;
-
-    struct slot *const slot = local->slot;
-    struct level *const level = slot->stack.top;
-    if (unlikely(level->domain != NAME_IN(domain) || level->flags))
-        return false;
-    if (unlikely(!level->node)) {
-        stack_pop(&slot->stack, level);
-        return true;
-    }
-    struct fast_record record;
-    if (!fast_record_find_bucket(&record, level->node) ||
-        !fast_record_find_ring(&record, &slot->rings, level->start, tsc_read()))
+    if (!fast_record_find_ring(record, &slot->rings, level->start, now))
         return false;
     stack_pop(&slot->stack, level);
-    fast_record_commit(&record, record.node->what);
+    fast_record_commit(record, record->node->what);
     return true;
 }
 
-/* In a flood of short tasks most metadata is not kept, so their ends need no more than plain ones.
- */
-static ALWAYS_INLINE bool try_end_with_metadata(const struct local *local,
-                                                const __itt_domain *domain)
+/* In a flood of short tasks most metadata is not kept, so such an end has little more to do. */
+static ALWAYS_INLINE bool try_record_with_metadata(struct slot *slot, struct level *level,
+                                                   struct fast_record *record, uint64_t now)
 {
-    if (local->fast_epoch != seg_own(live->epoch))
+    if (!rings_are_flooded(&slot->rings, level->start) ||
+        !fast_record_find_ring(record, &slot->rings, level->start, now) ||
+        record_tier(record->duration) > 0 || record->duration >= level->node->slowest_duration)
         return false;
-
-    struct slot *const slot = local->slot;
-    struct level *const level = slot->stack.top;
-    struct fast_record record;
-    if (level->domain != NAME_IN(domain) || level->flags != LEVEL_HAS_METADATA ||
-        !rings_are_flooded(&slot->rings, level->start) ||
-        !fast_record_find_bucket(&record, level->node) ||
-        !fast_record_find_ring(&record, &slot->rings, level->start, tsc_read()) ||
-        record_tier(record.duration) > 0 || record.duration >= level->node->slowest_duration)
-        return false;
-    /* begin_again reuses the level as it is. */
+    /* A repeat of the task reuses the level as it is. */
     level->flags = 0;
     stack_pop(&slot->stack, level);
-    fast_record_commit(&record, record.node->what | SEG_SPAN_HAS_METADATA);
+    fast_record_commit(record, record->node->what | SEG_SPAN_HAS_METADATA);
     return true;
 }
 
-/* Not inlined, for the same reason as look_up_and_begin. The caller has set `busy`. */
-static __attribute__((noinline)) void end_otherwise(const __itt_domain *domain)
+/* Ends the top task, which is counted and has a start of ours. The caller has set `busy`. */
+static __attribute__((noinline)) void end_otherwise(const __itt_domain *domain, uint64_t now)
 {
     struct local *const local = local_static();
-    const bool done = try_end_with_metadata(local, domain);
+    struct slot *const slot = local->slot;
+    struct level *const level = slot->stack.top;
+    waits_at_end(&slot->waits, &slot->stack, now);
+
+    struct fast_record record;
+    bool done = false;
+    if (fast_record_find_bucket(&record, level->node)) {
+        if (level->flags == LEVEL_HAS_METADATA)
+            done = try_record_with_metadata(slot, level, &record, now);
+        else if (!level->flags)
+            done = try_record(slot, level, &record, now);
+    }
     local_set_busy(local, false);
     if (!done)
-        call_task_end(domain);
+        tasks_end_at(domain, now);
 }
 
 void fast_task_end(const __itt_domain *domain)
 {
     struct local *const local = local_static();
-    if (likely(domain && !local->busy)) {
-        local_set_busy(local, true);
-        if (likely(try_end(local, domain)))
-            local_set_busy(local, false);
-        else
-            end_otherwise(domain);
-    } else {
+    if (unlikely(!domain || local->busy)) {
         call_task_end(domain);
+        return;
     }
+    local_set_busy(local, true);
+    struct slot *const slot = local->slot;
+    if (unlikely(local->fast_epoch != seg_own(live->epoch) ||
+                 slot->stack.top->domain != NAME_IN(domain) ||
+                 slot->stack.top->flags & LEVEL_GIVEN)) {
+        local_set_busy(local, false);
+        call_task_end(domain);
+        return;
+    }
+    struct level *const level = slot->stack.top;
+    if (unlikely(!level->node)) {
+        stack_pop(&slot->stack, level);
+        local_set_busy(local, false);
+        return;
+    }
+    struct fast_record record;
+    if (unlikely(level->flags || !fast_record_find_bucket(&record, level->node))) {
+        end_otherwise(domain, tsc_read());
+        return;
+    }
+    const uint64_t now = tsc_read();
+    if (likely(waits_pass(&slot->waits, now) && try_record(slot, level, &record, now)))
+        local_set_busy(local, false);
+    else
+        end_otherwise(domain, now);
 }

@@ -6,6 +6,8 @@
 #include "collector/base/memory.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/calls/runtimes/graphs.h"
+#include "collector/calls/runtimes/imbalance.h"
 #include "collector/state/flights.h"
 #include "collector/state/ids.h"
 #include "collector/state/metadata.h"
@@ -133,6 +135,17 @@ static bool add_to_flight(struct local *local, const struct flight_key *key,
     return flight != NULL;
 }
 
+/* Some metadata is a runtime's way of describing itself. */
+static void tell_runtimes(const struct call *call, const struct name *domain, const __itt_id *id,
+                          const struct addition *addition)
+{
+    if (addition->data && strcmp(domain->text, OPENMP_DOMAIN) == 0)
+        imbalance_note(call, name_of_string(addition->key), addition->type, addition->count,
+                       addition->data);
+    if (addition->text && !id_is_null(id) && graphs_use(domain))
+        graphs_note_name(id, name_of_string(addition->key), addition->text, addition->count);
+}
+
 /* A null id means the thread's current task. */
 static void add(const __itt_domain *handle, const __itt_id *id, const struct addition *addition)
 {
@@ -142,6 +155,7 @@ static void add(const __itt_domain *handle, const __itt_id *id, const struct add
 
     const struct name *const domain = name_of_domain(handle);
     const uint64_t hash = id_hash(id);
+    tell_runtimes(&call, domain, id, addition);
     if (call_slot(&call) && !domain->hidden && !call.local->lost_depth &&
         !add_to_stack(call.local, domain, hash, addition) && hash &&
         !add_to_flight(call.local, &(struct flight_key){domain, *id, KIND_OVERLAPPED}, addition))

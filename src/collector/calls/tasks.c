@@ -1,9 +1,11 @@
 /* Nested tasks, in every form. fast_tasks.c takes the commonest case before it gets here. */
+#include "collector/calls/tasks.h"
 #include "collector/base/clock.h"
 #include "collector/base/live.h"
 #include "collector/base/local.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/calls/runtimes/graphs.h"
 #include "collector/state/functions.h"
 #include "collector/state/ids.h"
 #include "collector/state/metadata.h"
@@ -13,6 +15,7 @@
 #include "collector/state/slot.h"
 #include "collector/state/stack.h"
 #include "collector/state/tree.h"
+#include "collector/state/waits.h"
 
 struct begin {
     const __itt_domain *domain;
@@ -82,7 +85,12 @@ static void begin_on(const struct call *call, const struct begin *begin, struct 
     const uint64_t id = id_hash(begin->id);
     if (id)
         ids_remember(id, node);
+    const uint64_t now = start.clock ? 0 : waits_at_begin(&slot->waits, &slot->stack, ticks_now());
+    if (start.source == STAMP_NOW)
+        start = (struct stamp){.value = now, .source = STAMP_READ};
     stack_push(&slot->stack, node, domain, id, start);
+    if (!start.clock)
+        waits_allow_for(&slot->waits, &slot->stack, slot->stack.top, start.value, now);
     if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, slot->stack.top - 1, start))
         slot->stack.top->flags |= LEVEL_UNNESTED;
 }
@@ -96,6 +104,8 @@ static void begin_task(const struct begin *begin, struct stamp start)
     }
     begin_on(&call, begin, start);
     call_leave(&call);
+    if (!id_is_null(begin->id) && graphs_use(name_of_domain(begin->domain)))
+        graphs_tag_body(begin->domain, begin->id);
 }
 
 /* The level that an end in `domain` closes, or null. */
@@ -123,6 +133,15 @@ static struct level *level_to_end(const struct call *call, struct stack *stack,
     return NULL;
 }
 
+/* Brings the measures of a task up to its end. */
+static void measure_until(struct slot *slot, struct level *level, struct stamp end)
+{
+    const uint64_t now = end.source == STAMP_READ ? end.value : ticks_now();
+    waits_at_end(&slot->waits, &slot->stack, now);
+    if (end.source != STAMP_READ)
+        waits_allow_for(&slot->waits, &slot->stack, level, stamp_on(end, 0), now);
+}
+
 static void end_on(const struct call *call, const __itt_domain *domain, struct stamp end)
 {
     struct slot *const slot = call_slot(call);
@@ -136,6 +155,15 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
     if (!level)
         return;
 
+    if (end.source == STAMP_NOW)
+        end = stamp_now();
+    if (level->node && !level->node->key.clock)
+        measure_until(slot, level, end);
+    struct seg_measures measures = {0};
+    const bool has_measures = level->flags & LEVEL_HAS_MEASURES;
+    if (has_measures)
+        seg_measures_set(&measures, &stack_details(&slot->stack, level)->measures);
+
     const enum stamp_source given = level->flags & LEVEL_BAD_CLOCK ? STAMP_BAD : STAMP_GIVEN;
     const struct instance instance = {
         .node = level->node,
@@ -144,6 +172,7 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
         .start_source = level->flags & LEVEL_GIVEN ? given : STAMP_READ,
         .unnested = !ends_nested(slot, level, end),
         .metadata = level->flags & LEVEL_HAS_METADATA ? metadata_or_refused(level->metadata) : NULL,
+        .measures = has_measures ? &measures : NULL,
     };
     stack_remove(&slot->stack, level);
     if (instance.node)
@@ -176,6 +205,11 @@ void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent
 void call_task_end(const __itt_domain *domain)
 {
     end_task(domain, STAMP_LATER);
+}
+
+void tasks_end_at(const __itt_domain *domain, uint64_t ticks)
+{
+    end_task(domain, (struct stamp){.value = ticks, .source = STAMP_READ});
 }
 
 void call_task_begin_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time,

@@ -65,8 +65,7 @@ static bool set_aside(struct node *node)
         seg_store(to->min, seg_own(from->min));
     if (seg_own(from->max) > seg_own(to->max))
         seg_store(to->max, seg_own(from->max));
-    for (int i = 0; i < MEASURE_COUNT; i++)
-        seg_store(earlier->shared->measures.all[i], seg_own(node->shared->measures.all[i]));
+    seg_measures_set(&earlier->shared->measures, &node->shared->measures);
     seg_store(to->unbinned, seg_own(from->unbinned));
     seg_store(to->total, seg_own(from->total));
     seg_store(to->count, seg_own(from->count));

@@ -146,6 +146,15 @@ void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what)
     add_span(rings, ticks, 0, what);
 }
 
+static void add_measures(const struct node *node, const struct seg_measures *measures,
+                         uint64_t duration)
+{
+    for (enum measure i = 0; i < MEASURE_COUNT; i++) {
+        const uint64_t amount = seg_own(measures->all[i]);
+        node_add_measure(node, i, i == SEG_UNMEASURED && amount > duration ? duration : amount);
+    }
+}
+
 void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end)
 {
     struct node *const node = instance->node;
@@ -163,6 +172,8 @@ void record_precounted(struct rings *rings, const struct instance *instance, str
         keep_metadata(rings, instance, duration);
     }
 
+    if (instance->measures)
+        add_measures(node, instance->measures, duration);
     record_statistics(node, duration);
     add_span(rings, instance->start, duration, what);
 }

@@ -31,7 +31,8 @@ struct instance {
     uint32_t origin; /* serial of the thread that began it */
     enum stamp_source start_source;
     bool unnested;
-    const struct metadata *metadata; /* or null */
+    const struct metadata *metadata;     /* or null */
+    const struct seg_measures *measures; /* or null */
 };
 
 void rings_start(struct rings *rings, struct seg_ring shared[TIERS]);

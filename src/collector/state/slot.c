@@ -21,7 +21,7 @@ enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2 };
 struct shared_slot {
     struct seg_slot slot;
     struct tree_shared_reserve tree;
-    _Alignas(SEG_ALIGN) struct seg_open stack[STACK_FIRST_LEVELS];
+    struct stack_shared_reserve stack;
 };
 
 static bool is_gone(const struct slot *slot)
@@ -53,12 +53,31 @@ static void mark_exited(struct slot *slot)
     seg_store(slot->shared->exit_order, ++live->header->exited_threads);
 }
 
+/* `tid` is zero for the calling thread. */
+static void store_cpu_time(const struct slot *slot, pid_t tid)
+{
+    const uint64_t ready_ns = meter_ready_ns(tid), now = ticks_now();
+    const uint64_t cpu_ns =
+        (uint64_t)clock_read_ns(tid ? slot->cpu_clock : CLOCK_THREAD_CPUTIME_ID);
+    seg_store(slot->shared->ready_ns, ready_ns);
+    seg_store(slot->shared->cpu_ticks, now);
+    seg_store(slot->shared->cpu_ns, cpu_ns);
+}
+
+/* For a thread that exits with tasks open. */
+static void settle_open_tasks(struct slot *slot)
+{
+    if (slot->stack.top > slot->stack.levels)
+        waits_at_end(&slot->waits, &slot->stack, ticks_now());
+}
+
 void slot_leave(struct slot *slot)
 {
+    settle_open_tasks(slot);
     if (!lock_take(&live->setup_lock))
         return;
     publish_name(slot);
-    seg_store(slot->shared->cpu_ns, (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID));
+    store_cpu_time(slot, 0);
     if (!slot->exited)
         mark_exited(slot);
     lock_release(&live->setup_lock);
@@ -75,6 +94,15 @@ static void look_for_silent_exits(void)
     }
 }
 
+static void abandon_open_tasks(struct slot *slot)
+{
+    const uint64_t end = seg_own(slot->shared->end_ticks),
+                   last = seg_own(slot->shared->boundary_ticks);
+    if (end > last + slot->waits.longest_short)
+        stack_charge(&slot->stack, SEG_UNMEASURED, end - last);
+    stack_abandon(&slot->stack, end);
+}
+
 /* Takes the oldest slot whose thread is gone and no longer has a row of its own. */
 static struct slot *reuse_slot(void)
 {
@@ -86,7 +114,7 @@ static struct slot *reuse_slot(void)
             /* `newest_exited` stays right: the newest still has its row, so it is not this one. */
             *(before ? &before->next_exited : &live->oldest_exited) = slot->next_exited;
             seg_store(slot->shared->serial, 0);
-            stack_abandon(&slot->stack, seg_own(slot->shared->end_ticks));
+            abandon_open_tasks(slot);
             return slot;
         }
         before = slot;
@@ -106,7 +134,7 @@ static struct slot *make_slot(void)
     slot->shared = &shared->slot;
     tree_start(&slot->tree, &shared->slot.nodes, &slot->reserve, &shared->tree,
                offset + (seg_offset)offsetof(struct shared_slot, tree));
-    stack_start(&slot->stack, &shared->slot.stack, shared->stack,
+    stack_start(&slot->stack, &shared->slot.stack, &shared->stack,
                 offset + (seg_offset)offsetof(struct shared_slot, stack));
     rings_start(&slot->rings, shared->slot.rings);
 
@@ -139,9 +167,11 @@ static void occupy(struct slot *slot, const struct local *local)
     seg_store(shared->flags, local->ignored ? SEG_THREAD_IGNORED : 0U);
     seg_store(shared->start_ticks, ticks_now());
     seg_store(shared->exit_order, 0);
-    seg_store(shared->start_cpu_ns, (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID));
     seg_store(shared->cpu_ns, 0);
     publish_name(slot);
+    waits_start(&slot->waits, shared);
+    seg_store(shared->start_cpu_ns, slot->waits.meter.cpu_ns);
+    seg_store(shared->start_ready_ns, slot->waits.meter.ready_ns);
     seg_store(shared->serial, slot->tree.serial);
 }
 
@@ -180,8 +210,10 @@ struct slot *slot_attach(struct local *local)
     const struct slot *const in_parent = local->slot;
     local->slot = slot;
     local->epoch = seg_own(live->epoch);
-    if (in_parent)
+    if (in_parent) {
+        waits_at_begin(&slot->waits, &slot->stack, ticks_now());
         local->lost_depth += stack_inherit(&slot->stack, &slot->tree, &in_parent->stack);
+    }
     local_update_fast_epoch(local);
     return slot;
 }
@@ -206,9 +238,10 @@ enum warning slots_shortage(void)
 
 void slots_store_cpu_times(void)
 {
+    const pid_t caller = gettid();
     for (struct slot *slot = live->slots; slot; slot = slot->next_slot)
         if (!slot->exited)
-            seg_store(slot->shared->cpu_ns, (uint64_t)clock_read_ns(slot->cpu_clock));
+            store_cpu_time(slot, slot->tid == caller ? 0 : slot->tid);
 }
 
 void slot_set_name(struct slot *slot, const char *name, size_t length)

@@ -12,9 +12,11 @@
 #include "collector/state/record.h"
 #include "collector/state/stack.h"
 #include "collector/state/tree.h"
+#include "collector/state/waits.h"
 
 struct slot {
     struct tree tree;
+    struct waits waits;
     struct stack stack;
     struct rings rings;
     struct seg_slot *shared;
@@ -42,5 +44,5 @@ struct seg_open *slot_show_facet(struct slot *slot, const struct node *facet, ui
 /* Why a thread has no slot. */
 enum warning slots_shortage(void);
 
-/* Stores each running thread's CPU time. Call with the setup lock held. */
+/* Stores each running thread's CPU time and run-queue wait. Call with the setup lock held. */
 void slots_store_cpu_times(void);

@@ -24,28 +24,38 @@ static size_t capacity_of(const struct stack *stack)
     return (size_t)(stack->last - stack->levels);
 }
 
+static void copy_details(struct seg_details *to, const struct seg_details *from)
+{
+    seg_measures_set(&to->measures, &from->measures);
+    seg_store(to->metadata, seg_own(from->metadata));
+}
+
 static void move_to(struct stack *stack, struct level *levels, size_t capacity,
                     struct seg_open *shown, seg_offset offset)
 {
+    struct seg_details *const details = (void *)(shown + capacity);
     for (size_t depth = 1; depth <= capacity; depth++) {
         const struct seg_open *const old = levels[depth].shown;
         levels[depth].shown = &shown[depth - 1];
-        if (old)
-            stack_show(&levels[depth], seg_own(old->start), seg_own(old->what));
+        if (!old)
+            continue;
+        copy_details(&details[depth - 1], &stack->details[depth - 1]);
+        stack_show(&levels[depth], seg_own(old->start), seg_own(old->what));
     }
+    stack->details = details;
     stack->top = levels + (stack->top - stack->levels);
     stack->levels = levels;
     stack->last = levels + capacity;
     seg_store(*stack->published, offset | (seg_offset)__builtin_ctzll(capacity));
 }
 
-void stack_start(struct stack *stack, _Atomic seg_offset *published, struct seg_open *shown,
-                 seg_offset offset)
+void stack_start(struct stack *stack, _Atomic seg_offset *published,
+                 struct stack_shared_reserve *shared, seg_offset offset)
 {
     stack->published = published;
     stack->top = stack->levels = stack->first;
     stack->first[0] = (struct level){.context = &tree_root, .domain = &base_domain};
-    move_to(stack, stack->first, STACK_FIRST_LEVELS, shown, offset);
+    move_to(stack, stack->first, STACK_FIRST_LEVELS, shared->shown, offset);
 }
 
 bool stack_make_room(struct stack *stack, enum warning *cause)
@@ -59,7 +69,8 @@ bool stack_make_room(struct stack *stack, enum warning *cause)
     *cause = WARNING_MEMORY_LIMIT;
     const size_t capacity = capacity_of(stack) * GROWTH;
     seg_offset offset = 0;
-    struct seg_open *const shown = memory_shared(capacity * sizeof *shown, NEED_VITAL, &offset);
+    struct seg_open *const shown =
+        memory_shared(capacity * (sizeof *shown + sizeof(struct seg_details)), NEED_VITAL, &offset);
     struct level *const levels =
         shown ? memory_private((STACK_SPARE_LEVELS + capacity) * sizeof *levels, NEED_VITAL) : NULL;
     if (!levels)
@@ -110,6 +121,26 @@ void stack_push(struct stack *stack, struct node *node, const struct name *domai
     stack_show(level, level->start, node->what);
 }
 
+void stack_add_measure(struct stack *stack, struct level *level, enum measure measure,
+                       uint64_t amount)
+{
+    struct seg_measures *const measures = &stack_details(stack, level)->measures;
+    if (!(level->flags & LEVEL_HAS_MEASURES)) {
+        seg_measures_set(measures, &(struct seg_measures){0});
+        level->flags |= LEVEL_HAS_MEASURES;
+        stack_show_detail(level, SEG_OPEN_HAS_MEASURES);
+    }
+    seg_measures_add(measures, measure, amount);
+}
+
+void stack_charge(struct stack *stack, enum measure measure, uint64_t amount)
+{
+    /* From the outermost, so that a reader never sees a task wait longer than the one around it. */
+    for (struct level *level = stack->levels + 1; amount && level <= stack->top; level++)
+        if (level->node && !level->node->key.clock)
+            stack_add_measure(stack, level, measure, amount);
+}
+
 void stack_remove(struct stack *stack, struct level *level)
 {
     for (; level < stack->top; level++) {
@@ -123,6 +154,7 @@ void stack_remove(struct stack *stack, struct level *level)
         const bool is_ordinary = level->node && !level->node->key.clock;
         level->context =
             is_ordinary ? bounded_context(stack, level, level->node) : level[-1].context;
+        copy_details(stack_details(stack, level), stack_details(stack, level + 1));
         stack_show(level, seg_own(above->start), seg_own(above->what));
     }
     level->repeat_parent = NULL;
@@ -146,6 +178,9 @@ void stack_abandon(struct stack *stack, uint64_t end_ticks)
         const int64_t age = (int64_t)(stamp_on(end, level->node->key.clock) - level->start);
         seg_store(shared->abandoned_total,
                   add_saturating(seg_own(shared->abandoned_total), age > 0 ? (uint64_t)age : 0));
+        if (level->flags & LEVEL_HAS_MEASURES)
+            seg_measures_add_all(&shared->abandoned_measures,
+                                 &stack_details(stack, level)->measures);
         seg_increment(&shared->abandoned_count);
     }
 }

@@ -15,6 +15,7 @@ enum {
     LEVEL_BAD_CLOCK = 2,
     LEVEL_HAS_METADATA = 4,
     LEVEL_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
+    LEVEL_HAS_MEASURES = 16,
 };
 
 struct level {
@@ -33,13 +34,18 @@ struct level {
 
 struct stack {
     struct level *top, *last;
-    struct level *levels; /* levels[0] is the base, which is no task */
+    struct level *levels;        /* levels[0] is the base, which is no task */
+    struct seg_details *details; /* of levels[1] and up */
     _Atomic seg_offset *published;
     struct level first[STACK_SPARE_LEVELS + STACK_FIRST_LEVELS];
 };
 
-void stack_start(struct stack *stack, _Atomic seg_offset *published, struct seg_open *shown,
-                 seg_offset offset);
+struct stack_shared_reserve {
+    _Alignas(SEG_ALIGN) struct seg_open shown[STACK_FIRST_LEVELS];
+    struct seg_details details[STACK_FIRST_LEVELS];
+};
+void stack_start(struct stack *stack, _Atomic seg_offset *published,
+                 struct stack_shared_reserve *shared, seg_offset offset);
 
 /* Makes room for one more level. If it cannot, says why. */
 bool stack_make_room(struct stack *stack, enum warning *cause);
@@ -53,6 +59,13 @@ const struct node *stack_find_parent(const struct stack *stack, const __itt_id *
 /* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
 void stack_push(struct stack *stack, struct node *node, const struct name *domain, uint64_t id,
                 struct stamp start);
+
+/* Adds to a measure of one open task. Times are in ticks. */
+void stack_add_measure(struct stack *stack, struct level *level, enum measure measure,
+                       uint64_t amount);
+
+/* Does so for every open task on the ordinary clock. */
+void stack_charge(struct stack *stack, enum measure measure, uint64_t amount);
 
 /* Takes out a level. Those above it stay open. */
 void stack_remove(struct stack *stack, struct level *level);
@@ -69,6 +82,18 @@ static ALWAYS_INLINE void stack_show(const struct level *level, uint64_t start, 
     /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
     seg_store(shown->start, start);
     seg_store(shown->what, what);
+}
+
+static ALWAYS_INLINE struct seg_details *stack_details(const struct stack *stack,
+                                                       const struct level *level)
+{
+    return &stack->details[level - stack->levels - 1];
+}
+
+/* Tells readers that a detail of an open task now holds. `flag` is one of SEG_OPEN_HAS_*. */
+static ALWAYS_INLINE void stack_show_detail(const struct level *level, uint64_t flag)
+{
+    seg_store(level->shown->what, seg_own(level->shown->what) | flag);
 }
 
 /* Holds a place, so that the end of a task that is not counted closes nothing else. */

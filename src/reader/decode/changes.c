@@ -19,11 +19,15 @@ union measures measures_copy(const struct seg_measures *shared)
     return measures;
 }
 
-union measures measures_convert(const struct clock_line *line, union measures measures)
+union measures measures_convert(const struct segment *segment, const struct path *path,
+                                union measures measures, uint64_t total_ns)
 {
+    const struct clock_line *const line = line_of(segment, path);
     for (enum measure i = 0; i < MEASURE_COUNT; i++)
         measures.all[i] = measure_is_duration(i) ? line_duration(line, measures.all[i])
                                                  : MIN(measures.all[i], AMOUNT_MAX);
+    measures.measured_ns =
+        is_measured(segment, path) ? amount_subtract(total_ns, measures.all[SEG_UNMEASURED]) : 0;
     return measures;
 }
 
@@ -108,8 +112,10 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         .max_ns = line_duration(line, copy->max),
         .first_bucket = update->buckets.count,
     };
-    const union measures before = measures_convert(line, node->measures),
-                         after = measures_convert(line, copy->measures);
+    const union measures before = measures_convert(segment, node->path, node->measures,
+                                                   line_duration(line, node->total)),
+                         after = measures_convert(segment, node->path, copy->measures,
+                                                  line_duration(line, copy->total));
     for (int i = 0; i < MEASURE_COUNT; i++) {
         change.totals.measures.all[i] = amount_subtract(after.all[i], before.all[i]);
         node->measures.all[i] = MAX(node->measures.all[i], copy->measures.all[i]);

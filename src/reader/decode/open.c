@@ -1,9 +1,9 @@
 /* Copies out the tasks that are open: on stacks, in flight, and left behind by threads. */
 #include "reader/decode/state.h"
 
-/* Returns false at a free entry. */
-static bool copy_open(struct segment *segment, const struct seg_open *shared,
-                      struct open_task *task)
+/* Returns its `what`, which is zero for a free entry. */
+static uint64_t copy_open(struct segment *segment, const struct seg_open *shared,
+                          struct open_task *task)
 {
     /* Acquire, and in this order: the start is then at least as new as the task. */
     const uint64_t what = seg_load(shared->what);
@@ -15,7 +15,7 @@ static bool copy_open(struct segment *segment, const struct seg_open *shared,
         task->path = node->path;
         task->begin_ns = line_time(line_of(segment, node->path), start);
     }
-    return what != 0;
+    return what;
 }
 
 static open_tasks *list_for(struct snapshot *snapshot, const struct path *path)
@@ -43,19 +43,46 @@ void open_poll_facets(struct segment *segment, const struct slot *slot, struct u
             add_own(segment, slot, task, &update->snapshot);
 }
 
-void open_poll_stack(struct segment *segment, const struct slot *slot, struct update *update)
+/* Measures stay in the segment's form until tail_complete. */
+static void copy_stack(struct segment *segment, const struct slot *slot, struct snapshot *snapshot)
 {
     const seg_offset tagged = seg_load(slot->shared->stack);
     const size_t capacity = (size_t)1 << (tagged & SEG_TAG_MASK);
     if (!mapping_expect(&segment->mapping, capacity <= LIMIT_DEPTH, "a stack is too deep"))
         return;
     const struct seg_open *const levels =
-        mapping_at(&segment->mapping, seg_untag(tagged), capacity * sizeof *levels);
+        mapping_at(&segment->mapping, seg_untag(tagged),
+                   capacity * (sizeof *levels + sizeof(struct seg_details)));
+    if (!levels)
+        return;
+    const struct seg_details *const details = (const void *)(levels + capacity);
 
     struct open_task task;
-    for (size_t depth = 0; levels && depth < capacity && copy_open(segment, &levels[depth], &task);
-         depth++)
-        add_own(segment, slot, task, &update->snapshot);
+    for (size_t depth = 0; depth < capacity; depth++) {
+        const uint64_t what = copy_open(segment, &levels[depth], &task);
+        if (!what)
+            return;
+        if (!task.path || path_is_facet(task.path))
+            continue;
+        if (what & SEG_OPEN_HAS_MEASURES)
+            task.measures = measures_copy(&details[depth].measures);
+        add_own(segment, slot, task, snapshot);
+    }
+}
+
+void open_poll_stack(struct segment *segment, struct slot *slot, struct update *update)
+{
+    struct snapshot *const snapshot = &update->snapshot;
+    slot->stack.first = snapshot->open.count;
+    slot->stack_groups.first = snapshot->open_facets.count;
+    copy_stack(segment, slot, snapshot);
+    slot->stack.count = snapshot->open.count - slot->stack.first;
+    slot->stack_groups.count = snapshot->open_facets.count - slot->stack_groups.first;
+
+    /* After a new boundary the collector has accounted for the tail, which must not count twice. */
+    const uint64_t boundary_ticks = seg_load(slot->shared->boundary_ticks);
+    if (boundary_ticks != slot->tail.boundary_ticks)
+        slot->tail = (struct tail){.boundary_ticks = boundary_ticks};
 }
 
 void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
@@ -63,13 +90,17 @@ void open_poll_node(struct segment *segment, const struct slot *slot, const stru
 {
     const struct clock_line *const line = line_of(segment, node->path);
     const uint64_t abandoned = seg_load(node->shared->abandoned_count);
-    if (abandoned)
+    if (abandoned) {
+        const uint64_t age_ns = line_duration(line, seg_load(node->shared->abandoned_total));
+        const union measures measures = measures_copy(&node->shared->abandoned_measures);
         vec_push(list_for(&update->snapshot, node->path),
-                 (struct open_task){
-                     .path = node->path,
-                     .count = MIN(abandoned, AMOUNT_MAX),
-                     .age_ns = line_duration(line, seg_load(node->shared->abandoned_total)),
-                     .stopped = true});
+                 (struct open_task){.path = node->path,
+                                    .count = MIN(abandoned, AMOUNT_MAX),
+                                    .age_ns = age_ns,
+                                    .stopped = true,
+                                    .measures =
+                                        measures_convert(segment, node->path, measures, age_ns)});
+    }
 
     const uint64_t event_start = seg_load(node->shared->event_start);
     if (event_start && node->path->key.kind == KIND_EVENT)
@@ -123,8 +154,10 @@ static void set_ages(open_tasks *tasks, int64_t until_ns)
             task->age_ns = (uint64_t)MAX(until_ns - task->begin_ns, 0);
 }
 
-void open_set_ages(struct update *update)
+void open_set_ages(struct segment *segment, struct update *update)
 {
     set_ages(&update->snapshot.open, update->snapshot.until_ns);
     set_ages(&update->snapshot.open_facets, update->snapshot.until_ns);
+    VEC_EACH (slot, &segment->slots)
+        tail_complete(segment, slot, &update->snapshot);
 }

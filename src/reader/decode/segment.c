@@ -222,7 +222,7 @@ static void settle_time(struct segment *segment, struct update *update, uint64_t
                       : exit_ticks           ? PROCESS_EXITED
                                              : PROCESS_TERMINATED;
     segment->seen_alive_ns = snapshot->until_ns;
-    open_set_ages(update);
+    open_set_ages(segment, update);
     if (!segment->lineage.alive)
         VEC_EACH (thread, &snapshot->threads)
             thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);
@@ -258,7 +258,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     copy_failures(segment);
     const uint64_t exit_ticks = seg_load(header->exit_ticks);
     const uint32_t collection = seg_load(header->collection);
-    snapshot->collection = collection <= COLLECTION_DETACHED ? collection : COLLECTION_ON;
+    snapshot->collection = collection < COLLECTIONS ? collection : COLLECTION_ON;
     snapshot->dropped = MIN(seg_load(header->dropped), AMOUNT_MAX);
     for (int warning = 0; warning < COLLECTOR_WARNINGS; warning++)
         snapshot->warnings[warning] = MIN(seg_load(header->warnings[warning]), AMOUNT_MAX);

@@ -36,12 +36,6 @@ static void map_foreign_tids(struct segment *segment)
     vec_free(&tids);
 }
 
-/* A thread's lifetime counts from its first call, so its CPU time must too. */
-static int64_t cpu_since_first_call(const struct slot *slot, uint64_t cpu_ns)
-{
-    return (int64_t)MIN(amount_subtract(cpu_ns, seg_load(slot->shared->start_cpu_ns)), TIME_MAX);
-}
-
 static void ask_kernel(struct segment *segment, struct slot *slot, bool has_own_name)
 {
     struct task_status status;
@@ -54,7 +48,7 @@ static void ask_kernel(struct segment *segment, struct slot *slot, bool has_own_
         slot->outer_tid = -1;
         return;
     }
-    slot->state.cpu_ns = cpu_since_first_call(slot, (uint64_t)status.cpu_ns);
+    tail_ask_kernel(segment, slot, &status);
     slot->state.kernel_state = status.state;
     if (!has_own_name)
         thread_state_set_name(&slot->state, status.name);
@@ -66,18 +60,18 @@ static void identify(struct segment *segment, struct slot *slot, uint64_t exited
     const uint32_t serial = seg_load(shared->serial);
     const uint32_t flags = seg_load(shared->flags);
     const uint64_t exit_order = seg_load(shared->exit_order);
-    const uint64_t cpu_ns = seg_load(shared->cpu_ns);
 
     struct thread_state *const state = &slot->state;
     const bool is_new = serial != slot->serial;
     if (is_new) {
         *state = (struct thread_state){.id = serial, .cpu_ns = -1};
         slot->outer_tid = 0;
+        slot->tail = (struct tail){0};
     }
     state->tid = seg_load(shared->tid);
     state->begin_ns = line_time(segment->ticks, seg_load(shared->start_ticks));
     state->end_ns = exit_order ? MAX(line_time(segment->ticks, seg_load(shared->end_ticks)), 1) : 0;
-    state->cpu_ns = MAX(state->cpu_ns, cpu_ns ? cpu_since_first_call(slot, cpu_ns) : -1);
+    tail_read_exit(segment, slot);
     state->kernel_state = '\0';
 
     /* Of a dead process, the kernel's name as we last saw it is newer than the collector's. */
@@ -126,8 +120,7 @@ static void poll_nodes(struct segment *segment, const struct slot *slot, enum tu
  * A task that ends between our reading its node and our reading the stack would be in neither, and
  * its whole age would vanish for one poll. So the nodes of tasks that were open are read again.
  */
-static void poll_stack_tasks(struct segment *segment, const struct slot *slot,
-                             struct update *update)
+static void poll_stack_tasks(struct segment *segment, struct slot *slot, struct update *update)
 {
     static struct update before;
     update_clear(&before);
@@ -163,6 +156,7 @@ void slots_poll(struct segment *segment, struct update *update)
     const seg_offset ignored = seg_load(segment->mapping.header->ignored_calls);
     update->snapshot.ignored_calls = ignored ? text_at(segment, ignored) : NULL;
 
+    segment->reads_cpu = segment->mapping.header->identity.reads_cpu;
     discover(segment);
     const uint64_t exited_threads = seg_load(segment->mapping.header->exited_threads);
     VEC_EACH (slot, &segment->slots) {

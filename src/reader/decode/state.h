@@ -25,6 +25,23 @@ struct placed_path {
     const struct path *path;
 };
 
+/*
+ * A thread's time since its last boundary. The collector accounts for it only at the next one, so
+ * for the tasks that are open the reader works it out.
+ */
+struct tail {
+    uint64_t boundary_ticks;
+    int64_t until_ns; /* how far `measures` reach; zero if nothing is known */
+    union measures measures;
+    uint64_t cpu_ns;   /* of the thread, as the kernel last gave it */
+    char kernel_state; /* at `until_ns`; zero if unknown */
+};
+
+/* Some consecutive tasks of a list. */
+struct range {
+    size_t first, count;
+};
+
 struct slot {
     const struct seg_slot *shared;
     VEC(struct node *) nodes;
@@ -33,6 +50,8 @@ struct slot {
     uint32_t row;                  /* the serial, or EXITED_THREADS if the thread has no row */
     struct thread_state state;
     pid_t outer_tid;
+    struct tail tail;
+    struct range stack, stack_groups; /* in the `open` and `open_facets` of this poll */
     uint64_t next_span[TIERS];
     int64_t spans_until_ns[TIERS];
 };
@@ -49,7 +68,8 @@ struct segment {
     uint64_t monotonic_shift_ns;
     struct seg_failures failures;
     int64_t start_cpu_ns, cpu_ns; /* of the whole process */
-    bool is_foreign;              /* its thread ids are another PID namespace's */
+    bool reads_cpu;
+    bool is_foreign; /* its thread ids are another PID namespace's */
 
     struct map texts;          /* const char *, by offset */
     struct map nodes;          /* struct node, by offset */
@@ -66,6 +86,12 @@ static inline const struct clock_line *line_of(const struct segment *segment,
     return path->key.clock ? segment->monotonic : segment->ticks;
 }
 
+/* Whether the collector measures the waits of a path's instances. */
+static inline bool is_measured(const struct segment *segment, const struct path *path)
+{
+    return segment->reads_cpu && path_is_work(path->key.kind == KIND_GROUP ? path->task : path);
+}
+
 /* nodes.c. The first two return null if the segment is damaged. */
 const char *text_at(struct segment *segment, seg_offset offset);
 struct node *node_at(struct segment *segment, seg_offset offset);
@@ -74,8 +100,9 @@ void nodes_free(struct segment *segment);
 
 /* changes.c */
 union measures measures_copy(const struct seg_measures *shared);
-/* From the segment's units to the model's. */
-union measures measures_convert(const struct clock_line *line, union measures measures);
+/* From the segment's form to the model's, for instances that add up to `total_ns`. */
+union measures measures_convert(const struct segment *segment, const struct path *path,
+                                union measures measures, uint64_t total_ns);
 void node_poll(struct segment *segment, const struct slot *slot, struct node *node,
                struct update *update);
 
@@ -83,12 +110,19 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
 void slots_poll(struct segment *segment, struct update *update);
 
 /* open.c. Ages are filled in later, once the time of the update is known. */
-void open_poll_stack(struct segment *segment, const struct slot *slot, struct update *update);
+void open_poll_stack(struct segment *segment, struct slot *slot, struct update *update);
 void open_poll_facets(struct segment *segment, const struct slot *slot, struct update *update);
 void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
                     struct update *update);
 void open_poll_flights(struct segment *segment, struct update *update);
-void open_set_ages(struct update *update);
+void open_set_ages(struct segment *segment, struct update *update);
+
+/* tails.c. These two also fill in the thread's CPU time and run-queue wait. */
+void tail_ask_kernel(const struct segment *segment, struct slot *slot,
+                     const struct task_status *status);
+void tail_read_exit(const struct segment *segment, struct slot *slot);
+/* Completes the measures of a slot's open tasks, once their ages are known. */
+void tail_complete(struct segment *segment, struct slot *slot, struct snapshot *snapshot);
 
 /* spans.c */
 void spans_poll(struct segment *segment, size_t budget, struct update *update);

@@ -12,7 +12,15 @@
 #include "util/map.h"
 #include "util/units.h"
 
-enum { FIELD_PPID = 4, FIELD_USER = 14, FIELD_SYSTEM = 15, FIELD_START = 22, READ_BYTES = 4096 };
+enum {
+    FIELD_PPID = 4,
+    FIELD_MINOR_FAULTS = 10,
+    FIELD_MAJOR_FAULTS = 12,
+    FIELD_USER = 14,
+    FIELD_SYSTEM = 15,
+    FIELD_START = 22,
+    READ_BYTES = 4096
+};
 
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 {
@@ -36,6 +44,7 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
     const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
     status->ppid = (pid_t)fields[FIELD_PPID];
     status->cpu_ns = (fields[FIELD_USER] + fields[FIELD_SYSTEM]) * tick_ns;
+    status->page_faults = (uint64_t)(fields[FIELD_MINOR_FAULTS] + fields[FIELD_MAJOR_FAULTS]);
     status->start_boot_ns = fields[FIELD_START] * tick_ns;
     return true;
 }

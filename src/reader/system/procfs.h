@@ -13,6 +13,7 @@ struct task_status {
     char state;
     char name[64];
     int64_t cpu_ns;
+    uint64_t page_faults;
     int64_t start_boot_ns;
 };
 
