@@ -52,7 +52,8 @@ static struct announcements read_process(pid_t pid, uint64_t base, int64_t since
     struct catalog catalog = {0};
     size_t size;
     all.stream = open_memstream(&all.lines, &size);
-    DIR *const dir = opendir(getenv("ITT_TOP_DIR"));
+    const char *const path = getenv("ITT_TOP_DIR");
+    DIR *const dir = path ? opendir(path) : NULL;
     cr_assert_not_null(dir);
     for (const struct dirent *file; (file = readdir(dir));) {
         char *problem = NULL;
