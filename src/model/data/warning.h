@@ -16,7 +16,7 @@ const char *warning_meaning(enum warning warning);
 /* A note is advice. It does not put the figures in doubt, so screens show it quietly. */
 static inline bool warning_is_note(enum warning warning)
 {
-    return warning == WARNING_TOO_SHORT;
+    return warning == WARNING_TOO_SHORT || warning == WARNING_IGNORED_CALLS;
 }
 
 /* A problem is a warning that belongs to no process entry. Reports list them at the top level. */

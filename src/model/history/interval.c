@@ -13,6 +13,15 @@ void interval_seal(struct interval *interval, struct pool *pool)
     packed_seal(&interval->changes);
 }
 
+void interval_add_changes(const struct interval *interval, struct pool *pool, struct update *update)
+{
+    VEC_EACH (slice, &interval->changes.slices) {
+        struct unpacker change = unpacker_of_slice(&pool->unpacking, &interval->changes, slice);
+        while (unpack_change(&change))
+            update_add_change(update, slice->thread, change.path, &change.stats);
+    }
+}
+
 size_t interval_bytes(const struct interval *interval)
 {
     const struct snapshot *const snapshot = &interval->snapshot;

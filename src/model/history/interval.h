@@ -19,5 +19,9 @@ static inline const struct packed *interval_pooled(const struct interval *interv
 /* Completes an interval. The pool must hold all of its changes or none, and is emptied. */
 void interval_seal(struct interval *interval, struct pool *pool);
 
+/* Adds its changes to an update. */
+void interval_add_changes(const struct interval *interval, struct pool *pool,
+                          struct update *update);
+
 size_t interval_bytes(const struct interval *interval);
 void interval_free(struct interval *interval);

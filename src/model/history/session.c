@@ -24,6 +24,11 @@ void session_init(struct session *session)
     session->pool->unpacking.catalog = &session->catalog;
 }
 
+void session_make_light(struct session *session)
+{
+    session->is_light = true;
+}
+
 void session_clear(struct session *session)
 {
     VEC_EACH (process, &session->processes)
@@ -184,7 +189,7 @@ static struct process *stand_in_for(struct session *session, const struct proces
 
 static void trim_processes(struct session *session)
 {
-    int64_t before_ns = session_newest(session) - RECENT_NS;
+    int64_t before_ns = session_newest(session) - (session->is_light ? 0 : RECENT_NS);
     VEC_EACH (period, &session->pinned)
         before_ns = MIN(before_ns,
                         (*period)->from_ns == WHOLE_LIFE ? (*period)->to_ns : (*period)->from_ns);

@@ -23,10 +23,16 @@ struct session {
     VEC(const struct period *) pinned; /* those of open windows */
     int64_t keep_spans_ns; /* spans up to here are being looked at; TIME_MAX if none are */
     size_t history_budget, span_budget; /* in bytes */
+    bool is_light;
 };
 
 /* It must stay at this address. */
 void session_init(struct session *session);
+/*
+ * For a consumer that runs for long, and shows little at a time. Dead processes then fold as soon
+ * as there are many of them.
+ */
+void session_make_light(struct session *session);
 /* Forgets all that has happened, but keeps the catalog and open windows. */
 void session_clear(struct session *session);
 void session_free(struct session *session);

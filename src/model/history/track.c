@@ -12,11 +12,26 @@ void track_add(struct track *track, const struct span *spans, size_t count)
     const size_t first = track->spans.count;
     vec_append(&track->spans, spans, count);
     for (size_t i = 0; i < count; i++) {
+        track->latest_end_ns = MAX(track->latest_end_ns, spans[i].end_ns);
+        track->disorder_ns = MAX(track->disorder_ns, track->latest_end_ns - spans[i].end_ns);
         if (spans[i].metadata) {
             track->spans.items[first + i].metadata = xstrcopy(spans[i].metadata);
             track->metadata_bytes += metadata_size(spans[i].metadata);
         }
     }
+}
+
+size_t track_first_ending_from(const struct track *track, int64_t time_ns)
+{
+    size_t low = 0, high = track->spans.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (track->spans.items[middle].end_ns + track->disorder_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 static void widen(struct gap *gap, const struct gap *other)

@@ -8,10 +8,15 @@ struct track {
     VEC(struct span) spans;
     VEC(struct gap) gaps;
     size_t metadata_bytes;
+    /* A program may give its own times, so a span can end this long before an earlier one. */
+    int64_t disorder_ns, latest_end_ns;
 };
 
 void track_add(struct track *track, const struct span *spans, size_t count);
 void track_add_gap(struct track *track, struct gap gap);
+
+/* No span before this index ends at or after the time. */
+size_t track_first_ending_from(const struct track *track, int64_t time_ns);
 
 /* Lets go of about a quarter of the spans: the oldest, but by preference those after `keep_ns`. */
 void track_thin(struct track *track, int64_t keep_ns);

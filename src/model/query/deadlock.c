@@ -31,6 +31,49 @@ char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thr
                    task ? task->path->title : "no task");
 }
 
+struct sightings {
+    size_t count;
+    const char *function;
+};
+
+/* Counts by the text that describes the holder. */
+static void count_holders(struct map *holders, const struct scope *scope, const struct table *table,
+                          const struct path *row_path, const struct snapshot *snapshot)
+{
+    VEC_EACH (thread, &snapshot->threads) {
+        if (!thread->holder_tid || !thread->stack || !scope_has_thread(scope, thread))
+            continue;
+        const struct path *const task = thread->stack->task;
+        if ((task ? table_row_path(table, task) : NULL) != row_path)
+            continue;
+        char *const text = deadlock_describe_holder(snapshot, thread);
+        struct sightings *const seen = map_get(holders, text, strlen(text), sizeof *seen);
+        *seen = (struct sightings){seen->count + 1, thread->stack->key.name};
+        free(text);
+    }
+}
+
+char *deadlock_holder_of_row(const struct window *window, const struct scope *scope,
+                             const struct table *table, const struct path *row_path,
+                             const char **function)
+{
+    struct map holders = {0};
+    VEC_EACH (process, &window->session->processes)
+        if (scope_has_process(scope, *process))
+            VEC_EACH (interval, &(*process)->history)
+                if (period_has(window->period, interval->snapshot.time_ns))
+                    count_holders(&holders, scope, table, row_path, &interval->snapshot);
+
+    const struct sightings *most = NULL;
+    MAP_EACH (const struct sightings, seen, &holders)
+        if (!most || seen->count > most->count)
+            most = seen;
+    char *const text = most ? xstrcopy(map_key(most)) : NULL;
+    *function = most ? most->function : NULL;
+    map_free(&holders);
+    return text;
+}
+
 static char *describe_circle(const struct snapshot *snapshot, const struct thread_state *first)
 {
     char *text = xstrcopy("");

@@ -1,10 +1,10 @@
 /* Who waits for whom: the holders of mutexes, and circles of them. */
 #pragma once
 
-#include "model/data/update.h"
+#include "model/query/row.h"
+#include "model/query/scope.h"
 
-/* The thread that holds the mutex for which this one waits. Null if it has no row, or is unknown.
- */
+/* The holder of the mutex that this thread waits for. Null if it has no row, or is unknown. */
 const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
                                            const struct thread_state *thread);
 
@@ -12,8 +12,16 @@ const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
 const struct open_task *deadlock_task_of(const struct snapshot *snapshot,
                                          const struct thread_state *thread);
 
-/* "held by janitor, in compact table". Allocated; null if the thread waits for no known holder. */
+/* "held by janitor (42), in compact". Allocated; null if the thread waits for no known holder. */
 char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);
+
+/*
+ * The same text for the holder that a row's threads waited for at most moments of the window, with
+ * the function that they waited in. A null `row_path` is the time outside any task.
+ */
+char *deadlock_holder_of_row(const struct window *window, const struct scope *scope,
+                             const struct table *table, const struct path *row_path,
+                             const char **function);
 
 /* One sentence for each circle of threads that wait for one another. */
 strings deadlock_describe_circles(const struct snapshot *snapshot);

@@ -7,11 +7,21 @@ struct divider {
     struct map parts;
 };
 
+/* The instances that lack a key have no facet, so their group has no parts. */
+static bool counts_in(const struct table *table, const struct row *row, const struct path *path)
+{
+    const struct path_key *const group = &row->path->key;
+    if (row_is_group(row) && (path->key.kind != KIND_GROUP || path_is_ungrouped(row->path) ||
+                              path->key.domain != group->domain || path->key.name != group->name))
+        return false;
+    return table_row_path(table, path->task) == row->path->task &&
+           !table_is_repeat(table, path->task);
+}
+
 static void add_contribution(void *context, const struct contribution *contribution)
 {
     struct divider *const divider = context;
-    if (table_row_path(divider->table, contribution->path) != divider->row->path ||
-        table_is_repeat(divider->table, contribution->path))
+    if (!counts_in(divider->table, divider->row, contribution->path))
         return;
     const struct thread *const thread = divider->by_process ? NULL : contribution->thread;
     const void *const key = thread ? (const void *)thread : contribution->process;
@@ -29,7 +39,8 @@ parts parts_of_row(const struct window *window, const struct scope *scope,
                    const struct table *table, const struct row *row, bool by_process)
 {
     struct divider divider = {table, row, by_process, {0}};
-    scope_visit(window, scope, add_contribution, &divider);
+    (row_is_group(row) ? scope_visit_facets : scope_visit)(window, scope, add_contribution,
+                                                           &divider);
 
     parts list = {0};
     MAP_EACH (const struct part, part, &divider.parts)

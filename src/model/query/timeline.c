@@ -15,14 +15,21 @@ static bool is_wanted(const struct builder *builder, const struct path *path)
 {
     signed char *const wanted = &builder->wanted[path->id];
     if (!*wanted)
-        *wanted = scope_has_path(&builder->timeline->scope, path) ? 1 : -1;
+        *wanted =
+            scope_has_path(&builder->timeline->scope, path->task ? path->task : path) ? 1 : -1;
     return *wanted > 0;
+}
+
+/* A wait for a lock is drawn in its thread's lane, beneath the task that waited. */
+static enum kind lane_kind(const struct path *path)
+{
+    return path->key.kind == KIND_LOCK_WAIT ? KIND_TASK : path->key.kind;
 }
 
 static bool lane_holds(const struct lane *lane, const struct thread *thread,
                        const struct path *path)
 {
-    return lane->kind == path->key.kind && lane->clock == path->key.clock &&
+    return lane->kind == lane_kind(path) && lane->clock == path->key.clock &&
            (!lane->thread || lane->thread == thread);
 }
 
@@ -37,8 +44,9 @@ static struct lane *lane_for(struct builder *builder, const struct thread *threa
              at < lanes->count && !lane_holds(&lanes->items[at], thread, path);)
             at++;
         if (at == lanes->count)
-            vec_push(lanes, (struct lane){builder->process, path_kind(path)->nests ? thread : NULL,
-                                          path->key.clock, path->key.kind, .rows = 1});
+            vec_push(lanes, (struct lane){builder->process,
+                                          kind_table[lane_kind(path)].nests ? thread : NULL,
+                                          path->key.clock, lane_kind(path), .rows = 1});
     }
     builder->last_used = at;
     return &lanes->items[at];
@@ -61,7 +69,7 @@ static int64_t end_of(const struct timeline *timeline)
 static void add_span(struct builder *builder, const struct thread *thread, const struct span *span,
                      bool is_open)
 {
-    if (span->end_ns >= builder->timeline->begin_ns &&
+    if (lane_kind(span->path) < KINDS && span->end_ns >= builder->timeline->begin_ns &&
         span->begin_ns <= end_of(builder->timeline) &&
         (is_wanted(builder, span->path) ||
          scope_has_metadata(&builder->timeline->scope, span->path, span->metadata))) {
@@ -83,9 +91,10 @@ static void add_thread(struct builder *builder, const struct thread *thread)
         else if (!thread->state.end_ns || thread->state.end_ns >= builder->timeline->begin_ns)
             lane_for(builder, thread, tally->path);
     }
-    for (int tier = 0; tier < TIERS; tier++)
-        VEC_EACH (span, &thread->tracks[tier].spans)
-            add_span(builder, thread, span, false);
+    for (const struct track *track = thread->tracks; track < thread->tracks + TIERS; track++)
+        for (size_t i = track_first_ending_from(track, builder->timeline->begin_ns);
+             i < track->spans.count; i++)
+            add_span(builder, thread, &track->spans.items[i], false);
 }
 
 static int by_begin(const void *left, const void *right)
@@ -124,6 +133,17 @@ static int by_place(const void *left, const void *right)
     return order ? order : COMPARE(x->id, y->id);
 }
 
+static void add_open(struct builder *builder, const open_tasks *tasks)
+{
+    struct timeline *const timeline = builder->timeline;
+    VEC_EACH (task, tasks) {
+        const struct thread *const thread = process_thread(builder->process, task->thread);
+        if (task->begin_ns && scope_has_thread(&timeline->scope, &thread->state))
+            add_span(builder, thread, vec_push(&timeline->open_spans, open_task_span(task)),
+                     !path_kind(task->path)->may_be_instant);
+    }
+}
+
 static void add_process(struct builder *builder)
 {
     struct timeline *const timeline = builder->timeline;
@@ -134,12 +154,8 @@ static void add_process(struct builder *builder)
 
     /* The newest, even when looking back: a task that was open then and has ended is a span by now.
      */
-    VEC_EACH (task, &process_now(builder->process)->open) {
-        const struct thread *const thread = process_thread(builder->process, task->thread);
-        if (task->begin_ns && scope_has_thread(&timeline->scope, &thread->state))
-            add_span(builder, thread, vec_push(&timeline->open_spans, open_task_span(task)),
-                     !path_kind(task->path)->may_be_instant);
-    }
+    add_open(builder, &process_now(builder->process)->open);
+    add_open(builder, &process_now(builder->process)->open_facets);
     if (timeline->lanes.count > builder->first_lane)
         qsort(timeline->lanes.items + builder->first_lane,
               timeline->lanes.count - builder->first_lane, sizeof(struct lane), by_place);
@@ -163,7 +179,7 @@ void timeline_build(struct timeline *timeline, const struct window *window,
     /* Marks point at these, so they must not move. */
     size_t open_count = 0;
     VEC_EACH (process, &window->session->processes)
-        open_count += process_now(*process)->open.count;
+        open_count += process_now(*process)->open.count + process_now(*process)->open_facets.count;
     vec_reserve(&timeline->open_spans, open_count);
 
     VEC(const struct process *) processes = {0};

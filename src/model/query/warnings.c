@@ -94,6 +94,16 @@ static const char *advice_for(enum warning code, const struct snapshot *snapshot
     return code == WARNING_MEMORY_LIMIT && !has_other_cause ? " Raise ITT_TOP_MEMORY." : "";
 }
 
+static const char *subject_of(enum warning code, const struct process *process,
+                              const struct snapshot *snapshot, const struct path *example)
+{
+    if (code == WARNING_BAD_SETTING)
+        return process->identity.bad_settings;
+    if (code == WARNING_IGNORED_CALLS && snapshot->ignored_calls)
+        return snapshot->ignored_calls;
+    return example ? example->key.name : "";
+}
+
 static void add_marks(notices *list, const struct process *process, const struct snapshot *snapshot)
 {
     const struct path *example[WARNINGS] = {0};
@@ -114,9 +124,7 @@ static void add_marks(notices *list, const struct process *process, const struct
     for (enum warning code = 0; code < WARNINGS; code++) {
         const uint64_t count =
             code == WARNING_TOO_SHORT ? map_count(&short_rows) : snapshot->warnings[code];
-        const char *const subject = code == WARNING_BAD_SETTING ? process->identity.bad_settings
-                                    : example[code]             ? example[code]->key.name
-                                                                : "";
+        const char *const subject = subject_of(code, process, snapshot, example[code]);
         if (count)
             vec_push(list,
                      (struct notice){code, count, example[code],
