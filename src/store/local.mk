@@ -8,3 +8,6 @@ viewer_sources += \
 	src/store/rescue.c src/store/rescue.h src/store/rows.h src/store/schema.c \
 	src/store/schema.h src/store/state.c src/store/state.h src/store/views.c \
 	src/store/views.h src/store/writer.c src/store/writer.h
+viewer_sources += \
+	src/model/data/overview.c src/model/data/overview.h src/model/data/trigger.c \
+	src/model/data/trigger.h

@@ -1,0 +1,37 @@
+/* A whole recorded run at a glance: its triggers, and the latency of its main tasks over time. */
+#pragma once
+
+#include "model/data/trigger.h"
+
+enum { OVERVIEW_BINS = 2048, OVERVIEW_MOST_SERIES = 32 };
+
+/* The instances of one task that ended in some stretch of time. All zeros is none. */
+struct latency {
+    uint64_t count, sum_ns;
+    uint64_t max_ns;          /* within PERCENTILE_ERROR */
+    int64_t from_ns, till_ns; /* the two moments between which that slowest instance ended */
+};
+
+/* A task is left out of an update in which it was neither among the busiest nor the slowest. */
+struct latency_series {
+    const struct path *path; /* flat */
+    struct latency whole;
+    struct latency *bins; /* OVERVIEW_BINS equal parts of the run */
+};
+
+/* All zeros but for the times is empty. */
+struct overview {
+    int64_t first_ns, last_ns;         /* moments */
+    trigger_list triggers;             /* by time */
+    VEC(struct latency_series) series; /* the largest total time first */
+};
+
+/* Adds what ended between two moments to every bin that lies between them, in equal parts. */
+void overview_add(struct overview *overview, const struct path *flat, struct latency latency);
+/* Puts the series in order, once all is added. */
+void overview_finish(struct overview *overview);
+
+/* What a strip that is `width` cells wide shows in one of them. */
+struct latency overview_cell(const struct latency_series *series, int cell, int width);
+
+void overview_free(struct overview *overview);
