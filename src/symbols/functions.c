@@ -2,7 +2,9 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 
+#include "segment/terms.h"
 #include "symbols/demangle.h"
 #include "util/map.h"
 
@@ -14,16 +16,21 @@ static uint32_t hash_more(uint32_t hash, const char *text, size_t length)
 }
 
 /*
- * Demangling a large library takes seconds, so only one family is demangled at a time. A family
- * shares the identifiers that its symbols start with: "mesh" and "refine" in _ZNK4mesh6refineEi.
+ * Demangling a large library takes seconds, so namesakes are sought among the symbols themselves.
+ * They start with the same identifiers: "mesh" and "refine" in _ZNK4mesh6refineEi.
  */
-static uint32_t family_of(const char *symbol)
+struct stem {
+    uint32_t hash;    /* of those identifiers */
+    const char *rest; /* what follows them in a symbol of C++; otherwise empty */
+};
+
+static struct stem stem_of(const char *symbol)
 {
     enum { RUST_HASH_LENGTH = 17 };
     if (strncmp(symbol, "_R", 2) == 0)
-        return 0;
+        return (struct stem){0, ""};
     if (strncmp(symbol, "_Z", 2) != 0)
-        return hash_more(0, symbol, strcspn(symbol, "@"));
+        return (struct stem){hash_more(0, symbol, strcspn(symbol, "@")), ""};
 
     uint32_t hash = 0;
     const char *at = symbol + 2 + strspn(symbol + 2, "Z");
@@ -38,11 +45,11 @@ static uint32_t family_of(const char *symbol)
         const size_t length = strtoul(at, &identifier, 10);
         if (strnlen(identifier, length) < length ||
             (length == RUST_HASH_LENGTH && *identifier == 'h'))
-            break;
+            return (struct stem){hash, ""};
         hash = hash_more(hash, identifier, length);
         at = identifier + length;
     } while (is_nested);
-    return hash;
+    return (struct stem){hash, at};
 }
 
 /* Prefers `read` to `__read` and `__GI___libc_read`, and then the first in the table. */
@@ -57,6 +64,19 @@ static int by_address_and_rank(const void *left, const void *right)
 {
     const struct function *const a = left, *const b = right;
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->rank, b->rank);
+}
+
+static void link_families(function_table *table)
+{
+    struct function **const newest = xzalloc(table->count + 1, sizeof(struct function *));
+    VEC_EACH (function, table) {
+        struct function **const known = &newest[function->family % table->count];
+        function->sibling = *known ? (*known)->sibling : function;
+        if (*known)
+            (*known)->sibling = function;
+        *known = function;
+    }
+    free(newest);
 }
 
 function_table functions_read(const struct image *image)
@@ -79,7 +99,7 @@ function_table functions_read(const struct image *image)
                                GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
         vec_push(&table,
                  (struct function){entry.st_value, entry.st_size, symbol, is_static ? file : NULL,
-                                   .family = family_of(symbol), rank_of(symbol, &entry, i)});
+                                   .family = stem_of(symbol).hash, rank_of(symbol, &entry, i)});
     }
     vec_sort(&table, by_address_and_rank);
 
@@ -88,6 +108,7 @@ function_table functions_read(const struct image *image)
         if (!kept || table.items[kept - 1].start != function->start)
             table.items[kept++] = *function;
     table.count = kept;
+    link_families(&table);
     return table;
 }
 
@@ -166,27 +187,66 @@ static void claim_name(struct map *claims, struct member *member, enum detail de
 static char *chosen_name(const struct member *member)
 {
     const struct function *const function = member->function;
+    /* A name that was cut may have lost just the part in which it differs. */
     for (enum detail detail = 0; detail < DETAILS; detail++)
-        if (!member->claims[detail]->is_contested)
+        if (!member->claims[detail]->is_contested &&
+            strlen(member->names[detail]) < LIMIT_NAME_BYTES)
             return xstrcopy(member->names[detail]);
-    return xprintf("%s (%s%s0x%" PRIx64 ")", member->names[DETAIL_PARAMETERS],
-                   function->file ? function->file : "", function->file ? " " : "",
-                   function->start);
+    return xprintf("%.*s (%.*s%s0x%" PRIx64 ")", LIMIT_NAME_BYTES - 2 * NAME_MAX,
+                   member->names[DETAIL_PARAMETERS], NAME_MAX, function->file ? function->file : "",
+                   function->file ? " " : "", function->start);
 }
 
-static void name_family(const function_table *table, uint32_t family)
+/* How much of the stem's rest is still the name, such as template arguments, and not parameters. */
+static size_t name_length_in_rest(const char *symbol, const char *rest)
 {
+    char *const name = demangle(symbol, NAME_SHORT);
+    size_t low = 0, high = strlen(rest);
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        char *const start = xprintf("%.*s", (int)(rest + middle - symbol), symbol);
+        char *const shorter = demangle(start, NAME_SHORT);
+        if (strcmp(shorter, name) == 0)
+            high = middle;
+        else
+            low = middle + 1;
+        free(shorter);
+        free(start);
+    }
+    free(name);
+    return low;
+}
+
+/* The digit after C or D says which of a constructor's or destructor's symbols it is. */
+static bool start_alike(const char *a, const char *b, size_t length)
+{
+    for (size_t i = 0; i < length; i++)
+        if (a[i] != b[i] && !(i && b[i] && (a[i - 1] == 'C' || a[i - 1] == 'D')))
+            return false;
+    return true;
+}
+
+static void name_with_namesakes(struct function *wanted)
+{
+    const char *const rest = stem_of(wanted->symbol).rest;
+    const size_t length = name_length_in_rest(wanted->symbol, rest);
     VEC(struct member) members = {0};
-    VEC_EACH (function, table)
-        if (function->family == family)
+    struct function *function = wanted;
+    do {
+        if (function->family == wanted->family &&
+            start_alike(rest, stem_of(function->symbol).rest, length))
             vec_push(&members, member_of(function));
+    } while ((function = function->sibling) != wanted);
 
     struct map claims[DETAILS] = {0};
     VEC_EACH (member, &members)
         for (enum detail detail = 0; detail < DETAILS; detail++)
             claim_name(claims, member, detail);
+    /* The others are named too, where all of their own namesakes are sure to be among these. */
     VEC_EACH (member, &members)
-        member->function->name = chosen_name(member);
+        if (!member->function->name && (!*rest || strcmp(member->names[DETAIL_SHORT],
+                                                         members.items->names[DETAIL_SHORT]) == 0))
+            member->function->name = chosen_name(member);
 
     for (enum detail detail = 0; detail < DETAILS; detail++) {
         VEC_EACH (member, &members)
@@ -196,9 +256,9 @@ static void name_family(const function_table *table, uint32_t family)
     vec_free(&members);
 }
 
-const char *functions_name(const function_table *table, struct function *function)
+const char *functions_name(struct function *function)
 {
     if (!function->name)
-        name_family(table, function->family);
+        name_with_namesakes(function);
     return function->name;
 }

@@ -10,10 +10,11 @@
 struct function {
     uint64_t start, size;
     const char *symbol;
-    const char *file; /* the source file of a static function, or null */
-    char *name;       /* made on first use */
-    uint32_t family;  /* the same for all functions that could have the same short name */
-    uint32_t rank;    /* of several symbols at one address, the lowest gives the name */
+    const char *file;         /* the source file of a static function, or null */
+    char *name;               /* made on first use */
+    struct function *sibling; /* in a ring that holds all of its family, and a few more */
+    uint32_t family;          /* the same for all functions that could have the same short name */
+    uint32_t rank;            /* of several symbols at one address, the lowest gives the name */
 };
 
 typedef VEC(struct function) function_table;
@@ -24,4 +25,4 @@ void functions_free(function_table *table);
 
 /* The function that holds an address, or null. */
 struct function *functions_find(const function_table *table, uint64_t address);
-const char *functions_name(const function_table *table, struct function *function);
+const char *functions_name(struct function *function);

@@ -51,7 +51,7 @@ static char *name_in_module(const struct seg_function *function, const char *pat
     struct module *const module = find_module(function, path, pid);
     const function_table *const table = module ? module_functions(module) : NULL;
     struct function *const found = table ? functions_find(table, function->address) : NULL;
-    char *const name = found ? xstrcopy(functions_name(table, found))
+    char *const name = found ? xstrcopy(functions_name(found))
                              : xprintf("%s+0x%" PRIx64, basename(path), function->address);
     module_release(module);
     return name;

@@ -182,10 +182,9 @@ void region_describe(const struct region *region, struct place *place, uint64_t 
     const size_t count = lines_at(module_lines(region->module), address - region->bias, lines);
 
     for (const struct source_line *line = lines; line < lines + count; line++) {
-        char *const name =
-            line->inlined ? demangle(line->inlined, NAME_SHORT)
-            : function    ? xstrcopy(functions_name(module_functions(region->module), function))
-                          : xprintf(*module == '[' ? "%s" : "[%s]", module);
+        char *const name = line->inlined ? demangle(line->inlined, NAME_SHORT)
+                           : function    ? xstrcopy(functions_name(function))
+                                         : xprintf(*module == '[' ? "%s" : "[%s]", module);
         char *const where = line->file && line->line > 0
                                 ? xprintf("%.255s:%d", line->file, line->line)
                                 : xstrcopy(module);
