@@ -77,15 +77,20 @@ Test(names, a_debug_link_is_followed_to_the_same_checksum)
     check_debug_link("none");
 }
 
+static void begin_tasks(struct target *target)
+{
+    fputc('\n', target->in);
+    fflush(target->in);
+    target_read_line(target);
+}
+
 /* Starts ./parts, runs a shell line, and only then lets it begin its tasks. */
 static json_t *report_after(const char *user, const char *arguments, const char *line)
 {
     struct target *const target = target_start("%s itt-top exec ./parts %s", user, arguments);
     target_read_line(target);
     run_ok("%s", line);
-    fputc('\n', target->in);
-    fflush(target->in);
-    target_read_line(target);
+    begin_tasks(target);
     return parse(run_ok("%s itt-top report -f json -p %d", user, target->pid));
 }
 
@@ -102,4 +107,18 @@ Test(names, a_library_that_was_deleted_while_it_runs_keeps_its_exported_names)
     run_ok(BUILD_PLUGIN "-o exported.so " PROGRAMS "part.c");
     assert_rows(report_after(as_plain_user(), "./exported.so", "rm parts exported.so"),
                 "part\nsay\n");
+}
+
+Test(names, a_debug_file_is_found_by_build_id_in_the_programs_own_file_system)
+{
+    require(run("unshare -rm true && test -d /usr/lib/debug").status == 0,
+            "namespaces and /usr/lib/debug");
+    BUILD_PARTS("-Wl,--build-id=0x12345678");
+    run_ok("mkdir -p debug/.build-id/12 && "
+           "objcopy --only-keep-debug parts debug/.build-id/12/345678.debug && strip parts");
+    struct target *const target = target_start(
+        "itt-top exec unshare -rm sh -c 'mount --bind debug /usr/lib/debug && exec ./parts'");
+    target_read_line(target);
+    begin_tasks(target);
+    assert_rows(report("-p %d", target->pid), "say\n");
 }
