@@ -89,6 +89,22 @@ Test(causes, without_ptrace_access_running_stacks_still_come)
     assert_has(problem_of(document, "stacks_refused"), "Blocked threads have no stacks");
 }
 
+Test(causes, a_process_that_may_not_be_read_has_its_states_and_one_warning)
+{
+    build("causes", "");
+    json_t *const document = sample(as_plain_user(), "hide compute rest");
+    assert_mostly(row(document, "compute"), "running", ";\\[no stack];");
+    assert_mostly(row(document, "rest"), "blocked", ";\\[no stack];");
+    assert_has(problem_of(document, "stacks_refused"), "perf_event_open was refused");
+    assert_has(problem_of(document, "stacks_refused"), "is not dumpable, so use sudo");
+}
+
+Test(causes, a_viewer_in_a_time_namespace_finds_the_right_tasks)
+{
+    require(run("unshare -rT --monotonic 1 -f true").status == 0, "time namespaces");
+    check_four_causes("", "unshare -rT --monotonic 86400 -f");
+}
+
 Test(causes, short_tasks_get_their_own_functions_and_never_their_neighbours)
 {
     build("causes", "");
@@ -123,7 +139,7 @@ Test(causes, time_in_the_kernel_is_not_lost_where_it_may_not_be_sampled)
     build("causes", "");
     json_t *const task = row(sample(as_plain_user(), "copy_zeros"), "copy_zeros");
     const bool may_sample = run("test $(sysctl -n kernel.perf_event_paranoid) -lt 2").status == 0;
-    assert_mostly(task, "running", may_sample ? "*;copy_zeros;*read;" : ";\\[in the kernel];");
+    assert_mostly(task, "running", may_sample ? "*;copy_zeros;syscall;" : ";\\[in the kernel];");
 }
 
 Test(causes, a_deep_stack_is_cut_and_says_so)

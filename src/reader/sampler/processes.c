@@ -161,7 +161,8 @@ void processes_sample(struct processes *all, struct process *process, bool is_fo
     struct sampling *const sampling = &all->sampling;
     const struct lineage *const lineage = &process->sampled.segment->lineage;
     const int64_t now_ns = sampling->now_ns = timebase_now();
-    sampling->monotonic_shift_ns = now_ns - clock_read_ns(CLOCK_MONOTONIC);
+    sampling->monotonic_shift_ns =
+        now_ns - clock_read_ns(CLOCK_MONOTONIC) + all->monotonic_offset_ns;
     sampling->refusals.has_hidden_process |= lineage->alive && !lineage->pid;
 
     struct generated *const generated = &process->sampled.space.generated;

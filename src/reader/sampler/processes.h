@@ -16,6 +16,7 @@ struct processes {
     struct map by_segment; /* struct process */
     slot_users users;      /* scratch */
     size_t ring_bytes;
+    int64_t monotonic_offset_ns; /* of our time namespace, which perf's times do not have */
 };
 
 /* Adds it if it is new, and then begins to sample it if sampling is on. */

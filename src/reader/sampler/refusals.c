@@ -13,8 +13,11 @@ enum { STRICTEST_USABLE_PARANOIA = 2, YAMA_FOR_NOBODY = 3 };
 
 void refusal_note(struct refusal *refusal, int cause, pid_t pid)
 {
-    if (!refusal->cause)
-        *refusal = (struct refusal){cause, pid};
+    struct stat status = {.st_uid = geteuid()};
+    if (refusal->cause)
+        return;
+    stat(format_word("/proc/%d/stat", pid).text, &status);
+    *refusal = (struct refusal){cause, pid, status.st_uid};
 }
 
 static long setting(const char *path)
@@ -25,14 +28,12 @@ static long setting(const char *path)
 }
 
 /* The files of a process that has changed its user, or may not be dumped, are root's. */
-static char *advice_on_owner(pid_t pid)
+static char *advice_on_owner(const struct refusal *refusal)
 {
-    struct stat status;
-    const bool is_ours =
-        stat(format_word("/proc/%d/stat", pid).text, &status) != 0 || status.st_uid == geteuid();
-    return is_ours || geteuid() == 0
+    return refusal->owner == geteuid() || geteuid() == 0
                ? xstrcopy("give itt-top CAP_SYS_PTRACE (in Docker, --cap-add SYS_PTRACE)")
-               : xprintf("process %d is another user's or is not dumpable, so use sudo", pid);
+               : xprintf("process %d is another user's or is not dumpable, so use sudo",
+                         refusal->pid);
 }
 
 static char *advice_on_perf(const struct refusal *refusal)
@@ -47,7 +48,7 @@ static char *advice_on_perf(const struct refusal *refusal)
         return xprintf("kernel.perf_event_paranoid is %ld, so run `sudo sysctl "
                        "kernel.perf_event_paranoid=%d`",
                        paranoia, STRICTEST_USABLE_PARANOIA);
-    return advice_on_owner(refusal->pid);
+    return advice_on_owner(refusal);
 }
 
 static char *advice_on_reading(const struct refusal *refusal)
@@ -61,7 +62,7 @@ static char *advice_on_reading(const struct refusal *refusal)
         return xprintf("kernel.yama.ptrace_scope is %ld, so %srun `sudo sysctl "
                        "kernel.yama.ptrace_scope=0`",
                        scope, scope == 1 ? "start the program with `itt-top -- COMMAND`, or " : "");
-    return advice_on_owner(refusal->pid);
+    return advice_on_owner(refusal);
 }
 
 /* Frees `advice`. */

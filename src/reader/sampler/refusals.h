@@ -7,6 +7,7 @@
 struct refusal {
     int cause;
     pid_t pid;
+    uid_t owner; /* of its files in /proc */
 };
 
 struct refusals {

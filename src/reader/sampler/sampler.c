@@ -17,6 +17,7 @@ struct sampler *sampler_create(struct catalog *catalog)
 {
     struct sampler *const sampler = xzalloc(1, sizeof *sampler);
     sampler->all.sampling.stacks.catalog = catalog;
+    sampler->all.monotonic_offset_ns = clock_offsets_read().monotonic_ns;
     sampler->due_ns = INT64_MAX;
     return sampler;
 }

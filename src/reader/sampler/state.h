@@ -13,7 +13,7 @@ struct sampling {
     int64_t monotonic_shift_ns; /* from perf's times to the viewer's */
     struct stacks stacks;
     struct refusals refusals;
-    uint64_t overflows; /* of perf rings */
+    uint64_t overflows; /* how often we came too late for a thread's samples */
 };
 
 /* What the threads of one process share. */

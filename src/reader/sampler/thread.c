@@ -256,9 +256,12 @@ static void add_runnable(struct sampled_thread *thread, const struct schedule *b
 
 static void sample_by_looking(struct sampled_thread *thread)
 {
-    const struct sampling *const sampling = thread->process->sampling;
+    struct sampling *const sampling = thread->process->sampling;
     const int64_t now_ns = sampling->now_ns;
-    thread->until_ns = MAX(thread->until_ns, now_ns - LONGEST_CATCH_UP_NS - sampling->period_ns);
+    const int64_t earliest_ns =
+        now_ns - LONGEST_CATCH_UP_NS - VISIT_GAP_PERIODS * sampling->period_ns;
+    sampling->overflows += thread->until_ns < earliest_ns;
+    thread->until_ns = MAX(thread->until_ns, earliest_ns);
     if (now_ns < thread->next_look_ns && task_of(thread, now_ns).path == thread->asleep_task.path) {
         advance(thread, now_ns);
         return;

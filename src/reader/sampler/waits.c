@@ -27,8 +27,10 @@ static int read_line(pid_t pid, pid_t tid, const char *name, char line[LINE_BYTE
 
 static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
 {
+    /* A thread that is ending has no memory left, and its files then belong to root. */
+    char memory[LINE_BYTES];
     struct task_status status;
-    if (!procfs_status(pid, tid, &status) || strchr("ZX", status.state))
+    if (!procfs_status(pid, tid, &status) || read_line(pid, tid, "statm", memory) || *memory == '0')
         return (struct wait){.state = WAIT_GONE};
     return (struct wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, refusal, .call = -1};
 }

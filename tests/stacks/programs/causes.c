@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "scene.h"
 
@@ -144,7 +146,7 @@ static STEP void copy_zeros(void)
     static char zeros[1 << 22];
     const int fd = open("/dev/zero", O_RDONLY);
     FOR_CPU_MS(MS)
-    if (read(fd, zeros, sizeof zeros) < 0)
+    if (syscall(SYS_read, fd, zeros, sizeof zeros) < 0)
         abort();
 }
 
@@ -186,6 +188,11 @@ static STEP void crowd(void)
         start(stay_idle, NULL);
     sleep(2);
     pthread_join(start(work_late, NULL), NULL);
+}
+
+static void hide(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
 }
 
 static STEP void use_plugin(void)
@@ -271,6 +278,7 @@ int main(int count, char **arguments)
         SCENE(deep);
         SCENE(copy_zeros);
         SCENE(starve);
+        SCENE(hide);
         SCENE(crowd);
         SCENE(use_plugin);
         SCENE(run_generated);
