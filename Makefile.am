@@ -108,6 +108,7 @@ include $(srcdir)/tests/stacks/local.mk
 include $(srcdir)/tests/stress/local.mk
 include $(srcdir)/tests/programs/local.mk
 include $(srcdir)/tests/clients/local.mk
+include $(srcdir)/tests/runtimes/local.mk
 include $(srcdir)/tests/fuzz/local.mk
 endif
 

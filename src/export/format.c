@@ -42,6 +42,18 @@ bool report_next_process(const struct report *report, size_t *index, struct repo
     return false;
 }
 
+trigger_list report_triggers(const struct report *report)
+{
+    const struct period period = report->window->period;
+    trigger_list list = {0};
+    for (size_t i = 0; report->triggers && i < report->triggers->count; i++) {
+        const struct trigger *const trigger = &report->triggers->items[i];
+        if (trigger->last_ns > period.from_ns && trigger->time_ns <= period.to_ns)
+            vec_push(&list, *trigger);
+    }
+    return list;
+}
+
 bool report_has_stacks(const struct report *report)
 {
     return report->wants_stacks || calls_are_sampled(report->window->session);

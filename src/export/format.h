@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "model/data/trigger.h"
 #include "model/query/table.h"
 
 /* One output, which may take several reports in a row. */
@@ -11,11 +12,12 @@ struct report {
     const struct window *window;
     struct scope scope;
     const struct column *sort;
-    const char *by;    /* the metadata key that splits rows, or null */
-    size_t slow;       /* how many of each row's slow instances to add */
-    bool wants_stacks; /* were asked for; a session that has some shows them anyway */
-    bool is_stream;    /* more reports may follow */
-    size_t written;    /* reports before this one */
+    const char *by;               /* the metadata key that splits rows, or null */
+    size_t slow;                  /* how many of each row's slow instances to add */
+    bool wants_stacks;            /* were asked for; a session that has some shows them anyway */
+    const trigger_list *triggers; /* of a recording; may be null */
+    bool is_stream;               /* more reports may follow */
+    size_t written;               /* reports before this one */
     int64_t
         first_ns; /* if not zero, no process began before this, even one that is yet to be seen */
     struct map memo; /* what the format remembers between calls */
@@ -57,6 +59,8 @@ struct reported {
 /* Start from zeros. A process that ended before the window began is left out. */
 bool report_next_process(const struct report *report, size_t *index, struct reported *reported);
 
+/* Those in the window. The list borrows their text, so free it with vec_free. */
+trigger_list report_triggers(const struct report *report);
 bool report_has_stacks(const struct report *report);
 /* A name for each of the snapshot's counters. One that an older one has already gets its type. */
 strings report_counter_names(const struct snapshot *snapshot);

@@ -175,6 +175,24 @@ static void put_process(const struct report *report, const struct reported *repo
     fputc('}', report->out);
 }
 
+static void put_triggers(const struct report *report)
+{
+    trigger_list triggers = report_triggers(report);
+    size_t count = 0;
+    fputs(",\"triggers\":[", report->out);
+    VEC_EACH (trigger, &triggers)
+        jsonout_element(
+            report->out, &count, report_line_break(report),
+            json_pack("{ss ss so ss si ss? so ss}", "time", format_utc(trigger->time_ns).text,
+                      "last_time", format_utc(trigger->last_ns).text, "count",
+                      jsonout_amount(trigger->count), "condition", trigger->condition, "pid",
+                      trigger->pid, "task", trigger->task[0] ? trigger->task : NULL, "duration_ns",
+                      jsonout_amount_if(trigger->duration_ns, trigger->duration_ns), "message",
+                      trigger->message));
+    fputc(']', report->out);
+    vec_free(&triggers);
+}
+
 void write_json(struct report *report)
 {
     const struct period period = report->window->period;
@@ -192,6 +210,7 @@ void write_json(struct report *report)
         jsonout_value(report->out, json_string(key));
         free(key);
     }
+    put_triggers(report);
     json_put_tasks(report, &report->scope, false);
 
     fputs(",\"processes\":[", report->out);

@@ -5,7 +5,7 @@
 #include "model/query/deadlock.h"
 #include "model/query/locks.h"
 
-enum { MOST_THREADS = 8, MOST_OPEN_LINES = 30, MOST_LOCKS = 10 };
+enum { MOST_THREADS = 8, MOST_OPEN_LINES = 30, MOST_LOCKS = 10, MOST_TRIGGERS = 20 };
 
 static void put_figure(FILE *out, struct word figure)
 {
@@ -207,6 +207,20 @@ static void put_process(const struct report *report, const struct reported *repo
     notices_free(&list);
 }
 
+static void put_triggers(const struct report *report)
+{
+    trigger_list triggers = report_triggers(report);
+    if (triggers.count)
+        fputs("\nTriggers, for --at:\n", report->out);
+    for (size_t i = 0; i < MIN(triggers.count, MOST_TRIGGERS); i++) {
+        fprintf(report->out, "  %s  ", format_utc(triggers.items[i].time_ns).text);
+        textout_owned(report->out, trigger_describe(&triggers.items[i]));
+        fputc('\n', report->out);
+    }
+    put_rest(report->out, triggers.count, MOST_TRIGGERS);
+    vec_free(&triggers);
+}
+
 void write_text(struct report *report)
 {
     FILE *const out = report->out;
@@ -223,6 +237,8 @@ void write_text(struct report *report)
         fputs("\nWarnings:\n", out);
     VEC_EACH (problem, problems)
         put_warning(out, problem_code(problem->kind), problem->count, problem->message);
+
+    put_triggers(report);
 
     struct reported reported;
     size_t count = 0, with_tasks = 0;
