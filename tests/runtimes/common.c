@@ -30,6 +30,12 @@ json_t *member(json_t *owner, const char *array, const char *key, const char *pa
     return found;
 }
 
+void assert_no_collector_warnings(json_t *process)
+{
+    for (size_t i = 0; i < length(process, "warnings"); i++)
+        cr_assert_str_eq(string(element(process, "warnings", i), "code"), "starved");
+}
+
 const char *first_user(json_t *lock, const char *users)
 {
     json_t *const user = element(lock, users, 0);

@@ -19,6 +19,9 @@ static inline json_t *lock_named(json_t *process, const char *part)
     return member(process, "locks", "name", part);
 }
 
+/* A busy machine may raise `starved`, which says nothing about the collector. */
+void assert_no_collector_warnings(json_t *process);
+
 /* The innermost task of a lock's first waiter or holder. `users` says which. */
 const char *first_user(json_t *lock, const char *users);
 

@@ -35,7 +35,7 @@ static void check_form(const char *syncs, const char *form)
                    number(row(process, "compact"), "total_ns"));
     assert_is(length(process, "locks"), 1);
     assert_is(length(process, "tasks"), 2);
-    assert_is(length(process, "warnings"), 0);
+    assert_no_collector_warnings(process);
 }
 
 Test(locks, name_who_waited_and_who_held_with_our_stub)
@@ -71,9 +71,22 @@ Test(locks, each_wait_is_a_span)
     assert_is(json_array_size(events_named(trace, "table_lock")), ROUNDS);
 }
 
-Test(locks, taking_a_free_lock_is_no_wait_however_long_it_takes)
+/* Of a thousand attempts, an interrupt may hold up a few. */
+Test(locks, taking_a_free_lock_is_no_wait)
 {
-    json_t *const lock = lock_named(play("uncontended"), "table_lock");
+    assert_between(number(lock_named(play("uncontended"), "table_lock"), "waits"), 0, 5);
+}
+
+Test(locks, a_long_wait_counts_though_its_holder_announces_nothing)
+{
+    json_t *const lock = lock_named(play("held_elsewhere"), "table_lock");
+    assert_is(number(lock, "waits"), ROUNDS);
+    cr_assert_geq(number(lock, "wait_ns"), MS * ROUNDS * HOLD_MS);
+}
+
+Test(locks, taking_a_runtimes_free_lock_is_no_wait_however_long_it_takes)
+{
+    json_t *const lock = lock_named(play("preempted"), "table_lock");
     assert_is(number(lock, "waits"), 0);
     assert_is(number(lock, "wait_ns"), 0);
     cr_assert_gt(number(lock, "hold_ns"), 0);
@@ -123,7 +136,7 @@ Test(locks, millions_of_objects_fit_in_little_memory)
     check_contention(process, lock_named(process, "table_lock"));
     cr_assert_gt(number(lock_named(process, "bucket"), "hold_ns"), MANY / 2);
     assert_is(length(process, "locks"), 3);
-    assert_is(length(process, "warnings"), 0);
+    assert_no_collector_warnings(process);
 }
 
 Test(locks, unique_names_leave_room_for_those_of_tasks)

@@ -39,7 +39,7 @@ Test(openmp, imbalance_names_the_unbalanced_loop)
     cr_assert_gt(number(skewed, "imbalance_ns"),
                  number(task(process, "even$omp$parallel"), "imbalance_ns"));
     assert_is(length(process, "locks"), 0);
-    assert_is(length(process, "warnings") - !!warning_count(process, "starved"), 0);
+    assert_no_collector_warnings(process);
     cr_assert_null(find_member(process, "tasks", "name", "$omp$work"));
 }
 
@@ -118,5 +118,5 @@ Test(openmp, tasks_that_run_at_a_barrier_are_work)
     cr_assert_geq(number(task(process, "task_region$omp$work"), "total_ns"), 15 * MS);
     check_threads_stay_in_region(process, "task_region");
     check_threads_stay_in_region(process, "loop_region");
-    assert_is(warning_count(process, "unmatched_end") + warning_count(process, "lock_limit"), 0);
+    assert_no_collector_warnings(process);
 }

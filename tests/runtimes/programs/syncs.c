@@ -139,16 +139,33 @@ static void never_created(void)
     contend(nap);
 }
 
-/* The nap stands for a thread that loses its CPU on the way into a lock that is free. */
-static void uncontended(void)
+static void take_slowly(const char *type)
 {
-    create(&table_lock, "table_lock");
-    acquired(&table_lock);
-    releasing(&table_lock);
+    __itt_sync_create(&table_lock, type, "table_lock", __itt_attr_mutex);
     for (int i = 0; i < ROUNDS; i++) {
         prepare(&table_lock);
         nap();
         acquired(&table_lock);
+        releasing(&table_lock);
+    }
+}
+
+/* The nap stands for a thread that loses its CPU on the way into a lock that is free. */
+static void preempted(void)
+{
+    take_slowly("tbb::spin_mutex");
+}
+
+static void held_elsewhere(void)
+{
+    take_slowly("flock");
+}
+
+static void uncontended(void)
+{
+    create(&table_lock, "table_lock");
+    for (int i = 0; i < 1000; i++) {
+        take(&table_lock);
         releasing(&table_lock);
     }
 }
@@ -166,7 +183,7 @@ static void hand_overs(void)
         pthread_t producer;
         pthread_create(&producer, NULL, produce, &other_lock);
         pthread_join(producer, NULL);
-        take(&other_lock);
+        acquired(&other_lock);
         releasing(&objects[i]);
         acquired(&objects[i]);
         nap();
@@ -275,11 +292,11 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(contended),   SCENE(hang),           SCENE(never_created),
-                  SCENE(uncontended), SCENE(hand_overs),     SCENE(recursive),
-                  SCENE(timed_out),   SCENE(paused),         SCENE(forked),
-                  SCENE(millions),    SCENE(unique_names),   SCENE(deep),
-                  SCENE(slots),       SCENE(for_other_tools)};
+    } scenes[] = {
+        SCENE(contended),    SCENE(hang),           SCENE(never_created), SCENE(uncontended),
+        SCENE(preempted),    SCENE(held_elsewhere), SCENE(hand_overs),    SCENE(recursive),
+        SCENE(timed_out),    SCENE(paused),         SCENE(forked),        SCENE(millions),
+        SCENE(unique_names), SCENE(deep),           SCENE(slots),         SCENE(for_other_tools)};
 
     sem_init(&held, 0, 0);
     sem_init(&prepared, 0, 0);

@@ -94,11 +94,9 @@ void locks_cancel(const struct sync *sync)
 
 static bool had_to_wait(const struct entry *object, const struct lock_use *wait, uint64_t duration)
 {
-    const uint32_t releases = object ? seg_own(object->count) : 0;
-    if (!releases)
-        return duration >= CERTAIN_WAIT_TICKS;
-    return releases != wait->releases &&
-           (!entry_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS);
+    if (object && seg_own(object->count) != wait->releases)
+        return !entry_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS;
+    return (!object || !entry_is(object, SYNC_COMPLETE)) && duration >= CERTAIN_WAIT_TICKS;
 }
 
 static void end_stray_wait(const struct sync *sync, uint64_t now)

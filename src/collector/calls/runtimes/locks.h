@@ -1,6 +1,8 @@
 /*
  * Waits for locks, and holds. A lock announces a wait before it knows whether it will have to wait.
- * So a wait counts only if another thread released the lock meanwhile.
+ * So a wait counts if another thread released the lock meanwhile. It also counts if it was long,
+ * unless the lock is a runtime's: a program's own may have been held by code that announces
+ * nothing, or by another process.
  */
 #pragma once
 
@@ -16,6 +18,7 @@ enum {
     SYNC_BARRIER = ENTRY_OWNERS << 4, /* of OpenMP; see teams.h */
     SYNC_JOIN = ENTRY_OWNERS << 5,    /* the barrier that ends an OpenMP region */
     SYNC_TASKWAIT = ENTRY_OWNERS << 6, /* a barrier for one thread's OpenMP tasks */
+    SYNC_COMPLETE = ENTRY_OWNERS << 7, /* every release of it is announced */
 };
 
 /* Where releases do not tell whether a thread had to wait, this does: some microseconds. */

@@ -116,7 +116,9 @@ static uint32_t flags_of(const char *type, int attribute)
         return of_openmp;
     if (attribute == __itt_attr_barrier)
         return SYNC_SIGNAL;
-    return strstr(type, "rw_mutex") ? SYNC_SHARED : 0;
+    const bool is_runtimes =
+        strncmp(type, "tbb::", strlen("tbb::")) == 0 || strncmp(type, "OMP ", strlen("OMP ")) == 0;
+    return (is_runtimes ? SYNC_COMPLETE : 0U) | (strstr(type, "rw_mutex") ? SYNC_SHARED : 0U);
 }
 
 void call_sync_create(void *address, const char *type, const char *name, int attribute)
