@@ -132,6 +132,17 @@ static void put_outside(const struct report *report, const struct scope *scope,
     fputs("  " OUTSIDE_TITLE "\n", report->out);
 }
 
+/* The nearest of its heaviest callers. One with no place is a remark on the stack, and always
+ * shows. */
+static void put_callers(FILE *out, const struct call *call)
+{
+    int depth = 0;
+    for (const struct call *caller = call->first_child; caller;
+         caller = caller->first_child, depth++)
+        if (depth < MOST_CALLERS || !caller->place[0])
+            textout_print(out, " %s %s", depth <= MOST_CALLERS ? "<" : "< ... <", caller->name);
+}
+
 /* Takes the root of a bottom-up tree, and the title. */
 static void put_functions(FILE *out, const struct call *root, char *title)
 {
@@ -147,10 +158,9 @@ static void put_functions(FILE *out, const struct call *root, char *title)
                 100 * (double)call->total.sum_ns / (double)root->total.sum_ns,
                 split_main_state(totals_split(&call->total)));
         textout_print(out, "%s", call->name);
-        const struct call *caller = call->first_child;
-        for (int depth = 0; caller && depth < MOST_CALLERS; depth++, caller = caller->first_child)
-            textout_print(out, " < %s", caller->name);
-        textout_print(out, "  [%s]", call->place);
+        put_callers(out, call);
+        if (call->place[0])
+            textout_print(out, "  (%s)", call->place);
         fputc('\n', out);
     }
 }
