@@ -34,7 +34,7 @@ static void check_form(const char *syncs, const char *form)
     assert_between(number(element(lock, "holders", 0), "ns"), MS * ROUNDS * HOLD_MS,
                    number(row(process, "compact"), "total_ns"));
     assert_is(length(process, "locks"), 1);
-    assert_is(length(process, "tasks"), 2);
+    assert_is(length(process, "tasks"), 4);
     assert_no_collector_warnings(process);
 }
 

@@ -91,18 +91,25 @@ static void *query(void *unused)
     return unused;
 }
 
-/* In each round `query` waits, while `compact` holds the lock for as long as `hold` takes. */
+/*
+ * In each round `query` waits, while `compact` holds the lock for as long as `hold` takes. It takes
+ * the lock in one of its children, and releases it in another.
+ */
 static void contend(void (*hold)(void))
 {
     pthread_t waiter;
     pthread_create(&waiter, NULL, query, NULL);
     for (int i = 0; i < ROUNDS; i++) {
         begin("compact");
+        begin("lock");
         take(&table_lock);
+        end();
+        begin("copy");
         sem_post(&held);
         sem_wait(&prepared);
         hold();
         releasing(&table_lock);
+        end();
         end();
         sem_post(&released);
         sem_wait(&finished);

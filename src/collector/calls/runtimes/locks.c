@@ -156,8 +156,7 @@ static void end_hold(const struct sync *sync, struct lock_use *use)
 {
     const uint64_t now = ticks_now();
     const struct lock_use hold = remove_use(sync->thread, use);
-    if (hold.stay.node)
-        record_without_span(hold.stay.node, stay_duration(&hold.stay, now));
+    stay_count_hold(&sync->call, &hold.stay, now);
 }
 
 void locks_releasing(const struct sync *sync)

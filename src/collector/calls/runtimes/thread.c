@@ -17,16 +17,22 @@ struct runtime_thread *thread_start(struct slot *slot)
     return thread;
 }
 
+static struct node *facet_under(struct slot *slot, const struct node *task,
+                                const struct node_key *key)
+{
+    struct node *const known =
+        tree_find(&slot->tree, task, key->domain, key->name, tree_variant(key));
+    return likely(known) ? known : tree_node(&slot->tree, task, key);
+}
+
 struct node *thread_facet(const struct call *call, enum kind kind, struct name *type,
                           struct name *name)
 {
     if (!call_counts(call, type))
         return NULL;
     struct slot *const slot = call->local->slot;
-    const struct node *const task = slot->stack.top->context;
-    const struct node_key key = {.domain = type, .name = name, .kind = kind};
-    struct node *const known = tree_find(&slot->tree, task, type, name, tree_variant(&key));
-    return likely(known) ? known : tree_node(&slot->tree, task, &key);
+    return facet_under(slot, slot->stack.top->context,
+                       &(struct node_key){.domain = type, .name = name, .kind = kind});
 }
 
 void stay_begin(const struct call *call, struct stay *stay, uintptr_t address, struct node *facet,
@@ -46,4 +52,23 @@ void stay_count_wait(const struct call *call, const struct stay *stay, uint64_t 
     record_without_span(stay->node, duration);
     record_loose_span(&call->local->slot->rings, stay->start, duration,
                       stay->node->what | SEG_SPAN_UNNESTED);
+}
+
+static const struct node *task_open_since(const struct stack *stack, uint64_t ticks)
+{
+    for (const struct level *level = stack->top; level > stack->levels; level--)
+        if (level->node && !level->node->key.clock && level->start <= ticks)
+            return level->node;
+    return &tree_root;
+}
+
+void stay_count_hold(const struct call *call, const struct stay *stay, uint64_t end)
+{
+    if (!stay->node)
+        return;
+    struct slot *const slot = call->local->slot;
+    const struct node *const task = task_open_since(&slot->stack, stay->start);
+    struct node *const moved =
+        task == stay->node->parent ? NULL : facet_under(slot, task, &stay->node->key);
+    record_without_span(moved ? moved : stay->node, stay_duration(stay, end));
 }

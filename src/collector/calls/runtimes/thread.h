@@ -89,6 +89,12 @@ static ALWAYS_INLINE void stay_hide(const struct stay *stay)
 /* Counts a wait, and gives it a span. */
 void stay_count_wait(const struct call *call, const struct stay *stay, uint64_t end);
 
+/*
+ * Counts a hold, for the innermost task that was open for all of it. Programs often take a lock in
+ * a short task of its own, which marks the wait.
+ */
+void stay_count_hold(const struct call *call, const struct stay *stay, uint64_t end);
+
 static ALWAYS_INLINE uint64_t stay_duration(const struct stay *stay, uint64_t end)
 {
     return end > stay->start ? end - stay->start : 0;
