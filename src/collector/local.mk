@@ -4,16 +4,15 @@ collector_sources = \
 	src/collector/base/file.h src/collector/base/live.c src/collector/base/live.h \
 	src/collector/base/local.c src/collector/base/local.h src/collector/base/lock.c \
 	src/collector/base/lock.h src/collector/base/memory.c src/collector/base/memory.h \
-	src/collector/base/meter.c src/collector/base/meter.h \
-	src/collector/base/number.c src/collector/base/number.h src/collector/base/pages.c \
-	src/collector/base/pages.h src/collector/base/settings.c src/collector/base/settings.h \
-	src/collector/calls/call.c src/collector/calls/call.h src/collector/calls/control.c \
-	src/collector/calls/counters.c src/collector/calls/fast_overlapped.c \
-	src/collector/calls/fast_tasks.c src/collector/calls/handles.c \
-	src/collector/calls/instants.c src/collector/calls/list.h src/collector/calls/metadata.c \
-	src/collector/calls/overlapped.c src/collector/calls/tasks.c src/collector/calls/tasks.h \
-	src/collector/calls/threads.c \
-	src/collector/early.c src/collector/early.h src/collector/handshake.c src/collector/load.c \
+	src/collector/base/meter.c src/collector/base/meter.h src/collector/base/number.c \
+	src/collector/base/number.h src/collector/base/pages.c src/collector/base/pages.h \
+	src/collector/base/settings.c src/collector/base/settings.h src/collector/calls/call.c \
+	src/collector/calls/call.h src/collector/calls/control.c src/collector/calls/counters.c \
+	src/collector/calls/fast_overlapped.c src/collector/calls/fast_tasks.c \
+	src/collector/calls/handles.c src/collector/calls/instants.c src/collector/calls/list.h \
+	src/collector/calls/metadata.c src/collector/calls/overlapped.c src/collector/calls/tasks.c \
+	src/collector/calls/tasks.h src/collector/calls/threads.c src/collector/early.c \
+	src/collector/early.h src/collector/handshake.c src/collector/load.c \
 	src/collector/state/events.c src/collector/state/events.h src/collector/state/fast_record.h \
 	src/collector/state/flights.c src/collector/state/flights.h src/collector/state/functions.c \
 	src/collector/state/functions.h src/collector/state/ids.c src/collector/state/ids.h \
@@ -23,8 +22,9 @@ collector_sources = \
 	src/collector/state/process.h src/collector/state/record.c src/collector/state/record.h \
 	src/collector/state/slot.c src/collector/state/slot.h src/collector/state/span_metadata.c \
 	src/collector/state/span_metadata.h src/collector/state/stack.c src/collector/state/stack.h \
-	src/collector/state/tree.c src/collector/state/tree.h src/collector/state/waits.c \
-	src/collector/state/waits.h
+	src/collector/state/tags.c src/collector/state/tags.h src/collector/state/tree.c \
+	src/collector/state/tree.h src/collector/state/values.c src/collector/state/values.h \
+	src/collector/state/waits.c src/collector/state/waits.h
 include $(srcdir)/src/collector/calls/runtimes/local.mk
 collector_cflags = -fPIC -fvisibility=hidden -fno-plt $(COLLECTOR_CFLAGS)
 collector_ldflags = -shared -Wl,-z,now,-z,nodelete,--version-script=$(srcdir)/src/collector/collector.map

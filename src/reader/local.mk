@@ -1,11 +1,9 @@
 viewer_sources += \
-	src/reader/claim.c src/reader/claim.h src/reader/decode/changes.c \
-	src/reader/decode/mapping.c src/reader/decode/mapping.h src/reader/decode/nodes.c \
-	src/reader/decode/open.c src/reader/decode/segment.c src/reader/decode/segment.h \
-	src/reader/decode/slots.c src/reader/decode/spans.c src/reader/decode/state.h \
-	src/reader/directories.c src/reader/directories.h src/reader/family.c src/reader/family.h \
-	src/reader/losses.c src/reader/losses.h src/reader/system/lineage.h \
-	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/timebase.c \
-	src/reader/system/timebase.h src/reader/watcher.c src/reader/watcher.h
+	src/reader/claim.c src/reader/claim.h src/reader/directories.c src/reader/directories.h \
+	src/reader/family.c src/reader/family.h src/reader/losses.c src/reader/losses.h \
+	src/reader/system/lineage.h src/reader/system/procfs.c src/reader/system/procfs.h \
+	src/reader/system/timebase.c src/reader/system/timebase.h src/reader/watcher.c \
+	src/reader/watcher.h
 
+include $(srcdir)/src/reader/decode/local.mk
 include $(srcdir)/src/reader/sampler/local.mk

@@ -175,16 +175,27 @@ struct seg_open {
     _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_OPEN_* */
 };
 
+/* With this in `shape`, the textbox holds. Without, the text is that of the only group. */
+enum { SEG_METADATA_HAS_TEXT = 1 << 8, SEG_METADATA_COUNT_MASK = SEG_METADATA_HAS_TEXT - 1 };
+
+/* The metadata of an open task. It is reused, so a reader looks at the task again afterwards. */
+struct seg_metadata {
+    _Atomic uint64_t shape;              /* how many groups it has; stored last */
+    _Atomic uint64_t groups[LIMIT_KEYS]; /* the seg_text of a key << 32 | that of its value */
+    struct seg_textbox text;
+};
+
 /* More about a level of a stack. The array of these follows the stack's array of seg_open. */
 struct seg_details {
     struct seg_measures measures; /* up to the slot's `boundary_ticks` */
-    _Atomic seg_offset metadata;
+    _Atomic seg_offset metadata;  /* a seg_metadata */
 };
 
 /* Open tasks that are on no stack: overlapped tasks, frames and regions. */
 struct seg_flights {
     struct seg_open entries[SEG_FLIGHT_BLOCK];
     seg_offset next;
+    _Atomic seg_offset metadata[SEG_FLIGHT_BLOCK]; /* the seg_metadata of each entry */
 };
 
 enum {

@@ -11,11 +11,14 @@ void seg_textbox_write(struct seg_textbox *textbox, uint64_t tag, const char *te
     /* Release: a reader that sees any new word also sees the odd version when it looks again. */
     seg_store(textbox->version, version + 1);
     seg_store(textbox->tag, tag);
-    for (size_t at = 0; at <= length; at += WORD) {
-        uint64_t word = 0;
-        memcpy(&word, text + at, length - at < WORD ? length - at : WORD);
+    for (size_t at = 0; at + WORD <= length; at += WORD) {
+        uint64_t word;
+        memcpy(&word, text + at, WORD);
         seg_store(textbox->words[at / WORD], word);
     }
+    uint64_t last = 0;
+    memcpy(&last, text + length / WORD * WORD, length % WORD);
+    seg_store(textbox->words[length / WORD], last);
     seg_store(textbox->version, version + 2);
 }
 

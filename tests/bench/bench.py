@@ -47,16 +47,28 @@ def tracy():
     return figures(["unshare", "-rn", sys.executable, sink, "tests/bench/tracy", "10000000", version], {})
 
 
-def onednn():
+def alternating(command, base, changed, rounds=15):
     """The machine drifts by far more than the effect, so many short runs alternate."""
-    def layer_ns(settings):
-        return figures(["tests/bench/onednn"], {**settings, "OMP_NUM_THREADS": "1"})[0]
-
-    runs = [(layer_ns({}), layer_ns(COLLECTOR), layer_ns(COLLECTOR), layer_ns({})) for _ in range(15)]
+    runs = [[figures(command, settings)[0] for settings in (base, changed, changed, base)] for _ in range(rounds)]
     return [statistics.median(b for _, b, _, _ in runs),
             statistics.median((b + c) / (a + d) for a, b, c, d in runs)]
 
 
+def onednn():
+    one = {"OMP_NUM_THREADS": "1"}
+    return alternating(["tests/bench/onednn"], one, {**COLLECTOR, **one})
+
+
+def locks():
+    return alternating([NEEDS["locks"]], COLLECTOR, {**COLLECTOR, "ITT_TOP_LOCKS": "1"}, 5)
+
+
+def readings(length_us):
+    command = [WORK, "lasting", str(100_000 // length_us), "1", str(length_us * 1000)]
+    return lambda: alternating(command, {**COLLECTOR, "ITT_TOP_CPU": "0"}, COLLECTOR, 1)
+
+
+LENGTHS_US = (1, 4, 20, 100, 200, 1000)
 CASES = {
     "floor": loop("nested", FLOOR),
     "nested": loop("nested", COLLECTOR),
@@ -64,7 +76,11 @@ CASES = {
     "floor, two threads": loop("nested", FLOOR, threads=2),
     "two threads": loop("nested", COLLECTOR, threads=2),
     "long": loop("nested", COLLECTOR, 50_000_000),
-    **{name: loop(name, COLLECTOR, 5_000_000) for name in ("siblings", "deep", "create", "id", "overlapped")},
+    **{name: loop(name, COLLECTOR, 5_000_000) for name in ("siblings", "deep", "create", "id", "overlapped", "tag")},
+    "unique": loop("unique", COLLECTOR, 1_000_000),
+    "no cpu": loop("nested", {**COLLECTOR, "ITT_TOP_CPU": "0"}),
+    **{f"{length} us": readings(length) for length in LENGTHS_US},
+    "locks": locks,
     "scattered": loop("scattered", COLLECTOR, 1_000_000),
     "paused": loop("nested", {**COLLECTOR, "ITT_TOP_PAUSED": "1"}),
     "filtered": loop("nested", {**COLLECTOR, "ITT_TOP_DOMAINS": "!bench"}),
@@ -74,16 +90,17 @@ CASES = {
     "tracy": tracy,
     "onednn": onednn,
 }
-NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn"}
+NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn", "locks": "tests/clients/tbb-grain"}
 
 # What is measured, its case, which of the case's figures, the case it is divided by, and the target.
 THREAD, PROCESS = 0, 1
-OWN_RATIO = "no collector"  # the case's second figure is its ratio
+OWN_RATIO = "without"  # the case's second figure is its ratio
 LINES = [
     ("Floor: two clock reads", "floor", THREAD, None, None),
     ("Nested task", "nested", THREAD, "floor", 1.35),
     ("  beside Tracy, calling thread", "nested", THREAD, "tracy", None),
     ("  beside Tracy, whole process", "nested", PROCESS, "tracy", 0.5),
+    ("  beside ITT_TOP_CPU=0", "nested", THREAD, "no cpu", 1.1),
     ("  with a viewer attached", "watched", THREAD, "nested", 1.05),
     ("  on two threads at once", "two threads", PROCESS, "nested", 1.05),
     ("  in a run five times as long", "long", THREAD, "nested", None),
@@ -94,6 +111,8 @@ LINES = [
     ("Depth 100", "deep", THREAD, "floor", 1.7),
     ("string_handle_create each time", "create", THREAD, "floor", 2.2),
     ("Task with an id", "id", THREAD, "floor", 2.5),
+    ("Task with a tag of four values", "tag", THREAD, "floor", 2.2),
+    ("  with a unique number", "unique", THREAD, "floor", None),
     ("Overlapped, 10,000 in flight", "overlapped", THREAD, "floor", 3.5),
     ("  with scattered ids", "scattered", THREAD, "floor", 3.5),
     ("Paused", "paused", THREAD, "floor", 0.5),
@@ -102,6 +121,8 @@ LINES = [
     ("Stub with no collector", "stub", THREAD, None, 1),
     ("Loading, and the first task", "load", THREAD, None, 1_000_000),
     ("oneDNN layer", "onednn", THREAD, OWN_RATIO, 1.01),
+    *((f"CPU readings, tasks of {length} us", f"{length} us", THREAD, OWN_RATIO, 1.01) for length in LENGTHS_US),
+    ("parallel_for with --locks", "locks", THREAD, OWN_RATIO, 1.03),
 ]
 
 
@@ -132,34 +153,15 @@ def bench_collector(rounds, only):
               f"  {base or '':13}{verdict(statistics.median(ratios), target)}")
 
 
-def bench_viewer(warm_seconds):
-    first = None
-    for threads in (64, 640):
-        with subprocess.Popen([WORK, "paths", "0", str(threads)], env={**os.environ, **COLLECTOR}) as target:
-            try:
-                share, megabytes, key_ms = viewer.measure(target.pid, warm_seconds, 20)
-            finally:
-                target.kill()
-        print(f"\nViewer on {threads} threads x 200 active paths")
-        for index, (unit, value, target) in enumerate((("% of a core", share, 2), ("MB", megabytes, 100), ("ms for a key", key_ms, 30))):
-            times = value / first[index] if first else None
-            print(f"{value:10.1f} {unit:14}" + (f"{times:.1f} times, target {verdict(times, 12)}" if first else f"target {verdict(value, target)}"))
-        first = (share, megabytes, key_ms)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
-    parser.add_argument("--warm", type=int, default=45, help="seconds for the viewer's history to fill")
-    parser.add_argument("only", nargs="*", help="names of cases, or 'viewer'")
+    parser.add_argument("only", nargs="*", help="names of cases")
     arguments = parser.parse_args()
 
     os.environ.pop("INTEL_LIBITTNOTIFY64", None)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as os.environ["ITT_TOP_DIR"]:
-        if arguments.only != ["viewer"]:
-            bench_collector(arguments.rounds, arguments.only)
-        if not arguments.only or "viewer" in arguments.only:
-            bench_viewer(arguments.warm)
+        bench_collector(arguments.rounds, arguments.only)
 
 
 if __name__ == "__main__":

@@ -22,5 +22,12 @@ if HAVE_DNNL
 bench_programs += tests/bench/onednn
 endif
 
+if HAVE_TBB
+bench_programs += tests/clients/tbb-grain
+endif
+
 bench: all $(bench_programs)
 	TRACY_PREFIX='$(TRACY_PREFIX)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
+	test -n '$(BENCH_FLAGS)' || $(MAKE) bench-viewer
+
+include $(srcdir)/tests/bench/viewer.mk

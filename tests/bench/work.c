@@ -1,6 +1,6 @@
 /*
- * `work LOOP TASKS [THREADS]` runs one of the benchmark's loops, and prints the nanoseconds that a
- * task took in the calling thread, and of the whole process's CPU time.
+ * `work LOOP TASKS [THREADS [NS]]` runs one of the benchmark's loops, and prints the nanoseconds
+ * that a task took in the calling thread, and of the whole process's CPU time.
  */
 #include <ittnotify.h>
 #include <math.h>
@@ -24,6 +24,7 @@ enum {
 static __itt_domain *domain;
 static __itt_string_handle *names[NAMES];
 static long tasks;
+static int64_t length_ns;
 
 static void nested(void)
 {
@@ -74,6 +75,40 @@ static void with_id(void)
     }
 }
 
+static void with_tag(void)
+{
+    static const char *const tenants[] = {"acme", "globex", "initech", "umbrella"};
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
+        __itt_metadata_str_add(domain, __itt_null, names[1], tenants[i % 4], 0);
+        __itt_task_end(domain);
+    }
+}
+
+static void with_unique_tag(void)
+{
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
+        __itt_metadata_add(domain, __itt_null, names[1], __itt_metadata_s64, 1, &i);
+        __itt_task_end(domain);
+    }
+}
+
+/*
+ * Each task spins for `length_ns` by the clock, so that the machine's speed does not come into it.
+ * What the collector adds lies between the spins.
+ */
+static void lasting(void)
+{
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
+        const int64_t until_ns = clock_read_ns(CLOCK_MONOTONIC) + length_ns;
+        while (clock_read_ns(CLOCK_MONOTONIC) < until_ns)
+            continue;
+        __itt_task_end(domain);
+    }
+}
+
 static void keep_in_flight(unsigned long long multiplier)
 {
     for (unsigned long long i = 0; i < (unsigned long long)tasks; i++) {
@@ -118,7 +153,8 @@ static const struct loop {
     void (*run)(void);
 } loops[] = {{"nested", nested},           {"siblings", siblings}, {"deep", deep},
              {"create", create_each_time}, {"id", with_id},        {"overlapped", overlapped},
-             {"scattered", scattered},     {"paths", many_paths},  {0}};
+             {"scattered", scattered},     {"tag", with_tag},      {"lasting", lasting},
+             {"unique", with_unique_tag},  {"paths", many_paths},  {0}};
 
 static const struct loop *loop = loops;
 
@@ -151,6 +187,7 @@ int main(int argc, char **argv)
         return 2;
 
     tasks = strtol(argv[2], NULL, 10);
+    length_ns = argc > 4 ? strtol(argv[4], NULL, 10) : 0;
     domain = __itt_domain_create("bench");
     for (int i = 0; i < NAMES; i++) {
         char name[32];

@@ -1,9 +1,9 @@
 suites += tests/integration.suite
 tests_integration_suite_SOURCES = \
 	tests/integration/both.h tests/integration/clients.c tests/integration/clocks.c \
-	tests/integration/control.c tests/integration/hosts.c tests/integration/kinds.c \
+	tests/integration/control.c tests/integration/groups.c \
+	tests/integration/hosts.c tests/integration/kinds.c \
 	tests/integration/meaning.c tests/integration/modules.c tests/integration/property.c \
 	tests/integration/property_plain.c tests/integration/tasks.c tests/integration/waits.c
 tests_integration_suite_CPPFLAGS = $(test_cppflags)
 tests_integration_suite_LDADD = $(test_libs)
-include $(srcdir)/src/reader/decode/local.mk

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "integration/both.h"
+#include "support/outputs.h"
 
 SUITE(property);
 
@@ -13,6 +14,8 @@ enum {
     DOMAINS = 2,
     NAMES = 3,
     IDS = 6,
+    KEYS = 2,
+    VALUES = 3,
     DEEPEST = 6,
     PATH_BYTES = 128
 };
@@ -21,6 +24,7 @@ struct open {
     char path[PATH_BYTES]; /* empty if it began in a pause */
     uint64_t domain, id;
     int64_t start;
+    uint64_t value; /* of the key k0, from 1; or zero */
 };
 
 struct model {
@@ -28,7 +32,7 @@ struct model {
     size_t depths[THREADS], flight_count;
     struct {
         char path[PATH_BYTES];
-        uint64_t thread;
+        uint64_t thread, value;
         int64_t duration;
     } ended[CALLS];
     size_t ended_count;
@@ -43,6 +47,7 @@ static void finish(struct model *model, const struct open *task, uint64_t thread
         return;
     memcpy(model->ended[model->ended_count].path, task->path, PATH_BYTES);
     model->ended[model->ended_count].thread = thread;
+    model->ended[model->ended_count].value = task->value;
     model->ended[model->ended_count++].duration = model->now - task->start;
 }
 
@@ -113,6 +118,22 @@ static void end_flight(struct model *model, uint64_t thread, uint64_t domain, ui
             (--model->flight_count - at) * sizeof(struct open));
 }
 
+/* Tags the thread's innermost task or, from any thread, the newest overlapped one. */
+static void tag(struct model *model, uint64_t thread, uint64_t *seed)
+{
+    const uint64_t key = random_below(seed, KEYS), value = 1 + random_below(seed, VALUES);
+    const size_t depth = model->depths[thread];
+    struct open *task = model->flight_count ? &model->flights[model->flight_count - 1] : NULL;
+    if (depth && (!task || random_below(seed, 3)))
+        task = &model->stacks[thread][depth - 1];
+    if (!task)
+        return;
+    if (key == 0)
+        task->value = value;
+    fprintf(model->commands, "\n@%" PRIu64 " note d%" PRIu64 " k%" PRIu64 " v%" PRIu64 " %" PRIu64,
+            thread, task->domain, key, value, task->id);
+}
+
 /* Ends are mostly in order: a path through too many ended tasks starts again, which the model
  * lacks. */
 static void make_call(struct model *model, uint64_t *seed)
@@ -134,12 +155,32 @@ static void make_call(struct model *model, uint64_t *seed)
         end_flight(model, thread, domain, 1 + random_below(seed, IDS));
     else
         fputs((model->paused = !model->paused) ? "pause" : "resume", model->commands);
+    while (random_below(seed, 2))
+        tag(model, thread, seed);
 }
 
 static int ascending(const void *a, const void *b)
 {
     return (*(const int64_t *)a > *(const int64_t *)b) -
            (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static void check_group(const struct model *model, json_t *found, const char *path, uint64_t value)
+{
+    int64_t durations[CALLS], total = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < model->ended_count; i++)
+        if (model->ended[i].value == value && strcmp(model->ended[i].path, path) == 0)
+            total += durations[count++] = model->ended[i].duration;
+    qsort(durations, count, sizeof *durations, ascending);
+
+    json_t *const group = the_one(found, "groups", "value", text("v%" PRIu64, value));
+    const int64_t median = durations[(count - 1) / 2];
+    assert_is(number(group, "count"), count);
+    assert_is(number(group, "total_ns"), total);
+    assert_is(number(group, "min_ns"), durations[0]);
+    assert_is(number(group, "max_ns"), durations[count - 1]);
+    assert_between(number(group, "p50_ns"), median - median * 7 / 100, median + median * 7 / 100);
 }
 
 /* With THREADS for `thread`, over all of them. */
@@ -196,7 +237,7 @@ BOTH(property, random_calls_match_a_naive_model)
         memset(&model, 0, sizeof model);
         play(&model, seed);
 
-        json_t *const process = only_process(report("-- %s < commands", script));
+        json_t *const process = only_process(report("--by k0 -- %s < commands", script));
         cr_assert_gt(model.ended_count, 50);
         assert_is(accounted_for(process), model.ended_count);
         assert_is(warning_count(process, "unmatched_end"), model.unmatched);
@@ -207,6 +248,9 @@ BOTH(property, random_calls_match_a_naive_model)
             check_row(&model, process, model.ended[i].path, THREADS);
             check_row(&model, thread_named(process, text("t%" PRIu64, thread)), model.ended[i].path,
                       thread);
+            const char *const path = model.ended[i].path;
+            if (model.ended[i].value)
+                check_group(&model, row(process, path), path, model.ended[i].value);
         }
     }
 }

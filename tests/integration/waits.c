@@ -71,8 +71,7 @@ Test(waits, short_naps_are_not_laid_on_a_neighbour)
 {
     json_t *const process = run_cause("short_naps");
     assert_is(figure(process, "all/compute", "blocked_ns"), 0);
-    /* A hypervisor's theft just after a nap cannot be told from more of that nap. */
-    assert_between(figure(process, "all/compute long", "blocked_ns"), 0, 5 * MS);
+    assert_is(figure(process, "all/compute long", "blocked_ns"), 0);
     cr_assert_geq(figure(process, "all/nap", "blocked_ns"), 6000 * 45000L);
     cr_assert_geq(figure(process, "all", "blocked_ns"), figure(process, "all/nap", "blocked_ns"));
 

@@ -1,5 +1,6 @@
 /* `causes NAME` runs tasks that are slow for one planted reason each. */
 #include <ittnotify.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
@@ -173,6 +174,27 @@ static void many_threads(void)
     }
 }
 
+/* Floods until a line of input comes, says how many requests each tenant made, and waits. */
+static void tenants(void)
+{
+    static const char *const names[] = {"acme", "globex", "initech", "umbrella corporation"};
+    __itt_string_handle *const key = __itt_string_handle_create("tenant");
+    enum { BATCH = 10000 };
+    long each = 0;
+    for (; !poll(&(struct pollfd){.events = POLLIN}, 1, 0); each += BATCH) {
+        for (int i = 0; i < 4 * BATCH; i++) {
+            begin("request");
+            __itt_metadata_str_add(domain, __itt_null, key, names[i % 4], 0);
+            end();
+        }
+        if (each == BATCH)
+            dprintf(STDOUT_FILENO, "ready\n");
+    }
+    dprintf(STDOUT_FILENO, "%ld\n", each);
+    while (getchar() != EOF)
+        continue;
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -181,7 +203,8 @@ int main(int argc, char **argv)
     } causes[] = {{"mixed", mixed},           {"rare_stall", rare_stall},
                   {"short_naps", short_naps}, {"starved", starved},
                   {"faults", faults},         {"small_faults", small_faults},
-                  {"stays_open", stays_open}, {"many_threads", many_threads}};
+                  {"stays_open", stays_open}, {"many_threads", many_threads},
+                  {"tenants", tenants}};
 
     domain = __itt_domain_create("causes");
     for (size_t i = 0; argc == 2 && i < sizeof causes / sizeof *causes; i++) {

@@ -32,9 +32,12 @@ struct live {
     struct seg_header *header;
     struct id_cache *_Atomic ids;
     struct flight_table *_Atomic flights;
+    struct value_table *_Atomic values;
 
     _Alignas(SEG_ALIGN) struct lock setup_lock; /* taken before memory_lock */
+    struct lock values_lock;                    /* likewise */
     struct lock memory_lock;
+    _Atomic size_t group_bytes;
     struct arena private, shared;
     size_t capacity_bytes;
     enum warning capacity_cause;    /* what keeps the file from being larger */

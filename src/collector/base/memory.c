@@ -12,6 +12,9 @@
 /* Reserving a shared chunk stalls the calling task, for about a microsecond a page. */
 enum { LEAST_CHUNK = 64 << 10, MOST_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
 
+/* Groups stop when memory as a whole is this many eighths full, which leaves room for paths. */
+enum { GROUPS_DIVISOR = 4, GROUPS_EIGHTHS = 6 };
+
 static struct arena permanent;
 
 /* The newest chunk of the segment. Unlike `live`, this survives a fork. */
@@ -140,7 +143,7 @@ static void grow(struct arena *arena, size_t wanted)
 /* Beside memory_limit, raises `cause` once: it tells the user which limit to lift. */
 static void *refuse(enum need need, enum warning cause)
 {
-    if (need <= NEED_DETAIL)
+    if (need <= NEED_DETAIL || need > NEED_OF_GROUPS)
         return NULL;
     live_warn(WARNING_MEMORY_LIMIT);
     const uint32_t bit = 1U << cause;
@@ -149,13 +152,32 @@ static void *refuse(enum need need, enum warning cause)
     return NULL;
 }
 
+static size_t allowed_of(size_t bytes, enum need need)
+{
+    return bytes / NEED_VITAL * (need > NEED_OF_GROUPS ? GROUPS_EIGHTHS : need);
+}
+
+size_t memory_left_for_groups(enum need need)
+{
+    const size_t all =
+        settings.memory_bytes < live->capacity_bytes ? settings.memory_bytes : live->capacity_bytes;
+    const size_t allowed = all / GROUPS_DIVISOR / NEED_VITAL * (need - NEED_OF_GROUPS);
+    const size_t used = seg_own(live->group_bytes);
+    return used < allowed ? allowed - used : 0;
+}
+
 static void *allocate(struct arena *arena, size_t size, enum need need, seg_offset *offset)
 {
     const size_t all = given(&permanent) + given(&live->private) + given(&live->shared);
-    if (all + size > settings.memory_bytes / NEED_VITAL * need)
+    if (all + size > allowed_of(settings.memory_bytes, need))
         return refuse(need, settings.memory_cause);
 
     size = round_up(size, SEG_ALIGN);
+    if (need > NEED_OF_GROUPS) {
+        if (size > memory_left_for_groups(need))
+            return NULL;
+        atomic_fetch_add(&live->group_bytes, size);
+    }
     char *memory = carve(arena, size, offset);
     if (!memory && !atomic_load(&arena->exhausted) && lock_take(&live->memory_lock)) {
         while (!(memory = carve(arena, size, offset)) && !atomic_load(&arena->exhausted))
@@ -186,7 +208,7 @@ void *memory_private(size_t size, enum need need)
 
 void *memory_shared(size_t size, enum need need, seg_offset *offset)
 {
-    if (given(&live->shared) + size > live->capacity_bytes / NEED_VITAL * need)
+    if (given(&live->shared) + size > allowed_of(live->capacity_bytes, need))
         return refuse(need, live->capacity_bytes ? live->capacity_cause : WARNING_MEMORY_LIMIT);
     return allocate(&live->shared, size, need, offset);
 }

@@ -10,7 +10,20 @@
 #include "segment/layout.h"
 
 /* How full memory may be, in eighths, for a request to be met. Details are refused first. */
-enum need { NEED_EXTRA = 2, NEED_DETAIL = 4, NEED_PATH = 7, NEED_VITAL = 8 };
+enum need {
+    NEED_EXTRA = 2,
+    NEED_DETAIL = 4,
+    NEED_PATH = 7,
+    NEED_VITAL = 8,
+    /* Groups have a quarter of the memory. For them the eighths are of that quarter. */
+    NEED_OF_GROUPS = 16,
+    NEED_NEW_VALUE = NEED_OF_GROUPS + 5,
+    NEED_GROUP = NEED_OF_GROUPS + 7,
+    NEED_GROUP_VITAL = NEED_OF_GROUPS + 8,
+};
+
+/* What is left for a need of groups. */
+size_t memory_left_for_groups(enum need need);
 
 /* Each returns null when it refuses, and raises memory_limit if a path or more was at stake. */
 

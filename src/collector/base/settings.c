@@ -98,6 +98,11 @@ static bool parse_domains(const char *value)
     return copy_whole(settings.domains, sizeof settings.domains, value);
 }
 
+static bool parse_keys(const char *value)
+{
+    return copy_whole(settings.keys, sizeof settings.keys, value);
+}
+
 static bool parse_label(const char *value)
 {
     const size_t length = text_cut(value, strlen(value), sizeof settings.label - 1);
@@ -118,19 +123,13 @@ static const struct {
     const char *name;
     bool (*parse)(const char *value);
 } variables[] = {
-    {"ITT_TOP_DEBUG", parse_debug},
-    {"ITT_TOP_DIR", parse_dir},
-    {"ITT_TOP_MEMORY", parse_memory},
-    {"ITT_TOP_DOMAINS", parse_domains},
-    {"ITT_TOP_PAUSED", parse_paused},
-    {"ITT_TOP_LOCKS", parse_locks},
-    {"ITT_TOP_CPU", parse_cpu},
-    {"ITT_TOP_CLOCK", parse_clock},
-    {SEG_LAUNCHER_VARIABLE, parse_launcher},
-    {"SLURM_PROCID", parse_label},
-    {"PMI_RANK", parse_label},
-    {"PMIX_RANK", parse_label},
-    {"OMPI_COMM_WORLD_RANK", parse_label},
+    {"ITT_TOP_DEBUG", parse_debug},   {"ITT_TOP_DIR", parse_dir},
+    {"ITT_TOP_MEMORY", parse_memory}, {"ITT_TOP_DOMAINS", parse_domains},
+    {"ITT_TOP_PAUSED", parse_paused}, {"ITT_TOP_LOCKS", parse_locks},
+    {"ITT_TOP_CPU", parse_cpu},       {"ITT_TOP_BY", parse_keys},
+    {"ITT_TOP_CLOCK", parse_clock},   {SEG_LAUNCHER_VARIABLE, parse_launcher},
+    {"SLURM_PROCID", parse_label},    {"PMI_RANK", parse_label},
+    {"PMIX_RANK", parse_label},       {"OMPI_COMM_WORLD_RANK", parse_label},
     {"ITT_TOP_LABEL", parse_label},
 };
 
@@ -184,6 +183,17 @@ bool settings_hide_domain(const char *domain)
         }
     }
     return selective && !selected;
+}
+
+bool settings_split_by(const char *key)
+{
+    for (const char *rest = settings.keys; *rest;) {
+        const size_t length = strcspn(rest, ",");
+        if (strncmp(rest, key, length) == 0 && !key[length])
+            return true;
+        rest += length + strspn(rest + length, ", ");
+    }
+    return !settings.keys[0];
 }
 
 void debug_print(const char *format, ...)

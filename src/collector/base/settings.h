@@ -17,6 +17,7 @@ struct settings {
     char bad_names[128];
     char label[64];
     char domains[1024];
+    char keys[1024]; /* ITT_TOP_BY */
     char dir[PATH_MAX];
 };
 
@@ -24,6 +25,7 @@ extern struct settings settings __attribute__((visibility("hidden")));
 
 void settings_read(void);
 bool settings_hide_domain(const char *domain);
+bool settings_split_by(const char *key);
 
 /* Writes one line to standard error, under ITT_TOP_DEBUG=1 only. */
 void debug_print(const char *format, ...) __attribute__((format(printf, 1, 2)));

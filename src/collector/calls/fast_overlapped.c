@@ -68,7 +68,7 @@ static ALWAYS_INLINE bool try_record(struct slot *slot, const struct flight_plac
                                      uint64_t end)
 {
     const struct instance *const instance = *place->oldest ? &(*place->oldest)->instance : NULL;
-    if (unlikely(!instance || !instance->node || instance->metadata ||
+    if (unlikely(!instance || !instance->node || instance->tags ||
                  instance->start_source != STAMP_NOW))
         return false;
 

@@ -153,7 +153,7 @@ static ALWAYS_INLINE bool try_record(struct slot *slot, struct level *level,
     return true;
 }
 
-/* In a flood of short tasks most metadata is not kept, so such an end has little more to do. */
+/* In a flood of short tasks most metadata is not kept, so one tag adds little to an end. */
 static ALWAYS_INLINE bool try_record_with_metadata(struct slot *slot, struct level *level,
                                                    struct fast_record *record, uint64_t now)
 {
@@ -161,10 +161,18 @@ static ALWAYS_INLINE bool try_record_with_metadata(struct slot *slot, struct lev
         !fast_record_find_ring(record, &slot->rings, level->start, now) ||
         record_tier(record->duration) > 0 || record->duration >= level->node->slowest_duration)
         return false;
+
+    const struct node *const group =
+        level->tags && level->tags->count == 1 ? level->tags->all[0].group : NULL;
+    struct fast_record in_group = {.duration = record->duration};
+    if (!group || record->duration >= group->slowest_duration ||
+        !fast_record_find_bucket(&in_group, group))
+        return false;
     /* A repeat of the task reuses the level as it is. */
     level->flags = 0;
     stack_pop(&slot->stack, level);
     fast_record_commit(record, record->node->what | SEG_SPAN_HAS_METADATA);
+    fast_record_count(&in_group);
     return true;
 }
 

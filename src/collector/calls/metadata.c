@@ -1,4 +1,4 @@
-/* Metadata calls: each finds the open task that it is about, and adds to its text. */
+/* Metadata calls: each finds the open task that it is about, and adds to its tags. */
 #include <string.h>
 
 #include "collector/base/live.h"
@@ -16,11 +16,12 @@
 #include "collector/state/record.h"
 #include "collector/state/slot.h"
 #include "collector/state/stack.h"
-
-#define SEPARATOR "; "
+#include "collector/state/tags.h"
 
 /* LLVM's OpenMP describes its loops and barriers here, with a null id and no task of its own. */
 #define OPENMP_DOMAIN "OMP Metadata"
+
+enum { RECENT_GROUPS_LOG2 = 9, SHORT_BYTES = 8 };
 
 /* Numbers, text or a format, by which of `data`, `text` and `arguments` is set. */
 struct addition {
@@ -32,56 +33,106 @@ struct addition {
     va_list *arguments;
 };
 
-static void append(struct metadata *metadata, const struct addition *addition)
+/* Of text that ends at its terminator, or after `count` bytes unless that is zero. */
+static ALWAYS_INLINE size_t length_of(const char *text, size_t count)
 {
-    const struct name *const key = name_of_string(addition->key);
-    if (addition->arguments) {
-        metadata_add_formatted(metadata, key->text, addition->arguments);
-        return;
-    }
-    metadata_add_text(metadata, key->text, key->length);
-    metadata_add_text(metadata, "=", 1);
+    const size_t most = count && count <= LIMIT_METADATA_BYTES ? count : LIMIT_METADATA_BYTES + 1;
+    /* Most values are shorter than a call of strnlen is worth. */
+    for (size_t length = 0; length <= SHORT_BYTES; length++)
+        if (length == most || !text[length])
+            return length;
+    return text_cut(text, strnlen(text, most), LIMIT_METADATA_BYTES);
+}
+
+/* Numbers and formats are printed into `printed`, which the piece then points into. */
+static struct piece piece_of(const struct addition *addition, bool is_own, struct metadata *printed)
+{
+    struct name *const key = name_of_string(addition->key);
     if (addition->text)
-        metadata_add_text(
-            metadata, addition->text,
-            strnlen(addition->text, addition->count ? addition->count : sizeof metadata->text));
+        return (struct piece){key, addition->text, length_of(addition->text, addition->count),
+                              is_own};
+
+    printed->length = 0;
+    if (addition->arguments)
+        metadata_add_formatted(printed, key->text, addition->arguments);
     else
-        metadata_add_numbers(metadata, addition->type, addition->count, addition->data);
+        metadata_add_numbers(printed, addition->type, addition->count, addition->data);
+    return (struct piece){addition->arguments ? NULL : key, printed->text, printed->length, is_own};
 }
 
-/* Cuts what other domains added since the task's own last did, as far as is needed to make room. */
-static __attribute__((noinline)) void append_over_foreign(struct metadata *metadata,
-                                                          const struct addition *addition)
+/* Adds to the tags of a level or a flight, and makes them if need be. Gives the tag, or null. */
+static struct tag *add_to(struct tags **tags, const struct node *task, bool is_first, bool is_own,
+                          const struct addition *addition)
 {
-    struct metadata own = {0};
-    metadata_add_text(&own, SEPARATOR, strlen(SEPARATOR));
-    append(&own, addition);
-    const size_t kept =
-        text_cut(metadata->text, metadata->length, LIMIT_METADATA_BYTES - own.length);
-    metadata->length = kept > metadata->own_length ? kept : metadata->own_length;
-    const size_t skipped = metadata->length ? 0 : strlen(SEPARATOR);
-    metadata_add_text(metadata, own.text + skipped, own.length - skipped);
-}
-
-/* Adds to a task's metadata, making it if need be. It stays null for want of memory. */
-static void add_to(struct metadata **kept, bool is_first, bool is_own,
-                   const struct addition *addition)
-{
-    if (!*kept && !(*kept = memory_private(sizeof **kept, NEED_DETAIL)))
-        return;
-
-    struct metadata *const metadata = *kept;
-    if (is_first)
-        metadata->length = metadata->own_length = 0;
-    if (is_own && metadata->own_length < metadata->length) {
-        append_over_foreign(metadata, addition);
-    } else {
-        if (!is_first)
-            metadata_add_text(metadata, SEPARATOR, strlen(SEPARATOR));
-        append(metadata, addition);
+    /* Tags that come too late for the first piece would pass for all of them. */
+    if (!*tags && (!is_first ||
+                   !(*tags = tags_make(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL)))) {
+        node_warn(task, WARNING_MEMORY_LIMIT);
+        return NULL;
     }
-    if (is_own)
-        metadata->own_length = metadata->length;
+    if (is_first)
+        tags_clear(*tags);
+    struct metadata printed;
+    const struct piece piece = piece_of(addition, is_own, &printed);
+    return tags_add(*tags, task, &piece);
+}
+
+static ALWAYS_INLINE struct node **recent_group(const struct slot *slot, const struct node *task,
+                                                const struct name *key, uint64_t value_hash)
+{
+    const uint64_t mixed = value_hash + (uintptr_t)task * 9 + (uintptr_t)key;
+    return &slot->recent_groups[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_GROUPS_LOG2)];
+}
+
+/* A value is remembered only once it has repeated, so ids evict nothing. */
+static void remember_group(struct slot *slot, struct node *group)
+{
+    const struct value *const value = (const struct value *)group->key.name;
+    if (!seg_own(value->has_repeated))
+        return;
+    if (!slot->recent_groups)
+        slot->recent_groups =
+            memory_private(sizeof(struct node *) << RECENT_GROUPS_LOG2, NEED_NEW_VALUE);
+    if (slot->recent_groups)
+        *recent_group(slot, group->parent, value->key, value->name.hash) = group;
+}
+
+static void add_to_level(struct slot *slot, struct level *level, bool is_own,
+                         const struct addition *addition)
+{
+    const bool is_first = !(level->flags & LEVEL_HAS_METADATA);
+    struct tag *const tag = add_to(&level->tags, level->node, is_first, is_own, addition);
+    level->flags |= LEVEL_HAS_METADATA;
+    if (is_first && level->tags)
+        stack_show_tags(&slot->stack, level);
+    if (tag)
+        tag_place(tag, &slot->tree, level->node);
+    if (tag && tag->group && is_first)
+        remember_group(slot, tag->group);
+}
+
+/* The commonest case: the first text for the innermost task, with a value that it had lately. */
+static ALWAYS_INLINE bool try_first_tag(const struct local *local, const struct name *domain,
+                                        const struct name *key, const char *text, size_t count)
+{
+    if (unlikely(local->fast_epoch != seg_own(live->epoch)))
+        return false;
+    const struct slot *const slot = local->slot;
+    struct level *const level = slot->stack.top;
+    if (unlikely(level->domain != domain || level->flags & LEVEL_HAS_METADATA || !level->tags ||
+                 !slot->recent_groups))
+        return false;
+
+    const size_t length = length_of(text, count);
+    const uint64_t hash = hash_bytes(text, length);
+    struct node *const group = *recent_group(slot, level->node, key, hash);
+    if (unlikely(!group || group->parent != level->node || group->key.domain != key ||
+                 group->what >> 32 != slot->tree.serial ||
+                 !name_is(group->key.name, text, length, hash)))
+        return false;
+    tags_start_with(level->tags, group);
+    stack_show_tags(&slot->stack, level);
+    return true;
 }
 
 /*
@@ -108,11 +159,8 @@ static bool add_to_stack(struct local *local, const struct name *domain, uint64_
     if (level == stack->levels && !id && strcmp(domain->text, OPENMP_DOMAIN) != 0)
         level = stack->top;
 
-    if (level->node && !may_lack_arguments(local, addition, level->node, level->start)) {
-        add_to(&level->metadata, !(level->flags & LEVEL_HAS_METADATA),
-               id || level->domain == domain, addition);
-        level->flags |= LEVEL_HAS_METADATA;
-    }
+    if (level->node && !may_lack_arguments(local, addition, level->node, level->start))
+        add_to_level(local->slot, level, id || level->domain == domain, addition);
     return level > stack->levels;
 }
 
@@ -128,8 +176,12 @@ static bool add_to_flight(struct local *local, const struct flight_key *key,
     struct instance *const instance = flight ? &flight->instance : NULL;
     if (instance && instance->node &&
         !may_lack_arguments(local, addition, instance->node, instance->start)) {
-        add_to(&flight->metadata, !instance->metadata, true, addition);
-        instance->metadata = metadata_or_refused(flight->metadata);
+        add_to(&flight->tags, instance->node, !instance->tags, true, addition);
+        instance->tags = flight->tags ? flight->tags : &tags_refused;
+        if (flight->tags) {
+            seg_store(*flight->shown_metadata, flight->tags->offset);
+            seg_store(flight->shown->what, seg_own(flight->shown->what) | SEG_OPEN_HAS_METADATA);
+        }
     }
     flights_unlock(&place);
     return flight != NULL;
@@ -174,6 +226,14 @@ void call_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_han
 void call_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                            const char *data, size_t length)
 {
+    struct local *const local = local_static();
+    if (likely(local_offset && domain && key && data && id_is_null(&id) && !local->busy)) {
+        local_set_busy(local, true);
+        const bool done = try_first_tag(local, NAME_IN(domain), NAME_IN(key), data, length);
+        local_set_busy(local, false);
+        if (likely(done))
+            return;
+    }
     add(domain, &id, &(struct addition){.key = key, .count = length, .text = data});
 }
 

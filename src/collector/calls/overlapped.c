@@ -33,6 +33,8 @@ static void end_oldest(struct slot *slot, const struct flight_place *place, stru
         instance->node = tree_node(&slot->tree, &tree_root, &instance->node->key);
         instance->start = stamp_on(start, instance->node->key.clock);
     }
+    if (instance->tags)
+        tags_finish(instance->tags, &slot->tree, instance->node);
     record_instance(&slot->rings, instance, end);
 }
 

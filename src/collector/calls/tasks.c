@@ -8,12 +8,12 @@
 #include "collector/calls/runtimes/graphs.h"
 #include "collector/state/functions.h"
 #include "collector/state/ids.h"
-#include "collector/state/metadata.h"
 #include "collector/state/names.h"
 #include "collector/state/node.h"
 #include "collector/state/record.h"
 #include "collector/state/slot.h"
 #include "collector/state/stack.h"
+#include "collector/state/tags.h"
 #include "collector/state/tree.h"
 #include "collector/state/waits.h"
 
@@ -142,6 +142,15 @@ static void measure_until(struct slot *slot, struct level *level, struct stamp e
         waits_allow_for(&slot->waits, &slot->stack, level, stamp_on(end, 0), now);
 }
 
+static struct tags *finish_tags(struct slot *slot, const struct level *level)
+{
+    if (!(level->flags & LEVEL_HAS_METADATA))
+        return NULL;
+    struct tags *const tags = level->tags ? level->tags : &tags_refused;
+    tags_finish(tags, &slot->tree, level->node);
+    return tags;
+}
+
 static void end_on(const struct call *call, const __itt_domain *domain, struct stamp end)
 {
     struct slot *const slot = call_slot(call);
@@ -171,7 +180,7 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
         .origin = slot->tree.serial,
         .start_source = level->flags & LEVEL_GIVEN ? given : STAMP_READ,
         .unnested = !ends_nested(slot, level, end),
-        .metadata = level->flags & LEVEL_HAS_METADATA ? metadata_or_refused(level->metadata) : NULL,
+        .tags = finish_tags(slot, level),
         .measures = has_measures ? &measures : NULL,
     };
     stack_remove(&slot->stack, level);

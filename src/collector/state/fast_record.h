@@ -51,14 +51,19 @@ static ALWAYS_INLINE bool fast_record_find_ring(struct fast_record *record, stru
     return likely(record->ring->next != record->ring->stop);
 }
 
-/* Call once the task no longer shows as open, so that no reader sees it both open and counted. */
-static ALWAYS_INLINE void fast_record_commit(const struct fast_record *record, uint64_t what)
+static ALWAYS_INLINE void fast_record_count(const struct fast_record *record)
 {
     struct seg_stats *const stats = &record->node->shared->stats;
-    record_span(record->ring, record->start, record->duration, what);
     record_duration(stats, record->duration, record->duration);
     /* Release: a reader that sees the bucket grow (acquire in copy_stats) sees this replaced. */
     seg_store(stats->unbinned, record->duration + 1);
     seg_increment(record->bucket);
     seg_increment(&stats->count);
+}
+
+/* Call once the task no longer shows as open, so that no reader sees it both open and counted. */
+static ALWAYS_INLINE void fast_record_commit(const struct fast_record *record, uint64_t what)
+{
+    record_span(record->ring, record->start, record->duration, what);
+    fast_record_count(record);
 }

@@ -63,6 +63,7 @@ static void refill(struct flight_table *table, struct stripe *stripe)
 
     for (int i = SEG_FLIGHT_BLOCK - 1; i >= 0; i--) {
         flights[i].shown = &block->entries[i];
+        flights[i].shown_metadata = &block->metadata[i];
         flights[i].chain = stripe->free;
         stripe->free = &flights[i];
     }

@@ -8,9 +8,9 @@
 #include "collector/base/compiler.h"
 #include "collector/base/live.h"
 #include "collector/state/ids.h"
-#include "collector/state/metadata.h"
 #include "collector/state/node.h"
 #include "collector/state/record.h"
+#include "collector/state/tags.h"
 
 enum {
     FLIGHT_HEADS_LOG2 = 15,
@@ -31,8 +31,9 @@ struct flight {
     struct flight *younger, *youngest; /* with the same key; `youngest` is kept by the oldest */
     struct instance instance;          /* its node is null if the flight is not counted */
     uint64_t frame_id;                 /* a hash of a frame's id, which is not part of its key */
-    struct seg_open *shown; /* this and `metadata` stay with the entry when it is reused */
-    struct metadata *metadata;
+    struct seg_open *shown; /* this and what follows stay with the entry when it is reused */
+    _Atomic seg_offset *shown_metadata;
+    struct tags *tags;
 };
 
 struct stripe {

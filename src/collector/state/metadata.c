@@ -1,7 +1,6 @@
 #include "collector/state/metadata.h"
 
 #include <float.h>
-#include <inttypes.h>
 #include <locale.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -15,8 +14,6 @@
 enum { MOST_DIGITS = 2, MOST_FLAGS = 3, SPEC_BYTES = 16, PIECE_BYTES = LIMIT_METADATA_BYTES + 8 };
 
 enum { REAL_BYTES = 32 };
-
-const struct metadata metadata_refused;
 
 void metadata_add_text(struct metadata *metadata, const char *text, size_t length)
 {
@@ -61,6 +58,21 @@ static void add_real(struct metadata *metadata, double real, bool is_float)
     metadata_add_text(metadata, piece, strlen(piece));
 }
 
+/* Ids are often integers, and printf would take longer than all the rest of their task. */
+static void add_integer(struct metadata *metadata, uint64_t bits, bool is_signed)
+{
+    const bool is_negative = is_signed && (int64_t)bits < 0;
+    char digits[sizeof "-18446744073709551615"];
+    size_t first = sizeof digits;
+    uint64_t left = is_negative ? 0 - bits : bits;
+    do
+        digits[--first] = (char)('0' + left % 10);
+    while (left /= 10);
+    if (is_negative)
+        digits[--first] = '-';
+    metadata_add_text(metadata, digits + first, sizeof digits - first);
+}
+
 void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, size_t count,
                           const void *data)
 {
@@ -70,10 +82,8 @@ void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, s
             metadata_add_text(metadata, ",", 1);
         if (number_type_of((int)type) == NUMBER_REAL)
             add_real(metadata, number.real, type == __itt_metadata_float);
-        else if (number_type_of((int)type) == NUMBER_SIGNED)
-            add_printed(metadata, "%" PRId64, (int64_t)number.bits);
         else
-            add_printed(metadata, "%" PRIu64, number.bits);
+            add_integer(metadata, number.bits, number_type_of((int)type) == NUMBER_SIGNED);
     }
 }
 

@@ -13,14 +13,6 @@ struct metadata {
     char text[LIMIT_METADATA_BYTES + 1];
 };
 
-/* Stands for metadata that there was no memory to hold. */
-extern const struct metadata metadata_refused;
-
-static inline const struct metadata *metadata_or_refused(const struct metadata *metadata)
-{
-    return metadata ? metadata : &metadata_refused;
-}
-
 void metadata_add_text(struct metadata *metadata, const char *text, size_t length);
 
 /* Separated by commas, in the C locale, and with enough digits to give each number back. */

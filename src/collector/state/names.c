@@ -42,27 +42,6 @@ static __itt_domain other_domain = {.flags = 1, .nameA = OTHER, .extra2 = &name_
 static struct name *_Atomic events[LIMIT_NAMES + 1];
 static _Atomic int last_event;
 
-static ALWAYS_INLINE uint64_t word_at(const char *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static ALWAYS_INLINE uint64_t hash_bytes(const char *bytes, size_t length)
-{
-    uint64_t hash = length, tail = 0;
-    if (length >= sizeof tail) {
-        for (size_t at = 0; at + sizeof tail < length; at += sizeof tail)
-            hash = hash_mix(hash, word_at(bytes + at));
-        tail = word_at(bytes + length - sizeof tail);
-    } else {
-        for (size_t at = 0; at < length; at++)
-            tail = tail << 8 | (unsigned char)bytes[at];
-    }
-    return hash_mix(hash_mix(hash, tail), 0);
-}
-
 static ALWAYS_INLINE struct name *find(struct name *name, const struct name *wanted)
 {
     while (name &&
@@ -198,7 +177,7 @@ struct name *name_of_event(__itt_event event)
     return event > 0 && event <= LIMIT_NAMES ? seg_load(events[event]) : NULL;
 }
 
-seg_offset name_publish(struct name *name)
+seg_offset name_publish_for(struct name *name, enum need need)
 {
     const uint64_t epoch = seg_own(live->epoch);
     const uint64_t published = seg_load(name->published);
@@ -207,8 +186,7 @@ seg_offset name_publish(struct name *name)
 
     /* Two threads may both get here. That costs a second copy, which readers merge by text. */
     seg_offset offset = 0;
-    struct seg_text *const text = memory_shared(
-        sizeof *text + name->length, name == &name_other ? NEED_VITAL : NEED_PATH, &offset);
+    struct seg_text *const text = memory_shared(sizeof *text + name->length, need, &offset);
     if (!text)
         return 0;
     text->length = name->length;

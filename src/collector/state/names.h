@@ -7,6 +7,8 @@
 #include <ittnotify.h>
 #include <stdbool.h>
 
+#include "collector/base/compiler.h"
+#include "collector/base/memory.h"
 #include "segment/layout.h"
 
 struct name {
@@ -60,10 +62,44 @@ __itt_event name_event_create(const char *text, int length);
 struct name *name_of_event(__itt_event event);
 
 /* Copies the text into the segment, once. Zero if there is no room. */
-seg_offset name_publish(struct name *name);
+seg_offset name_publish_for(struct name *name, enum need need);
+
+static inline seg_offset name_publish(struct name *name)
+{
+    return name_publish_for(name, name == &name_other ? NEED_VITAL : NEED_PATH);
+}
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
     hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
     return hash ^ hash >> 32;
+}
+
+static ALWAYS_INLINE uint64_t hash_word_at(const char *bytes)
+{
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+}
+
+static ALWAYS_INLINE uint64_t hash_bytes(const char *bytes, size_t length)
+{
+    uint64_t hash = length, tail = 0;
+    if (length >= sizeof tail) {
+        for (size_t at = 0; at + sizeof tail < length; at += sizeof tail)
+            hash = hash_mix(hash, hash_word_at(bytes + at));
+        tail = hash_word_at(bytes + length - sizeof tail);
+    } else {
+        for (size_t at = 0; at < length; at++)
+            tail = tail << 8 | (unsigned char)bytes[at];
+    }
+    return hash_mix(hash_mix(hash, tail), 0);
+}
+
+/* `hash` is hash_bytes of the text. Up to a word of text, it is different for each of a length. */
+static ALWAYS_INLINE bool name_is(const struct name *name, const char *text, size_t length,
+                                  uint64_t hash)
+{
+    return name->hash == hash && name->length == length &&
+           (length <= sizeof hash || memcmp(name->text, text, length) == 0);
 }

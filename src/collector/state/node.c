@@ -26,19 +26,21 @@ static _Atomic uint64_t *histogram_block(_Atomic uint64_t *blocks[SEG_BLOCKS],
 void node_bin(struct node *node, uint64_t duration)
 {
     const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
-    _Atomic uint64_t *const block = histogram_block(node->blocks, &node->shared->histogram,
-                                                    bucket / SEG_BLOCK_BUCKETS, NEED_VITAL);
+    _Atomic uint64_t *const block =
+        histogram_block(node->blocks, &node->shared->histogram, bucket / SEG_BLOCK_BUCKETS,
+                        node_need(&node->key, NEED_VITAL, NEED_GROUP_VITAL));
     if (block)
         seg_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
 }
 
 static struct earlier *earlier_of(struct node *node)
 {
+    const enum need need = node_need(&node->key, NEED_PATH, NEED_GROUP);
     if (!node->earlier)
-        node->earlier = memory_private(sizeof *node->earlier, NEED_PATH);
+        node->earlier = memory_private(sizeof *node->earlier, need);
     struct earlier *const earlier = node->earlier;
     if (earlier && !earlier->shared) {
-        earlier->shared = memory_shared(sizeof *earlier->shared, NEED_PATH, &earlier->offset);
+        earlier->shared = memory_shared(sizeof *earlier->shared, need, &earlier->offset);
         if (earlier->shared)
             seg_store(earlier->shared->stats.min, UINT64_MAX);
     }
@@ -54,7 +56,8 @@ static bool set_aside(struct node *node)
     for (unsigned index = 0; index < SEG_BLOCKS; index++) {
         if (!node->blocks[index])
             continue;
-        if (!histogram_block(earlier->blocks, &earlier->shared->histogram, index, NEED_PATH))
+        if (!histogram_block(earlier->blocks, &earlier->shared->histogram, index,
+                             node_need(&node->key, NEED_PATH, NEED_GROUP)))
             return false;
         for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++)
             seg_store(earlier->blocks[index][i], seg_own(node->blocks[index][i]));
@@ -91,7 +94,9 @@ void node_keep_slowest(struct node *node, uint64_t duration, const char *text, s
 {
     if (!node->slowest_metadata) {
         seg_offset offset = 0;
-        node->slowest_metadata = memory_shared(sizeof(struct seg_textbox), NEED_DETAIL, &offset);
+        node->slowest_metadata =
+            memory_shared(sizeof(struct seg_textbox),
+                          node_need(&node->key, NEED_DETAIL, NEED_NEW_VALUE), &offset);
         seg_store(node->shared->slowest_metadata, offset);
     }
     node->slowest_duration = duration;

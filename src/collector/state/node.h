@@ -31,6 +31,12 @@ struct node {
     struct events *events;
 };
 
+/* What a node's memory is asked for as: `of_group` if it is a group, and else `usual`. */
+static inline enum need node_need(const struct node_key *key, enum need usual, enum need of_group)
+{
+    return key->kind == KIND_GROUP ? of_group : usual;
+}
+
 /* Raises a warning, and marks the node's row with it. */
 void node_warn(const struct node *node, enum warning warning);
 

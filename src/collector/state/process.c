@@ -53,6 +53,7 @@ static void start_segment(void)
      * It may have cached one of the parent's nodes, or marked the missing segment as full.
      */
     live->ids = NULL;
+    live->values = NULL;
     live->shared.exhausted = false;
     live->causes_raised = 0;
     if (!file_create(last_publisher)) {

@@ -58,8 +58,8 @@ static bool may_keep_short(struct rings *rings, uint64_t start)
 
 static void keep_metadata(struct rings *rings, const struct instance *instance, uint64_t duration)
 {
-    const struct metadata *const metadata = instance->metadata;
-    if (metadata == &metadata_refused)
+    const struct metadata *const metadata = &instance->tags->metadata;
+    if (instance->tags == &tags_refused)
         return;
     if (duration >= instance->node->slowest_duration)
         node_keep_slowest(instance->node, duration, metadata->text, metadata->length);
@@ -155,7 +155,7 @@ static void add_measures(const struct node *node, const struct seg_measures *mea
     }
 }
 
-void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end)
+uint64_t record_precounted(struct rings *rings, const struct instance *instance, struct stamp end)
 {
     struct node *const node = instance->node;
     const uint64_t duration = duration_of(instance, end);
@@ -167,7 +167,7 @@ void record_precounted(struct rings *rings, const struct instance *instance, str
         what |= SEG_SPAN_UNNESTED;
     else if (node->key.kind == KIND_TASK)
         raise_nested_until(rings, instance->start + duration);
-    if (instance->metadata) {
+    if (instance->tags) {
         what |= SEG_SPAN_HAS_METADATA;
         keep_metadata(rings, instance, duration);
     }
@@ -176,10 +176,26 @@ void record_precounted(struct rings *rings, const struct instance *instance, str
         add_measures(node, instance->measures, duration);
     record_statistics(node, duration);
     add_span(rings, instance->start, duration, what);
+    return duration;
+}
+
+static void record_in_group(struct node *group, const struct instance *instance, uint64_t duration)
+{
+    const struct metadata *const metadata = &instance->tags->metadata;
+    if (duration >= group->slowest_duration)
+        node_keep_slowest(group, duration, metadata->text, metadata->length);
+    if (instance->measures)
+        add_measures(group, instance->measures, duration);
+    record_without_span(group, duration);
 }
 
 void record_instance(struct rings *rings, const struct instance *instance, struct stamp end)
 {
-    record_precounted(rings, instance, end);
+    const uint64_t duration = record_precounted(rings, instance, end);
     seg_increment(&instance->node->shared->stats.count);
+
+    /* Groups come last, and readers take them first, so they never add up to more than the row. */
+    for (unsigned i = 0; instance->tags && i < instance->tags->count; i++)
+        if (instance->tags->all[i].group)
+            record_in_group(instance->tags->all[i].group, instance, duration);
 }

@@ -5,6 +5,7 @@
 #include "collector/base/compiler.h"
 #include "collector/state/metadata.h"
 #include "collector/state/span_metadata.h"
+#include "collector/state/tags.h"
 
 /* The private side of a seg_ring. */
 struct ring {
@@ -31,7 +32,7 @@ struct instance {
     uint32_t origin; /* serial of the thread that began it */
     enum stamp_source start_source;
     bool unnested;
-    const struct metadata *metadata;     /* or null */
+    struct tags *tags;                   /* or null; tags_finish comes before recording */
     const struct seg_measures *measures; /* or null */
 };
 
@@ -43,8 +44,8 @@ uint64_t rings_nested_until(struct rings *rings);
 /* Records an instance that ends at `end`, whatever its clocks, and makes room as needed. */
 void record_instance(struct rings *rings, const struct instance *instance, struct stamp end);
 
-/* Does the same, for an instance that was counted when it began. */
-void record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
+/* Does the same, for one that was counted when it began and has no groups. Gives its duration. */
+uint64_t record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
 
 /* Counts an instance that has no span. */
 void record_without_span(struct node *node, uint64_t duration);

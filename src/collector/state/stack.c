@@ -148,7 +148,7 @@ void stack_remove(struct stack *stack, struct level *level)
         const struct seg_open *const above = level[1].shown;
 
         level[0] = level[1];
-        level[1].metadata = removed.metadata;
+        level[1].tags = removed.tags;
         level->shown = removed.shown;
         level->repeat_parent = NULL;
         const bool is_ordinary = level->node && !level->node->key.clock;
@@ -159,6 +159,16 @@ void stack_remove(struct stack *stack, struct level *level)
     }
     level->repeat_parent = NULL;
     stack_pop(stack, level);
+}
+
+static void abandon_in(const struct node *node, const struct stack *stack,
+                       const struct level *level, uint64_t age)
+{
+    struct seg_node *const shared = node->shared;
+    seg_store(shared->abandoned_total, add_saturating(seg_own(shared->abandoned_total), age));
+    if (level->flags & LEVEL_HAS_MEASURES)
+        seg_measures_add_all(&shared->abandoned_measures, &stack_details(stack, level)->measures);
+    seg_increment(&shared->abandoned_count);
 }
 
 void stack_abandon(struct stack *stack, uint64_t end_ticks)
@@ -173,15 +183,14 @@ void stack_abandon(struct stack *stack, uint64_t end_ticks)
         if (!level->node)
             continue;
 
-        struct seg_node *const shared = level->node->shared;
         const struct stamp end = {.value = end_ticks, .source = STAMP_READ};
-        const int64_t age = (int64_t)(stamp_on(end, level->node->key.clock) - level->start);
-        seg_store(shared->abandoned_total,
-                  add_saturating(seg_own(shared->abandoned_total), age > 0 ? (uint64_t)age : 0));
-        if (level->flags & LEVEL_HAS_MEASURES)
-            seg_measures_add_all(&shared->abandoned_measures,
-                                 &stack_details(stack, level)->measures);
-        seg_increment(&shared->abandoned_count);
+        const int64_t passed = (int64_t)(stamp_on(end, level->node->key.clock) - level->start);
+        const uint64_t age = passed > 0 ? (uint64_t)passed : 0;
+        abandon_in(level->node, stack, level, age);
+        const struct tags *const tags = level->flags & LEVEL_HAS_METADATA ? level->tags : NULL;
+        for (unsigned i = 0; tags && i < tags->count; i++)
+            if (tags->all[i].group)
+                abandon_in(tags->all[i].group, stack, level, age);
     }
 }
 

@@ -3,8 +3,8 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/compiler.h"
-#include "collector/state/metadata.h"
 #include "collector/state/names.h"
+#include "collector/state/tags.h"
 #include "collector/state/tree.h"
 
 /* Two levels hold no task: the base, and one past the last, which the fast path may read. */
@@ -24,12 +24,12 @@ struct level {
     const struct name *domain;
     uint64_t start;
     uint64_t flags;         /* LEVEL_*; any of them sends the end down the general path */
-    struct seg_open *shown; /* this and `metadata` stay in place when tasks move down */
+    struct seg_open *shown; /* this and `tags` stay in place when tasks move down */
     /* While `repeat_parent` is set, a plain task with this name and parent can reuse the level. */
     const struct name *repeat_name;
     const struct node *repeat_parent;
-    uint64_t id; /* a hash of its id, or zero */
-    struct metadata *metadata;
+    uint64_t id;       /* a hash of its id, or zero */
+    struct tags *tags; /* they hold only with LEVEL_HAS_METADATA, and may be null even then */
 };
 
 struct stack {
@@ -94,6 +94,14 @@ static ALWAYS_INLINE struct seg_details *stack_details(const struct stack *stack
 static ALWAYS_INLINE void stack_show_detail(const struct level *level, uint64_t flag)
 {
     seg_store(level->shown->what, seg_own(level->shown->what) | flag);
+}
+
+/* For a task that has just been given its first metadata. */
+static ALWAYS_INLINE void stack_show_tags(const struct stack *stack, struct level *level)
+{
+    level->flags |= LEVEL_HAS_METADATA;
+    seg_store(stack_details(stack, level)->metadata, level->tags->offset);
+    stack_show_detail(level, SEG_OPEN_HAS_METADATA);
 }
 
 /* Holds a place, so that the end of a task that is not counted closes nothing else. */

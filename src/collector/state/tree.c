@@ -18,12 +18,12 @@ static void add_to_table(struct tree *tree, struct node *node)
 }
 
 /* Keeps chains short. Without the memory they get longer, and everything still works. */
-static void grow_table(struct tree *tree)
+static void grow_table(struct tree *tree, enum need need)
 {
     const size_t size = (size_t)1 << (64 - tree->shift);
     struct node **const old = tree->heads;
     struct node **const grown =
-        tree->count * 4 > size ? memory_private(size * 4 * sizeof(struct node *), NEED_PATH) : NULL;
+        tree->count * 4 > size ? memory_private(size * 4 * sizeof(struct node *), need) : NULL;
     if (!grown)
         return;
 
@@ -84,14 +84,17 @@ static struct node *make(struct tree *tree, const struct node *parent, const str
     if (!name_publish(key->domain) || !name_publish(key->name))
         return NULL;
 
+    /* A group of the values past a limit comes before those of single values. */
+    const enum need need = node_need(
+        key, NEED_PATH, key->name->text == name_other.text ? NEED_GROUP_VITAL : NEED_GROUP);
     seg_offset offset = 0;
-    struct seg_node *const shared = memory_shared(sizeof *shared, NEED_PATH, &offset);
-    struct node *const node = shared ? memory_private(sizeof *node, NEED_PATH) : NULL;
+    struct seg_node *const shared = memory_shared(sizeof *shared, need, &offset);
+    struct node *const node = shared ? memory_private(sizeof *node, need) : NULL;
     if (!node)
         return NULL;
     *node = (struct node){.parent = parent, .key = *key, .shared = shared, .offset = offset};
     add(tree, node);
-    grow_table(tree);
+    grow_table(tree, need);
     return node;
 }
 

@@ -13,6 +13,7 @@ enum {
     /* Once that is spent, about one notable stretch in so much time is drawn. */
     DRAW_SPACING_NS = 600000,
     FAULTING_MS = 4,
+    DOUBT_MS = 4,
     /* Moving averages forget one part in so many at each step. */
     MEMORY_STEPS = 16,
 };
@@ -96,6 +97,24 @@ static uint64_t part_of(const struct waits *waits, int kind, uint64_t amount, ui
     return amount * (is_long ? waits->weight_if_long : waits->weight);
 }
 
+/*
+ * A reading shows that the thread slept, but not where. If short stretches have lately held naps,
+ * the sleep may be theirs, and a long stretch may only have lost its CPU, as to a hypervisor. A
+ * task that has never been seen to sleep gets the benefit of that doubt, for a wait of modest size.
+ */
+static void give_benefit_of_doubt(const struct waits *waits, const struct stack *stack,
+                                  struct use *use)
+{
+    const struct seg_node *const task = stack->top->context->shared;
+    uint64_t *const blocked = &use->amounts[USE_BLOCKED];
+    if (task && waits->unread_notable && waits->recent.amounts[USE_BLOCKED] &&
+        *blocked > waits->longest_short && *blocked < DOUBT_MS * waits->meter.ticks_per_ms &&
+        !seg_own(task->measures.all[MEASURE_blocked_ns])) {
+        use->amounts[USE_READY] += less_unread(waits, USE_BLOCKED, *blocked);
+        *blocked = 0;
+    }
+}
+
 static void read_and_charge(struct waits *waits, struct stack *stack, uint64_t now, uint64_t length)
 {
     const int saved_errno = errno;
@@ -110,6 +129,8 @@ static void read_and_charge(struct waits *waits, struct stack *stack, uint64_t n
         stack_charge(stack, SEG_UNMEASURED, is_long ? length : length * waits->weight);
         return;
     }
+    if (is_long)
+        give_benefit_of_doubt(waits, stack, &use);
     for (int kind = 0; kind < USES; kind++)
         if (use.amounts[kind])
             stack_charge(stack, measure_of[kind], part_of(waits, kind, use.amounts[kind], length));

@@ -1,1 +1,5 @@
-viewer_sources += src/reader/decode/tails.c
+viewer_sources += \
+	src/reader/decode/changes.c src/reader/decode/mapping.c src/reader/decode/mapping.h \
+	src/reader/decode/nodes.c src/reader/decode/open.c src/reader/decode/segment.c \
+	src/reader/decode/segment.h src/reader/decode/slots.c src/reader/decode/spans.c \
+	src/reader/decode/state.h src/reader/decode/tails.c

@@ -1,5 +1,7 @@
 /* Copies out the tasks that are open: on stacks, in flight, and left behind by threads. */
 #include "reader/decode/state.h"
+#include "segment/textbox.h"
+#include "util/text.h"
 
 /* Returns its `what`, which is zero for a free entry. */
 static uint64_t copy_open(struct segment *segment, const struct seg_open *shared,
@@ -23,24 +25,100 @@ static open_tasks *list_for(struct snapshot *snapshot, const struct path *path)
     return path_is_facet(path) ? &snapshot->open_facets : &snapshot->open;
 }
 
-/* Lists what the slot's thread has open, unless it is an earlier thread's. */
-static void add_own(const struct segment *segment, const struct slot *slot, struct open_task task,
-                    struct snapshot *snapshot)
+/* Makes a task the slot's thread's. Fails if it is an earlier thread's. */
+static bool make_own(const struct segment *segment, const struct slot *slot, struct open_task *task)
 {
-    if (!task.path || (task.thread != slot->serial && segment->lineage.alive))
-        return;
-    task.thread = slot->row;
-    task.stopped = slot->state.end_ns != 0;
-    task.age_ns = (uint64_t)MAX(slot->state.end_ns - task.begin_ns, 0);
+    if (!task->path || (task->thread != slot->serial && segment->lineage.alive))
+        return false;
+    task->thread = slot->row;
+    task->stopped = slot->state.end_ns != 0;
+    task->age_ns = (uint64_t)MAX(slot->state.end_ns - task->begin_ns, 0);
+    return true;
+}
+
+static char *copy_text(const struct seg_textbox *textbox)
+{
+    enum { ATTEMPTS = 3 };
+    char text[LIMIT_METADATA_BYTES + 1];
+    uint64_t unused;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        if (seg_textbox_read(textbox, &unused, text))
+            return text_repair(text, sizeof text);
+    return NULL;
+}
+
+/* Gives a task the text of its metadata, and lists its groups. */
+static void copy_metadata(struct segment *segment, seg_offset offset, struct open_task *task,
+                          open_tasks *groups)
+{
+    const struct seg_metadata *const shared =
+        MAPPING_AT(struct seg_metadata, &segment->mapping, offset);
+    const uint64_t shape = shared ? seg_load(shared->shape) : 0;
+    const size_t count = MIN(shape & SEG_METADATA_COUNT_MASK, LIMIT_KEYS);
+    struct path_key key = {task->path, .clock = task->path->key.clock, .kind = KIND_GROUP};
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t texts = seg_load(shared->groups[i]);
+        key.domain = text_at(segment, (seg_offset)(texts >> 32));
+        key.name = text_at(segment, (seg_offset)texts);
+        if (!key.domain || !key.name)
+            return;
+        vec_push(groups, *task)->path = catalog_path(segment->catalog, &key);
+    }
+    if (shape & SEG_METADATA_HAS_TEXT) {
+        task->metadata = copy_text(&shared->text);
+    } else if (count) {
+        task->metadata = xprintf("%s=%s", key.domain, key.name);
+        task->metadata[text_cut(task->metadata, strlen(task->metadata), LIMIT_METADATA_BYTES)] =
+            '\0';
+    }
+}
+
+/* Lists a task, with the metadata that its entry says it has. */
+static void add_task(struct segment *segment, const struct seg_open *entry,
+                     const _Atomic seg_offset *metadata, struct open_task task,
+                     struct snapshot *snapshot)
+{
+    const size_t first_group = snapshot->open_facets.count;
+    if (seg_load(entry->what) & SEG_OPEN_HAS_METADATA && !path_is_facet(task.path)) {
+        copy_metadata(segment, seg_load(*metadata), &task, &snapshot->open_facets);
+
+        /* If the entry has gone to another task meanwhile, so may the metadata have. */
+        struct open_task again;
+        copy_open(segment, entry, &again);
+        if (again.path != task.path || again.begin_ns != task.begin_ns) {
+            snapshot->open_facets.count = first_group;
+            free(task.metadata);
+            task.metadata = NULL;
+        }
+    }
     vec_push(list_for(snapshot, task.path), task);
+}
+
+/* A hold belongs to the innermost task that has been open for all of it, which it may outlive. */
+static void find_holder(struct segment *segment, const struct slot *slot,
+                        const struct snapshot *snapshot, struct open_task *hold)
+{
+    struct path_key key = hold->path->key;
+    key.parent = NULL;
+    for (size_t i = 0; i < slot->stack.count; i++) {
+        const struct open_task *const task = &snapshot->open.items[slot->stack.first + i];
+        if (path_is_work(task->path) && task->begin_ns <= hold->begin_ns)
+            key.parent = task->path;
+    }
+    hold->path = catalog_path(segment->catalog, &key);
 }
 
 void open_poll_facets(struct segment *segment, const struct slot *slot, struct update *update)
 {
-    struct open_task task;
-    for (int i = 0; i < SEG_OPEN_FACETS; i++)
-        if (copy_open(segment, &slot->shared->facets[i], &task))
-            add_own(segment, slot, task, &update->snapshot);
+    for (int i = 0; i < SEG_OPEN_FACETS; i++) {
+        struct open_task task;
+        copy_open(segment, &slot->shared->facets[i], &task);
+        if (!make_own(segment, slot, &task) || !path_is_facet(task.path))
+            continue;
+        if (task.path->key.kind == KIND_LOCK_HOLD)
+            find_holder(segment, slot, &update->snapshot, &task);
+        vec_push(&update->snapshot.open_facets, task);
+    }
 }
 
 /* Measures stay in the segment's form until tail_complete. */
@@ -62,11 +140,11 @@ static void copy_stack(struct segment *segment, const struct slot *slot, struct 
         const uint64_t what = copy_open(segment, &levels[depth], &task);
         if (!what)
             return;
-        if (!task.path || path_is_facet(task.path))
+        if (!make_own(segment, slot, &task) || path_is_facet(task.path))
             continue;
         if (what & SEG_OPEN_HAS_MEASURES)
             task.measures = measures_copy(&details[depth].measures);
-        add_own(segment, slot, task, snapshot);
+        add_task(segment, &levels[depth], &details[depth].metadata, task, snapshot);
     }
 }
 
@@ -129,7 +207,8 @@ void open_poll_flights(struct segment *segment, struct update *update)
         if (!block || !mapping_expect(&segment->mapping,
                                       snapshot->open.count - first <= 2 * (size_t)LIMIT_OVERLAPPED,
                                       "its lists run in a circle")) {
-            snapshot->open.count = first;
+            while (snapshot->open.count > first)
+                free(snapshot->open.items[--snapshot->open.count].metadata);
             return;
         }
         for (int i = 0; i < SEG_FLIGHT_BLOCK; i++) {
@@ -138,7 +217,7 @@ void open_poll_flights(struct segment *segment, struct update *update)
                 continue;
             if (!snapshot_thread(snapshot, task.thread))
                 task.thread = EXITED_THREADS;
-            vec_push(list_for(snapshot, task.path), task);
+            add_task(segment, &block->entries[i], &block->metadata[i], task, snapshot);
         }
         offset = block->next;
     }

@@ -116,6 +116,15 @@ static void poll_nodes(struct segment *segment, const struct slot *slot, enum tu
     }
 }
 
+static void poll_task_again(struct segment *segment, const struct slot *slot,
+                            const struct path *task, struct update *update)
+{
+    for (enum turn turn = TURN_GROUPS; turn <= TURN_NESTED; turn++)
+        VEC_EACH (node, &slot->nodes)
+            if ((*node)->path->task == task && turn_of((*node)->path) == turn)
+                node_poll(segment, slot, *node, update);
+}
+
 /*
  * A task that ends between our reading its node and our reading the stack would be in neither, and
  * its whole age would vanish for one poll. So the nodes of tasks that were open are read again.
@@ -140,9 +149,7 @@ static void poll_stack_tasks(struct segment *segment, struct slot *slot, struct 
     for (size_t i = same; slot->serial && i < before.snapshot.open.count; i++) {
         const struct open_task *const task = &before.snapshot.open.items[i];
         if (update->snapshot.time_ns - task->begin_ns > SHORT_NS)
-            VEC_EACH (node, &slot->nodes)
-                if ((*node)->path == task->path)
-                    node_poll(segment, slot, *node, update);
+            poll_task_again(segment, slot, task->path, update);
     }
 }
 
