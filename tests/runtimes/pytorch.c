@@ -5,6 +5,9 @@
 
 SUITE(pytorch);
 
+/* oneDNN has tasks of the same names for creating its primitives. */
+#define EXECUTIONS "--domain dnnl::primitive::execute"
+
 static const char *training(int steps)
 {
     skip_under_sanitizers();
@@ -33,8 +36,9 @@ static const char *direction_in(const char *description)
 
 Test(pytorch, shapes_are_ranked_with_the_counts_that_onednn_prints)
 {
-    json_t *const convolution = row(
-        report("--by text -- sh -c 'ONEDNN_VERBOSE=1 %s >verbose'", training(10)), "convolution");
+    json_t *const convolution =
+        row(report(EXECUTIONS " --by text -- sh -c 'ONEDNN_VERBOSE=1 %s >verbose'", training(10)),
+            "convolution");
     /* Three shapes go in three directions, but the pictures need no gradient. */
     assert_is(length(convolution, "groups"), 8);
     for (size_t i = 0; i < length(convolution, "groups"); i++) {
@@ -51,7 +55,8 @@ Test(pytorch, shapes_are_ranked_with_the_counts_that_onednn_prints)
 
 Test(pytorch, stacks_show_a_generated_kernel_under_convolution)
 {
-    json_t *const convolution = row(report("--stacks -- %s", training(30)), "convolution");
+    json_t *const convolution =
+        row(report(EXECUTIONS " --stacks -- %s", training(30)), "convolution");
     int64_t kernel_ns = 0;
     for (size_t i = 0; i < length(convolution, "stacks"); i++) {
         json_t *const stack = element(convolution, "stacks", i);
