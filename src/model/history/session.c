@@ -230,5 +230,5 @@ static void take_problem(void *context, const struct problem *problem)
 
 struct sink session_sink(struct session *session)
 {
-    return (struct sink){take_update, take_moment, session, take_problem};
+    return (struct sink){take_update, take_moment, session, .problem = take_problem};
 }
