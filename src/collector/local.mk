@@ -8,9 +8,10 @@ collector_sources = \
 	src/collector/base/number.h src/collector/base/pages.c src/collector/base/pages.h \
 	src/collector/base/settings.c src/collector/base/settings.h src/collector/calls/call.c \
 	src/collector/calls/call.h src/collector/calls/control.c src/collector/calls/counters.c \
-	src/collector/calls/fast_overlapped.c src/collector/calls/fast_tasks.c \
-	src/collector/calls/handles.c src/collector/calls/instants.c src/collector/calls/list.h \
-	src/collector/calls/metadata.c src/collector/calls/overlapped.c src/collector/calls/tasks.c \
+	src/collector/calls/fast_metadata.c src/collector/calls/fast_overlapped.c \
+	src/collector/calls/fast_tasks.c src/collector/calls/handles.c \
+	src/collector/calls/instants.c src/collector/calls/list.h src/collector/calls/metadata.c \
+	src/collector/calls/metadata.h src/collector/calls/overlapped.c src/collector/calls/tasks.c \
 	src/collector/calls/tasks.h src/collector/calls/threads.c src/collector/early.c \
 	src/collector/early.h src/collector/handshake.c src/collector/load.c \
 	src/collector/state/events.c src/collector/state/events.h src/collector/state/fast_record.h \

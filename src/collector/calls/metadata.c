@@ -6,6 +6,7 @@
 #include "collector/base/memory.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/calls/metadata.h"
 #include "collector/calls/runtimes/graphs.h"
 #include "collector/calls/runtimes/imbalance.h"
 #include "collector/state/flights.h"
@@ -21,8 +22,6 @@
 /* LLVM's OpenMP describes its loops and barriers here, with a null id and no task of its own. */
 #define OPENMP_DOMAIN "OMP Metadata"
 
-enum { RECENT_GROUPS_LOG2 = 9, SHORT_BYTES = 8 };
-
 /* Numbers, text or a format, by which of `data`, `text` and `arguments` is set. */
 struct addition {
     const __itt_string_handle *key; /* or the format */
@@ -33,23 +32,12 @@ struct addition {
     va_list *arguments;
 };
 
-/* Of text that ends at its terminator, or after `count` bytes unless that is zero. */
-static ALWAYS_INLINE size_t length_of(const char *text, size_t count)
-{
-    const size_t most = count && count <= LIMIT_METADATA_BYTES ? count : LIMIT_METADATA_BYTES + 1;
-    /* Most values are shorter than a call of strnlen is worth. */
-    for (size_t length = 0; length <= SHORT_BYTES; length++)
-        if (length == most || !text[length])
-            return length;
-    return text_cut(text, strnlen(text, most), LIMIT_METADATA_BYTES);
-}
-
 /* Numbers and formats are printed into `printed`, which the piece then points into. */
 static struct piece piece_of(const struct addition *addition, bool is_own, struct metadata *printed)
 {
     struct name *const key = name_of_string(addition->key);
     if (addition->text)
-        return (struct piece){key, addition->text, length_of(addition->text, addition->count),
+        return (struct piece){key, addition->text, metadata_length(addition->text, addition->count),
                               is_own};
 
     printed->length = 0;
@@ -77,26 +65,6 @@ static struct tag *add_to(struct tags **tags, const struct node *task, bool is_f
     return tags_add(*tags, task, &piece);
 }
 
-static ALWAYS_INLINE struct node **recent_group(const struct slot *slot, const struct node *task,
-                                                const struct name *key, uint64_t value_hash)
-{
-    const uint64_t mixed = value_hash + (uintptr_t)task * 9 + (uintptr_t)key;
-    return &slot->recent_groups[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_GROUPS_LOG2)];
-}
-
-/* A value is remembered only once it has repeated, so ids evict nothing. */
-static void remember_group(struct slot *slot, struct node *group)
-{
-    const struct value *const value = (const struct value *)group->key.name;
-    if (!seg_own(value->has_repeated))
-        return;
-    if (!slot->recent_groups)
-        slot->recent_groups =
-            memory_private(sizeof(struct node *) << RECENT_GROUPS_LOG2, NEED_NEW_VALUE);
-    if (slot->recent_groups)
-        *recent_group(slot, group->parent, value->key, value->name.hash) = group;
-}
-
 static void add_to_level(struct slot *slot, struct level *level, bool is_own,
                          const struct addition *addition)
 {
@@ -108,31 +76,7 @@ static void add_to_level(struct slot *slot, struct level *level, bool is_own,
     if (tag)
         tag_place(tag, &slot->tree, level->node);
     if (tag && tag->group && is_first)
-        remember_group(slot, tag->group);
-}
-
-/* The commonest case: the first text for the innermost task, with a value that it had lately. */
-static ALWAYS_INLINE bool try_first_tag(const struct local *local, const struct name *domain,
-                                        const struct name *key, const char *text, size_t count)
-{
-    if (unlikely(local->fast_epoch != seg_own(live->epoch)))
-        return false;
-    const struct slot *const slot = local->slot;
-    struct level *const level = slot->stack.top;
-    if (unlikely(level->domain != domain || level->flags & LEVEL_HAS_METADATA || !level->tags ||
-                 !slot->recent_groups))
-        return false;
-
-    const size_t length = length_of(text, count);
-    const uint64_t hash = hash_bytes(text, length);
-    struct node *const group = *recent_group(slot, level->node, key, hash);
-    if (unlikely(!group || group->parent != level->node || group->key.domain != key ||
-                 group->what >> 32 != slot->tree.serial ||
-                 !name_is(group->key.name, text, length, hash)))
-        return false;
-    tags_start_with(level->tags, group);
-    stack_show_tags(&slot->stack, level);
-    return true;
+        recent_groups_add(&slot->recent_groups, tag->group);
 }
 
 /*
@@ -223,18 +167,10 @@ void call_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_han
             &(struct addition){.key = key, .type = type, .count = count, .data = data});
 }
 
-void call_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
-                           const char *data, size_t length)
+void metadata_add_string(const __itt_domain *domain, const __itt_id *id,
+                         const __itt_string_handle *key, const char *text, size_t count)
 {
-    struct local *const local = local_static();
-    if (likely(local_offset && domain && key && data && id_is_null(&id) && !local->busy)) {
-        local_set_busy(local, true);
-        const bool done = try_first_tag(local, NAME_IN(domain), NAME_IN(key), data, length);
-        local_set_busy(local, false);
-        if (likely(done))
-            return;
-    }
-    add(domain, &id, &(struct addition){.key = key, .count = length, .text = data});
+    add(domain, id, &(struct addition){.key = key, .count = count, .text = text});
 }
 
 static bool means_current_task(__itt_scope scope)

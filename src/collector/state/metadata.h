@@ -13,6 +13,13 @@ struct metadata {
     char text[LIMIT_METADATA_BYTES + 1];
 };
 
+/* How much is kept of text that ends at its terminator, or after `count` bytes unless that is 0. */
+static inline size_t metadata_length(const char *text, size_t count)
+{
+    const size_t most = count && count <= LIMIT_METADATA_BYTES ? count : LIMIT_METADATA_BYTES + 1;
+    return text_cut(text, strnlen(text, most), LIMIT_METADATA_BYTES);
+}
+
 void metadata_add_text(struct metadata *metadata, const char *text, size_t length);
 
 /* Separated by commas, in the C locale, and with enough digits to give each number back. */

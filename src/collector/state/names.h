@@ -95,11 +95,3 @@ static ALWAYS_INLINE uint64_t hash_bytes(const char *bytes, size_t length)
     }
     return hash_mix(hash_mix(hash, tail), 0);
 }
-
-/* `hash` is hash_bytes of the text. Up to a word of text, it is different for each of a length. */
-static ALWAYS_INLINE bool name_is(const struct name *name, const char *text, size_t length,
-                                  uint64_t hash)
-{
-    return name->hash == hash && name->length == length &&
-           (length <= sizeof hash || memcmp(name->text, text, length) == 0);
-}

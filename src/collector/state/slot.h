@@ -20,7 +20,7 @@ struct slot {
     struct stack stack;
     struct rings rings;
     struct seg_slot *shared;
-    struct node **recent_groups;     /* made on first use; see calls/metadata.c */
+    struct node **recent_groups;     /* made on first use; see tags.h */
     struct runtime_thread *runtimes; /* made on first use; see calls/runtimes/thread.h */
     /* Under the setup lock. */
     struct slot *next_slot, *next_exited;

@@ -124,3 +124,14 @@ void tags_finish(struct tags *tags, struct tree *tree, const struct node *task)
             node_warn(task, WARNING_MEMORY_LIMIT);
     }
 }
+
+void recent_groups_add(struct node ***recent, struct node *group)
+{
+    const struct value *const value = (const struct value *)group->key.name;
+    if (!seg_own(value->has_repeated))
+        return;
+    if (!*recent)
+        *recent = memory_private(sizeof(struct node *) << RECENT_GROUPS_LOG2, NEED_NEW_VALUE);
+    if (*recent)
+        *recent_groups_entry(*recent, group->parent, value->key, value->name.hash) = group;
+}

@@ -60,3 +60,17 @@ static ALWAYS_INLINE void tags_start_with(struct tags *tags, struct node *group)
     seg_store(tags->shared->groups[0], value->shown);
     seg_store(tags->shared->shape, 1);
 }
+
+/* A slot's cache of the groups that its tasks' first tags led to. Entries may be null. */
+enum { RECENT_GROUPS_LOG2 = 9 };
+
+static ALWAYS_INLINE struct node **recent_groups_entry(struct node **recent,
+                                                       const struct node *task,
+                                                       const struct name *key, uint64_t hash)
+{
+    const uint64_t mixed = (uintptr_t)task * 9 + (uintptr_t)key + hash;
+    return &recent[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_GROUPS_LOG2)];
+}
+
+/* Makes the cache if need be. It takes only values that have repeated, so ids evict nothing. */
+void recent_groups_add(struct node ***recent, struct node *group);

@@ -6,7 +6,7 @@
 #include "collector/base/lock.h"
 #include "collector/base/memory.h"
 
-enum { TABLE_HEADS = 512, SPLIT_HEADS = 32 };
+enum { TABLE_HEADS = 512, SPLIT_HEADS_LOG2 = 5 };
 
 /* About what a value takes beside its text: its nodes, a histogram and its slowest metadata. */
 enum { VALUE_BYTES = 1536 };
@@ -28,7 +28,7 @@ struct split {
     unsigned count;
     _Atomic bool is_closed; /* for good: a value that once counted as "(other)" always must */
     struct value other;
-    struct name *_Atomic heads[SPLIT_HEADS];
+    struct name *_Atomic heads[1 << SPLIT_HEADS_LOG2];
 };
 
 #define NO_ROW UINT64_C(0)
@@ -80,10 +80,15 @@ static struct split *get_split(uint64_t row, struct name *key, struct key_use *u
     return split;
 }
 
+static struct name *_Atomic *value_head(struct split *split, uint64_t hash)
+{
+    return &split->heads[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SPLIT_HEADS_LOG2)];
+}
+
 static struct value *find_value(struct split *split, const char *text, size_t length, uint64_t hash)
 {
-    struct name *name = seg_load(split->heads[hash % SPLIT_HEADS]);
-    while (name && !name_is(name, text, length, hash))
+    struct name *name = seg_load(*value_head(split, hash));
+    while (name && !value_is(name, text, length, hash))
         name = name->chain;
 
     struct value *const value = (struct value *)name;
@@ -111,7 +116,7 @@ static struct value *add_value(struct split *split, const char *text, size_t len
                                     : NULL;
     if (!value)
         return NULL;
-    struct name *_Atomic *const head = &split->heads[hash % SPLIT_HEADS];
+    struct name *_Atomic *const head = value_head(split, hash);
     value->name = (struct name){.text = memcpy(value + 1, text, length),
                                 .chain = seg_own(*head),
                                 .hash = hash,
@@ -148,7 +153,7 @@ static struct value *admit(uint64_t row, struct name *key, const char *text, siz
 struct value *values_find(const struct node *task, struct name *key, const char *text,
                           size_t length)
 {
-    const uint64_t row = task->merged_hash | 1, hash = hash_bytes(text, length);
+    const uint64_t row = task->merged_hash | 1, hash = value_hash(text, length);
     struct split *const split = find_split(row, key);
     if (split) {
         /* Acquire, and first: a split that is closed then shows all its values. */

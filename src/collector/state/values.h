@@ -19,3 +19,28 @@ struct value {
 /* The value that a task's metadata counts under, which may be "(other)". Null without memory. */
 struct value *values_find(const struct node *task, struct name *key, const char *text,
                           size_t length);
+
+/* Text of up to a word is its own hash, so that such a value is found without reading it twice. */
+enum { VALUE_SHORT_BYTES = sizeof(uint64_t) };
+
+static ALWAYS_INLINE uint64_t value_hash_add(uint64_t hash, size_t at, char byte)
+{
+    return hash | (uint64_t)(unsigned char)byte << 8 * at;
+}
+
+static inline uint64_t value_hash(const char *text, size_t length)
+{
+    if (length > VALUE_SHORT_BYTES)
+        return hash_bytes(text, length);
+    uint64_t hash = 0;
+    for (size_t at = 0; at < length; at++)
+        hash = value_hash_add(hash, at, text[at]);
+    return hash;
+}
+
+static ALWAYS_INLINE bool value_is(const struct name *value, const char *text, size_t length,
+                                   uint64_t hash)
+{
+    return value->hash == hash && value->length == length &&
+           (length <= VALUE_SHORT_BYTES || memcmp(value->text, text, length) == 0);
+}
