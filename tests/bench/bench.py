@@ -64,7 +64,7 @@ def locks():
 
 
 def readings(length_us):
-    command = [WORK, "lasting", str(100_000 // length_us), "1", str(length_us * 1000)]
+    command = [WORK, "lasting", str(250_000 // length_us), "1", str(length_us * 1000)]
     return lambda: alternating(command, {**COLLECTOR, "ITT_TOP_CPU": "0"}, COLLECTOR, 1)
 
 

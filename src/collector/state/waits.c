@@ -9,9 +9,10 @@ enum {
     SHORTEST_WAIT_NS = 3000,
     /* The budget of readings, each of which takes up to a microsecond. */
     READING_SPACING_NS = 300000,
-    READING_BURST = 1024,
+    READING_BURST = 256,
     /* Once that is spent, about one notable stretch in so much time is drawn. */
     DRAW_SPACING_NS = 600000,
+    QUIET_DRAW_SPACING_NS = 3000000, /* while short stretches neither sleep nor fault */
     FAULTING_MS = 4,
     DOUBT_MS = 4,
     /* Moving averages forget one part in so many at each step. */
@@ -50,8 +51,11 @@ static uint32_t draw(struct waits *waits, uint64_t now)
                       READING_BURST - 2))
         return 1;
 
+    const bool is_quiet =
+        !waits->recent.amounts[USE_BLOCKED] && !waits->recent.amounts[USE_PAGE_FAULTS];
     /* The chance is `mean_notable` in `spacing`. This way, only a hit costs a division. */
-    const uint64_t spacing = per_ms * DRAW_SPACING_NS / CLOCK_NS_PER_MS;
+    const uint64_t spacing =
+        per_ms * (is_quiet ? QUIET_DRAW_SPACING_NS : DRAW_SPACING_NS) / CLOCK_NS_PER_MS;
     const uint64_t mean = waits->mean_notable + 1;
     waits->random = waits->random * UINT64_C(6364136223846793005) + 1;
     if ((waits->random >> 32) * spacing >> 32 >= mean)
