@@ -129,7 +129,8 @@ bool meter_read(struct meter *meter, uint64_t now, bool may_have_stalled, struct
     const bool slept = (uint64_t)usage.ru_nvcsw != meter->sleeps;
     const bool preempted = (uint64_t)usage.ru_nivcsw != meter->preemptions;
     *use = (struct use){.amounts[USE_PAGE_FAULTS] = faults_in(&usage) - meter->page_faults};
-    meter->sleeps = (uint64_t)usage.ru_nvcsw;
+    use->sleeps = (uint64_t)usage.ru_nvcsw - meter->sleeps;
+    meter->sleeps += use->sleeps;
     meter->preemptions = (uint64_t)usage.ru_nivcsw;
     meter->page_faults = faults_in(&usage);
 

@@ -23,6 +23,7 @@ enum { USE_READY, USE_BLOCKED, USE_PAGE_FAULTS, USES };
 /* Waits are in ticks. */
 struct use {
     uint64_t amounts[USES];
+    uint64_t sleeps;
 };
 
 void meter_start(struct meter *meter, uint64_t now);

@@ -12,9 +12,10 @@ enum {
     READING_BURST = 256,
     /* Once that is spent, about one notable stretch in so much time is drawn. */
     DRAW_SPACING_NS = 600000,
-    QUIET_DRAW_SPACING_NS = 3000000, /* while short stretches neither sleep nor fault */
+    QUIET_DRAW_SPACING_NS = 3000000,
     FAULTING_MS = 4,
     DOUBT_MS = 4,
+    QUIET_UNREAD_NS = 4 * SEG_LONG_WAIT_NS,
     /* Moving averages forget one part in so many at each step. */
     MEMORY_STEPS = 16,
 };
@@ -23,12 +24,19 @@ static const enum measure measure_of[USES] = {[USE_READY] = MEASURE_ready_ns,
                                               [USE_BLOCKED] = MEASURE_blocked_ns,
                                               [USE_PAGE_FAULTS] = MEASURE_page_faults};
 
+static bool is_quiet(const struct waits *waits)
+{
+    return !waits->recent.amounts[USE_BLOCKED] && !waits->recent.amounts[USE_PAGE_FAULTS];
+}
+
 static void set_lengths(struct waits *waits, uint64_t now)
 {
     const struct meter *const meter = &waits->meter;
     waits->tiny = settings.reads_cpu ? meter_ticks(meter, TINY_NS) : UINT64_MAX;
     waits->shortest_wait = meter_ticks(meter, SHORTEST_WAIT_NS);
     waits->longest_short = meter_ticks(meter, SEG_LONG_WAIT_NS);
+    waits->most_unread =
+        is_quiet(waits) ? meter_ticks(meter, QUIET_UNREAD_NS) : waits->longest_short;
     waits->notable = now < waits->faulting_until ? waits->tiny : waits->shortest_wait;
 }
 
@@ -51,11 +59,9 @@ static uint32_t draw(struct waits *waits, uint64_t now)
                       READING_BURST - 2))
         return 1;
 
-    const bool is_quiet =
-        !waits->recent.amounts[USE_BLOCKED] && !waits->recent.amounts[USE_PAGE_FAULTS];
     /* The chance is `mean_notable` in `spacing`. This way, only a hit costs a division. */
     const uint64_t spacing =
-        per_ms * (is_quiet ? QUIET_DRAW_SPACING_NS : DRAW_SPACING_NS) / CLOCK_NS_PER_MS;
+        per_ms * (is_quiet(waits) ? QUIET_DRAW_SPACING_NS : DRAW_SPACING_NS) / CLOCK_NS_PER_MS;
     const uint64_t mean = waits->mean_notable + 1;
     waits->random = waits->random * UINT64_C(6364136223846793005) + 1;
     if ((waits->random >> 32) * spacing >> 32 >= mean)
@@ -103,16 +109,19 @@ static uint64_t part_of(const struct waits *waits, int kind, uint64_t amount, ui
 
 /*
  * A reading shows that the thread slept, but not where. If short stretches have lately held naps,
- * the sleep may be theirs, and a long stretch may only have lost its CPU, as to a hypervisor. A
- * task that has never been seen to sleep gets the benefit of that doubt, for a wait of modest size.
+ * or could have held all these, the sleep may be theirs, and a long stretch may only have lost its
+ * CPU, as to a hypervisor. A task that has never been seen to sleep gets the benefit of that doubt,
+ * for a wait of modest size.
  */
 static void give_benefit_of_doubt(const struct waits *waits, const struct stack *stack,
                                   struct use *use)
 {
     const struct seg_node *const task = stack->top->context->shared;
     uint64_t *const blocked = &use->amounts[USE_BLOCKED];
-    if (task && waits->unread_notable && waits->recent.amounts[USE_BLOCKED] &&
-        *blocked > waits->longest_short && *blocked < DOUBT_MS * waits->meter.ticks_per_ms &&
+    const bool may_have_napped = waits->recent.amounts[USE_BLOCKED] ||
+                                 (use->sleeps > 1 && *blocked <= waits->unread_notable);
+    if (task && waits->unread_notable && may_have_napped && *blocked > waits->longest_short &&
+        *blocked < DOUBT_MS * waits->meter.ticks_per_ms &&
         !seg_own(task->measures.all[MEASURE_blocked_ns])) {
         use->amounts[USE_READY] += less_unread(waits, USE_BLOCKED, *blocked);
         *blocked = 0;
@@ -124,7 +133,7 @@ static void read_and_charge(struct waits *waits, struct stack *stack, uint64_t n
     const int saved_errno = errno;
     const bool is_long = length > waits->longest_short;
     struct use use;
-    const bool is_read = meter_read(&waits->meter, now, is_long, &use);
+    const bool is_read = meter_read(&waits->meter, now, length > 2 * waits->longest_short, &use);
     errno = saved_errno;
 
     /* Release: a reader that sees what follows also sees that the stretch is over. */
@@ -166,8 +175,9 @@ uint64_t waits_settle(struct waits *waits, struct stack *stack, uint64_t now)
     if ((int64_t)length < 0)
         return now;
     const bool is_notable = length >= waits->notable;
-    const bool is_due =
-        waits->unread + length > waits->longest_short || (is_notable && waits->weight);
+    const bool is_due = length > waits->longest_short ||
+                        waits->unread + length > waits->most_unread ||
+                        (is_notable && waits->weight);
 
     uint32_t weight = waits->weight;
     if (is_notable) {

@@ -6,7 +6,8 @@
  * needs:
  *
  *   tiny     too short even for a page fault: nothing.
- *   short    it is added up, and the meter is read before such stretches come to a long one.
+ *   short    it is added up, and the meter is read before such stretches come to a long one,
+ *            or to a few while the thread is quiet: its short stretches neither sleep nor fault.
  *   notable  a short one that may hold a wait. The meter is read before and after it, always while
  *            the budget lasts, and otherwise for a random one in N, which then counts N times.
  *   long     the meter is read at its end. A long wait that it shows cannot have been elsewhere.
@@ -20,7 +21,7 @@
 /* Lengths are in ticks. */
 struct waits {
     struct seg_slot *shared;
-    uint64_t tiny, notable, longest_short;
+    uint64_t tiny, notable, longest_short, most_unread;
     uint64_t unread; /* the short stretches since the last reading, added up */
 
     uint64_t unread_notable; /* those of them that were notable */
@@ -47,7 +48,7 @@ static ALWAYS_INLINE bool waits_pass(struct waits *waits, uint64_t now)
 {
     const uint64_t length = now - seg_own(waits->shared->boundary_ticks);
     if (length > waits->tiny) {
-        if (unlikely(length >= waits->notable || waits->unread + length > waits->longest_short))
+        if (unlikely(length >= waits->notable || waits->unread + length > waits->most_unread))
             return false;
         waits->unread += length;
     }
