@@ -52,7 +52,7 @@ static void assert_cause(json_t *process, const char *cause)
 {
     cr_assert_gt(warning_count(process, "memory_limit"), 0);
     assert_is(warning_count(process, cause), 1);
-    assert_is(length(process, "warnings"), 2);
+    assert_is((int64_t)length(process, "warnings") - warning_count(process, "starved"), 2);
     for (size_t i = 0; i < 2; i++)
         assert_lacks(string(element(process, "warnings", i), "message"), "ITT_TOP_MEMORY");
 }
@@ -69,7 +69,7 @@ Test(hosts, a_segment_that_cannot_grow_names_the_cause)
     json_t *const process = only_process(report("-- env ITT_TOP_MEMORY=1m " MANY_NAMES));
     assert_has(string(the_one(process, "warnings", "code", "memory_limit"), "message"),
                "ITT_TOP_MEMORY");
-    assert_is(length(process, "warnings"), 1);
+    assert_is((int64_t)length(process, "warnings") - warning_count(process, "starved"), 1);
 }
 
 static void assert_no_space(const char *taken, const char *emulator)

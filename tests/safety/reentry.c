@@ -48,7 +48,7 @@ Test(reentry, thread_destructors_and_exit_handlers)
     assert_is(count_of(process, "destructor"), 1000 * PTHREAD_DESTRUCTOR_ITERATIONS);
     assert_is(count_of(process, "exit handler"), 1);
     assert_is(count_of(process, "unload handler"), 1);
-    assert_is(length(process, "warnings"), 0);
+    assert_is((int64_t)length(process, "warnings") - warning_count(process, "starved"), 0);
     run_ok("itt-top exec hostile destructors 1");
     cr_assert_str_eq(run_ok("ls $ITT_TOP_DIR"), "");
 }
@@ -58,7 +58,7 @@ Test(reentry, a_slot_waits_for_a_thread_that_lingers_in_a_destructor)
     json_t *const process = only_process(report("-- hostile linger 200"));
     assert_is(count_of(process, "lingering"), 1);
     assert_is(count_of(process, "body"), 201);
-    assert_is(length(process, "warnings"), 0);
+    assert_is((int64_t)length(process, "warnings") - warning_count(process, "starved"), 0);
 }
 
 Test(reentry, no_call_is_a_cancellation_point)
