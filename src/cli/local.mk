@@ -10,7 +10,7 @@ cli_sources = \
 	src/cli/sources/launched.c src/cli/sources/live.c src/cli/sources/polling.c \
 	src/cli/sources/polling.h src/cli/sources/range.c src/cli/sources/range.h \
 	src/cli/sources/recorded.c src/cli/sources/source.c src/cli/sources/source.h \
-	src/cli/watch.c
+	src/cli/parser.c src/cli/parser.h src/cli/values.c src/cli/values.h src/cli/watch.c
 
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions

@@ -1,7 +1,7 @@
 #include <errno.h>
 #include <locale.h>
 
-#include "cli/options.h"
+#include "cli/parser.h"
 #include "util/complain.h"
 
 const struct command_info commands[COMMANDS] = {

@@ -1,8 +1,9 @@
-/* The command line. One table of options gives the parser, its checks and --help. */
+/* The commands, and what the command line asks of them. */
 #pragma once
 
 #include "export/format.h"
 #include "reader/system/procfs.h"
+#include "store/flight/condition.h"
 
 enum command {
     COMMAND_WATCH,
@@ -41,10 +42,13 @@ struct options {
     bool wait; /* for the descendants of `launch` too */
 
     const char *dir;
-    bool dir_given;
+    bool dir_given, delay_given;
     int64_t delay_ns, duration_ns, skip_ns; /* the last two are negative if not given */
     long windows;                           /* -n, or zero */
     bool follow;
+    const char *at; /* a time of day, or null */
+    condition_list conditions;
+    int64_t max_bytes;  /* of a recording, or zero */
     unsigned stacks_hz; /* or zero */
     long slow;          /* instances of each row to report, or zero */
     bool locks, standby;
@@ -61,8 +65,6 @@ struct options {
     long min_count;
 };
 
-/* Exits after --help, --version or a usage error. */
-void options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
 
 _Noreturn void usage_error(const char *format, ...) PRINTF(1, 2);

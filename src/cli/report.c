@@ -117,9 +117,9 @@ static int run(struct reporter *reporter)
         reporter->session.span_budget = SIZE_MAX;
     reporter->streaming = !ranged && !is_one_look;
     reporter->report.first_ns = source->begin_ns;
-    const int status =
-        source_start(source, (struct sink){take_update, take_moment, reporter, take_problem},
-                     reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
+    const int status = source_start(
+        source, (struct sink){take_update, take_moment, reporter, .problem = take_problem},
+        reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
     if (status)
         return status;
     if (source->begin_ns)
@@ -157,8 +157,10 @@ int command_report(const struct options *options)
     session_init(&reporter.session);
     window_open(&reporter.window, &reporter.session);
     /* An exporter of running totals may run for months, and has no use for history. */
-    if (format->cumulative)
+    if (format->cumulative) {
+        session_make_light(&reporter.session);
         reporter.session.history_budget = reporter.session.span_budget = LITTLE_BYTES;
+    }
     reporter.report = (struct report){.window = &reporter.window,
                                       .scope.filter = &options->filter,
                                       .sort = options->sort,

@@ -52,8 +52,11 @@ static char *save_report(const struct window *window, const struct format *forma
     if (problem)
         return problem;
 
-    struct report report = {
-        .out = output.file, .window = window, .scope = scope_of(request), .sort = request->sort};
+    struct report report = {.out = output.file,
+                            .window = window,
+                            .scope = scope_of(request),
+                            .sort = request->sort,
+                            .by = request->by};
     if (format->stream)
         session_replay(window->session, window->period,
                        &(struct sink){stream_update, sink_ignore_moment,

@@ -6,6 +6,7 @@
 #include "cli/save.h"
 #include "cli/sources/kinds.h"
 #include "cli/sources/range.h"
+#include "reader/sampler/sampler.h"
 #include "reader/system/timebase.h"
 
 enum { WATCHED_SPANS = 1 << 15 };
@@ -59,6 +60,14 @@ static void seek(struct feed *feed, int64_t time_ns)
     update_feed(watching);
 }
 
+static void sample(struct feed *feed)
+{
+    struct source *const source = &((struct watching *)feed)->source;
+    if (!feed->is_sampling)
+        source->operations->sample(source, SAMPLER_USUAL_HZ);
+    feed->is_sampling = true;
+}
+
 static char *save(struct feed *feed, const struct save_request *request)
 {
     return save_session(&((struct watching *)feed)->session, request);
@@ -73,6 +82,8 @@ static void open_feed(struct watching *watching)
 
     *feed = (struct feed){.step = step,
                           .seek = source->operations->rewind ? seek : NULL,
+                          .sample = source->operations->sample ? sample : NULL,
+                          .is_sampling = source->operations->sample && options->stacks_hz,
                           .save = save,
                           .first_ns = source->first_ns,
                           .last_ns = source->last_ns,
@@ -131,7 +142,9 @@ static int watch(struct watching *watching)
                  (options->color == COLOR_AUTO && !(no_color && *no_color)),
         .no_mouse = options->no_mouse,
         .filter = &options->filter,
-        .sort = options->sort};
+        .sort = options->sort,
+        .by = options->by,
+        .skips_overview = options->at || options->skip_ns >= 0};
 
     int status = 0;
     struct tui_exit exit = {.signal_number = SIGHUP};
@@ -160,6 +173,7 @@ int command_watch(const struct options *options)
     struct watching watching = {0};
     struct source *const source = &watching.source;
     session_init(&watching.session);
+    session_make_light(&watching.session);
     int status = source_open(source, source_kind(options), options, &watching.session.catalog,
                              WATCHED_SPANS);
     if (!status)

@@ -73,7 +73,10 @@ static void narrow_ended(const struct excerpt *excerpt, const struct process *pr
         struct change copy = *change;
         copy.path = counted_as(excerpt, change->path);
         copy.metadata = copy.path == change->path ? change->metadata : NULL;
-        if (copy.path && scope_has_thread_id(excerpt->scope, process, change->thread))
+        const bool is_pool = change->thread == POOLED_THREADS;
+        if (is_pool && !scope_has_all_threads(excerpt->scope))
+            copy.bucket_count = 0;
+        if (copy.path && (is_pool || scope_has_thread_id(excerpt->scope, process, change->thread)))
             vec_push(&part->changes, copy);
     }
     VEC_EACH (batch, &whole->batches) {
@@ -148,7 +151,7 @@ char *excerpt_write(const struct window *window, const struct scope *scope, cons
         table_build(&excerpt.shown, window, scope,
                     &(struct table_options){.shape = SHAPE_TREE, .keep_idle = true});
     session_replay(window->session, window->period,
-                   &(struct sink){take_update, take_moment, &excerpt, take_problem});
+                   &(struct sink){take_update, take_moment, &excerpt, .problem = take_problem});
     table_free(&excerpt.shown);
     return recorder_close(excerpt.recorder);
 }

@@ -11,3 +11,4 @@ viewer_sources += \
 viewer_sources += \
 	src/model/data/overview.c src/model/data/overview.h src/model/data/trigger.c \
 	src/model/data/trigger.h
+viewer_sources += src/store/flight/condition.c src/store/flight/condition.h

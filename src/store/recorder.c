@@ -42,7 +42,7 @@ static void take_problem(void *context, const struct problem *problem)
 
 struct sink recorder_sink(struct recorder *recorder)
 {
-    return (struct sink){take_update, take_moment, recorder, take_problem};
+    return (struct sink){take_update, take_moment, recorder, .problem = take_problem};
 }
 
 void recorder_set_baseline(struct recorder *recorder)

@@ -5,6 +5,9 @@
 
 struct recorder;
 
+/* The smallest cap: empty tables, with room for the log and for a small program's counts. */
+enum { RECORDER_LEAST_BYTES = 250000 };
+
 /*
  * Claims the name, and starts a hidden draft. It fails if another recorder has the name or, without
  * `replace`, if the file exists. On failure it returns null, and an allocated reason.

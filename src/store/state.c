@@ -198,7 +198,7 @@ static void read_figures(const struct references *references, const union sample
     while (snapshot->state < PROCESS_TERMINATED &&
            strcmp(process_state_name(snapshot->state), value_string(sample->state)) != 0)
         snapshot->state++;
-    while (snapshot->collection < COLLECTION_DETACHED &&
+    while (snapshot->collection < COLLECTIONS - 1 &&
            strcmp(collection_name(snapshot->collection), value_string(sample->collection)) != 0)
         snapshot->collection++;
     snapshot->end_estimated = value_id(sample->end_estimated) != 0;

@@ -59,9 +59,10 @@ _itt_top()
             ;;
         --sort) choices="name total% self% rate $metrics" ;;
         --metric) choices=$metrics ;;
+        --when) choices='stuck starved deadlock' ;;
         --color) choices='auto always never' ;;
         -d | --delay | --duration | --skip | -n | --count | --domain | --thread | --task | \
-            --by | --slow | --fail-above | --min-count)
+            --by | --slow | --fail-above | --min-count | --at | --max-size)
             return
             ;;
     esac
@@ -69,11 +70,11 @@ _itt_top()
 
     if [[ ! $choices && $cur == -* ]]; then
         local sources='--pid --demo --all --wait --delay --duration --skip --stacks --locks'
-        local tables='--count --follow --domain --thread --task --sort --by'
+        local tables='--count --follow --domain --thread --task --sort --by --at'
         case $command in
             watch) choices="$sources $tables --no-mouse" ;;
             report) choices="$sources $tables --format --output --slow" ;;
-            record) choices="$sources --output --force" ;;
+            record) choices="$sources --output --force --when --max-size" ;;
             diff) choices='--format --output --domain --task --by --metric --fail-above --min-count' ;;
             exec) choices='--locks --standby' ;;
             env) choices='--plain --locks --standby' ;;

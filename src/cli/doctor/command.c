@@ -40,7 +40,8 @@ static bool examine_setup(const struct options *options)
     struct watcher watcher;
     struct catalog catalog = {0};
     watcher_open(&watcher, &(struct watch){.dir = options->dir, .catalog = &catalog});
-    watcher_poll(&watcher, &(struct sink){tell_update, sink_ignore_moment, &is_well, tell_problem});
+    watcher_poll(&watcher, &(struct sink){tell_update, sink_ignore_moment, &is_well,
+                                          .problem = tell_problem});
     if (!watcher.seen)
         puts("No instrumented process is running. Start one with 'itt-top -- COMMAND', or ask "
              "about one\nthat should be with 'itt-top doctor PID'.");

@@ -37,7 +37,7 @@ static char *inside(const struct patient *patient, const char *path)
     return xprintf("/proc/%d/%s%s", patient->pid, path[0] == '/' ? "root" : "cwd/", path);
 }
 
-static struct diagnosis judge_update(const char *title, const struct update *update)
+static struct diagnosis judge_tasks(const char *title, const struct update *update)
 {
     const struct snapshot *const snapshot = &update->snapshot;
     const uint64_t count =
@@ -52,6 +52,10 @@ static struct diagnosis judge_update(const char *title, const struct update *upd
             xprintf("%s has collection paused, by __itt_pause or ITT_TOP_PAUSED=1; have it call "
                     "__itt_resume, or start it without that setting",
                     title));
+    if (snapshot->collection == COLLECTION_STANDBY)
+        return diagnosis_well(
+            xprintf("%s is in standby, and collects once you watch it with 'itt-top -p %d'", title,
+                    update->identity->pid));
     if (snapshot->warnings[WARNING_MEMORY_LIMIT])
         return diagnosis_not_yet(xprintf("%s has no room for more tasks; raise ITT_TOP_MEMORY, or "
                                          "make room in its ITT_TOP_DIR, and restart it",
@@ -67,6 +71,20 @@ static struct diagnosis judge_update(const char *title, const struct update *upd
                     title));
     return diagnosis_well(xprintf("%s is publishing tasks; watch it with 'itt-top -p %d'", title,
                                   update->identity->pid));
+}
+
+static struct diagnosis judge_update(const char *title, const struct update *update)
+{
+    struct diagnosis diagnosis = judge_tasks(title, update);
+    const char *const ignored = update->snapshot.ignored_calls;
+    if (ignored) {
+        char *const longer = xprintf(
+            "%s. The collector ignores these calls of it: %s%s", diagnosis.message, ignored,
+            strstr(ignored, "sync_") ? "; start it with --locks to collect sync calls" : "");
+        free(diagnosis.message);
+        diagnosis.message = longer;
+    }
+    return diagnosis;
 }
 
 struct diagnosis doctor_examine_update(const struct update *update)

@@ -1,5 +1,10 @@
 #include "model/data/overview.h"
 
+#include <ctype.h>
+#include <time.h>
+
+#define SECOND (1000 * NS_PER_MS)
+
 static void latency_add(struct latency *sum, const struct latency *more)
 {
     sum->count = amount_add(sum->count, more->count);
@@ -84,4 +89,85 @@ void overview_free(struct overview *overview)
         free(series->bins);
     vec_free(&overview->series);
     triggers_free(&overview->triggers);
+}
+
+/* Takes "07:28", "07:28:10" or "07:28:10.120". Returns what follows, or null. */
+static const char *parse_clock(const char *text, struct tm *parts, int64_t *fraction_ns)
+{
+    const char *const rest = strptime(text, "%H:%M", parts);
+    text = rest && *rest == ':' ? strptime(rest, ":%S", parts) : rest;
+    if (text && text != rest && *text == '.' && isdigit((unsigned char)text[1])) {
+        text++;
+        for (int64_t unit = SECOND / 10; isdigit((unsigned char)*text); unit /= 10)
+            *fraction_ns += (*text++ - '0') * unit;
+    }
+    return text;
+}
+
+static int64_t ns_of(time_t seconds, int64_t fraction_ns)
+{
+    return CLAMP(seconds, 0, TIME_MAX / SECOND - 1) * SECOND + fraction_ns;
+}
+
+static bool parse_iso(const char *text, int64_t *time_ns)
+{
+    struct tm parts = {.tm_isdst = -1};
+    int64_t fraction_ns = 0;
+    text = strptime(text, "%Y-%m-%d", &parts);
+    if (!text || (*text != 'T' && *text != ' ') ||
+        !(text = parse_clock(text + 1, &parts, &fraction_ns)))
+        return false;
+    if (!*text) {
+        *time_ns = ns_of(mktime(&parts), fraction_ns);
+        return true;
+    }
+    text = strptime(text, "%z", &parts);
+    const long offset = parts.tm_gmtoff;
+    *time_ns = ns_of(timegm(&parts) - offset, fraction_ns);
+    return text && !*text;
+}
+
+/* The last time that the clock showed this, up to `last_ns`. */
+static bool parse_time_of_day(const char *text, int64_t last_ns, int64_t *time_ns)
+{
+    struct tm day;
+    int64_t fraction_ns = 0;
+    if (!localtime_r(&(time_t){last_ns / SECOND}, &day))
+        return false;
+    day.tm_sec = 0;
+    if (!(text = parse_clock(text, &day, &fraction_ns)) || *text)
+        return false;
+    for (int back = 0; back == 0 || (back < 2 && *time_ns > last_ns); back++) {
+        struct tm parts = day;
+        parts.tm_mday -= back;
+        parts.tm_isdst = -1;
+        *time_ns = ns_of(mktime(&parts), fraction_ns);
+    }
+    return true;
+}
+
+bool overview_is_time(const char *text)
+{
+    int64_t time_ns;
+    return parse_iso(text, &time_ns) || parse_time_of_day(text, 0, &time_ns);
+}
+
+static struct word format_local(int64_t ns)
+{
+    struct word word = {""};
+    struct tm parts;
+    strftime(word.text, sizeof word.text, "%F %T", localtime_r(&(time_t){ns / SECOND}, &parts));
+    return word;
+}
+
+char *overview_parse_time(const struct overview *overview, const char *text, int64_t *time_ns)
+{
+    if (!parse_iso(text, time_ns) && !parse_time_of_day(text, overview->last_ns, time_ns))
+        return xprintf("'%s' is not " OVERVIEW_TIME_EXAMPLES, text);
+    /* The second in which the recording starts is shown as its start, so it counts as inside. */
+    if (*time_ns < overview->first_ns / SECOND * SECOND || *time_ns > overview->last_ns)
+        return xprintf("%s is outside the recording, which runs from %s to %s, local time", text,
+                       format_local(overview->first_ns).text, format_local(overview->last_ns).text);
+    *time_ns = MAX(*time_ns, overview->first_ns);
+    return NULL;
 }

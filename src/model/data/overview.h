@@ -35,3 +35,14 @@ void overview_finish(struct overview *overview);
 struct latency overview_cell(const struct latency_series *series, int cell, int width);
 
 void overview_free(struct overview *overview);
+
+#define OVERVIEW_TIME_EXAMPLES "a time of day such as 07:28:10, or 2026-12-26T07:28:10Z"
+
+/*
+ * Takes a time of day, which is local and on the last day that has it, or an ISO 8601 date and
+ * time. Returns null, or an allocated message if the text is neither, or the time is outside the
+ * run.
+ */
+char *overview_parse_time(const struct overview *overview, const char *text, int64_t *time_ns);
+/* Whether the text has either form. */
+bool overview_is_time(const char *text);

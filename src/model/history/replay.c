@@ -5,17 +5,6 @@ struct progress {
     size_t next_span[TIERS];
 };
 
-static void add_changes(struct update *update, const struct process *process,
-                        const struct interval *interval)
-{
-    VEC_EACH (slice, &interval->changes.slices) {
-        struct unpacker change =
-            unpacker_of_slice(&process->pool->unpacking, &interval->changes, slice);
-        while (unpack_change(&change))
-            update_add_change(update, slice->thread, change.path, &change.stats);
-    }
-}
-
 /* History keeps no metadata or row warnings, so they come from the tallies. */
 static void add_marks(struct update *update, const struct process *process, int64_t after_ns,
                       bool is_last)
@@ -81,7 +70,7 @@ static void replay_interval(const struct session *session, const struct process 
 
     snapshot_copy(&update.snapshot, &interval->snapshot);
     update.snapshot.time_ns = MAX(update.snapshot.time_ns, session->moments.items[0]);
-    add_changes(&update, process, interval);
+    interval_add_changes(interval, process->pool, &update);
     add_marks(&update, process, is_first ? WHOLE_LIFE : interval[-1].snapshot.time_ns, is_last);
     MAP_EACH (const struct thread, thread, &process->threads) {
         struct progress *const done = MAP_GET(struct progress, progress, thread);
