@@ -52,6 +52,7 @@ static void add_times(struct activity *activity, const struct totals *busy, int6
 
     activity->busy_ns = (double)busy->sum_ns;
     activity->busy_cpu_ns = split.is_known || !busy->sum_ns ? (double)split.cpu_ns : -1;
+    activity->busy_ready_ns = (double)split.ready_ns;
     activity->life_ns =
         (double)MAX((now->end_ns ? now->end_ns : activity->snapshot->until_ns) - begin_ns, 0);
     activity->life_ns = MIN(activity->life_ns, (double)covered_ns);

@@ -11,7 +11,8 @@ struct activity {
     double cpu_ns;                     /* negative if unknown */
     double ready_ns;                   /* on the run queue; negative if unknown */
     double life_ns;                    /* how much of the window it was alive for */
-    double busy_cpu_ns; /* the part of `busy_ns` in which it ran; negative if unknown */
+    double busy_cpu_ns;   /* the part of `busy_ns` in which it ran; negative if unknown */
+    double busy_ready_ns; /* the part in which it had no CPU; zero if unknown */
     double count;
     uint64_t open_count;
     size_t thread_count;

@@ -10,6 +10,7 @@ struct outside {
     uint64_t total_ns;
     bool knows_cpu;
     uint64_t cpu_ns;
+    uint64_t ready_ns; /* zero if unknown */
 };
 
 /*

@@ -15,6 +15,7 @@ static void add_process(struct summary *summary, const struct process *process,
     summary->processes++;
     summary->alive += is_alive;
     summary->paused += is_alive && snapshot->collection != COLLECTION_ON;
+    summary->standby += is_alive && snapshot->collection == COLLECTION_STANDBY;
     summary->with_tasks += process_has_tasks(process);
     VEC_EACH (thread, &snapshot->threads)
         summary->threads += !thread->end_ns || !is_alive;
