@@ -1,5 +1,5 @@
 segment_sources = \
 	src/segment/failures.h src/segment/files.c src/segment/files.h src/segment/layout.h \
-	src/segment/jit.h \
+	src/segment/jit.h src/segment/standby.h \
 	src/segment/measures.h src/segment/sweep.c src/segment/terms.h src/segment/textbox.c \
 	src/segment/textbox.h src/segment/ticks.c src/segment/ticks.h src/segment/warnings.h

@@ -53,6 +53,9 @@ struct live {
     struct runtime_thread *_Atomic openmp_workers;
     _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
 
+    /* Standby has let an overlapped task begin unrecorded, so an end may find no begin. */
+    _Atomic bool has_skipped_flights;
+
     /* Counted before there was a segment to count them in. */
     _Atomic uint64_t early_dropped, early_warnings[COLLECTOR_WARNINGS];
 };

@@ -1,0 +1,47 @@
+/*
+ * Standby: how a collector learns that somebody is watching, and how it says when it counted.
+ *
+ * A viewer writes nothing. One of its threads sleeps on a futex in the segment's header, and the
+ * collector now and then has the kernel count the sleepers, which is called a look. The kernel
+ * takes a sleeper away when its process is killed or stopped. A futex is named by its place in the
+ * file, so this needs no path, descriptor or PID, and works across users and namespaces.
+ */
+#pragma once
+
+#include <limits.h>
+#include <linux/futex.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* All zeros for a collector that was never in standby. Times are on CLOCK_MONOTONIC. */
+struct seg_standby {
+    /* Viewers sleep on the first futex, and a look moves them to the second. Both stay zero. */
+    uint32_t new_viewers, known_viewers;
+    _Atomic uint32_t is_used;   /* it counts only while it is watched */
+    _Atomic uint32_t has_woken; /* at some time, so the segment may hold figures */
+    /* The time in standby up to T is `total_ns`, plus T if that is negative: it is in standby. */
+    _Atomic int64_t total_ns;
+    _Atomic int64_t awake_until_ns;  /* when the last look that found a viewer runs out */
+    _Atomic int64_t asleep_until_ns; /* and the last that found none */
+};
+
+/* Moves the sleepers of one futex to another, or to the same. Returns whether there were any. */
+static inline bool seg_standby_move(const uint32_t *from, const uint32_t *to)
+{
+    return syscall(SYS_futex, from, FUTEX_CMP_REQUEUE, 0, (long)INT_MAX, to, 0) > 0;
+}
+
+static inline bool seg_standby_has_known_viewer(const struct seg_standby *standby)
+{
+    return seg_standby_move(&standby->known_viewers, &standby->known_viewers);
+}
+
+/* In this order, a viewer that is being moved is not missed. */
+static inline bool seg_standby_has_viewer(const struct seg_standby *standby)
+{
+    return seg_standby_move(&standby->new_viewers, &standby->new_viewers) ||
+           seg_standby_has_known_viewer(standby);
+}
