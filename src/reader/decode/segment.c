@@ -153,6 +153,11 @@ const struct lineage *segment_lineage(const struct segment *segment)
     return &segment->lineage;
 }
 
+void segment_wake(struct segment *segment)
+{
+    segment->mapping.wakes = true;
+}
+
 const char *segment_damage(const struct segment *segment)
 {
     return segment->mapping.damage;

@@ -16,6 +16,9 @@ void segment_close(struct segment *segment);
 
 const struct lineage *segment_lineage(const struct segment *segment);
 
+/* From the next poll until segment_close, has its collector count even if it is in standby. */
+void segment_wake(struct segment *segment);
+
 /*
  * Fills an empty update, with at most `span_budget` spans, the slowest first. The update that says
  * that the process has ended, or that the segment is damaged, is the last.
