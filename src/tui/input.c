@@ -2,6 +2,7 @@
 
 #include "tui/keybar.h"
 #include "tui/menus.h"
+#include "tui/screens/outside_row.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
 #include "tui/view/time.h"
@@ -84,10 +85,37 @@ static void toggle(struct view *view, enum screen_id screen)
     view_go_to(view, view->place.screen == screen ? SCREEN_TREE : screen);
 }
 
+static void ask(struct page *page, enum screen_id screen)
+{
+    struct view *const view = page->view;
+    struct subject subject = {0};
+    const bool has_subject = page->screen->subject && page->screen->subject(page, &subject);
+    if (screen == SCREEN_SLOWEST && (!subject.path || subject.path == &outside_path)) {
+        view_say(view,
+                 xstrcopy("S lists the slowest instances of a task. Select one, as in Tree."));
+    } else if (!has_subject) {
+        view_say(view, xstrcopy("y explains a row, a thread or an open task. Select one first."));
+    } else {
+        list_keep_selection(&page->list);
+        subject.is_now &= screen == SCREEN_WHY;
+        view_ask(view, screen, subject);
+    }
+}
+
 static void act_on_viewer(struct viewer *viewer, struct page *page, int request, int key)
 {
     struct view *const view = &viewer->view;
     switch (request) {
+    case REQUEST_WHY:
+    case REQUEST_SLOW:
+        ask(page, request == REQUEST_WHY ? SCREEN_WHY : SCREEN_SLOWEST);
+        break;
+    case REQUEST_SPLIT:
+        view_say(view, xstrcopy("b splits a row by its metadata. Select one in Tree or Hot."));
+        break;
+    case REQUEST_LOCKS:
+        view_narrow(view, view->place.scope, SCREEN_LOCKS);
+        break;
     case REQUEST_SCREEN:
         go_to_digit(viewer, key);
         break;
@@ -126,7 +154,7 @@ static void act_on_viewer(struct viewer *viewer, struct page *page, int request,
         menu_help(page);
         break;
     case REQUEST_WARNINGS:
-        menu_warnings(view);
+        menu_warnings(page);
         break;
     case REQUEST_SORT:
         menu_sort(page);

@@ -4,10 +4,11 @@
 
 /* clang-format off */
 static const struct button usual_buttons[] = {
-    {"F1", "Help", SPECIAL(KEY_F(1))}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'},
-    {"F6", "Sort", SPECIAL(KEY_F(6))}, {"Space", "Freeze", ' '}, {"w", "Window", 'w'},
-    {"s", "Slowest", 's'}, {"e", "Export", 'e'}, {"[", "Earlier", '['}, {"]", "Later", ']'},
-    {"d", "Detail", 'd'}, {"p", "Trend", 'p'}, {0}};
+    {"F1", "Help", SPECIAL(KEY_F(1))}, {"y", "Why", 'y'}, {"b", "Split", 'b'}, {"S", "Slow", 'S'},
+    {"L", "Locks", 'L'}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'}, {"Space", "Freeze", ' '},
+    {"F6", "Sort", SPECIAL(KEY_F(6))}, {"w", "Window", 'w'}, {"s", "On timeline", 's'},
+    {"e", "Export", 'e'}, {"[", "Earlier", '['}, {"]", "Later", ']'}, {"d", "Detail", 'd'},
+    {"p", "Trend", 'p'}, {0}};
 /* clang-format on */
 static const struct button quit_button = {"F10", "Quit", SPECIAL(KEY_F(10))};
 
@@ -42,7 +43,9 @@ void keybar_draw(const struct page *page)
         for (const struct button *button = NULL; (button = next_button(page, button, pen.x));) {
             pen_print(&pen, theme(ROLE_BOLD), " %s", button->label);
             pen_print(&pen, theme(ROLE_SELECTED), "%s ",
-                      button->key == ' ' && time_is_held(view) ? "Resume" : button->meaning);
+                      strcmp(button->meaning, "Freeze") == 0 && time_is_held(view)
+                          ? "Resume"
+                          : button->meaning);
         }
         pen_fill(&pen, theme(ROLE_SELECTED));
     }

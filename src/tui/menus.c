@@ -17,6 +17,8 @@ void menu_help(struct page *page)
     const struct screen *const screen = page->screen;
     struct dialog *const dialog = &page->view->dialog;
     dialog_open(dialog, "Help", NULL, NULL);
+    dialog_add(dialog, NULL, xstrcopy("Questions about the selection"));
+    add_keys(dialog, question_keys);
     dialog_add(dialog, NULL, xprintf("Keys of %s", screen->name));
     add_keys(dialog, screen->keys);
     add_keys(dialog, screen->is_picture ? NULL : list_keys);
@@ -41,11 +43,23 @@ void menu_help(struct page *page)
     dialog_add(dialog, glyphs->instant, xstrcopy("A marker, or an event that did not end"));
 }
 
-void menu_warnings(struct view *view)
+/* A limit on a key's values matters only while a row is split by that key. */
+static void add_table_notices(struct dialog *dialog, const struct table *table)
 {
+    notices list = {0};
+    notices_of_table(&list, table);
+    VEC_EACH (notice, &list)
+        dialog_add(dialog, warning_code(notice->code), xstrcopy(notice->message));
+    notices_free(&list);
+}
+
+void menu_warnings(struct page *page)
+{
+    struct view *const view = page->view;
     dialog_open(&view->dialog, "Warnings", NULL, NULL);
     VEC_EACH (problem, &view->session->problems)
         dialog_add(&view->dialog, problem_code(problem->kind), xstrcopy(problem->message));
+    add_table_notices(&view->dialog, &page->table);
 
     VEC_EACH (process, &view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(view, *process);
@@ -140,7 +154,8 @@ void menu_export(struct viewer *viewer)
 {
     const char *const sort = viewer->pages[SCREEN_TREE].list.cursor.sort;
     viewer->saving = (struct save_request){.scope = page_scope(viewer_page(viewer)),
-                                           .sort = viewer->view.first_sort};
+                                           .sort = viewer->view.first_sort,
+                                           .by = viewer->view.splits.newest_key};
     for (size_t i = 0; sort && i < column_count; i++)
         if (strcmp(columns[i].title, sort) == 0)
             viewer->saving.sort = &columns[i];

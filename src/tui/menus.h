@@ -4,7 +4,7 @@
 #include "tui/viewer.h"
 
 void menu_help(struct page *page);
-void menu_warnings(struct view *view);
+void menu_warnings(struct page *page);
 void menu_sort(struct page *page);
 void menu_export(struct viewer *viewer);
 void menu_quit(struct viewer *viewer);

@@ -42,6 +42,18 @@ static void put_figure(struct pen *pen, const char *figure, const char *unit)
     pen_print(pen, theme(ROLE_DIM), " %s", unit);
 }
 
+/* Nothing is counted in standby, so figures may cover less time than the window. */
+static void put_coverage(const struct view *view, struct pen *pen)
+{
+    const struct period times = scope_times(&view->window, &view->place.scope);
+    const int64_t covered_ns = scope_covered_ns(&view->window, &view->place.scope);
+    if ((double)covered_ns < 0.99 * (double)(times.to_ns - times.from_ns))
+        pen_put_right(
+            pen, theme(ROLE_WARNING),
+            format_word("(%s out of standby) ", format_duration((uint64_t)MAX(covered_ns, 0)).text)
+                .text);
+}
+
 static void draw_header(const struct view *view)
 {
     const struct summary *const summary = &view->summary;
@@ -49,6 +61,7 @@ static void draw_header(const struct view *view)
     struct pen pen = pen_at_line(STATUS_LINE);
 
     pen_put(&pen, theme(ROLE_ACCENT), " itt-top  ");
+    put_coverage(view, &pen);
     pen_put_right(&pen, 0, format_word(" %s ", describe_window(view).text).text);
     if (COLS >= 100)
         pen_put_right(&pen, theme(ROLE_DIM), " wall time,");
@@ -79,9 +92,13 @@ static void put_time_state(const struct view *view, struct pen *pen)
     const int64_t behind_ns = session_newest(view->session) - shown_ns;
 
     if (feed->seek) {
-        pen_put_right(pen, 0,
-                      format_word(" %s / %s ", format_uptime(shown_ns - feed->first_ns).text,
+        pen_put_right(pen, theme(ROLE_DIM),
+                      format_word("%s / %s ", format_uptime(shown_ns - feed->first_ns).text,
                                   format_uptime(feed->last_ns - feed->first_ns).text)
+                          .text);
+        pen_put_right(pen, theme(ROLE_BOLD),
+                      format_word(" %s%s  ", label_of_day(shown_ns, feed->first_ns).text,
+                                  format_time_of_day(shown_ns).text)
                           .text);
         pen_put_right(pen, theme(view->held_ns ? ROLE_ALERT : ROLE_SELECTED),
                       view->held_ns        ? " PAUSED "

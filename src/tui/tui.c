@@ -13,6 +13,7 @@
 #include "tui/keybar.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
+#include "tui/view/time.h"
 #include "tui/welcome.h"
 #include "tui/widgets/keyboard.h"
 
@@ -163,7 +164,8 @@ void tui_draw(struct tui *tui)
     erase();
     status_draw(page);
     tabs_draw(&tui->viewer);
-    if (view->session->processes.count || view->place.screen == SCREEN_OUTPUT)
+    if (view->session->processes.count || view->place.screen == SCREEN_OUTPUT ||
+        view->place.screen == SCREEN_OVERVIEW)
         page_draw(page);
     else
         welcome_draw(view, page->body);
@@ -225,6 +227,11 @@ struct tui *tui_open(struct session *session, struct feed *feed, const struct tu
     mouseinterval(0);
     theme_start(options->ascii, options->color);
     viewer_start(&tui->viewer, session, feed, options->filter, options->sort);
+    tui->viewer.view.splits.usual_key = tui->viewer.view.splits.newest_key = options->by;
+    if (feed->overview && !options->skips_overview && !feed->start_ns) {
+        time_show_whole_run(&tui->viewer.view);
+        view_go_to(&tui->viewer.view, SCREEN_OVERVIEW);
+    }
     return tui;
 }
 

@@ -4,16 +4,22 @@
 #include "tui/screens/domains.h"
 #include "tui/screens/flame.h"
 #include "tui/screens/hot.h"
+#include "tui/screens/locks.h"
 #include "tui/screens/open.h"
 #include "tui/screens/output.h"
+#include "tui/screens/overview.h"
 #include "tui/screens/processes.h"
+#include "tui/screens/slowest.h"
 #include "tui/screens/threads.h"
 #include "tui/screens/timeline.h"
 #include "tui/screens/tree.h"
+#include "tui/screens/waterfall.h"
+#include "tui/screens/why.h"
 #include "tui/status.h"
 #include "tui/view/time.h"
 
 static const struct screen *const screens[SCREENS] = {
+    [SCREEN_OVERVIEW] = &overview_screen,
     [SCREEN_PROCESSES] = &processes_screen,
     [SCREEN_TREE] = &tree_screen,
     [SCREEN_THREADS] = &threads_screen,
@@ -24,6 +30,10 @@ static const struct screen *const screens[SCREENS] = {
     [SCREEN_OPEN] = &open_screen,
     [SCREEN_COUNTERS] = &counters_screen,
     [SCREEN_OUTPUT] = &output_screen,
+    [SCREEN_LOCKS] = &locks_screen,
+    [SCREEN_WHY] = &why_screen,
+    [SCREEN_SLOWEST] = &slowest_screen,
+    [SCREEN_WATERFALL] = &waterfall_screen,
 };
 
 void viewer_start(struct viewer *viewer, struct session *session, struct feed *feed,
@@ -47,6 +57,12 @@ bool viewer_is_stale(const struct viewer *viewer)
     return !viewer->built || viewer->view.is_stale || viewer->built->list.is_stale;
 }
 
+static void count_group_limits(struct view *view, const struct table *table)
+{
+    VEC_EACH (row, &table->rows)
+        view->summary.warnings += (*row)->warnings >> WARNING_GROUP_LIMIT & 1;
+}
+
 struct page *viewer_page(struct viewer *viewer)
 {
     struct view *const view = &viewer->view;
@@ -58,13 +74,14 @@ struct page *viewer_page(struct viewer *viewer)
     time_set_window(view);
     view->summary = summary_of(&view->window, &view->place.scope);
     /* Until the user has chosen otherwise, several processes with tasks open on their list. */
-    if (!viewer->has_moved && view->summary.with_tasks > 1)
+    if (!viewer->has_moved && view->place.screen == SCREEN_TREE && view->summary.with_tasks > 1)
         view->place.screen = SCREEN_PROCESSES;
 
     viewer->built = &viewer->pages[view->place.screen];
     const int bottom_lines = status_problem(view) ? 2 : 1;
     page_build(viewer->built,
                (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS});
+    count_group_limits(view, &viewer->built->table);
     time_protect_spans(view);
     view->focus = (struct focus){0};
     view->is_stale = false;
@@ -78,5 +95,10 @@ bool viewer_has_tab(const struct viewer *viewer, enum screen_id screen)
         return true;
     if (screen == SCREEN_PROCESSES)
         return view->session->processes.count > 1;
+    if (screen == SCREEN_OVERVIEW)
+        return view->feed->overview != NULL;
+    if (screen == SCREEN_LOCKS)
+        return view->session->catalog.has_kind[KIND_LOCK_WAIT] ||
+               view->session->catalog.has_kind[KIND_LOCK_HOLD];
     return screen == SCREEN_OUTPUT ? view->feed->log_path != NULL : screens[screen]->digit != 0;
 }

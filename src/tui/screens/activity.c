@@ -46,7 +46,7 @@ void activity_add_fields(struct page *page)
         {"", "", COLS >= 110 ? 12 : 6, 7, true, .draw = draw_bar},
         {"CPU%", "CPU time, as a share of one core; far below BUSY% means waiting", 5, 2,
          .get = get_cpu_share},
-        {"READY%", "Time on the run queue, waiting for a CPU", 6, 6, .get = get_ready_share},
+        {"READY%", "Time on the run queue, waiting for a CPU", 6, 4, .get = get_ready_share},
         {"WALL", "Wall time inside any task", 6, 10, .get = get_busy},
         {"CPU", "CPU time", 6, 10, .get = get_cpu},
         {"TASKS/s", "Instances that ended, each second", 8, 5, .get = get_rate},

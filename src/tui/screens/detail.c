@@ -4,7 +4,9 @@
 
 #include "model/query/parts.h"
 #include "model/query/warnings.h"
+#include "tui/screens/outside_row.h"
 #include "tui/view/label.h"
+#include "tui/view/states.h"
 
 struct rect detail_title(struct rect rect, const char *title, const char *subtitle)
 {
@@ -83,18 +85,9 @@ static void put_percentiles(struct pen *pen, const struct page *page, const stru
 static int put_states(struct rect rect, const struct row *row)
 {
     const struct split split = totals_split(&row->total);
-    const struct {
-        const char *name;
-        enum role role;
-        uint64_t ns;
-    } states[] = {{"running", ROLE_RUNNING, split.cpu_ns},
-                  {"ready", ROLE_READY, split.ready_ns},
-                  {"blocked", ROLE_BLOCKED, split.blocked_ns}};
     struct pen pen = pen_at(rect, 0);
-    for (size_t i = 0; split.is_known && i < LENGTH(states); i++) {
-        pen_put(&pen, theme(states[i].role), states[i].name);
-        pen_print(&pen, 0, " %.0f%%  ", 100 * (double)states[i].ns / (double)MAX(row->total_ns, 1));
-    }
+    if (split.is_known)
+        states_put_shares(&pen, split, 0);
     return split.is_known;
 }
 
@@ -160,9 +153,14 @@ static void draw_remarks(const struct page *page, struct rect rect, const struct
                                       format_duration(row->slowest_process_ns).text));
         free(title);
     }
+    if (row->total.measures.imbalance_ns)
+        line +=
+            put_paragraph(rect, line, 0,
+                          xprintf("imbalance: its threads waited %s in all for the slowest of them",
+                                  format_duration(row->total.measures.imbalance_ns).text));
     if (name_was_cut)
         line += put_paragraph(rect, line, 0, xstrcopy(row->path->title));
-    if (row->metadata) {
+    if (row->metadata && strcmp(row->metadata, row->path->title) != 0) {
         char *const metadata =
             xprintf("slowest, %s: %s", format_duration(row->metadata_ns).text, row->metadata);
         draw_filled((struct rect){rect.y + line, rect.x, rect.height - line, rect.width}, 0,
@@ -185,12 +183,43 @@ char *detail_subtitle(const struct path *path)
     return subtitle;
 }
 
-void detail_of_row(const struct page *page, struct rect rect, const struct row *row)
+static void draw_outside(const struct page *page, struct rect rect, const struct row *row)
+{
+    rect = detail_title(rect, row->path->title, "");
+    const int line = put_states(rect, row);
+    put_paragraph(rect, line, 0,
+                  xprintf("Threads spent %s in no task, or %.0f%% of one thread's time. y shows in "
+                          "which functions.",
+                          format_duration(row->total_ns).text,
+                          100 * (double)row->total_ns / (double)MAX(page->table.window_ns, 1)));
+}
+
+/* A long value comes whole, on the pane's full width. Returns the rectangle that is left. */
+static struct rect draw_group_title(struct rect rect, const struct row *row)
 {
     const struct path *const path = row->path;
+    char *const subtitle = xprintf("%s by %s", path->task->title, path->key.domain);
+    const bool is_long = row->label || drawn_width(path->title) > rect.width / 2;
+    rect = is_long ? detail_title(rect, subtitle, "") : detail_title(rect, path->title, subtitle);
+    free(subtitle);
+
+    const int lines =
+        is_long ? MIN((drawn_width(path->title) - 1) / MAX(rect.width, 1) + 1, rect.height) : 0;
+    draw_filled((struct rect){rect.y, rect.x, lines, rect.width}, 0, path->title);
+    return (struct rect){rect.y + lines, rect.x, rect.height - lines, rect.width};
+}
+
+void detail_of_row(const struct page *page, struct rect rect, const struct row *row)
+{
+    if (row_is_outside(row)) {
+        draw_outside(page, rect, row);
+        return;
+    }
+    const struct path *const path = row->path;
     char *const subtitle = detail_subtitle(path);
-    const bool name_was_cut = drawn_width(path->title) > rect.width - 4;
-    rect = detail_title(rect, path->title, subtitle);
+    const bool name_was_cut = !row_is_group(row) && drawn_width(path->title) > rect.width - 4;
+    rect =
+        row_is_group(row) ? draw_group_title(rect, row) : detail_title(rect, path->title, subtitle);
     free(subtitle);
 
     const int chart_width = MIN(rect.width / 3, 56);
@@ -238,6 +267,10 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
         if (task->usual_ns)
             pen_print(&pen, theme(ROLE_WARNING), " its p99 is %s",
                       format_duration(task->usual_ns).text);
+        if (task->metadata) {
+            pen_put(&pen, 0, "  ");
+            pen_fit(&pen, 0, task->metadata, 0);
+        }
     }
     if (line == 0) {
         struct pen pen = pen_at(rect, 0);

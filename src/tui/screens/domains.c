@@ -15,7 +15,7 @@ static bool act(struct page *page, int request)
         return tasks_act(page, request);
 
     struct scope scope = page->view->place.scope;
-    scope.domain = row->path->key.domain;
+    scope.domain = row->path->task->key.domain;
     list_keep_selection(&page->list);
     view_narrow(page->view, scope, SCREEN_TREE);
     return true;
@@ -35,9 +35,12 @@ const struct screen domains_screen = {
     .nothing = "No tasks yet.",
     .state_size = sizeof(struct preview),
     .build = build,
+    .release = preview_release,
     .draw = preview_draw_page,
     .click = preview_click,
     .act = act,
+    .search = tasks_search,
+    .subject = tasks_subject,
     .detail = tasks_draw_detail,
     .detail_height = preview_detail_height,
     .keys = keys,

@@ -3,13 +3,27 @@
 #include <math.h>
 
 #include "tui/screens/detail.h"
+#include "tui/screens/flame_bars.h"
+#include "tui/screens/functions.h"
+#include "tui/screens/outside_row.h"
+#include "tui/screens/preview.h"
 #include "tui/screens/tasks.h"
 #include "tui/view/label.h"
+#include "tui/view/states.h"
 
-enum { REQUEST_ZOOM_IN = REQUEST_AFTER_TASKS, REQUEST_ZOOM_OUT, REQUEST_SHOW_ALL };
+enum {
+    REQUEST_ZOOM_IN = REQUEST_AFTER_TASKS,
+    REQUEST_ZOOM_OUT,
+    REQUEST_SHOW_ALL,
+    REQUEST_LINKS,
+    REQUEST_FUNCTIONS
+};
 
 struct state {
-    const struct path *root; /* the bar that has the full width; null if it is not zoomed in */
+    struct preview preview; /* first, as preview.h requires */
+    struct flame flame;
+    struct zoom zoom;
+    bool shows_links, hides_functions;
 };
 
 static struct state *state_of(const struct page *page)
@@ -17,109 +31,111 @@ static struct state *state_of(const struct page *page)
     return page->state;
 }
 
-/* The list holds the bars that are wide enough to draw, each before those beneath it. */
-struct bar {
-    const struct row *row;
-    int line, x, width;
-};
-typedef VEC(struct bar) bars;
+FIELD_GETTER(get_name, struct bar, bar,
+             value_text(xstrcopy(bar->call ? bar->call->name : bar->row->path->title), 0))
 
-FIELD_GETTER(get_name, struct bar, bar, value_text(xstrcopy(bar->row->path->title), 0))
-
-static double work_ns(const struct row *first)
+static size_t widest_task(const struct flame *flame)
 {
-    double total_ns = 0;
-    for (const struct row *row = first; row; row = row->next_sibling)
-        total_ns += path_is_work(row->path) ? (double)row->total_ns : 0;
-    return total_ns;
-}
-
-static void place_siblings(bars *list, const struct row *first, int line, double x, double width,
-                           double parent_ns)
-{
-    const double cells_per_ns = width / fmax(fmax(parent_ns, work_ns(first)), 1);
-    for (const struct row *row = first; row; row = row->next_sibling) {
-        const double own_width = path_is_work(row->path) ? (double)row->total_ns * cells_per_ns : 0;
-        const int cells = (int)(lround(x + own_width) - lround(x));
-        if (cells > 0) {
-            vec_push(list, (struct bar){row, line, (int)lround(x), cells});
-            place_siblings(list, row->first_child, line + 1, x, own_width, (double)row->total_ns);
-        }
-        x += own_width;
-    }
-}
-
-static size_t widest(const bars *list)
-{
+    const struct bar *const bars = flame->bars.items;
     size_t best = 0;
-    for (size_t i = 1; i < list->count; i++)
-        if (list->items[i].width > list->items[best].width)
+    for (size_t i = 1; i < flame->bars.count; i++)
+        if (bars[i].width > bars[best].width && !row_is_outside(bars[i].row))
             best = i;
     return best;
 }
 
 static void build(struct page *page)
 {
+    struct state *const state = page->state;
+    struct flame *const flame = &state->flame;
     const struct scope scope = page_scope(page);
-    const int width = page->body.width - 2;
-    bars list = {0};
 
     /* The rows are sorted by name, so that bars keep their places. */
     table_build(&page->table, &page->view->window, &scope,
-                &(struct table_options){SHAPE_NESTING, .search_spans = true,
-                                        .sort = column_with_key("name")});
-    const struct row *const root =
-        state_of(page)->root ? table_find(&page->table, state_of(page)->root) : NULL;
-    if (root) {
-        vec_push(&list, (struct bar){root, 0, 1, width});
-        place_siblings(&list, root->first_child, 1, 1, width, (double)root->total_ns);
-    } else if (page->table.rows.count) {
-        place_siblings(&list, page->table.rows.items[0], 0, 1, width, 0);
-    }
+                &(struct table_options){state->shows_links ? SHAPE_TREE : SHAPE_NESTING,
+                                        .search_spans = true, .sort = column_with_key("name")});
+    if (!state->hides_functions)
+        call_tree_build(&flame->calls, &page->view->window, &scope, &page->table, CALLS_TOP_DOWN);
+    flame_lay_out(flame, &page->table, outside_row_build(page), state->zoom, page->body.width - 2);
+
     vec_push(&page->list.fields, (struct field){.title = "", .is_text = true, .get = get_name});
-    page->list.storage = list.items;
-    VEC_EACH (bar, &list)
-        vec_push(&page->list.items, (struct item){{bar->row->path->id}, .data = bar});
+    VEC_EACH (bar, &flame->bars)
+        vec_push(&page->list.items,
+                 (struct item){{bar->row->path->id, bar->call ? bar->call->id : 0}, .data = bar});
     if (!page->list.cursor.has_key)
-        page->list.cursor.index = widest(&list);
+        page->list.cursor.index = widest_task(flame);
+}
+
+static void release(struct page *page)
+{
+    preview_release(page);
+    flame_free(&state_of(page)->flame);
+}
+
+static void put_bar(struct pen *pen, const struct page *page, const struct bar *bar,
+                    bool is_selected)
+{
+    enum { LEAST_TO_NAME = 3 };
+    const attr_t selected = theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE;
+    if (bar->call) {
+        struct pen own = pen_take(pen, bar->width);
+        own.cover = is_selected ? selected : theme(states_fill_role(bar->split));
+        pen_put(&own, 0, glyphs->tick);
+        pen_fit(&own, 0, pen_room(&own) >= LEAST_TO_NAME ? bar->call->name : "", 0);
+        pen_fill(&own, 0);
+    } else if (row_is_outside(bar->row) && !state_of(page)->flame.is_zoomed) {
+        pen_print(pen, is_selected ? selected : theme(ROLE_DIM),
+                  " " OUTSIDE_TITLE "  %s, or %.0f%% of one thread's time ",
+                  format_duration(bar->row->total_ns).text,
+                  100 * bar->ns / (double)MAX(page->table.window_ns, 1));
+    } else {
+        label_put_bar(pen, bar->width, bar->row->path,
+                      is_selected ? EMPHASIS_SELECTED : EMPHASIS_NONE, glyphs->bar_start, NULL);
+    }
+}
+
+static void draw_heading(const struct flame *flame, const struct bar *selected, struct rect rect)
+{
+    struct pen pen = pen_at(rect, 0);
+    pen.cover = theme(ROLE_HEADING);
+    if (!selected || flame->full_ns <= 0) {
+        pen_put(&pen, 0, " No nested task has any time in this window.");
+    } else {
+        pen_print(&pen, 0, " The full width is %s",
+                  format_duration((uint64_t)fmin(flame->full_ns, (double)TIME_MAX)).text);
+        if (flame->is_zoomed || !row_is_outside(selected->row))
+            pen_print(&pen, 0, "; the selection is %s%.1f%% of it", selected->call ? "~" : "",
+                      100 * selected->ns / flame->full_ns);
+        pen_put(&pen, 0, flame->is_zoomed ? ". Esc zooms out." : ". Enter zooms in.");
+    }
+    pen_fill(&pen, 0);
+}
+
+/* With the heading, and a blank line after the bars. */
+static int needed_lines(const struct page *page)
+{
+    return state_of(page)->flame.lines + 2;
 }
 
 static void draw(struct page *page, struct rect rect)
 {
+    const struct flame *const flame = &state_of(page)->flame;
     const struct bar *const selected = list_selected(&page->list);
     struct cursor *const cursor = &page->list.cursor;
-    struct pen pen = pen_at(rect, 0);
-    const struct bar *const first = page->list.storage;
 
-    if (!selected) {
-        pen_put(&pen, theme(ROLE_HEADING), " No nested task has any time in this window.");
-        pen_fill(&pen, theme(ROLE_HEADING));
+    draw_heading(flame, selected, rect);
+    if (!selected)
         return;
-    }
-    const bool is_zoomed = first->row->path == state_of(page)->root;
-    const double all_ns =
-        is_zoomed ? (double)first->row->total_ns : work_ns(page->table.rows.items[0]);
-    pen_print(&pen, theme(ROLE_HEADING), " The full width is %s; the selection is %.1f%% of it. %s",
-              format_duration((uint64_t)fmin(all_ns, (double)TIME_MAX)).text,
-              100 * (double)selected->row->total_ns / fmax(all_ns, 1),
-              is_zoomed ? "Esc zooms out." : "Enter zooms in.");
-    pen_fill(&pen, theme(ROLE_HEADING));
-
+    rect.height = preview_draw_beneath(page, rect, needed_lines(page),
+                                       (struct preview_focus){.row = selected->row});
     rect.y++, rect.height--;
-    int lines = 0;
-    VEC_EACH (item, &page->list.items)
-        lines = MAX(lines, ((const struct bar *)item->data)->line + 1);
-    pen = pen_at(rect, lines + 1);
-    if (!is_zoomed)
-        tasks_put_outside(&pen, page);
-
+    cursor->top = MIN(cursor->top, (size_t)MAX(flame->lines - rect.height, 0));
     cursor->top =
         (size_t)CLAMP((int)cursor->top, MAX(selected->line - rect.height + 1, 0), selected->line);
-    VEC_EACH (item, &page->list.items) {
-        const struct bar *const bar = item->data;
-        pen = pen_at(rect, bar->line - (int)cursor->top);
+    VEC_EACH (bar, &flame->bars) {
+        struct pen pen = pen_at(rect, bar->line - (int)cursor->top);
         pen.x += bar->x;
-        label_put_bar(&pen, bar->width, bar->row->path, bar == selected, glyphs->bar_start, NULL);
+        put_bar(&pen, page, bar, bar == selected);
     }
 }
 
@@ -137,34 +153,62 @@ static void select_near(struct page *page, int line, int x, int side)
     }
 }
 
-static void zoom(struct page *page, const struct path *root)
+static void zoom(struct page *page, struct zoom zoom)
 {
     list_keep_selection(&page->list);
-    state_of(page)->root = root;
+    state_of(page)->zoom = zoom;
     page->view->is_stale = true;
 }
 
+static struct zoom zoom_above(const struct bar *top)
+{
+    return top->call ? (struct zoom){top->row->path, top->call->parent->id}
+                     : (struct zoom){top->row->path->key.parent, 0};
+}
+
+/* From a bar with nothing beneath it, the way leads on to the time outside any task. */
 static void select_heaviest_child(struct page *page, const struct bar *parent)
 {
-    int most = 0;
-    VEC_EACH (item, &page->list.items) {
-        const struct bar *const bar = item->data;
-        if (bar->row->parent == parent->row && bar->width > most) {
-            most = bar->width;
-            list_select(&page->list, (size_t)(item - page->list.items.items));
-        }
-    }
+    const struct flame *const flame = &state_of(page)->flame;
+    const struct bar *best = NULL, *const last = vec_last(&flame->bars);
+    for (const struct bar *bar = parent + 1; bar <= last && bar->line > parent->line; bar++)
+        if (bar->line == parent->line + 1 && (!best || bar->width > best->width))
+            best = bar;
+    if (!best && !flame->is_zoomed && row_is_outside(last->row))
+        best = last;
+    if (best)
+        list_select(&page->list, (size_t)(best - flame->bars.items));
 }
 
 static bool act(struct page *page, int request)
 {
     const struct bar *const bar = list_selected(&page->list);
+    struct state *const state = page->state;
     if (!bar)
         return false;
 
     switch (request) {
+    case REQUEST_LINKS:
+        state->shows_links = !state->shows_links;
+        view_say(page->view,
+                 xstrcopy(state->shows_links
+                              ? "Tasks with a parent id are beneath that parent, and widen it."
+                              : "Tasks are as they nest on their threads."));
+        zoom(page, (struct zoom){0});
+        return true;
+    case REQUEST_FUNCTIONS:
+        state->hides_functions = !state->hides_functions && calls_are_sampled(page->view->session);
+        view_sample(page->view);
+        if (!calls_are_sampled(page->view->session))
+            view_say(page->view,
+                     xstrcopy(page->view->feed->sample
+                                  ? "Sampling stacks. Functions will show with the next update."
+                                  : "The recording has no stacks up to here."));
+        zoom(page, state->zoom);
+        return true;
     case REQUEST_UP:
-        select_near(page, bar->line - 1, bar->x + bar->width / 2, 0);
+        select_near(page, row_is_outside(bar->row) && !state->flame.is_zoomed ? 0 : bar->line - 1,
+                    bar->x + bar->width / 2, 0);
         return true;
     case REQUEST_DOWN:
         select_heaviest_child(page, bar);
@@ -175,14 +219,15 @@ static bool act(struct page *page, int request)
         return true;
     case REQUEST_ENTER:
     case REQUEST_ZOOM_IN:
-        zoom(page, bar->row->path);
+        zoom(page, (struct zoom){bar->row->path, bar->call ? bar->call->id : 0});
         return true;
     case REQUEST_BACK:
     case REQUEST_ZOOM_OUT:
     case REQUEST_SHOW_ALL:
-        if (!state_of(page)->root)
+        if (!state->flame.is_zoomed)
             return false;
-        zoom(page, request == REQUEST_ZOOM_OUT ? state_of(page)->root->key.parent : NULL);
+        zoom(page,
+             request == REQUEST_ZOOM_OUT ? zoom_above(state->flame.bars.items) : (struct zoom){0});
         return true;
     case REQUEST_SLOWEST:
         tasks_show_slowest(page, bar->row);
@@ -205,8 +250,16 @@ static void click(struct page *page, int line, int x)
 static void detail(struct page *page, struct rect rect)
 {
     const struct bar *const bar = list_selected(&page->list);
-    if (bar)
+    if (bar && bar->call)
+        functions_draw_stack(rect, bar->call, CALLS_TOP_DOWN);
+    else if (bar)
         detail_of_row(page, rect, bar->row);
+}
+
+static bool subject(const struct page *page, struct subject *subject)
+{
+    const struct bar *const bar = list_selected(&page->list);
+    return tasks_subject_of(page, bar ? bar->row : NULL, subject);
 }
 
 /* clang-format off */
@@ -214,8 +267,15 @@ static const struct binding keys[] = {
     {REQUEST_ZOOM_IN, "Enter + -", "Zoom in to the selection, and out by a level", "+=", 0},
     {REQUEST_ZOOM_OUT, NULL, NULL, "-", 0},
     {REQUEST_SHOW_ALL, "Esc *", "Zoom all the way out", "*", 0},
+    {REQUEST_FUNCTIONS, "f", "Sample stacks and show their functions, or hide them", "f", 0},
+    {REQUEST_LINKS, "c", "Show a request's linked children beneath it, or not", "c", 0},
     TASKS_SLOWEST_KEY,
     {0}};
+static const struct button buttons[] = {
+    {"F1", "Help", SPECIAL(KEY_F(1))}, {"y", "Why", 'y'}, {"f", "Functions", 'f'},
+    {"c", "Linked", 'c'}, {"S", "Slow", 'S'}, {"F3", "Search", '/'}, {"Space", "Freeze", ' '},
+    {"F4", "Filter", '\\'}, {"L", "Locks", 'L'}, {"w", "Window", 'w'}, {"s", "On timeline", 's'},
+    {"e", "Export", 'e'}, {"d", "Detail", 'd'}, {0}};
 /* clang-format on */
 
 const struct screen flame_screen = {
@@ -224,9 +284,12 @@ const struct screen flame_screen = {
     .is_picture = true,
     .state_size = sizeof(struct state),
     .build = build,
+    .release = release,
     .act = act,
+    .subject = subject,
     .draw = draw,
     .click = click,
     .detail = detail,
     .keys = keys,
+    .buttons = buttons,
 };

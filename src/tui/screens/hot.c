@@ -39,6 +39,10 @@ static void detail(struct page *page, struct rect rect)
 
     /* Callers and callees go beside the row's figures if the pane is wide, beneath them if it is
      * tall, and otherwise in their place. */
+    if (row_is_group(row)) {
+        detail_of_row(page, rect, row);
+        return;
+    }
     if (rect.width >= ROOM_FOR_BOTH) {
         detail_of_row(page, (struct rect){rect.y, 0, rect.height, rect.width * 3 / 5}, row);
         rect =
@@ -65,7 +69,7 @@ static void detail(struct page *page, struct rect rect)
 static void focus_in_tree(struct page *page, const struct row *row)
 {
     struct view *const view = page->view;
-    struct neighbours found = neighbours_find(&view->window, &view->place.scope, row->path);
+    struct neighbours found = neighbours_find(&view->window, &view->place.scope, row->path->task);
     if (found.heaviest)
         view->focus.path =
             view->place.scope.one_thread ? found.heaviest->own : found.heaviest->merged;
@@ -102,9 +106,12 @@ const struct screen hot_screen = {
     .nothing = "No tasks yet.",
     .state_size = sizeof(struct preview),
     .build = build,
+    .release = preview_release,
     .draw = preview_draw_page,
     .click = preview_click,
     .act = act,
+    .search = tasks_search,
+    .subject = tasks_subject,
     .detail = detail,
     .detail_height = preview_detail_height,
     .keys = keys,

@@ -32,7 +32,7 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
     const int width = lanes->layout.width, gutter = lanes_gutter(view, rect.width);
     struct pen pen = pen_at(rect, 0);
 
-    if (lanes->row)
+    if (lanes->is_preview)
         pen_put(&pen, theme(ROLE_HEADING), " TIMELINE");
     else
         pen_print(&pen, theme(ROLE_HEADING), " %s/cell",
@@ -40,12 +40,10 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
     pen_fill(&pen, theme(ROLE_HEADING));
     pen = pen_at(rect, 0);
     const struct word edge =
-        lanes->is_held
-            ? format_word("held at %s.%03d ", format_time_of_day(lanes_end_ns(lanes)).text,
-                          (int)(lanes_end_ns(lanes) / NS_PER_MS % 1000))
-            : format_word("%s ", view->has_ended ? "end"
-                                 : view->held_ns ? "then"
-                                                 : "now");
+        lanes->is_held ? format_word("held at %s ", label_of_instant(lanes_end_ns(lanes)).text)
+                       : format_word("%s ", view->has_ended ? "end"
+                                            : view->held_ns ? "then"
+                                                            : "now");
     pen_put_right(&pen, theme(lanes->is_held ? ROLE_ALERT : ROLE_HEADING), edge.text);
     for (int x = width % CELLS_BETWEEN_TICKS; x < width; x += CELLS_BETWEEN_TICKS) {
         const struct word label = format_word(
@@ -71,7 +69,43 @@ char *lanes_title(const struct view *view, const struct lane *lane)
 
 bool lanes_is_of_row(const struct lanes *lanes, const struct mark *mark)
 {
-    return lanes->row && mark && table_row_path(lanes->table, mark->span->path) == lanes->row->path;
+    return lanes->row && mark &&
+           table_row_path(lanes->table, mark->span->path) == lanes->row->path->task &&
+           (!row_is_group(lanes->row) || row_has_instance(lanes->row, mark->span->metadata));
+}
+
+void lanes_free(struct lanes *lanes)
+{
+    timeline_free(&lanes->layout);
+    relatives_free(&lanes->relatives);
+    lanes->related_to = NULL;
+}
+
+void lanes_find_relatives(struct lanes *lanes)
+{
+    const struct mark *const mark = lanes_cursor_pixel(lanes).mark;
+    const struct span *const span = mark ? mark->span : NULL;
+    if (span == lanes->related_to)
+        return;
+    relatives_free(&lanes->relatives);
+    lanes->related_to = span;
+    if (span)
+        relatives_find(&lanes->relatives,
+                       timeline_lane_at(&lanes->layout, lanes->cursor_row)->process, span);
+}
+
+bool lanes_is_relative(const struct lanes *lanes, const struct lane *lane, const struct mark *mark)
+{
+    return mark && lanes->related_to && mark->span != lanes->related_to &&
+           relatives_include(&lanes->relatives, lane->process, mark->span);
+}
+
+static enum emphasis emphasis_of(const struct lanes *lanes, const struct lane *lane,
+                                 const struct mark *mark, bool is_under)
+{
+    if (is_under || lanes_is_of_row(lanes, mark))
+        return EMPHASIS_SELECTED;
+    return lanes_is_relative(lanes, lane, mark) ? EMPHASIS_RELATED : EMPHASIS_NONE;
 }
 
 static void put_pixel(struct pen *pen, const struct pixel *pixel)
@@ -87,8 +121,8 @@ static void put_pixel(struct pen *pen, const struct pixel *pixel)
     pen_put(pen, color, shapes[pixel->type]);
 }
 
-static void draw_row(const struct lanes *lanes, struct pen pen, const struct pixel *pixels,
-                     bool has_cursor)
+static void draw_row(const struct lanes *lanes, const struct lane *lane, struct pen pen,
+                     const struct pixel *pixels, bool has_cursor)
 {
     const int width = lanes->layout.width;
 
@@ -102,16 +136,18 @@ static void draw_row(const struct lanes *lanes, struct pen pen, const struct pix
             pen_take(&pen, 1);
             continue;
         }
+        const enum emphasis emphasis = emphasis_of(lanes, lane, mark, is_under);
         if (pixels[x].type != PIXEL_BAR) {
             pen.cover = is_under                       ? theme(ROLE_BOLD) | A_REVERSE
-                        : lanes_is_of_row(lanes, mark) ? theme(ROLE_BOLD)
+                        : emphasis == EMPHASIS_RELATED ? theme(ROLE_RELATED)
+                        : emphasis                     ? theme(ROLE_BOLD)
                                                        : 0;
             put_pixel(&pen, &pixels[x]);
             pen.cover = 0;
             continue;
         }
         const bool goes_on = mark->span->end_ns > lanes_end_ns(lanes) + lanes->layout.cell_ns;
-        label_put_bar(&pen, length, mark->span->path, is_under || lanes_is_of_row(lanes, mark),
+        label_put_bar(&pen, length, mark->span->path, emphasis,
                       mark->span->begin_ns < lanes->layout.begin_ns ? NULL : glyphs->bar_start,
                       goes_on         ? NULL
                       : mark->is_open ? glyphs->bar_open
@@ -119,15 +155,19 @@ static void draw_row(const struct lanes *lanes, struct pen pen, const struct pix
     }
 }
 
-/* Whether there is room for a blank line after each lane. */
-static bool is_spaced(const struct lanes *lanes, int height)
+int lanes_spaced_height(const struct lanes *lanes)
 {
     /* Packed lanes grow and shrink all the time, and should not make the others jump. */
     enum { USUAL_PACKED_ROWS = 6 };
     int lines = LANES_RULER_LINES - 1;
     VEC_EACH (lane, &lanes->layout.lanes)
         lines += 1 + MAX(lane->rows, kind_table[lane->kind].overlaps ? USUAL_PACKED_ROWS : 0);
-    return lines <= height;
+    return lines;
+}
+
+static bool is_spaced(const struct lanes *lanes, int height)
+{
+    return lanes_spaced_height(lanes) <= height;
 }
 
 int lanes_row_at(const struct lanes *lanes, int height, int line)
@@ -173,7 +213,7 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
 
     for (int row = lanes->top; row < MIN(layout->rows, lanes->top + lines); row++) {
         const struct lane *const lane = timeline_lane_at(layout, row);
-        const bool has_cursor = row == lanes->cursor_row && !lanes->row;
+        const bool has_cursor = row == lanes->cursor_row && !lanes->is_preview;
         const int blanks = has_blanks ? (int)(lane - layout->lanes.items) : 0;
         pen = pen_at(rect, LANES_RULER_LINES + row - lanes->top + blanks);
         struct pen gutter = pen_take(&pen, lanes_gutter(view, rect.width));
@@ -188,7 +228,7 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
             free(title);
         }
         timeline_paint(layout, row, pixels);
-        draw_row(lanes, pen, pixels, has_cursor);
+        draw_row(lanes, lane, pen, pixels, has_cursor);
     }
     free(pixels);
     mark_hidden_rows(lanes, rect, lines);

@@ -1,6 +1,7 @@
 /* Draws a timeline: a ruler, and beneath it the lanes with their titles in a gutter. */
 #pragma once
 
+#include "model/query/relatives.h"
 #include "model/query/timeline.h"
 #include "tui/view/view.h"
 
@@ -12,10 +13,21 @@ struct lanes {
     int cursor_x, cursor_row; /* in the layout's cells and rows */
     int top;                  /* the first row that is drawn */
 
-    /* If set, the instances of this row of the table stand out, and the cursor is not drawn. */
+    /* A preview has no cursor. The instances of a table's row stand out in it, or a thread's title.
+     */
+    bool is_preview;
+    const struct thread *thread;
     const struct row *row;
     const struct table *table;
+
+    const struct span *related_to; /* the span whose relatives stand out; or null */
+    struct relatives relatives;
 };
+
+void lanes_free(struct lanes *lanes);
+/* Makes the relatives of the span under the cursor stand out. */
+void lanes_find_relatives(struct lanes *lanes);
+bool lanes_is_relative(const struct lanes *lanes, const struct lane *lane, const struct mark *mark);
 
 /* How many of `width` columns the titles take, and how many are left for time. */
 int lanes_gutter(const struct view *view, int width);
@@ -30,6 +42,8 @@ char *lanes_title(const struct view *view, const struct lane *lane);
 /* Whether a mark is an instance of `lanes->row`. */
 bool lanes_is_of_row(const struct lanes *lanes, const struct mark *mark);
 
+/* The lines that it needs with a blank line after each lane. */
+int lanes_spaced_height(const struct lanes *lanes);
 void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect);
 /* The row that is drawn on a line beneath the ruler, or the nearest above. */
 int lanes_row_at(const struct lanes *lanes, int height, int line);

@@ -9,7 +9,8 @@ struct line {
     const struct process *process;
     const struct snapshot *snapshot;
     const struct open_task *task;
-    bool is_hang; /* it is stuck, or is the innermost task inside one that is */
+    const char *metadata; /* its own, or for a hang that of the nearest task around it; or null */
+    bool is_hang;         /* it is stuck, or is the innermost task inside one that is */
 };
 
 static const struct thread_state *thread_of(const struct line *line)
@@ -33,6 +34,9 @@ FIELD_GETTER(get_domain, struct line, line,
              value_text(xstrcopy(line->task->path->key.domain), theme(ROLE_DIM)))
 FIELD_GETTER(get_task, struct line, line,
              value_text(path_join(line->task->path, glyphs->crumb, true), 0))
+
+FIELD_GETTER(get_metadata, struct line, line,
+             value_text(xstrcopy(line->metadata ? line->metadata : ""), 0))
 
 static void draw_task(const void *context, const void *data, struct pen *pen)
 {
@@ -65,9 +69,11 @@ static void add_lines(line_list *lines, const struct scope *scope, const struct 
         if (!scope_has_open(scope, process, task))
             continue;
         const bool is_hang = task->usual_ns || (stuck && is_inside(task, stuck));
-        while (is_hang && lines->count > first && is_inside(task, vec_last(lines)->task))
-            lines->count--;
-        vec_push(lines, (struct line){process, snapshot, task, is_hang});
+        const char *metadata = task->metadata;
+        for (; is_hang && lines->count > first && is_inside(task, vec_last(lines)->task);
+             lines->count--)
+            metadata = metadata ? metadata : vec_last(lines)->metadata;
+        vec_push(lines, (struct line){process, snapshot, task, metadata, is_hang});
     }
 }
 
@@ -78,6 +84,7 @@ static void build(struct page *page)
         {"THREAD", "The thread that began it", CLAMP(COLS / 8, 14, 24), 2, true, .get = get_thread},
         {"TASK", "The task, after those that it is nested in", 30, 0, true, true, get_task,
          .draw = draw_task},
+        {"METADATA", "What the program attached to it", 20, 3, true, .get = get_metadata},
         {"DOMAIN", "Its domain", CLAMP(COLS / 8, 12, 30), 4, true, .get = get_domain},
         {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24), 3, true, .get = get_process},
     };
@@ -116,6 +123,17 @@ static bool act(struct page *page, int request)
     return true;
 }
 
+static bool subject(const struct page *page, struct subject *subject)
+{
+    const struct line *const line = list_selected(&page->list);
+    if (line && path_kind(line->task->path)->nests)
+        *subject = (struct subject){line->task->path->own, SHAPE_NESTING, true, thread_of(line)->id,
+                                    .process = line->process->identity.id};
+    else if (line)
+        *subject = (struct subject){line->task->path->merged, .shape = SHAPE_TREE};
+    return line != NULL;
+}
+
 static void detail(struct page *page, struct rect rect)
 {
     const struct line *const line = list_selected(&page->list);
@@ -138,6 +156,7 @@ const struct screen open_screen = {
     .nothing = "No task is open.",
     .build = build,
     .act = act,
+    .subject = subject,
     .detail = detail,
     .keys = keys,
 };

@@ -1,6 +1,7 @@
 #include "tui/screens/preview.h"
 
-#include "tui/screens/lanes.h"
+#include "model/query/trend.h"
+#include "tui/screens/detail.h"
 #include "tui/screens/scale.h"
 #include "tui/widgets/list_draw.h"
 
@@ -9,37 +10,111 @@ enum {
     ENOUGH_LINES = 20, /* of those beyond, the detail pane takes a part */
 };
 
-/* The first row of the lanes that has an instance of the table's row, or -1. */
-static int find_instance(const struct lanes *lanes)
+/* The first row of the lanes that has the thread, or an instance of the table's row; or -1. */
+static int find_focus(const struct lanes *lanes)
 {
-    VEC_EACH (lane, &lanes->layout.lanes)
+    VEC_EACH (lane, &lanes->layout.lanes) {
+        if (lanes->thread && lane->thread == lanes->thread)
+            return lane->first_row;
         VEC_EACH (mark, &lane->marks)
             if (lanes_is_of_row(lanes, mark))
                 return lane->first_row + mark->row;
+    }
     return -1;
 }
 
-static void draw(struct preview *preview, const struct page *page, const struct row *row,
-                 struct rect rect)
+static void build_lanes(struct preview *preview, const struct page *page,
+                        struct preview_focus focus, int width)
 {
     enum { MOST_DRIFT = 3 };
     const struct view *const view = page->view;
-    const struct scope scope = page_scope(page);
-    const int width = lanes_width(view, rect.width);
-    const int64_t cell_ns = scale_of_row(view, &page->table, row, width);
-    if (preview->path != row->path || cell_ns > MOST_DRIFT * preview->cell_ns ||
+    const void *const wanted = focus.row ? (const void *)focus.row->path : focus.thread;
+    struct lanes *const lanes = &preview->lanes;
+    struct scope scope = page_scope(page);
+    scope.one_thread &= !focus.thread;
+
+    const int64_t cell_ns = focus.row          ? scale_of_row(view, &page->table, focus.row, width)
+                            : preview->cell_ns ? preview->cell_ns
+                                               : scale_first(view, &scope, width);
+    if (preview->followed != wanted || cell_ns > MOST_DRIFT * preview->cell_ns ||
         preview->cell_ns > MOST_DRIFT * cell_ns)
         preview->cell_ns = cell_ns;
+    if (lanes->layout.width != width || lanes->layout.cell_ns != preview->cell_ns) {
+        lanes_free(lanes);
+        timeline_build(&lanes->layout, &view->window, &scope,
+                       view->summary.life.to_ns - width * preview->cell_ns, preview->cell_ns,
+                       width);
+    }
+    lanes->is_preview = true;
+    lanes->table = &page->table;
+    lanes->row = focus.row;
+    lanes->thread = focus.thread;
+    const int found = preview->followed == wanted && focus.row ? -1 : find_focus(lanes);
+    if (found >= 0) {
+        preview->followed = wanted;
+        preview->lane_row = found;
+    }
+    lanes->cursor_row = CLAMP(preview->lane_row, 0, lanes->layout.rows - 1);
+}
 
-    struct lanes lanes = {.row = row, .table = &page->table};
-    timeline_build(&lanes.layout, &view->window, &scope,
-                   view->summary.life.to_ns - width * preview->cell_ns, preview->cell_ns, width);
-    const int found = preview->path == row->path ? -1 : find_instance(&lanes);
-    if (found >= 0)
-        *preview = (struct preview){row->path, preview->cell_ns, found};
-    lanes.cursor_row = CLAMP(preview->lane_row, 0, lanes.layout.rows - 1);
-    lanes_draw(&lanes, view, rect);
-    timeline_free(&lanes.layout);
+/* The row's p99 in each of the last intervals, for the room that a few threads leave. */
+static void draw_history(struct preview *preview, const struct page *page, const struct row *row,
+                         struct rect rect)
+{
+    enum { INTERVALS = 60, SCALE_WIDTH = 8 };
+    const struct scope scope = page_scope(page);
+    if (!preview->history)
+        preview->history = trend_of_p99(&page->view->window, &scope, &page->table, INTERVALS);
+    const double *const p99_ns = preview->history + (row->number - 1) * INTERVALS;
+    int first = 0;
+    while (first < INTERVALS && p99_ns[first] < 0)
+        first++;
+
+    rect = detail_title(rect, "p99 over time",
+                        format_word("the last %d updates", INTERVALS - first).text);
+    const int width = MAX(rect.width - SCALE_WIDTH, 1);
+    double *const values = xzalloc((size_t)width, sizeof *values), top = 0;
+    for (int x = 0; x < width; x++) {
+        values[x] = p99_ns[x * INTERVALS / width];
+        top = MAX(top, values[x]);
+    }
+    draw_chart((struct rect){rect.y, rect.x, rect.height, width},
+               theme_name_shape(row->path->key.name), 0, values, top);
+    struct pen pen = pen_at(rect, 0);
+    pen_put_right(&pen, theme(ROLE_DIM), format_duration((uint64_t)top).text);
+    free(values);
+}
+
+int preview_draw_beneath(struct page *page, struct rect rect, int needed,
+                         struct preview_focus focus)
+{
+    enum { LEAST_HISTORY_LINES = 5, MOST_HISTORY_LINES = 14 };
+    struct preview *const preview = page->state;
+    if (page->view->detail_size != DETAIL_USUAL || rect.height - needed < LEAST_LINES ||
+        (!focus.row && !focus.thread))
+        return rect.height;
+
+    rect.y += needed, rect.height -= needed;
+    build_lanes(preview, page, focus, lanes_width(page->view, rect.width));
+    const int spare =
+        MIN(rect.height - lanes_spaced_height(&preview->lanes) - 1, MOST_HISTORY_LINES);
+    if (spare >= LEAST_HISTORY_LINES && focus.row && focus.row->ended.totals.count &&
+        page->view->session->moments.count > 1) {
+        rect.height -= spare;
+        draw_history(preview, page, focus.row,
+                     (struct rect){rect.y + rect.height, rect.x, spare, rect.width});
+    }
+    lanes_draw(&preview->lanes, page->view, rect);
+    return needed;
+}
+
+void preview_release(struct page *page)
+{
+    struct preview *const preview = page->state;
+    lanes_free(&preview->lanes);
+    preview->lanes.layout.width = 0;
+    free(preview->history);
+    preview->history = NULL;
 }
 
 int preview_detail_height(const struct page *page, int room)
@@ -49,27 +124,16 @@ int preview_detail_height(const struct page *page, int room)
            (spare < LEAST_LINES ? spare / 2 : MAX(spare - ENOUGH_LINES, 0) / 3);
 }
 
-/* The lines of the body that the list keeps. The timeline has the rest. */
-static int list_height(const struct page *page)
-{
-    const int height = page->body.height;
-    const int needed = (int)MIN(page->list.items.count, (size_t)height) + 2;
-    const bool is_wanted = page->view->detail_size == DETAIL_USUAL && page->list.items.count;
-    return is_wanted && height - needed >= LEAST_LINES ? needed : height;
-}
-
 void preview_draw_page(struct page *page, struct rect rect)
 {
-    const int lines = list_height(page);
-    page_draw_list(page, (struct rect){rect.y, rect.x, lines, rect.width});
-    if (lines < rect.height)
-        draw(page->state, page, list_selected(&page->list),
-             (struct rect){rect.y + lines, rect.x, rect.height - lines, rect.width});
+    rect.height = preview_draw_beneath(page, rect, page_list_lines(page),
+                                       (struct preview_focus){.row = list_selected(&page->list)});
+    page_draw_list(page, rect);
 }
 
 void preview_click(struct page *page, int line, int x)
 {
-    if (line >= list_height(page))
+    if (line >= page->list.rect.height)
         view_narrow(page->view, page->view->place.scope, SCREEN_TIMELINE);
     else if (list_click(&page->list, line, x))
         page_act(page, REQUEST_ENTER);

@@ -4,16 +4,32 @@
  */
 #pragma once
 
+#include "tui/screens/lanes.h"
 #include "tui/view/page.h"
 
-/* What it remembers, so as not to jump about while the selection stays. */
 struct preview {
-    const struct path *path; /* of the row that it last showed an instance of */
+    /* What it remembers, so as not to jump about while the selection stays. */
+    const void *followed; /* the row's path, or the thread, that it last found */
     int64_t cell_ns;
-    int lane_row; /* where that instance was */
+    int lane_row; /* where that was */
+
+    /* These are built when first drawn, and kept until the page is built again. */
+    struct lanes lanes;
+    double *history;
 };
 
+/* What it follows: a row of the page's table, or else a thread. */
+struct preview_focus {
+    const struct row *row;
+    const struct thread *thread;
+};
+
+/* Draws in what `needed` lines leave of `rect`, if that is enough. Returns the lines it left. */
+int preview_draw_beneath(struct page *page, struct rect rect, int needed,
+                         struct preview_focus focus);
+
 /* For a struct screen. They share the lines among the list, the timeline and the detail pane. */
+void preview_release(struct page *page);
 void preview_draw_page(struct page *page, struct rect rect);
 void preview_click(struct page *page, int line, int x);
 int preview_detail_height(const struct page *page, int room);

@@ -18,12 +18,34 @@ static char *describe_span(const struct lanes *lanes, const struct lane *lane,
         return xprintf("began %s on %s, still open after %s, since %s", when.text, began_on,
                        length.text, format_time_of_day(span->begin_ns).text);
 
+    if (span->path->key.kind == KIND_LOCK_WAIT)
+        return xprintf("%s waited %s for this lock, from %s. L shows who holds it.", ended_on,
+                       length.text, label_of_instant(span->begin_ns).text);
+
     const bool moved = span->origin != mark->thread->state.id;
     const double share = slowest_share_faster(lane->process, span);
     return xprintf(
         "began %s on %s%s%s, lasted %s%s", when.text, began_on, moved ? ", ended on " : "",
         moved ? ended_on : "", length.text,
         share < 0 ? "" : format_word(", slower than %d%% of its kind", (int)(100 * share)).text);
+}
+
+/* Returns the lines that it took. */
+static int put_relatives(const struct lanes *lanes, const struct view *view, struct pen pen)
+{
+    int listed = 0;
+    VEC_EACH (lane, &lanes->layout.lanes) {
+        VEC_EACH (mark, &lane->marks) {
+            if (!pen_room(&pen) || !lanes_is_relative(lanes, lane, mark))
+                continue;
+            char *const title = lanes_title(view, lane);
+            pen_put(&pen, theme(ROLE_DIM), listed++ ? ", " : "linked by id: ");
+            pen_put(&pen, theme(ROLE_RELATED), mark->span->path->title);
+            pen_print(&pen, theme(ROLE_DIM), lane->thread ? " on %s" : " (%s)", title);
+            free(title);
+        }
+    }
+    return listed > 0;
 }
 
 void span_detail_draw(const struct lanes *lanes, const struct view *view, struct rect rect)
@@ -62,7 +84,10 @@ void span_detail_draw(const struct lanes *lanes, const struct view *view, struct
             : xprintf("%s%s in this cell; the longest %s", pixel.gap ? glyphs->at_least : "",
                       format_count(pixel.count).text, description);
     rect = detail_title(rect, span->path->title, subtitle);
-    const int taken = draw_wrapped(rect, 0, text, 0);
+    int taken = draw_wrapped(rect, 0, text, 0);
+    /* In a small pane, the metadata says more. */
+    if (rect.height - taken > (span->metadata != NULL))
+        taken += put_relatives(lanes, view, pen_at(rect, taken));
     if (span->metadata)
         draw_filled((struct rect){rect.y + taken, rect.x, rect.height - taken, rect.width},
                     theme(ROLE_ACCENT) & ~A_BOLD, span->metadata);

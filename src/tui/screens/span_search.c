@@ -11,6 +11,12 @@ struct hunt {
     const struct span *best;
 };
 
+bool span_search_matches(const struct span *span, const char *text)
+{
+    return text_contains(span->path->title, text) ||
+           (span->metadata && text_contains(span->metadata, text));
+}
+
 static void consider(struct hunt *hunt, const struct thread *thread, const struct span *span)
 {
     const struct lanes *const lanes = hunt->lanes;
@@ -19,12 +25,13 @@ static void consider(struct hunt *hunt, const struct thread *thread, const struc
         (hunt->best && (span->begin_ns - hunt->best->begin_ns) * hunt->direction >= 0))
         return;
     const bool matches =
-        !lane ? text_contains(span->path->title, hunt->text)
+        !lane ? span_search_matches(span, hunt->text)
               : lane->kind == span->path->key.kind && lane->clock == span->path->key.clock &&
                     (!lane->thread ||
                      (lane->thread == thread &&
                       (int)span->path->depth == lanes->cursor_row - lane->first_row));
-    if (matches && scope_has_path(&lanes->layout.scope, span->path))
+    if (matches && (scope_has_path(&lanes->layout.scope, span->path) ||
+                    scope_has_metadata(&lanes->layout.scope, span->path, span->metadata)))
         hunt->best = span;
 }
 

@@ -3,6 +3,9 @@
 
 #include "tui/screens/lanes.h"
 
+/* Whether the text is in its name or its metadata. */
+bool span_search_matches(const struct span *span, const char *text);
+
 /*
  * The nearest span after the cursor, or before it if `direction` is negative, that matches the
  * view's search text. With no such text, the nearest in the cursor's row. Null if none is held.

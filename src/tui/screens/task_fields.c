@@ -2,7 +2,9 @@
 
 #include "model/query/stragglers.h"
 #include "model/query/trend.h"
+#include "tui/screens/outside_row.h"
 #include "tui/view/label.h"
+#include "tui/view/states.h"
 
 enum { WIDE_SCREEN = 110, VERY_WIDE_SCREEN = 170, DURATION_WIDTH = 6, NUMBER_WIDTH = 5 };
 
@@ -17,14 +19,19 @@ FIELD_GETTER(get_name, struct row, row, value_text(xstrcopy(row->path->title), 0
 static struct value get_figure(const void *context, const struct field *field, const void *data)
 {
     const struct table *const table = &((const struct page *)context)->table;
-    return value_number(column_sort_value(field->detail, table, data),
-                        column_format(field->detail, table, data));
+    if (row_is_outside(data) && !outside_row_has(field->detail))
+        return value_unknown();
+    struct value value = value_number(column_sort_value(field->detail, table, data),
+                                      column_format(field->detail, table, data));
+    value.style = row_is_outside(data) ? theme(ROLE_DIM) : value.style;
+    return value;
 }
 
 /* Overlapped tasks are measured against one another, since many of them can be in flight. */
 static double bar_ns(const struct table *table, const struct row *row)
 {
-    const bool by_self = table->shape == SHAPE_FLAT && !path_kind(row->path)->overlaps;
+    const bool by_self =
+        table->shape == SHAPE_FLAT && !row_is_group(row) && !path_kind(row->path)->overlaps;
     return (double)(by_self ? row->self_ns : row->total_ns);
 }
 
@@ -32,20 +39,18 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 {
     const struct table *const table = &((const struct page *)context)->table;
     const struct row *const row = data;
-    const bool overlaps = path_kind(row->path)->overlaps;
+    const bool overlaps = path_kind(row->path->task)->overlaps;
     double top_ns = (double)table->window_ns;
     VEC_EACH (other, &table->rows)
         if (overlaps ? path_kind((*other)->path)->overlaps : path_is_work((*other)->path))
             top_ns = MAX(top_ns, bar_ns(table, *other));
-    if (path_kind(row->path)->is_instant || top_ns <= 0)
+    if (path_kind(row->path->task)->is_instant || top_ns <= 0 || row_is_outside(row))
         return;
 
-    const struct split split = totals_split(table->shape == SHAPE_FLAT ? &row->self : &row->total);
-    const struct bar_part pieces[] = {{ROLE_RUNNING, (double)split.cpu_ns / top_ns},
-                                      {ROLE_READY, (double)split.ready_ns / top_ns},
-                                      {ROLE_BLOCKED, (double)split.blocked_ns / top_ns}};
+    const struct split split =
+        totals_split(table->shape == SHAPE_FLAT && !row_is_group(row) ? &row->self : &row->total);
     if (split.is_known)
-        pen_split_bar(pen, pieces, LENGTH(pieces), pen_room(pen));
+        states_put_bar(pen, split, top_ns);
     else
         pen_bar(pen, theme_name_shape(row->path->key.name), bar_ns(table, row) / top_ns,
                 pen_room(pen));
@@ -55,6 +60,8 @@ static void draw_trend(const void *context, const void *data, struct pen *pen)
 {
     const struct page *const page = context;
     const struct row *const row = data;
+    if (row_is_outside(row))
+        return;
     int width = MIN(pen_room(pen), trend_length());
     const double *values =
         (const double *)page->list.storage + row->number * (size_t)trend_length() - width;
@@ -85,7 +92,8 @@ static void draw_slowest(const void *context, const void *data, struct pen *pen)
 static void draw_domain(const void *context, const void *data, struct pen *pen)
 {
     (void)context;
-    pen_fit(pen, theme(ROLE_DIM), ((const struct row *)data)->path->key.domain, 0);
+    pen_fit(pen, theme(ROLE_DIM),
+            row_is_group(data) ? "" : ((const struct row *)data)->path->key.domain, 0);
 }
 
 /* The widest of the names with their tags, and of the domains. */
@@ -95,17 +103,24 @@ struct widths {
 
 static struct widths measure_names(const struct table *table)
 {
-    enum { SIGN_WIDTH = 2, TAG_PUNCTUATION = 3 };
+    enum { SIGN_WIDTH = 2, TAG_PUNCTUATION = 3, MOST_HINT = 24 };
     struct widths most = {0};
     VEC_EACH (row, &table->rows) {
         const struct path *const path = (*row)->path;
-        const int guides =
-            table->shape == SHAPE_TREE ? 2 + 2 * (int)path->depth + path->key.linked : 0;
-        const int name = guides + drawn_width(path->title), tag = (int)strlen(path_tag(path).text);
-        most.name = MAX(most.name, name);
-        most.tagged_name = MAX(most.tagged_name, name + ((*row)->warnings ? SIGN_WIDTH : 0) +
-                                                     (tag ? tag + TAG_PUNCTUATION : 0));
-        most.domain = MAX(most.domain, drawn_width(path->key.domain));
+        const int guides = table->shape != SHAPE_FLAT || path->depth
+                               ? 2 + 2 * (int)path->depth + path->key.linked
+                               : 0;
+        const int name = guides + drawn_width(row_title(*row)),
+                  tag = (int)strlen(path_tag(path).text);
+        char *const least = label_split_hint(*row, 0), *const hint =
+                                                           label_split_hint(*row, MOST_HINT);
+        most.name = MAX(most.name, name + drawn_width(least));
+        most.tagged_name =
+            MAX(most.tagged_name, name + ((*row)->warnings ? SIGN_WIDTH : 0) +
+                                      (tag ? tag + TAG_PUNCTUATION : 0) + drawn_width(hint));
+        most.domain = MAX(most.domain, row_is_group(*row) ? 0 : drawn_width(path->key.domain));
+        free(hint);
+        free(least);
     }
     return most;
 }
@@ -126,6 +141,11 @@ static bool needs_domains(const struct table *table)
 
 static int rank_of(const struct table *table, const struct column *column)
 {
+    enum { URGENT = 7 };
+    if (column == column_with_key("ready%"))
+        VEC_EACH (row, &table->rows)
+            if ((*row)->warnings >> WARNING_STARVED & 1)
+                return URGENT;
     /* Doubled, to leave ranks between them for the fields that are no columns of the model. */
     return 2 * (table->whole_life ? column->rank_in_life : column->rank_in_window);
 }
@@ -164,7 +184,7 @@ static void add_trend(struct page *page)
     const struct field of_totals = {"TREND",
                                     "Total in each of the last intervals; p shows p99 in its place",
                                     COLS >= WIDE_SCREEN ? trend_length() : 5,
-                                    rank_of(&page->table, column_with_key("max")) + 1,
+                                    rank_of(&page->table, column_with_key("blocked%")) + 1,
                                     true,
                                     .draw = draw_trend};
     /* The user has asked for this one, so it comes before most figures. */
@@ -187,7 +207,7 @@ void task_fields_add(struct page *page, const char *title, field_drawer *draw_na
     field_list *const fields = &page->list.fields;
 
     /* Long names get their room even if that pushes out the least useful figures. */
-    const int name_width = MAX(MIN(widths.name, COLS * 9 / 20), CLAMP(COLS / 4 - 1, 19, 30));
+    const int name_width = MAX(MIN(widths.name, COLS * 9 / 20), CLAMP(COLS / 4, 20, 30));
     vec_push(fields,
              (struct field){title,
                             table->shape == SHAPE_DOMAINS ? "The domain's name" : columns[0].help,
@@ -196,7 +216,7 @@ void task_fields_add(struct page *page, const char *title, field_drawer *draw_na
     for (const struct column *column = columns + 1; column < columns + column_count; column++) {
         vec_push(fields, field_of_column(page, column));
         if (column == barred)
-            vec_push(fields, (struct field){"", "", COLS >= WIDE_SCREEN ? 10 : 4, 13, true,
+            vec_push(fields, (struct field){"", "", COLS >= WIDE_SCREEN ? 10 : 4, 11, true,
                                             .draw = draw_bar});
     }
     add_trend(page);

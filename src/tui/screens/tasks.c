@@ -1,18 +1,22 @@
 #include "tui/screens/tasks.h"
 
-#include "model/query/outside.h"
 #include "model/query/stragglers.h"
+#include "model/query/waterfall.h"
 #include "tui/screens/detail.h"
+#include "tui/screens/outside_row.h"
 #include "tui/screens/task_fields.h"
 #include "tui/view/label.h"
 #include "tui/view/time.h"
+#include "util/text.h"
 
-void tasks_draw_name(const void *context, const void *data, struct pen *pen)
+static void draw_flat_name(const void *context, const void *data, struct pen *pen)
 {
     const struct row *const row = data;
     (void)context;
-    label_put_name(pen, row->path, label_sign_of(row->warnings),
-                   !row->matches || (!row->total_ns && !row->ended.totals.count));
+    if (row_is_group(row))
+        pen_print(pen, theme(ROLE_DIM), " %s%s ",
+                  row->next_sibling ? glyphs->branch : glyphs->last_branch, glyphs->leaf);
+    label_put_row(pen, row);
 }
 
 /* The rows beneath it count too, because a linked task can be active under an idle parent. */
@@ -35,15 +39,19 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
     if (strcmp(cursor->sort, columns[0].title) == 0)
         cursor->sort = title;
 
-    struct table_options options = {shape, .keep_idle = true, .search_spans = true,
-                                    .sort = &columns[0], .inverted = cursor->inverted};
+    struct table_options options = {shape,
+                                    .keep_idle = true,
+                                    .search_spans = true,
+                                    .sort = &columns[0],
+                                    .inverted = cursor->inverted,
+                                    .split = splits_rule(&page->view->splits)};
     for (size_t i = 1; i < column_count; i++)
         if (strcmp(columns[i].title, cursor->sort) == 0)
             options.sort = &columns[i];
     table_build(&page->table, &page->view->window, &scope, &options);
 
     stragglers_find_slowest(&page->view->window, &scope, &page->table);
-    task_fields_add(page, title, draw_name ? draw_name : tasks_draw_name);
+    task_fields_add(page, title, draw_name ? draw_name : draw_flat_name);
 
     /* Idle rows are listed, except those that first appeared behind a frozen screen. */
     VEC_EACH (row, &page->table.rows)
@@ -56,22 +64,132 @@ const struct row *tasks_selected(const struct page *page)
     return list_selected(&page->list);
 }
 
+bool tasks_subject_of(const struct page *page, const struct row *row, struct subject *subject)
+{
+    *subject = (struct subject){row ? row->path : NULL, .shape = page->table.shape};
+    return row != NULL;
+}
+
+bool tasks_subject(const struct page *page, struct subject *subject)
+{
+    return tasks_subject_of(page, tasks_selected(page), subject);
+}
+
+const struct row *tasks_build_subject(struct page *page)
+{
+    const struct subject *const subject = &page->view->place.subject;
+    const struct path *const path = subject->path;
+    struct scope scope = page->view->place.scope;
+    scope.domain = NULL;
+    table_build(&page->table, &page->view->window, &scope,
+                &(struct table_options){
+                    subject->shape, .keep_idle = true, .search_spans = true,
+                    .split = split_all_by(path && path_is_facet(path) ? path->key.domain : NULL)});
+    return path ? table_find(&page->table, path) : NULL;
+}
+
+/* `found` has the rows whose name, domain or metadata holds the text. */
+static bool matches(const struct row *row, const struct table *found, const struct scope *scope)
+{
+    const struct row *const same = table_find(found, row->path);
+    if (text_contains(row->path->title, scope->text))
+        return true;
+    /* Where a row is split, one of its groups is the better match. */
+    return !row->split_by && !row_is_group(row) && same && same->matches &&
+           !scope_has_path(scope, row->path);
+}
+
+const struct row *tasks_next_match(const struct page *page, int step)
+{
+    const struct row *const from = tasks_selected(page), *match = NULL;
+    const size_t count = page->table.rows.count;
+    struct scope scope = page->view->place.scope;
+    struct table found;
+    scope.text = page->view->search;
+    if (!from || !count || !scope.text[0])
+        return NULL;
+
+    table_build(
+        &found, &page->view->window, &scope,
+        &(struct table_options){page->table.shape, .keep_idle = true, .search_spans = true});
+    const size_t start = from->number ? from->number - 1 : count - (step > 0);
+    for (size_t i = step != 0; !match && i <= count; i++) {
+        const struct row *const row =
+            page->table.rows.items[(start + (step < 0 ? count - i : i)) % count];
+        match = matches(row, &found, &scope) ? row : NULL;
+    }
+    table_free(&found);
+    return match;
+}
+
+bool tasks_search(struct page *page, int step)
+{
+    const struct row *const row = tasks_next_match(page, step);
+    if (row) {
+        list_select_key(&page->list, row->path->id);
+        list_settle(&page->list);
+    }
+    return row != NULL;
+}
+
+/* Opens the slowest instance that the collector kept in a period, if that took longer than this. */
+static bool show_kept(struct page *page, const struct row *row, struct period period,
+                      uint64_t least_ns)
+{
+    struct view *const view = page->view;
+    struct slow_index index;
+    slow_index_build(&index, &view->window, &view->place.scope, &page->table, period);
+    kept_instances kept = slow_index_list(&index, row);
+    const bool has_one = kept.count && slow_duration_ns(kept.items[0].slow) > least_ns;
+    if (has_one)
+        view_ask(view, SCREEN_WATERFALL,
+                 (struct subject){row->path, page->table.shape,
+                                  .process = kept.items[0].process->identity.id,
+                                  .instance = kept.items[0].slow->id});
+    vec_free(&kept);
+    slow_index_free(&index);
+    return has_one;
+}
+
 void tasks_show_slowest(struct page *page, const struct row *row)
 {
     const struct scope scope = page_scope(page);
     struct view *const view = page->view;
     struct instance slowest;
+    const struct period period = view->window.period;
     list_keep_selection(&page->list);
+    if (row_is_outside(row)) {
+        view_say(view, xstrcopy("This is the time between tasks, and has no instances."));
+        return;
+    }
     if (!slowest_held(&view->window, &scope, &page->table, row->path, &slowest)) {
-        view_say(view, xprintf("No instance of %s is held any more.", row->path->title));
-    } else if (!view->key_repeats && slowest_is_gone(&view->window, &page->table, row, &slowest)) {
-        const uint64_t held_ns = (uint64_t)(slowest.span.end_ns - slowest.span.begin_ns);
+        if (!show_kept(page, row, period, 0) &&
+            !show_kept(page, row, (struct period){WHOLE_LIFE, period.to_ns}, 0))
+            view_say(view, xprintf("No instance of %s is held any more.", row_title(row)));
+        return;
+    }
+    const uint64_t held_ns = (uint64_t)(slowest.span.end_ns - slowest.span.begin_ns);
+    if (view->key_repeats || !slowest_is_gone(&view->window, &page->table, row, &slowest))
+        view_show_instance(view, &slowest);
+    else if (!show_kept(page, row, period, held_ns))
         view_say(view, xprintf("The slowest, of %s, is no longer held. s again shows one of %s.",
                                column_format(column_with_key("max"), &page->table, row).text,
                                format_duration(held_ns).text));
-    } else {
-        view_show_instance(view, &slowest);
+}
+
+static void split_next(struct page *page, const struct row *row)
+{
+    struct view *const view = page->view;
+    const struct scope scope = page_scope(page);
+    row = row_is_group(row) ? row->parent : row;
+    if (!row->keys.count) {
+        view_say(view, xprintf("%s has no metadata to split by. Rows that have show [b].",
+                               row->path->title));
+        return;
     }
+    splits_advance(&view->splits, &view->window, &scope, page->table.shape, row);
+    list_select_key(&page->list, row->path->id);
+    view->is_stale = true;
 }
 
 bool tasks_act(struct page *page, int request)
@@ -81,25 +199,10 @@ bool tasks_act(struct page *page, int request)
         page->view->is_stale = true;
         return true;
     }
-    if (request != REQUEST_SLOWEST || !tasks_selected(page))
+    if ((request != REQUEST_SLOWEST && request != REQUEST_SPLIT) || !tasks_selected(page))
         return false;
-    tasks_show_slowest(page, tasks_selected(page));
+    (request == REQUEST_SPLIT ? split_next : tasks_show_slowest)(page, tasks_selected(page));
     return true;
-}
-
-void tasks_put_outside(struct pen *pen, const struct page *page)
-{
-    const struct scope scope = page_scope(page);
-    if (scope.text || scope.domain || page->table.window_ns <= 0)
-        return;
-    const struct outside outside = outside_of(&page->view->window, &scope);
-    if (!outside.total_ns)
-        return;
-    pen_print(pen, theme(ROLE_DIM), "   " OUTSIDE_TITLE "  %s, or %.0f%% of one thread's time",
-              format_duration(outside.total_ns).text,
-              100 * (double)outside.total_ns / (double)page->table.window_ns);
-    if (outside.knows_cpu)
-        pen_print(pen, theme(ROLE_DIM), "; %s running", format_duration(outside.cpu_ns).text);
 }
 
 void tasks_draw_detail(struct page *page, struct rect rect)

@@ -13,12 +13,18 @@ enum { REQUEST_SLOWEST = REQUEST_OWN, REQUEST_TREND, REQUEST_AFTER_TASKS };
 #define TASKS_TREND_KEY {REQUEST_TREND, "p", "Show the trend of p99, or of the total", "p", 0}
 /* clang-format on */
 
-/* `title` heads the names. `draw_name` may be null, for tasks_draw_name. */
+/* `title` heads the names. `draw_name` may be null. */
 void tasks_build(struct page *page, enum shape shape, const char *title, field_drawer *draw_name);
-void tasks_draw_name(const void *context, const void *data, struct pen *pen);
 const struct row *tasks_selected(const struct page *page);
 bool tasks_act(struct page *page, int request);
-/* A line about the time that threads spent in no task. It stays blank while tasks are filtered. */
-void tasks_put_outside(struct pen *pen, const struct page *page);
+/* The row whose name or metadata holds the search text, as for page_search; or null. */
+const struct row *tasks_next_match(const struct page *page, int step);
+bool tasks_search(struct page *page, int step);
+bool tasks_subject(const struct page *page, struct subject *subject);
+/* For a row of the page's table, which may be null. */
+bool tasks_subject_of(const struct page *page, const struct row *row, struct subject *subject);
+/* Builds the table of the view's subject. Returns its row, or null if it has none at this moment.
+ */
+const struct row *tasks_build_subject(struct page *page);
 void tasks_draw_detail(struct page *page, struct rect rect);
 void tasks_show_slowest(struct page *page, const struct row *row);

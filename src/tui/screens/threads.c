@@ -1,7 +1,9 @@
 #include "tui/screens/threads.h"
 
+#include "model/query/deadlock.h"
 #include "tui/screens/activity.h"
 #include "tui/screens/detail.h"
+#include "tui/screens/preview.h"
 #include "tui/view/label.h"
 
 static attr_t style_of(const struct activity *line)
@@ -32,6 +34,19 @@ FIELD_GETTER(get_task, struct activity, line,
              value_text(path_join(line->current ? line->current->path : NULL, glyphs->crumb, true),
                         0))
 
+static struct value value_wait(const struct activity *line)
+{
+    const struct thread_state *const thread = line->thread;
+    const struct thread_state *const holder = deadlock_holder(line->snapshot, thread);
+    if (!thread->holder_tid)
+        return value_text(xstrcopy(thread->waits_in ? thread->waits_in : ""), theme(ROLE_DIM));
+    return value_text(holder ? label_of_thread(line->process, holder)
+                             : xprintf("thread %d", thread->holder_tid),
+                      theme(ROLE_WARNING));
+}
+
+FIELD_GETTER(get_wait, struct activity, line, value_wait(line))
+
 static void draw_task(const void *context, const void *data, struct pen *pen)
 {
     const struct open_task *const task = ((const struct activity *)data)->current;
@@ -50,7 +65,7 @@ static bool has_namesakes(const activities *lines)
     return found;
 }
 
-static void add_fields(struct page *page, bool needs_tids)
+static void add_fields(struct page *page, bool needs_tids, bool has_holders)
 {
     const struct field first[] = {
         {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 6, true,
@@ -63,6 +78,9 @@ static void add_fields(struct page *page, bool needs_tids)
     const struct field process = {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24),
                                   2,         true,          .get = get_process};
     const struct field last[] = {
+        {"WAITS FOR",
+         "The thread that holds its mutex, or else the system call that it is blocked in", 10,
+         has_holders ? 1 : 9, true, .get = get_wait},
         {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
         {"CURRENT TASK", "Its innermost open task", CLAMP(COLS / 4, 18, 40), 0, true, true,
          get_task, .draw = draw_task},
@@ -80,7 +98,10 @@ static void build(struct page *page)
     scope.one_thread = false;
     const struct period times = scope_times(&page->view->window, &scope);
     const activities lines = activity_of_threads(&page->view->window, &scope);
-    add_fields(page, has_namesakes(&lines));
+    bool has_holders = false;
+    VEC_EACH (line, &lines)
+        has_holders |= line->thread->holder_tid != 0;
+    add_fields(page, has_namesakes(&lines), has_holders);
     page->table.window_ns = times.to_ns - times.from_ns;
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
@@ -99,6 +120,24 @@ static bool act(struct page *page, int request)
     return true;
 }
 
+static void draw(struct page *page, struct rect rect)
+{
+    const struct activity *const line = list_selected(&page->list);
+    const struct preview_focus focus = {
+        .thread = line ? process_thread(line->process, line->thread->id) : NULL};
+    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
+    page_draw_list(page, rect);
+}
+
+static bool subject(const struct page *page, struct subject *subject)
+{
+    const struct activity *const line = list_selected(&page->list);
+    if (line)
+        *subject = (struct subject){NULL, SHAPE_NESTING, true, line->thread->id,
+                                    .process = line->process->identity.id};
+    return line != NULL;
+}
+
 static void detail(struct page *page, struct rect rect)
 {
     const struct activity *const line = list_selected(&page->list);
@@ -108,8 +147,15 @@ static void detail(struct page *page, struct rect rect)
         "in tasks for %s, on a CPU for %s",
         format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX)).text,
         line->cpu_ns < 0 ? "an unknown time" : format_duration((uint64_t)line->cpu_ns).text);
-    detail_of_stack(page->view, detail_title(rect, line->thread->name, subtitle), line->process,
-                    line->thread->id);
+    char *const holder = deadlock_describe_holder(line->snapshot, line->thread);
+    rect = detail_title(rect, line->thread->name, subtitle);
+    if (holder) {
+        struct pen pen = pen_at(rect, 0);
+        pen_print(&pen, theme(ROLE_WARNING), "waits for a mutex %s", holder);
+        rect.y++, rect.height--;
+    }
+    detail_of_stack(page->view, rect, line->process, line->thread->id);
+    free(holder);
     free(subtitle);
 }
 
@@ -124,8 +170,13 @@ const struct screen threads_screen = {
     .digit = '2',
     .nothing = "No thread has made an ITT call yet.",
     .filters_lines = true,
+    .state_size = sizeof(struct preview),
     .build = build,
+    .release = preview_release,
+    .draw = draw,
+    .click = preview_click,
     .act = act,
+    .subject = subject,
     .detail = detail,
     .keys = keys,
 };

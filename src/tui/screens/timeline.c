@@ -4,7 +4,6 @@
 #include "tui/screens/span_detail.h"
 #include "tui/screens/span_search.h"
 #include "tui/view/time.h"
-#include "util/text.h"
 
 enum {
     REQUEST_ZOOM_IN = REQUEST_OWN,
@@ -88,7 +87,7 @@ static void build(struct page *page)
 
 static void release(struct page *page)
 {
-    timeline_free(&lanes_of(page)->layout);
+    lanes_free(lanes_of(page));
 }
 
 /* While the timeline follows the present, its right edge stays put. Otherwise the cursor does. */
@@ -156,7 +155,7 @@ static bool search(struct page *page, int step)
         return go_to_span(page, step);
 
     const struct mark *const under = lanes_cursor_pixel(lanes_of(page)).mark;
-    return (under && text_contains(under->span->path->title, text)) || go_to_span(page, -1) ||
+    return (under && span_search_matches(under->span, text)) || go_to_span(page, -1) ||
            go_to_span(page, 1);
 }
 
@@ -250,8 +249,19 @@ static struct period shown_period(const struct page *page)
                           : (struct period){MIN(shown.from_ns, window.from_ns), window.to_ns};
 }
 
+static bool subject(const struct page *page, struct subject *subject)
+{
+    const struct mark *const mark = lanes_cursor_pixel(lanes_of(page)).mark;
+    const struct path *const task = mark ? mark->span->path->task : NULL;
+    if (task)
+        *subject = (struct subject){page->view->place.scope.one_thread ? task->own : task->merged,
+                                    .shape = SHAPE_TREE};
+    return task != NULL;
+}
+
 static void draw(struct page *page, struct rect rect)
 {
+    lanes_find_relatives(lanes_of(page));
     lanes_draw(lanes_of(page), page->view, rect);
 }
 
@@ -284,8 +294,8 @@ static const struct binding keys[] = {
 static const struct button buttons[] = {
     {"F1", "Help", SPECIAL(KEY_F(1))}, {"+", "In", '+'}, {"-", "Out", '-'}, {"<", "Back", '<'},
     {">", "On", '>'}, {"n", "Next", 'n'}, {"End", "Now", SPECIAL(KEY_END)},
-    {"Space", "Freeze", ' '}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'}, {"e", "Export", 'e'},
-    {0}};
+    {"Space", "Freeze", ' '}, {"y", "Why", 'y'}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'},
+    {"S", "Slow", 'S'}, {"L", "Locks", 'L'}, {"e", "Export", 'e'}, {0}};
 /* clang-format on */
 
 const struct screen timeline_screen = {
@@ -297,6 +307,7 @@ const struct screen timeline_screen = {
     .release = release,
     .act = act,
     .search = search,
+    .subject = subject,
     .draw = draw,
     .click = click,
     .detail = detail,

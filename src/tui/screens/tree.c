@@ -1,8 +1,9 @@
 #include "tui/screens/tree.h"
 
+#include "tui/screens/outside_row.h"
 #include "tui/screens/preview.h"
 #include "tui/screens/tasks.h"
-#include "util/text.h"
+#include "tui/view/label.h"
 
 enum { REQUEST_UNFOLD = REQUEST_AFTER_TASKS, REQUEST_FOLD, REQUEST_FOLD_ALL, REQUEST_HOTTEST };
 
@@ -63,8 +64,9 @@ static void draw_name(const void *context, const void *data, struct pen *pen)
         put_guides(pen, row->parent, most_levels - 1);
         pen_put(pen, theme(ROLE_DIM), row->next_sibling ? glyphs->branch : glyphs->last_branch);
     }
-    pen_print(pen, theme(ROLE_DIM), "%s %s", sign, row->path->key.linked ? glyphs->link : "");
-    tasks_draw_name(context, data, pen);
+    pen_print(pen, theme(ROLE_DIM), "%s %s", sign,
+              row->path->key.linked && !row_is_group(row) ? glyphs->link : "");
+    label_put_row(pen, row);
 }
 
 static void build(struct page *page)
@@ -78,6 +80,8 @@ static void build(struct page *page)
         if (!is_hidden(page, item->data))
             list->items.items[kept++] = *item;
     list->items.count = kept;
+    if (outside_row_build(page))
+        vec_push(&list->items, (struct item){{outside_path.id}, .data = &page->outside});
 }
 
 static void close_state(struct page *page)
@@ -125,17 +129,10 @@ static void follow_hottest(struct page *page, const struct row *row)
 /* Unlike a list's search, this looks inside folded rows. */
 static bool search(struct page *page, int step)
 {
-    const struct row *const from = tasks_selected(page);
-    const size_t count = page->table.rows.count;
-    for (size_t i = step != 0; from && page->view->search[0] && i <= count; i++) {
-        const struct row *const row =
-            page->table.rows.items[(from->number - 1 + (step < 0 ? count - i : i)) % count];
-        if (text_contains(row->path->title, page->view->search)) {
-            select_path(page, row->path);
-            return true;
-        }
-    }
-    return false;
+    const struct row *const row = tasks_next_match(page, step);
+    if (row)
+        select_path(page, row->path);
+    return row != NULL;
 }
 
 static bool act(struct page *page, int request)
@@ -164,13 +161,15 @@ static bool act(struct page *page, int request)
         return true;
     case REQUEST_TREE_OR_FLAT:
         if (page->list.cursor.has_key)
-            page->view->focus.path = row->path->flat;
+            page->view->focus.path = row->path->task->flat;
         view_go_to(page->view, SCREEN_HOT);
         return true;
     case REQUEST_HOTTEST:
         follow_hottest(page, row);
         return true;
-
+    case REQUEST_SPLIT:
+        set_folded(page, row, false);
+        return tasks_act(page, request);
     default:
         return tasks_act(page, request);
     }
@@ -178,10 +177,16 @@ static bool act(struct page *page, int request)
 
 static void draw(struct page *page, struct rect rect)
 {
-    preview_draw_page(page, rect);
-    struct pen after_rows = pen_at(rect, (int)MIN(page->list.items.count, (size_t)rect.height) + 1);
-    if (tasks_selected(page))
-        tasks_put_outside(&after_rows, page);
+    if (page->table.rows.count || !tasks_selected(page)) {
+        preview_draw_page(page, rect);
+        return;
+    }
+    /* Only the time outside any task is listed, so the list does not explain itself. */
+    char *const nothing = page_explain_nothing(page, page->screen->nothing);
+    page_draw_list(page, rect);
+    draw_wrapped((struct rect){rect.y + 3, 2, rect.height - 3, rect.width - 4}, theme(ROLE_DIM),
+                 nothing, 0);
+    free(nothing);
 }
 
 /* clang-format off */
@@ -202,9 +207,11 @@ const struct screen tree_screen = {
     .nothing = "No tasks yet.",
     .state_size = sizeof(struct state),
     .build = build,
+    .release = preview_release,
     .close = close_state,
     .act = act,
     .search = search,
+    .subject = tasks_subject,
     .draw = draw,
     .click = preview_click,
     .detail = tasks_draw_detail,

@@ -1,6 +1,7 @@
 /* What the viewer needs from whoever fills its session: stepping, seeking, sampling, saving. */
 #pragma once
 
+#include "model/data/overview.h"
 #include "model/query/table.h"
 
 struct save_format {
@@ -29,6 +30,7 @@ struct feed {
     int64_t delay_ns;          /* until the next step; negative if there is none */
     int64_t start_ns;          /* if not zero, the window starts out restarted from here */
     int64_t first_ns, last_ns; /* of a replay */
+    const struct overview *overview; /* of a replay; otherwise null */
     const char *dir;           /* where processes are looked for */
 
     bool is_sampling; /* stacks */

@@ -1,5 +1,7 @@
 #include "tui/view/label.h"
 
+#include <time.h>
+
 #include "model/query/columns.h"
 
 /* A tag that does not fit is cut short, or left out if too little of it would remain. */
@@ -33,6 +35,45 @@ void label_put_name(struct pen *pen, const struct path *path, enum sign sign, bo
     put_tag(pen, path_tag(path).text);
 }
 
+char *label_of_keys(const struct row *row)
+{
+    bytes text = {0};
+    VEC_EACH (key, &row->keys) {
+        vec_append(&text, ", ", text.count ? 2 : 0);
+        vec_append(&text, *key, strlen(*key));
+    }
+    vec_push(&text, '\0');
+    return text.items;
+}
+
+char *label_split_hint(const struct row *row, int room)
+{
+    char *const keys = label_of_keys(row);
+    char *const hint = row->split_by      ? xprintf(" by %s", row->split_by)
+                       : !row->keys.count ? xstrcopy("")
+                       : drawn_width(keys) + (int)strlen(" [b: ]") <= room
+                           ? xprintf(" [b: %s]", keys)
+                           : xstrcopy(" [b]");
+    free(keys);
+    return hint;
+}
+
+void label_put_row(struct pen *pen, const struct row *row)
+{
+    const bool is_idle = !row->matches || (!row->total_ns && !row->ended.totals.count);
+    if (row_is_group(row)) {
+        struct path shortened = *row->path;
+        shortened.title = row_title(row);
+        label_put_name(pen, &shortened, label_sign_of(row->warnings), is_idle);
+        return;
+    }
+    label_put_name(pen, row->path, label_sign_of(row->warnings), is_idle);
+    char *const hint = label_split_hint(row, pen_room(pen));
+    if (row->split_by || drawn_width(hint) <= pen_room(pen))
+        pen_fit(pen, row->split_by ? theme(ROLE_ACCENT) : theme(ROLE_DIM), hint, 0);
+    free(hint);
+}
+
 static void put_ancestors(struct pen *pen, const struct path *path, int room)
 {
     if (!path)
@@ -54,13 +95,25 @@ void label_put_path(struct pen *pen, const struct path *path, bool warned)
     label_put_name(pen, path, warned ? SIGN_WARNING : SIGN_NONE, false);
 }
 
-void label_put_bar(struct pen *pen, int width, const struct path *path, bool is_selected,
+static attr_t fill_of(const struct path *path, enum emphasis emphasis)
+{
+    if (emphasis)
+        return emphasis == EMPHASIS_RELATED ? theme(ROLE_RELATED)
+                                            : theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE;
+    return path->key.kind == KIND_LOCK_WAIT ? theme(ROLE_BLOCKED_FILL)
+                                            : theme_name_fill(path->key.name);
+}
+
+void label_put_bar(struct pen *pen, int width, const struct path *path, enum emphasis emphasis,
                    const char *start, const char *end)
 {
     enum { LEAST_TO_NAME = 3, LEAST_TO_ELIDE = 12 };
-    const attr_t shape = is_selected ? theme(ROLE_BOLD) : theme_name_shape(path->key.name);
-    const attr_t fill =
-        is_selected ? theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE : theme_name_fill(path->key.name);
+    const bool is_wait = path->key.kind == KIND_LOCK_WAIT;
+    const attr_t fill = fill_of(path, emphasis);
+    const attr_t shape = emphasis == EMPHASIS_RELATED ? fill
+                         : emphasis                   ? theme(ROLE_BOLD)
+                         : is_wait                    ? theme(ROLE_BLOCKED)
+                                                      : theme_name_shape(path->key.name);
     struct pen bar = pen_take(pen, width);
 
     if (width == 1) {
@@ -75,12 +128,35 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, bool is_
     else if (end && drawn_width(path->title) < pen_room(&bar))
         pen_put_right(&bar, shape, end);
 
+    if (is_wait && drawn_width(path->title) + (int)strlen("waits for ") <= pen_room(&bar))
+        pen_put(&bar, fill, "waits for ");
     /* In a few columns, an ellipsis costs more than it tells. */
     if (pen_room(&bar) >= LEAST_TO_ELIDE)
         pen_fit(&bar, fill, path->title, 0);
     else if (pen_room(&bar) >= MIN(drawn_width(path->title), LEAST_TO_NAME))
         pen_put(&bar, fill, path->title);
     pen_fill(&bar, fill);
+}
+
+struct word label_of_instant(int64_t time_ns)
+{
+    return format_word("%s.%03d", format_time_of_day(time_ns).text,
+                       (int)(time_ns / NS_PER_MS % 1000));
+}
+
+static struct word day_of(int64_t time_ns)
+{
+    struct word day = {0};
+    struct tm local;
+    if (localtime_r(&(time_t){time_ns / NS_PER_MS / 1000}, &local))
+        strftime(day.text, sizeof day.text, "%b %d ", &local);
+    return day;
+}
+
+struct word label_of_day(int64_t time_ns, int64_t now_ns)
+{
+    const struct word day = day_of(time_ns);
+    return strcmp(day.text, day_of(now_ns).text) == 0 ? (struct word){0} : day;
 }
 
 char *label_of_thread(const struct process *process, const struct thread_state *thread)

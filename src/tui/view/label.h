@@ -1,7 +1,7 @@
 /* How tasks, threads and processes are named on every screen. */
 #pragma once
 
-#include "model/history/process.h"
+#include "model/query/row.h"
 #include "tui/widgets/pen.h"
 
 /* A note needs no action, and so its mark is quiet. */
@@ -14,10 +14,22 @@ enum sign label_sign_of(uint32_t warnings);
 void label_put_name(struct pen *pen, const struct path *path, enum sign sign, bool is_idle);
 /* The same, after as many of its ancestors as fit. */
 void label_put_path(struct pen *pen, const struct path *path, bool warned);
+/* A task with a hint of its metadata keys, or a group. */
+void label_put_row(struct pen *pen, const struct row *row);
+/* What follows a row's name: the key that splits it, or that b can. Allocated. */
+char *label_split_hint(const struct row *row, int room);
+/* The keys by which it can be split, between commas. Allocated. */
+char *label_of_keys(const struct row *row);
+enum emphasis { EMPHASIS_NONE, EMPHASIS_RELATED, EMPHASIS_SELECTED };
+
 /* A bar with the name on it. `start` and `end` are the glyphs of its ends, or null for none. */
-void label_put_bar(struct pen *pen, int width, const struct path *path, bool is_selected,
+void label_put_bar(struct pen *pen, int width, const struct path *path, enum emphasis emphasis,
                    const char *start, const char *end);
 
+/* "07:28:10.120", in local time. */
+struct word label_of_instant(int64_t time_ns);
+/* "Dec 26 ", to go before a time of day; empty if that is on the same day as `now_ns`. */
+struct word label_of_day(int64_t time_ns, int64_t now_ns);
 /* Its name, and its TID if another thread of the process has that name too. Allocated. */
 char *label_of_thread(const struct process *process, const struct thread_state *thread);
 /* Shorter than process_title: its label or else its PID, and perhaps its name. Allocated. */

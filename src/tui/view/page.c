@@ -30,11 +30,21 @@ int page_usual_detail_height(int room)
     return CLAMP(room / 4, 5, 10);
 }
 
+int page_tall_detail_height(const struct page *page, int room)
+{
+    enum { HEADER_LINES = 4 };
+    return MIN(page_usual_detail_height(room) + MAX(page_spare_lines(page, room) - HEADER_LINES, 0),
+               room * 3 / 5);
+}
+
+int page_list_lines(const struct page *page)
+{
+    return (int)MIN(page->list.items.count, INT16_MAX) + 2;
+}
+
 int page_spare_lines(const struct page *page, int room)
 {
-    /* The list has a heading, and a blank line after it. */
-    const int listed = (int)MIN(page->list.items.count, (size_t)room) + 2;
-    return MAX(room - listed - page_usual_detail_height(room), 0);
+    return MAX(room - page_list_lines(page) - page_usual_detail_height(room), 0);
 }
 
 static int detail_height(const struct page *page, int room)
@@ -60,20 +70,40 @@ void page_build(struct page *page, struct rect rect)
     page->detail = (struct rect){rect.y + page->body.height, rect.x, lines, rect.width};
 }
 
-void page_draw_list(struct page *page, struct rect rect)
+static const char *ignored_calls(const struct view *view)
+{
+    VEC_EACH (process, &view->session->processes) {
+        const struct snapshot *const snapshot = view_snapshot(view, *process);
+        if (snapshot && snapshot->ignored_calls)
+            return snapshot->ignored_calls;
+    }
+    return NULL;
+}
+
+char *page_explain_nothing(struct page *page, const char *usual)
 {
     const struct summary *const summary = &page->view->summary;
     const struct feed *const feed = page->view->feed;
-    const char *nothing = page->screen->nothing;
     if (page_filter(page)[0])
-        nothing = "Nothing matches the filter. Esc clears it.";
-    else if (summary->paused && !summary->with_tasks)
-        nothing = "Nothing is counted while the program has collection paused or detached. After "
-                  "__itt_pause, it must call __itt_resume.";
-    else if (feed->log_path && !feed->command_runs && !summary->with_tasks &&
-             !page->screen->filters_lines)
-        nothing = "The command ended without a task. 9 shows its output.";
+        return xstrcopy("Nothing matches the filter. Esc clears it.");
+    if (summary->with_tasks || page->screen->filters_lines)
+        return xstrcopy(usual);
+    if (summary->paused)
+        return xstrcopy("Nothing is counted while the program has collection paused or detached. "
+                        "After __itt_pause, it must call __itt_resume.");
+    if (ignored_calls(page->view))
+        return xprintf("%s The program has ITT calls that are not collected: %s. ! explains.",
+                       usual, ignored_calls(page->view));
+    if (feed->log_path && !feed->command_runs)
+        return xstrcopy("The command ended without a task. 9 shows its output.");
+    return xstrcopy(usual);
+}
+
+void page_draw_list(struct page *page, struct rect rect)
+{
+    char *const nothing = page_explain_nothing(page, page->screen->nothing);
     list_draw(&page->list, rect, nothing);
+    free(nothing);
 }
 
 void page_draw(struct page *page)
@@ -88,6 +118,7 @@ int page_request(const struct page *page, int key)
     int request = keys_request(page->screen->keys, key);
     if (!request && !page->screen->is_picture)
         request = keys_request(list_keys, key);
+    request = request ? request : keys_request(question_keys, key);
     return request ? request : keys_request(common_keys, key);
 }
 
@@ -107,7 +138,8 @@ void page_click(struct page *page, int line, int x)
 {
     if (page->screen->click)
         page->screen->click(page, line, x);
-    else if (list_click(&page->list, line, x))
+    else if (page->body.y + line >= page->list.rect.y &&
+             list_click(&page->list, page->body.y + line - page->list.rect.y, x))
         page_act(page, REQUEST_ENTER);
 }
 

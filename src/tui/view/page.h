@@ -35,6 +35,9 @@ struct screen {
     void (*draw)(struct page *page, struct rect rect);
     void (*click)(struct page *page, int line, int x);
 
+    /* Says what the selection is, for y and S. Returns whether there is one. */
+    bool (*subject)(const struct page *page, struct subject *subject);
+
     /* The moments that it shows, for exporting, if they are not the window. */
     struct period (*period)(const struct page *page);
 
@@ -49,6 +52,7 @@ struct page {
     struct view *view;
     void *state;
     struct table table; /* for a screen that shows rows */
+    struct row outside; /* for one that shows the time outside any task */
     struct list list;   /* its context is the page */
     struct rect body, detail;
 };
@@ -62,12 +66,18 @@ void page_build(struct page *page, struct rect rect);
 /* Frees what was built, which points into the session. */
 void page_clear(struct page *page);
 void page_draw(struct page *page);
+/* Why a list of tasks is empty, if there is more to say than `usual`. Allocated. */
+char *page_explain_nothing(struct page *page, const char *usual);
 /* For a screen that draws more than its list. */
 void page_draw_list(struct page *page, struct rect rect);
 
+/* The lines that the whole list needs, with its heading and a blank line after it. */
+int page_list_lines(const struct page *page);
 /* Of `room` lines: those that the detail pane usually has, and those that it and the list leave. */
 int page_usual_detail_height(int room);
 int page_spare_lines(const struct page *page, int room);
+/* A `detail_height` that takes what a short list leaves. */
+int page_tall_detail_height(const struct page *page, int room);
 
 /* What a key means on this page. */
 int page_request(const struct page *page, int key);

@@ -117,6 +117,51 @@ static void seek(struct view *view, int direction)
         hold(view, view->session->moments.count - 1);
 }
 
+/* Seeking may clear the session, and what the user chose wins over what an end would bring. */
+static void choose_window(struct view *view, enum window_choice choice)
+{
+    time_set_window(view);
+    view->window_choice = choice;
+    time_set_window(view);
+    view->is_stale = true;
+}
+
+void time_go_to(struct view *view, int64_t time_ns)
+{
+    if (view->feed->seek)
+        view->feed->seek(view->feed, time_ns);
+    hold(view, session_nearest_moment(view->session, time_ns));
+    choose_window(view, WINDOW_SHORT);
+}
+
+void time_show_whole_run(struct view *view)
+{
+    view->feed->seek(view->feed, view->feed->last_ns);
+    choose_window(view, WINDOW_LIFE);
+}
+
+void time_play_from_start(struct view *view)
+{
+    time_go_to(view, view->feed->first_ns);
+    view->held_ns = 0;
+}
+
+static void time_typed(void *context)
+{
+    struct view *const view = context;
+    const struct overview held = {view->session->moments.items[0],
+                                  .last_ns = session_newest(view->session)};
+    int64_t time_ns;
+    char *const problem = overview_parse_time(view->feed->overview ? view->feed->overview : &held,
+                                              view->typed_time, &time_ns);
+    view_say(view, problem);
+    if (problem)
+        return;
+    time_go_to(view, time_ns);
+    if (view->place.screen == SCREEN_OVERVIEW)
+        view_narrow(view, view->place.scope, SCREEN_TREE);
+}
+
 bool time_is_held(const struct view *view)
 {
     return view->held_ns ||
@@ -141,6 +186,11 @@ void time_act(struct view *view, int request)
     case REQUEST_SEEK_BACK:
     case REQUEST_SEEK_FORWARD:
         seek(view, request == REQUEST_SEEK_BACK ? -1 : 1);
+        break;
+    case REQUEST_GO_TO_TIME:
+        view->typed_time[0] = '\0';
+        view->prompt =
+            (struct prompt){"Go to the time of day", view->typed_time, NULL, time_typed, view};
         break;
     case REQUEST_WINDOW:
         view->window_choice = view->window_choice == WINDOW_RESTARTED

@@ -13,5 +13,10 @@ struct period time_enclose(const struct view *view, struct period times);
 bool time_is_before(const struct view *view, const struct path *path);
 /* Whether Space would let time go on, rather than stop it. */
 bool time_is_held(const struct view *view);
+/* Holds the screen on the last seconds up to a time. The window has moved when it returns. */
+void time_go_to(struct view *view, int64_t time_ns);
+/* These two are for a replay. */
+void time_show_whole_run(struct view *view);
+void time_play_from_start(struct view *view);
 /* Ignores a request that is not about time. */
 void time_act(struct view *view, int request);

@@ -17,6 +17,7 @@ void view_free(struct view *view)
 {
     dialog_close(&view->dialog);
     window_close(&view->window);
+    splits_free(&view->splits);
     vec_free(&view->trail);
     vec_free(&view->censuses);
     free(view->message);
@@ -36,7 +37,7 @@ void view_narrow(struct view *view, struct scope scope, enum screen_id screen)
                          scope.thread == place->scope.thread && scope.domain == place->scope.domain;
     if (!is_here)
         vec_push(&view->trail, view->place);
-    view->place = (struct place){scope, screen};
+    view->place = (struct place){scope, .screen = screen};
     view->is_stale = true;
 }
 
@@ -59,6 +60,31 @@ void view_show_instance(struct view *view, const struct instance *instance)
                 (struct scope){.process = has_several ? instance->process->identity.id : 0,
                                .filter = view->place.scope.filter},
                 SCREEN_TIMELINE);
+}
+
+void view_sample(struct view *view)
+{
+    if (view->feed->sample && !view->feed->is_sampling)
+        view->feed->sample(view->feed);
+}
+
+void view_ask(struct view *view, enum screen_id screen, struct subject subject)
+{
+    struct place *const place = &view->place;
+    if (screen == SCREEN_WHY)
+        view_sample(view);
+    if (screen == place->screen && subject.path == place->subject.path)
+        return;
+
+    vec_push(&view->trail, *place);
+    place->screen = screen;
+    place->subject = subject;
+    if (subject.is_now) {
+        place->scope.process = subject.process;
+        place->scope.one_thread = true;
+        place->scope.thread = subject.thread;
+    }
+    view->is_stale = true;
 }
 
 void view_go_back(struct view *view)

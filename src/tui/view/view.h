@@ -4,11 +4,13 @@
 #include "model/query/slowest.h"
 #include "model/query/summary.h"
 #include "tui/view/feed.h"
+#include "tui/view/splits.h"
 #include "tui/widgets/dialog.h"
 #include "tui/widgets/prompt.h"
 
 /* In the order of their tabs. */
 enum screen_id {
+    SCREEN_OVERVIEW,
     SCREEN_PROCESSES,
     SCREEN_TREE,
     SCREEN_THREADS,
@@ -19,16 +21,31 @@ enum screen_id {
     SCREEN_OPEN,
     SCREEN_COUNTERS,
     SCREEN_OUTPUT,
+    SCREEN_LOCKS,
+    SCREEN_WHY,
+    SCREEN_SLOWEST,
+    SCREEN_WATERFALL,
     SCREENS
 };
 
 enum window_choice { WINDOW_SECOND, WINDOW_SHORT, WINDOW_MINUTE, WINDOW_LIFE, WINDOW_RESTARTED };
 enum detail_size { DETAIL_USUAL, DETAIL_LARGE, DETAIL_HIDDEN };
 
+/* What Why, Slowest and Waterfall are about. It stays good from moment to moment. */
+struct subject {
+    const struct path *path; /* of a row; null for a whole thread */
+    enum shape shape;        /* of the table that has the row */
+    bool is_now;             /* it is what this thread is in now: */
+    uint32_t thread;
+    uint64_t process;  /* of that thread, or of the instance */
+    uint64_t instance; /* the id of a slow instance */
+};
+
 /* Where the user is. Narrowing pushes one, and Esc pops it. */
 struct place {
     struct scope scope;
     enum screen_id screen;
+    struct subject subject;
 };
 
 /* What one screen asks the next to select. It lasts until that screen has been built. */
@@ -53,13 +70,15 @@ struct view {
     struct window window;
     enum window_choice window_choice;
     int64_t restart_ns;
-    int64_t held_ns;             /* the moment shown; zero to follow the newest */
-    int64_t timeline_end_ns;     /* where the timeline is held; zero while it follows the window */
+    int64_t held_ns;         /* the moment shown; zero to follow the newest */
+    int64_t timeline_end_ns; /* where the timeline is held; zero while it follows the window */
+    char typed_time[TYPED_BYTES];
     bool has_ended;              /* all the processes of the scope had, by the moment shown */
     VEC(struct census) censuses; /* one for each moment that brought new paths */
 
     const struct column *first_sort; /* from the command line; or null */
     char search[TYPED_BYTES], task_filter[TYPED_BYTES];
+    struct splits splits;
     enum detail_size detail_size;
     bool trends_p99; /* otherwise trends show totals */
 
@@ -85,7 +104,12 @@ void view_narrow_to_thread(struct view *view, const struct process *process, uin
                            enum screen_id screen);
 /* On the timeline, with every thread of its process, to show what the others did meanwhile. */
 void view_show_instance(struct view *view, const struct instance *instance);
+/* Opens a screen about a subject. Why starts sampling stacks. */
+void view_ask(struct view *view, enum screen_id screen, struct subject subject);
 void view_go_back(struct view *view);
+
+/* Starts sampling stacks, unless that is on already or cannot be done. */
+void view_sample(struct view *view);
 
 /* Takes the message. Null clears it. */
 void view_say(struct view *view, char *message);

@@ -56,6 +56,11 @@ static inline struct value value_percent(double number)
     return number < 0 ? value_unknown() : value_number(number, format_word("%.1f", number));
 }
 
+static inline struct value value_duration(uint64_t ns)
+{
+    return value_number((double)ns, format_duration(ns));
+}
+
 /* Takes the text. */
 static inline struct value value_text(char *text, attr_t style)
 {

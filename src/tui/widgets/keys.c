@@ -3,6 +3,13 @@
 #include <string.h>
 
 /* clang-format off */
+const struct binding question_keys[] = {
+    {REQUEST_WHY, "y", "Why is it slow? Running or waiting, and in which function", "y", 0},
+    {REQUEST_SPLIT, "b", "Which one is slow? Split the row by its next metadata key", "b", 0},
+    {REQUEST_SLOW, "S", "What happened in its slowest instances?", "S", 0},
+    {REQUEST_LOCKS, "L", "Which lock is waited for, and who holds it?", "L", 0},
+    {0}};
+
 const struct binding common_keys[] = {
     {REQUEST_UP, "Up Down k j", "Move", "k", KEY_UP},
     {REQUEST_DOWN, NULL, NULL, "j", KEY_DOWN},
@@ -31,6 +38,8 @@ const struct binding common_keys[] = {
     {REQUEST_LATER, NULL, NULL, "]", 0},
     {REQUEST_SEEK_BACK, "{ }", "Seek: 30 seconds, or a tenth of a recording", "{", 0},
     {REQUEST_SEEK_FORWARD, NULL, NULL, "}", 0},
+    {REQUEST_GO_TO_TIME, "@", "Go to a time of day", "@", 0},
+    {REQUEST_SCREEN, "O", "The overview of a recording", "O", 0},
     {REQUEST_WINDOW, "w", "Window: 1 second, 5 seconds, 1 minute, whole life", "w", 0},
     {REQUEST_RESTART, "r", "Restart the window from now", "r", 0},
     {REQUEST_WARNINGS, "!", "Explain the warnings", "!", 0},

@@ -22,6 +22,10 @@ enum {
     REQUEST_LAST,
     REQUEST_ENTER,
     REQUEST_BACK,
+    REQUEST_WHY,
+    REQUEST_SPLIT,
+    REQUEST_SLOW,
+    REQUEST_LOCKS,
     REQUEST_NEXT_SCREEN,
     REQUEST_PREVIOUS_SCREEN,
     REQUEST_SCREEN,
@@ -42,6 +46,7 @@ enum {
     REQUEST_LATER,
     REQUEST_SEEK_BACK,
     REQUEST_SEEK_FORWARD,
+    REQUEST_GO_TO_TIME,
     REQUEST_WINDOW,
     REQUEST_RESTART,
     REQUEST_WARNINGS,
@@ -69,6 +74,8 @@ struct button {
 
 /* The keys that every screen has, unless its own keymap takes them. */
 extern const struct binding common_keys[];
+/* Those of them that ask a question, which the help puts first. */
+extern const struct binding question_keys[];
 
 /* REQUEST_NONE if the keymap is null or lacks the key. */
 int keys_request(const struct binding *keymap, int key);

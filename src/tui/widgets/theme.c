@@ -7,6 +7,7 @@ enum { DEFAULT = -1, FIRST_NAME_PAIR = 2 * ROLES };
 static const struct glyphs unicode = {
     .ellipsis = "…",
     .crumb = " › ",
+    .called_by = " ← ",
     .warning = "⚠",
     .note = "·",
     .at_least = "≥",
@@ -40,6 +41,7 @@ static const struct glyphs unicode = {
 static const struct glyphs ascii_only = {
     .ellipsis = "..",
     .crumb = " > ",
+    .called_by = " < ",
     .warning = "!",
     .note = ".",
     .at_least = ">=",
@@ -85,6 +87,11 @@ static const struct {
     [ROLE_RUNNING] = {28, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL, A_NORMAL},
     [ROLE_READY] = {202, DEFAULT, COLOR_RED, DEFAULT, A_NORMAL, A_NORMAL, A_BOLD},
     [ROLE_BLOCKED] = {68, DEFAULT, COLOR_BLUE, DEFAULT, A_NORMAL, A_NORMAL, A_DIM},
+    [ROLE_RUNNING_FILL] = {16, 151, COLOR_GREEN, DEFAULT, A_NORMAL, A_UNDERLINE, A_UNDERLINE},
+    [ROLE_READY_FILL] = {16, 223, COLOR_RED, DEFAULT, A_NORMAL, A_UNDERLINE, A_UNDERLINE | A_BOLD},
+    [ROLE_BLOCKED_FILL] = {16, 153, COLOR_CYAN, DEFAULT, A_NORMAL, A_UNDERLINE,
+                           A_UNDERLINE | A_DIM},
+    [ROLE_RELATED] = {16, 226, COLOR_BLACK, COLOR_YELLOW, A_BOLD | A_UNDERLINE, A_NORMAL, A_NORMAL},
     [ROLE_ALERT] = {16, 214, COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, A_REVERSE | A_BOLD},
 };
 

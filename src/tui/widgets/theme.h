@@ -19,12 +19,16 @@ enum role {
     ROLE_RUNNING,
     ROLE_READY,
     ROLE_BLOCKED,
+    ROLE_RUNNING_FILL, /* text on the bar of a function */
+    ROLE_READY_FILL,
+    ROLE_BLOCKED_FILL,
+    ROLE_RELATED, /* a span that belongs with the selected one */
     ROLE_ALERT,
     ROLES
 };
 
 struct glyphs {
-    const char *ellipsis, *crumb, *warning, *note, *at_least, *times;
+    const char *ellipsis, *crumb, *called_by, *warning, *note, *at_least, *times;
     const char *descending, *ascending;
     const char *unfolded, *folded, *leaf, *branch, *last_branch, *trunk, *link;
     const char *rule, *side, *corners[4], *tick;

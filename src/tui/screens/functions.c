@@ -1,0 +1,131 @@
+#include "tui/screens/functions.h"
+
+#include "tui/screens/detail.h"
+#include "util/text.h"
+
+typedef VEC(const struct call *) call_list;
+
+/* Innermost first. `above` is the parent of the first call that is wanted. */
+static call_list list_chain(const struct call *above, const struct call *last,
+                            enum call_order order)
+{
+    call_list list = {0};
+    for (const struct call *call = last; call != above && call->name; call = call->parent)
+        vec_push(&list, call);
+    for (size_t i = 0; order == CALLS_BOTTOM_UP && i < list.count / 2; i++) {
+        const struct call *const swapped = list.items[i];
+        list.items[i] = list.items[list.count - 1 - i];
+        list.items[list.count - 1 - i] = swapped;
+    }
+    return list;
+}
+
+static const char *place_of(const struct call *call)
+{
+    return call->place ? call->place : "";
+}
+
+/* The innermost that has a line of source, or else the innermost, which names its module. */
+static const struct call *placed_call(const call_list *chain)
+{
+    VEC_EACH (call, chain)
+        if (strchr(place_of(*call), ':'))
+            return *call;
+    return chain->items[0];
+}
+
+/* Callers are cut shorter than the function itself, so that several of them fit. */
+static char *name_of(const call_list *chain, size_t index, int room)
+{
+    enum { CALLER_WIDTH = 32, PLACE_WIDTH = 16 };
+    char *const printable = text_printable(chain->items[index]->name);
+    char *const name = text_shorten(
+        printable, index ? CALLER_WIDTH : MAX(room - PLACE_WIDTH, CALLER_WIDTH), glyphs->ellipsis);
+    free(printable);
+    return name;
+}
+
+/* What is missing from a stack is said by its outermost function, which a line may not reach. */
+static const struct call *remark_of(const struct call *first, enum call_order order)
+{
+    const struct call *outermost = first;
+    while (order == CALLS_BOTTOM_UP && outermost->first_child)
+        outermost = outermost->first_child;
+    return outermost->name[0] == '[' && !*place_of(outermost) ? outermost : NULL;
+}
+
+void functions_put_chain(struct pen *pen, const struct call *first, const struct call *last,
+                         enum call_order order)
+{
+    call_list chain = list_chain(first->parent, last, order);
+    if (!chain.count)
+        return;
+    const struct call *const remark = remark_of(first, order);
+    if (remark && remark != chain.items[0]) {
+        chain.count -= *vec_last(&chain) == remark;
+        pen_put_right(pen, theme(ROLE_DIM), remark->name);
+        pen_put_right(pen, 0, " ");
+    }
+    const struct call *const placed = placed_call(&chain);
+    const bool goes_up = order == CALLS_BOTTOM_UP;
+    const char *const between = goes_up ? glyphs->called_by : glyphs->crumb;
+    const int cut_width = drawn_width(between) + drawn_width(glyphs->ellipsis);
+
+    strings names = {0};
+    for (int room = pen_room(pen); names.count < chain.count;) {
+        const struct call *const call = chain.items[names.count];
+        char *const name = name_of(&chain, names.count, room);
+        room -= drawn_width(name) + (names.count ? drawn_width(between) : 0) +
+                (call == placed ? drawn_width(place_of(call)) + 1 : 0);
+        if (names.count && room < (goes_up || names.count + 1 == chain.count ? 0 : cut_width)) {
+            free(name);
+            break;
+        }
+        vec_push(&names, name);
+    }
+    if (!goes_up && names.count < chain.count)
+        pen_print(pen, theme(ROLE_DIM), "%s%s", glyphs->ellipsis, between);
+    for (size_t i = 0; i < names.count; i++) {
+        const size_t at = goes_up ? i : names.count - 1 - i;
+        pen_put(pen, theme(ROLE_DIM), i ? between : "");
+        pen_fit(pen, at ? 0 : theme(ROLE_BOLD), names.items[at], 0);
+        if (chain.items[at] == placed && *place_of(placed))
+            pen_print(pen, theme(ROLE_DIM), " %s", place_of(placed));
+    }
+    if (goes_up && names.count < chain.count && pen_room(pen) >= cut_width)
+        pen_print(pen, theme(ROLE_DIM), "%s%s", between, glyphs->ellipsis);
+    strings_free(&names);
+    vec_free(&chain);
+}
+
+void functions_draw_stack(struct rect rect, const struct call *call, enum call_order order)
+{
+    enum { LEAST_COLUMN_WIDTH = 38, GAP = 2 };
+    const struct call *end = call;
+    while (end->first_child &&
+           (order == CALLS_BOTTOM_UP || end->first_child->total.sum_ns > end->self.sum_ns))
+        end = end->first_child;
+    call_list stack = list_chain(NULL, end, order);
+
+    char *const subtitle = xprintf("%s sample%s; its heaviest stack, innermost first",
+                                   format_count(call->total.count).text, plural(call->total.count));
+    rect = detail_title(rect, call->name, subtitle);
+    free(subtitle);
+    const int height = MAX(rect.height, 1), count = (int)MIN(stack.count, INT16_MAX);
+    const int across =
+        CLAMP((count + height - 1) / height, 1, MAX(rect.width / LEAST_COLUMN_WIDTH, 1));
+    for (int i = 0; i < MIN(count, across * height); i++) {
+        const struct call *const function = stack.items[i];
+        struct pen pen = pen_at((struct rect){rect.y, rect.x + i / height * (rect.width / across),
+                                              rect.height, rect.width / across - GAP},
+                                i % height);
+        if (i == across * height - 1 && i < count - 1) {
+            pen_print(&pen, theme(ROLE_DIM), "%d more; d makes room", count - i);
+            break;
+        }
+        pen_fit(&pen, function == call ? theme(ROLE_BOLD) : 0, function->name,
+                MIN(drawn_width(place_of(function)) + 1, pen_room(&pen) / 2));
+        pen_print(&pen, theme(ROLE_DIM), " %s", place_of(function));
+    }
+    vec_free(&stack);
+}

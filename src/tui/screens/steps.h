@@ -1,0 +1,21 @@
+/* The list of a waterfall: a slow instance and its parts, each with a bar where it ran in time. */
+#pragma once
+
+#include "model/query/waterfall.h"
+#include "tui/widgets/guides.h"
+#include "tui/widgets/list.h"
+
+struct step {
+    struct guides guides; /* first, as guides.h requires */
+    struct slow_span span;
+    uint64_t usual_ns; /* zero if unknown */
+    bool is_culprit;
+    struct period whole; /* from the first begin to the last end among all the steps */
+};
+
+/* Fills an empty list with items whose data are steps. */
+void steps_list(struct list *list, const struct kept_instance *instance,
+                const struct waterfall *waterfall);
+/* "219ms, 8 times the usual". */
+struct word steps_describe_duration(const struct slow_instance *slow,
+                                    const struct waterfall *waterfall);

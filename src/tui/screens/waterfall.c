@@ -1,0 +1,129 @@
+#include "tui/screens/waterfall.h"
+
+#include "tui/screens/heading.h"
+#include "tui/screens/steps.h"
+#include "tui/view/label.h"
+#include "tui/view/states.h"
+
+enum { REQUEST_SHOW_SPAN = REQUEST_OWN };
+
+struct state {
+    struct kept_instance instance; /* its `slow` is null if it is not kept at this moment */
+    struct waterfall waterfall;
+    uint64_t shown; /* the id of the instance at the last build */
+};
+
+static void build(struct page *page)
+{
+    struct state *const state = page->state;
+    const struct subject *const subject = &page->view->place.subject;
+    const struct process *const process = session_process(page->view->session, subject->process);
+    if (state->shown != subject->instance)
+        page->list.cursor = (struct cursor){0};
+    state->shown = subject->instance;
+    state->instance = (struct kept_instance){
+        process,
+        process ? MAP_FIND(struct slow_instance, &process->kept.by_id, subject->instance) : NULL};
+    if (!state->instance.slow)
+        return;
+    waterfall_build(&state->waterfall, &state->instance);
+    steps_list(&page->list, &state->instance, &state->waterfall);
+    list_arrange(&page->list, NULL);
+}
+
+static void release(struct page *page)
+{
+    waterfall_free(&((struct state *)page->state)->waterfall);
+}
+
+/* Returns the lines that it took. */
+static int draw_summary(const struct page *page, struct rect rect)
+{
+    enum { MOST_METADATA_LINES = 4, STATES_WIDTH = 38 };
+    const struct state *const state = page->state;
+    const struct slow_instance *const slow = state->instance.slow;
+    const struct totals totals = slow_totals(slow);
+    char *const figures = xprintf("%s  %s", label_of_instant(slow->begin_ns).text,
+                                  steps_describe_duration(slow, &state->waterfall).text);
+    char *const cause = waterfall_explain(&state->waterfall, &state->instance);
+    heading_draw(page, rect, figures);
+
+    int lines = 1;
+    rect.x++, rect.width -= 2;
+    if (slow->metadata) {
+        const int height =
+            MIN((drawn_width(slow->metadata) - 1) / MAX(rect.width, 1) + 1, MOST_METADATA_LINES);
+        draw_filled((struct rect){rect.y + lines, rect.x, height, rect.width}, 0, slow->metadata);
+        lines += height;
+    }
+    struct pen pen = pen_at(rect, lines++);
+    pen_fit(&pen, theme(ROLE_WARNING), cause, 0);
+    if (totals_split(&totals).is_known) {
+        if (pen_room(&pen) < STATES_WIDTH)
+            pen = pen_at(rect, lines++);
+        else
+            pen_take(&pen, 3);
+        states_put_shares(&pen, totals_split(&totals), 0);
+    }
+    if (slow->spans_missing) {
+        pen = pen_at(rect, lines++);
+        pen_print(&pen, theme(ROLE_DIM), "%s more of its parts were not kept.",
+                  format_count(slow->spans_missing).text);
+    }
+    free(cause);
+    free(figures);
+    return lines;
+}
+
+static void draw(struct page *page, struct rect rect)
+{
+    const int lines = ((struct state *)page->state)->instance.slow ? draw_summary(page, rect) : 0;
+    page_draw_list(page, (struct rect){rect.y + lines, rect.x, rect.height - lines, rect.width});
+}
+
+static bool subject(const struct page *page, struct subject *subject)
+{
+    const struct step *const step = list_selected(&page->list);
+    if (step)
+        *subject = (struct subject){page->view->place.scope.one_thread ? step->span.path->own
+                                                                       : step->span.path->merged,
+                                    .shape = SHAPE_TREE};
+    return step != NULL;
+}
+
+static bool act(struct page *page, int request)
+{
+    const struct step *const step = list_selected(&page->list);
+    if (!step || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
+        return false;
+    list_keep_selection(&page->list);
+    view_show_instance(page->view,
+                       &(struct instance){((struct state *)page->state)->instance.process,
+                                          .span = {step->span.path, step->span.begin_ns,
+                                                   .end_ns = step->span.end_ns}});
+    return true;
+}
+
+/* clang-format off */
+static const struct binding keys[] = {
+    {REQUEST_SHOW_SPAN, "Enter s", "Show that time on the timeline", "s", 0},
+    {0}};
+static const struct button buttons[] = {
+    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Esc", "Back", KEY_ESCAPE}, {"s", "On timeline", 's'},
+    {"y", "Why", 'y'}, {"S", "Slow", 'S'}, {"L", "Locks", 'L'}, {"F3", "Search", '/'},
+    {"F4", "Filter", '\\'}, {0}};
+/* clang-format on */
+
+const struct screen waterfall_screen = {
+    .name = "Waterfall",
+    .nothing = "This instance is not kept at this moment. Esc goes back.",
+    .filters_lines = true,
+    .state_size = sizeof(struct state),
+    .build = build,
+    .release = release,
+    .act = act,
+    .subject = subject,
+    .draw = draw,
+    .keys = keys,
+    .buttons = buttons,
+};

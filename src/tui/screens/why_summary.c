@@ -1,0 +1,100 @@
+#include "tui/screens/why_summary.h"
+
+#include "model/query/activity.h"
+#include "model/query/warnings.h"
+#include "tui/screens/heading.h"
+#include "tui/view/states.h"
+
+static struct split split_of_thread(const struct view *view)
+{
+    activities threads = activity_of_threads(&view->window, &view->place.scope);
+    struct split split = {0};
+    VEC_EACH (thread, &threads) {
+        const double ready_ns = MAX(thread->ready_ns, 0);
+        split = (struct split){thread->cpu_ns >= 0, (uint64_t)MAX(thread->cpu_ns, 0),
+                               (uint64_t)ready_ns,
+                               (uint64_t)MAX(thread->life_ns - thread->cpu_ns - ready_ns, 0)};
+    }
+    vec_free(&threads);
+    return split;
+}
+
+static void put_split(struct pen *pen, const struct view *view, const struct row *row)
+{
+    const struct split split = row                        ? totals_split(&row->total)
+                               : view->place.subject.path ? (struct split){0}
+                                                          : split_of_thread(view);
+    pen_put(pen, 0, " ");
+    if (!split.is_known) {
+        pen_put(pen, theme(ROLE_DIM),
+                view->place.subject.path && (!row || !row->total_ns)
+                    ? "It took no time in this window. w chooses a longer one."
+                : row && !path_is_work(row->path->task)
+                    ? "Only nested tasks on the ordinary clock are split into running and waiting."
+                    : "Its CPU time was not read, so running cannot be told from waiting.");
+        return;
+    }
+    const uint64_t faults = row ? row->total.measures.page_faults : 0;
+    states_put_shares(pen, split, CLAMP(pen_room(pen) - 62, 8, 60));
+    if (faults && faults >= row->ended.totals.count / 10)
+        pen_put_right(
+            pen, 0,
+            format_word(
+                "%s page faults%s ",
+                format_quantity((double)faults / (double)MAX(row->ended.totals.count, 1)).text,
+                row->ended.totals.count > 1 ? " each" : "")
+                .text);
+}
+
+/* Null if stacks need no excuse. */
+static const char *why_no_stacks(const struct view *view, const struct why *why)
+{
+    if (map_count(&why->calls.roots))
+        return NULL;
+    if (view->feed->seek)
+        return calls_are_sampled(view->session)
+                   ? "The recording has no stacks in this window."
+                   : "The recording has no stacks up to here. itt-top record --stacks takes them.";
+    if (view->has_ended)
+        return "It ended before any stack was sampled. --stacks samples from the start.";
+    if (view->held_ns)
+        return "No stack had been sampled at this moment. Space returns to the present.";
+    return calls_are_sampled(view->session)
+               ? "No stack has been sampled in this window yet."
+               : "Sampling is just starting. Functions will show with the next update.";
+}
+
+int why_summary_draw(const struct page *page, const struct why *why, const struct row *row,
+                     struct rect rect)
+{
+    const struct view *const view = page->view;
+    char *const figures = heading_figures(page, row);
+    struct pen pen = pen_at(rect, 1);
+    heading_draw(page, rect, figures);
+    put_split(&pen, view, row);
+    free(figures);
+
+    const struct rect notes = {rect.y + 2, rect.x + 1, rect.height / 2, rect.width - 2};
+    int lines = 0;
+    if (row && warnings_is_starved(&row->total))
+        lines += draw_wrapped(
+            notes, theme(ROLE_WARNING),
+            "It waits for a CPU: the machine is the cause, not the code. ! explains.", -lines);
+    if (row && row_is_group(row))
+        lines += draw_wrapped(
+            notes, theme(ROLE_DIM),
+            "The lines beneath cover all instances of the task, not only this group.", -lines);
+    if (row && !path_kind(row->path->task)->nests)
+        lines += draw_wrapped(notes, theme(ROLE_DIM),
+                              "It has no thread of its own. Its functions count under nested "
+                              "tasks, or under (outside any task).",
+                              -lines);
+
+    const int before = lines;
+    VEC_EACH (problem, &view->session->problems)
+        if (problem->kind == PROBLEM_STACKS_REFUSED)
+            lines += draw_wrapped(notes, theme(ROLE_WARNING), problem->message, -lines);
+    if (lines == before && why_no_stacks(view, why))
+        lines += draw_wrapped(notes, theme(ROLE_ACCENT), why_no_stacks(view, why), -lines);
+    return 2 + MIN(lines, notes.height);
+}

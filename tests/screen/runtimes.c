@@ -1,0 +1,51 @@
+/* The first screen, or one key, names what was planted in programs that use the real runtimes. */
+#include "runtimes/common.h"
+#include "screen/scene.h"
+
+SUITE(runtimes);
+
+static void run_client(struct size size, const char *name, const char *needs)
+{
+    skip_under_sanitizers();
+    pane_start(size, "env KMP_BLOCKTIME=0 itt-top -d 100ms --locks -- %s 5",
+               program(text("clients/%s", name), needs));
+    expect("command exited");
+    expect("whole life");
+}
+
+TEST_AT_BOTH_SIZES(runtimes, openmp_shows_its_unbalanced_loop_and_its_critical_section)
+{
+    run_client(size, "openmp-planted", "clang and libomp-dev");
+    expect("IMBALANCE(.*\n)+ +skewed \\(.*parallel.* [3-9][0-9]{2}ms");
+    expect_no("skewed \\(.*barrier");
+    after("L", "^.tally .*planted.c:15 +[0-9]+ms .* tally");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(runtimes, onetbb_shows_its_slow_node_and_its_contended_mutex)
+{
+    run_client(size, "tbb-planted", "libtbb-dev");
+    after("/ b o d y Enter b", "body.* by node.*\n.*─ resize ");
+    after("L", "WAITED▼.*\n>index_lock .*body +.*body");
+    expect("^ Waiters +Holders.*\n.* 100%% .*body");
+    after("Enter", "^>.*body");
+    pane_quit();
+}
+
+Test(runtimes, a_wait_for_a_lock_shows_in_its_threads_lane)
+{
+    pane_start(LARGE, "itt-top --demo --locks -d 100ms");
+    expect("compact table");
+    after("L", "^>orders table .* lock wait +(query|compact table)");
+    after("5 / o r d e r s Space t Enter",
+          "^─ orders table .*\n.*worker-[0-9] waited .* for this lock");
+    pane_quit();
+}
+
+Test(runtimes, locks_says_how_to_get_locks)
+{
+    scene_look(SMALL);
+    after("L", "No locks have been collected. Start the program with --locks");
+    after("Escape", "^>▾ serve");
+    pane_quit();
+}

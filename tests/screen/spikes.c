@@ -1,0 +1,92 @@
+/* Slow instances, their relatives, and the way to them through a recording's overview. */
+#include <stdlib.h>
+
+#include "recording/made_up.h"
+#include "screen/scene.h"
+
+SUITE(spikes);
+
+enum { START = 7 * 3600, SPIKE = START + 400, END = START + 600 };
+
+static void add_spike(struct update *update, const struct path *request, const struct path *query)
+{
+    const int64_t begin_ns = update->snapshot.time_ns - 880 * NS_PER_MS;
+    struct slow_instance *const slow = vec_push(
+        &update->slow,
+        (struct slow_instance){1, request, catalog_name(&session.catalog, "io-0", SIZE_MAX), 1,
+                               begin_ns, begin_ns + 220 * NS_PER_MS,
+                               .metadata = xstrcopy("tenant=acme"), .spans_missing = 3});
+    vec_push(&slow->spans,
+             (struct slow_span){query, catalog_name(&session.catalog, "db-2", SIZE_MAX),
+                                begin_ns + NS_PER_MS, begin_ns + 211 * NS_PER_MS, 0});
+}
+
+/* Ten minutes from 07:00:00 UTC, with no spans. One request, at 07:06:39.120, waits for its query.
+ */
+static void open_night(struct size size, const char *options)
+{
+    fixture_setup();
+    const struct path *const request = path_named(NULL, "request"), *const query = path_named(
+                                                                        request, "query");
+    struct recorder *const recorder = start_file("night.db");
+    for (int second = START; second <= END; second++) {
+        struct update *const update = new_update(1, second, 1);
+        add_instances(update, request, second == SPIKE ? 1 : 40,
+                      (second == SPIKE ? 220 : 20) * NS_PER_MS);
+        add_instances(update, query, second == SPIKE ? 1 : 40,
+                      (second == SPIKE ? 210 : 10) * NS_PER_MS);
+        if (second == SPIKE)
+            add_spike(update, request, query);
+        record(recorder, update);
+    }
+    finish_file(recorder, "night.db");
+    fixture_teardown();
+    pane_start(size, "env TZ=UTC itt-top %s night.db", options);
+}
+
+TEST_AT_BOTH_SIZES(spikes, a_recording_opens_on_the_whole_run_and_leads_to_the_spike)
+{
+    open_night(size, "");
+    expect("The whole run +07:00:00 to 07:10:00");
+    expect("^ 07:06:(39|40) +the slowest request took ~2[0-9]{2}ms");
+    expect("^>request .*▁▆+▁");
+    after("Left Left Left", "the slowest request here took ~(19|20|21)\\..ms");
+    after("Home Enter", "PAUSED +07:06:40 ");
+    expect("^>▾ request .*~2[0-9]{2}ms");
+    after("s", "^ Waterfall › request");
+    after("Escape Escape", "The whole run");
+    after("@ 0 7 : 0 2 : 0 3 Enter", "PAUSED +07:02:03 (.*\n)+>▾ request");
+    after("S", "No slow instance of it has been kept");
+    after("@ 0 9 : 0 0 Enter", "07:00:00.*07:10:00");
+    after("O Space", "PLAYING +07:00:0");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(spikes, a_slow_instance_opens_as_a_waterfall_whatever_the_window)
+{
+    open_night(size, "--at 07:09:00");
+    expect("^>▾ request");
+    after("S", "^> *220ms .* 07:06:39.120 .*query +tenant=acme");
+    after("Enter", "^ Waterfall › request +07:06:39.120 +220ms, 11 times the usual");
+    expect("^ tenant=acme *\n query explains (99|100)%% of the excess");
+    expect("3 more of its parts were not kept");
+    expect("^> +request +io-0 .*█+▒+ +220ms +(19|20)\\..ms *\n +└─ query +db-2 .*█+▓+ +210ms "
+           "+(9\\..|10\\.).ms");
+    after("Down y", "^ Why › request › query");
+    after("Escape Escape", "^ Slowest › request");
+    pane_quit();
+}
+
+/* A request whose query runs on another thread, and then a task that has nothing to do with it. */
+static const char hopping[] =
+    "@1 name front; @2 name back; open d request 7; sleep 20;"
+    "@2 1* begin d query 0 7, sleep 100, end d; @1 1* begin d render 0 7, sleep 100, end d;"
+    "close d 7; @1 1* begin d stranger, sleep 100, end d";
+
+Test(spikes, flame_shows_linked_children_beneath_their_request)
+{
+    scene_look_back(SMALL, hopping);
+    after("6", "▐query +▐render +▐stranger");
+    after("c", "▐request +▐stranger *\n ▐query +▐render");
+    pane_quit();
+}

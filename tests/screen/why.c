@@ -1,0 +1,129 @@
+/* The CPU split and the Why screen, on programs with planted causes. */
+#include "screen/scene.h"
+#include "stacks/support.h"
+
+SUITE(why);
+
+/* The share, the bar and the state that start a line of Why. */
+#define LINE(state) "^.*[0-9]%% .*" state " .*"
+
+/* Runs scenes of the stacks suite's program to their end, with stacks sampled. */
+static void look_at_causes(struct size size, const char *wrapper, const char *scenes)
+{
+    build("causes", "");
+    pane_start(size, "%s itt-top -d 100ms --stacks -- ./causes %s", wrapper, scenes);
+    expect("command exited");
+    expect("whole life");
+}
+
+TEST_AT_BOTH_SIZES(why, tree_and_hot_tell_running_from_blocked)
+{
+    look_at_causes(size, "", "compute rest");
+    for (int i = 0; i < 2; i++) {
+        after(i ? "4" : "1", "%s%%▼.* RUN%% .*BLOCK%%", i ? "SELF" : "TOTAL");
+        const int end = spot_of("BLOCK(%)").column;
+        expect("^.{%d}100 ", end - 2);
+        after("/ r e s t Enter", "^> *rest ");
+        after("y", "running 0%%.*blocked █+.? (9[5-9]|100)%%");
+        press("Escape");
+    }
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(why, a_row_leads_to_its_function_with_file_and_line)
+{
+    look_at_causes(size, "", "compute rest");
+    after("/ c o m p Enter y", "^ Why › compute .*1 instance");
+    expect(LINE("(running|ready)") "inlined_sum causes.c:[0-9]+ ← crunch");
+    after("Down", "^─ inlined_sum ─ [0-9]+ samples.*\n inlined_sum causes.c:[0-9]+");
+    expect(" crunch causes.c:[0-9]+");
+    after("t", "crunch › inlined_sum causes.c");
+    after("t Escape / r e s t Enter y", LINE("blocked") "sleep.* ← nap");
+    after("Escape 6", "▐compute(.*\n)+.*▏crunch");
+    after("f", "Enter zooms in");
+    expect_no("▏crunch");
+    pane_quit();
+}
+
+Test(why, y_starts_sampling_and_the_demo_names_its_hot_function)
+{
+    pane_start(SMALL, "itt-top --demo -d 200ms");
+    expect("compress");
+    after("Space", "FROZEN");
+    after("/ r e n d Enter y", "No stack had been sampled at this moment");
+    after("Space", "compress \\(task\\)(.*\n)+.*find_matches compress.c:[0-9]+");
+    expect(LINE("blocked") "template \\(task\\)");
+    after("/ c o m p r e s s Enter Enter", "^ Why › request › render › compress");
+    after("Escape", "^ Why › request › render  ");
+    after("Escape", "^>.* render ");
+    pane_quit();
+}
+
+Test(why, it_says_that_sampling_is_starting)
+{
+    scene_look(SMALL);
+    after("y", "Sampling is just starting");
+    expect(LINE("blocked") "query \\(task\\)");
+    pane_quit();
+}
+
+Test(why, it_says_what_was_refused_and_shows_the_rest)
+{
+    build("refuse", "");
+    look_at_causes(SMALL, "./refuse perf", "compute rest");
+    after("/ r e s t Enter y", "^ Why(.*\n)+.*perf_event_open(.*\n)+.*PERFMON(.*\n)+ SHARE");
+    expect(LINE("blocked") "← nap");
+    pane_quit();
+}
+
+Test(why, a_recording_has_its_stacks_or_says_that_it_has_none)
+{
+    build("causes", "");
+    run_ok("itt-top record -o with.db --stacks -- ./causes compute;"
+           "itt-top record -o without.db -- ./causes rest");
+    pane_start(SMALL, "itt-top with.db");
+    after("1 y", "inlined_sum causes.c");
+    pane_quit();
+    pane_start(SMALL, "itt-top without.db");
+    after("1 y", "The recording has no stacks");
+    expect(LINE("blocked") "its own code");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(why, a_waiter_names_the_holder_and_shows_its_stack_now)
+{
+    build("waits", "");
+    pane_start(size, "itt-top -d 100ms -- ./waits");
+    expect("hold");
+    after("2", "WAITS FOR(.*\n)+.* plain +S .* main .* wait");
+    after("/ p l a i n Enter", "^ waits for a mutex held by main \\([0-9]+\\), in hold");
+    after("y", "^ Why › plain(.*\n)+.*now in wait, for .*\n.*held by main");
+    expect("─ wait_for_lock waits.c:[0-9]+");
+    after("Escape 7 / r o b u s t Enter y", "^ all threads › robust(.*\n)+ Why › wait");
+    expect("─ wait_for_lock waits.c:[0-9]+");
+    press("q s");
+    pane_finish();
+}
+
+Test(why, the_time_outside_any_task_has_functions_too)
+{
+    script_start("begin d work; end d");
+    pane_start(SMALL, "itt-top -d 100ms");
+    after("End", "^> +\\(outside any task\\)");
+    after("S", "Select one");
+    after("y", "^ Why › \\(outside any task\\)");
+    expect(LINE("blocked") "read");
+    after("Escape 6 End Enter", "▐\\(outside any task\\)(.*\n)+.*▏main");
+    pane_quit();
+}
+
+Test(why, a_rival_on_the_same_core_is_blamed_and_not_the_code)
+{
+    look_at_causes(SMALL, "", "starve");
+    expect("READY%%(.*\n)+.*starve ⚠");
+    after("y", "ready █+.? [3-9][0-9]%%.*\n.*the machine is the cause");
+    after("2", "THREAD .*READY%%");
+    const int end = spot_of("READY(%)").column;
+    expect("^>.{%d}[3-9][0-9]\\.[0-9] ", end - 4);
+    pane_quit();
+}
