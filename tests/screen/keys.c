@@ -15,9 +15,9 @@ TEST_AT_BOTH_SIZES(keys, move_through_a_long_list)
     after("PageDown PageDown", "^> +task%d ", 120 - 2 * page);
     expect_no("task120");
     after("PageUp", "^> +task%d ", 120 - page);
-    after("End", "^> +task1 ");
+    after("End", "task1 .*\n> +\\(outside any task");
     after("Home", "^> +task120 ");
-    after("G j", "^> +task1 .*\n─ task1 ");
+    after("G j k", "^> +task1 .*\n.*\n─ task1 ");
     after("g", "^> +task120 ");
     pane_quit();
 }
@@ -135,8 +135,10 @@ TEST_AT_BOTH_SIZES(keys, resize_the_detail_pane)
 TEST_AT_BOTH_SIZES(keys, help_lists_keys_and_columns)
 {
     scene_look(size);
-    after("?", "Up Down k j +Move");
-    after("PageDown", "F10 q +Quit");
+    after("?",
+          "Questions.*\n.* y +Why is it slow.*\n.* b +Which.*\n.* S +What.*\n.* L +Which lock");
+    expect("Up Down k j +Move");
+    after(size.lines < LARGE.lines ? "PageDown PageDown" : "PageDown", "F10 q +Quit");
     after("End", "Still open");
     after("Up Up Up", "TREND +Total in each");
     press("q");

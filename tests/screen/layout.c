@@ -127,8 +127,8 @@ Test(layout, threads_of_one_name_show_their_tids)
 Test(layout, tree_and_flame_show_the_time_outside_any_task)
 {
     scene_look_back(SMALL, "1* begin d work, sleep 20, end d; sleep 300; begin d work; end d");
-    cr_assert(seconds_in(expect("work .*\n +\\(outside any task\\) +(" DURATION
-                                "), or [0-9]+%%")) >= 0.29);
+    expect("work .*\n +\\(outside any task\\) +[5-9][0-9]\\.[0-9] ");
+    cr_assert(seconds_in(after("Down", "Threads spent (" DURATION ") in no task")) >= 0.29);
     after("6", "▐work(.*\n)+ +\\(outside any task\\)");
     pane_quit();
 }

@@ -83,7 +83,7 @@ TEST_AT_BOTH_SIZES(time, a_recording_plays_pauses_steps_and_seeks)
     expect("exited");
     expect("now 30 ");
 
-    after("Space { { { { { { { { { { { {", "PAUSED +00:00:00 / ");
+    after("Space { { { { { { { { { { { {", "PAUSED +[0-9:]{8} +00:00:00 / ");
     expect_no("exited|now 30 ");
     press_until("]", "now [12][0-9] ");
     press_until("}", "now 30 ");

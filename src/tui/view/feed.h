@@ -27,11 +27,11 @@ struct feed {
     char *(*save)(struct feed *feed, const struct save_request *request);
     VEC(struct save_format) formats;
 
-    int64_t delay_ns;          /* until the next step; negative if there is none */
-    int64_t start_ns;          /* if not zero, the window starts out restarted from here */
-    int64_t first_ns, last_ns; /* of a replay */
+    int64_t delay_ns;                /* until the next step; negative if there is none */
+    int64_t start_ns;                /* if not zero, the window starts out restarted from here */
+    int64_t first_ns, last_ns;       /* of a replay */
     const struct overview *overview; /* of a replay; otherwise null */
-    const char *dir;           /* where processes are looked for */
+    const char *dir;                 /* where processes are looked for */
 
     bool is_sampling; /* stacks */
 
