@@ -45,7 +45,7 @@ static void add_any_change(struct update *update)
     const struct stats stats = {{any(99), any(SECOND), any_measures()},
                                 any(9),
                                 any(99),
-                                {buckets, any(COUNT_OF(buckets) + 1), 0}};
+                                .histogram = {buckets, any(COUNT_OF(buckets) + 1), 0}};
     update_add_change(update, 1, any(2) ? any_task() : any_facet(), &stats);
 }
 

@@ -58,7 +58,7 @@ static void add_requests(struct update *update, uint32_t thread, const struct pa
 
     const uint64_t sum_ns = count * 200000;
     struct stats stats = {
-        {count, sum_ns, {{sum_ns, sum_ns / 50, sum_ns / 2, 3, 0}}}, 60000, 900000, {0}};
+        {count, sum_ns, {{sum_ns, sum_ns / 50, sum_ns / 2, 3, 0}}}, 60000, .max_ns = 900000};
     for (uint32_t i = 0; i < SPREAD; i++)
         if (counts[i])
             histogram_append(&stats.histogram, 0, FIRST + STEP * i, counts[i]);

@@ -17,7 +17,7 @@ void sink_tell_problem(const struct sink *sink, const struct problem *problem)
 
 struct stats change_stats(const struct update *update, const struct change *change)
 {
-    struct stats stats = {change->totals, change->min_ns, change->max_ns, {0}};
+    struct stats stats = {change->totals, change->min_ns, .max_ns = change->max_ns};
     if (change->bucket_count) {
         stats.histogram.items = update->buckets.items + change->first_bucket;
         stats.histogram.count = change->bucket_count;
