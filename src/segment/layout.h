@@ -13,6 +13,7 @@
 
 #include "segment/failures.h"
 #include "segment/measures.h"
+#include "segment/standby.h"
 #include "segment/terms.h"
 #include "segment/ticks.h"
 
@@ -81,6 +82,7 @@ struct seg_header {
     _Alignas(SEG_ALIGN) _Atomic uint64_t dropped;
     _Atomic uint64_t warnings[COLLECTOR_WARNINGS];
     struct seg_failures failures; /* of processes forked from this one, if it has no launcher */
+    struct seg_standby standby;
 };
 
 enum seg_text_type { SEG_TEXT_PLAIN, SEG_TEXT_FUNCTION };

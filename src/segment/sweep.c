@@ -131,6 +131,12 @@ static void consider_open_file(struct sweeper *sweeper, const char *name, int fd
     if (READ_FIELD(fd, 0, struct seg_identity, version) == SEG_VERSION) {
         if (seg_launcher_is_held(sweeper->dir_fd, READ_FIELD(fd, 0, struct seg_identity, launcher)))
             return;
+        /* A process that spent its life in standby has left nothing to see. */
+        if (READ_FIELD(fd, 0, struct seg_header, standby.is_used) &&
+            !READ_FIELD(fd, 0, struct seg_header, standby.has_woken)) {
+            remove_file(sweeper, name, leftover.bytes);
+            return;
+        }
         leftover.start_wall_ns = (int64_t)READ_FIELD(fd, 0, struct seg_identity, start_wall_ns);
         leftover.has_open_tasks = has_open_tasks(fd);
     }

@@ -77,6 +77,11 @@ static bool parse_locks(const char *value)
     return parse_switch(value, &settings.locks);
 }
 
+static bool parse_standby(const char *value)
+{
+    return parse_switch(value, &settings.standby);
+}
+
 static bool parse_cpu(const char *value)
 {
     return parse_switch(value, &settings.reads_cpu);
@@ -123,13 +128,21 @@ static const struct {
     const char *name;
     bool (*parse)(const char *value);
 } variables[] = {
-    {"ITT_TOP_DEBUG", parse_debug},   {"ITT_TOP_DIR", parse_dir},
-    {"ITT_TOP_MEMORY", parse_memory}, {"ITT_TOP_DOMAINS", parse_domains},
-    {"ITT_TOP_PAUSED", parse_paused}, {"ITT_TOP_LOCKS", parse_locks},
-    {"ITT_TOP_CPU", parse_cpu},       {"ITT_TOP_BY", parse_keys},
-    {"ITT_TOP_CLOCK", parse_clock},   {SEG_LAUNCHER_VARIABLE, parse_launcher},
-    {"SLURM_PROCID", parse_label},    {"PMI_RANK", parse_label},
-    {"PMIX_RANK", parse_label},       {"OMPI_COMM_WORLD_RANK", parse_label},
+    {"ITT_TOP_DEBUG", parse_debug},
+    {"ITT_TOP_DIR", parse_dir},
+    {"ITT_TOP_MEMORY", parse_memory},
+    {"ITT_TOP_DOMAINS", parse_domains},
+    {"ITT_TOP_PAUSED", parse_paused},
+    {"ITT_TOP_LOCKS", parse_locks},
+    {"ITT_TOP_STANDBY", parse_standby},
+    {"ITT_TOP_CPU", parse_cpu},
+    {"ITT_TOP_BY", parse_keys},
+    {"ITT_TOP_CLOCK", parse_clock},
+    {SEG_LAUNCHER_VARIABLE, parse_launcher},
+    {"SLURM_PROCID", parse_label},
+    {"PMI_RANK", parse_label},
+    {"PMIX_RANK", parse_label},
+    {"OMPI_COMM_WORLD_RANK", parse_label},
     {"ITT_TOP_LABEL", parse_label},
 };
 

@@ -12,7 +12,7 @@ struct settings {
     enum warning memory_cause; /* what keeps memory_bytes from being larger */
     uint64_t launcher;
     enum seg_clock clock;
-    bool paused, debug, locks, reads_cpu;
+    bool paused, debug, locks, standby, reads_cpu;
     unsigned bad_count;
     char bad_names[128];
     char label[64];

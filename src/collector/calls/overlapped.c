@@ -152,7 +152,8 @@ static void end_on(const struct call *call, const struct flight_key *key, uint64
     const struct flight *const open = *place.oldest;
     if (open && (!frame_id || !open->frame_id || frame_id == open->frame_id))
         end_oldest(slot, &place, end);
-    else if (key->kind == KIND_OVERLAPPED && call_counts(call, key->domain))
+    else if (key->kind == KIND_OVERLAPPED && !seg_own(live->has_skipped_flights) &&
+             call_counts(call, key->domain))
         live_warn(WARNING_UNMATCHED_END);
     flights_unlock(&place);
 }
