@@ -75,8 +75,11 @@ static void draw_header(const struct view *view)
                   summary->processes == 1 ? "" : "es");
         if (summary->processes)
             put_figure(&pen, format_count(summary->alive).text, "alive");
-        if (summary->paused)
-            pen_print(&pen, theme(ROLE_WARNING), "  %zu paused", summary->paused);
+        if (summary->paused > summary->standby)
+            pen_print(&pen, theme(ROLE_WARNING), "  %zu paused",
+                      summary->paused - summary->standby);
+        if (summary->standby)
+            pen_print(&pen, theme(ROLE_WARNING), "  %zu in standby", summary->standby);
     }
     if (summary->processes) {
         put_figure(&pen, format_count(summary->threads).text,

@@ -95,9 +95,11 @@ Test(reference, warnings_and_variables)
 
 Test(reference, calls)
 {
-    expect_words(entries("ittnotify.3", "DESCRIPTION"),
+    /* Calls that itt-top does not act on are listed in one subsection, and have no entry each. */
+    expect_words(text("%s%s", entries("ittnotify.3", "DESCRIPTION"),
+                      mentions("ittnotify.3", "SS Calls for other tools")),
                  run_ok("grep -oP '^#define \\K__itt_\\w+(?=\\()' \"$SOURCE/include/ittnotify.h\""),
-                 50);
+                 130);
 }
 
 /* Two processes with metadata, a counter, a warning and an open task, to bring out optional keys.

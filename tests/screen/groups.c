@@ -18,8 +18,9 @@ TEST_AT_BOTH_SIZES(groups, one_key_names_the_slow_tenant_among_unique_ids)
     pane_start(size, "itt-top -d 1h");
     after("/ r e q Enter", "^> *request .*\\[b");
     expect_no("⚠");
-    after("b", "request .*by tenant.*\n +├─ globex .* 150 +20.0ms.*\n +├─ acme .* 150 +2.00ms.*\n "
-               "+└─ \\(none\\) .* 1 ");
+    after("b",
+          "request .*by tenant.*\n +├─ globex .* 150 .*20.0ms.*\n +├─ acme .* 150 .*2.00ms.*\n "
+          "+└─ \\(none\\) .* 1 ");
     expect_no("⚠");
     after("I", "├─ \\(none\\).*\n.*acme.*\n.*globex");
     after("I b", "request .*by id");
@@ -38,7 +39,8 @@ Test(groups, by_splits_every_row_and_groups_search_and_filter)
     after("/ a c m e Enter", "^> ├─ acme");
     expect("^─ acme ─ request by tenant");
     after("y", "^ Why › request › acme .*150 instances +mean 2.00ms");
-    after("Escape 4 / g l o b Enter", "^> ├─ globex");
+    after("Escape", "TOTAL%%");
+    after("4 / g l o b Enter", "^> ├─ globex");
     after("\\ a c m e Enter", "by tenant.*\n.*└─ acme");
     expect_no("─ globex  ");
     pane_quit();

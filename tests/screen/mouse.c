@@ -39,7 +39,11 @@ TEST_AT_BOTH_SIZES(mouse, works_tabs_rows_crumbs_and_the_key_bar)
     expect("FROZEN");
     click("Resume");
     expect_no("FROZEN");
-    click("F6(Sort)");
+    /* In 80 columns, the key bar has no room for it. */
+    if (size.columns == LARGE.columns)
+        click("F6(Sort)");
+    else
+        press("F6");
     click("│ (THREAD) ");
     expect("THREAD▲");
     click("Help");

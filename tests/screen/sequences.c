@@ -21,7 +21,7 @@ Test(sequences, those_of_other_terminals_work_whatever_term_says)
         look_as(terms[i]);
         for (size_t j = 0; j < COUNT_OF(ends); j++) {
             type(text("\033%s", ends[j][0]));
-            expect("^─ task1 ─");
+            expect("task1 (.*\n)+─ \\(outside any task");
             type(text("\033%s", ends[j][1]));
             expect("^─ task120 ─");
         }

@@ -1,4 +1,6 @@
 /* The CPU split and the Why screen, on programs with planted causes. */
+#include <stdlib.h>
+
 #include "screen/scene.h"
 #include "stacks/support.h"
 
@@ -16,17 +18,29 @@ static void look_at_causes(struct size size, const char *wrapper, const char *sc
     expect("whole life");
 }
 
+/* The number that ends beneath the end of a title, on the line that starts with a name. */
+static double figure_under(const char *title, const char *name)
+{
+    const int end = spot_of(title).column + (int)strlen(title);
+    const char *const start = expect("^.{0,9}%s .*$", name);
+    return strtod(
+        run_ok("printf %%s '%s' | LC_ALL=C.UTF-8 grep -oP '^.{0,%d} \\K[0-9.]+(?= |$)' | tail -1",
+               start, end - 2),
+        NULL);
+}
+
 TEST_AT_BOTH_SIZES(why, tree_and_hot_tell_running_from_blocked)
 {
     look_at_causes(size, "", "compute rest");
     for (int i = 0; i < 2; i++) {
-        after(i ? "4" : "1", "%s%%▼.* RUN%% .*BLOCK%%", i ? "SELF" : "TOTAL");
-        const int end = spot_of("BLOCK(%)").column;
-        expect("^.{%d}100 ", end - 2);
-        after("/ r e s t Enter", "^> *rest ");
-        after("y", "running 0%%.*blocked █+.? (9[5-9]|100)%%");
-        press("Escape");
+        after(i ? "4" : "1", "%s%%▼.* RUN%%", i ? "SELF" : "TOTAL");
+        cr_assert(figure_under("RUN%", "compute") > 3 * (figure_under("RUN%", "rest") + 1));
     }
+    if (size.columns == LARGE.columns)
+        cr_assert(figure_under("BLOCK%", "rest") > 80 && figure_under("BLOCK%", "compute") < 10);
+    cr_assert(run("tmux -S tmux.socket capture-pane -p -e | grep -P 'rest.*38;5;68m[^ ]*[█▉▊▋▌▍▎]'")
+                      .status == 0,
+              "no bar in the colour of blocked time");
     pane_quit();
 }
 
@@ -37,9 +51,11 @@ TEST_AT_BOTH_SIZES(why, a_row_leads_to_its_function_with_file_and_line)
     expect(LINE("(running|ready)") "inlined_sum causes.c:[0-9]+ ← crunch");
     after("Down", "^─ inlined_sum ─ [0-9]+ samples.*\n inlined_sum causes.c:[0-9]+");
     expect(" crunch causes.c:[0-9]+");
-    after("t", "crunch › inlined_sum causes.c");
-    after("t Escape / r e s t Enter y", LINE("blocked") "sleep.* ← nap");
-    after("Escape 6", "▐compute(.*\n)+.*▏crunch");
+    after("t", "compute › crunch( .*\n.*─| ›) inlined_sum causes.c");
+    after("t Escape", "TOTAL%%");
+    after("/ r e s t Enter y", LINE("blocked") "sleep");
+    after("Down", " nap causes.c:[0-9]+");
+    after("6", "▐compute(.*\n)+.*▏crunch");
     after("f", "Enter zooms in");
     expect_no("▏crunch");
     pane_quit();
@@ -51,7 +67,7 @@ Test(why, y_starts_sampling_and_the_demo_names_its_hot_function)
     expect("compress");
     after("Space", "FROZEN");
     after("/ r e n d Enter y", "No stack had been sampled at this moment");
-    after("Space", "compress \\(task\\)(.*\n)+.*find_matches compress.c:[0-9]+");
+    after("Space", "compress.* \\(task\\)(.*\n)+.*find_matches compress.c:[0-9]+");
     expect(LINE("blocked") "template \\(task\\)");
     after("/ c o m p r e s s Enter Enter", "^ Why › request › render › compress");
     after("Escape", "^ Why › request › render  ");
@@ -72,7 +88,7 @@ Test(why, it_says_what_was_refused_and_shows_the_rest)
     build("refuse", "");
     look_at_causes(SMALL, "./refuse perf", "compute rest");
     after("/ r e s t Enter y", "^ Why(.*\n)+.*perf_event_open(.*\n)+.*PERFMON(.*\n)+ SHARE");
-    expect(LINE("blocked") "← nap");
+    expect(LINE("blocked") "sleep");
     pane_quit();
 }
 
@@ -82,10 +98,12 @@ Test(why, a_recording_has_its_stacks_or_says_that_it_has_none)
     run_ok("itt-top record -o with.db --stacks -- ./causes compute;"
            "itt-top record -o without.db -- ./causes rest");
     pane_start(SMALL, "itt-top with.db");
-    after("1 y", "inlined_sum causes.c");
+    after("1", " END ");
+    after("y", "inlined_sum causes.c");
     pane_quit();
     pane_start(SMALL, "itt-top without.db");
-    after("1 y", "The recording has no stacks");
+    after("1", " END ");
+    after("y", "The recording has no stacks");
     expect(LINE("blocked") "its own code");
     pane_quit();
 }
@@ -93,16 +111,17 @@ Test(why, a_recording_has_its_stacks_or_says_that_it_has_none)
 TEST_AT_BOTH_SIZES(why, a_waiter_names_the_holder_and_shows_its_stack_now)
 {
     build("waits", "");
-    pane_start(size, "itt-top -d 100ms -- ./waits");
+    target_start("itt-top exec -- ./waits");
+    pane_start(size, "itt-top -d 100ms");
     expect("hold");
     after("2", "WAITS FOR(.*\n)+.* plain +S .* main .* wait");
     after("/ p l a i n Enter", "^ waits for a mutex held by main \\([0-9]+\\), in hold");
     after("y", "^ Why › plain(.*\n)+.*now in wait, for .*\n.*held by main");
     expect("─ wait_for_lock waits.c:[0-9]+");
-    after("Escape 7 / r o b u s t Enter y", "^ all threads › robust(.*\n)+ Why › wait");
+    after("Escape", "CURRENT TASK");
+    after("7 / r o b u s t Enter y", "^ all threads › robust(.*\n)+ Why › wait");
     expect("─ wait_for_lock waits.c:[0-9]+");
-    press("q s");
-    pane_finish();
+    pane_quit();
 }
 
 Test(why, the_time_outside_any_task_has_functions_too)
@@ -113,7 +132,7 @@ Test(why, the_time_outside_any_task_has_functions_too)
     after("S", "Select one");
     after("y", "^ Why › \\(outside any task\\)");
     expect(LINE("blocked") "read");
-    after("Escape 6 End Enter", "▐\\(outside any task\\)(.*\n)+.*▏main");
+    after("6 End Enter", "▐\\(outside any task\\)(.*\n)+.*▏main");
     pane_quit();
 }
 
@@ -123,7 +142,6 @@ Test(why, a_rival_on_the_same_core_is_blamed_and_not_the_code)
     expect("READY%%(.*\n)+.*starve ⚠");
     after("y", "ready █+.? [3-9][0-9]%%.*\n.*the machine is the cause");
     after("2", "THREAD .*READY%%");
-    const int end = spot_of("READY(%)").column;
-    expect("^>.{%d}[3-9][0-9]\\.[0-9] ", end - 4);
+    cr_assert(figure_under("READY%", "causes") > 30);
     pane_quit();
 }

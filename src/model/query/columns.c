@@ -151,6 +151,9 @@ double column_value(const struct column *column, const struct table *table, cons
 double column_sort_value(const struct column *column, const struct table *table,
                          const struct row *row)
 {
+    /* Groups have no self time, so among themselves they go by their totals. */
+    if (column->amount == self_ns && row_is_group(row))
+        return (double)row->total_ns;
     return column_has_value(column, row) ? column_value(column, table, row) : -1;
 }
 
@@ -175,7 +178,8 @@ struct word column_format(const struct column *column, const struct table *table
             return column->amount == total_ns
                        ? format_word("%sx", format_quantity(value / 100).text)
                        : format_word("-");
-        return value < 9999.5 ? format_word("%.1f", value) : format_quantity(value);
+        return value < 99999.5 ? format_word("%.*f", value < 999.95, value)
+                               : format_quantity(value);
     default:
         return format_word("%s%s",
                            column->estimated_in_windows &&

@@ -72,10 +72,11 @@ static void draw_history(struct preview *preview, const struct page *page, const
 
     rect = detail_title(rect, "p99 over time",
                         format_word("the last %d updates", INTERVALS - first).text);
-    const int width = MAX(rect.width - SCALE_WIDTH, 1);
+    const int width = MAX(rect.width - SCALE_WIDTH, 1),
+              shown = MAX(INTERVALS - first, INTERVALS / 3);
     double *const values = xzalloc((size_t)width, sizeof *values), top = 0;
     for (int x = 0; x < width; x++) {
-        values[x] = p99_ns[x * INTERVALS / width];
+        values[x] = p99_ns[INTERVALS - shown + x * shown / width];
         top = MAX(top, values[x]);
     }
     draw_chart((struct rect){rect.y, rect.x, rect.height, width},
@@ -98,7 +99,7 @@ int preview_draw_beneath(struct page *page, struct rect rect, int needed,
     build_lanes(preview, page, focus, lanes_width(page->view, rect.width));
     const int spare =
         MIN(rect.height - lanes_spaced_height(&preview->lanes) - 1, MOST_HISTORY_LINES);
-    if (spare >= LEAST_HISTORY_LINES && focus.row && focus.row->ended.totals.count &&
+    if (spare >= LEAST_HISTORY_LINES && focus.row && focus.row->ended.totals.count > 1 &&
         page->view->session->moments.count > 1) {
         rect.height -= spare;
         draw_history(preview, page, focus.row,

@@ -23,7 +23,8 @@ static struct value get_figure(const void *context, const struct field *field, c
         return value_unknown();
     struct value value = value_number(column_sort_value(field->detail, table, data),
                                       column_format(field->detail, table, data));
-    value.style = row_is_outside(data) ? theme(ROLE_DIM) : value.style;
+    value.style = row_is_outside(data) || !column_has_value(field->detail, data) ? theme(ROLE_DIM)
+                                                                                 : value.style;
     return value;
 }
 
@@ -164,7 +165,10 @@ static struct field field_of_column(const struct page *page, const struct column
                           .is_blank = column->is_rare && !table->rows.count};
 
     if (column->unit == UNIT_NS) {
-        field.width = DURATION_WIDTH + (column->estimated_in_windows && !table->whole_life);
+        bool has_estimates = !table->whole_life;
+        for (size_t i = 0; column->estimated_in_windows && i < table->rows.count; i++)
+            has_estimates |= path_is_ungrouped(table->rows.items[i]->path);
+        field.width = DURATION_WIDTH + (column->estimated_in_windows && has_estimates);
     } else if (column->unit == UNIT_COUNT) {
         /* Counts are mostly small, and then the column need be no wider than its title. */
         uint64_t most = 0;

@@ -59,9 +59,7 @@ static const char *why_no_stacks(const struct view *view, const struct why *why)
         return "It ended before any stack was sampled. --stacks samples from the start.";
     if (view->held_ns)
         return "No stack had been sampled at this moment. Space returns to the present.";
-    return calls_are_sampled(view->session)
-               ? "No stack has been sampled in this window yet."
-               : "Sampling is just starting. Functions will show with the next update.";
+    return "Sampling is just starting. Functions will show with the next update.";
 }
 
 int why_summary_draw(const struct page *page, const struct why *why, const struct row *row,
@@ -79,7 +77,7 @@ int why_summary_draw(const struct page *page, const struct why *why, const struc
     if (row && warnings_is_starved(&row->total))
         lines += draw_wrapped(
             notes, theme(ROLE_WARNING),
-            "It waits for a CPU: the machine is the cause, not the code. ! explains.", -lines);
+            "It often has no CPU. For that part, the machine is the cause: ! explains.", -lines);
     if (row && row_is_group(row))
         lines += draw_wrapped(
             notes, theme(ROLE_DIM),

@@ -67,10 +67,15 @@ void label_put_row(struct pen *pen, const struct row *row)
         label_put_name(pen, &shortened, label_sign_of(row->warnings), is_idle);
         return;
     }
+    /* The name and its tag leave room for the shortest hint. */
+    char *hint = label_split_hint(row, 0);
+    const int spare = MIN(drawn_width(hint), pen_room(pen) / 2);
+    free(hint);
+    pen->right -= spare;
     label_put_name(pen, row->path, label_sign_of(row->warnings), is_idle);
-    char *const hint = label_split_hint(row, pen_room(pen));
-    if (row->split_by || drawn_width(hint) <= pen_room(pen))
-        pen_fit(pen, row->split_by ? theme(ROLE_ACCENT) : theme(ROLE_DIM), hint, 0);
+    pen->right += spare;
+    hint = label_split_hint(row, pen_room(pen));
+    pen_fit(pen, row->split_by ? theme(ROLE_ACCENT) : theme(ROLE_DIM), hint, 0);
     free(hint);
 }
 
@@ -128,8 +133,8 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum emp
     else if (end && drawn_width(path->title) < pen_room(&bar))
         pen_put_right(&bar, shape, end);
 
-    if (is_wait && drawn_width(path->title) + (int)strlen("waits for ") <= pen_room(&bar))
-        pen_put(&bar, fill, "waits for ");
+    if (is_wait && pen_room(&bar) >= (int)strlen("wait"))
+        pen_put(&bar, fill, strstr(path->key.domain, "Barrier") ? "barrier: " : "wait: ");
     /* In a few columns, an ellipsis costs more than it tells. */
     if (pen_room(&bar) >= LEAST_TO_ELIDE)
         pen_fit(&bar, fill, path->title, 0);

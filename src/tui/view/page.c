@@ -88,6 +88,9 @@ char *page_explain_nothing(struct page *page, const char *usual)
         return xstrcopy("Nothing matches the filter. Esc clears it.");
     if (summary->with_tasks || page->screen->filters_lines)
         return xstrcopy(usual);
+    if (summary->standby)
+        return xstrcopy("The collector is in standby, and has counted nothing. It wakes while a "
+                        "viewer is attached, at the program's next task.");
     if (summary->paused)
         return xstrcopy("Nothing is counted while the program has collection paused or detached. "
                         "After __itt_pause, it must call __itt_resume.");
