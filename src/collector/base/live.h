@@ -33,6 +33,8 @@ struct live {
     struct id_cache *_Atomic ids;
     struct flight_table *_Atomic flights;
     struct value_table *_Atomic values;
+    struct slow_table *_Atomic slow;
+    struct open_list *_Atomic open_lists;
 
     _Alignas(SEG_ALIGN) struct lock setup_lock; /* taken before memory_lock */
     struct lock values_lock;                    /* likewise */

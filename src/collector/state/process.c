@@ -54,6 +54,8 @@ static void start_segment(void)
      */
     live->ids = NULL;
     live->values = NULL;
+    live->slow = NULL;
+    live->open_lists = NULL;
     live->shared.exhausted = false;
     live->causes_raised = 0;
     if (!file_create(last_publisher)) {
