@@ -11,6 +11,7 @@ AM_LDFLAGS = -pthread $(SANITIZER_FLAGS)
 EXTRA_DIST = LICENSE README.md bootstrap
 CLEANFILES =
 noinst_LIBRARIES =
+viewer_sources =
 
 # What targets link or load. They need libc alone.
 
@@ -20,7 +21,6 @@ include $(srcdir)/src/collector/local.mk
 
 # The viewer.
 
-viewer_sources =
 include $(srcdir)/src/util/local.mk
 include $(srcdir)/src/model/local.mk
 include $(srcdir)/src/symbols/local.mk

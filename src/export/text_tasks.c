@@ -80,7 +80,7 @@ static void put_figures(FILE *out, const column_list *shown, const struct table 
                         const struct row *row)
 {
     VEC_EACH (column, shown)
-        textout_figure(out, width_of(*column), row ? column_format(*column, table, row).text : "");
+        textout_figure(out, width_of(*column), column_format(*column, table, row).text);
 }
 
 static bool is_runaway(const struct row *row)

@@ -200,8 +200,7 @@ Test(diff, a_report_may_have_been_through_any_json_tool)
         "json.dump(d, out, indent=4, sort_keys=True)",
         "json.dump([d], out)",
         "d['tasks'].reverse(); json.dump(d, out)",
-        "d['tasks'] = [{k: v for k, v in t.items() if v is not None} for t in d['tasks']]; "
-        "json.dump(d, out)",
+        "d['tasks'] = [{k: t[k] for k in t if t[k] != None} for t in d['tasks']];json.dump(d, out)",
         "out.write(json.dumps(d, ensure_ascii=False).replace(': 20,', ': 2e1,'))",
     };
     require_python("json");
