@@ -75,6 +75,20 @@ Test(groups, search_finds_metadata_in_the_tree_and_on_the_timeline)
     pane_quit();
 }
 
+Test(groups, shapes_keep_the_words_that_tell_them_apart_in_80_columns)
+{
+#define CONVOLUTION(direction, bias, shape)                                         \
+    "begin d conv; note d text cpu,convolution," direction ",src:f32::f0,bia:" bias \
+    "::f0,mb8_" shape "_ih32oh32kh3sh1dh0ph1_iw32ow32kw3sw1dw0pw1; end d;"
+    scene_look_back(SMALL, CONVOLUTION("backward_data", "undef", "ic16oc64")
+                               CONVOLUTION("backward_weights", "f32:a:blocked", "ic16oc64")
+                                   CONVOLUTION("backward_weights", "f32:a:blocked", "ic3oc16"));
+    after("b", "─ backward_data … ic16oc64 ");
+    expect("─ backward_weights … ic16oc64 ");
+    expect("─ backward_weights … ic3oc16 ");
+    pane_quit();
+}
+
 TEST_AT_BOTH_SIZES(groups, a_hang_names_its_request)
 {
     script_start("20* begin d request, begin d query, end d, end d;"

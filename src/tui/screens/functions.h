@@ -4,6 +4,12 @@
 #include "model/query/calls.h"
 #include "tui/widgets/pen.h"
 
+/* Whether it is no function, but names the holder of the mutex that its caller waited for. */
+static inline bool functions_is_holder(const struct call *call)
+{
+    return strncmp(call->name, "[held by ", strlen("[held by ")) == 0;
+}
+
 /* From `first` down to `last` in a call tree, with as many as fit of the innermost. */
 void functions_put_chain(struct pen *pen, const struct call *first, const struct call *last,
                          enum call_order order);

@@ -84,7 +84,8 @@ static void build(struct page *page)
         {"THREAD", "The thread that began it", CLAMP(COLS / 8, 14, 24), 2, true, .get = get_thread},
         {"TASK", "The task, after those that it is nested in", 30, 0, true, true, get_task,
          .draw = draw_task},
-        {"METADATA", "What the program attached to it", 20, 3, true, .get = get_metadata},
+        {"METADATA", "What the program attached to it", 20, 3, true, .get = get_metadata,
+         .is_metadata = true},
         {"DOMAIN", "Its domain", CLAMP(COLS / 8, 12, 30), 4, true, .get = get_domain},
         {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24), 3, true, .get = get_process},
     };

@@ -75,7 +75,8 @@ static void build(struct page *page)
 {
     const struct overview *const overview = overview_of(page);
     const struct field fields[] = {
-        {"WHAT", "A trigger, or one of the main tasks", 20, 0, true, .get = get_what},
+        {"WHAT", "A trigger, or one of the main tasks", 20, 0, true, .get = get_what,
+         .is_metadata = true},
         {"WORST", "The duration of its slowest instance", 7, 1, .get = get_worst},
         {"AT", "The time of day of that instance",
          drawn_width(strip_time(overview, overview->first_ns).text), 1, .get = get_time},
@@ -156,7 +157,7 @@ static void draw_chart_of(const struct page *page, const struct line *line, stru
     pen = pen_at(rect, rect.height - 1);
     pen_print(&pen, theme(ROLE_BOLD), " %s  ",
               strip_time(overview, cursor_ns ? cursor_ns : time_of(line)).text);
-    pen_fit(&pen, 0, text, 1);
+    pen_elide(&pen, 0, text, 1);
     free(text);
 }
 

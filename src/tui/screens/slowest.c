@@ -87,7 +87,7 @@ static void build(struct page *page)
         {"CAUSE", "The part that explains most of its time beyond the usual",
          CLAMP(COLS / 7, 12, 30), 3, true, .draw = draw_cause},
         {"METADATA", "What the program attached to it", COLS / 3, 2, true, true,
-         .get = get_metadata},
+         .get = get_metadata, .is_metadata = true},
         {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24), 4, true, .get = get_process},
     };
     vec_append(&page->list.fields, fields, LENGTH(fields) - (view->summary.processes < 2));

@@ -3,6 +3,7 @@
 #include "model/query/callers.h"
 #include "model/query/deadlock.h"
 #include "tui/screens/estimate.h"
+#include "tui/screens/functions.h"
 #include "tui/screens/outside_row.h"
 
 /* Shares of the whole. Smaller functions are gathered in one line, and smaller lines start folded.
@@ -116,8 +117,12 @@ static const struct call *root_of(const struct why *why, const struct row *row)
     return call_tree_root(&why->calls, row_is_outside(row) ? NULL : row->path);
 }
 
-static char *holder_of(const struct page *page, const struct row *row)
+/* Null if the stacks name the holders themselves. */
+static char *holder_of(const struct page *page, const struct row *row, const struct call *root)
 {
+    for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
+        if (functions_is_holder(call))
+            return NULL;
     const char *function;
     return deadlock_holder_of_row(&page->view->window, &page->view->place.scope, &page->table,
                                   row_is_outside(row) ? NULL : row->path, &function);
@@ -131,7 +136,7 @@ static void add_functions(struct why *why, const struct page *page, const struct
         return;
     const struct estimate estimate = estimate_for(row, root);
     const uint64_t unsampled_ns = split_sum_ns(estimate.unsampled);
-    char *const holder = holder_of(page, row);
+    char *const holder = holder_of(page, row, root);
     if (holder)
         add(why, (struct why_line){{depth, 0},
                                    key_of(row, KEY_HOLDER),

@@ -26,8 +26,8 @@ enum sign label_sign_of(uint32_t warnings)
 void label_put_name(struct pen *pen, const struct path *path, enum sign sign, bool is_idle)
 {
     const int mark_width = sign ? 2 : 0;
-    pen_fit(pen, is_idle ? theme(ROLE_DIM) : theme_name_text(path->key.name), path->title,
-            mark_width);
+    (path->key.kind == KIND_GROUP ? pen_elide : pen_fit)(
+        pen, is_idle ? theme(ROLE_DIM) : theme_name_text(path->key.name), path->title, mark_width);
     if (sign == SIGN_WARNING)
         pen_print(pen, theme(ROLE_WARNING), " %s", glyphs->warning);
     else if (sign == SIGN_NOTE)

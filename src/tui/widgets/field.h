@@ -25,6 +25,7 @@ struct field {
     struct value (*get)(const void *context, const struct field *field, const void *data);
     field_drawer *draw; /* if set, it draws the item in place of the value */
     const void *detail; /* for a `get` that serves several fields */
+    bool is_metadata;   /* its text is no name, and so is not shortened as one */
     bool is_blank;      /* no item has anything to show in it */
     int wanted_width;   /* at which none of its text is cut; zero if unknown */
     int x, shown_width; /* set by fields_lay_out; the width is zero if it is not shown */

@@ -9,7 +9,7 @@ static struct pen pen_of(struct pen line, const struct field *field)
 static void put_value(struct pen *pen, const struct field *field, attr_t style, const char *text)
 {
     if (field->is_text || field->draw)
-        pen_fit(pen, style, text, 0);
+        (field->is_metadata ? pen_elide : pen_fit)(pen, style, text, 0);
     else
         pen_put_right(pen, style, text);
 }

@@ -68,13 +68,24 @@ void pen_print(struct pen *pen, attr_t style, const char *format, ...)
     pen_put(pen, style, text);
 }
 
-void pen_fit(struct pen *pen, attr_t style, const char *text, int spare)
+static void put_shortened(struct pen *pen, attr_t style, const char *text, int spare,
+                          char *(*shorten)(const char *text, int width, const char *ellipsis))
 {
     char *const printable = text_printable(text);
-    char *const fitted = text_shorten(printable, MAX(pen_room(pen) - spare, 0), glyphs->ellipsis);
+    char *const fitted = shorten(printable, MAX(pen_room(pen) - spare, 0), glyphs->ellipsis);
     put_printable(pen, style, fitted);
     free(fitted);
     free(printable);
+}
+
+void pen_fit(struct pen *pen, attr_t style, const char *text, int spare)
+{
+    put_shortened(pen, style, text, spare, text_shorten);
+}
+
+void pen_elide(struct pen *pen, attr_t style, const char *text, int spare)
+{
+    put_shortened(pen, style, text, spare, text_elide);
 }
 
 int drawn_width(const char *text)

@@ -31,6 +31,8 @@ void pen_put(struct pen *pen, attr_t style, const char *text);
 void pen_print(struct pen *pen, attr_t style, const char *format, ...) PRINTF(3, 4);
 /* Shortens the text so as to leave `spare` columns. */
 void pen_fit(struct pen *pen, attr_t style, const char *text, int spare);
+/* The same for text that is no name, such as metadata. It loses its middle. */
+void pen_elide(struct pen *pen, attr_t style, const char *text, int spare);
 /* At the right end, which it takes from the pen. */
 void pen_put_right(struct pen *pen, attr_t style, const char *text);
 void pen_repeat(struct pen *pen, attr_t style, const char *glyph, int count);

@@ -1,0 +1,151 @@
+#include "tui/screens/differences.h"
+
+#include "tui/widgets/pen.h"
+
+/* A longer word, such as oneDNN's shape, is taken apart at its underscores. */
+enum { LONG_WORD_BYTES = 24, MOST_WORDS = 64, PLACES = 2 * MOST_WORDS };
+
+struct piece {
+    const char *start;
+    size_t length;
+};
+
+struct value_words {
+    struct row *group;
+    struct piece words[MOST_WORDS];
+    int count;
+    uint64_t shown; /* a bit for each word */
+    size_t class;   /* the same for values that the shown words do not tell apart */
+};
+
+typedef VEC(struct value_words) value_list;
+
+static struct value_words take_apart(struct row *group)
+{
+    struct value_words value = {.group = group};
+    const char *long_word_end = group->path->title;
+    for (const char *at = long_word_end; *(at += strspn(at, " ,;_")) && value.count < MOST_WORDS;) {
+        size_t length = strcspn(at, " ,;");
+        if (length > LONG_WORD_BYTES)
+            long_word_end = at + length;
+        if (at < long_word_end)
+            length = strcspn(at, " ,;_");
+        value.words[value.count++] = (struct piece){at, length};
+        at += length;
+    }
+    return value;
+}
+
+/* Values may differ in length, so a place counts from the start or from the end. -1 for none. */
+static int word_at(const struct value_words *value, int place)
+{
+    const int index = place < MOST_WORDS ? place : value->count - 1 - (place - MOST_WORDS);
+    return index >= 0 && index < value->count ? index : -1;
+}
+
+/* How many classes there are if the word at a place counts too, or with `alone` only that word. */
+static size_t classify(value_list *values, int place, bool alone, bool keeps)
+{
+    struct map classes = {0};
+    bytes key = {0};
+    VEC_EACH (value, values) {
+        const int index = word_at(value, place);
+        key.count = 0;
+        vec_append(&key, &(size_t){alone ? 0 : value->class}, sizeof(size_t));
+        if (index >= 0)
+            vec_append(&key, value->words[index].start, value->words[index].length);
+        size_t *const class = map_get(&classes, key.items, key.count, sizeof *class);
+        *class = *class ? *class : map_count(&classes);
+        value->class = keeps ? *class : value->class;
+    }
+    const size_t count = map_count(&classes);
+    map_free(&classes);
+    vec_free(&key);
+    return count;
+}
+
+/* Neighbouring words keep what was between them. Allocated. */
+static char *label_of(const struct value_words *value, uint64_t shown)
+{
+    bytes label = {0};
+    for (int i = 0; i < value->count; i++) {
+        const struct piece *const word = &value->words[i];
+        if (!(shown >> i & 1))
+            continue;
+        const char *const start =
+            i && shown >> (i - 1) & 1 ? word[-1].start + word[-1].length : word->start;
+        if (label.count && start == word->start) {
+            const struct word gap = format_word(" %s ", glyphs->ellipsis);
+            vec_append(&label, gap.text, strlen(gap.text));
+        }
+        vec_append(&label, start, (size_t)(word->start - start) + word->length);
+    }
+    vec_push(&label, '\0');
+    return label.items;
+}
+
+static uint64_t with_place(const struct value_words *value, int place)
+{
+    const int index = word_at(value, place);
+    return value->shown | (index < 0 ? 0 : UINT64_C(1) << index);
+}
+
+static int widest_with(const value_list *values, int place)
+{
+    int widest = 0;
+    VEC_EACH (value, values) {
+        char *const label = label_of(value, with_place(value, place));
+        widest = MAX(widest, drawn_width(label));
+        free(label);
+    }
+    return widest;
+}
+
+static void show(value_list *values, int place)
+{
+    VEC_EACH (value, values)
+        value->shown = with_place(value, place);
+}
+
+/* First the fewest words that tell all apart. Then others that vary and fit, from the end. */
+static void choose_words(value_list *values, int width)
+{
+    size_t variety[PLACES];
+    for (int place = 0; place < PLACES; place++)
+        variety[place] =
+            word_at(values->items, place) < 0 ? 0 : classify(values, place, true, false);
+    for (size_t classes = 1, before = 0; classes > before && classes < values->count;) {
+        int best = -1;
+        before = classes;
+        for (int place = 0; place < PLACES; place++) {
+            const size_t count = variety[place] > 1 ? classify(values, place, false, false) : 0;
+            if (count > classes)
+                best = place, classes = count;
+        }
+        if (best >= 0) {
+            classify(values, best, false, true);
+            show(values, best);
+        }
+    }
+    for (int place = MOST_WORDS; place < PLACES; place++)
+        if (variety[place] > 1 && widest_with(values, place) <= width)
+            show(values, place);
+}
+
+void differences_label(struct row *row, struct catalog *catalog, int width)
+{
+    value_list values = {0};
+    for (struct row *group = row->first_child; group && row_is_group(group);
+         group = group->next_sibling)
+        if (group->label)
+            vec_push(&values, take_apart(group));
+    if (values.count > 1)
+        choose_words(&values, width);
+    VEC_EACH (value, &values) {
+        char *const label = label_of(value, value->shown);
+        if (*label)
+            value->group->label = catalog_name(catalog, label, SIZE_MAX);
+        free(label);
+    }
+    vec_free(&values);
+}
