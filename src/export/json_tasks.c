@@ -98,11 +98,19 @@ static void add_stack(json_t *stacks, const struct call *call, const char *state
 {
     if (!ns)
         return;
+    /* The sampler ends a wait for a mutex with a remark that names the holder, which is no
+     * function. */
+    const char *const holder = !call->place[0] && call->parent->name &&
+                                       strncmp(call->name, "[held by ", strlen("[held by ")) == 0
+                                   ? call->name
+                                   : NULL;
+    call = holder ? call->parent : call;
     json_t *const frames = json_array();
     for (const struct call *outer = call; outer->name; outer = outer->parent)
         json_array_insert_new(frames, 0, json_string(outer->name));
-    json_array_append_new(stacks, json_pack("{ss so so ss}", "state", state, "frames", frames, "ns",
-                                            jsonout_amount(ns), "place", call->place));
+    json_array_append_new(stacks,
+                          json_pack("{ss so so ss ss*}", "state", state, "frames", frames, "ns",
+                                    jsonout_amount(ns), "place", call->place, "holder", holder));
 }
 
 static json_t *stacks_of(const struct call *root)

@@ -38,6 +38,24 @@ static bool has_slept_on(const struct sampled_thread *thread, const struct wait 
            schedule_read(pid, thread->outer_tid).turns == thread->schedule.turns;
 }
 
+/* The holder is the one at the time of the capture, though the mutex may change hands later. */
+static const struct path *with_holder(const struct sampled_thread *thread, const struct wait *wait,
+                                      const struct path *stack)
+{
+    struct segment *const segment = thread->process->segment;
+    struct sampling *const sampling = thread->process->sampling;
+    const pid_t tid = waits_holder(segment, wait);
+    if (!tid)
+        return stack;
+    VEC_EACH (slot, &segment->slots) {
+        const struct slot_user user = {slot->shared, slot->serial, tid};
+        if (slot->state.tid == tid && !slot->state.end_ns)
+            return stacks_add_holder(&sampling->stacks, stack, slot->state.name,
+                                     tasks_find(segment, &user, timebase_now()).path);
+    }
+    return stacks_add_holder(&sampling->stacks, stack, format_word("thread %d", tid).text, NULL);
+}
+
 const struct path *capture_blocked(const struct sampled_thread *thread, const struct wait *wait,
                                    struct task_at task)
 {
@@ -62,5 +80,7 @@ const struct path *capture_blocked(const struct sampled_thread *thread, const st
             return NULL;
         unwind_afresh(process, &copy, &chain);
     }
-    return stacks_path(&sampling->stacks, task, &process->space, &chain, sampling->now_ns);
+    return with_holder(
+        thread, wait,
+        stacks_path(&sampling->stacks, task, &process->space, &chain, sampling->now_ns));
 }

@@ -61,25 +61,53 @@ const struct path *stacks_pseudo_path(struct stacks *stacks, struct task_at task
     return add_pseudo(stacks, root_of(stacks, task), name);
 }
 
+const struct path *stacks_add_holder(struct stacks *stacks, const struct path *stack,
+                                     const char *thread, const struct path *task)
+{
+    char *const name = xprintf("[held by %s, in %s]", thread, task ? task->title : "no task");
+    const struct path *const path =
+        add_within_limit(stacks, stack, (struct function_name){"", name});
+    free(name);
+    return path ? path : stack;
+}
+
 typedef VEC(struct function_name) function_names;
 
-/* Innermost first. The texts are the space's. */
+static bool is_libc(const struct region *region)
+{
+    return region->map.path &&
+           strncmp(basename(region->map.path), "libc.so", strlen("libc.so")) == 0;
+}
+
+/*
+ * Innermost first. The texts are the space's. Of the innermost functions in libc only the one that
+ * was called stays, and without its line: the others differ by version, and hide the caller.
+ */
 static function_names name_calls(struct space *space, const struct call_chain *chain,
                                  int64_t time_ns)
 {
     function_names names = {0};
+    bool is_in_libc = true;
     for (size_t i = 0; i < chain->count; i++) {
         const uint64_t address = chain->addresses[i];
         struct region *const region = space_region(space, address);
         struct place *const place = region_place(region, address);
         if (place) {
             region_describe(region, place, address);
+            is_in_libc = is_in_libc && is_libc(region) && place->functions.count;
+            if (is_in_libc) {
+                names.count = 0;
+                vec_push(&names, (struct function_name){basename(region->map.path),
+                                                        place->functions.items[0].name});
+                continue;
+            }
             for (size_t level = place->functions.count; level-- > 0;) {
                 const struct function_text *const text = &place->functions.items[level];
                 vec_push(&names, (struct function_name){text->where, text->name});
             }
             continue;
         }
+        is_in_libc = false;
         const char *const generated = space_generated_name(space, address, time_ns);
         const char *const file = region->map.path ? basename(region->map.path) : NULL;
         const char *const nameless = file ? "[unreadable file]" : STACK_GENERATED;

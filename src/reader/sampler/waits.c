@@ -147,7 +147,7 @@ static bool has_thread(const struct segment *segment, pid_t inner_tid)
     return is_there;
 }
 
-static pid_t holder_of(const struct segment *segment, const struct wait *wait)
+pid_t waits_holder(const struct segment *segment, const struct wait *wait)
 {
     struct __pthread_mutex_s mutex;
     if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t) ||
@@ -186,7 +186,7 @@ void waits_fill(struct segment *segment, struct snapshot *snapshot)
         struct thread_state *const thread =
             snapshot->threads.items + (listed - snapshot->threads.items);
         thread->waits_in = catalog_name(segment->catalog, call_name(&wait).text, SIZE_MAX);
-        if (holder_of(segment, &wait))
+        if (waits_holder(segment, &wait))
             vec_push(&waiters, (struct waiter){thread, slot->outer_tid, wait,
                                                schedule_read(pid, slot->outer_tid).turns});
     }
@@ -196,7 +196,7 @@ void waits_fill(struct segment *segment, struct snapshot *snapshot)
      * holders count only if they were read while all of these threads stayed blocked.
      */
     VEC_EACH (waiter, &waiters)
-        waiter->thread->holder_tid = holder_of(segment, &waiter->wait);
+        waiter->thread->holder_tid = waits_holder(segment, &waiter->wait);
     VEC_EACH (waiter, &waiters)
         if (!still_waits(pid, waiter))
             waiter->thread->holder_tid = 0;

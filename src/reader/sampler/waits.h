@@ -22,5 +22,8 @@ struct schedule {
 
 struct schedule schedule_read(pid_t pid, pid_t tid);
 
+/* The thread that holds the pthread mutex that is waited for, in its own PID namespace; or zero. */
+pid_t waits_holder(const struct segment *segment, const struct wait *wait);
+
 /* Fills in `waits_in` and `holder_tid`, in the snapshot that segment_poll has just filled. */
 void waits_fill(struct segment *segment, struct snapshot *snapshot);
