@@ -14,6 +14,8 @@
 /* Equal to no epoch, not even zero. */
 #define NO_EPOCH UINT32_MAX
 
+enum { LOCAL_MOST_SKIPPED = 8 };
+
 struct local {
     struct slot *slot;  /* its slot, if `epoch` is current */
     volatile bool busy; /* inside the collector: a call now comes from a signal or an allocator */
@@ -24,6 +26,9 @@ struct local {
     uint32_t refusals;   /* calls since it was last refused a slot */
     uint64_t lost_depth; /* open tasks that have no level; they are the first to end */
     uint64_t handshake_ticks;
+    /* The domains of its innermost tasks, if standby has given those no level yet. */
+    size_t skipped_count;
+    const struct name *skipped[LOCAL_MOST_SKIPPED];
 };
 
 /* From the thread pointer; zero if TLS is dynamic. */

@@ -30,7 +30,7 @@ void call_setup(void)
     have_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
 }
 
-struct slot *call_attach(const struct call *call)
+static struct slot *take_slot(const struct call *call)
 {
     if (!process_open())
         return NULL;
@@ -38,5 +38,21 @@ struct slot *call_attach(const struct call *call)
     struct slot *const slot = slot_attach(call->local);
     if (slot && have_exit_key)
         pthread_setspecific(exit_key, slot);
+    return slot;
+}
+
+struct slot *call_attach(const struct call *call)
+{
+    struct local *const local = call->local;
+    struct slot *const slot = local->epoch == seg_own(live->epoch) ? local->slot : take_slot(call);
+    for (size_t i = 0; i < local->skipped_count; i++) {
+        enum warning cause;
+        if (slot && !local->lost_depth && stack_make_room(&slot->stack, &cause))
+            stack_push_uncounted(&slot->stack, local->skipped[i]);
+        else
+            local->lost_depth++;
+    }
+    local->skipped_count = 0;
+    local_update_fast_epoch(local);
     return slot;
 }

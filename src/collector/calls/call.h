@@ -16,7 +16,7 @@ struct call {
 /* Asks to hear when threads exit. */
 void call_setup(void);
 
-/* The slow half of call_slot: makes the segment if need be, and takes a slot in it. */
+/* The slow half of call_slot: makes the segment, a slot, and levels that standby skipped. */
 struct slot *call_attach(const struct call *call);
 
 static ALWAYS_INLINE void local_set_busy(struct local *local, bool busy)
@@ -47,7 +47,7 @@ static ALWAYS_INLINE void call_leave(const struct call *call)
 /* The calling thread's slot, taken on first use. Null if it cannot have one. */
 static ALWAYS_INLINE struct slot *call_slot(const struct call *call)
 {
-    if (likely(call->local->epoch == seg_own(live->epoch)))
+    if (likely(call->local->epoch == seg_own(live->epoch) && !call->local->skipped_count))
         return call->local->slot;
     return call_attach(call);
 }
