@@ -8,6 +8,8 @@ static void list_process(void *context, const struct update *update)
     const struct snapshot *const snapshot = &update->snapshot;
     size_t *const listed = context;
     const uint64_t tasks = update_ended_count(update);
+    const bool is_in_standby =
+        snapshot->state == PROCESS_ALIVE && snapshot->collection == COLLECTION_STANDBY;
 
     if (!(*listed)++)
         printf("%8s  %-10s  %11s  %7s  %7s  %6s  %s\n", "PID", "STATE", "TIME", "THREADS", "TASKS",
@@ -18,7 +20,8 @@ static void list_process(void *context, const struct update *update)
         xprintf("%s%s%s%s", *label ? "[" : "", label, *label ? "] " : "", command);
     char *const printable = text_printable(labelled);
     printf("%8d  %-10s  %11s  %7zu  %7s  %6zu  %s\n", update->identity->pid,
-           process_state_name(snapshot->state),
+           is_in_standby ? collection_name(COLLECTION_STANDBY)
+                         : process_state_name(snapshot->state),
            format_uptime(snapshot->until_ns - update->identity->begin_ns).text,
            snapshot->threads.count, format_count(tasks).text, snapshot->open.count, printable);
     free(printable);

@@ -57,7 +57,7 @@ static const struct option_info table[] = {
      "only these domains; a leading ! excludes"},
     {0, "thread", "GLOB", TABLES, take_glob, AT(filter.threads), "only these threads, or a TID"},
     {0, "task", "GLOB", TABLES | FOR(DIFF), take_glob, AT(filter.tasks), "only these tasks"},
-    {0, "sort", "COLUMN", TABLES, take_column, AT(sort), "total, self, count, mean, p99, max, name"},
+    {0, "sort", "COLUMN", TABLES, take_column, AT(sort), "total, self, count, p99, max, cpu, blocked, name"},
     {0, "by", "KEY", TABLES | FOR(DIFF), take_key, AT(by), "split rows by this metadata key"},
     {0, "metric", "METRIC", FOR(DIFF), take_column, AT(metric), "what diff compares (mean)"},
     {0, "fail-above", "PERCENT", FOR(DIFF), take_percent, 0, "exit 3 if a row grew by more"},

@@ -5,11 +5,20 @@
 #include "cli/output.h"
 #include "cli/sources/kinds.h"
 #include "cli/sources/range.h"
-#include "store/recorder.h"
+#include "store/flight/flight.h"
 #include "util/complain.h"
 
-/* About half a megabyte for each interval, at the very most. */
-enum { RECORDED_SPANS = 1 << 14 };
+/* About half a megabyte for each interval, at the very most. A flight recorder must see them all.
+ */
+enum { RECORDED_SPANS = 1 << 14, FLIGHT_SPANS = 1 << 18 };
+
+struct taping {
+    struct source source;
+    struct session session; /* it has the paths; only a flight recorder gives it updates */
+    struct recorder *recorder;
+    struct flight *flight; /* null without --when */
+    char *path;
+};
 
 static struct word size_of(const char *path)
 {
@@ -17,45 +26,123 @@ static struct word size_of(const char *path)
     return format_bytes(stat(path, &status) == 0 ? (uint64_t)status.st_size : 0);
 }
 
-static void show_progress(const struct source *source, const char *path)
+static void show_progress(const struct taping *taping)
 {
+    const struct source *const source = &taping->source;
     const size_t alive = source->alive;
+    const uint64_t triggers = taping->flight ? flight_trigger_count(taping->flight) : 0;
     /* The cursor is left at the start, so that a command's own output writes over this. */
-    fprintf(stderr, "\033[Kitt-top: recording %s, %zu process%s, %s; Ctrl-C stops\r",
+    fprintf(stderr, "\033[Kitt-top: recording %s, %zu process%s, %s%s; Ctrl-C stops\r",
             format_uptime(source->newest_ns - source->first_ns).text, alive, alive == 1 ? "" : "es",
-            size_of(path).text);
+            taping->flight
+                ? format_word("%s trigger%s, ", format_count(triggers).text, plural(triggers)).text
+                : "",
+            size_of(taping->path).text);
+}
+
+static void announce(const struct trigger *trigger)
+{
+    char *const description = trigger_describe(trigger);
+    if (isatty(STDERR_FILENO))
+        fputs("\033[K", stderr);
+    complain("trigger at %s in process %d: %s", format_time_of_day(trigger->time_ns).text,
+             trigger->pid, description);
+    free(description);
+}
+
+/* A recording that is made from others has their triggers, unless it looks for its own. */
+static void copy_triggers(const struct taping *taping)
+{
+    const struct source *const source = &taping->source;
+    for (size_t i = 0; source->overview && i < source->overview->triggers.count; i++) {
+        const struct trigger *const trigger = &source->overview->triggers.items[i];
+        if (trigger->time_ns <= source->newest_ns && trigger->last_ns >= range_start_ns(source))
+            recorder_put_trigger(taping->recorder, (int64_t)i + 1, trigger);
+    }
 }
 
 /* Until this has succeeded, the recording is a draft and an old file is untouched. */
-static int start(struct source *source, struct recorder *recorder)
+static int start(struct taping *taping)
 {
-    const int status = source_start(source, recorder_sink(recorder), OUTPUT_AS_IS);
-    if (status)
+    struct source *const source = &taping->source;
+    const struct options *const options = source->options;
+    if (options->max_bytes)
+        recorder_set_cap(taping->recorder, options->max_bytes);
+    if (options->conditions.count)
+        taping->flight =
+            flight_create(&(struct flight_plan){&options->conditions, options->delay_ns,
+                                                !options->delay_given, announce},
+                          &taping->session, taping->recorder);
+    const int status = source_start(
+        source, taping->flight ? flight_sink(taping->flight) : recorder_sink(taping->recorder),
+        OUTPUT_AS_IS);
+    if (status || !range_has_start(source))
         return status;
 
-    if (range_has_start(source)) {
-        if (output_status(range_skip(source)))
-            return EXIT_FAILURE;
-        recorder_set_baseline(recorder);
-    }
+    if (taping->flight)
+        source->look_ns = flight_look_ns(taping->flight);
+    if (output_status(range_skip(source)))
+        return EXIT_FAILURE;
+    if (taping->flight)
+        flight_flush(taping->flight);
+    recorder_set_baseline(taping->recorder);
     return 0;
 }
 
-static void run(struct source *source, const struct recorder *recorder, const char *path)
+static void run(struct taping *taping)
 {
+    struct source *const source = &taping->source;
+    struct flight *const flight = taping->flight;
     const bool has_terminal = isatty(STDERR_FILENO) && !source->last_ns;
     const int64_t end_ns = range_end_ns(source, source->options->duration_ns);
+    int64_t shown_ns = 0;
+    if (flight)
+        flight_start(flight);
     do {
         source_print_problems(source);
-        if (has_terminal)
-            show_progress(source, path);
-    } while (!recorder_problem(recorder) && source_advance(source, end_ns));
-
-    if (has_terminal) {
+        source->look_ns = flight ? flight_look_ns(flight) : 0;
+        if (has_terminal && source->newest_ns - shown_ns >= source->options->delay_ns / 2) {
+            show_progress(taping);
+            shown_ns = source->newest_ns;
+        }
+    } while (!(flight ? flight_has_failed(flight) : recorder_problem(taping->recorder) != NULL) &&
+             source_advance(source, end_ns));
+    source->look_ns = 0;
+    if (has_terminal)
         fputs("\033[K", stderr);
-        complain("recorded %s to %s (%s)", format_uptime(source->newest_ns - source->first_ns).text,
-                 path, size_of(path).text);
+    if (!flight)
+        copy_triggers(taping);
+}
+
+/* Returns an exit status. */
+static int tape(struct taping *taping)
+{
+    const struct source *const source = &taping->source;
+    char *problem = NULL;
+    bool has_begun = false;
+    taping->recorder = recorder_prepare(taping->path, source->options->force, &problem);
+    const int status = taping->recorder ? start(taping) : EXIT_FAILURE;
+    if (!status) {
+        recorder_publish(taping->recorder);
+        if ((has_begun = !recorder_problem(taping->recorder)))
+            run(taping);
     }
+    if (taping->flight)
+        flight_finish(taping->flight);
+    if (!status)
+        problem = recorder_close(taping->recorder);
+    else if (taping->recorder)
+        recorder_discard(taping->recorder);
+
+    if (problem)
+        complain("cannot record to %s: %s%s", taping->path, problem,
+                 has_begun ? "; what came before is kept" : "");
+    else if (has_begun && isatty(STDERR_FILENO) && !source->last_ns)
+        complain("recorded %s to %s (%s)", format_uptime(source->newest_ns - source->first_ns).text,
+                 taping->path, size_of(taping->path).text);
+    const bool has_failed = problem != NULL;
+    free(problem);
+    return has_failed ? EXIT_FAILURE : status;
 }
 
 static bool is_being_read(const struct options *options, const char *path)
@@ -70,33 +157,17 @@ static bool is_being_read(const struct options *options, const char *path)
 
 int command_record(const struct options *options)
 {
-    char *const path = output_expand(options->output);
-    if (!path || is_being_read(options, path))
+    struct taping taping = {.path = output_expand(options->output)};
+    if (!taping.path || is_being_read(options, taping.path))
         usage_error("record needs a file of its own to write to, not '%s'", options->output);
 
-    struct source source;
-    char *problem = NULL;
-    struct catalog catalog = {0};
-    int status = source_open(&source, source_kind(options), options, &catalog, RECORDED_SPANS);
-    struct recorder *const recorder =
-        status ? NULL : recorder_prepare(path, options->force, &problem);
-    bool has_begun = false;
-    if (recorder && (status = start(&source, recorder))) {
-        recorder_discard(recorder);
-    } else if (recorder) {
-        recorder_publish(recorder);
-        if ((has_begun = !recorder_problem(recorder)))
-            run(&source, recorder, path);
-        problem = recorder_close(recorder);
-    }
-    if (problem) {
-        complain("cannot record to %s: %s%s", path, problem,
-                 has_begun ? "; what came before is kept" : "");
-        status = EXIT_FAILURE;
-    }
-    free(problem);
-    free(path);
-    status = source_close(&source, status);
-    catalog_free(&catalog);
+    session_init(&taping.session);
+    int status = source_open(&taping.source, source_kind(options), options, &taping.session.catalog,
+                             options->conditions.count ? FLIGHT_SPANS : RECORDED_SPANS);
+    if (!status)
+        status = tape(&taping);
+    status = source_close(&taping.source, status);
+    session_free(&taping.session);
+    free(taping.path);
     return status;
 }

@@ -20,6 +20,7 @@ struct reporter {
     struct output output;
     struct report report;
     bool streaming; /* updates go to the format as they arrive */
+    bool has_woken; /* a process from standby, which has nothing to show yet */
 };
 
 static void stream_update(void *context, const struct update *update)
@@ -33,6 +34,8 @@ static void take_update(void *context, const struct update *update)
 {
     struct reporter *const reporter = context;
     session_sink(&reporter->session).update(&reporter->session, update);
+    reporter->has_woken |= update->snapshot.state == PROCESS_ALIVE &&
+                           update->snapshot.collection == COLLECTION_STANDBY;
     if (reporter->streaming)
         stream_update(reporter, update);
 }
@@ -117,6 +120,7 @@ static int run(struct reporter *reporter)
         reporter->session.span_budget = SIZE_MAX;
     reporter->streaming = !ranged && !is_one_look;
     reporter->report.first_ns = source->begin_ns;
+    reporter->report.triggers = source->overview ? &source->overview->triggers : NULL;
     const int status = source_start(
         source, (struct sink){take_update, take_moment, reporter, .problem = take_problem},
         reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
@@ -132,8 +136,9 @@ static int run(struct reporter *reporter)
         reporter->streaming = true;
     }
 
-    /* A live source gets one look, or one interval if there is a start or stacks to sample. */
-    const bool needs_interval = !source->usual_length_ns && (ranged || options->stacks_hz);
+    /* A live source gets one look, or one interval for a start, for stacks, or after standby. */
+    const bool needs_interval =
+        !source->usual_length_ns && (ranged || options->stacks_hz || reporter->has_woken);
     int64_t length_ns = options->duration_ns;
     if (length_ns < 0 && !windows)
         length_ns = needs_interval ? options->delay_ns : source->usual_length_ns;

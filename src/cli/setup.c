@@ -57,6 +57,8 @@ strings setup_variables(const struct options *options)
         vec_push(&variables, xstrcopy("ITT_TOP_LOCKS=1"));
     if (options->standby)
         vec_push(&variables, xstrcopy("ITT_TOP_STANDBY=1"));
+    else if (getenv("ITT_TOP_STANDBY"))
+        vec_push(&variables, xstrcopy("ITT_TOP_STANDBY=0"));
 
     /* Another tool's profiler of generated code is left in place. */
     const char *const profiler = getenv(JIT_VARIABLE);

@@ -25,7 +25,7 @@ static void update_feed(struct watching *watching)
     const struct source *const source = &watching->source;
     const struct options *const options = source->options;
     struct feed *const feed = &watching->feed;
-    const int64_t elapsed_ns = source->newest_ns - source->first_ns - MAX(options->skip_ns, 0);
+    const int64_t elapsed_ns = source->newest_ns - range_start_ns(source);
     const bool is_over = options->duration_ns > 0 && elapsed_ns >= options->duration_ns;
 
     feed->delay_ns =
@@ -44,14 +44,15 @@ static void step(struct feed *feed)
     update_feed(watching);
 }
 
-/* History may have been coarsened and its spans let go, so going back means reading again. */
+/* History may have been coarsened and its spans let go, so any but a short step starts again. */
 static void seek(struct feed *feed, int64_t time_ns)
 {
     struct watching *const watching = (struct watching *)feed;
     struct source *const source = &watching->source;
-    if (time_ns < source->newest_ns) {
+    if (time_ns < source->newest_ns ||
+        time_ns > MAX(source->newest_ns + SOURCE_VIEWER_LEAD_NS, source->next_ns)) {
         session_clear(&watching->session);
-        source->operations->rewind(source);
+        source->operations->rewind(source, time_ns, SOURCE_VIEWER_LEAD_NS);
     }
     watching->session.keep_spans_ns = TIME_MAX;
     do {
@@ -91,6 +92,9 @@ static void open_feed(struct watching *watching)
                           .log_path = has_log ? source->command->log_path : NULL,
                           .ask_before_quit = !options->demo};
     save_list_formats(feed);
+    if (source->operations->survey)
+        source->operations->survey(source);
+    feed->overview = source->overview;
     if (range_has_start(source)) {
         feed->start_ns = range_start_ns(source);
         if (feed->seek)

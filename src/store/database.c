@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "util/vec.h"
-
 int database_open(const char *path, sqlite3 **db)
 {
     /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
@@ -56,6 +54,31 @@ int database_pragma(sqlite3 *db, const char *sql, sqlite3_int64 *value)
         return result;
     *value = sqlite3_step(statement) == SQLITE_ROW ? sqlite3_column_int64(statement, 0) : 0;
     return sqlite3_finalize(statement);
+}
+
+int database_ask(sqlite3 *db, const char *sql, const int64_t *parameters, size_t count,
+                 numbers *answer)
+{
+    int result = SQLITE_OK;
+    while (*sql && result == SQLITE_OK) {
+        sqlite3_stmt *statement = NULL;
+        if ((result = sqlite3_prepare_v2(db, sql, -1, &statement, &sql)) != SQLITE_OK)
+            break;
+        for (int i = 0; i < MIN((int)count, sqlite3_bind_parameter_count(statement)); i++)
+            sqlite3_bind_int64(statement, i + 1, parameters[i]);
+        while (sqlite3_step(statement) == SQLITE_ROW)
+            for (int i = 0; i < sqlite3_column_count(statement); i++)
+                vec_push(answer, sqlite3_column_int64(statement, i));
+        result = sqlite3_finalize(statement);
+    }
+    return result;
+}
+
+int64_t numbers_only(numbers list)
+{
+    const int64_t first = list.count ? list.items[0] : 0;
+    free(list.items);
+    return first;
 }
 
 bool database_has_companion(sqlite3 *db, const char *suffix)

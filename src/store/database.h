@@ -4,6 +4,8 @@
 #include <sqlite3.h>
 #include <stdbool.h>
 
+#include "util/vec.h"
+
 /* Opens a file that exists; for writing if it can, since a killed recorder leaves work to undo. */
 int database_open(const char *path, sqlite3 **db);
 
@@ -15,6 +17,27 @@ char *database_error(sqlite3 *db);
 
 /* Runs a pragma that gives a number. */
 int database_pragma(sqlite3 *db, const char *sql, sqlite3_int64 *value);
+
+typedef VEC(int64_t) numbers;
+
+/*
+ * Runs statements whose parameters are numbers, and appends every column of every row that they
+ * give. Null reads as zero. Returns SQLite's result.
+ */
+int database_ask(sqlite3 *db, const char *sql, const int64_t *parameters, size_t count,
+                 numbers *answer);
+
+/* The parameters of database_ask and its like. */
+#define DATABASE_PARAMETERS(...) \
+    (const int64_t[]){__VA_ARGS__}, LENGTH(((const int64_t[]){__VA_ARGS__}))
+
+/* The first number, or zero if there is none. It frees the list. */
+int64_t numbers_only(numbers list);
+
+/* `row` points at each row in turn, as a struct that has an int64_t for each column. */
+#define NUMBERS_EACH(type, row, list)                   \
+    for (const type *row = (const type *)(list)->items; \
+         row && (const int64_t *)(row + 1) <= (list)->items + (list)->count; row++)
 
 /* Whether SQLite has a file with this suffix, such as "-wal", beside the open database. */
 bool database_has_companion(sqlite3 *db, const char *suffix);

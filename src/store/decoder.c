@@ -1,30 +1,33 @@
 #include "store/decoder.h"
 
-#include "store/fields.h"
+#include "store/changes.h"
+#include "store/merger.h"
 
-static void read_changes(const struct references *references, enum recording_table table,
-                         int64_t sample, struct update *update)
+void decoder_read_changes(const struct references *references, int64_t sample,
+                          struct update *update)
 {
-    input_select(references->input, table, sample, sample);
-    for (union change_row row; input_next(references->input, table, row.all);) {
-        struct change change = {
-            .thread = value_to_unsigned(row.thread),
-            .path = references_path(references, row.path, table == TABLE_FACET_CHANGE),
-            .totals = {value_to_amount(row.count), .sum_ns = value_to_amount(row.sum_ns)},
-            .min_ns = row.min_ns.type ? value_to_amount(row.min_ns) : NO_MIN,
-            .max_ns = value_to_amount(row.max_ns),
-            .first_bucket = update->buckets.count,
-            .warnings = warnings_decode(value_string(row.warnings)),
-            .metadata = value_copy(row.metadata),
-            .metadata_ns = value_to_amount(row.metadata_ns)};
-#define TAKE(name, is_time, since) change.totals.measures.name = value_to_amount(row.name);
-        MEASURES(TAKE)
-#undef TAKE
-        if (!histogram_decode(value_string(row.histogram), &update->buckets))
-            input_fail(references->input, "a histogram makes no sense");
-        change.bucket_count = update->buckets.count - change.first_bucket;
-        vec_push(&update->changes, change);
+    struct input *const input = references->input;
+    for (int is_facet = 0; is_facet <= 1; is_facet++) {
+        input_select(input, change_table(is_facet), sample, sample);
+        for (union change_row row; input_next(input, change_table(is_facet), row.all);) {
+            const struct path *const path = references_path(references, row.path, is_facet);
+            change_from_row(input, &row, update)->path = path;
+        }
     }
+}
+
+void decoder_mark_unread(struct update *update, int64_t since_ns)
+{
+    const int64_t until_ns = update->snapshot.until_ns;
+    struct map by_thread = {0};
+    VEC_EACH (change, &update->changes)
+        if (!path_is_facet(change->path) && change->totals.count)
+            gap_add(MAP_GET(struct gap, &by_thread, change->thread),
+                    (struct gap){MIN(since_ns, until_ns), until_ns, change->totals.count});
+    MAP_EACH (const struct gap, gap, &by_thread)
+        vec_push(&update->batches,
+                 (struct span_batch){*(const uint32_t *)map_key(gap), .lost = *gap});
+    map_free(&by_thread);
 }
 
 /* Reads the spans of a sample's runs, and puts those of facets back in their places among them. */
@@ -78,17 +81,22 @@ static void read_run(struct decoder *decoder, struct span_reader *reader, const 
                                         value_to_time(row->lost_end_ns),
                                         value_to_amount(row->lost_count)},
                                .first_span = reader->update->spans.count};
-    /* Otherwise a small file could have the same spans read without end. */
-    if (first <= decoder->last_span)
-        input_fail(input, "its spans are out of order");
-    decoder->last_span = first + value_clamped(row->span_count, 0, INT64_MAX / 2) - 1;
+    const int64_t last = first + value_clamped(row->span_count, 0, INT64_MAX / 2) - 1;
+    if (last >= first) {
+        /* Otherwise a small file could have the same spans read without end. */
+        if (first <= decoder->last_span)
+            input_fail(input, "its spans are out of order");
+        decoder->last_span = last;
+    }
 
     int64_t count = 0;
-    input_select(input, TABLE_SPAN, first, decoder->last_span);
+    input_select(input, TABLE_SPAN, first, last);
     for (union span_row span; input_next(input, TABLE_SPAN, span.all); count++) {
         add_facet_spans(reader, run, count, batch.thread);
         add_span(reader, &span, false, batch.thread);
     }
+    if (count != last - first + 1)
+        input_fail(input, "a run names a span that is not there");
     add_facet_spans(reader, run, INT64_MAX, batch.thread);
     batch.span_count = reader->update->spans.count - batch.first_span;
     vec_push(&reader->update->batches, batch);
@@ -108,7 +116,9 @@ static void read_spans(struct decoder *decoder, int64_t sample, struct update *u
         input_fail(input, "a span names a run that is not there");
 }
 
-static void read_slow(const struct references *references, int64_t sample, struct update *update)
+/* `indexes` gets the place of each instance in the update, by its seq. */
+static void read_slow(const struct references *references, int64_t sample, struct map *indexes,
+                      struct update *update)
 {
     input_select(references->input, TABLE_SLOW, sample, sample);
     for (union slow_row row; input_next(references->input, TABLE_SLOW, row.all);) {
@@ -125,6 +135,8 @@ static void read_slow(const struct references *references, int64_t sample, struc
 #define TAKE(name, is_time, since) slow.measures.name = value_to_amount(row.name);
         MEASURES(TAKE)
 #undef TAKE
+        const int64_t seq = input_id(references->input, TABLE_SLOW);
+        *MAP_GET(size_t, indexes, seq) = update->slow.count;
         vec_push(&update->slow, slow);
     }
 }
@@ -132,15 +144,14 @@ static void read_slow(const struct references *references, int64_t sample, struc
 /* An instance's spans follow one another, parents first, so a parent is some way back among them.
  */
 static void read_slow_spans(const struct references *references, int64_t sample,
-                            struct update *update)
+                            const struct map *indexes, struct update *update)
 {
     struct input *const input = references->input;
     input_select(input, TABLE_SLOW_SPAN, sample, sample);
-    int64_t seq = 0;
-    for (union slow_span_row row; input_next(input, TABLE_SLOW_SPAN, row.all); seq++) {
-        const size_t index = (size_t)value_id(row.slow);
-        struct slow_instance *const slow =
-            index < update->slow.count ? &update->slow.items[index] : NULL;
+    for (union slow_span_row row; input_next(input, TABLE_SLOW_SPAN, row.all);) {
+        const int64_t seq = MAX(input_id(input, TABLE_SLOW_SPAN), 0), owner = value_id(row.slow);
+        const size_t *const index = MAP_FIND(size_t, indexes, owner);
+        struct slow_instance *const slow = index ? &update->slow.items[*index] : NULL;
         const int64_t first = slow ? seq - (int64_t)slow->spans.count : 0,
                       parent = value_id(row.parent);
         if (!slow || (row.parent.type && (parent < first || parent >= seq))) {
@@ -160,8 +171,16 @@ static void read_slow_spans(const struct references *references, int64_t sample,
     }
 }
 
-void decoder_read(struct decoder *decoder, int64_t id, union sample_row *sample,
-                  struct update *update)
+void decoder_read_slow(const struct references *references, int64_t sample, struct update *update)
+{
+    struct map indexes = {0};
+    read_slow(references, sample, &indexes, update);
+    read_slow_spans(references, sample, &indexes, update);
+    map_free(&indexes);
+}
+
+void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *sample,
+                        struct update *update)
 {
     const struct references *const references = decoder->references;
     const int64_t process = value_id(sample->process);
@@ -169,11 +188,18 @@ void decoder_read(struct decoder *decoder, int64_t id, union sample_row *sample,
         input_fail(references->input, "a sample names a process that is not there");
 
     state_read(&decoder->cache, references, id, sample, &update->snapshot);
-    read_changes(references, TABLE_CHANGE, id, update);
-    read_changes(references, TABLE_FACET_CHANGE, id, update);
-    read_spans(decoder, id, update);
-    read_slow(references, id, update);
-    read_slow_spans(references, id, update);
+}
+
+void decoder_read(struct decoder *decoder, int64_t id, union sample_row *sample,
+                  struct update *update)
+{
+    decoder_read_state(decoder, id, sample, update);
+    decoder_read_changes(decoder->references, id, update);
+    if (!decoder->unread_since_ns)
+        read_spans(decoder, id, update);
+    else if (!decoder->references->input->problem)
+        decoder_mark_unread(update, decoder->unread_since_ns);
+    decoder_read_slow(decoder->references, id, update);
 }
 
 void decoder_free(struct decoder *decoder)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "store/changes.h"
 #include "store/fields.h"
 #include "store/lists.h"
 
@@ -10,20 +11,22 @@ struct encoded_process {
     struct state_list lists[STATE_TABLES];
 };
 
-/* An id in the table of paths, or for a facet in that of facets. Null for no path. */
-static struct value path_id(struct encoder *encoder, const struct path *path)
+struct value encoder_path_id(struct encoder *encoder, const struct path *path)
 {
     if (!path)
         return (struct value){0};
-    int64_t *const id = MAP_GET(int64_t, &encoder->paths, path);
+    struct encoded_path *const encoded = MAP_GET(struct encoded_path, &encoder->paths, path);
+    int64_t *const id = &encoded->id;
+    encoded->is_facet = path_is_facet(path);
+    encoded->last_moment = writer_next_moment(encoder->writer);
     if (*id)
         return value_integer(*id);
 
     const struct path_key *const key = &path->key;
-    const struct value parent = path_id(encoder, key->parent);
+    const struct value parent = encoder_path_id(encoder, key->parent);
     if (path_is_facet(path)) {
         const union facet_row row = {
-            .task = path_id(encoder, path->task),
+            .task = encoder_path_id(encoder, path->task),
             .parent = value_if(key->parent && path_is_facet(key->parent), parent),
             .kind = value_text(kind_name(key->kind)),
             .domain = value_text(key->domain),
@@ -32,7 +35,7 @@ static struct value path_id(struct encoder *encoder, const struct path *path)
         *id = writer_add(encoder->writer, TABLE_FACET, row.all);
     } else {
         const union path_row row = {.parent = parent,
-                                    .link = path_id(encoder, key->link),
+                                    .link = encoder_path_id(encoder, key->link),
                                     .kind = value_text(kind_name(key->kind)),
                                     .domain = value_text(key->domain),
                                     .name = value_text(key->name),
@@ -46,18 +49,21 @@ static int64_t write_process(struct encoder *encoder, const struct identity *pro
 {
     char *const argv = argv_encode(&process->argv);
     const struct word uid = format_word("%016" PRIx64, process->id);
-    const union process_row row = {.uid = value_text(uid.text),
-                                   .pid = value_integer(process->pid),
-                                   .ppid = value_integer(process->ppid),
-                                   .host = value_text(process->host),
-                                   .name = value_text(process->name),
-                                   .label = value_text(process->label),
-                                   .argv = value_text(argv),
-                                   .begin_ns = value_integer(process->begin_ns),
-                                   .start_wall_ns = value_integer(process->start_wall_ns),
-                                   .domains = value_text(process->domains),
-                                   .bad_settings = value_text(process->bad_settings),
-                                   .folded_count = value_amount(process->folded_count)};
+    const union process_row row = {
+        .uid = value_text(uid.text),
+        .pid = value_integer(process->pid),
+        .ppid = value_integer(process->ppid),
+        .host = value_text(process->host),
+        .name = value_text(process->name),
+        .label = value_text(process->label),
+        .argv = value_text(argv),
+        .begin_ns = value_integer(process->begin_ns),
+        .start_wall_ns = value_integer(process->start_wall_ns),
+        .domains = value_text(process->domains),
+        .bad_settings = value_text(process->bad_settings),
+        .folded_count = value_amount(process->folded_count),
+        .first_moment =
+            value_if(!process->folded_count, value_integer(writer_next_moment(encoder->writer)))};
     const int64_t id = writer_add(encoder->writer, TABLE_PROCESS, row.all);
     free(argv);
     return id;
@@ -84,7 +90,7 @@ static void list_thread(struct encoder *encoder, struct encoded_process *process
         .run_queue_ns = value_if(thread->knows_ready, value_amount(thread->ready_ns)),
         .waits_in = value_text(thread->waits_in),
         .holder_tid = value_nonzero(thread->holder_tid),
-        .stack = path_id(encoder, thread->stack)};
+        .stack = encoder_path_id(encoder, thread->stack)};
     list_row(encoder, process, TABLE_THREAD, row.all);
 }
 
@@ -99,7 +105,7 @@ static void list_open(struct encoder *encoder, struct encoded_process *process,
 {
     const int64_t elapsed_ns = task->stopped || !task->begin_ns ? 0 : until_ns - task->begin_ns;
     union open_row row = {.thread = value_integer(task->thread),
-                          .path = path_id(encoder, task->path),
+                          .path = encoder_path_id(encoder, task->path),
                           .begin_ns = value_nonzero(task->begin_ns),
                           .age_ns = value_integer(open_figure_encode(task->age_ns, elapsed_ns)),
                           .count = value_amount(task->count),
@@ -146,7 +152,7 @@ static void list_state(struct encoder *encoder, struct encoded_process *process,
 static int64_t write_sample(struct encoder *encoder, struct encoded_process *process,
                             const struct snapshot *snapshot)
 {
-    union sample_row row = {.moment = value_integer(encoder->writer->last_ids[TABLE_MOMENT] + 1),
+    union sample_row row = {.moment = value_integer(writer_next_moment(encoder->writer)),
                             .process = value_integer(process->id),
                             .until_ns = value_integer(snapshot->until_ns),
                             .state = value_text(process_state_name(snapshot->state)),
@@ -164,39 +170,19 @@ static int64_t write_sample(struct encoder *encoder, struct encoded_process *pro
     return writer_add(encoder->writer, TABLE_SAMPLE, row.all);
 }
 
-static void write_changes(struct encoder *encoder, int64_t sample, const struct update *update)
+void encoder_write_change(struct encoder *encoder, int64_t sample, int64_t seq,
+                          const struct update *update, const struct change *change)
 {
-    int64_t written[TABLES] = {0};
-    VEC_EACH (change, &update->changes) {
-        const struct stats stats = change_stats(update, change);
-        char *const buckets = histogram_encode(&stats.histogram);
-        char *const warnings = warnings_encode(change->warnings);
-        union change_row row = {
-            .thread = value_integer(change->thread),
-            .path = path_id(encoder, change->path),
-            .count = value_amount(change->totals.count),
-            .sum_ns = value_amount(change->totals.sum_ns),
-            .min_ns = value_if(change->min_ns != NO_MIN, value_amount(change->min_ns)),
-            .max_ns = value_amount(change->max_ns),
-            .histogram = value_text(buckets),
-            .warnings = value_text(warnings),
-            .metadata = value_text(change->metadata),
-            .metadata_ns = value_if(change->metadata, value_amount(change->metadata_ns))};
-#define PUT(name, is_time, since) row.name = value_amount(change->totals.measures.name);
-        MEASURES(PUT)
-#undef PUT
-        const enum recording_table table =
-            path_is_facet(change->path) ? TABLE_FACET_CHANGE : TABLE_CHANGE;
-        writer_add_to(encoder->writer, table, sample, written[table]++, row.all);
-        free(buckets);
-        free(warnings);
-    }
+    union change_row row = change_to_row(update, change);
+    row.path = encoder_path_id(encoder, change->path);
+    writer_add_to(encoder->writer, change_table(path_is_facet(change->path)), sample, seq, row.all);
+    change_row_free(&row);
 }
 
 static union span_row row_of_span(struct encoder *encoder, const struct span *span, uint32_t thread,
                                   int64_t until_ns)
 {
-    return (union span_row){.path = path_id(encoder, span->path),
+    return (union span_row){.path = encoder_path_id(encoder, span->path),
                             .offset_ns = value_integer(span->begin_ns - until_ns),
                             .duration_ns = value_integer(span->end_ns - span->begin_ns),
                             .origin = value_if(span->origin != thread, value_integer(span->origin)),
@@ -207,37 +193,33 @@ static union span_row row_of_span(struct encoder *encoder, const struct span *sp
                             .itt_parent_id = value_nonzero(span->parent_id)};
 }
 
-static void write_spans(struct encoder *encoder, int64_t sample, const struct update *update)
+void encoder_write_run(struct encoder *encoder, struct span_place *place,
+                       const struct update *update, const struct span_batch *batch)
 {
     struct writer *const writer = encoder->writer;
-    int64_t facet_count = 0;
-    VEC_EACH (batch, &update->batches) {
-        const int64_t run = batch - update->batches.items, before = writer->last_ids[TABLE_SPAN];
-        for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
-            const struct span *const span = &update->spans.items[i];
-            const union span_row row =
-                row_of_span(encoder, span, batch->thread, update->snapshot.until_ns);
-            if (!path_is_facet(span->path)) {
-                writer_add(writer, TABLE_SPAN, row.all);
-                continue;
-            }
-            union facet_span_row facet = {.run = value_integer(run),
-                                          .after_count =
-                                              value_integer(writer->last_ids[TABLE_SPAN] - before)};
-            memcpy(facet.all + FACET_SPAN_OWN_COLUMNS, row.all, sizeof row);
-            writer_add_to(writer, TABLE_FACET_SPAN, sample, facet_count++, facet.all);
+    const int64_t run = place->next_run++, before = writer->last_ids[TABLE_SPAN];
+    for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
+        const struct span *const span = &update->spans.items[i];
+        const union span_row row = row_of_span(encoder, span, batch->thread, place->until_ns);
+        if (!path_is_facet(span->path)) {
+            writer_add(writer, TABLE_SPAN, row.all);
+            continue;
         }
-        const struct gap lost = batch->lost;
-        const union run_row row = {
-            .thread = value_integer(batch->thread),
-            .tier = value_integer(batch->tier),
-            .first_span = value_integer(before + 1),
-            .span_count = value_integer(writer->last_ids[TABLE_SPAN] - before),
-            .lost_count = value_amount(lost.count),
-            .lost_begin_ns = value_if(lost.count, value_integer(lost.begin_ns)),
-            .lost_end_ns = value_if(lost.count, value_integer(lost.end_ns))};
-        writer_add_to(writer, TABLE_RUN, sample, run, row.all);
+        union facet_span_row facet = {.run = value_integer(run),
+                                      .after_count =
+                                          value_integer(writer->last_ids[TABLE_SPAN] - before)};
+        memcpy(facet.all + FACET_SPAN_OWN_COLUMNS, row.all, sizeof row);
+        writer_add_to(writer, TABLE_FACET_SPAN, place->sample, place->next_facet_span++, facet.all);
     }
+    const struct gap lost = batch->lost;
+    const union run_row row = {.thread = value_integer(batch->thread),
+                               .tier = value_integer(batch->tier),
+                               .first_span = value_integer(before + 1),
+                               .span_count = value_integer(writer->last_ids[TABLE_SPAN] - before),
+                               .lost_count = value_amount(lost.count),
+                               .lost_begin_ns = value_if(lost.count, value_integer(lost.begin_ns)),
+                               .lost_end_ns = value_if(lost.count, value_integer(lost.end_ns))};
+    writer_add_to(writer, TABLE_RUN, place->sample, run, row.all);
 }
 
 static void write_slow(struct encoder *encoder, int64_t sample, const struct update *update)
@@ -246,7 +228,7 @@ static void write_slow(struct encoder *encoder, int64_t sample, const struct upd
     VEC_EACH (slow, &update->slow) {
         const int64_t seq = slow - update->slow.items, first_span = span_count;
         union slow_row row = {.instance = value_amount(slow->id),
-                              .path = path_id(encoder, slow->path),
+                              .path = encoder_path_id(encoder, slow->path),
                               .thread = value_integer(slow->thread),
                               .thread_name = value_text(slow->thread_name),
                               .begin_ns = value_integer(slow->begin_ns),
@@ -259,7 +241,7 @@ static void write_slow(struct encoder *encoder, int64_t sample, const struct upd
         writer_add_to(encoder->writer, TABLE_SLOW, sample, seq, row.all);
 
         VEC_EACH (span, &slow->spans) {
-            const struct value path = path_id(encoder, span->path);
+            const struct value path = encoder_path_id(encoder, span->path);
             const union slow_span_row part = {
                 .slow = value_integer(seq),
                 .parent = value_if(span->parent, value_integer(first_span + span->parent - 1)),
@@ -288,8 +270,13 @@ void encoder_write(struct encoder *encoder, const struct update *update)
         process->id = write_process(encoder, update->identity);
 
     const int64_t sample = write_sample(encoder, process, &update->snapshot);
-    write_changes(encoder, sample, update);
-    write_spans(encoder, sample, update);
+    int64_t written[2] = {0}; /* of tasks, and of facets */
+    VEC_EACH (change, &update->changes)
+        encoder_write_change(encoder, sample, written[path_is_facet(change->path)]++, update,
+                             change);
+    struct span_place place = {sample, .until_ns = update->snapshot.until_ns};
+    VEC_EACH (batch, &update->batches)
+        encoder_write_run(encoder, &place, update, batch);
     write_slow(encoder, sample, update);
     /* One that stands for many dead processes has an update wherever any of them had. */
     if (update->snapshot.state != PROCESS_ALIVE && !update->identity->folded_count)

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/database.h"
 #include "store/rescue.h"
 #include "util/vec.h"
 
@@ -30,8 +29,32 @@ static bool check(struct input *input, int result)
     return !input->problem;
 }
 
+static void prepare(struct input *input, enum recording_table table)
+{
+    static const char absent[] = "no such column: ";
+    char *const sql = schema_select(table, input->version);
+    const int result =
+        sql ? sqlite3_prepare_v2(input->db, sql, -1, &input->selects[table], NULL) : SQLITE_OK;
+    const char *const message = sqlite3_errmsg(input->db);
+    if (result == SQLITE_ERROR && strncmp(message, absent, strlen(absent)) == 0)
+        input->problem = xprintf("damaged recording: the table %s lacks a column, %s",
+                                 schema_tables[table].name, message + strlen(absent));
+    check(input, result);
+    sqlite3_free(sql);
+}
+
+numbers input_ask(struct input *input, const char *sql, const int64_t *parameters, size_t count)
+{
+    numbers answer = {0};
+    if (!input->problem)
+        check(input, database_ask(input->db, sql, parameters, count, &answer));
+    return answer;
+}
+
 void input_select(struct input *input, enum recording_table table, int64_t first, int64_t last)
 {
+    if (!input->selects[table] && !input->problem)
+        prepare(input, table);
     sqlite3_stmt *const select = input->selects[table];
     if (!select)
         return;
@@ -150,20 +173,6 @@ static void check_version(struct input *input)
         input_fail(input, "it has no format version");
 }
 
-static void prepare(struct input *input, enum recording_table table)
-{
-    static const char absent[] = "no such column: ";
-    char *const sql = schema_select(table, input->version);
-    const int result =
-        sql ? sqlite3_prepare_v2(input->db, sql, -1, &input->selects[table], NULL) : SQLITE_OK;
-    const char *const message = sqlite3_errmsg(input->db);
-    if (result == SQLITE_ERROR && strncmp(message, absent, strlen(absent)) == 0)
-        input->problem = xprintf("damaged recording: the table %s lacks a column, %s",
-                                 schema_tables[table].name, message + strlen(absent));
-    check(input, result);
-    sqlite3_free(sql);
-}
-
 static bool starts_with(const char *path, const char *magic, size_t size)
 {
     char start[32];
@@ -223,10 +232,20 @@ void input_open(struct input *input, const char *path)
         prepare(input, table);
 }
 
-void input_close(struct input *input)
+void input_borrow(struct input *input, sqlite3 *db)
+{
+    *input = (struct input){db, .version = RECORDING_VERSION};
+}
+
+char *input_give_back(struct input *input)
 {
     for (int table = 0; table < TABLES; table++)
         sqlite3_finalize(input->selects[table]);
+    return input->problem;
+}
+
+void input_close(struct input *input)
+{
+    free(input_give_back(input));
     sqlite3_close(input->db);
-    free(input->problem);
 }

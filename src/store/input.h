@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <sqlite3.h>
-
+#include "store/database.h"
 #include "store/schema.h"
 
 struct input {
@@ -19,6 +18,14 @@ struct input {
 /* Check `problem` afterwards, and close it either way. It starts as after input_begin. */
 void input_open(struct input *input, const char *path);
 void input_close(struct input *input);
+
+/* Reads through a writer's connection. Giving it back returns an allocated problem, or null. */
+void input_borrow(struct input *input, sqlite3 *db);
+char *input_give_back(struct input *input);
+
+/* As database_ask. */
+numbers input_ask(struct input *input, const char *sql, const int64_t *parameters, size_t count);
+#define INPUT_ASK(input, sql, ...) input_ask(input, sql, DATABASE_PARAMETERS(__VA_ARGS__))
 
 /* Between these two the file is seen as of one commit, and a recorder's log cannot be emptied. */
 void input_begin(struct input *input);

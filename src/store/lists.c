@@ -66,7 +66,7 @@ static void forget_unlisted(struct state_list *list)
 
 int64_t state_list_finish(struct state_list *list, struct writer *writer)
 {
-    const row_ids old = list->ids, new = list->next_ids;
+    const numbers old = list->ids, new = list->next_ids;
     const bool is_same =
         new.count == old.count &&
         (!new.count || memcmp(new.items, old.items, new.count * sizeof *new.items) == 0);

@@ -11,12 +11,10 @@
 #include "util/map.h"
 #include "util/vec.h"
 
-typedef VEC(int64_t) row_ids;
-
 /* What one process last had in one table. All zeros is nothing. */
 struct state_list {
     struct map rows; /* struct listed_row, by the row's content */
-    row_ids ids, next_ids;
+    numbers ids, next_ids;
     int64_t id;
     uint64_t round;
     size_t extra_parts; /* that were written since all rows last lay in one range */

@@ -1,5 +1,10 @@
 #include "store/player.h"
 
+#include "store/outline.h"
+
+/* So much of a file is read in about a tenth of a second. */
+enum { QUICKLY_READ_BYTES = 6000000 };
+
 static int64_t upcoming_ns(const struct recording *recording, size_t ahead)
 {
     const size_t index = recording->next_moment + ahead;
@@ -40,10 +45,31 @@ void player_step(struct player *player, const struct sink *sink)
     sink->moment(sink->context, time_ns);
 }
 
-void player_rewind(struct player *player)
+int64_t player_moment_before(const struct player *player, int64_t time_ns)
 {
+    int64_t moment_ns = player->first_ns;
+    VEC_EACH (recording, &player->recordings) {
+        const int64_t own_ns = recording_moment_before(recording, time_ns);
+        moment_ns = MAX(moment_ns, own_ns);
+    }
+    return moment_ns;
+}
+
+void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns)
+{
+    int64_t size = 1;
     VEC_EACH (recording, &player->recordings)
-        recording_rewind(recording);
+        size += recording->file_bytes;
+    /* Statistics are read from further back, for as long as that is quick. */
+    const double share = (double)QUICKLY_READ_BYTES / (double)size;
+    const int64_t quick_ns =
+        (int64_t)(MIN(share, 1) * (double)(player->last_ns - player->first_ns));
+    const bool reads_all = share >= 1;
+
+    time_ns = player_moment_before(player, time_ns);
+    VEC_EACH (recording, &player->recordings)
+        recording_rewind(recording, reads_all ? 0 : time_ns - MAX(lead_ns, quick_ns),
+                         reads_all ? 0 : time_ns - 2 * lead_ns);
     free(player->problem);
     player->problem = NULL;
 }
@@ -84,6 +110,31 @@ void player_open(struct player *player, struct catalog *catalog, char *const *pa
                 player->begin_ns = identity->begin_ns;
     }
     map_free(&seen);
+
+    player->overview = (struct overview){player->first_ns, .last_ns = player->last_ns};
+    VEC_EACH (recording, &player->recordings) {
+        if (!player->problem)
+            outline_read_triggers(recording, &player->overview);
+        take_problem(player, recording);
+    }
+}
+
+char *player_read_latency(struct player *player)
+{
+    char *problem = NULL;
+    VEC_EACH (recording, &player->recordings) {
+        struct input *const input = &recording->input;
+        if (input->problem)
+            continue;
+        outline_read_latency(recording, &player->overview);
+        /* Playing goes on until it meets the damage itself. */
+        if (input->problem && !problem)
+            problem = xprintf("%s: %s; the overview stops there", recording->path, input->problem);
+        free(input->problem);
+        input->problem = NULL;
+    }
+    overview_finish(&player->overview);
+    return problem;
 }
 
 void player_close(struct player *player)
@@ -91,5 +142,6 @@ void player_close(struct player *player)
     VEC_EACH (recording, &player->recordings)
         recording_close(recording);
     vec_free(&player->recordings);
+    overview_free(&player->overview);
     free(player->problem);
 }

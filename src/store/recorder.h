@@ -1,12 +1,13 @@
 /* Writes updates to a recording, one transaction for each moment. */
 #pragma once
 
-#include "model/data/update.h"
+#include "model/data/trigger.h"
+#include "store/detail.h"
 
 struct recorder;
 
 /* The smallest cap: empty tables, with room for the log and for a small program's counts. */
-enum { RECORDER_LEAST_BYTES = 250000 };
+enum { RECORDER_LEAST_BYTES = 300000 };
 
 /*
  * Claims the name, and starts a hidden draft. It fails if another recorder has the name or, without
@@ -21,6 +22,15 @@ void recorder_publish(struct recorder *recorder);
 struct recorder *recorder_create(const char *path, bool replace, char **problem);
 
 struct sink recorder_sink(struct recorder *recorder);
+
+/* Keeps the file, with its side files, within so many bytes. Call it before the first update. */
+void recorder_set_cap(struct recorder *recorder, int64_t most_bytes);
+
+/* Adds to a moment that the sink has had with these spans counted as missing. Keep their order. */
+void recorder_add_detail(struct recorder *recorder, const struct detail *detail);
+
+/* It is committed with the next moment. One with the id of an earlier one replaces that. */
+void recorder_put_trigger(struct recorder *recorder, int64_t id, const struct trigger *trigger);
 
 /* Marks the newest moment as the one that reports start from, when they are given no range. */
 void recorder_set_baseline(struct recorder *recorder);

@@ -1,5 +1,6 @@
 #include "store/recording.h"
 
+#include "store/leap.h"
 #include "util/text.h"
 
 static void load_moments(struct recording *recording)
@@ -50,6 +51,10 @@ void recording_open(struct recording *recording, struct catalog *catalog, const 
     load_moments(recording);
     references_load(&recording->references);
     load_problems(recording);
+    const numbers size = input_ask(&recording->input, "PRAGMA page_size", NULL, 0);
+    recording->file_bytes =
+        numbers_only(size) *
+        numbers_only(input_ask(&recording->input, "PRAGMA page_count", NULL, 0));
     input_end(&recording->input);
 }
 
@@ -66,12 +71,32 @@ static void tell_problems(struct recording *recording, int64_t moment, const str
     }
 }
 
+static bool has_moment(struct input *input, int64_t id)
+{
+    union moment_row row;
+    input_select(input, TABLE_MOMENT, id, id);
+    return input_next(input, TABLE_MOMENT, row.all);
+}
+
+/* A recorder with a cap may merge what we have read into what we have not, to be counted twice. */
+static void begin_reading(struct recording *recording)
+{
+    struct input *const input = &recording->input;
+    input_begin(input);
+    if (!input->is_growing)
+        return;
+    references_load_new_paths(&recording->references);
+    if (recording->read_moment && !has_moment(input, recording->read_moment) && !input->problem)
+        input->problem = xstrcopy("its recorder has merged the updates that were being read, to "
+                                  "stay under --max-size; open it again");
+}
+
 /* The read ends before the sink is called, since that may wait on a pipe for any time. */
 static bool read_update(struct recording *recording, int64_t moment, struct update *update)
 {
     struct input *const input = &recording->input;
     union sample_row row;
-    input_begin(input);
+    begin_reading(recording);
     input_select(input, TABLE_SAMPLE, recording->next_sample, INT64_MAX - 1);
     const bool found = input_next(input, TABLE_SAMPLE, row.all) && value_id(row.moment) <= moment;
     if (found) {
@@ -80,29 +105,78 @@ static bool read_update(struct recording *recording, int64_t moment, struct upda
             input_fail(input, "its samples are out of order");
         else
             recording->next_sample = id + 1;
+        recording->read_moment = input->is_growing ? value_id(row.moment) : 0;
         decoder_read(&recording->decoder, id, &row, update);
     }
     input_end(input);
     return found && !input->problem;
 }
 
+static void read_all_up_to(struct recording *recording, int64_t moment, int64_t time_ns,
+                           const struct sink *sink)
+{
+    struct input *const input = &recording->input;
+    begin_reading(recording);
+    update_list updates = leap_read(&recording->decoder, moment, &recording->next_sample);
+    if (input->is_growing)
+        recording->read_moment = numbers_only(
+            INPUT_ASK(input, "SELECT moment FROM sample WHERE id = ?1", recording->next_sample));
+    recording->next_sample = MIN(recording->next_sample, INT64_MAX - 1) + 1;
+    input_end(input);
+
+    VEC_EACH (update, &updates) {
+        update->snapshot.time_ns = time_ns;
+        if (!input->problem)
+            sink->update(sink->context, update);
+        update_free(update);
+    }
+    vec_free(&updates);
+}
+
 void recording_read_moment(struct recording *recording, int64_t time_ns, const struct sink *sink)
 {
-    const int64_t moment = recording->moments.items[recording->next_moment++].id;
-    struct update update = {0};
+    const size_t index = recording->next_moment++;
+    const struct recorded_moment *const moment = &recording->moments.items[index];
+    tell_problems(recording, moment->id, sink);
+    if (recording->leaps) {
+        recording->leaps = false;
+        read_all_up_to(recording, moment->id, time_ns, sink);
+        return;
+    }
 
-    tell_problems(recording, moment, sink);
-    for (; read_update(recording, moment, &update); update_clear(&update)) {
+    struct update update = {0};
+    recording->decoder.unread_since_ns =
+        index && moment->time_ns < recording->spans_from_ns ? moment[-1].time_ns : 0;
+    for (; read_update(recording, moment->id, &update); update_clear(&update)) {
         update.snapshot.time_ns = time_ns;
         sink->update(sink->context, &update);
     }
     update_free(&update);
 }
 
-void recording_rewind(struct recording *recording)
+/* How many moments there are up to a time. */
+static size_t count_up_to(const struct recording *recording, int64_t time_ns)
 {
-    recording->next_moment = recording->next_problem = 0;
-    recording->next_sample = recording->decoder.last_span = 0;
+    size_t count = recording->moments.count;
+    while (count && recording->moments.items[count - 1].time_ns > time_ns)
+        count--;
+    return count;
+}
+
+int64_t recording_moment_before(const struct recording *recording, int64_t time_ns)
+{
+    const size_t count = count_up_to(recording, time_ns);
+    return count ? recording->moments.items[count - 1].time_ns : 0;
+}
+
+void recording_rewind(struct recording *recording, int64_t leap_ns, int64_t spans_from_ns)
+{
+    const size_t count = count_up_to(recording, leap_ns);
+    recording->leaps = count > 1;
+    recording->next_moment = recording->leaps ? count - 1 : 0;
+    recording->spans_from_ns = spans_from_ns;
+    recording->next_problem = 0;
+    recording->next_sample = recording->read_moment = recording->decoder.last_span = 0;
     free(recording->input.problem);
     recording->input.problem = NULL;
 }

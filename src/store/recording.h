@@ -21,9 +21,13 @@ struct recording {
     VEC(struct recorded_moment) moments;
     VEC(struct recorded_problem) problems;
     int64_t baseline_ns; /* the moment that reports start from, or zero for whole lives */
+    int64_t file_bytes;
 
     size_t next_moment, next_problem;
     int64_t next_sample;
+    int64_t read_moment;   /* of the last sample that was read, if the file is growing */
+    bool leaps;            /* the next moment comes with all before it */
+    int64_t spans_from_ns; /* earlier moments come without their spans */
 };
 
 /* Check `input.problem` afterwards, and close it either way. It must stay at this address. */
@@ -32,7 +36,15 @@ void recording_close(struct recording *recording);
 
 /* Gives the problems and updates of the next moment to the sink, as if it were at `time_ns`. */
 void recording_read_moment(struct recording *recording, int64_t time_ns, const struct sink *sink);
-void recording_rewind(struct recording *recording);
+
+/*
+ * Starts again. All moments up to `leap_ns` then come as one, and those before `spans_from_ns` with
+ * their spans marked as missing.
+ */
+void recording_rewind(struct recording *recording, int64_t leap_ns, int64_t spans_from_ns);
+
+/* The last moment up to a time, or zero. */
+int64_t recording_moment_before(const struct recording *recording, int64_t time_ns);
 
 /* Whether a file starts as every SQLite database does. */
 static inline bool recording_has_magic(const char *path)

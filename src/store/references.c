@@ -47,12 +47,13 @@ static void add_path(struct references *references, enum recording_table table,
         input_fail(references->input, "a path makes no sense");
 
     const int64_t id = input_id(references->input, table);
+    *(is_facet ? &references->last_facet : &references->last_path) = MIN(id, INT64_MAX - 1);
     *MAP_GET(const struct path *, is_facet ? &references->facets : &references->paths, id) = path;
 }
 
 static void load_paths(struct references *references)
 {
-    input_select(references->input, TABLE_PATH, INT64_MIN, INT64_MAX);
+    input_select(references->input, TABLE_PATH, references->last_path + 1, INT64_MAX);
     for (union path_row row; input_next(references->input, TABLE_PATH, row.all);)
         add_path(references, TABLE_PATH,
                  &(struct path_key){.parent = path_if_any(references, row.parent, false),
@@ -65,7 +66,7 @@ static void load_paths(struct references *references)
 
 static void load_facets(struct references *references)
 {
-    input_select(references->input, TABLE_FACET, INT64_MIN, INT64_MAX);
+    input_select(references->input, TABLE_FACET, references->last_facet + 1, INT64_MAX);
     for (union facet_row row; input_next(references->input, TABLE_FACET, row.all);) {
         const struct path *const caller = path_if_any(references, row.parent, true);
         add_path(
@@ -105,6 +106,11 @@ static void load_processes(struct references *references)
 void references_load(struct references *references)
 {
     load_processes(references);
+    references_load_new_paths(references);
+}
+
+void references_load_new_paths(struct references *references)
+{
     load_paths(references);
     load_facets(references);
 }

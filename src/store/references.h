@@ -8,11 +8,14 @@
 struct references {
     struct input *input;
     struct catalog *catalog;
-    struct map processes;     /* struct identity, by row id */
-    struct map paths, facets; /* const struct path *, by row id */
+    struct map processes;          /* struct identity, by row id */
+    struct map paths, facets;      /* const struct path *, by row id */
+    int64_t last_path, last_facet; /* the ids that have been loaded */
 };
 
 void references_load(struct references *references);
+/* A recorder may add to samples that it has written, with paths that are new. */
+void references_load_new_paths(struct references *references);
 void references_free(struct references *references);
 
 /* Gives null, and fails the input, if there is no such row. */

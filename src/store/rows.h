@@ -16,7 +16,8 @@
 /* clang-format off */
 #define MOMENT_COLUMNS(X, MEASURE) \
     X(time_ns, "INTEGER NOT NULL", 1, "") \
-    X(baseline, "INTEGER NOT NULL", 1, "")
+    X(baseline, "INTEGER NOT NULL", 1, "") \
+    X(last_sample, "INTEGER", 2, "NULL")
 
 #define PROCESS_COLUMNS(X, MEASURE) \
     X(uid, "TEXT NOT NULL", 1, "") \
@@ -30,7 +31,8 @@
     X(start_wall_ns, "INTEGER", 1, "") \
     X(domains, "TEXT", 1, "") \
     X(bad_settings, "TEXT", 1, "") \
-    X(folded_count, "INTEGER", 1, "")
+    X(folded_count, "INTEGER", 1, "") \
+    X(first_moment, "INTEGER", 2, "NULL")
 
 #define PATH_COLUMNS(X, MEASURE) \
     X(parent, "INTEGER REFERENCES path", 1, "") \
@@ -53,6 +55,22 @@
     X(code, "TEXT NOT NULL", 2, "") \
     X(count, "INTEGER NOT NULL", 2, "") \
     X(message, "TEXT NOT NULL", 2, "")
+
+#define TRIGGER_COLUMNS(X, MEASURE) \
+    X(time_ns, "INTEGER NOT NULL", 2, "") \
+    X(last_ns, "INTEGER NOT NULL", 2, "") \
+    X(count, "INTEGER NOT NULL", 2, "") \
+    X(condition, "TEXT NOT NULL", 2, "") \
+    X(pid, "INTEGER", 2, "") \
+    X(task, "TEXT", 2, "") \
+    X(duration_ns, "INTEGER", 2, "") \
+    X(message, "TEXT NOT NULL", 2, "")
+
+#define LATENCY_COLUMNS(X, MEASURE) \
+    X(path, "INTEGER REFERENCES path", 2, "") \
+    X(count, "INTEGER", 2, "") \
+    X(sum_ns, "INTEGER", 2, "") \
+    X(max_ns, "INTEGER", 2, "")
 
 #define SAMPLE_COLUMNS(X, MEASURE) \
     X(moment, "INTEGER NOT NULL REFERENCES moment", 1, "") \
@@ -113,6 +131,12 @@
     X(metadata, "TEXT", 1, "") \
     X(metadata_ns, "INTEGER", 1, "") \
     MEASURES(MEASURE)
+
+#define CHECKPOINT_COLUMNS(X, MEASURE) \
+    X(process, "INTEGER", 2, "") \
+    X(sample, "INTEGER", 2, "") \
+    X(is_facet, "INTEGER", 2, "") \
+    CHANGE_COLUMNS(X, MEASURE)
 
 #define SPAN_COLUMNS(X, MEASURE) \
     X(path, "INTEGER", 1, "") \
@@ -178,6 +202,7 @@ struct value {
         int64_t integer;
         double real;
         const char *text; /* borrowed; once read, it lasts until the table's next row */
+        char *owned_text; /* the same, for whoever allocated it */
     };
 };
 
@@ -200,6 +225,9 @@ ROW_TYPE(process_row, PROCESS_COLUMNS);
 ROW_TYPE(path_row, PATH_COLUMNS);
 ROW_TYPE(facet_row, FACET_COLUMNS);
 ROW_TYPE(problem_row, PROBLEM_COLUMNS);
+ROW_TYPE(trigger_row, TRIGGER_COLUMNS);
+ROW_TYPE(latency_row, LATENCY_COLUMNS);
+ROW_TYPE(checkpoint_row, CHECKPOINT_COLUMNS);
 ROW_TYPE(sample_row, SAMPLE_COLUMNS);
 ROW_TYPE(list_part_row, LIST_PART_COLUMNS);
 ROW_TYPE(thread_row, THREAD_COLUMNS);
@@ -215,6 +243,8 @@ ROW_TYPE(warning_row, WARNING_COLUMNS);
 
 /* A row of facet_span has these columns, and then those of a span. */
 enum { FACET_SPAN_OWN_COLUMNS = 2 };
+/* A row of checkpoint has these, and then those of a change. */
+enum { CHECKPOINT_OWN_COLUMNS = 3 };
 
 /* The most columns that a table may have. */
 enum { MOST_COLUMNS = 64 };

@@ -15,7 +15,10 @@ const struct table_schema schema_tables[TABLES] = {
     [TABLE_PATH] = {"path", 1, OF(PATH_COLUMNS)},
     [TABLE_FACET] = {"facet", 2, OF(FACET_COLUMNS)},
     [TABLE_PROBLEM] = {"problem", 2, OF(PROBLEM_COLUMNS)},
-    /* Ids rise with moments, so the samples of any moment can be found by bisection. */
+    [TABLE_TRIGGER] = {"trigger", 2, OF(TRIGGER_COLUMNS)},
+    [TABLE_LATENCY] = {"latency", 2, "moment", OF(LATENCY_COLUMNS)},
+    [TABLE_CHECKPOINT] = {"checkpoint", 2, "moment", OF(CHECKPOINT_COLUMNS)},
+    /* Ids rise with moments, so the samples of a moment are a range. */
     [TABLE_SAMPLE] = {"sample", 1, OF(SAMPLE_COLUMNS)},
     [TABLE_CHANGE] = {"change", 1, "sample", true, OF(CHANGE_COLUMNS)},
     [TABLE_FACET_CHANGE] = {"facet_change", 2, "sample", true, OF(CHANGE_COLUMNS)},
@@ -33,7 +36,8 @@ const struct table_schema schema_tables[TABLES] = {
     [TABLE_WARNING] = {"warning", 1, NULL, true, OF(WARNING_COLUMNS)},
 };
 
-_Static_assert(sizeof(union change_row) <= MOST_COLUMNS * sizeof(struct value), "the widest row");
+_Static_assert(sizeof(union checkpoint_row) <= MOST_COLUMNS * sizeof(struct value),
+               "the widest row");
 
 static const char *prefix_of(const struct table_schema *table, int version)
 {

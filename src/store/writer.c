@@ -3,13 +3,22 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/database.h"
 #include "store/views.h"
-#include "util/alloc.h"
+#include "util/units.h"
 
 enum { PAGE_BYTES = 2048, RIVAL_WRITER_WAIT_MS = 60000, READER_WAIT_MS = 20, READER_WAITS = 25 };
+
+enum {
+    /* The "-shm" file has one block of this size for each 8 MB of the log. */
+    INDEX_BYTES = 32768,
+    LEAST_LOG_BYTES = 110000,
+    MOST_LOG_BYTES = 64000000,
+    STEPS_IN_LOG = 6,
+    HELD_LOG_WAIT_MS = 300,
+};
 
 /* Takes over an allocated reason, or null. */
 static bool note(struct writer *writer, char *problem)
@@ -19,6 +28,11 @@ static bool note(struct writer *writer, char *problem)
     else
         writer->problem = problem;
     return !writer->problem;
+}
+
+void writer_fail(struct writer *writer, char *problem)
+{
+    note(writer, problem);
 }
 
 static bool check(struct writer *writer, int result)
@@ -32,6 +46,19 @@ void writer_run(struct writer *writer, const char *sql)
 {
     if (!writer->problem)
         check(writer, sqlite3_exec(writer->db, sql, NULL, NULL, NULL));
+}
+
+numbers writer_ask(struct writer *writer, const char *sql, const int64_t *parameters, size_t count)
+{
+    numbers answer = {0};
+    if (!writer->problem)
+        check(writer, database_ask(writer->db, sql, parameters, count, &answer));
+    return answer;
+}
+
+static int64_t pragma_value(struct writer *writer, const char *sql)
+{
+    return numbers_only(writer_ask(writer, sql, NULL, 0));
 }
 
 static void run_and_free(struct writer *writer, char *sql)
@@ -55,12 +82,90 @@ static void disconnect(struct writer *writer)
     writer->db = NULL;
 }
 
-/* Rows are only appended, so a larger cache would be of little use. */
+static int64_t log_allowance(const struct writer *writer)
+{
+    return CLAMP(writer->cap_bytes / 4, LEAST_LOG_BYTES, MOST_LOG_BYTES);
+}
+
+int64_t writer_table_bytes(const struct writer *writer)
+{
+    return writer->cap_bytes - INDEX_BYTES - log_allowance(writer);
+}
+
+int64_t writer_spare_bytes(struct writer *writer)
+{
+    const int64_t pages =
+        pragma_value(writer, "PRAGMA page_count") - pragma_value(writer, "PRAGMA freelist_count");
+    return writer_table_bytes(writer) - pages * PAGE_BYTES;
+}
+
+int64_t writer_step_bytes(const struct writer *writer)
+{
+    return writer->cap_bytes ? log_allowance(writer) / STEPS_IN_LOG : INT64_MAX;
+}
+
+static int64_t log_bytes(const struct writer *writer)
+{
+    struct stat status;
+    const char *const name = sqlite3_filename_wal(sqlite3_db_filename(writer->db, "main"));
+    return stat(name, &status) == 0 ? status.st_size : 0;
+}
+
+/* The most that a commit would add to the log. Only changed pages stay in a cache that is freed. */
+static int64_t changed_bytes(const struct writer *writer)
+{
+    int used = 0, highest = 0;
+    sqlite3_db_release_memory(writer->db);
+    sqlite3_db_status(writer->db, SQLITE_DBSTATUS_CACHE_USED, &used, &highest, false);
+    return used + 2 * PAGE_BYTES;
+}
+
+/* The size of the file and its side files, if we were to commit now. */
+static int64_t committed_bytes(struct writer *writer)
+{
+    const int64_t file_bytes = pragma_value(writer, "PRAGMA page_count") * PAGE_BYTES;
+    const int64_t log = writer->draft.is_hidden ? 0 : log_bytes(writer) + changed_bytes(writer);
+    return file_bytes + log + log / (8000000 / INDEX_BYTES) + INDEX_BYTES;
+}
+
+static void enforce_cap(struct writer *writer)
+{
+    if (!writer->cap_bytes || writer->problem || committed_bytes(writer) <= writer->cap_bytes)
+        return;
+    const struct word cap = format_bytes((uint64_t)writer->cap_bytes);
+    const struct word more = format_bytes(2 * (uint64_t)committed_bytes(writer));
+    note(writer,
+         writer->is_log_held
+             ? xprintf("a program that reads it holds a transaction open, which leaves no room "
+                       "under --max-size %s for the last counts",
+                       cap.text)
+             : xprintf("--max-size %s is too small for the counts; give at least %s", cap.text,
+                       more.text));
+}
+
+/* Until a commit has been checked against the cap, none of its pages may reach the log. */
+static void configure_for_cap(struct writer *writer)
+{
+    if (writer->cap_bytes)
+        writer_run(writer, "PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY");
+}
+
+void writer_set_cap(struct writer *writer, int64_t cap_bytes)
+{
+    writer->cap_bytes = cap_bytes;
+    writer_run(writer, "COMMIT");
+    configure_for_cap(writer);
+    writer_run(writer, "BEGIN");
+}
+
+/* Rows are mostly appended, so a larger cache would be of little use. */
 static void connect_to(struct writer *writer, const char *path)
 {
     if (!writer->problem && check(writer, database_open(path, &writer->db)))
         sqlite3_busy_timeout(writer->db, RIVAL_WRITER_WAIT_MS);
-    writer_run(writer, "PRAGMA synchronous = NORMAL; PRAGMA cache_size = 128");
+    writer_run(writer,
+               "PRAGMA synchronous = NORMAL; PRAGMA cache_size = 128; PRAGMA secure_delete = OFF");
+    configure_for_cap(writer);
 }
 
 void writer_open(struct writer *writer, const char *path, bool replace)
@@ -81,6 +186,7 @@ void writer_open(struct writer *writer, const char *path, bool replace)
 
 void writer_publish(struct writer *writer)
 {
+    enforce_cap(writer);
     writer_run(writer, "COMMIT; PRAGMA journal_mode = WAL");
     disconnect(writer);
     if (!writer->problem)
@@ -144,12 +250,37 @@ static void reserve_room(struct writer *writer)
     writer->reserved_bytes = pages * PAGE_BYTES;
 }
 
+/* Waits a little for readers, unless they were in the way the last time too. */
+static void empty_log(struct writer *writer)
+{
+    sqlite3_busy_timeout(writer->db, writer->is_log_held ? 0 : HELD_LOG_WAIT_MS);
+    writer->is_log_held = pragma_value(writer, "PRAGMA wal_checkpoint(TRUNCATE)") != 0;
+    sqlite3_busy_timeout(writer->db, RIVAL_WRITER_WAIT_MS);
+}
+
 void writer_commit(struct writer *writer)
 {
     if (writer->draft.is_hidden)
         return;
+    enforce_cap(writer);
     reserve_room(writer);
-    writer_run(writer, "COMMIT; PRAGMA wal_checkpoint(PASSIVE); BEGIN IMMEDIATE");
+    writer_run(writer, "COMMIT");
+    if (writer->cap_bytes)
+        empty_log(writer);
+    else
+        writer_run(writer, "PRAGMA wal_checkpoint(PASSIVE)");
+    writer_run(writer, "BEGIN IMMEDIATE");
+}
+
+bool writer_keep_log_short(struct writer *writer)
+{
+    if (!writer->cap_bytes || writer->draft.is_hidden || writer->problem)
+        return !writer->problem;
+    const int64_t step_bytes = writer_step_bytes(writer);
+    /* With nothing changed, a commit only tries again to empty the log. */
+    if (changed_bytes(writer) >= step_bytes || log_bytes(writer) >= step_bytes)
+        writer_commit(writer);
+    return !writer->problem && log_bytes(writer) < step_bytes;
 }
 
 static int copy_database(sqlite3 *from, const char *path)
@@ -200,12 +331,20 @@ static void remove_log(struct writer *writer)
         }
         sqlite3_sleep(READER_WAIT_MS);
     }
-    replace_by_copy(writer);
+    /* If a copy would pass the cap, the last reader to close the file removes the log. */
+    if (!writer->cap_bytes || 2 * committed_bytes(writer) <= writer->cap_bytes)
+        replace_by_copy(writer);
+    else if (log_bytes(writer))
+        note(writer,
+             xprintf(
+                 "a reader has it open, and a copy would pass --max-size, so keep %s-wal with it",
+                 writer->draft.path));
 }
 
 char *writer_close(struct writer *writer)
 {
     if (writer->draft.is_hidden) {
+        enforce_cap(writer);
         writer_run(writer, "COMMIT");
         disconnect(writer);
         if (!writer->problem)

@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include <sqlite3.h>
-
+#include "store/database.h"
 #include "store/draft.h"
 #include "store/schema.h"
 
@@ -18,6 +17,8 @@ struct writer {
     sqlite3_stmt *inserts[TABLES];
     int64_t last_ids[TABLES];
     int64_t reserved_bytes; /* that the file is known to have on the disk */
+    int64_t cap_bytes;      /* for the file with its side files; or zero */
+    bool is_log_held;       /* by a reader, when we last tried to empty it */
     char *problem;
 };
 
@@ -32,6 +33,35 @@ int64_t writer_add(struct writer *writer, enum recording_table table, const stru
 void writer_add_to(struct writer *writer, enum recording_table table, int64_t owner, int64_t seq,
                    const struct value *row);
 void writer_run(struct writer *writer, const char *sql);
+
+/* As database_ask. */
+numbers writer_ask(struct writer *writer, const char *sql, const int64_t *parameters, size_t count);
+#define WRITER_ASK(writer, sql, ...) writer_ask(writer, sql, DATABASE_PARAMETERS(__VA_ARGS__))
+#define WRITER_DO(writer, sql, ...) free(WRITER_ASK(writer, sql, __VA_ARGS__).items)
+
+/* Stops writing. It takes over an allocated reason, and does nothing for null. */
+void writer_fail(struct writer *writer, char *problem);
+
+static inline int64_t writer_next_moment(const struct writer *writer)
+{
+    return writer->last_ids[TABLE_MOMENT] + 1;
+}
+
+/*
+ * Under a cap, a commit that would pass it is refused, which stops the writer. To stay clear of
+ * that, keep writer_spare_bytes above zero, and call writer_keep_log_short after each step.
+ */
+void writer_set_cap(struct writer *writer, int64_t cap_bytes);
+/* What the tables may take, and what is left of that. */
+int64_t writer_table_bytes(const struct writer *writer);
+int64_t writer_spare_bytes(struct writer *writer);
+/* How much one step of work should write or remove. */
+int64_t writer_step_bytes(const struct writer *writer);
+/*
+ * Commits if a step's worth has been written, so the rows must be true as they stand. False if
+ * there is no room for another step, since a reader holds on to the log, or if it has stopped.
+ */
+bool writer_keep_log_short(struct writer *writer);
 
 /* A draft is all or nothing, so for a draft this does nothing. */
 void writer_commit(struct writer *writer);

@@ -3,7 +3,13 @@ tests_recording_suite_SOURCES = \
 	tests/recording/damage.c tests/recording/excerpt.c tests/recording/format.c \
 	tests/recording/made_up.c tests/recording/made_up.h tests/recording/record.c \
 	tests/recording/replay.c tests/recording/sharing.c tests/recording/size.c \
+	tests/recording/cap.c tests/recording/flight.c tests/recording/seek.c \
 	tests/unit/model/fixture.c tests/unit/model/fixture.h
 tests_recording_suite_CPPFLAGS = $(test_cppflags)
 tests_recording_suite_LDADD = $(test_libs)
 EXTRA_DIST += tests/fixtures/v1.db tests/fixtures/v1.json tests/fixtures/v2.db
+
+check_PROGRAMS += tests/recording/programs/shop tests/recording/programs/long_run
+tests_recording_programs_shop_LDADD = $(stub_libs)
+tests_recording_programs_long_run_CPPFLAGS = $(test_cppflags)
+tests_recording_programs_long_run_LDADD = $(viewer_libs)

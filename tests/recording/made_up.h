@@ -5,6 +5,9 @@
 #include "support/outputs.h"
 #include "unit/model/fixture.h"
 
+#define LONG_RUN "$BUILD/tests/recording/programs/long_run "
+#define SHOP "$BUILD/tests/recording/programs/shop "
+
 struct recorder *start_file(const char *path);
 /* Gives the recorder the update and its moment. */
 void record(struct recorder *recorder, const struct update *update);

@@ -38,7 +38,7 @@ _itt_top()
         fi
     done
 
-    local metrics='total self count mean min p50 p90 p99 p999 max open' choices=
+    local metrics='total self count mean min p50 p90 p99 p999 max open cpu ready blocked faults imbalance' choices=
     case $prev in
         -p | --pid)
             local before=${cur%"${cur##*,}"}
@@ -57,7 +57,7 @@ _itt_top()
             choices='text json'
             [[ $command == diff ]] || choices+=' csv folded trace prometheus pprof'
             ;;
-        --sort) choices="name total% self% rate $metrics" ;;
+        --sort) choices="name total% self% cpu% ready% blocked% rate $metrics" ;;
         --metric) choices=$metrics ;;
         --when) choices='stuck starved deadlock' ;;
         --color) choices='auto always never' ;;

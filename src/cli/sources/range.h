@@ -1,9 +1,9 @@
-/* The range of a source that --skip and --duration select. */
+/* The range of a source that --at, --skip and --duration select. */
 #pragma once
 
 #include "cli/sources/source.h"
 
-/* Whether --skip, or the recording itself, says where to start; and that time. */
+/* Whether --at, --skip, or the recording itself, says where to start; and that time. */
 bool range_has_start(const struct source *source);
 int64_t range_start_ns(const struct source *source);
 

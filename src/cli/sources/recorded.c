@@ -3,6 +3,7 @@
 
 #include "cli/doctor/executable.h"
 #include "cli/sources/kinds.h"
+#include "cli/sources/range.h"
 #include "reader/system/timebase.h"
 #include "store/player.h"
 #include "util/complain.h"
@@ -21,6 +22,31 @@ static bool is_mistaken_program(const struct options *options)
     free(quoted);
     free(program);
     return true;
+}
+
+static int find_start(struct source *source)
+{
+    const struct options *const options = source->options;
+    struct player *const player = source->state;
+    char *const problem =
+        options->at ? overview_parse_time(&player->overview, options->at, &source->at_ns) : NULL;
+    if (problem) {
+        complain("--at %s", problem);
+        free(problem);
+        return EXIT_FAILURE;
+    }
+    if (options->at) {
+        source->at_ns += MAX(options->skip_ns, 0);
+        /* The very end is in the last update, not after it. */
+        source->at_moment_ns =
+            player_moment_before(player, source->at_ns - (source->at_ns == player->last_ns));
+    }
+    /* The viewer shows what led up to its start. A report needs only enough to tell what is stuck.
+     */
+    if (range_has_start(source))
+        player_rewind(player, range_start_ns(source),
+                      options->command == COMMAND_WATCH ? SOURCE_VIEWER_LEAD_NS : 1000 * NS_PER_MS);
+    return 0;
 }
 
 static int recorded_open(struct source *source)
@@ -44,7 +70,9 @@ static int recorded_open(struct source *source)
     source->begin_ns = player->begin_ns;
     source->baseline_ns = player->baseline_ns;
     source->usual_length_ns = -1;
-    return 0;
+    source->first_ns = player_next_ns(player);
+    source->overview = &player->overview;
+    return find_start(source);
 }
 
 static void recorded_step(struct source *source, const struct sink *sink)
@@ -75,9 +103,17 @@ static bool recorded_has_ended(const struct source *source)
     return !source->next_ns;
 }
 
-static void recorded_rewind(struct source *source)
+static void recorded_rewind(struct source *source, int64_t time_ns, int64_t lead_ns)
 {
-    player_rewind(source->state);
+    player_rewind(source->state, time_ns, lead_ns);
+}
+
+static void recorded_survey(struct source *source)
+{
+    char *const problem = player_read_latency(source->state);
+    if (problem)
+        source_tell_problem(source, &(struct problem){PROBLEM_UNREADABLE, 1, problem});
+    free(problem);
 }
 
 static int recorded_close(struct source *source, int status)
@@ -97,5 +133,6 @@ const struct source_operations recorded_source = {
     .delay_ns = recorded_delay_ns,
     .has_ended = recorded_has_ended,
     .rewind = recorded_rewind,
+    .survey = recorded_survey,
     .close = recorded_close,
 };

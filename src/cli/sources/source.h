@@ -6,8 +6,12 @@
 
 #include "cli/loop.h"
 #include "cli/sources/launch.h"
+#include "model/data/overview.h"
 
 struct source;
+
+/* The viewer's usual window, and the spans before a trigger, both fit in this. */
+#define SOURCE_VIEWER_LEAD_NS (8000 * NS_PER_MS)
 
 /* Those that return an int give zero, or an exit status after a complaint. */
 struct source_operations {
@@ -22,8 +26,13 @@ struct source_operations {
     bool (*has_ended)(const struct source *source);
     /* Samples stacks from now on, so many times a second; zero stops. Null if it cannot. */
     void (*sample)(struct source *source, unsigned hz);
-    /* Goes back to before the first moment. Null unless the moments are all known beforehand. */
-    void (*rewind)(struct source *source);
+    /*
+     * Starts again from nothing, by a quick way to a time, with all detail from `lead_ns` before
+     * it. Null unless the moments are all known beforehand, as is the next.
+     */
+    void (*rewind)(struct source *source, int64_t time_ns, int64_t lead_ns);
+    /* Gives `overview` its series. */
+    void (*survey)(struct source *source);
     /* Returns whether the signal is dealt with. Otherwise, or if this is null, it interrupts. */
     bool (*take_signal)(struct source *source, const struct caught_signal *caught);
     /* Frees the state. Given how the caller's work went, returns itt-top's exit status. */
@@ -36,6 +45,7 @@ struct source {
     const struct options *options;
     struct catalog *catalog;
     size_t span_budget; /* for one moment */
+    int64_t look_ns;    /* if not zero, the time between moments of running processes */
     struct sink sink;   /* may be changed between steps */
 
     struct loop loop; /* others may add waiters */
@@ -50,12 +60,15 @@ struct source {
     problem_list problems, printed;
 
     /* The operations keep these current. Times are zero where they are not known beforehand. */
-    int64_t next_ns, last_ns; /* moments */
-    int64_t begin_ns;         /* of the first process */
-    int64_t baseline_ns;      /* the moment that reports start from */
-    int64_t usual_length_ns;  /* of a report with no --duration; negative to run to the end */
-    size_t alive;             /* processes */
-    struct launch *command;   /* or null */
+    int64_t next_ns, last_ns;        /* moments */
+    int64_t begin_ns;                /* of the first process */
+    int64_t baseline_ns;             /* the moment that reports start from */
+    int64_t at_ns;                   /* the time that --at names */
+    int64_t at_moment_ns;            /* the last moment up to that, with any --skip */
+    const struct overview *overview; /* of recordings; or null */
+    int64_t usual_length_ns; /* of a report with no --duration; negative to run to the end */
+    size_t alive;            /* processes */
+    struct launch *command;  /* or null */
 };
 
 /*

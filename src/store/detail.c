@@ -1,0 +1,178 @@
+#include "store/detail.h"
+
+enum { SPAN_BYTES = 30, ID_BYTES = 10, STACK_BYTES = 120 };
+
+static int64_t span_bytes(const struct span *span)
+{
+    return SPAN_BYTES + (span->id || span->parent_id ? ID_BYTES : 0) +
+           (span->metadata ? (int64_t)strlen(span->metadata) * 9 / 8 : 0);
+}
+
+static int64_t batch_bytes(const struct update *update, const struct span_batch *batch)
+{
+    int64_t size = 0;
+    for (size_t i = 0; i < batch->span_count; i++)
+        size += span_bytes(&update->spans.items[batch->first_span + i]);
+    return size;
+}
+
+/* Returns what the stacks need. */
+static int64_t add_up(const struct detail *detail, int64_t by_tier[TIERS])
+{
+    int64_t stack_bytes = 0;
+    VEC_EACH (owned, &detail->updates) {
+        const struct update *const update = &(*owned)->update;
+        stack_bytes += (int64_t)update->changes.count * STACK_BYTES;
+        VEC_EACH (batch, &update->batches)
+            by_tier[batch->tier] += batch_bytes(update, batch);
+    }
+    return stack_bytes;
+}
+
+int64_t detail_bytes(const struct detail *detail)
+{
+    int64_t by_tier[TIERS] = {0};
+    int64_t size = add_up(detail, by_tier);
+    for (int tier = 0; tier < TIERS; tier++)
+        size += by_tier[tier];
+    return size;
+}
+
+/* A run that counts the missing spans of a thread and a tier. */
+struct gap_run {
+    int64_t thread, tier, seq, count;
+};
+
+struct adding {
+    const struct detail *detail;
+    struct encoder *encoder;
+    struct detail_ledger *ledger;
+    int64_t room[TIERS]; /* bytes */
+    struct span_place place;
+};
+
+static void add_run(struct adding *adding, const struct update *update, struct gap_run *gap,
+                    const struct span_batch *part)
+{
+    const int64_t count = (int64_t)(part->span_count + part->lost.count);
+    gap->count -= count;
+    WRITER_DO(adding->encoder->writer,
+              gap->count > 0 ? "UPDATE run SET lost_count = ?3 WHERE sample = ?1 AND seq = ?2"
+                             : "DELETE FROM run WHERE sample = ?1 AND seq = ?2",
+              adding->place.sample, gap->seq, gap->count);
+    encoder_write_run(adding->encoder, &adding->place, update, part);
+}
+
+/* Writes it as runs that each fit the log, now and when they are let go. False if it must stop. */
+static bool add_batch(struct adding *adding, const struct update *update, struct gap_run *gap,
+                      const struct span_batch *batch)
+{
+    struct writer *const writer = adding->encoder->writer;
+    const size_t end = batch->first_span + batch->span_count;
+    if (batch->lost.count)
+        add_run(adding, update, gap,
+                &(struct span_batch){batch->thread, batch->tier, .lost = batch->lost});
+
+    for (size_t next = batch->first_span; next < end;) {
+        struct span_batch part = {batch->thread, batch->tier, .first_span = next};
+        int64_t size = 0;
+        for (; next < end && size < writer_step_bytes(writer) / 2; next++, part.span_count++)
+            size += span_bytes(&update->spans.items[next]);
+        if (size > adding->room[batch->tier])
+            return true;
+        adding->room[batch->tier] -= size;
+        adding->ledger->bytes += size;
+        adding->ledger->count += (int64_t)part.span_count;
+        add_run(adding, update, gap, &part);
+        if (!writer_keep_log_short(writer))
+            return false;
+    }
+    if (gap->count > 0 && adding->detail->whole_from_ns)
+        WRITER_DO(writer,
+                  "UPDATE run SET lost_end_ns = max(lost_begin_ns, min(lost_end_ns, ?3)) "
+                  "WHERE sample = ?1 AND seq = ?2",
+                  adding->place.sample, gap->seq, adding->detail->whole_from_ns);
+    return true;
+}
+
+static bool add_spans(struct adding *adding, const struct update *update)
+{
+    numbers runs = WRITER_ASK(adding->encoder->writer,
+                              "SELECT thread, tier, seq, lost_count FROM run "
+                              "WHERE sample = ?1 AND lost_count > 0 ORDER BY seq DESC",
+                              adding->place.sample);
+    struct map gaps = {0};
+    NUMBERS_EACH (struct gap_run, run, &runs) {
+        const int64_t key[] = {run->thread, run->tier};
+        *MAP_GET(struct gap_run, &gaps, key) = *run;
+    }
+    bool goes_on = true;
+    VEC_EACH (batch, &update->batches) {
+        const int64_t key[] = {batch->thread, batch->tier};
+        struct gap_run *const gap = MAP_FIND(struct gap_run, &gaps, key);
+        if (goes_on && gap && (uint64_t)gap->count >= batch->span_count + batch->lost.count)
+            goes_on = add_batch(adding, update, gap, batch);
+    }
+    map_free(&gaps);
+    vec_free(&runs);
+    return goes_on;
+}
+
+static bool add_stacks(struct adding *adding, const struct update *update)
+{
+    struct writer *const writer = adding->encoder->writer;
+    int64_t seq = numbers_only(
+        WRITER_ASK(writer, "SELECT max(seq) + 1 FROM stored_facet_change WHERE sample = ?1",
+                   adding->place.sample));
+    VEC_EACH (change, &update->changes) {
+        encoder_write_change(adding->encoder, adding->place.sample, seq++, update, change);
+        if (!writer_keep_log_short(writer))
+            return false;
+    }
+    return true;
+}
+
+/* The first sample of the process after `before`. It has none if a cap has folded it away. */
+static struct span_place place_of(struct writer *writer, int64_t before, uint64_t uid)
+{
+    numbers found = WRITER_ASK(
+        writer,
+        "SELECT sample.id, until_ns, (SELECT max(seq) + 1 FROM run WHERE sample = sample.id),"
+        " (SELECT max(seq) + 1 FROM facet_span WHERE sample = sample.id) "
+        "FROM sample CROSS JOIN process ON process.id = sample.process "
+        "WHERE sample.id > ?1 AND uid = printf('%016x', ?2) ORDER BY sample.id LIMIT 1",
+        before, (int64_t)uid);
+    struct span_place place = {0};
+    NUMBERS_EACH (struct span_place, only, &found)
+        place = *only;
+    vec_free(&found);
+    return place;
+}
+
+void detail_write(const struct detail *detail, struct encoder *encoder, int64_t most_bytes,
+                  struct detail_ledger *ledger)
+{
+    struct adding adding = {detail, encoder, .ledger = ledger};
+    const int64_t stack_bytes = add_up(detail, adding.room);
+    const bool has_stacks = stack_bytes <= most_bytes;
+    most_bytes -= has_stacks ? stack_bytes : 0;
+    for (int tier = TIERS; tier-- > 0; most_bytes -= adding.room[tier])
+        adding.room[tier] = CLAMP(most_bytes, 0, adding.room[tier]);
+
+    const int64_t before = numbers_only(
+        WRITER_ASK(encoder->writer,
+                   "SELECT last_sample FROM moment WHERE time_ns < ?1 ORDER BY id DESC LIMIT 1",
+                   detail->time_ns));
+    VEC_EACH (owned, &detail->updates) {
+        const struct update *const update = &(*owned)->update;
+        if (!update->spans.count && !update->changes.count)
+            continue;
+        adding.place = place_of(encoder->writer, before, update->identity->id);
+        if (!adding.place.sample || adding.place.sample < ledger->last_sample)
+            continue;
+        ledger->last_sample = adding.place.sample;
+        ledger->first_sample = MIN(ledger->first_sample, adding.place.sample);
+        if (!add_spans(&adding, update) || (has_stacks && !add_stacks(&adding, update)))
+            return;
+    }
+}

@@ -1,0 +1,120 @@
+#include "store/merger.h"
+
+struct track_key {
+    uint32_t thread, tier;
+};
+
+struct merged_track {
+    struct gap lost;
+    VEC(struct span) spans;
+};
+
+struct merged {
+    struct owned_update *owned;
+    struct sums sums;
+    struct map tracks; /* struct merged_track */
+};
+
+void gap_add(struct gap *gap, struct gap more)
+{
+    if (!gap->count)
+        *gap = more;
+    else if (more.count)
+        *gap = (struct gap){MIN(gap->begin_ns, more.begin_ns), MAX(gap->end_ns, more.end_ns),
+                            amount_add(gap->count, more.count)};
+}
+
+static void add_spans(struct merged *merged, const struct update *update, bool keeps)
+{
+    VEC_EACH (batch, &update->batches) {
+        const struct track_key key = {batch->thread, batch->tier};
+        struct merged_track *const track = MAP_GET(struct merged_track, &merged->tracks, key);
+        gap_add(&track->lost, batch->lost);
+        for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
+            const struct span *const span = &update->spans.items[i];
+            if (keeps)
+                vec_push(&track->spans, *span)->metadata = xstrcopy(span->metadata);
+            else
+                gap_add(&track->lost, (struct gap){span->begin_ns, span->end_ns, 1});
+        }
+    }
+}
+
+static void add_slow(slow_instances *list, const struct slow_instance *slow)
+{
+    VEC_EACH (earlier, list) {
+        if (earlier->id == slow->id) {
+            slow_free(earlier);
+            *earlier = slow_copy(slow);
+            return;
+        }
+    }
+    vec_push(list, slow_copy(slow));
+}
+
+void merger_add(struct merger *merger, const struct update *update, unsigned parts)
+{
+    struct merged *const merged = MAP_GET(struct merged, &merger->processes, update->identity->id);
+    if (!merged->owned) {
+        merged->owned = xzalloc(1, sizeof *merged->owned);
+        identity_copy(&merged->owned->identity, update->identity);
+        merged->owned->update.identity = &merged->owned->identity;
+    }
+    struct update *const sum = &merged->owned->update;
+    if (parts & MERGE_STATISTICS) {
+        snapshot_free(&sum->snapshot);
+        snapshot_copy(&sum->snapshot, &update->snapshot);
+        VEC_EACH (slow, &update->slow)
+            add_slow(&sum->slow, slow);
+    }
+    VEC_EACH (change, &update->changes)
+        if (parts & (change_is_stack(change) ? MERGE_STACKS : MERGE_STATISTICS))
+            sums_add(
+                &merged->sums,
+                (struct sum_key){change->path->id, change->thread, path_is_facet(change->path)},
+                update, change);
+    if (parts & (MERGE_STATISTICS | MERGE_SPANS))
+        add_spans(merged, update, parts & MERGE_SPANS);
+}
+
+static struct owned_update *finish(struct merged *merged)
+{
+    struct update *const update = &merged->owned->update;
+    MAP_EACH (const struct sum, sum, &merged->sums.by_key)
+        sum_export(sum, update);
+    MAP_EACH (struct merged_track, track, &merged->tracks) {
+        const struct track_key *const key = map_key(track);
+        vec_push(&update->batches, (struct span_batch){key->thread, key->tier, track->lost,
+                                                       update->spans.count, track->spans.count});
+        vec_append(&update->spans, track->spans.items, track->spans.count);
+        vec_free(&track->spans);
+    }
+    sums_free(&merged->sums);
+    map_free(&merged->tracks);
+    return merged->owned;
+}
+
+owned_updates merger_take(struct merger *merger)
+{
+    owned_updates updates = {0};
+    MAP_EACH (struct merged, merged, &merger->processes)
+        vec_push(&updates, finish(merged));
+    map_free(&merger->processes);
+    return updates;
+}
+
+void owned_updates_free(owned_updates *updates)
+{
+    VEC_EACH (owned, updates) {
+        update_free(&(*owned)->update);
+        identity_free(&(*owned)->identity);
+        free(*owned);
+    }
+    vec_free(updates);
+}
+
+void merger_free(struct merger *merger)
+{
+    owned_updates updates = merger_take(merger);
+    owned_updates_free(&updates);
+}

@@ -1,0 +1,180 @@
+/* record --when. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "recording/made_up.h"
+#include "store/flight/flight.h"
+
+MODEL_SUITE(flight);
+
+static int64_t ask(const char *sql)
+{
+    return strtoll(query("r.db", sql), NULL, 10);
+}
+
+static void wait_for_requests(const struct target *shop, int64_t count)
+{
+    const int64_t before = count_of(report("-p %d", shop->pid), "request");
+    for (int64_t step = 1000; step <= count; step += 1000)
+        WAIT_UNTIL(usleep(100000) == 0 &&
+                   count_of(report("-p %d", shop->pid), "request") >= before + step);
+}
+
+Test(flight, a_spike_in_a_real_server_has_every_span_around_it_and_no_others)
+{
+    struct target *const shop = target_start("itt-top exec -- " SHOP "2 4000");
+    target_read_line(shop);
+    struct target *const recorder =
+        target_start("itt-top record -o r.db --when 'req*>700ms' -d 3s -p %d 2>err", shop->pid);
+    wait_for_requests(shop, 22000);
+    fputs("900\n", shop->in);
+    fflush(shop->in);
+    WAIT_UNTIL(usleep(100000) == 0 && *run_ok("cat err"));
+    wait_for_requests(shop, 3000);
+    fputs("\n", shop->in);
+    fflush(shop->in);
+    const int64_t served = strtol(target_read_line(shop), NULL, 10);
+    assert_is(target_finish(recorder, 0), 0);
+
+    cr_assert_str_eq(
+        run_ok("grep -c 'trigger at .*req\\*>700ms: request took .* on worker (tenant=slow)$' err"),
+        "1\n");
+    json_t *const document = report("r.db");
+    assert_is(count_of(document, "request"), served);
+    assert_is(length(document, "triggers"), 1);
+    cr_assert_str_eq(query("r.db", "SELECT count, task, duration_ns >= 9e8 FROM trigger"),
+                     "1|request|1");
+    assert_is(ask("SELECT (SELECT count(*) FROM timeline) + spans FROM missing"), 5 * served);
+    assert_is(ask("SELECT count(*) FROM run, trigger WHERE lost_count AND lost_end_ns > time_ns - "
+                  "5000000000 AND lost_begin_ns < last_ns + 1.9e9"),
+              0);
+    assert_is(ask("SELECT count(*) FROM timeline, trigger WHERE begin_ns + timeline.duration_ns < "
+                  "time_ns - 5000000000"),
+              0);
+    assert_between(ask("SELECT max(begin_ns) - last_ns FROM timeline, trigger"), 19 * SECOND / 10,
+                   26 * SECOND / 10);
+    assert_is(ask("SELECT count(*) FROM timeline WHERE duration_ns >= 9e8"), 2);
+}
+
+Test(flight, a_stuck_task_fires_once)
+{
+    struct target *const script = script_start("20* begin d work, end d");
+    struct target *const recorder = target_start(
+        "itt-top record -o r.db --when stuck --when unmatched_end --when 'work>1h' 2>err");
+    await_fresh_moment("r.db");
+    script_do(script, "end d; begin d work");
+    WAIT_UNTIL(strstr(run_ok("cat err"), "stuck: work: open for"));
+    assert_is(target_finish(recorder, SIGINT), 0);
+    cr_assert_str_eq(query("r.db", "SELECT condition, count FROM trigger ORDER BY 1"),
+                     "stuck|1\nunmatched_end|1");
+    assert_has(run_ok("itt-top report r.db"), "stuck: work: open for");
+}
+
+Test(flight, a_bad_condition_is_a_usage_error_with_an_example)
+{
+    static const char *const conditions[] = {
+        "", "request", ">5ms", "request>", "request>fast", "request<5ms", "a>-1s"};
+    for (size_t i = 0; i < COUNT_OF(conditions); i++)
+        assert_fails(run("itt-top record -o r.db --when '%s' --demo", conditions[i]), 2,
+                     "'request>100ms'");
+    run_ok("itt-top record -o r.db --when 'f<int> > 250us' --when deadlock " FIXTURE);
+}
+
+/* The rest make up time: a look in each second, with one quick span and one sample of a stack. */
+static struct flight *flight;
+static struct recorder *recorder;
+static condition_list conditions;
+static int announced;
+
+static void count_announcement(const struct trigger *trigger)
+{
+    announced += trigger->count > 0;
+}
+
+static void take_off(const char *condition)
+{
+    cr_assert(conditions_add(&conditions, condition));
+    recorder = start_file("r.db");
+    flight =
+        flight_create(&(struct flight_plan){&conditions, 4 * SECOND, false, count_announcement},
+                      &session, recorder);
+    flight_start(flight);
+}
+
+static struct update *look_at(int64_t second, int64_t duration_ns)
+{
+    const struct path *const path = path_named(NULL, "request");
+    struct update *const update = new_update(1, second, 1);
+    add_instances(update, path, 1, (uint64_t)duration_ns);
+    add_instances(update, path_of(path, KIND_FUNCTION, "a.c:1", "main"), 1, 1000);
+    vec_push(&update->batches, (struct span_batch){1, .span_count = 1});
+    vec_push(&update->spans,
+             (struct span){path, second * SECOND - duration_ns, second * SECOND, .origin = 1});
+    return update;
+}
+
+static void give(const struct update *update)
+{
+    flight_sink(flight).update(flight, update);
+    flight_sink(flight).moment(flight, update->snapshot.time_ns);
+}
+
+static void land(void)
+{
+    flight_finish(flight);
+    finish_file(recorder, "r.db");
+    conditions_free(&conditions);
+    report("r.db");
+}
+
+static const char ends[] =
+    "SELECT group_concat((begin_ns + duration_ns) / 1000000000, ' ') FROM timeline";
+
+Test(flight, a_storm_is_one_trigger_and_stacks_are_kept_with_the_spans)
+{
+    take_off("request>100ms");
+    for (int64_t second = 1; second <= 60; second++)
+        give(look_at(second, second == 20 || second == 21   ? second * 10000000
+                             : second == 27 || second == 50 ? 150000000
+                                                            : 5));
+    land();
+    assert_is(announced, 3);
+    cr_assert_str_eq(
+        query("r.db", "SELECT time_ns / 1000000000, count, duration_ns / 1000000 FROM trigger"),
+        "20|2|210\n27|1|150\n50|1|150");
+    cr_assert_str_eq(query("r.db", ends),
+                     "15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 45 46 47 48 49 50 51 52");
+    assert_is(ask("SELECT sum(count) FROM facet_change"), 23);
+    assert_is(ask("SELECT spans FROM missing"), 60 - 23);
+    assert_is(ask("SELECT count FROM task_total"), 60);
+}
+
+Test(flight, an_open_task_fires_once_and_its_span_is_kept_whenever_it_ends)
+{
+    take_off("request>1500ms");
+    for (int64_t second = 1; second <= 60; second++) {
+        struct update *const update = look_at(second, second == 40 ? 30 * SECOND : 5);
+        if (second > 10 && second < 40)
+            vec_push(&update->snapshot.open,
+                     (struct open_task){path_named(NULL, "request"), 10 * SECOND,
+                                        (uint64_t)((second - 10) * SECOND), 1, .thread = 1});
+        give(update);
+    }
+    land();
+    assert_is(announced, 1);
+    cr_assert_str_eq(query("r.db", "SELECT time_ns / 1000000000, count FROM trigger"), "12|1");
+    cr_assert_str_eq(query("r.db", ends), "7 8 9 10 11 12 13 14 40");
+}
+
+Test(flight, an_instance_whose_span_was_lost_fires_too)
+{
+    take_off("request>100ms");
+    for (int64_t second = 1; second <= 9; second++) {
+        struct update *const update = look_at(second, second == 5 ? SECOND / 2 : 5);
+        update->spans.count = 0;
+        *update->batches.items = (struct span_batch){1, .lost = {1, second * SECOND, 1}};
+        give(update);
+    }
+    land();
+    assert_has(query("r.db", "SELECT message FROM trigger"), "request took about");
+}
