@@ -32,7 +32,8 @@ static void make_recording(void)
     for (uint32_t second = 0; second <= 5; second++) {
         const int64_t now_ns = start_ns + second * SECOND_NS;
         struct update update = {&identity, .snapshot = {.time_ns = now_ns, .until_ns = now_ns}};
-        struct stats stats = {{second, .sum_ns = second * NS_PER_MS}, NS_PER_MS, NS_PER_MS, {0}};
+        struct stats stats = {
+            {second, .sum_ns = second * NS_PER_MS}, NS_PER_MS, .max_ns = NS_PER_MS};
         vec_push(&update.snapshot.threads, (struct thread_state){.id = 1, .tid = 1, .name = "t"});
         vec_push(&update.batches, (struct span_batch){.thread = 1, .span_count = second});
         for (int64_t i = second; i > 0; i--)
