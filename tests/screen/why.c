@@ -75,6 +75,15 @@ Test(why, y_starts_sampling_and_the_demo_names_its_hot_function)
     pane_quit();
 }
 
+Test(why, a_wait_for_a_mutex_names_who_held_it_in_the_window)
+{
+    pane_start(SMALL, "itt-top --demo --stacks");
+    expect("compact table");
+    after("w / l o c k Enter y", "^ Why › request › query › lock wait");
+    expect(LINE("blocked") "\\[held by janitor, in compact table] ← pthread_mutex_lock");
+    pane_quit();
+}
+
 Test(why, it_says_that_sampling_is_starting)
 {
     scene_look(SMALL);
@@ -88,7 +97,7 @@ Test(why, it_says_what_was_refused_and_shows_the_rest)
     build("refuse", "");
     look_at_causes(SMALL, "./refuse perf", "compute rest");
     after("/ r e s t Enter y", "^ Why(.*\n)+.*perf_event_open(.*\n)+.*PERFMON(.*\n)+ SHARE");
-    expect(LINE("blocked") "sleep");
+    expect(LINE("blocked") "usleep ← nap causes.c");
     pane_quit();
 }
 

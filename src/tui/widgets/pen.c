@@ -25,15 +25,25 @@ struct pen pen_take(struct pen *pen, int width)
     return part;
 }
 
+enum { MOST_CHARACTERS = 2048 };
+
+/* Most text is this, and needs no escaping and no look-up of widths. */
+static bool is_plain(const char *text)
+{
+    while (*text >= ' ' && *text <= '~')
+        text++;
+    return !*text;
+}
+
 static void put_printable(struct pen *pen, attr_t style, const char *text)
 {
-    enum { MOST_CHARACTERS = 2048 };
     wchar_t line[MOST_CHARACTERS];
     int count = 0, width = 0;
 
     while (*text && count < MOST_CHARACTERS - 2 && pen_room(pen)) {
-        const wchar_t character = text_next(&text);
-        const int columns = text_char_width(character);
+        const bool is_ascii = *text >= ' ' && *text <= '~';
+        const wchar_t character = is_ascii ? *text++ : text_next(&text);
+        const int columns = is_ascii ? 1 : text_char_width(character);
         if (width + columns > pen_room(pen))
             break;
         width += columns;
@@ -53,8 +63,8 @@ static void put_printable(struct pen *pen, attr_t style, const char *text)
 
 void pen_put(struct pen *pen, attr_t style, const char *text)
 {
-    char *const printable = text_printable(text);
-    put_printable(pen, style, printable);
+    char *const printable = is_plain(text) ? NULL : text_printable(text);
+    put_printable(pen, style, printable ? printable : text);
     free(printable);
 }
 
@@ -71,6 +81,10 @@ void pen_print(struct pen *pen, attr_t style, const char *format, ...)
 static void put_shortened(struct pen *pen, attr_t style, const char *text, int spare,
                           char *(*shorten)(const char *text, int width, const char *ellipsis))
 {
+    if (is_plain(text) && (int)strlen(text) <= pen_room(pen) - spare) {
+        put_printable(pen, style, text);
+        return;
+    }
     char *const printable = text_printable(text);
     char *const fitted = shorten(printable, MAX(pen_room(pen) - spare, 0), glyphs->ellipsis);
     put_printable(pen, style, fitted);
@@ -90,6 +104,8 @@ void pen_elide(struct pen *pen, attr_t style, const char *text, int spare)
 
 int drawn_width(const char *text)
 {
+    if (is_plain(text))
+        return (int)strlen(text);
     char *const printable = text_printable(text);
     const int width = text_width(printable);
     free(printable);
@@ -105,8 +121,12 @@ void pen_put_right(struct pen *pen, attr_t style, const char *text)
 
 void pen_repeat(struct pen *pen, attr_t style, const char *glyph, int count)
 {
+    bytes line = {0};
     for (count = MIN(count, pen_room(pen)); count > 0; count--)
-        put_printable(pen, style, glyph);
+        vec_append(&line, glyph, strlen(glyph));
+    vec_push(&line, '\0');
+    put_printable(pen, style, line.items);
+    vec_free(&line);
 }
 
 void pen_fill(struct pen *pen, attr_t style)
@@ -158,12 +178,17 @@ void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *valu
 {
     for (int line = 0; line < rect.height; line++) {
         struct pen pen = pen_at(rect, line);
+        bytes text = {0};
         pen.cover = shape_cover(cover);
         for (int x = 0; x < rect.width; x++) {
             const int level = eighths_of(top > 0 ? values[x] / top : 0, rect.height) -
                               8 * (rect.height - 1 - line);
-            put_printable(&pen, style, glyphs->levels[CLAMP(level, 0, 8)]);
+            const char *const glyph = glyphs->levels[CLAMP(level, 0, 8)];
+            vec_append(&text, glyph, strlen(glyph));
         }
+        vec_push(&text, '\0');
+        put_printable(&pen, style, text.items);
+        vec_free(&text);
     }
 }
 
