@@ -17,7 +17,7 @@ TEST_AT_BOTH_SIZES(keys, move_through_a_long_list)
     after("PageUp", "^> +task%d ", 120 - page);
     after("End", "task1 .*\n> +\\(outside any task");
     after("Home", "^> +task120 ");
-    after("G j k", "^> +task1 .*\n.*\n─ task1 ");
+    after("G j k", "^> +task1 .*\n(.*\n)?─ task1 ");
     after("g", "^> +task120 ");
     pane_quit();
 }

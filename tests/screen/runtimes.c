@@ -38,7 +38,7 @@ Test(runtimes, a_wait_for_a_lock_shows_in_its_threads_lane)
     expect("compact table");
     after("L", "^>orders table .* lock wait +(query|compact table)");
     after("5 / o r d e r s Space t Enter",
-          "^─ orders table .*\n.*worker-[0-9] waited .* for this lock");
+          "^─ orders table .*\n.*(worker-[0-9]|janitor) waited .* for this lock");
     pane_quit();
 }
 

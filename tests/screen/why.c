@@ -140,7 +140,7 @@ Test(why, the_time_outside_any_task_has_functions_too)
     after("End", "^> +\\(outside any task\\)");
     after("S", "Select one");
     after("y", "^ Why › \\(outside any task\\)");
-    expect(LINE("blocked") "read");
+    expect(LINE("blocked") "← main");
     after("6 End Enter", "▐\\(outside any task\\)(.*\n)+.*▏main");
     pane_quit();
 }

@@ -169,6 +169,8 @@ static struct field field_of_column(const struct page *page, const struct column
         for (size_t i = 0; column->estimated_in_windows && i < table->rows.count; i++)
             has_estimates |= path_is_ungrouped(table->rows.items[i]->path);
         field.width = DURATION_WIDTH + (column->estimated_in_windows && has_estimates);
+    } else if (column->unit == UNIT_SPLIT) {
+        field.width = (int)strlen("100");
     } else if (column->unit == UNIT_COUNT) {
         /* Counts are mostly small, and then the column need be no wider than its title. */
         uint64_t most = 0;

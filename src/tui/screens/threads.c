@@ -68,7 +68,7 @@ static bool has_namesakes(const activities *lines)
 static void add_fields(struct page *page, bool needs_tids, bool has_holders)
 {
     const struct field first[] = {
-        {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 6, true,
+        {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 4, true,
          .get = get_tid},
         {"THREAD", "Its ITT name, or else the kernel's", CLAMP(COLS / 8, 12, 24), 0, true,
          .get = get_name},
