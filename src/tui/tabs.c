@@ -14,6 +14,8 @@ static struct word tab_text(const struct viewer *viewer, enum screen_id screen,
     const struct screen *const shown = viewer->pages[screen].screen;
     const int letters = screen == viewer->view.place.screen ? INT16_MAX : style.letters;
     const bool abbreviates = screen == SCREEN_PROCESSES && !style.is_spaced;
+    if (!style.is_spaced && shown->digit == shown->name[0])
+        return format_word(" %.*s", MAX(letters, 1), shown->name);
     return format_word(" %c%s%.*s%s", shown->digit ? shown->digit : ' ', style.is_spaced ? " " : "",
                        letters, abbreviates ? "Procs" : shown->name, style.is_padded ? " " : "");
 }

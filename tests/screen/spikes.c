@@ -4,7 +4,7 @@
 #include "recording/made_up.h"
 #include "screen/scene.h"
 
-SUITE(spikes);
+MODEL_SUITE(spikes);
 
 enum { START = 7 * 3600, SPIKE = START + 400, END = START + 600 };
 
@@ -25,7 +25,6 @@ static void add_spike(struct update *update, const struct path *request, const s
  */
 static void open_night(struct size size, const char *options)
 {
-    fixture_setup();
     const struct path *const request = path_named(NULL, "request"), *const query = path_named(
                                                                         request, "query");
     struct recorder *const recorder = start_file("night.db");
@@ -40,7 +39,6 @@ static void open_night(struct size size, const char *options)
         record(recorder, update);
     }
     finish_file(recorder, "night.db");
-    fixture_teardown();
     pane_start(size, "env TZ=UTC itt-top %s night.db", options);
 }
 
@@ -74,6 +72,20 @@ TEST_AT_BOTH_SIZES(spikes, a_slow_instance_opens_as_a_waterfall_whatever_the_win
            "+(9\\..|10\\.).ms");
     after("Down y", "^ Why › request › query");
     after("Escape Escape", "^ Slowest › request");
+    pane_quit();
+}
+
+Test(spikes, a_trigger_leads_to_its_request)
+{
+    run_ok("itt-top record -o run.db -d 100ms --when 'request>200ms' -- script '20* begin d "
+           "request, sleep 10, end d;"
+           "1* begin d request, note d tenant slow, sleep 300, end d; 20* begin d request, sleep "
+           "10, end d'");
+    pane_start(SMALL, "itt-top run.db");
+    expect("The whole run .* ◆ 1 trigger");
+    expect("request>200ms: request .*tenant=slow");
+    after("Enter", "PAUSED(.*\n)+> +request");
+    after("s", "^─ request .*\n began .*\n tenant=slow");
     pane_quit();
 }
 

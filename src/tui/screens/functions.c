@@ -38,7 +38,7 @@ static const struct call *placed_call(const call_list *chain)
 static char *name_of(const call_list *chain, size_t index, int room)
 {
     enum { CALLER_WIDTH = 32, PLACE_WIDTH = 16 };
-    if (functions_is_holder(chain->items[index]))
+    if (functions_is_holder(chain->items[index]->name))
         return xstrcopy(chain->items[index]->name);
     char *const printable = text_printable(chain->items[index]->name);
     char *const name = text_shorten(
@@ -90,7 +90,9 @@ void functions_put_chain(struct pen *pen, const struct call *first, const struct
     for (size_t i = 0; i < names.count; i++) {
         const size_t at = goes_up ? i : names.count - 1 - i;
         pen_put(pen, theme(ROLE_DIM), i ? between : "");
-        pen_fit(pen, at ? 0 : theme(functions_is_holder(chain.items[0]) ? ROLE_WARNING : ROLE_BOLD),
+        pen_fit(pen,
+                at ? 0
+                   : theme(functions_is_holder(chain.items[0]->name) ? ROLE_WARNING : ROLE_BOLD),
                 names.items[at], 0);
         if (chain.items[at] == placed && *place_of(placed))
             pen_print(pen, theme(ROLE_DIM), " %s", place_of(placed));

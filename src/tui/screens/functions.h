@@ -5,9 +5,9 @@
 #include "tui/widgets/pen.h"
 
 /* Whether it is no function, but names the holder of the mutex that its caller waited for. */
-static inline bool functions_is_holder(const struct call *call)
+static inline bool functions_is_holder(const char *name)
 {
-    return strncmp(call->name, "[held by ", strlen("[held by ")) == 0;
+    return strncmp(name, "[held by ", strlen("[held by ")) == 0;
 }
 
 /* From `first` down to `last` in a call tree, with as many as fit of the innermost. */

@@ -170,9 +170,9 @@ static void draw(struct page *page, struct rect rect)
              : 0;
     struct pen pen = pen_at(rect, 0);
     pen_put(&pen, theme(ROLE_BOLD), " The whole run");
-    pen_print(&pen, 0, "  %s to %s, %s", strip_time(overview, overview->first_ns).text,
+    pen_print(&pen, 0, "  %s to %s (%s)", strip_time(overview, overview->first_ns).text,
               strip_time(overview, overview->last_ns).text,
-              format_duration((uint64_t)(overview->last_ns - overview->first_ns)).text);
+              format_uptime(overview->last_ns - overview->first_ns).text);
     if (overview->triggers.count)
         pen_print(&pen, theme(ROLE_WARNING), "  %s %zu trigger%s", glyphs->instant,
                   overview->triggers.count, plural(overview->triggers.count));

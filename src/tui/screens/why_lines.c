@@ -6,7 +6,8 @@
 #include "tui/screens/functions.h"
 #include "tui/screens/outside_row.h"
 
-/* Shares of the whole. Smaller functions are gathered in one line, and smaller lines start folded.
+/* Shares of the whole. Smaller functions are gathered in one line, or left out if they add up to
+ * next to nothing. Smaller lines start folded.
  */
 static const double least_listed = 0.01, least_unfolded = 0.05;
 
@@ -97,11 +98,15 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
 
     bool is_in_rest = false;
     VEC_EACH (line, &list) {
-        if (!is_in_rest && line > list.items && line < vec_last(&list) &&
-            share_of(why, line->ns) < least_listed) {
+        if (!is_in_rest && line > list.items && share_of(why, line->ns) < least_listed) {
             struct why_line rest = line_of_rest(&list, line, key_of(row, parent->id + KEY_REST));
             rest.guides.depth = depth++;
             is_in_rest = true;
+            if (share_of(why, rest.ns) < least_listed / 2 &&
+                share_of(why, list.items[0].ns) >= least_listed) {
+                free(rest.text);
+                break;
+            }
             if (!add(why, rest))
                 break;
         }
@@ -121,7 +126,7 @@ static const struct call *root_of(const struct why *why, const struct row *row)
 static char *holder_of(const struct page *page, const struct row *row, const struct call *root)
 {
     for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
-        if (functions_is_holder(call))
+        if (functions_is_holder(call->name))
             return NULL;
     const char *function;
     return deadlock_holder_of_row(&page->view->window, &page->view->place.scope, &page->table,
@@ -266,10 +271,12 @@ void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
         if (holder)
             add(why, (struct why_line){{1, 0},
                                        ++key,
-                                       .text = xprintf("waits for a mutex %s", holder),
+                                       .text = xprintf("its mutex is %s", holder),
                                        .role = ROLE_WARNING});
-        for (const struct path *function = thread->stack; function && path_is_facet(function);
-             function = function->key.parent)
+        const struct path *function = thread->stack;
+        if (holder && function && functions_is_holder(function->title))
+            function = function->key.parent;
+        for (; function && path_is_facet(function); function = function->key.parent)
             add(why, (struct why_line){{1, 0},
                                        ++key,
                                        .text = xstrcopy(function->title),
