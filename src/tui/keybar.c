@@ -29,6 +29,19 @@ static const struct button *next_button(const struct page *page, const struct bu
                : &quit_button;
 }
 
+/* A long message grows upwards, over the page. */
+static void draw_message(const char *message)
+{
+    enum { MOST_LINES = 3 };
+    const int needed = draw_wrapped((struct rect){.width = COLS - 1}, 0, message, 0);
+    const int lines = CLAMP(needed, 1, MOST_LINES);
+    for (int y = LINES - lines; y < LINES; y++) {
+        struct pen pen = pen_at_line(y);
+        pen_fill(&pen, theme(ROLE_ALERT));
+    }
+    draw_wrapped((struct rect){LINES - lines, 1, lines, COLS - 1}, theme(ROLE_ALERT), message, 0);
+}
+
 void keybar_draw(const struct page *page)
 {
     const struct view *const view = page->view;
@@ -36,9 +49,7 @@ void keybar_draw(const struct page *page)
     if (view->prompt.label) {
         prompt_draw(&view->prompt, &pen);
     } else if (view->message) {
-        pen_put(&pen, theme(ROLE_ALERT), " ");
-        pen_fit(&pen, theme(ROLE_ALERT), view->message, 0);
-        pen_fill(&pen, theme(ROLE_ALERT));
+        draw_message(view->message);
     } else {
         for (const struct button *button = NULL; (button = next_button(page, button, pen.x));) {
             pen_print(&pen, theme(ROLE_BOLD), " %s", button->label);

@@ -55,7 +55,7 @@ TEST_AT_BOTH_SIZES(spikes, a_recording_opens_on_the_whole_run_and_leads_to_the_s
     after("Escape Escape", "The whole run");
     after("@ 0 7 : 0 2 : 0 3 Enter", "PAUSED +07:02:03 (.*\n)+>▾ request");
     after("S", "No slow instance of it has been kept");
-    after("@ 0 9 : 0 0 Enter", "07:00:00.*07:10:00");
+    after("@ 0 9 : 0 0 Enter", "09:00 is outside the recording(.|\n)*07:00:00(.|\n)*07:10:00");
     after("O Space", "PLAYING +07:00:0");
     pane_quit();
 }

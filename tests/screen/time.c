@@ -43,6 +43,17 @@ TEST_AT_BOTH_SIZES(time, steps_go_back_and_forth)
     pane_quit();
 }
 
+Test(time, a_time_of_day_leads_back_into_the_history_held)
+{
+    scene_watch(SMALL);
+    expect("last [2-5]s");
+    const char *const newest = after("@ x Enter", "Give a time of day from .* to ([0-9:]{8})");
+    press("@");
+    type(newest);
+    after("Enter", "FROZEN");
+    pane_quit();
+}
+
 TEST_AT_BOTH_SIZES(time, windows_choose_what_counts)
 {
     struct target *const target = scene_watch(size);

@@ -154,9 +154,15 @@ static void time_typed(void *context)
     int64_t time_ns;
     char *const problem = overview_parse_time(view->feed->overview ? view->feed->overview : &held,
                                               view->typed_time, &time_ns);
-    view_say(view, problem);
-    if (problem)
+    if (problem) {
+        view_say(view, view->feed->overview
+                           ? xstrcopy(problem)
+                           : xprintf("Give a time of day from %s to %s. That is the history held.",
+                                     format_time_of_day(held.first_ns).text,
+                                     format_time_of_day(held.last_ns).text));
+        free(problem);
         return;
+    }
     time_go_to(view, time_ns);
     if (view->place.screen == SCREEN_OVERVIEW)
         view_narrow(view, view->place.scope, SCREEN_TREE);
