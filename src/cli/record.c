@@ -50,17 +50,6 @@ static void announce(const struct trigger *trigger)
     free(description);
 }
 
-/* A recording that is made from others has their triggers, unless it looks for its own. */
-static void copy_triggers(const struct taping *taping)
-{
-    const struct source *const source = &taping->source;
-    for (size_t i = 0; source->overview && i < source->overview->triggers.count; i++) {
-        const struct trigger *const trigger = &source->overview->triggers.items[i];
-        if (trigger->time_ns <= source->newest_ns && trigger->last_ns >= range_start_ns(source))
-            recorder_put_trigger(taping->recorder, (int64_t)i + 1, trigger);
-    }
-}
-
 /* Until this has succeeded, the recording is a draft and an old file is untouched. */
 static int start(struct taping *taping)
 {
@@ -110,8 +99,10 @@ static void run(struct taping *taping)
     source->look_ns = 0;
     if (has_terminal)
         fputs("\033[K", stderr);
-    if (!flight)
-        copy_triggers(taping);
+    /* A recording that is made from others has their triggers, unless it looks for its own. */
+    if (!flight && source->overview)
+        recorder_copy_triggers(taping->recorder, &source->overview->triggers,
+                               range_start_ns(source), source->newest_ns);
 }
 
 /* Returns an exit status. */

@@ -23,10 +23,11 @@ static struct scope scope_of(const struct save_request *request)
                                   : request->scope;
 }
 
-static char *save_recording(const struct window *window, const struct save_request *request)
+static char *save_recording(const struct window *window, const struct save_request *request,
+                            const trigger_list *triggers)
 {
     const struct scope scope = scope_of(request);
-    char *const cause = excerpt_write(window, &scope, request->path);
+    char *const cause = excerpt_write(window, &scope, triggers, request->path);
     char *const problem = cause ? xprintf("cannot write %s: %s", request->path, cause) : NULL;
     free(cause);
     return problem;
@@ -45,7 +46,7 @@ static void stream_update(void *context, const struct update *update)
 }
 
 static char *save_report(const struct window *window, const struct format *format,
-                         const struct save_request *request)
+                         const struct save_request *request, const trigger_list *triggers)
 {
     struct output output;
     char *const problem = output_open(&output, request->path, false);
@@ -56,7 +57,8 @@ static char *save_report(const struct window *window, const struct format *forma
                             .window = window,
                             .scope = scope_of(request),
                             .sort = request->sort,
-                            .by = request->by};
+                            .by = request->by,
+                            .triggers = triggers};
     if (format->stream)
         session_replay(window->session, window->period,
                        &(struct sink){stream_update, sink_ignore_moment,
@@ -79,7 +81,8 @@ static struct period widen_to_moments(const struct session *session, struct peri
     return period;
 }
 
-char *save_session(struct session *session, const struct save_request *request)
+char *save_session(struct session *session, const struct save_request *request,
+                   const trigger_list *triggers)
 {
     const struct format *const format = request->format ? &formats[request->format - 1] : NULL;
     if (access(request->path, F_OK) == 0)
@@ -91,8 +94,8 @@ char *save_session(struct session *session, const struct save_request *request)
     if (!request->whole_history)
         window_move(&window, format && format->cumulative ? WHOLE_LIFE : period.from_ns,
                     period.to_ns);
-    char *const problem =
-        format ? save_report(&window, format, request) : save_recording(&window, request);
+    char *const problem = format ? save_report(&window, format, request, triggers)
+                                 : save_recording(&window, request, triggers);
     window_close(&window);
     return problem;
 }

@@ -71,7 +71,8 @@ static void sample(struct feed *feed)
 
 static char *save(struct feed *feed, const struct save_request *request)
 {
-    return save_session(&((struct watching *)feed)->session, request);
+    return save_session(&((struct watching *)feed)->session, request,
+                        feed->overview ? &feed->overview->triggers : NULL);
 }
 
 static void open_feed(struct watching *watching)

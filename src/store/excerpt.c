@@ -138,7 +138,8 @@ static bool has_all_names(const struct scope *scope)
            !(scope->filter && (scope->filter->domains.count || scope->filter->tasks.count));
 }
 
-char *excerpt_write(const struct window *window, const struct scope *scope, const char *path)
+char *excerpt_write(const struct window *window, const struct scope *scope,
+                    const trigger_list *triggers, const char *path)
 {
     char *problem;
     struct excerpt excerpt = {window, scope, has_all_names(scope),
@@ -152,6 +153,9 @@ char *excerpt_write(const struct window *window, const struct scope *scope, cons
                     &(struct table_options){.shape = SHAPE_TREE, .keep_idle = true});
     session_replay(window->session, window->period,
                    &(struct sink){take_update, take_moment, &excerpt, .problem = take_problem});
+    if (triggers)
+        recorder_copy_triggers(excerpt.recorder, triggers, window->period.from_ns,
+                               window->period.to_ns);
     table_free(&excerpt.shown);
     return recorder_close(excerpt.recorder);
 }

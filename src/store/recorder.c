@@ -99,6 +99,15 @@ void recorder_put_trigger(struct recorder *recorder, int64_t id, const struct tr
     outline_write_trigger(&recorder->writer, id, trigger);
 }
 
+void recorder_copy_triggers(struct recorder *recorder, const trigger_list *triggers,
+                            int64_t from_ns, int64_t to_ns)
+{
+    VEC_EACH (trigger, triggers)
+        if (trigger->last_ns >= from_ns && trigger->time_ns <= to_ns &&
+            writer_keep_log_short(&recorder->writer))
+            recorder_put_trigger(recorder, trigger - triggers->items + 1, trigger);
+}
+
 static void write_problem(struct writer *writer, struct value moment, enum problem_kind kind,
                           uint64_t count, const char *message)
 {

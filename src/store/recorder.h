@@ -31,6 +31,9 @@ void recorder_add_detail(struct recorder *recorder, const struct detail *detail)
 
 /* It is committed with the next moment. One with the id of an earlier one replaces that. */
 void recorder_put_trigger(struct recorder *recorder, int64_t id, const struct trigger *trigger);
+/* Puts those that fired between two times. The recording must have no others. */
+void recorder_copy_triggers(struct recorder *recorder, const trigger_list *triggers,
+                            int64_t from_ns, int64_t to_ns);
 
 /* Marks the newest moment as the one that reports start from, when they are given no range. */
 void recorder_set_baseline(struct recorder *recorder);

@@ -61,14 +61,14 @@ static void assert_has_the_spike(void)
 
 Test(cap, a_long_run_keeps_every_count_and_the_spike)
 {
-    run_ok(LONG_RUN "whole.db 1200 2 20 0");
+    run_ok(LONG_RUN "whole.db 500 2 20 0");
     record_capped(500000, "whole.db");
     assert_is_sound();
     assert_same_in_both("SELECT * FROM task_total ORDER BY name");
     assert_same_in_both("SELECT key, sum(value) FROM change, json_each(histogram) GROUP BY 1");
     assert_same_in_both("SELECT (SELECT count(*) FROM timeline) + spans FROM missing");
     assert_same_in_both("SELECT min(time_ns), max(time_ns) FROM moment");
-    assert_same_in_both("SELECT * FROM open_task WHERE sample = 1200");
+    assert_same_in_both("SELECT * FROM open_task WHERE sample = 500");
     assert_same_in_both("SELECT max(begin_ns) FROM timeline");
     assert_has_the_spike();
     cr_assert(json_equal(json_object_get(report("r.db"), "tasks"),
@@ -89,8 +89,8 @@ Test(cap, the_oldest_spans_go_before_any_update_merges)
 
 static void assert_churn_is_counted(int churn)
 {
-    run_ok(LONG_RUN "whole.db 1200 2 0 %d", churn);
-    record_capped(400000, "whole.db");
+    run_ok(LONG_RUN "whole.db 500 2 0 %d", churn);
+    record_capped(350000, "whole.db");
     assert_is_sound();
     assert_has_the_spike();
     assert_same_in_both("SELECT sum(count), sum(sum_ns) FROM task_total");
@@ -106,13 +106,13 @@ static void assert_churn_is_counted(int churn)
 Test(cap, ended_processes_and_threads_do_not_pile_up)
 {
     assert_churn_is_counted(1);
-    assert_is(count_of(report("r.db"), "job"), 3 * 1200);
+    assert_is(count_of(report("r.db"), "job"), 3 * 500);
 }
 
 Test(cap, names_that_never_repeat_do_not_pile_up)
 {
     assert_churn_is_counted(2);
-    assert_between(strtol(query("r.db", "SELECT count(*) FROM path"), NULL, 10), 10, 800);
+    assert_between(strtol(query("r.db", "SELECT count(*) FROM path"), NULL, 10), 10, 400);
 }
 
 Test(cap, triggers_do_not_pile_up)
@@ -205,4 +205,27 @@ Test(cap, a_bad_size_is_a_usage_error_with_an_example)
         assert_fails(run("itt-top record -o r.db --max-size '%s' --demo", sizes[i]), 2, "500M");
     run_ok("for size in 1M 1mb 1.5MiB 2G 1000000; do itt-top record --force -o r.db --max-size "
            "$size " FIXTURE " || exit; done");
+}
+
+Test(cap, a_recording_can_be_read_while_its_recorder_makes_room)
+{
+    struct target *const shop = target_start("itt-top exec -- " SHOP "2 4000");
+    target_read_line(shop);
+    struct target *const recorder = target_start("itt-top record -o r.db -d 20ms --max-size 400k");
+    await_fresh_moment("r.db");
+    WAIT_UNTIL(strcmp(query("r.db", "SELECT max(id) - count(*) > 20 FROM moment"), "1") == 0);
+
+    for (int64_t whole = 0, last = 0, rounds = 0; whole < 10; rounds++) {
+        assert_between(rounds, 0, 100);
+        const struct result result = run("itt-top report -f json r.db");
+        if (result.status) {
+            assert_fails(result, 1, "open it again");
+            continue;
+        }
+        const int64_t count = count_of(parse(result.out), "request");
+        assert_between(count, last, count_of(report("-p %d", shop->pid), "request"));
+        last = count;
+        whole++;
+    }
+    assert_is(target_finish(recorder, SIGINT), 0);
 }

@@ -8,7 +8,7 @@ MODEL_SUITE(excerpt);
 static json_t *saved(const struct scope *scope)
 {
     run_ok("rm -f r.db");
-    char *const problem = excerpt_write(&window, scope, "r.db");
+    char *const problem = excerpt_write(&window, scope, NULL, "r.db");
     cr_assert(problem == NULL, "%s", problem);
     return report("r.db");
 }
@@ -134,4 +134,21 @@ Test(excerpt, of_all_history_keeps_the_counts_of_early_windows)
     assert_is(count_of(report("--skip 10s --duration 20s r.db"), "a"), 40);
     cr_assert_str_eq(query("r.db", "SELECT spans + (SELECT count(*) FROM span) FROM missing"),
                      "1000");
+}
+
+Test(excerpt, has_the_triggers_of_its_period)
+{
+    char words[] = "stuck";
+    trigger_list triggers = {0};
+    for (int64_t second = 1; second <= 9; second++) {
+        apply_and_look(new_update(1, second, 1));
+        vec_push(&triggers, (struct trigger){second * SECOND - 1, second * SECOND - 1, 1, words, 1,
+                                             words, 0, words});
+    }
+    window_move(&window, 3 * SECOND, 5 * SECOND);
+    cr_assert_null(excerpt_write(&window, &(struct scope){0}, &triggers, "r.db"));
+    vec_free(&triggers);
+    assert_is(length(report("r.db"), "triggers"), 2);
+    run_ok("itt-top record -o copy.db r.db");
+    cr_assert_str_eq(query("copy.db", "SELECT time_ns FROM trigger"), "3999999999\n4999999999");
 }

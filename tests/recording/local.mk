@@ -13,3 +13,11 @@ check_PROGRAMS += tests/recording/programs/shop tests/recording/programs/long_ru
 tests_recording_programs_shop_LDADD = $(stub_libs)
 tests_recording_programs_long_run_CPPFLAGS = $(test_cppflags)
 tests_recording_programs_long_run_LDADD = $(viewer_libs)
+
+EXTRA_DIST += tests/recording/bench.py
+check_PROGRAMS += tests/recording/programs/idle
+tests_recording_programs_idle_LDADD = $(stub_libs)
+
+bench-recording: all tests/recording/programs/idle tests/recording/programs/long_run \
+		tests/recording/programs/shop
+	python3 -B $(srcdir)/tests/recording/bench.py $(BENCH_RECORDING_FLAGS)
