@@ -114,4 +114,4 @@ endif
 
 include $(srcdir)/tests/bench/local.mk
 
-.PHONY: bench fuzz stress
+.PHONY: bench bench-recording fuzz stress
