@@ -1,7 +1,6 @@
 /* `viewer_load LOAD COUNT` gives the viewer, its reports or its launcher something to do. */
 #include <ittnotify.h>
 #include <pthread.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +9,7 @@
 
 #include "segment/ticks.h"
 
-enum { SHORT_PATHS = 5, FAN_OUT = 100, STACK_BYTES = 128 << 10 };
+enum { SHORT_PATHS = 5, SHORT_TASKS = 20, FAN_OUT = 100, STACK_BYTES = 128 << 10 };
 
 static __itt_domain *domain;
 static pthread_barrier_t all_open;
@@ -22,22 +21,20 @@ static void begin(const char *word, long number)
     __itt_task_begin(domain, __itt_null, __itt_null, __itt_string_handle_create(name));
 }
 
-static void short_life(long tasks)
-{
-    domain = __itt_domain_create("bench");
-    for (long i = 0; i < tasks; i++) {
-        begin("step", i % SHORT_PATHS);
-        __itt_task_end(domain);
-    }
-}
-
+/* It is forked and no more, which is the least that a process can cost. */
 static void run_short_process(void)
 {
-    static char name[] = "viewer_load", load[] = "short", tasks[] = "20";
-    pid_t child;
-    if (posix_spawn(&child, "/proc/self/exe", NULL, NULL, (char *[]){name, load, tasks, NULL},
-                    environ) != 0 ||
-        waitpid(child, NULL, 0) < 0)
+    if (!domain)
+        domain = __itt_domain_create("bench");
+    const pid_t child = fork();
+    if (child == 0) {
+        for (long i = 0; i < SHORT_TASKS; i++) {
+            begin("step", i % SHORT_PATHS);
+            __itt_task_end(domain);
+        }
+        exit(EXIT_SUCCESS);
+    }
+    if (child < 0 || waitpid(child, NULL, 0) < 0)
         exit(EXIT_FAILURE);
 }
 
@@ -102,8 +99,11 @@ int main(int argc, char **argv)
     static const struct load {
         const char *name;
         void (*run)(long count);
-    } loads[] = {{"short", short_life}, {"one_by_one", one_by_one}, {"churn", churn},
-                 {"open", open_tasks},  {"paths", many_paths},      {0}};
+    } loads[] = {{"one_by_one", one_by_one},
+                 {"churn", churn},
+                 {"open", open_tasks},
+                 {"paths", many_paths},
+                 {0}};
     const long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
     for (const struct load *load = loads; count > 0 && load->name; load++) {
         if (strcmp(load->name, argv[1]) == 0) {

@@ -21,7 +21,7 @@ void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t
 static size_t add_to_existing(histogram *into, const histogram *more)
 {
     /* By index: where a bucket was last seen. Searching instead would mostly wait on branches. */
-    static uint16_t places[1 << 12];
+    static _Thread_local uint16_t places[1 << 12];
     struct bucket *const items = into->items;
     const size_t count = into->count;
     for (size_t at = 0; at < count; at++)
@@ -72,12 +72,15 @@ void stats_add(struct stats *stats, const struct stats *more)
         stats->max_ns = MAX(stats->max_ns, more->max_ns);
     }
     totals_add(&stats->totals, &more->totals);
-    histogram_add(&stats->histogram, &more->histogram);
+    stats->lacks_buckets |= more->lacks_buckets;
+    if (more->histogram.count)
+        histogram_add(&stats->histogram, &more->histogram);
 }
 
 void stats_subtract(struct stats *stats, const struct stats *less)
 {
     totals_subtract(&stats->totals, &less->totals);
+    stats->lacks_buckets |= less->lacks_buckets;
 
     size_t kept = 0, at = 0;
     const histogram *const taken = &less->histogram;

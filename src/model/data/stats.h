@@ -33,19 +33,13 @@ struct stats {
     struct totals totals;
     uint64_t min_ns, max_ns; /* taking away leaves these too wide */
     histogram histogram;
+    /* Some instances are only in a histogram of all threads, so percentiles are unknown. */
+    bool lacks_buckets;
 };
 
 static inline uint64_t bucket_ns(const struct bucket *bucket)
 {
     return log_bucket_value((unsigned)bucket->index, BUCKET_BITS);
-}
-
-/* A pass over all tallies waits mostly for their histograms, which lie scattered in memory. */
-static inline void stats_prefetch(const struct stats *stats)
-{
-    enum { BUCKETS_IN_A_LINE = 8 };
-    for (size_t at = 0; at < stats->histogram.count; at += BUCKETS_IN_A_LINE)
-        __builtin_prefetch(stats->histogram.items + at);
 }
 
 /* Adds to the end of a histogram, or to its last bucket if that has the same index. */

@@ -8,6 +8,7 @@ struct interval {
     struct snapshot snapshot;
     struct packed changes;
     struct packed pooled; /* the same, summed over threads; empty unless that is much smaller */
+    bool needs_pooled;    /* it has buckets that `changes` lack, and so is never left empty */
 };
 
 /* The changes, for a caller that does not ask whose they are. */
@@ -19,7 +20,7 @@ static inline const struct packed *interval_pooled(const struct interval *interv
 /* Completes an interval. The pool must hold all of its changes or none, and is emptied. */
 void interval_seal(struct interval *interval, struct pool *pool);
 
-/* Adds its changes to an update. */
+/* Adds its changes to an update, as the reader would have given them. */
 void interval_add_changes(const struct interval *interval, struct pool *pool,
                           struct update *update);
 

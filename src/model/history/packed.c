@@ -53,7 +53,8 @@ void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
     vec_reserve(data,
                 data->count + (7 + MEASURE_COUNT + 2 * stats->histogram.count) * MOST_NUMBER_BYTES);
 
-    char *const size_field = put_totals(put(data->items + data->count, path->id), &stats->totals);
+    const uint64_t head = 2 * (uint64_t)path->id + stats->lacks_buckets;
+    char *const size_field = put_totals(put(data->items + data->count, head), &stats->totals);
     char *at = put(put(size_field + SIZE_BYTES, stats->min_ns), stats->max_ns);
     uint64_t last_index = 0;
     const struct bucket *const buckets = stats->histogram.items;
@@ -64,13 +65,39 @@ void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
     }
     const uint16_t size = (uint16_t)(at - size_field);
     memcpy(size_field, &size, SIZE_BYTES);
-    vec_last(&packed->slices)->to = data->count = (size_t)(at - data->items);
+
+    struct packed_slice *const slice = vec_last(&packed->slices);
+    slice->to = data->count = (size_t)(at - data->items);
+    if (!path_is_facet(path))
+        slice->task_count = amount_add(slice->task_count, stats->totals.count);
+    if (path_is_work(path) && !path->key.parent)
+        totals_add(&slice->busy, &stats->totals);
+}
+
+static int by_thread(const void *left, const void *right)
+{
+    const struct packed_slice *const a = left, *const b = right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
 }
 
 void packed_seal(struct packed *packed)
 {
+    vec_sort(&packed->slices, by_thread);
     vec_shrink(&packed->slices);
     vec_shrink(&packed->data);
+}
+
+size_t packed_find_thread(const struct packed *packed, uint32_t thread)
+{
+    size_t low = 0, high = packed->slices.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (packed->slices.items[middle].thread < thread)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 size_t packed_bytes(const struct packed *packed)
@@ -88,7 +115,9 @@ void packed_free(struct packed *packed)
 static const char *take_change(struct unpacker *unpacker)
 {
     const char *at = unpacker->at;
-    unpacker->path = catalog_path_with_id(unpacker->unpacking->catalog, (uint32_t)take(&at));
+    const uint64_t head = take(&at);
+    unpacker->path = catalog_path_with_id(unpacker->unpacking->catalog, (uint32_t)(head / 2));
+    unpacker->stats.lacks_buckets = head % 2;
     take_totals(&at, &unpacker->stats.totals);
 
     uint16_t size;
@@ -104,7 +133,6 @@ bool unpack_totals(struct unpacker *unpacker)
 
 bool unpack_change(struct unpacker *unpacker)
 {
-
     if (unpacker->at == unpacker->end)
         return false;
 

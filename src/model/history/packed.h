@@ -8,17 +8,22 @@
 struct packed_slice {
     uint32_t thread;
     size_t from, to; /* in `data` */
+    /* These spare a list of threads the unpacking. */
+    uint64_t task_count;
+    struct totals busy; /* of its outermost work */
 };
 
 struct packed {
-    VEC(struct packed_slice) slices;
+    VEC(struct packed_slice) slices; /* by thread, once it is sealed */
     bytes data;
 };
 
 void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
                 const struct stats *stats);
-/* Gives back the room that adding set aside. */
+/* Sorts the slices, and gives back the room that adding set aside. */
 void packed_seal(struct packed *packed);
+/* The index of the first slice of this thread or a higher one. It must be sealed. */
+size_t packed_find_thread(const struct packed *packed, uint32_t thread);
 size_t packed_bytes(const struct packed *packed);
 void packed_free(struct packed *packed);
 

@@ -1,5 +1,4 @@
-/* Sums changes by path. A session has one pool, whose memory is used again and so stays in the
- * cache. */
+/* Sums changes by path. A session has one pool, whose memory is reused and so stays cached. */
 #pragma once
 
 #include "model/history/packed.h"

@@ -3,38 +3,10 @@
 
 #include "model/history/interval.h"
 #include "model/history/kept.h"
-#include "model/history/track.h"
-#include "util/map.h"
+#include "model/history/thread.h"
 
 /* As the start of a window: before anything. */
 #define WHOLE_LIFE INT64_MIN
-
-/* The metadata of an instance that was the slowest with any, as of a moment. */
-struct slow_metadata {
-    char *text;
-    uint64_t duration_ns;
-    int64_t time_ns;
-};
-
-/* One path on one thread. */
-struct tally {
-    const struct path *path;
-    struct stats life;
-    size_t number; /* in its process; see `revision` */
-    uint32_t warnings;
-    /* Each is slower than the last, so that earlier moments have theirs. */
-    VEC(struct slow_metadata) slowest;
-};
-
-struct thread {
-    struct thread_state state; /* the newest */
-    struct map tallies;        /* struct tally, by path */
-    struct map facets;         /* the same, for paths that are facets */
-    struct tally *last_tally;  /* the last that was looked up */
-    struct track tracks[TIERS];
-    int64_t last_end_ns; /* of its newest nested task */
-    bool folded;         /* into EXITED_THREADS; it stays a while for its spans */
-};
 
 /* The moments after `from_ns`, up to and including `to_ns`. */
 struct period {
@@ -47,27 +19,26 @@ struct process {
     VEC(struct interval) history;
     struct kept kept;
     struct pool *pool; /* the session's */
-    size_t tally_count;
-    uint64_t revision; /* grows when tallies are merged and numbered anew */
+    bool has_changes;
+
+    /*
+     * Null unless it has many threads. Then this has each path's sum over all of them, so that a
+     * query that merges threads does not visit each. It leaves metadata to the threads' tallies.
+     */
+    struct thread *merged;
+    VEC(const struct tally *) with_metadata;
 };
 
 struct process *process_new(const struct identity *identity, struct pool *pool);
 void process_free(struct process *process);
-void process_apply(struct process *process, const struct update *update);
-
-/* Adds a dead process to one that stands for many, moment by moment. Its spans count as missing. */
-void process_fold(struct process *into, struct process *dead);
 
 /* The thread whose row has that thread's counts now. */
 struct thread *process_thread(const struct process *process, uint32_t id);
-struct tally *process_tally(struct process *process, struct thread *thread,
-                            const struct path *path);
 
-/* The tally that a pass will probably want next, or the same one. */
-static inline const struct tally *tally_ahead(const struct tally *tally)
+/* The thread for all those which no longer have a row. */
+static inline struct thread *process_exited(const struct process *process)
 {
-    const struct tally *const next = map_next(tally);
-    return next ? next : tally;
+    return map_first(&process->threads);
 }
 
 /* A path's whole life, over all threads. Free it. */
@@ -84,6 +55,14 @@ thread_rows process_thread_rows(const struct process *process, const struct snap
 int64_t process_cpu_ns(const struct process *process, const struct thread_state *state,
                        int64_t from_ns);
 
+/* Calls `visit` for each slice of an interval that now counts in the thread's row. */
+void process_visit_slices(const struct process *process, const struct interval *interval,
+                          const struct thread *thread,
+                          void (*visit)(void *context, struct unpacker changes), void *context);
+
+/* How many of its intervals end at or before a moment. */
+size_t process_intervals_until(const struct process *process, int64_t time_ns);
+
 /* Its state as of a moment, or null if it had not been seen by then. */
 const struct snapshot *process_at(const struct process *process, int64_t time_ns);
 
@@ -94,7 +73,7 @@ static inline const struct snapshot *process_now(const struct process *process)
 
 static inline bool process_has_tasks(const struct process *process)
 {
-    return process->tally_count || process_now(process)->open.count;
+    return process->has_changes || process_now(process)->open.count;
 }
 
 static inline bool period_has(struct period period, int64_t time_ns)

@@ -1,6 +1,8 @@
 #include "model/history/session.h"
 
+#include "model/history/apply.h"
 #include "model/history/coarsen.h"
+#include "model/history/fold.h"
 #include "model/history/stuck.h"
 
 enum {
@@ -9,11 +11,16 @@ enum {
     SLOW_BYTES = 8 << 20,
     MOST_MOMENTS = 4096,
     MOST_DEAD_PROCESSES = 256,
+    MOST_DEAD_IN_WINDOWS = 4096, /* in a light session */
+    MOST_STAND_INS = 256,
     OLD_DISCOUNT = 32,
 };
 
 /* How far back history is kept as fine as it can be. */
 #define RECENT_NS INT64_C(360000000000)
+/* In a light session: how long a dead process stays at least, and a thread stays watched. */
+#define LIGHT_RECENT_NS INT64_C(5000000000)
+#define WATCHED_NS INT64_C(120000000000)
 
 void session_init(struct session *session)
 {
@@ -36,6 +43,7 @@ void session_clear(struct session *session)
     vec_free(&session->processes);
     vec_free(&session->moments);
     map_free(&session->by_id);
+    map_free(&session->stand_ins);
     problems_free(&session->problems);
     session->clearings++;
 }
@@ -63,6 +71,17 @@ size_t session_nearest_moment(const struct session *session, int64_t time_ns)
     return index;
 }
 
+static int by_time(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+bool session_has_moment(const struct session *session, int64_t time_ns)
+{
+    return session->moments.count && bsearch(&time_ns, session->moments.items,
+                                             session->moments.count, sizeof time_ns, by_time);
+}
+
 struct process *session_process(const struct session *session, uint64_t id)
 {
     struct process **const found = MAP_FIND(struct process *, &session->by_id, id);
@@ -86,7 +105,7 @@ static void take_update(void *context, const struct update *update)
     /* A copy of a segment, or of a recording, must not count twice. */
     else if (process_now(process)->time_ns >= update->snapshot.time_ns)
         return;
-    process_apply(process, update);
+    apply_update(process, update);
     stuck_mark(process);
 }
 
@@ -162,55 +181,94 @@ static void trim_spans(struct session *session)
     }
 }
 
+/* Those that keep most give way first, so that many small processes do not squeeze a large one. */
 static void trim_slow(struct session *session)
 {
-    size_t total = 0;
-    VEC_EACH (process, &session->processes)
-        total += (*process)->kept.bytes;
-    if (total > SLOW_BYTES)
-        VEC_EACH (process, &session->processes)
-            kept_trim(&(*process)->kept, SLOW_BYTES / session->processes.count);
+    for (size_t level = SLOW_BYTES;; level /= 2) {
+        size_t total = 0;
+        VEC_EACH (process, &session->processes) {
+            kept_trim(&(*process)->kept, level);
+            total += (*process)->kept.bytes;
+        }
+        if (total <= SLOW_BYTES)
+            return;
+    }
 }
 
 static struct process *stand_in_for(struct session *session, const struct process *dead)
 {
-    VEC_EACH (other, &session->processes)
-        if ((*other)->identity.folded_count &&
-            strcmp((*other)->identity.name, dead->identity.name) == 0 &&
-            strcmp((*other)->identity.label, dead->identity.label) == 0)
-            return *other;
-
+    static char other[] = "(other)", no_label[] = "";
     struct identity identity = dead->identity;
     identity.id = ~identity.id;
     identity.pid = identity.ppid = 0;
     identity.argv.count = 0;
-    return add_process(session, &identity);
+
+    /* Labels can be job numbers and names can be random, so the least telling goes first. */
+    char *key = xprintf("%s\n%s", identity.name, identity.label);
+    for (size_t most = MOST_STAND_INS / 2; most <= MOST_STAND_INS; most *= 2) {
+        if (map_count(&session->stand_ins) < most ||
+            map_find(&session->stand_ins, key, strlen(key)))
+            break;
+        identity.label = no_label;
+        identity.name = most == MOST_STAND_INS ? other : identity.name;
+        free(key);
+        key = xprintf("%s\n", identity.name);
+    }
+    struct process **const stand_in =
+        map_get(&session->stand_ins, key, strlen(key), sizeof(struct process *));
+    free(key);
+    if (!*stand_in)
+        *stand_in = add_process(session, &identity);
+    return *stand_in;
+}
+
+static bool is_dead(const struct process *process)
+{
+    return !process->identity.folded_count && process_now(process)->state != PROCESS_ALIVE;
+}
+
+/* A whole life has every process, so it holds only those that were alive at its end. */
+static bool is_in_a_window(const struct session *session, const struct process *process)
+{
+    VEC_EACH (each, &session->pinned) {
+        const struct period period = **each;
+        if (process_at(process, period.to_ns) &&
+            process_now(process)->time_ns >
+                (period.from_ns == WHOLE_LIFE ? period.to_ns : period.from_ns))
+            return true;
+    }
+    return false;
+}
+
+static bool should_fold(const struct session *session, const struct process *process,
+                        size_t dead_count)
+{
+    const int64_t recent_ns = session->is_light ? LIGHT_RECENT_NS : RECENT_NS;
+    return dead_count > MOST_DEAD_PROCESSES && is_dead(process) &&
+           session_newest(session) - process_now(process)->time_ns >= recent_ns &&
+           ((session->is_light && dead_count > MOST_DEAD_IN_WINDOWS) ||
+            !is_in_a_window(session, process));
 }
 
 static void trim_processes(struct session *session)
 {
-    int64_t before_ns = session_newest(session) - (session->is_light ? 0 : RECENT_NS);
-    VEC_EACH (period, &session->pinned)
-        before_ns = MIN(before_ns,
-                        (*period)->from_ns == WHOLE_LIFE ? (*period)->to_ns : (*period)->from_ns);
-    size_t dead = 0;
+    size_t dead_count = 0, kept = 0;
     VEC_EACH (process, &session->processes)
-        dead += !(*process)->identity.folded_count && process_now(*process)->state != PROCESS_ALIVE;
+        dead_count += is_dead(*process);
 
-    for (size_t i = 0; i < session->processes.count && dead > MOST_DEAD_PROCESSES;) {
+    /* A new stand-in is added to the end meanwhile. */
+    for (size_t i = 0; i < session->processes.count; i++) {
         struct process *const process = session->processes.items[i];
-        const struct snapshot *const last = process_now(process);
-        if (process->identity.folded_count || last->state == PROCESS_ALIVE ||
-            last->time_ns > before_ns) {
-            i++;
+        if (!should_fold(session, process, dead_count)) {
+            session->processes.items[kept++] = process;
             continue;
         }
-        process_fold(stand_in_for(session, process), process);
+        fold_process(stand_in_for(session, process), process);
         map_remove(&session->by_id, MAP_FIND(void, &session->by_id, process->identity.id));
-        vec_remove(&session->processes, i, 1);
         process_free(process);
-        dead--;
+        dead_count--;
     }
+    session->processes.count = kept;
 }
 
 static void take_moment(void *context, int64_t time_ns)
@@ -228,7 +286,15 @@ static void take_problem(void *context, const struct problem *problem)
     problems_set(&((struct session *)context)->problems, problem);
 }
 
+static bool may_pool(void *context, uint64_t process_id, uint32_t thread)
+{
+    const struct session *const session = context;
+    const struct process *const process = session_process(session, process_id);
+    const int64_t watched_ns = process ? process_thread(process, thread)->watched_ns : 0;
+    return session->is_light && (!watched_ns || session_newest(session) - watched_ns > WATCHED_NS);
+}
+
 struct sink session_sink(struct session *session)
 {
-    return (struct sink){take_update, take_moment, session, .problem = take_problem};
+    return (struct sink){take_update, take_moment, session, take_problem, may_pool};
 }

@@ -16,6 +16,7 @@ struct session {
 
     VEC(struct process *) processes; /* in order of appearance */
     struct map by_id;
+    struct map stand_ins; /* struct process *, by name and label: those that the dead fold into */
     VEC(int64_t) moments;
     problem_list problems;
     unsigned clearings;
@@ -30,7 +31,8 @@ struct session {
 void session_init(struct session *session);
 /*
  * For a consumer that runs for long, and shows little at a time. Dead processes then fold as soon
- * as there are many of them.
+ * as there are many of them, and the sink lets the reader pool the histograms of every thread that
+ * no query has lately singled out.
  */
 void session_make_light(struct session *session);
 /* Forgets all that has happened, but keeps the catalog and open windows. */
@@ -44,4 +46,5 @@ struct sink session_sink(struct session *session);
 int64_t session_newest(const struct session *session);
 /* The index of the moment nearest to a time. There must be a moment. */
 size_t session_nearest_moment(const struct session *session, int64_t time_ns);
+bool session_has_moment(const struct session *session, int64_t time_ns);
 struct process *session_process(const struct session *session, uint64_t id);

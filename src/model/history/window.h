@@ -9,16 +9,12 @@
 struct window {
     struct session *session;
     struct period period; /* the session never forgets these two moments */
-    struct map sums;      /* struct window_sums, by process id */
-    unsigned clearings;   /* the session's, when the sums were made */
-};
-
-/* What one process ended in a window. */
-struct window_sums {
-    struct period period;
-    uint64_t revision;         /* the process's, when `totals` was numbered */
-    VEC(struct totals) totals; /* by the number of a tally */
-    struct map pooled;         /* struct stats, by path: summed over threads */
+    /*
+     * What queries have asked for so far, by process id. A sum is brought up to the period only
+     * when it is asked for, so those that no screen shows cost nothing.
+     */
+    struct map *sums;
+    unsigned clearings; /* the session's, when the sums were made */
 };
 
 /* It starts as the whole life so far, and must stay at this address until it is closed. */
@@ -38,16 +34,31 @@ static inline bool window_is_life(const struct window *window)
            window->period.to_ns == session_newest(window->session);
 }
 
-/* Null if window_is_life. */
-const struct window_sums *window_sums_of(const struct window *window,
-                                         const struct process *process);
+/* What a process ended, over all threads: struct stats, by path. Not if window_is_life. */
+const struct map *window_pooled(const struct window *window, const struct process *process);
 
-/* What a tally holds for the window that `sums` came from. */
-static inline const struct totals *window_totals(const struct window_sums *sums,
+/* What one thread ended, by the numbers of its tallies. */
+typedef VEC(struct totals) thread_totals;
+
+/* Null if window_is_life. */
+const thread_totals *window_thread_totals(const struct window *window,
+                                          const struct process *process, struct thread *thread);
+
+static inline const struct totals *window_totals(const thread_totals *totals,
                                                  const struct tally *tally)
 {
     static const struct totals nothing;
-    if (!sums)
+    if (!totals)
         return &tally->life.totals;
-    return tally->number < sums->totals.count ? &sums->totals.items[tally->number] : &nothing;
+    return tally->number < totals->count ? &totals->items[tally->number] : &nothing;
 }
+
+/* The places in a list of open tasks that are one thread's, in order. */
+struct open_places {
+    const uint32_t *items;
+    size_t count;
+};
+
+/* `tasks` is a list of the process's snapshot at either end of the window. */
+struct open_places window_open_places(const struct window *window, const struct process *process,
+                                      const open_tasks *tasks, uint32_t thread);

@@ -1,6 +1,7 @@
 #include "model/query/activity.h"
 
 #include "model/query/row.h"
+#include "model/query/visit.h"
 
 struct adder {
     const struct scope *scope;
@@ -41,6 +42,20 @@ static void take_contribution(void *context, const struct contribution *contribu
     }
 }
 
+/* History has the sums that are needed if no name is left out, so no tally is visited. */
+static void take_slices(struct adder *adder, const struct process *process, struct period period)
+{
+    const size_t end = process_intervals_until(process, period.to_ns);
+    for (size_t i = process_intervals_until(process, period.from_ns); i < end; i++) {
+        VEC_EACH (slice, &process->history.items[i].changes.slices) {
+            const struct thread *const thread = process_thread(process, slice->thread);
+            struct thread_sums *const sums = MAP_GET(struct thread_sums, &adder->by_thread, thread);
+            balance_add(&sums->busy, &slice->busy, false);
+            sums->activity.count += (double)slice->task_count;
+        }
+    }
+}
+
 static void add_times(struct activity *activity, const struct totals *busy, int64_t from_ns,
                       int64_t covered_ns)
 {
@@ -65,12 +80,17 @@ activities activity_of_threads(const struct window *window, const struct scope *
 {
     struct adder adder = {.scope = scope};
     activities list = {0};
-    scope_visit(window, scope, take_contribution, &adder);
+    const bool uses_slices = scope_has_all_names(scope) && !scope->one_thread;
+    visit_contributions(window, scope, uses_slices ? VISIT_ONLY_OPEN : VISIT_TASKS,
+                        take_contribution, &adder);
 
-    VEC_EACH (process, &window->session->processes) {
+    const struct processes processes = scope_processes(window->session, scope);
+    VEC_EACH (process, &processes) {
         const struct snapshot *const snapshot = process_at(*process, window->period.to_ns);
-        if (!snapshot || !scope_has_process(scope, *process))
+        if (!snapshot)
             continue;
+        if (uses_slices)
+            take_slices(&adder, *process, window->period);
         const int64_t covered_ns =
             snapshot->standby_ns
                 ? scope_covered_ns(window, &(struct scope){.process = (*process)->identity.id})

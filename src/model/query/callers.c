@@ -1,5 +1,7 @@
 #include "model/query/callers.h"
 
+#include "model/query/visit.h"
+
 struct search {
     const struct path *centre, *heaviest;
     double heaviest_ns;
@@ -49,7 +51,7 @@ struct neighbours neighbours_find(const struct window *window, const struct scop
                                   const struct path *flat)
 {
     struct search search = {.centre = flat};
-    scope_visit(window, scope, take_contribution, &search);
+    visit_contributions(window, scope, VISIT_MERGED, take_contribution, &search);
     return (struct neighbours){sorted(&search.callers), sorted(&search.callees), search.heaviest};
 }
 

@@ -15,7 +15,9 @@ static void pass_if_stack(void *context, const struct contribution *contribution
 void calls_visit_stacks(const struct window *window, const struct scope *scope,
                         stack_visitor *visit, void *context)
 {
-    scope_visit_facets(window, scope, pass_if_stack, &(struct stack_filter){visit, context});
+    if (calls_are_sampled(window->session))
+        visit_contributions(window, scope, VISIT_FACETS, pass_if_stack,
+                            &(struct stack_filter){visit, context});
 }
 
 bool calls_are_sampled(const struct session *session)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/query/table.h"
+#include "model/query/visit.h"
 
 /* A function, as reached through the functions above it. */
 struct call {

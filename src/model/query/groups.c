@@ -1,5 +1,6 @@
 #include "model/query/groups.h"
 
+#include "model/query/visit.h"
 #include "util/text.h"
 
 enum { LONG_VALUE_BYTES = 40 };
@@ -102,7 +103,7 @@ static void add_remainder(struct splitter *splitter, struct row *row, struct row
     group->total = rest.own.at_end;
     group->total_ns = group->total.sum_ns;
     group->matches = row->matches && !splitter->scope->text;
-    stats_estimate_extremes(&group->ended);
+    row_estimate_extremes(group);
 }
 
 static void label_long_values(struct catalog *catalog, struct row *const *groups, size_t count)
@@ -128,7 +129,7 @@ static void finish_group(const struct splitter *splitter, struct row *group)
     group->matches = scope_has_path(splitter->scope, path->task) ||
                      scope_has_metadata(splitter->scope, path->task, path->key.name);
     if (!splitter->table->whole_life)
-        stats_estimate_extremes(&group->ended);
+        row_estimate_extremes(group);
     if (strcmp(path->key.name, "(other)") == 0 && group->ended.totals.count)
         group->parent->warnings |= 1U << WARNING_GROUP_LIMIT;
 }
@@ -158,11 +159,11 @@ void groups_add(struct table *table, const struct window *window, const struct s
     struct splitter splitter = {table, &window->session->catalog, .scope = scope};
     if (!splitter.catalog->has_kind[KIND_GROUP])
         return;
-    scope_visit_facets(window, scope, list_key, &splitter);
+    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, list_key, &splitter);
     if (!rule.key_for || !choose_keys(table, rule))
         return;
-    scope_visit_facets(window, scope, add_contribution, &splitter);
-    scope_visit_ended_facets(window, scope, add_ended, &splitter);
+    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, add_contribution, &splitter);
+    visit_ended(window, scope, VISIT_FACETS, add_ended, &splitter);
 
     vec_sort(&splitter.groups, by_parent);
     for (size_t first = 0, end = 0, count = splitter.groups.count; first < count; first = end) {

@@ -1,6 +1,7 @@
 #include "model/query/locks.h"
 
 #include "model/query/row.h"
+#include "model/query/visit.h"
 
 /* One task's waits for one lock, or its holds, on all the threads of a process. */
 struct use_sums {
@@ -80,8 +81,8 @@ static void add_process(lock_list *list, const struct window *window, struct sco
 {
     struct map uses = {0}, locks = {0};
     scope.process = process->identity.id;
-    scope_visit_facets(window, &scope, take_contribution, &uses);
-    scope_visit_ended_facets(window, &scope, take_ended, &uses);
+    visit_contributions(window, &scope, VISIT_FACETS | VISIT_MERGED, take_contribution, &uses);
+    visit_ended(window, &scope, VISIT_FACETS, take_ended, &uses);
 
     MAP_EACH (struct use_sums, sums, &uses) {
         const struct path *const path = *(const struct path *const *)map_key(sums);
@@ -110,8 +111,10 @@ static void add_process(lock_list *list, const struct window *window, struct sco
 lock_list locks_in_scope(const struct window *window, const struct scope *scope)
 {
     lock_list list = {0};
-    VEC_EACH (process, &window->session->processes)
-        if (scope_has_process(scope, *process))
+    const struct processes processes = scope_processes(window->session, scope);
+    const bool *const has_kind = window->session->catalog.has_kind;
+    if (has_kind[KIND_LOCK_WAIT] || has_kind[KIND_LOCK_HOLD])
+        VEC_EACH (process, &processes)
             add_process(&list, window, *scope, *process);
     vec_sort(&list, longest_wait_first);
     return list;

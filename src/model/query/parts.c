@@ -1,5 +1,7 @@
 #include "model/query/parts.h"
 
+#include "model/query/visit.h"
+
 struct divider {
     const struct table *table;
     const struct row *row;
@@ -39,8 +41,10 @@ parts parts_of_row(const struct window *window, const struct scope *scope,
                    const struct table *table, const struct row *row, bool by_process)
 {
     struct divider divider = {table, row, by_process, {0}};
-    (row_is_group(row) ? scope_visit_facets : scope_visit)(window, scope, add_contribution,
-                                                           &divider);
+    visit_contributions(window, scope,
+                        (row_is_group(row) ? VISIT_FACETS : VISIT_TASKS) |
+                            (by_process ? VISIT_MERGED : 0),
+                        add_contribution, &divider);
 
     parts list = {0};
     MAP_EACH (const struct part, part, &divider.parts)

@@ -63,6 +63,12 @@ bool row_has_instance(const struct row *row, const char *metadata)
     return has_key == is_other;
 }
 
+void row_estimate_extremes(struct row *row)
+{
+    stats_estimate_extremes(&row->ended);
+    row->lacks_extremes = row->ended.lacks_buckets;
+}
+
 void row_add_open(struct row *row, const struct open_task *task)
 {
     row->open_count = amount_add(row->open_count, task->count);

@@ -40,7 +40,8 @@ struct row {
     uint32_t warnings;
     const char *metadata; /* metadata of the slowest instance that has any; the session's */
     uint64_t metadata_ns;
-    bool matches; /* the scope; otherwise it is here as an ancestor */
+    bool lacks_extremes; /* they would be estimates, and `ended` lacks buckets */
+    bool matches;        /* the scope; otherwise it is here as an ancestor */
 
     VEC(const char *) keys; /* by which it can be split, in alphabetical order */
     const char *split_by;   /* one of those, if it has groups among its children */
@@ -90,6 +91,7 @@ static inline const char *row_title(const struct row *row)
 bool row_has_instance(const struct row *row, const char *metadata);
 
 /* For building a table. */
+void row_estimate_extremes(struct row *row);
 void row_add_open(struct row *row, const struct open_task *task);
 void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns);
 void row_offer_slowest(struct row *row, const struct tally *tally, struct period period);

@@ -14,6 +14,8 @@ static void compare_processes(const struct window *window, const struct scope *s
                        i < window->session->processes.count;
          i++) {
         const struct process *const process = window->session->processes.items[i];
+        if (process_now(process)->time_ns <= window->period.from_ns)
+            continue;
         struct scope one = *scope;
         struct table own;
         one.process = process->identity.id;

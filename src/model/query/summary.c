@@ -1,5 +1,6 @@
 #include "model/query/summary.h"
 
+#include "model/query/visit.h"
 #include "model/query/warnings.h"
 
 static void count_tasks(void *context, const struct contribution *contribution)
@@ -40,7 +41,7 @@ struct summary summary_of(const struct window *window, const struct scope *scope
     if (!summary.processes)
         summary.life = (struct period){window->period.to_ns, window->period.to_ns};
 
-    scope_visit(window, scope, count_tasks, &summary.tasks_per_second);
+    visit_contributions(window, scope, VISIT_MERGED, count_tasks, &summary.tasks_per_second);
     summary.tasks_per_second *= 1e9 / (double)MAX(scope_covered_ns(window, scope), 1);
     return summary;
 }

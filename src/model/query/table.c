@@ -1,12 +1,15 @@
 #include "model/query/table.h"
 
+#include "model/query/barriers.h"
+#include "model/query/visit.h"
 #include "model/query/warnings.h"
 
 struct builder {
     struct table *table;
     const struct window *window;
     const struct scope *scope;
-    struct row **by_id; /* the row of each path that has been met, to spare most look-ups */
+    /* The row of each path that has been met, to spare most look-ups. Null for a small table. */
+    struct row **by_id;
 };
 
 static struct row *row_at(struct table *table, const struct path *path)
@@ -23,7 +26,8 @@ static struct row *row_at(struct table *table, const struct path *path)
 
 static struct row *row_for(const struct builder *builder, const struct path *path)
 {
-    struct row **const known = &builder->by_id[path->id];
+    struct row *unknown = NULL;
+    struct row **const known = builder->by_id ? &builder->by_id[path->id] : &unknown;
     if (!*known) {
         *known = row_at(builder->table, table_row_path(builder->table, path));
         (*known)->matches |= scope_has_path(builder->scope, path);
@@ -62,7 +66,10 @@ static void add_ended(void *context, const struct path *path, const struct stats
 
 static void search_track(const struct builder *builder, const struct track *track)
 {
-    for (size_t i = 0; track->metadata_bytes && i < track->spans.count; i++) {
+    if (!track->metadata_bytes)
+        return;
+    for (size_t i = track_first_ending_from(track, builder->window->period.from_ns);
+         i < track->spans.count; i++) {
         const struct span *const span = &track->spans.items[i];
         if (span->metadata && !path_is_facet(span->path) &&
             period_has(builder->window->period, span->end_ns))
@@ -73,14 +80,11 @@ static void search_track(const struct builder *builder, const struct track *trac
 
 static void search_spans(const struct builder *builder)
 {
-    VEC_EACH (process, &builder->window->session->processes) {
-        if (!scope_has_process(builder->scope, *process))
-            continue;
-        MAP_EACH (const struct thread, thread, &(*process)->threads)
-            for (int tier = 0; tier < TIERS && scope_has_thread(builder->scope, &thread->state);
-                 tier++)
-                search_track(builder, &thread->tracks[tier]);
-    }
+    const struct processes processes = scope_processes(builder->window->session, builder->scope);
+    VEC_EACH (process, &processes)
+        SCOPE_EACH_THREAD(thread, builder->scope, *process)
+    for (int tier = 0; tier < TIERS; tier++)
+        search_track(builder, &thread->tracks[tier]);
 }
 
 static void finish_row(const struct builder *builder, struct row *row)
@@ -95,7 +99,7 @@ static void finish_row(const struct builder *builder, struct row *row)
     row->matches |= scope_has_metadata(builder->scope, row->path, row->metadata);
     row->warnings |= warnings_is_starved(&row->total) ? 1U << WARNING_STARVED : 0;
     if (!builder->table->whole_life)
-        stats_estimate_extremes(&row->ended);
+        row_estimate_extremes(row);
 }
 
 /*
@@ -177,18 +181,19 @@ struct split_rule split_all_by(const char *key)
 void table_build(struct table *table, const struct window *window, const struct scope *scope,
                  const struct table_options *options)
 {
-
     *table = (struct table){
         .shape = options->shape == SHAPE_TREE && scope->one_thread ? SHAPE_NESTING : options->shape,
         .period = window->period,
         .window_ns = scope_covered_ns(window, scope),
         .whole_life = window->period.from_ns == WHOLE_LIFE,
     };
-    struct builder builder = {
-        table, window, scope,
-        xzalloc(catalog_path_count(&window->session->catalog) + 1, sizeof(struct row *))};
-    scope_visit(window, scope, add_contribution, &builder);
-    scope_visit_ended(window, scope, add_ended, &builder);
+    /* One table is built for each of many threads or processes, and the catalog has all theirs. */
+    struct builder builder = {table, window, scope, NULL};
+    if (!scope->one_thread && (!scope->process || window->session->processes.count == 1))
+        builder.by_id =
+            xzalloc(catalog_path_count(&window->session->catalog) + 1, sizeof(struct row *));
+    visit_contributions(window, scope, VISIT_MERGED, add_contribution, &builder);
+    visit_ended(window, scope, VISIT_TASKS, add_ended, &builder);
     if (options->search_spans && !table->whole_life)
         search_spans(&builder);
     free(builder.by_id);
@@ -196,12 +201,15 @@ void table_build(struct table *table, const struct window *window, const struct 
         finish_row(&builder, row);
     groups_add(table, window, scope, options->split);
 
+    struct barriers barriers = {.table = table};
     MAP_EACH (struct row, row, &table->by_path) {
         const bool is_active = row->ended.totals.count || row->total_ns || row->open_count;
-        if (row->matches && (is_active || options->keep_idle))
+        if (row->matches && (is_active || options->keep_idle) &&
+            !(options->hides_repeats && barriers_is_repeat(&barriers, row)))
             for (struct row *kept = row; kept && !kept->kept; kept = kept->parent)
                 kept->kept = true;
     }
+    barriers_free(&barriers);
     list_in_order(table, *options);
 }
 

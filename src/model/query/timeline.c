@@ -78,9 +78,10 @@ static void add_span(struct builder *builder, const struct thread *thread, const
     }
 }
 
-static void add_thread(struct builder *builder, const struct thread *thread)
+static void add_thread(struct builder *builder, struct thread *thread)
 {
-    const struct window_sums *const sums = window_sums_of(builder->window, builder->process);
+    const thread_totals *const sums =
+        window_thread_totals(builder->window, builder->process, thread);
     /* Lanes are as tall as the window needs, not only this stretch, so that they do not jump about.
      */
     MAP_EACH (const struct tally, tally, &thread->tallies) {
@@ -148,9 +149,8 @@ static void add_process(struct builder *builder)
 {
     struct timeline *const timeline = builder->timeline;
     builder->first_lane = timeline->lanes.count;
-    MAP_EACH (const struct thread, thread, &builder->process->threads)
-        if (scope_has_thread(&timeline->scope, &thread->state))
-            add_thread(builder, thread);
+    SCOPE_EACH_THREAD(thread, &timeline->scope, builder->process)
+    add_thread(builder, thread);
 
     /* The newest, even when looking back: a task that was open then and has ended is a span by now.
      */

@@ -84,7 +84,9 @@ static double take_value(const struct trend *trend, size_t place, int64_t length
     double value = MAX(trend->totals_ns[place], 0) / (double)length_ns;
     if (trend->wants_p99) {
         stats_estimate_extremes(ended);
-        value = ended->totals.count ? (double)stats_percentile_ns(ended, 0.99) : 0;
+        value = ended->totals.count && !ended->lacks_buckets
+                    ? (double)stats_percentile_ns(ended, 0.99)
+                    : 0;
     }
     trend->totals_ns[place] = 0;
     stats_free(ended);

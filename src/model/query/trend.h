@@ -10,6 +10,6 @@
  */
 double *trend_of_totals(const struct window *window, const struct scope *scope,
                         const struct table *table, size_t length);
-/* The same for the p99 of each interval, in nanoseconds; zero where no instance ended. */
+/* The same for the p99 of each interval, in nanoseconds; zero where it is unknown. */
 double *trend_of_p99(const struct window *window, const struct scope *scope,
                      const struct table *table, size_t length);

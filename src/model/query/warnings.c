@@ -1,6 +1,7 @@
 #include "model/query/warnings.h"
 
 #include "model/query/deadlock.h"
+#include "model/query/visit.h"
 #include "util/units.h"
 
 enum {
@@ -104,26 +105,39 @@ static const char *subject_of(enum warning code, const struct process *process,
     return example ? example->key.name : "";
 }
 
+struct marks {
+    const struct path *example[WARNINGS]; /* the first by name that has the warning */
+    struct map short_rows;
+};
+
+static void find_marks(struct marks *marks, const struct thread *thread)
+{
+    MAP_EACH (const struct tally, tally, &thread->tallies) {
+        const uint32_t codes = warnings_of_tally(tally);
+        for (int code = 0; code < WARNINGS && codes >> code; code++) {
+            const struct path **const example = &marks->example[code];
+            if (codes >> code & 1 &&
+                (!*example || strcmp(tally->path->key.name, (*example)->key.name) < 0))
+                *example = tally->path;
+        }
+        if (codes >> WARNING_TOO_SHORT & 1)
+            MAP_GET(char, &marks->short_rows, tally->path->flat);
+    }
+}
+
 static void add_marks(notices *list, const struct process *process, const struct snapshot *snapshot)
 {
-    const struct path *example[WARNINGS] = {0};
-    struct map short_rows = {0};
-
+    struct marks marks = {0};
+    const struct path *const *const example = marks.example;
     add_stuck(list, process, snapshot);
-    MAP_EACH (const struct thread, thread, &process->threads) {
-        MAP_EACH (const struct tally, tally, &thread->tallies) {
-            const uint32_t marks = warnings_of_tally(tally);
-            for (int code = 0; marks >> code && code < WARNINGS; code++)
-                if (marks >> code & 1 &&
-                    (!example[code] || strcmp(tally->path->key.name, example[code]->key.name) < 0))
-                    example[code] = tally->path;
-            if (marks >> WARNING_TOO_SHORT & 1)
-                MAP_GET(char, &short_rows, tally->path->flat);
-        }
-    }
+    if (process->merged)
+        find_marks(&marks, process->merged);
+    else
+        MAP_EACH (const struct thread, thread, &process->threads)
+            find_marks(&marks, thread);
     for (enum warning code = 0; code < WARNINGS; code++) {
         const uint64_t count =
-            code == WARNING_TOO_SHORT ? map_count(&short_rows) : snapshot->warnings[code];
+            code == WARNING_TOO_SHORT ? map_count(&marks.short_rows) : snapshot->warnings[code];
         const char *const subject = subject_of(code, process, snapshot, example[code]);
         if (count)
             vec_push(list,
@@ -131,7 +145,7 @@ static void add_marks(notices *list, const struct process *process, const struct
                                      xprintf("%s%s%s%s", subject, *subject ? ": " : "",
                                              warning_meaning(code), advice_for(code, snapshot))});
     }
-    map_free(&short_rows);
+    map_free(&marks.short_rows);
 }
 
 static void add_to_path(void *context, const struct contribution *contribution)
@@ -147,7 +161,8 @@ static void add_starved(notices *list, const struct window *window, const struct
     struct map by_path = {0};
     const struct path *worst = NULL;
     struct totals of_worst = {0};
-    scope_visit(window, &(struct scope){.process = process->identity.id}, add_to_path, &by_path);
+    visit_contributions(window, &(struct scope){.process = process->identity.id}, VISIT_MERGED,
+                        add_to_path, &by_path);
     MAP_EACH (const struct balance, balance, &by_path) {
         const struct totals gain = balance_gain(balance);
         if (warnings_is_starved(&gain) && gain.measures.ready_ns > of_worst.measures.ready_ns) {
