@@ -59,7 +59,7 @@ struct change *add_instances(struct update *update, const struct path *path, uin
     struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
     return update_add_change(
         update, update->snapshot.threads.items[0].id, path,
-        &(struct stats){{count, .sum_ns = count * ns}, ns, ns, {&bucket, 1, 1}});
+        &(struct stats){{count, .sum_ns = count * ns}, ns, ns, .histogram = {&bucket, 1, 1}});
 }
 
 void apply(const struct update *update)

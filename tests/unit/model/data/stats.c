@@ -7,7 +7,7 @@ SUITE(stats);
 static void add_duration(struct stats *stats, uint64_t ns)
 {
     struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), 1);
-    stats_add(stats, &(struct stats){{1, .sum_ns = ns}, ns, ns, {&bucket, 1, 1}});
+    stats_add(stats, &(struct stats){{1, .sum_ns = ns}, ns, ns, .histogram = {&bucket, 1, 1}});
 }
 
 Test(stats, both_histograms_together_stay_within_seven_percent)

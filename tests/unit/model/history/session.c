@@ -49,7 +49,8 @@ static void add_random_second(const struct path *path, int64_t second, uint64_t 
             struct bucket bucket = bucket_of(log_bucket(ns, BUCKET_BITS), count);
             update_add_change(
                 update, thread, path,
-                &(struct stats){{count, .sum_ns = count * ns}, ns, ns, {&bucket, 1, 1}});
+                &(struct stats){
+                    {count, .sum_ns = count * ns}, ns, ns, .histogram = {&bucket, 1, 1}});
             ended[second][thread][i] = count;
         }
     }
@@ -189,4 +190,38 @@ Test(session, openmp_names_are_made_readable_for_screens_only)
     cr_assert_str_eq(path->key.name, "loop$omp$parallel:4@/src/file.c:16:1");
     cr_assert_str_eq(path_named(NULL, "f$omp$barrier@unknown:0")->title, "f (omp barrier)");
     cr_assert_str_eq(path_named(NULL, "$omp$")->title, "$omp$");
+}
+
+/* Fifty processes end in each second, each with a label of its own. */
+static void add_short_lives(const struct path *path, int64_t second)
+{
+    const struct sink sink = session_sink(&session);
+    for (uint64_t i = 0; i < 50; i++) {
+        struct update *const update = new_update(50 * (uint64_t)second + i, second, 1);
+        struct identity identity = *update->identity;
+        struct word label = format_word("job %d", (int)identity.id);
+        identity.label = label.text;
+        update->identity = &identity;
+        update->snapshot.state = PROCESS_EXITED;
+        add_instances(update, path, 2, 1000);
+        sink.update(sink.context, update);
+    }
+    sink.moment(sink.context, second * SECOND);
+}
+
+Test(session, a_light_one_stays_small_among_short_lives_even_behind_a_held_window)
+{
+    const struct path *const path = path_named(NULL, "a");
+    session_make_light(&session);
+    for (int64_t second = 1; second <= 200; second++) {
+        add_short_lives(path, second);
+        const int64_t shown = MIN(second, 100);
+        window_move(&window, MAX(shown - 5, 1) * SECOND, shown * SECOND);
+        assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 100 * MIN(shown - 1, 5));
+        assert_between(session.processes.count, 50, 700);
+    }
+    window_move(&window, 20 * SECOND, 30 * SECOND);
+    assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 1000);
+    window_move(&window, WHOLE_LIFE, 200 * SECOND);
+    assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 20000);
 }
