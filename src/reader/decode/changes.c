@@ -7,8 +7,7 @@
 struct copy {
     uint64_t count, total, min, max;
     union measures measures;
-    uint32_t has_block; /* a bit for each */
-    uint64_t buckets[SEG_BLOCKS][SEG_BLOCK_BUCKETS];
+    struct bucket_copy buckets;
 };
 
 union measures measures_copy(const struct seg_measures *shared)
@@ -31,16 +30,6 @@ union measures measures_convert(const struct segment *segment, const struct path
     return measures;
 }
 
-static void add_instance(struct copy *copy, uint64_t duration)
-{
-    const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS),
-                   block = bucket / SEG_BLOCK_BUCKETS;
-    if (!(copy->has_block >> block & 1))
-        memset(copy->buckets[block], 0, sizeof copy->buckets[block]);
-    copy->has_block |= 1U << block;
-    copy->buckets[block][bucket % SEG_BLOCK_BUCKETS]++;
-}
-
 static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
                        const struct seg_histogram *blocks, const struct seg_measures *measures,
                        struct copy *copy)
@@ -51,49 +40,41 @@ static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
     copy->min = seg_load(stats->min);
     copy->max = seg_load(stats->max);
     copy->measures = measures_copy(measures);
-    copy->has_block = 0;
-    for (int block = 0; block < SEG_BLOCKS; block++) {
-        const seg_offset offset = seg_load(blocks->blocks[block]);
-        const _Atomic uint64_t *const counts =
-            offset ? mapping_at(mapping, offset, sizeof copy->buckets[0]) : NULL;
-        if (!counts)
-            continue;
-        copy->has_block |= 1U << block;
-        for (int i = 0; i < SEG_BLOCK_BUCKETS; i++)
-            copy->buckets[block][i] = seg_load(counts[i]);
-    }
-    const uint64_t waiting = seg_load(stats->unbinned);
-    if (waiting)
-        add_instance(copy, waiting - 1);
+    buckets_copy(mapping, stats, blocks, &copy->buckets);
 }
 
-static void add_buckets(const struct clock_line *line, struct node *node, const struct copy *copy,
-                        struct update *update)
+/* Null if the slot has had no earlier thread. */
+static const struct copy *copy_earlier(struct segment *segment, const struct node *node)
 {
-    const size_t first = update->buckets.count;
-    for (unsigned left = copy->has_block; left; left &= left - 1) {
-        const unsigned block = (unsigned)__builtin_ctz(left);
-        if (!node->buckets[block])
-            node->buckets[block] = xzalloc(SEG_BLOCK_BUCKETS, sizeof(uint64_t));
+    static struct copy earlier;
+    const seg_offset offset = seg_load(node->shared->earlier);
+    const struct seg_earlier *const shared =
+        offset ? MAPPING_AT(struct seg_earlier, &segment->mapping, offset) : NULL;
+    if (!shared)
+        return NULL;
+    copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &earlier);
+    return &earlier;
+}
 
-        uint64_t *const known = node->buckets[block];
-        const uint64_t *const counts = copy->buckets[block];
-        /* Which buckets have grown is a matter of chance, so they are found without a branch. */
-        uint32_t grown = 0;
-        for (unsigned i = SEG_BLOCK_BUCKETS; i-- > 0;)
-            grown = 2 * grown + (counts[i] > known[i]);
-
-        for (; grown; grown &= grown - 1) {
-            const unsigned i = (unsigned)__builtin_ctz(grown),
-                           bucket = block * SEG_BLOCK_BUCKETS + i;
-            if (bucket > log_bucket(UINT64_MAX, SEG_BUCKET_BITS))
-                break;
-            const uint64_t ns = line_duration(line, log_bucket_value(bucket, SEG_BUCKET_BITS));
-            histogram_append(&update->buckets, first, log_bucket(ns, BUCKET_BITS),
-                             counts[i] - known[i]);
-            known[i] = counts[i];
-        }
+/* Most nodes have no measure but that of their whole time, and converting is costly. */
+static union measures measures_gained(const struct segment *segment, struct node *node,
+                                      const struct copy *copy, uint64_t before_ns,
+                                      uint64_t after_ns)
+{
+    union measures gained = {0};
+    if (!memcmp(&copy->measures, &node->measures, sizeof gained) &&
+        !copy->measures.all[SEG_UNMEASURED]) {
+        gained.measured_ns =
+            is_measured(segment, node->path) ? amount_subtract(after_ns, before_ns) : 0;
+        return gained;
     }
+    const union measures before = measures_convert(segment, node->path, node->measures, before_ns);
+    const union measures after = measures_convert(segment, node->path, copy->measures, after_ns);
+    for (int i = 0; i < MEASURE_COUNT; i++) {
+        gained.all[i] = amount_subtract(after.all[i], before.all[i]);
+        node->measures.all[i] = MAX(node->measures.all[i], copy->measures.all[i]);
+    }
+    return gained;
 }
 
 /* Passes on whatever the copy has beyond what was passed on before. */
@@ -101,30 +82,45 @@ static struct change *add_change(const struct segment *segment, struct node *nod
                                  const struct copy *copy, uint32_t thread, struct update *update)
 {
     const struct clock_line *const line = line_of(segment, node->path);
-    struct change change = {
+    const uint64_t before_ns = line_duration(line, node->total);
+    const uint64_t after_ns = line_duration(line, copy->total);
+    vec_reserve(&update->changes, update->changes.count + 1);
+    struct change *const change = &update->changes.items[update->changes.count++];
+    *change = (struct change){
         .path = node->path,
         .thread = thread,
         .warnings = node->warnings,
-        .totals.count = MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
-        .totals.sum_ns =
-            amount_subtract(line_duration(line, copy->total), line_duration(line, node->total)),
+        .totals = {MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
+                   amount_subtract(after_ns, before_ns),
+                   measures_gained(segment, node, copy, before_ns, after_ns)},
         .min_ns = copy->min == UINT64_MAX ? NO_MIN : line_duration(line, copy->min),
         .max_ns = line_duration(line, copy->max),
         .first_bucket = update->buckets.count,
     };
-    const union measures before = measures_convert(segment, node->path, node->measures,
-                                                   line_duration(line, node->total)),
-                         after = measures_convert(segment, node->path, copy->measures,
-                                                  line_duration(line, copy->total));
-    for (int i = 0; i < MEASURE_COUNT; i++) {
-        change.totals.measures.all[i] = amount_subtract(after.all[i], before.all[i]);
-        node->measures.all[i] = MAX(node->measures.all[i], copy->measures.all[i]);
+    if (!node->pool) {
+        node->known = node->known ? node->known : xzalloc(1, sizeof *node->known);
+        buckets_pass_on(line, node->known, &copy->buckets, &update->buckets);
+        change->bucket_count = update->buckets.count - change->first_bucket;
     }
-    add_buckets(line, node, copy, update);
-    change.bucket_count = update->buckets.count - change.first_bucket;
     node->count = MAX(node->count, copy->count);
     node->total = MAX(node->total, copy->total);
-    return vec_push(&update->changes, change);
+    return change;
+}
+
+/* A node that leaves its pool gives its thread all the buckets that it went without. */
+static void restate_life(struct segment *segment, const struct node *node, const struct copy *now,
+                         uint32_t thread, struct update *update)
+{
+    const struct copy *const earlier = copy_earlier(segment, node);
+    struct bucket_counts known = {0};
+    struct change change = {node->path, thread, .first_bucket = update->buckets.count,
+                            .restates_life = true};
+    if (earlier)
+        buckets_add(&known, &earlier->buckets);
+    buckets_pass_on(line_of(segment, node->path), &known, &now->buckets, &update->buckets);
+    buckets_free(&known);
+    change.bucket_count = update->buckets.count - change.first_bucket;
+    vec_push(&update->changes, change);
 }
 
 static void add_slowest_metadata(struct segment *segment, struct node *node, struct change *change)
@@ -152,16 +148,13 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     const uint32_t warnings = seg_load(shared->warnings) & ((1U << COLLECTOR_WARNINGS) - 1);
     /* An event's duration arrives after its count. */
     const bool is_event = node->path->key.kind == KIND_EVENT && seg_load(shared->stats.count);
-    if (seg_load(shared->stats.count) == node->count && warnings == node->warnings && !is_event)
+    const bool has_news = warnings != node->warnings;
+    const bool is_idle = seg_load(shared->stats.count) == node->count && !has_news && !is_event;
+    if (is_idle && !node->pool)
         return;
 
-    static struct copy earlier, now;
-    const seg_offset offset = owner != node->owner ? seg_load(shared->earlier) : 0;
-    const struct seg_earlier *const set_aside =
-        offset ? MAPPING_AT(struct seg_earlier, &segment->mapping, offset) : NULL;
-    if (set_aside)
-        copy_stats(&segment->mapping, &set_aside->stats, &set_aside->histogram,
-                   &set_aside->measures, &earlier);
+    static struct copy now;
+    const struct copy *const earlier = owner != node->owner ? copy_earlier(segment, node) : NULL;
     copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &now);
 
     /* The slot has changed hands under us. Nothing is lost by leaving the node for next time. */
@@ -170,23 +163,26 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
         (segment->lineage.alive && (is_newer || owner != seg_load(shared->owner))))
         return;
 
+    if (!is_idle)
+        pooling_offer(segment, slot, node);
     node->owner = owner;
-    if (set_aside && earlier.count > node->count)
-        add_change(segment, node, &earlier, EXITED_THREADS, update);
+    if (earlier && earlier->count > node->count)
+        add_change(segment, node, earlier, EXITED_THREADS, update);
     /* An event that was left started when its process ended was an instant. */
     const uint32_t unsettled =
         is_event && !segment->lineage.alive ? seg_load(shared->unsettled_events) : 0;
     for (uint32_t i = 0; i < MIN(unsettled, SEG_UNSETTLED_EVENTS); i++) {
-        add_instance(&now, 0);
+        buckets_add_instance(&now.buckets, 0);
         now.min = 0;
     }
 
-    const bool has_news = warnings != node->warnings;
     node->warnings = warnings;
-    struct change *const change =
-        add_change(segment, node, &now, owner == slot->serial ? slot->row : EXITED_THREADS, update);
+    const uint32_t thread = owner == slot->serial ? slot->row : EXITED_THREADS;
+    struct change *const change = add_change(segment, node, &now, thread, update);
     add_slowest_metadata(segment, node, change);
     if (memcmp(&change->totals, &(struct totals){0}, sizeof change->totals) == 0 &&
         !change->bucket_count && !change->metadata && !has_news)
         update->changes.count--;
+    if (node->pool && !pooling_take(segment, slot, node, &now.buckets) && thread != EXITED_THREADS)
+        restate_life(segment, node, &now, thread, update);
 }

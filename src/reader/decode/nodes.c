@@ -128,9 +128,12 @@ void nodes_discover(struct segment *segment, struct slot *slot)
 
 void nodes_free(struct segment *segment)
 {
-    MAP_EACH (struct node, node, &segment->nodes)
-        for (int block = 0; block < SEG_BLOCKS; block++)
-            free(node->buckets[block]);
+    MAP_EACH (struct node, node, &segment->nodes) {
+        if (node->known)
+            buckets_free(node->known);
+        free(node->known);
+    }
+    pooling_free(segment);
     map_free(&segment->nodes);
     map_free(&segment->texts);
     map_free(&segment->function_names);

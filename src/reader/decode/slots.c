@@ -102,16 +102,35 @@ static enum turn turn_of(const struct path *path)
     return path->key.kind == KIND_TASK ? TURN_NESTED : TURN_REST;
 }
 
+/* A poll mostly waits for memory: for our node, then the segment's, and then its buckets. */
+static void prefetch_after(const struct segment *segment, const struct slot *slot, size_t index)
+{
+    enum { STEP = 3 };
+    struct node *const *const nodes = slot->nodes.items + index;
+    const size_t left = slot->nodes.count - index;
+    if (left > 3 * (size_t)STEP)
+        for (size_t at = 0; at <= sizeof(struct node); at += SEG_ALIGN)
+            __builtin_prefetch((const char *)nodes[3 * STEP] + at);
+    if (left > 2 * (size_t)STEP) {
+        const struct node *const node = nodes[2 * STEP];
+        for (size_t at = 0; at < (node->pool ? sizeof *node->shared : 1); at += SEG_ALIGN)
+            __builtin_prefetch((const char *)node->shared + at);
+    }
+    if (left > STEP && nodes[STEP]->pool)
+        buckets_prefetch(&segment->mapping, &nodes[STEP]->shared->histogram);
+}
+
 static void poll_nodes(struct segment *segment, const struct slot *slot, enum turn turn,
                        struct update *update)
 {
     /* With no thread to credit, a live slot can wait for the next poll. */
     if (!slot->serial && segment->lineage.alive)
         return;
-    VEC_EACH (node, &slot->nodes) {
-        if (turn_of((*node)->path) == turn) {
-            node_poll(segment, slot, *node, update);
-            open_poll_node(segment, slot, *node, update);
+    for (size_t i = 0; i < slot->nodes.count; i++) {
+        if (turn_of(slot->paths.items[i].path) == turn) {
+            prefetch_after(segment, slot, i);
+            node_poll(segment, slot, slot->nodes.items[i], update);
+            open_poll_node(segment, slot, slot->nodes.items[i], update);
         }
     }
 }
@@ -165,11 +184,17 @@ void slots_poll(struct segment *segment, struct update *update)
 
     segment->reads_cpu = segment->mapping.header->identity.reads_cpu;
     discover(segment);
+    const size_t old_nodes = map_count(&segment->nodes);
+    VEC_EACH (slot, &segment->slots)
+        nodes_discover(segment, slot);
+    pooling_begin(segment, map_count(&segment->nodes) - old_nodes);
+
     const uint64_t exited_threads = seg_load(segment->mapping.header->exited_threads);
     VEC_EACH (slot, &segment->slots) {
         identify(segment, slot, exited_threads);
         if (slot->row)
             vec_push(&update->snapshot.threads, slot->state);
+        slot->may_pool = pooling_allows(segment, slot);
         nodes_discover(segment, slot);
         poll_stack_tasks(segment, slot, update);
     }
@@ -181,4 +206,5 @@ void slots_poll(struct segment *segment, struct update *update)
         open_poll_facets(segment, slot, update);
     }
     open_poll_flights(segment, update);
+    pooling_end(segment, update);
 }
