@@ -18,8 +18,7 @@ static span_list spans_with_ids(const struct process *process)
     return list;
 }
 
-/* Programs use an id again, so a parent is the last span with its id that began before the child.
- */
+/* Ids recur, so a parent is the last span with its id that began before the child. */
 static const struct span *parent_of(const span_list *spans, const struct span *child)
 {
     const struct span *parent = NULL;
@@ -59,6 +58,9 @@ void relatives_find(struct relatives *relatives, const struct process *process,
         top = parent_of(&spans, top);
     if (top->id)
         add(relatives, &spans, top);
+    /* Its parent is no longer held, or was never a task, but its siblings can still be found. */
+    if (top->parent_id && !parent_of(&spans, top))
+        add(relatives, &spans, &(struct span){.id = top->parent_id});
 
     for (size_t before = 0; before != map_count(&relatives->periods);) {
         before = map_count(&relatives->periods);

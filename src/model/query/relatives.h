@@ -1,5 +1,4 @@
-/* Which spans belong together by their ids: a parent, its children and their siblings, on any
- * thread. */
+/* Which spans belong together by their ids, on any thread: parents, children and siblings. */
 #pragma once
 
 #include "model/query/scope.h"

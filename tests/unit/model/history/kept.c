@@ -18,10 +18,10 @@ Test(kept, an_instance_that_comes_again_takes_its_own_place)
 {
     struct kept kept = {0};
     add(&kept, 1, path_named(NULL, "a"), 10);
-    const size_t bytes = kept.bytes;
+    const size_t before = kept.bytes;
     add(&kept, 1, path_named(NULL, "a"), 10);
     assert_is(map_count(&kept.by_id), 1);
-    assert_is(kept.bytes, bytes);
+    assert_is(kept.bytes, before);
     kept_free(&kept);
 }
 
