@@ -48,7 +48,7 @@ static void forget(struct family *family, struct member *member)
 static void add_descendants(struct family *family)
 {
     struct map *const members = &family->members;
-    process_list all = procfs_processes();
+    process_list all = procfs_parentage(&family->everyone);
     VEC_EACH (process, &all) {
         struct member *const member = MAP_FIND(struct member, members, process->pid);
         if (member && member->start_boot_ns &&
@@ -103,6 +103,7 @@ void family_free(struct family *family)
     MAP_EACH (struct member, member, &family->members)
         free(member->dir);
     map_free(&family->members);
+    map_free(&family->everyone);
     strings_free(&family->dirs);
 }
 

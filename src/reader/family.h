@@ -6,9 +6,10 @@
 #include "util/map.h"
 
 struct family {
-    struct map members; /* by PID */
-    size_t hidden;      /* living members that we may not look into */
-    strings dirs;       /* of the living members' segments, by paths that we can follow */
+    struct map members;  /* by PID */
+    struct map everyone; /* see procfs_parentage */
+    size_t hidden;       /* living members that we may not look into */
+    strings dirs;        /* of the living members' segments, by paths that we can follow */
 };
 
 void family_add_root(struct family *family, pid_t pid);

@@ -7,6 +7,7 @@
 
 #include "reader/decode/pooling.h"
 #include "reader/directories.h"
+#include "reader/system/thread_files.h"
 #include "reader/system/timebase.h"
 #include "segment/files.h"
 
@@ -255,6 +256,7 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
         read_file(watcher, *file, time_ns, sink, span_budget);
     vec_free(&files);
     directories_prune(&watcher->directories);
+    thread_files_close_unused();
 
     if (watcher->watch.claim) {
         struct seg_failures failures;

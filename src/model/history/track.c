@@ -67,8 +67,10 @@ static void let_go(struct track *track, size_t first, size_t count, struct track
         const struct span *const span = &track->spans.items[i];
         gap.begin_ns = MIN(gap.begin_ns, span->begin_ns);
         gap.end_ns = MAX(gap.end_ns, span->end_ns);
-        track->metadata_bytes -= metadata_size(span->metadata);
-        free(span->metadata);
+        if (span->metadata) {
+            track->metadata_bytes -= metadata_size(span->metadata);
+            free(span->metadata);
+        }
     }
     vec_remove(&track->spans, first, count);
     if (heir && count)
@@ -84,7 +86,13 @@ void track_thin(struct track *track, int64_t keep_ns)
         first--;
 
     let_go(track, count - first >= 2 * quarter ? first : 0, quarter, track);
-    vec_shrink(&track->spans);
+
+    /* A busy track will fill the room again at once, so it keeps some. */
+    if (track->spans.capacity > 2 * track->spans.count) {
+        track->spans.capacity = track->spans.count + track->spans.count / 2;
+        track->spans.items =
+            xresize(track->spans.items, track->spans.capacity, sizeof(struct span));
+    }
 }
 
 void track_free(struct track *track, struct track *heir)

@@ -24,7 +24,8 @@ void track_thin(struct track *track, int64_t keep_ns);
 /* Frees the spans, and notes in `heir` that they are missing. `heir` may be null. */
 void track_free(struct track *track, struct track *heir);
 
+/* Its array may have room for as much again. */
 static inline size_t track_bytes(const struct track *track)
 {
-    return vec_bytes(&track->spans) + track->metadata_bytes;
+    return track->spans.count * sizeof(struct span) + track->metadata_bytes;
 }

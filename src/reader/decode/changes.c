@@ -23,8 +23,9 @@ union measures measures_convert(const struct segment *segment, const struct path
 {
     const struct clock_line *const line = line_of(segment, path);
     for (enum measure i = 0; i < MEASURE_COUNT; i++)
-        measures.all[i] = measure_is_duration(i) ? line_duration(line, measures.all[i])
-                                                 : MIN(measures.all[i], AMOUNT_MAX);
+        if (measures.all[i])
+            measures.all[i] = measure_is_duration(i) ? line_duration(line, measures.all[i])
+                                                     : MIN(measures.all[i], AMOUNT_MAX);
     measures.measured_ns =
         is_measured(segment, path) ? amount_subtract(total_ns, measures.all[SEG_UNMEASURED]) : 0;
     return measures;
@@ -56,23 +57,13 @@ static const struct copy *copy_earlier(struct segment *segment, const struct nod
     return &earlier;
 }
 
-/* Most nodes have no measure but that of their whole time, and converting is costly. */
 static union measures measures_gained(const struct segment *segment, struct node *node,
-                                      const struct copy *copy, uint64_t before_ns,
-                                      uint64_t after_ns)
+                                      const struct copy *copy, uint64_t total_ns)
 {
-    union measures gained = {0};
-    if (!memcmp(&copy->measures, &node->measures, sizeof gained) &&
-        !copy->measures.all[SEG_UNMEASURED]) {
-        gained.measured_ns =
-            is_measured(segment, node->path) ? amount_subtract(after_ns, before_ns) : 0;
-        return gained;
-    }
-    const union measures before = measures_convert(segment, node->path, node->measures, before_ns);
-    const union measures after = measures_convert(segment, node->path, copy->measures, after_ns);
+    union measures gained = measures_convert(segment, node->path, copy->measures, total_ns);
     for (int i = 0; i < MEASURE_COUNT; i++) {
-        gained.all[i] = amount_subtract(after.all[i], before.all[i]);
-        node->measures.all[i] = MAX(node->measures.all[i], copy->measures.all[i]);
+        gained.all[i] = amount_subtract(gained.all[i], node->measures.all[i]);
+        node->measures.all[i] += gained.all[i];
     }
     return gained;
 }
@@ -82,8 +73,7 @@ static struct change *add_change(const struct segment *segment, struct node *nod
                                  const struct copy *copy, uint32_t thread, struct update *update)
 {
     const struct clock_line *const line = line_of(segment, node->path);
-    const uint64_t before_ns = line_duration(line, node->total);
-    const uint64_t after_ns = line_duration(line, copy->total);
+    const uint64_t total_ns = line_duration(line, copy->total);
     vec_reserve(&update->changes, update->changes.count + 1);
     struct change *const change = &update->changes.items[update->changes.count++];
     *change = (struct change){
@@ -91,8 +81,8 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         .thread = thread,
         .warnings = node->warnings,
         .totals = {MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
-                   amount_subtract(after_ns, before_ns),
-                   measures_gained(segment, node, copy, before_ns, after_ns)},
+                   amount_subtract(total_ns, node->total_ns),
+                   measures_gained(segment, node, copy, total_ns)},
         .min_ns = copy->min == UINT64_MAX ? NO_MIN : line_duration(line, copy->min),
         .max_ns = line_duration(line, copy->max),
         .first_bucket = update->buckets.count,
@@ -103,7 +93,7 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         change->bucket_count = update->buckets.count - change->first_bucket;
     }
     node->count = MAX(node->count, copy->count);
-    node->total = MAX(node->total, copy->total);
+    node->total_ns = MAX(node->total_ns, total_ns);
     return change;
 }
 

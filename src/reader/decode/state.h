@@ -16,8 +16,8 @@ struct node {
     uint32_t merged_depth;
     bool listed; /* in a slot */
     uint32_t owner, warnings;
-    uint64_t count, total, metadata_version;
-    union measures measures; /* in the segment's units */
+    uint64_t count, total_ns, metadata_version;
+    union measures measures; /* in the model's form */
     /* Its buckets are known either alone or as a part of a pool. Both are null at first. */
     struct bucket_counts *known;
     struct pooled_path *pool;

@@ -7,6 +7,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "reader/system/thread_files.h"
 #include "segment/files.h"
 #include "segment/ticks.h"
 #include "util/map.h"
@@ -25,9 +26,10 @@ enum {
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
 {
     char line[1024];
-    const struct word path =
-        tid ? format_word("/proc/%d/task/%d/stat", pid, tid) : format_word("/proc/%d/stat", pid);
-    seg_read_file(path.text, line, sizeof line);
+    if (tid)
+        thread_files_read(pid, tid, THREAD_FILE_STAT, line, sizeof line);
+    else
+        seg_read_file(format_word("/proc/%d/stat", pid).text, line, sizeof line);
 
     /* The name may itself hold brackets and spaces. */
     const char *const name = strchr(line, '(');
@@ -156,6 +158,51 @@ process_list procfs_processes(void)
             vec_push(&list, process);
     }
     vec_free(&all);
+    return list;
+}
+
+struct remembered {
+    struct listed_process process;
+    ino_t inode; /* of its folder; a later process with its PID has another */
+    bool is_listed, is_fresh;
+};
+
+static void list_remembered(struct map *memory)
+{
+    DIR *const dir = opendir("/proc");
+    for (const struct dirent *entry; dir && (entry = readdir(dir));) {
+        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (pid <= 0)
+            continue;
+        struct remembered *const known = MAP_GET(struct remembered, memory, pid);
+        /* The kernel gives 1 if it could not make the inode. */
+        known->is_fresh = known->inode == entry->d_ino && entry->d_ino > 1;
+        known->is_listed = true;
+        known->inode = entry->d_ino;
+        known->process.pid = pid;
+    }
+    if (dir)
+        closedir(dir);
+}
+
+process_list procfs_parentage(struct map *memory)
+{
+    process_list list = {0};
+    MAP_EACH (struct remembered, known, memory)
+        known->is_listed = known->is_fresh = false;
+    list_remembered(memory);
+    for (struct remembered *known = map_first(memory), *next; known; known = next) {
+        struct listed_process *const process = &known->process;
+        const struct remembered *const parent =
+            MAP_FIND(struct remembered, memory, process->status.ppid);
+        const bool has_same_parent = !process->status.ppid || (parent && parent->is_fresh);
+        next = map_next(known);
+        if (known->is_listed && ((known->is_fresh && has_same_parent) ||
+                                 procfs_status(process->pid, 0, &process->status)))
+            vec_push(&list, *process);
+        else
+            map_remove(memory, known);
+    }
     return list;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+#include "util/map.h"
 #include "util/vec.h"
 
 typedef VEC(pid_t) pids;
@@ -49,6 +50,11 @@ typedef VEC(struct listed_process) process_list;
 
 /* Every process that we can see, zombies included. */
 process_list procfs_processes(void);
+/*
+ * The same for a caller that asks again and again, and needs only each one's parent and start. A
+ * process is read again only if its parent has gone. `memory` starts empty, and is for map_free.
+ */
+process_list procfs_parentage(struct map *memory);
 
 /* The CPU time of all the threads that a process has or had. Negative if it has gone. */
 int64_t procfs_cpu_ns(pid_t pid);

@@ -2,11 +2,9 @@
 
 #include "segment/ticks.h"
 
-__extension__ typedef __int128 wide_int;
+enum { CALIBRATION_NS = 4000000, DRIFT_ALLOWED_NS = 100000 };
 
-enum { POINT = 48, CALIBRATION_NS = 4000000, DRIFT_ALLOWED_NS = 100000 };
-
-#define ONE (UINT64_C(1) << POINT)
+#define ONE (UINT64_C(1) << LINE_POINT)
 
 static struct clock_line lines[2];
 static enum seg_clock leader;
@@ -15,7 +13,7 @@ static int64_t last_ns;
 /* Capped at 4,096 ns a tick, so that products fit. */
 static uint64_t rate_of(uint64_t ns, uint64_t ticks)
 {
-    const wide_int rate = ticks ? ((wide_int)ns << POINT) / ticks : ONE;
+    const wide_int rate = ticks ? ((wide_int)ns << LINE_POINT) / ticks : ONE;
     return (uint64_t)MIN(rate, (wide_int)ONE << 12);
 }
 
@@ -73,17 +71,4 @@ void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_t
         *ticks = (struct clock_line){
             identity->start_ticks, identity->start_wall_ns,
             rate_of((uint64_t)later_monotonic_ns - start_ns, later_ticks - identity->start_ticks)};
-}
-
-int64_t line_time(const struct clock_line *line, uint64_t ticks)
-{
-    const wide_int elapsed = (int64_t)(ticks - line->origin_ticks);
-    const wide_int ns = line->origin_ns + (elapsed * line->ns_per_tick >> POINT);
-    return (int64_t)CLAMP(ns, 0, TIME_MAX);
-}
-
-uint64_t line_duration(const struct clock_line *line, uint64_t ticks)
-{
-    const wide_int ns = ((wide_int)ticks * line->ns_per_tick + ONE / 2) >> POINT;
-    return (uint64_t)MIN(ns, AMOUNT_MAX);
 }
