@@ -158,6 +158,8 @@ static void choose(struct watcher *watcher)
                 file->chosen = again = true;
                 watcher->seen++;
                 sampler_add(watcher->sampler, file->segment);
+                if (watcher->watch.wakes)
+                    segment_wake(file->segment);
             }
         }
     }

@@ -13,6 +13,7 @@ struct watch {
     bool leftovers;            /* also those that were dead before we came */
     size_t span_budget;        /* for one moment, over all processes */
     struct catalog *catalog;
+    bool wakes; /* collectors in standby count for as long as we watch */
 };
 
 struct watcher {

@@ -22,6 +22,7 @@ struct slow_instance {
     char *metadata;              /* or null */
     VEC(struct slow_span) spans; /* parents first */
     uint64_t spans_missing;
+    bool spans_uncounted; /* more may be missing than were counted */
 };
 
 typedef VEC(struct slow_instance) slow_instances;

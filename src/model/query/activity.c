@@ -65,6 +65,7 @@ static void add_times(struct activity *activity, const struct totals *busy, int6
     const struct split split = totals_split(busy);
     const int64_t begin_ns = MAX(now->begin_ns, before ? before->until_ns : 0);
 
+    activity->had_standby = activity->snapshot->standby_ns > (before ? before->standby_ns : 0);
     activity->busy_ns = (double)busy->sum_ns;
     activity->busy_cpu_ns = split.is_known || !busy->sum_ns ? (double)split.cpu_ns : -1;
     activity->busy_ready_ns = (double)split.ready_ns;
@@ -148,6 +149,7 @@ void activity_add(struct activity *sum, const struct activity *more)
 {
     sum->busy_ns += more->busy_ns;
     sum->count += more->count;
+    sum->had_standby |= more->had_standby;
     sum->thread_count += more->thread_count;
     sum->open_count = amount_add(sum->open_count, more->open_count);
     if (more->ready_ns >= 0)

@@ -13,6 +13,7 @@ struct activity {
     double life_ns;                    /* how much of the window it was alive for */
     double busy_cpu_ns;   /* the part of `busy_ns` in which it ran; negative if unknown */
     double busy_ready_ns; /* the part in which it had no CPU; zero if unknown */
+    bool had_standby;     /* `cpu_ns` and `ready_ns` then cover more time than `life_ns` */
     double count;
     uint64_t open_count;
     size_t thread_count;

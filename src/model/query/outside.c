@@ -15,11 +15,12 @@ struct outside outside_of(const struct window *window, const struct scope *scope
             continue;
         const double ns = MAX(thread->life_ns - thread->busy_ns, 0);
         outside.total_ns = amount_add(outside.total_ns, (uint64_t)ns);
-        outside.knows_cpu &= thread->cpu_ns >= 0 && thread->busy_cpu_ns >= 0;
+        outside.knows_cpu &=
+            thread->cpu_ns >= 0 && thread->busy_cpu_ns >= 0 && !thread->had_standby;
         const double cpu_ns = CLAMP(thread->cpu_ns - thread->busy_cpu_ns, 0, ns);
         const double ready_ns = CLAMP(thread->ready_ns - thread->busy_ready_ns, 0, ns - cpu_ns);
         outside.cpu_ns = amount_add(outside.cpu_ns, (uint64_t)cpu_ns);
-        if (thread->busy_cpu_ns >= 0)
+        if (thread->busy_cpu_ns >= 0 && !thread->had_standby)
             outside.ready_ns = amount_add(outside.ready_ns, (uint64_t)ready_ns);
     }
     vec_free(&threads);

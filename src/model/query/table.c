@@ -82,9 +82,9 @@ static void search_spans(const struct builder *builder)
 {
     const struct processes processes = scope_processes(builder->window->session, builder->scope);
     VEC_EACH (process, &processes)
-        SCOPE_EACH_THREAD(thread, builder->scope, *process)
-    for (int tier = 0; tier < TIERS; tier++)
-        search_track(builder, &thread->tracks[tier]);
+        SCOPE_EACH_THREAD (thread, builder->scope, *process)
+            for (int tier = 0; tier < TIERS; tier++)
+                search_track(builder, &thread->tracks[tier]);
 }
 
 static void finish_row(const struct builder *builder, struct row *row)

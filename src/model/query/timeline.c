@@ -149,8 +149,8 @@ static void add_process(struct builder *builder)
 {
     struct timeline *const timeline = builder->timeline;
     builder->first_lane = timeline->lanes.count;
-    SCOPE_EACH_THREAD(thread, &timeline->scope, builder->process)
-    add_thread(builder, thread);
+    SCOPE_EACH_THREAD (thread, &timeline->scope, builder->process)
+        add_thread(builder, thread);
 
     /* The newest, even when looking back: a task that was open then and has ended is a span by now.
      */

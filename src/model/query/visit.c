@@ -69,8 +69,7 @@ static void visit_merged_tallies(const struct visitor *visitor, const struct pro
 
 static void visit_tallies(const struct visitor *visitor, const struct process *process)
 {
-    SCOPE_EACH_THREAD(thread, visitor->scope, process)
-    {
+    SCOPE_EACH_THREAD (thread, visitor->scope, process) {
         if (!map_count(tallies_of(visitor, thread)))
             continue;
         const thread_totals *const totals = window_thread_totals(visitor->window, process, thread);
@@ -143,8 +142,7 @@ static void visit_process_ended(struct visitor *visitor, const struct process *p
     } else if (has_all_threads && process->merged) {
         visit_lives(visitor, process->merged);
     } else {
-        SCOPE_EACH_THREAD(thread, visitor->scope, process)
-        {
+        SCOPE_EACH_THREAD (thread, visitor->scope, process) {
             if (!has_all_threads)
                 thread->watched_ns = session_newest(window->session);
             visit_thread_ended(visitor, process, thread);

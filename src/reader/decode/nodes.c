@@ -134,6 +134,7 @@ void nodes_free(struct segment *segment)
         free(node->known);
     }
     pooling_free(segment);
+    free(segment->slow);
     map_free(&segment->nodes);
     map_free(&segment->texts);
     map_free(&segment->function_names);

@@ -90,7 +90,9 @@ struct segment {
     VEC(struct slot) slots;
     seg_offset newest_slot;
     struct pooling pooling;
-    int64_t seen_alive_ns; /* the last sighting or event */
+    struct standby *standby;
+    struct slow_reader *slow; /* what slow.c remembers; null until it has read an instance */
+    int64_t seen_alive_ns;    /* the last sighting or event */
 };
 
 /* The line of a path's times: user clocks are stored as CLOCK_MONOTONIC. */
