@@ -6,6 +6,7 @@
 #include "model/query/activity.h"
 #include "model/query/deadlock.h"
 #include "model/query/locks.h"
+#include "model/query/visit.h"
 #include "model/query/warnings.h"
 #include "util/text.h"
 
@@ -27,9 +28,10 @@ static void put_open(const struct report *report, const struct reported *reporte
 {
     size_t count = 0;
     fputs(",\"open\":[", report->out);
-    VEC_EACH (task, &reported->snapshot->open)
-        if (scope_has_open(scope, reported->process, task))
-            jsonout_element(report->out, &count, report_line_break(report), open_object(task));
+    open_task_list tasks = visit_list_open(report->window, scope, reported->process);
+    VEC_EACH (task, &tasks)
+        jsonout_element(report->out, &count, report_line_break(report), open_object(*task));
+    vec_free(&tasks);
     fputc(']', report->out);
 }
 

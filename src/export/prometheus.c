@@ -176,7 +176,7 @@ static void put_histogram(FILE *out, const struct task_series *series)
     uint64_t below = 0;
     size_t next = 0;
 
-    for (size_t i = 0; i < LENGTH(bounds_s); i++) {
+    for (size_t i = 0; i < LENGTH(bounds_s) && !ended->lacks_buckets; i++) {
         for (; next < ended->histogram.count &&
                (double)bucket_ns(&ended->histogram.items[next]) <= bounds_s[i] * 1e9;
              next++)
