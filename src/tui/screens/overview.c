@@ -24,8 +24,10 @@ static const struct overview *overview_of(const struct page *page)
 
 static int64_t time_of(const struct line *line)
 {
-    const struct latency *const worst = line->trigger ? NULL : &line->series->whole;
-    return worst ? worst->from_ns + (worst->till_ns - worst->from_ns) / 2 : line->trigger->time_ns;
+    if (line->trigger)
+        return line->trigger->time_ns;
+    const struct latency worst = line->series->whole;
+    return worst.from_ns + (worst.till_ns - worst.from_ns) / 2;
 }
 
 static struct value value_worst(const struct line *line)

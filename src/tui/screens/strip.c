@@ -35,7 +35,7 @@ void strip_draw_ruler(struct pen pen, const struct overview *overview)
     const int step = drawn_width(strip_time(overview, overview->first_ns).text) + GAP;
     for (int x = 0; x + step - GAP < width; x += step) {
         const int64_t time_ns =
-            overview->first_ns + (overview->last_ns - overview->first_ns) / width * x;
+            overview->first_ns + (overview->last_ns - overview->first_ns) / MAX(width, 1) * x;
         pen_print(&(struct pen){pen.y, pen.x + x, pen.right, 0}, theme(ROLE_DIM), "%s%s",
                   glyphs->tick, strip_time(overview, time_ns).text);
     }

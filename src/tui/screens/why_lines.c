@@ -6,8 +6,9 @@
 #include "tui/screens/functions.h"
 #include "tui/screens/outside_row.h"
 
-/* Shares of the whole. Smaller functions are gathered in one line, or left out if they add up to
- * next to nothing. Smaller lines start folded.
+/*
+ * Shares of the whole. Functions under the first are gathered in one line, or left out if they add
+ * up to under half of it. Lines under the second start folded.
  */
 static const double least_listed = 0.01, least_unfolded = 0.05;
 
@@ -66,23 +67,20 @@ static struct why_line line_of_call(const struct why *why, const struct row *row
                              .split = split};
 }
 
-/* One line for the functions from `first` on. */
-static struct why_line line_of_rest(const line_list *list, const struct why_line *first,
-                                    uint64_t key)
+/* One line for several functions, still without its text. */
+static struct why_line line_of_rest(const struct why_line *lines, size_t count, uint64_t key)
 {
-    const size_t count = list->count - (size_t)(first - list->items);
     struct why_line rest = {.key = key,
                             .can_fold = true,
                             .is_folded = true,
-                            .text = xprintf("%zu smaller", count),
                             .role = ROLE_DIM,
                             .has_time = true,
                             .is_estimate = true,
                             .split.is_known = true};
     for (size_t i = 0; i < count; i++) {
-        rest.split.cpu_ns += first[i].split.cpu_ns;
-        rest.split.ready_ns += first[i].split.ready_ns;
-        rest.split.blocked_ns += first[i].split.blocked_ns;
+        rest.split.cpu_ns += lines[i].split.cpu_ns;
+        rest.split.ready_ns += lines[i].split.ready_ns;
+        rest.split.blocked_ns += lines[i].split.blocked_ns;
     }
     rest.ns = split_sum_ns(rest.split);
     return rest;
@@ -96,23 +94,26 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
         vec_push(&list, line_of_call(why, row, estimate, call));
     vec_sort(&list, largest_first);
 
-    bool is_in_rest = false;
-    VEC_EACH (line, &list) {
-        if (!is_in_rest && line > list.items && share_of(why, line->ns) < least_listed) {
-            struct why_line rest = line_of_rest(&list, line, key_of(row, parent->id + KEY_REST));
-            rest.guides.depth = depth++;
-            is_in_rest = true;
+    size_t large = 1;
+    while (large < list.count && share_of(why, list.items[large].ns) >= least_listed)
+        large++;
+    for (size_t i = 0; i < list.count; i++) {
+        if (i == large) {
+            struct why_line rest =
+                line_of_rest(list.items + i, list.count - i, key_of(row, parent->id + KEY_REST));
             if (share_of(why, rest.ns) < least_listed / 2 &&
-                share_of(why, list.items[0].ns) >= least_listed) {
-                free(rest.text);
+                share_of(why, list.items[0].ns) >= least_listed)
                 break;
+            if (list.count - i > 1) {
+                rest.text = xprintf("%zu smaller", list.count - i);
+                rest.guides.depth = depth++;
+                if (!add(why, rest))
+                    break;
             }
-            if (!add(why, rest))
-                break;
         }
-        line->guides.depth = depth;
-        if (add(why, *line))
-            add_calls(why, row, estimate, line->chain_end, depth + 1);
+        list.items[i].guides.depth = depth;
+        if (add(why, list.items[i]))
+            add_calls(why, row, estimate, list.items[i].chain_end, depth + 1);
     }
     vec_free(&list);
 }
@@ -207,7 +208,7 @@ static void add_list(struct why *why, const struct page *page, const struct row 
             continue;
         if (line->row)
             add_parts(why, page, line->row, depth + 1);
-        else
+        else if (row)
             add_functions(why, page, row, depth + 1);
     }
     vec_free(list);
