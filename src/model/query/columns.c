@@ -134,7 +134,9 @@ char *column_keys(bool (*wanted)(const struct column *column))
 bool column_has_value(const struct column *column, const struct row *row)
 {
     return column->amount && (row->ended.totals.count || !column->needs_count) &&
-           (!column->is_known || column->is_known(row));
+           (!column->is_known || column->is_known(row)) &&
+           !(column->from_histogram && row->ended.lacks_buckets) &&
+           !(column->estimated_in_windows && row->lacks_extremes);
 }
 
 double column_value(const struct column *column, const struct table *table, const struct row *row)

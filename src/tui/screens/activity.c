@@ -5,6 +5,14 @@ static double share_of_window(const struct page *page, double amount)
     return amount < 0 ? -1 : amount / (double)MAX(page->table.window_ns, 1);
 }
 
+/* The kernel's figures go on in standby, so they are shares of all of the window. */
+static double kernel_share(const struct page *page, const struct activity *line, double ns)
+{
+    const struct period times = scope_times(&page->view->window, &page->view->place.scope);
+    return line->had_standby && ns >= 0 ? ns / (double)MAX(times.to_ns - times.from_ns, 1)
+                                        : share_of_window(page, ns);
+}
+
 static struct value value_time(double ns)
 {
     return ns < 0 ? value_unknown()
@@ -19,9 +27,9 @@ static struct value value_quantity(double value)
 FIELD_GETTER(get_busy_share, struct activity, line,
              value_percent(100 * share_of_window(context, line->busy_ns)))
 FIELD_GETTER(get_cpu_share, struct activity, line,
-             value_percent(100 * share_of_window(context, line->cpu_ns)))
+             value_percent(100 * kernel_share(context, line, line->cpu_ns)))
 FIELD_GETTER(get_ready_share, struct activity, line,
-             value_percent(100 * share_of_window(context, line->ready_ns)))
+             value_percent(100 * kernel_share(context, line, line->ready_ns)))
 FIELD_GETTER(get_busy, struct activity, line, value_time(line->busy_ns))
 FIELD_GETTER(get_cpu, struct activity, line, value_time(line->cpu_ns))
 FIELD_GETTER(get_rate, struct activity, line,

@@ -151,6 +151,15 @@ static int rank_of(const struct table *table, const struct column *column)
     return 2 * (table->whole_life ? column->rank_in_life : column->rank_in_window);
 }
 
+static bool has_figures(const struct table *table, const struct column *column)
+{
+    VEC_EACH (row, &table->rows)
+        if (column_has_value(column, *row) &&
+            strcmp(column_format(column, table, *row).text, "-") != 0)
+            return true;
+    return !table->rows.count && !column->is_rare;
+}
+
 static struct field field_of_column(const struct page *page, const struct column *column)
 {
     const struct table *const table = &page->table;
@@ -162,7 +171,8 @@ static struct field field_of_column(const struct page *page, const struct column
                           rank_of(table, column),
                           .get = get_figure,
                           .detail = column,
-                          .is_blank = column->is_rare && !table->rows.count};
+                          .is_blank = !has_figures(table, column),
+                          .is_measured = true};
 
     if (column->unit == UNIT_NS) {
         bool has_estimates = !table->whole_life;
@@ -177,7 +187,7 @@ static struct field field_of_column(const struct page *page, const struct column
         VEC_EACH (row, &table->rows)
             most = MAX(most, column->amount(*row));
         field.width = most > 999 ? NUMBER_WIDTH : 0;
-        field.is_blank = table->rows.count && !most && column != column_with_key("count");
+        field.is_blank |= table->rows.count && !most && column != column_with_key("count");
     }
     field.width = MAX(field.width, title_width);
     return field;

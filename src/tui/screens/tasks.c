@@ -45,6 +45,7 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
                                     .search_spans = true,
                                     .sort = &columns[0],
                                     .inverted = cursor->inverted,
+                                    .hides_repeats = true,
                                     .split = splits_rule(&page->view->splits)};
     for (size_t i = 1; i < column_count; i++)
         if (strcmp(columns[i].title, cursor->sort) == 0)

@@ -96,13 +96,12 @@ static void build(struct page *page)
     /* Narrowed to one thread, the list still offers the others. */
     struct scope scope = page_scope(page);
     scope.one_thread = false;
-    const struct period times = scope_times(&page->view->window, &scope);
     const activities lines = activity_of_threads(&page->view->window, &scope);
     bool has_holders = false;
     VEC_EACH (line, &lines)
         has_holders |= line->thread->holder_tid != 0;
     add_fields(page, has_namesakes(&lines), has_holders);
-    page->table.window_ns = times.to_ns - times.from_ns;
+    page->table.window_ns = scope_covered_ns(&page->view->window, &scope);
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
         vec_push(&page->list.items,

@@ -11,8 +11,8 @@ static struct split split_of_thread(const struct view *view)
     struct split split = {0};
     VEC_EACH (thread, &threads) {
         const double ready_ns = MAX(thread->ready_ns, 0);
-        split = (struct split){thread->cpu_ns >= 0, (uint64_t)MAX(thread->cpu_ns, 0),
-                               (uint64_t)ready_ns,
+        split = (struct split){thread->cpu_ns >= 0 && !thread->had_standby,
+                               (uint64_t)MAX(thread->cpu_ns, 0), (uint64_t)ready_ns,
                                (uint64_t)MAX(thread->life_ns - thread->cpu_ns - ready_ns, 0)};
     }
     vec_free(&threads);
@@ -31,7 +31,7 @@ static void put_split(struct pen *pen, const struct view *view, const struct row
                     ? "It took no time in this window. w chooses a longer one."
                 : row && !path_is_work(row->path->task)
                     ? "Only nested tasks on the ordinary clock are split into running and waiting."
-                    : "Its CPU time was not read, so running cannot be told from waiting.");
+                    : "Its CPU time is not known here, so running cannot be told from waiting.");
         return;
     }
     const uint64_t faults = row ? row->total.measures.page_faults : 0;

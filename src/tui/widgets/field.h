@@ -27,6 +27,7 @@ struct field {
     const void *detail; /* for a `get` that serves several fields */
     bool is_metadata;   /* its text is no name, and so is not shortened as one */
     bool is_blank;      /* no item has anything to show in it */
+    bool is_measured;   /* its owner has set `is_blank`, more cheaply than the list could */
     int wanted_width;   /* at which none of its text is cut; zero if unknown */
     int x, shown_width; /* set by fields_lay_out; the width is zero if it is not shown */
 };

@@ -116,7 +116,7 @@ static void measure(const struct list *list, struct field *field)
 static void measure_fields(struct list *list)
 {
     VEC_EACH (field, &list->fields) {
-        if (field->get && field->title[0])
+        if (field->get && field->title[0] && !field->is_measured)
             measure(list, field);
         if (map_find(&list->ever_filled, field->title, strlen(field->title) + 1))
             field->is_blank = false;
