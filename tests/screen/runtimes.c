@@ -17,8 +17,8 @@ TEST_AT_BOTH_SIZES(runtimes, openmp_shows_its_unbalanced_loop_and_its_critical_s
 {
     run_client(size, "openmp-planted", "clang and libomp-dev");
     expect("IMBALANCE(.*\n)+ +skewed \\(.*parallel.* [3-9][0-9]{2}ms");
-    expect_no("skewed \\(.*barrier");
-    after("L", "^.tally .*planted.c:15 +[0-9]+ms .* tally");
+    expect_no("^.{1,3}skewed \\([a-z ]*barrier");
+    after("L", "WAITED▼.*\n>tally .*planted.c:15 +[0-9]+ms .* tally .*\n barrier: skewed");
     pane_quit();
 }
 

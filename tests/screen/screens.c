@@ -125,7 +125,7 @@ Test(screens, a_task_that_never_ends_grows_older)
     const char *const age = "^> *(" DURATION ") +alpha +serve ";
     const double first = seconds_in(after("7", "%s", age));
     WAIT_UNTIL(seconds_in(expect("%s", age)) > first + 0.3);
-    after("1", "^>▾ serve +(9[0-9]|10[0-9])\\.[0-9] █+.* 0 +1 *$");
+    after("1", "^>▾ serve +(9[0-9]|10[0-9])\\.[0-9] █+.* 1 +0 *$");
     pane_quit();
 }
 

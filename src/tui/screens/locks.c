@@ -33,7 +33,9 @@ static struct value value_longest(const struct page *page, const struct lock *lo
         format_word("%s%s", is_exact ? "" : "~", format_duration(lock->max_wait_ns).text));
 }
 
-FIELD_GETTER(get_name, struct lock, lock, value_text(xstrcopy(lock->title), theme(ROLE_BOLD)))
+FIELD_GETTER(get_name, struct lock, lock,
+             label_is_barrier(lock->type) ? value_text(xprintf("barrier: %s", lock->title), 0)
+                                          : value_text(xstrcopy(lock->title), theme(ROLE_BOLD)))
 FIELD_GETTER(get_type, struct lock, lock, value_text(xstrcopy(lock->type), theme(ROLE_DIM)))
 FIELD_GETTER(get_process, struct lock, lock, value_text(label_of_process(lock->process, true), 0))
 FIELD_GETTER(get_waited, struct lock, lock, value_duration(lock->wait_ns))
@@ -55,7 +57,8 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 static void build(struct page *page)
 {
     const struct field fields[] = {
-        {"LOCK", "Its name, or else its type", 18, 0, true, true, .get = get_name},
+        {"LOCK", "Its name, or else its type; barriers come last", 26, 0, true, true,
+         .get = get_name},
         {"WAITED", "How long threads waited for it, in all", 7, 1, .get = get_waited},
         {"", "", CLAMP(COLS / 10, 6, 20), 9, true, .draw = draw_bar},
         {"WAITS", "How often a thread waited for it", 6, 4, .get = get_waits},
@@ -75,7 +78,8 @@ static void build(struct page *page)
         vec_push(&page->list.items,
                  (struct item){
                      {(uintptr_t)lock->name, (uintptr_t)lock->type + lock->process->identity.id},
-                     .data = lock});
+                     lock,
+                     .is_minor = label_is_barrier(lock->type)});
     list_arrange(&page->list, "WAITED");
 }
 

@@ -18,6 +18,8 @@ static char *describe_span(const struct lanes *lanes, const struct lane *lane,
         return xprintf("began %s on %s, still open after %s, since %s", when.text, began_on,
                        length.text, format_time_of_day(span->begin_ns).text);
 
+    if (span->path->key.kind == KIND_LOCK_WAIT && label_is_barrier(span->path->key.domain))
+        return xprintf("%s waited %s at this barrier for the other threads", ended_on, length.text);
     if (span->path->key.kind == KIND_LOCK_WAIT)
         return xprintf("%s waited %s for this lock, from %s. L shows who holds it.", ended_on,
                        length.text, label_of_instant(span->begin_ns).text);

@@ -134,7 +134,7 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum emp
         pen_put_right(&bar, shape, end);
 
     if (is_wait && pen_room(&bar) >= (int)strlen("wait"))
-        pen_put(&bar, fill, strstr(path->key.domain, "Barrier") ? "barrier: " : "wait: ");
+        pen_put(&bar, fill, label_is_barrier(path->key.domain) ? "barrier: " : "wait: ");
     /* In a few columns, an ellipsis costs more than it tells. */
     if (pen_room(&bar) >= LEAST_TO_ELIDE)
         pen_fit(&bar, fill, path->title, 0);

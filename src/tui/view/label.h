@@ -20,6 +20,12 @@ void label_put_row(struct pen *pen, const struct row *row);
 char *label_split_hint(const struct row *row, int room);
 /* The keys by which it can be split, between commas. Allocated. */
 char *label_of_keys(const struct row *row);
+/* Whether a lock of this type is one of OpenMP's barriers, at which threads are meant to wait. */
+static inline bool label_is_barrier(const char *type)
+{
+    return strstr(type, "Barrier") != NULL;
+}
+
 enum emphasis { EMPHASIS_NONE, EMPHASIS_RELATED, EMPHASIS_SELECTED };
 
 /* A bar with the name on it. `start` and `end` are the glyphs of its ends, or null for none. */
