@@ -181,7 +181,9 @@ int command_report(const struct options *options)
         status = open_output(&reporter);
     if (!status)
         status = run(&reporter);
-    free(output_close(&reporter.output, false));
+    /* A replacement that is still open is unfinished. Other files may fail only as they close. */
+    if (output_status(output_close(&reporter.output, !status && !reporter.output.temporary)))
+        status = EXIT_FAILURE;
     status = source_close(&reporter.source, status);
 
     map_free(&reporter.report.memo);

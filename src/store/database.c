@@ -81,6 +81,21 @@ int64_t numbers_only(numbers list)
     return first;
 }
 
+int database_copy(sqlite3 *from, const char *path)
+{
+    sqlite3 *to = NULL;
+    int result = database_open(path, &to);
+    sqlite3_backup *const copy =
+        result == SQLITE_OK ? sqlite3_backup_init(to, "main", from, "main") : NULL;
+    result = copy ? sqlite3_backup_step(copy, -1) : SQLITE_CANTOPEN;
+    sqlite3_backup_finish(copy);
+    if (result == SQLITE_DONE)
+        result = sqlite3_exec(to, "PRAGMA schema_version; PRAGMA journal_mode = DELETE", NULL, NULL,
+                              NULL);
+    sqlite3_close(to);
+    return result;
+}
+
 bool database_has_companion(sqlite3 *db, const char *suffix)
 {
     char *const name = xprintf("%s%s", sqlite3_db_filename(db, "main"), suffix);

@@ -39,6 +39,9 @@ int64_t numbers_only(numbers list);
     for (const type *row = (const type *)(list)->items; \
          row && (const int64_t *)(row + 1) <= (list)->items + (list)->count; row++)
 
+/* Copies it into an empty file, which is left without a log. Returns SQLite's result. */
+int database_copy(sqlite3 *from, const char *path);
+
 /* Whether SQLite has a file with this suffix, such as "-wal", beside the open database. */
 bool database_has_companion(sqlite3 *db, const char *suffix);
 

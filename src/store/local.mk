@@ -1,4 +1,5 @@
 viewer_sources += \
+	src/store/footprint.c src/store/footprint.h \
 	src/store/cap/crowd.c src/store/cap/crowd.h src/store/cap/merge.c src/store/cap/merge.h \
 	src/store/cap/room.c src/store/cap/room.h src/store/cap/spans.c src/store/cap/spans.h \
 	src/store/cap/stale.c src/store/cap/stale.h src/store/cap/triggers.c \

@@ -3,42 +3,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "store/views.h"
 #include "util/units.h"
 
-enum { PAGE_BYTES = 2048, RIVAL_WRITER_WAIT_MS = 60000, READER_WAIT_MS = 20, READER_WAITS = 25 };
+enum { RIVAL_WRITER_WAIT_MS = 60000, READER_WAIT_MS = 20, READER_WAITS = 25 };
 
-enum {
-    /* The "-shm" file has one block of this size for each 8 MB of the log. */
-    INDEX_BYTES = 32768,
-    LEAST_LOG_BYTES = 110000,
-    MOST_LOG_BYTES = 64000000,
-    STEPS_IN_LOG = 6,
-    HELD_LOG_WAIT_MS = 300,
-};
+enum { HELD_LOG_WAIT_MS = 300 };
 
-/* Takes over an allocated reason, or null. */
-static bool note(struct writer *writer, char *problem)
+void writer_fail(struct writer *writer, char *problem)
 {
     if (writer->problem)
         free(problem);
     else
         writer->problem = problem;
-    return !writer->problem;
-}
-
-void writer_fail(struct writer *writer, char *problem)
-{
-    note(writer, problem);
 }
 
 static bool check(struct writer *writer, int result)
 {
     if (result != SQLITE_OK && result != SQLITE_DONE)
-        note(writer, database_error(writer->db));
+        writer_fail(writer, database_error(writer->db));
     return !writer->problem;
 }
 
@@ -82,16 +67,6 @@ static void disconnect(struct writer *writer)
     writer->db = NULL;
 }
 
-static int64_t log_allowance(const struct writer *writer)
-{
-    return CLAMP(writer->cap_bytes / 4, LEAST_LOG_BYTES, MOST_LOG_BYTES);
-}
-
-int64_t writer_table_bytes(const struct writer *writer)
-{
-    return writer->cap_bytes - INDEX_BYTES - log_allowance(writer);
-}
-
 int64_t writer_spare_bytes(struct writer *writer)
 {
     const int64_t pages =
@@ -99,33 +74,11 @@ int64_t writer_spare_bytes(struct writer *writer)
     return writer_table_bytes(writer) - pages * PAGE_BYTES;
 }
 
-int64_t writer_step_bytes(const struct writer *writer)
-{
-    return writer->cap_bytes ? log_allowance(writer) / STEPS_IN_LOG : INT64_MAX;
-}
-
-static int64_t log_bytes(const struct writer *writer)
-{
-    struct stat status;
-    const char *const name = sqlite3_filename_wal(sqlite3_db_filename(writer->db, "main"));
-    return stat(name, &status) == 0 ? status.st_size : 0;
-}
-
-/* The most that a commit would add to the log. Only changed pages stay in a cache that is freed. */
-static int64_t changed_bytes(const struct writer *writer)
-{
-    int used = 0, highest = 0;
-    sqlite3_db_release_memory(writer->db);
-    sqlite3_db_status(writer->db, SQLITE_DBSTATUS_CACHE_USED, &used, &highest, false);
-    return used + 2 * PAGE_BYTES;
-}
-
 /* The size of the file and its side files, if we were to commit now. */
 static int64_t committed_bytes(struct writer *writer)
 {
-    const int64_t file_bytes = pragma_value(writer, "PRAGMA page_count") * PAGE_BYTES;
-    const int64_t log = writer->draft.is_hidden ? 0 : log_bytes(writer) + changed_bytes(writer);
-    return file_bytes + log + log / (8000000 / INDEX_BYTES) + INDEX_BYTES;
+    return footprint_bytes(writer->db, pragma_value(writer, "PRAGMA page_count"),
+                           !writer->draft.is_hidden);
 }
 
 static void enforce_cap(struct writer *writer)
@@ -134,13 +87,14 @@ static void enforce_cap(struct writer *writer)
         return;
     const struct word cap = format_bytes((uint64_t)writer->cap_bytes);
     const struct word more = format_bytes(2 * (uint64_t)committed_bytes(writer));
-    note(writer,
-         writer->is_log_held
-             ? xprintf("a program that reads it holds a transaction open, which leaves no room "
-                       "under --max-size %s for the last counts",
-                       cap.text)
-             : xprintf("--max-size %s is too small for the counts; give at least %s", cap.text,
-                       more.text));
+    writer_fail(
+        writer,
+        writer->is_log_held
+            ? xprintf("a program that reads it holds a transaction open, which leaves no room "
+                      "under --max-size %s for the last counts",
+                      cap.text)
+            : xprintf("--max-size %s is too small for the counts; give at least %s", cap.text,
+                      more.text));
 }
 
 /* Until a commit has been checked against the cap, none of its pages may reach the log. */
@@ -171,7 +125,7 @@ static void connect_to(struct writer *writer, const char *path)
 void writer_open(struct writer *writer, const char *path, bool replace)
 {
     *writer = (struct writer){0};
-    note(writer, draft_start(&writer->draft, path, replace));
+    writer_fail(writer, draft_start(&writer->draft, path, replace));
     connect_to(writer, writer->draft.hidden);
     run_and_free(writer,
                  sqlite3_mprintf("PRAGMA page_size = %d; PRAGMA journal_mode = MEMORY; BEGIN;"
@@ -190,7 +144,7 @@ void writer_publish(struct writer *writer)
     writer_run(writer, "COMMIT; PRAGMA journal_mode = WAL");
     disconnect(writer);
     if (!writer->problem)
-        note(writer, draft_publish(&writer->draft));
+        writer_fail(writer, draft_publish(&writer->draft));
     connect_to(writer, writer->draft.path);
     /* The write lock is held between moments too, so that another writer seldom gets it. */
     writer_run(writer, "PRAGMA journal_size_limit = 1000000; BEGIN IMMEDIATE");
@@ -246,7 +200,7 @@ static void reserve_room(struct writer *writer)
     const int error =
         more > 0 ? posix_fallocate(writer->draft.fd, writer->reserved_bytes, more) : 0;
     if (error)
-        note(writer, xstrcopy(error == ENOSPC ? "the disk is full" : strerror(error)));
+        writer_fail(writer, xstrcopy(error == ENOSPC ? "the disk is full" : strerror(error)));
     writer->reserved_bytes = pages * PAGE_BYTES;
 }
 
@@ -278,24 +232,10 @@ bool writer_keep_log_short(struct writer *writer)
         return !writer->problem;
     const int64_t step_bytes = writer_step_bytes(writer);
     /* With nothing changed, a commit only tries again to empty the log. */
-    if (changed_bytes(writer) >= step_bytes || log_bytes(writer) >= step_bytes)
+    if (footprint_changed_bytes(writer->db) >= step_bytes ||
+        footprint_log_bytes(writer->db) >= step_bytes)
         writer_commit(writer);
-    return !writer->problem && log_bytes(writer) < step_bytes;
-}
-
-static int copy_database(sqlite3 *from, const char *path)
-{
-    sqlite3 *to = NULL;
-    int result = database_open(path, &to);
-    sqlite3_backup *const copy =
-        result == SQLITE_OK ? sqlite3_backup_init(to, "main", from, "main") : NULL;
-    result = copy ? sqlite3_backup_step(copy, -1) : SQLITE_CANTOPEN;
-    sqlite3_backup_finish(copy);
-    if (result == SQLITE_DONE)
-        result = sqlite3_exec(to, "PRAGMA schema_version; PRAGMA journal_mode = DELETE", NULL, NULL,
-                              NULL);
-    sqlite3_close(to);
-    return result;
+    return !writer->problem && footprint_log_bytes(writer->db) < step_bytes;
 }
 
 /* The readers go on with the file that they have open, which then has no name. */
@@ -303,14 +243,15 @@ static void replace_by_copy(struct writer *writer)
 {
     struct draft successor;
     char *cause = draft_start_successor(&successor, &writer->draft);
-    const int result = cause ? SQLITE_OK : copy_database(writer->db, successor.hidden);
+    const int result = cause ? SQLITE_OK : database_copy(writer->db, successor.hidden);
     if (result != SQLITE_OK)
         cause = xstrcopy(sqlite3_errstr(result));
     cause = cause ? cause : draft_publish(&successor);
     if (cause)
-        note(writer, xprintf("a reader has it open, and a copy cannot take its place (%s), so keep "
-                             "%s-wal with it",
-                             cause, writer->draft.path));
+        writer_fail(writer,
+                    xprintf("a reader has it open, and a copy cannot take its place (%s), so keep "
+                            "%s-wal with it",
+                            cause, writer->draft.path));
     free(cause);
     draft_release(&successor);
 }
@@ -334,11 +275,12 @@ static void remove_log(struct writer *writer)
     /* If a copy would pass the cap, the last reader to close the file removes the log. */
     if (!writer->cap_bytes || 2 * committed_bytes(writer) <= writer->cap_bytes)
         replace_by_copy(writer);
-    else if (log_bytes(writer))
-        note(writer,
-             xprintf(
-                 "a reader has it open, and a copy would pass --max-size, so keep %s-wal with it",
-                 writer->draft.path));
+    else if (footprint_log_bytes(writer->db))
+        writer_fail(
+            writer,
+            xprintf(
+                "a reader has it open, and a copy would pass --max-size, so keep %s-wal with it",
+                writer->draft.path));
 }
 
 char *writer_close(struct writer *writer)
@@ -348,7 +290,7 @@ char *writer_close(struct writer *writer)
         writer_run(writer, "COMMIT");
         disconnect(writer);
         if (!writer->problem)
-            note(writer, draft_publish(&writer->draft));
+            writer_fail(writer, draft_publish(&writer->draft));
     } else if (writer->db) {
         writer_commit(writer);
         remove_log(writer);

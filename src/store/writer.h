@@ -9,6 +9,7 @@
 
 #include "store/database.h"
 #include "store/draft.h"
+#include "store/footprint.h"
 #include "store/schema.h"
 
 struct writer {
@@ -52,11 +53,19 @@ static inline int64_t writer_next_moment(const struct writer *writer)
  * that, keep writer_spare_bytes above zero, and call writer_keep_log_short after each step.
  */
 void writer_set_cap(struct writer *writer, int64_t cap_bytes);
-/* What the tables may take, and what is left of that. */
-int64_t writer_table_bytes(const struct writer *writer);
+/* What is left of writer_table_bytes. */
 int64_t writer_spare_bytes(struct writer *writer);
-/* How much one step of work should write or remove. */
-int64_t writer_step_bytes(const struct writer *writer);
+
+static inline int64_t writer_table_bytes(const struct writer *writer)
+{
+    return footprint_table_bytes(writer->cap_bytes);
+}
+
+static inline int64_t writer_step_bytes(const struct writer *writer)
+{
+    return writer->cap_bytes ? footprint_step_bytes(writer->cap_bytes) : INT64_MAX;
+}
+
 /*
  * Commits if a step's worth has been written, so the rows must be true as they stand. False if
  * there is no room for another step, since a reader holds on to the log, or if it has stopped.

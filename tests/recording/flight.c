@@ -145,6 +145,7 @@ Test(flight, a_storm_is_one_trigger_and_stacks_are_kept_with_the_spans)
     cr_assert_str_eq(query("r.db", ends),
                      "15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 45 46 47 48 49 50 51 52");
     assert_is(ask("SELECT sum(count) FROM facet_change"), 23);
+    assert_has(string(element(report("r.db"), "warnings", 0), "message"), "only around triggers");
     assert_is(ask("SELECT spans FROM missing"), 60 - 23);
     assert_is(ask("SELECT count FROM task_total"), 60);
 }
@@ -177,4 +178,39 @@ Test(flight, an_instance_whose_span_was_lost_fires_too)
     }
     land();
     assert_has(query("r.db", "SELECT message FROM trigger"), "request took about");
+}
+
+Test(flight, many_rows_are_written_less_often_until_the_program_rests)
+{
+    cr_assert(conditions_add(&conditions, "deadlock"));
+    recorder = start_file("r.db");
+    flight = flight_create(&(struct flight_plan){&conditions, SECOND, true, count_announcement},
+                           &session, recorder);
+    for (int64_t second = 1; second <= 15; second++) {
+        struct update *const update = new_update(1, second, 1);
+        for (int i = 0; i < 60 && second <= 12; i++)
+            add_instances(update, path_named(NULL, text("%d", i)), 1, 5);
+        give(update);
+    }
+    land();
+    cr_assert_str_eq(query("r.db", "SELECT group_concat(time_ns / 1000000000, ' ') FROM moment"),
+                     "1 6 11 13 15");
+    assert_is(ask("SELECT sum(count) FROM task_total"), 12 * 60);
+}
+
+Test(flight, a_deadlock_and_a_starved_task_fire_once_each)
+{
+    cr_assert(conditions_add(&conditions, "starved"));
+    take_off("deadlock");
+    for (int64_t second = 1; second <= 30; second++) {
+        struct update *const update = look_at(second, SECOND);
+        update->changes.items->totals.measures =
+            (union measures){.measured_ns = SECOND, .ready_ns = second >= 10 ? SECOND / 2 : 0};
+        update->snapshot.threads.items->holder_tid = second >= 20 ? 2 : 0;
+        vec_push(&update->snapshot.threads, (struct thread_state){2, 2, .holder_tid = 1});
+        give(update);
+    }
+    land();
+    cr_assert_str_eq(query("r.db", "SELECT condition, time_ns / 1000000000, count FROM trigger"),
+                     "starved|10|1\ndeadlock|20|1");
 }

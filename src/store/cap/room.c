@@ -15,7 +15,7 @@ enum { PARTS_AHEAD = 32, MOST_BYTES_AHEAD = 500000 };
  * A moment's worth is how long the update would be that merging it away makes, as a share of its
  * age. Spans go before a moment above the first of these, and above the second, detail is thinned.
  */
-#define WORTH_MORE_THAN_SPANS 0.125
+#define WORTH_MORE_THAN_SPANS 0.03
 #define WORTH_OF_A_CROWDED_FILE 0.25
 
 struct moment {

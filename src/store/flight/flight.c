@@ -30,6 +30,8 @@ struct flight {
     int64_t last_id, fired_ns; /* of the newest trigger */
 
     int64_t written_ns, due_ns;
+    int64_t busy_ns; /* the last look in which a task ended */
+    bool has_stacks;
     bool must_write;     /* at this look */
     int64_t look_ns;     /* between looks */
     uint64_t most_spans; /* of one ring, in this look */
@@ -92,12 +94,27 @@ static void take_firing(void *context, const struct firing *firing)
               firing->time_ns + TRIGGER_AFTER_NS);
 }
 
+static void note_stacks(struct flight *flight)
+{
+    char message[] = "stacks were kept only around triggers, and as far as there was room, so they "
+                     "leave out the rest of the time";
+    if (!flight->has_stacks)
+        scribe_tell_problem(flight->scribe, &(struct problem){PROBLEM_STACKS_CUT, 1, message});
+    flight->has_stacks = true;
+}
+
 static void take_update(void *context, const struct update *update)
 {
     struct flight *const flight = context;
     merger_add(&flight->statistics, update, MERGE_STATISTICS);
     hold_take_update(&flight->hold, update);
     lookout_take_update(&flight->lookout, update);
+    VEC_EACH (change, &update->changes) {
+        if (change_is_stack(change))
+            note_stacks(flight);
+        else
+            flight->busy_ns = update->snapshot.time_ns;
+    }
     VEC_EACH (batch, &update->batches)
         flight->most_spans = MAX(flight->most_spans, batch->span_count + batch->lost.count);
 }
@@ -145,6 +162,15 @@ static void set_pace(struct flight *flight, int64_t elapsed_ns)
         flight->look_ns = LEAST_LOOK_NS;
 }
 
+/* A stretched delay is cut short when the program comes to rest, so that a kill then costs nothing.
+ */
+static bool is_due(const struct flight *flight, int64_t time_ns)
+{
+    const int64_t delay_ns = flight->plan.delay_ns;
+    return time_ns + flight->look_ns / 2 >= flight->due_ns ||
+           (time_ns - flight->written_ns > delay_ns && time_ns - flight->busy_ns > delay_ns / 2);
+}
+
 static void take_moment(void *context, int64_t time_ns)
 {
     struct flight *const flight = context;
@@ -155,7 +181,7 @@ static void take_moment(void *context, int64_t time_ns)
 
     /* A moment ends where a trigger's period does, so that its spans need not wait. */
     const bool is_kept = hold_keeps_after(&flight->hold, before_ns);
-    if (flight->must_write || time_ns + flight->look_ns / 2 >= flight->due_ns ||
+    if (flight->must_write || is_due(flight, time_ns) ||
         (is_kept && !hold_keeps_after(&flight->hold, time_ns)))
         write_moment(flight, !is_kept);
     flight->must_write = false;
