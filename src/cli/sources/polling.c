@@ -30,6 +30,7 @@ void polling_open(struct source *source, const struct claim *claim)
                                                     .pids = options->pids,
                                                     .claim = claim,
                                                     .leftovers = options->all,
+                                                    .wakes = options->command != COMMAND_LIST,
                                                     .span_budget = source->span_budget,
                                                     .catalog = source->catalog});
     polling->sampling = (struct waiter){.fd = -1, .wake = take_samples, .context = polling};
