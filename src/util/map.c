@@ -1,7 +1,26 @@
 #include "util/map.h"
 
+#include <string.h>
+
 #include "util/alloc.h"
 
+/* Most keys are a pointer or a few, for which uthash's own function is slow. */
+static unsigned hash_of(const char *key, size_t size)
+{
+    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = size, word;
+    for (; size >= sizeof word; key += sizeof word, size -= sizeof word) {
+        memcpy(&word, key, sizeof word);
+        hash = (hash ^ word) * odd;
+        hash ^= hash >> 32;
+    }
+    for (word = 0; size > 0; size--)
+        word = word << 8 | (unsigned char)*key++;
+    hash = (hash ^ word) * odd;
+    return (unsigned)((hash ^ hash >> 32) * odd >> 32);
+}
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_of((const char *)(key), size))
 #define uthash_malloc(size) xresize(NULL, size, 1)
 #include <uthash.h>
 

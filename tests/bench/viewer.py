@@ -54,14 +54,3 @@ class Viewer:
                 select.select([self.terminal], [], [])
                 samples.append(1000 * (self.drain(0.02) - start))
         return max(statistics.median(samples) for samples in times.values())
-
-
-def measure(pid, warm_seconds, seconds):
-    """Returns percent of a core, megabytes, and milliseconds for a key."""
-    with Viewer("-p", str(pid)) as viewer:
-        viewer.drain(warm_seconds)
-        before = viewer.cpu_seconds()
-        viewer.drain(seconds)
-        share = 100 * (viewer.cpu_seconds() - before) / seconds
-        key_ms = viewer.slowest_key_ms()
-        return share, viewer.peak_megabytes(), key_ms

@@ -8,6 +8,7 @@ import os
 import statistics
 import subprocess
 import tempfile
+import time
 
 from viewer import Viewer
 
@@ -50,6 +51,8 @@ def watch(title, arguments, warm_seconds, seconds):
 
 def active_paths(threads, options):
     with running(WORK, "paths", "0", str(threads)) as target:
+        while not os.listdir(os.environ["ITT_TOP_DIR"]):
+            time.sleep(0.01)
         watch(f"Viewer on {threads} threads x 200 active paths", ["-p", str(target.pid)], options.warm, options.seconds)
 
 

@@ -4,9 +4,13 @@
 #include <unistd.h>
 
 #include "export/format.h"
-#include "model/query/activity.h"
+#include "model/query/relatives.h"
+#include "model/query/summary.h"
 #include "model/query/timeline.h"
+#include "model/query/trend.h"
+#include "reader/decode/jit.h"
 #include "reader/decode/segment.h"
+#include "reader/sampler/generated.h"
 #include "reader/system/timebase.h"
 #include "segment/files.h"
 
@@ -16,8 +20,8 @@ static void write_reports(const struct window *window, const struct update *upda
 {
     FILE *const nowhere = fopen("/dev/null", "w");
     for (const struct format *format = formats; format < formats + formats_count; format++) {
-        struct report report = {.out = nowhere, .window = window};
-        if (format->stream)
+        struct report report = {.out = nowhere, .window = window, .by = "key", .slow = 2};
+        if (format->stream && update)
             format->stream(&report, update);
         format->write(&report);
         map_free(&report.memo);
@@ -25,26 +29,61 @@ static void write_reports(const struct window *window, const struct update *upda
     fclose(nowhere);
 }
 
-static void lay_out_screens(const struct window *window, const struct update *update)
+static void lay_out_screens(const struct window *window)
 {
+    const struct scope all = {0};
     struct timeline timeline;
     struct pixel pixels[WIDTH];
-    timeline_build(&timeline, window, &(struct scope){0}, update->identity->begin_ns, 100000,
-                   WIDTH);
+    timeline_build(&timeline, window, &all, scope_times(window, &all).from_ns, 100000, WIDTH);
     for (int row = 0; row < MIN(timeline.rows, MOST_ROWS); row++)
         timeline_paint(&timeline, row, pixels);
+    VEC_EACH (lane, &timeline.lanes) {
+        struct relatives relatives = {0};
+        if (lane->marks.count && lane->first_row < MOST_ROWS)
+            relatives_find(&relatives, lane->process, lane->marks.items[0].span);
+        relatives_free(&relatives);
+    }
     timeline_free(&timeline);
 
-    activities threads = activity_of_threads(window, &(struct scope){0});
-    vec_free(&threads);
+    struct table table;
+    table_build(
+        &table, window, &all,
+        &(struct table_options){SHAPE_FLAT, .hides_repeats = true, .split = split_all_by("text")});
+    free(trend_of_p99(window, &all, &table, 2));
+    table_free(&table);
+    summary_of(window, &all);
+}
+
+void examine_window(const struct window *window, const struct update *update)
+{
+    write_reports(window, update);
+    lay_out_screens(window);
+}
+
+void examine_write_file(char *path, const void *data, size_t size)
+{
+    const int fd = mkstemp(path);
+    if (fd < 0 || write(fd, data, size) != (ssize_t)size || close(fd) != 0)
+        abort();
+}
+
+static void take_code(void *generated, const struct jit_code *code)
+{
+    if (code->name)
+        generated_add(generated, code->address, code->size, code->name, code->time_ns);
+}
+
+static void read_generated_code(struct segment *segment)
+{
+    struct generated generated = {0};
+    jit_read(segment, &(uint64_t){0}, take_code, &generated);
+    generated_free(&generated);
 }
 
 enum examined examine_segment(const void *data, size_t size)
 {
     char path[] = SEG_DEFAULT_DIR "/itt-top-fuzz.XXXXXX";
-    const int fd = mkstemp(path);
-    if (fd < 0 || write(fd, data, size) != (ssize_t)size || close(fd) != 0)
-        abort();
+    examine_write_file(path, data, size);
     char *problem;
     struct session session;
     session_init(&session);
@@ -68,9 +107,9 @@ enum examined examine_segment(const void *data, size_t size)
 
     for (int is_window = 0; is_window < 2; is_window++) {
         window_move(&window, is_window ? now_ns - 1 : WHOLE_LIFE, now_ns);
-        write_reports(&window, &update);
+        examine_window(&window, &update);
     }
-    lay_out_screens(&window, &update);
+    read_generated_code(segment);
 
     const enum examined outcome = segment_damage(segment) ? EXAMINED_DAMAGED : EXAMINED_SOUND;
     update_free(&update);

@@ -1,4 +1,4 @@
-/* Takes bytes for a segment all the way through: reader, model, timeline and every report format.
+/* Takes bytes for a segment, or a session that was read from any, through every query and format.
  */
 #pragma once
 
@@ -7,3 +7,12 @@
 enum examined { EXAMINED_REFUSED, EXAMINED_DAMAGED, EXAMINED_SOUND, EXAMINED_OUTCOMES };
 
 enum examined examine_segment(const void *data, size_t size);
+
+struct update;
+struct window;
+
+/* Writes every report, and lays out what screens show. `update` is for streams, and may be null. */
+void examine_window(const struct window *window, const struct update *update);
+
+/* Completes a template for mkstemp, and leaves the bytes in that file. */
+void examine_write_file(char *path, const void *data, size_t size);

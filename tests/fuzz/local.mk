@@ -8,7 +8,11 @@ tests/fuzz/segment-fuzzer: $(fuzz_sources)
 		-fno-sanitize-recover=all $(target_cppflags) $(VIEWER_CFLAGS) $(filter %.c,$^) \
 		$(VIEWER_LIBS) -lm -o $@
 
-fuzz: all tests/fuzz/segment-fuzzer tests/programs/script
+if HAVE_INTEL
+jit_seeder = tests/runtimes/generator
+endif
+
+fuzz: all tests/fuzz/segment-fuzzer tests/programs/script tests/runtimes/syncs $(jit_seeder)
 	$(srcdir)/tests/fuzz/run $(FUZZ_FLAGS)
 
 EXTRA_DIST += tests/fuzz/run tests/fuzz/seed.script tests/fuzz/target.c

@@ -1,12 +1,152 @@
-/* The libFuzzer entry point. `make fuzz` builds and runs it. */
-#include <stdint.h>
+/* The libFuzzer entry point, which `make fuzz` builds and runs. An input's start says what it is.
+ */
+#include <unistd.h>
 
+#include "export/diff.h"
+#include "export/json_runs.h"
 #include "fuzz/examine.h"
+#include "reader/sampler/stacks.h"
+#include "segment/files.h"
+#include "store/player.h"
+
+enum { MOST_MOMENTS = 8, STACK_WORDS = 1024 };
+
+static void examine_recording(const uint8_t *data, size_t size)
+{
+    char path[] = SEG_DEFAULT_DIR "/itt-top-fuzz.XXXXXX";
+    struct session session;
+    struct window window;
+    struct player player;
+    examine_write_file(path, data, size);
+    session_init(&session);
+    window_open(&window, &session);
+    player_open(&player, &session.catalog, &(char *){path}, 1);
+
+    const struct sink sink = session_sink(&session);
+    for (int i = 0; i < MOST_MOMENTS && player_next_ns(&player); i++)
+        player_step(&player, &sink);
+    for (int is_window = 0; session.moments.count && is_window < 2; is_window++) {
+        window_move(&window, is_window ? session.moments.items[0] : WHOLE_LIFE,
+                    session_newest(&session));
+        examine_window(&window, NULL);
+    }
+    player_close(&player);
+    window_close(&window);
+    session_free(&session);
+
+    static const char *const endings[] = {"", "-wal", "-shm"};
+    for (size_t i = 0; i < LENGTH(endings); i++) {
+        char *const file = xprintf("%s%s", path, endings[i]);
+        unlink(file);
+        free(file);
+    }
+}
+
+/* The first half of the lines is the old side, and the whole is the new. */
+static void examine_reports(const uint8_t *data, size_t size)
+{
+    const uint8_t *const middle = memmem(data + size / 2, size - size / 2, "\n{", 2);
+    struct comparison comparison = {.metric = column_with_key(size % 2 ? "p99" : "mean"),
+                                    .by = size % 3 ? NULL : "key"};
+    bool is_sound = true;
+    for (enum side side = 0; side < SIDES; side++) {
+        const size_t length = side == SIDE_OLD && middle ? (size_t)(middle - data) : size;
+        char *const copy = xcopy(data, length);
+        FILE *const file = fmemopen(copy, length, "r");
+        char *const problem = json_runs_read(&comparison, side, "run", file);
+        is_sound &= !problem;
+        free(problem);
+        fclose(file);
+        free(copy);
+    }
+    if (is_sound) {
+        FILE *const nowhere = fopen("/dev/null", "w");
+        comparison_judge(&comparison);
+        write_diff_text(nowhere, &comparison);
+        write_diff_json(nowhere, &comparison);
+        fclose(nowhere);
+    }
+    comparison_free(&comparison);
+}
+
+/* Addresses differ from run to run, so a word's low bits say what the rest is an offset from. */
+static uint64_t place_word(uint64_t word, uint64_t sp)
+{
+    switch (word % 4) {
+    case 1:
+        return (uintptr_t)unwind + (uint64_t)(int64_t)(int16_t)(word >> 8);
+    case 2:
+        return (uintptr_t)sqlite3_step + (uint64_t)(int64_t)(int16_t)(word >> 8);
+    case 3:
+        return sp + (word >> 8) % (sizeof word * STACK_WORDS);
+    default:
+        return word;
+    }
+}
+
+/* The words are the program counter, the frame pointer, and then a stack in our own code. */
+static void examine_stack(const uint8_t *data, size_t size)
+{
+    static struct space space;
+    if (!space.pid) {
+        space.pid = space.inner_pid = getpid();
+        space_refresh(&space, 1, 0);
+    }
+    const uint64_t sp = UINT64_C(0x7f0000000000);
+    const size_t count = MIN(size / sizeof sp, STACK_WORDS);
+    if (count < 2)
+        return;
+    uint64_t *const words = xcopy(data, count * sizeof *words);
+    for (size_t i = 0; i < count; i++)
+        words[i] = place_word(words[i], sp);
+
+    struct stack_copy copy = {
+        {.pc = words[0]}, (const char *)(words + 2), (count - 2) * sizeof *words, size % 2};
+    registers_set(&copy.registers, REGISTER_SP, sp);
+    if (words[1])
+        registers_set(&copy.registers, REGISTER_FP, words[1]);
+    struct call_chain chain;
+    struct catalog catalog = {0};
+    unwind(&space, &copy, &chain);
+    stacks_path(&(struct stacks){.catalog = &catalog}, (struct task_at){0}, &space, &chain, 1);
+    catalog_free(&catalog);
+    free(words);
+}
+
+static void examine_perf_map(const uint8_t *data, size_t size)
+{
+    char draft[] = "/tmp/itt-top-fuzz.XXXXXX";
+    const struct word path = format_word("/tmp/perf-%d.map", getpid());
+    struct generated generated = {0};
+    examine_write_file(draft, data, size);
+    if (rename(draft, path.text) != 0)
+        abort();
+    generated_read_perf_map(&generated, getpid(), getpid());
+    unlink(path.text);
+    VEC_EACH (code, &generated.code)
+        if (!generated_name(&generated, code->address, 1))
+            abort();
+    generated_free(&generated);
+}
+
+static bool starts_with(const uint8_t *data, size_t size, const char *start)
+{
+    return size >= strlen(start) && memcmp(data, start, strlen(start)) == 0;
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    examine_segment(data, size);
+    if (starts_with(data, size, "SQLite"))
+        examine_recording(data, size);
+    else if (starts_with(data, size, "{") || starts_with(data, size, "["))
+        examine_reports(data, size);
+    else if (starts_with(data, size, "stack\n"))
+        examine_stack(data + strlen("stack\n"), size - strlen("stack\n"));
+    else if (starts_with(data, size, "map\n"))
+        examine_perf_map(data + strlen("map\n"), size - strlen("map\n"));
+    else
+        examine_segment(data, size);
     return 0;
 }
