@@ -25,7 +25,11 @@ collector_sources = \
 	src/collector/state/span_metadata.h src/collector/state/stack.c src/collector/state/stack.h \
 	src/collector/state/tags.c src/collector/state/tags.h src/collector/state/tree.c \
 	src/collector/state/tree.h src/collector/state/values.c src/collector/state/values.h \
-	src/collector/state/waits.c src/collector/state/waits.h
+	src/collector/state/waits.c src/collector/state/waits.h \
+	src/collector/state/open_lists.c src/collector/state/open_lists.h \
+	src/collector/state/rescue.c src/collector/state/rescue.h src/collector/state/sheaves.c \
+	src/collector/state/sheaves.h src/collector/state/slow.c src/collector/state/slow.h \
+	src/segment/kin.c src/segment/kin.h src/segment/slow.h
 include $(srcdir)/src/collector/calls/runtimes/local.mk
 collector_cflags = -fPIC -fvisibility=hidden -fno-plt $(COLLECTOR_CFLAGS)
 collector_ldflags = -shared -Wl,-z,now,-z,nodelete,--version-script=$(srcdir)/src/collector/collector.map
@@ -37,3 +41,8 @@ libitt_top_collector_so_CFLAGS = $(AM_CFLAGS) $(collector_cflags)
 libitt_top_collector_so_LDFLAGS = $(AM_LDFLAGS) $(collector_ldflags)
 libitt_top_collector_so_LDADD = -ldl
 EXTRA_DIST += src/collector/collector.map
+
+# What reads the collector's slow instances.
+viewer_sources += \
+	src/reader/decode/descendants.c src/reader/decode/descendants.h src/reader/decode/saved.c \
+	src/reader/decode/saved.h src/reader/decode/slow.c src/reader/decode/slow.h src/segment/kin.c

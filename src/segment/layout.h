@@ -73,6 +73,8 @@ struct seg_header {
     _Atomic uint32_t collection;                 /* enum collection */
     _Atomic seg_offset jit;                      /* a struct seg_jit; see jit.h */
     _Atomic seg_offset ignored_calls;            /* a seg_text that lists them */
+    _Atomic seg_offset slow;                     /* a struct seg_slow_table; see slow.h */
+    _Atomic uint32_t has_links; /* nonzero once a task has begun with a parent id */
     _Atomic uint64_t exited_threads;
     _Atomic int64_t exit_cpu_ns; /* on the clock of start_cpu_ns; stored before exit_ticks */
     _Atomic uint64_t exit_ticks; /* zero unless exit handlers ran */
@@ -159,6 +161,17 @@ struct seg_node {
     _Atomic uint32_t unsettled_events; /* counted, but not in the histogram: they may yet end */
 };
 
+/* These are in the `what` of open tasks and of spans alike. */
+enum {
+    SEG_WHAT_LOOSE = 16, /* it is anything but a nested task */
+    SEG_WHAT_USER_CLOCK = 32,
+};
+
+/* How a task is related to others by ids; see kin.h. */
+struct seg_kin {
+    _Atomic uint64_t ids, family;
+};
+
 enum {
     SEG_OPEN_UNCOUNTED = 1,
     SEG_OPEN_INHERITED = 2,
@@ -175,6 +188,7 @@ enum {
 struct seg_open {
     _Atomic uint64_t start;
     _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_OPEN_* */
+    struct seg_kin kin;    /* stored before `what` */
 };
 
 /* With this in `shape`, the textbox holds. Without, the text is that of the only group. */
@@ -204,6 +218,7 @@ enum {
     SEG_SPAN_HAS_METADATA = 1, /* whether or not its ring's textboxes hold it */
     SEG_SPAN_UNNESTED = 2,
     SEG_SPAN_GIVEN = 4, /* the caller gave one of its times */
+    SEG_SPAN_HAS_KIN = 8,
 };
 
 struct seg_span {
@@ -219,6 +234,8 @@ struct seg_ring {
     _Atomic uint64_t head;
     _Atomic uint64_t first;   /* the head when the present thread took the slot */
     _Atomic seg_offset spans; /* tagged with log2 of the capacity */
+    /* Likewise, their seg_kin, once any has SEG_SPAN_HAS_KIN. It grows before `spans` does. */
+    _Atomic seg_offset kins;
     /*
      * Textboxes, tagged with log2 of their number. That of span n is at n modulo their number, and
      * has n in the low SEG_SPAN_NUMBER_BITS of its own tag.
@@ -244,7 +261,8 @@ struct seg_slot {
     _Atomic int32_t tid;
     _Atomic uint32_t flags;
     _Atomic seg_offset nodes;
-    _Atomic seg_offset stack; /* tagged with log2 of the capacity */
+    _Atomic seg_offset stack;   /* tagged with log2 of the capacity */
+    _Atomic seg_offset sheaves; /* see slow.h */
     _Atomic uint64_t start_ticks, end_ticks;
     /* The thread's CPU clock when it took the slot, and when it or its process exited. */
     _Atomic uint64_t start_cpu_ns, cpu_ns;

@@ -29,5 +29,6 @@ endif
 bench: all $(bench_programs)
 	TRACY_PREFIX='$(TRACY_PREFIX)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
 	test -n '$(BENCH_FLAGS)' || $(MAKE) bench-viewer
+	test -n '$(BENCH_FLAGS)' || $(MAKE) bench-recording
 
 include $(srcdir)/tests/bench/viewer.mk

@@ -29,8 +29,8 @@ static ALWAYS_INLINE struct node *find_node(const struct slot *slot, struct name
 static ALWAYS_INLINE bool try_begin(const struct local *local, struct name *domain,
                                     const __itt_id *id, const struct name *name)
 {
-    if (unlikely(local->fast_epoch != seg_own(live->counting_epoch) || domain->hidden ||
-                 !seg_own(live->ids)))
+    struct id_cache *const cache = seg_load(live->ids);
+    if (unlikely(local->fast_epoch != seg_own(live->counting_epoch) || domain->hidden || !cache))
         return false;
 
     const uint64_t start = tsc_read();
@@ -42,8 +42,9 @@ static ALWAYS_INLINE bool try_begin(const struct local *local, struct name *doma
 
     const bool is_plain = !*place.oldest && flights_have_room(&place);
     if (likely(is_plain)) {
-        ids_remember(id_hash(id), node);
-        flight_start(flights_take(&place), node, start, STAMP_NOW);
+        ids_remember(cache, id_hash(id), node, start, 0);
+        flight_start(flights_take(&place), node, start, STAMP_NOW,
+                     ids_kin(id_hash(id), 0, 0, (struct kin){0}));
     }
     flights_unlock(&place);
     return is_plain;
@@ -78,10 +79,12 @@ static ALWAYS_INLINE bool try_record(struct slot *slot, const struct flight_plac
                          tree_variant(&node->key));
     struct fast_record record;
     if (unlikely(!node || !fast_record_find_bucket(&record, node) ||
-                 !fast_record_find_ring(&record, &slot->rings, instance->start, end)))
+                 !fast_record_find_ring(&record, &slot->rings, instance->start, end) ||
+                 !record.ring->kins))
         return false;
     flights_remove(place);
-    fast_record_commit(&record, (uint64_t)instance->origin << 32 | node->offset);
+    fast_record_commit(&record, (uint64_t)instance->origin << 32 | (uint32_t)node->what |
+                                    record_kin(&slot->rings, record.ring, instance->kin));
     return true;
 }
 

@@ -76,11 +76,8 @@ static ALWAYS_INLINE bool fill_level(const struct local *local, const struct nam
     level->context = node;
     level->domain = domain;
     level->repeat_name = name;
-    level->repeat_parent = id ? NULL : top->context;
-    level->id = id;
-    level->flags = 0;
-    if (id)
-        ids_remember(id, node);
+    stack_set_kin(level, id, ids_kin(id, 0, 0, top->kin));
+    level->repeat_parent = level->flags ? NULL : top->context;
     return true;
 }
 
@@ -90,7 +87,7 @@ static ALWAYS_INLINE bool is_repeat(const struct local *local, const struct name
 {
     const struct level *const level = local->slot->stack.top + 1;
     return level->repeat_name == name && level->repeat_parent == level[-1].context &&
-           level->domain == domain;
+           level->domain == domain && !level[-1].kin.family;
 }
 
 static ALWAYS_INLINE bool begin_uncounted(const struct local *local, const struct name *domain)
@@ -108,9 +105,13 @@ static __attribute__((noinline)) void look_up_and_begin(const __itt_domain *doma
 {
     /* The process's first id takes the general path, which allocates the cache of ids. */
     struct local *const local = local_static();
-    if (likely(id_is_null(&parent) && name && (id_is_null(&id) || seg_own(live->ids)) &&
+    struct id_cache *const cache = seg_load(live->ids);
+    if (likely(id_is_null(&parent) && name && (id_is_null(&id) || cache) &&
                fill_level(local, NAME_IN(domain), NAME_IN(name), id_hash(&id)))) {
         open_level(local);
+        if (!id_is_null(&id))
+            ids_remember(cache, id_hash(&id), local->slot->stack.top->node,
+                         local->slot->stack.top->start, local->slot->stack.top->kin.family);
         if (!id_is_null(&id) && graphs_use(NAME_IN(domain)))
             graphs_tag_body(domain, &id);
         return;
@@ -146,10 +147,13 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 static ALWAYS_INLINE bool try_record(struct slot *slot, struct level *level,
                                      struct fast_record *record, uint64_t now)
 {
-    if (!fast_record_find_ring(record, &slot->rings, level->start, now))
+    if (!fast_record_find_ring(record, &slot->rings, level->start, now) ||
+        (level->kin.ids && !record->ring->kins))
         return false;
     stack_pop(&slot->stack, level);
-    fast_record_commit(record, record->node->what);
+    fast_record_commit(
+        record, record->node->what |
+                    (level->kin.ids ? record_kin(&slot->rings, record->ring, level->kin) : 0));
     return true;
 }
 
@@ -159,7 +163,8 @@ static ALWAYS_INLINE bool try_record_with_metadata(struct slot *slot, struct lev
 {
     if (!rings_are_flooded(&slot->rings, level->start) ||
         !fast_record_find_ring(record, &slot->rings, level->start, now) ||
-        record_tier(record->duration) > 0 || record->duration >= level->node->slowest_duration)
+        (level->kin.ids && !record->ring->kins) || record_tier(record->duration) > 0 ||
+        record->duration >= level->node->slowest_duration)
         return false;
 
     const struct node *const group =
@@ -171,7 +176,9 @@ static ALWAYS_INLINE bool try_record_with_metadata(struct slot *slot, struct lev
     /* A repeat of the task reuses the level as it is. */
     level->flags = 0;
     stack_pop(&slot->stack, level);
-    fast_record_commit(record, record->node->what | SEG_SPAN_HAS_METADATA);
+    fast_record_commit(
+        record, record->node->what | SEG_SPAN_HAS_METADATA |
+                    (level->kin.ids ? record_kin(&slot->rings, record->ring, level->kin) : 0));
     fast_record_count(&in_group);
     return true;
 }
@@ -187,9 +194,9 @@ static __attribute__((noinline)) void end_otherwise(const __itt_domain *domain, 
     struct fast_record record;
     bool done = false;
     if (fast_record_find_bucket(&record, level->node)) {
-        if (level->flags == LEVEL_HAS_METADATA)
+        if ((level->flags | LEVEL_HAS_KIN) == (LEVEL_HAS_METADATA | LEVEL_HAS_KIN))
             done = try_record_with_metadata(slot, level, &record, now);
-        else if (!level->flags)
+        else if (level->flags == LEVEL_HAS_KIN || !level->flags)
             done = try_record(slot, level, &record, now);
     }
     local_set_busy(local, false);

@@ -53,6 +53,8 @@ static void record_whole(const struct node_key *key, struct stamp start, struct 
         if (key->kind == KIND_MARKER)
             end = (struct stamp){instance.start, node->key.clock,
                                  end.source == STAMP_NOW ? STAMP_READ : end.source};
+        else
+            record_if_slow(&call.local->slot->rings, &instance, end);
         record_instance(&call.local->slot->rings, &instance, end);
     }
     call_leave(&call);

@@ -15,19 +15,20 @@
 struct begin {
     struct flight_key key;
     struct name *domain, *name;
-    const __itt_id *parent;
-    uint64_t frame_id;
+    uint64_t id, parent_id, frame_id; /* hashes */
 };
 
 static void end_oldest(struct slot *slot, const struct flight_place *place, struct stamp end)
 {
-    struct instance *const instance = &flights_remove(place)->instance;
-    if (!instance->node)
-        return;
-    if (!slot) {
-        live_drop(place->key->kind, slots_shortage());
+    struct instance *const instance = &(*place->oldest)->instance;
+    if (!instance->node || !slot) {
+        if (instance->node)
+            live_drop(place->key->kind, slots_shortage());
+        flights_remove(place);
         return;
     }
+    if (end.source == STAMP_NOW)
+        end = stamp_now();
     if (instance->origin != slot->tree.serial) {
         const struct stamp start = {instance->start, instance->node->key.clock, STAMP_READ};
         instance->node = tree_node(&slot->tree, &tree_root, &instance->node->key);
@@ -35,29 +36,37 @@ static void end_oldest(struct slot *slot, const struct flight_place *place, stru
     }
     if (instance->tags)
         tags_finish(instance->tags, &slot->tree, instance->node);
+    record_if_slow(&slot->rings, instance, end);
+    flights_remove(place);
     record_instance(&slot->rings, instance, end);
 }
 
-static struct node *node_for(struct slot *slot, const struct begin *begin, uint32_t clock)
+static struct node *node_for(struct slot *slot, const struct begin *begin, struct parent named,
+                             uint32_t clock)
 {
     const struct node_key key = {
         .domain = begin->domain,
         .name = begin->name,
-        .link = id_is_null(begin->parent)
-                    ? NULL
-                    : tree_link(&tree_root, stack_find_parent(&slot->stack, begin->parent)),
+        .link = tree_link(&tree_root, named.node),
         .clock = clock,
         .kind = begin->key.kind,
     };
-    struct node *const node = tree_node(&slot->tree, &tree_root, &key);
-    if (!id_is_null(&begin->key.id))
-        ids_remember(id_hash(&begin->key.id), node);
-    return node;
+    return tree_node(&slot->tree, &tree_root, &key);
+}
+
+static void start_flight(struct flight *flight, const struct begin *begin, struct node *node,
+                         uint64_t family, struct stamp start)
+{
+    const struct kin kin = ids_kin(begin->id, begin->parent_id, family, (struct kin){0});
+    struct id_cache *const cache = begin->id ? ids_get_cache() : NULL;
+    flight_start(flight, node, stamp_on(start, node->key.clock), start.source, kin);
+    if (cache)
+        ids_remember(cache, begin->id, node, flight->instance.start, kin.family);
 }
 
 /* A flight that is not counted has a null `node`, but needs an entry for its end to find. */
 static bool add_flight(const struct flight_place *place, const struct begin *begin,
-                       struct node *node, struct stamp start, enum warning *cause)
+                       struct node *node, uint64_t family, struct stamp start, enum warning *cause)
 {
     if (*place->oldest && node && begin->key.kind == KIND_OVERLAPPED)
         node_warn(node, WARNING_DUPLICATE_ID);
@@ -71,7 +80,7 @@ static bool add_flight(const struct flight_place *place, const struct begin *beg
     flight->frame_id = begin->frame_id;
     flight->instance = (struct instance){0};
     if (node)
-        flight_start(flight, node, stamp_on(start, node->key.clock), start.source);
+        start_flight(flight, begin, node, family, start);
     return true;
 }
 
@@ -105,13 +114,15 @@ static void begin_on(const struct call *call, const struct begin *begin, struct 
     if (counts && !slot)
         live_drop(kind, slots_shortage());
 
-    struct node *const node = counts && slot ? node_for(slot, begin, start.clock) : NULL;
+    const struct parent named =
+        slot ? stack_find_parent(&slot->stack, begin->parent_id) : (struct parent){0};
+    struct node *const node = counts && slot ? node_for(slot, begin, named, start.clock) : NULL;
     struct flight_place place;
     enum warning cause;
     bool placed = flights_lock(&place, &begin->key, &cause);
     if (placed) {
         if (kind != KIND_FRAME || !end_last_frame(slot, &place, begin->frame_id))
-            placed = add_flight(&place, begin, node, start, &cause);
+            placed = add_flight(&place, begin, node, named.family, start, &cause);
         flights_unlock(&place);
     }
     if (!placed && node)
@@ -127,10 +138,11 @@ static void begin_flight(enum kind kind, const __itt_domain *domain, const __itt
         call_drop_interrupted(kind);
         return;
     }
-    struct begin begin = {.domain = name_of_domain(domain), .parent = parent};
+    struct begin begin = {.domain = name_of_domain(domain), .parent_id = id_hash(parent)};
     const bool is_frame = kind == KIND_FRAME;
     begin.key = (struct flight_key){begin.domain, is_frame ? __itt_null : *id, kind};
     begin.name = is_frame ? begin.domain : name_of_string(name);
+    begin.id = id_hash(&begin.key.id);
     begin.frame_id = is_frame ? id_hash(id) : 0;
     begin_on(&call, &begin, start);
     call_leave(&call);

@@ -73,22 +73,23 @@ static void begin_on(const struct call *call, const struct begin *begin, struct 
     }
 
     const struct node *const parent = stack_context(&slot->stack, start.clock);
+    const uint64_t id = id_hash(begin->id), parent_id = id_hash(begin->parent);
+    const struct parent named = stack_find_parent(&slot->stack, parent_id);
+    const struct kin kin = ids_kin(id, parent_id, named.family, slot->stack.top->kin);
     const struct node_key key = {
         .domain = domain,
         .name = begin->function ? name_of_function(begin->function) : name_of_string(begin->name),
-        .link = id_is_null(begin->parent)
-                    ? NULL
-                    : tree_link(parent, stack_find_parent(&slot->stack, begin->parent)),
+        .link = tree_link(parent, named.node),
         .clock = start.clock,
     };
     struct node *const node = tree_node(&slot->tree, parent, &key);
-    const uint64_t id = id_hash(begin->id);
-    if (id)
-        ids_remember(id, node);
+    struct id_cache *const cache = id ? ids_get_cache() : NULL;
     const uint64_t now = start.clock ? 0 : waits_at_begin(&slot->waits, &slot->stack, ticks_now());
     if (start.source == STAMP_NOW)
         start = (struct stamp){.value = now, .source = STAMP_READ};
-    stack_push(&slot->stack, node, domain, id, start);
+    stack_push(&slot->stack, node, domain, id, kin, start);
+    if (cache)
+        ids_remember(cache, id, node, slot->stack.top->start, kin.family);
     if (!start.clock)
         waits_allow_for(&slot->waits, &slot->stack, slot->stack.top, start.value, now);
     if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, slot->stack.top - 1, start))
@@ -182,7 +183,10 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
         .unnested = !ends_nested(slot, level, end),
         .tags = finish_tags(slot, level),
         .measures = has_measures ? &measures : NULL,
+        .kin = level->kin,
     };
+    if (instance.node)
+        record_if_slow(&slot->rings, &instance, end);
     stack_remove(&slot->stack, level);
     if (instance.node)
         record_instance(&slot->rings, &instance, end);

@@ -48,7 +48,8 @@ static ALWAYS_INLINE bool fast_record_find_ring(struct fast_record *record, stru
             return false;
         record->ring += record_tier(record->duration);
     }
-    return likely(record->ring->next != record->ring->stop);
+    return likely(record->ring->next != record->ring->stop) &&
+           !slow_may_keep(record->node, record->duration, end);
 }
 
 static ALWAYS_INLINE void fast_record_count(const struct fast_record *record)

@@ -56,11 +56,16 @@ static void refill(struct flight_table *table, struct stripe *stripe)
 {
     seg_offset offset = 0;
     struct seg_flights *const block = memory_shared(sizeof *block, NEED_PATH, &offset);
-    struct flight *const flights =
-        block ? memory_private(SEG_FLIGHT_BLOCK * sizeof *flights, NEED_PATH) : NULL;
-    if (!flights)
+    struct {
+        struct flight flights[SEG_FLIGHT_BLOCK];
+        struct open_list list;
+    } *const own = block ? memory_private(sizeof *own, NEED_PATH) : NULL;
+    if (!own)
         return;
 
+    own->list = (struct open_list){.entries = block->entries, .count = SEG_FLIGHT_BLOCK};
+    open_lists_add(&own->list);
+    struct flight *const flights = own->flights;
     for (int i = SEG_FLIGHT_BLOCK - 1; i >= 0; i--) {
         flights[i].shown = &block->entries[i];
         flights[i].shown_metadata = &block->metadata[i];

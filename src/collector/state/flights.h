@@ -136,12 +136,14 @@ static ALWAYS_INLINE struct flight *flights_take(const struct flight_place *plac
 
 /* Makes a new flight count, and shows it to readers. */
 static ALWAYS_INLINE void flight_start(struct flight *flight, struct node *node, uint64_t start,
-                                       enum stamp_source source)
+                                       enum stamp_source source, struct kin kin)
 {
     flight->instance = (struct instance){.node = node,
                                          .start = start,
                                          .origin = (uint32_t)(node->what >> 32),
-                                         .start_source = source};
+                                         .start_source = source,
+                                         .kin = kin};
+    kin_write(&flight->shown->kin, kin);
     /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
     seg_store(flight->shown->start, start);
     seg_store(flight->shown->what, node->what);

@@ -17,13 +17,16 @@ struct node {
     struct node *chain;
     struct node *follower; /* what began after it last time, at the same depth */
     struct seg_node *shared;
-    uint64_t what; /* owner's serial << 32 | offset, ready to be published */
+    uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
     uint64_t tag;  /* owner's serial, xor tree_variant */
+    /* An instance is not slow if it is no longer than the bar, and ends before that runs out. */
+    uint64_t slow_bar, slow_bar_until;
     struct node_key key;
     _Atomic uint64_t *blocks[SEG_BLOCKS];
 
     seg_offset offset;
     uint16_t depth, merged_depth, links;
+    bool has_children;    /* only its own thread reads this */
     uint64_t merged_hash; /* of its place in the merged tree, the same on every thread */
     struct earlier *earlier;
     struct seg_textbox *slowest_metadata;

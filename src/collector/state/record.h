@@ -4,16 +4,19 @@
 #include "collector/base/clock.h"
 #include "collector/base/compiler.h"
 #include "collector/state/metadata.h"
+#include "collector/state/rescue.h"
 #include "collector/state/span_metadata.h"
 #include "collector/state/tags.h"
 
 /* The private side of a seg_ring. */
 struct ring {
     struct seg_span *next;
-    struct seg_span *stop; /* where it must grow or wrap before it takes another span */
+    struct seg_span *stop; /* where it must grow, wrap or rescue before it takes another span */
     struct seg_ring *shared;
     struct seg_span *spans;
+    struct seg_kin *kins; /* made when a span first has any */
     size_t capacity;
+    uint64_t rescued_until; /* the number of the first span that rescue_spans has not had */
     bool is_full_grown;
 };
 
@@ -23,7 +26,8 @@ struct rings {
     uint64_t short_metadata_due; /* see rings_are_flooded */
     uint64_t nested_until;       /* see rings_nested_until */
     uint64_t heads_seen[TIERS];  /* the spans that `nested_until` takes into account */
-    struct seg_span nowhere;     /* takes the spans of a ring that got no memory */
+    struct rescue rescue;
+    struct seg_span nowhere; /* takes the spans of a ring that got no memory */
 };
 
 struct instance {
@@ -34,9 +38,17 @@ struct instance {
     bool unnested;
     struct tags *tags;                   /* or null; tags_finish comes before recording */
     const struct seg_measures *measures; /* or null */
+    struct kin kin;
 };
 
-void rings_start(struct rings *rings, struct seg_ring shared[TIERS]);
+void rings_start(struct rings *rings, struct seg_slot *shared, const struct open_list *stack);
+
+/* For a slot whose thread is gone: readers no longer look in its rings. */
+void rings_rescue_all(struct rings *rings);
+
+/* Keeps the instance if it is slow. Call it while it still shows as open, before record_instance.
+ */
+void record_if_slow(struct rings *rings, const struct instance *instance, struct stamp end);
 
 /* In ticks, a time by which every nested span so far has ended. */
 uint64_t rings_nested_until(struct rings *rings);
@@ -84,14 +96,23 @@ static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t dura
         seg_store(stats->max, duration);
 }
 
+/* For the span that the ring takes next. The ring must have `kins`. Gives a flag for `what`. */
+static ALWAYS_INLINE uint64_t record_kin(struct rings *rings, const struct ring *ring,
+                                         struct kin kin)
+{
+    kin_write(&ring->kins[seg_own(ring->shared->head) & (ring->capacity - 1)], kin);
+    if (kin.family)
+        rings->rescue.has_unusual = true;
+    return SEG_SPAN_HAS_KIN;
+}
+
 static ALWAYS_INLINE void record_span(struct ring *ring, uint64_t start, uint64_t duration,
                                       uint64_t what)
 {
     struct seg_span *const span = ring->next++;
     _Atomic uint64_t *const head = &ring->shared->head;
 
-    /* Release: a reader that sees any of these (acquire in copy_spans) also sees the present head.
-     */
+    /* Release: a reader that sees any of these (acquire in copy_spans) sees the present head. */
     seg_store(span->start, start);
     seg_store(span->duration, duration);
     seg_store(span->what, what);

@@ -113,6 +113,7 @@ static struct slot *reuse_slot(void)
         if (is_gone(slot)) {
             /* `newest_exited` stays right: the newest still has its row, so it is not this one. */
             *(before ? &before->next_exited : &live->oldest_exited) = slot->next_exited;
+            rings_rescue_all(&slot->rings);
             seg_store(slot->shared->serial, 0);
             abandon_open_tasks(slot);
             return slot;
@@ -136,7 +137,7 @@ static struct slot *make_slot(void)
                offset + (seg_offset)offsetof(struct shared_slot, tree));
     stack_start(&slot->stack, &shared->slot.stack, &shared->stack,
                 offset + (seg_offset)offsetof(struct shared_slot, stack));
-    rings_start(&slot->rings, shared->slot.rings);
+    rings_start(&slot->rings, &shared->slot, &slot->stack.list);
 
     slot->next_slot = live->slots;
     live->slots = slot;

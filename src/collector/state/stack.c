@@ -40,12 +40,15 @@ static void move_to(struct stack *stack, struct level *levels, size_t capacity,
         if (!old)
             continue;
         copy_details(&details[depth - 1], &stack->details[depth - 1]);
+        kin_write(&shown[depth - 1].kin, kin_read(&old->kin));
         stack_show(&levels[depth], seg_own(old->start), seg_own(old->what));
     }
     stack->details = details;
     stack->top = levels + (stack->top - stack->levels);
     stack->levels = levels;
     stack->last = levels + capacity;
+    seg_store(stack->list.entries, shown);
+    seg_store(stack->list.count, (uint32_t)capacity);
     seg_store(*stack->published, offset | (seg_offset)__builtin_ctzll(capacity));
 }
 
@@ -56,6 +59,8 @@ void stack_start(struct stack *stack, _Atomic seg_offset *published,
     stack->top = stack->levels = stack->first;
     stack->first[0] = (struct level){.context = &tree_root, .domain = &base_domain};
     move_to(stack, stack->first, STACK_FIRST_LEVELS, shared->shown, offset);
+    stack->list.is_stack = true;
+    open_lists_add(&stack->list);
 }
 
 bool stack_make_room(struct stack *stack, enum warning *cause)
@@ -96,27 +101,33 @@ const struct node *stack_context(const struct stack *stack, uint32_t clock)
     return &tree_root;
 }
 
-const struct node *stack_find_parent(const struct stack *stack, const __itt_id *id)
+struct parent stack_find_parent(const struct stack *stack, uint64_t id)
 {
-    const uint64_t hash = id_hash(id);
-    const struct node *found = ids_find(hash);
-    for (const struct level *level = stack->top; hash && !found && level > stack->levels; level--)
-        if (level->id == hash)
-            found = level->node;
+    if (!id)
+        return (struct parent){0};
+    if (!seg_own(live->header->has_links))
+        seg_store(live->header->has_links, 1);
+
+    struct id_cache *const cache = ids_get_cache();
+    struct parent found = cache ? ids_find(cache, id) : (struct parent){0};
+    for (const struct level *level = stack->top; !found.node && level > stack->levels; level--)
+        if (level->id == id)
+            found = (struct parent){
+                level->node, family_beneath(level->start, level->node->what, level->kin.family)};
     return found;
 }
 
 void stack_push(struct stack *stack, struct node *node, const struct name *domain, uint64_t id,
-                struct stamp start)
+                struct kin kin, struct stamp start)
 {
     struct level *const level = ++stack->top;
     level->node = node;
     level->repeat_parent = NULL;
     level->context = node->key.clock ? level[-1].context : node;
     level->domain = domain;
-    level->id = id;
-    level->flags = (start.source >= STAMP_GIVEN ? LEVEL_GIVEN : 0U) |
-                   (start.source == STAMP_BAD ? LEVEL_BAD_CLOCK : 0U);
+    stack_set_kin(level, id, kin);
+    level->flags |= (start.source >= STAMP_GIVEN ? LEVEL_GIVEN : 0U) |
+                    (start.source == STAMP_BAD ? LEVEL_BAD_CLOCK : 0U);
     level->start = stamp_on(start, node->key.clock);
     stack_show(level, level->start, node->what);
 }
@@ -155,6 +166,7 @@ void stack_remove(struct stack *stack, struct level *level)
         level->context =
             is_ordinary ? bounded_context(stack, level, level->node) : level[-1].context;
         copy_details(stack_details(stack, level), stack_details(stack, level + 1));
+        kin_write(&level->shown->kin, level->kin);
         stack_show(level, seg_own(above->start), seg_own(above->what));
     }
     level->repeat_parent = NULL;
@@ -207,8 +219,9 @@ uint64_t stack_inherit(struct stack *stack, struct tree *tree, const struct stac
         struct node_key key = old->node->key;
         key.link = NULL;
         struct node *const node = tree_node(tree, stack_context(stack, key.clock), &key);
-        stack_push(stack, node, old->domain, old->id, STAMP_LATER);
-        stack->top->flags = old->flags & LEVEL_GIVEN;
+        stack_push(stack, node, old->domain, old->id, ids_kin(old->id, 0, 0, (struct kin){0}),
+                   STAMP_LATER);
+        stack->top->flags |= old->flags & LEVEL_GIVEN;
         stack_show(stack->top, stack->top->start, node->what | SEG_OPEN_INHERITED);
     }
     return 0;

@@ -3,7 +3,9 @@
 
 #include "collector/base/clock.h"
 #include "collector/base/compiler.h"
+#include "collector/state/ids.h"
 #include "collector/state/names.h"
+#include "collector/state/open_lists.h"
 #include "collector/state/tags.h"
 #include "collector/state/tree.h"
 
@@ -16,6 +18,7 @@ enum {
     LEVEL_HAS_METADATA = 4,
     LEVEL_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
     LEVEL_HAS_MEASURES = 16,
+    LEVEL_HAS_KIN = 32,
 };
 
 struct level {
@@ -23,11 +26,12 @@ struct level {
     const struct node *context; /* the parent of an ordinary task that begins on top of this one */
     const struct name *domain;
     uint64_t start;
-    uint64_t flags;         /* LEVEL_*; any of them sends the end down the general path */
+    uint64_t flags;         /* LEVEL_*; an end with none is the quickest */
     struct seg_open *shown; /* this and `tags` stay in place when tasks move down */
     /* While `repeat_parent` is set, a plain task with this name and parent can reuse the level. */
     const struct name *repeat_name;
     const struct node *repeat_parent;
+    struct kin kin;
     uint64_t id;       /* a hash of its id, or zero */
     struct tags *tags; /* they hold only with LEVEL_HAS_METADATA, and may be null even then */
 };
@@ -37,6 +41,7 @@ struct stack {
     struct level *levels;        /* levels[0] is the base, which is no task */
     struct seg_details *details; /* of levels[1] and up */
     _Atomic seg_offset *published;
+    struct open_list list;
     struct level first[STACK_SPARE_LEVELS + STACK_FIRST_LEVELS];
 };
 
@@ -53,12 +58,12 @@ bool stack_make_room(struct stack *stack, enum warning *cause);
 /* The node under which a task on `clock` would nest: tasks nest only among those of their clock. */
 const struct node *stack_context(const struct stack *stack, uint32_t clock);
 
-/* The node of the task that an id names: from the cache, or else one that is open here; or null. */
-const struct node *stack_find_parent(const struct stack *stack, const __itt_id *id);
+/* The task that the hash of a parent id names: from the cache, or else one that is open here. */
+struct parent stack_find_parent(const struct stack *stack, uint64_t id);
 
 /* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
 void stack_push(struct stack *stack, struct node *node, const struct name *domain, uint64_t id,
-                struct stamp start);
+                struct kin kin, struct stamp start);
 
 /* Adds to a measure of one open task. Times are in ticks. */
 void stack_add_measure(struct stack *stack, struct level *level, enum measure measure,
@@ -82,6 +87,15 @@ static ALWAYS_INLINE void stack_show(const struct level *level, uint64_t start, 
     /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
     seg_store(shown->start, start);
     seg_store(shown->what, what);
+}
+
+/* Call it before stack_show. */
+static ALWAYS_INLINE void stack_set_kin(struct level *level, uint64_t id, struct kin kin)
+{
+    level->id = id;
+    level->kin = kin;
+    level->flags = kin.ids ? LEVEL_HAS_KIN : 0;
+    kin_write(&level->shown->kin, kin);
 }
 
 static ALWAYS_INLINE struct seg_details *stack_details(const struct stack *stack,
@@ -113,6 +127,7 @@ static ALWAYS_INLINE void stack_push_uncounted(struct stack *stack, const struct
     level->context = level[-1].context;
     level->domain = domain;
     level->id = 0;
+    level->kin = level[-1].kin;
     level->flags = 0;
     seg_store(level->shown->what, SEG_OPEN_UNCOUNTED);
 }

@@ -102,11 +102,22 @@ static struct node *make(struct tree *tree, const struct node *parent, const str
 static struct node *own(const struct tree *tree, struct node *node)
 {
     if (node->what >> 32 != tree->serial) {
-        node->what = (uint64_t)tree->serial << 32 | node->offset;
+        node->what = (uint64_t)tree->serial << 32 | node->offset |
+                     (node->key.kind == KIND_TASK ? 0U : SEG_WHAT_LOOSE) |
+                     (node->key.clock ? SEG_WHAT_USER_CLOCK : 0U);
         node->tag = tree_variant(&node->key) ^ tree->serial;
         node_hand_over(node, tree->serial);
     }
     return node;
+}
+
+/* The table gives a pointer that may be written through. It does not have the root. */
+static void note_child(const struct tree *tree, const struct node *parent)
+{
+    struct node *const found = tree_find(tree, parent->parent, parent->key.domain, parent->key.name,
+                                         tree_variant(&parent->key));
+    if (found)
+        found->has_children = true;
 }
 
 struct node *tree_node(struct tree *tree, const struct node *parent, const struct node_key *key)
@@ -117,6 +128,8 @@ struct node *tree_node(struct tree *tree, const struct node *parent, const struc
                     node->key.domain != key->domain || (node->tag ^ node->what >> 32) != variant))
         node = node->chain;
 
+    if (!node && key->kind == KIND_TASK)
+        note_child(tree, parent);
     if (!node)
         node = make(tree, parent, key);
     if (!node && key->kind < KINDS)

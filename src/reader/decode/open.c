@@ -1,5 +1,6 @@
 /* Copies out the tasks that are open: on stacks, in flight, and left behind by threads. */
 #include "reader/decode/state.h"
+#include "segment/kin.h"
 #include "segment/textbox.h"
 #include "util/text.h"
 
@@ -14,6 +15,9 @@ static uint64_t copy_open(struct segment *segment, const struct seg_open *shared
 
     *task = (struct open_task){.thread = (uint32_t)(what >> 32), .count = 1};
     if (node) {
+        const struct kin kin = kin_read(&shared->kin);
+        task->id = kin_id(kin);
+        task->parent_id = kin_parent_id(kin);
         task->path = node->path;
         task->begin_ns = line_time(line_of(segment, node->path), start);
     }

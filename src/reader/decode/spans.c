@@ -1,18 +1,17 @@
 /* Copies new spans out of the rings, and counts those that were overwritten or left unread. */
+#include "reader/decode/saved.h"
+#include "reader/decode/slow.h"
 #include "reader/decode/state.h"
+#include "segment/kin.h"
 #include "segment/textbox.h"
 #include "util/text.h"
 
 enum { LARGEST_RING = 1 << 16 };
 
-struct raw_span {
-    uint64_t start, duration, what;
-};
-
 struct copier {
     struct segment *segment;
     struct update *update;
-    VEC(struct raw_span) raw;
+    VEC(struct span_copy) raw;
 };
 
 /* A search of the slot's own short list touches far less memory than the map of all nodes. */
@@ -49,24 +48,18 @@ static char *metadata_of(struct mapping *mapping, const struct seg_ring *ring, u
 static uint64_t copy_spans(struct copier *copier, const struct seg_ring *ring, uint64_t first,
                            uint64_t head)
 {
-    struct mapping *const mapping = &copier->segment->mapping;
-    const seg_offset tagged = seg_load(ring->spans);
-    const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
-    if (!tagged || !mapping_expect(mapping, capacity <= LARGEST_RING, "a ring is too large"))
-        return head;
-    const struct seg_span *const spans =
-        mapping_at(mapping, seg_untag(tagged), capacity * sizeof *spans);
-    if (!spans)
+    const struct ring_arrays arrays = ring_arrays_find(&copier->segment->mapping, ring);
+    const uint64_t capacity = arrays.capacity;
+    if (!arrays.spans)
         return head;
 
     /* Indexed from the head backwards, since it is the oldest that may have to go. */
     first = MAX(first, amount_subtract(head, capacity));
     vec_reserve(&copier->raw, head - first);
     for (uint64_t number = first; number < head; number++) {
-        const struct seg_span *const span = &spans[number & (capacity - 1)];
         /* Acquire: if one of these is from the next lap, the head that is loaded below shows it. */
-        copier->raw.items[head - 1 - number] = (struct raw_span){
-            seg_load(span->start), seg_load(span->duration), seg_load(span->what)};
+        copier->raw.items[head - 1 - number] =
+            span_read(arrays.spans, arrays.kins, number & (capacity - 1));
     }
     const uint64_t oldest_intact = amount_subtract(seg_load(ring->head), capacity - 1);
     return CLAMP(oldest_intact, first, head);
@@ -77,7 +70,7 @@ static void add_spans(struct copier *copier, const struct slot *slot, const stru
 {
     struct segment *const segment = copier->segment;
     for (uint64_t number = first; number < head; number++) {
-        const struct raw_span *const raw = &copier->raw.items[head - 1 - number];
+        const struct span_copy *const raw = &copier->raw.items[head - 1 - number];
         const struct path *const path = path_at(segment, slot, seg_untag(raw->what));
         if (!path)
             return;
@@ -94,7 +87,9 @@ static void add_spans(struct copier *copier, const struct slot *slot, const stru
                                                   .metadata = metadata,
                                                   .origin = (uint32_t)(raw->what >> 32),
                                                   .unnested = raw->what & SEG_SPAN_UNNESTED,
-                                                  .metadata_lost = has_metadata && !metadata});
+                                                  .metadata_lost = has_metadata && !metadata,
+                                                  .id = kin_id(raw->kin),
+                                                  .parent_id = kin_parent_id(raw->kin)});
         if (!(raw->what & SEG_SPAN_GIVEN))
             segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
     }
@@ -162,6 +157,7 @@ static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_
 
 void spans_poll(struct segment *segment, size_t budget, struct update *update)
 {
+    slow_poll(segment, update);
     struct copier copier = {.segment = segment, .update = update};
     for (uint32_t tier = TIERS; tier-- > 0;) {
         const size_t allowance =

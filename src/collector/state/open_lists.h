@@ -1,0 +1,22 @@
+/* Every array of open tasks in the process, so that any thread can go through them all. */
+#pragma once
+
+#include "segment/kin.h"
+
+/* A stack, or a block of flights. Lists are never taken away. */
+struct open_list {
+    struct open_list *next;
+    const struct seg_open *_Atomic entries;
+    _Atomic uint32_t count; /* stored after `entries`, and only grows */
+    bool is_stack;          /* so its first free entry ends it */
+};
+
+/* Adds a list that is filled in. */
+void open_lists_add(struct open_list *list);
+
+typedef void open_visitor(void *context, const struct span_copy *task);
+
+/* Visits the counted tasks that began by `until`. A task that stays open is never missed. */
+void open_list_visit(const struct open_list *list, uint64_t until, open_visitor *visit,
+                     void *context);
+void open_lists_visit(uint64_t until, open_visitor *visit, void *context);

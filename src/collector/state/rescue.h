@@ -1,0 +1,16 @@
+/* Before a ring loses spans, finds the kept and open tasks that they descend from. */
+#pragma once
+
+#include "collector/state/open_lists.h"
+#include "collector/state/sheaves.h"
+#include "collector/state/slow.h"
+
+struct rescue {
+    struct keeper keeper;
+    struct sheaves sheaves;
+    const struct open_list *stack; /* the slot's own */
+    /* The slot has had spans beneath links, or with given times. Then every span needs a look. */
+    bool has_unusual;
+};
+
+void rescue_spans(struct rescue *rescue, const struct leaving *leaving);
