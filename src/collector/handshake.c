@@ -7,6 +7,7 @@
 #include "collector/calls/list.h"
 #include "collector/calls/runtimes/graphs.h"
 #include "collector/calls/runtimes/ignored.h"
+#include "collector/calls/standby.h"
 #include "collector/early.h"
 #include "collector/state/process.h"
 #include "stub/handshake.h"
@@ -36,6 +37,18 @@ static const struct handler fast[] = {{"task_begin", (void *)fast_task_begin},
                                       {"task_end_overlapped", (void *)fast_task_end_overlapped},
                                       {0}};
 
+static const struct handler for_standby[] = {
+    {"task_begin", (void *)standby_task_begin},
+    {"task_end", (void *)standby_task_end},
+    {"task_begin_overlapped", (void *)standby_task_begin_overlapped},
+    {"task_end_overlapped", (void *)standby_task_end_overlapped},
+    {"metadata_add", (void *)standby_metadata_add},
+    {"metadata_str_add", (void *)standby_metadata_str_add},
+    {0}};
+
+/* Once a thread may have skipped tasks, the calls of every static part must allow for them. */
+static _Atomic bool has_stood_by;
+
 static void *find_handler(const struct handler *handler, const char *name)
 {
     while (handler->name && (name[0] != handler->name[0] || strcmp(name, handler->name) != 0))
@@ -55,7 +68,9 @@ static void *handler_for(const struct itt_entry *entry, const struct early_calls
     if (early && strcmp(name, "string_handle_create") == 0)
         return (void *)early->string_handle_create;
 
-    void *function = fast_path_is_usable() ? find_handler(fast, name) : NULL;
+    void *function = has_stood_by && local_offset ? find_handler(for_standby, name) : NULL;
+    if (!function && fast_path_is_usable())
+        function = find_handler(fast, name);
     if (!function)
         function = find_handler(general, name);
     if (!function && settings.locks)
@@ -73,6 +88,9 @@ void __itt_api_init(struct itt_global *global, int groups)
     if (!global || memcmp(global->magic, ITT_MAGIC, sizeof global->magic) != 0)
         return;
 
+    if (process_choose_standby(groups == ITT_TOP_GROUPS_STANDBY))
+        has_stood_by = true;
+    standby_forget_ticks();
     struct call call;
     if (call_enter(&call)) {
         process_open();

@@ -3,3 +3,6 @@ segment_sources = \
 	src/segment/jit.h src/segment/standby.h \
 	src/segment/measures.h src/segment/sweep.c src/segment/terms.h src/segment/textbox.c \
 	src/segment/textbox.h src/segment/ticks.c src/segment/ticks.h src/segment/warnings.h
+
+# The viewer's side of standby.h.
+viewer_sources += src/reader/decode/standby.c src/reader/decode/standby.h

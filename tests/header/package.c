@@ -31,7 +31,12 @@ Test(package, a_cmake_project_is_watched_with_no_variable)
     struct target *const service = target_start("deployed/bin/service");
     assert_has(target_read_line(service), "serving");
     assert_has(run_ok("cat /proc/%d/maps", service->pid), "/moved prefix/");
-    json_t *const process = only_process(report("-p %d --duration 2s", service->pid));
+    const char *const listed = run_ok("itt-top list | awk 'NR > 1 { print $2, $5, $6 }'");
+    cr_assert_str_eq(listed, "standby 0 0\n");
+
+    json_t *const process = only_process(report("-p %d", service->pid));
+    cr_assert(number(process, "standby_ns") > 0);
+    assert_is(length(process, "warnings"), 0);
     cr_assert(count_of(process, "get user/load/query") > 0);
     cr_assert(count_of(process, "get user") > 0);
     cr_assert(count_of(process, "get user/parse") > 0);

@@ -21,6 +21,9 @@
 
 enum { FIRST_BYTES = 16 << 10, SWEEP_LOOKS = 128 };
 
+/* A login may have hundreds of idle processes, and each new one should not visit them all. */
+enum { SWEEP_LOOKS_IN_STANDBY = 24 };
+
 static void limit_capacity(uint64_t bytes, enum warning cause)
 {
     bytes -= bytes % (size_t)getpagesize();
@@ -94,7 +97,7 @@ static struct seg_header *map_locked(int fd, size_t size)
     return (void *)pages_map_first(fd, size);
 }
 
-static bool create_in(int dir_fd, pid_t forked_from)
+static bool create_in(int dir_fd, pid_t forked_from, bool stands_by)
 {
     char unfinished[SEG_NAME_BYTES], name[SEG_NAME_BYTES];
     live->id = seg_random_id();
@@ -110,6 +113,8 @@ static bool create_in(int dir_fd, pid_t forked_from)
 
     if (header) {
         describe_process(&header->identity, forked_from);
+        if (stands_by)
+            standby_start(&live->standby, &header->standby);
         if (memory_adopt_segment(header, size, sizeof *header) &&
             renameat(dir_fd, unfinished, dir_fd, name) == 0) {
             failures_use_segment(dir_fd, name);
@@ -118,6 +123,7 @@ static bool create_in(int dir_fd, pid_t forked_from)
         }
     }
     const int cause = errno;
+    live->standby.shared = NULL;
     unlinkat(dir_fd, unfinished, 0);
     errno = cause;
     return false;
@@ -128,7 +134,7 @@ static int open_dir(void)
     return open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-bool file_create(pid_t forked_from)
+bool file_create(pid_t forked_from, bool stands_by)
 {
     const int dir_fd = open_dir();
     /*
@@ -136,10 +142,11 @@ bool file_create(pid_t forked_from)
      * may become the next leftover.
      */
     if (dir_fd >= 0 && !seg_launcher_is_held(dir_fd, settings.launcher))
-        seg_sweep(settings.dir, &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
-                                                    .look_at = SWEEP_LOOKS});
+        seg_sweep(settings.dir,
+                  &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
+                                      .look_at = stands_by ? SWEEP_LOOKS_IN_STANDBY : SWEEP_LOOKS});
 
-    const bool created = dir_fd >= 0 && create_in(dir_fd, forked_from);
+    const bool created = dir_fd >= 0 && create_in(dir_fd, forked_from, stands_by);
     if (!created) {
         failures_report(errno);
         debug_print("cannot make a segment in %s: %m; running on without collection", settings.dir);

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* On success `live` has a header and shared memory. Call with the setup lock held. */
-bool file_create(pid_t forked_from);
+bool file_create(pid_t forked_from, bool stands_by);
 
 /* Removes the file, unless a launcher has yet to read it. The mappings stay valid. */
 void file_remove(void);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "collector/base/lock.h"
+#include "collector/base/standby.h"
 #include "segment/layout.h"
 
 /* One mapping, from which memory.c hands out pieces. */
@@ -27,8 +28,10 @@ struct arena {
 struct live {
     /* Names the segment; zero while there is none. Threads keep a copy to notice a fork. */
     _Atomic uint32_t epoch;
-    /* The epoch while tasks are being collected, else zero: one test for a fork or a pause. */
+    /* The epoch while tasks are being collected, else zero: one test for all that stops it. */
     _Atomic uint32_t counting_epoch;
+    _Atomic uint32_t allowed_epoch; /* the same, but for standby */
+    struct standby standby;
     struct seg_header *header;
     struct id_cache *_Atomic ids;
     struct flight_table *_Atomic flights;
@@ -65,8 +68,15 @@ struct live {
 /* Null only if the collector could not get one page of memory; no call is installed then. */
 extern struct live *live __attribute__((visibility("hidden")));
 
+/* Brings `counting_epoch` into line, from any thread. Returns false if asleep in standby. */
+bool live_publish_counting(void);
+
 static inline bool live_is_counting(void)
 {
+    if (unlikely(seg_own(live->standby.shared))) {
+        standby_refresh(&live->standby);
+        return live_publish_counting() && seg_own(live->allowed_epoch);
+    }
     return atomic_load_explicit(&live->counting_epoch, memory_order_relaxed) != 0;
 }
 

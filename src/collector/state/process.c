@@ -20,11 +20,13 @@ static uint32_t last_epoch;
 static pid_t last_publisher;
 static uint64_t last_segment_id;
 static bool exiting;
+static _Atomic bool stands_by;
 
 static void publish_collection(void)
 {
     const uint32_t epoch = seg_own(live->epoch);
-    seg_store(live->counting_epoch, collection == COLLECTION_ON ? epoch : 0);
+    live->allowed_epoch = collection == COLLECTION_ON ? epoch : 0;
+    live_publish_counting();
     if (epoch)
         seg_store(live->header->collection, collection);
 }
@@ -58,15 +60,15 @@ static void start_segment(void)
     live->open_lists = NULL;
     live->shared.exhausted = false;
     live->causes_raised = 0;
-    if (!file_create(last_publisher)) {
+    if (!file_create(last_publisher, stands_by)) {
         live->failed = true;
         return;
     }
     last_publisher = getpid();
     last_segment_id = live->id;
     live->header->warnings[WARNING_BAD_SETTING] = settings.bad_count;
-    if (collection == COLLECTION_ON)
-        seg_store(live->counting_epoch, last_epoch + 1);
+    live->allowed_epoch = collection == COLLECTION_ON ? last_epoch + 1 : 0;
+    live_publish_counting();
     /* Release: a thread that sees the epoch (acquire in process_open) sees the whole segment. */
     seg_store(live->epoch, ++last_epoch);
     publish_collection();
@@ -85,6 +87,21 @@ bool process_open(void)
         lock_release(&live->setup_lock);
     }
     return seg_load(live->epoch) != 0;
+}
+
+bool process_choose_standby(bool is_asked_for)
+{
+    if (!live || !lock_take(&live->setup_lock))
+        return stands_by;
+    if (!settings.standby && !settings.launcher) {
+        stands_by = is_asked_for && (stands_by || !last_epoch);
+        if (!stands_by) {
+            standby_stop(&live->standby);
+            live_publish_counting();
+        }
+    }
+    lock_release(&live->setup_lock);
+    return stands_by;
 }
 
 bool process_is_detached(void)
@@ -113,6 +130,8 @@ static int cancel_state_before_fork;
  */
 static void before_fork(void)
 {
+    /* The child goes by the last look. */
+    (void)live_is_counting();
     if (!lock_take(&live->setup_lock))
         return;
     fork_holds_lock = true;
@@ -145,6 +164,8 @@ static void after_fork_in_child(void)
 void process_setup(void)
 {
     collection = settings.paused ? COLLECTION_PAUSED : COLLECTION_ON;
+    /* A launcher is a viewer that is there from the start. */
+    stands_by = settings.standby && !settings.launcher;
 
     void *const page =
         mmap(NULL, sizeof *live, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

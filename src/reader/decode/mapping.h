@@ -34,7 +34,6 @@ struct mapping {
     const char *damage; /* why it cannot be read any further, or null */
     int error;          /* the errno, if the damage is only that we could not map more */
     volatile sig_atomic_t truncated;
-    bool wakes; /* its reader wants a collector in standby to count */
 };
 
 /*

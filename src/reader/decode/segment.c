@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "reader/decode/standby.h"
 #include "reader/decode/state.h"
 #include "segment/files.h"
 #include "util/text.h"
@@ -119,6 +120,7 @@ struct segment *segment_open(int dir_fd, const char *name, struct catalog *catal
         return NULL;
     }
     segment->catalog = catalog;
+    segment->standby = standby_create(&segment->mapping.header->standby);
     mapping_begin(&segment->mapping);
     const struct seg_identity shared = segment->mapping.header->identity;
     choose_clocks(segment, &shared);
@@ -144,6 +146,7 @@ void segment_close(struct segment *segment)
     vec_free(&segment->slots);
     nodes_free(segment);
     identity_free(&segment->identity);
+    standby_destroy(segment->standby);
     mapping_close(&segment->mapping);
     free(segment);
 }
@@ -155,7 +158,7 @@ const struct lineage *segment_lineage(const struct segment *segment)
 
 void segment_wake(struct segment *segment)
 {
-    segment->mapping.wakes = true;
+    standby_wake(segment->standby);
 }
 
 const char *segment_damage(const struct segment *segment)
@@ -267,6 +270,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     snapshot->dropped = MIN(seg_load(header->dropped), AMOUNT_MAX);
     for (int warning = 0; warning < COLLECTOR_WARNINGS; warning++)
         snapshot->warnings[warning] = MIN(seg_load(header->warnings[warning]), AMOUNT_MAX);
+    standby_read(segment->standby);
     slots_poll(segment, update);
     spans_poll(segment, span_budget, update);
     poll_counters(segment, snapshot);
@@ -277,4 +281,5 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
         segment->lineage.alive = false;
     }
     settle_time(segment, update, exit_ticks);
+    standby_describe(segment->standby, segment->monotonic, segment->identity.begin_ns, snapshot);
 }

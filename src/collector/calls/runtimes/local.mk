@@ -1,4 +1,6 @@
 collector_sources += \
+	src/collector/base/standby.c src/collector/base/standby.h src/collector/calls/standby.c \
+	src/collector/calls/standby.h \
 	src/collector/calls/runtimes/code.c src/collector/calls/runtimes/code.h \
 	src/collector/calls/runtimes/graphs.c src/collector/calls/runtimes/graphs.h \
 	src/collector/calls/runtimes/ignored.c src/collector/calls/runtimes/ignored.h \

@@ -1,0 +1,185 @@
+#include "collector/calls/standby.h"
+
+#include "collector/calls/call.h"
+#include "collector/calls/list.h"
+#include "collector/calls/runtimes/graphs.h"
+#include "collector/state/flights.h"
+#include "collector/state/slot.h"
+
+#define NOT_INLINED __attribute__((noinline))
+
+/* The last tick of the coarse clock in which the collector was known to be asleep, and awake. */
+static _Atomic uint64_t asleep_tick, awake_tick;
+
+void standby_forget_ticks(void)
+{
+    asleep_tick = awake_tick = 0;
+}
+
+static ALWAYS_INLINE bool is_still_asleep(void)
+{
+    return standby_is_still(seg_own(asleep_tick));
+}
+
+static ALWAYS_INLINE bool is_still_awake(void)
+{
+    return standby_is_still(seg_own(awake_tick));
+}
+
+/* Gives the thread a slot, so that viewers list it, and its skipped tasks their levels. */
+static NOT_INLINED void take_levels(void)
+{
+    struct call call;
+    if (call_enter(&call)) {
+        call_slot(&call);
+        call_leave(&call);
+    }
+}
+
+static NOT_INLINED bool ask_if_asleep(void)
+{
+    if (local_static()->epoch != seg_own(live->epoch))
+        take_levels();
+    const uint64_t tick = standby_refresh(&live->standby);
+    const bool is_asleep = !live_publish_counting();
+    _Atomic uint64_t *const known = is_asleep ? &asleep_tick : &awake_tick;
+    if (seg_own(*known) != tick)
+        seg_store(*known, tick);
+    return is_asleep;
+}
+
+static ALWAYS_INLINE bool is_asleep(void)
+{
+    return !is_still_awake() && (is_still_asleep() || ask_if_asleep());
+}
+
+static ALWAYS_INLINE bool try_skip(struct local *local, const __itt_domain *domain)
+{
+    const size_t count = local->skipped_count;
+    const struct name *const known = likely(domain) ? NAME_IN(domain) : NULL;
+    if (unlikely(!known || count >= LOCAL_MOST_SKIPPED || local->busy))
+        return false;
+    /* In this order, the tasks of a signal handler cannot overwrite the domain. */
+    local->skipped_count = count + 1;
+    atomic_signal_fence(memory_order_seq_cst);
+    local->skipped[count] = known;
+    return true;
+}
+
+static ALWAYS_INLINE bool is_innermost_skipped(const struct local *local, size_t count,
+                                               const __itt_domain *domain)
+{
+    return likely(count && domain && local->skipped[count - 1] == NAME_IN(domain));
+}
+
+static NOT_INLINED void begin_otherwise(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                                        __itt_string_handle *name)
+{
+    struct local *const local = local_static();
+    if (is_asleep() && local->slot && try_skip(local, domain))
+        return;
+    if (local->skipped_count || !fast_path_is_usable())
+        call_task_begin(domain, id, parent, name);
+    else
+        fast_task_begin(domain, id, parent, name);
+}
+
+void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                        __itt_string_handle *name)
+{
+    struct local *const local = local_static();
+    if (unlikely(!is_still_asleep() || !local->slot || !try_skip(local, domain)))
+        begin_otherwise(domain, id, parent, name);
+}
+
+static NOT_INLINED void end_otherwise(const __itt_domain *domain)
+{
+    if (local_static()->skipped_count || !fast_path_is_usable())
+        call_task_end(domain);
+    else
+        fast_task_end(domain);
+}
+
+void standby_task_end(const __itt_domain *domain)
+{
+    struct local *const local = local_static();
+    /* It is read only once, since a signal handler may zero it at any moment. */
+    const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
+    if (likely(is_innermost_skipped(local, count, domain) && !local->busy))
+        local->skipped_count = count - 1;
+    else
+        end_otherwise(domain);
+}
+
+void standby_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                                   __itt_string_handle *name)
+{
+    if (is_asleep()) {
+        if (unlikely(!seg_own(live->has_skipped_flights)))
+            seg_store(live->has_skipped_flights, true);
+    } else if (fast_path_is_usable()) {
+        fast_task_begin_overlapped(domain, id, parent, name);
+    } else {
+        call_task_begin_overlapped(domain, id, parent, name);
+    }
+}
+
+/* It needs no lock: the program has ordered the begin of a flight before any call about it. */
+static ALWAYS_INLINE bool may_be_in_flight(const __itt_domain *domain, const __itt_id *id)
+{
+    struct flight_table *const table = seg_load(live->flights);
+    if (!table)
+        return false;
+    const struct flight_key key = {domain ? NAME_IN(domain) : NULL, *id, KIND_OVERLAPPED};
+    return !key.domain || __atomic_load_n(flights_head(table, &key).oldest, __ATOMIC_RELAXED);
+}
+
+void standby_task_end_overlapped(const __itt_domain *domain, __itt_id id)
+{
+    if (seg_own(live->has_skipped_flights) && !may_be_in_flight(domain, &id))
+        return;
+    if (fast_path_is_usable())
+        fast_task_end_overlapped(domain, id);
+    else
+        call_task_end_overlapped(domain, id);
+}
+
+/* Whether metadata on an id is certainly for no counted task. Flow graphs always need theirs. */
+static ALWAYS_INLINE bool is_uncounted_id(const __itt_domain *domain, const __itt_id *id)
+{
+    const struct slot *const slot = local_static()->slot;
+    const struct name *const known = domain ? NAME_IN(domain) : NULL;
+    return known && slot && slot->stack.top == slot->stack.levels && !graphs_use(known) &&
+           !may_be_in_flight(domain, id);
+}
+
+static ALWAYS_INLINE bool is_for_skipped_task(const __itt_domain *domain, const __itt_id *id)
+{
+    const struct local *const local = local_static();
+    return id_is_null(id) && is_innermost_skipped(local, local->skipped_count, domain);
+}
+
+void standby_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
+                          __itt_metadata_type type, size_t count, void *data)
+{
+    if (!is_for_skipped_task(domain, &id) && (id_is_null(&id) || !is_uncounted_id(domain, &id)))
+        call_metadata_add(domain, id, key, type, count, data);
+}
+
+static NOT_INLINED void add_text_otherwise(const __itt_domain *domain, __itt_id id,
+                                           __itt_string_handle *key, const char *data,
+                                           size_t length)
+{
+    if (!id_is_null(&id) && is_uncounted_id(domain, &id))
+        return;
+    if (local_static()->skipped_count)
+        take_levels();
+    call_metadata_str_add(domain, id, key, data, length);
+}
+
+void standby_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
+                              const char *data, size_t length)
+{
+    if (unlikely(!is_for_skipped_task(domain, &id)))
+        add_text_otherwise(domain, id, key, data, length);
+}
