@@ -60,10 +60,10 @@ static struct observation observation_of(const struct column *metric, const json
  */
 static const char *bad_field(const struct column *metric, const json_t *row)
 {
+    const struct column *const count = column_with_key("count");
     for (const struct column *column = columns; column < columns + column_count; column++) {
         const json_t *const value = column->field ? json_object_get(row, column->field) : NULL;
-        const bool is_needed =
-            column == column_with_key("count") || (column == metric && !metric->is_known &&
+        const bool is_needed = column == count || (column == metric && !metric->is_known &&
                                                    (!metric->needs_count || whole(row, "count")));
         if (!json_is_number(value) && (is_needed || (value && !json_is_null(value))))
             return column->field;

@@ -18,16 +18,18 @@ int jsonin_peek(struct jsonin *in)
 static void scan(struct jsonin *in, bool keeps)
 {
     bool in_string = false, is_escaped = false;
-    size_t depth = 0;
+    FILE *const file = in->file;
+    size_t depth = 0, lines = 0;
+    int next;
     in->text.count = 0;
-    for (int next; (next = getc_unlocked(in->file)) != EOF;) {
+    while ((next = getc_unlocked(file)) != EOF) {
         if (!in_string && !depth && strchr(",:]} \t\r\n", next)) {
-            ungetc(next, in->file);
-            return;
+            ungetc(next, file);
+            break;
         }
         if (keeps)
             vec_push(&in->text, (char)next);
-        in->line += next == '\n';
+        lines += next == '\n';
         if (in_string)
             in_string = is_escaped || next != '"', is_escaped = !is_escaped && next == '\\';
         else if (next == '"')
@@ -37,6 +39,7 @@ static void scan(struct jsonin *in, bool keeps)
         else if (next == '}' || next == ']')
             depth--;
     }
+    in->line += lines;
     if (depth || in_string)
         fail(in, in->line, "it is cut short");
 }

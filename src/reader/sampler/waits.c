@@ -1,36 +1,27 @@
 #include "reader/sampler/waits.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "reader/system/thread_files.h"
+#include "segment/files.h"
 #include "symbols/maps.h"
 
 enum { LINE_BYTES = 256 };
-
-/* Returns zero or an errno. */
-static int read_line(pid_t pid, pid_t tid, const char *name, char line[LINE_BYTES])
-{
-    snprintf(line, LINE_BYTES, "/proc/%d/task/%d/%s", pid, tid, name);
-    const int fd = open(line, O_RDONLY | O_CLOEXEC);
-    const ssize_t length = fd < 0 ? -1 : read(fd, line, LINE_BYTES - 1);
-    const int cause = length < 0 ? errno : 0;
-    line[MAX(length, 0)] = '\0';
-    if (fd >= 0)
-        close(fd);
-    return cause;
-}
 
 static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
 {
     /* A thread that is ending has no memory left, and its files then belong to root. */
     char memory[LINE_BYTES];
     struct task_status status;
-    if (!procfs_status(pid, tid, &status) || read_line(pid, tid, "statm", memory) || *memory == '0')
+    if (!procfs_status(pid, tid, &status) ||
+        !seg_read_file(format_word("/proc/%d/task/%d/statm", pid, tid).text, memory,
+                       sizeof memory) ||
+        *memory == '0')
         return (struct wait){.state = WAIT_GONE};
     return (struct wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, refusal, .call = -1};
 }
@@ -39,7 +30,7 @@ static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
 struct wait wait_read(pid_t pid, pid_t tid)
 {
     char line[LINE_BYTES], *at = line;
-    const int refusal = read_line(pid, tid, "syscall", line);
+    const int refusal = thread_files_read(pid, tid, THREAD_FILE_SYSCALL, line, sizeof line);
     if (refusal)
         return state_alone(pid, tid, refusal);
     if (line[0] == 'r')
@@ -57,7 +48,7 @@ struct wait wait_read(pid_t pid, pid_t tid)
 struct schedule schedule_read(pid_t pid, pid_t tid)
 {
     char line[LINE_BYTES], *at = line;
-    read_line(pid, tid, "schedstat", line);
+    thread_files_read(pid, tid, THREAD_FILE_SCHEDSTAT, line, sizeof line);
     struct schedule schedule = {.run_ns = strtoull(at, &at, 10)};
     schedule.ready_ns = strtoull(at, &at, 10);
     schedule.turns = strtoull(at, &at, 10);
