@@ -105,6 +105,7 @@ include $(srcdir)/tests/manual/local.mk
 include $(srcdir)/tests/header/local.mk
 include $(srcdir)/tests/release/local.mk
 include $(srcdir)/tests/stacks/local.mk
+include $(srcdir)/tests/standby/local.mk
 include $(srcdir)/tests/stress/local.mk
 include $(srcdir)/tests/programs/local.mk
 include $(srcdir)/tests/clients/local.mk

@@ -1,4 +1,6 @@
 /* `report --stacks` names the function in which a task's time was planted. */
+#include <signal.h>
+
 #include "stacks/support.h"
 #include "support/outputs.h"
 
@@ -75,6 +77,25 @@ Test(causes, without_perf_blocked_stacks_still_come)
     assert_mostly(row(document, "compute"), "running", ";\\[no stack];");
     assert_has(problem_of(document, "stacks_refused"), "perf_event_open");
     assert_has(problem_of(document, "stacks_refused"), "--cap-add PERFMON");
+}
+
+Test(causes, without_perf_a_late_viewer_gives_each_tick_to_the_task_of_its_time)
+{
+    build("refuse", "");
+    struct target *const target = script_start("begin d first");
+    struct target *const recorder =
+        target_start("./refuse perf itt-top record --stacks -d 20ms -o r.db -p %d", target->pid);
+    await_fresh_moment("r.db");
+    kill(recorder->pid, SIGSTOP);
+    script_do(target, "sleep 400; end d; begin d second");
+    kill(recorder->pid, SIGCONT);
+    await_fresh_moment("r.db");
+    target_finish(recorder, SIGTERM);
+
+    json_t *const document = report("r.db");
+    cr_assert_geq(stack_ms(row(document, "first"), "blocked", "*"), 350);
+    assert_between(stack_ms(row(document, "second"), NULL, "*"), 0,
+                   number(row(document, "second"), "total_ns") / 1000000 + 30);
 }
 
 Test(causes, without_ptrace_access_running_stacks_still_come)

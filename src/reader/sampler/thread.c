@@ -234,24 +234,56 @@ static void sample_with_ring(struct sampled_thread *thread)
     advance(thread, now_ns);
 }
 
-/* Whether a runnable thread has a CPU cannot be seen, so its samples go by the scheduler's sums. */
-static void add_runnable(struct sampled_thread *thread, const struct schedule *before,
-                         int64_t count)
+/* The kernel adds a wait to its sum only when it ends, so the share of ready time is a moving
+ * average. */
+static void follow_schedule(struct sampled_thread *thread, const struct schedule *before)
 {
-    const double ready_ns = (double)amount_subtract(thread->schedule.ready_ns, before->ready_ns);
-    const double run_ns = (double)amount_subtract(thread->schedule.run_ns, before->run_ns);
-    /* The kernel adds a wait to its sum only when it ends, so the share is a moving average. */
-    thread->recent_ready_ns = thread->recent_ready_ns * RECENT_KEPT + ready_ns;
-    thread->recent_runnable_ns = thread->recent_runnable_ns * RECENT_KEPT + ready_ns + run_ns;
-    thread->ready_carry +=
-        (double)count * thread->recent_ready_ns / MAX(thread->recent_runnable_ns, 1);
-    const int64_t ready = MIN((int64_t)thread->ready_carry, count);
-    thread->ready_carry -= (double)ready;
-    thread->runnable_owed_ns -= count * thread->process->sampling->period_ns;
+    const uint64_t ready_ns = amount_subtract(thread->schedule.ready_ns, before->ready_ns);
+    const uint64_t runnable_ns =
+        ready_ns + amount_subtract(thread->schedule.run_ns, before->run_ns);
+    thread->recent_ready_ns = thread->recent_ready_ns * RECENT_KEPT + (double)ready_ns;
+    thread->recent_runnable_ns = thread->recent_runnable_ns * RECENT_KEPT + (double)runnable_ns;
+    thread->runnable_owed_ns += (int64_t)runnable_ns;
+}
 
-    thread->newest = pseudo(thread, task_of(thread, timebase_now()), STACK_NONE);
-    add(thread, thread->newest, samples_of(thread, DOING_READY, ready));
-    add(thread, thread->newest, samples_of(thread, DOING_RUNNING, count - ready));
+/* Whether a runnable thread has a CPU cannot be seen, so its samples go by the scheduler's sums. */
+static void add_runnable(struct sampled_thread *thread, int64_t time_ns)
+{
+    thread->ready_carry += thread->recent_ready_ns / MAX(thread->recent_runnable_ns, 1);
+    const bool is_ready = thread->ready_carry >= 1;
+    thread->ready_carry -= is_ready;
+    thread->runnable_owed_ns -= thread->process->sampling->period_ns;
+    thread->newest = pseudo(thread, task_of(thread, time_ns), STACK_NONE);
+    add(thread, thread->newest, samples_of(thread, is_ready ? DOING_READY : DOING_RUNNING, 1));
+}
+
+/*
+ * A late look says nothing about the ticks that it missed. Each goes to the task of its own time,
+ * and the scheduler's sums say how many were asleep. Those are first of all in tasks seen asleep.
+ */
+static void make_up_for_missed_ticks(struct sampled_thread *thread, const struct path *slept_in,
+                                     bool may_have_slept)
+{
+    const int64_t period_ns = thread->process->sampling->period_ns;
+    const int64_t first = thread->until_ns / period_ns + 1,
+                  last = thread->process->sampling->now_ns / period_ns;
+    const enum thread_doing doing = thread->doing;
+    int64_t asleep = may_have_slept ? last - first - thread->runnable_owed_ns / period_ns : 0;
+
+    thread->doing = DOING_BLOCKED;
+    for (int64_t number = first; number < last; number++) {
+        const struct path *const task = task_of(thread, number * period_ns).path;
+        const bool was_seen_asleep =
+            task == slept_in || (thread->asleep_in && task == thread->asleep_task.path);
+        if (asleep > 0 && (was_seen_asleep || thread->runnable_owed_ns < period_ns)) {
+            asleep--;
+            add_unseen(thread, DOING_BLOCKED, number * period_ns);
+        } else {
+            add_runnable(thread, number * period_ns);
+        }
+        thread->until_ns = number * period_ns;
+    }
+    thread->doing = doing;
 }
 
 static void sample_by_looking(struct sampled_thread *thread)
@@ -268,15 +300,18 @@ static void sample_by_looking(struct sampled_thread *thread)
     }
     const struct schedule before = thread->schedule;
     const bool was_blocked = thread->doing == DOING_BLOCKED;
+    const struct path *const slept_in = thread->asleep_task.path;
     thread->schedule = schedule_read(thread->process->space.pid, thread->outer_tid);
     if (before.turns)
-        thread->runnable_owed_ns += (int64_t)(thread->schedule.run_ns + thread->schedule.ready_ns -
-                                              before.run_ns - before.ready_ns);
+        follow_schedule(thread, &before);
     if (!before.turns || thread->schedule.turns != before.turns)
         set_doing(thread, DOING_UNKNOWN);
 
-    const int64_t count = now_ns / sampling->period_ns - thread->until_ns / sampling->period_ns;
     const enum wait_state state = look(thread);
+    const bool may_have_slept =
+        was_blocked || state == WAIT_BLOCKED || thread->schedule.turns != before.turns;
+    if (before.turns && thread->schedule.turns)
+        make_up_for_missed_ticks(thread, slept_in, may_have_slept);
     /* As in take_waking, it may be runnable only because it waits for the CPU that we have. */
     const bool is_doubtful = state == WAIT_RUNNABLE && was_blocked && before.turns &&
                              thread->runnable_owed_ns < sampling->period_ns / 2 &&
@@ -290,8 +325,9 @@ static void sample_by_looking(struct sampled_thread *thread)
         return;
     }
     set_doing(thread, state == WAIT_GONE ? DOING_ENDED : DOING_RUNNING);
-    if (state == WAIT_RUNNABLE)
-        add_runnable(thread, before.turns ? &before : &thread->schedule, count);
+    if (state == WAIT_RUNNABLE &&
+        now_ns / sampling->period_ns > thread->until_ns / sampling->period_ns)
+        add_runnable(thread, timebase_now());
     thread->until_ns = now_ns;
 }
 
