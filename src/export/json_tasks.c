@@ -57,6 +57,8 @@ static json_t *slow_object(const struct kept_instance *instance)
                                       waterfall.culprit_share)
                           : NULL,
         "spans_missing", jsonout_amount(slow->spans_missing), "spans", parts_of(&waterfall, slow));
+    if (slow->spans_uncounted)
+        json_object_set_new(object, "spans_uncounted", json_true());
     waterfall_free(&waterfall);
     return object;
 }

@@ -46,7 +46,8 @@ static void put_parts(FILE *out, const struct waterfall *waterfall,
         fputc('\n', out);
     }
     if (left_out)
-        fprintf(out, "  and %s more part%s\n", format_count(left_out).text, plural(left_out));
+        fprintf(out, "  and %s%s more part%s\n", slow->spans_uncounted ? "at least " : "",
+                format_count(left_out).text, plural(left_out));
 }
 
 static void put_instance(FILE *out, const struct kept_instance *instance)
