@@ -3,7 +3,10 @@
 #include "store/outline.h"
 
 /* So much of a file is read in about a tenth of a second. */
-enum { QUICKLY_READ_BYTES = 6000000 };
+enum { QUICKLY_READ_BYTES = 6000000, QUICKLY_READ_MOMENTS = 600 };
+
+/* Statistics are read from so many times further back than spans are needed, if that is quick. */
+enum { MOST_LEADS = 10 };
 
 static int64_t upcoming_ns(const struct recording *recording, size_t ahead)
 {
@@ -58,17 +61,20 @@ int64_t player_moment_before(const struct player *player, int64_t time_ns)
 void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns)
 {
     int64_t size = 1;
-    VEC_EACH (recording, &player->recordings)
+    size_t moment_count = 0;
+    VEC_EACH (recording, &player->recordings) {
         size += recording->file_bytes;
-    /* Statistics are read from further back, for as long as that is quick. */
-    const double share = (double)QUICKLY_READ_BYTES / (double)size;
-    const int64_t quick_ns =
-        (int64_t)(MIN(share, 1) * (double)(player->last_ns - player->first_ns));
-    const bool reads_all = share >= 1;
+        moment_count = MAX(moment_count, recording->moments.count);
+    }
+    const bool reads_all = size <= QUICKLY_READ_BYTES && moment_count <= QUICKLY_READ_MOMENTS;
+    const double quick_ns =
+        (double)(player->last_ns - player->first_ns) * QUICKLY_READ_BYTES / (double)size;
+    const int64_t back_ns =
+        (int64_t)CLAMP(quick_ns, (double)lead_ns, (double)(MOST_LEADS * lead_ns));
 
     time_ns = player_moment_before(player, time_ns);
     VEC_EACH (recording, &player->recordings)
-        recording_rewind(recording, reads_all ? 0 : time_ns - MAX(lead_ns, quick_ns),
+        recording_rewind(recording, reads_all ? 0 : time_ns - back_ns,
                          reads_all ? 0 : time_ns - 2 * lead_ns);
     free(player->problem);
     player->problem = NULL;

@@ -138,3 +138,18 @@ Test(doctor, a_wrapper_that_drops_the_environment_is_named)
         assert_has(result.err, wrappers[i][1]);
     }
 }
+
+Test(doctor, lists_the_calls_that_are_ignored)
+{
+    run_ok("itt-top exec -- $BUILD/tests/runtimes/syncs for_other_tools & wait $!; echo $! > pid");
+    const char *const said = run("itt-top doctor $(cat pid)").out;
+    assert_has(said, "__itt_sync_create, __itt_heap_function_create");
+    assert_has(said, "--locks");
+}
+
+Test(doctor, and_list_name_standby_without_ending_it)
+{
+    assert_says("itt-top exec --standby " WAITS("begin d a"), "is in standby", "itt-top -p");
+    assert_has(run_ok("itt-top list"), " standby ");
+    assert_has(run_ok("ITT_TOP_STANDBY=1 itt-top env --plain"), "ITT_TOP_STANDBY=0");
+}

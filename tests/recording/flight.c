@@ -22,10 +22,11 @@ static void wait_for_requests(const struct target *shop, int64_t count)
 
 Test(flight, a_spike_in_a_real_server_has_every_span_around_it_and_no_others)
 {
-    struct target *const shop = target_start("itt-top exec -- " SHOP "2 4000");
+    struct target *const shop = target_start("itt-top exec -- " SHOP "4 4000");
     target_read_line(shop);
     struct target *const recorder =
         target_start("itt-top record -o r.db --when 'req*>700ms' -d 3s -p %d 2>err", shop->pid);
+    WAIT_UNTIL(access("r.db", F_OK) == 0);
     wait_for_requests(shop, 22000);
     fputs("900\n", shop->in);
     fflush(shop->in);
@@ -45,9 +46,11 @@ Test(flight, a_spike_in_a_real_server_has_every_span_around_it_and_no_others)
     cr_assert_str_eq(query("r.db", "SELECT count, task, duration_ns >= 9e8 FROM trigger"),
                      "1|request|1");
     assert_is(ask("SELECT (SELECT count(*) FROM timeline) + spans FROM missing"), 5 * served);
-    assert_is(ask("SELECT count(*) FROM run, trigger WHERE lost_count AND lost_end_ns > time_ns - "
-                  "5000000000 AND lost_begin_ns < last_ns + 1.9e9"),
-              0);
+    const char *const gaps = query(
+        "r.db",
+        "SELECT count(*), group_concat(lost_begin_ns - time_ns) FROM run, trigger WHERE lost_count "
+        "AND lost_end_ns > time_ns - 5000000000 AND lost_begin_ns < last_ns + 1.9e9");
+    cr_assert_str_eq(gaps, "0|");
     assert_is(ask("SELECT count(*) FROM timeline, trigger WHERE begin_ns + timeline.duration_ns < "
                   "time_ns - 5000000000"),
               0);

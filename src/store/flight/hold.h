@@ -26,7 +26,7 @@ void hold_take_moment(struct hold *hold, int64_t time_ns);
 /* Keeps all that is held of a period, and all that is yet to come of it. */
 void hold_keep(struct hold *hold, int64_t from_ns, int64_t until_ns);
 
-/* Whether the look that is arriving, or that has just arrived, is kept whole. */
+/* Whether the look that follows one at this time is kept whole. */
 static inline bool hold_keeps_after(const struct hold *hold, int64_t time_ns)
 {
     return time_ns < hold->until_ns;

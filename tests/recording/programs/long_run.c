@@ -75,7 +75,7 @@ static void add_thread(struct update *update, uint32_t thread, int64_t second)
     for (int i = 0; i < TASKS; i++)
         add_instances(update, thread, task(i), REQUESTS, i ? 20000 : 100000);
 
-    const struct gap lost = {now_ns - SECOND, now_ns, (uint64_t)(TASKS * REQUESTS - spans)};
+    const struct gap lost = {now_ns - SECOND, now_ns, (uint64_t)((long)TASKS * REQUESTS - spans)};
     vec_push(&update->batches,
              (struct span_batch){thread, 1, lost, update->spans.count, (size_t)spans});
     const struct path *const request = task(0);
