@@ -141,10 +141,8 @@ Test(doctor, a_wrapper_that_drops_the_environment_is_named)
 
 Test(doctor, lists_the_calls_that_are_ignored)
 {
-    run_ok("itt-top exec -- $BUILD/tests/runtimes/syncs for_other_tools & wait $!; echo $! > pid");
-    const char *const said = run("itt-top doctor $(cat pid)").out;
-    assert_has(said, "__itt_sync_create, __itt_heap_function_create");
-    assert_has(said, "--locks");
+    assert_says("itt-top exec $BUILD/tests/cli/programs/other_tools",
+                "__itt_sync_create, __itt_heap_function_create", "--locks");
 }
 
 Test(doctor, and_list_name_standby_without_ending_it)

@@ -6,3 +6,5 @@ tests_cli_suite_LDADD = $(test_libs)
 
 check_PROGRAMS += tests/cli/programs/offspring
 tests_cli_programs_offspring_LDADD = $(stub_libs)
+check_PROGRAMS += tests/cli/programs/other_tools
+tests_cli_programs_other_tools_LDADD = $(stub_libs)
