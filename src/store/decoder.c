@@ -131,7 +131,8 @@ static void read_slow(const struct references *references, int64_t sample, struc
             .begin_ns = begin_ns,
             .end_ns = begin_ns + value_clamped(row.duration_ns, 0, TIME_MAX - begin_ns),
             .metadata = value_copy(row.metadata),
-            .spans_missing = value_to_amount(row.spans_missing)};
+            .spans_missing = value_to_amount(row.spans_missing),
+            .spans_uncounted = value_id(row.spans_uncounted) != 0};
 #define TAKE(name, is_time, since) slow.measures.name = value_to_amount(row.name);
         MEASURES(TAKE)
 #undef TAKE

@@ -234,7 +234,8 @@ static void write_slow(struct encoder *encoder, int64_t sample, const struct upd
                               .begin_ns = value_integer(slow->begin_ns),
                               .duration_ns = value_amount(slow_duration_ns(slow)),
                               .metadata = value_text(slow->metadata),
-                              .spans_missing = value_amount(slow->spans_missing)};
+                              .spans_missing = value_amount(slow->spans_missing),
+                              .spans_uncounted = value_integer(slow->spans_uncounted)};
 #define PUT(name, is_time, since) row.name = value_amount(slow->measures.name);
         MEASURES(PUT)
 #undef PUT

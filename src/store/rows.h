@@ -172,6 +172,7 @@
     X(duration_ns, "INTEGER", 2, "") \
     X(metadata, "TEXT", 2, "") \
     X(spans_missing, "INTEGER", 2, "") \
+    X(spans_uncounted, "INTEGER", 2, "") \
     MEASURES(MEASURE)
 
 #define SLOW_SPAN_COLUMNS(X, MEASURE) \

@@ -214,7 +214,7 @@ Test(command_line, stacks_are_sampled_before_the_first_poll_sees_a_command)
 {
     const char *const out =
         run_ok("itt-top report --stacks -d 1h -f folded -- script 'begin d nap; sleep 500; end d'");
-    assert_has(out, "nanosleep");
+    assert_has(out, "do_process;usleep");
 }
 
 Test(command_line, a_report_of_stacks_watches_a_live_process_for_one_interval)

@@ -73,7 +73,8 @@ static void add_any_slow(struct update *update)
                                  50 + (int64_t)any(SECOND),
                                  any_measures(),
                                  xstrcopy("k=v"),
-                                 .spans_missing = any(3)};
+                                 .spans_missing = any(3),
+                                 .spans_uncounted = any(2)};
     for (uint64_t count = any(5); count > 0; count--)
         vec_push(&slow.spans,
                  (struct slow_span){any(4) ? any_task() : any_facet(), name, (int64_t)any(99), 99,
@@ -182,7 +183,8 @@ static void put_spans(FILE *out, const struct update *update)
     VEC_EACH (slow, &update->slow) {
         put_totals(out, slow->path, slow_totals(slow));
         fprintf(out, " %" PRIu64 " %" PRId64 " %u %s %s %" PRIu64, slow->id, slow->begin_ns,
-                slow->thread, slow->thread_name, slow->metadata, slow->spans_missing);
+                slow->thread, slow->thread_name, slow->metadata,
+                2 * slow->spans_missing + slow->spans_uncounted);
         VEC_EACH (span, &slow->spans)
             fprintf(out, "\n%u %s %" PRId64 " %" PRId64 " %u", span->path->id, span->thread_name,
                     span->begin_ns, span->end_ns, span->parent);

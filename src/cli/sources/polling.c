@@ -56,9 +56,9 @@ void polling_step(struct source *source, const struct sink *sink)
 /* Polls keep to a grid that starts at the first, and those that were missed are not made up for. */
 int64_t polling_due_ns(const struct source *source, int64_t until_ns)
 {
-    /* Where a look itself takes long, they leave the machine half of the time. */
+    /* A look that itself takes long is followed by a rest, so that looks never fill a CPU. */
     if (source->look_ns)
-        return MIN(MAX(source->newest_ns + source->look_ns, 2 * timebase_now() - source->newest_ns),
+        return MIN(MAX(source->newest_ns + source->look_ns, timebase_now() + source->look_ns / 2),
                    until_ns);
     const int64_t delay_ns = source->options->delay_ns;
     const int64_t polls = (source->newest_ns - source->first_ns + delay_ns / 4) / delay_ns + 1;

@@ -101,18 +101,16 @@ void hold_release(struct hold *hold, struct scribe *scribe, bool is_end)
     let_old_looks_go(hold, is_end);
     for (size_t count; (count = count_ready(hold)); vec_remove(&hold->looks, 0, count)) {
         struct detail detail = {.time_ns = hold->looks.items->detail.time_ns};
-        struct merger merger = {0};
         bool has_any = false;
         for (struct look *look = hold->looks.items; look < hold->looks.items + count; look++) {
             VEC_EACH (owned, &look->detail.updates) {
-                merger_add(&merger, &(*owned)->update, MERGE_DETAIL);
+                vec_push(&detail.updates, *owned);
                 has_any |= (*owned)->update.spans.count || (*owned)->update.changes.count;
             }
             if (!detail.whole_from_ns)
                 detail.whole_from_ns = look->detail.whole_from_ns;
-            owned_updates_free(&look->detail.updates);
+            vec_free(&look->detail.updates);
         }
-        detail.updates = merger_take(&merger);
         if (has_any)
             scribe_add_detail(scribe, detail);
         else

@@ -24,6 +24,15 @@ struct scribe {
     bool has_failed;
 };
 
+static void join_by_process(owned_updates *updates)
+{
+    struct merger merger = {0};
+    VEC_EACH (owned, updates)
+        merger_add(&merger, &(*owned)->update, MERGE_DETAIL);
+    owned_updates_free(updates);
+    *updates = merger_take(&merger);
+}
+
 static void carry_out(struct scribe *scribe, struct job *job)
 {
     const struct sink sink = recorder_sink(scribe->recorder);
@@ -32,6 +41,7 @@ static void carry_out(struct scribe *scribe, struct job *job)
             sink.update(sink.context, &(*owned)->update);
         sink.moment(sink.context, job->detail.time_ns);
     } else if (job->kind == JOB_DETAIL) {
+        join_by_process(&job->detail.updates);
         recorder_add_detail(scribe->recorder, &job->detail);
     } else if (job->kind == JOB_TRIGGER) {
         recorder_put_trigger(scribe->recorder, job->trigger_id, &job->trigger);

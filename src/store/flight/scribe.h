@@ -17,7 +17,7 @@ void scribe_finish(struct scribe *scribe);
 /* Whether the recorder has stopped writing. */
 bool scribe_has_failed(struct scribe *scribe);
 
-/* These two take over the updates. */
+/* These two take over the updates. A detail may have several of one process, in order. */
 void scribe_write_moment(struct scribe *scribe, owned_updates updates, int64_t time_ns);
 void scribe_add_detail(struct scribe *scribe, struct detail detail);
 
