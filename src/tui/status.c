@@ -48,10 +48,10 @@ static void put_coverage(const struct view *view, struct pen *pen)
     const struct period times = scope_times(&view->window, &view->place.scope);
     const int64_t covered_ns = scope_covered_ns(&view->window, &view->place.scope);
     if ((double)covered_ns < 0.99 * (double)(times.to_ns - times.from_ns))
-        pen_put_right(
-            pen, theme(ROLE_WARNING),
-            format_word("(%s out of standby) ", format_duration((uint64_t)MAX(covered_ns, 0)).text)
-                .text);
+        pen_put_right(pen, theme(ROLE_WARNING),
+                      format_word(" figures cover %s, out of standby ",
+                                  format_duration((uint64_t)MAX(covered_ns, 0)).text)
+                          .text);
 }
 
 static void draw_header(const struct view *view)
@@ -61,7 +61,6 @@ static void draw_header(const struct view *view)
     struct pen pen = pen_at_line(STATUS_LINE);
 
     pen_put(&pen, theme(ROLE_ACCENT), " itt-top  ");
-    put_coverage(view, &pen);
     pen_put_right(&pen, 0, format_word(" %s ", describe_window(view).text).text);
     if (COLS >= 100)
         pen_put_right(&pen, theme(ROLE_DIM), " wall time,");
@@ -146,6 +145,7 @@ static void draw_crumbs(const struct view *view, const char *filter)
         pen_put_right(&pen, theme(ROLE_DIM),
                       format_word(" %s %zu note%s ", glyphs->note, notes, plural(notes)).text);
     put_time_state(view, &pen);
+    put_coverage(view, &pen);
     pen_put(&pen, theme(ROLE_DIM), has_several ? " all processes" : " all threads");
     if (has_several && process) {
         char *const title = process_title(&process->identity);

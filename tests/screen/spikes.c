@@ -95,6 +95,29 @@ static const char hopping[] =
     "@2 1* begin d query 0 7, sleep 100, end d; @1 1* begin d render 0 7, sleep 100, end d;"
     "close d 7; @1 1* begin d stranger, sleep 100, end d";
 
+Test(spikes, a_span_names_its_relatives_on_other_threads)
+{
+    scene_look_back(LARGE, hopping);
+    after("5 * / q u e r y Enter", "^─ query .*\n.*\n linked by id: .*render on front");
+    expect("linked by id: .*request \\(overlapped\\)");
+    expect_no("linked by id: .*stranger");
+    run_ok("tmux -S tmux.socket capture-pane -p -e | grep -P 'front.*48;5;226m[^ ]*render'");
+    pane_quit();
+}
+
+TEST_AT_BOTH_SIZES(spikes, a_request_that_came_before_the_viewer_has_its_guilty_child)
+{
+    script_start(
+        "@1 name front; @2 name back; 30* open d request #, begin d query 0 #, end d, close d #;"
+        "open d request 99; note d tenant acme 99; @2 1* begin d query 0 99, sleep 300, end d; "
+        "close d 99");
+    pane_start(size, "itt-top -d 1h");
+    after("/ r e q Enter S", "TOOK▼.*\n>.* query +tenant=acme");
+    after("Enter", "^ query explains [0-9]+%% of the excess(.*\n)+ +└─ query +back ");
+    after("Down s", "^─ query .*\n began .* on back");
+    pane_quit();
+}
+
 Test(spikes, flame_shows_linked_children_beneath_their_request)
 {
     scene_look_back(SMALL, hopping);

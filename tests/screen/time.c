@@ -43,6 +43,17 @@ TEST_AT_BOTH_SIZES(time, steps_go_back_and_forth)
     pane_quit();
 }
 
+Test(time, standby_is_said_and_so_is_the_time_that_figures_cover)
+{
+    struct target *const target = target_start("itt-top exec --standby -- script");
+    script_do(target, "begin d unseen; end d; sleep 300");
+    pane_start(SMALL, "itt-top -d 1h");
+    expect("^ itt-top .* up .* standby");
+    expect("figures cover " DURATION ", out of standby");
+    expect("The collector is in standby, and has counted nothing");
+    pane_quit();
+}
+
 Test(time, a_time_of_day_leads_back_into_the_history_held)
 {
     scene_watch(SMALL);

@@ -67,8 +67,8 @@ static int draw_summary(const struct page *page, struct rect rect)
     }
     if (slow->spans_missing) {
         pen = pen_at(rect, lines++);
-        pen_print(&pen, theme(ROLE_DIM), "%s more of its parts were not kept.",
-                  format_count(slow->spans_missing).text);
+        pen_print(&pen, theme(ROLE_DIM), "%s%s more of its parts were not kept.",
+                  slow->spans_uncounted ? "At least " : "", format_count(slow->spans_missing).text);
     }
     free(cause);
     free(figures);
