@@ -7,6 +7,8 @@
 #include "collector/state/slot.h"
 
 #define NOT_INLINED __attribute__((noinline))
+/* For functions so short that fetching a second line is a tenth of their cost. */
+#define ON_NEW_CACHE_LINE __attribute__((aligned(SEG_ALIGN)))
 
 /* The last tick of the coarse clock in which the collector was known to be asleep, and awake. */
 static _Atomic uint64_t asleep_tick, awake_tick;
@@ -84,8 +86,8 @@ static NOT_INLINED void begin_otherwise(const __itt_domain *domain, __itt_id id,
         fast_task_begin(domain, id, parent, name);
 }
 
-void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
-                        __itt_string_handle *name)
+ON_NEW_CACHE_LINE void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                                          __itt_string_handle *name)
 {
     struct local *const local = local_static();
     if (unlikely(!is_still_asleep() || !local->slot || !try_skip(local, domain)))
@@ -100,7 +102,7 @@ static NOT_INLINED void end_otherwise(const __itt_domain *domain)
         fast_task_end(domain);
 }
 
-void standby_task_end(const __itt_domain *domain)
+ON_NEW_CACHE_LINE void standby_task_end(const __itt_domain *domain)
 {
     struct local *const local = local_static();
     /* It is read only once, since a signal handler may zero it at any moment. */
