@@ -12,7 +12,7 @@ enum {
     MOST_MOMENTS = 4096,
     MOST_DEAD_PROCESSES = 256,
     MOST_DEAD_IN_WINDOWS = 4096, /* in a light session */
-    MOST_STAND_INS = 256,
+    MOST_PROGRAMS = 128,         /* that keep their name and label when they fold */
     OLD_DISCOUNT = 32,
 };
 
@@ -96,15 +96,31 @@ static struct process *add_process(struct session *session, const struct identit
     return process;
 }
 
+/* Where the stand-in for a name and label is kept. A place is made while there are under `most`. */
+static struct process **stand_in_place(struct session *session, const struct identity *identity,
+                                       size_t most)
+{
+    char *const key = xprintf("%zu:%s%s", strlen(identity->name), identity->name, identity->label);
+    struct process **const place =
+        map_count(&session->stand_ins) < most
+            ? map_get(&session->stand_ins, key, strlen(key), sizeof(struct process *))
+            : map_find(&session->stand_ins, key, strlen(key));
+    free(key);
+    return place;
+}
+
 static void take_update(void *context, const struct update *update)
 {
     struct session *const session = context;
     struct process *process = session_process(session, update->identity->id);
-    if (!process)
-        process = add_process(session, update->identity);
     /* A copy of a segment, or of a recording, must not count twice. */
-    else if (process_now(process)->time_ns >= update->snapshot.time_ns)
+    if (process && process_now(process)->time_ns >= update->snapshot.time_ns)
         return;
+    if (!process) {
+        process = add_process(session, update->identity);
+        /* An exporter has series for the first programs it sees, so their counts must not move. */
+        stand_in_place(session, update->identity, MOST_PROGRAMS);
+    }
     apply_update(process, update);
     stuck_mark(process);
 }
@@ -197,26 +213,22 @@ static void trim_slow(struct session *session)
 
 static struct process *stand_in_for(struct session *session, const struct process *dead)
 {
-    static char other[] = "(other)", no_label[] = "";
+    static char other[] = "(other)";
     struct identity identity = dead->identity;
     identity.id = ~identity.id;
     identity.pid = identity.ppid = 0;
     identity.argv.count = 0;
 
     /* Labels can be job numbers and names can be random, so the least telling goes first. */
-    char *key = xprintf("%s\n%s", identity.name, identity.label);
-    for (size_t most = MOST_STAND_INS / 2; most <= MOST_STAND_INS; most *= 2) {
-        if (map_count(&session->stand_ins) < most ||
-            map_find(&session->stand_ins, key, strlen(key)))
-            break;
-        identity.label = no_label;
-        identity.name = most == MOST_STAND_INS ? other : identity.name;
-        free(key);
-        key = xprintf("%s\n", identity.name);
+    struct process **stand_in = stand_in_place(session, &identity, 0);
+    if (!stand_in) {
+        identity.label = other;
+        stand_in = stand_in_place(session, &identity, 2 * (size_t)MOST_PROGRAMS);
     }
-    struct process **const stand_in =
-        map_get(&session->stand_ins, key, strlen(key), sizeof(struct process *));
-    free(key);
+    if (!stand_in) {
+        identity.name = other;
+        stand_in = stand_in_place(session, &identity, SIZE_MAX);
+    }
     if (!*stand_in)
         *stand_in = add_process(session, &identity);
     return *stand_in;

@@ -4,7 +4,7 @@
  *
  * Memory is bounded without losing a count. When history is too large, neighbouring moments merge,
  * the oldest most. Spans are let go, and marked as missing. Processes that died long ago fold into
- * one for each name.
+ * one for each name and label, of which there is a limited number.
  */
 #pragma once
 

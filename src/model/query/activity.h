@@ -23,8 +23,7 @@ typedef VEC(struct activity) activities;
 
 /* By process, then by thread. */
 activities activity_of_threads(const struct window *window, const struct scope *scope);
-/* One sum for each process that has been seen. Its `cpu_ns` is activity_process_cpu_ns if that is
- * known. */
+/* One sum for each process. Its `cpu_ns` is activity_process_cpu_ns, if that is known. */
 activities activity_of_processes(const struct window *window, const struct scope *scope);
 /* The CPU time of all its threads, instrumented or not, in the window. Negative if unknown. */
 double activity_process_cpu_ns(const struct window *window, const struct process *process);

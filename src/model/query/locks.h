@@ -1,5 +1,4 @@
-/* The locks of a scope over a window, by name, with the tasks that waited for them and held them.
- */
+/* The locks of a scope over a window, by name, with the tasks that waited and that held them. */
 #pragma once
 
 #include "model/query/scope.h"

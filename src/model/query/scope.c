@@ -68,7 +68,6 @@ struct thread *scope_next_thread(const struct scope *scope, const struct process
 
 bool scope_has_thread_id(const struct scope *scope, const struct process *process, uint32_t id)
 {
-    /* A report asks this of every thread for every thread, so it is worth sparing the look-up. */
     if (scope->one_thread && scope->thread != EXITED_THREADS && scope->thread != id)
         return false;
     return scope_has_thread(scope, &process_thread(process, id)->state);

@@ -22,7 +22,7 @@ enum visiting {
     VISIT_FACETS = 1, /* in place of tasks */
     /* For a caller that does not ask whose a tally is. It is much quicker with many threads. */
     VISIT_MERGED = 2,
-    VISIT_ONLY_OPEN = 4, /* in place of that: no tallies at all */
+    VISIT_ONLY_OPEN = 4, /* no tallies; not together with VISIT_MERGED */
 };
 
 /* Visits every contribution of the scope's threads, whatever their paths. */

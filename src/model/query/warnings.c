@@ -85,8 +85,7 @@ static void add_stuck(notices *list, const struct process *process, const struct
     }
 }
 
-/* More memory helps only if nothing else holds the collector back. That has a warning of its own.
- */
+/* More memory helps only if nothing else holds the collector back, which has its own warning. */
 static const char *advice_for(enum warning code, const struct snapshot *snapshot)
 {
     const uint64_t *const counts = snapshot->warnings;

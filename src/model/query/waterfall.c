@@ -162,8 +162,9 @@ char *waterfall_explain(const struct waterfall *waterfall, const struct kept_ins
         return xstrcopy("it took no longer than usual");
     const bool is_own = waterfall->culprit == slow->path->merged;
     return xprintf("%s explains %.0f%% of the excess",
-                   !is_own               ? waterfall->culprit->title
-                   : slow->spans_missing ? "its own time, with the parts that were not kept,"
-                                         : "its own time",
+                   !is_own ? waterfall->culprit->title
+                   : slow->spans_missing || slow->spans_uncounted
+                       ? "its own time, with the parts that were not kept,"
+                       : "its own time",
                    100 * waterfall->culprit_share);
 }

@@ -224,4 +224,14 @@ Test(session, a_light_one_stays_small_among_short_lives_even_behind_a_held_windo
     assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 1000);
     window_move(&window, WHOLE_LIFE, 200 * SECOND);
     assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 20000);
+
+    /* The first labels stay, as an exporter's series do. All later ones share a stand-in. */
+    size_t own_labels = 0, shared = 0;
+    VEC_EACH (process, &session.processes) {
+        const struct identity *const identity = &(*process)->identity;
+        own_labels += identity->folded_count && strncmp(identity->label, "job", 3) == 0;
+        shared += strcmp(identity->label, "(other)") == 0;
+    }
+    assert_is(own_labels, 128);
+    assert_is(shared, 1);
 }
