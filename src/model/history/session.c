@@ -1,7 +1,6 @@
 #include "model/history/session.h"
 
 #include "model/history/apply.h"
-#include "model/history/coarsen.h"
 #include "model/history/fold.h"
 #include "model/history/stuck.h"
 
@@ -9,15 +8,11 @@ enum {
     HISTORY_BYTES = 16 << 20,
     SPAN_BYTES = 8 << 20,
     SLOW_BYTES = 8 << 20,
-    MOST_MOMENTS = 4096,
     MOST_DEAD_PROCESSES = 256,
     MOST_DEAD_IN_WINDOWS = 4096, /* in a light session */
     MOST_PROGRAMS = 128,         /* that keep their name and label when they fold */
-    OLD_DISCOUNT = 32,
 };
 
-/* How far back history is kept as fine as it can be. */
-#define RECENT_NS INT64_C(360000000000)
 /* In a light session: how long a dead process stays at least, and a thread stays watched. */
 #define LIGHT_RECENT_NS INT64_C(5000000000)
 #define WATCHED_NS INT64_C(120000000000)
@@ -125,92 +120,6 @@ static void take_update(void *context, const struct update *update)
     stuck_mark(process);
 }
 
-static bool is_pinned(const struct session *session, int64_t time_ns)
-{
-    VEC_EACH (period, &session->pinned)
-        if ((*period)->from_ns == time_ns || (*period)->to_ns == time_ns)
-            return true;
-    return false;
-}
-
-/* The moment whose loss matters least: the one between the closest neighbours, for its age. */
-static size_t least_useful_moment(const struct session *session)
-{
-    const int64_t *const moments = session->moments.items;
-    size_t least = 0;
-    double least_worth = 0;
-
-    for (size_t i = 1; i + 1 < session->moments.count; i++) {
-        const int64_t age_ns = session_newest(session) - moments[i];
-        const double worth = (double)(moments[i + 1] - moments[i - 1]) / (double)age_ns /
-                             (age_ns > RECENT_NS ? OLD_DISCOUNT : 1);
-        if ((!least || worth < least_worth) && !is_pinned(session, moments[i]))
-            least = i, least_worth = worth;
-    }
-    return least;
-}
-
-/* The newest interval of each process is not history: it cannot be merged away. */
-static size_t history_bytes(const struct session *session)
-{
-    size_t size = 0;
-    VEC_EACH (process, &session->processes)
-        for (size_t i = 0; i + 1 < (*process)->history.count; i++)
-            size += interval_bytes(&(*process)->history.items[i]);
-    return size;
-}
-
-static void trim_history(struct session *session)
-{
-    enum { FEWEST_MOMENTS = 16 };
-
-    while (session->moments.count > MOST_MOMENTS ||
-           (session->moments.count > FEWEST_MOMENTS &&
-            history_bytes(session) > session->history_budget)) {
-        const size_t index = least_useful_moment(session);
-        const int64_t *const moment = &session->moments.items[index];
-        VEC_EACH (process, &session->processes)
-            coarsen_forget_moment(*process, moment[0], moment[1]);
-        vec_remove(&session->moments, index, 1);
-    }
-}
-
-/* Thins the tracks that are above a level, and lowers the level until all fit. */
-static void trim_spans(struct session *session)
-{
-    for (size_t level = SIZE_MAX;;) {
-        size_t total = 0, largest = 0;
-        VEC_EACH (process, &session->processes) {
-            MAP_EACH (struct thread, thread, &(*process)->threads) {
-                for (struct track *track = thread->tracks; track < thread->tracks + TIERS;
-                     track++) {
-                    if (track_bytes(track) > level)
-                        track_thin(track, session->keep_spans_ns);
-                    total += track_bytes(track);
-                    largest = MAX(largest, track_bytes(track));
-                }
-            }
-        }
-        if (total <= session->span_budget)
-            return;
-        level = largest / 8 * 7;
-    }
-}
-
-/* Those that keep most give way first, so that many small processes do not squeeze a large one. */
-static void trim_slow(struct session *session)
-{
-    for (size_t level = SLOW_BYTES;; level /= 2) {
-        size_t total = 0;
-        VEC_EACH (process, &session->processes) {
-            kept_trim(&(*process)->kept, level);
-            total += (*process)->kept.bytes;
-        }
-        if (total <= SLOW_BYTES)
-            return;
-    }
-}
-
 static struct process *stand_in_for(struct session *session, const struct process *dead)
 {
     static char other[] = "(other)";
@@ -288,9 +197,9 @@ static void take_moment(void *context, int64_t time_ns)
     struct session *const session = context;
     vec_push(&session->moments, time_ns);
     trim_processes(session);
-    trim_history(session);
-    trim_spans(session);
-    trim_slow(session);
+    trim_history(&session->processes, &session->moments, &session->pinned, session->history_budget);
+    trim_spans(&session->processes, session->keep_spans_ns, session->span_budget);
+    trim_slow(&session->processes, SLOW_BYTES);
 }
 
 static void take_problem(void *context, const struct problem *problem)

@@ -8,20 +8,20 @@
  */
 #pragma once
 
-#include "model/history/process.h"
+#include "model/history/trim.h"
 
 struct session {
     struct catalog catalog;
     struct pool *pool;
 
-    VEC(struct process *) processes; /* in order of appearance */
+    session_processes processes; /* in order of appearance */
     struct map by_id;
     struct map stand_ins; /* struct process *, by name and label: those that the dead fold into */
-    VEC(int64_t) moments;
+    session_moments moments;
     problem_list problems;
     unsigned clearings;
 
-    VEC(const struct period *) pinned; /* those of open windows */
+    pinned_periods pinned; /* those of open windows */
     int64_t keep_spans_ns; /* spans up to here are being looked at; TIME_MAX if none are */
     size_t history_budget, span_budget; /* in bytes */
     bool is_light;

@@ -10,8 +10,10 @@ struct divider {
 };
 
 /* The instances that lack a key have no facet, so their group has no parts. */
-static bool counts_in(const struct table *table, const struct row *row, const struct path *path)
+static bool counts_in_row(void *context, const struct path *path)
 {
+    const struct table *const table = ((const struct divider *)context)->table;
+    const struct row *const row = ((const struct divider *)context)->row;
     const struct path_key *const group = &row->path->key;
     if (row_is_group(row) && (path->key.kind != KIND_GROUP || path_is_ungrouped(row->path) ||
                               path->key.domain != group->domain || path->key.name != group->name))
@@ -23,7 +25,7 @@ static bool counts_in(const struct table *table, const struct row *row, const st
 static void add_contribution(void *context, const struct contribution *contribution)
 {
     struct divider *const divider = context;
-    if (!counts_in(divider->table, divider->row, contribution->path))
+    if (!counts_in_row(divider, contribution->path))
         return;
     const struct thread *const thread = divider->by_process ? NULL : contribution->thread;
     const void *const key = thread ? (const void *)thread : contribution->process;
@@ -41,10 +43,9 @@ parts parts_of_row(const struct window *window, const struct scope *scope,
                    const struct table *table, const struct row *row, bool by_process)
 {
     struct divider divider = {table, row, by_process, {0}};
-    visit_contributions(window, scope,
-                        (row_is_group(row) ? VISIT_FACETS : VISIT_TASKS) |
-                            (by_process ? VISIT_MERGED : 0),
-                        add_contribution, &divider);
+    const unsigned visiting =
+        (row_is_group(row) ? VISIT_FACETS : VISIT_TASKS) | (by_process ? VISIT_MERGED : 0);
+    visit_few_contributions(window, scope, visiting, counts_in_row, add_contribution, &divider);
 
     parts list = {0};
     MAP_EACH (const struct part, part, &divider.parts)

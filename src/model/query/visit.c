@@ -7,6 +7,7 @@ struct visitor {
     contribution_visitor *visit;
     ended_visitor *visit_ended;
     void *context;
+    path_test *is_one_of_few; /* or null */
 };
 
 static bool is_wanted(const struct visitor *visitor, const struct path *path)
@@ -80,10 +81,30 @@ static void visit_tallies(const struct visitor *visitor, const struct process *p
     }
 }
 
-void visit_contributions(const struct window *window, const struct scope *scope, unsigned visiting,
-                         contribution_visitor *visit, void *context)
+static void visit_few_tallies(const struct visitor *visitor, const struct process *process)
 {
-    const struct visitor visitor = {window, scope, visiting, visit, .context = context};
+    MAP_EACH (const struct tally, sum, tallies_of(visitor, process->merged)) {
+        if (!visitor->is_one_of_few(visitor->context, sum->path))
+            continue;
+        SCOPE_EACH_THREAD (thread, visitor->scope, process) {
+            const struct tally *const tally =
+                MAP_FIND(struct tally, tallies_of(visitor, thread), sum->path);
+            if (!tally)
+                continue;
+            const thread_totals *const totals =
+                window_thread_totals(visitor->window, process, thread);
+            visitor->visit(visitor->context,
+                           &(struct contribution){process, thread, tally->path, tally,
+                                                  .totals = *window_totals(totals, tally)});
+        }
+    }
+}
+
+void visit_few_contributions(const struct window *window, const struct scope *scope,
+                             unsigned visiting, path_test *is_one_of_few,
+                             contribution_visitor *visit, void *context)
+{
+    const struct visitor visitor = {window, scope, visiting, visit, NULL, context, is_one_of_few};
     const struct processes processes = scope_processes(window->session, scope);
     VEC_EACH (each, &processes) {
         const struct process *const process = *each;
@@ -93,12 +114,20 @@ void visit_contributions(const struct window *window, const struct scope *scope,
             continue;
         if (visiting & VISIT_MERGED && process->merged && scope_has_all_threads(scope))
             visit_merged_tallies(&visitor, process);
+        else if (is_one_of_few && process->merged)
+            visit_few_tallies(&visitor, process);
         else if (!(visiting & VISIT_ONLY_OPEN))
             visit_tallies(&visitor, process);
         visit_open(&visitor, process, last, true);
         if (first)
             visit_open(&visitor, process, first, false);
     }
+}
+
+void visit_contributions(const struct window *window, const struct scope *scope, unsigned visiting,
+                         contribution_visitor *visit, void *context)
+{
+    visit_few_contributions(window, scope, visiting, NULL, visit, context);
 }
 
 static void visit_lives(const struct visitor *visitor, const struct thread *thread)

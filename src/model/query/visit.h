@@ -29,6 +29,15 @@ enum visiting {
 void visit_contributions(const struct window *window, const struct scope *scope, unsigned visiting,
                          contribution_visitor *visit, void *context);
 
+/*
+ * The same, thread by thread, for a caller that wants few paths. It may be given others too, but
+ * where there are many threads those are not looked at.
+ */
+typedef bool path_test(void *context, const struct path *path);
+void visit_few_contributions(const struct window *window, const struct scope *scope,
+                             unsigned visiting, path_test *is_one_of_few,
+                             contribution_visitor *visit, void *context);
+
 /* Visits what the same threads ended in the window, in full. A path may come many times. */
 typedef void ended_visitor(void *context, const struct path *path, const struct stats *stats);
 void visit_ended(const struct window *window, const struct scope *scope, unsigned visiting,

@@ -1,4 +1,5 @@
 /* Windows, history and the bounds on memory, over made-up updates. */
+#include "model/query/parts.h"
 #include "unit/model/fixture.h"
 
 MODEL_SUITE(session);
@@ -234,4 +235,36 @@ Test(session, a_light_one_stays_small_among_short_lives_even_behind_a_held_windo
     }
     assert_is(own_labels, 128);
     assert_is(shared, 1);
+}
+
+Test(session, a_row_of_many_threads_divides_among_them_and_keeps_their_metadata)
+{
+    const struct path *const path = path_named(NULL, "a");
+    for (int64_t second = 1; second <= 3; second++) {
+        struct update *const update = new_update(1, second, 1);
+        for (uint32_t thread = 1; thread <= THREADS; thread++) {
+            if (thread > 1)
+                vec_push(&update->snapshot.threads, (struct thread_state){.id = thread});
+            add_instances(update, path_named(NULL, "other"), 1, 7)->thread = thread;
+            struct change *const change = add_instances(update, path, thread, 1000);
+            change->thread = thread;
+            /* The slowest ever comes before the window, on another thread. */
+            if (thread == (uint32_t)second) {
+                change->metadata = xprintf("second=%d", (int)second);
+                change->metadata_ns = (uint64_t)(1000 - second);
+            }
+        }
+        apply(update);
+    }
+    window_move(&window, SECOND, 3 * SECOND);
+    const struct table *const table = table_of(NULL, (struct table_options){0});
+    const struct row *const row = table_find(table, path);
+    assert_is(row->ended.totals.count, THREADS * (THREADS + 1));
+    cr_assert_str_eq(row->metadata, "second=2");
+
+    parts threads = parts_of_row(&window, &(struct scope){0}, table, row, false);
+    assert_is(threads.count, THREADS);
+    VEC_EACH (part, &threads)
+        assert_is(part->total_ns, 2000 * part->thread->state.id);
+    vec_free(&threads);
 }
