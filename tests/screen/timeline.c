@@ -168,14 +168,27 @@ Test(timeline, the_first_zoom_does_not_fall_between_bursts)
     pane_quit();
 }
 
-Test(timeline, s_says_when_the_slowest_is_no_longer_held)
+/* Later instances of its tier, which push a span out. */
+#define FLOOD "100000* begin_ex d request 1 0, end_ex d 1 1000000"
+
+Test(timeline, s_opens_the_kept_instance_when_its_span_is_gone)
 {
-    /* The later ones are of its tier, and so push it out. */
-    script_start("clock 1 1000000 0; begin_ex d request 1 0; end_ex d 1 1500000;"
-                 "100000* begin_ex d request 1 0, end_ex d 1 1000000");
+    script_start("clock 1 1000000 0; begin_ex d request 1 0; end_ex d 1 1500000;" FLOOD);
     pane_start(SMALL, "itt-top -d 1h");
-    after("s", "The slowest, of 1.50s, is no longer held. s again shows one of 1.00s");
-    expect("^> +request ");
+    after("s", "^ Waterfall › request.* 1.50s, 1.5 times the usual");
+    pane_quit();
+}
+
+Test(timeline, s_says_when_the_slowest_is_neither_held_nor_kept)
+{
+    /* The collector keeps the slowest of the row, and those are not in this group. */
+    script_start("clock 1 1000000 0; 9* begin_ex d request 1 0, end_ex d 1 3000000;"
+                 "begin_ex d request 1 0; note d kind rare; end_ex d 1 1500000;" FLOOD ";"
+                 "begin_ex d request 1 0; note d kind rare; end_ex d 1 1000000");
+    pane_start(SMALL, "itt-top -d 1h --by kind");
+    after("/ r a r e Enter s",
+          "The slowest, of 1.50s, is no longer held. s again shows one of 1.00s");
+    expect("^> .─ rare ");
     after("s", "^─ request ─.*\n.*lasted 1.00s");
     pane_quit();
 }
