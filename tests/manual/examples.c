@@ -89,16 +89,38 @@ Test(examples, the_outlier_leads_to_the_janitor)
     WAIT_UNTIL(!*terminal_screen());
 }
 
+Test(examples, a_slow_row_leads_to_its_function_and_its_tenant)
+{
+    terminal_start(example("man/itt-top.1", "outlier"));
+    terminal_await("compress");
+    terminal_type("/render");
+    terminal_press("Enter");
+    terminal_await("─ render ─ request");
+    terminal_press("y");
+    terminal_await("find_matches compress.c:");
+    terminal_press("Escape");
+    terminal_await("TOTAL%");
+    terminal_press("Home");
+    terminal_press("b");
+    terminal_await("─ globex ");
+    terminal_press("q");
+    WAIT_UNTIL(!*terminal_screen());
+}
+
 Test(examples, the_deadlock_shows_who_waits_in_what)
 {
     install_and_write("man/itt-top.1", "deadlock.c");
     terminal_start(example("man/itt-top.1", "deadlock"));
     terminal_await("2 Threads");
     terminal_press("2");
-    terminal_await("teller +S .* ledger");
-    terminal_await("auditor +S .* accounts");
+    terminal_await("teller +S .* transfer.* auditor");
+    terminal_await("auditor +S .* audit.* teller");
+    terminal_press("!");
+    terminal_await("deadlock");
+    terminal_press("Escape");
+    terminal_await("teller +S ");
     terminal_press("7");
-    terminal_await("[0-9]s +teller +ledger");
+    terminal_await("[0-9]s +teller +transfer");
     terminal_press("q");
     terminal_await("still running");
     terminal_press("Enter");
