@@ -122,7 +122,7 @@ static void serve(unsigned long long number)
     static const struct tenant {
         const char *name;
         double page_bytes;
-    } tenants[] = {{"acme", 1200}, {"initech", 1200}, {"umbrella", 1200}, {"globex", 12000}};
+    } tenants[] = {{"acme", 1200}, {"initech", 1200}, {"umbrella", 1200}, {"globex", 30000}};
     const struct tenant *const tenant = &tenants[nrand48(seed) % 4];
     const __itt_id request = __itt_id_make(seed, number);
 

@@ -113,8 +113,8 @@ Test(examples, the_deadlock_shows_who_waits_in_what)
     terminal_start(example("man/itt-top.1", "deadlock"));
     terminal_await("2 Threads");
     terminal_press("2");
-    terminal_await("teller +S .* transfer.* auditor");
-    terminal_await("auditor +S .* audit.* teller");
+    terminal_await("teller +S .* auditor .* transfer");
+    terminal_await("auditor +S .* teller .* audit");
     terminal_press("!");
     terminal_await("deadlock");
     terminal_press("Escape");
