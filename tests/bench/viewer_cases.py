@@ -4,6 +4,7 @@ Costs are CPU time, in user and kernel mode together, and memory is the peak res
 """
 import argparse
 import contextlib
+import glob
 import os
 import statistics
 import subprocess
@@ -51,7 +52,7 @@ def watch(title, arguments, warm_seconds, seconds):
 
 def active_paths(threads, options):
     with running(WORK, "paths", "0", str(threads)) as target:
-        while not os.listdir(os.environ["ITT_TOP_DIR"]):
+        while not glob.glob(os.environ["ITT_TOP_DIR"] + "/*.seg"):
             time.sleep(0.01)
         watch(f"Viewer on {threads} threads x 200 active paths", ["-p", str(target.pid)], options.warm, options.seconds)
 

@@ -105,19 +105,19 @@ static enum turn turn_of(const struct path *path)
 /* A poll mostly waits for memory: for our node, then the segment's, and then its buckets. */
 static void prefetch_after(const struct segment *segment, const struct slot *slot, size_t index)
 {
-    enum { STEP = 3 };
+    enum { BUCKETS_AHEAD = 3, SHARED_AHEAD = 6, OURS_AHEAD = 9 };
     struct node *const *const nodes = slot->nodes.items + index;
     const size_t left = slot->nodes.count - index;
-    if (left > 3 * (size_t)STEP)
+    if (left > OURS_AHEAD)
         for (size_t at = 0; at <= sizeof(struct node); at += SEG_ALIGN)
-            __builtin_prefetch((const char *)nodes[3 * STEP] + at);
-    if (left > 2 * (size_t)STEP) {
-        const struct node *const node = nodes[2 * STEP];
+            __builtin_prefetch((const char *)nodes[OURS_AHEAD] + at);
+    if (left > SHARED_AHEAD) {
+        const struct node *const node = nodes[SHARED_AHEAD];
         for (size_t at = 0; at < (node->pool ? sizeof *node->shared : 1); at += SEG_ALIGN)
             __builtin_prefetch((const char *)node->shared + at);
     }
-    if (left > STEP && nodes[STEP]->pool)
-        buckets_prefetch(&segment->mapping, &nodes[STEP]->shared->histogram);
+    if (left > BUCKETS_AHEAD && nodes[BUCKETS_AHEAD]->pool)
+        buckets_prefetch(&segment->mapping, &nodes[BUCKETS_AHEAD]->shared->histogram);
 }
 
 static void poll_nodes(struct segment *segment, const struct slot *slot, enum turn turn,

@@ -28,10 +28,10 @@ Test(outside, it_is_a_threads_life_less_its_outermost_work_whatever_tasks_are_se
     const struct scope scopes[] = {{0}, {.text = "inner"}, {.one_thread = true, .thread = 1}};
     for (size_t i = 0; i < COUNT_OF(scopes); i++) {
         const struct outside outside = outside_of(&window, &scopes[i]);
-        assert_is(outside.total_ns, 2 * 600 * NS_PER_MS);
+        assert_is(outside.total_ns, 1200 * NS_PER_MS);
         cr_assert(outside.knows_cpu);
-        assert_is(outside.cpu_ns, 2 * 300 * NS_PER_MS);
-        assert_is(outside.ready_ns, 2 * 30 * NS_PER_MS);
+        assert_is(outside.cpu_ns, 600 * NS_PER_MS);
+        assert_is(outside.ready_ns, 60 * NS_PER_MS);
     }
 }
 
