@@ -10,7 +10,7 @@ struct adder {
 
 struct thread_sums {
     struct activity activity;
-    struct balance busy;
+    struct balance busy, at_barriers;
 };
 
 /* Whether none of the tasks around it already makes the thread busy. */
@@ -40,6 +40,22 @@ static void take_contribution(void *context, const struct contribution *contribu
         if (path_is_work(contribution->path))
             activity->current = contribution->open;
     }
+}
+
+/* A wait inside a task is already in that task's time. */
+static bool is_barrier_between_tasks(void *context, const struct path *path)
+{
+    (void)context;
+    return path->key.kind == KIND_LOCK_WAIT && !path->task && strstr(path->key.domain, "Barrier");
+}
+
+static void take_barrier(void *context, const struct contribution *contribution)
+{
+    struct adder *const adder = context;
+    if (is_barrier_between_tasks(NULL, contribution->path))
+        balance_add(
+            &MAP_GET(struct thread_sums, &adder->by_thread, contribution->thread)->at_barriers,
+            &contribution->totals, contribution->was_open);
 }
 
 /* History has the sums that are needed if no name is left out, so no tally is visited. */
@@ -84,6 +100,9 @@ activities activity_of_threads(const struct window *window, const struct scope *
     const bool uses_slices = scope_has_all_names(scope) && !scope->one_thread;
     visit_contributions(window, scope, uses_slices ? VISIT_ONLY_OPEN : VISIT_TASKS,
                         take_contribution, &adder);
+    if (scope_has_all_names(scope) && window->session->catalog.has_kind[KIND_LOCK_WAIT])
+        visit_few_contributions(window, scope, VISIT_FACETS, is_barrier_between_tasks, take_barrier,
+                                &adder);
 
     const struct processes processes = scope_processes(window->session, scope);
     VEC_EACH (process, &processes) {
@@ -110,6 +129,8 @@ activities activity_of_threads(const struct window *window, const struct scope *
             activity.thread = *state;
             activity.thread_count = 1;
             add_times(&activity, &busy, window->period.from_ns, covered_ns);
+            activity.barrier_ns = (double)balance_gain(&sums->at_barriers).sum_ns;
+            activity.busy_ns += activity.barrier_ns;
             vec_push(&list, activity);
         }
         vec_free(&rows);
@@ -148,6 +169,7 @@ activities activity_of_processes(const struct window *window, const struct scope
 void activity_add(struct activity *sum, const struct activity *more)
 {
     sum->busy_ns += more->busy_ns;
+    sum->barrier_ns += more->barrier_ns;
     sum->count += more->count;
     sum->had_standby |= more->had_standby;
     sum->thread_count += more->thread_count;

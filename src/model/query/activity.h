@@ -7,11 +7,12 @@ struct activity {
     const struct process *process;
     const struct snapshot *snapshot;
     const struct thread_state *thread; /* null in a sum */
-    double busy_ns;                    /* inside any of the scope's ordinary tasks */
-    double cpu_ns;                     /* negative if unknown */
-    double ready_ns;                   /* on the run queue; negative if unknown */
-    double life_ns;                    /* how much of the window it was alive for */
-    double busy_cpu_ns;   /* the part of `busy_ns` in which it ran; negative if unknown */
+    double busy_ns;       /* inside any of the scope's ordinary tasks, or at a barrier */
+    double barrier_ns;    /* the part at OpenMP's barriers in no task; zero if names are filtered */
+    double cpu_ns;        /* negative if unknown */
+    double ready_ns;      /* on the run queue; negative if unknown */
+    double life_ns;       /* how much of the window it was alive for */
+    double busy_cpu_ns;   /* the part of its tasks in which it ran; negative if unknown */
     double busy_ready_ns; /* the part in which it had no CPU; zero if unknown */
     bool had_standby;     /* `cpu_ns` and `ready_ns` then cover more time than `life_ns` */
     double count;

@@ -13,7 +13,7 @@ struct outside outside_of(const struct window *window, const struct scope *scope
     VEC_EACH (thread, &threads) {
         if (thread->thread->id == EXITED_THREADS)
             continue;
-        const double ns = MAX(thread->life_ns - thread->busy_ns, 0);
+        const double ns = MAX(thread->life_ns - (thread->busy_ns - thread->barrier_ns), 0);
         outside.total_ns = amount_add(outside.total_ns, (uint64_t)ns);
         outside.knows_cpu &=
             thread->cpu_ns >= 0 && thread->busy_cpu_ns >= 0 && !thread->had_standby;

@@ -1,4 +1,5 @@
 #include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "unit/model/fixture.h"
 
 MODEL_SUITE(outside);
@@ -42,4 +43,29 @@ Test(outside, its_cpu_time_is_unknown_if_that_of_the_tasks_is)
     apply_and_look(update);
     assert_is(outside_of(&window, &(struct scope){0}).total_ns, SECOND / 4 * 3);
     cr_assert_not(outside_of(&window, &(struct scope){0}).knows_cpu);
+}
+
+static double busy_ns(const struct scope *scope)
+{
+    activities threads = activity_of_threads(&window, scope);
+    const double ns = threads.items[0].busy_ns;
+    vec_free(&threads);
+    return ns;
+}
+
+Test(outside, a_wait_at_a_barrier_is_outside_any_task_but_makes_its_thread_busy)
+{
+    const struct path *const work = path_named(NULL, "work");
+    const struct path *const join = path_of(NULL, KIND_LOCK_WAIT, "OMP Join Barrier", "f");
+    struct update *const update = new_update(1, 1, 1);
+    add_instances(update, work, 1, 4000);
+    add_instances(update, join, 2, 100);
+    add_instances(update, path_of(work, KIND_LOCK_WAIT, "OMP Barrier", "f"), 1, 7);
+    add_instances(update, path_of(NULL, KIND_LOCK_WAIT, "mutex", "log"), 1, 5);
+    vec_push(&update->snapshot.open_facets, (struct open_task){join, 1, 30, 1, .thread = 1});
+    apply_and_look(update);
+
+    assert_is(busy_ns(&(struct scope){0}), 4230);
+    assert_is(busy_ns(&(struct scope){.text = "work"}), 4000);
+    assert_is(outside_of(&window, &(struct scope){0}).total_ns, SECOND - 4000);
 }
