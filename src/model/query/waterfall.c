@@ -54,6 +54,7 @@ struct usual {
     uint64_t median_ns, count; /* over the process's life */
     double excess_ns;          /* its time here, less its usual time in one instance */
     double own_excess_ns;      /* the same, less that of the paths beneath it */
+    double all_ns, after_ns;   /* its spans, and how much of them lies outside the instance */
     const struct path *above;
 };
 
@@ -98,7 +99,12 @@ static void list_children(struct lister *lister, uint32_t parent, size_t parent_
         struct usual *const usual =
             usual_of(&lister->usuals, lister->instance->process, span->path);
         const size_t id = lister->waterfall->parts.count + 1;
-        usual->excess_ns += (double)(span->end_ns - span->begin_ns);
+        /* What a linked task does once its request has ended cannot have made that slow. */
+        const int64_t inside_ns =
+            MAX(MIN(span->end_ns, slow->end_ns) - MAX(span->begin_ns, slow->begin_ns), 0);
+        usual->excess_ns += (double)inside_ns;
+        usual->all_ns += (double)(span->end_ns - span->begin_ns);
+        usual->after_ns += (double)(span->end_ns - span->begin_ns - inside_ns);
         usual->above = parent ? slow->spans.items[parent - 1].path->merged : slow->path->merged;
         vec_push(
             &lister->waterfall->parts,
@@ -114,9 +120,10 @@ static void find_culprit(struct waterfall *waterfall, struct map *usuals, const 
 {
     MAP_EACH (struct usual, usual, usuals) {
         const double in_one_instance = MAX((double)usual->count / (double)MAX(root->count, 1), 0);
+        const double inside = 1 - usual->after_ns / MAX(usual->all_ns, 1);
         /* A part that only slow instances have is all excess. */
         usual->excess_ns -=
-            (double)usual->median_ns * (in_one_instance < 0.5 ? 0 : in_one_instance);
+            (double)usual->median_ns * inside * (in_one_instance < 0.5 ? 0 : in_one_instance);
     }
     MAP_EACH (struct usual, usual, usuals) {
         usual->own_excess_ns += usual->excess_ns;

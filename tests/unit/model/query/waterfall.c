@@ -100,3 +100,16 @@ Test(waterfall, a_group_lists_its_own_instances_and_one_that_comes_again_counts_
         assert_is(list.items[0].slow->id, group);
     }
 }
+
+Test(waterfall, a_part_that_outlives_its_instance_counts_only_until_that_ends)
+{
+    struct update *const update = usual_requests();
+    const struct path *const audit = path_named(request, "audit");
+    add_instances(update, audit, 100, 50 * NS_PER_MS);
+    struct slow_instance *const slow = add_slow(update, 1, 130, NULL);
+    add_part(slow, parse, 0, 105, 0);
+    add_part(slow, query, 105, 20, 0);
+    add_part(slow, audit, 130, 900, 0);
+    apply_and_look(update);
+    assert_has(explained(), "parse explains 100%");
+}
