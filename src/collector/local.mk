@@ -9,6 +9,7 @@ collector_sources = \
 	src/collector/base/settings.c src/collector/base/settings.h src/collector/calls/call.c \
 	src/collector/calls/call.h src/collector/calls/control.c src/collector/calls/counters.c \
 	src/collector/calls/fast_metadata.c src/collector/calls/fast_overlapped.c \
+	src/collector/calls/fast_ends.c \
 	src/collector/calls/fast_tasks.c src/collector/calls/handles.c \
 	src/collector/calls/instants.c src/collector/calls/list.h src/collector/calls/metadata.c \
 	src/collector/calls/metadata.h src/collector/calls/overlapped.c src/collector/calls/tasks.c \

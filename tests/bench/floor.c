@@ -10,7 +10,11 @@ static __itt_string_handle the_name;
 
 static void read_clock(void)
 {
+#ifdef FLOOR_MONOTONIC
+    const uint64_t now = (uint64_t)clock_read_ns(CLOCK_MONOTONIC);
+#else
     const uint64_t now = HAVE_TSC ? tsc_read() : (uint64_t)clock_read_ns(CLOCK_MONOTONIC);
+#endif
     __asm__ volatile("" ::"r"(now));
 }
 

@@ -18,7 +18,10 @@ enum {
     IN_FLIGHT = 10000,
     MOST_THREADS = 1024,
     FAN_OUT = 10,
-    PATHS = 200
+    PATHS = 200,
+    OBJECTS = 16384,
+    OBJECT_BYTES = 200,
+    CHILDREN = 100
 };
 
 static __itt_domain *domain;
@@ -75,6 +78,47 @@ static void with_id(void)
     }
 }
 
+static void by_function(void)
+{
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin_fn(domain, __itt_null, __itt_null, (void *)by_function);
+        __itt_task_end(domain);
+    }
+}
+
+/* Each task is linked to an overlapped request, which has a hundred of them. */
+static void with_parent(void)
+{
+    for (long done = 0; done < tasks; done += CHILDREN) {
+        const __itt_id request = __itt_id_make(names, (unsigned long long)done);
+        __itt_task_begin_overlapped(domain, request, __itt_null, names[1]);
+        for (int i = 0; i < CHILDREN; i++) {
+            __itt_task_begin(domain, __itt_null, request, names[0]);
+            __itt_task_end(domain);
+        }
+        __itt_task_end_overlapped(domain, request);
+    }
+}
+
+/* Every span is a descendant of a task that may turn out slow, and has to be looked at for it. */
+static void inside_long_task(void)
+{
+    __itt_task_begin(domain, __itt_null, __itt_null, names[2]);
+    nested();
+    __itt_task_end(domain);
+}
+
+/* By their given times, each task lasts `length_ns` ticks longer than the one before. */
+static void given(void)
+{
+    __itt_timestamp now = 0;
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin_ex(domain, NULL, now, __itt_null, __itt_null, names[0]);
+        now += (__itt_timestamp)(1000 + i * length_ns);
+        __itt_task_end_ex(domain, NULL, now);
+    }
+}
+
 static void with_tag(void)
 {
     static const char *const tenants[] = {"acme", "globex", "initech", "umbrella"};
@@ -124,6 +168,24 @@ static void overlapped(void)
     keep_in_flight(1);
 }
 
+/* Ids are the addresses of objects on the heap, which are taken in no order. */
+static void on_heap(void)
+{
+    static void *objects[OBJECTS];
+    unsigned short seed[3] = {1};
+    for (long i = 0; i < OBJECTS; i++) {
+        const long other = nrand48(seed) % (i + 1);
+        objects[i] = objects[other];
+        objects[other] = malloc(OBJECT_BYTES);
+    }
+    for (size_t i = 0; i < (size_t)tasks; i++) {
+        __itt_task_begin_overlapped(domain, __itt_id_make(objects[i % OBJECTS], 0), __itt_null,
+                                    names[0]);
+        if (i >= IN_FLIGHT)
+            __itt_task_end_overlapped(domain, __itt_id_make(objects[(i - IN_FLIGHT) % OBJECTS], 0));
+    }
+}
+
 static void scattered(void)
 {
     keep_in_flight(0x9e3779b97f4a7c15);
@@ -151,10 +213,23 @@ static void many_paths(void)
 static const struct loop {
     const char *name;
     void (*run)(void);
-} loops[] = {{"nested", nested},           {"siblings", siblings}, {"deep", deep},
-             {"create", create_each_time}, {"id", with_id},        {"overlapped", overlapped},
-             {"scattered", scattered},     {"tag", with_tag},      {"lasting", lasting},
-             {"unique", with_unique_tag},  {"paths", many_paths},  {0}};
+} loops[] = {{"nested", nested},
+             {"siblings", siblings},
+             {"deep", deep},
+             {"create", create_each_time},
+             {"id", with_id},
+             {"overlapped", overlapped},
+             {"scattered", scattered},
+             {"tag", with_tag},
+             {"lasting", lasting},
+             {"unique", with_unique_tag},
+             {"paths", many_paths},
+             {"function", by_function},
+             {"parent", with_parent},
+             {"inside", inside_long_task},
+             {"given", given},
+             {"heap", on_heap},
+             {0}};
 
 static const struct loop *loop = loops;
 

@@ -4,6 +4,7 @@
 #include <ittnotify.h>
 #include <stdbool.h>
 
+#include "collector/base/compiler.h"
 #include "collector/base/settings.h"
 #include "segment/ticks.h"
 
@@ -25,9 +26,19 @@ struct stamp {
 
 #define STAMP_LATER ((struct stamp){.source = STAMP_NOW})
 
-static inline uint64_t ticks_now(void)
+static ALWAYS_INLINE bool ticks_are_tsc(void)
 {
-    return settings.clock == SEG_CLOCK_TSC ? tsc_read() : (uint64_t)clock_read_ns(CLOCK_MONOTONIC);
+    return HAVE_TSC && settings.clock == SEG_CLOCK_TSC;
+}
+
+static ALWAYS_INLINE uint64_t ticks_monotonic(void)
+{
+    return (uint64_t)clock_read_ns(CLOCK_MONOTONIC);
+}
+
+static ALWAYS_INLINE uint64_t ticks_now(void)
+{
+    return likely(ticks_are_tsc()) ? tsc_read() : ticks_monotonic();
 }
 
 static inline struct stamp stamp_now(void)

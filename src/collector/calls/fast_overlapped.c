@@ -33,7 +33,7 @@ static ALWAYS_INLINE bool try_begin(const struct local *local, struct name *doma
     if (unlikely(local->fast_epoch != seg_own(live->counting_epoch) || domain->hidden || !cache))
         return false;
 
-    const uint64_t start = tsc_read();
+    const uint64_t start = ticks_now();
     const struct flight_key key = {domain, *id, KIND_OVERLAPPED};
     struct node *const node = find_node(local->slot, domain, name);
     struct flight_place place;
@@ -90,7 +90,7 @@ static ALWAYS_INLINE bool try_record(struct slot *slot, const struct flight_plac
 
 static ALWAYS_INLINE bool try_end(const struct local *local, const struct flight_key *key)
 {
-    const uint64_t end = tsc_read();
+    const uint64_t end = ticks_now();
     struct flight_place place;
     if (unlikely(local->fast_epoch != seg_own(live->epoch) || !flights_try_lock(&place, key)))
         return false;

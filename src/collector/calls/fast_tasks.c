@@ -1,7 +1,12 @@
 /*
- * The plain task_begin and task_end: a path that this thread has taken before, with no parent id.
- * No lock, no atomic read-modify-write, and no system call but the few of waits.h. Anything else
- * goes to tasks.c, untouched.
+ * task_begin and task_end on a path that this thread has taken before. No lock, no atomic
+ * read-modify-write, and no system call but the few of waits.h. Anything else goes to tasks.c,
+ * untouched.
+ *
+ * Reading the TSC is slow, and work that does not depend on its result runs in its shadow. That is
+ * how a task can cost little more than its two readings. Rarer cases are functions of their own, so
+ * that the commoner save no registers. Ids are passed on by address, since clang copies a structure
+ * that is passed on by value, and does so on entry.
  */
 #include "collector/base/compiler.h"
 #include "collector/base/live.h"
@@ -11,7 +16,7 @@
 #include "collector/calls/list.h"
 #include "collector/calls/runtimes/graphs.h"
 #include "collector/calls/tasks.h"
-#include "collector/state/fast_record.h"
+#include "collector/state/functions.h"
 #include "collector/state/ids.h"
 #include "collector/state/names.h"
 #include "collector/state/node.h"
@@ -22,51 +27,66 @@
 
 bool fast_path_is_usable(void)
 {
-    return local_offset != 0 && settings.clock == SEG_CLOCK_TSC;
+    return local_offset != 0;
 }
 
-/* Opens the level above the top, which is filled in but for its start, and leaves the call. */
-static ALWAYS_INLINE void open_level_at(struct local *local, struct stack *stack,
-                                        struct level *level, uint64_t start)
+/* Opens the level above the top, which is filled in but for its start. */
+static ALWAYS_INLINE void show_level(struct stack *stack, struct level *level, uint64_t start)
 {
     stack->top = level;
     level->start = start;
     stack_show(level, start, level->node->what);
+}
+
+static NEVER_INLINE uint64_t settle(struct slot *slot, uint64_t now)
+{
+    return waits_at_begin(&slot->waits, &slot->stack, now);
+}
+
+static NEVER_INLINE void settle_and_open_level(struct local *local, uint64_t now)
+{
+    struct slot *const slot = local->slot;
+    show_level(&slot->stack, slot->stack.top + 1, settle(slot, now));
     local_set_busy(local, false);
 }
 
-/* Not inlined, so that the cheaper cases save no registers. */
-static __attribute__((noinline)) void settle_and_open_level(struct local *local, uint64_t now)
+static ALWAYS_INLINE void open_level_at(struct local *local, struct slot *slot, struct level *level,
+                                        uint64_t now)
 {
-    struct slot *const slot = local->slot;
-    const uint64_t start = waits_at_begin(&slot->waits, &slot->stack, now);
-    open_level_at(local, &slot->stack, slot->stack.top + 1, start);
-}
-
-static ALWAYS_INLINE void open_level(struct local *local)
-{
-    struct slot *const slot = local->slot;
-    struct level *const level = slot->stack.top + 1;
-    const uint64_t now = tsc_read();
-    if (likely(waits_pass(&slot->waits, now)))
-        open_level_at(local, &slot->stack, level, now);
-    else
+    if (likely(waits_pass(&slot->waits, now))) {
+        show_level(&slot->stack, level, now);
+        local_set_busy(local, false);
+    } else {
         settle_and_open_level(local, now);
+    }
 }
 
-static ALWAYS_INLINE bool fill_level(const struct local *local, const struct name *domain,
-                                     const struct name *name, uint64_t id)
+static NEVER_INLINE void open_level_monotonic(struct local *local, struct slot *slot,
+                                              struct level *level)
 {
-    struct slot *const slot = local->slot;
-    struct level *const top = slot->stack.top, *const level = top + 1;
-    if (unlikely(top == slot->stack.last))
-        return false;
+    open_level_at(local, slot, level, ticks_monotonic());
+}
 
-    /* Programs repeat sequences of tasks, so try the node that came next last time before the
-     * table. */
+/* Opens the level above the top, and leaves the call. */
+static ALWAYS_INLINE void open_level(struct local *local, struct slot *slot, struct level *level)
+{
+    if (likely(ticks_are_tsc()))
+        open_level_at(local, slot, level, tsc_read());
+    else
+        open_level_monotonic(local, slot, level);
+}
+
+/* Programs repeat sequences of tasks, so this tries what came next last time before the table. */
+static ALWAYS_INLINE bool fill_level(struct slot *slot, struct level *level,
+                                     const struct name *domain, const struct name *name,
+                                     uint64_t variant)
+{
+    if (unlikely(level > slot->stack.last))
+        return false;
+    const struct node *const parent = level[-1].context;
     struct node *const before = level->node, *node = before ? before->follower : NULL;
-    if (!node || !tree_is(&slot->tree, node, top->context, domain, name, 0)) {
-        node = tree_find(&slot->tree, top->context, domain, name, 0);
+    if (unlikely(!node || !tree_is(&slot->tree, node, parent, domain, name, variant))) {
+        node = tree_find(&slot->tree, parent, domain, name, variant);
         if (unlikely(!node))
             return false;
         if (before)
@@ -75,165 +95,130 @@ static ALWAYS_INLINE bool fill_level(const struct local *local, const struct nam
     level->node = node;
     level->context = node;
     level->domain = domain;
-    level->repeat_name = name;
-    stack_set_kin(level, id, ids_kin(id, 0, 0, top->kin));
-    level->repeat_parent = level->flags ? NULL : top->context;
     return true;
+}
+
+/* For a task with neither an id nor a parent id. The caller has set `busy`. */
+static NEVER_INLINE void look_up_and_begin(struct local *local, const __itt_domain *domain,
+                                           const struct name *name,
+                                           const __itt_string_handle *handle, const void *function)
+{
+    struct slot *const slot = local->slot;
+    struct level *const top = slot->stack.top, *const level = top + 1;
+    if (likely(fill_level(slot, level, NAME_IN(domain), name, 0))) {
+        stack_set_kin(level, 0, ids_kin(0, 0, 0, top->kin));
+        level->repeat_name = name;
+        level->repeat_parent = top->kin.family ? NULL : top->context;
+        open_level(local, slot, level);
+    } else {
+        local_set_busy(local, false);
+        tasks_begin(domain, &__itt_null, &__itt_null, handle, function);
+    }
 }
 
 /* In a loop, the level above the top still holds the task that is beginning again. */
-static ALWAYS_INLINE bool is_repeat(const struct local *local, const struct name *domain,
-                                    const struct name *name)
+static ALWAYS_INLINE void begin_plain(struct local *local, const __itt_domain *domain,
+                                      const struct name *known, const struct name *name,
+                                      const __itt_string_handle *handle, const void *function)
 {
-    const struct level *const level = local->slot->stack.top + 1;
-    return level->repeat_name == name && level->repeat_parent == level[-1].context &&
-           level->domain == domain && !level[-1].kin.family;
+    struct slot *const slot = local->slot;
+    struct level *const top = slot->stack.top, *const level = top + 1;
+    if (likely(level->repeat_name == name && level->repeat_parent == top->context &&
+               level->domain == known && !top->kin.family))
+        open_level(local, slot, level);
+    else
+        look_up_and_begin(local, domain, name, handle, function);
 }
 
-static ALWAYS_INLINE bool begin_uncounted(const struct local *local, const struct name *domain)
+/* `id` and `parent_id` are hashes. */
+static ALWAYS_INLINE bool try_begin_with_ids(struct slot *slot, const struct name *domain,
+                                             const struct name *name, uint64_t id,
+                                             uint64_t parent_id)
 {
-    if (unlikely(local->fast_epoch != seg_own(live->epoch) ||
-                 local->slot->stack.top == local->slot->stack.last))
+    struct id_cache *const cache = seg_load(live->ids);
+    if (unlikely(!cache || !name || graphs_use(domain)))
         return false;
-    stack_push_uncounted(&local->slot->stack, domain);
+    struct level *const top = slot->stack.top, *const level = top + 1;
+    struct parent named = {0};
+    uint64_t variant = 0;
+    if (parent_id) {
+        named = ids_find(cache, parent_id);
+        if (unlikely(!named.node || !seg_own(live->header->has_links)))
+            named = stack_find_parent(&slot->stack, parent_id);
+        variant = tree_variant(&(struct node_key){.link = tree_link(top->context, named.node)});
+    }
+    if (unlikely(!fill_level(slot, level, domain, name, variant)))
+        return false;
+    const struct kin kin = ids_kin(id, parent_id, named.family, top->kin);
+    stack_set_kin(level, id, kin);
+    level->repeat_parent = NULL;
+
+    uint64_t start = ticks_now();
+    if (unlikely(!waits_pass(&slot->waits, start)))
+        start = settle(slot, start);
+    show_level(&slot->stack, level, start);
+    if (id)
+        ids_remember(cache, id, level->node, start, kin.family);
     return true;
 }
 
-/* Not inlined, so that the cheaper cases save no registers. The caller has set `busy`. */
-static __attribute__((noinline)) void look_up_and_begin(const __itt_domain *domain, __itt_id id,
-                                                        __itt_id parent, __itt_string_handle *name)
+/* The caller has set `busy`. */
+static NEVER_INLINE void begin_with_ids(struct local *local, const __itt_domain *domain,
+                                        const __itt_id *id, const __itt_id *parent,
+                                        const __itt_string_handle *name)
 {
-    /* The process's first id takes the general path, which allocates the cache of ids. */
-    struct local *const local = local_static();
-    struct id_cache *const cache = seg_load(live->ids);
-    if (likely(id_is_null(&parent) && name && (id_is_null(&id) || cache) &&
-               fill_level(local, NAME_IN(domain), NAME_IN(name), id_hash(&id)))) {
-        open_level(local);
-        if (!id_is_null(&id))
-            ids_remember(cache, id_hash(&id), local->slot->stack.top->node,
-                         local->slot->stack.top->start, local->slot->stack.top->kin.family);
-        if (!id_is_null(&id) && graphs_use(NAME_IN(domain)))
-            graphs_tag_body(domain, &id);
-        return;
-    }
+    const bool done = try_begin_with_ids(local->slot, NAME_IN(domain), NAME_IN(name), id_hash(id),
+                                         id_hash(parent));
     local_set_busy(local, false);
-    call_task_begin(domain, id, parent, name);
+    if (unlikely(!done))
+        tasks_begin(domain, id, parent, name, NULL);
+}
+
+enum entry { ENTRY_COUNTS, ENTRY_DONE, ENTRY_REFUSED };
+
+/* Sets `busy` if the task counts. One that does not is begun here, where that is easy. */
+static ALWAYS_INLINE enum entry enter(struct local *local, const struct name *domain)
+{
+    if (unlikely(!domain || local->busy))
+        return ENTRY_REFUSED;
+    local_set_busy(local, true);
+    if (likely(local->fast_epoch == seg_own(live->counting_epoch) && !domain->hidden))
+        return ENTRY_COUNTS;
+
+    const bool has_room = local->fast_epoch == seg_own(live->epoch) &&
+                          local->slot->stack.top != local->slot->stack.last;
+    if (likely(has_room))
+        stack_push_uncounted(&local->slot->stack, domain);
+    local_set_busy(local, false);
+    return has_room ? ENTRY_DONE : ENTRY_REFUSED;
 }
 
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
     struct local *const local = local_static();
-    const struct name *const known = domain ? NAME_IN(domain) : NULL;
-    if (likely(known && !local->busy)) {
-        local_set_busy(local, true);
-        if (likely(local->fast_epoch == seg_own(live->counting_epoch) && !known->hidden)) {
-            if (name && id_is_null(&id) && id_is_null(&parent) &&
-                is_repeat(local, known, NAME_IN(name)))
-                open_level(local);
-            else
-                look_up_and_begin(domain, id, parent, name);
-            return;
-        }
-        const bool done = begin_uncounted(local, known);
-        local_set_busy(local, false);
-        if (likely(done))
-            return;
+    const struct name *const known = likely(domain && name) ? NAME_IN(domain) : NULL;
+    const enum entry entry = enter(local, known);
+    if (unlikely(entry != ENTRY_COUNTS)) {
+        if (entry == ENTRY_REFUSED)
+            tasks_begin(domain, &id, &parent, name, NULL);
+    } else if (likely(id_is_null(&id) && id_is_null(&parent))) {
+        begin_plain(local, domain, known, NAME_IN(name), name, NULL);
+    } else {
+        begin_with_ids(local, domain, &id, &parent, name);
     }
-    call_task_begin(domain, id, parent, name);
 }
 
-/* For a counted task with no flags, whose boundary has been passed. */
-static ALWAYS_INLINE bool try_record(struct slot *slot, struct level *level,
-                                     struct fast_record *record, uint64_t now)
-{
-    if (!fast_record_find_ring(record, &slot->rings, level->start, now) ||
-        (level->kin.ids && !record->ring->kins))
-        return false;
-    stack_pop(&slot->stack, level);
-    fast_record_commit(
-        record, record->node->what |
-                    (level->kin.ids ? record_kin(&slot->rings, record->ring, level->kin) : 0));
-    return true;
-}
-
-/* In a flood of short tasks most metadata is not kept, so one tag adds little to an end. */
-static ALWAYS_INLINE bool try_record_with_metadata(struct slot *slot, struct level *level,
-                                                   struct fast_record *record, uint64_t now)
-{
-    if (!rings_are_flooded(&slot->rings, level->start) ||
-        !fast_record_find_ring(record, &slot->rings, level->start, now) ||
-        (level->kin.ids && !record->ring->kins) || record_tier(record->duration) > 0 ||
-        record->duration >= level->node->slowest_duration)
-        return false;
-
-    const struct node *const group =
-        level->tags && level->tags->count == 1 ? level->tags->all[0].group : NULL;
-    struct fast_record in_group = {.duration = record->duration};
-    if (!group || record->duration >= group->slowest_duration ||
-        !fast_record_find_bucket(&in_group, group))
-        return false;
-    /* A repeat of the task reuses the level as it is. */
-    level->flags = 0;
-    stack_pop(&slot->stack, level);
-    fast_record_commit(
-        record, record->node->what | SEG_SPAN_HAS_METADATA |
-                    (level->kin.ids ? record_kin(&slot->rings, record->ring, level->kin) : 0));
-    fast_record_count(&in_group);
-    return true;
-}
-
-/* Ends the top task, which is counted and has a start of ours. The caller has set `busy`. */
-static __attribute__((noinline)) void end_otherwise(const __itt_domain *domain, uint64_t now)
+void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, void *function)
 {
     struct local *const local = local_static();
-    struct slot *const slot = local->slot;
-    struct level *const level = slot->stack.top;
-    waits_at_end(&slot->waits, &slot->stack, now);
-
-    struct fast_record record;
-    bool done = false;
-    if (fast_record_find_bucket(&record, level->node)) {
-        if ((level->flags | LEVEL_HAS_KIN) == (LEVEL_HAS_METADATA | LEVEL_HAS_KIN))
-            done = try_record_with_metadata(slot, level, &record, now);
-        else if (level->flags == LEVEL_HAS_KIN || !level->flags)
-            done = try_record(slot, level, &record, now);
-    }
-    local_set_busy(local, false);
-    if (!done)
-        tasks_end_at(domain, now);
-}
-
-void fast_task_end(const __itt_domain *domain)
-{
-    struct local *const local = local_static();
-    if (unlikely(!domain || local->busy)) {
-        call_task_end(domain);
-        return;
-    }
-    local_set_busy(local, true);
-    struct slot *const slot = local->slot;
-    if (unlikely(local->fast_epoch != seg_own(live->epoch) ||
-                 slot->stack.top->domain != NAME_IN(domain) ||
-                 slot->stack.top->flags & LEVEL_GIVEN)) {
-        local_set_busy(local, false);
-        call_task_end(domain);
-        return;
-    }
-    struct level *const level = slot->stack.top;
-    if (unlikely(!level->node)) {
-        stack_pop(&slot->stack, level);
-        local_set_busy(local, false);
-        return;
-    }
-    struct fast_record record;
-    if (unlikely(level->flags || !fast_record_find_bucket(&record, level->node))) {
-        end_otherwise(domain, tsc_read());
-        return;
-    }
-    const uint64_t now = tsc_read();
-    if (likely(waits_pass(&slot->waits, now) && try_record(slot, level, &record, now)))
-        local_set_busy(local, false);
-    else
-        end_otherwise(domain, now);
+    const struct name *const name = function_find_in_program(function);
+    const bool is_plain = local_offset && name && domain && id_is_null(&id) &&
+                          id_is_null(&parent) && !local->skipped_count;
+    const struct name *const known = likely(is_plain) ? NAME_IN(domain) : NULL;
+    const enum entry entry = enter(local, known);
+    if (likely(entry == ENTRY_COUNTS))
+        begin_plain(local, domain, known, name, NULL, function);
+    else if (entry == ENTRY_REFUSED)
+        tasks_begin(domain, &id, &parent, NULL, function);
 }

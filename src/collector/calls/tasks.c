@@ -1,4 +1,4 @@
-/* Nested tasks, in every form. fast_tasks.c takes the commonest case before it gets here. */
+/* Nested tasks, in every form. The commonest cases never get here: see fast_tasks.c. */
 #include "collector/calls/tasks.h"
 #include "collector/base/clock.h"
 #include "collector/base/live.h"
@@ -207,12 +207,13 @@ static void end_task(const __itt_domain *domain, struct stamp end)
 void call_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
-    begin_task(&(struct begin){domain, &id, &parent, name, NULL}, STAMP_LATER);
+    tasks_begin(domain, &id, &parent, name, NULL);
 }
 
-void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, void *function)
+void tasks_begin(const __itt_domain *domain, const __itt_id *id, const __itt_id *parent,
+                 const __itt_string_handle *name, const void *function)
 {
-    begin_task(&(struct begin){domain, &id, &parent, NULL, function}, STAMP_LATER);
+    begin_task(&(struct begin){domain, id, parent, name, function}, STAMP_LATER);
 }
 
 void call_task_end(const __itt_domain *domain)

@@ -6,17 +6,7 @@
 #include "collector/state/modules.h"
 #include "collector/state/names.h"
 
-enum { HEADS = 4096 };
-
-struct function {
-    struct function *chain;
-    const void *address;
-    const struct module *module; /* null for generated code */
-    struct name *name;
-    bool is_in_program; /* so its address can never come to mean another function */
-};
-
-static struct function *_Atomic heads[HEADS];
+struct function *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2];
 
 static struct name *describe(const void *address, const struct module *module)
 {
@@ -40,12 +30,12 @@ struct name *name_of_function(const void *address)
     if (!address)
         return name_of_text(NULL);
 
-    struct function *_Atomic *const head = &heads[hash_mix(0, (uintptr_t)address) % HEADS];
-    struct function *const newest = seg_load(*head);
-    for (const struct function *known = newest; known; known = known->chain)
-        if (known->address == address && known->is_in_program)
-            return known->name;
+    struct name *const in_program = function_find_in_program(address);
+    if (in_program)
+        return in_program;
 
+    struct function *_Atomic *const head = function_head(address);
+    struct function *const newest = seg_load(*head);
     const struct module *const module = module_of(address);
     for (const struct function *known = newest; known; known = known->chain)
         if (known->address == address && known->module == module)

@@ -171,7 +171,8 @@ void record_if_slow(struct rings *rings, const struct instance *instance, struct
         instance->node,
         {instance->start, duration, what_of(instance), .kin = instance->kin},
         has_text ? &instance->tags->metadata : NULL,
-        instance->measures};
+        instance->measures,
+        instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN};
     slow_offer(&rings->rescue.keeper, &candidate, now);
 }
 

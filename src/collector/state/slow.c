@@ -16,11 +16,12 @@ enum {
     TSC_PERIOD_LOG2 = 38,
     /*
      * An offer takes up to a microsecond, and when durations rise steadily every task is one. So
-     * once this budget is spent, a task shorter than the spacing must beat the last by an eighth.
+     * once this budget is spent, a task must beat the last by a margin, unless it is worth the
+     * cost.
      */
     OFFER_SPACING_TICKS = 1 << 18,
     OFFER_BURST = 2048,
-    MARGIN_DIVISOR = 8,
+    MARGIN_DIVISOR = 64,
 };
 
 /* The state of a place is one of these, or else the id of its instance. */
@@ -262,10 +263,14 @@ void slow_offer(struct keeper *keeper, const struct slow_candidate *candidate, u
 
     struct slow_table *const table = table_get();
     uint64_t bar = table ? contend(table, keeper, candidate, offered) : UINT64_MAX;
-    if (!budget_allows(keeper->offers_due, now, OFFER_SPACING_TICKS, OFFER_BURST) &&
-        offered.length < OFFER_SPACING_TICKS && offered.length > bar)
-        bar = offered.length + offered.length / MARGIN_DIVISOR;
-    budget_spend(&keeper->offers_due, now, OFFER_SPACING_TICKS, OFFER_BURST);
+    /* A duration that the program gave says nothing of how often such tasks come. */
+    const bool is_worth_it =
+        offered.length >= OFFER_SPACING_TICKS && (!candidate->is_given || candidate->metadata);
+    const uint64_t real_now = candidate->is_given ? ticks_now() : now;
+    if (!is_worth_it && offered.length > bar &&
+        !budget_allows(keeper->offers_due, real_now, OFFER_SPACING_TICKS, OFFER_BURST))
+        bar = add_saturating(offered.length, offered.length / MARGIN_DIVISOR);
+    budget_spend(&keeper->offers_due, real_now, OFFER_SPACING_TICKS, OFFER_BURST);
 
     node->slow_bar = scaled(bar, CLOCK_NS_PER_MS, per_ms);
     node->slow_bar_until =

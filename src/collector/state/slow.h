@@ -31,6 +31,7 @@ struct slow_candidate {
     struct span_copy span;
     const struct metadata *metadata;     /* or null */
     const struct seg_measures *measures; /* or null */
+    bool is_given;                       /* the program gave one of its times */
 };
 
 /*

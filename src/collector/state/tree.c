@@ -4,9 +4,6 @@
 #include "collector/state/names.h"
 #include "collector/state/node.h"
 
-/* A chain of tasks that each name the last as parent would otherwise make a new path each time. */
-enum { MOST_LINKS = 8, DEEPEST_LINK_TARGET = 64 };
-
 struct node tree_root;
 
 static void add_to_table(struct tree *tree, struct node *node)
@@ -135,13 +132,4 @@ struct node *tree_node(struct tree *tree, const struct node *parent, const struc
     if (!node && key->kind < KINDS)
         node = tree->others[key->kind];
     return node ? own(tree, node) : NULL;
-}
-
-const struct node *tree_link(const struct node *parent, const struct node *target)
-{
-    const bool says_nothing_new = !target || target->merged_hash == parent->merged_hash;
-    if (says_nothing_new || target->links >= MOST_LINKS ||
-        target->merged_depth > DEEPEST_LINK_TARGET)
-        return NULL;
-    return target;
 }

@@ -36,8 +36,19 @@ void tree_start(struct tree *tree, _Atomic seg_offset *list, struct tree_reserve
  */
 struct node *tree_node(struct tree *tree, const struct node *parent, const struct node_key *key);
 
+/* A chain of tasks that each name the last as parent would otherwise make a new path each time. */
+enum { TREE_MOST_LINKS = 8, TREE_DEEPEST_LINK_TARGET = 64 };
+
 /* The link to use for a task under `parent` that names `target` as its parent; may be null. */
-const struct node *tree_link(const struct node *parent, const struct node *target);
+static ALWAYS_INLINE const struct node *tree_link(const struct node *parent,
+                                                  const struct node *target)
+{
+    const bool says_nothing_new = !target || target->merged_hash == parent->merged_hash;
+    if (says_nothing_new || target->links >= TREE_MOST_LINKS ||
+        target->merged_depth > TREE_DEEPEST_LINK_TARGET)
+        return NULL;
+    return target;
+}
 
 /* A hash of the rarer parts of a key. Zero for a task with no link, on the ordinary clock. */
 static ALWAYS_INLINE uint64_t tree_variant(const struct node_key *key)
