@@ -12,7 +12,8 @@ collector_sources = \
 	src/collector/calls/fast_ends.c \
 	src/collector/calls/fast_tasks.c src/collector/calls/handles.c \
 	src/collector/calls/instants.c src/collector/calls/list.h src/collector/calls/metadata.c \
-	src/collector/calls/metadata.h src/collector/calls/overlapped.c src/collector/calls/tasks.c \
+	src/collector/calls/metadata.h src/collector/calls/overlapped.c \
+	src/collector/calls/overlapped.h src/collector/calls/tasks.c \
 	src/collector/calls/tasks.h src/collector/calls/threads.c src/collector/early.c \
 	src/collector/early.h src/collector/handshake.c src/collector/load.c \
 	src/collector/state/events.c src/collector/state/events.h src/collector/state/fast_record.h \

@@ -65,7 +65,11 @@ bool schedstat_read(const char *path, struct schedstat *stat)
         return false;
     syscall(SYS_read, fd, line, sizeof line - 1);
     syscall(SYS_close, fd);
+    return schedstat_parse(line, stat);
+}
 
+bool schedstat_parse(const char *line, struct schedstat *stat)
+{
     char *rest;
     stat->cpu_ns = strtoull(line, &rest, 10);
     stat->ready_ns = strtoull(rest, &rest, 10);

@@ -56,3 +56,4 @@ struct schedstat {
 
 /* Reads a schedstat file of /proc. It is no cancellation point. Fails if the kernel keeps none. */
 bool schedstat_read(const char *path, struct schedstat *stat);
+bool schedstat_parse(const char *line, struct schedstat *stat);

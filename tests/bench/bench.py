@@ -12,12 +12,16 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 
 import viewer
 
 WORK = "tests/bench/work"
 COLLECTOR = {"INTEL_LIBITTNOTIFY64": os.path.abspath("libitt-top-collector.so")}
-FLOOR = {"INTEL_LIBITTNOTIFY64": os.path.abspath("tests/bench/floor.so")}
+FLOOR, MONOTONIC_FLOOR, WITHOUT_SLOW, CLANG = (
+    {"INTEL_LIBITTNOTIFY64": os.path.abspath(f"tests/bench/{name}.so")}
+    for name in ("floor", "floor-monotonic", "without-slow", "clang"))
+STANDBY = {**COLLECTOR, "ITT_TOP_STANDBY": "1"}
 
 
 def figures(command, settings):
@@ -59,6 +63,28 @@ def onednn():
     return alternating(["tests/bench/onednn"], one, {**COLLECTOR, **one})
 
 
+def keeping_slow(*work):
+    return lambda: alternating([WORK, *work], WITHOUT_SLOW, COLLECTOR, 3)
+
+
+def sampled(command, settings, rounds):
+    """The command's figure with stacks sampled, its ratio to that without, and the viewer's share of a core."""
+    def run(*options):
+        with viewer.Viewer(*options) as screen:
+            screen.drain(0.2)
+            started, cpu_seconds = time.monotonic(), screen.cpu_seconds()
+            target = subprocess.Popen(command, env={**os.environ, **COLLECTOR, **settings}, stdout=subprocess.PIPE)
+            while target.poll() is None:
+                screen.drain(0.05)
+            share = (screen.cpu_seconds() - cpu_seconds) / (time.monotonic() - started)
+            return float(target.communicate()[0].split()[-1]), share
+
+    runs = [(run(), run("--stacks"), run("--stacks"), run()) for _ in range(rounds)]
+    return [statistics.median(b[0] for _, b, _, _ in runs),
+            statistics.median((b[0] + c[0]) / (a[0] + d[0]) for a, b, c, d in runs),
+            statistics.median(100 * (b[1] + c[1]) / 2 for _, b, c, _ in runs)]
+
+
 def locks():
     return alternating([NEEDS["locks"]], COLLECTOR, {**COLLECTOR, "ITT_TOP_LOCKS": "1"}, 5)
 
@@ -76,12 +102,20 @@ CASES = {
     "floor, two threads": loop("nested", FLOOR, threads=2),
     "two threads": loop("nested", COLLECTOR, threads=2),
     "long": loop("nested", COLLECTOR, 50_000_000),
-    **{name: loop(name, COLLECTOR, 5_000_000) for name in ("siblings", "deep", "create", "id", "overlapped", "tag")},
+    **{name: loop(name, COLLECTOR, 5_000_000) for name in ("siblings", "deep", "create", "function", "id", "parent", "tag")},
+    **{name: loop(name, COLLECTOR, 2_000_000) for name in ("overlapped", "heap", "scattered")},
+    "clang": loop("nested", CLANG),
+    "slow": keeping_slow("nested", "3000000"),
+    "slow, inside": keeping_slow("inside", "3000000"),
+    "slow, rising": keeping_slow("given", "2000000", "1", "1"),
+    **{f"standby {name}": loop(name, STANDBY) for name in ("nested", "tag", "overlapped")},
+    "stacks": lambda: sampled([WORK, "computing", "3000", "2"], {}, 1),
+    "onednn stacks": lambda: sampled([NEEDS["onednn"], "100000"], {"OMP_NUM_THREADS": "1"}, 1),
+    "monotonic floor": loop("nested", MONOTONIC_FLOOR, 2_000_000),
     "unique": loop("unique", COLLECTOR, 1_000_000),
     "no cpu": loop("nested", {**COLLECTOR, "ITT_TOP_CPU": "0"}),
     **{f"{length} us": readings(length) for length in LENGTHS_US},
     "locks": locks,
-    "scattered": loop("scattered", COLLECTOR, 1_000_000),
     "paused": loop("nested", {**COLLECTOR, "ITT_TOP_PAUSED": "1"}),
     "filtered": loop("nested", {**COLLECTOR, "ITT_TOP_DOMAINS": "!bench"}),
     "monotonic": loop("nested", {**COLLECTOR, "ITT_TOP_CLOCK": "monotonic"}, 2_000_000),
@@ -90,14 +124,19 @@ CASES = {
     "tracy": tracy,
     "onednn": onednn,
 }
-NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn", "locks": "tests/clients/tbb-grain"}
+NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn", "onednn stacks": "tests/bench/onednn",
+         "locks": "tests/clients/tbb-grain", "clang": "tests/bench/clang.so"}
 
 # What is measured, its case, which of the case's figures, the case it is divided by, and the target.
-THREAD, PROCESS = 0, 1
+THREAD, PROCESS, VIEWER = 0, 1, 2
 OWN_RATIO = "without"  # the case's second figure is its ratio
 LINES = [
     ("Floor: two clock reads", "floor", THREAD, None, None),
-    ("Nested task", "nested", THREAD, "floor", 1.35),
+    ("Nested task", "nested", THREAD, "floor", 1.1),
+    ("  built by clang 14", "clang", THREAD, "floor", 1.2),
+    ("  keeping slow instances", "slow", THREAD, OWN_RATIO, 1.05),
+    ("    inside a long task", "slow, inside", THREAD, OWN_RATIO, 1.05),
+    ("    as given durations rise", "slow, rising", THREAD, OWN_RATIO, 1.05),
     ("  beside Tracy, calling thread", "nested", THREAD, "tracy", None),
     ("  beside Tracy, whole process", "nested", PROCESS, "tracy", 0.5),
     ("  beside ITT_TOP_CPU=0", "nested", THREAD, "no cpu", 1.1),
@@ -110,17 +149,27 @@ LINES = [
     ("1,000 sibling names", "siblings", THREAD, "floor", 1.7),
     ("Depth 100", "deep", THREAD, "floor", 1.7),
     ("string_handle_create each time", "create", THREAD, "floor", 2.2),
-    ("Task with an id", "id", THREAD, "floor", 2.5),
+    ("Task by function address", "function", THREAD, "floor", 1.3),
+    ("Task with an id", "id", THREAD, "floor", 1.4),
+    ("Task with a parent id", "parent", THREAD, "floor", 1.7),
     ("Task with a tag of four values", "tag", THREAD, "floor", 2.2),
     ("  with a unique number", "unique", THREAD, "floor", None),
-    ("Overlapped, 10,000 in flight", "overlapped", THREAD, "floor", 3.5),
-    ("  with scattered ids", "scattered", THREAD, "floor", 3.5),
+    ("Overlapped, 10,000 in flight", "overlapped", THREAD, "floor", None),
+    ("  with shuffled heap addresses", "heap", THREAD, "floor", 2.2),
+    ("  with random ids", "scattered", THREAD, "floor", 3),
     ("Paused", "paused", THREAD, "floor", 0.5),
     ("Filtered out", "filtered", THREAD, "floor", 0.5),
-    ("ITT_TOP_CLOCK=monotonic", "monotonic", THREAD, "floor", None),
+    ("Standby", "standby nested", THREAD, "floor", 0.3),
+    ("  with a tag", "standby tag", THREAD, "floor", None),
+    ("  overlapped", "standby overlapped", THREAD, "floor", None),
+    ("Two reads of CLOCK_MONOTONIC", "monotonic floor", THREAD, "floor", None),
+    ("ITT_TOP_CLOCK=monotonic", "monotonic", THREAD, "monotonic floor", 1.2),
     ("Stub with no collector", "stub", THREAD, None, 1),
     ("Loading, and the first task", "load", THREAD, None, 1_000_000),
     ("oneDNN layer", "onednn", THREAD, OWN_RATIO, 1.01),
+    ("  with stacks sampled", "onednn stacks", THREAD, OWN_RATIO, 1.02),
+    ("Two busy threads with --stacks", "stacks", THREAD, OWN_RATIO, 1.01),
+    ("  the viewer, in % of a core", "stacks", VIEWER, None, 3),
     *((f"CPU readings, tasks of {length} us", f"{length} us", THREAD, OWN_RATIO, 1.01) for length in LENGTHS_US),
     ("parallel_for with --locks", "locks", THREAD, OWN_RATIO, 1.03),
 ]
@@ -140,7 +189,7 @@ def bench_collector(rounds, only):
              if os.path.exists(NEEDS.get(name, WORK)) and (not only or name in only + ["floor"])}
     results = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
 
-    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}  {'to':13}target")
+    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}  {'to':16}target")
     for title, name, figure, base, target in LINES:
         if name not in cases or base not in (None, OWN_RATIO, *cases):
             if not only:
@@ -150,7 +199,7 @@ def bench_collector(rounds, only):
         ratios = [result[name][1] if base == OWN_RATIO else result[name][figure] / result[base][figure]
                   for result in results] if base else values
         print(f"{title:32}{spread(values, 1 if values[0] < 1000 else 0):>28}{spread(ratios, 3) if base else '':>22}"
-              f"  {base or '':13}{verdict(statistics.median(ratios), target)}")
+              f"  {base or '':16}{verdict(statistics.median(ratios), target)}")
 
 
 def main():

@@ -1,15 +1,19 @@
-// Prints the median nanoseconds of one small layer, a matmul and a ReLU, in oneDNN.
+// `onednn [LAYERS]` prints the median and the mean nanoseconds of one small layer, a matmul and a
+// ReLU, in oneDNN. Only the mean shows rare interruptions.
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <numeric>
 #include <oneapi/dnnl/dnnl.hpp>
+#include <string>
 #include <vector>
 
 using namespace dnnl;
 
-int main()
+int main(int argc, char **argv)
 try {
-    constexpr long n = 128, layers = 300;
+    constexpr long n = 128;
+    const size_t layers = argc > 1 ? std::stoul(argv[1]) : 300;
     const engine cpu(engine::kind::cpu, 0);
     stream queue(cpu);
     const memory::desc md({n, n}, memory::data_type::f32, memory::format_tag::ab);
@@ -37,7 +41,9 @@ try {
         time_ns = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
     }
     std::sort(times_ns.begin(), times_ns.end());
-    std::printf("%ld\n", times_ns[layers / 2]);
+    std::printf("%ld %f\n", times_ns[layers / 2],
+                std::accumulate(times_ns.begin(), times_ns.end(), 0.0) /
+                    static_cast<double>(layers));
 } catch (const std::exception &problem) {
     std::puts(problem.what());
     return 1;

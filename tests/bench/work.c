@@ -19,6 +19,7 @@ enum {
     MOST_THREADS = 1024,
     FAN_OUT = 10,
     PATHS = 200,
+    COMPUTING_STEPS = 700000,
     OBJECTS = 16384,
     OBJECT_BYTES = 200,
     CHILDREN = 100
@@ -153,6 +154,20 @@ static void lasting(void)
     }
 }
 
+/* A fixed amount of work in each task, so that whatever interrupts the thread adds to its time. */
+static void computing(void)
+{
+    for (long i = 0; i < tasks; i++) {
+        __itt_task_begin(domain, __itt_null, __itt_null, names[0]);
+        uint64_t state = 1;
+        for (int step = 0; step < COMPUTING_STEPS; step++) {
+            state = state * state + 1;
+            __asm__ volatile("" : "+r"(state));
+        }
+        __itt_task_end(domain);
+    }
+}
+
 static void keep_in_flight(unsigned long long multiplier)
 {
     for (unsigned long long i = 0; i < (unsigned long long)tasks; i++) {
@@ -223,6 +238,7 @@ static const struct loop {
              {"tag", with_tag},
              {"lasting", lasting},
              {"unique", with_unique_tag},
+             {"computing", computing},
              {"paths", many_paths},
              {"function", by_function},
              {"parent", with_parent},

@@ -1,8 +1,10 @@
 /*
- * The plain task_begin_overlapped and task_end_overlapped: a known path, a new id, no parent, no
- * metadata, and a stripe that is free. Anything else goes to overlapped.c, untouched.
+ * The plain task_begin_overlapped and task_end_overlapped: a known path, a new id, no metadata, and
+ * a stripe that is free. Anything else goes to overlapped.c, untouched.
  *
- * Both read the clock first. After the table, the reading would wait for every cache miss there.
+ * Both read the clock before they touch the table, or the reading would wait for every cache miss
+ * there. So the begin's own work counts in the task's duration. Ids that are not consecutive reach
+ * for arbitrary entries, and with thousands in flight those misses are most of the cost.
  */
 #include "collector/base/clock.h"
 #include "collector/base/compiler.h"
@@ -10,6 +12,7 @@
 #include "collector/base/local.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
+#include "collector/calls/overlapped.h"
 #include "collector/state/fast_record.h"
 #include "collector/state/flights.h"
 #include "collector/state/ids.h"
@@ -19,32 +22,35 @@
 #include "collector/state/slot.h"
 #include "collector/state/tree.h"
 
-static ALWAYS_INLINE struct node *find_node(const struct slot *slot, struct name *domain,
-                                            const struct name *name)
-{
-    return tree_find(&slot->tree, &tree_root, domain, name,
-                     tree_variant(&(struct node_key){.kind = KIND_OVERLAPPED}));
-}
-
 static ALWAYS_INLINE bool try_begin(const struct local *local, struct name *domain,
-                                    const __itt_id *id, const struct name *name)
+                                    const __itt_id *id, uint64_t parent_id, const struct name *name)
 {
     struct id_cache *const cache = seg_load(live->ids);
-    if (unlikely(local->fast_epoch != seg_own(live->counting_epoch) || domain->hidden || !cache))
+    struct flight_table *const table = seg_load(live->flights);
+    if (unlikely(local->fast_epoch != seg_own(live->counting_epoch) || domain->hidden || !cache ||
+                 !table))
         return false;
 
+    const struct flight_key key = flight_key_make(domain, id, KIND_OVERLAPPED);
+    struct flight_place place = flights_head(table, &key);
+    __builtin_prefetch(place.oldest, 1);
     const uint64_t start = ticks_now();
-    const struct flight_key key = {domain, *id, KIND_OVERLAPPED};
-    struct node *const node = find_node(local->slot, domain, name);
-    struct flight_place place;
-    if (unlikely(!node || !flights_try_lock(&place, &key)))
+
+    const struct parent named =
+        parent_id ? stack_find_parent(&local->slot->stack, parent_id) : (struct parent){0};
+    const struct node_key rest = {.link = tree_link(&tree_root, named.node),
+                                  .kind = KIND_OVERLAPPED};
+    struct node *const node =
+        tree_find(&local->slot->tree, &tree_root, domain, name, tree_variant(&rest));
+    if (unlikely(!node || !flights_try_lock(&place)))
         return false;
 
     const bool is_plain = !*place.oldest && flights_have_room(&place);
     if (likely(is_plain)) {
-        ids_remember(cache, id_hash(id), node, start, 0);
-        flight_start(flights_take(&place), node, start, STAMP_NOW,
-                     ids_kin(id_hash(id), 0, 0, (struct kin){0}));
+        const uint64_t hash = id_hash(id);
+        const struct kin kin = ids_kin(hash, parent_id, named.family, (struct kin){0});
+        flights_add_plain(&place, node, start, kin);
+        ids_remember(cache, hash, node, start, kin.family);
     }
     flights_unlock(&place);
     return is_plain;
@@ -55,44 +61,47 @@ void fast_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_i
 {
     struct local *const local = local_static();
     struct name *const known = domain ? NAME_IN(domain) : NULL;
-    if (likely(known && name && !local->busy && !id_is_null(&id) && id_is_null(&parent))) {
+    if (likely(known && name && !local->busy && !id_is_null(&id))) {
         local_set_busy(local, true);
-        const bool done = try_begin(local, known, &id, NAME_IN(name));
+        const bool done = try_begin(local, known, &id, id_hash(&parent), NAME_IN(name));
         local_set_busy(local, false);
         if (likely(done))
             return;
     }
-    call_task_begin_overlapped(domain, id, parent, name);
+    overlapped_begin(domain, &id, &parent, name);
 }
 
 static ALWAYS_INLINE bool try_record(struct slot *slot, const struct flight_place *place,
                                      uint64_t end)
 {
-    const struct instance *const instance = *place->oldest ? &(*place->oldest)->instance : NULL;
-    if (unlikely(!instance || !instance->node || instance->tags ||
-                 instance->start_source != STAMP_NOW))
+    const struct flight *const flight = *place->oldest;
+    const struct node *node = flight ? flight->plain_node : NULL;
+    if (unlikely(!node))
         return false;
 
-    const struct node *node = instance->node;
-    if (instance->origin != slot->tree.serial)
+    const uint64_t what = seg_own(flight->shown->what), start = seg_own(flight->shown->start);
+    if (what >> 32 != slot->tree.serial)
         node = tree_find(&slot->tree, &tree_root, node->key.domain, node->key.name,
                          tree_variant(&node->key));
     struct fast_record record;
     if (unlikely(!node || !fast_record_find_bucket(&record, node) ||
-                 !fast_record_find_ring(&record, &slot->rings, instance->start, end) ||
-                 !record.ring->kins))
+                 !fast_record_find_ring(&record, &slot->rings, start, end) || !record.ring->kins))
         return false;
-    flights_remove(place);
-    fast_record_commit(&record, (uint64_t)instance->origin << 32 | (uint32_t)node->what |
-                                    record_kin(&slot->rings, record.ring, instance->kin));
+    const uint64_t flag = record_kin(&slot->rings, record.ring, kin_read(&flight->shown->kin));
+    flights_free(place, flight->chain);
+    fast_record_commit(&record, what >> 32 << 32 | (uint32_t)node->what | flag);
     return true;
 }
 
 static ALWAYS_INLINE bool try_end(const struct local *local, const struct flight_key *key)
 {
+    struct flight_table *const table = seg_load(live->flights);
+    if (unlikely(local->fast_epoch != seg_own(live->epoch) || !table))
+        return false;
+    struct flight_place place = flights_head(table, key);
+    __builtin_prefetch(place.oldest, 1);
     const uint64_t end = ticks_now();
-    struct flight_place place;
-    if (unlikely(local->fast_epoch != seg_own(live->epoch) || !flights_try_lock(&place, key)))
+    if (unlikely(!flights_try_lock(&place)))
         return false;
     const bool done = try_record(local->slot, &place, end);
     flights_unlock(&place);
@@ -105,10 +114,11 @@ void fast_task_end_overlapped(const __itt_domain *domain, __itt_id id)
     const struct name *const known = domain ? NAME_IN(domain) : NULL;
     if (likely(known && !local->busy)) {
         local_set_busy(local, true);
-        const bool done = try_end(local, &(struct flight_key){known, id, KIND_OVERLAPPED});
+        const struct flight_key key = flight_key_make(known, &id, KIND_OVERLAPPED);
+        const bool done = try_end(local, &key);
         local_set_busy(local, false);
         if (likely(done))
             return;
     }
-    call_task_end_overlapped(domain, id);
+    overlapped_end(domain, &id);
 }

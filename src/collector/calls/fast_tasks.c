@@ -133,7 +133,7 @@ static ALWAYS_INLINE void begin_plain(struct local *local, const __itt_domain *d
 /* `id` and `parent_id` are hashes. */
 static ALWAYS_INLINE bool try_begin_with_ids(struct slot *slot, const struct name *domain,
                                              const struct name *name, uint64_t id,
-                                             uint64_t parent_id)
+                                             uint64_t parent_id, uint64_t start)
 {
     struct id_cache *const cache = seg_load(live->ids);
     if (unlikely(!cache || !name || graphs_use(domain)))
@@ -153,7 +153,6 @@ static ALWAYS_INLINE bool try_begin_with_ids(struct slot *slot, const struct nam
     stack_set_kin(level, id, kin);
     level->repeat_parent = NULL;
 
-    uint64_t start = ticks_now();
     if (unlikely(!waits_pass(&slot->waits, start)))
         start = settle(slot, start);
     show_level(&slot->stack, level, start);
@@ -167,8 +166,10 @@ static NEVER_INLINE void begin_with_ids(struct local *local, const __itt_domain 
                                         const __itt_id *id, const __itt_id *parent,
                                         const __itt_string_handle *name)
 {
+    /* First, or it would wait for the hashes and look-ups. They count in the task instead. */
+    const uint64_t now = ticks_now();
     const bool done = try_begin_with_ids(local->slot, NAME_IN(domain), NAME_IN(name), id_hash(id),
-                                         id_hash(parent));
+                                         id_hash(parent), now);
     local_set_busy(local, false);
     if (unlikely(!done))
         tasks_begin(domain, id, parent, name, NULL);
@@ -214,7 +215,8 @@ void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent
     struct local *const local = local_static();
     const struct name *const name = function_find_in_program(function);
     const bool is_plain = local_offset && name && domain && id_is_null(&id) &&
-                          id_is_null(&parent) && !local->skipped_count;
+                          id_is_null(&parent) && !seg_own(live->standby.shared) &&
+                          !local->skipped_count;
     const struct name *const known = likely(is_plain) ? NAME_IN(domain) : NULL;
     const enum entry entry = enter(local, known);
     if (likely(entry == ENTRY_COUNTS))

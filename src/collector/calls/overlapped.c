@@ -1,4 +1,6 @@
 /* Overlapped tasks, regions and frames. Each counts on the thread that ends it. */
+#include "collector/calls/overlapped.h"
+
 #include "collector/base/clock.h"
 #include "collector/base/live.h"
 #include "collector/calls/call.h"
@@ -182,15 +184,26 @@ static void end_flight(enum kind kind, const __itt_domain *domain, const __itt_i
     call_leave(&call);
 }
 
+void overlapped_begin(const __itt_domain *domain, const __itt_id *id, const __itt_id *parent,
+                      const __itt_string_handle *name)
+{
+    begin_flight(KIND_OVERLAPPED, domain, id, parent, name, STAMP_LATER);
+}
+
+void overlapped_end(const __itt_domain *domain, const __itt_id *id)
+{
+    end_flight(KIND_OVERLAPPED, domain, id, STAMP_LATER);
+}
+
 void call_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
                                 __itt_string_handle *name)
 {
-    begin_flight(KIND_OVERLAPPED, domain, &id, &parent, name, STAMP_LATER);
+    overlapped_begin(domain, &id, &parent, name);
 }
 
 void call_task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
-    end_flight(KIND_OVERLAPPED, domain, &id, STAMP_LATER);
+    overlapped_end(domain, &id);
 }
 
 void call_task_begin_overlapped_ex(const __itt_domain *domain, __itt_clock_domain *clock,

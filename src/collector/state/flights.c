@@ -38,6 +38,19 @@ static __attribute__((noinline)) bool wait_for_lock(struct stripe *stripe)
     return taken;
 }
 
+static void fill_in(struct flight *flight)
+{
+    const struct seg_open *const shown = flight->shown;
+    flight->instance = (struct instance){.node = flight->plain_node,
+                                         .start = seg_own(shown->start),
+                                         .origin = (uint32_t)(seg_own(shown->what) >> 32),
+                                         .kin = kin_read(&shown->kin)};
+    flight->plain_node = NULL;
+    flight->younger = NULL;
+    flight->youngest = flight;
+    flight->frame_id = 0;
+}
+
 bool flights_lock(struct flight_place *place, const struct flight_key *key, enum warning *cause)
 {
     struct flight_table *const table = table_get();
@@ -49,6 +62,8 @@ bool flights_lock(struct flight_place *place, const struct flight_key *key, enum
     if (!stripe_try_lock(place->stripe) && !wait_for_lock(place->stripe))
         return false;
     flights_seek(place);
+    if (*place->oldest && (*place->oldest)->plain_node)
+        fill_in(*place->oldest);
     return true;
 }
 
@@ -101,5 +116,36 @@ struct flight *flights_add(const struct flight_place *place, enum warning *cause
     *cause = WARNING_MEMORY_LIMIT;
     if (!place->stripe->free)
         refill(place->table, place->stripe);
-    return place->stripe->free ? flights_take(place) : NULL;
+    if (!place->stripe->free)
+        return NULL;
+
+    struct flight *const oldest = *place->oldest, *const flight = flights_take(place);
+    flight->plain_node = NULL;
+    flight->younger = NULL;
+    if (oldest)
+        oldest->youngest = oldest->youngest->younger = flight;
+    else
+        *place->oldest = flight->youngest = flight;
+    return flight;
+}
+
+void flight_start(struct flight *flight, struct node *node, uint64_t start,
+                  enum stamp_source source, struct kin kin)
+{
+    flight->instance = (struct instance){.node = node,
+                                         .start = start,
+                                         .origin = (uint32_t)(node->what >> 32),
+                                         .start_source = source,
+                                         .kin = kin};
+    flight_show(flight, node, start, kin);
+}
+
+void flights_remove(const struct flight_place *place)
+{
+    struct flight *const flight = *place->oldest, *const heir = flight->younger;
+    if (heir) {
+        heir->chain = flight->chain;
+        heir->youngest = flight->youngest;
+    }
+    flights_free(place, heir ? heir : flight->chain);
 }

@@ -25,13 +25,16 @@ struct flight_key {
     enum kind kind;
 };
 
+/* A plain overlapped task uses only the first cache line. flights_lock fills in the rest. */
 struct flight {
-    struct flight_key key;
-    struct flight *chain;              /* the oldest flight of the next key */
+    _Alignas(SEG_ALIGN) struct flight_key key;
+    struct flight *chain;    /* the oldest flight of the next key */
+    struct node *plain_node; /* null once the rest holds */
+    struct seg_open *shown;  /* it stays with the entry when that is reused, as do the last two */
+
     struct flight *younger, *youngest; /* with the same key; `youngest` is kept by the oldest */
     struct instance instance;          /* its node is null if the flight is not counted */
     uint64_t frame_id;                 /* a hash of a frame's id, which is not part of its key */
-    struct seg_open *shown; /* this and what follows stay with the entry when it is reused */
     _Atomic seg_offset *shown_metadata;
     struct tags *tags;
 };
@@ -63,6 +66,21 @@ bool flights_lock(struct flight_place *place, const struct flight_key *key, enum
 /* Adds the youngest flight of the key, for the caller to fill in. Fails, and says why, if full. */
 struct flight *flights_add(const struct flight_place *place, enum warning *cause);
 
+/* Makes a new flight count, and shows it to readers. */
+void flight_start(struct flight *flight, struct node *node, uint64_t start,
+                  enum stamp_source source, struct kin kin);
+
+/* Removes the oldest flight of the key. Its fields stay valid until the place is unlocked. */
+void flights_remove(const struct flight_place *place);
+
+/* Word by word: a wider load of an id that the caller has just stored would wait for the stores. */
+static ALWAYS_INLINE struct flight_key flight_key_make(const struct name *domain,
+                                                       const __itt_id *id, enum kind kind)
+{
+    const volatile __itt_id *const words = id;
+    return (struct flight_key){domain, {words->d1, words->d2, words->d3}, kind};
+}
+
 static ALWAYS_INLINE bool stripe_try_lock(struct stripe *stripe)
 {
     return !atomic_exchange_explicit(&stripe->locked, true, memory_order_acquire);
@@ -91,13 +109,9 @@ static ALWAYS_INLINE void flights_seek(struct flight_place *place)
     }
 }
 
-/* As flights_lock, but makes no table and does not wait. */
-static ALWAYS_INLINE bool flights_try_lock(struct flight_place *place, const struct flight_key *key)
+/* Locks a place from flights_head, without waiting. Its flight may be a plain one. */
+static ALWAYS_INLINE bool flights_try_lock(struct flight_place *place)
 {
-    struct flight_table *const table = seg_load(live->flights);
-    if (unlikely(!table))
-        return false;
-    *place = flights_head(table, key);
     if (unlikely(!stripe_try_lock(place->stripe)))
         return false;
     flights_seek(place);
@@ -111,58 +125,50 @@ static ALWAYS_INLINE void flights_unlock(const struct flight_place *place)
     atomic_store_explicit(&place->stripe->locked, false, memory_order_release);
 }
 
-/* Whether flights_take may be called without counting the flights of other stripes. */
+/* Whether a flight may be added without counting the flights of other stripes. */
 static ALWAYS_INLINE bool flights_have_room(const struct flight_place *place)
 {
     return place->stripe->free && seg_own(place->table->made) <= LIMIT_OVERLAPPED;
 }
 
-/* As flights_add, for a stripe that is known to have room. */
+/* Takes an entry of a stripe that has room, for the place's key. */
 static ALWAYS_INLINE struct flight *flights_take(const struct flight_place *place)
 {
     struct stripe *const stripe = place->stripe;
-    struct flight *const flight = stripe->free, *const oldest = *place->oldest;
+    struct flight *const flight = stripe->free;
     stripe->free = flight->chain;
     seg_store(stripe->open, seg_own(stripe->open) + 1);
     flight->key = *place->key;
-    flight->chain = flight->younger = NULL;
-    flight->frame_id = 0;
-    if (oldest)
-        oldest->youngest = oldest->youngest->younger = flight;
-    else
-        *place->oldest = flight->youngest = flight;
+    flight->chain = NULL;
     return flight;
 }
 
-/* Makes a new flight count, and shows it to readers. */
-static ALWAYS_INLINE void flight_start(struct flight *flight, struct node *node, uint64_t start,
-                                       enum stamp_source source, struct kin kin)
+static ALWAYS_INLINE void flight_show(const struct flight *flight, const struct node *node,
+                                      uint64_t start, struct kin kin)
 {
-    flight->instance = (struct instance){.node = node,
-                                         .start = start,
-                                         .origin = (uint32_t)(node->what >> 32),
-                                         .start_source = source,
-                                         .kin = kin};
     kin_write(&flight->shown->kin, kin);
     /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
     seg_store(flight->shown->start, start);
     seg_store(flight->shown->what, node->what);
 }
 
-/* Removes the oldest flight of the key. Its fields stay valid until the place is unlocked. */
-static ALWAYS_INLINE struct flight *flights_remove(const struct flight_place *place)
+/* For a place that has room, and no flight with its key. */
+static ALWAYS_INLINE void flights_add_plain(const struct flight_place *place, struct node *node,
+                                            uint64_t start, struct kin kin)
+{
+    struct flight *const flight = *place->oldest = flights_take(place);
+    flight->plain_node = node;
+    flight_show(flight, node, start, kin);
+}
+
+/* Frees the oldest flight of the key, and puts `next` in its place. */
+static ALWAYS_INLINE void flights_free(const struct flight_place *place, struct flight *next)
 {
     struct stripe *const stripe = place->stripe;
-    struct flight *const flight = *place->oldest, *const heir = flight->younger;
-    if (heir) {
-        heir->chain = flight->chain;
-        heir->youngest = flight->youngest;
-    }
-    *place->oldest = heir ? heir : flight->chain;
-
+    struct flight *const flight = *place->oldest;
+    *place->oldest = next;
     seg_store(flight->shown->what, 0);
     flight->chain = stripe->free;
     stripe->free = flight;
     seg_store(stripe->open, seg_own(stripe->open) - 1);
-    return flight;
 }

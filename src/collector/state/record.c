@@ -93,7 +93,7 @@ static void make_room_in_ring(struct rings *rings, unsigned tier)
     const size_t part = (ring->capacity + RING_PARTS - 1) / RING_PARTS, room = part - head % part;
     ring->stop = ring->next + room;
     /* Readers distrust the span that is to be overwritten next, so that one is rescued too. */
-    if (head + room >= ring->capacity)
+    if (SLOW_IS_KEPT && head + room >= ring->capacity)
         rescue_until(rings, tier, head + room - ring->capacity + (ring->capacity > 1));
 }
 

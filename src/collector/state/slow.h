@@ -13,6 +13,11 @@
 #include "collector/state/open_lists.h"
 #include "segment/slow.h"
 
+/* The benchmark builds a collector without all this, to measure what it costs. */
+#ifndef SLOW_IS_KEPT
+#define SLOW_IS_KEPT 1
+#endif
+
 /* What one slot needs to keep instances. */
 struct keeper {
     const struct seg_slot *slot;
@@ -23,7 +28,7 @@ struct keeper {
 /* Whether an instance that ends at `now`, in ticks, is to go to slow_offer. Few are. */
 static ALWAYS_INLINE bool slow_may_keep(const struct node *node, uint64_t duration, uint64_t now)
 {
-    return unlikely(duration > node->slow_bar || now >= node->slow_bar_until);
+    return SLOW_IS_KEPT && unlikely(duration > node->slow_bar || now >= node->slow_bar_until);
 }
 
 struct slow_candidate {

@@ -14,10 +14,10 @@ struct ring_arrays ring_arrays_find(struct mapping *mapping, const struct seg_ri
         capacity};
 }
 
-/* Spans are in the order of their ends, but for those whose times the program gave. */
+/* Spans are in the order of their ends, but for those whose given times broke the nesting. */
 static bool ended_before(const struct seg_span *span, uint64_t since)
 {
-    return !(seg_load(span->what) & (SEG_SPAN_GIVEN | SEG_WHAT_USER_CLOCK)) &&
+    return !(seg_load(span->what) & (SEG_SPAN_UNNESTED | SEG_WHAT_USER_CLOCK)) &&
            seg_load(span->start) + seg_load(span->duration) < since;
 }
 

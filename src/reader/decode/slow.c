@@ -116,13 +116,12 @@ static struct rings_copy copy_rings(const struct poll *poll)
     struct rings_copy copy = {0};
     VEC(const struct span_copy *) due = {0};
     for (const struct place *place = poll->places; place < poll->stop; place++)
-        if (place->is_due)
+        if (place->is_due && (poll->has_links || !place->task.is_leaf))
             vec_push(&due, &place->task);
     VEC_EACH (slot, &poll->segment->slots) {
         uint64_t since = UINT64_MAX;
         VEC_EACH (task, &due)
-            if (poll->has_links ||
-                ((*task)->what >> 32 == slot->serial && !((*task)->what & SEG_WHAT_LOOSE)))
+            if (poll->has_links || (*task)->what >> 32 == slot->serial)
                 since = MIN(since, (*task)->what & SEG_WHAT_USER_CLOCK ? 0 : (*task)->start);
         for (unsigned tier = 0; since != UINT64_MAX && tier < TIERS; tier++)
             rings_copy_add(&copy, poll->segment, slot, tier, 0, since);

@@ -1,5 +1,6 @@
 /* Works out how a thread has spent the time since its last boundary, for its open tasks. */
 #include "reader/decode/state.h"
+#include "reader/system/thread_files.h"
 
 /* The kernel brings a running thread's CPU time up to date at each timer tick, at 100 Hz or more.
  */
@@ -85,10 +86,11 @@ void tail_ask_kernel(const struct segment *segment, struct slot *slot,
 {
     const uint64_t boundary_ticks = seg_load(slot->shared->boundary_ticks);
     const int64_t now_ns = timebase_now();
-    const struct word path =
-        format_word("/proc/%d/task/%d/schedstat", segment->lineage.pid, slot->outer_tid);
+    char line[64];
     struct schedstat stat;
-    if (!schedstat_read(path.text, &stat))
+    if (thread_files_read(segment->lineage.pid, slot->outer_tid, THREAD_FILE_SCHEDSTAT, line,
+                          sizeof line) != 0 ||
+        !schedstat_parse(line, &stat))
         stat = (struct schedstat){(uint64_t)status->cpu_ns, SEG_UNKNOWN};
 
     const struct counts counts = {now_ns, stat.cpu_ns, stat.ready_ns, status->page_faults};
