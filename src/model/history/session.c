@@ -6,7 +6,7 @@
 
 enum {
     HISTORY_BYTES = 16 << 20,
-    SPAN_BYTES = 8 << 20,
+    SPAN_BYTES = 6 << 20, /* their arrays take up to half as much again */
     SLOW_BYTES = 8 << 20,
     MOST_DEAD_PROCESSES = 256,
     MOST_DEAD_IN_WINDOWS = 4096, /* in a light session */
