@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "export/jsonout.h"
+#include "model/data/pseudo.h"
 #include "model/query/calls.h"
 #include "model/query/outside.h"
 #include "model/query/waterfall.h"
@@ -102,10 +103,8 @@ static void add_stack(json_t *stacks, const struct call *call, const char *state
         return;
     /* The sampler ends a wait for a mutex with a remark that names the holder, which is no
      * function. */
-    const char *const holder = !call->place[0] && call->parent->name &&
-                                       strncmp(call->name, "[held by ", strlen("[held by ")) == 0
-                                   ? call->name
-                                   : NULL;
+    const char *const holder =
+        !call->place[0] && call->parent->name && pseudo_is_holder(call->name) ? call->name : NULL;
     call = holder ? call->parent : call;
     json_t *const frames = json_array();
     for (const struct call *outer = call; outer->name; outer = outer->parent)

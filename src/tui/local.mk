@@ -2,9 +2,8 @@ tui_sources = \
 	src/tui/exit.h src/tui/input.c src/tui/input.h src/tui/keybar.c src/tui/keybar.h \
 	src/tui/menus.c src/tui/menus.h src/tui/screens/activity.c src/tui/screens/activity.h \
 	src/tui/screens/counters.c src/tui/screens/counters.h src/tui/screens/detail.c \
-	src/tui/screens/detail.h src/tui/screens/differences.c src/tui/screens/differences.h \
-	src/tui/screens/domains.c src/tui/screens/domains.h src/tui/screens/estimate.c \
-	src/tui/screens/estimate.h src/tui/screens/flame.c src/tui/screens/flame.h \
+	src/tui/screens/detail.h src/tui/screens/domains.c src/tui/screens/domains.h \
+	src/tui/screens/flame.c src/tui/screens/flame.h \
 	src/tui/screens/flame_bars.c src/tui/screens/flame_bars.h src/tui/screens/functions.c \
 	src/tui/screens/functions.h src/tui/screens/heading.c src/tui/screens/heading.h \
 	src/tui/screens/hot.c src/tui/screens/hot.h src/tui/screens/lanes.c \

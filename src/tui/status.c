@@ -47,11 +47,13 @@ static void put_coverage(const struct view *view, struct pen *pen)
 {
     const struct period times = scope_times(&view->window, &view->place.scope);
     const int64_t covered_ns = scope_covered_ns(&view->window, &view->place.scope);
-    if ((double)covered_ns < 0.99 * (double)(times.to_ns - times.from_ns))
-        pen_put_right(pen, theme(ROLE_WARNING),
-                      format_word(" figures cover %s, out of standby ",
-                                  format_duration((uint64_t)MAX(covered_ns, 0)).text)
-                          .text);
+    if ((double)covered_ns >= 0.99 * (double)(times.to_ns - times.from_ns))
+        return;
+    const struct word covered = format_duration((uint64_t)MAX(covered_ns, 0));
+    const struct word whole = format_word(" figures cover %s, out of standby ", covered.text);
+    const bool fits = drawn_width(whole.text) + (int)strlen(" all processes") <= pen_room(pen);
+    pen_put_right(pen, theme(ROLE_WARNING),
+                  fits ? whole.text : format_word(" %s awake ", covered.text).text);
 }
 
 static void draw_header(const struct view *view)
@@ -169,11 +171,34 @@ void status_draw(struct page *page)
     draw_crumbs(page->view, page_filter(page));
 }
 
+void status_note_losses(struct view *view)
+{
+    VEC_EACH (problem, &view->session->problems) {
+        if (problem->kind != PROBLEM_STACKS_CUT)
+            continue;
+        struct loss *const loss =
+            map_get(&view->losses, problem->message, strlen(problem->message), sizeof *loss);
+        if (loss->count != problem->count)
+            *loss = (struct loss){problem->count, session_newest(view->session)};
+    }
+}
+
+/* A loss of stacks matters where stacks are shown, until the window has moved past it. */
+static bool spoils_screen(const struct view *view, const struct problem *problem)
+{
+    const struct loss *const loss =
+        map_find(&view->losses, problem->message, strlen(problem->message));
+    const bool has_passed =
+        !view->feed->seek && loss && loss->last_ns < view->window.period.from_ns;
+    return !has_passed && (view->place.screen == SCREEN_WHY || view->place.screen == SCREEN_FLAME);
+}
+
 const struct problem *status_problem(const struct view *view)
 {
     /* The welcome lists them itself. Other users' processes are normal on a shared machine. */
     VEC_EACH (problem, &view->session->problems)
-        if (view->session->processes.count && problem->kind != PROBLEM_OTHER_USERS)
+        if (view->session->processes.count && problem->kind != PROBLEM_OTHER_USERS &&
+            (problem->kind != PROBLEM_STACKS_CUT || spoils_screen(view, problem)))
             return problem;
     return NULL;
 }

@@ -8,6 +8,8 @@ enum { STATUS_LINE, CRUMB_LINE, TAB_LINE, TOP_LINES };
 
 void status_draw(struct page *page);
 
-/* The problem that is worth a line of every screen, or null. All of them are listed under "!". */
+/* Call it with each new moment: problems do not say when they happened. */
+void status_note_losses(struct view *view);
+/* The problem that is worth a line of this screen, or null. All of them are listed under "!". */
 const struct problem *status_problem(const struct view *view);
 void status_draw_problem(const struct view *view, int y);

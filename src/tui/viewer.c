@@ -78,6 +78,7 @@ struct page *viewer_page(struct viewer *viewer)
         view->place.screen = SCREEN_PROCESSES;
 
     viewer->built = &viewer->pages[view->place.screen];
+    status_note_losses(view);
     const int bottom_lines = status_problem(view) ? 2 : 1;
     page_build(viewer->built,
                (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS});

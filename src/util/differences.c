@@ -2,55 +2,163 @@
 #include "util/map.h"
 #include "util/text.h"
 
-static const char separators[] = " ,;&?/";
+#define SEPARATORS " ,;&?/"
 
-/* How many of the values have a word. */
-struct word_use {
-    size_t values, last_value;
+/* A longer word, such as oneDNN's shape, is taken apart at its underscores. */
+enum { LONG_WORD_BYTES = 24, MOST_WORDS = 64, PLACES = 2 * MOST_WORDS };
+
+struct piece {
+    const char *start;
+    size_t length;
 };
 
-static const char *next_word(const char *at, size_t *length)
-{
-    at += strspn(at, separators);
-    *length = strcspn(at, separators);
-    return *length ? at : NULL;
-}
+struct value_words {
+    struct piece words[MOST_WORDS];
+    int count;
+    uint64_t shown; /* a bit for each word */
+    size_t class;   /* the same for values that the shown words do not tell apart */
+};
 
-static char *without_common_words(const char *value, const struct map *uses, size_t count)
+typedef VEC(struct value_words) value_list;
+
+static struct value_words take_apart(const char *text)
 {
-    bytes kept = {0};
-    const char *after_kept = NULL;
-    size_t length;
-    for (const char *at = value; (at = next_word(at, &length)); at += length) {
-        if (((const struct word_use *)map_find(uses, at, length))->values == count)
-            continue;
-        if (after_kept && after_kept + strspn(after_kept, separators) == at)
-            vec_append(&kept, after_kept, (size_t)(at - after_kept));
-        else if (after_kept)
-            vec_append(&kept, " .. ", strlen(" .. "));
-        vec_append(&kept, at, length);
-        after_kept = at + length;
+    struct value_words value = {0};
+    const char *long_word_end = text;
+    for (const char *at = long_word_end;
+         *(at += strspn(at, SEPARATORS "_")) && value.count < MOST_WORDS;) {
+        size_t length = strcspn(at, SEPARATORS);
+        if (length > LONG_WORD_BYTES)
+            long_word_end = at + length;
+        if (at < long_word_end)
+            length = strcspn(at, SEPARATORS "_");
+        value.words[value.count++] = (struct piece){at, length};
+        at += length;
     }
-    if (!kept.count)
-        return xstrcopy(value);
-    vec_push(&kept, '\0');
-    return kept.items;
+    return value;
 }
 
-strings text_differences(const char *const *values, size_t count)
+/* Values may differ in length, so a place counts from the start or from the end. -1 for none. */
+static int word_at(const struct value_words *value, int place)
 {
-    struct map uses = {0};
-    for (size_t i = 0; i < count; i++) {
-        size_t length;
-        for (const char *at = values[i]; (at = next_word(at, &length)); at += length) {
-            struct word_use *const use = map_get(&uses, at, length, sizeof *use);
-            use->values += use->last_value != i + 1;
-            use->last_value = i + 1;
+    const int index = place < MOST_WORDS ? place : value->count - 1 - (place - MOST_WORDS);
+    return index >= 0 && index < value->count ? index : -1;
+}
+
+/* How many classes there are if the word at a place counts too, or with `alone` only that word. */
+static size_t classify(value_list *values, int place, bool alone, bool keeps)
+{
+    struct map classes = {0};
+    bytes key = {0};
+    VEC_EACH (value, values) {
+        const int index = word_at(value, place);
+        key.count = 0;
+        vec_append(&key, &(size_t){alone ? 0 : value->class}, sizeof(size_t));
+        if (index >= 0)
+            vec_append(&key, value->words[index].start, value->words[index].length);
+        size_t *const class = map_get(&classes, key.items, key.count, sizeof *class);
+        *class = *class ? *class : map_count(&classes);
+        value->class = keeps ? *class : value->class;
+    }
+    const size_t count = map_count(&classes);
+    map_free(&classes);
+    vec_free(&key);
+    return count;
+}
+
+/* Neighbouring words keep what was between them. Allocated. */
+static char *label_of(const struct value_words *value, uint64_t shown, const char *ellipsis)
+{
+    bytes label = {0};
+    for (int i = 0; i < value->count; i++) {
+        const struct piece *const word = &value->words[i];
+        if (!(shown >> i & 1))
+            continue;
+        const char *const start =
+            i && shown >> (i - 1) & 1 ? word[-1].start + word[-1].length : word->start;
+        if (label.count && start == word->start) {
+            vec_push(&label, ' ');
+            vec_append(&label, ellipsis, strlen(ellipsis));
+            vec_push(&label, ' ');
+        }
+        vec_append(&label, start, (size_t)(word->start - start) + word->length);
+    }
+    vec_push(&label, '\0');
+    return label.items;
+}
+
+static uint64_t with_place(const struct value_words *value, int place)
+{
+    const int index = word_at(value, place);
+    return value->shown | (index < 0 ? 0 : UINT64_C(1) << index);
+}
+
+static int widest_with(const value_list *values, int place, const char *ellipsis)
+{
+    int widest = 0;
+    VEC_EACH (value, values) {
+        char *const label = label_of(value, with_place(value, place), ellipsis);
+        char *const printable = text_printable(label);
+        widest = MAX(widest, text_width(printable));
+        free(printable);
+        free(label);
+    }
+    return widest;
+}
+
+static void show(value_list *values, int place)
+{
+    VEC_EACH (value, values)
+        value->shown = with_place(value, place);
+}
+
+/* First the fewest words that tell all apart. Then others that vary and fit, from the end. */
+static void choose_words(value_list *values, int width, const char *ellipsis)
+{
+    size_t variety[PLACES];
+    for (int place = 0; place < PLACES; place++)
+        variety[place] =
+            word_at(values->items, place) < 0 ? 0 : classify(values, place, true, false);
+    for (size_t classes = 1, before = 0; classes > before && classes < values->count;) {
+        int best = -1;
+        before = classes;
+        for (int place = 0; place < PLACES; place++) {
+            const size_t count = variety[place] > 1 ? classify(values, place, false, false) : 0;
+            if (count > classes)
+                best = place, classes = count;
+        }
+        if (best >= 0) {
+            classify(values, best, false, true);
+            show(values, best);
         }
     }
-    strings shortened = {0};
+    for (int place = MOST_WORDS; place < PLACES; place++)
+        if (variety[place] > 1 && widest_with(values, place, ellipsis) <= width)
+            show(values, place);
+}
+
+static bool is_told_apart(const value_list *values, const struct value_words *value)
+{
+    VEC_EACH (other, values)
+        if (other != value && other->class == value->class)
+            return false;
+    return true;
+}
+
+strings text_differences(const char *const *texts, size_t count, int width, const char *ellipsis)
+{
+    value_list values = {0};
+    strings labels = {0};
     for (size_t i = 0; i < count; i++)
-        vec_push(&shortened, without_common_words(values[i], &uses, count));
-    map_free(&uses);
-    return shortened;
+        vec_push(&values, take_apart(texts[i]));
+    if (values.count > 1)
+        choose_words(&values, width, ellipsis);
+    VEC_EACH (value, &values) {
+        char *const label = value->shown && is_told_apart(&values, value)
+                                ? label_of(value, value->shown, ellipsis)
+                                : xstrcopy(texts[labels.count]);
+        vec_push(&labels, label);
+    }
+    vec_free(&values);
+    return labels;
 }

@@ -32,8 +32,12 @@ char *text_shorten(const char *text, int width, const char *ellipsis);
 /* Fits it by dropping its middle. */
 char *text_elide(const char *text, int width, const char *ellipsis);
 
-/* Each value without the words that all of them have. One with no word of its own stays whole. */
-strings text_differences(const char *const *values, size_t count);
+/*
+ * Each text as the words that tell it from the others, with more that vary while they fit `width`.
+ * One that no word tells apart stays whole.
+ */
+strings text_differences(const char *const *texts, size_t count, int width, const char *ellipsis);
+
 /* Where the longest prefix that fits `width` ends. */
 const char *text_after_width(const char *text, int width);
 

@@ -154,3 +154,31 @@ Test(why, a_rival_on_the_same_core_is_blamed_and_not_the_code)
     cr_assert(figure_under("READY%", "causes") > 30);
     pane_quit();
 }
+
+Test(why, a_loss_of_stacks_is_said_beside_them_until_the_window_has_passed_it)
+{
+    build("causes", "");
+    target_start("itt-top exec -- ./causes linger deep linger");
+    pane_start(SMALL, "itt-top -d 100ms --stacks");
+    expect("^> +linger");
+    after("y", LINE("blocked") "← linger");
+    run_ok("touch go");
+    after("w", "Some stacks were too deep");
+    after("Escape", "TOTAL%%");
+    expect_no("too deep");
+    after("w w / l i n g Enter y", "last 1s(.*\n)+ Why › linger");
+    expect_no("too deep");
+    after("!", "stacks_cut +Some stacks were too deep");
+    press("q");
+    pane_quit();
+}
+
+Test(why, a_line_passes_over_the_standard_library_to_reach_the_programs_function)
+{
+    run_ok("c++ -g -o guarded " PROGRAMS "guarded.cpp" WITH_ITT);
+    target_start("itt-top exec -- ./guarded");
+    pane_start(LARGE, "itt-top -d 100ms");
+    after("y", "pthread_mutex_lock ← look_up guarded.cpp:[0-9]+ ← main");
+    after("Down", " std::mutex::lock ");
+    pane_quit();
+}

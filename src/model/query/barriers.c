@@ -1,5 +1,7 @@
 #include "model/query/barriers.h"
 
+#define BARRIER_MARKER "$omp$barrier"
+
 /*
  * "f@a.c:16" for both "f$omp$parallel:4@a.c:16:1" and "f$omp$barrier@a.c:16". Allocated; null
  * unless the row is a frame with that marker.
@@ -25,9 +27,14 @@ static void index_regions(struct barriers *barriers)
     }
 }
 
+bool barriers_is_barrier(const struct path *path)
+{
+    return path->key.kind == KIND_FRAME && strstr(path->key.name, BARRIER_MARKER);
+}
+
 bool barriers_is_repeat(struct barriers *barriers, const struct row *row)
 {
-    char *const place = place_of(row, "$omp$barrier", false);
+    char *const place = place_of(row, BARRIER_MARKER, false);
     if (!place)
         return false;
     if (!barriers->is_indexed)

@@ -3,7 +3,7 @@
 #include "model/query/visit.h"
 #include "util/text.h"
 
-enum { LONG_VALUE_BYTES = 40 };
+enum { LONG_VALUE_BYTES = 40, REPORT_LABEL_WIDTH = 60, INDENT_WIDTH = 2 };
 
 struct splitter {
     struct table *table;
@@ -106,14 +106,18 @@ static void add_remainder(struct splitter *splitter, struct row *row, struct row
     row_estimate_extremes(group);
 }
 
-static void label_long_values(struct catalog *catalog, struct row *const *groups, size_t count)
+static void label_long_values(struct catalog *catalog, struct split_rule rule,
+                              struct row *const *groups, size_t count)
 {
     VEC(const char *) values = {0};
     for (size_t i = 0; i < count; i++)
         if (strlen(groups[i]->path->key.name) > LONG_VALUE_BYTES)
             vec_push(&values, groups[i]->path->key.name);
 
-    strings labels = text_differences(values.items, values.count);
+    const int width = (rule.label_width ? rule.label_width : REPORT_LABEL_WIDTH) -
+                      INDENT_WIDTH * (int)groups[0]->parent->path->depth;
+    strings labels =
+        text_differences(values.items, values.count, width, rule.ellipsis ? rule.ellipsis : "..");
     for (size_t i = 0, next = 0; i < count; i++)
         if (strlen(groups[i]->path->key.name) > LONG_VALUE_BYTES)
             groups[i]->label = catalog_name(catalog, labels.items[next++], SIZE_MAX);
@@ -170,7 +174,7 @@ void groups_add(struct table *table, const struct window *window, const struct s
         struct row *const row = splitter.groups.items[first]->parent;
         for (; end < count && splitter.groups.items[end]->parent == row; end++)
             finish_group(&splitter, splitter.groups.items[end]);
-        label_long_values(splitter.catalog, splitter.groups.items + first, end - first);
+        label_long_values(splitter.catalog, rule, splitter.groups.items + first, end - first);
         add_remainder(&splitter, row, splitter.groups.items + first, end - first);
     }
     vec_free(&splitter.groups);

@@ -8,6 +8,8 @@
 struct split_rule {
     const char *(*key_for)(const void *context, const struct row *row);
     const void *context;
+    int label_width; /* the room for a long value beneath an outermost row; zero for a report */
+    const char *ellipsis; /* stands for the words left out of it; null for ASCII */
 };
 
 /*

@@ -102,25 +102,34 @@ static void finish_row(const struct builder *builder, struct row *row)
         row_estimate_extremes(row);
 }
 
+struct ranking {
+    struct table_options options;
+    struct map requests; /* the paths of the overlapped rows that rank among tasks */
+};
+
 /*
  * A row's groups come before the tasks nested in it. By share of the time, outermost work comes
  * before other kinds, which do not use a thread's time. Any other order ranks all kinds together.
  */
-static int section_of(const struct row *row, const struct column *sort)
+static int section_of(const struct row *row, const struct ranking *ranking)
 {
     if (row_is_group(row))
         return -1;
-    const bool is_by_share = !sort || sort->unit == UNIT_PERCENT;
-    return is_by_share && !row->parent ? 2 * row->path->key.kind + (row->path->key.clock != 0) : 0;
+    const struct column *const sort = ranking->options.sort;
+    if (row->parent || (sort && sort->unit != UNIT_PERCENT))
+        return 0;
+    const enum kind kind =
+        MAP_FIND(char, &ranking->requests, row->path) ? KIND_TASK : row->path->key.kind;
+    return 2 * (int)kind + (row->path->key.clock != 0);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct row *const a = *(struct row *const *)left, *const b = *(struct row *const *)right;
-    const struct table_options *const options = context;
+    const struct ranking *const ranking = context;
     const struct path_key *const x = &a->path->key, *const y = &b->path->key;
 
-    const int a_section = section_of(a, options->sort), b_section = section_of(b, options->sort);
+    const int a_section = section_of(a, ranking), b_section = section_of(b, ranking);
     if (a_section != b_section)
         return COMPARE(a_section, b_section);
     int order = COMPARE(b->sort_value, a->sort_value);
@@ -130,21 +139,26 @@ static int compare_rows(const void *left, const void *right, void *context)
     order = order ? order : COMPARE(x->kind, y->kind);
     order = order ? order : COMPARE(x->clock, y->clock);
     order = order ? order : COMPARE(x->linked, y->linked);
-    return options->inverted ? -order : order;
+    return ranking->options.inverted ? -order : order;
 }
 
 static void list_in_order(struct table *table, struct table_options options)
 {
     const struct column *const sort = options.sort;
+    struct ranking ranking = {.options = options};
     MAP_EACH (struct row, row, &table->by_path) {
         if (row->kept) {
             row->sort_value = sort ? column_sort_value(sort, table, row) : (double)row->total_ns;
             vec_push(&table->rows, row);
+            if (options.ranks_requests && row->parent && row->path->key.kind == KIND_TASK &&
+                row->parent->path->key.kind == KIND_OVERLAPPED)
+                MAP_GET(char, &ranking.requests, row->parent->path);
         }
     }
     if (!table->rows.count)
         return;
-    qsort_r(table->rows.items, table->rows.count, sizeof(struct row *), compare_rows, &options);
+    qsort_r(table->rows.items, table->rows.count, sizeof(struct row *), compare_rows, &ranking);
+    map_free(&ranking.requests);
 
     struct row *first = NULL;
     for (size_t i = table->rows.count; i-- > 0;) {
@@ -175,7 +189,7 @@ static const char *the_same_key(const void *key, const struct row *row)
 
 struct split_rule split_all_by(const char *key)
 {
-    return (struct split_rule){key ? the_same_key : NULL, key};
+    return (struct split_rule){key ? the_same_key : NULL, .context = key};
 }
 
 void table_build(struct table *table, const struct window *window, const struct scope *scope,

@@ -9,6 +9,7 @@ struct table_options {
     bool keep_idle;            /* rows that had no work in the window */
     bool search_spans;         /* for metadata too, not only each row's slowest ever */
     bool hides_repeats;        /* OpenMP barriers that only repeat their region */
+    bool ranks_requests;       /* an overlapped row with tasks beneath it sorts among tasks */
     const struct column *sort; /* null for the total */
     bool inverted;
     struct split_rule split;

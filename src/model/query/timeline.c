@@ -1,5 +1,8 @@
 #include "model/query/timeline.h"
 
+#include "model/query/barriers.h"
+#include "model/query/table.h"
+
 enum { MOST_PACKED_ROWS = 24, FLOOD_PER_CELL = 4 };
 
 struct builder {
@@ -9,14 +12,33 @@ struct builder {
     size_t first_lane; /* of this process */
     size_t last_used;
     signed char *wanted; /* for each path's id: 1, -1, or 0 until it is asked */
+    struct table table;  /* built when a barrier is first met */
+    struct barriers barriers;
 };
 
-static bool is_wanted(const struct builder *builder, const struct path *path)
+/* The tables hide such a barrier too. */
+static bool repeats_its_region(struct builder *builder, const struct path *path)
+{
+    if (!barriers_is_barrier(path))
+        return false;
+    if (!builder->barriers.table) {
+        table_build(&builder->table, builder->window, &builder->timeline->scope,
+                    &(struct table_options){.shape = SHAPE_FLAT});
+        builder->barriers.table = &builder->table;
+    }
+    const struct path *const row_path = table_row_path(&builder->table, path);
+    const struct row *const row = MAP_FIND(struct row, &builder->table.by_path, row_path);
+    return row && barriers_is_repeat(&builder->barriers, row);
+}
+
+static bool is_wanted(struct builder *builder, const struct path *path)
 {
     signed char *const wanted = &builder->wanted[path->id];
-    if (!*wanted)
-        *wanted =
-            scope_has_path(&builder->timeline->scope, path->task ? path->task : path) ? 1 : -1;
+    if (!*wanted) {
+        const bool matches =
+            scope_has_path(&builder->timeline->scope, path->task ? path->task : path);
+        *wanted = matches && !repeats_its_region(builder, path) ? 1 : -1;
+    }
     return *wanted > 0;
 }
 
@@ -131,7 +153,7 @@ static int by_place(const void *left, const void *right)
 
     const struct thread_state *const x = &a->thread->state, *const y = &b->thread->state;
     const int order = x->id && y->id ? strverscmp(x->name, y->name) : COMPARE(y->id, x->id);
-    return order ? order : COMPARE(x->id, y->id);
+    return order ? order : x->tid != y->tid ? COMPARE(x->tid, y->tid) : COMPARE(x->id, y->id);
 }
 
 static void add_open(struct builder *builder, const open_tasks *tasks)
@@ -201,6 +223,8 @@ void timeline_build(struct timeline *timeline, const struct window *window,
         timeline->rows += lane->rows;
     }
     vec_free(&processes);
+    barriers_free(&builder.barriers);
+    table_free(&builder.table);
     free(builder.wanted);
 }
 

@@ -64,7 +64,7 @@ const struct path *stacks_pseudo_path(struct stacks *stacks, struct task_at task
 const struct path *stacks_add_holder(struct stacks *stacks, const struct path *stack,
                                      const char *thread, const struct path *task)
 {
-    char *const name = xprintf("[held by %s, in %s]", thread, task ? task->title : "no task");
+    char *const name = xprintf(STACK_HELD_BY "%s, in %s]", thread, task ? task->title : "no task");
     const struct path *const path =
         add_within_limit(stacks, stack, (struct function_name){"", name});
     free(name);
@@ -110,7 +110,7 @@ static function_names name_calls(struct space *space, const struct call_chain *c
         is_in_libc = false;
         const char *const generated = space_generated_name(space, address, time_ns);
         const char *const file = region->map.path ? basename(region->map.path) : NULL;
-        const char *const nameless = file ? "[unreadable file]" : STACK_GENERATED;
+        const char *const nameless = file ? STACK_UNREADABLE_FILE : STACK_GENERATED;
         vec_push(&names, (struct function_name){file ? file : "generated code",
                                                 generated ? generated : nameless});
     }

@@ -1,19 +1,11 @@
 /* Turns call stacks into paths beneath their tasks. Paths are never freed, so it limits them. */
 #pragma once
 
+#include "model/data/pseudo.h"
 #include "reader/sampler/tasks.h"
 #include "reader/sampler/unwind.h"
 
 enum { MOST_FUNCTION_PATHS = 200000 };
-
-/* Pseudo functions, which say what is missing from a stack. */
-#define STACK_TASK_UNKNOWN "[in or between short tasks]"
-#define STACK_CUT "[stack cut]"
-#define STACK_CALLERS_UNKNOWN "[callers unknown]"
-#define STACK_TOO_MANY "[too many stacks]"
-#define STACK_IN_KERNEL "[in the kernel]"
-#define STACK_NONE "[no stack]"
-#define STACK_GENERATED "[generated code]"
 
 struct stacks {
     struct catalog *catalog;

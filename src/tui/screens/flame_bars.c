@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "tui/screens/estimate.h"
+#include "model/query/estimate.h"
 #include "tui/screens/outside_row.h"
 
 struct layout {

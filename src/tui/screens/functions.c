@@ -20,6 +20,22 @@ static call_list list_chain(const struct call *above, const struct call *last,
     return list;
 }
 
+/* The names that C and C++ reserve for their own libraries, such as std::mutex::lock. */
+static bool is_library_wrapper(const char *name)
+{
+    return strncmp(name, "std::", strlen("std::")) == 0 || strncmp(name, "__", 2) == 0 ||
+           strncmp(name, "_M_", 3) == 0;
+}
+
+/* Such callers would fill a line before it reached the program's own function. */
+static void drop_wrappers(call_list *chain)
+{
+    const size_t innermost = pseudo_is_holder(chain->items[0]->name) ? 2 : 1;
+    for (size_t i = chain->count; i-- > innermost;)
+        if (is_library_wrapper(chain->items[i]->name))
+            vec_remove(chain, i, 1);
+}
+
 static const char *place_of(const struct call *call)
 {
     return call->place ? call->place : "";
@@ -38,7 +54,7 @@ static const struct call *placed_call(const call_list *chain)
 static char *name_of(const call_list *chain, size_t index, int room)
 {
     enum { CALLER_WIDTH = 32, PLACE_WIDTH = 16 };
-    if (functions_is_holder(chain->items[index]->name))
+    if (pseudo_is_holder(chain->items[index]->name))
         return xstrcopy(chain->items[index]->name);
     char *const printable = text_printable(chain->items[index]->name);
     char *const name = text_shorten(
@@ -68,6 +84,7 @@ void functions_put_chain(struct pen *pen, const struct call *first, const struct
         pen_put_right(pen, theme(ROLE_DIM), remark->name);
         pen_put_right(pen, 0, " ");
     }
+    drop_wrappers(&chain);
     const struct call *const placed = placed_call(&chain);
     const bool goes_up = order == CALLS_BOTTOM_UP;
     const char *const between = goes_up ? glyphs->called_by : glyphs->crumb;
@@ -91,8 +108,7 @@ void functions_put_chain(struct pen *pen, const struct call *first, const struct
         const size_t at = goes_up ? i : names.count - 1 - i;
         pen_put(pen, theme(ROLE_DIM), i ? between : "");
         pen_fit(pen,
-                at ? 0
-                   : theme(functions_is_holder(chain.items[0]->name) ? ROLE_WARNING : ROLE_BOLD),
+                at ? 0 : theme(pseudo_is_holder(chain.items[0]->name) ? ROLE_WARNING : ROLE_BOLD),
                 names.items[at], 0);
         if (chain.items[at] == placed && *place_of(placed))
             pen_print(pen, theme(ROLE_DIM), " %s", place_of(placed));

@@ -1,16 +1,12 @@
 /* How sampled functions are drawn: a chain of them on one line, and a whole stack in a pane. */
 #pragma once
 
+#include "model/data/pseudo.h"
 #include "model/query/calls.h"
 #include "tui/widgets/pen.h"
 
-/* Whether it is no function, but names the holder of the mutex that its caller waited for. */
-static inline bool functions_is_holder(const char *name)
-{
-    return strncmp(name, "[held by ", strlen("[held by ")) == 0;
-}
-
-/* From `first` down to `last` in a call tree, with as many as fit of the innermost. */
+/* From `first` down to `last` in a call tree, with as many as fit of the innermost. It leaves out
+ * the callers that are the standard library's. */
 void functions_put_chain(struct pen *pen, const struct call *first, const struct call *last,
                          enum call_order order);
 /* The heaviest stack that passes through a call, innermost first, with its title line. */

@@ -51,10 +51,6 @@ FIELD_GETTER(get_what, struct line, line, value_what(line))
 FIELD_GETTER(get_worst, struct line, line, value_worst(line))
 FIELD_GETTER(get_time, struct line, line,
              value_number((double)time_of(line), strip_time(overview_of(context), time_of(line))))
-FIELD_GETTER(get_mean, struct line, line,
-             line->trigger
-                 ? value_unknown()
-                 : value_duration(line->series->whole.sum_ns / MAX(line->series->whole.count, 1)))
 
 static void draw_strip(const void *context, const void *data, struct pen *pen)
 {
@@ -82,7 +78,6 @@ static void build(struct page *page)
         {"WORST", "The duration of its slowest instance", 7, 1, .get = get_worst},
         {"AT", "The time of day of that instance",
          drawn_width(strip_time(overview, overview->first_ns).text), 1, .get = get_time},
-        {"MEAN", "Mean duration over the whole run", 6, 3, .get = get_mean},
         {"LATENCY", "The slowest instance in each part of the run", COLS / 5, 0, true, true,
          .draw = draw_strip},
     };

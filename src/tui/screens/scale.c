@@ -82,6 +82,25 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
     return count > 0 && (!(used >> (count - 1)) || is_patchy);
 }
 
+/* Threads of a pool take turns, so a few tasks' worth of time would leave most lanes empty. */
+static int64_t widen_for_pool(const struct view *view, const struct scope *scope, int64_t cell_ns,
+                              int64_t most_ns, int width)
+{
+    enum { LEAST_POOL = 8 };
+    for (;; cell_ns = scale_round(cell_ns + 1)) {
+        struct timeline layout;
+        size_t used = 0;
+        timeline_build(&layout, &view->window, scope, view->summary.life.to_ns - width * cell_ns,
+                       cell_ns, width);
+        VEC_EACH (lane, &layout.lanes)
+            used += lane->marks.count > 0;
+        const size_t lanes = layout.lanes.count;
+        timeline_free(&layout);
+        if (lanes < LEAST_POOL || used >= lanes * 3 / 4 || cell_ns >= most_ns)
+            return cell_ns;
+    }
+}
+
 int64_t scale_first(const struct view *view, const struct scope *scope, int width)
 {
     const int64_t life_ns = scale_of_life(view, width);
@@ -93,6 +112,7 @@ int64_t scale_first(const struct view *view, const struct scope *scope, int widt
     /* Work may come in bursts, or have stopped a while ago. */
     while (cell_ns < life_ns && is_often_blank(view, scope, cell_ns, width, usual_ns != 0))
         cell_ns = scale_round(cell_ns + 1);
+    cell_ns = widen_for_pool(view, scope, cell_ns, MIN((int64_t)usual_ns, life_ns), width);
     return view->has_ended ? MIN(cell_ns, life_ns) : cell_ns;
 }
 

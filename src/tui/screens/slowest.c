@@ -21,10 +21,19 @@ static struct value value_when(const struct page *page, int64_t time_ns)
                         format_word("%s%s", day.text, label_of_instant(time_ns).text));
 }
 
+/* The thread may have exited, and then only its name is left. Allocated. */
+static char *name_thread(const struct kept_instance *kept)
+{
+    const struct thread_state *const thread =
+        &process_thread(kept->process, kept->slow->thread)->state;
+    return thread->id && strcmp(thread->name, kept->slow->thread_name) == 0
+               ? label_of_thread(kept->process, thread)
+               : xstrcopy(kept->slow->thread_name);
+}
+
 FIELD_GETTER(get_took, struct kept_instance, kept, value_duration(slow_duration_ns(kept->slow)))
 FIELD_GETTER(get_when, struct kept_instance, kept, value_when(context, kept->slow->begin_ns))
-FIELD_GETTER(get_thread, struct kept_instance, kept,
-             value_text(xstrcopy(kept->slow->thread_name), 0))
+FIELD_GETTER(get_thread, struct kept_instance, kept, value_text(name_thread(kept), 0))
 FIELD_GETTER(get_process, struct kept_instance, kept,
              value_text(label_of_process(kept->process, true), 0))
 FIELD_GETTER(get_metadata, struct kept_instance, kept,
@@ -83,7 +92,7 @@ static void build(struct page *page)
         {"TOOK", "Its duration", 6, 0, .get = get_took},
         {"", "", CLAMP(COLS / 10, 6, 20), 6, true, .draw = draw_bar},
         {"BEGAN", "The time of day at which it began", MAX(when_width, 6), 1, .get = get_when},
-        {"THREAD", "The thread that it ran on", 8, 5, true, .get = get_thread},
+        {"THREAD", "The thread that it ran on", 12, 5, true, .get = get_thread},
         {"CAUSE", "The part that explains most of its time beyond the usual",
          CLAMP(COLS / 7, 12, 30), 3, true, .draw = draw_cause},
         {"METADATA", "What the program attached to it", COLS / 3, 2, true, true,

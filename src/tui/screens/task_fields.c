@@ -222,8 +222,9 @@ void task_fields_add(struct page *page, const char *title, field_drawer *draw_na
     const struct widths widths = measure_names(table);
     field_list *const fields = &page->list.fields;
 
+    const int usual_width = MAX(CLAMP(COLS / 4, 20, 30), MIN(widths.tagged_name, COLS / 5));
     /* Long names get their room even if that pushes out the least useful figures. */
-    const int name_width = MAX(MIN(widths.name, COLS * 9 / 20), CLAMP(COLS / 4, 20, 30));
+    const int name_width = MAX(MIN(widths.name, COLS * 9 / 20), usual_width);
     vec_push(fields,
              (struct field){title,
                             table->shape == SHAPE_DOMAINS ? "The domain's name" : columns[0].help,

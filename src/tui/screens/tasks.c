@@ -3,7 +3,6 @@
 #include "model/query/stragglers.h"
 #include "model/query/waterfall.h"
 #include "tui/screens/detail.h"
-#include "tui/screens/differences.h"
 #include "tui/screens/outside_row.h"
 #include "tui/screens/task_fields.h"
 #include "tui/view/label.h"
@@ -46,16 +45,13 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
                                     .sort = &columns[0],
                                     .inverted = cursor->inverted,
                                     .hides_repeats = true,
+                                    .ranks_requests = true,
                                     .split = splits_rule(&page->view->splits)};
     for (size_t i = 1; i < column_count; i++)
         if (strcmp(columns[i].title, cursor->sort) == 0)
             options.sort = &columns[i];
     table_build(&page->table, &page->view->window, &scope, &options);
 
-    VEC_EACH (row, &page->table.rows)
-        if ((*row)->split_by)
-            differences_label(*row, &page->view->session->catalog,
-                              COLS * 2 / 5 - 2 * (int)(*row)->path->depth - 4);
     stragglers_find_slowest(&page->view->window, &scope, &page->table);
     task_fields_add(page, title, draw_name ? draw_name : draw_flat_name);
 

@@ -2,7 +2,7 @@
 
 #include "model/query/callers.h"
 #include "model/query/deadlock.h"
-#include "tui/screens/estimate.h"
+#include "model/query/estimate.h"
 #include "tui/screens/functions.h"
 #include "tui/screens/outside_row.h"
 
@@ -127,7 +127,7 @@ static const struct call *root_of(const struct why *why, const struct row *row)
 static char *holder_of(const struct page *page, const struct row *row, const struct call *root)
 {
     for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
-        if (functions_is_holder(call->name))
+        if (pseudo_is_holder(call->name))
             return NULL;
     const char *function;
     return deadlock_holder_of_row(&page->view->window, &page->view->place.scope, &page->table,
@@ -275,7 +275,7 @@ void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
                                        .text = xprintf("its mutex is %s", holder),
                                        .role = ROLE_WARNING});
         const struct path *function = thread->stack;
-        if (holder && function && functions_is_holder(function->title))
+        if (holder && function && pseudo_is_holder(function->title))
             function = function->key.parent;
         for (; function && path_is_facet(function); function = function->key.parent)
             add(why, (struct why_line){{1, 0},

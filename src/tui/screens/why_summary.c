@@ -29,6 +29,8 @@ static void put_split(struct pen *pen, const struct view *view, const struct row
         pen_put(pen, theme(ROLE_DIM),
                 view->place.subject.path && (!row || !row->total_ns)
                     ? "It took no time in this window. w chooses a longer one."
+                : row && !path_kind(row->path->task)->nests
+                    ? "It has no thread of its own, so only tasks beneath it show states and code."
                 : row && !path_is_work(row->path->task)
                     ? "Only nested tasks on the ordinary clock are split into running and waiting."
                     : "Its CPU time is not known here, so running cannot be told from waiting.");
@@ -62,6 +64,14 @@ static const char *why_no_stacks(const struct view *view, const struct why *why)
     return "Sampling is just starting. Functions will show with the next update.";
 }
 
+static bool has_tasks_beneath(const struct row *row)
+{
+    const struct row *child = row->first_child;
+    while (child && row_is_group(child))
+        child = child->next_sibling;
+    return child != NULL;
+}
+
 int why_summary_draw(const struct page *page, const struct why *why, const struct row *row,
                      struct rect rect)
 {
@@ -82,11 +92,10 @@ int why_summary_draw(const struct page *page, const struct why *why, const struc
         lines += draw_wrapped(
             notes, theme(ROLE_DIM),
             "The lines beneath cover all instances of the task, not only this group.", -lines);
-    if (row && !path_kind(row->path->task)->nests)
-        lines += draw_wrapped(notes, theme(ROLE_DIM),
-                              "It has no thread of its own. Its functions count under nested "
-                              "tasks, or under (outside any task).",
-                              -lines);
+    if (row && !path_kind(row->path->task)->nests && !has_tasks_beneath(row))
+        lines += draw_wrapped(
+            notes, theme(ROLE_DIM),
+            "Its functions count under nested tasks, or under (outside any task).", -lines);
 
     const int before = lines;
     VEC_EACH (problem, &view->session->problems)

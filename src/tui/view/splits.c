@@ -1,6 +1,7 @@
 #include "tui/view/splits.h"
 
-#include <math.h>
+#include "model/query/keys.h"
+#include "tui/widgets/pen.h"
 
 struct choice {
     const char *key;         /* null for none */
@@ -16,28 +17,7 @@ static const char *key_for(const void *context, const struct row *row)
 
 struct split_rule splits_rule(const struct splits *splits)
 {
-    return (struct split_rule){key_for, splits};
-}
-
-/* How much of a row's time the key accounts for. Values that hardly repeat, like ids, add none. */
-static double explained_ns(const struct window *window, const struct scope *scope, enum shape shape,
-                           const struct path *path, const char *key)
-{
-    enum { LEAST_COUNT = 3 };
-    struct table table;
-    table_build(&table, window, scope, &(struct table_options){shape, .split = split_all_by(key)});
-    const struct row *const row = table_find(&table, path);
-    double sum_ns = 0;
-    for (const struct row *group = row ? row->first_child : NULL; group && row_is_group(group);
-         group = group->next_sibling) {
-        const struct totals *const totals = &group->ended.totals;
-        if (totals->count >= LEAST_COUNT && row->ended.totals.count &&
-            !path_is_ungrouped(group->path) && strcmp(group->path->key.name, "(other)") != 0)
-            sum_ns += fabs((double)totals->sum_ns -
-                           (double)totals->count * (double)stats_mean_ns(&row->ended));
-    }
-    table_free(&table);
-    return sum_ns;
+    return (struct split_rule){key_for, splits, COLS * 2 / 5 - 4, glyphs->ellipsis};
 }
 
 static bool was_tried(const struct choice *choice, const char *key)
@@ -61,7 +41,7 @@ void splits_advance(struct splits *splits, const struct window *window, const st
     choice->key = NULL;
     VEC_EACH (key, &row->keys) {
         const double ns =
-            was_tried(choice, *key) ? -1 : explained_ns(window, scope, shape, row->path, *key);
+            was_tried(choice, *key) ? -1 : key_explained_ns(window, scope, shape, row->path, *key);
         if (ns > most_ns) {
             most_ns = ns;
             choice->key = *key;

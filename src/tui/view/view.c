@@ -20,6 +20,7 @@ void view_free(struct view *view)
     splits_free(&view->splits);
     vec_free(&view->trail);
     vec_free(&view->censuses);
+    map_free(&view->losses);
     free(view->message);
 }
 

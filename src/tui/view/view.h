@@ -60,6 +60,12 @@ struct census {
     uint32_t paths;
 };
 
+/* How often stacks were lost or cut in one way, and when that was last seen to happen. */
+struct loss {
+    uint64_t count;
+    int64_t last_ns;
+};
+
 struct view {
     struct session *session;
     struct feed *feed;
@@ -75,6 +81,7 @@ struct view {
     char typed_time[TYPED_BYTES];
     bool has_ended;              /* all the processes of the scope had, by the moment shown */
     VEC(struct census) censuses; /* one for each moment that brought new paths */
+    struct map losses;           /* struct loss, by the message of its problem */
 
     const struct column *first_sort; /* from the command line; or null */
     char search[TYPED_BYTES], task_filter[TYPED_BYTES];

@@ -262,6 +262,14 @@ static STEP void run_announced(void)
     run_code(load.code);
 }
 
+/* Waits until a test makes the file "go". */
+static STEP void linger(void)
+{
+    ITT_FUNCTION();
+    while (unlink("go") != 0)
+        usleep(20000);
+}
+
 int main(int count, char **arguments)
 {
 #define SCENE(name)                       \
@@ -276,6 +284,7 @@ int main(int count, char **arguments)
         SCENE(take_turns);
         SCENE(flood);
         SCENE(deep);
+        SCENE(linger);
         SCENE(copy_zeros);
         SCENE(starve);
         SCENE(hide);

@@ -74,6 +74,21 @@ Test(groups, long_values_show_how_they_differ)
                      "conv 2 14|forward .. kh7 1 9|backward .. kh3 1 5|");
 }
 
+Test(groups, a_report_takes_a_long_word_apart_and_keeps_whole_what_no_word_tells_apart)
+{
+#define SHAPE(channels) "cpu,convolution,mb8_" channels "_ih32oh32kh3sh1dh0ph1_iw32ow32kw3sw1dw0pw1"
+    const struct path *const task = path_named(NULL, "conv");
+    struct update *const update = new_update(1, 1, 1);
+    add_tagged(update, task, "text", SHAPE("ic3oc16"), 1, 9);
+    add_tagged(update, task, "text", SHAPE("ic16oc64"), 1, 5);
+    add_tagged(update, task, "text", SHAPE("ic1oc1") ",", 1, 2);
+    add_tagged(update, task, "text", SHAPE("ic1oc1") ";", 1, 1);
+    apply_and_look(update);
+    cr_assert_str_eq(
+        listing(table_of(NULL, (struct table_options){.split = split_all_by("text")})),
+        "conv 4 17|ic3oc16 1 9|ic16oc64 1 5|" SHAPE("ic1oc1") ", 1 2|" SHAPE("ic1oc1") "; 1 1|");
+}
+
 Test(groups, the_limit_is_a_warning_only_for_the_key_that_is_asked_for)
 {
     const struct path *const task = path_named(NULL, "request");

@@ -72,3 +72,15 @@ Test(timeline, a_filter_matches_metadata)
     apply_and_look(update);
     cr_assert_str_eq(picture(&(struct scope){.text = "ölwerk"}), " ##       |");
 }
+
+Test(timeline, a_barrier_that_repeats_its_region_is_left_out)
+{
+    const char *const names[] = {"f$omp$parallel:4@/a.c:16:1", "f$omp$barrier@/a.c:16",
+                                 "f$omp$barrier@/a.c:18"};
+    struct update *const update = new_update(1, 1, 1);
+    add_span(update, path_of(NULL, KIND_FRAME, names[2], names[2]), 2000, 4000, NULL);
+    add_span(update, path_of(NULL, KIND_FRAME, names[1], names[1]), 1000, 7000, NULL);
+    add_span(update, path_of(NULL, KIND_FRAME, names[0], names[0]), 1000, 7000, NULL);
+    apply_and_look(update);
+    cr_assert_str_eq(picture(&(struct scope){0}), " ######   |  ##      |");
+}

@@ -1,10 +1,12 @@
-#include "tui/screens/estimate.h"
+#include "model/query/estimate.h"
+
+#include "model/data/pseudo.h"
 
 /* Such samples belong to the tasks nested in a row as much as to the row. */
 static bool covers_short_tasks(const struct call *root)
 {
     for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
-        if (strcmp(call->name, "[in or between short tasks]") == 0)
+        if (strcmp(call->name, STACK_TASK_UNKNOWN) == 0)
             return true;
     return false;
 }

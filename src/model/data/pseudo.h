@@ -1,0 +1,23 @@
+/* Pseudo functions: names in a sampled stack that are remarks. Recordings hold them as text. */
+#pragma once
+
+#include <stdbool.h>
+#include <string.h>
+
+/* These say what is missing from a stack. */
+#define STACK_TASK_UNKNOWN "[in or between short tasks]"
+#define STACK_CUT "[stack cut]"
+#define STACK_CALLERS_UNKNOWN "[callers unknown]"
+#define STACK_TOO_MANY "[too many stacks]"
+#define STACK_IN_KERNEL "[in the kernel]"
+#define STACK_NONE "[no stack]"
+#define STACK_GENERATED "[generated code]"
+#define STACK_UNREADABLE_FILE "[unreadable file]"
+
+/* This starts the remark that ends a wait for a mutex: "[held by janitor, in compact]". */
+#define STACK_HELD_BY "[held by "
+
+static inline bool pseudo_is_holder(const char *name)
+{
+    return strncmp(name, STACK_HELD_BY, strlen(STACK_HELD_BY)) == 0;
+}

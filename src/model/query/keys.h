@@ -1,0 +1,8 @@
+/* Ranks a row's metadata keys by how well they tell its fast instances from its slow ones. */
+#pragma once
+
+#include "model/query/table.h"
+
+/* How much of a row's time the key accounts for. Values that hardly repeat, like ids, add none. */
+double key_explained_ns(const struct window *window, const struct scope *scope, enum shape shape,
+                        const struct path *path, const char *key);
