@@ -110,13 +110,12 @@ void kin_summarize(struct kin_summary *summary, const struct seg_span *spans,
 {
     *summary = (struct kin_summary){.first_root = UINT64_MAX};
     const uint64_t lane = seg_own(spans->what) & LANE_BITS;
-    uint64_t first_start = UINT64_MAX, last_end = 0, longest = 0, differences = 0, family = 0;
+    uint64_t first_start = UINT64_MAX, last_end = 0, differences = 0, family = 0;
     for (const struct seg_span *span = spans; span < spans + count; span++) {
         const uint64_t start = seg_own(span->start), duration = seg_own(span->duration);
         const uint64_t what = seg_own(span->what);
         first_start = start < first_start ? start : first_start;
         last_end = start + duration > last_end ? start + duration : last_end;
-        longest = duration > longest ? duration : longest;
         differences |= what ^ lane;
         if (what & SEG_SPAN_HAS_KIN && seg_own(kins[span - spans].family) != family) {
             family = seg_own(kins[span - spans].family);
@@ -126,7 +125,6 @@ void kin_summarize(struct kin_summary *summary, const struct seg_span *spans,
     }
     summary->first_start = first_start;
     summary->last_end = last_end;
-    summary->longest = longest;
     summary->lane = lane;
     summary->is_one_lane = !(differences & LANE_BITS);
 }

@@ -121,9 +121,9 @@ bool kin_descends(const struct span_copy *task, const struct span_copy *span);
 /* What some spans have in common, which shows at a glance that most tasks have none of them. */
 enum { KIN_FILTER_LOG2 = 12 };
 struct kin_summary {
-    uint64_t first_start, last_end, longest;
-    uint64_t lane;    /* the thread and SEG_WHAT_* of the first span */
-    bool is_one_lane; /* all the spans have those */
+    uint64_t first_start, last_end; /* or wider */
+    uint64_t lane;                  /* the thread and SEG_WHAT_* of the first span */
+    bool is_one_lane;               /* all the spans have those */
     bool has_links, has_orphans;
     uint64_t first_root, last_root;               /* the range of the families */
     uint64_t filter[(1 << KIN_FILTER_LOG2) / 64]; /* a bit for each family */

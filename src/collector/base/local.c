@@ -11,10 +11,11 @@ enum { GUARDS_LOG2 = 8, GUARDS = 1 << GUARDS_LOG2, GUARD_PROBES = 8 };
 
 ptrdiff_t local_offset;
 
-static _Thread_local struct local local = {
+/* Assembly below may be its only user. */
+__attribute__((used)) _Thread_local struct local collector_local = {
     .fast_epoch = NO_EPOCH, .epoch = NO_EPOCH, .lost_cause = WARNING_MEMORY_LIMIT};
 
-/* The threads that are accessing `local` right now. */
+/* The threads that are accessing `collector_local` right now. */
 static struct {
     _Alignas(64) _Atomic pthread_t thread;
 } guards[GUARDS];
@@ -22,7 +23,25 @@ static struct {
 /* A function of its own, since the loader's slow path may clobber vector registers. */
 static __attribute__((noinline)) struct local *local_address(void)
 {
-    struct local *address = &local;
+#if defined(__x86_64__) && defined(__clang__)
+    /*
+     * Only a TLS descriptor can put it in the static block, and clang before 19 makes none on x86.
+     * This is the sequence that the ABI prescribes, with an aligned stack below the red zone.
+     */
+    ptrdiff_t offset;
+    __asm__ volatile("mov %%rsp, %%rbx\n"
+                     "sub $128, %%rsp\n"
+                     "and $-16, %%rsp\n"
+                     "lea collector_local@tlsdesc(%%rip), %%rax\n"
+                     "call *collector_local@tlscall(%%rax)\n"
+                     "mov %%rbx, %%rsp"
+                     : "=a"(offset)
+                     :
+                     : "rbx", "cc", "memory");
+    struct local *address = (struct local *)((char *)__builtin_thread_pointer() + offset);
+#else
+    struct local *address = &collector_local;
+#endif
     __asm__ volatile("" : "+r"(address)::"memory");
     return address;
 }

@@ -88,6 +88,7 @@ static ALWAYS_INLINE bool try_record(struct slot *slot, const struct flight_plac
                  !fast_record_find_ring(&record, &slot->rings, start, end) || !record.ring->kins))
         return false;
     const uint64_t flag = record_kin(&slot->rings, record.ring, kin_read(&flight->shown->kin));
+    slot->rings.rescue.has_loose = true;
     flights_free(place, flight->chain);
     fast_record_commit(&record, what >> 32 << 32 | (uint32_t)node->what | flag);
     return true;

@@ -206,6 +206,8 @@ static ALWAYS_INLINE void add_span(struct rings *rings, uint64_t start, uint64_t
     rings->heads_seen[tier]++;
     if (ring->next == ring->stop)
         make_room_in_ring(rings, tier);
+    if (what & SEG_WHAT_LOOSE)
+        rings->rescue.has_loose = true;
     if (what & (SEG_SPAN_GIVEN | SEG_WHAT_USER_CLOCK))
         rings->rescue.has_unusual = true;
     if (kin.ids && (ring->kins || make_kins(ring, ring->capacity, 0, NEED_DETAIL)))

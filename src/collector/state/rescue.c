@@ -61,6 +61,21 @@ static uint64_t end_of(const struct seg_span *span)
     return seg_own(span->start) + seg_own(span->duration);
 }
 
+/* A flood of plain short tasks is known well enough from its first and last spans. */
+static void summarize(struct kin_summary *summary, const struct rescue *rescue,
+                      const struct leaving *leaving)
+{
+    const struct seg_span *const spans = leaving->spans;
+    if (leaving->tier > 0 || rescue->has_unusual || rescue->has_loose) {
+        kin_summarize(summary, spans, leaving->kins, leaving->count);
+        return;
+    }
+    *summary = (struct kin_summary){.first_start = end_of(spans) - (1U << TIER_FIRST_LOG2),
+                                    .last_end = end_of(&spans[leaving->count - 1]),
+                                    .lane = seg_own(spans->what) >> 32 << 32,
+                                    .is_one_lane = true};
+}
+
 void rescue_spans(struct rescue *rescue, const struct leaving *leaving)
 {
     const struct seg_span *const spans = leaving->spans;
@@ -76,7 +91,7 @@ void rescue_spans(struct rescue *rescue, const struct leaving *leaving)
     search.leaving = leaving;
     search.count = search.youngest = 0;
     const struct kin_summary *const summary = &search.summary;
-    kin_summarize(&search.summary, spans, leaving->kins, leaving->count);
+    summarize(&search.summary, rescue, leaving);
     slow_note_gone(summary);
 
     /* Open tasks come first, since a task is kept before it stops being open. */

@@ -11,6 +11,7 @@ struct rescue {
     const struct open_list *stack; /* the slot's own */
     /* The slot has had spans beneath links, or with given times. Then every span needs a look. */
     bool has_unusual;
+    bool has_loose; /* it has had spans that are no nested tasks */
 };
 
 void rescue_spans(struct rescue *rescue, const struct leaving *leaving);

@@ -225,9 +225,17 @@ static struct sheaf *open_sheaf(struct sheaves *sheaves, const struct keeper *ke
     return take(sheaves, keeper, task, SMALL_SPANS);
 }
 
-static bool is_too_short(const struct sheaf *sheaf, uint64_t duration)
+/* From `index` on, the first span that is longer than `least`, or their count. */
+static size_t next_longer(const struct leaving *leaving, size_t index, uint64_t least)
 {
-    return is_full(sheaf) && duration <= duration_at(sheaf, 0);
+    const struct seg_span *span = leaving->spans + index, *const stop =
+                                                              leaving->spans + leaving->count;
+    /* In a flood inside a long task, every span passes through here. */
+#pragma GCC unroll 8
+    for (; span != stop; span++)
+        if (unlikely(seg_own(span->duration) > least))
+            break;
+    return (size_t)(span - leaving->spans);
 }
 
 void sheaves_save(struct sheaves *sheaves, const struct keeper *keeper,
@@ -251,11 +259,14 @@ void sheaves_save(struct sheaves *sheaves, const struct keeper *keeper,
     }
 
     uint64_t dropped = seg_own(sheaf->shared->dropped);
-    if (all_descend && is_too_short(sheaf, summary->longest) && dropped) {
-        dropped += leaving->count;
-        next = stop;
-    }
     for (; next < stop; next++) {
+        if (all_descend && dropped) {
+            const size_t longer = next_longer(leaving, next, duration_at(sheaf, 0));
+            dropped += longer - next;
+            next = longer;
+            if (next == stop)
+                break;
+        }
         const struct span_copy span = span_read(leaving->spans, leaving->kins, next);
         if (!all_descend && !kin_descends(task, &span))
             continue;
@@ -264,7 +275,7 @@ void sheaves_save(struct sheaves *sheaves, const struct keeper *keeper,
         dropped += is_full(sheaf);
         if (!is_full(sheaf))
             append(sheaf, &span);
-        else if (!is_too_short(sheaf, span.duration))
+        else if (span.duration > duration_at(sheaf, 0))
             replace_shortest(sheaf, &span);
     }
     seg_store(sheaf->shared->dropped, dropped);
