@@ -1,6 +1,7 @@
 /* Defines a test twice: against our stub, and against Intel's real static part. */
 #pragma once
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "support/report.h"
@@ -8,12 +9,19 @@
 #define HAVE_INTEL (access(BUILD_DIR "/tests/programs/script-intel", X_OK) == 0)
 #define INTEL_NEEDS "conda-forge's ittapi-static; configure with ITTAPI_PREFIX"
 
+/* aarch64.sh puts another build of the program in its place. */
+static inline const char *stub_script(void)
+{
+    const char *const other = getenv("TEST_SCRIPT");
+    return other ? other : "script";
+}
+
 /* The body gets the name of the script program in `script`. */
 #define BOTH(suite, name)                 \
     static void name(const char *script); \
     Test(suite, name##_with_stub)         \
     {                                     \
-        name("script");                   \
+        name(stub_script());              \
     }                                     \
     Test(suite, name##_with_intel)        \
     {                                     \

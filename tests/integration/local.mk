@@ -8,3 +8,4 @@ tests_integration_suite_SOURCES = \
 	tests/integration/tasks.c tests/integration/waits.c
 tests_integration_suite_CPPFLAGS = $(test_cppflags)
 tests_integration_suite_LDADD = $(test_libs)
+EXTRA_DIST += tests/integration/aarch64.sh

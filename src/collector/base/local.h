@@ -2,8 +2,9 @@
  * The calling thread's own state, in thread-local storage.
  *
  * Usually the loader finds room for it in the static TLS block, at a fixed distance from the thread
- * pointer. If that block is full, a thread's first access calls malloc, which the target may have
- * instrumented; then every access goes through local_guarded, which notices the recursion.
+ * pointer, so that reaching it takes no call. If that block is full, a thread's first access calls
+ * malloc, which the target may have instrumented; then every access goes through local_guarded,
+ * which notices the recursion.
  */
 #pragma once
 
