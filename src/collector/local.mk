@@ -43,8 +43,3 @@ libitt_top_collector_so_CFLAGS = $(AM_CFLAGS) $(collector_cflags)
 libitt_top_collector_so_LDFLAGS = $(AM_LDFLAGS) $(collector_ldflags)
 libitt_top_collector_so_LDADD = -ldl
 EXTRA_DIST += src/collector/collector.map
-
-# What reads the collector's slow instances.
-viewer_sources += \
-	src/reader/decode/descendants.c src/reader/decode/descendants.h src/reader/decode/saved.c \
-	src/reader/decode/saved.h src/reader/decode/slow.c src/reader/decode/slow.h src/segment/kin.c

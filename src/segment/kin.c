@@ -97,7 +97,7 @@ static void add_family(struct kin_summary *summary, uint64_t family)
     summary->filter[filter_bit(family) / 64] |= UINT64_C(1) << filter_bit(family) % 64;
     summary->has_links = true;
     if ((family & FAMILY_FORMS) == FAMILY_ORPHAN) {
-        summary->has_orphans = true;
+        summary->orphans |= UINT64_C(1) << kin_orphan_class((uint32_t)(family >> 32));
         return;
     }
     const uint64_t root = family >> FAMILY_TIME_SHIFT;
@@ -152,7 +152,7 @@ bool kin_may_descend(const struct span_copy *task, const struct kin_summary *sum
         (kin_is_orphan(task->kin) ||
          may_have_root(summary, task->kin.family >> FAMILY_TIME_SHIFT, 0)))
         return true;
-    if (id && summary->has_orphans && may_have_family(summary, family_of_orphan(id)) &&
+    if (id && summary->orphans && may_have_family(summary, family_of_orphan(id)) &&
         summary->first_start <= task->start + orphans_window(task))
         return true;
     if (may_hold_tasks(task))

@@ -64,6 +64,14 @@ static inline bool kin_is_orphan(struct kin kin)
     return (kin.family & FAMILY_FORMS) == FAMILY_ORPHAN;
 }
 
+/* Orphans fall into classes by the id that they name. */
+enum { KIN_ORPHAN_CLASSES = 64 };
+
+static inline unsigned kin_orphan_class(uint32_t parent_id)
+{
+    return parent_id / (UINT32_MAX / KIN_ORPHAN_CLASSES + 1);
+}
+
 static inline uint64_t family_of_orphan(uint32_t parent_id)
 {
     return (uint64_t)parent_id << 32 | FAMILY_ORPHAN;
@@ -124,7 +132,8 @@ struct kin_summary {
     uint64_t first_start, last_end; /* or wider */
     uint64_t lane;                  /* the thread and SEG_WHAT_* of the first span */
     bool is_one_lane;               /* all the spans have those */
-    bool has_links, has_orphans;
+    bool has_links;
+    uint64_t orphans;                             /* a bit for the kin_orphan_class of each */
     uint64_t first_root, last_root;               /* the range of the families */
     uint64_t filter[(1 << KIN_FILTER_LOG2) / 64]; /* a bit for each family */
 };

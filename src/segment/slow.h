@@ -30,9 +30,10 @@ struct seg_slow {
 
 struct seg_slow_table {
     _Atomic uint32_t used; /* no place from here on has been taken */
-    /* A ring has lost spans that are beneath links, or that are orphans, and ended as late as this.
+    /* A ring has lost spans that are beneath links, or orphans of a class, and ended as late as
+     * this.
      */
-    _Atomic uint64_t links_gone_until, orphans_gone_until;
+    _Atomic uint64_t links_gone_until, orphans_gone_until[KIN_ORPHAN_CLASSES];
     _Atomic uint64_t unlinked_until; /* the last time that a span's kin found no memory */
     /*
      * A task whose descendants found no sheaf raises the entry at its start modulo their number to

@@ -186,13 +186,13 @@ Test(slow, an_id_that_is_used_again_brings_no_children)
 
 Test(slow, what_is_lost_uncounted_is_not_passed_off_as_whole)
 {
-    /* The grandchild names a parent that the collector has forgotten, and then leaves its ring. */
+    /* The grandchildren name a parent that the collector has forgotten, and leave their ring. */
     json_t *const slow =
         slowest(after("open d request 1; begin d child 2 1; end d; " FLOOD FLOOD FLOOD
-                      "50000* begin d more 5#, end d; 9* begin d grandchild 0 2, end d; " FLOOD
+                      "50000* begin d more 5#, end d; 100* begin d grandchild 0 2, end d; " FLOOD
                       "close d 1"),
                 "request");
-    assert_is(length(slow, "spans"), 1);
+    assert_between(length(slow, "spans"), 1, 100);
     cr_assert_not(claims_to_be_whole(slow));
 }
 

@@ -109,7 +109,8 @@ static void starved(void)
     }
 }
 
-static void touch(int64_t pages)
+/* AddressSanitizer would fault pages of its own. */
+static __attribute__((no_sanitize_address)) void touch(int64_t pages)
 {
     const size_t page = (size_t)getpagesize(), size = (size_t)pages * page;
     char *const memory =

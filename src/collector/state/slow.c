@@ -320,6 +320,7 @@ void slow_note_gone(const struct kin_summary *summary)
     struct slow_table *const table = summary->has_links ? table_get() : NULL;
     if (table)
         raise_to(&table->shared->links_gone_until, summary->last_end);
-    if (table && summary->has_orphans)
-        raise_to(&table->shared->orphans_gone_until, summary->last_end);
+    for (unsigned i = 0; table && i < KIN_ORPHAN_CLASSES; i++)
+        if (summary->orphans >> i & 1)
+            raise_to(&table->shared->orphans_gone_until[i], summary->last_end);
 }

@@ -116,7 +116,8 @@ static bool follow_members(struct gathering *gathering, const struct seg_slow_ta
         const bool is_covered = !member.kin.family || kin_has_root(gathering->task, &member) ||
                                 member.kin.family == family_of_orphan(kin_id(gathering->task->kin));
         const uint64_t gone_until =
-            seg_load(*(is_covered ? &table->orphans_gone_until : &table->links_gone_until));
+            seg_load(*(is_covered ? &table->orphans_gone_until[kin_orphan_class(kin_id(member.kin))]
+                                  : &table->links_gone_until));
         gathering->slow->spans_uncounted |= gone_until >= member.start;
         if (followed++ < MOST_FOLLOWED)
             add_from_rings(gathering, &member);
