@@ -58,15 +58,13 @@ void sums_add_row(struct sums *sums, struct input *input, const union change_row
     update_clear(&sums->scratch);
 }
 
-int64_t sums_add_sample(struct sums *sums, struct input *input, int64_t sample)
+void sums_add_sample(struct sums *sums, struct input *input, int64_t sample)
 {
-    int64_t count = 0;
     for (int is_facet = 0; is_facet <= 1; is_facet++) {
         input_select(input, change_table(is_facet), sample, sample);
-        for (union change_row row; input_next(input, change_table(is_facet), row.all); count++)
+        for (union change_row row; input_next(input, change_table(is_facet), row.all);)
             sums_add_row(sums, input, &row, is_facet);
     }
-    return count;
 }
 
 union change_row sum_to_row(const struct sum *sum)

@@ -15,8 +15,8 @@ struct change *change_from_row(struct input *input, const union change_row *row,
 
 void sums_add_row(struct sums *sums, struct input *input, const union change_row *row,
                   bool is_facet);
-/* Adds the changes of a sample. Returns how many there were. */
-int64_t sums_add_sample(struct sums *sums, struct input *input, int64_t sample);
+/* Adds the changes of a sample. */
+void sums_add_sample(struct sums *sums, struct input *input, int64_t sample);
 /* Free the row, which borrows the sum's metadata. */
 union change_row sum_to_row(const struct sum *sum);
 

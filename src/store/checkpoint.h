@@ -10,6 +10,7 @@
 struct life {
     int64_t sample; /* its last by then */
     struct sums sums;
+    size_t folded_sums; /* how many were left when its exited threads were last folded */
 };
 
 /* Fills an empty map with a struct life for the id of each process, as of a moment. */

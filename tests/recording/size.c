@@ -1,4 +1,6 @@
 /* How fast a recording grows. Each test writes some moments, and works out an hour of them. */
+#include <sys/resource.h>
+
 #include "recording/made_up.h"
 
 MODEL_SUITE(size);
@@ -116,4 +118,21 @@ Test(size, open_tasks_that_come_and_go_do_not_cut_lists_up_without_end)
         query("r.db",
               "SELECT (SELECT count(*) FROM list_part) + (SELECT count(*) FROM stored_open_task)");
     assert_between(strtol(rows, NULL, 10), OPEN, OPEN * SECONDS / 6);
+}
+
+/* The most that any command so far has had. ASan must not hold on to what is freed. */
+static long peak_kb_after(int ended_processes)
+{
+    struct rusage usage;
+    run_ok("ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0 " LONG_RUN "r.db %d 1 0 1",
+           ended_processes);
+    cr_assert(getrusage(RUSAGE_CHILDREN, &usage) == 0);
+    return usage.ru_maxrss;
+}
+
+Test(size, ended_processes_and_threads_take_none_of_the_recorders_memory)
+{
+    const long few_kb = peak_kb_after(1000), many_kb = peak_kb_after(8000);
+    assert_between(many_kb - few_kb, 0, 4000);
+    cr_assert_str_eq(query("r.db", "SELECT count(DISTINCT process) > 5000 FROM checkpoint"), "1");
 }
