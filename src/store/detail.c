@@ -51,11 +51,19 @@ struct adding {
     struct span_place place;
 };
 
+/* How many of a gap's spans a batch accounts for. Those of facets are not counted as missing. */
+static int64_t gap_share(const struct update *update, const struct span_batch *batch)
+{
+    int64_t count = (int64_t)batch->lost.count;
+    for (size_t i = 0; i < batch->span_count; i++)
+        count += !path_is_facet(update->spans.items[batch->first_span + i].path);
+    return count;
+}
+
 static void add_run(struct adding *adding, const struct update *update, struct gap_run *gap,
                     const struct span_batch *part)
 {
-    const int64_t count = (int64_t)(part->span_count + part->lost.count);
-    gap->count -= count;
+    gap->count -= gap_share(update, part);
     WRITER_DO(adding->encoder->writer,
               gap->count > 0 ? "UPDATE run SET lost_count = ?3 WHERE sample = ?1 AND seq = ?2"
                              : "DELETE FROM run WHERE sample = ?1 AND seq = ?2",
@@ -110,8 +118,9 @@ static bool add_spans(struct adding *adding, const struct update *update)
     VEC_EACH (batch, &update->batches) {
         const int64_t key[] = {batch->thread, batch->tier};
         struct gap_run *const gap = MAP_FIND(struct gap_run, &gaps, key);
-        if (goes_on && gap && (uint64_t)gap->count >= batch->span_count + batch->lost.count)
-            goes_on = add_batch(adding, update, gap, batch);
+        struct gap_run none = {.seq = -1};
+        if (goes_on && (gap ? gap->count : 0) >= gap_share(update, batch))
+            goes_on = add_batch(adding, update, gap ? gap : &none, batch);
     }
     map_free(&gaps);
     vec_free(&runs);

@@ -34,7 +34,7 @@ static void add_spans(struct merged *merged, const struct update *update, bool k
             const struct span *const span = &update->spans.items[i];
             if (keeps)
                 vec_push(&track->spans, *span)->metadata = xstrcopy(span->metadata);
-            else
+            else if (!path_is_facet(span->path))
                 gap_add(&track->lost, (struct gap){span->begin_ns, span->end_ns, 1});
         }
     }
@@ -84,8 +84,10 @@ static struct owned_update *finish(struct merged *merged)
         sum_export(sum, update);
     MAP_EACH (struct merged_track, track, &merged->tracks) {
         const struct track_key *const key = map_key(track);
-        vec_push(&update->batches, (struct span_batch){key->thread, key->tier, track->lost,
-                                                       update->spans.count, track->spans.count});
+        if (track->lost.count || track->spans.count)
+            vec_push(&update->batches,
+                     (struct span_batch){key->thread, key->tier, track->lost, update->spans.count,
+                                         track->spans.count});
         vec_append(&update->spans, track->spans.items, track->spans.count);
         vec_free(&track->spans);
     }

@@ -18,7 +18,7 @@ struct merger {
 
 /* What is taken of an update. Detail is spans and sampled stacks, and the rest is statistics. */
 enum merger_part {
-    MERGE_STATISTICS = 1, /* unless the spans are taken too, they are counted as missing */
+    MERGE_STATISTICS = 1, /* unless the spans are taken too, those of tasks count as missing */
     MERGE_SPANS = 2,
     MERGE_STACKS = 4,
     MERGE_DETAIL = MERGE_SPANS | MERGE_STACKS,

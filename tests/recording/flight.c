@@ -15,23 +15,24 @@ static int64_t ask(const char *sql)
 static void wait_for_requests(const struct target *shop, int64_t count)
 {
     const int64_t before = count_of(report("-p %d", shop->pid), "request");
-    for (int64_t step = 1000; step <= count; step += 1000)
+    for (int64_t step = 100; step <= count; step += 100)
         WAIT_UNTIL(usleep(100000) == 0 &&
                    count_of(report("-p %d", shop->pid), "request") >= before + step);
 }
 
+/* At this rate a ring lasts eight seconds, so a recorder that is kept waiting loses nothing. */
 Test(flight, a_spike_in_a_real_server_has_every_span_around_it_and_no_others)
 {
-    struct target *const shop = target_start("itt-top exec -- " SHOP "4 4000");
+    struct target *const shop = target_start("itt-top exec -- " SHOP "4 400");
     target_read_line(shop);
     struct target *const recorder =
         target_start("itt-top record -o r.db --when 'req*>700ms' -d 3s -p %d 2>err", shop->pid);
     WAIT_UNTIL(access("r.db", F_OK) == 0);
-    wait_for_requests(shop, 22000);
+    wait_for_requests(shop, 2200);
     fputs("900\n", shop->in);
     fflush(shop->in);
     WAIT_UNTIL(usleep(100000) == 0 && *run_ok("cat err"));
-    wait_for_requests(shop, 3000);
+    wait_for_requests(shop, 300);
     fputs("\n", shop->in);
     fflush(shop->in);
     const int64_t served = strtol(target_read_line(shop), NULL, 10);
@@ -151,6 +152,26 @@ Test(flight, a_storm_is_one_trigger_and_stacks_are_kept_with_the_spans)
     assert_has(string(element(report("r.db"), "warnings", 0), "message"), "only around triggers");
     assert_is(ask("SELECT spans FROM missing"), 60 - 23);
     assert_is(ask("SELECT count FROM task_total"), 60);
+}
+
+Test(flight, waits_for_locks_are_kept_with_the_spans_and_never_count_as_missing_tasks)
+{
+    take_off("request>100ms");
+    for (int64_t second = 1; second <= 30; second++) {
+        struct update *const update = look_at(second, second == 20 ? SECOND / 2 : 5);
+        struct span wait = update->spans.items[0];
+        wait.path = path_of(wait.path, KIND_LOCK_WAIT, "mutex", "table");
+        /* One is among the tasks, and one has a tier to itself. */
+        vec_push(&update->spans, wait);
+        vec_push(&update->spans, wait);
+        update->batches.items->span_count = 2;
+        vec_push(&update->batches, (struct span_batch){1, 1, .first_span = 2, .span_count = 1});
+        give(update);
+    }
+    land();
+    assert_is(ask("SELECT count(*) FROM timeline"), 8);
+    assert_is(ask("SELECT count(*) FROM facet_span"), 2 * INT64_C(8));
+    assert_is(ask("SELECT spans FROM missing"), 30 - 8);
 }
 
 Test(flight, an_open_task_fires_once_and_its_span_is_kept_whenever_it_ends)

@@ -48,7 +48,7 @@ static void add_spans(struct update *update, const struct track *track, struct s
         if (are_wanted) {
             vec_push(&update->spans, *span)->metadata = xstrcopy(span->metadata);
             batch.span_count++;
-        } else {
+        } else if (!path_is_facet(span->path)) {
             *lost = (struct gap){lost->count ? MIN(lost->begin_ns, span->begin_ns) : span->begin_ns,
                                  MAX(lost->end_ns, span->end_ns), lost->count + 1};
         }

@@ -21,10 +21,9 @@ int64_t spans_held_bytes(struct writer *writer, const struct detail_ledger *ledg
 /* ?1 and ?2 are the run's sample and seq, and ?3 and ?4 the ids of its first span and its last. */
 static const char let_run_go[] =
     "UPDATE run SET (span_count, lost_count, lost_begin_ns, lost_end_ns) = ("
-    "  SELECT 0, count(*), until_ns + min(offset_ns), until_ns + max(offset_ns + duration_ns)"
-    "  FROM sample, (SELECT offset_ns, duration_ns FROM span WHERE id BETWEEN ?3 AND ?4 UNION ALL"
-    "   SELECT offset_ns, duration_ns FROM facet_span WHERE sample = ?1 AND facet_span.run = ?2)"
-    "  WHERE sample.id = ?1) WHERE sample = ?1 AND seq = ?2;"
+    "  SELECT 0, count(*), min(until_ns + offset_ns), max(until_ns + offset_ns + duration_ns)"
+    "  FROM sample, span WHERE sample.id = ?1 AND span.id BETWEEN ?3 AND ?4)"
+    " WHERE sample = ?1 AND seq = ?2;"
     "DELETE FROM span WHERE id BETWEEN ?3 AND ?4;"
     "DELETE FROM facet_span WHERE sample = ?1 AND run = ?2";
 
