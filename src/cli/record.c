@@ -8,8 +8,7 @@
 #include "store/flight/flight.h"
 #include "util/complain.h"
 
-/* About half a megabyte for each interval, at the very most. A flight recorder must see them all.
- */
+/* The most spans to take at one look: about half a megabyte, but a flight recorder needs all. */
 enum { RECORDED_SPANS = 1 << 14, FLIGHT_SPANS = 1 << 18 };
 
 struct taping {

@@ -17,6 +17,4 @@ viewer_sources += \
 	src/store/recorder.h src/store/recording.c src/store/recording.h src/store/references.c \
 	src/store/references.h src/store/rescue.c src/store/rescue.h src/store/rows.h \
 	src/store/schema.c src/store/schema.h src/store/state.c src/store/state.h src/store/sums.c \
-	src/store/sums.h src/store/views.c src/store/views.h src/store/writer.c src/store/writer.h \
-	src/model/data/overview.c src/model/data/overview.h src/model/data/trigger.h \
-	src/model/data/trigger.c
+	src/store/sums.h src/store/views.c src/store/views.h src/store/writer.c src/store/writer.h

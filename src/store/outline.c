@@ -3,8 +3,6 @@
 #include "store/changes.h"
 #include "util/text.h"
 
-enum { BUSIEST_TASKS = 5 };
-
 struct named {
     const struct path *path; /* any that has the name */
     struct latency latency;
@@ -65,7 +63,7 @@ void outline_write(struct outline *outline, struct encoder *encoder)
     bool has_slowest = false;
     VEC_EACH (named, &all) {
         const struct latency *const latency = &named->latency;
-        if (seq >= BUSIEST_TASKS && (has_slowest || latency->max_ns < max_ns))
+        if (seq >= OVERVIEW_MOST_SERIES && (has_slowest || latency->max_ns < max_ns))
             continue;
         has_slowest |= latency->max_ns == max_ns;
         const union latency_row row = {.path = encoder_path_id(encoder, named->path),

@@ -129,6 +129,23 @@ Test(seek, the_overview_finds_the_spike_without_reading_spans)
     player_close(&player);
 }
 
+Test(seek, the_overview_has_all_of_a_task_that_is_seldom_among_the_busiest)
+{
+    struct recorder *const recorder = start_file("r.db");
+    for (int64_t second = 1; second <= 11; second++) {
+        struct update *const update = new_update(1, second, 1);
+        for (int i = 0; i < 20; i++)
+            add_instances(update, path_named(NULL, text("%d", i)), 1, 1000);
+        add_instances(update, path_named(NULL, "lookup"), 1, second == 5 ? SECOND : 10);
+        record(recorder, update);
+    }
+    finish_file(recorder, "r.db");
+    cr_assert_str_eq(
+        query("r.db",
+              "SELECT sum(count) FROM latency JOIN path ON path.id = path WHERE name = 'lookup'"),
+        "11");
+}
+
 Test(seek, format_1_has_an_overview)
 {
     char *const file = strdupa(text("%s/tests/fixtures/v1-processes.db", getenv("SOURCE")));

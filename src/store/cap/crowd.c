@@ -33,7 +33,7 @@ static const struct {
      "DELETE FROM path WHERE id = ?1"},
     {TABLE_FACET, SIZE_OF("facet"),
      "SELECT id, task, dense_rank() OVER (ORDER BY kind, clock, " KEY_OF_A_GROUP "), "
-     "name = '(other)' AND parent IS NULL FROM facet",
+     "name = '(other)' AND parent IS NULL FROM facet WHERE kind = 'function' OR NOT ?1",
      "INSERT INTO facet (id, task, kind, domain, name, clock) "
      "SELECT ?2, nullif(?3, 0), kind, " KEY_OF_A_GROUP
      ", '(other)', clock FROM facet WHERE id = ?1",
@@ -50,6 +50,14 @@ static int64_t *other_under(struct crowd *crowd, bool is_facet, int64_t parent, 
     return MAP_GET(int64_t, &crowd->others, key);
 }
 
+/* Stacks make most facets. Groups and locks stay apart while they are few themselves. */
+static bool folds_only_stacks(const struct crowd *crowd, struct writer *writer)
+{
+    return !crowd->is_crowded[0] &&
+           numbers_only(WRITER_ASK(writer, SIZE_OF("facet WHERE kind != 'function'"), 0)) <=
+               writer_table_bytes(writer) / CROWDED_PARTS / 2;
+}
+
 void crowd_open(struct crowd *crowd, const struct encoder *encoder)
 {
     struct writer *const writer = encoder->writer;
@@ -60,7 +68,8 @@ void crowd_open(struct crowd *crowd, const struct encoder *encoder)
                                         writer_table_bytes(writer) / CROWDED_PARTS;
         if (!crowd->is_crowded[is_facet])
             continue;
-        numbers rows = WRITER_ASK(writer, queries[is_facet].list, 0);
+        numbers rows = WRITER_ASK(writer, queries[is_facet].list,
+                                  is_facet && folds_only_stacks(crowd, writer));
         NUMBERS_EACH (struct stored_row, row, &rows) {
             MAP_GET(struct crowd_row, &crowd->rows[is_facet], row->id)->stored = *row;
             if (row->is_other)

@@ -1,11 +1,12 @@
 #include "store/cap/merge.h"
 
+#include "model/data/overview.h"
 #include "store/cap/stale.h"
 
 enum {
     SLOWEST_OF_A_PATH = 3,
     SLOWEST_WHEN_SHORT_OF_ROOM = 8,
-    MOST_LATENCIES = 6,
+    LATENCIES_WHEN_SHORT_OF_ROOM = 6,
     MOST_BRIEF_PROCESSES = 4
 };
 
@@ -39,6 +40,11 @@ static const char merge_runs[] = "INSERT INTO run (sample, seq, thread, tier, fi
                                  "DELETE FROM run WHERE sample IN (?1, ?2);"
                                  "UPDATE run SET sample = ?2 WHERE sample = -1";
 
+static bool is_short_of_room(const struct merging *merging)
+{
+    return merging->is_harsh || merging->crowd.is_crowded[0];
+}
+
 static void merge_slow(const struct merging *merging, int64_t sample, int64_t into,
                        bool is_same_process)
 {
@@ -46,9 +52,8 @@ static void merge_slow(const struct merging *merging, int64_t sample, int64_t in
     if (!numbers_only(
             WRITER_ASK(writer, "SELECT count(*) FROM slow WHERE sample IN (?1, ?2)", sample, into)))
         return;
-    const bool is_short = merging->is_harsh || merging->crowd.is_crowded[0];
     WRITER_DO(writer, thin_slow, sample, into, merging->is_harsh ? 1 : SLOWEST_OF_A_PATH,
-              is_short ? SLOWEST_WHEN_SHORT_OF_ROOM : INT64_MAX, is_same_process);
+              is_short_of_room(merging) ? SLOWEST_WHEN_SHORT_OF_ROOM : INT64_MAX, is_same_process);
     WRITER_DO(
         writer, move_slow, sample, into,
         numbers_only(WRITER_ASK(writer, "SELECT max(seq) + 1 FROM slow WHERE sample = ?1", into)),
@@ -178,6 +183,7 @@ void merge_moment(struct merging *merging, const struct moment_pair *pair)
         return;
     merge_samples(merging, pair);
     WRITER_DO(merging->writer, move_moment, pair->earlier, pair->later, pair->before_sample,
-              pair->earlier_sample, MOST_LATENCIES);
+              pair->earlier_sample,
+              is_short_of_room(merging) ? LATENCIES_WHEN_SHORT_OF_ROOM : OVERVIEW_MOST_SERIES);
     fold_brief_processes(merging, pair);
 }

@@ -162,8 +162,7 @@ static void set_pace(struct flight *flight, int64_t elapsed_ns)
         flight->look_ns = LEAST_LOOK_NS;
 }
 
-/* A stretched delay is cut short when the program comes to rest, so that a kill then costs nothing.
- */
+/* A stretched delay ends when the program comes to rest, so that a kill then costs nothing. */
 static bool is_due(const struct flight *flight, int64_t time_ns)
 {
     const int64_t delay_ns = flight->plan.delay_ns;
