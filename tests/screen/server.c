@@ -30,9 +30,10 @@ Test(server, the_timeline_opens_wide_enough_to_show_a_pool_at_work)
         commands = text("%s@%d name pool; @%d begin d job; sleep 5; @%d end d; sleep 10;", commands,
                         thread, thread, thread);
     }
-    scene_look_back(SMALL, text("%s sleep 1", commands));
+    scene_look_back(SMALL, text("open d session 1; %s close d 1", commands));
     after("5", "(^.pool [0-9]+ +[^ \n].*\n(.*\n)*){7}");
-    after("1 S", "THREAD.*\n.* pool [0-9]+");
+    expect("/cell.*\n.overlapped .*session");
+    after("1 S", "THREAD.*\n.*█.* pool [0-9]+");
     pane_quit();
 }
 

@@ -167,6 +167,19 @@ static void add_open(struct builder *builder, const open_tasks *tasks)
     }
 }
 
+/* Beneath the many lanes of a pool, the requests that it serves would be off the screen. */
+static void lift_overlapped(struct lane *lanes, size_t count)
+{
+    size_t at = 0;
+    while (at < count && lanes[at].kind == KIND_TASK)
+        at++;
+    if (at < TIMELINE_POOL_LANES || at == count || lanes[at].kind != KIND_OVERLAPPED)
+        return;
+    const struct lane overlapped = lanes[at];
+    memmove(lanes + 1, lanes, at * sizeof *lanes);
+    lanes[0] = overlapped;
+}
+
 static void add_process(struct builder *builder)
 {
     struct timeline *const timeline = builder->timeline;
@@ -178,9 +191,12 @@ static void add_process(struct builder *builder)
      */
     add_open(builder, &process_now(builder->process)->open);
     add_open(builder, &process_now(builder->process)->open_facets);
-    if (timeline->lanes.count > builder->first_lane)
-        qsort(timeline->lanes.items + builder->first_lane,
-              timeline->lanes.count - builder->first_lane, sizeof(struct lane), by_place);
+    const size_t count = timeline->lanes.count - builder->first_lane;
+    if (!count)
+        return;
+    struct lane *const lanes = timeline->lanes.items + builder->first_lane;
+    qsort(lanes, count, sizeof *lanes, by_place);
+    lift_overlapped(lanes, count);
 }
 
 static int by_label(const void *left, const void *right)

@@ -3,6 +3,9 @@
 
 #include "model/query/slowest.h"
 
+/* So many lanes are taken for a pool of threads. */
+enum { TIMELINE_POOL_LANES = 8 };
+
 struct mark {
     const struct span *span;
     const struct thread *thread;

@@ -86,7 +86,6 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
 static int64_t widen_for_pool(const struct view *view, const struct scope *scope, int64_t cell_ns,
                               int64_t most_ns, int width)
 {
-    enum { LEAST_POOL = 8 };
     for (;; cell_ns = scale_round(cell_ns + 1)) {
         struct timeline layout;
         size_t used = 0;
@@ -96,7 +95,7 @@ static int64_t widen_for_pool(const struct view *view, const struct scope *scope
             used += lane->marks.count > 0;
         const size_t lanes = layout.lanes.count;
         timeline_free(&layout);
-        if (lanes < LEAST_POOL || used >= lanes * 3 / 4 || cell_ns >= most_ns)
+        if (lanes < TIMELINE_POOL_LANES || used >= lanes * 3 / 4 || cell_ns >= most_ns)
             return cell_ns;
     }
 }

@@ -90,12 +90,12 @@ static void build(struct page *page)
 
     const struct field fields[] = {
         {"TOOK", "Its duration", 6, 0, .get = get_took},
-        {"", "", CLAMP(COLS / 10, 6, 20), 6, true, .draw = draw_bar},
+        {"", "", CLAMP(COLS / 8 - 5, 5, 20), 6, true, .draw = draw_bar},
         {"BEGAN", "The time of day at which it began", MAX(when_width, 6), 1, .get = get_when},
         {"THREAD", "The thread that it ran on", 12, 5, true, .get = get_thread},
         {"CAUSE", "The part that explains most of its time beyond the usual",
          CLAMP(COLS / 7, 12, 30), 3, true, .draw = draw_cause},
-        {"METADATA", "What the program attached to it", COLS / 3, 2, true, true,
+        {"METADATA", "What the program attached to it", COLS * 3 / 10, 2, true, true,
          .get = get_metadata, .is_metadata = true},
         {"PROCESS", "Its process", CLAMP(COLS / 8, 13, 24), 4, true, .get = get_process},
     };
