@@ -54,6 +54,9 @@ void timeline_build(struct timeline *timeline, const struct window *window,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width);
 void timeline_free(struct timeline *timeline);
 
+/* Whether a thread's spans of a path belong in the lane. */
+bool lane_holds(const struct lane *lane, const struct thread *thread, const struct path *path);
+
 /* The lane that has a row, or null. */
 const struct lane *timeline_lane_at(const struct timeline *timeline, int row);
 
