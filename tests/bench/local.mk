@@ -48,7 +48,7 @@ endif
 bench: all $(bench_programs)
 	if command -v clang-14 >/dev/null; then $(MAKE) tests/bench/clang.so; fi
 	TRACY_PREFIX='$(TRACY_PREFIX)' python3 -B $(srcdir)/tests/bench/bench.py $(BENCH_FLAGS)
-	test -n '$(BENCH_FLAGS)' || $(MAKE) bench-viewer
-	test -n '$(BENCH_FLAGS)' || $(MAKE) bench-recording
+	set -- $(BENCH_FLAGS); test $$# -gt 0 || $(MAKE) bench-viewer
+	set -- $(BENCH_FLAGS); test $$# -gt 0 || $(MAKE) bench-recording
 
 include $(srcdir)/tests/bench/viewer.mk

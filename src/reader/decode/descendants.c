@@ -66,7 +66,7 @@ static void add_sheaf(struct gathering *gathering, const struct sheaf *sheaf)
 static uint64_t first_unsaved(const struct gathering *gathering, const struct ring_part *part)
 {
     uint64_t first = 0;
-    for (size_t i = 0; i < gathering->sheaves->count; i++)
+    for (size_t i = 0; i < gathering->saved_until.count / TIERS; i++)
         if (gathering->sheaves->items[i].slot == part->slot)
             first = MAX(first, gathering->saved_until.items[i * TIERS + part->tier]);
     return first;
