@@ -1,5 +1,8 @@
 #include "reader/decode/descendants.h"
 
+/* In a long chain of links every member would otherwise be compared with every span. */
+enum { MOST_PARTS_FOLLOWED = 32 };
+
 struct member {
     struct span_copy span;
     const char *thread_name;
@@ -15,7 +18,8 @@ struct gathering {
     VEC(struct member) members;
     VEC(uint64_t) saved_until; /* for each sheaf and tier */
     struct map taken;          /* the indexes of copied spans that were found through a member */
-    bool may_repeat;           /* a span may have been found twice */
+    size_t parts_followed;
+    bool may_repeat; /* a span may have been found twice */
 };
 
 /* Returns whether it stayed as it was meanwhile. */
@@ -73,12 +77,19 @@ static uint64_t first_unsaved(const struct gathering *gathering, const struct ri
 }
 
 /* Adds the descendants of `above`, which is the instance or one of its members. */
-static void add_from_rings(struct gathering *gathering, const struct span_copy *above)
+static void add_from_rings(struct gathering *gathering, const struct span_copy *above,
+                           bool only_orphans)
 {
+    const uint64_t its_class = UINT64_C(1) << kin_orphan_class(kin_id(above->kin));
     const bool is_instance = above == gathering->task;
     VEC_EACH (part, &gathering->rings->parts) {
-        if (!kin_may_descend(above, &part->summary))
+        if ((only_orphans && !(part->summary.orphans & its_class)) ||
+            !kin_may_descend(above, &part->summary))
             continue;
+        if (!is_instance && gathering->parts_followed++ >= MOST_PARTS_FOLLOWED) {
+            gathering->slow->spans_uncounted = true;
+            return;
+        }
         const char *const name =
             catalog_name(gathering->segment->catalog, part->slot->state.name, SIZE_MAX);
         const uint64_t saved =
@@ -120,7 +131,7 @@ static bool follow_members(struct gathering *gathering, const struct seg_slow_ta
                                   : &table->links_gone_until));
         gathering->slow->spans_uncounted |= gone_until >= member.start;
         if (followed++ < MOST_FOLLOWED)
-            add_from_rings(gathering, &member);
+            add_from_rings(gathering, &member, is_covered);
         else
             gathering->slow->spans_uncounted |= !is_covered;
     }
@@ -203,7 +214,7 @@ bool descendants_gather(struct segment *segment, const struct seg_slow_table *ta
     struct gathering gathering = {segment, task, rings, sheaves ? sheaves : &none, .slow = slow};
     VEC_EACH (sheaf, gathering.sheaves)
         add_sheaf(&gathering, sheaf);
-    add_from_rings(&gathering, task);
+    add_from_rings(&gathering, task, false);
     const bool has_ids = follow_members(&gathering, table);
     slow->spans_uncounted |=
         seg_load(table->losses[task->start % SEG_SLOW_LOSSES]) >= task->start ||
