@@ -115,7 +115,7 @@ Test(cap, names_that_never_repeat_do_not_pile_up)
     assert_between(strtol(query("r.db", "SELECT count(*) FROM path"), NULL, 10), 10, 400);
 }
 
-Test(cap, stacks_that_never_repeat_do_not_cost_a_lock_its_name)
+Test(cap, stacks_and_values_that_never_repeat_cost_no_lock_or_other_key_its_name)
 {
     struct recorder *const recorder = start_file("r.db");
     const struct path *const task = path_named(NULL, "task");
@@ -126,15 +126,21 @@ Test(cap, stacks_that_never_repeat_do_not_cost_a_lock_its_name)
             add_instances(update,
                           path_of(task, KIND_FUNCTION, "a.c", text("f%ld_%d", (long)second, i)), 1,
                           5);
-        if (second == 5)
+        for (int i = 0; i < 10; i++)
+            add_instances(update,
+                          path_of(task, KIND_GROUP, "user", text("%ld_%d", (long)second, i)), 1, 5);
+        if (second == 5) {
             add_instances(update, path_of(task, KIND_LOCK_HOLD, "mutex", "table"), 1, 5);
+            add_instances(update, path_of(task, KIND_GROUP, "tenant", "acme"), 1, 5);
+        }
         record(recorder, update);
     }
     finish_file(recorder, "r.db");
     cr_assert_str_eq(
-        query("r.db", "SELECT kind, sum(count) > 0 FROM facet_change JOIN facet ON facet.id = path "
-                      "WHERE name = '(other)' GROUP BY kind"),
-        "function|1");
+        query("r.db",
+              "SELECT DISTINCT kind, domain FROM facet_change JOIN facet ON facet.id = path "
+              "WHERE name = '(other)' ORDER BY 1"),
+        "function|(other)\ngroup|user");
 }
 
 Test(cap, triggers_do_not_pile_up)

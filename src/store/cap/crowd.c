@@ -12,8 +12,15 @@ struct crowd_row {
     int64_t last_moment; /* in which it was used */
 };
 
-#define SIZE_OF(table) "SELECT total(length(name) + length(domain) + 40) FROM " table
+#define BYTES "total(length(name) + length(domain) + 40)"
+#define SIZE_OF(table) "SELECT " BYTES " FROM " table
 #define KEY_OF_A_GROUP "CASE kind WHEN 'group' THEN domain ELSE '(other)' END"
+
+/* The smallest classes, up to ?1 bytes in all, are spared: many stacks cost no lock its name. */
+#define IS_OF_A_LARGE_CLASS                                                                     \
+    "(kind, " KEY_OF_A_GROUP ") IN (SELECT kind, key FROM (SELECT kind, key,"                   \
+    " sum(bytes) OVER (ORDER BY bytes, kind, key) AS so_far FROM (SELECT kind, " KEY_OF_A_GROUP \
+    " AS key, " BYTES " AS bytes FROM facet GROUP BY 1, 2)) WHERE so_far > ?1)"
 
 /* For paths, and for facets. */
 static const struct {
@@ -33,7 +40,7 @@ static const struct {
      "DELETE FROM path WHERE id = ?1"},
     {TABLE_FACET, SIZE_OF("facet"),
      "SELECT id, task, dense_rank() OVER (ORDER BY kind, clock, " KEY_OF_A_GROUP "), "
-     "name = '(other)' AND parent IS NULL FROM facet WHERE kind = 'function' OR NOT ?1",
+     "name = '(other)' AND parent IS NULL FROM facet WHERE " IS_OF_A_LARGE_CLASS,
      "INSERT INTO facet (id, task, kind, domain, name, clock) "
      "SELECT ?2, nullif(?3, 0), kind, " KEY_OF_A_GROUP
      ", '(other)', clock FROM facet WHERE id = ?1",
@@ -50,17 +57,10 @@ static int64_t *other_under(struct crowd *crowd, bool is_facet, int64_t parent, 
     return MAP_GET(int64_t, &crowd->others, key);
 }
 
-/* Stacks make most facets. Groups and locks stay apart while they are few themselves. */
-static bool folds_only_stacks(const struct crowd *crowd, struct writer *writer)
-{
-    return !crowd->is_crowded[0] &&
-           numbers_only(WRITER_ASK(writer, SIZE_OF("facet WHERE kind != 'function'"), 0)) <=
-               writer_table_bytes(writer) / CROWDED_PARTS / 2;
-}
-
 void crowd_open(struct crowd *crowd, const struct encoder *encoder)
 {
     struct writer *const writer = encoder->writer;
+    const int64_t spared_bytes = writer_table_bytes(writer) / CROWDED_PARTS / 2;
     for (int is_facet = 0; is_facet <= 1; is_facet++) {
         /* A path cannot go while it has facets. */
         crowd->is_crowded[is_facet] =
@@ -68,8 +68,8 @@ void crowd_open(struct crowd *crowd, const struct encoder *encoder)
                                         writer_table_bytes(writer) / CROWDED_PARTS;
         if (!crowd->is_crowded[is_facet])
             continue;
-        numbers rows = WRITER_ASK(writer, queries[is_facet].list,
-                                  is_facet && folds_only_stacks(crowd, writer));
+        numbers rows =
+            WRITER_ASK(writer, queries[is_facet].list, crowd->is_crowded[0] ? 0 : spared_bytes);
         NUMBERS_EACH (struct stored_row, row, &rows) {
             MAP_GET(struct crowd_row, &crowd->rows[is_facet], row->id)->stored = *row;
             if (row->is_other)
