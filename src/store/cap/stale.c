@@ -63,7 +63,8 @@ void stale_remove(struct writer *writer, int64_t sample, int64_t before, int64_t
                        later = lists_of(writer, after);
     for (int i = 0; i < STATE_TABLES; i++)
         if (own.ids[i] && own.ids[i] != earlier.ids[i] && own.ids[i] != later.ids[i])
-            remove_list(writer, FIRST_STATE_TABLE + i, own.ids[i], earlier.ids[i], later.ids[i]);
+            remove_list(writer, (enum recording_table)(FIRST_STATE_TABLE + i), own.ids[i],
+                        earlier.ids[i], later.ids[i]);
 }
 
 #define NAME_OF(name, is_time, since) ", " #name

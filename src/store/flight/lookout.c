@@ -138,8 +138,12 @@ void lookout_take_update(struct lookout *lookout, const struct update *update)
 {
     if (!lookout->first_ns)
         lookout->first_ns = update->snapshot.time_ns;
-    if (lookout->watches_warnings)
-        session_sink(lookout->session).update(lookout->session, update);
+    if (lookout->watches_warnings) {
+        /* No warning needs slow instances, which the session would keep. */
+        struct update light = *update;
+        light.slow.count = 0;
+        session_sink(lookout->session).update(lookout->session, &light);
+    }
 
     struct map explained = {0};
     bool lacks_spans = false;
