@@ -85,9 +85,11 @@ static void put_figures(FILE *out, const column_list *shown, const struct table 
 
 static bool is_runaway(const struct row *row)
 {
-    while (row && row->path->depth >= MOST_DEPTH && !row->path->task->repeats_name)
-        row = row->parent;
-    return row && row->path->depth >= MOST_DEPTH;
+    for (const struct path *path = row->path->task; path->depth >= MOST_DEPTH;
+         path = path->key.parent)
+        if (path->repeats_name)
+            return true;
+    return false;
 }
 
 static void put_rows(FILE *out, const column_list *shown, const struct table *table)
