@@ -184,6 +184,15 @@ Test(slow, an_id_that_is_used_again_brings_no_children)
     assert_whole(slow, 1);
 }
 
+Test(slow, children_in_a_loop_follow_their_parent_id_to_its_new_task)
+{
+    json_t *const report = after("open d first 1; 70* begin d child 0 1, end d; close d 1;"
+                                 "open d second 1; 50* begin d child 0 1, end d;"
+                                 "30* begin d child 0 0, end d; close d 1");
+    assert_whole(slowest(report, "first"), 70);
+    assert_whole(slowest(report, "second"), 50);
+}
+
 Test(slow, what_is_lost_uncounted_is_not_passed_off_as_whole)
 {
     /* The grandchildren name a parent that the collector has forgotten, and leave their ring. */

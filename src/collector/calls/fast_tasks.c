@@ -124,7 +124,7 @@ static ALWAYS_INLINE void begin_plain(struct local *local, const __itt_domain *d
     struct slot *const slot = local->slot;
     struct level *const top = slot->stack.top, *const level = top + 1;
     if (likely(level->repeat_name == name && level->repeat_parent == top->context &&
-               level->domain == known && !top->kin.family))
+               level->domain == known && !(top->kin.family | level->kin.family)))
         open_level(local, slot, level);
     else
         look_up_and_begin(local, domain, name, handle, function);
@@ -151,7 +151,9 @@ static ALWAYS_INLINE bool try_begin_with_ids(struct slot *slot, const struct nam
         return false;
     const struct kin kin = ids_kin(id, parent_id, named.family, top->kin);
     stack_set_kin(level, id, kin);
-    level->repeat_parent = NULL;
+    level->repeat_name = name;
+    level->repeat_parent = !id && named.family ? top->context : NULL;
+    level->repeat_link = parent_mark(named);
 
     if (unlikely(!waits_pass(&slot->waits, start)))
         start = settle(slot, start);
@@ -173,6 +175,24 @@ static NEVER_INLINE void begin_with_ids(struct local *local, const __itt_domain 
     local_set_busy(local, false);
     if (unlikely(!done))
         tasks_begin(domain, id, parent, name, NULL);
+}
+
+/* The children of one request often follow each other. The caller has set `busy`. */
+static NEVER_INLINE void begin_linked(struct local *local, const __itt_domain *domain,
+                                      const __itt_id *parent, const __itt_string_handle *name)
+{
+    struct slot *const slot = local->slot;
+    struct level *const top = slot->stack.top, *const level = top + 1;
+    const uint64_t parent_id = id_hash(parent);
+    if (likely(level->repeat_name == NAME_IN(name) && level->repeat_parent == top->context &&
+               level->domain == NAME_IN(domain) && level->kin.ids == parent_id >> 32 &&
+               !graphs_use(level->domain) &&
+               ids_still_name(seg_own(live->ids), parent_id, level->repeat_link))) {
+        level->flags = LEVEL_HAS_KIN;
+        open_level(local, slot, level);
+    } else {
+        begin_with_ids(local, domain, &__itt_null, parent, name);
+    }
 }
 
 enum entry { ENTRY_COUNTS, ENTRY_DONE, ENTRY_REFUSED };
@@ -205,6 +225,8 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
             tasks_begin(domain, &id, &parent, name, NULL);
     } else if (likely(id_is_null(&id) && id_is_null(&parent))) {
         begin_plain(local, domain, known, NAME_IN(name), name, NULL);
+    } else if (id_is_null(&id)) {
+        begin_linked(local, domain, &parent, name);
     } else {
         begin_with_ids(local, domain, &id, &parent, name);
     }

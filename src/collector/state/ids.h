@@ -65,10 +65,15 @@ static ALWAYS_INLINE struct kin ids_kin(uint64_t id, uint64_t parent_id, uint64_
 /* Null for want of memory. */
 struct id_cache *ids_get_cache(void);
 
+static ALWAYS_INLINE uint64_t parent_mark(struct parent task)
+{
+    return (uintptr_t)task.node ^ task.family;
+}
+
 static ALWAYS_INLINE struct parent id_entry_get(const struct id_entry *entry, uint64_t id)
 {
     const struct parent found = {seg_load(entry->node), seg_load(entry->family)};
-    const bool is_its = (seg_load(entry->check) ^ (uintptr_t)found.node ^ found.family) == id;
+    const bool is_its = (seg_load(entry->check) ^ parent_mark(found)) == id;
     return is_its ? found : (struct parent){0};
 }
 
@@ -77,7 +82,7 @@ static ALWAYS_INLINE void id_entry_set(struct id_entry *entry, uint64_t id, stru
     /* Release: a thread that finds the node (acquire in id_entry_get) sees it complete. */
     seg_store(entry->node, task.node);
     seg_store(entry->family, task.family);
-    seg_store(entry->check, id ^ (uintptr_t)task.node ^ task.family);
+    seg_store(entry->check, id ^ parent_mark(task));
 }
 
 /* For a task that has just begun at `start`, in `family`. */
@@ -95,7 +100,14 @@ static ALWAYS_INLINE struct parent ids_find(struct id_cache *cache, uint64_t id)
     if (unlikely(!found.node))
         return id_entry_get(as_parent, id);
     /* The threads of one parent's children would otherwise fight over its cache line. */
-    if (seg_own(as_parent->check) != (id ^ (uintptr_t)found.node ^ found.family))
+    if (seg_own(as_parent->check) != (id ^ parent_mark(found)))
         id_entry_set(as_parent, id, found);
     return found;
+}
+
+/* Whether ids_find would give the task with this mark, and change nothing. */
+static ALWAYS_INLINE bool ids_still_name(const struct id_cache *cache, uint64_t id, uint64_t mark)
+{
+    return seg_own(cache->recent[id >> (64 - IDS_RECENT_LOG2)].check) == (id ^ mark) &&
+           seg_own(cache->parents[id >> (64 - IDS_PARENTS_LOG2)].check) == (id ^ mark);
 }

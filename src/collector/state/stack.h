@@ -28,12 +28,13 @@ struct level {
     uint64_t start;
     uint64_t flags;         /* LEVEL_*; an end with none is the quickest */
     struct seg_open *shown; /* this and `tags` stay in place when tasks move down */
-    /* While `repeat_parent` is set, a plain task with this name and parent can reuse the level. */
+    /* While `repeat_parent` is set, a task with this name, parent and link can reuse the level. */
     const struct name *repeat_name;
     const struct node *repeat_parent;
     struct kin kin;
-    uint64_t id;       /* a hash of its id, or zero */
-    struct tags *tags; /* they hold only with LEVEL_HAS_METADATA, and may be null even then */
+    uint64_t repeat_link; /* what its parent id stood for, by parent_mark */
+    uint64_t id;          /* a hash of its id, or zero */
+    struct tags *tags;    /* they hold only with LEVEL_HAS_METADATA, and may be null even then */
 };
 
 struct stack {
