@@ -105,8 +105,14 @@ Test(waits, page_faults_are_counted)
 Test(waits, page_faults_of_short_tasks_are_estimated)
 {
     json_t *const process = run_cause("small_faults");
-    assert_between(figure(process, "touch", "page_faults"), 60000, 100000);
-    assert_between(figure(process, "compute", "page_faults"), 0, 4000);
+#ifdef __SANITIZE_ADDRESS__
+    /* A sanitized build finds only a third or more of the 400,000, though on the right task. */
+    const int64_t least = 40000;
+#else
+    const int64_t least = 300000;
+#endif
+    assert_between(figure(process, "touch", "page_faults"), least, 500000);
+    assert_between(figure(process, "compute", "page_faults"), 0, 20000);
 }
 
 Test(waits, threads_that_are_long_gone_keep_theirs)

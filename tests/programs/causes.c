@@ -131,7 +131,7 @@ static void faults(void)
 
 static void small_faults(void)
 {
-    for (int i = 0; i < 20 * PAGES; i++) {
+    for (int i = 0; i < 100 * PAGES; i++) {
         task("touch", touch, 1);
         task("compute", compute, US);
     }
