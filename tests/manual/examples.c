@@ -116,9 +116,10 @@ Test(examples, the_deadlock_shows_who_waits_in_what)
     terminal_await("teller +S .* auditor .* transfer");
     terminal_await("auditor +S .* teller .* audit");
     terminal_press("!");
-    terminal_await("deadlock");
+    terminal_await("deadlock +teller");
     terminal_press("Escape");
-    terminal_await("teller +S ");
+    /* A key that follows Escape at once is read as part of a sequence. */
+    WAIT_UNTIL(!strstr(terminal_screen(), "Esc closes"));
     terminal_press("7");
     terminal_await("[0-9]s +teller +transfer");
     terminal_press("q");
