@@ -109,7 +109,7 @@ CASES = {
     "slow, inside": keeping_slow("inside", "3000000"),
     "slow, rising": keeping_slow("given", "2000000", "1", "1"),
     **{f"standby {name}": loop(name, STANDBY) for name in ("nested", "tag", "overlapped")},
-    "stacks": lambda: sampled([WORK, "computing", "3000", "2"], {}, 1),
+    "stacks": lambda: sampled([WORK, "computing", "10000", "2"], {}, 1),
     "onednn stacks": lambda: sampled([NEEDS["onednn"], "100000"], {"OMP_NUM_THREADS": "1"}, 1),
     "monotonic floor": loop("nested", MONOTONIC_FLOOR, 2_000_000),
     "unique": loop("unique", COLLECTOR, 1_000_000),
