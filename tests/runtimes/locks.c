@@ -6,7 +6,7 @@ SUITE(locks);
 #define SYNCS BUILD_DIR "/tests/runtimes/syncs"
 #define SYNCS_INTEL program("runtimes/syncs-intel", NEEDS_INTEL)
 
-enum { ROUNDS = 10, HOLD_MS = 3, MANY = 2000000 };
+enum { ROUNDS = 10, HOLD_MS = 3, MANY = 2000000, CROWD = 10000 };
 
 static json_t *play(const char *scene)
 {
@@ -136,6 +136,15 @@ Test(locks, millions_of_objects_fit_in_little_memory)
     check_contention(process, lock_named(process, "table_lock"));
     cr_assert_gt(number(lock_named(process, "bucket"), "hold_ns"), MANY / 2);
     assert_is(length(process, "locks"), 3);
+    assert_no_collector_warnings(process);
+}
+
+Test(locks, a_lock_with_a_name_of_its_own_outlasts_a_crowd_that_was_waited_for)
+{
+    json_t *const process =
+        only_process(report("--locks -- env ITT_TOP_MEMORY=2M " SYNCS " crowded"));
+    check_contention(process, lock_named(process, "table_lock"));
+    assert_is(number(lock_named(process, "bucket"), "waits"), 2 * CROWD);
     assert_no_collector_warnings(process);
 }
 

@@ -12,7 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { ROUNDS = 10, HOLD_US = 3000, MANY = 2000000 };
+enum { ROUNDS = 10, HOLD_US = 3000, MANY = 2000000, CROWD = 10000 };
 
 static const char *form = "sync";
 static __itt_domain *domain;
@@ -248,6 +248,28 @@ static void millions(void)
     contend(nap);
 }
 
+/* A release between the prepare and the acquire makes each of these a wait. */
+static void wait_for_buckets(char *first, int count)
+{
+    for (char *bucket = first; bucket < first + count; bucket++) {
+        create(bucket, "bucket");
+        take(bucket);
+        releasing(bucket);
+        prepare(bucket);
+        releasing(bucket);
+        acquired(bucket);
+        releasing(bucket);
+    }
+}
+
+static void crowded(void)
+{
+    wait_for_buckets(objects, CROWD);
+    create(&table_lock, "table_lock");
+    wait_for_buckets(objects + CROWD, CROWD);
+    contend(nap);
+}
+
 static void unique_names(void)
 {
     for (int i = 0; i < 70000; i++) {
@@ -299,11 +321,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {
-        SCENE(contended),    SCENE(hang),           SCENE(never_created), SCENE(uncontended),
-        SCENE(preempted),    SCENE(held_elsewhere), SCENE(hand_overs),    SCENE(recursive),
-        SCENE(timed_out),    SCENE(paused),         SCENE(forked),        SCENE(millions),
-        SCENE(unique_names), SCENE(deep),           SCENE(slots),         SCENE(for_other_tools)};
+    } scenes[] = {SCENE(contended),       SCENE(hang),      SCENE(never_created),
+                  SCENE(uncontended),     SCENE(preempted), SCENE(held_elsewhere),
+                  SCENE(hand_overs),      SCENE(recursive), SCENE(timed_out),
+                  SCENE(paused),          SCENE(forked),    SCENE(millions),
+                  SCENE(unique_names),    SCENE(deep),      SCENE(slots),
+                  SCENE(for_other_tools), SCENE(crowded)};
 
     sem_init(&held, 0, 0);
     sem_init(&prepared, 0, 0);

@@ -19,9 +19,16 @@ static void make_sets(struct registry *registry)
         atomic_compare_exchange_strong(&registry->sets, &expected, sets);
 }
 
+/* Objects that come by the million share a name. So a name that the set has only once counts most.
+ */
 static unsigned worth_of(const struct registry_set *set, unsigned way)
 {
-    return seg_own(set->entries[way].flags) & (ENTRY_USED | ENTRY_NAMED);
+    const unsigned worth = seg_own(set->entries[way].flags) & (ENTRY_USED | ENTRY_NAMED);
+    bool is_rare = worth & ENTRY_NAMED;
+    for (unsigned other = 0; is_rare && other < REGISTRY_WAYS; other++)
+        is_rare =
+            other == way || seg_own(set->entries[other].name) != seg_own(set->entries[way].name);
+    return is_rare ? worth + ENTRY_NAMED : worth;
 }
 
 /*
@@ -30,14 +37,19 @@ static unsigned worth_of(const struct registry_set *set, unsigned way)
  */
 static unsigned choose_way(const struct registry_set *set, uint64_t key)
 {
-    enum { HALF = REGISTRY_WAYS / 2 };
-    unsigned chosen = HALF + (unsigned)(hash_mix(key, 0) % HALF);
     for (unsigned way = 0; way < REGISTRY_WAYS; way++)
         if (seg_own(set->keys[way]) <= REGISTRY_REMOVED)
             return way;
-    for (unsigned way = REGISTRY_WAYS; way-- > 0;)
-        if (worth_of(set, way) < worth_of(set, chosen))
+
+    enum { HALF = REGISTRY_WAYS / 2 };
+    unsigned chosen = HALF + (unsigned)(hash_mix(key, 0) % HALF), least = worth_of(set, chosen);
+    for (unsigned way = REGISTRY_WAYS; least && way-- > 0;) {
+        const unsigned worth = worth_of(set, way);
+        if (worth < least) {
             chosen = way;
+            least = worth;
+        }
+    }
     return chosen;
 }
 

@@ -2,7 +2,7 @@
  * What a program has declared about an address or an id: a lock, or a part of a flow graph.
  *
  * Programs make such objects by the million and seldom say when they are gone. So a registry is a
- * cache of fixed size, which forgets first those that have no name and were never used. It takes no
+ * cache of fixed size, which forgets first those that have no name or a common one. It takes no
  * lock, and outlasts a fork. An entry may be given to another key at any time, which can put a
  * wrong name on one wait but never makes a pointer invalid.
  */
