@@ -1,8 +1,6 @@
 segment_sources = \
-	src/segment/failures.h src/segment/files.c src/segment/files.h src/segment/layout.h \
-	src/segment/jit.h src/segment/standby.h \
-	src/segment/measures.h src/segment/sweep.c src/segment/terms.h src/segment/textbox.c \
-	src/segment/textbox.h src/segment/ticks.c src/segment/ticks.h src/segment/warnings.h
-
-# The viewer's side of standby.h.
-viewer_sources += src/reader/decode/standby.c src/reader/decode/standby.h
+	src/segment/failures.h src/segment/files.c src/segment/files.h src/segment/jit.h \
+	src/segment/kin.c src/segment/kin.h src/segment/layout.h src/segment/measures.h \
+	src/segment/slow.h src/segment/standby.h src/segment/sweep.c src/segment/terms.h \
+	src/segment/textbox.c src/segment/textbox.h src/segment/ticks.c src/segment/ticks.h \
+	src/segment/warnings.h

@@ -1,5 +1,4 @@
 viewer_sources += \
-	src/store/footprint.c src/store/footprint.h \
 	src/store/cap/crowd.c src/store/cap/crowd.h src/store/cap/merge.c src/store/cap/merge.h \
 	src/store/cap/room.c src/store/cap/room.h src/store/cap/spans.c src/store/cap/spans.h \
 	src/store/cap/stale.c src/store/cap/stale.h src/store/cap/triggers.c \
@@ -11,10 +10,11 @@ viewer_sources += \
 	src/store/flight/condition.h src/store/flight/flight.c src/store/flight/flight.h \
 	src/store/flight/hold.c src/store/flight/hold.h src/store/flight/lookout.c \
 	src/store/flight/lookout.h src/store/flight/scribe.c src/store/flight/scribe.h \
-	src/store/input.c src/store/input.h src/store/leap.c src/store/leap.h src/store/lists.c \
-	src/store/lists.h src/store/merger.c src/store/merger.h src/store/outline.c \
-	src/store/outline.h src/store/player.c src/store/player.h src/store/recorder.c \
-	src/store/recorder.h src/store/recording.c src/store/recording.h src/store/references.c \
-	src/store/references.h src/store/rescue.c src/store/rescue.h src/store/rows.h \
-	src/store/schema.c src/store/schema.h src/store/state.c src/store/state.h src/store/sums.c \
-	src/store/sums.h src/store/views.c src/store/views.h src/store/writer.c src/store/writer.h
+	src/store/footprint.c src/store/footprint.h src/store/input.c src/store/input.h \
+	src/store/leap.c src/store/leap.h src/store/lists.c src/store/lists.h src/store/merger.c \
+	src/store/merger.h src/store/outline.c src/store/outline.h src/store/player.c \
+	src/store/player.h src/store/recorder.c src/store/recorder.h src/store/recording.c \
+	src/store/recording.h src/store/references.c src/store/references.h src/store/rescue.c \
+	src/store/rescue.h src/store/rows.h src/store/schema.c src/store/schema.h \
+	src/store/state.c src/store/state.h src/store/sums.c src/store/sums.h src/store/views.c \
+	src/store/views.h src/store/writer.c src/store/writer.h
