@@ -168,7 +168,8 @@ static void read_slow_spans(const struct references *references, int64_t sample,
                      .thread_name = references_name(references, row.thread_name),
                      .begin_ns = begin_ns,
                      .end_ns = begin_ns + value_clamped(row.duration_ns, 0, TIME_MAX - begin_ns),
-                     .parent = row.parent.type ? (uint32_t)(parent - first + 1) : 0});
+                     .parent = row.parent.type ? (uint32_t)(parent - first + 1) : 0,
+                     .thread = value_to_unsigned(row.thread)});
     }
 }
 

@@ -248,6 +248,7 @@ static void write_slow(struct encoder *encoder, int64_t sample, const struct upd
                 .parent = value_if(span->parent, value_integer(first_span + span->parent - 1)),
                 .path = value_if(!path_is_facet(span->path), path),
                 .facet = value_if(path_is_facet(span->path), path),
+                .thread = value_integer(span->thread),
                 .thread_name = value_text(span->thread_name),
                 .offset_ns = value_integer(span->begin_ns - slow->begin_ns),
                 .duration_ns = value_integer(span->end_ns - span->begin_ns)};

@@ -180,6 +180,7 @@
     X(parent, "INTEGER", 2, "") \
     X(path, "INTEGER REFERENCES path", 2, "") \
     X(facet, "INTEGER REFERENCES facet", 2, "") \
+    X(thread, "INTEGER", 2, "") \
     X(thread_name, "TEXT", 2, "") \
     X(offset_ns, "INTEGER", 2, "") \
     X(duration_ns, "INTEGER", 2, "")

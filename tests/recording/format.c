@@ -78,7 +78,7 @@ static void add_any_slow(struct update *update)
     for (uint64_t count = any(5); count > 0; count--)
         vec_push(&slow.spans,
                  (struct slow_span){any(4) ? any_task() : any_facet(), name, (int64_t)any(99), 99,
-                                    (uint32_t)any(slow.spans.count + 1)});
+                                    (uint32_t)any(slow.spans.count + 1), (uint32_t)any(9)});
     vec_push(&update->slow, slow);
 }
 
@@ -186,8 +186,8 @@ static void put_spans(FILE *out, const struct update *update)
                 slow->thread, slow->thread_name, slow->metadata,
                 2 * slow->spans_missing + slow->spans_uncounted);
         VEC_EACH (span, &slow->spans)
-            fprintf(out, "\n%u %s %" PRId64 " %" PRId64 " %u", span->path->id, span->thread_name,
-                    span->begin_ns, span->end_ns, span->parent);
+            fprintf(out, "\n%u %s %" PRId64 " %" PRId64 " %u %u", span->path->id, span->thread_name,
+                    span->begin_ns, span->end_ns, span->parent, span->thread);
     }
 }
 

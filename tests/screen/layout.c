@@ -124,6 +124,17 @@ Test(layout, threads_of_one_name_show_their_tids)
     pane_quit();
 }
 
+Test(layout, a_waterfall_tells_threads_of_one_name_apart)
+{
+    script_start(
+        "@1 name pool; @1 begin d job; @2 name pool; @2 begin d request; @2 begin d query; "
+        "@2 sleep 20; @2 end d; @2 end d");
+    pane_start(SMALL, "itt-top -d 1h");
+    after("/ r e q Enter S", "Slowest › request");
+    after("Enter", "request +pool [0-9]+ .*\n.*query +pool [0-9]+ ");
+    pane_quit();
+}
+
 Test(layout, tree_and_flame_show_the_time_outside_any_task)
 {
     scene_look_back(SMALL, "1* begin d work, sleep 20, end d; sleep 300; begin d work; end d");

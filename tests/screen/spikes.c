@@ -18,7 +18,7 @@ static void add_spike(struct update *update, const struct path *request, const s
                                .metadata = xstrcopy("tenant=acme"), .spans_missing = 3});
     vec_push(&slow->spans,
              (struct slow_span){query, catalog_name(&session.catalog, "db-2", SIZE_MAX),
-                                begin_ns + NS_PER_MS, begin_ns + 211 * NS_PER_MS, 0});
+                                begin_ns + NS_PER_MS, begin_ns + 211 * NS_PER_MS, 0, 2});
 }
 
 /* Ten minutes from 07:00:00 UTC, with no spans. One request, at 07:06:39.120, waits for its query.

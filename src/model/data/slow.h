@@ -9,6 +9,7 @@ struct slow_span {
     const char *thread_name; /* from catalog_name, since the thread may be long gone */
     int64_t begin_ns, end_ns;
     uint32_t parent; /* the index of a span plus one, or zero for the instance itself */
+    uint32_t thread; /* the id in the process of the thread that began it */
 };
 
 struct slow_instance {

@@ -227,7 +227,8 @@ bool descendants_gather(struct segment *segment, const struct seg_slow_table *ta
         const int64_t begin_ns = line_time(line, member->span.start);
         const int64_t end_ns = line_time(line, member->span.start + member->span.duration);
         vec_push(&slow->spans, (struct slow_span){member->path, member->thread_name, begin_ns,
-                                                  MAX(end_ns, begin_ns), parent_of(&gathering, i)});
+                                                  MAX(end_ns, begin_ns), parent_of(&gathering, i),
+                                                  (uint32_t)(member->span.what >> 32)});
     }
     vec_free(&gathering.members);
     vec_free(&gathering.saved_until);

@@ -22,18 +22,11 @@ static struct value value_when(const struct page *page, int64_t time_ns)
 }
 
 /* The thread may have exited, and then only its name is left. Allocated. */
-static char *name_thread(const struct kept_instance *kept)
-{
-    const struct thread_state *const thread =
-        &process_thread(kept->process, kept->slow->thread)->state;
-    return thread->id && strcmp(thread->name, kept->slow->thread_name) == 0
-               ? label_of_thread(kept->process, thread)
-               : xstrcopy(kept->slow->thread_name);
-}
-
 FIELD_GETTER(get_took, struct kept_instance, kept, value_duration(slow_duration_ns(kept->slow)))
 FIELD_GETTER(get_when, struct kept_instance, kept, value_when(context, kept->slow->begin_ns))
-FIELD_GETTER(get_thread, struct kept_instance, kept, value_text(name_thread(kept), 0))
+FIELD_GETTER(
+    get_thread, struct kept_instance, kept,
+    value_text(label_of_past_thread(kept->process, kept->slow->thread, kept->slow->thread_name), 0))
 FIELD_GETTER(get_process, struct kept_instance, kept,
              value_text(label_of_process(kept->process, true), 0))
 FIELD_GETTER(get_metadata, struct kept_instance, kept,

@@ -1,6 +1,7 @@
 #include "tui/screens/steps.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "tui/view/label.h"
 
@@ -16,8 +17,13 @@ static struct value value_took(const struct step *step)
     return value;
 }
 
+static char *name_thread(const struct step *step)
+{
+    return label_of_past_thread(step->process, step->span.thread, step->span.thread_name);
+}
+
 FIELD_GETTER(get_name, struct step, step, value_text(xstrcopy(step->span.path->title), 0))
-FIELD_GETTER(get_thread, struct step, step, value_text(xstrcopy(step->span.thread_name), 0))
+FIELD_GETTER(get_thread, struct step, step, value_text(name_thread(step), 0))
 FIELD_GETTER(get_start, struct step, step,
              value_duration((uint64_t)(step->span.begin_ns - step->whole.from_ns)))
 FIELD_GETTER(get_took, struct step, step, value_took(step))
@@ -64,11 +70,11 @@ void steps_list(struct list *list, const struct kept_instance *instance,
     const struct slow_instance *const slow = instance->slow;
     struct period whole = {slow->begin_ns, slow->end_ns};
     VEC(struct step) steps = {0};
-    int name_width = 0;
+    int name_width = 0, thread_width = 0;
 
-    vec_push(&steps,
-             (struct step){.span = {slow->path, slow->thread_name, slow->begin_ns, slow->end_ns, 0},
-                           .usual_ns = waterfall->usual_ns});
+    vec_push(&steps, (struct step){.span = {slow->path, slow->thread_name, slow->begin_ns,
+                                            slow->end_ns, 0, slow->thread},
+                                   .usual_ns = waterfall->usual_ns});
     VEC_EACH (part, &waterfall->parts) {
         vec_push(&steps, (struct step){{part->depth, 0}, *part->span, .usual_ns = part->usual_ns});
         whole = (struct period){MIN(whole.from_ns, part->span->begin_ns),
@@ -76,11 +82,15 @@ void steps_list(struct list *list, const struct kept_instance *instance,
     }
     guides_connect(steps.items, steps.count, sizeof *steps.items);
     VEC_EACH (step, &steps) {
+        step->process = instance->process;
         step->whole = whole;
         step->is_culprit = step->span.path->merged == waterfall->culprit &&
                            length_ns(step) > step->usual_ns * 5 / 4;
         name_width =
             MAX(name_width, 2 + 2 * (int)step->guides.depth + drawn_width(step->span.path->title));
+        char *const thread = name_thread(step);
+        thread_width = MAX(thread_width, drawn_width(thread));
+        free(thread);
         vec_push(&list->items,
                  (struct item){{(uint64_t)step->span.begin_ns, step->span.path->id}, .data = step});
     }
@@ -89,7 +99,8 @@ void steps_list(struct list *list, const struct kept_instance *instance,
     const struct field fields[] = {
         {"PART", "The instance, and the tasks nested in it or linked to it",
          CLAMP(name_width, 8, COLS / 3), 0, true, .get = get_name, .draw = draw_name},
-        {"THREAD", "The thread that it ran on", 8, 3, true, .get = get_thread},
+        {"THREAD", "The thread that it ran on", CLAMP(thread_width, 6, MAX(COLS / 6, 8)), 3, true,
+         .get = get_thread},
         {"START", "How long after the first part it began", 6, 5, .get = get_start},
         {"WHEN", "Solid for as long as it usually takes, and shaded beyond", MAX(COLS * 3 / 10, 10),
          0, true, true, .draw = draw_bar},

@@ -8,6 +8,7 @@
 struct step {
     struct guides guides; /* first, as guides.h requires */
     struct slow_span span;
+    const struct process *process;
     uint64_t usual_ns; /* zero if unknown */
     bool is_culprit;
     struct period whole; /* from the first begin to the last end among all the steps */

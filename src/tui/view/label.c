@@ -173,6 +173,13 @@ char *label_of_thread(const struct process *process, const struct thread_state *
     return xstrcopy(thread->name);
 }
 
+char *label_of_past_thread(const struct process *process, uint32_t id, const char *name)
+{
+    const struct thread_state *const thread = &process_thread(process, id)->state;
+    return thread->id && strcmp(thread->name, name) == 0 ? label_of_thread(process, thread)
+                                                         : xstrcopy(name);
+}
+
 char *label_of_process(const struct process *process, bool with_name)
 {
     const struct identity *const identity = &process->identity;

@@ -38,5 +38,7 @@ struct word label_of_instant(int64_t time_ns);
 struct word label_of_day(int64_t time_ns, int64_t now_ns);
 /* Its name, and its TID if another thread of the process has that name too. Allocated. */
 char *label_of_thread(const struct process *process, const struct thread_state *thread);
+/* The same for a thread that had this name, and may since have been renamed or forgotten. */
+char *label_of_past_thread(const struct process *process, uint32_t id, const char *name);
 /* Shorter than process_title: its label or else its PID, and perhaps its name. Allocated. */
 char *label_of_process(const struct process *process, bool with_name);

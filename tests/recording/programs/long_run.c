@@ -61,8 +61,8 @@ static void add_slow(struct update *update, uint32_t thread, const struct path *
         (uint64_t)(end_ns + ns),       path, name_of("worker"), thread, end_ns - ns, end_ns,
         .metadata = xstrcopy(metadata)};
     for (uint32_t i = 0; i < 2 && path == task(0); i++)
-        vec_push(&slow.spans,
-                 (struct slow_span){task(2), slow.thread_name, slow.begin_ns, end_ns, i});
+        vec_push(&slow.spans, (struct slow_span){task(2), slow.thread_name, slow.begin_ns, end_ns,
+                                                 i, slow.thread});
     vec_push(&update->slow, slow);
 }
 

@@ -32,7 +32,7 @@ static void add_part(struct slow_instance *slow, const struct path *path, int64_
                      int64_t ms, uint32_t parent)
 {
     vec_push(&slow->spans, (struct slow_span){path, "t", from_ms * NS_PER_MS,
-                                              (from_ms + ms) * NS_PER_MS, parent});
+                                              (from_ms + ms) * NS_PER_MS, parent, 1});
 }
 
 static kept_instances listed(const struct table *table, const struct row *row)
