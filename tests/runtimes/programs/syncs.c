@@ -253,7 +253,7 @@ static void wait_for_buckets(char *first, int count)
 {
     for (char *bucket = first; bucket < first + count; bucket++) {
         create(bucket, "bucket");
-        take(bucket);
+        acquired(bucket); /* with no prepare, so that a preemption cannot pass for a wait */
         releasing(bucket);
         prepare(bucket);
         releasing(bucket);

@@ -19,8 +19,7 @@ static void make_sets(struct registry *registry)
         atomic_compare_exchange_strong(&registry->sets, &expected, sets);
 }
 
-/* Objects that come by the million share a name. So a name that the set has only once counts most.
- */
+/* Objects that come by the million share a name, so one that is alone in its set counts most. */
 static unsigned worth_of(const struct registry_set *set, unsigned way)
 {
     const unsigned worth = seg_own(set->entries[way].flags) & (ENTRY_USED | ENTRY_NAMED);
