@@ -51,7 +51,11 @@ static const __itt_id __itt_null __attribute__((unused)) = {0, 0, 0};
 static __inline__ __attribute__((unused)) __itt_id __itt_id_make(void *address,
                                                                  unsigned long long extra)
 {
-    const __itt_id id = {__ITT_TOP_NUMBER_OF(address), extra, 0};
+    /* A call copies these two words with one load, which would wait for two separate stores. */
+    const unsigned long long words
+        __attribute__((__vector_size__(16))) = {__ITT_TOP_NUMBER_OF(address), extra};
+    __itt_id id = {0, 0, 0};
+    __builtin_memcpy(&id, &words, sizeof words);
     return id;
 }
 

@@ -117,14 +117,20 @@ static NEVER_INLINE void look_up_and_begin(struct local *local, const __itt_doma
 }
 
 /* In a loop, the level above the top still holds the task that is beginning again. */
+static ALWAYS_INLINE bool is_repeat(const struct level *top, const struct name *domain,
+                                    const struct name *name)
+{
+    return top[1].repeat_name == name && top[1].repeat_parent == top->context &&
+           top[1].domain == domain;
+}
+
 static ALWAYS_INLINE void begin_plain(struct local *local, const __itt_domain *domain,
                                       const struct name *known, const struct name *name,
                                       const __itt_string_handle *handle, const void *function)
 {
     struct slot *const slot = local->slot;
     struct level *const top = slot->stack.top, *const level = top + 1;
-    if (likely(level->repeat_name == name && level->repeat_parent == top->context &&
-               level->domain == known && !(top->kin.family | level->kin.family)))
+    if (likely(is_repeat(top, known, name) && !(top->kin.family | level->kin.ids)))
         open_level(local, slot, level);
     else
         look_up_and_begin(local, domain, name, handle, function);
@@ -152,7 +158,8 @@ static ALWAYS_INLINE bool try_begin_with_ids(struct slot *slot, const struct nam
     const struct kin kin = ids_kin(id, parent_id, named.family, top->kin);
     stack_set_kin(level, id, kin);
     level->repeat_name = name;
-    level->repeat_parent = !id && named.family ? top->context : NULL;
+    const bool can_repeat = parent_id ? !id && named.family : !kin.family;
+    level->repeat_parent = can_repeat ? top->context : NULL;
     level->repeat_link = parent_mark(named);
 
     if (unlikely(!waits_pass(&slot->waits, start)))
@@ -184,15 +191,35 @@ static NEVER_INLINE void begin_linked(struct local *local, const __itt_domain *d
     struct slot *const slot = local->slot;
     struct level *const top = slot->stack.top, *const level = top + 1;
     const uint64_t parent_id = id_hash(parent);
-    if (likely(level->repeat_name == NAME_IN(name) && level->repeat_parent == top->context &&
-               level->domain == NAME_IN(domain) && level->kin.ids == parent_id >> 32 &&
-               !graphs_use(level->domain) &&
+    if (likely(is_repeat(top, NAME_IN(domain), NAME_IN(name)) &&
+               level->kin.ids == parent_id >> 32 && !graphs_use(level->domain) &&
                ids_still_name(seg_own(live->ids), parent_id, level->repeat_link))) {
         level->flags = LEVEL_HAS_KIN;
         open_level(local, slot, level);
     } else {
         begin_with_ids(local, domain, &__itt_null, parent, name);
     }
+}
+
+/* For a task with an id and no parent id. The caller has set `busy`. */
+static NEVER_INLINE void begin_with_id(struct local *local, const __itt_domain *domain,
+                                       const __itt_id *id, const __itt_string_handle *name)
+{
+    struct slot *const slot = local->slot;
+    struct level *const top = slot->stack.top, *const level = top + 1;
+    if (unlikely(!is_repeat(top, NAME_IN(domain), NAME_IN(name)) || !level->id || top->kin.family ||
+                 graphs_use(level->domain) || !ticks_are_tsc())) {
+        begin_with_ids(local, domain, id, &__itt_null, name);
+        return;
+    }
+    uint64_t start = tsc_read(); /* first, as in begin_with_ids */
+    const uint64_t hash = id_hash(id);
+    stack_set_kin(level, hash, ids_kin(hash, 0, 0, (struct kin){0}));
+    if (unlikely(!waits_pass(&slot->waits, start)))
+        start = settle(slot, start);
+    show_level(&slot->stack, level, start);
+    ids_remember(seg_own(live->ids), hash, level->node, start, 0);
+    local_set_busy(local, false);
 }
 
 enum entry { ENTRY_COUNTS, ENTRY_DONE, ENTRY_REFUSED };
@@ -227,6 +254,8 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
         begin_plain(local, domain, known, NAME_IN(name), name, NULL);
     } else if (id_is_null(&id)) {
         begin_linked(local, domain, &parent, name);
+    } else if (id_is_null(&parent)) {
+        begin_with_id(local, domain, &id, name);
     } else {
         begin_with_ids(local, domain, &id, &parent, name);
     }
