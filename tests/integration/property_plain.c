@@ -3,6 +3,7 @@
  * keeps every instance. Durations are real here, so the model checks where instances are counted.
  * There are few paths and many calls, since only a path that was taken before is fast.
  */
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "integration/both.h"
@@ -239,14 +240,53 @@ static void check_seeds(const char *script, const char *clock)
     }
 }
 
-/* The handshake installs the fast path only with the TSC. */
 BOTH(property_plain, the_fast_path_matches_a_naive_model)
 {
     require(HAVE_TSC, "a processor with a TSC");
     check_seeds(script, "tsc");
 }
 
-BOTH(property_plain, the_general_path_matches_a_naive_model)
+BOTH(property_plain, the_fast_path_matches_it_on_the_monotonic_clock)
 {
     check_seeds(script, "monotonic");
+}
+
+/* The handshake installs the fast path only if the loader has room in static TLS. */
+BOTH(property_plain, the_general_path_matches_a_naive_model)
+{
+    setenv("GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=0", 1);
+    check_seeds(script, "monotonic");
+}
+
+/* So many that keys share chains. Each id is open in two domains, and has a twin but for its d3. */
+BOTH(property_plain, flights_with_scattered_ids_each_end_their_own)
+{
+    enum { FLIGHTS = 40000, FORMS = 4 };
+    static uint64_t ids[FLIGHTS];
+    int ended[FORMS] = {0};
+    uint64_t seed = 1;
+    FILE *const commands = fopen("commands", "w");
+    for (int i = 0; i < FLIGHTS; i++) {
+        const int form = i % FORMS;
+        ids[i] = form ? ids[i - form] : (uint64_t)i + 1 + (random_below(&seed, 1 << 30) << 16);
+        ids[i] += form / 2 ? (1 + random_below(&seed, UINT16_MAX)) << 48 : 0;
+        fprintf(commands, "open d%d form%d %" PRIu64 "\n", form % 2, form, ids[i]);
+    }
+    for (int i = 0; i < FLIGHTS; i++) {
+        const int form = i % FORMS;
+        if (random_below(&seed, 2)) {
+            fprintf(commands, "close d%d %" PRIu64 "\n", form % 2, ids[i]);
+            ended[form]++;
+        }
+    }
+    fclose(commands);
+
+    json_t *const process = only_process(report("-- %s < commands", script));
+    for (int form = 0; form < FORMS; form++) {
+        json_t *const found = row(process, text("form%d", form));
+        assert_is(number(found, "count"), ended[form]);
+        assert_is(number(found, "open_count"), FLIGHTS / FORMS - ended[form]);
+    }
+    assert_is(warning_count(process, "unmatched_end"), 0);
+    assert_is(warning_count(process, "duplicate_id"), 0);
 }

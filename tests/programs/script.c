@@ -42,7 +42,7 @@ static __itt_counter early_counter;
 
 #define WORD(n) (call->words[n])
 #define NUMBER(n) (WORD(n) ? strtoull(WORD(n), NULL, 10) : 0)
-#define ID(n) __itt_id_make(NULL, NUMBER(n))
+#define ID(n) id_of(NUMBER(n))
 #define NAME(n) (WORD(n) ? __itt_string_handle_create(WORD(n)) : NULL)
 #define CLOCK(n) clocks[NUMBER(n) % CLOCKS]
 #define ALL_BUT_LAST(n) (WORD(n) ? (int)strlen(WORD(n)) - 1 : 0)
@@ -51,6 +51,14 @@ static __itt_counter early_counter;
 static __attribute__((noinline)) int a_static_function(void)
 {
     return getpid();
+}
+
+/* The top quarter of the number goes to the word that __itt_id_make leaves zero. */
+static __itt_id id_of(unsigned long long number)
+{
+    __itt_id id = __itt_id_make(NULL, number << 16 >> 16);
+    id.d3 = number >> 48;
+    return id;
 }
 
 static void describe_clock(__itt_clock_info *info, void *data)

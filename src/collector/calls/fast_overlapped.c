@@ -3,8 +3,7 @@
  * a stripe that is free. Anything else goes to overlapped.c, untouched.
  *
  * Both read the clock before they touch the table, or the reading would wait for every cache miss
- * there. So the begin's own work counts in the task's duration. Ids that are not consecutive reach
- * for arbitrary entries, and with thousands in flight those misses are most of the cost.
+ * there. So the begin's own work counts in the task's duration.
  */
 #include "collector/base/clock.h"
 #include "collector/base/compiler.h"
@@ -22,6 +21,13 @@
 #include "collector/state/slot.h"
 #include "collector/state/tree.h"
 
+/* Word by word: a wider load of an id that the caller has just stored would wait for the stores. */
+static ALWAYS_INLINE struct flight_key plain_key(const struct name *domain, const __itt_id *id)
+{
+    const volatile __itt_id *const words = id;
+    return (struct flight_key){domain, {words->d1, words->d2, 0}, KIND_OVERLAPPED};
+}
+
 static ALWAYS_INLINE bool try_begin(const struct local *local, struct name *domain,
                                     const __itt_id *id, uint64_t parent_id, const struct name *name)
 {
@@ -31,7 +37,7 @@ static ALWAYS_INLINE bool try_begin(const struct local *local, struct name *doma
                  !table))
         return false;
 
-    const struct flight_key key = flight_key_make(domain, id, KIND_OVERLAPPED);
+    const struct flight_key key = plain_key(domain, id);
     struct flight_place place = flights_head(table, &key);
     __builtin_prefetch(place.oldest, 1);
     const uint64_t start = ticks_now();
@@ -56,14 +62,23 @@ static ALWAYS_INLINE bool try_begin(const struct local *local, struct name *doma
     return is_plain;
 }
 
+static NEVER_INLINE bool try_begin_linked(const struct local *local, struct name *domain,
+                                          const __itt_id *id, const __itt_id *parent,
+                                          const struct name *name)
+{
+    return try_begin(local, domain, id, id_hash(parent), name);
+}
+
 void fast_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
                                 __itt_string_handle *name)
 {
     struct local *const local = local_static();
     struct name *const known = domain ? NAME_IN(domain) : NULL;
-    if (likely(known && name && !local->busy && !id_is_null(&id))) {
+    if (likely(known && name && !local->busy && !id.d3 && (id.d1 | id.d2))) {
         local_set_busy(local, true);
-        const bool done = try_begin(local, known, &id, id_hash(&parent), NAME_IN(name));
+        const bool done = likely(id_is_null(&parent))
+                              ? try_begin(local, known, &id, 0, NAME_IN(name))
+                              : try_begin_linked(local, known, &id, &parent, NAME_IN(name));
         local_set_busy(local, false);
         if (likely(done))
             return;
@@ -74,12 +89,15 @@ void fast_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_i
 static ALWAYS_INLINE bool try_record(struct slot *slot, const struct flight_place *place,
                                      uint64_t end)
 {
-    const struct flight *const flight = *place->oldest;
-    const struct node *node = flight ? flight->plain_node : NULL;
+    if (unlikely(!*place->oldest))
+        return false;
+    const struct flight_brief *const brief = stripe_brief(place->stripe, *place->oldest);
+    const struct seg_open *const shown = stripe_shown(place->stripe, *place->oldest);
+    const struct node *node = brief->plain_node;
     if (unlikely(!node))
         return false;
 
-    const uint64_t what = seg_own(flight->shown->what), start = seg_own(flight->shown->start);
+    const uint64_t what = seg_own(shown->what), start = seg_own(shown->start);
     if (what >> 32 != slot->tree.serial)
         node = tree_find(&slot->tree, &tree_root, node->key.domain, node->key.name,
                          tree_variant(&node->key));
@@ -87,9 +105,9 @@ static ALWAYS_INLINE bool try_record(struct slot *slot, const struct flight_plac
     if (unlikely(!node || !fast_record_find_bucket(&record, node) ||
                  !fast_record_find_ring(&record, &slot->rings, start, end) || !record.ring->kins))
         return false;
-    const uint64_t flag = record_kin(&slot->rings, record.ring, kin_read(&flight->shown->kin));
+    const uint64_t flag = record_kin(&slot->rings, record.ring, kin_read(&shown->kin));
     slot->rings.rescue.has_loose = true;
-    flights_free(place, flight->chain);
+    flights_free(place, brief->chain);
     fast_record_commit(&record, what >> 32 << 32 | (uint32_t)node->what | flag);
     return true;
 }
@@ -113,9 +131,9 @@ void fast_task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
     struct local *const local = local_static();
     const struct name *const known = domain ? NAME_IN(domain) : NULL;
-    if (likely(known && !local->busy)) {
+    if (likely(known && !id.d3 && !local->busy)) {
         local_set_busy(local, true);
-        const struct flight_key key = flight_key_make(known, &id, KIND_OVERLAPPED);
+        const struct flight_key key = plain_key(known, &id);
         const bool done = try_end(local, &key);
         local_set_busy(local, false);
         if (likely(done))

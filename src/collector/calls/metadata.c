@@ -116,7 +116,8 @@ static bool add_to_flight(struct local *local, const struct flight_key *key,
     if (!seg_load(live->flights) || !flights_lock(&place, key, &cause))
         return false;
 
-    struct flight *const flight = *place.oldest ? (*place.oldest)->youngest : NULL;
+    const struct flight *const oldest = flights_oldest(&place);
+    struct flight *const flight = oldest ? stripe_flight(place.stripe, oldest->youngest) : NULL;
     struct instance *const instance = flight ? &flight->instance : NULL;
     if (instance && instance->node &&
         !may_lack_arguments(local, addition, instance->node, instance->start)) {

@@ -22,7 +22,7 @@ struct begin {
 
 static void end_oldest(struct slot *slot, const struct flight_place *place, struct stamp end)
 {
-    struct instance *const instance = &(*place->oldest)->instance;
+    struct instance *const instance = &flights_oldest(place)->instance;
     if (!instance->node || !slot) {
         if (instance->node)
             live_drop(place->key->kind, slots_shortage());
@@ -89,14 +89,13 @@ static bool add_flight(const struct flight_place *place, const struct begin *beg
 /* A domain has one frame open. Returns whether the new one is only a repeat of it. */
 static bool end_last_frame(struct slot *slot, struct flight_place *place, uint64_t frame_id)
 {
-    const struct flight *const open = *place->oldest;
+    const struct flight *const open = flights_oldest(place);
     if (!open)
         return false;
     if (frame_id && frame_id == open->frame_id)
         return true;
     end_oldest(slot, place, stamp_now());
-    while (*place->oldest)
-        place->oldest = &(*place->oldest)->chain;
+    flights_seek(place);
     return false;
 }
 
@@ -163,7 +162,7 @@ static void end_on(const struct call *call, const struct flight_key *key, uint64
         live_warn(cause);
         return;
     }
-    const struct flight *const open = *place.oldest;
+    const struct flight *const open = flights_oldest(&place);
     if (open && (!frame_id || !open->frame_id || frame_id == open->frame_id))
         end_oldest(slot, &place, end);
     else if (key->kind == KIND_OVERLAPPED && !seg_own(live->has_skipped_flights) &&

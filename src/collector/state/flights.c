@@ -4,7 +4,7 @@
 #include "collector/base/live.h"
 #include "collector/base/memory.h"
 
-enum { SPINS = 200, NAPS = 10000, NAP_NS = 50000 };
+enum { SPINS = 200, NAPS = 10000, NAP_NS = 50000, FIRST_BLOCKS = 4 };
 
 static struct flight_table *table_get(void)
 {
@@ -38,17 +38,19 @@ static __attribute__((noinline)) bool wait_for_lock(struct stripe *stripe)
     return taken;
 }
 
-static void fill_in(struct flight *flight)
+static void fill_in(const struct flight_place *place, struct flight_brief *brief)
 {
+    struct flight *const flight = flights_oldest(place);
     const struct seg_open *const shown = flight->shown;
-    flight->instance = (struct instance){.node = flight->plain_node,
+    flight->key = *place->key;
+    flight->instance = (struct instance){.node = brief->plain_node,
                                          .start = seg_own(shown->start),
                                          .origin = (uint32_t)(seg_own(shown->what) >> 32),
                                          .kin = kin_read(&shown->kin)};
-    flight->plain_node = NULL;
-    flight->younger = NULL;
-    flight->youngest = flight;
+    flight->younger = 0;
+    flight->youngest = *place->oldest;
     flight->frame_id = 0;
+    brief->plain_node = NULL;
 }
 
 bool flights_lock(struct flight_place *place, const struct flight_key *key, enum warning *cause)
@@ -62,31 +64,46 @@ bool flights_lock(struct flight_place *place, const struct flight_key *key, enum
     if (!stripe_try_lock(place->stripe) && !wait_for_lock(place->stripe))
         return false;
     flights_seek(place);
-    if (*place->oldest && (*place->oldest)->plain_node)
-        fill_in(*place->oldest);
+    struct flight_brief *const brief =
+        *place->oldest ? stripe_brief(place->stripe, *place->oldest) : NULL;
+    if (brief && brief->plain_node)
+        fill_in(place, brief);
+    return true;
+}
+
+static bool make_room_for_block(struct stripe *stripe)
+{
+    if (stripe->block_count < stripe->block_capacity)
+        return true;
+    const uint32_t capacity = stripe->block_capacity ? 2 * stripe->block_capacity : FIRST_BLOCKS;
+    struct flight_block *const blocks = memory_private(capacity * sizeof *blocks, NEED_PATH);
+    if (!blocks)
+        return false;
+    for (uint32_t i = 0; i < stripe->block_count; i++)
+        blocks[i] = stripe->blocks[i];
+    stripe->blocks = blocks;
+    stripe->block_capacity = capacity;
     return true;
 }
 
 static void refill(struct flight_table *table, struct stripe *stripe)
 {
     seg_offset offset = 0;
-    struct seg_flights *const block = memory_shared(sizeof *block, NEED_PATH, &offset);
-    struct {
-        struct flight flights[SEG_FLIGHT_BLOCK];
-        struct open_list list;
-    } *const own = block ? memory_private(sizeof *own, NEED_PATH) : NULL;
+    struct seg_flights *const block =
+        make_room_for_block(stripe) ? memory_shared(sizeof *block, NEED_PATH, &offset) : NULL;
+    struct flight_entries *const own = block ? memory_private(sizeof *own, NEED_PATH) : NULL;
     if (!own)
         return;
 
     own->list = (struct open_list){.entries = block->entries, .count = SEG_FLIGHT_BLOCK};
     open_lists_add(&own->list);
-    struct flight *const flights = own->flights;
-    for (int i = SEG_FLIGHT_BLOCK - 1; i >= 0; i--) {
-        flights[i].shown = &block->entries[i];
-        flights[i].shown_metadata = &block->metadata[i];
-        flights[i].chain = stripe->free;
-        stripe->free = &flights[i];
+    for (uint32_t i = SEG_FLIGHT_BLOCK; i-- > 0;) {
+        own->flights[i].shown = &block->entries[i];
+        own->flights[i].shown_metadata = &block->metadata[i];
+        own->briefs[i].chain = stripe->free;
+        stripe->free = stripe->block_count * FLIGHT_BLOCK_NUMBERS + i + 1;
     }
+    stripe->blocks[stripe->block_count++] = (struct flight_block){own, block};
     atomic_fetch_add(&table->made, SEG_FLIGHT_BLOCK);
     block->next = atomic_load(&live->header->flights);
     while (!atomic_compare_exchange_weak(&live->header->flights, &block->next, offset))
@@ -119,13 +136,17 @@ struct flight *flights_add(const struct flight_place *place, enum warning *cause
     if (!place->stripe->free)
         return NULL;
 
-    struct flight *const oldest = *place->oldest, *const flight = flights_take(place);
-    flight->plain_node = NULL;
-    flight->younger = NULL;
-    if (oldest)
-        oldest->youngest = oldest->youngest->younger = flight;
-    else
-        *place->oldest = flight->youngest = flight;
+    const flight_number number = flights_take(place, NULL);
+    struct flight *const oldest = flights_oldest(place), *const flight =
+                                                             stripe_flight(place->stripe, number);
+    flight->key = *place->key;
+    flight->younger = 0;
+    if (oldest) {
+        stripe_flight(place->stripe, oldest->youngest)->younger = number;
+        oldest->youngest = number;
+    } else {
+        *place->oldest = flight->youngest = number;
+    }
     return flight;
 }
 
@@ -137,15 +158,16 @@ void flight_start(struct flight *flight, struct node *node, uint64_t start,
                                          .origin = (uint32_t)(node->what >> 32),
                                          .start_source = source,
                                          .kin = kin};
-    flight_show(flight, node, start, kin);
+    flight_show(flight->shown, node, start, kin);
 }
 
 void flights_remove(const struct flight_place *place)
 {
-    struct flight *const flight = *place->oldest, *const heir = flight->younger;
-    if (heir) {
-        heir->chain = flight->chain;
-        heir->youngest = flight->youngest;
+    const struct flight *const flight = flights_oldest(place);
+    const flight_number next = stripe_brief(place->stripe, *place->oldest)->chain;
+    if (flight->younger) {
+        stripe_brief(place->stripe, flight->younger)->chain = next;
+        stripe_flight(place->stripe, flight->younger)->youngest = flight->youngest;
     }
-    flights_free(place, heir ? heir : flight->chain);
+    flights_free(place, flight->younger ? flight->younger : next);
 }
