@@ -29,26 +29,27 @@ struct begin {
  * before a task that has ended, nor before one that is open up to `outer`. Nor may it be in the
  * future inside a plain task, which could end first.
  */
-static bool keeps_nesting(struct slot *slot, const struct level *outer, struct stamp time)
+static bool keeps_nesting(struct slot *slot, const struct level *outer, struct stamp time,
+                          uint64_t now)
 {
     if (time.clock || time.source == STAMP_BAD || time.value < rings_nested_until(&slot->rings))
         return false;
-    const bool is_future = time.value > ticks_now();
     for (const struct level *level = outer; level > slot->stack.levels; level--)
         if (level->node && !level->node->key.clock &&
-            (time.value < level->start || (is_future && !(level->flags & LEVEL_GIVEN))))
+            (time.value < level->start || (!(level->flags & LEVEL_GIVEN) && time.value > now)))
             return false;
     return true;
 }
 
-static bool ends_nested(struct slot *slot, const struct level *level, struct stamp end)
+static bool ends_nested(struct slot *slot, const struct level *level, struct stamp end,
+                        uint64_t now)
 {
     if (level != slot->stack.top || level->flags & LEVEL_UNNESTED || !level->node ||
         level->node->key.clock)
         return false;
     if (end.source >= STAMP_GIVEN)
-        return end.value >= level->start && keeps_nesting(slot, level - 1, end);
-    return !(level->flags & LEVEL_GIVEN) || keeps_nesting(slot, level, stamp_now());
+        return end.value >= level->start && keeps_nesting(slot, level - 1, end, now);
+    return !(level->flags & LEVEL_GIVEN) || keeps_nesting(slot, level, end, now);
 }
 
 static void begin_on(const struct call *call, const struct begin *begin, struct stamp start)
@@ -92,7 +93,7 @@ static void begin_on(const struct call *call, const struct begin *begin, struct 
         ids_remember(cache, id, node, slot->stack.top->start, kin.family);
     if (!start.clock)
         waits_allow_for(&slot->waits, &slot->stack, slot->stack.top, start.value, now);
-    if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, slot->stack.top - 1, start))
+    if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, slot->stack.top - 1, start, now))
         slot->stack.top->flags |= LEVEL_UNNESTED;
 }
 
@@ -135,9 +136,8 @@ static struct level *level_to_end(const struct call *call, struct stack *stack,
 }
 
 /* Brings the measures of a task up to its end. */
-static void measure_until(struct slot *slot, struct level *level, struct stamp end)
+static void measure_until(struct slot *slot, struct level *level, struct stamp end, uint64_t now)
 {
-    const uint64_t now = end.source == STAMP_READ ? end.value : ticks_now();
     waits_at_end(&slot->waits, &slot->stack, now);
     if (end.source != STAMP_READ)
         waits_allow_for(&slot->waits, &slot->stack, level, stamp_on(end, 0), now);
@@ -167,8 +167,10 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
 
     if (end.source == STAMP_NOW)
         end = stamp_now();
-    if (level->node && !level->node->key.clock)
-        measure_until(slot, level, end);
+    const bool is_ordinary = level->node && !level->node->key.clock;
+    const uint64_t now = is_ordinary && end.source != STAMP_READ ? ticks_now() : end.value;
+    if (is_ordinary)
+        measure_until(slot, level, end, now);
     struct seg_measures measures = {0};
     const bool has_measures = level->flags & LEVEL_HAS_MEASURES;
     if (has_measures)
@@ -180,7 +182,7 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
         .start = level->start,
         .origin = slot->tree.serial,
         .start_source = level->flags & LEVEL_GIVEN ? given : STAMP_READ,
-        .unnested = !ends_nested(slot, level, end),
+        .unnested = !ends_nested(slot, level, end, now),
         .tags = finish_tags(slot, level),
         .measures = has_measures ? &measures : NULL,
         .kin = level->kin,
