@@ -94,3 +94,11 @@ void *map_next(const void *value)
     struct map_item *const next = item_of(value)->hh.next;
     return next ? next->value : NULL;
 }
+
+void map_prefetch_next(const void *value, size_t value_size)
+{
+    enum { LINE_BYTES = 64 };
+    const char *const next = item_of(value)->hh.next;
+    for (size_t at = 0; next && at < sizeof(struct map_item) + value_size; at += LINE_BYTES)
+        __builtin_prefetch(next + at);
+}

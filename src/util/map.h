@@ -23,6 +23,8 @@ void map_free(struct map *map);
 /* In order of addition. */
 void *map_first(const struct map *map);
 void *map_next(const void *value);
+/* Starts to fetch the next value into the cache, if there is one. */
+void map_prefetch_next(const void *value, size_t value_size);
 
 #define MAP_EACH(type, value, map) \
     for (type *value = map_first(map); value; value = map_next(value))

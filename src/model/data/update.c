@@ -15,16 +15,6 @@ void sink_tell_problem(const struct sink *sink, const struct problem *problem)
         sink->problem(sink->context, problem);
 }
 
-struct stats change_stats(const struct update *update, const struct change *change)
-{
-    struct stats stats = {change->totals, change->min_ns, .max_ns = change->max_ns};
-    if (change->bucket_count) {
-        stats.histogram.items = update->buckets.items + change->first_bucket;
-        stats.histogram.count = change->bucket_count;
-    }
-    return stats;
-}
-
 struct change *update_add_change(struct update *update, uint32_t thread, const struct path *path,
                                  const struct stats *stats)
 {

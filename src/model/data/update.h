@@ -163,7 +163,14 @@ void sink_tell_problem(const struct sink *sink, const struct problem *problem);
 void sink_ignore_moment(void *context, int64_t time_ns);
 
 /* A view of the change: the histogram is the update's, and must not be changed or freed. */
-struct stats change_stats(const struct update *update, const struct change *change);
+static inline struct stats change_stats(const struct update *update, const struct change *change)
+{
+    struct bucket *const buckets =
+        change->bucket_count ? update->buckets.items + change->first_bucket : NULL;
+    return (struct stats){change->totals, change->min_ns, change->max_ns,
+                          .histogram = {buckets, change->bucket_count, 0}};
+}
+
 struct change *update_add_change(struct update *update, uint32_t thread, const struct path *path,
                                  const struct stats *stats);
 

@@ -13,6 +13,7 @@ struct tally *thread_tally(struct thread *thread, const struct path *path)
         if (!tally->path)
             *tally = (struct tally){path, .number = (uint32_t)count};
     }
+    map_prefetch_next(tally, sizeof *tally);
     return thread->last_tally = tally;
 }
 

@@ -10,25 +10,23 @@ struct copy {
     struct bucket_copy buckets;
 };
 
-union measures measures_copy(const struct seg_measures *shared)
+/* These work in place: returning a structure that was filled word by word stalls the processor. */
+void measures_copy(union measures *copy, const struct seg_measures *shared)
 {
-    union measures measures;
     for (int i = 0; i < MEASURE_COUNT; i++)
-        measures.all[i] = seg_load(shared->all[i]);
-    return measures;
+        copy->all[i] = seg_load(shared->all[i]);
 }
 
-union measures measures_convert(const struct segment *segment, const struct path *path,
-                                union measures measures, uint64_t total_ns)
+void measures_convert(union measures *measures, const struct segment *segment,
+                      const struct path *path, uint64_t total_ns)
 {
     const struct clock_line *const line = line_of(segment, path);
     for (enum measure i = 0; i < MEASURE_COUNT; i++)
-        if (measures.all[i])
-            measures.all[i] = measure_is_duration(i) ? line_duration(line, measures.all[i])
-                                                     : MIN(measures.all[i], AMOUNT_MAX);
-    measures.measured_ns =
-        is_measured(segment, path) ? amount_subtract(total_ns, measures.all[SEG_UNMEASURED]) : 0;
-    return measures;
+        if (measures->all[i])
+            measures->all[i] = measure_is_duration(i) ? line_duration(line, measures->all[i])
+                                                      : MIN(measures->all[i], AMOUNT_MAX);
+    measures->measured_ns =
+        is_measured(segment, path) ? amount_subtract(total_ns, measures->all[SEG_UNMEASURED]) : 0;
 }
 
 static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
@@ -40,7 +38,7 @@ static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
     copy->total = seg_load(stats->total);
     copy->min = seg_load(stats->min);
     copy->max = seg_load(stats->max);
-    copy->measures = measures_copy(measures);
+    measures_copy(&copy->measures, measures);
     buckets_copy(mapping, stats, blocks, &copy->buckets);
 }
 
@@ -57,15 +55,15 @@ static const struct copy *copy_earlier(struct segment *segment, const struct nod
     return &earlier;
 }
 
-static union measures measures_gained(const struct segment *segment, struct node *node,
-                                      const struct copy *copy, uint64_t total_ns)
+static void pass_on_measures(const struct segment *segment, struct node *node,
+                             const struct copy *copy, uint64_t total_ns, union measures *gained)
 {
-    union measures gained = measures_convert(segment, node->path, copy->measures, total_ns);
+    *gained = copy->measures;
+    measures_convert(gained, segment, node->path, total_ns);
     for (int i = 0; i < MEASURE_COUNT; i++) {
-        gained.all[i] = amount_subtract(gained.all[i], node->measures.all[i]);
-        node->measures.all[i] += gained.all[i];
+        gained->all[i] = amount_subtract(gained->all[i], node->measures.all[i]);
+        node->measures.all[i] += gained->all[i];
     }
-    return gained;
 }
 
 /* Passes on whatever the copy has beyond what was passed on before. */
@@ -81,12 +79,12 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         .thread = thread,
         .warnings = node->warnings,
         .totals = {MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
-                   amount_subtract(total_ns, node->total_ns),
-                   measures_gained(segment, node, copy, total_ns)},
+                   amount_subtract(total_ns, node->total_ns)},
         .min_ns = copy->min == UINT64_MAX ? NO_MIN : line_duration(line, copy->min),
         .max_ns = line_duration(line, copy->max),
         .first_bucket = update->buckets.count,
     };
+    pass_on_measures(segment, node, copy, total_ns, &change->totals.measures);
     if (!node->pool) {
         node->known = node->known ? node->known : xzalloc(1, sizeof *node->known);
         buckets_pass_on(line, node->known, &copy->buckets, &update->buckets);

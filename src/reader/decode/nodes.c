@@ -121,6 +121,7 @@ void nodes_discover(struct segment *segment, struct slot *slot)
         if (!node || !mapping_expect(&segment->mapping, !node->listed, "its lists run in a circle"))
             return;
         node->listed = true;
+        slot->kinds |= 1U << node->path->key.kind;
         vec_push(&slot->nodes, node);
         vec_push(&slot->paths, (struct placed_path){offset, node->path});
     }

@@ -147,7 +147,7 @@ static void copy_stack(struct segment *segment, const struct slot *slot, struct 
         if (!make_own(segment, slot, &task) || path_is_facet(task.path))
             continue;
         if (what & SEG_OPEN_HAS_MEASURES)
-            task.measures = measures_copy(&details[depth].measures);
+            measures_copy(&task.measures, &details[depth].measures);
         add_task(segment, &levels[depth], &details[depth].metadata, task, snapshot);
     }
 }
@@ -174,14 +174,15 @@ void open_poll_node(struct segment *segment, const struct slot *slot, const stru
     const uint64_t abandoned = seg_load(node->shared->abandoned_count);
     if (abandoned) {
         const uint64_t age_ns = line_duration(line, seg_load(node->shared->abandoned_total));
-        const union measures measures = measures_copy(&node->shared->abandoned_measures);
+        union measures measures;
+        measures_copy(&measures, &node->shared->abandoned_measures);
+        measures_convert(&measures, segment, node->path, age_ns);
         vec_push(list_for(&update->snapshot, node->path),
                  (struct open_task){.path = node->path,
                                     .count = MIN(abandoned, AMOUNT_MAX),
                                     .age_ns = age_ns,
                                     .stopped = true,
-                                    .measures =
-                                        measures_convert(segment, node->path, measures, age_ns)});
+                                    .measures = measures});
     }
 
     const uint64_t event_start = seg_load(node->shared->event_start);

@@ -21,8 +21,13 @@ static bool ended_before(const struct seg_span *span, uint64_t since)
            seg_load(span->start) + seg_load(span->duration) < since;
 }
 
+static bool ended_after(const struct seg_span *span, uint64_t until)
+{
+    return seg_load(span->start) + seg_load(span->duration) > until;
+}
+
 uint64_t rings_copy_add(struct rings_copy *copy, struct segment *segment, const struct slot *slot,
-                        unsigned tier, uint64_t first, uint64_t since)
+                        unsigned tier, uint64_t first, struct tick_range ends)
 {
     const struct seg_ring *const ring = &slot->shared->rings[tier];
     const uint64_t head = seg_load(ring->head), asked = first;
@@ -37,13 +42,16 @@ uint64_t rings_copy_add(struct rings_copy *copy, struct segment *segment, const 
     /* What the slot's earlier threads left was rescued when it changed hands. */
     const uint64_t own = seg_load(ring->first);
     const uint64_t oldest = MAX(MAX(first, own), amount_subtract(head, capacity));
-    for (first = head;
-         first > oldest && !ended_before(&spans[(first - 1) & (capacity - 1)], since);)
+    uint64_t stop = head;
+    while (stop > oldest && ended_after(&spans[(stop - 1) & (capacity - 1)], ends.until))
+        stop--;
+    for (first = stop;
+         first > oldest && !ended_before(&spans[(first - 1) & (capacity - 1)], ends.since);)
         first--;
     const size_t base = copy->spans.count;
-    vec_reserve(&copy->spans, base + (head - first));
-    vec_reserve(&copy->kins, base + (head - first));
-    for (uint64_t number = first; number < head; number++) {
+    vec_reserve(&copy->spans, base + (stop - first));
+    vec_reserve(&copy->kins, base + (stop - first));
+    for (uint64_t number = first; number < stop; number++) {
         const struct span_copy span = span_read(spans, arrays.kins, number & (capacity - 1));
         span_write(&copy->spans.items[copy->spans.count++], &copy->kins.items[copy->kins.count++],
                    &span);
@@ -52,11 +60,11 @@ uint64_t rings_copy_add(struct rings_copy *copy, struct segment *segment, const 
         return asked;
 
     const uint64_t overwritten = amount_subtract(seg_load(ring->head), capacity - 1);
-    const uint64_t intact = CLAMP(overwritten, first, head);
-    for (size_t at = intact - first; at < head - first; at += PART_SPANS) {
+    const uint64_t intact = CLAMP(overwritten, first, stop);
+    for (size_t at = intact - first; at < stop - first; at += PART_SPANS) {
         struct ring_part *const part =
             vec_push(&copy->parts, (struct ring_part){slot, tier, first + at, base + at,
-                                                      .count = MIN(head - first - at, PART_SPANS)});
+                                                      .count = MIN(stop - first - at, PART_SPANS)});
         kin_summarize(&part->summary, &copy->spans.items[part->first],
                       &copy->kins.items[part->first], part->count);
     }

@@ -35,9 +35,14 @@ static inline struct span_copy rings_copy_at(const struct rings_copy *copy, size
     return span_read(copy->spans.items, copy->kins.items, index);
 }
 
-/* Copies a ring's spans from number `first` on that end at `since` or later. Gives its head. */
+struct tick_range {
+    uint64_t since, until;
+};
+#define ALL_TICKS ((struct tick_range){0, UINT64_MAX})
+
+/* Copies a ring's spans from number `first` on that may end within `ends`. Gives its head. */
 uint64_t rings_copy_add(struct rings_copy *copy, struct segment *segment, const struct slot *slot,
-                        unsigned tier, uint64_t first, uint64_t since);
+                        unsigned tier, uint64_t first, struct tick_range ends);
 bool rings_copy_has_descendant(const struct rings_copy *copy, const struct span_copy *task);
 void rings_copy_free(struct rings_copy *copy);
 

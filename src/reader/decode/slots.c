@@ -1,4 +1,6 @@
 /* Polls the thread slots: who has each one, its statistics, and its stack. */
+#include <limits.h>
+
 #include "reader/decode/state.h"
 #include "segment/textbox.h"
 
@@ -93,19 +95,21 @@ static void identify(struct segment *segment, struct slot *slot, uint64_t exited
  * The order in which a slot's nodes are read. The collector counts a task before its groups, so
  * reading groups first means that they never add up to more than their task.
  */
-enum turn { TURN_GROUPS, TURN_NESTED, TURN_REST };
+enum turn {
+    TURN_GROUPS = 1 << KIND_GROUP,
+    TURN_NESTED = 1 << KIND_TASK,
+    TURN_REST = INT_MAX & ~(TURN_GROUPS | TURN_NESTED)
+};
 
-static enum turn turn_of(const struct path *path)
+static bool has_turn(const struct path *path, enum turn turn)
 {
-    if (path->key.kind == KIND_GROUP)
-        return TURN_GROUPS;
-    return path->key.kind == KIND_TASK ? TURN_NESTED : TURN_REST;
+    return turn >> path->key.kind & 1;
 }
 
 /* A poll mostly waits for memory: for our node, then the segment's, and then its buckets. */
 static void prefetch_after(const struct segment *segment, const struct slot *slot, size_t index)
 {
-    enum { BUCKETS_AHEAD = 3, SHARED_AHEAD = 6, OURS_AHEAD = 9 };
+    enum { BUCKETS_AHEAD = 3, SHARED_AHEAD = 7, OURS_AHEAD = 12 };
     struct node *const *const nodes = slot->nodes.items + index;
     const size_t left = slot->nodes.count - index;
     if (left > OURS_AHEAD)
@@ -126,8 +130,8 @@ static void poll_nodes(struct segment *segment, const struct slot *slot, enum tu
     /* With no thread to credit, a live slot can wait for the next poll. */
     if (!slot->serial && segment->lineage.alive)
         return;
-    for (size_t i = 0; i < slot->nodes.count; i++) {
-        if (turn_of(slot->paths.items[i].path) == turn) {
+    for (size_t i = 0; slot->kinds & turn && i < slot->nodes.count; i++) {
+        if (has_turn(slot->paths.items[i].path, turn)) {
             prefetch_after(segment, slot, i);
             node_poll(segment, slot, slot->nodes.items[i], update);
             open_poll_node(segment, slot, slot->nodes.items[i], update);
@@ -138,9 +142,10 @@ static void poll_nodes(struct segment *segment, const struct slot *slot, enum tu
 static void poll_task_again(struct segment *segment, const struct slot *slot,
                             const struct path *task, struct update *update)
 {
-    for (enum turn turn = TURN_GROUPS; turn <= TURN_NESTED; turn++)
+    static const enum turn turns[] = {TURN_GROUPS, TURN_NESTED};
+    for (size_t i = 0; i < LENGTH(turns); i++)
         VEC_EACH (node, &slot->nodes)
-            if ((*node)->path->task == task && turn_of((*node)->path) == turn)
+            if ((*node)->path->task == task && has_turn((*node)->path, turns[i]))
                 node_poll(segment, slot, *node, update);
 }
 

@@ -73,7 +73,7 @@ static void find_late_descendants(const struct poll *poll, struct slow_reader *r
         for (unsigned tier = 0; tier < TIERS; tier++)
             reader->heads[i][tier] =
                 rings_copy_add(&fresh, poll->segment, &poll->segment->slots.items[i], tier,
-                               reader->heads[i][tier], 0);
+                               reader->heads[i][tier], ALL_TICKS);
         for (struct place *place = poll->places; fresh.parts.count && place < poll->stop; place++)
             if (place->id && !place->is_due)
                 place->is_due = now_ns < place->follow_until_ns ||
@@ -110,6 +110,15 @@ static bool find_changed_sheaves(const struct poll *poll)
     return is_any_due;
 }
 
+/* Without links, a descendant ends within its instance. */
+static void widen_for(struct tick_range *ends, const struct span_copy *task, bool has_links)
+{
+    const bool is_in_ticks = !(task->what & SEG_WHAT_USER_CLOCK);
+    ends->since = MIN(ends->since, is_in_ticks ? task->start : 0);
+    ends->until =
+        MAX(ends->until, is_in_ticks && !has_links ? task->start + task->duration : UINT64_MAX);
+}
+
 /* Copies what may descend from the instances that are due. */
 static struct rings_copy copy_rings(const struct poll *poll)
 {
@@ -119,12 +128,12 @@ static struct rings_copy copy_rings(const struct poll *poll)
         if (place->is_due && (poll->has_links || !place->task.is_leaf))
             vec_push(&due, &place->task);
     VEC_EACH (slot, &poll->segment->slots) {
-        uint64_t since = UINT64_MAX;
+        struct tick_range ends = {UINT64_MAX, 0};
         VEC_EACH (task, &due)
             if (poll->has_links || (*task)->what >> 32 == slot->serial)
-                since = MIN(since, (*task)->what & SEG_WHAT_USER_CLOCK ? 0 : (*task)->start);
-        for (unsigned tier = 0; since != UINT64_MAX && tier < TIERS; tier++)
-            rings_copy_add(&copy, poll->segment, slot, tier, 0, since);
+                widen_for(&ends, *task, poll->has_links);
+        for (unsigned tier = 0; ends.since <= ends.until && tier < TIERS; tier++)
+            rings_copy_add(&copy, poll->segment, slot, tier, 0, ends);
     }
     vec_free(&due);
     return copy;
@@ -134,8 +143,9 @@ static struct rings_copy copy_rings(const struct poll *poll)
 static union measures measures_of(const struct segment *segment, const struct seg_slow *shared,
                                   const struct slow_instance *slow)
 {
-    union measures measures = measures_convert(
-        segment, slow->path, measures_copy(&shared->measures), slow_duration_ns(slow));
+    union measures measures;
+    measures_copy(&measures, &shared->measures);
+    measures_convert(&measures, segment, slow->path, slow_duration_ns(slow));
     measures.blocked_ns = MIN(measures.blocked_ns, measures.measured_ns);
     measures.ready_ns = MIN(measures.ready_ns, measures.measured_ns - measures.blocked_ns);
     return measures;

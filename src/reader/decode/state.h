@@ -50,6 +50,7 @@ struct slot {
     const struct seg_slot *shared;
     VEC(struct node *) nodes;
     VEC(struct placed_path) paths; /* of those nodes, which are in order of offset */
+    uint32_t kinds;                /* of those paths, a bit for each */
     uint32_t serial;               /* of its thread; zero if that is unknown */
     uint32_t row;                  /* the serial, or EXITED_THREADS if the thread has no row */
     struct thread_state state;
@@ -115,10 +116,10 @@ void nodes_discover(struct segment *segment, struct slot *slot);
 void nodes_free(struct segment *segment);
 
 /* changes.c */
-union measures measures_copy(const struct seg_measures *shared);
+void measures_copy(union measures *copy, const struct seg_measures *shared);
 /* From the segment's form to the model's, for instances that add up to `total_ns`. */
-union measures measures_convert(const struct segment *segment, const struct path *path,
-                                union measures measures, uint64_t total_ns);
+void measures_convert(union measures *measures, const struct segment *segment,
+                      const struct path *path, uint64_t total_ns);
 void node_poll(struct segment *segment, const struct slot *slot, struct node *node,
                struct update *update);
 

@@ -130,9 +130,9 @@ static void add_tail(const struct segment *segment, const struct tail *tail, uin
 {
     for (size_t i = range.first; i < range.first + range.count; i++) {
         struct open_task *const task = &tasks->items[i];
-        struct totals totals = {.measures =
-                                    measures_convert(segment, task->path, task->measures,
-                                                     amount_subtract(task->age_ns, unknown_ns))};
+        struct totals totals = {.measures = task->measures};
+        measures_convert(&totals.measures, segment, task->path,
+                         amount_subtract(task->age_ns, unknown_ns));
         if (is_measured(segment, task->path))
             totals_add(&totals, &(struct totals){.measures = tail->measures});
         task->measures = totals.measures;
