@@ -101,6 +101,16 @@ Test(layout, a_domain_is_not_cut_while_there_is_room)
     pane_quit();
 }
 
+Test(layout, a_domain_that_must_be_cut_keeps_its_last_parts_whole)
+{
+#define LONG_SCOPE "lib::a_scope_with_a_name_that_is_far_too_long_for_its_column::"
+    script_start("begin " LONG_SCOPE "create matmul; end " LONG_SCOPE "create; begin " LONG_SCOPE
+                 "execute matmul");
+    pane_start(SMALL, "itt-top -d 1h");
+    expect("^> +matmul .* …::execute");
+    pane_quit();
+}
+
 Test(layout, overlapped_rows_have_bars)
 {
     script_start("open d many 1; open d many 2; open d many 3; open d one 4; sleep 300");

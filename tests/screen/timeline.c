@@ -211,6 +211,13 @@ Test(timeline, opens_on_a_scale_that_fits_the_tasks_of_a_long_run)
     pane_quit();
 }
 
+Test(timeline, opens_on_that_scale_while_one_of_the_tasks_is_open)
+{
+    scene_look_back(LARGE, "name main; 200* begin d step, sleep 10, end d; begin d step");
+    after("5", "▐step.*▐step");
+    pane_quit();
+}
+
 Test(timeline, opens_on_the_last_tasks_of_an_idle_process)
 {
     script_start("name main; 3* begin d step, sleep 200, end d; sleep 1600");

@@ -72,8 +72,10 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
         timeline_paint(&layout, row, pixels);
         for (int i = 0; i < count; i++) {
             /* A bar that fills a screenful, such as a main loop, is not a repeating task. */
-            const bool is_empty =
-                pixels[i].type == PIXEL_IDLE || (tasks_repeat && pixels[i].type == PIXEL_BAR);
+            const struct span *const bar =
+                pixels[i].type == PIXEL_BAR ? pixels[i].mark->span : NULL;
+            const bool is_filled = bar && bar->end_ns - bar->begin_ns >= screen_ns;
+            const bool is_empty = pixels[i].type == PIXEL_IDLE || (tasks_repeat && is_filled);
             used |= (unsigned)!is_empty << i;
         }
     }

@@ -92,9 +92,16 @@ static void draw_slowest(const void *context, const void *data, struct pen *pen)
 
 static void draw_domain(const void *context, const void *data, struct pen *pen)
 {
+    const char *const domain =
+        row_is_group(data) ? "" : ((const struct row *)data)->path->key.domain;
     (void)context;
-    pen_fit(pen, theme(ROLE_DIM),
-            row_is_group(data) ? "" : ((const struct row *)data)->path->key.domain, 0);
+    /* Domains of one library differ in their last parts. */
+    const char *tail = drawn_width(domain) > pen_room(pen) ? strstr(domain, "::") : NULL;
+    while (tail && drawn_width(glyphs->ellipsis) + drawn_width(tail) > pen_room(pen))
+        tail = strstr(tail + 2, "::");
+    if (tail)
+        pen_put(pen, theme(ROLE_DIM), glyphs->ellipsis);
+    pen_fit(pen, theme(ROLE_DIM), tail ? tail : domain, 0);
 }
 
 /* The widest of the names with their tags, and of the domains. */
