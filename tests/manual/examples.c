@@ -116,7 +116,7 @@ Test(examples, the_deadlock_shows_who_waits_in_what)
     terminal_await("teller +S .* auditor .* transfer");
     terminal_await("auditor +S .* teller .* audit");
     terminal_press("!");
-    terminal_await("deadlock +teller");
+    terminal_await("deadlock +(teller|auditor) .* waits for (auditor|teller)");
     terminal_press("Escape");
     /* A key that follows Escape at once is read as part of a sequence. */
     WAIT_UNTIL(!strstr(terminal_screen(), "Esc closes"));

@@ -4,6 +4,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "segment/ticks.h"
+
 const char every_kind[] =
     "name main; clock 1 1000000000 0;"
     "begin http request 7; note http url /cart; 3* begin db query, end db; sleep 2; end http;"
@@ -51,19 +53,21 @@ const char *query(const char *file, const char *sql)
     return text("%.*s", (int)strlen(out) - 1, out);
 }
 
-static long moments_in(const char *file)
+static int64_t newest_moment_ns(const char *file)
 {
     const struct result result =
-        run("sqlite3 -init /dev/null -readonly %s 'SELECT count(*) FROM moment'", file);
+        run("sqlite3 -init /dev/null -readonly %s 'SELECT max(time_ns) FROM moment'", file);
     return result.status == 0 ? strtol(result.out, NULL, 10) : 0;
 }
 
 void await_fresh_moment(const char *file)
 {
     require_program("sqlite3");
-    long before;
-    WAIT_UNTIL((before = moments_in(file)) > 0);
-    WAIT_UNTIL(moments_in(file) > before + 1);
+    /* By time, since a recorder may be many moments behind; twice, since its clock is its own. */
+    const int64_t now_ns = clock_read_ns(CLOCK_REALTIME);
+    int64_t newest_ns;
+    WAIT_UNTIL((newest_ns = newest_moment_ns(file)) > now_ns);
+    WAIT_UNTIL(newest_moment_ns(file) > newest_ns);
 }
 
 static void release_json(void *value)
