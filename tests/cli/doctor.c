@@ -117,6 +117,7 @@ Test(doctor, a_program_that_cannot_load_the_collector_is_never_ok)
     assert_has(run_ok("itt-top doctor $BUILD/tests/programs/plugin.so"), "ok: ");
 
     require(geteuid() == 0, "root, to set capabilities");
+    require_program("setcap");
     run_ok(COPY_SCRIPT "capable; setcap cap_net_bind_service=p capable");
     assert_obstacle("./capable", "file capabilities");
 }
