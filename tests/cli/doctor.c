@@ -1,5 +1,6 @@
 /* itt-top doctor tells each cause from the others. */
 #include "integration/both.h"
+#include "support/outputs.h"
 
 SUITE(doctor);
 

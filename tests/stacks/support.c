@@ -46,8 +46,10 @@ void assert_mostly(json_t *row, const char *state, const char *glob)
     char *const stacks = json_dumps(json_object_get(row, "stacks"), JSON_ENCODE_ANY);
     keep_until_teardown(stacks, free);
     const int64_t ms = stack_ms(row, state, glob);
-    cr_assert(ms >= 150 && ms * 10 >= stack_ms(row, state, "*") * 9, "%s %s for %d ms in %s", state,
-              glob, (int)ms, stacks);
+    /* On a busy machine, interrupts take time in any task. */
+    const int64_t all_ms = stack_ms(row, state, "*") - stack_ms(row, state, ";\\[in the kernel];");
+    cr_assert(ms >= 150 && ms * 10 >= all_ms * 9, "%s %s for %d ms in %s", state, glob, (int)ms,
+              stacks);
 }
 
 const char *problem_of(json_t *document, const char *code)

@@ -102,7 +102,7 @@ static void contend(void (*hold)(void))
     for (int i = 0; i < ROUNDS; i++) {
         begin("compact");
         begin("lock");
-        take(&table_lock);
+        acquired(&table_lock); /* with no prepare, so that a preemption cannot pass for a wait */
         end();
         begin("copy");
         sem_post(&held);
@@ -253,7 +253,7 @@ static void wait_for_buckets(char *first, int count)
 {
     for (char *bucket = first; bucket < first + count; bucket++) {
         create(bucket, "bucket");
-        acquired(bucket); /* with no prepare, so that a preemption cannot pass for a wait */
+        acquired(bucket);
         releasing(bucket);
         prepare(bucket);
         releasing(bucket);
