@@ -2,6 +2,7 @@
 
 Every round runs each case once, so that drift in the machine falls on all alike. A ratio is taken
 within each round; the table gives the median over rounds, and the quartiles as the spread.
+On a shared host it also helps to know the best: the least time of a case over that of its base.
 """
 import argparse
 import glob
@@ -189,7 +190,7 @@ def bench_collector(rounds, only):
              if os.path.exists(NEEDS.get(name, WORK)) and (not only or name in only + ["floor"])}
     results = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
 
-    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}  {'to':16}target")
+    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}{'best':>8}  {'to':16}target")
     for title, name, figure, base, target in LINES:
         if name not in cases or base not in (None, OWN_RATIO, *cases):
             if not only:
@@ -198,8 +199,9 @@ def bench_collector(rounds, only):
         values = [result[name][figure] for result in results]
         ratios = [result[name][1] if base == OWN_RATIO else result[name][figure] / result[base][figure]
                   for result in results] if base else values
+        best = f"{min(values) / min(result[base][figure] for result in results):.3f}" if base in cases else ""
         print(f"{title:32}{spread(values, 1 if values[0] < 1000 else 0):>28}{spread(ratios, 3) if base else '':>22}"
-              f"  {base or '':16}{verdict(statistics.median(ratios), target)}")
+              f"{best:>8}  {base or '':16}{verdict(statistics.median(ratios), target)}")
 
 
 def main():

@@ -29,6 +29,7 @@ struct local {
     uint64_t handshake_ticks;
     /* The domains of its innermost tasks, if standby has given those no level yet. */
     size_t skipped_count;
+    size_t most_skipped; /* zero while it has no slot, so that one test serves for both */
     const struct name *skipped[LOCAL_MOST_SKIPPED];
 };
 

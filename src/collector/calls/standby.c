@@ -59,7 +59,7 @@ static ALWAYS_INLINE bool try_skip(struct local *local, const __itt_domain *doma
 {
     const size_t count = local->skipped_count;
     const struct name *const known = likely(domain) ? NAME_IN(domain) : NULL;
-    if (unlikely(!known || count >= LOCAL_MOST_SKIPPED || local->busy))
+    if (unlikely(!known || count >= local->most_skipped || local->busy))
         return false;
     /* In this order, the tasks of a signal handler cannot overwrite the domain. */
     local->skipped_count = count + 1;
@@ -78,7 +78,7 @@ static NOT_INLINED void begin_otherwise(const __itt_domain *domain, __itt_id id,
                                         __itt_string_handle *name)
 {
     struct local *const local = local_static();
-    if (is_asleep() && local->slot && try_skip(local, domain))
+    if (is_asleep() && try_skip(local, domain))
         return;
     if (local->skipped_count || !fast_path_is_usable())
         call_task_begin(domain, id, parent, name);
@@ -90,7 +90,7 @@ ON_NEW_CACHE_LINE void standby_task_begin(const __itt_domain *domain, __itt_id i
                                           __itt_string_handle *name)
 {
     struct local *const local = local_static();
-    if (unlikely(!is_still_asleep() || !local->slot || !try_skip(local, domain)))
+    if (unlikely(!is_still_asleep() || !try_skip(local, domain)))
         begin_otherwise(domain, id, parent, name);
 }
 

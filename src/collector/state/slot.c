@@ -206,10 +206,12 @@ struct slot *slot_attach(struct local *local)
         if (local->slot)
             local->lost_depth += (uint64_t)(local->slot->stack.top - local->slot->stack.levels);
         local->slot = NULL;
+        local->most_skipped = 0;
         return NULL;
     }
     const struct slot *const in_parent = local->slot;
     local->slot = slot;
+    local->most_skipped = LOCAL_MOST_SKIPPED;
     local->epoch = seg_own(live->epoch);
     if (in_parent) {
         waits_at_begin(&slot->waits, &slot->stack, ticks_now());
