@@ -21,7 +21,6 @@ static struct value value_when(const struct page *page, int64_t time_ns)
                         format_word("%s%s", day.text, label_of_instant(time_ns).text));
 }
 
-/* The thread may have exited, and then only its name is left. Allocated. */
 FIELD_GETTER(get_took, struct kept_instance, kept, value_duration(slow_duration_ns(kept->slow)))
 FIELD_GETTER(get_when, struct kept_instance, kept, value_when(context, kept->slow->begin_ns))
 FIELD_GETTER(
