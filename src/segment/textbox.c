@@ -6,11 +6,12 @@ enum { WORD = sizeof(uint64_t) };
 
 void seg_textbox_write(struct seg_textbox *textbox, uint64_t tag, const char *text, size_t length)
 {
-    const uint64_t version = seg_own(textbox->version);
+    const uint32_t version = seg_own(textbox->version);
 
     /* Release: a reader that sees any new word also sees the odd version when it looks again. */
     seg_store(textbox->version, version + 1);
     seg_store(textbox->tag, tag);
+    seg_store(textbox->length, (uint32_t)length);
     for (size_t at = 0; at + WORD <= length; at += WORD) {
         uint64_t word;
         memcpy(&word, text + at, WORD);
@@ -25,15 +26,15 @@ void seg_textbox_write(struct seg_textbox *textbox, uint64_t tag, const char *te
 bool seg_textbox_read(const struct seg_textbox *textbox, uint64_t *tag,
                       char text[LIMIT_METADATA_BYTES + 1])
 {
-    const uint64_t version = seg_load(textbox->version);
+    const uint32_t version = seg_load(textbox->version);
 
     *tag = seg_load(textbox->tag);
-    for (size_t at = 0; at < LIMIT_METADATA_BYTES; at += WORD) {
+    const size_t claimed = seg_load(textbox->length);
+    const size_t length = claimed < LIMIT_METADATA_BYTES ? claimed : LIMIT_METADATA_BYTES;
+    for (size_t at = 0; at < length; at += WORD) {
         const uint64_t word = seg_load(textbox->words[at / WORD]);
         memcpy(text + at, &word, WORD);
-        if (memchr(text + at, '\0', WORD))
-            break;
     }
-    text[LIMIT_METADATA_BYTES] = '\0';
+    memset(text + length, 0, LIMIT_METADATA_BYTES + 1 - length);
     return version != 0 && version % 2 == 0 && seg_load(textbox->version) == version;
 }

@@ -9,6 +9,6 @@
 /* At most LIMIT_METADATA_BYTES. One writer at a time. */
 void seg_textbox_write(struct seg_textbox *textbox, uint64_t tag, const char *text, size_t length);
 
-/* Fails if the textbox was never written, or is being written. */
+/* Pads the text with zeros. Fails if the textbox was never written, or is being written. */
 bool seg_textbox_read(const struct seg_textbox *textbox, uint64_t *tag,
                       char text[LIMIT_METADATA_BYTES + 1]);

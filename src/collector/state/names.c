@@ -35,6 +35,7 @@ struct name name_other = {
     .handle.string = {.strA = OTHER, .extra2 = &name_other},
     .text = OTHER,
     .length = sizeof OTHER - 1,
+    .type = SEG_TEXT_OVERFLOW,
 };
 static __itt_domain other_domain = {.flags = 1, .nameA = OTHER, .extra2 = &name_other};
 

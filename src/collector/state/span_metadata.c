@@ -1,7 +1,5 @@
 #include "collector/state/span_metadata.h"
 
-#include <string.h>
-
 #include "collector/base/memory.h"
 #include "collector/state/metadata.h"
 #include "segment/textbox.h"
@@ -36,7 +34,8 @@ static void grow(struct span_metadata *kept, struct seg_ring *ring)
         char text[LIMIT_METADATA_BYTES + 1];
         uint64_t tag;
         if (seg_textbox_read(&kept->textboxes[i], &tag, text))
-            seg_textbox_write(&grown[tag & (capacity - 1)], tag, text, strlen(text));
+            seg_textbox_write(&grown[tag & (capacity - 1)], tag, text,
+                              seg_own(kept->textboxes[i].length));
     }
     kept->textboxes = grown;
     kept->capacity = capacity;

@@ -30,10 +30,12 @@ static const struct {
 /* clang-format on */
 
 static const char *const problem_codes[PROBLEM_KINDS] = {
-    [PROBLEM_UNREADABLE] = "unreadable",       [PROBLEM_OTHER_USERS] = "other_users",
-    [PROBLEM_NOT_COLLECTED] = "not_collected", [PROBLEM_NOT_FOLLOWED] = "not_followed",
-    [PROBLEM_UNFINISHED] = "unfinished",       [PROBLEM_STACKS_REFUSED] = "stacks_refused",
-    [PROBLEM_STACKS_CUT] = "stacks_cut",
+    [PROBLEM_UNREADABLE] = "unreadable",         [PROBLEM_OTHER_USERS] = "other_users",
+    [PROBLEM_NOT_COLLECTED] = "not_collected",   [PROBLEM_NOT_FOLLOWED] = "not_followed",
+    [PROBLEM_UNFINISHED] = "unfinished",         [PROBLEM_STACKS_REFUSED] = "stacks_refused",
+    [PROBLEM_STACKS_CUT] = "stacks_cut",         [PROBLEM_STACKS_MISSED] = "stacks_missed",
+    [PROBLEM_SYMBOLS_UNREAD] = "symbols_unread", [PROBLEM_HOLDERS_REFUSED] = "holders_refused",
+    [PROBLEM_LOST_PROCESSES] = "lost_processes", [PROBLEM_NEVER_MATCHED] = "never_matched",
 };
 
 const char *warning_code(enum warning warning)

@@ -28,6 +28,11 @@ enum problem_kind {
     PROBLEM_UNFINISHED,    /* a recorder was killed, or could not write */
     PROBLEM_STACKS_REFUSED,
     PROBLEM_STACKS_CUT,
+    PROBLEM_STACKS_MISSED,   /* some threads or some of their states were not sampled */
+    PROBLEM_SYMBOLS_UNREAD,  /* a file with names or lines could not be read */
+    PROBLEM_HOLDERS_REFUSED, /* the kernel does not show who holds a mutex */
+    PROBLEM_LOST_PROCESSES,  /* they came and went, and their segments were never read */
+    PROBLEM_NEVER_MATCHED,   /* a condition of --when names no task */
     PROBLEM_KINDS
 };
 
