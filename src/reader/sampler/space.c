@@ -122,6 +122,12 @@ bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
     return has_new_code || modules_differ;
 }
 
+void space_take_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns)
+{
+    (void)record;
+    space_refresh(space, MAX(time_ns, space->read_ns), 0);
+}
+
 void space_free(struct space *space)
 {
     dwfl_end(space->dwfl);

@@ -40,6 +40,18 @@ struct space {
 
 /* Reads the process's mappings again, if they are older than this. Returns whether they differ. */
 bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns);
+
+/* The fields of a PERF_RECORD_MMAP2 that follow its pid and tid, laid out as the kernel does. */
+struct mmap_record {
+    uint64_t start, size, offset;
+    uint32_t major, minor;
+    uint64_t inode, inode_generation;
+    uint32_t protection, flags;
+    char path[];
+};
+
+/* Call this before the samples that were taken after `time_ns`, which is on the viewer's clock. */
+void space_take_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns);
 void space_free(struct space *space);
 
 /* Null if there is no code at the address. Regions and places last until the next refresh. */
