@@ -1,12 +1,11 @@
 #include "cli/values.h"
 
-#include <ctype.h>
 #include <limits.h>
-#include <math.h>
 
 #include "model/data/overview.h"
 #include "reader/sampler/sampler.h"
 #include "store/recorder.h"
+#include "util/parse.h"
 
 enum { LEAST_DELAY_NS = 10 * NS_PER_MS };
 
@@ -136,23 +135,11 @@ void take_condition(struct options *options, const struct option_info *option, c
 
 void take_size(struct options *options, const struct option_info *option, const char *value)
 {
-    static const char prefixes[] = "KMGT";
-    const size_t digits = strspn(value, "0123456789.");
-    char *rest;
-    double size = strtod(value, &rest);
-    const bool has_number = digits && rest == value + digits;
-    const char *const prefix = *rest ? strchr(prefixes, toupper((unsigned char)*rest)) : NULL;
-    if (prefix) {
-        const bool is_binary = *++rest == 'i';
-        size *= pow(is_binary ? 1024 : 1000, (double)(prefix - prefixes + 1));
-        rest += is_binary;
-    }
-    if (!has_number || (*rest && strcasecmp(rest, "B") != 0) || size > 1e18)
+    if (!parse_size(value, &options->max_bytes))
         bad_value(option, value, "a size such as 500M or 2G");
-    if (size < RECORDER_LEAST_BYTES)
+    if (options->max_bytes < RECORDER_LEAST_BYTES)
         usage_error("--%s %s is too small for the counts: the least is %s; try a size such as 500M",
                     option->name, value, format_bytes(RECORDER_LEAST_BYTES).text);
-    options->max_bytes = (int64_t)size;
 }
 
 void take_time_of_day(struct options *options, const struct option_info *option, const char *value)

@@ -45,6 +45,8 @@ collector_sources = \
 	src/collector/state/values.c src/collector/state/values.h src/collector/state/waits.c \
 	src/collector/state/waits.h
 
+collector_sources += src/util/parse.c src/util/parse.h
+
 collector_cflags = -fPIC -fvisibility=hidden -fno-plt $(COLLECTOR_CFLAGS)
 collector_ldflags = -shared -Wl,-z,now,-z,nodelete,--version-script=$(srcdir)/src/collector/collector.map
 

@@ -157,7 +157,7 @@ static void put_process(const struct report *report, const struct reported *repo
         format_word("%016" PRIx64, identity->id).text, "pid", identity->pid, "ppid", identity->ppid,
         "host", identity->host, "name", identity->name, "argv", argv, "label",
         identity->label[0] ? identity->label : NULL, "state", process_state_name(snapshot->state),
-        "start_time", format_utc(identity->start_wall_ns).text, "elapsed_ns",
+        "start_time", format_wall_utc(identity->start_wall_ns).text, "elapsed_ns",
         (json_int_t)MAX(snapshot->until_ns - identity->begin_ns, 0), "end_estimated",
         snapshot->end_estimated, "dropped", jsonout_amount(snapshot->dropped), "collection",
         collection_name(snapshot->collection));

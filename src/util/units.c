@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "util/alloc.h"
+#include "util/wall_clock.h"
 
 #define SECOND INT64_C(1000000000)
 
@@ -84,7 +85,7 @@ struct word format_uptime(int64_t ns)
                        (int)(seconds / 3600 % 24), (int)(seconds / 60 % 60), (int)(seconds % 60));
 }
 
-struct word format_utc(int64_t ns)
+struct word format_wall_utc(int64_t ns)
 {
     struct word date = {""};
     struct tm parts;
@@ -92,27 +93,16 @@ struct word format_utc(int64_t ns)
     return format_word("%s.%03dZ", date.text, (int)(ns % SECOND / NS_PER_MS));
 }
 
+struct word format_utc(int64_t ns)
+{
+    return format_wall_utc(wall_clock_at(ns));
+}
+
 struct word format_time_of_day(int64_t ns)
 {
     struct word word = {""};
     struct tm parts;
+    ns = wall_clock_at(ns);
     strftime(word.text, sizeof word.text, "%T", localtime_r(&(time_t){ns / SECOND}, &parts));
     return word;
-}
-
-bool parse_duration(const char *text, int64_t *ns)
-{
-    static const struct unit units[] = {{1e9, ""},   {1e6, "ms"},   {1e9, "s"},
-                                        {60e9, "m"}, {3600e9, "h"}, {86400e9, "d"}};
-    const size_t digits = strspn(text, "0123456789.");
-    char *rest;
-    const double number = strtod(text, &rest);
-
-    for (size_t i = 0; digits && rest == text + digits && i < LENGTH(units); i++) {
-        if (strcmp(rest, units[i].name) == 0 && number * units[i].size < 1e18) {
-            *ns = llround(number * units[i].size);
-            return true;
-        }
-    }
-    return false;
 }

@@ -21,13 +21,13 @@ struct word format_count(uint64_t count);
 struct word format_bytes(uint64_t size);
 /* 00:09:12, or 3d 00:09:12. */
 struct word format_uptime(int64_t ns);
-/* Since the epoch: 2026-12-25T17:00:09.120Z, and 17:00:09 in local time. */
+/* A time on the timeline, by the wall clock: 2026-12-25T17:00:09.120Z, and 17:00:09 in local time.
+ */
 struct word format_utc(int64_t ns);
 struct word format_time_of_day(int64_t ns);
+/* As format_utc, for a reading of the wall clock itself. */
+struct word format_wall_utc(int64_t ns);
 struct word format_word(const char *format, ...) __attribute__((format(printf, 1, 2)));
-
-/* 250ms, 5s, 2m, 1h; a bare number is seconds. */
-bool parse_duration(const char *text, int64_t *ns);
 
 static inline const char *plural(uint64_t count)
 {

@@ -27,7 +27,7 @@ while IFS=: read -r folder allowed; do
 done <<END
 stub:
 segment:
-collector:segment stub/handshake.h
+collector:segment stub/handshake.h util/parse.h
 util:
 model:util $terms
 symbols:segment util

@@ -1,6 +1,5 @@
 #include "collector/base/settings.h"
 
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,8 +9,9 @@
 
 #include "segment/files.h"
 #include "segment/ticks.h"
+#include "util/parse.h"
 
-enum { DEFAULT_MEMORY = 256 << 20, LEAST_MEMORY = 256 << 10, RLIMIT_DIVISOR = 16 };
+enum { DEFAULT_MEMORY = 256 << 20, MIN_MEMORY = 256000, RLIMIT_DIVISOR = 16 };
 
 struct settings settings;
 
@@ -38,19 +38,10 @@ static bool parse_dir(const char *value)
 
 static bool parse_memory(const char *value)
 {
-    static const char units[] = "kmg";
-    char *rest;
-    const unsigned long long number = strtoull(value, &rest, 10);
-    const char *const unit = *rest ? strchr(units, tolower((unsigned char)*rest)) : NULL;
-    const unsigned shift = unit ? 10 * (unsigned)(unit - units + 1) : 0;
-
-    if (unit)
-        rest++;
-    if (!isdigit((unsigned char)value[0]) || number > UINT64_MAX >> shift ||
-        number << shift < LEAST_MEMORY ||
-        (*rest && strcasecmp(rest, "b") != 0 && strcasecmp(rest, "ib") != 0))
+    int64_t size;
+    if (!parse_size(value, &size) || size < MIN_MEMORY)
         return false;
-    settings.memory_bytes = number << shift;
+    settings.memory_bytes = (uint64_t)size;
     return true;
 }
 

@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <time.h>
 
+#include "util/wall_clock.h"
+
 #define SECOND (1000 * NS_PER_MS)
 
 static void latency_add(struct latency *sum, const struct latency *more)
@@ -156,14 +158,17 @@ static struct word format_local(int64_t ns)
 {
     struct word word = {""};
     struct tm parts;
+    ns = wall_clock_at(ns);
     strftime(word.text, sizeof word.text, "%F %T", localtime_r(&(time_t){ns / SECOND}, &parts));
     return word;
 }
 
 char *overview_parse_time(const struct overview *overview, const char *text, int64_t *time_ns)
 {
-    if (!parse_iso(text, time_ns) && !parse_time_of_day(text, overview->last_ns, time_ns))
+    if (!parse_iso(text, time_ns) &&
+        !parse_time_of_day(text, wall_clock_at(overview->last_ns), time_ns))
         return xprintf("'%s' is not " OVERVIEW_TIME_EXAMPLES, text);
+    *time_ns = wall_clock_to_timeline(*time_ns);
     /* The second in which the recording starts is shown as its start, so it counts as inside. */
     if (*time_ns < overview->first_ns / SECOND * SECOND || *time_ns > overview->last_ns)
         return xprintf("%s is outside the recording, which runs from %s to %s, local time", text,

@@ -88,6 +88,18 @@ static void trace_lineage(struct segment *segment, const struct seg_identity *sh
     }
 }
 
+/*
+ * A process that sets its title fills the rest of its arguments with zeros. A single empty argument
+ * at the end is more likely a real one.
+ */
+static size_t without_padding(const char *argv, size_t size)
+{
+    size_t end = size;
+    while (end && !argv[end - 1])
+        end--;
+    return size - end > 2 ? end : size;
+}
+
 static void describe(struct segment *segment, const struct seg_identity *shared)
 {
     const bool is_visible = segment->lineage.pid != 0;
@@ -104,7 +116,7 @@ static void describe(struct segment *segment, const struct seg_identity *shared)
         .domains = REPAIR(shared->domains),
         .bad_settings = REPAIR(shared->bad_settings),
     };
-    const size_t size = MIN(shared->argv_bytes, sizeof shared->argv);
+    const size_t size = without_padding(shared->argv, MIN(shared->argv_bytes, sizeof shared->argv));
     for (size_t at = 0; at < size; at += strnlen(shared->argv + at, size - at) + 1)
         vec_push(&identity->argv, text_repair(shared->argv + at, size - at));
     segment->seen_alive_ns = identity->begin_ns;

@@ -100,7 +100,7 @@ void standby_read(struct standby *standby)
     standby->asleep_until_ns = seg_load(shared->asleep_until_ns);
 }
 
-/* The time in standby up to `until_ns`, as the collector would put it if it looked then. */
+/* The time in standby up to `until_ns`, as the collector would put it if it checked then. */
 static int64_t by_collector(const struct standby *standby, const struct clock_line *monotonic,
                             int64_t until_ns)
 {
@@ -113,8 +113,8 @@ static int64_t by_collector(const struct standby *standby, const struct clock_li
 }
 
 /*
- * An idle process never looks, and so cannot know that it is watched. Yet it misses nothing once
- * its last look has run out, since its next task makes a new one. So while we keep it awake, only
+ * An idle process never checks, and so cannot know that it is watched. Yet it misses nothing once
+ * its last check has expired, since its next task makes a new one. So while we keep it awake, only
  * the time until then is standby.
  */
 void standby_describe(struct standby *standby, const struct clock_line *monotonic, int64_t begin_ns,

@@ -1,8 +1,9 @@
 #include "reader/system/timebase.h"
 
 #include "segment/ticks.h"
+#include "util/wall_clock.h"
 
-enum { CALIBRATION_NS = 4000000, DRIFT_ALLOWED_NS = 100000 };
+enum { CALIBRATION_NS = 4000000, DRIFT_ALLOWED_NS = 100000, WALL_DRIFT_ALLOWED_NS = 100000000 };
 
 #define ONE (UINT64_C(1) << LINE_POINT)
 
@@ -33,11 +34,21 @@ static void calibrate(void)
     leader = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
 }
 
+/* The wall clock was read on both sides of `now_ns`, so a preemption does not pass for a step. */
+static void follow_wall_clock(int64_t wall_before_ns, int64_t now_ns, int64_t wall_after_ns)
+{
+    const int64_t expected_ns = wall_clock_at(now_ns);
+    if (expected_ns < wall_before_ns - WALL_DRIFT_ALLOWED_NS ||
+        expected_ns > wall_after_ns + WALL_DRIFT_ALLOWED_NS)
+        wall_clock_set_offset(now_ns, wall_after_ns - now_ns);
+}
+
 int64_t timebase_now(void)
 {
     if (!last_ns)
         calibrate();
 
+    const int64_t wall_before_ns = clock_read_ns(CLOCK_REALTIME);
     const struct clock_pair pair = clock_pair_read();
     const uint64_t readings[] = {
         [SEG_CLOCK_MONOTONIC] = (uint64_t)pair.monotonic_ns, [SEG_CLOCK_TSC] = pair.tsc};
@@ -45,6 +56,7 @@ int64_t timebase_now(void)
     if (line_time(&lines[leader], readings[leader]) < last_ns - NS_PER_SECOND)
         lines[leader] = (struct clock_line){readings[leader], last_ns, lines[leader].ns_per_tick};
     const int64_t now_ns = line_time(&lines[leader], readings[leader]);
+    follow_wall_clock(wall_before_ns, now_ns, clock_read_ns(CLOCK_REALTIME));
 
     /* The two clocks drift apart by some parts in a million. */
     struct clock_line *const follower = &lines[!leader];

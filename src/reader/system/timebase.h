@@ -1,6 +1,7 @@
 /*
  * The viewer's timeline: nanoseconds since the epoch, advancing with the kernel's clock source.
  * Each clock maps to it by a fixed line, so spans that nested in ticks still nest.
+ * It does not follow steps of the wall clock, but notes them in util/wall_clock.h.
  */
 #pragma once
 

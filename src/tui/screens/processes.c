@@ -141,7 +141,7 @@ static void detail(struct page *page, struct rect rect)
     rect = detail_title(rect, title, IDENTITY->host);
     struct pen pen = pen_at(rect, 0);
     pen_print(&pen, theme(ROLE_DIM), "started %s by %d, collection %s, %s dropped",
-              format_utc(IDENTITY->start_wall_ns).text, IDENTITY->ppid,
+              format_wall_utc(IDENTITY->start_wall_ns).text, IDENTITY->ppid,
               collection_name(line->sum.snapshot->collection),
               format_count(line->sum.snapshot->dropped).text);
     draw_wrapped(rect, 0, command, -1);

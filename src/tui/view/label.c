@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "model/query/columns.h"
+#include "util/wall_clock.h"
 
 /* A tag that does not fit is cut short, or left out if too little of it would remain. */
 static void put_tag(struct pen *pen, const char *tag)
@@ -146,14 +147,14 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum emp
 struct word label_of_instant(int64_t time_ns)
 {
     return format_word("%s.%03d", format_time_of_day(time_ns).text,
-                       (int)(time_ns / NS_PER_MS % 1000));
+                       (int)(wall_clock_at(time_ns) / NS_PER_MS % 1000));
 }
 
 static struct word day_of(int64_t time_ns)
 {
     struct word day = {0};
     struct tm local;
-    if (localtime_r(&(time_t){time_ns / NS_PER_MS / 1000}, &local))
+    if (localtime_r(&(time_t){wall_clock_at(time_ns) / NS_PER_MS / 1000}, &local))
         strftime(day.text, sizeof day.text, "%b %d ", &local);
     return day;
 }

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "support/harness.h"
+#include "util/parse.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -45,6 +46,8 @@ Test(text, times_are_read_and_written)
     cr_assert(parse_duration("1.5", &ns) && ns == 1500000000);
     cr_assert(parse_duration("250ms", &ns) && ns == 250000000);
     cr_assert(parse_duration("2m", &ns) && ns == 120000000000);
+    cr_assert(parse_duration("1.5us", &ns) && ns == 1500);
+    cr_assert(parse_duration("40ns", &ns) && ns == 40);
     static const char *const bad[] = {"", "s", "-1", "1e3", "0x10", "5 s", "1.2.3", "99999999999h"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
         cr_assert(!parse_duration(bad[i], &ns), "%s", bad[i]);
@@ -52,4 +55,17 @@ Test(text, times_are_read_and_written)
     cr_assert_str_eq(text("%s", format_duration(999499).text), "999µs");
     cr_assert_str_eq(text("%s", format_duration(999500).text), "1.00ms");
     cr_assert_str_eq(text("%s", format_quantity(31e6).text), "31.0M");
+}
+
+Test(text, sizes_are_decimal_unless_they_say_otherwise)
+{
+    int64_t size = 0;
+    cr_assert(parse_size("256000", &size) && size == 256000);
+    cr_assert(parse_size("256k", &size) && size == 256000);
+    cr_assert(parse_size("1.5mb", &size) && size == 1500000);
+    cr_assert(parse_size("1.5MiB", &size) && size == 3 << 19);
+    cr_assert(parse_size("2Gi", &size) && size == INT64_C(2) << 30);
+    static const char *const bad[] = {"", ".", "k", "-1", "1e3", "5i", "5MM", "1,5M", "9999999T"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        cr_assert(!parse_size(bad[i], &size), "%s", bad[i]);
 }
