@@ -90,7 +90,6 @@ void __itt_api_init(struct itt_global *global, int groups)
 
     if (process_choose_standby(groups == ITT_TOP_GROUPS_STANDBY))
         has_stood_by = true;
-    standby_forget_ticks();
     struct call call;
     if (call_enter(&call)) {
         process_open();

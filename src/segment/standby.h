@@ -2,7 +2,7 @@
  * Standby: how a collector learns that somebody is watching, and how it says when it counted.
  *
  * A viewer writes nothing. One of its threads sleeps on a futex in the segment's header, and the
- * collector now and then has the kernel count the sleepers, which is called a look. The kernel
+ * collector now and then has the kernel count the sleepers. The kernel
  * takes a sleeper away when its process is killed or stopped. A futex is named by its place in the
  * file, so this needs no path, descriptor or PID, and works across users and namespaces.
  */
@@ -18,13 +18,13 @@
 
 /* All zeros for a collector that was never in standby. Times are on CLOCK_MONOTONIC. */
 struct seg_standby {
-    /* Viewers sleep on the first futex, and a look moves them to the second. Both stay zero. */
+    /* Viewers sleep on the first futex, and a check moves them to the second. Both stay zero. */
     uint32_t new_viewers, known_viewers;
     _Atomic uint32_t is_used;   /* it counts only while it is watched */
     _Atomic uint32_t has_woken; /* at some time, so the segment may hold figures */
     /* The time in standby up to T is `total_ns`, plus T if that is negative: it is in standby. */
     _Atomic int64_t total_ns;
-    _Atomic int64_t awake_until_ns;  /* when the last look that found a viewer runs out */
+    _Atomic int64_t awake_until_ns;  /* when the last check that found a viewer expires */
     _Atomic int64_t asleep_until_ns; /* and the last that found none */
 };
 

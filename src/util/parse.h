@@ -1,4 +1,5 @@
-/* Durations and sizes as users write them. The collector uses these too, so they need libc alone. */
+/* Durations and sizes as users write them. The collector uses these too, so they need libc alone.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,10 @@
 #include "collector/base/memory.h"
 
 #include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collector/base/live.h"
@@ -213,12 +216,19 @@ void *memory_shared(size_t size, enum need need, seg_offset *offset)
     return allocate(&live->shared, size, need, offset);
 }
 
+/* Has the kernel compare the word, since the address may not be readable. This wakes nobody. */
+static bool holds_word(const char *address, uint32_t word)
+{
+    return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address, word) == 0;
+}
+
 /* qemu-user ignores MADV_DONTFORK, so there a child still has the segment, and holds its lock. */
 static bool is_still_mapped(const struct chunk *first, uint64_t segment_id)
 {
-    unsigned char resident = 0;
-    return mincore(first->base, 1, &resident) == 0 && resident & 1 &&
-           ((const struct seg_header *)(void *)first->base)->identity.id == segment_id;
+    const char *const id = first->base + offsetof(struct seg_header, identity.id);
+    uint32_t halves[2];
+    memcpy(halves, &segment_id, sizeof halves);
+    return holds_word(id, halves[0]) && holds_word(id + sizeof *halves, halves[1]);
 }
 
 static char *map_blank(char *base, size_t size, int placement)

@@ -1,22 +1,20 @@
 /*
  * Decides whether a collector in standby is awake. It has no thread or timer, so the calls that
- * would count something look for viewers, whenever the last look has run out. See also
+ * would count something check for viewers, whenever the last answer has expired. See also
  * segment/standby.h.
  */
 #pragma once
 
 #include "collector/base/compiler.h"
 #include "segment/standby.h"
+#include "segment/ticks.h"
 
 /* The part that belongs to one segment. */
 struct standby {
     struct seg_standby *_Atomic shared; /* null unless the process is in standby or woken from it */
-    _Atomic int64_t next_look_ns;       /* on the coarse clock */
+    _Atomic int64_t next_check_ns;      /* on the coarse clock */
     _Atomic bool is_asleep;
 };
-
-/* The kernel's coarse clock, as seconds and nanoseconds; or else two words that are no time. */
-extern const volatile int64_t *standby_clock __attribute__((visibility("hidden")));
 
 /* Starts in standby. A forked child of a watched process is awake until a viewer can find it. */
 void standby_start(struct standby *standby, struct seg_standby *shared);
@@ -24,19 +22,15 @@ void standby_start(struct standby *standby, struct seg_standby *shared);
 /* Leaves standby for good. */
 void standby_stop(struct standby *standby);
 
-/* Brings `is_asleep` up to date, and returns the present tick. It takes no lock and keeps errno. */
-uint64_t standby_refresh(struct standby *standby);
+/* Sets `is_asleep` and `next_check_ns`. It takes no lock and keeps errno. */
+void standby_check_viewers(struct standby *standby, int64_t coarse_ns);
 
-static ALWAYS_INLINE uint64_t standby_tick_of(int64_t seconds, int64_t nanoseconds)
+/* Checks for viewers if the last answer has expired. Returns whether it had. */
+static ALWAYS_INLINE bool standby_refresh(struct standby *standby)
 {
-    return ((uint64_t)seconds << 32) + (uint64_t)nanoseconds;
-}
-
-/*
- * Whether no time has passed since standby_refresh gave this tick. That is cheaper than any call.
- * The tick comes from clock_gettime, so if standby_clock is not what it seems, the answer is no.
- */
-static ALWAYS_INLINE bool standby_is_still(uint64_t tick)
-{
-    return standby_tick_of(standby_clock[0], standby_clock[1]) == tick;
+    const int64_t coarse_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
+    if (likely(coarse_ns < standby->next_check_ns))
+        return false;
+    standby_check_viewers(standby, coarse_ns);
+    return true;
 }

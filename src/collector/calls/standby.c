@@ -10,24 +10,6 @@
 /* For functions so short that fetching a second line is a tenth of their cost. */
 #define ON_NEW_CACHE_LINE __attribute__((aligned(SEG_ALIGN)))
 
-/* The last tick of the coarse clock in which the collector was known to be asleep, and awake. */
-static _Atomic uint64_t asleep_tick, awake_tick;
-
-void standby_forget_ticks(void)
-{
-    asleep_tick = awake_tick = 0;
-}
-
-static ALWAYS_INLINE bool is_still_asleep(void)
-{
-    return standby_is_still(seg_own(asleep_tick));
-}
-
-static ALWAYS_INLINE bool is_still_awake(void)
-{
-    return standby_is_still(seg_own(awake_tick));
-}
-
 /* Gives the thread a slot, so that viewers list it, and its skipped tasks their levels. */
 static NOT_INLINED void take_levels(void)
 {
@@ -38,21 +20,13 @@ static NOT_INLINED void take_levels(void)
     }
 }
 
-static NOT_INLINED bool ask_if_asleep(void)
-{
-    if (local_static()->epoch != seg_own(live->epoch))
-        take_levels();
-    const uint64_t tick = standby_refresh(&live->standby);
-    const bool is_asleep = !live_publish_counting();
-    _Atomic uint64_t *const known = is_asleep ? &asleep_tick : &awake_tick;
-    if (seg_own(*known) != tick)
-        seg_store(*known, tick);
-    return is_asleep;
-}
-
 static ALWAYS_INLINE bool is_asleep(void)
 {
-    return !is_still_awake() && (is_still_asleep() || ask_if_asleep());
+    if (unlikely(local_static()->epoch != seg_own(live->epoch)))
+        take_levels();
+    if (!seg_own(live->standby.shared))
+        return false;
+    return standby_refresh(&live->standby) ? !live_publish_counting() : live->standby.is_asleep;
 }
 
 static ALWAYS_INLINE bool try_skip(struct local *local, const __itt_domain *domain)
@@ -74,8 +48,8 @@ static ALWAYS_INLINE bool is_innermost_skipped(const struct local *local, size_t
     return likely(count && domain && local->skipped[count - 1] == NAME_IN(domain));
 }
 
-static NOT_INLINED void begin_otherwise(const __itt_domain *domain, __itt_id id, __itt_id parent,
-                                        __itt_string_handle *name)
+ON_NEW_CACHE_LINE void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
+                                          __itt_string_handle *name)
 {
     struct local *const local = local_static();
     if (is_asleep() && try_skip(local, domain))
@@ -84,14 +58,6 @@ static NOT_INLINED void begin_otherwise(const __itt_domain *domain, __itt_id id,
         call_task_begin(domain, id, parent, name);
     else
         fast_task_begin(domain, id, parent, name);
-}
-
-ON_NEW_CACHE_LINE void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
-                                          __itt_string_handle *name)
-{
-    struct local *const local = local_static();
-    if (unlikely(!is_still_asleep() || !try_skip(local, domain)))
-        begin_otherwise(domain, id, parent, name);
 }
 
 static NOT_INLINED void end_otherwise(const __itt_domain *domain)

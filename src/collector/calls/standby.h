@@ -17,6 +17,3 @@ void standby_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_
                           __itt_metadata_type type, size_t count, void *data);
 void standby_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                               const char *data, size_t length);
-
-/* Makes the next of those calls ask again whether the collector is asleep. */
-void standby_forget_ticks(void);
