@@ -42,6 +42,7 @@ collector_sources = \
 	src/collector/state/span_metadata.c src/collector/state/span_metadata.h \
 	src/collector/state/stack.c src/collector/state/stack.h src/collector/state/tags.c \
 	src/collector/state/tags.h src/collector/state/tree.c src/collector/state/tree.h \
+	src/collector/state/value_text.c src/collector/state/value_text.h \
 	src/collector/state/values.c src/collector/state/values.h src/collector/state/waits.c \
 	src/collector/state/waits.h
 

@@ -38,6 +38,9 @@ static void put_number(FILE *out, bool is_known, uint64_t number)
         fprintf(out, "%" PRIu64, number);
 }
 
+static const char *const group_types[] = {
+    [GROUP_OF_VALUE] = "value", [GROUP_OVERFLOW] = "overflow", [GROUP_WITHOUT_KEY] = "none"};
+
 static void put_row(const struct report *report, const struct identity *identity,
                     const struct table *table, const struct row *row)
 {
@@ -68,6 +71,8 @@ static void put_row(const struct report *report, const struct identity *identity
     if (report->by) {
         put_text(out, row == task ? "" : row->path->key.domain);
         put_text(out, row == task || path_is_ungrouped(row->path) ? "" : row->path->key.name);
+        put_text(out, row == task ? "" : group_types[row->path->key.group_type]);
+        put_number(out, row != task, !row_is_short(row));
     }
     fputs("\r\n", out);
     free(path);
@@ -81,7 +86,7 @@ void write_csv(struct report *report)
         for (const struct column *column = columns; column < columns + column_count; column++)
             if (column->field)
                 fprintf(report->out, ",%s", column->field);
-        fputs(report->by ? ",key,value\r\n" : "\r\n", report->out);
+        fputs(report->by ? ",key,value,group,group_complete\r\n" : "\r\n", report->out);
     }
     struct reported reported;
     for (size_t index = 0; report_next_process(report, &index, &reported);) {

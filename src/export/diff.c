@@ -85,8 +85,9 @@ static json_t *row_object(const struct compared *row)
                   number(row->count[SIDE_OLD]), "new_count", number(row->count[SIDE_NEW]));
     if (path_is_facet(row->path))
         json_object_set_new(object, "group",
-                            json_pack("{ss ss?}", "key", row->path->key.domain, "value",
-                                      path_is_ungrouped(row->path) ? NULL : row->path->key.name));
+                            json_pack("{ss ss? sb}", "key", row->path->key.domain, "value",
+                                      path_is_ungrouped(row->path) ? NULL : row->path->key.name,
+                                      "overflow", path_is_overflow_group(row->path)));
     return object;
 }
 

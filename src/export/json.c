@@ -17,7 +17,7 @@ static json_t *open_object(const struct open_task *task)
         json_pack("{ss ss ss so so sb ss*}", "kind", kind_name(key->kind), "domain", key->domain,
                   "name", key->name, "clock", jsonout_amount_if(key->clock, key->clock), "age_ns",
                   jsonout_amount(task->age_ns / task->count), "stuck", task->usual_ns != 0,
-                  "metadata", task->metadata);
+                  "metadata", metadata_text(task->metadata));
     if (task->count > 1)
         json_object_set_new(object, "count", jsonout_amount(task->count));
     return object;

@@ -6,6 +6,7 @@
 #include "export/jsonin.h"
 
 struct read_group {
+    enum group_type type;
     const char *value; /* null for the instances without the key */
     struct observation observation;
 };
@@ -77,6 +78,17 @@ static const char *bad_field(const struct column *metric, const json_t *row)
     return NULL;
 }
 
+/* Reports from before "overflow" was added tell that group only by its value. */
+static enum group_type type_of(const json_t *group)
+{
+    const char *const value = json_string_value(json_object_get(group, "value"));
+    if (!value)
+        return GROUP_WITHOUT_KEY;
+    return strcmp(value, "(other)") == 0 && !json_is_false(json_object_get(group, "overflow"))
+               ? GROUP_OVERFLOW
+               : GROUP_OF_VALUE;
+}
+
 /* Returns what is wrong with the row, or null. */
 static char *keep_row(struct reading *reading, json_t *object)
 {
@@ -113,7 +125,8 @@ static char *keep_row(struct reading *reading, json_t *object)
         if (json_is_string(value) || json_array_size(groups) > 1)
             vec_push(
                 &row->groups,
-                (struct read_group){json_is_string(value)
+                (struct read_group){type_of(group),
+                                    json_is_string(value)
                                         ? catalog_name(catalog, json_string_value(value), SIZE_MAX)
                                         : NULL,
                                     observation_of(metric, group)});
@@ -195,10 +208,10 @@ static char *add_rows(struct reading *reading)
             continue;
         comparison_add(comparison, reading->side, row->path, &row->observation);
         VEC_EACH (group, &row->groups)
-            comparison_add(
-                comparison, reading->side,
-                catalog_group(&comparison->catalog, row->path, comparison->by, group->value),
-                &group->observation);
+            comparison_add(comparison, reading->side,
+                           catalog_group(&comparison->catalog, row->path, comparison->by,
+                                         group->type, group->value),
+                           &group->observation);
     }
     return NULL;
 }

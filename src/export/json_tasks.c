@@ -50,9 +50,9 @@ static json_t *slow_object(const struct kept_instance *instance)
     json_t *const object = json_pack(
         "{ss so so ss ss? so so so so? so so}", "time", format_utc(slow->begin_ns).text,
         "duration_ns", jsonout_amount(totals.sum_ns), "usual_ns",
-        jsonout_amount(waterfall.usual_ns), "thread", slow->thread_name, "metadata", slow->metadata,
-        "cpu_ns", jsonout_amount_if(split.is_known, split.cpu_ns), "ready_ns",
-        jsonout_amount_if(split.is_known, split.ready_ns), "blocked_ns",
+        jsonout_amount(waterfall.usual_ns), "thread", slow->thread_name, "metadata",
+        metadata_text(slow->metadata), "cpu_ns", jsonout_amount_if(split.is_known, split.cpu_ns),
+        "ready_ns", jsonout_amount_if(split.is_known, split.ready_ns), "blocked_ns",
         jsonout_amount_if(split.is_known, split.blocked_ns), "culprit",
         waterfall.culprit ? json_pack("{so sf}", "path", jsonout_path(waterfall.culprit), "share",
                                       waterfall.culprit_share)
@@ -84,13 +84,14 @@ static json_t *groups_of(const struct report *report, const struct slow_index *i
     for (const struct row *group = row->first_child; group && row_is_group(group);
          group = group->next_sibling) {
         json_t *const object = json_pack(
-            "{ss?}", "value", path_is_ungrouped(group->path) ? NULL : group->path->key.name);
+            "{ss? sb sb}", "value", path_is_ungrouped(group->path) ? NULL : group->path->key.name,
+            "overflow", path_is_overflow_group(group->path), "complete", !row_is_short(group));
         set_figures(object, group);
         set_slow(object, report, index, group);
         json_array_append_new(groups, object);
     }
     if (!row->split_by) {
-        json_t *const all = json_pack("{sn}", "value");
+        json_t *const all = json_pack("{sn sb sb}", "value", "overflow", false, "complete", true);
         set_figures(all, row);
         json_array_append_new(groups, all);
     }

@@ -91,7 +91,7 @@ static void put_open_task(FILE *out, const struct reported *reported, const stru
     if (task->count > 1)
         fprintf(out, "  (mean of %s)", format_count(task->count).text);
     if (task->metadata)
-        textout_print(out, "  %s", task->metadata);
+        textout_print(out, "  %s", metadata_text(task->metadata));
     fputc('\n', out);
 }
 

@@ -66,7 +66,7 @@ static void put_instance(FILE *out, const struct kept_instance *instance)
     if (split.is_known)
         fprintf(out, ", mostly %s", split_main_state(split));
     if (slow->metadata)
-        textout_print(out, "  %s", slow->metadata);
+        textout_print(out, "  %s", metadata_text(slow->metadata));
     fputs("\n  ", out);
     textout_owned(out, waterfall_explain(&waterfall, instance));
     fputc('\n', out);

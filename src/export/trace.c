@@ -15,10 +15,10 @@ static json_t *members_of(const struct span *span, bool is_open)
     json_t *const members =
         json_pack("{ss ss}", "name", path_is_facet(span->path) ? span->path->title : key->name,
                   "cat", category);
-    json_t *const arguments = json_pack("{ss* so* so* ss*}", "metadata", span->metadata, "open",
-                                        is_open ? json_true() : NULL, "clock",
-                                        key->clock ? json_integer(key->clock) : NULL, "kind",
-                                        kind_table[key->kind].nests ? NULL : kind_name(key->kind));
+    json_t *const arguments = json_pack(
+        "{ss* so* so* ss*}", "metadata", metadata_text(span->metadata), "open",
+        is_open ? json_true() : NULL, "clock", key->clock ? json_integer(key->clock) : NULL, "kind",
+        kind_table[key->kind].nests ? NULL : kind_name(key->kind));
     if (json_object_size(arguments))
         json_object_set(members, "args", arguments);
     json_decref(arguments);
@@ -73,12 +73,12 @@ static void put_spans(struct report *report, placed_spans *spans)
 /* Keeps a span for the end of the trace, since its parent starts with it and has not ended yet. */
 static void hold(const struct writer *writer, const struct placed *placed)
 {
-    const size_t text_size = placed->span.metadata ? strlen(placed->span.metadata) + 1 : 0;
-    struct placed *const held = map_get(&writer->report->memo, &writer->trace->held, sizeof(void *),
-                                        sizeof *held + text_size);
+    const size_t size = metadata_size(placed->span.metadata);
+    struct placed *const held =
+        map_get(&writer->report->memo, &writer->trace->held, sizeof(void *), sizeof *held + size);
     *held = *placed;
-    if (text_size)
-        held->span.metadata = memcpy(held + 1, placed->span.metadata, text_size);
+    if (size)
+        held->span.metadata = memcpy(held + 1, placed->span.metadata, size);
     held->next_held = writer->trace->held;
     writer->trace->held = held;
 }

@@ -56,6 +56,10 @@
       "ids that never end.") \
     X(COUNTER_LIMIT, "counter_limit", \
       "There are more than 4,096 counters; the rest are not shown.") \
+    X(GROUPS_INCOMPLETE, "groups_incomplete", \
+      "Some instances do not count in the group of their value, so the figures of this row's " \
+      "groups, marked >, are too low. An instance has more than 30 keys, or memory ran out: " \
+      "raise ITT_TOP_MEMORY, or name the keys that matter in ITT_TOP_BY.") \
     X(IGNORED_CALLS, "ignored_calls", \
       "The program makes ITT calls that the collector does not take. For sync calls, start it " \
       "with --locks or ITT_TOP_LOCKS=1; the rest are for other tools.") \

@@ -14,7 +14,8 @@ union change_row change_to_row(const struct update *update, const struct change 
         .max_ns = value_amount(change->max_ns),
         .histogram = value_text(histogram_encode(&stats.histogram)),
         .warnings = value_text(warnings_encode(change->warnings)),
-        .metadata = value_text(change->metadata),
+        .metadata = value_text(metadata_text(change->metadata)),
+        .metadata_pairs = value_text(pairs_encode(change->metadata)),
         .metadata_ns = value_if(change->metadata, value_amount(change->metadata_ns))};
 #define PUT(name, is_time, since) row.name = value_amount(change->totals.measures.name);
     MEASURES(PUT)
@@ -26,6 +27,7 @@ void change_row_free(union change_row *row)
 {
     free(row->histogram.owned_text);
     free(row->warnings.owned_text);
+    free(row->metadata_pairs.owned_text);
 }
 
 struct change *change_from_row(struct input *input, const union change_row *row,
@@ -38,7 +40,7 @@ struct change *change_from_row(struct input *input, const union change_row *row,
         .max_ns = value_to_amount(row->max_ns),
         .first_bucket = update->buckets.count,
         .warnings = warnings_decode(value_string(row->warnings)),
-        .metadata = value_copy(row->metadata),
+        .metadata = value_to_metadata(row->metadata, row->metadata_pairs),
         .metadata_ns = value_to_amount(row->metadata_ns)};
 #define TAKE(name, is_time, since) change.totals.measures.name = value_to_amount(row->name);
     MEASURES(TAKE)

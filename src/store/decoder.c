@@ -51,7 +51,7 @@ static void add_span(const struct span_reader *reader, const union span_row *row
                       .end_ns = begin_ns + value_clamped(row->duration_ns, 0, TIME_MAX - begin_ns),
                       .origin = row->origin.type ? value_to_unsigned(row->origin) : thread,
                       .unnested = value_id(row->unnested) != 0,
-                      .metadata = value_copy(row->metadata),
+                      .metadata = value_to_metadata(row->metadata, row->metadata_pairs),
                       .metadata_lost = value_id(row->metadata_lost) != 0,
                       .id = value_to_unsigned(row->itt_id),
                       .parent_id = value_to_unsigned(row->itt_parent_id)});
@@ -130,7 +130,7 @@ static void read_slow(const struct references *references, int64_t sample, struc
             .thread = value_to_unsigned(row.thread),
             .begin_ns = begin_ns,
             .end_ns = begin_ns + value_clamped(row.duration_ns, 0, TIME_MAX - begin_ns),
-            .metadata = value_copy(row.metadata),
+            .metadata = value_to_metadata(row.metadata, row.metadata_pairs),
             .spans_missing = value_to_amount(row.spans_missing),
             .spans_uncounted = value_id(row.spans_uncounted) != 0};
 #define TAKE(name, is_time, since) slow.measures.name = value_to_amount(row.name);

@@ -5,7 +5,7 @@ enum { SPAN_BYTES = 30, ID_BYTES = 10, STACK_BYTES = 120 };
 static int64_t span_bytes(const struct span *span)
 {
     return SPAN_BYTES + (span->id || span->parent_id ? ID_BYTES : 0) +
-           (span->metadata ? (int64_t)strlen(span->metadata) * 9 / 8 : 0);
+           (span->metadata ? (int64_t)strlen(metadata_text(span->metadata)) * 9 / 8 : 0);
 }
 
 static int64_t batch_bytes(const struct update *update, const struct span_batch *batch)

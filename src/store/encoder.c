@@ -31,7 +31,8 @@ struct value encoder_path_id(struct encoder *encoder, const struct path *path)
             .kind = value_text(kind_name(key->kind)),
             .domain = value_text(key->domain),
             .name = value_text(key->name),
-            .clock = value_nonzero(key->clock)};
+            .clock = value_nonzero(key->clock),
+            .is_overflow = value_integer(path_is_overflow_group(path))};
         *id = writer_add(encoder->writer, TABLE_FACET, row.all);
     } else {
         const union path_row row = {.parent = parent,
@@ -110,7 +111,8 @@ static void list_open(struct encoder *encoder, struct encoded_process *process,
                           .age_ns = value_integer(open_figure_encode(task->age_ns, elapsed_ns)),
                           .count = value_amount(task->count),
                           .stopped = value_integer(task->stopped),
-                          .metadata = value_text(task->metadata),
+                          .metadata = value_text(metadata_text(task->metadata)),
+                          .metadata_pairs = value_text(pairs_encode(task->metadata)),
                           .itt_id = value_nonzero(task->id),
                           .itt_parent_id = value_nonzero(task->parent_id)};
 #define PUT(name, is_time, since)                \
@@ -120,6 +122,7 @@ static void list_open(struct encoder *encoder, struct encoded_process *process,
 #undef PUT
     list_row(encoder, process, path_is_facet(task->path) ? TABLE_OPEN_FACET : TABLE_OPEN_TASK,
              row.all);
+    free(row.metadata_pairs.owned_text);
 }
 
 static void list_state(struct encoder *encoder, struct encoded_process *process,
@@ -187,7 +190,8 @@ static union span_row row_of_span(struct encoder *encoder, const struct span *sp
                             .duration_ns = value_integer(span->end_ns - span->begin_ns),
                             .origin = value_if(span->origin != thread, value_integer(span->origin)),
                             .unnested = value_integer(span->unnested),
-                            .metadata = value_text(span->metadata),
+                            .metadata = value_text(metadata_text(span->metadata)),
+                            .metadata_pairs = value_text(pairs_encode(span->metadata)),
                             .metadata_lost = value_integer(span->metadata_lost),
                             .itt_id = value_nonzero(span->id),
                             .itt_parent_id = value_nonzero(span->parent_id)};
@@ -201,15 +205,17 @@ void encoder_write_run(struct encoder *encoder, struct span_place *place,
     for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
         const struct span *const span = &update->spans.items[i];
         const union span_row row = row_of_span(encoder, span, batch->thread, place->until_ns);
-        if (!path_is_facet(span->path)) {
+        if (path_is_facet(span->path)) {
+            union facet_span_row facet = {.run = value_integer(run),
+                                          .after_count =
+                                              value_integer(writer->last_ids[TABLE_SPAN] - before)};
+            memcpy(facet.all + FACET_SPAN_OWN_COLUMNS, row.all, sizeof row);
+            writer_add_to(writer, TABLE_FACET_SPAN, place->sample, place->next_facet_span++,
+                          facet.all);
+        } else {
             writer_add(writer, TABLE_SPAN, row.all);
-            continue;
         }
-        union facet_span_row facet = {.run = value_integer(run),
-                                      .after_count =
-                                          value_integer(writer->last_ids[TABLE_SPAN] - before)};
-        memcpy(facet.all + FACET_SPAN_OWN_COLUMNS, row.all, sizeof row);
-        writer_add_to(writer, TABLE_FACET_SPAN, place->sample, place->next_facet_span++, facet.all);
+        free(row.metadata_pairs.owned_text);
     }
     const struct gap lost = batch->lost;
     const union run_row row = {.thread = value_integer(batch->thread),
@@ -233,13 +239,15 @@ static void write_slow(struct encoder *encoder, int64_t sample, const struct upd
                               .thread_name = value_text(slow->thread_name),
                               .begin_ns = value_integer(slow->begin_ns),
                               .duration_ns = value_amount(slow_duration_ns(slow)),
-                              .metadata = value_text(slow->metadata),
+                              .metadata = value_text(metadata_text(slow->metadata)),
+                              .metadata_pairs = value_text(pairs_encode(slow->metadata)),
                               .spans_missing = value_amount(slow->spans_missing),
                               .spans_uncounted = value_integer(slow->spans_uncounted)};
 #define PUT(name, is_time, since) row.name = value_amount(slow->measures.name);
         MEASURES(PUT)
 #undef PUT
         writer_add_to(encoder->writer, TABLE_SLOW, sample, seq, row.all);
+        free(row.metadata_pairs.owned_text);
 
         VEC_EACH (span, &slow->spans) {
             const struct value path = encoder_path_id(encoder, span->path);

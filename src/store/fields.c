@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <jansson.h>
 
+#include "util/text.h"
+
 /* UTF-8 has no characters for the numbers that follow this one. */
 enum { LAST_CHARACTER = 0xd7ff };
 
@@ -125,6 +127,41 @@ uint32_t warnings_decode(const char *text)
         warnings |= code < WARNINGS ? 1U << code : 0;
     }
     return warnings;
+}
+
+char *pairs_encode(const struct metadata *metadata)
+{
+    if (!metadata || metadata->is_guessed)
+        return NULL;
+    bytes text = {0};
+    for (size_t i = 0; i < metadata->count; i++) {
+        const struct pair_extent *const pair = &metadata->pairs[i];
+        const struct word word = format_word("%s%u+%u%s", i ? "," : "", pair->key_length,
+                                             pair->value_length, pair->is_cut ? "!" : "");
+        vec_append(&text, word.text, strlen(word.text));
+    }
+    vec_push(&text, '\0');
+    return text.items;
+}
+
+struct metadata *metadata_decode(const char *text, const char *pairs)
+{
+    if (!text)
+        return NULL;
+    VEC(struct pair_extent) extents = {0};
+    for (char *end; pairs && *pairs; pairs = *end == ',' ? end + 1 : NULL) {
+        struct pair_extent pair = {.key_length = (uint32_t)strtoul(pairs, &end, 10)};
+        pair.value_length = (uint32_t)strtoul(end, &end, 10);
+        pair.is_cut = *end == '!';
+        end += pair.is_cut;
+        vec_push(&extents, pair);
+    }
+    char *const repaired = text_repair(text, SIZE_MAX);
+    struct metadata *const exact = metadata_of_extents(repaired, extents.items, extents.count);
+    struct metadata *const metadata = exact ? exact : metadata_guess(repaired);
+    free(repaired);
+    vec_free(&extents);
+    return metadata;
 }
 
 char *argv_encode(const strings *argv)

@@ -18,6 +18,14 @@ bool histogram_decode(const char *text, histogram *buckets);
 char *warnings_encode(uint32_t warnings);
 uint32_t warnings_decode(const char *text);
 
+/*
+ * Where the pairs lie in the text of metadata: for each the bytes of its key and of its value, as
+ * in "7+4,0+17", with "!" after one that was cut. Null if there is none, or they are a guess.
+ */
+char *pairs_encode(const struct metadata *metadata);
+/* Null for null text. Pairs that are null or do not fit the text are guessed. */
+struct metadata *metadata_decode(const char *text, const char *pairs);
+
 /* A JSON array. */
 char *argv_encode(const strings *argv);
 strings argv_decode(const char *text);

@@ -33,7 +33,7 @@ static void add_spans(struct merged *merged, const struct update *update, bool k
         for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
             const struct span *const span = &update->spans.items[i];
             if (keeps)
-                vec_push(&track->spans, *span)->metadata = xstrcopy(span->metadata);
+                vec_push(&track->spans, *span)->metadata = metadata_copy(span->metadata);
             else if (!path_is_facet(span->path))
                 gap_add(&track->lost, (struct gap){span->begin_ns, span->end_ns, 1});
         }

@@ -3,9 +3,10 @@
 #include "store/fields.h"
 #include "util/text.h"
 
-char *value_copy(struct value value)
+struct metadata *value_to_metadata(struct value text, struct value pairs)
 {
-    return value.type == VALUE_NULL ? NULL : text_repair(value_string(value), SIZE_MAX);
+    return metadata_decode(text.type == VALUE_NULL ? NULL : value_string(text),
+                           value_string(pairs));
 }
 
 static char *copy_or_empty(struct value value)
@@ -69,13 +70,14 @@ static void load_facets(struct references *references)
     input_select(references->input, TABLE_FACET, references->last_facet + 1, INT64_MAX);
     for (union facet_row row; input_next(references->input, TABLE_FACET, row.all);) {
         const struct path *const caller = path_if_any(references, row.parent, true);
-        add_path(
-            references, TABLE_FACET,
-            &(struct path_key){.parent = caller ? caller : path_if_any(references, row.task, false),
-                               .kind = (uint16_t)kind_named(value_string(row.kind)),
-                               .domain = references_name(references, row.domain),
-                               .name = references_name(references, row.name),
-                               .clock = value_to_unsigned(row.clock)});
+        add_path(references, TABLE_FACET,
+                 &(struct path_key){
+                     .parent = caller ? caller : path_if_any(references, row.task, false),
+                     .kind = (uint16_t)kind_named(value_string(row.kind)),
+                     .domain = references_name(references, row.domain),
+                     .name = references_name(references, row.name),
+                     .clock = value_to_unsigned(row.clock),
+                     .group_type = value_id(row.is_overflow) ? GROUP_OVERFLOW : GROUP_OF_VALUE});
     }
 }
 

@@ -23,8 +23,8 @@ const struct path *references_path(const struct references *references, struct v
                                    bool is_facet);
 const char *references_name(const struct references *references, struct value name);
 
-/* Repaired and allocated text. Null stays null. */
-char *value_copy(struct value value);
+/* From the columns `metadata` and `metadata_pairs`. Allocated, or null. */
+struct metadata *value_to_metadata(struct value text, struct value pairs);
 
 static inline uint64_t value_to_amount(struct value value)
 {

@@ -48,7 +48,8 @@
     X(kind, "TEXT NOT NULL", 2, "") \
     X(domain, "TEXT NOT NULL", 2, "") \
     X(name, "TEXT NOT NULL", 2, "") \
-    X(clock, "INTEGER", 2, "")
+    X(clock, "INTEGER", 2, "") \
+    X(is_overflow, "INTEGER", 3, "kind = 'group' AND name = '(other)'")
 
 #define PROBLEM_COLUMNS(X, MEASURE) \
     X(moment, "INTEGER", 2, "") \
@@ -117,7 +118,8 @@
     X(metadata, "TEXT", 2, "NULL") \
     X(itt_id, "INTEGER", 2, "NULL") \
     X(itt_parent_id, "INTEGER", 2, "NULL") \
-    MEASURES(MEASURE)
+    MEASURES(MEASURE) \
+    X(metadata_pairs, "TEXT", 3, "NULL")
 
 #define CHANGE_COLUMNS(X, MEASURE) \
     X(thread, "INTEGER", 1, "") \
@@ -130,7 +132,8 @@
     X(warnings, "TEXT", 1, "") \
     X(metadata, "TEXT", 1, "") \
     X(metadata_ns, "INTEGER", 1, "") \
-    MEASURES(MEASURE)
+    MEASURES(MEASURE) \
+    X(metadata_pairs, "TEXT", 3, "NULL")
 
 #define CHECKPOINT_COLUMNS(X, MEASURE) \
     X(process, "INTEGER", 2, "") \
@@ -147,7 +150,8 @@
     X(metadata, "TEXT", 1, "") \
     X(metadata_lost, "INTEGER", 2, "0") \
     X(itt_id, "INTEGER", 2, "NULL") \
-    X(itt_parent_id, "INTEGER", 2, "NULL")
+    X(itt_parent_id, "INTEGER", 2, "NULL") \
+    X(metadata_pairs, "TEXT", 3, "NULL")
 
 #define FACET_SPAN_COLUMNS(X, MEASURE) \
     X(run, "INTEGER", 2, "") \
@@ -173,7 +177,8 @@
     X(metadata, "TEXT", 2, "") \
     X(spans_missing, "INTEGER", 2, "") \
     X(spans_uncounted, "INTEGER", 2, "") \
-    MEASURES(MEASURE)
+    MEASURES(MEASURE) \
+    X(metadata_pairs, "TEXT", 3, "NULL")
 
 #define SLOW_SPAN_COLUMNS(X, MEASURE) \
     X(slow, "INTEGER", 2, "") \

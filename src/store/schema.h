@@ -4,7 +4,7 @@
 #include "store/rows.h"
 
 /* tests/fixtures holds an example of each earlier version, which must still open. */
-enum { RECORDING_APPLICATION_ID = 0x49545474 /* "ITTt" */, RECORDING_VERSION = 2 };
+enum { RECORDING_APPLICATION_ID = 0x49545474 /* "ITTt" */, RECORDING_VERSION = 3 };
 
 enum recording_table {
     TABLE_MOMENT,

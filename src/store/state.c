@@ -66,7 +66,8 @@ static void take_open(const struct reading *reading, const union open_row *row, 
                  .id = value_to_unsigned(row->itt_id),
                  .parent_id = value_to_unsigned(row->itt_parent_id),
                  /* A snapshot owns the metadata of tasks only. */
-                 .metadata = is_facet ? NULL : value_copy(row->metadata)},
+                 .metadata =
+                     is_facet ? NULL : value_to_metadata(row->metadata, row->metadata_pairs)},
         .age = value_id(row->age_ns)};
 #define TAKE(name, is_time, since) open.measures[MEASURE_##name] = value_id(row->name);
     MEASURES(TAKE)
@@ -184,7 +185,7 @@ static void add_open_tasks(const struct open_list *list, int64_t until_ns, open_
     VEC_EACH (open, &list->tasks) {
         struct open_task *const task = vec_push(tasks, open->task);
         const int64_t elapsed_ns = until_ns - task->begin_ns;
-        task->metadata = xstrcopy(task->metadata);
+        task->metadata = metadata_copy(task->metadata);
         task->age_ns = open_figure_decode(open->age, elapsed_ns);
         for (int i = 0; i < MEASURE_COUNT; i++)
             task->measures.all[i] = open_figure_decode(open->measures[i], elapsed_ns);

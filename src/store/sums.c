@@ -10,7 +10,7 @@ void sums_add(struct sums *sums, struct sum_key key, const struct update *update
     sum->warnings |= change->warnings;
     if (change->metadata && change->metadata_ns >= sum->metadata_ns) {
         free(sum->metadata);
-        sum->metadata = xstrcopy(change->metadata);
+        sum->metadata = metadata_copy(change->metadata);
         sum->metadata_ns = change->metadata_ns;
     }
 }
@@ -45,7 +45,7 @@ void sums_move(struct sums *sums, struct sum *sum, struct sum_key key)
 void sum_export(const struct sum *sum, struct update *update)
 {
     struct change *const change = vec_push(&update->changes, sum_as_change(sum));
-    change->metadata = xstrcopy(sum->metadata);
+    change->metadata = metadata_copy(sum->metadata);
     change->first_bucket = update->buckets.count;
     vec_append(&update->buckets, sum->stats.histogram.items, sum->stats.histogram.count);
 }

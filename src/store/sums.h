@@ -13,7 +13,7 @@ struct sum {
     const struct path *path; /* that of the changes, which may be null */
     struct stats stats;
     uint32_t warnings;
-    char *metadata; /* of the slowest instance that had any */
+    struct metadata *metadata; /* of the slowest instance that had any */
     uint64_t metadata_ns;
 };
 

@@ -15,7 +15,7 @@ includes() {
 
 # folder: what it may include, beside its own files. From segment, those further from the collector
 # may take only the terms, which hold no layout.
-terms='segment/terms.h segment/measures.h segment/warnings.h'
+terms='segment/terms.h segment/measures.h segment/warnings.h segment/pairs.h'
 while IFS=: read -r folder allowed; do
     test -d "$SOURCE/src/$folder"
     for header in $(includes | sed -n "s|^$folder/.* ||p" | sort -u); do

@@ -58,6 +58,81 @@ Test(groups, long_values_that_differ_at_the_end)
     assert_is(number(group(process, "a", text("%0490d2", 0)), "count"), 1);
 }
 
+Test(groups, values_past_the_limit_stay_apart_and_say_that_they_are_cut)
+{
+    const char *const values[] = {text("%0600d#", 0), text("%0400d#%0400d", 0, 0)};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        const char *const round = text("3* begin d a, note d k %s, end d", values[i]);
+        json_t *const task =
+            row(only_process(report("--by k --slow 1 -- script '%s; %s'", round, round)), "a");
+        assert_is(length(task, "groups"), 3);
+        for (size_t j = 0; j < 3; j++) {
+            assert_is(number(element(task, "groups", j), "count"), 2);
+            assert_has(string(element(task, "groups", j), "value"), "0[cut ");
+        }
+    }
+}
+
+Test(groups, a_group_has_only_its_own_instances_live_and_in_a_recording)
+{
+    static const char commands[] = "begin d a; note d type text/html; sleep 2; end d;"
+                                   "begin d a; note d type text/html%3B%20utf-8; sleep 9; end d;"
+                                   "begin d a; format d type=text/html; sleep 20; end d";
+    run_ok("itt-top record -o r.db -- script '%s'", commands);
+    const char *const sources[] = {text("-- script '%s'", commands), "r.db"};
+    for (size_t i = 0; i < COUNT_OF(sources); i++) {
+        json_t *const process = only_process(report("--by type --slow 9 %s", sources[i]));
+        assert_is(length(group(process, "a", "text/html"), "slow"), 1);
+        cr_assert_str_eq(
+            string(element(group(process, "a", "text/html; utf-8"), "slow", 0), "metadata"),
+            "type=text/html; utf-8");
+    }
+}
+
+Test(groups, values_that_read_like_our_own_groups_are_told_from_them)
+{
+    run_ok("itt-top record -o r.db -- script 'begin d a; note d k (other); end d;"
+           "begin d a; note d k (none); end d; begin d a; end d'");
+    assert_no_warnings(only_process(report("--by k r.db")));
+    const char *const shown = run_ok("itt-top report --by k r.db");
+    assert_has(shown, "k=\"(other)\"");
+    assert_has(shown, "k=\"(none)\"");
+    assert_has(shown, "k=(none)");
+
+    json_t *const task =
+        row(split("", "k", "begin d a; note d k (other); end d; 300* begin d a, note d k #, end d"),
+            "a");
+    for (size_t i = 0; i < length(task, "groups"); i++) {
+        json_t *const each = element(task, "groups", i);
+        assert_is(number(each, "count"),
+                  json_is_true(json_object_get(each, "overflow")) ? 301 - 256 : 1);
+    }
+}
+
+Test(groups, a_count_that_is_short_for_want_of_memory_is_marked)
+{
+    FILE *const commands = fopen("commands", "w");
+    for (int thread = 1; thread <= 60; thread++)
+        fprintf(commands, "@%d 100* begin d a, note d k t#, end d\n", thread);
+    fclose(commands);
+    run_ok("ITT_TOP_MEMORY=8M itt-top record -o r.db -- script < commands");
+
+    json_t *const process = only_process(report("--by k r.db"));
+    assert_between(number(group(process, "a", "t1"), "count"), 1, 59);
+    cr_assert(json_is_false(json_object_get(group(process, "a", "t1"), "complete")));
+    cr_assert_gt(warning_count(process, "groups_incomplete"), 0);
+    assert_has(run_ok("itt-top report --by k r.db | grep k=t1"), " >");
+}
+
+Test(groups, many_spans_with_metadata_are_no_sign_of_damage)
+{
+    json_t *const process =
+        only_process(parse(run_ok("ITT_TOP_MEMORY=1M itt-top report -f json -d 5s -- script "
+                                  "'20000* begin d a, note d k v, end d'")));
+    assert_is(count_of(process, "a"), 20000);
+    assert_is(warning_count(process, "damaged"), 0);
+}
+
 Test(groups, a_value_is_itself_on_every_thread_or_on_none)
 {
     json_t *const process =

@@ -106,6 +106,8 @@ BOTH(kinds, a_format_is_not_trusted)
 BOTH(kinds, metadata_is_bounded)
 {
     json_t *const process = RUN("begin d a; 1000* note d key %E4%B8%AD#; end d");
-    assert_between(strlen(slowest_metadata(process, "a")), 490, 495);
+    const char *const metadata = slowest_metadata(process, "a");
+    assert_between(strlen(metadata), 490, 495 + 2 * strlen("[cut]"));
+    cr_assert_str_eq(metadata + strlen(metadata) - strlen("[cut]"), "[cut]");
     assert_lacks(slowest_metadata(process, "a"), "\\x");
 }

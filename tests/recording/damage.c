@@ -32,7 +32,7 @@ Test(damage, foreign_files_are_named_for_what_they_are)
 
 Test(damage, a_newer_format_asks_for_an_upgrade)
 {
-    assert_refused_after("PRAGMA user_version = 3", "format 3 is newer");
+    assert_refused_after("PRAGMA user_version = 4", "format 4 is newer");
 }
 
 Test(damage, a_cut_file_is_said_to_be_cut)

@@ -72,7 +72,7 @@ static void add_any_slow(struct update *update)
                                  50,
                                  50 + (int64_t)any(SECOND),
                                  any_measures(),
-                                 xstrcopy("k=v"),
+                                 metadata_guess("k=v"),
                                  .spans_missing = any(3),
                                  .spans_uncounted = any(2)};
     for (uint64_t count = any(5); count > 0; count--)
@@ -105,7 +105,7 @@ static void add_open_tasks(struct update *update)
             vec_push(is_facet ? &update->snapshot.open_facets : &update->snapshot.open, pool[i]);
         if (!task->stopped)
             task->age_ns = (uint64_t)(update->snapshot.until_ns - task->begin_ns);
-        task->metadata = !is_facet && task->count > 1 ? xstrcopy("k='v'") : NULL;
+        task->metadata = !is_facet && task->count > 1 ? metadata_guess("k='v'") : NULL;
     }
 }
 
@@ -183,7 +183,7 @@ static void put_spans(FILE *out, const struct update *update)
     VEC_EACH (slow, &update->slow) {
         put_totals(out, slow->path, slow_totals(slow));
         fprintf(out, " %" PRIu64 " %" PRId64 " %u %s %s %" PRIu64, slow->id, slow->begin_ns,
-                slow->thread, slow->thread_name, slow->metadata,
+                slow->thread, slow->thread_name, metadata_text(slow->metadata),
                 2 * slow->spans_missing + slow->spans_uncounted);
         VEC_EACH (span, &slow->spans)
             fprintf(out, "\n%u %s %" PRId64 " %" PRId64 " %u %u", span->path->id, span->thread_name,
@@ -205,7 +205,7 @@ static void transcribe(void *context, const struct update *update)
     VEC_EACH (task, &snapshot->open) {
         put_totals(to->all, task->path, open_task_totals(task));
         fprintf(to->all, " %" PRId64 " %d %u %u %s", task->begin_ns, task->stopped, task->id,
-                task->parent_id, task->metadata ? task->metadata : "");
+                task->parent_id, task->metadata ? metadata_text(task->metadata) : "");
         fprintf(to->open_task, "%d|%td|%" PRIu64 "|%" PRIu64 "|%" PRIu64 "\n", to->sample,
                 task - snapshot->open.items, task->age_ns, task->measures.blocked_ns,
                 task->measures.page_faults);

@@ -10,7 +10,7 @@ Test(record, is_one_sqlite_file_that_people_can_query)
 {
     run_ok("itt-top record -o r.db -- script '%s; %s'", every_kind, exactly("step", 4, 5000));
     cr_assert_str_eq(run_ok("ls"), "r.db\n");
-    cr_assert_str_eq(query("r.db", "PRAGMA application_id; PRAGMA user_version"), "1230263412\n2");
+    cr_assert_str_eq(query("r.db", "PRAGMA application_id; PRAGMA user_version"), "1230263412\n3");
     cr_assert_str_eq(query("r.db", "PRAGMA integrity_check; PRAGMA foreign_key_check"), "ok");
     cr_assert_str_eq(query("r.db", "SELECT count, mean_ns FROM task_total WHERE name = 'step'"),
                      "4|5000.0");

@@ -172,10 +172,11 @@ Test(seek, no_value_crashes_a_leap_or_the_overview)
                                                   TABLE_SAMPLE,     TABLE_MOMENT,  TABLE_SLOW,
                                                   TABLE_SLOW_SPAN,  TABLE_PROCESS};
     run_ok(LONG_RUN "long.db 30 2 3 1; itt-top record --when 'request>1s' -o good.db long.db 2>&1");
-    query("good.db", "INSERT INTO checkpoint SELECT 5, row_number() OVER (), process, sample, 0, "
-                     "thread, path, count, sum_ns, min_ns, "
-                     "max_ns, histogram, warnings, metadata, metadata_ns, 0, 0, 0, 0, 0 FROM "
-                     "change JOIN sample ON sample.id = sample WHERE moment = 5");
+    query("good.db",
+          "INSERT INTO checkpoint SELECT 5, row_number() OVER (), process, sample, 0, "
+          "thread, path, count, sum_ns, min_ns, "
+          "max_ns, histogram, warnings, metadata, metadata_ns, 0, 0, 0, 0, 0, metadata_pairs FROM "
+          "change JOIN sample ON sample.id = sample WHERE moment = 5");
     uint64_t seed = 1;
     int refused = 0, rounds = 0;
     for (; rounds < 300; rounds++) {

@@ -51,8 +51,11 @@ static __attribute__((noinline)) void add_long_value(const __itt_domain *domain,
                                                      const __itt_string_handle *key,
                                                      const char *text, size_t count)
 {
-    const size_t length = metadata_length(text, count);
-    add_value(domain, key, text, length, hash_bytes(text, length));
+    const size_t length = count ? strnlen(text, count) : strlen(text);
+    if (length > LIMIT_METADATA_BYTES)
+        metadata_add_string(domain, &__itt_null, key, text, length);
+    else
+        add_value(domain, key, text, length, hash_bytes(text, length));
 }
 
 static __attribute__((noinline)) void add_by_id(const __itt_domain *domain, __itt_id id,

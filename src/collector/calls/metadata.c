@@ -11,13 +11,13 @@
 #include "collector/calls/runtimes/imbalance.h"
 #include "collector/state/flights.h"
 #include "collector/state/ids.h"
-#include "collector/state/metadata.h"
 #include "collector/state/names.h"
 #include "collector/state/node.h"
 #include "collector/state/record.h"
 #include "collector/state/slot.h"
 #include "collector/state/stack.h"
 #include "collector/state/tags.h"
+#include "collector/state/value_text.h"
 
 /* LLVM's OpenMP describes its loops and barriers here, with a null id and no task of its own. */
 #define OPENMP_DOMAIN "OMP Metadata"
@@ -32,20 +32,23 @@ struct addition {
     va_list *arguments;
 };
 
-/* Numbers and formats are printed into `printed`, which the piece then points into. */
-static struct piece piece_of(const struct addition *addition, bool is_own, struct metadata *printed)
+/* The value is printed into `printed`, which the piece then points into. */
+static struct piece piece_of(const struct addition *addition, bool is_own,
+                             struct value_text *printed)
 {
     struct name *const key = name_of_string(addition->key);
+    value_text_begin(printed);
     if (addition->text)
-        return (struct piece){key, addition->text, metadata_length(addition->text, addition->count),
-                              is_own};
-
-    printed->length = 0;
-    if (addition->arguments)
-        metadata_add_formatted(printed, key->text, addition->arguments);
+        value_text_add(printed, addition->text,
+                       addition->count ? strnlen(addition->text, addition->count)
+                                       : strlen(addition->text));
+    else if (addition->arguments)
+        value_text_add_formatted(printed, key->text, addition->arguments);
     else
-        metadata_add_numbers(printed, addition->type, addition->count, addition->data);
-    return (struct piece){addition->arguments ? NULL : key, printed->text, printed->length, is_own};
+        value_text_add_numbers(printed, addition->type, addition->count, addition->data);
+    value_text_end(printed);
+    return (struct piece){addition->arguments ? NULL : key, printed->bytes, printed->length,
+                          is_own};
 }
 
 /* Adds to the tags of a level or a flight, and makes them if need be. Gives the tag, or null. */
@@ -55,12 +58,12 @@ static struct tag *add_to(struct tags **tags, const struct node *task, bool is_f
     /* Tags that come too late for the first piece would pass for all of them. */
     if (!*tags && (!is_first ||
                    !(*tags = tags_make(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL)))) {
-        node_warn(task, WARNING_MEMORY_LIMIT);
+        tags_warn_lost(task);
         return NULL;
     }
     if (is_first)
         tags_clear(*tags);
-    struct metadata printed;
+    struct value_text printed;
     const struct piece piece = piece_of(addition, is_own, &printed);
     return tags_add(*tags, task, &piece);
 }

@@ -1,33 +1,28 @@
-/* The text of an open task's metadata. What does not fit is cut. */
+/* The metadata that an open task has gathered, as the list of pairs that viewers read. */
 #pragma once
-
-#include <ittnotify.h>
-#include <stdarg.h>
 
 #include "segment/terms.h"
 
-/* Metadata that an open task has gathered. */
-struct metadata {
+struct pair_list {
     size_t length;
     size_t own_length; /* what follows came through other domains, and gives way if room is short */
-    char text[LIMIT_METADATA_BYTES + 1];
+    size_t missing_length; /* the length when pairs were last marked as missing */
+    char bytes[LIMIT_METADATA_BYTES + 1];
 };
 
-/* How much is kept of text that ends at its terminator, or after `count` bytes unless that is 0. */
-static inline size_t metadata_length(const char *text, size_t count)
+/* A pair to add. Neither text needs a terminator. */
+struct new_pair {
+    const char *key; /* null for formatted text */
+    size_t key_length;
+    const char *value;
+    size_t value_length;
+    bool is_own; /* it came through the task's own domain, or by its id */
+};
+
+static inline void pair_list_clear(struct pair_list *list)
 {
-    const size_t most = count && count <= LIMIT_METADATA_BYTES ? count : LIMIT_METADATA_BYTES + 1;
-    return text_cut(text, strnlen(text, most), LIMIT_METADATA_BYTES);
+    list->length = list->own_length = list->missing_length = 0;
 }
 
-void metadata_add_text(struct metadata *metadata, const char *text, size_t length);
-
-/* Separated by commas, in the C locale, and with enough digits to give each number back. */
-void metadata_add_numbers(struct metadata *metadata, __itt_metadata_type type, size_t count,
-                          const void *data);
-
-/*
- * Like vprintf, for a format that is not trusted. From the first conversion that is not one of the
- * documented kind, such as %n, the rest is copied as it stands and no more arguments are taken.
- */
-void metadata_add_formatted(struct metadata *metadata, const char *format, va_list *arguments);
+/* What does not fit is cut, and the list then says so. */
+void pair_list_add(struct pair_list *list, const struct new_pair *pair);

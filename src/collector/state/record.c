@@ -108,11 +108,11 @@ static bool may_keep_short(struct rings *rings, uint64_t start)
 
 static void keep_metadata(struct rings *rings, const struct instance *instance, uint64_t duration)
 {
-    const struct metadata *const metadata = &instance->tags->metadata;
+    const struct pair_list *const metadata = &instance->tags->metadata;
     if (instance->tags == &tags_refused)
         return;
     if (duration >= instance->node->slowest_duration)
-        node_keep_slowest(instance->node, duration, metadata->text, metadata->length);
+        node_keep_slowest(instance->node, duration, metadata->bytes, metadata->length);
 
     const unsigned tier = record_tier(duration);
     if (tier > 0 || instance->start_source >= STAMP_GIVEN || may_keep_short(rings, instance->start))
@@ -264,9 +264,9 @@ uint64_t record_precounted(struct rings *rings, const struct instance *instance,
 
 static void record_in_group(struct node *group, const struct instance *instance, uint64_t duration)
 {
-    const struct metadata *const metadata = &instance->tags->metadata;
+    const struct pair_list *const metadata = &instance->tags->metadata;
     if (duration >= group->slowest_duration)
-        node_keep_slowest(group, duration, metadata->text, metadata->length);
+        node_keep_slowest(group, duration, metadata->bytes, metadata->length);
     if (instance->measures)
         add_measures(group, instance->measures, duration);
     record_without_span(group, duration);

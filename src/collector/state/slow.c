@@ -201,7 +201,7 @@ static void fill(struct place *place, const struct keeper *keeper,
     struct span_copy span = candidate->span;
     if (candidate->metadata) {
         span.what |= SEG_SPAN_HAS_METADATA;
-        seg_textbox_write(&shared->metadata, 0, candidate->metadata->text,
+        seg_textbox_write(&shared->metadata, 0, candidate->metadata->bytes,
                           candidate->metadata->length);
     }
     span_write(&shared->saved.span, &shared->saved.kin, &span);

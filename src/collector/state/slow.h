@@ -34,7 +34,7 @@ static ALWAYS_INLINE bool slow_may_keep(const struct node *node, uint64_t durati
 struct slow_candidate {
     struct node *node;
     struct span_copy span;
-    const struct metadata *metadata;     /* or null */
+    const struct pair_list *metadata;    /* or null */
     const struct seg_measures *measures; /* or null */
     bool is_given;                       /* the program gave one of its times */
 };

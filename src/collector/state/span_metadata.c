@@ -43,7 +43,7 @@ static void grow(struct span_metadata *kept, struct seg_ring *ring)
 }
 
 void span_metadata_keep(struct span_metadata *kept, struct seg_ring *ring,
-                        const struct metadata *metadata)
+                        const struct pair_list *metadata)
 {
     const uint64_t head = seg_own(ring->head);
     const uint16_t seconds = kept->is_full_grown ? 0 : seconds_now();
@@ -54,5 +54,5 @@ void span_metadata_keep(struct span_metadata *kept, struct seg_ring *ring,
     if (kept->capacity)
         seg_textbox_write(&kept->textboxes[head & (kept->capacity - 1)],
                           (uint64_t)seconds << SEG_SPAN_NUMBER_BITS | seg_span_number(head),
-                          metadata->text, metadata->length);
+                          metadata->bytes, metadata->length);
 }

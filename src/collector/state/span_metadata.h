@@ -15,4 +15,4 @@ struct span_metadata {
 
 /* Keeps the metadata of the span that `ring` takes next, if there is memory for it. */
 void span_metadata_keep(struct span_metadata *kept, struct seg_ring *ring,
-                        const struct metadata *metadata);
+                        const struct pair_list *metadata);

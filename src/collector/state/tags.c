@@ -4,10 +4,8 @@
 
 #include "collector/base/live.h"
 #include "collector/base/settings.h"
+#include "segment/pairs.h"
 #include "segment/textbox.h"
-
-#define SEPARATOR "; "
-#define FORMATTED_KEY "text"
 
 struct tags tags_refused;
 
@@ -23,37 +21,24 @@ struct tags *tags_make(enum need need)
     return tags;
 }
 
+void tags_warn_lost(const struct node *task)
+{
+    node_warn(task, WARNING_MEMORY_LIMIT);
+    node_warn(task, WARNING_GROUPS_INCOMPLETE);
+}
+
 void tags_clear(struct tags *tags)
 {
     tags->count = 0;
     tags->has_text = true;
-    tags->metadata.length = tags->metadata.own_length = 0;
+    pair_list_clear(&tags->metadata);
 }
 
-static void append(struct metadata *metadata, const struct piece *piece)
+static void add_pair(struct tags *tags, const struct piece *piece)
 {
-    if (metadata->length)
-        metadata_add_text(metadata, SEPARATOR, strlen(SEPARATOR));
-    if (piece->key) {
-        metadata_add_text(metadata, piece->key->text, piece->key->length);
-        metadata_add_text(metadata, "=", 1);
-    }
-    metadata_add_text(metadata, piece->text, piece->length);
-}
-
-/* Text that other domains added after the task's own is cut, as far as is needed to make room. */
-static void add_text(struct metadata *metadata, const struct piece *piece)
-{
-    if (piece->is_own && metadata->own_length < metadata->length) {
-        const size_t needed =
-            strlen(SEPARATOR) + (piece->key ? piece->key->length + 1 : 0) + piece->length;
-        const size_t room = needed < LIMIT_METADATA_BYTES ? LIMIT_METADATA_BYTES - needed : 0;
-        const size_t kept = text_cut(metadata->text, metadata->length, room);
-        metadata->length = kept > metadata->own_length ? kept : metadata->own_length;
-    }
-    append(metadata, piece);
-    if (piece->is_own)
-        metadata->own_length = metadata->length;
+    const struct name *const key = piece->key;
+    pair_list_add(&tags->metadata, &(struct new_pair){key ? key->text : NULL, key ? key->length : 0,
+                                                      piece->text, piece->length, piece->is_own});
 }
 
 static void write_out(struct tags *tags)
@@ -62,9 +47,8 @@ static void write_out(struct tags *tags)
         return;
     const struct value *const value = tags->all[0].value;
     tags->has_text = true;
-    tags->metadata.length = tags->metadata.own_length = 0;
-    add_text(&tags->metadata,
-             &(struct piece){value->key, value->name.text, value->name.length, true});
+    pair_list_clear(&tags->metadata);
+    add_pair(tags, &(struct piece){value->key, value->name.text, value->name.length, true});
 }
 
 /* A key that is given again replaces its value. */
@@ -74,12 +58,16 @@ static struct tag *set_tag(struct tags *tags, const struct node *task, const str
     unsigned index = 0;
     while (index < tags->count && tags->all[index].value->key != key)
         index++;
-    if (index == LIMIT_KEYS || !settings_split_by(key->text))
+    if (!settings_split_by(key->text))
         return NULL;
+    if (index == LIMIT_KEYS) {
+        node_warn(task, WARNING_GROUPS_INCOMPLETE);
+        return NULL;
+    }
 
     struct value *const value = values_find(task, key, piece->text, piece->length);
     if (!value) {
-        node_warn(task, WARNING_MEMORY_LIMIT);
+        tags_warn_lost(task);
         return NULL;
     }
     tags->all[index] = (struct tag){.value = value};
@@ -91,9 +79,9 @@ static struct tag *set_tag(struct tags *tags, const struct node *task, const str
 struct tag *tags_add(struct tags *tags, const struct node *task, const struct piece *piece)
 {
     write_out(tags);
-    add_text(&tags->metadata, piece);
+    add_pair(tags, piece);
     struct tag *const tag = set_tag(tags, task, piece);
-    seg_textbox_write(&tags->shared->text, 0, tags->metadata.text, tags->metadata.length);
+    seg_textbox_write(&tags->shared->text, 0, tags->metadata.bytes, tags->metadata.length);
     seg_store(tags->shared->shape, tags->count | SEG_METADATA_HAS_TEXT);
     return tag;
 }
@@ -108,8 +96,11 @@ static struct node *group_of(struct tree *tree, const struct node *task, struct 
 void tag_place(struct tag *tag, struct tree *tree, const struct node *task)
 {
     tag->group = group_of(tree, task, tag->value);
-    if (!tag->group)
+    if (!tag->group) {
+        /* The value has a group on other threads, which now lacks this instance. */
+        node_warn(task, WARNING_GROUPS_INCOMPLETE);
         tag->group = group_of(tree, task, tag->value->other);
+    }
 }
 
 void tags_finish(struct tags *tags, struct tree *tree, const struct node *task)

@@ -21,7 +21,7 @@ struct tags {
     unsigned count;
     bool has_text; /* if not, the text is that of the only tag, and has yet to be written out */
     struct tag all[LIMIT_KEYS];
-    struct metadata metadata;
+    struct pair_list metadata;
 };
 
 /* One piece of metadata. Formatted metadata has a null key. */
@@ -37,6 +37,9 @@ extern struct tags tags_refused;
 
 /* Null for want of memory. */
 struct tags *tags_make(enum need need);
+
+/* Says that there was no memory for some metadata of the task, so that its groups lack it. */
+void tags_warn_lost(const struct node *task);
 
 /* Forgets those of the last task. */
 void tags_clear(struct tags *tags);

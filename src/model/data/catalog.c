@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "util/text.h"
+#include "util/units.h"
 
 _Static_assert(sizeof(struct path_key) == 4 * sizeof(void *) + 8, "keys are hashed: no padding");
 
@@ -53,6 +54,19 @@ static const char *title_of_lock(struct catalog *catalog, const struct path_key 
     return kept;
 }
 
+static const char *const group_names[] = {
+    [GROUP_OVERFLOW] = "(other)", [GROUP_WITHOUT_KEY] = "(none)"};
+
+/* A value that reads like one of our own groups is shown in quotes. */
+static const char *title_of_group(struct catalog *catalog, const struct path_key *key)
+{
+    const bool is_mistakable = strcmp(key->name, group_names[GROUP_OVERFLOW]) == 0 ||
+                               strcmp(key->name, group_names[GROUP_WITHOUT_KEY]) == 0;
+    return key->group_type == GROUP_OF_VALUE && is_mistakable
+               ? catalog_name(catalog, format_word("\"%s\"", key->name).text, SIZE_MAX)
+               : key->name;
+}
+
 static const struct path *variant(struct catalog *catalog, struct path_key key,
                                   const struct path *parent, bool linked)
 {
@@ -78,9 +92,9 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
     if (path_is_facet(path)) {
         path->task = parent ? parent->task : NULL;
         path->own = path->merged = path->flat = path->in_domain = path;
-        path->title = key->kind == KIND_LOCK_WAIT || key->kind == KIND_LOCK_HOLD
-                          ? title_of_lock(catalog, key)
-                          : key->name;
+        path->title = key->kind == KIND_GROUP      ? title_of_group(catalog, key)
+                      : key->kind == KIND_FUNCTION ? key->name
+                                                   : title_of_lock(catalog, key);
         return path;
     }
     path->task = path;
@@ -103,13 +117,13 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
 }
 
 const struct path *catalog_group(struct catalog *catalog, const struct path *row_path,
-                                 const char *key, const char *value)
+                                 const char *key, enum group_type type, const char *value)
 {
-    return catalog_path(
-        catalog,
-        &(struct path_key){row_path, .domain = catalog_name(catalog, key, SIZE_MAX),
-                           .name = catalog_name(catalog, value ? value : "(none)", SIZE_MAX),
-                           .kind = KIND_GROUP, .linked = !value});
+    const char *const name = type == GROUP_OF_VALUE ? value : group_names[type];
+    return catalog_path(catalog,
+                        &(struct path_key){row_path, .domain = catalog_name(catalog, key, SIZE_MAX),
+                                           .name = catalog_name(catalog, name, SIZE_MAX),
+                                           .kind = KIND_GROUP, .group_type = (uint8_t)type});
 }
 
 const struct path *catalog_adopt(struct catalog *catalog, const struct path *path)

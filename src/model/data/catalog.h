@@ -16,9 +16,9 @@ struct catalog {
 const char *catalog_name(struct catalog *catalog, const char *text, size_t length);
 /* The key's names and paths must be this catalog's. */
 const struct path *catalog_path(struct catalog *catalog, const struct path_key *key);
-/* The path of a row's group. A null value is the group of the instances that lack the key. */
+/* The path of a row's group. Only a GROUP_OF_VALUE needs the value. */
 const struct path *catalog_group(struct catalog *catalog, const struct path *row_path,
-                                 const char *key, const char *value);
+                                 const char *key, enum group_type type, const char *value);
 /* This catalog's copy of a path from another. */
 const struct path *catalog_adopt(struct catalog *catalog, const struct path *path);
 void catalog_free(struct catalog *catalog);

@@ -19,13 +19,18 @@
 
 #include "model/data/kind.h"
 
+/* Which instances of a row a group has. A value may read "(other)" or "(none)" like the last two.
+ */
+enum group_type { GROUP_OF_VALUE, GROUP_OVERFLOW, GROUP_WITHOUT_KEY };
+
 struct path_key {
     const struct path *parent; /* the task it was nested in */
     const struct path *link;   /* the task that its parentid named */
     const char *domain, *name; /* from catalog_name */
     uint32_t clock;
     uint16_t kind;
-    uint16_t linked; /* only in merged paths: its parent there came from a link */
+    bool linked;        /* only in merged paths: its parent there came from a link */
+    uint8_t group_type; /* an enum group_type */
 };
 
 struct path {
@@ -66,7 +71,21 @@ static inline bool path_is_work(const struct path *path)
 /* In a table, the group of a row's instances that lack the key. */
 static inline bool path_is_ungrouped(const struct path *path)
 {
-    return path->key.kind == KIND_GROUP && path->key.linked;
+    return path->key.group_type == GROUP_WITHOUT_KEY;
+}
+
+/* The group of the values that came after a limit was reached. */
+static inline bool path_is_overflow_group(const struct path *path)
+{
+    return path->key.group_type == GROUP_OVERFLOW;
+}
+
+/* Whether two groups, of any rows, are for the same instances of the same key. */
+static inline bool path_is_same_group(const struct path *a, const struct path *b)
+{
+    return a->key.kind == KIND_GROUP && b->key.kind == KIND_GROUP &&
+           a->key.domain == b->key.domain && a->key.name == b->key.name &&
+           a->key.group_type == b->key.group_type;
 }
 
 /* The names from the outermost down, between separators. Allocated. */

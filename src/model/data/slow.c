@@ -3,7 +3,7 @@
 struct slow_instance slow_copy(const struct slow_instance *slow)
 {
     struct slow_instance copy = *slow;
-    copy.metadata = xstrcopy(slow->metadata);
+    copy.metadata = metadata_copy(slow->metadata);
     copy.spans.items = xcopy(slow->spans.items, slow->spans.count * sizeof *slow->spans.items);
     copy.spans.capacity = slow->spans.count;
     return copy;
@@ -17,5 +17,5 @@ void slow_free(struct slow_instance *slow)
 
 size_t slow_bytes(const struct slow_instance *slow)
 {
-    return sizeof *slow + vec_bytes(&slow->spans) + (slow->metadata ? strlen(slow->metadata) : 0);
+    return sizeof *slow + vec_bytes(&slow->spans) + metadata_size(slow->metadata);
 }

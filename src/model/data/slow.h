@@ -1,6 +1,7 @@
 /* A slow instance that the collector kept whole, with its descendants on any thread. */
 #pragma once
 
+#include "model/data/metadata.h"
 #include "model/data/path.h"
 #include "model/data/totals.h"
 
@@ -20,7 +21,7 @@ struct slow_instance {
     uint32_t thread; /* its id in the process */
     int64_t begin_ns, end_ns;
     union measures measures;
-    char *metadata;              /* or null */
+    struct metadata *metadata;   /* or null */
     VEC(struct slow_span) spans; /* parents first */
     uint64_t spans_missing;
     bool spans_uncounted; /* more may be missing than were counted */

@@ -97,7 +97,7 @@ void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot)
     OWN_A_COPY(&copy->counters);
     OWN_A_COPY(&copy->open_facets);
     VEC_EACH (task, &copy->open)
-        task->metadata = xstrcopy(task->metadata);
+        task->metadata = metadata_copy(task->metadata);
 }
 
 void snapshot_free(struct snapshot *snapshot)

@@ -62,10 +62,10 @@ struct open_task {
     uint64_t count;    /* above one only for what threads that are long gone left open */
     uint64_t usual_ns; /* set by the model if it is stuck: the p99 that it is far beyond */
     uint32_t thread;
-    bool stopped;            /* with its thread */
-    union measures measures; /* so far, summed over `count` */
-    char *metadata;          /* or null; the snapshot owns it */
-    uint32_t id, parent_id;  /* as in a span */
+    bool stopped;              /* with its thread */
+    union measures measures;   /* so far, summed over `count` */
+    struct metadata *metadata; /* or null; the snapshot owns it */
+    uint32_t id, parent_id;    /* as in a span */
 };
 
 typedef VEC(struct open_task) open_tasks;
@@ -109,7 +109,7 @@ struct change {
     struct totals totals;
     uint64_t min_ns, max_ns;
     size_t first_bucket, bucket_count; /* in the update's buckets */
-    char *metadata;                    /* the metadata of a new slowest instance, or null */
+    struct metadata *metadata;         /* that of a new slowest instance, or null */
     uint64_t metadata_ns;              /* and its duration */
     bool restates_life; /* it has only buckets: all that its thread ever had, now out of the pool */
 };
@@ -117,11 +117,11 @@ struct change {
 struct span {
     const struct path *path;
     int64_t begin_ns, end_ns;
-    char *metadata;         /* metadata, or null */
-    uint32_t origin;        /* the thread that began it */
-    bool unnested;          /* may overlap its neighbours in any way */
-    bool metadata_lost;     /* it had some, which could not be read in time */
-    uint32_t id, parent_id; /* hashes of the ITT ids that it began with; zero for none */
+    struct metadata *metadata; /* or null */
+    uint32_t origin;           /* the thread that began it */
+    bool unnested;             /* may overlap its neighbours in any way */
+    bool metadata_lost;        /* it had some, which could not be read in time */
+    uint32_t id, parent_id;    /* hashes of the ITT ids that it began with; zero for none */
 };
 
 /* A stretch in which some spans of a tier are not held. */

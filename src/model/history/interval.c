@@ -47,7 +47,7 @@ size_t interval_bytes(const struct interval *interval)
     const struct snapshot *const snapshot = &interval->snapshot;
     size_t text_bytes = 0;
     VEC_EACH (task, &snapshot->open)
-        text_bytes += task->metadata ? strlen(task->metadata) : 0;
+        text_bytes += metadata_size(task->metadata);
     return sizeof *interval + text_bytes + vec_bytes(&snapshot->open_facets) +
            packed_bytes(&interval->changes) + packed_bytes(&interval->pooled) +
            vec_bytes(&snapshot->threads) + vec_bytes(&snapshot->open) +

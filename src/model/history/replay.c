@@ -15,14 +15,14 @@ static void add_marks(struct update *update, const struct process *process, int6
             if (is_last && tally->warnings)
                 update_add_change(update, thread->state.id, tally->path, &nothing)->warnings =
                     tally->warnings;
-            VEC_EACH (metadata, &tally->slowest) {
+            VEC_EACH (slowest, &tally->slowest) {
                 if (!period_has((struct period){after_ns, update->snapshot.time_ns},
-                                metadata->time_ns))
+                                slowest->time_ns))
                     continue;
                 struct change *const change =
                     update_add_change(update, thread->state.id, tally->path, &nothing);
-                change->metadata = xstrcopy(metadata->text);
-                change->metadata_ns = metadata->duration_ns;
+                change->metadata = metadata_copy(slowest->metadata);
+                change->metadata_ns = slowest->duration_ns;
             }
         }
     }
@@ -46,7 +46,7 @@ static void add_spans(struct update *update, const struct track *track, struct s
         const struct span *const span = &track->spans.items[*next];
         struct gap *const lost = &batch.lost;
         if (are_wanted) {
-            vec_push(&update->spans, *span)->metadata = xstrcopy(span->metadata);
+            vec_push(&update->spans, *span)->metadata = metadata_copy(span->metadata);
             batch.span_count++;
         } else if (!path_is_facet(span->path)) {
             *lost = (struct gap){lost->count ? MIN(lost->begin_ns, span->begin_ns) : span->begin_ns,

@@ -17,16 +17,16 @@ struct tally *thread_tally(struct thread *thread, const struct path *path)
     return thread->last_tally = tally;
 }
 
-void tally_offer_metadata(struct tally *tally, struct slow_metadata metadata)
+void tally_offer_metadata(struct tally *tally, struct slow_metadata slowest)
 {
-    if (!metadata.text ||
-        (tally->slowest.count && metadata.duration_ns < vec_last(&tally->slowest)->duration_ns))
+    if (!slowest.metadata ||
+        (tally->slowest.count && slowest.duration_ns < vec_last(&tally->slowest)->duration_ns))
         return;
     if (tally->slowest.count == MOST_SLOWEST) {
-        free(tally->slowest.items[0].text);
+        free(tally->slowest.items[0].metadata);
         vec_remove(&tally->slowest, 0, 1);
     }
-    vec_push(&tally->slowest, metadata)->text = xstrcopy(metadata.text);
+    vec_push(&tally->slowest, slowest)->metadata = metadata_copy(slowest.metadata);
 }
 
 static void add_map(struct thread *thread, const struct map *tallies, bool with_metadata)
@@ -51,8 +51,8 @@ static void free_map(struct map *tallies)
 {
     MAP_EACH (struct tally, tally, tallies) {
         stats_free(&tally->life);
-        VEC_EACH (metadata, &tally->slowest)
-            free(metadata->text);
+        VEC_EACH (slowest, &tally->slowest)
+            free(slowest->metadata);
         vec_free(&tally->slowest);
     }
     map_free(tallies);

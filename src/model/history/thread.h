@@ -6,7 +6,7 @@
 
 /* The metadata of an instance that was the slowest with any, as of a moment. */
 struct slow_metadata {
-    char *text;
+    struct metadata *metadata;
     uint64_t duration_ns;
     int64_t time_ns;
 };
@@ -42,4 +42,4 @@ void thread_free_tallies(struct thread *thread);
 void thread_free_tracks(struct thread *thread, struct thread *heir);
 
 /* Copies the text, if there is any and its instance is the slowest yet. */
-void tally_offer_metadata(struct tally *tally, struct slow_metadata metadata);
+void tally_offer_metadata(struct tally *tally, struct slow_metadata slowest);

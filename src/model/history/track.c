@@ -2,11 +2,6 @@
 
 enum { MOST_GAPS = 512 };
 
-static size_t metadata_size(const char *metadata)
-{
-    return metadata ? strlen(metadata) + 1 : 0;
-}
-
 void track_add(struct track *track, const struct span *spans, size_t count)
 {
     const size_t first = track->spans.count;
@@ -15,7 +10,7 @@ void track_add(struct track *track, const struct span *spans, size_t count)
         track->latest_end_ns = MAX(track->latest_end_ns, spans[i].end_ns);
         track->disorder_ns = MAX(track->disorder_ns, track->latest_end_ns - spans[i].end_ns);
         if (spans[i].metadata) {
-            track->spans.items[first + i].metadata = xstrcopy(spans[i].metadata);
+            track->spans.items[first + i].metadata = metadata_copy(spans[i].metadata);
             track->metadata_bytes += metadata_size(spans[i].metadata);
         }
     }

@@ -159,14 +159,10 @@ double column_sort_value(const struct column *column, const struct table *table,
     return column_has_value(column, row) ? column_value(column, table, row) : -1;
 }
 
-struct word column_format(const struct column *column, const struct table *table,
-                          const struct row *row)
+static struct word format_value(const struct column *column, const struct table *table,
+                                const struct row *row)
 {
     const enum kind kind = row->path->task->key.kind;
-    const bool is_time = column->unit == UNIT_NS || column->unit == UNIT_PERCENT;
-    if (!column_has_value(column, row) || (kind_table[kind].is_instant && is_time))
-        return format_word("-");
-
     const double value = column_value(column, table, row);
     switch (column->unit) {
     case UNIT_COUNT:
@@ -190,6 +186,17 @@ struct word column_format(const struct column *column, const struct table *table
                                : "",
                            format_duration(column->amount(row)).text);
     }
+}
+
+struct word column_format(const struct column *column, const struct table *table,
+                          const struct row *row)
+{
+    const bool is_time = column->unit == UNIT_NS || column->unit == UNIT_PERCENT;
+    if (!column_has_value(column, row) || (path_kind(row->path->task)->is_instant && is_time))
+        return format_word("-");
+    const bool is_sum = !column->needs_count && column->unit != UNIT_SPLIT;
+    return format_word("%s%s", is_sum && row_is_short(row) ? ">" : "",
+                       format_value(column, table, row).text);
 }
 
 struct word path_tag(const struct path *path)

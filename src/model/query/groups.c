@@ -41,11 +41,11 @@ static void list_key(void *context, const struct contribution *contribution)
     row->keys.items[at] = facet->domain;
 }
 
-/* A null value gives the group of the instances that lack the key. */
-static struct row *group_of(struct splitter *splitter, struct row *row, const char *value)
+static struct row *group_of(struct splitter *splitter, struct row *row, enum group_type type,
+                            const char *value)
 {
     const struct path *const path =
-        catalog_group(splitter->catalog, row->path, row->split_by, value);
+        catalog_group(splitter->catalog, row->path, row->split_by, type, value);
     struct row *const group = MAP_GET(struct row, &splitter->table->by_path, path);
     if (!group->path) {
         *group = (struct row){path, .parent = row};
@@ -57,8 +57,9 @@ static struct row *group_of(struct splitter *splitter, struct row *row, const ch
 static struct row *group_of_facet(struct splitter *splitter, const struct path *facet)
 {
     struct row *const row = row_of_facet(splitter->table, facet);
-    return row && row->split_by == facet->key.domain ? group_of(splitter, row, facet->key.name)
-                                                     : NULL;
+    return row && row->split_by == facet->key.domain
+               ? group_of(splitter, row, facet->key.group_type, facet->key.name)
+               : NULL;
 }
 
 static void add_contribution(void *context, const struct contribution *contribution)
@@ -97,7 +98,7 @@ static void add_remainder(struct splitter *splitter, struct row *row, struct row
         stats_free(&rest.ended);
         return;
     }
-    struct row *const group = group_of(splitter, row, NULL);
+    struct row *const group = group_of(splitter, row, GROUP_WITHOUT_KEY, NULL);
     group->ended = rest.ended;
     group->open_count = rest.open_count;
     group->total = rest.own.at_end;
@@ -134,8 +135,10 @@ static void finish_group(const struct splitter *splitter, struct row *group)
                      scope_has_metadata(splitter->scope, path->task, path->key.name);
     if (!splitter->table->whole_life)
         row_estimate_extremes(group);
-    if (strcmp(path->key.name, "(other)") == 0 && group->ended.totals.count)
+    if (path_is_overflow_group(path) && group->ended.totals.count)
         group->parent->warnings |= 1U << WARNING_GROUP_LIMIT;
+    if (path->key.group_type == GROUP_OF_VALUE)
+        group->warnings |= group->parent->warnings & 1U << WARNING_GROUPS_INCOMPLETE;
 }
 
 static int by_parent(const void *left, const void *right)

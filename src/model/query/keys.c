@@ -14,7 +14,7 @@ double key_explained_ns(const struct window *window, const struct scope *scope, 
          group = group->next_sibling) {
         const struct totals *const totals = &group->ended.totals;
         if (totals->count >= LEAST_COUNT && row->ended.totals.count &&
-            !path_is_ungrouped(group->path) && strcmp(group->path->key.name, "(other)") != 0)
+            group->path->key.group_type == GROUP_OF_VALUE)
             sum_ns += fabs((double)totals->sum_ns -
                            (double)totals->count * (double)stats_mean_ns(&row->ended));
     }

@@ -14,9 +14,7 @@ static bool counts_in_row(void *context, const struct path *path)
 {
     const struct table *const table = ((const struct divider *)context)->table;
     const struct row *const row = ((const struct divider *)context)->row;
-    const struct path_key *const group = &row->path->key;
-    if (row_is_group(row) && (path->key.kind != KIND_GROUP || path_is_ungrouped(row->path) ||
-                              path->key.domain != group->domain || path->key.name != group->name))
+    if (row_is_group(row) && !path_is_same_group(path, row->path))
         return false;
     return table_row_path(table, path->task) == row->path->task &&
            !table_is_repeat(table, path->task);

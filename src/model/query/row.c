@@ -26,41 +26,24 @@ struct row *table_find(const struct table *table, const struct path *path)
     return row && row->kept ? row : NULL;
 }
 
-/* Metadata is "key=value" or formatted text, with "; " between the pieces. */
-static bool has_piece(const char *metadata, const char *start, bool is_whole)
-{
-    const size_t length = strlen(start);
-    for (const char *at = metadata; at; at = (at = strstr(at, "; ")) ? at + 2 : NULL)
-        if (strncmp(at, start, length) == 0 &&
-            (!is_whole || !at[length] || strncmp(at + length, "; ", 2) == 0))
-            return true;
-    return false;
-}
-
-static bool has_value(const struct row *group, const char *metadata)
+static bool has_value(const struct row *group, const struct metadata *metadata)
 {
     const struct path_key *const key = &group->path->key;
-    char *const pair = xprintf("%s=%s", key->domain, key->name);
-    const bool found = has_piece(metadata, pair, true) ||
-                       (strcmp(key->domain, "text") == 0 && has_piece(metadata, key->name, true));
-    free(pair);
-    return found;
+    return key->group_type == GROUP_OF_VALUE &&
+           metadata_has_value(metadata, key->domain, key->name);
 }
 
-bool row_has_instance(const struct row *row, const char *metadata)
+bool row_has_instance(const struct row *row, const struct metadata *metadata)
 {
-    const bool is_other = strcmp(row->path->key.name, "(other)") == 0;
-    if (!row_is_group(row) || (!is_other && !path_is_ungrouped(row->path)))
+    if (!row_is_group(row) || row->path->key.group_type == GROUP_OF_VALUE)
         return !row_is_group(row) || has_value(row, metadata);
 
     for (const struct row *sibling = row->parent->first_child; sibling && row_is_group(sibling);
          sibling = sibling->next_sibling)
         if (has_value(sibling, metadata))
             return false;
-    char *const start = xprintf("%s=", row->path->key.domain);
-    const bool has_key = has_piece(metadata, strcmp(start, "text=") == 0 ? "" : start, false);
-    free(start);
-    return has_key == is_other;
+    return metadata_key_state(metadata, row->path->key.domain) ==
+           (path_is_ungrouped(row->path) ? KEY_ABSENT : KEY_PRESENT);
 }
 
 void row_estimate_extremes(struct row *row)
@@ -88,5 +71,5 @@ void row_offer_slowest(struct row *row, const struct tally *tally, struct period
 {
     VEC_EACH (slowest, &tally->slowest)
         if (period_has(period, slowest->time_ns))
-            row_offer_metadata(row, slowest->text, slowest->duration_ns);
+            row_offer_metadata(row, metadata_text(slowest->metadata), slowest->duration_ns);
 }

@@ -81,6 +81,12 @@ static inline bool row_is_group(const struct row *row)
     return path_is_facet(row->path);
 }
 
+/* Whether it is a group that lacks some of its instances, so that its sums are too low. */
+static inline bool row_is_short(const struct row *row)
+{
+    return row_is_group(row) && row->warnings >> WARNING_GROUPS_INCOMPLETE & 1;
+}
+
 /* Its name on a screen. */
 static inline const char *row_title(const struct row *row)
 {
@@ -88,7 +94,7 @@ static inline const char *row_title(const struct row *row)
 }
 
 /* Whether an instance of the row's task, with this metadata or null, counts in the row. */
-bool row_has_instance(const struct row *row, const char *metadata);
+bool row_has_instance(const struct row *row, const struct metadata *metadata);
 
 /* For building a table. */
 void row_estimate_extremes(struct row *row);

@@ -108,7 +108,7 @@ bool scope_has_open(const struct scope *scope, const struct process *process,
     return !path_kind(task->path)->may_be_instant &&
            scope_has_thread_id(scope, process, task->thread) &&
            (scope_has_path(scope, task->path) ||
-            scope_has_metadata(scope, task->path, task->metadata));
+            scope_has_metadata(scope, task->path, metadata_text(task->metadata)));
 }
 
 struct period scope_times(const struct window *window, const struct scope *scope)

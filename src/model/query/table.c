@@ -50,7 +50,8 @@ static void add_contribution(void *context, const struct contribution *contribut
 
     if (contribution->open) {
         row_add_open(row, contribution->open);
-        row->matches |= scope_has_metadata(builder->scope, path, contribution->open->metadata);
+        row->matches |=
+            scope_has_metadata(builder->scope, path, metadata_text(contribution->open->metadata));
     } else if (contribution->tally) {
         row->warnings |= warnings_of_tally(contribution->tally);
         row_offer_slowest(row, contribution->tally, builder->table->period);
@@ -73,7 +74,7 @@ static void search_track(const struct builder *builder, const struct track *trac
         const struct span *const span = &track->spans.items[i];
         if (span->metadata && !path_is_facet(span->path) &&
             period_has(builder->window->period, span->end_ns))
-            row_offer_metadata(row_for(builder, span->path), span->metadata,
+            row_offer_metadata(row_for(builder, span->path), metadata_text(span->metadata),
                                (uint64_t)(span->end_ns - span->begin_ns));
     }
 }
@@ -139,6 +140,7 @@ static int compare_rows(const void *left, const void *right, void *context)
     order = order ? order : COMPARE(x->kind, y->kind);
     order = order ? order : COMPARE(x->clock, y->clock);
     order = order ? order : COMPARE(x->linked, y->linked);
+    order = order ? order : COMPARE(x->group_type, y->group_type);
     return ranking->options.inverted ? -order : order;
 }
 

@@ -92,8 +92,8 @@ static void add_span(struct builder *builder, const struct thread *thread, const
 {
     if (lane_kind(span->path) < KINDS && span->end_ns >= builder->timeline->begin_ns &&
         span->begin_ns <= end_of(builder->timeline) &&
-        (is_wanted(builder, span->path) ||
-         scope_has_metadata(&builder->timeline->scope, span->path, span->metadata))) {
+        (is_wanted(builder, span->path) || scope_has_metadata(&builder->timeline->scope, span->path,
+                                                              metadata_text(span->metadata)))) {
         struct lane *const lane = make_room(builder, thread, span->path);
         vec_push(&lane->marks, (struct mark){span, thread, (int)span->path->depth, is_open});
     }

@@ -21,8 +21,7 @@ static const struct row *row_of(const struct trend *trend, const struct path *pa
     if (!row || !path_is_facet(path))
         return row;
     for (const struct row *child = row->first_child; child; child = child->next_sibling)
-        if (row_is_group(child) && !path_is_ungrouped(child->path) &&
-            child->path->key.domain == path->key.domain && child->path->key.name == path->key.name)
+        if (path_is_same_group(child->path, path))
             return child;
     return NULL;
 }

@@ -78,7 +78,7 @@ static void add_stuck(notices *list, const struct process *process, const struct
         char *const how = warnings_describe_stuck(process, task);
         vec_push(list, (struct notice){WARNING_STUCK, 1, task->path,
                                        xprintf("%s%s%s%s: %s.", where, task->metadata ? " (" : "",
-                                               task->metadata ? task->metadata : "",
+                                               task->metadata ? metadata_text(task->metadata) : "",
                                                task->metadata ? ")" : "", how)});
         free(where);
         free(how);

@@ -123,7 +123,7 @@ static void add_slowest_metadata(struct segment *segment, struct node *node, str
     if (textbox && version != node->metadata_version &&
         seg_textbox_read(textbox, &duration, text)) {
         node->metadata_version = version;
-        change->metadata = text_repair(text, sizeof text);
+        change->metadata = metadata_of_list(text, LIMIT_METADATA_BYTES);
         change->metadata_ns = line_duration(line_of(segment, node->path), duration);
     }
 }

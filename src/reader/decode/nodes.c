@@ -24,11 +24,16 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     return kept;
 }
 
+struct known_text {
+    const char *text;
+    bool is_overflow;
+};
+
 const char *text_at(struct segment *segment, seg_offset offset)
 {
-    const char **const known = MAP_FIND(const char *, &segment->texts, offset);
+    const struct known_text *const known = MAP_FIND(struct known_text, &segment->texts, offset);
     if (known)
-        return *known;
+        return known->text;
 
     struct mapping *const mapping = &segment->mapping;
     const struct seg_text *const shared = MAPPING_AT(struct seg_text, mapping, offset);
@@ -39,12 +44,20 @@ const char *text_at(struct segment *segment, seg_offset offset)
 
     char copy[LIMIT_NAME_BYTES];
     memcpy(copy, shared->bytes, length);
-    const char *const text = shared->type == SEG_TEXT_FUNCTION
+    const uint32_t type = ONCE(shared->type);
+    const char *const text = type == SEG_TEXT_FUNCTION
                                  ? function_name(segment, copy, length)
                                  : catalog_name(segment->catalog, copy, length);
     if (text)
-        *MAP_GET(const char *, &segment->texts, offset) = text;
+        *MAP_GET(struct known_text, &segment->texts, offset) =
+            (struct known_text){text, type == SEG_TEXT_OVERFLOW};
     return text;
+}
+
+enum group_type group_type_at(const struct segment *segment, seg_offset value)
+{
+    const struct known_text *const known = MAP_FIND(struct known_text, &segment->texts, value);
+    return known && known->is_overflow ? GROUP_OVERFLOW : GROUP_OF_VALUE;
 }
 
 /* Nothing is beneath a facet, a facet has no link, and a group is always a part of some task. */
@@ -85,12 +98,15 @@ static struct node *resolve(struct segment *segment, seg_offset offset, unsigned
     const uint32_t kind = ONCE(shared->kind);
     const struct node *const above = link ? link : parent;
     const uint32_t merged_depth = above ? above->merged_depth + 1 : 0;
-    const struct path_key key = {.parent = parent ? parent->path : NULL,
-                                 .link = link ? link->path : NULL,
-                                 .domain = text_at(segment, ONCE(shared->domain)),
-                                 .name = text_at(segment, ONCE(shared->name)),
-                                 .clock = ONCE(shared->clock),
-                                 .kind = (uint16_t)kind};
+    const seg_offset name = ONCE(shared->name);
+    struct path_key key = {.parent = parent ? parent->path : NULL,
+                           .link = link ? link->path : NULL,
+                           .domain = text_at(segment, ONCE(shared->domain)),
+                           .name = text_at(segment, name),
+                           .clock = ONCE(shared->clock),
+                           .kind = (uint16_t)kind};
+    if (kind == KIND_GROUP)
+        key.group_type = group_type_at(segment, name);
     if (!mapping_expect(mapping, kind < KIND_FUNCTION, "a task is of no known kind") ||
         !mapping_expect(mapping, is_well_placed(&key), "a part of a task is out of place") ||
         !mapping_expect(mapping,

@@ -40,14 +40,14 @@ static bool make_own(const struct segment *segment, const struct slot *slot, str
     return true;
 }
 
-static char *copy_text(const struct seg_textbox *textbox)
+static struct metadata *copy_pairs(const struct seg_textbox *textbox)
 {
     enum { ATTEMPTS = 3 };
     char text[LIMIT_METADATA_BYTES + 1];
     uint64_t unused;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
         if (seg_textbox_read(textbox, &unused, text))
-            return text_repair(text, sizeof text);
+            return metadata_of_list(text, LIMIT_METADATA_BYTES);
     return NULL;
 }
 
@@ -64,16 +64,15 @@ static void copy_metadata(struct segment *segment, seg_offset offset, struct ope
         const uint64_t texts = seg_load(shared->groups[i]);
         key.domain = text_at(segment, (seg_offset)(texts >> 32));
         key.name = text_at(segment, (seg_offset)texts);
+        key.group_type = group_type_at(segment, (seg_offset)texts);
         if (!key.domain || !key.name)
             return;
         vec_push(groups, *task)->path = catalog_path(segment->catalog, &key);
     }
     if (shape & SEG_METADATA_HAS_TEXT) {
-        task->metadata = copy_text(&shared->text);
+        task->metadata = copy_pairs(&shared->text);
     } else if (count) {
-        task->metadata = xprintf("%s=%s", key.domain, key.name);
-        task->metadata[text_cut(task->metadata, strlen(task->metadata), LIMIT_METADATA_BYTES)] =
-            '\0';
+        task->metadata = metadata_of_pairs(&(struct pair){key.domain, key.name, false}, 1);
     }
 }
 

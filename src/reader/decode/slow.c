@@ -178,7 +178,7 @@ static bool read_instance(struct segment *segment, const struct place *place,
                           seg_textbox_read(&shared->metadata, &unused, text);
     if (seg_load(shared->id) != place->id)
         return false;
-    slow->metadata = has_text ? text_repair(text, sizeof text) : NULL;
+    slow->metadata = has_text ? metadata_of_list(text, LIMIT_METADATA_BYTES) : NULL;
     return true;
 }
 

@@ -4,7 +4,6 @@
 #include "reader/decode/state.h"
 #include "segment/kin.h"
 #include "segment/textbox.h"
-#include "util/text.h"
 
 enum { LARGEST_RING = 1 << 16 };
 
@@ -28,19 +27,30 @@ static const struct path *path_at(struct segment *segment, const struct slot *sl
     return node ? node->path : NULL;
 }
 
-static char *metadata_of(struct mapping *mapping, const struct seg_ring *ring, uint64_t number)
+/* The textboxes that hold the metadata of a ring's recent spans. */
+struct ring_textboxes {
+    const struct seg_textbox *all; /* or null */
+    uint64_t count;
+};
+
+static struct ring_textboxes textboxes_of(struct mapping *mapping, const struct seg_ring *ring)
 {
     const seg_offset tagged = seg_load(ring->metadata);
-    const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
-    if (!tagged || !mapping_expect(mapping, capacity <= LARGEST_RING, "a ring is too large"))
-        return NULL;
-    const seg_offset place = (seg_offset)(number % capacity * sizeof(struct seg_textbox));
-    const struct seg_textbox *const textbox =
-        MAPPING_AT(struct seg_textbox, mapping, seg_untag(tagged) + place);
-    char text[LIMIT_METADATA_BYTES + 1];
+    const uint64_t count = UINT64_C(1) << (tagged & SEG_TAG_MASK);
+    if (!tagged || !mapping_expect(mapping, count <= LARGEST_RING, "a ring is too large"))
+        return (struct ring_textboxes){0};
+    return (struct ring_textboxes){
+        mapping_at(mapping, seg_untag(tagged), count * sizeof(struct seg_textbox)), count};
+}
+
+static struct metadata *metadata_of(struct ring_textboxes textboxes, uint64_t number)
+{
+    char list[LIMIT_METADATA_BYTES + 1];
     uint64_t tag;
-    return textbox && seg_textbox_read(textbox, &tag, text) && seg_span_number(tag) == number
-               ? text_repair(text, sizeof text)
+    return textboxes.all &&
+                   seg_textbox_read(&textboxes.all[number % textboxes.count], &tag, list) &&
+                   seg_span_number(tag) == number
+               ? metadata_of_list(list, LIMIT_METADATA_BYTES)
                : NULL;
 }
 
@@ -69,6 +79,7 @@ static void add_spans(struct copier *copier, const struct slot *slot, const stru
                       uint64_t first, uint64_t head)
 {
     struct segment *const segment = copier->segment;
+    const struct ring_textboxes textboxes = textboxes_of(&segment->mapping, ring);
     for (uint64_t number = first; number < head; number++) {
         const struct span_copy *const raw = &copier->raw.items[head - 1 - number];
         const struct path *const path = path_at(segment, slot, seg_untag(raw->what));
@@ -79,7 +90,7 @@ static void add_spans(struct copier *copier, const struct slot *slot, const stru
         const int64_t begin_ns = line_time(line, raw->start);
         const int64_t end_ns = line_time(line, raw->start + raw->duration);
         const bool has_metadata = raw->what & SEG_SPAN_HAS_METADATA;
-        char *const metadata = has_metadata ? metadata_of(&segment->mapping, ring, number) : NULL;
+        struct metadata *const metadata = has_metadata ? metadata_of(textboxes, number) : NULL;
         const struct span *const span = vec_push(
             &copier->update->spans, (struct span){.path = path,
                                                   .begin_ns = begin_ns,

@@ -111,6 +111,8 @@ static inline bool is_measured(const struct segment *segment, const struct path 
 
 /* nodes.c. The first two return null if the segment is damaged. */
 const char *text_at(struct segment *segment, seg_offset offset);
+/* For a value that text_at has read. */
+enum group_type group_type_at(const struct segment *segment, seg_offset value);
 struct node *node_at(struct segment *segment, seg_offset offset);
 void nodes_discover(struct segment *segment, struct slot *slot);
 void nodes_free(struct segment *segment);

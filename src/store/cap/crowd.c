@@ -41,9 +41,9 @@ static const struct {
     {TABLE_FACET, SIZE_OF("facet"),
      "SELECT id, task, dense_rank() OVER (ORDER BY kind, clock, " KEY_OF_A_GROUP "), "
      "name = '(other)' AND parent IS NULL FROM facet WHERE " IS_OF_A_LARGE_CLASS,
-     "INSERT INTO facet (id, task, kind, domain, name, clock) "
+     "INSERT INTO facet (id, task, kind, domain, name, clock, is_overflow) "
      "SELECT ?2, nullif(?3, 0), kind, " KEY_OF_A_GROUP
-     ", '(other)', clock FROM facet WHERE id = ?1",
+     ", '(other)', clock, kind = 'group' FROM facet WHERE id = ?1",
      "SELECT id FROM facet EXCEPT SELECT parent FROM facet EXCEPT SELECT path FROM "
      "stored_facet_change "
      "EXCEPT SELECT path FROM facet_span EXCEPT SELECT path FROM stored_open_facet "

@@ -137,10 +137,10 @@ static int64_t update_bytes(const struct update *update)
         (int64_t)(SAMPLE_BYTES + state_count * STATE_BYTES + update->changes.count * CHANGE_BYTES +
                   update->buckets.count * BUCKET_BYTES + update->batches.count * RUN_BYTES);
     VEC_EACH (change, &update->changes)
-        size += text_bytes(change->metadata);
+        size += text_bytes(metadata_text(change->metadata));
     VEC_EACH (slow, &update->slow)
-        size +=
-            SLOW_BYTES + text_bytes(slow->metadata) + (int64_t)slow->spans.count * SLOW_SPAN_BYTES;
+        size += SLOW_BYTES + text_bytes(metadata_text(slow->metadata)) +
+                (int64_t)slow->spans.count * SLOW_SPAN_BYTES;
     return size;
 }
 

@@ -88,7 +88,7 @@ static void check_span(struct lookout *lookout, const struct update *update, uin
         fire_for(lookout, update,
                  (struct firing){*condition, time_ns, !MAP_FIND(void, &lookout->overdue, key),
                                  .path = span->path, .duration_ns = duration_ns},
-                 "took", thread, span->metadata);
+                 "took", thread, metadata_text(span->metadata));
     }
 }
 
@@ -129,7 +129,7 @@ static void check_open(struct lookout *lookout, const struct update *update,
             fire_for(lookout, update,
                      (struct firing){*condition, update->snapshot.time_ns, 1, .path = task->path,
                                      .duration_ns = task->age_ns},
-                     "was still open after", task->thread, task->metadata);
+                     "was still open after", task->thread, metadata_text(task->metadata));
         *seen_ns = update->snapshot.time_ns;
     }
 }

@@ -274,7 +274,7 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
                       format_duration(task->usual_ns).text);
         if (task->metadata) {
             pen_put(&pen, 0, "  ");
-            pen_elide(&pen, 0, task->metadata, 0);
+            pen_elide(&pen, 0, metadata_text(task->metadata), 0);
         }
     }
     if (line == 0) {

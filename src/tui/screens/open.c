@@ -69,7 +69,7 @@ static void add_lines(line_list *lines, const struct scope *scope, const struct 
         if (!scope_has_open(scope, process, task))
             continue;
         const bool is_hang = task->usual_ns || (stuck && is_inside(task, stuck));
-        const char *metadata = task->metadata;
+        const char *metadata = metadata_text(task->metadata);
         for (; is_hang && lines->count > first && is_inside(task, vec_last(lines)->task);
              lines->count--)
             metadata = metadata ? metadata : vec_last(lines)->metadata;

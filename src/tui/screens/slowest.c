@@ -29,7 +29,8 @@ FIELD_GETTER(
 FIELD_GETTER(get_process, struct kept_instance, kept,
              value_text(label_of_process(kept->process, true), 0))
 FIELD_GETTER(get_metadata, struct kept_instance, kept,
-             value_text(xstrcopy(kept->slow->metadata ? kept->slow->metadata : ""), 0))
+             value_text(xstrcopy(kept->slow->metadata ? metadata_text(kept->slow->metadata) : ""),
+                        0))
 
 static void draw_bar(const void *context, const void *data, struct pen *pen)
 {

@@ -92,7 +92,7 @@ void span_detail_draw(const struct lanes *lanes, const struct view *view, struct
         taken += put_relatives(lanes, view, pen_at(rect, taken));
     if (span->metadata)
         draw_filled((struct rect){rect.y + taken, rect.x, rect.height - taken, rect.width},
-                    theme(ROLE_ACCENT) & ~A_BOLD, span->metadata);
+                    theme(ROLE_ACCENT) & ~A_BOLD, metadata_text(span->metadata));
     free(text);
     free(description);
     free(subtitle);

@@ -14,7 +14,7 @@ struct hunt {
 bool span_search_matches(const struct span *span, const char *text)
 {
     return text_contains(span->path->title, text) ||
-           (span->metadata && text_contains(span->metadata, text));
+           (span->metadata && text_contains(metadata_text(span->metadata), text));
 }
 
 static void consider(struct hunt *hunt, const struct thread *thread, const struct span *span)
@@ -30,8 +30,9 @@ static void consider(struct hunt *hunt, const struct thread *thread, const struc
                     (!lane->thread ||
                      (lane->thread == thread &&
                       (int)span->path->depth == lanes->cursor_row - lane->first_row));
-    if (matches && (scope_has_path(&lanes->layout.scope, span->path) ||
-                    scope_has_metadata(&lanes->layout.scope, span->path, span->metadata)))
+    if (matches &&
+        (scope_has_path(&lanes->layout.scope, span->path) ||
+         scope_has_metadata(&lanes->layout.scope, span->path, metadata_text(span->metadata))))
         hunt->best = span;
 }
 

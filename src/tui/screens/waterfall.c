@@ -52,8 +52,10 @@ static int draw_summary(const struct page *page, struct rect rect)
     rect.x++, rect.width -= 2;
     if (slow->metadata) {
         const int height =
-            MIN((drawn_width(slow->metadata) - 1) / MAX(rect.width, 1) + 1, MOST_METADATA_LINES);
-        draw_filled((struct rect){rect.y + lines, rect.x, height, rect.width}, 0, slow->metadata);
+            MIN((drawn_width(metadata_text(slow->metadata)) - 1) / MAX(rect.width, 1) + 1,
+                MOST_METADATA_LINES);
+        draw_filled((struct rect){rect.y + lines, rect.x, height, rect.width}, 0,
+                    metadata_text(slow->metadata));
         lines += height;
     }
     struct pen pen = pen_at(rect, lines++);

@@ -57,9 +57,13 @@ static void add_slow(struct update *update, uint32_t thread, const struct path *
                      const char *metadata)
 {
     const int64_t end_ns = update->snapshot.until_ns;
-    struct slow_instance slow = {
-        (uint64_t)(end_ns + ns),       path, name_of("worker"), thread, end_ns - ns, end_ns,
-        .metadata = xstrcopy(metadata)};
+    struct slow_instance slow = {(uint64_t)(end_ns + ns),
+                                 path,
+                                 name_of("worker"),
+                                 thread,
+                                 end_ns - ns,
+                                 end_ns,
+                                 .metadata = metadata_guess(metadata)};
     for (uint32_t i = 0; i < 2 && path == task(0); i++)
         vec_push(&slow.spans, (struct slow_span){task(2), slow.thread_name, slow.begin_ns, end_ns,
                                                  i, slow.thread});
@@ -135,7 +139,8 @@ static void record_job(struct recorder *recorder, int64_t second, int64_t now_ns
              (struct open_task){path_of(NULL, KIND_TASK, "left open"), now_ns - 5, 5, 1,
                                 .thread = 1, .stopped = true});
     add_instances(&update, 1, path, 3, 1000);
-    add_instances(&update, 1, catalog_group(&catalog, path, "key", name.text), 3, 1000);
+    add_instances(&update, 1, catalog_group(&catalog, path, "key", GROUP_OF_VALUE, name.text), 3,
+                  1000);
     add_slow(&update, 1, path, 1000, NULL);
     give(recorder, &update, (uint64_t)second + 2, name.text);
 }

@@ -19,6 +19,11 @@ const struct path *path_of(const struct path *parent, enum kind kind, const char
 /* A nested task of the domain "d". */
 const struct path *path_named(const struct path *parent, const char *name);
 
+/* Allocated, from pairs such as {"tenant", "acme", false}. */
+#define METADATA(...)                                     \
+    metadata_of_pairs((const struct pair[]){__VA_ARGS__}, \
+                      COUNT_OF(((const struct pair[]){__VA_ARGS__})))
+
 /* With one thread. It is good until the next call. */
 struct update *new_update(uint64_t process, int64_t second, uint32_t thread);
 /* Ends so many instances on the update's first thread, each of `ns`. */

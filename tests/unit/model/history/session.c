@@ -250,7 +250,7 @@ Test(session, a_row_of_many_threads_divides_among_them_and_keeps_their_metadata)
             change->thread = thread;
             /* The slowest ever comes before the window, on another thread. */
             if (thread == (uint32_t)second) {
-                change->metadata = xprintf("second=%d", (int)second);
+                change->metadata = METADATA({"second", text("%d", (int)second), false});
                 change->metadata_ns = (uint64_t)(1000 - second);
             }
         }

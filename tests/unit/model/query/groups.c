@@ -93,7 +93,8 @@ Test(groups, the_limit_is_a_warning_only_for_the_key_that_is_asked_for)
 {
     const struct path *const task = path_named(NULL, "request");
     struct update *const update = new_update(1, 1, 1);
-    add_tagged(update, task, "id", "(other)", 9, 5);
+    add_instances(update, task, 9, 5);
+    add_instances(update, catalog_group(&session.catalog, task, "id", GROUP_OVERFLOW, NULL), 9, 5);
     add_instances(update, path_of(task, KIND_GROUP, "tenant", "acme"), 9, 5);
     apply_and_look(update);
 

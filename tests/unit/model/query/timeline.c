@@ -12,7 +12,8 @@ static void add_span(struct update *update, const struct path *path, int64_t beg
     vec_push(&update->batches,
              (struct span_batch){1, .first_span = update->spans.count, .span_count = 1});
     vec_push(&update->spans,
-             (struct span){path, begin_ns, end_ns, xstrcopy(metadata), .origin = 1});
+             (struct span){path, begin_ns, end_ns, metadata ? metadata_guess(metadata) : NULL,
+                           .origin = 1});
     add_instances(update, path, 1, (uint64_t)(end_ns - begin_ns));
 }
 

@@ -22,10 +22,10 @@ static struct update *usual_requests(void)
 }
 
 static struct slow_instance *add_slow(struct update *update, uint64_t id, int64_t ms,
-                                      const char *metadata)
+                                      struct metadata *metadata)
 {
     return vec_push(&update->slow, (struct slow_instance){id, request, "t", 1, 0, ms * NS_PER_MS,
-                                                          .metadata = xstrcopy(metadata)});
+                                                          .metadata = metadata});
 }
 
 static void add_part(struct slow_instance *slow, const struct path *path, int64_t from_ms,
@@ -86,9 +86,9 @@ Test(waterfall, a_group_lists_its_own_instances_and_one_that_comes_again_counts_
 {
     struct update *const update = usual_requests();
     add_instances(update, path_of(request, KIND_GROUP, "tenant", "ac"), 60, 30 * NS_PER_MS);
-    add_slow(update, 1, 100, "user=7; tenant=ac");
-    add_slow(update, 1, 100, "user=7; tenant=ac");
-    add_slow(update, 2, 300, "subtenant=ac");
+    add_slow(update, 1, 100, METADATA({"user", "7", false}, {"tenant", "ac", false}));
+    add_slow(update, 1, 100, METADATA({"user", "7", false}, {"tenant", "ac", false}));
+    add_slow(update, 2, 300, METADATA({"subtenant", "ac", false}));
     apply_and_look(update);
 
     const struct table *const table =

@@ -1,0 +1,37 @@
+/*
+ * Prints one value of metadata as text. A value of more than LIMIT_METADATA_BYTES keeps its start
+ * and its end, with a hash of the rest between them, so that different values stay different.
+ */
+#pragma once
+
+#include <ittnotify.h>
+#include <stdarg.h>
+
+#include "segment/terms.h"
+
+struct value_text {
+    size_t length;
+    size_t head_length; /* zero until something has been cut; then where that was */
+    uint64_t cut_hash;
+    char bytes[LIMIT_METADATA_BYTES];
+};
+
+static inline void value_text_begin(struct value_text *value)
+{
+    value->length = value->head_length = 0;
+}
+
+void value_text_add(struct value_text *value, const char *text, size_t length);
+
+/* Separated by commas, in the C locale, and with enough digits to give each number back. */
+void value_text_add_numbers(struct value_text *value, __itt_metadata_type type, size_t count,
+                            const void *data);
+
+/*
+ * Like vprintf, for a format that is not trusted. From the first conversion that is not one of the
+ * documented kind, such as %n, the rest is copied as it stands and no more arguments are taken.
+ */
+void value_text_add_formatted(struct value_text *value, const char *format, va_list *arguments);
+
+/* Marks the place of what was cut, if anything was. Nothing may be added afterwards. */
+void value_text_end(struct value_text *value);
