@@ -14,11 +14,13 @@ viewer_sources += \
 	src/reader/sampler/machine.c src/reader/sampler/machine.h src/reader/sampler/perf.c \
 	src/reader/sampler/perf.h src/reader/sampler/processes.c src/reader/sampler/processes.h \
 	src/reader/sampler/refusals.c src/reader/sampler/refusals.h src/reader/sampler/sampler.c \
-	src/reader/sampler/sampler.h src/reader/sampler/space.c src/reader/sampler/space.h \
-	src/reader/sampler/stacks.c src/reader/sampler/stacks.h src/reader/sampler/state.h \
-	src/reader/sampler/tasks.c src/reader/sampler/tasks.h src/reader/sampler/thread.c \
-	src/reader/sampler/thread.h src/reader/sampler/unwind.c src/reader/sampler/unwind.h \
-	src/reader/sampler/waits.c src/reader/sampler/waits.h src/reader/system/lineage.h \
-	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/thread_files.c \
-	src/reader/system/thread_files.h src/reader/system/timebase.c src/reader/system/timebase.h \
-	src/reader/watcher.c src/reader/watcher.h
+	src/reader/sampler/sampler.h src/reader/sampler/samples.c src/reader/sampler/samples.h \
+	src/reader/sampler/space.c src/reader/sampler/space.h src/reader/sampler/stacks.c \
+	src/reader/sampler/stacks.h src/reader/sampler/state.h src/reader/sampler/states.c \
+	src/reader/sampler/states.h src/reader/sampler/tasks.c src/reader/sampler/tasks.h \
+	src/reader/sampler/thread.c src/reader/sampler/thread.h src/reader/sampler/unwind.c \
+	src/reader/sampler/unwind.h src/reader/sampler/waits.c src/reader/sampler/waits.h \
+	src/reader/system/lineage.h src/reader/system/procfs.c src/reader/system/procfs.h \
+	src/reader/system/thread_files.c src/reader/system/thread_files.h \
+	src/reader/system/timebase.c src/reader/system/timebase.h src/reader/watcher.c \
+	src/reader/watcher.h

@@ -11,6 +11,7 @@
 #define STACK_TOO_MANY "[too many stacks]"
 #define STACK_IN_KERNEL "[in the kernel]"
 #define STACK_NONE "[no stack]"
+#define STACK_SLEEP_UNSEEN "[sleep not seen]"
 #define STACK_GENERATED "[generated code]"
 #define STACK_UNREADABLE_FILE "[unreadable file]"
 

@@ -22,7 +22,7 @@ const struct path *capture_running(const struct sampled_thread *thread,
 {
     struct sampled_process *const process = thread->process;
     const struct stack_copy copy = {record->registers, record->stack, record->stack_size,
-                                    record->stack_goes_on};
+                                    record->fills_room};
     struct call_chain chain;
     unwind_afresh(process, &copy, &chain);
     return stacks_path(&process->sampling->stacks, task, &process->space, &chain, time_ns);
@@ -30,38 +30,22 @@ const struct path *capture_running(const struct sampled_thread *thread,
 
 static bool has_slept_on(const struct sampled_thread *thread, const struct wait *wait)
 {
-    const pid_t pid = thread->process->space.pid;
-    if (thread->ring.page)
+    struct sampled_process *const process = thread->process;
+    if (thread->ring.has_switches)
         return !perf_has_news(&thread->ring);
-    const struct wait now = wait_read(pid, thread->outer_tid);
-    return memcmp(&now, wait, sizeof now) == 0 &&
-           schedule_read(pid, thread->outer_tid).turns == thread->schedule.turns;
-}
-
-/* The holder is the one at the time of the capture, though the mutex may change hands later. */
-static const struct path *with_holder(const struct sampled_thread *thread, const struct wait *wait,
-                                      const struct path *stack)
-{
-    struct segment *const segment = thread->process->segment;
-    struct sampling *const sampling = thread->process->sampling;
-    const pid_t tid = waits_holder(segment, wait);
-    if (!tid)
-        return stack;
-    VEC_EACH (slot, &segment->slots) {
-        const struct slot_user user = {slot->shared, slot->serial, tid};
-        if (slot->state.tid == tid && !slot->state.end_ns)
-            return stacks_add_holder(&sampling->stacks, stack, slot->state.name,
-                                     tasks_find(segment, &user, timebase_now()).path);
-    }
-    return stacks_add_holder(&sampling->stacks, stack, format_word("thread %d", tid).text, NULL);
+    if (thread->schedule.turns)
+        return schedule_read(process->space.pid, thread->outer_tid).turns == thread->schedule.turns;
+    const struct wait now = wait_read(process->space.pid, thread->outer_tid, &process->access);
+    return memcmp(&now, wait, sizeof now) == 0;
 }
 
 const struct path *capture_blocked(const struct sampled_thread *thread, const struct wait *wait,
-                                   struct task_at task)
+                                   struct task_at *task)
 {
     static char memory[DEEP_STACK_BYTES];
     struct sampled_process *const process = thread->process;
     struct sampling *const sampling = process->sampling;
+    const int64_t time_ns = timebase_now();
     struct stack_copy copy = {.registers.pc = wait->pc, .bytes = memory, .goes_on = true};
     registers_set(&copy.registers, REGISTER_SP, wait->sp);
 
@@ -71,16 +55,37 @@ const struct path *capture_blocked(const struct sampled_thread *thread, const st
          size *= DEEP_STACK_BYTES / STACK_BYTES) {
         copy.size = wait->refusal ? 0 : maps_copy(process->space.pid, wait->sp, memory, size);
         copy.goes_on = copy.size == size;
-        if (wait->refusal || (!copy.size && (errno == EPERM || errno == ENOSYS))) {
-            refusal_note(&sampling->refusals.reading, wait->refusal ? (int)wait->refusal : errno,
-                         process->space.pid);
-            return stacks_pseudo_path(&sampling->stacks, task, STACK_NONE);
+        const int refusal = wait->refusal ? (int)wait->refusal : copy.size ? 0 : errno;
+        const bool is_intact = has_slept_on(thread, wait);
+        *task = tasks_find(process->segment, &thread->user, time_ns);
+        if (wait->refusal || refusal == EPERM || refusal == ENOSYS) {
+            refusal_note(&sampling->refusals.reading, refusal, process->space.pid);
+            return stacks_pseudo_path(&sampling->stacks, *task, STACK_NONE);
         }
-        if (!has_slept_on(thread, wait))
+        if (!is_intact)
             return NULL;
         unwind_afresh(process, &copy, &chain);
     }
-    return with_holder(
-        thread, wait,
-        stacks_path(&sampling->stacks, task, &process->space, &chain, sampling->now_ns));
+    return stacks_path(&sampling->stacks, *task, &process->space, &chain, time_ns);
+}
+
+const struct path *capture_holder(const struct sampled_thread *thread, const struct wait *wait,
+                                  const struct path *stack)
+{
+    struct sampled_process *const process = thread->process;
+    struct segment *const segment = process->segment;
+    const struct holder holder = waits_holder(segment, wait, &process->access);
+    if (!holder.tid)
+        return stack;
+
+    /* The holder may be newer than the last update, or may never have called ITT. */
+    char name[LIMIT_METADATA_BYTES + 1];
+    const struct slot_user user = tasks_find_thread(segment, holder.tid, name);
+    const struct task_at task =
+        user.slot ? tasks_find(segment, &user, timebase_now()) : (struct task_at){0};
+    const char *const title = task.path                       ? task.path->title
+                              : tasks_may_be_unseen(segment) ? "an unknown task"
+                                                              : "no task";
+    return stacks_add_holder(&process->sampling->stacks, stack, *name ? name : holder.status.name,
+                             title);
 }

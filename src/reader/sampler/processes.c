@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "reader/decode/jit.h"
+#include "reader/sampler/samples.h"
 #include "segment/ticks.h"
 
 enum {
@@ -37,6 +38,13 @@ void processes_stop(struct processes *all, struct process *process)
     process->listed_ns = 0;
 }
 
+static void close_ring(struct processes *all, struct sampled_thread *thread)
+{
+    all->ring_bytes -= thread->ring.size;
+    perf_close(&thread->ring);
+    thread_restart(thread);
+}
+
 /* Takes the ring of the thread that has slept the longest, if that is long. */
 static bool reclaim_ring(struct processes *all)
 {
@@ -45,17 +53,15 @@ static bool reclaim_ring(struct processes *all)
     MAP_EACH (struct process, process, &all->by_segment)
         MAP_EACH (struct thread, thread, &process->threads) {
             struct sampled_thread *const sampled = &thread->sampled;
-            if (sampled->ring.page && sampled->asleep_in && sampled->asleep_since_ns < since_ns &&
+            if (sampled->ring.page && sampled->sleep.calls && sampled->sleep.seen_ns < since_ns &&
                 !perf_has_news(&sampled->ring)) {
                 idlest = sampled;
-                since_ns = sampled->asleep_since_ns;
+                since_ns = sampled->sleep.seen_ns;
             }
         }
     if (!idlest)
         return false;
-    all->ring_bytes -= idlest->ring.size;
-    perf_close(&idlest->ring);
-    thread_restart(idlest);
+    close_ring(all, idlest);
     return true;
 }
 
@@ -63,17 +69,19 @@ static enum perf_outcome open_ring(struct processes *all, struct sampled_thread 
 {
     const size_t share =
         amount_subtract(RING_BUDGET_BYTES, all->ring_bytes) / (all->users.count + 2);
-    size_t size = PERF_MOST_BYTES;
-    while (size > share && size > PERF_LEAST_BYTES)
+    size_t size = PERF_MAX_BYTES;
+    while (size > share && size > PERF_MIN_BYTES)
         size /= 2;
 
+    const struct perf_options options = {thread->outer_tid, all->sampling.period_ns, size,
+                                         .with_switches = !thread->switches.is_high,
+                                         .with_first_sample = thread->first_sample_ns != 0};
     errno = ENOMEM;
     const enum perf_outcome outcome =
-        all->ring_bytes < MOST_RING_BYTES
-            ? perf_open(&thread->ring, thread->outer_tid, all->sampling.period_ns, size)
-            : PERF_NO_MEMORY;
+        all->ring_bytes < MOST_RING_BYTES ? perf_open(&thread->ring, options) : PERF_NO_MEMORY;
     if (outcome == PERF_OPENED) {
         all->ring_bytes += thread->ring.size;
+        all->sampling.switching_threads += !options.with_switches;
         thread_restart(thread);
     }
     return outcome;
@@ -85,7 +93,7 @@ static void seek_ring(struct processes *all, struct process *process, struct thr
     struct sampling *const sampling = &all->sampling;
     if (process->is_perf_refused || sampling->now_ns < thread->next_try_ns)
         return;
-    const bool runs = thread->sampled.doing == DOING_RUNNING;
+    const bool runs = thread->sampled.tracker.state == RUN_ON_CPU;
     enum perf_outcome outcome = open_ring(all, &thread->sampled);
     if (outcome == PERF_NO_MEMORY && runs && reclaim_ring(all))
         outcome = open_ring(all, &thread->sampled);
@@ -97,7 +105,7 @@ static void seek_ring(struct processes *all, struct process *process, struct thr
     } else if (outcome == PERF_REFUSED && errno != ESRCH) {
         /* The kernel also refuses a thread that is in the middle of ending. */
         const int cause = errno;
-        process->is_perf_refused = wait_read(pid, thread->sampled.outer_tid).state != WAIT_GONE;
+        process->is_perf_refused = wait_read(pid, thread->sampled.outer_tid, &process->sampled.access).state != WAIT_GONE;
         if (process->is_perf_refused)
             refusal_note(&sampling->refusals.perf, cause, pid);
     }
@@ -127,26 +135,66 @@ static bool is_thread_of(pid_t pid, pid_t tid)
 static void list_threads(struct processes *all, struct process *process)
 {
     struct segment *const segment = process->sampled.segment;
-    const int64_t now_ns = all->sampling.now_ns;
+    struct sampling *const sampling = &all->sampling;
+    const bool is_first_list = !process->listed_ns;
+    const uint32_t ended = tasks_list_threads(segment, &all->users, &process->newest_serial);
+    sampling->missed_threads += is_first_list ? 0 : ended;
+
     struct map outer_tids = {0};
-    tasks_list_threads(segment, &all->users);
     VEC_EACH (user, &all->users) {
         struct thread *const thread = MAP_GET(struct thread, &process->threads, user->serial);
         struct sampled_thread *const sampled = &thread->sampled;
         const bool is_new = !thread->listed_ns;
-        thread->listed_ns = now_ns;
-        if (is_new) {
-            *sampled =
-                (struct sampled_thread){&process->sampled, *user,
-                                        .outer_tid = outer_tid_of(segment, user->tid, &outer_tids)};
-            thread_restart(sampled);
-            if (!is_thread_of(segment->lineage.pid, sampled->outer_tid))
-                sampled->doing = DOING_ENDED;
+        thread->listed_ns = sampling->now_ns;
+        if (!is_new)
+            continue;
+        *sampled = (struct sampled_thread){
+            &process->sampled, *user, .outer_tid = outer_tid_of(segment, user->tid, &outer_tids)};
+        if (!is_thread_of(segment->lineage.pid, sampled->outer_tid)) {
+            sampled->tracker.state = RUN_ENDED;
+            continue;
         }
-        if (is_new && sampled->doing != DOING_ENDED)
-            seek_ring(all, process, thread);
+        thread_start(sampled, is_first_list || !sampling->is_for_update);
+        seek_ring(all, process, thread);
     }
     map_free(&outer_tids);
+}
+
+/*
+ * One thread may run code that another has mapped. So each record of a mapping is taken after the
+ * earlier records of all threads, and before the later ones.
+ */
+static void take_mappings(struct process *process, int64_t monotonic_ns)
+{
+    for (;;) {
+        struct sampled_thread *first = NULL;
+        int64_t first_ns = monotonic_ns;
+        MAP_EACH (struct thread, thread, &process->threads) {
+            const int64_t mapped_ns = perf_next_mapping_ns(&thread->sampled.ring);
+            if (mapped_ns < first_ns && thread->sampled.tracker.state != RUN_ENDED) {
+                first = &thread->sampled;
+                first_ns = mapped_ns;
+            }
+        }
+        if (!first)
+            return;
+        MAP_EACH (struct thread, thread, &process->threads)
+            thread_read_ring(&thread->sampled, first_ns - 1);
+        thread_read_ring(first, first_ns);
+    }
+}
+
+static void visit(struct processes *all, struct process *process, struct thread *thread)
+{
+    struct sampled_thread *const sampled = &thread->sampled;
+    thread_sample(sampled);
+    const bool has_ended = sampled->tracker.state == RUN_ENDED;
+    const bool needs_other_ring = sampled->ring.page && !has_ended &&
+                                  sampled->ring.has_switches == sampled->switches.is_high;
+    if (needs_other_ring || has_ended)
+        close_ring(all, sampled);
+    if (needs_other_ring || (!sampled->ring.page && sampled->tracker.state == RUN_ON_CPU))
+        seek_ring(all, process, thread);
 }
 
 /* Code that is unloaded keeps its name until other code takes its place. */
@@ -161,6 +209,7 @@ void processes_sample(struct processes *all, struct process *process, bool is_fo
     struct sampling *const sampling = &all->sampling;
     const struct lineage *const lineage = &process->sampled.segment->lineage;
     const int64_t now_ns = sampling->now_ns = timebase_now();
+    sampling->is_for_update = is_for_update;
     sampling->monotonic_shift_ns =
         now_ns - clock_read_ns(CLOCK_MONOTONIC) + all->monotonic_offset_ns;
     sampling->refusals.has_hidden_process |= lineage->alive && !lineage->pid;
@@ -172,27 +221,27 @@ void processes_sample(struct processes *all, struct process *process, bool is_fo
     const int64_t list_gap_ns =
         sampling->period_ns * (int64_t)MIN(map_count(&process->threads) / THREADS_LISTED_A_TICK,
                                            MOST_TICKS_BETWEEN_LISTS);
-    if (is_for_update || now_ns - process->listed_ns > list_gap_ns)
+    const bool is_reachable = lineage->alive && lineage->pid;
+    if (is_for_update || now_ns - process->listed_ns > list_gap_ns) {
+        if (is_reachable && !process->listed_ns)
+            space_refresh(&process->sampled.space, now_ns, 0);
+        if (is_reachable)
+            list_threads(all, process);
+        sampling->missed_threads += !lineage->alive && !process->listed_ns;
         process->listed_ns = now_ns;
-    if (process->listed_ns == now_ns && lineage->alive && lineage->pid) {
-        list_threads(all, process);
-        space_refresh(&process->sampled.space, now_ns, MAPS_AGE_NS);
     }
 
+    take_mappings(process, now_ns - sampling->monotonic_shift_ns);
     for (struct thread *thread = map_first(&process->threads), *next; thread; thread = next) {
-        struct sampled_thread *const sampled = &thread->sampled;
         next = map_next(thread);
-        if (thread->listed_ns != process->listed_ns) {
-            /* The ring of a thread that has ended still holds its last samples. */
-            if (sampled->ring.page)
-                thread_sample(sampled);
+        if (thread->listed_ns != process->listed_ns)
             drop_thread(all, process, thread);
-        } else if (is_for_update || now_ns >= sampled->next_visit_ns) {
-            thread_sample(sampled);
-            if (!sampled->ring.page && sampled->doing == DOING_RUNNING)
-                seek_ring(all, process, thread);
-        }
+        else if (is_for_update || now_ns >= thread->sampled.next_visit_ns)
+            visit(all, process, thread);
     }
+    /* This comes last, since the samples in the rings were taken with the older mappings. */
+    if (is_reachable)
+        space_refresh(&process->sampled.space, now_ns, MAPS_AGE_NS);
 }
 
 struct process *processes_get(struct processes *all, struct segment *segment)
@@ -221,7 +270,7 @@ bool process_awaits_first_stack(const struct process *process)
 {
     MAP_EACH (const struct thread, thread, &process->threads)
         if (thread->sampled.ring.page && !thread->sampled.newest &&
-            thread->sampled.doing != DOING_ENDED)
+            thread->sampled.tracker.state != RUN_ENDED)
             return true;
     return false;
 }
@@ -229,10 +278,10 @@ bool process_awaits_first_stack(const struct process *process)
 void process_add_samples(struct process *process, struct update *update)
 {
     MAP_EACH (struct thread, thread, &process->threads)
-        thread_settle(&thread->sampled);
+        samples_settle(&thread->sampled);
     VEC_EACH (state, &update->snapshot.threads) {
         const struct thread *const thread = MAP_FIND(struct thread, &process->threads, state->id);
-        if (thread && thread->sampled.doing != DOING_ENDED)
+        if (thread && thread->sampled.tracker.state != RUN_ENDED)
             state->stack = thread->sampled.newest;
     }
     MAP_EACH (const struct totals, totals, &process->sampled.sums) {

@@ -7,6 +7,7 @@ struct process {
     struct sampled_process sampled;
     struct map threads; /* by serial */
     int64_t listed_ns;
+    uint32_t newest_serial; /* of the threads that have been listed */
     uint64_t jit_cursor;
     bool is_perf_refused;
 };

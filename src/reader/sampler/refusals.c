@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "segment/files.h"
+#include "symbols/maps.h"
 #include "util/units.h"
 #include "util/vec.h"
 
@@ -56,6 +57,11 @@ static char *advice_on_reading(const struct refusal *refusal)
     const long scope = setting("/proc/sys/kernel/yama/ptrace_scope");
     if (refusal->cause == ENOENT || refusal->cause == ENOSYS)
         return xstrcopy("the kernel lacks /proc/PID/syscall or process_vm_readv");
+    /* Nothing but a filter can keep a process from reading its own memory. */
+    long copy;
+    if (!maps_copy(getpid(), (uintptr_t)&scope, &copy, sizeof copy))
+        return xstrcopy("a seccomp filter forbids process_vm_readv, so allow it there (in Docker, "
+                        "--cap-add SYS_PTRACE)");
     if (scope == YAMA_FOR_NOBODY)
         return xstrcopy("kernel.yama.ptrace_scope is 3, so lower it in /etc/sysctl.d and reboot");
     if (scope > 0 && refusal->cause == EPERM && geteuid() != 0)
@@ -73,6 +79,16 @@ static void add_sentence(char **line, const char *effect, int cause, char *advic
     free(advice);
     free(*line);
     *line = longer;
+}
+
+char *refusal_explain_holders(const struct refusal *refusal)
+{
+    char *line = NULL;
+    add_sentence(&line,
+                 "The holders of mutexes, and so deadlocks, cannot be seen, as ptrace access was "
+                 "refused",
+                 refusal->cause, advice_on_reading(refusal));
+    return line;
 }
 
 char *refusals_explain(const struct refusals *refusals)

@@ -21,3 +21,5 @@ void refusal_note(struct refusal *refusal, int cause, pid_t pid);
 
 /* One line, allocated. Null if nothing was refused. */
 char *refusals_explain(const struct refusals *refusals);
+/* The same for a refusal to show what blocked threads wait for, which matters without sampling. */
+char *refusal_explain_holders(const struct refusal *refusal);

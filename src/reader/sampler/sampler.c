@@ -3,13 +3,14 @@
 #include "reader/sampler/processes.h"
 #include "segment/ticks.h"
 
-enum { FIRST_STACKS_NS = 250 * NS_PER_MS };
+enum { FIRST_STACKS_NS = 250 * NS_PER_MS, MIN_MISSED_THREADS = 10 };
 
 struct sampler {
     struct processes all;
     int64_t started_ns, due_ns;
     struct refusals explained;
     char *refusal;
+    bool has_told_of_holders;
     problem_list told;
 };
 
@@ -115,19 +116,43 @@ static void tell_problems(struct sampler *sampler, const struct process *process
     tell(sampler, sink, PROBLEM_STACKS_CUT, sampling->overflows,
          "Some samples were lost because itt-top was late to take them, so stacks cover less time "
          "than passed. Give --stacks a lower rate, or itt-top more CPU.");
+    if (sampling->missed_threads >= MIN_MISSED_THREADS)
+        tell(sampler, sink, PROBLEM_STACKS_MISSED, sampling->missed_threads,
+             "Some threads or processes were too brief to sample. Their kind has stacks only from "
+             "those that were alive at a tick, and may be undercounted. Give --stacks a higher rate.");
+    tell(sampler, sink, PROBLEM_STACKS_MISSED, sampling->switching_threads,
+         "Some threads switch so often that their switches are not recorded, and their waits are "
+         "estimated. Sampling still slows them by about a microsecond for each switch.");
     if (process->sampled.space.generated.is_full || process->sampled.space.generated.has_lost)
         tell(sampler, sink, PROBLEM_STACKS_CUT, 1,
              "A process has more names of generated code than itt-top keeps. Some of it shows "
              "as " STACK_GENERATED ", or by the name of what was there before.");
 }
 
+/* The first process that refuses stands for all. */
+static void tell_of_holders(struct sampler *sampler, const struct sampled_process *process,
+                            const struct sink *sink)
+{
+    const struct wait_access *const access = &process->access;
+    struct refusal refusal = {0};
+    if (sampler->has_told_of_holders || !(access->file_error || access->memory_error))
+        return;
+    refusal_note(&refusal, access->file_error ? access->file_error : access->memory_error,
+                 process->space.pid);
+    char *const message = refusal_explain_holders(&refusal);
+    tell(sampler, sink, PROBLEM_HOLDERS_REFUSED, 1, message);
+    sampler->has_told_of_holders = true;
+    free(message);
+}
+
 void sampler_decorate(struct sampler *sampler, struct segment *segment, struct update *update,
                       const struct sink *sink)
 {
-    if (segment->lineage.alive && segment->lineage.pid)
-        waits_fill(segment, &update->snapshot);
-
     struct process *const process = processes_get(&sampler->all, segment);
+    if (segment->lineage.alive && segment->lineage.pid)
+        waits_fill(segment, &update->snapshot, &process->sampled.access);
+    tell_of_holders(sampler, &process->sampled, sink);
+
     if (sampler->all.sampling.period_ns) {
         processes_sample(&sampler->all, process, true);
         sampler->started_ns =

@@ -1,6 +1,6 @@
 /*
  * Samples the native stacks of watched processes, and adds them to their updates as facets. It
- * never stops or signals a process. It needs a timer and holds no descriptor for a thread.
+ * never stops or signals a process. It needs a timer.
  */
 #pragma once
 

@@ -62,9 +62,9 @@ const struct path *stacks_pseudo_path(struct stacks *stacks, struct task_at task
 }
 
 const struct path *stacks_add_holder(struct stacks *stacks, const struct path *stack,
-                                     const char *thread, const struct path *task)
+                                     const char *thread, const char *task)
 {
-    char *const name = xprintf(STACK_HELD_BY "%s, in %s]", thread, task ? task->title : "no task");
+    char *const name = xprintf(STACK_HELD_BY "%s, in %s]", thread, task);
     const struct path *const path =
         add_within_limit(stacks, stack, (struct function_name){"", name});
     free(name);
@@ -73,41 +73,23 @@ const struct path *stacks_add_holder(struct stacks *stacks, const struct path *s
 
 typedef VEC(struct function_name) function_names;
 
-static bool is_libc(const struct region *region)
-{
-    return region->map.path &&
-           strncmp(basename(region->map.path), "libc.so", strlen("libc.so")) == 0;
-}
-
-/*
- * Innermost first. The texts are the space's. Of the innermost functions in libc only the one that
- * was called stays, and without its line: the others differ by version, and hide the caller.
- */
+/* Innermost first. The texts are the space's. */
 static function_names name_calls(struct space *space, const struct call_chain *chain,
                                  int64_t time_ns)
 {
     function_names names = {0};
-    bool is_in_libc = true;
     for (size_t i = 0; i < chain->count; i++) {
         const uint64_t address = chain->addresses[i];
         struct region *const region = space_region(space, address);
         struct place *const place = region_place(region, address);
         if (place) {
             region_describe(region, place, address);
-            is_in_libc = is_in_libc && is_libc(region) && place->functions.count;
-            if (is_in_libc) {
-                names.count = 0;
-                vec_push(&names, (struct function_name){basename(region->map.path),
-                                                        place->functions.items[0].name});
-                continue;
-            }
             for (size_t level = place->functions.count; level-- > 0;) {
                 const struct function_text *const text = &place->functions.items[level];
                 vec_push(&names, (struct function_name){text->where, text->name});
             }
             continue;
         }
-        is_in_libc = false;
         const char *const generated = space_generated_name(space, address, time_ns);
         const char *const file = region->map.path ? basename(region->map.path) : NULL;
         const char *const nameless = file ? STACK_UNREADABLE_FILE : STACK_GENERATED;

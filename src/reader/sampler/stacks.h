@@ -19,7 +19,7 @@ const struct path *stacks_path(struct stacks *stacks, struct task_at task, struc
 
 /* Ends a stack in a pseudo function that names the holder of the mutex that it waits for. */
 const struct path *stacks_add_holder(struct stacks *stacks, const struct path *stack,
-                                     const char *thread, const struct path *task);
+                                     const char *thread, const char *task);
 
 /* The path of a stack that is a pseudo function alone. */
 const struct path *stacks_pseudo_path(struct stacks *stacks, struct task_at task, const char *name);

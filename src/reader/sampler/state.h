@@ -4,6 +4,7 @@
 #include "reader/sampler/perf.h"
 #include "reader/sampler/refusals.h"
 #include "reader/sampler/stacks.h"
+#include "reader/sampler/states.h"
 #include "reader/sampler/waits.h"
 
 /* What all threads of all processes share. */
@@ -11,9 +12,12 @@ struct sampling {
     int64_t period_ns;          /* zero while it is off */
     int64_t now_ns;             /* of this tick */
     int64_t monotonic_shift_ns; /* from perf's times to the viewer's */
+    bool is_for_update;         /* so nothing may be left for a later tick */
     struct stacks stacks;
     struct refusals refusals;
-    uint64_t overflows; /* how often we came too late for a thread's samples */
+    uint64_t overflows;         /* how often we came too late for a thread's samples */
+    uint64_t missed_threads;    /* they began and ended between two ticks */
+    uint64_t switching_threads; /* how often one had to go without records of its switches */
 };
 
 /* What the threads of one process share. */
@@ -21,6 +25,7 @@ struct sampled_process {
     struct sampling *sampling;
     struct segment *segment;
     struct space space;
+    struct wait_access access;
     struct map sums; /* struct totals, by struct sum_key; since the last update */
 };
 
@@ -29,32 +34,31 @@ struct sum_key {
     uint64_t thread;
 };
 
-enum thread_doing { DOING_UNKNOWN, DOING_RUNNING, DOING_READY, DOING_BLOCKED, DOING_ENDED };
+/* The sleep that a thread is in. It is unwound once, and checked ever less often. */
+struct sampled_sleep {
+    const struct path *calls; /* null until it has been seen */
+    const struct path *stack; /* the same, and the holder of the mutex that it waits for */
+    struct task_at task;
+    int64_t seen_ns, next_check_ns;
+    bool has_had_holder;
+    bool is_woken; /* but the thread has had no CPU yet */
+};
 
 struct sampled_thread {
     struct sampled_process *process;
     struct slot_user user;
     pid_t outer_tid;
     struct perf_ring ring;
+    int cpu;                   /* of the ring's last record, or -1 */
     const struct path *newest; /* its stack now, or null */
+    int64_t next_visit_ns;     /* thread_sample may be left out until then */
+    int64_t first_sample_ns;   /* when the ring was asked for a first sample that has not come */
+    struct map tasks;          /* struct task_samples */
 
-    enum thread_doing doing;
-    int64_t next_visit_ns; /* thread_sample may be left out until then */
-    int64_t until_ns;      /* how far it has been sampled */
-    struct map tasks;      /* the stacks last seen in each task */
-
-    /* With a ring: how long it has run since a sample was due, and when the next one was. */
-    int64_t ran_ns, missed_ns;
-    /* The scheduler's sums at the last look. With a ring, `ready_ns` grows by the ready samples. */
+    struct state_tracker tracker;
+    struct state_balance balance;
+    struct switch_rate switches;
+    /* The scheduler's sums as last read. With records of switches, ready samples add to them. */
     struct schedule schedule;
-    /* Without a ring: moving sums that give its share of ready time, and a part of a sample owed.
-     */
-    double recent_ready_ns, recent_runnable_ns, ready_carry;
-    int64_t runnable_owed_ns; /* the scheduler's sums, less the samples that stand for them */
-
-    /* Its present sleep. It is not unwound again, and is looked at ever less often. */
-    const struct path *asleep_in;
-    struct task_at asleep_task;
-    int64_t asleep_since_ns, next_look_ns;
-    bool is_woken; /* but has had no CPU yet */
+    struct sampled_sleep sleep;
 };

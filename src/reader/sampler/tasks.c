@@ -1,24 +1,58 @@
 #include "reader/sampler/tasks.h"
 
-enum { MOST_SLOTS = 4 * LIMIT_THREADS, LARGEST_RING = 1 << 16 };
+#include "segment/textbox.h"
 
-void tasks_list_threads(struct segment *segment, slot_users *users)
+enum { MAX_SLOTS = 4 * LIMIT_THREADS, LARGEST_RING = 1 << 16 };
+
+uint32_t tasks_list_threads(struct segment *segment, slot_users *users, uint32_t *newest_serial)
 {
     struct mapping *const mapping = &segment->mapping;
+    const uint32_t known_serial = *newest_serial;
+    uint32_t new_and_alive = 0;
     users->count = 0;
     mapping_begin(mapping);
     seg_offset offset = seg_load(mapping->header->slots);
-    for (int i = 0; offset && i < MOST_SLOTS; i++) {
+    for (int i = 0; offset && i < MAX_SLOTS; i++) {
         const struct seg_slot *const slot = MAPPING_AT(struct seg_slot, mapping, offset);
         if (!slot)
             break;
         const struct slot_user user = {slot, seg_load(slot->serial), seg_load(slot->tid)};
-        if (user.serial && user.tid > 0 && !seg_load(slot->exit_order) &&
-            !(seg_load(slot->flags) & SEG_THREAD_IGNORED) && seg_load(slot->serial) == user.serial)
+        const bool is_alive = user.serial && user.tid > 0 && !seg_load(slot->exit_order);
+        if (is_alive && !(seg_load(slot->flags) & SEG_THREAD_IGNORED) &&
+            seg_load(slot->serial) == user.serial)
             vec_push(users, user);
+        new_and_alive += is_alive && user.serial > known_serial;
+        *newest_serial = MAX(*newest_serial, user.serial);
         offset = slot->next;
     }
     mapping_end(mapping);
+    return (uint32_t)amount_subtract(*newest_serial - known_serial, new_and_alive);
+}
+
+struct slot_user tasks_find_thread(struct segment *segment, pid_t tid,
+                                   char name[LIMIT_METADATA_BYTES + 1])
+{
+    slot_users users = {0};
+    struct slot_user found = {0};
+    tasks_list_threads(segment, &users, &(uint32_t){0});
+    VEC_EACH (user, &users)
+        found = user->tid == tid ? *user : found;
+    vec_free(&users);
+
+    mapping_begin(&segment->mapping);
+    if (!found.slot || !(seg_load(found.slot->flags) & SEG_THREAD_NAMED) ||
+        !seg_textbox_read(&found.slot->name, &(uint64_t){0}, name))
+        *name = '\0';
+    mapping_end(&segment->mapping);
+    return found;
+}
+
+bool tasks_may_be_unseen(struct segment *segment)
+{
+    mapping_begin(&segment->mapping);
+    const bool has_been_in_standby = seg_load(segment->mapping.header->standby.is_used);
+    mapping_end(&segment->mapping);
+    return has_been_in_standby;
 }
 
 /* Of the tasks that were open at `time_ns`, the one that began last is the innermost. */
@@ -26,7 +60,9 @@ struct search {
     struct segment *segment;
     uint32_t serial;
     int64_t time_ns, begin_ns;
-    struct task_at found;
+    const struct path *path;
+    seg_offset node;
+    uint64_t lost_below; /* a span of fewer ticks than this may have been overwritten */
 };
 
 static int64_t time_of(const struct search *search, uint64_t ticks)
@@ -44,10 +80,11 @@ static bool consider(struct search *search, uint64_t what, uint64_t start)
     if (!node || !path_is_work(node->path))
         return false;
 
-    const struct path *const best = search->found.path;
+    const struct path *const best = search->path;
     if (!best || begin_ns > search->begin_ns ||
         (begin_ns == search->begin_ns && node->path->depth > best->depth)) {
-        search->found.path = node->path;
+        search->path = node->path;
+        search->node = seg_untag(what);
         search->begin_ns = begin_ns;
     }
     return true;
@@ -128,8 +165,22 @@ static void search_ring(struct search *search, const struct seg_ring *shared, un
     const uint64_t overwritten = amount_subtract(seg_load(shared->head), capacity - 1);
     if (overwritten && first <= overwritten) {
         *search = before;
-        search->found.is_enclosing = true;
+        search->lost_below = tier == TIERS - 1 ? UINT64_MAX : longest;
     }
+}
+
+/* An overwritten span matters only if the task that was found has ever had so short a child. */
+static bool has_short_child(const struct search *search, const struct seg_slot *slot)
+{
+    for (seg_offset offset = seg_load(slot->nodes); offset;) {
+        const struct seg_node *const child =
+            MAPPING_AT(struct seg_node, &search->segment->mapping, offset);
+        if (!child || (child->parent == search->node && child->kind == KIND_TASK &&
+                       seg_load(child->stats.min) < search->lost_below))
+            return true;
+        offset = seg_load(child->next);
+    }
+    return false;
 }
 
 struct task_at tasks_find(struct segment *segment, const struct slot_user *user, int64_t time_ns)
@@ -140,6 +191,7 @@ struct task_at tasks_find(struct segment *segment, const struct slot_user *user,
     search_stack(&search, user->slot);
     for (unsigned tier = 0; tier < TIERS; tier++)
         search_ring(&search, &user->slot->rings[tier], tier);
+    const bool is_enclosing = search.lost_below && has_short_child(&search, user->slot);
     mapping_end(&segment->mapping);
-    return search.found;
+    return (struct task_at){search.path, is_enclosing};
 }

@@ -12,6 +12,8 @@
 #include "symbols/maps.h"
 
 enum { LINE_BYTES = 256 };
+/* A refusal can end, as when a process makes itself dumpable again. */
+static const int64_t RETRY_NS = INT64_C(10) * NS_PER_SECOND;
 
 static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
 {
@@ -26,13 +28,26 @@ static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
     return (struct wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, refusal, .call = -1};
 }
 
+static bool is_refused(const struct wait_access *access)
+{
+    return access->file_error && timebase_now() < access->retry_ns;
+}
+
 /* The line is "running", or "-1 SP PC", or the call, its six arguments, SP and PC. */
-struct wait wait_read(pid_t pid, pid_t tid)
+struct wait wait_read(pid_t pid, pid_t tid, struct wait_access *access)
 {
     char line[LINE_BYTES], *at = line;
-    const int refusal = thread_files_read(pid, tid, THREAD_FILE_SYSCALL, line, sizeof line);
-    if (refusal)
-        return state_alone(pid, tid, refusal);
+    if (is_refused(access))
+        return state_alone(pid, tid, access->file_error);
+    const int error = thread_files_read(pid, tid, THREAD_FILE_SYSCALL, line, sizeof line);
+    if (error) {
+        const struct wait wait = state_alone(pid, tid, error);
+        if (wait.state != WAIT_GONE && (error == EACCES || error == EPERM || error == ENOENT)) {
+            access->file_error = error;
+            access->retry_ns = timebase_now() + RETRY_NS;
+        }
+        return wait;
+    }
     if (line[0] == 'r')
         return (struct wait){.state = WAIT_RUNNABLE};
 
@@ -121,31 +136,39 @@ static pid_t owner_of(const struct __pthread_mutex_s *mutex, const struct wait *
     return call_fits && word_fits && count_fits && rest_fits ? mutex->__owner : 0;
 }
 
-static bool has_thread(const struct segment *segment, pid_t inner_tid)
+/* Returns zero if the process has no such thread. */
+static pid_t find_outer_tid(const struct segment *segment, pid_t inner_tid)
 {
-    struct task_status status;
     if (!segment->is_foreign)
-        return procfs_status(segment->lineage.pid, inner_tid, &status);
+        return inner_tid;
     VEC_EACH (slot, &segment->slots)
         if (slot->outer_tid > 0 && slot->state.tid == inner_tid)
-            return true;
+            return slot->outer_tid;
 
-    bool is_there = false;
+    pid_t found = 0;
     pids tids = procfs_list(segment->lineage.pid);
     VEC_EACH (tid, &tids)
-        is_there = is_there || procfs_inner_id(segment->lineage.pid, *tid) == inner_tid;
+        if (!found && procfs_inner_id(segment->lineage.pid, *tid) == inner_tid)
+            found = *tid;
     vec_free(&tids);
-    return is_there;
+    return found;
 }
 
-pid_t waits_holder(const struct segment *segment, const struct wait *wait)
+struct holder waits_holder(const struct segment *segment, const struct wait *wait,
+                           struct wait_access *access)
 {
     struct __pthread_mutex_s mutex;
-    if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t) ||
-        maps_copy(segment->lineage.pid, wait->arguments[0], &mutex, sizeof mutex) != sizeof mutex)
-        return 0;
-    const pid_t owner = owner_of(&mutex, wait);
-    return owner > 0 && has_thread(segment, owner) ? owner : 0;
+    if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t))
+        return (struct holder){0};
+    const size_t size = maps_copy(segment->lineage.pid, wait->arguments[0], &mutex, sizeof mutex);
+    if (!size && (errno == EPERM || errno == ENOSYS))
+        access->memory_error = errno;
+
+    struct holder holder = {.tid = size == sizeof mutex ? owner_of(&mutex, wait) : 0};
+    const pid_t outer_tid = holder.tid > 0 ? find_outer_tid(segment, holder.tid) : 0;
+    return outer_tid && procfs_status(segment->lineage.pid, outer_tid, &holder.status)
+               ? holder
+               : (struct holder){0};
 }
 
 struct waiter {
@@ -155,29 +178,29 @@ struct waiter {
     uint64_t turns;
 };
 
-static bool still_waits(pid_t pid, const struct waiter *waiter)
+static bool still_waits(pid_t pid, const struct waiter *waiter, struct wait_access *access)
 {
-    const struct wait wait = wait_read(pid, waiter->outer_tid);
+    const struct wait wait = wait_read(pid, waiter->outer_tid, access);
     return memcmp(&wait, &waiter->wait, sizeof wait) == 0 &&
            schedule_read(pid, waiter->outer_tid).turns == waiter->turns;
 }
 
-void waits_fill(struct segment *segment, struct snapshot *snapshot)
+void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_access *access)
 {
     const pid_t pid = segment->lineage.pid;
     VEC(struct waiter) waiters = {0};
     VEC_EACH (slot, &segment->slots) {
         const char state = slot->state.kernel_state;
         const struct thread_state *const listed = snapshot_thread(snapshot, slot->row);
-        if (!listed || !state || state == 'R' || slot->outer_tid <= 0)
+        if (!listed || !state || state == 'R' || slot->outer_tid <= 0 || is_refused(access))
             continue;
-        const struct wait wait = wait_read(pid, slot->outer_tid);
+        const struct wait wait = wait_read(pid, slot->outer_tid, access);
         if (wait.state != WAIT_BLOCKED || wait.refusal || (wait.call < 0 && state != 'D'))
             continue;
         struct thread_state *const thread =
             snapshot->threads.items + (listed - snapshot->threads.items);
         thread->waits_in = catalog_name(segment->catalog, call_name(&wait).text, SIZE_MAX);
-        if (waits_holder(segment, &wait))
+        if (waits_holder(segment, &wait, access).tid)
             vec_push(&waiters, (struct waiter){thread, slot->outer_tid, wait,
                                                schedule_read(pid, slot->outer_tid).turns});
     }
@@ -187,9 +210,9 @@ void waits_fill(struct segment *segment, struct snapshot *snapshot)
      * holders count only if they were read while all of these threads stayed blocked.
      */
     VEC_EACH (waiter, &waiters)
-        waiter->thread->holder_tid = waits_holder(segment, &waiter->wait);
+        waiter->thread->holder_tid = waits_holder(segment, &waiter->wait, access).tid;
     VEC_EACH (waiter, &waiters)
-        if (!still_waits(pid, waiter))
+        if (!still_waits(pid, waiter, access))
             waiter->thread->holder_tid = 0;
     vec_free(&waiters);
 }

@@ -13,7 +13,14 @@ struct wait {
     uint64_t arguments[6], sp, pc;
 };
 
-struct wait wait_read(pid_t pid, pid_t tid);
+/* What the kernel has refused to show of one process. It starts as zeros. */
+struct wait_access {
+    int file_error;   /* of its threads' `syscall` files, which are left alone until `retry_ns` */
+    int memory_error; /* of process_vm_readv */
+    int64_t retry_ns;
+};
+
+struct wait wait_read(pid_t pid, pid_t tid, struct wait_access *access);
 
 /* The scheduler's sums for a thread. All are zero if the kernel keeps none. */
 struct schedule {
@@ -22,8 +29,14 @@ struct schedule {
 
 struct schedule schedule_read(pid_t pid, pid_t tid);
 
-/* The thread that holds the pthread mutex that is waited for, in its own PID namespace; or zero. */
-pid_t waits_holder(const struct segment *segment, const struct wait *wait);
+struct holder {
+    pid_t tid; /* in its own PID namespace; zero if there is none */
+    struct task_status status;
+};
+
+/* The thread that holds the pthread mutex that is waited for. */
+struct holder waits_holder(const struct segment *segment, const struct wait *wait,
+                           struct wait_access *access);
 
 /* Fills in `waits_in` and `holder_tid`, in the snapshot that segment_poll has just filled. */
-void waits_fill(struct segment *segment, struct snapshot *snapshot);
+void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_access *access);
