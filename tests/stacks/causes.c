@@ -147,6 +147,81 @@ Test(causes, a_flood_goes_to_the_enclosing_task_and_says_so)
                  200);
 }
 
+Test(causes, a_task_with_no_children_is_not_in_doubt_for_a_flood_that_follows)
+{
+    build("causes", "");
+    json_t *const work = row(sample("", "work_then_flood"), "work");
+    cr_assert_gt(stack_ms(work, "running", "*"), 50);
+    assert_is(stack_ms(work, NULL, "*short tasks*"), 0);
+}
+
+Test(causes, a_sleep_that_was_not_seen_takes_no_other_sleeps_stack)
+{
+    build("causes", "");
+    json_t *const task = row(sample(as_plain_user(), "two_naps"), "two_naps");
+    const int64_t longer_ms = strtol(run_ok("cat longer_ms"), NULL, 10);
+    assert_between(stack_ms(task, "blocked", "*;nap_longer;*"), 0, longer_ms + 250);
+    const int64_t total_ms = number(task, "total_ns") / 1000000;
+    assert_between(stack_ms(task, NULL, "*"), total_ms - 200, total_ms + 200);
+    assert_is(stack_ms(task, "blocked", ";\\[no stack];"), 0);
+}
+
+static void check_brief(const char *scene, const char *path)
+{
+    build("causes", "");
+    json_t *const document = sample(as_plain_user(), scene);
+    cr_assert_gt(stack_ms(row(document, path), "running", "*;serve;*"), 100);
+    cr_assert_str_eq(problem_of(document, "stacks_refused"), "");
+}
+
+Test(causes, threads_that_live_for_less_than_a_period_get_samples)
+{
+    check_brief("brief_threads", "serve");
+}
+
+Test(causes, processes_that_live_for_less_than_a_period_get_samples)
+{
+    check_brief("brief_children", "serve");
+}
+
+Test(causes, a_thread_that_switches_very_often_is_polled_and_keeps_its_time)
+{
+    build("causes", "");
+    json_t *const document = sample("", "ping_pong");
+    json_t *const task = row(document, "ping_pong");
+    const int64_t total_ms = number(task, "total_ns") / 1000000;
+    assert_has(problem_of(document, "stacks_missed"), "switch so often");
+    assert_between(stack_ms(task, "running", "*"), 200, 450);
+    assert_between(stack_ms(task, NULL, "*"), total_ms * 3 / 4, total_ms * 5 / 4);
+}
+
+Test(causes, page_faults_have_their_function_where_the_kernel_may_not_be_sampled)
+{
+    build("causes", "");
+    json_t *const task = row(sample(as_plain_user(), "touch_pages"), "touch_pages");
+    cr_assert_gt(stack_ms(task, "running", "*;main;touch_pages;"), 200);
+}
+
+static int64_t ms_held_by(json_t *task, const char *holder)
+{
+    int64_t ns = 0;
+    for (size_t i = 0; i < length(task, "stacks"); i++) {
+        json_t *const stack = element(task, "stacks", i);
+        const char *const name = json_string_value(json_object_get(stack, "holder"));
+        ns += name && strstr(name, holder) ? number(stack, "ns") : 0;
+    }
+    return ns / 1000000;
+}
+
+Test(causes, a_holder_has_its_name_and_present_task_even_if_it_is_new_or_unmarked)
+{
+    build("causes", "");
+    json_t *const task = row(sample("", "meet_holders"), "look_up");
+    cr_assert_gt(ms_held_by(task, "silent, in no task"), 150);
+    cr_assert_gt(ms_held_by(task, "keeper, in refill"), 150);
+    cr_assert_gt(ms_held_by(task, "keeper, in check"), 150);
+}
+
 Test(causes, a_rival_on_the_same_core_shows_as_ready_in_the_starved_function)
 {
     build("causes", "");

@@ -103,3 +103,21 @@ Test(holders, a_plain_report_shows_a_deadlock_that_has_no_marks)
     assert_is(number(waiting_of(process, "recursive"), "holder_tid"),
               number(thread_named(process, "plain"), "tid"));
 }
+
+static void assert_refusal(const char *wrapper, pid_t pid, const char *advice)
+{
+    const char *const line = text("%s itt-top report -f json -p %d", wrapper, pid);
+    WAIT_UNTIL(strstr(problem_of(parse(run_ok("%s", line)), "holders_refused"), advice));
+}
+
+Test(holders, a_process_that_refuses_ptrace_access_is_not_taken_for_healthy)
+{
+    const char *const user = as_plain_user();
+    assert_refusal(user, start_waits(text("%s itt-top exec", user), "hidden")->pid, "not dumpable");
+}
+
+Test(holders, a_filter_that_hides_the_holders_is_named)
+{
+    build("refuse", "");
+    assert_refusal("./refuse reading", start_waits("itt-top exec", "deadlock")->pid, "seccomp");
+}

@@ -83,9 +83,9 @@ const struct path *capture_holder(const struct sampled_thread *thread, const str
     const struct slot_user user = tasks_find_thread(segment, holder.tid, name);
     const struct task_at task =
         user.slot ? tasks_find(segment, &user, timebase_now()) : (struct task_at){0};
-    const char *const title = task.path                       ? task.path->title
+    const char *const title = task.path                      ? task.path->title
                               : tasks_may_be_unseen(segment) ? "an unknown task"
-                                                              : "no task";
+                                                             : "no task";
     return stacks_add_holder(&process->sampling->stacks, stack, *name ? name : holder.status.name,
                              title);
 }

@@ -175,8 +175,8 @@ static int64_t peek(const struct perf_ring *ring, uint64_t offset, struct perf_e
 {
     int64_t time_ns;
     copy_out(ring, offset, header, sizeof *header);
-    offset += header->type == PERF_RECORD_SAMPLE ? sizeof *header
-                                                 : header->size - 2 * sizeof(uint64_t);
+    offset +=
+        header->type == PERF_RECORD_SAMPLE ? sizeof *header : header->size - 2 * sizeof(uint64_t);
     copy_out(ring, offset, &time_ns, sizeof time_ns);
     return time_ns;
 }

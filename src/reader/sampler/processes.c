@@ -105,7 +105,8 @@ static void seek_ring(struct processes *all, struct process *process, struct thr
     } else if (outcome == PERF_REFUSED && errno != ESRCH) {
         /* The kernel also refuses a thread that is in the middle of ending. */
         const int cause = errno;
-        process->is_perf_refused = wait_read(pid, thread->sampled.outer_tid, &process->sampled.access).state != WAIT_GONE;
+        process->is_perf_refused =
+            wait_read(pid, thread->sampled.outer_tid, &process->sampled.access).state != WAIT_GONE;
         if (process->is_perf_refused)
             refusal_note(&sampling->refusals.perf, cause, pid);
     }
@@ -189,8 +190,8 @@ static void visit(struct processes *all, struct process *process, struct thread 
     struct sampled_thread *const sampled = &thread->sampled;
     thread_sample(sampled);
     const bool has_ended = sampled->tracker.state == RUN_ENDED;
-    const bool needs_other_ring = sampled->ring.page && !has_ended &&
-                                  sampled->ring.has_switches == sampled->switches.is_high;
+    const bool needs_other_ring =
+        sampled->ring.page && !has_ended && sampled->ring.has_switches == sampled->switches.is_high;
     if (needs_other_ring || has_ended)
         close_ring(all, sampled);
     if (needs_other_ring || (!sampled->ring.page && sampled->tracker.state == RUN_ON_CPU))

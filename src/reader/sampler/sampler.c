@@ -119,10 +119,11 @@ static void tell_problems(struct sampler *sampler, const struct process *process
     if (sampling->missed_threads >= MIN_MISSED_THREADS)
         tell(sampler, sink, PROBLEM_STACKS_MISSED, sampling->missed_threads,
              "Some threads or processes were too brief to sample. Their kind has stacks only from "
-             "those that were alive at a tick, and may be undercounted. Give --stacks a higher rate.");
+             "those that were alive at a tick, and may be undercounted. Give --stacks a higher "
+             "rate.");
     tell(sampler, sink, PROBLEM_STACKS_MISSED, sampling->switching_threads,
          "Some threads switch so often that their switches are not recorded, and their waits are "
-         "estimated. Sampling still slows them by about a microsecond for each switch.");
+         "estimated. Sampling still slows them by about 2 microseconds for each switch.");
     if (process->sampled.space.generated.is_full || process->sampled.space.generated.has_lost)
         tell(sampler, sink, PROBLEM_STACKS_CUT, 1,
              "A process has more names of generated code than itt-top keeps. Some of it shows "

@@ -24,7 +24,8 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
                         int64_t time_ns);
 /* For a running sample that the kernel left out, because it fell in the kernel's own code. */
 void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task);
-/* The kernel gives no stack at a preemption, so this takes that of the task's last running sample. */
+/* The kernel gives no stack at a preemption, so this takes that of the task's last running sample.
+ */
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task);
 
 /* Counts the samples that have waited in vain for a stack. */

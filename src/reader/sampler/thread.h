@@ -8,8 +8,8 @@
 #include "reader/sampler/state.h"
 
 /*
- * Call this before the thread gets a ring. If the tick that has found the thread counts as its first
- * sample, then threads that live for less than a period get their fair share of samples.
+ * Call this before the thread gets a ring. If the tick that has found the thread counts as its
+ * first sample, then threads that live for less than a period get their fair share of samples.
  */
 void thread_start(struct sampled_thread *thread, bool counts_this_tick);
 /* Call this when the thread has gained or lost its ring. */

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "scene.h"
 
@@ -124,6 +125,155 @@ static STEP void flood(void)
     for (int i = 0; i < LONG; i++) {
         ITT_TASK("tiny");
     }
+}
+
+static STEP void work_then_flood(void)
+{
+    FOR_CPU_MS(2L * MS)
+    {
+        {
+            ITT_TASK("work");
+            SPIN(2 * LONG);
+        }
+        for (int i = 0; i < 10000; i++) {
+            ITT_TASK("tiny");
+        }
+    }
+}
+
+static STEP void nap_briefly(void)
+{
+    usleep(5);
+}
+
+static STEP void nap_longer(void)
+{
+    usleep(2000);
+}
+
+static long wall_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+/* Writes to the file "longer_ms" how long the longer naps took. */
+static STEP void two_naps(void)
+{
+    ITT_FUNCTION();
+    long longer_ms = 0;
+    for (const long until = wall_ms() + 5L * MS; wall_ms() < until;) {
+        for (int i = 0; i < 100; i++)
+            nap_briefly();
+        longer_ms -= wall_ms();
+        nap_longer();
+        longer_ms += wall_ms();
+    }
+    FILE *const out = fopen("longer_ms", "w");
+    fprintf(out, "%ld", longer_ms);
+    fclose(out);
+}
+
+static STEP void *serve(void *unused)
+{
+    ITT_FUNCTION();
+    FOR_CPU_MS(3)
+    SPIN(LONG / 20);
+    return unused;
+}
+
+static void brief_threads(void)
+{
+    for (int i = 0; i < MS; i++)
+        pthread_join(start(serve, NULL), NULL);
+}
+
+static void brief_children(void)
+{
+    ITT_FUNCTION();
+    for (int i = 0; i < MS; i++) {
+        if (fork() == 0)
+            _exit(serve(NULL) != NULL);
+        wait(NULL);
+    }
+}
+
+static void *echo(void *ends)
+{
+    for (char byte; read(((int *)ends)[0], &byte, 1) == 1 && write(pipe_ends[1], &byte, 1) == 1;)
+        continue;
+    return NULL;
+}
+
+static STEP void ping_pong(void)
+{
+    static int there[2];
+    char byte = 0;
+    if (pipe(there) != 0 || pipe(pipe_ends) != 0)
+        abort();
+    start(echo, there);
+    ITT_FUNCTION();
+    FOR_CPU_MS(MS)
+    if (write(there[1], &byte, 1) != 1 || read(pipe_ends[0], &byte, 1) != 1)
+        abort();
+}
+
+static STEP void touch_pages(void)
+{
+    enum { SIZE = 1 << 20 };
+    ITT_FUNCTION();
+    FOR_CPU_MS(2L * MS)
+    {
+        volatile char *const pages =
+            mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        for (int i = 0; i < SIZE; i += 4096)
+            pages[i] = 1;
+        munmap((char *)pages, SIZE);
+    }
+}
+
+static _Atomic int is_held;
+
+static void *hold_unmarked(void *unused)
+{
+    pthread_setname_np(pthread_self(), "silent");
+    pthread_mutex_lock(&table);
+    is_held = 1;
+    nap();
+    pthread_mutex_unlock(&table);
+    return unused;
+}
+
+static void *hold_in_two_tasks(void *unused)
+{
+    __itt_thread_set_name("keeper");
+    pthread_mutex_lock(&table);
+    is_held = 1;
+    {
+        ITT_TASK("refill");
+        nap();
+    }
+    ITT_TASK("check");
+    nap();
+    pthread_mutex_unlock(&table);
+    return unused;
+}
+
+static void wait_for(void *(*holder)(void *))
+{
+    is_held = 0;
+    const pthread_t thread = start(holder, NULL);
+    while (!is_held)
+        usleep(100);
+    look_up(NULL);
+    pthread_join(thread, NULL);
+}
+
+static void meet_holders(void)
+{
+    wait_for(hold_unmarked);
+    wait_for(hold_in_two_tasks);
 }
 
 static STEP void descend(int depth)
@@ -283,6 +433,13 @@ int main(int count, char **arguments)
         SCENE(contend);
         SCENE(take_turns);
         SCENE(flood);
+        SCENE(work_then_flood);
+        SCENE(two_naps);
+        SCENE(brief_threads);
+        SCENE(brief_children);
+        SCENE(ping_pong);
+        SCENE(touch_pages);
+        SCENE(meet_holders);
         SCENE(deep);
         SCENE(linger);
         SCENE(copy_zeros);
