@@ -49,7 +49,8 @@ AC_ARG_ENABLE([viewer],
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" != no])
 AS_IF([test "$enable_viewer" != no], [
   PKG_CHECK_MODULES([CURSES], [ncursesw >= 6])
-  PKG_CHECK_MODULES([VIEWER], [jansson >= 2.11 sqlite3 >= 3.31 libdw >= 0.188 libelf libprotobuf-c zlib])
+  PKG_CHECK_MODULES([VIEWER],
+    [jansson >= 2.11 sqlite3 >= 3.31 libdw >= 0.186 libelf liblzma libprotobuf-c zlib])
   AC_PATH_PROG([PROTOC_C], [protoc-c])
   AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing (Debian: protobuf-c-compiler)])])
   AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])

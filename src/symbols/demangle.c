@@ -1,9 +1,14 @@
 #include "symbols/demangle.h"
 
+#include <ctype.h>
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h> /* Debian */
+#else
+#include <demangle.h> /* Fedora */
+#endif
 
 #include "segment/terms.h"
 #include "util/vec.h"
@@ -37,13 +42,68 @@ static bool demangle_into(struct demangled *name, const char *symbol, enum name_
                                       take_piece, name);
 }
 
+/* Go's symbols have dots of their own, so only these words are taken for suffixes. */
+static const char *const clone_words[] = {"cold", "constprop", "isra", "part", "localalias",
+                                          "specialized", NULL};
+/* These tell apart static functions of one name, once files are linked into one unit. */
+static const char *const unique_words[] = {"lto_priv", "llvm", "__uniq", NULL};
+
+/* Where the first suffix such as ".isra.0" or ".cold" starts, or else the version or the end. */
+static size_t length_before(const char *symbol, const char *const *words)
+{
+    const size_t length = strcspn(symbol, "@");
+    for (size_t dot = 1; dot < length; dot++)
+        for (const char *const *word = words; symbol[dot] == '.' && *word; word++) {
+            const size_t after = dot + 1 + strlen(*word);
+            if (strncmp(symbol + dot + 1, *word, strlen(*word)) == 0 &&
+                (after == length ||
+                 (symbol[after] == '.' && isdigit((unsigned char)symbol[after + 1]))))
+                return dot;
+        }
+    return length;
+}
+
+size_t demangle_stem_length(const char *symbol)
+{
+    return MIN(length_before(symbol, clone_words), length_before(symbol, unique_words));
+}
+
+/* Rewrites a procedure of a module as "module::procedure", which is never longer. */
+static void demangle_fortran(char *symbol)
+{
+    static const struct {
+        const char *start, *middle, *end;
+    } compilers[] = {{"__", "_MOD_", ""} /* GNU */, {"_QM", "P", ""} /* Flang */,
+                     {"", "_mp_", "_"} /* Intel */};
+    for (size_t i = 0; i < LENGTH(compilers); i++) {
+        const size_t start = strlen(compilers[i].start), end = strlen(compilers[i].end);
+        if (strncmp(symbol, compilers[i].start, start) != 0 ||
+            !islower((unsigned char)symbol[start]))
+            continue;
+        const char *const module = symbol + start;
+        const char *const middle = strstr(module, compilers[i].middle);
+        const char *const procedure = middle ? middle + strlen(compilers[i].middle) : "";
+        const size_t length = strlen(procedure);
+        if (length <= end || strcmp(procedure + length - end, compilers[i].end) != 0)
+            continue;
+        char *const name =
+            xprintf("%.*s::%.*s", (int)(middle - module), module, (int)(length - end), procedure);
+        memcpy(symbol, name, strlen(name) + 1);
+        free(name);
+        return;
+    }
+}
+
 char *demangle(const char *symbol, enum name_form form)
 {
     static struct demangled name;
-    const size_t length = strcspn(symbol, "@");
+    const size_t length =
+        form == NAME_FULL ? length_before(symbol, clone_words) : demangle_stem_length(symbol);
     char *const plain = xprintf("%.*s", (int)MIN(length, LIMIT_NAME_BYTES), symbol);
-    if (length > LIMIT_NAME_BYTES || !demangle_into(&name, plain, form))
+    if (length > LIMIT_NAME_BYTES || !demangle_into(&name, plain, form)) {
+        demangle_fortran(plain);
         return plain;
+    }
     free(plain);
     return xprintf("%.*s", (int)name.length, name.text);
 }

@@ -1,5 +1,7 @@
-/* Turns the symbols of C++ and Rust into names. Other symbols stay as they are. */
+/* Turns the symbols of C++, Rust and Fortran into names, and drops the suffixes of clones. */
 #pragma once
+
+#include <stddef.h>
 
 enum name_form {
     NAME_SHORT, /* geometry::Mesh<float>::refine */
@@ -8,3 +10,6 @@ enum name_form {
 
 /* Allocated, and at most LIMIT_NAME_BYTES long. A symbol's version, after an @, is left out. */
 char *demangle(const char *symbol, enum name_form form);
+
+/* The length of a symbol without its version, and without what the optimiser has added to it. */
+size_t demangle_stem_length(const char *symbol);

@@ -30,7 +30,7 @@ static struct stem stem_of(const char *symbol)
     if (strncmp(symbol, "_R", 2) == 0)
         return (struct stem){0, ""};
     if (strncmp(symbol, "_Z", 2) != 0)
-        return (struct stem){hash_more(0, symbol, strcspn(symbol, "@")), ""};
+        return (struct stem){hash_more(0, symbol, demangle_stem_length(symbol)), ""};
 
     uint32_t hash = 0;
     const char *at = symbol + 2 + strspn(symbol + 2, "Z");
@@ -79,9 +79,8 @@ static void link_families(function_table *table)
     free(newest);
 }
 
-function_table functions_read(const struct image *image)
+static void add_symbols(function_table *table, const struct image *image)
 {
-    function_table table = {0};
     const char *file = NULL;
     const int count = dwfl_module_getsymtab(image->module);
     for (int i = 1; i < count; i++) {
@@ -97,10 +96,18 @@ function_table functions_read(const struct image *image)
             continue;
         const bool is_static = GELF_ST_BIND(entry.st_info) == STB_LOCAL &&
                                GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
-        vec_push(&table,
+        vec_push(table,
                  (struct function){entry.st_value, entry.st_size, symbol, is_static ? file : NULL,
                                    .family = stem_of(symbol).hash, rank_of(symbol, &entry, i)});
     }
+}
+
+function_table functions_read(const struct image *image, const struct image *more)
+{
+    function_table table = {0};
+    add_symbols(&table, image);
+    if (more)
+        add_symbols(&table, more);
     vec_sort(&table, by_address_and_rank);
 
     size_t kept = 0;

@@ -19,8 +19,8 @@ struct function {
 
 typedef VEC(struct function) function_table;
 
-/* The image must outlive the table. */
-function_table functions_read(const struct image *image);
+/* From the symbols of two images, which must outlive the table. The second may be null. */
+function_table functions_read(const struct image *image, const struct image *more);
 void functions_free(function_table *table);
 
 /* The function that holds an address, or null. */

@@ -1,13 +1,14 @@
 #include "symbols/image.h"
 
 #include <elfutils/libdwelf.h>
+#include <elfutils/version.h>
+#include <endian.h>
 #include <fcntl.h>
+#include <lzma.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "symbols/maps.h"
 #include "util/units.h"
 #include "util/vec.h"
 
@@ -39,7 +40,7 @@ static bool is_plain_header(const Elf64_Ehdr *header)
 {
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
            header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
-           (header->e_type == ET_EXEC || header->e_type == ET_DYN) &&
+           (header->e_type == ET_EXEC || header->e_type == ET_DYN || header->e_type == ET_REL) &&
            header->e_phnum <= MOST_PARTS && header->e_shnum <= MOST_SECTIONS;
 }
 
@@ -51,13 +52,28 @@ static const char *section_name(Elf *elf, const GElf_Shdr *header)
     return name ? name : "";
 }
 
-static uint64_t unpacked_size(const struct image *image, const GElf_Shdr *header)
+/* UINT64_MAX if libelf cannot unpack it. */
+static uint64_t unpacked_size(const struct image *image, const GElf_Shdr *header, const char *name)
 {
-    Elf64_Chdr packed;
-    if (!(header->sh_flags & SHF_COMPRESSED))
+    const bool is_gnu_style = strstr(name, ".zdebug") != NULL;
+    union {
+        Elf64_Chdr standard;
+        struct __attribute__((packed)) {
+            char magic[4];
+            uint64_t big_endian_size;
+        } gnu;
+    } start;
+    if (!(header->sh_flags & SHF_COMPRESSED) && !is_gnu_style)
         return header->sh_size;
-    return pread(image->fd, &packed, sizeof packed, (off_t)header->sh_offset) == sizeof packed
-               ? MAX(packed.ch_size, header->sh_size)
+    if (pread(image->fd, &start, sizeof start, (off_t)header->sh_offset) != sizeof start)
+        return UINT64_MAX;
+    if (is_gnu_style)
+        return header->sh_flags & SHF_COMPRESSED
+                   ? UINT64_MAX
+                   : MAX(be64toh(start.gnu.big_endian_size), header->sh_size);
+    /* libelf learned zstd in version 0.189. */
+    return start.standard.ch_type == ELFCOMPRESS_ZLIB || _ELFUTILS_PREREQ(0, 189)
+               ? MAX(start.standard.ch_size, header->sh_size)
                : UINT64_MAX;
 }
 
@@ -85,15 +101,11 @@ static bool has_modest_tables(const struct image *image)
     return true;
 }
 
-/* The first two name files that libdw would open. The others unpack to a size that is not told. */
-static bool is_unsafe_name(const char *name)
-{
-    return strcmp(name, ".gnu_debugaltlink") == 0 || strcmp(name, ".debug_sup") == 0 ||
-           strcmp(name, ".gnu_debugdata") == 0 || strstr(name, ".zdebug");
-}
-
-/* This changes only libelf's copy of the headers. libdw finds these sections by name. */
-static void hide_unsafe_sections(const struct image *image)
+/*
+ * libdw would open any file that a section names, and unpack without limit. It finds sections by
+ * name, so they are hidden by removing their names from libelf's copy of the headers.
+ */
+static void hide_unsafe_sections(struct image *image)
 {
     uint64_t debug_left = MOST_DEBUG_BYTES;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
@@ -101,14 +113,20 @@ static void hide_unsafe_sections(const struct image *image)
         if (!gelf_getshdr(section, &header))
             continue;
         const char *const name = section_name(image->elf, &header);
-        const bool is_debug = strstr(name, ".debug") != NULL;
-        const uint64_t size = unpacked_size(image, &header);
-        if (is_unsafe_name(name) || size > (is_debug ? debug_left : MOST_TABLE_BYTES)) {
-            header.sh_name = 0;
-            gelf_update_shdr(section, &header);
-        } else if (is_debug) {
-            debug_left -= size;
+        const bool is_debug = strstr(name, "debug_") != NULL;
+        const uint64_t size = unpacked_size(image, &header, name);
+        if (size > (is_debug ? debug_left : MOST_TABLE_BYTES) || strstr(name, "debug_sup")) {
+            image->hides_dwarf |= is_debug;
+        } else if (strstr(name, "gnu_debugaltlink")) {
+            image->shared_link = section;
+        } else if (strcmp(name, ".gnu_debugdata") == 0) {
+            image->packed_symbols = section;
+        } else {
+            debug_left -= is_debug ? size : 0;
+            continue;
         }
+        header.sh_name = 0;
+        gelf_update_shdr(section, &header);
     }
 }
 
@@ -121,20 +139,16 @@ static void hide_all_but_loaded_parts(const struct image *image)
             gelf_update_phdr(image->elf, i, &(GElf_Phdr){.p_type = PT_NULL});
 }
 
-Elf *image_share(const struct image *image)
-{
-    return elf_begin(-1, ELF_C_READ, image->elf);
-}
-
 static int give_elf(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
                     char **file, Elf **elf)
 {
     (void)module, (void)name, (void)base, (void)file;
-    *elf = image_share(*image);
+    *elf = elf_begin(-1, ELF_C_READ, ((struct image *)*image)->elf);
     return -1;
 }
 
-int image_find_no_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+/* The standard callback would follow any path, and ask debuginfod servers. */
+static int find_no_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
                              const char *file, const char *link, GElf_Word crc, char **found)
 {
     (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)crc;
@@ -152,7 +166,7 @@ static bool begin_elf(struct image *image)
 
 static bool begin_dwfl(struct image *image, uint64_t start)
 {
-    static const Dwfl_Callbacks callbacks = {give_elf, image_find_no_debug_file, NULL, NULL};
+    static const Dwfl_Callbacks callbacks = {give_elf, find_no_debug_file, NULL, NULL};
     image->dwfl = dwfl_begin(&callbacks);
     image->module = dwfl_report_module(image->dwfl, "", start, INT64_MAX);
     if (!image->module || dwfl_report_end(image->dwfl, NULL, NULL) != 0)
@@ -161,7 +175,8 @@ static bool begin_dwfl(struct image *image, uint64_t start)
     void **user;
     dwfl_module_info(image->module, &user, NULL, NULL, NULL, NULL, NULL, NULL);
     *user = image;
-    return dwfl_module_getelf(image->module, &image->bias) != NULL;
+    Dwarf_Addr bias;
+    return dwfl_module_getelf(image->module, &bias) != NULL;
 }
 
 bool image_open(struct image *image, int fd)
@@ -169,11 +184,11 @@ bool image_open(struct image *image, int fd)
     *image = (struct image){.fd = fd};
     Elf64_Ehdr header;
     /* Zero sections means that the count is kept elsewhere, and may be billions. */
-    if (pread(fd, &header, sizeof header, 0) == sizeof header && is_plain_header(&header) &&
+    if (fstat(fd, &image->opened) == 0 && pread(fd, &header, sizeof header, 0) == sizeof header && is_plain_header(&header) &&
         header.e_shnum > 0 && begin_elf(image) && has_modest_tables(image)) {
         hide_unsafe_sections(image);
         hide_all_but_loaded_parts(image);
-        if (begin_dwfl(image, 0))
+        if (header.e_type == ET_REL || begin_dwfl(image, 0))
             return true;
     }
     image_close(image);
@@ -197,7 +212,7 @@ static bool copy_loaded(int fd, pid_t pid, uint64_t start)
     Elf64_Ehdr header;
     Elf64_Phdr parts[MOST_PARTS];
     if (maps_copy(pid, start, &header, sizeof header) != sizeof header ||
-        !is_plain_header(&header) ||
+        !is_plain_header(&header) || header.e_type == ET_REL ||
         maps_copy(pid, start + header.e_phoff, parts, header.e_phnum * sizeof *parts) !=
             header.e_phnum * sizeof *parts)
         return false;
@@ -227,13 +242,35 @@ bool image_open_loaded(struct image *image, pid_t pid, uint64_t start)
     return false;
 }
 
-bool image_open_vdso(struct image *image, size_t size)
+static bool open_bytes(struct image *image, const void *contents, size_t size)
 {
-    *image = (struct image){.fd = memfd_create("vdso", MFD_CLOEXEC)};
-    if (write(image->fd, (const void *)getauxval(AT_SYSINFO_EHDR), size) > 0)
+    *image = (struct image){.fd = memfd_create("image", MFD_CLOEXEC)};
+    if (write(image->fd, contents, size) > 0)
         return image_open(image, image->fd);
     image_close(image);
     return false;
+}
+
+bool image_open_vdso(struct image *image, size_t size)
+{
+    return open_bytes(image, (const void *)getauxval(AT_SYSINFO_EHDR), size);
+}
+
+bool image_open_packed(struct image *image, const struct image *stripped)
+{
+    const Elf_Data *const packed = elf_rawdata(stripped->packed_symbols, NULL);
+    if (!packed || !packed->d_buf)
+        return false;
+    /* Only the pages that are written take memory. */
+    uint8_t *const unpacked = xresize(NULL, MOST_TABLE_BYTES, 1);
+    uint64_t memory_limit = MOST_TABLE_BYTES;
+    size_t taken = 0, size = 0;
+    const bool is_open =
+        lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &taken, packed->d_size,
+                                  unpacked, &size, MOST_TABLE_BYTES) == LZMA_OK &&
+        open_bytes(image, unpacked, size);
+    free(unpacked);
+    return is_open;
 }
 
 void image_close(struct image *image)
@@ -264,16 +301,24 @@ bool image_has_section(const struct image *image, const char *name)
     return false;
 }
 
-size_t image_copy(const struct image *image, uint64_t address, void *into, size_t size)
+bool image_was_rewritten(const struct image *image)
+{
+    struct stat now;
+    return image->opened.st_size &&
+           (fstat(image->fd, &now) != 0 || now.st_size != image->opened.st_size ||
+            memcmp(&now.st_mtim, &image->opened.st_mtim, sizeof now.st_mtim) != 0);
+}
+
+uint64_t image_bias(const struct image *image, const struct code_map *map)
 {
     GElf_Phdr part;
     for (int i = 0; gelf_getphdr(image->elf, i, &part); i++) {
-        const uint64_t inside = address - part.p_vaddr;
-        if (part.p_type != PT_LOAD || inside >= part.p_filesz)
-            continue;
-        const ssize_t got = pread(image->fd, into, MIN(size, part.p_filesz - inside),
-                                  (off_t)(part.p_offset + inside));
-        return got > 0 ? (size_t)got : 0;
+        const uint64_t shift = part.p_vaddr - part.p_offset;
+        if (part.p_type == PT_LOAD && map->base)
+            return map->base - shift;
+        if (part.p_type == PT_LOAD && part.p_flags & PF_X &&
+            map->offset < part.p_offset + part.p_filesz)
+            return map->start - map->offset - shift;
     }
     return 0;
 }

@@ -7,13 +7,20 @@
 #include <elfutils/libdwfl.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
+
+#include "symbols/maps.h"
 
 struct image {
     int fd;
     Elf *elf; /* null if it is not open */
     Dwfl *dwfl;
-    Dwfl_Module *module;
-    uint64_t bias; /* libdwfl's addresses are higher by this */
+    Dwfl_Module *module; /* for its symbols; null in a file that holds only shared DWARF */
+    struct stat opened;  /* zeros for a copy in memory */
+
+    /* Hidden sections, or null. They name dwz's file of shared DWARF, and hold packed symbols. */
+    Elf_Scn *shared_link, *packed_symbols;
+    bool hides_dwarf; /* some of it is too large, or in a form that libdw cannot read */
 };
 
 /* Opens a regular file without ever opening anything else, such as a device. Or returns -1. */
@@ -28,18 +35,17 @@ bool image_open_loaded(struct image *image, pid_t pid, uint64_t start);
 /* The library that the kernel puts in every process. Reading our own needs no permission. */
 bool image_open_vdso(struct image *image, size_t size);
 
+/* Unpacks the symbols that a stripped file keeps in .gnu_debugdata, as Fedora's do. */
+bool image_open_packed(struct image *image, const struct image *stripped);
+
 void image_close(struct image *image);
 
 /* Whether its build id is this one. A length of zero asks whether it has none. */
 bool image_is_build(const struct image *image, const void *id, size_t length);
 bool image_has_section(const struct image *image, const char *name);
 
-/* Copies bytes that the file loads at an address, and gives how many. */
-size_t image_copy(const struct image *image, uint64_t address, void *into, size_t size);
+/* Sections are read on demand, so what was read is worthless if the file has been rewritten. */
+bool image_was_rewritten(const struct image *image);
 
-/* A reference to its Elf for another Dwfl, whose find_debuginfo should be the function below. */
-Elf *image_share(const struct image *image);
-
-/* Finds nothing. The standard callback would follow any path, and ask debuginfod servers. */
-int image_find_no_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
-                             const char *file, const char *link, GElf_Word crc, char **found);
+/* How much higher a process's addresses are than the file's. */
+uint64_t image_bias(const struct image *image, const struct code_map *map);

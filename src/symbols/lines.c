@@ -9,20 +9,49 @@ static int by_start(const void *a, const void *b)
     return COMPARE(((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start);
 }
 
-line_index lines_read(const struct image *image)
+static const char *text_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+/* The linker leaves the DWARF of a function that it drops, as if the function were at address 0. */
+static void add_unit(line_index *index, Dwarf_Die *unit)
+{
+    const size_t first = index->count;
+    uint64_t dropped_end = 0;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0;
+         index->count < MOST_RANGES && (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+        if (!start)
+            dropped_end = MAX(dropped_end, end);
+        else if (start < end)
+            vec_push(index, (struct unit_range){start, end, *unit, 0});
+    for (size_t i = first; i < index->count; i++)
+        index->items[i].dropped_end = dropped_end;
+}
+
+static bool holds_address(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(scope, at, &base, &start, &end)) > 0 && start;)
+        if (address >= start && address < end)
+            return true;
+    return false;
+}
+
+line_index lines_read(Dwarf *dwarf, const char **split_file)
 {
     line_index index = {0};
-    Dwarf_Addr bias, base;
-    Dwarf *const dwarf = dwfl_module_getdwarf(image->module, &bias);
-    struct unit_range range;
+    Dwarf_Die entry;
     /* Asking for a unit's second entry would make libdw open the .dwo file that it names. */
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &range.unit, NULL) == 0;)
-        for (ptrdiff_t at = 0;
-             index.count < MOST_RANGES &&
-             (at = dwarf_ranges(&range.unit, at, &base, &range.start, &range.end)) > 0;)
-            if (range.start && range.start < range.end)
-                vec_push(&index, range);
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
+        Dwarf_Attribute name;
+        if (dwarf_attr(&entry, DW_AT_dwo_name, &name) ||
+            dwarf_attr(&entry, DW_AT_GNU_dwo_name, &name))
+            *split_file = dwarf_formstring(&name);
+        add_unit(&index, &entry);
+    }
     vec_sort(&index, by_start);
     return index;
 }
@@ -43,19 +72,13 @@ static bool enter_scope(Dwarf_Die *scope, uint64_t address, unsigned nesting)
         const int tag = dwarf_tag(&child);
         const bool has_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
                               tag == DW_TAG_lexical_block;
-        if (tag == DW_TAG_namespace ? enter_scope(&inner, address, nesting + 1)
-                                    : has_code && dwarf_haspc(&child, address) > 0) {
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module ? enter_scope(&inner, address, nesting + 1)
+                                    : has_code && holds_address(&child, address)) {
             *scope = inner;
             return true;
         }
     } while (dwarf_siblingof(&child, &child) == 0);
     return false;
-}
-
-static const char *text_of(Dwarf_Die *entry, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
 }
 
 static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
@@ -95,7 +118,8 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
             return (size_t)(last - lines) + 1;
         *++last = (struct source_line){.inlined = name};
     }
-    Dwarf_Line *const line = dwarf_getsrc_die(&unit, address);
+    /* libdw sorts the lines of dropped code in among the others, so that no line is sure there. */
+    Dwarf_Line *const line = address < range->dropped_end ? NULL : dwarf_getsrc_die(&unit, address);
     if (line && dwarf_lineno(line, &last->line) == 0)
         last->file = without_directory(dwarf_linesrc(line, NULL, NULL));
     return (size_t)(last - lines) + 1;

@@ -1,12 +1,14 @@
 /* Source lines and inlined calls, from the DWARF of one file. */
 #pragma once
 
-#include "symbols/image.h"
+#include <elfutils/libdw.h>
+
 #include "util/vec.h"
 
 struct unit_range {
     uint64_t start, end;
     Dwarf_Die unit;
+    uint64_t dropped_end; /* code that the linker dropped from the unit claims addresses up to this */
 };
 
 /* Where the code of each source file is. Clang writes no such index by default. */
@@ -21,7 +23,8 @@ struct source_line {
 
 enum { MOST_INLINED = 16 };
 
-line_index lines_read(const struct image *image);
+/* `split_file` is set to the name of a .dwo file, if a unit keeps its inlined calls in one. */
+line_index lines_read(Dwarf *dwarf, const char **split_file);
 
 /* Fills in the function at an address and then those inlined there. Gives their count, from 1. */
 size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MOST_INLINED]);

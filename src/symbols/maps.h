@@ -5,17 +5,21 @@
 
 #include "util/vec.h"
 
-/* A file with code in it, from its first page to its last; or code that is in no file. */
+/* The executable part of a mapped file, or code that is in no file. */
 struct code_map {
     uint64_t start, end;
-    uint64_t code_start, code_end; /* the part that can be run */
-    uint64_t first_end;            /* where the first of its mappings ends */
+    uint64_t offset;         /* of `start` in the file */
+    uint64_t base, base_end; /* the file's first mapping, or zeros if that is not known */
     uint64_t device, inode;
     char *path; /* "[vdso]" for the kernel's own library, and null for generated code */
     bool is_deleted;
+    int64_t seen_ns; /* when it was known to be mapped, on the clock of file times */
 };
 
 typedef VEC(struct code_map) code_maps;
+
+/* The id under which /proc shows a process's memory and files: its main thread may have ended. */
+pid_t maps_live_thread(pid_t pid);
 
 /* By address. Empty if the process is gone, or may not be read. */
 code_maps maps_read(pid_t pid);

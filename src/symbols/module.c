@@ -1,5 +1,6 @@
 #include "symbols/module.h"
 
+#include <dirent.h>
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -8,11 +9,13 @@
 #include <zlib.h>
 
 #include "segment/layout.h"
+#include "segment/ticks.h"
 #include "util/map.h"
+#include "util/units.h"
 
 #define DEBUG_DIR "/usr/lib/debug"
 
-/* A module holds up to two descriptors, so only a few are kept while nothing uses them. */
+/* A module holds up to four descriptors, so only a few are kept while nothing uses them. */
 enum { MOST_UNUSED = 16, MOST_CHECKSUM_BYTES = 1 << 30 };
 
 /* A file that is written anew gets another key. One rebuilt from memory has no size or time. */
@@ -22,13 +25,15 @@ struct module_key {
 };
 
 struct module {
-    struct image image, debug;
+    struct image image;
+    struct image separate, packed, shared; /* its debug file, .gnu_debugdata and dwz's file */
     char *path;
     pid_t pid; /* of its latest user */
     unsigned users;
-    bool has_sought_debug, has_functions, has_lines;
+    bool has_sought_separate, has_functions, has_debug, was_rewritten;
     function_table functions;
-    line_index lines;
+    Dwarf *dwarf, *shared_dwarf;
+    struct module_debug debug;
 };
 
 static struct map modules;
@@ -36,8 +41,14 @@ static struct map modules;
 static void forget(struct module *module)
 {
     functions_free(&module->functions);
-    vec_free(&module->lines);
-    image_close(&module->debug);
+    vec_free(&module->debug.lines);
+    free(module->debug.problem);
+    dwarf_cfi_end(module->debug.cfi);
+    dwarf_end(module->dwarf);
+    dwarf_end(module->shared_dwarf);
+    image_close(&module->shared);
+    image_close(&module->packed);
+    image_close(&module->separate);
     image_close(&module->image);
     free(module->path);
     map_remove(&modules, module);
@@ -47,9 +58,9 @@ static struct module *use(struct module *module, const char *path, pid_t pid)
 {
     if (!module->path) {
         module->path = xstrcopy(path);
-        module->debug.fd = -1;
+        module->separate.fd = module->packed.fd = module->shared.fd = -1;
     }
-    if (!module->image.elf) {
+    if (!module->image.module) {
         forget(module);
         return NULL;
     }
@@ -73,22 +84,18 @@ void module_release(struct module *module)
 
 static int open_as_seen_by(pid_t pid, const char *path)
 {
-    char *const inside = pid ? xprintf("/proc/%d/root%s", pid, path) : xstrcopy(path);
+    char *const inside = pid ? xprintf("/proc/%d/root%s", maps_live_thread(pid), path) : xstrcopy(path);
     const int fd = image_open_regular(inside);
     free(inside);
     return fd;
 }
 
-/* Takes the descriptor. If `inode` is not zero, the file must be that one. */
-static struct module *module_in_file(int fd, uint64_t inode, const char *path, pid_t pid)
+/* Takes the descriptor, which may be -1. */
+static struct module *module_in_file(int fd, const char *path, pid_t pid)
 {
     struct stat status;
-    if (fd < 0)
+    if (fstat(fd, &status) != 0)
         return NULL;
-    if (fstat(fd, &status) != 0 || (inode && status.st_ino != inode)) {
-        close(fd);
-        return NULL;
-    }
     const struct module_key key = {status.st_dev, status.st_ino, status.st_size,
                                    status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
     struct module *const module = MAP_GET(struct module, &modules, key);
@@ -101,22 +108,69 @@ static struct module *module_in_file(int fd, uint64_t inode, const char *path, p
 
 struct module *module_at_path(const char *path, pid_t pid)
 {
-    return module_in_file(open_as_seen_by(pid, path), 0, path, pid);
+    return module_in_file(open_as_seen_by(pid, path), path, pid);
+}
+
+/* A file that has no name, such as a memfd, may still be open in the process. */
+static void add_descriptors(strings *places, const struct code_map *map, pid_t tid)
+{
+    DIR *const dir = opendir(format_word("/proc/%d/fd", tid).text);
+    struct stat status;
+    for (const struct dirent *entry; dir && (entry = readdir(dir));)
+        if (fstatat(dirfd(dir), entry->d_name, &status, 0) == 0 && status.st_ino == map->inode &&
+            status.st_dev == map->device)
+            vec_push(places, xprintf("/proc/%d/fd/%s", tid, entry->d_name));
+    if (dir)
+        closedir(dir);
+}
+
+/* Devices are not compared, since overlayfs and btrfs give one to stat and another to the maps. */
+static int open_mapped_file(const struct code_map *map, pid_t pid, struct stat *status)
+{
+    const pid_t tid = maps_live_thread(pid);
+    strings places = {0};
+    vec_push(&places, xprintf("/proc/%d/root%s", tid, map->path));
+    vec_push(&places, xstrcopy(map->path));
+    vec_push(&places, xprintf("/proc/%d/exe", tid));
+    /* Only root may open this one. */
+    vec_push(&places, xprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
+                              map->base ? map->base : map->start,
+                              map->base ? map->base_end : map->end));
+    if (map->is_deleted)
+        add_descriptors(&places, map, tid);
+
+    int fd = -1;
+    for (size_t i = 0; i < places.count && fd < 0; i++) {
+        fd = image_open_regular(places.items[i]);
+        if (fd >= 0 && (fstat(fd, status) != 0 || status->st_ino != map->inode)) {
+            close(fd);
+            fd = -1;
+        }
+    }
+    strings_free(&places);
+    return fd;
+}
+
+/*
+ * Since it was mapped, a file may have been rewritten, or its inode given to another. Deleting a
+ * file sets its ctime too. A time in the future is from another machine's clock, and says nothing.
+ */
+static bool has_changed_since(const struct stat *status, int64_t time_ns)
+{
+    const struct timespec time = status->st_nlink ? status->st_ctim : status->st_mtim;
+    const double changed_ns = (double)time.tv_sec * NS_PER_SECOND + (double)time.tv_nsec;
+    return changed_ns > (double)time_ns && changed_ns <= (double)clock_read_ns(CLOCK_REALTIME);
 }
 
 struct module *module_of_map(const struct code_map *map, pid_t pid)
 {
-    /* Only root may open the last, which is named after the file's first mapping. */
-    char *const places[] = {
-        xprintf("/proc/%d/root%s", pid, map->path), xstrcopy(map->path),
-        xprintf("/proc/%d/exe", pid),
-        xprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, map->start, map->first_end)};
-    struct module *module = NULL;
-    for (size_t i = 0; i < LENGTH(places); i++) {
-        if (!module && map->inode)
-            module = module_in_file(image_open_regular(places[i]), map->inode, map->path, pid);
-        free(places[i]);
+    struct stat status;
+    const int fd = map->inode ? open_mapped_file(map, pid, &status) : -1;
+    if (fd >= 0 && has_changed_since(&status, map->seen_ns)) {
+        close(fd);
+        return NULL;
     }
+    struct module *module = module_in_file(fd, map->path, pid);
     if (module)
         return module;
 
@@ -124,7 +178,7 @@ struct module *module_of_map(const struct code_map *map, pid_t pid)
     const struct module_key key = {map->device, map->inode, .changed_s = map->inode ? pid : 0};
     module = MAP_GET(struct module, &modules, key);
     if (!module->path && map->inode)
-        image_open_loaded(&module->image, pid, map->start);
+        image_open_loaded(&module->image, pid, map->base);
     else if (!module->path)
         image_open_vdso(&module->image, map->end - map->start);
     return use(module, map->path, pid);
@@ -160,8 +214,21 @@ static bool has_checksum(int fd, GElf_Word expected)
     return sum == expected;
 }
 
+/* Tries each place in the process's file system and then in ours. Frees the places. */
+static void open_first_match(struct image *image, strings *places, pid_t pid, const void *id,
+                             size_t id_length, GElf_Word checksum)
+{
+    VEC_EACH (place, places)
+        for (int is_inside = pid != 0; is_inside >= 0 && !image->elf; is_inside--)
+            if (image_open(image, open_as_seen_by(is_inside ? pid : 0, *place)) &&
+                !(id_length ? image_is_build(image, id, id_length)
+                            : has_checksum(image->fd, checksum)))
+                image_close(image);
+    strings_free(places);
+}
+
 /* Looks where GDB does: by build id, and then for the file that .gnu_debuglink names. */
-static void seek_debug_file(struct module *module)
+static void seek_separate_file(struct module *module)
 {
     const void *id = NULL;
     const ssize_t found_length = dwelf_elf_gnu_build_id(module->image.elf, &id);
@@ -179,25 +246,29 @@ static void seek_debug_file(struct module *module)
         vec_push(&places, xprintf("%.*s.debug/%s", dir, path, link));
         vec_push(&places, xprintf(DEBUG_DIR "%.*s%s", dir, path, link));
     }
-    struct image *const debug = &module->debug;
-    VEC_EACH (place, &places)
-        for (int is_inside = module->pid != 0; is_inside >= 0 && !debug->elf; is_inside--)
-            if (image_open(debug, open_as_seen_by(is_inside ? module->pid : 0, *place)) &&
-                !(length ? image_is_build(debug, id, length) : has_checksum(debug->fd, checksum)))
-                image_close(debug);
-    strings_free(&places);
+    open_first_match(&module->separate, &places, module->pid, id, length, checksum);
 }
 
-/* The debug file if only that has the section, and else the module's own. */
-static const struct image *image_with(struct module *module, const char *section)
+static bool has_symbols(const struct image *image)
 {
-    if (image_has_section(&module->image, section))
+    return image_has_section(image, ".symtab");
+}
+
+static bool has_dwarf(const struct image *image)
+{
+    return image->hides_dwarf || image_has_section(image, ".debug_line") ||
+           image_has_section(image, ".zdebug_line");
+}
+
+/* The separate debug file if only that has what is wanted, and else the module's own. */
+static const struct image *image_that(struct module *module, bool (*has)(const struct image *))
+{
+    if (has(&module->image))
         return &module->image;
-    if (!module->has_sought_debug)
-        seek_debug_file(module);
-    module->has_sought_debug = true;
-    return module->debug.elf && image_has_section(&module->debug, section) ? &module->debug
-                                                                           : &module->image;
+    if (!module->has_sought_separate)
+        seek_separate_file(module);
+    module->has_sought_separate = true;
+    return module->separate.elf && has(&module->separate) ? &module->separate : &module->image;
 }
 
 const struct image *module_image(const struct module *module)
@@ -207,16 +278,85 @@ const struct image *module_image(const struct module *module)
 
 const function_table *module_functions(struct module *module)
 {
-    if (!module->has_functions)
-        module->functions = functions_read(image_with(module, ".symtab"));
+    if (module->has_functions)
+        return &module->functions;
     module->has_functions = true;
+
+    /* The packed symbols leave out the exported ones, which the file itself has. */
+    const struct image *const image = image_that(module, has_symbols);
+    const bool has_more = !has_symbols(image) && image_open_packed(&module->packed, image);
+    module->functions = functions_read(image, has_more ? &module->packed : NULL);
+    module->was_rewritten = image_was_rewritten(image);
+    if (module->was_rewritten)
+        functions_free(&module->functions);
     return &module->functions;
 }
 
-const line_index *module_lines(struct module *module)
+/* dwz moves what several files share to another, whose path and build id the link holds. */
+static void open_shared_dwarf(struct module *module, const struct image *image)
 {
-    if (!module->has_lines)
-        module->lines = lines_read(image_with(module, ".debug_line"));
-    module->has_lines = true;
-    return &module->lines;
+    const Elf_Data *const link = elf_rawdata(image->shared_link, NULL);
+    const char *const name = link ? link->d_buf : NULL;
+    const size_t name_size = name ? strnlen(name, link->d_size) + 1 : 0;
+    if (!name || name_size >= link->d_size)
+        return;
+    const unsigned char *const id = (const unsigned char *)name + name_size;
+    const size_t id_length = link->d_size - name_size;
+
+    strings places = {0};
+    vec_push(&places, debug_path_of_build(id, id_length));
+    char *const own = realpath(format_word("/proc/self/fd/%d", image->fd).text, NULL);
+    const char *const beside = own ? own : module->path;
+    vec_push(&places, xprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(beside) - beside), beside,
+                              name));
+    free(own);
+    open_first_match(&module->shared, &places, module->pid, id, id_length, 0);
+
+    if (module->shared.elf && !module->shared.hides_dwarf)
+        module->shared_dwarf = dwarf_begin_elf(module->shared.elf, DWARF_C_READ, NULL);
+    if (module->shared_dwarf)
+        dwarf_setalt(module->dwarf, module->shared_dwarf);
+    else
+        module->debug.problem =
+            xprintf("Stacks lack the inlined functions of %s, because its debug information is "
+                    "partly in %.255s, which could not be read. Install that file.",
+                    module->path, name);
+}
+
+static void read_dwarf(struct module *module, const struct image *image)
+{
+    struct module_debug *const debug = &module->debug;
+    const char *split_file = NULL;
+    module->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+    if (module->dwarf && image->shared_link)
+        open_shared_dwarf(module, image);
+    debug->lines = lines_read(module->dwarf, &split_file);
+    if (debug->problem)
+        return;
+    /* libdw can read a .dwo file only by opening it itself, whatever it is, and mapping it. */
+    if (split_file)
+        debug->problem =
+            xprintf("Stacks lack the inlined functions of %s, because itt-top does not read split "
+                    "debug information such as %.255s. Build without -gsplit-dwarf.",
+                    module->path, split_file);
+    else if (image->hides_dwarf || !module->dwarf)
+        debug->problem =
+            xprintf("Stacks lack lines and inlined functions of %s, because its debug information "
+                    "is over 512 MiB, or in a form that could not be read, such as zstd's. Build "
+                    "with -g1, or compress with zlib.",
+                    module->path);
+}
+
+const struct module_debug *module_debug(struct module *module)
+{
+    if (!module->has_debug) {
+        module->has_debug = true;
+        module_functions(module);
+        module->debug.cfi = dwarf_getcfi_elf(module->image.elf);
+        const struct image *const image = image_that(module, has_dwarf);
+        if (has_dwarf(image))
+            read_dwarf(module, image);
+        module->was_rewritten |= image_was_rewritten(&module->image) || image_was_rewritten(image);
+    }
+    return module->was_rewritten ? NULL : &module->debug;
 }

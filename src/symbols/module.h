@@ -15,7 +15,7 @@ struct module;
  * live process in whose view of the file system `path` and debug files are looked for.
  */
 struct module *module_at_path(const char *path, pid_t pid);
-/* This finds the file even if it was deleted or replaced. */
+/* This finds the file even if it was deleted or replaced, and never takes a later one for it. */
 struct module *module_of_map(const struct code_map *map, pid_t pid);
 /* From a debug file alone. */
 struct module *module_of_build(const unsigned char *id, size_t length, pid_t pid);
@@ -23,4 +23,13 @@ void module_release(struct module *module);
 
 const struct image *module_image(const struct module *module);
 const function_table *module_functions(struct module *module);
-const line_index *module_lines(struct module *module);
+
+/* What stacks need of a module, beside its functions. */
+struct module_debug {
+    Dwarf_CFI *cfi; /* or null */
+    line_index lines;
+    char *problem; /* says which names or lines could not be read; or null */
+};
+
+/* Null if the file was rewritten before this and the functions could be read. */
+const struct module_debug *module_debug(struct module *module);

@@ -15,6 +15,9 @@
 #define STACK_GENERATED "[generated code]"
 #define STACK_UNREADABLE_FILE "[unreadable file]"
 
+/* This stands between a signal handler and the function that it interrupted. */
+#define STACK_SIGNAL "[signal handler called]"
+
 /* This starts the remark that ends a wait for a mutex: "[held by janitor, in compact]". */
 #define STACK_HELD_BY "[held by "
 

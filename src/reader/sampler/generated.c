@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "reader/system/procfs.h"
 #include "segment/terms.h"
@@ -72,16 +73,29 @@ static bool read_piece(struct generated *generated, int fd)
     return size == sizeof piece;
 }
 
+static uint64_t checksum_of_ends(int fd, off_t size)
+{
+    unsigned char ends[2][512] = {0};
+    const size_t length = MIN((size_t)size, sizeof *ends);
+    if (pread(fd, ends[0], length, 0) < 0 || pread(fd, ends[1], length, size - (off_t)length) < 0)
+        return 0;
+    return crc32(0, (const Bytef *)ends, sizeof ends);
+}
+
 void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner_pid)
 {
-    char *const path = xprintf("/proc/%d/root/tmp/perf-%d.map", pid, inner_pid);
+    char *const path = xprintf("/proc/%d/root/tmp/perf-%d.map", maps_live_thread(pid), inner_pid);
     const int fd = generated->is_full ? -1 : image_open_regular(path);
     free(path);
     if (fd < 0)
         return;
-    if (is_of_process(fd, pid))
+    if (is_of_process(fd, pid)) {
+        if (checksum_of_ends(fd, generated->map_read) != generated->map_checksum)
+            generated->map_read = 0;
         for (int i = 0; i < PIECES_AT_ONCE && read_piece(generated, fd); i++)
             generated->is_full |= generated->map_read > 4 * (off_t)MOST_BYTES;
+        generated->map_checksum = checksum_of_ends(fd, generated->map_read);
+    }
     close(fd);
 }
 

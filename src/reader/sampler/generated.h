@@ -20,6 +20,7 @@ struct generated {
     bool is_full;
     bool has_lost; /* names that the collector could not keep */
     off_t map_read;
+    uint64_t map_checksum; /* of the ends of that much, to notice when the file is written anew */
 };
 
 /* Copies the name. */

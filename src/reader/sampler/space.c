@@ -1,9 +1,14 @@
 #include "reader/sampler/space.h"
 
-#include "symbols/demangle.h"
-#include "util/units.h"
+#include <sys/sysmacros.h>
 
-enum { MOST_PLACES = 1 << 16, PERF_MAP_AGE_NS = 20 * NS_PER_MS };
+#include "model/data/pseudo.h"
+#include "reader/system/timebase.h"
+#include "segment/maps.h"
+#include "segment/ticks.h"
+#include "symbols/demangle.h"
+
+enum { MOST_PLACES = 1 << 16, MOST_PAST_REGIONS = 128 };
 
 static void forget_places(struct region *region)
 {
@@ -17,72 +22,59 @@ static void forget_places(struct region *region)
     map_free(&region->places);
 }
 
-static void free_regions(struct space *space)
+static void free_region(struct region *region)
 {
-    VEC_EACH (region, &space->regions) {
-        forget_places(region);
-        module_release(region->module);
-        free(region->map.path);
-    }
-    vec_free(&space->regions);
+    forget_places(region);
+    module_release(region->module);
+    free(region->map.path);
 }
 
-static void open_module(struct region *region)
+static void open_module(const struct space *space, struct region *region)
 {
     if (!region->is_opened && region->map.path)
-        region->module = module_of_map(&region->map, region->pid);
+        region->module = module_of_map(&region->map, space->pid);
     region->is_opened = true;
+}
+
+/* The index of the first region that ends after an address, or their count. */
+static size_t index_at(const struct space *space, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = space->regions.count; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (space->regions.items[middle].map.end > address)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
 }
 
 static struct region *region_at(const struct space *space, uint64_t address)
 {
-    struct region *found = space->regions.items;
-    for (size_t left = space->regions.count; left > 1; left -= left / 2)
-        found += found[left / 2].map.code_start <= address ? left / 2 : 0;
-    return found && address >= found->map.code_start && address < found->map.code_end ? found
-                                                                                      : NULL;
-}
-
-/* libdwfl calls this when it first needs a module. The space is the module's user data. */
-static int give_elf(Dwfl_Module *module, void **space, const char *name, Dwarf_Addr base,
-                    char **file, Elf **elf)
-{
-    (void)module, (void)name, (void)file;
-    VEC_EACH (region, &((struct space *)*space)->regions) {
-        if (region->map.start != base)
-            continue;
-        open_module(region);
-        *elf = region->module ? image_share(module_image(region->module)) : NULL;
-    }
-    return -1;
-}
-
-static void report_modules(struct space *space)
-{
-    static const Dwfl_Callbacks callbacks = {give_elf, image_find_no_debug_file, NULL, NULL};
-    dwfl_end(space->dwfl);
-    space->dwfl = dwfl_begin(&callbacks);
-    space->is_attached = false;
-    VEC_EACH (region, &space->regions) {
-        const struct code_map *const map = &region->map;
-        Dwfl_Module *const module =
-            map->path ? dwfl_report_module(space->dwfl, "", map->start, map->code_end) : NULL;
-        void **user;
-        if (module && dwfl_module_info(module, &user, NULL, NULL, NULL, NULL, NULL, NULL))
-            *user = space;
-        region->is_in_dwfl = false;
-    }
-    dwfl_report_end(space->dwfl, NULL, NULL);
-}
-
-static struct region *same_region(const struct space *space, const struct code_map *map)
-{
-    struct region *const known = region_at(space, map->code_start);
-    return known && known->map.start == map->start && known->map.code_end == map->code_end &&
-                   known->map.device == map->device && known->map.inode == map->inode &&
-                   !known->map.path == !map->path
-               ? known
+    const size_t index = index_at(space, address);
+    return index < space->regions.count && space->regions.items[index].map.start <= address
+               ? &space->regions.items[index]
                : NULL;
+}
+
+/* Takes the region. */
+static void add_to_past(struct space *space, struct region *region, int64_t time_ns)
+{
+    if (space->past.count == MOST_PAST_REGIONS) {
+        free_region(space->past.items);
+        vec_remove(&space->past, 0, 1);
+    }
+    vec_push(&space->past, *region)->until_ns = time_ns;
+}
+
+/* Whether a map is all or part of a region. */
+static bool is_within(const struct code_map *map, const struct region *region)
+{
+    const struct code_map *const known = &region->map;
+    return map->start >= known->start && map->end <= known->end && map->inode == known->inode &&
+           !map->path == !known->path &&
+           (!map->path || map->start - map->offset == known->start - known->offset);
 }
 
 bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
@@ -95,81 +87,129 @@ bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
     if (!maps.count)
         return false;
 
-    bool has_new_code = false, modules_differ = false;
-    __typeof__(space->regions) regions = {0};
+    bool has_new_code = false;
+    region_list regions = {0};
     VEC_EACH (map, &maps) {
-        struct region *const known = same_region(space, map);
+        struct region *const known = region_at(space, map->start);
+        const bool is_same = known && !known->until_ns && is_within(map, known);
         struct region *const region =
-            vec_push(&regions, known ? *known : (struct region){*map, .pid = space->pid});
-        has_new_code |= !known;
-        modules_differ |= !known && map->path;
-        if (known) {
-            free(map->path);
-            *known = (struct region){.map = region->map};
-            known->map.path = NULL;
-        }
+            vec_push(&regions, is_same ? *known : (struct region){.since_ns = now_ns});
+        has_new_code |= !is_same;
+        if (is_same)
+            known->until_ns = INT64_MAX;
+        /* A file that could not be opened may be found now that more is known of it. */
+        region->is_opened = region->module != NULL;
+        free(region->map.path);
+        region->map = *map;
         if (map_count(&region->places) > MOST_PLACES)
             forget_places(region);
     }
     vec_free(&maps);
-    VEC_EACH (gone, &space->regions)
-        modules_differ |= gone->map.path != NULL;
-
-    free_regions(space);
+    VEC_EACH (region, &space->regions)
+        if (!region->until_ns)
+            add_to_past(space, region, now_ns);
+    vec_free(&space->regions);
     space->regions = regions;
-    if (modules_differ)
-        report_modules(space);
-    return has_new_code || modules_differ;
+
+    /* The program comes first. It is opened now, since a build may replace it as soon as it ends. */
+    open_module(space, regions.items);
+    return has_new_code;
 }
 
 void space_take_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns)
 {
-    (void)record;
-    space_refresh(space, MAX(time_ns, space->read_ns), 0);
+    const bool is_file = record->inode || strcmp(record->path, "[vdso]") == 0;
+    struct code_map map = {record->start,
+                           record->start + record->size,
+                           record->offset,
+                           .device = makedev(record->major, record->minor),
+                           .inode = record->inode,
+                           .path = is_file ? xstrcopy(record->path) : NULL,
+                           .seen_ns = clock_read_ns(CLOCK_REALTIME) - (timebase_now() - time_ns)};
+    map.is_deleted = is_file && maps_trim_deleted(map.path);
+
+    /* A known file that is mapped whole again has been reloaded, perhaps with other contents. */
+    struct region *const known = region_at(space, map.start);
+    if (known && is_within(&map, known) &&
+        (!is_file || known->since_ns >= time_ns || record->size < known->map.end - known->map.start)) {
+        known->since_ns = MIN(known->since_ns, time_ns);
+        free(map.path);
+        return;
+    }
+    /* Only /proc can tell what is left of a region that the new one covers in part. */
+    const size_t first = index_at(space, map.start);
+    while (first < space->regions.count && space->regions.items[first].map.start < map.end) {
+        struct region *const old = &space->regions.items[first];
+        if (old->map.start < map.start || old->map.end > map.end || (old->map.path && !is_file))
+            space->read_ns = 0;
+        add_to_past(space, old, time_ns);
+        vec_remove(&space->regions, first, 1);
+    }
+    vec_reserve(&space->regions, space->regions.count + 1);
+    struct region *const region = &space->regions.items[first];
+    memmove(region + 1, region, (space->regions.count++ - first) * sizeof *region);
+    *region = (struct region){map, .since_ns = time_ns};
 }
 
 void space_free(struct space *space)
 {
-    dwfl_end(space->dwfl);
-    free_regions(space);
+    VEC_EACH (region, &space->regions)
+        free_region(region);
+    VEC_EACH (region, &space->past)
+        free_region(region);
+    vec_free(&space->regions);
+    vec_free(&space->past);
+    map_free(&space->pages);
+    strings_free(&space->problems);
     generated_free(&space->generated);
 }
 
-struct region *space_region(struct space *space, uint64_t address)
+static void add_problem(struct space *space, const char *problem)
 {
-    struct region *const region = region_at(space, address);
-    if (!region || region->is_in_dwfl || !region->map.path)
-        return region;
+    VEC_EACH (known, &space->problems)
+        if (strcmp(*known, problem) == 0)
+            return;
+    vec_push(&space->problems, xstrcopy(problem));
+}
 
-    Dwfl_Module *const module = dwfl_addrmodule(space->dwfl, address);
-    Dwarf_Addr unused;
-    region->cfi = module && dwfl_module_getelf(module, &region->bias)
-                      ? dwfl_module_eh_cfi(module, &unused)
-                      : NULL;
-    region->is_in_dwfl = true;
+static void read_module(struct space *space, struct region *region)
+{
+    region->debug = module_debug(region->module);
+    if (!region->debug) {
+        module_release(region->module);
+        region->module = NULL;
+        return;
+    }
+    region->bias = image_bias(module_image(region->module), &region->map);
+    if (region->debug->problem)
+        add_problem(space, region->debug->problem);
+}
+
+/* A region that was found in /proc is older than its time, so it serves if no other fits better. */
+static struct region *region_then(const struct space *space, uint64_t address, int64_t time_ns)
+{
+    struct region *found = region_at(space, address);
+    for (size_t i = space->past.count; i-- > 0 && (!found || found->since_ns > time_ns);) {
+        struct region *const old = &space->past.items[i];
+        if (address >= old->map.start && address < old->map.end && time_ns < old->until_ns)
+            found = old;
+    }
+    return found;
+}
+
+struct region *space_region(struct space *space, uint64_t address, int64_t time_ns)
+{
+    struct region *const region = region_then(space, address, time_ns);
+    if (region)
+        open_module(space, region);
+    if (region && region->module && !region->debug)
+        read_module(space, region);
     return region;
 }
 
 struct place *region_place(struct region *region, uint64_t address)
 {
-    struct place *place = MAP_FIND(struct place, &region->places, address);
-    if (place || !region->module)
-        return place;
-
-    place = MAP_GET(struct place, &region->places, address);
-    Dwarf_Frame *rules;
-    if (dwarf_cfi_addrframe(region->cfi, address - region->bias, &rules) != 0)
-        return place;
-    /* The function in which a thread starts says that it has no return address. */
-    Dwarf_Op room[3], *operations;
-    size_t count;
-    const int return_register = dwarf_frame_info(rules, NULL, NULL, &place->is_signal_return);
-    place->has_cfi = true;
-    place->is_outermost =
-        dwarf_frame_register(rules, return_register, room, &operations, &count) == 0 && !count &&
-        operations == room;
-    free(rules);
-    return place;
+    return region->module ? MAP_GET(struct place, &region->places, address) : NULL;
 }
 
 struct function *region_function(const struct region *region, uint64_t address)
@@ -183,9 +223,13 @@ void region_describe(const struct region *region, struct place *place, uint64_t 
     if (place->functions.count)
         return;
     const char *const module = basename(region->map.path);
+    if (place->is_signal_return) {
+        vec_push(&place->functions, (struct function_text){xstrcopy(module), xstrcopy(STACK_SIGNAL)});
+        return;
+    }
     struct function *const function = region_function(region, address);
     struct source_line lines[MOST_INLINED];
-    const size_t count = lines_at(module_lines(region->module), address - region->bias, lines);
+    const size_t count = lines_at(&region->debug->lines, address - region->bias, lines);
 
     for (const struct source_line *line = lines; line < lines + count; line++) {
         char *const name = line->inlined ? demangle(line->inlined, NAME_SHORT)
@@ -200,10 +244,9 @@ void region_describe(const struct region *region, struct place *place, uint64_t 
 
 const char *space_generated_name(struct space *space, uint64_t address, int64_t time_ns)
 {
-    const char *const name = generated_name(&space->generated, address, time_ns);
-    if (time_ns - space->perf_map_read_ns <= (name ? PERF_MAP_AGE_NS : 0))
-        return name;
-    space->perf_map_read_ns = time_ns;
-    generated_read_perf_map(&space->generated, space->pid, space->inner_pid);
+    if (time_ns > space->perf_map_read_ns) {
+        space->perf_map_read_ns = MAX(time_ns, timebase_now());
+        generated_read_perf_map(&space->generated, space->pid, space->inner_pid);
+    }
     return generated_name(&space->generated, address, time_ns);
 }

@@ -1,4 +1,4 @@
-/* The code of one process: which module is where, and what is known of each address in it. */
+/* The code of one process: which module was where and when, and what is known of each address in it. */
 #pragma once
 
 #include "reader/sampler/generated.h"
@@ -7,13 +7,12 @@
 /* A module where a process has loaded it, or a stretch of generated code. */
 struct region {
     struct code_map map;
-    pid_t pid;
+    int64_t since_ns, until_ns; /* when it was first seen, and when it was seen to be gone */
     bool is_opened;
-    struct module *module; /* null for generated code, and if the file cannot be read */
-    Dwarf_CFI *cfi;        /* or null; it belongs to the space's Dwfl */
-    bool is_in_dwfl;
-    uint64_t bias;     /* the process's addresses are higher than the module's by this */
-    struct map places; /* struct place, by address */
+    struct module *module;            /* null for generated code, and if the file cannot be read */
+    const struct module_debug *debug; /* the module's; or null */
+    uint64_t bias;                    /* the process's addresses are higher than the module's by this */
+    struct map places;                /* struct place, by address */
 };
 
 /* A function of a call stack, in the words of path.h. */
@@ -23,22 +22,24 @@ struct function_text {
 
 /* An address in a module. */
 struct place {
-    bool has_cfi; /* the module says how to find its caller */
-    bool is_outermost, is_signal_return;
+    bool is_signal_return; /* it is where a signal handler returns to */
     VEC(struct function_text) functions; /* outermost first, more than one if inlined; or not yet */
 };
 
-/* It starts as zeros and the two ids, and must not move. */
+typedef VEC(struct region) region_list;
+
+/* It starts as zeros and the two ids. */
 struct space {
     pid_t pid, inner_pid;
-    VEC(struct region) regions; /* by address */
-    Dwfl *dwfl;                 /* or null; it is made anew when a module comes or goes */
-    bool is_attached;           /* to the unwinder */
+    region_list regions; /* by address */
+    region_list past;    /* the latest to have gone, for samples that were taken before they did */
+    struct map pages;    /* the unwinder's copies of the process's memory */
+    strings problems;    /* of the modules that stacks have been in */
     int64_t read_ns, perf_map_read_ns;
     struct generated generated;
 };
 
-/* Reads the process's mappings again, if they are older than this. Returns whether they differ. */
+/* Reads the process's mappings again, if they are older than this. Returns whether any is new. */
 bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns);
 
 /* The fields of a PERF_RECORD_MMAP2 that follow its pid and tid, laid out as the kernel does. */
@@ -54,8 +55,8 @@ struct mmap_record {
 void space_take_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns);
 void space_free(struct space *space);
 
-/* Null if there is no code at the address. Regions and places last until the next refresh. */
-struct region *space_region(struct space *space, uint64_t address);
+/* Null if there was no code at the address then. Regions and places last until the maps change. */
+struct region *space_region(struct space *space, uint64_t address, int64_t time_ns);
 /* Null if the region has no module. */
 struct place *region_place(struct region *region, uint64_t address);
 /* Fills in the place's functions, if that has not been done. */

@@ -1,258 +1,303 @@
 /*
- * libdwfl follows the modules' call frame information (CFI). That stops in generated code, which
- * has none, and in a function that keeps a frame pointer if only sp and pc were known. The stack is
- * then searched for the return address, and libdwfl goes on from there.
+ * Each step goes from a function's registers to its caller's, by the module's call frame
+ * information (CFI). Generated code has none, and the CFI of a blocked thread may need a frame
+ * pointer that the kernel does not show. The size of the frame is then worked out from the
+ * function's instructions. The stack is never searched, since it is full of old return addresses.
  */
 #include "reader/sampler/unwind.h"
 
-enum { WORD = sizeof(uint64_t), MOST_GUESSES = 512, MOST_JUMPER_BYTES = 4096, FAR = 8 << 20 };
+#include <dwarf.h>
+
+#include "reader/sampler/x86.h"
+
+enum { WORD = sizeof(uint64_t), PAGE_BYTES = 4096, MOST_PAGES = 256, MOST_STACK_BYTES = 8 << 20 };
 
 struct walk {
     struct space *space;
     const struct stack_copy *copy;
-    struct call_chain *chain;
-    struct registers first; /* where libdwfl starts */
-    struct registers last;  /* sp and perhaps fp, of the last function in the chain */
-    bool is_exact;          /* the next pc is no return address */
-    int guesses;
+    int64_t time_ns;
+    uint64_t serial;
+    struct registers registers; /* of the function that the walk has reached */
+    bool is_in_call;            /* its pc is a return address */
+    bool has_left_copy;         /* a word was wanted from just beyond the copy */
 };
 
-/* A Dwfl keeps the argument of its callbacks for good, so they all work on this one. */
-static struct walk the_walk;
+/* A page is read once for each walk. If the process has ended, the last copy of it serves. */
+struct memory_page {
+    uint64_t tried_in, read_in; /* serials of walks */
+    uint8_t bytes[PAGE_BYTES];
+};
 
-static uint64_t start_of(const struct walk *walk)
+static size_t read_process(struct walk *walk, uint64_t address, uint8_t *into, size_t size,
+                           bool may_be_old)
 {
-    return walk->copy->registers.values[REGISTER_SP];
+    size_t done = 0;
+    while (done < size) {
+        const uint64_t inside = (address + done) % PAGE_BYTES, start = address + done - inside;
+        if (map_count(&walk->space->pages) > MOST_PAGES)
+            map_free(&walk->space->pages);
+        struct memory_page *const page = MAP_GET(struct memory_page, &walk->space->pages, start);
+        if (page->tried_in != walk->serial &&
+            maps_copy(walk->space->pid, start, page->bytes, PAGE_BYTES))
+            page->read_in = walk->serial;
+        page->tried_in = walk->serial;
+        if (may_be_old ? !page->read_in : page->read_in != walk->serial)
+            break;
+        const size_t part = MIN(size - done, PAGE_BYTES - inside);
+        memcpy(into + done, page->bytes + inside, part);
+        done += part;
+    }
+    return done;
 }
 
-static bool word_at(const struct walk *walk, uint64_t address, uint64_t *word)
+static size_t read_code(void *walk, uint64_t address, uint8_t *into, size_t size)
 {
-    const uint64_t offset = address - start_of(walk);
-    if (offset >= walk->copy->size || offset + WORD > walk->copy->size)
-        return false;
-    memcpy(word, walk->copy->bytes + offset, WORD);
-    return true;
+    return read_process(walk, address, into, size, true);
 }
 
-static bool read_memory(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *context)
+static bool read_word(struct walk *walk, uint64_t address, uint64_t *word)
 {
-    (void)dwfl;
-    const struct walk *const walk = context;
-    if (word_at(walk, address, word))
+    const struct stack_copy *const copy = walk->copy;
+    const uint64_t offset = address - copy->registers.values[REGISTER_SP];
+    if (offset < copy->size && offset + WORD <= copy->size) {
+        memcpy(word, copy->bytes + offset, WORD);
         return true;
-    if (walk->copy->goes_on && address - start_of(walk) < FAR)
-        walk->chain->ending = ENDING_CUT;
+    }
+    if (copy->is_live)
+        return read_process(walk, address, (uint8_t *)word, WORD, false) == WORD;
+    walk->has_left_copy |= offset < MOST_STACK_BYTES;
     return false;
 }
 
-static pid_t no_next_thread(Dwfl *dwfl, void *context, void **thread)
+/* Evaluates the operations that compilers, linkers and libc use in CFI. */
+static bool evaluate(struct walk *walk, const Dwarf_Op *operations, size_t count, uint64_t cfa,
+                     uint64_t *result)
 {
-    (void)dwfl, (void)context, (void)thread;
+    uint64_t stack[8] = {0}, *top = stack;
+    for (const Dwarf_Op *operation = operations; operation < operations + count; operation++) {
+        const unsigned atom = operation->atom;
+        if (top == stack + LENGTH(stack) - 1)
+            return false;
+        if (atom == DW_OP_bregx || (atom >= DW_OP_breg0 && atom <= DW_OP_breg31)) {
+            const uint64_t number = atom == DW_OP_bregx ? operation->number : atom - DW_OP_breg0;
+            /* Only the PLT of x86-64 asks for the register after the last, which is the pc. */
+            *++top = walk->registers.pc;
+            if (number != REGISTERS && !registers_get(&walk->registers, number, top))
+                return false;
+            *top += atom == DW_OP_bregx ? operation->number2 : operation->number;
+        } else if (atom == DW_OP_regx) {
+            return registers_get(&walk->registers, operation->number, result);
+        } else if (atom == DW_OP_call_frame_cfa) {
+            *++top = cfa;
+        } else if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) {
+            *++top = atom - DW_OP_lit0;
+        } else if (atom == DW_OP_plus_uconst) {
+            *top += operation->number;
+        } else if (atom == DW_OP_deref) {
+            if (!read_word(walk, *top, top))
+                return false;
+        } else if (top > stack && (atom == DW_OP_plus || atom == DW_OP_mul || atom == DW_OP_and ||
+                                   atom == DW_OP_ge || atom == DW_OP_shl)) {
+            const uint64_t right = *top--;
+            *top = atom == DW_OP_plus  ? *top + right
+                   : atom == DW_OP_mul ? *top * right
+                   : atom == DW_OP_and ? *top & right
+                   : atom == DW_OP_ge  ? *top >= right
+                                       : *top << right % 64;
+        } else if (atom != DW_OP_stack_value) {
+            return false;
+        }
+    }
+    *result = *top;
+    return count > 0;
+}
+
+/* The value that a register had in the caller. One for which there is no rule is unchanged. */
+static bool restore(struct walk *walk, Dwarf_Frame *rules, unsigned number, uint64_t cfa,
+                    uint64_t *value)
+{
+    Dwarf_Op room[3], *operations;
+    size_t count;
+    if (dwarf_frame_register(rules, (int)number, room, &operations, &count) != 0)
+        return false;
+    if (!count)
+        return number != REGISTER_SP && registers_get(&walk->registers, number, value);
+    if (!evaluate(walk, operations, count, cfa, value))
+        return false;
+    const unsigned last = operations[count - 1].atom;
+    if (last == DW_OP_stack_value || last == DW_OP_regx)
+        return true;
+    /* The CFI of an epilogue still points at what has been popped, which is below the copy. */
+    if (!walk->is_in_call && *value < walk->registers.values[REGISTER_SP])
+        return registers_get(&walk->registers, number, value);
+    return read_word(walk, *value, value);
+}
+
+static bool step_by_cfi(struct walk *walk, Dwarf_Frame *rules, struct registers *caller)
+{
+    Dwarf_Op *operations;
+    size_t count;
+    uint64_t cfa, value;
+    if (dwarf_frame_cfa(rules, &operations, &count) != 0 ||
+        !evaluate(walk, operations, count, 0, &cfa))
+        return false;
+    registers_set(caller, REGISTER_SP, cfa);
+    for (unsigned number = 0; number < REGISTERS; number++)
+        if (restore(walk, rules, number, cfa, &value))
+            registers_set(caller, number, value);
+    return restore(walk, rules, (unsigned)dwarf_frame_info(rules, NULL, NULL, NULL), cfa,
+                   &caller->pc);
+}
+
+/* The function in which a thread starts says that it has no return address. */
+static bool is_outermost(Dwarf_Frame *rules)
+{
+    Dwarf_Op room[3], *operations;
+    size_t count;
+    return dwarf_frame_register(rules, dwarf_frame_info(rules, NULL, NULL, NULL), room, &operations,
+                                &count) == 0 &&
+           !count && operations == room;
+}
+
+static Dwarf_Frame *rules_at(const struct region *region, uint64_t address)
+{
+    Dwarf_Frame *rules;
+    return region->module &&
+                   dwarf_cfi_addrframe(region->debug->cfi, address - region->bias, &rules) == 0
+               ? rules
+               : NULL;
+}
+
+static bool has_cfa_at(Dwarf_Frame *rules, unsigned number, uint64_t offset)
+{
+    Dwarf_Op *cfa;
+    size_t count;
+    return rules && dwarf_frame_cfa(rules, &cfa, &count) == 0 && count == 1 &&
+           cfa->atom == DW_OP_bregx && cfa->number == number && cfa->number2 == offset;
+}
+
+/* Goes back through the CFI to where the function has just pushed its caller's frame pointer. */
+static uint64_t find_prologue(const struct region *region, uint64_t address)
+{
+    enum { MOST_ROWS = 256 };
+    const struct function *const function = region_function(region, address);
+    const uint64_t lowest = region->bias + (function ? function->start : 0);
+    Dwarf_Frame *rules;
+    for (int row = 0; row < MOST_ROWS && address >= lowest && (rules = rules_at(region, address));
+         row++) {
+        Dwarf_Addr start;
+        dwarf_frame_info(rules, &start, NULL, NULL);
+        const bool is_found = has_cfa_at(rules, REGISTER_SP, 2UL * WORD);
+        free(rules);
+        if (is_found)
+            return start + region->bias;
+        address = start + region->bias - 1;
+    }
     return 0;
 }
 
-static bool any_thread(Dwfl *dwfl, pid_t tid, void *context, void **thread)
+static void recover_frame_pointer(struct walk *walk, const struct region *region, uint64_t address)
 {
-    (void)dwfl, (void)tid;
-    *thread = context;
-    return true;
+    struct registers *const registers = &walk->registers;
+    const struct x86_code code = {read_code, walk};
+    const uint64_t prologue = HAS_LINK_REGISTER ? 0 : find_prologue(region, address);
+    uint64_t size;
+    if (prologue && x86_frame_size(&code, prologue, registers->pc, &size))
+        registers_set(registers, REGISTER_FP, registers->values[REGISTER_SP] + size);
 }
 
-static bool give_registers(Dwfl_Thread *thread, void *context)
+static bool step_by_instructions(struct walk *walk, struct registers *caller)
 {
-    const struct registers *const first = &((struct walk *)context)->first;
-    for (int number = 0; number < REGISTERS; number++)
-        if (first->known >> number & 1)
-            dwfl_thread_state_registers(thread, number, 1, &first->values[number]);
-    dwfl_thread_state_register_pc(thread, first->pc);
-    return true;
-}
-
-/* Adds a function to the chain. Returns whether libdwfl can find its caller. */
-static bool add_function(struct walk *walk, const struct registers *registers)
-{
-    struct call_chain *const chain = walk->chain;
-    const uint64_t address = registers->pc - !walk->is_exact;
-    struct region *const region = space_region(walk->space, address);
-    if (!region || registers->values[REGISTER_SP] < walk->last.values[REGISTER_SP])
+    const struct x86_code code = {read_code, walk};
+    const uint64_t sp = walk->registers.values[REGISTER_SP];
+    uint64_t fp = 0;
+    registers_get(&walk->registers, REGISTER_FP, &fp);
+    struct x86_return found;
+    if (HAS_LINK_REGISTER || !x86_find_return(&code, walk->registers.pc, sp, fp, &found))
         return false;
-    if (chain->count == MOST_CALLS) {
-        chain->ending = ENDING_CUT;
+    /* A call that never returns is followed by the next function, whose frame comes to nothing. */
+    if (walk->is_in_call && found.address_at == sp)
         return false;
-    }
-    const struct place *const place = region_place(region, address);
-    chain->addresses[chain->count++] = address;
-    chain->ending = place && place->is_outermost ? ENDING_WHOLE : ENDING_LOST;
-    walk->last = *registers;
-    walk->is_exact = place && place->is_signal_return;
-    return place && place->has_cfi && !place->is_outermost;
+    if (found.fp_at ? read_word(walk, found.fp_at, &fp) : fp != 0)
+        registers_set(caller, REGISTER_FP, fp);
+    registers_set(caller, REGISTER_SP, found.address_at + WORD);
+    return read_word(walk, found.address_at, &caller->pc);
 }
-
-static int take_frame(Dwfl_Frame *frame, void *is_first)
-{
-    /* follow_cfi has added the first. */
-    if (*(bool *)is_first) {
-        *(bool *)is_first = false;
-        return DWARF_CB_OK;
-    }
-    struct registers registers = {0};
-    Dwarf_Word value;
-    if (!dwfl_frame_pc(frame, &registers.pc, NULL) || dwfl_frame_reg(frame, REGISTER_SP, &value))
-        return DWARF_CB_ABORT;
-    registers_set(&registers, REGISTER_SP, value);
-    if (dwfl_frame_reg(frame, REGISTER_FP, &value) == 0)
-        registers_set(&registers, REGISTER_FP, value);
-    return add_function(&the_walk, &registers) ? DWARF_CB_OK : DWARF_CB_ABORT;
-}
-
-static void follow_cfi(struct walk *walk, const struct registers *registers)
-{
-    static const Dwfl_Thread_Callbacks callbacks = {no_next_thread, any_thread, read_memory,
-                                                    give_registers, NULL,       NULL};
-    struct space *const space = walk->space;
-    walk->first = *registers;
-    walk->first.pc -= !walk->is_exact;
-    if (!add_function(walk, registers))
-        return;
-    if (!space->is_attached)
-        space->is_attached = dwfl_attach_state(space->dwfl, NULL, space->pid, &callbacks, walk);
-    bool is_first = true;
-    dwfl_getthread_frames(space->dwfl, space->pid, take_frame, &is_first);
-}
-
-static size_t copy_code(const struct region *region, uint64_t address, uint8_t *code, size_t size)
-{
-    return image_copy(module_image(region->module), address - region->bias, code, size);
-}
-
-enum fit { FIT_NO, FIT_MAYBE, FIT_SURE };
-
-/* Whether the call before a return address leads to the function that holds `inside`. */
-static enum fit call_fit(const struct region *caller, uint64_t return_address,
-                         const struct region *callee, uint64_t inside)
-{
-    uint8_t code[MOST_JUMPER_BYTES];
-    uint64_t target = 0;
-    if (copy_code(caller, return_address - CALL_BYTES, code, CALL_BYTES) != CALL_BYTES)
-        return FIT_NO;
-    const enum call call = machine_call_before(code, return_address, &target);
-    if (call != CALL_DIRECT)
-        return call == CALL_INDIRECT ? FIT_MAYBE : FIT_NO;
-    if (!callee->map.path || target < caller->map.code_start || target >= caller->map.code_end)
-        return FIT_NO;
-
-    /* A target with no symbol is a stub that leads to another module, or is in a stripped file. */
-    const struct function *const called = region_function(caller, target);
-    const struct function *const wanted = region_function(callee, inside);
-    if (!called)
-        return caller != callee || wanted || target <= inside ? FIT_MAYBE : FIT_NO;
-    if (!wanted || caller != callee)
-        return FIT_NO;
-    if (called == wanted)
-        return FIT_SURE;
-    /* A function that ends with a call often jumps there instead. */
-    const size_t size = copy_code(caller, target, code, MIN(called->size, sizeof code));
-    return machine_jumps_into(code, size, called->start, wanted->start,
-                              wanted->start + wanted->size)
-               ? FIT_MAYBE
-               : FIT_NO;
-}
-
-/* An old return address leads on to a call that has since been made to another function. */
-static bool is_contradicted(const struct walk *walk, size_t index)
-{
-    const uint64_t *const addresses = walk->chain->addresses + index;
-    if (index + 1 >= walk->chain->count)
-        return false;
-    const struct region *const region = space_region(walk->space, addresses[0]);
-    return region->module && region == space_region(walk->space, addresses[1]) &&
-           call_fit(region, addresses[1] + 1, region, addresses[0]) == FIT_NO;
-}
-
-static void find_callers(struct walk *walk);
 
 /*
- * Takes the word at `slot` for the last function's return address, if that fits. Old ones lie about
- * in any stack, so unless the call is surely to this function it must also lead to a thread's
- * start.
+ * The runtimes whose generated functions call each other keep frame pointers in all of them. If the
+ * frame pointer leads to other code it may be a caller's, and following it would skip that caller.
  */
-static bool try_return_address(struct walk *walk, uint64_t slot, enum fit least)
+static bool step_by_frame_pointer(struct walk *walk, struct registers *caller)
 {
-    struct call_chain *const chain = walk->chain;
-    uint64_t address, saved_fp = 0, unused;
-    const struct region *const caller =
-        word_at(walk, slot, &address) ? space_region(walk->space, address - 1) : NULL;
-    if (!caller)
+    uint64_t fp, saved_fp;
+    const bool had_left_copy = walk->has_left_copy;
+    const bool is_read = registers_get(&walk->registers, REGISTER_FP, &fp) &&
+                         fp >= walk->registers.values[REGISTER_SP] &&
+                         read_word(walk, fp, &saved_fp) && read_word(walk, fp + WORD, &caller->pc);
+    walk->has_left_copy = had_left_copy;
+    const struct region *const region =
+        is_read ? space_region(walk->space, machine_strip_address(caller->pc) - 1, walk->time_ns)
+                : NULL;
+    if (!region || region->module)
         return false;
-    word_at(walk, slot - WORD, &saved_fp);
+    caller->known = 0;
+    registers_set(caller, REGISTER_SP, fp + 2UL * WORD);
+    registers_set(caller, REGISTER_FP, saved_fp);
+    return true;
+}
 
-    const uint64_t inside = chain->addresses[chain->count - 1];
-    enum fit fit = saved_fp > slot && word_at(walk, saved_fp, &unused) ? FIT_MAYBE : FIT_NO;
-    /* With a link register, the innermost function's own return address may be in no memory. */
-    if (caller->module && !(HAS_LINK_REGISTER && chain->count == 1))
-        fit = call_fit(caller, address, space_region(walk->space, inside), inside);
-    if (fit < least || (fit == FIT_MAYBE && ++walk->guesses > MOST_GUESSES))
+/* Moves the walk on to the caller of the function at an address, if that can be found. */
+static bool step(struct walk *walk, struct region *region, uint64_t address, Dwarf_Frame *rules)
+{
+    struct registers caller = {0};
+    bool is_signal_return = false;
+    uint64_t fp;
+    if (rules)
+        dwarf_frame_info(rules, NULL, NULL, &is_signal_return);
+    if (is_signal_return)
+        region_place(region, address)->is_signal_return = true;
+
+    if (has_cfa_at(rules, REGISTER_FP, 2UL * WORD) &&
+        !registers_get(&walk->registers, REGISTER_FP, &fp))
+        recover_frame_pointer(walk, region, address);
+    if (rules ? !step_by_cfi(walk, rules, &caller)
+              : !step_by_instructions(walk, &caller) && !step_by_frame_pointer(walk, &caller))
         return false;
 
-    const size_t count = chain->count;
-    const struct registers last = walk->last, guess = machine_caller(slot, saved_fp, address);
-    walk->is_exact = false;
-    follow_cfi(walk, &guess);
-    if (fit != FIT_SURE && is_contradicted(walk, count))
-        chain->ending = ENDING_LOST;
-    else if (chain->count > count)
-        find_callers(walk);
-    if (fit == FIT_SURE || chain->ending != ENDING_LOST)
-        return true;
-    chain->count = count;
-    walk->last = last;
-    return false;
-}
-
-/* A function that is in the middle of a call has been through its prologue. */
-static uint64_t least_stack_taken(const struct walk *walk)
-{
-    const uint64_t inside = walk->chain->addresses[walk->chain->count - 1];
-    const struct region *const region = space_region(walk->space, inside);
-    const struct function *const function = region_function(region, inside);
-    uint8_t code[PROLOGUE_BYTES] = {0};
-    if (function && walk->chain->count > 1)
-        copy_code(region, function->start + region->bias, code, MIN(function->size, sizeof code));
-    return machine_stack_taken(code);
-}
-
-/* Generated code that was called by more of it can be followed only by its frame pointer. */
-static bool try_frame_pointer(struct walk *walk)
-{
-    const uint64_t fp = walk->last.values[REGISTER_FP];
-    uint64_t address;
-    if (fp < walk->last.values[REGISTER_SP] || !word_at(walk, fp + WORD, &address))
+    /* A caller's frame is higher, unless the callee has none or is a handler on another stack. */
+    if (!is_signal_return &&
+        caller.values[REGISTER_SP] < walk->registers.values[REGISTER_SP] + walk->is_in_call)
         return false;
-    const struct region *const caller = space_region(walk->space, address - 1);
-    return caller && !caller->module && try_return_address(walk, fp + WORD, FIT_MAYBE);
+    caller.pc = machine_strip_address(caller.pc);
+    walk->registers = caller;
+    walk->is_in_call = !is_signal_return;
+    return true;
 }
 
-static void find_callers(struct walk *walk)
+void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns,
+            struct call_chain *chain)
 {
-    if (walk->chain->ending != ENDING_LOST || try_frame_pointer(walk))
-        return;
-    const uint64_t first = walk->last.values[REGISTER_SP] + least_stack_taken(walk);
-    const uint64_t inside = walk->chain->addresses[walk->chain->count - 1];
-    const bool has_symbol = region_function(space_region(walk->space, inside), inside) != NULL;
-    uint64_t word;
-    for (enum fit least = has_symbol ? FIT_SURE : FIT_MAYBE; least > FIT_NO; least--)
-        for (uint64_t slot = first; word_at(walk, slot, &word); slot += WORD)
-            if (walk->guesses > MOST_GUESSES || try_return_address(walk, slot, least))
-                return;
-}
-
-void unwind(struct space *space, const struct stack_copy *copy, struct call_chain *chain)
-{
+    static uint64_t walks;
+    struct walk walk = {space, copy, time_ns, ++walks, .registers = copy->registers};
     chain->count = 0;
     chain->ending = ENDING_LOST;
-    the_walk = (struct walk){space, copy, chain, .is_exact = true};
-    follow_cfi(&the_walk, &copy->registers);
-    if (chain->count)
-        find_callers(&the_walk);
-    the_walk = (struct walk){0};
+    for (bool goes_on = true; goes_on;) {
+        const uint64_t address = walk.registers.pc - walk.is_in_call;
+        struct region *const region = space_region(space, address, time_ns);
+        if (!region)
+            return;
+        if (chain->count == MOST_CALLS) {
+            chain->ending = ENDING_CUT;
+            return;
+        }
+        chain->addresses[chain->count++] = address;
+        Dwarf_Frame *const rules = rules_at(region, address);
+        const bool is_whole = rules && is_outermost(rules);
+        walk.has_left_copy = false;
+        goes_on = !is_whole && step(&walk, region, address, rules);
+        free(rules);
+        if (!goes_on)
+            chain->ending = is_whole ? ENDING_WHOLE : walk.has_left_copy ? ENDING_CUT : ENDING_LOST;
+    }
 }

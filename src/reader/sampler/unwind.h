@@ -8,7 +8,7 @@ struct stack_copy {
     struct registers registers; /* at least the stack pointer is known */
     const char *bytes;          /* from the stack pointer up */
     size_t size;
-    bool goes_on; /* there is more than was copied */
+    bool is_live; /* the thread is blocked, so what the copy lacks is read from the process */
 };
 
 enum { MOST_CALLS = 256 };
@@ -25,4 +25,4 @@ struct call_chain {
     enum ending ending;
 };
 
-void unwind(struct space *space, const struct stack_copy *copy, struct call_chain *chain);
+void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns, struct call_chain *chain);
