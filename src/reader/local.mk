@@ -20,7 +20,7 @@ viewer_sources += \
 	src/reader/sampler/states.h src/reader/sampler/tasks.c src/reader/sampler/tasks.h \
 	src/reader/sampler/thread.c src/reader/sampler/thread.h src/reader/sampler/unwind.c \
 	src/reader/sampler/unwind.h src/reader/sampler/waits.c src/reader/sampler/waits.h \
-	src/reader/system/lineage.h src/reader/system/procfs.c src/reader/system/procfs.h \
-	src/reader/system/thread_files.c src/reader/system/thread_files.h \
-	src/reader/system/timebase.c src/reader/system/timebase.h src/reader/watcher.c \
-	src/reader/watcher.h
+	src/reader/sampler/x86.c src/reader/sampler/x86.h src/reader/system/lineage.h \
+	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/thread_files.c \
+	src/reader/system/thread_files.h src/reader/system/timebase.c src/reader/system/timebase.h \
+	src/reader/watcher.c src/reader/watcher.h

@@ -43,8 +43,8 @@ static bool demangle_into(struct demangled *name, const char *symbol, enum name_
 }
 
 /* Go's symbols have dots of their own, so only these words are taken for suffixes. */
-static const char *const clone_words[] = {"cold", "constprop", "isra", "part", "localalias",
-                                          "specialized", NULL};
+static const char *const clone_words[] = {"cold",       "constprop",   "isra", "part",
+                                          "localalias", "specialized", NULL};
 /* These tell apart static functions of one name, once files are linked into one unit. */
 static const char *const unique_words[] = {"lto_priv", "llvm", "__uniq", NULL};
 
@@ -73,8 +73,8 @@ static void demangle_fortran(char *symbol)
 {
     static const struct {
         const char *start, *middle, *end;
-    } compilers[] = {{"__", "_MOD_", ""} /* GNU */, {"_QM", "P", ""} /* Flang */,
-                     {"", "_mp_", "_"} /* Intel */};
+    } compilers[] = {
+        {"__", "_MOD_", ""} /* GNU */, {"_QM", "P", ""} /* Flang */, {"", "_mp_", "_"} /* Intel */};
     for (size_t i = 0; i < LENGTH(compilers); i++) {
         const size_t start = strlen(compilers[i].start), end = strlen(compilers[i].end);
         if (strncmp(symbol, compilers[i].start, start) != 0 ||

@@ -149,7 +149,7 @@ static int give_elf(Dwfl_Module *module, void **image, const char *name, Dwarf_A
 
 /* The standard callback would follow any path, and ask debuginfod servers. */
 static int find_no_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
-                             const char *file, const char *link, GElf_Word crc, char **found)
+                              const char *file, const char *link, GElf_Word crc, char **found)
 {
     (void)module, (void)user, (void)name, (void)base, (void)file, (void)link, (void)crc;
     (void)found;
@@ -184,8 +184,9 @@ bool image_open(struct image *image, int fd)
     *image = (struct image){.fd = fd};
     Elf64_Ehdr header;
     /* Zero sections means that the count is kept elsewhere, and may be billions. */
-    if (fstat(fd, &image->opened) == 0 && pread(fd, &header, sizeof header, 0) == sizeof header && is_plain_header(&header) &&
-        header.e_shnum > 0 && begin_elf(image) && has_modest_tables(image)) {
+    if (fstat(fd, &image->opened) == 0 && pread(fd, &header, sizeof header, 0) == sizeof header &&
+        is_plain_header(&header) && header.e_shnum > 0 && begin_elf(image) &&
+        has_modest_tables(image)) {
         hide_unsafe_sections(image);
         hide_all_but_loaded_parts(image);
         if (header.e_type == ET_REL || begin_dwfl(image, 0))

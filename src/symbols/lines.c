@@ -45,7 +45,8 @@ line_index lines_read(Dwarf *dwarf, const char **split_file)
     line_index index = {0};
     Dwarf_Die entry;
     /* Asking for a unit's second entry would make libdw open the .dwo file that it names. */
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
         Dwarf_Attribute name;
         if (dwarf_attr(&entry, DW_AT_dwo_name, &name) ||
             dwarf_attr(&entry, DW_AT_GNU_dwo_name, &name))
@@ -72,8 +73,9 @@ static bool enter_scope(Dwarf_Die *scope, uint64_t address, unsigned nesting)
         const int tag = dwarf_tag(&child);
         const bool has_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
                               tag == DW_TAG_lexical_block;
-        if (tag == DW_TAG_namespace || tag == DW_TAG_module ? enter_scope(&inner, address, nesting + 1)
-                                    : has_code && holds_address(&child, address)) {
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module
+                ? enter_scope(&inner, address, nesting + 1)
+                : has_code && holds_address(&child, address)) {
             *scope = inner;
             return true;
         }

@@ -8,7 +8,8 @@
 struct unit_range {
     uint64_t start, end;
     Dwarf_Die unit;
-    uint64_t dropped_end; /* code that the linker dropped from the unit claims addresses up to this */
+    uint64_t
+        dropped_end; /* code that the linker dropped from the unit claims addresses up to this */
 };
 
 /* Where the code of each source file is. Clang writes no such index by default. */

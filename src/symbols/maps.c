@@ -19,9 +19,8 @@ static bool has_memory(pid_t tid)
 
 pid_t maps_live_thread(pid_t pid)
 {
-    DIR *const dir = has_memory(pid) || errno != ENOENT
-                         ? NULL
-                         : opendir(format_word("/proc/%d/task", pid).text);
+    DIR *const dir =
+        has_memory(pid) || errno != ENOENT ? NULL : opendir(format_word("/proc/%d/task", pid).text);
     if (!dir)
         return pid;
     pid_t tid = 0;

@@ -84,7 +84,8 @@ void module_release(struct module *module)
 
 static int open_as_seen_by(pid_t pid, const char *path)
 {
-    char *const inside = pid ? xprintf("/proc/%d/root%s", maps_live_thread(pid), path) : xstrcopy(path);
+    char *const inside =
+        pid ? xprintf("/proc/%d/root%s", maps_live_thread(pid), path) : xstrcopy(path);
     const int fd = image_open_regular(inside);
     free(inside);
     return fd;
@@ -133,9 +134,9 @@ static int open_mapped_file(const struct code_map *map, pid_t pid, struct stat *
     vec_push(&places, xstrcopy(map->path));
     vec_push(&places, xprintf("/proc/%d/exe", tid));
     /* Only root may open this one. */
-    vec_push(&places, xprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
-                              map->base ? map->base : map->start,
-                              map->base ? map->base_end : map->end));
+    vec_push(&places,
+             xprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
+                     map->base ? map->base : map->start, map->base ? map->base_end : map->end));
     if (map->is_deleted)
         add_descriptors(&places, map, tid);
 
@@ -307,8 +308,8 @@ static void open_shared_dwarf(struct module *module, const struct image *image)
     vec_push(&places, debug_path_of_build(id, id_length));
     char *const own = realpath(format_word("/proc/self/fd/%d", image->fd).text, NULL);
     const char *const beside = own ? own : module->path;
-    vec_push(&places, xprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(beside) - beside), beside,
-                              name));
+    vec_push(&places,
+             xprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(beside) - beside), beside, name));
     free(own);
     open_first_match(&module->shared, &places, module->pid, id, id_length, 0);
 

@@ -39,10 +39,10 @@ Test(untrusted, a_stack_of_nonsense_is_unwound_to_some_end)
         if (round % 2)
             registers_set(&copy.registers, REGISTER_FP, words[0]);
         struct call_chain chain;
-        unwind(&space, &copy, &chain);
+        unwind(&space, &copy, 1, &chain);
         assert_between(chain.count, 1, MOST_CALLS);
         for (size_t i = 0; i < chain.count; i++)
-            cr_assert(space_region(&space, chain.addresses[i]));
+            cr_assert(space_region(&space, chain.addresses[i], 1));
         longest = MAX(longest, chain.count);
     }
     cr_assert_gt(longest, 2);

@@ -8,12 +8,12 @@ enum { MAPS_AGE_IF_LOST_NS = 100 * NS_PER_MS };
 
 /* A stack that breaks off may lead into a library that was loaded since the mappings were read. */
 static void unwind_afresh(struct sampled_process *process, const struct stack_copy *copy,
-                          struct call_chain *chain)
+                          int64_t time_ns, struct call_chain *chain)
 {
-    unwind(&process->space, copy, chain);
+    unwind(&process->space, copy, time_ns, chain);
     if (chain->ending == ENDING_LOST && space_refresh(&process->space, process->sampling->now_ns,
                                                       chain->count ? MAPS_AGE_IF_LOST_NS : 0))
-        unwind(&process->space, copy, chain);
+        unwind(&process->space, copy, time_ns, chain);
 }
 
 const struct path *capture_running(const struct sampled_thread *thread,
@@ -21,10 +21,9 @@ const struct path *capture_running(const struct sampled_thread *thread,
                                    int64_t time_ns)
 {
     struct sampled_process *const process = thread->process;
-    const struct stack_copy copy = {record->registers, record->stack, record->stack_size,
-                                    record->fills_room};
+    const struct stack_copy copy = {record->registers, record->stack, record->stack_size, false};
     struct call_chain chain;
-    unwind_afresh(process, &copy, &chain);
+    unwind_afresh(process, &copy, time_ns, &chain);
     return stacks_path(&process->sampling->stacks, task, &process->space, &chain, time_ns);
 }
 
@@ -46,15 +45,14 @@ const struct path *capture_blocked(const struct sampled_thread *thread, const st
     struct sampled_process *const process = thread->process;
     struct sampling *const sampling = process->sampling;
     const int64_t time_ns = timebase_now();
-    struct stack_copy copy = {.registers.pc = wait->pc, .bytes = memory, .goes_on = true};
+    struct stack_copy copy = {.registers.pc = wait->pc, .bytes = memory};
     registers_set(&copy.registers, REGISTER_SP, wait->sp);
 
     struct call_chain chain = {.ending = ENDING_LOST};
-    for (size_t size = STACK_BYTES;
-         size <= DEEP_STACK_BYTES && copy.goes_on && chain.ending != ENDING_WHOLE;
+    for (size_t size = STACK_BYTES; size <= DEEP_STACK_BYTES && chain.ending != ENDING_WHOLE;
          size *= DEEP_STACK_BYTES / STACK_BYTES) {
         copy.size = wait->refusal ? 0 : maps_copy(process->space.pid, wait->sp, memory, size);
-        copy.goes_on = copy.size == size;
+        copy.is_live = size > STACK_BYTES;
         const int refusal = wait->refusal ? (int)wait->refusal : copy.size ? 0 : errno;
         const bool is_intact = has_slept_on(thread, wait);
         *task = tasks_find(process->segment, &thread->user, time_ns);
@@ -64,7 +62,7 @@ const struct path *capture_blocked(const struct sampled_thread *thread, const st
         }
         if (!is_intact)
             return NULL;
-        unwind_afresh(process, &copy, &chain);
+        unwind_afresh(process, &copy, time_ns, &chain);
     }
     return stacks_path(&sampling->stacks, *task, &process->space, &chain, time_ns);
 }

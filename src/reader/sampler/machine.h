@@ -24,7 +24,8 @@ static inline void registers_set(struct registers *registers, unsigned number, u
 }
 
 /* Returns false if its value is not known. */
-static inline bool registers_get(const struct registers *registers, uint64_t number, uint64_t *value)
+static inline bool registers_get(const struct registers *registers, uint64_t number,
+                                 uint64_t *value)
 {
     if (number >= REGISTERS || !(registers->known >> number & 1))
         return false;

@@ -124,6 +124,8 @@ static void tell_problems(struct sampler *sampler, const struct process *process
     tell(sampler, sink, PROBLEM_STACKS_MISSED, sampling->switching_threads,
          "Some threads switch so often that their switches are not recorded, and their waits are "
          "estimated. Sampling still slows them by about 2 microseconds for each switch.");
+    VEC_EACH (problem, &process->sampled.space.problems)
+        tell(sampler, sink, PROBLEM_SYMBOLS_UNREAD, 1, *problem);
     if (process->sampled.space.generated.is_full || process->sampled.space.generated.has_lost)
         tell(sampler, sink, PROBLEM_STACKS_CUT, 1,
              "A process has more names of generated code than itt-top keeps. Some of it shows "

@@ -31,9 +31,12 @@ static void free_region(struct region *region)
 
 static void open_module(const struct space *space, struct region *region)
 {
-    if (!region->is_opened && region->map.path)
-        region->module = module_of_map(&region->map, space->pid);
+    if (region->is_opened || !region->map.path)
+        return;
     region->is_opened = true;
+    region->module = module_of_map(&region->map, space->pid);
+    if (region->module)
+        region->bias = image_bias(module_image(region->module), &region->map);
 }
 
 /* The index of the first region that ends after an address, or their count. */
@@ -65,6 +68,8 @@ static void add_to_past(struct space *space, struct region *region, int64_t time
         free_region(space->past.items);
         vec_remove(&space->past, 0, 1);
     }
+    /* Its file can no longer be rebuilt from the memory at that address. */
+    region->map.base = 0;
     vec_push(&space->past, *region)->until_ns = time_ns;
 }
 
@@ -111,7 +116,8 @@ bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
     vec_free(&space->regions);
     space->regions = regions;
 
-    /* The program comes first. It is opened now, since a build may replace it as soon as it ends. */
+    /* The program comes first. It is opened now, since a build may replace it as soon as it ends.
+     */
     open_module(space, regions.items);
     return has_new_code;
 }
@@ -131,7 +137,8 @@ void space_take_mmap(struct space *space, const struct mmap_record *record, int6
     /* A known file that is mapped whole again has been reloaded, perhaps with other contents. */
     struct region *const known = region_at(space, map.start);
     if (known && is_within(&map, known) &&
-        (!is_file || known->since_ns >= time_ns || record->size < known->map.end - known->map.start)) {
+        (!is_file || known->since_ns >= time_ns ||
+         record->size < known->map.end - known->map.start)) {
         known->since_ns = MIN(known->since_ns, time_ns);
         free(map.path);
         return;
@@ -180,7 +187,6 @@ static void read_module(struct space *space, struct region *region)
         region->module = NULL;
         return;
     }
-    region->bias = image_bias(module_image(region->module), &region->map);
     if (region->debug->problem)
         add_problem(space, region->debug->problem);
 }
@@ -224,7 +230,8 @@ void region_describe(const struct region *region, struct place *place, uint64_t 
         return;
     const char *const module = basename(region->map.path);
     if (place->is_signal_return) {
-        vec_push(&place->functions, (struct function_text){xstrcopy(module), xstrcopy(STACK_SIGNAL)});
+        vec_push(&place->functions,
+                 (struct function_text){xstrcopy(module), xstrcopy(STACK_SIGNAL)});
         return;
     }
     struct function *const function = region_function(region, address);

@@ -1,4 +1,5 @@
-/* The code of one process: which module was where and when, and what is known of each address in it. */
+/* The code of one process: which module was where and when, and what is known of each address in
+ * it. */
 #pragma once
 
 #include "reader/sampler/generated.h"
@@ -11,8 +12,8 @@ struct region {
     bool is_opened;
     struct module *module;            /* null for generated code, and if the file cannot be read */
     const struct module_debug *debug; /* the module's; or null */
-    uint64_t bias;                    /* the process's addresses are higher than the module's by this */
-    struct map places;                /* struct place, by address */
+    uint64_t bias;     /* the process's addresses are higher than the module's by this */
+    struct map places; /* struct place, by address */
 };
 
 /* A function of a call stack, in the words of path.h. */
@@ -22,7 +23,7 @@ struct function_text {
 
 /* An address in a module. */
 struct place {
-    bool is_signal_return; /* it is where a signal handler returns to */
+    bool is_signal_return;               /* it is where a signal handler returns to */
     VEC(struct function_text) functions; /* outermost first, more than one if inlined; or not yet */
 };
 

@@ -80,7 +80,7 @@ static function_names name_calls(struct space *space, const struct call_chain *c
     function_names names = {0};
     for (size_t i = 0; i < chain->count; i++) {
         const uint64_t address = chain->addresses[i];
-        struct region *const region = space_region(space, address);
+        struct region *const region = space_region(space, address, time_ns);
         struct place *const place = region_place(region, address);
         if (place) {
             region_describe(region, place, address);

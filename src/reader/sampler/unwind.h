@@ -25,4 +25,5 @@ struct call_chain {
     enum ending ending;
 };
 
-void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns, struct call_chain *chain);
+void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns,
+            struct call_chain *chain);

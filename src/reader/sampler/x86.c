@@ -6,7 +6,8 @@ enum { WORD = 8, RSP = 4, RBP = 5, NO_REGISTER = -1, LONGEST_INSTRUCTION = 15 };
 enum { MOST_INSTRUCTIONS = 1 << 15, MOST_JUMPS_BACK = 16 };
 
 struct instruction {
-    unsigned opcode; /* plus 0x100 after the escape 0F; plus 0x200 or more for vector instructions */
+    unsigned
+        opcode; /* plus 0x100 after the escape 0F; plus 0x200 or more for vector instructions */
     unsigned length;
     unsigned extension; /* the middle field of the ModRM byte, where it is part of the opcode */
     int reg, rm;        /* the operands that are registers */
@@ -62,7 +63,8 @@ static bool decode(const struct x86_code *code, uint64_t address, struct instruc
 {
     uint8_t bytes[3 * LONGEST_INSTRUCTION] = {0};
     const size_t size = code->read(code->context, address, bytes, LONGEST_INSTRUCTION);
-    const uint8_t *at = bytes + strspn((char *)bytes, "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3");
+    const uint8_t *at =
+        bytes + strspn((char *)bytes, "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3");
     const bool has_size_prefix = memchr(bytes, 0x66, (size_t)(at - bytes)) != NULL;
     const unsigned rex = *at >> 4 == 4 ? *at++ : 0;
     const unsigned z_size = has_size_prefix && !(rex & 8) ? 2 : 4;
