@@ -1,75 +1,78 @@
 /* The warnings that a collector raises. Segments store their numbers, in this order. */
 #pragma once
 
-/* X(NAME, its code in reports, what it means and what to do). Only the viewer uses the text. */
+/*
+ * X(NAME, its code in reports, its enum loss, what it means and what to do). Only the viewer uses
+ * the last three; see model/data/warning.h.
+ */
 /* clang-format off */
 #define COLLECTOR_WARNING_LIST(X) \
-    X(UNMATCHED_END, "unmatched_end", \
+    X(UNMATCHED_END, "unmatched_end", LOSS_NONE, \
       "An end had no open task to close, and was ignored. Look for an end without a begin, or " \
       "for a domain that was switched on inside a task. If tasks span co_await, or fibers that " \
       "change threads, use overlapped tasks.") \
-    X(OUT_OF_ORDER_END, "out_of_order_end", \
+    X(OUT_OF_ORDER_END, "out_of_order_end", LOSS_NONE, \
       "A task ended while a newer one of another domain was open, so self times around it are " \
       "approximate. Use overlapped tasks for work that interleaves.") \
-    X(DOMAIN_MISMATCH, "domain_mismatch", \
+    X(DOMAIN_MISMATCH, "domain_mismatch", LOSS_NONE, \
       "An end named a domain with no open task, and closed the newest task instead. Pass the " \
       "same domain to begin and end.") \
-    X(DUPLICATE_ID, "duplicate_id", \
+    X(DUPLICATE_ID, "duplicate_id", LOSS_NONE, \
       "An overlapped task began with an id that was already open; such tasks end oldest first. " \
       "Give each instance its own id.") \
-    X(MISSING_ID, "missing_id", \
+    X(MISSING_ID, "missing_id", LOSS_INSTANCES, \
       "An overlapped task began with a null id, and was dropped. Make one with __itt_id_make.") \
-    X(BAD_CLOCK, "bad_clock", \
+    X(BAD_CLOCK, "bad_clock", LOSS_INSTANCES, \
       "A task ended before it began, or its clock has no frequency; it counts with a duration " \
       "of zero. Check the timestamps and the clock callback.") \
-    X(BAD_SETTING, "bad_setting", \
+    X(BAD_SETTING, "bad_setting", LOSS_NONE, \
       "A variable had a value that the collector does not accept, so its default is in use.") \
-    X(INTERRUPTED, "interrupted", \
+    X(INTERRUPTED, "interrupted", LOSS_INSTANCES, \
       "A call came from a signal handler or an allocator while its thread was inside the " \
       "collector, and was dropped.") \
-    X(MEMORY_LIMIT, "memory_limit", \
+    X(MEMORY_LIMIT, "memory_limit", LOSS_TASKS, \
       "The collector ran out of room: new paths count under (other), percentiles may miss " \
       "instances, and new threads may be dropped.") \
-    X(NO_SPACE, "no_space", \
+    X(NO_SPACE, "no_space", LOSS_TASKS, \
       "The directory of segments is full, or too small for this process. Free space there, or " \
       "choose another with --dir or ITT_TOP_DIR.") \
-    X(RESOURCE_LIMIT, "resource_limit", \
+    X(RESOURCE_LIMIT, "resource_limit", LOSS_TASKS, \
       "A limit of the process holds the collector back: it takes at most a sixteenth of ulimit " \
       "-v and -d, and no more than ulimit -f. Raise that limit.") \
-    X(MAPPING_REFUSED, "mapping_refused", \
+    X(MAPPING_REFUSED, "mapping_refused", LOSS_TASKS, \
       "The kernel refused the collector more memory. Check ulimit -v, vm.max_map_count, and " \
       "whether a seccomp filter allows mmap and mremap.") \
-    X(NAME_LIMIT, "name_limit", \
+    X(NAME_LIMIT, "name_limit", LOSS_TASKS, \
       "There are more than 65,536 distinct names; the rest count under (other). Put what " \
       "varies in metadata.") \
-    X(DOMAIN_LIMIT, "domain_limit", \
+    X(DOMAIN_LIMIT, "domain_limit", LOSS_TASKS, \
       "There are more than 4,096 domains; the rest count under (other).") \
-    X(NAME_LENGTH, "name_length", \
+    X(NAME_LENGTH, "name_length", LOSS_OTHER, \
       "A name was longer than 4,096 bytes, and was cut.") \
-    X(DEPTH_LIMIT, "depth_limit", \
+    X(DEPTH_LIMIT, "depth_limit", LOSS_INSTANCES, \
       "Tasks nested more than 1,024 deep were dropped. Unless that is recursion, an end is " \
       "missing. If tasks span co_await, or fibers that change threads, use overlapped tasks.") \
-    X(THREAD_LIMIT, "thread_limit", \
+    X(THREAD_LIMIT, "thread_limit", LOSS_TASKS, \
       "More than 4,096 threads were alive at once; the tasks of the rest were dropped.") \
-    X(OVERLAPPED_LIMIT, "overlapped_limit", \
+    X(OVERLAPPED_LIMIT, "overlapped_limit", LOSS_INSTANCES, \
       "More than 65,536 overlapped tasks were open at once; new ones were dropped. Look for " \
       "ids that never end.") \
-    X(COUNTER_LIMIT, "counter_limit", \
+    X(COUNTER_LIMIT, "counter_limit", LOSS_OTHER, \
       "There are more than 4,096 counters; the rest are not shown.") \
-    X(GROUPS_INCOMPLETE, "groups_incomplete", \
+    X(GROUPS_INCOMPLETE, "groups_incomplete", LOSS_GROUPS, \
       "Some instances do not count in the group of their value, so the figures of this row's " \
       "groups, marked >, are too low. An instance has more than 30 keys, or memory ran out: " \
       "raise ITT_TOP_MEMORY, or name the keys that matter in ITT_TOP_BY.") \
-    X(IGNORED_CALLS, "ignored_calls", \
+    X(IGNORED_CALLS, "ignored_calls", LOSS_NONE, \
       "The program makes ITT calls that the collector does not take. For sync calls, start it " \
       "with --locks or ITT_TOP_LOCKS=1; the rest are for other tools.") \
-    X(LOCK_LIMIT, "lock_limit", \
+    X(LOCK_LIMIT, "lock_limit", LOSS_OTHER, \
       "There are more locks than the collector can follow: some waits count under (unnamed) or " \
       "(other), or some holds are missing. Give locks of one kind one name, and call " \
       "__itt_sync_destroy.")
 /* clang-format on */
 
-#define WARNING_ENUMERATOR(name, code, meaning) WARNING_##name,
+#define WARNING_ENUMERATOR(name, code, loss, meaning) WARNING_##name,
 
 /*  The viewer's own warnings follow the collector's. Their texts are in model/data/warning.c.  */
 enum warning {

@@ -2,40 +2,51 @@
 
 #include <string.h>
 
-#define WARNING_TEXT(name, code, meaning) [WARNING_##name] = {code, meaning},
+#define WARNING_TEXT(name, code, loss, meaning) [WARNING_##name] = {code, loss, meaning},
 
 /* clang-format off */
 static const struct {
-    const char *code, *meaning;
+    const char *code;
+    enum loss loss;
+    const char *meaning;
 } warnings[WARNINGS] = {
     COLLECTOR_WARNING_LIST(WARNING_TEXT)
-    [WARNING_DAMAGED] = {"damaged",
+    [WARNING_DAMAGED] = {"damaged", LOSS_TASKS,
         "The process's segment is corrupt or was truncated. The figures stop where it could last "
         "be read, and may be incomplete."},
-    [WARNING_STUCK] = {"stuck",
+    [WARNING_STUCK] = {"stuck", LOSS_NONE,
         "A task has been open far longer than it usually takes, and nothing inside it is ending."},
-    [WARNING_TOO_SHORT] = {"too_short",
+    [WARNING_TOO_SHORT] = {"too_short", LOSS_NONE,
         "A task is so short that measuring it is a large part of its time. Instrument the loop "
         "around it."},
-    [WARNING_STARVED] = {"starved",
+    [WARNING_STARVED] = {"starved", LOSS_NONE,
         "Tasks could have run but had no CPU, so the machine makes them slow, not their code. "
         "Look for other busy processes, a CPU quota, or more busy threads than cores."},
-    [WARNING_DEADLOCK] = {"deadlock",
+    [WARNING_DEADLOCK] = {"deadlock", LOSS_NONE,
         "Threads wait in a circle, each for a mutex that the next one holds. Take the mutexes in "
         "one order everywhere."},
-    [WARNING_GROUP_LIMIT] = {"group_limit",
+    [WARNING_GROUP_LIMIT] = {"group_limit", LOSS_GROUPS,
         "The key has more than 256 values on this row, or its values never repeat, or groups have "
         "used their quarter of ITT_TOP_MEMORY. The rest count under (other)."},
 };
 /* clang-format on */
 
-static const char *const problem_codes[PROBLEM_KINDS] = {
-    [PROBLEM_UNREADABLE] = "unreadable",         [PROBLEM_OTHER_USERS] = "other_users",
-    [PROBLEM_NOT_COLLECTED] = "not_collected",   [PROBLEM_NOT_FOLLOWED] = "not_followed",
-    [PROBLEM_UNFINISHED] = "unfinished",         [PROBLEM_STACKS_REFUSED] = "stacks_refused",
-    [PROBLEM_STACKS_CUT] = "stacks_cut",         [PROBLEM_STACKS_MISSED] = "stacks_missed",
-    [PROBLEM_SYMBOLS_UNREAD] = "symbols_unread", [PROBLEM_HOLDERS_REFUSED] = "holders_refused",
-    [PROBLEM_LOST_PROCESSES] = "lost_processes", [PROBLEM_NEVER_MATCHED] = "never_matched",
+static const struct {
+    const char *code;
+    enum loss loss;
+} problems[PROBLEM_KINDS] = {
+    [PROBLEM_UNREADABLE] = {"unreadable", LOSS_TASKS},
+    [PROBLEM_OTHER_USERS] = {"other_users", LOSS_OTHER},
+    [PROBLEM_NOT_COLLECTED] = {"not_collected", LOSS_TASKS},
+    [PROBLEM_NOT_FOLLOWED] = {"not_followed", LOSS_TASKS},
+    [PROBLEM_UNFINISHED] = {"unfinished", LOSS_TASKS},
+    [PROBLEM_STACKS_REFUSED] = {"stacks_refused", LOSS_STACKS},
+    [PROBLEM_STACKS_CUT] = {"stacks_cut", LOSS_STACKS},
+    [PROBLEM_STACKS_MISSED] = {"stacks_missed", LOSS_STACKS},
+    [PROBLEM_SYMBOLS_UNREAD] = {"symbols_unread", LOSS_STACKS},
+    [PROBLEM_HOLDERS_REFUSED] = {"holders_refused", LOSS_NONE},
+    [PROBLEM_LOST_PROCESSES] = {"lost_processes", LOSS_TASKS},
+    [PROBLEM_NEVER_MATCHED] = {"never_matched", LOSS_NONE},
 };
 
 const char *warning_code(enum warning warning)
@@ -58,15 +69,24 @@ enum warning warning_with_code(const char *code)
 
 const char *problem_code(enum problem_kind kind)
 {
-    return problem_codes[kind];
+    return problems[kind].code;
 }
 
 enum problem_kind problem_with_code(const char *code)
 {
     enum problem_kind kind = 0;
-    while (kind < PROBLEM_KINDS && strcmp(problem_codes[kind], code) != 0)
+    while (kind < PROBLEM_KINDS && strcmp(problems[kind].code, code) != 0)
         kind++;
     return kind;
+}
+
+enum loss loss_of_code(const char *code)
+{
+    const enum warning warning = warning_with_code(code);
+    const enum problem_kind kind = problem_with_code(code);
+    if (warning < WARNINGS)
+        return warnings[warning].loss;
+    return kind < PROBLEM_KINDS ? problems[kind].loss : LOSS_TASKS;
 }
 
 bool problems_set(problem_list *list, const struct problem *problem)

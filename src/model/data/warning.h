@@ -7,6 +7,19 @@
 #include "segment/warnings.h"
 #include "util/vec.h"
 
+/* What a warning or a problem says is missing from a result. These are bits, to make sets of. */
+enum loss {
+    LOSS_NONE = 0,           /* it is advice, or about a mistake that costs no instance */
+    LOSS_INSTANCES = 1 << 0, /* one for each time it is raised, so other windows are whole */
+    LOSS_TASKS = 1 << 1,     /* any of the tasks' figures, from then on */
+    LOSS_GROUPS = 1 << 2,
+    LOSS_STACKS = 1 << 3,
+    LOSS_OTHER = 1 << 4, /* something that no listed task's figures depend on, such as counters */
+};
+
+/* For the code of a warning or of a problem. One that is unknown counts as LOSS_TASKS. */
+enum loss loss_of_code(const char *code);
+
 const char *warning_code(enum warning warning);
 /* WARNINGS if there is none of that code. */
 enum warning warning_with_code(const char *code);
