@@ -191,7 +191,7 @@ static void brief_threads(void)
 
 static void brief_children(void)
 {
-    ITT_FUNCTION();
+    serve(NULL);
     for (int i = 0; i < MS; i++) {
         if (fork() == 0)
             _exit(serve(NULL) != NULL);
