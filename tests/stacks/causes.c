@@ -247,6 +247,14 @@ Test(causes, a_deep_stack_is_cut_and_says_so)
     cr_assert(count_matching(document, "warnings", "code", "stacks_cut"));
 }
 
+Test(causes, pages_of_a_stack_that_were_never_touched_hide_no_callers)
+{
+    build("causes", "-fno-stack-clash-protection");
+    cr_assert_gt(stack_ms(row(sample("", "large_buffer"), "use_fresh_stack"), "running",
+                          "*;use_fresh_stack;with_untouched_buffer;crunch;*"),
+                 300);
+}
+
 Test(causes, a_library_that_is_opened_later_is_followed)
 {
     build("causes", "");

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-/* Most stacks fit the first size, which is quick to copy. */
-enum { STACK_BYTES = 16 << 10, DEEP_STACK_BYTES = 512 << 10 };
+/* Most stacks fit this, which is quick enough to copy during a short sleep. */
+enum { STACK_BYTES = 16 << 10 };
 enum { MAPS_AGE_IF_LOST_NS = 100 * NS_PER_MS };
 
 /* A stack that breaks off may lead into a library that was loaded since the mappings were read. */
@@ -16,6 +16,17 @@ static void unwind_afresh(struct sampled_process *process, const struct stack_co
         unwind(&process->space, copy, time_ns, chain);
 }
 
+/*
+ * The kernel's copy of a running stack stops at a page that was never touched, as in a large buffer.
+ * Reading such pages maps them to the shared page of zeros, so that later copies get past them.
+ */
+static void map_untouched_pages(pid_t pid, const struct stack_copy *copy)
+{
+    char unused[PERF_MAX_STACK_BYTES];
+    maps_copy(pid, copy->registers.values[REGISTER_SP] + copy->size, unused,
+              sizeof unused - copy->size);
+}
+
 const struct path *capture_running(const struct sampled_thread *thread,
                                    const struct perf_record *record, struct task_at task,
                                    int64_t time_ns)
@@ -24,6 +35,8 @@ const struct path *capture_running(const struct sampled_thread *thread,
     const struct stack_copy copy = {record->registers, record->stack, record->stack_size, false};
     struct call_chain chain;
     unwind_afresh(process, &copy, time_ns, &chain);
+    if (chain.ending == ENDING_CUT && chain.count < MOST_CALLS && !record->fills_room)
+        map_untouched_pages(process->space.pid, &copy);
     return stacks_path(&process->sampling->stacks, task, &process->space, &chain, time_ns);
 }
 
@@ -41,28 +54,32 @@ static bool has_slept_on(const struct sampled_thread *thread, const struct wait 
 const struct path *capture_blocked(const struct sampled_thread *thread, const struct wait *wait,
                                    struct task_at *task)
 {
-    static char memory[DEEP_STACK_BYTES];
+    static char memory[STACK_BYTES];
     struct sampled_process *const process = thread->process;
     struct sampling *const sampling = process->sampling;
     const int64_t time_ns = timebase_now();
     struct stack_copy copy = {.registers.pc = wait->pc, .bytes = memory};
     registers_set(&copy.registers, REGISTER_SP, wait->sp);
 
-    struct call_chain chain = {.ending = ENDING_LOST};
-    for (size_t size = STACK_BYTES; size <= DEEP_STACK_BYTES && chain.ending != ENDING_WHOLE;
-         size *= DEEP_STACK_BYTES / STACK_BYTES) {
-        copy.size = wait->refusal ? 0 : maps_copy(process->space.pid, wait->sp, memory, size);
-        copy.is_live = size > STACK_BYTES;
-        const int refusal = wait->refusal ? (int)wait->refusal : copy.size ? 0 : errno;
-        const bool is_intact = has_slept_on(thread, wait);
-        *task = tasks_find(process->segment, &thread->user, time_ns);
-        if (wait->refusal || refusal == EPERM || refusal == ENOSYS) {
-            refusal_note(&sampling->refusals.reading, refusal, process->space.pid);
-            return stacks_pseudo_path(&sampling->stacks, *task, STACK_NONE);
-        }
-        if (!is_intact)
-            return NULL;
-        unwind_afresh(process, &copy, time_ns, &chain);
+    copy.size = wait->refusal ? 0 : maps_copy(process->space.pid, wait->sp, memory, sizeof memory);
+    const int refusal = wait->refusal ? (int)wait->refusal : copy.size ? 0 : errno;
+    const bool is_intact = has_slept_on(thread, wait);
+
+    *task = tasks_find(process->segment, &thread->user, time_ns);
+    if (wait->refusal || refusal == EPERM || refusal == ENOSYS) {
+        refusal_note(&sampling->refusals.reading, refusal, process->space.pid);
+        return stacks_pseudo_path(&sampling->stacks, *task, STACK_NONE);
+    }
+    if (!is_intact)
+        return NULL;
+
+    struct call_chain chain, longer;
+    unwind_afresh(process, &copy, time_ns, &chain);
+    if (chain.ending != ENDING_WHOLE) {
+        copy.is_live = true;
+        unwind(&process->space, &copy, time_ns, &longer);
+        if (has_slept_on(thread, wait))
+            chain = longer;
     }
     return stacks_path(&sampling->stacks, *task, &process->space, &chain, time_ns);
 }

@@ -11,12 +11,12 @@
 #include "segment/ticks.h"
 #include "util/vec.h"
 
-enum { MAX_STACK_BYTES = 32 << 10, SAMPLE_EXTRA_BYTES = 512, FIRST_SAMPLE_NS = 50000 };
+enum { SAMPLE_EXTRA_BYTES = 512, FIRST_SAMPLE_NS = 50000 };
 
 /* A ring holds at least seven samples. */
 static uint32_t stack_bytes_for(size_t ring_size)
 {
-    return (uint32_t)MIN(ring_size / 8, MAX_STACK_BYTES);
+    return (uint32_t)MIN(ring_size / 8, PERF_MAX_STACK_BYTES);
 }
 
 /* All events of a ring write samples of this one layout. Only a page fault has an address. */

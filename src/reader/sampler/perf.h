@@ -5,7 +5,7 @@
 
 #include "reader/sampler/machine.h"
 
-enum { PERF_MIN_BYTES = 64 << 10, PERF_MAX_BYTES = 1 << 20 };
+enum { PERF_MIN_BYTES = 64 << 10, PERF_MAX_BYTES = 1 << 20, PERF_MAX_STACK_BYTES = 32 << 10 };
 
 struct perf_options {
     pid_t tid;

@@ -290,6 +290,28 @@ static STEP void deep(void)
     descend(1000);
 }
 
+static STEP void with_untouched_buffer(void)
+{
+    volatile char buffer[20 << 10];
+    buffer[0] = 0;
+    crunch();
+    crunch();
+    buffer[1] = buffer[0];
+}
+
+static STEP void *use_fresh_stack(void *unused)
+{
+    ITT_FUNCTION();
+    with_untouched_buffer();
+    return unused;
+}
+
+static void large_buffer(void)
+{
+    ITT_FUNCTION();
+    pthread_join(start(use_fresh_stack, NULL), NULL);
+}
+
 static STEP void copy_zeros(void)
 {
     ITT_FUNCTION();
@@ -440,6 +462,7 @@ int main(int count, char **arguments)
         SCENE(ping_pong);
         SCENE(touch_pages);
         SCENE(meet_holders);
+        SCENE(large_buffer);
         SCENE(deep);
         SCENE(linger);
         SCENE(copy_zeros);
