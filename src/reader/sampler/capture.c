@@ -17,8 +17,9 @@ static void unwind_afresh(struct sampled_process *process, const struct stack_co
 }
 
 /*
- * The kernel's copy of a running stack stops at a page that was never touched, as in a large buffer.
- * Reading such pages maps them to the shared page of zeros, so that later copies get past them.
+ * The kernel's copy of a running stack stops at a page that was never touched, as in a large
+ * buffer. Reading such pages maps them to the shared page of zeros, so that later copies get past
+ * them.
  */
 static void map_untouched_pages(pid_t pid, const struct stack_copy *copy)
 {

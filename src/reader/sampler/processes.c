@@ -10,12 +10,12 @@ enum {
     /* Rings are sized to share what an ordinary user may lock. Root may take more, up to a limit.
      */
     RING_BUDGET_BYTES = 8 << 20,
-    MOST_RING_BYTES = 64 << 20,
+    MAX_RING_BYTES = 64 << 20,
     IDLE_NS = 1000 * NS_PER_MS,
     MAPS_AGE_NS = 1000 * NS_PER_MS,
     /* Listing more threads than this takes place only at every few ticks. */
     THREADS_LISTED_A_TICK = 32,
-    MOST_TICKS_BETWEEN_LISTS = 16,
+    MAX_TICKS_BETWEEN_LISTS = 16,
 };
 
 struct thread {
@@ -78,7 +78,7 @@ static enum perf_outcome open_ring(struct processes *all, struct sampled_thread 
                                          .with_first_sample = thread->first_sample_ns != 0};
     errno = ENOMEM;
     const enum perf_outcome outcome =
-        all->ring_bytes < MOST_RING_BYTES ? perf_open(&thread->ring, options) : PERF_NO_MEMORY;
+        all->ring_bytes < MAX_RING_BYTES ? perf_open(&thread->ring, options) : PERF_NO_MEMORY;
     if (outcome == PERF_OPENED) {
         all->ring_bytes += thread->ring.size;
         all->sampling.switching_threads += !options.with_switches;
@@ -220,8 +220,8 @@ void processes_sample(struct processes *all, struct process *process, bool is_fo
         generated->has_lost = true;
 
     const int64_t list_gap_ns =
-        sampling->period_ns * (int64_t)MIN(map_count(&process->threads) / THREADS_LISTED_A_TICK,
-                                           MOST_TICKS_BETWEEN_LISTS);
+        sampling->period_ns *
+        (int64_t)MIN(map_count(&process->threads) / THREADS_LISTED_A_TICK, MAX_TICKS_BETWEEN_LISTS);
     const bool is_reachable = lineage->alive && lineage->pid;
     if (is_for_update || now_ns - process->listed_ns > list_gap_ns) {
         if (is_reachable && !process->listed_ns)

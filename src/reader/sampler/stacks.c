@@ -3,7 +3,7 @@
 #include "util/text.h"
 
 /* With inlined functions, a chain could be deeper than a recording may hold. */
-enum { MOST_FUNCTIONS = 1024 };
+enum { MAX_FUNCTIONS = 1024 };
 
 struct function_name {
     const char *where, *name;
@@ -106,7 +106,7 @@ const struct path *stacks_path(struct stacks *stacks, struct task_at task, struc
         return stacks_pseudo_path(stacks, task, STACK_NONE);
 
     function_names names = name_calls(space, chain, time_ns);
-    const size_t count = MIN(names.count, MOST_FUNCTIONS);
+    const size_t count = MIN(names.count, MAX_FUNCTIONS);
     const bool is_cut = chain->ending == ENDING_CUT || count < names.count;
     stacks->too_deep += is_cut;
 
