@@ -55,8 +55,9 @@ static size_t read_code(void *walk, uint64_t address, uint8_t *into, size_t size
     return read_process(walk, address, into, size, true);
 }
 
-static bool read_word(struct walk *walk, uint64_t address, uint64_t *word)
+static bool read_word(void *context, uint64_t address, uint64_t *word)
 {
+    struct walk *const walk = context;
     const struct stack_copy *const copy = walk->copy;
     const uint64_t offset = address - copy->registers.values[REGISTER_SP];
     if (offset < copy->size && offset + WORD <= copy->size) {
@@ -199,52 +200,47 @@ static uint64_t find_prologue(const struct region *region, uint64_t address)
 static void recover_frame_pointer(struct walk *walk, const struct region *region, uint64_t address)
 {
     struct registers *const registers = &walk->registers;
-    const struct x86_code code = {read_code, walk};
+    const struct x86_memory memory = {read_code, read_word, walk};
     const uint64_t prologue = HAS_LINK_REGISTER ? 0 : find_prologue(region, address);
     uint64_t size;
-    if (prologue && x86_frame_size(&code, prologue, registers->pc, &size))
+    if (prologue && x86_frame_size(&memory, prologue, registers->pc, &size))
         registers_set(registers, REGISTER_FP, registers->values[REGISTER_SP] + size);
 }
 
 static bool step_by_instructions(struct walk *walk, struct registers *caller)
 {
-    const struct x86_code code = {read_code, walk};
-    const uint64_t sp = walk->registers.values[REGISTER_SP];
-    uint64_t fp = 0;
-    registers_get(&walk->registers, REGISTER_FP, &fp);
-    struct x86_return found;
-    if (HAS_LINK_REGISTER || !x86_find_return(&code, walk->registers.pc, sp, fp, &found))
+    const struct x86_memory memory = {read_code, read_word, walk};
+    struct x86_frame frame = {walk->registers.pc, walk->registers.values[REGISTER_SP], 0};
+    registers_get(&walk->registers, REGISTER_FP, &frame.fp);
+    if (HAS_LINK_REGISTER || !x86_find_caller(&memory, &frame, walk->is_in_call))
         return false;
-    /* A call that never returns is followed by the next function, whose frame comes to nothing. */
-    if (walk->is_in_call && found.address_at == sp)
-        return false;
-    if (found.fp_at ? read_word(walk, found.fp_at, &fp) : fp != 0)
-        registers_set(caller, REGISTER_FP, fp);
-    registers_set(caller, REGISTER_SP, found.address_at + WORD);
-    return read_word(walk, found.address_at, &caller->pc);
+    caller->pc = frame.pc;
+    registers_set(caller, REGISTER_SP, frame.sp);
+    if (frame.fp)
+        registers_set(caller, REGISTER_FP, frame.fp);
+    return true;
 }
 
 /*
- * The runtimes whose generated functions call each other keep frame pointers in all of them. If the
- * frame pointer leads to other code it may be a caller's, and following it would skip that caller.
+ * Runtimes whose functions have no CFI and call each other keep frame pointers in all of them. A
+ * frame pointer that leads to code with CFI may be a caller's, and following it would skip that
+ * one.
  */
 static bool step_by_frame_pointer(struct walk *walk, struct registers *caller)
 {
     uint64_t fp, saved_fp;
-    const bool had_left_copy = walk->has_left_copy;
-    const bool is_read = registers_get(&walk->registers, REGISTER_FP, &fp) &&
-                         fp >= walk->registers.values[REGISTER_SP] &&
-                         read_word(walk, fp, &saved_fp) && read_word(walk, fp + WORD, &caller->pc);
-    walk->has_left_copy = had_left_copy;
-    const struct region *const region =
-        is_read ? space_region(walk->space, machine_strip_address(caller->pc) - 1, walk->time_ns)
-                : NULL;
-    if (!region || region->module)
+    if (!registers_get(&walk->registers, REGISTER_FP, &fp) ||
+        fp < walk->registers.values[REGISTER_SP] || !read_word(walk, fp, &saved_fp) ||
+        !read_word(walk, fp + WORD, &caller->pc))
         return false;
-    caller->known = 0;
+    const uint64_t address = machine_strip_address(caller->pc) - 1;
+    const struct region *const region = space_region(walk->space, address, walk->time_ns);
+    Dwarf_Frame *const rules = region ? rules_at(region, address) : NULL;
+    const bool has_rules = rules != NULL;
+    free(rules);
     registers_set(caller, REGISTER_SP, fp + 2UL * WORD);
     registers_set(caller, REGISTER_FP, saved_fp);
-    return true;
+    return !has_rules;
 }
 
 /* Moves the walk on to the caller of the function at an address, if that can be found. */

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "util/vec.h"
+
 enum { WORD = 8, RSP = 4, RBP = 5, NO_REGISTER = -1, LONGEST_INSTRUCTION = 15 };
-enum { MOST_INSTRUCTIONS = 1 << 15, MOST_JUMPS_BACK = 16 };
+enum { MOST_INSTRUCTIONS = 1 << 15, MOST_BRANCHES = 64, SEEN_SIZE = 1 << 10 };
 
 struct instruction {
     unsigned
@@ -59,13 +61,12 @@ static const uint8_t *decode_modrm(const uint8_t *at, unsigned rex, struct instr
     return at;
 }
 
-static bool decode(const struct x86_code *code, uint64_t address, struct instruction *out)
+static bool decode(const struct x86_memory *memory, uint64_t address, struct instruction *out)
 {
-    uint8_t bytes[3 * LONGEST_INSTRUCTION] = {0};
-    const size_t size = code->read(code->context, address, bytes, LONGEST_INSTRUCTION);
-    const uint8_t *at =
-        bytes + strspn((char *)bytes, "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3");
-    const bool has_size_prefix = memchr(bytes, 0x66, (size_t)(at - bytes)) != NULL;
+    uint8_t code[3 * LONGEST_INSTRUCTION] = {0};
+    const size_t size = memory->read_code(memory->context, address, code, LONGEST_INSTRUCTION);
+    const uint8_t *at = code + strspn((char *)code, "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3");
+    const bool has_size_prefix = memchr(code, 0x66, (size_t)(at - code)) != NULL;
     const unsigned rex = *at >> 4 == 4 ? *at++ : 0;
     const unsigned z_size = has_size_prefix && !(rex & 8) ? 2 : 4;
 
@@ -93,15 +94,16 @@ static bool decode(const struct x86_code *code, uint64_t address, struct instruc
                                       : form == 'q' || (form == 'v' && rex & 8) ? 8
                                       : strchr("zZv", form)                     ? z_size
                                                                                 : 0);
-    out->length = (unsigned)(at - bytes);
+    out->length = (unsigned)(at - code);
     return form != 'x' && out->length <= size;
 }
 
 /* A value of zero is not known. */
 struct stack_state {
     uint64_t pc, sp, fp;
-    uint64_t fp_at;                  /* where the frame pointer was last popped from */
-    uint64_t pushed_at, fp_saved_at; /* the last push, and the first push of the frame pointer */
+    uint64_t pushed_at;             /* the last push */
+    uint64_t fp_saved_at, saved_fp; /* the first push of the frame pointer, which is in no memory */
+    uint64_t highest_call_sp;       /* a function's return address is above where it makes calls */
 };
 
 enum flow { FLOW_NEXT, FLOW_BRANCH, FLOW_JUMP, FLOW_RETURN, FLOW_UNKNOWN };
@@ -127,22 +129,36 @@ static void assign(struct stack_state *state, int number, uint64_t value)
 static void push(struct stack_state *state, int number)
 {
     state->pushed_at = state->sp = plus(state->sp, -(uint64_t)WORD);
-    if (number == RBP && !state->fp_saved_at)
+    if (number == RBP && !state->fp_saved_at) {
         state->fp_saved_at = state->sp;
+        state->saved_fp = state->fp;
+    }
 }
 
-static void pop(struct stack_state *state, int number)
+static void load(const struct x86_memory *memory, struct stack_state *state, int number,
+                 uint64_t address)
 {
-    if (number == RBP)
-        state->fp_at = state->sp == state->fp_saved_at ? 0 : state->sp;
+    uint64_t value = state->saved_fp;
+    if (number != RSP && number != RBP)
+        return;
+    if (!address || (address != state->fp_saved_at &&
+                     !(memory->read_stack && memory->read_stack(memory->context, address, &value))))
+        value = 0;
+    assign(state, number, value);
+}
+
+static void pop(const struct x86_memory *memory, struct stack_state *state, int number)
+{
+    const uint64_t address = state->sp;
     state->sp = plus(state->sp, WORD);
-    assign(state, number, 0);
+    load(memory, state, number, address);
 }
 
 /* Applies what an instruction does to the stack pointer and the frame pointer. */
-static void move_pointers(struct stack_state *state, const struct instruction *in)
+static void move_pointers(const struct x86_memory *memory, struct stack_state *state,
+                          const struct instruction *in)
 {
-    enum { ADD = 0, SUB = 5, CMP = 7, PUSH = 6 };
+    enum { ADD = 0, SUB = 5, CMP = 7, CALL = 2, PUSH = 6 };
     const unsigned opcode = in->opcode;
     if (opcode >= 0x50 && opcode < 0x58) {
         push(state, in->rm);
@@ -150,20 +166,22 @@ static void move_pointers(struct stack_state *state, const struct instruction *i
                (opcode == 0xff && in->extension == PUSH)) {
         push(state, NO_REGISTER);
     } else if ((opcode >= 0x58 && opcode < 0x60) || opcode == 0x8f || opcode == 0x9d) {
-        pop(state, opcode == 0x9d ? NO_REGISTER : in->rm);
+        pop(memory, state, opcode == 0x9d ? NO_REGISTER : in->rm);
     } else if (opcode == 0xc9) { /* leave */
         state->sp = state->fp;
-        pop(state, RBP);
+        pop(memory, state, RBP);
     } else if ((opcode == 0x81 || opcode == 0x83) && in->extension != CMP) {
         const uint64_t amount = in->extension == ADD ? in->immediate : -in->immediate;
         const bool is_sum = in->extension == ADD || in->extension == SUB;
         assign(state, in->rm, is_sum ? plus(value_of(state, in->rm), amount) : 0);
     } else if (opcode == 0x89) { /* mov */
         assign(state, in->rm, value_of(state, in->reg));
-    } else if (opcode == 0x8b) { /* mov, the other way */
-        if (in->reg == RBP && in->base == RSP)
-            state->fp_at = plus(state->sp, in->displacement);
+    } else if (opcode == 0x8b && in->rm != NO_REGISTER) { /* mov, the other way */
         assign(state, in->reg, value_of(state, in->rm));
+    } else if (opcode == 0x8b) {
+        load(memory, state, in->reg, plus(value_of(state, in->base), in->displacement));
+    } else if (opcode == 0xe8 || (opcode == 0xff && in->extension == CALL)) {
+        state->highest_call_sp = MAX(state->highest_call_sp, state->sp);
     } else if (opcode == 0x8d) { /* lea */
         assign(state, in->reg, plus(value_of(state, in->base), in->displacement));
     } else if (opcode == 0x39 || opcode == 0x3b || opcode == 0x87) {
@@ -174,18 +192,19 @@ static void move_pointers(struct stack_state *state, const struct instruction *i
     }
 }
 
-/* Steps over one instruction, taking a call to return. `target` is that of a branch or a jump. */
-static enum flow execute(const struct x86_code *code, struct stack_state *state, uint64_t *target)
+/* Steps over one instruction, taking a call to return. `target` is where it would jump. */
+static enum flow execute(const struct x86_memory *memory, struct stack_state *state,
+                         uint64_t *target)
 {
     struct instruction in;
     *target = 0;
-    if (!decode(code, state->pc, &in)) {
+    if (!decode(memory, state->pc, &in)) {
         state->pc += in.length;
         return FLOW_UNKNOWN;
     }
     state->pc += in.length;
     *target = state->pc + in.immediate;
-    move_pointers(state, &in);
+    move_pointers(memory, state, &in);
     if (in.opcode >> 4 == 0x7 || in.opcode >> 4 == 0x18)
         return FLOW_BRANCH;
     if (in.opcode == 0xe9 || in.opcode == 0xeb)
@@ -196,32 +215,47 @@ static enum flow execute(const struct x86_code *code, struct stack_state *state,
     return is_indirect_jump ? FLOW_UNKNOWN : FLOW_NEXT;
 }
 
-/* All paths to a return agree about the frame. This takes a branch only to get out of a loop. */
-bool x86_find_return(const struct x86_code *code, uint64_t pc, uint64_t sp, uint64_t fp,
-                     struct x86_return *found)
+/* Remembers the latest targets of jumps and branches, so that a loop is followed only once. */
+static bool is_new_target(uint64_t seen[SEEN_SIZE], uint64_t target)
 {
-    struct stack_state state = {pc, sp, .fp = fp}, farthest = {0};
-    for (int count = 0, jumps_back = 0; count < MOST_INSTRUCTIONS; count++) {
-        uint64_t target;
-        const enum flow flow = execute(code, &state, &target);
-        if (flow == FLOW_RETURN) {
-            *found = (struct x86_return){state.sp, state.fp_at};
-            return state.sp >= sp && state.sp != state.pushed_at;
+    const bool is_new = seen[target % SEEN_SIZE] != target;
+    seen[target % SEEN_SIZE] = target;
+    return is_new;
+}
+
+/*
+ * Every path to a return agrees about the frame, so this goes as far forward as it can at each
+ * branch, and tries the other way only after a dead end. One such is a call that never returns,
+ * which seems to lead into the next function.
+ */
+bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, bool is_in_call)
+{
+    uint64_t seen[SEEN_SIZE] = {0}, target;
+    struct stack_state state = {frame->pc, frame->sp, frame->fp,
+                                .highest_call_sp = frame->sp - !is_in_call};
+    struct stack_state branches[MOST_BRANCHES];
+    size_t untaken = 0;
+    for (int count = 0; count < MOST_INSTRUCTIONS; count++) {
+        const enum flow flow = execute(memory, &state, &target);
+        if (flow == FLOW_RETURN && state.sp > state.highest_call_sp &&
+            state.sp != state.pushed_at) {
+            /* The operand of a return, in `target`, is the size of the arguments that it pops. */
+            *frame = (struct x86_frame){.sp = state.sp + WORD + (target - state.pc), state.fp};
+            return memory->read_stack(memory->context, state.sp, &frame->pc);
         }
-        if (flow == FLOW_BRANCH && target > farthest.pc) {
-            farthest = state;
-            farthest.pc = target;
+        if (flow == FLOW_BRANCH && is_new_target(seen, target)) {
+            if (untaken < MOST_BRANCHES) {
+                branches[untaken] = state;
+                branches[untaken++].pc = MIN(state.pc, target);
+            }
+            state.pc = MAX(state.pc, target);
+        } else if (flow == FLOW_JUMP && is_new_target(seen, target)) {
+            state.pc = target;
+        } else if (flow != FLOW_NEXT && flow != FLOW_BRANCH) {
+            if (!untaken)
+                return false;
+            state = branches[--untaken];
         }
-        if (flow == FLOW_NEXT || flow == FLOW_BRANCH)
-            continue;
-        if (flow == FLOW_JUMP && target >= state.pc)
-            state.pc = target;
-        else if (farthest.pc >= state.pc)
-            state = farthest;
-        else if (flow == FLOW_JUMP && jumps_back++ < MOST_JUMPS_BACK)
-            state.pc = target;
-        else
-            return false;
     }
     return false;
 }
@@ -230,12 +264,13 @@ bool x86_find_return(const struct x86_code *code, uint64_t pc, uint64_t sp, uint
  * This reads straight through the function, since a jump table cannot be followed. The code after
  * an epilogue has the frame that the function had at its last branch.
  */
-bool x86_frame_size(const struct x86_code *code, uint64_t prologue, uint64_t pc, uint64_t *size)
+bool x86_frame_size(const struct x86_memory *memory, uint64_t prologue, uint64_t pc, uint64_t *size)
 {
+    const struct x86_memory code = {memory->read_code, NULL, memory->context};
     struct stack_state state = {prologue, .sp = UINT64_C(1) << 40}, at_branch = {0};
     for (int count = 0; count < MOST_INSTRUCTIONS && state.pc < pc && state.sp; count++) {
         uint64_t target;
-        const enum flow flow = execute(code, &state, &target);
+        const enum flow flow = execute(&code, &state, &target);
         if (flow != FLOW_NEXT && state.fp) {
             at_branch = state;
         } else if (flow != FLOW_NEXT && flow != FLOW_BRANCH) {

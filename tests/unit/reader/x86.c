@@ -20,7 +20,16 @@ static size_t read_listing(void *context, uint64_t address, uint8_t *into, size_
     return size;
 }
 
-#define CODE(bytes) (&(struct x86_code){read_listing, &(struct listing){bytes, sizeof(bytes) - 1}})
+/* Each word of this stack holds its own address. */
+static bool read_stack(void *context, uint64_t address, uint64_t *word)
+{
+    (void)context;
+    *word = address;
+    return address >= SP;
+}
+
+#define CODE(bytes) \
+    (&(struct x86_memory){read_listing, read_stack, &(struct listing){bytes, sizeof(bytes) - 1}})
 
 #define PUSH_RBP "\x55"
 #define POP_RBP "\x5d"
@@ -37,13 +46,13 @@ static size_t read_listing(void *context, uint64_t address, uint8_t *into, size_
 #define RET "\xc3"
 
 /* The offset of the return address from the stack pointer, or -1. */
-static int64_t return_offset(const struct x86_code *code, uint64_t fp)
+static int64_t return_offset(const struct x86_memory *code, uint64_t fp)
 {
-    struct x86_return found;
-    return x86_find_return(code, START, SP, fp, &found) ? (int64_t)(found.address_at - SP) : -1;
+    struct x86_frame frame = {START, SP, fp};
+    return x86_find_caller(code, &frame, false) ? (int64_t)(frame.pc - SP) : -1;
 }
 
-static int64_t frame_size(const struct x86_code *code)
+static int64_t frame_size(const struct x86_memory *code)
 {
     uint64_t size;
     const uint64_t end = START + ((const struct listing *)code->context)->size;
@@ -52,10 +61,11 @@ static int64_t frame_size(const struct x86_code *code)
 
 Test(x86, an_epilogue_gives_the_return_address_and_the_saved_frame_pointer)
 {
-    struct x86_return found;
-    cr_assert(x86_find_return(CODE(CALL ADD_32_RSP POP_RBP POP_R12 RET), START, SP, 0, &found));
-    assert_is(found.fp_at, SP + 32);
-    assert_is(found.address_at, SP + 48);
+    struct x86_frame frame = {START, SP, 0};
+    cr_assert(x86_find_caller(CODE(CALL ADD_32_RSP POP_RBP POP_R12 RET), &frame, false));
+    assert_is(frame.fp, SP + 32);
+    assert_is(frame.pc, SP + 48);
+    assert_is(frame.sp, SP + 56);
     assert_is(return_offset(CODE(PUSH_RBP MOV_RSP_RBP SUB_RAX_RSP LEAVE RET), 0), 0);
 }
 
@@ -80,6 +90,17 @@ Test(x86, a_loop_is_left_by_its_branch_and_an_endless_one_has_no_return)
 {
     assert_is(return_offset(CODE(JE("\x02") JMP("\xfc") POP_R12 RET), 0), 8);
     assert_is(return_offset(CODE(JMP("\xfe") RET), 0), -1);
+}
+
+Test(x86, a_call_that_never_returns_does_not_lead_into_the_next_function)
+{
+    assert_is(return_offset(CODE(JE("\x08") CALL PUSH_RBP POP_RBP RET POP_R12 RET), 0), 8);
+}
+
+Test(x86, a_stack_pointer_that_was_saved_in_the_frame_is_loaded)
+{
+    /* mov 0x40(%rsp), %rsp */
+    assert_is(return_offset(CODE("\x48\x8b\x64\x24\x40" POP_RBP RET), 0), 0x48);
 }
 
 Test(x86, a_frame_holds_pushed_arguments_and_outlasts_an_early_return)
