@@ -43,8 +43,8 @@
       "The kernel refused the collector more memory. Check ulimit -v, vm.max_map_count, and " \
       "whether a seccomp filter allows mmap and mremap.") \
     X(NAME_LIMIT, "name_limit", LOSS_TASKS, \
-      "There are more than 65,536 distinct names; the rest count under (other). Put what " \
-      "varies in metadata.") \
+      "There are more than 65,536 distinct names, or more than 8,192 paths among a program's " \
+      "exited processes; the rest count under (other). Put what varies in metadata.") \
     X(DOMAIN_LIMIT, "domain_limit", LOSS_TASKS, \
       "There are more than 4,096 domains; the rest count under (other).") \
     X(NAME_LENGTH, "name_length", LOSS_OTHER, \

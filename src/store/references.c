@@ -107,6 +107,7 @@ static void load_processes(struct references *references)
 
 void references_load(struct references *references)
 {
+    references->catalog->keeps_all = true;
     load_processes(references);
     references_load_new_paths(references);
 }

@@ -1,16 +1,16 @@
 suites += tests/unit.suite
 tests_unit_suite_SOURCES = \
-	tests/unit/model/data/stats.c tests/unit/model/fixture.c tests/unit/model/fixture.h \
-	tests/unit/model/history/kept.c tests/unit/model/history/packed.c \
-	tests/unit/model/history/session.c tests/unit/model/history/window.c \
-	tests/unit/model/query/barriers.c tests/unit/model/query/calls.c \
-	tests/unit/model/query/comparison.c tests/unit/model/query/groups.c \
-	tests/unit/model/query/locks.c tests/unit/model/query/outside.c \
-	tests/unit/model/query/relatives.c tests/unit/model/query/timeline.c \
-	tests/unit/model/query/trend.c tests/unit/model/query/warnings.c \
-	tests/unit/model/query/waterfall.c tests/unit/reader/pooling.c \
-	tests/unit/reader/sampler/states.c tests/unit/reader/sampler/tasks.c \
-	tests/unit/reader/timebase.c tests/unit/reader/x86.c tests/unit/symbols/demangle.c \
-	tests/unit/util/text.c
+	tests/unit/model/data/collect.c tests/unit/model/data/stats.c tests/unit/model/fixture.c \
+	tests/unit/model/fixture.h tests/unit/model/history/kept.c \
+	tests/unit/model/history/packed.c tests/unit/model/history/session.c \
+	tests/unit/model/history/window.c tests/unit/model/query/barriers.c \
+	tests/unit/model/query/calls.c tests/unit/model/query/comparison.c \
+	tests/unit/model/query/groups.c tests/unit/model/query/locks.c \
+	tests/unit/model/query/outside.c tests/unit/model/query/relatives.c \
+	tests/unit/model/query/timeline.c tests/unit/model/query/trend.c \
+	tests/unit/model/query/warnings.c tests/unit/model/query/waterfall.c \
+	tests/unit/reader/pooling.c tests/unit/reader/sampler/states.c \
+	tests/unit/reader/sampler/tasks.c tests/unit/reader/timebase.c tests/unit/reader/x86.c \
+	tests/unit/symbols/demangle.c tests/unit/util/text.c
 tests_unit_suite_CPPFLAGS = $(test_cppflags)
 tests_unit_suite_LDADD = $(test_libs)

@@ -10,7 +10,8 @@ _Static_assert(sizeof(struct path_key) == 4 * sizeof(void *) + 8, "keys are hash
 const char *catalog_name(struct catalog *catalog, const char *text, size_t length)
 {
     char *const repaired = text_repair(text, length);
-    const char *const kept = map_key(map_get(&catalog->names, repaired, strlen(repaired), 0));
+    const char *const kept =
+        map_key(map_get(&catalog->names, repaired, strlen(repaired), sizeof(bool)));
     free(repaired);
     return kept;
 }
@@ -76,6 +77,14 @@ static const struct path *variant(struct catalog *catalog, struct path_key key,
     return catalog_path(catalog, &key);
 }
 
+static uint32_t take_id(struct catalog *catalog)
+{
+    if (catalog->free_ids.count)
+        return catalog->free_ids.items[--catalog->free_ids.count];
+    vec_push(&catalog->by_id, NULL);
+    return catalog_path_count(catalog);
+}
+
 const struct path *catalog_path(struct catalog *catalog, const struct path_key *key)
 {
     struct path *const path = MAP_GET(struct path, &catalog->paths, *key);
@@ -84,8 +93,9 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
 
     const struct path *const parent = key->parent;
     const struct path *const above = key->link ? key->link : parent;
-    vec_push(&catalog->by_id, path);
-    path->id = catalog_path_count(catalog);
+    path->id = take_id(catalog);
+    catalog->by_id.items[path->id - 1] = path;
+    path->serial = ++catalog->paths_made;
     path->key = *key;
     catalog->has_kind[key->kind] = true;
     path->depth = parent ? parent->depth + 1 : 0;
@@ -143,5 +153,8 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->names);
     map_free(&catalog->paths);
     vec_free(&catalog->by_id);
+    map_free(&catalog->users);
+    map_free(&catalog->pinned);
+    vec_free(&catalog->free_ids);
     *catalog = (struct catalog){0};
 }

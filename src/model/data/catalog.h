@@ -8,8 +8,16 @@
 
 struct catalog {
     struct map names, paths;
-    VEC(const struct path *) by_id;
+    VEC(const struct path *) by_id;   /* null for an id that is free */
+    uint64_t paths_made;              /* with those that have been freed */
     bool has_kind[KINDS_WITH_FACETS]; /* spares queries a search for what was never there */
+
+    /* These serve collect.h. */
+    bool keeps_all; /* as it must for a recording, which may name any path again */
+    struct map users, pinned;
+    VEC(uint32_t) free_ids;
+    size_t survivors; /* how many paths the last collection left */
+    bool *marks;      /* by id, during a collection */
 };
 
 /* The catalog's copy of the text, repaired. It stops at a zero byte or after `length` bytes. */
@@ -28,6 +36,7 @@ static inline const struct path *catalog_path_with_id(const struct catalog *cata
     return catalog->by_id.items[id - 1];
 }
 
+/* No path has a higher id. */
 static inline uint32_t catalog_path_count(const struct catalog *catalog)
 {
     return (uint32_t)catalog->by_id.count;

@@ -35,8 +35,9 @@ struct path_key {
 
 struct path {
     struct path_key key;
-    uint32_t id;    /* from 1, in order of first use, so parents come first */
-    uint32_t depth; /* 0 for an outermost task */
+    uint32_t id;     /* from 1; in order of first use, until the catalog frees some paths */
+    uint64_t serial; /* from 1, in order of first use */
+    uint32_t depth;  /* 0 for an outermost task */
 
     /* The path itself, or for a facet the task that it is a part of. Null outside any task. */
     const struct path *task;

@@ -3,6 +3,9 @@
 
 #include "model/history/process.h"
 
-/* It does so moment by moment. The dead one's spans count as missing, and it is left to be freed.
+/*
+ * It does so moment by moment. The dead one's spans count as missing, and it is left to be freed.
+ * Once `into` has `max_paths` tasks, or as many facets, new ones count under "(other)".
  */
-void fold_process(struct process *into, struct process *dead);
+void fold_process(struct process *into, struct process *dead, struct catalog *catalog,
+                  size_t max_paths);

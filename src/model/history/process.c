@@ -1,5 +1,6 @@
 #include "model/history/process.h"
 
+#include "model/data/collect.h"
 #include "util/units.h"
 
 struct process *process_new(const struct identity *identity, struct pool *pool)
@@ -29,6 +30,29 @@ void process_free(struct process *process)
     kept_free(&process->kept);
     identity_free(&process->identity);
     free(process);
+}
+
+/* Every path in the changes of its history has a tally too. */
+static void mark_thread(const struct thread *thread, struct catalog *catalog)
+{
+    catalog_mark_name(catalog, thread->state.waits_in);
+    MAP_EACH (const struct tally, tally, &thread->tallies)
+        catalog_mark_path(catalog, tally->path);
+    MAP_EACH (const struct tally, tally, &thread->facets)
+        catalog_mark_path(catalog, tally->path);
+    for (int tier = 0; tier < TIERS; tier++)
+        VEC_EACH (span, &thread->tracks[tier].spans)
+            catalog_mark_path(catalog, span->path);
+}
+
+void process_mark(const struct process *process, struct catalog *catalog)
+{
+    MAP_EACH (const struct thread, thread, &process->threads)
+        mark_thread(thread, catalog);
+    VEC_EACH (interval, &process->history)
+        catalog_mark_snapshot(catalog, &interval->snapshot);
+    MAP_EACH (const struct slow_instance, slow, &process->kept.by_id)
+        catalog_mark_slow(catalog, slow);
 }
 
 struct thread *process_thread(const struct process *process, uint32_t id)

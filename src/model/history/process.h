@@ -32,6 +32,9 @@ struct process {
 struct process *process_new(const struct identity *identity, struct pool *pool);
 void process_free(struct process *process);
 
+/* Marks the names and paths that it holds; see model/data/collect.h. */
+void process_mark(const struct process *process, struct catalog *catalog);
+
 /* The thread whose row has that thread's counts now. */
 struct thread *process_thread(const struct process *process, uint32_t id);
 

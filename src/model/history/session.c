@@ -10,6 +10,7 @@ enum {
     SLOW_BYTES = 8 << 20,
     MOST_DEAD_PROCESSES = 256,
     MOST_DEAD_IN_WINDOWS = 4096, /* in a light session */
+    MAX_FOLDED_PATHS = 8192,     /* of one program, in a light session */
     MOST_PROGRAMS = 128,         /* that keep their name and label when they fold */
 };
 
@@ -17,18 +18,28 @@ enum {
 #define LIGHT_RECENT_NS INT64_C(5000000000)
 #define WATCHED_NS INT64_C(120000000000)
 
+static void mark(void *context, struct catalog *catalog)
+{
+    VEC_EACH (process, &((const struct session *)context)->processes)
+        process_mark(*process, catalog);
+}
+
 void session_init(struct session *session)
 {
     *session = (struct session){.pool = xzalloc(1, sizeof *session->pool),
+                                .catalog_user = {session, .mark = mark},
                                 .keep_spans_ns = TIME_MAX,
+                                .keep_dead_ns = RECENT_NS,
                                 .history_budget = HISTORY_BYTES,
                                 .span_budget = SPAN_BYTES};
     session->pool->unpacking.catalog = &session->catalog;
+    catalog_add_user(&session->catalog, &session->catalog_user);
 }
 
 void session_make_light(struct session *session)
 {
     session->is_light = true;
+    session->keep_dead_ns = LIGHT_RECENT_NS;
 }
 
 void session_clear(struct session *session)
@@ -164,9 +175,8 @@ static bool is_in_a_window(const struct session *session, const struct process *
 static bool should_fold(const struct session *session, const struct process *process,
                         size_t dead_count)
 {
-    const int64_t recent_ns = session->is_light ? LIGHT_RECENT_NS : RECENT_NS;
     return dead_count > MOST_DEAD_PROCESSES && is_dead(process) &&
-           session_newest(session) - process_now(process)->time_ns >= recent_ns &&
+           session_newest(session) - process_now(process)->time_ns >= session->keep_dead_ns &&
            ((session->is_light && dead_count > MOST_DEAD_IN_WINDOWS) ||
             !is_in_a_window(session, process));
 }
@@ -184,7 +194,8 @@ static void trim_processes(struct session *session)
             session->processes.items[kept++] = process;
             continue;
         }
-        fold_process(stand_in_for(session, process), process);
+        fold_process(stand_in_for(session, process), process, &session->catalog,
+                     session->is_light ? MAX_FOLDED_PATHS : SIZE_MAX);
         map_remove(&session->by_id, MAP_FIND(void, &session->by_id, process->identity.id));
         process_free(process);
         dead_count--;

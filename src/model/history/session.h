@@ -8,10 +8,12 @@
  */
 #pragma once
 
+#include "model/data/collect.h"
 #include "model/history/trim.h"
 
 struct session {
     struct catalog catalog;
+    struct catalog_user catalog_user;
     struct pool *pool;
 
     session_processes processes; /* in order of appearance */
@@ -24,6 +26,7 @@ struct session {
     pinned_periods pinned; /* those of open windows */
     int64_t keep_spans_ns; /* spans up to here are being looked at; TIME_MAX if none are */
     size_t history_budget, span_budget; /* in bytes */
+    int64_t keep_dead_ns;               /* how long a dead process stays at least, unfolded */
     bool is_light;
 };
 
@@ -31,8 +34,8 @@ struct session {
 void session_init(struct session *session);
 /*
  * For a consumer that runs for long, and shows little at a time. Dead processes then fold as soon
- * as there are many of them, and the sink lets the reader pool the histograms of every thread that
- * no query has lately singled out.
+ * as there are many of them, and keep a limited number of paths when they do. The sink lets the
+ * reader pool the histograms of every thread that no query has lately singled out.
  */
 void session_make_light(struct session *session);
 /* Forgets all that has happened, but keeps the catalog and open windows. */

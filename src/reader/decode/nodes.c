@@ -143,6 +143,21 @@ void nodes_discover(struct segment *segment, struct slot *slot)
     }
 }
 
+static void mark(void *context, struct catalog *catalog)
+{
+    const struct segment *const segment = context;
+    MAP_EACH (const struct known_text, known, &segment->texts)
+        catalog_mark_name(catalog, known->text);
+    MAP_EACH (const struct node, node, &segment->nodes)
+        catalog_mark_path(catalog, node->path);
+}
+
+void nodes_init(struct segment *segment)
+{
+    segment->catalog_user = (struct catalog_user){segment, .mark = mark};
+    catalog_add_user(segment->catalog, &segment->catalog_user);
+}
+
 void nodes_free(struct segment *segment)
 {
     MAP_EACH (struct node, node, &segment->nodes) {
@@ -150,6 +165,7 @@ void nodes_free(struct segment *segment)
             buckets_free(node->known);
         free(node->known);
     }
+    catalog_remove_user(segment->catalog, &segment->catalog_user);
     pooling_free(segment);
     free(segment->slow);
     map_free(&segment->nodes);

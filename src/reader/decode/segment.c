@@ -132,6 +132,7 @@ struct segment *segment_open(int dir_fd, const char *name, struct catalog *catal
         return NULL;
     }
     segment->catalog = catalog;
+    nodes_init(segment);
     segment->standby = standby_create(&segment->mapping.header->standby);
     mapping_begin(&segment->mapping);
     const struct seg_identity shared = segment->mapping.header->identity;

@@ -1,7 +1,7 @@
 /* What the reader remembers of a segment between polls. Private to this folder. */
 #pragma once
 
-#include "model/data/update.h"
+#include "model/data/collect.h"
 #include "reader/decode/buckets.h"
 #include "reader/decode/mapping.h"
 #include "reader/system/lineage.h"
@@ -73,6 +73,7 @@ struct pooling {
 struct segment {
     struct mapping mapping;
     struct catalog *catalog;
+    struct catalog_user catalog_user;
     struct identity identity;
     struct lineage lineage;
     const struct clock_line *ticks, *monotonic;
@@ -115,6 +116,7 @@ const char *text_at(struct segment *segment, seg_offset offset);
 enum group_type group_type_at(const struct segment *segment, seg_offset value);
 struct node *node_at(struct segment *segment, seg_offset offset);
 void nodes_discover(struct segment *segment, struct slot *slot);
+void nodes_init(struct segment *segment);
 void nodes_free(struct segment *segment);
 
 /* changes.c */

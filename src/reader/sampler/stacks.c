@@ -22,13 +22,13 @@ static const struct path *add(struct stacks *stacks, const struct path *caller,
                               struct function_name function)
 {
     struct catalog *const catalog = stacks->catalog;
-    const uint32_t before = catalog_path_count(catalog);
+    const uint64_t before = catalog->paths_made;
     const struct path *const path = catalog_path(
         catalog, &(struct path_key){.parent = caller,
                                     .domain = catalog_name(catalog, function.where, SIZE_MAX),
                                     .name = catalog_name(catalog, function.name, SIZE_MAX),
                                     .kind = KIND_FUNCTION});
-    stacks->paths_made += catalog_path_count(catalog) - before;
+    stacks->paths_made += catalog->paths_made - before;
     return path;
 }
 

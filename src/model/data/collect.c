@@ -1,0 +1,144 @@
+#include "model/data/collect.h"
+
+enum { MIN_PATHS_TO_COLLECT = 20000 };
+
+void catalog_add_user(struct catalog *catalog, const struct catalog_user *user)
+{
+    MAP_GET(char, &catalog->users, user);
+}
+
+void catalog_remove_user(struct catalog *catalog, const struct catalog_user *user)
+{
+    char *const entry = MAP_FIND(char, &catalog->users, user);
+    if (entry)
+        map_remove(&catalog->users, entry);
+}
+
+void catalog_pin(struct catalog *catalog, const struct path *path)
+{
+    if (path)
+        MAP_GET(char, &catalog->pinned, path);
+}
+
+bool catalog_is_pinned(const struct catalog *catalog, const struct path *path)
+{
+    return MAP_FIND(char, &catalog->pinned, path);
+}
+
+void catalog_mark_name(struct catalog *catalog, const char *name)
+{
+    bool *const is_marked = name ? map_find(&catalog->names, name, strlen(name)) : NULL;
+    if (is_marked)
+        *is_marked = true;
+}
+
+bool catalog_is_marked(const struct catalog *catalog, const struct path *path)
+{
+    return catalog->marks[path->id];
+}
+
+void catalog_mark_path(struct catalog *catalog, const struct path *path)
+{
+    for (; path && !catalog->marks[path->id]; path = path->key.parent) {
+        catalog->marks[path->id] = true;
+        catalog_mark_name(catalog, path->key.domain);
+        catalog_mark_name(catalog, path->key.name);
+        catalog_mark_name(catalog, path->title);
+        const struct path *const related[] = {path->key.link, path->own, path->merged, path->flat,
+                                              path->in_domain};
+        for (size_t i = 0; i < LENGTH(related); i++)
+            catalog_mark_path(catalog, related[i]);
+    }
+}
+
+void catalog_mark_snapshot(struct catalog *catalog, const struct snapshot *snapshot)
+{
+    catalog_mark_name(catalog, snapshot->ignored_calls);
+    VEC_EACH (thread, &snapshot->threads) {
+        catalog_mark_name(catalog, thread->waits_in);
+        catalog_mark_path(catalog, thread->stack);
+    }
+    VEC_EACH (task, &snapshot->open)
+        catalog_mark_path(catalog, task->path);
+    VEC_EACH (facet, &snapshot->open_facets)
+        catalog_mark_path(catalog, facet->path);
+    VEC_EACH (counter, &snapshot->counters) {
+        catalog_mark_name(catalog, counter->domain);
+        catalog_mark_name(catalog, counter->name);
+    }
+}
+
+void catalog_mark_slow(struct catalog *catalog, const struct slow_instance *slow)
+{
+    catalog_mark_path(catalog, slow->path);
+    catalog_mark_name(catalog, slow->thread_name);
+    VEC_EACH (span, &slow->spans) {
+        catalog_mark_path(catalog, span->path);
+        catalog_mark_name(catalog, span->thread_name);
+    }
+}
+
+void catalog_mark_update(struct catalog *catalog, const struct update *update)
+{
+    catalog_mark_snapshot(catalog, &update->snapshot);
+    VEC_EACH (change, &update->changes)
+        catalog_mark_path(catalog, change->path);
+    VEC_EACH (span, &update->spans)
+        catalog_mark_path(catalog, span->path);
+    VEC_EACH (slow, &update->slow)
+        catalog_mark_slow(catalog, slow);
+}
+
+static const struct catalog_user *user_of(const char *entry)
+{
+    return *(const struct catalog_user *const *)map_key(entry);
+}
+
+static void mark_all(struct catalog *catalog)
+{
+    MAP_EACH (const char, entry, &catalog->pinned)
+        catalog_mark_path(catalog, *(const struct path *const *)map_key(entry));
+    /* The sampler keeps pointers to its stacks, and limits their number itself. */
+    MAP_EACH (const struct path, path, &catalog->paths)
+        if (path->key.kind == KIND_FUNCTION)
+            catalog_mark_path(catalog, path);
+    MAP_EACH (const char, entry, &catalog->users)
+        if (user_of(entry)->mark)
+            user_of(entry)->mark(user_of(entry)->context, catalog);
+}
+
+static void sweep(struct catalog *catalog)
+{
+    MAP_EACH (const char, entry, &catalog->users)
+        if (user_of(entry)->forget)
+            user_of(entry)->forget(user_of(entry)->context, catalog);
+
+    for (struct path *path = map_first(&catalog->paths), *next; path; path = next) {
+        next = map_next(path);
+        if (!catalog->marks[path->id]) {
+            catalog->by_id.items[path->id - 1] = NULL;
+            vec_push(&catalog->free_ids, path->id);
+            map_remove(&catalog->paths, path);
+        }
+    }
+    for (bool *is_marked = map_first(&catalog->names), *next; is_marked; is_marked = next) {
+        next = map_next(is_marked);
+        if (*is_marked)
+            *is_marked = false;
+        else
+            map_remove(&catalog->names, is_marked);
+    }
+}
+
+void catalog_collect(struct catalog *catalog)
+{
+    if (catalog->keeps_all ||
+        map_count(&catalog->paths) < MAX(2 * catalog->survivors, MIN_PATHS_TO_COLLECT))
+        return;
+    catalog->marks = xzalloc(catalog_path_count(catalog) + 1, sizeof *catalog->marks);
+    mark_all(catalog);
+    sweep(catalog);
+    free(catalog->marks);
+    catalog->marks = NULL;
+    catalog->survivors = map_count(&catalog->paths);
+}

@@ -1,0 +1,38 @@
+/*
+ * Frees the names and paths that nothing uses, by marking and sweeping, so that a viewer or a
+ * recorder can run for months beside programs whose names keep changing.
+ */
+#pragma once
+
+#include "model/data/update.h"
+
+/* Whatever keeps names or paths from one moment to the next. It must stay at this address. */
+struct catalog_user {
+    void *context;
+    /* Marks all that it keeps. May be null. */
+    void (*mark)(void *context, struct catalog *catalog);
+    /* Drops its pointers to the paths that nobody has marked, before they go. May be null. */
+    void (*forget)(void *context, const struct catalog *catalog);
+};
+
+void catalog_add_user(struct catalog *catalog, const struct catalog_user *user);
+void catalog_remove_user(struct catalog *catalog, const struct catalog_user *user);
+
+/* For `mark`. Null is allowed. A path takes along its names, its ancestors and its rows. */
+void catalog_mark_path(struct catalog *catalog, const struct path *path);
+void catalog_mark_name(struct catalog *catalog, const char *name);
+void catalog_mark_snapshot(struct catalog *catalog, const struct snapshot *snapshot);
+void catalog_mark_slow(struct catalog *catalog, const struct slow_instance *slow);
+void catalog_mark_update(struct catalog *catalog, const struct update *update);
+/* For `forget`. */
+bool catalog_is_marked(const struct catalog *catalog, const struct path *path);
+
+/* Keeps a path for good. This suits the few that a user has chosen, or that have a series. */
+void catalog_pin(struct catalog *catalog, const struct path *path);
+bool catalog_is_pinned(const struct catalog *catalog, const struct path *path);
+
+/*
+ * Collects, if the catalog is large and has doubled since the last time. Call it between moments,
+ * when no table or other answer to a query is held. The ids of freed paths are used again.
+ */
+void catalog_collect(struct catalog *catalog);
