@@ -2,8 +2,8 @@
 #pragma once
 
 /*
- * X(NAME, its code in reports, its enum loss, what it means and what to do). Only the viewer uses
- * the last three; see model/data/warning.h.
+ * X(NAME, its code in reports, its enum loss_kind, what it means and what to do). Only the viewer
+ * uses the last three; see model/data/warning.h.
  */
 /* clang-format off */
 #define COLLECTOR_WARNING_LIST(X) \

@@ -7,7 +7,7 @@
 /* clang-format off */
 static const struct {
     const char *code;
-    enum loss loss;
+    enum loss_kind loss;
     const char *meaning;
 } warnings[WARNINGS] = {
     COLLECTOR_WARNING_LIST(WARNING_TEXT)
@@ -33,7 +33,7 @@ static const struct {
 
 static const struct {
     const char *code;
-    enum loss loss;
+    enum loss_kind loss;
 } problems[PROBLEM_KINDS] = {
     [PROBLEM_UNREADABLE] = {"unreadable", LOSS_TASKS},
     [PROBLEM_OTHER_USERS] = {"other_users", LOSS_OTHER},
@@ -80,7 +80,7 @@ enum problem_kind problem_with_code(const char *code)
     return kind;
 }
 
-enum loss loss_of_code(const char *code)
+enum loss_kind loss_of_code(const char *code)
 {
     const enum warning warning = warning_with_code(code);
     const enum problem_kind kind = problem_with_code(code);

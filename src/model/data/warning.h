@@ -8,7 +8,7 @@
 #include "util/vec.h"
 
 /* What a warning or a problem says is missing from a result. These are bits, to make sets of. */
-enum loss {
+enum loss_kind {
     LOSS_NONE = 0,           /* it is advice, or about a mistake that costs no instance */
     LOSS_INSTANCES = 1 << 0, /* one for each time it is raised, so other windows are whole */
     LOSS_TASKS = 1 << 1,     /* any of the tasks' figures, from then on */
@@ -18,7 +18,7 @@ enum loss {
 };
 
 /* For the code of a warning or of a problem. One that is unknown counts as LOSS_TASKS. */
-enum loss loss_of_code(const char *code);
+enum loss_kind loss_of_code(const char *code);
 
 const char *warning_code(enum warning warning);
 /* WARNINGS if there is none of that code. */
