@@ -3,6 +3,7 @@
 
 #include "collector/base/failures.h"
 #include "collector/base/local.h"
+#include "collector/base/meter.h"
 #include "collector/base/settings.h"
 #include "collector/calls/call.h"
 #include "collector/state/process.h"
@@ -12,6 +13,7 @@ __attribute__((constructor)) static void load(void)
     const int saved_errno = errno;
     settings_read();
     failures_use_launcher();
+    meter_setup();
     local_setup();
     call_setup();
     process_setup();

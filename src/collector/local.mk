@@ -6,6 +6,7 @@ collector_sources = \
 	src/collector/base/lock.h src/collector/base/memory.c src/collector/base/memory.h \
 	src/collector/base/meter.c src/collector/base/meter.h src/collector/base/number.c \
 	src/collector/base/number.h src/collector/base/pages.c src/collector/base/pages.h \
+	src/collector/base/run_queue.c src/collector/base/run_queue.h \
 	src/collector/base/settings.c src/collector/base/settings.h src/collector/base/standby.c \
 	src/collector/base/standby.h src/collector/calls/call.c src/collector/calls/call.h \
 	src/collector/calls/control.c src/collector/calls/counters.c \
@@ -28,10 +29,10 @@ collector_sources = \
 	src/collector/calls/tasks.h src/collector/calls/threads.c src/collector/early.c \
 	src/collector/early.h src/collector/handshake.c src/collector/load.c \
 	src/collector/state/events.c src/collector/state/events.h \
-	src/collector/state/fast_record.h src/collector/state/flights.c \
-	src/collector/state/flights.h src/collector/state/functions.c \
-	src/collector/state/functions.h src/collector/state/ids.c src/collector/state/ids.h \
-	src/collector/state/metadata.c src/collector/state/metadata.h \
+	src/collector/state/fast_record.h src/collector/state/fibers.h \
+	src/collector/state/flights.c src/collector/state/flights.h \
+	src/collector/state/functions.c src/collector/state/functions.h src/collector/state/ids.c \
+	src/collector/state/ids.h src/collector/state/metadata.c src/collector/state/metadata.h \
 	src/collector/state/modules.c src/collector/state/modules.h src/collector/state/names.c \
 	src/collector/state/names.h src/collector/state/node.c src/collector/state/node.h \
 	src/collector/state/open_lists.c src/collector/state/open_lists.h \

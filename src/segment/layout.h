@@ -115,7 +115,6 @@ struct seg_kin {
 
 enum {
     SEG_OPEN_UNCOUNTED = 1,
-    SEG_OPEN_INHERITED = 2,
     /* These say which of its details hold. Each is set after that detail is written. */
     SEG_OPEN_HAS_MEASURES = 4,
     SEG_OPEN_HAS_METADATA = 8,
@@ -192,6 +191,7 @@ enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
 /* What the kernel had counted for a thread at one time. Readers go on from the latest. */
 struct seg_reading {
     _Atomic uint64_t ticks, cpu_ns, ready_ns, sleeps, page_faults;
+    _Atomic int64_t suspended_ns; /* see clock_suspended_ns */
 };
 
 /* A slot that one thread at a time writes to. `serial` is zero while it changes hands. */

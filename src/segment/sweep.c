@@ -44,7 +44,7 @@ static bool stack_has_own_task(int fd, uint64_t stack)
     for (unsigned depth = 0; stack && depth < LIMIT_DEPTH; depth++) {
         const uint64_t what =
             READ_FIELD(fd, stack + depth * sizeof(struct seg_open), struct seg_open, what);
-        if (!(what & (SEG_OPEN_UNCOUNTED | SEG_OPEN_INHERITED)))
+        if (!(what & SEG_OPEN_UNCOUNTED))
             return what != 0;
     }
     return false;

@@ -1,11 +1,8 @@
 #include "segment/ticks.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "segment/files.h"
 
@@ -57,15 +54,10 @@ struct clock_offsets clock_offsets_read(void)
     return (struct clock_offsets){0};
 }
 
-bool schedstat_read(const char *path, struct schedstat *stat)
+int64_t clock_suspended_ns(struct clock_offsets offsets)
 {
-    char line[64] = "";
-    const long fd = syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    syscall(SYS_read, fd, line, sizeof line - 1);
-    syscall(SYS_close, fd);
-    return schedstat_parse(line, stat);
+    const int64_t boot_ns = clock_read_ns(CLOCK_BOOTTIME) - offsets.boot_ns;
+    return boot_ns - (clock_read_ns(CLOCK_MONOTONIC) - offsets.monotonic_ns);
 }
 
 bool schedstat_parse(const char *line, struct schedstat *stat)
@@ -73,6 +65,7 @@ bool schedstat_parse(const char *line, struct schedstat *stat)
     char *rest;
     stat->cpu_ns = strtoull(line, &rest, 10);
     stat->ready_ns = strtoull(rest, &rest, 10);
-    /* The third number counts its turns on a CPU. A kernel that keeps nothing prints zeros. */
-    return strtoull(rest, NULL, 10) > 0;
+    stat->turns = strtoull(rest, NULL, 10);
+    /* A kernel that keeps nothing prints zeros. */
+    return stat->turns > 0;
 }

@@ -29,6 +29,9 @@ static inline int64_t clock_read_ns(clockid_t clock)
     return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
+/* A suspend takes longer than this, and reading two clocks in turn practically never does. */
+enum { MIN_SUSPEND_NS = 100000000 };
+
 /* Both clocks at one instant. */
 struct clock_pair {
     uint64_t tsc;
@@ -48,12 +51,15 @@ struct clock_offsets {
 /* Those of the calling process. Zero if they cannot be known. */
 struct clock_offsets clock_offsets_read(void);
 
+/* How long the machine has been suspended since it booted. `offsets` are the caller's. */
+int64_t clock_suspended_ns(struct clock_offsets offsets);
+
 /* What the kernel's scheduler has counted for one thread. A wait counts once it is over. */
 struct schedstat {
     uint64_t cpu_ns;   /* lags by up to a timer tick while the thread runs */
     uint64_t ready_ns; /* on a run queue, waiting for a CPU */
+    uint64_t turns;    /* how often it has been given a CPU */
 };
 
-/* Reads a schedstat file of /proc. It is no cancellation point. Fails if the kernel keeps none. */
-bool schedstat_read(const char *path, struct schedstat *stat);
+/* Parses a schedstat file of /proc. Fails if the kernel keeps none. */
 bool schedstat_parse(const char *line, struct schedstat *stat);

@@ -17,6 +17,9 @@
     X(DOMAIN_MISMATCH, "domain_mismatch", LOSS_NONE, \
       "An end named a domain with no open task, and closed the newest task instead. Pass the " \
       "same domain to begin and end.") \
+    X(INTERLEAVED_TASKS, "interleaved_tasks", LOSS_NONE, \
+      "Fibers or coroutines on one thread ended each other's tasks, so the durations and nesting " \
+      "of those tasks are wrong. Use overlapped tasks for work that is suspended.") \
     X(DUPLICATE_ID, "duplicate_id", LOSS_NONE, \
       "An overlapped task began with an id that was already open; such tasks end oldest first. " \
       "Give each instance its own id.") \
@@ -50,8 +53,9 @@
     X(NAME_LENGTH, "name_length", LOSS_OTHER, \
       "A name was longer than 4,096 bytes, and was cut.") \
     X(DEPTH_LIMIT, "depth_limit", LOSS_INSTANCES, \
-      "Tasks nested more than 1,024 deep were dropped. Unless that is recursion, an end is " \
-      "missing. If tasks span co_await, or fibers that change threads, use overlapped tasks.") \
+      "Tasks nested more than 1,024 deep are dropped. Events nested more than 64 deep all count, " \
+      "but the oldest get no duration. Unless that is recursion, an end is missing. If tasks " \
+      "span co_await, or fibers that change threads, use overlapped tasks.") \
     X(THREAD_LIMIT, "thread_limit", LOSS_TASKS, \
       "More than 4,096 threads were alive at once; the tasks of the rest were dropped.") \
     X(OVERLAPPED_LIMIT, "overlapped_limit", LOSS_INSTANCES, \

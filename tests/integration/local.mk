@@ -5,7 +5,7 @@ tests_integration_suite_SOURCES = \
 	tests/integration/hosts.c tests/integration/kinds.c \
 	tests/integration/meaning.c tests/integration/modules.c tests/integration/property.c \
 	tests/integration/property_plain.c tests/integration/slow.c \
-	tests/integration/tasks.c tests/integration/waits.c
+	tests/integration/tasks.c tests/integration/truth.c tests/integration/waits.c
 tests_integration_suite_CPPFLAGS = $(test_cppflags)
 tests_integration_suite_LDADD = $(test_libs)
 EXTRA_DIST += tests/integration/aarch64.sh

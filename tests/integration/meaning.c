@@ -36,6 +36,10 @@ BOTH(meaning, events_that_never_end_are_instants)
         consume("read_trace", "itt-top report -f trace -- %s '200* event eX; marker d m'", script);
     assert_between(count_matching(trace, "events", "name", "e"), 199, 200);
     assert_is(warning_count(RUN("65* event eX; 65* event_end eX"), "depth_limit"), 1);
+
+    json_t *const deep = RUN("101* event eX; 101* event_end eX");
+    assert_is(count_of(deep, "e"), 101);
+    assert_has(string(element(deep, "warnings", 0), "message"), "more than 64 deep all count");
 }
 
 BOTH(meaning, repeated_begins_and_ends_of_regions_and_frames_are_ignored)

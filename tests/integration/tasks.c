@@ -186,21 +186,45 @@ BOTH(tasks, a_task_left_open_stops_with_its_thread)
     cr_assert_geq(number(thread, "cpu_ns"), 0);
 }
 
-BOTH(tasks, a_forked_child_starts_from_zero_with_the_open_tasks)
+BOTH(tasks, a_forked_child_starts_from_zero_and_may_end_its_parents_tasks)
 {
     json_t *const document = report("-- %s 'name main; 5* begin d a, end d; begin d outer;"
-                                    "fork; begin d a; end d; end d; exit; end d'",
+                                    "open d job 1; fork; begin d a; end d; close d 1; end d; exit;"
+                                    "close d 1; end d'",
                                     script);
     json_t *const parent = element(document, "processes", 0), *const child =
                                                                   element(document, "processes", 1);
     assert_is(number(child, "ppid"), number(parent, "pid"));
     assert_is(count_of(parent, "a"), 5);
     cr_assert_null(find_row(parent, "outer/a"));
-    cr_assert_null(find_row(child, "a"));
-    assert_is(count_of(thread_named(child, "main"), "outer/a"), 1);
-    assert_is(count_of(document, "outer"), 2);
+    assert_is(length(child, "tasks"), 1);
+    assert_is(count_of(thread_named(child, "main"), "a"), 1);
+    assert_is(count_of(document, "outer"), 1);
+    assert_is(count_of(document, "job"), 1);
     assert_no_warnings(parent);
     assert_no_warnings(child);
+}
+
+Test(tasks, a_forked_child_leaves_none_of_its_parents_tasks_open)
+{
+    json_t *const document =
+        report("-- script '40* begin d outer; fork; begin d a; end d; exit; 40* end d'");
+    assert_is(sum_of(document, NULL, "open_count"), 0);
+    assert_is(sum_of(document, "outer", "count"), 40);
+}
+
+Test(tasks, fibers_that_end_each_others_tasks_raise_a_warning)
+{
+    cr_assert_gt(warning_count(only_process(report("-- fibers interleaved")), "interleaved_tasks"),
+                 0);
+    assert_no_warnings(only_process(report("-- fibers nested")));
+    assert_no_warnings(only_process(report("-- fibers large_frame")));
+}
+
+Test(tasks, a_thread_name_that_is_cut_says_so)
+{
+    thread_named(only_process(report("-- script 'name %0127d; begin d a'", 0)), text("%0127d", 0));
+    thread_named(only_process(report("-- script 'name %0200d; begin d a'", 0)), text("%0124d…", 0));
 }
 
 BOTH(tasks, without_a_collector_the_program_just_runs)

@@ -178,7 +178,7 @@ Test(waits, what_nobody_saw_before_a_kill_is_unknown)
 Test(waits, a_forked_child_starts_afresh)
 {
     json_t *const document =
-        report("-- script 'begin d a; sleep 20; fork; name child; sleep 40; end d; exit; end d'");
+        report("-- script 'begin d a; sleep 20; fork; begin d a; sleep 40; end d; exit; end d'");
     json_t *const child = element(document, "processes", 1);
     cr_assert_geq(figure(child, "a", "blocked_ns"), 35 * MS);
     assert_between(figure(child, "a", "cpu_ns"), 1, 10 * MS);
@@ -204,4 +204,56 @@ Test(waits, can_be_turned_off)
                                   "sleep 5; end d; begin d b; sleep 5'")));
     cr_assert(is_unknown(process, "a") && is_unknown(process, "b"));
     assert_no_warnings(process);
+}
+
+Test(waits, a_parent_gets_no_wait_that_follows_its_childs_time_slice)
+{
+    json_t *const parent = row(run_cause("empty_parent"), "parent");
+    assert_between(number(parent, "self_ns"), 0, number(parent, "total_ns") / 20);
+}
+
+#define OTHER_KERNEL "env LD_PRELOAD=$BUILD/tests/programs/other-kernel.so OTHER_KERNEL="
+
+Test(waits, are_unknown_where_the_kernel_counts_no_switches)
+{
+    skip_under_sanitizers();
+    cr_assert(is_unknown(
+        only_process(report("-- " OTHER_KERNEL "gvisor script 'begin d a; sleep 20; end d'")),
+        "a"));
+}
+
+static void require_tsc(void)
+{
+    skip_under_sanitizers();
+    if (run("grep -x tsc /sys/devices/system/clocksource/*/current_clocksource").status != 0)
+        cr_skip_test("only the TSC counts during a suspend");
+}
+
+Test(waits, a_suspend_is_no_wait_and_spoils_no_later_one)
+{
+    require_tsc();
+    json_t *const process =
+        only_process(report("-- " OTHER_KERNEL "suspends script 'begin d across; sleep 1000; end d;"
+                            "@1 begin d later; sleep 50; @1 end d'"));
+    cr_assert(is_unknown(process, "across"));
+    cr_assert_geq(figure(process, "later", "blocked_ns"), 45 * MS);
+    assert_between(figure(process, "later", "cpu_ns"), 1, 10 * MS);
+}
+
+Test(waits, a_task_that_is_still_open_after_a_suspend_has_no_split)
+{
+    require_tsc();
+    script_do(script_start("begin d a"), "sleep 150");
+    cr_assert_not(is_unknown(only_process(report("--all")), "a"));
+    cr_assert(is_unknown(
+        only_process(parse(run_ok(OTHER_KERNEL "resumed itt-top report -f json --all"))), "a"));
+}
+
+Test(waits, sleeps_are_unknown_on_threads_beyond_the_share_of_descriptors)
+{
+    json_t *const process =
+        only_process(report("-- prlimit --nofile=256 script \"$(printf '@%%d begin d a;' {1..32})"
+                            "@33 begin d b; sleep 20; @33 end d\""));
+    cr_assert_geq(figure(process, "a", "blocked_ns"), 15 * MS);
+    cr_assert(is_unknown(process, "b"));
 }

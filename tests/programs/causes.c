@@ -91,15 +91,34 @@ static void *rival(void *unused)
     return unused;
 }
 
-static void starved(void)
+static void start_rivals(int count)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
-    for (int i = 0; i < RIVALS; i++)
+    for (int i = 0; i < count; i++)
         pthread_create(&(pthread_t){0}, NULL, rival, NULL);
+}
 
+/* The child makes no system call, so the collector's reading is the kernel's first chance. */
+static void empty_parent(void)
+{
+    start_rivals(1);
+    for (int i = 0; i < 1000; i++) {
+        begin("parent");
+        begin("child");
+        for (const int64_t until = clock_read_ns(CLOCK_MONOTONIC) + 400L * US;
+             clock_read_ns(CLOCK_MONOTONIC) < until;)
+            continue;
+        end();
+        end();
+    }
+}
+
+static void starved(void)
+{
+    start_rivals(RIVALS);
     for (int i = 0; i < 4; i++) {
         task("victim", compute, 15L * MS);
         begin("both");
@@ -205,7 +224,7 @@ int main(int argc, char **argv)
                   {"short_naps", short_naps}, {"starved", starved},
                   {"faults", faults},         {"small_faults", small_faults},
                   {"stays_open", stays_open}, {"many_threads", many_threads},
-                  {"tenants", tenants}};
+                  {"tenants", tenants},       {"empty_parent", empty_parent}};
 
     domain = __itt_domain_create("causes");
     for (size_t i = 0; argc == 2 && i < sizeof causes / sizeof *causes; i++) {

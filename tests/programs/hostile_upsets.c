@@ -37,6 +37,69 @@ static void close_descriptors(void)
     check(fd == 3 && lseek(fd, 0, SEEK_END) == 0, "keeping my file to myself");
 }
 
+enum { MAX_DESCRIPTORS = 2048 };
+static _Atomic int naps;
+static _Atomic bool stop_napping;
+
+static void *nap_in_tasks(void *unused)
+{
+    for (; !stop_napping; naps++) {
+        begin("nap");
+        usleep(200);
+        end();
+    }
+    return unused;
+}
+
+static void await_naps(int many)
+{
+    for (const int wanted = naps + many; naps < wanted;)
+        usleep(200);
+}
+
+static int count_descriptors(void)
+{
+    int many = 0;
+    for (int fd = 0; fd < MAX_DESCRIPTORS; fd++)
+        many += fcntl(fd, F_GETFD) >= 0;
+    return many;
+}
+
+/* Puts a file of ours in place of each one of the collector's. Gives their number. */
+static int replace_high_descriptors(int ours)
+{
+    int many = 0;
+    for (int fd = 100; fd < MAX_DESCRIPTORS; fd++)
+        many += fcntl(fd, F_GETFD) > 0 && dup2(ours, fd) == fd;
+    return many;
+}
+
+static void lowest_descriptor(void)
+{
+    const int lowest = open("/dev/null", O_RDONLY), before = count_descriptors();
+    task("first");
+    check(count_descriptors() == before, "having no more descriptors while I have one thread");
+
+    pthread_t napper;
+    pthread_create(&napper, NULL, nap_in_tasks, NULL);
+    await_naps(1);
+    for (const int until = naps + 500; naps < until;) {
+        close(lowest);
+        check(open("/dev/null", O_RDONLY) == lowest, "getting the lowest descriptor");
+    }
+
+    int status = -1;
+    if (fork() == 0)
+        _exit(count_descriptors() != before);
+    check(wait(&status) > 0 && status == 0, "forking a child that has only my descriptors");
+
+    check(replace_high_descriptors(lowest) == 1, "finding the collector's descriptor");
+    await_naps(5);
+    stop_napping = true;
+    pthread_join(napper, NULL);
+    check(count_descriptors() == before + 1, "keeping mine, and no other, after the thread");
+}
+
 static void drop_privileges(void)
 {
     task("first");
@@ -264,6 +327,7 @@ static void nulls(void)
 }
 
 const struct scenario upset_scenarios[] = {{"close_descriptors", close_descriptors},
+                                           {"lowest_descriptor", lowest_descriptor},
                                            {"drop_privileges", drop_privileges},
                                            {"lock_memory", lock_memory},
                                            {"lock_all_memory", lock_all_memory},

@@ -6,6 +6,14 @@ tests_programs_causes_LDADD = $(stub_libs)
 tests_programs_script_LDADD = $(stub_libs)
 tests_programs_corners_LDADD = $(stub_libs)
 
+check_PROGRAMS += tests/programs/truth tests/programs/fibers tests/programs/other-kernel.so
+tests_programs_truth_CPPFLAGS = $(target_cppflags)
+tests_programs_truth_LDADD = $(stub_libs)
+tests_programs_fibers_LDADD = $(stub_libs)
+tests_programs_other_kernel_so_SOURCES = tests/programs/other_kernel.c
+tests_programs_other_kernel_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_programs_other_kernel_so_LDFLAGS = -shared
+
 hostile_sources = \
 	tests/programs/hostile.c tests/programs/hostile.h tests/programs/hostile_loads.c \
 	tests/programs/hostile_upsets.c tests/programs/hostile_exits.c

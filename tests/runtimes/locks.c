@@ -71,10 +71,18 @@ Test(locks, each_wait_is_a_span)
     assert_is(json_array_size(events_named(trace, "table_lock")), ROUNDS);
 }
 
-/* Of a thousand attempts, an interrupt may hold up a few. */
 Test(locks, taking_a_free_lock_is_no_wait)
 {
-    assert_between(number(lock_named(play("uncontended"), "table_lock"), "waits"), 0, 5);
+    assert_is(number(lock_named(play("uncontended"), "table_lock"), "waits"), 0);
+
+    json_t *const process = play("loses_cpu");
+    assert_is(number(lock_named(process, "table_lock"), "waits"), 0);
+    assert_is(length(process, "locks"), 1);
+}
+
+Test(locks, a_long_spin_counts_though_its_holder_announces_nothing)
+{
+    assert_is(number(lock_named(play("spins"), "table_lock"), "waits"), 1);
 }
 
 Test(locks, a_long_wait_counts_though_its_holder_announces_nothing)
@@ -191,4 +199,15 @@ Test(locks, ignored_calls_are_listed_once_each)
         assert_is(warning_count(process, "ignored_calls"), 1);
         assert_lacks(ignored_message(process), "__itt_sync_create");
     }
+}
+
+Test(locks, a_file_is_not_taken_for_openmp_by_its_name)
+{
+    run_ok(
+        "printf '%%s\\n' '#include <ittnotify.h>' 'int main(void);' "
+        "'int main(void) { __itt_sync_create(main, 0, 0, 0); return 0; }' >plugin.c && "
+        "cc -w -shared -fPIC -D_GNU_SOURCE -I$SOURCE/include -I$SOURCE/src -o libomp.so plugin.c "
+        "$SOURCE/src/stub/stub.c && cc -o host $PWD/libomp.so");
+    skip_under_sanitizers();
+    assert_is(warning_count(only_process(report("-- ./host")), "ignored_calls"), 1);
 }

@@ -21,9 +21,9 @@ static void check_run(struct checked *checked, const struct span *spans, size_t 
             checked->patterned++;
             checked->slowest += span->metadata != NULL;
             if (span->end_ns - span->begin_ns != strtol(name, NULL, 10) ||
-                (span->metadata && (strncmp(span->metadata, name, 5) != 0 ||
-                                    strncmp(span->metadata + 10, name, 5) != 0)))
-                cr_assert_fail("torn span: %s, %s", name, span->metadata);
+                (span->metadata && (strncmp(metadata_text(span->metadata), name, 5) != 0 ||
+                                    strncmp(metadata_text(span->metadata) + 10, name, 5) != 0)))
+                cr_assert_fail("torn span: %s, %s", name, metadata_text(span->metadata));
         } else if (span > spans && !name[1]) {
             checked->plain++;
             if (span->begin_ns < span[-1].end_ns)

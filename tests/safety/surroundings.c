@@ -113,6 +113,11 @@ Test(surroundings, it_closes_every_descriptor)
     assert_is(warning_count(run_hostile("", "close_descriptors"), "memory_limit"), 0);
 }
 
+Test(surroundings, it_counts_on_the_lowest_descriptor)
+{
+    cr_assert_gt(number(row(run_hostile("", "lowest_descriptor"), "nap"), "count"), 500);
+}
+
 Test(surroundings, it_drops_privileges)
 {
     require(geteuid() == 0, "root, to have privileges to drop");

@@ -116,12 +116,19 @@ uint64_t clock_ticks_per_ms(void)
     if (settings.clock == SEG_CLOCK_MONOTONIC)
         return CLOCK_NS_PER_MS;
 
+    /* The TSC may count during a suspend and the monotonic clock does not, so the old rate stays.
+     */
+    static _Atomic uint64_t last_rate;
     const struct seg_identity *const start = &live->header->identity;
+    if (last_rate && clock_suspended_ns((struct clock_offsets){0}) >
+                         start->start_boot_ns - start->start_monotonic_ns + MIN_SUSPEND_NS)
+        return last_rate;
+
     const struct clock_pair now = clock_pair_read();
     const wide_int ticks = (int64_t)(now.tsc - start->start_ticks);
     const wide_int rate =
         ticks * CLOCK_NS_PER_MS / ((now.monotonic_ns - start->start_monotonic_ns) | 1);
-    return rate > 0 ? saturated(rate) : 1;
+    return last_rate = rate > 0 ? saturated(rate) : 1;
 }
 
 void clock_publish_rate(void)

@@ -58,7 +58,7 @@ struct live {
     struct runtime_thread *_Atomic openmp_workers;
     _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
 
-    /* Standby has let an overlapped task begin unrecorded, so an end may find no begin. */
+    /* An overlapped task may have begun in standby or before a fork, so its end finds no begin. */
     _Atomic bool has_skipped_flights;
 
     /* Counted before there was a segment to count them in. */

@@ -1,21 +1,13 @@
 #include "collector/base/meter.h"
 
-#include <stdio.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "collector/base/clock.h"
 #include "collector/base/live.h"
 
 __extension__ typedef unsigned __int128 wide;
-
-/*
- * Reading schedstat takes several microseconds, so it has a budget. Most of what that can save up
- * is kept for waits that cannot be told apart without it.
- */
-enum { SCHEDSTAT_SPACING_MS = 4, SCHEDSTAT_BURST = 128, SCHEDSTAT_PLAIN_BURST = 32 };
-
-/* A wait this long always pays for a reading of schedstat. */
-enum { SCHEDSTAT_WAIT_NS = 2 * CLOCK_NS_PER_MS };
 
 static uint64_t least(uint64_t a, uint64_t b)
 {
@@ -32,15 +24,6 @@ uint64_t meter_ticks(const struct meter *meter, uint64_t ns)
     return scaled(ns, meter->ticks_per_ms, CLOCK_NS_PER_MS);
 }
 
-uint64_t meter_ready_ns(int tid)
-{
-    char path[48] = "/proc/thread-self/schedstat";
-    if (tid)
-        snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", tid);
-    struct schedstat stat;
-    return settings.reads_cpu && schedstat_read(path, &stat) ? stat.ready_ns : SEG_UNKNOWN;
-}
-
 /* The rate gets more exact as the process ages, so it is measured again at twice the age. */
 static void calibrate(struct meter *meter, uint64_t now)
 {
@@ -53,9 +36,41 @@ static uint64_t faults_in(const struct rusage *usage)
     return (uint64_t)(usage->ru_minflt + usage->ru_majflt);
 }
 
+static bool has_counted_switches(void)
+{
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_nvcsw + usage.ru_nivcsw > 0;
+}
+
+void meter_setup(void)
+{
+    enum { NAPS = 3, NAP_NS = 50000 };
+    /* The C library's own call would be a cancellation point. */
+    for (int nap = 0; nap < NAPS && settings.reads_cpu && !has_counted_switches(); nap++)
+        syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = NAP_NS},
+                NULL);
+    settings.reads_cpu = settings.reads_cpu && has_counted_switches();
+}
+
+static int64_t suspended_ns(void)
+{
+    return clock_suspended_ns(live->header->identity.offsets);
+}
+
+/* Whether the TSC may have counted through a suspend since the last reading. */
+static bool was_suspended(struct meter *meter, uint64_t wait_ns)
+{
+    if (wait_ns < MIN_SUSPEND_NS)
+        return false;
+    const int64_t before_ns = meter->suspended_ns;
+    meter->suspended_ns = suspended_ns();
+    return ticks_are_tsc() && meter->suspended_ns > before_ns + MIN_SUSPEND_NS;
+}
+
 void meter_start(struct meter *meter, uint64_t now)
 {
-    *meter = (struct meter){.ready_ns = meter_ready_ns(0)};
+    *meter = (struct meter){.suspended_ns = suspended_ns()};
+    meter->ready_ns = run_queue_open(&meter->run_queue);
     calibrate(meter, now);
 
     struct rusage usage;
@@ -86,39 +101,14 @@ static bool read_wait(struct meter *meter, uint64_t now, uint64_t *wait_ns)
     return true;
 }
 
-static bool may_read_schedstat(struct meter *meter, uint64_t now, uint64_t wait_ns, bool preempted)
+/* The run-queue wait that no earlier reading has accounted for, or SEG_UNKNOWN. */
+static uint64_t read_ready(struct meter *meter)
 {
-    const uint64_t spacing = SCHEDSTAT_SPACING_MS * meter->ticks_per_ms;
-    const bool is_long = wait_ns >= SEG_LONG_WAIT_NS;
-    const bool is_wanted = is_long || meter->slept_since_ns >= SCHEDSTAT_WAIT_NS;
-    const unsigned burst = is_long && preempted ? SCHEDSTAT_BURST : SCHEDSTAT_PLAIN_BURST;
-    if (meter->ready_ns == SEG_UNKNOWN || !is_wanted ||
-        (wait_ns < SCHEDSTAT_WAIT_NS && !budget_allows(meter->schedstat_due, now, spacing, burst)))
-        return false;
-    if (wait_ns < SCHEDSTAT_WAIT_NS)
-        budget_spend(&meter->schedstat_due, now, spacing, burst);
-    return true;
-}
-
-/* Of a wait in which the thread slept, the part for which it could have run. */
-static uint64_t ready_part(struct meter *meter, uint64_t now, uint64_t wait_ns, bool preempted)
-{
-    const uint64_t ready_ns =
-        may_read_schedstat(meter, now, wait_ns, preempted) ? meter_ready_ns(0) : SEG_UNKNOWN;
-    if (ready_ns == SEG_UNKNOWN) {
-        meter->slept_since_ns += wait_ns;
-        return 0;
-    }
-    uint64_t gain_ns = ready_ns - least(meter->ready_ns + meter->ready_since_ns, ready_ns);
-    /* Earlier sleeps also waited to be woken, though seldom for more than a quarter of their time.
-     */
-    const uint64_t earlier_ns = meter->slept_since_ns;
-    if (!preempted)
-        gain_ns -= least(scaled(gain_ns, earlier_ns, earlier_ns + wait_ns + 1), earlier_ns / 4);
-
-    meter->ready_ns = ready_ns;
-    meter->ready_since_ns = meter->slept_since_ns = 0;
-    return least(gain_ns, wait_ns);
+    const uint64_t known_ns = meter->ready_ns;
+    meter->ready_ns = run_queue_wait_ns(&meter->run_queue);
+    return known_ns == SEG_UNKNOWN || meter->ready_ns == SEG_UNKNOWN
+               ? SEG_UNKNOWN
+               : meter->ready_ns - least(known_ns, meter->ready_ns);
 }
 
 bool meter_read(struct meter *meter, uint64_t now, bool may_have_stalled, struct use *use)
@@ -134,17 +124,22 @@ bool meter_read(struct meter *meter, uint64_t now, bool may_have_stalled, struct
     meter->preemptions = (uint64_t)usage.ru_nivcsw;
     meter->page_faults = faults_in(&usage);
 
+    /* This comes before the CPU clock, whose reading often costs the thread its CPU. */
+    const uint64_t queued_ns = slept ? read_ready(meter) : 0;
+
     /* Interrupts can be left out of the CPU clock. Left unread, they would add up to a wait. */
     const bool is_stale = now - meter->cpu_ticks > meter->ticks_per_ms;
     uint64_t wait_ns = 0;
     if ((slept || preempted || may_have_stalled || is_stale) && !read_wait(meter, now, &wait_ns))
         return false;
+    if (was_suspended(meter, wait_ns) || queued_ns == SEG_UNKNOWN)
+        return false;
     if (!slept && !preempted && (!may_have_stalled || wait_ns < SEG_LONG_WAIT_NS))
         return true;
 
-    const uint64_t ready_ns = slept ? ready_part(meter, now, wait_ns, preempted) : wait_ns;
+    const uint64_t ready_ns = slept ? least(queued_ns, wait_ns) : wait_ns;
     if (preempted && !slept)
-        meter->ready_since_ns += wait_ns;
+        meter->ready_ns = add_saturating(meter->ready_ns, wait_ns);
     use->amounts[USE_READY] = meter_ticks(meter, ready_ns);
     use->amounts[USE_BLOCKED] = meter_ticks(meter, wait_ns - ready_ns);
     return true;
@@ -154,7 +149,8 @@ void meter_publish(const struct meter *meter, struct seg_reading *shared)
 {
     seg_store(shared->ticks, meter->cpu_ticks);
     seg_store(shared->cpu_ns, meter->cpu_ns);
-    seg_store(shared->ready_ns, add_saturating(meter->ready_ns, meter->ready_since_ns));
+    seg_store(shared->ready_ns, meter->ready_ns);
     seg_store(shared->sleeps, meter->sleeps);
     seg_store(shared->page_faults, meter->page_faults);
+    seg_store(shared->suspended_ns, meter->suspended_ns);
 }

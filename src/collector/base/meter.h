@@ -6,16 +6,16 @@
 
 #include <stdbool.h>
 
+#include "collector/base/run_queue.h"
 #include "segment/layout.h"
 
 struct meter {
     uint64_t ticks_per_ms, calibrate_at;
     uint64_t sleeps, preemptions, page_faults;
     uint64_t cpu_ns, cpu_ticks; /* the thread's CPU clock, and when that was read */
-    uint64_t ready_ns;          /* its run-queue wait when last read, or SEG_UNKNOWN */
-    uint64_t ready_since_ns;    /* waits since then in which it only lost the CPU */
-    uint64_t slept_since_ns;    /* and those in which it slept */
-    uint64_t schedstat_due;     /* see budget_spend */
+    uint64_t ready_ns;          /* its run-queue wait so far, or SEG_UNKNOWN */
+    int64_t suspended_ns;
+    struct run_queue run_queue;
 };
 
 enum { USE_READY, USE_BLOCKED, USE_PAGE_FAULTS, USES };
@@ -26,20 +26,21 @@ struct use {
     uint64_t sleeps;
 };
 
+/* Turns readings off where the kernel counts no context switches, as under gVisor. */
+void meter_setup(void);
+
 void meter_start(struct meter *meter, uint64_t now);
 
 /*
  * Takes a reading, as of `now`, which has just passed. With `may_have_stalled`, it also looks for
- * time that was lost without a context switch, as to a hypervisor. Fails if the kernel refuses.
+ * time that was lost without a context switch, as to a hypervisor. Fails if the kernel refuses,
+ * or if the machine was suspended meanwhile.
  */
 bool meter_read(struct meter *meter, uint64_t now, bool may_have_stalled, struct use *use);
 
 void meter_publish(const struct meter *meter, struct seg_reading *shared);
 
 uint64_t meter_ticks(const struct meter *meter, uint64_t ns);
-
-/* The run-queue wait of a thread of this process, or with zero of the caller; or SEG_UNKNOWN. */
-uint64_t meter_ready_ns(int tid);
 
 /*
  * A budget allows one act in every `spacing` ticks, and saves up at most `burst` of them. `due` is

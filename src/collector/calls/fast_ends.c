@@ -7,6 +7,7 @@
 #include "collector/calls/list.h"
 #include "collector/calls/tasks.h"
 #include "collector/state/fast_record.h"
+#include "collector/state/fibers.h"
 #include "collector/state/slot.h"
 #include "collector/state/stack.h"
 #include "collector/state/waits.h"
@@ -55,7 +56,8 @@ static NEVER_INLINE void end_otherwise(struct local *local, const __itt_domain *
 {
     struct slot *const slot = local->slot;
     struct level *const level = slot->stack.top;
-    waits_at_end(&slot->waits, &slot->stack, now);
+    fibers_check_end(&slot->stack);
+    now = waits_at_end(&slot->waits, &slot->stack, now);
 
     struct fast_record record;
     const bool done = fast_record_find_bucket(&record, level->node) &&

@@ -16,6 +16,7 @@
 #include "collector/calls/list.h"
 #include "collector/calls/runtimes/graphs.h"
 #include "collector/calls/tasks.h"
+#include "collector/state/fibers.h"
 #include "collector/state/functions.h"
 #include "collector/state/ids.h"
 #include "collector/state/names.h"
@@ -40,7 +41,9 @@ static ALWAYS_INLINE void show_level(struct stack *stack, struct level *level, u
 
 static NEVER_INLINE uint64_t settle(struct slot *slot, uint64_t now)
 {
-    return waits_at_begin(&slot->waits, &slot->stack, now);
+    const uint64_t start = waits_at_begin(&slot->waits, &slot->stack, now);
+    fibers_note_begin(slot->stack.top + 1, start);
+    return start;
 }
 
 static NEVER_INLINE void settle_and_open_level(struct local *local, uint64_t now)

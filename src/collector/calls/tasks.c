@@ -6,6 +6,7 @@
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
 #include "collector/calls/runtimes/graphs.h"
+#include "collector/state/fibers.h"
 #include "collector/state/functions.h"
 #include "collector/state/ids.h"
 #include "collector/state/names.h"
@@ -89,6 +90,7 @@ static void begin_on(const struct call *call, const struct begin *begin, struct 
     if (start.source == STAMP_NOW)
         start = (struct stamp){.value = now, .source = STAMP_READ};
     stack_push(&slot->stack, node, domain, id, kin, start);
+    fibers_note_begin(slot->stack.top, slot->stack.top->start);
     if (cache)
         ids_remember(cache, id, node, slot->stack.top->start, kin.family);
     if (!start.clock)
@@ -135,12 +137,14 @@ static struct level *level_to_end(const struct call *call, struct stack *stack,
     return NULL;
 }
 
-/* Brings the measures of a task up to its end. */
-static void measure_until(struct slot *slot, struct level *level, struct stamp end, uint64_t now)
+/* Brings the measures of a task up to its end. Returns the time of the call. */
+static uint64_t measure_until(struct slot *slot, struct level *level, struct stamp *end)
 {
-    waits_at_end(&slot->waits, &slot->stack, now);
-    if (end.source != STAMP_READ)
-        waits_allow_for(&slot->waits, &slot->stack, level, stamp_on(end, 0), now);
+    if (end->source == STAMP_READ)
+        return end->value = waits_at_end(&slot->waits, &slot->stack, end->value);
+    const uint64_t now = waits_at_end(&slot->waits, &slot->stack, ticks_now());
+    waits_allow_for(&slot->waits, &slot->stack, level, stamp_on(*end, 0), now);
+    return now;
 }
 
 static struct tags *finish_tags(struct slot *slot, const struct level *level)
@@ -165,12 +169,11 @@ static void end_on(const struct call *call, const __itt_domain *domain, struct s
     if (!level)
         return;
 
-    if (end.source == STAMP_NOW)
-        end = stamp_now();
     const bool is_ordinary = level->node && !level->node->key.clock;
-    const uint64_t now = is_ordinary && end.source != STAMP_READ ? ticks_now() : end.value;
-    if (is_ordinary)
-        measure_until(slot, level, end, now);
+    const uint64_t now = is_ordinary ? measure_until(slot, level, &end) : end.value;
+    fibers_check_end(&slot->stack);
+    if (fibers_have_swapped(level))
+        node_warn(level->node, WARNING_INTERLEAVED_TASKS);
     struct seg_measures measures = {0};
     const bool has_measures = level->flags & LEVEL_HAS_MEASURES;
     if (has_measures)
@@ -199,8 +202,7 @@ static void end_task(const __itt_domain *domain, struct stamp end)
     struct call call;
     if (!call_enter(&call))
         return;
-    /* In a forked child this call may itself restart the task, so the clock is read after that. */
-    if (end.source == STAMP_NOW && call.local->epoch == seg_own(live->epoch))
+    if (end.source == STAMP_NOW)
         end = stamp_now();
     end_on(&call, domain, end);
     call_leave(&call);

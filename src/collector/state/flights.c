@@ -6,11 +6,20 @@
 
 enum { SPINS = 200, NAPS = 10000, NAP_NS = 50000, FIRST_BLOCKS = 4 };
 
+/* A forked child inherits this, unlike the table. */
+static _Atomic bool has_made_table;
+
+bool flights_were_used(void)
+{
+    return has_made_table;
+}
+
 static struct flight_table *table_get(void)
 {
     struct flight_table *table = seg_load(live->flights);
     if (likely(table))
         return table;
+    has_made_table = true;
     struct flight_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
     return !fresh || atomic_compare_exchange_strong(&live->flights, &table, fresh) ? fresh : table;
 }

@@ -223,3 +223,6 @@ static ALWAYS_INLINE void flights_free(const struct flight_place *place, flight_
     seg_store(shown->what, 0);
     seg_store(stripe->open, seg_own(stripe->open) - 1);
 }
+
+/* Whether this process, or one that it was forked from, has had any flight. */
+bool flights_were_used(void);

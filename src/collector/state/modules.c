@@ -2,10 +2,9 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -27,20 +26,31 @@ struct build_id {
 
 static const struct module *_Atomic modules;
 
+#ifdef DLFO_EH_SEGMENT_TYPE
+/* Unlike dladdr, it takes no lock. Linking to it would keep us from loading before glibc 2.35. */
+static __typeof__(_dl_find_object) *find_object;
+
+__attribute__((constructor)) static void look_up_find_object(void)
+{
+    find_object = (__typeof__(find_object))dlsym(RTLD_DEFAULT, "_dl_find_object");
+    if (!find_object)
+        dlerror();
+}
+#endif
+
 static struct loaded loaded_at(const void *address)
 {
 #ifdef DLFO_EH_SEGMENT_TYPE
-    /* Unlike dladdr, this takes no lock. It came with glibc 2.35. */
     struct dl_find_object found;
-    if (_dl_find_object((void *)(uintptr_t)address, &found) == 0)
-        return (struct loaded){found.dlfo_link_map, found.dlfo_map_start};
-#else
+    if (find_object)
+        return find_object((void *)(uintptr_t)address, &found) == 0
+                   ? (struct loaded){found.dlfo_link_map, found.dlfo_map_start}
+                   : (struct loaded){0};
+#endif
     Dl_info info;
     void *map;
-    if (dladdr1(address, &info, &map, RTLD_DL_LINKMAP))
-        return (struct loaded){map, info.dli_fbase};
-#endif
-    return (struct loaded){0};
+    return dladdr1(address, &info, &map, RTLD_DL_LINKMAP) ? (struct loaded){map, info.dli_fbase}
+                                                          : (struct loaded){0};
 }
 
 static struct build_id find_in_notes(const char *notes, const ElfW(Phdr) * part)
@@ -58,63 +68,51 @@ static struct build_id find_in_notes(const char *notes, const ElfW(Phdr) * part)
     return (struct build_id){"", 0};
 }
 
-static struct build_id find_build_id(struct loaded loaded)
+/* Gives the program headers and their number. Only the first page is sure to be mapped. */
+static size_t find_parts(struct loaded loaded, const ElfW(Phdr) * *parts)
 {
-    /* Only the first page is sure to be mapped. */
     const ElfW(Ehdr) *const header = loaded.header;
-    struct build_id found = {"", 0};
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > (size_t)getpagesize())
-        return found;
+        return 0;
+    *parts = (const void *)((const char *)header + header->e_phoff);
+    return header->e_phnum;
+}
 
-    const ElfW(Phdr) *const parts = (const void *)((const char *)header + header->e_phoff);
-    for (size_t i = 0; i < header->e_phnum && !found.length; i++)
+static struct build_id find_build_id(struct loaded loaded)
+{
+    struct build_id found = {"", 0};
+    const ElfW(Phdr) *parts = NULL;
+    for (size_t i = 0, count = find_parts(loaded, &parts); i < count && !found.length; i++)
         if (parts[i].p_type == PT_NOTE)
             found = find_in_notes((const char *)(loaded.map->l_addr + parts[i].p_vaddr), &parts[i]);
     return found;
 }
 
-/* Leaves in `line` the line of /proc/self/maps that covers the address. */
-static bool find_mapping(int fd, uintptr_t address, char line[MODULE_PATH_BYTES])
+/*
+ * The kernel has a link for each mapping, named by its range, and reading one takes no descriptor.
+ * The module's first mapping ends with one of its parts: neighbours that are alike get merged.
+ */
+static bool read_mapped_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
 {
-    char block[512];
-    size_t length = 0;
-    for (ssize_t size; (size = read(fd, block, sizeof block)) > 0;) {
-        for (ssize_t i = 0; i < size; i++) {
-            if (block[i] != '\n') {
-                line[length] = block[i];
-                length += length < MODULE_PATH_BYTES - 1;
-                continue;
-            }
-            char *dash;
-            line[length] = '\0';
-            if (strtoul(line, &dash, 16) <= address && address < strtoul(dash + 1, NULL, 16))
-                return length < MODULE_PATH_BYTES - 1;
-            length = 0;
-        }
+    const uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
+    const ElfW(Phdr) *parts = NULL;
+    for (size_t i = 0, count = find_parts(loaded, &parts); i < count; i++) {
+        if (parts[i].p_type != PT_LOAD)
+            continue;
+        const uintptr_t end = loaded.map->l_addr + parts[i].p_vaddr + parts[i].p_filesz;
+        char link[64];
+        snprintf(link, sizeof link, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
+                 (uintptr_t)loaded.header, (end + page_mask) & ~page_mask);
+        const ssize_t length = readlinkat(AT_FDCWD, link, path, MODULE_PATH_BYTES);
+        if (length <= 0 || length == MODULE_PATH_BYTES)
+            continue;
+        path[length] = '\0';
+        if ((size_t)length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+            path[(size_t)length - strlen(DELETED)] = '\0';
+        return true;
     }
     return false;
-}
-
-static bool read_mapped_path(const void *address, char path[MODULE_PATH_BYTES])
-{
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    const int fd = open("/proc/self/maps", O_RDONLY | O_CLOEXEC);
-    const char *const slash =
-        fd >= 0 && find_mapping(fd, (uintptr_t)address, path) ? strchr(path, '/') : NULL;
-    if (fd >= 0)
-        close(fd);
-    pthread_setcancelstate(cancel_state, NULL);
-    if (!slash)
-        return false;
-
-    size_t length = strlen(slash);
-    if (length > strlen(DELETED) && strcmp(slash + length - strlen(DELETED), DELETED) == 0)
-        length -= strlen(DELETED);
-    memmove(path, slash, length);
-    path[length] = '\0';
-    return true;
 }
 
 /*
@@ -124,7 +122,7 @@ static bool read_mapped_path(const void *address, char path[MODULE_PATH_BYTES])
 static void find_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
 {
     const char *name = loaded.map->l_name;
-    if (name[0] != '/' && read_mapped_path(loaded.header, path))
+    if (name[0] != '/' && read_mapped_path(loaded, path))
         return;
     if (!name[0] && getauxval(AT_EXECFN))
         name = (const char *)getauxval(AT_EXECFN);
@@ -182,4 +180,19 @@ bool module_holds_both(const void *address, const void *other)
 {
     const struct link_map *const map = loaded_at(address).map;
     return map && map == loaded_at(other).map;
+}
+
+bool module_has_symbol(const void *address, const char *name)
+{
+    const struct link_map *const map = loaded_at(address).map;
+    uintptr_t strings = 0;
+    size_t size = 0;
+    for (const ElfW(Dyn) *entry = map ? map->l_ld : NULL; entry && entry->d_tag; entry++) {
+        /* Most loaders have added the load bias to it, but not all. */
+        if (entry->d_tag == DT_STRTAB)
+            strings = entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
+        if (entry->d_tag == DT_STRSZ)
+            size = entry->d_un.d_val;
+    }
+    return strings && memmem((const void *)strings, size, name, strlen(name) + 1);
 }

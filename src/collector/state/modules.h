@@ -25,3 +25,6 @@ struct module {
 const struct module *module_of(const void *address);
 
 bool module_holds_both(const void *address, const void *other);
+
+/* Whether the module that holds the address exports or imports a symbol of this name. */
+bool module_has_symbol(const void *address, const char *name);

@@ -11,7 +11,9 @@
 #include "collector/base/live.h"
 #include "collector/base/lock.h"
 #include "collector/base/memory.h"
+#include "collector/base/run_queue.h"
 #include "collector/base/settings.h"
+#include "collector/state/flights.h"
 #include "collector/state/slot.h"
 
 /* What a forked child inherits. Written under the setup lock. */
@@ -60,6 +62,7 @@ static void start_segment(void)
     live->open_lists = NULL;
     live->shared.exhausted = false;
     live->causes_raised = 0;
+    live->has_skipped_flights = flights_were_used();
     if (!file_create(last_publisher, stands_by)) {
         live->failed = true;
         return;
@@ -151,6 +154,7 @@ static void after_fork_in_child(void)
 {
     const int saved_errno = errno;
     memset(live, 0, sizeof *live);
+    run_queue_close_all();
     memory_blank_inherited(last_segment_id);
     errno = saved_errno;
 

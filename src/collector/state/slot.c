@@ -44,6 +44,7 @@ static void publish_name(struct slot *slot)
 
 static void mark_exited(struct slot *slot)
 {
+    run_queue_close(&slot->waits.meter.run_queue);
     slot->exited = true;
     slot->next_exited = NULL;
     *(live->oldest_exited ? &live->newest_exited->next_exited : &live->oldest_exited) = slot;
@@ -54,9 +55,11 @@ static void mark_exited(struct slot *slot)
 }
 
 /* `tid` is zero for the calling thread. */
-static void store_cpu_time(const struct slot *slot, pid_t tid)
+static void store_cpu_time(struct slot *slot, pid_t tid)
 {
-    const uint64_t ready_ns = meter_ready_ns(tid), now = ticks_now();
+    const uint64_t ready_ns =
+        tid ? run_queue_wait_ns_of(tid) : run_queue_wait_ns(&slot->waits.meter.run_queue);
+    const uint64_t now = ticks_now();
     const uint64_t cpu_ns =
         (uint64_t)clock_read_ns(tid ? slot->cpu_clock : CLOCK_THREAD_CPUTIME_ID);
     seg_store(slot->shared->ready_ns, ready_ns);
@@ -213,10 +216,8 @@ struct slot *slot_attach(struct local *local)
     local->slot = slot;
     local->most_skipped = LOCAL_MOST_SKIPPED;
     local->epoch = seg_own(live->epoch);
-    if (in_parent) {
-        waits_at_begin(&slot->waits, &slot->stack, ticks_now());
-        local->lost_depth += stack_inherit(&slot->stack, &slot->tree, &in_parent->stack);
-    }
+    if (in_parent)
+        local->lost_depth += stack_inherit(&slot->stack, &in_parent->stack);
     local_update_fast_epoch(local);
     return slot;
 }
@@ -249,8 +250,8 @@ void slots_store_cpu_times(void)
 
 void slot_set_name(struct slot *slot, const char *name, size_t length)
 {
-    length = text_cut(name, length, LIMIT_THREAD_NAME_BYTES);
-    memcpy(slot->name, name, length);
-    slot->name[length] = '\0';
+    const char *const mark = length > LIMIT_THREAD_NAME_BYTES ? "…" : "";
+    length = text_cut(name, length, LIMIT_THREAD_NAME_BYTES - strlen(mark));
+    memcpy(mempcpy(slot->name, name, length), mark, strlen(mark) + 1);
     publish_name(slot);
 }

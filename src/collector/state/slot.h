@@ -34,6 +34,7 @@ struct slot {
 /* Tells viewers that the calling thread is exiting. The thread may still use its slot. */
 void slot_leave(struct slot *slot);
 
+/* A name that is too long is cut, and ends with an ellipsis. */
 void slot_set_name(struct slot *slot, const char *name, size_t length);
 
 /* Gives the calling thread a slot in the segment, which must exist. Null if it cannot. */

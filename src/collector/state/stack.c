@@ -206,23 +206,13 @@ void stack_abandon(struct stack *stack, uint64_t end_ticks)
     }
 }
 
-uint64_t stack_inherit(struct stack *stack, struct tree *tree, const struct stack *in_parent)
+uint64_t stack_inherit(struct stack *stack, const struct stack *in_parent)
 {
     for (const struct level *old = in_parent->levels + 1; old <= in_parent->top; old++) {
         enum warning cause;
         if (!stack_make_room(stack, &cause))
             return (uint64_t)(in_parent->top - old) + 1;
-        if (!old->node) {
-            stack_push_uncounted(stack, old->domain);
-            continue;
-        }
-        struct node_key key = old->node->key;
-        key.link = NULL;
-        struct node *const node = tree_node(tree, stack_context(stack, key.clock), &key);
-        stack_push(stack, node, old->domain, old->id, ids_kin(old->id, 0, 0, (struct kin){0}),
-                   STAMP_LATER);
-        stack->top->flags |= old->flags & LEVEL_GIVEN;
-        stack_show(stack->top, stack->top->start, node->what | SEG_OPEN_INHERITED);
+        stack_push_uncounted(stack, old->domain);
     }
     return 0;
 }

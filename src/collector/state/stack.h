@@ -19,6 +19,7 @@ enum {
     LEVEL_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
     LEVEL_HAS_MEASURES = 16,
     LEVEL_HAS_KIN = 32,
+    LEVEL_END_TAKEN = 64, /* its end seems to have closed a newer task; see fibers.h */
 };
 
 struct level {
@@ -35,6 +36,9 @@ struct level {
     uint64_t repeat_link; /* what its parent id stood for, by parent_mark */
     uint64_t id;          /* a hash of its id, or zero */
     struct tags *tags;    /* they hold only with LEVEL_HAS_METADATA, and may be null even then */
+    /* The caller's stack pointer at the begin. It holds only if `noted_start` equals `start`. */
+    uintptr_t stack_pointer;
+    uint64_t noted_start;
 };
 
 struct stack {
@@ -79,8 +83,11 @@ void stack_remove(struct stack *stack, struct level *level);
 /* Empties the stack of a thread that is gone. Its tasks stay open for good, as of `end_ticks`. */
 void stack_abandon(struct stack *stack, uint64_t end_ticks);
 
-/* Restarts the tasks that were open at a fork. Returns how many found no room. */
-uint64_t stack_inherit(struct stack *stack, struct tree *tree, const struct stack *in_parent);
+/*
+ * The tasks that were open at a fork belong to the parent. The child gets an uncounted level for
+ * each, so that it may end them. Returns how many found no room.
+ */
+uint64_t stack_inherit(struct stack *stack, const struct stack *in_parent);
 
 static ALWAYS_INLINE void stack_show(const struct level *level, uint64_t start, uint64_t what)
 {

@@ -138,6 +138,7 @@ static void read_and_charge(struct waits *waits, struct stack *stack, uint64_t n
 
     /* Release: a reader that sees what follows also sees that the stretch is over. */
     seg_store(waits->shared->boundary_ticks, now);
+    meter_publish(&waits->meter, &waits->shared->reading);
     if (!is_read) {
         stack_charge(stack, SEG_UNMEASURED, is_long ? length : length * waits->weight);
         return;
@@ -149,7 +150,6 @@ static void read_and_charge(struct waits *waits, struct stack *stack, uint64_t n
             stack_charge(stack, measure_of[kind], part_of(waits, kind, use.amounts[kind], length));
     if (!is_long)
         remember(waits, &use, waits->unread + length, now);
-    meter_publish(&waits->meter, &waits->shared->reading);
 }
 
 static __attribute__((noinline)) uint64_t take_reading(struct waits *waits, struct stack *stack,

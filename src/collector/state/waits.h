@@ -56,11 +56,22 @@ static ALWAYS_INLINE bool waits_pass(struct waits *waits, uint64_t now)
     return true;
 }
 
-/* A boundary at which a task ends. Call it while that task is still on the stack. */
-static inline void waits_at_end(struct waits *waits, struct stack *stack, uint64_t now)
+/*
+ * A boundary at which a task ends. Call it while that task is still on the stack. Returns its end.
+ *
+ * Reading the CPU clock makes the kernel notice that a time slice is used up, so a thread often
+ * loses its CPU in a reading. That wait belongs to the task that used up the slice, and not to the
+ * one around it, so the task ends after the wait.
+ */
+static inline uint64_t waits_at_end(struct waits *waits, struct stack *stack, uint64_t now)
 {
-    if (!waits_pass(waits, now))
-        waits_settle(waits, stack, now);
+    if (waits_pass(waits, now))
+        return now;
+    const uint64_t after = waits_settle(waits, stack, now);
+    if (after - now <= waits->longest_short)
+        return now;
+    waits_settle(waits, stack, after);
+    return after;
 }
 
 /* A boundary at which a task begins. Returns its start, so that no reading counts in the task. */

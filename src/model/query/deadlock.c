@@ -21,14 +21,21 @@ const struct open_task *deadlock_task_of(const struct snapshot *snapshot,
     return innermost;
 }
 
+static const char *task_title(const struct snapshot *snapshot, const struct thread_state *thread)
+{
+    const struct open_task *const task = deadlock_task_of(snapshot, thread);
+    if (task)
+        return task->path->title;
+    return snapshot->standby_ns ? "an unknown task (one begun in standby is not seen)" : "no task";
+}
+
 char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread)
 {
     const struct thread_state *const holder = deadlock_holder(snapshot, thread);
     if (!holder)
         return thread->holder_tid ? xprintf("held by thread %d", thread->holder_tid) : NULL;
-    const struct open_task *const task = deadlock_task_of(snapshot, holder);
     return xprintf("held by %s (%d), in %s", holder->name, holder->tid,
-                   task ? task->path->title : "no task");
+                   task_title(snapshot, holder));
 }
 
 struct sightings {
@@ -79,10 +86,9 @@ static char *describe_circle(const struct snapshot *snapshot, const struct threa
     char *text = xstrcopy("");
     const struct thread_state *thread = first;
     do {
-        const struct open_task *const task = deadlock_task_of(snapshot, thread);
         char *const longer =
             xprintf("%s%s (%d), in %s, %swaits for ", text, thread->name, thread->tid,
-                    task ? task->path->title : "no task", thread == first ? "" : "which ");
+                    task_title(snapshot, thread), thread == first ? "" : "which ");
         free(text);
         text = longer;
         thread = deadlock_holder(snapshot, thread);

@@ -91,7 +91,7 @@ void tail_ask_kernel(const struct segment *segment, struct slot *slot,
     if (thread_files_read(segment->lineage.pid, slot->outer_tid, THREAD_FILE_SCHEDSTAT, line,
                           sizeof line) != 0 ||
         !schedstat_parse(line, &stat))
-        stat = (struct schedstat){(uint64_t)status->cpu_ns, SEG_UNKNOWN};
+        stat = (struct schedstat){.cpu_ns = (uint64_t)status->cpu_ns, .ready_ns = SEG_UNKNOWN};
 
     const struct counts counts = {now_ns, stat.cpu_ns, stat.ready_ns, status->page_faults};
     set_thread_times(slot, &counts);
@@ -139,6 +139,20 @@ static void add_tail(const struct segment *segment, const struct tail *tail, uin
     }
 }
 
+/* Whether the TSC may have counted through a suspend since the thread's last boundary. */
+static bool was_suspended(const struct segment *segment, const struct slot *slot, int64_t end_ns)
+{
+    static struct clock_offsets offsets;
+    static bool has_offsets;
+    if (!has_offsets)
+        offsets = clock_offsets_read();
+    has_offsets = true;
+    return segment->mapping.header->identity.clock == SEG_CLOCK_TSC &&
+           end_ns - line_time(segment->ticks, slot->tail.boundary_ticks) > MIN_SUSPEND_NS &&
+           clock_suspended_ns(offsets) - MIN_SUSPEND_NS >
+               seg_load(slot->shared->reading.suspended_ns);
+}
+
 void tail_complete(struct segment *segment, struct slot *slot, struct snapshot *snapshot)
 {
     struct tail *const tail = &slot->tail;
@@ -154,6 +168,10 @@ void tail_complete(struct segment *segment, struct slot *slot, struct snapshot *
         unknown_ns = 0;
     } else if (unknown_ns < SEG_LONG_WAIT_NS) {
         unknown_ns = 0;
+    }
+    if (slot->stack.count && was_suspended(segment, slot, end_ns)) {
+        tail->measures = (union measures){0};
+        unknown_ns = TIME_MAX;
     }
     add_tail(segment, tail, unknown_ns, &snapshot->open, slot->stack);
     add_tail(segment, tail, unknown_ns, &snapshot->open_facets, slot->stack_groups);

@@ -4,12 +4,14 @@
 #include <legacy/ittnotify.h>
 #endif
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { ROUNDS = 10, HOLD_US = 3000, MANY = 2000000, CROWD = 10000 };
@@ -177,6 +179,51 @@ static void uncontended(void)
     }
 }
 
+static void spin(long ns)
+{
+    struct timespec start, now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    do
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < ns);
+}
+
+static void *rival(void *unused)
+{
+    for (volatile int forever = 1; forever;)
+        continue;
+    return unused;
+}
+
+/* The thread sleeps outside the lock, and gives its CPU to a rival on the way in. */
+static void loses_cpu(void)
+{
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    pthread_create(&(pthread_t){0}, NULL, rival, NULL);
+    create(&table_lock, "table_lock");
+    for (int i = 0; i < 2 * ROUNDS; i++) {
+        void *const lock = i % 2 ? &table_lock : &other_lock;
+        nap();
+        prepare(lock);
+        for (int turn = 0; turn < 3; turn++)
+            sched_yield();
+        acquired(lock);
+        releasing(lock);
+    }
+}
+
+static void spins(void)
+{
+    create(&table_lock, "table_lock");
+    prepare(&table_lock);
+    spin(HOLD_US * 1000L);
+    acquired(&table_lock);
+    releasing(&table_lock);
+}
+
 static void *produce(void *queue)
 {
     releasing(queue);
@@ -321,12 +368,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {SCENE(contended),       SCENE(hang),      SCENE(never_created),
-                  SCENE(uncontended),     SCENE(preempted), SCENE(held_elsewhere),
-                  SCENE(hand_overs),      SCENE(recursive), SCENE(timed_out),
-                  SCENE(paused),          SCENE(forked),    SCENE(millions),
-                  SCENE(unique_names),    SCENE(deep),      SCENE(slots),
-                  SCENE(for_other_tools), SCENE(crowded)};
+    } scenes[] = {
+        SCENE(contended),    SCENE(hang),           SCENE(never_created), SCENE(uncontended),
+        SCENE(preempted),    SCENE(held_elsewhere), SCENE(hand_overs),    SCENE(recursive),
+        SCENE(timed_out),    SCENE(paused),         SCENE(forked),        SCENE(millions),
+        SCENE(unique_names), SCENE(deep),           SCENE(slots),         SCENE(for_other_tools),
+        SCENE(crowded),      SCENE(loses_cpu),      SCENE(spins)};
 
     sem_init(&held, 0, 0);
     sem_init(&prepared, 0, 0);

@@ -1,9 +1,9 @@
 #include "collector/calls/runtimes/ignored.h"
 
-#include <link.h>
 #include <string.h>
 
 #include "collector/calls/call.h"
+#include "collector/state/modules.h"
 #include "collector/state/process.h"
 
 #define PREFIX "__itt_"
@@ -55,26 +55,15 @@ void ignored_note(enum ignored_call ignored)
     call_leave(&call);
 }
 
-/* Stops at the module that holds the address, if that is named as OpenMP's runtimes are. */
-static int is_in_openmp(struct dl_phdr_info *module, size_t size, void *address)
+static bool is_in_openmp(const void *address)
 {
-    (void)size;
-    if (!strstr(basename(module->dlpi_name), "omp"))
-        return false;
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *const part = &module->dlpi_phdr[i];
-        if (part->p_type == PT_LOAD &&
-            (uintptr_t)address - module->dlpi_addr - part->p_vaddr < part->p_memsz)
-            return true;
-    }
-    return false;
+    return module_has_symbol(address, "__kmp_itt_init_ittlib");
 }
 
 /* oneTBB is the one client that asks for some groups of calls only. */
 bool ignored_is_runtime(struct itt_global *global, int groups)
 {
-    return (groups != ALL_GROUPS && groups != ITT_TOP_GROUPS_STANDBY) ||
-           dl_iterate_phdr(is_in_openmp, global);
+    return (groups != ALL_GROUPS && groups != ITT_TOP_GROUPS_STANDBY) || is_in_openmp(global);
 }
 
 void *ignored_listener(const char *name, bool is_runtime)

@@ -1,9 +1,17 @@
 #include "collector/calls/runtimes/locks.h"
 
+#include <sys/resource.h>
+
 #include "collector/base/clock.h"
 
 /* Readers release a lock while others enter it unhindered, which takes less than this. */
 enum { SHARED_WAIT_TICKS = 1 << 11 };
+
+/* Interrupts count as the thread's CPU time, so a shorter spin cannot be told from them. */
+enum { MIN_SPIN_NS = 1000000, MIN_STRAY_SPIN_NS = 10000 };
+
+/* Two prepares that are closer than this have hardly any room for a sleep between them. */
+enum { USAGE_GAP_TICKS = 1 << 16 };
 
 struct registry sync_objects;
 
@@ -62,12 +70,46 @@ static struct node *facet_of(const struct sync *sync, enum kind kind)
                         seg_load(sync->object->name));
 }
 
+static struct thread_usage read_usage(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    const uint64_t cpu_ns = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    return (struct thread_usage){ticks_now(), cpu_ns, (uint64_t)usage.ru_nvcsw};
+}
+
+/* Gives the start of a wait that slept_or_spun may be asked about. */
+static uint64_t start_wait(struct runtime_thread *thread)
+{
+    uint64_t now = ticks_now();
+    if (unlikely(now - thread->own.last_prepare > USAGE_GAP_TICKS) && settings.reads_cpu) {
+        thread->own.usage = read_usage();
+        now = thread->own.usage.ticks;
+    }
+    return thread->own.last_prepare = now;
+}
+
+/* Whether a long wait was more than a loss of the CPU on the way into a free lock. */
+static bool slept_or_spun(const struct sync *sync, const struct stay *wait, uint64_t min_spin_ns)
+{
+    if (!settings.reads_cpu)
+        return true;
+    const struct meter *const meter = &sync->call.local->slot->waits.meter;
+    const struct thread_usage before = sync->thread->own.usage, after = read_usage();
+    /* A prepare of another lock, in the middle of the wait, has replaced the earlier figures. */
+    if (before.ticks > wait->start)
+        return true;
+    return after.sleeps != before.sleeps ||
+           meter_ticks(meter, after.cpu_ns - before.cpu_ns) >=
+               wait->start - before.ticks + meter_ticks(meter, min_spin_ns);
+}
+
 void locks_prepare(const struct sync *sync)
 {
     if (!sync->object) {
         /* oneTBB announces waits that it never ends, so these are not shown while they last. */
         sync->thread->own.stray_address = sync->address;
-        sync->thread->own.stray_start = ticks_now();
+        sync->thread->own.stray_start = start_wait(sync->thread);
         return;
     }
     /* OpenMP sends each call twice. */
@@ -76,7 +118,8 @@ void locks_prepare(const struct sync *sync)
     struct node *const facet = facet_of(sync, KIND_LOCK_WAIT);
     struct lock_use *const wait = add_use(sync, 0);
     if (wait)
-        stay_begin(&sync->call, &wait->stay, sync->address, facet, ticks_now());
+        stay_begin(&sync->call, &wait->stay, sync->address, facet,
+                   entry_is(sync->object, SYNC_COMPLETE) ? ticks_now() : start_wait(sync->thread));
 }
 
 void locks_cancel(const struct sync *sync)
@@ -92,18 +135,22 @@ void locks_cancel(const struct sync *sync)
         stay_count_wait(&sync->call, &wait.stay, now);
 }
 
-static bool had_to_wait(const struct entry *object, const struct lock_use *wait, uint64_t duration)
+static bool had_to_wait(const struct sync *sync, const struct lock_use *wait, uint64_t duration)
 {
+    const struct entry *const object = sync->object;
     if (object && seg_own(object->count) != wait->releases)
         return !entry_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS;
-    return (!object || !entry_is(object, SYNC_COMPLETE)) && duration >= CERTAIN_WAIT_TICKS;
+    return (!object || !entry_is(object, SYNC_COMPLETE)) && duration >= CERTAIN_WAIT_TICKS &&
+           slept_or_spun(sync, &wait->stay, MIN_SPIN_NS);
 }
 
 static void end_stray_wait(const struct sync *sync, uint64_t now)
 {
     struct stay wait = {.start = sync->thread->own.stray_start};
     sync->thread->own.stray_address = 0;
-    if (stay_duration(&wait, now) < CERTAIN_WAIT_TICKS)
+    /* Releases of this address are not followed, so among threads a short spin has to count. */
+    const uint64_t min_spin_ns = live->running_threads > 1 ? MIN_STRAY_SPIN_NS : MIN_SPIN_NS;
+    if (stay_duration(&wait, now) < CERTAIN_WAIT_TICKS || !slept_or_spun(sync, &wait, min_spin_ns))
         return;
     wait.node = thread_facet(&sync->call, KIND_LOCK_WAIT, name_of_text(SYNC_UNKNOWN_TYPE),
                              name_of_text(NULL));
@@ -140,7 +187,7 @@ void locks_acquired(const struct sync *sync)
     const uint64_t now = ticks_now();
     if (use) {
         const struct lock_use wait = remove_use(sync->thread, use);
-        if (had_to_wait(sync->object, &wait, stay_duration(&wait.stay, now))) {
+        if (had_to_wait(sync, &wait, stay_duration(&wait.stay, now))) {
             stay_count_wait(&sync->call, &wait.stay, now);
             if (sync->object)
                 entry_mark(sync->object, ENTRY_USED);

@@ -1,8 +1,8 @@
 /*
  * Waits for locks, and holds. A lock announces a wait before it knows whether it will have to wait.
- * So a wait counts if another thread released the lock meanwhile. It also counts if it was long,
- * unless the lock is a runtime's: a program's own may have been held by code that announces
- * nothing, or by another process.
+ * So a wait counts if another thread released the lock meanwhile. A program's own lock may also
+ * have been held by code that announces nothing, or by another process. A wait for one therefore
+ * counts too if the thread slept or spun in it, but not if it only lost its CPU.
  */
 #pragma once
 

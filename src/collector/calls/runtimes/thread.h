@@ -36,6 +36,11 @@ struct imbalance {
     uint64_t begin, last_begin; /* of the first and the last stretch that `of_region` includes */
 };
 
+/* What the kernel had counted for the thread at one time. */
+struct thread_usage {
+    uint64_t ticks, cpu_ns, sleeps;
+};
+
 struct runtime_thread {
     /* A new thread in the slot starts with these zeroed. */
     struct {
@@ -44,6 +49,8 @@ struct runtime_thread {
         bool is_parked;          /* it is a worker, and has arrived at its join barrier */
         uintptr_t stray_address; /* its newest wait for an address that was never created */
         uint64_t stray_start;
+        uint64_t last_prepare;     /* of a lock whose waits are told by `usage` */
+        struct thread_usage usage; /* as of that call, or shortly before */
         struct imbalance imbalance;
         struct stay barrier;
     } own;

@@ -1,0 +1,31 @@
+/*
+ * How long a thread has waited on a run queue. Only its schedstat file in /proc says so.
+ *
+ * Opening a file takes the lowest free descriptor, which another thread of the program may count on
+ * getting. So in a process with several threads, each opens its file once and keeps it at a high
+ * number. The program may close that at any time, so it is checked before each use. A process with
+ * one thread has no such race, and keeps nothing open.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One thread's access to its file. */
+struct run_queue {
+    struct kept_file *kept; /* or null */
+    bool is_closed;
+};
+
+/* These two are for the calling thread. They give SEG_UNKNOWN if the file cannot be had. */
+uint64_t run_queue_open(struct run_queue *queue);
+uint64_t run_queue_wait_ns(struct run_queue *queue);
+
+/* For another thread of this process, when that is exiting. */
+uint64_t run_queue_wait_ns_of(int tid);
+
+/* For a thread that is exiting or gone. Later readings are unknown. */
+void run_queue_close(struct run_queue *queue);
+
+/* For a forked child, which has inherited the files of its parent's threads. */
+void run_queue_close_all(void);
