@@ -1,5 +1,6 @@
 /* itt-top clean: removes what dead processes left in the directory. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -28,15 +29,17 @@ static void clean_file(int dir_fd, const char *name, uint64_t size, void *contex
 
 int command_clean(const struct options *options)
 {
-    if (access(options->dir, R_OK | X_OK) != 0) {
+    const int dir_fd = open(options->dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (dir_fd < 0 || access(options->dir, X_OK) != 0) {
         complain("cannot read %s: %s", options->dir, strerror(errno));
         return EXIT_FAILURE;
     }
     struct cleaning cleaning = {.options = options};
-    seg_sweep(options->dir, &(struct seg_sweep){.look_at = UINT_MAX,
-                                                .any_user = geteuid() == 0,
-                                                .remove = clean_file,
-                                                .context = &cleaning});
+    seg_sweep(dir_fd, &(struct seg_sweep){.look_at = UINT_MAX,
+                                          .any_user = geteuid() == 0,
+                                          .remove = clean_file,
+                                          .context = &cleaning});
+    close(dir_fd);
     if (!cleaning.count && !cleaning.failed)
         puts("nothing to remove");
     return cleaning.failed ? EXIT_FAILURE : EXIT_SUCCESS;

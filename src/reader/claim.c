@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -36,6 +37,19 @@ void claim_read_failures(const struct claim *claim, struct seg_failures *failure
 {
     if (pread(claim->fd, failures, sizeof *failures, 0) != sizeof *failures)
         *failures = (struct seg_failures){0};
+}
+
+/* Every layout has had the launcher's id among its first words, and the id is random. */
+bool claim_is_named_in(const struct claim *claim, int dir_fd, const char *name)
+{
+    uint64_t words[8];
+    const int fd = seg_file_open(dir_fd, name);
+    if (fd < 0)
+        return false;
+    const bool is_named = read(fd, words, sizeof words) == sizeof words &&
+                          memmem(words, sizeof words, &claim->id, sizeof claim->id);
+    close(fd);
+    return is_named;
 }
 
 void claim_release(struct claim *claim)

@@ -1,24 +1,30 @@
 #include "reader/directories.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
+#include "segment/files.h"
+#include "segment/retention.h"
 #include "segment/ticks.h"
 #include "util/alloc.h"
 
-bool directories_add(struct map *directories, const char *path)
+bool directories_add(struct map *directories, const char *path, enum retention retention)
 {
     struct stat status;
     if (stat(path, &status) != 0)
         return false;
 
-    const uint64_t key[] = {status.st_dev, status.st_ino};
-    struct directory *directory = map_find(directories, key, sizeof key);
+    const struct directory_key key = {status.st_dev, status.st_ino};
+    struct directory *directory = MAP_FIND(struct directory, directories, key);
     if (!directory) {
         DIR *const listing = opendir(path);
         if (!listing)
             return false;
-        directory = map_get(directories, key, sizeof key, sizeof *directory);
-        *directory = (struct directory){.listing = listing, .path = xstrcopy(path)};
+        directory = MAP_GET(struct directory, directories, key);
+        *directory =
+            (struct directory){.listing = listing, .path = xstrcopy(path), .retention = retention};
+        if (retention)
+            retention_begin(dirfd(listing), retention == RETAIN_ALL);
     }
     directory->is_used = true;
     return true;
@@ -28,6 +34,14 @@ void directories_prune(struct map *directories)
 {
     for (struct directory *each = map_first(directories), *next; each; each = next) {
         next = map_next(each);
+        if (!each->is_used && each->retention) {
+            retention_end(dirfd(each->listing));
+            each->needs_sweep = true;
+        }
+        if (each->needs_sweep)
+            seg_sweep(dirfd(each->listing),
+                      &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .look_at = UINT_MAX});
+        each->needs_sweep = false;
         if (each->is_used) {
             each->is_used = false;
             continue;
@@ -46,16 +60,27 @@ void directories_free(struct map *directories)
     map_free(directories);
 }
 
+static int64_t read_modified_ns(const struct directory *directory)
+{
+    struct stat status = {0};
+    fstat(dirfd(directory->listing), &status);
+    return status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+}
+
 bool directory_may_have_changed(struct directory *directory)
 {
-    struct stat status;
-    if (fstat(dirfd(directory->listing), &status) != 0)
-        return false;
-
     /* File times are coarse, so a second change can hide behind the time of the first. */
-    const int64_t modified_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+    const int64_t modified_ns = read_modified_ns(directory);
     const bool was_changing = directory->was_changing;
     directory->was_changing = modified_ns != directory->modified_ns;
     directory->modified_ns = modified_ns;
     return was_changing || directory->was_changing;
+}
+
+bool directory_has_overflowed(struct directory *directory)
+{
+    const int64_t before_ns = directory->polled_ns;
+    directory->polled_ns = read_modified_ns(directory);
+    return directory->retention && before_ns && before_ns != directory->polled_ns &&
+           !retention_has_room(dirfd(directory->listing));
 }

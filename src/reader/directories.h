@@ -9,19 +9,31 @@
 
 #include "util/map.h"
 
+/* Whose segments stay until we have opened them; see segment/retention.h. */
+enum retention { RETAIN_NONE, RETAIN_OWN, RETAIN_ALL };
+
+struct directory_key {
+    uint64_t device, inode;
+};
+
 struct directory {
     DIR *listing;
     char *path;   /* by which it was first reached */
     bool is_used; /* to be set before each directories_prune, if it is to stay */
+    bool needs_sweep;
+    enum retention retention;
     int64_t modified_ns;
     bool was_changing;
+    int64_t polled_ns; /* when it had last been modified, as of the last poll */
 };
 
-/* The map holds a struct directory for each inode. Returns false, with errno set, on failure. */
-bool directories_add(struct map *directories, const char *path);
-/* Closes those that were neither added nor marked as used since the last call. */
+/* The map holds a struct directory for each key.  Returns false, with errno set, on failure. */
+bool directories_add(struct map *directories, const char *path, enum retention retention);
+/* Sweeps those that need it, and closes those not added or marked as used since the last call. */
 void directories_prune(struct map *directories);
 void directories_free(struct map *directories);
 
 /* Whether files may have come or gone since the last call. It is cheap enough to ask often. */
 bool directory_may_have_changed(struct directory *directory);
+/* Whether processes may have come and gone unseen since the last call, for lack of room. */
+bool directory_has_overflowed(struct directory *directory);

@@ -1,14 +1,12 @@
 #include "reader/family.h"
 
-#include <errno.h>
-
 #include "segment/files.h"
 
 struct member {
     int64_t start_boot_ns; /* tells it from an earlier process with its PID; zero if unknown */
     unsigned looks, updates_gone;
     pid_t ppid;
-    bool is_hidden, has_published;
+    bool has_published;
     char *dir;
 };
 
@@ -17,26 +15,16 @@ enum { EAGER_LOOKS = 4, LOOK_EVERY = 5 };
 /* A dead member is remembered for a while, since a daemon names it as the one that forked it. */
 enum { REMEMBERED_UPDATES = 600 };
 
-strings family_segment_paths(pid_t pid)
-{
-    strings found = {0};
-    strings files = procfs_mapped_files(pid);
-    VEC_EACH (path, &files)
-        if (seg_file_type(strrchr(*path, '/') + 1) == SEG_FILE_SEGMENT)
-            vec_push(&found, xprintf("/proc/%d/root%s", pid, *path));
-    strings_free(&files);
-    return found;
-}
-
+/* Finds the directory of a segment that the process has mapped, by a path that we can follow. */
 static void locate(struct member *member, pid_t pid)
 {
-    strings paths = family_segment_paths(pid);
-    member->is_hidden = errno == EACCES;
-    if (paths.count) {
-        member->dir = xstrcopy(paths.items[0]);
-        *strrchr(member->dir, '/') = '\0';
+    strings files = procfs_mapped_files(pid);
+    VEC_EACH (path, &files) {
+        const char *const name = strrchr(*path, '/') + 1;
+        if (!member->dir && seg_file_type(name) == SEG_FILE_SEGMENT)
+            member->dir = xprintf("/proc/%d/root%.*s", pid, (int)(name - 1 - *path), *path);
     }
-    strings_free(&paths);
+    strings_free(&files);
 }
 
 static void forget(struct family *family, struct member *member)
@@ -82,7 +70,6 @@ void family_update(struct family *family)
     add_descendants(family);
 
     strings_free(&family->dirs);
-    family->hidden = 0;
     for (struct member *member = map_first(&family->members), *next; member; member = next) {
         next = map_next(member);
         if (member->updates_gone > REMEMBERED_UPDATES) {
@@ -93,7 +80,6 @@ void family_update(struct family *family)
                 locate(member, *(const pid_t *)map_key(member));
             if (member->dir)
                 vec_push(&family->dirs, xstrcopy(member->dir));
-            family->hidden += member->is_hidden;
         }
     }
 }
@@ -115,12 +101,12 @@ static bool was_member(const struct family *family, pid_t pid, const struct line
 
 bool family_adopt(struct family *family, const struct lineage *lineage)
 {
-    const pid_t through = was_member(family, lineage->pid, lineage)           ? lineage->pid
-                          : was_member(family, lineage->ppid, lineage)        ? lineage->ppid
-                          : was_member(family, lineage->forked_from, lineage) ? lineage->forked_from
-                                                                              : 0;
-    if (!through)
-        return false;
+    pid_t through = was_member(family, lineage->pid, lineage) ? lineage->pid : lineage->ppid;
+    for (size_t next = 0; !was_member(family, through, lineage); next++) {
+        if (next == LENGTH(lineage->ancestors))
+            return false;
+        through = lineage->ancestors[next];
+    }
 
     struct member *member = MAP_FIND(struct member, &family->members, through);
     while (member && !member->has_published) {
@@ -129,6 +115,14 @@ bool family_adopt(struct family *family, const struct lineage *lineage)
     }
     if (lineage->pid)
         MAP_GET(struct member, &family->members, lineage->pid)->has_published = true;
+    return true;
+}
+
+bool family_includes(const struct family *family, pid_t pid)
+{
+    for (struct task_status status; !MAP_FIND(void, &family->members, pid); pid = status.ppid)
+        if (!procfs_status(pid, 0, &status))
+            return false;
     return true;
 }
 

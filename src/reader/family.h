@@ -8,7 +8,6 @@
 struct family {
     struct map members;  /* by PID */
     struct map everyone; /* see procfs_parentage */
-    size_t hidden;       /* living members that we may not look into */
     strings dirs;        /* of the living members' segments, by paths that we can follow */
 };
 
@@ -17,13 +16,9 @@ void family_add_root(struct family *family, pid_t pid);
 void family_update(struct family *family);
 void family_free(struct family *family);
 
-/* Whether a segment is a member's. If it belongs to a member's child, the child joins. */
+/* Whether a segment is a member's. If it is a descendant's, that process joins. */
 bool family_adopt(struct family *family, const struct lineage *lineage);
+/* Whether a living process is a member, or descends from one. */
+bool family_includes(const struct family *family, pid_t pid);
 /* Whether a segment of this member, or of one of its descendants, has been adopted. */
 bool family_has_published(const struct family *family, pid_t pid);
-
-/*
- * The segments that a live process has mapped, by paths that we can follow. A forked child also
- * maps an ancestor's until it has its own. On failure the list is empty, and errno is set.
- */
-strings family_segment_paths(pid_t pid);

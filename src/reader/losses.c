@@ -20,6 +20,12 @@ void losses_add_unreadable(struct losses *losses, const char *path, const char *
 bool losses_add_failures(struct losses *losses, const struct seg_failures *failures,
                          struct counted_failures *counted)
 {
+    const uint64_t made = MIN(failures->census.made, UINT32_MAX);
+    if (made > counted->made) {
+        losses->made += made - counted->made;
+        counted->made = made;
+    }
+
     bool found = false;
     for (int i = 0; i < SEG_FAILURE_CAUSES; i++) {
         const struct seg_failure *const failure = &failures->causes[i];
@@ -39,6 +45,13 @@ bool losses_add_failures(struct losses *losses, const struct seg_failures *failu
         found = true;
     }
     return found;
+}
+
+void losses_count_lost(struct losses *losses, const struct obstacles *obstacles, uint64_t made)
+{
+    const uint64_t explained = losses->found + losses->unreadable.count + losses->more_unreadable +
+                               losses->missed + obstacles->unopened + obstacles->forbidden;
+    losses->lost = made > explained && !obstacles->dir_error ? made - explained : 0;
 }
 
 const char *losses_advice(int error)
@@ -100,6 +113,14 @@ static problem_list describe(const struct losses *losses, const struct obstacles
     add(&list, PROBLEM_OTHER_USERS, obstacles->forbidden,
         xprintf("%zu segment%s of other users could not be read; use sudo to see them",
                 obstacles->forbidden, plural(obstacles->forbidden)));
+    add(&list, PROBLEM_LOST_PROCESSES, losses->lost,
+        xprintf("the segments of processes were removed before they could be read, so their tasks "
+                "are missing; keep %s less than half full, and keep cleaners such as systemd's "
+                "RemoveIPC away from it",
+                dir));
+    add(&list, PROBLEM_LOST_PROCESSES, losses->has_overflowed && !losses->lost,
+        xstrcopy("brief processes may be missing, because their directory was too full for their "
+                 "segments to wait in; use a shorter --delay, or a larger ITT_TOP_DIR"));
     MAP_EACH (struct uncollected, sum, &losses->uncollected)
         add(&list, PROBLEM_NOT_COLLECTED, sum->processes,
             xprintf("process %d could not make a segment in %s, so its tasks are missing: %s",

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "reader/decode/pooling.h"
@@ -10,6 +10,7 @@
 #include "reader/system/thread_files.h"
 #include "reader/system/timebase.h"
 #include "segment/files.h"
+#include "segment/retention.h"
 
 enum { SWEEP_EVERY_POLLS = 60, LEAST_SPANS = 256 };
 /* A launcher knows its descendants by their segments, and only looks for those that stray. */
@@ -22,11 +23,17 @@ struct file_key {
 };
 
 struct file {
-    struct directory *directory; /* valid while there is a segment */
-    struct segment *segment;     /* null once there is nothing more to read */
-    int error;                   /* why it could not be opened; it is tried at each poll */
-    bool chosen;
+    struct directory *directory; /* valid while there is a segment, or the last search found it */
+    struct directory_key directory_key;
+    struct segment *segment; /* null once there is nothing more to read */
+    uint64_t id;             /* of the segment, once it is chosen */
+    uid_t owner;
+    int error; /* why it could not be opened; it is tried at each poll */
+    bool chosen, was_read;
+    bool is_released;                        /* from retention */
+    bool is_to_remove;                       /* by us, its launcher */
     unsigned long first_search, last_search; /* that found it */
+    unsigned long census_search; /* its children count if a later search than this finds them */
     struct counted_failures counted;
 };
 
@@ -38,6 +45,7 @@ static const char *name_of(const struct file *file)
 void watcher_open(struct watcher *watcher, const struct watch *watch)
 {
     *watcher = (struct watcher){.watch = *watch, .sampler = sampler_create(watch->catalog)};
+    watcher->opened_boot_ns = clock_read_ns(CLOCK_BOOTTIME);
     VEC_EACH (pid, &watch->pids)
         family_add_root(&watcher->family, *pid);
     if (watch->claim)
@@ -57,26 +65,61 @@ static bool may_be_wanted(const struct watcher *watcher, const struct file *file
     return !watcher->watch.claim || file->first_search > 1;
 }
 
-static void attach(struct watcher *watcher, struct file *file, uid_t owner)
+/* Whether a file that we cannot read is one that was asked for, and not a stranger's. */
+static bool is_missed(const struct watcher *watcher, const struct file *file,
+                      const struct stat *status)
 {
+    const struct watch *const watch = &watcher->watch;
+    if (!watch->claim && !watch->pids.count)
+        return true;
+    if (!may_be_wanted(watcher, file))
+        return false;
+    if (watch->claim &&
+        claim_is_named_in(watch->claim, dirfd(file->directory->listing), name_of(file)))
+        return true;
+    const pid_t pid = procfs_lock_holder(status);
+    if (pid)
+        return family_includes(&watcher->family, pid);
+
+    /* Its process has ended, so it can only be suspected of being one that -p names. */
+    VEC_EACH (named, &watch->pids)
+        if (!file->error && kill(*named, 0) != 0 && errno == ESRCH)
+            return true;
+    return false;
+}
+
+static void attach(struct watcher *watcher, struct file *file, const struct stat *status)
+{
+    const struct directory *const directory = file->directory;
+    const bool was_forbidden = file->error == EACCES;
     char *reason;
-    file->segment = segment_open(dirfd(file->directory->listing), name_of(file),
-                                 watcher->watch.catalog, &reason);
+    file->segment =
+        segment_open(dirfd(directory->listing), name_of(file), watcher->watch.catalog, &reason);
     const int error = file->segment ? 0 : errno;
     file->error = error == ENOENT ? 0 : error;
-    if (!file->segment && !error && may_be_wanted(watcher, file)) {
+    if (error == EACCES && !was_forbidden && !is_missed(watcher, file, status))
+        file->error = 0;
+    if (!file->segment && !error && is_missed(watcher, file, status)) {
         add_unreadable(watcher, file, reason);
-        watcher->has_lost |= watcher->watch.claim && owner == geteuid();
+        watcher->has_lost |= watcher->watch.claim != NULL;
     }
     free(reason);
+
+    file->is_released =
+        (!file->error || error == EACCES) &&
+        directory->retention >= (file->owner == geteuid() ? RETAIN_OWN : RETAIN_ALL);
+    if (file->is_released)
+        retention_set(dirfd(directory->listing), name_of(file), file->owner, false);
 }
 
 static void let_go(struct watcher *watcher, struct file *file)
 {
     if (file->segment && file->chosen)
         sampler_remove(watcher->sampler, file->segment);
-    if (file->segment)
+    if (file->segment) {
         segment_close(file->segment);
+        file->directory->needs_sweep |= file->is_released;
+    }
     file->segment = NULL;
 }
 
@@ -95,10 +138,13 @@ static void scan(struct watcher *watcher, struct directory *directory)
         const bool is_new = !file->first_search;
         file->first_search = is_new ? watcher->searches : file->first_search;
         file->last_search = watcher->searches;
-        if (is_new || file->error) {
+        if (!file->segment) {
             file->directory = directory;
-            attach(watcher, file, status.st_uid);
+            file->directory_key = *(const struct directory_key *)map_key(directory);
+            file->owner = status.st_uid;
         }
+        if (is_new || file->error)
+            attach(watcher, file, &status);
     }
 }
 
@@ -113,10 +159,20 @@ static bool is_family_due(struct watcher *watcher)
     return watcher->polls > 1;
 }
 
+/* A launcher's own claim keeps its processes' segments, whatever room there is. */
+static bool add_directory(struct watcher *watcher, const char *path, bool is_a_members)
+{
+    /* In a container our own processes may go by another user id. */
+    const enum retention retention = watcher->watch.claim || !watcher->watch.wakes ? RETAIN_NONE
+                                     : is_a_members || geteuid() == 0              ? RETAIN_ALL
+                                                                                   : RETAIN_OWN;
+    return directories_add(&watcher->directories, path, retention);
+}
+
 static void find_files(struct watcher *watcher)
 {
     /* With -p, the processes say where they publish, and the usual place need not exist. */
-    if (!directories_add(&watcher->directories, watcher->watch.dir) && !watcher->watch.pids.count)
+    if (!add_directory(watcher, watcher->watch.dir, false) && !watcher->watch.pids.count)
         watcher->obstacles.dir_error = errno;
 
     /* Files come first: whoever made one is then in the process list, if it still lives. */
@@ -127,14 +183,24 @@ static void find_files(struct watcher *watcher)
 
     size_t scanned = map_count(&watcher->directories);
     VEC_EACH (dir, &watcher->family.dirs)
-        if (!directories_add(&watcher->directories, *dir) && (errno == EMFILE || errno == ENFILE))
+        if (!add_directory(watcher, *dir, true) && (errno == EMFILE || errno == ENFILE))
             watcher->obstacles.dir_error = errno;
     MAP_EACH (struct directory, directory, &watcher->directories) {
         if (scanned)
             scanned--;
         else
             scan(watcher, directory);
+        watcher->losses.has_overflowed |= directory_has_overflowed(directory);
+        directory->needs_sweep |= watcher->polls % SWEEP_EVERY_POLLS == 1;
     }
+}
+
+static const struct file *chosen_parent(const struct watcher *watcher,
+                                        const struct lineage *lineage)
+{
+    struct file *const *const parent =
+        MAP_FIND(struct file *, &watcher->chosen, lineage->parent_id);
+    return parent && lineage->parent_id ? *parent : NULL;
 }
 
 static bool is_wanted(struct watcher *watcher, const struct lineage *lineage)
@@ -143,8 +209,25 @@ static bool is_wanted(struct watcher *watcher, const struct lineage *lineage)
     if (watch->claim && lineage->launcher)
         return lineage->launcher == watch->claim->id;
     if (watch->claim || watch->pids.count)
-        return family_adopt(&watcher->family, lineage);
+        return family_adopt(&watcher->family, lineage) || chosen_parent(watcher, lineage);
     return lineage->alive || watch->leftovers || watcher->searches > 1;
+}
+
+static void follow(struct watcher *watcher, struct file *file)
+{
+    const struct lineage *const lineage = segment_lineage(file->segment);
+    file->chosen = true;
+    file->id = lineage->id;
+    *MAP_GET(struct file *, &watcher->chosen, file->id) = file;
+    watcher->seen++;
+    /* The children that it had before we came are not missed. */
+    if (lineage->start_boot_ns < watcher->opened_boot_ns) {
+        file->counted.made = segment_failures(file->segment).census.begun;
+        file->census_search = watcher->searches;
+    }
+    sampler_add(watcher->sampler, file->segment);
+    if (watcher->watch.wakes)
+        segment_wake(file->segment);
 }
 
 /* Repeats, since a child may be listed before the parent that makes it wanted. */
@@ -155,11 +238,8 @@ static void choose(struct watcher *watcher)
         MAP_EACH (struct file, file, &watcher->files) {
             if (file->segment && !file->chosen && may_be_wanted(watcher, file) &&
                 is_wanted(watcher, segment_lineage(file->segment))) {
-                file->chosen = again = true;
-                watcher->seen++;
-                sampler_add(watcher->sampler, file->segment);
-                if (watcher->watch.wakes)
-                    segment_wake(file->segment);
+                follow(watcher, file);
+                again = true;
             }
         }
     }
@@ -169,13 +249,31 @@ static void count_unopened(struct watcher *watcher, const struct file *file)
 {
     const bool is_there = file->last_search == watcher->searches;
     if (file->error == EACCES) {
-        watcher->obstacles.forbidden +=
-            is_there && (!watcher->watch.pids.count || watcher->family.hidden);
+        watcher->obstacles.forbidden += is_there;
         return;
     }
     watcher->obstacles.open_error = file->error;
     watcher->obstacles.unopened += is_there;
     watcher->losses.missed += !is_there;
+}
+
+static void forget(struct watcher *watcher, struct file *file)
+{
+    const struct directory *const directory =
+        MAP_FIND(struct directory, &watcher->directories, file->directory_key);
+    if (directory && file->is_released)
+        retention_set(dirfd(directory->listing), name_of(file), file->owner, true);
+    struct file **const chosen = MAP_FIND(struct file *, &watcher->chosen, file->id);
+    if (chosen && *chosen == file)
+        map_remove(&watcher->chosen, chosen);
+    map_remove(&watcher->files, file);
+}
+
+static void remove_unless_retained(const struct file *file)
+{
+    const int dir_fd = dirfd(file->directory->listing);
+    if (file->is_to_remove && !retention_applies(dir_fd, name_of(file)))
+        unlinkat(dir_fd, name_of(file), 0);
 }
 
 typedef VEC(struct file *) file_list;
@@ -193,7 +291,9 @@ static file_list sort_out(struct watcher *watcher)
         if (file->segment)
             vec_push(&files, file);
         else if (file->last_search != watcher->searches)
-            map_remove(&watcher->files, file);
+            forget(watcher, file);
+        else
+            remove_unless_retained(file);
     }
     return files;
 }
@@ -216,6 +316,39 @@ static void add_damage(struct watcher *watcher, const struct file *file)
     free(reason);
 }
 
+static void count_children(struct watcher *watcher, struct file *file)
+{
+    const struct seg_failures failures = segment_failures(file->segment);
+    if (losses_add_failures(&watcher->losses, &failures, &file->counted))
+        watcher->has_lost |= watcher->watch.claim || watcher->watch.pids.count;
+}
+
+/* Returns how many segments have been made that we should find. */
+static uint64_t count_descendants(struct watcher *watcher)
+{
+    const struct claim *const claim = watcher->watch.claim;
+    MAP_EACH (struct file, file, &watcher->files)
+        if (file->segment && file->chosen)
+            count_children(watcher, file);
+    if (claim) {
+        struct seg_failures failures;
+        claim_read_failures(claim, &failures);
+        /* Once the claim is released, descendants remove their own segments again. */
+        if (!claim->path)
+            failures.census.made = 0;
+        watcher->has_lost |= losses_add_failures(&watcher->losses, &failures, &watcher->counted);
+    }
+    return watcher->losses.made;
+}
+
+static bool is_in_census(const struct watcher *watcher, const struct file *file)
+{
+    const struct lineage *const lineage = segment_lineage(file->segment);
+    const struct file *const parent = chosen_parent(watcher, lineage);
+    return (watcher->watch.claim && lineage->launcher) ||
+           (parent && file->first_search > parent->census_search);
+}
+
 static void read_file(struct watcher *watcher, struct file *file, int64_t time_ns,
                       const struct sink *sink, size_t span_budget)
 {
@@ -228,16 +361,17 @@ static void read_file(struct watcher *watcher, struct file *file, int64_t time_n
     const bool is_damaged = segment_damage(file->segment) != NULL;
     if (is_damaged)
         add_damage(watcher, file);
-    else if (losses_add_failures(&watcher->losses, segment_failures(file->segment), &file->counted))
-        watcher->has_lost |= watcher->watch.claim || watcher->watch.pids.count;
+    count_children(watcher, file);
+    watcher->losses.found += !file->was_read && is_in_census(watcher, file);
+    file->was_read = true;
 
     if (segment_lineage(file->segment)->alive) {
         watcher->alive++;
         file->directory->is_used = true;
         return;
     }
-    if (watcher->watch.claim && !is_damaged)
-        unlinkat(dirfd(file->directory->listing), name_of(file), 0);
+    file->is_to_remove = watcher->watch.claim && !is_damaged;
+    remove_unless_retained(file);
     let_go(watcher, file);
 }
 
@@ -247,6 +381,7 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
     watcher->searches++;
     watcher->alive = 0;
     watcher->obstacles = (struct obstacles){0};
+    const uint64_t made = count_descendants(watcher);
     find_files(watcher);
     choose(watcher);
 
@@ -260,17 +395,9 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
     directories_prune(&watcher->directories);
     thread_files_close_unused();
 
-    if (watcher->watch.claim) {
-        struct seg_failures failures;
-        claim_read_failures(watcher->watch.claim, &failures);
-        watcher->has_lost |= losses_add_failures(&watcher->losses, &failures, &watcher->counted);
-    }
+    losses_count_lost(&watcher->losses, &watcher->obstacles, made);
     losses_tell(&watcher->losses, &watcher->obstacles, watcher->watch.dir, sink);
     sink->moment(sink->context, time_ns);
-
-    if (watcher->polls % SWEEP_EVERY_POLLS == 1)
-        seg_sweep(watcher->watch.dir,
-                  &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .look_at = UINT_MAX});
 }
 
 void watcher_sample(struct watcher *watcher)
@@ -290,8 +417,9 @@ void watcher_sample(struct watcher *watcher)
 
 bool watcher_is_partial(const struct watcher *watcher)
 {
-    return watcher->has_lost || watcher->losses.missed || watcher->obstacles.unopened ||
-           watcher->obstacles.dir_error;
+    const bool has_targets = watcher->watch.claim || watcher->watch.pids.count;
+    return watcher->has_lost || (has_targets && watcher->losses.lost) || watcher->losses.missed ||
+           watcher->obstacles.unopened || watcher->obstacles.dir_error;
 }
 
 void watcher_close(struct watcher *watcher)
@@ -299,6 +427,7 @@ void watcher_close(struct watcher *watcher)
     MAP_EACH (struct file, file, &watcher->files)
         let_go(watcher, file);
     map_free(&watcher->files);
+    map_free(&watcher->chosen);
     sampler_destroy(watcher->sampler);
     directories_free(&watcher->directories);
     family_free(&watcher->family);

@@ -13,15 +13,18 @@ struct watch {
     bool leftovers;            /* also those that were dead before we came */
     size_t span_budget;        /* for one moment, over all processes */
     struct catalog *catalog;
-    bool wakes; /* collectors in standby count for as long as we watch */
+    /* We will poll again, so collectors wake from standby, and brief processes leave their files.
+     */
+    bool wakes;
 };
 
 struct watcher {
     struct watch watch;
     struct map directories;
-    struct map files; /* struct file, by name and inode */
+    struct map files;  /* struct file, by name and inode */
+    struct map chosen; /* a pointer to the struct file, by the id of its segment */
     struct family family;
-    int64_t family_updated_ns;
+    int64_t opened_boot_ns, family_updated_ns;
     struct update update;
     struct sampler *sampler;       /* its rate may be set at any time */
     unsigned long polls, searches; /* each poll begins with a search for files */

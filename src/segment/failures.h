@@ -1,5 +1,5 @@
 /*
- * How a process that cannot make a segment says so.
+ * How a process says that it has made a segment, or that it cannot.
  *
  * It writes to a table that it mapped, or inherited, before the trouble began: the content of its
  * launcher's file or, with no launcher, a part of the header of the segment that it was forked
@@ -20,8 +20,17 @@ struct seg_failure {
     _Atomic uint64_t processes; /* raised last; the entry is unused while this is zero */
 };
 
+/*
+ * A viewer compares these with the segments that it has found, to learn of those that were removed
+ * unread. `begun` is raised just before a segment gets its name, and `made` just after.
+ */
+struct seg_census {
+    _Atomic uint64_t begun, made;
+};
+
 struct seg_failures {
     struct seg_failure causes[SEG_FAILURE_CAUSES];
+    struct seg_census census;
 };
 
 static inline void seg_failures_add(struct seg_failures *failures, int32_t error, int32_t pid)

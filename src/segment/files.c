@@ -1,5 +1,6 @@
 #include "segment/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -56,6 +57,30 @@ int seg_file_open(int dir_fd, const char *name)
         return -1;
     }
     return openat(dir_fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+}
+
+unsigned seg_visit_files(int dir_fd, unsigned limit, void (*visit)(void *context, const char *name),
+                         void *context)
+{
+    /* getdents64, because opendir would call the target's allocator. */
+    _Alignas(struct dirent64) char entries[1024];
+    const int fd = openat(dir_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    unsigned count = 0;
+    for (ssize_t size; count < limit && (size = getdents64(fd, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size && count < limit;) {
+            const struct dirent64 *const entry = (const void *)(entries + at);
+            at += entry->d_reclen;
+            if (seg_file_type(entry->d_name) == SEG_FILE_FOREIGN)
+                continue;
+            count++;
+            if (visit)
+                visit(context, entry->d_name);
+        }
+    }
+    close(fd);
+    return count;
 }
 
 bool seg_file_is_held(int fd)

@@ -12,7 +12,7 @@
 #define SEG_PREFIX "itt-top."
 #define SEG_LAUNCHER_VARIABLE "ITT_TOP_LAUNCHER"
 
-enum { SEG_NAME_BYTES = 48, SEG_LEFTOVER_FILES = 16, SEG_LEFTOVER_BYTES = 256 << 20 };
+enum { SEG_NAME_BYTES = 48, SEG_LEFTOVER_FILES = 16 };
 
 enum seg_file_type { SEG_FILE_SEGMENT, SEG_FILE_UNFINISHED, SEG_FILE_LAUNCHER, SEG_FILE_FOREIGN };
 
@@ -22,6 +22,10 @@ uint64_t seg_random_id(void);
 
 /* Opens for reading without following a link or waiting on a FIFO. Returns -1 and sets errno. */
 int seg_file_open(int dir_fd, const char *name);
+
+/* Calls `visit`, unless it is null, for at most `limit` of our files. Returns how many. */
+unsigned seg_visit_files(int dir_fd, unsigned limit, void (*visit)(void *context, const char *name),
+                         void *context);
 
 /* Whether the file's owner still lives. When that cannot be told, it is taken to. */
 bool seg_file_is_held(int fd);
@@ -43,5 +47,8 @@ struct seg_sweep {
     void *context;
 };
 
-/* Removes what dead processes left, beyond the bounds. Those with open tasks go last. */
-void seg_sweep(const char *dir, const struct seg_sweep *sweep);
+/*
+ * Removes the segments of processes that exited normally, and what others left beyond the bounds.
+ * Those with open tasks go last, and those that a launcher or a viewer has yet to read stay.
+ */
+void seg_sweep(int dir_fd, const struct seg_sweep *sweep);

@@ -19,7 +19,7 @@
 /* Zero is null. Objects are aligned, which leaves an offset's low bits free for a tag. */
 typedef uint32_t seg_offset;
 
-enum { SEG_VERSION = 3, SEG_ALIGN = 64 };
+enum { SEG_VERSION = 3, SEG_ALIGN = 64, SEG_ANCESTORS = 8 };
 
 enum seg_clock { SEG_CLOCK_MONOTONIC, SEG_CLOCK_TSC };
 
@@ -32,8 +32,10 @@ struct seg_identity {
     uint64_t reads_cpu; /* nonzero if nested tasks get their waits and page faults */
     uint64_t launcher;  /* id of the launcher that wants the file kept, or zero */
     uint64_t pid_namespace;
+    uint64_t parent_id; /* of the segment of its nearest instrumented ancestor by fork, or zero */
     int32_t pid, ppid;
-    int32_t forked_from; /* nearest instrumented ancestor by fork, which a daemon's ppid hides */
+    /* The process that `parent_id` belongs to, then those above `ppid`. Any of them may be zero. */
+    int32_t ancestors[SEG_ANCESTORS];
     uint32_t argv_bytes;
     uint64_t start_ticks;
     int64_t start_monotonic_ns, start_wall_ns, start_boot_ns;

@@ -1,16 +1,20 @@
 /* Keeps a user's leftover segments within bounds. Files are read with pread and never trusted. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "segment/files.h"
 #include "segment/layout.h"
+#include "segment/retention.h"
 #include "segment/ticks.h"
 
 /* A file is made a moment before it is locked. */
 enum { UNLOCKED_GRACE_SECONDS = 60 };
+
+/* Programs need the same file system for their own shared memory, and Docker gives it 64 MB. */
+enum { MAX_LEFTOVER_BYTES = 256 << 20, FILE_SYSTEM_DIVISOR = 8 };
 
 struct leftover {
     char name[SEG_NAME_BYTES];
@@ -23,7 +27,7 @@ struct sweeper {
     const struct seg_sweep *sweep;
     int dir_fd;
     unsigned count;
-    uint64_t bytes;
+    uint64_t bytes, max_bytes;
     struct leftover kept[SEG_LEFTOVER_FILES + 1];
 };
 
@@ -67,8 +71,6 @@ static bool has_open_flights(int fd)
 
 static bool has_open_tasks(int fd)
 {
-    if (READ_FIELD(fd, 0, struct seg_header, exit_ticks))
-        return false;
     if (has_open_flights(fd))
         return true;
 
@@ -98,10 +100,14 @@ static bool worth_less(const struct leftover *a, const struct leftover *b)
 
 static void keep(struct sweeper *sweeper, const struct leftover *leftover)
 {
+    if (leftover->bytes > sweeper->max_bytes) {
+        remove_file(sweeper, leftover->name, leftover->bytes);
+        return;
+    }
     sweeper->kept[sweeper->count++] = *leftover;
     sweeper->bytes += leftover->bytes;
 
-    while (sweeper->count > sweeper->sweep->keep_files || sweeper->bytes > SEG_LEFTOVER_BYTES) {
+    while (sweeper->count > sweeper->sweep->keep_files || sweeper->bytes > sweeper->max_bytes) {
         struct leftover *least = sweeper->kept;
         for (unsigned i = 1; i < sweeper->count; i++)
             if (worth_less(&sweeper->kept[i], least))
@@ -112,28 +118,27 @@ static void keep(struct sweeper *sweeper, const struct leftover *leftover)
     }
 }
 
-static void consider_open_file(struct sweeper *sweeper, const char *name, int fd)
+static bool has_never_woken(int fd)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0 || (status.st_uid != geteuid() && !sweeper->sweep->any_user))
+    return READ_FIELD(fd, 0, struct seg_header, standby.is_used) &&
+           !READ_FIELD(fd, 0, struct seg_header, standby.has_woken);
+}
+
+static void consider_segment(struct sweeper *sweeper, const char *name, int fd,
+                             const struct stat *status, bool is_ours)
+{
+    struct leftover leftover = {.bytes = (uint64_t)status->st_blocks * 512,
+                                .start_wall_ns = status->st_mtime * NS_PER_SECOND};
+    const bool is_known = READ_FIELD(fd, 0, struct seg_identity, version) == SEG_VERSION;
+    /* Such a process would have removed its own file, had nobody been waiting to read it. */
+    const bool has_exited = is_known && READ_FIELD(fd, 0, struct seg_header, exit_ticks);
+    if (!has_exited && (!is_ours || seg_file_is_held(fd)))
         return;
 
-    struct leftover leftover = {.bytes = (uint64_t)status.st_blocks * 512};
-    if (seg_file_type(name) != SEG_FILE_SEGMENT) {
-        if (time(NULL) - status.st_mtime > UNLOCKED_GRACE_SECONDS && !seg_file_is_held(fd))
-            remove_file(sweeper, name, leftover.bytes);
-        return;
-    }
-    if (seg_file_is_held(fd))
-        return;
-
-    leftover.start_wall_ns = status.st_mtime * NS_PER_SECOND;
-    if (READ_FIELD(fd, 0, struct seg_identity, version) == SEG_VERSION) {
+    if (is_known) {
         if (seg_launcher_is_held(sweeper->dir_fd, READ_FIELD(fd, 0, struct seg_identity, launcher)))
             return;
-        /* A process that spent its life in standby has left nothing to see. */
-        if (READ_FIELD(fd, 0, struct seg_header, standby.is_used) &&
-            !READ_FIELD(fd, 0, struct seg_header, standby.has_woken)) {
+        if (has_exited || has_never_woken(fd)) {
             remove_file(sweeper, name, leftover.bytes);
             return;
         }
@@ -144,36 +149,42 @@ static void consider_open_file(struct sweeper *sweeper, const char *name, int fd
     keep(sweeper, &leftover);
 }
 
-static void consider(struct sweeper *sweeper, const char *name)
+static void consider(void *context, const char *name)
 {
+    struct sweeper *const sweeper = context;
+    const bool is_segment = seg_file_type(name) == SEG_FILE_SEGMENT;
+    if (is_segment && retention_applies(sweeper->dir_fd, name))
+        return;
     const int fd = seg_file_open(sweeper->dir_fd, name);
-    if (fd >= 0) {
-        consider_open_file(sweeper, name, fd);
-        close(fd);
+    if (fd < 0)
+        return;
+
+    struct stat status;
+    if (fstat(fd, &status) == 0) {
+        const bool is_ours = status.st_uid == geteuid() || sweeper->sweep->any_user;
+        if (is_segment)
+            consider_segment(sweeper, name, fd, &status, is_ours);
+        else if (is_ours && time(NULL) - status.st_mtime > UNLOCKED_GRACE_SECONDS &&
+                 !seg_file_is_held(fd))
+            remove_file(sweeper, name, (uint64_t)status.st_blocks * 512);
     }
+    close(fd);
 }
 
-void seg_sweep(const char *dir, const struct seg_sweep *sweep)
+void seg_sweep(int dir_fd, const struct seg_sweep *sweep)
 {
+    /* Through a descriptor of its own, the sweep also sees the caller's retention locks. */
     struct sweeper sweeper = {.sweep = sweep,
-                              .dir_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+                              .dir_fd = openat(dir_fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+                              .max_bytes = MAX_LEFTOVER_BYTES};
     if (sweeper.dir_fd < 0)
         return;
 
-    /* getdents64, because opendir would call the target's allocator. */
-    _Alignas(struct dirent64) char entries[1024];
-    unsigned looked = 0;
-    ssize_t size;
-    while (looked < sweep->look_at &&
-           (size = getdents64(sweeper.dir_fd, entries, sizeof entries)) > 0) {
-        for (ssize_t at = 0; at < size;) {
-            const struct dirent64 *const entry = (const void *)(entries + at);
-            at += entry->d_reclen;
-            if (seg_file_type(entry->d_name) != SEG_FILE_FOREIGN) {
-                looked++;
-                consider(&sweeper, entry->d_name);
-            }
-        }
+    struct statfs system;
+    if (fstatfs(dir_fd, &system) == 0 && system.f_blocks) {
+        const uint64_t share = system.f_blocks / FILE_SYSTEM_DIVISOR * (uint64_t)system.f_bsize;
+        sweeper.max_bytes = share < sweeper.max_bytes ? share : sweeper.max_bytes;
     }
+    seg_visit_files(dir_fd, sweep->look_at, consider, &sweeper);
     close(sweeper.dir_fd);
 }

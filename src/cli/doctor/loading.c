@@ -100,3 +100,39 @@ char *loading_obstacle(const char *path, bool must_start_here)
     close(fd);
     return obstacle;
 }
+
+static int highest_glibc_version(const Elf_Data *names)
+{
+    static const char prefix[] = "GLIBC_2.";
+    const char *const text = names->d_buf;
+    long highest = 0;
+    for (size_t at = 0; at < names->d_size && memchr(text + at, '\0', names->d_size - at);
+         at += strlen(text + at) + 1) {
+        const long version = strncmp(text + at, prefix, strlen(prefix)) == 0
+                                 ? strtol(text + at + strlen(prefix), NULL, 10)
+                                 : 0;
+        highest = MAX(highest, version);
+    }
+    return (int)MIN(highest, INT_MAX);
+}
+
+int loading_glibc_version(const char *path)
+{
+    const int fd = image_open_regular(path);
+    if (fd < 0)
+        return 0;
+    elf_version(EV_CURRENT);
+    Elf *const elf = elf_begin(fd, ELF_C_READ, NULL);
+    int version = 0;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        const Elf_Data *const names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+        if (names && names->d_buf)
+            version = highest_glibc_version(names);
+    }
+    elf_end(elf);
+    close(fd);
+    return version;
+}

@@ -8,3 +8,6 @@
  * `must_start_here` is false for one that runs already, perhaps in a container with other files.
  */
 char *loading_obstacle(const char *path, bool must_start_here);
+
+/* The highest N of the symbol versions GLIBC_2.N that a library needs or defines, or zero. */
+int loading_glibc_version(const char *path);

@@ -1,15 +1,13 @@
 #include "cli/doctor/process.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "cli/doctor/executable.h"
 #include "cli/doctor/loading.h"
 #include "cli/setup.h"
-#include "reader/decode/segment.h"
-#include "reader/family.h"
-#include "reader/system/timebase.h"
+#include "reader/watcher.h"
 #include "segment/files.h"
 #include "stub/handshake.h"
 #include "util/text.h"
@@ -95,50 +93,67 @@ struct diagnosis doctor_examine_update(const struct update *update)
     return diagnosis;
 }
 
-/* Gives no message for the segment of an ancestor, which a forked child may still have mapped. */
-static struct diagnosis examine_segment(const struct patient *patient, const char *path)
+struct examination {
+    pid_t pid;
+    struct diagnosis diagnosis;
+    strings problems;
+};
+
+static void examine_update(void *context, const struct update *update)
 {
-    char *problem;
+    struct examination *const examination = context;
+    if (update->identity->pid == examination->pid && update->snapshot.state == PROCESS_ALIVE) {
+        free(examination->diagnosis.message);
+        examination->diagnosis = doctor_examine_update(update);
+    }
+}
+
+static void examine_problem(void *context, const struct problem *problem)
+{
+    vec_push(&((struct examination *)context)->problems, xstrcopy(problem->message));
+}
+
+/* Polls the process once, as a viewer would. Gives no message if there is nothing to go by. */
+static struct diagnosis examine_segment(const struct patient *patient, const char *dir)
+{
+    struct examination examination = {.pid = patient->pid};
     struct catalog catalog = {0};
-    struct segment *const segment = segment_open(AT_FDCWD, path, &catalog, &problem);
-    if (!segment) {
-        char *const message =
-            xprintf("%s has a segment that cannot be read: %s%s", patient->title, problem,
-                    errno == EACCES ? "; if it is another user's, use sudo" : "");
-        free(problem);
-        return diagnosis_fault(message);
-    }
-    const pid_t owner = segment_lineage(segment)->pid;
-    if (owner && owner != patient->pid) {
-        segment_close(segment);
-        return (struct diagnosis){0};
-    }
-    struct update update = {0};
-    segment_poll(segment, timebase_now(), 0, &update);
-    const struct diagnosis diagnosis =
-        segment_damage(segment)
-            ? diagnosis_fault(xprintf("%s has a damaged segment: %s; restart it", patient->title,
-                                      segment_damage(segment)))
-            : judge_update(patient->title, &update);
-    update_free(&update);
-    segment_close(segment);
+    struct watcher watcher;
+    watcher_open(&watcher,
+                 &(struct watch){.dir = dir, .pids = {&examination.pid, 1}, .catalog = &catalog});
+    watcher_poll(&watcher, &(struct sink){.update = examine_update,
+                                          .moment = sink_ignore_moment,
+                                          .context = &examination,
+                                          .problem = examine_problem});
+    watcher_close(&watcher);
     catalog_free(&catalog);
+
+    struct diagnosis diagnosis = examination.diagnosis;
+    VEC_EACH (problem, &examination.problems) {
+        char *const before = diagnosis.message;
+        diagnosis.message = before ? xprintf("%s. But %s", before, *problem)
+                                   : xprintf("%s shows nothing: %s", patient->title, *problem);
+        diagnosis.is_well = false;
+        free(before);
+    }
+    strings_free(&examination.problems);
     return diagnosis;
 }
 
-static bool maps_file(const struct patient *patient, const char *part)
+/* The first file that it has mapped with this in its name, or null. */
+static const char *find_mapped(const struct patient *patient, const char *part)
 {
     VEC_EACH (file, &patient->files)
         if (strstr(strrchr(*file, '/'), part))
-            return true;
-    return false;
+            return *file;
+    return NULL;
 }
 
 static struct diagnosis examine_missing_segment(const struct patient *patient)
 {
     const char *dir = variable_of(patient, "ITT_TOP_DIR");
     dir = dir ? dir : SEG_DEFAULT_DIR;
-    if (maps_file(patient, ".seg (deleted)"))
+    if (find_mapped(patient, ".seg (deleted)"))
         return diagnosis_fault(
             xprintf("%s has had its segment removed from %s; restart it, and keep cleaners such as "
                     "systemd's RemoveIPC away from that directory",
@@ -170,6 +185,14 @@ static bool has_itt(const struct patient *patient)
     return found;
 }
 
+static int glibc_version_of(const struct patient *patient, const char *file)
+{
+    char *const path = file ? inside(patient, file) : NULL;
+    const int version = path ? loading_glibc_version(path) : 0;
+    free(path);
+    return version;
+}
+
 static struct diagnosis examine_missing_collector(const struct patient *patient)
 {
     const char *const library = variable_of(patient, ITT_LIBRARY_VARIABLE);
@@ -199,6 +222,16 @@ static struct diagnosis examine_missing_collector(const struct patient *patient)
         return diagnosis_fault(
             xprintf("%s has %s set wrong: %s %s; start it with 'itt-top exec -- %s ...'",
                     patient->title, ITT_LIBRARY_VARIABLE, library, wrong, patient->name));
+
+    const char *const libc = find_mapped(patient, "/libc.so.6");
+    const int needed = glibc_version_of(patient, library);
+    const int present = glibc_version_of(patient, libc ? libc : find_mapped(patient, "/libc-2."));
+    if (present && needed > present)
+        return diagnosis_fault(
+            xprintf("%s cannot load the collector, which needs a newer glibc than the process has: "
+                    "2.%d, and not 2.%d; "
+                    "build the collector on a system no newer than the process's, and restart it",
+                    patient->title, needed, present));
     return diagnosis_not_yet(xprintf(
         "%s has not loaded the collector yet; it will at its first ITT call, so give it some work",
         patient->title));
@@ -207,7 +240,13 @@ static struct diagnosis examine_missing_collector(const struct patient *patient)
 struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
 {
     struct task_status status;
-    if (!procfs_status(pid, 0, &status) || status.state == 'Z')
+    const bool is_listed = procfs_status(pid, 0, &status);
+    const bool is_another_users = pid > 0 && kill(pid, 0) != 0 && errno == EPERM;
+    if (!is_listed && pid > 0 && (is_another_users || kill(pid, 0) == 0))
+        return diagnosis_fault(xprintf("process %d is running, but /proc does not show it; it may "
+                                       "be hidden by the mount option hidepid, so use sudo",
+                                       pid));
+    if (!is_listed || status.state == 'Z')
         return diagnosis_fault(xprintf("process %d is not running, and has left nothing in %s; "
                                        "'itt-top list' shows what is there",
                                        pid, dir));
@@ -219,19 +258,20 @@ struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
                               {0}};
     const bool is_hidden = errno == EACCES;
     patient.files = procfs_mapped_files(pid);
-    strings segments = family_segment_paths(pid);
 
-    struct diagnosis diagnosis = {0};
-    if (is_hidden)
-        diagnosis = diagnosis_fault(xprintf("%s belongs to another user; use sudo", patient.title));
-    VEC_EACH (segment, &segments)
-        if (!diagnosis.message)
-            diagnosis = examine_segment(&patient, *segment);
+    struct diagnosis diagnosis =
+        is_hidden && is_another_users
+            ? diagnosis_fault(xprintf("%s belongs to another user; use sudo", patient.title))
+            : examine_segment(&patient, dir);
+    if (!diagnosis.message && is_hidden)
+        diagnosis = diagnosis_fault(
+            xprintf("%s has no segment in %s, and refuses the ptrace access that would tell why, "
+                    "as after prctl(PR_SET_DUMPABLE, 0) or a change of privileges; use sudo",
+                    patient.title, dir));
     if (!diagnosis.message)
-        diagnosis = maps_file(&patient, COLLECTOR_FILE) ? examine_missing_segment(&patient)
-                                                        : examine_missing_collector(&patient);
+        diagnosis = find_mapped(&patient, COLLECTOR_FILE) ? examine_missing_segment(&patient)
+                                                          : examine_missing_collector(&patient);
 
-    strings_free(&segments);
     free(patient.title);
     free(patient.name);
     vec_free(&patient.environment);

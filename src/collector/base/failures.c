@@ -1,6 +1,7 @@
 #include "collector/base/failures.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -52,14 +53,21 @@ void failures_use_launcher(void)
     close(dir_fd);
 }
 
-void failures_use_segment(int dir_fd, const char *name)
-{
-    if (!is_launchers)
-        map_table(dir_fd, name, offsetof(struct seg_header, failures));
-}
-
 void failures_report(int error)
 {
     if (table)
         seg_failures_add(table, error, getpid());
+}
+
+bool failures_publish_segment(int dir_fd, const char *unfinished, const char *name)
+{
+    if (table)
+        table->census.begun++;
+    if (renameat(dir_fd, unfinished, dir_fd, name) != 0)
+        return false;
+    if (table)
+        table->census.made++;
+    if (!is_launchers)
+        map_table(dir_fd, name, offsetof(struct seg_header, failures));
+    return true;
 }

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-
 #include <sys/resource.h>
 #include <sys/statfs.h>
 #include <sys/utsname.h>
@@ -17,12 +17,17 @@
 #include "collector/base/pages.h"
 #include "collector/base/settings.h"
 #include "segment/files.h"
+#include "segment/retention.h"
 #include "segment/ticks.h"
 
 enum { FIRST_BYTES = 16 << 10, SWEEP_LOOKS = 128 };
 
 /* A login may have hundreds of idle processes, and each new one should not visit them all. */
 enum { SWEEP_LOOKS_IN_STANDBY = 24 };
+
+/* The newest segment, and the process that made it. A forked child inherits them. */
+static uint64_t last_id;
+static pid_t last_pid;
 
 static void limit_capacity(uint64_t bytes, enum warning cause)
 {
@@ -49,7 +54,23 @@ static void choose_capacity(int fd)
         limit_capacity(system.f_blocks / 2 * (uint64_t)system.f_bsize, WARNING_NO_SPACE);
 }
 
-static void describe_process(struct seg_identity *identity, pid_t forked_from)
+/* A process and its parent may both be gone before a viewer can ask whose descendants they were. */
+static void list_ancestors(struct seg_identity *identity)
+{
+    identity->parent_id = last_id;
+    identity->ancestors[0] = last_pid;
+    pid_t pid = settings.launcher || last_pid ? 0 : identity->ppid;
+    for (int i = 1; pid > 1 && i < SEG_ANCESTORS; i++) {
+        char path[32], status[256];
+        snprintf(path, sizeof path, "/proc/%d/status", pid);
+        seg_read_file(path, status, sizeof status);
+        const char *const field = strstr(status, "\nPPid:");
+        pid = field ? (pid_t)strtol(field + strlen("\nPPid:"), NULL, 10) : 0;
+        identity->ancestors[i] = pid;
+    }
+}
+
+static void describe_process(struct seg_identity *identity)
 {
     const struct clock_pair now = clock_pair_read();
 
@@ -62,7 +83,7 @@ static void describe_process(struct seg_identity *identity, pid_t forked_from)
     identity->pid_namespace = seg_pid_namespace();
     identity->pid = getpid();
     identity->ppid = getppid();
-    identity->forked_from = forked_from;
+    list_ancestors(identity);
     identity->start_ticks = settings.clock == SEG_CLOCK_TSC ? now.tsc : (uint64_t)now.monotonic_ns;
     identity->start_monotonic_ns = now.monotonic_ns;
     identity->start_wall_ns = clock_read_ns(CLOCK_REALTIME);
@@ -97,7 +118,7 @@ static struct seg_header *map_locked(int fd, size_t size)
     return (void *)pages_map_first(fd, size);
 }
 
-static bool create_in(int dir_fd, pid_t forked_from, bool stands_by)
+static bool create_in(int dir_fd, bool stands_by)
 {
     char unfinished[SEG_NAME_BYTES], name[SEG_NAME_BYTES];
     live->id = seg_random_id();
@@ -112,12 +133,13 @@ static bool create_in(int dir_fd, pid_t forked_from, bool stands_by)
     close(fd);
 
     if (header) {
-        describe_process(&header->identity, forked_from);
+        describe_process(&header->identity);
         if (stands_by)
             standby_start(&live->standby, &header->standby);
         if (memory_adopt_segment(header, size, sizeof *header) &&
-            renameat(dir_fd, unfinished, dir_fd, name) == 0) {
-            failures_use_segment(dir_fd, name);
+            failures_publish_segment(dir_fd, unfinished, name)) {
+            last_id = live->id;
+            last_pid = getpid();
             debug_print("publishing to %s/%s", settings.dir, name);
             return true;
         }
@@ -131,10 +153,12 @@ static bool create_in(int dir_fd, pid_t forked_from, bool stands_by)
 
 static int open_dir(void)
 {
-    return open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    /* Locks can be tested only if it is open for reading, but files can be made without that. */
+    const int fd = open(settings.dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 ? fd : open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-bool file_create(pid_t forked_from, bool stands_by)
+bool file_create(bool stands_by)
 {
     const int dir_fd = open_dir();
     /*
@@ -142,11 +166,11 @@ bool file_create(pid_t forked_from, bool stands_by)
      * may become the next leftover.
      */
     if (dir_fd >= 0 && !seg_launcher_is_held(dir_fd, settings.launcher))
-        seg_sweep(settings.dir,
+        seg_sweep(dir_fd,
                   &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
                                       .look_at = stands_by ? SWEEP_LOOKS_IN_STANDBY : SWEEP_LOOKS});
 
-    const bool created = dir_fd >= 0 && create_in(dir_fd, forked_from, stands_by);
+    const bool created = dir_fd >= 0 && create_in(dir_fd, stands_by);
     if (!created) {
         failures_report(errno);
         debug_print("cannot make a segment in %s: %m; running on without collection", settings.dir);
@@ -164,7 +188,8 @@ void file_remove(void)
 
     char name[SEG_NAME_BYTES];
     seg_file_name(name, SEG_FILE_SEGMENT, live->id);
-    if (!seg_launcher_is_held(dir_fd, settings.launcher))
+    if (!seg_launcher_is_held(dir_fd, settings.launcher) &&
+        !(retention_applies(dir_fd, name) && retention_has_room(dir_fd)))
         unlinkat(dir_fd, name, 0);
     close(dir_fd);
 }

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
-#include <sys/types.h>
 
 /* On success `live` has a header and shared memory. Call with the setup lock held. */
-bool file_create(pid_t forked_from, bool stands_by);
+bool file_create(bool stands_by);
 
-/* Removes the file, unless a launcher has yet to read it. The mappings stay valid. */
+/* Removes the file, unless a launcher or a viewer has yet to read it. The mappings stay valid. */
 void file_remove(void);

@@ -19,7 +19,6 @@
 /* What a forked child inherits. Written under the setup lock. */
 static _Atomic enum collection collection;
 static uint32_t last_epoch;
-static pid_t last_publisher;
 static uint64_t last_segment_id;
 static bool exiting;
 static _Atomic bool stands_by;
@@ -63,11 +62,10 @@ static void start_segment(void)
     live->shared.exhausted = false;
     live->causes_raised = 0;
     live->has_skipped_flights = flights_were_used();
-    if (!file_create(last_publisher, stands_by)) {
+    if (!file_create(stands_by)) {
         live->failed = true;
         return;
     }
-    last_publisher = getpid();
     last_segment_id = live->id;
     live->header->warnings[WARNING_BAD_SETTING] = settings.bad_count;
     live->allowed_epoch = collection == COLLECTION_ON ? last_epoch + 1 : 0;

@@ -74,9 +74,12 @@ static void trace_lineage(struct segment *segment, const struct seg_identity *sh
                                    (uint64_t)shared->offsets.boot_ns +
                                    (uint64_t)own_offsets().boot_ns;
     struct lineage *const lineage = &segment->lineage;
-    *lineage =
-        (struct lineage){shared->launcher,       shared->pid, shared->ppid, shared->forked_from,
-                         (int64_t)start_boot_ns, false};
+    *lineage = (struct lineage){.id = shared->id,
+                                .parent_id = shared->parent_id,
+                                .launcher = shared->launcher,
+                                .pid = shared->pid,
+                                .ppid = shared->ppid,
+                                .start_boot_ns = (int64_t)start_boot_ns};
     lineage->alive = is_alive(segment);
 
     segment->is_foreign = shared->pid_namespace != seg_pid_namespace();
@@ -84,7 +87,8 @@ static void trace_lineage(struct segment *segment, const struct seg_identity *sh
         struct task_status status;
         lineage->pid = lineage->alive ? procfs_lock_holder(&segment->mapping.status) : 0;
         lineage->ppid = lineage->pid && procfs_status(lineage->pid, 0, &status) ? status.ppid : 0;
-        lineage->forked_from = 0;
+    } else {
+        memcpy(lineage->ancestors, shared->ancestors, sizeof lineage->ancestors);
     }
 }
 
@@ -179,20 +183,19 @@ const char *segment_damage(const struct segment *segment)
     return segment->mapping.damage;
 }
 
-const struct seg_failures *segment_failures(const struct segment *segment)
+struct seg_failures segment_failures(struct segment *segment)
 {
-    return &segment->failures;
-}
-
-static void copy_failures(struct segment *segment)
-{
+    struct seg_failures copy = {0};
+    const struct seg_failures *const shared = &segment->mapping.header->failures;
+    mapping_begin(&segment->mapping);
     for (int i = 0; i < SEG_FAILURE_CAUSES; i++) {
-        const struct seg_failure *const from = &segment->mapping.header->failures.causes[i];
-        struct seg_failure *const to = &segment->failures.causes[i];
-        to->processes = seg_load(from->processes);
-        to->error = seg_load(from->error);
-        to->first_pid = seg_load(from->first_pid);
+        copy.causes[i].processes = seg_load(shared->causes[i].processes);
+        copy.causes[i].error = seg_load(shared->causes[i].error);
+        copy.causes[i].first_pid = seg_load(shared->causes[i].first_pid);
     }
+    copy.census.begun = seg_load(shared->census.begun);
+    copy.census.made = seg_load(shared->census.made);
+    return mapping_end(&segment->mapping) ? copy : (struct seg_failures){0};
 }
 
 int segment_mapping_error(const struct segment *segment)
@@ -276,7 +279,6 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     /* This comes first because, if the process has died, all that follows is final and exact. */
     segment->lineage.alive = segment->lineage.alive && is_alive(segment);
     shift_monotonic(segment);
-    copy_failures(segment);
     const uint64_t exit_ticks = seg_load(header->exit_ticks);
     const uint32_t collection = seg_load(header->collection);
     snapshot->collection = collection < COLLECTIONS ? collection : COLLECTION_ON;

@@ -26,8 +26,8 @@ void segment_wake(struct segment *segment);
 void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
                   struct update *update);
 
-/* As of the last poll: processes forked from this one that got no segment, and had no launcher. */
-const struct seg_failures *segment_failures(const struct segment *segment);
+/* What the processes forked from this one have reported, if they have no launcher. */
+struct seg_failures segment_failures(struct segment *segment);
 
 /* What was found wrong, or null. */
 const char *segment_damage(const struct segment *segment);

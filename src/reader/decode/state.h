@@ -81,7 +81,6 @@ struct segment {
     struct clock_line
         shifted_monotonic; /* the viewer's line, moved to the target's time namespace */
     uint64_t monotonic_shift_ns;
-    struct seg_failures failures;
     int64_t start_cpu_ns, cpu_ns; /* of the whole process */
     bool reads_cpu;
     bool is_foreign; /* its thread ids are another PID namespace's */

@@ -5,9 +5,12 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "segment/header.h"
+
 struct lineage {
-    uint64_t launcher;
-    pid_t pid, ppid, forked_from; /* as we know them; zero if they are in another namespace */
-    int64_t start_boot_ns;        /* in our time namespace */
+    uint64_t id, parent_id, launcher; /* as in struct seg_identity */
+    /* As we know them; zero if they are in another namespace. */
+    pid_t pid, ppid, ancestors[SEG_ANCESTORS];
+    int64_t start_boot_ns; /* in our time namespace */
     bool alive;
 };
