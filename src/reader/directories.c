@@ -82,5 +82,5 @@ bool directory_has_overflowed(struct directory *directory)
     const int64_t before_ns = directory->polled_ns;
     directory->polled_ns = read_modified_ns(directory);
     return directory->retention && before_ns && before_ns != directory->polled_ns &&
-           !retention_has_room(dirfd(directory->listing));
+           !retention_has_room(dirfd(directory->listing), true);
 }

@@ -57,11 +57,15 @@ bool retention_applies(int dir_fd, const char *name)
     return fcntl(dir_fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-bool retention_has_room(int dir_fd)
+bool retention_has_room(int dir_fd, bool with_margin)
 {
+    const unsigned eighths = with_margin ? 7 : 8;
     struct statfs system;
-    return fstatfs(dir_fd, &system) == 0 &&
-           (system.f_bavail >= system.f_blocks / 2 ||
-            system.f_bavail * (uint64_t)system.f_bsize >= AMPLE_FREE_BYTES) &&
-           seg_visit_files(dir_fd, MAX_SEGMENTS, NULL, NULL) < MAX_SEGMENTS;
+    if (fstatfs(dir_fd, &system) != 0)
+        return false;
+    const uint64_t free_bytes = system.f_bavail * (uint64_t)system.f_bsize / 8 * eighths;
+    const uint64_t half_bytes = system.f_blocks / 2 * (uint64_t)system.f_bsize;
+    const unsigned limit = MAX_SEGMENTS / 8 * eighths;
+    return (free_bytes >= half_bytes || free_bytes >= AMPLE_FREE_BYTES) &&
+           seg_visit_files(dir_fd, limit, NULL, NULL) < limit;
 }

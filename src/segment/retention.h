@@ -22,5 +22,8 @@ void retention_set(int dir_fd, const char *name, uid_t owner, bool is_retained);
 /* Whether a viewer has yet to open the segment. Locks taken through `dir_fd` do not count. */
 bool retention_applies(int dir_fd, const char *name);
 
-/* Whether one more segment may stay. A viewer that is stopped must not fill the file system. */
-bool retention_has_room(int dir_fd);
+/*
+ * Whether segments may stay: a viewer that is stopped must not fill the file system. A viewer asks
+ * with a margin, because a process that found no room has since freed its own segment.
+ */
+bool retention_has_room(int dir_fd, bool with_margin);

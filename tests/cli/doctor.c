@@ -153,3 +153,52 @@ Test(doctor, and_list_name_standby_without_ending_it)
     assert_has(run_ok("itt-top list"), " standby ");
     assert_has(run_ok("ITT_TOP_STANDBY=1 itt-top env --plain"), "ITT_TOP_STANDBY=0");
 }
+
+#define AS_NOBODY \
+    "env ASAN_OPTIONS=detect_leaks=0 setpriv --reuid 65534 --regid 65534 --clear-groups "
+
+static void share_with_nobody(void)
+{
+    require(geteuid() == 0, "root, to become another user");
+    run_ok(
+        "chmod 755 .; chmod 1777 $ITT_TOP_DIR; "
+        "cp $BUILD/itt-top $BUILD/libitt-top-collector.so $BUILD/tests/cli/programs/offspring .");
+}
+
+Test(doctor, a_process_that_refuses_ptrace_access_is_not_taken_for_another_users)
+{
+    share_with_nobody();
+    struct target *const target = target_start(AS_NOBODY "./itt-top exec ./offspring undumpable");
+    target_read_line(target);
+    const char *const operands[] = {text("%d", target->pid), ""};
+    for (size_t i = 0; i < COUNT_OF(operands); i++) {
+        const struct result result = run(AS_NOBODY "./itt-top doctor %s", operands[i]);
+        assert_has(result.out, "is publishing tasks");
+        assert_has(result.out, "ptrace");
+        assert_lacks(result.out, "belongs to another user");
+        assert_is(result.status, 1);
+    }
+}
+
+Test(doctor, a_process_that_hidepid_hides_is_not_taken_for_dead)
+{
+    share_with_nobody();
+    require(run("unshare -m mount -t proc -o hidepid=2 proc /proc").status == 0,
+            "permission to mount /proc");
+    const struct target *const target = script_start("begin d a");
+    const char *const commands[] = {"doctor", "report -p"};
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_has(run("unshare -m sh -c 'mount -t proc -o hidepid=2 proc /proc && " AS_NOBODY
+                       "./itt-top %s %d' 2>&1",
+                       commands[i], target->pid)
+                       .out,
+                   "hidepid, so use sudo");
+}
+
+Test(doctor, a_collector_that_needs_a_newer_glibc)
+{
+    run_ok("LC_ALL=C sed -E 's/GLIBC_2[.][0-9]{2}/GLIBC_2.99/' $BUILD/libitt-top-collector.so > "
+           "libitt-top-collector.so");
+    assert_says("env INTEL_LIBITTNOTIFY64=$PWD/libitt-top-collector.so " WAITS("begin d a"),
+                "needs a newer glibc than the process has: 2.99", "build the collector");
+}

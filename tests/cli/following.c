@@ -156,7 +156,8 @@ Test(following, a_full_directory_accounts_for_every_process)
     require(run("unshare -m true").status == 0, "permission to make namespaces");
     const struct result result =
         run("unshare -m bash -c 'mount -t tmpfs -o size=1m x $ITT_TOP_DIR && "
-            "itt-top report -f json -d 1h -- " OFFSPRING "one_by_one 100'");
+            "itt-top report -f json -d 1h -- bash -c \"kill -STOP \\$PPID; " OFFSPRING
+            "one_by_one 100; kill -CONT \\$PPID\"'");
     assert_is(result.status, 125);
     assert_has(result.err, "the directory was full");
     json_t *const document = parse(result.out);
@@ -184,4 +185,84 @@ Test(following, each_pid_that_shows_nothing_is_explained)
     json_t *const document = report("-p %d,$(pgrep -P %d),%d", shell->pid, shell->pid, plain->pid);
     assert_has(string(only_warning(document, "not_collected"), "message"),
                text("process %d (script) has no collector loaded", plain->pid));
+}
+
+Test(following, a_launcher_frees_a_small_directory_before_its_next_poll_is_due)
+{
+    require(run("unshare -m true").status == 0, "permission to make namespaces");
+    run_ok(
+        "echo '" OFFSPRING
+        "one_by_one 8; while test $(ls $ITT_TOP_DIR | wc -l) -gt 8; do sleep 0.01; done' > job.sh");
+    assert_is(
+        count_of(parse(run_ok("unshare -m bash -c 'mount -t tmpfs -o size=2m x $ITT_TOP_DIR && "
+                              "itt-top report -f json -d 1h -- timeout 60 bash job.sh'")),
+                 "child"),
+        8);
+}
+
+#define AS_NOBODY "ASAN_OPTIONS=detect_leaks=0 setpriv --reuid 65534 --regid 65534 --clear-groups "
+#define CHANGE_VERSION(file) "printf '\\143' | dd of=" file " bs=1 seek=8 conv=notrunc status=none"
+
+/* Runs a launcher whose command makes one task, but only after a stranger has come. */
+static void assert_stranger_is_ignored(const char *user, const char *change)
+{
+    struct target *const launcher =
+        target_start("env %s ./itt-top report -f json -d 1h -o out/report -- "
+                     "bash -c \"echo ready; read; ./script 'begin d a; end d'\"",
+                     user);
+    target_read_line(launcher);
+    struct target *const stranger = script_start("begin d stranger");
+    run_ok("%s", change);
+    assert_is(target_finish(launcher, 0), 0);
+    assert_is(length(parse(run_ok("cat out/report; rm out/report")), "warnings"), 0);
+    target_finish(stranger, 0);
+}
+
+Test(following, a_stranger_that_cannot_be_read_is_not_the_commands)
+{
+    require(geteuid() == 0, "root, to become another user");
+    run_ok("chmod 755 .; chmod 1777 $ITT_TOP_DIR; mkdir -m 777 out; "
+           "cp $BUILD/itt-top $BUILD/libitt-top-collector.so $BUILD/tests/programs/script .");
+    assert_stranger_is_ignored("", CHANGE_VERSION("$(echo $ITT_TOP_DIR/*.seg)"));
+    assert_stranger_is_ignored(AS_NOBODY, "true");
+}
+
+Test(following, a_descendant_that_cannot_be_read_is_missed_and_a_stranger_is_not)
+{
+    const struct result result =
+        run("itt-top report -f json -d 1h -- bash -c \"script 'name x'; " CHANGE_VERSION(
+            "\\$(echo $ITT_TOP_DIR/*.seg)") "\"");
+    assert_is(result.status, 125);
+    assert_has(string(only_warning(parse(result.out), "unreadable"), "message"), "version 99");
+
+    const struct target *const target = script_start("begin d a");
+    assert_is(length(report("-p %d", target->pid), "warnings"), 0);
+}
+
+static const char *time_from_now(int seconds)
+{
+    return run_ok("printf %%s $(date -u -d '%d seconds' +%%FT%%T)", seconds);
+}
+
+static void assert_follows_step(int seconds)
+{
+    const char *const earliest = time_from_now(seconds);
+    run_ok("rm -f step; STEP_SECONDS=%d LD_PRELOAD=$BUILD/tests/cli/programs/stepped_clock.so "
+           "itt-top record --force -d 50ms -o a.db -- env -u LD_PRELOAD "
+           "bash -c \"script 'name x'; touch step; script 'begin d a; sleep 200; end d'\"",
+           seconds);
+    json_t *const document = report("a.db");
+    const char *const time = string(document, "time");
+    cr_assert(strcmp(time, earliest) > 0 && strcmp(time, time_from_now(seconds + 1)) < 0, "%s",
+              time);
+    assert_between(number(row(document, "a"), "total_ns"), 190e6, 60e9);
+    assert_between(number(document, "window_ns"), 190e6, 60e9);
+    run_ok("itt-top report --at %s a.db", time);
+}
+
+Test(following, times_of_day_follow_a_step_of_the_clock_and_durations_do_not)
+{
+    skip_under_sanitizers();
+    assert_follows_step(3600);
+    assert_follows_step(-3600);
 }

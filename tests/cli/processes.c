@@ -167,3 +167,21 @@ Test(processes, clean_leaves_what_a_launcher_has_yet_to_read)
     target_finish(launcher, 0);
     assert_has(run_ok("cat out"), "a  [d]");
 }
+
+Test(processes, leftovers_take_a_small_share_of_a_small_directory)
+{
+    require(run("unshare -m true").status == 0, "permission to make namespaces");
+    const char *const used =
+        run_ok("unshare -m bash -c \"mount -t tmpfs -o size=2m x $ITT_TOP_DIR; "
+               "for i in \\$(seq 16); do itt-top exec script 'begin d a; kill'; done; "
+               "itt-top exec script 'name x'; df --output=pcent $ITT_TOP_DIR | tr -dc 0-9\"");
+    assert_between(strtol(used, NULL, 10), 1, 13);
+}
+
+Test(processes, the_padding_of_a_title_is_no_argument)
+{
+    target_read_line(target_start("itt-top exec $BUILD/tests/cli/programs/offspring retitled"));
+    assert_has(run_ok("itt-top list"), "  kv\n");
+    target_read_line(target_start("itt-top exec script 'name x; say ready; hang' ''"));
+    assert_has(run_ok("itt-top list"), "hang' ''\n");
+}

@@ -1,6 +1,33 @@
 #include "cli/sources/polling.h"
 
+#include <sys/statvfs.h>
+
 #include "reader/system/timebase.h"
+
+enum { SMALL_DIR_BYTES = 1 << 30, SPACE_CHECK_NS = 20 * NS_PER_MS, SPACE_DIVISOR = 8 };
+
+/* Returns the free bytes in the directory, and times the next check if its file system is small. */
+static uint64_t measure_space(struct source *source, uint64_t *total_bytes)
+{
+    struct polling *const polling = source->state;
+    struct statvfs system = {0};
+    statvfs(source->options->dir, &system);
+    *total_bytes = system.f_blocks * system.f_frsize;
+    if (*total_bytes && *total_bytes < SMALL_DIR_BYTES)
+        polling->space.due_ns = timebase_now() + SPACE_CHECK_NS;
+    return system.f_bavail * system.f_frsize;
+}
+
+/* Ended processes hold their space until a poll, and the program may need that space itself. */
+static void poll_early_if_filling(void *context)
+{
+    struct source *const source = context;
+    const struct polling *const polling = source->state;
+    uint64_t total_bytes;
+    const uint64_t free_bytes = measure_space(source, &total_bytes);
+    if (free_bytes + total_bytes / SPACE_DIVISOR < polling->free_bytes)
+        source_hurry(source);
+}
 
 static void schedule_sampling(struct polling *polling)
 {
@@ -34,7 +61,9 @@ void polling_open(struct source *source, const struct claim *claim)
                                                     .span_budget = source->span_budget,
                                                     .catalog = source->catalog});
     polling->sampling = (struct waiter){.fd = -1, .wake = take_samples, .context = polling};
+    polling->space = (struct waiter){.fd = -1, .wake = poll_early_if_filling, .context = source};
     loop_add(&source->loop, &polling->sampling);
+    loop_add(&source->loop, &polling->space);
     polling_sample(source, options->stacks_hz);
 }
 
@@ -42,6 +71,7 @@ void polling_close(struct source *source)
 {
     struct polling *const polling = source->state;
     loop_remove(&source->loop, &polling->sampling);
+    loop_remove(&source->loop, &polling->space);
     watcher_close(&polling->watcher);
 }
 
@@ -49,6 +79,7 @@ void polling_step(struct source *source, const struct sink *sink)
 {
     struct polling *const polling = source->state;
     watcher_poll(&polling->watcher, sink);
+    polling->free_bytes = measure_space(source, &(uint64_t){0});
     source->alive = polling->watcher.alive;
     schedule_sampling(polling);
 }

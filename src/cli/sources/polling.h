@@ -8,6 +8,8 @@
 struct polling {
     struct watcher watcher;
     struct waiter sampling; /* the timer for stacks */
+    struct waiter space;    /* the timer for checking how full a small directory is */
+    uint64_t free_bytes;    /* there, after the last poll */
 };
 
 /* `claim` is null unless the processes are a launched command's. */

@@ -189,7 +189,7 @@ void file_remove(void)
     char name[SEG_NAME_BYTES];
     seg_file_name(name, SEG_FILE_SEGMENT, live->id);
     if (!seg_launcher_is_held(dir_fd, settings.launcher) &&
-        !(retention_applies(dir_fd, name) && retention_has_room(dir_fd)))
+        !(retention_applies(dir_fd, name) && retention_has_room(dir_fd, false)))
         unlinkat(dir_fd, name, 0);
     close(dir_fd);
 }

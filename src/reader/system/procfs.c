@@ -3,12 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "reader/system/thread_files.h"
 #include "segment/files.h"
+#include "segment/maps.h"
 #include "segment/ticks.h"
 #include "util/map.h"
 #include "util/units.h"
@@ -117,19 +119,20 @@ strings procfs_mapped_files(pid_t pid)
 {
     strings files = {0};
     struct map seen = {0};
-    bytes maps = procfs_read(pid, "maps");
-    const int cause = errno;
+    char buffer[2 * PATH_MAX];
+    struct maps_reader maps = {open(format_word("/proc/%d/maps", pid).text, O_RDONLY | O_CLOEXEC),
+                               buffer, .size = sizeof buffer};
+    if (maps.fd < 0)
+        return files;
 
-    for (char *rest = maps.items, *line; (line = strsep(&rest, "\n"));) {
-        const char *const path = strchr(line, '/');
-        if (path && !map_find(&seen, path, strlen(path))) {
-            map_get(&seen, path, strlen(path), 0);
-            vec_push(&files, xstrcopy(path));
+    for (struct maps_entry entry; maps_next(&maps, &entry);) {
+        if (entry.path[0] == '/' && !map_find(&seen, entry.path, strlen(entry.path))) {
+            map_get(&seen, entry.path, strlen(entry.path), 0);
+            vec_push(&files, xprintf("%s%s", entry.path, entry.is_deleted ? " (deleted)" : ""));
         }
     }
     map_free(&seen);
-    vec_free(&maps);
-    errno = cause;
+    close(maps.fd);
     return files;
 }
 

@@ -4,11 +4,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 static long number;
+static char **arguments;
 
 static void task(const char *name)
 {
@@ -98,16 +100,30 @@ static void hog(void)
     wait_for_test();
 }
 
+static void retitled(void)
+{
+    memset(arguments[0], 0, (size_t)(strchr(arguments[1], '\0') - arguments[0]));
+    memcpy(arguments[0], "kv", sizeof "kv");
+    task("start");
+    wait_for_test();
+}
+
+static void undumpable(void)
+{
+    prctl(PR_SET_DUMPABLE, 0);
+    task("start");
+    wait_for_test();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"one_by_one", one_by_one},
-                  {"together", together},
-                  {"daemonize", daemonize},
-                  {"jailed", jailed},
-                  {"hog", hog}};
+    } scenes[] = {{"one_by_one", one_by_one}, {"together", together}, {"daemonize", daemonize},
+                  {"jailed", jailed},         {"hog", hog},           {"retitled", retitled},
+                  {"undumpable", undumpable}};
+    arguments = argv;
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
