@@ -116,7 +116,7 @@ Test(brief, a_stopped_viewer_does_not_fill_the_directory)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");
     run_ok("cat > test.sh <<'END'\n"
-           "mount -t tmpfs -o size=2m x $ITT_TOP_DIR\n"
+           "mount -t tmpfs -o size=1m x $ITT_TOP_DIR\n"
            "itt-top record -d 1h -o a.db & until test -e a.db; do sleep 0.01; done; kill -STOP $!\n"
            "for i in $(seq 40); do itt-top exec " ONE_TASK "; done\n"
            "df --output=pcent $ITT_TOP_DIR | tr -dc 0-9; kill -TERM $!; kill -CONT $!; wait\n"

@@ -192,12 +192,12 @@ Test(following, a_launcher_frees_a_small_directory_before_its_next_poll_is_due)
     require(run("unshare -m true").status == 0, "permission to make namespaces");
     run_ok(
         "echo '" OFFSPRING
-        "one_by_one 8; while test $(ls $ITT_TOP_DIR | wc -l) -gt 8; do sleep 0.01; done' > job.sh");
+        "one_by_one 12; while test $(ls $ITT_TOP_DIR | wc -l) -gt 12; do sleep 0.01; done' > job.sh");
     assert_is(
-        count_of(parse(run_ok("unshare -m bash -c 'mount -t tmpfs -o size=2m x $ITT_TOP_DIR && "
-                              "itt-top report -f json -d 1h -- timeout 60 bash job.sh'")),
+        count_of(parse(run_ok("unshare -m bash -c 'mount -t tmpfs -o size=1m x $ITT_TOP_DIR && "
+                              "itt-top report -f json -d 1h -- timeout 20 bash job.sh'")),
                  "child"),
-        8);
+        12);
 }
 
 #define AS_NOBODY "ASAN_OPTIONS=detect_leaks=0 setpriv --reuid 65534 --regid 65534 --clear-groups "

@@ -172,7 +172,7 @@ Test(processes, leftovers_take_a_small_share_of_a_small_directory)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");
     const char *const used =
-        run_ok("unshare -m bash -c \"mount -t tmpfs -o size=2m x $ITT_TOP_DIR; "
+        run_ok("unshare -m bash -c \"mount -t tmpfs -o size=512k x $ITT_TOP_DIR; "
                "for i in \\$(seq 16); do itt-top exec script 'begin d a; kill'; done; "
                "itt-top exec script 'name x'; df --output=pcent $ITT_TOP_DIR | tr -dc 0-9\"");
     assert_between(strtol(used, NULL, 10), 1, 13);

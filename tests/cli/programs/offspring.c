@@ -115,13 +115,35 @@ static void undumpable(void)
     wait_for_test();
 }
 
+static pthread_mutex_t mutexes[] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+static pthread_barrier_t both_hold_one;
+
+static void *lock_both(void *first)
+{
+    __itt_task_begin(__itt_domain_create("d"), __itt_null, __itt_null, __itt_string_handle_create("transfer"));
+    pthread_mutex_lock(first);
+    pthread_barrier_wait(&both_hold_one);
+    pthread_mutex_lock(&mutexes[first == mutexes]);
+    return NULL;
+}
+
+static void deadlock(void)
+{
+    pthread_t threads[2];
+    pthread_barrier_init(&both_hold_one, NULL, 3);
+    for (int i = 0; i < 2; i++)
+        pthread_create(&threads[i], NULL, lock_both, &mutexes[i]);
+    pthread_barrier_wait(&both_hold_one);
+    wait_for_test();
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*play)(void);
     } scenes[] = {{"one_by_one", one_by_one}, {"together", together}, {"daemonize", daemonize},
-                  {"jailed", jailed},         {"hog", hog},           {"retitled", retitled},
+                  {"jailed", jailed},         {"hog", hog}, {"deadlock", deadlock},           {"retitled", retitled},
                   {"undumpable", undumpable}};
     arguments = argv;
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
