@@ -1,4 +1,6 @@
 /* itt-top doctor tells each cause from the others. */
+#include <signal.h>
+
 #include "integration/both.h"
 #include "support/outputs.h"
 
@@ -201,4 +203,12 @@ Test(doctor, a_collector_that_needs_a_newer_glibc)
            "libitt-top-collector.so");
     assert_says("env INTEL_LIBITTNOTIFY64=$PWD/libitt-top-collector.so " WAITS("begin d a"),
                 "needs a newer glibc than the process has: 2.99", "build the collector");
+}
+
+Test(doctor, an_ended_process_may_have_left_its_last_state)
+{
+    struct target *const target = script_start("begin d a");
+    target_finish(target, SIGKILL);
+    assert_has(run("itt-top doctor %d", target->pid).out, "see its last state");
+    assert_has(run("itt-top clean; itt-top doctor %d", target->pid).out, "has left nothing");
 }

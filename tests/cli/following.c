@@ -190,9 +190,8 @@ Test(following, each_pid_that_shows_nothing_is_explained)
 Test(following, a_launcher_frees_a_small_directory_before_its_next_poll_is_due)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");
-    run_ok(
-        "echo '" OFFSPRING
-        "one_by_one 12; while test $(ls $ITT_TOP_DIR | wc -l) -gt 12; do sleep 0.01; done' > job.sh");
+    run_ok("echo '" OFFSPRING "one_by_one 12; while test $(ls $ITT_TOP_DIR | wc -l) -gt 12; do "
+                              "sleep 0.01; done' > job.sh");
     assert_is(
         count_of(parse(run_ok("unshare -m bash -c 'mount -t tmpfs -o size=1m x $ITT_TOP_DIR && "
                               "itt-top report -f json -d 1h -- timeout 20 bash job.sh'")),

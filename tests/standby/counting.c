@@ -138,7 +138,8 @@ Test(counting, one_part_that_is_not_in_standby_turns_it_on)
 
 Test(counting, a_deadlock_does_not_deny_the_tasks_that_began_in_standby)
 {
-    target_read_line(target_start("itt-top exec --standby $BUILD/tests/cli/programs/offspring deadlock"));
+    target_read_line(
+        target_start("itt-top exec --standby $BUILD/tests/cli/programs/offspring deadlock"));
     WAIT_UNTIL(warning_count(whole_life(), "deadlock"));
     const char *const output = run_ok("itt-top report -d 0.1");
     assert_has(output, "in an unknown task");

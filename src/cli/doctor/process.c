@@ -18,6 +18,7 @@ struct patient {
     char *name;  /* as a shell word */
     bytes environment;
     strings files;
+    bool refuses_ptrace;
 };
 
 static const char *variable_of(const struct patient *patient, const char *name)
@@ -97,12 +98,17 @@ struct examination {
     pid_t pid;
     struct diagnosis diagnosis;
     strings problems;
+    bool has_leftover;
 };
 
 static void examine_update(void *context, const struct update *update)
 {
     struct examination *const examination = context;
-    if (update->identity->pid == examination->pid && update->snapshot.state == PROCESS_ALIVE) {
+    if (update->identity->pid != examination->pid)
+        return;
+    if (update->snapshot.state != PROCESS_ALIVE) {
+        examination->has_leftover = true;
+    } else {
         free(examination->diagnosis.message);
         examination->diagnosis = doctor_examine_update(update);
     }
@@ -113,10 +119,10 @@ static void examine_problem(void *context, const struct problem *problem)
     vec_push(&((struct examination *)context)->problems, xstrcopy(problem->message));
 }
 
-/* Polls the process once, as a viewer would. Gives no message if there is nothing to go by. */
-static struct diagnosis examine_segment(const struct patient *patient, const char *dir)
+/* Polls the process once, as a viewer would. */
+static struct examination poll_once(pid_t pid, const char *dir)
 {
-    struct examination examination = {.pid = patient->pid};
+    struct examination examination = {.pid = pid};
     struct catalog catalog = {0};
     struct watcher watcher;
     watcher_open(&watcher,
@@ -127,6 +133,31 @@ static struct diagnosis examine_segment(const struct patient *patient, const cha
                                           .problem = examine_problem});
     watcher_close(&watcher);
     catalog_free(&catalog);
+    return examination;
+}
+
+static struct diagnosis examine_ended(pid_t pid, const char *dir)
+{
+    struct examination examination = poll_once(pid, dir);
+    free(examination.diagnosis.message);
+    strings_free(&examination.problems);
+    return diagnosis_fault(
+        examination.has_leftover
+            ? xprintf("process %d has ended; see its last state with 'itt-top -p %d'", pid, pid)
+            : xprintf("process %d is not running, and has left nothing in %s; 'itt-top list' shows "
+                      "what is there",
+                      pid, dir));
+}
+
+/* Gives no message if there is nothing to go by. */
+static struct diagnosis examine_segment(const struct patient *patient, const char *dir)
+{
+    struct examination examination = poll_once(patient->pid, dir);
+    if (patient->refuses_ptrace && !examination.problems.count)
+        vec_push(&examination.problems,
+                 xstrcopy("it refuses ptrace access, as after prctl(PR_SET_DUMPABLE, 0) or a "
+                          "change of privileges, so its files, its stacks and the holders of its "
+                          "mutexes cannot be seen; use sudo"));
 
     struct diagnosis diagnosis = examination.diagnosis;
     VEC_EACH (problem, &examination.problems) {
@@ -247,27 +278,19 @@ struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
                                        "be hidden by the mount option hidepid, so use sudo",
                                        pid));
     if (!is_listed || status.state == 'Z')
-        return diagnosis_fault(xprintf("process %d is not running, and has left nothing in %s; "
-                                       "'itt-top list' shows what is there",
-                                       pid, dir));
+        return examine_ended(pid, dir);
 
-    struct patient patient = {pid,
-                              xprintf("process %d (%s)", pid, status.name),
-                              text_shell_quote(status.name),
-                              procfs_read(pid, "environ"),
-                              {0}};
-    const bool is_hidden = errno == EACCES;
+    struct patient patient = {.pid = pid,
+                              .title = xprintf("process %d (%s)", pid, status.name),
+                              .name = text_shell_quote(status.name)};
+    patient.environment = procfs_read(pid, "environ");
+    patient.refuses_ptrace = errno == EACCES;
     patient.files = procfs_mapped_files(pid);
 
     struct diagnosis diagnosis =
-        is_hidden && is_another_users
+        patient.refuses_ptrace && is_another_users
             ? diagnosis_fault(xprintf("%s belongs to another user; use sudo", patient.title))
             : examine_segment(&patient, dir);
-    if (!diagnosis.message && is_hidden)
-        diagnosis = diagnosis_fault(
-            xprintf("%s has no segment in %s, and refuses the ptrace access that would tell why, "
-                    "as after prctl(PR_SET_DUMPABLE, 0) or a change of privileges; use sudo",
-                    patient.title, dir));
     if (!diagnosis.message)
         diagnosis = find_mapped(&patient, COLLECTOR_FILE) ? examine_missing_segment(&patient)
                                                           : examine_missing_collector(&patient);

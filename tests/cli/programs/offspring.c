@@ -120,7 +120,8 @@ static pthread_barrier_t both_hold_one;
 
 static void *lock_both(void *first)
 {
-    __itt_task_begin(__itt_domain_create("d"), __itt_null, __itt_null, __itt_string_handle_create("transfer"));
+    __itt_task_begin(__itt_domain_create("d"), __itt_null, __itt_null,
+                     __itt_string_handle_create("transfer"));
     pthread_mutex_lock(first);
     pthread_barrier_wait(&both_hold_one);
     pthread_mutex_lock(&mutexes[first == mutexes]);
@@ -142,8 +143,13 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } scenes[] = {{"one_by_one", one_by_one}, {"together", together}, {"daemonize", daemonize},
-                  {"jailed", jailed},         {"hog", hog}, {"deadlock", deadlock},           {"retitled", retitled},
+    } scenes[] = {{"one_by_one", one_by_one},
+                  {"together", together},
+                  {"daemonize", daemonize},
+                  {"jailed", jailed},
+                  {"hog", hog},
+                  {"deadlock", deadlock},
+                  {"retitled", retitled},
                   {"undumpable", undumpable}};
     arguments = argv;
     number = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
