@@ -68,6 +68,14 @@ Test(causes, a_function_comes_with_its_file_and_line)
                              text("causes.c:%s", line)));
 }
 
+Test(causes, the_functions_inside_libc_stay_and_have_the_module_for_their_place)
+{
+    build("causes", "");
+    json_t *const rest = row(sample("", "rest"), "rest");
+    assert_mostly(rest, "blocked", "*;nap;usleep;*nanosleep;");
+    cr_assert(count_matching(rest, "stacks", "place", "libc.so.6"));
+}
+
 Test(causes, without_perf_blocked_stacks_still_come)
 {
     build("causes", "");

@@ -73,20 +73,32 @@ const struct path *stacks_add_holder(struct stacks *stacks, const struct path *s
 
 typedef VEC(struct function_name) function_names;
 
-/* Innermost first. The texts are the space's. */
+static bool is_libc(const struct region *region)
+{
+    return region->map.path &&
+           strncmp(basename(region->map.path), "libc.so", strlen("libc.so")) == 0;
+}
+
+/*
+ * Innermost first. The texts are the space's. The innermost functions that are in libc have the
+ * module for their place, and no line, which is how views know to fold them into the one called.
+ */
 static function_names name_calls(struct space *space, const struct call_chain *chain,
                                  int64_t time_ns)
 {
     function_names names = {0};
+    bool is_in_libc = true;
     for (size_t i = 0; i < chain->count; i++) {
         const uint64_t address = chain->addresses[i];
         struct region *const region = space_region(space, address, time_ns);
         struct place *const place = region_place(region, address);
+        is_in_libc = is_in_libc && is_libc(region);
         if (place) {
             region_describe(region, place, address);
             for (size_t level = place->functions.count; level-- > 0;) {
                 const struct function_text *const text = &place->functions.items[level];
-                vec_push(&names, (struct function_name){text->where, text->name});
+                const char *const where = is_in_libc ? basename(region->map.path) : text->where;
+                vec_push(&names, (struct function_name){where, text->name});
             }
             continue;
         }

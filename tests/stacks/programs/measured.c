@@ -15,10 +15,13 @@ static long wall_us(void)
     return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
-#define FUNCTION(name, body)                         \
-    static __attribute__((noipa)) void name(long us) \
-    {                                                \
-        body;                                        \
+/* The store makes each function differ from its twins, which the compiler would otherwise merge. */
+static volatile int last_line;
+#define FUNCTION(name, body) \
+    static STEP void name(long us) \
+    { \
+        body; \
+        last_line = __LINE__; \
     }
 #define RUN                                                     \
     for (const long until = wall_us() + us; wall_us() < until;) \
@@ -71,7 +74,7 @@ int main(int count, char **arguments)
         sched_setaffinity(0, sizeof one, &one);
         start(rival, NULL);
     }
-    srandom((unsigned)atoi(arguments[1]));
+    srandom((unsigned)strtoul(arguments[1], NULL, 10));
     long total_weight = 0;
     for (int i = 0; i < 2 * SCALES; i++)
         total_weight += functions[i].weight = (1 + random() % 4) * 2000 / functions[i].least_us;

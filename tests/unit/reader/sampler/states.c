@@ -10,9 +10,12 @@ enum { PERIOD = 1000, MS = 1000000 };
 
 static void assert_samples(struct state_tracker *tracker, int64_t until, const int64_t *expected)
 {
-    for (int64_t time; tracker_advance(tracker, until, &time); expected++)
-        cr_assert_eq(time, *expected, "a sample at %ld, up to %ld", (long)time, (long)until);
-    cr_assert_eq(*expected, INT64_MIN, "no sample at %ld", (long)*expected);
+    int64_t time = 0;
+    for (; *expected != INT64_MIN; expected++) {
+        cr_assert(tracker_advance(tracker, until, &time), "no sample at %ld", (long)*expected);
+        cr_assert_eq(time, *expected, "a sample at %ld, not %ld", (long)time, (long)*expected);
+    }
+    cr_assert_not(tracker_advance(tracker, until, &time), "a sample at %ld", (long)time);
 }
 
 static struct state_tracker tracker_in(enum run_state state)
