@@ -224,7 +224,7 @@ static int64_t ms_held_by(json_t *task, const char *holder)
 Test(causes, a_holder_has_its_name_and_present_task_even_if_it_is_new_or_unmarked)
 {
     build("causes", "");
-    json_t *const task = row(sample("", "meet_holders"), "look_up");
+    json_t *const task = row(sample("", "rest meet_holders"), "look_up");
     cr_assert_gt(ms_held_by(task, "silent, in no task"), 150);
     cr_assert_gt(ms_held_by(task, "keeper, in refill"), 150);
     cr_assert_gt(ms_held_by(task, "keeper, in check"), 150);
