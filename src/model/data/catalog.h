@@ -14,6 +14,7 @@ struct catalog {
 
     /* These serve collect.h. */
     bool keeps_all; /* as it must for a recording, which may name any path again */
+    bool is_collection_due; /* even if the catalog has not doubled */
     struct map users, pinned;
     VEC(uint32_t) free_ids;
     size_t survivors; /* how many paths the last collection left */

@@ -98,10 +98,6 @@ static void mark_all(struct catalog *catalog)
 {
     MAP_EACH (const char, entry, &catalog->pinned)
         catalog_mark_path(catalog, *(const struct path *const *)map_key(entry));
-    /* The sampler keeps pointers to its stacks, and limits their number itself. */
-    MAP_EACH (const struct path, path, &catalog->paths)
-        if (path->key.kind == KIND_FUNCTION)
-            catalog_mark_path(catalog, path);
     MAP_EACH (const char, entry, &catalog->users)
         if (user_of(entry)->mark)
             user_of(entry)->mark(user_of(entry)->context, catalog);
@@ -132,9 +128,11 @@ static void sweep(struct catalog *catalog)
 
 void catalog_collect(struct catalog *catalog)
 {
-    if (catalog->keeps_all ||
-        map_count(&catalog->paths) < MAX(2 * catalog->survivors, MIN_PATHS_TO_COLLECT))
+    const bool has_grown =
+        map_count(&catalog->paths) >= MAX(2 * catalog->survivors, MIN_PATHS_TO_COLLECT);
+    if (catalog->keeps_all || !(has_grown || catalog->is_collection_due))
         return;
+    catalog->is_collection_due = false;
     catalog->marks = xzalloc(catalog_path_count(catalog) + 1, sizeof *catalog->marks);
     mark_all(catalog);
     sweep(catalog);

@@ -90,7 +90,7 @@ const struct path *capture_holder(const struct sampled_thread *thread, const str
 {
     struct sampled_process *const process = thread->process;
     struct segment *const segment = process->segment;
-    const struct holder holder = waits_holder(segment, wait, &process->access);
+    const struct mutex_holder holder = waits_holder(segment, wait, &process->access);
     if (!holder.tid)
         return stack;
 

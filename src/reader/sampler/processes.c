@@ -18,21 +18,21 @@ enum {
     MAX_TICKS_BETWEEN_LISTS = 16,
 };
 
-struct thread {
+struct followed_thread {
     struct sampled_thread sampled;
     int64_t listed_ns, next_try_ns;
 };
 
-static void drop_thread(struct processes *all, struct process *process, struct thread *thread)
+static void drop_thread(struct processes *all, struct followed_process *process, struct followed_thread *thread)
 {
     all->ring_bytes -= thread->sampled.ring.size;
     thread_free(&thread->sampled);
     map_remove(&process->threads, thread);
 }
 
-void processes_stop(struct processes *all, struct process *process)
+void processes_stop(struct processes *all, struct followed_process *process)
 {
-    for (struct thread *thread; (thread = map_first(&process->threads));)
+    for (struct followed_thread *thread; (thread = map_first(&process->threads));)
         drop_thread(all, process, thread);
     process->is_perf_refused = false;
     process->listed_ns = 0;
@@ -50,8 +50,8 @@ static bool reclaim_ring(struct processes *all)
 {
     struct sampled_thread *idlest = NULL;
     int64_t since_ns = all->sampling.now_ns - IDLE_NS;
-    MAP_EACH (struct process, process, &all->by_segment)
-        MAP_EACH (struct thread, thread, &process->threads) {
+    MAP_EACH (struct followed_process, process, &all->by_segment)
+        MAP_EACH (struct followed_thread, thread, &process->threads) {
             struct sampled_thread *const sampled = &thread->sampled;
             if (sampled->ring.page && sampled->sleep.calls && sampled->sleep.seen_ns < since_ns &&
                 !perf_has_news(&sampled->ring)) {
@@ -88,7 +88,7 @@ static enum perf_outcome open_ring(struct processes *all, struct sampled_thread 
 }
 
 /* Where there is not memory for all, a thread that is seen to run takes it from one that sleeps. */
-static void seek_ring(struct processes *all, struct process *process, struct thread *thread)
+static void seek_ring(struct processes *all, struct followed_process *process, struct followed_thread *thread)
 {
     struct sampling *const sampling = &all->sampling;
     if (process->is_perf_refused || sampling->now_ns < thread->next_try_ns)
@@ -133,7 +133,7 @@ static bool is_thread_of(pid_t pid, pid_t tid)
     return tid > 0 && procfs_status(pid, tid, &status);
 }
 
-static void list_threads(struct processes *all, struct process *process)
+static void list_threads(struct processes *all, struct followed_process *process)
 {
     struct segment *const segment = process->sampled.segment;
     struct sampling *const sampling = &all->sampling;
@@ -143,7 +143,7 @@ static void list_threads(struct processes *all, struct process *process)
 
     struct map outer_tids = {0};
     VEC_EACH (user, &all->users) {
-        struct thread *const thread = MAP_GET(struct thread, &process->threads, user->serial);
+        struct followed_thread *const thread = MAP_GET(struct followed_thread, &process->threads, user->serial);
         struct sampled_thread *const sampled = &thread->sampled;
         const bool is_new = !thread->listed_ns;
         thread->listed_ns = sampling->now_ns;
@@ -165,12 +165,12 @@ static void list_threads(struct processes *all, struct process *process)
  * One thread may run code that another has mapped. So each record of a mapping is taken after the
  * earlier records of all threads, and before the later ones.
  */
-static void take_mappings(struct process *process, int64_t monotonic_ns)
+static void take_mappings(struct followed_process *process, int64_t monotonic_ns)
 {
     for (;;) {
         struct sampled_thread *first = NULL;
         int64_t first_ns = monotonic_ns;
-        MAP_EACH (struct thread, thread, &process->threads) {
+        MAP_EACH (struct followed_thread, thread, &process->threads) {
             const int64_t mapped_ns = perf_next_mapping_ns(&thread->sampled.ring);
             if (mapped_ns < first_ns && thread->sampled.tracker.state != RUN_ENDED) {
                 first = &thread->sampled;
@@ -179,13 +179,13 @@ static void take_mappings(struct process *process, int64_t monotonic_ns)
         }
         if (!first)
             return;
-        MAP_EACH (struct thread, thread, &process->threads)
+        MAP_EACH (struct followed_thread, thread, &process->threads)
             thread_read_ring(&thread->sampled, first_ns - 1);
         thread_read_ring(first, first_ns);
     }
 }
 
-static void visit(struct processes *all, struct process *process, struct thread *thread)
+static void visit(struct processes *all, struct followed_process *process, struct followed_thread *thread)
 {
     struct sampled_thread *const sampled = &thread->sampled;
     thread_sample(sampled);
@@ -205,7 +205,7 @@ static void take_code(void *generated, const struct jit_code *code)
         generated_add(generated, code->address, code->size, code->name, code->time_ns);
 }
 
-void processes_sample(struct processes *all, struct process *process, bool is_for_update)
+void processes_sample(struct processes *all, struct followed_process *process, bool is_for_update)
 {
     struct sampling *const sampling = &all->sampling;
     const struct lineage *const lineage = &process->sampled.segment->lineage;
@@ -233,7 +233,7 @@ void processes_sample(struct processes *all, struct process *process, bool is_fo
     }
 
     take_mappings(process, now_ns - sampling->monotonic_shift_ns);
-    for (struct thread *thread = map_first(&process->threads), *next; thread; thread = next) {
+    for (struct followed_thread *thread = map_first(&process->threads), *next; thread; thread = next) {
         next = map_next(thread);
         if (thread->listed_ns != process->listed_ns)
             drop_thread(all, process, thread);
@@ -245,9 +245,9 @@ void processes_sample(struct processes *all, struct process *process, bool is_fo
         space_refresh(&process->sampled.space, now_ns, MAPS_AGE_NS);
 }
 
-struct process *processes_get(struct processes *all, struct segment *segment)
+struct followed_process *processes_get(struct processes *all, struct segment *segment)
 {
-    struct process *const process = MAP_GET(struct process, &all->by_segment, segment);
+    struct followed_process *const process = MAP_GET(struct followed_process, &all->by_segment, segment);
     if (process->sampled.segment)
         return process;
     const pid_t pid = segment->lineage.pid;
@@ -259,7 +259,7 @@ struct process *processes_get(struct processes *all, struct segment *segment)
     return process;
 }
 
-void processes_remove(struct processes *all, struct process *process)
+void processes_remove(struct processes *all, struct followed_process *process)
 {
     processes_stop(all, process);
     space_free(&process->sampled.space);
@@ -267,21 +267,29 @@ void processes_remove(struct processes *all, struct process *process)
     map_remove(&all->by_segment, process);
 }
 
-bool process_awaits_first_stack(const struct process *process)
+void process_mark_samples(const struct followed_process *process, struct catalog *catalog)
 {
-    MAP_EACH (const struct thread, thread, &process->threads)
+    MAP_EACH (const struct followed_thread, thread, &process->threads)
+        samples_mark(&thread->sampled, catalog);
+    MAP_EACH (const struct totals, totals, &process->sampled.sums)
+        catalog_mark_path(catalog, ((const struct sum_key *)map_key(totals))->stack);
+}
+
+bool process_awaits_first_stack(const struct followed_process *process)
+{
+    MAP_EACH (const struct followed_thread, thread, &process->threads)
         if (thread->sampled.ring.page && !thread->sampled.newest &&
             thread->sampled.tracker.state != RUN_ENDED)
             return true;
     return false;
 }
 
-void process_add_samples(struct process *process, struct update *update)
+void process_add_samples(struct followed_process *process, struct update *update)
 {
-    MAP_EACH (struct thread, thread, &process->threads)
+    MAP_EACH (struct followed_thread, thread, &process->threads)
         samples_settle(&thread->sampled);
     VEC_EACH (state, &update->snapshot.threads) {
-        const struct thread *const thread = MAP_FIND(struct thread, &process->threads, state->id);
+        const struct followed_thread *const thread = MAP_FIND(struct followed_thread, &process->threads, state->id);
         if (thread && thread->sampled.tracker.state != RUN_ENDED)
             state->stack = thread->sampled.newest;
     }

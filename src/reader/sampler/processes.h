@@ -3,7 +3,7 @@
 
 #include "reader/sampler/thread.h"
 
-struct process {
+struct followed_process {
     struct sampled_process sampled;
     struct map threads; /* by serial */
     int64_t listed_ns;
@@ -14,22 +14,23 @@ struct process {
 
 struct processes {
     struct sampling sampling;
-    struct map by_segment; /* struct process */
+    struct map by_segment; /* struct followed_process */
     slot_users users;      /* scratch */
     size_t ring_bytes;
     int64_t monotonic_offset_ns; /* of our time namespace, which perf's times do not have */
 };
 
 /* Adds it if it is new, and then begins to sample it if sampling is on. */
-struct process *processes_get(struct processes *all, struct segment *segment);
-void processes_remove(struct processes *all, struct process *process);
+struct followed_process *processes_get(struct processes *all, struct segment *segment);
+void processes_remove(struct processes *all, struct followed_process *process);
 
 /* Unless it is for an update this leaves out what can wait, which keeps many idle threads cheap. */
-void processes_sample(struct processes *all, struct process *process, bool is_for_update);
+void processes_sample(struct processes *all, struct followed_process *process, bool is_for_update);
 /* Lets go of its threads, but keeps their samples for the next update. */
-void processes_stop(struct processes *all, struct process *process);
+void processes_stop(struct processes *all, struct followed_process *process);
 
+void process_mark_samples(const struct followed_process *process, struct catalog *catalog);
 /* Whether one of its threads can have a stack soon, and has had none. */
-bool process_awaits_first_stack(const struct process *process);
+bool process_awaits_first_stack(const struct followed_process *process);
 /* Moves its samples into the update, and sets each thread's stack. */
-void process_add_samples(struct process *process, struct update *update);
+void process_add_samples(struct followed_process *process, struct update *update);

@@ -7,6 +7,7 @@ enum { FIRST_STACKS_NS = 250 * NS_PER_MS, MIN_MISSED_THREADS = 10 };
 
 struct sampler {
     struct processes all;
+    struct catalog_user catalog_user;
     int64_t started_ns, due_ns;
     struct refusals explained;
     char *refusal;
@@ -14,12 +15,27 @@ struct sampler {
     problem_list told;
 };
 
+static void mark_paths(void *context, struct catalog *catalog)
+{
+    const struct sampler *const sampler = context;
+    MAP_EACH (const struct followed_process, process, &sampler->all.by_segment)
+        process_mark_samples(process, catalog);
+}
+
+static void recount_paths(void *context, const struct catalog *catalog)
+{
+    (void)catalog;
+    stacks_recount(&((struct sampler *)context)->all.sampling.stacks);
+}
+
 struct sampler *sampler_create(struct catalog *catalog)
 {
     struct sampler *const sampler = xzalloc(1, sizeof *sampler);
     sampler->all.sampling.stacks.catalog = catalog;
     sampler->all.monotonic_offset_ns = clock_offsets_read().monotonic_ns;
     sampler->due_ns = INT64_MAX;
+    sampler->catalog_user = (struct catalog_user){sampler, mark_paths, recount_paths};
+    catalog_add_user(catalog, &sampler->catalog_user);
     return sampler;
 }
 
@@ -28,7 +44,7 @@ void sampler_tick(struct sampler *sampler)
     const int64_t period_ns = sampler->all.sampling.period_ns;
     if (!period_ns)
         return;
-    MAP_EACH (struct process, process, &sampler->all.by_segment)
+    MAP_EACH (struct followed_process, process, &sampler->all.by_segment)
         processes_sample(&sampler->all, process, false);
     sampler->due_ns = (timebase_now() / period_ns + 1) * period_ns;
 }
@@ -44,7 +60,7 @@ void sampler_set_rate(struct sampler *sampler, unsigned hz)
     if (period_ns == sampler->all.sampling.period_ns)
         return;
     sampler_tick(sampler);
-    MAP_EACH (struct process, process, &sampler->all.by_segment)
+    MAP_EACH (struct followed_process, process, &sampler->all.by_segment)
         processes_stop(&sampler->all, process);
     sampler->all.sampling.period_ns = period_ns;
     sampler->started_ns = 0;
@@ -59,7 +75,7 @@ void sampler_add(struct sampler *sampler, struct segment *segment)
 
 void sampler_remove(struct sampler *sampler, struct segment *segment)
 {
-    struct process *const process = MAP_FIND(struct process, &sampler->all.by_segment, segment);
+    struct followed_process *const process = MAP_FIND(struct followed_process, &sampler->all.by_segment, segment);
     if (process)
         processes_remove(&sampler->all, process);
 }
@@ -68,8 +84,9 @@ void sampler_destroy(struct sampler *sampler)
 {
     if (!sampler)
         return;
-    for (struct process *process; (process = map_first(&sampler->all.by_segment));)
+    for (struct followed_process *process; (process = map_first(&sampler->all.by_segment));)
         processes_remove(&sampler->all, process);
+    catalog_remove_user(sampler->all.sampling.stacks.catalog, &sampler->catalog_user);
     vec_free(&sampler->all.users);
     free(sampler->refusal);
     problems_free(&sampler->told);
@@ -77,7 +94,7 @@ void sampler_destroy(struct sampler *sampler)
 }
 
 /* A report that takes one look has only this update, so running threads get a moment to show. */
-static void await_first_stacks(struct sampler *sampler, struct process *process)
+static void await_first_stacks(struct sampler *sampler, struct followed_process *process)
 {
     while (process_awaits_first_stack(process) &&
            sampler->all.sampling.now_ns - sampler->started_ns < FIRST_STACKS_NS) {
@@ -95,7 +112,7 @@ static void tell(struct sampler *sampler, const struct sink *sink, enum problem_
     free(problem.message);
 }
 
-static void tell_problems(struct sampler *sampler, const struct process *process,
+static void tell_problems(struct sampler *sampler, const struct followed_process *process,
                           const struct sink *sink)
 {
     const struct sampling *const sampling = &sampler->all.sampling;
@@ -151,7 +168,7 @@ static void tell_of_holders(struct sampler *sampler, const struct sampled_proces
 void sampler_decorate(struct sampler *sampler, struct segment *segment, struct update *update,
                       const struct sink *sink)
 {
-    struct process *const process = processes_get(&sampler->all, segment);
+    struct followed_process *const process = processes_get(&sampler->all, segment);
     if (segment->lineage.alive && segment->lineage.pid)
         waits_fill(segment, &update->snapshot, &process->sampled.access);
     tell_of_holders(sampler, &process->sampled, sink);
@@ -163,5 +180,6 @@ void sampler_decorate(struct sampler *sampler, struct segment *segment, struct u
         await_first_stacks(sampler, process);
     }
     process_add_samples(process, update);
+    stacks_request_collection(&sampler->all.sampling.stacks, sampler->all.sampling.now_ns);
     tell_problems(sampler, process, sink);
 }

@@ -1,5 +1,6 @@
 #include "reader/sampler/samples.h"
 
+#include "model/data/collect.h"
 #include "reader/sampler/capture.h"
 
 enum { MAX_UNUSED_FAULTS = 8 };
@@ -36,7 +37,7 @@ static void add(struct sampled_thread *thread, const struct path *stack, struct 
         totals_add(MAP_GET(struct totals, &thread->process->sums, key), &totals);
 }
 
-static const struct path *mark(const struct sampled_thread *thread, struct task_at task,
+static const struct path *pseudo(const struct sampled_thread *thread, struct task_at task,
                                const char *name)
 {
     return stacks_pseudo_path(&thread->process->sampling->stacks, task, name);
@@ -51,7 +52,7 @@ void samples_add(struct sampled_thread *thread, const struct path *stack, enum r
 void samples_add_unseen(struct sampled_thread *thread, struct task_at task, enum run_state state)
 {
     const bool is_sleep = state == RUN_BLOCKED || thread->sleep.is_woken;
-    samples_add(thread, mark(thread, task, is_sleep ? STACK_SLEEP_UNSEEN : STACK_NONE), state);
+    samples_add(thread, pseudo(thread, task, is_sleep ? STACK_SLEEP_UNSEEN : STACK_NONE), state);
 }
 
 void samples_add_record(struct sampled_thread *thread, const struct perf_record *record,
@@ -78,7 +79,7 @@ void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task)
     struct task_samples *const seen = samples_in(thread, task);
     const bool is_fault = seen->unused_faults > 0;
     seen->unused_faults -= is_fault;
-    samples_add(thread, is_fault ? seen->faulted : mark(thread, task, STACK_IN_KERNEL), RUN_ON_CPU);
+    samples_add(thread, is_fault ? seen->faulted : pseudo(thread, task, STACK_IN_KERNEL), RUN_ON_CPU);
 }
 
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task)
@@ -91,12 +92,24 @@ void samples_add_preempted(struct sampled_thread *thread, struct task_at task)
         totals_add(&seen->preempted, &one);
 }
 
+void samples_mark(const struct sampled_thread *thread, struct catalog *catalog)
+{
+    catalog_mark_path(catalog, thread->newest);
+    catalog_mark_path(catalog, thread->sleep.stack);
+    catalog_mark_path(catalog, thread->sleep.task.path);
+    MAP_EACH (const struct task_samples, seen, &thread->tasks) {
+        catalog_mark_path(catalog, ((const struct sampled_task_key *)map_key(seen))->task);
+        catalog_mark_path(catalog, seen->running);
+        catalog_mark_path(catalog, seen->faulted);
+    }
+}
+
 void samples_settle(struct sampled_thread *thread)
 {
     MAP_EACH (struct task_samples, seen, &thread->tasks) {
         const struct sampled_task_key *const key = map_key(seen);
         if (seen->preempted.count)
-            add(thread, mark(thread, (struct task_at){key->task, key->is_enclosing}, STACK_NONE),
+            add(thread, pseudo(thread, (struct task_at){key->task, key->is_enclosing}, STACK_NONE),
                 seen->preempted);
         seen->preempted = (struct totals){0};
     }

@@ -28,5 +28,8 @@ void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task);
  */
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task);
 
+/* Marks the paths that the thread keeps, for a collection of the catalog. */
+void samples_mark(const struct sampled_thread *thread, struct catalog *catalog);
+
 /* Counts the samples that have waited in vain for a stack. */
 void samples_settle(struct sampled_thread *thread);

@@ -1,9 +1,13 @@
 #include "reader/sampler/stacks.h"
 
+#include "model/data/collect.h"
 #include "util/text.h"
 
 /* With inlined functions, a chain could be deeper than a recording may hold. */
 enum { MAX_FUNCTIONS = 1024 };
+
+/* History may hold on to all the paths, and then every collection is in vain. */
+enum { COLLECTION_GAP_NS = 2000 * NS_PER_MS };
 
 struct function_name {
     const char *where, *name;
@@ -28,7 +32,7 @@ static const struct path *add(struct stacks *stacks, const struct path *caller,
                                     .domain = catalog_name(catalog, function.where, SIZE_MAX),
                                     .name = catalog_name(catalog, function.name, SIZE_MAX),
                                     .kind = KIND_FUNCTION});
-    stacks->paths_made += catalog->paths_made - before;
+    stacks->path_count += catalog->paths_made - before;
     return path;
 }
 
@@ -36,7 +40,7 @@ static const struct path *add(struct stacks *stacks, const struct path *caller,
 static const struct path *add_within_limit(struct stacks *stacks, const struct path *caller,
                                            struct function_name function)
 {
-    if (stacks->paths_made < MOST_FUNCTION_PATHS)
+    if (stacks->path_count < MOST_FUNCTION_PATHS)
         return add(stacks, caller, function);
     const struct path_key key = {.parent = caller,
                                  .domain = known_name(stacks->catalog, function.where),
@@ -71,6 +75,22 @@ const struct path *stacks_add_holder(struct stacks *stacks, const struct path *s
     return path ? path : stack;
 }
 
+void stacks_request_collection(struct stacks *stacks, int64_t now_ns)
+{
+    if (stacks->path_count < (size_t)MOST_FUNCTION_PATHS / 4 * 3 || now_ns < stacks->next_request_ns)
+        return;
+    stacks->catalog->is_collection_due = true;
+    stacks->next_request_ns = now_ns + COLLECTION_GAP_NS;
+}
+
+void stacks_recount(struct stacks *stacks)
+{
+    stacks->path_count = 0;
+    MAP_EACH (const struct path, path, &stacks->catalog->paths)
+        stacks->path_count +=
+            path->key.kind == KIND_FUNCTION && catalog_is_marked(stacks->catalog, path);
+}
+
 typedef VEC(struct function_name) function_names;
 
 static bool is_libc(const struct region *region)
@@ -79,25 +99,20 @@ static bool is_libc(const struct region *region)
            strncmp(basename(region->map.path), "libc.so", strlen("libc.so")) == 0;
 }
 
-/*
- * Innermost first. The texts are the space's. The innermost functions that are in libc have the
- * module for their place, and no line, which is how views know to fold them into the one called.
- */
+/* Innermost first. The texts are the space's. Views know libc's functions by their place. */
 static function_names name_calls(struct space *space, const struct call_chain *chain,
                                  int64_t time_ns)
 {
     function_names names = {0};
-    bool is_in_libc = true;
     for (size_t i = 0; i < chain->count; i++) {
         const uint64_t address = chain->addresses[i];
         struct region *const region = space_region(space, address, time_ns);
         struct place *const place = region_place(region, address);
-        is_in_libc = is_in_libc && is_libc(region);
         if (place) {
             region_describe(region, place, address);
             for (size_t level = place->functions.count; level-- > 0;) {
                 const struct function_text *const text = &place->functions.items[level];
-                const char *const where = is_in_libc ? basename(region->map.path) : text->where;
+                const char *const where = is_libc(region) ? basename(region->map.path) : text->where;
                 vec_push(&names, (struct function_name){where, text->name});
             }
             continue;

@@ -1,4 +1,4 @@
-/* Turns call stacks into paths beneath their tasks. Paths are never freed, so it limits them. */
+/* Turns call stacks into paths beneath their tasks. It limits how many exist at a time. */
 #pragma once
 
 #include "model/data/pseudo.h"
@@ -9,9 +9,15 @@ enum { MOST_FUNCTION_PATHS = 200000 };
 
 struct stacks {
     struct catalog *catalog;
-    size_t paths_made;
+    size_t path_count; /* of functions */
+    int64_t next_request_ns;
     uint64_t too_deep, too_many; /* stacks that were cut */
 };
+
+/* Near the limit, asks the catalog to free the paths of samples that have been discarded. */
+void stacks_request_collection(struct stacks *stacks, int64_t now_ns);
+/* Call this during a collection, once the paths that stay have been marked. */
+void stacks_recount(struct stacks *stacks);
 
 /* The path of its innermost function. */
 const struct path *stacks_path(struct stacks *stacks, struct task_at task, struct space *space,

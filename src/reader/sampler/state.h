@@ -59,6 +59,6 @@ struct sampled_thread {
     struct state_balance balance;
     struct switch_rate switches;
     /* The scheduler's sums as last read. With records of switches, ready samples add to them. */
-    struct schedule schedule;
+    struct schedstat schedule;
     struct sampled_sleep sleep;
 };

@@ -56,7 +56,7 @@ bool tasks_may_be_unseen(struct segment *segment)
 }
 
 /* Of the tasks that were open at `time_ns`, the one that began last is the innermost. */
-struct search {
+struct task_search {
     struct segment *segment;
     uint32_t serial;
     int64_t time_ns, begin_ns;
@@ -65,13 +65,13 @@ struct search {
     uint64_t lost_below; /* a span of fewer ticks than this may have been overwritten */
 };
 
-static int64_t time_of(const struct search *search, uint64_t ticks)
+static int64_t time_of(const struct task_search *search, uint64_t ticks)
 {
     return line_time(search->segment->ticks, ticks);
 }
 
 /* Returns whether it is a nested task that had begun by then. */
-static bool consider(struct search *search, uint64_t what, uint64_t start)
+static bool consider(struct task_search *search, uint64_t what, uint64_t start)
 {
     const int64_t begin_ns = time_of(search, start);
     if (begin_ns > search->time_ns || what >> 32 != search->serial || !seg_untag(what))
@@ -90,7 +90,7 @@ static bool consider(struct search *search, uint64_t what, uint64_t start)
     return true;
 }
 
-static void search_stack(struct search *search, const struct seg_slot *slot)
+static void search_stack(struct task_search *search, const struct seg_slot *slot)
 {
     const seg_offset tagged = seg_load(slot->stack);
     const uint64_t capacity = MIN(UINT64_C(1) << (tagged & SEG_TAG_MASK), LIMIT_DEPTH);
@@ -109,13 +109,13 @@ struct ring_view {
     uint64_t mask;
 };
 
-static int64_t end_of(const struct search *search, const struct seg_span *span)
+static int64_t end_of(const struct task_search *search, const struct seg_span *span)
 {
     return time_of(search, seg_load(span->start) + seg_load(span->duration));
 }
 
 /* Spans are in the order of their ends, except those whose times the program gave. */
-static uint64_t first_ending_later(const struct search *search, struct ring_view ring, uint64_t low,
+static uint64_t first_ending_later(const struct task_search *search, struct ring_view ring, uint64_t low,
                                    uint64_t high)
 {
     while (low < high) {
@@ -132,7 +132,7 @@ static uint64_t first_ending_later(const struct search *search, struct ring_view
 }
 
 /* Every span that is read costs the thread a cache miss later, so this reads as few as it can. */
-static void search_ring(struct search *search, const struct seg_ring *shared, unsigned tier)
+static void search_ring(struct task_search *search, const struct seg_ring *shared, unsigned tier)
 {
     const uint64_t head = seg_load(shared->head);
     const seg_offset tagged = seg_load(shared->spans);
@@ -152,7 +152,7 @@ static void search_ring(struct search *search, const struct seg_ring *shared, un
             : search->time_ns + (int64_t)line_duration(search->segment->ticks, longest);
     const uint64_t oldest = amount_subtract(head, capacity - 1);
     const uint64_t first = first_ending_later(search, ring, oldest, head);
-    const struct search before = *search;
+    const struct task_search before = *search;
     for (uint64_t number = first; number < head; number++) {
         const struct seg_span *const span = &ring.spans[number & ring.mask];
         const uint64_t what = seg_load(span->what);
@@ -170,7 +170,7 @@ static void search_ring(struct search *search, const struct seg_ring *shared, un
 }
 
 /* An overwritten span matters only if the task that was found has ever had so short a child. */
-static bool has_short_child(const struct search *search, const struct seg_slot *slot)
+static bool has_short_child(const struct task_search *search, const struct seg_slot *slot)
 {
     for (seg_offset offset = seg_load(slot->nodes); offset;) {
         const struct seg_node *const child =
@@ -185,7 +185,7 @@ static bool has_short_child(const struct search *search, const struct seg_slot *
 
 struct task_at tasks_find(struct segment *segment, const struct slot_user *user, int64_t time_ns)
 {
-    struct search search = {segment, user->serial, .time_ns = time_ns};
+    struct task_search search = {segment, user->serial, .time_ns = time_ns};
     mapping_begin(&segment->mapping);
     /* The stack comes first, so that a task which ends meanwhile is found in a ring. */
     search_stack(&search, user->slot);

@@ -18,7 +18,7 @@ enum {
     MAX_CATCH_UP_NS = 2000 * NS_PER_MS,
 };
 
-static struct schedule schedule_of(const struct sampled_thread *thread)
+static struct schedstat schedule_of(const struct sampled_thread *thread)
 {
     return schedule_read(thread->process->space.pid, thread->outer_tid);
 }
@@ -150,7 +150,7 @@ static void take_waking(struct sampled_thread *thread)
 /* A thread that has no record yet is on a CPU if its running time grows. */
 static void take_running(struct sampled_thread *thread)
 {
-    if (schedule_of(thread).run_ns > thread->schedule.run_ns && !perf_has_news(&thread->ring))
+    if (schedule_of(thread).cpu_ns > thread->schedule.cpu_ns && !perf_has_news(&thread->ring))
         set_state(thread, RUN_ON_CPU);
 }
 
@@ -237,13 +237,13 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
 /* Reads the scheduler's sums. Returns false if there are no earlier ones to compare them with. */
 static bool follow_schedule(struct sampled_thread *thread, bool *has_switched)
 {
-    const struct schedule before = thread->schedule, now = thread->schedule = schedule_of(thread);
+    const struct schedstat before = thread->schedule, now = thread->schedule = schedule_of(thread);
     *has_switched = !before.turns || now.turns != before.turns;
     if (!before.turns) {
         thread->balance = (struct state_balance){0};
         return false;
     }
-    const int64_t ran_ns = (int64_t)amount_subtract(now.run_ns, before.run_ns);
+    const int64_t ran_ns = (int64_t)amount_subtract(now.cpu_ns, before.cpu_ns);
     thread->tracker.ran_ns += ran_ns;
     thread->balance.running_ns += ran_ns;
     thread->balance.ready_ns += (int64_t)amount_subtract(now.ready_ns, before.ready_ns);
@@ -342,7 +342,7 @@ void thread_restart(struct sampled_thread *thread)
     thread->cpu = -1;
     thread->next_visit_ns = 0;
     thread->balance = (struct state_balance){0};
-    thread->schedule = thread->ring.page ? schedule_of(thread) : (struct schedule){0};
+    thread->schedule = thread->ring.page ? schedule_of(thread) : (struct schedstat){0};
 }
 
 void thread_free(struct sampled_thread *thread)

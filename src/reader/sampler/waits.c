@@ -60,14 +60,12 @@ struct wait wait_read(pid_t pid, pid_t tid, struct wait_access *access)
     return wait;
 }
 
-struct schedule schedule_read(pid_t pid, pid_t tid)
+struct schedstat schedule_read(pid_t pid, pid_t tid)
 {
-    char line[LINE_BYTES], *at = line;
+    char line[LINE_BYTES];
+    struct schedstat stat;
     thread_files_read(pid, tid, THREAD_FILE_SCHEDSTAT, line, sizeof line);
-    struct schedule schedule = {.run_ns = strtoull(at, &at, 10)};
-    schedule.ready_ns = strtoull(at, &at, 10);
-    schedule.turns = strtoull(at, &at, 10);
-    return schedule;
+    return schedstat_parse(line, &stat) ? stat : (struct schedstat){0};
 }
 
 /* clang-format off */
@@ -154,31 +152,31 @@ static pid_t find_outer_tid(const struct segment *segment, pid_t inner_tid)
     return found;
 }
 
-struct holder waits_holder(const struct segment *segment, const struct wait *wait,
+struct mutex_holder waits_holder(const struct segment *segment, const struct wait *wait,
                            struct wait_access *access)
 {
     struct __pthread_mutex_s mutex;
     if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t))
-        return (struct holder){0};
+        return (struct mutex_holder){0};
     const size_t size = maps_copy(segment->lineage.pid, wait->arguments[0], &mutex, sizeof mutex);
     if (!size && (errno == EPERM || errno == ENOSYS))
         access->memory_error = errno;
 
-    struct holder holder = {.tid = size == sizeof mutex ? owner_of(&mutex, wait) : 0};
+    struct mutex_holder holder = {.tid = size == sizeof mutex ? owner_of(&mutex, wait) : 0};
     const pid_t outer_tid = holder.tid > 0 ? find_outer_tid(segment, holder.tid) : 0;
     return outer_tid && procfs_status(segment->lineage.pid, outer_tid, &holder.status)
                ? holder
-               : (struct holder){0};
+               : (struct mutex_holder){0};
 }
 
-struct waiter {
+struct mutex_waiter {
     struct thread_state *thread;
     pid_t outer_tid;
     struct wait wait;
     uint64_t turns;
 };
 
-static bool still_waits(pid_t pid, const struct waiter *waiter, struct wait_access *access)
+static bool still_waits(pid_t pid, const struct mutex_waiter *waiter, struct wait_access *access)
 {
     const struct wait wait = wait_read(pid, waiter->outer_tid, access);
     return memcmp(&wait, &waiter->wait, sizeof wait) == 0 &&
@@ -188,7 +186,7 @@ static bool still_waits(pid_t pid, const struct waiter *waiter, struct wait_acce
 void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_access *access)
 {
     const pid_t pid = segment->lineage.pid;
-    VEC(struct waiter) waiters = {0};
+    VEC(struct mutex_waiter) waiters = {0};
     VEC_EACH (slot, &segment->slots) {
         const char state = slot->state.kernel_state;
         const struct thread_state *const listed = snapshot_thread(snapshot, slot->row);
@@ -201,7 +199,7 @@ void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_
             snapshot->threads.items + (listed - snapshot->threads.items);
         thread->waits_in = catalog_name(segment->catalog, call_name(&wait).text, SIZE_MAX);
         if (waits_holder(segment, &wait, access).tid)
-            vec_push(&waiters, (struct waiter){thread, slot->outer_tid, wait,
+            vec_push(&waiters, (struct mutex_waiter){thread, slot->outer_tid, wait,
                                                schedule_read(pid, slot->outer_tid).turns});
     }
 

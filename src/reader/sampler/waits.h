@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reader/decode/state.h"
+#include "segment/ticks.h"
 
 enum wait_state { WAIT_GONE, WAIT_RUNNABLE, WAIT_BLOCKED };
 
@@ -23,19 +24,15 @@ struct wait_access {
 struct wait wait_read(pid_t pid, pid_t tid, struct wait_access *access);
 
 /* The scheduler's sums for a thread. All are zero if the kernel keeps none. */
-struct schedule {
-    uint64_t run_ns, ready_ns, turns;
-};
+struct schedstat schedule_read(pid_t pid, pid_t tid);
 
-struct schedule schedule_read(pid_t pid, pid_t tid);
-
-struct holder {
+struct mutex_holder {
     pid_t tid; /* in its own PID namespace; zero if there is none */
     struct task_status status;
 };
 
 /* The thread that holds the pthread mutex that is waited for. */
-struct holder waits_holder(const struct segment *segment, const struct wait *wait,
+struct mutex_holder waits_holder(const struct segment *segment, const struct wait *wait,
                            struct wait_access *access);
 
 /* Fills in `waits_in` and `holder_tid`, in the snapshot that segment_poll has just filled. */
