@@ -13,7 +13,7 @@ struct catalog {
     bool has_kind[KINDS_WITH_FACETS]; /* spares queries a search for what was never there */
 
     /* These serve collect.h. */
-    bool keeps_all; /* as it must for a recording, which may name any path again */
+    bool keeps_all;         /* as it must for a recording, which may name any path again */
     bool is_collection_due; /* even if the catalog has not doubled */
     struct map users, pinned;
     VEC(uint32_t) free_ids;

@@ -23,14 +23,15 @@ struct followed_thread {
     int64_t listed_ns, next_try_ns;
 };
 
-static void drop_thread(struct processes *all, struct followed_process *process, struct followed_thread *thread)
+static void drop_thread(struct followed_processes *all, struct followed_process *process,
+                        struct followed_thread *thread)
 {
     all->ring_bytes -= thread->sampled.ring.size;
     thread_free(&thread->sampled);
     map_remove(&process->threads, thread);
 }
 
-void processes_stop(struct processes *all, struct followed_process *process)
+void processes_stop(struct followed_processes *all, struct followed_process *process)
 {
     for (struct followed_thread *thread; (thread = map_first(&process->threads));)
         drop_thread(all, process, thread);
@@ -38,7 +39,7 @@ void processes_stop(struct processes *all, struct followed_process *process)
     process->listed_ns = 0;
 }
 
-static void close_ring(struct processes *all, struct sampled_thread *thread)
+static void close_ring(struct followed_processes *all, struct sampled_thread *thread)
 {
     all->ring_bytes -= thread->ring.size;
     perf_close(&thread->ring);
@@ -46,7 +47,7 @@ static void close_ring(struct processes *all, struct sampled_thread *thread)
 }
 
 /* Takes the ring of the thread that has slept the longest, if that is long. */
-static bool reclaim_ring(struct processes *all)
+static bool reclaim_ring(struct followed_processes *all)
 {
     struct sampled_thread *idlest = NULL;
     int64_t since_ns = all->sampling.now_ns - IDLE_NS;
@@ -65,7 +66,7 @@ static bool reclaim_ring(struct processes *all)
     return true;
 }
 
-static enum perf_outcome open_ring(struct processes *all, struct sampled_thread *thread)
+static enum perf_outcome open_ring(struct followed_processes *all, struct sampled_thread *thread)
 {
     const size_t share =
         amount_subtract(RING_BUDGET_BYTES, all->ring_bytes) / (all->users.count + 2);
@@ -88,7 +89,8 @@ static enum perf_outcome open_ring(struct processes *all, struct sampled_thread 
 }
 
 /* Where there is not memory for all, a thread that is seen to run takes it from one that sleeps. */
-static void seek_ring(struct processes *all, struct followed_process *process, struct followed_thread *thread)
+static void seek_ring(struct followed_processes *all, struct followed_process *process,
+                      struct followed_thread *thread)
 {
     struct sampling *const sampling = &all->sampling;
     if (process->is_perf_refused || sampling->now_ns < thread->next_try_ns)
@@ -133,7 +135,7 @@ static bool is_thread_of(pid_t pid, pid_t tid)
     return tid > 0 && procfs_status(pid, tid, &status);
 }
 
-static void list_threads(struct processes *all, struct followed_process *process)
+static void list_threads(struct followed_processes *all, struct followed_process *process)
 {
     struct segment *const segment = process->sampled.segment;
     struct sampling *const sampling = &all->sampling;
@@ -143,7 +145,8 @@ static void list_threads(struct processes *all, struct followed_process *process
 
     struct map outer_tids = {0};
     VEC_EACH (user, &all->users) {
-        struct followed_thread *const thread = MAP_GET(struct followed_thread, &process->threads, user->serial);
+        struct followed_thread *const thread =
+            MAP_GET(struct followed_thread, &process->threads, user->serial);
         struct sampled_thread *const sampled = &thread->sampled;
         const bool is_new = !thread->listed_ns;
         thread->listed_ns = sampling->now_ns;
@@ -185,7 +188,8 @@ static void take_mappings(struct followed_process *process, int64_t monotonic_ns
     }
 }
 
-static void visit(struct processes *all, struct followed_process *process, struct followed_thread *thread)
+static void visit(struct followed_processes *all, struct followed_process *process,
+                  struct followed_thread *thread)
 {
     struct sampled_thread *const sampled = &thread->sampled;
     thread_sample(sampled);
@@ -205,7 +209,8 @@ static void take_code(void *generated, const struct jit_code *code)
         generated_add(generated, code->address, code->size, code->name, code->time_ns);
 }
 
-void processes_sample(struct processes *all, struct followed_process *process, bool is_for_update)
+void processes_sample(struct followed_processes *all, struct followed_process *process,
+                      bool is_for_update)
 {
     struct sampling *const sampling = &all->sampling;
     const struct lineage *const lineage = &process->sampled.segment->lineage;
@@ -233,7 +238,8 @@ void processes_sample(struct processes *all, struct followed_process *process, b
     }
 
     take_mappings(process, now_ns - sampling->monotonic_shift_ns);
-    for (struct followed_thread *thread = map_first(&process->threads), *next; thread; thread = next) {
+    for (struct followed_thread *thread = map_first(&process->threads), *next; thread;
+         thread = next) {
         next = map_next(thread);
         if (thread->listed_ns != process->listed_ns)
             drop_thread(all, process, thread);
@@ -245,9 +251,10 @@ void processes_sample(struct processes *all, struct followed_process *process, b
         space_refresh(&process->sampled.space, now_ns, MAPS_AGE_NS);
 }
 
-struct followed_process *processes_get(struct processes *all, struct segment *segment)
+struct followed_process *processes_get(struct followed_processes *all, struct segment *segment)
 {
-    struct followed_process *const process = MAP_GET(struct followed_process, &all->by_segment, segment);
+    struct followed_process *const process =
+        MAP_GET(struct followed_process, &all->by_segment, segment);
     if (process->sampled.segment)
         return process;
     const pid_t pid = segment->lineage.pid;
@@ -259,7 +266,7 @@ struct followed_process *processes_get(struct processes *all, struct segment *se
     return process;
 }
 
-void processes_remove(struct processes *all, struct followed_process *process)
+void processes_remove(struct followed_processes *all, struct followed_process *process)
 {
     processes_stop(all, process);
     space_free(&process->sampled.space);
@@ -272,7 +279,7 @@ void process_mark_samples(const struct followed_process *process, struct catalog
     MAP_EACH (const struct followed_thread, thread, &process->threads)
         samples_mark(&thread->sampled, catalog);
     MAP_EACH (const struct totals, totals, &process->sampled.sums)
-        catalog_mark_path(catalog, ((const struct sum_key *)map_key(totals))->stack);
+        catalog_mark_path(catalog, ((const struct sample_key *)map_key(totals))->stack);
 }
 
 bool process_awaits_first_stack(const struct followed_process *process)
@@ -289,12 +296,13 @@ void process_add_samples(struct followed_process *process, struct update *update
     MAP_EACH (struct followed_thread, thread, &process->threads)
         samples_settle(&thread->sampled);
     VEC_EACH (state, &update->snapshot.threads) {
-        const struct followed_thread *const thread = MAP_FIND(struct followed_thread, &process->threads, state->id);
+        const struct followed_thread *const thread =
+            MAP_FIND(struct followed_thread, &process->threads, state->id);
         if (thread && thread->sampled.tracker.state != RUN_ENDED)
             state->stack = thread->sampled.newest;
     }
     MAP_EACH (const struct totals, totals, &process->sampled.sums) {
-        const struct sum_key *const key = map_key(totals);
+        const struct sample_key *const key = map_key(totals);
         const uint32_t id = (uint32_t)key->thread;
         update_add_change(update, snapshot_thread(&update->snapshot, id) ? id : EXITED_THREADS,
                           key->stack, &(struct stats){.totals = *totals, .min_ns = NO_MIN});

@@ -12,7 +12,7 @@ struct followed_process {
     bool is_perf_refused;
 };
 
-struct processes {
+struct followed_processes {
     struct sampling sampling;
     struct map by_segment; /* struct followed_process */
     slot_users users;      /* scratch */
@@ -21,13 +21,14 @@ struct processes {
 };
 
 /* Adds it if it is new, and then begins to sample it if sampling is on. */
-struct followed_process *processes_get(struct processes *all, struct segment *segment);
-void processes_remove(struct processes *all, struct followed_process *process);
+struct followed_process *processes_get(struct followed_processes *all, struct segment *segment);
+void processes_remove(struct followed_processes *all, struct followed_process *process);
 
 /* Unless it is for an update this leaves out what can wait, which keeps many idle threads cheap. */
-void processes_sample(struct processes *all, struct followed_process *process, bool is_for_update);
+void processes_sample(struct followed_processes *all, struct followed_process *process,
+                      bool is_for_update);
 /* Lets go of its threads, but keeps their samples for the next update. */
-void processes_stop(struct processes *all, struct followed_process *process);
+void processes_stop(struct followed_processes *all, struct followed_process *process);
 
 void process_mark_samples(const struct followed_process *process, struct catalog *catalog);
 /* Whether one of its threads can have a stack soon, and has had none. */

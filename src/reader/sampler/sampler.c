@@ -6,7 +6,7 @@
 enum { FIRST_STACKS_NS = 250 * NS_PER_MS, MIN_MISSED_THREADS = 10 };
 
 struct sampler {
-    struct processes all;
+    struct followed_processes all;
     struct catalog_user catalog_user;
     int64_t started_ns, due_ns;
     struct refusals explained;
@@ -75,7 +75,8 @@ void sampler_add(struct sampler *sampler, struct segment *segment)
 
 void sampler_remove(struct sampler *sampler, struct segment *segment)
 {
-    struct followed_process *const process = MAP_FIND(struct followed_process, &sampler->all.by_segment, segment);
+    struct followed_process *const process =
+        MAP_FIND(struct followed_process, &sampler->all.by_segment, segment);
     if (process)
         processes_remove(&sampler->all, process);
 }

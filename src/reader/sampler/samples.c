@@ -32,13 +32,13 @@ static struct totals one_sample(const struct sampled_thread *thread, enum run_st
 
 static void add(struct sampled_thread *thread, const struct path *stack, struct totals totals)
 {
-    const struct sum_key key = {stack, thread->user.serial};
+    const struct sample_key key = {stack, thread->user.serial};
     if (totals.count)
         totals_add(MAP_GET(struct totals, &thread->process->sums, key), &totals);
 }
 
 static const struct path *pseudo(const struct sampled_thread *thread, struct task_at task,
-                               const char *name)
+                                 const char *name)
 {
     return stacks_pseudo_path(&thread->process->sampling->stacks, task, name);
 }
@@ -79,7 +79,8 @@ void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task)
     struct task_samples *const seen = samples_in(thread, task);
     const bool is_fault = seen->unused_faults > 0;
     seen->unused_faults -= is_fault;
-    samples_add(thread, is_fault ? seen->faulted : pseudo(thread, task, STACK_IN_KERNEL), RUN_ON_CPU);
+    samples_add(thread, is_fault ? seen->faulted : pseudo(thread, task, STACK_IN_KERNEL),
+                RUN_ON_CPU);
 }
 
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task)

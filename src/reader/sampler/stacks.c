@@ -77,7 +77,8 @@ const struct path *stacks_add_holder(struct stacks *stacks, const struct path *s
 
 void stacks_request_collection(struct stacks *stacks, int64_t now_ns)
 {
-    if (stacks->path_count < (size_t)MOST_FUNCTION_PATHS / 4 * 3 || now_ns < stacks->next_request_ns)
+    if (stacks->path_count < (size_t)MOST_FUNCTION_PATHS / 4 * 3 ||
+        now_ns < stacks->next_request_ns)
         return;
     stacks->catalog->is_collection_due = true;
     stacks->next_request_ns = now_ns + COLLECTION_GAP_NS;
@@ -112,7 +113,8 @@ static function_names name_calls(struct space *space, const struct call_chain *c
             region_describe(region, place, address);
             for (size_t level = place->functions.count; level-- > 0;) {
                 const struct function_text *const text = &place->functions.items[level];
-                const char *const where = is_libc(region) ? basename(region->map.path) : text->where;
+                const char *const where =
+                    is_libc(region) ? basename(region->map.path) : text->where;
                 vec_push(&names, (struct function_name){where, text->name});
             }
             continue;

@@ -26,10 +26,10 @@ struct sampled_process {
     struct segment *segment;
     struct space space;
     struct wait_access access;
-    struct map sums; /* struct totals, by struct sum_key; since the last update */
+    struct map sums; /* struct totals, by struct sample_key; since the last update */
 };
 
-struct sum_key {
+struct sample_key {
     const struct path *stack;
     uint64_t thread;
 };

@@ -115,8 +115,8 @@ static int64_t end_of(const struct task_search *search, const struct seg_span *s
 }
 
 /* Spans are in the order of their ends, except those whose times the program gave. */
-static uint64_t first_ending_later(const struct task_search *search, struct ring_view ring, uint64_t low,
-                                   uint64_t high)
+static uint64_t first_ending_later(const struct task_search *search, struct ring_view ring,
+                                   uint64_t low, uint64_t high)
 {
     while (low < high) {
         const uint64_t middle = low + (high - low) / 2;

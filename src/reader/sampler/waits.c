@@ -153,7 +153,7 @@ static pid_t find_outer_tid(const struct segment *segment, pid_t inner_tid)
 }
 
 struct mutex_holder waits_holder(const struct segment *segment, const struct wait *wait,
-                           struct wait_access *access)
+                                 struct wait_access *access)
 {
     struct __pthread_mutex_s mutex;
     if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t))
@@ -200,7 +200,7 @@ void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_
         thread->waits_in = catalog_name(segment->catalog, call_name(&wait).text, SIZE_MAX);
         if (waits_holder(segment, &wait, access).tid)
             vec_push(&waiters, (struct mutex_waiter){thread, slot->outer_tid, wait,
-                                               schedule_read(pid, slot->outer_tid).turns});
+                                                     schedule_read(pid, slot->outer_tid).turns});
     }
 
     /*

@@ -33,7 +33,7 @@ struct mutex_holder {
 
 /* The thread that holds the pthread mutex that is waited for. */
 struct mutex_holder waits_holder(const struct segment *segment, const struct wait *wait,
-                           struct wait_access *access);
+                                 struct wait_access *access);
 
 /* Fills in `waits_in` and `holder_tid`, in the snapshot that segment_poll has just filled. */
 void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_access *access);

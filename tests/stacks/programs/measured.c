@@ -17,11 +17,11 @@ static long wall_us(void)
 
 /* The store makes each function differ from its twins, which the compiler would otherwise merge. */
 static volatile int last_line;
-#define FUNCTION(name, body) \
+#define FUNCTION(name, body)       \
     static STEP void name(long us) \
-    { \
-        body; \
-        last_line = __LINE__; \
+    {                              \
+        body;                      \
+        last_line = __LINE__;      \
     }
 #define RUN                                                     \
     for (const long until = wall_us() + us; wall_us() < until;) \
