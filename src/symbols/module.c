@@ -286,6 +286,10 @@ const function_table *module_functions(struct module *module)
     /* The packed symbols leave out the exported ones, which the file itself has. */
     const struct image *const image = image_that(module, has_symbols);
     const bool has_more = !has_symbols(image) && image_open_packed(&module->packed, image);
+    if (!has_symbols(image) && image->packed_symbols && !has_more)
+        module->debug.problem = xprintf("Functions of %s have no names, because its .gnu_debugdata "
+                                        "could not be read. Install its debug file.",
+                                        module->path);
     module->functions = functions_read(image, has_more ? &module->packed : NULL);
     module->was_rewritten = image_was_rewritten(image);
     if (module->was_rewritten)
@@ -317,7 +321,7 @@ static void open_shared_dwarf(struct module *module, const struct image *image)
         module->shared_dwarf = dwarf_begin_elf(module->shared.elf, DWARF_C_READ, NULL);
     if (module->shared_dwarf)
         dwarf_setalt(module->dwarf, module->shared_dwarf);
-    else
+    else if (!module->debug.problem)
         module->debug.problem =
             xprintf("Stacks lack the inlined functions of %s, because its debug information is "
                     "partly in %.255s, which could not be read. Install that file.",

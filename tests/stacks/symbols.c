@@ -74,6 +74,8 @@ Test(symbols, a_stripped_program_is_named_by_its_packed_symbols)
     run_ok("objcopy -g -N main frames table && xz table && "
            "objcopy -S --add-section .gnu_debugdata=table.xz frames");
     assert_named("plain", "*;main;plain;leaf;");
+    run_ok("truncate -s 100 table.xz && objcopy --update-section .gnu_debugdata=table.xz frames");
+    assert_has(problem_of(sample("", "plain"), "symbols_unread"), ".gnu_debugdata");
 }
 
 Test(symbols, code_that_was_moved_to_anonymous_memory_is_still_its_files)

@@ -106,6 +106,9 @@ bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
         region->is_opened = region->module != NULL;
         free(region->map.path);
         region->map = *map;
+        /* The program comes first. It is opened now, as a build may replace it once it ends. */
+        if (map == maps.items)
+            open_module(space, region);
         if (map_count(&region->places) > MOST_PLACES)
             forget_places(region);
     }
@@ -115,10 +118,6 @@ bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
             add_to_past(space, region, now_ns);
     vec_free(&space->regions);
     space->regions = regions;
-
-    /* The program comes first. It is opened now, since a build may replace it as soon as it ends.
-     */
-    open_module(space, regions.items);
     return has_new_code;
 }
 
