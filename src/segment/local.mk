@@ -1,7 +1,7 @@
 segment_sources = \
 	src/segment/failures.h src/segment/files.c src/segment/files.h src/segment/header.h \
 	src/segment/jit.h src/segment/kin.c src/segment/kin.h src/segment/layout.h \
-	src/segment/maps.c src/segment/maps.h src/segment/measures.h src/segment/pairs.h \
-	src/segment/retention.c src/segment/retention.h src/segment/slow.h src/segment/standby.h \
-	src/segment/sweep.c src/segment/terms.h src/segment/textbox.c src/segment/textbox.h \
-	src/segment/ticks.c src/segment/ticks.h src/segment/warnings.h
+	src/segment/measures.h src/segment/pairs.h src/segment/retention.c src/segment/retention.h \
+	src/segment/slow.h src/segment/standby.h src/segment/sweep.c src/segment/terms.h \
+	src/segment/textbox.c src/segment/textbox.h src/segment/ticks.c src/segment/ticks.h \
+	src/segment/warnings.h

@@ -7,8 +7,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "segment/maps.h"
 #include "segment/ticks.h"
+#include "util/proc_maps.h"
 #include "util/units.h"
 
 static bool has_memory(pid_t tid)

@@ -4,9 +4,9 @@
 
 #include "model/data/pseudo.h"
 #include "reader/system/timebase.h"
-#include "segment/maps.h"
 #include "segment/ticks.h"
 #include "symbols/demangle.h"
+#include "util/proc_maps.h"
 
 enum { MOST_PLACES = 1 << 16, MOST_PAST_REGIONS = 128 };
 

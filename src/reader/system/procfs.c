@@ -10,9 +10,9 @@
 
 #include "reader/system/thread_files.h"
 #include "segment/files.h"
-#include "segment/maps.h"
 #include "segment/ticks.h"
 #include "util/map.h"
+#include "util/proc_maps.h"
 #include "util/units.h"
 
 enum {

@@ -1,4 +1,4 @@
-/* The parser of /proc/PID/maps. The collector uses it too, so it allocates nothing. */
+/* The parser of /proc/PID/maps. */
 #pragma once
 
 #include <stdbool.h>

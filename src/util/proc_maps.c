@@ -1,4 +1,4 @@
-#include "segment/maps.h"
+#include "util/proc_maps.h"
 
 #include <stdlib.h>
 #include <string.h>
