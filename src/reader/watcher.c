@@ -222,7 +222,8 @@ static void follow(struct watcher *watcher, struct file *file)
     watcher->seen++;
     /* The children that it had before we came are not missed. */
     if (lineage->start_boot_ns < watcher->opened_boot_ns) {
-        file->counted.made = segment_failures(file->segment).census.begun;
+        const struct seg_failures failures = segment_failures(file->segment);
+        file->counted.made = failures.census.begun;
         file->census_search = watcher->searches;
     }
     sampler_add(watcher->sampler, file->segment);
