@@ -34,4 +34,5 @@ viewer_sources += \
 	src/model/query/table.c src/model/query/table.h src/model/query/timeline.c \
 	src/model/query/timeline.h src/model/query/trend.c src/model/query/trend.h \
 	src/model/query/visit.c src/model/query/visit.h src/model/query/warnings.c \
-	src/model/query/warnings.h src/model/query/waterfall.c src/model/query/waterfall.h
+	src/model/query/warnings.h src/model/query/waterfall.c src/model/query/waterfall.h \
+	src/model/query/why.c src/model/query/why.h

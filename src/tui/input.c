@@ -190,7 +190,7 @@ void input_key(struct viewer *viewer, int key)
     view->key_repeats = view->message && key == viewer->last_key;
     viewer->last_key = key;
     view_say(view, NULL);
-    viewer->has_moved = true;
+    viewer->is_screen_chosen = true;
 
     if (view->prompt.label)
         type_into_prompt(page, key);
@@ -225,7 +225,7 @@ static void click(struct viewer *viewer, struct page *page, int y, int x)
 void input_mouse(struct viewer *viewer, const MEVENT *event)
 {
     struct page *const page = viewer_page(viewer);
-    viewer->has_moved = true;
+    viewer->is_screen_chosen = true;
     if (event->bstate & BUTTON1_PRESSED)
         click(viewer, page, event->y, event->x);
     for (int i = 0; i < WHEEL_LINES && event->bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED); i++)

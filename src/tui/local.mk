@@ -20,17 +20,16 @@ tui_sources = \
 	src/tui/screens/threads.c src/tui/screens/threads.h src/tui/screens/timeline.c \
 	src/tui/screens/timeline.h src/tui/screens/tree.c src/tui/screens/tree.h \
 	src/tui/screens/waterfall.c src/tui/screens/waterfall.h src/tui/screens/why.c \
-	src/tui/screens/why.h src/tui/screens/why_lines.c src/tui/screens/why_lines.h \
-	src/tui/screens/why_summary.c src/tui/screens/why_summary.h src/tui/status.c \
-	src/tui/status.h src/tui/tabs.c src/tui/tabs.h src/tui/tui.c src/tui/tui.h \
-	src/tui/view/feed.h src/tui/view/label.c src/tui/view/label.h src/tui/view/page.c \
-	src/tui/view/page.h src/tui/view/splits.c src/tui/view/splits.h src/tui/view/states.c \
-	src/tui/view/states.h src/tui/view/time.c src/tui/view/time.h src/tui/view/view.c \
-	src/tui/view/view.h src/tui/viewer.c src/tui/viewer.h src/tui/welcome.c src/tui/welcome.h \
-	src/tui/widgets/dialog.c src/tui/widgets/dialog.h src/tui/widgets/field.c \
-	src/tui/widgets/field.h src/tui/widgets/guides.c src/tui/widgets/guides.h \
-	src/tui/widgets/keyboard.c src/tui/widgets/keyboard.h src/tui/widgets/keys.c \
-	src/tui/widgets/keys.h src/tui/widgets/list.c src/tui/widgets/list.h \
-	src/tui/widgets/list_draw.c src/tui/widgets/list_draw.h src/tui/widgets/pen.c \
-	src/tui/widgets/pen.h src/tui/widgets/prompt.c src/tui/widgets/prompt.h \
-	src/tui/widgets/theme.c src/tui/widgets/theme.h
+	src/tui/screens/why.h src/tui/screens/why_summary.c src/tui/screens/why_summary.h \
+	src/tui/status.c src/tui/status.h src/tui/tabs.c src/tui/tabs.h src/tui/tui.c \
+	src/tui/tui.h src/tui/view/feed.h src/tui/view/label.c src/tui/view/label.h \
+	src/tui/view/page.c src/tui/view/page.h src/tui/view/splits.c src/tui/view/splits.h \
+	src/tui/view/states.c src/tui/view/states.h src/tui/view/time.c src/tui/view/time.h \
+	src/tui/view/view.c src/tui/view/view.h src/tui/viewer.c src/tui/viewer.h \
+	src/tui/welcome.c src/tui/welcome.h src/tui/widgets/dialog.c src/tui/widgets/dialog.h \
+	src/tui/widgets/field.c src/tui/widgets/field.h src/tui/widgets/guides.c \
+	src/tui/widgets/guides.h src/tui/widgets/keyboard.c src/tui/widgets/keyboard.h \
+	src/tui/widgets/keys.c src/tui/widgets/keys.h src/tui/widgets/list.c \
+	src/tui/widgets/list.h src/tui/widgets/list_draw.c src/tui/widgets/list_draw.h \
+	src/tui/widgets/pen.c src/tui/widgets/pen.h src/tui/widgets/prompt.c \
+	src/tui/widgets/prompt.h src/tui/widgets/theme.c src/tui/widgets/theme.h

@@ -2,34 +2,56 @@
 
 #include "tui/status.h"
 
-/* Tabs give up their padding, their inner space, and then letters, until they all fit. */
+/* Taken in this order until the tabs fit. An empty name leaves only the key. */
+static const struct {
+    enum screen_id screen;
+    const char *name;
+} short_names[] = {{SCREEN_PROCESSES, "Procs"},
+                   {SCREEN_OUTPUT, "Out"},
+                   {SCREEN_TIMELINE, "Time"},
+                   {SCREEN_OVERVIEW, ""},
+                   {SCREEN_LOCKS, ""},
+                   {SCREEN_COUNTERS, ""},
+                   {SCREEN_DOMAINS, ""},
+                   {SCREEN_OUTPUT, ""},
+                   {SCREEN_OPEN, ""},
+                   {SCREEN_FLAME, ""},
+                   {SCREEN_PROCESSES, ""},
+                   {SCREEN_TIMELINE, ""},
+                   {SCREEN_HOT, ""},
+                   {SCREEN_THREADS, ""},
+                   {SCREEN_TREE, ""}};
+
+/* Tabs give up their padding, their inner space, and then their long names, until they all fit. */
 struct tab_style {
     bool is_padded, is_spaced;
-    int letters; /* at most, except in the current screen's name */
+    size_t shortened; /* how many of `short_names` apply. The current screen keeps its name. */
 };
 
 static struct word tab_text(const struct viewer *viewer, enum screen_id screen,
                             struct tab_style style)
 {
     const struct screen *const shown = viewer->pages[screen].screen;
-    const int letters = screen == viewer->view.place.screen ? INT16_MAX : style.letters;
-    const bool abbreviates = screen == SCREEN_PROCESSES && !style.is_spaced;
-    if (!style.is_spaced && shown->digit == shown->name[0])
-        return format_word(" %.*s", MAX(letters, 1), shown->name);
-    return format_word(" %c%s%.*s%s", shown->digit ? shown->digit : ' ', style.is_spaced ? " " : "",
-                       letters, abbreviates ? "Procs" : shown->name, style.is_padded ? " " : "");
+    const char *name = shown->name;
+    for (size_t i = 0; i < style.shortened && screen != viewer->view.place.screen; i++)
+        if (short_names[i].screen == screen)
+            name = short_names[i].name;
+    if (!style.is_spaced && shown->digit == name[0])
+        return format_word(" %s", name);
+    return format_word(" %c%s%s%s", shown->digit ? shown->digit : ' ', style.is_spaced ? " " : "",
+                       name, style.is_padded ? " " : "");
 }
 
 static struct tab_style tab_style(const struct viewer *viewer)
 {
-    for (struct tab_style style = {true, true, (int)strlen("Processes")};;) {
+    for (struct tab_style style = {true, true, 0};;) {
         int width = 0;
         for (enum screen_id screen = 0; screen < SCREENS; screen++)
             if (viewer_has_tab(viewer, screen))
                 width += (int)strlen(tab_text(viewer, screen, style).text);
-        if (width <= COLS || style.letters == 0)
+        if (width <= COLS || style.shortened == LENGTH(short_names))
             return style;
-        style = (struct tab_style){false, style.is_padded, style.letters - !style.is_spaced};
+        style = (struct tab_style){false, style.is_padded, style.shortened + !style.is_spaced};
     }
 }
 

@@ -146,7 +146,9 @@ int tui_descriptor(const struct tui *tui)
 
 void tui_note_change(struct tui *tui)
 {
+    /* The page that was built is not read again, so the paths that it points to may go. */
     tui->viewer.view.is_stale = true;
+    catalog_collect(&tui->viewer.view.session->catalog);
 }
 
 bool tui_is_paused(const struct tui *tui)

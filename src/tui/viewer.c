@@ -73,9 +73,11 @@ struct page *viewer_page(struct viewer *viewer)
         page_clear(viewer->built);
     time_set_window(view);
     view->summary = summary_of(&view->window, &view->place.scope);
-    /* Until the user has chosen otherwise, several processes with tasks open on their list. */
-    if (!viewer->has_moved && view->place.screen == SCREEN_TREE && view->summary.with_tasks > 1)
+    /* The first screen is chosen once, when there is first a process to show. */
+    if (!viewer->is_screen_chosen && view->place.screen == SCREEN_TREE &&
+        view->summary.with_tasks > 1)
         view->place.screen = SCREEN_PROCESSES;
+    viewer->is_screen_chosen |= view->summary.processes > 0;
 
     viewer->built = &viewer->pages[view->place.screen];
     status_note_losses(view);

@@ -7,8 +7,8 @@
 struct viewer {
     struct view view;
     struct page pages[SCREENS];
-    struct page *built; /* the one page that has been built; null at first */
-    bool has_moved;     /* the user has pressed a key */
+    struct page *built;    /* the one page that has been built; null at first */
+    bool is_screen_chosen; /* from then on, only the user changes it */
 
     int last_key;
     struct cursor search_origin;

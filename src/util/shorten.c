@@ -119,3 +119,69 @@ char *text_elide(const char *text, int width, const char *ellipsis)
         drop_middle(&fitted, width, ellipsis);
     return fitted;
 }
+
+static bool is_word_byte(char byte)
+{
+    return isalnum((unsigned char)byte) || (unsigned char)byte >= 0x80;
+}
+
+/*
+ * Keeps `reach` bytes at each end, and twice that from each place where the text parts from
+ * another, with the start of the word there. The rest gives way to ellipses.
+ */
+static char *keep_differences(const char *text, const strings *others, size_t reach,
+                              const char *ellipsis)
+{
+    const size_t length = strlen(text);
+    bool *const kept = xzalloc(length + 2 * reach, sizeof *kept);
+    memset(kept, true, reach);
+    memset(kept + length - MIN(reach, length), true, reach);
+    VEC_EACH (other, others) {
+        size_t same = 0;
+        while (text[same] && text[same] == (*other)[same])
+            same++;
+        if (!same || text[same] == (*other)[same])
+            continue;
+        size_t from = same;
+        while (from > 0 && same - from < reach && is_word_byte(text[from - 1]))
+            from--;
+        memset(kept + from, true, 2 * reach);
+    }
+
+    bytes shorter = {0};
+    bool was_kept = true;
+    for (const char *at = text, *next = text; *at; at = next) {
+        text_next(&next);
+        const bool is_kept = memchr(kept + (at - text), true, (size_t)(next - at)) != NULL;
+        if (is_kept)
+            vec_append(&shorter, at, (size_t)(next - at));
+        else if (was_kept)
+            vec_append(&shorter, ellipsis, strlen(ellipsis));
+        was_kept = is_kept;
+    }
+    vec_push(&shorter, '\0');
+    free(kept);
+    return shorter.items;
+}
+
+char *text_fit_among(const char *text, const strings *others, int width, const char *ellipsis,
+                     text_fitter *fit)
+{
+    char *fitted = fit(text, width, ellipsis);
+    bool is_ambiguous = false;
+    for (size_t i = 0; i < others->count && !is_ambiguous; i++) {
+        char *const other = fit(others->items[i], width, ellipsis);
+        is_ambiguous = strcmp(other, fitted) == 0 && strcmp(others->items[i], text) != 0;
+        free(other);
+    }
+    for (size_t reach = 1; is_ambiguous && reach < (size_t)width; reach++) {
+        char *const longer = keep_differences(text, others, reach, ellipsis);
+        if (text_width(longer) > width) {
+            free(longer);
+            break;
+        }
+        free(fitted);
+        fitted = longer;
+    }
+    return fitted;
+}

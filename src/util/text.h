@@ -32,6 +32,12 @@ char *text_shorten(const char *text, int width, const char *ellipsis);
 /* Fits it by dropping its middle. */
 char *text_elide(const char *text, int width, const char *ellipsis);
 
+/* Fits it with `fit`, unless one of `others` would then read the same. Then it keeps what differs.
+ */
+typedef char *text_fitter(const char *text, int width, const char *ellipsis);
+char *text_fit_among(const char *text, const strings *others, int width, const char *ellipsis,
+                     text_fitter *fit);
+
 /*
  * Each text as the words that tell it from the others, with more that vary while they fit `width`.
  * One that no word tells apart stays whole.

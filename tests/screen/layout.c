@@ -153,3 +153,28 @@ Test(layout, tree_and_flame_show_the_time_outside_any_task)
     after("6", "▐work(.*\n)+ +\\(outside any task\\)");
     pane_quit();
 }
+
+Test(layout, tabs_have_whole_names_or_short_forms)
+{
+    pane_start(SMALL,
+               "itt-top -d 100ms -- sh -c 'script \"begin d a\" & script \"begin d b\"; wait'");
+    expect("command exited");
+    after("1 y",
+          "^ 0Procs 1Tree 2Threads 3Domains 4Hot 5Timeline 6Flame 7Open 8Counters 9Out  Why");
+    pane_quit();
+}
+
+Test(layout, long_names_that_differ_read_differently)
+{
+    scene_look_back(SMALL,
+                    "begin d /api/v2/organizations/organization/invoices/id/attachments/latest/all;"
+                    "end d;"
+                    "begin d /api/v2/organizations/organization/payments/id/attachments/latest/all;"
+                    "end d");
+    expect("^.{1,3}/api.*….*invoices");
+    expect("^.{1,3}/api.*….*payments");
+    after("F4 ! * p a y * Enter", "filter: !\\*pay\\*");
+    expect_no("payments");
+    expect("invoices");
+    pane_quit();
+}

@@ -50,7 +50,9 @@ TEST_AT_BOTH_SIZES(processes, the_empty_screen_keeps_looking_as_they_come_and_go
     expect("^> +early");
     struct target *const second = script_start("begin d late");
     expect("2 processes +2 alive");
-    expect(" %d .* alive", second->pid);
+    /* The screen never changes by itself. */
+    expect("^.{1,3}late ");
+    after("0", " %d .* alive", second->pid);
     target_finish(first, 0);
     expect(" %d .* exited", first->pid);
     target_finish(second, SIGKILL);

@@ -114,6 +114,8 @@ TEST_AT_BOTH_SIZES(spikes, a_request_that_came_before_the_viewer_has_its_guilty_
     pane_start(size, "itt-top -d 1h");
     after("/ r e q Enter S", "TOOK▼.*\n>.* query +tenant=acme");
     after("Enter", "^ query explains [0-9]+%% of the excess(.*\n)+ +└─ query +back ");
+    if (size.columns == LARGE.columns)
+        expect("^ TIMELINE .*held at(.*\n)+ back .*query(.*\n)+─ request ");
     after("Down s", "^─ query .*\n began .* on back");
     pane_quit();
 }

@@ -7,8 +7,9 @@ tests_unit_suite_SOURCES = \
 	tests/unit/model/query/calls.c tests/unit/model/query/comparison.c \
 	tests/unit/model/query/groups.c tests/unit/model/query/locks.c \
 	tests/unit/model/query/outside.c tests/unit/model/query/relatives.c \
-	tests/unit/model/query/timeline.c tests/unit/model/query/trend.c \
-	tests/unit/model/query/warnings.c tests/unit/model/query/waterfall.c \
+	tests/unit/model/query/scope.c tests/unit/model/query/timeline.c \
+	tests/unit/model/query/trend.c tests/unit/model/query/warnings.c \
+	tests/unit/model/query/waterfall.c tests/unit/model/query/why.c \
 	tests/unit/reader/pooling.c tests/unit/reader/sampler/stacks.c \
 	tests/unit/reader/sampler/states.c tests/unit/reader/sampler/tasks.c \
 	tests/unit/reader/timebase.c tests/unit/reader/x86.c tests/unit/symbols/demangle.c \

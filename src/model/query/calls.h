@@ -7,13 +7,12 @@
 /* A function, as reached through the functions above it. */
 struct call {
     const char *name;  /* null in a root */
-    const char *place; /* "file:line", or else its module: where most of its own time went */
+    const char *place; /* "file:line", or else its module: where most of its time went */
+    uint64_t place_ns; /* how much of `total` that was */
     struct call *parent;
     struct call *first_child, *next_sibling; /* the largest first */
     struct totals total, self;               /* `count` is samples; see totals_split */
     uint64_t id; /* a hash of the names down to it, so it stays the same from tree to tree */
-
-    uint64_t place_ns; /* while building */
 };
 
 struct call_tree {
@@ -25,10 +24,16 @@ enum call_order { CALLS_TOP_DOWN, CALLS_BOTTOM_UP };
 
 /*
  * A sample counts under the row that was innermost then. Bottom up, the children of a root are the
- * functions that samples ended in, and beneath each come its callers.
+ * functions that samples ended in, and beneath each come its callers. A sample that ended inside
+ * libc then counts for the function of libc that the program called.
  */
 void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
                      const struct table *table, enum call_order order);
+/* The same, with the stacks of a thread pool's idle workers beneath one call named CALLS_IDLE. */
+#define CALLS_IDLE "[idle workers]"
+void call_tree_build_gathering_idle(struct call_tree *tree, const struct window *window,
+                                    const struct scope *scope, const struct table *table,
+                                    enum call_order order);
 void call_tree_free(struct call_tree *tree);
 
 /* Of a row, or with a null path of the time outside any task. Null if it has no samples. */
@@ -36,6 +41,14 @@ const struct call *call_tree_root(const struct call_tree *tree, const struct pat
 
 /* The next call beneath `root`, parents first. Start with the root itself. */
 const struct call *call_next(const struct call *call, const struct call *root);
+
+/* Its place, with that line's share if other lines have much of its time: "a.c:7 (70%)". Allocated.
+ */
+char *call_describe_place(const struct call *call);
+
+/* Whether it is a function of the C or C++ library that only passes a call on, as std::mutex::lock.
+ */
+bool call_is_library_wrapper(const struct call *call);
 
 /* Whether any stack has been sampled in the session. */
 bool calls_are_sampled(const struct session *session);

@@ -26,3 +26,18 @@ struct outside outside_of(const struct window *window, const struct scope *scope
     vec_free(&threads);
     return outside;
 }
+
+const struct path outside_path = {
+    .key = {.domain = "", .name = OUTSIDE_TITLE}, .task = &outside_path, .title = OUTSIDE_TITLE};
+
+struct row outside_as_row(const struct window *window, const struct scope *scope)
+{
+    const struct outside outside = outside_of(window, scope);
+    const struct totals totals = {
+        .sum_ns = outside.total_ns,
+        .measures = {.measured_ns = outside.knows_cpu ? outside.total_ns : 0,
+                     .ready_ns = outside.ready_ns,
+                     .blocked_ns = outside.total_ns - outside.cpu_ns - outside.ready_ns}};
+    return (struct row){&outside_path, .total_ns = totals.sum_ns, .self_ns = totals.sum_ns,
+                        .total = totals, .self = totals};
+}

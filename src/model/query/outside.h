@@ -1,6 +1,7 @@
 /* The time that threads spent in no task. */
 #pragma once
 
+#include "model/query/row.h"
 #include "model/query/scope.h"
 
 /* It stands for that time in trees, flame graphs and reports. */
@@ -18,3 +19,14 @@ struct outside {
  * Threads that no longer have a row are left out, since their lifetimes are not kept.
  */
 struct outside outside_of(const struct window *window, const struct scope *scope);
+
+/* The same as a row, so that it can be listed, selected and asked about. */
+struct row outside_as_row(const struct window *window, const struct scope *scope);
+
+/* No catalog has it, and its id is zero. */
+extern const struct path outside_path;
+
+static inline bool row_is_outside(const struct row *row)
+{
+    return row->path == &outside_path;
+}

@@ -79,11 +79,18 @@ bool scope_has_all_names(const struct scope *scope)
            !(scope->filter && (scope->filter->domains.count || scope->filter->tasks.count));
 }
 
+/* The text of a screen's filter is a pattern as for --task. A plain one may also be only a part. */
+static bool text_accepts(const char *text, const char *domain, const char *name)
+{
+    return globs_accept(&(globs){&text, 1, 1}, name, NULL) ||
+           (text[0] != '!' && (text_contains(name, text) || text_contains(domain, text)));
+}
+
 bool scope_has_name(const struct scope *scope, const char *domain, const char *name)
 {
     if (scope->domain && scope->domain != domain)
         return false;
-    if (scope->text && !text_contains(name, scope->text) && !text_contains(domain, scope->text))
+    if (scope->text && !text_accepts(scope->text, domain, name))
         return false;
     return !scope->filter || (globs_accept(&scope->filter->domains, domain, NULL) &&
                               globs_accept(&scope->filter->tasks, name, NULL));

@@ -16,7 +16,7 @@ struct scope {
     bool one_thread;
     uint32_t thread;
     const char *domain;          /* from catalog_name */
-    const char *text;            /* part of a name, a domain or metadata, in either case */
+    const char *text;            /* part of a name, a domain or metadata; or a pattern of names */
     const struct filter *filter; /* from the command line */
 };
 

@@ -129,13 +129,14 @@ static int by_begin(const void *left, const void *right)
 }
 
 /* Each span takes the first row that is free; the last row takes what is left over. */
-static void pack(struct lane *lane)
+static void pack(struct lane *lane, int most_rows)
 {
     int64_t busy_until_ns[MOST_PACKED_ROWS] = {0};
+    lane->rows = 1;
     vec_sort(&lane->marks, by_begin);
     VEC_EACH (mark, &lane->marks) {
         for (mark->row = 0;
-             mark->row < MOST_PACKED_ROWS - 1 && busy_until_ns[mark->row] > mark->span->begin_ns;)
+             mark->row < most_rows - 1 && busy_until_ns[mark->row] > mark->span->begin_ns;)
             mark->row++;
         busy_until_ns[mark->row] = mark->span->end_ns;
         lane->rows = MAX(lane->rows, mark->row + 1);
@@ -206,6 +207,17 @@ static int by_label(const void *left, const void *right)
     return order ? order : a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->id, b->id);
 }
 
+static void number_rows(struct timeline *timeline, int most_packed_rows)
+{
+    timeline->rows = 0;
+    VEC_EACH (lane, &timeline->lanes) {
+        if (!lane->thread)
+            pack(lane, most_packed_rows);
+        lane->first_row = timeline->rows;
+        timeline->rows += lane->rows;
+    }
+}
+
 void timeline_build(struct timeline *timeline, const struct window *window,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width)
 {
@@ -231,16 +243,31 @@ void timeline_build(struct timeline *timeline, const struct window *window,
             (scope->process || !had_ended || window->session->processes.count == 1))
             add_process(&builder);
     }
-    VEC_EACH (lane, &timeline->lanes) {
-        if (!lane->thread)
-            pack(lane);
-        lane->first_row = timeline->rows;
-        timeline->rows += lane->rows;
-    }
+    number_rows(timeline, MOST_PACKED_ROWS);
     vec_free(&processes);
     barriers_free(&builder.barriers);
     table_free(&builder.table);
     free(builder.wanted);
+}
+
+/* Overlapped tasks come first, since no thread's lane shows them, and empty lanes come last. */
+static int rank_of(const struct lane *lane)
+{
+    return !lane->marks.count ? 2 : lane->kind != KIND_OVERLAPPED;
+}
+
+static int by_rank(const void *left, const void *right)
+{
+    const struct lane *const a = left, *const b = right;
+    return rank_of(a) != rank_of(b) ? rank_of(a) - rank_of(b) : COMPARE(a->first_row, b->first_row);
+}
+
+void timeline_fit(struct timeline *timeline, int rows)
+{
+    if (timeline->rows <= rows)
+        return;
+    vec_sort(&timeline->lanes, by_rank);
+    number_rows(timeline, CLAMP(rows / 3, 1, MOST_PACKED_ROWS));
 }
 
 void timeline_free(struct timeline *timeline)

@@ -52,6 +52,8 @@ struct pixel {
 /* It points into the session, so it is good until the next moment. */
 void timeline_build(struct timeline *timeline, const struct window *window,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width);
+/* If it has more rows than these, brings the lanes that show the most to the top. */
+void timeline_fit(struct timeline *timeline, int rows);
 void timeline_free(struct timeline *timeline);
 
 /* Whether a thread's spans of a path belong in the lane. */

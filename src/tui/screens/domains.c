@@ -16,6 +16,7 @@ static bool act(struct page *page, int request)
 
     struct scope scope = page->view->place.scope;
     scope.domain = row->path->task->key.domain;
+    view_keep_path(page->view, row->path);
     list_keep_selection(&page->list);
     view_narrow(page->view, scope, SCREEN_TREE);
     return true;

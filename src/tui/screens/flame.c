@@ -157,6 +157,7 @@ static void zoom(struct page *page, struct zoom zoom)
 {
     list_keep_selection(&page->list);
     state_of(page)->zoom = zoom;
+    view_keep_path(page->view, zoom.path);
     page->view->is_stale = true;
 }
 

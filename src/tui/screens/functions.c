@@ -20,19 +20,12 @@ static call_list list_chain(const struct call *above, const struct call *last,
     return list;
 }
 
-/* The names that C and C++ reserve for their own libraries, such as std::mutex::lock. */
-static bool is_library_wrapper(const char *name)
-{
-    return strncmp(name, "std::", strlen("std::")) == 0 || strncmp(name, "__", 2) == 0 ||
-           strncmp(name, "_M_", 3) == 0;
-}
-
 /* Such callers would fill a line before it reached the program's own function. */
 static void drop_wrappers(call_list *chain)
 {
     const size_t innermost = pseudo_is_holder(chain->items[0]->name) ? 2 : 1;
     for (size_t i = chain->count; i-- > innermost;)
-        if (is_library_wrapper(chain->items[i]->name))
+        if (call_is_library_wrapper(chain->items[i]))
             vec_remove(chain, i, 1);
 }
 
@@ -86,6 +79,7 @@ void functions_put_chain(struct pen *pen, const struct call *first, const struct
     }
     drop_wrappers(&chain);
     const struct call *const placed = placed_call(&chain);
+    char *const place = call_describe_place(placed);
     const bool goes_up = order == CALLS_BOTTOM_UP;
     const char *const between = goes_up ? glyphs->called_by : glyphs->crumb;
     const int cut_width = drawn_width(between) + drawn_width(glyphs->ellipsis);
@@ -95,7 +89,7 @@ void functions_put_chain(struct pen *pen, const struct call *first, const struct
         const struct call *const call = chain.items[names.count];
         char *const name = name_of(&chain, names.count, room);
         room -= drawn_width(name) + (names.count ? drawn_width(between) : 0) +
-                (call == placed ? drawn_width(place_of(call)) + 1 : 0);
+                (call == placed ? drawn_width(place) + 1 : 0);
         if (names.count && room < (goes_up || names.count + 1 == chain.count ? 0 : cut_width)) {
             free(name);
             break;
@@ -110,11 +104,12 @@ void functions_put_chain(struct pen *pen, const struct call *first, const struct
         pen_fit(pen,
                 at ? 0 : theme(pseudo_is_holder(chain.items[0]->name) ? ROLE_WARNING : ROLE_BOLD),
                 names.items[at], 0);
-        if (chain.items[at] == placed && *place_of(placed))
-            pen_print(pen, theme(ROLE_DIM), " %s", place_of(placed));
+        if (chain.items[at] == placed && *place)
+            pen_print(pen, theme(ROLE_DIM), " %s", place);
     }
     if (goes_up && names.count < chain.count && pen_room(pen) >= cut_width)
         pen_print(pen, theme(ROLE_DIM), "%s%s", between, glyphs->ellipsis);
+    free(place);
     strings_free(&names);
     vec_free(&chain);
 }

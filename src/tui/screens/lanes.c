@@ -208,7 +208,7 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
     draw_ruler(lanes, view, rect);
     struct pen pen = pen_at(rect, 0);
     pen.x += lanes_gutter(view, rect.width) + lanes->cursor_x;
-    if (lanes->is_held)
+    if (lanes->is_held && !lanes->is_preview)
         pen_put(&pen, theme(ROLE_HEADING), glyphs->cursor);
 
     for (int row = lanes->top; row < MIN(layout->rows, lanes->top + lines); row++) {

@@ -1,17 +1,8 @@
-/* The time outside any task, dressed as a row so that it can be listed, selected and asked about.
- */
+/* The time outside any task, as a row of a page. */
 #pragma once
 
 #include "model/query/outside.h"
 #include "tui/view/page.h"
-
-/* No catalog has it, and its id is zero. */
-extern const struct path outside_path;
-
-static inline bool row_is_outside(const struct row *row)
-{
-    return row->path == &outside_path;
-}
 
 /* Fills the page's `outside`. Returns null while tasks are filtered, since it is none of them. */
 const struct row *outside_row_build(struct page *page);

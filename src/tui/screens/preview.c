@@ -10,51 +10,66 @@ enum {
     ENOUGH_LINES = 20, /* of those beyond, the detail pane takes a part */
 };
 
-/* The first row of the lanes that has the thread, or an instance of the table's row; or -1. */
+/* The first row of the lanes that has the thread, or else an instance of the table's row; or 0. */
 static int find_focus(const struct lanes *lanes)
 {
     VEC_EACH (lane, &lanes->layout.lanes) {
         if (lanes->thread && lane->thread == lanes->thread)
             return lane->first_row;
         VEC_EACH (mark, &lane->marks)
-            if (lanes_is_of_row(lanes, mark))
+            if (!lanes->thread && lanes_is_of_row(lanes, mark))
                 return lane->first_row + mark->row;
     }
-    return -1;
+    return 0;
 }
 
-static void build_lanes(struct preview *preview, const struct page *page,
-                        struct preview_focus focus, int width)
+/* The scale stays while the selection does, unless it has come to suit it badly. */
+static void choose_scale(struct preview *preview, const struct page *page,
+                         const struct scope *scope, struct preview_focus focus, int width)
 {
     enum { MOST_DRIFT = 3 };
-    const struct view *const view = page->view;
     const void *const wanted = focus.row ? (const void *)focus.row->path : focus.thread;
-    struct lanes *const lanes = &preview->lanes;
-    struct scope scope = page_scope(page);
-    scope.one_thread &= !focus.thread;
-
-    const int64_t cell_ns = focus.row          ? scale_of_row(view, &page->table, focus.row, width)
+    const int64_t cell_ns = focus.row ? scale_of_row(page->view, &page->table, focus.row, width)
                             : preview->cell_ns ? preview->cell_ns
-                                               : scale_first(view, &scope, width);
+                                               : scale_first(page->view, scope, width);
     if (preview->followed != wanted || cell_ns > MOST_DRIFT * preview->cell_ns ||
         preview->cell_ns > MOST_DRIFT * cell_ns)
         preview->cell_ns = cell_ns;
+    preview->followed = wanted;
+}
+
+static void build_lanes(struct preview *preview, const struct page *page,
+                        struct preview_focus focus, struct rect rect)
+{
+    const struct view *const view = page->view;
+    const int width = lanes_width(view, rect.width);
+    struct lanes *const lanes = &preview->lanes;
+    struct scope scope = page_scope(page);
+    int64_t end_ns = view->summary.life.to_ns;
+    scope.one_thread &= !focus.thread && !focus.instance;
+
+    if (focus.instance) {
+        const struct slow_instance *const slow = focus.instance->slow;
+        const int64_t duration_ns = (int64_t)slow_duration_ns(slow);
+        scope.process = focus.instance->process->identity.id;
+        preview->cell_ns = scale_round(duration_ns / width + 1);
+        end_ns = slow->end_ns + (width * preview->cell_ns - duration_ns) / 2;
+    } else {
+        choose_scale(preview, page, &scope, focus, width);
+    }
     if (lanes->layout.width != width || lanes->layout.cell_ns != preview->cell_ns) {
         lanes_free(lanes);
-        timeline_build(&lanes->layout, &view->window, &scope,
-                       view->summary.life.to_ns - width * preview->cell_ns, preview->cell_ns,
-                       width);
+        timeline_build(&lanes->layout, &view->window, &scope, end_ns - width * preview->cell_ns,
+                       preview->cell_ns, width);
+        timeline_fit(&lanes->layout, rect.height - LANES_RULER_LINES);
     }
     lanes->is_preview = true;
+    lanes->is_held = focus.instance != NULL;
     lanes->table = &page->table;
     lanes->row = focus.row;
     lanes->thread = focus.thread;
-    const int found = preview->followed == wanted && focus.row ? -1 : find_focus(lanes);
-    if (found >= 0) {
-        preview->followed = wanted;
-        preview->lane_row = found;
-    }
-    lanes->cursor_row = CLAMP(preview->lane_row, 0, lanes->layout.rows - 1);
+    lanes->top = 0;
+    lanes->cursor_row = find_focus(lanes);
 }
 
 /* The row's p99 in each of the last intervals, for the room that a few threads leave. */
@@ -96,7 +111,7 @@ int preview_draw_beneath(struct page *page, struct rect rect, int needed,
         return rect.height;
 
     rect.y += needed, rect.height -= needed;
-    build_lanes(preview, page, focus, lanes_width(page->view, rect.width));
+    build_lanes(preview, page, focus, rect);
     const int spare =
         MIN(rect.height - lanes_spaced_height(&preview->lanes) - 1, MOST_HISTORY_LINES);
     if (spare >= LEAST_HISTORY_LINES && focus.row && focus.row->ended.totals.count > 1 &&

@@ -4,24 +4,25 @@
  */
 #pragma once
 
+#include "model/query/waterfall.h"
 #include "tui/screens/lanes.h"
 #include "tui/view/page.h"
 
 struct preview {
     /* What it remembers, so as not to jump about while the selection stays. */
-    const void *followed; /* the row's path, or the thread, that it last found */
+    const void *followed; /* the row's path, or the thread, of the last drawing */
     int64_t cell_ns;
-    int lane_row; /* where that was */
 
     /* These are built when first drawn, and kept until the page is built again. */
     struct lanes lanes;
     double *history;
 };
 
-/* What it follows: a row of the page's table, or else a thread. */
+/* What it follows: a row of the page's table, a thread, or both. */
 struct preview_focus {
     const struct row *row;
     const struct thread *thread;
+    const struct kept_instance *instance; /* if set, its time is shown in place of the present */
 };
 
 /* Draws in what `needed` lines leave of `rect`, if that is enough. Returns the lines it left. */

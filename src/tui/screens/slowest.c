@@ -51,10 +51,10 @@ static void draw_cause(const void *context, const void *data, struct pen *pen)
     struct waterfall waterfall;
     (void)context;
     waterfall_build(&waterfall, kept);
-    if (waterfall.culprit == kept->slow->path->merged)
-        pen_put(pen, theme(ROLE_DIM), "its own time");
-    else if (waterfall.culprit)
+    if (waterfall.cause == CAUSE_PART)
         label_put_name(pen, waterfall.culprit, SIGN_NONE, false);
+    else if (waterfall_cause_name(&waterfall))
+        pen_fit(pen, theme(ROLE_DIM), waterfall_cause_name(&waterfall), 0);
     waterfall_free(&waterfall);
 }
 

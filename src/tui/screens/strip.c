@@ -36,7 +36,7 @@ void strip_draw_ruler(struct pen pen, const struct overview *overview)
     for (int x = 0; x + step - GAP < width; x += step) {
         const int64_t time_ns =
             overview->first_ns + (overview->last_ns - overview->first_ns) / MAX(width, 1) * x;
-        pen_print(&(struct pen){pen.y, pen.x + x, pen.right, 0}, theme(ROLE_DIM), "%s%s",
+        pen_print(&(struct pen){pen.y, pen.x + x, .right = pen.right}, theme(ROLE_DIM), "%s%s",
                   glyphs->tick, strip_time(overview, time_ns).text);
     }
 }

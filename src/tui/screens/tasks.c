@@ -189,6 +189,9 @@ static void split_next(struct page *page, const struct row *row)
                                row->path->title));
         return;
     }
+    VEC_EACH (key, &row->keys)
+        view_keep_path(
+            view, catalog_group(&view->session->catalog, row->path, *key, GROUP_WITHOUT_KEY, NULL));
     splits_advance(&view->splits, &view->window, &scope, page->table.shape, row);
     list_select_key(&page->list, row->path->id);
     view->is_stale = true;

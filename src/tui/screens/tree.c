@@ -22,6 +22,12 @@ static bool is_folded(const struct page *page, const struct row *row)
     return MAP_FIND(void, folded_paths(page), row->path) != NULL;
 }
 
+static void fold(const struct page *page, const struct row *row)
+{
+    MAP_GET(char, folded_paths(page), row->path);
+    view_keep_path(page->view, row->path);
+}
+
 static bool is_hidden(const struct page *page, const struct row *row)
 {
     for (row = row->parent; row && map_count(folded_paths(page)); row = row->parent)
@@ -92,7 +98,7 @@ static void close_state(struct page *page)
 static void set_folded(struct page *page, const struct row *row, bool folded)
 {
     if (folded && row->first_child)
-        MAP_GET(char, folded_paths(page), row->path);
+        fold(page, row);
     else if (is_folded(page, row))
         map_remove(folded_paths(page), MAP_FIND(void, folded_paths(page), row->path));
     select_path(page, row->path);
@@ -104,7 +110,7 @@ static void fold_all(struct page *page, const struct row *selected)
     map_free(folded_paths(page));
     for (size_t i = 0; !unfolds && i < page->table.rows.count; i++)
         if (page->table.rows.items[i]->first_child)
-            MAP_GET(char, folded_paths(page), page->table.rows.items[i]->path);
+            fold(page, page->table.rows.items[i]);
     while (!unfolds && selected->parent)
         selected = selected->parent;
     select_path(page, selected->path);

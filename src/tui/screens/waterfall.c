@@ -1,13 +1,18 @@
 #include "tui/screens/waterfall.h"
 
+#include "tui/screens/detail.h"
 #include "tui/screens/heading.h"
+#include "tui/screens/preview.h"
 #include "tui/screens/steps.h"
+#include "tui/screens/tasks.h"
 #include "tui/view/label.h"
 #include "tui/view/states.h"
 
 enum { REQUEST_SHOW_SPAN = REQUEST_OWN };
+enum { USUAL_SUMMARY_LINES = 3 };
 
 struct state {
+    struct preview preview;        /* first, as preview.h requires */
     struct kept_instance instance; /* its `slow` is null if it is not kept at this moment */
     struct waterfall waterfall;
     uint64_t shown; /* the id of the instance at the last build */
@@ -26,6 +31,7 @@ static void build(struct page *page)
         process ? MAP_FIND(struct slow_instance, &process->kept.by_id, subject->instance) : NULL};
     if (!state->instance.slow)
         return;
+    tasks_build_subject(page);
     waterfall_build(&state->waterfall, &state->instance);
     steps_list(&page->list, &state->instance, &state->waterfall);
     list_arrange(&page->list, NULL);
@@ -33,6 +39,7 @@ static void build(struct page *page)
 
 static void release(struct page *page)
 {
+    preview_release(page);
     waterfall_free(&((struct state *)page->state)->waterfall);
 }
 
@@ -77,10 +84,37 @@ static int draw_summary(const struct page *page, struct rect rect)
     return lines;
 }
 
+/* The row that the selected part counts in, or null. */
+static const struct row *selected_row(const struct page *page)
+{
+    const struct step *const step = list_selected(&page->list);
+    return step ? table_find(&page->table, table_row_path(&page->table, step->span.path)) : NULL;
+}
+
 static void draw(struct page *page, struct rect rect)
 {
-    const int lines = ((struct state *)page->state)->instance.slow ? draw_summary(page, rect) : 0;
-    page_draw_list(page, (struct rect){rect.y + lines, rect.x, rect.height - lines, rect.width});
+    const struct kept_instance *const instance = &((struct state *)page->state)->instance;
+    const int lines = instance->slow ? draw_summary(page, rect) : 0;
+    rect.y += lines, rect.height -= lines;
+    const struct step *const step = list_selected(&page->list);
+    struct preview_focus focus = {selected_row(page), .instance = instance};
+    if (step && path_kind(step->span.path)->nests)
+        focus.thread = process_thread(step->process, step->span.thread);
+    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
+    page_draw_list(page, rect);
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    if (selected_row(page))
+        detail_of_row(page, rect, selected_row(page));
+}
+
+/* The parts come first: the pane has only room that they leave. */
+static int detail_height(const struct page *page, int room)
+{
+    room -= USUAL_SUMMARY_LINES;
+    return page_spare_lines(page, room) ? preview_detail_height(page, room) : 0;
 }
 
 static bool subject(const struct page *page, struct subject *subject)
@@ -126,6 +160,8 @@ const struct screen waterfall_screen = {
     .act = act,
     .subject = subject,
     .draw = draw,
+    .detail = detail,
+    .detail_height = detail_height,
     .keys = keys,
     .buttons = buttons,
 };

@@ -7,9 +7,11 @@
 #include "tui/screens/why_summary.h"
 #include "tui/view/label.h"
 #include "tui/view/states.h"
+#include "tui/widgets/guides.h"
 
 struct state {
     struct why why;
+    struct guides *guides; /* for each of its lines */
     bool is_top_down;
     const struct row *row; /* of the subject; or null */
     struct subject shown;  /* at the last build */
@@ -20,23 +22,32 @@ static struct why *why_of(const struct page *page)
     return &((struct state *)page->state)->why;
 }
 
+static enum role role_of(const struct why_line *line)
+{
+    return line->type == WHY_HEADING     ? ROLE_BOLD
+           : line->type == WHY_HOLDER    ? ROLE_WARNING
+           : line->type == WHY_REMAINDER ? ROLE_DIM
+                                         : ROLE_PLAIN;
+}
+
 static void draw_where(const void *context, const void *data, struct pen *pen)
 {
     const struct why_line *const line = data;
-    guides_put(pen, &line->guides,
+    const struct state *const state = ((const struct page *)context)->state;
+    guides_put(pen, &state->guides[line - state->why.lines.items],
                !line->can_fold   ? NULL
                : line->is_folded ? glyphs->folded
                                  : glyphs->unfolded);
-    if (line->call) {
+    if (line->type == WHY_FUNCTIONS) {
         functions_put_chain(pen, line->call, line->chain_end, why_of(context)->order);
-    } else if (line->row) {
+    } else if (line->type == WHY_TASK) {
         pen_put(pen, theme(ROLE_DIM), line->row->path->key.linked ? glyphs->link : "");
         label_put_name(pen, line->row->path, label_sign_of(line->row->warnings),
                        row_is_outside(line->row));
         pen_put(pen, theme(ROLE_DIM),
                 path_is_work(line->row->path) && !row_is_outside(line->row) ? " (task)" : "");
     } else {
-        pen_fit(pen, theme(line->role), line->text,
+        pen_fit(pen, theme(role_of(line)), line->text,
                 line->place ? MIN(drawn_width(line->place) + 1, pen_room(pen) / 2) : 0);
         pen_print(pen, theme(ROLE_DIM), " %s", line->place ? line->place : "");
     }
@@ -46,7 +57,7 @@ static void draw_where(const void *context, const void *data, struct pen *pen)
 static char *text_of(const struct why_line *line)
 {
     bytes names = {0};
-    if (!line->call)
+    if (line->type != WHY_FUNCTIONS)
         return xstrcopy(line->row ? line->row->path->title : line->text);
     for (const struct call *call = line->chain_end; call != line->call->parent;
          call = call->parent) {
@@ -59,9 +70,11 @@ static char *text_of(const struct why_line *line)
 
 static struct value value_marked(const struct why_line *line, struct word word)
 {
-    return (struct value){
-        format_word("%s%s", line->is_estimate ? "~" : "", line->has_time ? word.text : ""),
-        .number = (double)line->ns};
+    const char *const mark = line->time == WHY_SAMPLED    ? "~"
+                             : line->time == WHY_AT_LEAST ? glyphs->at_least
+                                                          : "";
+    return (struct value){format_word("%s%s", mark, line->time ? word.text : ""),
+                          .number = (double)line->ns};
 }
 
 static struct value value_share(const struct why *why, const struct why_line *line)
@@ -72,9 +85,8 @@ static struct value value_share(const struct why *why, const struct why_line *li
 
 static struct value value_state(const struct why_line *line)
 {
-    return line->split.is_known ? (struct value){format_word("%s", split_main_state(line->split)),
-                                                 .style = theme(states_role(line->split))}
-                                : (struct value){0};
+    return (struct value){why_describe_state(line->split),
+                          .style = theme(states_role(line->split))};
 }
 
 FIELD_GETTER(get_where, struct why_line, line, value_text(text_of(line), 0))
@@ -94,14 +106,18 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
 static void add_fields(struct page *page)
 {
+    int state_width = (int)strlen("running");
+    VEC_EACH (line, &why_of(page)->lines)
+        state_width = MAX(state_width, drawn_width(why_describe_state(line->split).text));
     const struct field fields[] = {
         {"SHARE", "Its share of the total; ~ marks an estimate from sampled stacks", 5, 1,
          .get = get_share},
         {"", "", CLAMP(COLS / 10, 8, 20), 4, true, .draw = draw_bar},
-        {"STATE", "Whether it was mostly running, ready or blocked", 7, 2, true, .get = get_state},
+        {"STATE", "Running, ready or blocked; with its share of the line if the others matter",
+         state_width, 2, true, .get = get_state},
         {"TIME", "Its time in the window", 7, 5, .get = get_time},
         {"WHERE", "A task, or a function with its callers and its file and line",
-         MAX(COLS * 3 / 4, 20), 0, true, true, get_where, .draw = draw_where},
+         MAX(COLS * 3 / 4 + 7 - state_width, 20), 0, true, true, get_where, .draw = draw_where},
     };
     vec_append(&page->list.fields, fields, LENGTH(fields));
 }
@@ -122,18 +138,24 @@ static void build(struct page *page)
     if (subject->path == &outside_path)
         state->row = &page->outside;
     why->order = state->is_top_down ? CALLS_TOP_DOWN : CALLS_BOTTOM_UP;
-    call_tree_build(&why->calls, &view->window, &view->place.scope, &page->table, why->order);
+    why->window = &view->window;
+    why->scope = &view->place.scope;
+    why->table = &page->table;
+    why_start(why);
 
     const struct process *const process = subject->is_now ? view_process(view) : NULL;
     const struct snapshot *const snapshot = process ? view_snapshot(view, process) : NULL;
     if (snapshot && snapshot_thread(snapshot, subject->thread))
-        why_add_stack_now(why, snapshot, snapshot_thread(snapshot, subject->thread));
+        why_add_stack_now(why, snapshot, snapshot_thread(snapshot, subject->thread), glyphs->crumb);
     if (state->row)
-        why_add_row(why, page, row_is_group(state->row) ? state->row->parent : state->row);
+        why_add_row(why, state->row);
     else if (!subject->path)
-        why_add_all(why, page);
+        why_add_thread(why, &page->outside);
 
-    guides_connect(why->lines.items, why->lines.count, sizeof *why->lines.items);
+    page->list.storage = state->guides = xzalloc(why->lines.count + 1, sizeof *state->guides);
+    for (size_t i = 0; i < why->lines.count; i++)
+        state->guides[i].depth = why->lines.items[i].depth;
+    guides_connect(state->guides, why->lines.count, sizeof *state->guides);
     add_fields(page);
     VEC_EACH (line, &why->lines)
         vec_push(&page->list.items, (struct item){{line->key}, .data = line});

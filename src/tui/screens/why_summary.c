@@ -1,29 +1,12 @@
 #include "tui/screens/why_summary.h"
 
-#include "model/query/activity.h"
 #include "model/query/warnings.h"
 #include "tui/screens/heading.h"
 #include "tui/view/states.h"
 
-static struct split split_of_thread(const struct view *view)
+static void put_split(struct pen *pen, const struct view *view, struct split split,
+                      const struct row *row)
 {
-    activities threads = activity_of_threads(&view->window, &view->place.scope);
-    struct split split = {0};
-    VEC_EACH (thread, &threads) {
-        const double ready_ns = MAX(thread->ready_ns, 0);
-        split = (struct split){thread->cpu_ns >= 0 && !thread->had_standby,
-                               (uint64_t)MAX(thread->cpu_ns, 0), (uint64_t)ready_ns,
-                               (uint64_t)MAX(thread->life_ns - thread->cpu_ns - ready_ns, 0)};
-    }
-    vec_free(&threads);
-    return split;
-}
-
-static void put_split(struct pen *pen, const struct view *view, const struct row *row)
-{
-    const struct split split = row                        ? totals_split(&row->total)
-                               : view->place.subject.path ? (struct split){0}
-                                                          : split_of_thread(view);
     pen_put(pen, 0, " ");
     if (!split.is_known) {
         pen_put(pen, theme(ROLE_DIM),
@@ -79,7 +62,7 @@ int why_summary_draw(const struct page *page, const struct why *why, const struc
     char *const figures = heading_figures(page, row);
     struct pen pen = pen_at(rect, 1);
     heading_draw(page, rect, figures);
-    put_split(&pen, view, row);
+    put_split(&pen, view, why->split, row);
     free(figures);
 
     const struct rect notes = {rect.y + 2, rect.x + 1, rect.height / 2, rect.width - 2};

@@ -1,7 +1,8 @@
 /* The top of the Why screen: the split of the time, and what the stacks beneath it are worth. */
 #pragma once
 
-#include "tui/screens/why_lines.h"
+#include "model/query/why.h"
+#include "tui/view/page.h"
 
 /* `row` is null for a whole thread. Returns the lines that it took. */
 int why_summary_draw(const struct page *page, const struct why *why, const struct row *row,

@@ -31,10 +31,9 @@ void time_set_window(struct view *view)
     const int64_t *const moments = session->moments.items;
     const size_t last = shown_moment(view);
 
-    if (!view->censuses.count ||
-        vec_last(&view->censuses)->paths < catalog_path_count(&session->catalog))
+    if (!view->censuses.count || vec_last(&view->censuses)->paths < session->catalog.paths_made)
         vec_push(&view->censuses,
-                 (struct census){session_newest(session), catalog_path_count(&session->catalog)});
+                 (struct census){session_newest(session), session->catalog.paths_made});
 
     /* Once every process has ended, a recent window would be empty, so the whole life shows. */
     const bool ended = all_have_ended(view, moments[last]);
@@ -78,7 +77,7 @@ bool time_is_before(const struct view *view, const struct path *path)
     if (shown_ns == session_newest(view->session))
         return false;
     VEC_EACH (census, &view->censuses)
-        if (census->paths >= path->id)
+        if (census->paths >= path->serial)
             return census->time_ns > shown_ns;
     return false;
 }

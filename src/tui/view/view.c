@@ -80,6 +80,7 @@ void view_ask(struct view *view, enum screen_id screen, struct subject subject)
     vec_push(&view->trail, *place);
     place->screen = screen;
     place->subject = subject;
+    view_keep_path(view, subject.path);
     if (subject.is_now) {
         place->scope.process = subject.process;
         place->scope.one_thread = true;
@@ -96,6 +97,11 @@ void view_go_back(struct view *view)
         view->timeline_end_ns = 0;
     view->place = view->trail.items[--view->trail.count];
     view->is_stale = true;
+}
+
+void view_keep_path(const struct view *view, const struct path *path)
+{
+    catalog_pin(&view->session->catalog, path);
 }
 
 void view_say(struct view *view, char *message)

@@ -1,6 +1,7 @@
 /* What all screens share: where the user is, which time is shown, and the way to other screens. */
 #pragma once
 
+#include "model/data/collect.h"
 #include "model/query/slowest.h"
 #include "model/query/summary.h"
 #include "tui/view/feed.h"
@@ -57,7 +58,7 @@ struct focus {
 /* Paths are numbered in order of first use, so their count tells which existed at a moment. */
 struct census {
     int64_t time_ns;
-    uint32_t paths;
+    uint64_t paths;
 };
 
 /* How often stacks were lost or cut in one way, and when that was last seen to happen. */
@@ -117,6 +118,9 @@ void view_go_back(struct view *view);
 
 /* Starts sampling stacks, unless that is on already or cannot be done. */
 void view_sample(struct view *view);
+
+/* The catalog frees paths that no process uses. One that the user has chosen must stay. */
+void view_keep_path(const struct view *view, const struct path *path);
 
 /* Takes the message. Null clears it. */
 void view_say(struct view *view, char *message);

@@ -30,7 +30,7 @@ const struct binding common_keys[] = {
     {REQUEST_SEARCH, "F3 /", "Search", "/", KEY_F(3)},
     {REQUEST_NEXT_MATCH, "n N", "Next and previous match", "n", 0},
     {REQUEST_PREVIOUS_MATCH, NULL, NULL, "N", 0},
-    {REQUEST_FILTER, "F4 \\", "Filter", "\\", KEY_F(4)},
+    {REQUEST_FILTER, "F4 \\", "Filter; !name leaves a task out", "\\", KEY_F(4)},
     {REQUEST_SORT, "F6", "Choose the column to sort by", "", KEY_F(6)},
     {REQUEST_DETAIL, "d", "Make the detail pane large, hide it, or restore it", "d", 0},
     {REQUEST_FREEZE, "Space Z", "Freeze or go on; pause or play a recording", " Z", 0},

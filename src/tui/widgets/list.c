@@ -39,6 +39,13 @@ static bool item_holds(const struct list *list, const struct item *item, const c
     return found;
 }
 
+static bool passes_filter(const struct list *list, const struct item *item)
+{
+    const bool excludes = list->cursor.filter[0] == '!';
+    const char *const text = list->cursor.filter + excludes;
+    return !*text || item->pinned || item_holds(list, item, text) != excludes;
+}
+
 const struct field *list_sorted_field(const struct list *list)
 {
     const char *const title = list->cursor.sort;
@@ -77,7 +84,7 @@ void list_arrange(struct list *list, const char *usual)
     const struct field *const field = list_sorted_field(list);
     VEC(struct sortable) kept = {0};
     VEC_EACH (item, &list->items) {
-        if (cursor->filter[0] && !item->pinned && !item_holds(list, item, cursor->filter))
+        if (!passes_filter(list, item))
             continue;
         const struct value value =
             field ? field->get(list->context, field, item->data) : (struct value){0};

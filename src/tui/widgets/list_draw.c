@@ -30,22 +30,39 @@ static void draw_heading(const struct list *list, struct rect rect)
     }
 }
 
-static void draw_item(const struct list *list, const struct item *item, struct pen line)
+static void draw_cell(const struct list *list, const struct field *field, const struct item *item,
+                      struct pen pen)
 {
-    if (line.cover)
-        pen_fill(&(struct pen){line.y, line.x, line.right, line.cover}, 0);
-    VEC_EACH (field, &list->fields) {
-        struct pen pen = pen_of(line, field);
-        if (!field->shown_width)
-            continue;
-        if (field->draw) {
-            field->draw(list->context, item->data, &pen);
-            continue;
-        }
-        const struct value value = field->get(list->context, field, item->data);
-        put_value(&pen, field, value.style, value_string(&value));
-        free(value.text);
+    pen_fill(&(struct pen){pen.y, pen.x, pen.right, .cover = pen.cover}, 0);
+    if (field->draw) {
+        field->draw(list->context, item->data, &pen);
+        return;
     }
+    const struct value value = field->get(list->context, field, item->data);
+    put_value(&pen, field, value.style, value_string(&value));
+    free(value.text);
+}
+
+static struct pen pen_of_item(const struct list *list, size_t index)
+{
+    struct pen line = pen_at(list->rect, (int)(index - list->cursor.top) + 1);
+    line.cover = index == list->selected ? theme(ROLE_SELECTED) : 0;
+    return line;
+}
+
+/* A column in which several texts were cut is drawn again, now that each can differ from the rest.
+ */
+static void draw_column(const struct list *list, const struct field *field, size_t end)
+{
+    strings shortened = {0};
+    for (int pass = 0; pass < (shortened.count > 1 ? 2 : 1); pass++) {
+        for (size_t i = list->cursor.top; i < end; i++) {
+            struct pen pen = pen_of(pen_of_item(list, i), field);
+            pen.shortened = &shortened;
+            draw_cell(list, field, &list->items.items[i], pen);
+        }
+    }
+    strings_free(&shortened);
 }
 
 void list_draw(struct list *list, struct rect rect, const char *nothing)
@@ -59,11 +76,13 @@ void list_draw(struct list *list, struct rect rect, const char *nothing)
     list->rect = rect;
     fields_lay_out(&list->fields, list_sorted_field(list), rect.width);
     draw_heading(list, rect);
-    for (size_t i = cursor->top; i < MIN(list->items.count, cursor->top + lines); i++) {
-        struct pen line = pen_at(rect, (int)(i - cursor->top) + 1);
-        line.cover = i == list->selected ? theme(ROLE_SELECTED) : 0;
-        draw_item(list, &list->items.items[i], line);
+    if (list->selected < list->items.count) {
+        struct pen line = pen_of_item(list, list->selected);
+        pen_fill(&line, 0);
     }
+    VEC_EACH (field, &list->fields)
+        if (field->shown_width)
+            draw_column(list, field, MIN(list->items.count, cursor->top + lines));
     if (!list->items.count)
         draw_wrapped((struct rect){rect.y + 2, 2, rect.height - 2, rect.width - 4}, theme(ROLE_DIM),
                      nothing, 0);

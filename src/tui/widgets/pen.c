@@ -10,7 +10,7 @@ struct pen pen_at(struct rect rect, int line)
 {
     const int y = rect.y + line;
     const bool is_inside = line >= 0 && line < rect.height && y >= 0 && y < LINES && rect.x >= 0;
-    return (struct pen){y, rect.x, is_inside ? MIN(rect.x + rect.width, COLS) : rect.x, 0};
+    return (struct pen){y, rect.x, is_inside ? MIN(rect.x + rect.width, COLS) : rect.x, 0, NULL};
 }
 
 struct pen pen_at_line(int y)
@@ -78,15 +78,27 @@ void pen_print(struct pen *pen, attr_t style, const char *format, ...)
     pen_put(pen, style, text);
 }
 
-static void put_shortened(struct pen *pen, attr_t style, const char *text, int spare,
-                          char *(*shorten)(const char *text, int width, const char *ellipsis))
+static void remember(strings *list, const char *text)
 {
-    if (is_plain(text) && (int)strlen(text) <= pen_room(pen) - spare) {
-        put_printable(pen, style, text);
+    VEC_EACH (known, list)
+        if (strcmp(*known, text) == 0)
+            return;
+    vec_push(list, xstrcopy(text));
+}
+
+static void put_shortened(struct pen *pen, attr_t style, const char *text, int spare,
+                          text_fitter *fit)
+{
+    const int width = MAX(pen_room(pen) - spare, 0);
+    if (drawn_width(text) <= width) {
+        pen_put(pen, style, text);
         return;
     }
     char *const printable = text_printable(text);
-    char *const fitted = shorten(printable, MAX(pen_room(pen) - spare, 0), glyphs->ellipsis);
+    if (pen->shortened)
+        remember(pen->shortened, printable);
+    char *const fitted = text_fit_among(printable, pen->shortened ? pen->shortened : &(strings){0},
+                                        width, glyphs->ellipsis, fit);
     put_printable(pen, style, fitted);
     free(fitted);
     free(printable);

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "tui/widgets/theme.h"
-#include "util/alloc.h"
+#include "util/vec.h"
 
 struct rect {
     int y, x, height, width;
 };
 
 struct pen {
-    int y, x, right; /* `right` is the first column that is not ours */
-    attr_t cover;    /* if not zero, replaces every style: the row is selected */
+    int y, x, right;    /* `right` is the first column that is not ours */
+    attr_t cover;       /* if not zero, replaces every style: the row is selected */
+    strings *shortened; /* if set, it collects the texts that were cut, and keeps them distinct */
 };
 
 /* A pen for a line of the rectangle. Outside it, one that draws nothing. */

@@ -34,6 +34,32 @@ Test(text, a_shortened_name_always_fits)
     assert_has(kept(text_shorten(names[0], 36, "…")), "gemm32f");
 }
 
+Test(text, names_that_differ_are_shortened_so_that_they_still_do)
+{
+    static char names[][80] = {
+        "GET /api/v2/organizations/{organization}/invoices/{id}/attachments/latest",
+        "GET /api/v2/organizations/{organization}/payments/{id}/attachments/latest",
+        "GET /api/v3/organizations/{organization}/payments/{id}/attachments/latest",
+        "storage::engine::detail::Table::insert(std::vector<Row> const&, int)",
+        "storage::engine::detail::Table::insert(std::vector<Key> const&, int)",
+        "日本語のとても長いタスクの甲の名前はここまで続きます",
+        "日本語のとても長いタスクの乙の名前はここまで続きます"};
+    strings all = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        vec_push(&all, names[i]);
+    for (int width = 14; width < 50; width++) {
+        const char *fitted[COUNT_OF(names)];
+        for (size_t i = 0; i < all.count; i++) {
+            fitted[i] = kept(text_fit_among(names[i], &all, width, "…", text_shorten));
+            assert_between(text_width(fitted[i]), 1, width);
+            for (size_t j = 0; j < i; j++)
+                cr_assert_str_neq(fitted[i], fitted[j]);
+        }
+    }
+    assert_has(kept(text_fit_among(names[0], &all, 36, "…", text_shorten)), "invoices");
+    vec_free(&all);
+}
+
 Test(text, a_quoted_word_survives_a_shell)
 {
     static const char word[] = "it's $HOME; `a` \"b\" \\ *\n";

@@ -85,3 +85,24 @@ Test(timeline, a_barrier_that_repeats_its_region_is_left_out)
     apply_and_look(update);
     cr_assert_str_eq(picture(&(struct scope){0}), " ######   |  ##      |");
 }
+
+Test(timeline, with_too_little_room_overlapped_lanes_come_first_and_empty_ones_last)
+{
+    struct update *const update = new_update(1, 1, 1);
+    thread_state_set_name(update->snapshot.threads.items, "worker");
+    thread_state_set_name(vec_push(&update->snapshot.threads, (struct thread_state){.id = 2}),
+                          "idle");
+    add_instances(update, path_named(NULL, "rare"), 1, 10)->thread = 2;
+    add_span(update, path_named(NULL, "a"), 1000, 3000, NULL);
+    add_span(update, path_of(NULL, KIND_OVERLAPPED, "d", "request"), 0, 4000, NULL);
+    apply_and_look(update);
+
+    struct timeline timeline;
+    timeline_build(&timeline, &window, &(struct scope){0}, 0, CELL_NS, WIDTH);
+    timeline_fit(&timeline, 3);
+    cr_assert_str_eq(timeline_lane_at(&timeline, 0)->thread->state.name, "idle");
+    timeline_fit(&timeline, 2);
+    assert_is(timeline_lane_at(&timeline, 0)->kind, KIND_OVERLAPPED);
+    cr_assert_str_eq(timeline_lane_at(&timeline, 1)->thread->state.name, "worker");
+    timeline_free(&timeline);
+}

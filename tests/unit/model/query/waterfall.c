@@ -1,6 +1,7 @@
 #include "model/query/waterfall.h"
 
 #include "unit/model/fixture.h"
+#include "util/units.h"
 
 MODEL_SUITE(waterfall);
 
@@ -112,4 +113,143 @@ Test(waterfall, a_part_that_outlives_its_instance_counts_only_until_that_ends)
     add_part(slow, audit, 130, 900, 0);
     apply_and_look(update);
     assert_has(explained(), "parse explains 100%");
+}
+
+Test(waterfall, parts_that_were_not_kept_are_counted_from_their_row)
+{
+    request = path_named(NULL, "request");
+    query = path_named(request, "query");
+    struct update *const update = new_update(1, 1, 1);
+    add_instances(update, request, 100, 2 * NS_PER_MS);
+    add_instances(update, request, 1, 1000 * NS_PER_MS);
+    add_instances(update, query, 1200, NS_PER_MS);
+    struct slow_instance *const slow = add_slow(update, 1, 1000, NULL);
+    for (int i = 0; i < 200; i++)
+        add_part(slow, query, i, 1, 0);
+    slow->spans_missing = 800;
+    apply_and_look(update);
+    assert_has(explained(), "query explains 99%");
+}
+
+/* A request that has `parse` as usual, then its query, and then parts of 5 ms that were not kept.
+ */
+static const char *explained_with_missing(int64_t ms, int64_t query_ms, uint64_t missing)
+{
+    struct update *const update = usual_requests();
+    struct slow_instance *const slow = add_slow(update, 1, ms, NULL);
+    add_part(slow, parse, 0, 5, 0);
+    add_part(slow, query, 5, query_ms, 0);
+    slow->spans_missing = missing;
+    apply_and_look(update);
+    return explained();
+}
+
+Test(waterfall, its_own_time_is_not_blamed_for_parts_that_were_not_kept)
+{
+    assert_has(explained_with_missing(530, 20, 100), "the cause is not known");
+}
+
+Test(waterfall, its_own_time_is_blamed_if_the_missing_parts_are_too_few)
+{
+    assert_has(explained_with_missing(530, 20, 10), "its own time explains at least 90%");
+}
+
+Test(waterfall, a_share_that_missing_parts_may_add_to_says_so)
+{
+    assert_has(explained_with_missing(530, 420, 20), "query explains at least 80%");
+}
+
+/* The usual request waits for a CPU for half of its 30 ms, and the slow one takes 130. */
+static const char *explained_with_ready(uint64_t ready_ms)
+{
+    request = path_named(NULL, "request");
+    struct update *const update = new_update(1, 1, 1);
+    const union measures measures = {.measured_ns = 130 * NS_PER_MS,
+                                     .ready_ns = ready_ms * NS_PER_MS};
+    add_instances(update, request, 100, 30 * NS_PER_MS)->totals.measures =
+        (union measures){.measured_ns = 3 * SECOND, .ready_ns = 3 * SECOND / 2};
+    add_instances(update, request, 1, 130 * NS_PER_MS)->totals.measures = measures;
+    add_slow(update, 1, 130, NULL)->measures = measures;
+    apply_and_look(update);
+    return explained();
+}
+
+Test(waterfall, a_longer_wait_for_a_cpu_is_blamed_and_not_the_code)
+{
+    assert_has(explained_with_ready(105), "waiting for a CPU explains 90%");
+}
+
+Test(waterfall, a_wait_for_a_cpu_that_is_near_the_usual_is_not_blamed)
+{
+    assert_has(explained_with_ready(55), "its own time explains 100%");
+}
+
+Test(waterfall, a_part_that_did_far_more_work_is_blamed_on_a_busy_machine_too)
+{
+    struct update *const update = usual_requests();
+    struct slow_instance *const slow = add_slow(update, 1, 930, NULL);
+    slow->measures = (union measures){.measured_ns = 930 * NS_PER_MS, .ready_ns = 600 * NS_PER_MS};
+    add_part(slow, parse, 0, 905, 0);
+    add_part(slow, query, 905, 20, 0);
+    apply_and_look(update);
+    assert_has(explained(), "parse explains 100%");
+}
+
+static void add_span(struct update *update, const struct path *path, int64_t from_ms, int64_t ms)
+{
+    vec_push(&update->batches,
+             (struct span_batch){1, .first_span = update->spans.count, .span_count = 1});
+    vec_push(&update->spans,
+             (struct span){path, from_ms * NS_PER_MS, (from_ms + ms) * NS_PER_MS, .origin = 1});
+}
+
+/* A frame of 106 ms, where the usual one has `physics` for 2 and `draw` for 4. */
+static struct update *slow_frame(void)
+{
+    const struct path *const physics = path_named(NULL, "physics");
+    const struct path *const draw = path_named(NULL, "draw");
+    request = path_of(NULL, KIND_FRAME, "game", "game");
+    struct update *const update = new_update(1, 1, 1);
+    add_instances(update, request, 50, 6 * NS_PER_MS);
+    add_instances(update, physics, 50, 2 * NS_PER_MS);
+    add_instances(update, draw, 50, 4 * NS_PER_MS);
+    add_span(update, physics, 0, 2);
+    add_span(update, path_named(draw, "sort"), 2, 1);
+    add_span(update, draw, 2, 104);
+    add_span(update, physics, 106, 2);
+    add_slow(update, 1, 106, NULL);
+    return update;
+}
+
+Test(waterfall, a_frame_has_the_tasks_that_its_thread_ran_meanwhile)
+{
+    apply_and_look(slow_frame());
+    cr_assert_str_eq(explained(), "draw explains 99% of the excess: 1<0 physics 2<0 draw 3<2 sort");
+}
+
+Test(waterfall, a_frame_whose_tasks_are_not_all_held_has_no_verdict)
+{
+    struct update *const update = slow_frame();
+    vec_push(&update->batches, (struct span_batch){1, 1, .lost = {0, 50 * NS_PER_MS, 9}});
+    apply_and_look(update);
+    cr_assert_str_eq(explained(), "the cause is not known, since no tasks within it are known:");
+}
+
+Test(waterfall, a_very_long_chain_of_different_parts_is_listed_in_order)
+{
+    enum { CHAIN = 100000 };
+    struct update *const update = usual_requests();
+    struct slow_instance *const slow = add_slow(update, 1, 130, NULL);
+    for (uint32_t i = 0; i < CHAIN; i++) {
+        const struct path *const path = path_named(request, format_word("part %u", i).text);
+        add_instances(update, path, 1, NS_PER_MS);
+        add_part(slow, path, 0, 1, i);
+    }
+    apply(update);
+    struct waterfall waterfall;
+    waterfall_build(&waterfall, &(struct kept_instance){session.processes.items[0], slow});
+    assert_is(waterfall.parts.count, CHAIN);
+    assert_is(vec_last(&waterfall.parts)->depth, CHAIN);
+    assert_is(vec_last(&waterfall.parts)->parent_id, CHAIN - 1);
+    waterfall_free(&waterfall);
 }

@@ -1,0 +1,350 @@
+#include "model/query/why.h"
+
+#include "model/data/pseudo.h"
+#include "model/query/activity.h"
+#include "model/query/callers.h"
+#include "model/query/deadlock.h"
+#include "model/query/estimate.h"
+#include "model/query/outside.h"
+
+/*
+ * Shares of the whole. Functions under the first are gathered in one line, or left out if they add
+ * up to under half of it. Lines under the second start folded.
+ */
+static const double least_listed = 0.01, least_unfolded = 0.05;
+
+/* What a line's key is made of, beside the path of its row. */
+enum { KEY_TASK, KEY_OWN, KEY_UNSAMPLED, KEY_HOLDER, KEY_NOW, KEY_REST };
+
+static uint64_t key_of(const struct row *row, uint64_t part)
+{
+    return (row ? row->path->id : 0) * UINT64_C(0xff51afd7ed558ccd) + part;
+}
+
+static double share_of(const struct why *why, uint64_t ns)
+{
+    return (double)ns / (double)MAX(why->whole_ns, 1);
+}
+
+/* Returns whether the lines beneath it should follow. */
+static bool add(struct why *why, struct why_line line)
+{
+    const bool *const chosen = MAP_FIND(bool, &why->folds, line.key);
+    line.is_folded = chosen ? *chosen : line.is_folded;
+    vec_push(&why->lines, line);
+    return line.can_fold && !line.is_folded;
+}
+
+static int largest_first(const void *left, const void *right)
+{
+    const struct why_line *const a = left, *const b = right;
+    if (a->is_idle != b->is_idle)
+        return a->is_idle - b->is_idle;
+    return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->key, b->key);
+}
+
+static bool is_idle(const struct call *call)
+{
+    return strcmp(call->name, CALLS_IDLE) == 0;
+}
+
+static struct why_line line_of_call(const struct why *why, const struct row *row,
+                                    const struct estimate *estimate, const struct call *call)
+{
+    enum { LONG_CHAIN = 3 };
+    const bool goes_up = why->order == CALLS_BOTTOM_UP;
+    const double least_ns = (double)call->total.sum_ns * (goes_up ? 0.9 : 0.98);
+    const struct call *end = call;
+    int length = 1;
+    for (; end->first_child && (double)end->first_child->total.sum_ns >= least_ns; length++)
+        end = end->first_child;
+
+    const struct split split = estimate_split(estimate, &call->total);
+    const uint64_t ns = split_sum_ns(split);
+    if (is_idle(call))
+        return (struct why_line){WHY_REMAINDER,     .key = key_of(row, call->id),
+                                 .can_fold = true,  .is_folded = true,
+                                 .is_idle = true,   .call = call,
+                                 .chain_end = call, .time = WHY_SAMPLED,
+                                 .ns = ns,          .split = split};
+    return (struct why_line){WHY_FUNCTIONS,
+                             .key = key_of(row, call->id),
+                             .can_fold = end->first_child != NULL,
+                             .is_folded = share_of(why, ns) < least_unfolded * (goes_up ? 4 : 1) ||
+                                          (goes_up && length >= LONG_CHAIN),
+                             .call = call,
+                             .chain_end = end,
+                             .time = WHY_SAMPLED,
+                             .ns = ns,
+                             .split = split};
+}
+
+/* One line for several functions, still without its text. */
+static struct why_line line_of_rest(const struct why_line *lines, size_t count, uint64_t key)
+{
+    struct why_line rest = {WHY_REMAINDER,     .key = key,          .can_fold = true,
+                            .is_folded = true, .time = WHY_SAMPLED, .split.is_known = true};
+    for (size_t i = 0; i < count; i++) {
+        rest.split.cpu_ns += lines[i].split.cpu_ns;
+        rest.split.ready_ns += lines[i].split.ready_ns;
+        rest.split.blocked_ns += lines[i].split.blocked_ns;
+    }
+    rest.ns = split_sum_ns(rest.split);
+    return rest;
+}
+
+static void add_calls(struct why *why, const struct row *row, const struct estimate *estimate,
+                      const struct call *parent, unsigned depth)
+{
+    why_lines list = {0};
+    for (const struct call *call = parent->first_child; call; call = call->next_sibling)
+        vec_push(&list, line_of_call(why, row, estimate, call));
+    vec_sort(&list, largest_first);
+
+    /* The lines from `large` up to `small_end` are too small to be listed by themselves. */
+    const size_t small_end = list.count - (list.count && vec_last(&list)->is_idle);
+    size_t large = 1;
+    while (large < small_end && share_of(why, list.items[large].ns) >= least_listed)
+        large++;
+    unsigned small_depth = depth;
+    bool shows_small = true;
+    for (size_t i = 0; i < list.count; i++) {
+        struct why_line line = list.items[i];
+        const bool is_small = i >= large && i < small_end;
+        if (is_small && i == large) {
+            struct why_line rest =
+                line_of_rest(list.items + i, small_end - i, key_of(row, parent->id + KEY_REST));
+            shows_small = share_of(why, rest.ns) >= least_listed / 2 ||
+                          share_of(why, list.items[0].ns) < least_listed;
+            if (shows_small && small_end - i > 1) {
+                rest.text = xprintf("%zu smaller", small_end - i);
+                rest.depth = small_depth++;
+                shows_small = add(why, rest);
+            }
+        }
+        if (is_small && !shows_small)
+            continue;
+        line.depth = is_small ? small_depth : depth;
+        line.text = line.is_idle ? xstrcopy("workers that wait for work") : NULL;
+        if (add(why, line))
+            add_calls(why, row, estimate, line.chain_end, line.depth + 1);
+    }
+    vec_free(&list);
+}
+
+static const struct call *root_of(const struct why *why, const struct row *row)
+{
+    return call_tree_root(&why->calls, row_is_outside(row) ? NULL : row->path);
+}
+
+/* Null if the stacks name the holders themselves. */
+static char *holder_of(const struct why *why, const struct row *row, const struct call *root)
+{
+    for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
+        if (pseudo_is_holder(call->name))
+            return NULL;
+    const char *function;
+    return deadlock_holder_of_row(why->window, why->scope, why->table,
+                                  row_is_outside(row) ? NULL : row->path, &function);
+}
+
+static void add_functions(struct why *why, const struct row *row, unsigned depth)
+{
+    const struct call *const root = root_of(why, row);
+    if (!root)
+        return;
+    const struct estimate estimate = estimate_for(row, root);
+    const uint64_t unsampled_ns = split_sum_ns(estimate.unsampled);
+    char *const holder = holder_of(why, row, root);
+    if (holder)
+        add(why, (struct why_line){WHY_HOLDER, depth, key_of(row, KEY_HOLDER),
+                                   .text = xprintf("waited for a mutex %s", holder)});
+    free(holder);
+    add_calls(why, row, &estimate, root, depth);
+    if (share_of(why, unsampled_ns) >= least_listed)
+        add(why, (struct why_line){WHY_REMAINDER, depth, key_of(row, KEY_UNSAMPLED),
+                                   .text = xstrcopy("not sampled"), .time = WHY_MEASURED,
+                                   .ns = unsampled_ns, .split = estimate.unsampled});
+}
+
+static bool is_mostly_idle(const struct call *root)
+{
+    return root && root->first_child && is_idle(root->first_child) &&
+           root->first_child->total.sum_ns > root->total.sum_ns / 2;
+}
+
+static struct why_line line_of_task(const struct why *why, const struct row *row)
+{
+    return (struct why_line){WHY_TASK,
+                             .key = key_of(row, KEY_TASK),
+                             .can_fold = row->first_child || root_of(why, row),
+                             .is_folded = share_of(why, row->total_ns) < least_unfolded,
+                             .is_idle = row_is_outside(row) && is_mostly_idle(root_of(why, row)),
+                             .row = row,
+                             .time = WHY_MEASURED,
+                             .ns = row->total_ns,
+                             .split = totals_split(&row->total)};
+}
+
+/* A flat table has no children, and its rows count the calls from everywhere. */
+static void list_callees(why_lines *list, const struct why *why, const struct row *row)
+{
+    struct neighbours found = neighbours_find(why->window, why->scope, row->path);
+    VEC_EACH (callee, &found.callees) {
+        const struct row *const same = table_find(why->table, callee->path);
+        if (same && callee->total_ns >= 1)
+            vec_push(list,
+                     (struct why_line){WHY_TASK, .key = key_of(same, KEY_TASK), .row = same,
+                                       .time = WHY_MEASURED, .ns = (uint64_t)callee->total_ns});
+    }
+    neighbours_free(&found);
+}
+
+static void list_tasks(why_lines *list, const struct why *why, const struct row *first)
+{
+    for (const struct row *row = first; row; row = row->next_sibling)
+        if (row->total_ns && !row_is_group(row) && (row->parent || path_is_work(row->path)))
+            vec_push(list, line_of_task(why, row));
+}
+
+static void add_parts(struct why *why, const struct row *row, unsigned depth);
+
+/* Frees the list. A line that is no task is the own code of `row`. */
+static void add_list(struct why *why, const struct row *row, why_lines *list, unsigned depth)
+{
+    vec_sort(list, largest_first);
+    VEC_EACH (line, list) {
+        line->depth = depth;
+        if (!add(why, *line))
+            continue;
+        if (line->row)
+            add_parts(why, line->row, depth + 1);
+        else if (row)
+            add_functions(why, row, depth + 1);
+    }
+    vec_free(list);
+}
+
+/*
+ * For a row that has no thread of its own, such as a request in a queue. The tasks beneath it may
+ * overlap one another or outlast it, so it may have had more time without any.
+ */
+static void list_uncovered(why_lines *list, const struct why *why, const struct row *row)
+{
+    uint64_t ns = row->total_ns;
+    VEC_EACH (line, list)
+        ns = amount_subtract(ns, line->ns);
+    if (share_of(why, ns) >= least_listed)
+        vec_push(list, (struct why_line){WHY_PLAIN, .key = key_of(row, KEY_OWN),
+                                         .text = xstrcopy("in no task beneath it"),
+                                         .time = WHY_AT_LEAST, .ns = ns});
+}
+
+static void add_parts(struct why *why, const struct row *row, unsigned depth)
+{
+    why_lines list = {0};
+    list_tasks(&list, why, row->first_child);
+    if (why->table->shape == SHAPE_FLAT)
+        list_callees(&list, why, row);
+    if (!list.count && depth) {
+        add_functions(why, row, depth);
+        return;
+    }
+    if (!path_kind(row->path)->nests && list.count)
+        list_uncovered(&list, why, row);
+    if (path_kind(row->path)->nests && row->self_ns)
+        vec_push(&list,
+                 (struct why_line){
+                     WHY_PLAIN, .key = key_of(row, KEY_OWN), .can_fold = root_of(why, row) != NULL,
+                     .is_folded = list.count && share_of(why, row->self_ns) < least_unfolded,
+                     .text = xstrcopy(row_is_outside(row) ? "code in no task" : "its own code"),
+                     .time = WHY_MEASURED, .ns = row->self_ns, .split = totals_split(&row->self)});
+    add_list(why, row, &list, depth);
+}
+
+void why_start(struct why *why)
+{
+    call_tree_build_gathering_idle(&why->calls, why->window, why->scope, why->table, why->order);
+}
+
+/* Stacks are not sampled by group, so the lines of a group are those of its whole row. */
+void why_add_row(struct why *why, const struct row *row)
+{
+    why->split = totals_split(&row->total);
+    row = row_is_group(row) ? row->parent : row;
+    why->whole_ns = row->total_ns;
+    add_parts(why, row, 0);
+}
+
+static struct split split_of_thread(const struct why *why)
+{
+    activities threads = activity_of_threads(why->window, why->scope);
+    struct split split = {0};
+    VEC_EACH (thread, &threads) {
+        const double ready_ns = MAX(thread->ready_ns, 0);
+        split = (struct split){thread->cpu_ns >= 0 && !thread->had_standby,
+                               (uint64_t)MAX(thread->cpu_ns, 0), (uint64_t)ready_ns,
+                               (uint64_t)MAX(thread->life_ns - thread->cpu_ns - ready_ns, 0)};
+    }
+    vec_free(&threads);
+    return split;
+}
+
+void why_add_thread(struct why *why, const struct row *outside)
+{
+    why_lines list = {0};
+    why->split = split_of_thread(why);
+    why->whole_ns = outside->total_ns;
+    VEC_EACH (row, &why->table->rows)
+        why->whole_ns += !(*row)->parent && path_is_work((*row)->path) ? (*row)->total_ns : 0;
+    list_tasks(&list, why, why->table->rows.count ? why->table->rows.items[0] : NULL);
+    vec_push(&list, line_of_task(why, outside));
+    add_list(why, NULL, &list, 0);
+}
+
+void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
+                       const struct thread_state *thread, const char *separator)
+{
+    const struct open_task *const task = deadlock_task_of(snapshot, thread);
+    char *const path = task ? path_join(task->path, separator, true) : xstrcopy("no task");
+    char *const holder = deadlock_describe_holder(snapshot, thread);
+    uint64_t key = KEY_NOW << 16;
+    if (add(why, (struct why_line){
+                     WHY_HEADING, .key = key, .can_fold = thread->stack || holder,
+                     .text = xprintf(
+                         "%s in %s%s%s", snapshot->state == PROCESS_ALIVE ? "now" : "last", path,
+                         task ? ", for " : "", task ? format_duration(task->age_ns).text : "")})) {
+        if (holder)
+            add(why, (struct why_line){WHY_HOLDER, 1, ++key,
+                                       .text = xprintf("its mutex is %s", holder)});
+        const struct path *function = thread->stack;
+        if (holder && function && pseudo_is_holder(function->title))
+            function = function->key.parent;
+        for (; function && path_is_facet(function); function = function->key.parent)
+            add(why, (struct why_line){WHY_PLAIN, 1, ++key, .text = xstrcopy(function->title),
+                                       .place = function->key.domain});
+    }
+    free(holder);
+    free(path);
+}
+
+void why_clear(struct why *why)
+{
+    VEC_EACH (line, &why->lines)
+        free(line->text);
+    vec_free(&why->lines);
+    call_tree_free(&why->calls);
+    why->whole_ns = 0;
+    why->split = (struct split){0};
+}
+
+struct word why_describe_state(struct split split)
+{
+    if (!split.is_known)
+        return (struct word){0};
+    const double share = (double)MAX(split.cpu_ns, MAX(split.ready_ns, split.blocked_ns)) /
+                         (double)MAX(split_sum_ns(split), 1);
+    return share > 0 && share < 0.85
+               ? format_word("%.0f%% %s", 100 * share, split_main_state(split))
+               : format_word("%s", split_main_state(split));
+}

@@ -1,0 +1,67 @@
+/* Why a row or a thread took its time: whether it ran or waited, and in which tasks and functions.
+ */
+#pragma once
+
+#include "model/query/calls.h"
+#include "util/units.h"
+
+enum why_line_type {
+    WHY_TASK,      /* `row` */
+    WHY_FUNCTIONS, /* from `call` to `chain_end`, which have nearly all their time in common */
+    /* The others are `text`. */
+    WHY_PLAIN,
+    WHY_HEADING,
+    WHY_HOLDER,    /* of a mutex that was waited for */
+    WHY_REMAINDER, /* time that is of little interest, or of which little is known */
+};
+
+/* How the time of a line is known. */
+enum why_time { WHY_NO_TIME, WHY_MEASURED, WHY_SAMPLED, WHY_AT_LEAST };
+
+struct why_line {
+    enum why_line_type type;
+    unsigned depth;
+    uint64_t key; /* stays the same from one build to the next */
+    bool can_fold, is_folded;
+    bool is_idle; /* it comes after the lines that show work, whatever its size */
+
+    const struct row *row;
+    const struct call *call, *chain_end;
+    char *text;
+    const char *place; /* after the text; or null */
+
+    enum why_time time;
+    uint64_t ns;
+    struct split split;
+};
+
+typedef VEC(struct why_line) why_lines;
+
+struct why {
+    /* The caller sets these. */
+    const struct window *window;
+    const struct scope *scope;
+    const struct table *table;
+    enum call_order order;
+    struct map folds; /* bool, by a line's key: the user has folded or unfolded it */
+
+    struct call_tree calls;
+    why_lines lines;    /* parents first, and the largest siblings first */
+    uint64_t whole_ns;  /* of which the lines are shares */
+    struct split split; /* of the row or the thread that was asked about */
+};
+
+/* Gathers the sampled stacks. The functions below then add lines. */
+void why_start(struct why *why);
+/* The row is one of the table, or the time outside any task. */
+void why_add_row(struct why *why, const struct row *row);
+/* For a scope of one thread: its outermost tasks, and its time outside any task. */
+void why_add_thread(struct why *why, const struct row *outside);
+/* `separator` goes between the names of the tasks that the thread is in. */
+void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
+                       const struct thread_state *thread, const char *separator);
+/* Frees the lines and the calls. */
+void why_clear(struct why *why);
+
+/* "blocked"; or "54% blocked" if the other states matter too. Empty if the split is not known. */
+struct word why_describe_state(struct split split);
