@@ -25,9 +25,9 @@ int getrusage(__rusage_who_t who, struct rusage *usage)
 /* "suspends" is suspended for each sleep of a second: the monotonic clock misses that time. */
 static _Atomic time_t suspended_seconds;
 
-int usleep(useconds_t us)
+int usleep(useconds_t useconds)
 {
-    const struct timespec length = {us / 1000000, us % 1000000 * 1000L};
+    const struct timespec length = {useconds / 1000000, useconds % 1000000 * 1000L};
     const int result = nanosleep(&length, NULL);
     if (is_kernel("suspends"))
         suspended_seconds += length.tv_sec;
@@ -35,12 +35,12 @@ int usleep(useconds_t us)
 }
 
 /* "resumed" was suspended for an hour, at some time before the program started. */
-int clock_gettime(clockid_t clock, struct timespec *time)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-    const int result = (int)syscall(SYS_clock_gettime, clock, time);
-    if (clock == CLOCK_MONOTONIC)
-        time->tv_sec -= suspended_seconds;
-    if (clock == CLOCK_BOOTTIME && is_kernel("resumed"))
-        time->tv_sec += 3600;
+    const int result = (int)syscall(SYS_clock_gettime, clock_id, tp);
+    if (clock_id == CLOCK_MONOTONIC)
+        tp->tv_sec -= suspended_seconds;
+    if (clock_id == CLOCK_BOOTTIME && is_kernel("resumed"))
+        tp->tv_sec += 3600;
     return result;
 }

@@ -128,7 +128,8 @@ uint64_t clock_ticks_per_ms(void)
     const wide_int ticks = (int64_t)(now.tsc - start->start_ticks);
     const wide_int rate =
         ticks * CLOCK_NS_PER_MS / ((now.monotonic_ns - start->start_monotonic_ns) | 1);
-    return last_rate = rate > 0 ? saturated(rate) : 1;
+    last_rate = rate > 0 ? saturated(rate) : 1;
+    return last_rate;
 }
 
 void clock_publish_rate(void)
