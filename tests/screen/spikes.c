@@ -12,10 +12,10 @@ static void add_spike(struct update *update, const struct path *request, const s
 {
     const int64_t begin_ns = update->snapshot.time_ns - 880 * NS_PER_MS;
     struct slow_instance *const slow = vec_push(
-        &update->slow,
-        (struct slow_instance){1, request, catalog_name(&session.catalog, "io-0", SIZE_MAX), 1,
-                               begin_ns, begin_ns + 220 * NS_PER_MS,
-                               .metadata = xstrcopy("tenant=acme"), .spans_missing = 3});
+        &update->slow, (struct slow_instance){
+                           1, request, catalog_name(&session.catalog, "io-0", SIZE_MAX), 1,
+                           begin_ns, begin_ns + 220 * NS_PER_MS,
+                           .metadata = METADATA({"tenant", "acme", false}), .spans_missing = 3});
     vec_push(&slow->spans,
              (struct slow_span){query, catalog_name(&session.catalog, "db-2", SIZE_MAX),
                                 begin_ns + NS_PER_MS, begin_ns + 211 * NS_PER_MS, 0, 2});

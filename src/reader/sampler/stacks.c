@@ -94,12 +94,6 @@ void stacks_recount(struct stacks *stacks)
 
 typedef VEC(struct function_name) function_names;
 
-static bool is_libc(const struct region *region)
-{
-    return region->map.path &&
-           strncmp(basename(region->map.path), "libc.so", strlen("libc.so")) == 0;
-}
-
 /* Innermost first. The texts are the space's. Views know libc's functions by their place. */
 static function_names name_calls(struct space *space, const struct call_chain *chain,
                                  int64_t time_ns)
@@ -109,18 +103,17 @@ static function_names name_calls(struct space *space, const struct call_chain *c
         const uint64_t address = chain->addresses[i];
         struct region *const region = space_region(space, address, time_ns);
         struct place *const place = region_place(region, address);
+        const char *const file = region->map.path ? basename(region->map.path) : NULL;
         if (place) {
             region_describe(region, place, address);
             for (size_t level = place->functions.count; level-- > 0;) {
                 const struct function_text *const text = &place->functions.items[level];
-                const char *const where =
-                    is_libc(region) ? basename(region->map.path) : text->where;
+                const char *const where = file && place_is_libc(file) ? file : text->where;
                 vec_push(&names, (struct function_name){where, text->name});
             }
             continue;
         }
         const char *const generated = space_generated_name(space, address, time_ns);
-        const char *const file = region->map.path ? basename(region->map.path) : NULL;
         const char *const nameless = file ? STACK_UNREADABLE_FILE : STACK_GENERATED;
         vec_push(&names, (struct function_name){file ? file : "generated code",
                                                 generated ? generated : nameless});
