@@ -109,6 +109,26 @@ static char *explain_no_match(const struct options *options, const struct compar
                    examples[SIDE_NEW]);
 }
 
+/* Why a comparison that found no regression is no success; null if it is one. */
+static char *explain_failure(const struct options *options, const struct comparison *comparison)
+{
+    if (!comparison_count(comparison, VERDICT_REGRESSED, VERDICT_TOO_FEW))
+        return explain_no_match(options, comparison);
+    if (options->metric->is_known && !comparison_has_values(comparison))
+        return xprintf("nothing to compare: no row has %s on both sides; runs from older "
+                       "versions, or with ITT_TOP_CPU=0, lack it",
+                       options->metric->field);
+    if (options->fail_above < 0)
+        return NULL;
+    VEC_EACH (warning, &comparison->warnings)
+        if (warning->gate == GATE_CANNOT_TELL)
+            return xprintf("cannot rule out a regression: %s", warning->message);
+    if (!comparison_count(comparison, VERDICT_REGRESSED, VERDICT_SAME))
+        return xstrcopy("nothing to compare: every row has too few instances; run for longer, or "
+                        "lower --min-count");
+    return NULL;
+}
+
 int command_diff(const struct options *options)
 {
     struct comparison comparison = {options->metric, options->fail_above,
@@ -121,18 +141,9 @@ int command_diff(const struct options *options)
     if (!problem)
         problem = write_comparison(options, &comparison);
 
-    if (!problem && !comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_TOO_FEW))
-        problem = explain_no_match(options, &comparison);
-    if (!problem && options->metric->is_known && !comparison_has_values(&comparison))
-        problem = xprintf("nothing to compare: no row has %s on both sides; runs from older "
-                          "versions, or with ITT_TOP_CPU=0, lack it",
-                          options->metric->field);
-    if (!problem && options->fail_above >= 0 &&
-        !comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_SAME))
-        problem =
-            xstrcopy("nothing to compare: every row has too few instances; run for longer, or "
-                     "lower --min-count");
-    const bool regressed = comparison_count(&comparison, VERDICT_REGRESSED, VERDICT_REGRESSED) > 0;
+    const bool regressed = options->fail_above >= 0 && comparison.gate == GATE_REGRESSED;
+    if (!problem && !regressed)
+        problem = explain_failure(options, &comparison);
     comparison_free(&comparison);
     return problem ? output_status(problem) : regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }

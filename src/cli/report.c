@@ -5,6 +5,7 @@
 #include "cli/sources/kinds.h"
 #include "cli/sources/range.h"
 #include "model/history/replay.h"
+#include "util/complain.h"
 
 /* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
 enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22 };
@@ -46,6 +47,8 @@ static void take_moment(void *context, int64_t time_ns)
     struct session *const session = &reporter->session;
     session_sink(session).moment(session, time_ns);
     window_move(&reporter->window, reporter->window.period.from_ns, time_ns);
+    if (reporter->format->cumulative)
+        catalog_collect(&session->catalog);
 }
 
 static void take_problem(void *context, const struct problem *problem)
@@ -63,6 +66,17 @@ static int open_output(struct reporter *reporter)
     return status;
 }
 
+/* The source prints its problems itself. A stream says each of the other reasons once. */
+static void tell_loss(struct report *report, const struct loss_reason *loss)
+{
+    if (problem_with_code(loss->code) < PROBLEM_KINDS)
+        return;
+    bool *const is_told = map_get(&report->memo, loss->code, strlen(loss->code), sizeof *is_told);
+    if (!*is_told)
+        complain("the report is not whole: %s: %s", loss->code, loss->message);
+    *is_told = true;
+}
+
 static int write_report(struct reporter *reporter)
 {
     struct session *const session = &reporter->session;
@@ -70,7 +84,7 @@ static int write_report(struct reporter *reporter)
         return EXIT_FAILURE;
 
     source_print_problems(&reporter->source);
-    reporter->format->write(&reporter->report);
+    format_write(reporter->format, &reporter->report, tell_loss);
     reporter->report.written++;
     if (!reporter->format->cumulative)
         window_move(&reporter->window, session_newest(session), session_newest(session));
@@ -165,6 +179,7 @@ int command_report(const struct options *options)
     if (format->cumulative) {
         session_make_light(&reporter.session);
         reporter.session.history_budget = reporter.session.span_budget = LITTLE_BYTES;
+        reporter.session.keep_dead_ns = 0;
     }
     reporter.report = (struct report){.window = &reporter.window,
                                       .scope.filter = &options->filter,

@@ -63,7 +63,7 @@ static char *save_report(const struct window *window, const struct format *forma
         session_replay(window->session, window->period,
                        &(struct sink){stream_update, sink_ignore_moment,
                                       .context = &(struct streamed){format, &report}});
-    format->write(&report);
+    format_write(format, &report, NULL);
     map_free(&report.memo);
     return output_close(&output, true);
 }

@@ -74,6 +74,7 @@ static void put_row(const struct report *report, const struct identity *identity
         put_text(out, row == task ? "" : group_types[row->path->key.group_type]);
         put_number(out, row != task, !row_is_short(row));
     }
+    put_number(out, true, !report->losses.count);
     fputs("\r\n", out);
     free(path);
 }
@@ -86,7 +87,8 @@ void write_csv(struct report *report)
         for (const struct column *column = columns; column < columns + column_count; column++)
             if (column->field)
                 fprintf(report->out, ",%s", column->field);
-        fputs(report->by ? ",key,value,group,group_complete\r\n" : "\r\n", report->out);
+        fputs(report->by ? ",key,value,group,group_complete,complete\r\n" : ",complete\r\n",
+              report->out);
     }
     struct reported reported;
     for (size_t index = 0; report_next_process(report, &index, &reported);) {

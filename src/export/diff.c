@@ -31,21 +31,14 @@ static void put_row(FILE *out, const struct column *metric, const struct compare
     if (tag.text[0])
         fprintf(out, "  (%s)", tag.text);
     if (path_is_facet(row->path))
-        textout_print(out, "  %s=%s", row->path->key.domain, row->path->key.name);
-    fputc('\n', out);
-}
-
-static void put_warning(FILE *out, const char *message)
-{
-    fputs("\nWarning: ", out);
-    textout_print(out, "%s", message);
+        textout_print(out, "  %s=%s", row->path->key.domain, row->path->title);
     fputc('\n', out);
 }
 
 void write_diff_text(FILE *out, const struct comparison *comparison)
 {
-    const size_t old_runs = comparison->elapsed_ns[SIDE_OLD].count,
-                 new_runs = comparison->elapsed_ns[SIDE_NEW].count;
+    const size_t old_runs = comparison->runs.of[SIDE_OLD].count,
+                 new_runs = comparison->runs.of[SIDE_NEW].count;
     fprintf(out, "%s, %s%zu old run%s and %zu new run%s; elapsed %s, then %s\n\n",
             comparison->metric->key, old_runs + new_runs > 2 ? "medians of " : "", old_runs,
             plural(old_runs), new_runs, plural(new_runs),
@@ -56,10 +49,11 @@ void write_diff_text(FILE *out, const struct comparison *comparison)
     VEC_EACH (row, &comparison->rows)
         put_row(out, comparison->metric, *row);
 
-    if (comparison->counts_differ)
-        put_warning(out, comparison->counts_differ);
-    VEC_EACH (problem, &comparison->problems)
-        put_warning(out, *problem);
+    VEC_EACH (warning, &comparison->warnings) {
+        fputs("\nWarning: ", out);
+        textout_print(out, "%s", warning->message);
+        fputc('\n', out);
+    }
     if (comparison->threshold_percent >= 0)
         fprintf(out, "\n%zu of %zu comparable rows grew by more than %g%%.\n",
                 comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED),
@@ -94,11 +88,8 @@ static json_t *row_object(const struct compared *row)
 static json_t *warnings_of(const struct comparison *comparison)
 {
     json_t *const warnings = json_array();
-    if (comparison->counts_differ)
-        json_array_append_new(warnings,
-                              jsonout_warning("counts_differ", 1, comparison->counts_differ));
-    VEC_EACH (problem, &comparison->problems)
-        json_array_append_new(warnings, jsonout_warning("incomplete_run", 1, *problem));
+    VEC_EACH (warning, &comparison->warnings)
+        json_array_append_new(warnings, jsonout_warning(warning->code, 1, warning->message));
     return warnings;
 }
 
@@ -106,16 +97,16 @@ void write_diff_json(FILE *out, const struct comparison *comparison)
 {
     fputc('{', out);
     jsonout_members(
-        out,
-        json_pack(
-            "{ss si ss so so so so so so so}", "format", "itt-top-diff", "version", 1, "metric",
-            comparison->metric->key, "fail_above",
-            number(comparison->threshold_percent < 0 ? NAN : comparison->threshold_percent),
-            "old_runs", jsonout_amount(comparison->elapsed_ns[SIDE_OLD].count), "new_runs",
-            jsonout_amount(comparison->elapsed_ns[SIDE_NEW].count), "regressed",
-            jsonout_amount(comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED)),
-            "old_elapsed_ns", number(comparison->median_elapsed_ns[SIDE_OLD]), "new_elapsed_ns",
-            number(comparison->median_elapsed_ns[SIDE_NEW]), "warnings", warnings_of(comparison)));
+        out, json_pack(
+                 "{ss si ss so so so so so so sb so}", "format", "itt-top-diff", "version", 1,
+                 "metric", comparison->metric->key, "fail_above",
+                 number(comparison->threshold_percent < 0 ? NAN : comparison->threshold_percent),
+                 "old_runs", jsonout_amount(comparison->runs.of[SIDE_OLD].count), "new_runs",
+                 jsonout_amount(comparison->runs.of[SIDE_NEW].count), "regressed",
+                 jsonout_amount(comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED)),
+                 "old_elapsed_ns", number(comparison->median_elapsed_ns[SIDE_OLD]),
+                 "new_elapsed_ns", number(comparison->median_elapsed_ns[SIDE_NEW]), "complete",
+                 !comparison->is_incomplete, "warnings", warnings_of(comparison)));
     size_t count = 0;
     fputs(",\"rows\":[", out);
     VEC_EACH (row, &comparison->rows)

@@ -6,28 +6,64 @@
 #include "model/query/outside.h"
 #include "util/text.h"
 
-/* The format has no escapes, and reads a leaf that ends in a space and a number as two updates. */
-static void put_name(FILE *out, const char *name)
+/* The format has no escapes, and reads a leaf that ends in a space and a number as two samples. */
+static char *frame_of(const char *name)
 {
-    char *const shown = text_printable(name);
+    char *const shown = text_printable(*name ? name : "_");
     char *const space = strrchr(shown, ' ');
     if (space && !space[1 + strspn(space + 1, "0123456789.")])
         *space = '_';
     for (char *at = shown; (at = strchr(at, ';'));)
         *at = ':';
-    fputs(*shown ? shown : "_", out);
-    free(shown);
+    return shown;
 }
 
-static void put_tasks(FILE *out, const struct path *path)
+static void put_name(FILE *out, const char *name)
+{
+    char *const frame = frame_of(name);
+    fputs(frame, out);
+    free(frame);
+}
+
+struct folded {
+    FILE *out;
+    struct map namesakes; /* size_t: how many tasks of one parent and clock have a frame's text */
+};
+
+static size_t *namesakes_of(struct folded *folded, const struct path *path)
+{
+    char *const frame = frame_of(path->key.name);
+    char *const key =
+        xprintf("%u %u %s", path->key.parent ? path->key.parent->id : 0, path->key.clock, frame);
+    size_t *const count = map_get(&folded->namesakes, key, strlen(key), sizeof *count);
+    free(key);
+    free(frame);
+    return count;
+}
+
+/* A flame graph would merge siblings that read alike, so those get their domain, and a checksum. */
+static void put_distinction(FILE *out, const struct path_key *key)
+{
+    char *const frame = frame_of(key->name);
+    const bool is_changed = strcmp(frame, key->name) != 0;
+    char *const mark = xprintf(" [%s%s%s]", key->domain, is_changed ? " " : "",
+                               is_changed ? report_checksum(key->name).text : "");
+    put_name(out, mark);
+    free(mark);
+    free(frame);
+}
+
+static void put_tasks(struct folded *folded, const struct path *path)
 {
     if (path->key.parent) {
-        put_tasks(out, path->key.parent);
-        fputc(';', out);
+        put_tasks(folded, path->key.parent);
+        fputc(';', folded->out);
     } else if (path->key.clock) {
-        fprintf(out, "(clock %u);", path->key.clock);
+        fprintf(folded->out, "(clock %u);", path->key.clock);
     }
-    put_name(out, path->key.name);
+    put_name(folded->out, path->key.name);
+    if (*namesakes_of(folded, path) > 1)
+        put_distinction(folded->out, &path->key);
 }
 
 static void put_functions(FILE *out, const struct call *call)
@@ -40,12 +76,14 @@ static void put_functions(FILE *out, const struct call *call)
 }
 
 /* A null path is the time outside any task, and a null call the time that no sample covers. */
-static void put_line(FILE *out, const struct path *path, const struct call *call, uint64_t ns)
+static void put_line(struct folded *folded, const struct path *path, const struct call *call,
+                     uint64_t ns)
 {
+    FILE *const out = folded->out;
     if (!ns)
         return;
     if (path)
-        put_tasks(out, path);
+        put_tasks(folded, path);
     else
         fputs(OUTSIDE_TITLE, out);
     if (call)
@@ -55,15 +93,16 @@ static void put_line(FILE *out, const struct path *path, const struct call *call
 
 /* Samples are estimates and self time is exact, so the lines of a row always add up to the latter.
  */
-static void put_row(FILE *out, const struct path *path, uint64_t self_ns, const struct call *root)
+static void put_row(struct folded *folded, const struct path *path, uint64_t self_ns,
+                    const struct call *root)
 {
     const double scale = root ? MIN((double)self_ns / (double)root->total.sum_ns, 1) : 0;
     for (const struct call *call = root; call; call = call_next(call, root)) {
         const uint64_t ns = MIN((uint64_t)((double)call->self.sum_ns * scale), self_ns);
-        put_line(out, path, call, ns);
+        put_line(folded, path, call, ns);
         self_ns -= ns;
     }
-    put_line(out, path, NULL, self_ns);
+    put_line(folded, path, NULL, self_ns);
 }
 
 void write_folded(struct report *report)
@@ -72,14 +111,17 @@ void write_folded(struct report *report)
     struct call_tree calls;
     report_table(report, &report->scope, SHAPE_NESTING, &table);
     call_tree_build(&calls, report->window, &report->scope, &table, CALLS_TOP_DOWN);
+    struct folded folded = {.out = report->out};
+    VEC_EACH (row, &table.rows)
+        *namesakes_of(&folded, (*row)->path) += path_kind((*row)->path)->nests;
     VEC_EACH (row, &table.rows)
         if (path_kind((*row)->path)->nests)
-            put_row(report->out, (*row)->path, (*row)->self_ns,
-                    call_tree_root(&calls, (*row)->path));
+            put_row(&folded, (*row)->path, (*row)->self_ns, call_tree_root(&calls, (*row)->path));
 
     const struct call *const outside = call_tree_root(&calls, NULL);
     if (outside)
-        put_row(report->out, NULL, outside->total.sum_ns, outside);
+        put_row(&folded, NULL, outside->total.sum_ns, outside);
+    map_free(&folded.namesakes);
     call_tree_free(&calls);
     table_free(&table);
 }

@@ -1,19 +1,25 @@
 #include "export/format.h"
 
+#include <zlib.h>
+
 #include "model/query/calls.h"
 #include "model/query/stragglers.h"
 
 const struct format formats[] = {
-    {"text", "txt", "a table, with open tasks and warnings", .write = write_text},
-    {"json", "json", "everything, for programs", .write = write_json},
-    {"csv", "csv", "a row for each process and path", .write = write_csv},
-    {"folded", "folded", "stacks with self time, for flame graphs", .write = write_folded},
+    {"text", "txt", "a table, with open tasks and warnings", .write = write_text,
+     .has_stacks = true, .has_groups = true},
+    {"json", "json", "everything, for programs", .write = write_json, .has_stacks = true,
+     .has_groups = true},
+    {"csv", "csv", "a row for each process and path", .write = write_csv, .lacks_warnings = true,
+     .has_groups = true},
+    {"folded", "folded", "stacks with self time, for flame graphs", .write = write_folded,
+     .lacks_warnings = true, .has_stacks = true},
     {"trace", "trace.json", "spans, for Perfetto and Chrome", .write = write_trace,
      .stream = stream_trace, .one_document = true},
     {"prometheus", "prom", "cumulative metrics, with histograms", .write = write_prometheus,
      .cumulative = true},
     {"pprof", "pb.gz", "stacks under their tasks, for go tool pprof", .write = write_pprof,
-     .one_document = true, .is_binary = true},
+     .one_document = true, .is_binary = true, .has_stacks = true},
 };
 const size_t formats_count = LENGTH(formats);
 
@@ -25,17 +31,29 @@ const struct format *format_named(const char *name)
     return NULL;
 }
 
+void format_write(const struct format *format, struct report *report,
+                  void (*tell)(struct report *report, const struct loss_reason *loss))
+{
+    report->losses = completeness_losses(
+        report->window, &report->scope,
+        (struct result_parts){format->has_stacks, format->has_groups ? report->by : NULL});
+    format->write(report);
+    if (tell && format->lacks_warnings)
+        VEC_EACH (loss, &report->losses)
+            tell(report, loss);
+    loss_reasons_free(&report->losses);
+}
+
 bool report_next_process(const struct report *report, size_t *index, struct reported *reported)
 {
     const struct window *const window = report->window;
     const struct session *const session = window->session;
     while (*index < session->processes.count) {
         const struct process *const process = session->processes.items[(*index)++];
-        const struct snapshot *const snapshot = process_at(process, window->period.to_ns);
-        if (!snapshot || !scope_has_process(&report->scope, process) ||
-            (snapshot->state != PROCESS_ALIVE && snapshot->time_ns <= window->period.from_ns))
+        if (!scope_has_process(&report->scope, process) || !process_is_in(process, window->period))
             continue;
-        *reported = (struct reported){process, snapshot, report->scope};
+        *reported =
+            (struct reported){process, process_at(process, window->period.to_ns), report->scope};
         reported->scope.process = process->identity.id;
         return true;
     }
@@ -75,6 +93,11 @@ strings report_counter_names(const struct snapshot *snapshot)
     }
     map_free(&seen);
     return names;
+}
+
+struct word report_checksum(const char *text)
+{
+    return format_word("%08lx", crc32(0, (const Bytef *)text, (uInt)strlen(text)));
 }
 
 void report_table(const struct report *report, const struct scope *scope, enum shape shape,

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "model/data/trigger.h"
+#include "model/query/completeness.h"
 #include "model/query/table.h"
 
 /* One output, which may take several reports in a row. */
@@ -20,18 +21,21 @@ struct report {
     size_t written;               /* reports before this one */
     int64_t
         first_ns; /* if not zero, no process began before this, even one that is yet to be seen */
-    struct map memo; /* what the format remembers between calls */
+    loss_reasons losses; /* during format_write; none if the report is whole */
+    struct map memo;     /* what the format remembers between calls */
 };
 
 struct format {
     const char *name, *extension, *help;
-    /* Writes the session's window. */
+    /* Writes the session's window. Call it through format_write. */
     void (*write)(struct report *report);
     /* If set, is given each update in the window as it arrives, before `write` finishes the job. */
     void (*stream)(struct report *report, const struct update *update);
-    bool cumulative;   /* it always covers whole lives, and each report replaces the last */
-    bool one_document; /* several windows run together into one */
-    bool is_binary;    /* it is not for a terminal */
+    bool cumulative;     /* it always covers whole lives, and each report replaces the last */
+    bool one_document;   /* several windows run together into one */
+    bool is_binary;      /* it is not for a terminal */
+    bool lacks_warnings; /* it has no place to say why it is not whole */
+    bool has_stacks, has_groups; /* where they were sampled, or asked for */
 };
 
 extern const struct format formats[];
@@ -39,6 +43,13 @@ extern const size_t formats_count;
 
 /* Null if there is none. */
 const struct format *format_named(const char *name);
+
+/*
+ * Writes a report. `tell`, which may be null, is given each reason why it is not whole if the
+ * format has no place for those.
+ */
+void format_write(const struct format *format, struct report *report,
+                  void (*tell)(struct report *report, const struct loss_reason *loss));
 
 void write_text(struct report *report);
 void write_json(struct report *report);
@@ -64,6 +75,9 @@ trigger_list report_triggers(const struct report *report);
 bool report_has_stacks(const struct report *report);
 /* A name for each of the snapshot's counters. One that an older one has already gets its type. */
 strings report_counter_names(const struct snapshot *snapshot);
+
+/* Eight digits that tell apart texts which a format would write alike. */
+struct word report_checksum(const char *text);
 
 /* JSON has a line for each element, or in a stream a line for each report. */
 static inline const char *report_line_break(const struct report *report)

@@ -199,13 +199,14 @@ void write_json(struct report *report)
 {
     const struct period period = report->window->period;
     fputc('{', report->out);
-    jsonout_members(report->out,
-                    json_pack("{ss si ss so so}", "format", "itt-top", "version", 1, "time",
-                              format_utc(period.to_ns).text, "window_ns",
-                              period.from_ns == WHOLE_LIFE
-                                  ? json_null()
-                                  : json_integer(period.to_ns - period.from_ns),
-                              "warnings", jsonout_problems(&report->window->session->problems)));
+    jsonout_members(report->out, json_pack("{ss si ss so sb so so}", "format", "itt-top", "version",
+                                           1, "time", format_utc(period.to_ns).text, "window_ns",
+                                           period.from_ns == WHOLE_LIFE
+                                               ? json_null()
+                                               : json_integer(period.to_ns - period.from_ns),
+                                           "complete", !report->losses.count, "losses",
+                                           jsonout_losses(&report->losses), "warnings",
+                                           jsonout_problems(&report->window->session->problems)));
     if (report->by) {
         fputs(",\"by\":", report->out);
         char *const key = text_repair(report->by, SIZE_MAX);

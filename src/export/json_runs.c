@@ -29,11 +29,11 @@ struct reading {
     char *problem;
 
     /* Of the report that is being read. */
-    json_t *head;    /* its members, but for the two large lists */
-    struct map rows; /* struct read_row, by id */
+    json_t *head;      /* its members, but for its rows and its processes */
+    json_t *processes; /* without their rows, and with their threads' open tasks under "open" */
+    struct map rows;   /* struct read_row, by id */
     bool has_tasks;
     char *damage;
-    double elapsed_ns;
 };
 
 static double figure(const json_t *row, const char *field)
@@ -47,6 +47,22 @@ static uint32_t whole(const json_t *object, const char *field)
 {
     const double value = json_number_value(json_object_get(object, field));
     return (uint32_t)CLAMP(value, 0, UINT32_MAX);
+}
+
+/* Empty unless the member is text. */
+static const char *text_of(const json_t *object, const char *field)
+{
+    const char *const text = json_string_value(json_object_get(object, field));
+    return text ? text : "";
+}
+
+/* Of a row or an open task, as if it had no parent. */
+static struct path_key key_of(struct catalog *catalog, const json_t *task)
+{
+    return (struct path_key){.domain = catalog_name(catalog, text_of(task, "domain"), SIZE_MAX),
+                             .name = catalog_name(catalog, text_of(task, "name"), SIZE_MAX),
+                             .clock = whole(task, "clock"),
+                             .kind = (uint16_t)kind_named(text_of(task, "kind"))};
 }
 
 static struct observation observation_of(const struct column *metric, const json_t *row)
@@ -107,11 +123,8 @@ static char *keep_row(struct reading *reading, json_t *object)
 
     struct read_row *const row = MAP_GET(struct read_row, &reading->rows, id);
     row->parent_id = whole(object, "parent");
-    row->key = (struct path_key){.domain = catalog_name(catalog, domain, SIZE_MAX),
-                                 .name = catalog_name(catalog, name, SIZE_MAX),
-                                 .clock = whole(object, "clock"),
-                                 .kind = (uint16_t)kind_named(kind),
-                                 .linked = linked != 0};
+    row->key = key_of(catalog, object);
+    row->key.linked = linked != 0;
     row->observation = observation_of(metric, object);
 
     const json_t *const groups = reading->comparison->by ? json_object_get(object, "groups") : NULL;
@@ -146,23 +159,46 @@ static void take_row(void *context, const char *key)
     json_decref(object);
 }
 
-static void take_process_member(void *context, const char *key)
+static json_t *newest_process(const struct reading *reading)
+{
+    return json_array_get(reading->processes, json_array_size(reading->processes) - 1);
+}
+
+static void take_thread_member(void *context, const char *key)
 {
     struct reading *const reading = context;
-    if (!key || strcmp(key, "elapsed_ns") != 0) {
+    if (!key || strcmp(key, "open") != 0) {
         jsonin_skip(&reading->in);
         return;
     }
-    json_t *const value = jsonin_value(&reading->in);
-    reading->elapsed_ns =
-        fmax(reading->elapsed_ns, json_is_number(value) ? json_number_value(value) : NAN);
-    json_decref(value);
+    json_t *const open = jsonin_value(&reading->in);
+    json_array_extend(json_object_get(newest_process(reading), "open"), open);
+    json_decref(open);
+}
+
+static void take_thread(void *context, const char *key)
+{
+    (void)key;
+    jsonin_each(&((struct reading *)context)->in, take_thread_member, context);
+}
+
+static void take_process_member(void *context, const char *key)
+{
+    struct reading *const reading = context;
+    if (!key || strcmp(key, "tasks") == 0 || strcmp(key, "outside") == 0)
+        jsonin_skip(&reading->in);
+    else if (strcmp(key, "threads") == 0)
+        jsonin_each(&reading->in, take_thread, reading);
+    else
+        json_object_set_new(newest_process(reading), key, jsonin_value(&reading->in));
 }
 
 static void take_process(void *context, const char *key)
 {
+    struct reading *const reading = context;
     (void)key;
-    jsonin_each(&((struct reading *)context)->in, take_process_member, context);
+    json_array_append_new(reading->processes, json_pack("{s[]}", "open"));
+    jsonin_each(&reading->in, take_process_member, reading);
 }
 
 static void take_member(void *context, const char *key)
@@ -216,6 +252,38 @@ static char *add_rows(struct reading *reading)
     return NULL;
 }
 
+static void add_losses(struct comparison *comparison, const struct run *run, const json_t *list)
+{
+    size_t index;
+    const json_t *loss;
+    json_array_foreach (list, index, loss)
+        comparison_add_loss(comparison, run, text_of(loss, "code"), text_of(loss, "message"));
+}
+
+static void add_process(struct catalog *catalog, struct run *run, const json_t *object)
+{
+    struct run_process *const process =
+        vec_push(&run->processes,
+                 (struct run_process){(int32_t)whole(object, "pid"), (int32_t)whole(object, "ppid"),
+                                      .elapsed_ns = figure(object, "elapsed_ns")});
+    while (process->state < PROCESS_TERMINATED &&
+           strcmp(process_state_name(process->state), text_of(object, "state")) != 0)
+        process->state++;
+    run->elapsed_ns = fmax(run->elapsed_ns, process->elapsed_ns);
+
+    size_t index;
+    const json_t *item;
+    json_array_foreach (json_object_get(object, "open"), index, item) {
+        const struct path_key key = key_of(catalog, item);
+        if (key.kind < KINDS)
+            vec_push(&process->open,
+                     (struct run_task){catalog_path(catalog, &key)->flat, figure(item, "age_ns"),
+                                       json_is_true(json_object_get(item, "stuck"))});
+    }
+    json_array_foreach (json_object_get(object, "warnings"), index, item)
+        run->has_deadlock |= warning_with_code(text_of(item, "code")) == WARNING_DEADLOCK;
+}
+
 static char *add_run(struct reading *reading)
 {
     const char *const format = json_string_value(json_object_get(reading->head, "format"));
@@ -237,14 +305,18 @@ static char *add_run(struct reading *reading)
             "the report is not split by %s; make it again with '--by %s', or compare recordings",
             wanted, wanted);
 
-    const double window_ns = figure(reading->head, "window_ns");
-    comparison_add_run(reading->comparison, reading->side,
-                       isnan(window_ns) ? reading->elapsed_ns : window_ns);
-    const json_t *const warnings = json_object_get(reading->head, "warnings");
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        comparison_add_problem(
-            reading->comparison, reading->name,
-            json_string_value(json_object_get(json_array_get(warnings, i), "message")));
+    struct comparison *const comparison = reading->comparison;
+    struct run *const run = runs_add(&comparison->runs, reading->side, reading->name);
+    /* Reports from before "losses" was added have them only among their warnings. */
+    const json_t *const losses = json_object_get(reading->head, "losses"), *process;
+    size_t index;
+    add_losses(comparison, run, losses ? losses : json_object_get(reading->head, "warnings"));
+    json_array_foreach (reading->processes, index, process) {
+        add_process(&comparison->catalog, run, process);
+        add_losses(comparison, run, losses ? NULL : json_object_get(process, "warnings"));
+    }
+    if (!isnan(figure(reading->head, "window_ns")))
+        run->elapsed_ns = figure(reading->head, "window_ns");
     return add_rows(reading);
 }
 
@@ -253,7 +325,7 @@ static void take_report(void *context, const char *key)
     struct reading *const reading = context;
     (void)key;
     reading->head = json_object();
-    reading->elapsed_ns = NAN;
+    reading->processes = json_array();
     if (jsonin_peek(&reading->in) == '{')
         jsonin_each(&reading->in, take_member, reading);
     else
@@ -265,6 +337,7 @@ static void take_report(void *context, const char *key)
         vec_free(&row->groups);
     map_free(&reading->rows);
     json_decref(reading->head);
+    json_decref(reading->processes);
     free(reading->damage);
     reading->damage = NULL;
     reading->has_tasks = false;
@@ -284,7 +357,7 @@ static const char *why_not_json(int first)
 char *json_runs_read(struct comparison *comparison, enum side side, const char *name, FILE *file)
 {
     struct reading reading = {comparison, side, name, .in = {.file = file}};
-    const size_t runs_before = comparison->elapsed_ns[side].count;
+    const size_t runs_before = comparison->runs.of[side].count;
     /* Some editors put a byte order mark first. */
     const int first = fscanf(file, "\xef\xbb\xbf") == EOF ? EOF : jsonin_peek(&reading.in);
     if (first == EOF)
@@ -300,7 +373,7 @@ char *json_runs_read(struct comparison *comparison, enum side side, const char *
     }
     if (!reading.problem && reading.in.problem)
         reading.problem = xprintf("neither a recording nor a JSON report: %s", reading.in.problem);
-    if (!reading.problem && comparison->elapsed_ns[side].count == runs_before)
+    if (!reading.problem && comparison->runs.of[side].count == runs_before)
         reading.problem = xstrcopy("an empty list, not an itt-top report");
     free(reading.in.problem);
     vec_free(&reading.in.text);

@@ -62,3 +62,11 @@ json_t *jsonout_problems(const problem_list *problems)
                                                         problem->message));
     return warnings;
 }
+
+json_t *jsonout_losses(const loss_reasons *losses)
+{
+    json_t *const list = json_array();
+    VEC_EACH (loss, losses)
+        json_array_append_new(list, jsonout_warning(loss->code, loss->count, loss->message));
+    return list;
+}

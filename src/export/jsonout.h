@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "model/data/update.h"
+#include "model/query/completeness.h"
 
 /* These free the value. */
 void jsonout_value(FILE *out, json_t *value);
@@ -36,3 +36,4 @@ static inline json_t *jsonout_time(double ns)
 json_t *jsonout_path(const struct path *path);
 json_t *jsonout_warning(const char *code, uint64_t count, const char *message);
 json_t *jsonout_problems(const problem_list *problems);
+json_t *jsonout_losses(const loss_reasons *losses);

@@ -203,8 +203,11 @@ static void put_profile(struct profile *profile, const struct report *report)
     mapping.has_functions = true;
 
     VEC(int64_t) comments = {0};
-    VEC_EACH (problem, &report->window->session->problems)
-        vec_push(&comments, string_index(profile, problem->message));
+    VEC_EACH (loss, &report->losses) {
+        char *const comment = xprintf("Not whole: %s: %s", loss->code, loss->message);
+        vec_push(&comments, string_index(profile, comment));
+        free(comment);
+    }
     strings texts = {0};
     MAP_EACH (const int64_t, number, &profile->strings)
         vec_push(&texts, xstrcopy(map_key(number)));

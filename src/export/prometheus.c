@@ -26,12 +26,24 @@ struct metrics {
     struct map counters, warnings, dropped, processes; /* double */
 };
 
-static char *label_value(const char *text)
+/* A long text ends in its checksum, so that texts which differ after the cut stay apart. */
+static char *shortened(const char *text)
 {
     char *const printable = text_printable(text);
-    const size_t length = text_cut(printable, strlen(printable), MOST_LABEL_BYTES);
+    if (strlen(printable) <= MOST_LABEL_BYTES)
+        return printable;
+    const struct word mark = format_word(" [cut %s]", report_checksum(text).text);
+    const size_t kept =
+        text_cut(printable, strlen(printable), MOST_LABEL_BYTES - strlen(mark.text));
+    memcpy(printable + kept, mark.text, strlen(mark.text) + 1);
+    return printable;
+}
+
+static char *label_value(const char *text)
+{
+    char *const printable = shortened(text);
     bytes value = {0};
-    for (size_t i = 0; i < length; i++) {
+    for (size_t i = 0; printable[i]; i++) {
         if (printable[i] == '"' || printable[i] == '\\')
             vec_push(&value, '\\');
         vec_push(&value, printable[i]);
@@ -53,22 +65,51 @@ static char *with_labels(const char *before, const char *first_name, const char 
     return labels;
 }
 
-/* The labels with two more, or with "(other)" for both once `family` has used up its places. */
+/* The checksum of the names that hold these labels; null if they have no place in the family. */
+static const struct word *owner_of(const struct report *report, char family, const char *labels)
+{
+    char *const key = xprintf("%c%s", family, labels);
+    const struct word *const owner = map_find(&report->memo, key, strlen(key));
+    free(key);
+    return owner;
+}
+
+/* The same, after giving the labels to `claimant` if they are free and the family has room. */
+static const struct word *claim(struct report *report, char family, size_t limit,
+                                const char *labels, struct word claimant)
+{
+    size_t *const used = MAP_GET(size_t, &report->memo, family);
+    if (*used < limit && !owner_of(report, family, labels)) {
+        char *const key = xprintf("%c%s", family, labels);
+        *(struct word *)map_get(&report->memo, key, strlen(key), sizeof claimant) = claimant;
+        ++*used;
+        free(key);
+    }
+    return owner_of(report, family, labels);
+}
+
+/*
+ * The labels with two more, or with "(other)" for both once `family` has used up its places. A
+ * control character is spelled as another name might be, so the later name gets a checksum.
+ */
 static char *admit(struct report *report, char family, size_t limit, const char *before,
                    const char *first_name, const char *first, const char *second_name,
                    const char *second)
 {
-    char *const labels = with_labels(before, first_name, first, second_name, second);
-    char *const key = xprintf("%c%s", family, labels);
-    size_t *const used = MAP_GET(size_t, &report->memo, family);
-    bool admitted = map_find(&report->memo, key, strlen(key));
-    if (!admitted && *used < limit) {
-        map_get(&report->memo, key, strlen(key), 0);
-        ++*used;
-        admitted = true;
+    char *const both = xprintf("%s\xff%s", first, second);
+    const struct word checksum = report_checksum(both);
+    free(both);
+
+    char *labels = with_labels(before, first_name, first, second_name, second);
+    const struct word *owner = claim(report, family, limit, labels, checksum);
+    if (owner && strcmp(owner->text, checksum.text) != 0) {
+        char *const marked = xprintf("%s [%s]", second, checksum.text);
+        free(labels);
+        labels = with_labels(before, first_name, first, second_name, marked);
+        owner = claim(report, family, limit, labels, checksum);
+        free(marked);
     }
-    free(key);
-    if (admitted)
+    if (owner)
         return labels;
     free(labels);
     return with_labels(before, first_name, "(other)", second_name, "(other)");
@@ -98,10 +139,12 @@ static void add_tasks(struct report *report, const struct reported *reported, co
         const struct path_key *const key = &row->path->key;
         char *const before = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
                                      key->clock ? "user" : "wall");
-        struct task_series *const series = series_of(
-            &metrics->tasks,
-            admit(report, 't', MOST_SERIES, before, "domain", key->domain, "task", key->name),
-            sizeof *series);
+        char *const labels =
+            admit(report, 't', MOST_SERIES, before, "domain", key->domain, "task", key->name);
+        /* Unless its path is pinned, a series could later lose counts to "(other)", and fall. */
+        if (owner_of(report, 't', labels))
+            catalog_pin(&report->window->session->catalog, row->path);
+        struct task_series *const series = series_of(&metrics->tasks, labels, sizeof *series);
         free(before);
 
         stats_add(&series->ended, &row->ended);
@@ -264,4 +307,7 @@ void write_prometheus(struct report *report)
                "Tasks that could not be counted.");
     put_family(out, &metrics.warnings, "warnings", "gauge",
                "How often each warning has been raised.");
+    put_head(out, "complete", "gauge",
+             "1 if these metrics are whole, and 0 if something was lost.");
+    fprintf(out, "itt_top_complete{process=\"\",label=\"\"} %d\n", !report->losses.count);
 }

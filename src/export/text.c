@@ -194,7 +194,10 @@ static void put_process(const struct report *report, const struct reported *repo
         text_put_tasks(report, &reported->scope, &list);
         put_threads(report, reported);
     } else {
-        fputs(". No tasks.\n", out);
+        fputs(reported->snapshot->standby_ns
+                  ? ". No tasks began while it was watched; those begun in standby are not known.\n"
+                  : ". No tasks.\n",
+              out);
     }
     put_open(out, reported);
     put_locks(report, reported);
@@ -231,6 +234,10 @@ void write_text(struct report *report)
         fputs("whole life\n", out);
     else
         fprintf(out, "last %s\n", format_duration((uint64_t)(period.to_ns - period.from_ns)).text);
+
+    VEC_EACH (loss, &report->losses)
+        fprintf(out, "%s %s (%s)%s", loss == report->losses.items ? "Not whole:" : "", loss->code,
+                format_count(loss->count).text, loss == vec_last(&report->losses) ? "\n" : ",");
 
     const problem_list *const problems = &report->window->session->problems;
     if (problems->count)

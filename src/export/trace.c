@@ -196,6 +196,12 @@ static void place_open(struct report *report, const struct reported *reported, p
     free(wanted);
 }
 
+static void add_loss(struct report *report, const char *code, uint64_t count, const char *message)
+{
+    if (count)
+        vec_push(&report->losses, (struct loss_reason){code, count, xstrcopy(message)});
+}
+
 void write_trace(struct report *report)
 {
     placed_spans last = {0};
@@ -207,14 +213,16 @@ void write_trace(struct report *report)
         vec_push(&last, *held);
     put_spans(report, &last);
 
-    const struct session *const session = report->window->session;
+    add_loss(report, "spans_missing", trace->lost, "Some spans were not held.");
+    add_loss(report, "metadata_missing", trace->metadata_lost,
+             "The metadata of some spans was not read in time.");
     fputs("\n],\"otherData\":", report->out);
     jsonout_value(report->out,
-                  json_pack("{ss ss sb so so so}", "format", "itt-top", "start_time",
-                            format_utc(trace->origin_ns).text, "complete",
-                            !trace->lost && !trace->metadata_lost && !session->problems.count,
-                            "spans_missing", jsonout_amount(trace->lost), "metadata_missing",
+                  json_pack("{ss ss sb so so so so}", "format", "itt-top", "start_time",
+                            format_utc(trace->origin_ns).text, "complete", !report->losses.count,
+                            "losses", jsonout_losses(&report->losses), "spans_missing",
+                            jsonout_amount(trace->lost), "metadata_missing",
                             jsonout_amount(trace->metadata_lost), "warnings",
-                            jsonout_problems(&session->problems)));
+                            jsonout_problems(&report->window->session->problems)));
     fputs("}\n", report->out);
 }

@@ -20,19 +20,20 @@ viewer_sources += \
 	src/model/query/activity.h src/model/query/barriers.c src/model/query/barriers.h \
 	src/model/query/callers.c src/model/query/callers.h src/model/query/calls.c \
 	src/model/query/calls.h src/model/query/columns.c src/model/query/columns.h \
-	src/model/query/comparison.c src/model/query/comparison.h src/model/query/counters.c \
-	src/model/query/counters.h src/model/query/deadlock.c src/model/query/deadlock.h \
-	src/model/query/estimate.c src/model/query/estimate.h src/model/query/groups.c \
-	src/model/query/groups.h src/model/query/keys.c src/model/query/keys.h \
-	src/model/query/locks.c src/model/query/locks.h src/model/query/observation.c \
-	src/model/query/observation.h src/model/query/outside.c src/model/query/outside.h \
-	src/model/query/parts.c src/model/query/parts.h src/model/query/pixels.c \
-	src/model/query/relatives.c src/model/query/relatives.h src/model/query/row.c \
-	src/model/query/row.h src/model/query/scope.c src/model/query/scope.h \
-	src/model/query/slowest.c src/model/query/slowest.h src/model/query/stragglers.c \
-	src/model/query/stragglers.h src/model/query/summary.c src/model/query/summary.h \
-	src/model/query/table.c src/model/query/table.h src/model/query/timeline.c \
-	src/model/query/timeline.h src/model/query/trend.c src/model/query/trend.h \
-	src/model/query/visit.c src/model/query/visit.h src/model/query/warnings.c \
-	src/model/query/warnings.h src/model/query/waterfall.c src/model/query/waterfall.h \
-	src/model/query/why.c src/model/query/why.h
+	src/model/query/comparison.c src/model/query/comparison.h src/model/query/completeness.c \
+	src/model/query/completeness.h src/model/query/counters.c src/model/query/counters.h \
+	src/model/query/deadlock.c src/model/query/deadlock.h src/model/query/estimate.c \
+	src/model/query/estimate.h src/model/query/groups.c src/model/query/groups.h \
+	src/model/query/keys.c src/model/query/keys.h src/model/query/locks.c \
+	src/model/query/locks.h src/model/query/observation.c src/model/query/observation.h \
+	src/model/query/outside.c src/model/query/outside.h src/model/query/parts.c \
+	src/model/query/parts.h src/model/query/pixels.c src/model/query/relatives.c \
+	src/model/query/relatives.h src/model/query/row.c src/model/query/row.h \
+	src/model/query/runs.c src/model/query/runs.h src/model/query/scope.c \
+	src/model/query/scope.h src/model/query/slowest.c src/model/query/slowest.h \
+	src/model/query/stragglers.c src/model/query/stragglers.h src/model/query/summary.c \
+	src/model/query/summary.h src/model/query/table.c src/model/query/table.h \
+	src/model/query/timeline.c src/model/query/timeline.h src/model/query/trend.c \
+	src/model/query/trend.h src/model/query/visit.c src/model/query/visit.h \
+	src/model/query/warnings.c src/model/query/warnings.h src/model/query/waterfall.c \
+	src/model/query/waterfall.h src/model/query/why.c src/model/query/why.h

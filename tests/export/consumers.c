@@ -145,11 +145,37 @@ Test(consumers, prometheus_buckets_gauges_and_merging)
     the_one(metrics, "series", "code", "unmatched_end", "value", "2");
 }
 
-Test(consumers, prometheus_names_that_come_out_alike_share_a_series)
+Test(consumers, prometheus_names_that_come_out_alike_have_a_series_each)
 {
     json_t *const metrics = metrics_of(text(
         "-- script 'marker d a%%0a; marker d a%%5cn; marker d %0300d; marker d %0300d'", 1, 2));
-    assert_is(count_matching(metrics, "series", COUNT, "value", "2"), 2);
+    assert_is(count_matching(metrics, "series", COUNT, "value", "1"), 4);
+    the_one(metrics, "series", COUNT, "task", "a\\n");
+}
+
+Test(consumers, prometheus_cuts_every_long_label_without_merging_series)
+{
+    const char *const start = text("%0250d", 0);
+    script_start(text("4* inc d %s#, marker %s# m", start, start));
+    json_t *const metrics = metrics_of("");
+    assert_is(count_matching(metrics, "series", "metric", "itt_top_value"), 4);
+    json_t *const counts = matching(metrics, "series", COUNT, "value", "1");
+    assert_is(json_array_size(counts), 4);
+    assert_is(strlen(string(json_array_get(counts, 0), "domain")), 200);
+    assert_has(string(json_array_get(counts, 0), "domain"), "000 [cut ");
+}
+
+Test(consumers, flamegraph_keeps_apart_siblings_that_read_alike)
+{
+    require(run("test -r " FLAMEGRAPH).status == 0, "flamegraph.pl");
+    run_ok("itt-top record -o r.db -- script '%s %s %s begin_ex e a:b 1 0; end_ex e 1 400'",
+           exactly("a%3bb", 1, 100), exactly("a:b", 1, 200), exactly("c", 1, 300));
+    json_t *const frames =
+        consume("read_flamegraph", "itt-top report -f folded r.db | perl " FLAMEGRAPH);
+    assert_is(number(frames, "a:b [d]"), 200);
+    assert_is(number(frames, "c"), 300);
+    assert_is(number(frames, "a:b [e]"), 400);
+    assert_is(number(frames, "all"), 1000);
 }
 
 Test(consumers, prometheus_series_are_bounded_and_lose_no_count)

@@ -1,6 +1,7 @@
 suites += tests/export.suite
 tests_export_suite_SOURCES = \
-	tests/export/consumers.c tests/export/diff.c tests/export/output.c tests/export/pprof.c \
+	tests/export/completeness.c tests/export/consumers.c tests/export/diff.c \
+	tests/export/gate.c tests/export/output.c tests/export/pprof.c \
 	tests/export/text.c tests/export/trace.c tests/export/windows.c
 tests_export_suite_CPPFLAGS = $(test_cppflags)
 tests_export_suite_LDADD = $(test_libs)

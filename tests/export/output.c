@@ -67,6 +67,21 @@ Test(output, following_for_prometheus_keeps_one_whole_report)
     cr_assert_str_eq(run_ok("ls -A"), "m.prom\n");
 }
 
+/* The workers have more names than a catalog keeps uncollected, and more than fold by name. */
+Test(output, an_exporter_that_frees_names_keeps_every_count)
+{
+    enum { WORKERS = 400, TASKS = 60 };
+    run_ok(
+        "for ((i = 0; i < %d; i++)); do echo -n \"fork; %d* marker d order$i-#; exit;\"; done > in",
+        WORKERS, TASKS);
+    run_ok("timeout 100 itt-top report -f prometheus --follow -d 100ms -- script \"$(cat in)\" > "
+           "all.prom");
+    cr_assert_str_eq(
+        run_ok("awk '/^# HELP itt_top_task_duration/ { sum = 0 } /_seconds_count/ { sum += $NF; "
+               "fell += $NF < last[$1]; last[$1] = $NF } END { print sum, fell }' all.prom"),
+        text("%d 0\n", WORKERS * TASKS));
+}
+
 Test(output, write_errors_are_reported)
 {
     for (size_t i = 0; i < COUNT_OF(format_names); i++)

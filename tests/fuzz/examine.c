@@ -23,7 +23,7 @@ static void write_reports(const struct window *window, const struct update *upda
         struct report report = {.out = nowhere, .window = window, .by = "key", .slow = 2};
         if (format->stream && update)
             format->stream(&report, update);
-        format->write(&report);
+        format_write(format, &report, NULL);
         map_free(&report.memo);
     }
     fclose(nowhere);

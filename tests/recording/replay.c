@@ -62,7 +62,7 @@ static void assert_same_reports(const struct tee *tee)
         if (format->stream || (format->cumulative && tee->window.period.from_ns != WHOLE_LIFE))
             continue;
         struct report live = {.out = fopen("live", "we"), .window = &tee->window};
-        format->write(&live);
+        format_write(format, &live, NULL);
         fclose(live.out);
         map_free(&live.memo);
         run_ok("itt-top report -f %s both.db | diff live -", format->name);

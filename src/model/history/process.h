@@ -79,6 +79,13 @@ static inline bool process_has_tasks(const struct process *process)
     return process->has_changes || process_now(process)->open.count;
 }
 
+/* Whether it had been seen by the end of the period, and had not ended before its start. */
+static inline bool process_is_in(const struct process *process, struct period period)
+{
+    const struct snapshot *const last = process_at(process, period.to_ns);
+    return last && (last->state == PROCESS_ALIVE || last->time_ns > period.from_ns);
+}
+
 static inline bool period_has(struct period period, int64_t time_ns)
 {
     return time_ns > period.from_ns && time_ns <= period.to_ns;

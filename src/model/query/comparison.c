@@ -2,11 +2,16 @@
 
 #include <math.h>
 
+#include "model/query/completeness.h"
+#include "model/query/visit.h"
+#include "model/query/warnings.h"
+
 enum { LEAST_BEYOND_PERCENTILE = 5 };
 
 void comparison_add(struct comparison *comparison, enum side side, const struct path *path,
                     const struct observation *observation)
 {
+    runs_add_row(&comparison->runs, side, path, observation->count, observation->max_ns);
     if (!scope_has_path(&comparison->scope, path->task))
         return;
     struct compared *const row = MAP_GET(struct compared, &comparison->by_path, path);
@@ -17,19 +22,55 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
     vec_push(&row->runs[side], *observation);
 }
 
-void comparison_add_run(struct comparison *comparison, enum side side, double elapsed_ns)
+/* Frees the message. If that is null, there is nothing to warn of. */
+static void warn(struct comparison *comparison, const char *code, enum gate gate,
+                 const struct run *run, char *message)
 {
-    vec_push(&comparison->elapsed_ns[side], elapsed_ns);
+    if (message)
+        vec_push(&comparison->warnings,
+                 (struct diff_warning){
+                     code, gate, run ? xprintf("%s: %s", run->name, message) : xstrcopy(message)});
+    free(message);
 }
 
-void comparison_add_problem(struct comparison *comparison, const char *name, const char *message)
+void comparison_add_loss(struct comparison *comparison, const struct run *run, const char *code,
+                         const char *message)
 {
-    vec_push(&comparison->problems, xprintf("%s: %s", name, message ? message : "it is not whole"));
+    if (!completeness_is_loss(code, (struct result_parts){.groups_by = comparison->by}))
+        return;
+    comparison->is_incomplete = true;
+    warn(comparison, "incomplete_run",
+         loss_of_code(code) == LOSS_OTHER ? GATE_PASSES : GATE_CANNOT_TELL, run, xstrcopy(message));
+}
+
+static void add_process(struct comparison *comparison, struct run *run, const struct window *window,
+                        const struct process *process)
+{
+    const struct snapshot *const snapshot = process_at(process, window->period.to_ns);
+    const struct identity *const identity = &process->identity;
+    struct run_process *const added = vec_push(
+        &run->processes,
+        (struct run_process){identity->pid, identity->ppid, snapshot->state,
+                             .elapsed_ns = (double)(snapshot->until_ns - identity->begin_ns)});
+    open_task_list open = visit_list_open(window, &(struct scope){0}, process);
+    VEC_EACH (task, &open)
+        vec_push(&added->open,
+                 (struct run_task){catalog_adopt(&comparison->catalog, (*task)->path)->flat,
+                                   (double)(*task)->age_ns / (double)(*task)->count,
+                                   (*task)->usual_ns != 0});
+    vec_free(&open);
+
+    notices list = {0};
+    notices_of_process(&list, window, process);
+    VEC_EACH (notice, &list)
+        run->has_deadlock |= notice->code == WARNING_DEADLOCK;
+    notices_free(&list);
 }
 
 void comparison_add_window(struct comparison *comparison, enum side side, const char *name,
                            const struct window *window)
 {
+    struct run *const run = runs_add(&comparison->runs, side, name);
     struct table table;
     table_build(&table, window, &(struct scope){0},
                 &(struct table_options){SHAPE_TREE, .split = split_all_by(comparison->by)});
@@ -38,10 +79,17 @@ void comparison_add_window(struct comparison *comparison, enum side side, const 
         comparison_add(comparison, side, catalog_adopt(&comparison->catalog, (*row)->path),
                        &observation);
     }
-    comparison_add_run(comparison, side, (double)table.window_ns);
-    VEC_EACH (problem, &window->session->problems)
-        comparison_add_problem(comparison, name, problem->message);
+    run->elapsed_ns = (double)table.window_ns;
     table_free(&table);
+
+    VEC_EACH (process, &window->session->processes)
+        if (process_is_in(*process, window->period))
+            add_process(comparison, run, window, *process);
+    loss_reasons losses = completeness_losses(window, &(struct scope){0},
+                                              (struct result_parts){.groups_by = comparison->by});
+    VEC_EACH (loss, &losses)
+        comparison_add_loss(comparison, run, loss->code, loss->message);
+    loss_reasons_free(&losses);
 }
 
 static int ascending(const void *a, const void *b)
@@ -217,6 +265,54 @@ static char *describe_counts(const struct comparison *comparison)
                    worst->count[SIDE_OLD], worst->count[SIDE_NEW], comparison->metric->key);
 }
 
+static bool has_judged_ancestor(const struct comparison *comparison, const struct path *path)
+{
+    while ((path = path->key.parent)) {
+        const struct compared *const row = MAP_FIND(struct compared, &comparison->by_path, path);
+        if (row && row->verdict <= VERDICT_SAME)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * A run that gave up early lacks its later tasks. A task may also have been renamed, which leaves a
+ * new row, or removed from a parent, whose own figures are then judged.
+ */
+static char *describe_vanished(const struct comparison *comparison)
+{
+    const struct compared *gone = NULL;
+    VEC_EACH (each, &comparison->rows) {
+        const struct compared *const row = *each;
+        if (path_is_facet(row->path))
+            continue;
+        if (row->verdict == VERDICT_NEW && row->count[SIDE_NEW] >= comparison->min_count)
+            return NULL;
+        if (!gone && row->verdict == VERDICT_VANISHED &&
+            row->count[SIDE_OLD] >= comparison->min_count &&
+            !has_judged_ancestor(comparison, row->path))
+            gone = row;
+    }
+    return gone ? xprintf("%s ran %.0f times and now never does, and no task took its place. If "
+                          "that is meant, leave it out with --task, or renew the old runs.",
+                          gone->path->key.name, gone->count[SIDE_OLD])
+                : NULL;
+}
+
+static void judge_runs(struct comparison *comparison, enum side side)
+{
+    const struct runs *const runs = &comparison->runs;
+    values elapsed_ns = {0};
+    VEC_EACH (run, &runs->of[side]) {
+        add_value(&elapsed_ns, run->elapsed_ns);
+        warn(comparison, "killed_run", GATE_CANNOT_TELL, run, runs_describe_kill(runs, run));
+        if (side == SIDE_NEW)
+            warn(comparison, "hung_run", GATE_REGRESSED, run,
+                 runs_describe_hang(runs, run, &comparison->scope));
+    }
+    comparison->median_elapsed_ns[side] = spread_of_values(&elapsed_ns).median;
+}
+
 void comparison_judge(struct comparison *comparison)
 {
     match_across_team_sizes(comparison);
@@ -225,13 +321,16 @@ void comparison_judge(struct comparison *comparison)
         vec_push(&comparison->rows, row);
     }
     vec_sort(&comparison->rows, worst_first);
-    comparison->counts_differ = describe_counts(comparison);
-    for (enum side side = 0; side < SIDES; side++) {
-        values known = {0};
-        VEC_EACH (elapsed_ns, &comparison->elapsed_ns[side])
-            add_value(&known, *elapsed_ns);
-        comparison->median_elapsed_ns[side] = spread_of_values(&known).median;
-    }
+    warn(comparison, "counts_differ", GATE_PASSES, NULL, describe_counts(comparison));
+    warn(comparison, "vanished_task", GATE_CANNOT_TELL, NULL, describe_vanished(comparison));
+    runs_note_old_open_tasks(&comparison->runs);
+    for (enum side side = 0; side < SIDES; side++)
+        judge_runs(comparison, side);
+
+    if (comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED))
+        comparison->gate = GATE_REGRESSED;
+    VEC_EACH (warning, &comparison->warnings)
+        comparison->gate = MAX(comparison->gate, warning->gate);
 }
 
 size_t comparison_count(const struct comparison *comparison, enum verdict first, enum verdict last)
@@ -257,10 +356,10 @@ void comparison_free(struct comparison *comparison)
             vec_free(&row->runs[side]);
     map_free(&comparison->by_path);
     vec_free(&comparison->rows);
-    for (enum side side = 0; side < SIDES; side++)
-        vec_free(&comparison->elapsed_ns[side]);
-    strings_free(&comparison->problems);
-    free(comparison->counts_differ);
+    runs_free(&comparison->runs);
+    VEC_EACH (warning, &comparison->warnings)
+        free(warning->message);
+    vec_free(&comparison->warnings);
     catalog_free(&comparison->catalog);
 }
 

@@ -2,11 +2,10 @@
 #pragma once
 
 #include "model/query/observation.h"
+#include "model/query/runs.h"
 #include "model/query/table.h"
 
 typedef VEC(double) values;
-
-enum side { SIDE_OLD, SIDE_NEW, SIDES };
 
 enum verdict {
     VERDICT_REGRESSED, /* beyond the noise, and beyond the threshold */
@@ -28,6 +27,19 @@ struct compared {
     enum verdict verdict;
 };
 
+/* What a gate makes of a comparison, from the best to the worst. */
+enum gate {
+    GATE_PASSES,
+    GATE_CANNOT_TELL, /* a regression could be hidden */
+    GATE_REGRESSED,
+};
+
+struct diff_warning {
+    const char *code;
+    enum gate gate;
+    char *message;
+};
+
 struct comparison {
     const struct column *metric;
     double threshold_percent; /* negative for none */
@@ -35,24 +47,25 @@ struct comparison {
     const char *by;     /* the key whose groups are compared too, or null */
     struct scope scope; /* rows outside it are left out */
 
-    values elapsed_ns[SIDES]; /* of each run; NAN if unknown */
-    strings problems;         /* of runs that are not whole */
-    struct catalog catalog;   /* of the paths that are added */
+    struct runs runs;
+    VEC(struct diff_warning) warnings;
+    bool is_incomplete;     /* some run is not whole */
+    struct catalog catalog; /* of the paths that are added */
     struct map by_path;
     VEC(struct compared *) rows; /* the worst first */
 
     /* Set by comparison_judge. */
     double median_elapsed_ns[SIDES];
-    char *counts_differ; /* a warning, or null */
+    enum gate gate;
 };
 
 /* Adds a run, whole, from a window of another catalog's session. `name` is its file's. */
 void comparison_add_window(struct comparison *comparison, enum side side, const char *name,
                            const struct window *window);
 
-/* These add a run piece by piece. */
-void comparison_add_run(struct comparison *comparison, enum side side, double elapsed_ns);
-void comparison_add_problem(struct comparison *comparison, const char *name, const char *message);
+/* These add to a run that runs_add has begun, piece by piece. */
+void comparison_add_loss(struct comparison *comparison, const struct run *run, const char *code,
+                         const char *message);
 void comparison_add(struct comparison *comparison, enum side side, const struct path *path,
                     const struct observation *observation);
 

@@ -11,6 +11,8 @@ static void add(enum side side, const struct path *path, double count, double me
 {
     comparison.metric = column_with_key("mean");
     comparison.min_count = 10;
+    if (!comparison.runs.of[side].count)
+        runs_add(&comparison.runs, side, "run");
     comparison_add(&comparison, side, path,
                    &(struct observation){mean_ns, count, mean_ns, mean_ns, mean_ns, mean_ns, p99_ns,
                                          p99_ns, p99_ns});
@@ -40,7 +42,7 @@ Test(comparison, a_change_must_pass_both_the_noise_and_the_threshold)
     comparison_judge(&comparison);
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_is(verdict_of(path_named(NULL, text("%zu", i))), cases[i].verdict);
-    cr_assert_null(comparison.counts_differ);
+    assert_is(comparison.warnings.count, 0);
     comparison_free(&comparison);
 }
 
