@@ -28,12 +28,12 @@ Test(limits, one_thread_with_fifty_paths_takes_under_a_mebibyte)
 
 Test(limits, names)
 {
-    const char *const out = run_ok(
-        "itt-top report -- hostile names 70000 | grep -F -e '(other)' -e _limit -e 'name 6553'");
+    const char *const out = run_ok("itt-top report -- hostile names 70000 | grep -F -e '(other)' "
+                                   "-e _limit -e 'name 6553' | tee lines");
     assert_has(out, " name 65536  [hostile]");
     assert_lacks(out, "name 65537");
     assert_has(out, "name_limit (4464)");
-    assert_is(strtol(run_ok("grep -F '(other)  [' <<< '%s' | awk '{print $4}'", out), NULL, 10),
+    assert_is(strtol(run_ok("grep -F '(other)  [' lines | awk '{print $4}'"), NULL, 10),
               70000 - 65536);
 }
 

@@ -43,7 +43,7 @@ Test(untrusted, files_of_other_kinds)
         {"touch " FAKE, "not an itt-top segment"},
         {"seq 9999 > " FAKE, "not an itt-top segment"},
         {"printf 'itt-top\\0\\11\\0\\0\\0' > " FAKE, "layout version 9"},
-        {"printf 'itt-top\\0\\2\\0\\0\\0' > " FAKE, "it was truncated"},
+        {"printf 'itt-top\\0\\3\\0\\0\\0' > " FAKE, "it was truncated"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         run_ok("rm -rf " FAKE "; %s", cases[i][0]);
