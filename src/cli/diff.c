@@ -13,6 +13,7 @@
 struct loader {
     struct comparison *comparison;
     enum side side;
+    bool whole_life;
 };
 
 /* These return null, or an allocated problem that names the file. */
@@ -29,7 +30,9 @@ static char *take_recording(const struct loader *loader, char *path)
     const struct sink sink = session_sink(&session);
     for (int64_t time_ns; (time_ns = player_next_ns(&player));) {
         player_step(&player, &sink);
-        window_move(&window, time_ns == player.baseline_ns ? time_ns : window.period.from_ns,
+        window_move(&window,
+                    time_ns == player.baseline_ns && !loader->whole_life ? time_ns
+                                                                         : window.period.from_ns,
                     time_ns);
     }
     char *const problem = xstrcopy(player.problem);
@@ -136,7 +139,8 @@ int command_diff(const struct options *options)
                                     .scope.filter = &options->filter};
     char *problem = NULL;
     for (enum side side = 0; side < SIDES && !problem; side++)
-        problem = take_operand(&(struct loader){&comparison, side}, options->operands[side]);
+        problem = take_operand(&(struct loader){&comparison, side, options->whole_life},
+                               options->operands[side]);
     comparison_judge(&comparison);
     if (!problem)
         problem = write_comparison(options, &comparison);

@@ -45,6 +45,7 @@ struct options {
     bool dir_given, delay_given;
     int64_t delay_ns, duration_ns, skip_ns; /* the last two are negative if not given */
     long windows;                           /* -n, or zero */
+    bool whole_life; /* a recording's figures include what came before it began */
     bool follow;
     const char *at; /* a time of day, or null */
     condition_list conditions;

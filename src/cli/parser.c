@@ -36,6 +36,8 @@ static const struct option_info table[] = {
     {'d', "delay", "TIME", SOURCES, take_time, AT(delay_ns), "time between updates (1s)"},
     {0, "duration", "TIME", SOURCES, take_time, AT(duration_ns), "cover only this long"},
     {0, "skip", "TIME", SOURCES, take_time, AT(skip_ns), "first discard this much"},
+    {0, "whole-life", NULL, SOURCES | FOR(DIFF), take_flag, AT(whole_life),
+     "also what came before a recording began"},
     {0, "at", "TIME-OF-DAY", TABLES, take_time_of_day, 0,
      "start there in a recording: 07:28:10, or ISO 8601"},
     {'n', "count", "COUNT", TABLES, take_count, AT(windows), "report this many windows"},

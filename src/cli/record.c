@@ -5,16 +5,21 @@
 #include "cli/output.h"
 #include "cli/sources/kinds.h"
 #include "cli/sources/range.h"
+#include "model/data/collect.h"
 #include "store/flight/flight.h"
 #include "util/complain.h"
 
 /* The most spans to take at one look: about half a megabyte, but a flight recorder needs all. */
 enum { RECORDED_SPANS = 1 << 14, FLIGHT_SPANS = 1 << 18 };
 
+/* By then a condition that no task has matched is worth a warning. */
+#define UNMATCHED_AFTER_NS (60000 * NS_PER_MS)
+
 struct taping {
     struct source source;
     struct session session; /* it has the paths; only a flight recorder gives it updates */
     struct recorder *recorder;
+    struct scribe *scribe; /* null if the recorder is called directly */
     struct flight *flight; /* null without --when */
     char *path;
 };
@@ -49,6 +54,35 @@ static void announce(const struct trigger *trigger)
     free(description);
 }
 
+/* A mistyped name would otherwise look like a quiet night. A later match ends the warning. */
+static void tell_unmatched(struct taping *taping)
+{
+    struct source *const source = &taping->source;
+    const condition_list *const conditions = &source->options->conditions;
+    for (size_t i = 0; i < conditions->count; i++) {
+        const struct condition *const condition = &conditions->items[i];
+        if (!condition->glob)
+            continue;
+        const struct problem problem = {
+            PROBLEM_NEVER_MATCHED, !flight_has_matched(taping->flight, i),
+            xprintf("no task has matched '%s', so --when '%s' has had nothing to watch",
+                    condition->glob, condition->text)};
+        if (problems_set(&source->problems, &problem))
+            sink_tell_problem(&source->sink, &problem);
+        free(problem.message);
+    }
+}
+
+/*
+ * The first moment of a running process holds its whole life so far, which is no part of the time
+ * that was recorded. Of what dead processes left, that life is all there is to record.
+ */
+static bool starts_in_mid_life(const struct source *source)
+{
+    return source->operations == &live_source && !source->options->whole_life &&
+           !source->options->all && !source_has_ended(source);
+}
+
 /* Until this has succeeded, the recording is a draft and an old file is untouched. */
 static int start(struct taping *taping)
 {
@@ -56,15 +90,20 @@ static int start(struct taping *taping)
     const struct options *const options = source->options;
     if (options->max_bytes)
         recorder_set_cap(taping->recorder, options->max_bytes);
+    /* A compaction can take seconds, in which running processes must still be read. */
+    if (options->conditions.count || (options->max_bytes && !source->last_ns))
+        taping->scribe = scribe_create(taping->recorder);
     if (options->conditions.count)
         taping->flight =
             flight_create(&(struct flight_plan){&options->conditions, options->delay_ns,
                                                 !options->delay_given, announce},
-                          &taping->session, taping->recorder);
-    const int status = source_start(
-        source, taping->flight ? flight_sink(taping->flight) : recorder_sink(taping->recorder),
-        OUTPUT_AS_IS);
-    if (status || !range_has_start(source))
+                          &taping->session, taping->scribe);
+    const int status = source_start(source,
+                                    taping->flight   ? flight_sink(taping->flight)
+                                    : taping->scribe ? scribe_sink(taping->scribe)
+                                                     : recorder_sink(taping->recorder),
+                                    OUTPUT_AS_IS);
+    if (status || !(range_has_start(source) || starts_in_mid_life(source)))
         return status;
 
     if (taping->flight)
@@ -81,27 +120,33 @@ static void run(struct taping *taping)
 {
     struct source *const source = &taping->source;
     struct flight *const flight = taping->flight;
+    struct scribe *const scribe = taping->scribe;
     const bool has_terminal = isatty(STDERR_FILENO) && !source->last_ns;
     const int64_t end_ns = range_end_ns(source, source->options->duration_ns);
     int64_t shown_ns = 0;
-    if (flight)
-        flight_start(flight);
+    /* A recording that is made from others has their triggers, unless it looks for its own. */
+    if (!flight && source->overview)
+        recorder_copy_triggers(taping->recorder, &source->overview->triggers,
+                               range_start_ns(source), MIN(end_ns, source->last_ns));
+    if (scribe)
+        scribe_start(scribe);
     do {
+        if (!(scribe ? scribe_holds_paths(scribe) : recorder_holds_paths(taping->recorder)))
+            catalog_collect(source->catalog);
+        if (!source->last_ns && source->newest_ns - source->first_ns >= UNMATCHED_AFTER_NS)
+            tell_unmatched(taping);
         source_print_problems(source);
         source->look_ns = flight ? flight_look_ns(flight) : 0;
         if (has_terminal && source->newest_ns - shown_ns >= source->options->delay_ns / 2) {
             show_progress(taping);
             shown_ns = source->newest_ns;
         }
-    } while (!(flight ? flight_has_failed(flight) : recorder_problem(taping->recorder) != NULL) &&
+    } while (!(scribe ? scribe_has_failed(scribe) : recorder_problem(taping->recorder) != NULL) &&
              source_advance(source, end_ns));
     source->look_ns = 0;
     if (has_terminal)
         fputs("\033[K", stderr);
-    /* A recording that is made from others has their triggers, unless it looks for its own. */
-    if (!flight && source->overview)
-        recorder_copy_triggers(taping->recorder, &source->overview->triggers,
-                               range_start_ns(source), source->newest_ns);
+    tell_unmatched(taping);
 }
 
 /* Returns an exit status. */
@@ -119,6 +164,8 @@ static int tape(struct taping *taping)
     }
     if (taping->flight)
         flight_finish(taping->flight);
+    if (taping->scribe)
+        scribe_finish(taping->scribe);
     if (!status)
         problem = recorder_close(taping->recorder);
     else if (taping->recorder)

@@ -202,18 +202,3 @@ void checkpoint_write(struct checkpoints *checkpoints, struct writer *writer, in
         checkpoints->last_rows = write_lives(writer, stretch.moment, most_bytes / ROW_BYTES);
     }
 }
-
-bool checkpoints_remove(struct checkpoints *checkpoints, struct writer *writer, int64_t first,
-                        int64_t last)
-{
-    for (int64_t moment;
-         (moment = numbers_only(WRITER_ASK(
-              writer, "SELECT max(moment) FROM checkpoint WHERE moment BETWEEN ?1 AND ?2", first,
-              last)));) {
-        WRITER_DO(writer, "DELETE FROM checkpoint WHERE moment = ?1", moment);
-        checkpoints->unsummed_rows += last == INT64_MAX ? rows_between(checkpoints) : 0;
-        if (!writer_keep_log_short(writer))
-            return false;
-    }
-    return true;
-}

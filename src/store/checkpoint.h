@@ -28,8 +28,3 @@ bool checkpoint_is_due(const struct checkpoints *checkpoints, int64_t now_ns);
 /* Writes the next one, unless it would take more than `most_bytes`. */
 void checkpoint_write(struct checkpoints *checkpoints, struct writer *writer, int64_t now_ns,
                       int64_t most_bytes);
-/*
- * Removes those from a moment to another, committing as it goes. False if a reader got in the way.
- */
-bool checkpoints_remove(struct checkpoints *checkpoints, struct writer *writer, int64_t first,
-                        int64_t last);

@@ -4,6 +4,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+static void from_hex(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    const char *const text = count ? (const char *)sqlite3_value_text(arguments[0]) : NULL;
+    sqlite3_result_int64(context, text ? (int64_t)strtoull(text, NULL, 16) : 0);
+}
+
 int database_open(const char *path, sqlite3 **db)
 {
     /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
@@ -11,22 +17,26 @@ int database_open(const char *path, sqlite3 **db)
     const int result =
         sqlite3_open_v2(literal, db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
     free(literal);
-    return result;
+    return result != SQLITE_OK ? result
+                               : sqlite3_create_function(*db, "from_hex", 1, SQLITE_UTF8, NULL,
+                                                         from_hex, NULL, NULL);
 }
 
-int database_open_immutable(const char *path, sqlite3 **db)
+int database_open_read_only(const char *path, const char *parameter, sqlite3 **db)
 {
     sqlite3_str *const text = sqlite3_str_new(NULL);
     sqlite3_str_appendall(text, path[0] == '/' ? "file:" : "file:./");
     for (; *path; path++)
         sqlite3_str_appendf(text, "%%%02x", (unsigned char)*path);
-    sqlite3_str_appendall(text, "?immutable=1");
+    sqlite3_str_appendf(text, "?%s", parameter);
 
     char *const uri = sqlite3_str_finish(text);
     const int result = sqlite3_open_v2(
         uri, db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     sqlite3_free(uri);
-    return result;
+    /* Even a connection that only reads would remove the log, if it seemed to be the last. */
+    return result != SQLITE_OK ? result
+                               : sqlite3_db_config(*db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 }
 
 char *database_error(sqlite3 *db)
@@ -94,14 +104,6 @@ int database_copy(sqlite3 *from, const char *path)
                               NULL);
     sqlite3_close(to);
     return result;
-}
-
-bool database_has_companion(sqlite3 *db, const char *suffix)
-{
-    char *const name = xprintf("%s%s", sqlite3_db_filename(db, "main"), suffix);
-    const bool exists = access(name, F_OK) == 0;
-    free(name);
-    return exists;
 }
 
 /* SQLite's own locks lie at 1 GiB. */

@@ -6,11 +6,11 @@
 
 #include "util/vec.h"
 
-/* Opens a file that exists; for writing if it can, since a killed recorder leaves work to undo. */
+/* Opens a file that exists, for writing. Its SQL has from_hex(TEXT), which gives a number. */
 int database_open(const char *path, sqlite3 **db);
 
-/* Opens it without locks, for a file that nobody can be writing. */
-int database_open_immutable(const char *path, sqlite3 **db);
+/* `parameter` is one of those that SQLite takes in a URI, such as "immutable=1". */
+int database_open_read_only(const char *path, const char *parameter, sqlite3 **db);
 
 /* SQLite's message, with the system's where that says more. Allocated. */
 char *database_error(sqlite3 *db);
@@ -41,9 +41,6 @@ int64_t numbers_only(numbers list);
 
 /* Copies it into an empty file, which is left without a log. Returns SQLite's result. */
 int database_copy(sqlite3 *from, const char *path);
-
-/* Whether SQLite has a file with this suffix, such as "-wal", beside the open database. */
-bool database_has_companion(sqlite3 *db, const char *suffix);
 
 /*
  * A recorder marks its file for as long as it runs, with a lock that SQLite takes no notice of.

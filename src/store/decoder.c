@@ -3,6 +3,9 @@
 #include "store/changes.h"
 #include "store/merger.h"
 
+/* Far more descendants than the collector keeps of one slow instance. */
+enum { MAX_SLOW_SPANS = 10000 };
+
 void decoder_read_changes(const struct references *references, int64_t sample,
                           struct update *update)
 {
@@ -155,7 +158,8 @@ static void read_slow_spans(const struct references *references, int64_t sample,
         struct slow_instance *const slow = index ? &update->slow.items[*index] : NULL;
         const int64_t first = slow ? seq - (int64_t)slow->spans.count : 0,
                       parent = value_id(row.parent);
-        if (!slow || (row.parent.type && (parent < first || parent >= seq))) {
+        if (!slow || slow->spans.count >= MAX_SLOW_SPANS ||
+            (row.parent.type && (parent < first || parent >= seq))) {
             input_fail(input, "a span of a slow instance makes no sense");
             return;
         }

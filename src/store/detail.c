@@ -1,6 +1,6 @@
 #include "store/detail.h"
 
-enum { SPAN_BYTES = 30, ID_BYTES = 10, STACK_BYTES = 120 };
+enum { SPAN_BYTES = 30, ID_BYTES = 10, RUN_BYTES = 40, STACK_BYTES = 120 };
 
 static int64_t span_bytes(const struct span *span)
 {
@@ -8,9 +8,9 @@ static int64_t span_bytes(const struct span *span)
            (span->metadata ? (int64_t)strlen(metadata_text(span->metadata)) * 9 / 8 : 0);
 }
 
-static int64_t batch_bytes(const struct update *update, const struct span_batch *batch)
+int64_t detail_batch_bytes(const struct update *update, const struct span_batch *batch)
 {
-    int64_t size = 0;
+    int64_t size = batch->span_count ? RUN_BYTES : 0;
     for (size_t i = 0; i < batch->span_count; i++)
         size += span_bytes(&update->spans.items[batch->first_span + i]);
     return size;
@@ -24,7 +24,7 @@ static int64_t add_up(const struct detail *detail, int64_t by_tier[TIERS])
         const struct update *const update = &(*owned)->update;
         stack_bytes += (int64_t)update->changes.count * STACK_BYTES;
         VEC_EACH (batch, &update->batches)
-            by_tier[batch->tier] += batch_bytes(update, batch);
+            by_tier[batch->tier] += detail_batch_bytes(update, batch);
     }
     return stack_bytes;
 }
@@ -46,7 +46,6 @@ struct gap_run {
 struct adding {
     const struct detail *detail;
     struct encoder *encoder;
-    struct detail_ledger *ledger;
     int64_t room[TIERS]; /* bytes */
     struct span_place place;
 };
@@ -71,7 +70,7 @@ static void add_run(struct adding *adding, const struct update *update, struct g
     encoder_write_run(adding->encoder, &adding->place, update, part);
 }
 
-/* Writes it as runs that each fit the log, now and when they are let go. False if it must stop. */
+/* Writes it as runs that each fit the log. False if it must stop. */
 static bool add_batch(struct adding *adding, const struct update *update, struct gap_run *gap,
                       const struct span_batch *batch)
 {
@@ -83,14 +82,14 @@ static bool add_batch(struct adding *adding, const struct update *update, struct
 
     for (size_t next = batch->first_span; next < end;) {
         struct span_batch part = {batch->thread, batch->tier, .first_span = next};
-        int64_t size = 0;
-        for (; next < end && size < writer_step_bytes(writer) / 2; next++, part.span_count++)
-            size += span_bytes(&update->spans.items[next]);
-        if (size > adding->room[batch->tier])
+        int64_t *const room = &adding->room[batch->tier];
+        const int64_t most_bytes = MIN(writer_step_bytes(writer) / 2, *room);
+        if (most_bytes < span_bytes(&update->spans.items[next]))
             return true;
-        adding->room[batch->tier] -= size;
-        adding->ledger->bytes += size;
-        adding->ledger->count += (int64_t)part.span_count;
+        int64_t size = 0;
+        for (; next < end && size < most_bytes; next++, part.span_count++)
+            size += span_bytes(&update->spans.items[next]);
+        *room -= size + (next == end ? RUN_BYTES : 0);
         add_run(adding, update, gap, &part);
         if (!writer_keep_log_short(writer))
             return false;
@@ -141,47 +140,55 @@ static bool add_stacks(struct adding *adding, const struct update *update)
     return true;
 }
 
-/* The first sample of the process after `before`. It has none if a cap has folded it away. */
-static struct span_place place_of(struct writer *writer, int64_t before, uint64_t uid)
+struct sample_of_process {
+    int64_t process; /* its identity's id */
+    struct span_place place;
+};
+
+/* The samples of the first moment that is no earlier than a time, in order. */
+static numbers samples_at(struct writer *writer, int64_t time_ns)
 {
-    numbers found = WRITER_ASK(
+    return WRITER_ASK(
         writer,
-        "SELECT sample.id, until_ns, (SELECT max(seq) + 1 FROM run WHERE sample = sample.id),"
+        "WITH earlier(id) AS (SELECT coalesce((SELECT id FROM moment WHERE time_ns < ?1"
+        " ORDER BY id DESC LIMIT 1), 0)) "
+        "SELECT from_hex(uid), sample.id, until_ns,"
+        " (SELECT max(seq) + 1 FROM run WHERE sample = sample.id),"
         " (SELECT max(seq) + 1 FROM facet_span WHERE sample = sample.id) "
-        "FROM sample CROSS JOIN process ON process.id = sample.process "
-        "WHERE sample.id > ?1 AND uid = printf('%016x', ?2) ORDER BY sample.id LIMIT 1",
-        before, (int64_t)uid);
-    struct span_place place = {0};
-    NUMBERS_EACH (struct span_place, only, &found)
-        place = *only;
-    vec_free(&found);
-    return place;
+        "FROM sample CROSS JOIN process ON process.id = sample.process WHERE sample.id >"
+        " coalesce((SELECT last_sample FROM moment WHERE id = (SELECT id FROM earlier)), 0)"
+        " AND sample.id <= (SELECT last_sample FROM moment WHERE id = (SELECT id + 1 FROM earlier))"
+        " ORDER BY sample.id",
+        time_ns);
 }
 
-void detail_write(const struct detail *detail, struct encoder *encoder, int64_t most_bytes,
-                  struct detail_ledger *ledger)
+void detail_write(const struct detail *detail, struct encoder *encoder, int64_t most_bytes)
 {
-    struct adding adding = {detail, encoder, .ledger = ledger};
+    struct adding adding = {detail, .encoder = encoder};
     const int64_t stack_bytes = add_up(detail, adding.room);
     const bool has_stacks = stack_bytes <= most_bytes;
     most_bytes -= has_stacks ? stack_bytes : 0;
     for (int tier = TIERS; tier-- > 0; most_bytes -= adding.room[tier])
         adding.room[tier] = CLAMP(most_bytes, 0, adding.room[tier]);
 
-    const int64_t before = numbers_only(
-        WRITER_ASK(encoder->writer,
-                   "SELECT last_sample FROM moment WHERE time_ns < ?1 ORDER BY id DESC LIMIT 1",
-                   detail->time_ns));
-    VEC_EACH (owned, &detail->updates) {
-        const struct update *const update = &(*owned)->update;
-        if (!update->spans.count && !update->changes.count)
+    struct map by_process = {0};
+    VEC_EACH (owned, &detail->updates)
+        if ((*owned)->update.spans.count || (*owned)->update.changes.count)
+            *MAP_GET(const struct update *, &by_process, (*owned)->identity.id) = &(*owned)->update;
+
+    /* A process has no sample if a cap has folded it away. */
+    numbers samples = samples_at(encoder->writer, detail->time_ns);
+    NUMBERS_EACH (struct sample_of_process, sample, &samples) {
+        const struct update **const update =
+            MAP_FIND(const struct update *, &by_process, sample->process);
+        if (!update || sample->place.sample < encoder->last_detail_sample)
             continue;
-        adding.place = place_of(encoder->writer, before, update->identity->id);
-        if (!adding.place.sample || adding.place.sample < ledger->last_sample)
-            continue;
-        ledger->last_sample = adding.place.sample;
-        ledger->first_sample = MIN(ledger->first_sample, adding.place.sample);
-        if (!add_spans(&adding, update) || (has_stacks && !add_stacks(&adding, update)))
-            return;
+        adding.place = sample->place;
+        encoder->last_detail_sample = sample->place.sample;
+        if (!add_spans(&adding, *update) || (has_stacks && !add_stacks(&adding, *update)))
+            break;
     }
+    encoder_release_paths(encoder);
+    vec_free(&samples);
+    map_free(&by_process);
 }

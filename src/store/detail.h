@@ -8,7 +8,7 @@
 #include "store/merger.h"
 
 struct detail {
-    owned_updates updates; /* only their spans, and their changes of stacks, are taken */
+    owned_updates updates; /* one for each process, of which only spans and stacks are taken */
     int64_t time_ns;       /* of their moment */
     int64_t whole_from_ns; /* they have every span that ended from then on; zero if never */
 };
@@ -16,13 +16,8 @@ struct detail {
 /* About how much room its spans need in a file. */
 int64_t detail_bytes(const struct detail *detail);
 
-/* What has been added so far. All zeros is nothing. */
-struct detail_ledger {
-    int64_t first_sample; /* no earlier one has spans */
-    int64_t last_sample;  /* spans must lie in the order of their samples */
-    int64_t count, bytes;
-};
+/* The same for one batch of spans. */
+int64_t detail_batch_bytes(const struct update *update, const struct span_batch *batch);
 
 /* The longest spans are taken first. Those beyond `most_bytes` stay counted as missing. */
-void detail_write(const struct detail *detail, struct encoder *encoder, int64_t most_bytes,
-                  struct detail_ledger *ledger);
+void detail_write(const struct detail *detail, struct encoder *encoder, int64_t most_bytes);

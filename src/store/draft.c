@@ -10,6 +10,9 @@
 #include "store/database.h"
 #include "util/alloc.h"
 
+/* A recording holds command lines and metadata. SQLite gives its side files the same mode. */
+enum { PRIVATE_MODE = 0600 };
+
 static const char has_rival[] =
     "another itt-top is recording to it; stop that one, or choose another name";
 static const char exists[] = "it exists; --force replaces it";
@@ -21,7 +24,7 @@ static char *open_draft(struct draft *draft, const char *path, bool replace)
     *draft = (struct draft){.path = xstrcopy(path),
                             .hidden = xprintf("%.*s.%s.new", (int)(name - path), path, name),
                             .replaces = replace};
-    draft->fd = open(draft->hidden, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    draft->fd = open(draft->hidden, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, PRIVATE_MODE);
     struct stat held, named;
     if (draft->fd < 0 || fstat(draft->fd, &held) != 0)
         return xstrcopy(strerror(errno));
@@ -35,8 +38,10 @@ static char *open_draft(struct draft *draft, const char *path, bool replace)
     draft->is_hidden = true;
     if (ftruncate(draft->fd, 0) != 0)
         return xstrcopy(strerror(errno));
-    if (stat(path, &named) == 0)
-        fchmod(draft->fd, named.st_mode & 0777);
+    /* A file that was shared with a group stays so. One that all could read had the umask's mode.
+     */
+    const bool keeps_mode = stat(path, &named) == 0 && !(named.st_mode & S_IRWXO);
+    fchmod(draft->fd, keeps_mode ? named.st_mode & 0777 : PRIVATE_MODE);
     return NULL;
 }
 
@@ -69,9 +74,14 @@ char *draft_start(struct draft *draft, const char *path, bool replace)
     return problem;
 }
 
-char *draft_start_successor(struct draft *successor, const struct draft *published)
+char *draft_start_successor(struct draft *successor, const struct draft *original)
 {
-    return open_draft(successor, published->path, true);
+    struct stat status;
+    char *const problem =
+        open_draft(successor, original->is_hidden ? original->hidden : original->path, true);
+    if (!problem && fstat(original->fd, &status) == 0)
+        fchmod(successor->fd, status.st_mode & 0777);
+    return problem;
 }
 
 char *draft_publish(struct draft *draft)
@@ -93,6 +103,20 @@ char *draft_publish(struct draft *draft)
     if (rename(draft->hidden, draft->path) != 0)
         return xstrcopy(strerror(errno));
     draft->is_hidden = false;
+    return NULL;
+}
+
+char *draft_replace(struct draft *original, struct draft *successor)
+{
+    char *const problem = draft_publish(successor);
+    if (problem)
+        return problem;
+    /* The two exchange their names, and keep their files. */
+    const struct draft old = *original, new = *successor;
+    *successor = old;
+    successor->fd = new.fd;
+    *original = new;
+    original->fd = old.fd;
     return NULL;
 }
 

@@ -20,8 +20,10 @@ char *draft_start(struct draft *draft, const char *path, bool replace);
 /* Gives the draft the name. The database must be closed. */
 char *draft_publish(struct draft *draft);
 
-/* Claims an empty draft that is to take the place of a file which we have published. */
-char *draft_start_successor(struct draft *successor, const struct draft *published);
+/* Claims an empty draft that is to take the place of our own file, published or not. */
+char *draft_start_successor(struct draft *successor, const struct draft *original);
+/* Puts it in that place. Both databases must be closed, and the original is then only released. */
+char *draft_replace(struct draft *original, struct draft *successor);
 
 /* Removes a draft that was not published. */
 void draft_release(struct draft *draft);

@@ -11,14 +11,38 @@ struct encoded_process {
     struct state_list lists[STATE_TABLES];
 };
 
+/* Finds or writes the row of a path or a facet. */
+static int64_t row_id(struct encoder *encoder, enum recording_table table, const struct value *row)
+{
+    bytes key = {0};
+    vec_push(&key, (char)table);
+    row_append_key(&key, row, schema_tables[table].column_count);
+    int64_t *const id = map_get(&encoder->recent_rows, key.items, key.count, sizeof *id);
+    if (!*id) {
+        const int64_t *const older = map_find(&encoder->older_rows, key.items, key.count);
+        *id = older ? *older : writer_add(encoder->writer, table, row);
+    }
+    vec_free(&key);
+    return *id;
+}
+
+/* A path that comes back after its row has been forgotten gets a second row, which does no harm. */
+void encoder_release_paths(struct encoder *encoder)
+{
+    enum { MAX_RECENT_ROWS = 60000 };
+    map_free(&encoder->path_ids);
+    if (map_count(&encoder->recent_rows) <= MAX_RECENT_ROWS)
+        return;
+    map_free(&encoder->older_rows);
+    encoder->older_rows = encoder->recent_rows;
+    encoder->recent_rows = (struct map){0};
+}
+
 struct value encoder_path_id(struct encoder *encoder, const struct path *path)
 {
     if (!path)
         return (struct value){0};
-    struct encoded_path *const encoded = MAP_GET(struct encoded_path, &encoder->paths, path);
-    int64_t *const id = &encoded->id;
-    encoded->is_facet = path_is_facet(path);
-    encoded->last_moment = writer_next_moment(encoder->writer);
+    int64_t *const id = MAP_GET(int64_t, &encoder->path_ids, path);
     if (*id)
         return value_integer(*id);
 
@@ -33,7 +57,7 @@ struct value encoder_path_id(struct encoder *encoder, const struct path *path)
             .name = value_text(key->name),
             .clock = value_nonzero(key->clock),
             .is_overflow = value_integer(path_is_overflow_group(path))};
-        *id = writer_add(encoder->writer, TABLE_FACET, row.all);
+        *id = row_id(encoder, TABLE_FACET, row.all);
     } else {
         const union path_row row = {.parent = parent,
                                     .link = encoder_path_id(encoder, key->link),
@@ -41,7 +65,7 @@ struct value encoder_path_id(struct encoder *encoder, const struct path *path)
                                     .domain = value_text(key->domain),
                                     .name = value_text(key->name),
                                     .clock = value_nonzero(key->clock)};
-        *id = writer_add(encoder->writer, TABLE_PATH, row.all);
+        *id = row_id(encoder, TABLE_PATH, row.all);
     }
     return value_integer(*id);
 }
@@ -298,5 +322,7 @@ void encoder_free(struct encoder *encoder)
     while (map_count(&encoder->processes))
         forget(encoder, map_first(&encoder->processes));
     map_free(&encoder->processes);
-    map_free(&encoder->paths);
+    map_free(&encoder->path_ids);
+    map_free(&encoder->recent_rows);
+    map_free(&encoder->older_rows);
 }

@@ -10,28 +10,38 @@ enum {
     LEAST_LOG_BYTES = 110000,
     MOST_LOG_BYTES = 64000000,
     STEPS_IN_LOG = 6,
+    /* More than the tables take when they are empty. */
+    EMPTY_BYTES = 100000,
 };
 
-static int64_t log_allowance(int64_t cap_bytes)
+/* The log is empty while a copy is made, so the two share this room. */
+int64_t footprint_copy_bytes(int64_t cap_bytes)
 {
-    return CLAMP(cap_bytes / 4, LEAST_LOG_BYTES, MOST_LOG_BYTES);
+    return MAX((cap_bytes - INDEX_BYTES) / 3, LEAST_LOG_BYTES);
 }
 
 int64_t footprint_table_bytes(int64_t cap_bytes)
 {
-    return cap_bytes - INDEX_BYTES - log_allowance(cap_bytes);
+    return cap_bytes - INDEX_BYTES - footprint_copy_bytes(cap_bytes);
 }
 
 int64_t footprint_step_bytes(int64_t cap_bytes)
 {
-    return log_allowance(cap_bytes) / STEPS_IN_LOG;
+    return MIN(footprint_copy_bytes(cap_bytes), MOST_LOG_BYTES) / STEPS_IN_LOG;
 }
 
-int64_t footprint_log_bytes(sqlite3 *db)
+int64_t footprint_cap_for(int64_t row_bytes)
+{
+    return INDEX_BYTES + 3 * (EMPTY_BYTES + row_bytes);
+}
+
+int64_t footprint_file_bytes(sqlite3 *db, const char *suffix)
 {
     struct stat status;
-    const char *const name = sqlite3_filename_wal(sqlite3_db_filename(db, "main"));
-    return stat(name, &status) == 0 ? status.st_size : 0;
+    char *const name = xprintf("%s%s", sqlite3_db_filename(db, "main"), suffix);
+    const bool exists = stat(name, &status) == 0;
+    free(name);
+    return exists ? status.st_size : 0;
 }
 
 /* Only changed pages stay in a cache that is freed, and each takes more there than in the log. */
@@ -45,6 +55,7 @@ int64_t footprint_changed_bytes(sqlite3 *db)
 
 int64_t footprint_bytes(sqlite3 *db, int64_t page_count, bool has_log)
 {
-    const int64_t log_bytes = has_log ? footprint_log_bytes(db) + footprint_changed_bytes(db) : 0;
+    const int64_t log_bytes =
+        has_log ? footprint_file_bytes(db, "-wal") + footprint_changed_bytes(db) : 0;
     return page_count * PAGE_BYTES + log_bytes + (1 + log_bytes / INDEXED_LOG_BYTES) * INDEX_BYTES;
 }

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/rescue.h"
+#include "store/readonly.h"
 #include "util/vec.h"
 
 enum { MOST_VALUE_BYTES = 1 << 20 };
@@ -106,13 +106,7 @@ const char *value_string(struct value value)
 
 void input_begin(struct input *input)
 {
-    /* SQLite finds a log by name, so it would take the new file's for that of the one we hold. */
-    int has_moved = 0;
-    sqlite3_file_control(input->db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
-    if (has_moved && !input->is_growing && !input->problem &&
-        database_has_companion(input->db, "-wal"))
-        input->problem = xstrcopy("a new recording has taken its place; open it again");
-    if (!input->problem)
+    if (!input->problem && !input->is_borrowed)
         check(input, sqlite3_exec(input->db, "BEGIN", NULL, NULL, NULL));
 }
 
@@ -120,7 +114,7 @@ void input_end(struct input *input)
 {
     for (int table = 0; table < TABLES; table++)
         sqlite3_reset(input->selects[table]);
-    if (input->db && !sqlite3_get_autocommit(input->db))
+    if (input->db && !input->is_borrowed && !sqlite3_get_autocommit(input->db))
         sqlite3_exec(input->db, "ROLLBACK", NULL, NULL, NULL);
 }
 
@@ -217,7 +211,7 @@ void input_open(struct input *input, const char *path)
         return;
     }
     input->is_growing = database_is_being_recorded(path);
-    if ((input->problem = rescue_open(path, &input->db)))
+    if ((input->problem = readonly_open(path, input->is_growing, &input->db)))
         return;
 
     /* A view in the place of a table could run for ever. */
@@ -234,7 +228,7 @@ void input_open(struct input *input, const char *path)
 
 void input_borrow(struct input *input, sqlite3 *db)
 {
-    *input = (struct input){db, .version = RECORDING_VERSION};
+    *input = (struct input){db, RECORDING_VERSION, .is_growing = true, .is_borrowed = true};
 }
 
 char *input_give_back(struct input *input)
@@ -247,5 +241,6 @@ char *input_give_back(struct input *input)
 void input_close(struct input *input)
 {
     free(input_give_back(input));
-    sqlite3_close(input->db);
+    if (!input->is_borrowed)
+        sqlite3_close(input->db);
 }

@@ -11,6 +11,7 @@ struct input {
     sqlite3 *db;
     int version;
     bool is_growing;               /* a recorder had the file when it was opened */
+    bool is_borrowed;              /* from a writer, whose transaction it reads in */
     sqlite3_stmt *selects[TABLES]; /* null for a table that this format lacks */
     char *problem;
 };

@@ -6,9 +6,8 @@ struct listed_row {
     uint32_t repeats; /* of its content, in that round */
 };
 
-static void make_key(bytes *key, const struct value *row, int count)
+void row_append_key(bytes *key, const struct value *row, int count)
 {
-    key->count = 0;
     for (const struct value *value = row; value < row + count; value++) {
         const bool is_zero = value->type == VALUE_INTEGER && value->integer == 0;
         vec_push(key, (char)(is_zero ? '0' : value->type));
@@ -27,7 +26,8 @@ static struct listed_row *row_with_key(struct state_list *list)
 void state_list_add(struct state_list *list, struct writer *writer, enum recording_table table,
                     const struct value *row)
 {
-    make_key(&list->key, row, schema_tables[table].column_count);
+    list->key.count = 0;
+    row_append_key(&list->key, row, schema_tables[table].column_count);
     struct listed_row *listed = row_with_key(list);
     /* Equal rows are each stored, since a reader refuses a list that has one row twice. */
     if (listed->id && listed->round == list->round) {

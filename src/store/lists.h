@@ -21,6 +21,9 @@ struct state_list {
     bytes key;
 };
 
+/* Appends bytes that are equal only for equal rows. */
+void row_append_key(bytes *key, const struct value *row, int count);
+
 /* Adds the next row of the list that is being made. */
 void state_list_add(struct state_list *list, struct writer *writer, enum recording_table table,
                     const struct value *row);

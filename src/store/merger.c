@@ -1,5 +1,7 @@
 #include "store/merger.h"
 
+#include "model/data/collect.h"
+
 struct track_key {
     uint32_t thread, tier;
 };
@@ -13,6 +15,7 @@ struct merged {
     struct owned_update *owned;
     struct sums sums;
     struct map tracks; /* struct merged_track */
+    struct map slow;   /* struct slow_instance, by id */
 };
 
 void gap_add(struct gap *gap, struct gap more)
@@ -40,16 +43,12 @@ static void add_spans(struct merged *merged, const struct update *update, bool k
     }
 }
 
-static void add_slow(slow_instances *list, const struct slow_instance *slow)
+/* An instance that comes again replaces its earlier self. */
+static void add_slow(struct merged *merged, const struct slow_instance *slow)
 {
-    VEC_EACH (earlier, list) {
-        if (earlier->id == slow->id) {
-            slow_free(earlier);
-            *earlier = slow_copy(slow);
-            return;
-        }
-    }
-    vec_push(list, slow_copy(slow));
+    struct slow_instance *const place = MAP_GET(struct slow_instance, &merged->slow, slow->id);
+    slow_free(place);
+    *place = slow_copy(slow);
 }
 
 void merger_add(struct merger *merger, const struct update *update, unsigned parts)
@@ -65,16 +64,30 @@ void merger_add(struct merger *merger, const struct update *update, unsigned par
         snapshot_free(&sum->snapshot);
         snapshot_copy(&sum->snapshot, &update->snapshot);
         VEC_EACH (slow, &update->slow)
-            add_slow(&sum->slow, slow);
+            add_slow(merged, slow);
     }
     VEC_EACH (change, &update->changes)
         if (parts & (change_is_stack(change) ? MERGE_STACKS : MERGE_STATISTICS))
-            sums_add(
-                &merged->sums,
-                (struct sum_key){change->path->id, change->thread, path_is_facet(change->path)},
-                update, change);
+            sums_add(&merged->sums,
+                     (struct sum_key){(intptr_t)change->path, change->thread,
+                                      path_is_facet(change->path)},
+                     update, change);
     if (parts & (MERGE_STATISTICS | MERGE_SPANS))
         add_spans(merged, update, parts & MERGE_SPANS);
+}
+
+void merger_mark(const struct merger *merger, struct catalog *catalog)
+{
+    MAP_EACH (const struct merged, merged, &merger->processes) {
+        catalog_mark_snapshot(catalog, &merged->owned->update.snapshot);
+        MAP_EACH (const struct sum, sum, &merged->sums.by_key)
+            catalog_mark_path(catalog, sum->path);
+        MAP_EACH (const struct slow_instance, slow, &merged->slow)
+            catalog_mark_slow(catalog, slow);
+        MAP_EACH (const struct merged_track, track, &merged->tracks)
+            VEC_EACH (span, &track->spans)
+                catalog_mark_path(catalog, span->path);
+    }
 }
 
 static struct owned_update *finish(struct merged *merged)
@@ -91,6 +104,9 @@ static struct owned_update *finish(struct merged *merged)
         vec_append(&update->spans, track->spans.items, track->spans.count);
         vec_free(&track->spans);
     }
+    MAP_EACH (const struct slow_instance, slow, &merged->slow)
+        vec_push(&update->slow, *slow);
+    map_free(&merged->slow);
     sums_free(&merged->sums);
     map_free(&merged->tracks);
     return merged->owned;

@@ -1,6 +1,7 @@
 #include "store/player.h"
 
 #include "store/outline.h"
+#include "util/wall_clock.h"
 
 /* So much of a file is read in about a tenth of a second. */
 enum { QUICKLY_READ_BYTES = 6000000, QUICKLY_READ_MOMENTS = 600 };
@@ -116,6 +117,10 @@ void player_open(struct player *player, struct catalog *catalog, char *const *pa
                 player->begin_ns = identity->begin_ns;
     }
     map_free(&seen);
+    /* The clocks of several hosts may have been set differently, so those keep to the timeline. */
+    if (count == 1)
+        VEC_EACH (moment, &player->recordings.items->moments)
+            wall_clock_set_offset(moment->time_ns, moment->wall_offset_ns);
 
     player->overview = (struct overview){player->first_ns, .last_ns = player->last_ns};
     VEC_EACH (recording, &player->recordings) {

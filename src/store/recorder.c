@@ -1,50 +1,26 @@
 #include "store/recorder.h"
 
-#include "store/cap/room.h"
-#include "store/outline.h"
+#include "store/cap/compact.h"
+#include "store/cap/triggers.h"
 
 struct recorder {
-    struct writer writer;
-    struct encoder encoder;
-    struct outline outline;
-    struct checkpoints checkpoints;
-    struct detail_ledger ledger;
-    problem_list problems; /* as the file has them */
+    struct appender *file; /* compaction replaces it */
 
-    /* Under a cap, updates wait here until room has been made for them. */
-    struct room room;
+    /* Under a cap, updates wait here until it is known whether they fit. */
     struct merger waiting, waiting_spans;
     int64_t waiting_ns; /* their newest moment, or zero */
 };
 
-static void write_update(struct recorder *recorder, const struct update *update)
+static struct writer *writer_of(const struct recorder *recorder)
 {
-    encoder_write(&recorder->encoder, update);
-    outline_add(&recorder->outline, update);
-    recorder->checkpoints.unsummed_rows += 1 + (int64_t)update->changes.count;
-}
-
-static void write_moment(struct recorder *recorder, int64_t time_ns)
-{
-    struct writer *const writer = &recorder->writer;
-    const union moment_row row = {.time_ns = value_integer(time_ns),
-                                  .baseline = value_integer(false),
-                                  .last_sample = value_integer(writer->last_ids[TABLE_SAMPLE])};
-    outline_write(&recorder->outline, &recorder->encoder);
-    writer_add(writer, TABLE_MOMENT, row.all);
-    writer_commit(writer);
-
-    if (checkpoint_is_due(&recorder->checkpoints, time_ns) && writer_keep_log_short(writer)) {
-        checkpoint_write(&recorder->checkpoints, writer, time_ns, writer_step_bytes(writer));
-        writer_commit(writer);
-    }
+    return &recorder->file->writer;
 }
 
 static void take_update(void *context, const struct update *update)
 {
     struct recorder *const recorder = context;
-    if (!recorder->writer.cap_bytes) {
-        write_update(recorder, update);
+    if (!writer_of(recorder)->cap_bytes) {
+        appender_write_update(recorder->file, update);
         return;
     }
     merger_add(&recorder->waiting, update, MERGE_STATISTICS | MERGE_STACKS);
@@ -57,10 +33,13 @@ static void write_waiting(struct recorder *recorder)
     if (!recorder->waiting_ns)
         return;
     owned_updates updates = merger_take(&recorder->waiting);
-    room_make_for_counts(&recorder->room, &updates);
-    VEC_EACH (owned, &updates)
-        write_update(recorder, &(*owned)->update);
-    write_moment(recorder, recorder->waiting_ns);
+    if (appender_moment_bytes(&updates) > writer_spare_bytes(writer_of(recorder))) {
+        recorder->file = compact(recorder->file, &updates, recorder->waiting_ns);
+    } else {
+        VEC_EACH (owned, &updates)
+            appender_write_update(recorder->file, &(*owned)->update);
+        appender_write_moment(recorder->file, recorder->waiting_ns);
+    }
     recorder->waiting_ns = 0;
     owned_updates_free(&updates);
 }
@@ -68,35 +47,47 @@ static void write_waiting(struct recorder *recorder)
 static void take_moment(void *context, int64_t time_ns)
 {
     struct recorder *const recorder = context;
-    if (!recorder->writer.cap_bytes) {
-        write_moment(recorder, time_ns);
+    if (!writer_of(recorder)->cap_bytes) {
+        appender_write_moment(recorder->file, time_ns);
         return;
     }
     struct detail spans = {merger_take(&recorder->waiting_spans), .time_ns = time_ns};
     recorder->waiting_ns = time_ns;
     /* While a reader keeps the log from being emptied, moments run together in memory. */
-    if (writer_keep_log_short(&recorder->writer)) {
+    if (writer_keep_log_short(writer_of(recorder))) {
         write_waiting(recorder);
         recorder_add_detail(recorder, &spans);
     }
     owned_updates_free(&spans.updates);
 }
 
+/* Returns how many bytes the detail may take. */
+static int64_t make_room(struct recorder *recorder, const struct detail *detail)
+{
+    const int64_t cap_bytes = writer_of(recorder)->cap_bytes;
+    if (!cap_bytes)
+        return INT64_MAX;
+    /* A compaction would gain little if the last one's room is still mostly there. */
+    const int64_t freed_bytes = footprint_table_bytes(cap_bytes) - footprint_copy_bytes(cap_bytes);
+    if (writer_spare_bytes(writer_of(recorder)) < MIN(detail_bytes(detail), freed_bytes * 3 / 4))
+        recorder->file = compact(recorder->file, &(owned_updates){0}, 0);
+    return writer_spare_bytes(writer_of(recorder));
+}
+
 void recorder_add_detail(struct recorder *recorder, const struct detail *detail)
 {
-    struct writer *const writer = &recorder->writer;
-    if (!detail->updates.count || !writer_keep_log_short(writer))
+    if (!detail->updates.count || !writer_keep_log_short(writer_of(recorder)))
         return;
-    const int64_t most_bytes =
-        writer->cap_bytes ? room_make_for_spans(&recorder->room, detail_bytes(detail)) : INT64_MAX;
-    if (writer_keep_log_short(writer))
-        detail_write(detail, &recorder->encoder, most_bytes, &recorder->ledger);
-    writer_commit(writer);
+    const int64_t most_bytes = make_room(recorder, detail);
+    detail_write(detail, &recorder->file->encoder, most_bytes);
+    writer_commit(writer_of(recorder));
 }
 
 void recorder_put_trigger(struct recorder *recorder, int64_t id, const struct trigger *trigger)
 {
-    outline_write_trigger(&recorder->writer, id, trigger);
+    outline_write_trigger(writer_of(recorder), id, trigger);
+    if (writer_of(recorder)->cap_bytes)
+        triggers_thin(writer_of(recorder));
 }
 
 void recorder_copy_triggers(struct recorder *recorder, const trigger_list *triggers,
@@ -104,26 +95,13 @@ void recorder_copy_triggers(struct recorder *recorder, const trigger_list *trigg
 {
     VEC_EACH (trigger, triggers)
         if (trigger->last_ns >= from_ns && trigger->time_ns <= to_ns &&
-            writer_keep_log_short(&recorder->writer))
+            writer_keep_log_short(writer_of(recorder)))
             recorder_put_trigger(recorder, trigger - triggers->items + 1, trigger);
-}
-
-static void write_problem(struct writer *writer, struct value moment, enum problem_kind kind,
-                          uint64_t count, const char *message)
-{
-    const union problem_row row = {.moment = moment,
-                                   .code = value_text(problem_code(kind)),
-                                   .count = value_amount(count),
-                                   .message = value_text(message)};
-    writer_add(writer, TABLE_PROBLEM, row.all);
 }
 
 static void take_problem(void *context, const struct problem *problem)
 {
-    struct recorder *const recorder = context;
-    if (problems_set(&recorder->problems, problem))
-        write_problem(&recorder->writer, value_integer(writer_next_moment(&recorder->writer)),
-                      problem->kind, problem->count, problem->message);
+    appender_write_problem(((struct recorder *)context)->file, problem);
 }
 
 struct sink recorder_sink(struct recorder *recorder)
@@ -133,36 +111,31 @@ struct sink recorder_sink(struct recorder *recorder)
 
 void recorder_set_cap(struct recorder *recorder, int64_t most_bytes)
 {
-    writer_set_cap(&recorder->writer, most_bytes);
-    recorder->room = (struct room){&recorder->encoder, &recorder->checkpoints, &recorder->ledger};
+    writer_set_cap(writer_of(recorder), most_bytes);
 }
 
 void recorder_set_baseline(struct recorder *recorder)
 {
-    writer_run(&recorder->writer,
-               "UPDATE moment SET baseline = 1 WHERE id = (SELECT max(id) FROM moment)");
-    writer_commit(&recorder->writer);
+    appender_set_baseline(recorder->file);
 }
 
 static void free_recorder(struct recorder *recorder)
 {
-    encoder_free(&recorder->encoder);
-    map_free(&recorder->outline.by_name);
+    appender_free(recorder->file);
     merger_free(&recorder->waiting);
     merger_free(&recorder->waiting_spans);
-    problems_free(&recorder->problems);
     free(recorder);
 }
 
 void recorder_discard(struct recorder *recorder)
 {
-    writer_discard(&recorder->writer);
+    writer_discard(writer_of(recorder));
     free_recorder(recorder);
 }
 
 static struct recorder *unless_failed(struct recorder *recorder, char **problem)
 {
-    if (!(*problem = xstrcopy(recorder->writer.problem)))
+    if (!(*problem = xstrcopy(recorder_problem(recorder))))
         return recorder;
     recorder_discard(recorder);
     return NULL;
@@ -171,18 +144,13 @@ static struct recorder *unless_failed(struct recorder *recorder, char **problem)
 struct recorder *recorder_prepare(const char *path, bool replace, char **problem)
 {
     struct recorder *const recorder = xzalloc(1, sizeof *recorder);
-    recorder->encoder.writer = &recorder->writer;
-    writer_open(&recorder->writer, path, replace);
-    /* A recorder that is killed, or has no room, cannot say so. So this stands until it closes. */
-    write_problem(&recorder->writer, (struct value){0}, PROBLEM_UNFINISHED, 1,
-                  "its recorder did not finish, as after a kill or on a full disk, so whatever "
-                  "followed its last moment is missing");
+    recorder->file = appender_create(writer_open(path, replace));
     return unless_failed(recorder, problem);
 }
 
 void recorder_publish(struct recorder *recorder)
 {
-    writer_publish(&recorder->writer);
+    writer_publish(writer_of(recorder));
 }
 
 struct recorder *recorder_create(const char *path, bool replace, char **problem)
@@ -194,16 +162,21 @@ struct recorder *recorder_create(const char *path, bool replace, char **problem)
     return unless_failed(recorder, problem);
 }
 
+bool recorder_holds_paths(const struct recorder *recorder)
+{
+    return recorder->waiting_ns != 0;
+}
+
 const char *recorder_problem(const struct recorder *recorder)
 {
-    return recorder->writer.problem;
+    return writer_of(recorder)->problem;
 }
 
 char *recorder_close(struct recorder *recorder)
 {
     write_waiting(recorder);
-    writer_run(&recorder->writer, "DELETE FROM problem WHERE moment IS NULL");
-    char *const problem = writer_close(&recorder->writer);
+    appender_finish(recorder->file);
+    char *const problem = writer_close(writer_of(recorder));
     free_recorder(recorder);
     return problem;
 }

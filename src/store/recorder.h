@@ -38,6 +38,9 @@ void recorder_copy_triggers(struct recorder *recorder, const trigger_list *trigg
 /* Marks the newest moment as the one that reports start from, when they are given no range. */
 void recorder_set_baseline(struct recorder *recorder);
 
+/* Between moments it has no use for the catalog's paths, unless a reader keeps it from writing. */
+bool recorder_holds_paths(const struct recorder *recorder);
+
 /* Why it has stopped writing, or null. What was written before stays good. */
 const char *recorder_problem(const struct recorder *recorder);
 

@@ -12,11 +12,14 @@ static void load_moments(struct recording *recording)
         if (recording->moments.count && time_ns <= vec_last(&recording->moments)->time_ns)
             input_fail(input, "its moments are out of order");
         vec_push(&recording->moments,
-                 (struct recorded_moment){input_id(input, TABLE_MOMENT), time_ns});
+                 (struct recorded_moment){
+                     input_id(input, TABLE_MOMENT), time_ns,
+                     value_clamped(row.wall_offset_ns, -time_ns, TIME_MAX - time_ns),
+                     value_clamped(row.last_sample, 0, INT64_MAX - 1)});
         if (value_id(row.baseline))
             recording->baseline_ns = time_ns;
     }
-    if (!recording->moments.count && !input->problem)
+    if (!recording->moments.count && !input->problem && !input->is_borrowed)
         input->problem =
             xstrcopy("the recording is empty: it was stopped before its first interval");
 }
@@ -42,12 +45,10 @@ static void load_problems(struct recording *recording)
     }
 }
 
-void recording_open(struct recording *recording, struct catalog *catalog, const char *path)
+static void load(struct recording *recording, struct catalog *catalog)
 {
-    *recording = (struct recording){.path = xstrcopy(path),
-                                    .references = {&recording->input, .catalog = catalog},
-                                    .decoder = {.references = &recording->references}};
-    input_open(&recording->input, path);
+    recording->references = (struct references){&recording->input, .catalog = catalog};
+    recording->decoder.references = &recording->references;
     load_moments(recording);
     references_load(&recording->references);
     load_problems(recording);
@@ -56,6 +57,20 @@ void recording_open(struct recording *recording, struct catalog *catalog, const 
         numbers_only(size) *
         numbers_only(input_ask(&recording->input, "PRAGMA page_count", NULL, 0));
     input_end(&recording->input);
+}
+
+void recording_open(struct recording *recording, struct catalog *catalog, const char *path)
+{
+    *recording = (struct recording){.path = xstrcopy(path)};
+    input_open(&recording->input, path);
+    load(recording, catalog);
+}
+
+void recording_open_own(struct recording *recording, struct catalog *catalog, sqlite3 *db)
+{
+    *recording = (struct recording){0};
+    input_borrow(&recording->input, db);
+    load(recording, catalog);
 }
 
 /* Problems that came after the last moment are told with it. */
@@ -71,24 +86,11 @@ static void tell_problems(struct recording *recording, int64_t moment, const str
     }
 }
 
-static bool has_moment(struct input *input, int64_t id)
-{
-    union moment_row row;
-    input_select(input, TABLE_MOMENT, id, id);
-    return input_next(input, TABLE_MOMENT, row.all);
-}
-
-/* A recorder with a cap may merge what we have read into what we have not, to be counted twice. */
 static void begin_reading(struct recording *recording)
 {
-    struct input *const input = &recording->input;
-    input_begin(input);
-    if (!input->is_growing)
-        return;
-    references_load_new_paths(&recording->references);
-    if (recording->read_moment && !has_moment(input, recording->read_moment) && !input->problem)
-        input->problem = xstrcopy("its recorder has merged the updates that were being read, to "
-                                  "stay under --max-size; open it again");
+    input_begin(&recording->input);
+    if (recording->input.is_growing)
+        references_load_new_paths(&recording->references);
 }
 
 /* The read ends before the sink is called, since that may wait on a pipe for any time. */
@@ -105,7 +107,6 @@ static bool read_update(struct recording *recording, int64_t moment, struct upda
             input_fail(input, "its samples are out of order");
         else
             recording->next_sample = id + 1;
-        recording->read_moment = input->is_growing ? value_id(row.moment) : 0;
         decoder_read(&recording->decoder, id, &row, update);
     }
     input_end(input);
@@ -118,9 +119,6 @@ static void read_all_up_to(struct recording *recording, int64_t moment, int64_t 
     struct input *const input = &recording->input;
     begin_reading(recording);
     update_list updates = leap_read(&recording->decoder, moment, &recording->next_sample);
-    if (input->is_growing)
-        recording->read_moment = numbers_only(
-            INPUT_ASK(input, "SELECT moment FROM sample WHERE id = ?1", recording->next_sample));
     recording->next_sample = MIN(recording->next_sample, INT64_MAX - 1) + 1;
     input_end(input);
 
@@ -154,6 +152,11 @@ void recording_read_moment(struct recording *recording, int64_t time_ns, const s
     update_free(&update);
 }
 
+void recording_skip_moment(struct recording *recording)
+{
+    recording->next_sample = recording->moments.items[recording->next_moment++].last_sample + 1;
+}
+
 /* How many moments there are up to a time. */
 static size_t count_up_to(const struct recording *recording, int64_t time_ns)
 {
@@ -176,7 +179,7 @@ void recording_rewind(struct recording *recording, int64_t leap_ns, int64_t span
     recording->next_moment = recording->leaps ? count - 1 : 0;
     recording->spans_from_ns = spans_from_ns;
     recording->next_problem = 0;
-    recording->next_sample = recording->read_moment = recording->decoder.last_span = 0;
+    recording->next_sample = recording->decoder.last_span = 0;
     free(recording->input.problem);
     recording->input.problem = NULL;
 }

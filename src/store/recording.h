@@ -4,7 +4,8 @@
 #include "store/decoder.h"
 
 struct recorded_moment {
-    int64_t id, time_ns;
+    int64_t id, time_ns, wall_offset_ns;
+    int64_t last_sample; /* zero in format 1 */
 };
 
 struct recorded_problem {
@@ -25,17 +26,21 @@ struct recording {
 
     size_t next_moment, next_problem;
     int64_t next_sample;
-    int64_t read_moment;   /* of the last sample that was read, if the file is growing */
     bool leaps;            /* the next moment comes with all before it */
     int64_t spans_from_ns; /* earlier moments come without their spans */
 };
 
 /* Check `input.problem` afterwards, and close it either way. It must stay at this address. */
 void recording_open(struct recording *recording, struct catalog *catalog, const char *path);
+/* The same for a file that we are writing, through its writer's connection. */
+void recording_open_own(struct recording *recording, struct catalog *catalog, sqlite3 *db);
 void recording_close(struct recording *recording);
 
 /* Gives the problems and updates of the next moment to the sink, as if it were at `time_ns`. */
 void recording_read_moment(struct recording *recording, int64_t time_ns, const struct sink *sink);
+
+/* Passes over the next moment. The file must be of format 2 or later. */
+void recording_skip_moment(struct recording *recording);
 
 /*
  * Starts again. All moments up to `leap_ns` then come as one, and those before `spans_from_ns` with

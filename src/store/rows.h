@@ -17,7 +17,8 @@
 #define MOMENT_COLUMNS(X, MEASURE) \
     X(time_ns, "INTEGER NOT NULL", 1, "") \
     X(baseline, "INTEGER NOT NULL", 1, "") \
-    X(last_sample, "INTEGER", 2, "NULL")
+    X(last_sample, "INTEGER", 2, "NULL") \
+    X(wall_offset_ns, "INTEGER", 3, "0")
 
 #define PROCESS_COLUMNS(X, MEASURE) \
     X(uid, "TEXT NOT NULL", 1, "") \

@@ -23,7 +23,7 @@ const struct table_schema schema_tables[TABLES] = {
     [TABLE_CHANGE] = {"change", 1, "sample", true, OF(CHANGE_COLUMNS)},
     [TABLE_FACET_CHANGE] = {"facet_change", 2, "sample", true, OF(CHANGE_COLUMNS)},
     [TABLE_RUN] = {"run", 1, "sample", OF(RUN_COLUMNS)},
-    /* Spans are most of a file. A plain id lets pages fill up, and the oldest go as one range. */
+    /* Spans are most of a file. A plain id lets pages fill up. */
     [TABLE_SPAN] = {"span", 1, OF(SPAN_COLUMNS)},
     [TABLE_FACET_SPAN] = {"facet_span", 2, "sample", OF(FACET_SPAN_COLUMNS)},
     [TABLE_SLOW] = {"slow", 2, "sample", OF(SLOW_COLUMNS)},

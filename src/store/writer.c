@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "store/views.h"
@@ -22,6 +24,7 @@ void writer_fail(struct writer *writer, char *problem)
 
 static bool check(struct writer *writer, int result)
 {
+    writer->is_full |= result == SQLITE_FULL;
     if (result != SQLITE_OK && result != SQLITE_DONE)
         writer_fail(writer, database_error(writer->db));
     return !writer->problem;
@@ -67,11 +70,9 @@ static void disconnect(struct writer *writer)
     writer->db = NULL;
 }
 
-int64_t writer_spare_bytes(struct writer *writer)
+int64_t writer_used_bytes(struct writer *writer)
 {
-    const int64_t pages =
-        pragma_value(writer, "PRAGMA page_count") - pragma_value(writer, "PRAGMA freelist_count");
-    return writer_table_bytes(writer) - pages * PAGE_BYTES;
+    return pragma_value(writer, "PRAGMA page_count") * PAGE_BYTES;
 }
 
 /* The size of the file and its side files, if we were to commit now. */
@@ -81,20 +82,24 @@ static int64_t committed_bytes(struct writer *writer)
                            !writer->draft.is_hidden);
 }
 
-static void enforce_cap(struct writer *writer)
+void writer_fail_for_cap(struct writer *writer, int64_t row_bytes)
 {
-    if (!writer->cap_bytes || writer->problem || committed_bytes(writer) <= writer->cap_bytes)
-        return;
     const struct word cap = format_bytes((uint64_t)writer->cap_bytes);
-    const struct word more = format_bytes(2 * (uint64_t)committed_bytes(writer));
+    const int64_t enough = MAX(footprint_cap_for(row_bytes), 2 * writer->cap_bytes);
     writer_fail(
         writer,
         writer->is_log_held
             ? xprintf("a program that reads it holds a transaction open, which leaves no room "
                       "under --max-size %s for the last counts",
                       cap.text)
-            : xprintf("--max-size %s is too small for the counts; give at least %s", cap.text,
-                      more.text));
+            : xprintf("--max-size %s is too small for the counts; give at least %" PRId64 "M",
+                      cap.text, enough / 1000000 + 1));
+}
+
+static void enforce_cap(struct writer *writer)
+{
+    if (writer->cap_bytes && !writer->problem && committed_bytes(writer) > writer->cap_bytes)
+        writer_fail_for_cap(writer, committed_bytes(writer));
 }
 
 /* Until a commit has been checked against the cap, none of its pages may reach the log. */
@@ -122,10 +127,8 @@ static void connect_to(struct writer *writer, const char *path)
     configure_for_cap(writer);
 }
 
-void writer_open(struct writer *writer, const char *path, bool replace)
+static void create_tables(struct writer *writer)
 {
-    *writer = (struct writer){0};
-    writer_fail(writer, draft_start(&writer->draft, path, replace));
     connect_to(writer, writer->draft.hidden);
     run_and_free(writer,
                  sqlite3_mprintf("PRAGMA page_size = %d; PRAGMA journal_mode = MEMORY; BEGIN;"
@@ -136,6 +139,62 @@ void writer_open(struct writer *writer, const char *path, bool replace)
     run_and_free(writer, views_create());
     /* A disk that is already full shows here, before a command is started. */
     writer_run(writer, "COMMIT; BEGIN");
+}
+
+struct writer writer_open(const char *path, bool replace)
+{
+    struct writer writer = {0};
+    writer.problem = draft_start(&writer.draft, path, replace);
+    create_tables(&writer);
+    return writer;
+}
+
+int64_t writer_room_for_copy(const struct writer *writer)
+{
+    const int64_t on_disk = footprint_file_bytes(writer->db, "") +
+                            footprint_file_bytes(writer->db, "-wal") +
+                            footprint_file_bytes(writer->db, "-shm");
+    return MIN(footprint_copy_bytes(writer->cap_bytes), writer->cap_bytes - on_disk);
+}
+
+void writer_limit(struct writer *writer, int64_t most_bytes)
+{
+    run_and_free(writer, sqlite3_mprintf("PRAGMA max_page_count = %lld",
+                                         (long long)MAX(most_bytes / PAGE_BYTES, 1)));
+}
+
+struct writer writer_open_copy(const struct writer *original, int64_t most_bytes)
+{
+    struct writer copy = {0};
+    struct statvfs disk;
+    copy.problem = draft_start_successor(&copy.draft, &original->draft);
+    /* SQLite reports a full disk as it does our own limit, so the disk is looked at first. */
+    if (fstatvfs(copy.draft.fd, &disk) == 0 && disk.f_blocks &&
+        disk.f_bavail * disk.f_frsize < (uint64_t)MAX(most_bytes, 0))
+        writer_fail(&copy, xstrcopy("the disk is full"));
+    create_tables(&copy);
+    return copy;
+}
+
+bool writer_replace(struct writer *original, struct writer *copy)
+{
+    const bool is_hidden = original->draft.is_hidden;
+    writer_run(copy, "COMMIT");
+    if (!copy->problem)
+        disconnect(original);
+    if (!is_hidden)
+        writer_run(copy, "PRAGMA journal_mode = WAL");
+    disconnect(copy);
+    if (!copy->problem)
+        writer_fail(copy, draft_replace(&original->draft, &copy->draft));
+    if (copy->problem) {
+        writer_fail(original, xstrcopy(copy->problem));
+        return false;
+    }
+    copy->cap_bytes = original->cap_bytes;
+    connect_to(copy, is_hidden ? copy->draft.hidden : copy->draft.path);
+    writer_run(copy, is_hidden ? "PRAGMA journal_mode = MEMORY; BEGIN" : "BEGIN IMMEDIATE");
+    return true;
 }
 
 void writer_publish(struct writer *writer)
@@ -233,9 +292,9 @@ bool writer_keep_log_short(struct writer *writer)
     const int64_t step_bytes = writer_step_bytes(writer);
     /* With nothing changed, a commit only tries again to empty the log. */
     if (footprint_changed_bytes(writer->db) >= step_bytes ||
-        footprint_log_bytes(writer->db) >= step_bytes)
+        footprint_file_bytes(writer->db, "-wal") >= step_bytes)
         writer_commit(writer);
-    return !writer->problem && footprint_log_bytes(writer->db) < step_bytes;
+    return !writer->problem && footprint_file_bytes(writer->db, "-wal") < step_bytes;
 }
 
 /* The readers go on with the file that they have open, which then has no name. */
@@ -272,10 +331,10 @@ static void remove_log(struct writer *writer)
         }
         sqlite3_sleep(READER_WAIT_MS);
     }
-    /* If a copy would pass the cap, the last reader to close the file removes the log. */
+    /* If a copy would pass the cap, the empty log stays. */
     if (!writer->cap_bytes || 2 * committed_bytes(writer) <= writer->cap_bytes)
         replace_by_copy(writer);
-    else if (footprint_log_bytes(writer->db))
+    else if (footprint_file_bytes(writer->db, "-wal"))
         writer_fail(
             writer,
             xprintf(

@@ -20,11 +20,12 @@ struct writer {
     int64_t reserved_bytes; /* that the file is known to have on the disk */
     int64_t cap_bytes;      /* for the file with its side files; or zero */
     bool is_log_held;       /* by a reader, when we last tried to empty it */
+    bool is_full;           /* the problem is that a copy has reached its limit */
     char *problem;
 };
 
 /* Starts a draft with empty tables. Check `problem` afterwards, and close it either way. */
-void writer_open(struct writer *writer, const char *path, bool replace);
+struct writer writer_open(const char *path, bool replace);
 /* Gives the draft its name, and lets others read it. */
 void writer_publish(struct writer *writer);
 
@@ -53,13 +54,26 @@ static inline int64_t writer_next_moment(const struct writer *writer)
  * that, keep writer_spare_bytes above zero, and call writer_keep_log_short after each step.
  */
 void writer_set_cap(struct writer *writer, int64_t cap_bytes);
-/* What is left of writer_table_bytes. */
-int64_t writer_spare_bytes(struct writer *writer);
+/* Stops writing, and advises a cap that has room for so many bytes of rows. */
+void writer_fail_for_cap(struct writer *writer, int64_t row_bytes);
+int64_t writer_used_bytes(struct writer *writer);
 
-static inline int64_t writer_table_bytes(const struct writer *writer)
+static inline int64_t writer_spare_bytes(struct writer *writer)
 {
-    return footprint_table_bytes(writer->cap_bytes);
+    return footprint_table_bytes(writer->cap_bytes) - writer_used_bytes(writer);
 }
+
+/* How large a copy may be, for it and the original together to stay under the cap. */
+int64_t writer_room_for_copy(const struct writer *writer);
+/* Starts a draft that is to take the original's place, if the disk has so much room for it. */
+struct writer writer_open_copy(const struct writer *original, int64_t most_bytes);
+/* A copy that would grow beyond this stops, with `is_full` set. */
+void writer_limit(struct writer *writer, int64_t most_bytes);
+/*
+ * Gives the copy the original's name and cap; discard the original then. On failure the original
+ * has the problem, and the copy is to be discarded.
+ */
+bool writer_replace(struct writer *original, struct writer *copy);
 
 static inline int64_t writer_step_bytes(const struct writer *writer)
 {

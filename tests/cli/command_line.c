@@ -180,7 +180,7 @@ Test(command_line, plain_env_refuses_what_a_service_file_would_change)
 Test(command_line, a_background_recorder_ends_on_sigint_and_keeps_its_file)
 {
     struct target *const target = script_start("3* begin d a, end d");
-    assert_is(run("itt-top record -d 20ms -o a.db -p %d & "
+    assert_is(run("itt-top record --whole-life -d 20ms -o a.db -p %d & "
                   "until itt-top report a.db 2>&1 | grep -q 'a  .d.'; do sleep 0.02; done;"
                   "kill -INT $!; timeout 30 tail -s 0.02 --pid $! -f /dev/null && wait $!",
                   target->pid)

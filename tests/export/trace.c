@@ -116,8 +116,8 @@ Test(trace, starts_with_the_earliest_process_whichever_is_read_first)
     script_do(older, "begin d late; end d");
     assert_in_order(trace_of(""));
 
-    run_ok("itt-top record --duration 10ms -o 1.db -p %d", older->pid);
-    run_ok("itt-top record --duration 10ms -o 2.db -p %d", younger->pid);
+    run_ok("itt-top record --whole-life --duration 10ms -o 1.db -p %d", older->pid);
+    run_ok("itt-top record --whole-life --duration 10ms -o 2.db -p %d", younger->pid);
     assert_in_order(trace_of("1.db 2.db"));
 }
 

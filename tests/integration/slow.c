@@ -210,7 +210,7 @@ Test(slow, a_watcher_gets_an_instance_again_when_a_child_ends_after_it)
     struct target *const target =
         script_start("name io; open d request 1; begin d late 0 1; close d 1");
     struct target *const recorder =
-        target_start("itt-top record -d 100ms -o run.itt -p %d", target->pid);
+        target_start("itt-top record --whole-life -d 100ms -o run.itt -p %d", target->pid);
     WAIT_UNTIL(strstr(run("itt-top report --slow 1 run.itt").out, "request"));
     script_do(target, "end d");
     target_finish(target, 0);

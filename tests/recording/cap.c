@@ -10,7 +10,8 @@ SUITE(cap);
 
 static int64_t size_with_side_files(void)
 {
-    static const char *const names[] = {"r.db", "r.db-wal", "r.db-shm", "r.db-journal"};
+    static const char *const names[] = {"r.db", "r.db-wal", "r.db-shm", "r.db-journal",
+                                        ".r.db.new"};
     int64_t size = 0;
     struct stat status;
     for (size_t i = 0; i < COUNT_OF(names); i++)
@@ -68,7 +69,9 @@ Test(cap, a_long_run_keeps_every_count_and_the_spike)
     assert_same_in_both("SELECT key, sum(value) FROM change, json_each(histogram) GROUP BY 1");
     assert_same_in_both("SELECT (SELECT count(*) FROM timeline) + spans FROM missing");
     assert_same_in_both("SELECT min(time_ns), max(time_ns) FROM moment");
-    assert_same_in_both("SELECT * FROM open_task WHERE sample = 500");
+    assert_same_in_both(
+        "SELECT seq, name, begin_ns, age_ns FROM open_task JOIN path ON path.id = path "
+        "WHERE sample = (SELECT max(id) FROM sample)");
     assert_same_in_both("SELECT max(begin_ns) FROM timeline");
     assert_has_the_spike();
     cr_assert(json_equal(json_object_get(report("r.db"), "tasks"),
@@ -113,6 +116,7 @@ Test(cap, names_that_never_repeat_do_not_pile_up)
 {
     assert_churn_is_counted(2);
     assert_between(strtol(query("r.db", "SELECT count(*) FROM path"), NULL, 10), 10, 400);
+    assert_is(warning_count(report("r.db"), "names_merged"), 1);
 }
 
 Test(cap, stacks_and_values_that_never_repeat_cost_no_lock_or_other_key_its_name)
@@ -170,7 +174,7 @@ Test(cap, a_kill_at_any_moment_leaves_a_file_with_every_count_so_far)
     WAIT_UNTIL(number(row(report("-p %d", shop->pid), "request"), "max_ns") >= 200000000);
 
     for (int round = 0; round < KILLS; round++) {
-        run_ok("rm -f r.db*");
+        run_ok("rm -f r.db* .r.db.new");
         struct target *const recorder =
             target_start("itt-top record -o r.db -d 10ms --max-size %d %s", CAP,
                          round % 2 ? "--when 'query>1ns' 2>/dev/null" : "");
@@ -182,7 +186,7 @@ Test(cap, a_kill_at_any_moment_leaves_a_file_with_every_count_so_far)
         assert_is(target_finish(recorder, SIGKILL), 128 + SIGKILL);
         assert_between(size_with_side_files(), 0, CAP);
 
-        json_t *const request = row(report("r.db"), "request");
+        json_t *const request = row(report("--whole-life r.db"), "request");
         assert_between(number(request, "count"), before,
                        count_of(report("-p %d", shop->pid), "request"));
         assert_between(number(request, "max_ns"), 200000000, INT64_MAX);
@@ -213,7 +217,7 @@ Test(cap, a_reader_that_holds_a_transaction_costs_no_count_and_no_room)
     fflush(shop->in);
     const int64_t served = strtol(target_read_line(shop), NULL, 10);
     assert_is(target_finish(recorder, 0), 0);
-    assert_is(count_of(report("r.db"), "request"), served);
+    assert_is(count_of(report("--whole-life r.db"), "request"), served);
 }
 
 Test(cap, one_that_is_too_small_for_the_counts_says_so)
@@ -224,6 +228,38 @@ Test(cap, one_that_is_too_small_for_the_counts_says_so)
     assert_between(size_with_side_files(), 0, 300000);
     assert_fails(run("itt-top record -o r.db --max-size 10k whole.db"), 2,
                  "too small for the counts");
+}
+
+Test(cap, the_size_that_it_advises_is_enough_for_a_longer_run_too)
+{
+    run_ok(LONG_RUN "short.db 2 300 0 0; " LONG_RUN "whole.db 40 300 0 0");
+    const struct result result = run("itt-top record -o refused.db --max-size 300k short.db");
+    assert_fails(result, 1, "give at least ");
+    const long megabytes = strtol(strstr(result.err, "least ") + strlen("least "), NULL, 10);
+    assert_between(megabytes, 1, 8);
+    run_ok("itt-top record -o r.db --max-size %ldM whole.db", megabytes);
+    assert_same_in_both("SELECT * FROM task_total ORDER BY name");
+    assert_between(strtol(query("r.db", "SELECT count(*) FROM moment"), NULL, 10), 2, 39);
+}
+
+Test(cap, a_moment_that_is_larger_than_the_cap_keeps_its_counts)
+{
+    struct recorder *const recorder = start_file("r.db");
+    const struct path *const task = path_named(NULL, "task");
+    recorder_set_cap(recorder, RECORDER_LEAST_BYTES);
+    recorder_publish(recorder);
+    for (int64_t second = 1; second <= 3; second++) {
+        struct update *const update = new_update(1, second, 1);
+        add_instances(update, task, 8000, 5);
+        for (int i = 0; i < 8000; i++)
+            add_instances(
+                update, path_of(task, KIND_GROUP, "order", text("%ld_%d", (long)second, i)), 1, 5);
+        record(recorder, update);
+    }
+    assert_between(finish_file(recorder, "r.db"), 1, RECORDER_LEAST_BYTES);
+    cr_assert_str_eq(query("r.db", "SELECT sum(count) FROM facet_change"), "24000");
+    assert_is(count_of(report("r.db"), "task"), 24000);
+    assert_is(warning_count(report("r.db"), "values_merged"), 1);
 }
 
 Test(cap, a_bad_size_is_a_usage_error_with_an_example)
@@ -241,19 +277,16 @@ Test(cap, a_recording_can_be_read_while_its_recorder_makes_room)
     target_read_line(shop);
     struct target *const recorder = target_start("itt-top record -o r.db -d 20ms --max-size 400k");
     await_fresh_moment("r.db");
-    WAIT_UNTIL(strcmp(query("r.db", "SELECT max(id) - count(*) > 20 FROM moment"), "1") == 0);
 
-    for (int64_t whole = 0, last = 0, rounds = 0; whole < 10; rounds++) {
-        assert_between(rounds, 0, 100);
-        const struct result result = run("itt-top report -f json r.db");
-        if (result.status) {
-            assert_fails(result, 1, "open it again");
-            continue;
-        }
-        const int64_t count = count_of(parse(result.out), "request");
+    /* Each compaction gives the name to another file. */
+    const char *file = run_ok("stat -c %%i r.db");
+    for (int64_t last = 0, compactions = 0; compactions < 5;) {
+        const int64_t count = count_of(report("--whole-life r.db"), "request");
         assert_between(count, last, count_of(report("-p %d", shop->pid), "request"));
         last = count;
-        whole++;
+        const char *const now = run_ok("stat -c %%i r.db");
+        compactions += strcmp(now, file) != 0;
+        file = now;
     }
     assert_is(target_finish(recorder, SIGINT), 0);
 }

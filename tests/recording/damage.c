@@ -82,6 +82,10 @@ Test(damage, nonsense_in_format_2_is_named)
         {"UPDATE facet SET kind = 'task'", "a path makes no sense"},
         {"UPDATE facet SET parent = id", "a path that is not there"},
         {"UPDATE slow_span SET parent = seq", "a span of a slow instance"},
+        {"DELETE FROM slow_span; WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n "
+         "LIMIT 100000) INSERT INTO slow_span (sample, seq, slow, parent, path) SELECT sample, i, "
+         "seq, nullif(i - 1, -1), path FROM n, (SELECT * FROM slow LIMIT 1)",
+         "a span of a slow instance"},
         {"DELETE FROM slow", "a span of a slow instance"},
         {"UPDATE facet_span SET run = 999", "a span names a run that is not there"},
     };

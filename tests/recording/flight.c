@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "model/data/collect.h"
 #include "recording/made_up.h"
 #include "store/flight/flight.h"
 
@@ -41,7 +42,7 @@ Test(flight, a_spike_in_a_real_server_has_every_span_around_it_and_no_others)
     cr_assert_str_eq(
         run_ok("grep -c 'trigger at .*req\\*>700ms: request took .* on worker (tenant=slow)$' err"),
         "1\n");
-    json_t *const document = report("r.db");
+    json_t *const document = report("--whole-life r.db");
     assert_is(count_of(document, "request"), served);
     assert_is(length(document, "triggers"), 1);
     cr_assert_str_eq(query("r.db", "SELECT count, task, duration_ns >= 9e8 FROM trigger"),
@@ -87,6 +88,7 @@ Test(flight, a_bad_condition_is_a_usage_error_with_an_example)
 /* The rest make up time: a look in each second, with one quick span and one sample of a stack. */
 static struct flight *flight;
 static struct recorder *recorder;
+static struct scribe *scribe;
 static condition_list conditions;
 static int announced;
 
@@ -99,10 +101,11 @@ static void take_off(const char *condition)
 {
     cr_assert(conditions_add(&conditions, condition));
     recorder = start_file("r.db");
+    scribe = scribe_create(recorder);
     flight =
         flight_create(&(struct flight_plan){&conditions, 4 * SECOND, false, count_announcement},
-                      &session, recorder);
-    flight_start(flight);
+                      &session, scribe);
+    scribe_start(scribe);
 }
 
 static struct update *look_at(int64_t second, int64_t duration_ns)
@@ -126,6 +129,7 @@ static void give(const struct update *update)
 static void land(void)
 {
     flight_finish(flight);
+    scribe_finish(scribe);
     finish_file(recorder, "r.db");
     conditions_free(&conditions);
     report("r.db");
@@ -204,12 +208,111 @@ Test(flight, an_instance_whose_span_was_lost_fires_too)
     assert_has(query("r.db", "SELECT message FROM trigger"), "request took about");
 }
 
+Test(flight, an_instance_counts_once_however_its_end_is_seen)
+{
+    const struct path *const path = path_named(NULL, "request");
+    take_off("request>100ms");
+    for (int64_t second = 1; second <= 9; second++) {
+        struct update *const update = new_update(1, second, 1);
+        /* Three fire while they are open. One's span comes, and two are lost. */
+        for (int64_t i = 0; i < 3 && second == 3; i++)
+            vec_push(&update->snapshot.open,
+                     (struct open_task){path, 2 * SECOND + i, SECOND, 1, .thread = 1});
+        if (second == 4) {
+            vec_push(&update->spans, (struct span){path, 2 * SECOND, 4 * SECOND, .origin = 1});
+            vec_push(&update->spans, (struct span){path, 3 * SECOND, 4 * SECOND, .origin = 1});
+        }
+        /* With a fourth that has a span and a fifth that has none, they are counted in two looks.
+         */
+        if (second == 4 || second == 5) {
+            add_instances(update, path, second == 4 ? 2 : 3, SECOND);
+            vec_push(&update->batches, (struct span_batch){1, .lost = {1, second * SECOND, 2},
+                                                           .span_count = update->spans.count});
+        }
+        give(update);
+    }
+    land();
+    assert_is(ask("SELECT sum(count) FROM trigger"), 5);
+}
+
+Test(flight, a_condition_that_names_no_task_is_warned_of)
+{
+    const struct result result = run("itt-top record -o r.db --when 'wrok>1h' --when 'work>1h' "
+                                     "--when stuck -- script 'begin d work; end d'");
+    assert_is(result.status, 0);
+    assert_has(result.err, "no task has matched 'wrok'");
+    assert_is(length(report("r.db"), "warnings"), 1);
+    assert_is(warning_count(report("r.db"), "never_matched"), 1);
+}
+
+Test(flight, under_a_cap_the_spans_of_the_trigger_are_the_last_to_go)
+{
+    enum { QUICK = 2000 };
+    cr_assert(conditions_add(&conditions, "request>100ms"));
+    recorder = start_file("r.db");
+    recorder_set_cap(recorder, 500000);
+    scribe = scribe_create(recorder);
+    flight =
+        flight_create(&(struct flight_plan){&conditions, SECOND / 4, false, count_announcement},
+                      &session, scribe);
+    for (int64_t look = 4; look <= 80; look++) {
+        const int64_t now_ns = look * SECOND / 4;
+        struct update *const update = new_update(1, look, 1);
+        const struct path *const path = path_named(NULL, "request");
+        update->snapshot.time_ns = update->snapshot.until_ns = now_ns;
+        vec_push(&update->batches, (struct span_batch){1, .span_count = QUICK});
+        for (int64_t i = QUICK; i > 0; i--)
+            vec_push(&update->spans, (struct span){path, now_ns - i - 1, now_ns - i, .origin = 1});
+        if (look == 40) {
+            vec_push(&update->batches, (struct span_batch){1, TIERS - 1, {0}, QUICK, 1});
+            vec_push(&update->spans, (struct span){path, now_ns - SECOND / 5, now_ns, .origin = 1});
+        }
+        give(update);
+    }
+    land();
+    assert_is(ask("SELECT count(*) FROM timeline WHERE duration_ns > 1"), 1);
+    assert_between(ask("SELECT count(*) FROM timeline"), QUICK, 10 * QUICK);
+    assert_is(ask("SELECT (SELECT count(*) FROM timeline) + spans FROM missing"), 77 * QUICK + 1);
+}
+
+Test(flight, names_are_freed_once_they_are_written_and_no_sooner)
+{
+    enum { VALUES = 4000, LOOKS = 30 };
+    cr_assert(conditions_add(&conditions, "request>100ms"));
+    recorder = start_file("r.db");
+    scribe = scribe_create(recorder);
+    flight =
+        flight_create(&(struct flight_plan){&conditions, 3 * SECOND, false, count_announcement},
+                      &session, scribe);
+    for (int64_t second = 1; second <= LOOKS; second++) {
+        struct update *const update = look_at(second, second == 20 ? SECOND / 2 : 5);
+        const struct path *const request = update->spans.items->path;
+        update->spans.items->path = path_named(NULL, text("span %d", (int)second));
+        vec_push(&update->spans, *update->spans.items)->path = request;
+        update->batches.items->span_count = 2;
+        for (int64_t i = second * VALUES; i < (second + 1) * VALUES; i++)
+            add_instances(update,
+                          path_of(request, KIND_GROUP, "order", format_word("%ld", (long)i).text),
+                          1, 5);
+        give(update);
+        cr_assert(!scribe_holds_paths(scribe));
+        catalog_collect(&session.catalog);
+        assert_between(map_count(&session.catalog.paths), 0, 10 * VALUES);
+    }
+    land();
+    assert_is(ask("SELECT count(DISTINCT name) FROM facet WHERE domain = 'order'"), VALUES * LOOKS);
+    cr_assert_str_eq(query("r.db", "SELECT group_concat(substr(name, 6), ' ') FROM timeline "
+                                   "WHERE name != 'request'"),
+                     "15 16 17 18 19 20 21 22");
+}
+
 Test(flight, many_rows_are_written_less_often_until_the_program_rests)
 {
     cr_assert(conditions_add(&conditions, "deadlock"));
     recorder = start_file("r.db");
+    scribe = scribe_create(recorder);
     flight = flight_create(&(struct flight_plan){&conditions, SECOND, true, count_announcement},
-                           &session, recorder);
+                           &session, scribe);
     for (int64_t second = 1; second <= 15; second++) {
         struct update *const update = new_update(1, second, 1);
         for (int i = 0; i < 60 && second <= 12; i++)

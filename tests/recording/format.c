@@ -263,6 +263,41 @@ Test(format, random_updates_come_back_and_facets_stay_out_of_the_tables_of_tasks
                      text("%" PRIu64, lost_metadata));
 }
 
+Test(format, pairs_come_back_exactly_though_their_text_is_ambiguous)
+{
+    /* Both read "a=1; b=2". */
+    struct metadata *const one =
+        metadata_of_extents("a=1; b=2", (struct pair_extent[]){{2, .value_length = 6}}, 1);
+    struct metadata *const cut = metadata_of_extents(
+        "a=1; b=2" CUT_MARK, (struct pair_extent[]){{2, 1, false}, {2, 1, true}}, 2);
+    const struct path *const task = path_named(NULL, "task");
+    const struct path *const groups[] = {
+        catalog_group(&session.catalog, task, "a", GROUP_OF_VALUE, "(other)"),
+        catalog_group(&session.catalog, task, "a", GROUP_OVERFLOW, NULL)};
+    struct recorder *const recorder = start_file("r.db");
+    struct update *const update = new_update(1, 1, 1);
+    add_instances(update, task, 1, 5);
+    update->changes.items->metadata = metadata_copy(one);
+    add_instances(update, groups[0], 1, 5);
+    add_instances(update, groups[1], 1, 5);
+    vec_push(&update->snapshot.open,
+             (struct open_task){task, 1, 1, 1, .thread = 1, .metadata = metadata_copy(cut)});
+    vec_push(&update->batches, (struct span_batch){1, .span_count = 1});
+    vec_push(&update->spans, (struct span){task, 1, 6, .metadata = one, .origin = 1});
+    vec_push(&update->slow, (struct slow_instance){1, task, "main", 1, 1, 6, .metadata = cut});
+    record(recorder, update);
+    finish_file(recorder, "r.db");
+
+    /* A copy has been through the reader and the writer. */
+    run_ok("itt-top record -o copy.db r.db");
+    cr_assert_str_eq(query("copy.db", "SELECT metadata_pairs FROM change;"
+                                      "SELECT metadata_pairs FROM open_task;"
+                                      "SELECT metadata_pairs FROM span;"
+                                      "SELECT metadata, metadata_pairs FROM slow;"
+                                      "SELECT name, is_overflow FROM facet ORDER BY 2"),
+                     "2+6\n2+1,2+1!\n2+6\na=1; b=2[cut]|2+1,2+1!\n(other)|0\n(other)|1");
+}
+
 static void tell(struct recorder *recorder, const char *message, uint64_t count)
 {
     const struct sink sink = recorder_sink(recorder);

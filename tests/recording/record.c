@@ -59,11 +59,35 @@ Test(record, a_killed_recorder_keeps_every_whole_interval)
     await_fresh_moment("r.db");
     assert_is(target_finish(recorder, SIGKILL), 128 + SIGKILL);
 
-    json_t *const kept = report("r.db");
+    json_t *const kept = report("--whole-life r.db");
     assert_is(warning_count(kept, "unfinished"), 1);
     assert_is(count_of(kept, "work"), 12);
     assert_is(number(row(kept, "waiting"), "open_count"), 1);
     cr_assert_str_eq(query("r.db", "PRAGMA integrity_check"), "ok");
+}
+
+Test(record, covers_the_recorded_time_unless_the_whole_life_is_asked_for)
+{
+    struct target *const script = script_start(exactly("work", 500, 1000000));
+    for (int64_t round = 1; round <= 3; round += 2) {
+        const char *const file = text("%d.db", (int)round);
+        struct target *const recorder =
+            target_start("itt-top record -d 10ms -o %s -p %d", file, script->pid);
+        await_fresh_moment(file);
+        script_do(script, "%s", exactly("work", 20, round * 1000000));
+        assert_is(target_finish(recorder, SIGINT), 0);
+        assert_is(count_of(report("%s", file), "work"), 20);
+    }
+    const struct result result = run("itt-top diff --fail-above 20 1.db 3.db");
+    assert_is(result.status, 3);
+    assert_has(result.out, "+200");
+    assert_is(count_of(report("--whole-life 3.db"), "work"), 540);
+    run_ok("itt-top diff --whole-life --fail-above 20 1.db 3.db");
+
+    /* Of a process that is dead, the whole life is all there is. */
+    target_finish(script, SIGKILL);
+    run_ok("itt-top record -o dead.db -p %d", script->pid);
+    assert_is(count_of(report("dead.db"), "work"), 540);
 }
 
 Test(record, a_signal_takes_a_last_sample)

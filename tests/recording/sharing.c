@@ -1,6 +1,7 @@
 /* No reader, rival recorder, failed start or kill costs data, or locks others out. */
 #include <signal.h>
 #include <sqlite3.h>
+#include <sys/stat.h>
 #include <time.h>
 
 #include "support/outputs.h"
@@ -25,7 +26,7 @@ static json_t *report_read_only(void)
 
 static struct target *start_recorder(void)
 {
-    struct target *const recorder = target_start("itt-top record -d 10ms -o r.db");
+    struct target *const recorder = target_start("itt-top record --whole-life -d 10ms -o r.db");
     await_fresh_moment("r.db");
     return recorder;
 }
@@ -151,6 +152,35 @@ Test(sharing, replacing_keeps_the_mode_and_the_link_and_drops_an_old_log)
     assert_is_one_finished_file();
     assert_is(count_of(report("r.db"), "new"), 1);
     cr_assert_null(find_row(report("r.db"), "old"));
+}
+
+Test(sharing, a_recording_and_its_side_files_are_private)
+{
+    script_start("marker d m");
+    umask(0);
+    run_ok("touch .r.db.new");
+    struct target *const recorder = start_recorder();
+    cr_assert_str_eq(run_ok("stat -c %%a r.db r.db-wal r.db-shm | xargs"), "600 600 600\n");
+    assert_is(target_finish(recorder, SIGTERM), 0);
+    cr_assert_str_eq(run_ok("chmod 644 r.db; itt-top record --force -o r.db " FIXTURE
+                            " && itt-top report -o report r.db && stat -c %%a r.db report | xargs"),
+                     "600 666\n");
+}
+
+/* To a reader on another host, whose locks are its own, a live recorder looks like a stopped one.
+ */
+Test(sharing, a_reader_that_sees_no_recorder_changes_no_byte)
+{
+    script_start("5* begin d work, end d");
+    assert_is(target_finish(start_recorder(), SIGKILL), 128 + SIGKILL);
+    const char *const before = run_ok("test -s r.db-wal && cksum r.db*");
+    assert_is(count_of(report("r.db"), "work"), 5);
+    run_ok("itt-top diff r.db r.db; itt-top record -o copy.db r.db");
+    cr_assert_str_eq(run_ok("cksum r.db*"), before);
+
+    const char *const without_index = run_ok("rm r.db-shm && cksum r.db*");
+    assert_is(count_of(report("r.db"), "work"), 5);
+    cr_assert_str_eq(run_ok("cksum r.db*"), without_index);
 }
 
 Test(sharing, a_killed_recorders_file_opens_where_nothing_can_be_written)

@@ -54,7 +54,7 @@ Test(command_line, every_command_does_its_job)
     assert_has(run_ok("itt-top"), pid);
     assert_has(run_ok("itt-top list"), pid);
     run_ok("itt-top doctor %s", pid);
-    run_ok("itt-top record --duration 10ms -o '%%q{LC_ALL}%%%%.db'");
+    run_ok("itt-top record --whole-life --duration 10ms -o '%%q{LC_ALL}%%%%.db'");
     assert_is(count_of(report("C.UTF-8%%.db"), "m"), 1);
     assert_has(run_ok("itt-top diff --min-count 1 " FIXTURE " " FIXTURE), "query");
     assert_has(run_ok("itt-top env"), "export INTEL_LIBITTNOTIFY64=");

@@ -12,4 +12,5 @@ EXTRA_DIST += \
 	tests/fixtures/v1-diff.json tests/fixtures/v1-live.db tests/fixtures/v1-live.json \
 	tests/fixtures/v1-live.prom tests/fixtures/v1-processes.csv tests/fixtures/v1-processes.db \
 	tests/fixtures/v1-processes.folded tests/fixtures/v1-processes.json \
-	tests/fixtures/v1-window.db tests/fixtures/v1-window.json
+	tests/fixtures/v1-window.db tests/fixtures/v1-window.json tests/fixtures/v2.folded \
+	tests/fixtures/v2.json

@@ -56,6 +56,18 @@ Test(reports, json_keeps_every_key_and_value)
     }
 }
 
+/* The last release that wrote format 2 made these. It has groups, slow instances and triggers. */
+Test(reports, format_2_opens_whole_and_so_does_a_copy)
+{
+    run_ok("cat \"$SOURCE/tests/fixtures/v2.db\" > v2.db; itt-top record -o copy.db v2.db");
+    static const char *const files[] = {"v2.db", "copy.db"};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        assert_holds(report("--slow 1 --by key %s", files[i]), released_json("v2"), files[i]);
+        run_ok("itt-top report -f folded %s | diff \"$SOURCE/tests/fixtures/v2.folded\" - >&2",
+               files[i]);
+    }
+}
+
 Test(reports, sums_of_processes_and_of_open_tasks_keep_their_counts)
 {
     run_ok("cat " FIXTURE " > folded.db");

@@ -41,7 +41,7 @@ Test(server, a_narrow_replay_says_whole_which_time_its_figures_cover)
 {
     struct target *const target = target_start("itt-top exec --standby -- script");
     script_do(target, "begin d unseen; end d; sleep 300");
-    run_ok("itt-top record -o woken.db --duration 300ms -d 100ms");
+    run_ok("itt-top record --whole-life -o woken.db --duration 300ms -d 100ms");
     pane_start(SMALL, "itt-top woken.db");
     expect("^ all threads +" DURATION " awake +END");
     pane_quit();

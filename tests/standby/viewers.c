@@ -29,7 +29,7 @@ Test(viewers, list_doctor_and_clean_wake_nothing)
     assert_between(number(process, "elapsed_ns") - number(process, "standby_ns"), 400 * MS,
                    5000LL * MS);
 
-    run_ok("itt-top record -o r.db -d 0.1 --duration 0.3");
+    run_ok("itt-top record --whole-life -o r.db -d 0.1 --duration 0.3");
     cr_assert(count_of(report("r.db"), "task") > count_of(process, "task"));
     target_finish(target, SIGKILL);
 }

@@ -69,13 +69,13 @@ _itt_top()
     $split && [[ ! $choices ]] && return
 
     if [[ ! $choices && $cur == -* ]]; then
-        local sources='--pid --demo --all --wait --delay --duration --skip --stacks --locks'
+        local sources='--pid --demo --all --wait --delay --duration --skip --stacks --locks --whole-life'
         local tables='--count --follow --domain --thread --task --sort --by --at'
         case $command in
             watch) choices="$sources $tables --no-mouse" ;;
             report) choices="$sources $tables --format --output --slow" ;;
             record) choices="$sources --output --force --when --max-size" ;;
-            diff) choices='--format --output --domain --task --by --metric --fail-above --min-count' ;;
+            diff) choices='--format --output --domain --task --by --metric --fail-above --min-count --whole-life' ;;
             exec) choices='--locks --standby' ;;
             env) choices='--plain --locks --standby' ;;
             clean) choices=--dry-run ;;

@@ -68,7 +68,7 @@ static int recorded_open(struct source *source)
     }
     source->last_ns = player->last_ns;
     source->begin_ns = player->begin_ns;
-    source->baseline_ns = player->baseline_ns;
+    source->baseline_ns = options->whole_life ? 0 : player->baseline_ns;
     source->usual_length_ns = -1;
     source->first_ns = player_next_ns(player);
     source->overview = &player->overview;

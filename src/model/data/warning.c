@@ -47,6 +47,8 @@ static const struct {
     [PROBLEM_HOLDERS_REFUSED] = {"holders_refused", LOSS_NONE},
     [PROBLEM_LOST_PROCESSES] = {"lost_processes", LOSS_TASKS},
     [PROBLEM_NEVER_MATCHED] = {"never_matched", LOSS_NONE},
+    [PROBLEM_NAMES_MERGED] = {"names_merged", LOSS_TASKS},
+    [PROBLEM_VALUES_MERGED] = {"values_merged", LOSS_GROUPS},
 };
 
 const char *warning_code(enum warning warning)

@@ -46,6 +46,8 @@ enum problem_kind {
     PROBLEM_HOLDERS_REFUSED, /* the kernel does not show who holds a mutex */
     PROBLEM_LOST_PROCESSES,  /* they came and went, and their segments were never read */
     PROBLEM_NEVER_MATCHED,   /* a condition of --when names no task */
+    PROBLEM_NAMES_MERGED,    /* --max-size made rare tasks or locks count as (other) */
+    PROBLEM_VALUES_MERGED,   /* the same for values of metadata */
     PROBLEM_KINDS
 };
 

@@ -36,7 +36,7 @@ static const struct path *lasting_path(struct folding *folding, const struct pat
 
 static void fold_open_task(struct folding *folding, open_tasks *sum, const struct open_task *task)
 {
-    const struct path *const path = lasting_path(folding, task->path);
+    const struct path *const path = folding ? lasting_path(folding, task->path) : task->path;
     struct open_task *same = NULL;
     VEC_EACH (other, sum)
         if (other->path == path)
@@ -62,6 +62,11 @@ static void fold_snapshot(struct folding *folding, struct snapshot *sum,
         fold_open_task(folding, &sum->open, task);
     VEC_EACH (facet, &more->open_facets)
         fold_open_task(folding, &sum->open_facets, facet);
+}
+
+void fold_state(struct snapshot *sum, const struct snapshot *more)
+{
+    fold_snapshot(NULL, sum, more);
 }
 
 /* Finds the interval of a moment, or inserts one that has the state of the moment before. */

@@ -9,3 +9,6 @@
  */
 void fold_process(struct process *into, struct process *dead, struct catalog *catalog,
                   size_t max_paths);
+
+/* Adds only the state of a dead process: its CPU time, its warnings and what it left open. */
+void fold_state(struct snapshot *sum, const struct snapshot *more);

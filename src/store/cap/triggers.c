@@ -24,7 +24,7 @@ static const char join[] =
 
 void triggers_thin(struct writer *writer)
 {
-    const int64_t most = writer_table_bytes(writer) / TABLE_BYTES_FOR_EACH;
+    const int64_t most = footprint_table_bytes(writer->cap_bytes) / TABLE_BYTES_FOR_EACH;
     const int64_t count = numbers_only(WRITER_ASK(writer, "SELECT count(*) FROM trigger", 0));
     if (count <= most)
         return;

@@ -1,5 +1,6 @@
 #include "store/flight/flight.h"
 
+#include "model/data/collect.h"
 #include "store/flight/hold.h"
 #include "store/flight/lookout.h"
 
@@ -11,6 +12,8 @@ enum {
     /* In quiet times, statistics then take about 10 MB an hour. */
     QUIET_ROWS_IN_A_DELAY = 12,
     MOST_STRETCH = 10,
+    /* Processes that come and go have rows of their own, which would pile up in a long delay. */
+    MAX_ROWS_OF_THE_DEAD = 20000,
 };
 
 /* The trigger of one condition, while further firings would still join it. */
@@ -23,6 +26,7 @@ struct storm {
 struct flight {
     struct flight_plan plan;
     struct scribe *scribe;
+    struct catalog_user catalog_user;
     struct lookout lookout;
     struct hold hold;
     struct merger statistics;  /* since the last moment that was written */
@@ -30,7 +34,8 @@ struct flight {
     int64_t last_id, fired_ns; /* of the newest trigger */
 
     int64_t written_ns, due_ns;
-    int64_t busy_ns; /* the last look in which a task ended */
+    int64_t busy_ns;  /* the last look in which a task ended */
+    size_t dead_rows; /* the changes in `statistics` of processes that have ended */
     bool has_stacks;
     bool must_write;     /* at this look */
     int64_t look_ns;     /* between looks */
@@ -107,6 +112,8 @@ static void take_update(void *context, const struct update *update)
 {
     struct flight *const flight = context;
     merger_add(&flight->statistics, update, MERGE_STATISTICS);
+    flight->dead_rows += update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
+    flight->must_write |= flight->dead_rows > MAX_ROWS_OF_THE_DEAD;
     hold_take_update(&flight->hold, update);
     lookout_take_update(&flight->lookout, update);
     VEC_EACH (change, &update->changes) {
@@ -126,6 +133,7 @@ static void write_moment(struct flight *flight, bool is_quiet)
         return;
     owned_updates updates = merger_take(&flight->statistics);
     size_t rows = 0;
+    flight->dead_rows = 0;
     VEC_EACH (owned, &updates) {
         struct update *const update = &(*owned)->update;
         rows += update->changes.count;
@@ -206,32 +214,35 @@ struct sink flight_sink(struct flight *flight)
     return (struct sink){take_update, take_moment, flight, .problem = take_problem};
 }
 
+static void mark_paths(void *context, struct catalog *catalog)
+{
+    struct flight *const flight = context;
+    merger_mark(&flight->statistics, catalog);
+    VEC_EACH (look, &flight->hold.looks)
+        VEC_EACH (owned, &look->detail.updates)
+            catalog_mark_update(catalog, &(*owned)->update);
+    lookout_release_paths(&flight->lookout);
+}
+
 struct flight *flight_create(const struct flight_plan *plan, struct session *session,
-                             struct recorder *recorder)
+                             struct scribe *scribe)
 {
     struct flight *const flight = xzalloc(1, sizeof *flight);
     *flight =
-        (struct flight){*plan, scribe_create(recorder),
+        (struct flight){*plan,
+                        scribe,
+                        {flight, .mark = mark_paths},
                         .lookout = {plan->conditions, session, take_firing, .context = flight},
                         .storms = xzalloc(plan->conditions->count, sizeof *flight->storms),
                         .look_ns = LEAST_LOOK_NS};
     lookout_open(&flight->lookout);
+    catalog_add_user(&session->catalog, &flight->catalog_user);
     return flight;
 }
 
 void flight_flush(struct flight *flight)
 {
     write_moment(flight, !hold_keeps_after(&flight->hold, flight->hold.newest_ns));
-}
-
-void flight_start(struct flight *flight)
-{
-    scribe_start(flight->scribe);
-}
-
-bool flight_has_failed(const struct flight *flight)
-{
-    return scribe_has_failed(flight->scribe);
 }
 
 int64_t flight_look_ns(const struct flight *flight)
@@ -244,6 +255,11 @@ uint64_t flight_trigger_count(const struct flight *flight)
     return (uint64_t)flight->last_id;
 }
 
+bool flight_has_matched(const struct flight *flight, size_t condition)
+{
+    return flight->lookout.has_matched[condition];
+}
+
 void flight_finish(struct flight *flight)
 {
     lookout_take_last_look(&flight->lookout);
@@ -251,8 +267,8 @@ void flight_finish(struct flight *flight)
     hold_release(&flight->hold, flight->scribe, true);
     for (size_t i = 0; i < flight->plan.conditions->count; i++)
         end_storm(flight, &flight->storms[i]);
-    scribe_finish(flight->scribe);
 
+    catalog_remove_user(&flight->lookout.session->catalog, &flight->catalog_user);
     lookout_close(&flight->lookout);
     hold_free(&flight->hold);
     merger_free(&flight->statistics);

@@ -6,7 +6,7 @@
 
 #include "model/history/session.h"
 #include "store/flight/condition.h"
-#include "store/recorder.h"
+#include "store/flight/scribe.h"
 
 struct flight_plan {
     const condition_list *conditions;
@@ -19,19 +19,17 @@ struct flight;
 
 /* The session must be new. Updates must have their paths from its catalog. */
 struct flight *flight_create(const struct flight_plan *plan, struct session *session,
-                             struct recorder *recorder);
+                             struct scribe *scribe);
 struct sink flight_sink(struct flight *flight);
 
 /* Writes what it has as a moment now. */
 void flight_flush(struct flight *flight);
 
-/* From here on the recorder is used on another thread, and by nobody else. */
-void flight_start(struct flight *flight);
-bool flight_has_failed(const struct flight *flight);
-
 /* How soon the next moment should be taken, for no ring of spans to overflow. */
 int64_t flight_look_ns(const struct flight *flight);
 uint64_t flight_trigger_count(const struct flight *flight);
+/* Whether any task so far had a name that the condition with this index asks for. */
+bool flight_has_matched(const struct flight *flight, size_t condition);
 
-/* Writes all that is left, and frees it. The recorder is the caller's again. */
+/* Gives the scribe all that is left, and frees the flight recorder. */
 void flight_finish(struct flight *flight);

@@ -18,6 +18,20 @@ struct instance_key {
     int64_t begin_ns;
 };
 
+/* An open instance that has fired. */
+struct overdue_instance {
+    int64_t seen_ns;
+    bool has_ended;
+};
+
+/*
+ * How many instances of one name have fired and ended, but were not yet met in a histogram. That
+ * may take until the next look, since the reader copies counts before spans and open tasks.
+ */
+struct uncounted {
+    uint64_t earlier, now;
+};
+
 struct warning_key {
     uint64_t process, condition;
     const struct path *path;
@@ -27,29 +41,50 @@ void lookout_open(struct lookout *lookout)
 {
     VEC_EACH (condition, lookout->conditions)
         lookout->watches_warnings |= !condition->glob;
+    lookout->has_matched = xzalloc(lookout->conditions->count, sizeof *lookout->has_matched);
     session_make_light(lookout->session);
+    lookout->session->keep_dead_ns = 0;
     lookout->session->history_budget = lookout->session->span_budget = SESSION_BYTES;
     window_open(&lookout->window, lookout->session);
+}
+
+void lookout_release_paths(struct lookout *lookout)
+{
+    MAP_EACH (struct path_limits, limits, &lookout->limits)
+        vec_free(&limits->conditions);
+    map_free(&lookout->limits);
 }
 
 void lookout_close(struct lookout *lookout)
 {
     window_close(&lookout->window);
-    MAP_EACH (struct path_limits, limits, &lookout->limits)
-        vec_free(&limits->conditions);
-    map_free(&lookout->limits);
+    lookout_release_paths(lookout);
     map_free(&lookout->overdue);
+    map_free(&lookout->uncounted);
     map_free(&lookout->warnings);
+    free(lookout->has_matched);
 }
 
 static const indexes *limits_of(struct lookout *lookout, const struct path *path)
 {
+    static const indexes none;
+    if (path_is_facet(path))
+        return &none;
     struct path_limits *const limits = MAP_GET(struct path_limits, &lookout->limits, path);
-    for (size_t i = 0; !limits->is_known && i < lookout->conditions->count; i++)
-        if (condition_limits(&lookout->conditions->items[i], path))
+    for (size_t i = 0; !limits->is_known && i < lookout->conditions->count; i++) {
+        if (condition_limits(&lookout->conditions->items[i], path)) {
             vec_push(&limits->conditions, i);
+            lookout->has_matched[i] = true;
+        }
+    }
     limits->is_known = true;
     return &limits->conditions;
+}
+
+static struct uncounted *uncounted_like(struct lookout *lookout, struct instance_key key)
+{
+    key.begin_ns = 0;
+    return MAP_GET(struct uncounted, &lookout->uncounted, key);
 }
 
 static uint64_t limit_ns(const struct lookout *lookout, size_t condition)
@@ -71,9 +106,8 @@ static void fire_for(const struct lookout *lookout, const struct update *update,
     free(message);
 }
 
-/* `explained` counts, for each path and condition, the instances that were found too long. */
 static void check_span(struct lookout *lookout, const struct update *update, uint32_t thread,
-                       const struct span *span, struct map *explained)
+                       const struct span *span)
 {
     const uint64_t duration_ns = (uint64_t)(span->end_ns - span->begin_ns);
     VEC_EACH (condition, limits_of(lookout, span->path)) {
@@ -81,31 +115,59 @@ static void check_span(struct lookout *lookout, const struct update *update, uin
             continue;
         const struct instance_key key = {update->identity->id, *condition, span->path->flat,
                                          span->begin_ns};
-        const struct instance_key of_thread = {thread, *condition, span->path, 0};
-        ++*MAP_GET(uint64_t, explained, of_thread);
+        struct overdue_instance *const overdue =
+            MAP_FIND(struct overdue_instance, &lookout->overdue, key);
+        uncounted_like(lookout, key)->now += !overdue || !overdue->has_ended;
+        if (overdue)
+            overdue->has_ended = true;
         /* A clock of the program's own may say anything. */
         const int64_t time_ns = CLAMP(span->end_ns, lookout->newest_ns, update->snapshot.time_ns);
         fire_for(lookout, update,
-                 (struct firing){*condition, time_ns, !MAP_FIND(void, &lookout->overdue, key),
-                                 .path = span->path, .duration_ns = duration_ns},
+                 (struct firing){*condition, time_ns, !overdue, .path = span->path,
+                                 .duration_ns = duration_ns},
                  "took", thread, metadata_text(span->metadata));
     }
 }
 
+/* Finds the instances that fired while they were open, and have ended without a span. */
+static void note_ended(struct lookout *lookout, const struct update *update)
+{
+    MAP_EACH (struct overdue_instance, overdue, &lookout->overdue) {
+        const struct instance_key *const key = map_key(overdue);
+        if (key->process == update->identity->id && !overdue->has_ended &&
+            overdue->seen_ns < update->snapshot.time_ns) {
+            overdue->has_ended = true;
+            uncounted_like(lookout, *key)->now++;
+        }
+    }
+}
+
+/* Takes as much as it can of `count` from `known`, and returns the rest. */
+static uint64_t set_off(uint64_t count, uint64_t *known)
+{
+    const uint64_t common = MIN(count, *known);
+    *known -= common;
+    return count - common;
+}
+
 /* Where spans were lost, the histogram still shows an instance that was clearly too long. */
 static void check_change(struct lookout *lookout, const struct update *update,
-                         const struct change *change, const struct map *explained)
+                         const struct change *change, bool may_fire)
 {
     const struct stats stats = change_stats(update, change);
     VEC_EACH (condition, limits_of(lookout, change->path)) {
-        const struct instance_key key = {change->thread, *condition, change->path, 0};
-        const uint64_t *const known = MAP_FIND(uint64_t, explained, key);
         uint64_t count = 0;
         VEC_EACH (bucket, &stats.histogram)
             if ((double)bucket_ns(bucket) >
                 (double)limit_ns(lookout, *condition) * (1 + PERCENTILE_ERROR))
                 count += bucket->count;
-        if ((count = amount_subtract(count, known ? *known : 0)))
+        if (!count)
+            continue;
+        struct uncounted *const known =
+            uncounted_like(lookout, (struct instance_key){update->identity->id, *condition,
+                                                          change->path->flat, 0});
+        count = set_off(set_off(count, &known->earlier), &known->now);
+        if (count && may_fire)
             fire_for(lookout, update,
                      (struct firing){
                          *condition, update->snapshot.time_ns, count, .path = change->path,
@@ -117,14 +179,13 @@ static void check_change(struct lookout *lookout, const struct update *update,
 static void check_open(struct lookout *lookout, const struct update *update,
                        const struct open_task *task)
 {
-    if (task->count > 1 || path_kind(task->path)->may_be_instant)
-        return;
     VEC_EACH (condition, limits_of(lookout, task->path)) {
-        if (task->age_ns <= limit_ns(lookout, *condition))
+        if (task->count > 1 || path_kind(task->path)->may_be_instant ||
+            task->age_ns <= limit_ns(lookout, *condition))
             continue;
         const struct instance_key key = {update->identity->id, *condition, task->path->flat,
                                          task->begin_ns};
-        int64_t *const seen_ns = MAP_GET(int64_t, &lookout->overdue, key);
+        int64_t *const seen_ns = &MAP_GET(struct overdue_instance, &lookout->overdue, key)->seen_ns;
         if (!*seen_ns)
             fire_for(lookout, update,
                      (struct firing){*condition, update->snapshot.time_ns, 1, .path = task->path,
@@ -145,21 +206,18 @@ void lookout_take_update(struct lookout *lookout, const struct update *update)
         session_sink(lookout->session).update(lookout->session, &light);
     }
 
-    struct map explained = {0};
     bool lacks_spans = false;
     VEC_EACH (batch, &update->batches) {
         lacks_spans |= batch->lost.count > 0;
         for (size_t i = 0; i < batch->span_count; i++)
-            check_span(lookout, update, batch->thread, &update->spans.items[batch->first_span + i],
-                       &explained);
+            check_span(lookout, update, batch->thread, &update->spans.items[batch->first_span + i]);
     }
-    /* The first moment has all that ended before we came. */
-    if (lacks_spans && lookout->newest_ns)
-        VEC_EACH (change, &update->changes)
-            check_change(lookout, update, change, &explained);
     VEC_EACH (task, &update->snapshot.open)
         check_open(lookout, update, task);
-    map_free(&explained);
+    note_ended(lookout, update);
+    /* The first moment has all that ended before we came. */
+    VEC_EACH (change, &update->changes)
+        check_change(lookout, update, change, lacks_spans && lookout->newest_ns);
 }
 
 /* A warning fires when it appears, and when its count grows. */
@@ -201,14 +259,25 @@ static void check_warnings(struct lookout *lookout)
     lookout->looked_ns = lookout->newest_ns;
 }
 
-void lookout_take_moment(struct lookout *lookout, int64_t time_ns)
+static void forget_old_instances(struct lookout *lookout)
 {
     /* An instance's span may come one look after it was last seen open. */
-    for (int64_t *seen_ns = map_first(&lookout->overdue), *next; seen_ns; seen_ns = next) {
-        next = map_next(seen_ns);
-        if (*seen_ns < lookout->newest_ns)
-            map_remove(&lookout->overdue, seen_ns);
+    for (struct overdue_instance *each = map_first(&lookout->overdue), *next; each; each = next) {
+        next = map_next(each);
+        if (each->seen_ns < lookout->newest_ns)
+            map_remove(&lookout->overdue, each);
     }
+    for (struct uncounted *each = map_first(&lookout->uncounted), *next; each; each = next) {
+        next = map_next(each);
+        *each = (struct uncounted){.earlier = each->now};
+        if (!each->earlier)
+            map_remove(&lookout->uncounted, each);
+    }
+}
+
+void lookout_take_moment(struct lookout *lookout, int64_t time_ns)
+{
+    forget_old_instances(lookout);
     lookout->first_ns = lookout->first_ns ? lookout->first_ns : time_ns;
     lookout->newest_ns = time_ns;
     if (!lookout->watches_warnings)

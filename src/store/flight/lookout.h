@@ -23,14 +23,19 @@ struct lookout {
 
     bool watches_warnings;
     struct window window;
-    struct map limits;   /* for each path, the conditions that limit it */
-    struct map overdue;  /* open tasks that have fired */
-    struct map warnings; /* those that held at the last look */
+    struct map limits;    /* for each path, the conditions that limit it */
+    struct map overdue;   /* open tasks that have fired */
+    struct map uncounted; /* for each process, condition and name */
+    bool *has_matched;    /* for each condition, whether any task had its name */
+    struct map warnings;  /* those that held at the last look */
     int64_t first_ns, newest_ns, looked_ns;
 };
 
 void lookout_open(struct lookout *lookout);
 void lookout_close(struct lookout *lookout);
+
+/* Forgets what it only remembers of paths to save time. */
+void lookout_release_paths(struct lookout *lookout);
 
 void lookout_take_update(struct lookout *lookout, const struct update *update);
 void lookout_take_moment(struct lookout *lookout, int64_t time_ns);

@@ -17,10 +17,11 @@ struct scribe {
     struct recorder *recorder;
     bool is_started;
     pthread_t thread;
+    struct merger arriving; /* the updates that its sink has had of the next moment */
 
     pthread_mutex_t lock; /* for the rest */
     pthread_cond_t has_changed;
-    VEC(struct job) jobs;
+    VEC(struct job) jobs; /* the first stays here until it is done */
     bool has_failed;
 };
 
@@ -64,12 +65,15 @@ static void *work(void *context)
         while (!scribe->jobs.count)
             pthread_cond_wait(&scribe->has_changed, &scribe->lock);
         struct job job = scribe->jobs.items[0];
-        vec_remove(&scribe->jobs, 0, 1);
-        pthread_cond_signal(&scribe->has_changed);
         pthread_mutex_unlock(&scribe->lock);
         if (job.kind == JOB_STOP)
             return NULL;
         carry_out(scribe, &job);
+
+        pthread_mutex_lock(&scribe->lock);
+        vec_remove(&scribe->jobs, 0, 1);
+        pthread_cond_signal(&scribe->has_changed);
+        pthread_mutex_unlock(&scribe->lock);
     }
 }
 
@@ -119,6 +123,18 @@ bool scribe_has_failed(struct scribe *scribe)
     return has_failed;
 }
 
+bool scribe_holds_paths(struct scribe *scribe)
+{
+    pthread_mutex_lock(&scribe->lock);
+    /* One that is always behind would never let go, so it is given time to catch up. */
+    if (scribe->jobs.count >= MOST_JOBS)
+        while (scribe->jobs.count)
+            pthread_cond_wait(&scribe->has_changed, &scribe->lock);
+    const bool holds_paths = scribe->jobs.count || recorder_holds_paths(scribe->recorder);
+    pthread_mutex_unlock(&scribe->lock);
+    return holds_paths;
+}
+
 void scribe_write_moment(struct scribe *scribe, owned_updates updates, int64_t time_ns)
 {
     give(scribe, (struct job){JOB_MOMENT, .detail = {updates, .time_ns = time_ns}});
@@ -138,4 +154,25 @@ void scribe_tell_problem(struct scribe *scribe, const struct problem *problem)
 {
     give(scribe, (struct job){JOB_PROBLEM, .problem = {problem->kind, problem->count,
                                                        xstrcopy(problem->message)}});
+}
+
+static void take_update(void *context, const struct update *update)
+{
+    merger_add(&((struct scribe *)context)->arriving, update, MERGE_STATISTICS | MERGE_DETAIL);
+}
+
+static void take_moment(void *context, int64_t time_ns)
+{
+    struct scribe *const scribe = context;
+    scribe_write_moment(scribe, merger_take(&scribe->arriving), time_ns);
+}
+
+static void take_problem(void *scribe, const struct problem *problem)
+{
+    scribe_tell_problem(scribe, problem);
+}
+
+struct sink scribe_sink(struct scribe *scribe)
+{
+    return (struct sink){take_update, take_moment, scribe, .problem = take_problem};
 }

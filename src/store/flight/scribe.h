@@ -1,6 +1,7 @@
 /*
- * Does a recorder's work on a thread of its own, so that a slow disk or a burst of spans never
- * delays the next look at the rings. Work is done in the order in which it is given.
+ * Does a recorder's work on a thread of its own, so that a slow disk, a burst of spans or a
+ * compaction never delays the next look at the rings. Work is done in the order in which it is
+ * given.
  */
 #pragma once
 
@@ -16,6 +17,12 @@ void scribe_finish(struct scribe *scribe);
 
 /* Whether the recorder has stopped writing. */
 bool scribe_has_failed(struct scribe *scribe);
+
+/* Whether it or its recorder still has a use for paths that it was given. */
+bool scribe_holds_paths(struct scribe *scribe);
+
+/* Passes each moment on whole, as if to the recorder's own sink. */
+struct sink scribe_sink(struct scribe *scribe);
 
 /* These two take over the updates. A detail may have several of one process, in order. */
 void scribe_write_moment(struct scribe *scribe, owned_updates updates, int64_t time_ns);

@@ -63,7 +63,7 @@ static void add_slow(struct update *update, uint32_t thread, const struct path *
                                  thread,
                                  end_ns - ns,
                                  end_ns,
-                                 .metadata = metadata_guess(metadata)};
+                                 .metadata = metadata ? metadata_guess(metadata) : NULL};
     for (uint32_t i = 0; i < 2 && path == task(0); i++)
         vec_push(&slow.spans, (struct slow_span){task(2), slow.thread_name, slow.begin_ns, end_ns,
                                                  i, slow.thread});

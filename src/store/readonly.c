@@ -1,4 +1,4 @@
-#include "store/rescue.h"
+#include "store/readonly.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,14 +7,16 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "store/database.h"
+#include "store/footprint.h"
 #include "util/alloc.h"
 
-enum { BUSY_WAIT_MS = 5000 };
+enum { BUSY_WAIT_MS = 5000, REPLACEMENT_WAIT_MS = 10, REPLACEMENT_WAITS = 100 };
+
+enum { LOG_HEADER_BYTES = 32 };
 
 static const char *const suffixes[] = {"", "-journal", "-wal", "-shm"};
 
-/* The first read is what makes SQLite tidy up. */
+/* The first read is what makes SQLite open the log, and recover if it may. */
 static int read_header(sqlite3 *db)
 {
     sqlite3_int64 version;
@@ -64,30 +66,53 @@ static char *open_copy(const char *path, sqlite3 **db)
     rmdir(dir);
     free(copy);
     free(dir);
-    return error ? xprintf("its recorder was killed, and it cannot be mended here or copied to %s "
+    return error ? xprintf("its recorder was killed, and it cannot be copied to %s to be mended "
                            "(%s); set TMPDIR to a place with room",
                            parent, strerror(error))
                  : NULL;
 }
 
-char *rescue_open(const char *path, sqlite3 **db)
+/* A log that ends with its header holds nothing, and SQLite cannot read one without mending it. */
+static bool has_log(sqlite3 *db)
 {
-    if (database_open(path, db) != SQLITE_OK)
+    return footprint_file_bytes(db, "-wal") > LOG_HEADER_BYTES ||
+           footprint_file_bytes(db, "-journal");
+}
+
+/* False if SQLite would have to write, or if the file was replaced before its log was found. */
+static bool open_with_log(const char *path, sqlite3 **db)
+{
+    int has_moved = 0;
+    sqlite3_close(*db);
+    int result = database_open_read_only(path, "readonly_shm=1", db);
+    if (result == SQLITE_OK) {
+        result = read_header(*db);
+        sqlite3_file_control(*db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    }
+    return !has_moved && result != SQLITE_READONLY && result != SQLITE_CANTOPEN &&
+           result != SQLITE_IOERR && result != SQLITE_PROTOCOL;
+}
+
+char *readonly_open(const char *path, bool is_growing, sqlite3 **db)
+{
+    /* A finished file needs no locks, and must never be given the log of one that replaces it. */
+    if (database_open_read_only(path, "immutable=1", db) != SQLITE_OK)
         return database_error(*db);
-    const int result = read_header(*db);
-    if (result != SQLITE_READONLY && result != SQLITE_CANTOPEN && result != SQLITE_IOERR)
+    if (!is_growing && !has_log(*db))
         return NULL;
 
-    const bool has_log =
-        database_has_companion(*db, "-wal") || database_has_companion(*db, "-journal");
     char *const real_path = xstrcopy(sqlite3_db_filename(*db, "main"));
-    char *problem = NULL;
-    sqlite3_close(*db);
-    *db = NULL;
-    if (has_log)
-        problem = open_copy(real_path, db);
-    else if (database_open_immutable(real_path, db) != SQLITE_OK)
-        problem = database_error(*db);
+    bool is_open = open_with_log(real_path, db);
+    /* A recorder has no log for an instant, whenever it gives a file the name. */
+    for (int wait = 0; !is_open && is_growing && wait < REPLACEMENT_WAITS; wait++) {
+        sqlite3_sleep(REPLACEMENT_WAIT_MS);
+        is_open = open_with_log(real_path, db);
+    }
+    if (!is_open) {
+        sqlite3_close(*db);
+        *db = NULL;
+    }
+    char *const problem = is_open ? NULL : open_copy(real_path, db);
     free(real_path);
     return problem;
 }
