@@ -65,6 +65,24 @@ class request
 
 #include <string>
 
+/*
+ * The linker keeps one copy of an inline function, but each file must call its own static part.
+ * So functions that make ITT calls are static or stay inside their shared object, and classes have
+ * one name over our ittnotify.h and another over Intel's.
+ */
+#define ITT_SCOPE_LOCAL __attribute__((visibility("hidden")))
+#ifdef ITT_TOP_ITTNOTIFY_H
+#define ITT_SCOPE_NAMESPACE scope_on
+#else
+#define ITT_SCOPE_NAMESPACE scope_on_intel
+#endif
+
+#ifdef __cpp_constexpr_dynamic_alloc
+#define ITT_SCOPE_CONSTEXPR_DESTRUCTOR constexpr
+#else
+#define ITT_SCOPE_CONSTEXPR_DESTRUCTOR
+#endif
+
 namespace itt
 {
 namespace scope_detail
@@ -97,19 +115,19 @@ template <class Text, only_text<Text> = 0> std::string terminated(const Text &te
     return std::string(text.data(), text.size());
 }
 
-inline void send(itt_request owner, __itt_string_handle *key, const char *text)
+static inline void send(itt_request owner, __itt_string_handle *key, const char *text)
 {
     itt_scope_send_string(owner, key, text);
 }
 
 template <class Text, only_text<Text> = 0>
-void send(itt_request owner, __itt_string_handle *key, const Text &text)
+static void send(itt_request owner, __itt_string_handle *key, const Text &text)
 {
     itt_scope_send_text(owner, key, text.data(), text.size());
 }
 
 template <class Integer, only_if<std::is_integral<Integer>::value && sizeof(Integer) <= 8> = 0>
-void send(itt_request owner, __itt_string_handle *key, Integer value)
+static void send(itt_request owner, __itt_string_handle *key, Integer value)
 {
     if (std::is_signed<Integer>::value)
         itt_scope_send_signed(owner, key, static_cast<long long>(value));
@@ -118,7 +136,7 @@ void send(itt_request owner, __itt_string_handle *key, Integer value)
 }
 
 template <class Real, only_if<std::is_floating_point<Real>::value> = 0>
-void send(itt_request owner, __itt_string_handle *key, Real value)
+static void send(itt_request owner, __itt_string_handle *key, Real value)
 {
     if (sizeof value <= sizeof(float))
         itt_scope_send_float(owner, key, static_cast<float>(value));
@@ -129,34 +147,36 @@ void send(itt_request owner, __itt_string_handle *key, Real value)
 #ifdef __SIZEOF_INT128__
 /* These are templates so that no other type converts to them. */
 template <class Wide, only_if<std::is_same<Wide, __int128_t>::value> = 0>
-void send(itt_request owner, __itt_string_handle *key, Wide value)
+static void send(itt_request owner, __itt_string_handle *key, Wide value)
 {
     itt_scope_send_wide_signed(owner, key, value);
 }
 
 template <class Wide, only_if<std::is_same<Wide, __uint128_t>::value> = 0>
-void send(itt_request owner, __itt_string_handle *key, Wide value)
+static void send(itt_request owner, __itt_string_handle *key, Wide value)
 {
     itt_scope_send_wide_unsigned(owner, key, value);
 }
 #endif
 
 template <class Enum, only_if<std::is_enum<Enum>::value> = 0>
-void send(itt_request owner, __itt_string_handle *key, Enum value)
+static void send(itt_request owner, __itt_string_handle *key, Enum value)
 {
     scope_detail::send(owner, key, static_cast<typename std::underlying_type<Enum>::type>(value));
 }
 
+inline namespace ITT_SCOPE_NAMESPACE
+{
 /* Ends a task with its block. */
 class guard
 {
   public:
-    explicit guard(const __itt_domain *domain) noexcept : domain_(domain)
+    constexpr explicit guard(const __itt_domain *domain) noexcept : domain_(domain)
     {
     }
     guard(const guard &) = delete;
     guard &operator=(const guard &) = delete;
-    ~guard()
+    ITT_SCOPE_LOCAL ITT_SCOPE_CONSTEXPR_DESTRUCTOR ~guard()
     {
         itt_scope_end(&domain_);
     }
@@ -164,9 +184,10 @@ class guard
   private:
     const __itt_domain *const domain_;
 };
+} // namespace ITT_SCOPE_NAMESPACE
 } // namespace scope_detail
 
-inline namespace scope_on
+inline namespace ITT_SCOPE_NAMESPACE
 {
 /* An overlapped task with an id of its own. It ends when it is destroyed, on whichever thread. */
 class request
@@ -177,14 +198,14 @@ class request
     }
 
     template <class Name, scope_detail::only_name<Name> = 0>
-    explicit request(const Name &name, const char *domain = ITT_DOMAIN)
+    ITT_SCOPE_LOCAL explicit request(const Name &name, const char *domain = ITT_DOMAIN)
         : request(itt_request(), name, domain)
     {
     }
 
     /* A part of another request. Unlike ITT_TASK_OF, it may stay open across a co_await. */
     template <class Name>
-    request(itt_request parent, const Name &name, const char *domain = ITT_DOMAIN) : state_()
+    ITT_SCOPE_LOCAL request(itt_request parent, const Name &name, const char *domain = ITT_DOMAIN) : state_()
     {
         if (itt_scope_is_on())
             state_ =
@@ -195,7 +216,7 @@ class request
     {
     }
 
-    request &operator=(request &&other) noexcept
+    ITT_SCOPE_LOCAL request &operator=(request &&other) noexcept
     {
         const itt_request taken = other.release();
         end();
@@ -203,19 +224,19 @@ class request
         return *this;
     }
 
-    ~request()
+    ITT_SCOPE_LOCAL ~request()
     {
         end();
     }
 
-    template <class Key, class Value> void tag(const Key &key, const Value &value) const
+    template <class Key, class Value> ITT_SCOPE_LOCAL void tag(const Key &key, const Value &value) const
     {
         if (state_.domain)
             scope_detail::send(state_, itt_scope_find_name(scope_detail::terminated(key).c_str()),
                                value);
     }
 
-    void end() noexcept
+    ITT_SCOPE_LOCAL void end() noexcept
     {
         itt_scope_request_end(&state_);
     }
@@ -236,7 +257,7 @@ class request
 
     itt_request state_;
 };
-} // namespace scope_on
+} // namespace ITT_SCOPE_NAMESPACE
 } // namespace itt
 
 #endif

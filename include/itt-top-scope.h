@@ -8,6 +8,22 @@
 
 #include <string.h>
 
+/* Marks may stand in a constexpr function, and do nothing while the compiler evaluates it. */
+#if defined __cplusplus && __cplusplus >= 201402L && defined __has_builtin
+#if __has_builtin(__builtin_is_constant_evaluated)
+#define ITT_SCOPE_CONSTEXPR constexpr
+#define ITT_SCOPE_IN_CONSTANT itt_scope_in_constant()
+static constexpr bool itt_scope_in_constant() noexcept
+{
+    return __builtin_is_constant_evaluated();
+}
+#endif
+#endif
+#ifndef ITT_SCOPE_CONSTEXPR
+#define ITT_SCOPE_CONSTEXPR
+#define ITT_SCOPE_IN_CONSTANT 0
+#endif
+
 /*
  * One use of a macro, with its handles. Threads that race to fill it get the same handle from the
  * collector. A store releases, and a load acquires, what the handle points to.
@@ -17,7 +33,7 @@ struct itt_scope_site {
     __itt_string_handle *name;
 };
 
-static __inline__ int itt_scope_is_on(void)
+static __inline__ int itt_scope_has_collector(void)
 {
 #ifndef ITT_TOP_ITTNOTIFY_H
     /* Intel's pointers are all set until a call that takes no handle has looked for a collector. */
@@ -28,6 +44,11 @@ static __inline__ int itt_scope_is_on(void)
     }
 #endif
     return __builtin_expect(__itt_task_begin_ptr != NULL, 0) != 0;
+}
+
+static __inline__ ITT_SCOPE_CONSTEXPR int itt_scope_is_on(void)
+{
+    return !ITT_SCOPE_IN_CONSTANT && itt_scope_has_collector();
 }
 
 /*
@@ -67,7 +88,7 @@ static __inline__ __itt_string_handle *itt_scope_name(struct itt_scope_site *sit
     return name;
 }
 
-static __inline__ itt_request itt_scope_no_request(void)
+static __inline__ ITT_SCOPE_CONSTEXPR itt_request itt_scope_no_request(void)
 {
     const itt_request none = {NULL, {0, 0, 0}};
     return none;
@@ -97,7 +118,7 @@ static __inline__ const __itt_domain *itt_scope_begin(struct itt_scope_site *sit
     return domain;
 }
 
-static __inline__ void itt_scope_end(const __itt_domain *const *guard)
+static __inline__ ITT_SCOPE_CONSTEXPR void itt_scope_end(const __itt_domain *const *guard)
 {
     const __itt_domain *const domain = *guard;
     if (domain)

@@ -8,7 +8,8 @@
  *
  * SPDX-License-Identifier: MIT
  */
-#ifndef ITT_TOP_ITTNOTIFY_H
+/* A copy of Intel's header that came first has declared all this, and stays in charge. */
+#if !defined ITT_TOP_ITTNOTIFY_H && !defined _ITTNOTIFY_H_
 #define ITT_TOP_ITTNOTIFY_H
 
 #include "itt-top-compat.h"

@@ -48,8 +48,11 @@ typedef struct itt_request {
 
 #pragma GCC diagnostic pop
 
-#define ITT_FUNCTION() ITT_SCOPE_TASK(__COUNTER__, __itt_null, 1, __func__)
-#define ITT_TASK(name) ITT_SCOPE_TASK(__COUNTER__, __itt_null, ITT_SCOPE_IS_LITERAL(name), name)
+/* The macros name no global variable, not even __itt_null, since OpenMP's default(none) refuses it. */
+#define ITT_SCOPE_NO_PARENT itt_scope_id(itt_scope_no_request())
+
+#define ITT_FUNCTION() ITT_SCOPE_TASK(__COUNTER__, ITT_SCOPE_NO_PARENT, 1, __func__)
+#define ITT_TASK(name) ITT_SCOPE_TASK(__COUNTER__, ITT_SCOPE_NO_PARENT, ITT_SCOPE_IS_LITERAL(name), name)
 
 #ifdef INTEL_NO_ITTNOTIFY_API
 
@@ -85,11 +88,11 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
     ITT_SCOPE_TASK(__COUNTER__, itt_scope_id(request), ITT_SCOPE_IS_LITERAL(name), name)
 
 #define ITT_TAG(key, ...) \
-    ITT_SCOPE_TAG(itt_scope_here(&itt_scope_tag_site, ITT_DOMAIN), key, (__VA_ARGS__))
+    ITT_SCOPE_TAG(itt_scope_here(itt_scope_tag_site, ITT_DOMAIN), key, (__VA_ARGS__))
 #define ITT_TAG_OF(request, key, ...) ITT_SCOPE_TAG(request, key, (__VA_ARGS__))
 
 #define ITT_REQUEST_BEGIN(request, name)                                                    \
-    ((void)((request) = itt_scope_is_on() ? itt_scope_request_begin(ITT_DOMAIN, __itt_null, \
+    ((void)((request) = itt_scope_is_on() ? itt_scope_request_begin(ITT_DOMAIN, ITT_SCOPE_NO_PARENT, \
                                                                     ITT_SCOPE_TEXT(name))   \
                                           : itt_scope_no_request()))
 #define ITT_REQUEST_END(request) itt_scope_request_end(&(request))
@@ -113,13 +116,18 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
 /* clang-format off */
 #define ITT_SCOPE_TAG(owner, key, value) \
     do { \
-        static struct itt_scope_site itt_scope_tag_site; \
-        if (itt_scope_is_on()) \
+        if (itt_scope_is_on()) { \
+            ITT_SCOPE_SITE(itt_scope_tag_site); \
             ITT_SCOPE_SENDER(value)(owner, ITT_SCOPE_KEY(key), value); \
+        } \
     } while (0)
 /* clang-format on */
 #define ITT_SCOPE_KEY(key) \
-    itt_scope_name(&itt_scope_tag_site, ITT_SCOPE_IS_LITERAL(key), ITT_SCOPE_TEXT(key))
+    itt_scope_name(itt_scope_tag_site, ITT_SCOPE_IS_LITERAL(key), ITT_SCOPE_TEXT(key))
+
+#define ITT_SCOPE_CLEANUP(number, begin) \
+    const __itt_domain *const itt_scope_guard_##number \
+        __attribute__((cleanup(itt_scope_end), unused)) = (begin)
 
 #ifdef __cplusplus
 
@@ -127,16 +135,22 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
  * The linker merges an inline function's statics by name, and a site's number differs from file to
  * file. A lambda is named by its place in the function, which does not.
  */
-#define ITT_SCOPE_SITE(site)                                         \
-    itt_scope_site *const site = []() noexcept -> itt_scope_site * { \
-        static itt_scope_site itt_scope_kept;                        \
-        return &itt_scope_kept;                                      \
+#define ITT_SCOPE_SITE(site) \
+    itt_scope_site *const site = ITT_SCOPE_IN_CONSTANT ? nullptr : []() noexcept -> itt_scope_site * { \
+        static itt_scope_site itt_scope_kept; \
+        return &itt_scope_kept; \
     }()
 
 #define ITT_SCOPE_TEXT(text) ::itt::scope_detail::terminated(text).c_str()
 #define ITT_SCOPE_SENDER(value) ::itt::scope_detail::send
+
+/* Before C++20, a constexpr function may hold no object that has a destructor. */
+#if __cplusplus >= 201402L && !defined __cpp_constexpr_dynamic_alloc
+#define ITT_SCOPE_GUARD ITT_SCOPE_CLEANUP
+#else
 #define ITT_SCOPE_GUARD(number, begin) \
     const ::itt::scope_detail::guard itt_scope_guard_##number(begin)
+#endif
 
 #else
 
@@ -169,8 +183,7 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
     _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wvla\"") \
     typedef char (*itt_task_cannot_be_jumped_past_##number)[((void)0, 1)] __attribute__((unused)); \
     _Pragma("GCC diagnostic pop") \
-    const __itt_domain *const itt_scope_guard_##number \
-        __attribute__((cleanup(itt_scope_end), unused)) = (begin)
+    ITT_SCOPE_CLEANUP(number, begin)
 /* clang-format on */
 
 #endif

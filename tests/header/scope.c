@@ -202,3 +202,71 @@ Test(scope, an_inline_function_has_the_same_names_in_every_file)
     compile_program("c++ a.cpp b.cpp", our_part(), "program");
     expect_rows(rows, COUNT_OF(rows));
 }
+
+Test(scope, marks_in_a_constexpr_function_count_at_run_time)
+{
+    static const struct expected_row rows[] = {
+        {"cube", 1, NULL}, {"cube/square", 1, "value=2"}, {"fail", 1, NULL}};
+    static const char *const compilers[] = {"g++ -std=c++14", "g++ -std=c++20 -O2",
+                                            "clang++ -std=c++17 -O2", "clang++ -std=c++20"};
+    require_program("g++");
+    require_program("clang++");
+    for (size_t i = 0; i < COUNT_OF(compilers); i++) {
+        compile_program(text("%s " CXX_WARNINGS " " PROGRAMS "/constant.cpp", compilers[i]),
+                        i % 2 ? our_part() : intel_part(), "program");
+        expect_rows(rows, COUNT_OF(rows));
+    }
+}
+
+Test(scope, a_copy_of_intels_header_may_come_first)
+{
+    const struct static_part part = {our_part().cflags, intel_part().libs};
+    write_file("first.c", "#include \"intel/ittnotify.h\"\n#include <ittscope.h>\n"
+                          "int main(void) { ITT_FUNCTION(); }\n");
+    compile_program("cc -Wall -Werror first.c", part, "program");
+    expect_rows(&(struct expected_row){"main", 1, NULL}, 1);
+}
+
+Test(scope, marks_need_no_clause_under_openmps_default_none)
+{
+    static const char *const compilers[] = {"gcc", "clang", "g++ -x c++", "clang++ -x c++"};
+    require_program("g++");
+    require_program("clang++");
+    write_file("region.c", "#include <ittscope.h>\nvoid region(void) {\n"
+                           "#pragma omp parallel default(none)\n{\n"
+                           "    itt_request request; ITT_REQUEST_BEGIN(request, \"request\");\n"
+                           "    ITT_FUNCTION(); ITT_TASK(\"task\"); ITT_TAG(\"key\", 1);\n"
+                           "    ITT_TASK_OF(request, \"part\"); ITT_TAG_OF(request, \"key\", 1);\n"
+                           "    ITT_REQUEST_END(request);\n}\n}\n");
+    for (size_t i = 0; i < COUNT_OF(compilers); i++)
+        run_ok("%s -fopenmp -fsyntax-only region.c %s", compilers[i], our_part().cflags);
+}
+
+/*
+ * Two files use the same inline functions, and the linker finds the idle file's first. Its static
+ * part loads no collector, so any call that strays to it is lost.
+ */
+Test(scope, each_file_calls_its_own_static_part)
+{
+    static const struct expected_row rows[] = {{"task", 1, "key=1"}, {"request", 1, "key=text"}};
+    require_program("c++");
+    write_file("marks.cpp", "#include <ittscope.h>\nvoid NAME() {\n"
+                            "    ITT_TASK(\"task\"); ITT_TAG(\"key\", 1);\n"
+                            "    itt::request request(\"request\"); request.tag(\"key\", \"text\");\n"
+                            "}\n");
+    write_file("main.cpp", "void marks();\nint main() { marks(); }\n");
+    write_file("program", "#!/bin/sh\nunset INTEL_LIBITTNOTIFY64\n"
+                          "LD_LIBRARY_PATH=\"$BUILD:.\" exec ./linked\n");
+    const char *const compile = "c++ -std=c++11 -fPIC -c marks.cpp";
+    const char *const standby = "\"$BUILD/libitt-top-standby.a\" -ldl -pthread";
+    run_ok("chmod +x program; c++ -c main.cpp && %s -DNAME=marks %s", compile, our_part().cflags);
+
+    run_ok("%s -DNAME=idle %s -o idle.o && c++ main.o idle.o marks.o %s %s -o linked", compile,
+           intel_part().cflags, intel_part().libs, standby);
+    expect_rows(rows, COUNT_OF(rows));
+
+    run_ok("%s -DNAME=idle %s -o idle.o && c++ -shared marks.o %s -o libmarks.so && "
+           "c++ main.o idle.o -L. -lmarks %s -pthread -o linked",
+           compile, our_part().cflags, standby, our_part().libs);
+    expect_rows(rows, COUNT_OF(rows));
+}
