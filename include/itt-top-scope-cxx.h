@@ -205,7 +205,8 @@ class request
 
     /* A part of another request. Unlike ITT_TASK_OF, it may stay open across a co_await. */
     template <class Name>
-    ITT_SCOPE_LOCAL request(itt_request parent, const Name &name, const char *domain = ITT_DOMAIN) : state_()
+    ITT_SCOPE_LOCAL request(itt_request parent, const Name &name, const char *domain = ITT_DOMAIN)
+        : state_()
     {
         if (itt_scope_is_on())
             state_ =
@@ -229,7 +230,8 @@ class request
         end();
     }
 
-    template <class Key, class Value> ITT_SCOPE_LOCAL void tag(const Key &key, const Value &value) const
+    template <class Key, class Value>
+    ITT_SCOPE_LOCAL void tag(const Key &key, const Value &value) const
     {
         if (state_.domain)
             scope_detail::send(state_, itt_scope_find_name(scope_detail::terminated(key).c_str()),

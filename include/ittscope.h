@@ -48,11 +48,13 @@ typedef struct itt_request {
 
 #pragma GCC diagnostic pop
 
-/* The macros name no global variable, not even __itt_null, since OpenMP's default(none) refuses it. */
+/* The macros name no global variable, not even __itt_null, since OpenMP's default(none) refuses it.
+ */
 #define ITT_SCOPE_NO_PARENT itt_scope_id(itt_scope_no_request())
 
 #define ITT_FUNCTION() ITT_SCOPE_TASK(__COUNTER__, ITT_SCOPE_NO_PARENT, 1, __func__)
-#define ITT_TASK(name) ITT_SCOPE_TASK(__COUNTER__, ITT_SCOPE_NO_PARENT, ITT_SCOPE_IS_LITERAL(name), name)
+#define ITT_TASK(name) \
+    ITT_SCOPE_TASK(__COUNTER__, ITT_SCOPE_NO_PARENT, ITT_SCOPE_IS_LITERAL(name), name)
 
 #ifdef INTEL_NO_ITTNOTIFY_API
 
@@ -91,10 +93,11 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
     ITT_SCOPE_TAG(itt_scope_here(itt_scope_tag_site, ITT_DOMAIN), key, (__VA_ARGS__))
 #define ITT_TAG_OF(request, key, ...) ITT_SCOPE_TAG(request, key, (__VA_ARGS__))
 
-#define ITT_REQUEST_BEGIN(request, name)                                                    \
-    ((void)((request) = itt_scope_is_on() ? itt_scope_request_begin(ITT_DOMAIN, ITT_SCOPE_NO_PARENT, \
-                                                                    ITT_SCOPE_TEXT(name))   \
-                                          : itt_scope_no_request()))
+#define ITT_REQUEST_BEGIN(request, name)                                               \
+    ((void)((request) = itt_scope_is_on()                                              \
+                            ? itt_scope_request_begin(ITT_DOMAIN, ITT_SCOPE_NO_PARENT, \
+                                                      ITT_SCOPE_TEXT(name))            \
+                            : itt_scope_no_request()))
 #define ITT_REQUEST_END(request) itt_scope_request_end(&(request))
 
 /*
@@ -125,7 +128,7 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
 #define ITT_SCOPE_KEY(key) \
     itt_scope_name(itt_scope_tag_site, ITT_SCOPE_IS_LITERAL(key), ITT_SCOPE_TEXT(key))
 
-#define ITT_SCOPE_CLEANUP(number, begin) \
+#define ITT_SCOPE_CLEANUP(number, begin)               \
     const __itt_domain *const itt_scope_guard_##number \
         __attribute__((cleanup(itt_scope_end), unused)) = (begin)
 
@@ -135,10 +138,11 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
  * The linker merges an inline function's statics by name, and a site's number differs from file to
  * file. A lambda is named by its place in the function, which does not.
  */
-#define ITT_SCOPE_SITE(site) \
-    itt_scope_site *const site = ITT_SCOPE_IN_CONSTANT ? nullptr : []() noexcept -> itt_scope_site * { \
-        static itt_scope_site itt_scope_kept; \
-        return &itt_scope_kept; \
+#define ITT_SCOPE_SITE(site)                                                  \
+    itt_scope_site *const site =                                              \
+        ITT_SCOPE_IN_CONSTANT ? nullptr : []() noexcept -> itt_scope_site * { \
+        static itt_scope_site itt_scope_kept;                                 \
+        return &itt_scope_kept;                                               \
     }()
 
 #define ITT_SCOPE_TEXT(text) ::itt::scope_detail::terminated(text).c_str()

@@ -40,6 +40,12 @@ static json_t *parts_of(const struct waterfall *waterfall, const struct slow_ins
     return spans;
 }
 
+static const char *const cause_names[] = {[CAUSE_NONE] = "none",
+                                          [CAUSE_UNKNOWN] = "unknown",
+                                          [CAUSE_CPU_WAIT] = "cpu_wait",
+                                          [CAUSE_OWN_TIME] = "own_time",
+                                          [CAUSE_PART] = "part"};
+
 static json_t *slow_object(const struct kept_instance *instance)
 {
     const struct slow_instance *const slow = instance->slow;
@@ -54,10 +60,15 @@ static json_t *slow_object(const struct kept_instance *instance)
         metadata_text(slow->metadata), "cpu_ns", jsonout_amount_if(split.is_known, split.cpu_ns),
         "ready_ns", jsonout_amount_if(split.is_known, split.ready_ns), "blocked_ns",
         jsonout_amount_if(split.is_known, split.blocked_ns), "culprit",
-        waterfall.culprit ? json_pack("{so sf}", "path", jsonout_path(waterfall.culprit), "share",
-                                      waterfall.culprit_share)
-                          : NULL,
+        waterfall.culprit
+            ? json_pack("{so sf sb}", "path", jsonout_path(waterfall.culprit), "share",
+                        waterfall.culprit_share, "at_least", waterfall.is_lower_bound)
+            : NULL,
         "spans_missing", jsonout_amount(slow->spans_missing), "spans", parts_of(&waterfall, slow));
+    json_object_set_new(object, "cause", json_string(cause_names[waterfall.cause]));
+    json_object_set_new(object, "cause_share",
+                        waterfall.cause > CAUSE_UNKNOWN ? json_real(waterfall.culprit_share)
+                                                        : json_null());
     if (slow->spans_uncounted)
         json_object_set_new(object, "spans_uncounted", json_true());
     waterfall_free(&waterfall);

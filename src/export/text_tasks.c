@@ -4,6 +4,7 @@
 #include "export/textout.h"
 #include "model/query/calls.h"
 #include "model/query/outside.h"
+#include "model/query/why.h"
 #include "util/text.h"
 
 enum {
@@ -156,13 +157,15 @@ static void put_functions(FILE *out, const struct call *root, char *title)
          i++, call = call->next_sibling) {
         textout_figure(out, TEXTOUT_FIGURE_WIDTH,
                        format_word("~%s", format_duration(call->total.sum_ns).text).text);
-        fprintf(out, " %3.0f%% %-7s  ",
+        fprintf(out, " %3.0f%% %-12s  ",
                 100 * (double)call->total.sum_ns / (double)root->total.sum_ns,
-                split_main_state(totals_split(&call->total)));
+                why_describe_state(totals_split(&call->total)).text);
         textout_print(out, "%s", call->name);
         put_callers(out, call);
-        if (call->place[0])
-            textout_print(out, "  (%s)", call->place);
+        char *const place = call_describe_place(call);
+        if (place[0])
+            textout_print(out, "  (%s)", place);
+        free(place);
         fputc('\n', out);
     }
 }

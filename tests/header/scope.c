@@ -250,10 +250,11 @@ Test(scope, each_file_calls_its_own_static_part)
 {
     static const struct expected_row rows[] = {{"task", 1, "key=1"}, {"request", 1, "key=text"}};
     require_program("c++");
-    write_file("marks.cpp", "#include <ittscope.h>\nvoid NAME() {\n"
-                            "    ITT_TASK(\"task\"); ITT_TAG(\"key\", 1);\n"
-                            "    itt::request request(\"request\"); request.tag(\"key\", \"text\");\n"
-                            "}\n");
+    write_file("marks.cpp",
+               "#include <ittscope.h>\nvoid NAME() {\n"
+               "    ITT_TASK(\"task\"); ITT_TAG(\"key\", 1);\n"
+               "    itt::request request(\"request\"); request.tag(\"key\", \"text\");\n"
+               "}\n");
     write_file("main.cpp", "void marks();\nint main() { marks(); }\n");
     write_file("program", "#!/bin/sh\nunset INTEL_LIBITTNOTIFY64\n"
                           "LD_LIBRARY_PATH=\"$BUILD:.\" exec ./linked\n");
