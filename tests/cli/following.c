@@ -191,7 +191,7 @@ Test(following, a_launcher_frees_a_small_directory_before_its_next_poll_is_due)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");
     run_ok("echo '" OFFSPRING "one_by_one 12; while test $(ls $ITT_TOP_DIR | wc -l) -gt 12; do "
-                              "sleep 0.01; done' > job.sh");
+           "sleep 0.01; done' > job.sh");
     assert_is(
         count_of(parse(run_ok("unshare -m bash -c 'mount -t tmpfs -o size=1m x $ITT_TOP_DIR && "
                               "itt-top report -f json -d 1h -- timeout 20 bash job.sh'")),
@@ -255,7 +255,7 @@ static void assert_follows_step(int seconds)
     cr_assert(strcmp(time, earliest) > 0 && strcmp(time, time_from_now(seconds + 1)) < 0, "%s",
               time);
     assert_between(number(row(document, "a"), "total_ns"), 190e6, 60e9);
-    assert_between(number(document, "window_ns"), 190e6, 60e9);
+    assert_between(number(report("--skip 0 a.db"), "window_ns"), 190e6, 60e9);
     run_ok("itt-top report --at %s a.db", time);
 }
 
