@@ -203,6 +203,13 @@ Test(causes, a_thread_that_switches_very_often_is_polled_and_keeps_its_time)
     assert_between(stack_ms(task, NULL, "*"), total_ms * 3 / 4, total_ms * 5 / 4);
 }
 
+Test(causes, threads_that_yield_to_each_other_are_ready_in_their_own_function)
+{
+    build("causes", "");
+    json_t *const task = row(sample("", "yield_in_turns"), "give_way");
+    cr_assert_gt(2 * stack_ms(task, "ready", "*;give_way;*"), stack_ms(task, "ready", "*"));
+}
+
 Test(causes, page_faults_have_their_function_where_the_kernel_may_not_be_sampled)
 {
     build("causes", "");

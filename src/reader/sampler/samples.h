@@ -10,7 +10,7 @@ struct task_samples {
     const struct path *faulted; /* the stack of its last sampled page fault */
     int unused_faults;          /* sampled page faults that no sample in the kernel has matched */
     int unmatched_ticks;        /* polled as running, less the running samples that were counted */
-    bool has_slept;
+    int64_t asleep_ns;          /* when it was last seen asleep, or zero */
 };
 
 struct task_at samples_task(const struct sampled_thread *thread, int64_t time_ns);

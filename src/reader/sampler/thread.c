@@ -14,6 +14,8 @@ enum {
     VISIT_GAP_PERIODS = 4,
     /* A poll that is later than this had to wait for a CPU, perhaps until the thread slept. */
     MAX_POLL_DELAY_NS = NS_PER_MS,
+    /* A polled thread that is ready was preempted or yielded, unless it slept this recently. */
+    RECENT_SLEEP_NS = 200 * NS_PER_MS,
     /* A late poll makes up for no more than this, since the viewer may have been stopped. */
     MAX_CATCH_UP_NS = 2000 * NS_PER_MS,
 };
@@ -43,8 +45,8 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
     if (!sleep->calls) {
         sleep->calls = capture_blocked(thread, &wait, &sleep->task);
         sleep->seen_ns = now_ns;
-        samples_in(thread, sleep->task)->has_slept = true;
     }
+    samples_in(thread, sleep->task)->asleep_ns = now_ns;
     if (!sleep->calls)
         return WAIT_BLOCKED;
     thread->newest = sleep->stack = capture_holder(thread, &wait, sleep->calls);
@@ -212,7 +214,8 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
     const int64_t period_ns = thread->tracker.period_ns;
     const bool is_seen = poll->is_timely && tick == poll->last_tick;
     const struct task_at task = samples_task(thread, is_seen ? poll->time_ns : tick * period_ns);
-    const bool task_sleeps = samples_in(thread, task)->has_slept;
+    const int64_t asleep_ns = samples_in(thread, task)->asleep_ns;
+    const bool task_sleeps = asleep_ns != 0;
 
     enum state_evidence evidence = task_sleeps ? EVIDENCE_TASK_SLEEPS : EVIDENCE_NONE;
     if (is_seen && poll->is_blocked)
@@ -230,6 +233,8 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
         add_polled_running(thread, task);
     else if (state == RUN_BLOCKED && is_this_sleep)
         samples_add(thread, sleep_stack, state);
+    else if (state == RUN_READY && thread->ring.page && poll->time_ns - asleep_ns > RECENT_SLEEP_NS)
+        samples_add_preempted(thread, task);
     else
         samples_add_unseen(thread, task, state);
 }

@@ -329,15 +329,35 @@ static void *rival(void *unused)
     return unused;
 }
 
-static STEP void starve(void)
+static void keep_to_one_cpu(void)
 {
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     sched_setaffinity(0, sizeof one, &one);
+}
+
+static STEP void starve(void)
+{
+    keep_to_one_cpu();
     start(rival, NULL);
     ITT_FUNCTION();
     crunch();
+}
+
+static STEP void *give_way(void *unused)
+{
+    ITT_FUNCTION();
+    FOR_CPU_MS(MS)
+    sched_yield();
+    return unused;
+}
+
+static void yield_in_turns(void)
+{
+    keep_to_one_cpu();
+    start(give_way, NULL);
+    give_way(NULL);
 }
 
 static STEP void *stay_idle(void *unused)
@@ -463,6 +483,7 @@ int main(int count, char **arguments)
         SCENE(touch_pages);
         SCENE(meet_holders);
         SCENE(large_buffer);
+        SCENE(yield_in_turns);
         SCENE(deep);
         SCENE(linger);
         SCENE(copy_zeros);
