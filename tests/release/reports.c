@@ -56,7 +56,10 @@ Test(reports, json_keeps_every_key_and_value)
     }
 }
 
-/* The last release that wrote format 2 made these. It has groups, slow instances and triggers. */
+/*
+ * The last release that wrote format 2 made these reports, of groups, stacks, slow instances and
+ * triggers. Culprits are left out of them, since those are verdicts and not stored figures.
+ */
 Test(reports, format_2_opens_whole_and_so_does_a_copy)
 {
     run_ok("cat \"$SOURCE/tests/fixtures/v2.db\" > v2.db; itt-top record -o copy.db v2.db");
