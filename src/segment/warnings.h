@@ -1,4 +1,4 @@
-/* The warnings that a collector raises. Segments store their numbers, in this order. */
+/* The warnings that a collector raises. Recordings show their numbers, so add new ones last. */
 #pragma once
 
 /*
@@ -17,9 +17,6 @@
     X(DOMAIN_MISMATCH, "domain_mismatch", LOSS_NONE, \
       "An end named a domain with no open task, and closed the newest task instead. Pass the " \
       "same domain to begin and end.") \
-    X(INTERLEAVED_TASKS, "interleaved_tasks", LOSS_NONE, \
-      "Fibers or coroutines on one thread ended each other's tasks, so the durations and nesting " \
-      "of those tasks are wrong. Use overlapped tasks for work that is suspended.") \
     X(DUPLICATE_ID, "duplicate_id", LOSS_NONE, \
       "An overlapped task began with an id that was already open; such tasks end oldest first. " \
       "Give each instance its own id.") \
@@ -63,17 +60,20 @@
       "ids that never end.") \
     X(COUNTER_LIMIT, "counter_limit", LOSS_OTHER, \
       "There are more than 4,096 counters; the rest are not shown.") \
-    X(GROUPS_INCOMPLETE, "groups_incomplete", LOSS_GROUPS, \
-      "Some instances do not count in the group of their value, so the figures of this row's " \
-      "groups, marked >, are too low. An instance has more than 30 keys, or memory ran out: " \
-      "raise ITT_TOP_MEMORY, or name the keys that matter in ITT_TOP_BY.") \
     X(IGNORED_CALLS, "ignored_calls", LOSS_NONE, \
       "The program makes ITT calls that the collector does not take. For sync calls, start it " \
       "with --locks or ITT_TOP_LOCKS=1; the rest are for other tools.") \
     X(LOCK_LIMIT, "lock_limit", LOSS_OTHER, \
       "There are more locks than the collector can follow: some waits count under (unnamed) or " \
       "(other), or some holds are missing. Give locks of one kind one name, and call " \
-      "__itt_sync_destroy.")
+      "__itt_sync_destroy.") \
+    X(GROUPS_INCOMPLETE, "groups_incomplete", LOSS_GROUPS, \
+      "Some instances do not count in the group of their value, so the figures of this row's " \
+      "groups, marked >, are too low. An instance has more than 30 keys, or memory ran out: " \
+      "raise ITT_TOP_MEMORY, or name the keys that matter in ITT_TOP_BY.") \
+    X(INTERLEAVED_TASKS, "interleaved_tasks", LOSS_NONE, \
+      "Fibers or coroutines on one thread ended each other's tasks, so the durations and nesting " \
+      "of those tasks are wrong. Use overlapped tasks for work that is suspended.")
 /* clang-format on */
 
 #define WARNING_ENUMERATOR(name, code, loss, meaning) WARNING_##name,
