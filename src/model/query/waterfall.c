@@ -181,6 +181,7 @@ static void list_parts(struct analysis *analysis)
     struct waterfall *const waterfall = analysis->waterfall;
     VEC(const struct slow_span *) sorted = {0};
     VEC(struct waterfall_part) pending = {0};
+    vec_reserve(&sorted, analysis->span_count + 1);
     /* For each value of `parent`, where its children end in `sorted`. */
     size_t *const children_end = xzalloc(analysis->span_count + 1, sizeof *children_end);
     for (size_t i = 0; i < analysis->span_count; i++)
