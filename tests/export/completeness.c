@@ -16,16 +16,19 @@ static json_t *trace_data(const char *file)
     return json_object_get(parse(run_ok("itt-top report -f trace %s", file)), "otherData");
 }
 
+static void expect_drops(json_t *document)
+{
+    cr_assert_not(is_complete(document));
+    assert_is(number(the_one(document, "losses", "code", "dropped"), "count"), 76);
+    the_one(document, "losses", "code", "depth_limit");
+}
+
 Test(completeness, every_format_tells_of_dropped_tasks)
 {
     const char *const said = "76 tasks were dropped";
     run_ok("itt-top record -o r.db -- script '" TOO_DEEP "'");
-    json_t *const documents[] = {report("r.db"), trace_data("r.db")};
-    for (size_t i = 0; i < COUNT_OF(documents); i++) {
-        cr_assert_not(is_complete(documents[i]));
-        assert_is(number(the_one(documents[i], "losses", "code", "dropped"), "count"), 76);
-        the_one(documents[i], "losses", "code", "depth_limit");
-    }
+    expect_drops(report("r.db"));
+    expect_drops(trace_data("r.db"));
     assert_has(run_ok("itt-top report r.db"), "\nNot whole: dropped (76), depth_limit (");
     assert_has(run("itt-top report -f csv r.db > out.csv").err, said);
     assert_is(count_matching(consume("read_csv", "cat out.csv"), "rows", "complete", "0"), 1024);
