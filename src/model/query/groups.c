@@ -103,7 +103,7 @@ static void add_remainder(struct splitter *splitter, struct row *row, struct row
     group->open_count = rest.open_count;
     group->total = rest.own.at_end;
     group->total_ns = group->total.sum_ns;
-    group->matches = row->matches && !splitter->scope->text;
+    group->matches = scope_has_path(splitter->scope, row->path);
     row_estimate_extremes(group);
 }
 

@@ -59,6 +59,9 @@ Test(groups, a_filter_finds_a_value)
     cr_assert_str_eq(
         listing(table_of(&scope, (struct table_options){.split = split_all_by("tenant")})),
         "request 10 1140|acme 2 1000|");
+    cr_assert_str_eq(listing(table_of(&(struct scope){.text = "!query"},
+                                      (struct table_options){.split = split_all_by("tenant")})),
+                     "request 10 1140|acme 2 1000|(none) 3 90|bolt 5 50|");
 }
 
 Test(groups, long_values_show_how_they_differ)
