@@ -76,11 +76,16 @@ char *draft_start(struct draft *draft, const char *path, bool replace)
 
 char *draft_start_successor(struct draft *successor, const struct draft *original)
 {
-    struct stat status;
-    char *const problem =
-        open_draft(successor, original->is_hidden ? original->hidden : original->path, true);
-    if (!problem && fstat(original->fd, &status) == 0)
-        fchmod(successor->fd, status.st_mode & 0777);
+    const char *const path = original->is_hidden ? original->hidden : original->path;
+    struct stat own, named;
+    *successor = (struct draft){.fd = -1};
+    if (fstat(original->fd, &own) != 0)
+        return xstrcopy(strerror(errno));
+    if (stat(path, &named) == 0 && named.st_ino != own.st_ino)
+        return xstrcopy("it was moved, and another file has taken its name");
+    char *const problem = open_draft(successor, path, true);
+    if (!problem)
+        fchmod(successor->fd, own.st_mode & 0777);
     return problem;
 }
 

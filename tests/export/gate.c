@@ -15,7 +15,7 @@ static void save_command(const char *name, const char *commands)
 static void save_running(const char *name, const char *commands)
 {
     struct target *const script = script_start(commands);
-    run_ok("itt-top record -o %s.db --duration 10ms -d 10ms -p %d && "
+    run_ok("itt-top record --whole-life -o %s.db --duration 10ms -d 10ms -p %d && "
            "itt-top report -f json -o %s.json -p %d",
            name, script->pid, name, script->pid);
     target_finish(script, 0);

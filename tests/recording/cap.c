@@ -262,6 +262,22 @@ Test(cap, a_moment_that_is_larger_than_the_cap_keeps_its_counts)
     assert_is(warning_count(report("r.db"), "values_merged"), 1);
 }
 
+Test(cap, a_compaction_never_replaces_a_file_that_is_not_the_recorders)
+{
+    struct recorder *const recorder = start_file("r.db");
+    recorder_set_cap(recorder, RECORDER_LEAST_BYTES);
+    recorder_publish(recorder);
+    run_ok("mv r.db moved.db; echo precious > r.db");
+    struct update *const update = new_update(1, 1, 1);
+    for (int i = 0; i < 2000; i++)
+        add_instances(update, path_named(NULL, text("%d", i)), 1, 5);
+    record(recorder, update);
+    char *const problem = recorder_close(recorder);
+    assert_has(problem, "another file has taken its name");
+    free(problem);
+    cr_assert_str_eq(run_ok("cat r.db"), "precious\n");
+}
+
 Test(cap, a_bad_size_is_a_usage_error_with_an_example)
 {
     static const char *const sizes[] = {"", "big", "-5M", "5X", "5MM", "1e9", "0x10M", "0"};

@@ -12,6 +12,7 @@ enum {
     CLASS_PARTS = 10,
     CLASS_PARTS_WHEN_HARSH = 40,
     MIN_CLASS_BYTES = 500,
+    SPAN_MARGIN_BYTES = 2 * PAGE_BYTES,
 };
 
 struct compaction {
@@ -136,7 +137,7 @@ static struct appender *try_copy(struct compaction *compaction, struct resolutio
     const int64_t spare_bytes = compaction->room_bytes - writer_used_bytes(writer);
     if (!writer->problem && !is_coarsest)
         copy_spans(compaction, copy, downsampler.is_kept,
-                   (spare_bytes - 2 * PAGE_BYTES) / (resolution.is_harsh ? 2 : 1));
+                   (spare_bytes - SPAN_MARGIN_BYTES) / (resolution.is_harsh ? 2 : 1));
     downsampler_close(&downsampler);
 
     if (!writer->is_full)
