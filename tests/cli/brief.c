@@ -13,7 +13,8 @@ SUITE(brief);
 /* Returns once the recorder has polled for the first time. Its only other poll is at its end. */
 static struct target *recorder_start(const char *file, const char *options)
 {
-    struct target *const recorder = target_start("itt-top record --whole-life -d 1h -o %s %s", file, options);
+    struct target *const recorder =
+        target_start("itt-top record --whole-life -d 1h -o %s %s", file, options);
     WAIT_UNTIL(access(file, F_OK) == 0);
     return recorder;
 }

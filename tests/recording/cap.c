@@ -169,6 +169,7 @@ Test(cap, a_kill_at_any_moment_leaves_a_file_with_every_count_so_far)
     uint64_t seed = 1;
     struct target *const shop = target_start("itt-top exec -- " SHOP "2 4000");
     target_read_line(shop);
+    WAIT_UNTIL(find_row(report("-p %d", shop->pid), "request"));
     fputs("200\n", shop->in);
     fflush(shop->in);
     WAIT_UNTIL(number(row(report("-p %d", shop->pid), "request"), "max_ns") >= 200000000);
