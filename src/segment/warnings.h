@@ -71,7 +71,7 @@
       "Some instances do not count in the group of their value, so the figures of this row's " \
       "groups, marked >, are too low. An instance has more than 30 keys, or memory ran out: " \
       "raise ITT_TOP_MEMORY, or name the keys that matter in ITT_TOP_BY.") \
-    X(INTERLEAVED_TASKS, "interleaved_tasks", LOSS_NONE, \
+    X(INTERLEAVED_TASKS, "interleaved_tasks", LOSS_TASKS, \
       "Fibers or coroutines on one thread ended each other's tasks, so the durations and nesting " \
       "of those tasks are wrong. Use overlapped tasks for work that is suspended.")
 /* clang-format on */
