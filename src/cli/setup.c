@@ -10,7 +10,7 @@
 
 #define JIT_VARIABLE "INTEL_JIT_PROFILER64"
 
-enum { LEAST_FREE_BYTES = 128 << 10 };
+enum { MIN_FREE_BYTES = 128 << 10 };
 
 char *setup_find(const char *file)
 {
@@ -78,7 +78,7 @@ char *setup_dir_problem(const char *dir)
         return xstrcopy(strerror(ENOTDIR));
     if (access(dir, W_OK | X_OK) != 0)
         return xstrcopy(strerror(errno));
-    if (system.f_blocks && system.f_bavail * system.f_frsize < LEAST_FREE_BYTES)
+    if (system.f_blocks && system.f_bavail * system.f_frsize < MIN_FREE_BYTES)
         return xprintf("no room, only %s free",
                        format_bytes(system.f_bavail * system.f_frsize).text);
     return NULL;

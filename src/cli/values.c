@@ -7,7 +7,7 @@
 #include "store/recorder.h"
 #include "util/parse.h"
 
-enum { LEAST_DELAY_NS = 10 * NS_PER_MS };
+enum { MIN_DELAY_NS = 10 * NS_PER_MS };
 
 #define FIELD(type) ((type *)((char *)options + option->field))
 
@@ -47,7 +47,7 @@ void take_time(struct options *options, const struct option_info *option, const 
     if (!parse_duration(value, FIELD(int64_t)))
         bad_value(option, value, "a time such as 250ms, 5s, 2m or 1h");
     options->delay_given |= option->field == offsetof(struct options, delay_ns);
-    if (options->delay_ns < LEAST_DELAY_NS)
+    if (options->delay_ns < MIN_DELAY_NS)
         bad_value(option, value, "a time of at least 10ms");
     if (options->duration_ns == 0)
         bad_value(option, value, "a time above zero");
@@ -65,8 +65,8 @@ void take_rate(struct options *options, const struct option_info *option, const 
 {
     char *rest = NULL;
     const long hz = value ? strtol(value, &rest, 10) : SAMPLER_USUAL_HZ;
-    if ((rest && *rest) || hz < 1 || hz > SAMPLER_MOST_HZ)
-        bad_value(option, value, format_word("1 to %d samples a second", SAMPLER_MOST_HZ).text);
+    if ((rest && *rest) || hz < 1 || hz > SAMPLER_MAX_HZ)
+        bad_value(option, value, format_word("1 to %d samples a second", SAMPLER_MAX_HZ).text);
     options->stacks_hz = (unsigned)hz;
 }
 
@@ -137,9 +137,9 @@ void take_size(struct options *options, const struct option_info *option, const 
 {
     if (!parse_size(value, &options->max_bytes))
         bad_value(option, value, "a size such as 500M or 2G");
-    if (options->max_bytes < RECORDER_LEAST_BYTES)
+    if (options->max_bytes < RECORDER_MIN_BYTES)
         usage_error("--%s %s is too small for the counts: the least is %s; try a size such as 500M",
-                    option->name, value, format_bytes(RECORDER_LEAST_BYTES).text);
+                    option->name, value, format_bytes(RECORDER_MIN_BYTES).text);
 }
 
 void take_time_of_day(struct options *options, const struct option_info *option, const char *value)

@@ -1,7 +1,7 @@
 #include "collector/early.h"
 
-#include "collector/state/modules.h"
-#include "collector/state/names.h"
+#include "collector/core/modules.h"
+#include "collector/core/names.h"
 
 #define EACH_PART(DO) \
     DO(0)             \

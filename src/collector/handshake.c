@@ -8,8 +8,8 @@
 #include "collector/calls/runtimes/graphs.h"
 #include "collector/calls/runtimes/ignored.h"
 #include "collector/calls/standby.h"
+#include "collector/core/process.h"
 #include "collector/early.h"
-#include "collector/state/process.h"
 #include "stub/handshake.h"
 
 #define PREFIX "__itt_"

@@ -6,7 +6,7 @@
 #include "collector/base/meter.h"
 #include "collector/base/settings.h"
 #include "collector/calls/call.h"
-#include "collector/state/process.h"
+#include "collector/core/process.h"
 
 __attribute__((constructor)) static void load(void)
 {

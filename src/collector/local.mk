@@ -28,24 +28,24 @@ collector_sources = \
 	src/collector/calls/standby.c src/collector/calls/standby.h src/collector/calls/tasks.c \
 	src/collector/calls/tasks.h src/collector/calls/threads.c src/collector/early.c \
 	src/collector/early.h src/collector/handshake.c src/collector/load.c \
-	src/collector/state/events.c src/collector/state/events.h \
-	src/collector/state/fast_record.h src/collector/state/fibers.h \
-	src/collector/state/flights.c src/collector/state/flights.h \
-	src/collector/state/functions.c src/collector/state/functions.h src/collector/state/ids.c \
-	src/collector/state/ids.h src/collector/state/metadata.c src/collector/state/metadata.h \
-	src/collector/state/modules.c src/collector/state/modules.h src/collector/state/names.c \
-	src/collector/state/names.h src/collector/state/node.c src/collector/state/node.h \
-	src/collector/state/open_lists.c src/collector/state/open_lists.h \
-	src/collector/state/process.c src/collector/state/process.h src/collector/state/record.c \
-	src/collector/state/record.h src/collector/state/rescue.c src/collector/state/rescue.h \
-	src/collector/state/sheaves.c src/collector/state/sheaves.h src/collector/state/slot.c \
-	src/collector/state/slot.h src/collector/state/slow.c src/collector/state/slow.h \
-	src/collector/state/span_metadata.c src/collector/state/span_metadata.h \
-	src/collector/state/stack.c src/collector/state/stack.h src/collector/state/tags.c \
-	src/collector/state/tags.h src/collector/state/tree.c src/collector/state/tree.h \
-	src/collector/state/value_text.c src/collector/state/value_text.h \
-	src/collector/state/values.c src/collector/state/values.h src/collector/state/waits.c \
-	src/collector/state/waits.h
+	src/collector/core/events.c src/collector/core/events.h \
+	src/collector/core/fast_record.h src/collector/core/fibers.h \
+	src/collector/core/flights.c src/collector/core/flights.h \
+	src/collector/core/functions.c src/collector/core/functions.h src/collector/core/ids.c \
+	src/collector/core/ids.h src/collector/core/metadata.c src/collector/core/metadata.h \
+	src/collector/core/modules.c src/collector/core/modules.h src/collector/core/names.c \
+	src/collector/core/names.h src/collector/core/node.c src/collector/core/node.h \
+	src/collector/core/open_lists.c src/collector/core/open_lists.h \
+	src/collector/core/process.c src/collector/core/process.h src/collector/core/record.c \
+	src/collector/core/record.h src/collector/core/rescue.c src/collector/core/rescue.h \
+	src/collector/core/sheaves.c src/collector/core/sheaves.h src/collector/core/slot.c \
+	src/collector/core/slot.h src/collector/core/slow.c src/collector/core/slow.h \
+	src/collector/core/span_metadata.c src/collector/core/span_metadata.h \
+	src/collector/core/stack.c src/collector/core/stack.h src/collector/core/tags.c \
+	src/collector/core/tags.h src/collector/core/tree.c src/collector/core/tree.h \
+	src/collector/core/value_text.c src/collector/core/value_text.h \
+	src/collector/core/values.c src/collector/core/values.h src/collector/core/waits.c \
+	src/collector/core/waits.h
 
 collector_sources += src/util/parse.c src/util/parse.h
 

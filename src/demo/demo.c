@@ -16,7 +16,7 @@
 
 #include "demo/compress.h"
 
-enum { WORKERS = 3, MOST_UPLOADS = 16, GPU_HZ = 100000000 };
+enum { WORKERS = 3, MAX_UPLOADS = 16, GPU_HZ = 100000000 };
 
 static __itt_domain *http, *database, *storage, *gpu;
 static __itt_counter in_flight, bytes_sent, cache_hit_rate;
@@ -27,7 +27,7 @@ static struct {
     struct {
         __itt_id id;
         double due_ms; /* zero if the place is free */
-    } places[MOST_UPLOADS];
+    } places[MAX_UPLOADS];
 } uploads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local unsigned short seed[3];
@@ -104,7 +104,7 @@ static void query(void)
 static void start_upload(const char *name, __itt_id id, __itt_id request, double ms)
 {
     pthread_mutex_lock(&uploads.lock);
-    for (int i = 0; i < MOST_UPLOADS; i++) {
+    for (int i = 0; i < MAX_UPLOADS; i++) {
         if (uploads.places[i].due_ms == 0) {
             uploads.places[i].id = id;
             uploads.places[i].due_ms = now_ms() + about(ms);
@@ -169,7 +169,7 @@ static void *run_io(void *unused)
     for (;; wait_ms(3)) {
         bool finished_any = false;
         pthread_mutex_lock(&uploads.lock);
-        for (int i = 0; i < MOST_UPLOADS; i++) {
+        for (int i = 0; i < MAX_UPLOADS; i++) {
             if (uploads.places[i].due_ms != 0 && uploads.places[i].due_ms <= now_ms()) {
                 uploads.places[i].due_ms = 0;
                 __itt_task_end_overlapped(storage, uploads.places[i].id);

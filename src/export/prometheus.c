@@ -9,7 +9,7 @@
 #include "model/query/warnings.h"
 #include "util/text.h"
 
-enum { MOST_SERIES = 500, MOST_PROGRAMS = 64, MOST_LABEL_BYTES = 200 };
+enum { MAX_SERIES = 500, MAX_PROGRAMS = 64, MAX_LABEL_BYTES = 200 };
 
 static const double bounds_s[] = {1e-6, 1e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025,
                                   0.05, 0.1,  0.25, 0.5,    1,    2.5,  5,      10,   60};
@@ -30,11 +30,10 @@ struct metrics {
 static char *shortened(const char *text)
 {
     char *const printable = text_printable(text);
-    if (strlen(printable) <= MOST_LABEL_BYTES)
+    if (strlen(printable) <= MAX_LABEL_BYTES)
         return printable;
     const struct word mark = format_word(" [cut %s]", report_checksum(text).text);
-    const size_t kept =
-        text_cut(printable, strlen(printable), MOST_LABEL_BYTES - strlen(mark.text));
+    const size_t kept = text_cut(printable, strlen(printable), MAX_LABEL_BYTES - strlen(mark.text));
     memcpy(printable + kept, mark.text, strlen(mark.text) + 1);
     return printable;
 }
@@ -140,7 +139,7 @@ static void add_tasks(struct report *report, const struct reported *reported, co
         char *const before = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
                                      key->clock ? "user" : "wall");
         char *const labels =
-            admit(report, 't', MOST_SERIES, before, "domain", key->domain, "task", key->name);
+            admit(report, 't', MAX_SERIES, before, "domain", key->domain, "task", key->name);
         /* Unless its path is pinned, a series could later lose counts to "(other)", and fall. */
         if (owner_of(report, 't', labels))
             catalog_pin(&report->window->session->catalog, row->path);
@@ -164,7 +163,7 @@ static void add_process(struct report *report, const struct reported *reported,
     const struct snapshot *const snapshot = reported->snapshot;
     const bool is_alive = snapshot->state == PROCESS_ALIVE;
     char *const program =
-        admit(report, 'p', MOST_PROGRAMS, "", "process", identity->name, "label", identity->label);
+        admit(report, 'p', MAX_PROGRAMS, "", "process", identity->name, "label", identity->label);
 
     add_tasks(report, reported, program, metrics);
     add_value(&metrics->processes, xstrcopy(program), is_alive);
@@ -174,7 +173,7 @@ static void add_process(struct report *report, const struct reported *reported,
         const struct counter *const counter = &snapshot->counters.items[i];
         if (scope_has_name(&reported->scope, counter->domain, counter->name))
             add_value(&metrics->counters,
-                      admit(report, 'c', MOST_SERIES, program, "domain", counter->domain, "name",
+                      admit(report, 'c', MAX_SERIES, program, "domain", counter->domain, "name",
                             names.items[i]),
                       counter_value(counter));
     }

@@ -5,7 +5,7 @@
 #include "model/query/deadlock.h"
 #include "model/query/locks.h"
 
-enum { MOST_THREADS = 8, MOST_OPEN_LINES = 30, MOST_LOCKS = 10, MOST_TRIGGERS = 20 };
+enum { MAX_THREADS = 8, MAX_OPEN_LINES = 30, MAX_LOCKS = 10, MAX_TRIGGERS = 20 };
 
 static void put_figure(FILE *out, struct word figure)
 {
@@ -65,9 +65,9 @@ static void put_threads(const struct report *report, const struct reported *repo
     if (threads.count)
         put_titles(report->out, "Threads", (const char *[]){"TID", "WALL", "CPU", "READY", NULL},
                    "THREAD");
-    for (size_t i = 0; i < MIN(threads.count, MOST_THREADS); i++)
+    for (size_t i = 0; i < MIN(threads.count, MAX_THREADS); i++)
         put_thread(report->out, &threads.items[i]);
-    put_rest(report->out, threads.count, MOST_THREADS);
+    put_rest(report->out, threads.count, MAX_THREADS);
     vec_free(&threads);
 }
 
@@ -105,9 +105,9 @@ static void put_open(FILE *out, const struct reported *reported)
 
     if (tasks.count)
         fputs("\nOpen tasks, oldest first:\n", out);
-    for (size_t i = 0; i < MIN(tasks.count, MOST_OPEN_LINES); i++)
+    for (size_t i = 0; i < MIN(tasks.count, MAX_OPEN_LINES); i++)
         put_open_task(out, reported, tasks.items[i]);
-    put_rest(out, tasks.count, MOST_OPEN_LINES);
+    put_rest(out, tasks.count, MAX_OPEN_LINES);
     vec_free(&tasks);
 }
 
@@ -125,7 +125,7 @@ static void put_locks(const struct report *report, const struct reported *report
     if (locks.count)
         put_titles(out, "Locks", (const char *[]){"WAITED", "WAITS", "LONGEST", "HELD", NULL},
                    "LOCK");
-    for (size_t i = 0; i < MIN(locks.count, MOST_LOCKS); i++) {
+    for (size_t i = 0; i < MIN(locks.count, MAX_LOCKS); i++) {
         const struct lock *const lock = &locks.items[i];
         put_figure(out, format_duration(lock->wait_ns));
         put_figure(out, format_count(lock->waits));
@@ -137,7 +137,7 @@ static void put_locks(const struct report *report, const struct reported *report
         put_lock_user(out, "most held in", &lock->holders);
         fputc('\n', out);
     }
-    put_rest(out, locks.count, MOST_LOCKS);
+    put_rest(out, locks.count, MAX_LOCKS);
     locks_free(&locks);
 }
 
@@ -215,12 +215,12 @@ static void put_triggers(const struct report *report)
     trigger_list triggers = report_triggers(report);
     if (triggers.count)
         fputs("\nTriggers, for --at:\n", report->out);
-    for (size_t i = 0; i < MIN(triggers.count, MOST_TRIGGERS); i++) {
+    for (size_t i = 0; i < MIN(triggers.count, MAX_TRIGGERS); i++) {
         fprintf(report->out, "  %s  ", format_utc(triggers.items[i].time_ns).text);
         textout_owned(report->out, trigger_describe(&triggers.items[i]));
         fputc('\n', report->out);
     }
-    put_rest(report->out, triggers.count, MOST_TRIGGERS);
+    put_rest(report->out, triggers.count, MAX_TRIGGERS);
     vec_free(&triggers);
 }
 

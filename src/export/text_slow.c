@@ -3,7 +3,7 @@
 #include "export/textout.h"
 #include "model/query/waterfall.h"
 
-enum { MOST_PARTS = 20 };
+enum { MAX_PARTS = 20 };
 
 static int longest_first(const void *a, const void *b)
 {
@@ -17,7 +17,7 @@ static int64_t least_shown_ns(const struct waterfall *waterfall)
     VEC_EACH (part, &waterfall->parts)
         vec_push(&durations, part->span->end_ns - part->span->begin_ns);
     vec_sort(&durations, longest_first);
-    const int64_t least_ns = durations.count > MOST_PARTS ? durations.items[MOST_PARTS] + 1 : 0;
+    const int64_t least_ns = durations.count > MAX_PARTS ? durations.items[MAX_PARTS] + 1 : 0;
     vec_free(&durations);
     return least_ns;
 }
@@ -41,7 +41,7 @@ static void put_parts(FILE *out, const struct waterfall *waterfall,
                        format_duration((uint64_t)(span->end_ns - span->begin_ns)).text);
         textout_figure(out, TEXTOUT_FIGURE_WIDTH,
                        part->usual_ns ? format_duration(part->usual_ns).text : "-");
-        textout_print(out, "%*s%s  on %s", 2 * (int)MIN(part->depth, MOST_PARTS), "",
+        textout_print(out, "%*s%s  on %s", 2 * (int)MIN(part->depth, MAX_PARTS), "",
                       span->path->key.name, span->thread_name);
         fputc('\n', out);
     }

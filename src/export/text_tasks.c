@@ -9,11 +9,11 @@
 
 enum {
     PERCENT_WIDTH = 7,
-    MOST_DEPTH = 24, /* beneath this, a task inside itself is taken for a runaway */
-    MOST_INDENT = 40,
-    MOST_METADATA_WIDTH = 80,
-    MOST_FUNCTIONS = 5,
-    MOST_CALLERS = 3,
+    MAX_DEPTH = 24, /* beneath this, a task inside itself is taken for a runaway */
+    MAX_INDENT = 40,
+    MAX_METADATA_WIDTH = 80,
+    MAX_FUNCTIONS = 5,
+    MAX_CALLERS = 3,
 };
 
 typedef VEC(const struct column *) column_list;
@@ -69,7 +69,7 @@ static void put_remarks(FILE *out, const struct row *row)
     if (row->metadata && !row_is_group(row)) {
         char *const printable = text_printable(row->metadata);
         fprintf(out, "  slowest %s: ", format_duration(row->metadata_ns).text);
-        textout_owned(out, text_elide(printable, MOST_METADATA_WIDTH, "..."));
+        textout_owned(out, text_elide(printable, MAX_METADATA_WIDTH, "..."));
         free(printable);
     }
     for (size_t i = 0; !row->split_by && i < row->keys.count; i++)
@@ -86,7 +86,7 @@ static void put_figures(FILE *out, const column_list *shown, const struct table 
 
 static bool is_runaway(const struct row *row)
 {
-    for (const struct path *path = row->path->task; path->depth >= MOST_DEPTH;
+    for (const struct path *path = row->path->task; path->depth >= MAX_DEPTH;
          path = path->key.parent)
         if (path->repeats_name)
             return true;
@@ -102,7 +102,7 @@ static void put_rows(FILE *out, const column_list *shown, const struct table *ta
             continue;
         }
         put_figures(out, shown, table, *row);
-        fprintf(out, "  %*s", 2 * (int)MIN((*row)->path->depth, MOST_INDENT), "");
+        fprintf(out, "  %*s", 2 * (int)MIN((*row)->path->depth, MAX_INDENT), "");
         put_name(out, *row);
         put_remarks(out, *row);
         fputc('\n', out);
@@ -111,7 +111,7 @@ static void put_rows(FILE *out, const column_list *shown, const struct table *ta
         fprintf(
             out,
             "  and %zu row%s of tasks inside themselves, over %d deep; -f json lists them all\n",
-            left_out, plural(left_out), MOST_DEPTH);
+            left_out, plural(left_out), MAX_DEPTH);
 }
 
 static void put_outside(const struct report *report, const struct scope *scope,
@@ -142,8 +142,8 @@ static void put_callers(FILE *out, const struct call *call)
     int depth = 0;
     for (const struct call *caller = call->first_child; caller;
          caller = caller->first_child, depth++)
-        if (depth < MOST_CALLERS || !caller->place[0])
-            textout_print(out, " %s %s", depth <= MOST_CALLERS ? "<" : "< ... <", caller->name);
+        if (depth < MAX_CALLERS || !caller->place[0])
+            textout_print(out, " %s %s", depth <= MAX_CALLERS ? "<" : "< ... <", caller->name);
 }
 
 /* Takes the root of a bottom-up tree, and the title. */
@@ -153,7 +153,7 @@ static void put_functions(FILE *out, const struct call *root, char *title)
     fputc('\n', out);
     free(title);
     const struct call *call = root->first_child;
-    for (int i = 0; call && i < MOST_FUNCTIONS && call->total.sum_ns >= root->total.sum_ns / 100;
+    for (int i = 0; call && i < MAX_FUNCTIONS && call->total.sum_ns >= root->total.sum_ns / 100;
          i++, call = call->next_sibling) {
         textout_figure(out, TEXTOUT_FIGURE_WIDTH,
                        format_word("~%s", format_duration(call->total.sum_ns).text).text);

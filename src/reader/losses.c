@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-enum { MOST_NAMED_FILES = 64, MOST_CAUSES = 32 };
+enum { MAX_NAMED_FILES = 64, MAX_CAUSES = 32 };
 
 struct uncollected {
     uint64_t processes;
@@ -11,7 +11,7 @@ struct uncollected {
 
 void losses_add_unreadable(struct losses *losses, const char *path, const char *reason)
 {
-    if (losses->unreadable.count < MOST_NAMED_FILES)
+    if (losses->unreadable.count < MAX_NAMED_FILES)
         vec_push(&losses->unreadable, xprintf("%s: %s", path, reason));
     else
         losses->more_unreadable++;
@@ -35,7 +35,7 @@ bool losses_add_failures(struct losses *losses, const struct seg_failures *failu
 
         /* The table is not trusted, and could name any number of causes over time. */
         int error = failure->error;
-        if (map_count(&losses->uncollected) >= MOST_CAUSES &&
+        if (map_count(&losses->uncollected) >= MAX_CAUSES &&
             !MAP_FIND(void, &losses->uncollected, error))
             error = EIO;
         struct uncollected *const sum = MAP_GET(struct uncollected, &losses->uncollected, error);

@@ -12,7 +12,7 @@
 #include "segment/files.h"
 #include "segment/retention.h"
 
-enum { SWEEP_EVERY_POLLS = 60, LEAST_SPANS = 256 };
+enum { SWEEP_EVERY_POLLS = 60, MIN_SPANS = 256 };
 /* A launcher knows its descendants by their segments, and only looks for those that stray. */
 enum { STRAYS_EVERY_NS = 500 * NS_PER_MS };
 
@@ -388,7 +388,7 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
 
     file_list files = sort_out(watcher);
     vec_sort(&files, by_start);
-    const size_t span_budget = MAX(watcher->watch.span_budget / MAX(files.count, 1), LEAST_SPANS);
+    const size_t span_budget = MAX(watcher->watch.span_budget / MAX(files.count, 1), MIN_SPANS);
     const int64_t time_ns = timebase_now();
     VEC_EACH (file, &files)
         read_file(watcher, *file, time_ns, sink, span_budget);

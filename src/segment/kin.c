@@ -1,7 +1,7 @@
 #include "segment/kin.h"
 
 #define MIXER UINT64_C(0x9e3779b97f4a7c15)
-#define LANE_BITS (UINT64_MAX << 32 | SEG_WHAT_LOOSE | SEG_WHAT_USER_CLOCK)
+#define LANE_BITS (UINT64_MAX << 32 | SEG_WHAT_ASYNC | SEG_WHAT_USER_CLOCK)
 #define FAMILY_LAST_TIME (UINT64_MAX >> FAMILY_TIME_SHIFT)
 
 /*
@@ -22,13 +22,13 @@ void span_write(struct seg_span *to, struct seg_kin *kin, const struct span_copy
 uint64_t kin_key(const struct span_copy *task)
 {
     /* A loose task changes its node if another thread ends it. */
-    const uint64_t which = task->what & SEG_WHAT_LOOSE ? kin_id(task->kin) : seg_untag(task->what);
+    const uint64_t which = task->what & SEG_WHAT_ASYNC ? kin_id(task->kin) : seg_untag(task->what);
     return (task->start + (task->what >> 32 << 32 | which) * MIXER) | UINT64_C(1) << 63;
 }
 
 static bool may_hold_tasks(const struct span_copy *task)
 {
-    return !(task->what & SEG_WHAT_LOOSE) && !task->is_leaf;
+    return !(task->what & SEG_WHAT_ASYNC) && !task->is_leaf;
 }
 
 static bool is_itself(const struct span_copy *task, const struct span_copy *span)

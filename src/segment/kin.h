@@ -81,7 +81,7 @@ static inline uint64_t family_of_orphan(uint32_t parent_id)
 static inline uint64_t family_beneath(uint64_t start, uint64_t what, uint64_t own_family)
 {
     const uint64_t serial = what >> 32 << 2 & ((1U << FAMILY_TIME_SHIFT) - 1);
-    const uint64_t form = what & SEG_WHAT_LOOSE ? FAMILY_LOOSE : FAMILY_NESTED;
+    const uint64_t form = what & SEG_WHAT_ASYNC ? FAMILY_LOOSE : FAMILY_NESTED;
     return own_family ? own_family : start << FAMILY_TIME_SHIFT | serial | form;
 }
 

@@ -20,7 +20,7 @@ enum {
     SEG_BLOCK_BUCKETS = 32,
     SEG_BLOCKS = 16,
     SEG_SPAN_NUMBER_BITS = 48,
-    SEG_FLIGHT_BLOCK = 31,
+    SEG_ASYNC_BLOCK = 31,
     SEG_OPEN_FACETS = 16,
     SEG_LONG_WAIT_NS = 180000, /* a wait this long is never left to an estimate */
     SEG_UNSETTLED_EVENTS = 64,
@@ -44,7 +44,7 @@ struct seg_function {
 };
 
 /* Short text that is rewritten in place. The version is odd during a write; see textbox.h. */
-struct seg_textbox {
+struct seg_seqlock_string {
     _Atomic uint32_t version, length;
     _Atomic uint64_t tag; /* says which instance the text belongs to */
     _Atomic uint64_t words[(LIMIT_METADATA_BYTES + 1) / 8];
@@ -104,7 +104,7 @@ struct seg_node {
 
 /* These are in the `what` of open tasks and of spans alike. */
 enum {
-    SEG_WHAT_LOOSE = 16, /* it is anything but a nested task */
+    SEG_WHAT_ASYNC = 16, /* it is anything but a nested task */
     SEG_WHAT_USER_CLOCK = 32,
 };
 
@@ -138,7 +138,7 @@ enum { SEG_METADATA_HAS_TEXT = 1 << 8, SEG_METADATA_COUNT_MASK = SEG_METADATA_HA
 struct seg_metadata {
     _Atomic uint64_t shape;              /* how many groups it has; stored last */
     _Atomic uint64_t groups[LIMIT_KEYS]; /* the seg_text of a key << 32 | that of its value */
-    struct seg_textbox text;
+    struct seg_seqlock_string text;
 };
 
 /* More about a level of a stack. The array of these follows the stack's array of seg_open. */
@@ -148,10 +148,10 @@ struct seg_details {
 };
 
 /* Open tasks that are on no stack: overlapped tasks, frames and regions. */
-struct seg_flights {
-    struct seg_open entries[SEG_FLIGHT_BLOCK];
+struct seg_async_block {
+    struct seg_open entries[SEG_ASYNC_BLOCK];
     seg_offset next;
-    _Atomic seg_offset metadata[SEG_FLIGHT_BLOCK]; /* the seg_metadata of each entry */
+    _Atomic seg_offset metadata[SEG_ASYNC_BLOCK]; /* the seg_metadata of each entry */
 };
 
 enum {
@@ -189,7 +189,7 @@ enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
 #define SEG_UNKNOWN UINT64_MAX
 
 /* What the kernel had counted for a thread at one time. Readers go on from the latest. */
-struct seg_reading {
+struct seg_usage {
     _Atomic uint64_t ticks, cpu_ns, ready_ns, sleeps, page_faults;
     _Atomic int64_t suspended_ns; /* see clock_suspended_ns */
 };
@@ -211,9 +211,9 @@ struct seg_slot {
     _Atomic uint64_t cpu_ticks; /* when they were read at the exit; stored before cpu_ns */
     /* When a nested task last began or ended. Stored before the measures and reading of then. */
     _Atomic uint64_t boundary_ticks;
-    struct seg_reading reading;
+    struct seg_usage reading;
     _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
-    struct seg_textbox name;
+    struct seg_seqlock_string name;
     struct seg_open facets[SEG_OPEN_FACETS]; /* in no order, with free entries among them */
 };
 
@@ -223,7 +223,7 @@ struct seg_counter {
     uint32_t type; /* enum number_type */
 };
 
-_Static_assert(sizeof(struct seg_textbox) == 512, "textboxes are whole cache lines");
+_Static_assert(sizeof(struct seg_seqlock_string) == 512, "textboxes are whole cache lines");
 _Static_assert(__builtin_offsetof(struct seg_node, histogram) == SEG_ALIGN,
                "polling an idle node reads one cache line");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics work between processes");

@@ -3,5 +3,5 @@ segment_sources = \
 	src/segment/jit.h src/segment/kin.c src/segment/kin.h src/segment/layout.h \
 	src/segment/measures.h src/segment/pairs.h src/segment/retention.c src/segment/retention.h \
 	src/segment/slow.h src/segment/standby.h src/segment/sweep.c src/segment/terms.h \
-	src/segment/textbox.c src/segment/textbox.h src/segment/ticks.c src/segment/ticks.h \
+	src/segment/seqlock_string.c src/segment/seqlock_string.h src/segment/ticks.c src/segment/ticks.h \
 	src/segment/warnings.h

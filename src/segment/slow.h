@@ -25,7 +25,7 @@ struct seg_slow {
     _Atomic uint32_t thread;  /* the serial of that thread */
     _Atomic uint32_t is_leaf; /* see struct span_copy */
     _Atomic uint64_t thread_name[SEG_NAME_WORDS];
-    struct seg_textbox metadata; /* holds with SEG_SPAN_HAS_METADATA */
+    struct seg_seqlock_string metadata; /* holds with SEG_SPAN_HAS_METADATA */
 };
 
 struct seg_slow_table {

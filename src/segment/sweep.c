@@ -57,11 +57,11 @@ static bool stack_has_own_task(int fd, uint64_t stack)
 static bool has_open_flights(int fd)
 {
     uint64_t offset = READ_FIELD(fd, 0, struct seg_header, flights);
-    for (unsigned seen = 0; offset && seen < 2 * LIMIT_OVERLAPPED; seen += SEG_FLIGHT_BLOCK) {
-        struct seg_flights block;
+    for (unsigned seen = 0; offset && seen < 2 * LIMIT_OVERLAPPED; seen += SEG_ASYNC_BLOCK) {
+        struct seg_async_block block;
         if (pread(fd, &block, sizeof block, (off_t)offset) != (ssize_t)sizeof block)
             return false;
-        for (int i = 0; i < SEG_FLIGHT_BLOCK; i++)
+        for (int i = 0; i < SEG_ASYNC_BLOCK; i++)
             if (seg_own(block.entries[i].what))
                 return true;
         offset = block.next;

@@ -4,11 +4,11 @@
 
 enum {
     /* A reader sums this many rows in about a tenth of a second. */
-    LEAST_ROWS_BETWEEN = 60000,
+    MIN_ROWS_BETWEEN = 60000,
     /* So checkpoints stay a small part of the file. */
     TIMES_OWN_SIZE = 16,
     /* Beyond this, reading one is slow in itself. */
-    MOST_ROWS = 200000,
+    MAX_ROWS = 200000,
     ROW_BYTES = 300,
     SUMS_BEFORE_FOLDING = 256,
 };
@@ -135,13 +135,13 @@ void lives_free(struct map *lives)
 
 static int64_t rows_between(const struct checkpoints *checkpoints)
 {
-    return MAX(checkpoints->last_rows * TIMES_OWN_SIZE, LEAST_ROWS_BETWEEN);
+    return MAX(checkpoints->last_rows * TIMES_OWN_SIZE, MIN_ROWS_BETWEEN);
 }
 
 bool checkpoint_is_due(const struct checkpoints *checkpoints, int64_t now_ns)
 {
     return checkpoints->unsummed_rows >= rows_between(checkpoints) &&
-           checkpoints->last_rows <= MOST_ROWS && now_ns >= checkpoints->due_ns;
+           checkpoints->last_rows <= MAX_ROWS && now_ns >= checkpoints->due_ns;
 }
 
 /* The moment of the next checkpoint, and the rows between the last one and it. */

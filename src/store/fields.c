@@ -10,13 +10,13 @@ enum { LAST_CHARACTER = 0xd7ff };
 
 static char *encode_json(const histogram *buckets)
 {
-    enum { MOST_ENTRY_BYTES = 48 };
-    char *const text = xresize(NULL, buckets->count + 1, MOST_ENTRY_BYTES);
+    enum { MAX_ENTRY_BYTES = 48 };
+    char *const text = xresize(NULL, buckets->count + 1, MAX_ENTRY_BYTES);
     size_t length = 0;
     text[length++] = '{';
     VEC_EACH (bucket, buckets)
         length +=
-            (size_t)snprintf(text + length, MOST_ENTRY_BYTES, "%s\"%" PRIu64 "\":%" PRIu64,
+            (size_t)snprintf(text + length, MAX_ENTRY_BYTES, "%s\"%" PRIu64 "\":%" PRIu64,
                              length > 1 ? "," : "", bucket_ns(bucket), (uint64_t)bucket->count);
     memcpy(text + length, "}", sizeof "}");
     return text;

@@ -7,8 +7,8 @@ enum {
     INDEX_BYTES = 32768,
     INDEXED_LOG_BYTES = 8000000,
     /* A commit changes some pages of each table, however little it writes. */
-    LEAST_LOG_BYTES = 110000,
-    MOST_LOG_BYTES = 64000000,
+    MIN_LOG_BYTES = 110000,
+    MAX_LOG_BYTES = 64000000,
     STEPS_IN_LOG = 6,
     /* More than the tables take when they are empty. */
     EMPTY_BYTES = 100000,
@@ -17,7 +17,7 @@ enum {
 /* The log is empty while a copy is made, so the two share this room. */
 int64_t footprint_copy_bytes(int64_t cap_bytes)
 {
-    return MAX((cap_bytes - INDEX_BYTES) / 3, LEAST_LOG_BYTES);
+    return MAX((cap_bytes - INDEX_BYTES) / 3, MIN_LOG_BYTES);
 }
 
 int64_t footprint_table_bytes(int64_t cap_bytes)
@@ -27,7 +27,7 @@ int64_t footprint_table_bytes(int64_t cap_bytes)
 
 int64_t footprint_step_bytes(int64_t cap_bytes)
 {
-    return MIN(footprint_copy_bytes(cap_bytes), MOST_LOG_BYTES) / STEPS_IN_LOG;
+    return MIN(footprint_copy_bytes(cap_bytes), MAX_LOG_BYTES) / STEPS_IN_LOG;
 }
 
 int64_t footprint_cap_for(int64_t row_bytes)

@@ -9,7 +9,7 @@
 #include "store/readonly.h"
 #include "util/vec.h"
 
-enum { MOST_VALUE_BYTES = 1 << 20 };
+enum { MAX_VALUE_BYTES = 1 << 20 };
 
 void input_fail(struct input *input, const char *damage)
 {
@@ -217,7 +217,7 @@ void input_open(struct input *input, const char *path)
     /* A view in the place of a table could run for ever. */
     sqlite3_db_config(input->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(input->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_limit(input->db, SQLITE_LIMIT_LENGTH, MOST_VALUE_BYTES);
+    sqlite3_limit(input->db, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
 
     input_begin(input);
     check_version(input);

@@ -63,7 +63,7 @@ void outline_write(struct outline *outline, struct encoder *encoder)
     bool has_slowest = false;
     VEC_EACH (named, &all) {
         const struct latency *const latency = &named->latency;
-        if (seq >= OVERVIEW_MOST_SERIES && (has_slowest || latency->max_ns < max_ns))
+        if (seq >= OVERVIEW_MAX_SERIES && (has_slowest || latency->max_ns < max_ns))
             continue;
         has_slowest |= latency->max_ns == max_ns;
         const union latency_row row = {.path = encoder_path_id(encoder, named->path),

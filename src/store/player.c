@@ -7,7 +7,7 @@
 enum { QUICKLY_READ_BYTES = 6000000, QUICKLY_READ_MOMENTS = 600 };
 
 /* Statistics are read from so many times further back than spans are needed, if that is quick. */
-enum { MOST_LEADS = 10 };
+enum { MAX_LEADS = 10 };
 
 static int64_t upcoming_ns(const struct recording *recording, size_t ahead)
 {
@@ -71,7 +71,7 @@ void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns)
     const double quick_ns =
         (double)(player->last_ns - player->first_ns) * QUICKLY_READ_BYTES / (double)size;
     const int64_t back_ns =
-        (int64_t)CLAMP(quick_ns, (double)lead_ns, (double)(MOST_LEADS * lead_ns));
+        (int64_t)CLAMP(quick_ns, (double)lead_ns, (double)(MAX_LEADS * lead_ns));
 
     time_ns = player_moment_before(player, time_ns);
     VEC_EACH (recording, &player->recordings)

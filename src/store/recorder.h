@@ -7,7 +7,7 @@
 struct recorder;
 
 /* The smallest cap: empty tables, with room for the log and for a small program's counts. */
-enum { RECORDER_LEAST_BYTES = 300000 };
+enum { RECORDER_MIN_BYTES = 300000 };
 
 /*
  * Claims the name, and starts a hidden draft. It fails if another recorder has the name or, without

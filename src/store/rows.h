@@ -255,7 +255,7 @@ enum { FACET_SPAN_OWN_COLUMNS = 2 };
 enum { CHECKPOINT_OWN_COLUMNS = 3 };
 
 /* The most columns that a table may have. */
-enum { MOST_COLUMNS = 64 };
+enum { MAX_COLUMNS = 64 };
 
 static inline struct value value_integer(int64_t integer)
 {

@@ -36,7 +36,7 @@ const struct table_schema schema_tables[TABLES] = {
     [TABLE_WARNING] = {"warning", 1, NULL, true, OF(WARNING_COLUMNS)},
 };
 
-_Static_assert(sizeof(union checkpoint_row) <= MOST_COLUMNS * sizeof(struct value),
+_Static_assert(sizeof(union checkpoint_row) <= MAX_COLUMNS * sizeof(struct value),
                "the widest row");
 
 static const char *prefix_of(const struct table_schema *table, int version)

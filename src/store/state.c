@@ -27,7 +27,7 @@ union state_row {
     union open_row open;
     union counter_row counter;
     union warning_row warning;
-    struct value all[MOST_COLUMNS];
+    struct value all[MAX_COLUMNS];
 };
 
 static void take_thread(const struct reading *reading, const union state_row *any)

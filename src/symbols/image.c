@@ -14,12 +14,12 @@
 
 /* libelf reads a section whole, and a sparse or compressed file can claim any size. */
 enum {
-    MOST_TABLE_BYTES = 256 << 20,
-    MOST_DEBUG_BYTES = 512 << 20,
-    MOST_LOADED_BYTES = 512 << 20,
-    MOST_NOTE_BYTES = 1 << 20,
-    MOST_SECTIONS = 4096,
-    MOST_PARTS = 64,
+    MAX_TABLE_BYTES = 256 << 20,
+    MAX_DEBUG_BYTES = 512 << 20,
+    MAX_LOADED_BYTES = 512 << 20,
+    MAX_NOTE_BYTES = 1 << 20,
+    MAX_SECTIONS = 4096,
+    MAX_PARTS = 64,
 };
 
 int image_open_regular(const char *path)
@@ -41,7 +41,7 @@ static bool is_plain_header(const Elf64_Ehdr *header)
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
            header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
            (header->e_type == ET_EXEC || header->e_type == ET_DYN || header->e_type == ET_REL) &&
-           header->e_phnum <= MOST_PARTS && header->e_shnum <= MOST_SECTIONS;
+           header->e_phnum <= MAX_PARTS && header->e_shnum <= MAX_SECTIONS;
 }
 
 static const char *section_name(Elf *elf, const GElf_Shdr *header)
@@ -86,7 +86,7 @@ static bool is_table(const GElf_Shdr *header)
 
 static bool has_modest_tables(const struct image *image)
 {
-    uint64_t left = MOST_TABLE_BYTES;
+    uint64_t left = MAX_TABLE_BYTES;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header))
@@ -94,7 +94,7 @@ static bool has_modest_tables(const struct image *image)
         if (!is_table(&header))
             continue;
         if (header.sh_flags & SHF_COMPRESSED ||
-            header.sh_size > MIN(left, header.sh_type == SHT_NOTE ? MOST_NOTE_BYTES : left))
+            header.sh_size > MIN(left, header.sh_type == SHT_NOTE ? MAX_NOTE_BYTES : left))
             return false;
         left -= header.sh_size;
     }
@@ -107,7 +107,7 @@ static bool has_modest_tables(const struct image *image)
  */
 static void hide_unsafe_sections(struct image *image)
 {
-    uint64_t debug_left = MOST_DEBUG_BYTES;
+    uint64_t debug_left = MAX_DEBUG_BYTES;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         GElf_Shdr header;
         if (!gelf_getshdr(section, &header))
@@ -115,7 +115,7 @@ static void hide_unsafe_sections(struct image *image)
         const char *const name = section_name(image->elf, &header);
         const bool is_debug = strstr(name, "debug_") != NULL;
         const uint64_t size = unpacked_size(image, &header, name);
-        if (size > (is_debug ? debug_left : MOST_TABLE_BYTES) || strstr(name, "debug_sup")) {
+        if (size > (is_debug ? debug_left : MAX_TABLE_BYTES) || strstr(name, "debug_sup")) {
             image->hides_dwarf |= is_debug;
         } else if (strstr(name, "gnu_debugaltlink")) {
             image->shared_link = section;
@@ -211,20 +211,20 @@ static bool copy_part(int fd, pid_t pid, uint64_t address, const Elf64_Phdr *par
 static bool copy_loaded(int fd, pid_t pid, uint64_t start)
 {
     Elf64_Ehdr header;
-    Elf64_Phdr parts[MOST_PARTS];
+    Elf64_Phdr parts[MAX_PARTS];
     if (maps_copy(pid, start, &header, sizeof header) != sizeof header ||
         !is_plain_header(&header) || header.e_type == ET_REL ||
         maps_copy(pid, start + header.e_phoff, parts, header.e_phnum * sizeof *parts) !=
             header.e_phnum * sizeof *parts)
         return false;
 
-    uint64_t bias = start, left = MOST_LOADED_BYTES;
+    uint64_t bias = start, left = MAX_LOADED_BYTES;
     for (const Elf64_Phdr *part = parts; part < parts + header.e_phnum; part++) {
         if (part->p_type != PT_LOAD)
             continue;
         if (part->p_offset == 0 && bias == start)
             bias -= part->p_vaddr;
-        if (part->p_offset > MOST_LOADED_BYTES || part->p_filesz > left ||
+        if (part->p_offset > MAX_LOADED_BYTES || part->p_filesz > left ||
             !copy_part(fd, pid, bias + part->p_vaddr, part))
             return false;
         left -= part->p_filesz;
@@ -263,12 +263,12 @@ bool image_open_packed(struct image *image, const struct image *stripped)
     if (!packed || !packed->d_buf)
         return false;
     /* Only the pages that are written take memory. */
-    uint8_t *const unpacked = xresize(NULL, MOST_TABLE_BYTES, 1);
-    uint64_t memory_limit = MOST_TABLE_BYTES;
+    uint8_t *const unpacked = xresize(NULL, MAX_TABLE_BYTES, 1);
+    uint64_t memory_limit = MAX_TABLE_BYTES;
     size_t taken = 0, size = 0;
     const bool is_open =
         lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &taken, packed->d_size,
-                                  unpacked, &size, MOST_TABLE_BYTES) == LZMA_OK &&
+                                  unpacked, &size, MAX_TABLE_BYTES) == LZMA_OK &&
         open_bytes(image, unpacked, size);
     free(unpacked);
     return is_open;

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-enum { MOST_RANGES = 1 << 22, MOST_NESTING = 64 };
+enum { MAX_RANGES = 1 << 22, MAX_NESTING = 64 };
 
 static int by_start(const void *a, const void *b)
 {
@@ -22,7 +22,7 @@ static void add_unit(line_index *index, Dwarf_Die *unit)
     uint64_t dropped_end = 0;
     Dwarf_Addr base, start, end;
     for (ptrdiff_t at = 0;
-         index->count < MOST_RANGES && (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+         index->count < MAX_RANGES && (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
         if (!start)
             dropped_end = MAX(dropped_end, end);
         else if (start < end)
@@ -66,7 +66,7 @@ static const char *without_directory(const char *path)
 static bool enter_scope(Dwarf_Die *scope, uint64_t address, unsigned nesting)
 {
     Dwarf_Die child;
-    if (nesting > MOST_NESTING || dwarf_child(scope, &child) != 0)
+    if (nesting > MAX_NESTING || dwarf_child(scope, &child) != 0)
         return false;
     do {
         Dwarf_Die inner = child;
@@ -91,7 +91,7 @@ static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
     return number;
 }
 
-size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MOST_INLINED])
+size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MAX_INLINED])
 {
     lines[0] = (struct source_line){0};
     const struct unit_range *range = index->items;
@@ -116,7 +116,7 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
         last->file =
             without_directory(dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL));
         last->line = (int)number_of(&scope, DW_AT_call_line);
-        if (!name || last == lines + MOST_INLINED - 1)
+        if (!name || last == lines + MAX_INLINED - 1)
             return (size_t)(last - lines) + 1;
         *++last = (struct source_line){.inlined = name};
     }

@@ -22,10 +22,10 @@ struct source_line {
     int line;
 };
 
-enum { MOST_INLINED = 16 };
+enum { MAX_INLINED = 16 };
 
 /* `split_file` is set to the name of a .dwo file, if a unit keeps its inlined calls in one. */
 line_index lines_read(Dwarf *dwarf, const char **split_file);
 
 /* Fills in the function at an address and then those inlined there. Gives their count, from 1. */
-size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MOST_INLINED]);
+size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MAX_INLINED]);

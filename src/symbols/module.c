@@ -16,7 +16,7 @@
 #define DEBUG_DIR "/usr/lib/debug"
 
 /* A module holds up to four descriptors, so only a few are kept while nothing uses them. */
-enum { MOST_UNUSED = 16, MOST_CHECKSUM_BYTES = 1 << 30 };
+enum { MAX_UNUSED = 16, MAX_CHECKSUM_BYTES = 1 << 30 };
 
 /* A file that is written anew gets another key. One rebuilt from memory has no size or time. */
 struct module_key {
@@ -78,7 +78,7 @@ void module_release(struct module *module)
     MAP_EACH (struct module, other, &modules)
         if (!other->users && other != module && !unused++)
             oldest = other;
-    if (unused >= MOST_UNUSED)
+    if (unused >= MAX_UNUSED)
         forget(oldest);
 }
 
@@ -208,7 +208,7 @@ static bool has_checksum(int fd, GElf_Word expected)
     uLong sum = 0;
     ssize_t got;
     for (off_t at = 0; (got = pread(fd, buffer, sizeof buffer, at)) > 0; at += got) {
-        if (at > MOST_CHECKSUM_BYTES)
+        if (at > MAX_CHECKSUM_BYTES)
             return false;
         sum = crc32(sum, buffer, (uInt)got);
     }

@@ -32,9 +32,9 @@ static const struct button *next_button(const struct page *page, const struct bu
 /* A long message grows upwards, over the page. */
 static void draw_message(const char *message)
 {
-    enum { MOST_LINES = 3 };
+    enum { MAX_LINES = 3 };
     const int needed = draw_wrapped((struct rect){.width = COLS - 1}, 0, message, 0);
-    const int lines = CLAMP(needed, 1, MOST_LINES);
+    const int lines = CLAMP(needed, 1, MAX_LINES);
     for (int y = LINES - lines; y < LINES; y++) {
         struct pen pen = pen_at_line(y);
         pen_fill(&pen, theme(ROLE_ALERT));

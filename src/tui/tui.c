@@ -23,7 +23,7 @@ int setupterm(const char *name, int fd, int *error);
 struct term *set_curterm(struct term *description);
 int del_curterm(struct term *description);
 
-enum { MOST_EMPTY_READS = 64, MOST_KEYS_AT_ONCE = 256, MOST_MOUSE_EVENTS = 16 };
+enum { MAX_EMPTY_READS = 64, MAX_KEYS_AT_ONCE = 256, MAX_MOUSE_EVENTS = 16 };
 
 struct tui {
     FILE *input;
@@ -85,7 +85,7 @@ static void end_with(struct viewer *viewer, int signal_number)
  * and hands them over newest first. */
 static void read_mouse(struct viewer *viewer)
 {
-    MEVENT events[MOST_MOUSE_EVENTS];
+    MEVENT events[MAX_MOUSE_EVENTS];
     size_t count = 0;
     while (count < LENGTH(events) && getmouse(&events[count]) == OK)
         count++;
@@ -97,7 +97,7 @@ static void read_keys(struct tui *tui)
 {
     struct viewer *const viewer = &tui->viewer;
     int count = 0;
-    for (int key; !viewer->quitting && count < MOST_KEYS_AT_ONCE && keyboard_read(&key); count++) {
+    for (int key; !viewer->quitting && count < MAX_KEYS_AT_ONCE && keyboard_read(&key); count++) {
         if (key == SPECIAL(KEY_RESIZE))
             viewer->view.is_stale = true;
         else if (key == SPECIAL(KEY_MOUSE))
@@ -113,7 +113,7 @@ static void read_keys(struct tui *tui)
     const bool is_gone =
         ioctl(fileno(tui->input), FIONREAD, &waiting) != 0 || !isatty(STDOUT_FILENO);
     tui->empty_reads = count || !is_gone ? 0 : tui->empty_reads + 1;
-    if (tui->empty_reads > MOST_EMPTY_READS)
+    if (tui->empty_reads > MAX_EMPTY_READS)
         end_with(viewer, SIGHUP);
 }
 

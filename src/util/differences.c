@@ -5,7 +5,7 @@
 #define SEPARATORS " ,;&?/"
 
 /* A longer word, such as oneDNN's shape, is taken apart at its underscores. */
-enum { LONG_WORD_BYTES = 24, MOST_WORDS = 64, PLACES = 2 * MOST_WORDS };
+enum { LONG_WORD_BYTES = 24, MAX_WORDS = 64, PLACES = 2 * MAX_WORDS };
 
 struct piece {
     const char *start;
@@ -13,7 +13,7 @@ struct piece {
 };
 
 struct value_words {
-    struct piece words[MOST_WORDS];
+    struct piece words[MAX_WORDS];
     int count;
     uint64_t shown; /* a bit for each word */
     size_t class;   /* the same for values that the shown words do not tell apart */
@@ -26,7 +26,7 @@ static struct value_words take_apart(const char *text)
     struct value_words value = {0};
     const char *long_word_end = text;
     for (const char *at = long_word_end;
-         *(at += strspn(at, SEPARATORS "_")) && value.count < MOST_WORDS;) {
+         *(at += strspn(at, SEPARATORS "_")) && value.count < MAX_WORDS;) {
         size_t length = strcspn(at, SEPARATORS);
         if (length > LONG_WORD_BYTES)
             long_word_end = at + length;
@@ -41,7 +41,7 @@ static struct value_words take_apart(const char *text)
 /* Values may differ in length, so a place counts from the start or from the end. -1 for none. */
 static int word_at(const struct value_words *value, int place)
 {
-    const int index = place < MOST_WORDS ? place : value->count - 1 - (place - MOST_WORDS);
+    const int index = place < MAX_WORDS ? place : value->count - 1 - (place - MAX_WORDS);
     return index >= 0 && index < value->count ? index : -1;
 }
 
@@ -132,7 +132,7 @@ static void choose_words(value_list *values, int width, const char *ellipsis)
             show(values, best);
         }
     }
-    for (int place = MOST_WORDS; place < PLACES; place++)
+    for (int place = MAX_WORDS; place < PLACES; place++)
         if (variety[place] > 1 && widest_with(values, place, ellipsis) <= width)
             show(values, place);
 }

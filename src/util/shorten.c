@@ -93,11 +93,11 @@ static void drop_middle(char **text, int width, const char *ellipsis)
 
 char *text_shorten(const char *text, int width, const char *ellipsis)
 {
-    enum { MOST_STEPS = 24 };
+    enum { MAX_STEPS = 24 };
     char *name = xstrcopy(text);
     const bool is_code = strstr(text, "::") != NULL;
 
-    for (int step = 0; is_code && step < MOST_STEPS && text_width(name) > width; step++)
+    for (int step = 0; is_code && step < MAX_STEPS && text_width(name) > width; step++)
         if (!drop_brackets(&name, "()", ellipsis) && !drop_brackets(&name, "[]", ellipsis) &&
             !drop_scope(&name, ellipsis) && !drop_inner_scopes(name) &&
             !drop_brackets(&name, "<>", ellipsis))

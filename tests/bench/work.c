@@ -16,7 +16,7 @@ enum {
     NAMES = 1000,
     DEPTH = 100,
     IN_FLIGHT = 10000,
-    MOST_THREADS = 1024,
+    MAX_THREADS = 1024,
     FAN_OUT = 10,
     PATHS = 200,
     COMPUTING_STEPS = 700000,
@@ -274,7 +274,7 @@ int main(int argc, char **argv)
     while (loop->name && strcmp(loop->name, argv[1]) != 0)
         loop++;
     const long threads = argc > 3 ? strtol(argv[3], NULL, 10) : 1;
-    if (!loop->name || threads < 1 || threads > MOST_THREADS)
+    if (!loop->name || threads < 1 || threads > MAX_THREADS)
         return 2;
 
     tasks = strtol(argv[2], NULL, 10);
@@ -286,8 +286,8 @@ int main(int argc, char **argv)
         names[i] = __itt_string_handle_create(name);
     }
 
-    static pthread_t others[MOST_THREADS];
-    static int64_t elapsed_ns[MOST_THREADS];
+    static pthread_t others[MAX_THREADS];
+    static int64_t elapsed_ns[MAX_THREADS];
     const int64_t cpu_start_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     for (long i = 1; i < threads; i++)
         pthread_create(&others[i], NULL, run, &elapsed_ns[i]);

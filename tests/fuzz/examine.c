@@ -14,7 +14,7 @@
 #include "reader/system/timebase.h"
 #include "segment/files.h"
 
-enum { WIDTH = 40, MOST_ROWS = 64 };
+enum { WIDTH = 40, MAX_ROWS = 64 };
 
 static void write_reports(const struct window *window, const struct update *update)
 {
@@ -35,11 +35,11 @@ static void lay_out_screens(const struct window *window)
     struct timeline timeline;
     struct pixel pixels[WIDTH];
     timeline_build(&timeline, window, &all, scope_times(window, &all).from_ns, 100000, WIDTH);
-    for (int row = 0; row < MIN(timeline.rows, MOST_ROWS); row++)
+    for (int row = 0; row < MIN(timeline.rows, MAX_ROWS); row++)
         timeline_paint(&timeline, row, pixels);
     VEC_EACH (lane, &timeline.lanes) {
         struct relatives relatives = {0};
-        if (lane->marks.count && lane->first_row < MOST_ROWS)
+        if (lane->marks.count && lane->first_row < MAX_ROWS)
             relatives_find(&relatives, lane->process, lane->marks.items[0].span);
         relatives_free(&relatives);
     }

@@ -9,7 +9,7 @@
 #include "segment/files.h"
 #include "store/player.h"
 
-enum { MOST_MOMENTS = 8, STACK_WORDS = 1024 };
+enum { MAX_MOMENTS = 8, STACK_WORDS = 1024 };
 
 static void examine_recording(const uint8_t *data, size_t size)
 {
@@ -23,7 +23,7 @@ static void examine_recording(const uint8_t *data, size_t size)
     player_open(&player, &session.catalog, &(char *){path}, 1);
 
     const struct sink sink = session_sink(&session);
-    for (int i = 0; i < MOST_MOMENTS && player_next_ns(&player); i++)
+    for (int i = 0; i < MAX_MOMENTS && player_next_ns(&player); i++)
         player_step(&player, &sink);
     for (int is_window = 0; session.moments.count && is_window < 2; is_window++) {
         window_move(&window, is_window ? session.moments.items[0] : WHOLE_LIFE,

@@ -20,10 +20,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_WORDS = 10, THREADS = 80, CLOCKS = 4 };
+enum { MAX_WORDS = 10, THREADS = 80, CLOCKS = 4 };
 
 struct call {
-    char *words[MOST_WORDS];
+    char *words[MAX_WORDS];
 };
 
 static __itt_clock_info clock_infos[CLOCKS];
@@ -282,7 +282,7 @@ static void run_call(const char *command, long round)
     struct call parsed = {{0}};
     const struct call *const call = &parsed;
     char *const copy = strdup(command), *rest = copy;
-    for (int i = 0; i < MOST_WORDS && rest && *(rest += strspn(rest, " ")); i++)
+    for (int i = 0; i < MAX_WORDS && rest && *(rest += strspn(rest, " ")); i++)
         parsed.words[i] = decode(strsep(&rest, " "), round);
 
     if (WORD(0) && skipping_child) {
@@ -295,7 +295,7 @@ static void run_call(const char *command, long round)
             exit(2);
         }
     }
-    for (int i = 0; i < MOST_WORDS; i++)
+    for (int i = 0; i < MAX_WORDS; i++)
         free(parsed.words[i]);
     free(copy);
 }

@@ -123,7 +123,7 @@ Test(cap, stacks_and_values_that_never_repeat_cost_no_lock_or_other_key_its_name
 {
     struct recorder *const recorder = start_file("r.db");
     const struct path *const task = path_named(NULL, "task");
-    recorder_set_cap(recorder, RECORDER_LEAST_BYTES);
+    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
     for (int64_t second = 1; second <= 150; second++) {
         struct update *const update = new_update(1, second, 1);
         for (int i = 0; i < 30; i++)
@@ -151,7 +151,7 @@ Test(cap, triggers_do_not_pile_up)
 {
     enum { TRIGGERS = 900 };
     struct recorder *const recorder = start_file("r.db");
-    recorder_set_cap(recorder, RECORDER_LEAST_BYTES);
+    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
     char words[] = "request took long, on a thread with a name that takes up room in the file too";
     for (int64_t i = 1; i <= TRIGGERS; i++) {
         recorder_put_trigger(
@@ -159,7 +159,7 @@ Test(cap, triggers_do_not_pile_up)
             &(struct trigger){i * SECOND, i * SECOND, 1, words, 1, words, i == 7 ? 99 : 1, words});
         recorder_sink(recorder).moment(recorder, i * SECOND);
     }
-    assert_between(finish_file(recorder, "r.db"), 1, RECORDER_LEAST_BYTES);
+    assert_between(finish_file(recorder, "r.db"), 1, RECORDER_MIN_BYTES);
     cr_assert_str_eq(query("r.db", "SELECT sum(count), max(duration_ns) FROM trigger"), "900|99");
 }
 
@@ -247,7 +247,7 @@ Test(cap, a_moment_that_is_larger_than_the_cap_keeps_its_counts)
 {
     struct recorder *const recorder = start_file("r.db");
     const struct path *const task = path_named(NULL, "task");
-    recorder_set_cap(recorder, RECORDER_LEAST_BYTES);
+    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
     recorder_publish(recorder);
     for (int64_t second = 1; second <= 3; second++) {
         struct update *const update = new_update(1, second, 1);
@@ -257,7 +257,7 @@ Test(cap, a_moment_that_is_larger_than_the_cap_keeps_its_counts)
                 update, path_of(task, KIND_GROUP, "order", text("%ld_%d", (long)second, i)), 1, 5);
         record(recorder, update);
     }
-    assert_between(finish_file(recorder, "r.db"), 1, RECORDER_LEAST_BYTES);
+    assert_between(finish_file(recorder, "r.db"), 1, RECORDER_MIN_BYTES);
     cr_assert_str_eq(query("r.db", "SELECT sum(count) FROM facet_change"), "24000");
     assert_is(count_of(report("r.db"), "task"), 24000);
     assert_is(warning_count(report("r.db"), "values_merged"), 1);
@@ -266,7 +266,7 @@ Test(cap, a_moment_that_is_larger_than_the_cap_keeps_its_counts)
 Test(cap, a_compaction_never_replaces_a_file_that_is_not_the_recorders)
 {
     struct recorder *const recorder = start_file("r.db");
-    recorder_set_cap(recorder, RECORDER_LEAST_BYTES);
+    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
     recorder_publish(recorder);
     run_ok("mv r.db moved.db; echo precious > r.db");
     struct update *const update = new_update(1, 1, 1);

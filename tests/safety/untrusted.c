@@ -71,7 +71,7 @@ Test(untrusted, cycles_and_wild_offsets)
         } changes[] = {{&thread->next, header->slots},
                        {&node->next, thread->nodes},
                        {&node->parent, thread->nodes},
-                       {&AT(struct seg_flights, header->flights)->next, header->flights},
+                       {&AT(struct seg_async_block, header->flights)->next, header->flights},
                        {&node->name, 0xffffffc0},
                        {&AT(struct seg_text, node->name)->length, 0x7fffffff},
                        {&header->reserved_bytes, 200 << 20},

@@ -40,7 +40,7 @@ Test(untrusted, a_stack_of_nonsense_is_unwound_to_some_end)
             registers_set(&copy.registers, REGISTER_FP, words[0]);
         struct call_chain chain;
         unwind(&space, &copy, 1, &chain);
-        assert_between(chain.count, 1, MOST_CALLS);
+        assert_between(chain.count, 1, MAX_CALLS);
         for (size_t i = 0; i < chain.count; i++)
             cr_assert(space_region(&space, chain.addresses[i], 1));
         longest = MAX(longest, chain.count);
@@ -62,13 +62,13 @@ Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
     uint64_t seed = 1;
     const struct path *last = known;
     for (int round = 0; stacks.too_many < 1000; round++) {
-        cr_assert_lt(round, MOST_FUNCTION_PATHS);
+        cr_assert_lt(round, MAX_FUNCTION_PATHS);
         for (size_t i = 0; i < chain.count; i++)
             chain.addresses[i] = random_code(&seed);
         last = stacks_path(&stacks, outside, &space, &chain, 1);
     }
     cr_assert_str_eq(last->key.name, STACK_TOO_MANY);
-    assert_between(catalog_path_count(&catalog), MOST_FUNCTION_PATHS, MOST_FUNCTION_PATHS + 1000);
+    assert_between(catalog_path_count(&catalog), MAX_FUNCTION_PATHS, MAX_FUNCTION_PATHS + 1000);
     cr_assert_eq(stacks_path(&stacks, outside, &space, &first, 1), known);
     space_free(&space);
     catalog_free(&catalog);

@@ -11,7 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NAP_NS = 10000000, MOST_NAPS = 3000, SIGNAL_BASE = 128 };
+enum { NAP_NS = 10000000, MAX_NAPS = 3000, SIGNAL_BASE = 128 };
 
 static struct kept {
     struct kept *older;
@@ -221,7 +221,7 @@ int target_finish(struct target *target, int signal_number)
 bool keep_waiting(int *attempts)
 {
     nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    return ++*attempts < MOST_NAPS;
+    return ++*attempts < MAX_NAPS;
 }
 
 void require(bool condition, const char *what)

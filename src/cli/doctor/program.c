@@ -10,7 +10,7 @@
 #include "util/vec.h"
 
 /* As many as the kernel follows, and one more for env. */
-enum { MOST_INTERPRETERS = 5 };
+enum { MAX_INTERPRETERS = 5 };
 
 /* What a program's files say. All are allocated, or null. */
 struct findings {
@@ -24,7 +24,7 @@ static struct findings inspect(const char *word, const char *path)
 {
     struct findings findings = {0};
     char *program = xstrcopy(path);
-    for (int depth = 0; depth < MOST_INTERPRETERS; depth++) {
+    for (int depth = 0; depth < MAX_INTERPRETERS; depth++) {
         char *const name = executable_interpreter(program);
         if (!name)
             break;
@@ -137,8 +137,8 @@ static char *explain_word(char *const *argv, const char *dir)
 char *doctor_explain_silence(char *const *argv, const char *dir)
 {
     /* The program that matters may come after wrappers, such as `nice` or `taskset 1`. */
-    enum { MOST_WORDS = 12 };
-    for (int i = 0; i < MOST_WORDS && argv[i]; i++) {
+    enum { MAX_WORDS = 12 };
+    for (int i = 0; i < MAX_WORDS && argv[i]; i++) {
         char *const message = explain_word(argv + i, dir);
         if (message)
             return message;

@@ -150,7 +150,7 @@ static bool reap(struct launch *launch)
 
 void launch_check(struct launch *launch)
 {
-    enum { MOST_TRIES = 8 };
+    enum { MAX_TRIES = 8 };
     reap(launch);
     if (launch->running || !launch->pid)
         return;
@@ -160,7 +160,7 @@ void launch_check(struct launch *launch)
     do {
         vec_free(&launch->descendants);
         launch->descendants = list_descendants(&launch->strangers);
-    } while (++tries < MOST_TRIES && reap(launch));
+    } while (++tries < MAX_TRIES && reap(launch));
 }
 
 void launch_signal(const struct launch *launch, int signal_number)

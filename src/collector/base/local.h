@@ -15,7 +15,7 @@
 /* Equal to no epoch, not even zero. */
 #define NO_EPOCH UINT32_MAX
 
-enum { LOCAL_MOST_SKIPPED = 8 };
+enum { LOCAL_MAX_SKIPPED = 8 };
 
 struct local {
     struct slot *slot;  /* its slot, if `epoch` is current */
@@ -30,7 +30,7 @@ struct local {
     /* The domains of its innermost tasks, if standby has given those no level yet. */
     size_t skipped_count;
     size_t most_skipped; /* zero while it has no slot, so that one test serves for both */
-    const struct name *skipped[LOCAL_MOST_SKIPPED];
+    const struct name *skipped[LOCAL_MAX_SKIPPED];
 };
 
 /* From the thread pointer; zero if TLS is dynamic. */

@@ -13,7 +13,7 @@
 #include "collector/base/settings.h"
 
 /* Reserving a shared chunk stalls the calling task, for about a microsecond a page. */
-enum { LEAST_CHUNK = 64 << 10, MOST_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
+enum { MIN_CHUNK = 64 << 10, MAX_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
 
 /* Groups stop when memory as a whole is this many eighths full, which leaves room for paths. */
 enum { GROUPS_DIVISOR = 4, GROUPS_EIGHTHS = 6 };
@@ -35,7 +35,7 @@ static size_t given(const struct arena *arena)
 
 static size_t next_chunk_size(const struct arena *arena, size_t wanted)
 {
-    const size_t usual = given(arena) < (size_t)4 * MOST_CHUNK ? LEAST_CHUNK : MOST_CHUNK;
+    const size_t usual = given(arena) < (size_t)4 * MAX_CHUNK ? MIN_CHUNK : MAX_CHUNK;
     return round_up(wanted > usual ? wanted : usual, (size_t)getpagesize());
 }
 

@@ -145,7 +145,7 @@ bool meter_read(struct meter *meter, uint64_t now, bool may_have_stalled, struct
     return true;
 }
 
-void meter_publish(const struct meter *meter, struct seg_reading *shared)
+void meter_publish(const struct meter *meter, struct seg_usage *shared)
 {
     seg_store(shared->ticks, meter->cpu_ticks);
     seg_store(shared->cpu_ns, meter->cpu_ns);

@@ -38,7 +38,7 @@ void meter_start(struct meter *meter, uint64_t now);
  */
 bool meter_read(struct meter *meter, uint64_t now, bool may_have_stalled, struct use *use);
 
-void meter_publish(const struct meter *meter, struct seg_reading *shared);
+void meter_publish(const struct meter *meter, struct seg_usage *shared);
 
 uint64_t meter_ticks(const struct meter *meter, uint64_t ns);
 

@@ -4,8 +4,8 @@
 
 #include "collector/base/live.h"
 #include "collector/calls/runtimes/code.h"
-#include "collector/state/process.h"
-#include "collector/state/slot.h"
+#include "collector/core/process.h"
+#include "collector/core/slot.h"
 
 static pthread_key_t exit_key;
 static bool have_exit_key;

@@ -6,7 +6,7 @@
 #include "collector/base/compiler.h"
 #include "collector/base/live.h"
 #include "collector/base/local.h"
-#include "collector/state/names.h"
+#include "collector/core/names.h"
 
 struct call {
     struct local *local;

@@ -1,6 +1,6 @@
 /* Pausing, resuming and detaching, which apply to the whole process. */
 #include "collector/calls/list.h"
-#include "collector/state/process.h"
+#include "collector/core/process.h"
 
 void call_pause(void)
 {

@@ -7,8 +7,8 @@
 #include "collector/base/memory.h"
 #include "collector/base/number.h"
 #include "collector/calls/list.h"
-#include "collector/state/names.h"
-#include "collector/state/process.h"
+#include "collector/core/names.h"
+#include "collector/core/process.h"
 
 enum { HEADS = 1024 };
 

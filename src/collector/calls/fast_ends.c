@@ -6,11 +6,11 @@
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
 #include "collector/calls/tasks.h"
-#include "collector/state/fast_record.h"
-#include "collector/state/fibers.h"
-#include "collector/state/slot.h"
-#include "collector/state/stack.h"
-#include "collector/state/waits.h"
+#include "collector/core/fast_record.h"
+#include "collector/core/fibers.h"
+#include "collector/core/slot.h"
+#include "collector/core/stack.h"
+#include "collector/core/waits.h"
 
 /* In a flood of short tasks most metadata is not kept, so one tag adds little to an end. */
 static ALWAYS_INLINE bool find_group(struct fast_record *in_group, const struct slot *slot,

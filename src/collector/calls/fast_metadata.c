@@ -8,9 +8,9 @@
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
 #include "collector/calls/metadata.h"
-#include "collector/state/ids.h"
-#include "collector/state/slot.h"
-#include "collector/state/tags.h"
+#include "collector/core/ids.h"
+#include "collector/core/slot.h"
+#include "collector/core/tags.h"
 
 static ALWAYS_INLINE bool try_tag(const struct local *local, const struct name *domain,
                                   const struct name *key, const char *text, size_t length,

@@ -12,14 +12,14 @@
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
 #include "collector/calls/overlapped.h"
-#include "collector/state/fast_record.h"
-#include "collector/state/flights.h"
-#include "collector/state/ids.h"
-#include "collector/state/names.h"
-#include "collector/state/node.h"
-#include "collector/state/record.h"
-#include "collector/state/slot.h"
-#include "collector/state/tree.h"
+#include "collector/core/fast_record.h"
+#include "collector/core/flights.h"
+#include "collector/core/ids.h"
+#include "collector/core/names.h"
+#include "collector/core/node.h"
+#include "collector/core/record.h"
+#include "collector/core/slot.h"
+#include "collector/core/tree.h"
 
 /* Word by word: a wider load of an id that the caller has just stored would wait for the stores. */
 static ALWAYS_INLINE struct flight_key plain_key(const struct name *domain, const __itt_id *id)

@@ -1,7 +1,7 @@
 /* The calls that give the target something to pass to other calls: names, clocks and times. */
 #include "collector/base/clock.h"
 #include "collector/calls/list.h"
-#include "collector/state/names.h"
+#include "collector/core/names.h"
 
 __itt_domain *call_domain_create(const char *text)
 {

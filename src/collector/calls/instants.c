@@ -4,12 +4,12 @@
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
 #include "collector/calls/runtimes/imbalance.h"
-#include "collector/state/events.h"
-#include "collector/state/names.h"
-#include "collector/state/node.h"
-#include "collector/state/record.h"
-#include "collector/state/slot.h"
-#include "collector/state/tree.h"
+#include "collector/core/events.h"
+#include "collector/core/names.h"
+#include "collector/core/node.h"
+#include "collector/core/record.h"
+#include "collector/core/slot.h"
+#include "collector/core/tree.h"
 
 #define EVENT_DOMAIN "(events)"
 

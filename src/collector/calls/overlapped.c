@@ -5,14 +5,14 @@
 #include "collector/base/live.h"
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
-#include "collector/state/flights.h"
-#include "collector/state/ids.h"
-#include "collector/state/names.h"
-#include "collector/state/node.h"
-#include "collector/state/record.h"
-#include "collector/state/slot.h"
-#include "collector/state/stack.h"
-#include "collector/state/tree.h"
+#include "collector/core/flights.h"
+#include "collector/core/ids.h"
+#include "collector/core/names.h"
+#include "collector/core/node.h"
+#include "collector/core/record.h"
+#include "collector/core/slot.h"
+#include "collector/core/stack.h"
+#include "collector/core/tree.h"
 
 struct begin {
     struct flight_key key;

@@ -3,8 +3,8 @@
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
 #include "collector/calls/runtimes/graphs.h"
-#include "collector/state/flights.h"
-#include "collector/state/slot.h"
+#include "collector/core/flights.h"
+#include "collector/core/slot.h"
 
 #define NOT_INLINED __attribute__((noinline))
 /* For functions so short that fetching a second line is a tenth of their cost. */

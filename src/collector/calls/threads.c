@@ -3,7 +3,7 @@
 
 #include "collector/calls/call.h"
 #include "collector/calls/list.h"
-#include "collector/state/slot.h"
+#include "collector/core/slot.h"
 
 static void set_name(const char *name, size_t length)
 {

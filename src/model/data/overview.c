@@ -28,7 +28,7 @@ static struct latency_series *series_of(struct overview *overview, const struct 
             return series;
         least = series->whole.sum_ns < least->whole.sum_ns ? series : least;
     }
-    if (overview->series.count < OVERVIEW_MOST_SERIES)
+    if (overview->series.count < OVERVIEW_MAX_SERIES)
         least = vec_push(&overview->series, (struct latency_series){0});
     else if (least->whole.sum_ns >= sum_ns)
         return NULL;

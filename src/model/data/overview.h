@@ -3,7 +3,7 @@
 
 #include "model/data/trigger.h"
 
-enum { OVERVIEW_BINS = 2048, OVERVIEW_MOST_SERIES = 32 };
+enum { OVERVIEW_BINS = 2048, OVERVIEW_MAX_SERIES = 32 };
 
 /* The instances of one task that ended in some stretch of time. All zeros is none. */
 struct latency {

@@ -1,9 +1,9 @@
 #include "model/history/apply.h"
 
 /* Threads that have lost their row, but whose spans are still drawn. */
-enum { MOST_FOLDED_THREADS = 256 };
+enum { MAX_FOLDED_THREADS = 256 };
 /* With fewer, a second copy of each path's sums would cost more than it saves. */
-enum { LEAST_THREADS_TO_MERGE = 8 };
+enum { MIN_THREADS_TO_MERGE = 8 };
 
 static void list_with_metadata(struct process *process, const struct map *tallies)
 {
@@ -33,7 +33,7 @@ static void update_threads(struct process *process, const struct snapshot *snaps
 
     const uint64_t revision = exited->revision;
     size_t excess = amount_subtract(map_count(&process->threads),
-                                    1 + snapshot->threads.count + MOST_FOLDED_THREADS);
+                                    1 + snapshot->threads.count + MAX_FOLDED_THREADS);
     for (struct thread *thread = map_next(exited), *next; thread; thread = next) {
         next = map_next(thread);
         if (!thread->folded && !snapshot_thread(snapshot, thread->state.id)) {
@@ -107,7 +107,7 @@ static void add_changes(struct process *process, const struct update *update)
     struct interval *const interval = vec_last(&process->history);
     struct pool *const pool = process->pool;
     const enum pooling pooling = pooling_of(update);
-    if (!process->merged && (pooling || update->snapshot.threads.count >= LEAST_THREADS_TO_MERGE))
+    if (!process->merged && (pooling || update->snapshot.threads.count >= MIN_THREADS_TO_MERGE))
         start_merging(process);
     const bool wants_pool = process->merged || update->snapshot.threads.count > 1;
 

@@ -2,14 +2,14 @@
 
 #include "util/map.h"
 
-enum { LEAST_POOLING_GAIN = 4 };
+enum { MIN_POOLING_GAIN = 4 };
 
 void interval_seal(struct interval *interval, struct pool *pool)
 {
     packed_free(&interval->pooled);
     pool_drain(pool, &interval->pooled, EXITED_THREADS);
     if (!interval->needs_pooled &&
-        interval->pooled.data.count > interval->changes.data.count / LEAST_POOLING_GAIN)
+        interval->pooled.data.count > interval->changes.data.count / MIN_POOLING_GAIN)
         packed_free(&interval->pooled);
     else
         packed_seal(&interval->pooled);

@@ -1,8 +1,8 @@
 #include "model/history/packed.h"
 
-enum { MOST_NUMBER_BYTES = 10, SIZE_BYTES = sizeof(uint16_t) };
+enum { MAX_NUMBER_BYTES = 10, SIZE_BYTES = sizeof(uint16_t) };
 
-_Static_assert((BUCKETS + 2) * (2 + MOST_NUMBER_BYTES) <= UINT16_MAX, "a size fits its field");
+_Static_assert((BUCKETS + 2) * (2 + MAX_NUMBER_BYTES) <= UINT16_MAX, "a size fits its field");
 
 static char *put(char *at, uint64_t number)
 {
@@ -51,7 +51,7 @@ void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
     if (!packed->slices.count || vec_last(&packed->slices)->thread != thread)
         vec_push(&packed->slices, (struct packed_slice){.thread = thread, .from = data->count});
     vec_reserve(data,
-                data->count + (7 + MEASURE_COUNT + 2 * stats->histogram.count) * MOST_NUMBER_BYTES);
+                data->count + (7 + MEASURE_COUNT + 2 * stats->histogram.count) * MAX_NUMBER_BYTES);
 
     const uint64_t head = 2 * (uint64_t)path->id + stats->lacks_buckets;
     char *const size_field = put_totals(put(data->items + data->count, head), &stats->totals);

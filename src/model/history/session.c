@@ -8,10 +8,10 @@ enum {
     HISTORY_BYTES = 16 << 20,
     SPAN_BYTES = 6 << 20, /* their arrays take up to half as much again */
     SLOW_BYTES = 8 << 20,
-    MOST_DEAD_PROCESSES = 256,
-    MOST_DEAD_IN_WINDOWS = 4096, /* in a light session */
-    MAX_FOLDED_PATHS = 8192,     /* of one program, in a light session */
-    MOST_PROGRAMS = 128,         /* that keep their name and label when they fold */
+    MAX_DEAD_PROCESSES = 256,
+    MAX_DEAD_IN_WINDOWS = 4096, /* in a light session */
+    MAX_FOLDED_PATHS = 8192,    /* of one program, in a light session */
+    MAX_PROGRAMS = 128,         /* that keep their name and label when they fold */
 };
 
 /* In a light session: how long a dead process stays at least, and a thread stays watched. */
@@ -125,7 +125,7 @@ static void take_update(void *context, const struct update *update)
     if (!process) {
         process = add_process(session, update->identity);
         /* An exporter has series for the first programs it sees, so their counts must not move. */
-        stand_in_place(session, update->identity, MOST_PROGRAMS);
+        stand_in_place(session, update->identity, MAX_PROGRAMS);
     }
     apply_update(process, update);
     stuck_mark(process);
@@ -143,7 +143,7 @@ static struct process *stand_in_for(struct session *session, const struct proces
     struct process **stand_in = stand_in_place(session, &identity, 0);
     if (!stand_in) {
         identity.label = other;
-        stand_in = stand_in_place(session, &identity, 2 * (size_t)MOST_PROGRAMS);
+        stand_in = stand_in_place(session, &identity, 2 * (size_t)MAX_PROGRAMS);
     }
     if (!stand_in) {
         identity.name = other;
@@ -175,9 +175,9 @@ static bool is_in_a_window(const struct session *session, const struct process *
 static bool should_fold(const struct session *session, const struct process *process,
                         size_t dead_count)
 {
-    return dead_count > MOST_DEAD_PROCESSES && is_dead(process) &&
+    return dead_count > MAX_DEAD_PROCESSES && is_dead(process) &&
            session_newest(session) - process_now(process)->time_ns >= session->keep_dead_ns &&
-           ((session->is_light && dead_count > MOST_DEAD_IN_WINDOWS) ||
+           ((session->is_light && dead_count > MAX_DEAD_IN_WINDOWS) ||
             !is_in_a_window(session, process));
 }
 

@@ -2,9 +2,9 @@
 
 enum {
     /* A task with less history than this, such as a main loop, has nothing to be compared with. */
-    STUCK_LEAST_HISTORY = 8,
+    STUCK_MIN_HISTORY = 8,
     STUCK_TIMES_P99 = 10,
-    STUCK_LEAST_NS = 500 * NS_PER_MS,
+    STUCK_MIN_NS = 500 * NS_PER_MS,
 };
 
 struct history {
@@ -16,7 +16,7 @@ static struct history history_of(const struct process *process, const struct pat
 {
     struct stats all = process_life_of(process, path);
     struct history history = {.known = true};
-    if (all.totals.count >= STUCK_LEAST_HISTORY)
+    if (all.totals.count >= STUCK_MIN_HISTORY)
         history = (struct history){true, MAX(stats_percentile_ns(&all, 0.99), 1), all.max_ns};
     stats_free(&all);
     return history;
@@ -30,11 +30,11 @@ void stuck_mark(struct process *process)
         task->usual_ns = 0;
         /* Waiting for a CPU is not the task's doing. The warning for that is `starved`. */
         const uint64_t own_ns = amount_subtract(task->age_ns, task->measures.ready_ns);
-        if (own_ns < STUCK_LEAST_NS || task->stopped || path_kind(task->path)->may_be_instant)
+        if (own_ns < STUCK_MIN_NS || task->stopped || path_kind(task->path)->may_be_instant)
             continue;
         const int64_t idle_ns =
             snapshot->until_ns - process_thread(process, task->thread)->last_end_ns;
-        if (path_is_work(task->path) && idle_ns < STUCK_LEAST_NS)
+        if (path_is_work(task->path) && idle_ns < STUCK_MIN_NS)
             continue;
 
         struct history *const history = MAP_GET(struct history, &histories, task->path);

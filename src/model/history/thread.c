@@ -1,6 +1,6 @@
 #include "model/history/thread.h"
 
-enum { MOST_SLOWEST = 8 };
+enum { MAX_SLOWEST = 8 };
 
 struct tally *thread_tally(struct thread *thread, const struct path *path)
 {
@@ -22,7 +22,7 @@ void tally_offer_metadata(struct tally *tally, struct slow_metadata slowest)
     if (!slowest.metadata ||
         (tally->slowest.count && slowest.duration_ns < vec_last(&tally->slowest)->duration_ns))
         return;
-    if (tally->slowest.count == MOST_SLOWEST) {
+    if (tally->slowest.count == MAX_SLOWEST) {
         free(tally->slowest.items[0].metadata);
         vec_remove(&tally->slowest, 0, 1);
     }

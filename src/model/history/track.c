@@ -1,6 +1,6 @@
 #include "model/history/track.h"
 
-enum { MOST_GAPS = 512 };
+enum { MAX_GAPS = 512 };
 
 void track_add(struct track *track, const struct span *spans, size_t count)
 {
@@ -49,7 +49,7 @@ void track_add_gap(struct track *track, struct gap gap)
     vec_push(&track->gaps, gap);
 
     /* Claiming too little knowledge is safe, so old gaps can run together. */
-    if (track->gaps.count > MOST_GAPS) {
+    if (track->gaps.count > MAX_GAPS) {
         widen(&track->gaps.items[1], &track->gaps.items[0]);
         vec_remove(&track->gaps, 0, 1);
     }

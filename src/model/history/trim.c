@@ -2,7 +2,7 @@
 
 #include "model/history/coarsen.h"
 
-enum { MOST_MOMENTS = 4096, OLD_DISCOUNT = 32 };
+enum { MAX_MOMENTS = 4096, OLD_DISCOUNT = 32 };
 
 static bool is_pinned(const pinned_periods *pinned, int64_t time_ns)
 {
@@ -42,10 +42,10 @@ static size_t history_bytes(const session_processes *processes)
 void trim_history(const session_processes *processes, session_moments *moments,
                   const pinned_periods *pinned, size_t budget_bytes)
 {
-    enum { FEWEST_MOMENTS = 16 };
+    enum { MIN_MOMENTS = 16 };
 
-    while (moments->count > MOST_MOMENTS ||
-           (moments->count > FEWEST_MOMENTS && history_bytes(processes) > budget_bytes)) {
+    while (moments->count > MAX_MOMENTS ||
+           (moments->count > MIN_MOMENTS && history_bytes(processes) > budget_bytes)) {
         const size_t index = least_useful_moment(moments, pinned);
         const int64_t *const moment = &moments->items[index];
         VEC_EACH (process, processes)

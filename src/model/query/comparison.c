@@ -6,7 +6,7 @@
 #include "model/query/visit.h"
 #include "model/query/warnings.h"
 
-enum { LEAST_BEYOND_PERCENTILE = 5 };
+enum { MIN_BEYOND_PERCENTILE = 5 };
 
 void comparison_add(struct comparison *comparison, enum side side, const struct path *path,
                     const struct observation *observation)
@@ -169,7 +169,7 @@ static bool has_enough(const struct comparison *comparison, const struct compare
 {
     const double share = observation_share_of(comparison->metric);
     return row->count[side] * (double)row->runs[side].count >= comparison->min_count &&
-           (share == 0 || row->count[side] >= round(LEAST_BEYOND_PERCENTILE / (1 - share)));
+           (share == 0 || row->count[side] >= round(MIN_BEYOND_PERCENTILE / (1 - share)));
 }
 
 static enum verdict judge(const struct comparison *comparison, struct compared *row)

@@ -1,6 +1,6 @@
 #include "model/query/relatives.h"
 
-enum { MOST_GENERATIONS = 16 };
+enum { MAX_GENERATIONS = 16 };
 
 typedef VEC(struct span) span_list;
 
@@ -53,13 +53,13 @@ static int by_begin(const void *a, const void *b)
 void relatives_find(struct relatives *relatives, const struct process *process,
                     const struct span *span)
 {
-    enum { MOST_MEMBERS = 1000 };
+    enum { MAX_MEMBERS = 1000 };
     *relatives = (struct relatives){.process = process};
     if (!span->id && !span->parent_id)
         return;
     span_list spans = spans_with_ids(process);
     const struct span *top = span;
-    for (int i = 0; i < MOST_GENERATIONS && parent_of(&spans, top); i++)
+    for (int i = 0; i < MAX_GENERATIONS && parent_of(&spans, top); i++)
         top = parent_of(&spans, top);
     if (top->id)
         add(relatives, &spans, top);
@@ -72,7 +72,7 @@ void relatives_find(struct relatives *relatives, const struct process *process,
     for (size_t before = 0; before != map_count(&relatives->periods);) {
         before = map_count(&relatives->periods);
         VEC_EACH (each, &spans)
-            if (map_count(&relatives->periods) < MOST_MEMBERS &&
+            if (map_count(&relatives->periods) < MAX_MEMBERS &&
                 has_id(relatives, each->parent_id, each->begin_ns) &&
                 !MAP_FIND(void, &relatives->periods, each->id))
                 add(relatives, &spans, each);

@@ -3,7 +3,7 @@
 #include "model/query/barriers.h"
 #include "model/query/table.h"
 
-enum { MOST_PACKED_ROWS = 24 };
+enum { MAX_PACKED_ROWS = 24 };
 
 struct builder {
     struct timeline *timeline;
@@ -131,7 +131,7 @@ static int by_begin(const void *left, const void *right)
 /* Each span takes the first row that is free; the last row takes what is left over. */
 static void pack(struct lane *lane, int most_rows)
 {
-    int64_t busy_until_ns[MOST_PACKED_ROWS] = {0};
+    int64_t busy_until_ns[MAX_PACKED_ROWS] = {0};
     lane->rows = 1;
     vec_sort(&lane->marks, by_begin);
     VEC_EACH (mark, &lane->marks) {
@@ -243,7 +243,7 @@ void timeline_build(struct timeline *timeline, const struct window *window,
             (scope->process || !had_ended || window->session->processes.count == 1))
             add_process(&builder);
     }
-    number_rows(timeline, MOST_PACKED_ROWS);
+    number_rows(timeline, MAX_PACKED_ROWS);
     vec_free(&processes);
     barriers_free(&builder.barriers);
     table_free(&builder.table);
@@ -267,7 +267,7 @@ void timeline_fit(struct timeline *timeline, int rows)
     if (timeline->rows <= rows)
         return;
     vec_sort(&timeline->lanes, by_rank);
-    number_rows(timeline, CLAMP(rows / 3, 1, MOST_PACKED_ROWS));
+    number_rows(timeline, CLAMP(rows / 3, 1, MAX_PACKED_ROWS));
 }
 
 void timeline_free(struct timeline *timeline)

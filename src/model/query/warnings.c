@@ -7,10 +7,10 @@
 enum {
     /* Measuring takes about 30 ns, a tenth of this. */
     TOO_SHORT_NS = 300,
-    TOO_SHORT_LEAST_COUNT = 10000,
+    TOO_SHORT_MIN_COUNT = 10000,
     LONG_WAIT_NS = NS_PER_MS,
-    STARVED_LEAST_NS = 100 * NS_PER_MS,
-    MOST_NOTICES_OF_A_KIND = 20,
+    STARVED_MIN_NS = 100 * NS_PER_MS,
+    MAX_NOTICES_OF_A_KIND = 20,
 };
 
 /* A wait for a lock is mostly over at once, and is marked for the times when it is not. */
@@ -25,7 +25,7 @@ uint32_t warnings_of_tally(const struct tally *tally)
 {
     const struct totals *const totals = &tally->life.totals;
     const bool too_short =
-        totals->count >= TOO_SHORT_LEAST_COUNT && path_is_work(tally->path) &&
+        totals->count >= TOO_SHORT_MIN_COUNT && path_is_work(tally->path) &&
         amount_subtract(totals->sum_ns, totals->measures.ready_ns) / totals->count < TOO_SHORT_NS &&
         !is_sometimes_long(&tally->life);
     return tally->warnings | (too_short ? 1U << WARNING_TOO_SHORT : 0);
@@ -34,7 +34,7 @@ uint32_t warnings_of_tally(const struct tally *tally)
 bool warnings_is_starved(const struct totals *totals)
 {
     const struct split split = totals_split(totals);
-    return split.ready_ns >= STARVED_LEAST_NS && split.ready_ns >= split.cpu_ns / 3 &&
+    return split.ready_ns >= STARVED_MIN_NS && split.ready_ns >= split.cpu_ns / 3 &&
            split.ready_ns >= totals->sum_ns / 10;
 }
 
@@ -70,7 +70,7 @@ static void add_stuck(notices *list, const struct process *process, const struct
                                    task[1].path->key.parent == task->path;
         if (!task->usual_ns || holds_another)
             continue;
-        if (listed++ >= MOST_NOTICES_OF_A_KIND) {
+        if (listed++ >= MAX_NOTICES_OF_A_KIND) {
             vec_last(list)->count++;
             continue;
         }

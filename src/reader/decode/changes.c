@@ -1,6 +1,6 @@
 /* Finds what a node has gained since the last poll, and whose work that was. */
 #include "reader/decode/state.h"
-#include "segment/textbox.h"
+#include "segment/seqlock_string.h"
 #include "util/text.h"
 
 /* A private copy, so that it can be checked before any of it is used. */
@@ -114,14 +114,14 @@ static void restate_life(struct segment *segment, const struct node *node, const
 static void add_slowest_metadata(struct segment *segment, struct node *node, struct change *change)
 {
     const seg_offset offset = seg_load(node->shared->slowest_metadata);
-    const struct seg_textbox *const textbox =
-        offset ? MAPPING_AT(struct seg_textbox, &segment->mapping, offset) : NULL;
+    const struct seg_seqlock_string *const textbox =
+        offset ? MAPPING_AT(struct seg_seqlock_string, &segment->mapping, offset) : NULL;
     const uint64_t version = textbox ? seg_load(textbox->version) : 0;
     char text[LIMIT_METADATA_BYTES + 1];
     uint64_t duration;
 
     if (textbox && version != node->metadata_version &&
-        seg_textbox_read(textbox, &duration, text)) {
+        seg_seqlock_string_read(textbox, &duration, text)) {
         node->metadata_version = version;
         change->metadata = metadata_of_list(text, LIMIT_METADATA_BYTES);
         change->metadata_ns = line_duration(line_of(segment, node->path), duration);

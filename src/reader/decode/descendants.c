@@ -1,7 +1,7 @@
 #include "reader/decode/descendants.h"
 
 /* In a long chain of links every member would otherwise be compared with every span. */
-enum { MOST_PARTS_FOLLOWED = 32 };
+enum { MAX_PARTS_FOLLOWED = 32 };
 
 struct member {
     struct span_copy span;
@@ -86,7 +86,7 @@ static void add_from_rings(struct gathering *gathering, const struct span_copy *
         if ((only_orphans && !(part->summary.orphans & its_class)) ||
             !kin_may_descend(above, &part->summary))
             continue;
-        if (!is_instance && gathering->parts_followed++ >= MOST_PARTS_FOLLOWED) {
+        if (!is_instance && gathering->parts_followed++ >= MAX_PARTS_FOLLOWED) {
             gathering->slow->spans_uncounted = true;
             return;
         }
@@ -117,7 +117,7 @@ static void add_from_rings(struct gathering *gathering, const struct span_copy *
  */
 static bool follow_members(struct gathering *gathering, const struct seg_slow_table *table)
 {
-    enum { MOST_FOLLOWED = 2 * SEG_SLOW_SPANS };
+    enum { MAX_FOLLOWED = 2 * SEG_SLOW_SPANS };
     const bool has_links = seg_load(gathering->segment->mapping.header->has_links);
     size_t followed = 0;
     for (size_t i = 0; has_links && i < gathering->members.count; i++) {
@@ -130,7 +130,7 @@ static bool follow_members(struct gathering *gathering, const struct seg_slow_ta
             seg_load(*(is_covered ? &table->orphans_gone_until[kin_orphan_class(kin_id(member.kin))]
                                   : &table->links_gone_until));
         gathering->slow->spans_uncounted |= gone_until >= member.start;
-        if (followed++ < MOST_FOLLOWED)
+        if (followed++ < MAX_FOLLOWED)
             add_from_rings(gathering, &member, is_covered);
         else
             gathering->slow->spans_uncounted |= !is_covered;

@@ -1,7 +1,7 @@
 /* Copies out the tasks that are open: on stacks, in flight, and left behind by threads. */
 #include "reader/decode/state.h"
 #include "segment/kin.h"
-#include "segment/textbox.h"
+#include "segment/seqlock_string.h"
 #include "util/text.h"
 
 /* Returns its `what`, which is zero for a free entry. */
@@ -40,13 +40,13 @@ static bool make_own(const struct segment *segment, const struct slot *slot, str
     return true;
 }
 
-static struct metadata *copy_pairs(const struct seg_textbox *textbox)
+static struct metadata *copy_pairs(const struct seg_seqlock_string *textbox)
 {
     enum { ATTEMPTS = 3 };
     char text[LIMIT_METADATA_BYTES + 1];
     uint64_t unused;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
-        if (seg_textbox_read(textbox, &unused, text))
+        if (seg_seqlock_string_read(textbox, &unused, text))
             return metadata_of_list(text, LIMIT_METADATA_BYTES);
     return NULL;
 }
@@ -200,14 +200,14 @@ static int oldest_first(const void *a, const void *b)
                    ((const struct open_task *)b)->begin_ns);
 }
 
-void open_poll_flights(struct segment *segment, struct update *update)
+void open_poll_async(struct segment *segment, struct update *update)
 {
     struct snapshot *const snapshot = &update->snapshot;
     const size_t first = snapshot->open.count;
 
     for (seg_offset offset = seg_load(segment->mapping.header->flights); offset;) {
-        const struct seg_flights *const block =
-            MAPPING_AT(struct seg_flights, &segment->mapping, offset);
+        const struct seg_async_block *const block =
+            MAPPING_AT(struct seg_async_block, &segment->mapping, offset);
         if (!block || !mapping_expect(&segment->mapping,
                                       snapshot->open.count - first <= 2 * (size_t)LIMIT_OVERLAPPED,
                                       "its lists run in a circle")) {
@@ -215,7 +215,7 @@ void open_poll_flights(struct segment *segment, struct update *update)
                 free(snapshot->open.items[--snapshot->open.count].metadata);
             return;
         }
-        for (int i = 0; i < SEG_FLIGHT_BLOCK; i++) {
+        for (int i = 0; i < SEG_ASYNC_BLOCK; i++) {
             struct open_task task;
             if (!copy_open(segment, &block->entries[i], &task) || !task.path)
                 continue;

@@ -11,11 +11,11 @@
 #include "reader/decode/state.h"
 
 enum {
-    LEAST_SLOTS = 8,
+    MIN_SLOTS = 8,
     BUSY_NODES_TO_START = 4096,
     BUSY_NODES_TO_GO_ON = 1024,
     /* A node in a pool is read at every poll, while an idle one outside costs next to nothing. */
-    MOST_IDLE_POLLS = 8,
+    MAX_IDLE_POLLS = 8,
 };
 
 struct pooled_path {
@@ -32,8 +32,7 @@ void pooling_consult(struct segment *segment, const struct sink *sink)
 void pooling_begin(struct segment *segment, size_t new_nodes)
 {
     struct pooling *const pooling = &segment->pooling;
-    pooling->is_on = pooling->sink && segment->lineage.alive &&
-                     segment->slots.count >= LEAST_SLOTS &&
+    pooling->is_on = pooling->sink && segment->lineage.alive && segment->slots.count >= MIN_SLOTS &&
                      pooling->busy_nodes + new_nodes >=
                          (pooling->is_on ? BUSY_NODES_TO_GO_ON : BUSY_NODES_TO_START);
     pooling->busy_nodes = 0;
@@ -79,7 +78,7 @@ bool pooling_take(struct segment *segment, const struct slot *slot, struct node 
     node->summed_poll = poll;
     pool->has_sum = true;
     buckets_add(&pool->sum, copy);
-    if (slot->may_pool && poll - node->busy_poll < MOST_IDLE_POLLS)
+    if (slot->may_pool && poll - node->busy_poll < MAX_IDLE_POLLS)
         return true;
 
     /* Taking it from both sides leaves the pool with what it gained up to now. */

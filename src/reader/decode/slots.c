@@ -2,10 +2,10 @@
 #include <limits.h>
 
 #include "reader/decode/state.h"
-#include "segment/textbox.h"
+#include "segment/seqlock_string.h"
 
 /* Slots wait for their threads to be really gone, so there can be more than there are threads. */
-enum { MOST_SLOTS = 4 * LIMIT_THREADS };
+enum { MAX_SLOTS = 4 * LIMIT_THREADS };
 
 static void discover(struct segment *segment)
 {
@@ -15,7 +15,7 @@ static void discover(struct segment *segment)
     for (seg_offset offset = newest; offset != segment->newest_slot;) {
         const struct seg_slot *const shared = MAPPING_AT(struct seg_slot, mapping, offset);
         const seg_offset next = shared ? shared->next : 0;
-        if (!mapping_expect(mapping, next < offset && segment->slots.count < MOST_SLOTS,
+        if (!mapping_expect(mapping, next < offset && segment->slots.count < MAX_SLOTS,
                             "its lists run in a circle"))
             return;
         vec_push(&segment->slots, (struct slot){.shared = shared});
@@ -80,7 +80,7 @@ static void identify(struct segment *segment, struct slot *slot, uint64_t exited
     char name[LIMIT_METADATA_BYTES + 1];
     uint64_t unused;
     if ((is_new || exit_order || flags & SEG_THREAD_NAMED) &&
-        seg_textbox_read(&shared->name, &unused, name))
+        seg_seqlock_string_read(&shared->name, &unused, name))
         thread_state_set_name(state, name);
 
     slot->serial = seg_load(shared->serial) == serial ? serial : 0;
@@ -210,6 +210,6 @@ void slots_poll(struct segment *segment, struct update *update)
         poll_nodes(segment, slot, TURN_REST, update);
         open_poll_facets(segment, slot, update);
     }
-    open_poll_flights(segment, update);
+    open_poll_async(segment, update);
     pooling_end(segment, update);
 }

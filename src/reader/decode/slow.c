@@ -1,7 +1,7 @@
 #include "reader/decode/slow.h"
 
 #include "reader/decode/descendants.h"
-#include "segment/textbox.h"
+#include "segment/seqlock_string.h"
 #include "util/text.h"
 
 /* For so long after an instance ends, each poll looks for new descendants of its descendants. */
@@ -175,7 +175,7 @@ static bool read_instance(struct segment *segment, const struct place *place,
     char text[LIMIT_METADATA_BYTES + 1];
     uint64_t unused;
     const bool has_text = place->task.what & SEG_SPAN_HAS_METADATA &&
-                          seg_textbox_read(&shared->metadata, &unused, text);
+                          seg_seqlock_string_read(&shared->metadata, &unused, text);
     if (seg_load(shared->id) != place->id)
         return false;
     slow->metadata = has_text ? metadata_of_list(text, LIMIT_METADATA_BYTES) : NULL;

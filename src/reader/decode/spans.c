@@ -3,7 +3,7 @@
 #include "reader/decode/slow.h"
 #include "reader/decode/state.h"
 #include "segment/kin.h"
-#include "segment/textbox.h"
+#include "segment/seqlock_string.h"
 
 enum { LARGEST_RING = 1 << 16 };
 
@@ -29,7 +29,7 @@ static const struct path *path_at(struct segment *segment, const struct slot *sl
 
 /* The textboxes that hold the metadata of a ring's recent spans. */
 struct ring_textboxes {
-    const struct seg_textbox *all; /* or null */
+    const struct seg_seqlock_string *all; /* or null */
     uint64_t count;
 };
 
@@ -40,7 +40,7 @@ static struct ring_textboxes textboxes_of(struct mapping *mapping, const struct 
     if (!tagged || !mapping_expect(mapping, count <= LARGEST_RING, "a ring is too large"))
         return (struct ring_textboxes){0};
     return (struct ring_textboxes){
-        mapping_at(mapping, seg_untag(tagged), count * sizeof(struct seg_textbox)), count};
+        mapping_at(mapping, seg_untag(tagged), count * sizeof(struct seg_seqlock_string)), count};
 }
 
 static struct metadata *metadata_of(struct ring_textboxes textboxes, uint64_t number)
@@ -48,7 +48,7 @@ static struct metadata *metadata_of(struct ring_textboxes textboxes, uint64_t nu
     char list[LIMIT_METADATA_BYTES + 1];
     uint64_t tag;
     return textboxes.all &&
-                   seg_textbox_read(&textboxes.all[number % textboxes.count], &tag, list) &&
+                   seg_seqlock_string_read(&textboxes.all[number % textboxes.count], &tag, list) &&
                    seg_span_number(tag) == number
                ? metadata_of_list(list, LIMIT_METADATA_BYTES)
                : NULL;

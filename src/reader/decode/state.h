@@ -145,7 +145,7 @@ void open_poll_stack(struct segment *segment, struct slot *slot, struct update *
 void open_poll_facets(struct segment *segment, const struct slot *slot, struct update *update);
 void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
                     struct update *update);
-void open_poll_flights(struct segment *segment, struct update *update);
+void open_poll_async(struct segment *segment, struct update *update);
 void open_set_ages(struct segment *segment, struct update *update);
 
 /* tails.c. These two also fill in the thread's CPU time and run-queue wait. */

@@ -36,7 +36,7 @@ static struct tail tail_until(const struct segment *segment, const struct slot *
     if (length_ns < SEG_LONG_WAIT_NS)
         return tail;
 
-    const struct seg_reading *const reading = &slot->shared->reading;
+    const struct seg_usage *const reading = &slot->shared->reading;
     const int64_t passed_ns = counts->time_ns - line_time(segment->ticks, seg_load(reading->ticks));
     const uint64_t ran_ns = amount_subtract(counts->cpu_ns, seg_load(reading->cpu_ns));
     const uint64_t wait_ns =

@@ -36,7 +36,7 @@ const struct path *capture_running(const struct sampled_thread *thread,
     const struct stack_copy copy = {record->registers, record->stack, record->stack_size, false};
     struct call_chain chain;
     unwind_afresh(process, &copy, time_ns, &chain);
-    if (chain.ending == ENDING_CUT && chain.count < MOST_CALLS && !record->fills_room)
+    if (chain.ending == ENDING_CUT && chain.count < MAX_CALLS && !record->fills_room)
         map_untouched_pages(process->space.pid, &copy);
     return stacks_path(&process->sampling->stacks, task, &process->space, &chain, time_ns);
 }

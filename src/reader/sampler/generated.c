@@ -12,8 +12,8 @@
 
 enum {
     BLOCK_LOG2 = 16,
-    MOST_CODE_BYTES = 64 << 20,
-    MOST_BYTES = 64 << 20,
+    MAX_CODE_BYTES = 64 << 20,
+    MAX_BYTES = 64 << 20,
     BLOCK_COST_BYTES = 128,
     MAP_PIECE_BYTES = 1 << 20,
     PIECES_AT_ONCE = 16,
@@ -24,9 +24,9 @@ typedef VEC(uint32_t) block;
 void generated_add(struct generated *generated, uint64_t address, uint64_t size, const char *name,
                    int64_t since_ns)
 {
-    if (!size || size > MOST_CODE_BYTES || address + size < address || !*name)
+    if (!size || size > MAX_CODE_BYTES || address + size < address || !*name)
         return;
-    generated->is_full |= generated->bytes > MOST_BYTES;
+    generated->is_full |= generated->bytes > MAX_BYTES;
     if (generated->is_full)
         return;
 
@@ -93,7 +93,7 @@ void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner
         if (checksum_of_ends(fd, generated->map_read) != generated->map_checksum)
             generated->map_read = 0;
         for (int i = 0; i < PIECES_AT_ONCE && read_piece(generated, fd); i++)
-            generated->is_full |= generated->map_read > 4 * (off_t)MOST_BYTES;
+            generated->is_full |= generated->map_read > 4 * (off_t)MAX_BYTES;
         generated->map_checksum = checksum_of_ends(fd, generated->map_read);
     }
     close(fd);

@@ -56,7 +56,7 @@ int64_t sampler_due_ns(const struct sampler *sampler)
 
 void sampler_set_rate(struct sampler *sampler, unsigned hz)
 {
-    const int64_t period_ns = hz ? NS_PER_SECOND / MIN(hz, SAMPLER_MOST_HZ) : 0;
+    const int64_t period_ns = hz ? NS_PER_SECOND / MIN(hz, SAMPLER_MAX_HZ) : 0;
     if (period_ns == sampler->all.sampling.period_ns)
         return;
     sampler_tick(sampler);

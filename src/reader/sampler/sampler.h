@@ -7,7 +7,7 @@
 #include "model/data/update.h"
 #include "reader/decode/segment.h"
 
-enum { SAMPLER_USUAL_HZ = 99, SAMPLER_MOST_HZ = 1000 };
+enum { SAMPLER_USUAL_HZ = 99, SAMPLER_MAX_HZ = 1000 };
 
 struct sampler;
 

@@ -8,7 +8,7 @@
 #include "symbols/demangle.h"
 #include "util/proc_maps.h"
 
-enum { MOST_PLACES = 1 << 16, MOST_PAST_REGIONS = 128 };
+enum { MAX_PLACES = 1 << 16, MAX_PAST_REGIONS = 128 };
 
 static void forget_places(struct region *region)
 {
@@ -64,7 +64,7 @@ static struct region *region_at(const struct space *space, uint64_t address)
 /* Takes the region. */
 static void add_to_past(struct space *space, struct region *region, int64_t time_ns)
 {
-    if (space->past.count == MOST_PAST_REGIONS) {
+    if (space->past.count == MAX_PAST_REGIONS) {
         free_region(space->past.items);
         vec_remove(&space->past, 0, 1);
     }
@@ -109,7 +109,7 @@ bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
         /* The program comes first. It is opened now, as a build may replace it once it ends. */
         if (map == maps.items)
             open_module(space, region);
-        if (map_count(&region->places) > MOST_PLACES)
+        if (map_count(&region->places) > MAX_PLACES)
             forget_places(region);
     }
     vec_free(&maps);
@@ -234,7 +234,7 @@ void region_describe(const struct region *region, struct place *place, uint64_t 
         return;
     }
     struct function *const function = region_function(region, address);
-    struct source_line lines[MOST_INLINED];
+    struct source_line lines[MAX_INLINED];
     const size_t count = lines_at(&region->debug->lines, address - region->bias, lines);
 
     for (const struct source_line *line = lines; line < lines + count; line++) {

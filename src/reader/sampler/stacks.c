@@ -40,7 +40,7 @@ static const struct path *add(struct stacks *stacks, const struct path *caller,
 static const struct path *add_within_limit(struct stacks *stacks, const struct path *caller,
                                            struct function_name function)
 {
-    if (stacks->path_count < MOST_FUNCTION_PATHS)
+    if (stacks->path_count < MAX_FUNCTION_PATHS)
         return add(stacks, caller, function);
     const struct path_key key = {.parent = caller,
                                  .domain = known_name(stacks->catalog, function.where),
@@ -77,8 +77,7 @@ const struct path *stacks_add_holder(struct stacks *stacks, const struct path *s
 
 void stacks_request_collection(struct stacks *stacks, int64_t now_ns)
 {
-    if (stacks->path_count < (size_t)MOST_FUNCTION_PATHS / 4 * 3 ||
-        now_ns < stacks->next_request_ns)
+    if (stacks->path_count < (size_t)MAX_FUNCTION_PATHS / 4 * 3 || now_ns < stacks->next_request_ns)
         return;
     stacks->catalog->is_collection_due = true;
     stacks->next_request_ns = now_ns + COLLECTION_GAP_NS;

@@ -5,7 +5,7 @@
 #include "reader/sampler/tasks.h"
 #include "reader/sampler/unwind.h"
 
-enum { MOST_FUNCTION_PATHS = 200000 };
+enum { MAX_FUNCTION_PATHS = 200000 };
 
 struct stacks {
     struct catalog *catalog;

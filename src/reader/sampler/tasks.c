@@ -1,6 +1,6 @@
 #include "reader/sampler/tasks.h"
 
-#include "segment/textbox.h"
+#include "segment/seqlock_string.h"
 
 enum { MAX_SLOTS = 4 * LIMIT_THREADS, LARGEST_RING = 1 << 16 };
 
@@ -41,7 +41,7 @@ struct slot_user tasks_find_thread(struct segment *segment, pid_t tid,
 
     mapping_begin(&segment->mapping);
     if (!found.slot || !(seg_load(found.slot->flags) & SEG_THREAD_NAMED) ||
-        !seg_textbox_read(&found.slot->name, &(uint64_t){0}, name))
+        !seg_seqlock_string_read(&found.slot->name, &(uint64_t){0}, name))
         *name = '\0';
     mapping_end(&segment->mapping);
     return found;

@@ -10,7 +10,7 @@
 
 #include "reader/sampler/x86.h"
 
-enum { WORD = sizeof(uint64_t), PAGE_BYTES = 4096, MOST_PAGES = 256, MOST_STACK_BYTES = 8 << 20 };
+enum { WORD = sizeof(uint64_t), PAGE_BYTES = 4096, MAX_PAGES = 256, MAX_STACK_BYTES = 8 << 20 };
 
 struct walk {
     struct space *space;
@@ -34,7 +34,7 @@ static size_t read_process(struct walk *walk, uint64_t address, uint8_t *into, s
     size_t done = 0;
     while (done < size) {
         const uint64_t inside = (address + done) % PAGE_BYTES, start = address + done - inside;
-        if (map_count(&walk->space->pages) > MOST_PAGES)
+        if (map_count(&walk->space->pages) > MAX_PAGES)
             map_free(&walk->space->pages);
         struct memory_page *const page = MAP_GET(struct memory_page, &walk->space->pages, start);
         if (page->tried_in != walk->serial &&
@@ -66,7 +66,7 @@ static bool read_word(void *context, uint64_t address, uint64_t *word)
     }
     if (copy->is_live)
         return read_process(walk, address, (uint8_t *)word, WORD, false) == WORD;
-    walk->has_left_copy |= offset < MOST_STACK_BYTES;
+    walk->has_left_copy |= offset < MAX_STACK_BYTES;
     return false;
 }
 
@@ -180,11 +180,11 @@ static bool has_cfa_at(Dwarf_Frame *rules, unsigned number, uint64_t offset)
 /* Goes back through the CFI to where the function has just pushed its caller's frame pointer. */
 static uint64_t find_prologue(const struct region *region, uint64_t address)
 {
-    enum { MOST_ROWS = 256 };
+    enum { MAX_ROWS = 256 };
     const struct function *const function = region_function(region, address);
     const uint64_t lowest = region->bias + (function ? function->start : 0);
     Dwarf_Frame *rules;
-    for (int row = 0; row < MOST_ROWS && address >= lowest && (rules = rules_at(region, address));
+    for (int row = 0; row < MAX_ROWS && address >= lowest && (rules = rules_at(region, address));
          row++) {
         Dwarf_Addr start;
         dwarf_frame_info(rules, &start, NULL, NULL);
@@ -283,7 +283,7 @@ void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns,
         struct region *const region = space_region(space, address, time_ns);
         if (!region)
             return;
-        if (chain->count == MOST_CALLS) {
+        if (chain->count == MAX_CALLS) {
             chain->ending = ENDING_CUT;
             return;
         }

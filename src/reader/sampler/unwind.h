@@ -11,16 +11,16 @@ struct stack_copy {
     bool is_live; /* the thread is blocked, so what the copy lacks is read from the process */
 };
 
-enum { MOST_CALLS = 256 };
+enum { MAX_CALLS = 256 };
 
 enum ending {
     ENDING_WHOLE,
-    ENDING_CUT,  /* it is deeper than the copy, or than MOST_CALLS */
+    ENDING_CUT,  /* it is deeper than the copy, or than MAX_CALLS */
     ENDING_LOST, /* the next caller could not be found */
 };
 
 struct call_chain {
-    uint64_t addresses[MOST_CALLS]; /* innermost first; a caller's lies within its call */
+    uint64_t addresses[MAX_CALLS]; /* innermost first; a caller's lies within its call */
     size_t count;
     enum ending ending;
 };

@@ -5,7 +5,7 @@
 #include "util/vec.h"
 
 enum { WORD = 8, RSP = 4, RBP = 5, NO_REGISTER = -1, LONGEST_INSTRUCTION = 15 };
-enum { MOST_INSTRUCTIONS = 1 << 15, MOST_BRANCHES = 64, SEEN_SIZE = 1 << 10 };
+enum { MAX_INSTRUCTIONS = 1 << 15, MAX_BRANCHES = 64, SEEN_SIZE = 1 << 10 };
 
 struct instruction {
     unsigned
@@ -233,9 +233,9 @@ bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, b
     uint64_t seen[SEEN_SIZE] = {0}, target;
     struct stack_state state = {frame->pc, frame->sp, frame->fp,
                                 .highest_call_sp = frame->sp - !is_in_call};
-    struct stack_state branches[MOST_BRANCHES];
+    struct stack_state branches[MAX_BRANCHES];
     size_t untaken = 0;
-    for (int count = 0; count < MOST_INSTRUCTIONS; count++) {
+    for (int count = 0; count < MAX_INSTRUCTIONS; count++) {
         const enum flow flow = execute(memory, &state, &target);
         if (flow == FLOW_RETURN && state.sp > state.highest_call_sp &&
             state.sp != state.pushed_at) {
@@ -244,7 +244,7 @@ bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, b
             return memory->read_stack(memory->context, state.sp, &frame->pc);
         }
         if (flow == FLOW_BRANCH && is_new_target(seen, target)) {
-            if (untaken < MOST_BRANCHES) {
+            if (untaken < MAX_BRANCHES) {
                 branches[untaken] = state;
                 branches[untaken++].pc = MIN(state.pc, target);
             }
@@ -268,7 +268,7 @@ bool x86_frame_size(const struct x86_memory *memory, uint64_t prologue, uint64_t
 {
     const struct x86_memory code = {memory->read_code, NULL, memory->context};
     struct stack_state state = {prologue, .sp = UINT64_C(1) << 40}, at_branch = {0};
-    for (int count = 0; count < MOST_INSTRUCTIONS && state.pc < pc && state.sp; count++) {
+    for (int count = 0; count < MAX_INSTRUCTIONS && state.pc < pc && state.sp; count++) {
         uint64_t target;
         const enum flow flow = execute(&code, &state, &target);
         if (flow != FLOW_NEXT && state.fp) {

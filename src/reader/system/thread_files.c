@@ -11,7 +11,7 @@
 
 /* Below the usual limit, descriptors are needed for other things. The kernel keeps a page for each.
  */
-enum { USUAL_LIMIT = 1024, MOST_OPEN = 4096 };
+enum { USUAL_LIMIT = 1024, MAX_OPEN = 4096 };
 
 struct open_file {
     int fd;
@@ -26,7 +26,7 @@ static bool has_room(void)
     if (!limit.rlim_cur)
         getrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_cur >= USUAL_LIMIT &&
-           map_count(&open_files) < MIN(limit.rlim_cur / 4, MOST_OPEN);
+           map_count(&open_files) < MIN(limit.rlim_cur / 4, MAX_OPEN);
 }
 
 static int read_line(int fd, char *line, size_t size)

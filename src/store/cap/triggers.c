@@ -1,7 +1,7 @@
 #include "store/cap/triggers.h"
 
 /* A trigger takes about 150 bytes. */
-enum { TABLE_BYTES_FOR_EACH = 2500, MOST_JOINED_AT_ONCE = 500 };
+enum { TABLE_BYTES_FOR_EACH = 2500, MAX_JOINED_AT_ONCE = 500 };
 
 struct neighbours {
     int64_t earlier, later;
@@ -28,7 +28,7 @@ void triggers_thin(struct writer *writer)
     const int64_t count = numbers_only(WRITER_ASK(writer, "SELECT count(*) FROM trigger", 0));
     if (count <= most)
         return;
-    numbers pairs = WRITER_ASK(writer, closest, count - most + MIN(most / 8, MOST_JOINED_AT_ONCE));
+    numbers pairs = WRITER_ASK(writer, closest, count - most + MIN(most / 8, MAX_JOINED_AT_ONCE));
     NUMBERS_EACH (struct neighbours, pair, &pairs)
         if (writer_keep_log_short(writer))
             WRITER_DO(writer, join, pair->earlier, pair->later);

@@ -7,11 +7,11 @@
 enum {
     /* A ring holds 4,096 spans. The rest of it is for the times when we are late. */
     SPANS_IN_A_LOOK = 512,
-    LEAST_LOOK_NS = 5 * NS_PER_MS,
-    MOST_LOOK_NS = 100 * NS_PER_MS,
+    MIN_LOOK_NS = 5 * NS_PER_MS,
+    MAX_LOOK_NS = 100 * NS_PER_MS,
     /* In quiet times, statistics then take about 10 MB an hour. */
     QUIET_ROWS_IN_A_DELAY = 12,
-    MOST_STRETCH = 10,
+    MAX_STRETCH = 10,
     /* Processes that come and go have rows of their own, which would pile up in a long delay. */
     MAX_ROWS_OF_THE_DEAD = 20000,
 };
@@ -150,7 +150,7 @@ static void write_moment(struct flight *flight, bool is_quiet)
     const int64_t delay_ns = flight->plan.delay_ns;
     const bool stretches = flight->plan.may_stretch && !hold_keeps_after(&flight->hold, time_ns);
     const size_t stretch =
-        CLAMP((rows + QUIET_ROWS_IN_A_DELAY - 1) / QUIET_ROWS_IN_A_DELAY, 1, MOST_STRETCH);
+        CLAMP((rows + QUIET_ROWS_IN_A_DELAY - 1) / QUIET_ROWS_IN_A_DELAY, 1, MAX_STRETCH);
     const bool is_on_grid = llabs(time_ns - flight->due_ns) <= MIN(flight->look_ns, delay_ns / 2);
     flight->due_ns =
         (is_on_grid ? flight->due_ns : time_ns) + delay_ns * (stretches ? (int64_t)stretch : 1);
@@ -162,12 +162,12 @@ static void set_pace(struct flight *flight, int64_t elapsed_ns)
 {
     const double wanted_ns =
         (double)elapsed_ns * SPANS_IN_A_LOOK / (double)MAX(flight->most_spans, 1);
-    const int64_t most_ns = MIN(MIN(flight->look_ns * 9 / 8, MOST_LOOK_NS), flight->plan.delay_ns);
-    flight->look_ns = (int64_t)CLAMP(wanted_ns, LEAST_LOOK_NS, (double)most_ns);
+    const int64_t most_ns = MIN(MIN(flight->look_ns * 9 / 8, MAX_LOOK_NS), flight->plan.delay_ns);
+    flight->look_ns = (int64_t)CLAMP(wanted_ns, MIN_LOOK_NS, (double)most_ns);
     flight->most_spans = 0;
     /* A stall is often followed by a burst, as the program works off its backlog. */
     if (flight->hold.newest_ns < flight->fired_ns + TRIGGER_AFTER_NS)
-        flight->look_ns = LEAST_LOOK_NS;
+        flight->look_ns = MIN_LOOK_NS;
 }
 
 /* A stretched delay ends when the program comes to rest, so that a kill then costs nothing. */
@@ -234,7 +234,7 @@ struct flight *flight_create(const struct flight_plan *plan, struct session *ses
                         {flight, .mark = mark_paths},
                         .lookout = {plan->conditions, session, take_firing, .context = flight},
                         .storms = xzalloc(plan->conditions->count, sizeof *flight->storms),
-                        .look_ns = LEAST_LOOK_NS};
+                        .look_ns = MIN_LOOK_NS};
     lookout_open(&flight->lookout);
     catalog_add_user(&session->catalog, &flight->catalog_user);
     return flight;

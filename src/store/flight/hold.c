@@ -1,7 +1,7 @@
 #include "store/flight/hold.h"
 
 /* About 100 MB. A program that ends more in five seconds has less than that before a trigger. */
-enum { MOST_HELD_SPANS = 1500000 };
+enum { MAX_HELD_SPANS = 1500000 };
 
 void hold_take_update(struct hold *hold, const struct update *update)
 {
@@ -79,7 +79,7 @@ static void let_old_looks_go(struct hold *hold, bool is_end)
         VEC_EACH (owned, &look->detail.updates)
             span_count += (*owned)->update.spans.count;
         if (is_end || look->time_ns < hold->newest_ns - TRIGGER_BEFORE_NS ||
-            span_count > MOST_HELD_SPANS)
+            span_count > MAX_HELD_SPANS)
             decide(hold, look, INT64_MAX);
     }
 }

@@ -3,7 +3,7 @@
 #include <pthread.h>
 
 /* If the disk falls this far behind, the caller waits, and memory stays bounded. */
-enum { MOST_JOBS = 128 };
+enum { MAX_JOBS = 128 };
 
 struct job {
     enum { JOB_MOMENT, JOB_DETAIL, JOB_TRIGGER, JOB_PROBLEM, JOB_STOP } kind;
@@ -84,7 +84,7 @@ static void give(struct scribe *scribe, struct job job)
         return;
     }
     pthread_mutex_lock(&scribe->lock);
-    while (scribe->jobs.count >= MOST_JOBS)
+    while (scribe->jobs.count >= MAX_JOBS)
         pthread_cond_wait(&scribe->has_changed, &scribe->lock);
     vec_push(&scribe->jobs, job);
     pthread_cond_signal(&scribe->has_changed);
@@ -127,7 +127,7 @@ bool scribe_holds_paths(struct scribe *scribe)
 {
     pthread_mutex_lock(&scribe->lock);
     /* One that is always behind would never let go, so it is given time to catch up. */
-    if (scribe->jobs.count >= MOST_JOBS)
+    if (scribe->jobs.count >= MAX_JOBS)
         while (scribe->jobs.count)
             pthread_cond_wait(&scribe->has_changed, &scribe->lock);
     const bool holds_paths = scribe->jobs.count || recorder_holds_paths(scribe->recorder);

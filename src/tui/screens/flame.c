@@ -75,13 +75,13 @@ static void release(struct page *page)
 static void put_bar(struct pen *pen, const struct page *page, const struct bar *bar,
                     bool is_selected)
 {
-    enum { LEAST_TO_NAME = 3 };
+    enum { MIN_TO_NAME = 3 };
     const attr_t selected = theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE;
     if (bar->call) {
         struct pen own = pen_take(pen, bar->width);
         own.cover = is_selected ? selected : theme(states_fill_role(bar->split));
         pen_put(&own, 0, glyphs->tick);
-        pen_fit(&own, 0, pen_room(&own) >= LEAST_TO_NAME ? bar->call->name : "", 0);
+        pen_fit(&own, 0, pen_room(&own) >= MIN_TO_NAME ? bar->call->name : "", 0);
         pen_fill(&own, 0);
     } else if (row_is_outside(bar->row) && !state_of(page)->flame.is_zoomed) {
         pen_print(pen, is_selected ? selected : theme(ROLE_DIM),

@@ -116,7 +116,7 @@ void functions_put_chain(struct pen *pen, const struct call *first, const struct
 
 void functions_draw_stack(struct rect rect, const struct call *call, enum call_order order)
 {
-    enum { LEAST_COLUMN_WIDTH = 38, GAP = 2 };
+    enum { MIN_COLUMN_WIDTH = 38, GAP = 2 };
     const struct call *end = call;
     while (end->first_child &&
            (order == CALLS_BOTTOM_UP || end->first_child->total.sum_ns > end->self.sum_ns))
@@ -129,7 +129,7 @@ void functions_draw_stack(struct rect rect, const struct call *call, enum call_o
     free(subtitle);
     const int height = MAX(rect.height, 1), count = (int)MIN(stack.count, INT16_MAX);
     const int across =
-        CLAMP((count + height - 1) / height, 1, MAX(rect.width / LEAST_COLUMN_WIDTH, 1));
+        CLAMP((count + height - 1) / height, 1, MAX(rect.width / MIN_COLUMN_WIDTH, 1));
     for (int i = 0; i < MIN(count, across * height); i++) {
         const struct call *const function = stack.items[i];
         struct pen pen = pen_at((struct rect){rect.y, rect.x + i / height * (rect.width / across),

@@ -6,7 +6,7 @@
 #include "tui/widgets/list_draw.h"
 
 enum {
-    LEAST_LINES = 8,   /* with fewer, the timeline would show too little */
+    MIN_LINES = 8,     /* with fewer, the timeline would show too little */
     ENOUGH_LINES = 20, /* of those beyond, the detail pane takes a part */
 };
 
@@ -27,13 +27,13 @@ static int find_focus(const struct lanes *lanes)
 static void choose_scale(struct preview *preview, const struct page *page,
                          const struct scope *scope, struct preview_focus focus, int width)
 {
-    enum { MOST_DRIFT = 3 };
+    enum { MAX_DRIFT = 3 };
     const void *const wanted = focus.row ? (const void *)focus.row->path : focus.thread;
     const int64_t cell_ns = focus.row ? scale_of_row(page->view, &page->table, focus.row, width)
                             : preview->cell_ns ? preview->cell_ns
                                                : scale_first(page->view, scope, width);
-    if (preview->followed != wanted || cell_ns > MOST_DRIFT * preview->cell_ns ||
-        preview->cell_ns > MOST_DRIFT * cell_ns)
+    if (preview->followed != wanted || cell_ns > MAX_DRIFT * preview->cell_ns ||
+        preview->cell_ns > MAX_DRIFT * cell_ns)
         preview->cell_ns = cell_ns;
     preview->followed = wanted;
 }
@@ -104,17 +104,17 @@ static void draw_history(struct preview *preview, const struct page *page, const
 int preview_draw_beneath(struct page *page, struct rect rect, int needed,
                          struct preview_focus focus)
 {
-    enum { LEAST_HISTORY_LINES = 5, MOST_HISTORY_LINES = 14 };
+    enum { MIN_HISTORY_LINES = 5, MAX_HISTORY_LINES = 14 };
     struct preview *const preview = page->state;
-    if (page->view->detail_size != DETAIL_USUAL || rect.height - needed < LEAST_LINES ||
+    if (page->view->detail_size != DETAIL_USUAL || rect.height - needed < MIN_LINES ||
         (!focus.row && !focus.thread))
         return rect.height;
 
     rect.y += needed, rect.height -= needed;
     build_lanes(preview, page, focus, rect);
     const int spare =
-        MIN(rect.height - lanes_spaced_height(&preview->lanes) - 1, MOST_HISTORY_LINES);
-    if (spare >= LEAST_HISTORY_LINES && focus.row && focus.row->ended.totals.count > 1 &&
+        MIN(rect.height - lanes_spaced_height(&preview->lanes) - 1, MAX_HISTORY_LINES);
+    if (spare >= MIN_HISTORY_LINES && focus.row && focus.row->ended.totals.count > 1 &&
         page->view->session->moments.count > 1) {
         rect.height -= spare;
         draw_history(preview, page, focus.row,
@@ -137,7 +137,7 @@ int preview_detail_height(const struct page *page, int room)
 {
     const int spare = page_spare_lines(page, room);
     return page_usual_detail_height(room) +
-           (spare < LEAST_LINES ? spare / 2 : MAX(spare - ENOUGH_LINES, 0) / 3);
+           (spare < MIN_LINES ? spare / 2 : MAX(spare - ENOUGH_LINES, 0) / 3);
 }
 
 void preview_draw_page(struct page *page, struct rect rect)

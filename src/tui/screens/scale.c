@@ -2,16 +2,16 @@
 
 #include "model/query/timeline.h"
 
-#define LEAST_CELL_NS 10
-#define MOST_CELL_NS INT64_C(500000000000000) /* nearly six days */
+#define MIN_CELL_NS 10
+#define MAX_CELL_NS INT64_C(500000000000000) /* nearly six days */
 
 int64_t scale_round(int64_t least_ns)
 {
-    for (int64_t decade = LEAST_CELL_NS; decade < MOST_CELL_NS; decade *= 10)
+    for (int64_t decade = MIN_CELL_NS; decade < MAX_CELL_NS; decade *= 10)
         for (int step = 1; step <= 5; step += step == 1 ? 1 : 3)
             if (decade * step >= least_ns)
                 return decade * step;
-    return MOST_CELL_NS;
+    return MAX_CELL_NS;
 }
 
 enum { FINEST_NS = 1000, USUAL_CELL_NS = 20 * NS_PER_MS };
@@ -59,7 +59,7 @@ static uint64_t usual_task_ns(const struct view *view, const struct scope *scope
 static bool is_often_blank(const struct view *view, const struct scope *scope, int64_t cell_ns,
                            int width, bool tasks_repeat)
 {
-    enum { SCREENFULS = 16, MOST_ROWS = 64 };
+    enum { SCREENFULS = 16, MAX_ROWS = 64 };
     const struct period life = view->summary.life;
     const int64_t screen_ns = cell_ns * width;
     const int count = (int)MIN((life.to_ns - life.from_ns) / screen_ns, SCREENFULS);
@@ -68,7 +68,7 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
     unsigned used = 0;
 
     timeline_build(&layout, &view->window, scope, life.to_ns - count * screen_ns, screen_ns, count);
-    for (int row = 0; row < MIN(layout.rows, MOST_ROWS); row++) {
+    for (int row = 0; row < MIN(layout.rows, MAX_ROWS); row++) {
         timeline_paint(&layout, row, pixels);
         for (int i = 0; i < count; i++) {
             /* A bar that fills a screenful, such as a main loop, is not a repeating task. */

@@ -111,7 +111,7 @@ struct widths {
 
 static struct widths measure_names(const struct table *table)
 {
-    enum { SIGN_WIDTH = 2, TAG_PUNCTUATION = 3, MOST_HINT = 24 };
+    enum { SIGN_WIDTH = 2, TAG_PUNCTUATION = 3, MAX_HINT = 24 };
     struct widths most = {0};
     VEC_EACH (row, &table->rows) {
         const struct path *const path = (*row)->path;
@@ -121,7 +121,7 @@ static struct widths measure_names(const struct table *table)
         const int name = guides + drawn_width(row_title(*row)),
                   tag = (int)strlen(path_tag(path).text);
         char *const least = label_split_hint(*row, 0), *const hint =
-                                                           label_split_hint(*row, MOST_HINT);
+                                                           label_split_hint(*row, MAX_HINT);
         most.name = MAX(most.name, name + drawn_width(least));
         most.tagged_name =
             MAX(most.tagged_name, name + ((*row)->warnings ? SIGN_WIDTH : 0) +

@@ -46,7 +46,7 @@ static void release(struct page *page)
 /* Returns the lines that it took. */
 static int draw_summary(const struct page *page, struct rect rect)
 {
-    enum { MOST_METADATA_LINES = 4, STATES_WIDTH = 38 };
+    enum { MAX_METADATA_LINES = 4, STATES_WIDTH = 38 };
     const struct state *const state = page->state;
     const struct slow_instance *const slow = state->instance.slow;
     const struct totals totals = slow_totals(slow);
@@ -60,7 +60,7 @@ static int draw_summary(const struct page *page, struct rect rect)
     if (slow->metadata) {
         const int height =
             MIN((drawn_width(metadata_text(slow->metadata)) - 1) / MAX(rect.width, 1) + 1,
-                MOST_METADATA_LINES);
+                MAX_METADATA_LINES);
         draw_filled((struct rect){rect.y + lines, rect.x, height, rect.width}, 0,
                     metadata_text(slow->metadata));
         lines += height;

@@ -8,11 +8,11 @@
 /* A tag that does not fit is cut short, or left out if too little of it would remain. */
 static void put_tag(struct pen *pen, const char *tag)
 {
-    enum { PUNCTUATION = 3, LEAST_LETTERS = 4 };
+    enum { PUNCTUATION = 3, MIN_LETTERS = 4 };
     const int room = pen_room(pen) - PUNCTUATION, letters = room - drawn_width(glyphs->ellipsis);
     if (*tag && drawn_width(tag) <= room)
         pen_print(pen, theme(ROLE_DIM), " (%s)", tag);
-    else if (*tag && letters >= LEAST_LETTERS)
+    else if (*tag && letters >= MIN_LETTERS)
         pen_print(pen, theme(ROLE_DIM), " (%.*s%s)", letters, tag, glyphs->ellipsis);
 }
 
@@ -113,7 +113,7 @@ static attr_t fill_of(const struct path *path, enum emphasis emphasis)
 void label_put_bar(struct pen *pen, int width, const struct path *path, enum emphasis emphasis,
                    const char *start, const char *end)
 {
-    enum { LEAST_TO_NAME = 3, LEAST_TO_ELIDE = 12 };
+    enum { MIN_TO_NAME = 3, MIN_TO_ELIDE = 12 };
     const bool is_wait = path->key.kind == KIND_LOCK_WAIT;
     const attr_t fill = fill_of(path, emphasis);
     const attr_t shape = emphasis == EMPHASIS_RELATED ? fill
@@ -137,9 +137,9 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum emp
     if (is_wait && pen_room(&bar) >= (int)strlen("wait"))
         pen_put(&bar, fill, label_is_barrier(path->key.domain) ? "barrier: " : "wait: ");
     /* In a few columns, an ellipsis costs more than it tells. */
-    if (pen_room(&bar) >= LEAST_TO_ELIDE)
+    if (pen_room(&bar) >= MIN_TO_ELIDE)
         pen_fit(&bar, fill, path->title, 0);
-    else if (pen_room(&bar) >= MIN(drawn_width(path->title), LEAST_TO_NAME))
+    else if (pen_room(&bar) >= MIN(drawn_width(path->title), MIN_TO_NAME))
         pen_put(&bar, fill, path->title);
     pen_fill(&bar, fill);
 }

@@ -105,8 +105,8 @@ void list_arrange(struct list *list, const char *usual)
 /* The first items give the width of text, since a list may have very many. */
 static void measure(const struct list *list, struct field *field)
 {
-    enum { MOST_MEASURED = 200 };
-    const size_t measured = field->is_text && !field->draw ? MOST_MEASURED : 0;
+    enum { MAX_MEASURED = 200 };
+    const size_t measured = field->is_text && !field->draw ? MAX_MEASURED : 0;
     bool is_filled = !list->items.count;
     for (size_t i = 0; i < list->items.count && (!is_filled || i < measured); i++) {
         const struct value value = field->get(list->context, field, list->items.items[i].data);

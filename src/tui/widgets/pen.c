@@ -25,7 +25,7 @@ struct pen pen_take(struct pen *pen, int width)
     return part;
 }
 
-enum { MOST_CHARACTERS = 2048 };
+enum { MAX_CHARACTERS = 2048 };
 
 /* Most text is this, and needs no escaping and no look-up of widths. */
 static bool is_plain(const char *text)
@@ -37,10 +37,10 @@ static bool is_plain(const char *text)
 
 static void put_printable(struct pen *pen, attr_t style, const char *text)
 {
-    wchar_t line[MOST_CHARACTERS];
+    wchar_t line[MAX_CHARACTERS];
     int count = 0, width = 0;
 
-    while (*text && count < MOST_CHARACTERS - 2 && pen_room(pen)) {
+    while (*text && count < MAX_CHARACTERS - 2 && pen_room(pen)) {
         const bool is_ascii = *text >= ' ' && *text <= '~';
         const wchar_t character = is_ascii ? *text++ : text_next(&text);
         const int columns = is_ascii ? 1 : text_char_width(character);

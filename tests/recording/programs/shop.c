@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MOST_THREADS = 64, STEPS = 4, SECOND = 1000000000 };
+enum { MAX_THREADS = 64, STEPS = 4, SECOND = 1000000000 };
 
 static __itt_domain *domain;
 static __itt_string_handle *request, *tenant, *steps[STEPS];
@@ -67,7 +67,7 @@ int main(int argc, char **argv)
 {
     static const char *const names[STEPS] = {"parse", "query", "render", "send"};
     const long count = argc == 3 ? strtol(argv[1], NULL, 10) : 0;
-    if (count < 1 || count > MOST_THREADS)
+    if (count < 1 || count > MAX_THREADS)
         return EXIT_FAILURE;
     period_ns = SECOND * count / strtol(argv[2], NULL, 10);
     domain = __itt_domain_create("shop");
@@ -76,8 +76,8 @@ int main(int argc, char **argv)
     for (int step = 0; step < STEPS; step++)
         steps[step] = __itt_string_handle_create(names[step]);
 
-    pthread_t threads[MOST_THREADS];
-    unsigned seeds[MOST_THREADS];
+    pthread_t threads[MAX_THREADS];
+    unsigned seeds[MAX_THREADS];
     for (unsigned i = 0; i < count; i++) {
         seeds[i] = i;
         if (pthread_create(&threads[i], NULL, run_worker, &seeds[i]) != 0)

@@ -9,19 +9,19 @@
 
 #include "stub/handshake.h"
 
-enum { MOST_PARTS = 4 };
+enum { MAX_PARTS = 4 };
 
 static struct part {
     __itt_domain *(*create)(const char *name);
     void (*begin)(const __itt_domain *domain, __itt_id id, __itt_id parent,
                   __itt_string_handle *name);
     void (*end)(const __itt_domain *domain);
-} parts[MOST_PARTS];
+} parts[MAX_PARTS];
 
 int main(int argc, char **argv)
 {
     void *const collector = argc > 2 ? dlopen(argv[1], RTLD_NOW) : NULL;
-    if (!collector || argc - 2 > MOST_PARTS)
+    if (!collector || argc - 2 > MAX_PARTS)
         return 2;
     itt_init_fn *const init = (itt_init_fn *)dlsym(collector, "__itt_api_init");
 

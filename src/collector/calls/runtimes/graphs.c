@@ -8,7 +8,7 @@
 #include "collector/calls/runtimes/ignored.h"
 #include "collector/calls/runtimes/labels.h"
 #include "collector/calls/runtimes/registry.h"
-#include "collector/state/ids.h"
+#include "collector/core/ids.h"
 
 #define FLOW_DOMAIN "tbb.flow"
 #define ALGORITHMS_DOMAIN "tbb"

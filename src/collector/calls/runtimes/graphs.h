@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collector/base/compiler.h"
-#include "collector/state/names.h"
+#include "collector/core/names.h"
 
 /* The domain of flow graphs; null until the program declares one. */
 extern struct name *_Atomic graphs_domain __attribute__((visibility("hidden")));

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "collector/calls/call.h"
-#include "collector/state/modules.h"
-#include "collector/state/process.h"
+#include "collector/core/modules.h"
+#include "collector/core/process.h"
 
 #define PREFIX "__itt_"
 #define SEPARATOR ", "

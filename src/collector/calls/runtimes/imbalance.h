@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collector/calls/call.h"
-#include "collector/state/node.h"
+#include "collector/core/node.h"
 
 /* Takes numeric metadata of OpenMP's domain, and ignores all but the imbalance. */
 void imbalance_note(const struct call *call, const struct name *key, __itt_metadata_type type,

@@ -4,7 +4,7 @@
  */
 #include "collector/calls/call.h"
 #include "collector/calls/runtimes/code.h"
-#include "collector/state/process.h"
+#include "collector/core/process.h"
 
 /* These numbers and the starts of these structures are ITT's ABI. */
 enum {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "collector/state/names.h"
+#include "collector/core/names.h"
 
 enum { LIMIT_LABELS = 4096 };
 

@@ -49,9 +49,9 @@ static struct lock_use *add_use(const struct sync *sync, uint32_t depth)
 {
     struct runtime_thread *const thread = sync->thread;
     /* Holds leave the last place free, since a wait tells more. */
-    if (unlikely(thread->own.use_count + depth >= MOST_LOCK_USES)) {
+    if (unlikely(thread->own.use_count + depth >= MAX_LOCK_USES)) {
         drop_stale_holds(thread);
-        if (thread->own.use_count + depth >= MOST_LOCK_USES) {
+        if (thread->own.use_count + depth >= MAX_LOCK_USES) {
             /* Its release must not be taken for a hand-over. */
             entry_mark(sync->object, SYNC_HELD);
             live_warn(WARNING_LOCK_LIMIT);

@@ -3,12 +3,12 @@
 #include "collector/base/memory.h"
 #include "collector/base/settings.h"
 
-enum { LEAST_SETS_LOG2 = 3, MOST_SETS_LOG2 = 12, MEMORY_DIVISOR = 128 };
+enum { MIN_SETS_LOG2 = 3, MAX_SETS_LOG2 = 12, MEMORY_DIVISOR = 128 };
 
 static void make_sets(struct registry *registry)
 {
-    unsigned log2 = MOST_SETS_LOG2;
-    while (log2 > LEAST_SETS_LOG2 &&
+    unsigned log2 = MAX_SETS_LOG2;
+    while (log2 > MIN_SETS_LOG2 &&
            sizeof(struct registry_set) << log2 > settings.memory_bytes / MEMORY_DIVISOR)
         log2--;
     struct registry_set *const sets = memory_permanent(sizeof *sets << log2);

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "collector/base/compiler.h"
-#include "collector/state/names.h"
+#include "collector/core/names.h"
 
 enum { REGISTRY_WAYS = 8 };
 

@@ -82,7 +82,7 @@ static void enter_team(struct sync *sync, bool is_master)
 {
     struct runtime_thread *const thread = sync->thread;
     struct name *const work = seg_load(sync->object->work);
-    if (!work || thread->own.team_count == MOST_TEAMS) {
+    if (!work || thread->own.team_count == MAX_TEAMS) {
         live_warn(WARNING_LOCK_LIMIT);
         return;
     }
@@ -100,7 +100,7 @@ void teams_fork(struct sync *sync)
     struct runtime_thread *const thread = sync->thread;
     struct name *const place = seg_load(sync->object->name);
     /* A loop runs one region again and again, and the team that it had last is still there. */
-    const struct team *const last = &thread->teams[thread->own.team_count % MOST_TEAMS];
+    const struct team *const last = &thread->teams[thread->own.team_count % MAX_TEAMS];
     seg_store(sync->object->work, last->join_name == place ? last->work : work_name(place->text));
     enter_team(sync, true);
 }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "collector/calls/call.h"
-#include "collector/state/slot.h"
+#include "collector/core/slot.h"
 
 /* One place among the open facets is left for a barrier. */
-enum { MOST_LOCK_USES = SEG_OPEN_FACETS - 1, MOST_TEAMS = 8 };
+enum { MAX_LOCK_USES = SEG_OPEN_FACETS - 1, MAX_TEAMS = 8 };
 
 /* A wait or a hold that is going on. */
 struct stay {
@@ -54,8 +54,8 @@ struct runtime_thread {
         struct imbalance imbalance;
         struct stay barrier;
     } own;
-    struct lock_use uses[MOST_LOCK_USES];
-    struct team teams[MOST_TEAMS];
+    struct lock_use uses[MAX_LOCK_USES];
+    struct team teams[MAX_TEAMS];
 
     /* How a master finds its workers, and ends their waits; see teams.c. */
     _Alignas(SEG_ALIGN) _Atomic uintptr_t parked_at;

@@ -12,13 +12,13 @@ static void recount(void *stacks, const struct catalog *catalog)
 
 Test(sampler_stacks, the_paths_of_discarded_samples_make_room_for_new_ones)
 {
-    struct catalog catalog = {.survivors = MOST_FUNCTION_PATHS};
+    struct catalog catalog = {.survivors = MAX_FUNCTION_PATHS};
     struct stacks stacks = {.catalog = &catalog};
     const struct catalog_user user = {&stacks, .forget = recount};
     catalog_add_user(&catalog, &user);
     const struct path *const kept = stacks_pseudo_path(&stacks, (struct task_at){0}, STACK_NONE);
     catalog_pin(&catalog, kept);
-    for (int i = 0; i < MOST_FUNCTION_PATHS; i++)
+    for (int i = 0; i < MAX_FUNCTION_PATHS; i++)
         stacks_add_holder(&stacks, kept, format_word("%d", i).text, "early");
     cr_assert_eq(stacks_add_holder(&stacks, kept, "keeper", "late"), kept);
 

@@ -1,0 +1,17 @@
+/*
+ * The starts of one event on one thread that have not been ended. An end belongs to the newest, so
+ * events nest. An end is also optional, so an event is counted when it starts, and gets its
+ * duration once it ends or can no longer do so.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "collector/core/record.h"
+
+struct node;
+struct rings;
+
+/* A start that is not counted still takes a place, so that its end closes nothing else. */
+void events_start(struct node *node, struct rings *rings, bool counts);
+void events_end(struct node *node, struct rings *rings);

@@ -1,0 +1,53 @@
+/*
+ * Notices fibers that end each other's tasks.
+ *
+ * Fibers that share a thread make the same calls as truly nested tasks, and only the stack pointer
+ * tells them apart. One end far from its begin proves nothing, since a large frame may lie between.
+ * So two are needed: an end that comes from where an outer task began, and then the end of that
+ * outer task from somewhere else. The fast paths note nothing, so only tasks that begin after some
+ * microseconds of other work, or on a new path, are examined.
+ */
+#pragma once
+
+#include "collector/core/stack.h"
+
+/* Calls whose stack pointers are closer than this are taken to come from one fiber. */
+enum { FIBERS_MIN_DISTANCE = 4096 };
+
+static ALWAYS_INLINE void fibers_note_begin(struct level *level, uint64_t start)
+{
+    level->stack_pointer = (uintptr_t)__builtin_frame_address(0);
+    level->noted_start = start;
+}
+
+static inline bool fibers_is_noted(const struct level *level)
+{
+    return level->node && level->noted_start == level->start;
+}
+
+static inline bool fibers_began_elsewhere(const struct level *level)
+{
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0), there = level->stack_pointer;
+    return fibers_is_noted(level) &&
+           (here > there ? here - there : there - here) >= FIBERS_MIN_DISTANCE;
+}
+
+/* Call before an end closes the top task. Marks the outer task that the end was meant for. */
+static inline void fibers_check_end(struct stack *stack)
+{
+    if (!fibers_began_elsewhere(stack->top))
+        return;
+    for (struct level *level = stack->top - 1; level > stack->levels; level--) {
+        if (fibers_is_noted(level) && !fibers_began_elsewhere(level) &&
+            level->domain == stack->top->domain) {
+            level->flags |= LEVEL_END_TAKEN;
+            return;
+        }
+    }
+}
+
+/* Whether the task that is being closed has swapped its end with another fiber's task. */
+static inline bool fibers_have_swapped(const struct level *level)
+{
+    return level->flags & LEVEL_END_TAKEN && fibers_began_elsewhere(level);
+}

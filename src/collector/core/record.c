@@ -1,0 +1,284 @@
+#include "collector/core/record.h"
+
+#include "collector/base/clock.h"
+#include "collector/base/compiler.h"
+#include "collector/base/memory.h"
+#include "collector/core/metadata.h"
+#include "collector/core/node.h"
+#include "collector/core/span_metadata.h"
+
+enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
+
+/* A full ring has its oldest spans rescued a part at a time. */
+enum { RING_PARTS = 4 };
+
+void rings_start(struct rings *rings, struct seg_slot *shared, const struct open_list *stack)
+{
+    rings->rescue = (struct rescue){
+        .keeper.slot = shared, .sheaves.published = &shared->sheaves, .stack = stack};
+    for (int tier = 0; tier < TIERS; tier++)
+        rings->tiers[tier] =
+            (struct ring){.shared = &shared->rings[tier], .spans = &rings->nowhere, .capacity = 1};
+}
+
+/* Gives the ring so many kins, with the first `kept` of those that it has. */
+static bool make_kins(struct ring *ring, size_t capacity, size_t kept, enum need need)
+{
+    seg_offset offset = 0;
+    struct seg_kin *const kins = memory_shared(capacity * sizeof *kins, need, &offset);
+    if (!kins)
+        return false;
+    for (size_t i = 0; i < kept; i++)
+        kin_write(&kins[i], kin_read(&ring->kins[i]));
+    ring->kins = kins;
+    seg_store(ring->shared->kins, offset | (seg_offset)__builtin_ctzll(capacity));
+    return true;
+}
+
+/* A ring grows just before it would first wrap, so every span keeps its index. */
+static void grow_ring(struct ring *ring, uint64_t head)
+{
+    const unsigned log2 =
+        head ? (unsigned)__builtin_ctzll(ring->capacity) + RING_STEP_LOG2 : FIRST_RING_LOG2;
+    seg_offset offset = 0;
+    struct seg_span *spans =
+        memory_shared(sizeof *spans << log2, head ? NEED_DETAIL : NEED_PATH, &offset);
+    if (spans && ring->kins && !make_kins(ring, (size_t)1 << log2, head, NEED_DETAIL))
+        spans = NULL;
+
+    ring->is_full_grown = !spans || log2 >= LARGEST_RING_LOG2;
+    if (!spans)
+        return;
+    for (uint64_t i = 0; i < head; i++) {
+        seg_store(spans[i].start, seg_own(ring->spans[i].start));
+        seg_store(spans[i].duration, seg_own(ring->spans[i].duration));
+        seg_store(spans[i].what, seg_own(ring->spans[i].what));
+    }
+    ring->spans = spans;
+    ring->capacity = (size_t)1 << log2;
+    seg_store(ring->shared->spans, offset | log2);
+}
+
+static void rescue_until(struct rings *rings, unsigned tier, uint64_t until)
+{
+    struct ring *const ring = &rings->tiers[tier];
+    while (ring->rescued_until < until) {
+        const size_t first = ring->rescued_until % ring->capacity;
+        const uint64_t left = until - ring->rescued_until;
+        const size_t count = left < ring->capacity - first ? left : ring->capacity - first;
+        ring->rescued_until += count;
+        rescue_spans(&rings->rescue,
+                     &(struct leaving){ring->spans + first, ring->kins ? ring->kins + first : NULL,
+                                       count, tier, ring->rescued_until});
+    }
+}
+
+void rings_rescue_all(struct rings *rings)
+{
+    for (unsigned tier = 0; tier < TIERS; tier++)
+        rescue_until(rings, tier, seg_own(rings->tiers[tier].shared->head));
+}
+
+static void make_room_in_ring(struct rings *rings, unsigned tier)
+{
+    struct ring *const ring = &rings->tiers[tier];
+    const uint64_t head = seg_own(ring->shared->head);
+    if (!ring->is_full_grown)
+        grow_ring(ring, head);
+    ring->next = ring->spans + head % ring->capacity;
+    if (!ring->is_full_grown) {
+        ring->stop = ring->spans + ring->capacity - 1;
+        return;
+    }
+    const size_t part = (ring->capacity + RING_PARTS - 1) / RING_PARTS, room = part - head % part;
+    ring->stop = ring->next + room;
+    /* Readers distrust the span that is to be overwritten next, so that one is rescued too. */
+    if (SLOW_IS_KEPT && head + room >= ring->capacity)
+        rescue_until(rings, tier, head + room - ring->capacity + (ring->capacity > 1));
+}
+
+static bool may_keep_short(struct rings *rings, uint64_t start)
+{
+    if (rings_are_flooded(rings, start))
+        return false;
+    const uint64_t due = rings->short_metadata_due;
+    rings->short_metadata_due = (due > start ? due : start) + SHORT_METADATA_TICKS;
+    return true;
+}
+
+static void keep_metadata(struct rings *rings, const struct instance *instance, uint64_t duration)
+{
+    const struct pair_list *const metadata = &instance->tags->metadata;
+    if (instance->tags == &tags_refused)
+        return;
+    if (duration >= instance->node->slowest_duration)
+        node_keep_slowest(instance->node, duration, metadata->bytes, metadata->length);
+
+    const unsigned tier = record_tier(duration);
+    if (tier > 0 || instance->start_source >= STAMP_GIVEN || may_keep_short(rings, instance->start))
+        span_metadata_keep(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
+}
+
+static void raise_nested_until(struct rings *rings, uint64_t ticks)
+{
+    if (ticks > rings->nested_until)
+        rings->nested_until = ticks;
+}
+
+/* The fast path leaves `nested_until` alone, so its newest span is looked at afterwards. */
+static void catch_up(struct rings *rings, unsigned tier)
+{
+    const struct ring *const ring = &rings->tiers[tier];
+    const uint64_t head = seg_own(ring->shared->head);
+    if (head == rings->heads_seen[tier])
+        return;
+    rings->heads_seen[tier] = head;
+    raise_nested_until(rings, seg_own(ring->next[-1].start) + seg_own(ring->next[-1].duration));
+}
+
+uint64_t rings_nested_until(struct rings *rings)
+{
+    for (unsigned tier = 0; tier < TIERS; tier++)
+        catch_up(rings, tier);
+    return rings->nested_until;
+}
+
+/* If the clocks make no sense, it fails and gives zero. */
+static ALWAYS_INLINE bool find_duration(const struct instance *instance, struct stamp end,
+                                        uint64_t *duration)
+{
+    const int64_t start = (int64_t)instance->start;
+    const int64_t finish = (int64_t)stamp_on(end, instance->node->key.clock);
+    const bool is_sound =
+        finish >= start && instance->start_source != STAMP_BAD && end.source != STAMP_BAD;
+    *duration = is_sound ? (uint64_t)finish - (uint64_t)start : 0;
+    return is_sound;
+}
+
+static uint64_t what_of(const struct instance *instance)
+{
+    return (uint64_t)instance->origin << 32 | (uint32_t)instance->node->what;
+}
+
+void record_if_slow(struct rings *rings, const struct instance *instance, struct stamp end)
+{
+    const uint64_t now = end.clock || end.source == STAMP_NOW ? ticks_now() : end.value;
+    uint64_t duration;
+    if (!find_duration(instance, end, &duration) || !slow_may_keep(instance->node, duration, now))
+        return;
+    const bool has_text = instance->tags && instance->tags != &tags_refused;
+    const struct slow_candidate candidate = {
+        instance->node,
+        {instance->start, duration, what_of(instance), .kin = instance->kin},
+        has_text ? &instance->tags->metadata : NULL,
+        instance->measures,
+        instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN};
+    slow_offer(&rings->rescue.keeper, &candidate, now);
+}
+
+void record_statistics(struct node *node, uint64_t duration)
+{
+    const uint64_t waiting = seg_own(node->shared->stats.unbinned);
+    seg_store(node->shared->stats.unbinned, duration + 1);
+    if (waiting)
+        node_bin(node, waiting - 1);
+    /*
+     * A user clock can give any duration, so the total stops at half its range. Real time cannot
+     * fill the other half, which lets the fast path add without a check.
+     */
+    const uint64_t total = seg_own(node->shared->stats.total);
+    const uint64_t room = total < INT64_MAX ? INT64_MAX - total : 0;
+    record_duration(&node->shared->stats, duration, duration < room ? duration : room);
+}
+
+void record_without_span(struct node *node, uint64_t duration)
+{
+    record_statistics(node, duration);
+    seg_increment(&node->shared->stats.count);
+}
+
+static ALWAYS_INLINE void add_span(struct rings *rings, uint64_t start, uint64_t duration,
+                                   uint64_t what, struct kin kin)
+{
+    const unsigned tier = record_tier(duration);
+    struct ring *const ring = &rings->tiers[tier];
+    catch_up(rings, tier);
+    rings->heads_seen[tier]++;
+    if (ring->next == ring->stop)
+        make_room_in_ring(rings, tier);
+    if (what & SEG_WHAT_ASYNC)
+        rings->rescue.has_loose = true;
+    if (what & (SEG_SPAN_GIVEN | SEG_WHAT_USER_CLOCK))
+        rings->rescue.has_unusual = true;
+    if (kin.ids && (ring->kins || make_kins(ring, ring->capacity, 0, NEED_DETAIL)))
+        what |= record_kin(rings, ring, kin);
+    else if (kin.family)
+        slow_note_unlinked();
+    record_span(ring, start, duration, what);
+}
+
+void record_loose_span(struct rings *rings, uint64_t start, uint64_t duration, uint64_t what)
+{
+    add_span(rings, start, duration, what, (struct kin){0});
+}
+
+void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what)
+{
+    add_span(rings, ticks, 0, what, (struct kin){0});
+}
+
+static void add_measures(const struct node *node, const struct seg_measures *measures,
+                         uint64_t duration)
+{
+    for (enum measure i = 0; i < MEASURE_COUNT; i++) {
+        const uint64_t amount = seg_own(measures->all[i]);
+        node_add_measure(node, i, i == SEG_UNMEASURED && amount > duration ? duration : amount);
+    }
+}
+
+uint64_t record_precounted(struct rings *rings, const struct instance *instance, struct stamp end)
+{
+    struct node *const node = instance->node;
+    uint64_t duration;
+    if (!find_duration(instance, end, &duration))
+        node_warn(node, WARNING_BAD_CLOCK);
+
+    uint64_t what = what_of(instance);
+    if (instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN)
+        what |= node->key.kind == KIND_TASK ? SEG_SPAN_GIVEN : SEG_SPAN_GIVEN | SEG_SPAN_UNNESTED;
+    if (instance->unnested)
+        what |= SEG_SPAN_UNNESTED;
+    else if (node->key.kind == KIND_TASK)
+        raise_nested_until(rings, instance->start + duration);
+    if (instance->tags) {
+        what |= SEG_SPAN_HAS_METADATA;
+        keep_metadata(rings, instance, duration);
+    }
+
+    if (instance->measures)
+        add_measures(node, instance->measures, duration);
+    record_statistics(node, duration);
+    add_span(rings, instance->start, duration, what, instance->kin);
+    return duration;
+}
+
+static void record_in_group(struct node *group, const struct instance *instance, uint64_t duration)
+{
+    const struct pair_list *const metadata = &instance->tags->metadata;
+    if (duration >= group->slowest_duration)
+        node_keep_slowest(group, duration, metadata->bytes, metadata->length);
+    if (instance->measures)
+        add_measures(group, instance->measures, duration);
+    record_without_span(group, duration);
+}
+
+void record_instance(struct rings *rings, const struct instance *instance, struct stamp end)
+{
+    const uint64_t duration = record_precounted(rings, instance, end);
+    seg_increment(&instance->node->shared->stats.count);
+
+    /* Groups come last, and readers take them first, so they never add up to more than the row. */
+    for (unsigned i = 0; instance->tags && i < instance->tags->count; i++)
+        if (instance->tags->all[i].group)
+            record_in_group(instance->tags->all[i].group, instance, duration);
+}

@@ -1,0 +1,120 @@
+/* Recording an instance that has ended: its node's statistics, and a span for the timeline. */
+#pragma once
+
+#include "collector/base/clock.h"
+#include "collector/base/compiler.h"
+#include "collector/core/metadata.h"
+#include "collector/core/rescue.h"
+#include "collector/core/span_metadata.h"
+#include "collector/core/tags.h"
+
+/* The private side of a seg_ring. */
+struct ring {
+    struct seg_span *next;
+    struct seg_span *stop; /* where it must grow, wrap or rescue before it takes another span */
+    struct seg_ring *shared;
+    struct seg_span *spans;
+    struct seg_kin *kins; /* made when a span first has any */
+    size_t capacity;
+    uint64_t rescued_until; /* the number of the first span that rescue_spans has not had */
+    bool is_full_grown;
+};
+
+struct rings {
+    struct ring tiers[TIERS];
+    struct span_metadata metadata[TIERS];
+    uint64_t short_metadata_due; /* see rings_are_flooded */
+    uint64_t nested_until;       /* see rings_nested_until */
+    uint64_t heads_seen[TIERS];  /* the spans that `nested_until` takes into account */
+    struct rescue rescue;
+    struct seg_span nowhere; /* takes the spans of a ring that got no memory */
+};
+
+struct instance {
+    struct node *node;
+    uint64_t start;
+    uint32_t origin; /* serial of the thread that began it */
+    enum stamp_source start_source;
+    bool unnested;
+    struct tags *tags;                   /* or null; tags_finish comes before recording */
+    const struct seg_measures *measures; /* or null */
+    struct kin kin;
+};
+
+void rings_start(struct rings *rings, struct seg_slot *shared, const struct open_list *stack);
+
+/* For a slot whose thread is gone: readers no longer look in its rings. */
+void rings_rescue_all(struct rings *rings);
+
+/* Keeps the instance if it is slow. Call it while it still shows as open, before record_instance.
+ */
+void record_if_slow(struct rings *rings, const struct instance *instance, struct stamp end);
+
+/* In ticks, a time by which every nested span so far has ended. */
+uint64_t rings_nested_until(struct rings *rings);
+
+/* Records an instance that ends at `end`, whatever its clocks, and makes room as needed. */
+void record_instance(struct rings *rings, const struct instance *instance, struct stamp end);
+
+/* Does the same, for one that was counted when it began and has no groups. Gives its duration. */
+uint64_t record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
+
+/* Counts an instance that has no span. */
+void record_without_span(struct node *node, uint64_t duration);
+
+/* The halves of record_precounted, for an event that is drawn before its duration is known. */
+void record_statistics(struct node *node, uint64_t duration);
+void record_loose_span(struct rings *rings, uint64_t start, uint64_t duration, uint64_t what);
+void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what);
+
+/*
+ * Copying metadata costs as much as a task of tier 0 itself. So such spans keep theirs at a limited
+ * rate, one in so many ticks, once a burst is used up.
+ */
+enum { SHORT_METADATA_TICKS = 1 << 17, SHORT_METADATA_BURST = 4096 };
+
+static ALWAYS_INLINE bool rings_are_flooded(const struct rings *rings, uint64_t now)
+{
+    return rings->short_metadata_due > now + (uint64_t)SHORT_METADATA_BURST * SHORT_METADATA_TICKS;
+}
+
+static ALWAYS_INLINE unsigned record_tier(uint64_t duration)
+{
+    return (unsigned)(duration >= UINT64_C(1) << TIER_FIRST_LOG2) +
+           (duration >= UINT64_C(1) << (TIER_FIRST_LOG2 + TIER_STEP_LOG2)) +
+           (duration >= UINT64_C(1) << (TIER_FIRST_LOG2 + 2 * TIER_STEP_LOG2));
+}
+
+/* Updates total and extremes. The caller raises the count last, since readers watch the count. */
+static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t duration,
+                                          uint64_t addition)
+{
+    seg_store(stats->total, seg_own(stats->total) + addition);
+    if (unlikely(duration < seg_own(stats->min)))
+        seg_store(stats->min, duration);
+    if (unlikely(duration > seg_own(stats->max)))
+        seg_store(stats->max, duration);
+}
+
+/* For the span that the ring takes next. The ring must have `kins`. Gives a flag for `what`. */
+static ALWAYS_INLINE uint64_t record_kin(struct rings *rings, const struct ring *ring,
+                                         struct kin kin)
+{
+    kin_write(&ring->kins[seg_own(ring->shared->head) & (ring->capacity - 1)], kin);
+    if (kin.family)
+        rings->rescue.has_unusual = true;
+    return SEG_SPAN_HAS_KIN;
+}
+
+static ALWAYS_INLINE void record_span(struct ring *ring, uint64_t start, uint64_t duration,
+                                      uint64_t what)
+{
+    struct seg_span *const span = ring->next++;
+    _Atomic uint64_t *const head = &ring->shared->head;
+
+    /* Release: a reader that sees any of these (acquire in copy_spans) sees the present head. */
+    seg_store(span->start, start);
+    seg_store(span->duration, duration);
+    seg_store(span->what, what);
+    seg_increment(head);
+}
