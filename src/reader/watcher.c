@@ -7,7 +7,6 @@
 
 #include "reader/decode/pooling.h"
 #include "reader/directories.h"
-#include "reader/system/thread_files.h"
 #include "reader/system/timebase.h"
 #include "segment/files.h"
 #include "segment/retention.h"

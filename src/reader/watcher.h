@@ -1,9 +1,9 @@
 /* Finds the segments of the processes that are wanted, as they come and go, and polls them. */
 #pragma once
 
-#include "reader/claim.h"
-#include "reader/family.h"
+#include "reader/launcher_file.h"
 #include "reader/losses.h"
+#include "reader/process_tree.h"
 #include "reader/sampler/sampler.h"
 
 struct watch {

@@ -9,7 +9,7 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
-#include "symbols/maps.h"
+#include "symbols/code_maps.h"
 
 struct image {
     int fd;

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "symbols/functions.h"
-#include "symbols/lines.h"
-#include "symbols/maps.h"
+#include "symbols/code_maps.h"
+#include "symbols/function_table.h"
+#include "symbols/source_lines.h"
 
 struct module;
 

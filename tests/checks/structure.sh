@@ -52,7 +52,7 @@ while read -r folder layers; do
 done <<END
 collector . calls core base
 model query history data
-reader . sampler decode system
+reader . sampler unwind decode system
 tui . screens view widgets
 END
 

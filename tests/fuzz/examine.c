@@ -10,8 +10,8 @@
 #include "model/query/trend.h"
 #include "reader/decode/jit.h"
 #include "reader/decode/segment.h"
-#include "reader/sampler/generated.h"
 #include "reader/system/timebase.h"
+#include "reader/unwind/generated_code.h"
 #include "segment/files.h"
 
 enum { WIDTH = 40, MAX_ROWS = 64 };

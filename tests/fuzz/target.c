@@ -5,7 +5,7 @@
 #include "export/diff.h"
 #include "export/json_runs.h"
 #include "fuzz/examine.h"
-#include "reader/sampler/stacks.h"
+#include "reader/sampler/stack_paths.h"
 #include "segment/files.h"
 #include "store/player.h"
 

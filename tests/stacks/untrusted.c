@@ -1,7 +1,7 @@
 /* Whatever a stack or a module holds, the sampler ends, within bounded memory. */
 #include <unistd.h>
 
-#include "reader/sampler/stacks.h"
+#include "reader/sampler/stack_paths.h"
 #include "stacks/support.h"
 
 SUITE(untrusted);

@@ -1,6 +1,6 @@
 /* Turns a segment's nodes and texts into paths, each once. */
 #include "reader/decode/state.h"
-#include "symbols/symbols.h"
+#include "symbols/task_names.h"
 
 /* Fields that never change in a sound segment can in a hostile one, so each is read once. */
 #define ONCE(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)

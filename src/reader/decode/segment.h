@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/data/update.h"
-#include "reader/system/lineage.h"
+#include "reader/system/process_origin.h"
 #include "segment/failures.h"
 
 struct segment;

@@ -4,7 +4,7 @@
 #include "model/data/collect.h"
 #include "reader/decode/buckets.h"
 #include "reader/decode/mapping.h"
-#include "reader/system/lineage.h"
+#include "reader/system/process_origin.h"
 #include "reader/system/procfs.h"
 #include "reader/system/timebase.h"
 #include "util/map.h"

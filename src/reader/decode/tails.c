@@ -1,6 +1,5 @@
 /* Works out how a thread has spent the time since its last boundary, for its open tasks. */
 #include "reader/decode/state.h"
-#include "reader/system/thread_files.h"
 
 /* The kernel brings a running thread's CPU time up to date at each timer tick, at 100 Hz or more.
  */

@@ -1,7 +1,7 @@
 /* Takes one stack of a thread, and gives the path of its innermost function beneath a task. */
 #pragma once
 
-#include "reader/sampler/state.h"
+#include "reader/sampler/sampler_state.h"
 
 const struct path *capture_running(const struct sampled_thread *thread,
                                    const struct perf_record *record, struct task_at task,

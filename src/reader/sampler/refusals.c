@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "segment/files.h"
-#include "symbols/maps.h"
+#include "symbols/code_maps.h"
 #include "util/units.h"
 #include "util/vec.h"
 

@@ -1,6 +1,6 @@
 #include "reader/sampler/sampler.h"
 
-#include "reader/sampler/processes.h"
+#include "reader/sampler/sampled_process.h"
 #include "segment/ticks.h"
 
 enum { FIRST_STACKS_NS = 250 * NS_PER_MS, MIN_MISSED_THREADS = 10 };

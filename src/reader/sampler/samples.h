@@ -1,7 +1,7 @@
 /* Counts a thread's samples, each under the best stack that is known for it. */
 #pragma once
 
-#include "reader/sampler/state.h"
+#include "reader/sampler/sampler_state.h"
 
 /* What has been seen of one thread in one task. */
 struct task_samples {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/types.h>
 
+#include "segment/ticks.h"
 #include "util/map.h"
 #include "util/vec.h"
 
@@ -18,6 +19,16 @@ struct task_status {
     int64_t start_boot_ns;
 };
 
+enum thread_file { THREAD_FILE_STAT, THREAD_FILE_SCHEDSTAT, THREAD_FILE_SYSCALL };
+
+/* Returns zero or an errno. The line ends with a zero byte, and is empty on failure. */
+int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, size_t size);
+/* Closes those that have not been read since the last call. */
+void thread_files_close_unused(void);
+
+/* All zeros if the thread is gone, or if the kernel keeps no scheduler statistics. */
+struct schedstat procfs_schedstat(pid_t pid, pid_t tid);
+
 /* Of a thread, or with a zero `tid` of the process. */
 bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
 
@@ -29,6 +40,9 @@ pids procfs_list(pid_t pid);
 
 /* The id that a thread has inside its own PID namespace, or zero. */
 pid_t procfs_inner_id(pid_t pid, pid_t tid);
+
+/* The reverse, or zero. Keep one `cache` for each process, and free it with map_free. */
+pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid);
 
 /* The process that holds the exclusive lock on a file, as we know it; or zero. */
 pid_t procfs_lock_holder(const struct stat *file);

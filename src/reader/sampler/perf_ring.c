@@ -1,0 +1,250 @@
+#include "reader/sampler/perf_ring.h"
+
+#include <errno.h>
+#include <linux/perf_event.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "segment/ticks.h"
+#include "util/vec.h"
+
+enum { SAMPLE_EXTRA_BYTES = 512, FIRST_SAMPLE_NS = 50000 };
+
+/* A ring holds at least seven samples. */
+static uint32_t stack_bytes_for(size_t ring_size)
+{
+    return (uint32_t)MIN(ring_size / 8, PERF_MAX_STACK_BYTES);
+}
+
+/* All events of a ring write samples of this one layout. Only a page fault has an address. */
+static struct perf_event_attr event_for(const struct perf_ring *ring, uint64_t kind, int64_t period)
+{
+    return (struct perf_event_attr){
+        .type = PERF_TYPE_SOFTWARE,
+        .size = sizeof(struct perf_event_attr),
+        .config = kind,
+        .sample_period = (uint64_t)period,
+        .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
+                       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_regs_user = machine_perf_registers,
+        .sample_stack_user = stack_bytes_for(ring->size),
+        .exclude_kernel = !ring->sees_kernel,
+        .exclude_hv = true,
+        .sample_id_all = true,
+        .use_clockid = true,
+        .clockid = CLOCK_MONOTONIC,
+    };
+}
+
+static int open_event(struct perf_event_attr *event, pid_t tid)
+{
+    return (int)syscall(SYS_perf_event_open, event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_clock(const struct perf_ring *ring, const struct perf_options *options)
+{
+    struct perf_event_attr event = event_for(ring, PERF_COUNT_SW_CPU_CLOCK, options->period_ns);
+    event.mmap = event.mmap2 = event.comm = event.task = true;
+    event.context_switch = ring->has_switches;
+    return open_event(&event, options->tid);
+}
+
+/* Returns zero on failure. These are optional, so they leave half of our descriptors free. */
+static int add_event(struct perf_event_attr event, pid_t tid, int ring_fd, bool is_once)
+{
+    event.disabled = is_once;
+    const int fd = open_event(&event, tid);
+    if (fd > 0 && fd < sysconf(_SC_OPEN_MAX) / 2 &&
+        ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) == 0 &&
+        (!is_once || ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0))
+        return fd;
+    if (fd >= 0)
+        close(fd);
+    return 0;
+}
+
+/* What the cheapest kind of page fault takes on this machine, measured once on ourselves. */
+static int64_t page_fault_ns(void)
+{
+    enum { ROUNDS = 3, PAGES = 64 };
+    static int64_t least_ns = INT64_MAX;
+    const size_t page = (size_t)getpagesize();
+    for (int round = least_ns == INT64_MAX ? 0 : ROUNDS; round < ROUNDS; round++) {
+        char *const memory =
+            mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (memory == MAP_FAILED)
+            break;
+        const int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+        for (size_t i = 0; i < PAGES; i++)
+            ((volatile char *)memory)[i * page] = 1;
+        const int64_t each_ns = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / PAGES;
+        least_ns = CLAMP(each_ns, 100, least_ns);
+        munmap(memory, PAGES * page);
+    }
+    return least_ns;
+}
+
+static void add_events(struct perf_ring *ring, const struct perf_options *options, int ring_fd)
+{
+    if (options->with_first_sample)
+        ring->first_sample_fd = add_event(event_for(ring, PERF_COUNT_SW_CPU_CLOCK, FIRST_SAMPLE_NS),
+                                          options->tid, ring_fd, true);
+    if (ring->sees_kernel)
+        return;
+    /* An odd number does not keep step with loops over whole buffers. */
+    const int64_t faults = options->period_ns / page_fault_ns() | 1;
+    ring->fault_fd =
+        add_event(event_for(ring, PERF_COUNT_SW_PAGE_FAULTS, faults), options->tid, ring_fd, false);
+}
+
+enum perf_outcome perf_open(struct perf_ring *ring, struct perf_options options)
+{
+    struct perf_ring made = {.has_switches = options.with_switches, .sees_kernel = true};
+    for (made.size = options.size; made.size >= PERF_MIN_BYTES; made.size /= 2) {
+        int fd = open_clock(&made, &options);
+        if (fd < 0 && errno == EACCES) {
+            made.sees_kernel = false;
+            fd = open_clock(&made, &options);
+        }
+        if (fd < 0)
+            return PERF_REFUSED;
+
+        made.page = mmap(NULL, made.size + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
+                         MAP_SHARED, fd, 0);
+        if (made.page != MAP_FAILED)
+            add_events(&made, &options, fd);
+        /* The mapping keeps the event alive. */
+        close(fd);
+        if (made.page != MAP_FAILED) {
+            *ring = made;
+            return PERF_OPENED;
+        }
+    }
+    return PERF_NO_MEMORY;
+}
+
+void perf_cancel_first_sample(struct perf_ring *ring)
+{
+    if (ring->first_sample_fd)
+        close(ring->first_sample_fd);
+    ring->first_sample_fd = 0;
+}
+
+void perf_close(struct perf_ring *ring)
+{
+    perf_cancel_first_sample(ring);
+    if (ring->fault_fd)
+        close(ring->fault_fd);
+    if (ring->page)
+        munmap(ring->page, ring->size + (size_t)getpagesize());
+    *ring = (struct perf_ring){0};
+}
+
+static uint64_t unread_bytes(const struct perf_ring *ring)
+{
+    return ring->page
+               ? __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - ring->page->data_tail
+               : 0;
+}
+
+bool perf_has_news(const struct perf_ring *ring)
+{
+    return unread_bytes(ring) != 0;
+}
+
+bool perf_is_full(const struct perf_ring *ring)
+{
+    return unread_bytes(ring) + stack_bytes_for(ring->size) + SAMPLE_EXTRA_BYTES > ring->size;
+}
+
+/* `offset` counts from the oldest unread byte. */
+static void copy_out(const struct perf_ring *ring, uint64_t offset, void *into, size_t size)
+{
+    const char *const data = (const char *)ring->page + ring->page->data_offset;
+    const size_t start = (ring->page->data_tail + offset) & (ring->size - 1);
+    const size_t before_wrap = MIN(size, ring->size - start);
+    memcpy(into, data + start, before_wrap);
+    memcpy((char *)into + before_wrap, data, size - before_wrap);
+}
+
+/* A sample starts with its time. Every other record ends with its time and its CPU. */
+static int64_t peek(const struct perf_ring *ring, uint64_t offset, struct perf_event_header *header)
+{
+    int64_t time_ns;
+    copy_out(ring, offset, header, sizeof *header);
+    offset +=
+        header->type == PERF_RECORD_SAMPLE ? sizeof *header : header->size - 2 * sizeof(uint64_t);
+    copy_out(ring, offset, &time_ns, sizeof time_ns);
+    return time_ns;
+}
+
+int64_t perf_next_mapping_ns(const struct perf_ring *ring)
+{
+    struct perf_event_header header;
+    int64_t latest_ns = 0; /* a sample that interrupts the writing of a record comes before it */
+    for (uint64_t offset = 0, end = unread_bytes(ring); offset < end; offset += header.size) {
+        const int64_t time_ns = peek(ring, offset, &header);
+        latest_ns = MAX(latest_ns, time_ns);
+        if (header.type == PERF_RECORD_MMAP2)
+            return latest_ns;
+    }
+    return INT64_MAX;
+}
+
+/* The registers are followed by the room for the stack, the stack, and the size that is filled. */
+static void parse_sample(const uint64_t *words, struct perf_record *record)
+{
+    enum { ADDRESS = 2, CPU, REGISTER_KIND, FIRST_REGISTER };
+    record->news = words[ADDRESS] ? NEWS_PAGE_FAULT : NEWS_SAMPLE;
+    record->cpu = (int)(uint32_t)words[CPU];
+    if (words[REGISTER_KIND] != PERF_SAMPLE_REGS_ABI_64)
+        return;
+    record->registers = machine_from_perf(words + FIRST_REGISTER);
+    const uint64_t *const stack = words + FIRST_REGISTER + REGISTERS + 1 + 1, room = stack[-1];
+    record->stack = (const char *)stack;
+    record->stack_size = room ? stack[room / sizeof *stack] : 0;
+    record->fills_room = record->stack_size == room;
+}
+
+static enum perf_news news_of(const struct perf_event_header *header)
+{
+    switch (header->type) {
+    case PERF_RECORD_SWITCH:
+        if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
+            return NEWS_RUNS;
+        return header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? NEWS_PREEMPTED : NEWS_SLEEPS;
+    case PERF_RECORD_MMAP2:
+        return NEWS_MAPPED_CODE;
+    case PERF_RECORD_LOST:
+        return NEWS_LOST;
+    case PERF_RECORD_COMM:
+        return header->misc & PERF_RECORD_MISC_COMM_EXEC ? NEWS_ENDED : NEWS_OTHER;
+    case PERF_RECORD_EXIT:
+        return NEWS_ENDED;
+    default:
+        return NEWS_OTHER;
+    }
+}
+
+bool perf_next(struct perf_ring *ring, int64_t monotonic_ns, struct perf_record *record)
+{
+    static uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
+    struct perf_event_header header;
+    if (!perf_has_news(ring))
+        return false;
+    const int64_t time_ns = peek(ring, 0, &header);
+    if (time_ns > monotonic_ns)
+        return false;
+    copy_out(ring, 0, words, header.size);
+    __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);
+
+    *record = (struct perf_record){news_of(&header), time_ns,
+                                   (int)(uint32_t)words[header.size / sizeof *words - 1],
+                                   .mapping = (const struct mmap_record *)(words + 2)};
+    if (header.type == PERF_RECORD_SAMPLE)
+        parse_sample(words, record);
+    return true;
+}

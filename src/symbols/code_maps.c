@@ -1,0 +1,128 @@
+#include "symbols/code_maps.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "segment/ticks.h"
+#include "util/proc_maps.h"
+#include "util/units.h"
+
+static bool has_memory(pid_t tid)
+{
+    char first;
+    return readlink(format_word("/proc/%d/exe", tid).text, &first, 1) == 1;
+}
+
+pid_t maps_live_thread(pid_t pid)
+{
+    DIR *const dir =
+        has_memory(pid) || errno != ENOENT ? NULL : opendir(format_word("/proc/%d/task", pid).text);
+    if (!dir)
+        return pid;
+    pid_t tid = 0;
+    for (const struct dirent *entry; !has_memory(tid) && (entry = readdir(dir));)
+        tid = (pid_t)strtol(entry->d_name, NULL, 10);
+    closedir(dir);
+    return tid ? tid : pid;
+}
+
+static bool is_file(const struct maps_entry *entry)
+{
+    return entry->path[0] == '/' ? strcmp(entry->path, "/anon_hugepage") != 0
+                                 : strcmp(entry->path, "[vdso]") == 0;
+}
+
+static void keep_if_code(code_maps *maps, struct code_map *map)
+{
+    if (map->end)
+        vec_push(maps, *map);
+    else
+        free(map->path);
+    *map = (struct code_map){0};
+}
+
+static void add_code(struct code_map *map, uint64_t start, uint64_t end, uint64_t offset)
+{
+    if (!map->end) {
+        map->start = start;
+        map->offset = offset;
+    }
+    map->end = end;
+}
+
+/* A loaded file takes several entries, which become one map. */
+static code_maps join_entries(struct maps_reader *reader, int64_t now_ns)
+{
+    code_maps maps = {0};
+    struct code_map file = {0}, anonymous = {0};
+    uint64_t file_end = 0;
+    for (struct maps_entry entry; maps_next(reader, &entry);) {
+        if (!is_file(&entry) && !entry.is_code)
+            continue;
+        /* Some linkers map the first page of a small file several times in a row. */
+        const bool continues = file.path && is_file(&entry) && entry.device == file.device &&
+                               entry.inode == file.inode &&
+                               (entry.offset || (entry.start == file_end && !file.end));
+        /* A loader that wants huge pages replaces a file's code with an anonymous copy of it. */
+        if (continues && anonymous.start == file_end)
+            add_code(&file, anonymous.start, anonymous.end, anonymous.start - file.base);
+        else if (anonymous.end) {
+            keep_if_code(&maps, &file);
+            keep_if_code(&maps, &anonymous);
+        }
+        anonymous = (struct code_map){0};
+        if (!is_file(&entry)) {
+            add_code(&anonymous, entry.start, entry.end, 0);
+            continue;
+        }
+        if (!continues || !file.path) {
+            keep_if_code(&maps, &file);
+            file = (struct code_map){.base = entry.offset ? 0 : entry.start,
+                                     .base_end = entry.offset ? 0 : entry.end,
+                                     .device = entry.device,
+                                     .inode = entry.inode,
+                                     .path = xstrcopy(entry.path),
+                                     .is_deleted = entry.is_deleted,
+                                     .seen_ns = now_ns};
+        }
+        file_end = entry.end;
+        if (entry.is_code)
+            add_code(&file, entry.start, entry.end, entry.offset);
+    }
+    keep_if_code(&maps, &file);
+    keep_if_code(&maps, &anonymous);
+    return maps;
+}
+
+code_maps maps_read(pid_t pid)
+{
+    char buffer[2 * PATH_MAX];
+    const struct word path = format_word("/proc/%d/maps", maps_live_thread(pid));
+    struct maps_reader reader = {open(path.text, O_RDONLY | O_CLOEXEC), buffer,
+                                 .size = sizeof buffer};
+    if (reader.fd < 0)
+        return (code_maps){0};
+    const code_maps maps = join_entries(&reader, clock_read_ns(CLOCK_REALTIME));
+    close(reader.fd);
+    return maps;
+}
+
+void maps_free(code_maps *maps)
+{
+    VEC_EACH (map, maps)
+        free(map->path);
+    vec_free(maps);
+}
+
+size_t maps_copy(pid_t pid, uint64_t address, void *into, size_t size)
+{
+    const struct iovec here = {into, size}, there = {(void *)(uintptr_t)address, size};
+    ssize_t copied = process_vm_readv(pid, &here, 1, &there, 1, 0);
+    if (copied < 0 && errno == ESRCH)
+        copied = process_vm_readv(maps_live_thread(pid), &here, 1, &there, 1, 0);
+    return copied > 0 ? (size_t)copied : 0;
+}

@@ -1,0 +1,128 @@
+#include "symbols/source_lines.h"
+
+#include <dwarf.h>
+
+enum { MAX_RANGES = 1 << 22, MAX_NESTING = 64 };
+
+static int by_start(const void *a, const void *b)
+{
+    return COMPARE(((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start);
+}
+
+static const char *text_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+/* The linker leaves the DWARF of a function that it drops, as if the function were at address 0. */
+static void add_unit(line_index *index, Dwarf_Die *unit)
+{
+    const size_t first = index->count;
+    uint64_t dropped_end = 0;
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0;
+         index->count < MAX_RANGES && (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+        if (!start)
+            dropped_end = MAX(dropped_end, end);
+        else if (start < end)
+            vec_push(index, (struct unit_range){start, end, *unit, 0});
+    for (size_t i = first; i < index->count; i++)
+        index->items[i].dropped_end = dropped_end;
+}
+
+static bool holds_address(Dwarf_Die *scope, uint64_t address)
+{
+    Dwarf_Addr base, start, end;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(scope, at, &base, &start, &end)) > 0 && start;)
+        if (address >= start && address < end)
+            return true;
+    return false;
+}
+
+line_index lines_read(Dwarf *dwarf, const char **split_file)
+{
+    line_index index = {0};
+    Dwarf_Die entry;
+    /* Asking for a unit's second entry would make libdw open the .dwo file that it names. */
+    for (Dwarf_CU *unit = NULL;
+         dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
+        Dwarf_Attribute name;
+        if (dwarf_attr(&entry, DW_AT_dwo_name, &name) ||
+            dwarf_attr(&entry, DW_AT_GNU_dwo_name, &name))
+            *split_file = dwarf_formstring(&name);
+        add_unit(&index, &entry);
+    }
+    vec_sort(&index, by_start);
+    return index;
+}
+
+static const char *without_directory(const char *path)
+{
+    return path ? basename(path) : NULL;
+}
+
+/* Moves `scope` to the function or block directly in it that holds the address. */
+static bool enter_scope(Dwarf_Die *scope, uint64_t address, unsigned nesting)
+{
+    Dwarf_Die child;
+    if (nesting > MAX_NESTING || dwarf_child(scope, &child) != 0)
+        return false;
+    do {
+        Dwarf_Die inner = child;
+        const int tag = dwarf_tag(&child);
+        const bool has_code = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+                              tag == DW_TAG_lexical_block;
+        if (tag == DW_TAG_namespace || tag == DW_TAG_module
+                ? enter_scope(&inner, address, nesting + 1)
+                : has_code && holds_address(&child, address)) {
+            *scope = inner;
+            return true;
+        }
+    } while (dwarf_siblingof(&child, &child) == 0);
+    return false;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(entry, name, &attribute), &number);
+    return number;
+}
+
+size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MAX_INLINED])
+{
+    lines[0] = (struct source_line){0};
+    const struct unit_range *range = index->items;
+    for (size_t left = index->count; left > 1; left -= left / 2)
+        range += range[left / 2].start <= address ? left / 2 : 0;
+    if (!index->count || address < range->start || address >= range->end)
+        return 1;
+
+    Dwarf_Die unit = range->unit, scope = unit;
+    Dwarf_Files *files = NULL;
+    dwarf_getsrcfiles(&unit, &files, NULL);
+    struct source_line *last = lines;
+    const char *outer = NULL;
+    while (enter_scope(&scope, address, 0)) {
+        const char *const symbol = text_of(&scope, DW_AT_linkage_name);
+        const char *const name = symbol ? symbol : text_of(&scope, DW_AT_name);
+        /* GCC splits a function in two, and then inlines one part in the other. */
+        const bool is_part = name && name == outer;
+        outer = name ? name : outer;
+        if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || is_part)
+            continue;
+        last->file =
+            without_directory(dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL));
+        last->line = (int)number_of(&scope, DW_AT_call_line);
+        if (!name || last == lines + MAX_INLINED - 1)
+            return (size_t)(last - lines) + 1;
+        *++last = (struct source_line){.inlined = name};
+    }
+    /* libdw sorts the lines of dropped code in among the others, so that no line is sure there. */
+    Dwarf_Line *const line = address < range->dropped_end ? NULL : dwarf_getsrc_die(&unit, address);
+    if (line && dwarf_lineno(line, &last->line) == 0)
+        last->file = without_directory(dwarf_linesrc(line, NULL, NULL));
+    return (size_t)(last - lines) + 1;
+}

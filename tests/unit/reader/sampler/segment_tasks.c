@@ -1,0 +1,124 @@
+/* Which task was innermost, from a segment that is laid out here. A tick is a nanosecond. */
+#include "reader/sampler/segment_tasks.h"
+
+#include <criterion/criterion.h>
+
+enum { SERIAL = 7, RING_LOG2 = 3, STACK_LOG2 = 2, SHORT = 100, LONG = 1 << 22 };
+enum { REQUEST, WORK, TINY, TASKS };
+
+static struct {
+    struct seg_header header;
+    _Alignas(SEG_ALIGN) struct seg_slot slot;
+    _Alignas(SEG_ALIGN) struct seg_open stack[1 << STACK_LOG2];
+    _Alignas(SEG_ALIGN) struct seg_span spans[TIERS][1 << RING_LOG2];
+    struct {
+        _Alignas(SEG_ALIGN) struct seg_node node;
+    } tasks[TASKS];
+} file;
+
+static struct catalog catalog;
+static struct segment segment;
+static const struct path *paths[TASKS];
+
+static seg_offset offset_of(const void *object)
+{
+    return (seg_offset)((const char *)object - (const char *)&file);
+}
+
+static uint64_t what_of(int task)
+{
+    return (uint64_t)SERIAL << 32 | offset_of(&file.tasks[task]);
+}
+
+/* A request is open from time 10, and the two other tasks are its children. */
+static void set_up(void)
+{
+    static const struct clock_line line = {.ns_per_tick = UINT64_C(1) << LINE_POINT};
+    static const char *const names[] = {"request", "work", "tiny"};
+    segment = (struct segment){.mapping = {.header = &file.header,
+                                           .views = {{(char *)&file, sizeof file}},
+                                           .view_count = 1,
+                                           .reserved = sizeof file},
+                               .ticks = &line};
+    for (int task = 0; task < TASKS; task++) {
+        struct seg_node *const node = &file.tasks[task].node;
+        const seg_offset offset = offset_of(node);
+        node->kind = KIND_TASK;
+        node->stats.min = UINT64_MAX;
+        node->parent = task == REQUEST ? 0 : offset_of(&file.tasks[REQUEST]);
+        node->next = task + 1 < TASKS ? offset_of(&file.tasks[task + 1]) : 0;
+        paths[task] = catalog_path(
+            &catalog, &(struct path_key){.parent = task == REQUEST ? NULL : paths[REQUEST],
+                                         .domain = catalog_name(&catalog, "d", SIZE_MAX),
+                                         .name = catalog_name(&catalog, names[task], SIZE_MAX)});
+        *MAP_GET(struct node, &segment.nodes, offset) = (struct node){node, .path = paths[task]};
+    }
+    for (int tier = 0; tier < TIERS; tier++)
+        file.slot.rings[tier].spans = offset_of(file.spans[tier]) | RING_LOG2;
+    file.slot.nodes = offset_of(file.tasks);
+    file.slot.stack = offset_of(file.stack) | STACK_LOG2;
+    file.stack[0].start = 10;
+    file.stack[0].what = what_of(REQUEST);
+}
+
+static void tear_down(void)
+{
+    map_free(&segment.nodes);
+    catalog_free(&catalog);
+}
+
+TestSuite(sampler_tasks, .init = set_up, .fini = tear_down);
+
+static void add_span(int task, uint64_t start, uint64_t duration)
+{
+    const int tier = duration == SHORT ? 0 : 2;
+    struct seg_span *const span =
+        &file.spans[tier][file.slot.rings[tier].head++ % (1 << RING_LOG2)];
+    span->start = start;
+    span->duration = duration;
+    span->what = what_of(task);
+    file.tasks[task].node.stats.min = duration;
+}
+
+static void add_flood(uint64_t start)
+{
+    for (uint64_t i = 0; i < 100; i++)
+        add_span(TINY, start + 2 * i * SHORT, SHORT);
+}
+
+static void assert_in(int64_t time_ns, const struct path *path, bool is_enclosing)
+{
+    const struct task_at found =
+        tasks_find(&segment, &(struct slot_user){&file.slot, .serial = SERIAL}, time_ns);
+    cr_assert_null(segment.mapping.damage);
+    cr_assert_eq(found.path, path, "at %ld", (long)time_ns);
+    cr_assert_eq(found.is_enclosing, is_enclosing, "at %ld", (long)time_ns);
+}
+
+Test(sampler_tasks, the_innermost_task_is_found_whether_it_is_open_or_has_ended)
+{
+    add_span(TINY, 1000, SHORT);
+    add_span(WORK, 2000, LONG);
+    assert_in(5, NULL, false);
+    assert_in(500, paths[REQUEST], false);
+    assert_in(1050, paths[TINY], false);
+    assert_in(1500, paths[REQUEST], false);
+    assert_in(LONG, paths[WORK], false);
+    assert_in(2L * LONG, paths[REQUEST], false);
+}
+
+Test(sampler_tasks, overwritten_spans_put_only_their_parent_in_doubt)
+{
+    add_span(WORK, 2000, LONG);
+    add_flood(2L * LONG);
+    assert_in(LONG, paths[WORK], false);
+    assert_in(2L * LONG + 50, paths[REQUEST], true);
+    assert_in(2L * LONG + 198L * SHORT + 50, paths[TINY], false);
+}
+
+Test(sampler_tasks, the_spans_of_a_slots_earlier_thread_are_passed_over)
+{
+    add_span(WORK, 2000, LONG);
+    file.spans[2][0].what -= UINT64_C(1) << 32;
+    assert_in(LONG, paths[REQUEST], false);
+}
