@@ -1,12 +1,12 @@
 /* What happens when the collector is loaded, and when the process exits. */
 #include <errno.h>
 
+#include "collector/base/environment.h"
 #include "collector/base/failures.h"
-#include "collector/base/local.h"
-#include "collector/base/meter.h"
-#include "collector/base/settings.h"
-#include "collector/calls/call.h"
-#include "collector/core/process.h"
+#include "collector/base/thread_state.h"
+#include "collector/base/usage_reader.h"
+#include "collector/core/api_call.h"
+#include "collector/core/lifecycle.h"
 
 __attribute__((constructor)) static void load(void)
 {

@@ -50,7 +50,7 @@ while read -r folder layers; do
             (!depth($1) || depth($2) < depth($1)) { print "src/" $1 " includes " $2 }')
     [ -z "$wrong" ] || fail "$wrong"
 done <<END
-collector . calls core base
+collector . sources core base
 model query history data
 reader . sampler unwind decode system
 tui . screens view widgets

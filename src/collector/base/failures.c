@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collector/base/settings.h"
+#include "collector/base/environment.h"
 #include "segment/files.h"
 
 /* The first page of the file that holds the table. */

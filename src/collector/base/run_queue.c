@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/base/settings.h"
+#include "collector/base/environment.h"
 #include "segment/layout.h"
 
 #define OWN_FILE "/proc/thread-self/schedstat"

@@ -1,8 +1,8 @@
 #include "collector/core/events.h"
 
-#include "collector/base/clock.h"
-#include "collector/base/memory.h"
-#include "collector/core/node.h"
+#include "collector/base/allocator.h"
+#include "collector/base/stamp.h"
+#include "collector/core/path_node.h"
 #include "collector/core/record.h"
 
 enum { DEEPEST = SEG_UNSETTLED_EVENTS };
@@ -20,12 +20,12 @@ struct events {
     struct start starts[DEEPEST];
 };
 
-static struct instance instance_of(struct node *node, uint64_t ticks)
+static struct task_instance instance_of(struct path_node *node, uint64_t ticks)
 {
-    return (struct instance){.node = node,
-                             .start = ticks,
-                             .origin = (uint32_t)(node->what >> 32),
-                             .start_source = STAMP_READ};
+    return (struct task_instance){.node = node,
+                                  .start = ticks,
+                                  .origin = (uint32_t)(node->what >> 32),
+                                  .start_source = STAMP_READ};
 }
 
 static struct start *newest(struct events *events)
@@ -33,26 +33,27 @@ static struct start *newest(struct events *events)
     return events->next > events->oldest ? &events->starts[(events->next - 1) % DEEPEST] : NULL;
 }
 
-static void settle(struct node *node, struct rings *rings, const struct start *start, uint64_t end)
+static void settle(struct path_node *node, struct span_rings *rings, const struct start *start,
+                   uint64_t end)
 {
     if (!start->ticks)
         return;
     seg_store(node->shared->unsettled_events, seg_own(node->shared->unsettled_events) - 1);
-    const struct instance instance = instance_of(node, start->ticks);
+    const struct task_instance instance = instance_of(node, start->ticks);
     if (start->is_drawn && end == start->ticks)
         record_statistics(node, 0);
     else
         record_precounted(rings, &instance, (struct stamp){.value = end, .source = STAMP_READ});
 }
 
-static void settle_oldest_as_instant(struct node *node, struct rings *rings)
+static void settle_oldest_as_instant(struct path_node *node, struct span_rings *rings)
 {
     const struct start *const start = &node->events->starts[node->events->oldest++ % DEEPEST];
     settle(node, rings, start, start->ticks);
 }
 
 /* Starts that an earlier thread of the slot left can never end. */
-static struct events *events_of(struct node *node, struct rings *rings)
+static struct events *events_of(struct path_node *node, struct span_rings *rings)
 {
     struct events *const events = node->events;
     const uint32_t serial = (uint32_t)(node->what >> 32);
@@ -67,7 +68,7 @@ static struct events *events_of(struct node *node, struct rings *rings)
 
 /* An event that has never been ended is probably an instant, and should not be late on the
  * timeline. */
-static void draw_newest_as_instant(struct node *node, struct rings *rings)
+static void draw_newest_as_instant(struct path_node *node, struct span_rings *rings)
 {
     struct start *const start = newest(node->events);
     if (start && start->ticks && !node->events->has_ended) {
@@ -76,14 +77,14 @@ static void draw_newest_as_instant(struct node *node, struct rings *rings)
     }
 }
 
-void events_start(struct node *node, struct rings *rings, bool counts)
+void events_start(struct path_node *node, struct span_rings *rings, bool counts)
 {
     if (!node->events && counts)
         node->events = memory_private(sizeof *node->events, NEED_PATH);
     struct events *const events = events_of(node, rings);
     if (!events) {
         const struct stamp now = stamp_now();
-        const struct instance instance = instance_of(node, now.value);
+        const struct task_instance instance = instance_of(node, now.value);
         if (counts)
             record_instance(rings, &instance, now);
         return;
@@ -102,7 +103,7 @@ void events_start(struct node *node, struct rings *rings, bool counts)
     }
 }
 
-void events_end(struct node *node, struct rings *rings)
+void events_end(struct path_node *node, struct span_rings *rings)
 {
     struct events *const events = events_of(node, rings);
     const struct start *const start = events ? newest(events) : NULL;

@@ -9,9 +9,9 @@
 
 #include "collector/core/record.h"
 
-struct node;
-struct rings;
+struct path_node;
+struct span_rings;
 
 /* A start that is not counted still takes a place, so that its end closes nothing else. */
-void events_start(struct node *node, struct rings *rings, bool counts);
-void events_end(struct node *node, struct rings *rings);
+void events_start(struct path_node *node, struct span_rings *rings, bool counts);
+void events_end(struct path_node *node, struct span_rings *rings);

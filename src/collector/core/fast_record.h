@@ -5,14 +5,14 @@
 #pragma once
 
 #include "collector/base/compiler.h"
-#include "collector/core/node.h"
+#include "collector/core/path_node.h"
 #include "collector/core/record.h"
 
 struct fast_record {
-    const struct node *node;
+    const struct path_node *node;
     uint64_t start, duration;
     _Atomic uint64_t *bucket; /* of the instance before this one */
-    struct ring *ring;
+    struct span_ring *ring;
 };
 
 /*
@@ -22,7 +22,7 @@ struct fast_record {
  * once.
  */
 static ALWAYS_INLINE bool fast_record_find_bucket(struct fast_record *record,
-                                                  const struct node *node)
+                                                  const struct path_node *node)
 {
     /*
      * `unbinned` is 0 before the first instance. Subtracting 1 then selects the last block, which
@@ -38,8 +38,9 @@ static ALWAYS_INLINE bool fast_record_find_bucket(struct fast_record *record,
 }
 
 /* A branch chooses the ring of short spans, so that its address does not wait for the clock. */
-static ALWAYS_INLINE bool fast_record_find_ring(struct fast_record *record, struct rings *rings,
-                                                uint64_t start, uint64_t end)
+static ALWAYS_INLINE bool fast_record_find_ring(struct fast_record *record,
+                                                struct span_rings *rings, uint64_t start,
+                                                uint64_t end)
 {
     record->start = start;
     record->duration = end - start;

@@ -9,23 +9,23 @@
  */
 #pragma once
 
-#include "collector/core/stack.h"
+#include "collector/core/task_stack.h"
 
 /* Calls whose stack pointers are closer than this are taken to come from one fiber. */
 enum { FIBERS_MIN_DISTANCE = 4096 };
 
-static ALWAYS_INLINE void fibers_note_begin(struct level *level, uint64_t start)
+static ALWAYS_INLINE void fibers_note_begin(struct stack_entry *level, uint64_t start)
 {
     level->stack_pointer = (uintptr_t)__builtin_frame_address(0);
     level->noted_start = start;
 }
 
-static inline bool fibers_is_noted(const struct level *level)
+static inline bool fibers_is_noted(const struct stack_entry *level)
 {
     return level->node && level->noted_start == level->start;
 }
 
-static inline bool fibers_began_elsewhere(const struct level *level)
+static inline bool fibers_began_elsewhere(const struct stack_entry *level)
 {
     const uintptr_t here = (uintptr_t)__builtin_frame_address(0), there = level->stack_pointer;
     return fibers_is_noted(level) &&
@@ -33,11 +33,11 @@ static inline bool fibers_began_elsewhere(const struct level *level)
 }
 
 /* Call before an end closes the top task. Marks the outer task that the end was meant for. */
-static inline void fibers_check_end(struct stack *stack)
+static inline void fibers_check_end(struct task_stack *stack)
 {
     if (!fibers_began_elsewhere(stack->top))
         return;
-    for (struct level *level = stack->top - 1; level > stack->levels; level--) {
+    for (struct stack_entry *level = stack->top - 1; level > stack->levels; level--) {
         if (fibers_is_noted(level) && !fibers_began_elsewhere(level) &&
             level->domain == stack->top->domain) {
             level->flags |= LEVEL_END_TAKEN;
@@ -47,7 +47,7 @@ static inline void fibers_check_end(struct stack *stack)
 }
 
 /* Whether the task that is being closed has swapped its end with another fiber's task. */
-static inline bool fibers_have_swapped(const struct level *level)
+static inline bool fibers_have_swapped(const struct stack_entry *level)
 {
     return level->flags & LEVEL_END_TAKEN && fibers_began_elsewhere(level);
 }

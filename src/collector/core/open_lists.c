@@ -1,11 +1,11 @@
 #include "collector/core/open_lists.h"
 
-#include "collector/base/live.h"
+#include "collector/base/collector_state.h"
 
 void open_lists_add(struct open_list *list)
 {
-    list->next = atomic_load(&live->open_lists);
-    while (!atomic_compare_exchange_weak(&live->open_lists, &list->next, list))
+    list->next = atomic_load(&collector->open_lists);
+    while (!atomic_compare_exchange_weak(&collector->open_lists, &list->next, list))
         continue;
 }
 
@@ -27,6 +27,6 @@ void open_list_visit(const struct open_list *list, uint64_t until, open_visitor 
 
 void open_lists_visit(uint64_t until, open_visitor *visit, void *context)
 {
-    for (const struct open_list *list = seg_load(live->open_lists); list; list = list->next)
+    for (const struct open_list *list = seg_load(collector->open_lists); list; list = list->next)
         open_list_visit(list, until, visit, context);
 }

@@ -1,10 +1,10 @@
 #include "collector/core/record.h"
 
-#include "collector/base/clock.h"
+#include "collector/base/allocator.h"
 #include "collector/base/compiler.h"
-#include "collector/base/memory.h"
-#include "collector/core/metadata.h"
-#include "collector/core/node.h"
+#include "collector/base/stamp.h"
+#include "collector/core/pair_list.h"
+#include "collector/core/path_node.h"
 #include "collector/core/span_metadata.h"
 
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
@@ -12,17 +12,17 @@ enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 /* A full ring has its oldest spans rescued a part at a time. */
 enum { RING_PARTS = 4 };
 
-void rings_start(struct rings *rings, struct seg_slot *shared, const struct open_list *stack)
+void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct open_list *stack)
 {
     rings->rescue = (struct rescue){
         .keeper.slot = shared, .sheaves.published = &shared->sheaves, .stack = stack};
     for (int tier = 0; tier < TIERS; tier++)
-        rings->tiers[tier] =
-            (struct ring){.shared = &shared->rings[tier], .spans = &rings->nowhere, .capacity = 1};
+        rings->tiers[tier] = (struct span_ring){
+            .shared = &shared->rings[tier], .spans = &rings->nowhere, .capacity = 1};
 }
 
 /* Gives the ring so many kins, with the first `kept` of those that it has. */
-static bool make_kins(struct ring *ring, size_t capacity, size_t kept, enum need need)
+static bool make_kins(struct span_ring *ring, size_t capacity, size_t kept, enum need need)
 {
     seg_offset offset = 0;
     struct seg_kin *const kins = memory_shared(capacity * sizeof *kins, need, &offset);
@@ -36,7 +36,7 @@ static bool make_kins(struct ring *ring, size_t capacity, size_t kept, enum need
 }
 
 /* A ring grows just before it would first wrap, so every span keeps its index. */
-static void grow_ring(struct ring *ring, uint64_t head)
+static void grow_ring(struct span_ring *ring, uint64_t head)
 {
     const unsigned log2 =
         head ? (unsigned)__builtin_ctzll(ring->capacity) + RING_STEP_LOG2 : FIRST_RING_LOG2;
@@ -59,9 +59,9 @@ static void grow_ring(struct ring *ring, uint64_t head)
     seg_store(ring->shared->spans, offset | log2);
 }
 
-static void rescue_until(struct rings *rings, unsigned tier, uint64_t until)
+static void rescue_until(struct span_rings *rings, unsigned tier, uint64_t until)
 {
-    struct ring *const ring = &rings->tiers[tier];
+    struct span_ring *const ring = &rings->tiers[tier];
     while (ring->rescued_until < until) {
         const size_t first = ring->rescued_until % ring->capacity;
         const uint64_t left = until - ring->rescued_until;
@@ -73,15 +73,15 @@ static void rescue_until(struct rings *rings, unsigned tier, uint64_t until)
     }
 }
 
-void rings_rescue_all(struct rings *rings)
+void rings_rescue_all(struct span_rings *rings)
 {
     for (unsigned tier = 0; tier < TIERS; tier++)
         rescue_until(rings, tier, seg_own(rings->tiers[tier].shared->head));
 }
 
-static void make_room_in_ring(struct rings *rings, unsigned tier)
+static void make_room_in_ring(struct span_rings *rings, unsigned tier)
 {
-    struct ring *const ring = &rings->tiers[tier];
+    struct span_ring *const ring = &rings->tiers[tier];
     const uint64_t head = seg_own(ring->shared->head);
     if (!ring->is_full_grown)
         grow_ring(ring, head);
@@ -97,7 +97,7 @@ static void make_room_in_ring(struct rings *rings, unsigned tier)
         rescue_until(rings, tier, head + room - ring->capacity + (ring->capacity > 1));
 }
 
-static bool may_keep_short(struct rings *rings, uint64_t start)
+static bool may_keep_short(struct span_rings *rings, uint64_t start)
 {
     if (rings_are_flooded(rings, start))
         return false;
@@ -106,7 +106,8 @@ static bool may_keep_short(struct rings *rings, uint64_t start)
     return true;
 }
 
-static void keep_metadata(struct rings *rings, const struct instance *instance, uint64_t duration)
+static void keep_metadata(struct span_rings *rings, const struct task_instance *instance,
+                          uint64_t duration)
 {
     const struct pair_list *const metadata = &instance->tags->metadata;
     if (instance->tags == &tags_refused)
@@ -119,16 +120,16 @@ static void keep_metadata(struct rings *rings, const struct instance *instance, 
         span_metadata_keep(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
 }
 
-static void raise_nested_until(struct rings *rings, uint64_t ticks)
+static void raise_nested_until(struct span_rings *rings, uint64_t ticks)
 {
     if (ticks > rings->nested_until)
         rings->nested_until = ticks;
 }
 
 /* The fast path leaves `nested_until` alone, so its newest span is looked at afterwards. */
-static void catch_up(struct rings *rings, unsigned tier)
+static void catch_up(struct span_rings *rings, unsigned tier)
 {
-    const struct ring *const ring = &rings->tiers[tier];
+    const struct span_ring *const ring = &rings->tiers[tier];
     const uint64_t head = seg_own(ring->shared->head);
     if (head == rings->heads_seen[tier])
         return;
@@ -136,7 +137,7 @@ static void catch_up(struct rings *rings, unsigned tier)
     raise_nested_until(rings, seg_own(ring->next[-1].start) + seg_own(ring->next[-1].duration));
 }
 
-uint64_t rings_nested_until(struct rings *rings)
+uint64_t rings_nested_until(struct span_rings *rings)
 {
     for (unsigned tier = 0; tier < TIERS; tier++)
         catch_up(rings, tier);
@@ -144,7 +145,7 @@ uint64_t rings_nested_until(struct rings *rings)
 }
 
 /* If the clocks make no sense, it fails and gives zero. */
-static ALWAYS_INLINE bool find_duration(const struct instance *instance, struct stamp end,
+static ALWAYS_INLINE bool find_duration(const struct task_instance *instance, struct stamp end,
                                         uint64_t *duration)
 {
     const int64_t start = (int64_t)instance->start;
@@ -155,12 +156,13 @@ static ALWAYS_INLINE bool find_duration(const struct instance *instance, struct 
     return is_sound;
 }
 
-static uint64_t what_of(const struct instance *instance)
+static uint64_t what_of(const struct task_instance *instance)
 {
     return (uint64_t)instance->origin << 32 | (uint32_t)instance->node->what;
 }
 
-void record_if_slow(struct rings *rings, const struct instance *instance, struct stamp end)
+void record_if_slow(struct span_rings *rings, const struct task_instance *instance,
+                    struct stamp end)
 {
     const uint64_t now = end.clock || end.source == STAMP_NOW ? ticks_now() : end.value;
     uint64_t duration;
@@ -176,7 +178,7 @@ void record_if_slow(struct rings *rings, const struct instance *instance, struct
     slow_offer(&rings->rescue.keeper, &candidate, now);
 }
 
-void record_statistics(struct node *node, uint64_t duration)
+void record_statistics(struct path_node *node, uint64_t duration)
 {
     const uint64_t waiting = seg_own(node->shared->stats.unbinned);
     seg_store(node->shared->stats.unbinned, duration + 1);
@@ -191,17 +193,17 @@ void record_statistics(struct node *node, uint64_t duration)
     record_duration(&node->shared->stats, duration, duration < room ? duration : room);
 }
 
-void record_without_span(struct node *node, uint64_t duration)
+void record_without_span(struct path_node *node, uint64_t duration)
 {
     record_statistics(node, duration);
     seg_increment(&node->shared->stats.count);
 }
 
-static ALWAYS_INLINE void add_span(struct rings *rings, uint64_t start, uint64_t duration,
+static ALWAYS_INLINE void add_span(struct span_rings *rings, uint64_t start, uint64_t duration,
                                    uint64_t what, struct kin kin)
 {
     const unsigned tier = record_tier(duration);
-    struct ring *const ring = &rings->tiers[tier];
+    struct span_ring *const ring = &rings->tiers[tier];
     catch_up(rings, tier);
     rings->heads_seen[tier]++;
     if (ring->next == ring->stop)
@@ -217,17 +219,17 @@ static ALWAYS_INLINE void add_span(struct rings *rings, uint64_t start, uint64_t
     record_span(ring, start, duration, what);
 }
 
-void record_loose_span(struct rings *rings, uint64_t start, uint64_t duration, uint64_t what)
+void record_loose_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what)
 {
     add_span(rings, start, duration, what, (struct kin){0});
 }
 
-void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what)
+void record_instant_span(struct span_rings *rings, uint64_t ticks, uint64_t what)
 {
     add_span(rings, ticks, 0, what, (struct kin){0});
 }
 
-static void add_measures(const struct node *node, const struct seg_measures *measures,
+static void add_measures(const struct path_node *node, const struct seg_measures *measures,
                          uint64_t duration)
 {
     for (enum measure i = 0; i < MEASURE_COUNT; i++) {
@@ -236,9 +238,10 @@ static void add_measures(const struct node *node, const struct seg_measures *mea
     }
 }
 
-uint64_t record_precounted(struct rings *rings, const struct instance *instance, struct stamp end)
+uint64_t record_precounted(struct span_rings *rings, const struct task_instance *instance,
+                           struct stamp end)
 {
-    struct node *const node = instance->node;
+    struct path_node *const node = instance->node;
     uint64_t duration;
     if (!find_duration(instance, end, &duration))
         node_warn(node, WARNING_BAD_CLOCK);
@@ -262,7 +265,8 @@ uint64_t record_precounted(struct rings *rings, const struct instance *instance,
     return duration;
 }
 
-static void record_in_group(struct node *group, const struct instance *instance, uint64_t duration)
+static void record_in_group(struct path_node *group, const struct task_instance *instance,
+                            uint64_t duration)
 {
     const struct pair_list *const metadata = &instance->tags->metadata;
     if (duration >= group->slowest_duration)
@@ -272,7 +276,8 @@ static void record_in_group(struct node *group, const struct instance *instance,
     record_without_span(group, duration);
 }
 
-void record_instance(struct rings *rings, const struct instance *instance, struct stamp end)
+void record_instance(struct span_rings *rings, const struct task_instance *instance,
+                     struct stamp end)
 {
     const uint64_t duration = record_precounted(rings, instance, end);
     seg_increment(&instance->node->shared->stats.count);

@@ -1,15 +1,15 @@
 /* Recording an instance that has ended: its node's statistics, and a span for the timeline. */
 #pragma once
 
-#include "collector/base/clock.h"
 #include "collector/base/compiler.h"
-#include "collector/core/metadata.h"
+#include "collector/base/stamp.h"
+#include "collector/core/pair_list.h"
 #include "collector/core/rescue.h"
 #include "collector/core/span_metadata.h"
-#include "collector/core/tags.h"
+#include "collector/core/task_tags.h"
 
 /* The private side of a seg_ring. */
-struct ring {
+struct span_ring {
     struct seg_span *next;
     struct seg_span *stop; /* where it must grow, wrap or rescue before it takes another span */
     struct seg_ring *shared;
@@ -20,8 +20,8 @@ struct ring {
     bool is_full_grown;
 };
 
-struct rings {
-    struct ring tiers[TIERS];
+struct span_rings {
+    struct span_ring tiers[TIERS];
     struct span_metadata metadata[TIERS];
     uint64_t short_metadata_due; /* see rings_are_flooded */
     uint64_t nested_until;       /* see rings_nested_until */
@@ -30,42 +30,45 @@ struct rings {
     struct seg_span nowhere; /* takes the spans of a ring that got no memory */
 };
 
-struct instance {
-    struct node *node;
+struct task_instance {
+    struct path_node *node;
     uint64_t start;
     uint32_t origin; /* serial of the thread that began it */
     enum stamp_source start_source;
     bool unnested;
-    struct tags *tags;                   /* or null; tags_finish comes before recording */
+    struct task_tags *tags;              /* or null; tags_finish comes before recording */
     const struct seg_measures *measures; /* or null */
     struct kin kin;
 };
 
-void rings_start(struct rings *rings, struct seg_slot *shared, const struct open_list *stack);
+void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct open_list *stack);
 
 /* For a slot whose thread is gone: readers no longer look in its rings. */
-void rings_rescue_all(struct rings *rings);
+void rings_rescue_all(struct span_rings *rings);
 
 /* Keeps the instance if it is slow. Call it while it still shows as open, before record_instance.
  */
-void record_if_slow(struct rings *rings, const struct instance *instance, struct stamp end);
+void record_if_slow(struct span_rings *rings, const struct task_instance *instance,
+                    struct stamp end);
 
 /* In ticks, a time by which every nested span so far has ended. */
-uint64_t rings_nested_until(struct rings *rings);
+uint64_t rings_nested_until(struct span_rings *rings);
 
 /* Records an instance that ends at `end`, whatever its clocks, and makes room as needed. */
-void record_instance(struct rings *rings, const struct instance *instance, struct stamp end);
+void record_instance(struct span_rings *rings, const struct task_instance *instance,
+                     struct stamp end);
 
 /* Does the same, for one that was counted when it began and has no groups. Gives its duration. */
-uint64_t record_precounted(struct rings *rings, const struct instance *instance, struct stamp end);
+uint64_t record_precounted(struct span_rings *rings, const struct task_instance *instance,
+                           struct stamp end);
 
 /* Counts an instance that has no span. */
-void record_without_span(struct node *node, uint64_t duration);
+void record_without_span(struct path_node *node, uint64_t duration);
 
 /* The halves of record_precounted, for an event that is drawn before its duration is known. */
-void record_statistics(struct node *node, uint64_t duration);
-void record_loose_span(struct rings *rings, uint64_t start, uint64_t duration, uint64_t what);
-void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what);
+void record_statistics(struct path_node *node, uint64_t duration);
+void record_loose_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what);
+void record_instant_span(struct span_rings *rings, uint64_t ticks, uint64_t what);
 
 /*
  * Copying metadata costs as much as a task of tier 0 itself. So such spans keep theirs at a limited
@@ -73,7 +76,7 @@ void record_instant_span(struct rings *rings, uint64_t ticks, uint64_t what);
  */
 enum { SHORT_METADATA_TICKS = 1 << 17, SHORT_METADATA_BURST = 4096 };
 
-static ALWAYS_INLINE bool rings_are_flooded(const struct rings *rings, uint64_t now)
+static ALWAYS_INLINE bool rings_are_flooded(const struct span_rings *rings, uint64_t now)
 {
     return rings->short_metadata_due > now + (uint64_t)SHORT_METADATA_BURST * SHORT_METADATA_TICKS;
 }
@@ -97,7 +100,7 @@ static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t dura
 }
 
 /* For the span that the ring takes next. The ring must have `kins`. Gives a flag for `what`. */
-static ALWAYS_INLINE uint64_t record_kin(struct rings *rings, const struct ring *ring,
+static ALWAYS_INLINE uint64_t record_kin(struct span_rings *rings, const struct span_ring *ring,
                                          struct kin kin)
 {
     kin_write(&ring->kins[seg_own(ring->shared->head) & (ring->capacity - 1)], kin);
@@ -106,7 +109,7 @@ static ALWAYS_INLINE uint64_t record_kin(struct rings *rings, const struct ring 
     return SEG_SPAN_HAS_KIN;
 }
 
-static ALWAYS_INLINE void record_span(struct ring *ring, uint64_t start, uint64_t duration,
+static ALWAYS_INLINE void record_span(struct span_ring *ring, uint64_t start, uint64_t duration,
                                       uint64_t what)
 {
     struct seg_span *const span = ring->next++;

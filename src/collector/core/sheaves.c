@@ -1,7 +1,7 @@
 #include "collector/core/sheaves.h"
 
-#include "collector/base/clock.h"
-#include "collector/base/memory.h"
+#include "collector/base/allocator.h"
+#include "collector/base/stamp.h"
 
 /* Most tasks have few descendants on any one thread, so a sheaf starts small. */
 enum { SMALL_SPANS = 8, MIN_TO_SWEEP = 8 };

@@ -2,10 +2,10 @@
 
 #include <sys/prctl.h>
 
-#include "collector/base/clock.h"
-#include "collector/base/live.h"
-#include "collector/base/memory.h"
-#include "collector/base/meter.h"
+#include "collector/base/allocator.h"
+#include "collector/base/collector_state.h"
+#include "collector/base/stamp.h"
+#include "collector/base/usage_reader.h"
 #include "segment/seqlock_string.h"
 
 enum {
@@ -54,7 +54,7 @@ struct row {
 
 static struct slow_table *table_get(void)
 {
-    struct slow_table *table = seg_load(live->slow);
+    struct slow_table *table = seg_load(collector->slow);
     if (likely(table))
         return table;
     seg_offset offset = 0;
@@ -64,9 +64,9 @@ static struct slow_table *table_get(void)
         return NULL;
     fresh->shared = shared;
     fresh->offset = offset;
-    if (!atomic_compare_exchange_strong(&live->slow, &table, fresh))
+    if (!atomic_compare_exchange_strong(&collector->slow, &table, fresh))
         return table;
-    seg_store(live->header->slow, offset);
+    seg_store(collector->header->slow, offset);
     return fresh;
 }
 
@@ -77,7 +77,7 @@ static unsigned period_log2(void)
 
 static uint64_t period_of(uint64_t ticks)
 {
-    const uint64_t first = live->header->identity.start_ticks;
+    const uint64_t first = collector->header->identity.start_ticks;
     return ticks > first ? (ticks - first) >> period_log2() : 0;
 }
 
@@ -255,7 +255,7 @@ static uint64_t scaled(uint64_t amount, uint64_t times, uint64_t over)
 
 void slow_offer(struct keeper *keeper, const struct slow_candidate *candidate, uint64_t now)
 {
-    struct node *const node = candidate->node;
+    struct path_node *const node = candidate->node;
     const struct span_copy *const span = &candidate->span;
     const uint64_t per_ms = node->key.clock ? clock_ticks_per_ms() : CLOCK_NS_PER_MS;
     const struct rival offered = {.length = scaled(span->duration, per_ms, CLOCK_NS_PER_MS),
@@ -274,12 +274,12 @@ void slow_offer(struct keeper *keeper, const struct slow_candidate *candidate, u
 
     node->slow_bar = scaled(bar, CLOCK_NS_PER_MS, per_ms);
     node->slow_bar_until =
-        live->header->identity.start_ticks + ((period_of(now) + 1) << period_log2());
+        collector->header->identity.start_ticks + ((period_of(now) + 1) << period_log2());
 }
 
 void slow_visit(uint64_t since, open_visitor *visit, void *context)
 {
-    struct slow_table *const table = seg_load(live->slow);
+    struct slow_table *const table = seg_load(collector->slow);
     const uint32_t used = table ? seg_load(table->shared->used) : 0;
     for (uint32_t i = 0; i < used; i++) {
         const struct place *const place = &table->places[i];

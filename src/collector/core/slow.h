@@ -8,9 +8,9 @@
 #pragma once
 
 #include "collector/base/compiler.h"
-#include "collector/core/metadata.h"
-#include "collector/core/node.h"
 #include "collector/core/open_lists.h"
+#include "collector/core/pair_list.h"
+#include "collector/core/path_node.h"
 #include "segment/slow.h"
 
 /* The benchmark builds a collector without all this, to measure what it costs. */
@@ -26,13 +26,14 @@ struct keeper {
 };
 
 /* Whether an instance that ends at `now`, in ticks, is to go to slow_offer. Few are. */
-static ALWAYS_INLINE bool slow_may_keep(const struct node *node, uint64_t duration, uint64_t now)
+static ALWAYS_INLINE bool slow_may_keep(const struct path_node *node, uint64_t duration,
+                                        uint64_t now)
 {
     return SLOW_IS_KEPT && unlikely(duration > node->slow_bar || now >= node->slow_bar_until);
 }
 
 struct slow_candidate {
-    struct node *node;
+    struct path_node *node;
     struct span_copy span;
     const struct pair_list *metadata;    /* or null */
     const struct seg_measures *measures; /* or null */

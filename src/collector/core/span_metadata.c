@@ -1,7 +1,7 @@
 #include "collector/core/span_metadata.h"
 
-#include "collector/base/memory.h"
-#include "collector/core/metadata.h"
+#include "collector/base/allocator.h"
+#include "collector/core/pair_list.h"
 #include "segment/seqlock_string.h"
 
 /* A textbox that is younger than KEEP_SECONDS may not have been read yet. */

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "collector/core/metadata.h"
+#include "collector/core/pair_list.h"
 #include "segment/layout.h"
 
 /* There are as many textboxes as a full-grown ring has spans only if the rate calls for it. */

@@ -1,0 +1,262 @@
+#include "collector/base/allocator.h"
+
+#include <errno.h>
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collector/base/collector_lock.h"
+#include "collector/base/collector_state.h"
+#include "collector/base/environment.h"
+#include "collector/base/pages.h"
+
+/* Reserving a shared chunk stalls the calling task, for about a microsecond a page. */
+enum { MIN_CHUNK = 64 << 10, MAX_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
+
+/* Groups stop when memory as a whole is this many eighths full, which leaves room for paths. */
+enum { GROUPS_DIVISOR = 4, GROUPS_EIGHTHS = 6 };
+
+static struct arena permanent;
+
+/* The newest chunk of the segment. Unlike `live`, this survives a fork. */
+static const struct chunk *_Atomic mappings;
+
+static size_t round_up(size_t size, size_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
+
+static size_t given(const struct arena *arena)
+{
+    return atomic_load_explicit(&arena->given_bytes, memory_order_relaxed);
+}
+
+static size_t next_chunk_size(const struct arena *arena, size_t wanted)
+{
+    const size_t usual = given(arena) < (size_t)4 * MAX_CHUNK ? MIN_CHUNK : MAX_CHUNK;
+    return round_up(wanted > usual ? wanted : usual, (size_t)getpagesize());
+}
+
+static bool grow_private(struct arena *arena, size_t wanted)
+{
+    const size_t size = next_chunk_size(arena, wanted + SEG_ALIGN);
+    struct chunk *const chunk =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chunk == MAP_FAILED)
+        return false;
+
+    /* After mlockall, our pages would use up what the target may lock. */
+    munlock(chunk, size);
+    *chunk = (struct chunk){.base = (char *)chunk, .size = size, .used = SEG_ALIGN};
+    seg_store(arena->newest, chunk);
+    return true;
+}
+
+/* Takes `size` from the newest chunk, if it is there. */
+static char *carve(struct arena *arena, size_t size, seg_offset *offset)
+{
+    struct chunk *const chunk = seg_load(arena->newest);
+    if (!chunk)
+        return NULL;
+
+    size_t used = atomic_load_explicit(&chunk->used, memory_order_relaxed);
+    do {
+        if (size > chunk->size - used)
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&chunk->used, &used, used + size));
+
+    atomic_fetch_add_explicit(&arena->given_bytes, size, memory_order_relaxed);
+    *offset = chunk->offset + (seg_offset)used;
+    return chunk->base + used;
+}
+
+/* A shared chunk is described in private memory, so that the file holds no pointer. */
+static struct chunk *new_shared_chunk(void)
+{
+    seg_offset unused;
+    char *chunk = carve(&collector->private, SEG_ALIGN, &unused);
+    if (!chunk && grow_private(&collector->private, SEG_ALIGN))
+        chunk = carve(&collector->private, SEG_ALIGN, &unused);
+    return (void *)chunk;
+}
+
+static void add_shared_chunk(struct chunk *chunk)
+{
+    chunk->older = seg_own(collector->shared.newest);
+    chunk->has_spare = true;
+    /* Release: whoever allocates from the chunk (acquire in carve) publishes after this length. */
+    seg_store(collector->header->reserved_bytes, chunk->offset + (uint32_t)chunk->size);
+    seg_store(collector->shared.newest, chunk);
+    seg_store(mappings, chunk);
+}
+
+static bool grow_shared(struct arena *arena, size_t wanted)
+{
+    struct chunk *const last = seg_own(arena->newest);
+    if (!last)
+        return false;
+    const size_t offset = last->offset + last->size;
+    const size_t room = collector->capacity_bytes - offset;
+    const size_t usual = next_chunk_size(arena, wanted);
+    const size_t size = usual < room ? usual : room;
+
+    if (size < wanted) {
+        errno = EFBIG;
+        return false;
+    }
+    struct chunk *const chunk = new_shared_chunk();
+    if (!chunk)
+        return false;
+    last->has_spare = false;
+    char *const base = pages_map_after(last->base + last->size, size);
+    if (!base)
+        return false;
+    *chunk = (struct chunk){.base = base, .size = size, .offset = (seg_offset)offset};
+    add_shared_chunk(chunk);
+    return true;
+}
+
+bool memory_adopt_segment(void *base, size_t size, size_t used)
+{
+    if (!lock_take(&collector->memory_lock))
+        return false;
+    struct chunk *const chunk = new_shared_chunk();
+    if (chunk) {
+        *chunk = (struct chunk){.base = base, .size = size, .used = round_up(used, SEG_ALIGN)};
+        collector->header = base;
+        add_shared_chunk(chunk);
+    }
+    lock_release(&collector->memory_lock);
+    return chunk != NULL;
+}
+
+static void grow(struct arena *arena, size_t wanted)
+{
+    if (arena == &collector->shared ? grow_shared(arena, wanted) : grow_private(arena, wanted))
+        return;
+    /* One failure is final: otherwise a full file system would cost every task a system call. */
+    arena->cause = errno == ENOSPC  ? WARNING_NO_SPACE
+                   : errno == EFBIG ? collector->capacity_cause
+                                    : WARNING_MAPPING_REFUSED;
+    atomic_store(&arena->exhausted, true);
+}
+
+/* Beside memory_limit, raises `cause` once: it tells the user which limit to lift. */
+static void *refuse(enum need need, enum warning cause)
+{
+    if (need <= NEED_DETAIL || need > NEED_OF_GROUPS)
+        return NULL;
+    collector_warn(WARNING_MEMORY_LIMIT);
+    const uint32_t bit = 1U << cause;
+    if (cause != WARNING_MEMORY_LIMIT && !(atomic_fetch_or(&collector->causes_raised, bit) & bit))
+        collector_warn(cause);
+    return NULL;
+}
+
+static size_t allowed_of(size_t bytes, enum need need)
+{
+    return bytes / NEED_VITAL * (need > NEED_OF_GROUPS ? GROUPS_EIGHTHS : need);
+}
+
+size_t memory_left_for_groups(enum need need)
+{
+    const size_t all = settings.memory_bytes < collector->capacity_bytes
+                           ? settings.memory_bytes
+                           : collector->capacity_bytes;
+    const size_t allowed = all / GROUPS_DIVISOR / NEED_VITAL * (need - NEED_OF_GROUPS);
+    const size_t used = seg_own(collector->group_bytes);
+    return used < allowed ? allowed - used : 0;
+}
+
+static void *allocate(struct arena *arena, size_t size, enum need need, seg_offset *offset)
+{
+    const size_t all = given(&permanent) + given(&collector->private) + given(&collector->shared);
+    if (all + size > allowed_of(settings.memory_bytes, need))
+        return refuse(need, settings.memory_cause);
+
+    size = round_up(size, SEG_ALIGN);
+    if (need > NEED_OF_GROUPS) {
+        if (size > memory_left_for_groups(need))
+            return NULL;
+        atomic_fetch_add(&collector->group_bytes, size);
+    }
+    char *memory = carve(arena, size, offset);
+    if (!memory && !atomic_load(&arena->exhausted) && lock_take(&collector->memory_lock)) {
+        while (!(memory = carve(arena, size, offset)) && !atomic_load(&arena->exhausted))
+            grow(arena, size);
+        lock_release(&collector->memory_lock);
+    }
+    if (memory)
+        return memory;
+    return refuse(need, atomic_load(&arena->exhausted) ? arena->cause : WARNING_MEMORY_LIMIT);
+}
+
+void *memory_permanent(size_t size)
+{
+    seg_offset unused;
+    if (given(&permanent) + size > settings.memory_bytes / PERMANENT_DIVISOR)
+        return refuse(NEED_VITAL, settings.memory_cause);
+    return allocate(&permanent, size, NEED_VITAL, &unused);
+}
+
+void *memory_private(size_t size, enum need need)
+{
+    seg_offset unused;
+    /* With the file full, private memory would only describe objects that cannot be made. */
+    if (need != NEED_VITAL && atomic_load(&collector->shared.exhausted))
+        return refuse(need, collector->shared.cause);
+    return allocate(&collector->private, size, need, &unused);
+}
+
+void *memory_shared(size_t size, enum need need, seg_offset *offset)
+{
+    if (given(&collector->shared) + size > allowed_of(collector->capacity_bytes, need))
+        return refuse(need,
+                      collector->capacity_bytes ? collector->capacity_cause : WARNING_MEMORY_LIMIT);
+    return allocate(&collector->shared, size, need, offset);
+}
+
+/* Has the kernel compare the word, since the address may not be readable. This wakes nobody. */
+static bool holds_word(const char *address, uint32_t word)
+{
+    return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address, word) == 0;
+}
+
+/* qemu-user ignores MADV_DONTFORK, so there a child still has the segment, and holds its lock. */
+static bool is_still_mapped(const struct chunk *first, uint64_t segment_id)
+{
+    const char *const id = first->base + offsetof(struct seg_header, identity.id);
+    uint32_t halves[2];
+    memcpy(halves, &segment_id, sizeof halves);
+    return holds_word(id, halves[0]) && holds_word(id + sizeof *halves, halves[1]);
+}
+
+static char *map_blank(char *base, size_t size, int placement)
+{
+    return mmap(base, size, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement, -1, 0);
+}
+
+void memory_blank_inherited(uint64_t segment_id)
+{
+    const struct chunk *const newest = atomic_exchange(&mappings, NULL), *first = newest;
+    if (!newest)
+        return;
+    while (first->older)
+        first = first->older;
+
+    /* Another fork handler may have mapped something in the gap, which must not be replaced. */
+    char *header = map_blank(first->base, first->size, MAP_FIXED_NOREPLACE);
+    const bool inherited = header != first->base && is_still_mapped(first, segment_id);
+    if (inherited) {
+        header = map_blank(first->base, first->size, MAP_FIXED);
+        if (newest->has_spare)
+            munmap(newest->base + newest->size, (size_t)getpagesize());
+    }
+    if (header != MAP_FAILED)
+        collector->header = (void *)header;
+    for (const struct chunk *chunk = newest; chunk != first; chunk = chunk->older)
+        map_blank(chunk->base, chunk->size, inherited ? MAP_FIXED : MAP_FIXED_NOREPLACE);
+}

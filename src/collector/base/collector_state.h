@@ -1,0 +1,86 @@
+/* The state that belongs to this process's present segment, and the warnings counted there. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "collector/base/collector_lock.h"
+#include "collector/base/viewer_check.h"
+#include "segment/layout.h"
+
+/* One mapping, from which memory.c hands out pieces. */
+struct chunk {
+    struct chunk *older;
+    char *base;
+    size_t size;
+    _Atomic size_t used;
+    seg_offset offset; /* of `base` in the file, for a shared chunk */
+    bool has_spare;    /* the spare page of pages.h still follows it */
+};
+
+struct arena {
+    struct chunk *_Atomic newest;
+    _Atomic size_t given_bytes;
+    _Atomic bool exhausted;
+    enum warning cause; /* why it could not grow; set before `exhausted` */
+};
+
+/* Everything that belongs to one segment. A fork zeroes it in the child, locks and all. */
+struct collector_state {
+    /* Names the segment; zero while there is none. Threads keep a copy to notice a fork. */
+    _Atomic uint32_t epoch;
+    /* The epoch while tasks are being collected, else zero: one test for all that stops it. */
+    _Atomic uint32_t counting_epoch;
+    _Atomic uint32_t allowed_epoch; /* the same, but for standby */
+    struct viewer_check standby;
+    struct seg_header *header;
+    struct id_cache *_Atomic ids;
+    struct flight_table *_Atomic flights;
+    struct value_table *_Atomic values;
+    struct slow_table *_Atomic slow;
+    struct open_list *_Atomic open_lists;
+
+    _Alignas(SEG_ALIGN) struct collector_lock setup_lock; /* taken before memory_lock */
+    struct collector_lock values_lock;                    /* likewise */
+    struct collector_lock memory_lock;
+    _Atomic size_t group_bytes;
+    struct arena private, shared;
+    size_t capacity_bytes;
+    enum warning capacity_cause;    /* what keeps the file from being larger */
+    _Atomic uint32_t causes_raised; /* a bit for each enum warning */
+    uint64_t id;
+    _Atomic bool failed;
+
+    /* The thread slots, under setup_lock. */
+    struct thread_slot *slots, *oldest_exited, *newest_exited, *next_to_check;
+    _Atomic unsigned running_threads;
+    uint32_t last_serial;
+
+    struct runtime_thread *_Atomic openmp_workers;
+    _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
+
+    /* An overlapped task may have begun in standby or before a fork, so its end finds no begin. */
+    _Atomic bool has_skipped_flights;
+
+    /* Counted before there was a segment to count them in. */
+    _Atomic uint64_t early_dropped, early_warnings[COLLECTOR_WARNINGS];
+};
+
+/* Null only if the collector could not get one page of memory; no call is installed then. */
+extern struct collector_state *collector __attribute__((visibility("hidden")));
+
+/* Brings `counting_epoch` into line, from any thread. Returns false if asleep in standby. */
+bool collector_update_counting(void);
+
+static inline bool collector_is_counting(void)
+{
+    if (unlikely(seg_own(collector->standby.shared))) {
+        standby_refresh(&collector->standby);
+        return collector_update_counting() && seg_own(collector->allowed_epoch);
+    }
+    return atomic_load_explicit(&collector->counting_epoch, memory_order_relaxed) != 0;
+}
+
+void collector_warn(enum warning warning);
+
+/* Accounts for a begin that will be neither counted nor open. */
+void collector_drop(enum kind kind, enum warning cause);

@@ -1,0 +1,213 @@
+#include "collector/base/environment.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "segment/files.h"
+#include "segment/ticks.h"
+#include "util/parse.h"
+
+enum { DEFAULT_MEMORY = 256 << 20, MIN_MEMORY = 256000, RLIMIT_DIVISOR = 16 };
+
+struct collector_settings settings;
+
+static bool copy_whole(char *into, size_t size, const char *value)
+{
+    const size_t length = strlen(value);
+    if (length < size)
+        memcpy(into, value, length + 1);
+    return length < size;
+}
+
+/* Absolute, because the target may change directory before it forks or exits. */
+static bool parse_dir(const char *value)
+{
+    char dir[PATH_MAX - SEG_NAME_BYTES] = "";
+    if (value[0] != '/' && !getcwd(dir, sizeof dir - 1))
+        return false;
+    size_t length = strlen(dir);
+    if (length)
+        dir[length++] = '/';
+    return copy_whole(dir + length, sizeof dir - length, value) &&
+           copy_whole(settings.dir, sizeof settings.dir, dir);
+}
+
+static bool parse_memory(const char *value)
+{
+    int64_t size;
+    if (!parse_size(value, &size) || size < MIN_MEMORY)
+        return false;
+    settings.memory_bytes = (uint64_t)size;
+    return true;
+}
+
+static bool parse_switch(const char *value, bool *on)
+{
+    if (strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
+        return false;
+    *on = value[0] == '1';
+    return true;
+}
+
+static bool parse_paused(const char *value)
+{
+    return parse_switch(value, &settings.paused);
+}
+
+static bool parse_debug(const char *value)
+{
+    return parse_switch(value, &settings.debug);
+}
+
+static bool parse_locks(const char *value)
+{
+    return parse_switch(value, &settings.locks);
+}
+
+static bool parse_standby(const char *value)
+{
+    return parse_switch(value, &settings.standby);
+}
+
+static bool parse_cpu(const char *value)
+{
+    return parse_switch(value, &settings.reads_cpu);
+}
+
+static bool parse_clock(const char *value)
+{
+    if (strcmp(value, "monotonic") == 0)
+        settings.clock = SEG_CLOCK_MONOTONIC;
+    else if (strcmp(value, "tsc") == 0 && HAVE_TSC)
+        settings.clock = SEG_CLOCK_TSC;
+    else
+        return false;
+    return true;
+}
+
+static bool parse_domains(const char *value)
+{
+    return copy_whole(settings.domains, sizeof settings.domains, value);
+}
+
+static bool parse_keys(const char *value)
+{
+    return copy_whole(settings.keys, sizeof settings.keys, value);
+}
+
+static bool parse_label(const char *value)
+{
+    const size_t length = text_cut(value, strlen(value), sizeof settings.label - 1);
+    memcpy(settings.label, value, length);
+    settings.label[length] = '\0';
+    return true;
+}
+
+static bool parse_launcher(const char *value)
+{
+    char *rest;
+    settings.launcher = strtoull(value, &rest, 16);
+    return *rest == '\0';
+}
+
+/* Of the variables that give a label, the last one set wins. */
+static const struct {
+    const char *name;
+    bool (*parse)(const char *value);
+} variables[] = {
+    {"ITT_TOP_DEBUG", parse_debug},
+    {"ITT_TOP_DIR", parse_dir},
+    {"ITT_TOP_MEMORY", parse_memory},
+    {"ITT_TOP_DOMAINS", parse_domains},
+    {"ITT_TOP_PAUSED", parse_paused},
+    {"ITT_TOP_LOCKS", parse_locks},
+    {"ITT_TOP_STANDBY", parse_standby},
+    {"ITT_TOP_CPU", parse_cpu},
+    {"ITT_TOP_BY", parse_keys},
+    {"ITT_TOP_CLOCK", parse_clock},
+    {SEG_LAUNCHER_VARIABLE, parse_launcher},
+    {"SLURM_PROCID", parse_label},
+    {"PMI_RANK", parse_label},
+    {"PMIX_RANK", parse_label},
+    {"OMPI_COMM_WORLD_RANK", parse_label},
+    {"ITT_TOP_LABEL", parse_label},
+};
+
+/* What we map counts against the target's limit, so we take only a small share of that. */
+static void stay_within(__rlimit_resource_t resource)
+{
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) == 0 &&
+        limit.rlim_cur / RLIMIT_DIVISOR < settings.memory_bytes) {
+        settings.memory_bytes = limit.rlim_cur / RLIMIT_DIVISOR;
+        settings.memory_cause = WARNING_RESOURCE_LIMIT;
+    }
+}
+
+void settings_read(void)
+{
+    settings.memory_bytes = DEFAULT_MEMORY;
+    settings.memory_cause = WARNING_MEMORY_LIMIT;
+    settings.reads_cpu = true;
+    settings.clock = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
+    copy_whole(settings.dir, sizeof settings.dir, SEG_DEFAULT_DIR);
+
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
+        const char *const value = secure_getenv(variables[i].name);
+        if (!value || !*value || variables[i].parse(value))
+            continue;
+        const size_t used = strlen(settings.bad_names);
+        snprintf(settings.bad_names + used, sizeof settings.bad_names - used, "%s%s",
+                 used ? ", " : "", variables[i].name);
+        settings.bad_count++;
+        debug_print("bad value of %s; using the default", variables[i].name);
+    }
+    stay_within(RLIMIT_AS);
+    stay_within(RLIMIT_DATA);
+}
+
+bool settings_hide_domain(const char *domain)
+{
+    bool selective = false, selected = false;
+    char globs[sizeof settings.domains];
+    char *rest = globs;
+
+    memcpy(globs, settings.domains, strlen(settings.domains) + 1);
+    for (const char *glob; (glob = strsep(&rest, ","));) {
+        glob += strspn(glob, " ");
+        if (glob[0] == '!' && glob_matches(glob + 1, domain))
+            return true;
+        if (glob[0] != '!' && glob[0] != '\0') {
+            selective = true;
+            selected |= glob_matches(glob, domain);
+        }
+    }
+    return selective && !selected;
+}
+
+bool settings_split_by(const char *key)
+{
+    for (const char *rest = settings.keys; *rest;) {
+        const size_t length = strcspn(rest, ",");
+        if (strncmp(rest, key, length) == 0 && !key[length])
+            return true;
+        rest += length + strspn(rest + length, ", ");
+    }
+    return !settings.keys[0];
+}
+
+void debug_print(const char *format, ...)
+{
+    if (!settings.debug)
+        return;
+    char line[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    dprintf(STDERR_FILENO, "itt-top collector: %s\n", line);
+}

@@ -1,0 +1,31 @@
+/* The ITT_TOP_* variables, read once when the collector loads. */
+#pragma once
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "segment/layout.h"
+
+struct collector_settings {
+    uint64_t memory_bytes;
+    enum warning memory_cause; /* what keeps memory_bytes from being larger */
+    uint64_t launcher;
+    enum seg_clock clock;
+    bool paused, debug, locks, standby, reads_cpu;
+    unsigned bad_count;
+    char bad_names[128];
+    char label[64];
+    char domains[1024];
+    char keys[1024]; /* ITT_TOP_BY */
+    char dir[PATH_MAX];
+};
+
+extern struct collector_settings settings __attribute__((visibility("hidden")));
+
+void settings_read(void);
+bool settings_hide_domain(const char *domain);
+bool settings_split_by(const char *key);
+
+/* Writes one line to standard error, under ITT_TOP_DEBUG=1 only. */
+void debug_print(const char *format, ...) __attribute__((format(printf, 1, 2)));

@@ -1,0 +1,195 @@
+#include "collector/base/segment_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/resource.h>
+#include <sys/statfs.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "collector/base/allocator.h"
+#include "collector/base/collector_state.h"
+#include "collector/base/environment.h"
+#include "collector/base/failures.h"
+#include "collector/base/pages.h"
+#include "segment/files.h"
+#include "segment/retention.h"
+#include "segment/ticks.h"
+
+enum { FIRST_BYTES = 16 << 10, SWEEP_LOOKS = 128 };
+
+/* A login may have hundreds of idle processes, and each new one should not visit them all. */
+enum { SWEEP_LOOKS_IN_STANDBY = 24 };
+
+/* The newest segment, and the process that made it. A forked child inherits them. */
+static uint64_t last_id;
+static pid_t last_pid;
+
+static void limit_capacity(uint64_t bytes, enum warning cause)
+{
+    bytes -= bytes % (size_t)getpagesize();
+    if (bytes < collector->capacity_bytes) {
+        collector->capacity_bytes = bytes;
+        collector->capacity_cause = cause;
+    }
+}
+
+static void choose_capacity(int fd)
+{
+    collector->capacity_bytes = SIZE_MAX;
+    limit_capacity(SEG_MAX_BYTES, WARNING_MEMORY_LIMIT);
+    limit_capacity(settings.memory_bytes, settings.memory_cause);
+
+    /* Past this limit, ftruncate would kill the target. */
+    struct rlimit file_size;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0)
+        limit_capacity(file_size.rlim_cur, WARNING_RESOURCE_LIMIT);
+
+    struct statfs system;
+    if (fstatfs(fd, &system) == 0 && system.f_blocks)
+        limit_capacity(system.f_blocks / 2 * (uint64_t)system.f_bsize, WARNING_NO_SPACE);
+}
+
+/* A process and its parent may both be gone before a viewer can ask whose descendants they were. */
+static void list_ancestors(struct seg_identity *identity)
+{
+    identity->parent_id = last_id;
+    identity->ancestors[0] = last_pid;
+    pid_t pid = settings.launcher || last_pid ? 0 : identity->ppid;
+    for (int i = 1; pid > 1 && i < SEG_ANCESTORS; i++) {
+        char path[32], status[256];
+        snprintf(path, sizeof path, "/proc/%d/status", pid);
+        seg_read_file(path, status, sizeof status);
+        const char *const field = strstr(status, "\nPPid:");
+        pid = field ? (pid_t)strtol(field + strlen("\nPPid:"), NULL, 10) : 0;
+        identity->ancestors[i] = pid;
+    }
+}
+
+static void describe_process(struct seg_identity *identity)
+{
+    const struct clock_pair now = clock_pair_read();
+
+    memcpy(identity->magic, SEG_MAGIC, sizeof SEG_MAGIC);
+    identity->version = SEG_VERSION;
+    identity->clock = settings.clock;
+    identity->id = collector->id;
+    identity->reads_cpu = settings.reads_cpu;
+    identity->launcher = settings.launcher;
+    identity->pid_namespace = seg_pid_namespace();
+    identity->pid = getpid();
+    identity->ppid = getppid();
+    list_ancestors(identity);
+    identity->start_ticks = settings.clock == SEG_CLOCK_TSC ? now.tsc : (uint64_t)now.monotonic_ns;
+    identity->start_monotonic_ns = now.monotonic_ns;
+    identity->start_wall_ns = clock_read_ns(CLOCK_REALTIME);
+    identity->start_boot_ns = clock_read_ns(CLOCK_BOOTTIME);
+    identity->start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    identity->offsets = clock_offsets_read();
+    identity->argv_bytes =
+        (uint32_t)seg_read_file("/proc/self/cmdline", identity->argv, sizeof identity->argv);
+    seg_boot_id(identity->boot_id, sizeof identity->boot_id);
+    seg_read_file("/proc/self/comm", identity->name, sizeof identity->name);
+    identity->name[strcspn(identity->name, "\n")] = '\0';
+
+    struct utsname system;
+    if (uname(&system) == 0)
+        memcpy(identity->host, system.nodename, sizeof system.nodename);
+    memcpy(identity->label, settings.label, sizeof identity->label);
+    memcpy(identity->domains, settings.domains, sizeof identity->domains - 1);
+    memcpy(identity->bad_settings, settings.bad_names, sizeof identity->bad_settings);
+}
+
+/* The lock lives as long as the mapping, and so tells viewers that the process does. */
+static struct seg_header *map_locked(int fd, size_t size)
+{
+    choose_capacity(fd);
+    if (collector->capacity_bytes < size) {
+        errno = collector->capacity_cause == WARNING_NO_SPACE ? ENOSPC : EFBIG;
+        return NULL;
+    }
+    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || ftruncate(fd, (off_t)collector->capacity_bytes) != 0)
+        return NULL;
+
+    return (void *)pages_map_first(fd, size);
+}
+
+static bool create_in(int dir_fd, bool stands_by)
+{
+    char unfinished[SEG_NAME_BYTES], name[SEG_NAME_BYTES];
+    collector->id = seg_random_id();
+    seg_file_name(unfinished, SEG_FILE_UNFINISHED, collector->id);
+    seg_file_name(name, SEG_FILE_SEGMENT, collector->id);
+
+    const int fd = openat(dir_fd, unfinished, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return false;
+    const size_t size = FIRST_BYTES > getpagesize() ? FIRST_BYTES : (size_t)getpagesize();
+    struct seg_header *const header = map_locked(fd, size);
+    close(fd);
+
+    if (header) {
+        describe_process(&header->identity);
+        if (stands_by)
+            standby_start(&collector->standby, &header->standby);
+        if (memory_adopt_segment(header, size, sizeof *header) &&
+            failures_publish_segment(dir_fd, unfinished, name)) {
+            last_id = collector->id;
+            last_pid = getpid();
+            debug_print("publishing to %s/%s", settings.dir, name);
+            return true;
+        }
+    }
+    const int cause = errno;
+    collector->standby.shared = NULL;
+    unlinkat(dir_fd, unfinished, 0);
+    errno = cause;
+    return false;
+}
+
+static int open_dir(void)
+{
+    /* Locks can be tested only if it is open for reading, but files can be made without that. */
+    const int fd = open(settings.dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return fd >= 0 ? fd : open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+bool file_create(bool stands_by)
+{
+    const int dir_fd = open_dir();
+    /*
+     * A launcher sweeps for its processes. Otherwise keep one file fewer than the bound, since ours
+     * may become the next leftover.
+     */
+    if (dir_fd >= 0 && !seg_launcher_is_held(dir_fd, settings.launcher))
+        seg_sweep(dir_fd,
+                  &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
+                                      .look_at = stands_by ? SWEEP_LOOKS_IN_STANDBY : SWEEP_LOOKS});
+
+    const bool created = dir_fd >= 0 && create_in(dir_fd, stands_by);
+    if (!created) {
+        failures_report(errno);
+        debug_print("cannot make a segment in %s: %m; running on without collection", settings.dir);
+    }
+    if (dir_fd >= 0)
+        close(dir_fd);
+    return created;
+}
+
+void file_remove(void)
+{
+    const int dir_fd = open_dir();
+    if (dir_fd < 0)
+        return;
+
+    char name[SEG_NAME_BYTES];
+    seg_file_name(name, SEG_FILE_SEGMENT, collector->id);
+    if (!seg_launcher_is_held(dir_fd, settings.launcher) &&
+        !(retention_applies(dir_fd, name) && retention_has_room(dir_fd, false)))
+        unlinkat(dir_fd, name, 0);
+    close(dir_fd);
+}

@@ -1,0 +1,73 @@
+/* Time: the collector's own ticks, and the clocks that a program brings with it. */
+#pragma once
+
+#include <ittnotify.h>
+#include <stdbool.h>
+
+#include "collector/base/compiler.h"
+#include "collector/base/environment.h"
+#include "segment/ticks.h"
+
+enum { CLOCK_NS_PER_MS = 1000000 };
+
+enum stamp_source {
+    STAMP_NOW,   /* not read yet, so that a begin can read the clock last */
+    STAMP_READ,  /* from the collector's clock */
+    STAMP_GIVEN, /* by the caller, so not necessarily in order */
+    STAMP_BAD,   /* on a clock without a frequency */
+};
+
+/* A time: ticks on clock zero, and CLOCK_MONOTONIC nanoseconds for every user clock. */
+struct stamp {
+    uint64_t value;
+    uint32_t clock;
+    enum stamp_source source;
+};
+
+#define STAMP_LATER ((struct stamp){.source = STAMP_NOW})
+
+static ALWAYS_INLINE bool ticks_are_tsc(void)
+{
+    return HAVE_TSC && settings.clock == SEG_CLOCK_TSC;
+}
+
+static ALWAYS_INLINE uint64_t ticks_monotonic(void)
+{
+    return (uint64_t)clock_read_ns(CLOCK_MONOTONIC);
+}
+
+static ALWAYS_INLINE uint64_t ticks_now(void)
+{
+    return likely(ticks_are_tsc()) ? tsc_read() : ticks_monotonic();
+}
+
+static inline struct stamp stamp_now(void)
+{
+    return (struct stamp){.value = ticks_now(), .source = STAMP_READ};
+}
+
+/* Makes a user clock. The result is never null. */
+__itt_clock_domain *clock_create(__itt_get_clock_info_fn fn, void *data);
+
+/* Asks every user clock again for its frequency and its present reading. */
+void clocks_reset(void);
+
+/* A time that the caller passed, on a user clock or, if `domain` is null, in ticks. */
+struct stamp stamp_given(const __itt_clock_domain *domain, __itt_timestamp time);
+
+/* Turns ticks into nanoseconds, or the reverse. */
+uint64_t stamp_convert(struct stamp stamp);
+
+/* The stamp's value in the unit of `clock`. Needs a segment. */
+static inline uint64_t stamp_on(struct stamp stamp, uint32_t clock)
+{
+    if (stamp.source == STAMP_NOW)
+        stamp = stamp_now();
+    return !stamp.clock == !clock ? stamp.value : stamp_convert(stamp);
+}
+
+/* The rate of ticks, as measured from the segment's start until now. Never zero. */
+uint64_t clock_ticks_per_ms(void);
+
+/* Stores a fresh pair of readings in the segment. Call with the setup lock held. */
+void clock_publish_rate(void);

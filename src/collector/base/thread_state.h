@@ -1,0 +1,58 @@
+/*
+ * The calling thread's own state, in thread-local storage.
+ *
+ * Usually the loader finds room for it in the static TLS block, at a fixed distance from the thread
+ * pointer, so that reaching it takes no call. If that block is full, a thread's first access calls
+ * malloc, which the target may have instrumented; then every access goes through local_guarded,
+ * which notices the recursion.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Equal to no epoch, not even zero. */
+#define NO_EPOCH UINT32_MAX
+
+enum { LOCAL_MAX_SKIPPED = 8 };
+
+struct thread_state {
+    struct thread_slot *slot; /* its slot, if `epoch` is current */
+    volatile bool busy; /* inside the collector: a call now comes from a signal or an allocator */
+    bool ignored;
+    uint8_t lost_cause;  /* enum warning: why the outermost task without a level has none */
+    uint32_t fast_epoch; /* `epoch`, or NO_EPOCH while calls must take the general path */
+    uint32_t epoch;
+    uint32_t refusals;   /* calls since it was last refused a slot */
+    uint64_t lost_depth; /* open tasks that have no level; they are the first to end */
+    uint64_t handshake_ticks;
+    /* The domains of its innermost tasks, if standby has given those no level yet. */
+    size_t skipped_count;
+    size_t most_skipped; /* zero while it has no slot, so that one test serves for both */
+    const struct interned_name *skipped[LOCAL_MAX_SKIPPED];
+};
+
+/* From the thread pointer; zero if TLS is dynamic. */
+extern ptrdiff_t local_offset __attribute__((visibility("hidden")));
+
+void local_setup(void);
+
+/* Null if this thread is in the middle of its first access. */
+struct thread_state *local_guarded(void);
+
+/* Call after changing `epoch`, `ignored` or `lost_depth`. */
+static inline void local_update_fast_epoch(struct thread_state *local)
+{
+    local->fast_epoch = local->ignored || local->lost_depth ? NO_EPOCH : local->epoch;
+}
+
+static inline struct thread_state *local_static(void)
+{
+    return (struct thread_state *)((char *)__builtin_thread_pointer() + local_offset);
+}
+
+static inline struct thread_state *local_get(void)
+{
+    return __builtin_expect(local_offset != 0, 1) ? local_static() : local_guarded();
+}

@@ -1,0 +1,58 @@
+/*
+ * A meter asks the kernel how the calling thread has spent its time since the last reading: how
+ * long it waited for a CPU, how long it slept, and how many pages it faulted in.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "collector/base/run_queue.h"
+#include "segment/layout.h"
+
+struct usage_reader {
+    uint64_t ticks_per_ms, calibrate_at;
+    uint64_t sleeps, preemptions, page_faults;
+    uint64_t cpu_ns, cpu_ticks; /* the thread's CPU clock, and when that was read */
+    uint64_t ready_ns;          /* its run-queue wait so far, or SEG_UNKNOWN */
+    int64_t suspended_ns;
+    struct run_queue run_queue;
+};
+
+enum { USE_READY, USE_BLOCKED, USE_PAGE_FAULTS, USES };
+
+/* Waits are in ticks. */
+struct use {
+    uint64_t amounts[USES];
+    uint64_t sleeps;
+};
+
+/* Turns readings off where the kernel counts no context switches, as under gVisor. */
+void meter_setup(void);
+
+void meter_start(struct usage_reader *meter, uint64_t now);
+
+/*
+ * Takes a reading, as of `now`, which has just passed. With `may_have_stalled`, it also looks for
+ * time that was lost without a context switch, as to a hypervisor. Fails if the kernel refuses,
+ * or if the machine was suspended meanwhile.
+ */
+bool meter_read(struct usage_reader *meter, uint64_t now, bool may_have_stalled, struct use *use);
+
+void meter_publish(const struct usage_reader *meter, struct seg_usage *shared);
+
+uint64_t meter_ticks(const struct usage_reader *meter, uint64_t ns);
+
+/*
+ * A budget allows one act in every `spacing` ticks, and saves up at most `burst` of them. `due` is
+ * the time at which the acts so far will have been paid for.
+ */
+static inline bool budget_allows(uint64_t due, uint64_t now, uint64_t spacing, unsigned burst)
+{
+    return due < now + spacing * burst;
+}
+
+static inline void budget_spend(uint64_t *due, uint64_t now, uint64_t spacing, unsigned burst)
+{
+    if (budget_allows(*due, now, spacing, burst))
+        *due = (*due > now ? *due : now) + spacing;
+}

@@ -1,0 +1,36 @@
+/*
+ * Decides whether a collector in standby is awake. It has no thread or timer, so the calls that
+ * would count something check for viewers, whenever the last answer has expired. See also
+ * segment/standby.h.
+ */
+#pragma once
+
+#include "collector/base/compiler.h"
+#include "segment/standby.h"
+#include "segment/ticks.h"
+
+/* The part that belongs to one segment. */
+struct viewer_check {
+    struct seg_standby *_Atomic shared; /* null unless the process is in standby or woken from it */
+    _Atomic int64_t next_check_ns;      /* on the coarse clock */
+    _Atomic bool is_asleep;
+};
+
+/* Starts in standby. A forked child of a watched process is awake until a viewer can find it. */
+void standby_start(struct viewer_check *standby, struct seg_standby *shared);
+
+/* Leaves standby for good. */
+void standby_stop(struct viewer_check *standby);
+
+/* Sets `is_asleep` and `next_check_ns`. It takes no lock and keeps errno. */
+void standby_check_viewers(struct viewer_check *standby, int64_t coarse_ns);
+
+/* Checks for viewers if the last answer has expired. Returns whether it had. */
+static ALWAYS_INLINE bool standby_refresh(struct viewer_check *standby)
+{
+    const int64_t coarse_ns = clock_read_ns(CLOCK_MONOTONIC_COARSE);
+    if (likely(coarse_ns < standby->next_check_ns))
+        return false;
+    standby_check_viewers(standby, coarse_ns);
+    return true;
+}

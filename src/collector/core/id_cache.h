@@ -1,0 +1,114 @@
+/*
+ * Remembers where an id was last begun, so that `parentid` can find its task from any thread.
+ * A cache of fixed size: an id may be forgotten, and a task without ids never comes here.
+ */
+#pragma once
+
+#include "collector/base/collector_state.h"
+#include "collector/base/compiler.h"
+#include "collector/core/path_node.h"
+#include "segment/kin.h"
+
+enum { IDS_RECENT_LOG2 = 12, IDS_PARENTS_LOG2 = 10 };
+
+/* Threads overwrite entries freely. `check` is the id xor the rest, which exposes a torn entry. */
+struct id_entry {
+    _Atomic uint64_t check, family;
+    const struct path_node *_Atomic node;
+};
+
+struct id_cache {
+    struct id_entry recent[1 << IDS_RECENT_LOG2];
+    /* Ids that were named as a parent, where their children's ids cannot evict them. */
+    struct id_entry parents[1 << IDS_PARENTS_LOG2];
+};
+
+/* The task that a parent id names. All zeros if the id is unknown, which is normal. */
+struct parent {
+    const struct path_node *node;
+    uint64_t family; /* of its children */
+};
+
+static ALWAYS_INLINE bool id_is_null(const __itt_id *id)
+{
+    return (id->d1 | id->d2 | id->d3) == 0;
+}
+
+/*
+ * Only the high bits are well mixed. The three products are independent, so that they run in
+ * parallel: the next reading of the clock waits for this result.
+ */
+static ALWAYS_INLINE uint64_t id_mix(const __itt_id *id)
+{
+    return id->d1 * UINT64_C(0xc2b2ae3d27d4eb4f) + id->d2 * UINT64_C(0x9e3779b97f4a7c15) +
+           id->d3 * UINT64_C(0xd6e8feb86659fd93);
+}
+
+/* Zero for the null id only. The high half, which spans carry, is odd. */
+static ALWAYS_INLINE uint64_t id_hash(const __itt_id *id)
+{
+    return id_is_null(id) ? 0 : id_mix(id) | UINT64_C(1) << 32;
+}
+
+/* For a task with these hashes, whose parent has `family`, inside a task that has `around`. */
+static ALWAYS_INLINE struct kin ids_kin(uint64_t id, uint64_t parent_id, uint64_t family,
+                                        struct kin around)
+{
+    const uint64_t own = id >> 32 << 32;
+    if (!parent_id)
+        return (struct kin){own | ((uint32_t)around.ids & ~1U), around.family};
+    if (!family)
+        family = around.family ? around.family : family_of_orphan((uint32_t)(parent_id >> 32));
+    return (struct kin){own | parent_id >> 32, family};
+}
+
+/* Null for want of memory. */
+struct id_cache *ids_get_cache(void);
+
+static ALWAYS_INLINE uint64_t parent_mark(struct parent task)
+{
+    return (uintptr_t)task.node ^ task.family;
+}
+
+static ALWAYS_INLINE struct parent id_entry_get(const struct id_entry *entry, uint64_t id)
+{
+    const struct parent found = {seg_load(entry->node), seg_load(entry->family)};
+    const bool is_its = (seg_load(entry->check) ^ parent_mark(found)) == id;
+    return is_its ? found : (struct parent){0};
+}
+
+static ALWAYS_INLINE void id_entry_set(struct id_entry *entry, uint64_t id, struct parent task)
+{
+    /* Release: a thread that finds the node (acquire in id_entry_get) sees it complete. */
+    seg_store(entry->node, task.node);
+    seg_store(entry->family, task.family);
+    seg_store(entry->check, id ^ parent_mark(task));
+}
+
+/* For a task that has just begun at `start`, in `family`. */
+static ALWAYS_INLINE void ids_remember(struct id_cache *cache, uint64_t id,
+                                       const struct path_node *node, uint64_t start,
+                                       uint64_t family)
+{
+    id_entry_set(&cache->recent[id >> (64 - IDS_RECENT_LOG2)], id,
+                 (struct parent){node, family_beneath(start, node->what, family)});
+}
+
+static ALWAYS_INLINE struct parent ids_find(struct id_cache *cache, uint64_t id)
+{
+    struct id_entry *const as_parent = &cache->parents[id >> (64 - IDS_PARENTS_LOG2)];
+    const struct parent found = id_entry_get(&cache->recent[id >> (64 - IDS_RECENT_LOG2)], id);
+    if (unlikely(!found.node))
+        return id_entry_get(as_parent, id);
+    /* The threads of one parent's children would otherwise fight over its cache line. */
+    if (seg_own(as_parent->check) != (id ^ parent_mark(found)))
+        id_entry_set(as_parent, id, found);
+    return found;
+}
+
+/* Whether ids_find would give the task with this mark, and change nothing. */
+static ALWAYS_INLINE bool ids_still_name(const struct id_cache *cache, uint64_t id, uint64_t mark)
+{
+    return seg_own(cache->recent[id >> (64 - IDS_RECENT_LOG2)].check) == (id ^ mark) &&
+           seg_own(cache->parents[id >> (64 - IDS_PARENTS_LOG2)].check) == (id ^ mark);
+}

@@ -1,0 +1,128 @@
+#include "collector/core/jit_log.h"
+
+#include <string.h>
+
+#include "collector/base/allocator.h"
+#include "collector/base/collector_state.h"
+#include "collector/base/stamp.h"
+#include "segment/jit.h"
+
+#define UNNAMED "(unnamed)"
+
+struct block {
+    unsigned ids[SEG_JIT_BLOCK_EVENTS]; /* zero unless the event is of code that is still loaded */
+    union seg_jit_event events[SEG_JIT_BLOCK_EVENTS];
+};
+
+/* All of this is written under the setup lock, for which a fork waits. */
+static struct block *blocks[SEG_JIT_BLOCKS];
+static _Atomic uint64_t event_count;
+static _Atomic uint32_t published_epoch;
+static struct {
+    struct seg_jit *ring;
+    struct seg_jit_block *blocks[SEG_JIT_BLOCKS];
+} shared;
+
+static void publish_event(uint64_t number)
+{
+    const size_t index = seg_jit_block_of(number), at = number % SEG_JIT_BLOCK_EVENTS;
+    if (!blocks[index])
+        return;
+    if (!shared.blocks[index]) {
+        seg_offset offset = 0;
+        shared.blocks[index] = memory_shared(sizeof **shared.blocks, NEED_DETAIL, &offset);
+        seg_store(shared.ring->blocks[index], offset);
+    }
+    for (int i = 0; shared.blocks[index] && i < SEG_JIT_WORDS; i++)
+        seg_store(shared.blocks[index]->events[at][i], blocks[index]->events[at].words[i]);
+}
+
+static void publish(void)
+{
+    const uint32_t epoch = seg_own(collector->epoch);
+    if (!epoch)
+        return;
+    if (epoch != published_epoch) {
+        seg_offset offset = 0;
+        memset(&shared, 0, sizeof shared);
+        shared.ring = memory_shared(sizeof *shared.ring, NEED_PATH, &offset);
+        seg_store(collector->header->jit, offset);
+        published_epoch = epoch;
+    }
+    if (!shared.ring)
+        return;
+    const uint64_t head = seg_own(shared.ring->head), oldest = seg_jit_oldest(event_count);
+    for (uint64_t number = head > oldest ? head : oldest; number < event_count; number++)
+        publish_event(number);
+    seg_store(shared.ring->head, event_count);
+}
+
+/* An event that finds no memory still takes its number, so that readers can count it as lost. */
+static void append(unsigned id, const union seg_jit_event *event)
+{
+    struct block **const block = &blocks[seg_jit_block_of(event_count)];
+    if (!*block)
+        *block = memory_private(sizeof **block, NEED_EXTRA);
+    if (*block) {
+        (*block)->ids[event_count % SEG_JIT_BLOCK_EVENTS] = id;
+        (*block)->events[event_count % SEG_JIT_BLOCK_EVENTS] = *event;
+    }
+    event_count++;
+    publish();
+}
+
+/* Finds the newest event of a loaded method before `*number`, and sets that to its number. */
+static const union seg_jit_event *find_before(unsigned id, uint64_t *number)
+{
+    const uint64_t oldest = seg_jit_oldest(event_count);
+    while (id && *number > oldest) {
+        const struct block *const block = blocks[seg_jit_block_of(--*number)];
+        if (block && block->ids[*number % SEG_JIT_BLOCK_EVENTS] == id)
+            return &block->events[*number % SEG_JIT_BLOCK_EVENTS];
+    }
+    return NULL;
+}
+
+static const char *name_of(const struct code *code)
+{
+    if (code->name && code->name[0])
+        return code->name;
+    uint64_t number = event_count;
+    const union seg_jit_event *const earlier = find_before(code->id, &number);
+    return earlier ? earlier->name : UNNAMED;
+}
+
+void code_load(const struct code *code)
+{
+    if (!code->address || !code->size || !lock_take(&collector->setup_lock))
+        return;
+    union seg_jit_event event = {
+        .address = (uintptr_t)code->address, .size = code->size, .ticks = ticks_now()};
+    const char *const name = name_of(code);
+    memcpy(event.name, name,
+           text_cut(name, strnlen(name, SEG_JIT_NAME_BYTES), SEG_JIT_NAME_BYTES - 1));
+    append(code->id, &event);
+    lock_release(&collector->setup_lock);
+}
+
+void code_unload(unsigned id)
+{
+    if (!lock_take(&collector->setup_lock))
+        return;
+    uint64_t number = event_count;
+    for (const union seg_jit_event *loaded; (loaded = find_before(id, &number));) {
+        blocks[seg_jit_block_of(number)]->ids[number % SEG_JIT_BLOCK_EVENTS] = 0;
+        append(0, &(union seg_jit_event){
+                      .address = loaded->address, .size = loaded->size, .ticks = ticks_now()});
+    }
+    lock_release(&collector->setup_lock);
+}
+
+void code_publish(void)
+{
+    if (event_count && published_epoch != seg_own(collector->epoch) &&
+        lock_take(&collector->setup_lock)) {
+        publish();
+        lock_release(&collector->setup_lock);
+    }
+}

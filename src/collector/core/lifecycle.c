@@ -1,0 +1,192 @@
+#include "collector/core/lifecycle.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "collector/base/allocator.h"
+#include "collector/base/collector_lock.h"
+#include "collector/base/collector_state.h"
+#include "collector/base/environment.h"
+#include "collector/base/failures.h"
+#include "collector/base/run_queue.h"
+#include "collector/base/segment_file.h"
+#include "collector/base/stamp.h"
+#include "collector/core/async_table.h"
+#include "collector/core/thread_slot.h"
+
+/* What a forked child inherits. Written under the setup lock. */
+static _Atomic enum collection collection;
+static uint32_t last_epoch;
+static uint64_t last_segment_id;
+static bool exiting;
+static _Atomic bool stands_by;
+
+static void publish_collection(void)
+{
+    const uint32_t epoch = seg_own(collector->epoch);
+    collector->allowed_epoch = collection == COLLECTION_ON ? epoch : 0;
+    collector_update_counting();
+    if (epoch)
+        seg_store(collector->header->collection, collection);
+}
+
+static void move_early_counts(void)
+{
+    struct seg_header *const header = collector->header;
+    header->dropped += atomic_exchange(&collector->early_dropped, 0);
+    for (int i = 0; i < COLLECTOR_WARNINGS; i++)
+        header->warnings[i] += atomic_exchange(&collector->early_warnings[i], 0);
+}
+
+static void finish_segment(void)
+{
+    slots_store_cpu_times();
+    clock_publish_rate();
+    seg_store(collector->header->exit_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
+    seg_store(collector->header->exit_ticks, ticks_now());
+    file_remove();
+}
+
+static void start_segment(void)
+{
+    /*
+     * If a signal handler forked in the middle of a call, the rest of that call ran in the child.
+     * It may have cached one of the parent's nodes, or marked the missing segment as full.
+     */
+    collector->ids = NULL;
+    collector->values = NULL;
+    collector->slow = NULL;
+    collector->open_lists = NULL;
+    collector->shared.exhausted = false;
+    collector->causes_raised = 0;
+    collector->has_skipped_flights = flights_were_used();
+    if (!file_create(stands_by)) {
+        collector->failed = true;
+        return;
+    }
+    last_segment_id = collector->id;
+    collector->header->warnings[WARNING_BAD_SETTING] = settings.bad_count;
+    collector->allowed_epoch = collection == COLLECTION_ON ? last_epoch + 1 : 0;
+    collector_update_counting();
+    /* Release: a thread that sees the epoch (acquire in process_open) sees the whole segment. */
+    seg_store(collector->epoch, ++last_epoch);
+    publish_collection();
+    move_early_counts();
+    if (exiting)
+        finish_segment();
+}
+
+bool process_open(void)
+{
+    if (!collector)
+        return false;
+    if (!seg_load(collector->epoch) && !collector->failed && lock_take(&collector->setup_lock)) {
+        if (!seg_own(collector->epoch) && !collector->failed)
+            start_segment();
+        lock_release(&collector->setup_lock);
+    }
+    return seg_load(collector->epoch) != 0;
+}
+
+bool process_choose_standby(bool is_asked_for)
+{
+    if (!collector || !lock_take(&collector->setup_lock))
+        return stands_by;
+    if (!settings.standby && !settings.launcher) {
+        stands_by = is_asked_for && (stands_by || !last_epoch);
+        if (!stands_by) {
+            standby_stop(&collector->standby);
+            collector_update_counting();
+        }
+    }
+    lock_release(&collector->setup_lock);
+    return stands_by;
+}
+
+bool process_is_detached(void)
+{
+    return seg_own(collection) == COLLECTION_DETACHED;
+}
+
+void process_set_collection(enum collection wanted)
+{
+    if (!lock_take(&collector->setup_lock))
+        return;
+    if (collection != COLLECTION_DETACHED)
+        collection = wanted;
+    publish_collection();
+    lock_release(&collector->setup_lock);
+}
+
+/* These are outside `live`, because a fork zeroes that in the child. */
+static bool fork_holds_lock;
+static sigset_t signals_before_fork;
+static int cancel_state_before_fork;
+
+/*
+ * A fork waits while the file is being made. The child would otherwise inherit the file's lock, and
+ * viewers would take the parent to be alive for as long as the child is.
+ */
+static void before_fork(void)
+{
+    /* The child goes by the last look. */
+    (void)collector_is_counting();
+    if (!lock_take(&collector->setup_lock))
+        return;
+    fork_holds_lock = true;
+    signals_before_fork = collector->setup_lock.saved_signals;
+    cancel_state_before_fork = collector->setup_lock.saved_cancel_state;
+}
+
+static void after_fork_in_parent(void)
+{
+    if (fork_holds_lock) {
+        fork_holds_lock = false;
+        lock_release(&collector->setup_lock);
+    }
+}
+
+static void after_fork_in_child(void)
+{
+    const int saved_errno = errno;
+    memset(collector, 0, sizeof *collector);
+    run_queue_close_all();
+    memory_blank_inherited(last_segment_id);
+    errno = saved_errno;
+
+    if (fork_holds_lock) {
+        fork_holds_lock = false;
+        pthread_setcancelstate(cancel_state_before_fork, NULL);
+        pthread_sigmask(SIG_SETMASK, &signals_before_fork, NULL);
+    }
+}
+
+void process_setup(void)
+{
+    collection = settings.paused ? COLLECTION_PAUSED : COLLECTION_ON;
+    /* A launcher is a viewer that is there from the start. */
+    stands_by = settings.standby && !settings.launcher;
+
+    void *const page =
+        mmap(NULL, sizeof *collector, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (page != MAP_FAILED) {
+        /* This also catches forks that skip the handlers, such as _Fork and clone. */
+        madvise(page, sizeof *collector, MADV_WIPEONFORK);
+        collector = page;
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    } else {
+        failures_report(errno);
+    }
+}
+
+void process_finish(void)
+{
+    if (collector && lock_take(&collector->setup_lock)) {
+        exiting = true;
+        if (seg_own(collector->epoch))
+            finish_segment();
+        lock_release(&collector->setup_lock);
+    }
+}

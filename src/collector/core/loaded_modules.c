@@ -1,0 +1,199 @@
+#include "collector/core/loaded_modules.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "collector/base/allocator.h"
+
+#define DELETED " (deleted)"
+
+/* What the loader says of a module now. */
+struct loaded {
+    const struct link_map *map;
+    const ElfW(Ehdr) * header;
+};
+
+struct build_id {
+    const char *bytes;
+    uint32_t length;
+};
+
+static const struct loaded_module *_Atomic modules;
+
+#ifdef DLFO_EH_SEGMENT_TYPE
+/* Unlike dladdr, it takes no lock. Linking to it would keep us from loading before glibc 2.35. */
+static __typeof__(_dl_find_object) *find_object;
+
+__attribute__((constructor)) static void look_up_find_object(void)
+{
+    find_object = (__typeof__(find_object))dlsym(RTLD_DEFAULT, "_dl_find_object");
+    if (!find_object)
+        dlerror();
+}
+#endif
+
+static struct loaded loaded_at(const void *address)
+{
+#ifdef DLFO_EH_SEGMENT_TYPE
+    struct dl_find_object found;
+    if (find_object)
+        return find_object((void *)(uintptr_t)address, &found) == 0
+                   ? (struct loaded){found.dlfo_link_map, found.dlfo_map_start}
+                   : (struct loaded){0};
+#endif
+    Dl_info info;
+    void *map;
+    return dladdr1(address, &info, &map, RTLD_DL_LINKMAP) ? (struct loaded){map, info.dli_fbase}
+                                                          : (struct loaded){0};
+}
+
+static struct build_id find_in_notes(const char *notes, const ElfW(Phdr) * part)
+{
+    const size_t pad = part->p_align == 8 ? 7 : 3;
+
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= part->p_filesz;) {
+        const ElfW(Nhdr) *const note = (const void *)(notes + at);
+        const size_t contents = (at + sizeof *note + note->n_namesz + pad) & ~pad;
+        at = (contents + note->n_descsz + pad) & ~pad;
+        if (note->n_type == NT_GNU_BUILD_ID && at <= part->p_filesz &&
+            note->n_descsz <= SEG_BUILD_ID_BYTES && memcmp(note + 1, "GNU", 4) == 0)
+            return (struct build_id){notes + contents, note->n_descsz};
+    }
+    return (struct build_id){"", 0};
+}
+
+/* Gives the program headers and their number. Only the first page is sure to be mapped. */
+static size_t find_parts(struct loaded loaded, const ElfW(Phdr) * *parts)
+{
+    const ElfW(Ehdr) *const header = loaded.header;
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > (size_t)getpagesize())
+        return 0;
+    *parts = (const void *)((const char *)header + header->e_phoff);
+    return header->e_phnum;
+}
+
+static struct build_id find_build_id(struct loaded loaded)
+{
+    struct build_id found = {"", 0};
+    const ElfW(Phdr) *parts = NULL;
+    for (size_t i = 0, count = find_parts(loaded, &parts); i < count && !found.length; i++)
+        if (parts[i].p_type == PT_NOTE)
+            found = find_in_notes((const char *)(loaded.map->l_addr + parts[i].p_vaddr), &parts[i]);
+    return found;
+}
+
+/*
+ * The kernel has a link for each mapping, named by its range, and reading one takes no descriptor.
+ * The module's first mapping ends with one of its parts: neighbours that are alike get merged.
+ */
+static bool read_mapped_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
+{
+    const uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
+    const ElfW(Phdr) *parts = NULL;
+    for (size_t i = 0, count = find_parts(loaded, &parts); i < count; i++) {
+        if (parts[i].p_type != PT_LOAD)
+            continue;
+        const uintptr_t end = loaded.map->l_addr + parts[i].p_vaddr + parts[i].p_filesz;
+        char link[64];
+        snprintf(link, sizeof link, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
+                 (uintptr_t)loaded.header, (end + page_mask) & ~page_mask);
+        const ssize_t length = readlinkat(AT_FDCWD, link, path, MODULE_PATH_BYTES);
+        if (length <= 0 || length == MODULE_PATH_BYTES)
+            continue;
+        path[length] = '\0';
+        if ((size_t)length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+            path[(size_t)length - strlen(DELETED)] = '\0';
+        return true;
+    }
+    return false;
+}
+
+/*
+ * The loader's name is empty for the program, and relative after a relative dlopen. The kernel is
+ * asked then, since the target may have changed directory, and /proc/self/exe may be ld.so.
+ */
+static void find_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
+{
+    const char *name = loaded.map->l_name;
+    if (name[0] != '/' && read_mapped_path(loaded, path))
+        return;
+    if (!name[0] && getauxval(AT_EXECFN))
+        name = (const char *)getauxval(AT_EXECFN);
+    const size_t used = name[0] != '/' && getcwd(path, MODULE_PATH_BYTES) ? strlen(path) : 0;
+    snprintf(path + used, MODULE_PATH_BYTES - used, "%s%s", used ? "/" : "", name);
+}
+
+static __attribute__((noinline)) const struct loaded_module *add(struct loaded loaded,
+                                                                 struct build_id id)
+{
+    char path[MODULE_PATH_BYTES];
+    find_path(loaded, path);
+    const size_t path_size = strlen(path) + 1, name_size = strlen(loaded.map->l_name) + 1;
+    struct loaded_module *const module = memory_permanent(sizeof *module + path_size + name_size);
+    if (!module)
+        return NULL;
+
+    module->load_bias = loaded.map->l_addr;
+    module->build_id_length = id.length;
+    const uintptr_t offset = (uintptr_t)id.bytes - (uintptr_t)loaded.header;
+    if (id.length && offset <= (size_t)getpagesize() - id.length)
+        module->build_id_offset = (uint32_t)offset;
+    memcpy(module->build_id, id.bytes, id.length);
+    memcpy(module->path, path, path_size);
+    module->loaded_as = memcpy(module->path + path_size, loaded.map->l_name, name_size);
+    while (!atomic_compare_exchange_weak(&modules, &module->older, module))
+        continue;
+    return module;
+}
+
+/* This runs for every task, so it looks where the build id was before, if that is safe to read. */
+static bool is_same_build(const struct loaded_module *known, struct loaded loaded)
+{
+    const struct build_id id =
+        known->build_id_offset
+            ? (struct build_id){(const char *)loaded.header + known->build_id_offset,
+                                known->build_id_length}
+            : find_build_id(loaded);
+    return id.length == known->build_id_length && memcmp(id.bytes, known->build_id, id.length) == 0;
+}
+
+const struct loaded_module *module_of(const void *address)
+{
+    const struct loaded loaded = loaded_at(address);
+    if (!loaded.map)
+        return NULL;
+
+    for (const struct loaded_module *known = seg_load(modules); known; known = known->older)
+        if (known->load_bias == loaded.map->l_addr && is_same_build(known, loaded) &&
+            strcmp(known->loaded_as, loaded.map->l_name) == 0)
+            return known;
+    return add(loaded, find_build_id(loaded));
+}
+
+bool module_holds_both(const void *address, const void *other)
+{
+    const struct link_map *const map = loaded_at(address).map;
+    return map && map == loaded_at(other).map;
+}
+
+bool module_has_symbol(const void *address, const char *name)
+{
+    const struct link_map *const map = loaded_at(address).map;
+    uintptr_t strings = 0;
+    size_t size = 0;
+    for (const ElfW(Dyn) *entry = map ? map->l_ld : NULL; entry && entry->d_tag; entry++) {
+        /* Most loaders have added the load bias to it, but not all. */
+        if (entry->d_tag == DT_STRTAB)
+            strings = entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
+        if (entry->d_tag == DT_STRSZ)
+            size = entry->d_un.d_val;
+    }
+    return strings && memmem((const void *)strings, size, name, strlen(name) + 1);
+}

@@ -1,0 +1,60 @@
+/* A node: one path in one slot, with the statistics of the instances that ended there. */
+#pragma once
+
+#include "collector/core/name_table.h"
+
+/* What sets a node apart from its siblings. */
+struct node_key {
+    struct interned_name *domain, *name;
+    const struct path_node *link; /* the task that `parentid` named, on any thread */
+    uint32_t clock;
+    enum kind kind;
+};
+
+/* The private side of a seg_node. Other threads may read `key` and what follows, which is fixed. */
+struct path_node {
+    const struct path_node *parent;
+    struct path_node *chain;
+    struct path_node *follower; /* what began after it last time, at the same depth */
+    struct seg_node *shared;
+    uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
+    uint64_t tag;  /* owner's serial, xor tree_variant */
+    /* An instance is not slow if it is no longer than the bar, and ends before that runs out. */
+    uint64_t slow_bar, slow_bar_until;
+    struct node_key key;
+    _Atomic uint64_t *blocks[SEG_BLOCKS];
+
+    seg_offset offset;
+    uint16_t depth, merged_depth, links;
+    bool has_children;    /* only its own thread reads this */
+    uint64_t merged_hash; /* of its place in the merged tree, the same on every thread */
+    struct earlier *earlier;
+    struct seg_seqlock_string *slowest_metadata;
+    uint64_t slowest_duration; /* of the present thread's instances that had metadata */
+    struct events *events;
+};
+
+/* What a node's memory is asked for as: `of_group` if it is a group, and else `usual`. */
+static inline enum need node_need(const struct node_key *key, enum need usual, enum need of_group)
+{
+    return key->kind == KIND_GROUP ? of_group : usual;
+}
+
+/* Raises a warning, and marks the node's row with it. */
+void node_warn(const struct path_node *node, enum warning warning);
+
+/* Sets aside a node's statistics so far as the work of earlier threads. */
+void node_hand_over(struct path_node *node, uint32_t serial);
+
+/* Publishes the metadata of an instance that is the slowest so far to have any. */
+void node_keep_slowest(struct path_node *node, uint64_t duration, const char *text, size_t length);
+
+/* Puts a duration in the node's histogram, making room as needed. */
+void node_bin(struct path_node *node, uint64_t duration);
+
+/* Times are in ticks. Call before the instance is counted, since readers watch the count. */
+static inline void node_add_measure(const struct path_node *node, enum measure measure,
+                                    uint64_t amount)
+{
+    seg_measures_add(&node->shared->measures, measure, amount);
+}

@@ -1,0 +1,81 @@
+/*
+ * What an open task has been told about itself: the text of its metadata, and a tag for each key,
+ * which names the group that it will count in. Viewers see both while the task is open.
+ */
+#pragma once
+
+#include "collector/base/compiler.h"
+#include "collector/core/group_values.h"
+#include "collector/core/pair_list.h"
+#include "collector/core/path_tree.h"
+
+struct task_tag {
+    struct group_value *value;
+    struct path_node *group; /* in the tree that will count the task; null until that is known */
+};
+
+/* They belong to a level or a flight, and serve one task after another. */
+struct task_tags {
+    struct seg_metadata *shared;
+    seg_offset offset;
+    unsigned count;
+    bool has_text; /* if not, the text is that of the only tag, and has yet to be written out */
+    struct task_tag all[LIMIT_KEYS];
+    struct pair_list metadata;
+};
+
+/* One piece of metadata. Formatted metadata has a null key. */
+struct piece {
+    struct interned_name *key;
+    const char *text;
+    size_t length; /* at most LIMIT_METADATA_BYTES */
+    bool is_own;   /* it came through the task's own domain, or by its id */
+};
+
+/* Stands for tags that there was no memory to hold. */
+extern struct task_tags tags_refused;
+
+/* Null for want of memory. */
+struct task_tags *tags_make(enum need need);
+
+/* Says that there was no memory for some metadata of the task, so that its groups lack it. */
+void tags_warn_lost(const struct path_node *task);
+
+/* Forgets those of the last task. */
+void tags_clear(struct task_tags *tags);
+
+/* Adds a piece of a task's metadata. Gives its tag, or null if it has none. */
+struct task_tag *tags_add(struct task_tags *tags, const struct path_node *task,
+                          const struct piece *piece);
+
+/* Finds the group of a tag, in the tree that has `task`. It stays null for want of memory. */
+void tag_place(struct task_tag *tag, struct path_tree *tree, const struct path_node *task);
+
+/* Makes the text and every group ready for the task to be recorded as `task`, in `tree`. */
+void tags_finish(struct task_tags *tags, struct path_tree *tree, const struct path_node *task);
+
+/* Gives a task its first piece, whose group is known. This writes no text, and so is quick. */
+static ALWAYS_INLINE void tags_start_with(struct task_tags *tags, struct path_node *group)
+{
+    struct group_value *const value = (struct group_value *)group->key.name;
+    tags->count = 1;
+    tags->has_text = false;
+    tags->all[0] = (struct task_tag){value, group};
+    seg_store(tags->shared->groups[0], value->shown);
+    seg_store(tags->shared->shape, 1);
+}
+
+/* A slot's cache of the groups that its tasks' first tags led to. Entries may be null. */
+enum { RECENT_GROUPS_LOG2 = 9 };
+
+static ALWAYS_INLINE struct path_node **recent_groups_entry(struct path_node **recent,
+                                                            const struct path_node *task,
+                                                            const struct interned_name *key,
+                                                            uint64_t hash)
+{
+    const uint64_t mixed = (uintptr_t)task * 9 + (uintptr_t)key + hash;
+    return &recent[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_GROUPS_LOG2)];
+}
+
+/* Makes the cache if need be. It takes only values that have repeated, so ids evict nothing. */
+void recent_groups_add(struct path_node ***recent, struct path_node *group);

@@ -1,0 +1,90 @@
+/*
+ * Gives a thread's waits and page faults to its open tasks, at the cost of few system calls.
+ *
+ * A boundary is the begin or end of a nested task. The same tasks are open throughout the stretch
+ * between two boundaries. A stretch can hold no wait longer than itself, so its length says what it
+ * needs:
+ *
+ *   tiny     too short even for a page fault: nothing.
+ *   short    it is added up, and the meter is read before such stretches come to a long one,
+ *            or to a few while the thread is quiet: its short stretches neither sleep nor fault.
+ *   notable  a short one that may hold a wait. The meter is read before and after it, always while
+ *            the budget lasts, and otherwise for a random one in N, which then counts N times.
+ *   long     the meter is read at its end. A long wait that it shows cannot have been elsewhere.
+ */
+#pragma once
+
+#include "collector/base/compiler.h"
+#include "collector/base/usage_reader.h"
+#include "collector/core/task_stack.h"
+
+/* Lengths are in ticks. */
+struct wait_accounting {
+    struct seg_slot *shared;
+    uint64_t tiny, notable, longest_short, most_unread;
+    uint64_t unread; /* the short stretches since the last reading, added up */
+
+    uint64_t unread_notable; /* those of them that were notable */
+    uint64_t shortest_wait;  /* `notable`, but for the time after page faults in short stretches */
+    uint64_t faulting_until; /* the end of that time */
+    uint64_t mean_notable;   /* a moving average */
+    uint64_t readings_due;   /* see budget_spend */
+    uint64_t random;
+    uint32_t weight; /* how many times the next notable stretch counts; often zero */
+    uint32_t weight_if_long;
+    struct use recent; /* in recent short stretches, and how long those were */
+    uint64_t recent_ticks;
+    struct usage_reader meter;
+};
+
+/* Starts on the calling thread, which has just taken the slot. */
+void waits_start(struct wait_accounting *waits, struct seg_slot *shared);
+
+/* The slow half of a boundary. Returns the time after it. Leaves errno alone. */
+uint64_t waits_settle(struct wait_accounting *waits, struct task_stack *stack, uint64_t now);
+
+/* The fast half of a boundary. If it returns false it has changed nothing: call waits_settle. */
+static ALWAYS_INLINE bool waits_pass(struct wait_accounting *waits, uint64_t now)
+{
+    const uint64_t length = now - seg_own(waits->shared->boundary_ticks);
+    if (length > waits->tiny) {
+        if (unlikely(length >= waits->notable || waits->unread + length > waits->most_unread))
+            return false;
+        waits->unread += length;
+    }
+    seg_store(waits->shared->boundary_ticks, now);
+    return true;
+}
+
+/*
+ * A boundary at which a task ends. Call it while that task is still on the stack. Returns its end.
+ *
+ * Reading the CPU clock makes the kernel notice that a time slice is used up, so a thread often
+ * loses its CPU in a reading. That wait belongs to the task that used up the slice, and not to the
+ * one around it, so the task ends after the wait.
+ */
+static inline uint64_t waits_at_end(struct wait_accounting *waits, struct task_stack *stack,
+                                    uint64_t now)
+{
+    if (waits_pass(waits, now))
+        return now;
+    const uint64_t after = waits_settle(waits, stack, now);
+    if (after - now <= waits->longest_short)
+        return now;
+    waits_settle(waits, stack, after);
+    return after;
+}
+
+/* A boundary at which a task begins. Returns its start, so that no reading counts in the task. */
+static inline uint64_t waits_at_begin(struct wait_accounting *waits, struct task_stack *stack,
+                                      uint64_t now)
+{
+    /* A reading can itself lose the CPU, which takes another to account for. */
+    for (int round = 0; round < 2 && !waits_pass(waits, now); round++)
+        now = waits_settle(waits, stack, now);
+    return now;
+}
+
+/* For a time that the caller gave: what lies between it and `now` was not measured. */
+void waits_allow_for(const struct wait_accounting *waits, struct task_stack *stack,
+                     struct stack_entry *level, uint64_t given, uint64_t now);

@@ -1,0 +1,35 @@
+/* Pausing, resuming and detaching, which apply to the whole process. */
+#include "collector/core/lifecycle.h"
+#include "collector/sources/itt/entry_points.h"
+
+void call_pause(void)
+{
+    process_set_collection(COLLECTION_PAUSED);
+}
+
+void call_resume(void)
+{
+    process_set_collection(COLLECTION_ON);
+}
+
+void call_detach(void)
+{
+    process_set_collection(COLLECTION_DETACHED);
+}
+
+void call_pause_scoped(__itt_collection_scope scope)
+{
+    if (scope & __itt_collection_scope_host)
+        call_pause();
+}
+
+void call_resume_scoped(__itt_collection_scope scope)
+{
+    if (scope & __itt_collection_scope_host)
+        call_resume();
+}
+
+const char *call_api_version(void)
+{
+    return "itt-top " PACKAGE_VERSION;
+}

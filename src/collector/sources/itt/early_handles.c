@@ -1,0 +1,74 @@
+#include "collector/sources/itt/early_handles.h"
+
+#include "collector/core/loaded_modules.h"
+#include "collector/core/name_table.h"
+
+#define EACH_PART(DO) \
+    DO(0)             \
+    DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15)
+
+enum { PARTS = 16 };
+
+static const struct itt_global *_Atomic parts[PARTS];
+
+static __attribute__((noinline)) __itt_domain *domain_create(int part, const char *text)
+{
+    struct interned_name *const name = name_of_domain_text(text);
+    if (seg_own(name->is_early))
+        for (__itt_domain *early = seg_load(parts[part])->domains; early; early = early->next)
+            if (NAME_IN(early) == name)
+                return early;
+    return name_domain_handle(name);
+}
+
+static __attribute__((noinline)) __itt_string_handle *string_handle_create(int part,
+                                                                           const char *text)
+{
+    struct interned_name *const name = name_of_text(text);
+    if (seg_own(name->is_early))
+        for (__itt_string_handle *early = seg_load(parts[part])->strings; early;
+             early = early->next)
+            if (NAME_IN(early) == name)
+                return early;
+    return &name->handle.string;
+}
+
+#define DEFINE_CALLS(part)                                                    \
+    static __itt_domain *domain_create_##part(const char *text)               \
+    {                                                                         \
+        return domain_create(part, text);                                     \
+    }                                                                         \
+    static __itt_string_handle *string_handle_create_##part(const char *text) \
+    {                                                                         \
+        return string_handle_create(part, text);                              \
+    }
+EACH_PART(DEFINE_CALLS)
+
+#define LIST_CALLS(part) {domain_create_##part, string_handle_create_##part},
+static const struct early_calls calls[PARTS] = {EACH_PART(LIST_CALLS)};
+
+static void mark_early(struct interned_name *name)
+{
+    if (name != &name_other)
+        seg_store(name->is_early, true);
+}
+
+const struct early_calls *early_calls_for(const struct itt_global *global)
+{
+    /* If symbols are interposed, the calls may go through another module, which outlives `global`.
+     */
+    if ((!global->domains && !global->strings) || !module_holds_both(global, global->entries->slot))
+        return NULL;
+
+    for (int part = 0; part < PARTS; part++) {
+        const struct itt_global *known = NULL;
+        if (!atomic_compare_exchange_strong(&parts[part], &known, global) && known != global)
+            continue;
+        for (const __itt_domain *early = global->domains; early; early = early->next)
+            mark_early(name_of_domain(early));
+        for (const __itt_string_handle *early = global->strings; early; early = early->next)
+            mark_early(name_of_string(early));
+        return &calls[part];
+    }
+    return NULL;
+}

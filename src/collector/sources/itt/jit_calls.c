@@ -1,0 +1,79 @@
+/*
+ * ITT's JIT interface. A program that generates code opens the library that INTEL_JIT_PROFILER64
+ * names, and calls these two functions. It need not make any other ITT call.
+ */
+#include "collector/core/api_call.h"
+#include "collector/core/jit_log.h"
+#include "collector/core/lifecycle.h"
+
+/* These numbers and the starts of these structures are ITT's ABI. */
+enum {
+    EVENT_LOAD = 13,
+    EVENT_UNLOAD = 14,
+    EVENT_UPDATE = 15,
+    EVENT_INLINE_LOAD = 16,
+    EVENT_LOAD_V2 = 21,
+    EVENT_LOAD_V3 = 22,
+};
+
+struct method {
+    unsigned id;
+    const char *name;
+    const void *address;
+    unsigned size;
+};
+
+struct inlined_method {
+    unsigned id, parent_id;
+    const char *name;
+    const void *address;
+    unsigned size;
+};
+
+__attribute__((visibility("default"))) int Initialize(void);
+__attribute__((visibility("default"))) int NotifyEvent(int type, void *data);
+
+/* One means that a profiler is listening. */
+int Initialize(void)
+{
+    return collector != NULL;
+}
+
+/* The second version of an update only marks bytes of a loaded method, which keeps its name. */
+static void take_event(int type, const void *data)
+{
+    const struct method *const method = data;
+    const struct inlined_method *const inlined = data;
+    switch (type) {
+    case EVENT_LOAD:
+    case EVENT_LOAD_V2:
+    case EVENT_LOAD_V3:
+        code_load(&(struct code){method->id, method->name, method->address, method->size});
+        break;
+    case EVENT_INLINE_LOAD:
+        code_load(&(struct code){inlined->id, inlined->name, inlined->address, inlined->size});
+        break;
+    case EVENT_UPDATE:
+        /* An update need not set its name, so that field may hold anything. */
+        code_load(&(struct code){method->id, NULL, method->address, method->size});
+        break;
+    case EVENT_UNLOAD:
+        code_unload(*(const unsigned *)data);
+        break;
+    default:
+        break;
+    }
+}
+
+int NotifyEvent(int type, void *data)
+{
+    struct api_call call;
+    if (!collector || !call_enter(&call))
+        return 0;
+    if (data && !process_is_detached()) {
+        process_open();
+        take_event(type, data);
+    }
+    call_leave(&call);
+    return 1;
+}

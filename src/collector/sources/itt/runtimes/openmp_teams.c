@@ -1,0 +1,239 @@
+#include "collector/sources/itt/runtimes/openmp_teams.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "collector/base/stamp.h"
+#include "collector/sources/itt/entry_points.h"
+
+#define WORK_DOMAIN "OpenMP"
+#define WORK_MARK "$omp$work@"
+
+/*
+ * A worker's wait at the join barrier ends when the last thread arrives. The worker may then sleep
+ * for good, so the master counts the wait for it. `parked_at` holds the barrier's address until one
+ * of the two takes it away, and that one counts. Only the worker may write to its own rings, so it
+ * adds the span when it wakes.
+ */
+enum { NOT_PARKED, BEING_RELEASED, RELEASED };
+
+enum { WORK_NAME_BYTES = 512 };
+
+uint32_t teams_flags_of(const char *type)
+{
+    if (strncmp(type, "OMP ", strlen("OMP ")) != 0)
+        return 0;
+    if (strcmp(type, "OMP Join Barrier") == 0)
+        return SYNC_BARRIER | SYNC_JOIN;
+    if (strcmp(type, "OMP Taskwait") == 0)
+        return SYNC_BARRIER | SYNC_TASKWAIT;
+    return strstr(type, "Barrier") ? SYNC_BARRIER : 0;
+}
+
+static struct interned_name *work_domain(void)
+{
+    static struct interned_name *_Atomic domain;
+    if (unlikely(!seg_load(domain)))
+        seg_store(domain, name_of_domain_text(WORK_DOMAIN));
+    return seg_load(domain);
+}
+
+/* Turns ";a.c;solve;16;1;;" into "solve$omp$work@a.c:16", which is how OpenMP names its frames. */
+static struct interned_name *work_name(const char *place)
+{
+    enum { BEFORE, FILE_NAME, FUNCTION, LINE, FIELDS };
+    const char *fields[FIELDS];
+    int lengths[FIELDS];
+    for (int i = 0; i < FIELDS; i++) {
+        fields[i] = place;
+        lengths[i] = (int)strcspn(place, ";");
+        place += lengths[i];
+        if (*place++ != ';')
+            return name_of_text("unknown" WORK_MARK "unknown:0");
+    }
+    char text[WORK_NAME_BYTES];
+    snprintf(text, sizeof text, "%.*s" WORK_MARK "%.*s:%.*s", lengths[FUNCTION], fields[FUNCTION],
+             lengths[FILE_NAME], fields[FILE_NAME], lengths[LINE], fields[LINE]);
+    return name_of_text(text);
+}
+
+static struct team *team_of(const struct sync *sync)
+{
+    struct runtime_thread *const thread = sync->thread;
+    return thread->own.team_count ? &thread->teams[thread->own.team_count - 1] : NULL;
+}
+
+/* Work is a task like any other, so this steps out of the collector to make the ordinary call. */
+static void set_working(struct sync *sync, struct team *team, bool is_working)
+{
+    if (team->is_working == is_working)
+        return;
+    team->is_working = is_working;
+    const __itt_domain *const domain = name_domain_handle(work_domain());
+    call_leave(&sync->call);
+    if (is_working)
+        call_task_begin(domain, __itt_null, __itt_null, &team->work->handle.string);
+    else
+        call_task_end(domain);
+    local_set_busy(sync->call.local, true);
+}
+
+static void enter_team(struct sync *sync, bool is_master)
+{
+    struct runtime_thread *const thread = sync->thread;
+    struct interned_name *const work = seg_load(sync->object->work);
+    if (!work || thread->own.team_count == MAX_TEAMS) {
+        collector_warn(WARNING_LOCK_LIMIT);
+        return;
+    }
+    struct team *const team = &thread->teams[thread->own.team_count++];
+    *team = (struct team){.join = sync->address,
+                          .join_name = seg_load(sync->object->name),
+                          .join_type = seg_load(sync->object->type),
+                          .work = work,
+                          .is_master = is_master};
+    set_working(sync, team, true);
+}
+
+void teams_fork(struct sync *sync)
+{
+    struct runtime_thread *const thread = sync->thread;
+    struct interned_name *const place = seg_load(sync->object->name);
+    /* A loop runs one region again and again, and the team that it had last is still there. */
+    const struct team *const last = &thread->teams[thread->own.team_count % MAX_TEAMS];
+    seg_store(sync->object->work, last->join_name == place ? last->work : work_name(place->text));
+    enter_team(sync, true);
+}
+
+static void park(struct runtime_thread *thread, uintptr_t join)
+{
+    if (!thread->is_listed) {
+        thread->is_listed = true;
+        thread->next_worker = seg_load(collector->openmp_workers);
+        while (
+            !atomic_compare_exchange_weak(&collector->openmp_workers, &thread->next_worker, thread))
+            continue;
+    }
+    thread->own.is_parked = true;
+    seg_store(thread->parked_at, join);
+}
+
+static void release_workers(uintptr_t join, uint64_t now)
+{
+    for (struct runtime_thread *worker = seg_load(collector->openmp_workers); worker;
+         worker = worker->next_worker) {
+        uintptr_t expected = join;
+        if (seg_own(worker->parked_at) != join ||
+            !atomic_compare_exchange_strong(&worker->parked_at, &expected, BEING_RELEASED))
+            continue;
+        const struct stay *const wait = &worker->own.barrier;
+        stay_hide(wait);
+        if (wait->node)
+            record_without_span(wait->node, stay_duration(wait, now));
+        worker->released_ticks = now;
+        seg_store(worker->parked_at, RELEASED);
+    }
+}
+
+void teams_catch_up(const struct sync *sync)
+{
+    struct runtime_thread *const thread = sync->thread;
+    if (!thread->own.is_parked || seg_load(thread->parked_at) != RELEASED)
+        return;
+    const struct stay *const wait = &thread->own.barrier;
+    if (wait->node)
+        record_loose_span(&sync->call.local->slot->rings, wait->start,
+                          stay_duration(wait, thread->released_ticks),
+                          wait->node->what | SEG_SPAN_UNNESTED);
+    thread->own.barrier.address = 0;
+    thread->own.is_parked = false;
+    thread->own.team_count--;
+}
+
+static bool is_barrier(const struct sync *sync)
+{
+    return sync->object && entry_is(sync->object, SYNC_BARRIER);
+}
+
+static void begin_wait(struct sync *sync, uintptr_t address, struct interned_name *type,
+                       struct interned_name *name)
+{
+    struct path_node *const facet = thread_facet(&sync->call, KIND_LOCK_WAIT, type, name);
+    stay_begin(&sync->call, &sync->thread->own.barrier, address, facet, ticks_now());
+}
+
+/* Each thread's last stay at a barrier counts. Looking for a task counts only if it takes long. */
+static void end_wait(const struct sync *sync, uint64_t now, bool was_for_task)
+{
+    struct stay *const wait = &sync->thread->own.barrier;
+    stay_hide(wait);
+    if (!was_for_task || stay_duration(wait, now) >= CERTAIN_WAIT_TICKS)
+        stay_count_wait(&sync->call, wait, now);
+    wait->address = 0;
+}
+
+bool teams_prepare(struct sync *sync)
+{
+    struct team *const team = team_of(sync);
+    if (!team)
+        return is_barrier(sync);
+    /* The runtime's own spinning is a part of the wait that has begun. */
+    if (sync->thread->own.barrier.address)
+        return true;
+
+    if (sync->address == team->join || sync->address == team->detour) {
+        set_working(sync, team, false);
+        begin_wait(sync, team->join, team->join_type, team->join_name);
+        if (!team->is_master)
+            park(sync->thread, team->join);
+        return true;
+    }
+    if (!is_barrier(sync))
+        return false;
+    /* If the program has a task open across the barrier, the work around that stays open too. */
+    if (sync->call.local->slot->stack.top->domain == work_domain())
+        set_working(sync, team, false);
+    begin_wait(sync, sync->address, seg_load(sync->object->type), seg_load(sync->object->name));
+    return true;
+}
+
+bool teams_cancel(struct sync *sync)
+{
+    struct runtime_thread *const thread = sync->thread;
+    struct team *const team = team_of(sync);
+    if (!team || !thread->own.barrier.address)
+        return is_barrier(sync);
+
+    uintptr_t expected = team->join;
+    if (thread->own.is_parked &&
+        !atomic_compare_exchange_strong(&thread->parked_at, &expected, NOT_PARKED))
+        return true;
+    thread->own.is_parked = false;
+    /* A worker that has arrived may already know its team's barrier by the next one's address. */
+    if (thread->own.barrier.address == team->join)
+        team->detour = sync->address;
+    end_wait(sync, ticks_now(), true);
+    set_working(sync, team, true);
+    return true;
+}
+
+bool teams_acquired(struct sync *sync)
+{
+    struct runtime_thread *const thread = sync->thread;
+    struct team *const team = team_of(sync);
+    if (!team) {
+        if (sync->object && entry_is(sync->object, SYNC_JOIN))
+            enter_team(sync, false);
+    } else if (sync->address == thread->own.barrier.address && !thread->own.is_parked) {
+        const uint64_t now = ticks_now();
+        end_wait(sync, now, sync->object && entry_is(sync->object, SYNC_TASKWAIT));
+        if (sync->address == team->join) {
+            release_workers(team->join, now);
+            thread->own.team_count--;
+        } else {
+            set_working(sync, team, true);
+        }
+        return true;
+    }
+    return is_barrier(sync);
+}

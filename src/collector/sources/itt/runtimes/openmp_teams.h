@@ -1,0 +1,29 @@
+/*
+ * The work and the barrier waits of OpenMP's threads. LLVM's runtime sends no task for a thread's
+ * share of a region, but its sync calls tell:
+ *
+ *   the master   creates the join barrier (work begins), prepares (it arrives), acquires (all have)
+ *   a worker     acquires the join barrier (work begins), prepares (it arrives), and then says
+ *                nothing more until the next region
+ *   any thread   prepares and acquires each barrier inside the region
+ *   any thread   cancels a wait to run an OpenMP task, and prepares again after it
+ *
+ * Work becomes a nested task, which ends at each barrier and begins again after it.
+ */
+#pragma once
+
+#include "collector/sources/itt/runtimes/lock_waits.h"
+
+/* The SYNC_ flags for an object of this type, or zero if it is no barrier of OpenMP's. */
+uint32_t teams_flags_of(const char *type);
+
+/* The calling thread has created a join barrier, and so is the master of a new team. */
+void teams_fork(struct sync *sync);
+
+/* Call first in every sync call: takes a worker out of a region that has ended. */
+void teams_catch_up(const struct sync *sync);
+
+/* Each returns whether the call was about a barrier. */
+bool teams_prepare(struct sync *sync);
+bool teams_cancel(struct sync *sync);
+bool teams_acquired(struct sync *sync);

@@ -1,0 +1,101 @@
+#include "collector/sources/itt/runtimes/registry.h"
+
+#include "collector/base/allocator.h"
+#include "collector/base/environment.h"
+
+enum { MIN_SETS_LOG2 = 3, MAX_SETS_LOG2 = 12, MEMORY_DIVISOR = 128 };
+
+static void make_sets(struct registry *registry)
+{
+    unsigned log2 = MAX_SETS_LOG2;
+    while (log2 > MIN_SETS_LOG2 &&
+           sizeof(struct registry_set) << log2 > settings.memory_bytes / MEMORY_DIVISOR)
+        log2--;
+    struct registry_set *const sets = memory_permanent(sizeof *sets << log2);
+    registry->was_refused = !sets;
+    registry->shift = 64 - log2;
+    struct registry_set *expected = NULL;
+    if (sets)
+        atomic_compare_exchange_strong(&registry->sets, &expected, sets);
+}
+
+/* Objects that come by the million share a name, so one that is alone in its set counts most. */
+static unsigned worth_of(const struct registry_set *set, unsigned way)
+{
+    const unsigned worth = seg_own(set->entries[way].flags) & (ENTRY_USED | ENTRY_NAMED);
+    bool is_rare = worth & ENTRY_NAMED;
+    for (unsigned other = 0; is_rare && other < REGISTRY_WAYS; other++)
+        is_rare =
+            other == way || seg_own(set->entries[other].name) != seg_own(set->entries[way].name);
+    return is_rare ? worth + ENTRY_NAMED : worth;
+}
+
+/*
+ * A free place, or else the least valuable. Among equals, the later half of a set gives way by
+ * turns. The earlier half stays, since what a program makes first tends to live longest.
+ */
+static unsigned choose_way(const struct registry_set *set, uint64_t key)
+{
+    for (unsigned way = 0; way < REGISTRY_WAYS; way++)
+        if (seg_own(set->keys[way]) <= REGISTRY_REMOVED)
+            return way;
+
+    enum { HALF = REGISTRY_WAYS / 2 };
+    unsigned chosen = HALF + (unsigned)(hash_mix(key, 0) % HALF), least = worth_of(set, chosen);
+    for (unsigned way = REGISTRY_WAYS; least && way-- > 0;) {
+        const unsigned worth = worth_of(set, way);
+        if (worth < least) {
+            chosen = way;
+            least = worth;
+        }
+    }
+    return chosen;
+}
+
+static void fill(struct entry *entry, struct interned_name *name, struct interned_name *type,
+                 uint32_t flags)
+{
+    seg_store(entry->name, name);
+    seg_store(entry->type, type);
+    seg_store(entry->node_key, 0);
+    seg_store(entry->count, 0);
+    seg_store(entry->flags, flags);
+}
+
+struct entry *registry_put(struct registry *registry, uint64_t key, struct interned_name *name,
+                           struct interned_name *type, uint32_t flags)
+{
+    if (!seg_load(registry->sets) && !registry->was_refused)
+        make_sets(registry);
+    struct registry_set *const set = registry_set_of(registry, key);
+
+    for (int attempt = 0; set && attempt < REGISTRY_WAYS; attempt++) {
+        struct entry *const known = registry_find(registry, key);
+        if (known) {
+            fill(known, name, type, flags);
+            return known;
+        }
+        const unsigned way = choose_way(set, key + (unsigned)attempt);
+        uint64_t old = seg_own(set->keys[way]);
+        if (old == REGISTRY_CHANGING ||
+            !atomic_compare_exchange_strong(&set->keys[way], &old, REGISTRY_CHANGING))
+            continue;
+        if (old >= REGISTRY_FIRST_KEY && !seg_own(registry->has_forgotten))
+            registry->has_forgotten = true;
+        fill(&set->entries[way], name, type, flags);
+        seg_store(set->keys[way], key);
+        return &set->entries[way];
+    }
+    return NULL;
+}
+
+/* Threads that put one key at the same moment may each have made an entry. */
+void registry_remove(const struct registry *registry, uint64_t key)
+{
+    struct registry_set *const set = registry_set_of(registry, key);
+    for (int way = 0; set && way < REGISTRY_WAYS; way++) {
+        uint64_t expected = key;
+        if (seg_own(set->keys[way]) == key)
+            atomic_compare_exchange_strong(&set->keys[way], &expected, REGISTRY_REMOVED);
+    }
+}

@@ -1,0 +1,86 @@
+/*
+ * What a program has declared about an address or an id: a lock, or a part of a flow graph.
+ *
+ * Programs make such objects by the million and seldom say when they are gone. So a registry is a
+ * cache of fixed size, which forgets first those that have no name or a common one. It takes no
+ * lock, and outlasts a fork. An entry may be given to another key at any time, which can put a
+ * wrong name on one wait but never makes a pointer invalid.
+ */
+#pragma once
+
+#include "collector/base/compiler.h"
+#include "collector/core/name_table.h"
+
+enum { REGISTRY_WAYS = 8 };
+
+/* An entry with neither flag is forgotten first. Its owner's flags start at ENTRY_OWNERS. */
+enum { ENTRY_USED = 1, ENTRY_NAMED = 2, ENTRY_OWNERS = 4 };
+
+struct entry {
+    struct interned_name *_Atomic name, *_Atomic type;
+    union {
+        struct interned_name
+            *_Atomic work;         /* of an OpenMP region, in the entry of its join barrier */
+        _Atomic uint64_t node_key; /* of a flow-graph node, in the entry of its body */
+    };
+    _Atomic uint32_t count; /* a lock's releases, or a graph's nodes */
+    _Atomic uint32_t flags;
+};
+
+/* Keys fill a set from its start, so the first zero ends a search. */
+struct registry_set {
+    _Atomic uint64_t keys[REGISTRY_WAYS];
+    struct entry entries[REGISTRY_WAYS];
+};
+
+/* All zeros is empty. */
+struct registry {
+    struct registry_set *_Atomic sets;
+    _Atomic unsigned shift;     /* turns a hash into an index of `sets` */
+    _Atomic bool has_forgotten; /* some object, for want of room */
+    _Atomic bool was_refused;   /* its memory */
+};
+
+/* These keys mark places, so nothing can be registered under them. */
+enum { REGISTRY_UNUSED, REGISTRY_REMOVED, REGISTRY_CHANGING, REGISTRY_FIRST_KEY };
+
+static ALWAYS_INLINE struct registry_set *registry_set_of(const struct registry *registry,
+                                                          uint64_t key)
+{
+    struct registry_set *const sets = seg_load(registry->sets);
+    return sets && key >= REGISTRY_FIRST_KEY
+               ? &sets[key * UINT64_C(0x9e3779b97f4a7c15) >> seg_own(registry->shift)]
+               : NULL;
+}
+
+/* Null if the key is unknown. */
+static ALWAYS_INLINE struct entry *registry_find(const struct registry *registry, uint64_t key)
+{
+    struct registry_set *const set = registry_set_of(registry, key);
+    for (int way = 0; set && way < REGISTRY_WAYS; way++) {
+        const uint64_t found = seg_load(set->keys[way]);
+        if (found == key)
+            return &set->entries[way];
+        if (found == REGISTRY_UNUSED)
+            break;
+    }
+    return NULL;
+}
+
+/* Makes the key's entry, or starts it afresh. Null if there is no room. */
+struct entry *registry_put(struct registry *registry, uint64_t key, struct interned_name *name,
+                           struct interned_name *type, uint32_t flags);
+
+void registry_remove(const struct registry *registry, uint64_t key);
+
+static ALWAYS_INLINE bool entry_is(const struct entry *entry, uint32_t flags)
+{
+    return seg_own(entry->flags) & flags;
+}
+
+/* Writes only the first time, so that threads which share the entry do not pass it to and fro. */
+static ALWAYS_INLINE void entry_mark(struct entry *entry, uint32_t flag)
+{
+    if (unlikely(!entry_is(entry, flag)))
+        entry->flags |= flag;
+}
