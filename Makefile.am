@@ -64,7 +64,7 @@ uninstall-hook:
 
 # Tests. Each Criterion program reports through TAP.
 
-EXTRA_DIST += tests/checks
+EXTRA_DIST += tests/checks tests/run-suite.sh
 TEST_EXTENSIONS = .suite .sh
 
 if TESTS_WANTED
@@ -87,8 +87,8 @@ tests_libsupport_a_SOURCES = \
 tests_libsupport_a_CPPFLAGS = $(test_cppflags)
 
 SUITE_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
-AM_TESTS_ENVIRONMENT = export CRITERION_ENABLE_TAP=1 ASAN_OPTIONS=abort_on_error=1 \
-	UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1 SOURCE='$(abs_srcdir)';
+sanitizer_options = ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
+AM_TESTS_ENVIRONMENT = export CRITERION_ENABLE_TAP=1 $(sanitizer_options) SOURCE='$(abs_srcdir)';
 
 suites =
 check_PROGRAMS = $(suites)
@@ -111,8 +111,26 @@ include $(srcdir)/tests/programs/local.mk
 include $(srcdir)/tests/clients/local.mk
 include $(srcdir)/tests/runtimes/local.mk
 include $(srcdir)/tests/fuzz/local.mk
+
+# make check-unit [FILTER='suite/test*']: the unit tests, which start no process.
+# make check-suite SUITE=name [FILTER='suite/test*']: tests/name.suite, and the programs it watches.
+suite_names = $(suites:tests/%.suite=%)
+watched_programs = all $(filter-out %.suite,$(check_PROGRAMS)) $(check_SCRIPTS)
+
+check-unit:
+	@$(MAKE) $(AM_MAKEFLAGS) --no-print-directory check-suite SUITE=unit
+
+check-suite: $(BUILT_SOURCES)
+	@test '$(words $(SUITE)) $(words $(filter $(suite_names),$(SUITE)))' = '1 1' || \
+		{ echo 'SUITE must be one of: $(sort $(suite_names))' >&2; exit 2; }
+	@$(MAKE) $(AM_MAKEFLAGS) --no-print-directory tests/$(SUITE).suite \
+		$(if $(filter-out unit,$(SUITE)),$(watched_programs))
+	@$(sanitizer_options) $(srcdir)/tests/run-suite.sh tests/$(SUITE).suite '$(FILTER)'
+else
+check-unit check-suite:
+	@echo 'The tests are not configured: run configure with --enable-tests.' >&2; exit 2
 endif
 
 include $(srcdir)/tests/bench/local.mk
 
-.PHONY: bench bench-recording fuzz stress
+.PHONY: bench bench-recording bench-viewer check-suite check-unit fuzz stress

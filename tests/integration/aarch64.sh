@@ -21,7 +21,5 @@ done
 
 # Those left out need native tools or plugins, or a million tasks.
 PATH=$programs:$PATH TEST_SCRIPT=script-aarch64 \
-    "$native/tests/integration.suite" --filter '!(hosts|modules|slow)/*_with_stub' 2>&1 |
-    tee "$programs/log"
-# A filter that matches nothing succeeds.
-grep -q 'Passing: [1-9]' "$programs/log"
+    "$source/tests/run-suite.sh" "$native/tests/integration.suite" \
+    '!(hosts|modules|slow)/*_with_stub'
