@@ -3,7 +3,7 @@
 
 #include "collector/base/environment.h"
 #include "collector/base/failures.h"
-#include "collector/base/thread_state.h"
+#include "collector/base/local_state.h"
 #include "collector/base/usage_reader.h"
 #include "collector/core/api_call.h"
 #include "collector/core/lifecycle.h"

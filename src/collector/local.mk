@@ -8,7 +8,7 @@ collector_sources = \
 	src/collector/base/pages.c src/collector/base/pages.h src/collector/base/run_queue.c \
 	src/collector/base/run_queue.h src/collector/base/segment_file.c \
 	src/collector/base/segment_file.h src/collector/base/stamp.c src/collector/base/stamp.h \
-	src/collector/base/thread_state.c src/collector/base/thread_state.h \
+	src/collector/base/local_state.c src/collector/base/local_state.h \
 	src/collector/base/usage_reader.c src/collector/base/usage_reader.h \
 	src/collector/base/viewer_check.c src/collector/base/viewer_check.h \
 	src/collector/core/api_call.c src/collector/core/api_call.h \

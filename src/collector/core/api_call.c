@@ -43,7 +43,7 @@ static struct thread_slot *take_slot(const struct api_call *call)
 
 struct thread_slot *call_attach(const struct api_call *call)
 {
-    struct thread_state *const local = call->local;
+    struct local_state *const local = call->local;
     struct thread_slot *const slot =
         local->epoch == seg_own(collector->epoch) ? local->slot : take_slot(call);
     for (size_t i = 0; i < local->skipped_count; i++) {

@@ -5,11 +5,11 @@
 
 #include "collector/base/collector_state.h"
 #include "collector/base/compiler.h"
-#include "collector/base/thread_state.h"
+#include "collector/base/local_state.h"
 #include "collector/core/name_table.h"
 
 struct api_call {
-    struct thread_state *local;
+    struct local_state *local;
     int saved_errno;
 };
 
@@ -19,7 +19,7 @@ void call_setup(void);
 /* The slow half of call_slot: makes the segment, a slot, and levels that standby skipped. */
 struct thread_slot *call_attach(const struct api_call *call);
 
-static ALWAYS_INLINE void local_set_busy(struct thread_state *local, bool busy)
+static ALWAYS_INLINE void local_set_busy(struct local_state *local, bool busy)
 {
     /* Only this thread's signal handlers look, so only the compiler has to keep the order. */
     atomic_signal_fence(memory_order_seq_cst);

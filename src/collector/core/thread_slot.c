@@ -8,8 +8,8 @@
 #include "collector/base/allocator.h"
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
+#include "collector/base/local_state.h"
 #include "collector/base/stamp.h"
-#include "collector/base/thread_state.h"
 #include "collector/core/name_table.h"
 #include "collector/core/path_tree.h"
 #include "collector/core/task_stack.h"
@@ -151,7 +151,7 @@ static struct thread_slot *make_slot(void)
     return slot;
 }
 
-static void occupy(struct thread_slot *slot, const struct thread_state *local)
+static void occupy(struct thread_slot *slot, const struct local_state *local)
 {
     struct seg_slot *const shared = slot->shared;
 
@@ -182,7 +182,7 @@ static void occupy(struct thread_slot *slot, const struct thread_state *local)
     seg_store(shared->serial, slot->tree.serial);
 }
 
-static struct thread_slot *take_slot(const struct thread_state *local)
+static struct thread_slot *take_slot(const struct local_state *local)
 {
     if (!lock_take(&collector->setup_lock))
         return NULL;
@@ -197,7 +197,7 @@ static struct thread_slot *take_slot(const struct thread_state *local)
     return slot;
 }
 
-struct thread_slot *slot_attach(struct thread_state *local)
+struct thread_slot *slot_attach(struct local_state *local)
 {
     enum { RETRY_AFTER_CALLS = 1024 };
 

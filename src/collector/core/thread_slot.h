@@ -8,7 +8,7 @@
 #include <sys/types.h>
 #include <time.h>
 
-#include "collector/base/thread_state.h"
+#include "collector/base/local_state.h"
 #include "collector/core/path_tree.h"
 #include "collector/core/record.h"
 #include "collector/core/task_stack.h"
@@ -38,7 +38,7 @@ void slot_leave(struct thread_slot *slot);
 void slot_set_name(struct thread_slot *slot, const char *name, size_t length);
 
 /* Gives the calling thread a slot in the segment, which must exist. Null if it cannot. */
-struct thread_slot *slot_attach(struct thread_state *local);
+struct thread_slot *slot_attach(struct local_state *local);
 
 /* Shows a facet as open since `start`, until its `what` is zeroed. Null if too many are. */
 struct seg_open *slot_show_facet(struct thread_slot *slot, const struct path_node *facet,

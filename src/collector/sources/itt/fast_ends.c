@@ -1,8 +1,8 @@
 /* task_end, for the tasks of fast_tasks.c and by its rules. Anything else goes to tasks.c. */
 #include "collector/base/collector_state.h"
 #include "collector/base/compiler.h"
+#include "collector/base/local_state.h"
 #include "collector/base/stamp.h"
-#include "collector/base/thread_state.h"
 #include "collector/core/api_call.h"
 #include "collector/core/fast_record.h"
 #include "collector/core/fibers.h"
@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool try_record(struct thread_slot *slot, struct stack_entr
 }
 
 /* These end the top task, which is counted and has a start of ours. The caller has set `busy`. */
-static NEVER_INLINE void end_otherwise(struct thread_state *local, const __itt_domain *domain,
+static NEVER_INLINE void end_otherwise(struct local_state *local, const __itt_domain *domain,
                                        uint64_t now)
 {
     struct thread_slot *const slot = local->slot;
@@ -67,7 +67,7 @@ static NEVER_INLINE void end_otherwise(struct thread_state *local, const __itt_d
         tasks_end_at(domain, now);
 }
 
-static ALWAYS_INLINE void end_as(struct thread_state *local, const __itt_domain *domain,
+static ALWAYS_INLINE void end_as(struct local_state *local, const __itt_domain *domain,
                                  struct thread_slot *slot, struct stack_entry *level,
                                  uint64_t flags, bool is_tsc)
 {
@@ -81,7 +81,7 @@ static ALWAYS_INLINE void end_as(struct thread_state *local, const __itt_domain 
         end_otherwise(local, domain, now);
 }
 
-static NEVER_INLINE void end_monotonic(struct thread_state *local, const __itt_domain *domain,
+static NEVER_INLINE void end_monotonic(struct local_state *local, const __itt_domain *domain,
                                        struct thread_slot *slot, struct stack_entry *level)
 {
     if (likely(!level->flags))
@@ -90,7 +90,7 @@ static NEVER_INLINE void end_monotonic(struct thread_state *local, const __itt_d
         end_as(local, domain, slot, level, level->flags, false);
 }
 
-static NEVER_INLINE void end_with_flags(struct thread_state *local, const __itt_domain *domain,
+static NEVER_INLINE void end_with_flags(struct local_state *local, const __itt_domain *domain,
                                         struct thread_slot *slot, struct stack_entry *level)
 {
     if (level->flags == LEVEL_HAS_KIN)
@@ -103,7 +103,7 @@ static NEVER_INLINE void end_with_flags(struct thread_state *local, const __itt_
 
 void fast_task_end(const __itt_domain *domain)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     if (unlikely(!domain || local->busy)) {
         call_task_end(domain);
         return;

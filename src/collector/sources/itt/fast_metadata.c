@@ -4,7 +4,7 @@
  */
 #include "collector/base/collector_state.h"
 #include "collector/base/compiler.h"
-#include "collector/base/thread_state.h"
+#include "collector/base/local_state.h"
 #include "collector/core/api_call.h"
 #include "collector/core/id_cache.h"
 #include "collector/core/task_tags.h"
@@ -12,7 +12,7 @@
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/metadata.h"
 
-static ALWAYS_INLINE bool try_tag(const struct thread_state *local,
+static ALWAYS_INLINE bool try_tag(const struct local_state *local,
                                   const struct interned_name *domain,
                                   const struct interned_name *key, const char *text, size_t length,
                                   uint64_t hash)
@@ -40,7 +40,7 @@ static ALWAYS_INLINE bool try_tag(const struct thread_state *local,
 static ALWAYS_INLINE void add_value(const __itt_domain *domain, const __itt_string_handle *key,
                                     const char *text, size_t length, uint64_t hash)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     local_set_busy(local, true);
     const bool done = try_tag(local, NAME_IN(domain), NAME_IN(key), text, length, hash);
     local_set_busy(local, false);

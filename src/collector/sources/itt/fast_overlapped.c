@@ -7,8 +7,8 @@
  */
 #include "collector/base/collector_state.h"
 #include "collector/base/compiler.h"
+#include "collector/base/local_state.h"
 #include "collector/base/stamp.h"
-#include "collector/base/thread_state.h"
 #include "collector/core/api_call.h"
 #include "collector/core/async_table.h"
 #include "collector/core/fast_record.h"
@@ -29,7 +29,7 @@ static ALWAYS_INLINE struct flight_key plain_key(const struct interned_name *dom
     return (struct flight_key){domain, {words->d1, words->d2, 0}, KIND_OVERLAPPED};
 }
 
-static ALWAYS_INLINE bool try_begin(const struct thread_state *local, struct interned_name *domain,
+static ALWAYS_INLINE bool try_begin(const struct local_state *local, struct interned_name *domain,
                                     const __itt_id *id, uint64_t parent_id,
                                     const struct interned_name *name)
 {
@@ -64,7 +64,7 @@ static ALWAYS_INLINE bool try_begin(const struct thread_state *local, struct int
     return is_plain;
 }
 
-static NEVER_INLINE bool try_begin_linked(const struct thread_state *local,
+static NEVER_INLINE bool try_begin_linked(const struct local_state *local,
                                           struct interned_name *domain, const __itt_id *id,
                                           const __itt_id *parent, const struct interned_name *name)
 {
@@ -74,7 +74,7 @@ static NEVER_INLINE bool try_begin_linked(const struct thread_state *local,
 void fast_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
                                 __itt_string_handle *name)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     struct interned_name *const known = domain ? NAME_IN(domain) : NULL;
     if (likely(known && name && !local->busy && !id.d3 && (id.d1 | id.d2))) {
         local_set_busy(local, true);
@@ -114,7 +114,7 @@ static ALWAYS_INLINE bool try_record(struct thread_slot *slot, const struct flig
     return true;
 }
 
-static ALWAYS_INLINE bool try_end(const struct thread_state *local, const struct flight_key *key)
+static ALWAYS_INLINE bool try_end(const struct local_state *local, const struct flight_key *key)
 {
     struct flight_table *const table = seg_load(collector->flights);
     if (unlikely(local->fast_epoch != seg_own(collector->epoch) || !table))
@@ -131,7 +131,7 @@ static ALWAYS_INLINE bool try_end(const struct thread_state *local, const struct
 
 void fast_task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     const struct interned_name *const known = domain ? NAME_IN(domain) : NULL;
     if (likely(known && !id.d3 && !local->busy)) {
         local_set_busy(local, true);

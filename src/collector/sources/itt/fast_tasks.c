@@ -11,7 +11,7 @@
 #include "collector/base/collector_state.h"
 #include "collector/base/compiler.h"
 #include "collector/base/environment.h"
-#include "collector/base/thread_state.h"
+#include "collector/base/local_state.h"
 #include "collector/core/api_call.h"
 #include "collector/core/fibers.h"
 #include "collector/core/function_names.h"
@@ -47,14 +47,14 @@ static NEVER_INLINE uint64_t settle(struct thread_slot *slot, uint64_t now)
     return start;
 }
 
-static NEVER_INLINE void settle_and_open_level(struct thread_state *local, uint64_t now)
+static NEVER_INLINE void settle_and_open_level(struct local_state *local, uint64_t now)
 {
     struct thread_slot *const slot = local->slot;
     show_level(&slot->stack, slot->stack.top + 1, settle(slot, now));
     local_set_busy(local, false);
 }
 
-static ALWAYS_INLINE void open_level_at(struct thread_state *local, struct thread_slot *slot,
+static ALWAYS_INLINE void open_level_at(struct local_state *local, struct thread_slot *slot,
                                         struct stack_entry *level, uint64_t now)
 {
     if (likely(waits_pass(&slot->waits, now))) {
@@ -65,14 +65,14 @@ static ALWAYS_INLINE void open_level_at(struct thread_state *local, struct threa
     }
 }
 
-static NEVER_INLINE void open_level_monotonic(struct thread_state *local, struct thread_slot *slot,
+static NEVER_INLINE void open_level_monotonic(struct local_state *local, struct thread_slot *slot,
                                               struct stack_entry *level)
 {
     open_level_at(local, slot, level, ticks_monotonic());
 }
 
 /* Opens the level above the top, and leaves the call. */
-static ALWAYS_INLINE void open_level(struct thread_state *local, struct thread_slot *slot,
+static ALWAYS_INLINE void open_level(struct local_state *local, struct thread_slot *slot,
                                      struct stack_entry *level)
 {
     if (likely(ticks_are_tsc()))
@@ -104,7 +104,7 @@ static ALWAYS_INLINE bool fill_level(struct thread_slot *slot, struct stack_entr
 }
 
 /* For a task with neither an id nor a parent id. The caller has set `busy`. */
-static NEVER_INLINE void look_up_and_begin(struct thread_state *local, const __itt_domain *domain,
+static NEVER_INLINE void look_up_and_begin(struct local_state *local, const __itt_domain *domain,
                                            const struct interned_name *name,
                                            const __itt_string_handle *handle, const void *function)
 {
@@ -130,7 +130,7 @@ static ALWAYS_INLINE bool is_repeat(const struct stack_entry *top,
            top[1].domain == domain;
 }
 
-static ALWAYS_INLINE void begin_plain(struct thread_state *local, const __itt_domain *domain,
+static ALWAYS_INLINE void begin_plain(struct local_state *local, const __itt_domain *domain,
                                       const struct interned_name *known,
                                       const struct interned_name *name,
                                       const __itt_string_handle *handle, const void *function)
@@ -179,7 +179,7 @@ static ALWAYS_INLINE bool try_begin_with_ids(struct thread_slot *slot,
 }
 
 /* The caller has set `busy`. */
-static NEVER_INLINE void begin_with_ids(struct thread_state *local, const __itt_domain *domain,
+static NEVER_INLINE void begin_with_ids(struct local_state *local, const __itt_domain *domain,
                                         const __itt_id *id, const __itt_id *parent,
                                         const __itt_string_handle *name)
 {
@@ -193,7 +193,7 @@ static NEVER_INLINE void begin_with_ids(struct thread_state *local, const __itt_
 }
 
 /* The children of one request often follow each other. The caller has set `busy`. */
-static NEVER_INLINE void begin_linked(struct thread_state *local, const __itt_domain *domain,
+static NEVER_INLINE void begin_linked(struct local_state *local, const __itt_domain *domain,
                                       const __itt_id *parent, const __itt_string_handle *name)
 {
     struct thread_slot *const slot = local->slot;
@@ -210,7 +210,7 @@ static NEVER_INLINE void begin_linked(struct thread_state *local, const __itt_do
 }
 
 /* For a task with an id and no parent id. The caller has set `busy`. */
-static NEVER_INLINE void begin_with_id(struct thread_state *local, const __itt_domain *domain,
+static NEVER_INLINE void begin_with_id(struct local_state *local, const __itt_domain *domain,
                                        const __itt_id *id, const __itt_string_handle *name)
 {
     struct thread_slot *const slot = local->slot;
@@ -233,8 +233,7 @@ static NEVER_INLINE void begin_with_id(struct thread_state *local, const __itt_d
 enum entry { ENTRY_COUNTS, ENTRY_DONE, ENTRY_REFUSED };
 
 /* Sets `busy` if the task counts. One that does not is begun here, where that is easy. */
-static ALWAYS_INLINE enum entry enter(struct thread_state *local,
-                                      const struct interned_name *domain)
+static ALWAYS_INLINE enum entry enter(struct local_state *local, const struct interned_name *domain)
 {
     if (unlikely(!domain || local->busy))
         return ENTRY_REFUSED;
@@ -253,7 +252,7 @@ static ALWAYS_INLINE enum entry enter(struct thread_state *local,
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     const struct interned_name *const known = likely(domain && name) ? NAME_IN(domain) : NULL;
     const enum entry entry = enter(local, known);
     if (unlikely(entry != ENTRY_COUNTS)) {
@@ -272,7 +271,7 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 
 void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, void *function)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     const struct interned_name *const name = function_find_in_program(function);
     const bool is_plain = local_offset && name && domain && id_is_null(&id) &&
                           id_is_null(&parent) && !seg_own(collector->standby.shared) &&

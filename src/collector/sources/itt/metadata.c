@@ -3,7 +3,7 @@
 
 #include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/thread_state.h"
+#include "collector/base/local_state.h"
 #include "collector/core/api_call.h"
 #include "collector/core/async_table.h"
 #include "collector/core/id_cache.h"
@@ -86,7 +86,7 @@ static void add_to_level(struct thread_slot *slot, struct stack_entry *level, bo
  * Intel's static part forwards its first call without the variable arguments. That call can only be
  * about a task that began before the handshake, so for such a task one format is passed over.
  */
-static bool may_lack_arguments(struct thread_state *local, const struct addition *addition,
+static bool may_lack_arguments(struct local_state *local, const struct addition *addition,
                                const struct path_node *node, uint64_t start)
 {
     if (!addition->arguments)
@@ -96,8 +96,8 @@ static bool may_lack_arguments(struct thread_state *local, const struct addition
     return handshake_ticks && (node->key.clock || start < handshake_ticks);
 }
 
-static bool add_to_stack(struct thread_state *local, const struct interned_name *domain,
-                         uint64_t id, const struct addition *addition)
+static bool add_to_stack(struct local_state *local, const struct interned_name *domain, uint64_t id,
+                         const struct addition *addition)
 {
     const struct task_stack *const stack = &local->slot->stack;
     struct stack_entry *level = stack->top;
@@ -111,7 +111,7 @@ static bool add_to_stack(struct thread_state *local, const struct interned_name 
     return level > stack->levels;
 }
 
-static bool add_to_flight(struct thread_state *local, const struct flight_key *key,
+static bool add_to_flight(struct local_state *local, const struct flight_key *key,
                           const struct addition *addition)
 {
     struct flight_place place;

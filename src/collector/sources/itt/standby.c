@@ -30,7 +30,7 @@ static ALWAYS_INLINE bool is_asleep(void)
                                                 : collector->standby.is_asleep;
 }
 
-static ALWAYS_INLINE bool try_skip(struct thread_state *local, const __itt_domain *domain)
+static ALWAYS_INLINE bool try_skip(struct local_state *local, const __itt_domain *domain)
 {
     const size_t count = local->skipped_count;
     const struct interned_name *const known = likely(domain) ? NAME_IN(domain) : NULL;
@@ -43,7 +43,7 @@ static ALWAYS_INLINE bool try_skip(struct thread_state *local, const __itt_domai
     return true;
 }
 
-static ALWAYS_INLINE bool is_innermost_skipped(const struct thread_state *local, size_t count,
+static ALWAYS_INLINE bool is_innermost_skipped(const struct local_state *local, size_t count,
                                                const __itt_domain *domain)
 {
     return likely(count && domain && local->skipped[count - 1] == NAME_IN(domain));
@@ -52,7 +52,7 @@ static ALWAYS_INLINE bool is_innermost_skipped(const struct thread_state *local,
 ON_NEW_CACHE_LINE void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                                           __itt_string_handle *name)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     if (is_asleep() && try_skip(local, domain))
         return;
     if (local->skipped_count || !fast_path_is_usable())
@@ -71,7 +71,7 @@ static NOT_INLINED void end_otherwise(const __itt_domain *domain)
 
 ON_NEW_CACHE_LINE void standby_task_end(const __itt_domain *domain)
 {
-    struct thread_state *const local = local_static();
+    struct local_state *const local = local_static();
     /* It is read only once, since a signal handler may zero it at any moment. */
     const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
     if (likely(is_innermost_skipped(local, count, domain) && !local->busy))
@@ -124,7 +124,7 @@ static ALWAYS_INLINE bool is_uncounted_id(const __itt_domain *domain, const __it
 
 static ALWAYS_INLINE bool is_for_skipped_task(const __itt_domain *domain, const __itt_id *id)
 {
-    const struct thread_state *const local = local_static();
+    const struct local_state *const local = local_static();
     return id_is_null(id) && is_innermost_skipped(local, local->skipped_count, domain);
 }
 

@@ -1,8 +1,8 @@
 /* Nested tasks, in every form. The commonest cases never get here: see fast_tasks.c. */
 #include "collector/sources/itt/tasks.h"
 #include "collector/base/collector_state.h"
+#include "collector/base/local_state.h"
 #include "collector/base/stamp.h"
-#include "collector/base/thread_state.h"
 #include "collector/core/api_call.h"
 #include "collector/core/fibers.h"
 #include "collector/core/function_names.h"
@@ -55,7 +55,7 @@ static bool ends_nested(struct thread_slot *slot, const struct stack_entry *leve
 
 static void begin_on(const struct api_call *call, const struct begin *begin, struct stamp start)
 {
-    struct thread_state *const local = call->local;
+    struct local_state *const local = call->local;
     struct thread_slot *const slot = call_slot(call);
     struct interned_name *const domain = name_of_domain(begin->domain);
     const bool counts = call_counts(call, domain);

@@ -17,7 +17,7 @@
 
 enum { LOCAL_MAX_SKIPPED = 8 };
 
-struct thread_state {
+struct local_state {
     struct thread_slot *slot; /* its slot, if `epoch` is current */
     volatile bool busy; /* inside the collector: a call now comes from a signal or an allocator */
     bool ignored;
@@ -39,20 +39,20 @@ extern ptrdiff_t local_offset __attribute__((visibility("hidden")));
 void local_setup(void);
 
 /* Null if this thread is in the middle of its first access. */
-struct thread_state *local_guarded(void);
+struct local_state *local_guarded(void);
 
 /* Call after changing `epoch`, `ignored` or `lost_depth`. */
-static inline void local_update_fast_epoch(struct thread_state *local)
+static inline void local_update_fast_epoch(struct local_state *local)
 {
     local->fast_epoch = local->ignored || local->lost_depth ? NO_EPOCH : local->epoch;
 }
 
-static inline struct thread_state *local_static(void)
+static inline struct local_state *local_static(void)
 {
-    return (struct thread_state *)((char *)__builtin_thread_pointer() + local_offset);
+    return (struct local_state *)((char *)__builtin_thread_pointer() + local_offset);
 }
 
-static inline struct thread_state *local_get(void)
+static inline struct local_state *local_get(void)
 {
     return __builtin_expect(local_offset != 0, 1) ? local_static() : local_guarded();
 }

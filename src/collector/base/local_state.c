@@ -1,4 +1,4 @@
-#include "collector/base/thread_state.h"
+#include "collector/base/local_state.h"
 
 #include <errno.h>
 #include <link.h>
@@ -12,7 +12,7 @@ enum { GUARDS_LOG2 = 8, GUARDS = 1 << GUARDS_LOG2, GUARD_PROBES = 8 };
 ptrdiff_t local_offset;
 
 /* Assembly below may be its only user. */
-__attribute__((used)) _Thread_local struct thread_state collector_local = {
+__attribute__((used)) _Thread_local struct local_state collector_local = {
     .fast_epoch = NO_EPOCH, .epoch = NO_EPOCH, .lost_cause = WARNING_MEMORY_LIMIT};
 
 /* The threads that are accessing `collector_local` right now. */
@@ -21,7 +21,7 @@ static struct {
 } guards[GUARDS];
 
 /* A function of its own, since the loader's slow path may clobber vector registers. */
-static __attribute__((noinline)) struct thread_state *local_address(void)
+static __attribute__((noinline)) struct local_state *local_address(void)
 {
 #if defined(__x86_64__) && defined(__clang__)
     /*
@@ -38,10 +38,10 @@ static __attribute__((noinline)) struct thread_state *local_address(void)
                      : "=a"(offset)
                      :
                      : "rbx", "cc", "memory");
-    struct thread_state *address =
-        (struct thread_state *)((char *)__builtin_thread_pointer() + offset);
+    struct local_state *address =
+        (struct local_state *)((char *)__builtin_thread_pointer() + offset);
 #else
-    struct thread_state *address = &collector_local;
+    struct local_state *address = &collector_local;
 #endif
     __asm__ volatile("" : "+r"(address)::"memory");
     return address;
@@ -59,12 +59,12 @@ static int holds_local(struct dl_phdr_info *module, size_t size, void *address)
  */
 void local_setup(void)
 {
-    struct thread_state *const address = local_address();
+    struct local_state *const address = local_address();
     if (!dl_iterate_phdr(holds_local, address))
         local_offset = (char *)address - (char *)__builtin_thread_pointer();
 }
 
-struct thread_state *local_guarded(void)
+struct local_state *local_guarded(void)
 {
     const pthread_t me = pthread_self();
     const size_t first = (size_t)(me * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GUARDS_LOG2));
@@ -77,7 +77,7 @@ struct thread_state *local_guarded(void)
         pthread_t nobody = 0;
         if (atomic_compare_exchange_strong(&guards[i % GUARDS].thread, &nobody, me)) {
             const int saved_errno = errno;
-            struct thread_state *const address = local_address();
+            struct local_state *const address = local_address();
             errno = saved_errno;
             atomic_store_explicit(&guards[i % GUARDS].thread, 0, memory_order_release);
             return address;
