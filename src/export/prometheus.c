@@ -19,6 +19,7 @@ struct task_series {
     struct stats ended;
     struct totals total; /* with open instances, so that a hang shows as blocked while it lasts */
     double open_count, oldest_open_ns;
+    bool lacks_histogram;
 };
 
 struct metrics {
@@ -147,6 +148,7 @@ static void add_tasks(struct report *report, const struct reported *reported, co
         free(before);
 
         stats_add(&series->ended, &row->ended);
+        series->lacks_histogram |= !row_has_histogram(row);
         totals_add(&series->total, &row->total);
         if (reported->snapshot->state == PROCESS_ALIVE) {
             series->open_count += (double)row->open_count;
@@ -218,7 +220,7 @@ static void put_histogram(FILE *out, const struct task_series *series)
     uint64_t below = 0;
     size_t next = 0;
 
-    for (size_t i = 0; i < LENGTH(bounds_s) && !ended->lacks_buckets; i++) {
+    for (size_t i = 0; i < LENGTH(bounds_s) && !series->lacks_histogram; i++) {
         for (; next < ended->histogram.count &&
                (double)bucket_ns(&ended->histogram.items[next]) <= bounds_s[i] * 1e9;
              next++)

@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "reader/decode/pooling.h"
 #include "reader/directories.h"
 #include "reader/system/timebase.h"
 #include "segment/files.h"
@@ -352,7 +351,6 @@ static bool is_in_census(const struct watcher *watcher, const struct file *file)
 static void read_file(struct watcher *watcher, struct file *file, int64_t time_ns,
                       const struct sink *sink, size_t span_budget)
 {
-    pooling_consult(file->segment, sink);
     segment_poll(file->segment, time_ns, span_budget, &watcher->update);
     sampler_decorate(watcher->sampler, file->segment, &watcher->update, sink);
     sink->update(sink->context, &watcher->update);

@@ -83,7 +83,6 @@ void sums_fold_threads(struct sums *sums, struct writer *writer, int64_t sample)
     numbers threads = WRITER_ASK(writer, "SELECT thread FROM thread WHERE sample = ?1", sample);
     struct map listed = {0};
     vec_push(&threads, EXITED_THREADS);
-    vec_push(&threads, POOLED_THREADS);
     VEC_EACH (thread, &threads)
         MAP_GET(char, &listed, (uint32_t){(uint32_t)*thread});
 

@@ -73,10 +73,7 @@ static void narrow_ended(const struct excerpt *excerpt, const struct process *pr
         struct change copy = *change;
         copy.path = counted_as(excerpt, change->path);
         copy.metadata = copy.path == change->path ? change->metadata : NULL;
-        const bool is_pool = change->thread == POOLED_THREADS;
-        if (is_pool && !scope_has_all_threads(excerpt->scope))
-            copy.bucket_count = 0;
-        if (copy.path && (is_pool || scope_has_thread_id(excerpt->scope, process, change->thread)))
+        if (copy.path && scope_has_thread_id(excerpt->scope, process, change->thread))
             vec_push(&part->changes, copy);
     }
     VEC_EACH (batch, &whole->batches) {

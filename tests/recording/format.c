@@ -1,6 +1,7 @@
 /* Whatever an update holds comes back from a file, and SQL sees the same. */
 #include <inttypes.h>
 
+#include "model/query/columns.h"
 #include "recording/made_up.h"
 #include "store/player.h"
 
@@ -321,4 +322,40 @@ Test(format, problems_are_written_when_they_change_and_come_back)
     assert_is(session.problems.count, 2);
     assert_is(session.problems.items[0].count, 2);
     cr_assert_str_eq(session.problems.items[1].message, "after the last moment");
+}
+
+/* The second release could save the buckets of all threads under one thread that is not listed. */
+Test(format, histograms_summed_over_threads_are_right_for_the_process_and_unknown_for_a_thread)
+{
+    const struct path *const task = path_named(NULL, "task");
+    struct recorder *const recorder = start_file("r.db");
+    struct update *const update = new_update(1, 1, 1);
+    for (uint32_t thread = 2; thread <= 3; thread++)
+        vec_push(&update->snapshot.threads, (struct thread_state){.id = thread});
+    add_instances(update, task, 10, 1000);
+    add_instances(update, task, 30, 500000)->thread = 2;
+    add_instances(update, task, 60, 9000000)->thread = 3;
+    update->changes.items[1].bucket_count = update->changes.items[2].bucket_count = 0;
+    vec_push(&update->changes,
+             (struct change){task, UINT32_MAX, .first_bucket = 1, .bucket_count = 2});
+    record(recorder, update);
+    finish_file(recorder, "r.db");
+
+    const struct sink sink = session_sink(&session);
+    play(&sink);
+    window_move(&window, WHOLE_LIFE, session_newest(&session));
+    const struct row *const all = table_of(NULL, (struct table_options){0})->rows.items[0];
+    assert_is(all->ended.totals.count, 100);
+    cr_assert(row_has_histogram(all));
+    assert_between(stats_percentile_ns(&all->ended, 0.3), 490000, 510000);
+    assert_between(stats_percentile_ns(&all->ended, 0.5), 8900000, 9000000);
+    for (uint32_t thread = 1; thread <= 3; thread++) {
+        const struct scope scope = {.one_thread = true, .thread = thread};
+        const struct row *const row = table_of(&scope, (struct table_options){0})->rows.items[0];
+        assert_is(column_has_value(column_with_key("p50"), row), thread == 1);
+    }
+    const struct process *const process = session.processes.items[0];
+    thread_rows threads = process_thread_rows(process, process_now(process));
+    assert_is(threads.count, 3);
+    vec_free(&threads);
 }

@@ -10,9 +10,8 @@ tests_unit_suite_SOURCES = \
 	tests/unit/model/query/scope.c tests/unit/model/query/timeline.c \
 	tests/unit/model/query/trend.c tests/unit/model/query/warnings.c \
 	tests/unit/model/query/waterfall.c tests/unit/model/query/why.c \
-	tests/unit/reader/pooling.c tests/unit/reader/sampler/run_state.c \
-	tests/unit/reader/sampler/segment_tasks.c tests/unit/reader/sampler/stack_paths.c \
-	tests/unit/reader/timebase.c tests/unit/reader/unwind/x86.c tests/unit/symbols/demangle.c \
-	tests/unit/util/text.c
+	tests/unit/reader/sampler/run_state.c tests/unit/reader/sampler/segment_tasks.c \
+	tests/unit/reader/sampler/stack_paths.c tests/unit/reader/timebase.c \
+	tests/unit/reader/unwind/x86.c tests/unit/symbols/demangle.c tests/unit/util/text.c
 tests_unit_suite_CPPFLAGS = $(test_cppflags)
 tests_unit_suite_LDADD = $(test_libs)

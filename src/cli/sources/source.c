@@ -73,17 +73,11 @@ static void pass_problem(void *source, const struct problem *problem)
     source_tell_problem(source, problem);
 }
 
-static bool may_pool(void *context, uint64_t process, uint32_t thread)
-{
-    const struct sink *const sink = &((struct source *)context)->sink;
-    return sink->may_pool && sink->may_pool(sink->context, process, thread);
-}
-
 void source_step(struct source *source)
 {
     source->steps++;
-    source->operations->step(
-        source, &(struct sink){pass_update, pass_moment, source, pass_problem, may_pool});
+    source->operations->step(source,
+                             &(struct sink){pass_update, pass_moment, source, pass_problem});
 }
 
 int source_start(struct source *source, struct sink sink, enum launch_output output)

@@ -72,7 +72,6 @@ void stats_add(struct stats *stats, const struct stats *more)
         stats->max_ns = MAX(stats->max_ns, more->max_ns);
     }
     totals_add(&stats->totals, &more->totals);
-    stats->lacks_buckets |= more->lacks_buckets;
     if (more->histogram.count)
         histogram_add(&stats->histogram, &more->histogram);
 }
@@ -80,7 +79,6 @@ void stats_add(struct stats *stats, const struct stats *more)
 void stats_subtract(struct stats *stats, const struct stats *less)
 {
     totals_subtract(&stats->totals, &less->totals);
-    stats->lacks_buckets |= less->lacks_buckets;
 
     size_t kept = 0, at = 0;
     const histogram *const taken = &less->histogram;
@@ -143,6 +141,14 @@ static double held_count(const struct stats *stats)
     VEC_EACH (bucket, &stats->histogram)
         count += (double)bucket->count;
     return count;
+}
+
+bool stats_has_histogram(const struct stats *stats, const struct path *path)
+{
+    /* A live count and its buckets are read a moment apart, so they can differ a little. */
+    const double count = (double)stats->totals.count;
+    return path_kind(path->task ? path->task : path)->may_be_instant ||
+           fabs(held_count(stats) - count) <= count / 100;
 }
 
 uint64_t stats_percentile_ns(const struct stats *stats, double share)

@@ -1,6 +1,7 @@
 /* What is known of a set of ended instances. Sets can be added and taken away again. */
 #pragma once
 
+#include "model/data/path.h"
 #include "model/data/totals.h"
 
 /*
@@ -33,8 +34,6 @@ struct stats {
     struct totals totals;
     uint64_t min_ns, max_ns; /* taking away leaves these too wide */
     histogram histogram;
-    /* Some instances are only in a histogram of all threads, so percentiles are unknown. */
-    bool lacks_buckets;
 };
 
 static inline uint64_t bucket_ns(const struct bucket *bucket)
@@ -52,6 +51,13 @@ void stats_free(struct stats *stats);
 
 /* Narrows min and max to what the histogram shows, for a set that has had instances taken away. */
 void stats_estimate_extremes(struct stats *stats);
+
+/*
+ * Whether the histogram adds up to the count. If not, percentiles are unknown. That happens for
+ * single threads in some recordings of format 2, which hold the buckets of all threads under one
+ * unlisted thread. An event always passes, since it is counted before its duration is known.
+ */
+bool stats_has_histogram(const struct stats *stats, const struct path *path);
 
 /* These need a count above zero. */
 uint64_t stats_mean_ns(const struct stats *stats);

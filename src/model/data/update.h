@@ -18,12 +18,6 @@
 /* The thread that stands for all those which no longer have a row. */
 enum { EXITED_THREADS = 0 };
 
-/*
- * For a large process the reader may sum the histograms of a path over its threads. Their changes
- * then have no buckets, and one more change, of this thread, has the buckets and nothing else.
- */
-#define POOLED_THREADS UINT32_MAX
-
 enum process_state { PROCESS_ALIVE, PROCESS_EXITED, PROCESS_TERMINATED, PROCESS_STATES };
 
 /* What does not change. Text is repaired, and never null. */
@@ -111,7 +105,6 @@ struct change {
     size_t first_bucket, bucket_count; /* in the update's buckets */
     struct metadata *metadata;         /* that of a new slowest instance, or null */
     uint64_t metadata_ns;              /* and its duration */
-    bool restates_life; /* it has only buckets: all that its thread ever had, now out of the pool */
 };
 
 struct span {
@@ -154,8 +147,6 @@ struct sink {
     void *context;
     /* May be null. A problem comes again whenever its count changes, as for problems_set. */
     void (*problem)(void *context, const struct problem *problem);
-    /* May be null, for never. Whether a thread's histograms may be pooled; see POOLED_THREADS. */
-    bool (*may_pool)(void *context, uint64_t process, uint32_t thread);
 };
 
 void sink_tell_problem(const struct sink *sink, const struct problem *problem);

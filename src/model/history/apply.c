@@ -60,32 +60,6 @@ static void start_merging(struct process *process)
         thread_add_tallies(process->merged, thread, false);
 }
 
-/* Where the buckets are of the changes that have none. */
-enum pooling {
-    NOT_POOLED,
-    POOLED,
-    POOL_LEFT_OUT, /* as in a recording of one thread that was saved from a pooled process */
-};
-
-static enum pooling pooling_of(const struct update *update)
-{
-    enum pooling pooling = NOT_POOLED;
-    for (size_t i = update->changes.count; i-- > 0 && pooling != POOLED;)
-        if (update->changes.items[i].thread == POOLED_THREADS)
-            pooling = update->changes.items[i].bucket_count ? POOLED : POOL_LEFT_OUT;
-    return pooling;
-}
-
-static void restate_life(struct thread *thread, const struct change *change, histogram buckets)
-{
-    if (thread->state.id != change->thread)
-        return;
-    struct stats *const life = &thread_tally(thread, change->path)->life;
-    life->histogram.count = 0;
-    life->lacks_buckets = false;
-    vec_append(&life->histogram, buckets.items, buckets.count);
-}
-
 static void add_to_tally(struct process *process, struct thread *thread,
                          const struct change *change, const struct stats *stats)
 {
@@ -106,28 +80,17 @@ static void add_changes(struct process *process, const struct update *update)
 {
     struct interval *const interval = vec_last(&process->history);
     struct pool *const pool = process->pool;
-    const enum pooling pooling = pooling_of(update);
-    if (!process->merged && (pooling || update->snapshot.threads.count >= MIN_THREADS_TO_MERGE))
+    if (!process->merged && update->snapshot.threads.count >= MIN_THREADS_TO_MERGE)
         start_merging(process);
     const bool wants_pool = process->merged || update->snapshot.threads.count > 1;
 
     struct thread *thread = NULL;
     VEC_EACH (change, &update->changes) {
-        struct stats stats = change_stats(update, change);
+        const struct stats stats = change_stats(update, change);
         if (!thread || thread->state.id != change->thread)
             thread = process_thread(process, change->thread);
-        if (change->restates_life) {
-            restate_life(thread, change, stats.histogram);
-            continue;
-        }
-        const bool lacks_buckets = pooling && stats.totals.count && !stats.histogram.count &&
-                                   !path_kind(change->path)->may_be_instant;
-        stats.lacks_buckets = lacks_buckets && pooling == POOL_LEFT_OUT;
         if (wants_pool)
             pool_add(pool, change->path, &stats);
-        if (change->thread == POOLED_THREADS)
-            continue;
-        stats.lacks_buckets = lacks_buckets;
         add_to_tally(process, thread, change, &stats);
         packed_add(&interval->changes, thread->state.id, change->path, &stats);
     }
@@ -136,7 +99,6 @@ static void add_changes(struct process *process, const struct update *update)
         stats_add(&thread_tally(process->merged, pool->sums.items[i].path)->life,
                   &pool->sums.items[i].stats);
     process->has_changes |= update->changes.count > 0;
-    interval->needs_pooled = pooling != NOT_POOLED;
     interval_seal(interval, pool);
 }
 

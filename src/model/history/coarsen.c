@@ -43,7 +43,6 @@ static void merge_into_later(const struct process *process, const struct interva
     }
     packed_free(&later->changes);
     later->changes = merged;
-    later->needs_pooled |= earlier->needs_pooled;
     interval_seal(later, process->pool);
 }
 

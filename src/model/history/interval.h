@@ -8,7 +8,6 @@ struct interval {
     struct snapshot snapshot;
     struct packed changes;
     struct packed pooled; /* the same, summed over threads; empty unless that is much smaller */
-    bool needs_pooled;    /* it has buckets that `changes` lack, and so is never left empty */
 };
 
 /* The changes, for a caller that does not ask whose they are. */

@@ -53,8 +53,7 @@ void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
     vec_reserve(data,
                 data->count + (7 + MEASURE_COUNT + 2 * stats->histogram.count) * MAX_NUMBER_BYTES);
 
-    const uint64_t head = 2 * (uint64_t)path->id + stats->lacks_buckets;
-    char *const size_field = put_totals(put(data->items + data->count, head), &stats->totals);
+    char *const size_field = put_totals(put(data->items + data->count, path->id), &stats->totals);
     char *at = put(put(size_field + SIZE_BYTES, stats->min_ns), stats->max_ns);
     uint64_t last_index = 0;
     const struct bucket *const buckets = stats->histogram.items;
@@ -115,9 +114,7 @@ void packed_free(struct packed *packed)
 static const char *take_change(struct unpacker *unpacker)
 {
     const char *at = unpacker->at;
-    const uint64_t head = take(&at);
-    unpacker->path = catalog_path_with_id(unpacker->unpacking->catalog, (uint32_t)(head / 2));
-    unpacker->stats.lacks_buckets = head % 2;
+    unpacker->path = catalog_path_with_id(unpacker->unpacking->catalog, (uint32_t)take(&at));
     take_totals(&at, &unpacker->stats.totals);
 
     uint16_t size;

@@ -103,7 +103,10 @@ thread_rows process_thread_rows(const struct process *process, const struct snap
             vec_push(&rows, state);
 
     const struct thread *const exited = process_exited(process);
-    bool holds_anything = map_count(&exited->tallies) > 0;
+    bool holds_anything = false;
+    for (const struct tally *tally = map_first(&exited->tallies); tally && !holds_anything;
+         tally = map_next(tally))
+        holds_anything = tally->life.totals.count || tally->warnings;
     VEC_EACH (task, &snapshot->open)
         holds_anything |= task->thread == EXITED_THREADS;
     if (holds_anything)

@@ -14,9 +14,8 @@ enum {
     MAX_PROGRAMS = 128,         /* that keep their name and label when they fold */
 };
 
-/* In a light session: how long a dead process stays at least, and a thread stays watched. */
+/* In a light session: how long a dead process stays at least. */
 #define LIGHT_RECENT_NS INT64_C(5000000000)
-#define WATCHED_NS INT64_C(120000000000)
 
 static void mark(void *context, struct catalog *catalog)
 {
@@ -218,15 +217,7 @@ static void take_problem(void *context, const struct problem *problem)
     problems_set(&((struct session *)context)->problems, problem);
 }
 
-static bool may_pool(void *context, uint64_t process_id, uint32_t thread)
-{
-    const struct session *const session = context;
-    const struct process *const process = session_process(session, process_id);
-    const int64_t watched_ns = process ? process_thread(process, thread)->watched_ns : 0;
-    return session->is_light && (!watched_ns || session_newest(session) - watched_ns > WATCHED_NS);
-}
-
 struct sink session_sink(struct session *session)
 {
-    return (struct sink){take_update, take_moment, session, take_problem, may_pool};
+    return (struct sink){take_update, take_moment, session, take_problem};
 }

@@ -34,8 +34,7 @@ struct session {
 void session_init(struct session *session);
 /*
  * For a consumer that runs for long, and shows little at a time. Dead processes then fold as soon
- * as there are many of them, and keep a limited number of paths when they do. The sink lets the
- * reader pool the histograms of every thread that no query has lately singled out.
+ * as there are many of them, and keep a limited number of paths when they do.
  */
 void session_make_light(struct session *session);
 /* Forgets all that has happened, but keeps the catalog and open windows. */

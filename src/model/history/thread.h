@@ -29,7 +29,6 @@ struct thread {
     uint64_t revision;         /* grows when it gains or loses another thread's past */
     struct track tracks[TIERS];
     int64_t last_end_ns; /* of its newest nested task */
-    int64_t watched_ns;  /* the last moment at which a query wanted its own histograms */
     bool folded;         /* into EXITED_THREADS; it stays a while for its spans */
 };
 

@@ -135,7 +135,7 @@ bool column_has_value(const struct column *column, const struct row *row)
 {
     return column->amount && (row->ended.totals.count || !column->needs_count) &&
            (!column->is_known || column->is_known(row)) &&
-           !(column->from_histogram && row->ended.lacks_buckets) &&
+           (!column->from_histogram || row_has_histogram(row)) &&
            !(column->estimated_in_windows && row->lacks_extremes);
 }
 

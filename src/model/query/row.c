@@ -49,7 +49,7 @@ bool row_has_instance(const struct row *row, const struct metadata *metadata)
 void row_estimate_extremes(struct row *row)
 {
     stats_estimate_extremes(&row->ended);
-    row->lacks_extremes = row->ended.lacks_buckets;
+    row->lacks_extremes = !row_has_histogram(row);
 }
 
 void row_add_open(struct row *row, const struct open_task *task)

@@ -81,6 +81,11 @@ static inline bool row_is_group(const struct row *row)
     return path_is_facet(row->path);
 }
 
+static inline bool row_has_histogram(const struct row *row)
+{
+    return stats_has_histogram(&row->ended, row->path);
+}
+
 /* Whether it is a group that lacks some of its instances, so that its sums are too low. */
 static inline bool row_is_short(const struct row *row)
 {

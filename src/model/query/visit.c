@@ -171,11 +171,8 @@ static void visit_process_ended(struct visitor *visitor, const struct process *p
     } else if (has_all_threads && process->merged) {
         visit_lives(visitor, process->merged);
     } else {
-        SCOPE_EACH_THREAD (thread, visitor->scope, process) {
-            if (!has_all_threads)
-                thread->watched_ns = session_newest(window->session);
+        SCOPE_EACH_THREAD (thread, visitor->scope, process)
             visit_thread_ended(visitor, process, thread);
-        }
     }
 }
 

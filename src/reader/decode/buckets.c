@@ -80,40 +80,6 @@ void buckets_pass_on(const struct clock_line *line, struct bucket_counts *known,
     }
 }
 
-static void add_block(uint64_t *restrict sums, const uint64_t *restrict more)
-{
-#pragma GCC unroll 16
-    for (int i = 0; i < SEG_BLOCK_BUCKETS; i++)
-        sums[i] += more[i];
-}
-
-void buckets_add(struct bucket_counts *counts, const struct bucket_copy *more)
-{
-    for (uint32_t left = more->has_block; left; left &= left - 1)
-        add_block(block_of(counts, first_block(left)), more->counts[first_block(left)]);
-}
-
-void buckets_subtract(struct bucket_counts *counts, const struct bucket_copy *less)
-{
-    for (uint32_t left = less->has_block; left; left &= left - 1) {
-        uint64_t *const block = block_of(counts, first_block(left));
-        for (int i = 0; i < SEG_BLOCK_BUCKETS; i++)
-            block[i] -= less->counts[first_block(left)][i];
-    }
-}
-
-void buckets_take(struct bucket_counts *counts, struct bucket_copy *copy)
-{
-    copy->has_block = 0;
-    for (int block = 0; block < SEG_BLOCKS; block++) {
-        if (counts->blocks[block]) {
-            copy->has_block |= 1U << block;
-            memcpy(copy->counts[block], counts->blocks[block], BLOCK_BYTES);
-            memset(counts->blocks[block], 0, BLOCK_BYTES);
-        }
-    }
-}
-
 void buckets_free(struct bucket_counts *counts)
 {
     for (int block = 0; block < SEG_BLOCKS; block++)

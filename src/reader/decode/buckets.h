@@ -27,9 +27,4 @@ void buckets_prefetch(const struct mapping *mapping, const struct seg_histogram 
 void buckets_pass_on(const struct clock_line *line, struct bucket_counts *known,
                      const struct bucket_copy *copy, histogram *gained);
 
-void buckets_add(struct bucket_counts *counts, const struct bucket_copy *more);
-/* A count may fall below zero. That much is then passed on, as if it had been gained. */
-void buckets_subtract(struct bucket_counts *counts, const struct bucket_copy *less);
-/* Moves the counts to a copy, and leaves zeros. */
-void buckets_take(struct bucket_counts *counts, struct bucket_copy *copy);
 void buckets_free(struct bucket_counts *counts);

@@ -85,30 +85,11 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         .first_bucket = update->buckets.count,
     };
     pass_on_measures(segment, node, copy, total_ns, &change->totals.measures);
-    if (!node->pool) {
-        node->known = node->known ? node->known : xzalloc(1, sizeof *node->known);
-        buckets_pass_on(line, node->known, &copy->buckets, &update->buckets);
-        change->bucket_count = update->buckets.count - change->first_bucket;
-    }
+    buckets_pass_on(line, &node->known, &copy->buckets, &update->buckets);
+    change->bucket_count = update->buckets.count - change->first_bucket;
     node->count = MAX(node->count, copy->count);
     node->total_ns = MAX(node->total_ns, total_ns);
     return change;
-}
-
-/* A node that leaves its pool gives its thread all the buckets that it went without. */
-static void restate_life(struct segment *segment, const struct node *node, const struct copy *now,
-                         uint32_t thread, struct update *update)
-{
-    const struct copy *const earlier = copy_earlier(segment, node);
-    struct bucket_counts known = {0};
-    struct change change = {node->path, thread, .first_bucket = update->buckets.count,
-                            .restates_life = true};
-    if (earlier)
-        buckets_add(&known, &earlier->buckets);
-    buckets_pass_on(line_of(segment, node->path), &known, &now->buckets, &update->buckets);
-    buckets_free(&known);
-    change.bucket_count = update->buckets.count - change.first_bucket;
-    vec_push(&update->changes, change);
 }
 
 static void add_slowest_metadata(struct segment *segment, struct node *node, struct change *change)
@@ -137,8 +118,7 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     /* An event's duration arrives after its count. */
     const bool is_event = node->path->key.kind == KIND_EVENT && seg_load(shared->stats.count);
     const bool has_news = warnings != node->warnings;
-    const bool is_idle = seg_load(shared->stats.count) == node->count && !has_news && !is_event;
-    if (is_idle && !node->pool)
+    if (seg_load(shared->stats.count) == node->count && !has_news && !is_event)
         return;
 
     static struct copy now;
@@ -151,8 +131,6 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
         (segment->lineage.alive && (is_newer || owner != seg_load(shared->owner))))
         return;
 
-    if (!is_idle)
-        pooling_offer(segment, slot, node);
     node->owner = owner;
     if (earlier && earlier->count > node->count)
         add_change(segment, node, earlier, EXITED_THREADS, update);
@@ -171,6 +149,4 @@ void node_poll(struct segment *segment, const struct slot *slot, struct node *no
     if (memcmp(&change->totals, &(struct totals){0}, sizeof change->totals) == 0 &&
         !change->bucket_count && !change->metadata && !has_news)
         update->changes.count--;
-    if (node->pool && !pooling_take(segment, slot, node, &now.buckets) && thread != EXITED_THREADS)
-        restate_life(segment, node, &now, thread, update);
 }

@@ -160,13 +160,9 @@ void nodes_init(struct segment *segment)
 
 void nodes_free(struct segment *segment)
 {
-    MAP_EACH (struct node, node, &segment->nodes) {
-        if (node->known)
-            buckets_free(node->known);
-        free(node->known);
-    }
+    MAP_EACH (struct node, node, &segment->nodes)
+        buckets_free(&node->known);
     catalog_remove_user(segment->catalog, &segment->catalog_user);
-    pooling_free(segment);
     free(segment->slow);
     map_free(&segment->nodes);
     map_free(&segment->texts);

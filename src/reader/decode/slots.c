@@ -115,12 +115,11 @@ static void prefetch_after(const struct segment *segment, const struct slot *slo
     if (left > OURS_AHEAD)
         for (size_t at = 0; at <= sizeof(struct node); at += SEG_ALIGN)
             __builtin_prefetch((const char *)nodes[OURS_AHEAD] + at);
-    if (left > SHARED_AHEAD) {
-        const struct node *const node = nodes[SHARED_AHEAD];
-        for (size_t at = 0; at < (node->pool ? sizeof *node->shared : 1); at += SEG_ALIGN)
-            __builtin_prefetch((const char *)node->shared + at);
-    }
-    if (left > BUCKETS_AHEAD && nodes[BUCKETS_AHEAD]->pool)
+    if (left > SHARED_AHEAD)
+        for (size_t at = 0; at < sizeof(struct seg_node); at += SEG_ALIGN)
+            __builtin_prefetch((const char *)nodes[SHARED_AHEAD]->shared + at);
+    if (left > BUCKETS_AHEAD &&
+        seg_load(nodes[BUCKETS_AHEAD]->shared->stats.count) != nodes[BUCKETS_AHEAD]->count)
         buckets_prefetch(&segment->mapping, &nodes[BUCKETS_AHEAD]->shared->histogram);
 }
 
@@ -189,17 +188,12 @@ void slots_poll(struct segment *segment, struct update *update)
 
     segment->reads_cpu = segment->mapping.header->identity.reads_cpu;
     discover(segment);
-    const size_t old_nodes = map_count(&segment->nodes);
-    VEC_EACH (slot, &segment->slots)
-        nodes_discover(segment, slot);
-    pooling_begin(segment, map_count(&segment->nodes) - old_nodes);
 
     const uint64_t exited_threads = seg_load(segment->mapping.header->exited_threads);
     VEC_EACH (slot, &segment->slots) {
         identify(segment, slot, exited_threads);
         if (slot->row)
             vec_push(&update->snapshot.threads, slot->state);
-        slot->may_pool = pooling_allows(segment, slot);
         nodes_discover(segment, slot);
         poll_stack_tasks(segment, slot, update);
     }
@@ -211,5 +205,4 @@ void slots_poll(struct segment *segment, struct update *update)
         open_poll_facets(segment, slot, update);
     }
     open_poll_async(segment, update);
-    pooling_end(segment, update);
 }

@@ -18,10 +18,7 @@ struct node {
     uint32_t owner, warnings;
     uint64_t count, total_ns, metadata_version;
     union measures measures; /* in the model's form */
-    /* Its buckets are known either alone or as a part of a pool. Both are null at first. */
-    struct bucket_counts *known;
-    struct pooled_path *pool;
-    uint32_t busy_poll, summed_poll; /* the last in which it changed, and was added to its pool */
+    struct bucket_counts known;
 };
 
 struct placed_path {
@@ -55,19 +52,10 @@ struct slot {
     uint32_t row;                  /* the serial, or EXITED_THREADS if the thread has no row */
     struct thread_state state;
     pid_t outer_tid;
-    bool may_pool; /* in this poll */
     struct tail tail;
     struct range stack, stack_groups; /* in the `open` and `open_facets` of this poll */
     uint64_t next_span[TIERS];
     int64_t spans_until_ns[TIERS];
-};
-
-struct pooling {
-    const struct sink *sink; /* null unless this poll may pool */
-    struct map paths;        /* struct pooled_path, by path */
-    bool is_on;
-    uint32_t poll;
-    size_t busy_nodes; /* those that changed in it */
 };
 
 struct segment {
@@ -90,7 +78,6 @@ struct segment {
     struct map function_names; /* see symbols_task_name */
     VEC(struct slot) slots;
     seg_offset newest_slot;
-    struct pooling pooling;
     struct standby *standby;
     struct slow_reader *slow; /* what slow.c remembers; null until it has read an instance */
     int64_t seen_alive_ns;    /* the last sighting or event */
@@ -125,17 +112,6 @@ void measures_convert(union measures *measures, const struct segment *segment,
                       const struct path *path, uint64_t total_ns);
 void node_poll(struct segment *segment, const struct slot *slot, struct node *node,
                struct update *update);
-
-/* pooling.c. A poll's nodes are read between the first and the last of these. */
-void pooling_begin(struct segment *segment, size_t new_nodes);
-bool pooling_allows(const struct segment *segment, const struct slot *slot);
-/* For a node that has changed. It may then be in a pool. */
-void pooling_offer(struct segment *segment, const struct slot *slot, struct node *node);
-/* For a node in a pool, whether or not it has changed. Returns whether it stays there. */
-bool pooling_take(struct segment *segment, const struct slot *slot, struct node *node,
-                  const struct bucket_copy *copy);
-void pooling_end(struct segment *segment, struct update *update);
-void pooling_free(struct segment *segment);
 
 /* slots.c */
 void slots_poll(struct segment *segment, struct update *update);

@@ -92,7 +92,7 @@ static const struct path *counted_as(struct downsampler *downsampler, const stru
 
 static uint32_t listed_thread(const struct snapshot *snapshot, uint32_t thread)
 {
-    return thread == POOLED_THREADS || snapshot_thread(snapshot, thread) ? thread : EXITED_THREADS;
+    return snapshot_thread(snapshot, thread) ? thread : EXITED_THREADS;
 }
 
 /* Gives rare names up, and the ids of threads that are gone. Equal rows are left to be merged. */

@@ -224,11 +224,7 @@ void detail_of_row(const struct page *page, struct rect rect, const struct row *
 
     const int chart_width = MIN(rect.width / 3, 56);
     const struct rect chart = {rect.y, rect.x, MIN(rect.height, 16), chart_width};
-    if (row->ended.lacks_buckets)
-        draw_wrapped(
-            chart, theme(ROLE_DIM),
-            "In so large a process, a thread's histogram fills only while it is on screen.", 0);
-    else
+    if (!row->ended.totals.count || row_has_histogram(row))
         draw_histogram(chart, theme_name_shape(path->key.name), &row->ended);
     rect.x += chart_width + 2;
     rect.width -= chart_width + 2;

@@ -28,12 +28,6 @@ static int64_t scale_of_task(uint64_t task_ns, int width)
     return scale_round((int64_t)MAX(task_ns / cells, FINEST_NS));
 }
 
-static uint64_t usual_ns_of(const struct row *row)
-{
-    return row->ended.lacks_buckets ? stats_mean_ns(&row->ended)
-                                    : stats_percentile_ns(&row->ended, 0.5);
-}
-
 /* The median duration of the slowest task that repeats and takes much of the time; or zero. */
 static uint64_t usual_task_ns(const struct view *view, const struct scope *scope)
 {
@@ -49,7 +43,7 @@ static uint64_t usual_task_ns(const struct view *view, const struct scope *scope
         if (row->ended.totals.count > 1 || view->has_ended)
             most_ns = MAX(most_ns, row->total_ns);
         if (row->ended.totals.count > 1 && row->total_ns >= most_ns / MUCH_IS_ONE_IN)
-            usual_ns = MAX(usual_ns, usual_ns_of(row));
+            usual_ns = MAX(usual_ns, stats_percentile_ns(&row->ended, 0.5));
     }
     table_free(&table);
     return usual_ns;
@@ -127,7 +121,7 @@ int64_t scale_of_row(const struct view *view, const struct table *table, const s
 
     const uint64_t apart_ns = (uint64_t)MAX(table->window_ns, 0) / count;
     const int64_t cell_ns =
-        MAX(scale_of_task(usual_ns_of(row), width),
+        MAX(scale_of_task(stats_percentile_ns(&row->ended, 0.5), width),
             scale_round((int64_t)(apart_ns / (uint64_t)width * INSTANCES_IN_VIEW)));
     return MIN(cell_ns, scale_of_life(view, width));
 }
