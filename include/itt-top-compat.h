@@ -1,6 +1,6 @@
 /*
  * The macros that programs written for Intel's header use beside the calls: the platform, and a
- * pointer for each call. Include <ittnotify.h>, and not this part of it.
+ * pointer for each call. Include <ittnotify.h> instead.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -53,7 +53,7 @@
 
 /* clang-format off */
 
-/* A call by its short name, as wrappers make it. The number counts what follows the domain. */
+/* Wrappers use these to make a call by its short name. Dn has n arguments after the domain. */
 #define ITTNOTIFY_NAME(name) __ITT_TOP_POINTER(name)
 #define ITTNOTIFY_VOID(name) !__ITT_TOP_HAS(name) ? (void)0 : __itt_top_slot.name##_fn
 #define ITTNOTIFY_DATA(name) !__ITT_TOP_HAS(name) ? 0 : __itt_top_slot.name##_fn

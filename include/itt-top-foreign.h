@@ -1,6 +1,6 @@
 /*
  * The types and constants of the ITT calls that only other tools act on, such as checkers of
- * memory and of races. Include <ittnotify.h>, and not this part of it.
+ * memory and of races. Include <ittnotify.h> instead.
  *
  * SPDX-License-Identifier: MIT
  */

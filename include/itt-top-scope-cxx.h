@@ -1,6 +1,5 @@
 /*
- * itt::request, and what the macros of ittscope.h need in C++. Include <ittscope.h>, and not this
- * part of it.
+ * itt::request, and what the macros of ittscope.h need in C++. Include <ittscope.h> instead.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -17,7 +16,7 @@ namespace itt
 namespace scope_detail
 {
 template <bool condition> using only_if = typename std::enable_if<condition, int>::type;
-/* This tells a request's name and domain from its parent and name. */
+/* This tells the constructor request(name, domain) from request(parent, name). */
 template <class Name> using only_name = only_if<!std::is_convertible<Name, itt_request>::value>;
 } // namespace scope_detail
 } // namespace itt
@@ -26,7 +25,7 @@ template <class Name> using only_name = only_if<!std::is_convertible<Name, itt_r
 
 namespace itt
 {
-/* The inner names keep the linker from mixing the two kinds of request. */
+/* Inline namespaces keep the linker from mixing requests built with the API on and off. */
 inline namespace scope_off
 {
 class request
@@ -203,7 +202,7 @@ class request
     {
     }
 
-    /* A part of another request. Unlike ITT_TASK_OF, it may stay open across a co_await. */
+    /* Begins a child of another request. Unlike ITT_TASK_OF, it may stay open across a co_await. */
     template <class Name>
     ITT_SCOPE_LOCAL request(itt_request parent, const Name &name, const char *domain = ITT_DOMAIN)
         : state_()

@@ -1,5 +1,5 @@
 /*
- * What the macros of ittscope.h call, in C and C++. Include <ittscope.h>, and not this part of it.
+ * What the macros of ittscope.h call, in C and C++. Include <ittscope.h> instead.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -25,8 +25,9 @@ static constexpr bool itt_scope_in_constant() noexcept
 #endif
 
 /*
- * One use of a macro, with its handles. Threads that race to fill it get the same handle from the
- * collector. A store releases, and a load acquires, what the handle points to.
+ * The cached handles of one call site of a macro. Threads that race to fill the cache get the same
+ * handle from the collector. Stores are releases and loads acquires, to publish the handle's
+ * fields.
  */
 struct itt_scope_site {
     __itt_domain *domain;
@@ -36,11 +37,14 @@ struct itt_scope_site {
 static __inline__ int itt_scope_has_collector(void)
 {
 #ifndef ITT_TOP_ITTNOTIFY_H
-    /* Intel's pointers are all set until a call that takes no handle has looked for a collector. */
-    static int has_looked;
-    if (__itt_task_begin_ptr && !__atomic_load_n(&has_looked, __ATOMIC_ACQUIRE)) {
+    /*
+     * Intel's pointers are all non-null until a call without a handle has tried to load a
+     * collector.
+     */
+    static int has_tried;
+    if (__itt_task_begin_ptr && !__atomic_load_n(&has_tried, __ATOMIC_ACQUIRE)) {
         (void)(__itt_get_timestamp());
-        __atomic_store_n(&has_looked, 1, __ATOMIC_RELEASE);
+        __atomic_store_n(&has_tried, 1, __ATOMIC_RELEASE);
     }
 #endif
     return __builtin_expect(__itt_task_begin_ptr != NULL, 0) != 0;
@@ -52,25 +56,26 @@ static __inline__ ITT_SCOPE_CONSTEXPR int itt_scope_is_on(void)
 }
 
 /*
- * Text that is no literal, and the name of a request, have no site. Their handles are kept in a
- * table by the text's address, and checked against the text. The first handle keeps its place, so
- * that threads do not keep writing to the table. Any other text costs a look-up in the collector.
+ * Text that is not a literal, and the name of a request, cannot be cached at a call site. Their
+ * handles go in a table indexed by the text's address, and a hit is checked against the text. An
+ * entry is never replaced, so that threads do not keep writing to the table. A miss asks the
+ * collector.
  */
-#define ITT_SCOPE_DEFINE_FINDER(function, type, create, text_member, places)   \
-    static __inline__ type *function(const char *text)                         \
-    {                                                                          \
-        static type *table[places];                                            \
-        type **const place = &table[(uintptr_t)text % places];                 \
-        type *const kept = __atomic_load_n(place, __ATOMIC_ACQUIRE);           \
-        type *made;                                                            \
-        if (!text)                                                             \
-            return NULL;                                                       \
-        if (kept && kept->text_member && strcmp(kept->text_member, text) == 0) \
-            return kept;                                                       \
-        made = create(text);                                                   \
-        if (!kept)                                                             \
-            __atomic_store_n(place, made, __ATOMIC_RELEASE);                   \
-        return made;                                                           \
+#define ITT_SCOPE_DEFINE_FINDER(function, type, create, text_member, size)           \
+    static __inline__ type *function(const char *text)                               \
+    {                                                                                \
+        static type *table[size];                                                    \
+        type **const entry = &table[(uintptr_t)text % size];                         \
+        type *const cached = __atomic_load_n(entry, __ATOMIC_ACQUIRE);               \
+        type *created;                                                               \
+        if (!text)                                                                   \
+            return NULL;                                                             \
+        if (cached && cached->text_member && strcmp(cached->text_member, text) == 0) \
+            return cached;                                                           \
+        created = create(text);                                                      \
+        if (!cached)                                                                 \
+            __atomic_store_n(entry, created, __ATOMIC_RELEASE);                      \
+        return created;                                                              \
     }
 ITT_SCOPE_DEFINE_FINDER(itt_scope_find_domain, __itt_domain, __itt_domain_create, nameA, 13)
 ITT_SCOPE_DEFINE_FINDER(itt_scope_find_name, __itt_string_handle, __itt_string_handle_create, strA,
@@ -94,7 +99,7 @@ static __inline__ ITT_SCOPE_CONSTEXPR itt_request itt_scope_no_request(void)
     return none;
 }
 
-/* The site's domain and a null id, which to ITT is the thread's innermost task. */
+/* Returns the site's domain with a null id, which ITT takes for the thread's innermost task. */
 static __inline__ itt_request itt_scope_here(struct itt_scope_site *site, const char *domain_text)
 {
     itt_request here = itt_scope_no_request();
@@ -193,7 +198,7 @@ static __inline__ void itt_scope_send_long_double(itt_request owner, __itt_strin
     __int128_t:                \
     itt_scope_send_wide_signed, __uint128_t : itt_scope_send_wide_unsigned,
 
-/* ITT has no type of 128 bits, so these go as their digits. */
+/* ITT has no 128-bit type, so such numbers are sent as decimal text. */
 static __inline__ void itt_scope_send_digits(itt_request owner, __itt_string_handle *key,
                                              __uint128_t magnitude, int is_negative)
 {

@@ -1,8 +1,6 @@
 /*
- * Every ITT call that goes to a collector, as CALL(result, name, parameters). The stub makes a slot
- * for each. Include <ittnotify.h>, and not this part of it.
- *
- * New calls go at the end, so that objects which were compiled earlier still find their slots.
+ * Every ITT call that goes to a collector, as CALL(result, name, parameters). The stub has a
+ * function pointer for each. Include <ittnotify.h> instead.
  *
  * SPDX-License-Identifier: MIT
  */
@@ -12,8 +10,7 @@
 /* clang-format off */
 #define __ITT_TOP_ALL_CALLS(CALL) __ITT_TOP_DISTINCT_CALLS(CALL) __ITT_TOP_FSYNC_CALLS(CALL)
 #define __ITT_TOP_DISTINCT_CALLS(CALL) \
-    __ITT_TOP_CALLS(CALL) __ITT_TOP_LIFETIME_CALLS(CALL) __ITT_TOP_LINK_CALLS(CALL) \
-    __ITT_TOP_FOREIGN_CALLS(CALL)
+    __ITT_TOP_CALLS(CALL) __ITT_TOP_LINK_CALLS(CALL) __ITT_TOP_FOREIGN_CALLS(CALL)
 
 /* Names, tasks, counters, metadata and control. */
 #define __ITT_TOP_CALLS(CALL) \
@@ -100,14 +97,11 @@
     CALL(void, formatted_metadata_add_overlapped, (const __itt_domain *domain, __itt_id id, \
                                                    __itt_string_handle *format, ...))
 
-/* The lifetimes of ids and counters. */
-#define __ITT_TOP_LIFETIME_CALLS(CALL) \
+/* The lifetimes of ids and counters, and what links tasks: locks, task groups and relations. */
+#define __ITT_TOP_LINK_CALLS(CALL) \
     CALL(void, id_create, (const __itt_domain *domain, __itt_id id)) \
     CALL(void, id_destroy, (const __itt_domain *domain, __itt_id id)) \
-    CALL(void, counter_destroy, (__itt_counter counter))
-
-/* What ties threads and tasks to each other: locks, groups and relations. */
-#define __ITT_TOP_LINK_CALLS(CALL) \
+    CALL(void, counter_destroy, (__itt_counter counter)) \
     CALL(void, sync_create, (void *address, const char *type, const char *name, int attribute)) \
     CALL(void, sync_rename, (void *address, const char *name)) \
     CALL(void, sync_destroy, (void *address)) \

@@ -1,5 +1,5 @@
 /*
- * The types and constants of the ITT API. Include <ittnotify.h>, and not this part of it.
+ * The types and constants of the ITT API. Include <ittnotify.h> instead.
  * Values and layouts are ITT's ABI, which every collector shares.
  *
  * SPDX-License-Identifier: MIT
@@ -51,7 +51,7 @@ static const __itt_id __itt_null __attribute__((unused)) = {0, 0, 0};
 static __inline__ __attribute__((unused)) __itt_id __itt_id_make(void *address,
                                                                  unsigned long long extra)
 {
-    /* A call copies these two words with one load, which would wait for two separate stores. */
+    /* Callers copy both words with one load, which would stall after two separate stores. */
     const unsigned long long words
         __attribute__((__vector_size__(16))) = {__ITT_TOP_NUMBER_OF(address), extra};
     __itt_id id = {0, 0, 0};

@@ -8,7 +8,9 @@
  *
  * SPDX-License-Identifier: MIT
  */
-/* A copy of Intel's header that came first has declared all this, and stays in charge. */
+/*
+ * If a copy of Intel's header came first, it has declared everything, and this file adds nothing.
+ */
 #if !defined ITT_TOP_ITTNOTIFY_H && !defined _ITTNOTIFY_H_
 #define ITT_TOP_ITTNOTIFY_H
 
@@ -33,13 +35,13 @@ extern "C" {
 #define __ITT_TOP_FUNCTION static __inline__ __attribute__((unused))
 #define __ITT_TOP_INLINE __ITT_TOP_FUNCTION __attribute__((always_inline))
 
-/* A slot holds the collector's function for one call. The types have the names that Intel gives. */
+/* A slot points to the collector's function for one call. The types have Intel's names. */
 #define __ITT_TOP_TYPE(result, name, parameters) \
     typedef result(*__itt_##name##_ptr__3_0_t) parameters;
 #define __ITT_TOP_SLOT(result, name, parameters) __itt_##name##_ptr__3_0_t name##_fn;
 __ITT_TOP_ALL_CALLS(__ITT_TOP_TYPE)
 
-/* Hidden, so that each shared object has a static part of its own and reaches it directly. */
+/* These are hidden, so that each shared object has its own static part and calls it directly. */
 #pragma GCC visibility push(hidden)
 
 struct __itt_top_slots {
@@ -86,7 +88,7 @@ __ITT_TOP_INLINE int __itt_top_enabled(const __itt_domain *domain)
     return domain && domain->flags;
 }
 
-/* A compiler does not warn when the result of a function goes unused. */
+/* Passing a status through a function keeps the compiler from warning if it goes unused. */
 __ITT_TOP_INLINE int __itt_top_ignorable(int status)
 {
     return status;

@@ -48,8 +48,7 @@ typedef struct itt_request {
 
 #pragma GCC diagnostic pop
 
-/* The macros name no global variable, not even __itt_null, since OpenMP's default(none) refuses it.
- */
+/* The macros name no global, not even __itt_null, since OpenMP's default(none) would refuse it. */
 #define ITT_SCOPE_NO_PARENT itt_scope_id(itt_scope_no_request())
 
 #define ITT_FUNCTION() ITT_SCOPE_TASK(__COUNTER__, ITT_SCOPE_NO_PARENT, 1, __func__)
@@ -58,7 +57,7 @@ typedef struct itt_request {
 
 #ifdef INTEL_NO_ITTNOTIFY_API
 
-/* The arguments are compiled but never evaluated, so what only they use raises no warning. */
+/* Arguments are compiled but never evaluated, so that variables used only here raise no warning. */
 #define ITT_SCOPE_SKIP(first, second, third) \
     do {                                     \
         if (0) {                             \
@@ -101,8 +100,8 @@ static __inline__ __attribute__((always_inline, unused)) void itt_scope_clear(it
 #define ITT_REQUEST_END(request) itt_scope_request_end(&(request))
 
 /*
- * Only a literal's handle is kept at its site. Being constant is not enough: in a loop that the
- * compiler unrolls, one site has a different constant each time.
+ * Only a literal's handle is cached at its call site. Being constant is not enough: in a loop that
+ * the compiler unrolls, one site has a different constant each time.
  */
 #define ITT_SCOPE_IS_LITERAL(name) (#name[0] == '"' && __builtin_constant_p(name))
 

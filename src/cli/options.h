@@ -1,4 +1,4 @@
-/* The commands, and what the command line asks of them. */
+/* The subcommands of itt-top, their exit statuses, and the parsed command line. */
 #pragma once
 
 #include "export/format.h"
@@ -18,7 +18,7 @@ enum command {
     COMMANDS
 };
 
-/* Beside EXIT_SUCCESS and EXIT_FAILURE. The last three are as in env(1). */
+/* Statuses beside EXIT_SUCCESS and EXIT_FAILURE. Those from 125 to 127 are as in env(1). */
 enum {
     EXIT_USAGE = 2,
     EXIT_REGRESSION = 3,
@@ -30,44 +30,36 @@ enum {
 
 enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
 
+/* A field without a comment holds the option of the same name. */
 struct options {
     enum command command;
-    char **operands;
+    char **operands; /* These are recordings, for a command that takes a source. */
     size_t operand_count;
-
-    /* The source: one of these, or recordings in `operands`, or everything. */
-    char **launch;
+    char **launch_argv; /* The program after "--", or null. */
     pids pids;
-    bool demo, all;
-    bool wait; /* for the descendants of `launch` too */
-
-    const char *dir;
-    bool dir_given, delay_given;
-    int64_t delay_ns, duration_ns, skip_ns; /* the last two are negative if not given */
-    long windows;                           /* -n, or zero */
-    bool whole_life; /* a recording's figures include what came before it began */
-    bool follow;
-    const char *at; /* a time of day, or null */
-    condition_list conditions;
-    int64_t max_bytes;  /* of a recording, or zero */
-    unsigned stacks_hz; /* or zero */
-    long slow;          /* instances of each row to report, or zero */
-    bool locks, standby;
-    struct filter filter;
-    const struct column *sort;
-    const char *by; /* the metadata key that splits rows, or null */
-    const struct format *format;
-    const char *output;
-    bool force, plain, dry_run, ascii, no_mouse;
-    enum color_choice color;
-
-    const struct column *metric;
-    double fail_above; /* percent; negative if not given */
+    bool demo, all, wait, whole_life, follow, locks, standby, force, plain, dry_run, ascii,
+        no_mouse;
+    bool dir_given, delay_given; /* False if the default applies. */
+    const char *dir, *at, *by, *output;
+    int64_t delay_ns, duration_ns, skip_ns; /* The last two are negative if not given. */
+    long window_count, slow_count;          /* From -n and --slow, or zero. */
     long min_count;
+    condition_list conditions; /* From --when. */
+    int64_t max_bytes;         /* From --max-size, or zero. */
+    unsigned stacks_hz;        /* From --stacks, or zero. */
+    struct filter filter;      /* From --domain, --thread and --task. */
+    const struct column *sort, *metric;
+    const struct format *format;
+    enum color_choice color;
+    double fail_above; /* A percentage, or negative if not given. */
 };
 
+/* Exits after --help, --version or a usage error. */
+void options_parse(struct options *options, int argc, char **argv);
 void options_free(struct options *options);
 
+/* Returns zero unless the text is a whole number from 1 to `max`. */
+long options_parse_count(const char *text, long max);
 _Noreturn void usage_error(const char *format, ...) PRINTF(1, 2);
 
 /* Each command returns its exit status. */
@@ -84,4 +76,5 @@ int command_doctor(const struct options *options);
 extern const struct command_info {
     const char *name, *synopsis, *help;
     int (*run)(const struct options *options);
+    size_t max_operands;
 } commands[COMMANDS];

@@ -14,24 +14,24 @@ enum { MIN_FREE_BYTES = 128 << 10 };
 
 char *setup_find(const char *file)
 {
-    /* Relative to the program, so that an installed tree can be moved, or tried under DESTDIR. */
-    static const char *const places[] = {".", PKGLIB_FROM_BIN};
-    char *const home = realpath("/proc/self/exe", NULL);
-    if (!home) {
+    /* The search is relative to the executable, so that an installed tree can be moved. */
+    static const char *const folders[] = {".", PKGLIB_FROM_BIN};
+    char *const bin_dir = realpath("/proc/self/exe", NULL);
+    if (!bin_dir) {
         complain("cannot tell where itt-top is: /proc/self/exe: %s", strerror(errno));
         return NULL;
     }
-    *strrchr(home, '/') = '\0';
+    *strrchr(bin_dir, '/') = '\0';
 
     char *found = NULL;
-    for (size_t i = 0; i < LENGTH(places) && !found; i++) {
-        char *const path = xprintf("%s/%s/%s", home, places[i], file);
+    for (size_t i = 0; i < LENGTH(folders) && !found; i++) {
+        char *const path = xprintf("%s/%s/%s", bin_dir, folders[i], file);
         found = access(path, R_OK) == 0 ? realpath(path, NULL) : NULL;
         free(path);
     }
     if (!found)
-        complain("cannot find %s in %s/%s; reinstall itt-top", file, home, PKGLIB_FROM_BIN);
-    free(home);
+        complain("cannot find %s in %s/%s; reinstall itt-top", file, bin_dir, PKGLIB_FROM_BIN);
+    free(bin_dir);
     return found;
 }
 
@@ -44,8 +44,7 @@ strings setup_variables(const struct options *options)
     vec_push(&variables, xprintf("%s=%s", ITT_LIBRARY_VARIABLE, collector));
 
     if (options->dir_given) {
-        /* It is made absolute even if it does not exist yet, since the target may start elsewhere.
-         */
+        /* The target may start elsewhere, so even a directory that is missing is made absolute. */
         char *const real = realpath(options->dir, NULL);
         char *const base = real || options->dir[0] == '/' ? NULL : get_current_dir_name();
         vec_push(&variables, xprintf("ITT_TOP_DIR=%s%s%s", base ? base : "", base ? "/" : "",
@@ -60,7 +59,7 @@ strings setup_variables(const struct options *options)
     else if (getenv("ITT_TOP_STANDBY"))
         vec_push(&variables, xstrcopy("ITT_TOP_STANDBY=0"));
 
-    /* Another tool's profiler of generated code is left in place. */
+    /* Another tool's JIT profiler is left in place. */
     const char *const profiler = getenv(JIT_VARIABLE);
     if (!profiler || !*profiler || strcmp(basename(profiler), COLLECTOR_FILE) == 0)
         vec_push(&variables, xprintf(JIT_VARIABLE "=%s", collector));
@@ -68,7 +67,7 @@ strings setup_variables(const struct options *options)
     return variables;
 }
 
-char *setup_dir_problem(const char *dir)
+char *setup_check_dir(const char *dir)
 {
     struct stat status;
     struct statvfs system;
@@ -84,7 +83,7 @@ char *setup_dir_problem(const char *dir)
     return NULL;
 }
 
-int setup_exec_status(const char *program, int cause)
+int setup_exec_failed(const char *program, int cause)
 {
     complain("cannot run %s: %s", program, strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;

@@ -1,4 +1,7 @@
-/* Finding itt-top's other files, and setting a program up to use the collector. */
+/*
+ * Finds the collector and the demo, and prepares the environment in which a program loads the
+ * collector.
+ */
 #pragma once
 
 #include "cli/options.h"
@@ -6,14 +9,14 @@
 #define COLLECTOR_FILE "libitt-top-collector.so"
 #define DEMO_FILE "itt-top-demo"
 
-/* Its absolute path, in the build tree or installed. If it is missing, complains and gives null. */
+/* Returns the absolute path, in the build tree or installed; or null after an error message. */
 char *setup_find(const char *file);
 
-/* NAME=value for each variable that a target needs. Empty, after a complaint, on failure. */
+/* Returns NAME=value for each variable that a target needs; or none after an error message. */
 strings setup_variables(const struct options *options);
 
-/* Why a collector could not make a segment there, or null. Allocated. */
-char *setup_dir_problem(const char *dir);
+/* Says why a collector could not make a segment there, or returns null. The caller frees it. */
+char *setup_check_dir(const char *dir);
 
-/* Complains that an exec failed with this errno, and returns the status that env(1) would. */
-int setup_exec_status(const char *program, int cause);
+/* Prints that an exec failed with this errno, and returns the status that env(1) would. */
+int setup_exec_failed(const char *program, int cause);

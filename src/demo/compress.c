@@ -2,7 +2,7 @@
 
 enum { PAGE_BYTES = 1 << 16, LOOK_BACK = 512, CHECKSUM_PASSES = 16 };
 
-/* The planted cause: it tries every earlier position, where a real compressor has a hash table. */
+/* This is slow on purpose: it tries every earlier position, and has no hash table. */
 __attribute__((noinline)) size_t find_matches(const unsigned char *page, size_t size)
 {
     size_t matched = 0;

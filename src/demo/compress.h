@@ -1,4 +1,4 @@
-/* Real computing for the demo, so that sampled stacks have functions to find. */
+/* Real CPU work for the demo, so that sampled stacks have functions to show. */
 #pragma once
 
 #include <stddef.h>
@@ -8,6 +8,5 @@
 size_t find_matches(const unsigned char *page, size_t size);
 uint32_t checksum(const unsigned char *page, size_t size);
 
-/* Returns a compressed size that depends on all the work, so that none of it can be optimised away.
- */
+/* The result depends on all of the work, so that the compiler cannot remove any. */
 size_t compress_page(size_t size);

@@ -26,8 +26,8 @@ static struct {
     pthread_mutex_t lock;
     struct {
         __itt_id id;
-        double due_ms; /* zero if the place is free */
-    } places[MAX_UPLOADS];
+        double due_ms; /* Zero if the entry is free. */
+    } entries[MAX_UPLOADS];
 } uploads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static _Thread_local unsigned short seed[3];
@@ -39,8 +39,8 @@ static double now_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
-/* Latencies in real services have a long tail to the right. */
-static double about(double ms)
+/* Returns a random value near `ms`, with a long tail to the right as real latencies have. */
+static double vary(double ms)
 {
     return ms * exp(erand48(seed) + erand48(seed) + erand48(seed) - 1.5);
 }
@@ -66,7 +66,7 @@ static void begin(const __itt_domain *domain, const char *name)
 static void task(const __itt_domain *domain, const char *name, void (*spend)(double), double ms)
 {
     begin(domain, name);
-    spend(about(ms));
+    spend(vary(ms));
     __itt_task_end(domain);
 }
 
@@ -95,7 +95,7 @@ static void query(void)
 {
     begin(database, "query");
     lock_table();
-    wait_ms(about(2.5));
+    wait_ms(vary(2.5));
     unlock_table();
     task(database, "fetch rows", wait_ms, 19);
     __itt_task_end(database);
@@ -105,9 +105,9 @@ static void start_upload(const char *name, __itt_id id, __itt_id request, double
 {
     pthread_mutex_lock(&uploads.lock);
     for (int i = 0; i < MAX_UPLOADS; i++) {
-        if (uploads.places[i].due_ms == 0) {
-            uploads.places[i].id = id;
-            uploads.places[i].due_ms = now_ms() + about(ms);
+        if (uploads.entries[i].due_ms == 0) {
+            uploads.entries[i].id = id;
+            uploads.entries[i].due_ms = now_ms() + vary(ms);
             __itt_task_begin_overlapped(storage, id, request, __itt_string_handle_create(name));
             __itt_counter_inc(in_flight);
             break;
@@ -143,7 +143,7 @@ static void serve(unsigned long long number)
     begin(http, "render");
     task(http, "template", wait_ms, 22);
     begin(http, "compress");
-    __itt_counter_inc_delta(bytes_sent, compress_page((size_t)about(tenant->page_bytes)));
+    __itt_counter_inc_delta(bytes_sent, compress_page((size_t)vary(tenant->page_bytes)));
     __itt_task_end(http);
     __itt_task_end(http);
 
@@ -158,7 +158,7 @@ static void *run_worker(void *argument)
     start_thread(name, number);
     for (unsigned long long served = 1;; served++) {
         serve(served);
-        wait_ms(about(26 + 18 * sin(now_ms() / 2500)));
+        wait_ms(vary(26 + 18 * sin(now_ms() / 2500)));
     }
     return NULL;
 }
@@ -170,9 +170,9 @@ static void *run_io(void *unused)
         bool finished_any = false;
         pthread_mutex_lock(&uploads.lock);
         for (int i = 0; i < MAX_UPLOADS; i++) {
-            if (uploads.places[i].due_ms != 0 && uploads.places[i].due_ms <= now_ms()) {
-                uploads.places[i].due_ms = 0;
-                __itt_task_end_overlapped(storage, uploads.places[i].id);
+            if (uploads.entries[i].due_ms != 0 && uploads.entries[i].due_ms <= now_ms()) {
+                uploads.entries[i].due_ms = 0;
+                __itt_task_end_overlapped(storage, uploads.entries[i].id);
                 __itt_counter_dec(in_flight);
                 finished_any = true;
             }
@@ -199,8 +199,8 @@ static void *run_gpu(void *unused)
 {
     __itt_clock_domain *const clock = __itt_clock_domain_create(describe_gpu_clock, NULL);
     start_thread("gpu", WORKERS + 1);
-    for (;; wait_ms(about(40))) {
-        const double start_ms = now_ms(), length_ms = about(50);
+    for (;; wait_ms(vary(40))) {
+        const double start_ms = now_ms(), length_ms = vary(50);
         wait_ms(length_ms);
         __itt_task_begin_ex(gpu, clock, gpu_time(start_ms), __itt_null, __itt_null,
                             __itt_string_handle_create("thumbnail"));

@@ -1,4 +1,4 @@
-/* CSV, as in RFC 4180: one row for each process and path. */
+/* The CSV report, as in RFC 4180, with one line for each process and path. */
 #include <inttypes.h>
 
 #include "export/format.h"
@@ -8,7 +8,7 @@
  * A spreadsheet runs a cell that starts like a formula, and turns one that starts like a number
  * into a number or a date, quoted or not. An apostrophe in front keeps it text.
  */
-static bool needs_guard(const char *text)
+static bool needs_apostrophe(const char *text)
 {
     return (text[0] && strchr("=+-@'\t\r\n .0123456789", text[0])) ||
            strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
@@ -17,7 +17,7 @@ static bool needs_guard(const char *text)
 /* Tabs and line breaks are safe between quotes. Any other control character is spelled out. */
 static void put_text(FILE *out, const char *text)
 {
-    fputs(needs_guard(text) ? ",\"'" : ",\"", out);
+    fputs(needs_apostrophe(text) ? ",\"'" : ",\"", out);
     while (*text) {
         const size_t length = strcspn(text, "\"\t\r\n");
         textout_print(out, "%.*s", (int)length, text);
@@ -90,7 +90,7 @@ void write_csv(struct report *report)
         fputs(report->by ? ",key,value,group,group_complete,complete\r\n" : ",complete\r\n",
               report->out);
     }
-    struct reported reported;
+    struct reported_process reported;
     for (size_t index = 0; report_next_process(report, &index, &reported);) {
         struct table table;
         report_table(report, &reported.scope, SHAPE_TREE, &table);

@@ -5,7 +5,7 @@
 #include "export/jsonout.h"
 #include "export/textout.h"
 
-static struct word figure_of(enum unit unit, double value)
+static struct word format_figure(enum unit unit, double value)
 {
     if (isnan(value))
         return format_word("-");
@@ -18,13 +18,14 @@ static void put_row(FILE *out, const struct column *metric, const struct compare
     const struct path *const task = row->path->task;
     const struct word tag = path_tag(task);
     for (enum side side = 0; side < SIDES; side++)
-        textout_figure(out, TEXTOUT_FIGURE_WIDTH + 1, figure_of(UNIT_COUNT, row->count[side]).text);
+        textout_aligned(out, TEXTOUT_FIGURE_WIDTH + 1,
+                        format_figure(UNIT_COUNT, row->count[side]).text);
     for (enum side side = 0; side < SIDES; side++)
-        textout_figure(out, TEXTOUT_FIGURE_WIDTH, figure_of(metric->unit, row->median[side]).text);
+        textout_figure(out, format_figure(metric->unit, row->median[side]));
     fprintf(out, " %9s",
             isnan(row->change_percent) ? "-" : format_word("%+.1f%%", row->change_percent).text);
-    textout_figure(out, TEXTOUT_FIGURE_WIDTH,
-                   figure_of(metric->unit, row->verdict <= VERDICT_SAME ? row->noise : NAN).text);
+    textout_figure(out,
+                   format_figure(metric->unit, row->verdict <= VERDICT_SAME ? row->noise : NAN));
     fprintf(out, "  %-9s  ", verdict_name(row->verdict));
     textout_owned(out, path_describe(task));
     textout_print(out, "  [%s]", task->key.domain);
@@ -42,8 +43,8 @@ void write_diff_text(FILE *out, const struct comparison *comparison)
     fprintf(out, "%s, %s%zu old run%s and %zu new run%s; elapsed %s, then %s\n\n",
             comparison->metric->key, old_runs + new_runs > 2 ? "medians of " : "", old_runs,
             plural(old_runs), new_runs, plural(new_runs),
-            figure_of(UNIT_NS, comparison->median_elapsed_ns[SIDE_OLD]).text,
-            figure_of(UNIT_NS, comparison->median_elapsed_ns[SIDE_NEW]).text);
+            format_figure(UNIT_NS, comparison->median_elapsed_ns[SIDE_OLD]).text,
+            format_figure(UNIT_NS, comparison->median_elapsed_ns[SIDE_NEW]).text);
     fprintf(out, "%10s%10s%9s%9s %9s%9s  %-9s  %s\n", "OLD COUNT", "NEW COUNT", "OLD", "NEW",
             "CHANGE", "NOISE", "VERDICT", "TASK");
     VEC_EACH (row, &comparison->rows)
@@ -51,8 +52,7 @@ void write_diff_text(FILE *out, const struct comparison *comparison)
 
     VEC_EACH (warning, &comparison->warnings) {
         fputs("\nWarning: ", out);
-        textout_print(out, "%s", warning->message);
-        fputc('\n', out);
+        textout_line(out, "%s", warning->message);
     }
     if (comparison->threshold_percent >= 0)
         fprintf(out, "\n%zu of %zu comparable rows grew by more than %g%%.\n",
@@ -61,7 +61,7 @@ void write_diff_text(FILE *out, const struct comparison *comparison)
                 comparison->threshold_percent);
 }
 
-static json_t *number(double value)
+static json_t *real_or_null(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
 }
@@ -69,14 +69,14 @@ static json_t *number(double value)
 static json_t *row_object(const struct compared *row)
 {
     const struct path_key *const key = &row->path->task->key;
-    json_t *const object =
-        json_pack("{ss so ss ss so ss so so so so so so}", "kind", kind_name(key->kind), "clock",
-                  key->clock ? json_integer(key->clock) : json_null(), "domain", key->domain,
-                  "name", key->name, "path", jsonout_path(row->path->task), "verdict",
-                  verdict_name(row->verdict), "old", number(row->median[SIDE_OLD]), "new",
-                  number(row->median[SIDE_NEW]), "change_percent", number(row->change_percent),
-                  "noise", number(row->verdict <= VERDICT_SAME ? row->noise : NAN), "old_count",
-                  number(row->count[SIDE_OLD]), "new_count", number(row->count[SIDE_NEW]));
+    json_t *const object = json_pack(
+        "{ss so ss ss so ss so so so so so so}", "kind", kind_name(key->kind), "clock",
+        key->clock ? json_integer(key->clock) : json_null(), "domain", key->domain, "name",
+        key->name, "path", jsonout_path(row->path->task), "verdict", verdict_name(row->verdict),
+        "old", real_or_null(row->median[SIDE_OLD]), "new", real_or_null(row->median[SIDE_NEW]),
+        "change_percent", real_or_null(row->change_percent), "noise",
+        real_or_null(row->verdict <= VERDICT_SAME ? row->noise : NAN), "old_count",
+        real_or_null(row->count[SIDE_OLD]), "new_count", real_or_null(row->count[SIDE_NEW]));
     if (path_is_facet(row->path))
         json_object_set_new(object, "group",
                             json_pack("{ss ss? sb}", "key", row->path->key.domain, "value",
@@ -97,16 +97,17 @@ void write_diff_json(FILE *out, const struct comparison *comparison)
 {
     fputc('{', out);
     jsonout_members(
-        out, json_pack(
-                 "{ss si ss so so so so so so sb so}", "format", "itt-top-diff", "version", 1,
-                 "metric", comparison->metric->key, "fail_above",
-                 number(comparison->threshold_percent < 0 ? NAN : comparison->threshold_percent),
-                 "old_runs", jsonout_amount(comparison->runs.of[SIDE_OLD].count), "new_runs",
-                 jsonout_amount(comparison->runs.of[SIDE_NEW].count), "regressed",
-                 jsonout_amount(comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED)),
-                 "old_elapsed_ns", number(comparison->median_elapsed_ns[SIDE_OLD]),
-                 "new_elapsed_ns", number(comparison->median_elapsed_ns[SIDE_NEW]), "complete",
-                 !comparison->is_incomplete, "warnings", warnings_of(comparison)));
+        out,
+        json_pack(
+            "{ss si ss so so so so so so sb so}", "format", "itt-top-diff", "version", 1, "metric",
+            comparison->metric->key, "fail_above",
+            real_or_null(comparison->threshold_percent < 0 ? NAN : comparison->threshold_percent),
+            "old_runs", jsonout_amount(comparison->runs.of[SIDE_OLD].count), "new_runs",
+            jsonout_amount(comparison->runs.of[SIDE_NEW].count), "regressed",
+            jsonout_amount(comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED)),
+            "old_elapsed_ns", real_or_null(comparison->median_elapsed_ns[SIDE_OLD]),
+            "new_elapsed_ns", real_or_null(comparison->median_elapsed_ns[SIDE_NEW]), "complete",
+            !comparison->is_incomplete, "warnings", warnings_of(comparison)));
     size_t count = 0;
     fputs(",\"rows\":[", out);
     VEC_EACH (row, &comparison->rows)

@@ -1,4 +1,7 @@
-/* Folded stacks, for flame graphs: each path of nested tasks, and its self time in nanoseconds. */
+/*
+ * The folded-stacks report, for flame graphs. Each line is a path of nested tasks and sampled
+ * functions, followed by its self time in nanoseconds.
+ */
 #include <inttypes.h>
 
 #include "export/format.h"
@@ -6,7 +9,10 @@
 #include "model/query/outside.h"
 #include "util/text.h"
 
-/* The format has no escapes, and reads a leaf that ends in a space and a number as two samples. */
+/*
+ * Makes a name safe as a frame. The format has no escapes, and its readers take a number at the end
+ * of a name for a second sample count.
+ */
 static char *frame_of(const char *name)
 {
     char *const shown = text_printable(*name ? name : "_");
@@ -25,24 +31,27 @@ static void put_name(FILE *out, const char *name)
     free(frame);
 }
 
-struct folded {
+struct folded_writer {
     FILE *out;
-    struct map namesakes; /* size_t: how many tasks of one parent and clock have a frame's text */
+    struct map duplicates; /* size_t: how many siblings have the same frame text. */
 };
 
-static size_t *namesakes_of(struct folded *folded, const struct path *path)
+static size_t *duplicate_count(struct folded_writer *writer, const struct path *path)
 {
     char *const frame = frame_of(path->key.name);
     char *const key =
         xprintf("%u %u %s", path->key.parent ? path->key.parent->id : 0, path->key.clock, frame);
-    size_t *const count = map_get(&folded->namesakes, key, strlen(key), sizeof *count);
+    size_t *const count = map_get(&writer->duplicates, key, strlen(key), sizeof *count);
     free(key);
     free(frame);
     return count;
 }
 
-/* A flame graph would merge siblings that read alike, so those get their domain, and a checksum. */
-static void put_distinction(FILE *out, const struct path_key *key)
+/*
+ * A flame graph merges siblings with the same text, so they get their domain as a suffix. A name
+ * that had to be changed also gets its checksum.
+ */
+static void put_suffix(FILE *out, const struct path_key *key)
 {
     char *const frame = frame_of(key->name);
     const bool is_changed = strcmp(frame, key->name) != 0;
@@ -53,17 +62,17 @@ static void put_distinction(FILE *out, const struct path_key *key)
     free(frame);
 }
 
-static void put_tasks(struct folded *folded, const struct path *path)
+static void put_tasks(struct folded_writer *writer, const struct path *path)
 {
     if (path->key.parent) {
-        put_tasks(folded, path->key.parent);
-        fputc(';', folded->out);
+        put_tasks(writer, path->key.parent);
+        fputc(';', writer->out);
     } else if (path->key.clock) {
-        fprintf(folded->out, "(clock %u);", path->key.clock);
+        fprintf(writer->out, "(clock %u);", path->key.clock);
     }
-    put_name(folded->out, path->key.name);
-    if (*namesakes_of(folded, path) > 1)
-        put_distinction(folded->out, &path->key);
+    put_name(writer->out, path->key.name);
+    if (*duplicate_count(writer, path) > 1)
+        put_suffix(writer->out, &path->key);
 }
 
 static void put_functions(FILE *out, const struct call *call)
@@ -75,15 +84,15 @@ static void put_functions(FILE *out, const struct call *call)
     put_name(out, call->name);
 }
 
-/* A null path is the time outside any task, and a null call the time that no sample covers. */
-static void put_line(struct folded *folded, const struct path *path, const struct call *call,
+/* A null path is the time outside any task. A null call is the time that no sample covers. */
+static void put_line(struct folded_writer *writer, const struct path *path, const struct call *call,
                      uint64_t ns)
 {
-    FILE *const out = folded->out;
+    FILE *const out = writer->out;
     if (!ns)
         return;
     if (path)
-        put_tasks(folded, path);
+        put_tasks(writer, path);
     else
         fputs(OUTSIDE_TITLE, out);
     if (call)
@@ -91,18 +100,17 @@ static void put_line(struct folded *folded, const struct path *path, const struc
     fprintf(out, " %" PRIu64 "\n", ns);
 }
 
-/* Samples are estimates and self time is exact, so the lines of a row always add up to the latter.
- */
-static void put_row(struct folded *folded, const struct path *path, uint64_t self_ns,
+/* Samples are estimates, so they are cut down to fit the row's self time, which is exact. */
+static void put_row(struct folded_writer *writer, const struct path *path, uint64_t self_ns,
                     const struct call *root)
 {
     const double scale = root ? MIN((double)self_ns / (double)root->total.sum_ns, 1) : 0;
     for (const struct call *call = root; call; call = call_next(call, root)) {
         const uint64_t ns = MIN((uint64_t)((double)call->self.sum_ns * scale), self_ns);
-        put_line(folded, path, call, ns);
+        put_line(writer, path, call, ns);
         self_ns -= ns;
     }
-    put_line(folded, path, NULL, self_ns);
+    put_line(writer, path, NULL, self_ns);
 }
 
 void write_folded(struct report *report)
@@ -111,17 +119,17 @@ void write_folded(struct report *report)
     struct call_tree calls;
     report_table(report, &report->scope, SHAPE_NESTING, &table);
     call_tree_build(&calls, report->window, &report->scope, &table, CALLS_TOP_DOWN);
-    struct folded folded = {.out = report->out};
+    struct folded_writer writer = {.out = report->out};
     VEC_EACH (row, &table.rows)
-        *namesakes_of(&folded, (*row)->path) += path_kind((*row)->path)->nests;
+        *duplicate_count(&writer, (*row)->path) += path_kind((*row)->path)->nests;
     VEC_EACH (row, &table.rows)
         if (path_kind((*row)->path)->nests)
-            put_row(&folded, (*row)->path, (*row)->self_ns, call_tree_root(&calls, (*row)->path));
+            put_row(&writer, (*row)->path, (*row)->self_ns, call_tree_root(&calls, (*row)->path));
 
     const struct call *const outside = call_tree_root(&calls, NULL);
     if (outside)
-        put_row(&folded, NULL, outside->total.sum_ns, outside);
-    map_free(&folded.namesakes);
+        put_row(&writer, NULL, outside->total.sum_ns, outside);
+    map_free(&writer.duplicates);
     call_tree_free(&calls);
     table_free(&table);
 }

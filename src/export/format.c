@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "model/history/replay.h"
 #include "model/query/calls.h"
 #include "model/query/stragglers.h"
 
@@ -32,19 +33,40 @@ const struct format *format_named(const char *name)
 }
 
 void format_write(const struct format *format, struct report *report,
-                  void (*tell)(struct report *report, const struct loss_reason *loss))
+                  void (*on_loss)(struct report *report, const struct loss_reason *loss))
 {
     report->losses = completeness_losses(
         report->window, &report->scope,
         (struct result_parts){format->has_stacks, format->has_groups ? report->by : NULL});
     format->write(report);
-    if (tell && format->lacks_warnings)
+    if (on_loss && format->lacks_warnings)
         VEC_EACH (loss, &report->losses)
-            tell(report, loss);
+            on_loss(report, loss);
     loss_reasons_free(&report->losses);
 }
 
-bool report_next_process(const struct report *report, size_t *index, struct reported *reported)
+struct format_replay {
+    const struct format *format;
+    struct report *report;
+};
+
+static void stream_update(void *context, const struct update *update)
+{
+    const struct format_replay *const replay = context;
+    if (update->snapshot.time_ns > replay->report->window->period.from_ns)
+        replay->format->stream(replay->report, update);
+}
+
+void format_replay(const struct format *format, struct report *report)
+{
+    if (format->stream)
+        session_replay(report->window->session, report->window->period,
+                       &(struct sink){stream_update, sink_ignore_moment,
+                                      .context = &(struct format_replay){format, report}});
+}
+
+bool report_next_process(const struct report *report, size_t *index,
+                         struct reported_process *reported)
 {
     const struct window *const window = report->window;
     const struct session *const session = window->session;
@@ -52,8 +74,8 @@ bool report_next_process(const struct report *report, size_t *index, struct repo
         const struct process *const process = session->processes.items[(*index)++];
         if (!scope_has_process(&report->scope, process) || !process_is_in(process, window->period))
             continue;
-        *reported =
-            (struct reported){process, process_at(process, window->period.to_ns), report->scope};
+        *reported = (struct reported_process){process, process_at(process, window->period.to_ns),
+                                              report->scope};
         reported->scope.process = process->identity.id;
         return true;
     }
@@ -85,11 +107,11 @@ strings report_counter_names(const struct snapshot *snapshot)
     for (size_t i = count; i-- > 0;) {
         const struct counter *const counter = &snapshot->counters.items[i];
         const char *const key[] = {counter->domain, counter->name};
-        const size_t namesakes = (*MAP_GET(size_t, &seen, key))++;
-        names.items[i] = !namesakes
+        const size_t duplicates = (*MAP_GET(size_t, &seen, key))++;
+        names.items[i] = !duplicates
                              ? xstrcopy(counter->name)
                              : xprintf("%s (%s%s)", counter->name, counter_type_name(counter->type),
-                                       namesakes > 1 ? format_word(" %zu", namesakes).text : "");
+                                       duplicates > 1 ? format_word(" %zu", duplicates).text : "");
     }
     map_free(&seen);
     return names;

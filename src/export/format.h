@@ -1,4 +1,7 @@
-/* The output formats. To add one, write its function and list it in format.c. */
+/*
+ * The output formats of reports, and the helpers that they share. A format only writes: it takes
+ * every figure and verdict from the model. To add one, write its function and list it in format.c.
+ */
 #pragma once
 
 #include <stdio.h>
@@ -13,43 +16,45 @@ struct report {
     const struct window *window;
     struct scope scope;
     const struct column *sort;
-    const char *by;               /* the metadata key that splits rows, or null */
-    size_t slow;                  /* how many of each row's slow instances to add */
-    bool wants_stacks;            /* were asked for; a session that has some shows them anyway */
-    const trigger_list *triggers; /* of a recording; may be null */
-    bool is_stream;               /* more reports may follow */
-    size_t written;               /* reports before this one */
-    int64_t
-        first_ns; /* if not zero, no process began before this, even one that is yet to be seen */
-    loss_reasons losses; /* during format_write; none if the report is whole */
-    struct map memo;     /* what the format remembers between calls */
+    const char *by;               /* The metadata key that splits rows, or null. */
+    size_t slow;                  /* How many slow instances to add for each row. */
+    bool wants_stacks;            /* The user asked for stacks. Sampled stacks show anyway. */
+    const trigger_list *triggers; /* Those of a recording, or null. */
+    bool is_stream;               /* More reports may follow. */
+    size_t written;               /* How many reports came before this one. */
+    int64_t first_ns;             /* No process began before this time. Zero if unknown. */
+    loss_reasons losses;          /* During format_write, why the report is incomplete. */
+    struct map memo;              /* What the format keeps between calls. The owner frees it. */
 };
 
 struct format {
     const char *name, *extension, *help;
-    /* Writes the session's window. Call it through format_write. */
+    /* Writes the report's window. Call it through format_write. */
     void (*write)(struct report *report);
-    /* If set, is given each update in the window as it arrives, before `write` finishes the job. */
+    /* If set, it is given each update in the window as it arrives, and `write` ends the document.
+     */
     void (*stream)(struct report *report, const struct update *update);
-    bool cumulative;     /* it always covers whole lives, and each report replaces the last */
-    bool one_document;   /* several windows run together into one */
-    bool is_binary;      /* it is not for a terminal */
-    bool lacks_warnings; /* it has no place to say why it is not whole */
-    bool has_stacks, has_groups; /* where they were sampled, or asked for */
+    bool cumulative;   /* A report always covers whole lives, and replaces the last report. */
+    bool one_document; /* Several windows are written as one report. */
+    bool is_binary;
+    bool lacks_warnings;         /* The format has no place to say why a report is incomplete. */
+    bool has_stacks, has_groups; /* The format can show sampled stacks, and the groups of --by. */
 };
 
 extern const struct format formats[];
 extern const size_t formats_count;
 
-/* Null if there is none. */
+/* Returns null for an unknown name. */
 const struct format *format_named(const char *name);
 
 /*
- * Writes a report. `tell`, which may be null, is given each reason why it is not whole if the
- * format has no place for those.
+ * Writes a report. If the format has no place for losses, `on_loss` is given each. It may be null.
  */
 void format_write(const struct format *format, struct report *report,
-                  void (*tell)(struct report *report, const struct loss_reason *loss));
+                  void (*on_loss)(struct report *report, const struct loss_reason *loss));
+
+/* For a streaming format that saw no updates: replays the window from the session's history. */
+void format_replay(const struct format *format, struct report *report);
 
 void write_text(struct report *report);
 void write_json(struct report *report);
@@ -60,30 +65,32 @@ void write_prometheus(struct report *report);
 void write_trace(struct report *report);
 void stream_trace(struct report *report, const struct update *update);
 
-/* The processes that a report covers, with their state at the end of its window. */
-struct reported {
+/* A process that a report covers, with its state at the end of the window. */
+struct reported_process {
     const struct process *process;
     const struct snapshot *snapshot;
     struct scope scope;
 };
 
-/* Start from zeros. A process that ended before the window began is left out. */
-bool report_next_process(const struct report *report, size_t *index, struct reported *reported);
+/* Iterates from an `index` of zero, and skips processes that ended before the window began. */
+bool report_next_process(const struct report *report, size_t *index,
+                         struct reported_process *reported);
 
-/* Those in the window. The list borrows their text, so free it with vec_free. */
+/* Returns the triggers in the window. The list borrows their text, so free it with vec_free. */
 trigger_list report_triggers(const struct report *report);
 bool report_has_stacks(const struct report *report);
-/* A name for each of the snapshot's counters. One that an older one has already gets its type. */
+/* Returns a name for each counter. One whose name an older counter has gets its type appended. */
 strings report_counter_names(const struct snapshot *snapshot);
 
-/* Eight digits that tell apart texts which a format would write alike. */
+/* Returns a CRC-32 in hex, to tell apart texts that a format would write alike. */
 struct word report_checksum(const char *text);
 
-/* JSON has a line for each element, or in a stream a line for each report. */
+/* JSON has one line for each element, but in a stream only one line for each report. */
 static inline const char *report_line_break(const struct report *report)
 {
     return report->is_stream ? "" : "\n";
 }
 
+/* Builds the table of rows, sorted and split as the report asks. */
 void report_table(const struct report *report, const struct scope *scope, enum shape shape,
                   struct table *table);

@@ -1,87 +1,95 @@
-#include "export/json_runs.h"
-
+/*
+ * Reads JSON reports back as runs for `itt-top diff`. A report may have been through other tools,
+ * so keys and rows may come in any order, and null members may be missing. Only the merged rows and
+ * the processes' states are kept, since the rows of each thread can be very large.
+ */
 #include <errno.h>
 #include <math.h>
 
+#include "export/diff.h"
 #include "export/jsonin.h"
 
-struct read_group {
+struct parsed_group {
     enum group_type type;
-    const char *value; /* null for the instances without the key */
+    const char *value; /* Null for the instances without the key. */
     struct observation observation;
 };
 
 /* A row as it was read. Its parent may come later, if a tool has sorted the list. */
-struct read_row {
+struct parsed_row {
     uint32_t parent_id;
     struct path_key key;
     struct observation observation;
-    VEC(struct read_group) groups;
-    enum { UNPLACED, BEING_PLACED, PLACED } state;
-    const struct path *path; /* once placed; null for a kind that a later release added */
+    VEC(struct parsed_group) groups;
+    enum { UNRESOLVED, RESOLVING, RESOLVED } state;
+    const struct path *path; /* Set once resolved. Null for a kind that a later release added. */
 };
 
-struct reading {
+struct report_parser {
     struct comparison *comparison;
     enum side side;
     const char *name;
     struct jsonin in;
-    char *problem;
+    char *error;
 
-    /* Of the report that is being read. */
-    json_t *head;      /* its members, but for its rows and its processes */
-    json_t *processes; /* without their rows, and with their threads' open tasks under "open" */
-    struct map rows;   /* struct read_row, by id */
+    /* The rest describes the report that is being read. */
+    json_t *head;      /* Its members, except for "tasks" and "processes". */
+    json_t *processes; /* These have no rows, and hold their open tasks under "open". */
+    struct map rows;   /* struct parsed_row, by id. */
     bool has_tasks;
-    char *damage;
+    char *row_error; /* What is wrong with the first bad row. */
 };
 
-static double figure(const json_t *row, const char *field)
+static double get_amount(const json_t *row, const char *field)
 {
     const json_t *const value = json_object_get(row, field);
     return json_is_number(value) ? CLAMP(json_number_value(value), 0, (double)AMOUNT_MAX) : NAN;
 }
 
-/* Zero for null. */
-static uint32_t whole(const json_t *object, const char *field)
+/* Returns zero unless the member is a number. */
+static uint32_t get_uint32(const json_t *object, const char *field)
 {
     const double value = json_number_value(json_object_get(object, field));
     return (uint32_t)CLAMP(value, 0, UINT32_MAX);
 }
 
-/* Empty unless the member is text. */
-static const char *text_of(const json_t *object, const char *field)
+/* Returns empty text unless the member is a string. */
+static const char *get_text(const json_t *object, const char *field)
 {
     const char *const text = json_string_value(json_object_get(object, field));
     return text ? text : "";
 }
 
-/* Of a row or an open task, as if it had no parent. */
+/* Returns the key of a row or an open task, without its parent. */
 static struct path_key key_of(struct catalog *catalog, const json_t *task)
 {
-    return (struct path_key){.domain = catalog_name(catalog, text_of(task, "domain"), SIZE_MAX),
-                             .name = catalog_name(catalog, text_of(task, "name"), SIZE_MAX),
-                             .clock = whole(task, "clock"),
-                             .kind = (uint16_t)kind_named(text_of(task, "kind"))};
+    return (struct path_key){.domain = catalog_name(catalog, get_text(task, "domain"), SIZE_MAX),
+                             .name = catalog_name(catalog, get_text(task, "name"), SIZE_MAX),
+                             .clock = get_uint32(task, "clock"),
+                             .kind = (uint16_t)kind_named(get_text(task, "kind"))};
 }
 
 static struct observation observation_of(const struct column *metric, const json_t *row)
 {
-    return (struct observation){
-        figure(row, metric->field), fmax(figure(row, "count"), 0), figure(row, "mean_ns"),
-        figure(row, "min_ns"),      figure(row, "p50_ns"),         figure(row, "p90_ns"),
-        figure(row, "p99_ns"),      figure(row, "p999_ns"),        figure(row, "max_ns")};
+    return (struct observation){get_amount(row, metric->field), fmax(get_amount(row, "count"), 0),
+                                get_amount(row, "mean_ns"),     get_amount(row, "min_ns"),
+                                get_amount(row, "p50_ns"),      get_amount(row, "p90_ns"),
+                                get_amount(row, "p99_ns"),      get_amount(row, "p999_ns"),
+                                get_amount(row, "max_ns")};
 }
 
-/* A figure that is misread would let a row through the gate unjudged. Some tools drop null members.
+/*
+ * Returns the name of a member that should be a number and is not, or null. Such a row would
+ * otherwise pass --fail-above without being judged.
  */
 static const char *bad_field(const struct column *metric, const json_t *row)
 {
     const struct column *const count = column_with_key("count");
     for (const struct column *column = columns; column < columns + column_count; column++) {
         const json_t *const value = column->field ? json_object_get(row, column->field) : NULL;
-        const bool is_needed = column == count || (column == metric && !metric->is_known &&
-                                                   (!metric->needs_count || whole(row, "count")));
+        const bool is_needed =
+            column == count || (column == metric && !metric->is_known &&
+                                (!metric->needs_count || get_uint32(row, "count")));
         if (!json_is_number(value) && (is_needed || (value && !json_is_null(value))))
             return column->field;
     }
@@ -94,7 +102,7 @@ static const char *bad_field(const struct column *metric, const json_t *row)
     return NULL;
 }
 
-/* Reports from before "overflow" was added tell that group only by its value. */
+/* Older reports lack "overflow", and mark the overflow group only by its value. */
 static enum group_type type_of(const json_t *group)
 {
     const char *const value = json_string_value(json_object_get(group, "value"));
@@ -106,145 +114,143 @@ static enum group_type type_of(const json_t *group)
 }
 
 /* Returns what is wrong with the row, or null. */
-static char *keep_row(struct reading *reading, json_t *object)
+static char *parse_row(struct report_parser *parser, json_t *object)
 {
-    struct catalog *const catalog = &reading->comparison->catalog;
-    const struct column *const metric = reading->comparison->metric;
+    struct catalog *const catalog = &parser->comparison->catalog;
+    const struct column *const metric = parser->comparison->metric;
     const char *kind, *domain, *name, *field = bad_field(metric, object);
-    const uint32_t id = whole(object, "id");
+    const uint32_t id = get_uint32(object, "id");
     int linked = false;
     if (field)
         return xprintf("has no number for %s", field);
     if (!id || json_unpack(object, "{ss ss ss s?b}", "kind", &kind, "domain", &domain, "name",
                            &name, "linked", &linked) != 0)
         return xstrcopy("lacks its id, kind, domain or name, or has one of the wrong type");
-    if (MAP_FIND(void, &reading->rows, id))
+    if (MAP_FIND(void, &parser->rows, id))
         return xstrcopy("has the id of an earlier one");
 
-    struct read_row *const row = MAP_GET(struct read_row, &reading->rows, id);
-    row->parent_id = whole(object, "parent");
+    struct parsed_row *const row = MAP_GET(struct parsed_row, &parser->rows, id);
+    row->parent_id = get_uint32(object, "parent");
     row->key = key_of(catalog, object);
     row->key.linked = linked != 0;
     row->observation = observation_of(metric, object);
 
-    const json_t *const groups = reading->comparison->by ? json_object_get(object, "groups") : NULL;
+    const json_t *const groups = parser->comparison->by ? json_object_get(object, "groups") : NULL;
     for (size_t i = 0; i < json_array_size(groups); i++) {
-        const json_t *const group = json_array_get(groups, i), *const value =
-                                                                   json_object_get(group, "value");
+        const json_t *const group = json_array_get(groups, i);
+        const json_t *const value = json_object_get(group, "value");
         if ((field = bad_field(metric, group)))
             return xprintf("has a group with no number for %s", field);
         if (value && !json_is_string(value) && !json_is_null(value))
             return xstrcopy("has a group whose value is not text");
-        if (json_is_string(value) || json_array_size(groups) > 1)
-            vec_push(
-                &row->groups,
-                (struct read_group){type_of(group),
-                                    json_is_string(value)
-                                        ? catalog_name(catalog, json_string_value(value), SIZE_MAX)
-                                        : NULL,
-                                    observation_of(metric, group)});
+        const char *const text = json_string_value(value);
+        if (text || json_array_size(groups) > 1)
+            vec_push(&row->groups,
+                     (struct parsed_group){type_of(group),
+                                           text ? catalog_name(catalog, text, SIZE_MAX) : NULL,
+                                           observation_of(metric, group)});
     }
     return NULL;
 }
 
 static void take_row(void *context, const char *key)
 {
-    struct reading *const reading = context;
-    const size_t number = map_count(&reading->rows) + 1;
-    json_t *const object = jsonin_value(&reading->in);
-    char *const cause = object && !key && !reading->damage ? keep_row(reading, object) : NULL;
+    struct report_parser *const parser = context;
+    const size_t number = map_count(&parser->rows) + 1;
+    json_t *const object = jsonin_value(&parser->in);
+    char *const cause = object && !key && !parser->row_error ? parse_row(parser, object) : NULL;
     if (cause)
-        reading->damage = xprintf("row %zu %s", number, cause);
+        parser->row_error = xprintf("row %zu %s", number, cause);
     free(cause);
     json_decref(object);
 }
 
-static json_t *newest_process(const struct reading *reading)
+static json_t *newest_process(const struct report_parser *parser)
 {
-    return json_array_get(reading->processes, json_array_size(reading->processes) - 1);
+    return json_array_get(parser->processes, json_array_size(parser->processes) - 1);
 }
 
 static void take_thread_member(void *context, const char *key)
 {
-    struct reading *const reading = context;
+    struct report_parser *const parser = context;
     if (!key || strcmp(key, "open") != 0) {
-        jsonin_skip(&reading->in);
+        jsonin_skip(&parser->in);
         return;
     }
-    json_t *const open = jsonin_value(&reading->in);
-    json_array_extend(json_object_get(newest_process(reading), "open"), open);
+    json_t *const open = jsonin_value(&parser->in);
+    json_array_extend(json_object_get(newest_process(parser), "open"), open);
     json_decref(open);
 }
 
 static void take_thread(void *context, const char *key)
 {
     (void)key;
-    jsonin_each(&((struct reading *)context)->in, take_thread_member, context);
+    jsonin_each(&((struct report_parser *)context)->in, take_thread_member, context);
 }
 
 static void take_process_member(void *context, const char *key)
 {
-    struct reading *const reading = context;
+    struct report_parser *const parser = context;
     if (!key || strcmp(key, "tasks") == 0 || strcmp(key, "outside") == 0)
-        jsonin_skip(&reading->in);
+        jsonin_skip(&parser->in);
     else if (strcmp(key, "threads") == 0)
-        jsonin_each(&reading->in, take_thread, reading);
+        jsonin_each(&parser->in, take_thread, parser);
     else
-        json_object_set_new(newest_process(reading), key, jsonin_value(&reading->in));
+        json_object_set_new(newest_process(parser), key, jsonin_value(&parser->in));
 }
 
 static void take_process(void *context, const char *key)
 {
-    struct reading *const reading = context;
+    struct report_parser *const parser = context;
     (void)key;
-    json_array_append_new(reading->processes, json_pack("{s[]}", "open"));
-    jsonin_each(&reading->in, take_process_member, reading);
+    json_array_append_new(parser->processes, json_pack("{s[]}", "open"));
+    jsonin_each(&parser->in, take_process_member, parser);
 }
 
 static void take_member(void *context, const char *key)
 {
-    struct reading *const reading = context;
-    const bool is_list = jsonin_peek(&reading->in) == '[';
+    struct report_parser *const parser = context;
+    const bool is_list = jsonin_peek(&parser->in) == '[';
     if (is_list && strcmp(key, "tasks") == 0) {
-        reading->has_tasks = true;
-        jsonin_each(&reading->in, take_row, reading);
+        parser->has_tasks = true;
+        jsonin_each(&parser->in, take_row, parser);
     } else if (is_list && strcmp(key, "processes") == 0) {
-        jsonin_each(&reading->in, take_process, reading);
+        jsonin_each(&parser->in, take_process, parser);
     } else {
-        json_object_set_new(reading->head, key, jsonin_value(&reading->in));
+        json_object_set_new(parser->head, key, jsonin_value(&parser->in));
     }
 }
 
-/* False if its ancestors are not all there. */
-static bool place(struct reading *reading, struct read_row *row, unsigned depth)
+/* Gives the row and its ancestors their paths. Returns false if an ancestor is missing. */
+static bool resolve_path(struct report_parser *parser, struct parsed_row *row, unsigned depth)
 {
-    if (row->state != UNPLACED || depth > LIMIT_PATH_DEPTH)
-        return row->state == PLACED;
-    row->state = BEING_PLACED;
-    struct read_row *const parent = MAP_FIND(struct read_row, &reading->rows, row->parent_id);
-    if (row->parent_id && (!parent || !place(reading, parent, depth + 1)))
+    if (row->state != UNRESOLVED || depth > LIMIT_PATH_DEPTH)
+        return row->state == RESOLVED;
+    row->state = RESOLVING;
+    struct parsed_row *const parent = MAP_FIND(struct parsed_row, &parser->rows, row->parent_id);
+    if (row->parent_id && (!parent || !resolve_path(parser, parent, depth + 1)))
         return false;
-    row->state = PLACED;
+    row->state = RESOLVED;
     row->key.parent = parent ? parent->path : NULL;
     if (row->key.kind < KINDS &&
         (!parent || (parent->path && parent->path->depth < LIMIT_PATH_DEPTH)))
-        row->path = catalog_path(&reading->comparison->catalog, &row->key);
+        row->path = catalog_path(&parser->comparison->catalog, &row->key);
     return true;
 }
 
-static char *add_rows(struct reading *reading)
+static char *add_rows(struct report_parser *parser)
 {
-    struct comparison *const comparison = reading->comparison;
+    struct comparison *const comparison = parser->comparison;
     size_t number = 0;
-    MAP_EACH (struct read_row, row, &reading->rows) {
+    MAP_EACH (struct parsed_row, row, &parser->rows) {
         number++;
-        if (!place(reading, row, 0))
+        if (!resolve_path(parser, row, 0))
             return xprintf("damaged report: row %zu has a parent that is not in the list", number);
         if (!row->path)
             continue;
-        comparison_add(comparison, reading->side, row->path, &row->observation);
+        comparison_add(comparison, parser->side, row->path, &row->observation);
         VEC_EACH (group, &row->groups)
-            comparison_add(comparison, reading->side,
+            comparison_add(comparison, parser->side,
                            catalog_group(&comparison->catalog, row->path, comparison->by,
                                          group->type, group->value),
                            &group->observation);
@@ -257,17 +263,17 @@ static void add_losses(struct comparison *comparison, const struct run *run, con
     size_t index;
     const json_t *loss;
     json_array_foreach (list, index, loss)
-        comparison_add_loss(comparison, run, text_of(loss, "code"), text_of(loss, "message"));
+        comparison_add_loss(comparison, run, get_text(loss, "code"), get_text(loss, "message"));
 }
 
 static void add_process(struct catalog *catalog, struct run *run, const json_t *object)
 {
-    struct run_process *const process =
-        vec_push(&run->processes,
-                 (struct run_process){(int32_t)whole(object, "pid"), (int32_t)whole(object, "ppid"),
-                                      .elapsed_ns = figure(object, "elapsed_ns")});
+    struct run_process *const process = vec_push(
+        &run->processes, (struct run_process){(int32_t)get_uint32(object, "pid"),
+                                              (int32_t)get_uint32(object, "ppid"),
+                                              .elapsed_ns = get_amount(object, "elapsed_ns")});
     while (process->state < PROCESS_TERMINATED &&
-           strcmp(process_state_name(process->state), text_of(object, "state")) != 0)
+           strcmp(process_state_name(process->state), get_text(object, "state")) != 0)
         process->state++;
     run->elapsed_ns = fmax(run->elapsed_ns, process->elapsed_ns);
 
@@ -277,20 +283,19 @@ static void add_process(struct catalog *catalog, struct run *run, const json_t *
         const struct path_key key = key_of(catalog, item);
         if (key.kind < KINDS)
             vec_push(&process->open,
-                     (struct run_task){catalog_path(catalog, &key)->flat, figure(item, "age_ns"),
+                     (struct run_task){catalog_path(catalog, &key)->flat,
+                                       get_amount(item, "age_ns"),
                                        json_is_true(json_object_get(item, "stuck"))});
     }
     json_array_foreach (json_object_get(object, "warnings"), index, item)
-        run->has_deadlock |= warning_with_code(text_of(item, "code")) == WARNING_DEADLOCK;
+        run->has_deadlock |= warning_with_code(get_text(item, "code")) == WARNING_DEADLOCK;
 }
 
-static char *add_run(struct reading *reading)
+static char *add_run(struct report_parser *parser)
 {
-    const char *const format = json_string_value(json_object_get(reading->head, "format"));
-    const char *const by = json_string_value(json_object_get(reading->head, "by")),
-                      *const wanted = reading->comparison->by;
-    const uint32_t version = whole(reading->head, "version");
-    if (!format || strcmp(format, "itt-top") != 0 || !reading->has_tasks)
+    const char *const wanted = parser->comparison->by;
+    const uint32_t version = get_uint32(parser->head, "version");
+    if (strcmp(get_text(parser->head, "format"), "itt-top") != 0 || !parser->has_tasks)
         return xstrcopy("JSON, but not an itt-top report; make one with 'itt-top report -f json'");
     if (!version)
         return xstrcopy("damaged report: it has no number for version");
@@ -298,49 +303,49 @@ static char *add_run(struct reading *reading)
         return xprintf(
             "report version %u is newer than this itt-top, which reads version 1; upgrade itt-top",
             version);
-    if (reading->damage)
-        return xprintf("damaged report: %s", reading->damage);
-    if (wanted && (!by || strcmp(by, wanted) != 0))
+    if (parser->row_error)
+        return xprintf("damaged report: %s", parser->row_error);
+    if (wanted && strcmp(get_text(parser->head, "by"), wanted) != 0)
         return xprintf(
             "the report is not split by %s; make it again with '--by %s', or compare recordings",
             wanted, wanted);
 
-    struct comparison *const comparison = reading->comparison;
-    struct run *const run = runs_add(&comparison->runs, reading->side, reading->name);
-    /* Reports from before "losses" was added have them only among their warnings. */
-    const json_t *const losses = json_object_get(reading->head, "losses"), *process;
+    struct comparison *const comparison = parser->comparison;
+    struct run *const run = runs_add(&comparison->runs, parser->side, parser->name);
+    /* Older reports lack "losses", and list them only among their warnings. */
+    const json_t *const losses = json_object_get(parser->head, "losses"), *process;
     size_t index;
-    add_losses(comparison, run, losses ? losses : json_object_get(reading->head, "warnings"));
-    json_array_foreach (reading->processes, index, process) {
+    add_losses(comparison, run, losses ? losses : json_object_get(parser->head, "warnings"));
+    json_array_foreach (parser->processes, index, process) {
         add_process(&comparison->catalog, run, process);
         add_losses(comparison, run, losses ? NULL : json_object_get(process, "warnings"));
     }
-    if (!isnan(figure(reading->head, "window_ns")))
-        run->elapsed_ns = figure(reading->head, "window_ns");
-    return add_rows(reading);
+    if (!isnan(get_amount(parser->head, "window_ns")))
+        run->elapsed_ns = get_amount(parser->head, "window_ns");
+    return add_rows(parser);
 }
 
 static void take_report(void *context, const char *key)
 {
-    struct reading *const reading = context;
+    struct report_parser *const parser = context;
     (void)key;
-    reading->head = json_object();
-    reading->processes = json_array();
-    if (jsonin_peek(&reading->in) == '{')
-        jsonin_each(&reading->in, take_member, reading);
+    parser->head = json_object();
+    parser->processes = json_array();
+    if (jsonin_peek(&parser->in) == '{')
+        jsonin_each(&parser->in, take_member, parser);
     else
-        json_decref(jsonin_value(&reading->in));
-    if (!reading->in.problem && !reading->problem)
-        reading->problem = add_run(reading);
+        json_decref(jsonin_value(&parser->in));
+    if (!parser->in.error && !parser->error)
+        parser->error = add_run(parser);
 
-    MAP_EACH (struct read_row, row, &reading->rows)
+    MAP_EACH (struct parsed_row, row, &parser->rows)
         vec_free(&row->groups);
-    map_free(&reading->rows);
-    json_decref(reading->head);
-    json_decref(reading->processes);
-    free(reading->damage);
-    reading->damage = NULL;
-    reading->has_tasks = false;
+    map_free(&parser->rows);
+    json_decref(parser->head);
+    json_decref(parser->processes);
+    free(parser->row_error);
+    parser->row_error = NULL;
+    parser->has_tasks = false;
 }
 
 static const char *why_not_json(int first)
@@ -356,26 +361,26 @@ static const char *why_not_json(int first)
 
 char *json_runs_read(struct comparison *comparison, enum side side, const char *name, FILE *file)
 {
-    struct reading reading = {comparison, side, name, .in = {.file = file}};
+    struct report_parser parser = {comparison, side, name, .in = {.file = file}};
     const size_t runs_before = comparison->runs.of[side].count;
     /* Some editors put a byte order mark first. */
-    const int first = fscanf(file, "\xef\xbb\xbf") == EOF ? EOF : jsonin_peek(&reading.in);
+    const int first = fscanf(file, "\xef\xbb\xbf") == EOF ? EOF : jsonin_peek(&parser.in);
     if (first == EOF)
         return xstrcopy(ferror(file) ? strerror(errno) : "an empty file");
     if (first != '{' && first != '[')
         return xstrcopy(why_not_json(first));
 
-    for (int next = first; next != EOF && !reading.problem; next = jsonin_peek(&reading.in)) {
+    for (int next = first; next != EOF && !parser.error; next = jsonin_peek(&parser.in)) {
         if (next == '[')
-            jsonin_each(&reading.in, take_report, &reading);
+            jsonin_each(&parser.in, take_report, &parser);
         else
-            take_report(&reading, NULL);
+            take_report(&parser, NULL);
     }
-    if (!reading.problem && reading.in.problem)
-        reading.problem = xprintf("neither a recording nor a JSON report: %s", reading.in.problem);
-    if (!reading.problem && comparison->runs.of[side].count == runs_before)
-        reading.problem = xstrcopy("an empty list, not an itt-top report");
-    free(reading.in.problem);
-    vec_free(&reading.in.text);
-    return reading.problem;
+    if (!parser.error && parser.in.error)
+        parser.error = xprintf("neither a recording nor a JSON report: %s", parser.in.error);
+    if (!parser.error && comparison->runs.of[side].count == runs_before)
+        parser.error = xstrcopy("an empty list, not an itt-top report");
+    free(parser.in.error);
+    vec_free(&parser.in.text);
+    return parser.error;
 }

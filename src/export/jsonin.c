@@ -2,19 +2,19 @@
 
 static void fail(struct jsonin *in, size_t line, const char *cause)
 {
-    if (!in->problem)
-        in->problem = xprintf("line %zu: %s", line + 1, cause);
+    if (!in->error)
+        in->error = xprintf("line %zu: %s", line + 1, cause);
 }
 
 int jsonin_peek(struct jsonin *in)
 {
     int next = EOF;
-    while (!in->problem && (next = getc_unlocked(in->file)) != EOF && next &&
-           strchr(" \t\r\n", next))
+    while (!in->error && (next = getc_unlocked(in->file)) != EOF && next && strchr(" \t\r\n", next))
         in->line += next == '\n';
     return next == EOF ? EOF : ungetc(next, in->file);
 }
 
+/* Consumes one value by matching brackets and quotes. With `keeps`, its text goes to `in->text`. */
 static void scan(struct jsonin *in, bool keeps)
 {
     bool in_string = false, is_escaped = false;
@@ -58,11 +58,11 @@ json_t *jsonin_value(struct jsonin *in)
     }
     const size_t first_line = in->line;
     scan(in, true);
-    json_error_t error;
+    json_error_t json_error;
     json_t *const value = json_loadb(in->text.count ? in->text.items : "", in->text.count,
-                                     JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &error);
+                                     JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &json_error);
     if (!value)
-        fail(in, first_line + (size_t)MAX(error.line - 1, 0), error.text);
+        fail(in, first_line + (size_t)MAX(json_error.line - 1, 0), json_error.text);
     return value;
 }
 
@@ -88,7 +88,7 @@ void jsonin_each(struct jsonin *in, void (*take)(void *context, const char *key)
         json_t *const key = is_object ? jsonin_value(in) : NULL;
         expect(in, !is_object || (json_is_string(key) && take_if(in, ':')),
                "a key in double quotes should be here");
-        if (!in->problem)
+        if (!in->error)
             take(context, json_string_value(key));
         json_decref(key);
     } while (take_if(in, ','));

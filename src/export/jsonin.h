@@ -11,17 +11,19 @@
 
 struct jsonin {
     FILE *file;
-    size_t line;   /* from zero */
-    char *problem; /* the first; after it, every call does nothing */
-    bytes text;
+    size_t line; /* Counted from zero. */
+    char *error; /* The first error. After it, every call does nothing. */
+    bytes text;  /* The value that is being read. */
 };
 
-/* The next character that is not white space, without taking it. EOF after a problem. */
+/* Returns the next character that is not white space, without consuming it; EOF after an error. */
 int jsonin_peek(struct jsonin *in);
 
-/* The next value, or null after a problem. */
+/* Returns the next value, or null after an error. */
 json_t *jsonin_value(struct jsonin *in);
 void jsonin_skip(struct jsonin *in);
 
-/* Goes through an object or an array. `take` must consume the value; in an array, `key` is null. */
+/*
+ * Iterates over an object or an array. `take` must consume the value. In an array, `key` is null.
+ */
 void jsonin_each(struct jsonin *in, void (*take)(void *context, const char *key), void *context);

@@ -6,14 +6,14 @@
 
 #include "model/query/completeness.h"
 
-/* These free the value. */
+/* These three take over the reference to the value. */
 void jsonout_value(FILE *out, json_t *value);
-/* An object's members without its braces, for more to follow. */
+/* Writes an object's members without its braces, so that more members can follow. */
 void jsonout_members(FILE *out, json_t *object);
-/* An element of an array. `count` says how many came before, and `gap` goes after each comma. */
+/* Writes an element of an array, and counts it. `gap` goes between the comma and the element. */
 void jsonout_element(FILE *out, size_t *count, const char *gap, json_t *value);
 
-/* Null for a value that JSON has no number for. */
+/* Gives JSON null for an infinity or a NaN. */
 json_t *jsonout_counter(const struct counter *counter);
 
 static inline json_t *jsonout_amount(uint64_t amount)
@@ -26,13 +26,13 @@ static inline json_t *jsonout_amount_if(bool is_known, uint64_t amount)
     return is_known ? jsonout_amount(amount) : json_null();
 }
 
-/* A time from model/query/activity.h: null if it is negative. */
+/* Gives JSON null for a negative time, which means that it is unknown. */
 static inline json_t *jsonout_time(double ns)
 {
     return ns < 0 ? json_null() : json_integer((json_int_t)MIN(ns, (double)TIME_MAX));
 }
 
-/* The names from the outermost down. Empty for null. */
+/* Gives an array of names, from the outermost task down. It is empty for a null path. */
 json_t *jsonout_path(const struct path *path);
 json_t *jsonout_warning(const char *code, uint64_t count, const char *message);
 json_t *jsonout_problems(const problem_list *problems);

@@ -1,12 +1,10 @@
 viewer_sources += \
 	src/export/csv.c src/export/diff.c src/export/diff.h src/export/folded.c \
 	src/export/format.c src/export/format.h src/export/json.c src/export/json_runs.c \
-	src/export/json_runs.h src/export/json_tasks.c src/export/json_tasks.h src/export/jsonin.c \
-	src/export/jsonin.h src/export/jsonout.c src/export/jsonout.h src/export/pprof.c \
-	src/export/prometheus.c src/export/text.c src/export/text_slow.c src/export/text_slow.h \
+	src/export/jsonin.c src/export/jsonin.h src/export/jsonout.c src/export/jsonout.h \
+	src/export/pprof.c src/export/prometheus.c src/export/text_report.c \
 	src/export/text_tasks.c src/export/text_tasks.h src/export/textout.c src/export/textout.h \
-	src/export/trace.c src/export/trace_events.c src/export/trace_events.h \
-	src/export/trace_flows.c src/export/trace_flows.h
+	src/export/trace.c
 
 # protoc-c writes the code for pprof's messages. It is not ours to keep free of warnings.
 EXTRA_DIST += src/export/profile.proto

@@ -1,4 +1,8 @@
-/* pprof's profile: sampled stacks with their tasks as the outer frames, or else tasks alone. */
+/*
+ * The pprof report: a gzipped protobuf profile. Its samples are the sampled stacks, with their
+ * tasks as the outer frames. If no stacks were sampled, they are the tasks alone, with their self
+ * time.
+ */
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -11,27 +15,29 @@
 enum { WALL, CPU, READY, BLOCKED, VALUES };
 enum { TASK_LABEL, THREAD_LABEL, PROCESS_LABEL, LABELS };
 
-struct location {
+struct pprof_location {
     Pprof__Location location;
     Pprof__Line line;
 };
 
-struct sample {
+struct pprof_sample {
     Pprof__Sample sample;
     int64_t values[VALUES];
     Pprof__Label labels[LABELS], *label_list[LABELS];
 };
 
-struct profile {
-    struct map strings;   /* int64_t: the index plus one, by text */
-    struct map functions; /* Pprof__Function, by name and file */
-    struct map locations; /* struct location, by function and line */
+struct pprof_profile {
+    struct map strings;   /* int64_t: the index plus one, by text. */
+    struct map functions; /* Pprof__Function, by name and file. */
+    struct map locations; /* struct pprof_location, by function and line. */
     VEC(Pprof__Sample *) samples;
-    const struct reported *reported;
+    /* The process and the thread that samples are being added for. */
+    const struct reported_process *reported;
     const struct thread_state *thread;
+    struct table table; /* That thread's rows. */
 };
 
-static int64_t string_index(struct profile *profile, const char *text)
+static int64_t string_index(struct pprof_profile *profile, const char *text)
 {
     char *const printable = text_printable(text);
     int64_t *const number =
@@ -42,7 +48,8 @@ static int64_t string_index(struct profile *profile, const char *text)
     return *number - 1;
 }
 
-static uint64_t location_id(struct profile *profile, const char *name, const char *place)
+/* `place` is "FILE:LINE" or a file for a function, and the domain for a task. */
+static uint64_t location_id(struct pprof_profile *profile, const char *name, const char *place)
 {
     const char *const colon = strrchr(place, ':');
     const bool has_line = colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
@@ -59,7 +66,7 @@ static uint64_t location_id(struct profile *profile, const char *name, const cha
         function->file = names[1];
     }
     const int64_t line[] = {(int64_t)function->id, has_line ? strtoll(colon + 1, NULL, 10) : 0};
-    struct location *const known = MAP_GET(struct location, &profile->locations, line);
+    struct pprof_location *const known = MAP_GET(struct pprof_location, &profile->locations, line);
     if (!known->location.id) {
         pprof__location__init(&known->location);
         pprof__line__init(&known->line);
@@ -72,8 +79,8 @@ static uint64_t location_id(struct profile *profile, const char *name, const cha
     return known->location.id;
 }
 
-static void set_label(struct profile *profile, struct sample *sample, int index, const char *key,
-                      const char *text)
+static void set_label(struct pprof_profile *profile, struct pprof_sample *sample, int index,
+                      const char *key, const char *text)
 {
     Pprof__Label *const label = sample->label_list[index] = &sample->labels[index];
     pprof__label__init(label);
@@ -82,7 +89,7 @@ static void set_label(struct profile *profile, struct sample *sample, int index,
 }
 
 /* `path` is a function or a task. Null stands for the time outside any task. */
-static void add_sample(struct profile *profile, const struct path *path,
+static void add_sample(struct pprof_profile *profile, const struct path *path,
                        const struct totals *totals)
 {
     const struct path *const task = path ? path->task : NULL;
@@ -93,7 +100,7 @@ static void add_sample(struct profile *profile, const struct path *path,
         vec_push(&locations, location_id(profile, OUTSIDE_TITLE, ""));
 
     const struct split split = totals_split(totals);
-    struct sample *const sample = xzalloc(1, sizeof *sample);
+    struct pprof_sample *const sample = xzalloc(1, sizeof *sample);
     pprof__sample__init(&sample->sample);
     sample->values[WALL] = (int64_t)totals->sum_ns;
     sample->values[CPU] = (int64_t)split.cpu_ns;
@@ -114,36 +121,30 @@ static void add_sample(struct profile *profile, const struct path *path,
     vec_push(&profile->samples, &sample->sample);
 }
 
-struct thread_walk {
-    struct profile *profile;
-    const struct table *table;
-};
-
 static void add_stack(void *context, const struct contribution *stack)
 {
-    const struct thread_walk *const walk = context;
+    struct pprof_profile *const profile = context;
     const struct path *const task = stack->path->task;
-    if (!task || table_find(walk->table, task->own))
-        add_sample(walk->profile, stack->path, &stack->totals);
+    if (!task || table_find(&profile->table, task->own))
+        add_sample(profile, stack->path, &stack->totals);
 }
 
-static void add_thread(struct profile *profile, const struct report *report,
+static void add_thread(struct pprof_profile *profile, const struct report *report,
                        const struct scope *scope)
 {
-    struct table table;
-    table_build(&table, report->window, scope, &(struct table_options){.shape = SHAPE_NESTING});
+    table_build(&profile->table, report->window, scope,
+                &(struct table_options){.shape = SHAPE_NESTING});
     if (calls_are_sampled(report->window->session))
-        calls_visit_stacks(report->window, scope, add_stack,
-                           &(struct thread_walk){profile, &table});
+        calls_visit_stacks(report->window, scope, add_stack, profile);
     else
-        VEC_EACH (row, &table.rows)
+        VEC_EACH (row, &profile->table.rows)
             if (path_is_work((*row)->path) && (*row)->self_ns)
                 add_sample(profile, (*row)->path, &(*row)->self);
-    table_free(&table);
+    table_free(&profile->table);
 }
 
-static void add_process(struct profile *profile, const struct report *report,
-                        const struct reported *reported)
+static void add_process(struct pprof_profile *profile, const struct report *report,
+                        const struct reported_process *reported)
 {
     thread_rows threads = process_thread_rows(reported->process, reported->snapshot);
     struct scope scope = reported->scope;
@@ -178,7 +179,7 @@ static void put_compressed(FILE *out, const Pprof__Profile *message)
     free(packed);
 }
 
-/* The map's values in order of addition. Allocated. */
+/* Returns an allocated array of pointers to the map's values, in order of addition. */
 static void *values_of(const struct map *map)
 {
     VEC(void *) values = {0};
@@ -187,7 +188,7 @@ static void *values_of(const struct map *map)
     return values.items;
 }
 
-static void put_profile(struct profile *profile, const struct report *report)
+static void put_profile(struct pprof_profile *profile, const struct report *report)
 {
     static const char *const names[VALUES] = {"wall", "cpu", "ready", "blocked"};
     Pprof__ValueType types[VALUES], *type_list[VALUES];
@@ -196,7 +197,7 @@ static void put_profile(struct profile *profile, const struct report *report)
         types[i].name = string_index(profile, names[i]);
         types[i].unit = string_index(profile, "nanoseconds");
     }
-    /* It says that the names are complete, so that pprof looks for no program file. */
+    /* This mapping says that functions have their names, so that pprof looks for no executable. */
     Pprof__Mapping mapping = PPROF__MAPPING__INIT, *mapping_list = &mapping;
     mapping.id = 1;
     mapping.file = string_index(profile, "itt-top");
@@ -236,9 +237,9 @@ static void put_profile(struct profile *profile, const struct report *report)
 
 void write_pprof(struct report *report)
 {
-    struct profile profile = {0};
-    string_index(&profile, ""); /* the format wants it first */
-    struct reported reported;
+    struct pprof_profile profile = {0};
+    string_index(&profile, ""); /* The string table must start with the empty string. */
+    struct reported_process reported;
     for (size_t index = 0; report_next_process(report, &index, &reported);)
         add_process(&profile, report, &reported);
     put_profile(&profile, report);

@@ -1,6 +1,7 @@
 /*
- * Prometheus text. Series are by program and task name, never by PID, thread or path, and their
- * number is capped. A series keeps its place from one report to the next, so counters only grow.
+ * The Prometheus text format. Series are labelled by program and task name, never by PID, thread or
+ * path, and their number is capped. The report remembers which labels have a series, so that a
+ * counter never loses counts to "(other)" and falls.
  */
 #include <inttypes.h>
 #include <math.h>
@@ -14,21 +15,21 @@ enum { MAX_SERIES = 500, MAX_PROGRAMS = 64, MAX_LABEL_BYTES = 200 };
 static const double bounds_s[] = {1e-6, 1e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025,
                                   0.05, 0.1,  0.25, 0.5,    1,    2.5,  5,      10,   60};
 
-/* Each family of metrics is a map from its labels, as written, so equal labels always merge. */
 struct task_series {
     struct stats ended;
-    struct totals total; /* with open instances, so that a hang shows as blocked while it lasts */
+    struct totals total; /* Includes open instances, so that a hang shows as blocked time. */
     double open_count, oldest_open_ns;
     bool lacks_histogram;
 };
 
-struct metrics {
+/* Each metric family is a map from labels, as they are written, to a series. */
+struct prometheus_metrics {
     struct map tasks;                                  /* struct task_series */
     struct map counters, warnings, dropped, processes; /* double */
 };
 
-/* A long text ends in its checksum, so that texts which differ after the cut stay apart. */
-static char *shortened(const char *text)
+/* Cuts a long text, and ends it with its checksum so that different texts stay apart. */
+static char *shorten(const char *text)
 {
     char *const printable = text_printable(text);
     if (strlen(printable) <= MAX_LABEL_BYTES)
@@ -41,7 +42,7 @@ static char *shortened(const char *text)
 
 static char *label_value(const char *text)
 {
-    char *const printable = shortened(text);
+    char *const printable = shorten(text);
     bytes value = {0};
     for (size_t i = 0; printable[i]; i++) {
         if (printable[i] == '"' || printable[i] == '\\')
@@ -65,7 +66,10 @@ static char *with_labels(const char *before, const char *first_name, const char 
     return labels;
 }
 
-/* The checksum of the names that hold these labels; null if they have no place in the family. */
+/*
+ * Returns the checksum of the names that own these labels, or null if the labels have no series.
+ * `family` is a letter that keeps the keys of different metric families apart.
+ */
 static const struct word *owner_of(const struct report *report, char family, const char *labels)
 {
     char *const key = xprintf("%c%s", family, labels);
@@ -74,14 +78,14 @@ static const struct word *owner_of(const struct report *report, char family, con
     return owner;
 }
 
-/* The same, after giving the labels to `claimant` if they are free and the family has room. */
-static const struct word *claim(struct report *report, char family, size_t limit,
-                                const char *labels, struct word claimant)
+/* Like owner_of, but first gives free labels to `checksum` if the family is under its limit. */
+static const struct word *register_labels(struct report *report, char family, size_t limit,
+                                          const char *labels, struct word checksum)
 {
     size_t *const used = MAP_GET(size_t, &report->memo, family);
     if (*used < limit && !owner_of(report, family, labels)) {
         char *const key = xprintf("%c%s", family, labels);
-        *(struct word *)map_get(&report->memo, key, strlen(key), sizeof claimant) = claimant;
+        *(struct word *)map_get(&report->memo, key, strlen(key), sizeof checksum) = checksum;
         ++*used;
         free(key);
     }
@@ -89,24 +93,24 @@ static const struct word *claim(struct report *report, char family, size_t limit
 }
 
 /*
- * The labels with two more, or with "(other)" for both once `family` has used up its places. A
- * control character is spelled as another name might be, so the later name gets a checksum.
+ * Returns `before` with two more labels, whose values are "(other)" once the family is full. An
+ * escaped control character can read like another name, so the later name then gets a checksum.
  */
-static char *admit(struct report *report, char family, size_t limit, const char *before,
-                   const char *first_name, const char *first, const char *second_name,
-                   const char *second)
+static char *bounded_labels(struct report *report, char family, size_t limit, const char *before,
+                            const char *first_name, const char *first, const char *second_name,
+                            const char *second)
 {
     char *const both = xprintf("%s\xff%s", first, second);
     const struct word checksum = report_checksum(both);
     free(both);
 
     char *labels = with_labels(before, first_name, first, second_name, second);
-    const struct word *owner = claim(report, family, limit, labels, checksum);
+    const struct word *owner = register_labels(report, family, limit, labels, checksum);
     if (owner && strcmp(owner->text, checksum.text) != 0) {
         char *const marked = xprintf("%s [%s]", second, checksum.text);
         free(labels);
         labels = with_labels(before, first_name, first, second_name, marked);
-        owner = claim(report, family, limit, labels, checksum);
+        owner = register_labels(report, family, limit, labels, checksum);
         free(marked);
     }
     if (owner)
@@ -115,7 +119,7 @@ static char *admit(struct report *report, char family, size_t limit, const char 
     return with_labels(before, first_name, "(other)", second_name, "(other)");
 }
 
-/* Frees the labels. */
+/* Finds or adds a series, and frees the labels. */
 static void *series_of(struct map *family, char *labels, size_t size)
 {
     void *const series = map_get(family, labels, strlen(labels), size);
@@ -128,8 +132,8 @@ static void add_value(struct map *family, char *labels, double value)
     *(double *)series_of(family, labels, sizeof value) += value;
 }
 
-static void add_tasks(struct report *report, const struct reported *reported, const char *program,
-                      struct metrics *metrics)
+static void add_tasks(struct report *report, const struct reported_process *reported,
+                      const char *program, struct prometheus_metrics *metrics)
 {
     struct table table;
     table_build(&table, report->window, &reported->scope,
@@ -139,9 +143,9 @@ static void add_tasks(struct report *report, const struct reported *reported, co
         const struct path_key *const key = &row->path->key;
         char *const before = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
                                      key->clock ? "user" : "wall");
-        char *const labels =
-            admit(report, 't', MAX_SERIES, before, "domain", key->domain, "task", key->name);
-        /* Unless its path is pinned, a series could later lose counts to "(other)", and fall. */
+        char *const labels = bounded_labels(report, 't', MAX_SERIES, before, "domain", key->domain,
+                                            "task", key->name);
+        /* The path is pinned, or else its counts could later be merged into "(other)". */
         if (owner_of(report, 't', labels))
             catalog_pin(&report->window->session->catalog, row->path);
         struct task_series *const series = series_of(&metrics->tasks, labels, sizeof *series);
@@ -158,14 +162,14 @@ static void add_tasks(struct report *report, const struct reported *reported, co
     table_free(&table);
 }
 
-static void add_process(struct report *report, const struct reported *reported,
-                        struct metrics *metrics)
+static void add_process(struct report *report, const struct reported_process *reported,
+                        struct prometheus_metrics *metrics)
 {
     const struct identity *const identity = &reported->process->identity;
     const struct snapshot *const snapshot = reported->snapshot;
     const bool is_alive = snapshot->state == PROCESS_ALIVE;
-    char *const program =
-        admit(report, 'p', MAX_PROGRAMS, "", "process", identity->name, "label", identity->label);
+    char *const program = bounded_labels(report, 'p', MAX_PROGRAMS, "", "process", identity->name,
+                                         "label", identity->label);
 
     add_tasks(report, reported, program, metrics);
     add_value(&metrics->processes, xstrcopy(program), is_alive);
@@ -175,8 +179,8 @@ static void add_process(struct report *report, const struct reported *reported,
         const struct counter *const counter = &snapshot->counters.items[i];
         if (scope_has_name(&reported->scope, counter->domain, counter->name))
             add_value(&metrics->counters,
-                      admit(report, 'c', MAX_SERIES, program, "domain", counter->domain, "name",
-                            names.items[i]),
+                      bounded_labels(report, 'c', MAX_SERIES, program, "domain", counter->domain,
+                                     "name", names.items[i]),
                       counter_value(counter));
     }
     strings_free(&names);
@@ -192,7 +196,7 @@ static void add_process(struct report *report, const struct reported *reported,
     free(program);
 }
 
-static void put_head(FILE *out, const char *name, const char *type, const char *help)
+static void put_header(FILE *out, const char *name, const char *type, const char *help)
 {
     fprintf(out, "# HELP itt_top_%s %s\n# TYPE itt_top_%s %s\n", name, help, name, type);
 }
@@ -207,7 +211,7 @@ static void put_value(FILE *out, const char *name, const void *series, double va
 static void put_family(FILE *out, struct map *family, const char *name, const char *type,
                        const char *help)
 {
-    put_head(out, name, type, help);
+    put_header(out, name, type, help);
     MAP_EACH (const double, value, family)
         put_value(out, name, value, *value);
     map_free(family);
@@ -236,8 +240,8 @@ static void put_histogram(FILE *out, const struct task_series *series)
 }
 
 /*
- * An open task's split is revised when its thread next reads its clock, and Prometheus would take a
- * step back for a reset. So a series stays at its highest value until the figure has caught up.
+ * The CPU, ready and blocked times of an open task are estimates that can be revised downwards, and
+ * Prometheus would take that for a counter reset. So a series keeps its highest value.
  */
 static double never_falling(struct report *report, const char *name, const void *series,
                             double value)
@@ -256,7 +260,7 @@ static void put_splits(struct report *report, const struct map *tasks)
                     {"task_blocked_seconds_total", "Time in the task that was asleep."},
                     {"task_page_faults_total", "Page faults in the task."}};
     for (size_t i = 0; i < LENGTH(families); i++) {
-        put_head(report->out, families[i].name, "counter", families[i].help);
+        put_header(report->out, families[i].name, "counter", families[i].help);
         MAP_EACH (const struct task_series, series, tasks) {
             const struct split split = totals_split(&series->total);
             const double values[] = {(double)split.cpu_ns / 1e9, (double)split.ready_ns / 1e9,
@@ -271,13 +275,13 @@ static void put_splits(struct report *report, const struct map *tasks)
 
 static void put_tasks(FILE *out, struct map *tasks)
 {
-    put_head(out, "task_duration_seconds", "histogram", "Wall time of the instances that ended.");
+    put_header(out, "task_duration_seconds", "histogram", "Wall time of the instances that ended.");
     MAP_EACH (const struct task_series, series, tasks)
         put_histogram(out, series);
-    put_head(out, "tasks_open", "gauge", "Instances that have begun and not ended.");
+    put_header(out, "tasks_open", "gauge", "Instances that have begun and not ended.");
     MAP_EACH (const struct task_series, series, tasks)
         put_value(out, "tasks_open", series, series->open_count);
-    put_head(out, "task_oldest_open_seconds", "gauge", "Age of the oldest open instance.");
+    put_header(out, "task_oldest_open_seconds", "gauge", "Age of the oldest open instance.");
     MAP_EACH (struct task_series, series, tasks) {
         put_value(out, "task_oldest_open_seconds", series, series->oldest_open_ns / 1e9);
         stats_free(&series->ended);
@@ -287,8 +291,8 @@ static void put_tasks(FILE *out, struct map *tasks)
 
 void write_prometheus(struct report *report)
 {
-    struct metrics metrics = {0};
-    struct reported reported;
+    struct prometheus_metrics metrics = {0};
+    struct reported_process reported;
     for (size_t index = 0; report_next_process(report, &index, &reported);)
         add_process(report, &reported, &metrics);
 
@@ -308,7 +312,7 @@ void write_prometheus(struct report *report)
                "Tasks that could not be counted.");
     put_family(out, &metrics.warnings, "warnings", "gauge",
                "How often each warning has been raised.");
-    put_head(out, "complete", "gauge",
-             "1 if these metrics are whole, and 0 if something was lost.");
+    put_header(out, "complete", "gauge",
+               "1 if these metrics are whole, and 0 if something was lost.");
     fprintf(out, "itt_top_complete{process=\"\",label=\"\"} %d\n", !report->losses.count);
 }

@@ -1,24 +1,108 @@
 #include "export/text_tasks.h"
 
-#include "export/text_slow.h"
 #include "export/textout.h"
 #include "model/query/calls.h"
 #include "model/query/outside.h"
+#include "model/query/waterfall.h"
 #include "model/query/why.h"
 #include "util/text.h"
 
 enum {
     PERCENT_WIDTH = 7,
-    MAX_DEPTH = 24, /* beneath this, a task inside itself is taken for a runaway */
+    MAX_DEPTH = 24, /* Below this depth, tasks that are nested in themselves are left out. */
     MAX_INDENT = 40,
     MAX_METADATA_WIDTH = 80,
     MAX_FUNCTIONS = 5,
     MAX_CALLERS = 3,
+    MAX_SPANS = 20,
 };
+
+static int longest_first(const void *a, const void *b)
+{
+    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+/* Returns the duration that a span needs to be among the longest, which are shown. */
+static int64_t min_shown_ns(const struct waterfall *waterfall)
+{
+    VEC(int64_t) durations = {0};
+    VEC_EACH (part, &waterfall->parts)
+        vec_push(&durations, part->span->end_ns - part->span->begin_ns);
+    vec_sort(&durations, longest_first);
+    const int64_t min_ns = durations.count > MAX_SPANS ? durations.items[MAX_SPANS] + 1 : 0;
+    vec_free(&durations);
+    return min_ns;
+}
+
+static void put_spans(FILE *out, const struct waterfall *waterfall,
+                      const struct slow_instance *slow)
+{
+    const int64_t min_ns = min_shown_ns(waterfall);
+    uint64_t left_out = slow->spans_missing;
+    if (waterfall->parts.count)
+        fprintf(out, "%9s%9s%9s  PART\n", "AFTER", "TOOK", "USUALLY");
+    VEC_EACH (part, &waterfall->parts) {
+        const struct slow_span *const span = part->span;
+        if (span->end_ns - span->begin_ns < min_ns) {
+            left_out = amount_add(left_out, 1);
+            continue;
+        }
+        textout_figure(out, format_duration((uint64_t)MAX(span->begin_ns - slow->begin_ns, 0)));
+        textout_figure(out, format_duration((uint64_t)(span->end_ns - span->begin_ns)));
+        textout_figure(out, (part->usual_ns ? format_duration(part->usual_ns) : format_word("-")));
+        textout_line(out, "%*s%s  on %s", 2 * (int)MIN(part->depth, MAX_SPANS), "",
+                     span->path->key.name, span->thread_name);
+    }
+    if (left_out)
+        fprintf(out, "  and %s%s more part%s\n", slow->spans_uncounted ? "at least " : "",
+                format_count(left_out).text, plural(left_out));
+}
+
+static void put_instance(FILE *out, const struct kept_instance *instance)
+{
+    const struct slow_instance *const slow = instance->slow;
+    const struct totals totals = slow_totals(slow);
+    const struct split split = totals_split(&totals);
+    struct waterfall waterfall;
+    waterfall_build(&waterfall, instance);
+
+    fputs("\nSlow: ", out);
+    textout_owned(out, path_describe(slow->path->merged));
+    textout_print(out, " took %s, usually %s, at %s on %s", format_duration(totals.sum_ns).text,
+                  format_duration(waterfall.usual_ns).text, format_utc(slow->begin_ns).text,
+                  slow->thread_name);
+    if (split.is_known)
+        fprintf(out, ", mostly %s", split_main_state(split));
+    if (slow->metadata)
+        textout_print(out, "  %s", metadata_text(slow->metadata));
+    fputs("\n  ", out);
+    textout_owned(out, waterfall_explain(&waterfall, instance));
+    fputc('\n', out);
+    put_spans(out, &waterfall, slow);
+    waterfall_free(&waterfall);
+}
+
+static void put_slow(const struct report *report, const struct scope *scope,
+                     const struct table *table)
+{
+    struct slow_index index;
+    slow_index_build(&index, report->window, scope, table, report->window->period);
+    if (!map_count(&index.by_row))
+        fputs("\nNo slow instances were kept.\n", report->out);
+    VEC_EACH (row, &table->rows) {
+        if (!(*row)->matches || row_is_group(*row))
+            continue;
+        kept_instances instances = slow_index_list(&index, *row);
+        for (size_t i = 0; i < MIN(instances.count, report->slow); i++)
+            put_instance(report->out, &instances.items[i]);
+        vec_free(&instances);
+    }
+    slow_index_free(&index);
+}
 
 typedef VEC(const struct column *) column_list;
 
-/* A column that no row has a value for is left out, but for the first few. */
+/* Leaves out each optional column that no row has a value for. */
 static column_list choose_columns(const struct table *table)
 {
     static const char *const keys[] = {"total",  "total%",   "self",   "count",    "mean",
@@ -64,7 +148,7 @@ static void put_name(FILE *out, const struct row *row)
     fprintf(out, "%s%s", path->key.linked ? "  (linked)" : "", row->warnings ? "  !" : "");
 }
 
-static void put_remarks(FILE *out, const struct row *row)
+static void put_metadata(FILE *out, const struct row *row)
 {
     if (row->metadata && !row_is_group(row)) {
         char *const printable = text_printable(row->metadata);
@@ -81,7 +165,7 @@ static void put_figures(FILE *out, const column_list *shown, const struct table 
                         const struct row *row)
 {
     VEC_EACH (column, shown)
-        textout_figure(out, width_of(*column), column_format(*column, table, row).text);
+        textout_aligned(out, width_of(*column), column_format(*column, table, row).text);
 }
 
 static bool is_runaway(const struct row *row)
@@ -104,7 +188,7 @@ static void put_rows(FILE *out, const column_list *shown, const struct table *ta
         put_figures(out, shown, table, *row);
         fprintf(out, "  %*s", 2 * (int)MIN((*row)->path->depth, MAX_INDENT), "");
         put_name(out, *row);
-        put_remarks(out, *row);
+        put_metadata(out, *row);
         fputc('\n', out);
     }
     if (left_out)
@@ -130,13 +214,15 @@ static void put_outside(const struct report *report, const struct scope *scope,
             figure = format_word("%.1f", 100 * total_ns / (double)MAX(table->window_ns, 1));
         else if (strcmp(key, "cpu%") == 0 && outside.knows_cpu)
             figure = format_word("%.0f", 100 * (double)outside.cpu_ns / total_ns);
-        textout_figure(report->out, width_of(*column), figure.text);
+        textout_aligned(report->out, width_of(*column), figure.text);
     }
     fputs("  " OUTSIDE_TITLE "\n", report->out);
 }
 
-/* The nearest of its heaviest callers. One with no place is a remark on the stack, and always
- * shows. */
+/*
+ * Writes the chain of heaviest callers, cut short. A pseudo-frame, which has no place, always
+ * shows.
+ */
 static void put_callers(FILE *out, const struct call *call)
 {
     int depth = 0;
@@ -146,17 +232,15 @@ static void put_callers(FILE *out, const struct call *call)
             textout_print(out, " %s %s", depth <= MAX_CALLERS ? "<" : "< ... <", caller->name);
 }
 
-/* Takes the root of a bottom-up tree, and the title. */
+/* Writes the heaviest functions of a bottom-up call tree. Frees the title. */
 static void put_functions(FILE *out, const struct call *root, char *title)
 {
-    textout_print(out, "  %s", title);
-    fputc('\n', out);
+    textout_line(out, "  %s", title);
     free(title);
     const struct call *call = root->first_child;
     for (int i = 0; call && i < MAX_FUNCTIONS && call->total.sum_ns >= root->total.sum_ns / 100;
          i++, call = call->next_sibling) {
-        textout_figure(out, TEXTOUT_FIGURE_WIDTH,
-                       format_word("~%s", format_duration(call->total.sum_ns).text).text);
+        textout_figure(out, format_word("~%s", format_duration(call->total.sum_ns).text));
         fprintf(out, " %3.0f%% %-12s  ",
                 100 * (double)call->total.sum_ns / (double)root->total.sum_ns,
                 why_describe_state(totals_split(&call->total)).text);
@@ -194,7 +278,7 @@ void text_put_tasks(const struct report *report, const struct scope *scope, noti
     column_list shown = choose_columns(&table);
     if (table.rows.count) {
         VEC_EACH (column, &shown)
-            textout_figure(report->out, width_of(*column), (*column)->title);
+            textout_aligned(report->out, width_of(*column), (*column)->title);
         fputs("  TASK\n", report->out);
         put_rows(report->out, &shown, &table);
         put_outside(report, scope, &shown, &table);
@@ -204,7 +288,7 @@ void text_put_tasks(const struct report *report, const struct scope *scope, noti
     if (report_has_stacks(report))
         put_stacks(report, scope, &table);
     if (report->slow && scope->process)
-        text_put_slow(report, scope, &table);
+        put_slow(report, scope, &table);
     if (warnings)
         notices_of_table(warnings, &table);
     vec_free(&shown);

@@ -20,7 +20,7 @@ void textout_print(FILE *out, const char *format, ...)
     va_end(arguments);
 }
 
-void textout_figure(FILE *out, int width, const char *text)
+void textout_aligned(FILE *out, int width, const char *text)
 {
     fprintf(out, "%*s%s", MAX(width - text_width(text), 1), "", text);
 }

@@ -1,4 +1,4 @@
-/* Writes the pieces of a text report. No control character in a user's text gets through. */
+/* Helpers for the text formats. They escape the control characters in users' text. */
 #pragma once
 
 #include <stdio.h>
@@ -8,7 +8,10 @@
 enum { TEXTOUT_FIGURE_WIDTH = 9 };
 
 void textout_print(FILE *out, const char *format, ...) PRINTF(2, 3);
-/* Frees the text. */
+/* Like textout_print, and then ends the line. */
+#define textout_line(out, ...) (textout_print(out, __VA_ARGS__), fputc('\n', out))
+/* Writes the text, and frees it. */
 void textout_owned(FILE *out, char *text);
-/* At the right of `width` columns, after at least one space. */
-void textout_figure(FILE *out, int width, const char *text);
+/* Writes the text right-aligned in `width` columns, after at least one space. */
+void textout_aligned(FILE *out, int width, const char *text);
+#define textout_figure(out, word) textout_aligned(out, TEXTOUT_FIGURE_WIDTH, (word).text)

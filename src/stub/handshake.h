@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stddef.h>
 
-/* One call. A null name ends the table. */
+/* One ITT call, with the address of its function pointer. A null name ends the table. */
 struct itt_entry {
     const char *name;
     void **slot;
@@ -13,7 +13,7 @@ struct itt_entry {
     int group;
 };
 
-/* Later versions of ITT add fields, but only at the end. */
+/* The global state of a static part. Later versions of ITT add fields, but only at the end. */
 struct itt_global {
     unsigned char magic[8];
     unsigned long major, minor, build;
@@ -40,8 +40,8 @@ _Static_assert(offsetof(struct itt_global, counters) == 168, "ITT's ABI");
 #endif
 
 /*
- * The `groups` of a stub that loaded the collector with no variable naming it, and so wants it in
- * standby. Intel's static part passes -1, or a mask of low bits.
+ * A stub passes this as `groups` if no variable named the collector, to ask for standby. Intel's
+ * static part passes -1, or a mask of low bits.
  */
 #define ITT_TOP_GROUPS_STANDBY 0x53544259
 

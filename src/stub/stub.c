@@ -1,6 +1,7 @@
 /*
- * The static part behind ittnotify.h: on the first call it loads the collector, if one is named.
- * Built with COLLECTOR_FOLDER, it is the standby stub, which otherwise loads the installed one.
+ * itt-top's own static part, behind ittnotify.h. On the first ITT call it loads the collector that
+ * the environment names. If it is built with COLLECTOR_FOLDER, it is the standby stub, which falls
+ * back to the installed collector.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -50,11 +51,11 @@ static void release_after_fork(void)
     global.mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
 
-#ifdef COLLECTOR_FOLDER
 #define COLLECTOR_FILE "libitt-top-collector.so"
 
 static void *open_installed_collector(void)
 {
+#ifdef COLLECTOR_FOLDER
     /* A privileged program must not write where its caller's variables tell the collector to. */
     if (getauxval(AT_SECURE))
         return NULL;
@@ -66,13 +67,10 @@ static void *open_installed_collector(void)
     /* The program's next dlerror must not report our search. */
     dlerror();
     return library;
-}
 #else
-static void *open_installed_collector(void)
-{
     return NULL;
-}
 #endif
+}
 
 static void report_error(__itt_error_code code, ...)
 {
@@ -86,7 +84,9 @@ static void report_error(__itt_error_code code, ...)
 
 static void load_collector(void)
 {
-    /* Loading comes before the mutex, which a constructor inside another dlopen may want. */
+    /*
+     * dlopen runs outside the mutex, since a constructor inside another dlopen may need the mutex.
+     */
     const char *const path = secure_getenv(ITT_LIBRARY_VARIABLE);
     const bool is_named = path && *path;
     void *const library = is_named ? dlopen(path, RTLD_NOW) : open_installed_collector();
@@ -104,7 +104,7 @@ static void load_collector(void)
         outcome = init       ? __itt_collection_init_successful
                   : is_named ? __itt_collection_init_fail
                              : __itt_collection_collector_absent;
-        /* Release: a caller that sees the state (acquire in __itt_top_ready) sees the slots. */
+        /* This release pairs with the acquire in __itt_top_ready, and publishes the pointers. */
         __atomic_store_n(&__itt_top_state, init ? __itt_top_on : __itt_top_off, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&global.mutex);
@@ -114,7 +114,7 @@ static void load_collector(void)
 
 int __itt_top_start(void)
 {
-    /* dlopen allocates, and the allocator may be instrumented. */
+    /* dlopen allocates, and an instrumented allocator would call this function again. */
     static _Thread_local volatile bool starting;
     if (starting)
         return 0;

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "export/diff.h"
-#include "export/json_runs.h"
 #include "fuzz/examine.h"
 #include "reader/sampler/stack_paths.h"
 #include "segment/files.h"

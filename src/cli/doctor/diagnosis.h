@@ -1,7 +1,9 @@
-/* What `doctor` has to say about a process, a program or the set-up. */
+/* The checks behind `itt-top doctor`, which say why a process or a program shows no tasks. */
 #pragma once
 
-#include <stdbool.h>
+#include <sys/types.h>
+
+#include "model/data/update.h"
 
 #define NO_ITT_ADVICE                                                                          \
     "Add task calls (see 'man 3 ittnotify'), or use a build of its libraries that has ITT. A " \
@@ -9,23 +11,21 @@
     "such a module"
 
 struct diagnosis {
-    char *message; /* allocated */
-    bool is_well;
-    bool may_come; /* if left alone, it may yet show tasks */
+    enum {
+        DIAGNOSIS_FAULT,
+        DIAGNOSIS_NOT_YET, /* Nothing shows now, but that can change without a restart. */
+        DIAGNOSIS_OK
+    } status;
+    char *message; /* The caller frees it. */
 };
 
-static inline struct diagnosis diagnosis_well(char *message)
-{
-    return (struct diagnosis){message, .is_well = true, .may_come = true};
-}
+#define DIAGNOSIS(status, ...) ((struct diagnosis){DIAGNOSIS_##status, xprintf(__VA_ARGS__)})
 
-/* Nothing shows now, but that can change without a restart. */
-static inline struct diagnosis diagnosis_not_yet(char *message)
-{
-    return (struct diagnosis){message, .may_come = true};
-}
-
-static inline struct diagnosis diagnosis_fault(char *message)
-{
-    return (struct diagnosis){.message = message};
-}
+/* `dir` is the directory in which the viewer looks for segments. */
+struct diagnosis doctor_examine_process(pid_t pid, const char *dir);
+/* Judges a process by its first update. */
+struct diagnosis doctor_examine_update(const struct update *update);
+/* `word` is a path, or a name on PATH. */
+struct diagnosis doctor_examine_program(const char *word);
+/* Says why a program that ran with the collector made no segment in `dir`. The caller frees it. */
+char *doctor_explain_silence(char *const *argv, const char *dir);

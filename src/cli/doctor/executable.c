@@ -1,17 +1,22 @@
 #include "cli/doctor/executable.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <gelf.h>
+#include <limits.h>
+#include <link.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "symbols/image.h"
 #include "util/vec.h"
 
 /* Every static part holds the name of the variable that it reads. */
-#define TELLTALE "INTEL_LIBITTNOTIFY"
+#define STATIC_PART_SIGNATURE "INTEL_LIBITTNOTIFY"
 
 static bool is_executable(const char *path)
 {
@@ -37,7 +42,7 @@ char *executable_find(const char *word)
 
 char *executable_interpreter(const char *path)
 {
-    /* The kernel reads no more than this. */
+    /* The kernel reads no more of a script's first line than this. */
     char line[256] = "";
     const int fd = image_open_regular(path);
     if (fd < 0)
@@ -68,18 +73,19 @@ bool executable_has_itt(const char *path)
     char *const block = xresize(NULL, BLOCK, 1);
     bool found = false;
     ssize_t got = BLOCK;
-    for (off_t at = 0; !found && got == BLOCK; at += BLOCK - (off_t)sizeof TELLTALE) {
+    for (off_t at = 0; !found && got == BLOCK; at += BLOCK - (off_t)sizeof STATIC_PART_SIGNATURE) {
         got = pread(fd, block, BLOCK, at);
         if (at == 0 && (got < 4 || memcmp(block, "\177ELF", 4) != 0))
             break;
-        found = got > 0 && memmem(block, (size_t)got, TELLTALE, strlen(TELLTALE));
+        found = got > 0 &&
+                memmem(block, (size_t)got, STATIC_PART_SIGNATURE, strlen(STATIC_PART_SIGNATURE));
     }
     free(block);
     close(fd);
     return found;
 }
 
-/* ldd has the loader resolve the libraries, and does not run the program. */
+/* ldd has the loader resolve the libraries without running the program. */
 static FILE *start_ldd(const char *program, pid_t *pid)
 {
     int ends[2];
@@ -125,4 +131,129 @@ char *executable_find_itt(const char *program)
     if (pid)
         waitpid(pid, NULL, 0);
     return found;
+}
+
+/* The linker's name for our own ELF header. The collector is built for the same machine. */
+extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
+
+static char *privilege_obstacle(int fd)
+{
+    struct stat status;
+    if (fstat(fd, &status) != 0)
+        return NULL;
+    const char *const kind = status.st_mode & S_ISUID   ? "is set-user-ID"
+                             : status.st_mode & S_ISGID ? "is set-group-ID"
+                             : fgetxattr(fd, "security.capability", NULL, 0) > 0
+                                 ? "has file capabilities"
+                                 : NULL;
+    if (!kind)
+        return NULL;
+    return xprintf("%s, and a program that gains privileges as it starts must not load a library "
+                   "that a variable names; run a plain copy of it, as a user who has those "
+                   "privileges",
+                   kind);
+}
+
+static char *loader_obstacle(Elf *elf, int fd, const GElf_Ehdr *header, bool must_start_here)
+{
+    char loader[PATH_MAX] = "";
+    bool needs_libraries = false;
+    GElf_Phdr program_header;
+    for (int i = 0; gelf_getphdr(elf, i, &program_header); i++) {
+        if (program_header.p_type == PT_INTERP &&
+            pread(fd, loader, MIN(program_header.p_filesz, sizeof loader - 1),
+                  (off_t)program_header.p_offset) < 0)
+            return xprintf("cannot be read: %s", strerror(errno));
+        Elf_Data *const entries = program_header.p_type == PT_DYNAMIC
+                                      ? elf_getdata_rawchunk(elf, (int64_t)program_header.p_offset,
+                                                             program_header.p_filesz, ELF_T_DYN)
+                                      : NULL;
+        GElf_Dyn entry;
+        for (int j = 0; entries && gelf_getdyn(entries, j, &entry); j++)
+            needs_libraries |= entry.d_tag == DT_NEEDED || entry.d_tag == DT_SONAME;
+    }
+    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+        return xstrcopy("is not a program or a shared library; link it into one");
+    if (!loader[0] && !needs_libraries)
+        return xstrcopy("is linked statically, so it cannot load the collector; link it "
+                        "dynamically");
+    if (strstr(loader, "ld-musl"))
+        return xstrcopy("is linked with musl, and the collector needs glibc; build it with glibc");
+    if (must_start_here && loader[0] && access(loader, X_OK) != 0)
+        return xprintf("needs the loader %s, which is not here; build it for this system", loader);
+    return NULL;
+}
+
+static char *format_obstacle(Elf *elf, int fd, bool must_start_here)
+{
+    GElf_Ehdr header;
+    if (!gelf_getehdr(elf, &header))
+        return NULL;
+    if (header.e_ident[EI_CLASS] != own_header.e_ident[EI_CLASS])
+        return xstrcopy("is a 32-bit program, and the collector is 64-bit; build it for 64 bits");
+    if (header.e_machine != own_header.e_machine)
+        return xstrcopy("is for another architecture than this collector; use an itt-top that was "
+                        "built for that one");
+    return loader_obstacle(elf, fd, &header, must_start_here);
+}
+
+static Elf *open_elf(int fd)
+{
+    elf_version(EV_CURRENT);
+    return elf_begin(fd, ELF_C_READ, NULL);
+}
+
+char *executable_obstacle(const char *path, bool must_start_here)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return xprintf("cannot be found: %s", strerror(errno));
+    if (!S_ISREG(status.st_mode) || !status.st_size)
+        return xstrcopy("is not a program");
+    const int fd = image_open_regular(path);
+    if (fd < 0)
+        return xstrcopy("cannot be read, so there is no telling whether it has ITT; use sudo");
+
+    Elf *const elf = open_elf(fd);
+    char *obstacle = format_obstacle(elf, fd, must_start_here);
+    elf_end(elf);
+    if (!obstacle)
+        obstacle = privilege_obstacle(fd);
+    close(fd);
+    return obstacle;
+}
+
+static int highest_glibc_version(const Elf_Data *names)
+{
+    static const char prefix[] = "GLIBC_2.";
+    const char *const text = names->d_buf;
+    long highest = 0;
+    for (size_t at = 0; at < names->d_size && memchr(text + at, '\0', names->d_size - at);
+         at += strlen(text + at) + 1) {
+        const long version = strncmp(text + at, prefix, strlen(prefix)) == 0
+                                 ? strtol(text + at + strlen(prefix), NULL, 10)
+                                 : 0;
+        highest = MAX(highest, version);
+    }
+    return (int)MIN(highest, INT_MAX);
+}
+
+int executable_glibc_version(const char *path)
+{
+    const int fd = image_open_regular(path);
+    if (fd < 0)
+        return 0;
+    Elf *const elf = open_elf(fd);
+    int version = 0;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
+            continue;
+        const Elf_Data *const names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
+        if (names && names->d_buf)
+            version = highest_glibc_version(names);
+    }
+    elf_end(elf);
+    close(fd);
+    return version;
 }

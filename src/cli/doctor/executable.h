@@ -1,4 +1,7 @@
-/* Finds a program's file, and looks for ITT in it and its libraries. Results are allocated. */
+/*
+ * Inspects a program's files: where they are, whether they hold ITT, and whether the program can
+ * load the collector. The caller frees the strings that are returned.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,9 +9,17 @@
 /* The file that a shell would run for this word, or null. */
 char *executable_find(const char *word);
 
-/* What the first line of a script asks to be run by, looking through env; or null. */
+/* The interpreter that a script's first line names, directly or through env; or null. */
 char *executable_interpreter(const char *path);
 
 /* The program, or the first library that it links, that holds an ITT static part; or null. */
 char *executable_find_itt(const char *program);
 bool executable_has_itt(const char *path);
+
+/*
+ * Says why a program cannot load the collector, as in "is linked with musl, ...", or returns null.
+ * `must_start_here` is false for a running program, whose loader may be inside a container.
+ */
+char *executable_obstacle(const char *path, bool must_start_here);
+/* The highest N of the symbol versions GLIBC_2.N that a library needs or defines, or zero. */
+int executable_glibc_version(const char *path);

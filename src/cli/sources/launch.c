@@ -11,13 +11,13 @@
 #include "segment/files.h"
 #include "util/complain.h"
 
-struct child {
+struct spawn_plan {
     char **argv;
     strings variables;
     const sigset_t *signal_mask;
     bool ends_with_us;
-    int output_fd; /* or -1 */
-    int error_fd;  /* takes errno if the exec fails */
+    int output_fd; /* Or -1 to leave the output as it is. */
+    int error_fd;  /* The child writes errno here if the exec fails. */
 };
 
 static int open_log(struct launch *launch)
@@ -31,41 +31,41 @@ static int open_log(struct launch *launch)
     return fd;
 }
 
-static _Noreturn void become(const struct launch *launch, const struct child *child)
+static _Noreturn void exec_in_child(const struct launch *launch, const struct spawn_plan *plan)
 {
     if (launch->own_session) {
-        /* The terminal's keys are the viewer's. Redirected input is the command's. */
+        /* The viewer reads the terminal, but redirected input is left to the program. */
         if (isatty(STDIN_FILENO))
             dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         setsid();
     }
-    if (child->output_fd >= 0) {
-        dup2(child->output_fd, STDOUT_FILENO);
-        dup2(child->output_fd, STDERR_FILENO);
+    if (plan->output_fd >= 0) {
+        dup2(plan->output_fd, STDOUT_FILENO);
+        dup2(plan->output_fd, STDERR_FILENO);
     }
-    if (child->ends_with_us)
+    if (plan->ends_with_us)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-    VEC_EACH (variable, &child->variables)
+    VEC_EACH (variable, &plan->variables)
         putenv(*variable);
-    sigprocmask(SIG_SETMASK, child->signal_mask, NULL);
+    sigprocmask(SIG_SETMASK, plan->signal_mask, NULL);
 
-    execvp(child->argv[0], child->argv);
+    execvp(plan->argv[0], plan->argv);
     const int cause = errno;
-    _exit(write(child->error_fd, &cause, sizeof cause) == sizeof cause ? EXIT_NOT_FOUND
-                                                                       : EXIT_CANNOT_RUN);
+    _exit(write(plan->error_fd, &cause, sizeof cause) == sizeof cause ? EXIT_NOT_FOUND
+                                                                      : EXIT_CANNOT_RUN);
 }
 
-static int spawn(struct launch *launch, struct child *child)
+static int spawn(struct launch *launch, struct spawn_plan *plan)
 {
     int ends[2];
     const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid < 0) {
-        complain("cannot start %s: %s", child->argv[0], strerror(errno));
+        complain("cannot start %s: %s", plan->argv[0], strerror(errno));
         return EXIT_LAUNCHER_FAILED;
     }
-    child->error_fd = ends[1];
+    plan->error_fd = ends[1];
     if (pid == 0)
-        become(launch, child);
+        exec_in_child(launch, plan);
 
     int cause = 0;
     close(ends[1]);
@@ -76,7 +76,7 @@ static int spawn(struct launch *launch, struct child *child)
         return 0;
     }
     waitpid(pid, NULL, 0);
-    return setup_exec_status(child->argv[0], cause);
+    return setup_exec_failed(plan->argv[0], cause);
 }
 
 static bool has_process(const process_list *list, pid_t pid)
@@ -87,7 +87,7 @@ static bool has_process(const process_list *list, pid_t pid)
     return false;
 }
 
-static process_list list_descendants(const process_list *strangers)
+static process_list list_descendants(const process_list *excluded)
 {
     process_list found = {0};
     siginfo_t unused;
@@ -98,38 +98,38 @@ static process_list list_descendants(const process_list *strangers)
     pid_t parent = getpid();
     for (size_t next = 0; parent; parent = next < found.count ? found.items[next++].pid : 0)
         VEC_EACH (process, &all)
-            if (process->status.ppid == parent && !has_process(strangers, process->pid))
+            if (process->status.ppid == parent && !has_process(excluded, process->pid))
                 vec_push(&found, *process);
     vec_free(&all);
     return found;
 }
 
-int launch_start(struct launch *launch, const struct options *options, uint64_t claim_id,
-                 enum launch_output output, const struct signals *signals)
+int launch_start(struct launch *launch, const struct options *options, uint64_t launcher_id,
+                 enum launch_output output, const sigset_t *signal_mask)
 {
     char *demo[] = {options->demo ? setup_find(DEMO_FILE) : NULL, NULL};
-    struct child child = {.argv = options->demo ? demo : options->launch,
-                          .variables = setup_variables(options),
-                          .signal_mask = &signals->inherited_mask,
-                          .ends_with_us = options->demo,
-                          .output_fd = output == OUTPUT_TO_STDERR ? STDERR_FILENO : -1};
+    struct spawn_plan plan = {.argv = options->demo ? demo : options->launch_argv,
+                              .variables = setup_variables(options),
+                              .signal_mask = signal_mask,
+                              .ends_with_us = options->demo,
+                              .output_fd = output == OUTPUT_TO_STDERR ? STDERR_FILENO : -1};
     const bool wants_log = output == OUTPUT_TO_LOG;
     int status = EXIT_LAUNCHER_FAILED;
 
     launch->own_session = wants_log;
-    launch->strangers = list_descendants(&(process_list){0});
+    launch->inherited_children = list_descendants(&(process_list){0});
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (child.argv[0] && child.variables.count &&
-        (!wants_log || (child.output_fd = open_log(launch)) >= 0)) {
-        vec_push(&child.variables, xprintf(SEG_LAUNCHER_VARIABLE "=%016" PRIx64, claim_id));
-        status = spawn(launch, &child);
+    if (plan.argv[0] && plan.variables.count &&
+        (!wants_log || (plan.output_fd = open_log(launch)) >= 0)) {
+        vec_push(&plan.variables, xprintf(SEG_LAUNCHER_VARIABLE "=%016" PRIx64, launcher_id));
+        status = spawn(launch, &plan);
     }
-    if (wants_log && child.output_fd >= 0) {
-        close(child.output_fd);
+    if (wants_log && plan.output_fd >= 0) {
+        close(plan.output_fd);
         if (status)
             unlink(launch->log_path);
     }
-    strings_free(&child.variables);
+    strings_free(&plan.variables);
     free(demo[0]);
     return status;
 }
@@ -155,11 +155,11 @@ void launch_check(struct launch *launch)
     if (launch->running || !launch->pid)
         return;
 
-    /* A child that ends while we list may hand us a child of its own that the list lacks. */
+    /* A child that ends during the listing may leave us an orphan that the list lacks. */
     int tries = 0;
     do {
         vec_free(&launch->descendants);
-        launch->descendants = list_descendants(&launch->strangers);
+        launch->descendants = list_descendants(&launch->inherited_children);
     } while (++tries < MAX_TRIES && reap(launch));
 }
 
@@ -179,5 +179,5 @@ void launch_free(struct launch *launch)
 {
     free(launch->log_path);
     vec_free(&launch->descendants);
-    vec_free(&launch->strangers);
+    vec_free(&launch->inherited_children);
 }

@@ -1,31 +1,35 @@
 /*
- * A command that itt-top starts under the collector. Its orphans become our children, so we can
- * tell whether any descendant goes on, even a daemon that has made no ITT call yet.
+ * Starts a program with the collector, and tracks it. itt-top becomes a subreaper, so orphans of
+ * the program become its children. That is how it knows whether any descendant still runs, even a
+ * daemon that has made no ITT call yet.
  */
 #pragma once
 
+#include "cli/event_loop.h"
 #include "cli/options.h"
-#include "cli/signals.h"
 
+/* Where the program's standard output and standard error go. */
 enum launch_output {
     OUTPUT_AS_IS,
-    OUTPUT_TO_STDERR, /* because our standard output is the report */
-    OUTPUT_TO_LOG,    /* because the terminal is ours; the command also gets its own session */
+    OUTPUT_TO_STDERR, /* For when standard output carries the report. */
+    OUTPUT_TO_LOG,    /* For when the viewer has the terminal. The program also calls setsid. */
 };
 
 struct launch {
-    pid_t pid;      /* zero unless it was started */
-    char *log_path; /* or null */
+    pid_t pid;      /* Zero unless the program was started. */
+    char *log_path; /* Null without OUTPUT_TO_LOG. */
     bool own_session, running;
-    bool is_left_running; /* the user does not want to wait for it */
+    bool is_left_running; /* The user does not want to wait for the program. */
     int wait_status;
-    process_list descendants; /* that go on, once it has ended */
-    process_list strangers;   /* children that we had before, from whoever ran us with exec */
+    process_list descendants;        /* Those that still run after the program has ended. */
+    process_list inherited_children; /* Those of a process that became itt-top through exec. */
 };
 
-/* Returns zero, or an exit status after a complaint. */
-int launch_start(struct launch *launch, const struct options *options, uint64_t claim_id,
-                 enum launch_output output, const struct signals *signals);
+/*
+ * Returns zero, or an exit status after an error message. `launcher_id` names the launcher's file.
+ */
+int launch_start(struct launch *launch, const struct options *options, uint64_t launcher_id,
+                 enum launch_output output, const sigset_t *signal_mask);
 
 /* Brings `running`, `wait_status` and `descendants` up to date, without waiting. */
 void launch_check(struct launch *launch);

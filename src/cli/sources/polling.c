@@ -6,7 +6,9 @@
 
 enum { SMALL_DIR_BYTES = 1 << 30, SPACE_CHECK_NS = 20 * NS_PER_MS, SPACE_DIVISOR = 8 };
 
-/* Returns the free bytes in the directory, and times the next check if its file system is small. */
+/*
+ * Returns the directory's free bytes. If its file system is small, also schedules the next check.
+ */
 static uint64_t measure_space(struct source *source, uint64_t *total_bytes)
 {
     struct polling *const polling = source->state;
@@ -14,11 +16,14 @@ static uint64_t measure_space(struct source *source, uint64_t *total_bytes)
     statvfs(source->options->dir, &system);
     *total_bytes = system.f_blocks * system.f_frsize;
     if (*total_bytes && *total_bytes < SMALL_DIR_BYTES)
-        polling->space.due_ns = timebase_now() + SPACE_CHECK_NS;
+        polling->space_timer.due_ns = timebase_now() + SPACE_CHECK_NS;
     return system.f_bavail * system.f_frsize;
 }
 
-/* Ended processes hold their space until a poll, and the program may need that space itself. */
+/*
+ * The segments of ended processes stay until the next poll, and the target may need their space. So
+ * a poll comes early when another eighth of a small file system has filled.
+ */
 static void poll_early_if_filling(void *context)
 {
     struct source *const source = context;
@@ -32,7 +37,7 @@ static void poll_early_if_filling(void *context)
 static void schedule_sampling(struct polling *polling)
 {
     const int64_t due_ns = sampler_due_ns(polling->watcher.sampler);
-    polling->sampling.due_ns = due_ns == INT64_MAX ? 0 : MAX(due_ns, 1);
+    polling->sample_timer.due_ns = due_ns == INT64_MAX ? 0 : MAX(due_ns, 1);
 }
 
 static void take_samples(void *context)
@@ -42,7 +47,7 @@ static void take_samples(void *context)
     schedule_sampling(polling);
 }
 
-void polling_sample(struct source *source, unsigned hz)
+void polling_set_sample_rate(struct source *source, unsigned hz)
 {
     struct polling *const polling = source->state;
     sampler_set_rate(polling->watcher.sampler, hz);
@@ -60,19 +65,13 @@ void polling_open(struct source *source, const struct claim *claim)
                                                     .wakes = options->command != COMMAND_LIST,
                                                     .span_budget = source->span_budget,
                                                     .catalog = source->catalog});
-    polling->sampling = (struct waiter){.fd = -1, .wake = take_samples, .context = polling};
-    polling->space = (struct waiter){.fd = -1, .wake = poll_early_if_filling, .context = source};
-    loop_add(&source->loop, &polling->sampling);
-    loop_add(&source->loop, &polling->space);
-    polling_sample(source, options->stacks_hz);
-}
-
-void polling_close(struct source *source)
-{
-    struct polling *const polling = source->state;
-    loop_remove(&source->loop, &polling->sampling);
-    loop_remove(&source->loop, &polling->space);
-    watcher_close(&polling->watcher);
+    polling->sample_timer =
+        (struct loop_handler){.fd = -1, .callback = take_samples, .context = polling};
+    polling->space_timer =
+        (struct loop_handler){.fd = -1, .callback = poll_early_if_filling, .context = source};
+    vec_push(&source->loop.handlers, &polling->sample_timer);
+    vec_push(&source->loop.handlers, &polling->space_timer);
+    polling_set_sample_rate(source, options->stacks_hz);
 }
 
 void polling_step(struct source *source, const struct sink *sink)
@@ -80,16 +79,17 @@ void polling_step(struct source *source, const struct sink *sink)
     struct polling *const polling = source->state;
     watcher_poll(&polling->watcher, sink);
     polling->free_bytes = measure_space(source, &(uint64_t){0});
-    source->alive = polling->watcher.alive;
+    source->alive_count = polling->watcher.alive;
     schedule_sampling(polling);
 }
 
-/* Polls keep to a grid that starts at the first, and those that were missed are not made up for. */
+/* Polls are due at multiples of the delay after the first poll. A missed poll is skipped. */
 int64_t polling_due_ns(const struct source *source, int64_t until_ns)
 {
-    /* A look that itself takes long is followed by a rest, so that looks never fill a CPU. */
-    if (source->look_ns)
-        return MIN(MAX(source->newest_ns + source->look_ns, timebase_now() + source->look_ns / 2),
+    /* A slow poll is followed by a pause, so that frequent polling never fills a CPU. */
+    if (source->poll_interval_ns)
+        return MIN(MAX(source->newest_ns + source->poll_interval_ns,
+                       timebase_now() + source->poll_interval_ns / 2),
                    until_ns);
     const int64_t delay_ns = source->options->delay_ns;
     const int64_t polls = (source->newest_ns - source->first_ns + delay_ns / 4) / delay_ns + 1;

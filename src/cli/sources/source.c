@@ -3,17 +3,18 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 #include "util/complain.h"
 
 static void take_signals(void *context)
 {
     struct source *const source = context;
-    for (struct caught_signal caught; signals_take(&source->signals, &caught);) {
-        const bool is_dealt_with =
+    for (struct caught_signal caught; loop_take_signal(&source->loop, &caught);) {
+        const bool is_handled =
             source->operations->take_signal && source->operations->take_signal(source, &caught);
-        if (!is_dealt_with && caught.number != SIGCHLD) {
-            source->interruption = caught.number;
+        if (!is_handled && caught.number != SIGCHLD) {
+            source->stop_signal = caught.number;
             source_hurry(source);
         }
     }
@@ -24,25 +25,27 @@ static void take_timer(void *source)
     source_step(source);
 }
 
-int source_open(struct source *source, const struct source_operations *operations,
-                const struct options *options, struct catalog *catalog, size_t span_budget)
+int source_open(struct source *source, const struct options *options, struct catalog *catalog,
+                size_t span_budget)
 {
     *source = (struct source){
-        .operations = operations,
+        .operations = options->operand_count                  ? &recorded_source
+                      : options->launch_argv || options->demo ? &launched_source
+                                                              : &live_source,
         .options = options,
         .catalog = catalog,
         .span_budget = span_budget,
-        .signal_waiter = {.wake = take_signals, .context = source},
-        .timer = {.fd = -1, .wake = take_timer, .context = source},
+        .signal_handler = {.callback = take_signals, .context = source},
+        .timer = {.fd = -1, .callback = take_timer, .context = source},
     };
-    if (!signals_open(&source->signals)) {
+    if (!loop_open(&source->loop)) {
         complain("cannot wait for signals: %s", strerror(errno));
         return EXIT_FAILURE;
     }
-    source->signal_waiter.fd = source->signals.fd;
-    loop_add(&source->loop, &source->signal_waiter);
-    loop_add(&source->loop, &source->timer);
-    return operations->open(source);
+    source->signal_handler.fd = source->loop.signal_fd;
+    vec_push(&source->loop.handlers, &source->signal_handler);
+    vec_push(&source->loop.handlers, &source->timer);
+    return source->operations->open(source);
 }
 
 static void pass_update(void *context, const struct update *update)
@@ -76,8 +79,8 @@ static void pass_problem(void *source, const struct problem *problem)
 void source_step(struct source *source)
 {
     source->steps++;
-    source->operations->step(source,
-                             &(struct sink){pass_update, pass_moment, source, pass_problem});
+    source->operations->step(
+        source, &(struct sink){pass_update, pass_moment, source, .problem = pass_problem});
 }
 
 int source_start(struct source *source, struct sink sink, enum launch_output output)
@@ -96,7 +99,7 @@ void source_step_at(struct source *source, int64_t due_ns)
 {
     source->timer.due_ns = due_ns;
     while (source->timer.due_ns)
-        loop_turn(&source->loop);
+        loop_run_once(&source->loop);
 }
 
 bool source_has_ended(const struct source *source)
@@ -106,7 +109,7 @@ bool source_has_ended(const struct source *source)
 
 bool source_advance(struct source *source, int64_t until_ns)
 {
-    if (source->interruption || source_has_ended(source) || source->newest_ns >= until_ns)
+    if (source->stop_signal || source_has_ended(source) || source->newest_ns >= until_ns)
         return false;
     const int64_t due_ns = source->operations->due_ns(source, until_ns);
     source_step_at(source, due_ns);
@@ -127,7 +130,7 @@ static uint64_t printed_count(const struct source *source, const struct problem 
     return 0;
 }
 
-/* A count that keeps growing is written when it first appears, and once more at the end. */
+/* A problem whose count keeps growing is written when it first appears, and again at the end. */
 static void print_problems(struct source *source, bool is_end)
 {
     VEC_EACH (problem, &source->problems) {
@@ -157,7 +160,36 @@ int source_close(struct source *source, int status)
 
     problems_free(&source->problems);
     problems_free(&source->printed);
-    loop_free(&source->loop);
-    signals_close(&source->signals);
+    vec_free(&source->loop.handlers);
+    close(source->loop.signal_fd);
     return status;
+}
+
+bool range_has_start(const struct source *source)
+{
+    return source->options->skip_ns >= 0 || source->baseline_ns || source->at_ns;
+}
+
+int64_t range_start_ns(const struct source *source)
+{
+    if (source->at_ns)
+        return source->at_moment_ns;
+    return MAX(source->first_ns, source->baseline_ns) + MAX(source->options->skip_ns, 0);
+}
+
+int range_skip(struct source *source)
+{
+    source_run_until(source, range_start_ns(source));
+    if (source->options->skip_ns <= 0 || !source->player || !source_has_ended(source))
+        return 0;
+    complain("--skip leaves nothing: the recording is %s long",
+             format_duration((uint64_t)(source->newest_ns - source->first_ns)).text);
+    return EXIT_FAILURE;
+}
+
+/* A recording has nothing finer than its moments, so a range includes at least the next one. */
+int64_t range_end_ns(const struct source *source, int64_t duration_ns)
+{
+    const int64_t start_ns = MAX(source->newest_ns, source->at_ns);
+    return duration_ns < 0 ? TIME_MAX : MAX(start_ns + duration_ns, source->next_ns);
 }

@@ -1,105 +1,97 @@
 /*
- * Where updates come from. A source takes moments from the event loop's timer, and passes them to a
- * sink. Live processes, a launched command and recordings each have a table of operations.
+ * A source is where updates come from: running processes, a launched program, or recordings. It
+ * takes a moment (one update for each process) when its timer in the event loop is due, and passes
+ * the moment to a sink. Each kind of source has a table of operations.
  */
 #pragma once
 
-#include "cli/loop.h"
 #include "cli/sources/launch.h"
-#include "model/data/overview.h"
+#include "store/player.h"
 
 struct source;
 
-/* The viewer's usual window, and the spans before a trigger, both fit in this. */
+/*
+ * How far before a chosen time the viewer loads a recording in full detail. This covers the usual
+ * window, and the spans before a trigger.
+ */
 #define SOURCE_VIEWER_LEAD_NS (8000 * NS_PER_MS)
 
-/* Those that return an int give zero, or an exit status after a complaint. */
+/* Here and below, an int result is zero, or an exit status after an error message. */
 struct source_operations {
     int (*open)(struct source *source);
-    /* Called after the first moment. May be null. */
+    /* Runs after the first moment. May be null. */
     int (*start)(struct source *source, enum launch_output output);
     void (*step)(struct source *source, const struct sink *sink);
-    /* When to take the next moment on the way to `until_ns`; zero if that leads no nearer. */
+    /* When to take the next moment, or zero if a further one would be no nearer to `until_ns`. */
     int64_t (*due_ns)(const struct source *source, int64_t until_ns);
     /* How long the newest moment stays on screen. */
     int64_t (*delay_ns)(const struct source *source);
     bool (*has_ended)(const struct source *source);
-    /* Samples stacks from now on, so many times a second; zero stops. Null if it cannot. */
-    void (*sample)(struct source *source, unsigned hz);
-    /*
-     * Starts again from nothing, by a quick way to a time, with all detail from `lead_ns` before
-     * it. Null unless the moments are all known beforehand, as is the next.
-     */
-    void (*rewind)(struct source *source, int64_t time_ns, int64_t lead_ns);
-    /* Gives `overview` its series. */
-    void (*survey)(struct source *source);
-    /* Returns whether the signal is dealt with. Otherwise, or if this is null, it interrupts. */
+    /* Returns whether it handled the signal. An unhandled signal stops the source. May be null. */
     bool (*take_signal)(struct source *source, const struct caught_signal *caught);
-    /* Frees the state. Given how the caller's work went, returns itt-top's exit status. */
+    /* Frees the state. Given the status of the caller's work, returns itt-top's exit status. */
     int (*close)(struct source *source, int status);
 };
 
+extern const struct source_operations live_source, launched_source, recorded_source;
+
 struct source {
     const struct source_operations *operations;
-    void *state; /* the operations' own */
+    void *state; /* Private to the operations. */
     const struct options *options;
     struct catalog *catalog;
-    size_t span_budget; /* for one moment */
-    int64_t look_ns;    /* if not zero, the time between moments of running processes */
-    struct sink sink;   /* may be changed between steps */
+    size_t span_budget;       /* The most spans to take in one moment. */
+    int64_t poll_interval_ns; /* If not zero, this overrides --delay for running processes. */
+    struct sink sink;
 
-    struct loop loop; /* others may add waiters */
-    struct signals signals;
-    struct waiter signal_waiter;
-    struct waiter timer; /* takes a moment */
+    struct event_loop loop;
+    struct loop_handler signal_handler, timer;
 
-    int64_t first_ns, newest_ns; /* moments */
+    int64_t first_ns, newest_ns; /* The times of the first and the newest moment. */
     unsigned long steps;
-    bool is_on_screen; /* so standard error is not ours, and any signal to stop interrupts */
-    int interruption;  /* the signal that has asked us to stop, or zero */
+    bool is_on_screen; /* The viewer has the terminal, and a stop signal ends the viewer. */
+    int stop_signal;   /* The signal that asked itt-top to stop, or zero. */
     problem_list problems, printed;
 
-    /* The operations keep these current. Times are zero where they are not known beforehand. */
-    int64_t next_ns, last_ns;        /* moments */
-    int64_t begin_ns;                /* of the first process */
-    int64_t baseline_ns;             /* the moment that reports start from */
-    int64_t at_ns;                   /* the time that --at names */
-    int64_t at_moment_ns;            /* the last moment up to that, with any --skip */
-    const struct overview *overview; /* of recordings; or null */
-    int64_t usual_length_ns; /* of a report with no --duration; negative to run to the end */
-    size_t alive;            /* processes */
-    struct launch *command;  /* or null */
+    /* The operations keep the rest current. A time is zero if it is not known in advance. */
+    struct player *player;       /* Null unless the source is recordings. */
+    struct launch *command;      /* Null unless the source is a launched program. */
+    int64_t next_ns;             /* The time of the next moment. */
+    int64_t begin_ns;            /* When the first process began. */
+    int64_t baseline_ns;         /* The moment that reports start from. */
+    int64_t at_ns, at_moment_ns; /* --at plus --skip, and the last moment up to that time. */
+    int64_t default_duration_ns; /* Zero for a single poll, and negative to run to the end. */
+    size_t alive_count;          /* Of processes. */
 };
 
-/*
- * Checks the source, and takes over the signals. Returns zero, or an exit status after a complaint.
- * The source must stay at this address, and be closed either way.
- */
-int source_open(struct source *source, const struct source_operations *operations,
-                const struct options *options, struct catalog *catalog, size_t span_budget);
-
-/* Takes the first moment, and starts the command if there is one. Returns as above. */
+/* The source must stay at this address, and must be closed even if opening fails. */
+int source_open(struct source *source, const struct options *options, struct catalog *catalog,
+                size_t span_budget);
+/* Takes the first moment, and starts the program if there is one to launch. */
 int source_start(struct source *source, struct sink sink, enum launch_output output);
+/* Waits for a launched program, unless the user leaves it running. Returns the exit status. */
+int source_close(struct source *source, int status);
 
 /* Takes one moment now. */
 void source_step(struct source *source);
-/* Brings the next moment forward to now, if one is awaited. */
+/* Makes the timer due now, if it is set. */
 void source_hurry(struct source *source);
-/* Runs the loop until this time, and then takes a moment. */
+/* Runs the event loop until this time, and then takes a moment. */
 void source_step_at(struct source *source, int64_t due_ns);
-
-/* Takes the next moment, when it is due but no later than `until_ns`. False if there is no more. */
+/* Takes the next moment, when it is due but no later than `until_ns`. False if there is none. */
 bool source_advance(struct source *source, int64_t until_ns);
-/* Takes moments up to a time, or to the end. */
 void source_run_until(struct source *source, int64_t until_ns);
-
-/* Whether there can be nothing more to see. */
 bool source_has_ended(const struct source *source);
 
-/* For the operations: keeps a problem, and passes it to the sink. */
-void source_tell_problem(struct source *source, const struct problem *problem);
-/* Writes to standard error the problems that it has not written yet. */
-void source_print_problems(struct source *source);
+/* The range is the part of a source that --at, --skip, --duration and a baseline select. */
+bool range_has_start(const struct source *source);
+int64_t range_start_ns(const struct source *source);
+/* Takes the moments before the range. It is an error if no moment is left. */
+int range_skip(struct source *source);
+/* The end of a range that starts at the newest moment. A negative duration has no end. */
+int64_t range_end_ns(const struct source *source, int64_t duration_ns);
 
-/* Waits for a command that is to be waited for. Returns itt-top's exit status. */
-int source_close(struct source *source, int status);
+/* Keeps a problem, and passes it to the sink. */
+void source_tell_problem(struct source *source, const struct problem *problem);
+/* Writes to standard error the problems that have not been written yet. */
+void source_print_problems(struct source *source);

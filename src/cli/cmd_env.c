@@ -1,4 +1,4 @@
-/* itt-top exec and itt-top env: the collector's variables, with no viewer. */
+/* itt-top exec runs a program with the collector's variables set, and itt-top env prints them. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -12,24 +12,24 @@ int command_exec(const struct options *options)
     if (!variables.count)
         return EXIT_LAUNCHER_FAILED;
 
-    char *const problem = setup_dir_problem(options->dir);
-    if (problem)
-        complain("%s: %s; %s will run without collection", options->dir, problem,
+    char *const error = setup_check_dir(options->dir);
+    if (error)
+        complain("%s: %s; %s will run without collection", options->dir, error,
                  options->operands[0]);
-    free(problem);
+    free(error);
 
     VEC_EACH (variable, &variables)
         putenv(*variable);
     vec_free(&variables);
     execvp(options->operands[0], options->operands);
-    return setup_exec_status(options->operands[0], errno);
+    return setup_exec_failed(options->operands[0], errno);
 }
 
 /*
- * Lines of NAME=value are read by systemd, which takes some characters as syntax, and by docker,
- * which takes quotes as text. No way of writing such a character suits both.
+ * Names what an environment file could not keep, or returns null. systemd takes some characters of
+ * such a file as syntax, whereas docker takes quotes as text, so no way of quoting suits both.
  */
-static const char *plain_obstacle(const char *variable)
+static const char *unsafe_in_plain(const char *variable)
 {
     char *const repaired = text_repair(variable, strlen(variable));
     const bool is_utf8 = strcmp(repaired, variable) == 0;
@@ -44,25 +44,18 @@ static const char *plain_obstacle(const char *variable)
     return is_utf8 ? NULL : "bytes that are not UTF-8";
 }
 
-static bool can_be_plain(const strings *variables)
-{
-    VEC_EACH (variable, variables) {
-        const char *const obstacle = plain_obstacle(*variable);
-        if (obstacle) {
-            complain("%s has %s, which an environment file would not keep; use a path without, "
-                     "or 'itt-top exec'",
-                     *variable, obstacle);
-            return false;
-        }
-    }
-    return true;
-}
-
 int command_env(const struct options *options)
 {
     strings variables = setup_variables(options);
-    if (options->plain && !can_be_plain(&variables))
-        strings_free(&variables);
+    for (size_t i = 0; options->plain && i < variables.count; i++) {
+        const char *const unsafe = unsafe_in_plain(variables.items[i]);
+        if (unsafe) {
+            complain("%s has %s, which an environment file would not keep; use a path without, "
+                     "or 'itt-top exec'",
+                     variables.items[i], unsafe);
+            strings_free(&variables);
+        }
+    }
     VEC_EACH (variable, &variables) {
         const int name_length = (int)strcspn(*variable, "=");
         char *const quoted = text_shell_quote(*variable + name_length + 1);

@@ -1,4 +1,4 @@
-/* itt-top clean: removes what dead processes left in the directory. */
+/* itt-top clean: removes the segment files that dead processes left in the directory. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,7 +8,7 @@
 #include "segment/files.h"
 #include "util/complain.h"
 
-struct cleaning {
+struct clean_state {
     const struct options *options;
     size_t count;
     bool failed;
@@ -16,15 +16,15 @@ struct cleaning {
 
 static void clean_file(int dir_fd, const char *name, uint64_t size, void *context)
 {
-    struct cleaning *const cleaning = context;
-    if (!cleaning->options->dry_run && unlinkat(dir_fd, name, 0) != 0 && errno != ENOENT) {
-        complain("cannot remove %s/%s: %s", cleaning->options->dir, name, strerror(errno));
-        cleaning->failed = true;
+    struct clean_state *const state = context;
+    if (!state->options->dry_run && unlinkat(dir_fd, name, 0) != 0 && errno != ENOENT) {
+        complain("cannot remove %s/%s: %s", state->options->dir, name, strerror(errno));
+        state->failed = true;
         return;
     }
-    printf("%s %s (%s)\n", cleaning->options->dry_run ? "would remove" : "removed", name,
+    printf("%s %s (%s)\n", state->options->dry_run ? "would remove" : "removed", name,
            format_bytes(size).text);
-    cleaning->count++;
+    state->count++;
 }
 
 int command_clean(const struct options *options)
@@ -34,13 +34,13 @@ int command_clean(const struct options *options)
         complain("cannot read %s: %s", options->dir, strerror(errno));
         return EXIT_FAILURE;
     }
-    struct cleaning cleaning = {.options = options};
+    struct clean_state state = {.options = options};
     seg_sweep(dir_fd, &(struct seg_sweep){.look_at = UINT_MAX,
                                           .any_user = geteuid() == 0,
                                           .remove = clean_file,
-                                          .context = &cleaning});
+                                          .context = &state});
     close(dir_fd);
-    if (!cleaning.count && !cleaning.failed)
+    if (!state.count && !state.failed)
         puts("nothing to remove");
-    return cleaning.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+    return state.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

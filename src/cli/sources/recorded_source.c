@@ -1,15 +1,13 @@
-/* The source that plays recordings. */
+/* The source that plays recordings, with several files merged into one timeline. */
 #include <sys/resource.h>
 
 #include "cli/doctor/executable.h"
-#include "cli/sources/kinds.h"
-#include "cli/sources/range.h"
+#include "cli/sources/source.h"
 #include "reader/system/timebase.h"
-#include "store/player.h"
 #include "util/complain.h"
 #include "util/text.h"
 
-static bool is_mistaken_program(const struct options *options)
+static bool reject_program(const struct options *options)
 {
     const char *const first = options->operands[0];
     char *const program = recording_has_magic(first) ? NULL : executable_find(first);
@@ -24,24 +22,25 @@ static bool is_mistaken_program(const struct options *options)
     return true;
 }
 
-static int find_start(struct source *source)
+static int seek_to_start(struct source *source)
 {
     const struct options *const options = source->options;
-    struct player *const player = source->state;
-    char *const problem =
-        options->at ? overview_parse_time(&player->overview, options->at, &source->at_ns) : NULL;
-    if (problem) {
-        complain("--at %s", problem);
-        free(problem);
-        return EXIT_FAILURE;
-    }
+    struct player *const player = source->player;
     if (options->at) {
+        char *const error = overview_parse_time(&player->overview, options->at, &source->at_ns);
+        if (error) {
+            complain("--at %s", error);
+            free(error);
+            return EXIT_FAILURE;
+        }
         source->at_ns += MAX(options->skip_ns, 0);
-        /* The very end is in the last update, not after it. */
+        /* The last time of a recording belongs to its last update, so start before that update. */
         source->at_moment_ns =
             player_moment_before(player, source->at_ns - (source->at_ns == player->last_ns));
     }
-    /* The viewer shows what led up to its start. A report needs only enough to tell what is stuck.
+    /*
+     * The viewer shows what led up to its start. A report needs only one second of lead, to tell
+     * which tasks are stuck.
      */
     if (range_has_start(source))
         player_rewind(player, range_start_ns(source),
@@ -52,32 +51,31 @@ static int find_start(struct source *source)
 static int recorded_open(struct source *source)
 {
     const struct options *const options = source->options;
-    if (is_mistaken_program(options))
+    if (reject_program(options))
         return EXIT_USAGE;
 
-    /* Each recording takes descriptors, and a job may have left one for each of its ranks. */
+    /* Each recording takes descriptors, and an MPI job may have left one for each rank. */
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 
-    struct player *const player = source->state = xzalloc(1, sizeof *player);
+    struct player *const player = source->state = source->player = xzalloc(1, sizeof *player);
     player_open(player, source->catalog, options->operands, options->operand_count);
     if (player->problem) {
         complain("%s", player->problem);
         return EXIT_FAILURE;
     }
-    source->last_ns = player->last_ns;
+
     source->begin_ns = player->begin_ns;
     source->baseline_ns = options->whole_life ? 0 : player->baseline_ns;
-    source->usual_length_ns = -1;
+    source->default_duration_ns = -1;
     source->first_ns = player_next_ns(player);
-    source->overview = &player->overview;
-    return find_start(source);
+    return seek_to_start(source);
 }
 
 static void recorded_step(struct source *source, const struct sink *sink)
 {
-    struct player *const player = source->state;
+    struct player *const player = source->player;
     player_step(player, sink);
     source->next_ns = player_next_ns(player);
     if (player->problem) {
@@ -87,7 +85,7 @@ static void recorded_step(struct source *source, const struct sink *sink)
     }
 }
 
-/* A recording stops at the moment that is nearest. */
+/* Playback stops at the moment that is nearest to `until_ns`. */
 static int64_t recorded_due_ns(const struct source *source, int64_t until_ns)
 {
     return source->next_ns - until_ns > until_ns - source->newest_ns ? 0 : timebase_now();
@@ -103,22 +101,9 @@ static bool recorded_has_ended(const struct source *source)
     return !source->next_ns;
 }
 
-static void recorded_rewind(struct source *source, int64_t time_ns, int64_t lead_ns)
-{
-    player_rewind(source->state, time_ns, lead_ns);
-}
-
-static void recorded_survey(struct source *source)
-{
-    char *const problem = player_read_latency(source->state);
-    if (problem)
-        source_tell_problem(source, &(struct problem){PROBLEM_UNREADABLE, 1, problem});
-    free(problem);
-}
-
 static int recorded_close(struct source *source, int status)
 {
-    struct player *const player = source->state;
+    struct player *const player = source->player;
     if (!status && player->problem)
         status = EXIT_FAILURE;
     player_close(player);
@@ -132,7 +117,5 @@ const struct source_operations recorded_source = {
     .due_ns = recorded_due_ns,
     .delay_ns = recorded_delay_ns,
     .has_ended = recorded_has_ended,
-    .rewind = recorded_rewind,
-    .survey = recorded_survey,
     .close = recorded_close,
 };

@@ -1,4 +1,4 @@
-#include "cli/output.h"
+#include "cli/output_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +10,8 @@
 #include "cli/options.h"
 #include "util/complain.h"
 
-/* `*at` is just after a percent sign, and moves past what is used. */
-static char *expansion(const char **at, const char *pattern)
+/* Expands one escape. `*at` points just after its percent sign, and is moved past the escape. */
+static char *expand_escape(const char **at, const char *pattern)
 {
     const char letter = *(*at)++;
     struct utsname system;
@@ -45,7 +45,7 @@ char *output_expand(const char *pattern)
             vec_push(&path, at[-1]);
             continue;
         }
-        char *const piece = expansion(&at, pattern);
+        char *const piece = expand_escape(&at, pattern);
         vec_append(&path, piece, strlen(piece));
         free(piece);
     }
@@ -53,14 +53,14 @@ char *output_expand(const char *pattern)
     return path.items;
 }
 
-static char *problem_of(const struct output *output)
+static char *write_error(const struct output_file *output)
 {
     return xprintf("cannot write %s: %s", output->path ? output->path : "to standard output",
                    strerror(errno));
 }
 
-/* Keeps the mode of the file that it replaces, and follows a link to it. */
-static FILE *open_replacement(struct output *output, const struct stat *existing)
+/* Opens the temporary file. It takes the mode of the old file, and a symbolic link is followed. */
+static FILE *open_replacement(struct output_file *output, const struct stat *existing)
 {
     const mode_t mask = umask(0);
     umask(mask);
@@ -69,7 +69,7 @@ static FILE *open_replacement(struct output *output, const struct stat *existing
         free(output->path);
         output->path = target;
     }
-    /* Hidden, so that whatever reads the directory meanwhile passes over it. */
+    /* The name is hidden, so that a program that reads the directory meanwhile skips the file. */
     const char *const name = basename(output->path);
     output->temporary = xprintf("%.*s.%s.XXXXXX", (int)(name - output->path), output->path, name);
     const int fd = mkostemp(output->temporary, O_CLOEXEC);
@@ -78,14 +78,14 @@ static FILE *open_replacement(struct output *output, const struct stat *existing
     return fd < 0 ? NULL : fdopen(fd, "w");
 }
 
-char *output_open(struct output *output, const char *path, bool append)
+char *output_open(struct output_file *output, const char *path, bool append)
 {
     struct stat status;
     const bool exists = path && stat(path, &status) == 0;
-    *output = (struct output){.path = xstrcopy(path),
-                              .had_content = append && exists && status.st_size > 0};
+    *output = (struct output_file){.path = xstrcopy(path),
+                                   .had_content = append && exists && status.st_size > 0};
 
-    /* /dev/stdout may well lead to a regular file, which is not ours to replace. */
+    /* /dev/stdout can lead to a regular file, which must not be replaced. */
     if (!path)
         output->file = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
     else if (append || (exists && (!S_ISREG(status.st_mode) || strncmp(path, "/dev/std", 8) == 0 ||
@@ -96,41 +96,41 @@ char *output_open(struct output *output, const char *path, bool append)
     if (output->file)
         return NULL;
 
-    char *const problem = problem_of(output);
+    char *const error = write_error(output);
     free(output->path);
     free(output->temporary);
-    *output = (struct output){0};
-    return problem;
+    *output = (struct output_file){0};
+    return error;
 }
 
-char *output_flush(const struct output *output)
+char *output_flush(const struct output_file *output)
 {
-    return fflush(output->file) != 0 || ferror(output->file) ? problem_of(output) : NULL;
+    return fflush(output->file) != 0 || ferror(output->file) ? write_error(output) : NULL;
 }
 
-char *output_close(struct output *output, bool keep)
+char *output_close(struct output_file *output, bool keep)
 {
     if (!output->file)
         return NULL;
 
-    char *problem = keep ? output_flush(output) : NULL;
+    char *error = keep ? output_flush(output) : NULL;
     const bool closed = fclose(output->file) == 0;
-    if (keep && !problem &&
+    if (keep && !error &&
         (!closed || (output->temporary && rename(output->temporary, output->path) != 0)))
-        problem = problem_of(output);
-    if (output->temporary && (problem || !keep))
+        error = write_error(output);
+    if (output->temporary && (error || !keep))
         unlink(output->temporary);
     free(output->path);
     free(output->temporary);
-    *output = (struct output){0};
-    return problem;
+    *output = (struct output_file){0};
+    return error;
 }
 
-int output_status(char *problem)
+int print_error(char *error)
 {
-    if (!problem)
+    if (!error)
         return EXIT_SUCCESS;
-    complain("%s", problem);
-    free(problem);
+    complain("%s", error);
+    free(error);
     return EXIT_FAILURE;
 }

@@ -1,15 +1,16 @@
-/* itt-top report: one report over a range or a whole life, or one window after another. */
+/*
+ * itt-top report: feeds a source into a session, and writes the session in one format. It writes
+ * one report over a range or a whole life, or with --follow or -n one report for each window.
+ */
 #include <unistd.h>
 
-#include "cli/output.h"
-#include "cli/sources/kinds.h"
-#include "cli/sources/range.h"
-#include "model/history/replay.h"
+#include "cli/output_file.h"
+#include "cli/sources/source.h"
 #include "util/complain.h"
 
 /* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
 enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22 };
-enum { LITTLE_BYTES = 1 << 20 };
+enum { EXPORTER_BUDGET_BYTES = 1 << 20 };
 
 struct reporter {
     const struct options *options;
@@ -18,18 +19,11 @@ struct reporter {
     struct source source;
     struct session session;
     struct window window;
-    struct output output;
+    struct output_file output;
     struct report report;
-    bool streaming; /* updates go to the format as they arrive */
-    bool has_woken; /* a process from standby, which has nothing to show yet */
+    bool streaming; /* Updates go to the format as they arrive. */
+    bool has_woken; /* A process has just left standby, so it has nothing to show yet. */
 };
-
-static void stream_update(void *context, const struct update *update)
-{
-    struct reporter *const reporter = context;
-    if (reporter->format->stream)
-        reporter->format->stream(&reporter->report, update);
-}
 
 static void take_update(void *context, const struct update *update)
 {
@@ -37,8 +31,8 @@ static void take_update(void *context, const struct update *update)
     session_sink(&reporter->session).update(&reporter->session, update);
     reporter->has_woken |= update->snapshot.state == PROCESS_ALIVE &&
                            update->snapshot.collection == COLLECTION_STANDBY;
-    if (reporter->streaming)
-        stream_update(reporter, update);
+    if (reporter->streaming && reporter->format->stream)
+        reporter->format->stream(&reporter->report, update);
 }
 
 static void take_moment(void *context, int64_t time_ns)
@@ -60,21 +54,22 @@ static void take_problem(void *context, const struct problem *problem)
 static int open_output(struct reporter *reporter)
 {
     const bool appends = reporter->report.is_stream && !reporter->format->cumulative;
-    const int status = output_status(output_open(&reporter->output, reporter->path, appends));
+    const int status = print_error(output_open(&reporter->output, reporter->path, appends));
     reporter->report.out = reporter->output.file;
     reporter->report.written += reporter->output.had_content;
     return status;
 }
 
-/* The source prints its problems itself. A stream says each of the other reasons once. */
-static void tell_loss(struct report *report, const struct loss_reason *loss)
+/* Prints each reason why reports are incomplete, once. The source prints its own problems. */
+static void print_loss(struct report *report, const struct loss_reason *loss)
 {
     if (problem_with_code(loss->code) < PROBLEM_KINDS)
         return;
-    bool *const is_told = map_get(&report->memo, loss->code, strlen(loss->code), sizeof *is_told);
-    if (!*is_told)
+    bool *const is_printed =
+        map_get(&report->memo, loss->code, strlen(loss->code), sizeof *is_printed);
+    if (!*is_printed)
         complain("the report is not whole: %s: %s", loss->code, loss->message);
-    *is_told = true;
+    *is_printed = true;
 }
 
 static int write_report(struct reporter *reporter)
@@ -84,12 +79,12 @@ static int write_report(struct reporter *reporter)
         return EXIT_FAILURE;
 
     source_print_problems(&reporter->source);
-    format_write(reporter->format, &reporter->report, tell_loss);
+    format_write(reporter->format, &reporter->report, print_loss);
     reporter->report.written++;
     if (!reporter->format->cumulative)
         window_move(&reporter->window, session_newest(session), session_newest(session));
-    return output_status(reporter->output.temporary ? output_close(&reporter->output, true)
-                                                    : output_flush(&reporter->output));
+    return print_error(reporter->output.temporary ? output_close(&reporter->output, true)
+                                                  : output_flush(&reporter->output));
 }
 
 static int write_windows(struct reporter *reporter, int64_t end_ns)
@@ -99,18 +94,18 @@ static int write_windows(struct reporter *reporter, int64_t end_ns)
     int64_t until_ns = source->newest_ns;
     int status = 0;
 
-    for (long count = 0; !status && (!options->windows || count < options->windows);) {
+    for (long count = 0; !status && (!options->window_count || count < options->window_count);) {
         const int64_t before_ns = source->newest_ns;
-        /* Windows keep to a grid, unless we have fallen behind it, and each has a moment. */
+        /* Windows end at multiples of the delay, unless we fall behind. Each holds a moment. */
         until_ns = MAX(until_ns, before_ns - options->delay_ns / 2) + options->delay_ns;
         until_ns = MAX(until_ns, source->next_ns);
         source_run_until(source, MIN(until_ns, end_ns));
         if (source->newest_ns != before_ns) {
             count++;
             status = reporter->report.is_stream ? write_report(reporter)
-                                                : output_status(output_flush(&reporter->output));
+                                                : print_error(output_flush(&reporter->output));
         }
-        if (until_ns >= end_ns || source->interruption || source_has_ended(source))
+        if (until_ns >= end_ns || source->stop_signal || source_has_ended(source))
             break;
     }
     return status || reporter->report.written > reporter->output.had_content
@@ -118,23 +113,23 @@ static int write_windows(struct reporter *reporter, int64_t end_ns)
                : write_report(reporter);
 }
 
-static int run(struct reporter *reporter)
+static int run_report(struct reporter *reporter)
 {
     const struct options *const options = reporter->options;
     struct source *const source = &reporter->source;
-    const bool windows = options->follow || options->windows;
-    const bool ranged = windows || options->duration_ns > 0 || range_has_start(source);
+    const bool has_windows = options->follow || options->window_count;
+    const bool has_range = has_windows || options->duration_ns > 0 || range_has_start(source);
 
     /*
-     * A format that streams must know when the first process began. A single look at live
-     * processes tells that only afterwards, so its updates are kept, and streamed from the session.
+     * A streaming format must know when the first process began. A single poll of live processes
+     * tells that only afterwards, so its updates are kept, and replayed from the session.
      */
-    const bool is_one_look = !ranged && !source->usual_length_ns;
-    if (is_one_look)
+    const bool is_single_poll = !has_range && !source->default_duration_ns;
+    if (is_single_poll)
         reporter->session.span_budget = SIZE_MAX;
-    reporter->streaming = !ranged && !is_one_look;
+    reporter->streaming = !has_range && !is_single_poll;
     reporter->report.first_ns = source->begin_ns;
-    reporter->report.triggers = source->overview ? &source->overview->triggers : NULL;
+    reporter->report.triggers = source->player ? &source->player->overview.triggers : NULL;
     const int status = source_start(
         source, (struct sink){take_update, take_moment, reporter, .problem = take_problem},
         reporter->path ? OUTPUT_AS_IS : OUTPUT_TO_STDERR);
@@ -142,27 +137,26 @@ static int run(struct reporter *reporter)
         return status;
     if (source->begin_ns)
         reporter->report.first_ns = source->begin_ns;
-    if (ranged) {
-        if (output_status(range_skip(source)))
+    if (has_range) {
+        if (range_skip(source))
             return EXIT_FAILURE;
         if (!reporter->format->cumulative)
             window_move(&reporter->window, source->newest_ns, source->newest_ns);
         reporter->streaming = true;
     }
 
-    /* A live source gets one look, or one interval for a start, for stacks, or after standby. */
+    /* A live source gets one poll, or one interval for a range, for stacks, or after standby. */
     const bool needs_interval =
-        !source->usual_length_ns && (ranged || options->stacks_hz || reporter->has_woken);
-    int64_t length_ns = options->duration_ns;
-    if (length_ns < 0 && !windows)
-        length_ns = needs_interval ? options->delay_ns : source->usual_length_ns;
-    const int64_t end_ns = range_end_ns(source, length_ns);
-    if (windows)
+        !source->default_duration_ns && (has_range || options->stacks_hz || reporter->has_woken);
+    int64_t duration_ns = options->duration_ns;
+    if (duration_ns < 0 && !has_windows)
+        duration_ns = needs_interval ? options->delay_ns : source->default_duration_ns;
+    const int64_t end_ns = range_end_ns(source, duration_ns);
+    if (has_windows)
         return write_windows(reporter, end_ns);
     source_run_until(source, end_ns);
-    if (is_one_look && reporter->format->stream)
-        session_replay(&reporter->session, reporter->window.period,
-                       &(struct sink){stream_update, sink_ignore_moment, .context = reporter});
+    if (is_single_poll)
+        format_replay(reporter->format, &reporter->report);
     return write_report(reporter);
 }
 
@@ -175,29 +169,29 @@ int command_report(const struct options *options)
         usage_error("-f %s is not text; write it to a file with -o", format->name);
     session_init(&reporter.session);
     window_open(&reporter.window, &reporter.session);
-    /* An exporter of running totals may run for months, and has no use for history. */
+    /* An exporter of running totals may run for months, and needs no history. */
     if (format->cumulative) {
         session_make_light(&reporter.session);
-        reporter.session.history_budget = reporter.session.span_budget = LITTLE_BYTES;
+        reporter.session.history_budget = reporter.session.span_budget = EXPORTER_BUDGET_BYTES;
         reporter.session.keep_dead_ns = 0;
     }
     reporter.report = (struct report){.window = &reporter.window,
                                       .scope.filter = &options->filter,
                                       .sort = options->sort,
                                       .by = options->by,
-                                      .slow = (size_t)options->slow,
+                                      .slow = (size_t)options->slow_count,
                                       .wants_stacks = options->stacks_hz > 0,
-                                      .is_stream = (options->follow || options->windows) &&
+                                      .is_stream = (options->follow || options->window_count) &&
                                                    !format->one_document};
 
-    int status = source_open(&reporter.source, source_kind(options), options,
-                             &reporter.session.catalog, format->stream ? ALL_SPANS : FEW_SPANS);
+    int status = source_open(&reporter.source, options, &reporter.session.catalog,
+                             format->stream ? ALL_SPANS : FEW_SPANS);
     if (!status)
         status = open_output(&reporter);
     if (!status)
-        status = run(&reporter);
-    /* A replacement that is still open is unfinished. Other files may fail only as they close. */
-    if (output_status(output_close(&reporter.output, !status && !reporter.output.temporary)))
+        status = run_report(&reporter);
+    /* A temporary file that is still open is unfinished. Other files can still fail on closing. */
+    if (print_error(output_close(&reporter.output, !status && !reporter.output.temporary)))
         status = EXIT_FAILURE;
     status = source_close(&reporter.source, status);
 

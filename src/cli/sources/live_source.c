@@ -1,22 +1,21 @@
-/* The source of processes that run already: all of them, or those that -p names. */
+/* The source of processes that are already running: all of them, or those that -p names. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "cli/doctor/process.h"
-#include "cli/sources/kinds.h"
+#include "cli/doctor/diagnosis.h"
 #include "cli/sources/polling.h"
 #include "util/complain.h"
 
-/* A process that -p names, and of which there is nothing to see. */
-struct absence {
+/* A process that -p names but that has published nothing, with the reason. */
+struct silent_process {
     pid_t pid;
     struct problem problem;
 };
 
-struct live {
+struct live_state {
     struct polling polling;
-    VEC(struct absence) absences;
+    VEC(struct silent_process) silent_processes;
 };
 
 static int live_open(struct source *source)
@@ -29,69 +28,69 @@ static int live_open(struct source *source)
         complain("cannot look for processes in %s: %s", options->dir, strerror(errno));
         return EXIT_FAILURE;
     }
-    source->state = xzalloc(1, sizeof(struct live));
+    source->state = xzalloc(1, sizeof(struct live_state));
     polling_open(source, NULL);
     return 0;
 }
 
-/* It is an error if none of the processes that -p names shows anything, unless one still may. */
+/* Fails if none of the processes that -p names shows anything, and waiting cannot change that. */
 static int live_start(struct source *source, enum launch_output output)
 {
     (void)output;
-    struct live *const live = source->state;
+    struct live_state *const live = source->state;
     const struct watcher *const watcher = &live->polling.watcher;
     const struct options *const options = source->options;
     const bool can_wait = options->command != COMMAND_REPORT || options->duration_ns > 0 ||
-                          options->follow || options->windows;
+                          options->follow || options->window_count;
     bool is_hopeless = options->pids.count && !watcher->seen;
 
     VEC_EACH (pid, &options->pids) {
         if (family_has_published(&watcher->family, *pid))
             continue;
         const struct diagnosis diagnosis = doctor_examine_process(*pid, options->dir);
-        const struct absence absence = {*pid, {PROBLEM_NOT_COLLECTED, 1, diagnosis.message}};
-        vec_push(&live->absences, absence);
-        source_tell_problem(source, &absence.problem);
-        is_hopeless &= !diagnosis.may_come || !can_wait;
+        const struct silent_process silent = {*pid, {PROBLEM_NOT_COLLECTED, 1, diagnosis.message}};
+        vec_push(&live->silent_processes, silent);
+        source_tell_problem(source, &silent.problem);
+        is_hopeless &= diagnosis.status == DIAGNOSIS_FAULT || !can_wait;
     }
-    if (live->absences.count)
+    if (live->silent_processes.count)
         source_print_problems(source);
     return is_hopeless ? EXIT_FAILURE : 0;
 }
 
 static void live_step(struct source *source, const struct sink *sink)
 {
-    struct live *const live = source->state;
+    struct live_state *const live = source->state;
     polling_step(source, sink);
-    VEC_EACH (absence, &live->absences) {
-        if (absence->problem.count &&
-            family_has_published(&live->polling.watcher.family, absence->pid)) {
-            absence->problem.count = 0;
-            sink_tell_problem(sink, &absence->problem);
+    VEC_EACH (silent, &live->silent_processes) {
+        if (silent->problem.count &&
+            family_has_published(&live->polling.watcher.family, silent->pid)) {
+            silent->problem.count = 0;
+            sink_tell_problem(sink, &silent->problem);
         }
     }
 }
 
 static bool live_has_ended(const struct source *source)
 {
-    bool anyone_lives = !source->options->pids.count || source->alive;
+    bool is_any_alive = !source->options->pids.count || source->alive_count;
     VEC_EACH (pid, &source->options->pids) {
         struct task_status status;
-        anyone_lives |= procfs_status(*pid, 0, &status) && status.state != 'Z';
+        is_any_alive |= procfs_status(*pid, 0, &status) && status.state != 'Z';
     }
-    return !anyone_lives;
+    return !is_any_alive;
 }
 
 static int live_close(struct source *source, int status)
 {
-    struct live *const live = source->state;
+    struct live_state *const live = source->state;
     const struct watcher *const watcher = &live->polling.watcher;
     const bool has_failed =
         watcher_is_partial(watcher) || (watcher->losses.unreadable.count && !watcher->seen);
-    polling_close(source);
-    VEC_EACH (absence, &live->absences)
-        free(absence->problem.message);
-    vec_free(&live->absences);
+    watcher_close(&live->polling.watcher);
+    VEC_EACH (silent, &live->silent_processes)
+        free(silent->problem.message);
+    vec_free(&live->silent_processes);
     free(live);
     return !status && has_failed ? EXIT_FAILURE : status;
 }
@@ -103,6 +102,5 @@ const struct source_operations live_source = {
     .due_ns = polling_due_ns,
     .delay_ns = polling_delay_ns,
     .has_ended = live_has_ended,
-    .sample = polling_sample,
     .close = live_close,
 };

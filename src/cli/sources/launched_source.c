@@ -1,62 +1,67 @@
-/* The source that starts a command, or the demo, and misses none of its descendants. */
+/* The source that launches a program, or the demo, and follows all of its descendants. */
 #include <errno.h>
 #include <unistd.h>
 
-#include "cli/doctor/program.h"
+#include "cli/doctor/diagnosis.h"
 #include "cli/setup.h"
-#include "cli/sources/kinds.h"
 #include "cli/sources/polling.h"
 #include "segment/ticks.h"
 #include "util/complain.h"
 
-enum { DEMO_SECONDS = 3, EARLY_POLL_NS = 200 * NS_PER_MS, EARLY_POLLS = 3, NAMED_DESCENDANTS = 5 };
+enum {
+    DEMO_SECONDS = 3,
+    EARLY_POLL_NS = 200 * NS_PER_MS,
+    EARLY_POLLS = 3,
+    MAX_NAMED_DESCENDANTS = 5
+};
 
-struct launched {
+struct launched_state {
     struct polling polling;
     struct claim claim;
     struct launch launch;
-    bool follows;   /* descendants, after the command has ended */
-    bool is_over;   /* there was nothing left to follow before the newest moment */
-    bool left_some; /* descendants went on, unfollowed */
+    bool follows;        /* Descendants are followed after the program has ended. */
+    bool is_over;        /* Nothing was left to follow before the newest moment. */
+    bool has_unfollowed; /* Some descendants outlived the program, and were not followed. */
 };
 
 static int launched_open(struct source *source)
 {
     const struct options *const options = source->options;
-    struct launched *const launched = source->state = xzalloc(1, sizeof *launched);
+    struct launched_state *const launched = source->state = xzalloc(1, sizeof *launched);
     source->command = &launched->launch;
-    source->usual_length_ns = options->demo ? DEMO_SECONDS * NS_PER_SECOND : -1;
+    source->default_duration_ns = options->demo ? DEMO_SECONDS * NS_PER_SECOND : -1;
     launched->claim.fd = -1;
     polling_open(source, &launched->claim);
 
-    char *problem = setup_dir_problem(options->dir);
-    if (!problem && !claim_make(&launched->claim, options->dir))
-        problem = xstrcopy(strerror(errno));
-    if (!problem)
+    char *error = setup_check_dir(options->dir);
+    if (!error && !claim_make(&launched->claim, options->dir))
+        error = xstrcopy(strerror(errno));
+    if (!error)
         return 0;
     complain("cannot keep segments in %s: %s; choose another directory with --dir", options->dir,
-             problem);
-    free(problem);
+             error);
+    free(error);
     return EXIT_LAUNCHER_FAILED;
 }
 
 static int launched_start(struct source *source, enum launch_output output)
 {
-    struct launched *const launched = source->state;
+    struct launched_state *const launched = source->state;
     const struct options *const options = source->options;
     launched->follows = options->wait || options->duration_ns > 0 || output == OUTPUT_TO_LOG;
     source->begin_ns = source->first_ns;
-    return launch_start(&launched->launch, options, launched->claim.id, output, &source->signals);
+    return launch_start(&launched->launch, options, launched->claim.id, output,
+                        &source->loop.inherited_mask);
 }
 
-/* "2 processes that the command started go on: 41 (a), 42 (b)". Allocated. */
+/* Returns allocated text such as "2 processes that the command started go on: 41 (a), 42 (b)". */
 static char *name_descendants(const process_list *descendants)
 {
     const size_t count = descendants->count;
     char *text = xprintf("%zu process%s that the command started go%s on:", count,
                          count == 1 ? "" : "es", count == 1 ? "es" : "");
-    for (size_t i = 0; i < MIN(count, NAMED_DESCENDANTS); i++) {
-        const bool is_cut = i + 1 == NAMED_DESCENDANTS && count > NAMED_DESCENDANTS;
+    for (size_t i = 0; i < MIN(count, MAX_NAMED_DESCENDANTS); i++) {
+        const bool is_cut = i + 1 == MAX_NAMED_DESCENDANTS && count > MAX_NAMED_DESCENDANTS;
         char *const longer =
             xprintf("%s%s %d (%s)%s", text, i ? "," : "", descendants->items[i].pid,
                     descendants->items[i].status.name, is_cut ? " and others" : "");
@@ -66,7 +71,7 @@ static char *name_descendants(const process_list *descendants)
     return text;
 }
 
-static void leave_descendants(struct launched *launched, const struct sink *sink)
+static void warn_of_unfollowed(struct launched_state *launched, const struct sink *sink)
 {
     const process_list *const descendants = &launched->launch.descendants;
     char *const names = name_descendants(descendants);
@@ -74,37 +79,37 @@ static void leave_descendants(struct launched *launched, const struct sink *sink
         xprintf("%s; later tasks are missing%s", names,
                 launched->follows ? "" : "; add --wait to follow descendants until they end");
     sink_tell_problem(sink, &(struct problem){PROBLEM_NOT_FOLLOWED, descendants->count, message});
-    launched->left_some = true;
+    launched->has_unfollowed = true;
     free(message);
     free(names);
 }
 
 static void launched_step(struct source *source, const struct sink *sink)
 {
-    struct launched *const launched = source->state;
+    struct launched_state *const launched = source->state;
     struct launch *const launch = &launched->launch;
     launch_check(launch);
     if (launch->pid && !launch->running && !launched->is_over) {
-        const bool gives_up = !launched->follows || (source->interruption && !source->is_on_screen);
+        const bool gives_up = !launched->follows || (source->stop_signal && !source->is_on_screen);
         launched->is_over = gives_up || !launch->descendants.count;
         if (gives_up && launch->descendants.count)
-            leave_descendants(launched, sink);
+            warn_of_unfollowed(launched, sink);
     }
     polling_step(source, sink);
 }
 
-/* A command that has just started should not keep the screen empty for a whole interval. */
+/* The first polls come early, so that the screen does not stay empty for a whole delay. */
 static int64_t launched_delay_ns(const struct source *source)
 {
     const int64_t delay_ns = polling_delay_ns(source);
     return source->steps < EARLY_POLLS ? MIN(delay_ns, EARLY_POLL_NS) : delay_ns;
 }
 
-/* A process that another program started for the command is no descendant, but may be seen. */
+/* An instrumented process that a server started for the program is no descendant, but counts. */
 static bool launched_has_ended(const struct source *source)
 {
-    const struct launched *const launched = source->state;
-    return launched->is_over && !(launched->follows && source->alive);
+    const struct launched_state *const launched = source->state;
+    return launched->is_over && !(launched->follows && source->alive_count);
 }
 
 static bool launched_take_signal(struct source *source, const struct caught_signal *caught)
@@ -117,13 +122,13 @@ static bool launched_take_signal(struct source *source, const struct caught_sign
     if (caught->number == SIGCHLD || !launch->running || source->is_on_screen)
         return false;
 
-    /* The terminal has sent its signal to the command too, if that is in our group. */
+    /* A program in our process group has already had the signal from the terminal. */
     if (!caught->from_terminal || launch->own_session)
         launch_signal(launch, caught->was_ignored ? SIGTERM : caught->number);
     return true;
 }
 
-static void tell_what_remains(const struct launch *launch)
+static void print_log_and_descendants(const struct launch *launch)
 {
     const bool runs_on = launch->running && launch->is_left_running;
     complain("the command%s output is in %s",
@@ -141,14 +146,14 @@ static bool must_wait(const struct source *source, int status)
     const struct launch *const launch = source->command;
     if (launch->running)
         return !launch->is_left_running;
-    return source->options->wait && !status && !source->interruption && !source_has_ended(source);
+    return source->options->wait && !status && !source->stop_signal && !source_has_ended(source);
 }
 
-static void finish(struct source *source, int status)
+static void wait_for_command(struct source *source, int status)
 {
-    struct launched *const launched = source->state;
+    struct launched_state *const launched = source->state;
     struct launch *const launch = &launched->launch;
-    polling_sample(source, 0);
+    polling_set_sample_rate(source, 0);
     launch_check(launch);
     if (source->options->demo) {
         launch->is_left_running = false;
@@ -157,11 +162,11 @@ static void finish(struct source *source, int status)
     if (launch->log_path && source->options->demo)
         unlink(launch->log_path);
     else if (launch->log_path)
-        tell_what_remains(launch);
+        print_log_and_descendants(launch);
 
     while (must_wait(source, status))
         source_step_at(source, polling_due_ns(source, TIME_MAX));
-    /* Whatever exited before the release has left its file to us, and nobody is to see more. */
+    /* Processes that exited before the release left their segments, which a last poll removes. */
     claim_release(&launched->claim);
     launched->is_over = true;
     source_step(source);
@@ -169,7 +174,7 @@ static void finish(struct source *source, int status)
 
 static int exit_status(const struct source *source, int status)
 {
-    const struct launched *const launched = source->state;
+    const struct launched_state *const launched = source->state;
     const struct launch *const launch = &launched->launch;
     const struct options *const options = source->options;
     if (options->demo)
@@ -183,9 +188,10 @@ static int exit_status(const struct source *source, int status)
     if (launched->polling.watcher.seen)
         return EXIT_SUCCESS;
 
-    char *const reason = launched->left_some
-                             ? xprintf("%s made no ITT call before it ended", options->launch[0])
-                             : doctor_explain_silence(options->launch, options->dir);
+    char *const reason =
+        launched->has_unfollowed
+            ? xprintf("%s made no ITT call before it ended", options->launch_argv[0])
+            : doctor_explain_silence(options->launch_argv, options->dir);
     complain("%s", reason);
     free(reason);
     return EXIT_LAUNCHER_FAILED;
@@ -193,11 +199,11 @@ static int exit_status(const struct source *source, int status)
 
 static int launched_close(struct source *source, int status)
 {
-    struct launched *const launched = source->state;
+    struct launched_state *const launched = source->state;
     if (launched->launch.pid)
-        finish(source, status);
+        wait_for_command(source, status);
     status = exit_status(source, status);
-    polling_close(source);
+    watcher_close(&launched->polling.watcher);
     claim_close(&launched->claim);
     launch_free(&launched->launch);
     free(launched);
@@ -211,7 +217,6 @@ const struct source_operations launched_source = {
     .due_ns = polling_due_ns,
     .delay_ns = launched_delay_ns,
     .has_ended = launched_has_ended,
-    .sample = polling_sample,
     .take_signal = launched_take_signal,
     .close = launched_close,
 };

@@ -1,4 +1,4 @@
-/* The report for people: each process's tree, threads, open tasks, locks, counters and warnings. */
+/* The text report: each process's tree, threads, open tasks, locks, counters and warnings. */
 #include "export/text_tasks.h"
 #include "export/textout.h"
 #include "model/query/activity.h"
@@ -7,20 +7,15 @@
 
 enum { MAX_THREADS = 8, MAX_OPEN_LINES = 30, MAX_LOCKS = 10, MAX_TRIGGERS = 20 };
 
-static void put_figure(FILE *out, struct word figure)
-{
-    textout_figure(out, TEXTOUT_FIGURE_WIDTH, figure.text);
-}
-
 static void put_titles(FILE *out, const char *heading, const char *const *titles, const char *last)
 {
     fprintf(out, "\n%s:\n", heading);
     for (; *titles; titles++)
-        textout_figure(out, TEXTOUT_FIGURE_WIDTH, *titles);
+        textout_aligned(out, TEXTOUT_FIGURE_WIDTH, *titles);
     fprintf(out, "  %s\n", last);
 }
 
-static void put_rest(FILE *out, size_t count, size_t shown)
+static void put_omitted(FILE *out, size_t count, size_t shown)
 {
     if (count > shown)
         fprintf(out, "  and %zu more; -f json lists them all\n", count - shown);
@@ -31,7 +26,7 @@ static struct word time_if_known(double ns)
     return ns < 0 ? format_word("-") : format_duration((uint64_t)MIN(ns, (double)TIME_MAX));
 }
 
-/* Those that wait for a known holder come first, since they are what a hang is made of. */
+/* Threads that wait for a mutex with a known holder come first, since they explain a hang. */
 static int busiest_first(const void *left, const void *right)
 {
     const struct activity *const a = left, *const b = right;
@@ -44,11 +39,11 @@ static void put_thread(FILE *out, const struct activity *activity)
 {
     const struct thread_state *const thread = activity->thread;
     char *const holder = deadlock_describe_holder(activity->snapshot, thread);
-    put_figure(out,
-               thread->id == EXITED_THREADS ? format_word("-") : format_word("%d", thread->tid));
-    put_figure(out, time_if_known(activity->busy_ns));
-    put_figure(out, time_if_known(activity->cpu_ns));
-    put_figure(out, time_if_known(activity->ready_ns));
+    textout_figure(out, thread->id == EXITED_THREADS ? format_word("-")
+                                                     : format_word("%d", thread->tid));
+    textout_figure(out, time_if_known(activity->busy_ns));
+    textout_figure(out, time_if_known(activity->cpu_ns));
+    textout_figure(out, time_if_known(activity->ready_ns));
     textout_print(out, "  %s", thread->name);
     if (thread->waits_in)
         textout_print(out, ", in %s", thread->waits_in);
@@ -58,7 +53,7 @@ static void put_thread(FILE *out, const struct activity *activity)
     free(holder);
 }
 
-static void put_threads(const struct report *report, const struct reported *reported)
+static void put_threads(const struct report *report, const struct reported_process *reported)
 {
     activities threads = activity_of_threads(report->window, &reported->scope);
     vec_sort(&threads, busiest_first);
@@ -67,7 +62,7 @@ static void put_threads(const struct report *report, const struct reported *repo
                    "THREAD");
     for (size_t i = 0; i < MIN(threads.count, MAX_THREADS); i++)
         put_thread(report->out, &threads.items[i]);
-    put_rest(report->out, threads.count, MAX_THREADS);
+    put_omitted(report->out, threads.count, MAX_THREADS);
     vec_free(&threads);
 }
 
@@ -79,11 +74,12 @@ static int oldest_first(const void *left, const void *right)
     return order ? order : COMPARE(a, b);
 }
 
-static void put_open_task(FILE *out, const struct reported *reported, const struct open_task *task)
+static void put_open_task(FILE *out, const struct reported_process *reported,
+                          const struct open_task *task)
 {
-    const bool is_bound = reported->snapshot->end_estimated && !task->stopped;
-    put_figure(out, format_word("%s%s", is_bound ? ">=" : "",
-                                format_duration(task->age_ns / task->count).text));
+    const bool is_lower_bound = reported->snapshot->end_estimated && !task->stopped;
+    textout_figure(out, format_word("%s%s", is_lower_bound ? ">=" : "",
+                                    format_duration(task->age_ns / task->count).text));
     textout_print(out, "  %s: ", process_thread(reported->process, task->thread)->state.name);
     textout_owned(out, path_describe(task->path));
     if (path_tag(task->path).text[0])
@@ -95,7 +91,7 @@ static void put_open_task(FILE *out, const struct reported *reported, const stru
     fputc('\n', out);
 }
 
-static void put_open(FILE *out, const struct reported *reported)
+static void put_open(FILE *out, const struct reported_process *reported)
 {
     VEC(const struct open_task *) tasks = {0};
     VEC_EACH (task, &reported->snapshot->open)
@@ -107,7 +103,7 @@ static void put_open(FILE *out, const struct reported *reported)
         fputs("\nOpen tasks, oldest first:\n", out);
     for (size_t i = 0; i < MIN(tasks.count, MAX_OPEN_LINES); i++)
         put_open_task(out, reported, tasks.items[i]);
-    put_rest(out, tasks.count, MAX_OPEN_LINES);
+    put_omitted(out, tasks.count, MAX_OPEN_LINES);
     vec_free(&tasks);
 }
 
@@ -118,7 +114,7 @@ static void put_lock_user(FILE *out, const char *verb, const lock_users *users)
                       users->items[0].task ? users->items[0].task->title : "no task");
 }
 
-static void put_locks(const struct report *report, const struct reported *reported)
+static void put_locks(const struct report *report, const struct reported_process *reported)
 {
     FILE *const out = report->out;
     lock_list locks = locks_in_scope(report->window, &reported->scope);
@@ -127,21 +123,22 @@ static void put_locks(const struct report *report, const struct reported *report
                    "LOCK");
     for (size_t i = 0; i < MIN(locks.count, MAX_LOCKS); i++) {
         const struct lock *const lock = &locks.items[i];
-        put_figure(out, format_duration(lock->wait_ns));
-        put_figure(out, format_count(lock->waits));
-        put_figure(out, format_word("%s%s", report->window->period.from_ns == WHOLE_LIFE ? "" : "~",
-                                    format_duration(lock->max_wait_ns).text));
-        put_figure(out, format_duration(lock->hold_ns));
+        textout_figure(out, format_duration(lock->wait_ns));
+        textout_figure(out, format_count(lock->waits));
+        textout_figure(out,
+                       format_word("%s%s", report->window->period.from_ns == WHOLE_LIFE ? "" : "~",
+                                   format_duration(lock->max_wait_ns).text));
+        textout_figure(out, format_duration(lock->hold_ns));
         textout_print(out, "  %s  [%s]", lock->title, lock->type);
         put_lock_user(out, "most waited for in", &lock->waiters);
         put_lock_user(out, "most held in", &lock->holders);
         fputc('\n', out);
     }
-    put_rest(out, locks.count, MAX_LOCKS);
+    put_omitted(out, locks.count, MAX_LOCKS);
     locks_free(&locks);
 }
 
-static void put_counters(FILE *out, const struct reported *reported)
+static void put_counters(FILE *out, const struct reported_process *reported)
 {
     const char *heading = "\nCounters:\n";
     strings names = report_counter_names(reported->snapshot);
@@ -151,20 +148,18 @@ static void put_counters(FILE *out, const struct reported *reported)
             continue;
         fputs(heading, out);
         heading = "";
-        put_figure(out, counter_format(counter));
-        textout_print(out, "  %s  [%s]", names.items[i], counter->domain);
-        fputc('\n', out);
+        textout_figure(out, counter_format(counter));
+        textout_line(out, "  %s  [%s]", names.items[i], counter->domain);
     }
     strings_free(&names);
 }
 
 static void put_warning(FILE *out, const char *code, uint64_t count, const char *message)
 {
-    textout_print(out, "  %s (%s): %s", code, format_count(count).text, message);
-    fputc('\n', out);
+    textout_line(out, "  %s (%s): %s", code, format_count(count).text, message);
 }
 
-static void put_title(FILE *out, const struct reported *reported)
+static void put_title(FILE *out, const struct reported_process *reported)
 {
     const struct identity *const identity = &reported->process->identity;
     const struct snapshot *const snapshot = reported->snapshot;
@@ -182,7 +177,7 @@ static void put_title(FILE *out, const struct reported *reported)
         fprintf(out, ", %s dropped", format_count(snapshot->dropped).text);
 }
 
-static void put_process(const struct report *report, const struct reported *reported)
+static void put_process(const struct report *report, const struct reported_process *reported)
 {
     FILE *const out = report->out;
     notices list = {0};
@@ -220,7 +215,7 @@ static void put_triggers(const struct report *report)
         textout_owned(report->out, trigger_describe(&triggers.items[i]));
         fputc('\n', report->out);
     }
-    put_rest(report->out, triggers.count, MAX_TRIGGERS);
+    put_omitted(report->out, triggers.count, MAX_TRIGGERS);
     vec_free(&triggers);
 }
 
@@ -247,7 +242,7 @@ void write_text(struct report *report)
 
     put_triggers(report);
 
-    struct reported reported;
+    struct reported_process reported;
     size_t count = 0, with_tasks = 0;
     for (size_t index = 0; report_next_process(report, &index, &reported); count++)
         with_tasks += process_has_tasks(reported.process);

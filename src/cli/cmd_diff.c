@@ -1,24 +1,24 @@
-/* itt-top diff: reads runs from recordings and JSON reports.  */
+/*
+ * itt-top diff: loads runs from recordings and JSON reports, has the model compare them, and writes
+ * the result.
+ */
 #include <dirent.h>
 #include <errno.h>
 
-#include <sys/stat.h>
-
 #include "cli/options.h"
-#include "cli/output.h"
+#include "cli/output_file.h"
 #include "export/diff.h"
-#include "export/json_runs.h"
 #include "store/player.h"
 
-struct loader {
+struct run_loader {
     struct comparison *comparison;
     enum side side;
     bool whole_life;
 };
 
-/* These return null, or an allocated problem that names the file. */
+/* Each function below returns null, or an allocated error message that names the file. */
 
-static char *take_recording(const struct loader *loader, char *path)
+static char *load_recording(const struct run_loader *loader, char *path)
 {
     struct session session;
     struct window window;
@@ -35,66 +35,66 @@ static char *take_recording(const struct loader *loader, char *path)
                                                                          : window.period.from_ns,
                     time_ns);
     }
-    char *const problem = xstrcopy(player.problem);
-    if (!problem)
+    char *const error = xstrcopy(player.problem);
+    if (!error)
         comparison_add_window(loader->comparison, loader->side, path, &window);
     player_close(&player);
     window_close(&window);
     session_free(&session);
-    return problem;
+    return error;
 }
 
-static char *take_file(const struct loader *loader, char *path)
+static char *load_file(const struct run_loader *loader, char *path)
 {
     if (recording_has_magic(path))
-        return take_recording(loader, path);
+        return load_recording(loader, path);
     FILE *const file = fopen(path, "re");
     char *const cause = file ? json_runs_read(loader->comparison, loader->side, path, file)
                              : xstrcopy(strerror(errno));
     if (file)
         fclose(file);
-    char *const problem = cause ? xprintf("%s: %s", path, cause) : NULL;
+    char *const error = cause ? xprintf("%s: %s", path, cause) : NULL;
     free(cause);
-    return problem;
+    return error;
 }
 
-/* Hidden files, editors' backups and SQLite's side files are no runs. */
+/* Hidden files, editors' backups and SQLite's side files are not runs. */
 static int is_run(const struct dirent *entry)
 {
-    static const char *const litter[] = {".*",     "#*#",       "*~",    "*.bak",
-                                         "*.orig", "*-journal", "*-wal", "*-shm"};
-    for (size_t i = 0; i < LENGTH(litter); i++)
-        if (fnmatch(litter[i], entry->d_name, 0) == 0)
+    static const char *const skipped[] = {".*",     "#*#",       "*~",    "*.bak",
+                                          "*.orig", "*-journal", "*-wal", "*-shm"};
+    for (size_t i = 0; i < LENGTH(skipped); i++)
+        if (fnmatch(skipped[i], entry->d_name, 0) == 0)
             return false;
     return entry->d_type != DT_DIR;
 }
 
-static char *take_operand(const struct loader *loader, char *path)
+static char *load_operand(const struct run_loader *loader, char *path)
 {
     struct dirent **entries;
     const int count = scandir(path, &entries, is_run, alphasort);
     if (count < 0)
-        return take_file(loader, path);
+        return load_file(loader, path);
 
-    char *problem = count ? NULL : xprintf("%s: the directory holds no runs", path);
+    char *error = count ? NULL : xprintf("%s: the directory holds no runs", path);
     for (int i = 0; i < count; i++) {
         char *const file = xprintf("%s/%s", path, entries[i]->d_name);
-        problem = problem ? problem : take_file(loader, file);
+        error = error ? error : load_file(loader, file);
         free(file);
         free(entries[i]);
     }
     free(entries);
-    return problem;
+    return error;
 }
 
 static char *write_comparison(const struct options *options, const struct comparison *comparison)
 {
-    struct output output;
+    struct output_file output;
     char *const path = output_expand(options->output);
-    char *const problem = output_open(&output, path, false);
+    char *const error = output_open(&output, path, false);
     free(path);
-    if (problem)
-        return problem;
+    if (error)
+        return error;
     (options->format == format_named("json") ? write_diff_json : write_diff_text)(output.file,
                                                                                   comparison);
     return output_close(&output, true);
@@ -137,17 +137,17 @@ int command_diff(const struct options *options)
     struct comparison comparison = {options->metric, options->fail_above,
                                     (double)options->min_count, .by = options->by,
                                     .scope.filter = &options->filter};
-    char *problem = NULL;
-    for (enum side side = 0; side < SIDES && !problem; side++)
-        problem = take_operand(&(struct loader){&comparison, side, options->whole_life},
-                               options->operands[side]);
+    char *error = NULL;
+    for (enum side side = 0; side < SIDES && !error; side++)
+        error = load_operand(&(struct run_loader){&comparison, side, options->whole_life},
+                             options->operands[side]);
     comparison_judge(&comparison);
-    if (!problem)
-        problem = write_comparison(options, &comparison);
+    if (!error)
+        error = write_comparison(options, &comparison);
 
     const bool regressed = options->fail_above >= 0 && comparison.gate == GATE_REGRESSED;
-    if (!problem && !regressed)
-        problem = explain_failure(options, &comparison);
+    if (!error && !regressed)
+        error = explain_failure(options, &comparison);
     comparison_free(&comparison);
-    return problem ? output_status(problem) : regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
+    return error ? print_error(error) : regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }

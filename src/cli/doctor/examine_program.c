@@ -1,28 +1,29 @@
-#include "cli/doctor/program.h"
-
+/*
+ * Diagnoses a program from its files, without running it: whether it can load the collector, and
+ * whether it has ITT. Also explains why a launched program made no segment.
+ */
 #include <errno.h>
 #include <unistd.h>
 
+#include "cli/doctor/diagnosis.h"
 #include "cli/doctor/executable.h"
-#include "cli/doctor/loading.h"
 #include "stub/handshake.h"
 #include "util/text.h"
-#include "util/vec.h"
 
-/* As many as the kernel follows, and one more for env. */
+/* The kernel follows four script interpreters, and env may add one. */
 enum { MAX_INTERPRETERS = 5 };
 
-/* What a program's files say. All are allocated, or null. */
-struct findings {
-    char *subject;  /* "./a.py is run by /usr/bin/python3, which", or just "./a.out" */
-    char *obstacle; /* to loading the collector */
-    char *holder;   /* the file that has ITT */
+/* What a program's files say. The strings are allocated, or null. */
+struct program_info {
+    char *description; /* "./a.py is run by /usr/bin/python3, which", or just "./a.out". */
+    char *obstacle;    /* Why the program cannot load the collector. */
+    char *itt_file;    /* The file that holds a static part. */
     bool is_script;
 };
 
-static struct findings inspect(const char *word, const char *path)
+static struct program_info inspect(const char *word, const char *path)
 {
-    struct findings findings = {0};
+    struct program_info info = {0};
     char *program = xstrcopy(path);
     for (int depth = 0; depth < MAX_INTERPRETERS; depth++) {
         char *const name = executable_interpreter(program);
@@ -34,24 +35,24 @@ static struct findings inspect(const char *word, const char *path)
             free(name);
         else
             program = name;
-        findings.is_script = true;
+        info.is_script = true;
     }
-    findings.subject =
-        findings.is_script ? xprintf("%s is run by %s, which", word, program) : xstrcopy(word);
-    findings.obstacle = loading_obstacle(program, true);
-    findings.holder = findings.obstacle ? NULL : executable_find_itt(program);
+    info.description =
+        info.is_script ? xprintf("%s is run by %s, which", word, program) : xstrcopy(word);
+    info.obstacle = executable_obstacle(program, true);
+    info.itt_file = info.obstacle ? NULL : executable_find_itt(program);
     free(program);
-    return findings;
+    return info;
 }
 
-static void findings_free(struct findings *findings)
+static void program_info_free(struct program_info *info)
 {
-    free(findings->subject);
-    free(findings->obstacle);
-    free(findings->holder);
+    free(info->description);
+    free(info->obstacle);
+    free(info->itt_file);
 }
 
-/* These start a program without our variables: by a policy of their own, or through a server. */
+/* Whether this is a wrapper that starts a program without the collector's variables. */
 static bool drops_environment(char *const *argv)
 {
     static const char *const names[] = {"sudo",        "doas",      "pkexec",  "run0",
@@ -74,44 +75,38 @@ static bool drops_environment(char *const *argv)
     return false;
 }
 
-static char *explain_dropped_environment(const char *wrapper)
-{
-    return xprintf("%s does not pass on %s, so what it starts loads no "
-                   "collector. Put itt-top after it, as in '%s ... itt-top -- PROGRAM'; or use "
-                   "'itt-top exec -- PROGRAM' there, and watch from outside with -p",
-                   wrapper, ITT_LIBRARY_VARIABLE, wrapper);
-}
-
 struct diagnosis doctor_examine_program(const char *word)
 {
     char *const program = executable_find(word);
     if (!program && access(word, R_OK) != 0)
-        return diagnosis_fault(
-            xprintf("%s is neither a process id nor a program: %s", word, strerror(errno)));
+        return DIAGNOSIS(FAULT, "%s is neither a process id nor a program: %s", word,
+                         strerror(errno));
 
-    struct findings findings = inspect(word, program ? program : word);
+    struct program_info info = inspect(word, program ? program : word);
     char *const quoted = text_shell_quote(word);
     struct diagnosis diagnosis;
-    if (findings.obstacle)
-        diagnosis = diagnosis_fault(xprintf("%s %s", findings.subject, findings.obstacle));
-    else if (findings.holder)
-        diagnosis = diagnosis_well(xprintf("%s has ITT, in %s; run it with 'itt-top -- %s'",
-                                           findings.subject, findings.holder, quoted));
-    else if (findings.is_script)
-        diagnosis = diagnosis_fault(
-            xprintf("%s has no ITT itself. The modules that the script loads, or the programs that "
-                    "it starts, may have; ask about those, or try 'itt-top -- %s'",
-                    findings.subject, quoted));
+    if (info.obstacle)
+        diagnosis = DIAGNOSIS(FAULT, "%s %s", info.description, info.obstacle);
+    else if (info.itt_file)
+        diagnosis = DIAGNOSIS(OK, "%s has ITT, in %s; run it with 'itt-top -- %s'",
+                              info.description, info.itt_file, quoted);
+    else if (info.is_script)
+        diagnosis = DIAGNOSIS(
+            FAULT,
+            "%s has no ITT itself. The modules that the script loads, or the programs that "
+            "it starts, may have; ask about those, or try 'itt-top -- %s'",
+            info.description, quoted);
     else
-        diagnosis = diagnosis_fault(xprintf(
-            "%s has no ITT in the program or the libraries that it links. " NO_ITT_ADVICE, word));
-    findings_free(&findings);
+        diagnosis = DIAGNOSIS(
+            FAULT, "%s has no ITT in the program or the libraries that it links. " NO_ITT_ADVICE,
+            word);
+    program_info_free(&info);
     free(quoted);
     free(program);
     return diagnosis;
 }
 
-/* Null if this word of the command explains nothing. */
+/* Returns null if the first word of `argv` explains nothing. */
 static char *explain_word(char *const *argv, const char *dir)
 {
     char *const program = executable_find(argv[0]);
@@ -119,17 +114,20 @@ static char *explain_word(char *const *argv, const char *dir)
         return NULL;
 
     char *message = NULL;
-    struct findings findings = inspect(argv[0], program);
+    struct program_info info = inspect(argv[0], program);
     if (drops_environment(argv))
-        message = explain_dropped_environment(argv[0]);
-    else if (findings.obstacle)
-        message = xprintf("%s %s", findings.subject, findings.obstacle);
-    else if (findings.holder)
+        message = xprintf("%s does not pass on %s, so what it starts loads no collector. Put "
+                          "itt-top after it, as in '%s ... itt-top -- PROGRAM'; or use 'itt-top "
+                          "exec -- PROGRAM' there, and watch from outside with -p",
+                          argv[0], ITT_LIBRARY_VARIABLE, argv[0]);
+    else if (info.obstacle)
+        message = xprintf("%s %s", info.description, info.obstacle);
+    else if (info.itt_file)
         message = xprintf("%s made no ITT call that reached us, though %s has ITT. It may not have "
                           "run that code, have tracing off, or be unable to write to %s; "
                           "ITT_TOP_DEBUG=1 shows whether the collector loads",
-                          argv[0], findings.holder, dir);
-    findings_free(&findings);
+                          argv[0], info.itt_file, dir);
+    program_info_free(&info);
     free(program);
     return message;
 }

@@ -1,5 +1,5 @@
-/* itt-top list: the processes that have a segment, dead or alive. */
-#include "cli/sources/kinds.h"
+/* itt-top list: prints a line for each process that has a segment, dead or alive. */
+#include "cli/sources/source.h"
 #include "util/complain.h"
 #include "util/text.h"
 
@@ -37,7 +37,7 @@ int command_list(const struct options *options)
 
     everything.all = true;
     struct catalog catalog = {0};
-    int status = source_open(&source, &live_source, &everything, &catalog, 0);
+    int status = source_open(&source, &everything, &catalog, 0);
     if (!status)
         status = source_start(&source, (struct sink){.update = list_process, .context = &listed},
                               OUTPUT_AS_IS);

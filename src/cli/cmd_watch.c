@@ -1,0 +1,273 @@
+/*
+ * itt-top with no subcommand: runs the full-screen viewer. The viewer does no I/O of its own, so
+ * this file gives it a feed: callbacks that step, seek, start sampling and save to a file.
+ */
+#include <errno.h>
+#include <unistd.h>
+
+#include "cli/output_file.h"
+#include "cli/sources/polling.h"
+#include "reader/system/timebase.h"
+#include "store/excerpt.h"
+#include "tui/tui.h"
+
+enum { WATCHED_SPANS = 1 << 15 };
+
+struct watch_state {
+    struct feed feed; /* It comes first, so that a callback can cast the feed to this struct. */
+    struct source source;
+    struct session session;
+    struct tui *tui;
+    int64_t due_ns; /* When the next moment is due, or zero if there is none. */
+    bool must_draw, is_closing;
+};
+
+static void update_feed(struct watch_state *state)
+{
+    const struct source *const source = &state->source;
+    const struct options *const options = source->options;
+    struct feed *const feed = &state->feed;
+    const int64_t elapsed_ns = source->newest_ns - range_start_ns(source);
+    const bool is_over = options->duration_ns > 0 && elapsed_ns >= options->duration_ns;
+
+    feed->delay_ns =
+        is_over || source_has_ended(source) ? -1 : source->operations->delay_ns(source);
+    state->due_ns = feed->delay_ns < 0 ? 0 : timebase_now() + feed->delay_ns;
+    if (source->command) {
+        feed->command_runs = source->command->running;
+        feed->command_status = source->command->wait_status;
+    }
+}
+
+static void step(struct feed *feed)
+{
+    struct watch_state *const state = (struct watch_state *)feed;
+    source_step(&state->source);
+    update_feed(state);
+}
+
+/*
+ * Old history may have been downsampled and lost its spans, so any seek but a short step forward
+ * reloads the session.
+ */
+static void seek(struct feed *feed, int64_t time_ns)
+{
+    struct watch_state *const state = (struct watch_state *)feed;
+    struct source *const source = &state->source;
+    if (time_ns < source->newest_ns ||
+        time_ns > MAX(source->newest_ns + SOURCE_VIEWER_LEAD_NS, source->next_ns)) {
+        session_clear(&state->session);
+        player_rewind(source->player, time_ns, SOURCE_VIEWER_LEAD_NS);
+    }
+    state->session.keep_spans_ns = TIME_MAX;
+    do {
+        source_step(source);
+    } while (!source_has_ended(source) && source->next_ns <= time_ns);
+    update_feed(state);
+}
+
+static void sample(struct feed *feed)
+{
+    if (!feed->is_sampling)
+        polling_set_sample_rate(&((struct watch_state *)feed)->source, SAMPLER_USUAL_HZ);
+    feed->is_sampling = true;
+}
+
+/* Saving all history ignores the screen's selection, but keeps the command line's filters. */
+static struct scope scope_of(const struct save_request *request)
+{
+    return request->whole_history ? (struct scope){.filter = request->scope.filter}
+                                  : request->scope;
+}
+
+static char *save_recording(const struct window *window, const struct save_request *request,
+                            const trigger_list *triggers)
+{
+    const struct scope scope = scope_of(request);
+    char *const cause = excerpt_write(window, &scope, triggers, request->path);
+    char *const error = cause ? xprintf("cannot write %s: %s", request->path, cause) : NULL;
+    free(cause);
+    return error;
+}
+
+static char *save_report(const struct window *window, const struct format *format,
+                         const struct save_request *request, const trigger_list *triggers)
+{
+    struct output_file output;
+    char *const error = output_open(&output, request->path, false);
+    if (error)
+        return error;
+
+    struct report report = {.out = output.file,
+                            .window = window,
+                            .scope = scope_of(request),
+                            .sort = request->sort,
+                            .by = request->by,
+                            .triggers = triggers};
+    format_replay(format, &report);
+    format_write(format, &report, NULL);
+    map_free(&report.memo);
+    return output_close(&output, true);
+}
+
+/* Returns the shortest period between two moments that contains these times. */
+static struct period widen_to_moments(const struct session *session, struct period times)
+{
+    struct period period = {WHOLE_LIFE, session_newest(session)};
+    VEC_EACH (moment, &session->moments) {
+        if (*moment <= times.from_ns)
+            period.from_ns = *moment;
+        if (*moment >= times.to_ns)
+            period.to_ns = MIN(period.to_ns, *moment);
+    }
+    return period;
+}
+
+/* Format zero is a recording, and the others follow the order of `formats`. */
+static char *save(struct feed *feed, const struct save_request *request)
+{
+    struct session *const session = &((struct watch_state *)feed)->session;
+    const trigger_list *const triggers = feed->overview ? &feed->overview->triggers : NULL;
+    const struct format *const format = request->format ? &formats[request->format - 1] : NULL;
+    if (access(request->path, F_OK) == 0)
+        return xprintf("%s exists; choose another name", request->path);
+
+    const struct period period = widen_to_moments(session, request->period);
+    struct window window;
+    window_open(&window, session);
+    if (!request->whole_history)
+        window_move(&window, format && format->cumulative ? WHOLE_LIFE : period.from_ns,
+                    period.to_ns);
+    char *const error = format ? save_report(&window, format, request, triggers)
+                               : save_recording(&window, request, triggers);
+    window_close(&window);
+    return error;
+}
+
+static void open_feed(struct watch_state *state)
+{
+    struct source *const source = &state->source;
+    const struct options *const options = source->options;
+    const bool has_log = source->command && !options->demo;
+    struct feed *const feed = &state->feed;
+
+    *feed = (struct feed){.step = step,
+                          .seek = source->player ? seek : NULL,
+                          .sample = source->player ? NULL : sample,
+                          .is_sampling = !source->player && options->stacks_hz,
+                          .save = save,
+                          .first_ns = source->first_ns,
+                          .dir = options->dir,
+                          .log_path = has_log ? source->command->log_path : NULL,
+                          .ask_before_quit = !options->demo};
+    vec_push(&feed->formats,
+             (struct save_format){"recording", "db", "to replay, or to send to someone"});
+    for (size_t i = 0; i < formats_count; i++)
+        vec_push(&feed->formats,
+                 (struct save_format){formats[i].name, formats[i].extension, formats[i].help});
+    if (source->player) {
+        char *const error = player_read_latency(source->player);
+        if (error)
+            source_tell_problem(source, &(struct problem){PROBLEM_UNREADABLE, 1, error});
+        free(error);
+        feed->overview = &source->player->overview;
+        feed->last_ns = source->player->last_ns;
+    }
+    if (range_has_start(source)) {
+        feed->start_ns = range_start_ns(source);
+        if (feed->seek)
+            source_run_until(source, feed->start_ns);
+    }
+    update_feed(state);
+}
+
+static void take_input(void *context)
+{
+    struct watch_state *const state = context;
+    state->is_closing = !tui_take_input(state->tui);
+    state->must_draw = true;
+}
+
+static void run_loop(struct watch_state *state)
+{
+    struct source *const source = &state->source;
+    struct loop_handler input = {tui_descriptor(state->tui), .callback = take_input,
+                                 .context = state};
+    vec_push(&source->loop.handlers, &input);
+    source->is_on_screen = state->must_draw = true;
+
+    while (!state->is_closing && !source->stop_signal) {
+        if (state->must_draw)
+            tui_draw(state->tui);
+        state->must_draw = false;
+
+        const unsigned long steps = source->steps;
+        source->timer.due_ns = tui_is_paused(state->tui) ? 0 : state->due_ns;
+        loop_run_once(&source->loop);
+        if (source->steps != steps ||
+            (source->command && source->command->running != state->feed.command_runs)) {
+            update_feed(state);
+            tui_note_change(state->tui);
+            state->must_draw = true;
+        }
+    }
+    source->loop.handlers.count--; /* Remove `input`, since closing the source runs the loop. */
+}
+
+static int watch(struct watch_state *state)
+{
+    struct source *const source = &state->source;
+    const struct options *const options = source->options;
+    const char *const no_color = getenv("NO_COLOR");
+    const struct tui_options wanted = {
+        .ascii = options->ascii || MB_CUR_MAX == 1,
+        .color = options->color == COLOR_ALWAYS ||
+                 (options->color == COLOR_AUTO && !(no_color && *no_color)),
+        .no_mouse = options->no_mouse,
+        .filter = &options->filter,
+        .sort = options->sort,
+        .by = options->by,
+        .skips_overview = options->at || options->skip_ns >= 0};
+
+    int status = 0;
+    struct tui_exit exit = {.signal_number = SIGHUP};
+    state->tui = tui_open(&state->session, &state->feed, &wanted);
+    if (state->tui) {
+        run_loop(state);
+        exit = tui_close(state->tui);
+    } else {
+        status = print_error(xprintf("cannot use the terminal: %s", strerror(errno)));
+    }
+    const int signal_number = source->stop_signal ? source->stop_signal : exit.signal_number;
+    if (source->command && signal_number)
+        launch_signal(source->command, signal_number);
+    else if (source->command)
+        source->command->is_left_running = exit.was_asked;
+
+    const bool was_killed = signal_number && signal_number != SIGINT && !options->launch_argv;
+    return was_killed && !status ? EXIT_SIGNAL_BASE + signal_number : status;
+}
+
+int command_watch(const struct options *options)
+{
+    if (!isatty(STDOUT_FILENO) || options->follow || options->window_count)
+        return command_report(options);
+
+    struct watch_state state = {0};
+    struct source *const source = &state.source;
+    session_init(&state.session);
+    session_make_light(&state.session);
+    int status = source_open(source, options, &state.session.catalog, WATCHED_SPANS);
+    if (!status)
+        status = print_error(tui_terminal_problem());
+    if (!status)
+        status = source_start(source, session_sink(&state.session), OUTPUT_TO_LOG);
+    if (!status) {
+        open_feed(&state);
+        status = watch(&state);
+        vec_free(&state.feed.formats);
+    }
+    status = source_close(source, status);
+    session_free(&state.session);
+    return status;
+}
