@@ -36,11 +36,15 @@ libviewer_a_SOURCES = $(viewer_sources) $(segment_sources)
 libviewer_a_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS)
 viewer_libs = libviewer.a libgenerated.a $(VIEWER_LIBS) -lm
 
+noinst_LIBRARIES += libtui.a
+libtui_a_SOURCES = $(tui_sources)
+curses_cppflags = $(CURSES_CFLAGS) -DNCURSES_WIDECHAR=1
+libtui_a_CPPFLAGS = $(AM_CPPFLAGS) $(curses_cppflags)
+
 bin_PROGRAMS = itt-top
-itt_top_SOURCES = $(cli_sources) $(tui_sources)
-itt_top_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS) $(CURSES_CFLAGS) -DNCURSES_WIDECHAR=1 \
-	-DPKGLIB_FROM_BIN='"$(pkglib_from_bin)"'
-itt_top_LDADD = $(viewer_libs) $(CURSES_LIBS)
+itt_top_SOURCES = $(cli_sources)
+itt_top_CPPFLAGS = $(AM_CPPFLAGS) $(VIEWER_CFLAGS) -DPKGLIB_FROM_BIN='"$(pkglib_from_bin)"'
+itt_top_LDADD = libtui.a $(viewer_libs) $(CURSES_LIBS)
 
 helper_PROGRAMS += itt-top-demo
 itt_top_demo_SOURCES = src/demo/compress.c src/demo/compress.h src/demo/demo.c

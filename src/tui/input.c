@@ -1,11 +1,11 @@
 #include "tui/input.h"
 
+#include "model/query/outside.h"
 #include "tui/keybar.h"
 #include "tui/menus.h"
-#include "tui/screens/outside_row.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
-#include "tui/view/time.h"
+#include "tui/view/time_control.h"
 
 enum { WHEEL_LINES = 3 };
 
@@ -13,20 +13,20 @@ static void search(struct page *page, int step)
 {
     struct view *const view = page->view;
     if (!view->search[0])
-        view_say(view, xstrcopy("Nothing to search for: / starts a search."));
+        view_message(view, "Nothing to search for: / starts a search.");
     else if (!page_search(page, step))
-        view_say(view, xprintf("No match for \"%s\".", view->search));
+        view_message(view, scratch_printf("No match for \"%s\".", view->search));
 }
 
-/* Each letter searches again from where the search began. Going on from what the first letters
- * matched could lead past the nearest match of the whole text. */
+/* Each typed letter searches again from where the search began. To continue from the match of the
+ * first letters could skip the nearest match of the whole text. */
 static void search_as_typed(void *context)
 {
     struct viewer *const viewer = context;
     struct page *const page = viewer_page(viewer);
     if (viewer->view.search[0] && page->list.items.count) {
         page->list.cursor = viewer->search_origin;
-        list_settle(&page->list);
+        list_finish_build(&page->list);
     }
     page_search(page, 0);
 }
@@ -42,7 +42,7 @@ static void start_search(struct viewer *viewer, struct page *page)
 {
     struct view *const view = &viewer->view;
     view->search[0] = '\0';
-    list_keep_selection(&page->list);
+    list_follow_selection(&page->list);
     viewer->search_origin = page->list.cursor;
     view->prompt =
         (struct prompt){"Search", view->search, search_as_typed, search_accepted, viewer};
@@ -53,18 +53,18 @@ static void refilter(void *context)
     ((struct view *)context)->is_stale = true;
 }
 
-static void go_to_digit(struct viewer *viewer, int digit)
+static void go_to_hotkey(struct viewer *viewer, int hotkey)
 {
-    /* Processes has no tab while there is only one process, but its digit still works. */
+    /* Processes has no tab while there is only one process, but its hotkey still works. */
     for (enum screen_id screen = 0; screen < SCREENS; screen++)
-        if (viewer->pages[screen].screen->digit == digit &&
+        if (viewer->pages[screen].screen->hotkey == hotkey &&
             (screen == SCREEN_PROCESSES || viewer_has_tab(viewer, screen)))
             view_go_to(&viewer->view, screen);
 }
 
-static void go_beside(struct viewer *viewer, unsigned step)
+static void go_to_adjacent_tab(struct viewer *viewer, unsigned step)
 {
-    enum screen_id screen = viewer->view.place.screen;
+    enum screen_id screen = viewer->view.location.screen;
     do {
         screen = (screen + step) % SCREENS;
     } while (!viewer_has_tab(viewer, screen));
@@ -80,55 +80,54 @@ static void go_back(struct page *page)
     page->view->is_stale = true;
 }
 
-static void toggle(struct view *view, enum screen_id screen)
+static void toggle_screen(struct view *view, enum screen_id screen)
 {
-    view_go_to(view, view->place.screen == screen ? SCREEN_TREE : screen);
+    view_go_to(view, view->location.screen == screen ? SCREEN_TREE : screen);
 }
 
-static void ask(struct page *page, enum screen_id screen)
+static void open_subject(struct page *page, enum screen_id screen)
 {
     struct view *const view = page->view;
     struct subject subject = {0};
     const bool has_subject = page->screen->subject && page->screen->subject(page, &subject);
     if (screen == SCREEN_SLOWEST && (!subject.path || subject.path == &outside_path)) {
-        view_say(view,
-                 xstrcopy("S lists the slowest instances of a task. Select one, as in Tree."));
+        view_message(view, "S lists the slowest instances of a task. Select one, as in Tree.");
     } else if (!has_subject) {
-        view_say(view, xstrcopy("y explains a row, a thread or an open task. Select one first."));
+        view_message(view, "y explains a row, a thread or an open task. Select one first.");
     } else {
-        list_keep_selection(&page->list);
+        list_follow_selection(&page->list);
         subject.is_now &= screen == SCREEN_WHY;
-        view_ask(view, screen, subject);
+        view_open_subject(view, screen, subject);
     }
 }
 
-static void act_on_viewer(struct viewer *viewer, struct page *page, int request, int key)
+static void handle_global(struct viewer *viewer, struct page *page, int request, int key)
 {
     struct view *const view = &viewer->view;
     switch (request) {
     case REQUEST_WHY:
     case REQUEST_SLOW:
-        ask(page, request == REQUEST_WHY ? SCREEN_WHY : SCREEN_SLOWEST);
+        open_subject(page, request == REQUEST_WHY ? SCREEN_WHY : SCREEN_SLOWEST);
         break;
     case REQUEST_SPLIT:
-        view_say(view, xstrcopy("b splits a row by its metadata. Select one in Tree or Hot."));
+        view_message(view, "b splits a row by its metadata. Select one in Tree or Hot.");
         break;
     case REQUEST_LOCKS:
-        view_narrow(view, view->place.scope, SCREEN_LOCKS);
+        view_narrow(view, view->location.scope, SCREEN_LOCKS);
         break;
     case REQUEST_SCREEN:
-        go_to_digit(viewer, key);
+        go_to_hotkey(viewer, key);
         break;
     case REQUEST_NEXT_SCREEN:
     case REQUEST_PREVIOUS_SCREEN:
-        go_beside(viewer, request == REQUEST_NEXT_SCREEN ? 1 : SCREENS - 1);
+        go_to_adjacent_tab(viewer, request == REQUEST_NEXT_SCREEN ? 1 : SCREENS - 1);
         break;
     case REQUEST_THREADS:
     case REQUEST_DOMAINS:
-        toggle(view, request == REQUEST_THREADS ? SCREEN_THREADS : SCREEN_DOMAINS);
+        toggle_screen(view, request == REQUEST_THREADS ? SCREEN_THREADS : SCREEN_DOMAINS);
         break;
     case REQUEST_TREE_OR_FLAT:
-        view_go_to(view, view->place.screen == SCREEN_TREE ? SCREEN_HOT : SCREEN_TREE);
+        view_go_to(view, view->location.screen == SCREEN_TREE ? SCREEN_HOT : SCREEN_TREE);
         break;
     case REQUEST_BACK:
         go_back(page);
@@ -166,7 +165,7 @@ static void act_on_viewer(struct viewer *viewer, struct page *page, int request,
         menu_quit(viewer);
         break;
     default:
-        time_act(view, request);
+        time_handle(view, request);
     }
 }
 
@@ -177,7 +176,7 @@ static void type_into_prompt(struct page *page, int key)
     if (request == REQUEST_SEARCH)
         page_search(page, 1);
     else if (request == REQUEST_UP || request == REQUEST_DOWN)
-        page_act(page, request);
+        page_handle(page, request);
     else
         prompt_take_key(&page->view->prompt, key);
 }
@@ -187,27 +186,29 @@ void input_key(struct viewer *viewer, int key)
     struct view *const view = &viewer->view;
     struct page *const page = viewer_page(viewer);
     const int request = page_request(page, key);
-    view->key_repeats = view->message && key == viewer->last_key;
+    view->key_repeated = view->message && key == viewer->last_key;
     viewer->last_key = key;
-    view_say(view, NULL);
+    view_message(view, NULL);
     viewer->is_screen_chosen = true;
 
     if (view->prompt.label)
         type_into_prompt(page, key);
     else if (view->dialog.title)
         dialog_take_key(&view->dialog, key);
-    else if (request != REQUEST_NONE && !page_act(page, request))
-        act_on_viewer(viewer, page, request, key);
+    else if (request != REQUEST_NONE && !page_handle(page, request))
+        handle_global(viewer, page, request, key);
 }
 
 static void click(struct viewer *viewer, struct page *page, int y, int x)
 {
     struct view *const view = &viewer->view;
     const enum screen_id tab = y == TAB_LINE ? tabs_screen_at(viewer, x) : SCREENS;
-    const int crumb_key = x > COLS / 2 ? '!' : KEY_ESCAPE;
-    const int key = y == LINES - 1 ? keybar_key_at(page, x) : y == CRUMB_LINE ? crumb_key : 0;
+    const int breadcrumb_key = x > COLS / 2 ? '!' : KEY_ESCAPE;
+    const int key = y == LINES - 1         ? keybar_key_at(page, x)
+                    : y == BREADCRUMB_LINE ? breadcrumb_key
+                                           : 0;
     const int line = y - page->body.y;
-    view_say(view, NULL);
+    view_message(view, NULL);
 
     if (view->dialog.title) {
         dialog_click(&view->dialog, y, x);

@@ -1,4 +1,4 @@
-/* Sends each key or click to what should have it: a prompt, a dialog, the page, or the viewer. */
+/* Dispatches each key or click to the prompt, the dialog, the page or the global handlers. */
 #pragma once
 
 #include "tui/viewer.h"

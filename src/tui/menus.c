@@ -5,51 +5,50 @@
 
 #include "model/query/warnings.h"
 
-static void add_keys(struct dialog *dialog, const struct binding *keymap)
+static void add_keys(struct dialog *dialog, const struct key_binding *keymap)
 {
-    for (const struct binding *binding = keymap; binding && binding->request; binding++)
+    for (const struct key_binding *binding = keymap; binding && binding->request; binding++)
         if (binding->label)
-            dialog_add(dialog, binding->label, xstrcopy(binding->help));
+            dialog_add(dialog, binding->label, binding->help);
 }
 
 void menu_help(struct page *page)
 {
-    const struct screen *const screen = page->screen;
+    const struct screen_type *const screen = page->screen;
     struct dialog *const dialog = &page->view->dialog;
     dialog_open(dialog, "Help", NULL, NULL);
-    dialog_add(dialog, NULL, xstrcopy("Questions about the selection"));
-    add_keys(dialog, question_keys);
-    dialog_add(dialog, NULL, xprintf("Keys of %s", screen->name));
+    dialog_add(dialog, NULL, "Questions about the selection");
+    add_keys(dialog, selection_keys);
+    dialog_add(dialog, NULL, scratch_printf("Keys of %s", screen->name));
     add_keys(dialog, screen->keys);
-    add_keys(dialog, screen->is_picture ? NULL : list_keys);
-    dialog_add(dialog, NULL, xstrcopy("Keys of every screen"));
+    add_keys(dialog, screen->is_graphical ? NULL : list_keys);
+    dialog_add(dialog, NULL, "Keys of every screen");
     add_keys(dialog, common_keys);
-    dialog_add(dialog, "Mouse",
-               xstrcopy("Select; click again to enter; click a title to sort; scroll"));
+    dialog_add(dialog, "Mouse", "Select; click again to enter; click a title to sort; scroll");
 
-    if (!screen->is_picture) {
-        dialog_add(dialog, NULL, xprintf("Columns of %s", screen->name));
+    if (!screen->is_graphical) {
+        dialog_add(dialog, NULL, scratch_printf("Columns of %s", screen->name));
         VEC_EACH (field, &page->list.fields)
             if (field->title[0])
-                dialog_add(dialog, field->title, xstrcopy(field->help));
+                dialog_add(dialog, field->title, field->help);
     }
-    dialog_add(dialog, NULL, xstrcopy("On the timeline"));
+    dialog_add(dialog, NULL, "On the timeline");
     dialog_add(dialog,
                format_word("%s%s%s", glyphs->shades[0], glyphs->shades[1], glyphs->shades[2]).text,
-               xstrcopy("Tasks too short to draw; grey where there were too many to hold"));
+               "Tasks too short to draw; grey where there were too many to hold");
     dialog_add(dialog, glyphs->missing,
-               xstrcopy("Spans are no longer held here, so it may not have been idle"));
-    dialog_add(dialog, glyphs->bar_open, xstrcopy("Still open"));
-    dialog_add(dialog, glyphs->instant, xstrcopy("A marker, or an event that did not end"));
+               "Spans are no longer held here, so it may not have been idle");
+    dialog_add(dialog, glyphs->bar_open, "Still open");
+    dialog_add(dialog, glyphs->instant, "A marker, or an event that did not end");
 }
 
-/* A limit on a key's values matters only while a row is split by that key. */
+/* The warning that a key has too many values applies only while a row is split by that key. */
 static void add_table_notices(struct dialog *dialog, const struct table *table)
 {
     notices list = {0};
     notices_of_table(&list, table);
     VEC_EACH (notice, &list)
-        dialog_add(dialog, warning_code(notice->code), xstrcopy(notice->message));
+        dialog_add(dialog, warning_code(notice->code), notice->message);
     notices_free(&list);
 }
 
@@ -58,7 +57,7 @@ void menu_warnings(struct page *page)
     struct view *const view = page->view;
     dialog_open(&view->dialog, "Warnings", NULL, NULL);
     VEC_EACH (problem, &view->session->problems)
-        dialog_add(&view->dialog, problem_code(problem->kind), xstrcopy(problem->message));
+        dialog_add(&view->dialog, problem_code(problem->kind), problem->message);
     add_table_notices(&view->dialog, &page->table);
 
     VEC_EACH (process, &view->session->processes) {
@@ -67,25 +66,25 @@ void menu_warnings(struct page *page)
         if (snapshot)
             notices_of_process(&list, &view->window, *process);
         if (list.count)
-            dialog_add(&view->dialog, NULL, process_title(&(*process)->identity));
+            dialog_add(&view->dialog, NULL, scratch_own(process_title(&(*process)->identity)));
         VEC_EACH (notice, &list) {
-            const struct word count =
-                format_word(" %s%s", glyphs->times, format_count(notice->count).text);
-            const bool is_stuck = notice->code == WARNING_STUCK;
-            dialog_add(
-                &view->dialog,
-                format_word("%s%s", warning_code(notice->code), notice->count > 1 ? count.text : "")
-                    .text,
-                xprintf("%s %s", notice->message, is_stuck ? warning_meaning(notice->code) : ""));
+            const char *const code = warning_code(notice->code);
+            const char *const term = notice->count > 1
+                                         ? scratch_printf("%s %s%s", code, glyphs->times,
+                                                          format_count(notice->count).text)
+                                         : code;
+            const char *const meaning =
+                notice->code == WARNING_STUCK ? warning_meaning(notice->code) : "";
+            dialog_add(&view->dialog, term, scratch_printf("%s %s", notice->message, meaning));
         }
         if (snapshot && snapshot->dropped)
-            dialog_add(
-                &view->dialog, "dropped",
-                xprintf("%s tasks in all were not counted.", format_count(snapshot->dropped).text));
+            dialog_add(&view->dialog, "dropped",
+                       scratch_printf("%s tasks in all were not counted.",
+                                      format_count(snapshot->dropped).text));
         notices_free(&list);
     }
     if (!view->dialog.entries.count)
-        dialog_add(&view->dialog, NULL, xstrcopy("No warnings."));
+        dialog_add(&view->dialog, NULL, "No warnings.");
 }
 
 static void sort_chosen(void *context, size_t index)
@@ -102,8 +101,8 @@ static void sort_chosen(void *context, size_t index)
 void menu_sort(struct page *page)
 {
     const char *const current = page->list.cursor.sort;
-    if (page->screen->is_picture || !current) {
-        view_say(page->view, xstrcopy("This screen has no columns to sort by."));
+    if (page->screen->is_graphical || !current) {
+        view_message(page->view, "This screen has no columns to sort by.");
         return;
     }
     dialog_open(&page->view->dialog, "Sort by", sort_chosen, &page->list);
@@ -112,7 +111,7 @@ void menu_sort(struct page *page)
             continue;
         if (strcmp(field->title, current) == 0)
             page->view->dialog.selected = (int)page->view->dialog.entries.count;
-        dialog_add(&page->view->dialog, field->title, xstrcopy(field->help));
+        dialog_add(&page->view->dialog, field->title, field->help);
     }
 }
 
@@ -123,8 +122,9 @@ static void path_accepted(void *context)
     viewer->saving.path = viewer->save_path;
     viewer->saving.period =
         page->screen->period ? page->screen->period(page) : viewer->view.window.period;
-    char *const problem = viewer->view.feed->save(viewer->view.feed, &viewer->saving);
-    view_say(&viewer->view, problem ? problem : xprintf("Saved %s", viewer->save_path));
+    const char *const problem =
+        scratch_own(viewer->view.feed->save(viewer->view.feed, &viewer->saving));
+    view_message(&viewer->view, problem ? problem : scratch_printf("Saved %s", viewer->save_path));
     viewer->view.is_stale = true;
 }
 
@@ -147,23 +147,22 @@ static void range_chosen(void *context, size_t index)
     viewer->saving.whole_history = index == 1;
     dialog_open(&viewer->view.dialog, "Export as", format_chosen, viewer);
     VEC_EACH (format, &viewer->view.feed->formats)
-        dialog_add(&viewer->view.dialog, format->name, xstrcopy(format->help));
+        dialog_add(&viewer->view.dialog, format->name, format->help);
 }
 
 void menu_export(struct viewer *viewer)
 {
     const char *const sort = viewer->pages[SCREEN_TREE].list.cursor.sort;
     viewer->saving = (struct save_request){.scope = page_scope(viewer_page(viewer)),
-                                           .sort = viewer->view.first_sort,
+                                           .sort = viewer->view.initial_sort,
                                            .by = viewer->view.splits.newest_key};
     for (size_t i = 0; sort && i < column_count; i++)
         if (strcmp(columns[i].title, sort) == 0)
             viewer->saving.sort = &columns[i];
 
     dialog_open(&viewer->view.dialog, "Export", range_chosen, viewer);
-    dialog_add(&viewer->view.dialog, "screen",
-               xstrcopy("the window that is on screen, narrowed as it is"));
-    dialog_add(&viewer->view.dialog, "history", xstrcopy("everything that is held"));
+    dialog_add(&viewer->view.dialog, "screen", "the window that is on screen, narrowed as it is");
+    dialog_add(&viewer->view.dialog, "history", "everything that is held");
 }
 
 static void quit_chosen(void *context, size_t index)
@@ -180,6 +179,6 @@ void menu_quit(struct viewer *viewer)
         return;
     }
     dialog_open(&viewer->view.dialog, "The command is still running", quit_chosen, viewer);
-    dialog_add(&viewer->view.dialog, "stop", xstrcopy("stop it, with SIGTERM, and quit"));
-    dialog_add(&viewer->view.dialog, "leave", xstrcopy("leave it running, and quit"));
+    dialog_add(&viewer->view.dialog, "stop", "stop it, with SIGTERM, and quit");
+    dialog_add(&viewer->view.dialog, "leave", "leave it running, and quit");
 }

@@ -25,33 +25,34 @@ static void put_process_state(const struct view *view, struct pen *pen,
     if (!snapshot)
         return;
     const bool is_alive = snapshot->state == PROCESS_ALIVE;
-    pen_print(pen, theme(is_alive ? ROLE_DIM : ROLE_WARNING), "  %s ",
-              is_alive ? "up" : process_state_name(snapshot->state));
-    pen_print(pen, 0, "%s%s", snapshot->end_estimated ? glyphs->at_least : "",
-              format_uptime(snapshot->until_ns - process->identity.begin_ns).text);
+    pen_printf(pen, theme(is_alive ? ROLE_DIM : ROLE_WARNING), "  %s ",
+               is_alive ? "up" : process_state_name(snapshot->state));
+    pen_printf(pen, 0, "%s%s", snapshot->end_estimated ? glyphs->at_least : "",
+               format_uptime(snapshot->until_ns - process->identity.begin_ns).text);
     if (snapshot->collection != COLLECTION_ON)
-        pen_print(pen, theme(ROLE_WARNING), "  %s", collection_name(snapshot->collection));
+        pen_printf(pen, theme(ROLE_WARNING), "  %s", collection_name(snapshot->collection));
 }
 
 /* A figure that does not fit whole is left out. */
 static void put_figure(struct pen *pen, const char *figure, const char *unit)
 {
-    if (drawn_width(figure) + drawn_width(unit) + 4 > pen_room(pen))
+    if (display_width(figure) + display_width(unit) + 4 > pen_remaining(pen))
         return;
-    pen_print(pen, 0, "  %s", figure);
-    pen_print(pen, theme(ROLE_DIM), " %s", unit);
+    pen_printf(pen, 0, "  %s", figure);
+    pen_printf(pen, theme(ROLE_DIM), " %s", unit);
 }
 
 /* Nothing is counted in standby, so figures may cover less time than the window. */
 static void put_coverage(const struct view *view, struct pen *pen)
 {
-    const struct period times = scope_times(&view->window, &view->place.scope);
-    const int64_t covered_ns = scope_covered_ns(&view->window, &view->place.scope);
+    const struct period times = scope_times(&view->window, &view->location.scope);
+    const int64_t covered_ns = scope_covered_ns(&view->window, &view->location.scope);
     if ((double)covered_ns >= 0.99 * (double)(times.to_ns - times.from_ns))
         return;
     const struct word covered = format_duration((uint64_t)MAX(covered_ns, 0));
     const struct word whole = format_word(" figures cover %s, out of standby ", covered.text);
-    const bool fits = drawn_width(whole.text) + (int)strlen(" all processes") <= pen_room(pen);
+    const bool fits =
+        display_width(whole.text) + (int)strlen(" all processes") <= pen_remaining(pen);
     pen_put_right(pen, theme(ROLE_WARNING),
                   fits ? whole.text : format_word(" %s awake ", covered.text).text);
 }
@@ -63,24 +64,23 @@ static void draw_header(const struct view *view)
     struct pen pen = pen_at_line(STATUS_LINE);
 
     pen_put(&pen, theme(ROLE_ACCENT), " itt-top  ");
-    pen_put_right(&pen, 0, format_word(" %s ", describe_window(view).text).text);
+    pen_put_right(&pen, 0, scratch_printf(" %s ", describe_window(view).text));
     if (COLS >= 100)
         pen_put_right(&pen, theme(ROLE_DIM), " wall time,");
     if (process) {
-        char *const title = process_title(&process->identity);
-        pen_fit(&pen, theme(ROLE_BOLD), title, pen_room(&pen) / 2);
-        free(title);
+        pen_shorten(&pen, theme(ROLE_BOLD), scratch_own(process_title(&process->identity)),
+                    pen_remaining(&pen) / 2);
         put_process_state(view, &pen, process);
     } else {
-        pen_print(&pen, theme(ROLE_BOLD), "%zu process%s", summary->processes,
-                  summary->processes == 1 ? "" : "es");
+        pen_printf(&pen, theme(ROLE_BOLD), "%zu process%s", summary->processes,
+                   summary->processes == 1 ? "" : "es");
         if (summary->processes)
             put_figure(&pen, format_count(summary->alive).text, "alive");
         if (summary->paused > summary->standby)
-            pen_print(&pen, theme(ROLE_WARNING), "  %zu paused",
-                      summary->paused - summary->standby);
+            pen_printf(&pen, theme(ROLE_WARNING), "  %zu paused",
+                       summary->paused - summary->standby);
         if (summary->standby)
-            pen_print(&pen, theme(ROLE_WARNING), "  %zu in standby", summary->standby);
+            pen_printf(&pen, theme(ROLE_WARNING), "  %zu in standby", summary->standby);
     }
     if (summary->processes) {
         put_figure(&pen, format_count(summary->threads).text,
@@ -97,78 +97,69 @@ static void put_time_state(const struct view *view, struct pen *pen)
 
     if (feed->seek) {
         pen_put_right(pen, theme(ROLE_DIM),
-                      format_word("%s / %s ", format_uptime(shown_ns - feed->first_ns).text,
-                                  format_uptime(feed->last_ns - feed->first_ns).text)
-                          .text);
+                      scratch_printf("%s / %s ", format_uptime(shown_ns - feed->first_ns).text,
+                                     format_uptime(feed->last_ns - feed->first_ns).text));
         pen_put_right(pen, theme(ROLE_BOLD),
-                      format_word(" %s%s  ", label_of_day(shown_ns, feed->first_ns).text,
-                                  format_time_of_day(shown_ns).text)
-                          .text);
-        pen_put_right(pen, theme(view->held_ns ? ROLE_ALERT : ROLE_SELECTED),
-                      view->held_ns        ? " PAUSED "
+                      scratch_printf(" %s%s  ", label_of_day(shown_ns, feed->first_ns).text,
+                                     format_time_of_day(shown_ns).text));
+        pen_put_right(pen, theme(view->frozen_ns ? ROLE_ALERT : ROLE_SELECTED),
+                      view->frozen_ns      ? " PAUSED "
                       : feed->delay_ns < 0 ? " END "
                                            : " PLAYING ");
-    } else if (view->held_ns) {
+    } else if (view->frozen_ns) {
         pen_put_right(pen, 0,
-                      format_word(" %s, %s ago ", format_time_of_day(shown_ns).text,
-                                  behind_ns ? format_duration((uint64_t)behind_ns).text : "0s")
-                          .text);
+                      scratch_printf(" %s, %s ago ", format_time_of_day(shown_ns).text,
+                                     behind_ns ? format_duration((uint64_t)behind_ns).text : "0s"));
         pen_put_right(pen, theme(ROLE_ALERT), " FROZEN ");
     }
     if (feed->log_path && !feed->command_runs) {
         const int status = feed->command_status;
         pen_put_right(pen, theme(status ? ROLE_WARNING : ROLE_DIM),
-                      (WIFSIGNALED(status)
-                           ? format_word(" command killed by signal %d ", WTERMSIG(status))
-                           : format_word(" command exited with %d ", WEXITSTATUS(status)))
-                          .text);
+                      WIFSIGNALED(status)
+                          ? scratch_printf(" command killed by signal %d ", WTERMSIG(status))
+                          : scratch_printf(" command exited with %d ", WEXITSTATUS(status)));
     }
 }
 
-static void put_crumb(struct pen *pen, const char *text)
+static void put_breadcrumb(struct pen *pen, const char *text)
 {
-    pen_put(pen, theme(ROLE_DIM), glyphs->crumb);
-    pen_fit(pen, theme(ROLE_ACCENT), text, pen_room(pen) / 3);
+    pen_put(pen, theme(ROLE_DIM), glyphs->separator);
+    pen_shorten(pen, theme(ROLE_ACCENT), text, pen_remaining(pen) / 3);
 }
 
-static void draw_crumbs(const struct view *view, const char *filter)
+static void draw_breadcrumbs(const struct view *view, const char *filter)
 {
-    const struct scope *const scope = &view->place.scope;
+    const struct scope *const scope = &view->location.scope;
     const struct process *const process = view_process(view);
     const bool has_several = view->session->processes.count > 1;
     const size_t warnings = view->summary.warnings, notes = view->summary.notes;
-    struct pen pen = pen_at_line(CRUMB_LINE);
+    struct pen pen = pen_at_line(BREADCRUMB_LINE);
 
     if (warnings)
         pen_put_right(
             &pen, theme(ROLE_WARNING),
-            format_word(" %s %zu warning%s ", glyphs->warning, warnings, plural(warnings)).text);
+            scratch_printf(" %s %zu warning%s ", glyphs->warning, warnings, plural(warnings)));
     else if (notes)
         pen_put_right(&pen, theme(ROLE_DIM),
-                      format_word(" %s %zu note%s ", glyphs->note, notes, plural(notes)).text);
+                      scratch_printf(" %s %zu note%s ", glyphs->note, notes, plural(notes)));
     put_time_state(view, &pen);
     put_coverage(view, &pen);
     pen_put(&pen, theme(ROLE_DIM), has_several ? " all processes" : " all threads");
-    if (has_several && process) {
-        char *const title = process_title(&process->identity);
-        put_crumb(&pen, title);
-        free(title);
-    }
-    if (scope->one_thread && process) {
-        char *const name = label_of_thread(process, &process_thread(process, scope->thread)->state);
-        put_crumb(&pen, name);
-        free(name);
-    }
+    if (has_several && process)
+        put_breadcrumb(&pen, scratch_own(process_title(&process->identity)));
+    if (scope->one_thread && process)
+        put_breadcrumb(&pen,
+                       label_of_thread(process, &process_thread(process, scope->thread)->state));
     if (scope->domain)
-        put_crumb(&pen, scope->domain);
+        put_breadcrumb(&pen, scope->domain);
     if (filter[0])
-        pen_print(&pen, theme(ROLE_WARNING), "  filter: %s", filter);
+        pen_printf(&pen, theme(ROLE_WARNING), "  filter: %s", filter);
 }
 
 void status_draw(struct page *page)
 {
     draw_header(page->view);
-    draw_crumbs(page->view, page_filter(page));
+    draw_breadcrumbs(page->view, page_filter(page));
 }
 
 void status_note_losses(struct view *view)
@@ -176,29 +167,31 @@ void status_note_losses(struct view *view)
     VEC_EACH (problem, &view->session->problems) {
         if (problem->kind != PROBLEM_STACKS_CUT)
             continue;
-        struct loss *const loss =
+        struct stack_loss *const loss =
             map_get(&view->losses, problem->message, strlen(problem->message), sizeof *loss);
         if (loss->count != problem->count)
-            *loss = (struct loss){problem->count, session_newest(view->session)};
+            *loss = (struct stack_loss){problem->count, session_newest(view->session)};
     }
 }
 
 /* A loss of stacks matters where stacks are shown, until the window has moved past it. */
-static bool spoils_screen(const struct view *view, const struct problem *problem)
+static bool affects_screen(const struct view *view, const struct problem *problem)
 {
-    const struct loss *const loss =
+    const struct stack_loss *const loss =
         map_find(&view->losses, problem->message, strlen(problem->message));
     const bool has_passed =
         !view->feed->seek && loss && loss->last_ns < view->window.period.from_ns;
-    return !has_passed && (view->place.screen == SCREEN_WHY || view->place.screen == SCREEN_FLAME);
+    return !has_passed &&
+           (view->location.screen == SCREEN_WHY || view->location.screen == SCREEN_FLAME);
 }
 
 const struct problem *status_problem(const struct view *view)
 {
-    /* The welcome lists them itself. Other users' processes are normal on a shared machine. */
+    /* With no process, the welcome text lists the problems. Other users' processes are normal on a
+     * shared machine, and so get no line. */
     VEC_EACH (problem, &view->session->problems)
         if (view->session->processes.count && problem->kind != PROBLEM_OTHER_USERS &&
-            (problem->kind != PROBLEM_STACKS_CUT || spoils_screen(view, problem)))
+            (problem->kind != PROBLEM_STACKS_CUT || affects_screen(view, problem)))
             return problem;
     return NULL;
 }
@@ -209,8 +202,8 @@ void status_draw_problem(const struct view *view, int y)
     struct pen pen = pen_at_line(y);
     if (!problem)
         return;
-    pen_print(&pen, theme(ROLE_WARNING), " %s ", glyphs->warning);
-    if (drawn_width(problem->message) > pen_room(&pen))
-        pen_put_right(&pen, theme(ROLE_DIM), format_word("%s ! explains ", glyphs->ellipsis).text);
+    pen_printf(&pen, theme(ROLE_WARNING), " %s ", glyphs->warning);
+    if (display_width(problem->message) > pen_remaining(&pen))
+        pen_put_right(&pen, theme(ROLE_DIM), scratch_printf("%s ! explains ", glyphs->ellipsis));
     pen_put(&pen, theme(ROLE_WARNING), problem->message);
 }

@@ -1,15 +1,18 @@
-/* The lines about the whole session: its processes, the time shown, the narrowing and warnings. */
+/*
+ * Draws the status lines: a header about the processes, a breadcrumb of the scope with the time
+ * shown and the number of warnings, and a line for a problem above the key bar.
+ */
 #pragma once
 
 #include "tui/view/page.h"
 
 /* The lines above every page. */
-enum { STATUS_LINE, CRUMB_LINE, TAB_LINE, TOP_LINES };
+enum { STATUS_LINE, BREADCRUMB_LINE, TAB_LINE, TOP_LINES };
 
 void status_draw(struct page *page);
 
-/* Call it with each new moment: problems do not say when they happened. */
+/* Notes when stacks were lost. Call it at each moment, since a problem has no time of its own. */
 void status_note_losses(struct view *view);
-/* The problem that is worth a line of this screen, or null. All of them are listed under "!". */
+/* The problem to show on the current screen, or null. The "!" dialog lists them all. */
 const struct problem *status_problem(const struct view *view);
 void status_draw_problem(const struct view *view, int y);

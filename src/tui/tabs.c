@@ -2,7 +2,7 @@
 
 #include "tui/status.h"
 
-/* Taken in this order until the tabs fit. An empty name leaves only the key. */
+/* These are applied in order until the tabs fit. An empty name leaves only the hotkey. */
 static const struct {
     enum screen_id screen;
     const char *name;
@@ -22,7 +22,7 @@ static const struct {
                    {SCREEN_THREADS, ""},
                    {SCREEN_TREE, ""}};
 
-/* Tabs give up their padding, their inner space, and then their long names, until they all fit. */
+/* To fit, tabs drop their padding, then the space after the hotkey, then their long names. */
 struct tab_style {
     bool is_padded, is_spaced;
     size_t shortened; /* how many of `short_names` apply. The current screen keeps its name. */
@@ -31,14 +31,14 @@ struct tab_style {
 static struct word tab_text(const struct viewer *viewer, enum screen_id screen,
                             struct tab_style style)
 {
-    const struct screen *const shown = viewer->pages[screen].screen;
+    const struct screen_type *const shown = viewer->pages[screen].screen;
     const char *name = shown->name;
-    for (size_t i = 0; i < style.shortened && screen != viewer->view.place.screen; i++)
+    for (size_t i = 0; i < style.shortened && screen != viewer->view.location.screen; i++)
         if (short_names[i].screen == screen)
             name = short_names[i].name;
-    if (!style.is_spaced && shown->digit == name[0])
+    if (!style.is_spaced && shown->hotkey == name[0])
         return format_word(" %s", name);
-    return format_word(" %c%s%s%s", shown->digit ? shown->digit : ' ', style.is_spaced ? " " : "",
+    return format_word(" %c%s%s%s", shown->hotkey ? shown->hotkey : ' ', style.is_spaced ? " " : "",
                        name, style.is_padded ? " " : "");
 }
 
@@ -63,11 +63,11 @@ void tabs_draw(const struct viewer *viewer)
         if (!viewer_has_tab(viewer, screen))
             continue;
         const struct word text = tab_text(viewer, screen, style);
-        const attr_t cover = screen == viewer->view.place.screen ? theme(ROLE_SELECTED) : 0;
-        pen.cover = style.is_padded ? cover : 0;
+        const attr_t highlight = screen == viewer->view.location.screen ? theme(ROLE_SELECTED) : 0;
+        pen.highlight = style.is_padded ? highlight : 0;
         pen_put(&pen, 0, " ");
-        pen.cover = cover;
-        pen_print(&pen, theme(ROLE_DIM), "%c", text.text[1]);
+        pen.highlight = highlight;
+        pen_printf(&pen, theme(ROLE_DIM), "%c", text.text[1]);
         pen_put(&pen, 0, text.text + 2);
     }
 }
@@ -78,7 +78,7 @@ enum screen_id tabs_screen_at(const struct viewer *viewer, int x)
     enum screen_id screen = 0;
     for (; screen < SCREENS; screen++)
         if (viewer_has_tab(viewer, screen) &&
-            (x -= drawn_width(tab_text(viewer, screen, style).text)) < 0)
+            (x -= display_width(tab_text(viewer, screen, style).text)) < 0)
             break;
     return screen;
 }

@@ -1,4 +1,4 @@
-/* Takes over the terminal, reads what happens to it, and gives it back. */
+/* Starts and ends curses, and reads keys, mouse events and signals from the terminal. */
 #include "tui/tui.h"
 
 #include <errno.h>
@@ -10,11 +10,7 @@
 #include <unistd.h>
 
 #include "tui/input.h"
-#include "tui/keybar.h"
-#include "tui/status.h"
-#include "tui/tabs.h"
-#include "tui/view/time.h"
-#include "tui/welcome.h"
+#include "tui/viewer_draw.h"
 #include "tui/widgets/keyboard.h"
 
 /* These are declared here because <term.h> defines hundreds of common words as macros. */
@@ -63,7 +59,7 @@ char *tui_terminal_problem(void)
     return NULL;
 }
 
-/* Asked each time, since the size may also have changed while we were suspended. */
+/* The size is read before each drawing, since it may have changed while we were suspended. */
 static void follow_size(struct view *view)
 {
     struct winsize size;
@@ -108,7 +104,7 @@ static void read_keys(struct tui *tui)
         if (!viewer->quitting && viewer_is_stale(viewer))
             tui_draw(tui);
     }
-    /* A terminal that is always readable and never has a key has gone. */
+    /* A terminal that is always readable but never yields a key has been closed. */
     int waiting = 0;
     const bool is_gone =
         ioctl(fileno(tui->input), FIONREAD, &waiting) != 0 || !isatty(STDOUT_FILENO);
@@ -146,35 +142,20 @@ int tui_descriptor(const struct tui *tui)
 
 void tui_note_change(struct tui *tui)
 {
-    /* The page that was built is not read again, so the paths that it points to may go. */
+    /* The stale page is rebuilt before it is read again, so its unused paths can be freed. */
     tui->viewer.view.is_stale = true;
     catalog_collect(&tui->viewer.view.session->catalog);
 }
 
 bool tui_is_paused(const struct tui *tui)
 {
-    return tui->viewer.view.feed->seek && tui->viewer.view.held_ns;
+    return tui->viewer.view.feed->seek && tui->viewer.view.frozen_ns;
 }
 
 void tui_draw(struct tui *tui)
 {
-    struct view *const view = &tui->viewer.view;
-    follow_size(view);
-    struct page *const page = viewer_page(&tui->viewer);
-
-    attrset(A_NORMAL);
-    erase();
-    status_draw(page);
-    tabs_draw(&tui->viewer);
-    if (view->session->processes.count || view->place.screen == SCREEN_OUTPUT ||
-        view->place.screen == SCREEN_OVERVIEW)
-        page_draw(page);
-    else
-        welcome_draw(view, page->body);
-    status_draw_problem(view, LINES - 2);
-    keybar_draw(page);
-    if (view->dialog.title)
-        dialog_draw(&view->dialog);
+    follow_size(&tui->viewer.view);
+    viewer_draw(&tui->viewer);
     refresh();
 }
 
@@ -228,12 +209,7 @@ struct tui *tui_open(struct session *session, struct feed *feed, const struct tu
         mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
     mouseinterval(0);
     theme_start(options->ascii, options->color);
-    viewer_start(&tui->viewer, session, feed, options->filter, options->sort);
-    tui->viewer.view.splits.usual_key = tui->viewer.view.splits.newest_key = options->by;
-    if (feed->overview && !options->skips_overview && !feed->start_ns) {
-        time_show_whole_run(&tui->viewer.view);
-        view_go_to(&tui->viewer.view, SCREEN_OVERVIEW);
-    }
+    viewer_start(&tui->viewer, session, feed, options);
     return tui;
 }
 

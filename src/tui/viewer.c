@@ -1,24 +1,10 @@
 #include "tui/viewer.h"
 
-#include "tui/screens/counters.h"
-#include "tui/screens/domains.h"
-#include "tui/screens/flame.h"
-#include "tui/screens/hot.h"
-#include "tui/screens/locks.h"
-#include "tui/screens/open.h"
-#include "tui/screens/output.h"
-#include "tui/screens/overview.h"
-#include "tui/screens/processes.h"
-#include "tui/screens/slowest.h"
-#include "tui/screens/threads.h"
-#include "tui/screens/timeline.h"
-#include "tui/screens/tree.h"
-#include "tui/screens/waterfall.h"
-#include "tui/screens/why.h"
+#include "tui/screens/screens.h"
 #include "tui/status.h"
-#include "tui/view/time.h"
+#include "tui/view/time_control.h"
 
-static const struct screen *const screens[SCREENS] = {
+static const struct screen_type *const screens[SCREENS] = {
     [SCREEN_OVERVIEW] = &overview_screen,
     [SCREEN_PROCESSES] = &processes_screen,
     [SCREEN_TREE] = &tree_screen,
@@ -37,12 +23,16 @@ static const struct screen *const screens[SCREENS] = {
 };
 
 void viewer_start(struct viewer *viewer, struct session *session, struct feed *feed,
-                  const struct filter *filter, const struct column *sort)
+                  const struct tui_options *options)
 {
     *viewer = (struct viewer){0};
-    view_start(&viewer->view, session, feed, filter, sort);
+    view_start(&viewer->view, session, feed, options);
     for (enum screen_id screen = 0; screen < SCREENS; screen++)
         page_open(&viewer->pages[screen], screens[screen], &viewer->view);
+    if (feed->overview && !options->skips_overview && !feed->start_ns) {
+        time_show_whole_run(&viewer->view);
+        view_go_to(&viewer->view, SCREEN_OVERVIEW);
+    }
 }
 
 void viewer_free(struct viewer *viewer)
@@ -50,6 +40,7 @@ void viewer_free(struct viewer *viewer)
     for (enum screen_id screen = 0; screen < SCREENS; screen++)
         page_close(&viewer->pages[screen]);
     view_free(&viewer->view);
+    scratch_clear();
 }
 
 bool viewer_is_stale(const struct viewer *viewer)
@@ -71,22 +62,22 @@ struct page *viewer_page(struct viewer *viewer)
 
     if (viewer->built)
         page_clear(viewer->built);
-    time_set_window(view);
-    view->summary = summary_of(&view->window, &view->place.scope);
+    time_update_window(view);
+    view->summary = summary_of(&view->window, &view->location.scope);
     /* The first screen is chosen once, when there is first a process to show. */
-    if (!viewer->is_screen_chosen && view->place.screen == SCREEN_TREE &&
+    if (!viewer->is_screen_chosen && view->location.screen == SCREEN_TREE &&
         view->summary.with_tasks > 1)
-        view->place.screen = SCREEN_PROCESSES;
+        view->location.screen = SCREEN_PROCESSES;
     viewer->is_screen_chosen |= view->summary.processes > 0;
 
-    viewer->built = &viewer->pages[view->place.screen];
+    viewer->built = &viewer->pages[view->location.screen];
     status_note_losses(view);
     const int bottom_lines = status_problem(view) ? 2 : 1;
     page_build(viewer->built,
                (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS});
     count_group_limits(view, &viewer->built->table);
     time_protect_spans(view);
-    view->focus = (struct focus){0};
+    view->to_select = (struct pending_selection){0};
     view->is_stale = false;
     return viewer->built;
 }
@@ -94,7 +85,7 @@ struct page *viewer_page(struct viewer *viewer)
 bool viewer_has_tab(const struct viewer *viewer, enum screen_id screen)
 {
     const struct view *const view = &viewer->view;
-    if (screen == view->place.screen)
+    if (screen == view->location.screen)
         return true;
     if (screen == SCREEN_PROCESSES)
         return view->session->processes.count > 1;
@@ -103,5 +94,5 @@ bool viewer_has_tab(const struct viewer *viewer, enum screen_id screen)
     if (screen == SCREEN_LOCKS)
         return view->session->catalog.has_kind[KIND_LOCK_WAIT] ||
                view->session->catalog.has_kind[KIND_LOCK_HOLD];
-    return screen == SCREEN_OUTPUT ? view->feed->log_path != NULL : screens[screen]->digit != 0;
+    return screen == SCREEN_OUTPUT ? view->feed->log_path != NULL : screens[screen]->hotkey != 0;
 }

@@ -1,26 +1,28 @@
-/* The view together with a page for each screen, and what is left to do when the user quits. */
+/*
+ * The viewer holds the view and a page for each screen, and rebuilds the current page when it is
+ * stale. It needs a curses screen but no terminal, so unit tests drive it directly.
+ */
 #pragma once
 
-#include "tui/exit.h"
 #include "tui/view/page.h"
 
 struct viewer {
     struct view view;
     struct page pages[SCREENS];
     struct page *built;    /* the one page that has been built; null at first */
-    bool is_screen_chosen; /* from then on, only the user changes it */
+    bool is_screen_chosen; /* once set, only the user changes the screen */
 
     int last_key;
-    struct cursor search_origin;
+    struct list_cursor search_origin;
     struct save_request saving;
-    char save_path[TYPED_BYTES];
+    char save_path[PROMPT_BYTES];
     bool quitting;
     struct tui_exit exit;
 };
 
-/* It must stay at this address. */
+/* The viewer must not move afterwards, since its pages point into it. */
 void viewer_start(struct viewer *viewer, struct session *session, struct feed *feed,
-                  const struct filter *filter, const struct column *sort);
+                  const struct tui_options *options);
 void viewer_free(struct viewer *viewer);
 
 bool viewer_is_stale(const struct viewer *viewer);

@@ -79,7 +79,7 @@ Test(reference, columns)
     }
     /* A field starts with its title, in capitals, and its help. */
     expect_words(documented,
-                 run_ok("cat \"$SOURCE\"/src/tui/screens/*.c | tr -d '\\n' | "
+                 run_ok("find \"$SOURCE/src/tui\" -name '*.c' -exec cat {} + | tr -d '\\n' | "
                         "grep -oP '{\"\\K[A-Z][A-Z%% ]*(/s)?(?=\",\\s*\"[^\"]* )'"),
                  30);
 }

@@ -1,4 +1,8 @@
-/* What the viewer needs from whoever fills its session: stepping, seeking, sampling, saving. */
+/*
+ * What the viewer and its caller, cli/watch.c, exchange. The caller provides a feed, which is the
+ * source of the session's data: live processes or a recording. Through the feed the viewer steps,
+ * seeks, starts stack sampling and exports, and so depends on neither reader nor store.
+ */
 #pragma once
 
 #include "model/data/overview.h"
@@ -18,12 +22,12 @@ struct save_request {
     struct period period;
 };
 
-/* The caller keeps the fields current, in each of the functions. */
+/* The caller updates the data members whenever it runs one of the functions. */
 struct feed {
     void (*step)(struct feed *feed);                  /* adds the next moment to the session */
     void (*seek)(struct feed *feed, int64_t time_ns); /* null unless this is a replay */
     void (*sample)(struct feed *feed); /* starts sampling stacks; null for a replay */
-    /* Returns null, or an allocated problem. */
+    /* Exports to a file. Returns null, or an allocated error message. */
     char *(*save)(struct feed *feed, const struct save_request *request);
     VEC(struct save_format) formats;
 
@@ -33,9 +37,24 @@ struct feed {
     const struct overview *overview; /* of a replay; otherwise null */
     const char *dir;                 /* where processes are looked for */
 
-    bool is_sampling; /* stacks */
+    bool is_sampling; /* stacks are being sampled */
 
     const char *log_path; /* of a launched command; otherwise null */
     bool command_runs, ask_before_quit;
     int command_status; /* as from wait, once it has ended */
+};
+
+struct tui_options {
+    bool ascii, color;
+    bool no_mouse; /* leave the mouse to the terminal, for selecting text */
+    const struct filter *filter;
+    const struct column *sort;
+    const char *by;      /* the metadata key that splits every row at first; or null */
+    bool skips_overview; /* the user has named the place in a recording to start at */
+};
+
+/* How the viewer ended. */
+struct tui_exit {
+    int signal_number; /* that ended the viewer, or that the user chose for the command; or zero */
+    bool was_asked;    /* it was the user's choice */
 };

@@ -3,16 +3,17 @@
 #include "model/query/keys.h"
 #include "tui/widgets/pen.h"
 
-struct choice {
+struct split_choice {
     const char *key;         /* null for none */
-    VEC(const char *) tried; /* since the row was last whole */
+    VEC(const char *) tried; /* since the row was last unsplit */
 };
 
 static const char *key_for(const void *context, const struct row *row)
 {
     const struct splits *const splits = context;
-    const struct choice *const choice = MAP_FIND(struct choice, &splits->choices, row->path);
-    return choice ? choice->key : splits->usual_key;
+    const struct split_choice *const choice =
+        MAP_FIND(struct split_choice, &splits->choices, row->path);
+    return choice ? choice->key : splits->default_key;
 }
 
 struct split_rule splits_rule(const struct splits *splits)
@@ -20,7 +21,7 @@ struct split_rule splits_rule(const struct splits *splits)
     return (struct split_rule){key_for, splits, COLS * 2 / 5 - 4, glyphs->ellipsis};
 }
 
-static bool was_tried(const struct choice *choice, const char *key)
+static bool was_tried(const struct split_choice *choice, const char *key)
 {
     VEC_EACH (tried, &choice->tried)
         if (*tried == key)
@@ -31,8 +32,8 @@ static bool was_tried(const struct choice *choice, const char *key)
 void splits_advance(struct splits *splits, const struct window *window, const struct scope *scope,
                     enum shape shape, const struct row *row)
 {
-    struct choice *const choice = MAP_GET(struct choice, &splits->choices, row->path);
-    double most_ns = -1;
+    struct split_choice *const choice = MAP_GET(struct split_choice, &splits->choices, row->path);
+    double max_ns = -1;
     if (row->split_by)
         vec_push(&choice->tried, row->split_by);
     else
@@ -42,8 +43,8 @@ void splits_advance(struct splits *splits, const struct window *window, const st
     VEC_EACH (key, &row->keys) {
         const double ns =
             was_tried(choice, *key) ? -1 : key_explained_ns(window, scope, shape, row->path, *key);
-        if (ns > most_ns) {
-            most_ns = ns;
+        if (ns > max_ns) {
+            max_ns = ns;
             choice->key = *key;
         }
     }
@@ -52,7 +53,7 @@ void splits_advance(struct splits *splits, const struct window *window, const st
 
 void splits_free(struct splits *splits)
 {
-    MAP_EACH (struct choice, choice, &splits->choices)
+    MAP_EACH (struct split_choice, choice, &splits->choices)
         vec_free(&choice->tried);
     map_free(&splits->choices);
 }

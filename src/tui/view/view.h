@@ -1,4 +1,7 @@
-/* What all screens share: where the user is, which time is shown, and the way to other screens. */
+/*
+ * The view is the state that all screens share: the current screen and scope, the window of time,
+ * the search and the filter, and any prompt, dialog or message. Screens navigate through it.
+ */
 #pragma once
 
 #include "model/data/collect.h"
@@ -30,39 +33,41 @@ enum screen_id {
 };
 
 enum window_choice { WINDOW_SECOND, WINDOW_SHORT, WINDOW_MINUTE, WINDOW_LIFE, WINDOW_RESTARTED };
-enum detail_size { DETAIL_USUAL, DETAIL_LARGE, DETAIL_HIDDEN };
+enum detail_size { DETAIL_NORMAL, DETAIL_LARGE, DETAIL_HIDDEN };
 
-/* What Why, Slowest and Waterfall are about. It stays good from moment to moment. */
+/* The row, thread or instance that Why, Slowest or Waterfall shows. It holds ids and pinned paths,
+ * so it stays valid when the session changes. */
 struct subject {
     const struct path *path; /* of a row; null for a whole thread */
     enum shape shape;        /* of the table that has the row */
-    bool is_now;             /* it is what this thread is in now: */
+    bool is_now;             /* the subject is what `thread` is doing now */
     uint32_t thread;
-    uint64_t process;  /* of that thread, or of the instance */
+    uint64_t process;  /* the id of the process of the thread, or of the instance */
     uint64_t instance; /* the id of a slow instance */
 };
 
-/* Where the user is. Narrowing pushes one, and Esc pops it. */
-struct place {
+/* The current screen and scope. Narrowing pushes the location on a stack, and Esc pops it. */
+struct view_location {
     struct scope scope;
     enum screen_id screen;
     struct subject subject;
 };
 
-/* What one screen asks the next to select. It lasts until that screen has been built. */
-struct focus {
+/* What the next screen should select. It is cleared once that screen has been built. */
+struct pending_selection {
     const struct path *path; /* of a row */
     struct span span;        /* an instance, if its path is set */
 };
 
-/* Paths are numbered in order of first use, so their count tells which existed at a moment. */
-struct census {
+/* How many paths had been made by a moment. Paths are numbered in order of first use, so this tells
+ * which of them a frozen display should not show yet. */
+struct path_count {
     int64_t time_ns;
     uint64_t paths;
 };
 
-/* How often stacks were lost or cut in one way, and when that was last seen to happen. */
-struct loss {
+/* How often a problem with sampled stacks has occurred, and when its count last grew. */
+struct stack_loss {
     uint64_t count;
     int64_t last_ns;
 };
@@ -70,62 +75,63 @@ struct loss {
 struct view {
     struct session *session;
     struct feed *feed;
-    struct place place;
-    VEC(struct place) trail;
-    struct focus focus;
+    struct view_location location;
+    VEC(struct view_location) back_stack;
+    struct pending_selection to_select;
 
     struct window window;
     enum window_choice window_choice;
     int64_t restart_ns;
-    int64_t held_ns;         /* the moment shown; zero to follow the newest */
-    int64_t timeline_end_ns; /* where the timeline is held; zero while it follows the window */
-    char typed_time[TYPED_BYTES];
-    bool has_ended;              /* all the processes of the scope had, by the moment shown */
-    VEC(struct census) censuses; /* one for each moment that brought new paths */
-    struct map losses;           /* struct loss, by the message of its problem */
+    int64_t frozen_ns;       /* the moment shown; zero to follow the newest */
+    int64_t timeline_end_ns; /* the frozen timeline's right edge; zero while it follows */
+    char typed_time[PROMPT_BYTES];
+    bool has_ended; /* every process in the scope had ended by the moment shown */
+    VEC(struct path_count) path_counts; /* one for each moment that brought new paths */
+    struct map losses;                  /* struct stack_loss, by the message of its problem */
 
-    const struct column *first_sort; /* from the command line; or null */
-    char search[TYPED_BYTES], task_filter[TYPED_BYTES];
+    const struct column *initial_sort; /* from the command line; or null */
+    char search[PROMPT_BYTES], task_filter[PROMPT_BYTES];
     struct splits splits;
     enum detail_size detail_size;
     bool trends_p99; /* otherwise trends show totals */
 
     struct prompt prompt;
     struct dialog dialog;
-    char *message;    /* shown until the next key */
-    bool key_repeats; /* this key is the one that brought up the last message, pressed again */
+    char *message;     /* shown until the next key */
+    bool key_repeated; /* the key that caused the last message was pressed again */
 
     bool is_stale; /* the screen must be built again before it is used */
     struct summary summary;
 };
 
-/* It must stay at this address. */
+/* The view must not move afterwards, since the session points to its window. */
 void view_start(struct view *view, struct session *session, struct feed *feed,
-                const struct filter *filter, const struct column *sort);
+                const struct tui_options *options);
 void view_free(struct view *view);
 
 /* Changes the screen, and keeps the scope. */
 void view_go_to(struct view *view, enum screen_id screen);
-/* These can be undone with view_go_back. */
+/* These change the scope and the screen, and view_go_back undoes them. */
 void view_narrow(struct view *view, struct scope scope, enum screen_id screen);
 void view_narrow_to_thread(struct view *view, const struct process *process, uint32_t thread,
                            enum screen_id screen);
-/* On the timeline, with every thread of its process, to show what the others did meanwhile. */
+/* Shows an instance on the timeline, beside all the other threads of its process. */
 void view_show_instance(struct view *view, const struct instance *instance);
-/* Opens a screen about a subject. Why starts sampling stacks. */
-void view_ask(struct view *view, enum screen_id screen, struct subject subject);
+/* Opens Why, Slowest or Waterfall. Opening Why also starts sampling stacks. */
+void view_open_subject(struct view *view, enum screen_id screen, struct subject subject);
 void view_go_back(struct view *view);
 
 /* Starts sampling stacks, unless that is on already or cannot be done. */
-void view_sample(struct view *view);
+void view_start_sampling(struct view *view);
 
-/* The catalog frees paths that no process uses. One that the user has chosen must stay. */
-void view_keep_path(const struct view *view, const struct path *path);
+/* At each moment the catalog frees the paths that no process uses. A screen must pin any path that
+ * it keeps from one moment to the next. */
+void view_pin_path(const struct view *view, const struct path *path);
 
-/* Takes the message. Null clears it. */
-void view_say(struct view *view, char *message);
+/* The message replaces the key bar until the next key. Null clears it. */
+void view_message(struct view *view, const char *message);
 
 /* The one process in the scope, or null. */
 const struct process *view_process(const struct view *view);
-/* Its state at the moment shown, if it is in the scope; otherwise null. */
+/* The process's state at the moment shown, or null if it is outside the scope. */
 const struct snapshot *view_snapshot(const struct view *view, const struct process *process);

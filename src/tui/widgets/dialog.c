@@ -1,8 +1,8 @@
 #include "tui/widgets/dialog.h"
 
-#include "tui/widgets/keys.h"
+#include "tui/widgets/keymap.h"
 
-enum { WIDEST = 100, MARGIN = 2 };
+enum { MAX_WIDTH = 100, MARGIN = 2 };
 
 void dialog_close(struct dialog *dialog)
 {
@@ -22,12 +22,12 @@ void dialog_open(struct dialog *dialog, const char *title, dialog_chooser *chose
     dialog->context = context;
 }
 
-void dialog_add(struct dialog *dialog, const char *term, char *text)
+void dialog_add(struct dialog *dialog, const char *term, const char *text)
 {
-    vec_push(&dialog->entries, (struct entry){.term = xstrcopy(term)})->text = text;
+    vec_push(&dialog->entries, (struct dialog_entry){xstrcopy(term), xstrcopy(text)});
 }
 
-/* Draws the entries that fall in the rectangle. Returns how many lines they have in all. */
+/* Draws the entries that are scrolled into the rectangle. Returns the lines of all entries. */
 static int draw_entries(const struct dialog *dialog, struct rect rect, int term_width)
 {
     int lines = 0;
@@ -35,13 +35,13 @@ static int draw_entries(const struct dialog *dialog, struct rect rect, int term_
         lines += !entry->term && lines > 0;
         struct pen pen = pen_at(rect, lines - dialog->top);
         if (dialog->chosen && entry - dialog->entries.items == dialog->selected)
-            pen.cover = theme(ROLE_SELECTED);
+            pen.highlight = theme(ROLE_SELECTED);
 
         struct pen term = pen_take(&pen, entry->term ? term_width : 0);
         pen_put(&term, theme(ROLE_ACCENT), entry->term ? entry->term : "");
         pen_fill(&term, 0);
         if (dialog->chosen || !entry->term) {
-            if (drawn_width(entry->text) > pen_room(&pen))
+            if (display_width(entry->text) > pen_remaining(&pen))
                 pen_put_right(&pen, 0, glyphs->ellipsis);
             pen_put(&pen, entry->term ? 0 : theme(ROLE_BOLD), entry->text);
             pen_fill(&pen, 0);
@@ -72,8 +72,8 @@ static void draw_box(struct rect box, const char *title, const char *footer)
                       is_edge ? glyphs->corners[is_last ? 3 : 1] : glyphs->side);
         if (is_edge) {
             pen_put(&pen, theme(ROLE_ACCENT), glyphs->rule);
-            pen_print(&pen, theme(is_last ? ROLE_DIM : ROLE_BOLD), " %s ",
-                      is_last ? footer : title);
+            pen_printf(&pen, theme(is_last ? ROLE_DIM : ROLE_BOLD), " %s ",
+                       is_last ? footer : title);
         }
         pen_repeat(&pen, is_edge ? theme(ROLE_ACCENT) : 0, is_edge ? glyphs->rule : " ", box.width);
     }
@@ -81,12 +81,12 @@ static void draw_box(struct rect box, const char *title, const char *footer)
 
 void dialog_draw(struct dialog *dialog)
 {
-    int term_width = 0, text_width = drawn_width(dialog->title) + 2 * MARGIN;
+    int term_width = 0, text_width = display_width(dialog->title) + 2 * MARGIN;
     VEC_EACH (entry, &dialog->entries) {
-        term_width = MAX(term_width, entry->term ? drawn_width(entry->term) + MARGIN : 0);
-        text_width = MAX(text_width, drawn_width(entry->text));
+        term_width = MAX(term_width, entry->term ? display_width(entry->term) + MARGIN : 0);
+        text_width = MAX(text_width, display_width(entry->text));
     }
-    const int width = MIN(MIN(term_width + text_width, WIDEST), COLS - 2 * MARGIN);
+    const int width = MIN(MIN(term_width + text_width, MAX_WIDTH), COLS - 2 * MARGIN);
     const int lines = draw_entries(dialog, (struct rect){.width = width}, term_width);
     const int height = MAX(MIN(lines, LINES - 2), 0);
 
@@ -103,7 +103,7 @@ void dialog_draw(struct dialog *dialog)
     draw_entries(dialog, dialog->inside, term_width);
 }
 
-static void act(struct dialog *dialog, int request)
+static void handle(struct dialog *dialog, int request)
 {
     const int page = MAX(dialog->inside.height - 1, 1);
     const int moves[] = {
@@ -135,11 +135,11 @@ void dialog_take_key(struct dialog *dialog, int key)
     for (size_t i = 0; dialog->chosen && !moves && i < dialog->entries.count; i++) {
         if (dialog->entries.items[i].term[0] == key) {
             dialog->selected = (int)i;
-            act(dialog, REQUEST_ENTER);
+            handle(dialog, REQUEST_ENTER);
             return;
         }
     }
-    act(dialog, request);
+    handle(dialog, request);
 }
 
 void dialog_click(struct dialog *dialog, int y, int x)
@@ -148,5 +148,5 @@ void dialog_click(struct dialog *dialog, int y, int x)
     const bool is_inside = y >= inside.y && y < inside.y + inside.height && x >= inside.x &&
                            x < inside.x + inside.width;
     dialog->selected = is_inside ? y - inside.y + dialog->top : 0;
-    act(dialog, is_inside ? REQUEST_ENTER : REQUEST_BACK);
+    handle(dialog, is_inside ? REQUEST_ENTER : REQUEST_BACK);
 }

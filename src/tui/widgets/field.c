@@ -1,20 +1,20 @@
 #include "tui/widgets/field.h"
 
-enum { LAST_RANK = 64 };
+enum { MAX_RANK = 64 };
 
-/* Returns the room that is left. Each field has a space before it. */
+/* Chooses the fields to show, and returns the width left over. Each has a space before it. */
 static int choose(field_list *fields, const struct field *sorted, int room)
 {
-    /* Text that needs more than its least may take this much before lesser fields get any. */
+    /* A text field may grow to this width before fields of a higher rank get any room. */
     const int fair_width = room / 5;
     bool has_dropped = false;
 
-    for (int rank = 0; rank <= LAST_RANK; rank++) {
+    for (int rank = 0; rank <= MAX_RANK; rank++) {
         VEC_EACH (field, fields) {
-            if (MIN(field->rank, field == sorted ? 1 : LAST_RANK) != rank ||
+            if (MIN(field->rank, field == sorted ? 1 : MAX_RANK) != rank ||
                 (field->is_blank && field != sorted && rank > 0))
                 continue;
-            /* A narrow picture must not slip in where a more useful figure did not fit. */
+            /* A narrow chart must not take the place of a more useful figure that did not fit. */
             if (rank > 0 && (field->width + 1 > room || (has_dropped && !field->get))) {
                 has_dropped = true;
                 continue;
@@ -27,17 +27,19 @@ static int choose(field_list *fields, const struct field *sorted, int room)
     return room;
 }
 
-/* Gives text that would be cut the room that is left, and then what other text does not need. */
+/* Widens the fields whose text would be cut, first with the room left over, and then with the room
+ * that other text fields do not need. Returns the room that is still left. */
 static int widen_text(field_list *fields, int room)
 {
     VEC_EACH (field, fields) {
-        int lack = field->shown_width ? MAX(field->wanted_width - field->shown_width, 0) : 0;
-        const int taken = CLAMP(room, 0, lack);
-        field->shown_width += taken, room -= taken, lack -= taken;
+        int missing = field->shown_width ? MAX(field->wanted_width - field->shown_width, 0) : 0;
+        const int taken = CLAMP(room, 0, missing);
+        field->shown_width += taken, room -= taken, missing -= taken;
         VEC_EACH (other, fields) {
-            const int needed = MAX(other->wanted_width, drawn_width(other->title) + 1);
-            const int given = other->wanted_width ? CLAMP(other->shown_width - needed, 0, lack) : 0;
-            other->shown_width -= given, field->shown_width += given, lack -= given;
+            const int needed = MAX(other->wanted_width, display_width(other->title) + 1);
+            const int given =
+                other->wanted_width ? CLAMP(other->shown_width - needed, 0, missing) : 0;
+            other->shown_width -= given, field->shown_width += given, missing -= given;
         }
     }
     return room;

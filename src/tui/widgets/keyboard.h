@@ -1,7 +1,7 @@
 /* Reads keys, whichever escape sequences the terminal sends for them. */
 #pragma once
 
-#include "tui/widgets/keys.h"
+#include "tui/widgets/keymap.h"
 
 /* Call once curses has started. */
 void keyboard_start(void);

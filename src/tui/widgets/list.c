@@ -3,7 +3,7 @@
 #include "util/text.h"
 
 /* clang-format off */
-const struct binding list_keys[] = {
+const struct key_binding list_keys[] = {
     {REQUEST_SORT_LEFT, "< >", "Sort by the column beside", "<", 0},
     {REQUEST_SORT_RIGHT, NULL, NULL, ">", 0},
     {REQUEST_INVERT, "I", "Invert the order", "I", 0},
@@ -23,27 +23,26 @@ void list_clear(struct list *list)
 void list_free(struct list *list)
 {
     list_clear(list);
-    map_free(&list->ever_filled);
+    map_free(&list->nonblank_titles);
 }
 
-static bool item_holds(const struct list *list, const struct item *item, const char *text)
+static bool item_contains(const struct list *list, const struct list_item *item, const char *text)
 {
-    bool found = false;
     VEC_EACH (field, &list->fields) {
-        if (!found && field->is_text && field->get) {
-            const struct value value = field->get(list->context, field, item->data);
-            found = text_contains(value_string(&value), text);
-            free(value.text);
-        }
+        if (!field->is_text || !field->get)
+            continue;
+        const struct field_value value = field->get(list->context, field, item->data);
+        if (text_contains(value_string(&value), text))
+            return true;
     }
-    return found;
+    return false;
 }
 
-static bool passes_filter(const struct list *list, const struct item *item)
+static bool passes_filter(const struct list *list, const struct list_item *item)
 {
     const bool excludes = list->cursor.filter[0] == '!';
     const char *const text = list->cursor.filter + excludes;
-    return !*text || item->pinned || item_holds(list, item, text) != excludes;
+    return !*text || item->sorts_first || item_contains(list, item, text) != excludes;
 }
 
 const struct field *list_sorted_field(const struct list *list)
@@ -55,66 +54,65 @@ const struct field *list_sorted_field(const struct list *list)
     return NULL;
 }
 
-struct sortable {
-    struct item item;
-    char *text;
+struct sort_entry {
+    struct list_item item;
+    const char *text;
     double number;
     size_t index;
     int direction;
 };
 
-static int in_order(const void *left, const void *right)
+static int compare_entries(const void *left, const void *right)
 {
-    const struct sortable *const a = left, *const b = right;
-    if (a->item.pinned != b->item.pinned)
-        return b->item.pinned - a->item.pinned;
-    if (a->item.is_minor != b->item.is_minor)
-        return a->item.is_minor - b->item.is_minor;
+    const struct sort_entry *const a = left, *const b = right;
+    if (a->item.sorts_first != b->item.sorts_first)
+        return b->item.sorts_first - a->item.sorts_first;
+    if (a->item.sorts_last != b->item.sorts_last)
+        return a->item.sorts_last - b->item.sorts_last;
     const int order = a->text ? strverscmp(a->text, b->text) : COMPARE(b->number, a->number);
     return order ? order * a->direction : COMPARE(a->index, b->index);
 }
 
-void list_arrange(struct list *list, const char *usual)
+void list_filter_and_sort(struct list *list, const char *default_sort)
 {
-    struct cursor *const cursor = &list->cursor;
+    struct list_cursor *const cursor = &list->cursor;
 
     if (!list_sorted_field(list))
-        cursor->sort = usual;
+        cursor->sort = default_sort;
 
     const struct field *const field = list_sorted_field(list);
-    VEC(struct sortable) kept = {0};
+    VEC(struct sort_entry) entries = {0};
     VEC_EACH (item, &list->items) {
         if (!passes_filter(list, item))
             continue;
-        const struct value value =
-            field ? field->get(list->context, field, item->data) : (struct value){0};
-        vec_push(&kept, (struct sortable){
-                            *item, field && field->is_text ? xstrcopy(value_string(&value)) : NULL,
-                            value.number, kept.count, cursor->inverted ? -1 : 1});
-        free(value.text);
+        const struct field_value value =
+            field ? field->get(list->context, field, item->data) : (struct field_value){0};
+        const char *const text =
+            field && field->is_text ? scratch_printf("%s", value_string(&value)) : NULL;
+        vec_push(&entries, (struct sort_entry){*item, text, value.number, entries.count,
+                                               cursor->inverted ? -1 : 1});
     }
-    vec_sort(&kept, in_order);
+    vec_sort(&entries, compare_entries);
     list->items.count = 0;
-    VEC_EACH (each, &kept) {
-        vec_push(&list->items, each->item);
-        free(each->text);
-    }
-    vec_free(&kept);
+    VEC_EACH (entry, &entries)
+        vec_push(&list->items, entry->item);
+    vec_free(&entries);
 }
 
-/* The first items give the width of text, since a list may have very many. */
+/* Finds whether the field is blank, and how wide its text is. Only the first items count for the
+ * width, since a list may be very long. */
 static void measure(const struct list *list, struct field *field)
 {
     enum { MAX_MEASURED = 200 };
     const size_t measured = field->is_text && !field->draw ? MAX_MEASURED : 0;
     bool is_filled = !list->items.count;
     for (size_t i = 0; i < list->items.count && (!is_filled || i < measured); i++) {
-        const struct value value = field->get(list->context, field, list->items.items[i].data);
+        const struct field_value value =
+            field->get(list->context, field, list->items.items[i].data);
         const char *const text = value_string(&value);
         is_filled |= *text && strcmp(text, "-") != 0;
         if (i < measured)
-            field->wanted_width = MAX(field->wanted_width, drawn_width(text));
-        free(value.text);
+            field->wanted_width = MAX(field->wanted_width, display_width(text));
     }
     field->is_blank |= !is_filled;
 }
@@ -125,17 +123,17 @@ static void measure_fields(struct list *list)
     VEC_EACH (field, &list->fields) {
         if (field->get && field->title[0] && !field->is_measured)
             measure(list, field);
-        if (map_find(&list->ever_filled, field->title, strlen(field->title) + 1))
+        if (map_find(&list->nonblank_titles, field->title, strlen(field->title) + 1))
             field->is_blank = false;
         else if (!field->is_blank && list->items.count)
-            map_get(&list->ever_filled, field->title, strlen(field->title) + 1, 1);
+            map_get(&list->nonblank_titles, field->title, strlen(field->title) + 1, 1);
     }
 }
 
-void list_settle(struct list *list)
+void list_finish_build(struct list *list)
 {
     measure_fields(list);
-    struct cursor *const cursor = &list->cursor;
+    struct list_cursor *const cursor = &list->cursor;
 
     list->selected = MIN(cursor->index, MAX(list->items.count, 1) - 1);
     for (size_t i = 0; cursor->has_key && i < list->items.count; i++)
@@ -145,7 +143,7 @@ void list_settle(struct list *list)
 
 void list_select(struct list *list, size_t index)
 {
-    struct cursor *const cursor = &list->cursor;
+    struct list_cursor *const cursor = &list->cursor;
     if (!list->items.count)
         return;
     cursor->index = list->selected = MIN(index, list->items.count - 1);
@@ -153,7 +151,7 @@ void list_select(struct list *list, size_t index)
     memcpy(cursor->key, list->items.items[cursor->index].key, sizeof cursor->key);
 }
 
-void list_keep_selection(struct list *list)
+void list_follow_selection(struct list *list)
 {
     list_select(list, list->selected);
 }
@@ -175,7 +173,7 @@ bool list_search(struct list *list, const char *text, int step)
     const size_t count = list->items.count;
     for (size_t i = step != 0; text[0] && i < count + (step != 0); i++) {
         const size_t index = (list->selected + (step < 0 ? count - i : i)) % MAX(count, 1);
-        if (count && item_holds(list, &list->items.items[index], text)) {
+        if (count && item_contains(list, &list->items.items[index], text)) {
             list_select(list, index);
             return true;
         }
@@ -185,7 +183,7 @@ bool list_search(struct list *list, const char *text, int step)
 
 void list_sort_by(struct list *list, const struct field *field)
 {
-    struct cursor *const cursor = &list->cursor;
+    struct list_cursor *const cursor = &list->cursor;
     if (list->selected > 0)
         list_select(list, list->selected);
     cursor->inverted = field == list_sorted_field(list) && !cursor->inverted;
@@ -207,7 +205,7 @@ static void sort_beside(struct list *list, size_t step)
     }
 }
 
-bool list_act(struct list *list, int request)
+bool list_handle(struct list *list, int request)
 {
     const size_t at = list->selected, page = (size_t)MAX(list->rect.height - 2, 1);
     switch (request) {
@@ -234,4 +232,106 @@ bool list_act(struct list *list, int request)
     default:
         return false;
     }
+}
+
+static struct pen pen_of(struct pen line, const struct field *field)
+{
+    line.x += field->x;
+    return pen_take(&line, field->shown_width);
+}
+
+static void put_value(struct pen *pen, const struct field *field, attr_t style, const char *text)
+{
+    if (field->is_text || field->draw)
+        (field->is_metadata ? pen_elide : pen_shorten)(pen, style, text, 0);
+    else
+        pen_put_right(pen, style, text);
+}
+
+static void draw_heading(const struct list *list, struct rect rect)
+{
+    struct pen line = pen_at(rect, 0);
+    pen_fill(&line, theme(ROLE_HEADING));
+    VEC_EACH (field, &list->fields) {
+        const bool is_sorted = field == list_sorted_field(list);
+        const bool descends = field->is_text == list->cursor.inverted;
+        const char *const arrow = !is_sorted ? ""
+                                  : descends ? glyphs->descending
+                                             : glyphs->ascending;
+        struct pen pen = pen_of(pen_at(rect, 0), field);
+        put_value(&pen, field, theme(is_sorted ? ROLE_SELECTED : ROLE_HEADING),
+                  format_word("%s%s", field->title, arrow).text);
+    }
+}
+
+static void draw_cell(const struct list *list, const struct field *field,
+                      const struct list_item *item, struct pen pen)
+{
+    pen_fill(&(struct pen){pen.y, pen.x, pen.right, .highlight = pen.highlight}, 0);
+    if (field->draw) {
+        field->draw(list->context, item->data, &pen);
+        return;
+    }
+    const struct field_value value = field->get(list->context, field, item->data);
+    put_value(&pen, field, value.style, value_string(&value));
+}
+
+static struct pen pen_of_item(const struct list *list, size_t index)
+{
+    struct pen line = pen_at(list->rect, (int)(index - list->cursor.top) + 1);
+    line.highlight = index == list->selected ? theme(ROLE_SELECTED) : 0;
+    return line;
+}
+
+/* If several texts were cut, a second pass redraws them so that they differ from each other. */
+static void draw_column(const struct list *list, const struct field *field, size_t end)
+{
+    strings cut_texts = {0};
+    for (int pass = 0; pass < (cut_texts.count > 1 ? 2 : 1); pass++) {
+        for (size_t i = list->cursor.top; i < end; i++) {
+            struct pen pen = pen_of(pen_of_item(list, i), field);
+            pen.cut_texts = &cut_texts;
+            draw_cell(list, field, &list->items.items[i], pen);
+        }
+    }
+    strings_free(&cut_texts);
+}
+
+void list_draw(struct list *list, struct rect rect, const char *empty_text)
+{
+    struct list_cursor *const cursor = &list->cursor;
+
+    const size_t lines = (size_t)MAX(rect.height - 1, 1);
+
+    cursor->top = MIN(cursor->top, MAX(list->items.count, lines) - lines);
+    cursor->top = CLAMP(cursor->top, MAX(list->selected + 1, lines) - lines, list->selected);
+    list->rect = rect;
+    fields_lay_out(&list->fields, list_sorted_field(list), rect.width);
+    draw_heading(list, rect);
+    if (list->selected < list->items.count) {
+        struct pen line = pen_of_item(list, list->selected);
+        pen_fill(&line, 0);
+    }
+    VEC_EACH (field, &list->fields)
+        if (field->shown_width)
+            draw_column(list, field, MIN(list->items.count, cursor->top + lines));
+    if (!list->items.count)
+        draw_wrapped((struct rect){rect.y + 2, 2, rect.height - 2, rect.width - 4}, theme(ROLE_DIM),
+                     empty_text, 0);
+}
+
+bool list_click(struct list *list, int line, int x)
+{
+    const size_t index = list->cursor.top + (size_t)line - 1;
+    if (line == 0) {
+        VEC_EACH (field, &list->fields)
+            if (list_sorted_field(list) && field->get && x >= field->x &&
+                x < field->x + field->shown_width)
+                list_sort_by(list, field);
+        return false;
+    }
+    const bool was_selected = index == list->selected;
+    if (index < list->items.count)
+        list_select(list, index);
+    return was_selected;
 }

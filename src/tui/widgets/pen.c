@@ -21,13 +21,13 @@ struct pen pen_at_line(int y)
 struct pen pen_take(struct pen *pen, int width)
 {
     struct pen part = *pen;
-    part.right = pen->x += CLAMP(width, 0, pen_room(pen));
+    part.right = pen->x += CLAMP(width, 0, pen_remaining(pen));
     return part;
 }
 
 enum { MAX_CHARACTERS = 2048 };
 
-/* Most text is this, and needs no escaping and no look-up of widths. */
+/* Printable ASCII, the common case, needs no escaping and no look-up of widths. */
 static bool is_plain(const char *text)
 {
     while (*text >= ' ' && *text <= '~')
@@ -40,14 +40,15 @@ static void put_printable(struct pen *pen, attr_t style, const char *text)
     wchar_t line[MAX_CHARACTERS];
     int count = 0, width = 0;
 
-    while (*text && count < MAX_CHARACTERS - 2 && pen_room(pen)) {
+    while (*text && count < MAX_CHARACTERS - 2 && pen_remaining(pen)) {
         const bool is_ascii = *text >= ' ' && *text <= '~';
         const wchar_t character = is_ascii ? *text++ : text_next(&text);
         const int columns = is_ascii ? 1 : text_char_width(character);
-        if (width + columns > pen_room(pen))
+        if (width + columns > pen_remaining(pen))
             break;
         width += columns;
-        /* What the locale cannot show still takes its columns, so that tables stay aligned. */
+        /* A character that the locale lacks becomes question marks, so that columns stay
+         * aligned. */
         if (character < 0x80 || wcwidth(character) == columns)
             line[count] = character, count += width > 0;
         else
@@ -55,27 +56,28 @@ static void put_printable(struct pen *pen, attr_t style, const char *text)
                 line[count++] = L'?';
     }
     if (count) {
-        attrset((int)(pen->cover ? pen->cover : style));
+        attrset((int)(pen->highlight ? pen->highlight : style));
         mvaddnwstr(pen->y, pen->x, line, count);
     }
     pen->x += width;
 }
 
-void pen_put(struct pen *pen, attr_t style, const char *text)
+static const char *printable(const char *text)
 {
-    char *const printable = is_plain(text) ? NULL : text_printable(text);
-    put_printable(pen, style, printable ? printable : text);
-    free(printable);
+    return is_plain(text) ? text : scratch_own(text_printable(text));
 }
 
-void pen_print(struct pen *pen, attr_t style, const char *format, ...)
+void pen_put(struct pen *pen, attr_t style, const char *text)
 {
-    char text[2048];
+    put_printable(pen, style, printable(text));
+}
+
+void pen_printf(struct pen *pen, attr_t style, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    pen_put(pen, style, scratch_own(xvprintf(format, arguments)));
     va_end(arguments);
-    pen_put(pen, style, text);
 }
 
 static void remember(strings *list, const char *text)
@@ -89,22 +91,20 @@ static void remember(strings *list, const char *text)
 static void put_shortened(struct pen *pen, attr_t style, const char *text, int spare,
                           text_fitter *fit)
 {
-    const int width = MAX(pen_room(pen) - spare, 0);
-    if (drawn_width(text) <= width) {
+    const int width = MAX(pen_remaining(pen) - spare, 0);
+    if (display_width(text) <= width) {
         pen_put(pen, style, text);
         return;
     }
-    char *const printable = text_printable(text);
-    if (pen->shortened)
-        remember(pen->shortened, printable);
-    char *const fitted = text_fit_among(printable, pen->shortened ? pen->shortened : &(strings){0},
-                                        width, glyphs->ellipsis, fit);
-    put_printable(pen, style, fitted);
-    free(fitted);
-    free(printable);
+    text = printable(text);
+    if (pen->cut_texts)
+        remember(pen->cut_texts, text);
+    const strings *const others = pen->cut_texts ? pen->cut_texts : &(strings){0};
+    put_printable(pen, style,
+                  scratch_own(text_fit_among(text, others, width, glyphs->ellipsis, fit)));
 }
 
-void pen_fit(struct pen *pen, attr_t style, const char *text, int spare)
+void pen_shorten(struct pen *pen, attr_t style, const char *text, int spare)
 {
     put_shortened(pen, style, text, spare, text_shorten);
 }
@@ -114,27 +114,22 @@ void pen_elide(struct pen *pen, attr_t style, const char *text, int spare)
     put_shortened(pen, style, text, spare, text_elide);
 }
 
-int drawn_width(const char *text)
+int display_width(const char *text)
 {
-    if (is_plain(text))
-        return (int)strlen(text);
-    char *const printable = text_printable(text);
-    const int width = text_width(printable);
-    free(printable);
-    return width;
+    return is_plain(text) ? (int)strlen(text) : text_width(printable(text));
 }
 
 void pen_put_right(struct pen *pen, attr_t style, const char *text)
 {
     struct pen end = *pen;
-    end.x = pen->right = MAX(pen->right - drawn_width(text), pen->x);
+    end.x = pen->right = MAX(pen->right - display_width(text), pen->x);
     pen_put(&end, style, text);
 }
 
 void pen_repeat(struct pen *pen, attr_t style, const char *glyph, int count)
 {
     bytes line = {0};
-    for (count = MIN(count, pen_room(pen)); count > 0; count--)
+    for (count = MIN(count, pen_remaining(pen)); count > 0; count--)
         vec_append(&line, glyph, strlen(glyph));
     vec_push(&line, '\0');
     put_printable(pen, style, line.items);
@@ -143,25 +138,25 @@ void pen_repeat(struct pen *pen, attr_t style, const char *glyph, int count)
 
 void pen_fill(struct pen *pen, attr_t style)
 {
-    pen_repeat(pen, style, " ", pen_room(pen));
+    pen_repeat(pen, style, " ", pen_remaining(pen));
 }
 
-/* A share above zero is at least one eighth, so that it can be seen. */
+/* The length of a bar in eighths of a cell. Any share above zero gets one, to be visible. */
 static int eighths_of(double share, int cells)
 {
     return share > 0 ? (int)MAX(lround(fmin(share, 1) * cells * 8), 1) : 0;
 }
 
-/* In the colour of selected text, a shape would look like a hole in the row. */
-static attr_t shape_cover(attr_t cover)
+/* A bar in the colour of selected text would look like a hole in the selected row. */
+static attr_t shape_highlight(attr_t highlight)
 {
-    return cover ? theme(ROLE_SELECTED_SHAPE) : 0;
+    return highlight ? theme(ROLE_SELECTED_SHAPE) : 0;
 }
 
 void pen_bar(struct pen *pen, attr_t style, double share, int width)
 {
     struct pen bar = pen_take(pen, width);
-    bar.cover = shape_cover(pen->cover);
+    bar.highlight = shape_highlight(pen->highlight);
     for (int left = eighths_of(share, width); left > 0; left -= 8)
         put_printable(&bar, style, glyphs->eighths[MIN(left, 8)]);
 }
@@ -174,24 +169,24 @@ void pen_split_bar(struct pen *pen, const struct bar_part *parts, size_t count, 
         share += parts[i].share;
 
     const int eighths = eighths_of(share, width);
-    bar.cover = 0;
+    bar.highlight = 0;
     for (int done = 0; done < eighths; done += 8) {
         const int step = MIN(eighths - done, 8);
         double rest = share * (done + step / 2.0) / eighths;
         size_t i = 0;
         while (i + 1 < count && (rest -= parts[i].share) > 0)
             i++;
-        put_printable(&bar, (pen->cover ? theme_on_selection : theme)(parts[i].role),
+        put_printable(&bar, (pen->highlight ? theme_on_selection : theme)(parts[i].role),
                       glyphs->eighths[step]);
     }
 }
 
-void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *values, double top)
+void draw_chart(struct rect rect, attr_t style, attr_t highlight, const double *values, double top)
 {
     for (int line = 0; line < rect.height; line++) {
         struct pen pen = pen_at(rect, line);
         bytes text = {0};
-        pen.cover = shape_cover(cover);
+        pen.highlight = shape_highlight(highlight);
         for (int x = 0; x < rect.width; x++) {
             const int level = eighths_of(top > 0 ? values[x] / top : 0, rect.height) -
                               8 * (rect.height - 1 - line);
@@ -204,7 +199,7 @@ void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *valu
     }
 }
 
-/* Where a line of `width` ends: after its last space, if it has one and the text goes on. */
+/* Returns where to wrap a line of `width` columns: after its last space, if it has one. */
 static const char *line_end(const char *text, int width)
 {
     const char *const start = text, *after_space = NULL;
@@ -219,31 +214,32 @@ static const char *line_end(const char *text, int width)
 
 int draw_wrapped(struct rect rect, attr_t style, const char *text, int skip)
 {
-    char *const printable = text_printable(text);
     int lines = 0;
-    for (const char *at = printable; *at; lines++) {
+    for (const char *at = printable(text); *at; lines++) {
         const char *const end = line_end(at, rect.width);
-        char *const line = xprintf("%.*s", (int)(end - at), at);
         struct pen pen = pen_at(rect, lines - skip);
-        put_printable(&pen, style, line);
-        free(line);
+        put_printable(&pen, style, scratch_printf("%.*s", (int)(end - at), at));
         at = end;
     }
-    free(printable);
     return lines;
 }
 
-void draw_filled(struct rect rect, attr_t style, const char *text)
+void draw_hard_wrapped(struct rect rect, attr_t style, const char *text)
 {
-    char *const printable = text_printable(text);
-    char *const fitted =
-        text_elide(printable, MAX(rect.height, 0) * MAX(rect.width, 0), glyphs->ellipsis);
-    const char *at = fitted;
+    const char *at = scratch_own(
+        text_elide(printable(text), MAX(rect.height, 0) * MAX(rect.width, 0), glyphs->ellipsis));
     for (int line = 0; line < rect.height && *at; line++) {
         struct pen pen = pen_at(rect, line);
         put_printable(&pen, style, at);
         at = text_after_width(at, rect.width);
     }
-    free(fitted);
-    free(printable);
+}
+
+void draw_paragraph(struct rect *rect, attr_t style, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *const text = scratch_own(xvprintf(format, arguments));
+    va_end(arguments);
+    *rect = rect_below(*rect, draw_wrapped(*rect, style, text, 0));
 }

@@ -1,6 +1,11 @@
-/* All drawing goes through a pen, which clips to its line and lets no control character through. */
+/*
+ * All drawing goes through a pen. A pen is a write position on one line of the terminal, like the
+ * cursor of a one-line curses window: each call draws there and advances. A pen clips at its right
+ * edge and escapes control characters, so a task's name can never corrupt the display.
+ */
 #pragma once
 
+#include "tui/widgets/scratch.h"
 #include "tui/widgets/theme.h"
 #include "util/vec.h"
 
@@ -8,33 +13,39 @@ struct rect {
     int y, x, height, width;
 };
 
+/* What is left of the rectangle beneath its first `lines` lines. */
+static inline struct rect rect_below(struct rect rect, int lines)
+{
+    return (struct rect){rect.y + lines, rect.x, rect.height - lines, rect.width};
+}
+
 struct pen {
-    int y, x, right;    /* `right` is the first column that is not ours */
-    attr_t cover;       /* if not zero, replaces every style: the row is selected */
-    strings *shortened; /* if set, it collects the texts that were cut, and keeps them distinct */
+    int y, x, right;    /* `right` is the first column past the pen's area */
+    attr_t highlight;   /* if not zero, it overrides every style, as on the selected row */
+    strings *cut_texts; /* if set, it collects the texts that were cut, and keeps them distinct */
 };
 
-/* A pen for a line of the rectangle. Outside it, one that draws nothing. */
+/* A pen for a line of the rectangle. For a line outside it, the pen draws nothing. */
 struct pen pen_at(struct rect rect, int line);
 
 /* A pen for a whole line of the terminal. */
 struct pen pen_at_line(int y);
 
-/* Takes the next `width` columns from a pen. */
+/* Returns a pen for the next `width` columns, and advances `pen` past them. */
 struct pen pen_take(struct pen *pen, int width);
 
-static inline int pen_room(const struct pen *pen)
+static inline int pen_remaining(const struct pen *pen)
 {
     return pen->right > pen->x ? pen->right - pen->x : 0;
 }
 
 void pen_put(struct pen *pen, attr_t style, const char *text);
-void pen_print(struct pen *pen, attr_t style, const char *format, ...) PRINTF(3, 4);
-/* Shortens the text so as to leave `spare` columns. */
-void pen_fit(struct pen *pen, attr_t style, const char *text, int spare);
-/* The same for text that is no name, such as metadata. It loses its middle. */
+void pen_printf(struct pen *pen, attr_t style, const char *format, ...) PRINTF(3, 4);
+/* Draws a name, shortened if need be so that `spare` columns remain. */
+void pen_shorten(struct pen *pen, attr_t style, const char *text, int spare);
+/* The same for other text, such as metadata, whose middle is replaced by an ellipsis. */
 void pen_elide(struct pen *pen, attr_t style, const char *text, int spare);
-/* At the right end, which it takes from the pen. */
+/* Draws right-aligned, and moves the pen's right edge to the start of the text. */
 void pen_put_right(struct pen *pen, attr_t style, const char *text);
 void pen_repeat(struct pen *pen, attr_t style, const char *glyph, int count);
 void pen_fill(struct pen *pen, attr_t style);
@@ -42,23 +53,25 @@ void pen_fill(struct pen *pen, attr_t style);
 /* A bar of up to `width` columns, for a share from 0 to 1. */
 void pen_bar(struct pen *pen, attr_t style, double share, int width);
 
-/* The same in parts, whose shares add up to the whole bar. A cell has the colour of the part in its
- * middle. */
+/* A stacked bar. Each cell has the colour of the part that covers its middle. */
 struct bar_part {
-    enum role role;
+    enum color_role role;
     double share;
 };
 void pen_split_bar(struct pen *pen, const struct bar_part *parts, size_t count, int width);
 
-/* A column for each value, over all the lines of the rectangle. Negative values are blank. */
-void draw_chart(struct rect rect, attr_t style, attr_t cover, const double *values, double top);
+/* A column chart of rect.width values, where `top` is full height. Negative values are blank. */
+void draw_chart(struct rect rect, attr_t style, attr_t highlight, const double *values, double top);
 
-/* Wraps text into the rectangle, leaving out `skip` lines. Returns how many lines it has in all. */
+/* Word-wraps text into the rectangle, scrolled up by `skip` lines. A negative `skip` starts that
+ * many lines down. Returns how many lines the whole text has. */
 int draw_wrapped(struct rect rect, attr_t style, const char *text, int skip);
+/* Word-wraps text at the top of the rectangle, and shrinks the rectangle to what is beneath. */
+void draw_paragraph(struct rect *rect, attr_t style, const char *format, ...) PRINTF(3, 4);
 
-/* Fills the rectangle, line by line. Text that is too long loses its middle, because the end often
+/* Wraps text at any character. Text that is too long loses its middle, because the end often
  * matters: oneDNN's metadata ends with the shape. */
-void draw_filled(struct rect rect, attr_t style, const char *text);
+void draw_hard_wrapped(struct rect rect, attr_t style, const char *text);
 
-/* The width that pen_put would give it. */
-int drawn_width(const char *text);
+/* The number of columns that pen_put would use for the text. */
+int display_width(const char *text);

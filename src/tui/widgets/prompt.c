@@ -2,7 +2,7 @@
 
 #include <wctype.h>
 
-#include "tui/widgets/keys.h"
+#include "tui/widgets/keymap.h"
 #include "util/text.h"
 #include "util/vec.h"
 
@@ -15,7 +15,7 @@ static void edit(char *text, int key)
             continue;
     } else if (key == CONTROL('U') || key == KEY_ESCAPE) {
         length = 0;
-    } else if (key < SPECIAL(0) && iswprint((wint_t)key) && length + MB_CUR_MAX < TYPED_BYTES) {
+    } else if (key < SPECIAL(0) && iswprint((wint_t)key) && length + MB_CUR_MAX < PROMPT_BYTES) {
         const int added = wctomb(text + length, key);
         length += (size_t)MAX(added, 0);
     }
@@ -25,18 +25,18 @@ static void edit(char *text, int key)
 void prompt_take_key(struct prompt *prompt, int key)
 {
     const bool accepts = keys_request(common_keys, key) == REQUEST_ENTER;
-    void (*const tell)(void *) = accepts ? prompt->accepted : prompt->changed;
+    void (*const callback)(void *) = accepts ? prompt->accepted : prompt->changed;
     if (accepts || key == KEY_ESCAPE)
         prompt->label = NULL;
     edit(prompt->text, key);
-    if (tell)
-        tell(prompt->context);
+    if (callback)
+        callback(prompt->context);
 }
 
 void prompt_draw(const struct prompt *prompt, struct pen *pen)
 {
-    pen_print(pen, theme(ROLE_SELECTED), " %s: ", prompt->label);
+    pen_printf(pen, theme(ROLE_SELECTED), " %s: ", prompt->label);
     pen_put(pen, 0, " ");
-    pen_fit(pen, 0, prompt->text, 1);
+    pen_shorten(pen, 0, prompt->text, 1);
     pen_put(pen, A_REVERSE, " ");
 }

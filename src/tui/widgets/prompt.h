@@ -1,13 +1,13 @@
-/* A line that is being typed. */
+/* A prompt is a line of input at the bottom of the display, as for a search or a file name. */
 #pragma once
 
 #include "tui/widgets/pen.h"
 
-enum { TYPED_BYTES = 256 };
+enum { PROMPT_BYTES = 256 };
 
 struct prompt {
     const char *label;               /* null when nothing is being typed */
-    char *text;                      /* has room for TYPED_BYTES */
+    char *text;                      /* has room for PROMPT_BYTES */
     void (*changed)(void *context);  /* may be null */
     void (*accepted)(void *context); /* may be null */
     void *context;

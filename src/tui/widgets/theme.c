@@ -4,77 +4,52 @@
 
 enum { DEFAULT = -1, FIRST_NAME_PAIR = 2 * ROLES };
 
-static const struct glyphs unicode = {
-    .ellipsis = "…",
-    .crumb = " › ",
-    .called_by = " ← ",
-    .warning = "⚠",
-    .note = "·",
-    .at_least = "≥",
-    .times = "×",
-    .descending = "▼",
-    .ascending = "▲",
-    .unfolded = "▾",
-    .folded = "▸",
-    .leaf = "─",
-    .branch = "├",
-    .last_branch = "└",
-    .trunk = "│",
-    .link = "↳",
-    .rule = "─",
-    .side = "│",
-    .corners = {"┌", "┐", "└", "┘"},
-    .tick = "▏",
-    .bar_start = "▐",
-    .bar_end = "▌",
-    .bar_whole = "█",
-    .bar_open = "▶",
-    .instant = "◆",
-    .missing = "╱",
-    .cursor = "▼",
-    .pointer = "▸",
-    .shades = {"░", "▒", "▓"},
-    .eighths = {" ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"},
-    .levels = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"},
-};
+static struct glyphs chosen_glyphs;
+const struct glyphs *const glyphs = &chosen_glyphs;
 
-static const struct glyphs ascii_only = {
-    .ellipsis = "..",
-    .crumb = " > ",
-    .called_by = " < ",
-    .warning = "!",
-    .note = ".",
-    .at_least = ">=",
-    .times = "x",
-    .descending = "v",
-    .ascending = "^",
-    .unfolded = "-",
-    .folded = "+",
-    .leaf = "-",
-    .branch = "|",
-    .last_branch = "`",
-    .trunk = "|",
-    .link = "~",
-    .rule = "-",
-    .side = "|",
-    .corners = {"+", "+", "+", "+"},
-    .tick = "|",
-    .bar_start = "[",
-    .bar_end = "]",
-    .bar_whole = "#",
-    .bar_open = ">",
-    .instant = "*",
-    .missing = "/",
-    .cursor = "v",
-    .pointer = ">",
-    .shades = {".", ":", "%"},
-    .eighths = {" ", " ", " ", " ", "|", "|", "|", "|", "|"},
-    .levels = {" ", "_", ".", ",", "-", "=", "+", "*", "#"},
-};
+static void choose_glyphs(bool ascii)
+{
+#define GLYPH(unicode, fallback) (ascii ? (fallback) : (unicode))
+    chosen_glyphs = (struct glyphs){
+        .ellipsis = GLYPH("…", ".."),
+        .separator = GLYPH(" › ", " > "),
+        .called_by = GLYPH(" ← ", " < "),
+        .warning = GLYPH("⚠", "!"),
+        .note = GLYPH("·", "."),
+        .at_least = GLYPH("≥", ">="),
+        .times = GLYPH("×", "x"),
+        .descending = GLYPH("▼", "v"),
+        .ascending = GLYPH("▲", "^"),
+        .unfolded = GLYPH("▾", "-"),
+        .folded = GLYPH("▸", "+"),
+        .leaf = GLYPH("─", "-"),
+        .branch = GLYPH("├", "|"),
+        .last_branch = GLYPH("└", "`"),
+        .trunk = GLYPH("│", "|"),
+        .link = GLYPH("↳", "~"),
+        .rule = GLYPH("─", "-"),
+        .side = GLYPH("│", "|"),
+        .corners = {GLYPH("┌", "+"), GLYPH("┐", "+"), GLYPH("└", "+"), GLYPH("┘", "+")},
+        .tick = GLYPH("▏", "|"),
+        .bar_start = GLYPH("▐", "["),
+        .bar_end = GLYPH("▌", "]"),
+        .bar_whole = GLYPH("█", "#"),
+        .bar_open = GLYPH("▶", ">"),
+        .instant = GLYPH("◆", "*"),
+        .missing = GLYPH("╱", "/"),
+        .cursor = GLYPH("▼", "v"),
+        .pointer = GLYPH("▸", ">"),
+        .shades = {GLYPH("░", "."), GLYPH("▒", ":"), GLYPH("▓", "%")},
+        .eighths = {" ", GLYPH("▏", " "), GLYPH("▎", " "), GLYPH("▍", " "), GLYPH("▌", "|"),
+                    GLYPH("▋", "|"), GLYPH("▊", "|"), GLYPH("▉", "|"), GLYPH("█", "|")},
+        .levels = {" ", GLYPH("▁", "_"), GLYPH("▂", "."), GLYPH("▃", ","), GLYPH("▄", "-"),
+                   GLYPH("▅", "="), GLYPH("▆", "+"), GLYPH("▇", "*"), GLYPH("█", "#")},
+    };
+}
 
 static const struct {
-    short text_256, back_256, text_8, back_8;
-    attr_t always, with_8, without_color;
+    short text_256, back_256, text_8, back_8; /* for terminals of 256 and of 8 colours */
+    attr_t always, with_8, without_color;     /* added always, with 8 colours, and with none */
 } roles[ROLES] = {
     [ROLE_PLAIN] = {DEFAULT, DEFAULT, DEFAULT, DEFAULT, A_NORMAL, A_NORMAL, A_NORMAL},
     [ROLE_DIM] = {244, DEFAULT, DEFAULT, DEFAULT, A_NORMAL, A_DIM, A_DIM},
@@ -95,64 +70,63 @@ static const struct {
     [ROLE_ALERT] = {16, 214, COLOR_BLACK, COLOR_YELLOW, A_NORMAL, A_NORMAL, A_REVERSE | A_BOLD},
 };
 
-/*
- * Each has a contrast of at least 3 to 1 with both white and black. Neighbours are far apart in
- * hue, and their number is prime, so names that differ only in a digit never share a colour.
- */
+/* The colours of names. Each has a contrast of at least 3 to 1 with both white and black.
+ * Neighbours are far apart in hue, and the count is prime, so names that differ only in a digit
+ * never share a colour. */
 static const short palette_256[] = {33,  166, 28,  170, 30,  167, 136, 99,  29, 202,
                                     68,  64,  168, 31,  130, 134, 65,  131, 32, 100,
                                     169, 66,  137, 105, 132, 101, 67,  135, 138};
 /* Yellow is unreadable on white, and blue on black. */
 static const short palette_8[] = {COLOR_GREEN, COLOR_MAGENTA, COLOR_CYAN, COLOR_RED};
 
-const struct glyphs *glyphs = &ascii_only;
 static attr_t styles[ROLES];
 static int palette_size;
 
 void theme_start(bool ascii, bool color)
 {
-    glyphs = ascii ? &ascii_only : &unicode;
+    choose_glyphs(ascii);
     color =
         color && has_colors() && start_color() == OK && use_default_colors() == OK && COLORS >= 8;
-    /* Beyond 256, numbers are red, green and blue rather than places in the palette. */
-    const bool rich = COLORS == 256;
+    /* With more than 256 colours, a colour's number is an RGB value and not a palette index. */
+    const bool has_256 = COLORS == 256;
 
     for (int role = 0; role < ROLES; role++) {
-        styles[role] = roles[role].always | (!color ? roles[role].without_color
-                                             : rich ? 0
-                                                    : roles[role].with_8);
+        styles[role] = roles[role].always | (!color    ? roles[role].without_color
+                                             : has_256 ? 0
+                                                       : roles[role].with_8);
         if (color && role != ROLE_PLAIN) {
-            init_pair((short)role, (short)(rich ? roles[role].text_256 : roles[role].text_8),
-                      (short)(rich ? roles[role].back_256 : roles[role].back_8));
-            init_pair((short)(ROLES + role),
-                      (short)(rich ? roles[role].text_256 : roles[role].text_8),
-                      (short)(rich ? roles[ROLE_SELECTED].back_256 : roles[ROLE_SELECTED].back_8));
+            const short text = (short)(has_256 ? roles[role].text_256 : roles[role].text_8);
+            init_pair((short)role, text,
+                      (short)(has_256 ? roles[role].back_256 : roles[role].back_8));
+            init_pair(
+                (short)(ROLES + role), text,
+                (short)(has_256 ? roles[ROLE_SELECTED].back_256 : roles[ROLE_SELECTED].back_8));
             styles[role] |= COLOR_PAIR(role);
         }
     }
-    palette_size = !color ? 0 : (int)(rich ? LENGTH(palette_256) : LENGTH(palette_8));
+    palette_size = !color ? 0 : (int)(has_256 ? LENGTH(palette_256) : LENGTH(palette_8));
     for (int i = 0; i < palette_size; i++) {
-        const short tone = (rich ? palette_256 : palette_8)[i];
-        init_pair((short)(FIRST_NAME_PAIR + 2 * i), tone, DEFAULT);
-        init_pair((short)(FIRST_NAME_PAIR + 2 * i + 1), rich ? 16 : COLOR_BLACK, tone);
+        const short color_number = (has_256 ? palette_256 : palette_8)[i];
+        init_pair((short)(FIRST_NAME_PAIR + 2 * i), color_number, DEFAULT);
+        init_pair((short)(FIRST_NAME_PAIR + 2 * i + 1), has_256 ? 16 : COLOR_BLACK, color_number);
     }
 }
 
-attr_t theme(enum role role)
+attr_t theme(enum color_role role)
 {
     return styles[role];
 }
 
-/* It depends on the text alone, so that a name has the same colour in every run. */
+/* The colour pair depends on the text alone, so that a name has the same colour in every run. */
 static int pair_of(const char *name)
 {
-    unsigned place = 0;
+    unsigned index = 0;
     for (; *name; name++)
-        place = (place * 4 + (unsigned char)*name) % (unsigned)palette_size;
-    return FIRST_NAME_PAIR + 2 * (int)place;
+        index = (index * 4 + (unsigned char)*name) % (unsigned)palette_size;
+    return FIRST_NAME_PAIR + 2 * (int)index;
 }
 
-attr_t theme_on_selection(enum role role)
+attr_t theme_on_selection(enum color_role role)
 {
     return palette_size ? COLOR_PAIR(ROLES + role) : styles[ROLE_SELECTED_SHAPE];
 }

@@ -7,7 +7,7 @@
 #include <curses.h>
 #include <stdbool.h>
 
-enum role {
+enum color_role {
     ROLE_PLAIN,
     ROLE_DIM,
     ROLE_BOLD,
@@ -28,25 +28,25 @@ enum role {
 };
 
 struct glyphs {
-    const char *ellipsis, *crumb, *called_by, *warning, *note, *at_least, *times;
+    const char *ellipsis, *separator, *called_by, *warning, *note, *at_least, *times;
     const char *descending, *ascending;
     const char *unfolded, *folded, *leaf, *branch, *last_branch, *trunk, *link;
     const char *rule, *side, *corners[4], *tick;
     const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor, *pointer;
     const char *shades[3];
-    const char *eighths[9]; /* of a cell's width */
-    const char *levels[9];  /* of its height */
+    const char *eighths[9]; /* horizontal bars, in eighths of a cell */
+    const char *levels[9];  /* vertical bars, in eighths of a cell */
 };
 
-extern const struct glyphs *glyphs;
+extern const struct glyphs *const glyphs;
 
 /* Call once curses has started. */
 void theme_start(bool ascii, bool color);
-attr_t theme(enum role role);
+attr_t theme(enum color_role role);
 /* The role's colour, on the background of the selected row. */
-attr_t theme_on_selection(enum role role);
+attr_t theme_on_selection(enum color_role role);
 
-/* A name's own colour: for its text, for shapes, and for text on a bar of it. */
+/* Each name has a colour of its own. These give it for text, for a bar, and for text on a bar. */
 attr_t theme_name_text(const char *name);
 attr_t theme_name_shape(const char *name);
 attr_t theme_name_fill(const char *name);

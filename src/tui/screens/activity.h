@@ -1,8 +1,0 @@
-/* The fields that Threads and Processes share. Their items' data starts with a struct activity. */
-#pragma once
-
-#include "model/query/activity.h"
-#include "tui/view/page.h"
-
-/* Shares are of the `window_ns` of the page's table. */
-void activity_add_fields(struct page *page);

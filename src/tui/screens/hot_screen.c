@@ -1,0 +1,117 @@
+/* The Hot screen lists tasks by name, wherever they nest, with their callers and callees. */
+#include "model/query/callers.h"
+#include "tui/screens/screens.h"
+#include "tui/screens/shared/detail.h"
+#include "tui/screens/shared/preview.h"
+#include "tui/screens/shared/task_list.h"
+#include "tui/view/label.h"
+
+static void build(struct page *page)
+{
+    if (page->view->to_select.path)
+        list_select_key(&page->list, page->view->to_select.path->id);
+    tasks_build(page, SHAPE_FLAT, "TASK", NULL);
+}
+
+static void draw_neighbours(struct rect rect, const char *title, const neighbour_list *list,
+                            const struct row *row)
+{
+    struct pen pen = pen_at(rect, 0);
+    pen_printf(&pen, theme(ROLE_DIM), "%s%s", title, list->count ? "" : ": none");
+    for (int i = 0; i < (int)MIN(list->count, (size_t)MAX(rect.height, 0)); i++) {
+        const struct neighbour *const neighbour = &list->items[i];
+        pen = pen_at(rect, i + 1);
+        pen_printf(&pen, 0, "%5.1f%% ",
+                   100 * MAX(neighbour->total_ns, 0) / (double)MAX(row->total_ns, 1));
+        if (neighbour->path)
+            label_put_name(&pen, neighbour->path, BADGE_NONE, false);
+        else
+            pen_put(&pen, theme(ROLE_DIM), "(outermost)");
+    }
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    enum { ROOM_FOR_BOTH = 150 };
+    const struct row *const row = tasks_selected(page);
+    if (!row)
+        return;
+
+    /* Callers and callees go beside the row's figures if the pane is wide, beneath them if it is
+     * tall, and otherwise in their place. */
+    if (row_is_group(row)) {
+        detail_of_row(page, rect, row);
+        return;
+    }
+    if (rect.width >= ROOM_FOR_BOTH) {
+        detail_of_row(page, (struct rect){rect.y, 0, rect.height, rect.width * 3 / 5}, row);
+        rect =
+            (struct rect){rect.y, rect.width * 3 / 5, rect.height, rect.width - rect.width * 3 / 5};
+        rect = detail_title(rect, "callers and callees", "");
+    } else if (page->view->detail_size == DETAIL_LARGE) {
+        detail_of_row(page, (struct rect){rect.y, 0, rect.height / 2, rect.width}, row);
+        rect = detail_title(rect_below(rect, rect.height / 2), "callers and callees", "");
+    } else {
+        rect = detail_title(rect, row->path->title, row->path->key.domain);
+    }
+    struct neighbours found =
+        neighbours_find(&page->view->window, &page->view->location.scope, row->path);
+    rect.width = rect.width / 2 - 1;
+    draw_neighbours(rect, "Callers", &found.callers, row);
+    rect.x += rect.width + 2;
+    draw_neighbours(rect, "Callees", &found.callees, row);
+    neighbours_free(&found);
+}
+
+/* Asks the Tree screen to select the row in which this task has the most time. */
+static void focus_in_tree(struct page *page, const struct row *row)
+{
+    struct view *const view = page->view;
+    struct neighbours found =
+        neighbours_find(&view->window, &view->location.scope, row->path->task);
+    if (found.heaviest)
+        view->to_select.path =
+            view->location.scope.one_thread ? found.heaviest->own : found.heaviest->merged;
+    neighbours_free(&found);
+}
+
+static bool handle(struct page *page, int request)
+{
+    const struct row *const row = tasks_selected(page);
+    if (row && request == REQUEST_ENTER) {
+        list_follow_selection(&page->list);
+        focus_in_tree(page, row);
+        view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
+    } else if (row && request == REQUEST_TREE_OR_FLAT && page->list.cursor.has_key) {
+        focus_in_tree(page, row);
+        view_go_to(page->view, SCREEN_TREE);
+    } else {
+        return tasks_handle(page, request);
+    }
+    return true;
+}
+
+/* clang-format off */
+static const struct key_binding keys[] = {
+    {REQUEST_ENTER, "Enter", "Find the task in the tree", "", 0},
+    TASKS_SLOWEST_KEY,
+    TASKS_TREND_KEY,
+    {0}};
+/* clang-format on */
+
+const struct screen_type hot_screen = {
+    .name = "Hot",
+    .hotkey = '4',
+    .empty_text = "No tasks yet.",
+    .state_size = sizeof(struct preview),
+    .build = build,
+    .release = preview_release,
+    .draw = preview_draw_page,
+    .click = preview_click,
+    .handle = handle,
+    .search = tasks_search,
+    .subject = tasks_subject,
+    .detail = detail,
+    .detail_height = preview_detail_height,
+    .keys = keys,
+};

@@ -1,0 +1,321 @@
+/*
+ * The Overview screen shows a whole recording: its triggers, and for each of its main tasks a chart
+ * of the slowest instance over time. Enter seeks to the time under the cursor.
+ */
+#include "model/query/callers.h"
+#include "tui/screens/screens.h"
+#include "tui/view/label.h"
+#include "tui/view/time_control.h"
+
+enum { REQUEST_PLAY = REQUEST_OWN, SCALE_WIDTH = 8 };
+
+/* A line of the list: a trigger, with its task's latency series if any, or a series alone. */
+struct overview_line {
+    const struct trigger *trigger;
+    const struct latency_series *series;
+};
+
+struct overview_page {
+    int64_t cursor_ns; /* zero while the cursor is on the selected line's slowest instance */
+};
+
+static struct overview_page *state_of(const struct page *page)
+{
+    return page->state;
+}
+
+static const struct overview *overview_of(const struct page *page)
+{
+    return page->view->feed->overview;
+}
+
+static int chart_column(const struct overview *overview, int64_t time_ns, int width)
+{
+    const double share = (double)(time_ns - overview->first_ns) /
+                         (double)MAX(overview->last_ns - overview->first_ns, 1);
+    return (int)CLAMP(share * width, 0, width - 1);
+}
+
+/* The time of day, with the date if the run spans several days. */
+static struct word format_run_time(const struct overview *overview, int64_t time_ns)
+{
+    const struct word day = label_of_day(time_ns, overview->first_ns);
+    return format_word("%s%s",
+                       day.text[0] ? day.text : label_of_day(time_ns, overview->last_ns).text,
+                       format_time_of_day(time_ns).text);
+}
+
+static void draw_latency_chart(struct rect rect, attr_t highlight,
+                               const struct latency_series *series)
+{
+    double *const values = scratch_alloc((size_t)MAX(rect.width, 0), sizeof *values);
+    for (int x = 0; x < rect.width; x++)
+        values[x] = (double)overview_cell(series, x, rect.width).max_ns;
+    /* A one-line chart stays below full height, so that neighbouring lines do not touch. */
+    draw_chart(rect, theme_name_shape(series->path->key.name), highlight, values,
+               (double)series->whole.max_ns * (rect.height > 1 ? 1 : 4.0 / 3));
+}
+
+static void draw_ruler(struct pen pen, const struct overview *overview)
+{
+    enum { GAP = 7 };
+    const int width = pen_remaining(&pen);
+    const int step = display_width(format_run_time(overview, overview->first_ns).text) + GAP;
+    for (int x = 0; x + step - GAP < width; x += step) {
+        const int64_t time_ns =
+            overview->first_ns + (overview->last_ns - overview->first_ns) / MAX(width, 1) * x;
+        pen_printf(&(struct pen){pen.y, pen.x + x, .right = pen.right}, theme(ROLE_DIM), "%s%s",
+                   glyphs->tick, format_run_time(overview, time_ns).text);
+    }
+}
+
+static void put_trigger(struct pen pen, const struct overview *overview,
+                        const struct trigger *trigger)
+{
+    const int first = chart_column(overview, trigger->time_ns, pen_remaining(&pen));
+    const int last = chart_column(overview, trigger->last_ns, pen_remaining(&pen));
+    pen_take(&pen, first);
+    pen_repeat(&pen, theme(ROLE_WARNING), glyphs->instant, last - first + 1);
+}
+
+static int64_t time_of(const struct overview_line *line)
+{
+    if (line->trigger)
+        return line->trigger->time_ns;
+    const struct latency worst = line->series->whole;
+    return worst.from_ns + (worst.till_ns - worst.from_ns) / 2;
+}
+
+static struct field_value value_worst(const struct overview_line *line)
+{
+    const uint64_t ns = line->trigger ? line->trigger->duration_ns : line->series->whole.max_ns;
+    return ns ? value_number((double)ns, format_word("%s%s", line->trigger ? "" : "~",
+                                                     format_duration(ns).text))
+              : value_unknown();
+}
+
+static struct field_value value_what(const struct overview_line *line)
+{
+    const struct trigger *const trigger = line->trigger;
+    return trigger ? value_text(scratch_printf("%s %s", glyphs->instant, trigger->message),
+                                theme(ROLE_WARNING))
+                   : value_text(line->series->path->title,
+                                theme_name_text(line->series->path->key.name));
+}
+
+FIELD_GETTER(get_what, struct overview_line, line, value_what(line))
+FIELD_GETTER(get_worst, struct overview_line, line, value_worst(line))
+FIELD_GETTER(get_time, struct overview_line, line,
+             value_number((double)time_of(line),
+                          format_run_time(overview_of(context), time_of(line))))
+
+static void draw_latency(const void *context, const void *data, struct pen *pen)
+{
+    const struct overview_line *const line = data;
+    if (line->trigger)
+        put_trigger(*pen, overview_of(context), line->trigger);
+    else
+        draw_latency_chart((struct rect){pen->y, pen->x, 1, pen_remaining(pen)}, pen->highlight,
+                           line->series);
+}
+
+static const struct latency_series *series_named(const struct overview *overview, const char *name)
+{
+    VEC_EACH (series, &overview->series)
+        if (strcmp(series->path->key.name, name) == 0)
+            return series;
+    return overview->series.count ? overview->series.items : NULL;
+}
+
+static void build(struct page *page)
+{
+    const struct overview *const overview = overview_of(page);
+    const struct field fields[] = {
+        {"WHAT", "A trigger, or one of the main tasks", 20, 0, true, .get = get_what,
+         .is_metadata = true},
+        {"WORST", "The duration of its slowest instance", 7, 1, .get = get_worst},
+        {"AT", "The time of day of that instance",
+         display_width(format_run_time(overview, overview->first_ns).text), 1, .get = get_time},
+        {"LATENCY", "The slowest instance in each part of the run", COLS / 5, 0, true, true,
+         .draw = draw_latency},
+    };
+    VEC(struct overview_line) lines = {0};
+    VEC_EACH (trigger, &overview->triggers)
+        vec_push(&lines, (struct overview_line){trigger, series_named(overview, trigger->task)});
+    VEC_EACH (series, &overview->series)
+        vec_push(&lines, (struct overview_line){.series = series});
+
+    vec_append(&page->list.fields, fields, LENGTH(fields));
+    page->list.storage = lines.items;
+    VEC_EACH (line, &lines)
+        vec_push(&page->list.items,
+                 (struct list_item){{(uint64_t)(line - lines.items)},
+                                    line,
+                                    .sorts_last = !line->trigger && line->series->whole.count < 2});
+    list_filter_and_sort(&page->list, NULL);
+}
+
+static int chart_width(const struct page *page)
+{
+    return MAX(page->body.width - 1 - SCALE_WIDTH, 1);
+}
+
+static int64_t cursor_time(const struct page *page, const struct overview_line *line)
+{
+    return state_of(page)->cursor_ns ? state_of(page)->cursor_ns : time_of(line);
+}
+
+static int cursor_column(const struct page *page, const struct overview_line *line)
+{
+    return chart_column(overview_of(page), cursor_time(page, line), chart_width(page));
+}
+
+/* The latency under the cursor, which Enter goes to unless a trigger is selected. */
+static struct latency cursor_latency(const struct page *page, const struct overview_line *line)
+{
+    if (!line->series)
+        return (struct latency){0};
+    return state_of(page)->cursor_ns
+               ? overview_cell(line->series, cursor_column(page, line), chart_width(page))
+               : line->series->whole;
+}
+
+static const char *describe_cursor(const struct page *page, const struct overview_line *line)
+{
+    const int64_t cursor_ns = state_of(page)->cursor_ns;
+    const struct latency latency = cursor_latency(page, line);
+    if (line->trigger && !cursor_ns)
+        return scratch_own(trigger_describe(line->trigger));
+    return latency.till_ns
+               ? scratch_printf("the slowest %s%s took ~%s", line->series->path->title,
+                                cursor_ns ? " here" : "", format_duration(latency.max_ns).text)
+               : "none ended here";
+}
+
+/* From the top: the triggers, the latency, the ruler, and a line about the cursor. */
+static void draw_chart_of(const struct page *page, const struct overview_line *line,
+                          struct rect rect)
+{
+    const struct overview *const overview = overview_of(page);
+    const struct rect chart = {rect.y, rect.x + 1, rect.height, chart_width(page)};
+    struct pen pen = pen_at(chart, 0);
+    VEC_EACH (trigger, &overview->triggers)
+        put_trigger(pen, overview, trigger);
+    pen_take(&pen, cursor_column(page, line));
+    pen_put(&pen, theme(ROLE_BOLD), glyphs->cursor);
+    if (line->series) {
+        draw_latency_chart((struct rect){chart.y + 1, chart.x, chart.height - 3, chart.width}, 0,
+                           line->series);
+        pen = pen_at(rect, 1);
+        pen_put_right(&pen, theme(ROLE_DIM),
+                      scratch_printf("%s ", format_duration(line->series->whole.max_ns).text));
+    }
+    draw_ruler(pen_at(chart, rect.height - 2), overview);
+
+    pen = pen_at(rect, rect.height - 1);
+    pen_printf(&pen, theme(ROLE_BOLD), " %s  ",
+               format_run_time(overview, cursor_time(page, line)).text);
+    pen_elide(&pen, 0, describe_cursor(page, line), 1);
+}
+
+static void draw(struct page *page, struct rect rect)
+{
+    const struct overview *const overview = overview_of(page);
+    const struct overview_line *const line = list_selected(&page->list);
+    const int lines =
+        line ? CLAMP(rect.height - page_list_lines(page) - 1, rect.height * 2 / 5, rect.height / 2)
+             : 0;
+    struct pen pen = pen_at(rect, 0);
+    pen_put(&pen, theme(ROLE_BOLD), " The whole run");
+    pen_printf(&pen, 0, "  %s to %s (%s)", format_run_time(overview, overview->first_ns).text,
+               format_run_time(overview, overview->last_ns).text,
+               format_uptime(overview->last_ns - overview->first_ns).text);
+    if (overview->triggers.count)
+        pen_printf(&pen, theme(ROLE_WARNING), "  %s %zu trigger%s", glyphs->instant,
+                   overview->triggers.count, plural(overview->triggers.count));
+    if (line)
+        draw_chart_of(page, line, (struct rect){rect.y + 1, rect.x, lines, rect.width});
+    page_draw_list(page, rect_below(rect, 1 + lines));
+}
+
+static void put_cursor(struct page *page, int column)
+{
+    const struct overview *const overview = overview_of(page);
+    const double share = (CLAMP(column, 0, chart_width(page) - 1) + 0.5) / chart_width(page);
+    state_of(page)->cursor_ns =
+        overview->first_ns + (int64_t)(share * (double)(overview->last_ns - overview->first_ns));
+}
+
+/* Opens the tree at the cursor, on the task's heaviest row. */
+static void go_there(struct page *page, const struct overview_line *line)
+{
+    struct view *const view = page->view;
+    const int64_t cursor_ns = state_of(page)->cursor_ns,
+                  till_ns = cursor_latency(page, line).till_ns;
+    list_follow_selection(&page->list);
+    time_go_to(view, line->trigger && !cursor_ns ? line->trigger->time_ns + TRIGGER_AFTER_NS
+                     : till_ns                   ? till_ns
+                                                 : cursor_ns);
+    view_narrow(view, (struct scope){.filter = view->location.scope.filter}, SCREEN_TREE);
+    if (line->series) {
+        struct neighbours found =
+            neighbours_find(&view->window, &view->location.scope, line->series->path);
+        view->to_select.path = found.heaviest ? found.heaviest->merged : NULL;
+        neighbours_free(&found);
+    }
+}
+
+static bool handle(struct page *page, int request)
+{
+    const struct overview_line *const line = list_selected(&page->list);
+    if (request == REQUEST_PLAY) {
+        time_play_from_start(page->view);
+        view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
+    } else if (line && request == REQUEST_ENTER) {
+        go_there(page, line);
+    } else if (line && (request == REQUEST_LEFT || request == REQUEST_RIGHT)) {
+        put_cursor(page, cursor_column(page, line) + (request == REQUEST_LEFT ? -1 : 1));
+    } else if (list_handle(&page->list, request)) {
+        state_of(page)->cursor_ns = 0;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void click(struct page *page, int line, int x)
+{
+    const int in_list = page->body.y + line - page->list.rect.y;
+    if (in_list < 0) {
+        put_cursor(page, x - 1);
+        return;
+    }
+    state_of(page)->cursor_ns = 0;
+    if (list_click(&page->list, in_list, x))
+        handle(page, REQUEST_ENTER);
+}
+
+/* clang-format off */
+static const struct key_binding keys[] = {
+    {REQUEST_ENTER, "Enter", "Go to the trigger, or to the slowest instance at the cursor", "", 0},
+    {REQUEST_LEFT, "Left Right", "Move the cursor through the run", "", 0},
+    {REQUEST_PLAY, "Space", "Play the recording from its start", " ", 0},
+    {0}};
+static const struct key_button buttons[] = {
+    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Enter", "Go there", '\r'}, {"@", "Time of day", '@'},
+    {"Space", "Play", ' '}, {"1", "Tree", '1'}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'}, {0}};
+/* clang-format on */
+
+const struct screen_type overview_screen = {
+    .name = "Overview",
+    .hotkey = 'O',
+    .empty_text = "No task ended in this recording. 7 lists those that were open.",
+    .filters_lines = true,
+    .state_size = sizeof(struct overview_page),
+    .build = build,
+    .handle = handle,
+    .draw = draw,
+    .click = click,
+    .keys = keys,
+    .buttons = buttons,
+};

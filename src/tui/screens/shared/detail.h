@@ -1,0 +1,15 @@
+/* Draws the detail pane for a row (histogram, percentiles, warnings) or a thread (open tasks). */
+#pragma once
+
+#include "tui/view/page.h"
+
+/* Draws the pane's title line, and returns the rectangle beneath it. */
+struct rect detail_title(struct rect rect, const char *title, const char *subtitle);
+/* A path's ancestors, domain and tag. */
+const char *detail_subtitle(const struct path *path);
+/* The row must belong to the page's table. */
+void detail_of_row(const struct page *page, struct rect rect, const struct row *row);
+/* Draws the tasks that a thread has open, outermost first. */
+void detail_of_stack(const struct view *view, struct rect rect, const struct process *process,
+                     uint32_t thread);
+struct word detail_age(const struct snapshot *snapshot, const struct open_task *task);

@@ -1,0 +1,7 @@
+/* The columns of a list of tasks: the name, the model's columns, a bar, a trend and the domain. */
+#pragma once
+
+#include "tui/view/page.h"
+
+/* Adds the columns for the page's table. The trends are kept in the list's `storage`. */
+void task_fields_add(struct page *page, const char *title, field_drawer *draw_name);

@@ -1,0 +1,25 @@
+/*
+ * Builds the list of a waterfall chart. Each step is the slow instance or one of its nested or
+ * linked spans, with a bar that shows when it ran. Waterfall and Slowest both show this list.
+ */
+#pragma once
+
+#include "model/query/waterfall.h"
+#include "tui/widgets/guides.h"
+#include "tui/widgets/list.h"
+
+struct waterfall_step {
+    struct tree_guides guides; /* first, as guides.h requires */
+    struct slow_span span;
+    const struct process *process;
+    uint64_t usual_ns; /* zero if unknown */
+    bool is_culprit;
+    struct period whole; /* from the first begin to the last end among all the steps */
+};
+
+/* Fills an empty list with items whose data are steps. */
+void steps_list(struct list *list, const struct kept_instance *instance,
+                const struct waterfall *waterfall);
+/* "219ms, 8 times the usual". */
+struct word steps_describe_duration(const struct slow_instance *slow,
+                                    const struct waterfall *waterfall);

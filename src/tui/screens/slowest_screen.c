@@ -1,0 +1,174 @@
+/* The Slowest screen lists the slow instances of one row that the collector retained. */
+#include "tui/screens/screens.h"
+#include "tui/screens/shared/detail.h"
+#include "tui/screens/shared/subject.h"
+#include "tui/screens/shared/waterfall_steps.h"
+#include "tui/view/label.h"
+#include "tui/view/state_bar.h"
+
+struct slowest_page {
+    const struct row *row;    /* or null */
+    const struct path *shown; /* the subject at the last build */
+    uint64_t longest_ns;
+};
+
+static struct field_value value_when(const struct page *page, int64_t time_ns)
+{
+    const struct word day = label_of_day(time_ns, page->view->window.period.to_ns);
+    return value_number((double)time_ns,
+                        format_word("%s%s", day.text, label_of_instant(time_ns).text));
+}
+
+FIELD_GETTER(get_took, struct kept_instance, kept, value_duration(slow_duration_ns(kept->slow)))
+FIELD_GETTER(get_when, struct kept_instance, kept, value_when(context, kept->slow->begin_ns))
+FIELD_GETTER(
+    get_thread, struct kept_instance, kept,
+    value_text(label_of_past_thread(kept->process, kept->slow->thread, kept->slow->thread_name), 0))
+FIELD_GETTER(get_process, struct kept_instance, kept,
+             value_text(label_of_process(kept->process, true), 0))
+FIELD_GETTER(get_metadata, struct kept_instance, kept,
+             value_text(kept->slow->metadata ? metadata_text(kept->slow->metadata) : "", 0))
+
+static void draw_bar(const void *context, const void *data, struct pen *pen)
+{
+    const struct slowest_page *const state = ((const struct page *)context)->state;
+    const struct slow_instance *const slow = ((const struct kept_instance *)data)->slow;
+    const struct totals totals = slow_totals(slow);
+    const double longest_ns = (double)MAX(state->longest_ns, 1);
+    if (totals_split(&totals).is_known)
+        states_put_bar(pen, totals_split(&totals), longest_ns);
+    else
+        pen_bar(pen, theme_name_shape(slow->path->key.name), (double)totals.sum_ns / longest_ns,
+                pen_remaining(pen));
+}
+
+static void draw_cause(const void *context, const void *data, struct pen *pen)
+{
+    const struct kept_instance *const kept = data;
+    struct waterfall waterfall;
+    (void)context;
+    waterfall_build(&waterfall, kept);
+    if (waterfall.cause == CAUSE_PART)
+        label_put_name(pen, waterfall.culprit, BADGE_NONE, false);
+    else if (waterfall_cause_name(&waterfall))
+        pen_shorten(pen, theme(ROLE_DIM), waterfall_cause_name(&waterfall), 0);
+    waterfall_free(&waterfall);
+}
+
+static void build(struct page *page)
+{
+    struct slowest_page *const state = page->state;
+    const struct view *const view = page->view;
+    if (state->shown != view->location.subject.path)
+        page->list.cursor = (struct list_cursor){0};
+    *state = (struct slowest_page){subject_build_table(page), view->location.subject.path, 0};
+
+    struct slow_index index;
+    slow_index_build(&index, &view->window, &view->location.scope, &page->table,
+                     (struct period){WHOLE_LIFE, view->window.period.to_ns});
+    const kept_instances list =
+        state->row ? slow_index_list(&index, state->row) : (kept_instances){0};
+    int when_width = 0;
+    slow_index_free(&index);
+    page->list.storage = list.items;
+    VEC_EACH (kept, &list) {
+        state->longest_ns = MAX(state->longest_ns, slow_duration_ns(kept->slow));
+        when_width =
+            MAX(when_width, display_width(value_when(page, kept->slow->begin_ns).word.text));
+        vec_push(&page->list.items,
+                 (struct list_item){{kept->process->identity.id, kept->slow->id}, .data = kept});
+    }
+
+    const struct field fields[] = {
+        {"TOOK", "Its duration", 6, 0, .get = get_took},
+        {"", "", CLAMP(COLS / 8 - 5, 5, 20), 6, true, .draw = draw_bar},
+        {"BEGAN", "The time of day at which it began", MAX(when_width, 6), 1, .get = get_when},
+        {"THREAD", "The thread that it ran on", 12, 5, true, .get = get_thread},
+        {"CAUSE", "The part that explains most of its time beyond the usual",
+         CLAMP(COLS / 7, 12, 30), 3, true, .draw = draw_cause},
+        {"METADATA", "What the program attached to it", COLS * 3 / 10, 2, true, true,
+         .get = get_metadata, .is_metadata = true},
+    };
+    vec_append(&page->list.fields, fields, LENGTH(fields));
+    page_add_process_field(page, 4, get_process);
+    list_filter_and_sort(&page->list, "TOOK");
+}
+
+static void draw(struct page *page, struct rect rect)
+{
+    subject_draw_heading(page, rect,
+                         format_word("%zu kept, from its whole life", page->list.items.count).text);
+    page_draw_list(page, rect_below(rect, 1));
+}
+
+static bool subject(const struct page *page, struct subject *subject)
+{
+    *subject = page->view->location.subject;
+    return true;
+}
+
+static bool handle(struct page *page, int request)
+{
+    const struct kept_instance *const kept = list_selected(&page->list);
+    struct subject subject = page->view->location.subject;
+    if (!kept || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
+        return false;
+
+    list_follow_selection(&page->list);
+    subject.process = kept->process->identity.id;
+    subject.instance = kept->slow->id;
+    if (request == REQUEST_ENTER)
+        view_open_subject(page->view, SCREEN_WATERFALL, subject);
+    else
+        view_show_instance(
+            page->view,
+            &(struct instance){kept->process, .span = {kept->slow->path, kept->slow->begin_ns,
+                                                       .end_ns = kept->slow->end_ns}});
+    return true;
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    const struct kept_instance *const kept = list_selected(&page->list);
+    struct waterfall waterfall;
+    struct list steps = {0};
+    if (!kept)
+        return;
+
+    waterfall_build(&waterfall, kept);
+    rect = detail_title(rect, steps_describe_duration(kept->slow, &waterfall).text,
+                        scratch_own(waterfall_explain(&waterfall, kept)));
+    steps_list(&steps, kept, &waterfall);
+    list_finish_build(&steps);
+    steps.selected = SIZE_MAX;
+    list_draw(&steps, (struct rect){rect.y, 0, rect.height, rect.width + 2}, "");
+    list_free(&steps);
+    waterfall_free(&waterfall);
+}
+
+/* clang-format off */
+static const struct key_binding keys[] = {
+    {REQUEST_ENTER, "Enter", "Open the instance as a waterfall", "", 0},
+    {REQUEST_SHOW_SPAN, "s", "Show that time on the timeline", "s", 0},
+    {0}};
+static const struct key_button buttons[] = {
+    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Esc", "Back", KEY_ESCAPE}, {"Enter", "Open", '\r'},
+    {"s", "On timeline", 's'}, {"y", "Why", 'y'}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'},
+    {"F6", "Sort", SPECIAL(KEY_F(6))}, {"Space", "Freeze", ' '}, {0}};
+/* clang-format on */
+
+const struct screen_type slowest_screen = {
+    .name = "Slowest",
+    .empty_text = "No slow instance of it has been kept. The collector keeps the slowest that have "
+                  "ended, of the slowest rows first.",
+    .filters_lines = true,
+    .state_size = sizeof(struct slowest_page),
+    .build = build,
+    .handle = handle,
+    .subject = subject,
+    .draw = draw,
+    .detail = detail,
+    .detail_height = page_tall_detail_height,
+    .keys = keys,
+    .buttons = buttons,
+};

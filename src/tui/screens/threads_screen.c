@@ -1,0 +1,177 @@
+/* The Threads screen lists how busy each thread is, its CPU time, and its current task. */
+#include "model/query/deadlock.h"
+#include "tui/screens/screens.h"
+#include "tui/screens/shared/activity_fields.h"
+#include "tui/screens/shared/detail.h"
+#include "tui/screens/shared/preview.h"
+#include "tui/view/label.h"
+
+static attr_t style_of(const struct activity *line)
+{
+    return line->thread->end_ns || !line->thread->id ? theme(ROLE_DIM) : 0;
+}
+
+static struct word state_of(const struct thread_state *thread)
+{
+    const bool has_exited = thread->end_ns || !thread->id;
+    return format_word("%c", has_exited ? 'X' : thread->kernel_state ? thread->kernel_state : '?');
+}
+
+FIELD_GETTER(get_tid, struct activity, line,
+             value_text(line->thread->id ? scratch_printf("%d", line->thread->tid) : "-",
+                        theme(ROLE_DIM)))
+FIELD_GETTER(get_name, struct activity, line, value_text(line->thread->name, style_of(line)))
+FIELD_GETTER(get_process, struct activity, line,
+             value_text(label_of_process(line->process, true), style_of(line)))
+FIELD_GETTER(get_state, struct activity, line,
+             (struct field_value){state_of(line->thread), .style = style_of(line)})
+FIELD_GETTER(get_age, struct activity, line,
+             line->current ? value_number((double)line->current->age_ns,
+                                          detail_age(line->snapshot, line->current))
+                           : value_unknown())
+FIELD_GETTER(get_task, struct activity, line,
+             value_text(scratch_own(path_join(line->current ? line->current->path : NULL,
+                                              glyphs->separator, true)),
+                        0))
+
+static struct field_value value_wait(const struct activity *line)
+{
+    const struct thread_state *const thread = line->thread;
+    const struct thread_state *const holder = deadlock_holder(line->snapshot, thread);
+    if (!thread->holder_tid)
+        return value_text(thread->waits_in ? thread->waits_in : "", theme(ROLE_DIM));
+    return value_text(holder ? label_of_thread(line->process, holder)
+                             : scratch_printf("thread %d", thread->holder_tid),
+                      theme(ROLE_WARNING));
+}
+
+FIELD_GETTER(get_wait, struct activity, line, value_wait(line))
+
+static void draw_task(const void *context, const void *data, struct pen *pen)
+{
+    const struct open_task *const task = ((const struct activity *)data)->current;
+    (void)context;
+    if (task)
+        label_put_path(pen, task->path, task->usual_ns);
+}
+
+static bool has_duplicate_names(const activities *lines)
+{
+    struct map names = {0};
+    VEC_EACH (line, lines)
+        map_get(&names, line->thread->name, strlen(line->thread->name) + 1, 1);
+    const bool found = map_count(&names) < lines->count;
+    map_free(&names);
+    return found;
+}
+
+static void add_fields(struct page *page, bool needs_tids, bool has_holders)
+{
+    const struct field first[] = {
+        {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 4, true,
+         .get = get_tid},
+        {"THREAD", "Its ITT name, or else the kernel's", CLAMP(COLS / 8, 12, 24), 0, true,
+         .get = get_name},
+        {"S", "As in ps: R running, S sleeping, D on I/O, T stopped; X exited", 2, 4, true,
+         .get = get_state},
+    };
+    const struct field last[] = {
+        {"WAITS FOR",
+         "The thread that holds its mutex, or else the system call that it is blocked in", 10,
+         has_holders ? 1 : 9, true, .get = get_wait},
+        {"AGE", "How long it has been in the current task", 7, 3, .get = get_age},
+        {"CURRENT TASK", "Its innermost open task", CLAMP(COLS / 4, 18, 40), 0, true, true,
+         get_task, .draw = draw_task},
+    };
+    page_add_process_field(page, 2, get_process);
+    vec_append(&page->list.fields, first, LENGTH(first));
+    activity_add_fields(page);
+    vec_append(&page->list.fields, last, LENGTH(last));
+}
+
+static void build(struct page *page)
+{
+    /* Narrowed to one thread, the list still offers the others. */
+    struct scope scope = page_scope(page);
+    scope.one_thread = false;
+    const activities lines = activity_of_threads(&page->view->window, &scope);
+    bool has_holders = false;
+    VEC_EACH (line, &lines)
+        has_holders |= line->thread->holder_tid != 0;
+    add_fields(page, has_duplicate_names(&lines), has_holders);
+    page->table.window_ns = scope_covered_ns(&page->view->window, &scope);
+    page->list.storage = lines.items;
+    VEC_EACH (line, &lines)
+        vec_push(&page->list.items,
+                 (struct list_item){{line->process->identity.id, line->thread->id}, .data = line});
+    list_filter_and_sort(&page->list, "BUSY%");
+}
+
+static bool handle(struct page *page, int request)
+{
+    const struct activity *const line = list_selected(&page->list);
+    if (request != REQUEST_ENTER || !line)
+        return false;
+    list_follow_selection(&page->list);
+    view_narrow_to_thread(page->view, line->process, line->thread->id, SCREEN_TREE);
+    return true;
+}
+
+static void draw(struct page *page, struct rect rect)
+{
+    const struct activity *const line = list_selected(&page->list);
+    const struct preview_focus focus = {
+        .thread = line ? process_thread(line->process, line->thread->id) : NULL};
+    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
+    page_draw_list(page, rect);
+}
+
+static bool subject(const struct page *page, struct subject *subject)
+{
+    const struct activity *const line = list_selected(&page->list);
+    if (line)
+        *subject = (struct subject){NULL, SHAPE_NESTING, true, line->thread->id,
+                                    .process = line->process->identity.id};
+    return line != NULL;
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    const struct activity *const line = list_selected(&page->list);
+    if (!line)
+        return;
+    const char *const subtitle = scratch_printf(
+        "in tasks for %s, on a CPU for %s",
+        format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX)).text,
+        line->cpu_ns < 0 ? "an unknown time" : format_duration((uint64_t)line->cpu_ns).text);
+    const char *const holder = scratch_own(deadlock_describe_holder(line->snapshot, line->thread));
+    rect = detail_title(rect, line->thread->name, subtitle);
+    if (holder) {
+        struct pen pen = pen_at(rect, 0);
+        pen_printf(&pen, theme(ROLE_WARNING), "waits for a mutex %s", holder);
+        rect = rect_below(rect, 1);
+    }
+    detail_of_stack(page->view, rect, line->process, line->thread->id);
+}
+
+/* clang-format off */
+static const struct key_binding keys[] = {
+    {REQUEST_ENTER, "Enter", "Narrow every screen to the thread", "", 0},
+    {0}};
+/* clang-format on */
+
+const struct screen_type threads_screen = {
+    .name = "Threads",
+    .hotkey = '2',
+    .empty_text = "No thread has made an ITT call yet.",
+    .filters_lines = true,
+    .state_size = sizeof(struct preview),
+    .build = build,
+    .release = preview_release,
+    .draw = draw,
+    .click = preview_click,
+    .handle = handle,
+    .subject = subject,
+    .detail = detail,
+    .keys = keys,
+};

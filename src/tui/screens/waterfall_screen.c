@@ -1,0 +1,165 @@
+/* The Waterfall screen shows one slow instance, and each of its parts beside its usual time. */
+#include "tui/screens/screens.h"
+#include "tui/screens/shared/detail.h"
+#include "tui/screens/shared/preview.h"
+#include "tui/screens/shared/subject.h"
+#include "tui/screens/shared/waterfall_steps.h"
+#include "tui/view/label.h"
+#include "tui/view/state_bar.h"
+
+enum { USUAL_SUMMARY_LINES = 3 };
+
+struct waterfall_page {
+    struct preview preview;        /* first, as preview.h requires */
+    struct kept_instance instance; /* its `slow` is null if it is not retained at this moment */
+    struct waterfall waterfall;
+    uint64_t shown; /* the id of the instance at the last build */
+};
+
+static void build(struct page *page)
+{
+    struct waterfall_page *const state = page->state;
+    const struct subject *const subject = &page->view->location.subject;
+    const struct process *const process = session_process(page->view->session, subject->process);
+    if (state->shown != subject->instance)
+        page->list.cursor = (struct list_cursor){0};
+    state->shown = subject->instance;
+    state->instance = (struct kept_instance){
+        process,
+        process ? MAP_FIND(struct slow_instance, &process->kept.by_id, subject->instance) : NULL};
+    if (!state->instance.slow)
+        return;
+    subject_build_table(page);
+    waterfall_build(&state->waterfall, &state->instance);
+    steps_list(&page->list, &state->instance, &state->waterfall);
+    list_filter_and_sort(&page->list, NULL);
+}
+
+static void release(struct page *page)
+{
+    preview_release(page);
+    waterfall_free(&((struct waterfall_page *)page->state)->waterfall);
+}
+
+/* Returns the lines that it took. */
+static int draw_summary(const struct page *page, struct rect rect)
+{
+    enum { MAX_METADATA_LINES = 4, STATES_WIDTH = 38 };
+    const struct waterfall_page *const state = page->state;
+    const struct slow_instance *const slow = state->instance.slow;
+    const struct totals totals = slow_totals(slow);
+    const char *const figures =
+        scratch_printf("%s  %s", label_of_instant(slow->begin_ns).text,
+                       steps_describe_duration(slow, &state->waterfall).text);
+    const char *const cause = scratch_own(waterfall_explain(&state->waterfall, &state->instance));
+    subject_draw_heading(page, rect, figures);
+
+    int lines = 1;
+    rect.x++, rect.width -= 2;
+    if (slow->metadata) {
+        const int height =
+            MIN((display_width(metadata_text(slow->metadata)) - 1) / MAX(rect.width, 1) + 1,
+                MAX_METADATA_LINES);
+        draw_hard_wrapped((struct rect){rect.y + lines, rect.x, height, rect.width}, 0,
+                          metadata_text(slow->metadata));
+        lines += height;
+    }
+    struct pen pen = pen_at(rect, lines++);
+    pen_shorten(&pen, theme(ROLE_WARNING), cause, 0);
+    if (totals_split(&totals).is_known) {
+        if (pen_remaining(&pen) < STATES_WIDTH)
+            pen = pen_at(rect, lines++);
+        else
+            pen_take(&pen, 3);
+        states_put_shares(&pen, totals_split(&totals), 0);
+    }
+    if (slow->spans_missing) {
+        pen = pen_at(rect, lines++);
+        pen_printf(&pen, theme(ROLE_DIM), "%s%s more of its parts were not kept.",
+                   slow->spans_uncounted ? "At least " : "",
+                   format_count(slow->spans_missing).text);
+    }
+    return lines;
+}
+
+/* The row that the selected part counts in, or null. */
+static const struct row *selected_row(const struct page *page)
+{
+    const struct waterfall_step *const step = list_selected(&page->list);
+    return step ? table_find(&page->table, table_row_path(&page->table, step->span.path)) : NULL;
+}
+
+static void draw(struct page *page, struct rect rect)
+{
+    const struct kept_instance *const instance = &((struct waterfall_page *)page->state)->instance;
+    const int lines = instance->slow ? draw_summary(page, rect) : 0;
+    rect = rect_below(rect, lines);
+    const struct waterfall_step *const step = list_selected(&page->list);
+    struct preview_focus focus = {selected_row(page), .instance = instance};
+    if (step && path_kind(step->span.path)->nests)
+        focus.thread = process_thread(step->process, step->span.thread);
+    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
+    page_draw_list(page, rect);
+}
+
+static void detail(struct page *page, struct rect rect)
+{
+    if (selected_row(page))
+        detail_of_row(page, rect, selected_row(page));
+}
+
+/* The list has priority, so the pane gets only the room that the list leaves. */
+static int detail_height(const struct page *page, int room)
+{
+    room -= USUAL_SUMMARY_LINES;
+    return page_spare_lines(page, room) ? preview_detail_height(page, room) : 0;
+}
+
+static bool subject(const struct page *page, struct subject *subject)
+{
+    const struct waterfall_step *const step = list_selected(&page->list);
+    if (step)
+        *subject = (struct subject){page->view->location.scope.one_thread ? step->span.path->own
+                                                                          : step->span.path->merged,
+                                    .shape = SHAPE_TREE};
+    return step != NULL;
+}
+
+static bool handle(struct page *page, int request)
+{
+    const struct waterfall_step *const step = list_selected(&page->list);
+    if (!step || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
+        return false;
+    list_follow_selection(&page->list);
+    view_show_instance(page->view,
+                       &(struct instance){((struct waterfall_page *)page->state)->instance.process,
+                                          .span = {step->span.path, step->span.begin_ns,
+                                                   .end_ns = step->span.end_ns}});
+    return true;
+}
+
+/* clang-format off */
+static const struct key_binding keys[] = {
+    {REQUEST_SHOW_SPAN, "Enter s", "Show that time on the timeline", "s", 0},
+    {0}};
+static const struct key_button buttons[] = {
+    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Esc", "Back", KEY_ESCAPE}, {"s", "On timeline", 's'},
+    {"y", "Why", 'y'}, {"S", "Slow", 'S'}, {"L", "Locks", 'L'}, {"F3", "Search", '/'},
+    {"F4", "Filter", '\\'}, {0}};
+/* clang-format on */
+
+const struct screen_type waterfall_screen = {
+    .name = "Waterfall",
+    .empty_text = "This instance is not kept at this moment. Esc goes back.",
+    .filters_lines = true,
+    .state_size = sizeof(struct waterfall_page),
+    .build = build,
+    .release = release,
+    .handle = handle,
+    .subject = subject,
+    .draw = draw,
+    .detail = detail,
+    .detail_height = detail_height,
+    .keys = keys,
+    .buttons = buttons,
+};

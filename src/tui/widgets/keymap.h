@@ -1,0 +1,85 @@
+/* A keymap translates keys to requests, as in tig. The same table supplies the help text. */
+#pragma once
+
+#include <curses.h>
+#include <stdbool.h>
+
+/* A key is a Unicode character, or a curses KEY_ code shifted above all characters. */
+#define SPECIAL(code) (0x110000 + (code))
+#define CONTROL(letter) ((letter)&0x1f)
+enum { KEY_ESCAPE = 27 };
+
+/* The requests that screens share. A screen numbers its private requests from REQUEST_OWN. */
+enum {
+    REQUEST_NONE,
+    REQUEST_UP,
+    REQUEST_DOWN,
+    REQUEST_LEFT,
+    REQUEST_RIGHT,
+    REQUEST_PAGE_UP,
+    REQUEST_PAGE_DOWN,
+    REQUEST_FIRST,
+    REQUEST_LAST,
+    REQUEST_ENTER,
+    REQUEST_BACK,
+    REQUEST_WHY,
+    REQUEST_SPLIT,
+    REQUEST_SLOW,
+    REQUEST_LOCKS,
+    REQUEST_SHOW_SPAN,
+    REQUEST_NEXT_SCREEN,
+    REQUEST_PREVIOUS_SCREEN,
+    REQUEST_SCREEN,
+    REQUEST_THREADS,
+    REQUEST_DOMAINS,
+    REQUEST_TREE_OR_FLAT,
+    REQUEST_SEARCH,
+    REQUEST_NEXT_MATCH,
+    REQUEST_PREVIOUS_MATCH,
+    REQUEST_FILTER,
+    REQUEST_SORT,
+    REQUEST_SORT_LEFT,
+    REQUEST_SORT_RIGHT,
+    REQUEST_INVERT,
+    REQUEST_DETAIL,
+    REQUEST_ZOOM_IN,
+    REQUEST_ZOOM_OUT,
+    REQUEST_SHOW_ALL,
+    REQUEST_FREEZE,
+    REQUEST_EARLIER,
+    REQUEST_LATER,
+    REQUEST_SEEK_BACK,
+    REQUEST_SEEK_FORWARD,
+    REQUEST_GO_TO_TIME,
+    REQUEST_WINDOW,
+    REQUEST_RESTART,
+    REQUEST_WARNINGS,
+    REQUEST_EXPORT,
+    REQUEST_REDRAW,
+    REQUEST_HELP,
+    REQUEST_QUIT,
+    REQUEST_OWN,
+};
+
+/* A keymap is an array of these that ends with REQUEST_NONE. */
+struct key_binding {
+    int request;
+    const char *label; /* the keys, for the help; null if the entry above covers them */
+    const char *help;
+    const char *characters;
+    int special; /* one of curses' KEY_ codes, or zero */
+};
+
+/* A key that the key bar offers. An array of them ends with a null label. */
+struct key_button {
+    const char *label, *meaning;
+    int key;
+};
+
+/* The keys that every screen has, unless its own keymap takes them. */
+extern const struct key_binding common_keys[];
+/* The keys that investigate the selection on every screen. The help lists them first. */
+extern const struct key_binding selection_keys[];
+
+/* REQUEST_NONE if the keymap is null or lacks the key. */
+int keys_request(const struct key_binding *keymap, int key);
