@@ -96,6 +96,7 @@ AM_TESTS_ENVIRONMENT = export CRITERION_ENABLE_TAP=1 $(sanitizer_options) SOURCE
 
 suites =
 check_PROGRAMS = $(suites)
+check_SCRIPTS =
 TESTS = $(suites) tests/checks/structure.sh tests/checks/collector.sh
 
 include $(srcdir)/tests/screen/local.mk

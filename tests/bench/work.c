@@ -168,7 +168,7 @@ static void computing(void)
     }
 }
 
-static void keep_in_flight(unsigned long long multiplier)
+static void keep_many_open(unsigned long long multiplier)
 {
     for (unsigned long long i = 0; i < (unsigned long long)tasks; i++) {
         __itt_task_begin_overlapped(domain, __itt_id_make(names, i * multiplier), __itt_null,
@@ -180,7 +180,7 @@ static void keep_in_flight(unsigned long long multiplier)
 
 static void overlapped(void)
 {
-    keep_in_flight(1);
+    keep_many_open(1);
 }
 
 /* Ids are the addresses of objects on the heap, which are taken in no order. */
@@ -203,10 +203,10 @@ static void on_heap(void)
 
 static void scattered(void)
 {
-    keep_in_flight(0x9e3779b97f4a7c15);
+    keep_many_open(0x9e3779b97f4a7c15);
 }
 
-/* For the viewer: each path ends ten times a second, and takes as variously long as the demo's. */
+/* For the viewer: each path ends ten times a second, with durations as varied as the demo's. */
 static void many_paths(void)
 {
     unsigned short seed[3] = {(unsigned short)gettid()};

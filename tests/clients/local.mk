@@ -25,7 +25,7 @@ tests_clients_onednn_so_LDADD = -ldnnl
 endif
 
 if HAVE_OPENMP
-check_SCRIPTS = tests/clients/openmp tests/clients/openmp-planted
+check_SCRIPTS += tests/clients/openmp tests/clients/openmp-planted
 build_with_openmp = $(MKDIR_P) tests/clients && $(CLANG) -O1 -g -fopenmp $< -o $@
 tests/clients/openmp: tests/clients/openmp.c
 	$(AM_V_GEN)$(build_with_openmp)

@@ -3,25 +3,48 @@
  * one thread has 30 ms more work than the rest. `even` has neither. The work sleeps, so that the
  * figures hold on a machine with few cores. Usage: openmp-planted [ROUNDS [SERIAL-MS]]
  */
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { THREADS = 4, MS = 1000 };
 
+/*
+ * Waits for the other threads, so that one which starts late on a busy machine shortens nobody's
+ * wait. It is no OpenMP barrier, which would be measured itself.
+ */
+static void await_count(const atomic_int *count, int wanted)
+{
+    while (*count < wanted)
+        usleep(MS / 10);
+}
+
 static void tally(void)
 {
+    atomic_int arrived = 0;
 #pragma omp parallel num_threads(THREADS)
     {
+        arrived++;
 #pragma omp critical
-        usleep(5 * MS);
+        {
+            await_count(&arrived, THREADS);
+            usleep(5 * MS);
+        }
     }
 }
 
 static void skewed(void)
 {
+    atomic_int finished = 0;
 #pragma omp parallel for num_threads(THREADS) schedule(static)
-    for (int i = 0; i < THREADS; i++)
-        usleep(i == 2 ? 32 * MS : 2 * MS);
+    for (int i = 0; i < THREADS; i++) {
+        usleep(2 * MS);
+        if (i == 2) {
+            await_count(&finished, THREADS - 1);
+            usleep(30 * MS);
+        }
+        finished++;
+    }
 }
 
 static void even(void)

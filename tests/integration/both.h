@@ -6,8 +6,10 @@
 
 #include "support/report.h"
 
-#define HAVE_INTEL (access(BUILD_DIR "/tests/programs/script-intel", X_OK) == 0)
-#define INTEL_NEEDS "conda-forge's ittapi-static; configure with ITTAPI_PREFIX"
+static inline void require_intel(void)
+{
+    built_program("programs/script-intel", NEEDS_INTEL);
+}
 
 /* aarch64.sh puts another build of the program in its place. */
 static inline const char *stub_script(void)
@@ -25,7 +27,7 @@ static inline const char *stub_script(void)
     }                                     \
     Test(suite, name##_with_intel)        \
     {                                     \
-        require(HAVE_INTEL, INTEL_NEEDS); \
+        require_intel();                  \
         name("script-intel");             \
     }                                     \
     static void name(const char *script)
@@ -42,14 +44,4 @@ static inline const char *stub_script(void)
 static inline const char *slowest_metadata(json_t *process, const char *path)
 {
     return string(json_object_get(row(process, path), "slowest"), "metadata");
-}
-
-/* `starved` is about the machine that runs the test, so it may come at any time. */
-static inline void assert_no_warnings(json_t *process)
-{
-    for (size_t i = 0; i < length(process, "warnings"); i++) {
-        const char *const code = string(element(process, "warnings", i), "code");
-        cr_assert(strcmp(code, "starved") == 0, "unexpected warning: %s", code);
-    }
-    assert_is(number(process, "dropped"), 0);
 }

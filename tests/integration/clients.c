@@ -3,13 +3,6 @@
 
 SUITE(clients);
 
-static const char *client(const char *name, const char *needs)
-{
-    const char *const path = text(BUILD_DIR "/tests/clients/%s", name);
-    require(access(path, X_OK) == 0, needs);
-    return path;
-}
-
 /* Intel's static part leaks its handles when it is unloaded. */
 #define PLUGIN_HOST "env ASAN_OPTIONS=detect_leaks=0 plugin-host"
 
@@ -34,7 +27,8 @@ static int64_t count_in(json_t *process, const char *domain, const char *name)
 
 Test(clients, onetbb)
 {
-    json_t *const process = only_process(report("-- %s", client("tbb", "libtbb-dev")));
+    json_t *const process =
+        only_process(report("-- %s", built_program("clients/tbb", "libtbb-dev")));
     static const char *const algorithms[] = {"tbb_parallel_for", "tbb_parallel_reduce",
                                              "tbb_custom", "tbb_flow_graph"};
     for (size_t i = 0; i < COUNT_OF(algorithms); i++)
@@ -44,7 +38,7 @@ Test(clients, onetbb)
 
 Test(clients, onednn)
 {
-    const char *const program = client("onednn", "libdnnl-dev");
+    const char *const program = built_program("clients/onednn", "libdnnl-dev");
     json_t *document = report("-- env OMP_NUM_THREADS=2 %s", program);
     assert_is(count_in(document, "dnnl::primitive::execute", "matmul"), 20);
     assert_is(count_in(document, "dnnl::primitive::execute", "eltwise"), 40);
@@ -57,7 +51,8 @@ Test(clients, onednn)
 Test(clients, openmp)
 {
     skip_under_sanitizers();
-    json_t *const process = only_process(report("-- %s", client("openmp", "clang and libomp-dev")));
+    json_t *const process =
+        only_process(report("-- %s", built_program("clients/openmp", "clang and libomp-dev")));
     assert_is(count_in(process, "loop_region$omp$parallel", ""), 10);
     assert_is(count_in(process, "loop_region$omp$barrier", ""), 10);
     assert_is(count_in(process, "task_region$omp$parallel", ""), 5);
@@ -91,10 +86,11 @@ Test(clients, python_at_shutdown)
 /* Our stub, Intel's current static part, and the older ones inside oneTBB and oneDNN. */
 Test(clients, static_parts_of_several_versions_share_one_tree)
 {
-    require(HAVE_INTEL, INTEL_NEEDS);
-    json_t *const process = only_process(report(
-        "-- env OMP_NUM_THREADS=1 " PLUGIN_HOST " $BUILD/tests/programs/plugin-intel.so %s %s",
-        client("tbb.so", "libtbb-dev"), client("onednn.so", "libdnnl-dev")));
+    require_intel();
+    json_t *const process = only_process(report("-- env OMP_NUM_THREADS=1 " PLUGIN_HOST
+                                                " $BUILD/tests/programs/plugin-intel.so %s %s",
+                                                built_program("clients/tbb.so", "libtbb-dev"),
+                                                built_program("clients/onednn.so", "libdnnl-dev")));
     assert_is(count_of(process, "host/plugin"), 1);
     assert_is(count_of(process, "host/tbb_parallel_for"), 1);
     assert_is(count_of(process, "host/matmul"), 10);
@@ -121,13 +117,13 @@ Test(clients, fifty_plugins_with_our_stub_give_one_tree)
 
 Test(clients, fifty_plugins_with_intels_part_give_one_tree)
 {
-    require(HAVE_INTEL, INTEL_NEEDS);
+    require_intel();
     check_plugins("plugin-intel.so");
 }
 
 Test(clients, a_cxx_function_is_demangled_and_a_first_format_is_passed_over)
 {
-    require(HAVE_INTEL, INTEL_NEEDS);
+    require_intel();
     json_t *const process =
         only_process(report("-- plugin-host $BUILD/tests/programs/first-format.so"));
     assert_is(count_of(process, "host/geometry::Mesh<float>::refine"), 1);

@@ -1,7 +1,6 @@
 /* User clocks, which also make durations exact; and the collector's own clocks. */
-#include <time.h>
-
 #include "integration/both.h"
+#include "segment/ticks.h"
 #include "support/outputs.h"
 
 SUITE(clocks);
@@ -92,26 +91,21 @@ Test(clocks, the_null_clock_counts_in_the_collectors_ticks)
     cr_assert(json_is_null(json_object_get(row(process, "a"), "clock")));
 }
 
-/* The process is bracketed by wall times, and the task nearly fills it. */
-Test(clocks, both_clocks_agree_with_the_wall)
+/* The test reads the clock on both sides of the task's begin and of its end. */
+Test(clocks, both_clocks_agree_with_the_system_clock)
 {
     static const char *const settings[] = {"", "ITT_TOP_CLOCK=monotonic"};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         struct target *const target = target_start("env %s itt-top exec script", settings[i]);
-        struct timespec times[4];
         script_do(target, "begin d warm; end d");
-        clock_gettime(CLOCK_MONOTONIC, &times[0]);
+        const int64_t before_begin = clock_read_ns(CLOCK_MONOTONIC);
         script_do(target, "begin d a");
-        clock_gettime(CLOCK_MONOTONIC, &times[1]);
+        const int64_t after_begin = clock_read_ns(CLOCK_MONOTONIC);
         script_do(target, "sleep 500");
-        clock_gettime(CLOCK_MONOTONIC, &times[2]);
+        const int64_t inner = clock_read_ns(CLOCK_MONOTONIC) - after_begin;
         script_do(target, "end d");
-        clock_gettime(CLOCK_MONOTONIC, &times[3]);
+        const int64_t outer = clock_read_ns(CLOCK_MONOTONIC) - before_begin;
 
-        const int64_t outer =
-            (times[3].tv_sec - times[0].tv_sec) * 1000000000 + times[3].tv_nsec - times[0].tv_nsec;
-        const int64_t inner =
-            (times[2].tv_sec - times[1].tv_sec) * 1000000000 + times[2].tv_nsec - times[1].tv_nsec;
         assert_between(number(row(report("-p %d", target->pid), "a"), "total_ns"),
                        inner - inner / 1000, outer + outer / 1000);
     }
@@ -135,14 +129,17 @@ Test(clocks, times_are_right_when_target_or_viewer_is_in_a_time_namespace)
     for (size_t i = 0; i < COUNT_OF(lines); i++) {
         const int at = (int)strcspn(lines[i], "%");
         const char *const after = lines[i] + at + 2;
+        int64_t start_ns = clock_read_ns(CLOCK_MONOTONIC);
         json_t *const process = only_process(
             parse(run_ok("ITT_TOP_CLOCK=monotonic %.*sjson%s %s", at, lines[i], after, target)));
-        assert_between(number(process, "elapsed_ns"), 50000000, 60 * INT64_C(1000000000));
+        assert_between(number(process, "elapsed_ns"), 50000000,
+                       clock_read_ns(CLOCK_MONOTONIC) - start_ns);
 
+        start_ns = clock_read_ns(CLOCK_MONOTONIC);
         json_t *const trace = consume("read_trace", "%.*strace%s %s", at, lines[i], after, target);
         assert_between(number(the_one(trace, "events", "name", "user"), "begin_ns") -
                            number(the_one(trace, "events", "name", "own"), "begin_ns"),
-                       -1000000, 60 * INT64_C(1000000000));
+                       -1000000, clock_read_ns(CLOCK_MONOTONIC) - start_ns);
     }
 }
 

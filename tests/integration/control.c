@@ -1,5 +1,6 @@
 /* Pausing, ignoring, and the collector's settings. */
 #include "integration/both.h"
+#include "support/outputs.h"
 
 SUITE(control);
 
@@ -9,19 +10,19 @@ SUITE(control);
 BOTH(control, a_pause_counts_tasks_by_where_they_begin)
 {
     json_t *const process =
-        RUN("begin d before; open d flight 1; pause; begin d during; open d unseen 2; marker d m;"
+        RUN("begin d before; open d async 1; pause; begin d during; open d unseen 2; marker d m;"
             "close d 1; resume; begin d after; end d; end d; close d 2; begin d last; end d; "
             "pause; end d");
     assert_is(count_of(process, "before"), 1);
     assert_is(count_of(process, "before/after"), 1);
     assert_is(count_of(process, "before/last"), 1);
-    assert_is(count_of(process, "flight"), 1);
+    assert_is(count_of(process, "async"), 1);
     assert_is(length(process, "tasks"), 4);
     cr_assert_str_eq(string(process, "collection"), "paused");
     assert_no_warnings(process);
 }
 
-BOTH(control, a_pause_reaches_paths_that_are_already_warm)
+BOTH(control, a_pause_reaches_paths_that_take_the_fast_path)
 {
     json_t *const process =
         RUN("9* begin d a, end d; @1 pause; 50* begin d a, end d; resume; begin d a; end d");
@@ -38,7 +39,7 @@ BOTH(control, scoped_pauses_matter_only_for_the_host)
     cr_assert_null(find_row(process, "no"));
 }
 
-BOTH(control, detach_is_for_good)
+BOTH(control, detach_is_permanent)
 {
     json_t *const process = RUN("begin d a; detach; resume; begin d b; end d; end d");
     assert_is(accounted_for(process), 1);
@@ -104,7 +105,7 @@ Test(control, a_bad_setting_falls_back_and_is_named)
         json_t *const process = RUN_WITH(bad[i], "begin d a; end d");
         assert_is(count_of(process, "a"), 1);
         assert_is(warning_count(process, "bad_setting"), 1);
-        assert_has(string(element(process, "warnings", 0), "message"),
+        assert_has(string(the_one(process, "warnings", "code", "bad_setting"), "message"),
                    text("%.*s", (int)strcspn(bad[i], "="), bad[i]));
     }
     assert_no_warnings(RUN_WITH("ITT_TOP_MEMORY=1g ITT_TOP_PAUSED=0", "name x"));

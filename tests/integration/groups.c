@@ -17,7 +17,7 @@ static json_t *group(json_t *process, const char *path, const char *value)
     return the_one(row(process, path), "groups", "value", value);
 }
 
-/* Of the groups that have a value. */
+/* Sums a figure over the groups that have a value. */
 static int64_t grouped(json_t *task, const char *figure)
 {
     int64_t sum = 0;
@@ -109,7 +109,7 @@ Test(groups, values_that_read_like_our_own_groups_are_told_from_them)
     }
 }
 
-Test(groups, a_count_that_is_short_for_want_of_memory_is_marked)
+Test(groups, a_count_that_is_incomplete_for_lack_of_memory_is_marked)
 {
     FILE *const commands = fopen("commands", "w");
     for (int thread = 1; thread <= 60; thread++)
@@ -133,7 +133,7 @@ Test(groups, many_spans_with_metadata_are_no_sign_of_damage)
     assert_is(warning_count(process, "damaged"), 0);
 }
 
-Test(groups, a_value_is_itself_on_every_thread_or_on_none)
+Test(groups, a_value_has_its_own_group_on_every_thread_or_on_none)
 {
     json_t *const process =
         split("", "k",
@@ -146,7 +146,7 @@ Test(groups, a_value_is_itself_on_every_thread_or_on_none)
     assert_is(warning_count(process, "group_limit"), 1);
 }
 
-Test(groups, unique_ids_crowd_out_no_tenant_path_or_name)
+Test(groups, unique_ids_displace_no_tenant_path_or_name)
 {
     FILE *const commands = fopen("commands", "w");
     for (int name = 0; name < 40; name++)
@@ -228,7 +228,7 @@ Test(groups, survive_the_reuse_of_slots)
     assert_is(number(found, "open_count"), 150);
 }
 
-Test(groups, in_a_flood_never_exceed_their_row_and_at_rest_add_up)
+Test(groups, in_a_flood_never_exceed_their_row_and_add_up_afterwards)
 {
     struct target *const target = target_start("itt-top exec causes tenants");
     target_read_line(target);

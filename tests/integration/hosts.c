@@ -134,7 +134,7 @@ Test(hosts, the_manual_lists_the_collectors_system_calls)
 {
     skip_under_sanitizers();
     require_program("strace");
-    /* The first leaves a segment for the second to sweep. The third has a launcher. */
+    /* The killed process leaves a stale segment, which the traced process then removes. */
     run("itt-top exec script 'begin d a; kill'");
     run_ok(
         "ITT_TOP_DIR=$(realpath --relative-to . $ITT_TOP_DIR) strace -ff -k -o trace "

@@ -16,7 +16,7 @@ enum {
     IDS = 6,
     KEYS = 2,
     VALUES = 3,
-    DEEPEST = 6,
+    MAX_DEPTH = 6,
     PATH_BYTES = 128
 };
 
@@ -28,8 +28,8 @@ struct open {
 };
 
 struct model {
-    struct open stacks[THREADS][DEEPEST], flights[CALLS];
-    size_t depths[THREADS], flight_count;
+    struct open stacks[THREADS][MAX_DEPTH], async_tasks[CALLS];
+    size_t depths[THREADS], async_count;
     struct {
         char path[PATH_BYTES];
         uint64_t thread, value;
@@ -84,38 +84,38 @@ static void end_nested(struct model *model, uint64_t thread, uint64_t domain)
     --*depth;
 }
 
-static size_t find_flight(const struct model *model, uint64_t domain, uint64_t id)
+static size_t find_async(const struct model *model, uint64_t domain, uint64_t id)
 {
     size_t at = 0;
-    while (at < model->flight_count &&
-           (model->flights[at].domain != domain || model->flights[at].id != id))
+    while (at < model->async_count &&
+           (model->async_tasks[at].domain != domain || model->async_tasks[at].id != id))
         at++;
     return at;
 }
 
-static void begin_flight(struct model *model, uint64_t domain, uint64_t name, uint64_t id)
+static void begin_async(struct model *model, uint64_t domain, uint64_t name, uint64_t id)
 {
     struct open task = {.domain = domain, .id = id, .start = model->now};
-    model->duplicates += !model->paused && find_flight(model, domain, id) < model->flight_count;
+    model->duplicates += !model->paused && find_async(model, domain, id) < model->async_count;
     if (!model->paused)
         snprintf(task.path, PATH_BYTES, "o%" PRIu64 "%" PRIu64, domain, name);
-    model->flights[model->flight_count++] = task;
+    model->async_tasks[model->async_count++] = task;
     fprintf(model->commands, "open_ex d%" PRIu64 " o%" PRIu64 "%" PRIu64 " %" PRIu64 " 1 %" PRId64,
             domain, domain, name, id, model->now);
 }
 
-static void end_flight(struct model *model, uint64_t thread, uint64_t domain, uint64_t id)
+static void end_async(struct model *model, uint64_t thread, uint64_t domain, uint64_t id)
 {
-    const size_t at = find_flight(model, domain, id);
+    const size_t at = find_async(model, domain, id);
     fprintf(model->commands, "close_ex d%" PRIu64 " %" PRIu64 " 1 %" PRId64, domain, id,
             model->now);
-    if (at == model->flight_count) {
+    if (at == model->async_count) {
         model->unmatched += !model->paused;
         return;
     }
-    finish(model, &model->flights[at], thread);
-    memmove(&model->flights[at], &model->flights[at + 1],
-            (--model->flight_count - at) * sizeof(struct open));
+    finish(model, &model->async_tasks[at], thread);
+    memmove(&model->async_tasks[at], &model->async_tasks[at + 1],
+            (--model->async_count - at) * sizeof(struct open));
 }
 
 /* Tags the thread's innermost task or, from any thread, the newest overlapped one. */
@@ -123,7 +123,7 @@ static void tag(struct model *model, uint64_t thread, uint64_t *seed)
 {
     const uint64_t key = random_below(seed, KEYS), value = 1 + random_below(seed, VALUES);
     const size_t depth = model->depths[thread];
-    struct open *task = model->flight_count ? &model->flights[model->flight_count - 1] : NULL;
+    struct open *task = model->async_count ? &model->async_tasks[model->async_count - 1] : NULL;
     if (depth && (!task || random_below(seed, 3)))
         task = &model->stacks[thread][depth - 1];
     if (!task)
@@ -134,8 +134,10 @@ static void tag(struct model *model, uint64_t thread, uint64_t *seed)
             thread, task->domain, key, value, task->id);
 }
 
-/* Ends are mostly in order: a path through too many ended tasks starts again, which the model
- * lacks. */
+/*
+ * Ends are mostly in order. After too many ends out of order the collector restarts the path at
+ * the root, and the model does not imitate that.
+ */
 static void make_call(struct model *model, uint64_t *seed)
 {
     const uint64_t thread = random_below(seed, THREADS), choice = random_below(seed, 100);
@@ -144,15 +146,15 @@ static void make_call(struct model *model, uint64_t *seed)
 
     model->now += (int64_t)random_below(seed, UINT64_C(1) << random_below(seed, 30));
     fprintf(model->commands, "\n@%" PRIu64 " ", thread);
-    if (choice < 35 && depth < DEEPEST)
+    if (choice < 35 && depth < MAX_DEPTH)
         begin_nested(model, thread, domain, name);
     else if (choice < 75)
         end_nested(model, thread,
                    depth && choice < 70 ? model->stacks[thread][depth - 1].domain : domain);
     else if (choice < 86)
-        begin_flight(model, domain, name, 1 + random_below(seed, IDS));
+        begin_async(model, domain, name, 1 + random_below(seed, IDS));
     else if (choice < 97 && !model->paused)
-        end_flight(model, thread, domain, 1 + random_below(seed, IDS));
+        end_async(model, thread, domain, 1 + random_below(seed, IDS));
     else
         fputs((model->paused = !model->paused) ? "pause" : "resume", model->commands);
     while (random_below(seed, 2))
@@ -165,6 +167,17 @@ static int ascending(const void *a, const void *b)
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
+static void check_durations(json_t *figures, int64_t *durations, size_t count, int64_t total)
+{
+    qsort(durations, count, sizeof *durations, ascending);
+    const int64_t median = durations[(count - 1) / 2];
+    assert_is(number(figures, "count"), count);
+    assert_is(number(figures, "total_ns"), total);
+    assert_is(number(figures, "min_ns"), durations[0]);
+    assert_is(number(figures, "max_ns"), durations[count - 1]);
+    assert_between(number(figures, "p50_ns"), median - median * 7 / 100, median + median * 7 / 100);
+}
+
 static void check_group(const struct model *model, json_t *found, const char *path, uint64_t value)
 {
     int64_t durations[CALLS], total = 0;
@@ -172,18 +185,11 @@ static void check_group(const struct model *model, json_t *found, const char *pa
     for (size_t i = 0; i < model->ended_count; i++)
         if (model->ended[i].value == value && strcmp(model->ended[i].path, path) == 0)
             total += durations[count++] = model->ended[i].duration;
-    qsort(durations, count, sizeof *durations, ascending);
-
-    json_t *const group = the_one(found, "groups", "value", text("v%" PRIu64, value));
-    const int64_t median = durations[(count - 1) / 2];
-    assert_is(number(group, "count"), count);
-    assert_is(number(group, "total_ns"), total);
-    assert_is(number(group, "min_ns"), durations[0]);
-    assert_is(number(group, "max_ns"), durations[count - 1]);
-    assert_between(number(group, "p50_ns"), median - median * 7 / 100, median + median * 7 / 100);
+    check_durations(the_one(found, "groups", "value", text("v%" PRIu64, value)), durations, count,
+                    total);
 }
 
-/* With THREADS for `thread`, over all of them. */
+/* If `thread` is THREADS, the row covers all threads. */
 static void check_row(const struct model *model, json_t *owner, const char *path, uint64_t thread)
 {
     int64_t durations[CALLS], total = 0, nested = 0;
@@ -198,19 +204,12 @@ static void check_row(const struct model *model, json_t *owner, const char *path
             strncmp(other, path, strlen(path)) == 0)
             nested += model->ended[i].duration;
     }
-    qsort(durations, count, sizeof *durations, ascending);
-
     json_t *const found = row(owner, path);
-    const int64_t median = durations[(count - 1) / 2];
-    assert_is(number(found, "count"), count);
-    assert_is(number(found, "total_ns"), total);
+    check_durations(found, durations, count, total);
     assert_is(number(found, "self_ns"), total > nested ? total - nested : 0);
-    assert_is(number(found, "min_ns"), durations[0]);
-    assert_is(number(found, "max_ns"), durations[count - 1]);
-    assert_between(number(found, "p50_ns"), median - median * 7 / 100, median + median * 7 / 100);
 }
 
-static void play(struct model *model, uint64_t seed)
+static void write_commands(struct model *model, uint64_t seed)
 {
     model->commands = fopen("commands", "w");
     fputs(NS_CLOCK "@0 name t0; @1 name t1; @2 name t2", model->commands);
@@ -223,9 +222,9 @@ static void play(struct model *model, uint64_t seed)
             end_nested(model, thread, model->stacks[thread][model->depths[thread] - 1].domain);
         }
     }
-    while (model->flight_count) {
+    while (model->async_count) {
         fputs("\n@0 ", model->commands);
-        end_flight(model, 0, model->flights[0].domain, model->flights[0].id);
+        end_async(model, 0, model->async_tasks[0].domain, model->async_tasks[0].id);
     }
     fclose(model->commands);
 }
@@ -235,7 +234,7 @@ BOTH(property, random_calls_match_a_naive_model)
     static struct model model;
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         memset(&model, 0, sizeof model);
-        play(&model, seed);
+        write_commands(&model, seed);
 
         json_t *const process = only_process(report("--by k0 -- %s < commands", script));
         cr_assert_gt(model.ended_count, 50);

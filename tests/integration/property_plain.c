@@ -17,9 +17,10 @@ enum {
     THREADS = 3,
     DOMAINS = 2,
     NAMES = 2,
-    DEEPEST = 3,
+    MAX_DEPTH = 3,
     PATH_BYTES = 64,
-    /* Flights have ids from 1, nested tasks from TASK_IDS, and the parents from JOB_IDS. */
+    /* Overlapped tasks have ids from 1, nested tasks from TASK_IDS, and the parents from JOB_IDS.
+     */
     IDS = 4,
     TASK_IDS = 10,
     JOB_IDS = 20,
@@ -34,8 +35,8 @@ struct task {
 };
 
 struct model {
-    struct task stacks[THREADS][DEEPEST], flights[CALLS], ended[CALLS];
-    int depths[THREADS], flight_count, ended_count, last_tag;
+    struct task stacks[THREADS][MAX_DEPTH], async_tasks[CALLS], ended[CALLS];
+    int depths[THREADS], async_count, ended_count, last_tag;
     int unmatched, mismatched, duplicates;
     bool paused;
     uint64_t seed;
@@ -53,17 +54,17 @@ static void join_path(char into[PATH_BYTES], const char *parent, const char *nam
 }
 
 /* Chooses a name and a parent for a task inside `outer`, and writes the call. */
-static void begin(struct model *model, struct task *task, const struct task *outer, bool is_flight)
+static void begin(struct model *model, struct task *task, const struct task *outer, bool is_async)
 {
     const char *const name =
-        text("%c%d%d", is_flight ? 'o' : 'n', task->domain, below(model, NAMES));
+        text("%c%d%d", is_async ? 'o' : 'n', task->domain, below(model, NAMES));
     const int parent = below(model, 8) ? 0 : JOB_IDS + below(model, JOBS + 1);
     const bool is_linked = parent && parent < JOB_IDS + JOBS;
     if (!model->paused) {
         join_path(task->path, outer->path, name);
         join_path(task->merged, is_linked ? text("job%d", parent) : outer->merged, name);
     }
-    fprintf(model->commands, "%s d%d %s %d %d", is_flight ? "open" : "begin", task->domain, name,
+    fprintf(model->commands, "%s d%d %s %d %d", is_async ? "open" : "begin", task->domain, name,
             task->id, parent);
 }
 
@@ -100,30 +101,30 @@ static void end_nested(struct model *model, int thread, int domain)
     finish(model, model->stacks[thread], depth, at < 0 ? *depth - 1 : at, thread);
 }
 
-static int oldest_flight(const struct model *model, int domain, int id)
+static int oldest_async(const struct model *model, int domain, int id)
 {
-    for (int at = 0; at < model->flight_count; at++)
-        if (model->flights[at].domain == domain && model->flights[at].id == id)
+    for (int at = 0; at < model->async_count; at++)
+        if (model->async_tasks[at].domain == domain && model->async_tasks[at].id == id)
             return at;
     return -1;
 }
 
-static void begin_flight(struct model *model, int domain, int id)
+static void begin_async(struct model *model, int domain, int id)
 {
     struct task task = {.domain = domain, .id = id};
-    model->duplicates += !model->paused && oldest_flight(model, domain, id) >= 0;
+    model->duplicates += !model->paused && oldest_async(model, domain, id) >= 0;
     begin(model, &task, &(struct task){0}, true);
-    model->flights[model->flight_count++] = task;
+    model->async_tasks[model->async_count++] = task;
 }
 
-static void end_flight(struct model *model, int thread, int domain, int id)
+static void end_async(struct model *model, int thread, int domain, int id)
 {
-    const int at = oldest_flight(model, domain, id);
+    const int at = oldest_async(model, domain, id);
     fprintf(model->commands, "close d%d %d", domain, id);
     if (at < 0)
         model->unmatched += !model->paused;
     else
-        finish(model, model->flights, &model->flight_count, at, thread);
+        finish(model, model->async_tasks, &model->async_count, at, thread);
 }
 
 static void tag(struct model *model, struct task *task, int id)
@@ -140,27 +141,27 @@ static void make_call(struct model *model)
     const int domain = below(model, DOMAINS), id = 1 + below(model, IDS);
     const int depth = model->depths[thread];
     struct task *const top = depth ? &model->stacks[thread][depth - 1] : NULL;
-    struct task *const flight =
-        model->flight_count ? &model->flights[model->flight_count - 1] : NULL;
+    struct task *const async =
+        model->async_count ? &model->async_tasks[model->async_count - 1] : NULL;
 
     fprintf(model->commands, "\n@%d ", thread);
-    if (choice < 35 && depth < DEEPEST)
+    if (choice < 35 && depth < MAX_DEPTH)
         begin_nested(model, thread, domain);
     else if (choice < 68)
         end_nested(model, thread, top && choice < 64 ? top->domain : domain);
     else if (choice < 78)
-        begin_flight(model, domain, id);
+        begin_async(model, domain, id);
     else if (choice < 92)
-        end_flight(model, thread, domain, id);
+        end_async(model, thread, domain, id);
     else if (choice < 95 && top)
         tag(model, top, below(model, 2) ? top->id : 0);
-    else if (choice < 97 && flight)
-        tag(model, flight, flight->id);
+    else if (choice < 97 && async)
+        tag(model, async, async->id);
     else if (choice == 99 || model->paused)
         fputs((model->paused = !model->paused) ? "pause" : "resume", model->commands);
 }
 
-static void play(struct model *model)
+static void write_commands(struct model *model)
 {
     model->commands = fopen("commands", "w");
     for (int thread = 0; thread < THREADS; thread++)
@@ -176,9 +177,9 @@ static void play(struct model *model)
             end_nested(model, thread, model->stacks[thread][model->depths[thread] - 1].domain);
         }
     }
-    while (model->flight_count) {
+    while (model->async_count) {
         fputs("\n@0 ", model->commands);
-        end_flight(model, 0, model->flights[0].domain, model->flights[0].id);
+        end_async(model, 0, model->async_tasks[0].domain, model->async_tasks[0].id);
     }
     fclose(model->commands);
 }
@@ -201,21 +202,22 @@ static void check_row(const struct model *model, json_t *process, int index, boo
     json_t *const found = is_merged
                               ? row(process, task->merged)
                               : row(thread_named(process, text("t%d", task->thread)), task->path);
-    const int64_t least = number(found, "min_ns"), most = number(found, "max_ns");
+    const int64_t min_ns = number(found, "min_ns"), max_ns = number(found, "max_ns");
     assert_is(number(found, "count"), count);
     assert_is(number(found, "open_count"), 0);
-    assert_between(most, 1, number(process, "elapsed_ns"));
+    assert_between(max_ns, 1, number(process, "elapsed_ns"));
     /* Each figure is rounded to a nanosecond. */
-    assert_between(number(found, "total_ns"), (least - 1) * count, (most + 1) * count);
-    assert_between(number(found, "p50_ns"), least, most);
+    assert_between(number(found, "total_ns"), (min_ns - 1) * count, (max_ns + 1) * count);
+    assert_between(number(found, "p50_ns"), min_ns, max_ns);
 
     json_t *const slowest = json_object_get(found, "slowest");
-    bool is_its_own = false, any_has = false;
+    bool is_from_this_row = false, any_has_metadata = false;
     for (int i = 0; i < count; i++)
-        any_has |= same[i]->tag != 0;
+        any_has_metadata |= same[i]->tag != 0;
     for (int i = 0; slowest && i < count; i++)
-        is_its_own |= strcmp(string(slowest, "metadata"), text("k=%d", same[i]->tag)) == 0;
-    cr_assert(any_has ? is_its_own : !slowest, "%s has the wrong metadata", task->path);
+        is_from_this_row |= strcmp(string(slowest, "metadata"), text("k=%d", same[i]->tag)) == 0;
+    cr_assert(any_has_metadata ? is_from_this_row : !slowest, "%s has the wrong metadata",
+              task->path);
 }
 
 static void check_seeds(const char *script, const char *clock)
@@ -225,7 +227,7 @@ static void check_seeds(const char *script, const char *clock)
     for (uint64_t seed = 1; seed <= SEEDS; seed++) {
         memset(&model, 0, sizeof model);
         model.seed = seed;
-        play(&model);
+        write_commands(&model);
 
         json_t *const process = only_process(report("-- %s < commands", script));
         cr_assert_gt(model.ended_count, CALLS / 5);
@@ -258,21 +260,24 @@ BOTH(property_plain, the_general_path_matches_a_naive_model)
     check_seeds(script, "monotonic");
 }
 
-/* So many that keys share chains. Each id is open in two domains, and has a twin but for its d3. */
-BOTH(property_plain, flights_with_scattered_ids_each_end_their_own)
+/*
+ * There are enough ids to collide in the hash table. Each id is open in two domains, and a second
+ * id differs from it only in the field d3.
+ */
+BOTH(property_plain, overlapped_tasks_with_scattered_ids_each_end_their_own)
 {
-    enum { FLIGHTS = 40000, FORMS = 4 };
-    static uint64_t ids[FLIGHTS];
+    enum { TASKS = 40000, FORMS = 4 };
+    static uint64_t ids[TASKS];
     int ended[FORMS] = {0};
     uint64_t seed = 1;
     FILE *const commands = fopen("commands", "w");
-    for (int i = 0; i < FLIGHTS; i++) {
+    for (int i = 0; i < TASKS; i++) {
         const int form = i % FORMS;
         ids[i] = form ? ids[i - form] : (uint64_t)i + 1 + (random_below(&seed, 1 << 30) << 16);
         ids[i] += form / 2 ? (1 + random_below(&seed, UINT16_MAX)) << 48 : 0;
         fprintf(commands, "open d%d form%d %" PRIu64 "\n", form % 2, form, ids[i]);
     }
-    for (int i = 0; i < FLIGHTS; i++) {
+    for (int i = 0; i < TASKS; i++) {
         const int form = i % FORMS;
         if (random_below(&seed, 2)) {
             fprintf(commands, "close d%d %" PRIu64 "\n", form % 2, ids[i]);
@@ -285,7 +290,7 @@ BOTH(property_plain, flights_with_scattered_ids_each_end_their_own)
     for (int form = 0; form < FORMS; form++) {
         json_t *const found = row(process, text("form%d", form));
         assert_is(number(found, "count"), ended[form]);
-        assert_is(number(found, "open_count"), FLIGHTS / FORMS - ended[form]);
+        assert_is(number(found, "open_count"), TASKS / FORMS - ended[form]);
     }
     assert_is(warning_count(process, "unmatched_end"), 0);
     assert_is(warning_count(process, "duplicate_id"), 0);

@@ -117,7 +117,7 @@ BOTH(tasks, an_end_closes_the_newest_task_of_its_domain)
                      "out_of_order_end");
 }
 
-BOTH(tasks, interleaved_tasks_do_not_make_paths_for_ever)
+BOTH(tasks, interleaved_tasks_make_a_bounded_number_of_paths)
 {
     json_t *const process = RUN("begin d a; 5000* begin e b, end d, begin d a, end e");
     assert_is(accounted_for(process), 10001);

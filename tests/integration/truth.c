@@ -27,11 +27,11 @@ static void check_tenants(json_t *reported, json_t *measured)
     }
 }
 
-static void check_truth(const char *company)
+static void check_truth(const char *mode)
 {
     const char *const seed = getenv("TRUTH_SEED");
     json_t *const truth = parse(run_ok(
-        "itt-top report -f json --by tenant -o report -- truth %s %s", seed ? seed : "1", company));
+        "itt-top report -f json --by tenant -o report -- truth %s %s", seed ? seed : "1", mode));
     json_t *const document = parse(run_ok("cat report"));
     assert_is(count_of(document, "fork"), number(truth, "forks"));
     assert_is(sum_of(document, NULL, "open_count"), 0);

@@ -1,6 +1,7 @@
 /*
- * A task's time is split by its cause. The machine may be busy, so ready time is seldom bounded
- * from above; running and blocked time do not depend on that.
+ * A task's time is split into running, ready and blocked. The tests hold on a busy machine: work is
+ * a fixed amount of CPU time, sleeps give lower bounds, and other bounds come from what the program
+ * measured itself.
  */
 #include "integration/both.h"
 
@@ -8,20 +9,23 @@ SUITE(waits);
 
 #define MS INT64_C(1000000)
 
-/* What goes before a shell line to run it without privilege, from copies that anybody can read. */
-static const char *unprivileged(void)
+/* The start of a shell line that may run ./causes, and does so without privilege. */
+static const char *causes_user(void)
 {
-    if (geteuid() != 0)
-        return "";
-    run_ok("mkdir copies && cp \"$BUILD\"/{itt-top,*.so,tests/programs/causes} copies && "
-           "chmod a+rwx . \"$ITT_TOP_DIR\"");
-    return "setpriv --reuid=65534 --regid=65534 --clear-groups env PATH=\"$PWD/copies:$PATH\"";
+    run_ok("cp \"$BUILD\"/tests/programs/causes .");
+    return as_plain_user();
 }
 
 static json_t *run_cause(const char *cause)
 {
-    return only_process(
-        parse(run_ok("%s itt-top report -f json -- causes %s", unprivileged(), cause)));
+    run_ok("%s itt-top report -f json -o report -- ./causes %s >measured", causes_user(), cause);
+    return only_process(parse(run_ok("cat report")));
+}
+
+/* What the program itself measured for its tasks of this name, in the last run_cause. */
+static int64_t measured(const char *name, const char *key)
+{
+    return number(json_object_get(parse(run_ok("cat measured")), name), key);
 }
 
 static int64_t figure(json_t *process, const char *path, const char *key)
@@ -39,10 +43,14 @@ static bool is_unknown(json_t *process, const char *path)
 
 static void check_mixed(json_t *process)
 {
-    assert_between(figure(process, "request/compute", "cpu_ns"), 49 * MS, 56 * MS);
+    const int64_t cpu_ns = measured("compute", "cpu_ns");
+    cr_assert_geq(cpu_ns, 50 * MS);
+    assert_between(figure(process, "request/compute", "cpu_ns"), cpu_ns - MS, cpu_ns + 6 * MS);
     assert_is(figure(process, "request/compute", "blocked_ns"), 0);
     assert_between(figure(process, "request/sleep", "cpu_ns"), 0, 5 * MS);
-    cr_assert_geq(figure(process, "request/sleep", "blocked_ns"), 45 * MS);
+    const int64_t blocked_ns = measured("sleep", "blocked_ns");
+    assert_between(figure(process, "request/sleep", "blocked_ns"), blocked_ns - 5 * MS,
+                   blocked_ns + 5 * MS);
     assert_is(figure(process, "request", "blocked_ns"),
               figure(process, "request/sleep", "blocked_ns"));
 }
@@ -54,8 +62,8 @@ Test(waits, computing_runs_and_sleeping_is_blocked)
 
 Test(waits, on_the_monotonic_clock)
 {
-    check_mixed(only_process(
-        parse(run_ok("ITT_TOP_CLOCK=monotonic itt-top report -f json -- causes mixed"))));
+    setenv("ITT_TOP_CLOCK", "monotonic", 1);
+    check_mixed(run_cause("mixed"));
 }
 
 Test(waits, rare_stalls_among_millions_land_on_their_task)
@@ -67,7 +75,7 @@ Test(waits, rare_stalls_among_millions_land_on_their_task)
     assert_is(figure(process, "innocent", "blocked_ns"), 0);
 }
 
-Test(waits, short_naps_are_not_laid_on_a_neighbour)
+Test(waits, short_naps_are_not_charged_to_a_neighbour)
 {
     json_t *const process = run_cause("short_naps");
     assert_is(figure(process, "all/compute", "blocked_ns"), 0);
@@ -83,11 +91,15 @@ Test(waits, short_naps_are_not_laid_on_a_neighbour)
 Test(waits, a_rival_on_the_same_core_starves)
 {
     json_t *const process = run_cause("starved");
-    assert_between(figure(process, "victim", "cpu_ns"), 59 * MS, 66 * MS);
+    const int64_t cpu_ns = measured("victim", "cpu_ns"),
+                  blocked_ns = measured("both", "blocked_ns");
+    cr_assert_geq(cpu_ns, 60 * MS);
+    assert_between(figure(process, "victim", "cpu_ns"), cpu_ns - MS, cpu_ns + 6 * MS);
     cr_assert_geq(figure(process, "victim", "ready_ns"), 120 * MS);
     assert_is(figure(process, "victim", "blocked_ns"), 0);
     cr_assert_geq(figure(process, "both", "ready_ns"), 100 * MS);
-    assert_between(figure(process, "both", "blocked_ns"), 90 * MS, 150 * MS);
+    assert_between(figure(process, "both", "blocked_ns"), blocked_ns - 10 * MS,
+                   blocked_ns + 10 * MS);
     cr_assert_geq(number(element(process, "threads", 0), "ready_ns"), 220 * MS);
     assert_is(warning_count(process, "starved"), 1);
     assert_is(warning_count(process, "stuck"), 0);
@@ -107,15 +119,15 @@ Test(waits, page_faults_of_short_tasks_are_estimated)
     json_t *const process = run_cause("small_faults");
 #ifdef __SANITIZE_ADDRESS__
     /* A sanitized build finds only a third or more of the 400,000, though on the right task. */
-    const int64_t least = 40000;
+    const int64_t min_faults = 40000;
 #else
-    const int64_t least = 300000;
+    const int64_t min_faults = 300000;
 #endif
-    assert_between(figure(process, "touch", "page_faults"), least, 500000);
+    assert_between(figure(process, "touch", "page_faults"), min_faults, 500000);
     assert_between(figure(process, "compute", "page_faults"), 0, 20000);
 }
 
-Test(waits, threads_that_are_long_gone_keep_theirs)
+Test(waits, exited_threads_keep_their_split_when_their_slots_are_reused)
 {
     json_t *const process = run_cause("many_threads");
     cr_assert_geq(figure(process, "ended", "blocked_ns"), 90 * MS);
@@ -144,7 +156,8 @@ static json_t *await_spin(void)
 
 Test(waits, an_open_hang_is_blocked_and_an_open_spin_runs)
 {
-    struct target *const target = target_start("%s itt-top exec causes stays_open", unprivileged());
+    struct target *const target =
+        target_start("%s itt-top exec ./causes stays_open", causes_user());
     target_read_line(target);
     json_t *const process = await_spin();
     check_open(process);
@@ -162,12 +175,12 @@ Test(waits, open_tasks_in_another_pid_namespace)
 Test(waits, tasks_that_are_open_at_the_exit)
 {
     json_t *const process =
-        only_process(report("-- script '@1 begin d idle; begin d a; sleep 50'"));
+        only_process(report("-- script '@1 begin d idle; await_sleep 1; begin d a; sleep 50'"));
     cr_assert_geq(figure(process, "a", "blocked_ns"), 45 * MS);
     cr_assert_geq(figure(process, "idle", "blocked_ns"), 45 * MS);
 }
 
-Test(waits, what_nobody_saw_before_a_kill_is_unknown)
+Test(waits, a_task_left_open_by_a_kill_with_no_viewer_has_no_split)
 {
     run("itt-top exec script '@1 begin d unseen; begin d a; sleep 50; end d; kill'");
     json_t *const process = only_process(report("--all"));
@@ -184,7 +197,7 @@ Test(waits, a_forked_child_starts_afresh)
     assert_between(figure(child, "a", "cpu_ns"), 1, 10 * MS);
 }
 
-BOTH(waits, only_nested_tasks_that_ran_when_they_say_have_a_split)
+BOTH(waits, only_nested_tasks_on_the_ordinary_clock_have_a_split)
 {
     json_t *const process =
         RUN(NS_CLOCK "open d overlapped 1; begin_ex d user 1 0; sleep 2; end_ex d 1 9; close d 1;"
@@ -234,7 +247,7 @@ Test(waits, a_suspend_is_no_wait_and_spoils_no_later_one)
     require_tsc();
     json_t *const process =
         only_process(report("-- " OTHER_KERNEL "suspends script 'begin d across; sleep 1000; end d;"
-                            "@1 begin d later; sleep 50; @1 end d'"));
+                            "@1 begin d later; await_sleep 1; sleep 50; @1 end d'"));
     cr_assert(is_unknown(process, "across"));
     cr_assert_geq(figure(process, "later", "blocked_ns"), 45 * MS);
     assert_between(figure(process, "later", "cpu_ns"), 1, 10 * MS);
@@ -253,7 +266,7 @@ Test(waits, sleeps_are_unknown_on_threads_beyond_the_share_of_descriptors)
 {
     json_t *const process =
         only_process(report("-- prlimit --nofile=256 script \"$(printf '@%%d begin d a;' {1..32})"
-                            "@33 begin d b; sleep 20; @33 end d\""));
+                            "@33 begin d b; await_sleep 33; sleep 20; @33 end d\""));
     cr_assert_geq(figure(process, "a", "blocked_ns"), 15 * MS);
     cr_assert(is_unknown(process, "b"));
 }

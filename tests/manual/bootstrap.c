@@ -1,4 +1,4 @@
-/* The bootstrap script, in a stand-in project on a stand-in machine whose tools only keep a log. */
+/* The bootstrap script, in a mock project, with mock tools that only log their arguments. */
 #include <stdlib.h>
 
 #include "manual/manual.h"

@@ -32,32 +32,34 @@ static void complete(const char *line)
     terminal_press("Tab");
 }
 
-static void await_word(const char *word)
+/* `screen` is an earlier capture, which spares a run of tmux if it has the word already. */
+static const char *await_word(const char *screen, const char *word)
 {
-    terminal_await(text("(^|[ ,=])%s([ ,=]|$)", word));
+    return terminal_await_after(screen, text("(^|[ ,=])%s([ ,=]|$)", word));
 }
 
 static void check_options(const char *command)
 {
     const char *const options = options_in_help();
-    const char *refused = "";
+    const char *refused = "", *screen = "";
     complete(text("itt-top %s --", command));
     EACH_LINE (option, options, 25) {
         if (strstr(run("itt-top %s %s --help --help", command, *option).err, "does not go with"))
             refused = text("%s\n%s", refused, *option);
         else
-            await_word(*option);
+            screen = await_word(screen, *option);
     }
-    const char *const screen = terminal_screen();
+    screen = terminal_screen();
     EACH_LINE (option, refused, 1)
         assert_lacks(screen, *option);
 }
 
 static void check_values(const char *line, const char *values)
 {
+    const char *screen = "";
     complete(line);
     EACH_LINE (value, values, 1)
-        await_word(*value);
+        screen = await_word(screen, *value);
 }
 
 static const char *columns_for(const char *command_and_option)

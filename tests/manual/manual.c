@@ -5,14 +5,14 @@
 
 #define TMUX "tmux -u -N -S tmux.socket "
 
-const char *const *lines_of(const char *all, size_t least)
+const char *const *lines_of(const char *all, size_t min_lines)
 {
     const char **const lines = calloc(strlen(all) + 1, sizeof *lines);
     size_t count = 0;
     keep_until_teardown((void *)lines, free);
     for (const char *at = all; *(at += strspn(at, "\n")); at += strcspn(at, "\n"))
         lines[count++] = text("%.*s", (int)strcspn(at, "\n"), at);
-    cr_assert(count >= least, "expected at least %zu lines in:\n%s", least, all);
+    cr_assert(count >= min_lines, "expected at least %zu lines in:\n%s", min_lines, all);
     return lines;
 }
 
@@ -45,15 +45,11 @@ void write_file(const char *path, const char *contents)
     cr_assert(file && fputs(contents, file) >= 0 && fclose(file) == 0);
 }
 
-void require_program(const char *name)
-{
-    require(run("command -v %s", name).status == 0, name);
-}
-
 void make_in_root(const char *target)
 {
-    /* The jobserver of the make that runs us is out of reach. */
-    run_ok("env -u MAKEFLAGS -u MFLAGS make -s -C \"$BUILD\" %s DESTDIR=\"$PWD/root\"", target);
+    /* The jobserver of the make that runs us is out of reach. Without built-in rules make is
+     * quicker. */
+    run_ok("env -u MAKEFLAGS -u MFLAGS make -r -s -C \"$BUILD\" %s DESTDIR=\"$PWD/root\"", target);
 }
 
 static const char *installed_folder_of(const char *file)
@@ -94,12 +90,17 @@ const char *terminal_screen(void)
     return run(TMUX "capture-pane -p").out;
 }
 
-void terminal_await(const char *pattern)
+const char *terminal_await_after(const char *screen, const char *pattern)
 {
     regex_t compiled;
     cr_assert(regcomp(&compiled, pattern, REG_EXTENDED | REG_NEWLINE | REG_NOSUB) == 0);
-    const char *screen;
-    for (int attempts = 0; regexec(&compiled, screen = terminal_screen(), 0, NULL, 0) != 0;)
+    for (int attempts = 0; regexec(&compiled, screen, 0, NULL, 0) != 0; screen = terminal_screen())
         cr_assert(keep_waiting(&attempts), "gave up waiting for /%s/ in:\n%s", pattern, screen);
     regfree(&compiled);
+    return screen;
+}
+
+void terminal_await(const char *pattern)
+{
+    terminal_await_after(terminal_screen(), pattern);
 }

@@ -37,9 +37,9 @@ static void expect_word(const char *words, const char *word)
     cr_expect(strstr(words, text("\n%s\n", word)), "the manual lacks \"%s\"", word);
 }
 
-static void expect_words(const char *words, const char *wanted, size_t least)
+static void expect_words(const char *words, const char *wanted, size_t min_lines)
 {
-    EACH_LINE (word, wanted, least)
+    EACH_LINE (word, wanted, min_lines)
         expect_word(words, *word);
 }
 

@@ -1,19 +1,28 @@
 /* `causes NAME` runs tasks that are slow for one planted reason each. */
+#include <fcntl.h>
+#include <inttypes.h>
 #include <ittnotify.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "programs/scheduler.h"
 #include "segment/ticks.h"
 
 enum { US = 1000, MS = 1000000, PAGES = 4000, RIVALS = 3 };
 
 static __itt_domain *domain;
+static int schedstat_fd; /* of the main thread */
+
+/* What the program measured itself for the tasks of one name. */
+struct measured {
+    const char *name;
+    int64_t cpu_ns, blocked_ns;
+};
 
 static void begin(const char *name)
 {
@@ -25,7 +34,7 @@ static void end(void)
     __itt_task_end(domain);
 }
 
-/* Uses so much CPU time, however long that takes. */
+/* Uses this much CPU time, however long that takes. */
 static void compute(int64_t ns)
 {
     for (const int64_t until = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) + ns;
@@ -45,14 +54,36 @@ static void task(const char *name, void (*work)(int64_t), int64_t amount)
     end();
 }
 
+static void measured_task(struct measured *sums, void (*work)(int64_t), int64_t amount)
+{
+    begin(sums->name);
+    const int64_t start_ns = unqueued_ns(schedstat_fd);
+    const int64_t cpu_before_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    work(amount);
+    const int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_before_ns;
+    sums->cpu_ns += cpu_ns;
+    sums->blocked_ns += unqueued_ns(schedstat_fd) - start_ns - cpu_ns;
+    end();
+}
+
+static void print_measured(const struct measured pair[2])
+{
+    for (int i = 0; i < 2; i++)
+        printf("%s\"%s\": {\"cpu_ns\": %" PRId64 ", \"blocked_ns\": %" PRId64 "}", i ? ", " : "{",
+               pair[i].name, pair[i].cpu_ns, pair[i].blocked_ns);
+    puts("}");
+}
+
 static void mixed(void)
 {
+    struct measured sums[] = {{.name = "compute"}, {.name = "sleep"}};
     for (int i = 0; i < 10; i++) {
         begin("request");
-        task("compute", compute, 5L * MS);
-        task("sleep", nap, 5L * MS);
+        measured_task(&sums[0], compute, 5L * MS);
+        measured_task(&sums[1], nap, 5L * MS);
         end();
     }
+    print_measured(sums);
 }
 
 static void rare_stall(void)
@@ -84,24 +115,10 @@ static void short_naps(void)
     end();
 }
 
-static void *rival(void *unused)
-{
-    for (volatile int forever = 1; forever;)
-        continue;
-    return unused;
-}
-
-static void start_rivals(int count)
-{
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-    for (int i = 0; i < count; i++)
-        pthread_create(&(pthread_t){0}, NULL, rival, NULL);
-}
-
-/* The child makes no system call, so the collector's reading is the kernel's first chance. */
+/*
+ * The child makes no system call. So when its time slice is over, the kernel's first chance to
+ * switch threads is the system call that the collector makes at the child's end.
+ */
 static void empty_parent(void)
 {
     start_rivals(1);
@@ -116,16 +133,30 @@ static void empty_parent(void)
     }
 }
 
+/* Yields until it has waited well over twice as long as it ran, whatever the scheduler prefers. */
+static void compute_starved(int64_t ns)
+{
+    const int64_t until_ns = run_queue_ns(schedstat_fd) + ns * 5 / 2;
+    compute(ns);
+    while (run_queue_ns(schedstat_fd) < until_ns)
+        sched_yield();
+}
+
+static void compute_starved_and_sleep(int64_t ns)
+{
+    compute_starved(ns);
+    nap(25L * MS);
+}
+
 static void starved(void)
 {
+    struct measured sums[] = {{.name = "victim"}, {.name = "both"}};
     start_rivals(RIVALS);
     for (int i = 0; i < 4; i++) {
-        task("victim", compute, 15L * MS);
-        begin("both");
-        compute(15L * MS);
-        nap(25L * MS);
-        end();
+        measured_task(&sums[0], compute_starved, 15L * MS);
+        measured_task(&sums[1], compute_starved_and_sleep, 15L * MS);
     }
+    print_measured(sums);
 }
 
 /* AddressSanitizer would fault pages of its own. */
@@ -161,7 +192,7 @@ static void *spin(void *unused)
     __itt_thread_set_name("spinner");
     begin("spin");
     touch(PAGES);
-    return rival(unused);
+    return spin_forever(unused);
 }
 
 /* Leaves a spin and a hang open, until its input ends. */
@@ -184,7 +215,7 @@ static void *leave_open(void *unused)
     return unused;
 }
 
-/* More threads than keep a row, so that their slots are used again. */
+/* Starts more threads than keep their own rows after they exit, so that slots are reused. */
 static void many_threads(void)
 {
     for (int i = 0; i < 100; i++) {
@@ -227,6 +258,7 @@ int main(int argc, char **argv)
                   {"tenants", tenants},       {"empty_parent", empty_parent}};
 
     domain = __itt_domain_create("causes");
+    schedstat_fd = open("/proc/thread-self/schedstat", O_RDONLY | O_CLOEXEC);
     for (size_t i = 0; argc == 2 && i < sizeof causes / sizeof *causes; i++) {
         if (strcmp(argv[1], causes[i].name) == 0) {
             causes[i].run();

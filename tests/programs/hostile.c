@@ -82,7 +82,7 @@ pthread_t start_thread(void *(*function)(void *), void *argument)
 
 static const struct scenario *find(const char *name)
 {
-    const struct scenario *const lists[] = {load_scenarios, upset_scenarios, exit_scenarios};
+    const struct scenario *const lists[] = {load_scenarios, hazard_scenarios, exit_scenarios};
     for (size_t i = 0; i < sizeof lists / sizeof(struct scenario *); i++)
         for (const struct scenario *scenario = lists[i]; scenario->name; scenario++)
             if (strcmp(scenario->name, name) == 0)

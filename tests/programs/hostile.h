@@ -29,4 +29,4 @@ struct scenario {
 };
 
 /* Each ends with a null name. */
-extern const struct scenario load_scenarios[], upset_scenarios[], exit_scenarios[];
+extern const struct scenario load_scenarios[], hazard_scenarios[], exit_scenarios[];

@@ -1,4 +1,4 @@
-/* Scenarios that call ITT as a thread or the process goes. */
+/* Scenarios that call ITT while a thread or the process exits. */
 #include <stdlib.h>
 
 #include "programs/hostile.h"

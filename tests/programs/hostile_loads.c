@@ -1,4 +1,4 @@
-/* Scenarios that press on a limit. */
+/* Scenarios that reach one of the collector's limits. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -99,7 +99,7 @@ static void *meet(void *barrier)
     return NULL;
 }
 
-static void crowd(void)
+static void live_threads(void)
 {
     pthread_barrier_t barrier;
     pthread_t *const threads = calloc((size_t)count, sizeof *threads);
@@ -117,7 +117,8 @@ static void describe_clock(__itt_clock_info *info, void *unused)
     *info = (__itt_clock_info){1000000000, 0};
 }
 
-/* Everything that threads share: names, ids, flights, counters, clocks, events and functions. */
+/* Everything that threads share: names, ids, async tasks, counters, clocks, events and functions.
+ */
 static void *share_everything(void *clock)
 {
     for (unsigned long long i = 1; i <= 500; i++) {
@@ -180,7 +181,7 @@ static void *write_patterns(void *unused)
         __itt_task_end_ex(domain, clock, i * 100000 + strtoull(name, NULL, 10));
         if (i % 64 == 0)
             pthread_join(start_thread(live_briefly, NULL), NULL);
-        overlapped_begin("flight", i % 7 + 1);
+        overlapped_begin("async", i % 7 + 1);
         overlapped_end(i % 7 + 1);
     }
     return unused;
@@ -211,7 +212,7 @@ const struct scenario load_scenarios[] = {{"names", names},
                                           {"leak", leak},
                                           {"leak_one_id", leak_one_id},
                                           {"churn", churn},
-                                          {"crowd", crowd},
+                                          {"live_threads", live_threads},
                                           {"shared", shared},
                                           {"fifty_paths", fifty_paths},
                                           {"full_speed", full_speed},

@@ -1,5 +1,7 @@
 # The programs that tests watch.
 
+EXTRA_DIST += tests/programs/scheduler.h
+
 check_PROGRAMS += tests/programs/script tests/programs/corners tests/programs/causes
 tests_programs_causes_CPPFLAGS = $(target_cppflags)
 tests_programs_causes_LDADD = $(stub_libs)
@@ -16,7 +18,7 @@ tests_programs_other_kernel_so_LDFLAGS = -shared
 
 hostile_sources = \
 	tests/programs/hostile.c tests/programs/hostile.h tests/programs/hostile_loads.c \
-	tests/programs/hostile_upsets.c tests/programs/hostile_exits.c
+	tests/programs/hostile_hazards.c tests/programs/hostile_exits.c
 check_PROGRAMS += tests/programs/hostile tests/programs/plugin-host tests/programs/plugin.so
 
 tests_programs_hostile_SOURCES = $(hostile_sources)

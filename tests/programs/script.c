@@ -6,6 +6,7 @@
  * "-" is null. An id is a number, zero for null. A clock is a number, zero for the null clock.
  *
  *   @N COMMAND        on thread N, which starts on first use; "join N" ends it
+ *   await_sleep N     waits until thread N is blocked, rather than still waiting for a CPU
  *   N* A, B, ...      repeats; in those, "#" in a word becomes the number of the round
  *   fork ... exit     a child carries out what is between, and the parent waits for it
  */
@@ -32,6 +33,7 @@ static bool skipping_child;
 
 static struct worker {
     pthread_t thread;
+    pid_t tid;
     sem_t wake, done;
     char *command; /* null ends the thread */
     bool started;
@@ -236,6 +238,17 @@ static void tell_worker(struct worker *worker, char *command)
             continue;
 }
 
+static bool is_asleep(const struct worker *worker)
+{
+    char path[64], state = '?';
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", worker->tid);
+    FILE *const file = fopen(path, "r");
+    if (!file || fscanf(file, "%*[^)]) %c", &state) != 1)
+        abort();
+    fclose(file);
+    return state == 'S';
+}
+
 static bool do_process(const struct call *call)
 {
     if (IS("say")) {
@@ -243,6 +256,9 @@ static bool do_process(const struct call *call)
         fflush(stdout);
     } else if (IS("sleep")) { /* MILLISECONDS */
         usleep((useconds_t)NUMBER(1) * 1000);
+    } else if (IS("await_sleep")) {
+        while (!is_asleep(&workers[NUMBER(1) % THREADS]))
+            usleep(100);
     } else if (IS("join")) {
         tell_worker(&workers[NUMBER(1) % THREADS], NULL);
     } else if (IS("fork")) {
@@ -319,6 +335,7 @@ static void run_here(char *command)
 static void *work(void *argument)
 {
     struct worker *const worker = argument;
+    worker->tid = gettid();
     for (;; sem_post(&worker->done)) {
         while (sem_wait(&worker->wake) != 0)
             continue;

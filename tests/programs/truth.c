@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <ittnotify.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "programs/scheduler.h"
 #include "segment/ticks.h"
 
 enum { US = 1000, MS = 1000000, ROUNDS = 6, TASKS_PER_ROUND = 60, MAX_DEPTH = 2, TENANTS = 3 };
@@ -25,7 +25,8 @@ struct sums {
     _Atomic int64_t count, total_ns, cpu_ns, blocked_ns, tenants[TENANTS];
 };
 
-/* Only requests have children, so a depth and an action make a path. Children share the memory. */
+/* Only requests have children, so a depth and an action make a path. Forked processes share the
+ * sums. */
 static struct sums (*sums)[ACTIONS];
 static __itt_domain *domain;
 
@@ -41,29 +42,11 @@ static int64_t random_below(struct worker *worker, int64_t bound)
     return rand_r(&worker->seed) % bound;
 }
 
-/* Each of the first `octaves` doublings of `least_ns` is as likely as the next. */
-static int64_t random_ns(struct worker *worker, int64_t least_ns, int octaves)
+/* Each of the first `octaves` doublings of `min_ns` is as likely as the next. */
+static int64_t random_ns(struct worker *worker, int64_t min_ns, int octaves)
 {
-    const int64_t floor_ns = least_ns << random_below(worker, octaves);
+    const int64_t floor_ns = min_ns << random_below(worker, octaves);
     return floor_ns + random_below(worker, floor_ns);
-}
-
-static int64_t run_queue_ns(const struct worker *worker)
-{
-    char line[64] = "";
-    if (pread(worker->schedstat_fd, line, sizeof line - 1, 0) <= 0)
-        abort();
-    return strtoll(line + strcspn(line, " "), NULL, 10);
-}
-
-/* A clock that stands still while the thread waits for a CPU. */
-static int64_t unqueued_ns(const struct worker *worker)
-{
-    for (;;) {
-        const int64_t queued_ns = run_queue_ns(worker), now_ns = clock_read_ns(CLOCK_MONOTONIC);
-        if (run_queue_ns(worker) == queued_ns)
-            return now_ns - queued_ns;
-    }
 }
 
 static void compute(int64_t ns)
@@ -75,9 +58,10 @@ static void compute(int64_t ns)
 
 static void sleep_for(struct worker *worker, int64_t ns)
 {
-    const int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID), start_ns = unqueued_ns(worker);
+    const int64_t cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID),
+                  start_ns = unqueued_ns(worker->schedstat_fd);
     nanosleep(&(struct timespec){.tv_nsec = ns}, NULL);
-    worker->blocked_ns += unqueued_ns(worker) - start_ns;
+    worker->blocked_ns += unqueued_ns(worker->schedstat_fd) - start_ns;
     worker->blocked_ns -= clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 }
 
@@ -146,22 +130,6 @@ static void run_in_child(unsigned seed)
         _exit(0);
 }
 
-static void *spin(void *unused)
-{
-    for (volatile int forever = 1; forever;)
-        continue;
-    return unused;
-}
-
-static void start_rival(void)
-{
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-    pthread_create(&(pthread_t){0}, NULL, spin, NULL);
-}
-
 static void print_sums(void)
 {
     printf("{\"forks\": %d, \"rows\": [", ROUNDS);
@@ -187,7 +155,7 @@ int main(int argc, char **argv)
         return 2;
     domain = __itt_domain_create("truth");
     if (strcmp(argv[2], "rival") == 0)
-        start_rival();
+        start_rivals(1);
 
     /* In each round a thread and a child run at once, and the main thread joins in at random. */
     unsigned seed = (unsigned)strtoul(argv[1], NULL, 10);

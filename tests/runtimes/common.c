@@ -1,14 +1,5 @@
 #include "runtimes/common.h"
 
-#include <unistd.h>
-
-const char *program(const char *name, const char *needs)
-{
-    const char *const path = text(BUILD_DIR "/tests/%s", name);
-    require(access(path, X_OK) == 0, needs);
-    return path;
-}
-
 json_t *find_member(json_t *owner, const char *array, const char *key, const char *part)
 {
     json_t *found = NULL;
@@ -30,12 +21,6 @@ json_t *member(json_t *owner, const char *array, const char *key, const char *pa
     return found;
 }
 
-void assert_no_collector_warnings(json_t *process)
-{
-    for (size_t i = 0; i < length(process, "warnings"); i++)
-        cr_assert_str_eq(string(element(process, "warnings", i), "code"), "starved");
-}
-
 const char *first_user(json_t *lock, const char *users)
 {
     json_t *const user = element(lock, users, 0);
@@ -43,15 +28,9 @@ const char *first_user(json_t *lock, const char *users)
     return json_string_value(element(user, "path", length(user, "path") - 1));
 }
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 json_t *events_named(json_t *trace, const char *part)
 {
-    json_t *const found = json_array();
-    keep_until_teardown(found, release_json);
+    json_t *const found = free_json_at_teardown(json_array());
     for (size_t i = 0; i < length(trace, "traceEvents"); i++) {
         json_t *const event = element(trace, "traceEvents", i);
         /* A span is either one event or a pair, of which this takes the first. */

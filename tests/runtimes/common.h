@@ -1,14 +1,9 @@
-/* Finds the programs of this suite, and the locks and rows in their reports. */
+/* Finds locks, rows and events in reports and traces. */
 #pragma once
 
 #include "support/report.h"
 
 #define MS INT64_C(1000000)
-
-#define NEEDS_INTEL "conda-forge's ittapi-static; configure with ITTAPI_PREFIX"
-
-/* The path of a program in the build's tests folder, which the test requires. */
-const char *program(const char *name, const char *needs);
 
 /* The one member of an array whose `key` contains `part`. `find_member` gives null for none. */
 json_t *find_member(json_t *owner, const char *array, const char *key, const char *part);
@@ -18,9 +13,6 @@ static inline json_t *lock_named(json_t *process, const char *part)
 {
     return member(process, "locks", "name", part);
 }
-
-/* A busy machine may raise `starved`, which says nothing about the collector. */
-void assert_no_collector_warnings(json_t *process);
 
 /* The innermost task of a lock's first waiter or holder. `users` says which. */
 const char *first_user(json_t *lock, const char *users);

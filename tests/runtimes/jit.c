@@ -74,8 +74,9 @@ static struct announcements read_process(pid_t pid, uint64_t base, int64_t since
 static struct announcements generate(const char *settings, const char *scene)
 {
     const int64_t start_ns = timebase_now();
-    struct target *const target = target_start(WITH_COLLECTOR " %s %s %s", settings,
-                                               program("runtimes/generator", NEEDS_INTEL), scene);
+    struct target *const target =
+        target_start(WITH_COLLECTOR " %s %s %s", settings,
+                     built_program("runtimes/generator", NEEDS_INTEL), scene);
     char *address;
     const pid_t pid = (pid_t)strtol(target_read_line(target), &address, 10);
     const struct announcements all = read_process(pid, strtoull(address, NULL, 16), start_ns);
@@ -118,7 +119,7 @@ Test(jit, onednn_announces_its_kernels)
 {
     const int64_t start_ns = timebase_now();
     struct target *const target = target_start(WITH_COLLECTOR " OMP_NUM_THREADS=1 %s stay",
-                                               program("clients/onednn", "libdnnl-dev"));
+                                               built_program("clients/onednn", "libdnnl-dev"));
     assert_has(target_read_line(target), "c[0]");
     assert_has(read_process(target->pid, 0, start_ns).lines, " jit_uni_kernel");
     assert_is(target_finish(target, 0), 0);

@@ -4,9 +4,9 @@
 SUITE(locks);
 
 #define SYNCS BUILD_DIR "/tests/runtimes/syncs"
-#define SYNCS_INTEL program("runtimes/syncs-intel", NEEDS_INTEL)
+#define SYNCS_INTEL built_program("runtimes/syncs-intel", NEEDS_INTEL)
 
-enum { ROUNDS = 10, HOLD_MS = 3, MANY = 2000000, CROWD = 10000 };
+enum { ROUNDS = 10, HOLD_MS = 3, MANY = 2000000, BUCKETS = 10000 };
 
 static json_t *play(const char *scene)
 {
@@ -35,7 +35,7 @@ static void check_form(const char *syncs, const char *form)
                    number(row(process, "compact"), "total_ns"));
     assert_is(length(process, "locks"), 1);
     assert_is(length(process, "tasks"), 4);
-    assert_no_collector_warnings(process);
+    assert_no_warnings(process);
 }
 
 Test(locks, name_who_waited_and_who_held_with_our_stub)
@@ -144,16 +144,16 @@ Test(locks, millions_of_objects_fit_in_little_memory)
     check_contention(process, lock_named(process, "table_lock"));
     cr_assert_gt(number(lock_named(process, "bucket"), "hold_ns"), MANY / 2);
     assert_is(length(process, "locks"), 3);
-    assert_no_collector_warnings(process);
+    assert_no_warnings(process);
 }
 
-Test(locks, a_lock_with_a_name_of_its_own_outlasts_a_crowd_that_was_waited_for)
+Test(locks, a_lock_with_a_name_of_its_own_outlasts_thousands_that_share_a_name)
 {
     json_t *const process =
-        only_process(report("--locks -- env ITT_TOP_MEMORY=2M " SYNCS " crowded"));
+        only_process(report("--locks -- env ITT_TOP_MEMORY=2M " SYNCS " many_buckets"));
     check_contention(process, lock_named(process, "table_lock"));
-    assert_is(number(lock_named(process, "bucket"), "waits"), 2 * CROWD);
-    assert_no_collector_warnings(process);
+    assert_is(number(lock_named(process, "bucket"), "waits"), 2 * BUCKETS);
+    assert_no_warnings(process);
 }
 
 Test(locks, unique_names_leave_room_for_those_of_tasks)
@@ -172,7 +172,7 @@ Test(locks, too_many_holds_at_once_raise_a_warning)
     cr_assert_gt(warning_count(process, "lock_limit"), 0);
 }
 
-Test(locks, the_slots_are_empty_unless_asked_for)
+Test(locks, the_function_pointers_are_null_unless_asked_for)
 {
     const char *const programs[] = {SYNCS, SYNCS_INTEL};
     for (size_t i = 0; i < COUNT_OF(programs); i++) {

@@ -5,7 +5,7 @@ SUITE(onetbb);
 
 enum { PICTURES = 5 * 8 };
 
-#define CLIENT(name) program("clients/" name, "libtbb-dev")
+#define CLIENT(name) built_program("clients/" name, "libtbb-dev")
 
 Test(onetbb, bodies_split_by_node_and_the_slow_one_is_first)
 {

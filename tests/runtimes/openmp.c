@@ -10,7 +10,7 @@ static const char *client(const char *name)
     skip_under_sanitizers();
     /* Workers that spin while they wait would starve each other on a small machine. */
     return text("env KMP_BLOCKTIME=0 %s",
-                program(text("clients/%s", name), "clang and libomp-dev"));
+                built_program(text("clients/%s", name), "clang and libomp-dev"));
 }
 
 static json_t *task(json_t *process, const char *part)
@@ -33,13 +33,13 @@ Test(openmp, imbalance_names_the_unbalanced_loop)
 {
     json_t *const process = only_process(report("-- %s", client("openmp-planted")));
     json_t *const skewed = task(process, "skewed$omp$parallel");
-    /* Three threads wait 30 ms each, unless a busy machine makes them late. */
+    /* Three threads have finished by the time that the fourth begins its last 30 ms. */
     assert_between(number(skewed, "imbalance_ns"), MS * ROUNDS * 45,
                    THREADS * number(skewed, "total_ns"));
     cr_assert_gt(number(skewed, "imbalance_ns"),
                  number(task(process, "even$omp$parallel"), "imbalance_ns"));
     assert_is(length(process, "locks"), 0);
-    assert_no_collector_warnings(process);
+    assert_no_warnings(process);
     cr_assert_null(find_member(process, "tasks", "name", "$omp$work"));
 }
 
@@ -64,7 +64,7 @@ Test(openmp, locks_name_the_critical_section)
 {
     json_t *const process = only_process(report("--locks -- %s", client("openmp-planted")));
     json_t *const critical = member(process, "locks", "type", "OMP Critical");
-    assert_has(string(critical, "name"), "openmp_planted.c;tally;15;");
+    assert_has(string(critical, "name"), "openmp_planted.c;tally;28;");
     /* The first thread to come does not wait. The others wait for 5, 10 and 15 ms. */
     assert_between(number(critical, "waits"), ROUNDS, ROUNDS * (THREADS - 1));
     cr_assert_geq(number(critical, "wait_ns"), MS * ROUNDS * 10);
@@ -118,5 +118,5 @@ Test(openmp, tasks_that_run_at_a_barrier_are_work)
     cr_assert_geq(number(task(process, "task_region$omp$work"), "total_ns"), 15 * MS);
     check_threads_stay_in_region(process, "task_region");
     check_threads_stay_in_region(process, "loop_region");
-    assert_no_collector_warnings(process);
+    assert_no_warnings(process);
 }

@@ -91,7 +91,7 @@ Test(concurrent, no_read_is_torn_and_none_is_lost)
     target_finish(target, SIGKILL);
     watcher_poll(&watcher, &sink);
 
-    /* What was gathered over thousands of racing polls is what one quiet look finds. */
+    /* What was gathered over thousands of racing polls equals one read of the dead process. */
     assert_is(ended_so_far(&checked.session), sum_of(report("--all"), NULL, "count"));
     watcher_close(&watcher);
     session_free(&checked.session);
@@ -154,7 +154,7 @@ Test(concurrent, a_stopped_target_can_be_read)
 Test(concurrent, thread_sanitizer_finds_no_race)
 {
     skip_under_sanitizers();
-    static const char *const scenarios[] = {"churn 600", "crowd 100", "shared 8"};
+    static const char *const scenarios[] = {"churn 600", "live_threads 100", "shared 8"};
     for (size_t i = 0; i < COUNT_OF(scenarios); i++) {
         /* ThreadSanitizer cannot cope with every randomized layout. */
         const struct result result =

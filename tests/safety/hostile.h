@@ -1,4 +1,4 @@
-/* Runs tests/programs/hostile, and holds the report to what the target says that it began. */
+/* Runs tests/programs/hostile, and compares the report with the target's own count of tasks. */
 #pragma once
 
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 
 #include "support/report.h"
 
-/* `wrapper` goes before the target on its command line. Gives the first process. */
+/* `wrapper` goes before the target on its command line. Returns the first process. */
 static inline json_t *run_hostile(const char *wrapper, const char *scenario)
 {
     const struct result result =
@@ -29,7 +29,7 @@ static inline long private_kib(pid_t pid)
 }
 
 /* Runs a scenario three times in one process. After the first, it must need no more memory. */
-static inline json_t *run_flat(const char *scenario)
+static inline json_t *run_without_growth(const char *scenario)
 {
     enum { SLACK_KIB = 1024 };
     struct target *const target = target_start("itt-top exec hostile %s wait", scenario);

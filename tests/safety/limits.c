@@ -55,7 +55,7 @@ Test(limits, a_long_name_is_cut_between_characters)
 
 Test(limits, depth)
 {
-    json_t *const process = run_flat("recursion 100000");
+    json_t *const process = run_without_growth("recursion 100000");
     assert_is(sum_of(process, "deeper", "count"), 3 * 1024);
     assert_is(warning_count(process, "depth_limit"), 3 * (100000 - 1024));
     assert_is(count_of(process, "after"), 3);
@@ -64,7 +64,7 @@ Test(limits, depth)
 
 Test(limits, a_thousand_threads_at_once)
 {
-    json_t *const process = run_hostile("", "crowd 1000");
+    json_t *const process = run_hostile("", "live_threads 1000");
     assert_is(count_of(process, "waiting"), 1000);
     assert_is(length(process, "threads"), 64 + 1);
 }
@@ -72,14 +72,14 @@ Test(limits, a_thousand_threads_at_once)
 Test(limits, live_threads)
 {
     skip_under_sanitizers();
-    json_t *const process = run_hostile("", "crowd 4200");
+    json_t *const process = run_hostile("", "live_threads 4200");
     assert_is(count_of(process, "waiting"), 4096);
     assert_is(warning_count(process, "thread_limit"), 4200 - 4096);
 }
 
-Test(limits, exited_threads_fold_into_one_row)
+Test(limits, exited_threads_merge_into_one_row)
 {
-    json_t *const process = run_flat("churn 2000");
+    json_t *const process = run_without_growth("churn 2000");
     json_t *const exited = thread_named(process, "exited threads");
     assert_is(length(process, "threads"), 64 + 1);
     cr_assert(json_is_null(json_object_get(exited, "tid")));
@@ -105,5 +105,5 @@ Test(limits, open_overlapped_tasks)
 
 Test(limits, memory_is_flat_over_millions_of_tasks)
 {
-    assert_is(count_of(run_flat("spin 2000000"), "tiny"), 6000000);
+    assert_is(count_of(run_without_growth("spin 2000000"), "tiny"), 6000000);
 }

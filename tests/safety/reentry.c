@@ -1,5 +1,4 @@
-/* Calls from where little is safe: signal handlers, forks, destructors; and calls that make no
- * sense. */
+/* Calls from signal handlers, forked children and destructors, and calls with null arguments. */
 #include <limits.h>
 
 #include "safety/hostile.h"
@@ -36,7 +35,7 @@ Test(reentry, forks_while_other_threads_create_names)
     run_hostile("", "forks 200");
     json_t *const document = parse(run_ok("cat report"));
     assert_is(count_of(document, "child"), 200);
-    assert_is(number(row(document, "child's flight"), "open_count"), 200);
+    assert_is(number(row(document, "child's async"), "open_count"), 200);
     assert_is(count_of(document, "parent"), 200);
     assert_is(length(document, "processes"), 201);
 }

@@ -47,8 +47,8 @@ static json_t *report_in_tmpfs(const char *size, const char *scenario, long *beg
 Test(surroundings, half_of_a_small_directory_is_left_to_the_target)
 {
     long begun;
-    json_t *const process = report_in_tmpfs("64m", "paths 500", &begun);
-    assert_between(strtol(run_ok("cat used"), NULL, 10), 16 << 10, 32 << 10);
+    json_t *const process = report_in_tmpfs("16m", "paths 250", &begun);
+    assert_between(strtol(run_ok("cat used"), NULL, 10), 4 << 10, 8 << 10);
     assert_between(count_of(process, "(other)"), 1, begun);
     cr_assert_gt(warning_count(process, "memory_limit"), 0);
 }

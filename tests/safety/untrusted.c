@@ -1,4 +1,6 @@
-/* A segment may be anything. The viewer says what is wrong, and never crashes, hangs or balloons.
+/*
+ * A segment may hold anything. The viewer says what is wrong, and never crashes, hangs or uses
+ * unbounded memory.
  */
 #include <fcntl.h>
 #include <glob.h>
@@ -27,7 +29,7 @@ static char *make_segment(void)
     return base;
 }
 
-static void assert_told(const char *cause)
+static void assert_error_names(const char *cause)
 {
     const struct result result = run("timeout 20 itt-top report --all");
     assert_between(result.status, 0, 1);
@@ -47,7 +49,7 @@ Test(untrusted, files_of_other_kinds)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         run_ok("rm -rf " FAKE "; %s", cases[i][0]);
-        assert_told(cases[i][1]);
+        assert_error_names(cases[i][1]);
         run_ok("timeout 20 itt-top exec script 'name x'");
     }
 }
@@ -79,7 +81,7 @@ Test(untrusted, cycles_and_wild_offsets)
                        {&ring->spans, ring->spans | 40},
                        {&AT(struct seg_counter, header->counters)->next, header->counters}};
         *(volatile uint32_t *)changes[damage].field = changes[damage].value;
-        assert_told(causes[damage]);
+        assert_error_names(causes[damage]);
         assert_between(segment_kib(), 16, 1024);
     }
 }
@@ -107,7 +109,7 @@ Test(untrusted, a_module_path_may_lead_anywhere)
                    " module+0x");
 }
 
-/* Opening a device can act on it. A FIFO shows an open, by letting its writer go on. */
+/* Opening a device can have side effects. A FIFO reveals an open, which unblocks its writer. */
 Test(untrusted, a_module_that_is_no_regular_file_is_not_even_opened)
 {
     run("cp $BUILD/tests/programs/script module; itt-top exec ./module 'begin_fn d own; kill'; rm "

@@ -8,7 +8,7 @@ static void run_client(struct size size, const char *name, const char *needs)
 {
     skip_under_sanitizers();
     pane_start(size, "env KMP_BLOCKTIME=0 itt-top -d 100ms --locks -- %s 5",
-               program(text("clients/%s", name), needs));
+               built_program(text("clients/%s", name), needs));
     expect("command exited");
     expect("whole life");
 }
@@ -18,7 +18,7 @@ TEST_AT_BOTH_SIZES(runtimes, openmp_shows_its_unbalanced_loop_and_its_critical_s
     run_client(size, "openmp-planted", "clang and libomp-dev");
     expect("IMBALANCE(.*\n)+ +skewed \\(.*parallel.* [3-9][0-9]{2}ms");
     expect_no("^.{1,3}skewed \\([a-z ]*barrier");
-    after("L", "WAITED▼.*\n>tally .*planted.c:15 +[0-9]+ms .* tally .*\n barrier: skewed");
+    after("L", "WAITED▼.*\n>tally .*planted.c:28 +[0-9]+ms .* tally .*\n barrier: skewed");
     pane_quit();
 }
 

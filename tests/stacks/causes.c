@@ -155,7 +155,7 @@ Test(causes, a_flood_goes_to_the_enclosing_task_and_says_so)
                  200);
 }
 
-Test(causes, a_task_with_no_children_is_not_in_doubt_for_a_flood_that_follows)
+Test(causes, a_task_with_no_children_is_not_marked_uncertain_by_a_later_flood)
 {
     build("causes", "");
     json_t *const work = row(sample("", "work_then_flood"), "work");
@@ -174,7 +174,7 @@ Test(causes, a_sleep_that_was_not_seen_takes_no_other_sleeps_stack)
     assert_is(stack_ms(task, "blocked", ";\\[no stack];"), 0);
 }
 
-static void check_brief(const char *scene, const char *path)
+static void check_short_lived(const char *scene, const char *path)
 {
     build("causes", "");
     json_t *const document = sample(as_plain_user(), scene);
@@ -184,12 +184,12 @@ static void check_brief(const char *scene, const char *path)
 
 Test(causes, threads_that_live_for_less_than_a_period_get_samples)
 {
-    check_brief("brief_threads", "serve");
+    check_short_lived("short_threads", "serve");
 }
 
 Test(causes, processes_that_live_for_less_than_a_period_get_samples)
 {
-    check_brief("brief_children", "serve");
+    check_short_lived("short_children", "serve");
 }
 
 Test(causes, a_thread_that_switches_very_often_is_polled_and_keeps_its_time)
@@ -309,7 +309,7 @@ Test(causes, announced_code_has_the_name_that_it_had_at_the_time)
 Test(causes, a_thread_that_runs_takes_locked_memory_from_those_that_sleep)
 {
     build("causes", "");
-    json_t *const document = sample(text("ulimit -l 0; %s", as_plain_user()), "crowd");
+    json_t *const document = sample(text("ulimit -l 0; %s", as_plain_user()), "many_idle_threads");
     assert_between(stack_ms(row(document, "idle"), "blocked", "*;stay_idle;*pause;"), 100 * 1500,
                    number(row(document, "idle"), "total_ns") / 1000000 + 2000);
     assert_mostly(row(document, "late"), "running", "*;work_late;crunch;*");

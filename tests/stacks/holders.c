@@ -1,4 +1,4 @@
-/* One look at a process tells what its threads wait for, and who holds their mutexes. */
+/* A single report of a process tells what its threads wait for, and who holds their mutexes. */
 #include "stacks/support.h"
 #include "support/outputs.h"
 
@@ -23,20 +23,23 @@ static json_t *waiting_of(json_t *process, const char *thread)
     return json_object_get(thread_named(process, thread), "waiting");
 }
 
-static size_t count_in_futex(json_t *process)
+static size_t count_in_call(json_t *process, const char *call)
 {
     size_t count = 0;
     for (size_t i = 0; i < length(process, "threads"); i++) {
         json_t *const waiting = json_object_get(element(process, "threads", i), "waiting");
-        count += json_is_object(waiting) && strcmp(string(waiting, "call"), "futex") == 0;
+        count += json_is_object(waiting) && strcmp(string(waiting, "call"), call) == 0;
     }
     return count;
 }
 
-static json_t *look_when_all_wait(const char *wrapper, const char *options, pid_t pid, size_t count)
+static json_t *report_when_all_wait(const char *wrapper, const char *options, pid_t pid,
+                                    size_t count)
 {
     const char *const line = text("%s itt-top report -f json %s -p %d", wrapper, options, pid);
-    WAIT_UNTIL(count_in_futex(only_process(parse(run_ok("%s", line)))) == count);
+    json_t *process;
+    WAIT_UNTIL(count_in_call(process = only_process(parse(run_ok("%s", line))), "futex") == count &&
+               count_in_call(process, "read") == 1);
     return only_process(parse(run_ok("%s", line)));
 }
 
@@ -59,7 +62,7 @@ Test(holders, every_kind_of_mutex_has_its_holder_and_no_other_futex_has)
 {
     const char *const user = as_plain_user();
     const pid_t pid = start_waits(text("%s itt-top exec", user), "")->pid;
-    assert_holders(look_when_all_wait(user, "", pid, WAITERS));
+    assert_holders(report_when_all_wait(user, "", pid, WAITERS));
 }
 
 static const char *stack_now(json_t *process, const char *thread)
@@ -67,10 +70,10 @@ static const char *stack_now(json_t *process, const char *thread)
     return joined(json_object_get(thread_named(process, thread), "stack"));
 }
 
-Test(holders, one_look_has_the_stack_of_each_thread)
+Test(holders, a_single_report_has_the_stack_of_each_thread)
 {
     const pid_t pid = start_waits("itt-top exec", "")->pid;
-    json_t *const process = look_when_all_wait("", "--stacks", pid, WAITERS);
+    json_t *const process = report_when_all_wait("", "--stacks", pid, WAITERS);
     assert_has(stack_now(process, "plain"), ";wait_for_lock;");
     assert_has(stack_now(process, "main"), ";main;stay_until_end_of_input;");
     assert_has(stack_now(process, "busy"), ";keep_busy;");
@@ -80,7 +83,7 @@ Test(holders, holders_and_stacks_come_from_another_pid_namespace)
 {
     require(run("unshare -rpf true").status == 0, "namespaces");
     const pid_t pid = start_waits("itt-top exec unshare -rpf --kill-child", "")->pid;
-    json_t *const process = look_when_all_wait("", "--stacks", pid, WAITERS);
+    json_t *const process = report_when_all_wait("", "--stacks", pid, WAITERS);
     assert_holders(process);
     assert_has(stack_now(process, "plain"), ";wait_for_lock;");
     assert_has(stack_now(process, "busy"), ";keep_busy;");
@@ -90,13 +93,13 @@ Test(holders, holders_come_without_perf)
 {
     build("refuse", "");
     const pid_t pid = start_waits("itt-top exec", "")->pid;
-    assert_holders(look_when_all_wait("./refuse perf", "--stacks", pid, WAITERS));
+    assert_holders(report_when_all_wait("./refuse perf", "--stacks", pid, WAITERS));
 }
 
 Test(holders, a_plain_report_shows_a_deadlock_that_has_no_marks)
 {
     const pid_t pid = start_waits("itt-top exec", "deadlock")->pid;
-    json_t *const process = look_when_all_wait("", "", pid, 2);
+    json_t *const process = report_when_all_wait("", "", pid, 2);
     cr_assert_gt(warning_count(process, "deadlock"), 0);
     assert_is(number(waiting_of(process, "plain"), "holder_tid"),
               number(thread_named(process, "recursive"), "tid"));

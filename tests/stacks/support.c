@@ -2,23 +2,16 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "support/outputs.h"
 
-const char *as_plain_user(void)
-{
-    if (geteuid() != 0)
-        return "";
-    run_ok("mkdir -p bin && cp \"$BUILD\"/itt-top \"$BUILD\"/*.so bin && "
-           "chmod a+rwx . \"$ITT_TOP_DIR\"");
-    return "setpriv --reuid=65534 --regid=65534 --clear-groups env PATH=\"$PWD/bin:$PATH\" ";
-}
-
 void build(const char *name, const char *flags)
 {
-    run_ok("cc -g -O2 -fno-optimize-sibling-calls %s -o %s " PROGRAMS "%s.c" WITH_ITT, flags, name,
-           name);
+    if (!*flags)
+        run_ok("cp \"$BUILD\"/tests/stacks/%s .", name);
+    else
+        run_ok("cc -g -O2 -fno-optimize-sibling-calls %s -o %s " PROGRAMS "%s.c" WITH_ITT, flags,
+               name, name);
 }
 
 const char *joined(json_t *functions)

@@ -18,12 +18,9 @@
                    " -x c \"$SOURCE\"/src/stub/stub.c -ldl"
 
 /*
- * Returns the start of a shell line that runs a command as a user who is not root. That user finds
- * a copy of itt-top on PATH, and may use the test's directories.
+ * Builds a program of tests/stacks/programs here, under the name of its source. With no flags it
+ * copies the program that local.mk has built, which saves dozens of compilations.
  */
-const char *as_plain_user(void);
-
-/* Builds a program of tests/stacks/programs here, under the name of its source. */
 void build(const char *name, const char *flags);
 
 /* The `functions` of a stack, outermost first, each between semicolons. */

@@ -39,7 +39,7 @@ Test(symbols, a_function_that_the_linker_dropped_is_in_no_stack)
     assert_named("plain", PLAIN_STACK);
 }
 
-Test(symbols, debug_information_that_dwz_has_moved_is_read_or_missed_aloud)
+Test(symbols, debug_information_that_dwz_has_moved_is_read_or_gives_a_warning)
 {
     require(run("dwz --version").status == 0, "dwz");
     build("frames", "");
@@ -49,13 +49,13 @@ Test(symbols, debug_information_that_dwz_has_moved_is_read_or_missed_aloud)
     assert_warned_of("common.debug");
 }
 
-Test(symbols, split_debug_information_is_missed_aloud)
+Test(symbols, split_debug_information_gives_a_warning)
 {
     build("frames", "-gsplit-dwarf");
     assert_warned_of(".dwo");
 }
 
-Test(symbols, compressed_debug_information_is_read_or_missed_aloud)
+Test(symbols, compressed_debug_information_is_read_or_gives_a_warning)
 {
     build("frames", "");
     run_ok("cp frames whole && objcopy --compress-debug-sections=zlib-gnu whole frames");
@@ -67,7 +67,7 @@ Test(symbols, compressed_debug_information_is_read_or_missed_aloud)
         assert_warned_of("/frames");
 }
 
-Test(symbols, a_stripped_program_is_named_by_its_packed_symbols)
+Test(symbols, a_stripped_program_is_named_by_its_compressed_symbols)
 {
     require(run("xz --version").status == 0, "xz");
     build("frames", "-rdynamic");
@@ -78,7 +78,7 @@ Test(symbols, a_stripped_program_is_named_by_its_packed_symbols)
     assert_has(problem_of(sample("", "plain"), "symbols_unread"), ".gnu_debugdata");
 }
 
-Test(symbols, code_that_was_moved_to_anonymous_memory_is_still_its_files)
+Test(symbols, code_that_was_moved_to_anonymous_memory_keeps_the_names_from_its_file)
 {
     build("frames", "-Wl,-z,separate-code");
     assert_named("moved_text", "*;plain;leaf;burn;");

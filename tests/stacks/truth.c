@@ -14,12 +14,12 @@ static int64_t error_of(int64_t ms)
     return (int64_t)(4 * sqrt((double)ms * PERIOD_MS)) + 4L * PERIOD_MS;
 }
 
-static void check(int seed, const char *company)
+static void check(int seed, const char *mode)
 {
     build("measured", "");
     json_t *const work =
         row(parse(run_ok("%s itt-top report --stacks=%d -f json -- ./measured %d %s",
-                         as_plain_user(), HZ, seed, company)),
+                         as_plain_user(), HZ, seed, mode)),
             "work");
     json_t *const measured = parse(run_ok("cat measured.json"));
     const int64_t total_ms = number(work, "total_ns") / 1000000;
@@ -43,9 +43,9 @@ static void check(int seed, const char *company)
             continue;
         }
         const int64_t seen_ms = blocked_ms + stack_ms(work, "ready", glob);
-        const int64_t least_ms = strcmp(name, "sleep_long") == 0 ? off_cpu_ms / 2 : 0;
+        const int64_t min_ms = strcmp(name, "sleep_long") == 0 ? off_cpu_ms / 2 : 0;
         cr_expect(blocked_ms <= off_cpu_ms + error_of(off_cpu_ms) &&
-                      seen_ms >= least_ms - error_of(least_ms) &&
+                      seen_ms >= min_ms - error_of(min_ms) &&
                       seen_ms + unseen_ms >= off_cpu_ms - error_of(off_cpu_ms),
                   "%s waited for %d ms, but has %d, and %d were not seen", name, (int)off_cpu_ms,
                   (int)seen_ms, (int)unseen_ms);

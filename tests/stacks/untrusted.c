@@ -74,7 +74,7 @@ Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
     catalog_free(&catalog);
 }
 
-/* Opening the FIFO would block for good. */
+/* Opening the FIFO would block for ever. */
 Test(untrusted, debug_information_cannot_make_the_viewer_open_another_file)
 {
     build("causes", "-gsplit-dwarf");

@@ -34,7 +34,7 @@ static void count_only_while_watched(const char *program)
         assert_is(count_of(process, once[i]), 1);
     assert_is(accounted_for(process), 10);
     assert_is(length(row(process, "new"), "keys"), 2);
-    assert_is(length(process, "warnings"), 0);
+    assert_no_warnings(process);
 }
 
 Test(counting, only_what_begins_while_watched)
@@ -44,7 +44,7 @@ Test(counting, only_what_begins_while_watched)
 
 Test(counting, with_intels_static_part)
 {
-    require(run("command -v script-intel").status == 0, "Intel's static part");
+    built_program("programs/script-intel", NEEDS_INTEL);
     count_only_while_watched("script-intel");
 }
 
@@ -68,7 +68,7 @@ Test(counting, an_old_task_takes_its_own_end_and_metadata)
     assert_is(number(row(process, "outer"), "open_count"), 1);
     assert_is(length(row(process, "outer"), "keys"), 0);
     assert_is(count_of(process, "outer/inner"), 1);
-    assert_is(length(process, "warnings"), 0);
+    assert_no_warnings(process);
     target_finish(viewer, SIGTERM);
 }
 
@@ -88,7 +88,7 @@ Test(counting, a_pause_holds_in_either_state)
     assert_is(accounted_for(process), 1);
 }
 
-Test(counting, a_child_starts_as_its_parent_is)
+Test(counting, a_child_inherits_its_parents_state)
 {
     struct target *const target =
         standby_script("script", "begin d outer; fork; begin d child; end d; end d; kill");
@@ -102,7 +102,7 @@ Test(counting, a_child_starts_as_its_parent_is)
     assert_is(sum_of(all, "child", "count"), 2);
     assert_is(sum_of(all, NULL, "count"), 2);
     for (size_t i = 0; i < length(all, "processes"); i++)
-        assert_is(length(element(all, "processes", i), "warnings"), 0);
+        assert_no_warnings(element(all, "processes", i));
     target_finish(viewer, SIGTERM);
 }
 
@@ -136,7 +136,7 @@ Test(counting, one_part_that_is_not_in_standby_turns_it_on)
     assert_is(tasks_of_parts("named standby"), 3);
 }
 
-Test(counting, a_deadlock_does_not_deny_the_tasks_that_began_in_standby)
+Test(counting, a_deadlock_calls_tasks_that_began_in_standby_unknown)
 {
     target_read_line(
         target_start("itt-top exec --standby $BUILD/tests/cli/programs/offspring deadlock"));

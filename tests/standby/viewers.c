@@ -1,7 +1,7 @@
-/* Who wakes a collector, how they leave, and what they say of the time. */
+/* Which commands wake a collector, when it returns to standby, and how standby time is counted. */
 #include <signal.h>
-#include <time.h>
 
+#include "segment/ticks.h"
 #include "standby/common.h"
 
 SUITE(viewers);
@@ -9,6 +9,16 @@ SUITE(viewers);
 enum { MS = 1000000 };
 
 #define TASK "begin d task; end d"
+
+static int64_t now_ns(void)
+{
+    return clock_read_ns(CLOCK_MONOTONIC);
+}
+
+static int64_t covered_ns(json_t *process)
+{
+    return number(process, "elapsed_ns") - number(process, "standby_ns");
+}
 
 Test(viewers, list_doctor_and_clean_wake_nothing)
 {
@@ -22,12 +32,12 @@ Test(viewers, list_doctor_and_clean_wake_nothing)
     cr_assert(is_listed(LISTED_STATE, "standby"));
     cr_assert(is_listed(LISTED_TASKS, "0"));
 
-    /* One look collects for one delay. */
+    /* A single report collects for one delay. */
+    const int64_t start_ns = now_ns();
     json_t *const process = only_process(report("-d 0.5"));
     cr_assert(count_of(process, "task") > 0);
     cr_assert_str_eq(string(process, "collection"), "on");
-    assert_between(number(process, "elapsed_ns") - number(process, "standby_ns"), 400 * MS,
-                   5000LL * MS);
+    assert_between(covered_ns(process), 400 * MS, now_ns() - start_ns + 50LL * MS);
 
     run_ok("itt-top record --whole-life -o r.db -d 0.1 --duration 0.3");
     cr_assert(count_of(report("r.db"), "task") > count_of(process, "task"));
@@ -48,7 +58,7 @@ Test(viewers, it_stays_awake_until_the_last_is_killed)
     cr_assert(is_listed(LISTED_TASKS, "3"));
 }
 
-Test(viewers, a_stopped_one_does_not_count_until_it_goes_on)
+Test(viewers, a_stopped_viewer_does_not_count_until_it_continues)
 {
     struct target *const target = standby_script("script", TASK);
     struct target *const stopped = viewer_start("");
@@ -66,18 +76,6 @@ Test(viewers, a_stopped_one_does_not_count_until_it_goes_on)
     script_do(target, TASK);
     viewer_finish(stopped, SIGTERM);
     cr_assert(is_listed(LISTED_TASKS, "2"));
-}
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 * MS + now.tv_nsec;
-}
-
-static int64_t covered_ns(json_t *process)
-{
-    return number(process, "elapsed_ns") - number(process, "standby_ns");
 }
 
 Test(viewers, idle_time_is_standby_unless_it_is_watched)

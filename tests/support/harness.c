@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -11,27 +10,26 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NAP_NS = 10000000, MAX_NAPS = 3000, SIGNAL_BASE = 128 };
+enum { POLL_INTERVAL_NS = 10000000, MAX_POLLS = 3000, SIGNAL_BASE = 128 };
 
-static struct kept {
-    struct kept *older;
+static struct cleanup {
+    struct cleanup *older;
     void *memory;
     void (*release)(void *);
-} * newest_kept;
+} * newest_cleanup;
 
 static char scratch[] = "/tmp/itt-top-test-XXXXXX";
 static char segments[] = "/dev/shm/itt-top-test-XXXXXX";
 
 void keep_until_teardown(void *memory, void (*release)(void *))
 {
-    struct kept *const kept = malloc(sizeof *kept);
-    cr_assert(kept && memory);
-    *kept = (struct kept){newest_kept, memory, release};
-    newest_kept = kept;
+    struct cleanup *const cleanup = malloc(sizeof *cleanup);
+    cr_assert(cleanup && memory);
+    *cleanup = (struct cleanup){newest_cleanup, memory, release};
+    newest_cleanup = cleanup;
 }
 
-static __attribute__((format(printf, 1, 0))) const char *print(const char *format,
-                                                               va_list arguments)
+const char *text_from_list(const char *format, va_list arguments)
 {
     char *result;
     cr_assert(vasprintf(&result, format, arguments) >= 0);
@@ -39,15 +37,9 @@ static __attribute__((format(printf, 1, 0))) const char *print(const char *forma
     return result;
 }
 
-#define PRINT_ARGUMENTS(name, format)            \
-    va_list arguments;                           \
-    va_start(arguments, format);                 \
-    const char *name = print(format, arguments); \
-    va_end(arguments)
-
 const char *text(const char *format, ...)
 {
-    PRINT_ARGUMENTS(result, format);
+    FORMAT_ARGUMENTS(result, format);
     return result;
 }
 
@@ -81,11 +73,11 @@ static void remove_directories(void)
 
 void harness_teardown(void)
 {
-    while (newest_kept) {
-        struct kept *const kept = newest_kept;
-        newest_kept = kept->older;
-        kept->release(kept->memory);
-        free(kept);
+    while (newest_cleanup) {
+        struct cleanup *const cleanup = newest_cleanup;
+        newest_cleanup = cleanup->older;
+        cleanup->release(cleanup->memory);
+        free(cleanup);
     }
     remove_directories();
 }
@@ -138,7 +130,7 @@ static const char *contents(int fd)
 
 struct result run(const char *format, ...)
 {
-    PRINT_ARGUMENTS(line, format);
+    FORMAT_ARGUMENTS(line, format);
     const int in = open("/dev/null", O_RDONLY | O_CLOEXEC), out = scratch_file(),
               err = scratch_file();
     const int status = wait_for(start_shell(line, in, out, err));
@@ -148,7 +140,7 @@ struct result run(const char *format, ...)
 
 const char *run_ok(const char *format, ...)
 {
-    PRINT_ARGUMENTS(line, format);
+    FORMAT_ARGUMENTS(line, format);
     const struct result result = run("%s", line);
     cr_assert(result.status == 0, "status %d from: %.2000s\n%.3000s\n%.3000s", result.status, line,
               result.out, result.err);
@@ -167,7 +159,7 @@ static void release_target(void *memory)
 
 struct target *target_start(const char *format, ...)
 {
-    PRINT_ARGUMENTS(line, format);
+    FORMAT_ARGUMENTS(line, format);
     int to[2], from[2];
     struct target *const target = calloc(1, sizeof *target);
     keep_until_teardown(target, release_target);
@@ -194,7 +186,7 @@ const char *target_read_line(struct target *target)
 
 void script_do(struct target *target, const char *format, ...)
 {
-    PRINT_ARGUMENTS(commands, format);
+    FORMAT_ARGUMENTS(commands, format);
     fprintf(target->in, "%s\nsay done\n", commands);
     fflush(target->in);
     cr_assert_str_eq(target_read_line(target), "done");
@@ -220,8 +212,8 @@ int target_finish(struct target *target, int signal_number)
 
 bool keep_waiting(int *attempts)
 {
-    nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    return ++*attempts < MAX_NAPS;
+    nanosleep(&(struct timespec){.tv_nsec = POLL_INTERVAL_NS}, NULL);
+    return ++*attempts < MAX_POLLS;
 }
 
 void require(bool condition, const char *what)
@@ -231,6 +223,27 @@ void require(bool condition, const char *what)
         return;
     remove_directories();
     cr_skip_test("needs %s", what);
+}
+
+void require_program(const char *name)
+{
+    require(run("command -v %s", name).status == 0, name);
+}
+
+const char *built_program(const char *name, const char *needs)
+{
+    const char *const path = text(BUILD_DIR "/tests/%s", name);
+    require(access(path, X_OK) == 0, needs);
+    return path;
+}
+
+const char *as_plain_user(void)
+{
+    if (geteuid() != 0)
+        return "";
+    run_ok("mkdir -p bin && cp \"$BUILD\"/itt-top \"$BUILD\"/*.so bin && "
+           "chmod a+rwx . \"$ITT_TOP_DIR\"");
+    return "setpriv --reuid=65534 --regid=65534 --clear-groups env PATH=\"$PWD/bin:$PATH\" ";
 }
 
 void skip_under_sanitizers(void)

@@ -7,6 +7,7 @@
 
 #include <criterion/criterion.h>
 #include <jansson.h>
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -21,6 +22,15 @@ void harness_teardown(void);
 #define SUITE(name) TestSuite(name, .init = harness_setup, .fini = harness_teardown, .timeout = 240)
 
 const char *text(const char *format, ...) TEST_PRINTF(1);
+const char *text_from_list(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0)));
+
+/* In a function with arguments like printf's, declares `name` as the formatted text. */
+#define FORMAT_ARGUMENTS(name, format)                          \
+    va_list arguments;                                          \
+    va_start(arguments, format);                                \
+    const char *const name = text_from_list(format, arguments); \
+    va_end(arguments)
 
 struct result {
     int status; /* as the shell gives it */
@@ -28,7 +38,7 @@ struct result {
 };
 
 struct result run(const char *format, ...) TEST_PRINTF(1);
-/* Requires status 0. Gives standard output. */
+/* Requires status 0. Returns standard output. */
 const char *run_ok(const char *format, ...) TEST_PRINTF(1);
 
 /* A program that runs beside the test, with pipes to its standard input and output. */
@@ -44,7 +54,7 @@ struct target *script_start(const char *commands);
 /* Sends commands to a script, and waits until it has carried them out. */
 void script_do(struct target *target, const char *format, ...) TEST_PRINTF(2);
 const char *target_read_line(struct target *target);
-/* Closes its input, sends the signal unless that is zero, and waits. Gives its status. */
+/* Closes its input, sends the signal unless that is zero, and waits. Returns the exit status. */
 int target_finish(struct target *target, int signal_number);
 
 /* Sleeps a little. False once a wait has gone on for too long. */
@@ -63,10 +73,10 @@ bool keep_waiting(int *attempts);
         const char *const whole = (haystack), *const part = (needle);                         \
         cr_assert(strstr(whole, part) == NULL, "did not expect \"%s\" in:\n%s", part, whole); \
     } while (0)
-#define assert_between(value, least, most)                                                         \
+#define assert_between(value, minimum, maximum)                                                    \
     do {                                                                                           \
-        const long long actual = (long long)(value), low = (long long)(least),                     \
-                        high = (long long)(most);                                                  \
+        const long long actual = (long long)(value), low = (long long)(minimum),                   \
+                        high = (long long)(maximum);                                               \
         cr_assert(actual >= low && actual <= high, "%s is %lld, not %lld to %lld", #value, actual, \
                   low, high);                                                                      \
     } while (0)
@@ -78,8 +88,19 @@ bool keep_waiting(int *attempts);
 
 /* Skips the test and says why, unless CI is set: there, nothing may be skipped. */
 void require(bool condition, const char *what);
+/* Requires a program on PATH. */
+void require_program(const char *name);
+/* Requires an optional program in the build's tests folder, and returns its path. */
+const char *built_program(const char *name, const char *needs);
+#define NEEDS_INTEL "conda-forge's ittapi-static; configure with ITTAPI_PREFIX"
 /* For a test that limits the address space, or loads the collector into a foreign program. */
 void skip_under_sanitizers(void);
+
+/*
+ * Returns the start of a shell line that runs a command as a user who is not root. That user finds
+ * a copy of itt-top on PATH, and may use the test's directories.
+ */
+const char *as_plain_user(void);
 
 /* A seeded generator, so that a failure can be repeated. From 0 to `bound` - 1. */
 uint64_t random_below(uint64_t *state, uint64_t bound);

@@ -1,7 +1,6 @@
 #include "support/outputs.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 #include "segment/ticks.h"
@@ -22,11 +21,6 @@ const char *exactly(const char *name, int count, int64_t duration_ns)
                 duration_ns);
 }
 
-void require_program(const char *name)
-{
-    require(run("command -v %s", name).status == 0, name);
-}
-
 void require_python(const char *module)
 {
     require(run("/usr/bin/python3 -c 'import %s'", module).status == 0,
@@ -35,12 +29,7 @@ void require_python(const char *module)
 
 json_t *consume(const char *consumer, const char *format, ...)
 {
-    char *line;
-    va_list arguments;
-    va_start(arguments, format);
-    cr_assert(vasprintf(&line, format, arguments) >= 0);
-    va_end(arguments);
-    keep_until_teardown(line, free);
+    FORMAT_ARGUMENTS(line, format);
     require_program("/usr/bin/python3");
     return parse(run_ok("%s | /usr/bin/python3 \"$SOURCE/tests/consumers/%s.py\"", line, consumer));
 }
@@ -63,16 +52,14 @@ static int64_t newest_moment_ns(const char *file)
 void await_fresh_moment(const char *file)
 {
     require_program("sqlite3");
-    /* By time, since a recorder may be many moments behind; twice, since its clock is its own. */
+    /*
+     * The first wait compares times, because the recorder may be many moments behind. The second
+     * wait allows for the recorder's clock being slightly ahead of ours.
+     */
     const int64_t now_ns = clock_read_ns(CLOCK_REALTIME);
     int64_t newest_ns;
     WAIT_UNTIL((newest_ns = newest_moment_ns(file)) > now_ns);
     WAIT_UNTIL(newest_moment_ns(file) > newest_ns);
-}
-
-static void release_json(void *value)
-{
-    json_decref(value);
 }
 
 static bool has_members(const json_t *object, const char *const *pairs)
@@ -87,8 +74,7 @@ static bool has_members(const json_t *object, const char *const *pairs)
 
 json_t *matching_all(json_t *object, const char *list, const char *const *pairs)
 {
-    json_t *const found = json_array();
-    keep_until_teardown(found, release_json);
+    json_t *const found = free_json_at_teardown(json_array());
     for (size_t i = 0; i < length(object, list); i++)
         if (has_members(element(object, list, i), pairs))
             json_array_append(found, element(object, list, i));

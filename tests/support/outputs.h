@@ -8,11 +8,11 @@
 /* Commands for a script: rows of each kind, metadata, counters, warnings and an exited thread. */
 extern const char every_kind[];
 
-/* Commands for a script: instances of a task that each take exactly so long, on a user clock. */
+/* Commands for a script: instances of a task that each take exactly `duration_ns`, on a user clock.
+ */
 const char *exactly(const char *name, int count, int64_t duration_ns);
 
-/* Skip the test unless the program, or Debian's Python with this module, is there. */
-void require_program(const char *name);
+/* Skips the test unless Debian's Python has this module. */
 void require_python(const char *module);
 
 /* Pipes a shell line's output into a script of tests/consumers, and reads what that prints. */

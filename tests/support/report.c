@@ -1,6 +1,5 @@
 #include "support/report.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 
 static void release_json(void *document)
@@ -8,23 +7,23 @@ static void release_json(void *document)
     json_decref(document);
 }
 
+json_t *free_json_at_teardown(json_t *value)
+{
+    keep_until_teardown(value, release_json);
+    return value;
+}
+
 json_t *parse(const char *document)
 {
     json_error_t error;
     json_t *const parsed = json_loads(document, JSON_REJECT_DUPLICATES, &error);
     cr_assert(parsed != NULL, "not JSON: %s\n%.2000s", error.text, document);
-    keep_until_teardown(parsed, release_json);
-    return parsed;
+    return free_json_at_teardown(parsed);
 }
 
 json_t *report(const char *format, ...)
 {
-    char *words;
-    va_list arguments;
-    va_start(arguments, format);
-    cr_assert(vasprintf(&words, format, arguments) >= 0);
-    va_end(arguments);
-    keep_until_teardown(words, free);
+    FORMAT_ARGUMENTS(words, format);
     return parse(run_ok("itt-top report -f json %s", words));
 }
 
@@ -125,6 +124,15 @@ int64_t sum_of(json_t *owner, const char *name, const char *key)
 int64_t warning_count(json_t *process, const char *code)
 {
     return sum_where(process, "warnings", "code", code, "count");
+}
+
+void assert_no_warnings(json_t *process)
+{
+    for (size_t i = 0; i < length(process, "warnings"); i++) {
+        const char *const code = string(element(process, "warnings", i), "code");
+        cr_assert(strcmp(code, "starved") == 0, "unexpected warning: %s", code);
+    }
+    assert_is(number(process, "dropped"), 0);
 }
 
 int64_t accounted_for(json_t *process)

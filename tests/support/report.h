@@ -4,6 +4,7 @@
 #include "support/harness.h"
 
 json_t *parse(const char *document);
+json_t *free_json_at_teardown(json_t *value);
 
 /* Runs `itt-top report -f json` with these arguments, and requires it to succeed. */
 json_t *report(const char *format, ...) TEST_PRINTF(1);
@@ -22,11 +23,15 @@ const char *string(json_t *object, const char *key);
 json_t *element(json_t *object, const char *key, size_t index);
 size_t length(json_t *object, const char *key);
 
-/* Over the rows that have this name, wherever they are; over all if it is null. */
+/* Sums a figure over the rows with this name at any depth, or over all rows if `name` is null. */
 int64_t sum_of(json_t *owner, const char *name, const char *key);
 int64_t warning_count(json_t *process, const char *code);
 
-/* Counts, open tasks and drops: at rest, every begin that was made while collecting. */
+/* Allows only `starved`, which describes the machine that runs the test and may come at any time.
+ */
+void assert_no_warnings(json_t *process);
+
+/* Ended, open and dropped tasks together. In an idle process this equals the tasks begun. */
 int64_t accounted_for(json_t *process);
 
 static inline int64_t count_of(json_t *owner, const char *path)

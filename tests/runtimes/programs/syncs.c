@@ -14,7 +14,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { ROUNDS = 10, HOLD_US = 3000, MANY = 2000000, CROWD = 10000 };
+#include "../../programs/scheduler.h"
+
+enum { ROUNDS = 10, HOLD_US = 3000, MANY = 2000000, BUCKETS = 10000 };
 
 static const char *form = "sync";
 static __itt_domain *domain;
@@ -188,21 +190,10 @@ static void spin(long ns)
     while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < ns);
 }
 
-static void *rival(void *unused)
-{
-    for (volatile int forever = 1; forever;)
-        continue;
-    return unused;
-}
-
 /* The thread sleeps outside the lock, and gives its CPU to a rival on the way in. */
 static void loses_cpu(void)
 {
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-    pthread_create(&(pthread_t){0}, NULL, rival, NULL);
+    start_rivals(1);
     create(&table_lock, "table_lock");
     for (int i = 0; i < 2 * ROUNDS; i++) {
         void *const lock = i % 2 ? &table_lock : &other_lock;
@@ -309,11 +300,11 @@ static void wait_for_buckets(char *first, int count)
     }
 }
 
-static void crowded(void)
+static void many_buckets(void)
 {
-    wait_for_buckets(objects, CROWD);
+    wait_for_buckets(objects, BUCKETS);
     create(&table_lock, "table_lock");
-    wait_for_buckets(objects + CROWD, CROWD);
+    wait_for_buckets(objects + BUCKETS, BUCKETS);
     contend(nap);
 }
 
@@ -373,7 +364,7 @@ int main(int argc, char **argv)
         SCENE(preempted),    SCENE(held_elsewhere), SCENE(hand_overs),    SCENE(recursive),
         SCENE(timed_out),    SCENE(paused),         SCENE(forked),        SCENE(millions),
         SCENE(unique_names), SCENE(deep),           SCENE(slots),         SCENE(for_other_tools),
-        SCENE(crowded),      SCENE(loses_cpu),      SCENE(spins)};
+        SCENE(many_buckets), SCENE(loses_cpu),      SCENE(spins)};
 
     sem_init(&held, 0, 0);
     sem_init(&prepared, 0, 0);

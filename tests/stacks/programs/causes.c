@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "../../programs/scheduler.h"
 #include "scene.h"
 
 enum { MS = 300, LONG = 1000000 };
@@ -183,13 +184,13 @@ static STEP void *serve(void *unused)
     return unused;
 }
 
-static void brief_threads(void)
+static void short_threads(void)
 {
     for (int i = 0; i < MS; i++)
         pthread_join(start(serve, NULL), NULL);
 }
 
-static void brief_children(void)
+static void short_children(void)
 {
     serve(NULL);
     for (int i = 0; i < MS; i++) {
@@ -322,25 +323,9 @@ static STEP void copy_zeros(void)
         abort();
 }
 
-static void *rival(void *unused)
-{
-    for (;;)
-        SPIN(LONG);
-    return unused;
-}
-
-static void keep_to_one_cpu(void)
-{
-    cpu_set_t one;
-    CPU_ZERO(&one);
-    CPU_SET((size_t)sched_getcpu(), &one);
-    sched_setaffinity(0, sizeof one, &one);
-}
-
 static STEP void starve(void)
 {
-    keep_to_one_cpu();
-    start(rival, NULL);
+    start_rivals(1);
     ITT_FUNCTION();
     crunch();
 }
@@ -355,7 +340,7 @@ static STEP void *give_way(void *unused)
 
 static void yield_in_turns(void)
 {
-    keep_to_one_cpu();
+    start_rivals(0);
     start(give_way, NULL);
     give_way(NULL);
 }
@@ -374,7 +359,7 @@ static STEP void *work_late(void *unused)
     return unused;
 }
 
-static STEP void crowd(void)
+static STEP void many_idle_threads(void)
 {
     for (int i = 0; i < 100; i++)
         start(stay_idle, NULL);
@@ -477,8 +462,8 @@ int main(int count, char **arguments)
         SCENE(flood);
         SCENE(work_then_flood);
         SCENE(two_naps);
-        SCENE(brief_threads);
-        SCENE(brief_children);
+        SCENE(short_threads);
+        SCENE(short_children);
         SCENE(ping_pong);
         SCENE(touch_pages);
         SCENE(meet_holders);
@@ -489,7 +474,7 @@ int main(int count, char **arguments)
         SCENE(copy_zeros);
         SCENE(starve);
         SCENE(hide);
-        SCENE(crowd);
+        SCENE(many_idle_threads);
         SCENE(use_plugin);
         SCENE(run_generated);
         SCENE(run_announced);

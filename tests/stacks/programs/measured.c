@@ -2,8 +2,7 @@
  * `measured SEED alone|rival`: runs and sleeps in six functions, in a random order and for random
  * times, and writes what each took to measured.json.
  */
-#include <sched.h>
-
+#include "../../programs/scheduler.h"
 #include "scene.h"
 
 enum { RUN_US = 2000000, SCALES = 3 };
@@ -34,15 +33,15 @@ FUNCTION(sleep_short, usleep((useconds_t)us))
 FUNCTION(sleep_medium, usleep((useconds_t)us))
 FUNCTION(sleep_long, usleep((useconds_t)us))
 
-#define ENTRY(name, least_us)          \
-    {                                  \
-#name, name, least_us, 0, 0, 0 \
+#define ENTRY(name, min_us)          \
+    {                                \
+#name, name, min_us, 0, 0, 0 \
     }
 
 static struct function {
     const char *name;
     void (*call)(long us);
-    long least_us; /* each call takes up to ten times this */
+    long min_us; /* each call takes up to ten times this */
     long weight, cpu_us, wall_us;
 } functions[2 * SCALES] = {ENTRY(run_short, 20),     ENTRY(run_medium, 200),
                            ENTRY(run_long, 2000),    ENTRY(sleep_short, 20),
@@ -56,33 +55,21 @@ static struct function *choose(long total_weight)
     return function;
 }
 
-static void *rival(void *unused)
-{
-    for (;;)
-        SPIN(1000000);
-    return unused;
-}
-
 int main(int count, char **arguments)
 {
     if (count != 3)
         return 2;
-    if (strcmp(arguments[2], "rival") == 0) {
-        cpu_set_t one;
-        CPU_ZERO(&one);
-        CPU_SET((size_t)sched_getcpu(), &one);
-        sched_setaffinity(0, sizeof one, &one);
-        start(rival, NULL);
-    }
+    if (strcmp(arguments[2], "rival") == 0)
+        start_rivals(1);
     srandom((unsigned)strtoul(arguments[1], NULL, 10));
     long total_weight = 0;
     for (int i = 0; i < 2 * SCALES; i++)
-        total_weight += functions[i].weight = (1 + random() % 4) * 2000 / functions[i].least_us;
+        total_weight += functions[i].weight = (1 + random() % 4) * 2000 / functions[i].min_us;
 
     ITT_TASK("work");
     for (const long until = wall_us() + RUN_US; wall_us() < until;) {
         struct function *const function = choose(total_weight);
-        const long us = function->least_us + random() % (9 * function->least_us);
+        const long us = function->min_us + random() % (9 * function->min_us);
         const long cpu_before = cpu_us(), wall_before = wall_us();
         function->call(us);
         function->wall_us += wall_us() - wall_before;

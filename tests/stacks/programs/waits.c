@@ -1,4 +1,4 @@
-/* Threads that wait for good, each named for what it waits for. With an argument, a deadlock. */
+/* Threads that wait for ever, each named for what it waits for. With an argument, a deadlock. */
 #include <linux/futex.h>
 #include <semaphore.h>
 #include <sys/prctl.h>
@@ -65,9 +65,12 @@ static void *wait_for_lookalike(void *unused)
     return unused;
 }
 
+static _Atomic int is_busy;
+
 static STEP void *keep_busy(void *unused)
 {
     __itt_thread_set_name("busy");
+    is_busy = 1;
     for (;;)
         SPIN(1000000);
     return unused;
@@ -114,5 +117,7 @@ int main(int count, char **arguments)
     start(wait_for_semaphore, NULL);
     start(wait_for_lookalike, NULL);
     start(keep_busy, NULL);
+    while (!is_busy)
+        usleep(100);
     stay_until_end_of_input();
 }

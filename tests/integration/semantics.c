@@ -2,12 +2,12 @@
 #include "integration/both.h"
 #include "support/outputs.h"
 
-SUITE(meaning);
+SUITE(semantics);
 
 /* A millisecond, less the error in the TSC's rate. */
 #define MS INT64_C(999000)
 
-BOTH(meaning, events_nest)
+BOTH(semantics, events_nest)
 {
     json_t *const process = RUN("event eX; sleep 30; event eX; sleep 5; event_end eX; sleep 30;"
                                 "event_end eX; event_end eX");
@@ -17,7 +17,7 @@ BOTH(meaning, events_nest)
     assert_no_warnings(process);
 }
 
-BOTH(meaning, an_event_started_in_a_pause_closes_no_other)
+BOTH(semantics, an_event_started_in_a_pause_closes_no_other)
 {
     json_t *const event =
         row(RUN("event eX; pause; event eX; event_end eX; resume; sleep 20; event_end eX"), "e");
@@ -25,7 +25,7 @@ BOTH(meaning, an_event_started_in_a_pause_closes_no_other)
     cr_assert_geq(number(event, "min_ns"), 20 * MS);
 }
 
-BOTH(meaning, events_that_never_end_are_instants)
+BOTH(semantics, events_that_never_end_are_instants)
 {
     json_t *const event = row(RUN("40* event eX; event eX; sleep 5; event_end eX"), "e");
     assert_is(number(event, "count"), 41);
@@ -39,10 +39,11 @@ BOTH(meaning, events_that_never_end_are_instants)
 
     json_t *const deep = RUN("101* event eX; 101* event_end eX");
     assert_is(count_of(deep, "e"), 101);
-    assert_has(string(element(deep, "warnings", 0), "message"), "more than 64 deep all count");
+    assert_has(string(the_one(deep, "warnings", "code", "depth_limit"), "message"),
+               "more than 64 deep all count");
 }
 
-BOTH(meaning, repeated_begins_and_ends_of_regions_and_frames_are_ignored)
+BOTH(semantics, repeated_begins_and_ends_of_regions_and_frames_are_ignored)
 {
     json_t *const process = RUN("2* region d r 1; region_end d 1; region d r 1; 2* region_end d 1;"
                                 "2* frame f 1; 2* frame_end f 1");
@@ -52,12 +53,12 @@ BOTH(meaning, repeated_begins_and_ends_of_regions_and_frames_are_ignored)
     assert_no_warnings(process);
 }
 
-BOTH(meaning, a_name_has_one_handle_before_and_after_the_handshake)
+BOTH(semantics, a_name_has_one_handle_before_and_after_the_handshake)
 {
     assert_is(accounted_for(only_process(report("-- %s early_handle", CORNERS))), 1);
 }
 
-BOTH(meaning, the_slowest_instance_with_metadata_is_kept_beside_a_slower_one_without)
+BOTH(semantics, the_slowest_instance_with_metadata_is_kept_beside_a_slower_one_without)
 {
     json_t *const process = RUN(NS_CLOCK "begin_ex d a 1 0; end_ex d 1 900;"
                                          "begin_ex d a 1 0; note d k v; end_ex d 1 500;"
@@ -66,7 +67,7 @@ BOTH(meaning, the_slowest_instance_with_metadata_is_kept_beside_a_slower_one_wit
     assert_is(number(json_object_get(row(process, "a"), "slowest"), "duration_ns"), 500);
 }
 
-BOTH(meaning, numbers_have_all_their_digits_in_any_locale)
+BOTH(semantics, numbers_have_all_their_digits_in_any_locale)
 {
     /* A locale of numbers alone is quick to compile. localedef warns of the missing categories,
      * and glibc leaks its copy of LOCPATH. */
@@ -80,12 +81,12 @@ BOTH(meaning, numbers_have_all_their_digits_in_any_locale)
                      "k=1.5,1234567.891,0.30000000000000004; f=0.1; 1.50");
 }
 
-BOTH(meaning, an_unknown_scope_is_the_task_and_a_count_of_zero_adds_nothing)
+BOTH(semantics, an_unknown_scope_is_the_task_and_a_count_of_zero_adds_nothing)
 {
     cr_assert_str_eq(slowest_metadata(report("-- %s scopes", CORNERS), "job"), "n=7; s=text");
 }
 
-BOTH(meaning, metadata_of_another_domain_never_crowds_out_a_tasks_own)
+BOTH(semantics, metadata_of_another_domain_never_displaces_a_tasks_own)
 {
     json_t *const process = RUN("begin d a; 8* numbers OMP%20Metadata loop; note d k v; end d;"
                                 "begin d b; note e x y; note d k v; end d;"
@@ -96,7 +97,7 @@ BOTH(meaning, metadata_of_another_domain_never_crowds_out_a_tasks_own)
     assert_has(slowest_metadata(process, "c"), "; last=2");
 }
 
-BOTH(meaning, counters_stop_at_detach)
+BOTH(semantics, counters_stop_at_detach)
 {
     json_t *const process = RUN("inc d n 2; pause; inc d n; detach; inc d n; set d n 1 9; inc d m");
     assert_is(length(process, "counters"), 1);
@@ -104,7 +105,7 @@ BOTH(meaning, counters_stop_at_detach)
 }
 
 /* The consumer checks that the X events of a thread nest. */
-BOTH(meaning, tasks_with_given_times_are_nested_if_they_nest)
+BOTH(semantics, tasks_with_given_times_are_nested_if_they_nest)
 {
     json_t *const trace =
         consume("read_trace", "itt-top report -f trace -- %s given_times", CORNERS);
@@ -113,7 +114,7 @@ BOTH(meaning, tasks_with_given_times_are_nested_if_they_nest)
     assert_is(count_matching(trace, "events", "name", "crosses", "ph", "b"), 9);
 }
 
-BOTH(meaning, a_domain_with_brackets_is_chosen_alike_by_collector_and_viewer)
+BOTH(semantics, a_domain_with_brackets_is_chosen_alike_by_collector_and_viewer)
 {
     const char *const commands = "begin gpu[0] a; end gpu[0]; begin cpu b; end cpu";
     json_t *const collected = parse(
@@ -123,7 +124,7 @@ BOTH(meaning, a_domain_with_brackets_is_chosen_alike_by_collector_and_viewer)
     assert_is(length(collected, "tasks") + length(shown, "tasks"), 2);
 }
 
-BOTH(meaning, spans_keep_their_metadata_at_a_thousand_a_poll)
+BOTH(semantics, spans_keep_their_metadata_at_a_thousand_a_poll)
 {
     run_ok("itt-top record -d 1h -o tags.db -- %s '1000* begin d slow, note d k %0250d#, sleep 0, "
            "end d;"
@@ -132,18 +133,20 @@ BOTH(meaning, spans_keep_their_metadata_at_a_thousand_a_poll)
     cr_assert_str_eq(query("tags.db", "select count(distinct metadata) from timeline"), "2000");
 }
 
-BOTH(meaning, a_flood_of_short_tasks_is_counted_and_keeps_its_slowest_metadata)
+BOTH(semantics, a_flood_of_short_tasks_is_counted_and_keeps_its_slowest_metadata)
 {
-    json_t *const process =
-        RUN("30000* begin d a, note d k #, end d; begin d a; note d k last; sleep 200; end d");
+    /* The last task ends an hour later on a user clock, so no delay can make another the slowest.
+     */
+    json_t *const process = RUN("clock 1 1 0; 30000* begin d a, note d k #, end d;"
+                                "begin d a; note d k last; end_ex d 1 3600");
     assert_is(count_of(process, "a"), 30001);
     cr_assert_str_eq(slowest_metadata(process, "a"), "k=last");
     assert_no_warnings(process);
 }
 
-Test(meaning, a_threads_cpu_time_counts_from_its_first_call)
+Test(semantics, a_threads_cpu_time_counts_from_its_first_call)
 {
-    require(HAVE_INTEL, INTEL_NEEDS);
+    require_intel();
     /* The program spins for 250 ms first. /proc counts in steps of 10 ms. */
     json_t *const ended = element(only_process(report("-- corners-intel late")), "threads", 0);
     assert_between(number(ended, "cpu_ns"), 0, 100 * MS);

@@ -1,4 +1,4 @@
-/* Scenarios that pull the ground from under the collector, or call it where little is safe. */
+/* Scenarios that take away the collector's resources, or call it from signal handlers and forks. */
 #include <fcntl.h>
 #include <limits.h>
 #include <setjmp.h>
@@ -65,7 +65,7 @@ static int count_descriptors(void)
     return many;
 }
 
-/* Puts a file of ours in place of each one of the collector's. Gives their number. */
+/* Puts a file of ours in place of each one of the collector's. Returns how many it replaced. */
 static int replace_high_descriptors(int ours)
 {
     int many = 0;
@@ -145,7 +145,7 @@ static void fill_directory(void)
     while (write(fd, block, sizeof block) > 0)
         continue;
     named_tasks(ENOUGH_TO_GROW);
-    overlapped_begin("flight", 1);
+    overlapped_begin("async", 1);
     overlapped_end(1);
 }
 
@@ -153,7 +153,7 @@ static void *create_names(void *unused)
 {
     for (long i = 0; !stopping; i++) {
         named_tasks(i < 5000);
-        overlapped_begin("flight", 1);
+        overlapped_begin("async", 1);
         overlapped_end(1);
     }
     return unused;
@@ -171,7 +171,7 @@ static void fork_among_threads(void)
             __itt_task_begin(domain, __itt_null, __itt_null, __itt_string_handle_create("child"));
             __itt_task_end(domain);
             __itt_task_begin_overlapped(domain, __itt_id_make(NULL, 1), __itt_null,
-                                        __itt_string_handle_create("child's flight"));
+                                        __itt_string_handle_create("child's async"));
             _exit(0);
         }
         wait_for_success(child);
@@ -210,7 +210,7 @@ static void work_under_alarms(void (*handler)(int))
     while (alarms < count) {
         task("work");
         __itt_counter_inc(counter);
-        overlapped_begin("flight", 1);
+        overlapped_begin("async", 1);
         overlapped_end(1);
         if (is_child)
             _exit(0);
@@ -223,7 +223,7 @@ static void call_from_handler(int unused)
     (void)unused;
     alarms++;
     task("handler");
-    overlapped_begin("handler's flight", 1);
+    overlapped_begin("handler's async", 1);
     overlapped_end(1);
 }
 
@@ -326,18 +326,18 @@ static void nulls(void)
           "getting handles for null");
 }
 
-const struct scenario upset_scenarios[] = {{"close_descriptors", close_descriptors},
-                                           {"lowest_descriptor", lowest_descriptor},
-                                           {"drop_privileges", drop_privileges},
-                                           {"lock_memory", lock_memory},
-                                           {"lock_all_memory", lock_all_memory},
-                                           {"address_space", use_address_space},
-                                           {"fill_directory", fill_directory},
-                                           {"forks", fork_among_threads},
-                                           {"daemon", daemonize},
-                                           {"signals", signals},
-                                           {"signal_fork", signal_fork},
-                                           {"signal_jump", signal_jump},
-                                           {"cancellation", cancellation},
-                                           {"nulls", nulls},
-                                           {0}};
+const struct scenario hazard_scenarios[] = {{"close_descriptors", close_descriptors},
+                                            {"lowest_descriptor", lowest_descriptor},
+                                            {"drop_privileges", drop_privileges},
+                                            {"lock_memory", lock_memory},
+                                            {"lock_all_memory", lock_all_memory},
+                                            {"address_space", use_address_space},
+                                            {"fill_directory", fill_directory},
+                                            {"forks", fork_among_threads},
+                                            {"daemon", daemonize},
+                                            {"signals", signals},
+                                            {"signal_fork", signal_fork},
+                                            {"signal_jump", signal_jump},
+                                            {"cancellation", cancellation},
+                                            {"nulls", nulls},
+                                            {0}};
