@@ -120,17 +120,20 @@ include $(srcdir)/tests/fuzz/local.mk
 # make check-unit [FILTER='suite/test*']: the unit tests, which start no process.
 # make check-suite SUITE=name [FILTER='suite/test*']: tests/name.suite, and the programs it watches.
 suite_names = $(suites:tests/%.suite=%)
+unit_suites = $(filter tests/unit.suite tests/collector.suite,$(suites))
 watched_programs = all $(filter-out %.suite,$(check_PROGRAMS)) $(check_SCRIPTS)
+run_suites = $(sanitizer_options) $(srcdir)/tests/run-suite.sh '$(FILTER)'
 
-check-unit:
-	@$(MAKE) $(AM_MAKEFLAGS) --no-print-directory check-suite SUITE=unit
+check-unit: $(BUILT_SOURCES)
+	@$(MAKE) $(AM_MAKEFLAGS) --no-print-directory $(unit_suites)
+	@$(run_suites) $(unit_suites)
 
 check-suite: $(BUILT_SOURCES)
 	@test '$(words $(SUITE)) $(words $(filter $(suite_names),$(SUITE)))' = '1 1' || \
 		{ echo 'SUITE must be one of: $(sort $(suite_names))' >&2; exit 2; }
 	@$(MAKE) $(AM_MAKEFLAGS) --no-print-directory tests/$(SUITE).suite \
-		$(if $(filter-out unit,$(SUITE)),$(watched_programs))
-	@$(sanitizer_options) $(srcdir)/tests/run-suite.sh tests/$(SUITE).suite '$(FILTER)'
+		$(if $(filter $(unit_suites),tests/$(SUITE).suite),,$(watched_programs))
+	@$(run_suites) tests/$(SUITE).suite
 else
 check-unit check-suite:
 	@echo 'The tests are not configured: run configure with --enable-tests.' >&2; exit 2

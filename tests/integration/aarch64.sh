@@ -21,5 +21,5 @@ done
 
 # Those left out need native tools or plugins, or a million tasks.
 PATH=$programs:$PATH TEST_SCRIPT=script-aarch64 \
-    "$source/tests/run-suite.sh" "$native/tests/integration.suite" \
-    '!(hosts|modules|slow)/*_with_stub'
+    "$source/tests/run-suite.sh" '!(hosts|modules|slow)/*_with_stub' \
+    "$native/tests/integration.suite"
