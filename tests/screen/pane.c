@@ -9,15 +9,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-enum { PATIENCE_SECONDS = 30, LINE_BYTES = 4096, FIRST_LIST_LINE = 4, SELECTED_BACKGROUND = 116 };
-
-#define FORMAT_ARGUMENTS(name, format)                                         \
-    char name[LINE_BYTES];                                                     \
-    va_list arguments;                                                         \
-    va_start(arguments, format);                                               \
-    const int name##_length = vsnprintf(name, sizeof name, format, arguments); \
-    va_end(arguments);                                                         \
-    cr_assert(name##_length < LINE_BYTES)
+enum { PATIENCE_SECONDS = 30, FIRST_LIST_LINE = 4, SELECTED_BACKGROUND = 116 };
 
 static struct target *server;
 
