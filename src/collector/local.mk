@@ -4,15 +4,16 @@ collector_sources = \
 	src/collector/base/collector_state.c src/collector/base/collector_state.h \
 	src/collector/base/compiler.h src/collector/base/environment.c \
 	src/collector/base/environment.h src/collector/base/failures.c \
-	src/collector/base/failures.h src/collector/base/number.c src/collector/base/number.h \
+	src/collector/base/failures.h src/collector/base/local_state.c \
+	src/collector/base/local_state.h src/collector/base/number.c src/collector/base/number.h \
 	src/collector/base/pages.c src/collector/base/pages.h src/collector/base/run_queue.c \
 	src/collector/base/run_queue.h src/collector/base/segment_file.c \
 	src/collector/base/segment_file.h src/collector/base/stamp.c src/collector/base/stamp.h \
-	src/collector/base/local_state.c src/collector/base/local_state.h \
 	src/collector/base/usage_reader.c src/collector/base/usage_reader.h \
 	src/collector/base/viewer_check.c src/collector/base/viewer_check.h \
 	src/collector/core/api_call.c src/collector/core/api_call.h \
 	src/collector/core/async_table.c src/collector/core/async_table.h \
+	src/collector/core/child_buffers.c src/collector/core/child_buffers.h \
 	src/collector/core/events.c src/collector/core/events.h src/collector/core/fast_record.h \
 	src/collector/core/fibers.h src/collector/core/function_names.c \
 	src/collector/core/function_names.h src/collector/core/group_values.c \
@@ -25,25 +26,25 @@ collector_sources = \
 	src/collector/core/pair_list.c src/collector/core/pair_list.h \
 	src/collector/core/path_node.c src/collector/core/path_node.h \
 	src/collector/core/path_tree.c src/collector/core/path_tree.h src/collector/core/record.c \
-	src/collector/core/record.h src/collector/core/rescue.c src/collector/core/rescue.h \
-	src/collector/core/sheaves.c src/collector/core/sheaves.h src/collector/core/slow.c \
-	src/collector/core/slow.h src/collector/core/span_metadata.c \
-	src/collector/core/span_metadata.h src/collector/core/task_stack.c \
-	src/collector/core/task_stack.h src/collector/core/task_tags.c \
-	src/collector/core/task_tags.h src/collector/core/thread_slot.c \
-	src/collector/core/thread_slot.h src/collector/core/value_text.c \
-	src/collector/core/value_text.h src/collector/core/wait_accounting.c \
-	src/collector/core/wait_accounting.h src/collector/load.c \
-	src/collector/sources/itt/api_init.c src/collector/sources/itt/control.c \
-	src/collector/sources/itt/counters.c src/collector/sources/itt/early_handles.c \
-	src/collector/sources/itt/early_handles.h src/collector/sources/itt/entry_points.h \
-	src/collector/sources/itt/fast_ends.c src/collector/sources/itt/fast_metadata.c \
-	src/collector/sources/itt/fast_overlapped.c src/collector/sources/itt/fast_tasks.c \
-	src/collector/sources/itt/handles.c src/collector/sources/itt/ignored_calls.c \
-	src/collector/sources/itt/ignored_calls.h src/collector/sources/itt/instants.c \
-	src/collector/sources/itt/jit_calls.c src/collector/sources/itt/metadata.c \
-	src/collector/sources/itt/metadata.h src/collector/sources/itt/overlapped.c \
-	src/collector/sources/itt/overlapped.h src/collector/sources/itt/runtimes/flow_graphs.c \
+	src/collector/core/record.h src/collector/core/slow_table.c \
+	src/collector/core/slow_table.h src/collector/core/span_metadata.c \
+	src/collector/core/span_metadata.h src/collector/core/spill.c src/collector/core/spill.h \
+	src/collector/core/task_stack.c src/collector/core/task_stack.h \
+	src/collector/core/task_tags.c src/collector/core/task_tags.h \
+	src/collector/core/thread_slot.c src/collector/core/thread_slot.h \
+	src/collector/core/value_text.c src/collector/core/value_text.h \
+	src/collector/core/wait_accounting.c src/collector/core/wait_accounting.h \
+	src/collector/load.c src/collector/sources/itt/api_init.c \
+	src/collector/sources/itt/control.c src/collector/sources/itt/counters.c \
+	src/collector/sources/itt/early_handles.c src/collector/sources/itt/early_handles.h \
+	src/collector/sources/itt/entry_points.h src/collector/sources/itt/fast_ends.c \
+	src/collector/sources/itt/fast_metadata.c src/collector/sources/itt/fast_overlapped.c \
+	src/collector/sources/itt/fast_tasks.c src/collector/sources/itt/handles.c \
+	src/collector/sources/itt/ignored_calls.c src/collector/sources/itt/ignored_calls.h \
+	src/collector/sources/itt/instants.c src/collector/sources/itt/jit_calls.c \
+	src/collector/sources/itt/metadata.c src/collector/sources/itt/metadata.h \
+	src/collector/sources/itt/overlapped.c src/collector/sources/itt/overlapped.h \
+	src/collector/sources/itt/runtimes/flow_graphs.c \
 	src/collector/sources/itt/runtimes/flow_graphs.h \
 	src/collector/sources/itt/runtimes/labels.c src/collector/sources/itt/runtimes/labels.h \
 	src/collector/sources/itt/runtimes/lock_waits.c \

@@ -108,9 +108,9 @@ enum {
     SEG_WHAT_USER_CLOCK = 32,
 };
 
-/* How a task is related to others by ids; see kin.h. */
-struct seg_kin {
-    _Atomic uint64_t ids, family;
+/* How a task is related to others by ids; see links.h. */
+struct seg_links {
+    _Atomic uint64_t ids, trace_id;
 };
 
 enum {
@@ -127,8 +127,8 @@ enum {
  */
 struct seg_open {
     _Atomic uint64_t start;
-    _Atomic uint64_t what; /* beginning thread's serial << 32 | node | SEG_OPEN_* */
-    struct seg_kin kin;    /* stored before `what` */
+    _Atomic uint64_t what;  /* beginning thread's serial << 32 | node | SEG_OPEN_* */
+    struct seg_links links; /* stored before `what` */
 };
 
 /* With this in `shape`, the textbox holds. Without, the text is that of the only group. */
@@ -158,7 +158,7 @@ enum {
     SEG_SPAN_HAS_METADATA = 1, /* whether or not its ring's textboxes hold it */
     SEG_SPAN_UNNESTED = 2,
     SEG_SPAN_GIVEN = 4, /* the caller gave one of its times */
-    SEG_SPAN_HAS_KIN = 8,
+    SEG_SPAN_HAS_LINKS = 8,
 };
 
 struct seg_span {
@@ -174,8 +174,8 @@ struct seg_ring {
     _Atomic uint64_t head;
     _Atomic uint64_t first;   /* the head when the present thread took the slot */
     _Atomic seg_offset spans; /* tagged with log2 of the capacity */
-    /* Likewise, their seg_kin, once any has SEG_SPAN_HAS_KIN. It grows before `spans` does. */
-    _Atomic seg_offset kins;
+    /* Likewise, their seg_links, once any has SEG_SPAN_HAS_LINKS. It grows before `spans` does. */
+    _Atomic seg_offset links;
     /*
      * Textboxes, tagged with log2 of their number. That of span n is at n modulo their number, and
      * has n in the low SEG_SPAN_NUMBER_BITS of its own tag.
@@ -202,8 +202,8 @@ struct seg_slot {
     _Atomic int32_t tid;
     _Atomic uint32_t flags;
     _Atomic seg_offset nodes;
-    _Atomic seg_offset stack;   /* tagged with log2 of the capacity */
-    _Atomic seg_offset sheaves; /* see slow.h */
+    _Atomic seg_offset stack;         /* tagged with log2 of the capacity */
+    _Atomic seg_offset child_buffers; /* see slow_layout.h */
     _Atomic uint64_t start_ticks, end_ticks;
     /* The thread's CPU clock when it took the slot, and when it or its process exited. */
     _Atomic uint64_t start_cpu_ns, cpu_ns;

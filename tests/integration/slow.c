@@ -139,7 +139,7 @@ Test(slow, the_count_is_exact_whether_or_not_the_rings_have_turned_over)
     }
 }
 
-static void check_family(const char *begin, const char *end)
+static void check_descendants(const char *begin, const char *end)
 {
     json_t *const process = after(text(
         "name io; @1 name one; @2 name two; %s; @1 begin d child 2 1; @1 begin d inner; @1 end d;"
@@ -155,14 +155,14 @@ static void check_family(const char *begin, const char *end)
     span_at(slowest(process, "request/child"), "grandchild", "two", NULL);
 }
 
-Test(slow, an_overlapped_request_keeps_its_family_through_floods_while_it_waits)
+Test(slow, an_overlapped_request_keeps_its_descendants_through_floods)
 {
-    check_family("open d request 1", "close d 1");
+    check_descendants("open d request 1", "close d 1");
 }
 
-Test(slow, a_nested_request_keeps_its_family_through_floods_while_it_waits)
+Test(slow, a_nested_request_keeps_its_descendants_through_floods)
 {
-    check_family("begin d request 1", "end d");
+    check_descendants("begin d request 1", "end d");
 }
 
 Test(slow, a_task_without_an_id_has_the_children_of_one_inside_it)
@@ -182,6 +182,40 @@ Test(slow, an_id_that_is_used_again_brings_no_children)
                       "9000* open d request 1, begin d others 0 1, end d, close d 1"),
                 "request");
     assert_whole(slow, 1);
+}
+
+Test(slow, a_request_of_a_connection_gets_no_children_of_later_requests_with_its_id)
+{
+    struct target *const target =
+        script_start("open d connection 1; open d request 2 1; begin d own 0 2; end d; sleep 300;"
+                     "close d 2; 50* open d request 2 1, begin d others 0 2, end d, close d 2");
+    for (int round = 0; round < 2; round++) {
+        json_t *const slow =
+            slowest(only_process(report("--slow 1 -p %d", target->pid)), "connection/request");
+        json_t *span;
+        assert_is(spans_named(slow, "own", &span), 1);
+        assert_is(length(slow, "spans"), 1);
+        cr_assert_not(claims_to_be_whole(slow));
+        script_do(target, FLOOD);
+    }
+}
+
+Test(slow, a_request_that_queued_until_its_id_was_forgotten_has_its_children)
+{
+    assert_whole(
+        slowest(after("open d request 1; 50000* begin d more 5#, end d;"
+                      "begin d child 0 1; begin d inner; end d; end d; " FLOOD "close d 1; " FLOOD),
+                "request"),
+        2);
+}
+
+Test(slow, a_linked_child_has_the_whole_chain_beneath_it)
+{
+    assert_whole(
+        slowest(after("open d request 1; open d a 2 1; open d b 3 2; open d c 4 3;"
+                      "open d e 5 4; close d 5; close d 4; close d 3; close d 2; close d 1"),
+                "request/a"),
+        3);
 }
 
 Test(slow, children_in_a_loop_follow_their_parent_id_to_its_new_task)

@@ -56,7 +56,7 @@ static void fill_in(const struct flight_place *place, struct flight_brief *brief
     flight->instance = (struct task_instance){.node = brief->plain_node,
                                               .start = seg_own(shown->start),
                                               .origin = (uint32_t)(seg_own(shown->what) >> 32),
-                                              .kin = kin_read(&shown->kin)};
+                                              .links = links_read(&shown->links)};
     flight->younger = 0;
     flight->youngest = *place->oldest;
     flight->frame_id = 0;
@@ -161,14 +161,14 @@ struct flight *flights_add(const struct flight_place *place, enum warning *cause
 }
 
 void flight_start(struct flight *flight, struct path_node *node, uint64_t start,
-                  enum stamp_source source, struct kin kin)
+                  enum stamp_source source, struct span_links links)
 {
     flight->instance = (struct task_instance){.node = node,
                                               .start = start,
                                               .origin = (uint32_t)(node->what >> 32),
                                               .start_source = source,
-                                              .kin = kin};
-    flight_show(flight->shown, node, start, kin);
+                                              .links = links};
+    flight_show(flight->shown, node, start, links);
 }
 
 void flights_remove(const struct flight_place *place)

@@ -92,7 +92,7 @@ struct flight *flights_add(const struct flight_place *place, enum warning *cause
 
 /* Makes a new flight count, and shows it to readers. */
 void flight_start(struct flight *flight, struct path_node *node, uint64_t start,
-                  enum stamp_source source, struct kin kin);
+                  enum stamp_source source, struct span_links links);
 
 /* Removes the oldest flight of the key. Its fields stay valid until the place is unlocked. */
 void flights_remove(const struct flight_place *place);
@@ -194,9 +194,9 @@ static ALWAYS_INLINE flight_number flights_take(const struct flight_place *place
 }
 
 static ALWAYS_INLINE void flight_show(struct seg_open *shown, const struct path_node *node,
-                                      uint64_t start, struct kin kin)
+                                      uint64_t start, struct span_links links)
 {
-    kin_write(&shown->kin, kin);
+    links_write(&shown->links, links);
     /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
     seg_store(shown->start, start);
     seg_store(shown->what, node->what);
@@ -204,11 +204,12 @@ static ALWAYS_INLINE void flight_show(struct seg_open *shown, const struct path_
 
 /* For a place that has room, and no flight with its key. */
 static ALWAYS_INLINE void flights_add_plain(const struct flight_place *place,
-                                            struct path_node *node, uint64_t start, struct kin kin)
+                                            struct path_node *node, uint64_t start,
+                                            struct span_links links)
 {
     struct seg_open *const shown = stripe_shown(place->stripe, place->stripe->free);
     *place->oldest = flights_take(place, node);
-    flight_show(shown, node, start, kin);
+    flight_show(shown, node, start, links);
 }
 
 /* Frees the oldest flight of the key, and puts `next` in its place. */

@@ -51,7 +51,7 @@ static ALWAYS_INLINE bool fast_record_find_ring(struct fast_record *record,
         record->ring += record_tier(record->duration);
     }
     return likely(record->ring->next != record->ring->stop) &&
-           !slow_may_keep(record->node, record->duration, end);
+           !slow_may_retain(record->node, record->duration, end);
 }
 
 static ALWAYS_INLINE void fast_record_count(const struct fast_record *record)

@@ -7,13 +7,13 @@
 #include "collector/base/collector_state.h"
 #include "collector/base/compiler.h"
 #include "collector/core/path_node.h"
-#include "segment/kin.h"
+#include "segment/span_links.h"
 
 enum { IDS_RECENT_LOG2 = 12, IDS_PARENTS_LOG2 = 10 };
 
 /* Threads overwrite entries freely. `check` is the id xor the rest, which exposes a torn entry. */
 struct id_entry {
-    _Atomic uint64_t check, family;
+    _Atomic uint64_t check, trace_id;
     const struct path_node *_Atomic node;
 };
 
@@ -26,7 +26,7 @@ struct id_cache {
 /* The task that a parent id names. All zeros if the id is unknown, which is normal. */
 struct parent {
     const struct path_node *node;
-    uint64_t family; /* of its children */
+    uint64_t trace_id; /* of its children */
 };
 
 static ALWAYS_INLINE bool id_is_null(const __itt_id *id)
@@ -50,16 +50,17 @@ static ALWAYS_INLINE uint64_t id_hash(const __itt_id *id)
     return id_is_null(id) ? 0 : id_mix(id) | UINT64_C(1) << 32;
 }
 
-/* For a task with these hashes, whose parent has `family`, inside a task that has `around`. */
-static ALWAYS_INLINE struct kin ids_kin(uint64_t id, uint64_t parent_id, uint64_t family,
-                                        struct kin around)
+/* For a task with these hashes, whose parent has `trace_id`, inside a task that has `around`. */
+static ALWAYS_INLINE struct span_links ids_links(uint64_t id, uint64_t parent_id, uint64_t trace_id,
+                                                 struct span_links around)
 {
     const uint64_t own = id >> 32 << 32;
     if (!parent_id)
-        return (struct kin){own | ((uint32_t)around.ids & ~1U), around.family};
-    if (!family)
-        family = around.family ? around.family : family_of_orphan((uint32_t)(parent_id >> 32));
-    return (struct kin){own | parent_id >> 32, family};
+        return (struct span_links){own | ((uint32_t)around.ids & ~1U), around.trace_id};
+    if (!trace_id)
+        trace_id =
+            around.trace_id ? around.trace_id : trace_id_of_orphan((uint32_t)(parent_id >> 32));
+    return (struct span_links){own | parent_id >> 32, trace_id};
 }
 
 /* Null for want of memory. */
@@ -67,12 +68,12 @@ struct id_cache *ids_get_cache(void);
 
 static ALWAYS_INLINE uint64_t parent_mark(struct parent task)
 {
-    return (uintptr_t)task.node ^ task.family;
+    return (uintptr_t)task.node ^ task.trace_id;
 }
 
 static ALWAYS_INLINE struct parent id_entry_get(const struct id_entry *entry, uint64_t id)
 {
-    const struct parent found = {seg_load(entry->node), seg_load(entry->family)};
+    const struct parent found = {seg_load(entry->node), seg_load(entry->trace_id)};
     const bool is_its = (seg_load(entry->check) ^ parent_mark(found)) == id;
     return is_its ? found : (struct parent){0};
 }
@@ -81,17 +82,17 @@ static ALWAYS_INLINE void id_entry_set(struct id_entry *entry, uint64_t id, stru
 {
     /* Release: a thread that finds the node (acquire in id_entry_get) sees it complete. */
     seg_store(entry->node, task.node);
-    seg_store(entry->family, task.family);
+    seg_store(entry->trace_id, task.trace_id);
     seg_store(entry->check, id ^ parent_mark(task));
 }
 
-/* For a task that has just begun at `start`, in `family`. */
+/* For a task that has just begun at `start`, in `trace_id`. */
 static ALWAYS_INLINE void ids_remember(struct id_cache *cache, uint64_t id,
                                        const struct path_node *node, uint64_t start,
-                                       uint64_t family)
+                                       uint64_t trace_id)
 {
     id_entry_set(&cache->recent[id >> (64 - IDS_RECENT_LOG2)], id,
-                 (struct parent){node, family_beneath(start, node->what, family)});
+                 (struct parent){node, trace_id_for_children(start, node->what, trace_id)});
 }
 
 static ALWAYS_INLINE struct parent ids_find(struct id_cache *cache, uint64_t id)

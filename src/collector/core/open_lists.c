@@ -20,8 +20,8 @@ void open_list_visit(const struct open_list *list, uint64_t until, open_visitor 
             return;
         const uint64_t start = seg_load(entries[i].start);
         if (seg_untag(what) && (start <= until || what & SEG_WHAT_USER_CLOCK))
-            visit(context,
-                  &(struct span_copy){start, KIN_OPEN, what, .kin = kin_read(&entries[i].kin)});
+            visit(context, &(struct span_copy){start, DURATION_OPEN, what,
+                                               .links = links_read(&entries[i].links)});
     }
 }
 

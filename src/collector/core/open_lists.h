@@ -1,17 +1,17 @@
-/* Every array of open tasks in the process, so that any thread can go through them all. */
+/* Lists every array of open tasks in the process, so that a spilling thread can visit them all. */
 #pragma once
 
-#include "segment/kin.h"
+#include "segment/span_links.h"
 
-/* A stack, or a block of flights. Lists are never taken away. */
+/* A thread's stack, or a block of async tasks. Lists are never removed. */
 struct open_list {
     struct open_list *next;
     const struct seg_open *_Atomic entries;
     _Atomic uint32_t count; /* stored after `entries`, and only grows */
-    bool is_stack;          /* so its first free entry ends it */
+    bool is_stack;          /* a stack ends at its first free entry */
 };
 
-/* Adds a list that is filled in. */
+/* Publishes the list, so fill it in first. */
 void open_lists_add(struct open_list *list);
 
 typedef void open_visitor(void *context, const struct span_copy *task);

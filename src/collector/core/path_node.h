@@ -20,7 +20,7 @@ struct path_node {
     uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
     uint64_t tag;  /* owner's serial, xor tree_variant */
     /* An instance is not slow if it is no longer than the bar, and ends before that runs out. */
-    uint64_t slow_bar, slow_bar_until;
+    uint64_t slow_threshold, slow_threshold_expiry;
     struct node_key key;
     _Atomic uint64_t *blocks[SEG_BLOCKS];
 

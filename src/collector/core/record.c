@@ -9,29 +9,28 @@
 
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 
-/* A full ring has its oldest spans rescued a part at a time. */
+/* A full ring has its oldest spans spilled a part at a time. */
 enum { RING_PARTS = 4 };
 
 void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct open_list *stack)
 {
-    rings->rescue = (struct rescue){
-        .keeper.slot = shared, .sheaves.published = &shared->sheaves, .stack = stack};
+    rings->spill = (struct spill){.stack = stack, .writer.slot = shared};
     for (int tier = 0; tier < TIERS; tier++)
         rings->tiers[tier] = (struct span_ring){
             .shared = &shared->rings[tier], .spans = &rings->nowhere, .capacity = 1};
 }
 
-/* Gives the ring so many kins, with the first `kept` of those that it has. */
-static bool make_kins(struct span_ring *ring, size_t capacity, size_t kept, enum need need)
+/* Gives the ring so many links, with the first `kept` of those that it has. */
+static bool make_links(struct span_ring *ring, size_t capacity, size_t kept, enum need need)
 {
     seg_offset offset = 0;
-    struct seg_kin *const kins = memory_shared(capacity * sizeof *kins, need, &offset);
-    if (!kins)
+    struct seg_links *const links = memory_shared(capacity * sizeof *links, need, &offset);
+    if (!links)
         return false;
     for (size_t i = 0; i < kept; i++)
-        kin_write(&kins[i], kin_read(&ring->kins[i]));
-    ring->kins = kins;
-    seg_store(ring->shared->kins, offset | (seg_offset)__builtin_ctzll(capacity));
+        links_write(&links[i], links_read(&ring->links[i]));
+    ring->links = links;
+    seg_store(ring->shared->links, offset | (seg_offset)__builtin_ctzll(capacity));
     return true;
 }
 
@@ -43,7 +42,7 @@ static void grow_ring(struct span_ring *ring, uint64_t head)
     seg_offset offset = 0;
     struct seg_span *spans =
         memory_shared(sizeof *spans << log2, head ? NEED_DETAIL : NEED_PATH, &offset);
-    if (spans && ring->kins && !make_kins(ring, (size_t)1 << log2, head, NEED_DETAIL))
+    if (spans && ring->links && !make_links(ring, (size_t)1 << log2, head, NEED_DETAIL))
         spans = NULL;
 
     ring->is_full_grown = !spans || log2 >= LARGEST_RING_LOG2;
@@ -59,24 +58,24 @@ static void grow_ring(struct span_ring *ring, uint64_t head)
     seg_store(ring->shared->spans, offset | log2);
 }
 
-static void rescue_until(struct span_rings *rings, unsigned tier, uint64_t until)
+static void spill_until(struct span_rings *rings, unsigned tier, uint64_t until)
 {
     struct span_ring *const ring = &rings->tiers[tier];
-    while (ring->rescued_until < until) {
-        const size_t first = ring->rescued_until % ring->capacity;
-        const uint64_t left = until - ring->rescued_until;
+    while (ring->spilled_until < until) {
+        const size_t first = ring->spilled_until % ring->capacity;
+        const uint64_t left = until - ring->spilled_until;
         const size_t count = left < ring->capacity - first ? left : ring->capacity - first;
-        ring->rescued_until += count;
-        rescue_spans(&rings->rescue,
-                     &(struct leaving){ring->spans + first, ring->kins ? ring->kins + first : NULL,
-                                       count, tier, ring->rescued_until});
+        ring->spilled_until += count;
+        spill_spans(&rings->spill, &(struct evicted_spans){ring->spans + first,
+                                                           ring->links ? ring->links + first : NULL,
+                                                           count, tier, ring->spilled_until});
     }
 }
 
-void rings_rescue_all(struct span_rings *rings)
+void rings_spill_all(struct span_rings *rings)
 {
     for (unsigned tier = 0; tier < TIERS; tier++)
-        rescue_until(rings, tier, seg_own(rings->tiers[tier].shared->head));
+        spill_until(rings, tier, seg_own(rings->tiers[tier].shared->head));
 }
 
 static void make_room_in_ring(struct span_rings *rings, unsigned tier)
@@ -92,9 +91,9 @@ static void make_room_in_ring(struct span_rings *rings, unsigned tier)
     }
     const size_t part = (ring->capacity + RING_PARTS - 1) / RING_PARTS, room = part - head % part;
     ring->stop = ring->next + room;
-    /* Readers distrust the span that is to be overwritten next, so that one is rescued too. */
+    /* Readers distrust the span that is to be overwritten next, so that one is spilled too. */
     if (SLOW_IS_KEPT && head + room >= ring->capacity)
-        rescue_until(rings, tier, head + room - ring->capacity + (ring->capacity > 1));
+        spill_until(rings, tier, head + room - ring->capacity + (ring->capacity > 1));
 }
 
 static bool may_keep_short(struct span_rings *rings, uint64_t start)
@@ -166,16 +165,16 @@ void record_if_slow(struct span_rings *rings, const struct task_instance *instan
 {
     const uint64_t now = end.clock || end.source == STAMP_NOW ? ticks_now() : end.value;
     uint64_t duration;
-    if (!find_duration(instance, end, &duration) || !slow_may_keep(instance->node, duration, now))
+    if (!find_duration(instance, end, &duration) || !slow_may_retain(instance->node, duration, now))
         return;
     const bool has_text = instance->tags && instance->tags != &tags_refused;
     const struct slow_candidate candidate = {
         instance->node,
-        {instance->start, duration, what_of(instance), .kin = instance->kin},
+        {instance->start, duration, what_of(instance), .links = instance->links},
         has_text ? &instance->tags->metadata : NULL,
         instance->measures,
         instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN};
-    slow_offer(&rings->rescue.keeper, &candidate, now);
+    slow_offer(&rings->spill.writer, &candidate, now);
 }
 
 void record_statistics(struct path_node *node, uint64_t duration)
@@ -200,7 +199,7 @@ void record_without_span(struct path_node *node, uint64_t duration)
 }
 
 static ALWAYS_INLINE void add_span(struct span_rings *rings, uint64_t start, uint64_t duration,
-                                   uint64_t what, struct kin kin)
+                                   uint64_t what, struct span_links links)
 {
     const unsigned tier = record_tier(duration);
     struct span_ring *const ring = &rings->tiers[tier];
@@ -209,24 +208,24 @@ static ALWAYS_INLINE void add_span(struct span_rings *rings, uint64_t start, uin
     if (ring->next == ring->stop)
         make_room_in_ring(rings, tier);
     if (what & SEG_WHAT_ASYNC)
-        rings->rescue.has_loose = true;
+        rings->spill.has_async = true;
     if (what & (SEG_SPAN_GIVEN | SEG_WHAT_USER_CLOCK))
-        rings->rescue.has_unusual = true;
-    if (kin.ids && (ring->kins || make_kins(ring, ring->capacity, 0, NEED_DETAIL)))
-        what |= record_kin(rings, ring, kin);
-    else if (kin.family)
+        rings->spill.has_linked_or_given = true;
+    if (links.ids && (ring->links || make_links(ring, ring->capacity, 0, NEED_DETAIL)))
+        what |= record_links(rings, ring, links);
+    else if (links.trace_id)
         slow_note_unlinked();
     record_span(ring, start, duration, what);
 }
 
 void record_loose_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what)
 {
-    add_span(rings, start, duration, what, (struct kin){0});
+    add_span(rings, start, duration, what, (struct span_links){0});
 }
 
 void record_instant_span(struct span_rings *rings, uint64_t ticks, uint64_t what)
 {
-    add_span(rings, ticks, 0, what, (struct kin){0});
+    add_span(rings, ticks, 0, what, (struct span_links){0});
 }
 
 static void add_measures(const struct path_node *node, const struct seg_measures *measures,
@@ -261,7 +260,7 @@ uint64_t record_precounted(struct span_rings *rings, const struct task_instance 
     if (instance->measures)
         add_measures(node, instance->measures, duration);
     record_statistics(node, duration);
-    add_span(rings, instance->start, duration, what, instance->kin);
+    add_span(rings, instance->start, duration, what, instance->links);
     return duration;
 }
 

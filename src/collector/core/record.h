@@ -4,19 +4,19 @@
 #include "collector/base/compiler.h"
 #include "collector/base/stamp.h"
 #include "collector/core/pair_list.h"
-#include "collector/core/rescue.h"
 #include "collector/core/span_metadata.h"
+#include "collector/core/spill.h"
 #include "collector/core/task_tags.h"
 
 /* The private side of a seg_ring. */
 struct span_ring {
     struct seg_span *next;
-    struct seg_span *stop; /* where it must grow, wrap or rescue before it takes another span */
+    struct seg_span *stop; /* where it must grow, wrap or spill before it takes another span */
     struct seg_ring *shared;
     struct seg_span *spans;
-    struct seg_kin *kins; /* made when a span first has any */
+    struct seg_links *links; /* made when a span first has any */
     size_t capacity;
-    uint64_t rescued_until; /* the number of the first span that rescue_spans has not had */
+    uint64_t spilled_until; /* the number of the first span that spill_spans has not had */
     bool is_full_grown;
 };
 
@@ -26,7 +26,7 @@ struct span_rings {
     uint64_t short_metadata_due; /* see rings_are_flooded */
     uint64_t nested_until;       /* see rings_nested_until */
     uint64_t heads_seen[TIERS];  /* the spans that `nested_until` takes into account */
-    struct rescue rescue;
+    struct spill spill;
     struct seg_span nowhere; /* takes the spans of a ring that got no memory */
 };
 
@@ -38,13 +38,13 @@ struct task_instance {
     bool unnested;
     struct task_tags *tags;              /* or null; tags_finish comes before recording */
     const struct seg_measures *measures; /* or null */
-    struct kin kin;
+    struct span_links links;
 };
 
 void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct open_list *stack);
 
 /* For a slot whose thread is gone: readers no longer look in its rings. */
-void rings_rescue_all(struct span_rings *rings);
+void rings_spill_all(struct span_rings *rings);
 
 /* Keeps the instance if it is slow. Call it while it still shows as open, before record_instance.
  */
@@ -99,14 +99,14 @@ static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t dura
         seg_store(stats->max, duration);
 }
 
-/* For the span that the ring takes next. The ring must have `kins`. Gives a flag for `what`. */
-static ALWAYS_INLINE uint64_t record_kin(struct span_rings *rings, const struct span_ring *ring,
-                                         struct kin kin)
+/* For the span that the ring takes next. The ring must have `links`. Gives a flag for `what`. */
+static ALWAYS_INLINE uint64_t record_links(struct span_rings *rings, const struct span_ring *ring,
+                                           struct span_links links)
 {
-    kin_write(&ring->kins[seg_own(ring->shared->head) & (ring->capacity - 1)], kin);
-    if (kin.family)
-        rings->rescue.has_unusual = true;
-    return SEG_SPAN_HAS_KIN;
+    links_write(&ring->links[seg_own(ring->shared->head) & (ring->capacity - 1)], links);
+    if (links.trace_id)
+        rings->spill.has_linked_or_given = true;
+    return SEG_SPAN_HAS_LINKS;
 }
 
 static ALWAYS_INLINE void record_span(struct span_ring *ring, uint64_t start, uint64_t duration,

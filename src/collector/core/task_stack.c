@@ -40,7 +40,7 @@ static void move_to(struct task_stack *stack, struct stack_entry *levels, size_t
         if (!old)
             continue;
         copy_details(&details[depth - 1], &stack->details[depth - 1]);
-        kin_write(&shown[depth - 1].kin, kin_read(&old->kin));
+        links_write(&shown[depth - 1].links, links_read(&old->links));
         stack_show(&levels[depth], seg_own(old->start), seg_own(old->what));
     }
     stack->details = details;
@@ -114,20 +114,22 @@ struct parent stack_find_parent(const struct task_stack *stack, uint64_t id)
     for (const struct stack_entry *level = stack->top; !found.node && level > stack->levels;
          level--)
         if (level->id == id)
-            found = (struct parent){
-                level->node, family_beneath(level->start, level->node->what, level->kin.family)};
+            found =
+                (struct parent){level->node, trace_id_for_children(level->start, level->node->what,
+                                                                   level->links.trace_id)};
     return found;
 }
 
 void stack_push(struct task_stack *stack, struct path_node *node,
-                const struct interned_name *domain, uint64_t id, struct kin kin, struct stamp start)
+                const struct interned_name *domain, uint64_t id, struct span_links links,
+                struct stamp start)
 {
     struct stack_entry *const level = ++stack->top;
     level->node = node;
     level->repeat_parent = NULL;
     level->context = node->key.clock ? level[-1].context : node;
     level->domain = domain;
-    stack_set_kin(level, id, kin);
+    stack_set_links(level, id, links);
     level->flags |= (start.source >= STAMP_GIVEN ? LEVEL_GIVEN : 0U) |
                     (start.source == STAMP_BAD ? LEVEL_BAD_CLOCK : 0U);
     level->start = stamp_on(start, node->key.clock);
@@ -168,7 +170,7 @@ void stack_remove(struct task_stack *stack, struct stack_entry *level)
         level->context =
             is_ordinary ? bounded_context(stack, level, level->node) : level[-1].context;
         copy_details(stack_details(stack, level), stack_details(stack, level + 1));
-        kin_write(&level->shown->kin, level->kin);
+        links_write(&level->shown->links, level->links);
         stack_show(level, seg_own(above->start), seg_own(above->what));
     }
     level->repeat_parent = NULL;

@@ -18,7 +18,7 @@ enum {
     LEVEL_HAS_METADATA = 4,
     LEVEL_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
     LEVEL_HAS_MEASURES = 16,
-    LEVEL_HAS_KIN = 32,
+    LEVEL_HAS_LINKS = 32,
     LEVEL_END_TAKEN = 64, /* its end seems to have closed a newer task; see fibers.h */
 };
 
@@ -33,7 +33,7 @@ struct stack_entry {
     /* While `repeat_parent` is set, a task with this name, parent and link can reuse the level. */
     const struct interned_name *repeat_name;
     const struct path_node *repeat_parent;
-    struct kin kin;
+    struct span_links links;
     uint64_t repeat_link;   /* what its parent id stood for, by parent_mark */
     uint64_t id;            /* a hash of its id, or zero */
     struct task_tags *tags; /* they hold only with LEVEL_HAS_METADATA, and may be null even then */
@@ -69,7 +69,7 @@ struct parent stack_find_parent(const struct task_stack *stack, uint64_t id);
 
 /* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
 void stack_push(struct task_stack *stack, struct path_node *node,
-                const struct interned_name *domain, uint64_t id, struct kin kin,
+                const struct interned_name *domain, uint64_t id, struct span_links links,
                 struct stamp start);
 
 /* Adds to a measure of one open task. Times are in ticks. */
@@ -100,12 +100,13 @@ static ALWAYS_INLINE void stack_show(const struct stack_entry *level, uint64_t s
 }
 
 /* Call it before stack_show. */
-static ALWAYS_INLINE void stack_set_kin(struct stack_entry *level, uint64_t id, struct kin kin)
+static ALWAYS_INLINE void stack_set_links(struct stack_entry *level, uint64_t id,
+                                          struct span_links links)
 {
     level->id = id;
-    level->kin = kin;
-    level->flags = kin.ids ? LEVEL_HAS_KIN : 0;
-    kin_write(&level->shown->kin, kin);
+    level->links = links;
+    level->flags = links.ids ? LEVEL_HAS_LINKS : 0;
+    links_write(&level->shown->links, links);
 }
 
 static ALWAYS_INLINE struct seg_details *stack_details(const struct task_stack *stack,
@@ -138,7 +139,7 @@ static ALWAYS_INLINE void stack_push_uncounted(struct task_stack *stack,
     level->context = level[-1].context;
     level->domain = domain;
     level->id = 0;
-    level->kin = level[-1].kin;
+    level->links = level[-1].links;
     level->flags = 0;
     seg_store(level->shown->what, SEG_OPEN_UNCOUNTED);
 }

@@ -118,7 +118,7 @@ static struct thread_slot *reuse_slot(void)
         if (is_gone(slot)) {
             /* `newest_exited` stays right: the newest still has its row, so it is not this one. */
             *(before ? &before->next_exited : &collector->oldest_exited) = slot->next_exited;
-            rings_rescue_all(&slot->rings);
+            rings_spill_all(&slot->rings);
             seg_store(slot->shared->serial, 0);
             abandon_open_tasks(slot);
             return slot;

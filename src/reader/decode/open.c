@@ -1,7 +1,7 @@
 /* Copies out the tasks that are open: on stacks, in flight, and left behind by threads. */
 #include "reader/decode/state.h"
-#include "segment/kin.h"
 #include "segment/seqlock_string.h"
+#include "segment/span_links.h"
 #include "util/text.h"
 
 /* Returns its `what`, which is zero for a free entry. */
@@ -15,9 +15,9 @@ static uint64_t copy_open(struct segment *segment, const struct seg_open *shared
 
     *task = (struct open_task){.thread = (uint32_t)(what >> 32), .count = 1};
     if (node) {
-        const struct kin kin = kin_read(&shared->kin);
-        task->id = kin_id(kin);
-        task->parent_id = kin_parent_id(kin);
+        const struct span_links links = links_read(&shared->links);
+        task->id = links_id(links);
+        task->parent_id = links_parent_id(links);
         task->path = node->path;
         task->begin_ns = line_time(line_of(segment, node->path), start);
     }

@@ -287,6 +287,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
         snapshot->warnings[warning] = MIN(seg_load(header->warnings[warning]), AMOUNT_MAX);
     standby_read(segment->standby);
     slots_poll(segment, update);
+    slow_poll(segment, update);
     spans_poll(segment, span_budget, update);
     poll_counters(segment, snapshot);
     poll_cpu(segment, snapshot, exit_ticks != 0);

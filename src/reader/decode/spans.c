@@ -1,17 +1,6 @@
 /* Copies new spans out of the rings, and counts those that were overwritten or left unread. */
-#include "reader/decode/saved.h"
-#include "reader/decode/slow.h"
-#include "reader/decode/state.h"
-#include "segment/kin.h"
+#include "reader/decode/ring_copy.h"
 #include "segment/seqlock_string.h"
-
-enum { LARGEST_RING = 1 << 16 };
-
-struct copier {
-    struct segment *segment;
-    struct update *update;
-    VEC(struct span_copy) raw;
-};
 
 /* A search of the slot's own short list touches far less memory than the map of all nodes. */
 static const struct path *path_at(struct segment *segment, const struct slot *slot,
@@ -27,89 +16,72 @@ static const struct path *path_at(struct segment *segment, const struct slot *sl
     return node ? node->path : NULL;
 }
 
-/* The textboxes that hold the metadata of a ring's recent spans. */
-struct ring_textboxes {
+/* The seqlock strings that hold the metadata of a ring's recent spans. */
+struct ring_strings {
     const struct seg_seqlock_string *all; /* or null */
     uint64_t count;
 };
 
-static struct ring_textboxes textboxes_of(struct mapping *mapping, const struct seg_ring *ring)
+static struct ring_strings strings_of(struct mapping *mapping, const struct seg_ring *ring)
 {
     const seg_offset tagged = seg_load(ring->metadata);
     const uint64_t count = UINT64_C(1) << (tagged & SEG_TAG_MASK);
-    if (!tagged || !mapping_expect(mapping, count <= LARGEST_RING, "a ring is too large"))
-        return (struct ring_textboxes){0};
-    return (struct ring_textboxes){
+    if (!tagged || !mapping_expect(mapping, count <= MAX_RING_SPANS, "a ring is too large"))
+        return (struct ring_strings){0};
+    return (struct ring_strings){
         mapping_at(mapping, seg_untag(tagged), count * sizeof(struct seg_seqlock_string)), count};
 }
 
-static struct metadata *metadata_of(struct ring_textboxes textboxes, uint64_t number)
+static struct metadata *metadata_of(struct ring_strings texts, uint64_t number)
 {
     char list[LIMIT_METADATA_BYTES + 1];
     uint64_t tag;
-    return textboxes.all &&
-                   seg_seqlock_string_read(&textboxes.all[number % textboxes.count], &tag, list) &&
+    return texts.all && seg_seqlock_string_read(&texts.all[number % texts.count], &tag, list) &&
                    seg_span_number(tag) == number
                ? metadata_of_list(list, LIMIT_METADATA_BYTES)
                : NULL;
 }
 
-/* Copies spans up to `head`, from `first` at the earliest. Returns the first that is good. */
-static uint64_t copy_spans(struct copier *copier, const struct seg_ring *ring, uint64_t first,
-                           uint64_t head)
+/* Raises `range->first` to the first span that was still intact. */
+static void add_spans(struct segment *segment, struct ring_range *range, struct update *update)
 {
-    const struct ring_arrays arrays = ring_arrays_find(&copier->segment->mapping, ring);
-    const uint64_t capacity = arrays.capacity;
-    if (!arrays.spans)
-        return head;
-
-    /* Indexed from the head backwards, since it is the oldest that may have to go. */
-    first = MAX(first, amount_subtract(head, capacity));
-    vec_reserve(&copier->raw, head - first);
-    for (uint64_t number = first; number < head; number++) {
-        /* Acquire: if one of these is from the next lap, the head that is loaded below shows it. */
-        copier->raw.items[head - 1 - number] =
-            span_read(arrays.spans, arrays.kins, number & (capacity - 1));
-    }
-    const uint64_t oldest_intact = amount_subtract(seg_load(ring->head), capacity - 1);
-    return CLAMP(oldest_intact, first, head);
-}
-
-static void add_spans(struct copier *copier, const struct slot *slot, const struct seg_ring *ring,
-                      uint64_t first, uint64_t head)
-{
-    struct segment *const segment = copier->segment;
-    const struct ring_textboxes textboxes = textboxes_of(&segment->mapping, ring);
-    for (uint64_t number = first; number < head; number++) {
-        const struct span_copy *const raw = &copier->raw.items[head - 1 - number];
-        const struct path *const path = path_at(segment, slot, seg_untag(raw->what));
+    const struct slot *const slot = range->slot;
+    struct ring_copy copy = {0};
+    ring_copy_append(&copy, &segment->mapping, range, 0);
+    const struct ring_strings texts =
+        strings_of(&segment->mapping, &slot->shared->rings[range->tier]);
+    for (size_t i = 0; i < copy.spans.count; i++) {
+        const struct span_copy raw = ring_copy_at(&copy, i);
+        const struct path *const path = path_at(segment, slot, seg_untag(raw.what));
         if (!path)
-            return;
+            break;
 
         const struct clock_line *const line = line_of(segment, path);
-        const int64_t begin_ns = line_time(line, raw->start);
-        const int64_t end_ns = line_time(line, raw->start + raw->duration);
-        const bool has_metadata = raw->what & SEG_SPAN_HAS_METADATA;
-        struct metadata *const metadata = has_metadata ? metadata_of(textboxes, number) : NULL;
-        const struct span *const span = vec_push(
-            &copier->update->spans, (struct span){.path = path,
-                                                  .begin_ns = begin_ns,
-                                                  .end_ns = MAX(end_ns, begin_ns),
-                                                  .metadata = metadata,
-                                                  .origin = (uint32_t)(raw->what >> 32),
-                                                  .unnested = raw->what & SEG_SPAN_UNNESTED,
-                                                  .metadata_lost = has_metadata && !metadata,
-                                                  .id = kin_id(raw->kin),
-                                                  .parent_id = kin_parent_id(raw->kin)});
-        if (!(raw->what & SEG_SPAN_GIVEN))
+        const int64_t begin_ns = line_time(line, raw.start);
+        const int64_t end_ns = line_time(line, raw.start + raw.duration);
+        const bool has_metadata = raw.what & SEG_SPAN_HAS_METADATA;
+        struct metadata *const metadata =
+            has_metadata ? metadata_of(texts, range->first + i) : NULL;
+        const struct span *const span =
+            vec_push(&update->spans, (struct span){.path = path,
+                                                   .begin_ns = begin_ns,
+                                                   .end_ns = MAX(end_ns, begin_ns),
+                                                   .metadata = metadata,
+                                                   .origin = (uint32_t)(raw.what >> 32),
+                                                   .unnested = raw.what & SEG_SPAN_UNNESTED,
+                                                   .metadata_lost = has_metadata && !metadata,
+                                                   .id = links_id(raw.links),
+                                                   .parent_id = links_parent_id(raw.links)});
+        if (!(raw.what & SEG_SPAN_GIVEN))
             segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
     }
+    ring_copy_free(&copy);
 }
 
-static void poll_ring(struct copier *copier, struct slot *slot, uint32_t tier, size_t allowance)
+static void poll_ring(struct segment *segment, struct slot *slot, uint32_t tier, size_t allowance,
+                      struct update *update)
 {
     const struct seg_ring *const ring = &slot->shared->rings[tier];
-    struct update *const update = copier->update;
     const uint64_t head = seg_load(ring->head);
     uint64_t next = slot->next_span[tier];
     if (head <= next)
@@ -117,7 +89,7 @@ static void poll_ring(struct copier *copier, struct slot *slot, uint32_t tier, s
 
     /* What earlier threads left in the ring has no lane to be drawn in. */
     const uint64_t own = slot->row ? CLAMP(seg_load(ring->first), next, head) : head;
-    const int64_t since_ns = MAX(slot->spans_until_ns[tier], copier->segment->identity.begin_ns);
+    const int64_t since_ns = MAX(slot->spans_until_ns[tier], segment->identity.begin_ns);
     if (own > next) {
         const int64_t until_ns = slot->row ? slot->state.begin_ns : slot->state.end_ns;
         vec_push(&update->batches, (struct span_batch){.tier = tier,
@@ -128,14 +100,12 @@ static void poll_ring(struct copier *copier, struct slot *slot, uint32_t tier, s
 
     struct span_batch batch = {
         .thread = slot->row, .tier = tier, .first_span = update->spans.count};
-    uint64_t first = copy_spans(copier, ring, MAX(next, amount_subtract(head, allowance)), head);
-    if (seg_load(slot->shared->serial) != slot->serial)
-        first = head;
-    add_spans(copier, slot, ring, first, head);
+    struct ring_range range = {slot, tier, MAX(next, amount_subtract(head, allowance)), head};
+    add_spans(segment, &range, update);
     batch.span_count = update->spans.count - batch.first_span;
 
     const int64_t now_ns = slot->state.end_ns ? slot->state.end_ns : update->snapshot.time_ns;
-    batch.lost.count = MIN(first - next, AMOUNT_MAX);
+    batch.lost.count = MIN(range.first - next, AMOUNT_MAX);
     batch.lost.begin_ns = MAX(since_ns, slot->state.begin_ns);
     batch.lost.end_ns = batch.span_count ? update->spans.items[batch.first_span].begin_ns : now_ns;
     batch.lost.end_ns = MAX(batch.lost.end_ns, batch.lost.begin_ns);
@@ -155,7 +125,7 @@ static uint64_t waiting_in(const struct slot *slot, uint32_t tier)
 /* The most that each ring may give, if those that want less get all they want. */
 static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_t budget)
 {
-    size_t allowance = LARGEST_RING;
+    size_t allowance = MAX_RING_SPANS;
     for (; allowance > 1; allowance /= 2) {
         size_t total = 0;
         VEC_EACH (slot, &segment->slots)
@@ -168,13 +138,10 @@ static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_
 
 void spans_poll(struct segment *segment, size_t budget, struct update *update)
 {
-    slow_poll(segment, update);
-    struct copier copier = {.segment = segment, .update = update};
     for (uint32_t tier = TIERS; tier-- > 0;) {
         const size_t allowance =
             fair_allowance(segment, tier, amount_subtract(budget, update->spans.count));
         VEC_EACH (slot, &segment->slots)
-            poll_ring(&copier, slot, tier, allowance);
+            poll_ring(segment, slot, tier, allowance, update);
     }
-    vec_free(&copier.raw);
 }

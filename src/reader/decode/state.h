@@ -54,7 +54,8 @@ struct slot {
     pid_t outer_tid;
     struct tail tail;
     struct range stack, stack_groups; /* in the `open` and `open_facets` of this poll */
-    uint64_t next_span[TIERS];
+    /* For each ring, the first span not yet emitted, and the first not yet seen by slow_poll. */
+    uint64_t next_span[TIERS], next_searched_span[TIERS];
     int64_t spans_until_ns[TIERS];
 };
 
@@ -79,8 +80,8 @@ struct segment {
     VEC(struct slot) slots;
     seg_offset newest_slot;
     struct standby *standby;
-    struct slow_reader *slow; /* what slow.c remembers; null until it has read an instance */
-    int64_t seen_alive_ns;    /* the last sighting or event */
+    struct known_slow *slow; /* one for each entry of the table of slow instances, or null */
+    int64_t seen_alive_ns;   /* the last sighting or event */
 };
 
 /* The line of a path's times: user clocks are stored as CLOCK_MONOTONIC. */
@@ -133,3 +134,6 @@ void tail_complete(struct segment *segment, struct slot *slot, struct snapshot *
 
 /* spans.c */
 void spans_poll(struct segment *segment, size_t budget, struct update *update);
+
+/* slow_reader.c */
+void slow_poll(struct segment *segment, struct update *update);

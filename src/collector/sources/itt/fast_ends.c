@@ -30,15 +30,15 @@ static ALWAYS_INLINE bool try_record(struct thread_slot *slot, struct stack_entr
 {
     struct fast_record in_group;
     if (unlikely(
-            flags & ~(uint64_t)(LEVEL_HAS_KIN | LEVEL_HAS_METADATA) ||
+            flags & ~(uint64_t)(LEVEL_HAS_LINKS | LEVEL_HAS_METADATA) ||
             !fast_record_find_ring(record, &slot->rings, level->start, now) ||
-            (flags & LEVEL_HAS_KIN && !record->ring->kins) ||
+            (flags & LEVEL_HAS_LINKS && !record->ring->links) ||
             (flags & LEVEL_HAS_METADATA && !find_group(&in_group, slot, level, record->duration))))
         return false;
 
     uint64_t what = record->node->what;
-    if (flags & LEVEL_HAS_KIN)
-        what |= record_kin(&slot->rings, record->ring, level->kin);
+    if (flags & LEVEL_HAS_LINKS)
+        what |= record_links(&slot->rings, record->ring, level->links);
     if (flags & LEVEL_HAS_METADATA) {
         what |= SEG_SPAN_HAS_METADATA;
         level->flags = 0; /* a repeat of the task reuses the level as it is */
@@ -93,8 +93,8 @@ static NEVER_INLINE void end_monotonic(struct local_state *local, const __itt_do
 static NEVER_INLINE void end_with_flags(struct local_state *local, const __itt_domain *domain,
                                         struct thread_slot *slot, struct stack_entry *level)
 {
-    if (level->flags == LEVEL_HAS_KIN)
-        end_as(local, domain, slot, level, LEVEL_HAS_KIN, true);
+    if (level->flags == LEVEL_HAS_LINKS)
+        end_as(local, domain, slot, level, LEVEL_HAS_LINKS, true);
     else if (level->flags == LEVEL_HAS_METADATA)
         end_as(local, domain, slot, level, LEVEL_HAS_METADATA, true);
     else

@@ -56,9 +56,10 @@ static ALWAYS_INLINE bool try_begin(const struct local_state *local, struct inte
     const bool is_plain = !*place.oldest && flights_have_room(&place);
     if (likely(is_plain)) {
         const uint64_t hash = id_hash(id);
-        const struct kin kin = ids_kin(hash, parent_id, named.family, (struct kin){0});
-        flights_add_plain(&place, node, start, kin);
-        ids_remember(cache, hash, node, start, kin.family);
+        const struct span_links links =
+            ids_links(hash, parent_id, named.trace_id, (struct span_links){0});
+        flights_add_plain(&place, node, start, links);
+        ids_remember(cache, hash, node, start, links.trace_id);
     }
     flights_unlock(&place);
     return is_plain;
@@ -105,10 +106,10 @@ static ALWAYS_INLINE bool try_record(struct thread_slot *slot, const struct flig
                          tree_variant(&node->key));
     struct fast_record record;
     if (unlikely(!node || !fast_record_find_bucket(&record, node) ||
-                 !fast_record_find_ring(&record, &slot->rings, start, end) || !record.ring->kins))
+                 !fast_record_find_ring(&record, &slot->rings, start, end) || !record.ring->links))
         return false;
-    const uint64_t flag = record_kin(&slot->rings, record.ring, kin_read(&shown->kin));
-    slot->rings.rescue.has_loose = true;
+    const uint64_t flag = record_links(&slot->rings, record.ring, links_read(&shown->links));
+    slot->rings.spill.has_async = true;
     flights_free(place, brief->chain);
     fast_record_commit(&record, what >> 32 << 32 | (uint32_t)node->what | flag);
     return true;

@@ -111,9 +111,9 @@ static NEVER_INLINE void look_up_and_begin(struct local_state *local, const __it
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const level = top + 1;
     if (likely(fill_level(slot, level, NAME_IN(domain), name, 0))) {
-        stack_set_kin(level, 0, ids_kin(0, 0, 0, top->kin));
+        stack_set_links(level, 0, ids_links(0, 0, 0, top->links));
         level->repeat_name = name;
-        level->repeat_parent = top->kin.family ? NULL : top->context;
+        level->repeat_parent = top->links.trace_id ? NULL : top->context;
         open_level(local, slot, level);
     } else {
         local_set_busy(local, false);
@@ -137,7 +137,7 @@ static ALWAYS_INLINE void begin_plain(struct local_state *local, const __itt_dom
 {
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const level = top + 1;
-    if (likely(is_repeat(top, known, name) && !(top->kin.family | level->kin.ids)))
+    if (likely(is_repeat(top, known, name) && !(top->links.trace_id | level->links.ids)))
         open_level(local, slot, level);
     else
         look_up_and_begin(local, domain, name, handle, function);
@@ -163,10 +163,10 @@ static ALWAYS_INLINE bool try_begin_with_ids(struct thread_slot *slot,
     }
     if (unlikely(!fill_level(slot, level, domain, name, variant)))
         return false;
-    const struct kin kin = ids_kin(id, parent_id, named.family, top->kin);
-    stack_set_kin(level, id, kin);
+    const struct span_links links = ids_links(id, parent_id, named.trace_id, top->links);
+    stack_set_links(level, id, links);
     level->repeat_name = name;
-    const bool can_repeat = parent_id ? !id && named.family : !kin.family;
+    const bool can_repeat = parent_id ? !id && named.trace_id : !links.trace_id;
     level->repeat_parent = can_repeat ? top->context : NULL;
     level->repeat_link = parent_mark(named);
 
@@ -174,7 +174,7 @@ static ALWAYS_INLINE bool try_begin_with_ids(struct thread_slot *slot,
         start = settle(slot, start);
     show_level(&slot->stack, level, start);
     if (id)
-        ids_remember(cache, id, level->node, start, kin.family);
+        ids_remember(cache, id, level->node, start, links.trace_id);
     return true;
 }
 
@@ -200,9 +200,9 @@ static NEVER_INLINE void begin_linked(struct local_state *local, const __itt_dom
     struct stack_entry *const top = slot->stack.top, *const level = top + 1;
     const uint64_t parent_id = id_hash(parent);
     if (likely(is_repeat(top, NAME_IN(domain), NAME_IN(name)) &&
-               level->kin.ids == parent_id >> 32 && !graphs_use(level->domain) &&
+               level->links.ids == parent_id >> 32 && !graphs_use(level->domain) &&
                ids_still_name(seg_own(collector->ids), parent_id, level->repeat_link))) {
-        level->flags = LEVEL_HAS_KIN;
+        level->flags = LEVEL_HAS_LINKS;
         open_level(local, slot, level);
     } else {
         begin_with_ids(local, domain, &__itt_null, parent, name);
@@ -215,14 +215,14 @@ static NEVER_INLINE void begin_with_id(struct local_state *local, const __itt_do
 {
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const level = top + 1;
-    if (unlikely(!is_repeat(top, NAME_IN(domain), NAME_IN(name)) || !level->id || top->kin.family ||
-                 graphs_use(level->domain) || !ticks_are_tsc())) {
+    if (unlikely(!is_repeat(top, NAME_IN(domain), NAME_IN(name)) || !level->id ||
+                 top->links.trace_id || graphs_use(level->domain) || !ticks_are_tsc())) {
         begin_with_ids(local, domain, id, &__itt_null, name);
         return;
     }
     uint64_t start = tsc_read(); /* first, as in begin_with_ids */
     const uint64_t hash = id_hash(id);
-    stack_set_kin(level, hash, ids_kin(hash, 0, 0, (struct kin){0}));
+    stack_set_links(level, hash, ids_links(hash, 0, 0, (struct span_links){0}));
     if (unlikely(!waits_pass(&slot->waits, start)))
         start = settle(slot, start);
     show_level(&slot->stack, level, start);

@@ -57,18 +57,19 @@ static struct path_node *node_for(struct thread_slot *slot, const struct begin *
 }
 
 static void start_flight(struct flight *flight, const struct begin *begin, struct path_node *node,
-                         uint64_t family, struct stamp start)
+                         uint64_t trace_id, struct stamp start)
 {
-    const struct kin kin = ids_kin(begin->id, begin->parent_id, family, (struct kin){0});
+    const struct span_links links =
+        ids_links(begin->id, begin->parent_id, trace_id, (struct span_links){0});
     struct id_cache *const cache = begin->id ? ids_get_cache() : NULL;
-    flight_start(flight, node, stamp_on(start, node->key.clock), start.source, kin);
+    flight_start(flight, node, stamp_on(start, node->key.clock), start.source, links);
     if (cache)
-        ids_remember(cache, begin->id, node, flight->instance.start, kin.family);
+        ids_remember(cache, begin->id, node, flight->instance.start, links.trace_id);
 }
 
 /* A flight that is not counted has a null `node`, but needs an entry for its end to find. */
 static bool add_flight(const struct flight_place *place, const struct begin *begin,
-                       struct path_node *node, uint64_t family, struct stamp start,
+                       struct path_node *node, uint64_t trace_id, struct stamp start,
                        enum warning *cause)
 {
     if (*place->oldest && node && begin->key.kind == KIND_OVERLAPPED)
@@ -83,7 +84,7 @@ static bool add_flight(const struct flight_place *place, const struct begin *beg
     flight->frame_id = begin->frame_id;
     flight->instance = (struct task_instance){0};
     if (node)
-        start_flight(flight, begin, node, family, start);
+        start_flight(flight, begin, node, trace_id, start);
     return true;
 }
 
@@ -125,7 +126,7 @@ static void begin_on(const struct api_call *call, const struct begin *begin, str
     bool placed = flights_lock(&place, &begin->key, &cause);
     if (placed) {
         if (kind != KIND_FRAME || !end_last_frame(slot, &place, begin->frame_id))
-            placed = add_flight(&place, begin, node, named.family, start, &cause);
+            placed = add_flight(&place, begin, node, named.trace_id, start, &cause);
         flights_unlock(&place);
     }
     if (!placed && node)

@@ -77,7 +77,8 @@ static void begin_on(const struct api_call *call, const struct begin *begin, str
     const struct path_node *const parent = stack_context(&slot->stack, start.clock);
     const uint64_t id = id_hash(begin->id), parent_id = id_hash(begin->parent);
     const struct parent named = stack_find_parent(&slot->stack, parent_id);
-    const struct kin kin = ids_kin(id, parent_id, named.family, slot->stack.top->kin);
+    const struct span_links links =
+        ids_links(id, parent_id, named.trace_id, slot->stack.top->links);
     const struct node_key key = {
         .domain = domain,
         .name = begin->function ? name_of_function(begin->function) : name_of_string(begin->name),
@@ -89,10 +90,10 @@ static void begin_on(const struct api_call *call, const struct begin *begin, str
     const uint64_t now = start.clock ? 0 : waits_at_begin(&slot->waits, &slot->stack, ticks_now());
     if (start.source == STAMP_NOW)
         start = (struct stamp){.value = now, .source = STAMP_READ};
-    stack_push(&slot->stack, node, domain, id, kin, start);
+    stack_push(&slot->stack, node, domain, id, links, start);
     fibers_note_begin(slot->stack.top, slot->stack.top->start);
     if (cache)
-        ids_remember(cache, id, node, slot->stack.top->start, kin.family);
+        ids_remember(cache, id, node, slot->stack.top->start, links.trace_id);
     if (!start.clock)
         waits_allow_for(&slot->waits, &slot->stack, slot->stack.top, start.value, now);
     if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, slot->stack.top - 1, start, now))
@@ -189,7 +190,7 @@ static void end_on(const struct api_call *call, const __itt_domain *domain, stru
         .unnested = !ends_nested(slot, level, end, now),
         .tags = finish_tags(slot, level),
         .measures = has_measures ? &measures : NULL,
-        .kin = level->kin,
+        .links = level->links,
     };
     if (instance.node)
         record_if_slow(&slot->rings, &instance, end);

@@ -1,0 +1,66 @@
+/*
+ * Chooses the slow instances to retain, in one table for the whole process.
+ *
+ * A row retains its three slowest instances. Of the others it retains the slowest of the present
+ * period, which lasts about two minutes, and the slowest of the period before if that was slower.
+ * When the table is full, the shortest instance of any row is evicted.
+ *
+ * Each node caches the duration that an instance must exceed, its slow threshold, so an ordinary
+ * end only makes two comparisons. Entries are claimed by compare-and-swap, with no lock.
+ */
+#pragma once
+
+#include "collector/base/compiler.h"
+#include "collector/core/open_lists.h"
+#include "collector/core/pair_list.h"
+#include "collector/core/path_node.h"
+#include "segment/slow_layout.h"
+
+/* The benchmark builds a collector without slow instances, to measure what they cost. */
+#ifndef SLOW_IS_KEPT
+#define SLOW_IS_KEPT 1
+#endif
+
+/* What one slot needs in order to write to the table. */
+struct slow_writer {
+    struct seg_slot *slot;
+    uint64_t retained_until; /* the latest end of a retained instance that may have nested tasks */
+    uint64_t offers_due;     /* see budget_spend */
+};
+
+/* Whether an instance that ends at `now`, in ticks, should go to slow_offer. Few do. */
+static ALWAYS_INLINE bool slow_may_retain(const struct path_node *node, uint64_t duration,
+                                          uint64_t now)
+{
+    return SLOW_IS_KEPT &&
+           unlikely(duration > node->slow_threshold || now >= node->slow_threshold_expiry);
+}
+
+struct slow_candidate {
+    struct path_node *node;
+    struct span_copy span;
+    const struct pair_list *metadata;    /* or null */
+    const struct seg_measures *measures; /* or null */
+    bool is_given;                       /* the program gave its start or its end */
+};
+
+/*
+ * Retains the instance if it is slow enough, and sets the node's slow threshold. Call this while
+ * the task still shows as open, so that other threads always find the task open or retained.
+ */
+void slow_offer(struct slow_writer *writer, const struct slow_candidate *candidate, uint64_t now);
+
+/* Visits the retained instances that ended at `since` or later. */
+void slow_visit(uint64_t since, open_visitor *visit, void *context);
+
+/* These three tell readers that descendants may have been lost without being counted. */
+
+/* Descendants of the task that began at `start` got no buffer. */
+void slow_note_loss(uint64_t start);
+/* A span with a trace id has just been recorded without its links, for want of memory. */
+void slow_note_unlinked(void);
+/* A ring is overwriting spans that have trace ids. */
+void slow_note_evicted_links(const struct span_summary *summary);
+
+/* Stores the name of the slot's thread, which must be the caller or have exited. */
+void slow_store_thread_name(const struct seg_slot *slot, _Atomic uint64_t words[SEG_NAME_WORDS]);
