@@ -32,23 +32,23 @@ bool directories_add(struct map *directories, const char *path, enum retention r
 
 void directories_prune(struct map *directories)
 {
-    for (struct directory *each = map_first(directories), *next; each; each = next) {
-        next = map_next(each);
-        if (!each->is_used && each->retention) {
-            retention_end(dirfd(each->listing));
-            each->needs_sweep = true;
+    for (struct directory *directory = map_first(directories), *next; directory; directory = next) {
+        next = map_next(directory);
+        if (!directory->is_used && directory->retention) {
+            retention_end(dirfd(directory->listing));
+            directory->needs_sweep = true;
         }
-        if (each->needs_sweep)
-            seg_sweep(dirfd(each->listing),
+        if (directory->needs_sweep)
+            seg_sweep(dirfd(directory->listing),
                       &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .look_at = UINT_MAX});
-        each->needs_sweep = false;
-        if (each->is_used) {
-            each->is_used = false;
+        directory->needs_sweep = false;
+        if (directory->is_used) {
+            directory->is_used = false;
             continue;
         }
-        closedir(each->listing);
-        free(each->path);
-        map_remove(directories, each);
+        closedir(directory->listing);
+        free(directory->path);
+        map_remove(directories, directory);
     }
 }
 
@@ -79,8 +79,8 @@ bool directory_may_have_changed(struct directory *directory)
 
 bool directory_has_overflowed(struct directory *directory)
 {
-    const int64_t before_ns = directory->polled_ns;
-    directory->polled_ns = read_modified_ns(directory);
-    return directory->retention && before_ns && before_ns != directory->polled_ns &&
+    const int64_t before_ns = directory->modified_at_poll_ns;
+    directory->modified_at_poll_ns = read_modified_ns(directory);
+    return directory->retention && before_ns && before_ns != directory->modified_at_poll_ns &&
            !retention_has_room(dirfd(directory->listing), true);
 }

@@ -1,6 +1,9 @@
 /*
- * The directories in which segments are looked for. Each is held open, because the path to one in a
- * container leads through a process, and is gone when that process is.
+ * The directories in which the watcher looks for segments. Each is held open, because the path to a
+ * directory in a container leads through /proc/PID/root, and is gone when that process is.
+ *
+ * While we hold a directory with retention, processes that exit leave their segments there for us,
+ * so that even brief ones are seen. Sweeping removes the segments that nobody waits for.
  */
 #pragma once
 
@@ -22,14 +25,14 @@ struct directory {
     bool is_used; /* to be set before each directories_prune, if it is to stay */
     bool needs_sweep;
     enum retention retention;
-    int64_t modified_ns;
+    int64_t modified_ns; /* as of the last directory_may_have_changed */
     bool was_changing;
-    int64_t polled_ns; /* when it had last been modified, as of the last poll */
+    int64_t modified_at_poll_ns; /* as of the last directory_has_overflowed */
 };
 
-/* The map holds a struct directory for each key.  Returns false, with errno set, on failure. */
+/* The map holds a struct directory for each key. Returns false, with errno set, on failure. */
 bool directories_add(struct map *directories, const char *path, enum retention retention);
-/* Sweeps those that need it, and closes those not added or marked as used since the last call. */
+/* Sweeps the directories that need it, and closes any not added or used since the last call. */
 void directories_prune(struct map *directories);
 void directories_free(struct map *directories);
 

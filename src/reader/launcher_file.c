@@ -10,61 +10,62 @@
 #include "segment/files.h"
 #include "util/alloc.h"
 
-bool claim_make(struct claim *claim, const char *dir)
+bool claim_make(struct claim *file, const char *dir)
 {
     static const struct seg_failures none;
     char name[SEG_NAME_BYTES];
-    *claim = (struct claim){.id = seg_random_id()};
-    seg_file_name(name, SEG_FILE_LAUNCHER, claim->id);
+    *file = (struct claim){.id = seg_random_id()};
+    seg_file_name(name, SEG_FILE_LAUNCHER, file->id);
     char *const path = xprintf("%s/%s", dir, name);
-    claim->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (claim->fd < 0) {
+    file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (file->fd < 0) {
         free(path);
         return false;
     }
-    claim->path = path;
+    file->path = path;
 
     /*
-     * All may read it, since a descendant may have dropped its privileges when it looks. The table
-     * is really written, so that it has its page before the directory fills up.
+     * All may read it, since a descendant may have dropped its privileges by then. The table is
+     * written now, so that it has its page before the directory fills up. A short write sets no
+     * errno.
      */
     errno = ENOSPC;
-    return fchmod(claim->fd, 0644) == 0 && flock(claim->fd, LOCK_EX) == 0 &&
-           write(claim->fd, &none, sizeof none) == sizeof none;
+    return fchmod(file->fd, 0644) == 0 && flock(file->fd, LOCK_EX) == 0 &&
+           write(file->fd, &none, sizeof none) == sizeof none;
 }
 
-void claim_read_failures(const struct claim *claim, struct seg_failures *failures)
+void launcher_file_read_failures(const struct claim *file, struct seg_failures *failures)
 {
-    if (pread(claim->fd, failures, sizeof *failures, 0) != sizeof *failures)
+    if (pread(file->fd, failures, sizeof *failures, 0) != sizeof *failures)
         *failures = (struct seg_failures){0};
 }
 
-/* Every layout has had the launcher's id among its first words, and the id is random. */
-bool claim_is_named_in(const struct claim *claim, int dir_fd, const char *name)
+/* Every version of the segment has the launcher's random id among its first words. */
+bool launcher_file_is_named_in(const struct claim *file, int dir_fd, const char *name)
 {
     uint64_t words[8];
     const int fd = seg_file_open(dir_fd, name);
     if (fd < 0)
         return false;
     const bool is_named = read(fd, words, sizeof words) == sizeof words &&
-                          memmem(words, sizeof words, &claim->id, sizeof claim->id);
+                          memmem(words, sizeof words, &file->id, sizeof file->id);
     close(fd);
     return is_named;
 }
 
-void claim_release(struct claim *claim)
+void claim_release(struct claim *file)
 {
-    if (claim->path) {
-        unlink(claim->path);
-        flock(claim->fd, LOCK_UN);
+    if (file->path) {
+        unlink(file->path);
+        flock(file->fd, LOCK_UN);
     }
-    free(claim->path);
-    claim->path = NULL;
+    free(file->path);
+    file->path = NULL;
 }
 
-void claim_close(struct claim *claim)
+void claim_close(struct claim *file)
 {
-    claim_release(claim);
-    if (claim->fd >= 0)
-        close(claim->fd);
+    claim_release(file);
+    if (file->fd >= 0)
+        close(file->fd);
 }

@@ -1,6 +1,8 @@
 /*
- * A launcher's claim on the segments of its descendants: a locked file in their directory. While it
- * is locked they leave their segments for us to read, and those that get none say so in it.
+ * The file that itt-top keeps locked beside the segments while it runs a command. The command's
+ * processes learn its id from their environment. While it is locked, they leave their segments for
+ * us to read and remove. It holds a table in which they count the segments that they made, and
+ * report those that they could not make.
  */
 #pragma once
 
@@ -15,10 +17,10 @@ struct claim {
 };
 
 /* Returns false, with errno set, on failure. Release and close it either way. */
-bool claim_make(struct claim *claim, const char *dir);
-void claim_read_failures(const struct claim *claim, struct seg_failures *failures);
+bool claim_make(struct claim *file, const char *dir);
+void launcher_file_read_failures(const struct claim *file, struct seg_failures *failures);
 /* Whether a segment is a descendant's, even if we cannot read its layout. */
-bool claim_is_named_in(const struct claim *claim, int dir_fd, const char *name);
+bool launcher_file_is_named_in(const struct claim *file, int dir_fd, const char *name);
 /* Descendants that still live go back to removing their own segments. */
-void claim_release(struct claim *claim);
-void claim_close(struct claim *claim);
+void claim_release(struct claim *file);
+void claim_close(struct claim *file);

@@ -4,7 +4,7 @@
 
 enum { MAX_NAMED_FILES = 64, MAX_CAUSES = 32 };
 
-struct uncollected {
+struct uncollected_sum {
     uint64_t processes;
     int32_t first_pid;
 };
@@ -38,20 +38,14 @@ bool losses_add_failures(struct losses *losses, const struct seg_failures *failu
         if (map_count(&losses->uncollected) >= MAX_CAUSES &&
             !MAP_FIND(void, &losses->uncollected, error))
             error = EIO;
-        struct uncollected *const sum = MAP_GET(struct uncollected, &losses->uncollected, error);
+        struct uncollected_sum *const sum =
+            MAP_GET(struct uncollected_sum, &losses->uncollected, error);
         sum->first_pid = sum->processes ? sum->first_pid : failure->first_pid;
         sum->processes += processes - counted->processes[i];
         counted->processes[i] = processes;
         found = true;
     }
     return found;
-}
-
-void losses_count_lost(struct losses *losses, const struct obstacles *obstacles, uint64_t made)
-{
-    const uint64_t explained = losses->found + losses->unreadable.count + losses->more_unreadable +
-                               losses->missed + obstacles->unopened + obstacles->forbidden;
-    losses->lost = made > explained && !obstacles->dir_error ? made - explained : 0;
 }
 
 const char *losses_advice(int error)
@@ -88,41 +82,45 @@ static const char *explain_failure(int error)
     }
 }
 
-/* Takes the message. */
-static void add(problem_list *list, enum problem_kind kind, uint64_t count, char *message)
+/* Frees the message. A problem with a count of zero is left out. */
+static void add_problem(problem_list *list, enum problem_kind kind, uint64_t count, char *message)
 {
     problems_set(list, &(struct problem){kind, count, message});
     free(message);
 }
 
-static problem_list describe(const struct losses *losses, const struct obstacles *obstacles,
-                             const char *dir)
+static problem_list describe(const struct losses *losses, const char *dir)
 {
+    const struct open_failures *const now = &losses->now;
     problem_list list = {0};
     VEC_EACH (message, &losses->unreadable)
-        add(&list, PROBLEM_UNREADABLE, 1, xstrcopy(*message));
-    add(&list, PROBLEM_UNREADABLE, losses->more_unreadable,
+        add_problem(&list, PROBLEM_UNREADABLE, 1, xstrcopy(*message));
+    add_problem(
+        &list, PROBLEM_UNREADABLE, losses->more_unreadable,
         xstrcopy("more segments than those named could not be read; 'itt-top clean' removes those "
                  "of dead processes"));
-    add(&list, PROBLEM_UNREADABLE, obstacles->unopened + losses->missed,
-        xprintf("segments could not be opened, so their processes are missing: %s%s",
-                strerror(losses->open_error), losses_advice(losses->open_error)));
-    add(&list, PROBLEM_UNREADABLE, obstacles->dir_error != 0,
-        xprintf("cannot look for processes in %s: %s%s", dir, strerror(obstacles->dir_error),
-                losses_advice(obstacles->dir_error)));
-    add(&list, PROBLEM_OTHER_USERS, obstacles->forbidden,
-        xprintf("%zu segment%s of other users could not be read; use sudo to see them",
-                obstacles->forbidden, plural(obstacles->forbidden)));
-    add(&list, PROBLEM_LOST_PROCESSES, losses->lost,
+    add_problem(&list, PROBLEM_UNREADABLE, now->unopened + losses->missed,
+                xprintf("segments could not be opened, so their processes are missing: %s%s",
+                        strerror(losses->open_error), losses_advice(losses->open_error)));
+    add_problem(&list, PROBLEM_UNREADABLE, now->dir_error != 0,
+                xprintf("cannot look for processes in %s: %s%s", dir, strerror(now->dir_error),
+                        losses_advice(now->dir_error)));
+    add_problem(&list, PROBLEM_OTHER_USERS, now->forbidden,
+                xprintf("%zu segment%s of other users could not be read; use sudo to see them",
+                        now->forbidden, plural(now->forbidden)));
+    add_problem(
+        &list, PROBLEM_LOST_PROCESSES, losses->lost,
         xprintf("the segments of processes were removed before they could be read, so their tasks "
                 "are missing; keep %s less than half full, and keep cleaners such as systemd's "
                 "RemoveIPC away from it",
                 dir));
-    add(&list, PROBLEM_LOST_PROCESSES, losses->has_overflowed && !losses->lost,
+    add_problem(
+        &list, PROBLEM_LOST_PROCESSES, losses->has_overflowed && !losses->lost,
         xstrcopy("brief processes may be missing, because their directory was too full for their "
                  "segments to wait in; use a shorter --delay, or a larger ITT_TOP_DIR"));
-    MAP_EACH (struct uncollected, sum, &losses->uncollected)
-        add(&list, PROBLEM_NOT_COLLECTED, sum->processes,
+    MAP_EACH (struct uncollected_sum, sum, &losses->uncollected)
+        add_problem(
+            &list, PROBLEM_NOT_COLLECTED, sum->processes,
             xprintf("process %d could not make a segment in %s, so its tasks are missing: %s",
                     sum->first_pid, dir, explain_failure(*(const int *)map_key(sum))));
     return list;
@@ -136,12 +134,13 @@ static bool is_listed(const problem_list *list, const struct problem *problem)
     return false;
 }
 
-void losses_tell(struct losses *losses, const struct obstacles *obstacles, const char *dir,
-                 const struct sink *sink)
+void losses_tell(struct losses *losses, uint64_t made, const char *dir, const struct sink *sink)
 {
-    if (obstacles->open_error)
-        losses->open_error = obstacles->open_error;
-    const problem_list now = describe(losses, obstacles, dir);
+    const uint64_t explained = losses->found + losses->unreadable.count + losses->more_unreadable +
+                               losses->missed + losses->now.unopened + losses->now.forbidden;
+    losses->lost = made > explained && !losses->now.dir_error ? made - explained : 0;
+
+    const problem_list now = describe(losses, dir);
     VEC_EACH (old, &losses->problems)
         if (!is_listed(&now, old))
             sink_tell_problem(sink, &(struct problem){old->kind, 0, old->message});

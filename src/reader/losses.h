@@ -1,29 +1,34 @@
-/* Keeps count of what the watcher could not see, and puts it into words as problems. */
+/*
+ * Counts the processes that the watcher could not see, and reports them to a sink as problems. A
+ * process may have failed to make a segment, its segment may be unreadable, or the segment may have
+ * been removed before we found it.
+ */
 #pragma once
 
 #include "model/data/update.h"
 #include "segment/failures.h"
 #include "util/map.h"
 
-/* How much of one table of failures has been counted. */
+/* How much of one struct seg_failures has been counted. */
 struct counted_failures {
     uint64_t processes[SEG_FAILURE_CAUSES];
-    uint64_t made; /* of its census */
+    uint64_t made; /* segments */
 };
 
-/* What a poll could not get at, and the next will try again. */
-struct obstacles {
-    size_t forbidden, unopened; /* segments */
-    int open_error, dir_error;  /* errno, or zero */
+/* What the present poll could not open. The next poll will try again. */
+struct open_failures {
+    size_t forbidden, unopened; /* segments of other users, and those that failed otherwise */
+    int dir_error;              /* errno, or zero */
 };
 
 struct losses {
-    strings unreadable;     /* a message for each of the first files */
+    struct open_failures now;
+    strings unreadable;     /* a message for each of the first files that are damaged */
     size_t more_unreadable; /* the rest of them */
     struct map uncollected; /* by errno: processes that could make no segment */
     size_t missed;          /* segments that went away before we could open them */
-    int open_error;         /* the newest reason why one could not be opened */
-    uint64_t made, found;   /* segments that the tables count, and those of them that we opened */
+    int open_error;         /* the newest reason why a segment could not be opened */
+    uint64_t made, found;   /* segments that the tables count, and how many of those we opened */
     uint64_t lost;          /* the rest, which no other problem explains */
     bool has_overflowed;    /* a directory had no room to retain segments */
     problem_list problems;  /* as last told */
@@ -34,13 +39,12 @@ void losses_add_unreadable(struct losses *losses, const char *path, const char *
 bool losses_add_failures(struct losses *losses, const struct seg_failures *failures,
                          struct counted_failures *counted);
 
-/* Sets `lost`. `made` must be from before the last search, so that it has only what was there. */
-void losses_count_lost(struct losses *losses, const struct obstacles *obstacles, uint64_t made);
-
-/* Tells the sink of each problem that is new, has changed or is over. */
-void losses_tell(struct losses *losses, const struct obstacles *obstacles, const char *dir,
-                 const struct sink *sink);
+/*
+ * Sets `lost`, and tells the sink of each problem that is new, has changed or is over. `made` must
+ * have been read before the last scan, so that it counts only segments which the scan could find.
+ */
+void losses_tell(struct losses *losses, uint64_t made, const char *dir, const struct sink *sink);
 void losses_free(struct losses *losses);
 
-/* The way out when the viewer itself is refused with this errno: "; raise ...", or nothing. */
+/* Advice for when the viewer itself fails with this errno: "; raise ...", or "". */
 const char *losses_advice(int error);

@@ -2,21 +2,21 @@
 
 #include "segment/files.h"
 
-struct member {
+struct tree_member {
     int64_t start_boot_ns; /* tells it from an earlier process with its PID; zero if unknown */
-    unsigned looks, updates_gone;
+    unsigned updates_alive, updates_gone;
     pid_t ppid;
     bool has_published;
-    char *dir;
+    char *dir; /* of its segment, or null */
 };
 
-/* A process may load the collector late, but reading a large map every second would be costly. */
-enum { EAGER_LOOKS = 4, LOOK_EVERY = 5 };
+/* A process may load the collector late, but reading a large `maps` file every second is costly. */
+enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
 /* A dead member is remembered for a while, since a daemon names it as the one that forked it. */
 enum { REMEMBERED_UPDATES = 600 };
 
 /* Finds the directory of a segment that the process has mapped, by a path that we can follow. */
-static void locate(struct member *member, pid_t pid)
+static void find_directory(struct tree_member *member, pid_t pid)
 {
     strings files = procfs_mapped_files(pid);
     VEC_EACH (path, &files) {
@@ -27,21 +27,21 @@ static void locate(struct member *member, pid_t pid)
     strings_free(&files);
 }
 
-static void forget(struct family *family, struct member *member)
+static void remove_member(struct process_tree *tree, struct tree_member *member)
 {
     free(member->dir);
-    map_remove(&family->members, member);
+    map_remove(&tree->members, member);
 }
 
-static void add_descendants(struct family *family)
+static void add_descendants(struct process_tree *tree)
 {
-    struct map *const members = &family->members;
-    process_list all = procfs_parentage(&family->everyone);
+    struct map *const members = &tree->members;
+    process_list all = procfs_parentage(&tree->all_processes);
     VEC_EACH (process, &all) {
-        struct member *const member = MAP_FIND(struct member, members, process->pid);
+        struct tree_member *const member = MAP_FIND(struct tree_member, members, process->pid);
         if (member && member->start_boot_ns &&
             member->start_boot_ns != process->status.start_boot_ns)
-            forget(family, member);
+            remove_member(tree, member);
     }
     for (size_t before = 0; before != map_count(members);) {
         before = map_count(members);
@@ -49,7 +49,7 @@ static void add_descendants(struct family *family)
             if (!MAP_FIND(void, members, process->status.ppid) &&
                 !MAP_FIND(void, members, process->pid))
                 continue;
-            struct member *const member = MAP_GET(struct member, members, process->pid);
+            struct tree_member *const member = MAP_GET(struct tree_member, members, process->pid);
             member->start_boot_ns = process->status.start_boot_ns;
             member->ppid = process->status.ppid;
             member->updates_gone = 0;
@@ -58,76 +58,76 @@ static void add_descendants(struct family *family)
     vec_free(&all);
 }
 
-void family_add_root(struct family *family, pid_t pid)
+void process_tree_add_root(struct process_tree *tree, pid_t pid)
 {
-    MAP_GET(struct member, &family->members, pid);
+    MAP_GET(struct tree_member, &tree->members, pid);
 }
 
-void family_update(struct family *family)
+void process_tree_update(struct process_tree *tree)
 {
-    MAP_EACH (struct member, member, &family->members)
+    MAP_EACH (struct tree_member, member, &tree->members)
         member->updates_gone++;
-    add_descendants(family);
+    add_descendants(tree);
 
-    strings_free(&family->dirs);
-    for (struct member *member = map_first(&family->members), *next; member; member = next) {
+    strings_free(&tree->dirs);
+    for (struct tree_member *member = map_first(&tree->members), *next; member; member = next) {
         next = map_next(member);
         if (member->updates_gone > REMEMBERED_UPDATES) {
-            forget(family, member);
+            remove_member(tree, member);
         } else if (!member->updates_gone) {
-            const unsigned looks = member->looks++;
-            if (!member->dir && (looks < EAGER_LOOKS || looks % LOOK_EVERY == 0))
-                locate(member, *(const pid_t *)map_key(member));
+            const unsigned age = member->updates_alive++;
+            if (!member->dir && (age < FIRST_SEARCHES || age % SEARCH_EVERY == 0))
+                find_directory(member, *(const pid_t *)map_key(member));
             if (member->dir)
-                vec_push(&family->dirs, xstrcopy(member->dir));
+                vec_push(&tree->dirs, xstrcopy(member->dir));
         }
     }
 }
 
-void family_free(struct family *family)
+void process_tree_free(struct process_tree *tree)
 {
-    MAP_EACH (struct member, member, &family->members)
+    MAP_EACH (struct tree_member, member, &tree->members)
         free(member->dir);
-    map_free(&family->members);
-    map_free(&family->everyone);
-    strings_free(&family->dirs);
+    map_free(&tree->members);
+    map_free(&tree->all_processes);
+    strings_free(&tree->dirs);
 }
 
-static bool was_member(const struct family *family, pid_t pid, const struct lineage *lineage)
+static bool was_member(const struct process_tree *tree, pid_t pid, const struct lineage *lineage)
 {
-    const struct member *const member = MAP_FIND(struct member, &family->members, pid);
+    const struct tree_member *const member = MAP_FIND(struct tree_member, &tree->members, pid);
     return member && member->start_boot_ns <= lineage->start_boot_ns;
 }
 
-bool family_adopt(struct family *family, const struct lineage *lineage)
+bool process_tree_adopt(struct process_tree *tree, const struct lineage *lineage)
 {
-    pid_t through = was_member(family, lineage->pid, lineage) ? lineage->pid : lineage->ppid;
-    for (size_t next = 0; !was_member(family, through, lineage); next++) {
+    pid_t ancestor = was_member(tree, lineage->pid, lineage) ? lineage->pid : lineage->ppid;
+    for (size_t next = 0; !was_member(tree, ancestor, lineage); next++) {
         if (next == LENGTH(lineage->ancestors))
             return false;
-        through = lineage->ancestors[next];
+        ancestor = lineage->ancestors[next];
     }
 
-    struct member *member = MAP_FIND(struct member, &family->members, through);
+    struct tree_member *member = MAP_FIND(struct tree_member, &tree->members, ancestor);
     while (member && !member->has_published) {
         member->has_published = true;
-        member = MAP_FIND(struct member, &family->members, member->ppid);
+        member = MAP_FIND(struct tree_member, &tree->members, member->ppid);
     }
     if (lineage->pid)
-        MAP_GET(struct member, &family->members, lineage->pid)->has_published = true;
+        MAP_GET(struct tree_member, &tree->members, lineage->pid)->has_published = true;
     return true;
 }
 
-bool family_includes(const struct family *family, pid_t pid)
+bool process_tree_includes(const struct process_tree *tree, pid_t pid)
 {
-    for (struct task_status status; !MAP_FIND(void, &family->members, pid); pid = status.ppid)
+    for (struct task_status status; !MAP_FIND(void, &tree->members, pid); pid = status.ppid)
         if (!procfs_status(pid, 0, &status))
             return false;
     return true;
 }
 
-bool family_has_published(const struct family *family, pid_t pid)
+bool family_has_published(const struct process_tree *tree, pid_t pid)
 {
-    const struct member *const member = MAP_FIND(struct member, &family->members, pid);
+    const struct tree_member *const member = MAP_FIND(struct tree_member, &tree->members, pid);
     return member && member->has_published;
 }

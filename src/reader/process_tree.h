@@ -1,24 +1,27 @@
-/* Some processes and their descendants, and the directories in which they publish. */
+/*
+ * The processes that -p names, or the launcher itself, with all their descendants. It also finds
+ * the directories that hold their segments, which may be in a container.
+ */
 #pragma once
 
 #include "reader/system/process_origin.h"
 #include "reader/system/procfs.h"
 #include "util/map.h"
 
-struct family {
-    struct map members;  /* by PID */
-    struct map everyone; /* see procfs_parentage */
-    strings dirs;        /* of the living members' segments, by paths that we can follow */
+struct process_tree {
+    struct map members;       /* by PID */
+    struct map all_processes; /* the cache of procfs_parentage */
+    strings dirs;             /* of the living members' segments, by paths that we can follow */
 };
 
-void family_add_root(struct family *family, pid_t pid);
+void process_tree_add_root(struct process_tree *tree, pid_t pid);
 /* Adds the living descendants, and looks for their directories. */
-void family_update(struct family *family);
-void family_free(struct family *family);
+void process_tree_update(struct process_tree *tree);
+void process_tree_free(struct process_tree *tree);
 
-/* Whether a segment is a member's. If it is a descendant's, that process joins. */
-bool family_adopt(struct family *family, const struct lineage *lineage);
+/* Whether a segment belongs to a member or to a descendant, which then becomes a member. */
+bool process_tree_adopt(struct process_tree *tree, const struct lineage *lineage);
 /* Whether a living process is a member, or descends from one. */
-bool family_includes(const struct family *family, pid_t pid);
+bool process_tree_includes(const struct process_tree *tree, pid_t pid);
 /* Whether a segment of this member, or of one of its descendants, has been adopted. */
-bool family_has_published(const struct family *family, pid_t pid);
+bool family_has_published(const struct process_tree *tree, pid_t pid);

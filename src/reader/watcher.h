@@ -1,4 +1,11 @@
-/* Finds the segments of the processes that are wanted, as they come and go, and polls them. */
+/*
+ * The watcher is the live source of updates. At each poll it scans directories for segment files,
+ * chooses those of the processes that are wanted, and has reader/decode turn each into an update
+ * for a sink. It also runs the sampler, and reports the processes that it could not see.
+ *
+ * A watcher that has a launcher file belongs to `itt-top -- COMMAND`. It wants only that command's
+ * processes, and removes their files once they have ended.
+ */
 #pragma once
 
 #include "reader/launcher_file.h"
@@ -8,32 +15,29 @@
 
 struct watch {
     const char *dir;
-    pids pids;                 /* these and their descendants; if none, everyone */
-    const struct claim *claim; /* if not null, only our descendants, whose files we remove */
-    bool leftovers;            /* also those that were dead before we came */
+    pids pids;                 /* watch these and their descendants; if none, every process */
+    const struct claim *claim; /* if not null, watch only our own descendants */
+    bool leftovers;            /* also read processes that had ended before the first poll */
     size_t span_budget;        /* for one moment, over all processes */
     struct catalog *catalog;
-    /* We will poll again, so collectors wake from standby, and brief processes leave their files.
-     */
-    bool wakes;
+    bool wakes; /* we will poll again, so wake collectors from standby, and retain segments */
 };
 
 struct watcher {
     struct watch watch;
     struct map directories;
-    struct map files;  /* struct file, by name and inode */
-    struct map chosen; /* a pointer to the struct file, by the id of its segment */
-    struct family family;
-    int64_t opened_boot_ns, family_updated_ns;
+    struct map files;   /* struct segment_file, by name and inode */
+    struct map watched; /* a pointer to the struct segment_file, by the id of its segment */
+    struct process_tree family;
+    int64_t opened_boot_ns, tree_updated_ns;
     struct update update;
-    struct sampler *sampler;       /* its rate may be set at any time */
-    unsigned long polls, searches; /* each poll begins with a search for files */
+    struct sampler *sampler;    /* its rate may be set at any time */
+    unsigned long polls, scans; /* a scan starts each poll, and may also come between polls */
 
     size_t seen, alive; /* processes */
-    struct obstacles obstacles;
     struct losses losses;
-    struct counted_failures counted; /* of the claim */
-    bool has_lost;
+    struct counted_failures counted; /* of the launcher file */
+    bool has_lost;                   /* a process that was asked for, wholly or in part */
 };
 
 /* What `watch` points to must outlive it. */

@@ -17,7 +17,7 @@ static bool has_memory(pid_t tid)
     return readlink(format_word("/proc/%d/exe", tid).text, &first, 1) == 1;
 }
 
-pid_t maps_live_thread(pid_t pid)
+pid_t process_live_thread(pid_t pid)
 {
     DIR *const dir =
         has_memory(pid) || errno != ENOENT ? NULL : opendir(format_word("/proc/%d/task", pid).text);
@@ -36,7 +36,8 @@ static bool is_file(const struct maps_entry *entry)
                                  : strcmp(entry->path, "[vdso]") == 0;
 }
 
-static void keep_if_code(code_maps *maps, struct code_map *map)
+/* Adds the map to the list if it has any code, and clears it. */
+static void finish_map(code_maps *maps, struct code_map *map)
 {
     if (map->end)
         vec_push(maps, *map);
@@ -71,8 +72,8 @@ static code_maps join_entries(struct maps_reader *reader, int64_t now_ns)
         if (continues && anonymous.start == file_end)
             add_code(&file, anonymous.start, anonymous.end, anonymous.start - file.base);
         else if (anonymous.end) {
-            keep_if_code(&maps, &file);
-            keep_if_code(&maps, &anonymous);
+            finish_map(&maps, &file);
+            finish_map(&maps, &anonymous);
         }
         anonymous = (struct code_map){0};
         if (!is_file(&entry)) {
@@ -80,7 +81,7 @@ static code_maps join_entries(struct maps_reader *reader, int64_t now_ns)
             continue;
         }
         if (!continues || !file.path) {
-            keep_if_code(&maps, &file);
+            finish_map(&maps, &file);
             file = (struct code_map){.base = entry.offset ? 0 : entry.start,
                                      .base_end = entry.offset ? 0 : entry.end,
                                      .device = entry.device,
@@ -93,15 +94,15 @@ static code_maps join_entries(struct maps_reader *reader, int64_t now_ns)
         if (entry.is_code)
             add_code(&file, entry.start, entry.end, entry.offset);
     }
-    keep_if_code(&maps, &file);
-    keep_if_code(&maps, &anonymous);
+    finish_map(&maps, &file);
+    finish_map(&maps, &anonymous);
     return maps;
 }
 
-code_maps maps_read(pid_t pid)
+code_maps code_maps_read(pid_t pid)
 {
     char buffer[2 * PATH_MAX];
-    const struct word path = format_word("/proc/%d/maps", maps_live_thread(pid));
+    const struct word path = format_word("/proc/%d/maps", process_live_thread(pid));
     struct maps_reader reader = {open(path.text, O_RDONLY | O_CLOEXEC), buffer,
                                  .size = sizeof buffer};
     if (reader.fd < 0)
@@ -111,18 +112,18 @@ code_maps maps_read(pid_t pid)
     return maps;
 }
 
-void maps_free(code_maps *maps)
+void code_maps_free(code_maps *maps)
 {
     VEC_EACH (map, maps)
         free(map->path);
     vec_free(maps);
 }
 
-size_t maps_copy(pid_t pid, uint64_t address, void *into, size_t size)
+size_t process_memory_read(pid_t pid, uint64_t address, void *into, size_t size)
 {
     const struct iovec here = {into, size}, there = {(void *)(uintptr_t)address, size};
     ssize_t copied = process_vm_readv(pid, &here, 1, &there, 1, 0);
     if (copied < 0 && errno == ESRCH)
-        copied = process_vm_readv(maps_live_thread(pid), &here, 1, &there, 1, 0);
+        copied = process_vm_readv(process_live_thread(pid), &here, 1, &there, 1, 0);
     return copied > 0 ? (size_t)copied : 0;
 }

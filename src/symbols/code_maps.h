@@ -1,4 +1,4 @@
-/* Where a live process has code, from /proc/PID/maps, and what its memory holds. */
+/* Where a live process has code, from /proc/PID/maps, and reading its memory. */
 #pragma once
 
 #include <sys/types.h>
@@ -18,12 +18,14 @@ struct code_map {
 
 typedef VEC(struct code_map) code_maps;
 
-/* The id under which /proc shows a process's memory and files: its main thread may have ended. */
-pid_t maps_live_thread(pid_t pid);
+/*
+ * The id under which /proc shows a process's memory and files, even if its main thread has ended.
+ */
+pid_t process_live_thread(pid_t pid);
 
 /* By address. Empty if the process is gone, or may not be read. */
-code_maps maps_read(pid_t pid);
-void maps_free(code_maps *maps);
+code_maps code_maps_read(pid_t pid);
+void code_maps_free(code_maps *maps);
 
 /* Copies up to the first page that cannot be read, and gives the size. Sets errno if that is 0. */
-size_t maps_copy(pid_t pid, uint64_t address, void *into, size_t size);
+size_t process_memory_read(pid_t pid, uint64_t address, void *into, size_t size);

@@ -13,33 +13,33 @@
 #include "segment/terms.h"
 #include "util/vec.h"
 
-struct demangled {
+struct demangled_name {
     jmp_buf too_long;
     size_t length;
     char text[LIMIT_NAME_BYTES + 1];
 };
 
 /* A short symbol can expand without limit. The demanglers allocate nothing, so we may jump out. */
-static void take_piece(const char *piece, size_t length, void *context)
+static void append_text(const char *text, size_t length, void *context)
 {
-    struct demangled *const name = context;
+    struct demangled_name *const name = context;
     const size_t taken = MIN(length, LIMIT_NAME_BYTES - name->length);
-    memcpy(name->text + name->length, piece, taken);
+    memcpy(name->text + name->length, text, taken);
     name->length += taken;
     if (taken < length)
         longjmp(name->too_long, 1);
 }
 
-static bool demangle_into(struct demangled *name, const char *symbol, enum name_form form)
+static bool demangle_into(struct demangled_name *name, const char *symbol, enum name_form form)
 {
     name->length = 0;
     if (setjmp(name->too_long))
         return true;
-    if (rust_demangle_callback(symbol, form == NAME_FULL ? DMGL_VERBOSE : 0, take_piece, name))
+    if (rust_demangle_callback(symbol, form == NAME_FULL ? DMGL_VERBOSE : 0, append_text, name))
         return true;
     name->length = 0;
     return cplus_demangle_v3_callback(symbol, DMGL_ANSI | (form == NAME_FULL ? DMGL_PARAMS : 0),
-                                      take_piece, name);
+                                      append_text, name);
 }
 
 /* Go's symbols have dots of their own, so only these words are taken for suffixes. */
@@ -96,7 +96,7 @@ static void demangle_fortran(char *symbol)
 
 char *demangle(const char *symbol, enum name_form form)
 {
-    static struct demangled name;
+    static struct demangled_name name;
     const size_t length =
         form == NAME_FULL ? length_before(symbol, clone_words) : demangle_stem_length(symbol);
     char *const plain = xprintf("%.*s", (int)MIN(length, LIMIT_NAME_BYTES), symbol);

@@ -1,4 +1,7 @@
-/* Turns the symbols of C++, Rust and Fortran into names, and drops the suffixes of clones. */
+/*
+ * Turns the symbols of C++, Rust and Fortran into names. It drops the suffixes of the clones that
+ * optimisers make of a function, such as `parse.cold`, so that a clone counts as its function.
+ */
 #pragma once
 
 #include <stddef.h>

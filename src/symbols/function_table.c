@@ -16,21 +16,22 @@ static uint32_t hash_more(uint32_t hash, const char *text, size_t length)
 }
 
 /*
- * Demangling a large library takes seconds, so namesakes are sought among the symbols themselves.
- * They start with the same identifiers: "mesh" and "refine" in _ZNK4mesh6refineEi.
+ * To name a function we must find the others that have the same short name. Demangling a large
+ * library takes seconds, so we compare the symbols' stems first: the identifiers that they start
+ * with, such as "mesh" and "refine" in _ZNK4mesh6refineEi.
  */
-struct stem {
+struct symbol_stem {
     uint32_t hash;    /* of those identifiers */
     const char *rest; /* what follows them in a symbol of C++; otherwise empty */
 };
 
-static struct stem stem_of(const char *symbol)
+static struct symbol_stem stem_of(const char *symbol)
 {
     enum { RUST_HASH_LENGTH = 17 };
     if (strncmp(symbol, "_R", 2) == 0)
-        return (struct stem){0, ""};
+        return (struct symbol_stem){0, ""};
     if (strncmp(symbol, "_Z", 2) != 0)
-        return (struct stem){hash_more(0, symbol, demangle_stem_length(symbol)), ""};
+        return (struct symbol_stem){hash_more(0, symbol, demangle_stem_length(symbol)), ""};
 
     uint32_t hash = 0;
     const char *at = symbol + 2 + strspn(symbol + 2, "Z");
@@ -45,11 +46,11 @@ static struct stem stem_of(const char *symbol)
         const size_t length = strtoul(at, &identifier, 10);
         if (strnlen(identifier, length) < length ||
             (length == RUST_HASH_LENGTH && *identifier == 'h'))
-            return (struct stem){hash, ""};
+            return (struct symbol_stem){hash, ""};
         hash = hash_more(hash, identifier, length);
         at = identifier + length;
     } while (is_nested);
-    return (struct stem){hash, at};
+    return (struct symbol_stem){hash, at};
 }
 
 /* Prefers `read` to `__read` and `__GI___libc_read`, and then the first in the table. */
@@ -62,18 +63,19 @@ static uint32_t rank_of(const char *symbol, const GElf_Sym *entry, int index)
 
 static int by_address_and_rank(const void *left, const void *right)
 {
-    const struct function *const a = left, *const b = right;
+    const struct function_symbol *const a = left, *const b = right;
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->rank, b->rank);
 }
 
-static void link_families(function_table *table)
+static void link_buckets(function_table *table)
 {
-    struct function **const newest = xzalloc(table->count + 1, sizeof(struct function *));
+    struct function_symbol **const newest =
+        xzalloc(table->count + 1, sizeof(struct function_symbol *));
     VEC_EACH (function, table) {
-        struct function **const known = &newest[function->family % table->count];
-        function->sibling = *known ? (*known)->sibling : function;
+        struct function_symbol **const known = &newest[function->stem_hash % table->count];
+        function->next_in_bucket = *known ? (*known)->next_in_bucket : function;
         if (*known)
-            (*known)->sibling = function;
+            (*known)->next_in_bucket = function;
         *known = function;
     }
     free(newest);
@@ -96,9 +98,9 @@ static void add_symbols(function_table *table, const struct image *image)
             continue;
         const bool is_static = GELF_ST_BIND(entry.st_info) == STB_LOCAL &&
                                GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
-        vec_push(table,
-                 (struct function){entry.st_value, entry.st_size, symbol, is_static ? file : NULL,
-                                   .family = stem_of(symbol).hash, rank_of(symbol, &entry, i)});
+        vec_push(table, (struct function_symbol){
+                            entry.st_value, entry.st_size, symbol, is_static ? file : NULL,
+                            .stem_hash = stem_of(symbol).hash, rank_of(symbol, &entry, i)});
     }
 }
 
@@ -110,12 +112,12 @@ function_table functions_read(const struct image *image, const struct image *mor
         add_symbols(&table, more);
     vec_sort(&table, by_address_and_rank);
 
-    size_t kept = 0;
+    size_t unique = 0;
     VEC_EACH (function, &table)
-        if (!kept || table.items[kept - 1].start != function->start)
-            table.items[kept++] = *function;
-    table.count = kept;
-    link_families(&table);
+        if (!unique || table.items[unique - 1].start != function->start)
+            table.items[unique++] = *function;
+    table.count = unique;
+    link_buckets(&table);
     return table;
 }
 
@@ -126,39 +128,40 @@ void functions_free(function_table *table)
     vec_free(table);
 }
 
-struct function *functions_find(const function_table *table, uint64_t address)
+struct function_symbol *functions_find(const function_table *table, uint64_t address)
 {
-    struct function *found = table->items;
+    struct function_symbol *found = table->items;
     for (size_t left = table->count; left > 1; left -= left / 2)
         found += found[left / 2].start <= address ? left / 2 : 0;
     return table->count && address - found->start < MAX(found->size, 1) ? found : NULL;
 }
 
-/* What a name is made of, from the least to the most. */
-enum detail { DETAIL_SHORT, DETAIL_PARAMETERS, DETAIL_FILE, DETAILS };
+/* How much a name says, from the shortest form to the longest. */
+enum name_detail { DETAIL_SHORT, DETAIL_PARAMETERS, DETAIL_FILE, DETAILS };
 
-struct member {
-    struct function *function;
+/* A function that may share its short name with others, and the names that it could have. */
+struct name_candidate {
+    struct function_symbol *function;
     char *names[DETAILS];
-    const struct claim *claims[DETAILS];
+    const struct name_use *uses[DETAILS];
 };
 
-/* The first member to want a name, and whether a different function wants it too. */
-struct claim {
-    const struct member *first;
-    bool is_contested;
+/* The first candidate to want a name, and whether a different function wants it too. */
+struct name_use {
+    const struct name_candidate *first;
+    bool is_ambiguous;
 };
 
 /* The compiler splits and specialises a function into clones such as `parse.cold`. */
-static bool is_clone(const struct function *function)
+static bool is_clone(const struct function_symbol *function)
 {
     return strchr(function->symbol, '.') != NULL;
 }
 
 /* A function has several symbols if it has clones, has versions, or is a constructor. */
-static bool is_same_function(const struct member *a, const struct member *b)
+static bool is_same_function(const struct name_candidate *a, const struct name_candidate *b)
 {
-    const struct function *const first = a->function, *const second = b->function;
+    const struct function_symbol *const first = a->function, *const second = b->function;
     if (strcmp(a->names[DETAIL_PARAMETERS], b->names[DETAIL_PARAMETERS]) != 0)
         return false;
     if (first->file && second->file)
@@ -166,45 +169,49 @@ static bool is_same_function(const struct member *a, const struct member *b)
     return first->file ? is_clone(first) : !second->file || is_clone(second);
 }
 
-static struct member member_of(struct function *function)
+static struct name_candidate candidate_of(struct function_symbol *function)
 {
     /* Rust's symbols have dots of their own, and end with their hash. */
     const char *const symbol = function->symbol;
     const bool is_cxx = strncmp(symbol, "_Z", 2) == 0 && !strstr(symbol, "17h");
     char *const unsuffixed = xprintf("%.*s", (int)strcspn(symbol, is_cxx ? "." : ""), symbol);
-    struct member member = {function, .names = {demangle(symbol, NAME_SHORT)}};
-    char *const full = member.names[DETAIL_PARAMETERS] = demangle(unsuffixed, NAME_FULL);
-    member.names[DETAIL_FILE] =
+    struct name_candidate candidate = {function, .names = {demangle(symbol, NAME_SHORT)}};
+    char *const full = candidate.names[DETAIL_PARAMETERS] = demangle(unsuffixed, NAME_FULL);
+    candidate.names[DETAIL_FILE] =
         function->file ? xprintf("%s (%s)", full, function->file) : xstrcopy(full);
     free(unsuffixed);
-    return member;
+    return candidate;
 }
 
-static void claim_name(struct map *claims, struct member *member, enum detail detail)
+static void use_name(struct map *uses, struct name_candidate *candidate, enum name_detail detail)
 {
-    const char *const name = member->names[detail];
-    struct claim *const claim = map_get(&claims[detail], name, strlen(name), sizeof *claim);
-    if (!claim->first)
-        claim->first = member;
-    else if (!is_same_function(claim->first, member))
-        claim->is_contested = true;
-    member->claims[detail] = claim;
+    const char *const name = candidate->names[detail];
+    struct name_use *const use = map_get(&uses[detail], name, strlen(name), sizeof *use);
+    if (!use->first)
+        use->first = candidate;
+    else if (!is_same_function(use->first, candidate))
+        use->is_ambiguous = true;
+    candidate->uses[detail] = use;
 }
 
-static char *chosen_name(const struct member *member)
+static char *chosen_name(const struct name_candidate *candidate)
 {
-    const struct function *const function = member->function;
+    const struct function_symbol *const function = candidate->function;
     /* A name that was cut may have lost just the part in which it differs. */
-    for (enum detail detail = 0; detail < DETAILS; detail++)
-        if (!member->claims[detail]->is_contested &&
-            strlen(member->names[detail]) < LIMIT_NAME_BYTES)
-            return xstrcopy(member->names[detail]);
+    for (enum name_detail detail = 0; detail < DETAILS; detail++)
+        if (!candidate->uses[detail]->is_ambiguous &&
+            strlen(candidate->names[detail]) < LIMIT_NAME_BYTES)
+            return xstrcopy(candidate->names[detail]);
     return xprintf("%.*s (%.*s%s0x%" PRIx64 ")", LIMIT_NAME_BYTES - 2 * NAME_MAX,
-                   member->names[DETAIL_PARAMETERS], NAME_MAX, function->file ? function->file : "",
-                   function->file ? " " : "", function->start);
+                   candidate->names[DETAIL_PARAMETERS], NAME_MAX,
+                   function->file ? function->file : "", function->file ? " " : "",
+                   function->start);
 }
 
-/* How much of the stem's rest is still the name, such as template arguments, and not parameters. */
+/*
+ * Finds how much of what follows the stem is still part of the name, such as template arguments. It
+ * searches for the shortest prefix of the symbol that demangles to the same short name.
+ */
 static size_t name_length_in_rest(const char *symbol, const char *rest)
 {
     char *const name = demangle(symbol, NAME_SHORT);
@@ -233,39 +240,42 @@ static bool start_alike(const char *a, const char *b, size_t length)
     return true;
 }
 
-static void name_with_namesakes(struct function *wanted)
+static void assign_names(struct function_symbol *wanted)
 {
     const char *const rest = stem_of(wanted->symbol).rest;
     const size_t length = name_length_in_rest(wanted->symbol, rest);
-    VEC(struct member) members = {0};
-    struct function *function = wanted;
+    VEC(struct name_candidate) candidates = {0};
+    struct function_symbol *function = wanted;
     do {
-        if (function->family == wanted->family &&
+        if (function->stem_hash == wanted->stem_hash &&
             start_alike(rest, stem_of(function->symbol).rest, length))
-            vec_push(&members, member_of(function));
-    } while ((function = function->sibling) != wanted);
+            vec_push(&candidates, candidate_of(function));
+    } while ((function = function->next_in_bucket) != wanted);
 
-    struct map claims[DETAILS] = {0};
-    VEC_EACH (member, &members)
-        for (enum detail detail = 0; detail < DETAILS; detail++)
-            claim_name(claims, member, detail);
-    /* The others are named too, where all of their own namesakes are sure to be among these. */
-    VEC_EACH (member, &members)
-        if (!member->function->name && (!*rest || strcmp(member->names[DETAIL_SHORT],
-                                                         members.items->names[DETAIL_SHORT]) == 0))
-            member->function->name = chosen_name(member);
+    struct map uses[DETAILS] = {0};
+    VEC_EACH (candidate, &candidates)
+        for (enum name_detail detail = 0; detail < DETAILS; detail++)
+            use_name(uses, candidate, detail);
+    /*
+     * Name the other candidates too, if every function that could share their name is among these.
+     */
+    VEC_EACH (candidate, &candidates)
+        if (!candidate->function->name &&
+            (!*rest ||
+             strcmp(candidate->names[DETAIL_SHORT], candidates.items->names[DETAIL_SHORT]) == 0))
+            candidate->function->name = chosen_name(candidate);
 
-    for (enum detail detail = 0; detail < DETAILS; detail++) {
-        VEC_EACH (member, &members)
-            free(member->names[detail]);
-        map_free(&claims[detail]);
+    for (enum name_detail detail = 0; detail < DETAILS; detail++) {
+        VEC_EACH (candidate, &candidates)
+            free(candidate->names[detail]);
+        map_free(&uses[detail]);
     }
-    vec_free(&members);
+    vec_free(&candidates);
 }
 
-const char *functions_name(struct function *function)
+const char *functions_name(struct function_symbol *function)
 {
     if (!function->name)
-        name_with_namesakes(function);
+        assign_names(function);
     return function->name;
 }

@@ -7,22 +7,22 @@
 #include "symbols/image.h"
 #include "util/vec.h"
 
-struct function {
+struct function_symbol {
     uint64_t start, size;
     const char *symbol;
-    const char *file;         /* the source file of a static function, or null */
-    char *name;               /* made on first use */
-    struct function *sibling; /* in a ring that holds all of its family, and a few more */
-    uint32_t family;          /* the same for all functions that could have the same short name */
-    uint32_t rank;            /* of several symbols at one address, the lowest gives the name */
+    const char *file;                       /* the source file of a static function, or null */
+    char *name;                             /* made on first use */
+    struct function_symbol *next_in_bucket; /* a circular list, by `stem_hash` */
+    uint32_t stem_hash; /* equal for all functions that could have the same short name */
+    uint32_t rank;      /* of several symbols at one address, the lowest gives the name */
 };
 
-typedef VEC(struct function) function_table;
+typedef VEC(struct function_symbol) function_table;
 
 /* From the symbols of two images, which must outlive the table. The second may be null. */
 function_table functions_read(const struct image *image, const struct image *more);
 void functions_free(function_table *table);
 
 /* The function that holds an address, or null. */
-struct function *functions_find(const function_table *table, uint64_t address);
-const char *functions_name(struct function *function);
+struct function_symbol *functions_find(const function_table *table, uint64_t address);
+const char *functions_name(struct function_symbol *function);

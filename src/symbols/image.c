@@ -19,29 +19,30 @@ enum {
     MAX_LOADED_BYTES = 512 << 20,
     MAX_NOTE_BYTES = 1 << 20,
     MAX_SECTIONS = 4096,
-    MAX_PARTS = 64,
+    MAX_PROGRAM_HEADERS = 64,
 };
 
 int image_open_regular(const char *path)
 {
     struct stat status;
-    const int place = open(path, O_PATH | O_CLOEXEC);
-    if (place < 0)
+    const int path_fd = open(path, O_PATH | O_CLOEXEC);
+    if (path_fd < 0)
         return -1;
-    const bool is_regular = fstat(place, &status) == 0 && S_ISREG(status.st_mode) && status.st_size;
-    const int fd = is_regular ? open(format_word("/proc/self/fd/%d", place).text,
+    const bool is_regular =
+        fstat(path_fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size;
+    const int fd = is_regular ? open(format_word("/proc/self/fd/%d", path_fd).text,
                                      O_RDONLY | O_NONBLOCK | O_CLOEXEC)
                               : -1;
-    close(place);
+    close(path_fd);
     return fd;
 }
 
-static bool is_plain_header(const Elf64_Ehdr *header)
+static bool is_supported_header(const Elf64_Ehdr *header)
 {
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
            header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
            (header->e_type == ET_EXEC || header->e_type == ET_DYN || header->e_type == ET_REL) &&
-           header->e_phnum <= MAX_PARTS && header->e_shnum <= MAX_SECTIONS;
+           header->e_phnum <= MAX_PROGRAM_HEADERS && header->e_shnum <= MAX_SECTIONS;
 }
 
 static const char *section_name(Elf *elf, const GElf_Shdr *header)
@@ -84,7 +85,7 @@ static bool is_table(const GElf_Shdr *header)
            header->sh_type == SHT_NOTE;
 }
 
-static bool has_modest_tables(const struct image *image)
+static bool are_tables_within_limits(const struct image *image)
 {
     uint64_t left = MAX_TABLE_BYTES;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
@@ -118,9 +119,9 @@ static void hide_unsafe_sections(struct image *image)
         if (size > (is_debug ? debug_left : MAX_TABLE_BYTES) || strstr(name, "debug_sup")) {
             image->hides_dwarf |= is_debug;
         } else if (strstr(name, "gnu_debugaltlink")) {
-            image->shared_link = section;
+            image->altlink = section;
         } else if (strcmp(name, ".gnu_debugdata") == 0) {
-            image->packed_symbols = section;
+            image->debugdata = section;
         } else {
             debug_left -= is_debug ? size : 0;
             continue;
@@ -130,12 +131,12 @@ static void hide_unsafe_sections(struct image *image)
     }
 }
 
-/* Where sections are missing, libdwfl would go by these parts, whose sizes nothing has checked. */
-static void hide_all_but_loaded_parts(const struct image *image)
+/* Without sections, libdwfl would use the other program headers, whose sizes are unchecked. */
+static void hide_all_but_load_headers(const struct image *image)
 {
-    GElf_Phdr part;
-    for (int i = 0; gelf_getphdr(image->elf, i, &part); i++)
-        if (part.p_type != PT_LOAD)
+    GElf_Phdr phdr;
+    for (int i = 0; gelf_getphdr(image->elf, i, &phdr); i++)
+        if (phdr.p_type != PT_LOAD)
             gelf_update_phdr(image->elf, i, &(GElf_Phdr){.p_type = PT_NULL});
 }
 
@@ -185,10 +186,10 @@ bool image_open(struct image *image, int fd)
     Elf64_Ehdr header;
     /* Zero sections means that the count is kept elsewhere, and may be billions. */
     if (fstat(fd, &image->opened) == 0 && pread(fd, &header, sizeof header, 0) == sizeof header &&
-        is_plain_header(&header) && header.e_shnum > 0 && begin_elf(image) &&
-        has_modest_tables(image)) {
+        is_supported_header(&header) && header.e_shnum > 0 && begin_elf(image) &&
+        are_tables_within_limits(image)) {
         hide_unsafe_sections(image);
-        hide_all_but_loaded_parts(image);
+        hide_all_but_load_headers(image);
         if (header.e_type == ET_REL || begin_dwfl(image, 0))
             return true;
     }
@@ -196,13 +197,13 @@ bool image_open(struct image *image, int fd)
     return false;
 }
 
-static bool copy_part(int fd, pid_t pid, uint64_t address, const Elf64_Phdr *part)
+static bool copy_loaded_range(int fd, pid_t pid, uint64_t address, const Elf64_Phdr *phdr)
 {
     static char buffer[1 << 16];
-    for (uint64_t done = 0; done < part->p_filesz; done += sizeof buffer) {
-        const size_t size = MIN(part->p_filesz - done, sizeof buffer);
-        if (maps_copy(pid, address + done, buffer, size) != size ||
-            pwrite(fd, buffer, size, (off_t)(part->p_offset + done)) != (ssize_t)size)
+    for (uint64_t done = 0; done < phdr->p_filesz; done += sizeof buffer) {
+        const size_t size = MIN(phdr->p_filesz - done, sizeof buffer);
+        if (process_memory_read(pid, address + done, buffer, size) != size ||
+            pwrite(fd, buffer, size, (off_t)(phdr->p_offset + done)) != (ssize_t)size)
             return false;
     }
     return true;
@@ -211,23 +212,23 @@ static bool copy_part(int fd, pid_t pid, uint64_t address, const Elf64_Phdr *par
 static bool copy_loaded(int fd, pid_t pid, uint64_t start)
 {
     Elf64_Ehdr header;
-    Elf64_Phdr parts[MAX_PARTS];
-    if (maps_copy(pid, start, &header, sizeof header) != sizeof header ||
-        !is_plain_header(&header) || header.e_type == ET_REL ||
-        maps_copy(pid, start + header.e_phoff, parts, header.e_phnum * sizeof *parts) !=
-            header.e_phnum * sizeof *parts)
+    Elf64_Phdr phdrs[MAX_PROGRAM_HEADERS];
+    if (process_memory_read(pid, start, &header, sizeof header) != sizeof header ||
+        !is_supported_header(&header) || header.e_type == ET_REL ||
+        process_memory_read(pid, start + header.e_phoff, phdrs, header.e_phnum * sizeof *phdrs) !=
+            header.e_phnum * sizeof *phdrs)
         return false;
 
     uint64_t bias = start, left = MAX_LOADED_BYTES;
-    for (const Elf64_Phdr *part = parts; part < parts + header.e_phnum; part++) {
-        if (part->p_type != PT_LOAD)
+    for (const Elf64_Phdr *phdr = phdrs; phdr < phdrs + header.e_phnum; phdr++) {
+        if (phdr->p_type != PT_LOAD)
             continue;
-        if (part->p_offset == 0 && bias == start)
-            bias -= part->p_vaddr;
-        if (part->p_offset > MAX_LOADED_BYTES || part->p_filesz > left ||
-            !copy_part(fd, pid, bias + part->p_vaddr, part))
+        if (phdr->p_offset == 0 && bias == start)
+            bias -= phdr->p_vaddr;
+        if (phdr->p_offset > MAX_LOADED_BYTES || phdr->p_filesz > left ||
+            !copy_loaded_range(fd, pid, bias + phdr->p_vaddr, phdr))
             return false;
-        left -= part->p_filesz;
+        left -= phdr->p_filesz;
     }
     header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
     return pwrite(fd, &header, sizeof header, 0) == sizeof header;
@@ -257,9 +258,9 @@ bool image_open_vdso(struct image *image, size_t size)
     return open_bytes(image, (const void *)getauxval(AT_SYSINFO_EHDR), size);
 }
 
-bool image_open_packed(struct image *image, const struct image *stripped)
+bool image_open_debugdata(struct image *image, const struct image *stripped)
 {
-    const Elf_Data *const packed = elf_rawdata(stripped->packed_symbols, NULL);
+    const Elf_Data *const packed = elf_rawdata(stripped->debugdata, NULL);
     if (!packed || !packed->d_buf)
         return false;
     /* Only the pages that are written take memory. */
@@ -312,13 +313,13 @@ bool image_was_rewritten(const struct image *image)
 
 uint64_t image_bias(const struct image *image, const struct code_map *map)
 {
-    GElf_Phdr part;
-    for (int i = 0; gelf_getphdr(image->elf, i, &part); i++) {
-        const uint64_t shift = part.p_vaddr - part.p_offset;
-        if (part.p_type == PT_LOAD && map->base)
+    GElf_Phdr phdr;
+    for (int i = 0; gelf_getphdr(image->elf, i, &phdr); i++) {
+        const uint64_t shift = phdr.p_vaddr - phdr.p_offset;
+        if (phdr.p_type == PT_LOAD && map->base)
             return map->base - shift;
-        if (part.p_type == PT_LOAD && part.p_flags & PF_X &&
-            map->offset < part.p_offset + part.p_filesz)
+        if (phdr.p_type == PT_LOAD && phdr.p_flags & PF_X &&
+            map->offset < phdr.p_offset + phdr.p_filesz)
             return map->start - map->offset - shift;
     }
     return 0;

@@ -1,6 +1,7 @@
 /*
- * An ELF file that is not trusted, opened with libdwfl. Whatever in it could make libdwfl open
- * another file or take much memory is hidden first. Addresses are those of its symbol table.
+ * An image is an open ELF file, read with libelf and libdwfl. The file is not trusted, so whatever
+ * in it could make those libraries open another file or take much memory is hidden from them first.
+ * Addresses are those of the file's symbol table.
  */
 #pragma once
 
@@ -18,15 +19,17 @@ struct image {
     Dwfl_Module *module; /* for its symbols; null in a file that holds only shared DWARF */
     struct stat opened;  /* zeros for a copy in memory */
 
-    /* Hidden sections, or null. They name dwz's file of shared DWARF, and hold packed symbols. */
-    Elf_Scn *shared_link, *packed_symbols;
+    /*
+     * The hidden sections .gnu_debugaltlink and .gnu_debugdata, which we follow ourselves. Or null.
+     */
+    Elf_Scn *altlink, *debugdata;
     bool hides_dwarf; /* some of it is too large, or in a form that libdw cannot read */
 };
 
 /* Opens a regular file without ever opening anything else, such as a device. Or returns -1. */
 int image_open_regular(const char *path);
 
-/* Takes the descriptor, which may be -1. */
+/* The image owns the descriptor from now on, even on failure. It may be -1. */
 bool image_open(struct image *image, int fd);
 
 /* Rebuilds a file from what a process has loaded of it. That has only the exported symbols. */
@@ -36,7 +39,7 @@ bool image_open_loaded(struct image *image, pid_t pid, uint64_t start);
 bool image_open_vdso(struct image *image, size_t size);
 
 /* Unpacks the symbols that a stripped file keeps in .gnu_debugdata, as Fedora's do. */
-bool image_open_packed(struct image *image, const struct image *stripped);
+bool image_open_debugdata(struct image *image, const struct image *stripped);
 
 void image_close(struct image *image);
 

@@ -18,19 +18,22 @@
 /* A module holds up to four descriptors, so only a few are kept while nothing uses them. */
 enum { MAX_UNUSED = 16, MAX_CHECKSUM_BYTES = 1 << 30 };
 
-/* A file that is written anew gets another key. One rebuilt from memory has no size or time. */
+/*
+ * A file that is written anew gets another key. An image rebuilt from memory has no size, and has
+ * its process's PID in place of a time.
+ */
 struct module_key {
     uint64_t device, inode;
     int64_t size, changed_s, changed_ns;
 };
 
-struct module {
+struct elf_module {
     struct image image;
-    struct image separate, packed, shared; /* its debug file, .gnu_debugdata and dwz's file */
+    struct image separate, debugdata, shared; /* its debug file, .gnu_debugdata and dwz's file */
     char *path;
     pid_t pid; /* of its latest user */
     unsigned users;
-    bool has_sought_separate, has_functions, has_debug, was_rewritten;
+    bool has_tried_separate, has_functions, has_debug, was_rewritten;
     function_table functions;
     Dwarf *dwarf, *shared_dwarf;
     struct module_debug debug;
@@ -38,7 +41,7 @@ struct module {
 
 static struct map modules;
 
-static void forget(struct module *module)
+static void free_module(struct elf_module *module)
 {
     functions_free(&module->functions);
     vec_free(&module->debug.lines);
@@ -47,21 +50,21 @@ static void forget(struct module *module)
     dwarf_end(module->dwarf);
     dwarf_end(module->shared_dwarf);
     image_close(&module->shared);
-    image_close(&module->packed);
+    image_close(&module->debugdata);
     image_close(&module->separate);
     image_close(&module->image);
     free(module->path);
     map_remove(&modules, module);
 }
 
-static struct module *use(struct module *module, const char *path, pid_t pid)
+static struct elf_module *acquire(struct elf_module *module, const char *path, pid_t pid)
 {
     if (!module->path) {
         module->path = xstrcopy(path);
-        module->separate.fd = module->packed.fd = module->shared.fd = -1;
+        module->separate.fd = module->debugdata.fd = module->shared.fd = -1;
     }
     if (!module->image.module) {
-        forget(module);
+        free_module(module);
         return NULL;
     }
     module->pid = pid;
@@ -69,58 +72,58 @@ static struct module *use(struct module *module, const char *path, pid_t pid)
     return module;
 }
 
-void module_release(struct module *module)
+void module_release(struct elf_module *module)
 {
     if (!module || --module->users)
         return;
     size_t unused = 0;
-    struct module *oldest = NULL;
-    MAP_EACH (struct module, other, &modules)
+    struct elf_module *oldest = NULL;
+    MAP_EACH (struct elf_module, other, &modules)
         if (!other->users && other != module && !unused++)
             oldest = other;
     if (unused >= MAX_UNUSED)
-        forget(oldest);
+        free_module(oldest);
 }
 
 static int open_as_seen_by(pid_t pid, const char *path)
 {
     char *const inside =
-        pid ? xprintf("/proc/%d/root%s", maps_live_thread(pid), path) : xstrcopy(path);
+        pid ? xprintf("/proc/%d/root%s", process_live_thread(pid), path) : xstrcopy(path);
     const int fd = image_open_regular(inside);
     free(inside);
     return fd;
 }
 
-/* Takes the descriptor, which may be -1. */
-static struct module *module_in_file(int fd, const char *path, pid_t pid)
+/* Closes or keeps the descriptor, which may be -1. */
+static struct elf_module *module_in_file(int fd, const char *path, pid_t pid)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
         return NULL;
     const struct module_key key = {status.st_dev, status.st_ino, status.st_size,
                                    status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    struct module *const module = MAP_GET(struct module, &modules, key);
+    struct elf_module *const module = MAP_GET(struct elf_module, &modules, key);
     if (module->path)
         close(fd);
     else
         image_open(&module->image, fd);
-    return use(module, path, pid);
+    return acquire(module, path, pid);
 }
 
-struct module *module_at_path(const char *path, pid_t pid)
+struct elf_module *module_at_path(const char *path, pid_t pid)
 {
     return module_in_file(open_as_seen_by(pid, path), path, pid);
 }
 
 /* A file that has no name, such as a memfd, may still be open in the process. */
-static void add_descriptors(strings *places, const struct code_map *map, pid_t tid)
+static void add_descriptors(strings *paths, const struct code_map *map, pid_t tid)
 {
     DIR *const dir = opendir(format_word("/proc/%d/fd", tid).text);
     struct stat status;
     for (const struct dirent *entry; dir && (entry = readdir(dir));)
         if (fstatat(dirfd(dir), entry->d_name, &status, 0) == 0 && status.st_ino == map->inode &&
             status.st_dev == map->device)
-            vec_push(places, xprintf("/proc/%d/fd/%s", tid, entry->d_name));
+            vec_push(paths, xprintf("/proc/%d/fd/%s", tid, entry->d_name));
     if (dir)
         closedir(dir);
 }
@@ -128,27 +131,27 @@ static void add_descriptors(strings *places, const struct code_map *map, pid_t t
 /* Devices are not compared, since overlayfs and btrfs give one to stat and another to the maps. */
 static int open_mapped_file(const struct code_map *map, pid_t pid, struct stat *status)
 {
-    const pid_t tid = maps_live_thread(pid);
-    strings places = {0};
-    vec_push(&places, xprintf("/proc/%d/root%s", tid, map->path));
-    vec_push(&places, xstrcopy(map->path));
-    vec_push(&places, xprintf("/proc/%d/exe", tid));
+    const pid_t tid = process_live_thread(pid);
+    strings paths = {0};
+    vec_push(&paths, xprintf("/proc/%d/root%s", tid, map->path));
+    vec_push(&paths, xstrcopy(map->path));
+    vec_push(&paths, xprintf("/proc/%d/exe", tid));
     /* Only root may open this one. */
-    vec_push(&places,
+    vec_push(&paths,
              xprintf("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid,
                      map->base ? map->base : map->start, map->base ? map->base_end : map->end));
     if (map->is_deleted)
-        add_descriptors(&places, map, tid);
+        add_descriptors(&paths, map, tid);
 
     int fd = -1;
-    for (size_t i = 0; i < places.count && fd < 0; i++) {
-        fd = image_open_regular(places.items[i]);
+    for (size_t i = 0; i < paths.count && fd < 0; i++) {
+        fd = image_open_regular(paths.items[i]);
         if (fd >= 0 && (fstat(fd, status) != 0 || status->st_ino != map->inode)) {
             close(fd);
             fd = -1;
         }
     }
-    strings_free(&places);
+    strings_free(&paths);
     return fd;
 }
 
@@ -163,7 +166,7 @@ static bool has_changed_since(const struct stat *status, int64_t time_ns)
     return changed_ns > (double)time_ns && changed_ns <= (double)clock_read_ns(CLOCK_REALTIME);
 }
 
-struct module *module_of_map(const struct code_map *map, pid_t pid)
+struct elf_module *module_of_map(const struct code_map *map, pid_t pid)
 {
     struct stat status;
     const int fd = map->inode ? open_mapped_file(map, pid, &status) : -1;
@@ -171,18 +174,18 @@ struct module *module_of_map(const struct code_map *map, pid_t pid)
         close(fd);
         return NULL;
     }
-    struct module *module = module_in_file(fd, map->path, pid);
+    struct elf_module *module = module_in_file(fd, map->path, pid);
     if (module)
         return module;
 
     /* A deleted file's inode may serve again, so a copy from memory is for one process alone. */
     const struct module_key key = {map->device, map->inode, .changed_s = map->inode ? pid : 0};
-    module = MAP_GET(struct module, &modules, key);
+    module = MAP_GET(struct elf_module, &modules, key);
     if (!module->path && map->inode)
         image_open_loaded(&module->image, pid, map->base);
     else if (!module->path)
         image_open_vdso(&module->image, map->end - map->start);
-    return use(module, map->path, pid);
+    return acquire(module, map->path, pid);
 }
 
 static char *debug_path_of_build(const unsigned char *id, size_t length)
@@ -193,11 +196,11 @@ static char *debug_path_of_build(const unsigned char *id, size_t length)
     return xprintf(DEBUG_DIR "/.build-id/%.2s/%s.debug", hex, hex + 2);
 }
 
-struct module *module_of_build(const unsigned char *id, size_t length, pid_t pid)
+struct elf_module *module_of_build(const unsigned char *id, size_t length, pid_t pid)
 {
     char *const path = debug_path_of_build(id, length);
-    struct module *const module = module_at_path(path, pid);
-    struct module *const found = module || !pid ? module : module_at_path(path, 0);
+    struct elf_module *const module = module_at_path(path, pid);
+    struct elf_module *const found = module || !pid ? module : module_at_path(path, 0);
     free(path);
     return found;
 }
@@ -215,21 +218,24 @@ static bool has_checksum(int fd, GElf_Word expected)
     return sum == expected;
 }
 
-/* Tries each place in the process's file system and then in ours. Frees the places. */
-static void open_first_match(struct image *image, strings *places, pid_t pid, const void *id,
+/*
+ * Opens the first file with this build id, or with this checksum if there is no id. Each path is
+ * tried in the process's file system, and then in ours. Frees the paths.
+ */
+static void open_first_match(struct image *image, strings *paths, pid_t pid, const void *id,
                              size_t id_length, GElf_Word checksum)
 {
-    VEC_EACH (place, places)
+    VEC_EACH (candidate, paths)
         for (int is_inside = pid != 0; is_inside >= 0 && !image->elf; is_inside--)
-            if (image_open(image, open_as_seen_by(is_inside ? pid : 0, *place)) &&
+            if (image_open(image, open_as_seen_by(is_inside ? pid : 0, *candidate)) &&
                 !(id_length ? image_is_build(image, id, id_length)
                             : has_checksum(image->fd, checksum)))
                 image_close(image);
-    strings_free(places);
+    strings_free(paths);
 }
 
 /* Looks where GDB does: by build id, and then for the file that .gnu_debuglink names. */
-static void seek_separate_file(struct module *module)
+static void find_separate_file(struct elf_module *module)
 {
     const void *id = NULL;
     const ssize_t found_length = dwelf_elf_gnu_build_id(module->image.elf, &id);
@@ -239,15 +245,15 @@ static void seek_separate_file(struct module *module)
     const char *const path = module->path;
     const int dir = (int)(basename(path) - path);
 
-    strings places = {0};
+    strings paths = {0};
     if (length)
-        vec_push(&places, debug_path_of_build(id, length));
+        vec_push(&paths, debug_path_of_build(id, length));
     if (link && !strchr(link, '/')) {
-        vec_push(&places, xprintf("%.*s%s", dir, path, link));
-        vec_push(&places, xprintf("%.*s.debug/%s", dir, path, link));
-        vec_push(&places, xprintf(DEBUG_DIR "%.*s%s", dir, path, link));
+        vec_push(&paths, xprintf("%.*s%s", dir, path, link));
+        vec_push(&paths, xprintf("%.*s.debug/%s", dir, path, link));
+        vec_push(&paths, xprintf(DEBUG_DIR "%.*s%s", dir, path, link));
     }
-    open_first_match(&module->separate, &places, module->pid, id, length, checksum);
+    open_first_match(&module->separate, &paths, module->pid, id, length, checksum);
 }
 
 static bool has_symbols(const struct image *image)
@@ -262,45 +268,45 @@ static bool has_dwarf(const struct image *image)
 }
 
 /* The separate debug file if only that has what is wanted, and else the module's own. */
-static const struct image *image_that(struct module *module, bool (*has)(const struct image *))
+static const struct image *image_with(struct elf_module *module, bool (*has)(const struct image *))
 {
     if (has(&module->image))
         return &module->image;
-    if (!module->has_sought_separate)
-        seek_separate_file(module);
-    module->has_sought_separate = true;
+    if (!module->has_tried_separate)
+        find_separate_file(module);
+    module->has_tried_separate = true;
     return module->separate.elf && has(&module->separate) ? &module->separate : &module->image;
 }
 
-const struct image *module_image(const struct module *module)
+const struct image *module_image(const struct elf_module *module)
 {
     return &module->image;
 }
 
-const function_table *module_functions(struct module *module)
+const function_table *module_functions(struct elf_module *module)
 {
     if (module->has_functions)
         return &module->functions;
     module->has_functions = true;
 
-    /* The packed symbols leave out the exported ones, which the file itself has. */
-    const struct image *const image = image_that(module, has_symbols);
-    const bool has_more = !has_symbols(image) && image_open_packed(&module->packed, image);
-    if (!has_symbols(image) && image->packed_symbols && !has_more)
+    /* The symbols in .gnu_debugdata leave out the exported ones, which the file itself has. */
+    const struct image *const image = image_with(module, has_symbols);
+    const bool has_more = !has_symbols(image) && image_open_debugdata(&module->debugdata, image);
+    if (!has_symbols(image) && image->debugdata && !has_more)
         module->debug.problem = xprintf("Functions of %s have no names, because its .gnu_debugdata "
                                         "could not be read. Install its debug file.",
                                         module->path);
-    module->functions = functions_read(image, has_more ? &module->packed : NULL);
+    module->functions = functions_read(image, has_more ? &module->debugdata : NULL);
     module->was_rewritten = image_was_rewritten(image);
     if (module->was_rewritten)
         functions_free(&module->functions);
     return &module->functions;
 }
 
-/* dwz moves what several files share to another, whose path and build id the link holds. */
-static void open_shared_dwarf(struct module *module, const struct image *image)
+/* dwz moves DWARF that several files share to another, and links to it by path and build id. */
+static void open_shared_dwarf(struct elf_module *module, const struct image *image)
 {
-    const Elf_Data *const link = elf_rawdata(image->shared_link, NULL);
+    const Elf_Data *const link = elf_rawdata(image->altlink, NULL);
     const char *const name = link ? link->d_buf : NULL;
     const size_t name_size = name ? strnlen(name, link->d_size) + 1 : 0;
     if (!name || name_size >= link->d_size)
@@ -308,14 +314,14 @@ static void open_shared_dwarf(struct module *module, const struct image *image)
     const unsigned char *const id = (const unsigned char *)name + name_size;
     const size_t id_length = link->d_size - name_size;
 
-    strings places = {0};
-    vec_push(&places, debug_path_of_build(id, id_length));
+    strings paths = {0};
+    vec_push(&paths, debug_path_of_build(id, id_length));
     char *const own = realpath(format_word("/proc/self/fd/%d", image->fd).text, NULL);
     const char *const beside = own ? own : module->path;
-    vec_push(&places,
+    vec_push(&paths,
              xprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(beside) - beside), beside, name));
     free(own);
-    open_first_match(&module->shared, &places, module->pid, id, id_length, 0);
+    open_first_match(&module->shared, &paths, module->pid, id, id_length, 0);
 
     if (module->shared.elf && !module->shared.hides_dwarf)
         module->shared_dwarf = dwarf_begin_elf(module->shared.elf, DWARF_C_READ, NULL);
@@ -328,12 +334,12 @@ static void open_shared_dwarf(struct module *module, const struct image *image)
                     module->path, name);
 }
 
-static void read_dwarf(struct module *module, const struct image *image)
+static void read_dwarf(struct elf_module *module, const struct image *image)
 {
     struct module_debug *const debug = &module->debug;
     const char *split_file = NULL;
     module->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
-    if (module->dwarf && image->shared_link)
+    if (module->dwarf && image->altlink)
         open_shared_dwarf(module, image);
     debug->lines = lines_read(module->dwarf, &split_file);
     if (debug->problem)
@@ -352,13 +358,13 @@ static void read_dwarf(struct module *module, const struct image *image)
                     module->path);
 }
 
-const struct module_debug *module_debug(struct module *module)
+const struct module_debug *module_debug(struct elf_module *module)
 {
     if (!module->has_debug) {
         module->has_debug = true;
         module_functions(module);
         module->debug.cfi = dwarf_getcfi_elf(module->image.elf);
-        const struct image *const image = image_that(module, has_dwarf);
+        const struct image *const image = image_with(module, has_dwarf);
         if (has_dwarf(image))
             read_dwarf(module, image);
         module->was_rewritten |= image_was_rewritten(&module->image) || image_was_rewritten(image);

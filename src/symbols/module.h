@@ -1,6 +1,7 @@
 /*
  * A module is a program or a shared library, with its separate debug file if it has one. Each is
- * read once, whichever processes have loaded it. Addresses are those of its symbol table.
+ * read once and shared, whichever processes have loaded it, and its symbols and DWARF are read only
+ * when first needed. Addresses are those of its symbol table.
  */
 #pragma once
 
@@ -8,21 +9,21 @@
 #include "symbols/function_table.h"
 #include "symbols/source_lines.h"
 
-struct module;
+struct elf_module;
 
 /*
  * These give null if there is no such module, and else one to release. `pid`, if not zero, is a
  * live process in whose view of the file system `path` and debug files are looked for.
  */
-struct module *module_at_path(const char *path, pid_t pid);
+struct elf_module *module_at_path(const char *path, pid_t pid);
 /* This finds the file even if it was deleted or replaced, and never takes a later one for it. */
-struct module *module_of_map(const struct code_map *map, pid_t pid);
+struct elf_module *module_of_map(const struct code_map *map, pid_t pid);
 /* From a debug file alone. */
-struct module *module_of_build(const unsigned char *id, size_t length, pid_t pid);
-void module_release(struct module *module);
+struct elf_module *module_of_build(const unsigned char *id, size_t length, pid_t pid);
+void module_release(struct elf_module *module);
 
-const struct image *module_image(const struct module *module);
-const function_table *module_functions(struct module *module);
+const struct image *module_image(const struct elf_module *module);
+const function_table *module_functions(struct elf_module *module);
 
 /* What stacks need of a module, beside its functions. */
 struct module_debug {
@@ -32,4 +33,4 @@ struct module_debug {
 };
 
 /* Null if the file was rewritten before this and the functions could be read. */
-const struct module_debug *module_debug(struct module *module);
+const struct module_debug *module_debug(struct elf_module *module);

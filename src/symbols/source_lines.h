@@ -1,18 +1,18 @@
-/* Source lines and inlined calls, from the DWARF of one file. */
+/* Finds the source line and the inlined calls at an address, from the DWARF of one file. */
 #pragma once
 
 #include <elfutils/libdw.h>
 
 #include "util/vec.h"
 
+/* A range of addresses that one compilation unit covers. */
 struct unit_range {
     uint64_t start, end;
     Dwarf_Die unit;
-    uint64_t
-        dropped_end; /* code that the linker dropped from the unit claims addresses up to this */
+    uint64_t dropped_end; /* functions that the linker dropped seem to lie from 0 up to this */
 };
 
-/* Where the code of each source file is. Clang writes no such index by default. */
+/* Sorted by address. We build it since Clang writes no .debug_aranges by default. */
 typedef VEC(struct unit_range) line_index;
 
 /* A function and the line that it has got to. Its texts belong to the image. */
@@ -27,5 +27,5 @@ enum { MAX_INLINED = 16 };
 /* `split_file` is set to the name of a .dwo file, if a unit keeps its inlined calls in one. */
 line_index lines_read(Dwarf *dwarf, const char **split_file);
 
-/* Fills in the function at an address and then those inlined there. Gives their count, from 1. */
+/* Fills in the function at an address, and then those inlined there. Returns their count. */
 size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MAX_INLINED]);

@@ -1,4 +1,7 @@
-/* Names the functions of task_begin_fn. A module's path comes from a segment, and is not trusted.
+/*
+ * Names the tasks that __itt_task_begin_fn starts. The collector records only a function's address
+ * and its module, so that the target never reads symbols. The module's path comes from a segment,
+ * and is not trusted.
  */
 #pragma once
 

@@ -107,7 +107,7 @@ static void examine_stack(const uint8_t *data, size_t size)
     struct call_chain chain;
     struct catalog catalog = {0};
     unwind(&space, &copy, 1, &chain);
-    stacks_path(&(struct stacks){.catalog = &catalog}, (struct task_at){0}, &space, &chain, 1);
+    stacks_path(&(struct stack_paths){.catalog = &catalog}, (struct task_at){0}, &space, &chain, 1);
     catalog_free(&catalog);
     free(words);
 }

@@ -52,7 +52,7 @@ Test(untrusted, a_stack_of_nonsense_is_unwound_to_some_end)
 Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
 {
     struct catalog catalog = {0};
-    struct stacks stacks = {.catalog = &catalog};
+    struct stack_paths stacks = {.catalog = &catalog};
     struct space space;
     open_own(&space);
     const struct task_at outside = {0};

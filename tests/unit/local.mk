@@ -12,6 +12,7 @@ tests_unit_suite_SOURCES = \
 	tests/unit/model/query/waterfall.c tests/unit/model/query/why.c \
 	tests/unit/reader/sampler/run_state.c tests/unit/reader/sampler/segment_tasks.c \
 	tests/unit/reader/sampler/stack_paths.c tests/unit/reader/timebase.c \
-	tests/unit/reader/unwind/x86.c tests/unit/symbols/demangle.c tests/unit/util/text.c
+	tests/unit/reader/unwind/unwind.c tests/unit/reader/unwind/x86.c \
+	tests/unit/symbols/demangle.c tests/unit/util/text.c
 tests_unit_suite_CPPFLAGS = $(test_cppflags)
 tests_unit_suite_LDADD = $(test_libs)

@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "reader/system/timebase.h"
 #include "segment/files.h"
 #include "symbols/code_maps.h"
 
@@ -14,7 +15,14 @@ enum { LINE_BYTES = 256 };
 /* A refusal can end, as when a process makes itself dumpable again. */
 static const int64_t RETRY_NS = INT64_C(10) * NS_PER_SECOND;
 
-static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
+pid_t process_access_tid(struct process_access *access, pid_t inner_tid)
+{
+    return access->is_foreign ? procfs_outer_tid(&access->outer_tids, access->pid, inner_tid)
+                              : inner_tid;
+}
+
+/* For a thread whose `syscall` file cannot be read. */
+static struct thread_wait read_state_only(pid_t pid, pid_t tid, int error)
 {
     /* A thread that is ending has no memory left, and its files then belong to root. */
     char memory[LINE_BYTES];
@@ -23,34 +31,36 @@ static struct wait state_alone(pid_t pid, pid_t tid, int refusal)
         !seg_read_file(format_word("/proc/%d/task/%d/statm", pid, tid).text, memory,
                        sizeof memory) ||
         *memory == '0')
-        return (struct wait){.state = WAIT_GONE};
-    return (struct wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, refusal, .call = -1};
+        return (struct thread_wait){.state = WAIT_GONE};
+    return (struct thread_wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, error,
+                                .call = -1};
 }
 
-static bool is_refused(const struct wait_access *access)
+static bool is_refused(const struct process_access *access)
 {
-    return access->file_error && timebase_now() < access->retry_ns;
+    return access->syscall_error && timebase_now() < access->retry_ns;
 }
 
 /* The line is "running", or "-1 SP PC", or the call, its six arguments, SP and PC. */
-struct wait wait_read(pid_t pid, pid_t tid, struct wait_access *access)
+struct thread_wait blocked_read_wait(struct process_access *access, pid_t tid)
 {
+    const pid_t pid = access->pid;
     char line[LINE_BYTES], *at = line;
     if (is_refused(access))
-        return state_alone(pid, tid, access->file_error);
+        return read_state_only(pid, tid, access->syscall_error);
     const int error = thread_files_read(pid, tid, THREAD_FILE_SYSCALL, line, sizeof line);
     if (error) {
-        const struct wait wait = state_alone(pid, tid, error);
+        const struct thread_wait wait = read_state_only(pid, tid, error);
         if (wait.state != WAIT_GONE && (error == EACCES || error == EPERM || error == ENOENT)) {
-            access->file_error = error;
+            access->syscall_error = error;
             access->retry_ns = timebase_now() + RETRY_NS;
         }
         return wait;
     }
     if (line[0] == 'r')
-        return (struct wait){.state = WAIT_RUNNABLE};
+        return (struct thread_wait){.state = WAIT_RUNNABLE};
 
-    struct wait wait = {.call = strtol(at, &at, 10)};
+    struct thread_wait wait = {.call = strtol(at, &at, 10)};
     for (size_t i = 0; wait.call >= 0 && i < LENGTH(wait.arguments); i++)
         wait.arguments[i] = strtoull(at, &at, 16);
     wait.sp = strtoull(at, &at, 16);
@@ -59,22 +69,19 @@ struct wait wait_read(pid_t pid, pid_t tid, struct wait_access *access)
     return wait;
 }
 
-struct schedstat schedule_read(pid_t pid, pid_t tid)
+bool blocked_is_in_wait(struct process_access *access, pid_t tid, const struct thread_wait *wait)
 {
-    char line[LINE_BYTES];
-    struct schedstat stat;
-    thread_files_read(pid, tid, THREAD_FILE_SCHEDSTAT, line, sizeof line);
-    return schedstat_parse(line, &stat) ? stat : (struct schedstat){0};
+    const struct thread_wait now = blocked_read_wait(access, tid);
+    return memcmp(&now, wait, sizeof now) == 0;
 }
 
 /* clang-format off */
 #define CALL(name) {SYS_##name, #name}
 
-/* The calls that commonly block. */
 static const struct {
     int number;
     const char *name;
-} calls[] = {
+} blocking_calls[] = {
     CALL(accept), CALL(accept4), CALL(clock_nanosleep), CALL(clone), CALL(clone3), CALL(close),
     CALL(connect), CALL(copy_file_range), CALL(epoll_pwait), CALL(epoll_pwait2), CALL(execve),
     CALL(fallocate), CALL(fcntl), CALL(fdatasync), CALL(flock), CALL(fsync), CALL(ftruncate),
@@ -94,13 +101,13 @@ static const struct {
 };
 /* clang-format on */
 
-static struct word call_name(const struct wait *wait)
+static struct word call_name(const struct thread_wait *wait)
 {
     if (wait->call < 0)
         return format_word("page fault");
-    for (size_t i = 0; i < LENGTH(calls); i++)
-        if (calls[i].number == wait->call)
-            return format_word("%s", calls[i].name);
+    for (size_t i = 0; i < LENGTH(blocking_calls); i++)
+        if (blocking_calls[i].number == wait->call)
+            return format_word("%s", blocking_calls[i].name);
     return format_word("call %d", (int)wait->call);
 }
 
@@ -109,10 +116,11 @@ enum { KIND_TYPE = 3, KIND_ROBUST = 16, KIND_INHERITS = 32, KIND_ALL = 0x3f3, CO
 enum { FUTEX_LOCK_PI_ON_ANY_CLOCK = 13 };
 
 /*
- * Condition variables, semaphores and much else wait on a futex too. So the call and every field
- * must be what glibc makes them for a locked mutex of its kind.
+ * Returns the owner of the mutex, or zero if this is no mutex. Condition variables, semaphores and
+ * much else wait on a futex too, so the call and every field must be what glibc makes them for a
+ * locked mutex of its kind.
  */
-static pid_t owner_of(const struct __pthread_mutex_s *mutex, const struct wait *wait)
+static pid_t mutex_owner(const struct __pthread_mutex_s *mutex, const struct thread_wait *wait)
 {
     const int kind = mutex->__kind, type = kind & KIND_TYPE;
     const int operation = (int)wait->arguments[1] & FUTEX_CMD_MASK;
@@ -133,83 +141,56 @@ static pid_t owner_of(const struct __pthread_mutex_s *mutex, const struct wait *
     return call_fits && word_fits && count_fits && rest_fits ? mutex->__owner : 0;
 }
 
-/* Returns zero if the process has no such thread. */
-static pid_t find_outer_tid(const struct segment *segment, pid_t inner_tid)
-{
-    if (!segment->is_foreign)
-        return inner_tid;
-    VEC_EACH (slot, &segment->slots)
-        if (slot->outer_tid > 0 && slot->state.tid == inner_tid)
-            return slot->outer_tid;
-
-    pid_t found = 0;
-    pids tids = procfs_list(segment->lineage.pid);
-    VEC_EACH (tid, &tids)
-        if (!found && procfs_inner_id(segment->lineage.pid, *tid) == inner_tid)
-            found = *tid;
-    vec_free(&tids);
-    return found;
-}
-
-struct mutex_holder waits_holder(const struct segment *segment, const struct wait *wait,
-                                 struct wait_access *access)
+pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait,
+                          struct task_status *status)
 {
     struct __pthread_mutex_s mutex;
     if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t))
-        return (struct mutex_holder){0};
-    const size_t size = maps_copy(segment->lineage.pid, wait->arguments[0], &mutex, sizeof mutex);
+        return 0;
+    const size_t size = process_memory_read(access->pid, wait->arguments[0], &mutex, sizeof mutex);
     if (!size && (errno == EPERM || errno == ENOSYS))
         access->memory_error = errno;
 
-    struct mutex_holder holder = {.tid = size == sizeof mutex ? owner_of(&mutex, wait) : 0};
-    const pid_t outer_tid = holder.tid > 0 ? find_outer_tid(segment, holder.tid) : 0;
-    return outer_tid && procfs_status(segment->lineage.pid, outer_tid, &holder.status)
-               ? holder
-               : (struct mutex_holder){0};
+    const pid_t holder = size == sizeof mutex ? mutex_owner(&mutex, wait) : 0;
+    const pid_t tid = holder > 0 ? process_access_tid(access, holder) : 0;
+    return tid && procfs_status(access->pid, tid, status) ? holder : 0;
 }
 
 struct mutex_waiter {
     struct thread_state *thread;
-    pid_t outer_tid;
-    struct wait wait;
-    uint64_t turns;
+    pid_t tid; /* in our PID namespace */
+    struct thread_wait wait;
+    uint64_t turns; /* as in its schedstat; it grows if the thread runs */
 };
 
-static bool still_waits(pid_t pid, const struct mutex_waiter *waiter, struct wait_access *access)
+void blocked_fill_snapshot(struct process_access *access, struct snapshot *snapshot,
+                           struct catalog *catalog)
 {
-    const struct wait wait = wait_read(pid, waiter->outer_tid, access);
-    return memcmp(&wait, &waiter->wait, sizeof wait) == 0 &&
-           schedule_read(pid, waiter->outer_tid).turns == waiter->turns;
-}
-
-void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_access *access)
-{
-    const pid_t pid = segment->lineage.pid;
+    struct task_status status;
     VEC(struct mutex_waiter) waiters = {0};
-    VEC_EACH (slot, &segment->slots) {
-        const char state = slot->state.kernel_state;
-        const struct thread_state *const listed = snapshot_thread(snapshot, slot->row);
-        if (!listed || !state || state == 'R' || slot->outer_tid <= 0 || is_refused(access))
+    VEC_EACH (thread, &snapshot->threads) {
+        const char state = thread->kernel_state;
+        if (!state || state == 'R' || is_refused(access))
             continue;
-        const struct wait wait = wait_read(pid, slot->outer_tid, access);
-        if (wait.state != WAIT_BLOCKED || wait.refusal || (wait.call < 0 && state != 'D'))
+        const pid_t tid = process_access_tid(access, thread->tid);
+        const struct thread_wait wait = blocked_read_wait(access, tid);
+        if (wait.state != WAIT_BLOCKED || wait.error || (wait.call < 0 && state != 'D'))
             continue;
-        struct thread_state *const thread =
-            snapshot->threads.items + (listed - snapshot->threads.items);
-        thread->waits_in = catalog_name(segment->catalog, call_name(&wait).text, SIZE_MAX);
-        if (waits_holder(segment, &wait, access).tid)
-            vec_push(&waiters, (struct mutex_waiter){thread, slot->outer_tid, wait,
-                                                     schedule_read(pid, slot->outer_tid).turns});
+        thread->waits_in = catalog_name(catalog, call_name(&wait).text, SIZE_MAX);
+        if (blocked_find_holder(access, &wait, &status))
+            vec_push(&waiters, (struct mutex_waiter){thread, tid, wait,
+                                                     procfs_schedstat(access->pid, tid).turns});
     }
 
     /*
-     * Threads that take turns could seem to wait in a circle, if each were seen at another time. So
-     * holders count only if they were read while all of these threads stayed blocked.
+     * Threads that take turns could seem to be deadlocked, if each were seen at a different time.
+     * So a holder counts only if its waiter stayed blocked while all the holders were read.
      */
     VEC_EACH (waiter, &waiters)
-        waiter->thread->holder_tid = waits_holder(segment, &waiter->wait, access).tid;
+        waiter->thread->holder_tid = blocked_find_holder(access, &waiter->wait, &status);
     VEC_EACH (waiter, &waiters)
-        if (!still_waits(pid, waiter, access))
+        if (!blocked_is_in_wait(access, waiter->tid, &waiter->wait) ||
+            procfs_schedstat(access->pid, waiter->tid).turns != waiter->turns)
             waiter->thread->holder_tid = 0;
     vec_free(&waiters);
 }

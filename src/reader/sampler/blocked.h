@@ -1,39 +1,43 @@
-/* What a blocked thread waits for, from /proc and from its process's memory. */
+/*
+ * Finds what a blocked thread waits for: its system call, from /proc/PID/task/TID/syscall, and the
+ * holder of the pthread mutex that it waits on, from its process's memory. Both need ptrace access.
+ */
 #pragma once
 
-#include "reader/decode/state.h"
-#include "segment/ticks.h"
+#include "model/data/update.h"
+#include "reader/system/procfs.h"
 
-enum wait_state { WAIT_GONE, WAIT_RUNNABLE, WAIT_BLOCKED };
-
-/* Words all, so that two can be compared as bytes. */
-struct wait {
-    int64_t state;   /* enum wait_state */
-    int64_t refusal; /* the errno, if the kernel tells no more than the state */
-    int64_t call;    /* negative if it is in none, as in a page fault */
-    uint64_t arguments[6], sp, pc;
-};
-
-/* What the kernel has refused to show of one process. It starts as zeros. */
-struct wait_access {
-    int file_error;   /* of its threads' `syscall` files, which are left alone until `retry_ns` */
-    int memory_error; /* of process_vm_readv */
+/* A process to inspect, and what the kernel has refused to show of it. */
+struct process_access {
+    pid_t pid;
+    bool is_foreign;       /* it is in another PID namespace */
+    struct map outer_tids; /* see procfs_outer_tid */
+    int syscall_error;     /* the errno of its `syscall` files, which we skip until `retry_ns` */
+    int memory_error;      /* the errno of process_vm_readv */
     int64_t retry_ns;
 };
 
-struct wait wait_read(pid_t pid, pid_t tid, struct wait_access *access);
+/* Translates a thread's id from the process's PID namespace to ours. Zero if that fails. */
+pid_t process_access_tid(struct process_access *access, pid_t inner_tid);
 
-/* The scheduler's sums for a thread. All are zero if the kernel keeps none. */
-struct schedstat schedule_read(pid_t pid, pid_t tid);
+enum wait_state { WAIT_GONE, WAIT_RUNNABLE, WAIT_BLOCKED };
 
-struct mutex_holder {
-    pid_t tid; /* in its own PID namespace; zero if there is none */
-    struct task_status status;
+/* It has no padding, so that two can be compared as bytes. */
+struct thread_wait {
+    enum wait_state state;
+    int error;    /* the errno, if the kernel tells no more than the state */
+    int64_t call; /* negative outside any system call, as in a page fault */
+    uint64_t arguments[6], sp, pc;
 };
 
-/* The thread that holds the pthread mutex that is waited for. */
-struct mutex_holder waits_holder(const struct segment *segment, const struct wait *wait,
-                                 struct wait_access *access);
+struct thread_wait blocked_read_wait(struct process_access *access, pid_t tid);
+/* Whether the thread is now in the same call as `wait`, with the same arguments. */
+bool blocked_is_in_wait(struct process_access *access, pid_t tid, const struct thread_wait *wait);
 
-/* Fills in `waits_in` and `holder_tid`, in the snapshot that segment_poll has just filled. */
-void waits_fill(struct segment *segment, struct snapshot *snapshot, struct wait_access *access);
+/* The mutex's holder, by its id in the process's own PID namespace, and its status. Or zero. */
+pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait,
+                          struct task_status *status);
+
+/* Sets `waits_in` and `holder_tid` for the blocked threads of a snapshot that was just taken. */
+void blocked_fill_snapshot(struct process_access *access, struct snapshot *snapshot,
+                           struct catalog *catalog);

@@ -13,6 +13,16 @@
 
 enum { SAMPLE_EXTRA_BYTES = 512, FIRST_SAMPLE_NS = 50000 };
 
+/* The registers to sample, and the index of each in a sample, by DWARF number and then the pc. */
+#ifdef __x86_64__
+#define PERF_REGISTER_MASK 0xff01ff /* AX, BX, CX, DX, SI, DI, BP, SP, IP, and R8 to R15 */
+#define PERF_REGISTER_INDEX(n) \
+    ((const int[]){0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8}[n])
+#else
+#define PERF_REGISTER_MASK 0x1ffffffff /* X0 to X30, SP and PC */
+#define PERF_REGISTER_INDEX(n) (n)
+#endif
+
 /* A ring holds at least seven samples. */
 static uint32_t stack_bytes_for(size_t ring_size)
 {
@@ -20,7 +30,8 @@ static uint32_t stack_bytes_for(size_t ring_size)
 }
 
 /* All events of a ring write samples of this one layout. Only a page fault has an address. */
-static struct perf_event_attr event_for(const struct perf_ring *ring, uint64_t kind, int64_t period)
+static struct perf_event_attr attributes_for(const struct perf_ring *ring, uint64_t kind,
+                                             int64_t period)
 {
     return (struct perf_event_attr){
         .type = PERF_TYPE_SOFTWARE,
@@ -29,9 +40,9 @@ static struct perf_event_attr event_for(const struct perf_ring *ring, uint64_t k
         .sample_period = (uint64_t)period,
         .sample_type = PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
                        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .sample_regs_user = machine_perf_registers,
+        .sample_regs_user = PERF_REGISTER_MASK,
         .sample_stack_user = stack_bytes_for(ring->size),
-        .exclude_kernel = !ring->sees_kernel,
+        .exclude_kernel = !ring->includes_kernel,
         .exclude_hv = true,
         .sample_id_all = true,
         .use_clockid = true,
@@ -46,13 +57,17 @@ static int open_event(struct perf_event_attr *event, pid_t tid)
 
 static int open_clock(const struct perf_ring *ring, const struct perf_options *options)
 {
-    struct perf_event_attr event = event_for(ring, PERF_COUNT_SW_CPU_CLOCK, options->period_ns);
+    struct perf_event_attr event =
+        attributes_for(ring, PERF_COUNT_SW_CPU_CLOCK, options->period_ns);
     event.mmap = event.mmap2 = event.comm = event.task = true;
     event.context_switch = ring->has_switches;
     return open_event(&event, options->tid);
 }
 
-/* Returns zero on failure. These are optional, so they leave half of our descriptors free. */
+/*
+ * Adds a further event to a ring. Returns its descriptor, or zero on failure. These events are
+ * optional, so they leave half of our descriptors free.
+ */
 static int add_event(struct perf_event_attr event, pid_t tid, int ring_fd, bool is_once)
 {
     event.disabled = is_once;
@@ -70,9 +85,9 @@ static int add_event(struct perf_event_attr event, pid_t tid, int ring_fd, bool 
 static int64_t page_fault_ns(void)
 {
     enum { ROUNDS = 3, PAGES = 64 };
-    static int64_t least_ns = INT64_MAX;
+    static int64_t min_ns = INT64_MAX;
     const size_t page = (size_t)getpagesize();
-    for (int round = least_ns == INT64_MAX ? 0 : ROUNDS; round < ROUNDS; round++) {
+    for (int round = min_ns == INT64_MAX ? 0 : ROUNDS; round < ROUNDS; round++) {
         char *const memory =
             mmap(NULL, PAGES * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
@@ -81,32 +96,36 @@ static int64_t page_fault_ns(void)
         for (size_t i = 0; i < PAGES; i++)
             ((volatile char *)memory)[i * page] = 1;
         const int64_t each_ns = (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) / PAGES;
-        least_ns = CLAMP(each_ns, 100, least_ns);
+        min_ns = CLAMP(each_ns, 100, min_ns);
         munmap(memory, PAGES * page);
     }
-    return least_ns;
+    return min_ns;
 }
 
 static void add_events(struct perf_ring *ring, const struct perf_options *options, int ring_fd)
 {
     if (options->with_first_sample)
-        ring->first_sample_fd = add_event(event_for(ring, PERF_COUNT_SW_CPU_CLOCK, FIRST_SAMPLE_NS),
-                                          options->tid, ring_fd, true);
-    if (ring->sees_kernel)
+        ring->first_sample_fd =
+            add_event(attributes_for(ring, PERF_COUNT_SW_CPU_CLOCK, FIRST_SAMPLE_NS), options->tid,
+                      ring_fd, true);
+    if (ring->includes_kernel)
         return;
-    /* An odd number does not keep step with loops over whole buffers. */
+    /*
+     * This user may not sample the kernel, so page faults are sampled to show who causes them. An
+     * odd period does not keep step with loops over whole buffers.
+     */
     const int64_t faults = options->period_ns / page_fault_ns() | 1;
-    ring->fault_fd =
-        add_event(event_for(ring, PERF_COUNT_SW_PAGE_FAULTS, faults), options->tid, ring_fd, false);
+    ring->fault_fd = add_event(attributes_for(ring, PERF_COUNT_SW_PAGE_FAULTS, faults),
+                               options->tid, ring_fd, false);
 }
 
 enum perf_outcome perf_open(struct perf_ring *ring, struct perf_options options)
 {
-    struct perf_ring made = {.has_switches = options.with_switches, .sees_kernel = true};
+    struct perf_ring made = {.has_switches = options.with_switches, .includes_kernel = true};
     for (made.size = options.size; made.size >= PERF_MIN_BYTES; made.size /= 2) {
         int fd = open_clock(&made, &options);
         if (fd < 0 && errno == EACCES) {
-            made.sees_kernel = false;
+            made.includes_kernel = false;
             fd = open_clock(&made, &options);
         }
         if (fd < 0)
@@ -150,7 +169,7 @@ static uint64_t unread_bytes(const struct perf_ring *ring)
                : 0;
 }
 
-bool perf_has_news(const struct perf_ring *ring)
+bool perf_has_records(const struct perf_ring *ring)
 {
     return unread_bytes(ring) != 0;
 }
@@ -181,7 +200,7 @@ static int64_t peek(const struct perf_ring *ring, uint64_t offset, struct perf_e
     return time_ns;
 }
 
-int64_t perf_next_mapping_ns(const struct perf_ring *ring)
+int64_t perf_next_mmap_ns(const struct perf_ring *ring)
 {
     struct perf_event_header header;
     int64_t latest_ns = 0; /* a sample that interrupts the writing of a record comes before it */
@@ -194,56 +213,60 @@ int64_t perf_next_mapping_ns(const struct perf_ring *ring)
     return INT64_MAX;
 }
 
-/* The registers are followed by the room for the stack, the stack, and the size that is filled. */
+/* The registers are followed by the stack's size limit, that many bytes, and the size in use. */
 static void parse_sample(const uint64_t *words, struct perf_record *record)
 {
     enum { ADDRESS = 2, CPU, REGISTER_KIND, FIRST_REGISTER };
-    record->news = words[ADDRESS] ? NEWS_PAGE_FAULT : NEWS_SAMPLE;
+    record->event = words[ADDRESS] ? RING_PAGE_FAULT : RING_SAMPLE;
     record->cpu = (int)(uint32_t)words[CPU];
     if (words[REGISTER_KIND] != PERF_SAMPLE_REGS_ABI_64)
         return;
-    record->registers = machine_from_perf(words + FIRST_REGISTER);
-    const uint64_t *const stack = words + FIRST_REGISTER + REGISTERS + 1 + 1, room = stack[-1];
-    record->stack = (const char *)stack;
-    record->stack_size = room ? stack[room / sizeof *stack] : 0;
-    record->fills_room = record->stack_size == room;
+    const uint64_t *const values = words + FIRST_REGISTER;
+    for (unsigned number = 0; number < REGISTERS; number++)
+        registers_set(&record->stack.registers, number, values[PERF_REGISTER_INDEX(number)]);
+    record->stack.registers.pc = values[PERF_REGISTER_INDEX(REGISTERS)];
+
+    const uint64_t limit = values[REGISTERS + 1], *const stack = values + REGISTERS + 2;
+    record->stack.bytes = (const char *)stack;
+    record->stack.size = limit ? stack[limit / sizeof *stack] : 0;
+    record->is_stack_at_limit = record->stack.size == limit;
 }
 
-static enum perf_news news_of(const struct perf_event_header *header)
+static enum ring_event event_of(const struct perf_event_header *header)
 {
     switch (header->type) {
     case PERF_RECORD_SWITCH:
         if (!(header->misc & PERF_RECORD_MISC_SWITCH_OUT))
-            return NEWS_RUNS;
-        return header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? NEWS_PREEMPTED : NEWS_SLEEPS;
+            return RING_SWITCHED_IN;
+        return header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RING_PREEMPTED : RING_BLOCKED;
     case PERF_RECORD_MMAP2:
-        return NEWS_MAPPED_CODE;
+        return RING_MMAP;
     case PERF_RECORD_LOST:
-        return NEWS_LOST;
+        return RING_LOST;
     case PERF_RECORD_COMM:
-        return header->misc & PERF_RECORD_MISC_COMM_EXEC ? NEWS_ENDED : NEWS_OTHER;
+        return header->misc & PERF_RECORD_MISC_COMM_EXEC ? RING_EXIT : RING_OTHER;
     case PERF_RECORD_EXIT:
-        return NEWS_ENDED;
+        return RING_EXIT;
     default:
-        return NEWS_OTHER;
+        return RING_OTHER;
     }
 }
 
-bool perf_next(struct perf_ring *ring, int64_t monotonic_ns, struct perf_record *record)
+bool perf_next(struct perf_ring *ring, int64_t until_ns, struct perf_record *record)
 {
     static uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
     struct perf_event_header header;
-    if (!perf_has_news(ring))
+    if (!perf_has_records(ring))
         return false;
     const int64_t time_ns = peek(ring, 0, &header);
-    if (time_ns > monotonic_ns)
+    if (time_ns > until_ns)
         return false;
     copy_out(ring, 0, words, header.size);
     __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + header.size, __ATOMIC_RELEASE);
 
-    *record = (struct perf_record){news_of(&header), time_ns,
+    *record = (struct perf_record){event_of(&header), time_ns,
                                    (int)(uint32_t)words[header.size / sizeof *words - 1],
-                                   .mapping = (const struct mmap_record *)(words + 2)};
+                                   .mmap = (const struct mmap_record *)(words + 2)};
     if (header.type == PERF_RECORD_SAMPLE)
         parse_sample(words, record);
     return true;

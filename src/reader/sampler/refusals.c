@@ -8,107 +8,89 @@
 #include "segment/files.h"
 #include "symbols/code_maps.h"
 #include "util/units.h"
-#include "util/vec.h"
 
-enum { STRICTEST_USABLE_PARANOIA = 2, YAMA_FOR_NOBODY = 3 };
+enum { MAX_USABLE_PARANOIA = 2, PTRACE_SCOPE_NOBODY = 3 };
 
-void refusal_note(struct refusal *refusal, int cause, pid_t pid)
-{
-    struct stat status = {.st_uid = geteuid()};
-    if (refusal->cause)
-        return;
-    stat(format_word("/proc/%d/stat", pid).text, &status);
-    *refusal = (struct refusal){cause, pid, status.st_uid};
-}
-
-static long setting(const char *path)
+static long read_sysctl(const char *path)
 {
     char text[32];
     seg_read_file(path, text, sizeof text);
     return strtol(text, NULL, 10);
 }
 
-/* The files of a process that has changed its user, or may not be dumped, are root's. */
-static char *advice_on_owner(const struct refusal *refusal)
+/* The files in /proc of a process that has changed its user, or may not be dumped, are root's. */
+static char *advice_on_owner(pid_t pid)
 {
-    return refusal->owner == geteuid() || geteuid() == 0
+    struct stat status = {.st_uid = geteuid()};
+    stat(format_word("/proc/%d/stat", pid).text, &status);
+    return status.st_uid == geteuid() || geteuid() == 0
                ? xstrcopy("give itt-top CAP_SYS_PTRACE (in Docker, --cap-add SYS_PTRACE)")
-               : xprintf("process %d is another user's or is not dumpable, so use sudo",
-                         refusal->pid);
+               : xprintf("process %d is another user's or is not dumpable, so use sudo", pid);
 }
 
-static char *advice_on_perf(const struct refusal *refusal)
+static char *advice_on_perf(int error, pid_t pid)
 {
-    const long paranoia = setting("/proc/sys/kernel/perf_event_paranoid");
-    if (refusal->cause != EACCES && prctl(PR_GET_SECCOMP) > 0)
+    const long paranoia = read_sysctl("/proc/sys/kernel/perf_event_paranoid");
+    if (error != EACCES && prctl(PR_GET_SECCOMP) > 0)
         return xstrcopy("a seccomp filter forbids it, so allow it there (in Docker, --cap-add "
                         "PERFMON or --security-opt seccomp=unconfined)");
-    if (refusal->cause != EACCES && refusal->cause != EPERM)
+    if (error != EACCES && error != EPERM)
         return xstrcopy("it needs Linux 4.17 or later, built with CONFIG_PERF_EVENTS");
-    if (paranoia > STRICTEST_USABLE_PARANOIA)
+    if (paranoia > MAX_USABLE_PARANOIA)
         return xprintf("kernel.perf_event_paranoid is %ld, so run `sudo sysctl "
                        "kernel.perf_event_paranoid=%d`",
-                       paranoia, STRICTEST_USABLE_PARANOIA);
-    return advice_on_owner(refusal);
+                       paranoia, MAX_USABLE_PARANOIA);
+    return advice_on_owner(pid);
 }
 
-static char *advice_on_reading(const struct refusal *refusal)
+static char *advice_on_ptrace(int error, pid_t pid)
 {
-    const long scope = setting("/proc/sys/kernel/yama/ptrace_scope");
-    if (refusal->cause == ENOENT || refusal->cause == ENOSYS)
+    const long scope = read_sysctl("/proc/sys/kernel/yama/ptrace_scope");
+    if (error == ENOENT || error == ENOSYS)
         return xstrcopy("the kernel lacks /proc/PID/syscall or process_vm_readv");
     /* Nothing but a filter can keep a process from reading its own memory. */
     long copy;
-    if (!maps_copy(getpid(), (uintptr_t)&scope, &copy, sizeof copy))
+    if (!process_memory_read(getpid(), (uintptr_t)&scope, &copy, sizeof copy))
         return xstrcopy("a seccomp filter forbids process_vm_readv, so allow it there (in Docker, "
                         "--cap-add SYS_PTRACE)");
-    if (scope == YAMA_FOR_NOBODY)
+    if (scope == PTRACE_SCOPE_NOBODY)
         return xstrcopy("kernel.yama.ptrace_scope is 3, so lower it in /etc/sysctl.d and reboot");
-    if (scope > 0 && refusal->cause == EPERM && geteuid() != 0)
+    if (scope > 0 && error == EPERM && geteuid() != 0)
         return xprintf("kernel.yama.ptrace_scope is %ld, so %srun `sudo sysctl "
                        "kernel.yama.ptrace_scope=0`",
                        scope, scope == 1 ? "start the program with `itt-top -- COMMAND`, or " : "");
-    return advice_on_owner(refusal);
+    return advice_on_owner(pid);
 }
 
-/* Frees `advice`. */
-static void add_sentence(char **line, const char *effect, int cause, char *advice)
+static char *advice_on(enum refusal refusal, int error, pid_t pid)
 {
-    char *const longer = xprintf("%s%s%s (%s): %s.", *line ? *line : "", *line ? " " : "", effect,
-                                 strerror(cause), advice);
+    if (refusal == REFUSED_RING_MEMORY)
+        return xstrcopy("raise `ulimit -l`, or run `sudo sysctl kernel.perf_event_mlock_kb=65536`");
+    if (refusal == REFUSED_PID_NAMESPACE)
+        return xstrcopy("run itt-top on the host or in that process's container");
+    return refusal == REFUSED_PERF ? advice_on_perf(error, pid) : advice_on_ptrace(error, pid);
+}
+
+void refusals_add(struct refusals *refusals, enum refusal refusal, int error, pid_t pid)
+{
+    static const char *const effects[REFUSALS] = {
+        [REFUSED_PERF] = "Running threads have no stacks, as perf_event_open was refused",
+        [REFUSED_RING_MEMORY] = "Some running threads have no stacks, for want of locked memory",
+        [REFUSED_BLOCKED_STACKS] =
+            "Blocked threads have no stacks and mutexes no holders, as ptrace access was refused",
+        [REFUSED_PID_NAMESPACE] =
+            "A process has no stacks, as its PID namespace is hidden from itt-top",
+        [REFUSED_HOLDERS] = "The holders of mutexes, and so deadlocks, cannot be seen, as ptrace "
+                            "access was refused"};
+    if (refusals->has[refusal])
+        return;
+    refusals->has[refusal] = true;
+
+    char **const message =
+        refusal == REFUSED_HOLDERS ? &refusals->about_holders : &refusals->about_stacks;
+    char *const before = *message, *const advice = advice_on(refusal, error, pid);
+    *message = xprintf("%s%s%s (%s): %s.", before ? before : "", before ? " " : "",
+                       effects[refusal], strerror(error), advice);
     free(advice);
-    free(*line);
-    *line = longer;
-}
-
-char *refusal_explain_holders(const struct refusal *refusal)
-{
-    char *line = NULL;
-    add_sentence(&line,
-                 "The holders of mutexes, and so deadlocks, cannot be seen, as ptrace access was "
-                 "refused",
-                 refusal->cause, advice_on_reading(refusal));
-    return line;
-}
-
-char *refusals_explain(const struct refusals *refusals)
-{
-    char *line = NULL;
-    if (refusals->perf.cause)
-        add_sentence(&line, "Running threads have no stacks, as perf_event_open was refused",
-                     refusals->perf.cause, advice_on_perf(&refusals->perf));
-    if (refusals->buffers.cause)
-        add_sentence(&line, "Some running threads have no stacks, for want of locked memory",
-                     refusals->buffers.cause,
-                     xstrcopy("raise `ulimit -l`, or run `sudo sysctl "
-                              "kernel.perf_event_mlock_kb=65536`"));
-    if (refusals->reading.cause)
-        add_sentence(&line,
-                     "Blocked threads have no stacks and mutexes no holders, as ptrace access was "
-                     "refused",
-                     refusals->reading.cause, advice_on_reading(&refusals->reading));
-    if (refusals->has_hidden_process)
-        add_sentence(&line, "A process has no stacks, as its PID namespace is hidden from itt-top",
-                     ESRCH, xstrcopy("run itt-top on the host or in that process's container"));
-    return line;
+    free(before);
 }

@@ -1,25 +1,22 @@
-/* Says what the kernel has refused the sampler, and how to allow it. */
+/* Puts into words what the kernel has refused the sampler, and how the user can allow it. */
 #pragma once
 
+#include <stdbool.h>
 #include <sys/types.h>
 
-/* The first refusal of each kind: its errno, and the process. All zeros is none. */
-struct refusal {
-    int cause;
-    pid_t pid;
-    uid_t owner; /* of its files in /proc */
+enum refusal {
+    REFUSED_PERF,
+    REFUSED_RING_MEMORY,
+    REFUSED_BLOCKED_STACKS,
+    REFUSED_PID_NAMESPACE,
+    REFUSED_HOLDERS, /* of mutexes, which are shown even without sampling */
+    REFUSALS
 };
 
 struct refusals {
-    struct refusal perf;    /* perf_event_open */
-    struct refusal buffers; /* locked memory for perf's rings */
-    struct refusal reading; /* a blocked thread's registers or memory */
-    int has_hidden_process; /* no bool, so that there is no padding to compare */
+    bool has[REFUSALS];
+    char *about_stacks, *about_holders; /* allocated messages, or null */
 };
 
-void refusal_note(struct refusal *refusal, int cause, pid_t pid);
-
-/* One line, allocated. Null if nothing was refused. */
-char *refusals_explain(const struct refusals *refusals);
-/* The same for a refusal to show what blocked threads wait for, which matters without sampling. */
-char *refusal_explain_holders(const struct refusal *refusal);
+/* Adds a sentence for the first refusal of each kind. `error` is its errno. */
+void refusals_add(struct refusals *refusals, enum refusal refusal, int error, pid_t pid);

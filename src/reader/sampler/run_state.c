@@ -9,7 +9,7 @@ bool tracker_advance(struct state_tracker *tracker, int64_t time_ns, int64_t *sa
     const int64_t period_ns = tracker->period_ns, from_ns = tracker->until_ns;
     time_ns = MAX(time_ns, from_ns);
     const int64_t end_tick =
-        MIN(time_ns / period_ns + 1, tracker->held_tick ? tracker->held_tick : INT64_MAX);
+        MIN(time_ns / period_ns + 1, tracker->deferred_tick ? tracker->deferred_tick : INT64_MAX);
     if ((tracker->state == RUN_READY || tracker->state == RUN_BLOCKED) &&
         tracker->next_tick < end_tick) {
         *sample_ns = MAX(tracker->next_tick * period_ns, from_ns);
@@ -21,6 +21,7 @@ bool tracker_advance(struct state_tracker *tracker, int64_t time_ns, int64_t *sa
     if (tracker->state != RUN_ON_CPU)
         return false;
 
+    /* The kernel samples once a period of CPU time. A sample half a period late was left out. */
     if (tracker->ran_ns < period_ns)
         tracker->missed_ns = from_ns + period_ns - tracker->ran_ns;
     tracker->ran_ns += time_ns - from_ns;
@@ -32,15 +33,13 @@ bool tracker_advance(struct state_tracker *tracker, int64_t time_ns, int64_t *sa
     return true;
 }
 
-/*
- * What we see is biased when we share a CPU with the thread, since we tend to get it just as the
- * thread sleeps or wakes. So the scheduler's sums overrule it once they differ by this many ticks.
- */
+/* A poll is overruled once the balance contradicts it by this many ticks. */
 enum { TOLERATED_TICKS = 4 };
 
 enum run_state balance_take(struct state_balance *balance, enum state_evidence evidence,
                             int64_t ticks_left, int64_t period_ns)
 {
+    /* The thread was blocked if the balance has less runnable time left than this. */
     const int64_t blocked_below_ns[] = {
         [EVIDENCE_SEEN_BLOCKED] = TOLERATED_TICKS * period_ns,
         [EVIDENCE_SEEN_RUNNABLE] = -TOLERATED_TICKS * period_ns,
@@ -50,14 +49,14 @@ enum run_state balance_take(struct state_balance *balance, enum state_evidence e
     };
     if (balance->running_ns + balance->ready_ns < blocked_below_ns[evidence])
         return RUN_BLOCKED;
-    /* The kernel's sum of running time lags by a few milliseconds. */
+    /* The CPU time in schedstat lags by a few milliseconds, so a near tie counts as running. */
     const bool is_ready = balance->ready_ns > balance->running_ns + period_ns / 2;
     *(is_ready ? &balance->ready_ns : &balance->running_ns) -= period_ns;
     return is_ready ? RUN_READY : RUN_ON_CPU;
 }
 
 /* A recorded switch costs a thread one or two microseconds, so the high rate costs up to 1%. */
-enum { HIGH_SWITCHES_A_SECOND = 5000, LOW_SWITCHES_A_SECOND = 1000 };
+enum { HIGH_SWITCHES_PER_SECOND = 5000, LOW_SWITCHES_PER_SECOND = 1000 };
 enum { RISE_WINDOW_NS = 100 * NS_PER_MS, FALL_WINDOW_NS = 500 * NS_PER_MS };
 
 void switch_rate_update(struct switch_rate *rate, int64_t now_ns)
@@ -66,7 +65,7 @@ void switch_rate_update(struct switch_rate *rate, int64_t now_ns)
     const int64_t elapsed_ns = now_ns - rate->since_ns;
     const double seconds = (double)MAX(elapsed_ns, window_ns) / NS_PER_SECOND;
     const bool is_high = (double)rate->count / seconds >
-                         (rate->is_high ? LOW_SWITCHES_A_SECOND : HIGH_SWITCHES_A_SECOND);
+                         (rate->is_high ? LOW_SWITCHES_PER_SECOND : HIGH_SWITCHES_PER_SECOND);
     if (is_high || elapsed_ns >= window_ns)
         *rate = (struct switch_rate){now_ns, .is_high = is_high};
 }

@@ -1,6 +1,7 @@
 /*
- * Works out whether a thread was running, ready or blocked at each tick, which is a multiple of the
- * sampling period. This is arithmetic alone: thread.c supplies what the kernel says.
+ * Works out whether a thread was running, ready (waiting for a CPU) or blocked at each tick. The
+ * ticks are the multiples of the sampling period. This file is arithmetic alone: sampled_thread.c
+ * supplies what the kernel says.
  */
 #pragma once
 
@@ -13,11 +14,11 @@ enum run_state { RUN_UNKNOWN, RUN_ON_CPU, RUN_READY, RUN_BLOCKED, RUN_ENDED };
 struct state_tracker {
     int64_t period_ns;
     enum run_state state;
-    int64_t until_ns;  /* how far the thread has been followed */
-    int64_t next_tick; /* the number of the first tick that has not been counted */
-    int64_t held_tick; /* unless zero, this tick is put off until the field is cleared */
-    int64_t ran_ns;    /* CPU time since the kernel's last sample; the caller resets it */
-    int64_t missed_ns; /* when the kernel's next sample was due */
+    int64_t until_ns;      /* how far the thread has been followed */
+    int64_t next_tick;     /* the number of the first tick that has not been counted */
+    int64_t deferred_tick; /* unless zero, this tick is put off until the field is cleared */
+    int64_t ran_ns;        /* CPU time since the kernel's last sample; the caller resets it */
+    int64_t missed_ns;     /* when the kernel's next sample was due */
 };
 
 /*
@@ -27,7 +28,10 @@ struct state_tracker {
  */
 bool tracker_advance(struct state_tracker *tracker, int64_t time_ns, int64_t *sample_ns);
 
-/* For a thread without such records: the scheduler's sums, less the samples that stand for them. */
+/*
+ * Follows a thread that is polled. The caller adds the time that the thread's schedstat reports,
+ * and each sample takes one period off. What is left is the time that samples have yet to show.
+ */
 struct state_balance {
     int64_t running_ns, ready_ns;
 };
@@ -36,8 +40,8 @@ struct state_balance {
 enum state_evidence {
     EVIDENCE_SEEN_BLOCKED,
     EVIDENCE_SEEN_RUNNABLE,   /* in a task that is known to sleep */
-    EVIDENCE_TASK_SLEEPS,     /* it was not seen, and its task is known to sleep */
-    EVIDENCE_NONE,            /* it was not seen */
+    EVIDENCE_TASK_SLEEPS,     /* not polled at this tick, and its task is known to sleep */
+    EVIDENCE_NONE,            /* not polled at this tick */
     EVIDENCE_SURELY_RUNNABLE, /* it cannot have slept, or was seen in a task that never has */
 };
 

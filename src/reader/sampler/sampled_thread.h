@@ -1,22 +1,27 @@
 /*
- * Samples one thread. Running stacks come from its perf ring, and blocked ones from /proc. If the
- * ring records context switches, they give its state at each tick, however late we come. Otherwise
- * the thread is polled, and the scheduler's sums keep the shares of the states right.
+ * Samples one thread: decides whether it was running, ready or blocked at each tick. The stacks of
+ * a running thread come from its perf ring, and those of a blocked thread from /proc.
+ *
+ * Usually the ring records every context switch, so the state at each tick is known however late we
+ * come. A thread that has no ring, or that switches too often to record, is polled instead. Polls
+ * are biased, since the viewer tends to get a CPU just when the target sleeps, so the totals in the
+ * thread's schedstat file overrule them.
  */
 #pragma once
 
 #include "reader/sampler/sampler_state.h"
 
 /*
- * Call this before the thread gets a ring. If the tick that has found the thread counts as its
- * first sample, then threads that live for less than a period get their fair share of samples.
+ * Call this before the thread gets a ring. With `counts_this_tick`, the tick that found the thread
+ * is its first sample, so that threads which live for less than a period get their share.
  */
-void thread_start(struct sampled_thread *thread, bool counts_this_tick);
+void sampled_thread_start(struct sampled_thread *thread, bool counts_this_tick);
 /* Call this when the thread has gained or lost its ring. */
-void thread_restart(struct sampled_thread *thread);
-void thread_free(struct sampled_thread *thread);
+void sampled_thread_restart(struct sampled_thread *thread);
+/* Counts the thread's last samples, and frees all that it has but its ring. */
+void sampled_thread_finish(struct sampled_thread *thread);
 
 /* Takes the ring's records up to a time on perf's clock. */
-void thread_read_ring(struct sampled_thread *thread, int64_t monotonic_ns);
+void sampled_thread_read_ring(struct sampled_thread *thread, int64_t until_ns);
 /* Takes the samples that are due up to the present tick. */
-void thread_sample(struct sampled_thread *thread);
+void sampled_thread_tick(struct sampled_thread *thread);

@@ -1,186 +1,178 @@
 #include "reader/sampler/sampler.h"
 
 #include "reader/sampler/sampled_process.h"
-#include "segment/ticks.h"
+#include "reader/sampler/samples.h"
+#include "reader/system/timebase.h"
 
-enum { FIRST_STACKS_NS = 250 * NS_PER_MS, MIN_MISSED_THREADS = 10 };
-
-struct sampler {
-    struct followed_processes all;
-    struct catalog_user catalog_user;
-    int64_t started_ns, due_ns;
-    struct refusals explained;
-    char *refusal;
-    bool has_told_of_holders;
-    problem_list told;
-};
+enum { FIRST_STACKS_WAIT_NS = 250 * NS_PER_MS, MIN_MISSED_THREADS = 10 };
 
 static void mark_paths(void *context, struct catalog *catalog)
 {
     const struct sampler *const sampler = context;
-    MAP_EACH (const struct followed_process, process, &sampler->all.by_segment)
-        process_mark_samples(process, catalog);
+    MAP_EACH (const struct sampled_process, process, &sampler->processes)
+        samples_mark_paths(process, catalog);
 }
 
-static void recount_paths(void *context, const struct catalog *catalog)
+static void recount_paths(void *sampler, const struct catalog *catalog)
 {
     (void)catalog;
-    stacks_recount(&((struct sampler *)context)->all.sampling.stacks);
+    stack_paths_recount(&((struct sampler *)sampler)->paths);
 }
 
 struct sampler *sampler_create(struct catalog *catalog)
 {
     struct sampler *const sampler = xzalloc(1, sizeof *sampler);
-    sampler->all.sampling.stacks.catalog = catalog;
-    sampler->all.monotonic_offset_ns = clock_offsets_read().monotonic_ns;
-    sampler->due_ns = INT64_MAX;
+    sampler->paths.catalog = catalog;
+    sampler->namespace_shift_ns = clock_offsets_read().monotonic_ns;
     sampler->catalog_user = (struct catalog_user){sampler, mark_paths, recount_paths};
     catalog_add_user(catalog, &sampler->catalog_user);
     return sampler;
-}
-
-void sampler_tick(struct sampler *sampler)
-{
-    const int64_t period_ns = sampler->all.sampling.period_ns;
-    if (!period_ns)
-        return;
-    MAP_EACH (struct followed_process, process, &sampler->all.by_segment)
-        processes_sample(&sampler->all, process, false);
-    sampler->due_ns = (timebase_now() / period_ns + 1) * period_ns;
-}
-
-int64_t sampler_due_ns(const struct sampler *sampler)
-{
-    return sampler->due_ns;
-}
-
-void sampler_set_rate(struct sampler *sampler, unsigned hz)
-{
-    const int64_t period_ns = hz ? NS_PER_SECOND / MIN(hz, SAMPLER_MAX_HZ) : 0;
-    if (period_ns == sampler->all.sampling.period_ns)
-        return;
-    sampler_tick(sampler);
-    MAP_EACH (struct followed_process, process, &sampler->all.by_segment)
-        processes_stop(&sampler->all, process);
-    sampler->all.sampling.period_ns = period_ns;
-    sampler->started_ns = 0;
-    sampler->due_ns = INT64_MAX;
-    sampler_tick(sampler);
-}
-
-void sampler_add(struct sampler *sampler, struct segment *segment)
-{
-    processes_get(&sampler->all, segment);
-}
-
-void sampler_remove(struct sampler *sampler, struct segment *segment)
-{
-    struct followed_process *const process =
-        MAP_FIND(struct followed_process, &sampler->all.by_segment, segment);
-    if (process)
-        processes_remove(&sampler->all, process);
 }
 
 void sampler_destroy(struct sampler *sampler)
 {
     if (!sampler)
         return;
-    for (struct followed_process *process; (process = map_first(&sampler->all.by_segment));)
-        processes_remove(&sampler->all, process);
-    catalog_remove_user(sampler->all.sampling.stacks.catalog, &sampler->catalog_user);
-    vec_free(&sampler->all.users);
-    free(sampler->refusal);
+    catalog_remove_user(sampler->paths.catalog, &sampler->catalog_user);
+    free(sampler->refusals.about_stacks);
+    free(sampler->refusals.about_holders);
     problems_free(&sampler->told);
     free(sampler);
 }
 
-/* A report that takes one look has only this update, so running threads get a moment to show. */
-static void await_first_stacks(struct sampler *sampler, struct followed_process *process)
+void sampler_tick(struct sampler *sampler)
 {
-    while (process_awaits_first_stack(process) &&
-           sampler->all.sampling.now_ns - sampler->started_ns < FIRST_STACKS_NS) {
-        nanosleep(&(struct timespec){.tv_nsec = 2 * NS_PER_MS}, NULL);
-        sampler_tick(sampler);
-    }
+    if (!sampler->period_ns)
+        return;
+    MAP_EACH (struct sampled_process, process, &sampler->processes)
+        sampled_process_tick(process, false);
+    sampler->due_ns = (timebase_now() / sampler->period_ns + 1) * sampler->period_ns;
+}
+
+int64_t sampler_due_ns(const struct sampler *sampler)
+{
+    return sampler->period_ns ? sampler->due_ns : INT64_MAX;
+}
+
+void sampler_set_rate(struct sampler *sampler, unsigned hz)
+{
+    const int64_t period_ns = hz ? NS_PER_SECOND / MIN(hz, SAMPLER_MAX_HZ) : 0;
+    if (period_ns == sampler->period_ns)
+        return;
+    sampler_tick(sampler);
+    MAP_EACH (struct sampled_process, process, &sampler->processes)
+        sampled_process_stop(process);
+    sampler->period_ns = period_ns;
+    sampler->first_update_ns = 0;
+    sampler_tick(sampler);
+}
+
+void sampler_add(struct sampler *sampler, struct segment *segment)
+{
+    const struct lineage *const lineage = segment_lineage(segment);
+    const pid_t pid = lineage->pid;
+    const bool is_foreign = tasks_are_in_foreign_namespace(segment);
+    struct sampled_process *const process =
+        MAP_GET(struct sampled_process, &sampler->processes, segment);
+    *process = (struct sampled_process){
+        sampler, lineage, .tasks = {.segment = segment},
+        .space = {.pid = pid, .inner_pid = is_foreign && pid ? procfs_inner_id(pid, pid) : pid},
+        .access = {.pid = pid, .is_foreign = is_foreign}};
+    if (sampler->period_ns)
+        sampled_process_tick(process, true);
+}
+
+void sampler_remove(struct sampler *sampler, struct segment *segment)
+{
+    struct sampled_process *const process =
+        MAP_FIND(struct sampled_process, &sampler->processes, segment);
+    if (!process)
+        return;
+    sampled_process_stop(process);
+    vec_free(&process->tasks.threads);
+    space_free(&process->space);
+    map_free(&process->access.outer_tids);
+    map_free(&process->sums);
+    map_remove(&sampler->processes, process);
+}
+
+static bool awaits_first_stack(const struct sampled_process *process)
+{
+    MAP_EACH (const struct sampled_thread, thread, &process->threads)
+        if (thread->ring.page && !thread->last_stack && thread->tracker.state != RUN_ENDED)
+            return true;
+    return false;
 }
 
 static void tell(struct sampler *sampler, const struct sink *sink, enum problem_kind kind,
                  uint64_t count, const char *message)
 {
     struct problem problem = {kind, count, xstrcopy(message)};
-    if (problems_set(&sampler->told, &problem))
+    if (message && problems_set(&sampler->told, &problem))
         sink_tell_problem(sink, &problem);
     free(problem.message);
 }
 
-static void tell_problems(struct sampler *sampler, const struct followed_process *process,
-                          const struct sink *sink)
+static void tell_problems(const struct sampled_process *process, const struct sink *sink)
 {
-    const struct sampling *const sampling = &sampler->all.sampling;
-    if (memcmp(&sampler->explained, &sampling->refusals, sizeof sampler->explained) != 0) {
-        if (sampler->refusal)
-            tell(sampler, sink, PROBLEM_STACKS_REFUSED, 0, sampler->refusal);
-        free(sampler->refusal);
-        sampler->explained = sampling->refusals;
-        sampler->refusal = refusals_explain(&sampling->refusals);
-        tell(sampler, sink, PROBLEM_STACKS_REFUSED, 1, sampler->refusal);
-    }
-    tell(sampler, sink, PROBLEM_STACKS_CUT, sampling->stacks.too_deep,
+    struct sampler *const sampler = process->sampler;
+    const struct refusals *const refusals = &sampler->refusals;
+    /* The message grows with each kind of refusal, so the shorter one is withdrawn. */
+    VEC_EACH (old, &sampler->told)
+        if (old->kind == PROBLEM_STACKS_REFUSED &&
+            strcmp(old->message, refusals->about_stacks) != 0)
+            tell(sampler, sink, PROBLEM_STACKS_REFUSED, 0, old->message);
+    tell(sampler, sink, PROBLEM_HOLDERS_REFUSED, 1, refusals->about_holders);
+    tell(sampler, sink, PROBLEM_STACKS_REFUSED, 1, refusals->about_stacks);
+    tell(sampler, sink, PROBLEM_STACKS_CUT, sampler->paths.too_deep,
          "Some stacks were too deep to take whole. Their inner functions are under " STACK_CUT
          ", and their time counts in full.");
-    tell(sampler, sink, PROBLEM_STACKS_CUT, sampling->stacks.too_many,
+    tell(sampler, sink, PROBLEM_STACKS_CUT, sampler->paths.too_many,
          "There are more distinct stacks than itt-top keeps, so new ones end in " STACK_TOO_MANY
          ". Sample fewer processes, or for a shorter time.");
-    tell(sampler, sink, PROBLEM_STACKS_CUT, sampling->overflows,
+    tell(sampler, sink, PROBLEM_STACKS_CUT, sampler->overflows,
          "Some samples were lost because itt-top was late to take them, so stacks cover less time "
          "than passed. Give --stacks a lower rate, or itt-top more CPU.");
-    if (sampling->missed_threads >= MIN_MISSED_THREADS)
-        tell(sampler, sink, PROBLEM_STACKS_MISSED, sampling->missed_threads,
+    if (sampler->missed_threads >= MIN_MISSED_THREADS)
+        tell(sampler, sink, PROBLEM_STACKS_MISSED, sampler->missed_threads,
              "Some threads or processes were too brief to sample. Their kind has stacks only from "
              "those that were alive at a tick, and may be undercounted. Give --stacks a higher "
              "rate.");
-    tell(sampler, sink, PROBLEM_STACKS_MISSED, sampling->switching_threads,
+    tell(sampler, sink, PROBLEM_STACKS_MISSED, sampler->switching_threads,
          "Some threads switch so often that their switches are not recorded, and their waits are "
          "estimated. Sampling still slows them by about 2 microseconds for each switch.");
-    VEC_EACH (problem, &process->sampled.space.problems)
-        tell(sampler, sink, PROBLEM_SYMBOLS_UNREAD, 1, *problem);
-    if (process->sampled.space.generated.is_full || process->sampled.space.generated.has_lost)
+    MAP_EACH (const void, problem, &process->space.problems)
+        tell(sampler, sink, PROBLEM_SYMBOLS_UNREAD, 1, map_key(problem));
+    if (process->space.generated.is_full || process->space.generated.has_lost)
         tell(sampler, sink, PROBLEM_STACKS_CUT, 1,
              "A process has more names of generated code than itt-top keeps. Some of it shows "
              "as " STACK_GENERATED ", or by the name of what was there before.");
 }
 
-/* The first process that refuses stands for all. */
-static void tell_of_holders(struct sampler *sampler, const struct sampled_process *process,
-                            const struct sink *sink)
+void sampler_add_to_update(struct sampler *sampler, struct segment *segment, struct update *update,
+                           const struct sink *sink)
 {
-    const struct wait_access *const access = &process->access;
-    struct refusal refusal = {0};
-    if (sampler->has_told_of_holders || !(access->file_error || access->memory_error))
-        return;
-    refusal_note(&refusal, access->file_error ? access->file_error : access->memory_error,
-                 process->space.pid);
-    char *const message = refusal_explain_holders(&refusal);
-    tell(sampler, sink, PROBLEM_HOLDERS_REFUSED, 1, message);
-    sampler->has_told_of_holders = true;
-    free(message);
-}
+    struct sampled_process *const process =
+        MAP_GET(struct sampled_process, &sampler->processes, segment);
+    struct process_access *const access = &process->access;
+    blocked_fill_snapshot(access, &update->snapshot, sampler->paths.catalog);
+    if (access->syscall_error || access->memory_error)
+        refusals_add(&sampler->refusals, REFUSED_HOLDERS,
+                     access->syscall_error ? access->syscall_error : access->memory_error,
+                     access->pid);
 
-void sampler_decorate(struct sampler *sampler, struct segment *segment, struct update *update,
-                      const struct sink *sink)
-{
-    struct followed_process *const process = processes_get(&sampler->all, segment);
-    if (segment->lineage.alive && segment->lineage.pid)
-        waits_fill(segment, &update->snapshot, &process->sampled.access);
-    tell_of_holders(sampler, &process->sampled, sink);
-
-    if (sampler->all.sampling.period_ns) {
-        processes_sample(&sampler->all, process, true);
-        sampler->started_ns =
-            sampler->started_ns ? sampler->started_ns : sampler->all.sampling.now_ns;
-        await_first_stacks(sampler, process);
+    if (sampler->period_ns) {
+        sampled_process_tick(process, true);
+        if (!sampler->first_update_ns)
+            sampler->first_update_ns = sampler->now_ns;
+        /* A report may have only this one update, so wait briefly for running threads' stacks. */
+        while (awaits_first_stack(process) &&
+               sampler->now_ns - sampler->first_update_ns < FIRST_STACKS_WAIT_NS) {
+            nanosleep(&(struct timespec){.tv_nsec = 2 * NS_PER_MS}, NULL);
+            sampler_tick(sampler);
+        }
     }
-    process_add_samples(process, update);
-    stacks_request_collection(&sampler->all.sampling.stacks, sampler->all.sampling.now_ns);
-    tell_problems(sampler, process, sink);
+    samples_move_to_update(process, update);
+    stack_paths_request_collection(&sampler->paths, sampler->now_ns);
+    tell_problems(process, sink);
 }

@@ -1,6 +1,13 @@
 /*
- * Samples the native stacks of watched processes, and adds them to their updates as facets. It
- * never stops or signals a process. It needs a timer.
+ * The sampler takes the native call stacks of watched processes, and adds them to their updates as
+ * facets beneath the task that was open. It never stops or signals a process.
+ *
+ * One sample passes through these files:
+ * 1. sampled_process.c lists the threads at each tick, and gives each thread a perf ring.
+ * 2. sampled_thread.c works out whether a thread was running, ready or blocked at the tick.
+ * 3. segment_tasks.c says which task was innermost then. No other file here reads a segment.
+ * 4. samples.c has reader/unwind find the callers, and counts the sample.
+ * 5. stack_paths.c turns the callers into a path beneath the task.
  */
 #pragma once
 
@@ -9,16 +16,14 @@
 
 enum { SAMPLER_USUAL_HZ = 99, SAMPLER_MAX_HZ = 1000 };
 
-struct sampler;
-
-/* It starts with sampling off. */
+/* A new sampler has sampling off. Remove every segment before destroying it. */
 struct sampler *sampler_create(struct catalog *catalog);
 void sampler_destroy(struct sampler *sampler);
 
 /* Starts sampling or changes its rate, at any time. Zero stops it. */
 void sampler_set_rate(struct sampler *sampler, unsigned hz);
 
-/* Adding a segment again does nothing. It must be removed before it is closed. */
+/* A segment is added once, and must be removed before it is closed. */
 void sampler_add(struct sampler *sampler, struct segment *segment);
 void sampler_remove(struct sampler *sampler, struct segment *segment);
 
@@ -27,9 +32,9 @@ int64_t sampler_due_ns(const struct sampler *sampler);
 void sampler_tick(struct sampler *sampler);
 
 /*
- * Call it on every update that segment_poll has just filled. It says what blocked threads wait for,
+ * Completes an update that segment_poll has just filled. It says what blocked threads wait for,
  * even while sampling is off, adds the samples taken since the last update, and tells the sink of
- * what was refused or cut.
+ * the sampler's problems.
  */
-void sampler_decorate(struct sampler *sampler, struct segment *segment, struct update *update,
-                      const struct sink *sink);
+void sampler_add_to_update(struct sampler *sampler, struct segment *segment, struct update *update,
+                           const struct sink *sink);

@@ -1,43 +1,54 @@
-/* What the sampler remembers between ticks. Private to this folder. */
+/* What the sampler remembers between ticks, for all processes, each process and each thread. */
 #pragma once
 
+#include "model/data/collect.h"
 #include "reader/sampler/blocked.h"
 #include "reader/sampler/perf_ring.h"
 #include "reader/sampler/refusals.h"
 #include "reader/sampler/run_state.h"
 #include "reader/sampler/stack_paths.h"
+#include "reader/system/process_origin.h"
 
-/* What all threads of all processes share. */
-struct sampling {
-    int64_t period_ns;          /* zero while it is off */
-    int64_t now_ns;             /* of this tick */
-    int64_t monotonic_shift_ns; /* from perf's times to the viewer's */
-    bool is_for_update;         /* so nothing may be left for a later tick */
-    struct stacks stacks;
+struct sampler {
+    struct map processes;       /* struct sampled_process, by the address of its segment */
+    int64_t period_ns;          /* zero while sampling is off */
+    int64_t now_ns, due_ns;     /* of this tick and the next */
+    int64_t first_update_ns;    /* at the present rate; zero before that update */
+    int64_t perf_shift_ns;      /* add this to perf's times to get the viewer's */
+    int64_t namespace_shift_ns; /* the part of that shift which is due to our time namespace */
+    bool is_for_update;         /* this tick may leave no work for a later one */
+    size_t ring_bytes;          /* of all threads */
+    struct stack_paths paths;
+    struct catalog_user catalog_user;
+
     struct refusals refusals;
     uint64_t overflows;         /* how often we came too late for a thread's samples */
     uint64_t missed_threads;    /* they began and ended between two ticks */
-    uint64_t switching_threads; /* how often one had to go without records of its switches */
+    uint64_t switching_threads; /* how often a ring had to be opened without context switches */
+    problem_list told;          /* what the sink has been told */
 };
 
-/* What the threads of one process share. */
 struct sampled_process {
-    struct sampling *sampling;
-    struct segment *segment;
+    struct sampler *sampler;
+    const struct lineage *lineage;
+    struct task_source tasks;
     struct space space;
-    struct wait_access access;
-    struct map sums; /* struct totals, by struct sample_key; since the last update */
+    struct process_access access;
+    struct map threads; /* struct sampled_thread, by serial */
+    struct map sums;    /* struct totals since the last update, by struct sample_key */
+    int64_t listed_ns;  /* when its threads were last listed; zero before the first time */
+    bool is_perf_refused;
 };
 
 struct sample_key {
     const struct path *stack;
-    uint64_t thread;
+    uint64_t thread_serial;
 };
 
-/* The sleep that a thread is in. It is unwound once, and checked ever less often. */
+/* The sleep that a thread is in. Its stack is unwound once, and checked ever less often. */
 struct sampled_sleep {
-    const struct path *calls; /* null until it has been seen */
-    const struct path *stack; /* the same, and the holder of the mutex that it waits for */
+    const struct path *calls; /* null until the stack has been copied */
+    const struct path *stack; /* `calls`, and then the holder of the mutex that it waits for */
     struct task_at task;
     int64_t seen_ns, next_check_ns;
     bool has_had_holder;
@@ -46,19 +57,22 @@ struct sampled_sleep {
 
 struct sampled_thread {
     struct sampled_process *process;
-    struct slot_user user;
-    pid_t outer_tid;
+    struct task_thread id;
+    pid_t tid;                     /* in our PID namespace */
+    int64_t listed_ns;             /* when it was last among its process's threads */
+    int64_t next_visit_ns;         /* a thread in a long sleep is left alone until then */
+    const struct path *last_stack; /* or null */
+    struct map tasks;              /* struct task_samples, for each task that it was seen in */
+
     struct perf_ring ring;
-    int cpu;                   /* of the ring's last record, or -1 */
-    const struct path *newest; /* its stack now, or null */
-    int64_t next_visit_ns;     /* thread_sample may be left out until then */
-    int64_t first_sample_ns;   /* when the ring was asked for a first sample that has not come */
-    struct map tasks;          /* struct task_samples */
+    int cpu;                 /* of the ring's last record, or -1 */
+    int64_t ring_retry_ns;   /* when to ask again, after there was no memory for a ring */
+    int64_t first_sample_ns; /* when the ring was asked for a first sample that has not come */
 
     struct state_tracker tracker;
     struct state_balance balance;
     struct switch_rate switches;
-    /* The scheduler's sums as last read. With records of switches, ready samples add to them. */
-    struct schedstat schedule;
+    /* As last read. While switches are recorded, each ready sample is added instead. */
+    struct schedstat schedstat;
     struct sampled_sleep sleep;
 };

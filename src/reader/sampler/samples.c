@@ -1,24 +1,120 @@
 #include "reader/sampler/samples.h"
 
-#include "model/data/collect.h"
-#include "reader/sampler/capture.h"
+#include <errno.h>
 
-enum { MAX_UNUSED_FAULTS = 8 };
+#include "reader/system/timebase.h"
 
-struct sampled_task_key {
-    const struct path *task;
-    uint64_t is_enclosing;
+enum {
+    /* Most stacks fit this, which is quick enough to copy during a short sleep. */
+    BLOCKED_STACK_BYTES = 16 << 10,
+    MAX_MAPS_AGE_IF_LOST_NS = 100 * NS_PER_MS,
+    MAX_UNMATCHED_FAULTS = 8,
 };
 
-struct task_at samples_task(const struct sampled_thread *thread, int64_t time_ns)
+struct task_at samples_task_at(const struct sampled_thread *thread, int64_t time_ns)
 {
-    return tasks_find(thread->process->segment, &thread->user, time_ns);
+    return tasks_find(&thread->process->tasks, &thread->id, time_ns);
 }
 
-struct task_samples *samples_in(struct sampled_thread *thread, struct task_at task)
+struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task)
 {
-    const struct sampled_task_key key = {task.path, task.is_enclosing};
-    return MAP_GET(struct task_samples, &thread->tasks, key);
+    const uintptr_t key[] = {(uintptr_t)task.path, task.may_be_in_child};
+    struct task_samples *const seen = MAP_GET(struct task_samples, &thread->tasks, key);
+    seen->task = task;
+    return seen;
+}
+
+/* A stack that breaks off may lead into a library that was loaded since the mappings were read. */
+static void unwind_with_retry(struct sampled_process *process, const struct stack_copy *copy,
+                              int64_t time_ns, struct call_chain *chain)
+{
+    unwind(&process->space, copy, time_ns, chain);
+    if (chain->ending == ENDING_LOST && space_refresh(&process->space, process->sampler->now_ns,
+                                                      chain->count ? MAX_MAPS_AGE_IF_LOST_NS : 0))
+        unwind(&process->space, copy, time_ns, chain);
+}
+
+static const struct path *running_stack(struct sampled_process *process,
+                                        const struct perf_record *record, struct task_at task,
+                                        int64_t time_ns)
+{
+    const struct stack_copy *const copy = &record->stack;
+    struct call_chain chain;
+    unwind_with_retry(process, copy, time_ns, &chain);
+    /*
+     * The kernel stops copying a stack at a page that was never touched, as in a large buffer.
+     * Reading such pages maps them to the shared page of zeros, so that later copies get past them.
+     */
+    if (chain.ending == ENDING_CUT && chain.count < MAX_CALLS && !record->is_stack_at_limit) {
+        char unused[PERF_MAX_STACK_BYTES];
+        process_memory_read(process->access.pid, copy->registers.values[REGISTER_SP] + copy->size,
+                            unused, sizeof unused - copy->size);
+    }
+    return stacks_path(&process->sampler->paths, task, &process->space, &chain, time_ns);
+}
+
+static bool is_still_asleep(const struct sampled_thread *thread, const struct thread_wait *wait)
+{
+    struct process_access *const access = &thread->process->access;
+    if (thread->ring.has_switches)
+        return !perf_has_records(&thread->ring);
+    if (thread->schedstat.turns)
+        return procfs_schedstat(access->pid, thread->tid).turns == thread->schedstat.turns;
+    return blocked_is_in_wait(access, thread->tid, wait);
+}
+
+static const struct path *pseudo_stack(const struct sampled_thread *thread, struct task_at task,
+                                       const char *name)
+{
+    return stack_paths_add_pseudo(&thread->process->sampler->paths, task, name);
+}
+
+const struct path *samples_blocked_stack(const struct sampled_thread *thread,
+                                         const struct thread_wait *wait, struct task_at *task)
+{
+    static char memory[BLOCKED_STACK_BYTES];
+    struct sampled_process *const process = thread->process;
+    const pid_t pid = process->access.pid;
+    const int64_t time_ns = timebase_now();
+    struct stack_copy copy = {.registers.pc = wait->pc, .bytes = memory};
+    registers_set(&copy.registers, REGISTER_SP, wait->sp);
+
+    copy.size = wait->error ? 0 : process_memory_read(pid, wait->sp, memory, sizeof memory);
+    const int error = wait->error ? wait->error : copy.size ? 0 : errno;
+    const bool is_intact = is_still_asleep(thread, wait);
+
+    *task = samples_task_at(thread, time_ns);
+    if (wait->error || error == EPERM || error == ENOSYS) {
+        refusals_add(&process->sampler->refusals, REFUSED_BLOCKED_STACKS, error, pid);
+        return pseudo_stack(thread, *task, STACK_NONE);
+    }
+    if (!is_intact)
+        return NULL;
+
+    struct call_chain chain, longer;
+    unwind_with_retry(process, &copy, time_ns, &chain);
+    if (chain.ending != ENDING_WHOLE) {
+        copy.is_live = true;
+        unwind(&process->space, &copy, time_ns, &longer);
+        if (is_still_asleep(thread, wait))
+            chain = longer;
+    }
+    return stacks_path(&process->sampler->paths, *task, &process->space, &chain, time_ns);
+}
+
+const struct path *samples_stack_with_holder(const struct sampled_thread *thread,
+                                             const struct thread_wait *wait,
+                                             const struct path *stack)
+{
+    struct sampled_process *const process = thread->process;
+    struct task_status status;
+    const pid_t holder = blocked_find_holder(&process->access, wait, &status);
+    if (!holder)
+        return stack;
+    char name[LIMIT_METADATA_BYTES + 1];
+    const char *const task = tasks_describe_thread(&process->tasks, holder, name);
+    return stack_paths_add_holder(&process->sampler->paths, stack, *name ? name : status.name,
+                                  task);
 }
 
 static struct totals one_sample(const struct sampled_thread *thread, enum run_state state)
@@ -32,86 +128,103 @@ static struct totals one_sample(const struct sampled_thread *thread, enum run_st
 
 static void add(struct sampled_thread *thread, const struct path *stack, struct totals totals)
 {
-    const struct sample_key key = {stack, thread->user.serial};
+    const struct sample_key key = {stack, thread->id.serial};
     if (totals.count)
         totals_add(MAP_GET(struct totals, &thread->process->sums, key), &totals);
-}
-
-static const struct path *pseudo(const struct sampled_thread *thread, struct task_at task,
-                                 const char *name)
-{
-    return stacks_pseudo_path(&thread->process->sampling->stacks, task, name);
 }
 
 void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state)
 {
     add(thread, stack, one_sample(thread, state));
-    thread->newest = stack;
+    thread->last_stack = stack;
 }
 
-void samples_add_unseen(struct sampled_thread *thread, struct task_at task, enum run_state state)
+void samples_add_without_stack(struct sampled_thread *thread, struct task_at task,
+                               enum run_state state)
 {
     const bool is_sleep = state == RUN_BLOCKED || thread->sleep.is_woken;
-    samples_add(thread, pseudo(thread, task, is_sleep ? STACK_SLEEP_UNSEEN : STACK_NONE), state);
+    samples_add(thread, pseudo_stack(thread, task, is_sleep ? STACK_SLEEP_UNSEEN : STACK_NONE),
+                state);
 }
 
 void samples_add_record(struct sampled_thread *thread, const struct perf_record *record,
                         int64_t time_ns)
 {
-    const struct task_at task = samples_task(thread, time_ns);
-    const struct path *const stack = capture_running(thread, record, task, time_ns);
-    struct task_samples *const seen = samples_in(thread, task);
-    if (record->news == NEWS_PAGE_FAULT) {
-        seen->faulted = stack;
-        seen->unused_faults = MIN(seen->unused_faults + 1, MAX_UNUSED_FAULTS);
+    const struct task_at task = samples_task_at(thread, time_ns);
+    const struct path *const stack = running_stack(thread->process, record, task, time_ns);
+    struct task_samples *const seen = samples_of_task(thread, task);
+    if (record->event == RING_PAGE_FAULT) {
+        seen->fault_stack = stack;
+        seen->unmatched_faults = MIN(seen->unmatched_faults + 1, MAX_UNMATCHED_FAULTS);
         return;
     }
     samples_add(thread, stack, RUN_ON_CPU);
     add(thread, stack, seen->preempted);
     seen->preempted = (struct totals){0};
-    seen->running = stack;
+    seen->running_stack = stack;
     seen->unmatched_ticks -= !thread->ring.has_switches;
 }
 
 /* Each sampled fault stands for a period, so faults explain no more time than they have taken. */
 void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task)
 {
-    struct task_samples *const seen = samples_in(thread, task);
-    const bool is_fault = seen->unused_faults > 0;
-    seen->unused_faults -= is_fault;
-    samples_add(thread, is_fault ? seen->faulted : pseudo(thread, task, STACK_IN_KERNEL),
+    struct task_samples *const seen = samples_of_task(thread, task);
+    const bool is_fault = seen->unmatched_faults > 0;
+    seen->unmatched_faults -= is_fault;
+    samples_add(thread, is_fault ? seen->fault_stack : pseudo_stack(thread, task, STACK_IN_KERNEL),
                 RUN_ON_CPU);
 }
 
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task)
 {
-    struct task_samples *const seen = samples_in(thread, task);
+    struct task_samples *const seen = samples_of_task(thread, task);
     const struct totals one = one_sample(thread, RUN_READY);
-    if (seen->running)
-        add(thread, seen->running, one);
+    if (seen->running_stack)
+        add(thread, seen->running_stack, one);
     else
         totals_add(&seen->preempted, &one);
 }
 
-void samples_mark(const struct sampled_thread *thread, struct catalog *catalog)
+void samples_flush_preempted(struct sampled_thread *thread)
 {
-    catalog_mark_path(catalog, thread->newest);
-    catalog_mark_path(catalog, thread->sleep.stack);
-    catalog_mark_path(catalog, thread->sleep.task.path);
-    MAP_EACH (const struct task_samples, seen, &thread->tasks) {
-        catalog_mark_path(catalog, ((const struct sampled_task_key *)map_key(seen))->task);
-        catalog_mark_path(catalog, seen->running);
-        catalog_mark_path(catalog, seen->faulted);
+    MAP_EACH (struct task_samples, seen, &thread->tasks) {
+        if (seen->preempted.count)
+            add(thread, pseudo_stack(thread, seen->task, STACK_NONE), seen->preempted);
+        seen->preempted = (struct totals){0};
     }
 }
 
-void samples_settle(struct sampled_thread *thread)
+void samples_move_to_update(struct sampled_process *process, struct update *update)
 {
-    MAP_EACH (struct task_samples, seen, &thread->tasks) {
-        const struct sampled_task_key *const key = map_key(seen);
-        if (seen->preempted.count)
-            add(thread, pseudo(thread, (struct task_at){key->task, key->is_enclosing}, STACK_NONE),
-                seen->preempted);
-        seen->preempted = (struct totals){0};
+    MAP_EACH (struct sampled_thread, thread, &process->threads)
+        samples_flush_preempted(thread);
+    VEC_EACH (state, &update->snapshot.threads) {
+        const struct sampled_thread *const thread =
+            MAP_FIND(struct sampled_thread, &process->threads, state->id);
+        if (thread && thread->tracker.state != RUN_ENDED)
+            state->stack = thread->last_stack;
+    }
+    MAP_EACH (const struct totals, totals, &process->sums) {
+        const struct sample_key *const key = map_key(totals);
+        const uint32_t id = (uint32_t)key->thread_serial;
+        update_add_change(update, snapshot_thread(&update->snapshot, id) ? id : EXITED_THREADS,
+                          key->stack, &(struct stats){.totals = *totals, .min_ns = NO_MIN});
+    }
+    map_free(&process->sums);
+}
+
+void samples_mark_paths(const struct sampled_process *process, struct catalog *catalog)
+{
+    MAP_EACH (const struct totals, totals, &process->sums)
+        catalog_mark_path(catalog, ((const struct sample_key *)map_key(totals))->stack);
+    MAP_EACH (const struct sampled_thread, thread, &process->threads) {
+        catalog_mark_path(catalog, thread->last_stack);
+        catalog_mark_path(catalog, thread->sleep.stack);
+        catalog_mark_path(catalog, thread->sleep.task.path);
+        MAP_EACH (const struct task_samples, seen, &thread->tasks) {
+            catalog_mark_path(catalog, seen->task.path);
+            catalog_mark_path(catalog, seen->running_stack);
+            catalog_mark_path(catalog, seen->fault_stack);
+        }
     }
 }

@@ -1,35 +1,48 @@
-/* Counts a thread's samples, each under the best stack that is known for it. */
+/*
+ * Takes a thread's stacks, and counts each sample under the best stack that is known for it. The
+ * sums wait in the thread's process until the next update.
+ */
 #pragma once
 
 #include "reader/sampler/sampler_state.h"
 
 /* What has been seen of one thread in one task. */
 struct task_samples {
-    const struct path *running; /* the stack of its last running sample */
-    struct totals preempted;    /* samples that wait for such a stack */
-    const struct path *faulted; /* the stack of its last sampled page fault */
-    int unused_faults;          /* sampled page faults that no sample in the kernel has matched */
-    int unmatched_ticks;        /* polled as running, less the running samples that were counted */
-    int64_t asleep_ns;          /* when it was last seen asleep, or zero */
+    struct task_at task;
+    const struct path *running_stack; /* of its last running sample */
+    struct totals preempted;          /* ready samples that wait for a `running_stack` */
+    const struct path *fault_stack;   /* of its last sampled page fault */
+    int unmatched_faults; /* sampled page faults that no sample in the kernel has used yet */
+    int unmatched_ticks;  /* ticks polled as running, less the running samples that were counted */
+    int64_t asleep_ns;    /* when the thread was last seen asleep in the task, or zero */
 };
 
-struct task_at samples_task(const struct sampled_thread *thread, int64_t time_ns);
-struct task_samples *samples_in(struct sampled_thread *thread, struct task_at task);
+struct task_at samples_task_at(const struct sampled_thread *thread, int64_t time_ns);
+struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task);
+
+/* Null if the thread ran again before its stack was copied. Sets the task in any case. */
+const struct path *samples_blocked_stack(const struct sampled_thread *thread,
+                                         const struct thread_wait *wait, struct task_at *task);
+/* Adds the present holder to the stack of a wait for a mutex. Any other stack stays as it is. */
+const struct path *samples_stack_with_holder(const struct sampled_thread *thread,
+                                             const struct thread_wait *wait,
+                                             const struct path *stack);
 
 void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state);
-/* For a sample whose stack is not known: the mark STACK_NONE, or STACK_SLEEP_UNSEEN. */
-void samples_add_unseen(struct sampled_thread *thread, struct task_at task, enum run_state state);
-/* Takes a NEWS_SAMPLE or a NEWS_PAGE_FAULT. */
+/* Counts the sample under STACK_NONE, or under STACK_SLEEP_UNSEEN if it belongs to a sleep. */
+void samples_add_without_stack(struct sampled_thread *thread, struct task_at task,
+                               enum run_state state);
+/* Takes a RING_SAMPLE or a RING_PAGE_FAULT. */
 void samples_add_record(struct sampled_thread *thread, const struct perf_record *record,
                         int64_t time_ns);
 /* For a running sample that the kernel left out, because it fell in the kernel's own code. */
 void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task);
-/* The kernel gives no stack at a preemption, so this takes that of the task's last running sample.
- */
+/* The kernel gives no stack at a preemption, so this uses the task's last running stack. */
 void samples_add_preempted(struct sampled_thread *thread, struct task_at task);
+/* Counts under STACK_NONE the preempted samples whose task has had no running stack. */
+void samples_flush_preempted(struct sampled_thread *thread);
 
-/* Marks the paths that the thread keeps, for a collection of the catalog. */
-void samples_mark(const struct sampled_thread *thread, struct catalog *catalog);
-
-/* Counts the samples that have waited in vain for a stack. */
-void samples_settle(struct sampled_thread *thread);
+/* Adds the sums to the update as changes, and sets the stack of each thread in its snapshot. */
+void samples_move_to_update(struct sampled_process *process, struct update *update);
+/* Marks the paths that the process refers to, so that the catalog does not free them. */
+void samples_mark_paths(const struct sampled_process *process, struct catalog *catalog);

@@ -1,58 +1,39 @@
 #include "reader/sampler/segment_tasks.h"
 
+#include "reader/decode/jit.h"
+#include "reader/decode/state.h"
 #include "segment/seqlock_string.h"
 
-enum { MAX_SLOTS = 4 * LIMIT_THREADS, LARGEST_RING = 1 << 16 };
+enum { MAX_SLOTS = 4 * LIMIT_THREADS, MAX_RING_SPANS = 1 << 16 };
 
-uint32_t tasks_list_threads(struct segment *segment, slot_users *users, uint32_t *newest_serial)
+bool tasks_are_in_foreign_namespace(const struct segment *segment)
 {
-    struct mapping *const mapping = &segment->mapping;
-    const uint32_t known_serial = *newest_serial;
+    return segment->is_foreign;
+}
+
+uint32_t tasks_list_threads(struct task_source *source)
+{
+    struct mapping *const mapping = &source->segment->mapping;
+    const uint32_t known_serial = source->newest_serial;
     uint32_t new_and_alive = 0;
-    users->count = 0;
+    source->threads.count = 0;
     mapping_begin(mapping);
     seg_offset offset = seg_load(mapping->header->slots);
     for (int i = 0; offset && i < MAX_SLOTS; i++) {
         const struct seg_slot *const slot = MAPPING_AT(struct seg_slot, mapping, offset);
         if (!slot)
             break;
-        const struct slot_user user = {slot, seg_load(slot->serial), seg_load(slot->tid)};
-        const bool is_alive = user.serial && user.tid > 0 && !seg_load(slot->exit_order);
+        const struct task_thread thread = {slot, seg_load(slot->serial), seg_load(slot->tid)};
+        const bool is_alive = thread.serial && thread.tid > 0 && !seg_load(slot->exit_order);
         if (is_alive && !(seg_load(slot->flags) & SEG_THREAD_IGNORED) &&
-            seg_load(slot->serial) == user.serial)
-            vec_push(users, user);
-        new_and_alive += is_alive && user.serial > known_serial;
-        *newest_serial = MAX(*newest_serial, user.serial);
+            seg_load(slot->serial) == thread.serial)
+            vec_push(&source->threads, thread);
+        new_and_alive += is_alive && thread.serial > known_serial;
+        source->newest_serial = MAX(source->newest_serial, thread.serial);
         offset = slot->next;
     }
     mapping_end(mapping);
-    return (uint32_t)amount_subtract(*newest_serial - known_serial, new_and_alive);
-}
-
-struct slot_user tasks_find_thread(struct segment *segment, pid_t tid,
-                                   char name[LIMIT_METADATA_BYTES + 1])
-{
-    slot_users users = {0};
-    struct slot_user found = {0};
-    tasks_list_threads(segment, &users, &(uint32_t){0});
-    VEC_EACH (user, &users)
-        found = user->tid == tid ? *user : found;
-    vec_free(&users);
-
-    mapping_begin(&segment->mapping);
-    if (!found.slot || !(seg_load(found.slot->flags) & SEG_THREAD_NAMED) ||
-        !seg_seqlock_string_read(&found.slot->name, &(uint64_t){0}, name))
-        *name = '\0';
-    mapping_end(&segment->mapping);
-    return found;
-}
-
-bool tasks_may_be_unseen(struct segment *segment)
-{
-    mapping_begin(&segment->mapping);
-    const bool has_been_in_standby = seg_load(segment->mapping.header->standby.is_used);
-    mapping_end(&segment->mapping);
-    return has_been_in_standby;
+    return (uint32_t)amount_subtract(source->newest_serial - known_serial, new_and_alive);
 }
 
 /* Of the tasks that were open at `time_ns`, the one that began last is the innermost. */
@@ -62,7 +43,7 @@ struct task_search {
     int64_t time_ns, begin_ns;
     const struct path *path;
     seg_offset node;
-    uint64_t lost_below; /* a span of fewer ticks than this may have been overwritten */
+    uint64_t lost_below_ticks; /* a span of fewer ticks than this may have been overwritten */
 };
 
 static int64_t time_of(const struct task_search *search, uint64_t ticks)
@@ -70,7 +51,7 @@ static int64_t time_of(const struct task_search *search, uint64_t ticks)
     return line_time(search->segment->ticks, ticks);
 }
 
-/* Returns whether it is a nested task that had begun by then. */
+/* Returns whether this is a task of the thread that had begun by then. Keeps the innermost. */
 static bool consider(struct task_search *search, uint64_t what, uint64_t start)
 {
     const int64_t begin_ns = time_of(search, start);
@@ -94,17 +75,17 @@ static void search_stack(struct task_search *search, const struct seg_slot *slot
 {
     const seg_offset tagged = seg_load(slot->stack);
     const uint64_t capacity = MIN(UINT64_C(1) << (tagged & SEG_TAG_MASK), LIMIT_DEPTH);
-    const struct seg_open *const levels =
-        mapping_at(&search->segment->mapping, seg_untag(tagged), capacity * sizeof *levels);
-    for (size_t depth = 0; levels && depth < capacity; depth++) {
-        const uint64_t what = seg_load(levels[depth].what);
+    const struct seg_open *const entries =
+        mapping_at(&search->segment->mapping, seg_untag(tagged), capacity * sizeof *entries);
+    for (size_t depth = 0; entries && depth < capacity; depth++) {
+        const uint64_t what = seg_load(entries[depth].what);
         if (!what)
             return;
-        consider(search, what, seg_load(levels[depth].start));
+        consider(search, what, seg_load(entries[depth].start));
     }
 }
 
-struct ring_view {
+struct span_ring_view {
     const struct seg_span *spans;
     uint64_t mask;
 };
@@ -115,8 +96,8 @@ static int64_t end_of(const struct task_search *search, const struct seg_span *s
 }
 
 /* Spans are in the order of their ends, except those whose times the program gave. */
-static uint64_t first_ending_later(const struct task_search *search, struct ring_view ring,
-                                   uint64_t low, uint64_t high)
+static uint64_t first_span_ending_later(const struct task_search *search,
+                                        struct span_ring_view ring, uint64_t low, uint64_t high)
 {
     while (low < high) {
         const uint64_t middle = low + (high - low) / 2;
@@ -131,17 +112,17 @@ static uint64_t first_ending_later(const struct task_search *search, struct ring
     return low;
 }
 
-/* Every span that is read costs the thread a cache miss later, so this reads as few as it can. */
+/* Each span that we read costs the target a cache miss later, so this reads as few as it can. */
 static void search_ring(struct task_search *search, const struct seg_ring *shared, unsigned tier)
 {
     const uint64_t head = seg_load(shared->head);
     const seg_offset tagged = seg_load(shared->spans);
     const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
-    if (!head || !tagged || capacity > LARGEST_RING)
+    if (!head || !tagged || capacity > MAX_RING_SPANS)
         return;
-    const struct ring_view ring = {mapping_at(&search->segment->mapping, seg_untag(tagged),
-                                              capacity * sizeof(struct seg_span)),
-                                   capacity - 1};
+    const struct span_ring_view ring = {mapping_at(&search->segment->mapping, seg_untag(tagged),
+                                                   capacity * sizeof(struct seg_span)),
+                                        capacity - 1};
     if (!ring.spans)
         return;
 
@@ -151,7 +132,7 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
             ? INT64_MAX
             : search->time_ns + (int64_t)line_duration(search->segment->ticks, longest);
     const uint64_t oldest = amount_subtract(head, capacity - 1);
-    const uint64_t first = first_ending_later(search, ring, oldest, head);
+    const uint64_t first = first_span_ending_later(search, ring, oldest, head);
     const struct task_search before = *search;
     for (uint64_t number = first; number < head; number++) {
         const struct seg_span *const span = &ring.spans[number & ring.mask];
@@ -161,11 +142,11 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
             break;
     }
 
-    /* Unless the span before the first is still there, spans that ended later may be gone too. */
+    /* If the span before `first` is overwritten, the task that we seek may be overwritten too. */
     const uint64_t overwritten = amount_subtract(seg_load(shared->head), capacity - 1);
     if (overwritten && first <= overwritten) {
         *search = before;
-        search->lost_below = tier == TIERS - 1 ? UINT64_MAX : longest;
+        search->lost_below_ticks = tier == TIERS - 1 ? UINT64_MAX : longest;
     }
 }
 
@@ -176,22 +157,60 @@ static bool has_short_child(const struct task_search *search, const struct seg_s
         const struct seg_node *const child =
             MAPPING_AT(struct seg_node, &search->segment->mapping, offset);
         if (!child || (child->parent == search->node && child->kind == KIND_TASK &&
-                       seg_load(child->stats.min) < search->lost_below))
+                       seg_load(child->stats.min) < search->lost_below_ticks))
             return true;
         offset = seg_load(child->next);
     }
     return false;
 }
 
-struct task_at tasks_find(struct segment *segment, const struct slot_user *user, int64_t time_ns)
+struct task_at tasks_find(const struct task_source *source, const struct task_thread *thread,
+                          int64_t time_ns)
 {
-    struct task_search search = {segment, user->serial, .time_ns = time_ns};
-    mapping_begin(&segment->mapping);
+    struct task_search search = {source->segment, thread->serial, .time_ns = time_ns};
+    mapping_begin(&source->segment->mapping);
     /* The stack comes first, so that a task which ends meanwhile is found in a ring. */
-    search_stack(&search, user->slot);
+    search_stack(&search, thread->slot);
     for (unsigned tier = 0; tier < TIERS; tier++)
-        search_ring(&search, &user->slot->rings[tier], tier);
-    const bool is_enclosing = search.lost_below && has_short_child(&search, user->slot);
-    mapping_end(&segment->mapping);
-    return (struct task_at){search.path, is_enclosing};
+        search_ring(&search, &thread->slot->rings[tier], tier);
+    const bool may_be_in_child = search.lost_below_ticks && has_short_child(&search, thread->slot);
+    mapping_end(&source->segment->mapping);
+    return (struct task_at){search.path, may_be_in_child};
+}
+
+const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
+                                  char name[LIMIT_METADATA_BYTES + 1])
+{
+    /* The thread may be newer than the source's list. */
+    struct task_source fresh = {.segment = source->segment};
+    struct task_thread found = {0};
+    tasks_list_threads(&fresh);
+    VEC_EACH (thread, &fresh.threads)
+        found = thread->tid == tid ? *thread : found;
+    vec_free(&fresh.threads);
+
+    struct mapping *const mapping = &source->segment->mapping;
+    mapping_begin(mapping);
+    if (!found.slot || !(seg_load(found.slot->flags) & SEG_THREAD_NAMED) ||
+        !seg_seqlock_string_read(&found.slot->name, &(uint64_t){0}, name))
+        *name = '\0';
+    /* The segment does not show a task that began in standby. */
+    const bool has_been_in_standby = seg_load(mapping->header->standby.is_used);
+    mapping_end(mapping);
+
+    const struct path *const task =
+        found.slot ? tasks_find(source, &found, timebase_now()).path : NULL;
+    return task ? task->title : has_been_in_standby ? "an unknown task" : "no task";
+}
+
+/* Code that is unloaded keeps its name until other code takes its place. */
+static void take_code(void *generated, const struct jit_code *code)
+{
+    if (code->name)
+        generated_add(generated, code->address, code->size, code->name, code->time_ns);
+}
+
+void tasks_read_generated_code(struct task_source *source, struct generated *generated)
+{
+    generated->has_lost |= jit_read(source->segment, &source->jit_cursor, take_code, generated) > 0;
 }

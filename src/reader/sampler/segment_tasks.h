@@ -1,33 +1,50 @@
-/* What the sampler reads from a segment between polls: its threads, and their tasks at a time. */
+/*
+ * All that the sampler reads from a segment: which threads have tasks, which task was innermost on
+ * a thread at a time, and the names that the process gave its threads and generated code.
+ *
+ * A sample is read some milliseconds after it was taken, when its task may have ended. So the
+ * search covers both the thread's stack of open tasks and its rings of spans.
+ */
 #pragma once
 
-#include "reader/decode/state.h"
+#include "model/data/update.h"
+#include "reader/unwind/generated_code.h"
 
-struct slot_user {
+struct task_thread {
     const struct seg_slot *slot;
-    uint32_t serial;
-    pid_t tid; /* in the process's own PID namespace */
+    uint32_t serial; /* its id in updates */
+    pid_t tid;       /* in the process's own PID namespace */
 };
 
-typedef VEC(struct slot_user) slot_users;
-
-/*
- * Replaces the list with the threads that live and are not ignored. Raises `newest_serial` to the
- * newest thread's, and returns how many of the threads after the old one have ended already.
- */
-uint32_t tasks_list_threads(struct segment *segment, slot_users *users, uint32_t *newest_serial);
-
-/* Its slot is null if it has none. The name is empty unless the thread gave one through ITT. */
-struct slot_user tasks_find_thread(struct segment *segment, pid_t tid,
-                                   char name[LIMIT_METADATA_BYTES + 1]);
-
-/* Whether a thread could be in a task that the segment does not show, as after standby. */
-bool tasks_may_be_unseen(struct segment *segment);
+/* The caller sets `segment`, and frees `threads` at the end. */
+struct task_source {
+    struct segment *segment;
+    VEC(struct task_thread) threads; /* those that live and are not ignored, as last listed */
+    uint32_t newest_serial;          /* of any thread so far */
+    uint64_t jit_cursor;
+};
 
 struct task_at {
     const struct path *path; /* null outside any task */
-    bool is_enclosing;       /* it may have been in a shorter task, whose span is overwritten */
+    bool may_be_in_child;    /* a short child task, whose span has been overwritten */
 };
 
-/* The innermost task at a moment not long past. */
-struct task_at tasks_find(struct segment *segment, const struct slot_user *user, int64_t time_ns);
+/* Whether the process's thread ids are those of another PID namespace. */
+bool tasks_are_in_foreign_namespace(const struct segment *segment);
+
+/* Fills `threads`. Returns how many threads have both begun and ended since the last call. */
+uint32_t tasks_list_threads(struct task_source *source);
+
+/* The thread's innermost task at a recent time. */
+struct task_at tasks_find(const struct task_source *source, const struct task_thread *thread,
+                          int64_t time_ns);
+
+/*
+ * Returns the title of a thread's present task, or words such as "no task". The thread need not
+ * have called ITT. Sets `name` to the name that it gave itself through ITT, or to "".
+ */
+const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
+                                  char name[LIMIT_METADATA_BYTES + 1]);
+
+/* Adds the generated code that the process has announced since the last call. */
+void tasks_read_generated_code(struct task_source *source, struct generated *generated);

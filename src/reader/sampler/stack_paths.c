@@ -1,19 +1,16 @@
 #include "reader/sampler/stack_paths.h"
 
 #include "model/data/collect.h"
+#include "segment/ticks.h"
 #include "util/text.h"
 
 /* With inlined functions, a chain could be deeper than a recording may hold. */
 enum { MAX_FUNCTIONS = 1024 };
 
-/* History may hold on to all the paths, and then every collection is in vain. */
+/* History may refer to all the paths, and then a collection frees nothing. So they are spaced. */
 enum { COLLECTION_GAP_NS = 2000 * NS_PER_MS };
 
-struct function_name {
-    const char *where, *name;
-};
-
-/* The catalog's copy if it has one already, or null. */
+/* The catalog's copy of a name if it has one already, or null. */
 static const char *known_name(const struct catalog *catalog, const char *text)
 {
     char *const repaired = text_repair(text, SIZE_MAX);
@@ -22,126 +19,93 @@ static const char *known_name(const struct catalog *catalog, const char *text)
     return known ? map_key(known) : NULL;
 }
 
-static const struct path *add(struct stacks *stacks, const struct path *caller,
-                              struct function_name function)
+static const struct path *add(struct stack_paths *paths, const struct path *caller,
+                              const char *location, const char *name)
 {
-    struct catalog *const catalog = stacks->catalog;
+    struct catalog *const catalog = paths->catalog;
     const uint64_t before = catalog->paths_made;
     const struct path *const path = catalog_path(
         catalog, &(struct path_key){.parent = caller,
-                                    .domain = catalog_name(catalog, function.where, SIZE_MAX),
-                                    .name = catalog_name(catalog, function.name, SIZE_MAX),
+                                    .domain = catalog_name(catalog, location, SIZE_MAX),
+                                    .name = catalog_name(catalog, name, SIZE_MAX),
                                     .kind = KIND_FUNCTION});
-    stacks->path_count += catalog->paths_made - before;
+    paths->count += catalog->paths_made - before;
     return path;
 }
 
-/* Null if it would be one path too many. */
-static const struct path *add_within_limit(struct stacks *stacks, const struct path *caller,
-                                           struct function_name function)
+/* Null if the path is new, and the limit has been reached. */
+static const struct path *add_within_limit(struct stack_paths *paths, const struct path *caller,
+                                           const char *location, const char *name)
 {
-    if (stacks->path_count < MAX_FUNCTION_PATHS)
-        return add(stacks, caller, function);
+    if (paths->count < MAX_FUNCTION_PATHS)
+        return add(paths, caller, location, name);
     const struct path_key key = {.parent = caller,
-                                 .domain = known_name(stacks->catalog, function.where),
-                                 .name = known_name(stacks->catalog, function.name),
+                                 .domain = known_name(paths->catalog, location),
+                                 .name = known_name(paths->catalog, name),
                                  .kind = KIND_FUNCTION};
-    return MAP_FIND(struct path, &stacks->catalog->paths, key);
+    return MAP_FIND(struct path, &paths->catalog->paths, key);
 }
 
-static const struct path *add_pseudo(struct stacks *stacks, const struct path *caller,
-                                     const char *name)
+static const struct path *root_of(struct stack_paths *paths, struct task_at task)
 {
-    return add(stacks, caller, (struct function_name){"", name});
+    return task.may_be_in_child ? add(paths, task.path, "", STACK_TASK_UNKNOWN) : task.path;
 }
 
-static const struct path *root_of(struct stacks *stacks, struct task_at task)
+const struct path *stack_paths_add_pseudo(struct stack_paths *paths, struct task_at task,
+                                          const char *name)
 {
-    return task.is_enclosing ? add_pseudo(stacks, task.path, STACK_TASK_UNKNOWN) : task.path;
+    return add(paths, root_of(paths, task), "", name);
 }
 
-const struct path *stacks_pseudo_path(struct stacks *stacks, struct task_at task, const char *name)
-{
-    return add_pseudo(stacks, root_of(stacks, task), name);
-}
-
-const struct path *stacks_add_holder(struct stacks *stacks, const struct path *stack,
-                                     const char *thread, const char *task)
+const struct path *stack_paths_add_holder(struct stack_paths *paths, const struct path *stack,
+                                          const char *thread, const char *task)
 {
     char *const name = xprintf(STACK_HELD_BY "%s, in %s]", thread, task);
-    const struct path *const path =
-        add_within_limit(stacks, stack, (struct function_name){"", name});
+    const struct path *const path = add_within_limit(paths, stack, "", name);
     free(name);
     return path ? path : stack;
 }
 
-void stacks_request_collection(struct stacks *stacks, int64_t now_ns)
-{
-    if (stacks->path_count < (size_t)MAX_FUNCTION_PATHS / 4 * 3 || now_ns < stacks->next_request_ns)
-        return;
-    stacks->catalog->is_collection_due = true;
-    stacks->next_request_ns = now_ns + COLLECTION_GAP_NS;
-}
-
-void stacks_recount(struct stacks *stacks)
-{
-    stacks->path_count = 0;
-    MAP_EACH (const struct path, path, &stacks->catalog->paths)
-        stacks->path_count +=
-            path->key.kind == KIND_FUNCTION && catalog_is_marked(stacks->catalog, path);
-}
-
-typedef VEC(struct function_name) function_names;
-
-/* Innermost first. The texts are the space's. Views know libc's functions by their place. */
-static function_names name_calls(struct space *space, const struct call_chain *chain,
-                                 int64_t time_ns)
-{
-    function_names names = {0};
-    for (size_t i = 0; i < chain->count; i++) {
-        const uint64_t address = chain->addresses[i];
-        struct region *const region = space_region(space, address, time_ns);
-        struct place *const place = region_place(region, address);
-        const char *const file = region->map.path ? basename(region->map.path) : NULL;
-        if (place) {
-            region_describe(region, place, address);
-            for (size_t level = place->functions.count; level-- > 0;) {
-                const struct function_text *const text = &place->functions.items[level];
-                const char *const where = file && place_is_libc(file) ? file : text->where;
-                vec_push(&names, (struct function_name){where, text->name});
-            }
-            continue;
-        }
-        const char *const generated = space_generated_name(space, address, time_ns);
-        const char *const nameless = file ? STACK_UNREADABLE_FILE : STACK_GENERATED;
-        vec_push(&names, (struct function_name){file ? file : "generated code",
-                                                generated ? generated : nameless});
-    }
-    return names;
-}
-
-const struct path *stacks_path(struct stacks *stacks, struct task_at task, struct space *space,
+const struct path *stacks_path(struct stack_paths *paths, struct task_at task, struct space *space,
                                const struct call_chain *chain, int64_t time_ns)
 {
     if (!chain->count)
-        return stacks_pseudo_path(stacks, task, STACK_NONE);
+        return stack_paths_add_pseudo(paths, task, STACK_NONE);
 
-    function_names names = name_calls(space, chain, time_ns);
+    frame_names names = {0};
+    for (size_t i = 0; i < chain->count; i++)
+        space_name_address(space, chain->addresses[i], time_ns, &names);
     const size_t count = MIN(names.count, MAX_FUNCTIONS);
     const bool is_cut = chain->ending == ENDING_CUT || count < names.count;
-    stacks->too_deep += is_cut;
+    paths->too_deep += is_cut;
 
-    const struct path *path = root_of(stacks, task);
+    const struct path *path = root_of(paths, task);
     if (is_cut || chain->ending == ENDING_LOST)
-        path = add_pseudo(stacks, path, is_cut ? STACK_CUT : STACK_CALLERS_UNKNOWN);
+        path = add(paths, path, "", is_cut ? STACK_CUT : STACK_CALLERS_UNKNOWN);
     for (size_t i = count; i-- > 0;) {
-        const struct path *const inner = add_within_limit(stacks, path, names.items[i]);
-        path = inner ? inner : add_pseudo(stacks, path, STACK_TOO_MANY);
-        if (!inner) {
-            stacks->too_many++;
+        const struct path *const callee =
+            add_within_limit(paths, path, names.items[i].location, names.items[i].function);
+        path = callee ? callee : add(paths, path, "", STACK_TOO_MANY);
+        if (!callee) {
+            paths->too_many++;
             break;
         }
     }
     vec_free(&names);
     return path;
+}
+
+void stack_paths_request_collection(struct stack_paths *paths, int64_t now_ns)
+{
+    if (paths->count < (size_t)MAX_FUNCTION_PATHS / 4 * 3 || now_ns < paths->next_request_ns)
+        return;
+    paths->catalog->is_collection_due = true;
+    paths->next_request_ns = now_ns + COLLECTION_GAP_NS;
+}
+
+void stack_paths_recount(struct stack_paths *paths)
+{
+    paths->count = 0;
+    MAP_EACH (const struct path, path, &paths->catalog->paths)
+        paths->count += path->key.kind == KIND_FUNCTION && catalog_is_marked(paths->catalog, path);
 }

@@ -1,4 +1,8 @@
-/* Turns call stacks into paths beneath their tasks. It limits how many exist at a time. */
+/*
+ * Turns call stacks into paths of the catalog: each function is a facet beneath its caller, and the
+ * outermost is beneath the task. Names in brackets, such as STACK_CUT, are pseudo functions that
+ * say what is not known. At most MAX_FUNCTION_PATHS functions have a path at a time.
+ */
 #pragma once
 
 #include "model/data/pseudo.h"
@@ -7,25 +11,24 @@
 
 enum { MAX_FUNCTION_PATHS = 200000 };
 
-struct stacks {
+struct stack_paths {
     struct catalog *catalog;
-    size_t path_count; /* of functions */
+    size_t count; /* of the catalog's paths that are functions */
     int64_t next_request_ns;
-    uint64_t too_deep, too_many; /* stacks that were cut */
+    uint64_t too_deep, too_many; /* how many stacks were cut, for each reason */
 };
 
-/* Near the limit, asks the catalog to free the paths of samples that have been discarded. */
-void stacks_request_collection(struct stacks *stacks, int64_t now_ns);
-/* Call this during a collection, once the paths that stay have been marked. */
-void stacks_recount(struct stacks *stacks);
-
-/* The path of its innermost function. */
-const struct path *stacks_path(struct stacks *stacks, struct task_at task, struct space *space,
+/* Returns the path of the chain's innermost function. */
+const struct path *stacks_path(struct stack_paths *paths, struct task_at task, struct space *space,
                                const struct call_chain *chain, int64_t time_ns);
-
+/* Returns the path of a stack that is one pseudo function alone. */
+const struct path *stack_paths_add_pseudo(struct stack_paths *paths, struct task_at task,
+                                          const char *name);
 /* Ends a stack in a pseudo function that names the holder of the mutex that it waits for. */
-const struct path *stacks_add_holder(struct stacks *stacks, const struct path *stack,
-                                     const char *thread, const char *task);
+const struct path *stack_paths_add_holder(struct stack_paths *paths, const struct path *stack,
+                                          const char *thread, const char *task);
 
-/* The path of a stack that is a pseudo function alone. */
-const struct path *stacks_pseudo_path(struct stacks *stacks, struct task_at task, const char *name);
+/* Near the limit, asks the catalog to free the paths of samples that have been discarded. */
+void stack_paths_request_collection(struct stack_paths *paths, int64_t now_ns);
+/* Call this during the catalog's garbage collection, once the paths that stay have been marked. */
+void stack_paths_recount(struct stack_paths *paths);

@@ -1,4 +1,4 @@
-/* Where a process comes from. The watcher chooses processes by this. */
+/* Who started a segment's process, and when. The watcher chooses processes by this. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,7 +9,7 @@
 
 struct lineage {
     uint64_t id, parent_id, launcher; /* as in struct seg_identity */
-    /* As we know them; zero if they are in another namespace. */
+    /* In our PID namespace; zero if that does not show the process. */
     pid_t pid, ppid, ancestors[SEG_ANCESTORS];
     int64_t start_boot_ns; /* in our time namespace */
     bool alive;

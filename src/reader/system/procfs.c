@@ -25,23 +25,25 @@ enum {
     READ_BYTES = 4096
 };
 
-/* Below the usual limit, descriptors are needed for other things. The kernel keeps a page for each.
+/*
+ * We keep up to a quarter of our descriptors open, and none if the limit is unusually low. The
+ * kernel keeps a page for each.
  */
-enum { USUAL_LIMIT = 1024, MAX_OPEN = 4096 };
+enum { USUAL_FD_LIMIT = 1024, MAX_OPEN = 4096 };
 
-struct open_file {
+struct open_thread_file {
     int fd;
     bool was_read;
 };
 
 static struct map open_files; /* by process, thread and file */
 
-static bool has_room(void)
+static bool may_keep_open(void)
 {
     static struct rlimit limit;
     if (!limit.rlim_cur)
         getrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur >= USUAL_LIMIT &&
+    return limit.rlim_cur >= USUAL_FD_LIMIT &&
            map_count(&open_files) < MIN(limit.rlim_cur / 4, MAX_OPEN);
 }
 
@@ -52,7 +54,7 @@ static int read_line(int fd, char *line, size_t size)
     return length < 0 ? errno : 0;
 }
 
-static void close_file(struct open_file *file)
+static void close_file(struct open_thread_file *file)
 {
     close(file->fd);
     map_remove(&open_files, file);
@@ -62,7 +64,7 @@ int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, s
 {
     static const char *const names[] = {"stat", "schedstat", "syscall"};
     const int key[] = {pid, tid, (int)file};
-    struct open_file *const known = MAP_FIND(struct open_file, &open_files, key);
+    struct open_thread_file *const known = MAP_FIND(struct open_thread_file, &open_files, key);
     if (known && read_line(known->fd, line, size) == 0) {
         known->was_read = true;
         return 0;
@@ -74,8 +76,8 @@ int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, s
     const struct word path = format_word("/proc/%d/task/%d/%s", pid, tid, names[file]);
     const int fd = open(path.text, O_RDONLY | O_CLOEXEC);
     const int error = read_line(fd, line, size);
-    if (!error && has_room())
-        *MAP_GET(struct open_file, &open_files, key) = (struct open_file){fd, true};
+    if (!error && may_keep_open())
+        *MAP_GET(struct open_thread_file, &open_files, key) = (struct open_thread_file){fd, true};
     else if (fd >= 0)
         close(fd);
     return error;
@@ -83,7 +85,7 @@ int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, s
 
 void thread_files_close_unused(void)
 {
-    for (struct open_file *file = map_first(&open_files), *next; file; file = next) {
+    for (struct open_thread_file *file = map_first(&open_files), *next; file; file = next) {
         next = map_next(file);
         if (file->was_read)
             file->was_read = false;
@@ -132,7 +134,7 @@ static bytes read_whole(const char *path)
 {
     bytes text = {0};
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    const int cause = errno;
+    const int error = errno;
     for (ssize_t got = 1; got > 0; text.count += got > 0 ? (size_t)got : 0) {
         vec_reserve(&text, text.count + READ_BYTES + 1);
         got = fd < 0 ? 0 : read(fd, text.items + text.count, READ_BYTES);
@@ -140,7 +142,7 @@ static bytes read_whole(const char *path)
     text.items[text.count] = '\0';
     if (fd >= 0)
         close(fd);
-    errno = fd < 0 ? cause : 0;
+    errno = fd < 0 ? error : 0;
     return text;
 }
 
@@ -196,13 +198,13 @@ pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid)
 pid_t procfs_lock_holder(const struct stat *file)
 {
     /* "1: FLOCK  ADVISORY  WRITE 4211 00:1a:77 0 EOF" */
-    const struct word place = format_word(" %02x:%02x:%ju ", major(file->st_dev),
-                                          minor(file->st_dev), (uintmax_t)file->st_ino);
+    const struct word file_id = format_word(" %02x:%02x:%ju ", major(file->st_dev),
+                                            minor(file->st_dev), (uintmax_t)file->st_ino);
     bytes locks = read_whole("/proc/locks");
     pid_t holder = 0;
     for (char *rest = locks.items, *line; !holder && (line = strsep(&rest, "\n"));) {
         const char *const mode = strstr(line, " WRITE ");
-        if (mode && strstr(line, place.text) && !strstr(line, "->"))
+        if (mode && strstr(line, file_id.text) && !strstr(line, "->"))
             holder = (pid_t)strtol(mode + strlen(" WRITE "), NULL, 10);
     }
     vec_free(&locks);
@@ -227,53 +229,43 @@ strings procfs_mapped_files(pid_t pid)
     }
     map_free(&seen);
     close(maps.fd);
+    errno = 0;
     return files;
 }
 
 enum answer procfs_maps_file(pid_t pid, const char *name)
 {
-    bytes maps = procfs_read(pid, "maps");
-    const int cause = errno;
-    enum answer answer = strstr(maps.items, basename(name)) ? ANSWER_YES : ANSWER_NO;
-    if (!maps.count && cause != ENOENT && cause != ESRCH) {
+    strings files = procfs_mapped_files(pid);
+    const int error = errno;
+    enum answer answer = ANSWER_NO;
+    VEC_EACH (path, &files)
+        answer = strstr(*path, basename(name)) ? ANSWER_YES : answer;
+    if (!files.count && error != ENOENT && error != ESRCH) {
         /* The list is empty for a zombie, but also when only the main thread has ended. */
         pids threads = procfs_list(pid);
-        answer = cause || threads.count > 1 ? ANSWER_UNKNOWN : ANSWER_NO;
+        answer = error || threads.count > 1 ? ANSWER_UNKNOWN : ANSWER_NO;
         vec_free(&threads);
     }
-    vec_free(&maps);
+    strings_free(&files);
     return answer;
 }
 
-process_list procfs_processes(void)
-{
-    process_list list = {0};
-    pids all = procfs_list(0);
-    VEC_EACH (pid, &all) {
-        struct listed_process process = {.pid = *pid};
-        if (procfs_status(*pid, 0, &process.status))
-            vec_push(&list, process);
-    }
-    vec_free(&all);
-    return list;
-}
-
-struct remembered {
+struct cached_process {
     struct listed_process process;
-    ino_t inode; /* of its folder; a later process with its PID has another */
-    bool is_listed, is_fresh;
+    ino_t inode; /* of its directory; a later process with its PID has another */
+    bool is_listed, is_unchanged;
 };
 
-static void list_remembered(struct map *memory)
+static void list_into_cache(struct map *cache)
 {
     DIR *const dir = opendir("/proc");
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         if (pid <= 0)
             continue;
-        struct remembered *const known = MAP_GET(struct remembered, memory, pid);
+        struct cached_process *const known = MAP_GET(struct cached_process, cache, pid);
         /* The kernel gives 1 if it could not make the inode. */
-        known->is_fresh = known->inode == entry->d_ino && entry->d_ino > 1;
+        known->is_unchanged = known->inode == entry->d_ino && entry->d_ino > 1;
         known->is_listed = true;
         known->inode = entry->d_ino;
         known->process.pid = pid;
@@ -282,24 +274,32 @@ static void list_remembered(struct map *memory)
         closedir(dir);
 }
 
-process_list procfs_parentage(struct map *memory)
+process_list procfs_parentage(struct map *cache)
 {
     process_list list = {0};
-    MAP_EACH (struct remembered, known, memory)
-        known->is_listed = known->is_fresh = false;
-    list_remembered(memory);
-    for (struct remembered *known = map_first(memory), *next; known; known = next) {
+    MAP_EACH (struct cached_process, known, cache)
+        known->is_listed = known->is_unchanged = false;
+    list_into_cache(cache);
+    for (struct cached_process *known = map_first(cache), *next; known; known = next) {
         struct listed_process *const process = &known->process;
-        const struct remembered *const parent =
-            MAP_FIND(struct remembered, memory, process->status.ppid);
-        const bool has_same_parent = !process->status.ppid || (parent && parent->is_fresh);
+        const struct cached_process *const parent =
+            MAP_FIND(struct cached_process, cache, process->status.ppid);
+        const bool has_same_parent = !process->status.ppid || (parent && parent->is_unchanged);
         next = map_next(known);
-        if (known->is_listed && ((known->is_fresh && has_same_parent) ||
+        if (known->is_listed && ((known->is_unchanged && has_same_parent) ||
                                  procfs_status(process->pid, 0, &process->status)))
             vec_push(&list, *process);
         else
-            map_remove(memory, known);
+            map_remove(cache, known);
     }
+    return list;
+}
+
+process_list procfs_processes(void)
+{
+    struct map cache = {0};
+    const process_list list = procfs_parentage(&cache);
+    map_free(&cache);
     return list;
 }
 

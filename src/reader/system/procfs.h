@@ -1,4 +1,4 @@
-/* What the kernel says about processes and threads. Anything here may be gone, or hidden. */
+/* Reads what /proc says about processes and threads. Any of them may be gone, or hidden from us. */
 #pragma once
 
 #include <sys/stat.h>
@@ -10,6 +10,7 @@
 
 typedef VEC(pid_t) pids;
 
+/* Some fields of a `stat` file. */
 struct task_status {
     pid_t ppid;
     char state;
@@ -21,9 +22,12 @@ struct task_status {
 
 enum thread_file { THREAD_FILE_STAT, THREAD_FILE_SCHEDSTAT, THREAD_FILE_SYSCALL };
 
-/* Returns zero or an errno. The line ends with a zero byte, and is empty on failure. */
+/*
+ * Reads a thread's one-line file. Returns zero or an errno; the line is empty on failure. Opening
+ * such a file costs several times as much as reading it, so it stays open for the next call.
+ */
 int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, size_t size);
-/* Closes those that have not been read since the last call. */
+/* Closes the files that have not been read since the last call. */
 void thread_files_close_unused(void);
 
 /* All zeros if the thread is gone, or if the kernel keeps no scheduler statistics. */
@@ -44,10 +48,10 @@ pid_t procfs_inner_id(pid_t pid, pid_t tid);
 /* The reverse, or zero. Keep one `cache` for each process, and free it with map_free. */
 pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid);
 
-/* The process that holds the exclusive lock on a file, as we know it; or zero. */
+/* The process that holds the exclusive lock on a file, in our PID namespace; or zero. */
 pid_t procfs_lock_holder(const struct stat *file);
 
-/* The distinct files that a process has mapped, by its own names for them. */
+/* The distinct files that a process has mapped, by its own names for them. Sets errno. */
 strings procfs_mapped_files(pid_t pid);
 
 enum answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
@@ -65,10 +69,10 @@ typedef VEC(struct listed_process) process_list;
 /* Every process that we can see, zombies included. */
 process_list procfs_processes(void);
 /*
- * The same for a caller that asks again and again, and needs only each one's parent and start. A
- * process is read again only if its parent has gone. `memory` starts empty, and is for map_free.
+ * The same, for a caller that asks repeatedly and needs only each parent and start time. A process
+ * is read again only if its parent has gone. `cache` starts empty; free it with map_free.
  */
-process_list procfs_parentage(struct map *memory);
+process_list procfs_parentage(struct map *cache);
 
 /* The CPU time of all the threads that a process has or had. Negative if it has gone. */
 int64_t procfs_cpu_ns(pid_t pid);

@@ -3,19 +3,19 @@
 #include "segment/ticks.h"
 #include "util/wall_clock.h"
 
-enum { CALIBRATION_NS = 4000000, DRIFT_ALLOWED_NS = 100000, WALL_DRIFT_ALLOWED_NS = 100000000 };
+enum { CALIBRATION_NS = 4000000, MAX_DRIFT_NS = 100000, MAX_WALL_DRIFT_NS = 100000000 };
 
-#define ONE (UINT64_C(1) << LINE_POINT)
+#define ONE_NS_PER_TICK (UINT64_C(1) << RATE_FRACTION_BITS)
 
-static struct clock_line lines[2];
-static enum seg_clock leader;
+static struct clock_line conversions[2];
+static enum seg_clock primary; /* gives the time; the other clock is kept in step with it */
 static int64_t last_ns;
 
 /* Capped at 4,096 ns a tick, so that products fit. */
 static uint64_t rate_of(uint64_t ns, uint64_t ticks)
 {
-    const wide_int rate = ticks ? ((wide_int)ns << LINE_POINT) / ticks : ONE;
-    return (uint64_t)MIN(rate, (wide_int)ONE << 12);
+    const wide_int rate = ticks ? ((wide_int)ns << RATE_FRACTION_BITS) / ticks : ONE_NS_PER_TICK;
+    return (uint64_t)MIN(rate, (wide_int)ONE_NS_PER_TICK << 12);
 }
 
 static void calibrate(void)
@@ -27,19 +27,20 @@ static void calibrate(void)
         second = clock_pair_read();
     }
     const int64_t wall_ns = clock_read_ns(CLOCK_REALTIME);
-    lines[SEG_CLOCK_MONOTONIC] = (struct clock_line){(uint64_t)second.monotonic_ns, wall_ns, ONE};
-    lines[SEG_CLOCK_TSC] = (struct clock_line){
+    conversions[SEG_CLOCK_MONOTONIC] =
+        (struct clock_line){(uint64_t)second.monotonic_ns, wall_ns, ONE_NS_PER_TICK};
+    conversions[SEG_CLOCK_TSC] = (struct clock_line){
         second.tsc, wall_ns,
         rate_of((uint64_t)(second.monotonic_ns - first.monotonic_ns), second.tsc - first.tsc)};
-    leader = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
+    primary = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
 }
 
 /* The wall clock was read on both sides of `now_ns`, so a preemption does not pass for a step. */
 static void follow_wall_clock(int64_t wall_before_ns, int64_t now_ns, int64_t wall_after_ns)
 {
     const int64_t expected_ns = wall_clock_at(now_ns);
-    if (expected_ns < wall_before_ns - WALL_DRIFT_ALLOWED_NS ||
-        expected_ns > wall_after_ns + WALL_DRIFT_ALLOWED_NS)
+    if (expected_ns < wall_before_ns - MAX_WALL_DRIFT_NS ||
+        expected_ns > wall_after_ns + MAX_WALL_DRIFT_NS)
         wall_clock_set_offset(now_ns, wall_after_ns - now_ns);
 }
 
@@ -50,18 +51,19 @@ int64_t timebase_now(void)
 
     const int64_t wall_before_ns = clock_read_ns(CLOCK_REALTIME);
     const struct clock_pair pair = clock_pair_read();
-    const uint64_t readings[] = {
+    const uint64_t ticks[] = {
         [SEG_CLOCK_MONOTONIC] = (uint64_t)pair.monotonic_ns, [SEG_CLOCK_TSC] = pair.tsc};
     /* A suspend can reset the TSC. */
-    if (line_time(&lines[leader], readings[leader]) < last_ns - NS_PER_SECOND)
-        lines[leader] = (struct clock_line){readings[leader], last_ns, lines[leader].ns_per_tick};
-    const int64_t now_ns = line_time(&lines[leader], readings[leader]);
+    if (line_time(&conversions[primary], ticks[primary]) < last_ns - NS_PER_SECOND)
+        conversions[primary] =
+            (struct clock_line){ticks[primary], last_ns, conversions[primary].ns_per_tick};
+    const int64_t now_ns = line_time(&conversions[primary], ticks[primary]);
     follow_wall_clock(wall_before_ns, now_ns, clock_read_ns(CLOCK_REALTIME));
 
     /* The two clocks drift apart by some parts in a million. */
-    struct clock_line *const follower = &lines[!leader];
-    if (llabs(line_time(follower, readings[!leader]) - now_ns) > DRIFT_ALLOWED_NS)
-        *follower = (struct clock_line){readings[!leader], now_ns, follower->ns_per_tick};
+    struct clock_line *const secondary = &conversions[!primary];
+    if (llabs(line_time(secondary, ticks[!primary]) - now_ns) > MAX_DRIFT_NS)
+        *secondary = (struct clock_line){ticks[!primary], now_ns, secondary->ns_per_tick};
     return last_ns = MAX(now_ns, last_ns + 1);
 }
 
@@ -69,7 +71,7 @@ const struct clock_line *timebase_line(enum seg_clock clock)
 {
     if (!last_ns)
         timebase_now();
-    return &lines[clock];
+    return &conversions[clock];
 }
 
 void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_ticks,
@@ -77,7 +79,7 @@ void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_t
                            struct clock_line *monotonic)
 {
     const uint64_t start_ns = (uint64_t)identity->start_monotonic_ns;
-    *monotonic = (struct clock_line){start_ns, identity->start_wall_ns, ONE};
+    *monotonic = (struct clock_line){start_ns, identity->start_wall_ns, ONE_NS_PER_TICK};
     *ticks = *monotonic;
     if (identity->clock == SEG_CLOCK_TSC)
         *ticks = (struct clock_line){

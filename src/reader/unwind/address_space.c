@@ -8,44 +8,40 @@
 #include "symbols/demangle.h"
 #include "util/proc_maps.h"
 
-enum { MAX_PLACES = 1 << 16, MAX_PAST_REGIONS = 128 };
+enum { MAX_NAMED_ADDRESSES = 1 << 16, MAX_UNMAPPED = 128 };
 
-static void forget_places(struct region *region)
+static void forget_names(struct loaded_code *code)
 {
-    MAP_EACH (struct place, place, &region->places) {
-        VEC_EACH (function, &place->functions) {
-            free(function->where);
-            free(function->name);
-        }
-        vec_free(&place->functions);
-    }
-    map_free(&region->places);
+    MAP_EACH (frame_names, names, &code->names)
+        vec_free(names);
+    map_free(&code->names);
+    map_free(&code->texts);
 }
 
-static void free_region(struct region *region)
+static void free_code(struct loaded_code *code)
 {
-    forget_places(region);
-    module_release(region->module);
-    free(region->map.path);
+    forget_names(code);
+    module_release(code->module);
+    free(code->map.path);
 }
 
-static void open_module(const struct space *space, struct region *region)
+static void open_module(const struct space *space, struct loaded_code *code)
 {
-    if (region->is_opened || !region->map.path)
+    if (code->has_tried_opening || !code->map.path)
         return;
-    region->is_opened = true;
-    region->module = module_of_map(&region->map, space->pid);
-    if (region->module)
-        region->bias = image_bias(module_image(region->module), &region->map);
+    code->has_tried_opening = true;
+    code->module = module_of_map(&code->map, space->pid);
+    if (code->module)
+        code->bias = image_bias(module_image(code->module), &code->map);
 }
 
-/* The index of the first region that ends after an address, or their count. */
+/* The index of the first mapped code that ends after an address, or the count. */
 static size_t index_at(const struct space *space, uint64_t address)
 {
     size_t low = 0;
-    for (size_t high = space->regions.count; low < high;) {
+    for (size_t high = space->mapped.count; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (space->regions.items[middle].map.end > address)
+        if (space->mapped.items[middle].map.end > address)
             high = middle;
         else
             low = middle + 1;
@@ -53,75 +49,74 @@ static size_t index_at(const struct space *space, uint64_t address)
     return low;
 }
 
-static struct region *region_at(const struct space *space, uint64_t address)
+static struct loaded_code *code_at(const struct space *space, uint64_t address)
 {
     const size_t index = index_at(space, address);
-    return index < space->regions.count && space->regions.items[index].map.start <= address
-               ? &space->regions.items[index]
+    return index < space->mapped.count && space->mapped.items[index].map.start <= address
+               ? &space->mapped.items[index]
                : NULL;
 }
 
-/* Takes the region. */
-static void add_to_past(struct space *space, struct region *region, int64_t time_ns)
+static void move_to_unmapped(struct space *space, struct loaded_code *code, int64_t time_ns)
 {
-    if (space->past.count == MAX_PAST_REGIONS) {
-        free_region(space->past.items);
-        vec_remove(&space->past, 0, 1);
+    if (space->unmapped.count == MAX_UNMAPPED) {
+        free_code(space->unmapped.items);
+        vec_remove(&space->unmapped, 0, 1);
     }
     /* Its file can no longer be rebuilt from the memory at that address. */
-    region->map.base = 0;
-    vec_push(&space->past, *region)->until_ns = time_ns;
+    code->map.base = 0;
+    vec_push(&space->unmapped, *code)->until_ns = time_ns;
 }
 
-/* Whether a map is all or part of a region. */
-static bool is_within(const struct code_map *map, const struct region *region)
+/* Whether a map is all or part of known code. */
+static bool is_within(const struct code_map *map, const struct loaded_code *code)
 {
-    const struct code_map *const known = &region->map;
+    const struct code_map *const known = &code->map;
     return map->start >= known->start && map->end <= known->end && map->inode == known->inode &&
            !map->path == !known->path &&
            (!map->path || map->start - map->offset == known->start - known->offset);
 }
 
-bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns)
+bool space_refresh(struct space *space, int64_t now_ns, int64_t max_age_ns)
 {
-    if (space->read_ns && now_ns - space->read_ns <= most_age_ns)
+    if (space->maps_read_ns && now_ns - space->maps_read_ns <= max_age_ns)
         return false;
-    space->read_ns = now_ns;
+    space->maps_read_ns = now_ns;
     /* A process that has just ended has no mappings, but its last samples still need them. */
-    code_maps maps = maps_read(space->pid);
+    code_maps maps = code_maps_read(space->pid);
     if (!maps.count)
         return false;
 
     bool has_new_code = false;
-    region_list regions = {0};
+    loaded_code_list mapped = {0};
     VEC_EACH (map, &maps) {
-        struct region *const known = region_at(space, map->start);
+        struct loaded_code *const known = code_at(space, map->start);
         const bool is_same = known && !known->until_ns && is_within(map, known);
-        struct region *const region =
-            vec_push(&regions, is_same ? *known : (struct region){.since_ns = now_ns});
+        struct loaded_code *const code =
+            vec_push(&mapped, is_same ? *known : (struct loaded_code){.since_ns = now_ns});
         has_new_code |= !is_same;
         if (is_same)
-            known->until_ns = INT64_MAX;
+            known->until_ns = INT64_MAX; /* It has moved to the new list. */
         /* A file that could not be opened may be found now that more is known of it. */
-        region->is_opened = region->module != NULL;
-        free(region->map.path);
-        region->map = *map;
+        code->has_tried_opening = code->module != NULL;
+        free(code->map.path);
+        code->map = *map;
         /* The program comes first. It is opened now, as a build may replace it once it ends. */
         if (map == maps.items)
-            open_module(space, region);
-        if (map_count(&region->places) > MAX_PLACES)
-            forget_places(region);
+            open_module(space, code);
+        if (map_count(&code->names) > MAX_NAMED_ADDRESSES)
+            forget_names(code);
     }
     vec_free(&maps);
-    VEC_EACH (region, &space->regions)
-        if (!region->until_ns)
-            add_to_past(space, region, now_ns);
-    vec_free(&space->regions);
-    space->regions = regions;
+    VEC_EACH (code, &space->mapped)
+        if (!code->until_ns)
+            move_to_unmapped(space, code, now_ns);
+    vec_free(&space->mapped);
+    space->mapped = mapped;
     return has_new_code;
 }
 
-void space_take_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns)
+void space_add_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns)
 {
     const bool is_file = record->inode || strcmp(record->path, "[vdso]") == 0;
     struct code_map map = {record->start,
@@ -134,7 +129,7 @@ void space_take_mmap(struct space *space, const struct mmap_record *record, int6
     map.is_deleted = is_file && maps_trim_deleted(map.path);
 
     /* A known file that is mapped whole again has been reloaded, perhaps with other contents. */
-    struct region *const known = region_at(space, map.start);
+    struct loaded_code *const known = code_at(space, map.start);
     if (known && is_within(&map, known) &&
         (!is_file || known->since_ns >= time_ns ||
          record->size < known->map.end - known->map.start)) {
@@ -142,117 +137,135 @@ void space_take_mmap(struct space *space, const struct mmap_record *record, int6
         free(map.path);
         return;
     }
-    /* Only /proc can tell what is left of a region that the new one covers in part. */
+    /* Only /proc can tell what is left of a mapping that the new one covers in part. */
     const size_t first = index_at(space, map.start);
-    while (first < space->regions.count && space->regions.items[first].map.start < map.end) {
-        struct region *const old = &space->regions.items[first];
+    while (first < space->mapped.count && space->mapped.items[first].map.start < map.end) {
+        struct loaded_code *const old = &space->mapped.items[first];
         if (old->map.start < map.start || old->map.end > map.end || (old->map.path && !is_file))
-            space->read_ns = 0;
-        add_to_past(space, old, time_ns);
-        vec_remove(&space->regions, first, 1);
+            space->maps_read_ns = 0;
+        move_to_unmapped(space, old, time_ns);
+        vec_remove(&space->mapped, first, 1);
     }
-    vec_reserve(&space->regions, space->regions.count + 1);
-    struct region *const region = &space->regions.items[first];
-    memmove(region + 1, region, (space->regions.count++ - first) * sizeof *region);
-    *region = (struct region){map, .since_ns = time_ns};
+    vec_reserve(&space->mapped, space->mapped.count + 1);
+    struct loaded_code *const code = &space->mapped.items[first];
+    memmove(code + 1, code, (space->mapped.count++ - first) * sizeof *code);
+    *code = (struct loaded_code){map, .since_ns = time_ns};
 }
 
 void space_free(struct space *space)
 {
-    VEC_EACH (region, &space->regions)
-        free_region(region);
-    VEC_EACH (region, &space->past)
-        free_region(region);
-    vec_free(&space->regions);
-    vec_free(&space->past);
+    VEC_EACH (code, &space->mapped)
+        free_code(code);
+    VEC_EACH (code, &space->unmapped)
+        free_code(code);
+    vec_free(&space->mapped);
+    vec_free(&space->unmapped);
     map_free(&space->pages);
-    strings_free(&space->problems);
+    map_free(&space->problems);
     generated_free(&space->generated);
 }
 
-static void add_problem(struct space *space, const char *problem)
+/* Code that was found in /proc is older than its `since_ns`, so it serves if no other fits. */
+static struct loaded_code *code_at_time(const struct space *space, uint64_t address,
+                                        int64_t time_ns)
 {
-    VEC_EACH (known, &space->problems)
-        if (strcmp(*known, problem) == 0)
-            return;
-    vec_push(&space->problems, xstrcopy(problem));
-}
-
-static void read_module(struct space *space, struct region *region)
-{
-    region->debug = module_debug(region->module);
-    if (!region->debug) {
-        module_release(region->module);
-        region->module = NULL;
-        return;
-    }
-    if (region->debug->problem)
-        add_problem(space, region->debug->problem);
-}
-
-/* A region that was found in /proc is older than its time, so it serves if no other fits better. */
-static struct region *region_then(const struct space *space, uint64_t address, int64_t time_ns)
-{
-    struct region *found = region_at(space, address);
-    for (size_t i = space->past.count; i-- > 0 && (!found || found->since_ns > time_ns);) {
-        struct region *const old = &space->past.items[i];
+    struct loaded_code *found = code_at(space, address);
+    for (size_t i = space->unmapped.count; i-- > 0 && (!found || found->since_ns > time_ns);) {
+        struct loaded_code *const old = &space->unmapped.items[i];
         if (address >= old->map.start && address < old->map.end && time_ns < old->until_ns)
             found = old;
     }
     return found;
 }
 
-struct region *space_region(struct space *space, uint64_t address, int64_t time_ns)
+static void read_module(struct space *space, struct loaded_code *code)
 {
-    struct region *const region = region_then(space, address, time_ns);
-    if (region)
-        open_module(space, region);
-    if (region && region->module && !region->debug)
-        read_module(space, region);
-    return region;
+    code->debug = module_debug(code->module);
+    if (!code->debug) {
+        module_release(code->module);
+        code->module = NULL;
+    } else if (code->debug->problem) {
+        map_get(&space->problems, code->debug->problem, strlen(code->debug->problem), 0);
+    }
 }
 
-struct place *region_place(struct region *region, uint64_t address)
+struct loaded_code *space_region(struct space *space, uint64_t address, int64_t time_ns)
 {
-    return region->module ? MAP_GET(struct place, &region->places, address) : NULL;
+    struct loaded_code *const code = code_at_time(space, address, time_ns);
+    if (code)
+        open_module(space, code);
+    if (code && code->module && !code->debug)
+        read_module(space, code);
+    return code;
 }
 
-struct function *region_function(const struct region *region, uint64_t address)
+Dwarf_Frame *loaded_code_cfi(const struct loaded_code *code, uint64_t address)
 {
-    return region->module ? functions_find(module_functions(region->module), address - region->bias)
-                          : NULL;
+    Dwarf_Frame *cfi;
+    return code->module && dwarf_cfi_addrframe(code->debug->cfi, address - code->bias, &cfi) == 0
+               ? cfi
+               : NULL;
 }
 
-void region_describe(const struct region *region, struct place *place, uint64_t address)
+struct function_symbol *loaded_code_function(const struct loaded_code *code, uint64_t address)
 {
-    if (place->functions.count)
-        return;
-    const char *const module = basename(region->map.path);
-    if (place->is_signal_return) {
-        vec_push(&place->functions,
-                 (struct function_text){xstrcopy(module), xstrcopy(STACK_SIGNAL)});
+    return code->module ? functions_find(module_functions(code->module), address - code->bias)
+                        : NULL;
+}
+
+/* Frees the text, and returns the copy that lasts as long as the cache of names. */
+static const char *intern(struct loaded_code *code, char *text)
+{
+    const char *const copy = map_key(map_get(&code->texts, text, strlen(text), 0));
+    free(text);
+    return copy;
+}
+
+static void look_up_names(struct loaded_code *code, uint64_t address, frame_names *names)
+{
+    const char *const module = intern(code, xstrcopy(basename(code->map.path)));
+    bool is_signal_return = false;
+    Dwarf_Frame *const cfi = loaded_code_cfi(code, address);
+    if (cfi)
+        dwarf_frame_info(cfi, NULL, NULL, &is_signal_return);
+    free(cfi);
+    if (is_signal_return) {
+        vec_push(names, (struct frame_name){module, STACK_SIGNAL});
         return;
     }
-    struct function *const function = region_function(region, address);
-    struct source_line lines[MAX_INLINED];
-    const size_t count = lines_at(&region->debug->lines, address - region->bias, lines);
 
-    for (const struct source_line *line = lines; line < lines + count; line++) {
+    struct function_symbol *const function = loaded_code_function(code, address);
+    struct source_line lines[MAX_INLINED];
+    for (size_t i = lines_at(&code->debug->lines, address - code->bias, lines); i-- > 0;) {
+        const struct source_line *const line = &lines[i];
         char *const name = line->inlined ? demangle(line->inlined, NAME_SHORT)
                            : function    ? xstrcopy(functions_name(function))
                                          : xprintf(*module == '[' ? "%s" : "[%s]", module);
-        char *const where = line->file && line->line > 0
-                                ? xprintf("%.255s:%d", line->file, line->line)
-                                : xstrcopy(module);
-        vec_push(&place->functions, (struct function_text){where, name});
+        /* Screens recognise libc's functions by their location, so that is always the module. */
+        const char *const location =
+            line->file && line->line > 0 && !place_is_libc(module)
+                ? intern(code, xprintf("%.255s:%d", line->file, line->line))
+                : module;
+        vec_push(names, (struct frame_name){location, intern(code, name)});
     }
 }
 
-const char *space_generated_name(struct space *space, uint64_t address, int64_t time_ns)
+void space_name_address(struct space *space, uint64_t address, int64_t time_ns, frame_names *names)
 {
+    struct loaded_code *const code = space_region(space, address, time_ns);
+    if (code && code->module) {
+        frame_names *const known = MAP_GET(frame_names, &code->names, address);
+        if (!known->count)
+            look_up_names(code, address, known);
+        vec_append(names, known->items, known->count);
+        return;
+    }
     if (time_ns > space->perf_map_read_ns) {
         space->perf_map_read_ns = MAX(time_ns, timebase_now());
         generated_read_perf_map(&space->generated, space->pid, space->inner_pid);
     }
-    return generated_name(&space->generated, address, time_ns);
+    const char *const file = code && code->map.path ? basename(code->map.path) : NULL;
+    const char *const name = generated_name(&space->generated, address, time_ns);
+    const char *const unnamed = file ? STACK_UNREADABLE_FILE : STACK_GENERATED;
+    vec_push(names, (struct frame_name){file ? file : "generated code", name ? name : unnamed});
 }

@@ -1,47 +1,44 @@
-/* The code of one process: which module was where and when, and what is known of each address in
- * it. */
+/*
+ * The code of one process: which module was mapped where and when, and the names of its addresses.
+ * It follows both /proc/PID/maps and perf's mmap records. Samples are read late, so code that has
+ * been unmapped is remembered for a while, and every look-up says which time it is about.
+ */
 #pragma once
 
 #include "reader/unwind/generated_code.h"
 #include "symbols/module.h"
 
-/* A module where a process has loaded it, or a stretch of generated code. */
-struct region {
+/* One function of a call stack. Its location is "file.c:12", or else the name of its module. */
+struct frame_name {
+    const char *location, *function;
+};
+
+typedef VEC(struct frame_name) frame_names;
+
+/* A module where the process has loaded it, or a range of generated code. */
+struct loaded_code {
     struct code_map map;
     int64_t since_ns, until_ns; /* when it was first seen, and when it was seen to be gone */
-    bool is_opened;
-    struct module *module;            /* null for generated code, and if the file cannot be read */
+    bool has_tried_opening;
+    struct elf_module *module;        /* null for generated code, and if the file cannot be read */
     const struct module_debug *debug; /* the module's; or null */
-    uint64_t bias;     /* the process's addresses are higher than the module's by this */
-    struct map places; /* struct place, by address */
+    uint64_t bias;                    /* add this to the module's addresses to get the process's */
+    struct map names;                 /* a cache of frame_names, by address */
+    struct map texts;                 /* its keys are the strings that `names` point to */
 };
 
-/* A function of a call stack, in the words of path.h. */
-struct function_text {
-    char *where, *name;
-};
+typedef VEC(struct loaded_code) loaded_code_list;
 
-/* An address in a module. */
-struct place {
-    bool is_signal_return;               /* it is where a signal handler returns to */
-    VEC(struct function_text) functions; /* outermost first, more than one if inlined; or not yet */
-};
-
-typedef VEC(struct region) region_list;
-
-/* It starts as zeros and the two ids. */
+/* The caller sets the two ids, and leaves the rest zero. */
 struct space {
-    pid_t pid, inner_pid;
-    region_list regions; /* by address */
-    region_list past;    /* the latest to have gone, for samples that were taken before they did */
-    struct map pages;    /* the unwinder's copies of the process's memory */
-    strings problems;    /* of the modules that stacks have been in */
-    int64_t read_ns, perf_map_read_ns;
+    pid_t pid, inner_pid;      /* in our PID namespace, and in its own */
+    loaded_code_list mapped;   /* by address */
+    loaded_code_list unmapped; /* oldest first */
+    struct map pages;          /* the unwinder's copies of the process's memory */
+    struct map problems;       /* its keys are the problems of modules that stacks were in */
+    int64_t maps_read_ns, perf_map_read_ns;
     struct generated generated;
 };
-
-/* Reads the process's mappings again, if they are older than this. Returns whether any is new. */
-bool space_refresh(struct space *space, int64_t now_ns, int64_t most_age_ns);
 
 /* The fields of a PERF_RECORD_MMAP2 that follow its pid and tid, laid out as the kernel does. */
 struct mmap_record {
@@ -52,18 +49,18 @@ struct mmap_record {
     char path[];
 };
 
+/* Reads the process's mappings again, if they are older than this. Returns whether any is new. */
+bool space_refresh(struct space *space, int64_t now_ns, int64_t max_age_ns);
 /* Call this before the samples that were taken after `time_ns`, which is on the viewer's clock. */
-void space_take_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns);
+void space_add_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns);
 void space_free(struct space *space);
 
-/* Null if there was no code at the address then. Regions and places last until the maps change. */
-struct region *space_region(struct space *space, uint64_t address, int64_t time_ns);
-/* Null if the region has no module. */
-struct place *region_place(struct region *region, uint64_t address);
-/* Fills in the place's functions, if that has not been done. */
-void region_describe(const struct region *region, struct place *place, uint64_t address);
+/* Null if there was no code at the address then. The result lasts until the mappings change. */
+struct loaded_code *space_region(struct space *space, uint64_t address, int64_t time_ns);
+/* The call frame information for an address, which the caller frees. Or null. */
+Dwarf_Frame *loaded_code_cfi(const struct loaded_code *code, uint64_t address);
 /* Null if there is no symbol. */
-struct function *region_function(const struct region *region, uint64_t address);
+struct function_symbol *loaded_code_function(const struct loaded_code *code, uint64_t address);
 
-/* The name of the generated code at an address, or null. */
-const char *space_generated_name(struct space *space, uint64_t address, int64_t time_ns);
+/* Appends the names at an address: any inlined functions, innermost first, and the real one. */
+void space_name_address(struct space *space, uint64_t address, int64_t time_ns, frame_names *names);

@@ -15,11 +15,11 @@ enum {
     MAX_CODE_BYTES = 64 << 20,
     MAX_BYTES = 64 << 20,
     BLOCK_COST_BYTES = 128,
-    MAP_PIECE_BYTES = 1 << 20,
-    PIECES_AT_ONCE = 16,
+    MAP_CHUNK_BYTES = 1 << 20,
+    CHUNKS_AT_ONCE = 16,
 };
 
-typedef VEC(uint32_t) block;
+typedef VEC(uint32_t) index_list;
 
 void generated_add(struct generated *generated, uint64_t address, uint64_t size, const char *name,
                    int64_t since_ns)
@@ -32,17 +32,17 @@ void generated_add(struct generated *generated, uint64_t address, uint64_t size,
 
     for (uint64_t number = address >> BLOCK_LOG2; number <= (address + size - 1) >> BLOCK_LOG2;
          number++) {
-        block *const entries = MAP_GET(block, &generated->blocks, number);
+        index_list *const entries = MAP_GET(index_list, &generated->blocks, number);
         generated->bytes += entries->count ? sizeof *entries->items : BLOCK_COST_BYTES;
         vec_push(entries, (uint32_t)generated->code.count);
     }
-    char *const kept = xprintf("%.*s", LIMIT_NAME_BYTES, name);
-    vec_push(&generated->code, (struct generated_code){address, size, kept, since_ns});
-    generated->bytes += sizeof(struct generated_code) + strlen(kept);
+    char *const copy = xprintf("%.*s", LIMIT_NAME_BYTES, name);
+    vec_push(&generated->code, (struct generated_function){address, size, copy, since_ns});
+    generated->bytes += sizeof(struct generated_function) + strlen(copy);
 }
 
 /* Anyone can write to /tmp, and an earlier process with this PID may have left its file there. */
-static bool is_of_process(int fd, pid_t pid)
+static bool was_written_by(int fd, pid_t pid)
 {
     struct stat file, process;
     struct task_status status;
@@ -55,12 +55,12 @@ static bool is_of_process(int fd, pid_t pid)
 }
 
 /* Takes lines such as "7f2a10 4c0 name". Returns false at the end, or at an unfinished line. */
-static bool read_piece(struct generated *generated, int fd)
+static bool read_chunk(struct generated *generated, int fd)
 {
-    static char piece[MAP_PIECE_BYTES];
-    const ssize_t size = pread(fd, piece, sizeof piece, generated->map_read);
-    char *line = piece;
-    for (char *end; size > 0 && (end = memchr(line, '\n', (size_t)(piece + size - line)));
+    static char chunk[MAP_CHUNK_BYTES];
+    const ssize_t size = pread(fd, chunk, sizeof chunk, generated->map_offset);
+    char *line = chunk;
+    for (char *end; size > 0 && (end = memchr(line, '\n', (size_t)(chunk + size - line)));
          line = end + 1) {
         *end = '\0';
         const uint64_t address = strtoull(line, &line, 16);
@@ -68,9 +68,9 @@ static bool read_piece(struct generated *generated, int fd)
         if (*line == ' ')
             generated_add(generated, address, length, line + 1, 0);
     }
-    const bool is_endless_line = line == piece && size == sizeof piece;
-    generated->map_read += is_endless_line ? size : line - piece;
-    return size == sizeof piece;
+    const bool is_endless_line = line == chunk && size == sizeof chunk;
+    generated->map_offset += is_endless_line ? size : line - chunk;
+    return size == sizeof chunk;
 }
 
 static uint64_t checksum_of_ends(int fd, off_t size)
@@ -84,17 +84,18 @@ static uint64_t checksum_of_ends(int fd, off_t size)
 
 void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner_pid)
 {
-    char *const path = xprintf("/proc/%d/root/tmp/perf-%d.map", maps_live_thread(pid), inner_pid);
+    char *const path =
+        xprintf("/proc/%d/root/tmp/perf-%d.map", process_live_thread(pid), inner_pid);
     const int fd = generated->is_full ? -1 : image_open_regular(path);
     free(path);
     if (fd < 0)
         return;
-    if (is_of_process(fd, pid)) {
-        if (checksum_of_ends(fd, generated->map_read) != generated->map_checksum)
-            generated->map_read = 0;
-        for (int i = 0; i < PIECES_AT_ONCE && read_piece(generated, fd); i++)
-            generated->is_full |= generated->map_read > 4 * (off_t)MAX_BYTES;
-        generated->map_checksum = checksum_of_ends(fd, generated->map_read);
+    if (was_written_by(fd, pid)) {
+        if (checksum_of_ends(fd, generated->map_offset) != generated->map_checksum)
+            generated->map_offset = 0;
+        for (int i = 0; i < CHUNKS_AT_ONCE && read_chunk(generated, fd); i++)
+            generated->is_full |= generated->map_offset > 4 * (off_t)MAX_BYTES;
+        generated->map_checksum = checksum_of_ends(fd, generated->map_offset);
     }
     close(fd);
 }
@@ -102,9 +103,9 @@ void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner
 const char *generated_name(const struct generated *generated, uint64_t address, int64_t time_ns)
 {
     const uint64_t number = address >> BLOCK_LOG2;
-    const block *const entries = MAP_FIND(block, &generated->blocks, number);
+    const index_list *const entries = MAP_FIND(index_list, &generated->blocks, number);
     for (size_t i = entries ? entries->count : 0; i-- > 0;) {
-        const struct generated_code *const code = &generated->code.items[entries->items[i]];
+        const struct generated_function *const code = &generated->code.items[entries->items[i]];
         if (address - code->address < code->size && code->since_ns <= time_ns)
             return code->name;
     }
@@ -116,7 +117,7 @@ void generated_free(struct generated *generated)
     VEC_EACH (code, &generated->code)
         free(code->name);
     vec_free(&generated->code);
-    MAP_EACH (block, entries, &generated->blocks)
+    MAP_EACH (index_list, entries, &generated->blocks)
         vec_free(entries);
     map_free(&generated->blocks);
 }

@@ -1,4 +1,8 @@
-/* The names of code that a process has generated: announced to the collector, or in a perf map. */
+/*
+ * The names of code that a process has generated at run time. They come from ITT's JIT interface,
+ * or from the /tmp/perf-PID.map that runtimes write for perf. Neither is trusted, so their memory
+ * is limited.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -6,7 +10,7 @@
 #include "util/map.h"
 #include "util/vec.h"
 
-struct generated_code {
+struct generated_function {
     uint64_t address, size;
     char *name;
     int64_t since_ns; /* zero if that is not known */
@@ -14,13 +18,13 @@ struct generated_code {
 
 /* All zeros is empty. */
 struct generated {
-    VEC(struct generated_code) code; /* oldest first */
-    struct map blocks;               /* which of those lie in each block of addresses */
+    VEC(struct generated_function) code; /* oldest first */
+    struct map blocks;                   /* indexes into `code`, for each 64 KiB of addresses */
     size_t bytes;
     bool is_full;
-    bool has_lost; /* names that the collector could not keep */
-    off_t map_read;
-    uint64_t map_checksum; /* of the ends of that much, to notice when the file is written anew */
+    bool has_lost;         /* names that the collector could not keep */
+    off_t map_offset;      /* how much of the perf map has been read */
+    uint64_t map_checksum; /* of that part, to notice when the file is written anew */
 };
 
 /* Copies the name. */

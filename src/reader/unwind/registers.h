@@ -1,4 +1,4 @@
-/* The registers of x86-64 and AArch64. */
+/* The registers of x86-64 or AArch64, of which the unwinder may know only some. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,9 +7,9 @@
 
 /* Registers are numbered as in DWARF. */
 #ifdef __x86_64__
-enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTERS = 16, HAS_LINK_REGISTER = false };
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTERS = 16, IS_X86 = true };
 #else
-enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTERS = 32, HAS_LINK_REGISTER = true };
+enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTERS = 32, IS_X86 = false };
 #endif
 
 struct registers {
@@ -33,9 +33,11 @@ static inline bool registers_get(const struct registers *registers, uint64_t num
     return true;
 }
 
-/* What to ask perf_event_open for. It then gives REGISTERS + 1 words. */
-extern const uint64_t machine_perf_registers;
-struct registers machine_from_perf(const uint64_t words[REGISTERS + 1]);
-
-/* A saved return address, without the signature that AArch64's pointer authentication adds. */
-uint64_t machine_strip_address(uint64_t address);
+/*
+ * Removes the signature that AArch64's pointer authentication adds to a return address. Linux keeps
+ * a process's addresses below 2^48, unless the process asks for higher ones.
+ */
+static inline uint64_t strip_return_address(uint64_t address)
+{
+    return IS_X86 ? address : address & ((UINT64_C(1) << 48) - 1);
+}

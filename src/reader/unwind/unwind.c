@@ -1,9 +1,3 @@
-/*
- * Each step goes from a function's registers to its caller's, by the module's call frame
- * information (CFI). Generated code has none, and the CFI of a blocked thread may need a frame
- * pointer that the kernel does not show. The size of the frame is then worked out from the
- * function's instructions. The stack is never searched, since it is full of old return addresses.
- */
 #include "reader/unwind/unwind.h"
 
 #include <dwarf.h>
@@ -12,7 +6,7 @@
 
 enum { WORD = sizeof(uint64_t), PAGE_BYTES = 4096, MAX_PAGES = 256, MAX_STACK_BYTES = 8 << 20 };
 
-struct walk {
+struct stack_walk {
     struct space *space;
     const struct stack_copy *copy;
     int64_t time_ns;
@@ -28,8 +22,8 @@ struct memory_page {
     uint8_t bytes[PAGE_BYTES];
 };
 
-static size_t read_process(struct walk *walk, uint64_t address, uint8_t *into, size_t size,
-                           bool may_be_old)
+static size_t read_process(struct stack_walk *walk, uint64_t address, uint8_t *into, size_t size,
+                           bool may_be_stale)
 {
     size_t done = 0;
     while (done < size) {
@@ -38,10 +32,10 @@ static size_t read_process(struct walk *walk, uint64_t address, uint8_t *into, s
             map_free(&walk->space->pages);
         struct memory_page *const page = MAP_GET(struct memory_page, &walk->space->pages, start);
         if (page->tried_in != walk->serial &&
-            maps_copy(walk->space->pid, start, page->bytes, PAGE_BYTES))
+            process_memory_read(walk->space->pid, start, page->bytes, PAGE_BYTES))
             page->read_in = walk->serial;
         page->tried_in = walk->serial;
-        if (may_be_old ? !page->read_in : page->read_in != walk->serial)
+        if (may_be_stale ? !page->read_in : page->read_in != walk->serial)
             break;
         const size_t part = MIN(size - done, PAGE_BYTES - inside);
         memcpy(into + done, page->bytes + inside, part);
@@ -57,7 +51,7 @@ static size_t read_code(void *walk, uint64_t address, uint8_t *into, size_t size
 
 static bool read_word(void *context, uint64_t address, uint64_t *word)
 {
-    struct walk *const walk = context;
+    struct stack_walk *const walk = context;
     const struct stack_copy *const copy = walk->copy;
     const uint64_t offset = address - copy->registers.values[REGISTER_SP];
     if (offset < copy->size && offset + WORD <= copy->size) {
@@ -70,9 +64,12 @@ static bool read_word(void *context, uint64_t address, uint64_t *word)
     return false;
 }
 
-/* Evaluates the operations that compilers, linkers and libc use in CFI. */
-static bool evaluate(struct walk *walk, const Dwarf_Op *operations, size_t count, uint64_t cfa,
-                     uint64_t *result)
+/*
+ * Evaluates a DWARF expression, with the operations that compilers, linkers and libc use in CFI.
+ * `cfa` is the canonical frame address: the stack pointer's value in the caller.
+ */
+static bool evaluate(struct stack_walk *walk, const Dwarf_Op *operations, size_t count,
+                     uint64_t cfa, uint64_t *result)
 {
     uint64_t stack[8] = {0}, *top = stack;
     for (const Dwarf_Op *operation = operations; operation < operations + count; operation++) {
@@ -113,13 +110,13 @@ static bool evaluate(struct walk *walk, const Dwarf_Op *operations, size_t count
     return count > 0;
 }
 
-/* The value that a register had in the caller. One for which there is no rule is unchanged. */
-static bool restore(struct walk *walk, Dwarf_Frame *rules, unsigned number, uint64_t cfa,
+/* Finds the value that a register had in the caller. A register with no rule is unchanged. */
+static bool restore(struct stack_walk *walk, Dwarf_Frame *cfi, unsigned number, uint64_t cfa,
                     uint64_t *value)
 {
-    Dwarf_Op room[3], *operations;
+    Dwarf_Op buffer[3], *operations;
     size_t count;
-    if (dwarf_frame_register(rules, (int)number, room, &operations, &count) != 0)
+    if (dwarf_frame_register(cfi, (int)number, buffer, &operations, &count) != 0)
         return false;
     if (!count)
         return number != REGISTER_SP && registers_get(&walk->registers, number, value);
@@ -134,85 +131,76 @@ static bool restore(struct walk *walk, Dwarf_Frame *rules, unsigned number, uint
     return read_word(walk, *value, value);
 }
 
-static bool step_by_cfi(struct walk *walk, Dwarf_Frame *rules, struct registers *caller)
+static bool step_by_cfi(struct stack_walk *walk, Dwarf_Frame *cfi, struct registers *caller)
 {
     Dwarf_Op *operations;
     size_t count;
     uint64_t cfa, value;
-    if (dwarf_frame_cfa(rules, &operations, &count) != 0 ||
+    if (dwarf_frame_cfa(cfi, &operations, &count) != 0 ||
         !evaluate(walk, operations, count, 0, &cfa))
         return false;
     registers_set(caller, REGISTER_SP, cfa);
     for (unsigned number = 0; number < REGISTERS; number++)
-        if (restore(walk, rules, number, cfa, &value))
+        if (restore(walk, cfi, number, cfa, &value))
             registers_set(caller, number, value);
-    return restore(walk, rules, (unsigned)dwarf_frame_info(rules, NULL, NULL, NULL), cfa,
-                   &caller->pc);
+    return restore(walk, cfi, (unsigned)dwarf_frame_info(cfi, NULL, NULL, NULL), cfa, &caller->pc);
 }
 
 /* The function in which a thread starts says that it has no return address. */
-static bool is_outermost(Dwarf_Frame *rules)
+static bool is_outermost(Dwarf_Frame *cfi)
 {
-    Dwarf_Op room[3], *operations;
+    Dwarf_Op buffer[3], *operations;
     size_t count;
-    return dwarf_frame_register(rules, dwarf_frame_info(rules, NULL, NULL, NULL), room, &operations,
+    return dwarf_frame_register(cfi, dwarf_frame_info(cfi, NULL, NULL, NULL), buffer, &operations,
                                 &count) == 0 &&
-           !count && operations == room;
+           !count && operations == buffer;
 }
 
-static Dwarf_Frame *rules_at(const struct region *region, uint64_t address)
-{
-    Dwarf_Frame *rules;
-    return region->module &&
-                   dwarf_cfi_addrframe(region->debug->cfi, address - region->bias, &rules) == 0
-               ? rules
-               : NULL;
-}
-
-static bool has_cfa_at(Dwarf_Frame *rules, unsigned number, uint64_t offset)
+static bool has_cfa_at(Dwarf_Frame *cfi, unsigned number, uint64_t offset)
 {
     Dwarf_Op *cfa;
     size_t count;
-    return rules && dwarf_frame_cfa(rules, &cfa, &count) == 0 && count == 1 &&
+    return cfi && dwarf_frame_cfa(cfi, &cfa, &count) == 0 && count == 1 &&
            cfa->atom == DW_OP_bregx && cfa->number == number && cfa->number2 == offset;
 }
 
 /* Goes back through the CFI to where the function has just pushed its caller's frame pointer. */
-static uint64_t find_prologue(const struct region *region, uint64_t address)
+static uint64_t find_prologue(const struct loaded_code *code, uint64_t address)
 {
     enum { MAX_ROWS = 256 };
-    const struct function *const function = region_function(region, address);
-    const uint64_t lowest = region->bias + (function ? function->start : 0);
-    Dwarf_Frame *rules;
-    for (int row = 0; row < MAX_ROWS && address >= lowest && (rules = rules_at(region, address));
+    const struct function_symbol *const function = loaded_code_function(code, address);
+    const uint64_t lowest = code->bias + (function ? function->start : 0);
+    Dwarf_Frame *cfi;
+    for (int row = 0; row < MAX_ROWS && address >= lowest && (cfi = loaded_code_cfi(code, address));
          row++) {
         Dwarf_Addr start;
-        dwarf_frame_info(rules, &start, NULL, NULL);
-        const bool is_found = has_cfa_at(rules, REGISTER_SP, 2UL * WORD);
-        free(rules);
+        dwarf_frame_info(cfi, &start, NULL, NULL);
+        const bool is_found = has_cfa_at(cfi, REGISTER_SP, 2UL * WORD);
+        free(cfi);
         if (is_found)
-            return start + region->bias;
-        address = start + region->bias - 1;
+            return start + code->bias;
+        address = start + code->bias - 1;
     }
     return 0;
 }
 
-static void recover_frame_pointer(struct walk *walk, const struct region *region, uint64_t address)
+static void recover_frame_pointer(struct stack_walk *walk, const struct loaded_code *code,
+                                  uint64_t address)
 {
     struct registers *const registers = &walk->registers;
     const struct x86_memory memory = {read_code, read_word, walk};
-    const uint64_t prologue = HAS_LINK_REGISTER ? 0 : find_prologue(region, address);
+    const uint64_t prologue = IS_X86 ? find_prologue(code, address) : 0;
     uint64_t size;
     if (prologue && x86_frame_size(&memory, prologue, registers->pc, &size))
         registers_set(registers, REGISTER_FP, registers->values[REGISTER_SP] + size);
 }
 
-static bool step_by_instructions(struct walk *walk, struct registers *caller)
+static bool step_by_instructions(struct stack_walk *walk, struct registers *caller)
 {
     const struct x86_memory memory = {read_code, read_word, walk};
     struct x86_frame frame = {walk->registers.pc, walk->registers.values[REGISTER_SP], 0};
     registers_get(&walk->registers, REGISTER_FP, &frame.fp);
-    if (HAS_LINK_REGISTER || !x86_find_caller(&memory, &frame, walk->is_in_call))
+    if (!IS_X86 || !x86_find_caller(&memory, &frame, walk->is_in_call))
         return false;
     caller->pc = frame.pc;
     registers_set(caller, REGISTER_SP, frame.sp);
@@ -222,50 +210,48 @@ static bool step_by_instructions(struct walk *walk, struct registers *caller)
 }
 
 /*
- * Runtimes whose functions have no CFI and call each other keep frame pointers in all of them. A
- * frame pointer that leads to code with CFI may be a caller's, and following it would skip that
- * one.
+ * Runtimes that generate code keep frame pointers in all of it, so this serves between two
+ * functions without CFI. A frame pointer that leads to code with CFI may be the caller's own, and
+ * following it would skip the caller.
  */
-static bool step_by_frame_pointer(struct walk *walk, struct registers *caller)
+static bool step_by_frame_pointer(struct stack_walk *walk, struct registers *caller)
 {
     uint64_t fp, saved_fp;
     if (!registers_get(&walk->registers, REGISTER_FP, &fp) ||
         fp < walk->registers.values[REGISTER_SP] || !read_word(walk, fp, &saved_fp) ||
         !read_word(walk, fp + WORD, &caller->pc))
         return false;
-    const uint64_t address = machine_strip_address(caller->pc) - 1;
-    const struct region *const region = space_region(walk->space, address, walk->time_ns);
-    Dwarf_Frame *const rules = region ? rules_at(region, address) : NULL;
-    const bool has_rules = rules != NULL;
-    free(rules);
+    const uint64_t address = strip_return_address(caller->pc) - 1;
+    const struct loaded_code *const code = space_region(walk->space, address, walk->time_ns);
+    Dwarf_Frame *const cfi = code ? loaded_code_cfi(code, address) : NULL;
+    const bool has_cfi = cfi != NULL;
+    free(cfi);
     registers_set(caller, REGISTER_SP, fp + 2UL * WORD);
     registers_set(caller, REGISTER_FP, saved_fp);
-    return !has_rules;
+    return !has_cfi;
 }
 
 /* Moves the walk on to the caller of the function at an address, if that can be found. */
-static bool step(struct walk *walk, struct region *region, uint64_t address, Dwarf_Frame *rules)
+static bool step(struct stack_walk *walk, const struct loaded_code *code, uint64_t address,
+                 Dwarf_Frame *cfi)
 {
     struct registers caller = {0};
     bool is_signal_return = false;
     uint64_t fp;
-    if (rules)
-        dwarf_frame_info(rules, NULL, NULL, &is_signal_return);
-    if (is_signal_return)
-        region_place(region, address)->is_signal_return = true;
-
-    if (has_cfa_at(rules, REGISTER_FP, 2UL * WORD) &&
+    if (cfi)
+        dwarf_frame_info(cfi, NULL, NULL, &is_signal_return);
+    if (has_cfa_at(cfi, REGISTER_FP, 2UL * WORD) &&
         !registers_get(&walk->registers, REGISTER_FP, &fp))
-        recover_frame_pointer(walk, region, address);
-    if (rules ? !step_by_cfi(walk, rules, &caller)
-              : !step_by_instructions(walk, &caller) && !step_by_frame_pointer(walk, &caller))
+        recover_frame_pointer(walk, code, address);
+    if (cfi ? !step_by_cfi(walk, cfi, &caller)
+            : !step_by_instructions(walk, &caller) && !step_by_frame_pointer(walk, &caller))
         return false;
 
     /* A caller's frame is higher, unless the callee has none or is a handler on another stack. */
     if (!is_signal_return &&
         caller.values[REGISTER_SP] < walk->registers.values[REGISTER_SP] + walk->is_in_call)
         return false;
-    caller.pc = machine_strip_address(caller.pc);
+    caller.pc = strip_return_address(caller.pc);
     walk->registers = caller;
     walk->is_in_call = !is_signal_return;
     return true;
@@ -275,25 +261,25 @@ void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns,
             struct call_chain *chain)
 {
     static uint64_t walks;
-    struct walk walk = {space, copy, time_ns, ++walks, .registers = copy->registers};
+    struct stack_walk walk = {space, copy, time_ns, ++walks, .registers = copy->registers};
     chain->count = 0;
     chain->ending = ENDING_LOST;
-    for (bool goes_on = true; goes_on;) {
+    for (bool has_caller = true; has_caller;) {
         const uint64_t address = walk.registers.pc - walk.is_in_call;
-        struct region *const region = space_region(space, address, time_ns);
-        if (!region)
+        const struct loaded_code *const code = space_region(space, address, time_ns);
+        if (!code)
             return;
         if (chain->count == MAX_CALLS) {
             chain->ending = ENDING_CUT;
             return;
         }
         chain->addresses[chain->count++] = address;
-        Dwarf_Frame *const rules = rules_at(region, address);
-        const bool is_whole = rules && is_outermost(rules);
+        Dwarf_Frame *const cfi = loaded_code_cfi(code, address);
+        const bool is_whole = cfi && is_outermost(cfi);
         walk.has_left_copy = false;
-        goes_on = !is_whole && step(&walk, region, address, rules);
-        free(rules);
-        if (!goes_on)
+        has_caller = !is_whole && step(&walk, code, address, cfi);
+        free(cfi);
+        if (!has_caller)
             chain->ending = is_whole ? ENDING_WHOLE : walk.has_left_copy ? ENDING_CUT : ENDING_LOST;
     }
 }

@@ -4,12 +4,11 @@
 
 #include "util/vec.h"
 
-enum { WORD = 8, RSP = 4, RBP = 5, NO_REGISTER = -1, LONGEST_INSTRUCTION = 15 };
+enum { WORD = 8, RSP = 4, RBP = 5, NO_REGISTER = -1, MAX_INSTRUCTION_BYTES = 15 };
 enum { MAX_INSTRUCTIONS = 1 << 15, MAX_BRANCHES = 64, SEEN_SIZE = 1 << 10 };
 
-struct instruction {
-    unsigned
-        opcode; /* plus 0x100 after the escape 0F; plus 0x200 or more for vector instructions */
+struct x86_instruction {
+    unsigned opcode; /* plus 0x100 after the escape 0F, or 0x200 or more if it is a vector one */
     unsigned length;
     unsigned extension; /* the middle field of the ModRM byte, where it is part of the opcode */
     int reg, rm;        /* the operands that are registers */
@@ -44,7 +43,7 @@ static uint64_t take_signed(const uint8_t **at, unsigned size)
 }
 
 /* The REX prefix holds the fourth bits of the registers' numbers. */
-static const uint8_t *decode_modrm(const uint8_t *at, unsigned rex, struct instruction *out)
+static const uint8_t *decode_modrm(const uint8_t *at, unsigned rex, struct x86_instruction *out)
 {
     const unsigned mode = *at >> 6, rm = *at & 7U;
     out->extension = *at++ >> 3 & 7U;
@@ -61,10 +60,10 @@ static const uint8_t *decode_modrm(const uint8_t *at, unsigned rex, struct instr
     return at;
 }
 
-static bool decode(const struct x86_memory *memory, uint64_t address, struct instruction *out)
+static bool decode(const struct x86_memory *memory, uint64_t address, struct x86_instruction *out)
 {
-    uint8_t code[3 * LONGEST_INSTRUCTION] = {0};
-    const size_t size = memory->read_code(memory->context, address, code, LONGEST_INSTRUCTION);
+    uint8_t code[3 * MAX_INSTRUCTION_BYTES] = {0};
+    const size_t size = memory->read_code(memory->context, address, code, MAX_INSTRUCTION_BYTES);
     const uint8_t *at = code + strspn((char *)code, "\x26\x2e\x36\x3e\x64\x65\x66\x67\xf0\xf2\xf3");
     const bool has_size_prefix = memchr(code, 0x66, (size_t)(at - code)) != NULL;
     const unsigned rex = *at >> 4 == 4 ? *at++ : 0;
@@ -81,8 +80,8 @@ static bool decode(const struct x86_memory *memory, uint64_t address, struct ins
         at += table == 1 ? 1 : 2;
     }
     int form = table == 3 ? 'B' : table > 1 ? 'm' : operands[table][*at];
-    *out = (struct instruction){(table + 8U * is_vector) << 8 | *at++, .reg = NO_REGISTER,
-                                .rm = NO_REGISTER, .base = NO_REGISTER};
+    *out = (struct x86_instruction){(table + 8U * is_vector) << 8 | *at++, .reg = NO_REGISTER,
+                                    .rm = NO_REGISTER, .base = NO_REGISTER};
     if (strchr("mBZgG", form))
         at = decode_modrm(at, rex, out);
     else
@@ -98,27 +97,27 @@ static bool decode(const struct x86_memory *memory, uint64_t address, struct ins
     return form != 'x' && out->length <= size;
 }
 
-/* A value of zero is not known. */
-struct stack_state {
+/* What the emulation knows at `pc`. A value of zero is not known. */
+struct x86_state {
     uint64_t pc, sp, fp;
-    uint64_t pushed_at;             /* the last push */
-    uint64_t fp_saved_at, saved_fp; /* the first push of the frame pointer, which is in no memory */
+    uint64_t pushed_at;             /* the address of the last push */
+    uint64_t fp_saved_at, saved_fp; /* an emulated push of the frame pointer, which no memory has */
     uint64_t highest_call_sp;       /* a function's return address is above where it makes calls */
 };
 
-enum flow { FLOW_NEXT, FLOW_BRANCH, FLOW_JUMP, FLOW_RETURN, FLOW_UNKNOWN };
+enum control_flow { FLOW_NEXT, FLOW_BRANCH, FLOW_JUMP, FLOW_RETURN, FLOW_UNKNOWN };
 
-static uint64_t plus(uint64_t value, uint64_t amount)
+static uint64_t add_if_known(uint64_t value, uint64_t amount)
 {
     return value ? value + amount : 0;
 }
 
-static uint64_t value_of(const struct stack_state *state, int number)
+static uint64_t value_of(const struct x86_state *state, int number)
 {
     return number == RSP ? state->sp : number == RBP ? state->fp : 0;
 }
 
-static void assign(struct stack_state *state, int number, uint64_t value)
+static void assign(struct x86_state *state, int number, uint64_t value)
 {
     if (number == RSP)
         state->sp = value;
@@ -126,16 +125,16 @@ static void assign(struct stack_state *state, int number, uint64_t value)
         state->fp = value;
 }
 
-static void push(struct stack_state *state, int number)
+static void push(struct x86_state *state, int number)
 {
-    state->pushed_at = state->sp = plus(state->sp, -(uint64_t)WORD);
+    state->pushed_at = state->sp = add_if_known(state->sp, -(uint64_t)WORD);
     if (number == RBP && !state->fp_saved_at) {
         state->fp_saved_at = state->sp;
         state->saved_fp = state->fp;
     }
 }
 
-static void load(const struct x86_memory *memory, struct stack_state *state, int number,
+static void load(const struct x86_memory *memory, struct x86_state *state, int number,
                  uint64_t address)
 {
     uint64_t value = state->saved_fp;
@@ -147,16 +146,16 @@ static void load(const struct x86_memory *memory, struct stack_state *state, int
     assign(state, number, value);
 }
 
-static void pop(const struct x86_memory *memory, struct stack_state *state, int number)
+static void pop(const struct x86_memory *memory, struct x86_state *state, int number)
 {
     const uint64_t address = state->sp;
-    state->sp = plus(state->sp, WORD);
+    state->sp = add_if_known(state->sp, WORD);
     load(memory, state, number, address);
 }
 
 /* Applies what an instruction does to the stack pointer and the frame pointer. */
-static void move_pointers(const struct x86_memory *memory, struct stack_state *state,
-                          const struct instruction *in)
+static void move_pointers(const struct x86_memory *memory, struct x86_state *state,
+                          const struct x86_instruction *in)
 {
     enum { ADD = 0, SUB = 5, CMP = 7, CALL = 2, PUSH = 6 };
     const unsigned opcode = in->opcode;
@@ -173,17 +172,17 @@ static void move_pointers(const struct x86_memory *memory, struct stack_state *s
     } else if ((opcode == 0x81 || opcode == 0x83) && in->extension != CMP) {
         const uint64_t amount = in->extension == ADD ? in->immediate : -in->immediate;
         const bool is_sum = in->extension == ADD || in->extension == SUB;
-        assign(state, in->rm, is_sum ? plus(value_of(state, in->rm), amount) : 0);
+        assign(state, in->rm, is_sum ? add_if_known(value_of(state, in->rm), amount) : 0);
     } else if (opcode == 0x89) { /* mov */
         assign(state, in->rm, value_of(state, in->reg));
     } else if (opcode == 0x8b && in->rm != NO_REGISTER) { /* mov, the other way */
         assign(state, in->reg, value_of(state, in->rm));
     } else if (opcode == 0x8b) {
-        load(memory, state, in->reg, plus(value_of(state, in->base), in->displacement));
+        load(memory, state, in->reg, add_if_known(value_of(state, in->base), in->displacement));
     } else if (opcode == 0xe8 || (opcode == 0xff && in->extension == CALL)) {
         state->highest_call_sp = MAX(state->highest_call_sp, state->sp);
     } else if (opcode == 0x8d) { /* lea */
-        assign(state, in->reg, plus(value_of(state, in->base), in->displacement));
+        assign(state, in->reg, add_if_known(value_of(state, in->base), in->displacement));
     } else if (opcode == 0x39 || opcode == 0x3b || opcode == 0x87) {
         /* The stack pointer is compared only in a loop that moves it, and exchanged for another. */
         state->sp = in->reg == RSP || in->rm == RSP ? 0 : state->sp;
@@ -192,18 +191,16 @@ static void move_pointers(const struct x86_memory *memory, struct stack_state *s
     }
 }
 
-/* Steps over one instruction, taking a call to return. `target` is where it would jump. */
-static enum flow execute(const struct x86_memory *memory, struct stack_state *state,
-                         uint64_t *target)
+/* Steps over one instruction, assuming that a call returns. `target` is where it would jump. */
+static enum control_flow execute(const struct x86_memory *memory, struct x86_state *state,
+                                 uint64_t *target)
 {
-    struct instruction in;
-    *target = 0;
-    if (!decode(memory, state->pc, &in)) {
-        state->pc += in.length;
-        return FLOW_UNKNOWN;
-    }
+    struct x86_instruction in;
+    const bool is_known = decode(memory, state->pc, &in);
     state->pc += in.length;
     *target = state->pc + in.immediate;
+    if (!is_known)
+        return FLOW_UNKNOWN;
     move_pointers(memory, state, &in);
     if (in.opcode >> 4 == 0x7 || in.opcode >> 4 == 0x18)
         return FLOW_BRANCH;
@@ -225,18 +222,18 @@ static bool is_new_target(uint64_t seen[SEEN_SIZE], uint64_t target)
 
 /*
  * Every path to a return agrees about the frame, so this goes as far forward as it can at each
- * branch, and tries the other way only after a dead end. One such is a call that never returns,
- * which seems to lead into the next function.
+ * branch, and tries the other way only after a dead end. A call that never returns is such a dead
+ * end: it seems to lead into the next function.
  */
 bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, bool is_in_call)
 {
     uint64_t seen[SEEN_SIZE] = {0}, target;
-    struct stack_state state = {frame->pc, frame->sp, frame->fp,
-                                .highest_call_sp = frame->sp - !is_in_call};
-    struct stack_state branches[MAX_BRANCHES];
+    struct x86_state state = {frame->pc, frame->sp, frame->fp,
+                              .highest_call_sp = frame->sp - !is_in_call};
+    struct x86_state branches[MAX_BRANCHES];
     size_t untaken = 0;
     for (int count = 0; count < MAX_INSTRUCTIONS; count++) {
-        const enum flow flow = execute(memory, &state, &target);
+        const enum control_flow flow = execute(memory, &state, &target);
         if (flow == FLOW_RETURN && state.sp > state.highest_call_sp &&
             state.sp != state.pushed_at) {
             /* The operand of a return, in `target`, is the size of the arguments that it pops. */
@@ -267,10 +264,10 @@ bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, b
 bool x86_frame_size(const struct x86_memory *memory, uint64_t prologue, uint64_t pc, uint64_t *size)
 {
     const struct x86_memory code = {memory->read_code, NULL, memory->context};
-    struct stack_state state = {prologue, .sp = UINT64_C(1) << 40}, at_branch = {0};
+    struct x86_state state = {prologue, .sp = UINT64_C(1) << 40}, at_branch = {0};
     for (int count = 0; count < MAX_INSTRUCTIONS && state.pc < pc && state.sp; count++) {
         uint64_t target;
-        const enum flow flow = execute(&code, &state, &target);
+        const enum control_flow flow = execute(&code, &state, &target);
         if (flow != FLOW_NEXT && state.fp) {
             at_branch = state;
         } else if (flow != FLOW_NEXT && flow != FLOW_BRANCH) {

@@ -1,4 +1,8 @@
-/* Works out the size of a stack frame from the x86-64 instructions that make and remove it. */
+/*
+ * Works out the size of a stack frame from the x86-64 instructions that make and remove it, for
+ * code whose call frame information is missing or not enough. It decodes the length of every
+ * instruction, but emulates only what moves the stack pointer and the frame pointer.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +21,10 @@ struct x86_frame {
     uint64_t pc, sp, fp;
 };
 
-/* Follows a function to a return, and so turns its frame into its caller's. */
+/*
+ * Follows a function to a return, and so turns its frame into its caller's. `is_in_call` says that
+ * the pc is a return address.
+ */
 bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, bool is_in_call);
 
 /*

@@ -1,4 +1,4 @@
-/* The viewer's timeline, and the lines that map a segment's clocks to it. */
+/* The viewer's clock, and the conversions from a segment's clocks to it. */
 #include "reader/system/timebase.h"
 
 #include "segment/ticks.h"
@@ -27,34 +27,35 @@ Test(timebase, the_monotonic_clock_maps_to_the_same_timeline)
                    after_ns + NS_PER_MS);
 }
 
-Test(timebase, a_line_runs_both_ways_from_its_origin)
+Test(timebase, a_conversion_runs_both_ways_from_its_origin)
 {
-    const struct clock_line line = {1000, 5000, ONE_NS_PER_TICK / 4};
-    assert_is(line_time(&line, 1400), 5100);
-    assert_is(line_time(&line, 600), 4900);
-    assert_is(line_duration(&line, 9), 2);
-    assert_is(line_duration(&line, 11), 3);
+    const struct clock_line conversion = {1000, 5000, ONE_NS_PER_TICK / 4};
+    assert_is(line_time(&conversion, 1400), 5100);
+    assert_is(line_time(&conversion, 600), 4900);
+    assert_is(line_duration(&conversion, 9), 2);
+    assert_is(line_duration(&conversion, 11), 3);
 }
 
 Test(timebase, absurd_readings_stay_within_bounds)
 {
-    const struct clock_line line = {0, 5000, ONE_NS_PER_TICK << 12};
-    assert_is(line_time(&line, INT64_MAX), TIME_MAX);
-    assert_is(line_time(&line, UINT64_MAX - 1000), 0);
-    cr_assert_eq(line_duration(&line, UINT64_MAX), AMOUNT_MAX);
+    const struct clock_line conversion = {0, 5000, ONE_NS_PER_TICK << 12};
+    assert_is(line_time(&conversion, INT64_MAX), TIME_MAX);
+    assert_is(line_time(&conversion, UINT64_MAX - 1000), 0);
+    cr_assert_eq(line_duration(&conversion, UINT64_MAX), AMOUNT_MAX);
 }
 
-Test(timebase, a_line_keeps_the_order_of_ticks)
+Test(timebase, a_conversion_keeps_the_order_of_ticks)
 {
     uint64_t seed = 7;
     for (int i = 0; i < 10000; i++) {
-        const struct clock_line line = {random_below(&seed, UINT64_C(1) << 50), INT64_C(1) << 60,
-                                        random_below(&seed, 2 * ONE_NS_PER_TICK)};
+        const struct clock_line conversion = {random_below(&seed, UINT64_C(1) << 50),
+                                              INT64_C(1) << 60,
+                                              random_below(&seed, 2 * ONE_NS_PER_TICK)};
         const uint64_t ticks = random_below(&seed, UINT64_C(1) << 50);
         const uint64_t length = random_below(&seed, 1000);
-        const int64_t ns = line_time(&line, ticks + length) - line_time(&line, ticks);
+        const int64_t ns = line_time(&conversion, ticks + length) - line_time(&conversion, ticks);
         cr_assert_geq(ns, 0);
-        assert_between(ns - (int64_t)line_duration(&line, length), -1, 1);
+        assert_between(ns - (int64_t)line_duration(&conversion, length), -1, 1);
     }
 }
 

@@ -3,6 +3,8 @@
 
 #include <criterion/criterion.h>
 
+#include "reader/decode/state.h"
+
 enum { SERIAL = 7, RING_LOG2 = 3, STACK_LOG2 = 2, SHORT = 100, LONG = 1 << 22 };
 enum { REQUEST, WORK, TINY, TASKS };
 
@@ -33,13 +35,13 @@ static uint64_t what_of(int task)
 /* A request is open from time 10, and the two other tasks are its children. */
 static void set_up(void)
 {
-    static const struct clock_line line = {.ns_per_tick = UINT64_C(1) << LINE_POINT};
+    static const struct clock_line conversion = {.ns_per_tick = UINT64_C(1) << RATE_FRACTION_BITS};
     static const char *const names[] = {"request", "work", "tiny"};
     segment = (struct segment){.mapping = {.header = &file.header,
                                            .views = {{(char *)&file, sizeof file}},
                                            .view_count = 1,
                                            .reserved = sizeof file},
-                               .ticks = &line};
+                               .ticks = &conversion};
     for (int task = 0; task < TASKS; task++) {
         struct seg_node *const node = &file.tasks[task].node;
         const seg_offset offset = offset_of(node);
@@ -86,13 +88,14 @@ static void add_flood(uint64_t start)
         add_span(TINY, start + 2 * i * SHORT, SHORT);
 }
 
-static void assert_in(int64_t time_ns, const struct path *path, bool is_enclosing)
+static void assert_in(int64_t time_ns, const struct path *path, bool may_be_in_child)
 {
     const struct task_at found =
-        tasks_find(&segment, &(struct slot_user){&file.slot, .serial = SERIAL}, time_ns);
+        tasks_find(&(struct task_source){.segment = &segment},
+                   &(struct task_thread){&file.slot, .serial = SERIAL}, time_ns);
     cr_assert_null(segment.mapping.damage);
     cr_assert_eq(found.path, path, "at %ld", (long)time_ns);
-    cr_assert_eq(found.is_enclosing, is_enclosing, "at %ld", (long)time_ns);
+    cr_assert_eq(found.may_be_in_child, may_be_in_child, "at %ld", (long)time_ns);
 }
 
 Test(sampler_tasks, the_innermost_task_is_found_whether_it_is_open_or_has_ended)
@@ -121,4 +124,20 @@ Test(sampler_tasks, the_spans_of_a_slots_earlier_thread_are_passed_over)
     add_span(WORK, 2000, LONG);
     file.spans[2][0].what -= UINT64_C(1) << 32;
     assert_in(LONG, paths[REQUEST], false);
+}
+
+Test(sampler_tasks, living_threads_are_listed_and_those_that_came_and_went_are_counted)
+{
+    struct task_source source = {.segment = &segment, .newest_serial = SERIAL - 3};
+    file.header.slots = offset_of(&file.slot);
+    file.slot.serial = SERIAL;
+    file.slot.tid = 42;
+    cr_assert_eq(tasks_list_threads(&source), 2);
+    cr_assert_eq(source.threads.count, 1);
+    cr_assert_eq(source.threads.items->tid, 42);
+
+    file.slot.exit_order = 1;
+    cr_assert_eq(tasks_list_threads(&source), 0);
+    cr_assert_eq(source.threads.count, 0);
+    vec_free(&source.threads);
 }
