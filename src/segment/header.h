@@ -50,12 +50,15 @@ struct seg_identity {
 struct seg_header {
     struct seg_identity identity;
     _Atomic uint32_t reserved_bytes; /* pages below this exist; touching a hole would allocate it */
-    _Atomic seg_offset slots, counters, flights; /* lists, newest first */
-    _Atomic uint32_t collection;                 /* enum collection */
-    _Atomic seg_offset jit;                      /* a struct seg_jit; see jit.h */
-    _Atomic seg_offset ignored_calls;            /* a seg_text that lists them */
-    _Atomic seg_offset slow;                     /* a struct seg_slow_table; see slow.h */
-    _Atomic uint32_t has_links; /* nonzero once a task has begun with a parent id */
+    _Atomic seg_offset slots, counters; /* lists, newest first */
+    union {
+        _Atomic seg_offset flights, async_blocks;
+    };
+    _Atomic uint32_t collection;      /* enum collection */
+    _Atomic seg_offset jit;           /* a struct seg_jit; see jit.h */
+    _Atomic seg_offset ignored_calls; /* a seg_text that lists them */
+    _Atomic seg_offset slow;          /* a struct seg_slow_table; see slow.h */
+    _Atomic uint32_t has_links;       /* nonzero once a task has begun with a parent id */
     _Atomic uint64_t exited_threads;
     _Atomic int64_t exit_cpu_ns; /* on the clock of start_cpu_ns; stored before exit_ticks */
     _Atomic uint64_t exit_ticks; /* zero unless exit handlers ran */

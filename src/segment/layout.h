@@ -211,7 +211,9 @@ struct seg_slot {
     _Atomic uint64_t cpu_ticks; /* when they were read at the exit; stored before cpu_ns */
     /* When a nested task last began or ended. Stored before the measures and reading of then. */
     _Atomic uint64_t boundary_ticks;
-    struct seg_usage reading;
+    union {
+        struct seg_usage reading, usage;
+    };
     _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
     struct seg_seqlock_string name;
     struct seg_open facets[SEG_OPEN_FACETS]; /* in no order, with free entries among them */
