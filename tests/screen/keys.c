@@ -42,22 +42,6 @@ TEST_AT_BOTH_SIZES(keys, go_from_screen_to_screen)
     assert_is(pane_finish(), 0);
 }
 
-TEST_AT_BOTH_SIZES(keys, fold_and_unfold)
-{
-    static const char *const pairs[][2] = {
-        {"Left", "Right"}, {"h", "l"}, {"-", "+"}, {"Enter", "="}, {"*", "*"}};
-    scene_look(size);
-    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-        after(pairs[i][0], "^>▸ serve.*\n +flush");
-        after(pairs[i][1], "^>▾ serve.*\n +├─ query");
-    }
-    after("Down", "^> ├─ query");
-    after("Left", "^>▾ serve");
-    after("-", "^>▸ serve");
-    after(".", "^> ├─ query");
-    pane_quit();
-}
-
 TEST_AT_BOTH_SIZES(keys, search)
 {
     scene_look(size);
@@ -97,62 +81,6 @@ TEST_AT_BOTH_SIZES(keys, filter)
     pane_quit();
 }
 
-TEST_AT_BOTH_SIZES(keys, sort)
-{
-    scene_look_at_many(size);
-    after("I", "TOTAL%%▲.*\n> +task1 .*\n +task2 ");
-    after("<", "TASK▲");
-    after("I", "TASK▼");
-    after(">", "TOTAL%%▼.*\n> +task120 ");
-    after("F6", "Sort by");
-    after("Escape", "^> +task120 ");
-    expect_no("Sort by");
-
-    /* Each column shows once it is sorted by, however narrow the terminal. */
-    static const char *const titles[] = {"SELF%", "TOTAL", "SELF", "COUNT", "CALLS/s",
-                                         "MEAN",  "MIN",   "P50",  "P90",   "P99",
-                                         "P99.9", "MAX",   "OPEN"};
-    for (size_t i = 0; i < COUNT_OF(titles); i++)
-        after("F6 Down Enter", " %s▼", titles[i]);
-    after("F6 M I", "MEAN▲.*\n> +task1 .* 1.00ms");
-    after("5 F6", "no columns to sort by");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(keys, resize_the_detail_pane)
-{
-    scene_look(size);
-    const int usual = spot_of("^─ serve").line;
-    press("d");
-    WAIT_UNTIL(spot_of("^─ serve").line < usual);
-    press("d");
-    expect_no("^─ serve");
-    press("d");
-    assert_is(spot_of("^─ serve").line, usual);
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(keys, help_lists_keys_and_columns)
-{
-    scene_look(size);
-    after("?",
-          "Questions.*\n.* y +Why is it slow.*\n.* b +Which.*\n.* S +What.*\n.* L +Which lock");
-    expect("Up Down k j +Move");
-    after(size.lines < LARGE.lines ? "PageDown PageDown" : "PageDown", "F10 q +Quit");
-    after("End", "Still open");
-    after("Up Up Up", "TREND +Total in each");
-    press("q");
-    expect_no("─ Help ─");
-    after("2 F1 End", "CURRENT TASK +Its innermost");
-    press("Escape");
-    expect_no("─ Help ─");
-    after("!", "No warnings");
-    after("Enter e", "─ Export ─");
-    press("Escape");
-    expect_no("─ Export ─");
-    pane_quit();
-}
-
 TEST_AT_BOTH_SIZES(keys, redraw)
 {
     scene_look(size);
@@ -179,14 +107,5 @@ Test(keys, search_and_filter_ignore_case_beyond_ascii)
     expect("TASK▲.*\n> +Übersicht .*\n *\n");
     type("2\\ωM\r");
     expect("THREAD.*\n>.*Ωmega.*\n *\n");
-    pane_quit();
-}
-
-Test(keys, the_selection_stays_between_tree_and_flat)
-{
-    scene_look(SMALL);
-    after("/ r e p l Enter t", "^>reply ");
-    after("/ f l u Enter t", "^> +flush ");
-    after("* t / q u e Enter t", "^> ├─ query");
     pane_quit();
 }

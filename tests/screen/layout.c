@@ -22,58 +22,6 @@ Test(layout, a_short_tree_has_the_live_timeline_beneath_it)
     pane_quit();
 }
 
-Test(layout, a_long_tree_keeps_its_lines)
-{
-    scene_look_at_many(LARGE);
-    expect("task90 ");
-    expect_no("TIMELINE");
-    pane_quit();
-}
-
-Test(layout, the_timeline_beneath_the_tree_follows_the_selection)
-{
-    struct target *const target = script_start("");
-    for (int i = 1; i <= 40; i++)
-        script_do(target, "@%d name lane%d; @%d begin d %s", i, i, i, i < 40 ? "usual" : "special");
-    pane_start(LARGE, "itt-top -d 1h");
-    expect("^ lane1 .*▶");
-    expect_no("^ lane40 ");
-    after("Down", "^ lane40 .*▶");
-    after("Up", "^ lane1 .*▶");
-    pane_quit();
-}
-
-Test(layout, the_trend_can_show_p99)
-{
-    struct target *const target = script_start("clock 1 1000 0; begin_ex d job 1 0; end_ex d 1 1");
-    pane_start(LARGE, "itt-top -d 100ms");
-    expect("TREND");
-    /* Many quick ones have the larger total, and then one slow one has the larger p99. */
-    script_do(target, "sleep 300; 50* begin_ex d job 1 0, end_ex d 1 10; sleep 400;"
-                      "begin_ex d job 1 0; end_ex d 1 60; sleep 300");
-    after("Space", "FROZEN");
-    expect("^> +job .* [▁▂▃▄▅▆]*[▄▅▆][▁▂▃▄▅▆]* +[▁▂] +d *$");
-    after("p", "P99 TREND");
-    expect("^> +job .* [▁▂]+ +▆ +d *$");
-    pane_quit();
-}
-
-Test(layout, max_comes_before_the_trend)
-{
-    script_start("begin d a_name_that_is_rather_long_too; end d; begin d other");
-    pane_start(SMALL, "itt-top -d 100ms");
-    expect("last ");
-    for (int columns = 70; columns <= 130; columns += 3) {
-        /* The last word of the header shows that the screen has the new width. */
-        pane_resize((struct size){columns, 24});
-        expect("^ itt-top.{%d}s *$", columns - 10);
-        const char *const titles = expect("^ TASK .*$");
-        cr_assert(!strstr(titles, "TREND") || strstr(titles, "MAX"), "%s", titles);
-    }
-    expect("MAX .*TREND");
-    pane_quit();
-}
-
 Test(layout, an_empty_column_takes_no_room_until_it_fills)
 {
     struct target *const target = script_start("begin d work; end d");
@@ -111,15 +59,6 @@ Test(layout, a_domain_that_must_be_cut_keeps_its_last_parts_whole)
     pane_quit();
 }
 
-Test(layout, overlapped_rows_have_bars)
-{
-    script_start("open d many 1; open d many 2; open d many 3; open d one 4; sleep 300");
-    pane_start(LARGE, "itt-top -d 1h");
-    expect("many \\(overlapped\\) +[0-9.]+x +█{9}");
-    expect("one \\(overlapped\\) +[0-9.]+x +█{1,4}[^█]");
-    pane_quit();
-}
-
 Test(layout, threads_of_one_name_show_their_tids)
 {
     script_start(
@@ -142,15 +81,6 @@ Test(layout, a_waterfall_tells_threads_of_one_name_apart)
     pane_start(SMALL, "itt-top -d 1h");
     after("/ r e q Enter S", "Slowest › request");
     after("Enter", "request +pool [0-9]+ .*\n.*query +pool [0-9]+ ");
-    pane_quit();
-}
-
-Test(layout, tree_and_flame_show_the_time_outside_any_task)
-{
-    scene_look_back(SMALL, "1* begin d work, sleep 20, end d; sleep 300; begin d work; end d");
-    expect("work .*\n +\\(outside any task\\) +[5-9][0-9]\\.[0-9] ");
-    cr_assert(seconds_in(after("Down", "Threads spent (" DURATION ") in no task")) >= 0.29);
-    after("6", "▐work(.*\n)+ +\\(outside any task\\)");
     pane_quit();
 }
 

@@ -7,6 +7,7 @@ tests_screen_suite_SOURCES = \
 	tests/screen/sequences.c tests/screen/server.c \
 	tests/screen/spikes.c tests/screen/terminal.c tests/screen/time.c \
 	tests/screen/timeline.c tests/screen/why.c tests/recording/made_up.c \
-	tests/runtimes/common.c tests/stacks/support.c tests/unit/model/fixture.c
+	tests/runtimes/common.c tests/stacks/support.c tests/unit/model/fixture.c \
+	tests/unit/tui/expect.c
 tests_screen_suite_CPPFLAGS = $(test_cppflags)
 tests_screen_suite_LDADD = $(test_libs)

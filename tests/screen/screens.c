@@ -26,66 +26,6 @@ TEST_AT_BOTH_SIZES(screens, threads_show_state_and_current_task)
     pane_quit();
 }
 
-TEST_AT_BOTH_SIZES(screens, domains_sum_their_tasks)
-{
-    scene_look(size);
-    after("3", "^ DOMAIN +TOTAL%%▼");
-    expect("^>net .* 6 .*\n db .* 3 .*\n disk .* 7 ");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(screens, hot_names_callers_and_callees)
-{
-    scene_look(size);
-    after("4", "SELF%%▼.*\n>query ");
-    expect("Callers +Callees: none.*\n.*100.0%% serve");
-    after("/ s e r v Enter", "\\(outermost\\) +[0-9.]+%% query");
-    after("/ r e p l Enter Enter", "^> └─ reply");
-    after("Escape", "^>reply");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(screens, timeline_has_a_lane_for_each_thread)
-{
-    scene_look(size);
-    after("5 *", "^▸alpha .*▐serve *▶.*\n .*▐query *▶");
-    expect("^ beta ");
-    expect("^ overlapped .*▐upload *▶");
-    expect("began -" DURATION " on alpha, still open after");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(screens, flame_starts_on_the_widest_bar_and_zooms)
-{
-    script_start("@1 begin d wide; @1 begin d inner; @2 begin d wide; @2 begin d inner;"
-                 "@3 begin d wide; @3 begin d other; begin d a_narrow; sleep 200");
-    pane_start(size, "itt-top -d 1h");
-    after("6", "Enter zooms in.*\n ▐a_narrow +▐wide.*\n +▐inner +▐other");
-    expect("^─ wide ─");
-    after("Left", "^─ a_narrow ─");
-    after("Right Down", "^─ inner ─ wide");
-    after("Right", "^─ other ─ wide");
-    after("Enter", "100.0%% of it. Esc zooms out.*\n ▐other *$");
-    after("-", "Esc zooms out.*\n ▐wide");
-    after("Escape", "Enter zooms in");
-    after("Up +", "Esc zooms out.*\n ▐wide");
-    after("*", "Enter zooms in");
-    after("s", "still open after");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(screens, open_lists_the_oldest_first)
-{
-    scene_look(size);
-    after("7", "AGE▼ +THREAD.*\n>.* alpha +serve +net.*\n.* alpha +serve › query +db.*\n"
-               ".* beta +upload \\(overlapped\\)");
-    after("Down s", "^─ query ─ serve.*\n began .* still open");
-    after("Escape", "^>.*serve › query");
-    after("Enter", "^ all threads › alpha");
-    expect("^> ├─ query");
-    pane_quit();
-}
-
 TEST_AT_BOTH_SIZES(screens, counters_plot_their_history)
 {
     struct target *const target = scene_watch(size);
@@ -94,28 +34,6 @@ TEST_AT_BOTH_SIZES(screens, counters_plot_their_history)
     expect("^>depth .* 1000 .* 42 +1.00k +▁+▆+");
     expect("^─ depth ─ \\[net\\] now 1000.*\n +█+ 1.00k");
     expect("█ 0 *$");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(screens, enter_narrows_to_a_thread_and_a_domain)
-{
-    scene_look(size);
-    after("2 Enter", "^ all threads › alpha *$");
-    expect("^>▾ serve");
-    expect_no("flush|upload");
-    after("3", "^>net .*\n db ");
-    expect_no("disk");
-    after("Down Enter", "^ all threads › alpha › db *$");
-    expect("serve .*\n.*└─ query");
-    expect_no("reply");
-    after("5", "^▸alpha");
-    expect_no("beta");
-
-    after("Escape", "^ all threads › alpha *$");
-    expect("^>db ");
-    after("BSpace", "^ all threads *$");
-    expect("^>[0-9]+ +alpha");
-    after("1", "flush");
     pane_quit();
 }
 
@@ -140,16 +58,6 @@ Test(screens, the_selection_stays_on_its_row_as_the_order_changes)
     expect("^> +task2 .*\n +task3 .*\n +task1 ");
     script_do(target, "2* begin_ex d new# 1 0, end_ex d 1 #00");
     expect("new2 .*\n +new1 .*\n> +task2 ");
-    pane_quit();
-}
-
-Test(screens, empty_screens_say_why)
-{
-    script_start("begin d work; end d");
-    pane_start(SMALL, "itt-top -d 1h");
-    after("7", "No task is open");
-    after("8", "No counters");
-    after("1 \\ z z Enter", "Nothing matches the filter");
     pane_quit();
 }
 

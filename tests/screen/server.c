@@ -22,21 +22,6 @@ Test(server, a_wide_screen_does_not_cut_a_tag)
     pane_quit();
 }
 
-Test(server, the_timeline_opens_wide_enough_to_show_a_pool_at_work)
-{
-    const char *commands = "";
-    for (int turn = 0; turn < 40; turn++) {
-        const int thread = 1 + turn % 10;
-        commands = text("%s@%d name pool; @%d begin d job; sleep 5; @%d end d; sleep 10;", commands,
-                        thread, thread, thread);
-    }
-    scene_look_back(SMALL, text("open d session 1; %s close d 1", commands));
-    after("5", "(^.pool [0-9]+ +[^ \n].*\n(.*\n)*){7}");
-    expect("/cell.*\n.overlapped .*session");
-    after("1 S", "THREAD.*\n.*█.* pool [0-9]+");
-    pane_quit();
-}
-
 Test(server, a_narrow_replay_says_whole_which_time_its_figures_cover)
 {
     struct target *const target = target_start("itt-top exec --standby -- script");

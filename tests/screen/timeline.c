@@ -29,58 +29,6 @@ TEST_AT_BOTH_SIZES(timeline, s_goes_to_the_slowest_instance)
     pane_quit();
 }
 
-TEST_AT_BOTH_SIZES(timeline, n_goes_from_span_to_span)
-{
-    look_at_steps(size);
-    after("5 / c h i l Enter", "^─ child ─");
-    after("/ Enter Up", "3x224x224");
-    press("n");
-    expect_no("3x224x224");
-    expect("^─ step ─.*\n began");
-    after("n", "No such span");
-    after("N", "3x224x224");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(timeline, zooms_from_nanoseconds_to_minutes)
-{
-    look_at_steps(size);
-    after("/ s t e p Enter s", "3x224x224");
-    after("+ + + + + + + + + + + + + + + + + + + + + + + +", "^ 10ns/cell");
-    expect("^▸main +step *$");
-    after("- - - - - -", "^ 1.00µs/cell.*▏-[246]0.0µs");
-    after("- - - - - - - - -", "^ 1.00ms/cell");
-    expect("3x224x224");
-    after("- - - - - - - - - - - - - - - - - -", "^ 50.0s/cell.*▏-[0-9.]+m ");
-    expect("^▸main +[░▒▓]");
-    after("*", "ms/cell.* end");
-    expect("▐child");
-    pane_quit();
-}
-
-TEST_AT_BOTH_SIZES(timeline, pans_and_returns_to_now)
-{
-    script_start("name main; 1* begin d early, sleep 300, end d; begin d late; sleep 300");
-    pane_start(size, "itt-top -d 1h");
-    after("5 + + + + +", "^ 500µs/cell.* now");
-    expect("^▸main +late *▶");
-    const char *const edge = after("<", "held at ([0-9:.]+)");
-    expect("SpaceResume");
-    after("Home", "^▸main +▐?early");
-    expect_no("%s", edge);
-    const char *const start = expect("held at ([0-9:.]+)");
-    press(">");
-    expect_no("%s", start);
-    after("<", "%s", start);
-    after("End", "^▸main +late *▶");
-
-    const int column = spot_of("^▸main +late *(▶)").column;
-    press("Left h Left Right");
-    WAIT_UNTIL(spot_of("▼").column == column - 2);
-    after("Space", "/cell.* now");
-    pane_quit();
-}
-
 Test(timeline, follows_the_present_until_it_is_held)
 {
     struct target *const target = script_start("name main; begin d first");
@@ -122,22 +70,6 @@ Test(timeline, other_kinds_and_clocks_have_their_own_lanes)
     pane_quit();
 }
 
-TEST_AT_BOTH_SIZES(timeline, scrolls_through_many_lanes)
-{
-    struct target *const target = script_start("");
-    for (int i = 1; i <= 70; i++)
-        script_do(target, "@%d name lane%d; @%d begin d work", i, i, i);
-    pane_start(size, "itt-top -d 1h");
-    after("5", "^▸lane1 .*\n lane2 ");
-    expect("▼ *\n─ work");
-    after("PageDown PageDown PageDown PageDown PageDown PageDown", "^▸lane70 .*▶ *\n─ work");
-    expect("now *\n.*▲");
-    expect_no("lane1 ");
-    after("k Up", "^▸lane68 ");
-    after("PageUp PageUp PageUp PageUp PageUp PageUp j", "^▸lane2 ");
-    pane_quit();
-}
-
 Test(timeline, a_flood_hides_no_slow_task_and_does_not_look_idle)
 {
     scene_look_back(LARGE,
@@ -155,16 +87,6 @@ Test(timeline, a_flood_hides_no_slow_task_and_does_not_look_idle)
         WAIT_UNTIL(spot_of("▼").column == spot.column);
     }
     after("+ + + + + + + + + + + + + + + + + + + +", "^▸flood +╱{170}");
-    pane_quit();
-}
-
-Test(timeline, the_first_zoom_does_not_fall_between_bursts)
-{
-    const struct target *const target = script_start("name main; 5* sleep 50, begin d a, end d");
-    fputs("2000* sleep 50, begin d a, end d\n", target->in);
-    fflush(target->in);
-    pane_start(SMALL, "itt-top -d 1h");
-    after("5", "^▸main .*[░▒▓]");
     pane_quit();
 }
 
@@ -200,28 +122,5 @@ Test(timeline, s_on_a_hang_shows_its_start_and_not_the_future)
     after("s", "^▸main +▐hang +▶");
     cr_assert_str_eq(expect("began -(" DURATION ") on main"),
                      expect("still open after (" DURATION ")"));
-    pane_quit();
-}
-
-Test(timeline, opens_on_a_scale_that_fits_the_tasks_of_a_long_run)
-{
-    scene_look_back(LARGE,
-                    "name main; begin d main; sleep 700; 600* begin d step, sleep 1, end d; end d");
-    after("5", "▐step.*▐step");
-    pane_quit();
-}
-
-Test(timeline, opens_on_that_scale_while_one_of_the_tasks_is_open)
-{
-    scene_look_back(LARGE, "name main; 200* begin d step, sleep 10, end d; begin d step");
-    after("5", "▐step.*▐step");
-    pane_quit();
-}
-
-Test(timeline, opens_on_the_last_tasks_of_an_idle_process)
-{
-    script_start("name main; 3* begin d step, sleep 200, end d; sleep 1600");
-    pane_start(SMALL, "itt-top -d 1h");
-    after("5", "^▸main .*▐s");
     pane_quit();
 }

@@ -13,6 +13,9 @@ tests_unit_suite_SOURCES = \
 	tests/unit/reader/sampler/run_state.c tests/unit/reader/sampler/segment_tasks.c \
 	tests/unit/reader/sampler/stack_paths.c tests/unit/reader/timebase.c \
 	tests/unit/reader/unwind/unwind.c tests/unit/reader/unwind/x86.c \
-	tests/unit/symbols/demangle.c tests/unit/util/text.c
-tests_unit_suite_CPPFLAGS = $(test_cppflags)
-tests_unit_suite_LDADD = $(test_libs)
+	tests/unit/symbols/demangle.c tests/unit/tui/diagnosis.c tests/unit/tui/display.c \
+	tests/unit/tui/display.h tests/unit/tui/expect.c tests/unit/tui/expect.h \
+	tests/unit/tui/keys.c tests/unit/tui/layout.c tests/unit/tui/scenes.c \
+	tests/unit/tui/screens.c tests/unit/tui/timeline.c tests/unit/util/text.c
+tests_unit_suite_CPPFLAGS = $(test_cppflags) $(curses_cppflags)
+tests_unit_suite_LDADD = libtui.a $(test_libs) $(CURSES_LIBS)
