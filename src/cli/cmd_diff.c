@@ -8,7 +8,7 @@
 #include "cli/options.h"
 #include "cli/output_file.h"
 #include "export/diff.h"
-#include "store/player.h"
+#include "store/read/player.h"
 
 struct run_loader {
     struct comparison *comparison;

@@ -8,7 +8,7 @@
 #include "cli/output_file.h"
 #include "cli/sources/source.h"
 #include "model/data/collect.h"
-#include "store/flight/flight.h"
+#include "store/write/flight/flight_recorder.h"
 #include "util/complain.h"
 
 /* The most spans to take in one poll: about half a megabyte, or all for the flight recorder. */

@@ -8,7 +8,7 @@
 #include "cli/output_file.h"
 #include "cli/sources/polling.h"
 #include "reader/system/timebase.h"
-#include "store/excerpt.h"
+#include "store/write/excerpt.h"
 #include "tui/tui.h"
 
 enum { WATCHED_SPANS = 1 << 15 };

@@ -9,7 +9,7 @@
 #include "reader/sampler/sampler.h"
 #include "segment/files.h"
 #include "segment/ticks.h"
-#include "store/recorder.h"
+#include "store/write/recorder.h"
 #include "util/complain.h"
 #include "util/parse.h"
 

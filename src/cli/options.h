@@ -3,7 +3,7 @@
 
 #include "export/format.h"
 #include "reader/system/procfs.h"
-#include "store/flight/condition.h"
+#include "store/write/flight/condition.h"
 
 enum command {
     COMMAND_WATCH,

@@ -1,20 +1,26 @@
 viewer_sources += \
-	src/store/appender.c src/store/appender.h src/store/cap/compact.c src/store/cap/compact.h \
-	src/store/cap/downsample.c src/store/cap/downsample.h src/store/cap/survey.c \
-	src/store/cap/survey.h src/store/cap/triggers.c src/store/cap/triggers.h \
-	src/store/changes.c src/store/changes.h src/store/checkpoint.c src/store/checkpoint.h \
-	src/store/database.c src/store/database.h src/store/decoder.c src/store/decoder.h \
-	src/store/detail.c src/store/detail.h src/store/draft.c src/store/draft.h \
-	src/store/encoder.c src/store/encoder.h src/store/excerpt.c src/store/excerpt.h \
-	src/store/fields.c src/store/fields.h src/store/flight/condition.c \
-	src/store/flight/condition.h src/store/flight/flight.c src/store/flight/flight.h \
-	src/store/flight/hold.c src/store/flight/hold.h src/store/flight/lookout.c \
-	src/store/flight/lookout.h src/store/flight/scribe.c src/store/flight/scribe.h \
-	src/store/footprint.c src/store/footprint.h src/store/input.c src/store/input.h \
-	src/store/leap.c src/store/leap.h src/store/lists.c src/store/lists.h src/store/merger.c \
-	src/store/merger.h src/store/outline.c src/store/outline.h src/store/player.c \
-	src/store/player.h src/store/readonly.c src/store/readonly.h src/store/recorder.c \
-	src/store/recorder.h src/store/recording.c src/store/recording.h src/store/references.c \
-	src/store/references.h src/store/rows.h src/store/schema.c src/store/schema.h \
-	src/store/state.c src/store/state.h src/store/sums.c src/store/sums.h src/store/views.c \
-	src/store/views.h src/store/writer.c src/store/writer.h
+	src/store/format/database.c src/store/format/database.h src/store/format/encodings.c \
+	src/store/format/encodings.h src/store/format/schema.c src/store/format/schema.h \
+	src/store/format/sql_value.h src/store/format/tables.h src/store/read/change_sums.c \
+	src/store/read/change_sums.h src/store/read/db_input.c src/store/read/db_input.h \
+	src/store/read/decoder.c src/store/read/decoder.h src/store/read/overview_index.c \
+	src/store/read/overview_index.h src/store/read/player.c src/store/read/player.h \
+	src/store/read/readonly.c src/store/read/readonly.h src/store/read/recording.c \
+	src/store/read/recording.h src/store/read/references.c src/store/read/references.h \
+	src/store/read/seek.c src/store/read/seek.h src/store/read/state_decoder.c \
+	src/store/read/state_decoder.h src/store/write/appender.c src/store/write/appender.h \
+	src/store/write/backfill.c src/store/write/backfill.h src/store/write/cap/compact.c \
+	src/store/write/cap/compact.h src/store/write/cap/downsample.c \
+	src/store/write/cap/downsample.h src/store/write/cap/survey.c src/store/write/cap/survey.h \
+	src/store/write/checkpoint.c src/store/write/checkpoint.h src/store/write/db_writer.c \
+	src/store/write/db_writer.h src/store/write/encoder.c src/store/write/encoder.h \
+	src/store/write/excerpt.c src/store/write/excerpt.h src/store/write/flight/condition.c \
+	src/store/write/flight/condition.h src/store/write/flight/flight_recorder.c \
+	src/store/write/flight/flight_recorder.h src/store/write/flight/pretrigger.c \
+	src/store/write/flight/pretrigger.h src/store/write/flight/trigger_evaluator.c \
+	src/store/write/flight/trigger_evaluator.h src/store/write/merger.c \
+	src/store/write/merger.h src/store/write/recorder.c src/store/write/recorder.h \
+	src/store/write/state_lists.c src/store/write/state_lists.h src/store/write/temp_file.c \
+	src/store/write/temp_file.h src/store/write/trigger_table.c \
+	src/store/write/trigger_table.h src/store/write/writer_thread.c \
+	src/store/write/writer_thread.h

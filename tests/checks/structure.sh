@@ -51,6 +51,7 @@ while read -r folder layers; do
     [ -z "$wrong" ] || fail "$wrong"
 done <<END
 collector . sources core base
+store write read format
 model query history data
 reader . sampler unwind decode system
 tui . screens view widgets

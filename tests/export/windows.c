@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <signal.h>
 
-#include "store/recorder.h"
+#include "store/write/recorder.h"
 #include "support/outputs.h"
 
 SUITE(windows);
@@ -26,7 +26,7 @@ static void make_recording(void)
     const struct path *const path = catalog_path(
         &catalog, &(struct path_key){.domain = "d", .name = "work", .kind = KIND_TASK});
     char *problem;
-    struct recorder *const recorder = recorder_create("r.db", false, &problem);
+    struct recorder *const recorder = recorder_prepare("r.db", false, &problem);
     const struct sink sink = recorder_sink(recorder);
 
     for (uint32_t second = 0; second <= 5; second++) {

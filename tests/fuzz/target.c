@@ -6,7 +6,7 @@
 #include "fuzz/examine.h"
 #include "reader/sampler/stack_paths.h"
 #include "segment/files.h"
-#include "store/player.h"
+#include "store/read/player.h"
 
 enum { MAX_MOMENTS = 8, STACK_WORDS = 1024 };
 

@@ -1,5 +1,5 @@
 /* A recording that is saved from the viewer holds what was on screen. */
-#include "store/excerpt.h"
+#include "store/write/excerpt.h"
 
 #include "recording/made_up.h"
 

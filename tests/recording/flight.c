@@ -4,7 +4,7 @@
 
 #include "model/data/collect.h"
 #include "recording/made_up.h"
-#include "store/flight/flight.h"
+#include "store/write/flight/flight_recorder.h"
 
 MODEL_SUITE(flight);
 

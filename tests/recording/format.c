@@ -3,7 +3,7 @@
 
 #include "model/query/columns.h"
 #include "recording/made_up.h"
-#include "store/player.h"
+#include "store/read/player.h"
 
 MODEL_SUITE(format);
 

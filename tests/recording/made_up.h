@@ -1,7 +1,7 @@
 /* Recordings of made-up updates, for what would take a real program hours. */
 #pragma once
 
-#include "store/recorder.h"
+#include "store/write/recorder.h"
 #include "support/outputs.h"
 #include "unit/model/fixture.h"
 

@@ -3,7 +3,7 @@
 
 #include "export/format.h"
 #include "reader/watcher.h"
-#include "store/recorder.h"
+#include "store/write/recorder.h"
 #include "support/outputs.h"
 
 SUITE(replay);
@@ -34,8 +34,9 @@ static void tee_moment(void *context, int64_t time_ns)
 static void tee_open(struct tee *tee)
 {
     char *problem;
-    tee->recorder = recorder_create("both.db", false, &problem);
+    tee->recorder = recorder_prepare("both.db", false, &problem);
     cr_assert(tee->recorder != NULL, "%s", problem);
+    recorder_publish(tee->recorder);
     session_init(&tee->session);
     window_open(&tee->window, &tee->session);
     watcher_open(&tee->watcher, &(struct watch){.dir = getenv("ITT_TOP_DIR"),

@@ -1,6 +1,6 @@
 /* Starting anywhere in a recording: --at, checkpoints, and the overview. */
 #include "recording/made_up.h"
-#include "store/player.h"
+#include "store/read/player.h"
 
 MODEL_SUITE(seek);
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "cli/sources/launch.h"
-#include "store/player.h"
+#include "store/read/player.h"
 
 struct source;
 

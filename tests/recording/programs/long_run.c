@@ -10,7 +10,7 @@
  */
 #include <stdio.h>
 
-#include "store/recorder.h"
+#include "store/write/recorder.h"
 
 enum { TASKS = 5, REQUESTS = 500, CONNECTIONS = 20, BUCKETS_USED = 24, ARGUMENTS = 6 };
 

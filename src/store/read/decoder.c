@@ -1,0 +1,221 @@
+#include "store/read/decoder.h"
+
+#include "store/format/encodings.h"
+
+/* A sanity limit, far above the descendants that the collector saves for one slow instance. */
+enum { MAX_SLOW_SPANS = 10000 };
+
+struct change *change_from_row(struct db_input *input, const union change_row *row,
+                               struct update *update)
+{
+    struct change change = {
+        .thread = sql_to_unsigned(row->thread),
+        .totals = {sql_to_amount(row->count), .sum_ns = sql_to_amount(row->sum_ns)},
+        .min_ns = row->min_ns.type ? sql_to_amount(row->min_ns) : NO_MIN,
+        .max_ns = sql_to_amount(row->max_ns),
+        .first_bucket = update->buckets.count,
+        .warnings = warnings_decode(sql_to_text(row->warnings)),
+        .metadata = metadata_decode(row->metadata, row->metadata_pairs),
+        .metadata_ns = sql_to_amount(row->metadata_ns)};
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        change.totals.measures.all[i] = sql_to_amount(row->measures[i]);
+    if (!histogram_decode(sql_to_text(row->histogram), &update->buckets))
+        input_fail(input, "a histogram makes no sense");
+    change.bucket_count = update->buckets.count - change.first_bucket;
+    return vec_push(&update->changes, change);
+}
+
+void decoder_read_changes(const struct references *references, int64_t sample,
+                          struct update *update)
+{
+    struct db_input *const input = references->input;
+    for (int is_facet = 0; is_facet <= 1; is_facet++) {
+        INPUT_EACH (union change_row, row, input, change_table(is_facet), sample, sample) {
+            const struct path *const path = references_path(references, row.path, is_facet);
+            change_from_row(input, &row, update)->path = path;
+        }
+    }
+}
+
+void mark_spans_missing(struct update *update, int64_t since_ns)
+{
+    const int64_t until_ns = update->snapshot.until_ns;
+    struct map counts = {0}; /* by thread */
+    VEC_EACH (change, &update->changes) {
+        if (!path_is_facet(change->path) && change->totals.count) {
+            uint64_t *const count = MAP_GET(uint64_t, &counts, change->thread);
+            *count = amount_add(*count, change->totals.count);
+        }
+    }
+    MAP_EACH (const uint64_t, count, &counts)
+        vec_push(&update->batches,
+                 (struct span_batch){*(const uint32_t *)map_key(count),
+                                     .lost = {MIN(since_ns, until_ns), until_ns, *count}});
+    map_free(&counts);
+}
+
+/* Reads a sample's spans. Those of facets have their own table, and are interleaved again here. */
+struct span_reader {
+    const struct references *references;
+    struct update *update;
+    union facet_span_row facet; /* the next row, if `has_facet` */
+    bool has_facet;
+};
+
+static void add_span(const struct span_reader *reader, const union span_row *row, bool is_facet,
+                     uint32_t thread)
+{
+    const int64_t until_ns = reader->update->snapshot.until_ns;
+    const int64_t begin_ns = until_ns + sql_clamp(row->offset_ns, -until_ns, TIME_MAX - until_ns);
+    vec_push(&reader->update->spans,
+             (struct span){.path = references_path(reader->references, row->path, is_facet),
+                           .begin_ns = begin_ns,
+                           .end_ns = begin_ns + sql_clamp(row->duration_ns, 0, TIME_MAX - begin_ns),
+                           .origin = row->origin.type ? sql_to_unsigned(row->origin) : thread,
+                           .unnested = sql_to_integer(row->unnested) != 0,
+                           .metadata = metadata_decode(row->metadata, row->metadata_pairs),
+                           .metadata_lost = sql_to_integer(row->metadata_lost) != 0,
+                           .id = sql_to_unsigned(row->itt_id),
+                           .parent_id = sql_to_unsigned(row->itt_parent_id)});
+}
+
+/* Adds the facet spans that come before the run's task span number `count`. */
+static void add_facet_spans(struct span_reader *reader, int64_t run, int64_t count, uint32_t thread)
+{
+    while (reader->has_facet && sql_to_integer(reader->facet.run) == run &&
+           sql_to_integer(reader->facet.after_count) <= count) {
+        add_span(reader, &reader->facet.span, true, thread);
+        reader->has_facet =
+            input_next(reader->references->input, TABLE_FACET_SPAN, reader->facet.all);
+    }
+}
+
+static void read_run(struct decoder *decoder, struct span_reader *reader, const union run_row *row)
+{
+    struct db_input *const input = reader->references->input;
+    const int64_t run = input_id(input, TABLE_RUN);
+    const int64_t first = sql_clamp(row->first_span, 0, INT64_MAX / 2);
+    struct span_batch batch = {.thread = sql_to_unsigned(row->thread),
+                               .tier = (uint32_t)sql_clamp(row->tier, 0, TIERS - 1),
+                               .lost = {sql_to_time(row->lost_begin_ns),
+                                        sql_to_time(row->lost_end_ns),
+                                        sql_to_amount(row->lost_count)},
+                               .first_span = reader->update->spans.count};
+    const int64_t last = first + sql_clamp(row->span_count, 0, INT64_MAX / 2) - 1;
+    if (last >= first) {
+        /* Without this check, a small hostile file could repeat the same spans without end. */
+        if (first <= decoder->last_span)
+            input_fail(input, "its spans are out of order");
+        decoder->last_span = last;
+    }
+
+    int64_t count = 0;
+    INPUT_EACH (union span_row, span, input, TABLE_SPAN, first, last) {
+        add_facet_spans(reader, run, count++, batch.thread);
+        add_span(reader, &span, false, batch.thread);
+    }
+    if (count != last - first + 1)
+        input_fail(input, "a run names a span that is not there");
+    add_facet_spans(reader, run, INT64_MAX, batch.thread);
+    batch.span_count = reader->update->spans.count - batch.first_span;
+    vec_push(&reader->update->batches, batch);
+}
+
+static void read_spans(struct decoder *decoder, int64_t sample, struct update *update)
+{
+    struct db_input *const input = decoder->references->input;
+    struct span_reader reader = {decoder->references, .update = update};
+    input_select(input, TABLE_FACET_SPAN, sample, sample);
+    reader.has_facet = input_next(input, TABLE_FACET_SPAN, reader.facet.all);
+
+    INPUT_EACH (union run_row, row, input, TABLE_RUN, sample, sample)
+        read_run(decoder, &reader, &row);
+    if (reader.has_facet)
+        input_fail(input, "a span names a run that is not there");
+}
+
+/* Fills `indexes`, which maps each instance's `seq` to its index in the update. */
+static void read_slow(const struct references *references, int64_t sample, struct map *indexes,
+                      struct update *update)
+{
+    INPUT_EACH (union slow_row, row, references->input, TABLE_SLOW, sample, sample) {
+        const int64_t begin_ns = sql_to_time(row.begin_ns);
+        struct slow_instance slow = {.id = (uint64_t)sql_to_integer(row.instance),
+                                     .path = references_path(references, row.path, false),
+                                     .thread_name = references_name(references, row.thread_name),
+                                     .thread = sql_to_unsigned(row.thread),
+                                     .begin_ns = begin_ns,
+                                     .end_ns = begin_ns +
+                                               sql_clamp(row.duration_ns, 0, TIME_MAX - begin_ns),
+                                     .metadata = metadata_decode(row.metadata, row.metadata_pairs),
+                                     .spans_missing = sql_to_amount(row.spans_missing),
+                                     .spans_uncounted = sql_to_integer(row.spans_uncounted) != 0};
+        for (int i = 0; i < MEASURE_COUNT; i++)
+            slow.measures.all[i] = sql_to_amount(row.measures[i]);
+        const int64_t seq = input_id(references->input, TABLE_SLOW);
+        *MAP_GET(size_t, indexes, seq) = update->slow.count;
+        vec_push(&update->slow, slow);
+    }
+}
+
+/* An instance's spans are consecutive rows, and a parent always precedes its children. */
+static void read_slow_spans(const struct references *references, int64_t sample,
+                            const struct map *indexes, struct update *update)
+{
+    struct db_input *const input = references->input;
+    INPUT_EACH (union slow_span_row, row, input, TABLE_SLOW_SPAN, sample, sample) {
+        const int64_t seq = MAX(input_id(input, TABLE_SLOW_SPAN), 0),
+                      owner = sql_to_integer(row.slow);
+        const size_t *const index = MAP_FIND(size_t, indexes, owner);
+        struct slow_instance *const slow = index ? &update->slow.items[*index] : NULL;
+        const int64_t first = slow ? seq - (int64_t)slow->spans.count : 0,
+                      parent = sql_to_integer(row.parent);
+        if (!slow || slow->spans.count >= MAX_SLOW_SPANS ||
+            (row.parent.type && (parent < first || parent >= seq))) {
+            input_fail(input, "a span of a slow instance makes no sense");
+            return;
+        }
+        const int64_t begin_ns =
+            slow->begin_ns + sql_clamp(row.offset_ns, -slow->begin_ns, TIME_MAX - slow->begin_ns);
+        const bool is_facet = row.facet.type != SQL_NULL;
+        vec_push(&slow->spans,
+                 (struct slow_span){
+                     .path = references_path(references, is_facet ? row.facet : row.path, is_facet),
+                     .thread_name = references_name(references, row.thread_name),
+                     .begin_ns = begin_ns,
+                     .end_ns = begin_ns + sql_clamp(row.duration_ns, 0, TIME_MAX - begin_ns),
+                     .parent = row.parent.type ? (uint32_t)(parent - first + 1) : 0,
+                     .thread = sql_to_unsigned(row.thread)});
+    }
+}
+
+void decoder_read_slow(const struct references *references, int64_t sample, struct update *update)
+{
+    struct map indexes = {0};
+    read_slow(references, sample, &indexes, update);
+    read_slow_spans(references, sample, &indexes, update);
+    map_free(&indexes);
+}
+
+void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *sample,
+                        struct update *update)
+{
+    const struct references *const references = decoder->references;
+    const int64_t process = sql_to_integer(sample->process);
+    if (!(update->identity = MAP_FIND(struct identity, &references->processes, process)))
+        input_fail(references->input, "a sample names a process that is not there");
+
+    state_decode(&decoder->open_task_cache, references, id, sample, &update->snapshot);
+}
+
+void decoder_read(struct decoder *decoder, int64_t id, union sample_row *sample,
+                  struct update *update)
+{
+    decoder_read_state(decoder, id, sample, update);
+    decoder_read_changes(decoder->references, id, update);
+    if (!decoder->skip_spans_since_ns)
+        read_spans(decoder, id, update);
+    else if (!decoder->references->input->error)
+        mark_spans_missing(update, decoder->skip_spans_since_ns);
+    decoder_read_slow(decoder->references, id, update);
+}

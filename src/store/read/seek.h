@@ -1,0 +1,31 @@
+/*
+ * Seeks to a moment of a recording without playing what precedes it. The last checkpoint and the
+ * changes after it are summed, which gives each process's totals so far.
+ */
+#pragma once
+
+#include "store/read/change_sums.h"
+#include "store/read/decoder.h"
+
+/* The totals of one process up to some moment. */
+struct process_sums {
+    int64_t process, sample; /* the ids of its row, and of its last sample by then */
+    struct map sums;         /* struct change_sum, with paths as row ids */
+    size_t pruned_count;     /* the size of `sums` after write/checkpoint.c last pruned it */
+};
+
+struct seek_sums {
+    struct db_input *input;
+    /* May be null. Called when a process's sums have grown. It may remove them from the map. */
+    void (*visit)(void *context, struct process_sums *process, bool has_ended);
+    void *context;
+    struct map processes; /* the result: struct process_sums, by the id of the process's row */
+};
+
+void seek_sum_up_to(struct seek_sums *sums, int64_t moment);
+
+/*
+ * Returns a map with a struct update for each process: its state at the moment, its totals so far
+ * and a few of its slow instances. All spans count as missing. The caller frees each, and the map.
+ */
+struct map seek_read(struct decoder *decoder, int64_t moment, int64_t *last_sample);

@@ -1,0 +1,34 @@
+/*
+ * Appends updates, moments and problems to one file, together with the overview index and the
+ * checkpoints that go with them. Staying under a size cap is left to recorder.c.
+ */
+#pragma once
+
+#include "store/write/checkpoint.h"
+#include "store/write/encoder.h"
+#include "store/write/merger.h"
+
+struct appender {
+    struct db_writer writer;
+    struct encoder encoder;
+    struct map latencies; /* struct task_latency, of the moment being written */
+    struct checkpoint_schedule checkpoints;
+    problem_list problems; /* as the file has them */
+};
+
+/* Takes ownership of a writer that has just been opened. */
+struct appender *appender_create(struct db_writer writer);
+/* Marks the file as finished, closes it, and frees the appender. Returns the writer's error. */
+char *appender_close(struct appender *appender);
+/* Frees the appender without committing; see writer_discard. */
+void appender_discard(struct appender *appender);
+
+void appender_write_update(struct appender *appender, const struct update *update);
+/* Ends the moment, and commits it. */
+void appender_write_moment(struct appender *appender, int64_t time_ns);
+void appender_write_problem(struct appender *appender, const struct problem *problem);
+/* Marks the newest moment as the one that reports start from. */
+void appender_set_baseline(struct appender *appender);
+
+/* A generous estimate of the space that a moment with these updates takes, without their spans. */
+int64_t appender_moment_bytes(const owned_updates *updates);

@@ -1,0 +1,24 @@
+/*
+ * Adds spans and stacks to samples that are already in the file.
+ *
+ * The flight recorder and the size cap write each moment's counts at once, with gaps that count its
+ * spans as missing. Spans that turn out to be wanted, and to fit, are added later, and the gaps
+ * shrink to match. So counts never wait for spans, and the file is correct after every commit.
+ */
+#pragma once
+
+#include "store/write/encoder.h"
+#include "store/write/merger.h"
+
+struct backfill {
+    owned_updates updates;    /* one for each process, of which only spans and stacks are used */
+    int64_t time_ns;          /* of their moment */
+    int64_t complete_from_ns; /* they have every span that ended from then on; zero if unknown */
+};
+
+/* Estimates of the space that the data would take in a file. */
+int64_t backfill_bytes(const struct backfill *backfill);
+int64_t span_batch_bytes(const struct update *update, const struct span_batch *batch);
+
+/* Writes up to `max_bytes`: stacks first, and then the longest spans. The rest stay missing. */
+void backfill_write(const struct backfill *backfill, struct encoder *encoder, int64_t max_bytes);

@@ -1,0 +1,143 @@
+#include "store/write/cap/survey.h"
+
+#include "store/write/backfill.h"
+
+/* The bytes that a name takes beside its text, and that each caller of a sampled function adds. */
+enum { NAME_BYTES = 100, CALLER_BYTES = 50 };
+
+struct name_use {
+    const struct path *path;
+    struct moment_range seen;
+    uint64_t weight;
+    int64_t bytes_before; /* taken by the names of its category that have more weight */
+};
+
+static void note_name(struct survey *survey, const struct path *path, struct totals totals)
+{
+    struct name_use *const use = MAP_GET(struct name_use, &survey->names, path->flat);
+    if (!use->path)
+        *use = (struct name_use){path->flat, .seen.first = survey->moments.count};
+    use->seen.last = survey->moments.count;
+    use->weight = amount_add(use->weight, amount_add(totals.sum_ns, totals.count));
+}
+
+static void on_update(void *context, const struct update *update)
+{
+    struct survey *const survey = context;
+    const bool is_new = !MAP_FIND(void, &survey->processes, update->identity->id);
+    struct moment_range *const process =
+        MAP_GET(struct moment_range, &survey->processes, update->identity->id);
+    *process = (struct moment_range){is_new ? survey->moments.count : process->first,
+                                     survey->moments.count};
+
+    VEC_EACH (change, &update->changes)
+        note_name(survey, change->path, change->totals);
+    VEC_EACH (task, &update->snapshot.open)
+        note_name(survey, task->path, open_task_totals(task));
+    VEC_EACH (facet, &update->snapshot.open_facets)
+        note_name(survey, facet->path, open_task_totals(facet));
+    VEC_EACH (batch, &update->batches) {
+        const int64_t size = span_batch_bytes(update, batch);
+        survey->next_moment.span_bytes[batch->tier] += size;
+        survey->span_bytes += size;
+    }
+}
+
+static void on_moment(void *context, int64_t time_ns)
+{
+    struct survey *const survey = context;
+    vec_push(&survey->moments, survey->next_moment)->time_ns = time_ns;
+    survey->next_moment = (struct surveyed_moment){0};
+}
+
+struct sink survey_sink(struct survey *survey)
+{
+    return (struct sink){on_update, on_moment, .context = survey};
+}
+
+static int heaviest_first(const void *a, const void *b)
+{
+    return COMPARE((*(struct name_use *const *)b)->weight, (*(struct name_use *const *)a)->weight);
+}
+
+void survey_rank_names(struct survey *survey)
+{
+    VEC(struct name_use *) ranked = {0};
+    MAP_EACH (struct name_use, use, &survey->names) {
+        const struct moment_range seen = use->seen;
+        const bool is_in_use = seen.first < seen.last && seen.last + 1 == survey->moments.count;
+        if (!is_in_use)
+            vec_push(&ranked, use);
+    }
+    vec_sort(&ranked, heaviest_first);
+
+    struct map category_bytes = {0};
+    VEC_EACH (use, &ranked) {
+        const struct path *const path = (*use)->path;
+        const uintptr_t category[] = {
+            path->key.kind, path->key.kind == KIND_GROUP ? (uintptr_t)path->key.domain : 0};
+        int64_t *const so_far = MAP_GET(int64_t, &category_bytes, category);
+        (*use)->bytes_before = *so_far;
+        *so_far += NAME_BYTES + (int64_t)strlen(path->key.name) +
+                   (path->key.kind == KIND_FUNCTION ? (int64_t)path->depth * CALLER_BYTES : 0);
+    }
+    map_free(&category_bytes);
+    vec_free(&ranked);
+}
+
+bool survey_keeps_name(const struct survey *survey, const struct path *path, int64_t category_bytes)
+{
+    const struct name_use *const use = MAP_FIND(struct name_use, &survey->names, path->flat);
+    return !use || use->bytes_before < category_bytes;
+}
+
+/* For each moment, whether some trigger's instance was running in it. Allocated. */
+static bool *find_triggered(const struct survey *survey, const trigger_list *triggers)
+{
+    const struct surveyed_moment *const moments = survey->moments.items;
+    bool *const is_triggered = xzalloc(survey->moments.count, sizeof *is_triggered);
+    size_t first = 0;
+    VEC_EACH (trigger, triggers) {
+        const int64_t begin_ns = trigger->time_ns - (int64_t)trigger->duration_ns;
+        /* Triggers are in order of time, so each search starts close by. */
+        while (first > 0 && moments[first - 1].time_ns >= begin_ns)
+            first--;
+        while (first < survey->moments.count && moments[first].time_ns < begin_ns)
+            first++;
+        for (size_t i = first;
+             i < survey->moments.count && (!i || moments[i - 1].time_ns <= trigger->last_ns); i++)
+            is_triggered[i] = true;
+    }
+    return is_triggered;
+}
+
+static int64_t take_bytes(int64_t *left_bytes, int64_t wanted_bytes)
+{
+    const int64_t taken = CLAMP(*left_bytes, 0, wanted_bytes);
+    *left_bytes -= taken;
+    return taken;
+}
+
+int64_t *survey_span_budgets(const struct survey *survey, const trigger_list *triggers,
+                             int64_t total_bytes)
+{
+    const struct surveyed_moment *const moments = survey->moments.items;
+    bool *const is_triggered = find_triggered(survey, triggers);
+    int64_t *const budgets = xzalloc(survey->moments.count, sizeof *budgets);
+    for (int tier = TIERS; tier-- > 0;)
+        for (size_t i = survey->moments.count; i-- > 0;)
+            if (is_triggered[i])
+                budgets[i] += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
+    for (size_t i = survey->moments.count; i-- > 0;)
+        for (int tier = 0; tier < TIERS && !is_triggered[i]; tier++)
+            budgets[i] += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
+    free(is_triggered);
+    return budgets;
+}
+
+void survey_free(struct survey *survey)
+{
+    vec_free(&survey->moments);
+    map_free(&survey->names);
+    map_free(&survey->processes);
+}

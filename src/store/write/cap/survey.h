@@ -1,0 +1,46 @@
+/*
+ * The first pass of a compaction: a sink that measures which names, processes and spans a recording
+ * holds, to decide what is most worth keeping.
+ */
+#pragma once
+
+#include "model/data/trigger.h"
+
+struct surveyed_moment {
+    int64_t time_ns;
+    int64_t span_bytes[TIERS]; /* estimates */
+};
+
+/* The indexes of the first and the last moment in which something appears. */
+struct moment_range {
+    size_t first, last;
+};
+
+/* All zeros is empty. */
+struct survey {
+    VEC(struct surveyed_moment) moments;
+    struct surveyed_moment next_moment;
+    struct map names;     /* struct name_use, by flat path */
+    struct map processes; /* struct moment_range, by identity id */
+    int64_t span_bytes;
+};
+
+struct sink survey_sink(struct survey *survey);
+/* Call this once the sink has had everything. */
+void survey_rank_names(struct survey *survey);
+void survey_free(struct survey *survey);
+
+/*
+ * Whether a path keeps its name, if each category of names may take `category_bytes`. A category is
+ * a kind of path, or the values of one metadata key. Names that took the most time come first, and
+ * names that are still in use always stay.
+ */
+bool survey_keeps_name(const struct survey *survey, const struct path *path,
+                       int64_t category_bytes);
+
+/*
+ * Divides `total_bytes` among the moments' spans, and returns an allocated array of each moment's
+ * budget. Spans from the time of a trigger come first, longest first. The newest spans come next.
+ */
+int64_t *survey_span_budgets(const struct survey *survey, const trigger_list *triggers,
+                             int64_t total_bytes);

@@ -1,0 +1,91 @@
+/*
+ * Writes rows to a recording's file, so that no reader, kill or full disk loses what is committed.
+ * Errors are sticky: after the first, nothing more is written.
+ *
+ * A published file has SQLite's write-ahead log (WAL), so readers and the writer never block each
+ * other. Each commit is copied into the main file as soon as readers allow, and closing removes the
+ * WAL.
+ *
+ * A size cap (--max-size) covers the file and its side files. The tables may use two thirds of it.
+ * The last third is for the WAL, or for a compacted copy, which is made while the WAL is empty.
+ */
+#pragma once
+
+#include "store/format/database.h"
+#include "store/format/schema.h"
+#include "store/write/temp_file.h"
+
+enum { PAGE_BYTES = 2048 };
+
+struct db_writer {
+    struct temp_file file;
+    sqlite3 *db;
+    sqlite3_stmt *inserts[TABLES];
+    int64_t last_ids[TABLES];
+    int64_t reserved_bytes;          /* preallocated on the disk */
+    int64_t cap_bytes;               /* zero for no cap */
+    int64_t table_bytes, copy_bytes; /* the two parts of the cap */
+    int64_t step_bytes; /* how much to write between commits, for the WAL to stay in its part */
+    bool is_wal_pinned; /* a reader prevented the last attempt to truncate the WAL */
+    bool is_full;       /* the error is that a copy has reached its limit */
+    char *error;
+};
+
+/* Creates a temporary file with empty tables. Check `error` afterwards, and close it either way. */
+struct db_writer writer_open(const char *path, bool replace);
+/* Gives the file its final name, and lets others read it. */
+void writer_publish(struct db_writer *writer);
+/* Does nothing before the file is published, since a temporary file is all or nothing. */
+void writer_commit(struct db_writer *writer);
+/* Commits, publishes and leaves one plain file. Returns an allocated error, or null. */
+char *writer_close(struct db_writer *writer);
+/* Closes without committing, and removes the file unless it was published. */
+void writer_discard(struct db_writer *writer);
+/* Stops writing. Takes ownership of the error, and does nothing for null. */
+void writer_fail(struct db_writer *writer, char *error);
+
+/* Adds a row to a table whose key is `id`, and returns the id. */
+int64_t writer_add(struct db_writer *writer, enum recording_table table,
+                   const struct sql_value *row);
+/* Adds a row to a table whose rows have an owner. For other tables, `seq` is the id. */
+void writer_add_to(struct db_writer *writer, enum recording_table table, int64_t owner, int64_t seq,
+                   const struct sql_value *row);
+void writer_run(struct db_writer *writer, const char *sql);
+
+/* See database_query. */
+numbers writer_query(struct db_writer *writer, const char *sql, const int64_t *parameters,
+                     size_t count);
+#define WRITER_QUERY(writer, sql, ...) writer_query(writer, sql, DATABASE_PARAMETERS(__VA_ARGS__))
+#define WRITER_NUMBER(writer, sql, ...) take_first_number(WRITER_QUERY(writer, sql, __VA_ARGS__))
+#define WRITER_RUN(writer, sql, ...) free(WRITER_QUERY(writer, sql, __VA_ARGS__).items)
+
+static inline int64_t writer_next_moment(const struct db_writer *writer)
+{
+    return writer->last_ids[TABLE_MOMENT] + 1;
+}
+
+/*
+ * A commit that would exceed the cap is refused, and stops the writer. To avoid that, keep the used
+ * bytes below `table_bytes`, and call writer_flush_if_needed at least every `step_bytes`.
+ */
+void writer_set_cap(struct db_writer *writer, int64_t cap_bytes);
+int64_t writer_used_bytes(struct db_writer *writer);
+/*
+ * Under a cap, commits if `step_bytes` are pending, so the rows must be consistent. Returns false
+ * if nothing more may be written now, because a reader pins the WAL or the writer has stopped.
+ */
+bool writer_flush_if_needed(struct db_writer *writer);
+/* Stops writing, with an error that suggests a cap large enough for `row_bytes`. */
+void writer_fail_for_cap(struct db_writer *writer, int64_t row_bytes);
+
+/* How large a copy may be, for it and the original together to stay under the cap. */
+int64_t writer_max_copy_bytes(const struct db_writer *writer);
+/* Creates an empty file that is to replace the original. Fails if the disk lacks `max_bytes`. */
+struct db_writer writer_open_copy(const struct db_writer *original, int64_t max_bytes);
+/* Makes a copy stop, with `is_full` set, when it would grow beyond `max_bytes`. */
+void writer_limit(struct db_writer *writer, int64_t max_bytes);
+/*
+ * Gives the copy the original's name and cap, after which the original must be discarded. On
+ * failure the original has the error, and the copy must be discarded.
+ */
+bool writer_replace(struct db_writer *original, struct db_writer *copy);

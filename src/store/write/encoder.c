@@ -1,0 +1,352 @@
+#include "store/write/encoder.h"
+
+#include <inttypes.h>
+
+#include "store/format/encodings.h"
+#include "store/write/state_lists.h"
+
+struct encoded_process {
+    int64_t id;
+    struct state_list lists[STATE_TABLES];
+};
+
+/* Finds or writes the row of a path or a facet. */
+static int64_t row_id(struct encoder *encoder, enum recording_table table,
+                      const struct sql_value *row)
+{
+    bytes key = {0};
+    vec_push(&key, (char)table);
+    row_append_key(&key, row, schema_tables[table].column_count);
+    int64_t *const id = map_get(&encoder->recent_rows, key.items, key.count, sizeof *id);
+    if (!*id) {
+        const int64_t *const older = map_find(&encoder->older_rows, key.items, key.count);
+        *id = older ? *older : writer_add(encoder->writer, table, row);
+    }
+    vec_free(&key);
+    return *id;
+}
+
+/* The older generation is dropped to bound memory. A forgotten path only gets a second row. */
+void encoder_release_paths(struct encoder *encoder)
+{
+    enum { MAX_RECENT_ROWS = 60000 };
+    map_free(&encoder->path_ids);
+    if (map_count(&encoder->recent_rows) <= MAX_RECENT_ROWS)
+        return;
+    map_free(&encoder->older_rows);
+    encoder->older_rows = encoder->recent_rows;
+    encoder->recent_rows = (struct map){0};
+}
+
+struct sql_value encoder_path_id(struct encoder *encoder, const struct path *path)
+{
+    if (!path)
+        return (struct sql_value){0};
+    int64_t *const id = MAP_GET(int64_t, &encoder->path_ids, path);
+    if (*id)
+        return sql_integer(*id);
+
+    const struct path_key *const key = &path->key;
+    const struct sql_value parent = encoder_path_id(encoder, key->parent);
+    if (path_is_facet(path)) {
+        const union facet_row row = {.task = encoder_path_id(encoder, path->task),
+                                     .parent =
+                                         sql_if(key->parent && path_is_facet(key->parent), parent),
+                                     .kind = sql_text(kind_name(key->kind)),
+                                     .domain = sql_text(key->domain),
+                                     .name = sql_text(key->name),
+                                     .clock = sql_nonzero(key->clock),
+                                     .is_overflow = sql_integer(path_is_overflow_group(path))};
+        *id = row_id(encoder, TABLE_FACET, row.all);
+    } else {
+        const union path_row row = {.parent = parent,
+                                    .link = encoder_path_id(encoder, key->link),
+                                    .kind = sql_text(kind_name(key->kind)),
+                                    .domain = sql_text(key->domain),
+                                    .name = sql_text(key->name),
+                                    .clock = sql_nonzero(key->clock)};
+        *id = row_id(encoder, TABLE_PATH, row.all);
+    }
+    return sql_integer(*id);
+}
+
+static int64_t write_process(struct encoder *encoder, const struct identity *process)
+{
+    char *const argv = argv_encode(&process->argv);
+    const struct word uid = format_word("%016" PRIx64, process->id);
+    const union process_row row = {
+        .uid = sql_text(uid.text),
+        .pid = sql_integer(process->pid),
+        .ppid = sql_integer(process->ppid),
+        .host = sql_text(process->host),
+        .name = sql_text(process->name),
+        .label = sql_text(process->label),
+        .argv = sql_text(argv),
+        .begin_ns = sql_integer(process->begin_ns),
+        .start_wall_ns = sql_integer(process->start_wall_ns),
+        .domains = sql_text(process->domains),
+        .bad_settings = sql_text(process->bad_settings),
+        .folded_count = sql_amount(process->folded_count),
+        .first_moment =
+            sql_if(!process->folded_count, sql_integer(writer_next_moment(encoder->writer)))};
+    const int64_t id = writer_add(encoder->writer, TABLE_PROCESS, row.all);
+    free(argv);
+    return id;
+}
+
+static void list_row(struct encoder *encoder, struct encoded_process *process,
+                     enum recording_table table, const struct sql_value *row)
+{
+    state_list_add(&process->lists[table - FIRST_STATE_TABLE], encoder->writer, table, row);
+}
+
+static void list_thread(struct encoder *encoder, struct encoded_process *process,
+                        const struct thread_state *thread)
+{
+    const char state[] = {thread->kernel_state, '\0'};
+    const union thread_row row = {
+        .thread = sql_integer(thread->id),
+        .tid = sql_integer(thread->tid),
+        .name = sql_text(thread->name),
+        .begin_ns = sql_integer(thread->begin_ns),
+        .end_ns = sql_nonzero(thread->end_ns),
+        .cpu_ns = sql_if(thread->cpu_ns >= 0, sql_integer(thread->cpu_ns)),
+        .kernel_state = sql_if(state[0], sql_text(state)),
+        .run_queue_ns = sql_if(thread->knows_ready, sql_amount(thread->ready_ns)),
+        .waits_in = sql_text(thread->waits_in),
+        .holder_tid = sql_nonzero(thread->holder_tid),
+        .stack = encoder_path_id(encoder, thread->stack)};
+    list_row(encoder, process, TABLE_THREAD, row.all);
+}
+
+/* These measures grow with the clock while a thread sleeps. The others stand still. */
+static bool grows_while_idle(enum measure measure)
+{
+    return measure == MEASURE_measured_ns || measure == MEASURE_blocked_ns;
+}
+
+static void list_open(struct encoder *encoder, struct encoded_process *process,
+                      const struct open_task *task, int64_t until_ns)
+{
+    const int64_t elapsed_ns = task->stopped || !task->begin_ns ? 0 : until_ns - task->begin_ns;
+    union open_task_row row = {.thread = sql_integer(task->thread),
+                               .path = encoder_path_id(encoder, task->path),
+                               .begin_ns = sql_nonzero(task->begin_ns),
+                               .age_ns = sql_integer(open_figure_encode(task->age_ns, elapsed_ns)),
+                               .count = sql_amount(task->count),
+                               .stopped = sql_integer(task->stopped),
+                               .metadata = sql_text(metadata_text(task->metadata)),
+                               .metadata_pairs = sql_text(pairs_encode(task->metadata)),
+                               .itt_id = sql_nonzero(task->id),
+                               .itt_parent_id = sql_nonzero(task->parent_id)};
+    for (enum measure i = 0; i < MEASURE_COUNT; i++)
+        row.measures[i] = sql_integer(
+            open_figure_encode(task->measures.all[i], grows_while_idle(i) ? elapsed_ns : 0));
+    list_row(encoder, process, path_is_facet(task->path) ? TABLE_OPEN_FACET : TABLE_OPEN_TASK,
+             row.all);
+    free(row.metadata_pairs.owned_text);
+}
+
+static void list_state(struct encoder *encoder, struct encoded_process *process,
+                       const struct snapshot *snapshot)
+{
+    VEC_EACH (thread, &snapshot->threads)
+        list_thread(encoder, process, thread);
+    VEC_EACH (task, &snapshot->open)
+        list_open(encoder, process, task, snapshot->until_ns);
+    VEC_EACH (facet, &snapshot->open_facets)
+        list_open(encoder, process, facet, snapshot->until_ns);
+    VEC_EACH (counter, &snapshot->counters) {
+        const union counter_row row = {
+            .domain = sql_text(counter->domain),
+            .name = sql_text(counter->name),
+            .type = sql_text(counter_type_name(counter->type)),
+            .value = {counter->type == NUMBER_REAL ? SQL_REAL : SQL_INTEGER,
+                      .integer = (int64_t)counter->bits}};
+        list_row(encoder, process, TABLE_COUNTER, row.all);
+    }
+    for (enum warning code = 0; code < WARNINGS; code++) {
+        const union warning_row row = {.code = sql_text(warning_code(code)),
+                                       .count = sql_amount(snapshot->warnings[code]),
+                                       .number = sql_integer(code)};
+        if (snapshot->warnings[code])
+            list_row(encoder, process, TABLE_WARNING, row.all);
+    }
+}
+
+static int64_t write_sample(struct encoder *encoder, struct encoded_process *process,
+                            const struct snapshot *snapshot)
+{
+    union sample_row row = {.moment = sql_integer(writer_next_moment(encoder->writer)),
+                            .process = sql_integer(process->id),
+                            .until_ns = sql_integer(snapshot->until_ns),
+                            .state = sql_text(process_state_name(snapshot->state)),
+                            .collection = sql_text(collection_name(snapshot->collection)),
+                            .end_estimated = sql_integer(snapshot->end_estimated),
+                            .dropped = sql_amount(snapshot->dropped),
+                            .process_cpu_ns =
+                                sql_if(snapshot->knows_cpu, sql_amount(snapshot->cpu_ns)),
+                            .standby_ns = sql_amount(snapshot->standby_ns),
+                            .ignored_calls = sql_text(snapshot->ignored_calls)};
+    list_state(encoder, process, snapshot);
+    for (enum recording_table table = FIRST_STATE_TABLE; table < TABLES; table++)
+        *schema_list_of(&row, table) = sql_nonzero(
+            state_list_finish(&process->lists[table - FIRST_STATE_TABLE], encoder->writer));
+    return writer_add(encoder->writer, TABLE_SAMPLE, row.all);
+}
+
+union change_row change_to_row(const struct update *update, const struct change *change,
+                               struct sql_value path_id)
+{
+    const struct stats stats = change_stats(update, change);
+    union change_row row = {.thread = sql_integer(change->thread),
+                            .path = path_id,
+                            .count = sql_amount(change->totals.count),
+                            .sum_ns = sql_amount(change->totals.sum_ns),
+                            .min_ns = sql_if(change->min_ns != NO_MIN, sql_amount(change->min_ns)),
+                            .max_ns = sql_amount(change->max_ns),
+                            .histogram = sql_text(histogram_encode(&stats.histogram)),
+                            .warnings = sql_text(warnings_encode(change->warnings)),
+                            .metadata = sql_text(metadata_text(change->metadata)),
+                            .metadata_pairs = sql_text(pairs_encode(change->metadata)),
+                            .metadata_ns =
+                                sql_if(change->metadata, sql_amount(change->metadata_ns))};
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        row.measures[i] = sql_amount(change->totals.measures.all[i]);
+    return row;
+}
+
+void change_row_free(union change_row *row)
+{
+    free(row->histogram.owned_text);
+    free(row->warnings.owned_text);
+    free(row->metadata_pairs.owned_text);
+}
+
+void encoder_write_change(struct encoder *encoder, int64_t sample, int64_t seq,
+                          const struct update *update, const struct change *change)
+{
+    union change_row row = change_to_row(update, change, encoder_path_id(encoder, change->path));
+    writer_add_to(encoder->writer, change_table(path_is_facet(change->path)), sample, seq, row.all);
+    change_row_free(&row);
+}
+
+static union span_row row_of_span(struct encoder *encoder, const struct span *span, uint32_t thread,
+                                  int64_t until_ns)
+{
+    return (union span_row){.path = encoder_path_id(encoder, span->path),
+                            .offset_ns = sql_integer(span->begin_ns - until_ns),
+                            .duration_ns = sql_integer(span->end_ns - span->begin_ns),
+                            .origin = sql_if(span->origin != thread, sql_integer(span->origin)),
+                            .unnested = sql_integer(span->unnested),
+                            .metadata = sql_text(metadata_text(span->metadata)),
+                            .metadata_pairs = sql_text(pairs_encode(span->metadata)),
+                            .metadata_lost = sql_integer(span->metadata_lost),
+                            .itt_id = sql_nonzero(span->id),
+                            .itt_parent_id = sql_nonzero(span->parent_id)};
+}
+
+void encoder_write_run(struct encoder *encoder, struct span_cursor *cursor,
+                       const struct update *update, const struct span_batch *batch)
+{
+    struct db_writer *const writer = encoder->writer;
+    const int64_t run = cursor->next_run++, before = writer->last_ids[TABLE_SPAN];
+    for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
+        const struct span *const span = &update->spans.items[i];
+        const union span_row row = row_of_span(encoder, span, batch->thread, cursor->until_ns);
+        if (path_is_facet(span->path)) {
+            const union facet_span_row facet = {
+                .run = sql_integer(run),
+                .after_count = sql_integer(writer->last_ids[TABLE_SPAN] - before),
+                .span = row};
+            writer_add_to(writer, TABLE_FACET_SPAN, cursor->sample, cursor->next_facet_span++,
+                          facet.all);
+        } else {
+            writer_add(writer, TABLE_SPAN, row.all);
+        }
+        free(row.metadata_pairs.owned_text);
+    }
+    const struct gap lost = batch->lost;
+    const union run_row row = {.thread = sql_integer(batch->thread),
+                               .tier = sql_integer(batch->tier),
+                               .first_span = sql_integer(before + 1),
+                               .span_count = sql_integer(writer->last_ids[TABLE_SPAN] - before),
+                               .lost_count = sql_amount(lost.count),
+                               .lost_begin_ns = sql_if(lost.count, sql_integer(lost.begin_ns)),
+                               .lost_end_ns = sql_if(lost.count, sql_integer(lost.end_ns))};
+    writer_add_to(writer, TABLE_RUN, cursor->sample, run, row.all);
+}
+
+static void write_slow(struct encoder *encoder, int64_t sample, const struct update *update)
+{
+    int64_t span_count = 0;
+    VEC_EACH (slow, &update->slow) {
+        const int64_t seq = slow - update->slow.items, first_span = span_count;
+        union slow_row row = {.instance = sql_amount(slow->id),
+                              .path = encoder_path_id(encoder, slow->path),
+                              .thread = sql_integer(slow->thread),
+                              .thread_name = sql_text(slow->thread_name),
+                              .begin_ns = sql_integer(slow->begin_ns),
+                              .duration_ns = sql_amount(slow_duration_ns(slow)),
+                              .metadata = sql_text(metadata_text(slow->metadata)),
+                              .metadata_pairs = sql_text(pairs_encode(slow->metadata)),
+                              .spans_missing = sql_amount(slow->spans_missing),
+                              .spans_uncounted = sql_integer(slow->spans_uncounted)};
+        for (int i = 0; i < MEASURE_COUNT; i++)
+            row.measures[i] = sql_amount(slow->measures.all[i]);
+        writer_add_to(encoder->writer, TABLE_SLOW, sample, seq, row.all);
+        free(row.metadata_pairs.owned_text);
+
+        VEC_EACH (span, &slow->spans) {
+            const struct sql_value path = encoder_path_id(encoder, span->path);
+            const union slow_span_row part = {
+                .slow = sql_integer(seq),
+                .parent = sql_if(span->parent, sql_integer(first_span + span->parent - 1)),
+                .path = sql_if(!path_is_facet(span->path), path),
+                .facet = sql_if(path_is_facet(span->path), path),
+                .thread = sql_integer(span->thread),
+                .thread_name = sql_text(span->thread_name),
+                .offset_ns = sql_integer(span->begin_ns - slow->begin_ns),
+                .duration_ns = sql_integer(span->end_ns - span->begin_ns)};
+            writer_add_to(encoder->writer, TABLE_SLOW_SPAN, sample, span_count++, part.all);
+        }
+    }
+}
+
+static void forget_process(struct encoder *encoder, struct encoded_process *process)
+{
+    for (int i = 0; i < STATE_TABLES; i++)
+        state_list_free(&process->lists[i]);
+    map_remove(&encoder->processes, process);
+}
+
+void encoder_write(struct encoder *encoder, const struct update *update)
+{
+    struct encoded_process *const process =
+        MAP_GET(struct encoded_process, &encoder->processes, update->identity->id);
+    if (!process->id)
+        process->id = write_process(encoder, update->identity);
+
+    const int64_t sample = write_sample(encoder, process, &update->snapshot);
+    int64_t written[2] = {0}; /* of tasks, and of facets */
+    VEC_EACH (change, &update->changes)
+        encoder_write_change(encoder, sample, written[path_is_facet(change->path)]++, update,
+                             change);
+    struct span_cursor cursor = {sample, .until_ns = update->snapshot.until_ns};
+    VEC_EACH (batch, &update->batches)
+        encoder_write_run(encoder, &cursor, update, batch);
+    write_slow(encoder, sample, update);
+    /* An aggregate of dead processes is never alive, but may still have further updates. */
+    if (update->snapshot.state != PROCESS_ALIVE && !update->identity->folded_count)
+        forget_process(encoder, process);
+}
+
+void encoder_free(struct encoder *encoder)
+{
+    while (map_count(&encoder->processes))
+        forget_process(encoder, map_first(&encoder->processes));
+    map_free(&encoder->processes);
+    map_free(&encoder->path_ids);
+    map_free(&encoder->recent_rows);
+    map_free(&encoder->older_rows);
+}

@@ -1,0 +1,279 @@
+#include "store/write/flight/flight_recorder.h"
+
+#include "model/data/collect.h"
+#include "store/write/flight/pretrigger.h"
+#include "store/write/flight/trigger_evaluator.h"
+
+enum {
+    /* A ring holds 4,096 spans. Aiming this low leaves a margin for polls that come late. */
+    SPANS_PER_POLL = 512,
+    MIN_POLL_NS = 5 * NS_PER_MS,
+    MAX_POLL_NS = 100 * NS_PER_MS,
+    /* Between triggers, this keeps statistics to about 10 MB an hour. */
+    QUIET_ROWS_PER_DELAY = 12,
+    MAX_DELAY_FACTOR = 10,
+    /* Write early once ended processes have this many changes, to bound memory. */
+    MAX_DEAD_ROWS = 20000,
+};
+
+/* A condition's open trigger. Firings within TRIGGER_AFTER_NS of the last are merged into it. */
+struct debounced_trigger {
+    int64_t id; /* zero if there is none */
+    struct trigger trigger;
+    bool is_written, is_announced;
+};
+
+struct flight {
+    struct flight_plan plan;
+    struct scribe *scribe;
+    struct catalog_user catalog_user;
+    struct trigger_evaluator evaluator;
+    struct pretrigger_buffer buffer;
+    struct merger statistics;           /* since the last moment that was written */
+    struct debounced_trigger *triggers; /* one for each condition */
+    int64_t last_id, fired_ns;          /* of the newest trigger */
+
+    int64_t written_ns, due_ns;
+    int64_t busy_ns;  /* the last poll in which a task ended */
+    size_t dead_rows; /* the changes in `statistics` of processes that have ended */
+    bool has_stacks;
+    bool must_write;         /* at this poll */
+    int64_t poll_ns;         /* the interval between polls */
+    uint64_t max_ring_spans; /* the most spans that one ring had in this poll */
+};
+
+static void announce(const struct flight *flight, struct debounced_trigger *debounced)
+{
+    if (!debounced->is_announced)
+        flight->plan.announce(&debounced->trigger);
+    debounced->is_announced = true;
+}
+
+static void write_trigger(const struct flight *flight, struct debounced_trigger *debounced)
+{
+    if (debounced->id && !debounced->is_written)
+        writer_thread_put_trigger(flight->scribe, debounced->id, &debounced->trigger);
+    debounced->is_written = true;
+}
+
+static void close_trigger(const struct flight *flight, struct debounced_trigger *debounced)
+{
+    if (!debounced->id)
+        return;
+    write_trigger(flight, debounced);
+    announce(flight, debounced);
+    trigger_free(&debounced->trigger);
+    *debounced = (struct debounced_trigger){0};
+}
+
+static void on_firing(void *context, const struct firing *firing)
+{
+    struct flight *const flight = context;
+    struct debounced_trigger *const debounced = &flight->triggers[firing->condition];
+    struct trigger *const trigger = &debounced->trigger;
+    if (firing->time_ns > trigger->last_ns + TRIGGER_AFTER_NS)
+        close_trigger(flight, debounced);
+    if (!debounced->id && !firing->count)
+        return;
+    if (!debounced->id) {
+        debounced->id = ++flight->last_id;
+        *trigger = (struct trigger){
+            .time_ns = firing->time_ns,
+            .condition = xstrcopy(flight->plan.conditions->items[firing->condition].text)};
+        flight->must_write = true;
+        flight->fired_ns = firing->time_ns;
+    }
+    trigger->time_ns = MIN(trigger->time_ns, firing->time_ns);
+    trigger->last_ns = MAX(trigger->last_ns, firing->time_ns);
+    trigger->count = amount_add(trigger->count, firing->count);
+    if (!trigger->message || firing->duration_ns > trigger->duration_ns) {
+        free(trigger->task);
+        free(trigger->message);
+        trigger->pid = firing->pid;
+        trigger->task = xstrcopy(firing->path ? firing->path->key.name : "");
+        trigger->duration_ns = firing->duration_ns;
+        trigger->message = xstrcopy(firing->message);
+    }
+    debounced->is_written = false;
+    pretrigger_capture(&flight->buffer, firing->time_ns - TRIGGER_BEFORE_NS,
+                       firing->time_ns + TRIGGER_AFTER_NS);
+}
+
+static void on_problem(void *context, const struct problem *problem)
+{
+    const struct sink sink = scribe_sink(((struct flight *)context)->scribe);
+    sink_tell_problem(&sink, problem);
+}
+
+static void warn_of_partial_stacks(struct flight *flight)
+{
+    char message[] = "stacks were kept only around triggers, and as far as there was room, so they "
+                     "leave out the rest of the time";
+    if (!flight->has_stacks)
+        on_problem(flight, &(struct problem){PROBLEM_STACKS_CUT, 1, message});
+    flight->has_stacks = true;
+}
+
+static void on_update(void *context, const struct update *update)
+{
+    struct flight *const flight = context;
+    merger_add(&flight->statistics, update, MERGE_STATISTICS);
+    flight->dead_rows += update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
+    flight->must_write |= flight->dead_rows > MAX_DEAD_ROWS;
+    pretrigger_add_update(&flight->buffer, update);
+    evaluator_add_update(&flight->evaluator, update);
+    VEC_EACH (change, &update->changes) {
+        if (change_is_stack(change))
+            warn_of_partial_stacks(flight);
+        else
+            flight->busy_ns = update->snapshot.time_ns;
+    }
+    VEC_EACH (batch, &update->batches)
+        flight->max_ring_spans = MAX(flight->max_ring_spans, batch->span_count + batch->lost.count);
+}
+
+static void write_moment(struct flight *flight, bool is_quiet)
+{
+    const int64_t time_ns = flight->buffer.newest_ns;
+    if (time_ns == flight->written_ns)
+        return;
+    owned_updates updates = merger_take(&flight->statistics);
+    size_t rows = 0;
+    flight->dead_rows = 0;
+    VEC_EACH (owned, &updates) {
+        struct update *const update = &(*owned)->update;
+        rows += update->changes.count;
+        if (is_quiet)
+            VEC_EACH (thread, &update->snapshot.threads)
+                thread->stack = NULL;
+    }
+    for (size_t i = 0; i < flight->plan.conditions->count; i++)
+        write_trigger(flight, &flight->triggers[i]);
+    writer_thread_put_moment(flight->scribe, updates, time_ns);
+    pretrigger_mark_written(&flight->buffer, time_ns);
+
+    /* Keep a fixed schedule, unless this moment was written off schedule. */
+    const int64_t delay_ns = flight->plan.delay_ns;
+    const bool adapts =
+        flight->plan.is_delay_adaptive && !pretrigger_captures_after(&flight->buffer, time_ns);
+    const size_t factor =
+        CLAMP((rows + QUIET_ROWS_PER_DELAY - 1) / QUIET_ROWS_PER_DELAY, 1, MAX_DELAY_FACTOR);
+    const bool is_on_grid = llabs(time_ns - flight->due_ns) <= MIN(flight->poll_ns, delay_ns / 2);
+    flight->due_ns =
+        (is_on_grid ? flight->due_ns : time_ns) + delay_ns * (adapts ? (int64_t)factor : 1);
+    flight->written_ns = time_ns;
+}
+
+/* The interval shrinks at once when spans come faster, and grows again slowly. */
+static void adjust_poll_interval(struct flight *flight, int64_t elapsed_ns)
+{
+    const double wanted_ns =
+        (double)elapsed_ns * SPANS_PER_POLL / (double)MAX(flight->max_ring_spans, 1);
+    const int64_t max_ns = MIN(MIN(flight->poll_ns * 9 / 8, MAX_POLL_NS), flight->plan.delay_ns);
+    flight->poll_ns = (int64_t)CLAMP(wanted_ns, MIN_POLL_NS, (double)max_ns);
+    flight->max_ring_spans = 0;
+    /* A stall is often followed by a burst, as the program works off its backlog. */
+    if (flight->buffer.newest_ns < flight->fired_ns + TRIGGER_AFTER_NS)
+        flight->poll_ns = MIN_POLL_NS;
+}
+
+/* A lengthened delay ends early when the program goes idle, so that a kill then loses nothing. */
+static bool is_due(const struct flight *flight, int64_t time_ns)
+{
+    const int64_t delay_ns = flight->plan.delay_ns;
+    return time_ns + flight->poll_ns / 2 >= flight->due_ns ||
+           (time_ns - flight->written_ns > delay_ns && time_ns - flight->busy_ns > delay_ns / 2);
+}
+
+static void on_moment(void *context, int64_t time_ns)
+{
+    struct flight *const flight = context;
+    const int64_t before_ns = flight->buffer.newest_ns;
+    evaluator_add_moment(&flight->evaluator, time_ns);
+    pretrigger_add_moment(&flight->buffer, time_ns);
+    adjust_poll_interval(flight, time_ns - before_ns);
+
+    /* End the moment with a trigger's period, so that its spans can be written at once. */
+    const bool is_captured = pretrigger_captures_after(&flight->buffer, before_ns);
+    if (flight->must_write || is_due(flight, time_ns) ||
+        (is_captured && !pretrigger_captures_after(&flight->buffer, time_ns)))
+        write_moment(flight, !is_captured);
+    flight->must_write = false;
+    pretrigger_flush(&flight->buffer, flight->scribe, false);
+
+    /* Announce a trigger once its worst firing is known, or after a while if it keeps firing. */
+    for (struct debounced_trigger *debounced = flight->triggers;
+         debounced < flight->triggers + flight->plan.conditions->count; debounced++) {
+        if (time_ns > debounced->trigger.last_ns + TRIGGER_AFTER_NS)
+            close_trigger(flight, debounced);
+        else if (time_ns > debounced->trigger.time_ns + 2 * TRIGGER_AFTER_NS)
+            announce(flight, debounced);
+    }
+}
+
+struct sink flight_sink(struct flight *flight)
+{
+    return (struct sink){on_update, on_moment, flight, .problem = on_problem};
+}
+
+static void mark_paths(void *context, struct catalog *catalog)
+{
+    struct flight *const flight = context;
+    merger_mark(&flight->statistics, catalog);
+    VEC_EACH (poll, &flight->buffer.polls)
+        VEC_EACH (owned, &poll->backfill.updates)
+            catalog_mark_update(catalog, &(*owned)->update);
+    evaluator_release_paths(&flight->evaluator);
+}
+
+struct flight *flight_create(const struct flight_plan *plan, struct session *session,
+                             struct scribe *scribe)
+{
+    struct flight *const flight = xzalloc(1, sizeof *flight);
+    *flight =
+        (struct flight){*plan,
+                        scribe,
+                        {flight, .mark = mark_paths},
+                        .evaluator = {plan->conditions, session, on_firing, .context = flight},
+                        .triggers = xzalloc(plan->conditions->count, sizeof *flight->triggers),
+                        .poll_ns = MIN_POLL_NS};
+    evaluator_open(&flight->evaluator);
+    catalog_add_user(&session->catalog, &flight->catalog_user);
+    return flight;
+}
+
+void flight_flush(struct flight *flight)
+{
+    write_moment(flight, !pretrigger_captures_after(&flight->buffer, flight->buffer.newest_ns));
+}
+
+int64_t flight_look_ns(const struct flight *flight)
+{
+    return flight->poll_ns;
+}
+
+uint64_t flight_trigger_count(const struct flight *flight)
+{
+    return (uint64_t)flight->last_id;
+}
+
+bool flight_has_matched(const struct flight *flight, size_t condition)
+{
+    return flight->evaluator.has_matched[condition];
+}
+
+void flight_finish(struct flight *flight)
+{
+    evaluator_finish(&flight->evaluator);
+    flight_flush(flight);
+    pretrigger_flush(&flight->buffer, flight->scribe, true);
+    for (size_t i = 0; i < flight->plan.conditions->count; i++)
+        close_trigger(flight, &flight->triggers[i]);
+
+    catalog_remove_user(&flight->evaluator.session->catalog, &flight->catalog_user);
+    evaluator_close(&flight->evaluator);
+    pretrigger_free(&flight->buffer);
+    merger_free(&flight->statistics);
+    free(flight->triggers);
+    free(flight);
+}

@@ -1,0 +1,39 @@
+/*
+ * The flight recorder, `record --when`: a sink that records all statistics, but spans and stacks
+ * only around the times when a condition fires.
+ *
+ * It polls the target often enough that no ring of spans overflows, and merges several polls into
+ * each moment that it writes. trigger_evaluator.h finds the firings, which are debounced here into
+ * triggers. pretrigger.h buffers spans until it is known whether a trigger needs them.
+ */
+#pragma once
+
+#include "model/history/session.h"
+#include "store/write/flight/condition.h"
+#include "store/write/writer_thread.h"
+
+struct flight_plan {
+    const condition_list *conditions;
+    int64_t delay_ns;       /* between the moments that are written */
+    bool is_delay_adaptive; /* between triggers, lengthen the delay if a moment has many rows */
+    void (*announce)(const struct trigger *trigger); /* called once for each trigger */
+};
+
+struct flight;
+
+/* The session must be new. Updates must have their paths from its catalog. */
+struct flight *flight_create(const struct flight_plan *plan, struct session *session,
+                             struct scribe *scribe);
+struct sink flight_sink(struct flight *flight);
+
+/* Writes the pending statistics as a moment now. */
+void flight_flush(struct flight *flight);
+
+/* How soon the target should be polled again, for no ring of spans to overflow. */
+int64_t flight_look_ns(const struct flight *flight);
+uint64_t flight_trigger_count(const struct flight *flight);
+/* Whether any task so far has matched the glob of the condition with this index. */
+bool flight_has_matched(const struct flight *flight, size_t condition);
+
+/* Passes all pending data to the writer thread, and frees the flight recorder. */
+void flight_finish(struct flight *flight);

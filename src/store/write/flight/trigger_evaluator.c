@@ -1,0 +1,300 @@
+#include "store/write/flight/trigger_evaluator.h"
+
+#include "model/query/warnings.h"
+
+enum { SESSION_BYTES = 1 << 20, WARNING_CHECK_NS = 500 * NS_PER_MS };
+
+typedef VEC(size_t) condition_indexes;
+
+struct path_matches {
+    bool is_known;
+    condition_indexes conditions;
+};
+
+/* Identifies an instance by its begin, which is the same for its open task and its span. */
+struct instance_key {
+    uint64_t process, condition;
+    const struct path *flat;
+    int64_t begin_ns;
+};
+
+/* An open instance that has fired. */
+struct overdue_instance {
+    int64_t seen_ns;
+    bool has_ended;
+};
+
+/*
+ * How many instances of one name have fired and ended, but have not yet appeared in a histogram.
+ * That may take until the next poll, since the reader copies counts before spans and open tasks.
+ */
+struct uncounted_firings {
+    uint64_t earlier, now;
+};
+
+struct warning_key {
+    uint64_t process, condition;
+    const struct path *path;
+};
+
+void evaluator_open(struct trigger_evaluator *evaluator)
+{
+    VEC_EACH (condition, evaluator->conditions)
+        evaluator->watches_warnings |= !condition->glob;
+    evaluator->has_matched = xzalloc(evaluator->conditions->count, sizeof *evaluator->has_matched);
+    session_make_light(evaluator->session);
+    evaluator->session->keep_dead_ns = 0;
+    evaluator->session->history_budget = evaluator->session->span_budget = SESSION_BYTES;
+    window_open(&evaluator->window, evaluator->session);
+}
+
+void evaluator_release_paths(struct trigger_evaluator *evaluator)
+{
+    MAP_EACH (struct path_matches, matches, &evaluator->matches)
+        vec_free(&matches->conditions);
+    map_free(&evaluator->matches);
+}
+
+void evaluator_close(struct trigger_evaluator *evaluator)
+{
+    window_close(&evaluator->window);
+    evaluator_release_paths(evaluator);
+    map_free(&evaluator->overdue);
+    map_free(&evaluator->uncounted);
+    map_free(&evaluator->warnings);
+    free(evaluator->has_matched);
+}
+
+static const condition_indexes *matching_conditions(struct trigger_evaluator *evaluator,
+                                                    const struct path *path)
+{
+    static const condition_indexes none;
+    if (path_is_facet(path))
+        return &none;
+    struct path_matches *const matches = MAP_GET(struct path_matches, &evaluator->matches, path);
+    for (size_t i = 0; !matches->is_known && i < evaluator->conditions->count; i++) {
+        if (condition_matches(&evaluator->conditions->items[i], path)) {
+            vec_push(&matches->conditions, i);
+            evaluator->has_matched[i] = true;
+        }
+    }
+    matches->is_known = true;
+    return &matches->conditions;
+}
+
+static struct uncounted_firings *uncounted_for(struct trigger_evaluator *evaluator,
+                                               struct instance_key key)
+{
+    key.begin_ns = 0;
+    return MAP_GET(struct uncounted_firings, &evaluator->uncounted, key);
+}
+
+static uint64_t limit_ns(const struct trigger_evaluator *evaluator, size_t condition)
+{
+    return evaluator->conditions->items[condition].limit_ns;
+}
+
+static void fire_for(const struct trigger_evaluator *evaluator, const struct update *update,
+                     struct firing firing, const char *verb, uint32_t thread, const char *metadata)
+{
+    const struct thread_state *const state = snapshot_thread(&update->snapshot, thread);
+    char *const message = xprintf(
+        "%s %s %s%s%s%s%s%s", firing.path->title, verb, format_duration(firing.duration_ns).text,
+        state && state->name[0] ? " on " : "", state ? state->name : "", metadata ? " (" : "",
+        metadata ? metadata : "", metadata ? ")" : "");
+    firing.pid = update->identity->pid;
+    firing.message = message;
+    evaluator->fire(evaluator->context, &firing);
+    free(message);
+}
+
+static void check_span(struct trigger_evaluator *evaluator, const struct update *update,
+                       uint32_t thread, const struct span *span)
+{
+    const uint64_t duration_ns = (uint64_t)(span->end_ns - span->begin_ns);
+    VEC_EACH (condition, matching_conditions(evaluator, span->path)) {
+        if (duration_ns <= limit_ns(evaluator, *condition) || span->end_ns < evaluator->first_ns)
+            continue;
+        const struct instance_key key = {update->identity->id, *condition, span->path->flat,
+                                         span->begin_ns};
+        struct overdue_instance *const overdue =
+            MAP_FIND(struct overdue_instance, &evaluator->overdue, key);
+        uncounted_for(evaluator, key)->now += !overdue || !overdue->has_ended;
+        if (overdue)
+            overdue->has_ended = true;
+        /* Clamp the time to this poll, since a clock domain of the program may give any time. */
+        const int64_t time_ns = CLAMP(span->end_ns, evaluator->newest_ns, update->snapshot.time_ns);
+        fire_for(evaluator, update,
+                 (struct firing){*condition, time_ns, !overdue, .path = span->path,
+                                 .duration_ns = duration_ns},
+                 "took", thread, metadata_text(span->metadata));
+    }
+}
+
+/* Finds the instances that fired while they were open, and have ended without a span. */
+static void note_ended(struct trigger_evaluator *evaluator, const struct update *update)
+{
+    MAP_EACH (struct overdue_instance, overdue, &evaluator->overdue) {
+        const struct instance_key *const key = map_key(overdue);
+        if (key->process == update->identity->id && !overdue->has_ended &&
+            overdue->seen_ns < update->snapshot.time_ns) {
+            overdue->has_ended = true;
+            uncounted_for(evaluator, *key)->now++;
+        }
+    }
+}
+
+/* Subtracts as much as possible from both `count` and `known`. Returns the rest of `count`. */
+static uint64_t deduct(uint64_t count, uint64_t *known)
+{
+    const uint64_t common = MIN(count, *known);
+    *known -= common;
+    return count - common;
+}
+
+/* Where spans were lost, the histogram still shows an instance that was clearly too long. */
+static void check_change(struct trigger_evaluator *evaluator, const struct update *update,
+                         const struct change *change, bool may_fire)
+{
+    const struct stats stats = change_stats(update, change);
+    VEC_EACH (condition, matching_conditions(evaluator, change->path)) {
+        uint64_t count = 0;
+        VEC_EACH (bucket, &stats.histogram)
+            if ((double)bucket_ns(bucket) >
+                (double)limit_ns(evaluator, *condition) * (1 + PERCENTILE_ERROR))
+                count += bucket->count;
+        if (!count)
+            continue;
+        struct uncounted_firings *const known =
+            uncounted_for(evaluator, (struct instance_key){update->identity->id, *condition,
+                                                           change->path->flat, 0});
+        count = deduct(deduct(count, &known->earlier), &known->now);
+        if (count && may_fire)
+            fire_for(evaluator, update,
+                     (struct firing){
+                         *condition, update->snapshot.time_ns, count, .path = change->path,
+                         .duration_ns = MIN(bucket_ns(vec_last(&stats.histogram)), change->max_ns)},
+                     "took about", change->thread, NULL);
+    }
+}
+
+static void check_open(struct trigger_evaluator *evaluator, const struct update *update,
+                       const struct open_task *task)
+{
+    VEC_EACH (condition, matching_conditions(evaluator, task->path)) {
+        if (task->count > 1 || path_kind(task->path)->may_be_instant ||
+            task->age_ns <= limit_ns(evaluator, *condition))
+            continue;
+        const struct instance_key key = {update->identity->id, *condition, task->path->flat,
+                                         task->begin_ns};
+        int64_t *const seen_ns =
+            &MAP_GET(struct overdue_instance, &evaluator->overdue, key)->seen_ns;
+        if (!*seen_ns)
+            fire_for(evaluator, update,
+                     (struct firing){*condition, update->snapshot.time_ns, 1, .path = task->path,
+                                     .duration_ns = task->age_ns},
+                     "was still open after", task->thread, metadata_text(task->metadata));
+        *seen_ns = update->snapshot.time_ns;
+    }
+}
+
+void evaluator_add_update(struct trigger_evaluator *evaluator, const struct update *update)
+{
+    if (!evaluator->first_ns)
+        evaluator->first_ns = update->snapshot.time_ns;
+    if (evaluator->watches_warnings) {
+        /* No warning needs slow instances, which the session would keep. */
+        struct update without_slow = *update;
+        without_slow.slow.count = 0;
+        session_sink(evaluator->session).update(evaluator->session, &without_slow);
+    }
+
+    bool lacks_spans = false;
+    VEC_EACH (batch, &update->batches) {
+        lacks_spans |= batch->lost.count > 0;
+        for (size_t i = 0; i < batch->span_count; i++)
+            check_span(evaluator, update, batch->thread,
+                       &update->spans.items[batch->first_span + i]);
+    }
+    VEC_EACH (task, &update->snapshot.open)
+        check_open(evaluator, update, task);
+    note_ended(evaluator, update);
+    /* The first poll holds instances that ended before the recording began, which must not fire. */
+    VEC_EACH (change, &update->changes)
+        check_change(evaluator, update, change, lacks_spans && evaluator->newest_ns);
+}
+
+/* A warning fires when it appears, and when its count grows. */
+static void check_warning(struct trigger_evaluator *evaluator, const struct process *process,
+                          const struct notice *notice, struct map *counts)
+{
+    for (size_t i = 0; i < evaluator->conditions->count; i++) {
+        const struct condition *const condition = &evaluator->conditions->items[i];
+        if (condition->glob || condition->warning != notice->code)
+            continue;
+        const bool is_counted = notice->code < COLLECTOR_WARNINGS;
+        const struct warning_key key = {process->identity.id, i, is_counted ? NULL : notice->path};
+        const uint64_t *const before = MAP_FIND(uint64_t, &evaluator->warnings, key);
+        const uint64_t count = *MAP_GET(uint64_t, counts, key) += notice->count;
+        if (count > (before ? *before : 0) && (evaluator->checked_ns || !is_counted))
+            evaluator->fire(evaluator->context,
+                            &(struct firing){i, evaluator->newest_ns, 1, process->identity.pid,
+                                             notice->path, .message = notice->message});
+    }
+}
+
+static void check_warnings(struct trigger_evaluator *evaluator)
+{
+    struct map counts = {0};
+    window_move(&evaluator->window,
+                evaluator->checked_ns ? evaluator->checked_ns : evaluator->newest_ns,
+                evaluator->newest_ns);
+    VEC_EACH (process, &evaluator->session->processes) {
+        if ((*process)->identity.folded_count ||
+            process_now(*process)->time_ns <= evaluator->checked_ns)
+            continue;
+        notices list = {0};
+        notices_of_process(&list, &evaluator->window, *process);
+        VEC_EACH (notice, &list)
+            check_warning(evaluator, *process, notice, &counts);
+        notices_free(&list);
+    }
+    map_free(&evaluator->warnings);
+    evaluator->warnings = counts;
+    evaluator->checked_ns = evaluator->newest_ns;
+}
+
+static void forget_old_instances(struct trigger_evaluator *evaluator)
+{
+    /* An instance's span may arrive one poll after the instance was last seen open. */
+    for (struct overdue_instance *each = map_first(&evaluator->overdue), *next; each; each = next) {
+        next = map_next(each);
+        if (each->seen_ns < evaluator->newest_ns)
+            map_remove(&evaluator->overdue, each);
+    }
+    for (struct uncounted_firings *each = map_first(&evaluator->uncounted), *next; each;
+         each = next) {
+        next = map_next(each);
+        *each = (struct uncounted_firings){.earlier = each->now};
+        if (!each->earlier)
+            map_remove(&evaluator->uncounted, each);
+    }
+}
+
+void evaluator_add_moment(struct trigger_evaluator *evaluator, int64_t time_ns)
+{
+    forget_old_instances(evaluator);
+    evaluator->first_ns = evaluator->first_ns ? evaluator->first_ns : time_ns;
+    evaluator->newest_ns = time_ns;
+    if (!evaluator->watches_warnings)
+        return;
+    session_sink(evaluator->session).moment(evaluator->session, time_ns);
+    if (time_ns - evaluator->checked_ns >= WARNING_CHECK_NS)
+        check_warnings(evaluator);
+}
+
+void evaluator_finish(struct trigger_evaluator *evaluator)
+{
+    if (evaluator->watches_warnings && evaluator->newest_ns > evaluator->checked_ns)
+        check_warnings(evaluator);
+}

@@ -1,0 +1,43 @@
+/*
+ * Merges the updates of several moments into one update for each process, which has the latest
+ * snapshot and the sum of the changes. The results own their data, so this is also how the store
+ * copies an update that it must hold.
+ */
+#pragma once
+
+#include "model/data/update.h"
+
+/* An update that owns its identity. */
+struct owned_update {
+    struct identity identity;
+    struct update update;
+};
+
+typedef VEC(struct owned_update *) owned_updates;
+
+/* All zeros is empty. */
+struct merger {
+    struct map processes; /* by identity id */
+};
+
+/* The parts of an update that can be merged. */
+enum merger_part {
+    MERGE_STATISTICS = 1, /* all but the next two; without MERGE_SPANS, spans count as missing */
+    MERGE_SPANS = 2,
+    MERGE_STACKS = 4, /* the changes of sampled functions */
+};
+
+void merger_add(struct merger *merger, const struct update *update, unsigned parts);
+
+/* Marks the merger's names and paths as in use; see model/data/collect.h. */
+void merger_mark(const struct merger *merger, struct catalog *catalog);
+
+/* Empties the merger. Free the result. */
+owned_updates merger_take(struct merger *merger);
+void owned_updates_free(owned_updates *updates);
+void merger_free(struct merger *merger);
+
+static inline bool change_is_stack(const struct change *change)
+{
+    return change->path->key.kind == KIND_FUNCTION;
+}

@@ -1,0 +1,54 @@
+/*
+ * The sink that writes a recording, with one transaction for each moment. Under a size cap it
+ * checks first that each moment fits, and compacts the file when it does not (cap/compact.h).
+ */
+#pragma once
+
+#include "model/data/trigger.h"
+#include "store/write/backfill.h"
+
+struct recorder;
+
+/* The smallest cap: empty tables, with space for the log and for a small program's counts. */
+enum { RECORDER_MIN_BYTES = 300000 };
+
+/*
+ * Creates a temporary file for `path`. Fails if another recorder has that name or, without
+ * `replace`, if the file exists. On failure it returns null, and sets an allocated error.
+ */
+struct recorder *recorder_prepare(const char *path, bool replace, char **error);
+
+/* Gives the file its final name, so that others can read it as it grows. */
+void recorder_publish(struct recorder *recorder);
+
+struct sink recorder_sink(struct recorder *recorder);
+
+/* Limits the size of the file together with its side files. Call it before the first update. */
+void recorder_set_cap(struct recorder *recorder, int64_t max_bytes);
+
+/* Adds spans and stacks to a moment that the sink has had. Call it in the order of the moments. */
+void recorder_backfill(struct recorder *recorder, const struct backfill *backfill);
+
+/* The trigger is committed with the next moment, and replaces any that has the same id. */
+void recorder_put_trigger(struct recorder *recorder, int64_t id, const struct trigger *trigger);
+/* Puts the triggers that fired between two times. The recording must have no others. */
+void recorder_copy_triggers(struct recorder *recorder, const trigger_list *triggers,
+                            int64_t from_ns, int64_t to_ns);
+
+/* Marks the newest moment as the one that reports start from, when they are given no range. */
+void recorder_set_baseline(struct recorder *recorder);
+
+/* Whether it still points into the catalog between moments, as it does while a reader stalls it. */
+bool recorder_holds_paths(const struct recorder *recorder);
+
+/* Why it has stopped writing, or null. What was committed before stays valid. */
+const char *recorder_problem(const struct recorder *recorder);
+
+/*
+ * Returns an allocated error if anything was not written. A file that is still temporary is
+ * published only if there was no error.
+ */
+char *recorder_close(struct recorder *recorder);
+
+/* Closes a recorder that has not published, and removes its file. */
+void recorder_discard(struct recorder *recorder);
