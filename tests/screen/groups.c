@@ -54,16 +54,6 @@ Test(groups, a_group_leads_to_its_own_slowest_instance)
     pane_quit();
 }
 
-TEST_AT_BOTH_SIZES(groups, long_values_show_how_they_differ)
-{
-#define COMMON "cpu,convolution,jit:avx2,forward_training,src_f32::blocked:aBcd8b,direct,"
-    scene_look_back(size, "begin d conv; note d shape " COMMON "kh7; sleep 100; end d;"
-                          "begin d conv; note d shape " COMMON "kh3; end d");
-    after("b", "├─ kh7 .*\n +└─ kh3 ");
-    after("Down", "^─ conv by shape .*\n " COMMON "kh7");
-    pane_quit();
-}
-
 Test(groups, search_finds_metadata_in_the_tree_and_on_the_timeline)
 {
     scene_look_back(

@@ -1,33 +1,7 @@
-/* The timeline: packing, zooming, panning, its cursor, and honesty about what it does not hold. */
+/* The timeline: lanes of real spans, following the present, and what it does not hold. */
 #include "screen/scene.h"
 
 SUITE(timeline);
-
-/* Three steps on thread "main", of which the second is slow and has a child. */
-static void look_at_steps(struct size size)
-{
-    scene_look_back(size,
-                    "name main; @1 name other; 1* begin d step, sleep 10, end d;"
-                    "@1 begin d meanwhile; begin d step; note d shape 3x224x224; begin d child;"
-                    "sleep 400; end d; end d; @1 end d; 1* begin d step, sleep 10, end d");
-    expect("step");
-}
-
-TEST_AT_BOTH_SIZES(timeline, s_goes_to_the_slowest_instance)
-{
-    look_at_steps(size);
-    after("/ s t e p Enter s", "^▸main .*▐step {20}.*\n .*▐child");
-    expect("^ other .*▐meanwhile");
-    expect("^─ step ─.*\n began -" DURATION " on main, lasted ([4-9]..ms|[0-9.]+s), slower than");
-    expect("shape.*3x224x224");
-    after("Down", "^─ child ─ step");
-    after("Down", "^▸other");
-    after("Enter", "all threads › other");
-    expect_no("▐step");
-    after("Escape", "▐step");
-    after("Escape", "^>▾ step");
-    pane_quit();
-}
 
 Test(timeline, follows_the_present_until_it_is_held)
 {

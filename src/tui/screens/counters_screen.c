@@ -71,6 +71,7 @@ static void draw_history(const void *context, const void *data, struct pen *pen)
 
 static void build(struct page *page)
 {
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field fields[] = {
         {"COUNTER", "The counter's name", CLAMP(COLS / 5, 18, 40), 0, true, .get = get_name},
         {"DOMAIN", "Its domain", 12, 6, true, .get = get_domain},

@@ -22,13 +22,12 @@ static bool handle(struct page *page, int request)
     return true;
 }
 
-/* clang-format off */
 static const struct key_binding keys[] = {
     {REQUEST_ENTER, "Enter", "Narrow every screen to the domain", "", 0},
     TASKS_SLOWEST_KEY,
     TASKS_TREND_KEY,
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 const struct screen_type domains_screen = {
     .name = "Domains",

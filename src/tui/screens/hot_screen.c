@@ -91,13 +91,12 @@ static bool handle(struct page *page, int request)
     return true;
 }
 
-/* clang-format off */
 static const struct key_binding keys[] = {
     {REQUEST_ENTER, "Enter", "Find the task in the tree", "", 0},
     TASKS_SLOWEST_KEY,
     TASKS_TREND_KEY,
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 const struct screen_type hot_screen = {
     .name = "Hot",

@@ -51,6 +51,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
 static void build(struct page *page)
 {
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field fields[] = {
         {"LOCK", "Its name, or else its type; barriers come last", 26, 0, true, true,
          .get = get_name},
@@ -145,11 +146,10 @@ static void detail(struct page *page, struct rect rect)
     draw_users(rect, "Holders", &lock->holders, lock->hold_ns);
 }
 
-/* clang-format off */
 static const struct key_binding keys[] = {
     {REQUEST_ENTER, "Enter", "Find the task that waited longest in the tree", "", 0},
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 const struct screen_type locks_screen = {
     .name = "Locks",

@@ -77,6 +77,7 @@ static void add_lines(line_list *lines, const struct scope *scope, const struct 
 
 static void build(struct page *page)
 {
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field fields[] = {
         {"AGE", "How long it has been open", 8, 1, .get = get_age},
         {"THREAD", "The thread that began it", CLAMP(COLS / 8, 14, 24), 2, true, .get = get_thread},
@@ -142,12 +143,11 @@ static void detail(struct page *page, struct rect rect)
                         line->process, line->task->thread);
 }
 
-/* clang-format off */
 static const struct key_binding keys[] = {
     {REQUEST_ENTER, "Enter", "Find the task in its thread's tree", "", 0},
     {REQUEST_SHOW_SPAN, "s", "Show it on the timeline", "s", 0},
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 const struct screen_type open_screen = {
     .name = "Open",

@@ -130,6 +130,7 @@ static const struct latency_series *series_named(const struct overview *overview
 static void build(struct page *page)
 {
     const struct overview *const overview = overview_of(page);
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field fields[] = {
         {"WHAT", "A trigger, or one of the main tasks", 20, 0, true, .get = get_what,
          .is_metadata = true},

@@ -67,6 +67,7 @@ static void add_fields(struct page *page)
 
     const struct field label = {
         "LABEL", "ITT_TOP_LABEL, or the MPI or Slurm rank", 6, 1, true, .get = get_label};
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field first[] = {
         {"PID", "The process's id", 7, 1, true, .get = get_pid},
         {"PPID", "Its parent's", 7, 14, true, .get = get_ppid},
@@ -148,11 +149,10 @@ static void detail(struct page *page, struct rect rect)
     draw_wrapped(rect_below(rect, 1), 0, scratch_own(identity_command(IDENTITY)), 0);
 }
 
-/* clang-format off */
 static const struct key_binding keys[] = {
     {REQUEST_ENTER, "Enter", "Narrow every screen to the process", "", 0},
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 const struct screen_type processes_screen = {
     .name = "Processes",

@@ -79,6 +79,7 @@ static void build(struct page *page)
                  (struct list_item){{kept->process->identity.id, kept->slow->id}, .data = kept});
     }
 
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field fields[] = {
         {"TOOK", "Its duration", 6, 0, .get = get_took},
         {"", "", CLAMP(COLS / 8 - 5, 5, 20), 6, true, .draw = draw_bar},

@@ -67,6 +67,7 @@ static bool has_duplicate_names(const activities *lines)
 
 static void add_fields(struct page *page, bool needs_tids, bool has_holders)
 {
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field first[] = {
         {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 4, true,
          .get = get_tid},
@@ -154,11 +155,10 @@ static void detail(struct page *page, struct rect rect)
     detail_of_stack(page->view, rect, line->process, line->thread->id);
 }
 
-/* clang-format off */
 static const struct key_binding keys[] = {
     {REQUEST_ENTER, "Enter", "Narrow every screen to the thread", "", 0},
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 const struct screen_type threads_screen = {
     .name = "Threads",

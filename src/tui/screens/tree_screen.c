@@ -8,7 +8,7 @@
 enum { REQUEST_UNFOLD = REQUEST_AFTER_TASKS, REQUEST_FOLD, REQUEST_FOLD_ALL, REQUEST_HOTTEST };
 
 struct tree_page {
-    struct preview preview; /* first, as preview.h requires */
+    struct preview preview; /* must be first, for the preview functions */
     struct map folded;      /* by path */
 };
 
@@ -199,7 +199,6 @@ static void draw(struct page *page, struct rect rect)
                  page_explain_empty(page, page->screen->empty_text), 0);
 }
 
-/* clang-format off */
 static const struct key_binding keys[] = {
     {REQUEST_LEFT, "Left Right Enter", "Fold and unfold", "", 0},
     {REQUEST_UNFOLD, "+ -", "Unfold and fold", "+=", 0},
@@ -208,8 +207,8 @@ static const struct key_binding keys[] = {
     {REQUEST_HOTTEST, ".", "Follow the hottest path", ".", 0},
     TASKS_SLOWEST_KEY,
     TASKS_TREND_KEY,
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 const struct screen_type tree_screen = {
     .name = "Tree",

@@ -10,7 +10,7 @@
 enum { USUAL_SUMMARY_LINES = 3 };
 
 struct waterfall_page {
-    struct preview preview;        /* first, as preview.h requires */
+    struct preview preview;        /* must be first, for the preview functions */
     struct kept_instance instance; /* its `slow` is null if it is not retained at this moment */
     struct waterfall waterfall;
     uint64_t shown; /* the id of the instance at the last build */

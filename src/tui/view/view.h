@@ -104,7 +104,7 @@ struct view {
     struct summary summary;
 };
 
-/* The view must not move afterwards, since the session points to its window. */
+/* The view must not move afterwards, since the session refers to its window. */
 void view_start(struct view *view, struct session *session, struct feed *feed,
                 const struct tui_options *options);
 void view_free(struct view *view);

@@ -47,6 +47,7 @@ static int draw_entries(const struct dialog *dialog, struct rect rect, int term_
             pen_fill(&pen, 0);
             lines++;
         } else {
+            /* A negative skip starts the text that many lines down. */
             const struct rect rest = {rect.y, rect.x + term_width, rect.height,
                                       rect.width - term_width};
             const int taken = draw_wrapped(rest, 0, entry->text, dialog->top - lines);

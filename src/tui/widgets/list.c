@@ -2,13 +2,12 @@
 
 #include "util/text.h"
 
-/* clang-format off */
 const struct key_binding list_keys[] = {
     {REQUEST_SORT_LEFT, "< >", "Sort by the column beside", "<", 0},
     {REQUEST_SORT_RIGHT, NULL, NULL, ">", 0},
     {REQUEST_INVERT, "I", "Invert the order", "I", 0},
-    {0}};
-/* clang-format on */
+    {0},
+};
 
 void list_clear(struct list *list)
 {

@@ -56,7 +56,7 @@ void list_finish_build(struct list *list);
 void list_select(struct list *list, size_t index);
 /* Ties the selection to its item, so that it follows the item when the order changes. */
 void list_follow_selection(struct list *list);
-/* Selects the item with the key {key, 0} once the list is settled. */
+/* Selects the item with the key {key, 0} at the next list_finish_build. */
 void list_select_key(struct list *list, uint64_t key);
 const void *list_selected(const struct list *list);
 

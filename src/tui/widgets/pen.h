@@ -63,8 +63,7 @@ void pen_split_bar(struct pen *pen, const struct bar_part *parts, size_t count, 
 /* A column chart of rect.width values, where `top` is full height. Negative values are blank. */
 void draw_chart(struct rect rect, attr_t style, attr_t highlight, const double *values, double top);
 
-/* Word-wraps text into the rectangle, scrolled up by `skip` lines. A negative `skip` starts that
- * many lines down. Returns how many lines the whole text has. */
+/* Word-wraps text into the rectangle, scrolled up by `skip` lines. Returns its height. */
 int draw_wrapped(struct rect rect, attr_t style, const char *text, int skip);
 /* Word-wraps text at the top of the rectangle, and shrinks the rectangle to what is beneath. */
 void draw_paragraph(struct rect *rect, attr_t style, const char *format, ...) PRINTF(3, 4);

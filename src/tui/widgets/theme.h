@@ -19,7 +19,7 @@ enum color_role {
     ROLE_RUNNING,
     ROLE_READY,
     ROLE_BLOCKED,
-    ROLE_RUNNING_FILL, /* text on the bar of a function */
+    ROLE_RUNNING_FILL, /* text on a bar that is filled with the state's colour */
     ROLE_READY_FILL,
     ROLE_BLOCKED_FILL,
     ROLE_RELATED, /* a span that belongs with the selected one */

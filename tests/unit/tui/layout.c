@@ -85,3 +85,18 @@ Test(tui_layout, tree_and_flame_show_the_time_outside_any_task)
     cr_assert(seconds_in(after("Down", "Threads spent (" DURATION ") in no task")) >= 0.29);
     after("6", "▐work(.*\n)+ +\\(outside any task\\)");
 }
+
+TEST_AT_BOTH_SIZES(tui_layout, long_values_show_how_they_differ)
+{
+#define COMMON "cpu,convolution,jit:avx2,forward_training,src_f32::blocked:aBcd8b,direct,"
+    const struct path *const conv = path_named(NULL, "conv");
+    struct update *const update = update_at(1, 200);
+    add_thread(update, 1, "main");
+    add_ended(update, 1, conv, 0, 100);
+    add_ended(update, 1, conv, 100, 1);
+    add_instances(update, path_of(conv, KIND_GROUP, "shape", COMMON "kh7"), 1, 100 * NS_PER_MS);
+    add_instances(update, path_of(conv, KIND_GROUP, "shape", COMMON "kh3"), 1, NS_PER_MS);
+    show(size, update);
+    after("b", "├─ kh7 .*\n +└─ kh3 ");
+    after("Down", "^─ conv by shape .*\n " COMMON "kh7");
+}

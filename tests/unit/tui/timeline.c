@@ -15,11 +15,28 @@ static void look_at_steps(struct size size)
     const struct path *const step = path_named(NULL, "step");
     struct update *const update = update_at(1, 425);
     add_thread(update, 1, "main");
+    add_thread(update, 2, "other");
+    add_ended(update, 2, path_named(NULL, "meanwhile"), 11, 402);
     add_ended(update, 1, step, 1, 10);
     add_ended(update, 1, path_named(step, "child"), 12, 400);
     add_ended(update, 1, step, 12, 401)->metadata = METADATA({"shape", "3x224x224", false});
     add_ended(update, 1, step, 414, 10);
     show_after_exit(size, update);
+}
+
+TEST_AT_BOTH_SIZES(tui_timeline, s_goes_to_the_slowest_instance)
+{
+    look_at_steps(size);
+    after("/ s t e p Enter s", "^▸main .*▐step {20}.*\n .*▐child");
+    expect("^ other .*▐meanwhile");
+    expect("^─ step ─.*\n began -" DURATION " on main, lasted ([4-9]..ms|[0-9.]+s), slower than");
+    expect("shape.*3x224x224");
+    after("Down", "^─ child ─ step");
+    after("Down", "^▸other");
+    after("Enter", "all threads › other");
+    expect_no("▐step");
+    after("Escape", "▐step");
+    after("Escape", "^>▾ step");
 }
 
 TEST_AT_BOTH_SIZES(tui_timeline, n_goes_from_span_to_span)

@@ -14,7 +14,7 @@
 enum { REQUEST_LINKS = REQUEST_AFTER_TASKS, REQUEST_FUNCTIONS };
 
 struct flame_page {
-    struct preview preview; /* first, as preview.h requires */
+    struct preview preview; /* must be first, for the preview functions */
     struct flame flame;
     struct flame_zoom zoom;
     bool shows_links, hides_functions;

@@ -23,6 +23,7 @@ static call_list list_chain(const struct call *above, const struct call *last,
 /* Standard library wrappers would fill the line before it reached the program's own function. */
 static void drop_wrappers(call_list *chain)
 {
+    /* In a wait for a mutex, "[held by ...]" comes before the innermost real function. */
     const size_t innermost = pseudo_is_holder(chain->items[0]->name) ? 2 : 1;
     for (size_t i = chain->count; i-- > innermost;)
         if (call_is_library_wrapper(chain->items[i]))
@@ -54,9 +55,9 @@ static const char *name_of(const call_list *chain, size_t index, int room)
                                     glyphs->ellipsis));
 }
 
-/* An incomplete stack ends in a bracketed marker, which a long line might not reach. Returns that
- * marker, or null. */
-static const struct call *truncation_marker(const struct call *first, enum call_order order)
+/* An incomplete stack ends in a note in brackets, which a long line might not reach. Returns
+ * that note, or null. */
+static const struct call *truncation_note(const struct call *first, enum call_order order)
 {
     const struct call *outermost = first;
     while (order == CALLS_BOTTOM_UP && outermost->first_child)
@@ -70,33 +71,35 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     call_list chain = list_chain(first->parent, last, order);
     if (!chain.count)
         return;
-    const struct call *const marker = truncation_marker(first, order);
-    if (marker && marker != chain.items[0]) {
-        chain.count -= *vec_last(&chain) == marker;
-        pen_put_right(pen, theme(ROLE_DIM), marker->name);
+    const struct call *const note = truncation_note(first, order);
+    if (note && note != chain.items[0]) {
+        chain.count -= *vec_last(&chain) == note;
+        pen_put_right(pen, theme(ROLE_DIM), note->name);
         pen_put_right(pen, 0, " ");
     }
     drop_wrappers(&chain);
     const struct call *const located = located_call(&chain);
     const char *const place = scratch_own(call_describe_place(located));
-    const bool goes_up = order == CALLS_BOTTOM_UP;
-    const char *const between = goes_up ? glyphs->called_by : glyphs->separator;
-    const int cut_width = display_width(between) + display_width(glyphs->ellipsis);
+    const bool is_bottom_up = order == CALLS_BOTTOM_UP;
+    const char *const between = is_bottom_up ? glyphs->called_by : glyphs->separator;
+    const int ellipsis_width = display_width(between) + display_width(glyphs->ellipsis);
 
+    /* Take as many names as fit, from the innermost outwards. */
     VEC(const char *) names = {0};
     for (int room = pen_remaining(pen); names.count < chain.count;) {
         const struct call *const call = chain.items[names.count];
         const char *const name = name_of(&chain, names.count, room);
         room -= display_width(name) + (names.count ? display_width(between) : 0) +
                 (call == located ? display_width(place) + 1 : 0);
-        if (names.count && room < (goes_up || names.count + 1 == chain.count ? 0 : cut_width))
+        if (names.count &&
+            room < (is_bottom_up || names.count + 1 == chain.count ? 0 : ellipsis_width))
             break;
         vec_push(&names, name);
     }
-    if (!goes_up && names.count < chain.count)
+    if (!is_bottom_up && names.count < chain.count)
         pen_printf(pen, theme(ROLE_DIM), "%s%s", glyphs->ellipsis, between);
     for (size_t i = 0; i < names.count; i++) {
-        const size_t at = goes_up ? i : names.count - 1 - i;
+        const size_t at = is_bottom_up ? i : names.count - 1 - i;
         pen_put(pen, theme(ROLE_DIM), i ? between : "");
         pen_shorten(
             pen, at ? 0 : theme(pseudo_is_holder(chain.items[0]->name) ? ROLE_WARNING : ROLE_BOLD),
@@ -104,7 +107,7 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
         if (chain.items[at] == located && *place)
             pen_printf(pen, theme(ROLE_DIM), " %s", place);
     }
-    if (goes_up && names.count < chain.count && pen_remaining(pen) >= cut_width)
+    if (is_bottom_up && names.count < chain.count && pen_remaining(pen) >= ellipsis_width)
         pen_printf(pen, theme(ROLE_DIM), "%s%s", between, glyphs->ellipsis);
     vec_free(&names);
     vec_free(&chain);
@@ -124,14 +127,15 @@ void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_
                        format_count(call->total.count).text, plural(call->total.count));
     rect = detail_title(rect, call->name, subtitle);
     const int height = MAX(rect.height, 1), count = (int)MIN(stack.count, INT16_MAX);
-    const int across =
+    const int column_total =
         CLAMP((count + height - 1) / height, 1, MAX(rect.width / MIN_COLUMN_WIDTH, 1));
-    for (int i = 0; i < MIN(count, across * height); i++) {
+    for (int i = 0; i < MIN(count, column_total * height); i++) {
         const struct call *const function = stack.items[i];
-        struct pen pen = pen_at((struct rect){rect.y, rect.x + i / height * (rect.width / across),
-                                              rect.height, rect.width / across - GAP},
-                                i % height);
-        if (i == across * height - 1 && i < count - 1) {
+        struct pen pen =
+            pen_at((struct rect){rect.y, rect.x + i / height * (rect.width / column_total),
+                                 rect.height, rect.width / column_total - GAP},
+                   i % height);
+        if (i == column_total * height - 1 && i < count - 1) {
             pen_printf(&pen, theme(ROLE_DIM), "%d more; d makes room", count - i);
             break;
         }

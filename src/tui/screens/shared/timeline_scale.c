@@ -28,11 +28,11 @@ static int64_t scale_of_task(uint64_t task_ns, int width)
     return scale_round((int64_t)MAX(task_ns / cells, FINEST_NS));
 }
 
-/* The median duration of the slowest task that repeats and takes much of the time; or zero. */
+/* The longest median duration among the tasks that repeat and have at least a fifth of the time of
+ * the busiest task. Zero if there is none. */
 static uint64_t typical_task_ns(const struct view *view, const struct scope *scope)
 {
-    enum { SIGNIFICANT_DIVISOR = 5 };
-    uint64_t max_ns = 0, usual_ns = 0;
+    uint64_t max_ns = 0, typical_ns = 0;
     struct table table;
     table_build(&table, &view->window, scope, &(struct table_options){.shape = SHAPE_FLAT});
     VEC_EACH (each, &table.rows) {
@@ -42,14 +42,15 @@ static uint64_t typical_task_ns(const struct view *view, const struct scope *sco
         /* In a finished run, a task that ran only once may have been the main work. */
         if (row->ended.totals.count > 1 || view->has_ended)
             max_ns = MAX(max_ns, row->total_ns);
-        if (row->ended.totals.count > 1 && row->total_ns >= max_ns / SIGNIFICANT_DIVISOR)
-            usual_ns = MAX(usual_ns, stats_percentile_ns(&row->ended, 0.5));
+        if (row->ended.totals.count > 1 && row->total_ns >= max_ns / 5)
+            typical_ns = MAX(typical_ns, stats_percentile_ns(&row->ended, 0.5));
     }
     table_free(&table);
-    return usual_ns;
+    return typical_ns;
 }
 
-/* Whether the last screenful would be empty or, at a fine scale, many of those before it. */
+/* Whether the timeline would be empty now or, at a fine scale, was empty for a quarter of the
+ * recent past. It lays out a coarse timeline in which each cell stands for one screenful. */
 static bool is_often_blank(const struct view *view, const struct scope *scope, int64_t cell_ns,
                            int width, bool tasks_repeat)
 {
@@ -59,7 +60,7 @@ static bool is_often_blank(const struct view *view, const struct scope *scope, i
     const int count = (int)MIN((life.to_ns - life.from_ns) / screen_ns, SCREENFULS);
     struct pixel pixels[SCREENFULS];
     struct timeline layout;
-    unsigned used = 0;
+    unsigned used = 0; /* a bit for each screenful that shows a task */
 
     timeline_build(&layout, &view->window, scope, life.to_ns - count * screen_ns, screen_ns, count);
     for (int row = 0; row < MIN(layout.rows, MAX_ROWS); row++) {
@@ -99,15 +100,15 @@ static int64_t widen_for_pool(const struct view *view, const struct scope *scope
 int64_t scale_initial(const struct view *view, const struct scope *scope, int width)
 {
     const int64_t life_ns = scale_of_life(view, width);
-    const uint64_t usual_ns = typical_task_ns(view, scope);
-    if (view->has_ended && usual_ns < 2 * (uint64_t)FINEST_NS)
+    const uint64_t typical_ns = typical_task_ns(view, scope);
+    if (view->has_ended && typical_ns < 2 * (uint64_t)FINEST_NS)
         return life_ns; /* no scale would show single tasks */
-    int64_t cell_ns = usual_ns ? scale_of_task(usual_ns, width) : DEFAULT_CELL_NS;
+    int64_t cell_ns = typical_ns ? scale_of_task(typical_ns, width) : DEFAULT_CELL_NS;
 
     /* Work may come in bursts, or have stopped a while ago. */
-    while (cell_ns < life_ns && is_often_blank(view, scope, cell_ns, width, usual_ns != 0))
+    while (cell_ns < life_ns && is_often_blank(view, scope, cell_ns, width, typical_ns != 0))
         cell_ns = scale_round(cell_ns + 1);
-    cell_ns = widen_for_pool(view, scope, cell_ns, MIN((int64_t)usual_ns, life_ns), width);
+    cell_ns = widen_for_pool(view, scope, cell_ns, MIN((int64_t)typical_ns, life_ns), width);
     return view->has_ended ? MIN(cell_ns, life_ns) : cell_ns;
 }
 
@@ -119,9 +120,9 @@ int64_t scale_of_row(const struct view *view, const struct table *table, const s
     if (!count)
         return scale_round(MAX(table->window_ns, (int64_t)row->oldest_open_ns) / width + 1);
 
-    const uint64_t apart_ns = (uint64_t)MAX(table->window_ns, 0) / count;
+    const uint64_t spacing_ns = (uint64_t)MAX(table->window_ns, 0) / count;
     const int64_t cell_ns =
         MAX(scale_of_task(stats_percentile_ns(&row->ended, 0.5), width),
-            scale_round((int64_t)(apart_ns / (uint64_t)width * INSTANCES_IN_VIEW)));
+            scale_round((int64_t)(spacing_ns / (uint64_t)width * INSTANCES_IN_VIEW)));
     return MIN(cell_ns, scale_of_life(view, width));
 }

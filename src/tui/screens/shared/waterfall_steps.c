@@ -96,6 +96,7 @@ void steps_list(struct list *list, const struct kept_instance *instance,
     }
     list->storage = steps.items;
 
+    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field fields[] = {
         {"PART", "The instance, and the tasks nested in it or linked to it",
          CLAMP(name_width, 8, COLS / 3), 0, true, .get = get_name, .draw = draw_name},

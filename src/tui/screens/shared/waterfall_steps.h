@@ -9,7 +9,7 @@
 #include "tui/widgets/list.h"
 
 struct waterfall_step {
-    struct tree_guides guides; /* first, as guides.h requires */
+    struct tree_guides guides; /* must be first, for guides_connect */
     struct slow_span span;
     const struct process *process;
     uint64_t usual_ns; /* zero if unknown */
