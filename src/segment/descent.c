@@ -46,28 +46,24 @@ bool descent_is_by_trace(const struct span_copy *task, const struct span_copy *s
     return span->start - (uint64_t)age - task->start <= task->duration;
 }
 
-static enum descent descent_by_id(const struct span_copy *task, const struct span_copy *span)
-{
-    const uint32_t id = links_id(task->links);
-    const uint64_t offset = span->start - task->start;
-    const bool names_task =
-        span->links.trace_id == task->links.trace_id
-            ? links_nearest_parent_id(span->links) == id && span->start >= task->start
-            : span->links.trace_id == trace_id_of_orphan(id) &&
-                  offset <= task->duration + ORPHAN_GRACE_TICKS;
-    return !names_task ? DESCENT_NO : offset <= task->duration ? DESCENT_YES : DESCENT_UNSURE;
-}
-
 enum descent descent_of(const struct span_copy *task, const struct span_copy *span)
 {
     if (descent_is_nested(task, span))
         return DESCENT_YES;
-    if (!span->links.trace_id ||
-        (span->start == task->start && descent_task_key(span) == descent_task_key(task)))
+    const uint64_t trace_id = span->links.trace_id, offset = span->start - task->start;
+    if (!trace_id || (offset == 0 && descent_task_key(span) == descent_task_key(task)))
         return DESCENT_NO;
-    if (span->links.trace_id != task->links.trace_id && descent_is_by_trace(task, span))
-        return DESCENT_YES;
-    return descent_by_id(task, span);
+
+    const uint32_t id = links_id(task->links);
+    bool names_task;
+    if (trace_id == task->links.trace_id)
+        names_task = links_nearest_parent_id(span->links) == id && span->start >= task->start;
+    else if ((trace_id & TRACE_TYPE_MASK) == TRACE_ORPHAN)
+        names_task =
+            trace_id == trace_id_of_orphan(id) && offset <= task->duration + ORPHAN_GRACE_TICKS;
+    else
+        return descent_is_by_trace(task, span) ? DESCENT_YES : DESCENT_NO;
+    return !names_task ? DESCENT_NO : offset <= task->duration ? DESCENT_YES : DESCENT_UNSURE;
 }
 
 static unsigned filter_bit(uint64_t trace_id)
