@@ -1,10 +1,10 @@
 /* What happens when the collector is loaded, and when the process exits. */
 #include <errno.h>
 
-#include "collector/base/environment.h"
 #include "collector/base/failures.h"
 #include "collector/base/local_state.h"
 #include "collector/base/usage_reader.h"
+#include "collector/base/variables.h"
 #include "collector/core/api_call.h"
 #include "collector/core/lifecycle.h"
 
@@ -13,7 +13,7 @@ __attribute__((constructor)) static void load(void)
     const int saved_errno = errno;
     settings_read();
     failures_use_launcher();
-    meter_setup();
+    usage_setup();
     local_setup();
     call_setup();
     process_setup();

@@ -63,4 +63,8 @@ includes | sed 's/\.[ch]\b//g' | tsort >/dev/null || fail "modules include each 
 if grep -rlE '<n?curses.h>' "$SOURCE/src" | grep -v '/src/tui/'; then
     fail "only src/tui may include curses"
 fi
+if grep -rlE 'ittnotify|__itt_|stub/handshake' "$SOURCE/src/collector" --include='*.[ch]' |
+    grep -v /src/collector/sources/itt/; then
+    fail "in the collector, only sources/itt may know of ITT's header and types"
+fi
 exit $failed

@@ -9,8 +9,8 @@
 
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/environment.h"
 #include "collector/base/pages.h"
+#include "collector/base/variables.h"
 
 /* Reserving a shared chunk stalls the calling task, for about a microsecond a page. */
 enum { MIN_CHUNK = 64 << 10, MAX_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
@@ -18,46 +18,46 @@ enum { MIN_CHUNK = 64 << 10, MAX_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
 /* Groups stop when memory as a whole is this many eighths full, which leaves room for paths. */
 enum { GROUPS_DIVISOR = 4, GROUPS_EIGHTHS = 6 };
 
-static struct arena permanent;
+static struct memory_arena permanent;
 
 /* The newest chunk of the segment. Unlike `live`, this survives a fork. */
-static const struct chunk *_Atomic mappings;
+static const struct memory_chunk *_Atomic mappings;
 
 static size_t round_up(size_t size, size_t unit)
 {
     return (size + unit - 1) / unit * unit;
 }
 
-static size_t given(const struct arena *arena)
+static size_t allocated_bytes(const struct memory_arena *arena)
 {
-    return atomic_load_explicit(&arena->given_bytes, memory_order_relaxed);
+    return atomic_load_explicit(&arena->allocated_bytes, memory_order_relaxed);
 }
 
-static size_t next_chunk_size(const struct arena *arena, size_t wanted)
+static size_t next_chunk_size(const struct memory_arena *arena, size_t wanted)
 {
-    const size_t usual = given(arena) < (size_t)4 * MAX_CHUNK ? MIN_CHUNK : MAX_CHUNK;
+    const size_t usual = allocated_bytes(arena) < (size_t)4 * MAX_CHUNK ? MIN_CHUNK : MAX_CHUNK;
     return round_up(wanted > usual ? wanted : usual, (size_t)getpagesize());
 }
 
-static bool grow_private(struct arena *arena, size_t wanted)
+static bool grow_private(struct memory_arena *arena, size_t wanted)
 {
     const size_t size = next_chunk_size(arena, wanted + SEG_ALIGN);
-    struct chunk *const chunk =
+    struct memory_chunk *const chunk =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (chunk == MAP_FAILED)
         return false;
 
     /* After mlockall, our pages would use up what the target may lock. */
     munlock(chunk, size);
-    *chunk = (struct chunk){.base = (char *)chunk, .size = size, .used = SEG_ALIGN};
+    *chunk = (struct memory_chunk){.base = (char *)chunk, .size = size, .used = SEG_ALIGN};
     seg_store(arena->newest, chunk);
     return true;
 }
 
 /* Takes `size` from the newest chunk, if it is there. */
-static char *carve(struct arena *arena, size_t size, seg_offset *offset)
+static char *take_from_chunk(struct memory_arena *arena, size_t size, seg_offset *offset)
 {
-    struct chunk *const chunk = seg_load(arena->newest);
+    struct memory_chunk *const chunk = seg_load(arena->newest);
     if (!chunk)
         return NULL;
 
@@ -67,22 +67,22 @@ static char *carve(struct arena *arena, size_t size, seg_offset *offset)
             return NULL;
     } while (!atomic_compare_exchange_weak(&chunk->used, &used, used + size));
 
-    atomic_fetch_add_explicit(&arena->given_bytes, size, memory_order_relaxed);
+    atomic_fetch_add_explicit(&arena->allocated_bytes, size, memory_order_relaxed);
     *offset = chunk->offset + (seg_offset)used;
     return chunk->base + used;
 }
 
 /* A shared chunk is described in private memory, so that the file holds no pointer. */
-static struct chunk *new_shared_chunk(void)
+static struct memory_chunk *new_shared_chunk(void)
 {
     seg_offset unused;
-    char *chunk = carve(&collector->private, SEG_ALIGN, &unused);
+    char *chunk = take_from_chunk(&collector->private, SEG_ALIGN, &unused);
     if (!chunk && grow_private(&collector->private, SEG_ALIGN))
-        chunk = carve(&collector->private, SEG_ALIGN, &unused);
+        chunk = take_from_chunk(&collector->private, SEG_ALIGN, &unused);
     return (void *)chunk;
 }
 
-static void add_shared_chunk(struct chunk *chunk)
+static void add_shared_chunk(struct memory_chunk *chunk)
 {
     chunk->older = seg_own(collector->shared.newest);
     chunk->has_spare = true;
@@ -92,9 +92,9 @@ static void add_shared_chunk(struct chunk *chunk)
     seg_store(mappings, chunk);
 }
 
-static bool grow_shared(struct arena *arena, size_t wanted)
+static bool grow_shared(struct memory_arena *arena, size_t wanted)
 {
-    struct chunk *const last = seg_own(arena->newest);
+    struct memory_chunk *const last = seg_own(arena->newest);
     if (!last)
         return false;
     const size_t offset = last->offset + last->size;
@@ -106,14 +106,14 @@ static bool grow_shared(struct arena *arena, size_t wanted)
         errno = EFBIG;
         return false;
     }
-    struct chunk *const chunk = new_shared_chunk();
+    struct memory_chunk *const chunk = new_shared_chunk();
     if (!chunk)
         return false;
     last->has_spare = false;
     char *const base = pages_map_after(last->base + last->size, size);
     if (!base)
         return false;
-    *chunk = (struct chunk){.base = base, .size = size, .offset = (seg_offset)offset};
+    *chunk = (struct memory_chunk){.base = base, .size = size, .offset = (seg_offset)offset};
     add_shared_chunk(chunk);
     return true;
 }
@@ -122,9 +122,10 @@ bool memory_adopt_segment(void *base, size_t size, size_t used)
 {
     if (!lock_take(&collector->memory_lock))
         return false;
-    struct chunk *const chunk = new_shared_chunk();
+    struct memory_chunk *const chunk = new_shared_chunk();
     if (chunk) {
-        *chunk = (struct chunk){.base = base, .size = size, .used = round_up(used, SEG_ALIGN)};
+        *chunk =
+            (struct memory_chunk){.base = base, .size = size, .used = round_up(used, SEG_ALIGN)};
         collector->header = base;
         add_shared_chunk(chunk);
     }
@@ -132,7 +133,7 @@ bool memory_adopt_segment(void *base, size_t size, size_t used)
     return chunk != NULL;
 }
 
-static void grow(struct arena *arena, size_t wanted)
+static void grow(struct memory_arena *arena, size_t wanted)
 {
     if (arena == &collector->shared ? grow_shared(arena, wanted) : grow_private(arena, wanted))
         return;
@@ -170,9 +171,10 @@ size_t memory_left_for_groups(enum need need)
     return used < allowed ? allowed - used : 0;
 }
 
-static void *allocate(struct arena *arena, size_t size, enum need need, seg_offset *offset)
+static void *allocate(struct memory_arena *arena, size_t size, enum need need, seg_offset *offset)
 {
-    const size_t all = given(&permanent) + given(&collector->private) + given(&collector->shared);
+    const size_t all = allocated_bytes(&permanent) + allocated_bytes(&collector->private) +
+                       allocated_bytes(&collector->shared);
     if (all + size > allowed_of(settings.memory_bytes, need))
         return refuse(need, settings.memory_cause);
 
@@ -182,9 +184,9 @@ static void *allocate(struct arena *arena, size_t size, enum need need, seg_offs
             return NULL;
         atomic_fetch_add(&collector->group_bytes, size);
     }
-    char *memory = carve(arena, size, offset);
+    char *memory = take_from_chunk(arena, size, offset);
     if (!memory && !atomic_load(&arena->exhausted) && lock_take(&collector->memory_lock)) {
-        while (!(memory = carve(arena, size, offset)) && !atomic_load(&arena->exhausted))
+        while (!(memory = take_from_chunk(arena, size, offset)) && !atomic_load(&arena->exhausted))
             grow(arena, size);
         lock_release(&collector->memory_lock);
     }
@@ -196,9 +198,12 @@ static void *allocate(struct arena *arena, size_t size, enum need need, seg_offs
 void *memory_permanent(size_t size)
 {
     seg_offset unused;
-    if (given(&permanent) + size > settings.memory_bytes / PERMANENT_DIVISOR)
+    if (allocated_bytes(&permanent) + size > settings.memory_bytes / PERMANENT_DIVISOR)
         return refuse(NEED_VITAL, settings.memory_cause);
-    return allocate(&permanent, size, NEED_VITAL, &unused);
+    const int saved_errno = errno;
+    void *const memory = allocate(&permanent, size, NEED_VITAL, &unused);
+    errno = saved_errno;
+    return memory;
 }
 
 void *memory_private(size_t size, enum need need)
@@ -212,7 +217,7 @@ void *memory_private(size_t size, enum need need)
 
 void *memory_shared(size_t size, enum need need, seg_offset *offset)
 {
-    if (given(&collector->shared) + size > allowed_of(collector->capacity_bytes, need))
+    if (allocated_bytes(&collector->shared) + size > allowed_of(collector->capacity_bytes, need))
         return refuse(need,
                       collector->capacity_bytes ? collector->capacity_cause : WARNING_MEMORY_LIMIT);
     return allocate(&collector->shared, size, need, offset);
@@ -225,7 +230,7 @@ static bool holds_word(const char *address, uint32_t word)
 }
 
 /* qemu-user ignores MADV_DONTFORK, so there a child still has the segment, and holds its lock. */
-static bool is_still_mapped(const struct chunk *first, uint64_t segment_id)
+static bool is_still_mapped(const struct memory_chunk *first, uint64_t segment_id)
 {
     const char *const id = first->base + offsetof(struct seg_header, identity.id);
     uint32_t halves[2];
@@ -241,7 +246,7 @@ static char *map_blank(char *base, size_t size, int placement)
 
 void memory_blank_inherited(uint64_t segment_id)
 {
-    const struct chunk *const newest = atomic_exchange(&mappings, NULL), *first = newest;
+    const struct memory_chunk *const newest = atomic_exchange(&mappings, NULL), *first = newest;
     if (!newest)
         return;
     while (first->older)
@@ -257,6 +262,6 @@ void memory_blank_inherited(uint64_t segment_id)
     }
     if (header != MAP_FAILED)
         collector->header = (void *)header;
-    for (const struct chunk *chunk = newest; chunk != first; chunk = chunk->older)
+    for (const struct memory_chunk *chunk = newest; chunk != first; chunk = chunk->older)
         map_blank(chunk->base, chunk->size, inherited ? MAP_FIXED : MAP_FIXED_NOREPLACE);
 }

@@ -8,8 +8,8 @@
 #include "segment/layout.h"
 
 /* One mapping, from which memory.c hands out pieces. */
-struct chunk {
-    struct chunk *older;
+struct memory_chunk {
+    struct memory_chunk *older;
     char *base;
     size_t size;
     _Atomic size_t used;
@@ -17,9 +17,9 @@ struct chunk {
     bool has_spare;    /* the spare page of pages.h still follows it */
 };
 
-struct arena {
-    struct chunk *_Atomic newest;
-    _Atomic size_t given_bytes;
+struct memory_arena {
+    struct memory_chunk *_Atomic newest;
+    _Atomic size_t allocated_bytes;
     _Atomic bool exhausted;
     enum warning cause; /* why it could not grow; set before `exhausted` */
 };
@@ -34,7 +34,7 @@ struct collector_state {
     struct viewer_check standby;
     struct seg_header *header;
     struct id_cache *_Atomic ids;
-    struct flight_table *_Atomic flights;
+    struct async_table *_Atomic async_table;
     struct value_table *_Atomic values;
     struct slow_table *_Atomic slow;
     struct open_list *_Atomic open_lists;
@@ -43,7 +43,7 @@ struct collector_state {
     struct collector_lock values_lock;                    /* likewise */
     struct collector_lock memory_lock;
     _Atomic size_t group_bytes;
-    struct arena private, shared;
+    struct memory_arena private, shared;
     size_t capacity_bytes;
     enum warning capacity_cause;    /* what keeps the file from being larger */
     _Atomic uint32_t causes_raised; /* a bit for each enum warning */
@@ -59,14 +59,14 @@ struct collector_state {
     _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
 
     /* An overlapped task may have begun in standby or before a fork, so its end finds no begin. */
-    _Atomic bool has_skipped_flights;
+    _Atomic bool has_unseen_begins;
 
     /* Counted before there was a segment to count them in. */
     _Atomic uint64_t early_dropped, early_warnings[COLLECTOR_WARNINGS];
 };
 
 /* Null only if the collector could not get one page of memory; no call is installed then. */
-extern struct collector_state *collector __attribute__((visibility("hidden")));
+extern struct collector_state *collector HIDDEN;
 
 /* Brings `counting_epoch` into line, from any thread. Returns false if asleep in standby. */
 bool collector_update_counting(void);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collector/base/environment.h"
+#include "collector/base/variables.h"
 #include "segment/files.h"
 
 /* The first page of the file that holds the table. */

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "collector/base/hash.h"
 #include "segment/terms.h"
 
 enum { GUARDS_LOG2 = 8, GUARDS = 1 << GUARDS_LOG2, GUARD_PROBES = 8 };
@@ -13,7 +14,7 @@ ptrdiff_t local_offset;
 
 /* Assembly below may be its only user. */
 __attribute__((used)) _Thread_local struct local_state collector_local = {
-    .fast_epoch = NO_EPOCH, .epoch = NO_EPOCH, .lost_cause = WARNING_MEMORY_LIMIT};
+    .fast_epoch = NO_EPOCH, .epoch = NO_EPOCH, .drop_cause = WARNING_MEMORY_LIMIT};
 
 /* The threads that are accessing `collector_local` right now. */
 static struct {
@@ -21,7 +22,7 @@ static struct {
 } guards[GUARDS];
 
 /* A function of its own, since the loader's slow path may clobber vector registers. */
-static __attribute__((noinline)) struct local_state *local_address(void)
+static NEVER_INLINE struct local_state *local_address(void)
 {
 #if defined(__x86_64__) && defined(__clang__)
     /*
@@ -67,7 +68,7 @@ void local_setup(void)
 struct local_state *local_guarded(void)
 {
     const pthread_t me = pthread_self();
-    const size_t first = (size_t)(me * UINT64_C(0x9e3779b97f4a7c15) >> (64 - GUARDS_LOG2));
+    const size_t first = hash_index(me, GUARDS_LOG2);
 
     for (size_t i = first; i < first + GUARD_PROBES; i++)
         if (atomic_load_explicit(&guards[i % GUARDS].thread, memory_order_relaxed) == me)

@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "collector/base/compiler.h"
+
 /* Equal to no epoch, not even zero. */
 #define NO_EPOCH UINT32_MAX
 
@@ -21,30 +23,35 @@ struct local_state {
     struct thread_slot *slot; /* its slot, if `epoch` is current */
     volatile bool busy; /* inside the collector: a call now comes from a signal or an allocator */
     bool ignored;
-    uint8_t lost_cause;  /* enum warning: why the outermost task without a level has none */
+    uint8_t drop_cause;  /* enum warning: why the outermost task without a level has none */
     uint32_t fast_epoch; /* `epoch`, or NO_EPOCH while calls must take the general path */
     uint32_t epoch;
-    uint32_t refusals;   /* calls since it was last refused a slot */
-    uint64_t lost_depth; /* open tasks that have no level; they are the first to end */
+    uint32_t refusals;      /* calls since it was last refused a slot */
+    uint64_t dropped_depth; /* open tasks that have no level; they are the first to end */
     uint64_t handshake_ticks;
     /* The domains of its innermost tasks, if standby has given those no level yet. */
     size_t skipped_count;
-    size_t most_skipped; /* zero while it has no slot, so that one test serves for both */
+    size_t max_skipped; /* zero while it has no slot, so that one test serves for both */
     const struct interned_name *skipped[LOCAL_MAX_SKIPPED];
 };
 
 /* From the thread pointer; zero if TLS is dynamic. */
-extern ptrdiff_t local_offset __attribute__((visibility("hidden")));
+extern ptrdiff_t local_offset HIDDEN;
 
 void local_setup(void);
 
 /* Null if this thread is in the middle of its first access. */
 struct local_state *local_guarded(void);
 
-/* Call after changing `epoch`, `ignored` or `lost_depth`. */
+/* Call after changing `epoch`, `ignored` or `dropped_depth`. */
 static inline void local_update_fast_epoch(struct local_state *local)
 {
-    local->fast_epoch = local->ignored || local->lost_depth ? NO_EPOCH : local->epoch;
+    local->fast_epoch = local->ignored || local->dropped_depth ? NO_EPOCH : local->epoch;
+}
+
+static inline bool local_is_static(void)
+{
+    return local_offset != 0;
 }
 
 static inline struct local_state *local_static(void)
@@ -54,5 +61,5 @@ static inline struct local_state *local_static(void)
 
 static inline struct local_state *local_get(void)
 {
-    return __builtin_expect(local_offset != 0, 1) ? local_static() : local_guarded();
+    return likely(local_is_static()) ? local_static() : local_guarded();
 }

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/base/environment.h"
+#include "collector/base/variables.h"
 #include "segment/layout.h"
 
 #define OWN_FILE "/proc/thread-self/schedstat"
@@ -17,7 +17,7 @@
 /* Kept files take at most one in so many of the descriptors that the process may have. */
 enum { LIMIT_SHARE = 8 };
 
-struct kept_file {
+struct schedstat_file {
     _Atomic bool is_taken;
     int fd;
     dev_t device;
@@ -25,8 +25,8 @@ struct kept_file {
 };
 
 /* They are outside `live`, since a forked child has to close them. */
-static struct kept_file kept_files[LIMIT_THREADS];
-static _Atomic unsigned kept_count;
+static struct schedstat_file open_files[LIMIT_THREADS];
+static _Atomic unsigned open_count;
 
 static int open_file(const char *path)
 {
@@ -83,13 +83,13 @@ static int open_high(rlim_t limit)
     return high;
 }
 
-static struct kept_file *keep_file(void)
+static struct schedstat_file *open_and_keep(void)
 {
     const rlim_t limit = descriptor_limit();
-    const int fd = kept_count++ < limit / LIMIT_SHARE ? open_high(limit) : -1;
+    const int fd = open_count++ < limit / LIMIT_SHARE ? open_high(limit) : -1;
     struct stat status;
     if (fd >= 0 && fstat(fd, &status) == 0) {
-        for (struct kept_file *file = kept_files; file < kept_files + LIMIT_THREADS; file++) {
+        for (struct schedstat_file *file = open_files; file < open_files + LIMIT_THREADS; file++) {
             if (!file->is_taken && !atomic_exchange(&file->is_taken, true)) {
                 file->fd = fd;
                 file->device = status.st_dev;
@@ -99,23 +99,23 @@ static struct kept_file *keep_file(void)
         }
     }
     close_file(fd);
-    kept_count--;
+    open_count--;
     return NULL;
 }
 
-static bool is_still_ours(const struct kept_file *file)
+static bool is_still_ours(const struct schedstat_file *file)
 {
     struct stat status;
     return fstat(file->fd, &status) == 0 && status.st_dev == file->device &&
            status.st_ino == file->inode;
 }
 
-static void release_file(struct kept_file *file)
+static void release_file(struct schedstat_file *file)
 {
     if (is_still_ours(file))
         close_file(file->fd);
     if (atomic_exchange(&file->is_taken, false))
-        kept_count--;
+        open_count--;
 }
 
 uint64_t run_queue_open(struct run_queue *queue)
@@ -129,17 +129,17 @@ uint64_t run_queue_open(struct run_queue *queue)
 
 uint64_t run_queue_wait_ns(struct run_queue *queue)
 {
-    if (queue->kept && is_still_ours(queue->kept))
-        return read_wait_ns(queue->kept->fd);
-    if (queue->kept)
-        release_file(queue->kept);
-    queue->kept = NULL;
+    if (queue->file && is_still_ours(queue->file))
+        return read_wait_ns(queue->file->fd);
+    if (queue->file)
+        release_file(queue->file);
+    queue->file = NULL;
     if (queue->is_closed)
         return SEG_UNKNOWN;
     if (is_only_thread())
         return read_once(OWN_FILE);
-    queue->kept = keep_file();
-    return queue->kept ? read_wait_ns(queue->kept->fd) : SEG_UNKNOWN;
+    queue->file = open_and_keep();
+    return queue->file ? read_wait_ns(queue->file->fd) : SEG_UNKNOWN;
 }
 
 uint64_t run_queue_wait_ns_of(int tid)
@@ -151,15 +151,15 @@ uint64_t run_queue_wait_ns_of(int tid)
 
 void run_queue_close(struct run_queue *queue)
 {
-    if (queue->kept)
-        release_file(queue->kept);
+    if (queue->file)
+        release_file(queue->file);
     *queue = (struct run_queue){.is_closed = true};
 }
 
 void run_queue_close_all(void)
 {
-    for (size_t i = 0; kept_count && i < LIMIT_THREADS; i++)
-        if (kept_files[i].is_taken)
-            release_file(&kept_files[i]);
-    kept_count = 0;
+    for (size_t i = 0; open_count && i < LIMIT_THREADS; i++)
+        if (open_files[i].is_taken)
+            release_file(&open_files[i]);
+    open_count = 0;
 }

@@ -13,7 +13,7 @@
 
 /* One thread's access to its file. */
 struct run_queue {
-    struct kept_file *kept; /* or null */
+    struct schedstat_file *file; /* or null */
     bool is_closed;
 };
 

@@ -13,17 +13,17 @@
 
 #include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/environment.h"
 #include "collector/base/failures.h"
 #include "collector/base/pages.h"
+#include "collector/base/variables.h"
 #include "segment/files.h"
 #include "segment/retention.h"
 #include "segment/ticks.h"
 
-enum { FIRST_BYTES = 16 << 10, SWEEP_LOOKS = 128 };
+enum { FIRST_BYTES = 16 << 10, SWEEP_FILES = 128 };
 
 /* A login may have hundreds of idle processes, and each new one should not visit them all. */
-enum { SWEEP_LOOKS_IN_STANDBY = 24 };
+enum { SWEEP_FILES_IN_STANDBY = 24 };
 
 /* The newest segment, and the process that made it. A forked child inherits them. */
 static uint64_t last_id;
@@ -118,7 +118,7 @@ static struct seg_header *map_locked(int fd, size_t size)
     return (void *)pages_map_first(fd, size);
 }
 
-static bool create_in(int dir_fd, bool stands_by)
+static bool create_in(int dir_fd, bool in_standby)
 {
     char unfinished[SEG_NAME_BYTES], name[SEG_NAME_BYTES];
     collector->id = seg_random_id();
@@ -134,7 +134,7 @@ static bool create_in(int dir_fd, bool stands_by)
 
     if (header) {
         describe_process(&header->identity);
-        if (stands_by)
+        if (in_standby)
             standby_start(&collector->standby, &header->standby);
         if (memory_adopt_segment(header, size, sizeof *header) &&
             failures_publish_segment(dir_fd, unfinished, name)) {
@@ -158,7 +158,7 @@ static int open_dir(void)
     return fd >= 0 ? fd : open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-bool file_create(bool stands_by)
+bool segment_file_create(bool in_standby)
 {
     const int dir_fd = open_dir();
     /*
@@ -166,11 +166,11 @@ bool file_create(bool stands_by)
      * may become the next leftover.
      */
     if (dir_fd >= 0 && !seg_launcher_is_held(dir_fd, settings.launcher))
-        seg_sweep(dir_fd,
-                  &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
-                                      .look_at = stands_by ? SWEEP_LOOKS_IN_STANDBY : SWEEP_LOOKS});
+        seg_sweep(dir_fd, &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
+                                              .look_at = in_standby ? SWEEP_FILES_IN_STANDBY
+                                                                    : SWEEP_FILES});
 
-    const bool created = dir_fd >= 0 && create_in(dir_fd, stands_by);
+    const bool created = dir_fd >= 0 && create_in(dir_fd, in_standby);
     if (!created) {
         failures_report(errno);
         debug_print("cannot make a segment in %s: %m; running on without collection", settings.dir);
@@ -180,7 +180,7 @@ bool file_create(bool stands_by)
     return created;
 }
 
-void file_remove(void)
+void segment_file_remove(void)
 {
     const int dir_fd = open_dir();
     if (dir_fd < 0)

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 /* On success `live` has a header and shared memory. Call with the setup lock held. */
-bool file_create(bool stands_by);
+bool segment_file_create(bool in_standby);
 
 /* Removes the file, unless a launcher or a viewer has yet to read it. The mappings stay valid. */
-void file_remove(void);
+void segment_file_remove(void);

@@ -1,11 +1,10 @@
 /* Time: the collector's own ticks, and the clocks that a program brings with it. */
 #pragma once
 
-#include <ittnotify.h>
 #include <stdbool.h>
 
 #include "collector/base/compiler.h"
-#include "collector/base/environment.h"
+#include "collector/base/variables.h"
 #include "segment/ticks.h"
 
 enum { CLOCK_NS_PER_MS = 1000000 };
@@ -41,19 +40,24 @@ static ALWAYS_INLINE uint64_t ticks_now(void)
     return likely(ticks_are_tsc()) ? tsc_read() : ticks_monotonic();
 }
 
-static inline struct stamp stamp_now(void)
+static inline struct stamp stamp_at(uint64_t ticks)
 {
-    return (struct stamp){.value = ticks_now(), .source = STAMP_READ};
+    return (struct stamp){.value = ticks, .source = STAMP_READ};
 }
 
-/* Makes a user clock. The result is never null. */
-__itt_clock_domain *clock_create(__itt_get_clock_info_fn fn, void *data);
+static inline struct stamp stamp_now(void)
+{
+    return stamp_at(ticks_now());
+}
 
-/* Asks every user clock again for its frequency and its present reading. */
-void clocks_reset(void);
+__extension__ typedef __int128 wide_int;
 
-/* A time that the caller passed, on a user clock or, if `domain` is null, in ticks. */
-struct stamp stamp_given(const __itt_clock_domain *domain, __itt_timestamp time);
+static inline uint64_t clamp_to_int64(wide_int value)
+{
+    return (uint64_t)(int64_t)(value > INT64_MAX   ? INT64_MAX
+                               : value < INT64_MIN ? INT64_MIN
+                                                   : value);
+}
 
 /* Turns ticks into nanoseconds, or the reverse. */
 uint64_t stamp_convert(struct stamp stamp);

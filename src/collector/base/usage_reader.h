@@ -18,29 +18,30 @@ struct usage_reader {
     struct run_queue run_queue;
 };
 
-enum { USE_READY, USE_BLOCKED, USE_PAGE_FAULTS, USES };
+enum { USAGE_READY, USAGE_BLOCKED, USAGE_PAGE_FAULTS, USAGE_KINDS };
 
 /* Waits are in ticks. */
-struct use {
-    uint64_t amounts[USES];
+struct usage_delta {
+    uint64_t amounts[USAGE_KINDS];
     uint64_t sleeps;
 };
 
 /* Turns readings off where the kernel counts no context switches, as under gVisor. */
-void meter_setup(void);
+void usage_setup(void);
 
-void meter_start(struct usage_reader *meter, uint64_t now);
+void usage_start(struct usage_reader *reader, uint64_t now);
 
 /*
  * Takes a reading, as of `now`, which has just passed. With `may_have_stalled`, it also looks for
  * time that was lost without a context switch, as to a hypervisor. Fails if the kernel refuses,
  * or if the machine was suspended meanwhile.
  */
-bool meter_read(struct usage_reader *meter, uint64_t now, bool may_have_stalled, struct use *use);
+bool usage_read(struct usage_reader *reader, uint64_t now, bool may_have_stalled,
+                struct usage_delta *delta);
 
-void meter_publish(const struct usage_reader *meter, struct seg_usage *shared);
+void usage_publish(const struct usage_reader *reader, struct seg_usage *shared);
 
-uint64_t meter_ticks(const struct usage_reader *meter, uint64_t ns);
+uint64_t usage_ns_to_ticks(const struct usage_reader *reader, uint64_t ns);
 
 /*
  * A budget allows one act in every `spacing` ticks, and saves up at most `burst` of them. `due` is

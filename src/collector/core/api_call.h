@@ -1,33 +1,39 @@
-/* What every general call does first and last: guard against re-entry, and keep errno. */
+/*
+ * Entering and leaving the collector. A signal handler, or an allocator that the program has
+ * instrumented, may call the API in the middle of another call on the same thread. A per-thread
+ * `busy` flag detects that, and the inner call then touches nothing.
+ */
 #pragma once
 
 #include <errno.h>
 
 #include "collector/base/collector_state.h"
-#include "collector/base/compiler.h"
 #include "collector/base/local_state.h"
-#include "collector/core/name_table.h"
+#include "collector/core/thread_slot.h"
 
 struct api_call {
     struct local_state *local;
     int saved_errno;
 };
 
-/* Asks to hear when threads exit. */
+/* Registers a destructor, to learn when threads exit. */
 void call_setup(void);
 
-/* The slow half of call_slot: makes the segment, a slot, and levels that standby skipped. */
+/* The slow half of call_slot. Makes the segment, a slot, and entries for skipped tasks. */
 struct thread_slot *call_attach(const struct api_call *call);
+
+/* Does the same from outside the collector. */
+void thread_attach(void);
 
 static ALWAYS_INLINE void local_set_busy(struct local_state *local, bool busy)
 {
-    /* Only this thread's signal handlers look, so only the compiler has to keep the order. */
+    /* Only this thread's signal handlers read the flag, so only the compiler must keep order. */
     atomic_signal_fence(memory_order_seq_cst);
     local->busy = busy;
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* False if the call has interrupted another on this thread. It must then touch nothing. */
+/* Saves errno. Returns false if the call has interrupted another. */
 static ALWAYS_INLINE bool call_enter(struct api_call *call)
 {
     call->local = local_get();
@@ -36,6 +42,16 @@ static ALWAYS_INLINE bool call_enter(struct api_call *call)
     local_set_busy(call->local, true);
     call->saved_errno = errno;
     return true;
+}
+
+/* The same for a begin, which is counted as dropped if it is refused. */
+static ALWAYS_INLINE bool call_enter_to_begin(struct api_call *call, enum kind kind)
+{
+    if (call_enter(call))
+        return true;
+    if (collector_is_counting() || !seg_own(collector->epoch))
+        collector_drop(kind, WARNING_INTERRUPTED);
+    return false;
 }
 
 static ALWAYS_INLINE void call_leave(const struct api_call *call)
@@ -59,9 +75,23 @@ static ALWAYS_INLINE bool call_counts(const struct api_call *call,
     return collector_is_counting() && !domain->hidden && !call->local->ignored;
 }
 
-/* Accounts for a begin that call_enter refused. */
-static inline void call_drop_interrupted(enum kind kind)
+static ALWAYS_INLINE void fast_leave(struct local_state *local)
 {
-    if (collector_is_counting() || !seg_own(collector->epoch))
-        collector_drop(kind, WARNING_INTERRUPTED);
+    local_set_busy(local, false);
+}
+
+/*
+ * Enters for a fast path, which must leave errno alone. It succeeds only if the thread has a slot
+ * in the present segment and, with `must_count`, if collection is on.
+ */
+static ALWAYS_INLINE bool fast_enter(struct local_state *local, bool must_count)
+{
+    if (unlikely(local->busy))
+        return false;
+    local_set_busy(local, true);
+    if (likely(local->fast_epoch ==
+               (must_count ? seg_own(collector->counting_epoch) : seg_own(collector->epoch))))
+        return true;
+    fast_leave(local);
+    return false;
 }

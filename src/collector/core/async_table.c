@@ -1,183 +1,111 @@
 #include "collector/core/async_table.h"
 
-#include "collector/base/allocator.h"
-#include "collector/base/collector_state.h"
-#include "collector/base/compiler.h"
+#include "collector/core/open_lists.h"
 
-enum { SPINS = 200, NAPS = 10000, NAP_NS = 50000, FIRST_BLOCKS = 4 };
+enum { SPINS = 200, SLEEPS = 10000, SLEEP_NS = 50000 };
+
+/* The private side of a seg_async_block. */
+struct async_block {
+    struct async_task tasks[SEG_ASYNC_BLOCK];
+    struct open_list list;
+};
 
 /* A forked child inherits this, unlike the table. */
 static _Atomic bool has_made_table;
 
-bool flights_were_used(void)
+bool async_table_was_used(void)
 {
     return has_made_table;
 }
 
-static struct flight_table *table_get(void)
+static struct async_table *get_table(void)
 {
-    struct flight_table *table = seg_load(collector->flights);
+    struct async_table *table = seg_load(collector->async_table);
     if (likely(table))
         return table;
     has_made_table = true;
-    struct flight_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
-    return !fresh || atomic_compare_exchange_strong(&collector->flights, &table, fresh) ? fresh
-                                                                                        : table;
+    struct async_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
+    return !fresh || atomic_compare_exchange_strong(&collector->async_table, &table, fresh) ? fresh
+                                                                                            : table;
 }
 
 /*
- * This lock leaves signals unblocked, since blocking them costs more than the whole call. So a
- * signal handler can suspend or unwind the holder. The wait is therefore bounded, and sleeps, so
- * that a holder of lower priority gets to run.
+ * This lock leaves signals unblocked, because blocking them costs more than the whole call. So a
+ * signal handler can suspend the holder or jump out of it. The wait is therefore bounded. It also
+ * sleeps, so that a holder of lower priority gets to run.
  */
-static __attribute__((noinline)) bool wait_for_lock(struct stripe *stripe)
+static bool wait_for_lock(struct async_cursor *cursor)
 {
+    struct async_stripe *const stripe = cursor->stripe;
     for (int spin = 0; spin < SPINS; spin++)
-        if (!seg_own(stripe->locked) && stripe_try_lock(stripe))
+        if (!seg_own(stripe->locked) && async_table_try_lock(cursor))
             return true;
 
     int cancel_state;
     bool taken = false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    for (int nap = 0; nap < NAPS && !taken && !stripe->given_up; nap++) {
-        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-        taken = stripe_try_lock(stripe);
+    for (int i = 0; i < SLEEPS && !taken && !stripe->is_stuck; i++) {
+        nanosleep(&(struct timespec){.tv_nsec = SLEEP_NS}, NULL);
+        taken = async_table_try_lock(cursor);
     }
     pthread_setcancelstate(cancel_state, NULL);
-    stripe->given_up = !taken;
+    stripe->is_stuck = !taken;
     return taken;
 }
 
-static void fill_in(const struct flight_place *place, struct flight_brief *brief)
+bool async_table_lock(struct async_cursor *cursor, uint64_t key, enum warning *cause)
 {
-    struct flight *const flight = flights_oldest(place);
-    const struct seg_open *const shown = flight->shown;
-    flight->key = *place->key;
-    flight->instance = (struct task_instance){.node = brief->plain_node,
-                                              .start = seg_own(shown->start),
-                                              .origin = (uint32_t)(seg_own(shown->what) >> 32),
-                                              .links = links_read(&shown->links)};
-    flight->younger = 0;
-    flight->youngest = *place->oldest;
-    flight->frame_id = 0;
-    brief->plain_node = NULL;
-}
-
-bool flights_lock(struct flight_place *place, const struct flight_key *key, enum warning *cause)
-{
-    struct flight_table *const table = table_get();
+    struct async_table *const table = get_table();
     *cause = table ? WARNING_INTERRUPTED : WARNING_MEMORY_LIMIT;
     if (!table)
         return false;
-
-    *place = flights_head(table, key);
-    if (!stripe_try_lock(place->stripe) && !wait_for_lock(place->stripe))
-        return false;
-    flights_seek(place);
-    struct flight_brief *const brief =
-        *place->oldest ? stripe_brief(place->stripe, *place->oldest) : NULL;
-    if (brief && brief->plain_node)
-        fill_in(place, brief);
-    return true;
+    *cursor = async_table_head(table, key);
+    return wait_for_lock(cursor);
 }
 
-static bool make_room_for_block(struct stripe *stripe)
-{
-    if (stripe->block_count < stripe->block_capacity)
-        return true;
-    const uint32_t capacity = stripe->block_capacity ? 2 * stripe->block_capacity : FIRST_BLOCKS;
-    struct flight_block *const blocks = memory_private(capacity * sizeof *blocks, NEED_PATH);
-    if (!blocks)
-        return false;
-    for (uint32_t i = 0; i < stripe->block_count; i++)
-        blocks[i] = stripe->blocks[i];
-    stripe->blocks = blocks;
-    stripe->block_capacity = capacity;
-    return true;
-}
-
-static void refill(struct flight_table *table, struct stripe *stripe)
+static void add_free_entries(struct async_table *table, struct async_stripe *stripe)
 {
     seg_offset offset = 0;
-    struct seg_async_block *const block =
-        make_room_for_block(stripe) ? memory_shared(sizeof *block, NEED_PATH, &offset) : NULL;
-    struct flight_entries *const own = block ? memory_private(sizeof *own, NEED_PATH) : NULL;
-    if (!own)
+    struct seg_async_block *const shared = memory_shared(sizeof *shared, NEED_PATH, &offset);
+    struct async_block *const block = shared ? memory_private(sizeof *block, NEED_PATH) : NULL;
+    if (!block)
         return;
 
-    own->list = (struct open_list){.entries = block->entries, .count = SEG_ASYNC_BLOCK};
-    open_lists_add(&own->list);
-    for (uint32_t i = SEG_ASYNC_BLOCK; i-- > 0;) {
-        own->flights[i].shown = &block->entries[i];
-        own->flights[i].shown_metadata = &block->metadata[i];
-        own->briefs[i].chain = stripe->free;
-        stripe->free = stripe->block_count * FLIGHT_BLOCK_NUMBERS + i + 1;
+    block->list = (struct open_list){.entries = shared->entries, .count = SEG_ASYNC_BLOCK};
+    open_lists_add(&block->list);
+    for (size_t i = SEG_ASYNC_BLOCK; i-- > 0;) {
+        block->tasks[i] = (struct async_task){.chain = stripe->free,
+                                              .published = &shared->entries[i],
+                                              .published_metadata = &shared->metadata[i]};
+        stripe->free = &block->tasks[i];
     }
-    stripe->blocks[stripe->block_count++] = (struct flight_block){own, block};
-    atomic_fetch_add(&table->made, SEG_ASYNC_BLOCK);
-    block->next = atomic_load(&collector->header->flights);
-    while (!atomic_compare_exchange_weak(&collector->header->flights, &block->next, offset))
+    atomic_fetch_add(&table->entry_count, SEG_ASYNC_BLOCK);
+    shared->next = atomic_load(&collector->header->async_blocks);
+    while (!atomic_compare_exchange_weak(&collector->header->async_blocks, &shared->next, offset))
         continue;
 }
 
 /*
- * Each stripe counts its own flights, since every call would contend for a common count. The price
+ * Each stripe counts its own tasks, because every call would contend for a common count. The price
  * is that threads which reach the limit together can pass it, by one for each other stripe.
  */
-static bool is_full(const struct flight_table *table)
+static bool is_full(const struct async_table *table)
 {
-    if (seg_own(table->made) < LIMIT_OVERLAPPED)
+    if (seg_own(table->entry_count) < LIMIT_OVERLAPPED)
         return false;
     uint32_t open = 0;
-    for (int i = 0; i < FLIGHT_STRIPES; i++)
-        open += seg_own(table->stripes[i].open);
+    for (int i = 0; i < ASYNC_STRIPES; i++)
+        open += seg_own(table->stripes[i].open_count);
     return open >= LIMIT_OVERLAPPED;
 }
 
-struct flight *flights_add(const struct flight_place *place, enum warning *cause)
+struct async_task *async_table_add(const struct async_cursor *cursor, enum warning *cause)
 {
     *cause = WARNING_OVERLAPPED_LIMIT;
-    if (is_full(place->table))
+    if (is_full(cursor->table))
         return NULL;
-
     *cause = WARNING_MEMORY_LIMIT;
-    if (!place->stripe->free)
-        refill(place->table, place->stripe);
-    if (!place->stripe->free)
-        return NULL;
-
-    const flight_number number = flights_take(place, NULL);
-    struct flight *const oldest = flights_oldest(place), *const flight =
-                                                             stripe_flight(place->stripe, number);
-    flight->key = *place->key;
-    flight->younger = 0;
-    if (oldest) {
-        stripe_flight(place->stripe, oldest->youngest)->younger = number;
-        oldest->youngest = number;
-    } else {
-        *place->oldest = flight->youngest = number;
-    }
-    return flight;
-}
-
-void flight_start(struct flight *flight, struct path_node *node, uint64_t start,
-                  enum stamp_source source, struct span_links links)
-{
-    flight->instance = (struct task_instance){.node = node,
-                                              .start = start,
-                                              .origin = (uint32_t)(node->what >> 32),
-                                              .start_source = source,
-                                              .links = links};
-    flight_show(flight->shown, node, start, links);
-}
-
-void flights_remove(const struct flight_place *place)
-{
-    const struct flight *const flight = flights_oldest(place);
-    const flight_number next = stripe_brief(place->stripe, *place->oldest)->chain;
-    if (flight->younger) {
-        stripe_brief(place->stripe, flight->younger)->chain = next;
-        stripe_flight(place->stripe, flight->younger)->youngest = flight->youngest;
-    }
-    flights_free(place, flight->younger ? flight->younger : next);
+    if (!cursor->stripe->free)
+        add_free_entries(cursor->table, cursor->stripe);
+    return cursor->stripe->free ? async_table_take(cursor) : NULL;
 }

@@ -14,21 +14,21 @@
 /* Calls whose stack pointers are closer than this are taken to come from one fiber. */
 enum { FIBERS_MIN_DISTANCE = 4096 };
 
-static ALWAYS_INLINE void fibers_note_begin(struct stack_entry *level, uint64_t start)
+static ALWAYS_INLINE void fibers_note_begin(struct stack_entry *entry, uint64_t start)
 {
-    level->stack_pointer = (uintptr_t)__builtin_frame_address(0);
-    level->noted_start = start;
+    entry->stack_pointer = (uintptr_t)__builtin_frame_address(0);
+    entry->noted_start = start;
 }
 
-static inline bool fibers_is_noted(const struct stack_entry *level)
+static inline bool fibers_is_noted(const struct stack_entry *entry)
 {
-    return level->node && level->noted_start == level->start;
+    return entry->node && entry->noted_start == entry->start;
 }
 
-static inline bool fibers_began_elsewhere(const struct stack_entry *level)
+static inline bool fibers_began_elsewhere(const struct stack_entry *entry)
 {
-    const uintptr_t here = (uintptr_t)__builtin_frame_address(0), there = level->stack_pointer;
-    return fibers_is_noted(level) &&
+    const uintptr_t here = (uintptr_t)__builtin_frame_address(0), there = entry->stack_pointer;
+    return fibers_is_noted(entry) &&
            (here > there ? here - there : there - here) >= FIBERS_MIN_DISTANCE;
 }
 
@@ -37,17 +37,17 @@ static inline void fibers_check_end(struct task_stack *stack)
 {
     if (!fibers_began_elsewhere(stack->top))
         return;
-    for (struct stack_entry *level = stack->top - 1; level > stack->levels; level--) {
-        if (fibers_is_noted(level) && !fibers_began_elsewhere(level) &&
-            level->domain == stack->top->domain) {
-            level->flags |= LEVEL_END_TAKEN;
+    for (struct stack_entry *entry = stack->top - 1; entry > stack->entries; entry--) {
+        if (fibers_is_noted(entry) && !fibers_began_elsewhere(entry) &&
+            entry->domain == stack->top->domain) {
+            entry->flags |= ENTRY_END_TAKEN;
             return;
         }
     }
 }
 
 /* Whether the task that is being closed has swapped its end with another fiber's task. */
-static inline bool fibers_have_swapped(const struct stack_entry *level)
+static inline bool fibers_have_swapped(const struct stack_entry *entry)
 {
-    return level->flags & LEVEL_END_TAKEN && fibers_began_elsewhere(level);
+    return entry->flags & ENTRY_END_TAKEN && fibers_began_elsewhere(entry);
 }

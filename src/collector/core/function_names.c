@@ -6,7 +6,7 @@
 #include "collector/core/loaded_modules.h"
 #include "collector/core/name_table.h"
 
-struct function *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2];
+struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2];
 
 static struct interned_name *describe(const void *address, const struct loaded_module *module)
 {
@@ -34,19 +34,19 @@ struct interned_name *name_of_function(const void *address)
     if (in_program)
         return in_program;
 
-    struct function *_Atomic *const head = function_head(address);
-    struct function *const newest = seg_load(*head);
+    struct function_entry *_Atomic *const head = function_head(address);
+    struct function_entry *const newest = seg_load(*head);
     const struct loaded_module *const module = module_of(address);
-    for (const struct function *known = newest; known; known = known->chain)
+    for (const struct function_entry *known = newest; known; known = known->chain)
         if (known->address == address && known->module == module)
             return known->name;
 
     struct interned_name *const name = describe(address, module);
-    struct function *const function =
+    struct function_entry *const function =
         name == &name_other ? NULL : memory_permanent(sizeof *function);
     if (function) {
         *function =
-            (struct function){newest, address, module, name, module && !module->loaded_as[0]};
+            (struct function_entry){newest, address, module, name, module && !module->loaded_as[0]};
         while (!atomic_compare_exchange_weak(head, &function->chain, function))
             continue;
     }

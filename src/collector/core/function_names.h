@@ -6,30 +6,28 @@
 
 enum { FUNCTION_HEADS_LOG2 = 12 };
 
-struct function {
-    struct function *chain;
+struct function_entry {
+    struct function_entry *chain;
     const void *address;
     const struct loaded_module *module; /* null for generated code */
     struct interned_name *name;
     bool is_in_program; /* so its address can never come to mean another function */
 };
 
-extern struct function *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2]
-    __attribute__((visibility("hidden")));
+extern struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2] HIDDEN;
 
 /* A name that holds the address and its module. The viewer looks up the symbol. Never null. */
 struct interned_name *name_of_function(const void *address);
 
-static ALWAYS_INLINE struct function *_Atomic *function_head(const void *address)
+static ALWAYS_INLINE struct function_entry *_Atomic *function_head(const void *address)
 {
-    return &function_heads[(uintptr_t)address * UINT64_C(0x9e3779b97f4a7c15) >>
-                           (64 - FUNCTION_HEADS_LOG2)];
+    return &function_heads[hash_index((uintptr_t)address, FUNCTION_HEADS_LOG2)];
 }
 
 /* The same name, if the function is the program's own and has been seen before; or null. */
 static ALWAYS_INLINE struct interned_name *function_find_in_program(const void *address)
 {
-    for (const struct function *known = seg_load(*function_head(address)); likely(known);
+    for (const struct function_entry *known = seg_load(*function_head(address)); likely(known);
          known = known->chain)
         if (likely(known->address == address && known->is_in_program))
             return known->name;

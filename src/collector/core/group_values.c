@@ -6,13 +6,13 @@
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
 
-enum { TABLE_HEADS = 512, SPLIT_HEADS_LOG2 = 5 };
+enum { TABLE_HEADS = 512, SET_HEADS_LOG2 = 5 };
 
 /* About what a value takes beside its text: its nodes, a histogram and its slowest metadata. */
 enum { VALUE_BYTES = 1536 };
 
 /* What one key has taken, on all rows. */
-struct key_use {
+struct key_usage {
     size_t bytes, values;
     _Atomic size_t repeated_values;
 };
@@ -21,80 +21,80 @@ struct key_use {
  * A split holds the values of one key on one row. Chains grow at the head, under the lock. The
  * split of a key on NO_ROW has no values, and holds the key's use.
  */
-struct split {
-    struct split *chain;
+struct value_set {
+    struct value_set *chain;
     uint64_t row;
-    struct key_use *use, own_use;
+    struct key_usage *use, usage_of_key;
     unsigned count;
     _Atomic bool is_closed; /* for good: a value that once counted as "(other)" always must */
     struct group_value other;
-    struct interned_name *_Atomic heads[1 << SPLIT_HEADS_LOG2];
+    struct interned_name *_Atomic heads[1 << SET_HEADS_LOG2];
 };
 
 #define NO_ROW UINT64_C(0)
 
 struct value_table {
-    struct split *_Atomic heads[TABLE_HEADS];
+    struct value_set *_Atomic heads[TABLE_HEADS];
 };
 
-static struct split *_Atomic *split_head(struct value_table *table, uint64_t row,
-                                         const struct interned_name *key)
+static struct value_set *_Atomic *set_head(struct value_table *table, uint64_t row,
+                                           const struct interned_name *key)
 {
     return &table->heads[hash_mix(row, key->hash) % TABLE_HEADS];
 }
 
-static struct split *find_split(uint64_t row, const struct interned_name *key)
+static struct value_set *find_set(uint64_t row, const struct interned_name *key)
 {
     struct value_table *const table = seg_load(collector->values);
-    struct split *split = table ? seg_load(*split_head(table, row, key)) : NULL;
-    while (split && (split->row != row || split->other.key != key))
-        split = split->chain;
-    return split;
+    struct value_set *set = table ? seg_load(*set_head(table, row, key)) : NULL;
+    while (set && (set->row != row || set->other.key != key))
+        set = set->chain;
+    return set;
 }
 
 /* With the lock held. `use` is null for the split that is to hold it. */
-static struct split *get_split(uint64_t row, struct interned_name *key, struct key_use *use)
+static struct value_set *get_set(uint64_t row, struct interned_name *key, struct key_usage *use)
 {
-    struct split *split = find_split(row, key);
-    if (split)
-        return split;
+    struct value_set *set = find_set(row, key);
+    if (set)
+        return set;
 
     if (!seg_own(collector->values))
         seg_store(collector->values, memory_private(sizeof(struct value_table), NEED_GROUP_VITAL));
     struct value_table *const table = seg_own(collector->values);
     const uint64_t key_offset = table ? name_publish_for(key, NEED_GROUP_VITAL) : 0;
-    if (!key_offset || !(split = memory_private(sizeof *split, NEED_GROUP_VITAL)))
+    if (!key_offset || !(set = memory_private(sizeof *set, NEED_GROUP_VITAL)))
         return NULL;
 
-    struct split *_Atomic *const head = split_head(table, row, key);
-    split->chain = seg_own(*head);
-    split->row = row;
-    split->use = use ? use : &split->own_use;
-    split->other = (struct group_value){.name = {.text = name_other.text,
-                                                 .length = name_other.length,
-                                                 .published = seg_load(name_other.published)},
-                                        .key = key,
-                                        .shown = key_offset << 32 | name_publish(&name_other),
-                                        .other = &split->other};
-    seg_store(*head, split);
-    return split;
+    struct value_set *_Atomic *const head = set_head(table, row, key);
+    set->chain = seg_own(*head);
+    set->row = row;
+    set->use = use ? use : &set->usage_of_key;
+    set->other = (struct group_value){.name = {.text = name_other.text,
+                                               .length = name_other.length,
+                                               .published = seg_load(name_other.published)},
+                                      .key = key,
+                                      .text_offsets = key_offset << 32 | name_publish(&name_other),
+                                      .other = &set->other};
+    seg_store(*head, set);
+    return set;
 }
 
-static struct interned_name *_Atomic *value_head(struct split *split, uint64_t hash)
+static struct interned_name *_Atomic *value_head(struct value_set *set, uint64_t hash)
 {
-    return &split->heads[hash * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SPLIT_HEADS_LOG2)];
+    return &set->heads[hash_index(hash, SET_HEADS_LOG2)];
 }
 
-static struct group_value *find_value(struct split *split, const char *text, size_t length,
+static struct group_value *find_value(struct value_set *set, const char *text, size_t length,
                                       uint64_t hash)
 {
-    struct interned_name *name = seg_load(*value_head(split, hash));
-    while (name && !value_is(name, text, length, hash))
+    struct interned_name *name = seg_load(*value_head(set, hash));
+    while (name && !value_equals(name, text, length, hash))
         name = name->chain;
 
     struct group_value *const value = (struct group_value *)name;
     if (value && !seg_own(value->has_repeated) && !atomic_exchange(&value->has_repeated, true))
-        atomic_fetch_add(&split->use->repeated_values, 1);
+        atomic_fetch_add(&set->use->repeated_values, 1);
     return value;
 }
 
@@ -102,7 +102,7 @@ static struct group_value *find_value(struct split *split, const char *text, siz
  * A key's allowance is a multiple of what is still free, so no key can take it all. The allowance
  * is small until a fair part of the key's values have come again, which those of an id never do.
  */
-static bool may_take_more(const struct key_use *use)
+static bool may_take_more(const struct key_usage *use)
 {
     const size_t left = memory_left_for_groups(NEED_NEW_VALUE);
     const bool repeats = seg_own(use->repeated_values) * 4 > use->values;
@@ -110,16 +110,16 @@ static bool may_take_more(const struct key_use *use)
 }
 
 /* With the lock held. */
-static struct group_value *add_value(struct split *split, const char *text, size_t length,
+static struct group_value *add_value(struct value_set *set, const char *text, size_t length,
                                      uint64_t hash)
 {
     struct group_value *const value =
-        split->count < LIMIT_VALUES && may_take_more(split->use)
+        set->count < LIMIT_VALUES && may_take_more(set->use)
             ? memory_private(sizeof *value + length + 1, NEED_NEW_VALUE)
             : NULL;
     if (!value)
         return NULL;
-    struct interned_name *_Atomic *const head = value_head(split, hash);
+    struct interned_name *_Atomic *const head = value_head(set, hash);
     value->name = (struct interned_name){.text = memcpy(value + 1, text, length),
                                          .chain = seg_own(*head),
                                          .hash = hash,
@@ -128,49 +128,49 @@ static struct group_value *add_value(struct split *split, const char *text, size
     if (!offset)
         return NULL;
 
-    value->key = split->other.key;
-    value->shown = (split->other.shown & ~(uint64_t)UINT32_MAX) | offset;
-    value->other = &split->other;
-    split->count++;
-    split->use->values++;
-    split->use->bytes += VALUE_BYTES + 2 * length;
+    value->key = set->other.key;
+    value->text_offsets = (set->other.text_offsets & ~(uint64_t)UINT32_MAX) | offset;
+    value->other = &set->other;
+    set->count++;
+    set->use->values++;
+    set->use->bytes += VALUE_BYTES + 2 * length;
     seg_store(*head, &value->name);
     return value;
 }
 
 /* With the lock held. */
-static struct group_value *admit(uint64_t row, struct interned_name *key, const char *text,
-                                 size_t length, uint64_t hash)
+static struct group_value *find_or_add(uint64_t row, struct interned_name *key, const char *text,
+                                       size_t length, uint64_t hash)
 {
-    const struct split *const of_key = get_split(NO_ROW, key, NULL);
-    struct split *const split = of_key ? get_split(row, key, of_key->use) : NULL;
-    if (!split)
+    const struct value_set *const of_key = get_set(NO_ROW, key, NULL);
+    struct value_set *const set = of_key ? get_set(row, key, of_key->use) : NULL;
+    if (!set)
         return NULL;
 
-    struct group_value *value = find_value(split, text, length, hash);
-    if (!value && (seg_own(split->is_closed) || !(value = add_value(split, text, length, hash))))
-        seg_store(split->is_closed, true);
-    return value ? value : &split->other;
+    struct group_value *value = find_value(set, text, length, hash);
+    if (!value && (seg_own(set->is_closed) || !(value = add_value(set, text, length, hash))))
+        seg_store(set->is_closed, true);
+    return value ? value : &set->other;
 }
 
 struct group_value *values_find(const struct path_node *task, struct interned_name *key,
                                 const char *text, size_t length)
 {
     const uint64_t row = task->merged_hash | 1, hash = value_hash(text, length);
-    struct split *const split = find_split(row, key);
-    if (split) {
+    struct value_set *const set = find_set(row, key);
+    if (set) {
         /* Acquire, and first: a split that is closed then shows all its values. */
-        const bool is_closed = seg_load(split->is_closed);
-        struct group_value *const value = find_value(split, text, length, hash);
+        const bool is_closed = seg_load(set->is_closed);
+        struct group_value *const value = find_value(set, text, length, hash);
         if (value || is_closed)
-            return value ? value : &split->other;
-    } else if (memory_left_for_groups(NEED_GROUP_VITAL) < sizeof *split + SEG_ALIGN) {
+            return value ? value : &set->other;
+    } else if (memory_left_for_groups(NEED_GROUP_VITAL) < sizeof *set + SEG_ALIGN) {
         return NULL;
     }
 
     if (!lock_take(&collector->values_lock))
         return NULL;
-    struct group_value *const value = admit(row, key, text, length, hash);
+    struct group_value *const value = find_or_add(row, key, text, length, hash);
     lock_release(&collector->values_lock);
     return value;
 }

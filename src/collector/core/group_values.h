@@ -12,7 +12,7 @@ struct group_value {
     struct interned_name
         name; /* first, so that the name of a group's node can be cast to its value */
     struct interned_name *key;
-    uint64_t shown;            /* as in seg_metadata */
+    uint64_t text_offsets;     /* as in seg_metadata */
     struct group_value *other; /* "(other)" of the same key and row; may be the value itself */
     _Atomic bool has_repeated; /* it has been given more than once */
 };
@@ -39,8 +39,8 @@ static inline uint64_t value_hash(const char *text, size_t length)
     return hash;
 }
 
-static ALWAYS_INLINE bool value_is(const struct interned_name *value, const char *text,
-                                   size_t length, uint64_t hash)
+static ALWAYS_INLINE bool value_equals(const struct interned_name *value, const char *text,
+                                       size_t length, uint64_t hash)
 {
     return value->hash == hash && value->length == length &&
            (length <= VALUE_SHORT_BYTES || memcmp(value->text, text, length) == 0);

@@ -24,30 +24,18 @@ struct id_cache {
 };
 
 /* The task that a parent id names. All zeros if the id is unknown, which is normal. */
-struct parent {
+struct parent_task {
     const struct path_node *node;
     uint64_t trace_id; /* of its children */
 };
 
-static ALWAYS_INLINE bool id_is_null(const __itt_id *id)
-{
-    return (id->d1 | id->d2 | id->d3) == 0;
-}
-
 /*
- * Only the high bits are well mixed. The three products are independent, so that they run in
- * parallel: the next reading of the clock waits for this result.
+ * The core's id, from a hash of an API's id whose high bits are well mixed. The high half, which
+ * spans carry, is made odd, so the result is never zero, which means no id.
  */
-static ALWAYS_INLINE uint64_t id_mix(const __itt_id *id)
+static ALWAYS_INLINE uint64_t id_from_hash(uint64_t hash)
 {
-    return id->d1 * UINT64_C(0xc2b2ae3d27d4eb4f) + id->d2 * UINT64_C(0x9e3779b97f4a7c15) +
-           id->d3 * UINT64_C(0xd6e8feb86659fd93);
-}
-
-/* Zero for the null id only. The high half, which spans carry, is odd. */
-static ALWAYS_INLINE uint64_t id_hash(const __itt_id *id)
-{
-    return id_is_null(id) ? 0 : id_mix(id) | UINT64_C(1) << 32;
+    return hash | UINT64_C(1) << 32;
 }
 
 /* For a task with these hashes, whose parent has `trace_id`, inside a task that has `around`. */
@@ -64,26 +52,33 @@ static ALWAYS_INLINE struct span_links ids_links(uint64_t id, uint64_t parent_id
 }
 
 /* Null for want of memory. */
-struct id_cache *ids_get_cache(void);
+static inline struct id_cache *ids_get_cache(void)
+{
+    struct id_cache *cache = seg_load(collector->ids);
+    if (likely(cache))
+        return cache;
+    struct id_cache *const fresh = memory_private(sizeof *fresh, NEED_DETAIL);
+    return !fresh || atomic_compare_exchange_strong(&collector->ids, &cache, fresh) ? fresh : cache;
+}
 
-static ALWAYS_INLINE uint64_t parent_mark(struct parent task)
+static ALWAYS_INLINE uint64_t parent_checksum(struct parent_task task)
 {
     return (uintptr_t)task.node ^ task.trace_id;
 }
 
-static ALWAYS_INLINE struct parent id_entry_get(const struct id_entry *entry, uint64_t id)
+static ALWAYS_INLINE struct parent_task id_entry_get(const struct id_entry *entry, uint64_t id)
 {
-    const struct parent found = {seg_load(entry->node), seg_load(entry->trace_id)};
-    const bool is_its = (seg_load(entry->check) ^ parent_mark(found)) == id;
-    return is_its ? found : (struct parent){0};
+    const struct parent_task found = {seg_load(entry->node), seg_load(entry->trace_id)};
+    const bool is_its = (seg_load(entry->check) ^ parent_checksum(found)) == id;
+    return is_its ? found : (struct parent_task){0};
 }
 
-static ALWAYS_INLINE void id_entry_set(struct id_entry *entry, uint64_t id, struct parent task)
+static ALWAYS_INLINE void id_entry_set(struct id_entry *entry, uint64_t id, struct parent_task task)
 {
     /* Release: a thread that finds the node (acquire in id_entry_get) sees it complete. */
     seg_store(entry->node, task.node);
     seg_store(entry->trace_id, task.trace_id);
-    seg_store(entry->check, id ^ parent_mark(task));
+    seg_store(entry->check, id ^ parent_checksum(task));
 }
 
 /* For a task that has just begun at `start`, in `trace_id`. */
@@ -92,23 +87,24 @@ static ALWAYS_INLINE void ids_remember(struct id_cache *cache, uint64_t id,
                                        uint64_t trace_id)
 {
     id_entry_set(&cache->recent[id >> (64 - IDS_RECENT_LOG2)], id,
-                 (struct parent){node, trace_id_for_children(start, node->what, trace_id)});
+                 (struct parent_task){node, trace_id_for_children(start, node->what, trace_id)});
 }
 
-static ALWAYS_INLINE struct parent ids_find(struct id_cache *cache, uint64_t id)
+static ALWAYS_INLINE struct parent_task ids_find(struct id_cache *cache, uint64_t id)
 {
     struct id_entry *const as_parent = &cache->parents[id >> (64 - IDS_PARENTS_LOG2)];
-    const struct parent found = id_entry_get(&cache->recent[id >> (64 - IDS_RECENT_LOG2)], id);
+    const struct parent_task found = id_entry_get(&cache->recent[id >> (64 - IDS_RECENT_LOG2)], id);
     if (unlikely(!found.node))
         return id_entry_get(as_parent, id);
     /* The threads of one parent's children would otherwise fight over its cache line. */
-    if (seg_own(as_parent->check) != (id ^ parent_mark(found)))
+    if (seg_own(as_parent->check) != (id ^ parent_checksum(found)))
         id_entry_set(as_parent, id, found);
     return found;
 }
 
 /* Whether ids_find would give the task with this mark, and change nothing. */
-static ALWAYS_INLINE bool ids_still_name(const struct id_cache *cache, uint64_t id, uint64_t mark)
+static ALWAYS_INLINE bool ids_are_unchanged(const struct id_cache *cache, uint64_t id,
+                                            uint64_t mark)
 {
     return seg_own(cache->recent[id >> (64 - IDS_RECENT_LOG2)].check) == (id ^ mark) &&
            seg_own(cache->parents[id >> (64 - IDS_PARENTS_LOG2)].check) == (id ^ mark);

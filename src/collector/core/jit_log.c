@@ -9,13 +9,13 @@
 
 #define UNNAMED "(unnamed)"
 
-struct block {
+struct jit_log_block {
     unsigned ids[SEG_JIT_BLOCK_EVENTS]; /* zero unless the event is of code that is still loaded */
     union seg_jit_event events[SEG_JIT_BLOCK_EVENTS];
 };
 
 /* All of this is written under the setup lock, for which a fork waits. */
-static struct block *blocks[SEG_JIT_BLOCKS];
+static struct jit_log_block *blocks[SEG_JIT_BLOCKS];
 static _Atomic uint64_t event_count;
 static _Atomic uint32_t published_epoch;
 static struct {
@@ -60,7 +60,7 @@ static void publish(void)
 /* An event that finds no memory still takes its number, so that readers can count it as lost. */
 static void append(unsigned id, const union seg_jit_event *event)
 {
-    struct block **const block = &blocks[seg_jit_block_of(event_count)];
+    struct jit_log_block **const block = &blocks[seg_jit_block_of(event_count)];
     if (!*block)
         *block = memory_private(sizeof **block, NEED_EXTRA);
     if (*block) {
@@ -76,14 +76,14 @@ static const union seg_jit_event *find_before(unsigned id, uint64_t *number)
 {
     const uint64_t oldest = seg_jit_oldest(event_count);
     while (id && *number > oldest) {
-        const struct block *const block = blocks[seg_jit_block_of(--*number)];
+        const struct jit_log_block *const block = blocks[seg_jit_block_of(--*number)];
         if (block && block->ids[*number % SEG_JIT_BLOCK_EVENTS] == id)
             return &block->events[*number % SEG_JIT_BLOCK_EVENTS];
     }
     return NULL;
 }
 
-static const char *name_of(const struct code *code)
+static const char *name_of(const struct jit_code_range *code)
 {
     if (code->name && code->name[0])
         return code->name;
@@ -92,7 +92,7 @@ static const char *name_of(const struct code *code)
     return earlier ? earlier->name : UNNAMED;
 }
 
-void code_load(const struct code *code)
+void jit_log_load(const struct jit_code_range *code)
 {
     if (!code->address || !code->size || !lock_take(&collector->setup_lock))
         return;
@@ -105,7 +105,7 @@ void code_load(const struct code *code)
     lock_release(&collector->setup_lock);
 }
 
-void code_unload(unsigned id)
+void jit_log_unload(unsigned id)
 {
     if (!lock_take(&collector->setup_lock))
         return;
@@ -118,7 +118,7 @@ void code_unload(unsigned id)
     lock_release(&collector->setup_lock);
 }
 
-void code_publish(void)
+void jit_log_publish(void)
 {
     if (event_count && published_epoch != seg_own(collector->epoch) &&
         lock_take(&collector->setup_lock)) {

@@ -7,15 +7,15 @@
 #include <stdint.h>
 
 /* One stretch of a method. A method may have several, all with its id. */
-struct code {
+struct jit_code_range {
     unsigned id;
     const char *name; /* if null, the name that the id had last */
     const void *address;
     unsigned size;
 };
 
-void code_load(const struct code *code);
-void code_unload(unsigned id);
+void jit_log_load(const struct jit_code_range *code);
+void jit_log_unload(unsigned id);
 
 /* Copies the log to the segment, if that is new. */
-void code_publish(void);
+void jit_log_publish(void);

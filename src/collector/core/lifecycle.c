@@ -8,11 +8,11 @@
 #include "collector/base/allocator.h"
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/environment.h"
 #include "collector/base/failures.h"
 #include "collector/base/run_queue.h"
 #include "collector/base/segment_file.h"
 #include "collector/base/stamp.h"
+#include "collector/base/variables.h"
 #include "collector/core/async_table.h"
 #include "collector/core/thread_slot.h"
 
@@ -21,7 +21,7 @@ static _Atomic enum collection collection;
 static uint32_t last_epoch;
 static uint64_t last_segment_id;
 static bool exiting;
-static _Atomic bool stands_by;
+static _Atomic bool in_standby;
 
 static void publish_collection(void)
 {
@@ -46,7 +46,7 @@ static void finish_segment(void)
     clock_publish_rate();
     seg_store(collector->header->exit_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
     seg_store(collector->header->exit_ticks, ticks_now());
-    file_remove();
+    segment_file_remove();
 }
 
 static void start_segment(void)
@@ -61,8 +61,8 @@ static void start_segment(void)
     collector->open_lists = NULL;
     collector->shared.exhausted = false;
     collector->causes_raised = 0;
-    collector->has_skipped_flights = flights_were_used();
-    if (!file_create(stands_by)) {
+    collector->has_unseen_begins = async_table_was_used();
+    if (!segment_file_create(in_standby)) {
         collector->failed = true;
         return;
     }
@@ -93,16 +93,16 @@ bool process_open(void)
 bool process_choose_standby(bool is_asked_for)
 {
     if (!collector || !lock_take(&collector->setup_lock))
-        return stands_by;
+        return in_standby;
     if (!settings.standby && !settings.launcher) {
-        stands_by = is_asked_for && (stands_by || !last_epoch);
-        if (!stands_by) {
+        in_standby = is_asked_for && (in_standby || !last_epoch);
+        if (!in_standby) {
             standby_stop(&collector->standby);
             collector_update_counting();
         }
     }
     lock_release(&collector->setup_lock);
-    return stands_by;
+    return in_standby;
 }
 
 bool process_is_detached(void)
@@ -167,7 +167,7 @@ void process_setup(void)
 {
     collection = settings.paused ? COLLECTION_PAUSED : COLLECTION_ON;
     /* A launcher is a viewer that is there from the start. */
-    stands_by = settings.standby && !settings.launcher;
+    in_standby = settings.standby && !settings.launcher;
 
     void *const page =
         mmap(NULL, sizeof *collector, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

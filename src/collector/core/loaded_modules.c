@@ -10,16 +10,17 @@
 #include <unistd.h>
 
 #include "collector/base/allocator.h"
+#include "collector/base/compiler.h"
 
 #define DELETED " (deleted)"
 
 /* What the loader says of a module now. */
-struct loaded {
+struct loader_info {
     const struct link_map *map;
     const ElfW(Ehdr) * header;
 };
 
-struct build_id {
+struct module_build_id {
     const char *bytes;
     uint32_t length;
 };
@@ -38,54 +39,57 @@ __attribute__((constructor)) static void look_up_find_object(void)
 }
 #endif
 
-static struct loaded loaded_at(const void *address)
+static struct loader_info loaded_at(const void *address)
 {
 #ifdef DLFO_EH_SEGMENT_TYPE
     struct dl_find_object found;
     if (find_object)
         return find_object((void *)(uintptr_t)address, &found) == 0
-                   ? (struct loaded){found.dlfo_link_map, found.dlfo_map_start}
-                   : (struct loaded){0};
+                   ? (struct loader_info){found.dlfo_link_map, found.dlfo_map_start}
+                   : (struct loader_info){0};
 #endif
     Dl_info info;
     void *map;
-    return dladdr1(address, &info, &map, RTLD_DL_LINKMAP) ? (struct loaded){map, info.dli_fbase}
-                                                          : (struct loaded){0};
+    return dladdr1(address, &info, &map, RTLD_DL_LINKMAP)
+               ? (struct loader_info){map, info.dli_fbase}
+               : (struct loader_info){0};
 }
 
-static struct build_id find_in_notes(const char *notes, const ElfW(Phdr) * part)
+static struct module_build_id find_in_notes(const char *notes, const ElfW(Phdr) * segment)
 {
-    const size_t pad = part->p_align == 8 ? 7 : 3;
+    const size_t pad = segment->p_align == 8 ? 7 : 3;
 
-    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= part->p_filesz;) {
+    for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_filesz;) {
         const ElfW(Nhdr) *const note = (const void *)(notes + at);
         const size_t contents = (at + sizeof *note + note->n_namesz + pad) & ~pad;
         at = (contents + note->n_descsz + pad) & ~pad;
-        if (note->n_type == NT_GNU_BUILD_ID && at <= part->p_filesz &&
+        if (note->n_type == NT_GNU_BUILD_ID && at <= segment->p_filesz &&
             note->n_descsz <= SEG_BUILD_ID_BYTES && memcmp(note + 1, "GNU", 4) == 0)
-            return (struct build_id){notes + contents, note->n_descsz};
+            return (struct module_build_id){notes + contents, note->n_descsz};
     }
-    return (struct build_id){"", 0};
+    return (struct module_build_id){"", 0};
 }
 
 /* Gives the program headers and their number. Only the first page is sure to be mapped. */
-static size_t find_parts(struct loaded loaded, const ElfW(Phdr) * *parts)
+static size_t find_program_headers(struct loader_info loaded, const ElfW(Phdr) * *headers)
 {
     const ElfW(Ehdr) *const header = loaded.header;
     if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > (size_t)getpagesize())
         return 0;
-    *parts = (const void *)((const char *)header + header->e_phoff);
+    *headers = (const void *)((const char *)header + header->e_phoff);
     return header->e_phnum;
 }
 
-static struct build_id find_build_id(struct loaded loaded)
+static struct module_build_id find_build_id(struct loader_info loaded)
 {
-    struct build_id found = {"", 0};
-    const ElfW(Phdr) *parts = NULL;
-    for (size_t i = 0, count = find_parts(loaded, &parts); i < count && !found.length; i++)
-        if (parts[i].p_type == PT_NOTE)
-            found = find_in_notes((const char *)(loaded.map->l_addr + parts[i].p_vaddr), &parts[i]);
+    struct module_build_id found = {"", 0};
+    const ElfW(Phdr) *headers = NULL;
+    for (size_t i = 0, count = find_program_headers(loaded, &headers); i < count && !found.length;
+         i++)
+        if (headers[i].p_type == PT_NOTE)
+            found =
+                find_in_notes((const char *)(loaded.map->l_addr + headers[i].p_vaddr), &headers[i]);
     return found;
 }
 
@@ -93,14 +97,14 @@ static struct build_id find_build_id(struct loaded loaded)
  * The kernel has a link for each mapping, named by its range, and reading one takes no descriptor.
  * The module's first mapping ends with one of its parts: neighbours that are alike get merged.
  */
-static bool read_mapped_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
+static bool read_mapped_path(struct loader_info loaded, char path[MODULE_PATH_BYTES])
 {
     const uintptr_t page_mask = (uintptr_t)getpagesize() - 1;
-    const ElfW(Phdr) *parts = NULL;
-    for (size_t i = 0, count = find_parts(loaded, &parts); i < count; i++) {
-        if (parts[i].p_type != PT_LOAD)
+    const ElfW(Phdr) *headers = NULL;
+    for (size_t i = 0, count = find_program_headers(loaded, &headers); i < count; i++) {
+        if (headers[i].p_type != PT_LOAD)
             continue;
-        const uintptr_t end = loaded.map->l_addr + parts[i].p_vaddr + parts[i].p_filesz;
+        const uintptr_t end = loaded.map->l_addr + headers[i].p_vaddr + headers[i].p_filesz;
         char link[64];
         snprintf(link, sizeof link, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR,
                  (uintptr_t)loaded.header, (end + page_mask) & ~page_mask);
@@ -119,7 +123,7 @@ static bool read_mapped_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
  * The loader's name is empty for the program, and relative after a relative dlopen. The kernel is
  * asked then, since the target may have changed directory, and /proc/self/exe may be ld.so.
  */
-static void find_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
+static void find_path(struct loader_info loaded, char path[MODULE_PATH_BYTES])
 {
     const char *name = loaded.map->l_name;
     if (name[0] != '/' && read_mapped_path(loaded, path))
@@ -130,8 +134,8 @@ static void find_path(struct loaded loaded, char path[MODULE_PATH_BYTES])
     snprintf(path + used, MODULE_PATH_BYTES - used, "%s%s", used ? "/" : "", name);
 }
 
-static __attribute__((noinline)) const struct loaded_module *add(struct loaded loaded,
-                                                                 struct build_id id)
+static NEVER_INLINE const struct loaded_module *add(struct loader_info loaded,
+                                                    struct module_build_id id)
 {
     char path[MODULE_PATH_BYTES];
     find_path(loaded, path);
@@ -154,19 +158,19 @@ static __attribute__((noinline)) const struct loaded_module *add(struct loaded l
 }
 
 /* This runs for every task, so it looks where the build id was before, if that is safe to read. */
-static bool is_same_build(const struct loaded_module *known, struct loaded loaded)
+static bool is_same_build(const struct loaded_module *known, struct loader_info loaded)
 {
-    const struct build_id id =
+    const struct module_build_id id =
         known->build_id_offset
-            ? (struct build_id){(const char *)loaded.header + known->build_id_offset,
-                                known->build_id_length}
+            ? (struct module_build_id){(const char *)loaded.header + known->build_id_offset,
+                                       known->build_id_length}
             : find_build_id(loaded);
     return id.length == known->build_id_length && memcmp(id.bytes, known->build_id, id.length) == 0;
 }
 
 const struct loaded_module *module_of(const void *address)
 {
-    const struct loaded loaded = loaded_at(address);
+    const struct loader_info loaded = loaded_at(address);
     if (!loaded.map)
         return NULL;
 

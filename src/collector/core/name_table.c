@@ -1,18 +1,15 @@
 #include "collector/core/name_table.h"
 
 #include <errno.h>
-#include <string.h>
 
-#include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/compiler.h"
-#include "collector/base/environment.h"
+#include "collector/base/variables.h"
 
 #define OTHER "(other)"
 #define UNNAMED "(unnamed)"
 
 /* Chains only ever grow at the head, by one store, so neither a reader nor a fork can tear them. */
-struct name_table {
+struct intern_table {
     struct interned_name *_Atomic *heads;
     size_t mask;
     unsigned limit;
@@ -26,22 +23,13 @@ static struct interned_name *_Atomic string_heads[LIMIT_NAMES / LOAD_AT_LIMIT];
 static struct interned_name *_Atomic domain_heads[LIMIT_DOMAINS / LOAD_AT_LIMIT];
 static _Atomic unsigned string_count, domain_count;
 
-static const struct name_table strings = {string_heads, LIMIT_NAMES / LOAD_AT_LIMIT - 1,
-                                          LIMIT_NAMES, WARNING_NAME_LIMIT, &string_count};
-static const struct name_table domains = {domain_heads, LIMIT_DOMAINS / LOAD_AT_LIMIT - 1,
-                                          LIMIT_DOMAINS, WARNING_DOMAIN_LIMIT, &domain_count};
+static const struct intern_table strings = {string_heads, LIMIT_NAMES / LOAD_AT_LIMIT - 1,
+                                            LIMIT_NAMES, WARNING_NAME_LIMIT, &string_count};
+static const struct intern_table domains = {domain_heads, LIMIT_DOMAINS / LOAD_AT_LIMIT - 1,
+                                            LIMIT_DOMAINS, WARNING_DOMAIN_LIMIT, &domain_count};
 
 struct interned_name name_other = {
-    .handle.string = {.strA = OTHER, .extra2 = &name_other},
-    .text = OTHER,
-    .length = sizeof OTHER - 1,
-    .type = SEG_TEXT_OVERFLOW,
-};
-static __itt_domain other_domain = {.flags = 1, .nameA = OTHER, .extra2 = &name_other};
-
-/* Event zero is "(other)". */
-static struct interned_name *_Atomic events[LIMIT_NAMES + 1];
-static _Atomic int last_event;
+    .text = OTHER, .length = sizeof OTHER - 1, .type = SEG_TEXT_OVERFLOW};
 
 static ALWAYS_INLINE struct interned_name *find(struct interned_name *name,
                                                 const struct interned_name *wanted)
@@ -53,38 +41,23 @@ static ALWAYS_INLINE struct interned_name *find(struct interned_name *name,
     return name;
 }
 
-static struct interned_name *make(const struct name_table *table,
-                                  const struct interned_name *wanted)
-{
-    struct interned_name *const name = memory_permanent(sizeof *name + wanted->length + 1);
-    if (!name)
-        return NULL;
-
-    name->text = memcpy(name + 1, wanted->text, wanted->length);
-    name->length = wanted->length;
-    name->type = wanted->type;
-    name->hash = wanted->hash;
-    if (table == &domains) {
-        name->handle.domain = (__itt_domain){.flags = 1, .nameA = name->text, .extra2 = name};
-        name->hidden = settings_hide_domain(name->text);
-    } else {
-        name->handle.string = (__itt_string_handle){.strA = name->text, .extra2 = name};
-    }
-    return name;
-}
-
-static __attribute__((noinline)) struct interned_name *
-insert(const struct name_table *table, const struct interned_name *wanted, bool was_cut)
+static NEVER_INLINE struct interned_name *insert(const struct intern_table *table,
+                                                 const struct interned_name *wanted, bool was_cut)
 {
     if (atomic_load(table->count) >= table->limit) {
         collector_warn(table->when_full);
         return &name_other;
     }
-    const int saved_errno = errno;
-    struct interned_name *const name = make(table, wanted);
-    errno = saved_errno;
+    struct interned_name *const name = memory_permanent(sizeof *name + wanted->length + 1);
     if (!name)
         return &name_other;
+    name->text = memcpy(name + 1, wanted->text, wanted->length);
+    name->length = wanted->length;
+    name->type = wanted->type;
+    name->hash = wanted->hash;
+    const int saved_errno = errno;
+    name->hidden = table == &domains && settings_hide_domain(name->text);
+    errno = saved_errno;
 
     struct interned_name *_Atomic *const head = &table->heads[wanted->hash & table->mask];
     name->chain = seg_load(*head);
@@ -100,8 +73,8 @@ insert(const struct name_table *table, const struct interned_name *wanted, bool 
     return name;
 }
 
-static ALWAYS_INLINE struct interned_name *intern(const struct name_table *table, const char *bytes,
-                                                  size_t length, enum seg_text_type type)
+static ALWAYS_INLINE struct interned_name *
+intern(const struct intern_table *table, const char *bytes, size_t length, enum seg_text_type type)
 {
     const bool too_long = length > LIMIT_NAME_BYTES;
     struct interned_name wanted;
@@ -115,7 +88,7 @@ static ALWAYS_INLINE struct interned_name *intern(const struct name_table *table
     return likely(known) ? known : insert(table, &wanted, too_long);
 }
 
-static ALWAYS_INLINE struct interned_name *intern_text(const struct name_table *table,
+static ALWAYS_INLINE struct interned_name *intern_text(const struct intern_table *table,
                                                        const char *text)
 {
     text = text ? text : UNNAMED;
@@ -135,51 +108,6 @@ struct interned_name *name_of_text(const char *text)
 struct interned_name *name_of_domain_text(const char *text)
 {
     return intern_text(&domains, text);
-}
-
-struct interned_name *name_adopt_domain(const __itt_domain *handle)
-{
-    struct interned_name *const name = name_of_domain_text(handle ? handle->nameA : NULL);
-    /* The handle is const to the target, but extra2 is set aside for the collector. */
-    if (handle)
-        __atomic_store_n((void **)(uintptr_t)&handle->extra2, name, __ATOMIC_RELEASE);
-    return name;
-}
-
-struct interned_name *name_adopt_string(const __itt_string_handle *handle)
-{
-    struct interned_name *const name = name_of_text(handle ? handle->strA : NULL);
-    if (handle)
-        __atomic_store_n((void **)(uintptr_t)&handle->extra2, name, __ATOMIC_RELEASE);
-    return name;
-}
-
-__itt_domain *name_domain_handle(struct interned_name *name)
-{
-    return name == &name_other ? &other_domain : &name->handle.domain;
-}
-
-__itt_event name_event_create(const char *text, int length)
-{
-    struct interned_name *const name =
-        text && length > 0 ? name_of_bytes(text, strnlen(text, (size_t)length), SEG_TEXT_PLAIN)
-                           : name_of_text(NULL);
-    int event = atomic_load(&name->event);
-    if (event || name == &name_other || atomic_load(&last_event) >= LIMIT_NAMES)
-        return event;
-
-    const int fresh = atomic_fetch_add(&last_event, 1) + 1;
-    if (fresh > LIMIT_NAMES)
-        return 0;
-    seg_store(events[fresh], name);
-    return atomic_compare_exchange_strong(&name->event, &event, fresh) ? fresh : event;
-}
-
-struct interned_name *name_of_event(__itt_event event)
-{
-    if (event == 0)
-        return &name_other;
-    return event > 0 && event <= LIMIT_NAMES ? seg_load(events[event]) : NULL;
 }
 
 seg_offset name_publish_for(struct interned_name *name, enum need need)

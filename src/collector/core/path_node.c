@@ -5,7 +5,7 @@
 #include "segment/seqlock_string.h"
 
 /* The private side of a seg_earlier. */
-struct earlier {
+struct earlier_stats {
     struct seg_earlier *shared;
     seg_offset offset;
     _Atomic uint64_t *blocks[SEG_BLOCKS];
@@ -33,12 +33,12 @@ void node_bin(struct path_node *node, uint64_t duration)
         seg_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
 }
 
-static struct earlier *earlier_of(struct path_node *node)
+static struct earlier_stats *earlier_of(struct path_node *node)
 {
     const enum need need = node_need(&node->key, NEED_PATH, NEED_GROUP);
     if (!node->earlier)
         node->earlier = memory_private(sizeof *node->earlier, need);
-    struct earlier *const earlier = node->earlier;
+    struct earlier_stats *const earlier = node->earlier;
     if (earlier && !earlier->shared) {
         earlier->shared = memory_shared(sizeof *earlier->shared, need, &earlier->offset);
         if (earlier->shared)
@@ -49,7 +49,7 @@ static struct earlier *earlier_of(struct path_node *node)
 
 static bool set_aside(struct path_node *node)
 {
-    struct earlier *const earlier = earlier_of(node);
+    struct earlier_stats *const earlier = earlier_of(node);
     if (!earlier)
         return false;
 

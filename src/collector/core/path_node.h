@@ -15,10 +15,10 @@ struct node_key {
 struct path_node {
     const struct path_node *parent;
     struct path_node *chain;
-    struct path_node *follower; /* what began after it last time, at the same depth */
+    struct path_node *successor; /* what began after it last time, at the same depth */
     struct seg_node *shared;
     uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
-    uint64_t tag;  /* owner's serial, xor tree_variant */
+    uint64_t owner_and_variant; /* owner's serial, xor tree_variant */
     /* An instance is not slow if it is no longer than the bar, and ends before that runs out. */
     uint64_t slow_threshold, slow_threshold_expiry;
     struct node_key key;
@@ -28,10 +28,10 @@ struct path_node {
     uint16_t depth, merged_depth, links;
     bool has_children;    /* only its own thread reads this */
     uint64_t merged_hash; /* of its place in the merged tree, the same on every thread */
-    struct earlier *earlier;
+    struct earlier_stats *earlier;
     struct seg_seqlock_string *slowest_metadata;
     uint64_t slowest_duration; /* of the present thread's instances that had metadata */
-    struct events *events;
+    struct event_starts *events;
 };
 
 /* What a node's memory is asked for as: `of_group` if it is a group, and else `usual`. */

@@ -39,7 +39,7 @@ static void add(struct path_tree *tree, struct path_node *node)
 {
     const struct node_key *const key = &node->key;
     const struct path_node *const above = key->link ? key->link : node->parent;
-    node->tag = tree_variant(key);
+    node->owner_and_variant = tree_variant(key);
     node->depth = (uint16_t)(node->parent->depth + 1);
     node->merged_depth = (uint16_t)(above->merged_depth + 1);
     node->links = (uint16_t)(above->links + (key->link != NULL));
@@ -97,13 +97,13 @@ static struct path_node *make(struct path_tree *tree, const struct path_node *pa
 }
 
 /* Nodes change hands one by one, on first use, so that taking over a large slot costs nothing. */
-static struct path_node *own(const struct path_tree *tree, struct path_node *node)
+static struct path_node *take_ownership(const struct path_tree *tree, struct path_node *node)
 {
     if (node->what >> 32 != tree->serial) {
         node->what = (uint64_t)tree->serial << 32 | node->offset |
                      (node->key.kind == KIND_TASK ? 0U : SEG_WHAT_ASYNC) |
                      (node->key.clock ? SEG_WHAT_USER_CLOCK : 0U);
-        node->tag = tree_variant(&node->key) ^ tree->serial;
+        node->owner_and_variant = tree_variant(&node->key) ^ tree->serial;
         node_hand_over(node, tree->serial);
     }
     return node;
@@ -124,7 +124,8 @@ struct path_node *tree_node(struct path_tree *tree, const struct path_node *pare
     const uint64_t variant = tree_variant(key);
     struct path_node *node = *tree_head(tree, parent, key->domain, key->name, variant);
     while (node && (node->key.name != key->name || node->parent != parent ||
-                    node->key.domain != key->domain || (node->tag ^ node->what >> 32) != variant))
+                    node->key.domain != key->domain ||
+                    (node->owner_and_variant ^ node->what >> 32) != variant))
         node = node->chain;
 
     if (!node && key->kind == KIND_TASK)
@@ -133,5 +134,5 @@ struct path_node *tree_node(struct path_tree *tree, const struct path_node *pare
         node = make(tree, parent, key);
     if (!node && key->kind < KINDS)
         node = tree->others[key->kind];
-    return node ? own(tree, node) : NULL;
+    return node ? take_ownership(tree, node) : NULL;
 }

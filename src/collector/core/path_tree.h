@@ -64,16 +64,16 @@ tree_head(const struct path_tree *tree, const struct path_node *parent,
 {
     const uint64_t mixed =
         (uintptr_t)parent * 9 + (uintptr_t)domain * 65 + (uintptr_t)name + variant;
-    return &tree->heads[mixed * UINT64_C(0x9e3779b97f4a7c15) >> tree->shift];
+    return &tree->heads[mixed * HASH_MULTIPLIER >> tree->shift];
 }
 
-static ALWAYS_INLINE bool tree_is(const struct path_tree *tree, const struct path_node *node,
-                                  const struct path_node *parent,
-                                  const struct interned_name *domain,
-                                  const struct interned_name *name, uint64_t variant)
+static ALWAYS_INLINE bool tree_matches(const struct path_tree *tree, const struct path_node *node,
+                                       const struct path_node *parent,
+                                       const struct interned_name *domain,
+                                       const struct interned_name *name, uint64_t variant)
 {
     return node->key.name == name && node->parent == parent && node->key.domain == domain &&
-           node->tag == (variant ^ tree->serial);
+           node->owner_and_variant == (variant ^ tree->serial);
 }
 
 /* Finds a node that the present thread has used before. */
@@ -83,7 +83,7 @@ static ALWAYS_INLINE struct path_node *tree_find(const struct path_tree *tree,
                                                  const struct interned_name *name, uint64_t variant)
 {
     struct path_node *node = *tree_head(tree, parent, domain, name, variant);
-    while (likely(node) && unlikely(!tree_is(tree, node, parent, domain, name, variant)))
+    while (likely(node) && unlikely(!tree_matches(tree, node, parent, domain, name, variant)))
         node = node->chain;
     return node;
 }

@@ -10,16 +10,16 @@
 #include "collector/core/task_tags.h"
 
 /* Two levels hold no task: the base, and one past the last, which the fast path may read. */
-enum { STACK_FIRST_LEVELS = 16, STACK_SPARE_LEVELS = 2 };
+enum { STACK_FIRST_ENTRIES = 16, STACK_SPARE_ENTRIES = 2 };
 
 enum {
-    LEVEL_GIVEN = 1, /* its start is the caller's, and may be on a user clock */
-    LEVEL_BAD_CLOCK = 2,
-    LEVEL_HAS_METADATA = 4,
-    LEVEL_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
-    LEVEL_HAS_MEASURES = 16,
-    LEVEL_HAS_LINKS = 32,
-    LEVEL_END_TAKEN = 64, /* its end seems to have closed a newer task; see fibers.h */
+    ENTRY_GIVEN = 1, /* its start is the caller's, and may be on a user clock */
+    ENTRY_BAD_CLOCK = 2,
+    ENTRY_HAS_METADATA = 4,
+    ENTRY_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
+    ENTRY_HAS_MEASURES = 16,
+    ENTRY_HAS_LINKS = 32,
+    ENTRY_END_TAKEN = 64, /* its end seems to have closed a newer task; see fibers.h */
 };
 
 struct stack_entry {
@@ -28,15 +28,15 @@ struct stack_entry {
         *context; /* the parent of an ordinary task that begins on top of this one */
     const struct interned_name *domain;
     uint64_t start;
-    uint64_t flags;         /* LEVEL_*; an end with none is the quickest */
-    struct seg_open *shown; /* this and `tags` stay in place when tasks move down */
+    uint64_t flags;             /* LEVEL_*; an end with none is the quickest */
+    struct seg_open *published; /* this and `tags` stay in place when tasks move down */
     /* While `repeat_parent` is set, a task with this name, parent and link can reuse the level. */
     const struct interned_name *repeat_name;
     const struct path_node *repeat_parent;
     struct span_links links;
-    uint64_t repeat_link;   /* what its parent id stood for, by parent_mark */
+    uint64_t repeat_link;   /* what its parent id stood for, by parent_checksum */
     uint64_t id;            /* a hash of its id, or zero */
-    struct task_tags *tags; /* they hold only with LEVEL_HAS_METADATA, and may be null even then */
+    struct task_tags *tags; /* they hold only with ENTRY_HAS_METADATA, and may be null even then */
     /* The caller's stack pointer at the begin. It holds only if `noted_start` equals `start`. */
     uintptr_t stack_pointer;
     uint64_t noted_start;
@@ -44,18 +44,18 @@ struct stack_entry {
 
 struct task_stack {
     struct stack_entry *top, *last;
-    struct stack_entry *levels;  /* levels[0] is the base, which is no task */
+    struct stack_entry *entries; /* levels[0] is the base, which is no task */
     struct seg_details *details; /* of levels[1] and up */
-    _Atomic seg_offset *published;
+    _Atomic seg_offset *published_offset;
     struct open_list list;
-    struct stack_entry first[STACK_SPARE_LEVELS + STACK_FIRST_LEVELS];
+    struct stack_entry first[STACK_SPARE_ENTRIES + STACK_FIRST_ENTRIES];
 };
 
 struct stack_shared_reserve {
-    _Alignas(SEG_ALIGN) struct seg_open shown[STACK_FIRST_LEVELS];
-    struct seg_details details[STACK_FIRST_LEVELS];
+    _Alignas(SEG_ALIGN) struct seg_open published[STACK_FIRST_ENTRIES];
+    struct seg_details details[STACK_FIRST_ENTRIES];
 };
-void stack_start(struct task_stack *stack, _Atomic seg_offset *published,
+void stack_start(struct task_stack *stack, _Atomic seg_offset *published_offset,
                  struct stack_shared_reserve *shared, seg_offset offset);
 
 /* Makes room for one more level. If it cannot, says why. */
@@ -65,7 +65,7 @@ bool stack_make_room(struct task_stack *stack, enum warning *cause);
 const struct path_node *stack_context(const struct task_stack *stack, uint32_t clock);
 
 /* The task that the hash of a parent id names: from the cache, or else one that is open here. */
-struct parent stack_find_parent(const struct task_stack *stack, uint64_t id);
+struct parent_task stack_find_parent(const struct task_stack *stack, uint64_t id);
 
 /* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
 void stack_push(struct task_stack *stack, struct path_node *node,
@@ -73,14 +73,14 @@ void stack_push(struct task_stack *stack, struct path_node *node,
                 struct stamp start);
 
 /* Adds to a measure of one open task. Times are in ticks. */
-void stack_add_measure(struct task_stack *stack, struct stack_entry *level, enum measure measure,
+void stack_add_measure(struct task_stack *stack, struct stack_entry *entry, enum measure measure,
                        uint64_t amount);
 
 /* Does so for every open task on the ordinary clock. */
 void stack_charge(struct task_stack *stack, enum measure measure, uint64_t amount);
 
 /* Takes out a level. Those above it stay open. */
-void stack_remove(struct task_stack *stack, struct stack_entry *level);
+void stack_remove(struct task_stack *stack, struct stack_entry *entry);
 
 /* Empties the stack of a thread that is gone. Its tasks stay open for good, as of `end_ticks`. */
 void stack_abandon(struct task_stack *stack, uint64_t end_ticks);
@@ -91,61 +91,69 @@ void stack_abandon(struct task_stack *stack, uint64_t end_ticks);
  */
 uint64_t stack_inherit(struct task_stack *stack, const struct task_stack *in_parent);
 
-static ALWAYS_INLINE void stack_show(const struct stack_entry *level, uint64_t start, uint64_t what)
+/* Whether the task is counted, and on the collector's own clock. */
+static inline bool entry_counts_in_ticks(const struct stack_entry *entry)
 {
-    struct seg_open *const shown = level->shown;
-    /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
-    seg_store(shown->start, start);
-    seg_store(shown->what, what);
+    return entry->node && !entry->node->key.clock;
 }
 
-/* Call it before stack_show. */
-static ALWAYS_INLINE void stack_set_links(struct stack_entry *level, uint64_t id,
+static ALWAYS_INLINE void stack_publish(const struct stack_entry *entry, uint64_t start,
+                                        uint64_t what)
+{
+    struct seg_open *const published = entry->published;
+    /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
+    seg_store(published->start, start);
+    seg_store(published->what, what);
+}
+
+/* Call it before stack_publish. */
+static ALWAYS_INLINE void stack_set_links(struct stack_entry *entry, uint64_t id,
                                           struct span_links links)
 {
-    level->id = id;
-    level->links = links;
-    level->flags = links.ids ? LEVEL_HAS_LINKS : 0;
-    links_write(&level->shown->links, links);
+    entry->id = id;
+    entry->links = links;
+    entry->flags = links.ids ? ENTRY_HAS_LINKS : 0;
+    links_write(&entry->published->links, links);
 }
 
 static ALWAYS_INLINE struct seg_details *stack_details(const struct task_stack *stack,
-                                                       const struct stack_entry *level)
+                                                       const struct stack_entry *entry)
 {
-    return &stack->details[level - stack->levels - 1];
+    return &stack->details[entry - stack->entries - 1];
 }
 
 /* Tells readers that a detail of an open task now holds. `flag` is one of SEG_OPEN_HAS_*. */
-static ALWAYS_INLINE void stack_show_detail(const struct stack_entry *level, uint64_t flag)
+static ALWAYS_INLINE void stack_publish_flag(const struct stack_entry *entry, uint64_t flag)
 {
-    seg_store(level->shown->what, seg_own(level->shown->what) | flag);
+    seg_store(entry->published->what, seg_own(entry->published->what) | flag);
 }
 
 /* For a task that has just been given its first metadata. */
-static ALWAYS_INLINE void stack_show_tags(const struct task_stack *stack, struct stack_entry *level)
+static ALWAYS_INLINE void stack_publish_tags(const struct task_stack *stack,
+                                             struct stack_entry *entry)
 {
-    level->flags |= LEVEL_HAS_METADATA;
-    seg_store(stack_details(stack, level)->metadata, level->tags->offset);
-    stack_show_detail(level, SEG_OPEN_HAS_METADATA);
+    entry->flags |= ENTRY_HAS_METADATA;
+    seg_store(stack_details(stack, entry)->metadata, entry->tags->offset);
+    stack_publish_flag(entry, SEG_OPEN_HAS_METADATA);
 }
 
 /* Holds a place, so that the end of a task that is not counted closes nothing else. */
 static ALWAYS_INLINE void stack_push_uncounted(struct task_stack *stack,
                                                const struct interned_name *domain)
 {
-    struct stack_entry *const level = ++stack->top;
-    level->node = NULL;
-    level->repeat_parent = NULL;
-    level->context = level[-1].context;
-    level->domain = domain;
-    level->id = 0;
-    level->links = level[-1].links;
-    level->flags = 0;
-    seg_store(level->shown->what, SEG_OPEN_UNCOUNTED);
+    struct stack_entry *const entry = ++stack->top;
+    entry->node = NULL;
+    entry->repeat_parent = NULL;
+    entry->context = entry[-1].context;
+    entry->domain = domain;
+    entry->id = 0;
+    entry->links = entry[-1].links;
+    entry->flags = 0;
+    seg_store(entry->published->what, SEG_OPEN_UNCOUNTED);
 }
 
 static ALWAYS_INLINE void stack_pop(struct task_stack *stack, struct stack_entry *top)
 {
     stack->top = top - 1;
-    seg_store(top->shown->what, 0);
+    seg_store(top->published->what, 0);
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "collector/base/collector_state.h"
-#include "collector/base/environment.h"
+#include "collector/base/variables.h"
 #include "segment/pairs.h"
 #include "segment/seqlock_string.h"
 
@@ -34,11 +34,11 @@ void tags_clear(struct task_tags *tags)
     pair_list_clear(&tags->metadata);
 }
 
-static void add_pair(struct task_tags *tags, const struct piece *piece)
+static void add_pair(struct task_tags *tags, const struct metadata_item *item)
 {
-    const struct interned_name *const key = piece->key;
+    const struct interned_name *const key = item->key;
     pair_list_add(&tags->metadata, &(struct new_pair){key ? key->text : NULL, key ? key->length : 0,
-                                                      piece->text, piece->length, piece->is_own});
+                                                      item->text, item->length, item->is_own});
 }
 
 static void write_out(struct task_tags *tags)
@@ -48,41 +48,41 @@ static void write_out(struct task_tags *tags)
     const struct group_value *const value = tags->all[0].value;
     tags->has_text = true;
     pair_list_clear(&tags->metadata);
-    add_pair(tags, &(struct piece){value->key, value->name.text, value->name.length, true});
+    add_pair(tags, &(struct metadata_item){value->key, value->name.text, value->name.length, true});
 }
 
 /* A key that is given again replaces its value. */
 static struct task_tag *set_tag(struct task_tags *tags, const struct path_node *task,
-                                const struct piece *piece)
+                                const struct metadata_item *item)
 {
-    struct interned_name *const key = piece->key ? piece->key : name_of_text(FORMATTED_KEY);
+    struct interned_name *const key = item->key ? item->key : name_of_text(FORMATTED_KEY);
     unsigned index = 0;
     while (index < tags->count && tags->all[index].value->key != key)
         index++;
-    if (!settings_split_by(key->text))
+    if (!settings_group_by(key->text))
         return NULL;
     if (index == LIMIT_KEYS) {
         node_warn(task, WARNING_GROUPS_INCOMPLETE);
         return NULL;
     }
 
-    struct group_value *const value = values_find(task, key, piece->text, piece->length);
+    struct group_value *const value = values_find(task, key, item->text, item->length);
     if (!value) {
         tags_warn_lost(task);
         return NULL;
     }
     tags->all[index] = (struct task_tag){.value = value};
     tags->count += index == tags->count;
-    seg_store(tags->shared->groups[index], value->shown);
+    seg_store(tags->shared->groups[index], value->text_offsets);
     return &tags->all[index];
 }
 
 struct task_tag *tags_add(struct task_tags *tags, const struct path_node *task,
-                          const struct piece *piece)
+                          const struct metadata_item *item)
 {
     write_out(tags);
-    add_pair(tags, piece);
-    struct task_tag *const tag = set_tag(tags, task, piece);
+    add_pair(tags, item);
+    struct task_tag *const tag = set_tag(tags, task, item);
     seg_seqlock_string_write(&tags->shared->text, 0, tags->metadata.bytes, tags->metadata.length);
     seg_store(tags->shared->shape, tags->count | SEG_METADATA_HAS_TEXT);
     return tag;
@@ -96,7 +96,7 @@ static struct path_node *group_of(struct path_tree *tree, const struct path_node
     return tree_node(tree, task, &key);
 }
 
-void tag_place(struct task_tag *tag, struct path_tree *tree, const struct path_node *task)
+void tag_find_group(struct task_tag *tag, struct path_tree *tree, const struct path_node *task)
 {
     tag->group = group_of(tree, task, tag->value);
     if (!tag->group) {
@@ -106,17 +106,19 @@ void tag_place(struct task_tag *tag, struct path_tree *tree, const struct path_n
     }
 }
 
-void tags_finish(struct task_tags *tags, struct path_tree *tree, const struct path_node *task)
+struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
+                              const struct path_node *task)
 {
-    if (tags == &tags_refused)
-        return;
+    if (!tags)
+        return &tags_refused;
     write_out(tags);
     for (struct task_tag *tag = tags->all; tag < tags->all + tags->count; tag++) {
         if (!tag->group)
-            tag_place(tag, tree, task);
+            tag_find_group(tag, tree, task);
         if (!tag->group)
             node_warn(task, WARNING_MEMORY_LIMIT);
     }
+    return tags;
 }
 
 void recent_groups_add(struct path_node ***recent, struct path_node *group)

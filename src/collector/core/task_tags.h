@@ -25,7 +25,7 @@ struct task_tags {
 };
 
 /* One piece of metadata. Formatted metadata has a null key. */
-struct piece {
+struct metadata_item {
     struct interned_name *key;
     const char *text;
     size_t length; /* at most LIMIT_METADATA_BYTES */
@@ -46,13 +46,14 @@ void tags_clear(struct task_tags *tags);
 
 /* Adds a piece of a task's metadata. Gives its tag, or null if it has none. */
 struct task_tag *tags_add(struct task_tags *tags, const struct path_node *task,
-                          const struct piece *piece);
+                          const struct metadata_item *item);
 
 /* Finds the group of a tag, in the tree that has `task`. It stays null for want of memory. */
-void tag_place(struct task_tag *tag, struct path_tree *tree, const struct path_node *task);
+void tag_find_group(struct task_tag *tag, struct path_tree *tree, const struct path_node *task);
 
 /* Makes the text and every group ready for the task to be recorded as `task`, in `tree`. */
-void tags_finish(struct task_tags *tags, struct path_tree *tree, const struct path_node *task);
+struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
+                              const struct path_node *task);
 
 /* Gives a task its first piece, whose group is known. This writes no text, and so is quick. */
 static ALWAYS_INLINE void tags_start_with(struct task_tags *tags, struct path_node *group)
@@ -61,7 +62,7 @@ static ALWAYS_INLINE void tags_start_with(struct task_tags *tags, struct path_no
     tags->count = 1;
     tags->has_text = false;
     tags->all[0] = (struct task_tag){value, group};
-    seg_store(tags->shared->groups[0], value->shown);
+    seg_store(tags->shared->groups[0], value->text_offsets);
     seg_store(tags->shared->shape, 1);
 }
 
@@ -74,7 +75,7 @@ static ALWAYS_INLINE struct path_node **recent_groups_entry(struct path_node **r
                                                             uint64_t hash)
 {
     const uint64_t mixed = (uintptr_t)task * 9 + (uintptr_t)key + hash;
-    return &recent[mixed * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_GROUPS_LOG2)];
+    return &recent[hash_index(mixed, RECENT_GROUPS_LOG2)];
 }
 
 /* Makes the cache if need be. It takes only values that have repeated, so ids evict nothing. */

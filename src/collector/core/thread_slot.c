@@ -44,7 +44,7 @@ static void publish_name(struct thread_slot *slot)
 
 static void mark_exited(struct thread_slot *slot)
 {
-    run_queue_close(&slot->waits.meter.run_queue);
+    run_queue_close(&slot->waits.reader.run_queue);
     slot->exited = true;
     slot->next_exited = NULL;
     *(collector->oldest_exited ? &collector->newest_exited->next_exited
@@ -59,7 +59,7 @@ static void mark_exited(struct thread_slot *slot)
 static void store_cpu_time(struct thread_slot *slot, pid_t tid)
 {
     const uint64_t ready_ns =
-        tid ? run_queue_wait_ns_of(tid) : run_queue_wait_ns(&slot->waits.meter.run_queue);
+        tid ? run_queue_wait_ns_of(tid) : run_queue_wait_ns(&slot->waits.reader.run_queue);
     const uint64_t now = ticks_now();
     const uint64_t cpu_ns =
         (uint64_t)clock_read_ns(tid ? slot->cpu_clock : CLOCK_THREAD_CPUTIME_ID);
@@ -69,15 +69,15 @@ static void store_cpu_time(struct thread_slot *slot, pid_t tid)
 }
 
 /* For a thread that exits with tasks open. */
-static void settle_open_tasks(struct thread_slot *slot)
+static void account_open_tasks(struct thread_slot *slot)
 {
-    if (slot->stack.top > slot->stack.levels)
+    if (slot->stack.top > slot->stack.entries)
         waits_at_end(&slot->waits, &slot->stack, ticks_now());
 }
 
 void slot_leave(struct thread_slot *slot)
 {
-    settle_open_tasks(slot);
+    account_open_tasks(slot);
     if (!lock_take(&collector->setup_lock))
         return;
     publish_name(slot);
@@ -88,7 +88,7 @@ void slot_leave(struct thread_slot *slot)
 }
 
 /* If a thread makes its first call after its destructors have run, slot_leave is never called. */
-static void look_for_silent_exits(void)
+static void check_for_silent_exits(void)
 {
     for (int i = 0; i < CHECKS_PER_ATTACH && collector->slots; i++) {
         struct thread_slot *const slot =
@@ -177,8 +177,8 @@ static void occupy(struct thread_slot *slot, const struct local_state *local)
     seg_store(shared->cpu_ns, 0);
     publish_name(slot);
     waits_start(&slot->waits, shared);
-    seg_store(shared->start_cpu_ns, slot->waits.meter.cpu_ns);
-    seg_store(shared->start_ready_ns, slot->waits.meter.ready_ns);
+    seg_store(shared->start_cpu_ns, slot->waits.reader.cpu_ns);
+    seg_store(shared->start_ready_ns, slot->waits.reader.ready_ns);
     seg_store(shared->serial, slot->tree.serial);
 }
 
@@ -188,7 +188,7 @@ static struct thread_slot *take_slot(const struct local_state *local)
         return NULL;
 
     struct thread_slot *slot = NULL;
-    look_for_silent_exits();
+    check_for_silent_exits();
     if (collector->running_threads < LIMIT_THREADS &&
         ((slot = reuse_slot()) || (slot = make_slot())))
         occupy(slot, local);
@@ -202,7 +202,7 @@ struct thread_slot *slot_attach(struct local_state *local)
     enum { RETRY_AFTER_CALLS = 1024 };
 
     /* A thread that was refused asks again now and then, between tasks. */
-    if ((local->lost_depth && !local->slot) ||
+    if ((local->dropped_depth && !local->slot) ||
         (local->refusals && local->refusals++ % RETRY_AFTER_CALLS))
         return NULL;
 
@@ -211,36 +211,36 @@ struct thread_slot *slot_attach(struct local_state *local)
     if (!slot) {
         /* Tasks that were open at a fork are forgotten, but their ends must still balance. */
         if (local->slot)
-            local->lost_depth += (uint64_t)(local->slot->stack.top - local->slot->stack.levels);
+            local->dropped_depth += (uint64_t)(local->slot->stack.top - local->slot->stack.entries);
         local->slot = NULL;
-        local->most_skipped = 0;
+        local->max_skipped = 0;
         return NULL;
     }
     const struct thread_slot *const in_parent = local->slot;
     local->slot = slot;
-    local->most_skipped = LOCAL_MAX_SKIPPED;
+    local->max_skipped = LOCAL_MAX_SKIPPED;
     local->epoch = seg_own(collector->epoch);
     if (in_parent)
-        local->lost_depth += stack_inherit(&slot->stack, &in_parent->stack);
+        local->dropped_depth += stack_inherit(&slot->stack, &in_parent->stack);
     local_update_fast_epoch(local);
     return slot;
 }
 
-struct seg_open *slot_show_facet(struct thread_slot *slot, const struct path_node *facet,
-                                 uint64_t start)
+struct seg_open *slot_publish_facet(struct thread_slot *slot, const struct path_node *facet,
+                                    uint64_t start)
 {
     for (int i = 0; i < SEG_OPEN_FACETS; i++) {
-        struct seg_open *const shown = &slot->shared->facets[i];
-        if (!seg_own(shown->what)) {
-            seg_store(shown->start, start);
-            seg_store(shown->what, facet->what);
-            return shown;
+        struct seg_open *const published = &slot->shared->facets[i];
+        if (!seg_own(published->what)) {
+            seg_store(published->start, start);
+            seg_store(published->what, facet->what);
+            return published;
         }
     }
     return NULL;
 }
 
-enum warning slots_shortage(void)
+enum warning slot_refusal_cause(void)
 {
     return collector->running_threads >= LIMIT_THREADS ? WARNING_THREAD_LIMIT
                                                        : WARNING_MEMORY_LIMIT;

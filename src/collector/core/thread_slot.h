@@ -41,11 +41,11 @@ void slot_set_name(struct thread_slot *slot, const char *name, size_t length);
 struct thread_slot *slot_attach(struct local_state *local);
 
 /* Shows a facet as open since `start`, until its `what` is zeroed. Null if too many are. */
-struct seg_open *slot_show_facet(struct thread_slot *slot, const struct path_node *facet,
-                                 uint64_t start);
+struct seg_open *slot_publish_facet(struct thread_slot *slot, const struct path_node *facet,
+                                    uint64_t start);
 
 /* Why a thread has no slot. */
-enum warning slots_shortage(void);
+enum warning slot_refusal_cause(void);
 
 /* Stores each running thread's CPU time and run-queue wait. Call with the setup lock held. */
 void slots_store_cpu_times(void);

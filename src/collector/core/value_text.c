@@ -9,10 +9,8 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "collector/base/number.h"
-
 /* Widths and precisions have at most two digits, which keeps printf off the heap. */
-enum { MAX_DIGITS = 2, MAX_FLAGS = 3, SPEC_BYTES = 16, PIECE_BYTES = LIMIT_METADATA_BYTES + 8 };
+enum { MAX_DIGITS = 2, MAX_FLAGS = 3, SPEC_BYTES = 16, PRINTED_BYTES = LIMIT_METADATA_BYTES + 8 };
 
 enum { REAL_BYTES = 32 };
 
@@ -85,13 +83,13 @@ void value_text_end(struct value_text *value)
 
 static void add_printed(struct value_text *value, const char *format, ...)
 {
-    char piece[PIECE_BYTES];
+    char printed[PRINTED_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    const int length = vsnprintf(piece, sizeof piece, format, arguments);
+    const int length = vsnprintf(printed, sizeof printed, format, arguments);
     if (length > 0)
-        value_text_add(value, piece, strlen(piece));
-    if (length >= (int)sizeof piece)
+        value_text_add(value, printed, strlen(printed));
+    if (length >= (int)sizeof printed)
         value_text_add(value, "...", strlen("..."));
     va_end(arguments);
 }
@@ -107,15 +105,15 @@ static locale_t enter_c_locale(void)
 
 static void add_real(struct value_text *value, double real, bool is_float)
 {
-    const locale_t targets = enter_c_locale();
-    char piece[REAL_BYTES];
+    const locale_t program_locale = enter_c_locale();
+    char printed[REAL_BYTES];
     for (int digits = is_float ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        snprintf(piece, sizeof piece, "%.*g", digits, real);
-        if ((is_float ? (double)strtof(piece, NULL) : strtod(piece, NULL)) == real)
+        snprintf(printed, sizeof printed, "%.*g", digits, real);
+        if ((is_float ? (double)strtof(printed, NULL) : strtod(printed, NULL)) == real)
             break;
     }
-    uselocale(targets);
-    value_text_add(value, piece, strlen(piece));
+    uselocale(program_locale);
+    value_text_add(value, printed, strlen(printed));
 }
 
 /* Ids are often integers, and printf would take longer than all the rest of their task. */
@@ -133,28 +131,28 @@ static void add_integer(struct value_text *value, uint64_t bits, bool is_signed)
     value_text_add(value, digits + first, sizeof digits - first);
 }
 
-void value_text_add_numbers(struct value_text *value, __itt_metadata_type type, size_t count,
+void value_text_add_numbers(struct value_text *value, enum scalar_type type, size_t count,
                             const void *data)
 {
     for (size_t i = 0; i < count; i++) {
-        const union number number = number_read((int)type, data, i);
+        const union scalar number = scalar_read(type, data, i);
         if (value->head_length && count - i > PRINTED_NUMBERS) {
             hash_cut(value, &number, sizeof number);
             continue;
         }
         if (i > 0)
             value_text_add(value, ",", 1);
-        if (number_type_of((int)type) == NUMBER_REAL)
-            add_real(value, number.real, type == __itt_metadata_float);
+        if (scalar_number_type(type) == NUMBER_REAL)
+            add_real(value, number.real, type == SCALAR_FLOAT);
         else
-            add_integer(value, number.bits, number_type_of((int)type) == NUMBER_SIGNED);
+            add_integer(value, number.bits, scalar_number_type(type) == NUMBER_SIGNED);
     }
 }
 
-static size_t span_within(const char *text, const char *accepted, size_t most)
+static size_t span_within(const char *text, const char *accepted, size_t max_length)
 {
     const size_t length = strspn(text, accepted);
-    return length < most ? length : most;
+    return length < max_length ? length : max_length;
 }
 
 /* The length of the conversion at `spec`, or zero if it is not one that we make. */
@@ -196,9 +194,9 @@ static void add_conversion(struct value_text *value, const char *spec, size_t le
     } else if (letter == 's' || letter == 'p') {
         add_printed(value, spec, va_arg(*arguments, const void *));
     } else if (strchr("feg", letter)) {
-        const locale_t targets = enter_c_locale();
+        const locale_t program_locale = enter_c_locale();
         add_printed(value, spec, va_arg(*arguments, double));
-        uselocale(targets);
+        uselocale(program_locale);
     } else if (is_long) {
         add_printed(value, spec, va_arg(*arguments, long));
     } else {

@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include <ittnotify.h>
 #include <stdarg.h>
 
-#include "segment/terms.h"
+#include "collector/core/scalar.h"
 
 struct value_text {
     size_t length;
@@ -24,7 +23,7 @@ static inline void value_text_begin(struct value_text *value)
 void value_text_add(struct value_text *value, const char *text, size_t length);
 
 /* Separated by commas, in the C locale, and with enough digits to give each number back. */
-void value_text_add_numbers(struct value_text *value, __itt_metadata_type type, size_t count,
+void value_text_add_numbers(struct value_text *value, enum scalar_type type, size_t count,
                             const void *data);
 
 /*

@@ -11,32 +11,32 @@ enum {
     READING_SPACING_NS = 300000,
     READING_BURST = 256,
     /* Once that is spent, about one notable stretch in so much time is drawn. */
-    DRAW_SPACING_NS = 600000,
-    QUIET_DRAW_SPACING_NS = 3000000,
+    SAMPLE_SPACING_NS = 600000,
+    QUIET_SAMPLE_SPACING_NS = 3000000,
     FAULTING_MS = 4,
-    DOUBT_MS = 4,
+    MAX_DOUBTFUL_MS = 4,
     QUIET_UNREAD_NS = 4 * SEG_LONG_WAIT_NS,
     /* Moving averages forget one part in so many at each step. */
-    MEMORY_STEPS = 16,
+    AVERAGE_STEPS = 16,
 };
 
-static const enum measure measure_of[USES] = {[USE_READY] = MEASURE_ready_ns,
-                                              [USE_BLOCKED] = MEASURE_blocked_ns,
-                                              [USE_PAGE_FAULTS] = MEASURE_page_faults};
+static const enum measure measure_of[USAGE_KINDS] = {[USAGE_READY] = MEASURE_ready_ns,
+                                                     [USAGE_BLOCKED] = MEASURE_blocked_ns,
+                                                     [USAGE_PAGE_FAULTS] = MEASURE_page_faults};
 
 static bool is_quiet(const struct wait_accounting *waits)
 {
-    return !waits->recent.amounts[USE_BLOCKED] && !waits->recent.amounts[USE_PAGE_FAULTS];
+    return !waits->recent.amounts[USAGE_BLOCKED] && !waits->recent.amounts[USAGE_PAGE_FAULTS];
 }
 
 static void set_lengths(struct wait_accounting *waits, uint64_t now)
 {
-    const struct usage_reader *const meter = &waits->meter;
-    waits->tiny = settings.reads_cpu ? meter_ticks(meter, TINY_NS) : UINT64_MAX;
-    waits->shortest_wait = meter_ticks(meter, SHORTEST_WAIT_NS);
-    waits->longest_short = meter_ticks(meter, SEG_LONG_WAIT_NS);
-    waits->most_unread =
-        is_quiet(waits) ? meter_ticks(meter, QUIET_UNREAD_NS) : waits->longest_short;
+    const struct usage_reader *const reader = &waits->reader;
+    waits->tiny = settings.reads_cpu ? usage_ns_to_ticks(reader, TINY_NS) : UINT64_MAX;
+    waits->shortest_wait = usage_ns_to_ticks(reader, SHORTEST_WAIT_NS);
+    waits->longest_short = usage_ns_to_ticks(reader, SEG_LONG_WAIT_NS);
+    waits->max_unread =
+        is_quiet(waits) ? usage_ns_to_ticks(reader, QUIET_UNREAD_NS) : waits->longest_short;
     waits->notable = now < waits->faulting_until ? waits->tiny : waits->shortest_wait;
 }
 
@@ -45,24 +45,24 @@ void waits_start(struct wait_accounting *waits, struct seg_slot *shared)
     const uint64_t now = ticks_now();
     *waits =
         (struct wait_accounting){.shared = shared, .random = now, .weight = 1, .weight_if_long = 1};
-    meter_start(&waits->meter, now);
+    usage_start(&waits->reader, now);
     set_lengths(waits, now);
     waits->mean_notable = waits->longest_short;
-    seg_store(shared->boundary_ticks, waits->meter.cpu_ticks);
-    meter_publish(&waits->meter, &shared->reading);
+    seg_store(shared->boundary_ticks, waits->reader.cpu_ticks);
+    usage_publish(&waits->reader, &shared->usage);
 }
 
 /* The weight of the next notable stretch. It depends on the past alone, so it brings no bias. */
-static uint32_t draw(struct wait_accounting *waits, uint64_t now)
+static uint32_t sample_next_interval(struct wait_accounting *waits, uint64_t now)
 {
-    const uint64_t per_ms = waits->meter.ticks_per_ms;
+    const uint64_t per_ms = waits->reader.ticks_per_ms;
     if (budget_allows(waits->readings_due, now, per_ms * READING_SPACING_NS / CLOCK_NS_PER_MS,
                       READING_BURST - 2))
         return 1;
 
     /* The chance is `mean_notable` in `spacing`. This way, only a hit costs a division. */
     const uint64_t spacing =
-        per_ms * (is_quiet(waits) ? QUIET_DRAW_SPACING_NS : DRAW_SPACING_NS) / CLOCK_NS_PER_MS;
+        per_ms * (is_quiet(waits) ? QUIET_SAMPLE_SPACING_NS : SAMPLE_SPACING_NS) / CLOCK_NS_PER_MS;
     const uint64_t mean = waits->mean_notable + 1;
     waits->random = waits->random * UINT64_C(6364136223846793005) + 1;
     if ((waits->random >> 32) * spacing >> 32 >= mean)
@@ -72,35 +72,35 @@ static uint32_t draw(struct wait_accounting *waits, uint64_t now)
 }
 
 /* Learns from a reading that covers short stretches only. */
-static void remember(struct wait_accounting *waits, const struct use *use, uint64_t ticks,
-                     uint64_t now)
+static void update_averages(struct wait_accounting *waits, const struct usage_delta *delta,
+                            uint64_t ticks, uint64_t now)
 {
-    for (int i = 0; i < USES; i++)
-        waits->recent.amounts[i] += use->amounts[i] * MEMORY_STEPS -
-                                    (waits->recent.amounts[i] + MEMORY_STEPS - 1) / MEMORY_STEPS;
-    waits->recent_ticks += ticks * MEMORY_STEPS - waits->recent_ticks / MEMORY_STEPS;
-    if (use->amounts[USE_PAGE_FAULTS] && waits->unread > waits->unread_notable)
-        waits->faulting_until = now + FAULTING_MS * waits->meter.ticks_per_ms;
+    for (int i = 0; i < USAGE_KINDS; i++)
+        waits->recent.amounts[i] += delta->amounts[i] * AVERAGE_STEPS -
+                                    (waits->recent.amounts[i] + AVERAGE_STEPS - 1) / AVERAGE_STEPS;
+    waits->recent_ticks += ticks * AVERAGE_STEPS - waits->recent_ticks / AVERAGE_STEPS;
+    if (delta->amounts[USAGE_PAGE_FAULTS] && waits->unread > waits->unread_notable)
+        waits->faulting_until = now + FAULTING_MS * waits->reader.ticks_per_ms;
 }
 
 /* Takes from a long stretch's amount what the unread stretches before it are likely to have had. */
-static uint64_t less_unread(const struct wait_accounting *waits, int kind, uint64_t amount)
+static uint64_t minus_unread_share(const struct wait_accounting *waits, int kind, uint64_t amount)
 {
     __extension__ typedef unsigned __int128 wide;
-    const uint64_t unread = kind == USE_PAGE_FAULTS ? waits->unread : waits->unread_notable;
+    const uint64_t unread = kind == USAGE_PAGE_FAULTS ? waits->unread : waits->unread_notable;
     const uint64_t over = waits->recent_ticks + 1;
     const wide theirs = ((wide)waits->recent.amounts[kind] * unread + over / 2) / over;
     return theirs < amount ? amount - (uint64_t)theirs : 0;
 }
 
 /* How much of what a reading shows counts for the stretch that has just ended. */
-static uint64_t part_of(const struct wait_accounting *waits, int kind, uint64_t amount,
-                        uint64_t length)
+static uint64_t share_of_interval(const struct wait_accounting *waits, int kind, uint64_t amount,
+                                  uint64_t length)
 {
-    const bool is_long = length > waits->longest_short, is_wait = kind != USE_PAGE_FAULTS;
+    const bool is_long = length > waits->longest_short, is_wait = kind != USAGE_PAGE_FAULTS;
     const bool is_certain = is_long && (!is_wait || amount > waits->longest_short);
     if (is_certain)
-        amount = less_unread(waits, kind, amount);
+        amount = minus_unread_share(waits, kind, amount);
     if (is_wait && amount > length)
         amount = length;
     if (is_certain)
@@ -116,17 +116,18 @@ static uint64_t part_of(const struct wait_accounting *waits, int kind, uint64_t 
  * CPU, as to a hypervisor. A task that has never been seen to sleep gets the benefit of that doubt,
  * for a wait of modest size.
  */
-static void give_benefit_of_doubt(const struct wait_accounting *waits,
-                                  const struct task_stack *stack, struct use *use)
+static void reclassify_doubtful_sleep(const struct wait_accounting *waits,
+                                      const struct task_stack *stack, struct usage_delta *delta)
 {
     const struct seg_node *const task = stack->top->context->shared;
-    uint64_t *const blocked = &use->amounts[USE_BLOCKED];
-    const bool may_have_napped = waits->recent.amounts[USE_BLOCKED] ||
-                                 (use->sleeps > 1 && *blocked <= waits->unread_notable);
-    if (task && waits->unread_notable && may_have_napped && *blocked > waits->longest_short &&
-        *blocked < DOUBT_MS * waits->meter.ticks_per_ms &&
+    uint64_t *const blocked = &delta->amounts[USAGE_BLOCKED];
+    const bool may_have_slept_earlier = waits->recent.amounts[USAGE_BLOCKED] ||
+                                        (delta->sleeps > 1 && *blocked <= waits->unread_notable);
+    if (task && waits->unread_notable && may_have_slept_earlier &&
+        *blocked > waits->longest_short &&
+        *blocked < MAX_DOUBTFUL_MS * waits->reader.ticks_per_ms &&
         !seg_own(task->measures.all[MEASURE_blocked_ns])) {
-        use->amounts[USE_READY] += less_unread(waits, USE_BLOCKED, *blocked);
+        delta->amounts[USAGE_READY] += minus_unread_share(waits, USAGE_BLOCKED, *blocked);
         *blocked = 0;
     }
 }
@@ -136,31 +137,32 @@ static void read_and_charge(struct wait_accounting *waits, struct task_stack *st
 {
     const int saved_errno = errno;
     const bool is_long = length > waits->longest_short;
-    struct use use;
-    const bool is_read = meter_read(&waits->meter, now, length > 2 * waits->longest_short, &use);
+    struct usage_delta delta;
+    const bool is_read = usage_read(&waits->reader, now, length > 2 * waits->longest_short, &delta);
     errno = saved_errno;
 
     /* Release: a reader that sees what follows also sees that the stretch is over. */
     seg_store(waits->shared->boundary_ticks, now);
-    meter_publish(&waits->meter, &waits->shared->reading);
+    usage_publish(&waits->reader, &waits->shared->usage);
     if (!is_read) {
         stack_charge(stack, SEG_UNMEASURED, is_long ? length : length * waits->weight);
         return;
     }
     if (is_long)
-        give_benefit_of_doubt(waits, stack, &use);
-    for (int kind = 0; kind < USES; kind++)
-        if (use.amounts[kind])
-            stack_charge(stack, measure_of[kind], part_of(waits, kind, use.amounts[kind], length));
+        reclassify_doubtful_sleep(waits, stack, &delta);
+    for (int kind = 0; kind < USAGE_KINDS; kind++)
+        if (delta.amounts[kind])
+            stack_charge(stack, measure_of[kind],
+                         share_of_interval(waits, kind, delta.amounts[kind], length));
     if (!is_long)
-        remember(waits, &use, waits->unread + length, now);
+        update_averages(waits, &delta, waits->unread + length, now);
 }
 
-static __attribute__((noinline)) uint64_t
-take_reading(struct wait_accounting *waits, struct task_stack *stack, uint64_t now, uint64_t length)
+static NEVER_INLINE uint64_t take_reading(struct wait_accounting *waits, struct task_stack *stack,
+                                          uint64_t now, uint64_t length)
 {
     read_and_charge(waits, stack, now, length);
-    budget_spend(&waits->readings_due, now, meter_ticks(&waits->meter, READING_SPACING_NS),
+    budget_spend(&waits->readings_due, now, usage_ns_to_ticks(&waits->reader, READING_SPACING_NS),
                  READING_BURST);
     waits->unread = waits->unread_notable = 0;
     set_lengths(waits, now);
@@ -172,7 +174,7 @@ take_reading(struct wait_accounting *waits, struct task_stack *stack, uint64_t n
     return after;
 }
 
-uint64_t waits_settle(struct wait_accounting *waits, struct task_stack *stack, uint64_t now)
+uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, uint64_t now)
 {
     /* An end that moves to the general path passes its boundary again, perhaps after a reading. */
     const uint64_t length = now - seg_own(waits->shared->boundary_ticks);
@@ -180,14 +182,13 @@ uint64_t waits_settle(struct wait_accounting *waits, struct task_stack *stack, u
         return now;
     const bool is_notable = length >= waits->notable;
     const bool is_due = length > waits->longest_short ||
-                        waits->unread + length > waits->most_unread ||
-                        (is_notable && waits->weight);
+                        waits->unread + length > waits->max_unread || (is_notable && waits->weight);
 
     uint32_t weight = waits->weight;
     if (is_notable) {
         const uint64_t capped = length < waits->longest_short ? length : waits->longest_short;
-        waits->mean_notable += capped / MEMORY_STEPS - waits->mean_notable / MEMORY_STEPS;
-        weight = draw(waits, now);
+        waits->mean_notable += capped / AVERAGE_STEPS - waits->mean_notable / AVERAGE_STEPS;
+        weight = sample_next_interval(waits, now);
     }
     if (is_due || (is_notable && weight)) {
         now = take_reading(waits, stack, now, length);
@@ -203,10 +204,10 @@ uint64_t waits_settle(struct wait_accounting *waits, struct task_stack *stack, u
     return now;
 }
 
-void waits_allow_for(const struct wait_accounting *waits, struct task_stack *stack,
-                     struct stack_entry *level, uint64_t given, uint64_t now)
+void waits_add_unmeasured(const struct wait_accounting *waits, struct task_stack *stack,
+                          struct stack_entry *entry, uint64_t given, uint64_t now)
 {
     const uint64_t distance = given < now ? now - given : given - now;
     if (settings.reads_cpu && distance >= waits->shortest_wait)
-        stack_add_measure(stack, level, SEG_UNMEASURED, distance);
+        stack_add_measure(stack, entry, SEG_UNMEASURED, distance);
 }

@@ -21,7 +21,7 @@
 /* Lengths are in ticks. */
 struct wait_accounting {
     struct seg_slot *shared;
-    uint64_t tiny, notable, longest_short, most_unread;
+    uint64_t tiny, notable, longest_short, max_unread;
     uint64_t unread; /* the short stretches since the last reading, added up */
 
     uint64_t unread_notable; /* those of them that were notable */
@@ -32,23 +32,23 @@ struct wait_accounting {
     uint64_t random;
     uint32_t weight; /* how many times the next notable stretch counts; often zero */
     uint32_t weight_if_long;
-    struct use recent; /* in recent short stretches, and how long those were */
+    struct usage_delta recent; /* in recent short stretches, and how long those were */
     uint64_t recent_ticks;
-    struct usage_reader meter;
+    struct usage_reader reader;
 };
 
 /* Starts on the calling thread, which has just taken the slot. */
 void waits_start(struct wait_accounting *waits, struct seg_slot *shared);
 
 /* The slow half of a boundary. Returns the time after it. Leaves errno alone. */
-uint64_t waits_settle(struct wait_accounting *waits, struct task_stack *stack, uint64_t now);
+uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, uint64_t now);
 
-/* The fast half of a boundary. If it returns false it has changed nothing: call waits_settle. */
+/* The fast half of a boundary. If it returns false it has changed nothing: call waits_account. */
 static ALWAYS_INLINE bool waits_pass(struct wait_accounting *waits, uint64_t now)
 {
     const uint64_t length = now - seg_own(waits->shared->boundary_ticks);
     if (length > waits->tiny) {
-        if (unlikely(length >= waits->notable || waits->unread + length > waits->most_unread))
+        if (unlikely(length >= waits->notable || waits->unread + length > waits->max_unread))
             return false;
         waits->unread += length;
     }
@@ -68,10 +68,10 @@ static inline uint64_t waits_at_end(struct wait_accounting *waits, struct task_s
 {
     if (waits_pass(waits, now))
         return now;
-    const uint64_t after = waits_settle(waits, stack, now);
+    const uint64_t after = waits_account(waits, stack, now);
     if (after - now <= waits->longest_short)
         return now;
-    waits_settle(waits, stack, after);
+    waits_account(waits, stack, after);
     return after;
 }
 
@@ -81,10 +81,10 @@ static inline uint64_t waits_at_begin(struct wait_accounting *waits, struct task
 {
     /* A reading can itself lose the CPU, which takes another to account for. */
     for (int round = 0; round < 2 && !waits_pass(waits, now); round++)
-        now = waits_settle(waits, stack, now);
+        now = waits_account(waits, stack, now);
     return now;
 }
 
 /* For a time that the caller gave: what lies between it and `now` was not measured. */
-void waits_allow_for(const struct wait_accounting *waits, struct task_stack *stack,
-                     struct stack_entry *level, uint64_t given, uint64_t now);
+void waits_add_unmeasured(const struct wait_accounting *waits, struct task_stack *stack,
+                          struct stack_entry *entry, uint64_t given, uint64_t now);

@@ -1,7 +1,7 @@
 #include "collector/sources/itt/early_handles.h"
 
 #include "collector/core/loaded_modules.h"
-#include "collector/core/name_table.h"
+#include "collector/sources/itt/handles.h"
 
 #define EACH_PART(DO) \
     DO(0)             \
@@ -11,26 +11,27 @@ enum { PARTS = 16 };
 
 static const struct itt_global *_Atomic parts[PARTS];
 
-static __attribute__((noinline)) __itt_domain *domain_create(int part, const char *text)
+static NEVER_INLINE __itt_domain *domain_create(int part, const char *text)
 {
     struct interned_name *const name = name_of_domain_text(text);
-    if (seg_own(name->is_early))
+    struct itt_handle *const ours = domain_handle_of(name);
+    if (seg_own(ours->is_early) && name != &name_other)
         for (__itt_domain *early = seg_load(parts[part])->domains; early; early = early->next)
-            if (NAME_IN(early) == name)
+            if (KNOWN_NAME(early) == name)
                 return early;
-    return name_domain_handle(name);
+    return &ours->domain;
 }
 
-static __attribute__((noinline)) __itt_string_handle *string_handle_create(int part,
-                                                                           const char *text)
+static NEVER_INLINE __itt_string_handle *string_handle_create(int part, const char *text)
 {
     struct interned_name *const name = name_of_text(text);
-    if (seg_own(name->is_early))
+    struct itt_handle *const ours = string_handle_of(name);
+    if (seg_own(ours->is_early) && name != &name_other)
         for (__itt_string_handle *early = seg_load(parts[part])->strings; early;
              early = early->next)
-            if (NAME_IN(early) == name)
+            if (KNOWN_NAME(early) == name)
                 return early;
-    return &name->handle.string;
+    return &ours->string;
 }
 
 #define DEFINE_CALLS(part)                                                    \
@@ -47,12 +48,6 @@ EACH_PART(DEFINE_CALLS)
 #define LIST_CALLS(part) {domain_create_##part, string_handle_create_##part},
 static const struct early_calls calls[PARTS] = {EACH_PART(LIST_CALLS)};
 
-static void mark_early(struct interned_name *name)
-{
-    if (name != &name_other)
-        seg_store(name->is_early, true);
-}
-
 const struct early_calls *early_calls_for(const struct itt_global *global)
 {
     /* If symbols are interposed, the calls may go through another module, which outlives `global`.
@@ -65,9 +60,9 @@ const struct early_calls *early_calls_for(const struct itt_global *global)
         if (!atomic_compare_exchange_strong(&parts[part], &known, global) && known != global)
             continue;
         for (const __itt_domain *early = global->domains; early; early = early->next)
-            mark_early(name_of_domain(early));
+            domain_handle_of(name_of_domain(early))->is_early = true;
         for (const __itt_string_handle *early = global->strings; early; early = early->next)
-            mark_early(name_of_string(early));
+            string_handle_of(name_of_string(early))->is_early = true;
         return &calls[part];
     }
     return NULL;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <ittnotify.h>
-#include <stdbool.h>
 
 /* The two thr_ calls are from ITT's older interface, which LLVM's OpenMP still uses. */
 /* clang-format off */
@@ -30,11 +29,10 @@
 COLLECTOR_CALLS(DECLARE_CALL)
 COLLECTOR_SYNC_CALLS(DECLARE_CALL)
 
-/* Stand in for the calls of the same names where fast_path_is_usable(). */
-void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
-                     __itt_string_handle *name);
-void fast_task_end(const __itt_domain *domain);
-void fast_task_begin_overlapped(const __itt_domain *domain, __itt_id id, __itt_id parent,
-                                __itt_string_handle *name);
-void fast_task_end_overlapped(const __itt_domain *domain, __itt_id id);
-bool fast_path_is_usable(void);
+/* The quicker versions of some calls; see task_calls.c. */
+__typeof__(call_task_begin) fast_task_begin, standby_task_begin, standby_task_begin_overlapped;
+__typeof__(call_task_begin_fn) fast_task_begin_fn;
+__typeof__(call_task_end) fast_task_end, standby_task_end;
+__typeof__(call_task_end_overlapped) standby_task_end_overlapped;
+__typeof__(call_metadata_add) standby_metadata_add;
+__typeof__(call_metadata_str_add) fast_metadata_str_add, standby_metadata_str_add;

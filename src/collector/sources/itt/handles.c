@@ -1,34 +1,122 @@
-/* The calls that give the target something to pass to other calls: names, clocks and times. */
-#include "collector/base/stamp.h"
-#include "collector/core/name_table.h"
+#include "collector/sources/itt/handles.h"
+
 #include "collector/sources/itt/entry_points.h"
+
+#define EVENT_DOMAIN "(events)"
+
+/* ITT's __itt_err. */
+enum { BAD_EVENT = -1 };
+
+/* These are handed out past a limit, and when memory has run out. */
+static struct itt_handle other_domain = {
+    .domain = {.flags = 1, .nameA = "(other)", .extra2 = &name_other}};
+static struct itt_handle other_string = {.string = {.strA = "(other)", .extra2 = &name_other}};
+
+/* The name of each event, by its number. */
+static struct interned_name *_Atomic events[LIMIT_NAMES + 1];
+static _Atomic int last_event;
+
+void *handle_make(void *_Atomic *place, const void *initial, size_t size)
+{
+    void *const fresh = memory_permanent(size), *first = NULL;
+    if (!fresh)
+        return NULL;
+    memcpy(fresh, initial, size);
+    return atomic_compare_exchange_strong(place, &first, fresh) ? fresh : first;
+}
+
+struct itt_handle *domain_handle_of(struct interned_name *name)
+{
+    struct itt_handle *handle = seg_load(name->handle);
+    if (unlikely(!handle) && name != &name_other)
+        handle = handle_make(
+            &name->handle,
+            &(struct itt_handle){.domain = {.flags = 1, .nameA = name->text, .extra2 = name}},
+            sizeof *handle);
+    return handle ? handle : &other_domain;
+}
+
+struct itt_handle *string_handle_of(struct interned_name *name)
+{
+    struct itt_handle *handle = seg_load(name->handle);
+    if (unlikely(!handle) && name != &name_other)
+        handle = handle_make(&name->handle,
+                             &(struct itt_handle){.string = {.strA = name->text, .extra2 = name}},
+                             sizeof *handle);
+    return handle ? handle : &other_string;
+}
+
+struct interned_name *adopt_domain(const __itt_domain *handle)
+{
+    struct interned_name *const name = name_of_domain_text(handle ? handle->nameA : NULL);
+    if (handle)
+        __atomic_store_n((void **)(uintptr_t)&handle->extra2, name, __ATOMIC_RELEASE);
+    return name;
+}
+
+struct interned_name *adopt_string(const __itt_string_handle *handle)
+{
+    struct interned_name *const name = name_of_text(handle ? handle->strA : NULL);
+    if (handle)
+        __atomic_store_n((void **)(uintptr_t)&handle->extra2, name, __ATOMIC_RELEASE);
+    return name;
+}
+
+enum scalar_type scalar_type_of(int type)
+{
+    static const enum scalar_type types[] = {
+        [__itt_metadata_u64] = SCALAR_U64,     [__itt_metadata_s64] = SCALAR_S64,
+        [__itt_metadata_u32] = SCALAR_U32,     [__itt_metadata_s32] = SCALAR_S32,
+        [__itt_metadata_u16] = SCALAR_U16,     [__itt_metadata_s16] = SCALAR_S16,
+        [__itt_metadata_float] = SCALAR_FLOAT, [__itt_metadata_double] = SCALAR_DOUBLE};
+    return type_is_number(type) ? types[type] : SCALAR_U64;
+}
 
 __itt_domain *call_domain_create(const char *text)
 {
-    return name_domain_handle(name_of_domain_text(text));
+    return &domain_handle_of(name_of_domain_text(text))->domain;
 }
 
 __itt_string_handle *call_string_handle_create(const char *text)
 {
-    return &name_of_text(text)->handle.string;
+    return &string_handle_of(name_of_text(text))->string;
 }
 
+/* Event zero is "(other)". */
 __itt_event call_event_create(const char *text, int length)
 {
-    return name_event_create(text, length);
+    struct interned_name *const name =
+        text && length > 0 ? name_of_bytes(text, strnlen(text, (size_t)length), SEG_TEXT_PLAIN)
+                           : name_of_text(NULL);
+    struct itt_handle *const handle = string_handle_of(name);
+    int event = handle->event;
+    if (event || handle == &other_string || last_event >= LIMIT_NAMES)
+        return event;
+
+    const int fresh = ++last_event;
+    if (fresh > LIMIT_NAMES)
+        return 0;
+    seg_store(events[fresh], name);
+    return atomic_compare_exchange_strong(&handle->event, &event, fresh) ? fresh : event;
 }
 
-__itt_clock_domain *call_clock_domain_create(__itt_get_clock_info_fn fn, void *data)
+static int pass_event(__itt_event event,
+                      void (*action)(struct interned_name *domain, struct interned_name *name))
 {
-    return clock_create(fn, data);
+    if (event < 0 || event > LIMIT_NAMES)
+        return BAD_EVENT;
+    struct interned_name *const name = event ? seg_load(events[event]) : &name_other;
+    if (name)
+        action(name_of_domain_text(EVENT_DOMAIN), name);
+    return name ? 0 : BAD_EVENT;
 }
 
-void call_clock_domain_reset(void)
+int call_event_start(__itt_event event)
 {
-    clocks_reset();
+    return pass_event(event, event_start);
 }
 
-__itt_timestamp call_get_timestamp(void)
+int call_event_end(__itt_event event)
 {
-    return ticks_now();
+    return pass_event(event, event_end);
 }

@@ -16,14 +16,14 @@ enum {
     EVENT_LOAD_V3 = 22,
 };
 
-struct method {
+struct itt_jit_method {
     unsigned id;
     const char *name;
     const void *address;
     unsigned size;
 };
 
-struct inlined_method {
+struct itt_jit_inlined_method {
     unsigned id, parent_id;
     const char *name;
     const void *address;
@@ -42,23 +42,25 @@ int Initialize(void)
 /* The second version of an update only marks bytes of a loaded method, which keeps its name. */
 static void take_event(int type, const void *data)
 {
-    const struct method *const method = data;
-    const struct inlined_method *const inlined = data;
+    const struct itt_jit_method *const method = data;
+    const struct itt_jit_inlined_method *const inlined = data;
     switch (type) {
     case EVENT_LOAD:
     case EVENT_LOAD_V2:
     case EVENT_LOAD_V3:
-        code_load(&(struct code){method->id, method->name, method->address, method->size});
+        jit_log_load(
+            &(struct jit_code_range){method->id, method->name, method->address, method->size});
         break;
     case EVENT_INLINE_LOAD:
-        code_load(&(struct code){inlined->id, inlined->name, inlined->address, inlined->size});
+        jit_log_load(
+            &(struct jit_code_range){inlined->id, inlined->name, inlined->address, inlined->size});
         break;
     case EVENT_UPDATE:
         /* An update need not set its name, so that field may hold anything. */
-        code_load(&(struct code){method->id, NULL, method->address, method->size});
+        jit_log_load(&(struct jit_code_range){method->id, NULL, method->address, method->size});
         break;
     case EVENT_UNLOAD:
-        code_unload(*(const unsigned *)data);
+        jit_log_unload(*(const unsigned *)data);
         break;
     default:
         break;

@@ -5,24 +5,21 @@
  */
 #pragma once
 
-#include "collector/base/compiler.h"
-#include "collector/core/name_table.h"
+#include "collector/core/api.h"
 
 /* The domain of flow graphs; null until the program declares one. */
-extern struct interned_name *_Atomic graphs_domain __attribute__((visibility("hidden")));
+extern struct interned_name *_Atomic graphs_domain HIDDEN;
 
 static ALWAYS_INLINE bool graphs_use(const struct interned_name *domain)
 {
     return unlikely(domain == seg_own(graphs_domain));
 }
 
-/* For a task of that domain which has just begun. Call it outside the collector. */
-void graphs_tag_body(const __itt_domain *domain, const __itt_id *id);
+/* For a task of that domain which has just begun. Tags it with its node, if it is a node's body. */
+void graphs_tag_body(const struct interned_name *domain, uint64_t id);
 
-/* For text metadata on an id of that domain. A length of zero means up to the terminator. */
-void graphs_note_name(const __itt_id *id, const struct interned_name *key, const char *text,
-                      size_t length);
+/* For text metadata on an id of that domain, which may be the name of a graph or a node. */
+void graphs_note_name(const struct tag_request *request);
 
-/* Stands in for call_region_begin. */
-void graphs_region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
-                         __itt_string_handle *name);
+/* For a region of that domain: the name that its graph or node was given, or else `name`. */
+struct interned_name *graphs_region_name(uint64_t id, struct interned_name *name);

@@ -8,18 +8,19 @@
 enum { SHARED_WAIT_TICKS = 1 << 11 };
 
 /* Interrupts count as the thread's CPU time, so a shorter spin cannot be told from them. */
-enum { MIN_SPIN_NS = 1000000, MIN_STRAY_SPIN_NS = 10000 };
+enum { MIN_SPIN_NS = 1000000, MIN_UNKNOWN_SPIN_NS = 10000 };
 
 /* Two prepares that are closer than this have hardly any room for a sleep between them. */
 enum { USAGE_GAP_TICKS = 1 << 16 };
 
-struct registry sync_objects;
+struct object_registry sync_objects;
 
-static struct lock_use *find_use(const struct sync *sync, bool is_hold)
+static struct lock_use *find_use(const struct sync_call *sync, bool is_hold)
 {
     struct runtime_thread *const thread = sync->thread;
     for (unsigned i = thread->own.use_count; i-- > 0;)
-        if (thread->uses[i].stay.address == sync->address && (thread->uses[i].depth > 0) == is_hold)
+        if (thread->uses[i].interval.address == sync->address &&
+            (thread->uses[i].depth > 0) == is_hold)
             return &thread->uses[i];
     return NULL;
 }
@@ -28,7 +29,7 @@ static struct lock_use *find_use(const struct sync *sync, bool is_hold)
 static struct lock_use remove_use(struct runtime_thread *thread, struct lock_use *use)
 {
     const struct lock_use removed = *use;
-    stay_hide(&use->stay);
+    interval_unpublish(&use->interval);
     *use = thread->uses[--thread->own.use_count];
     return removed;
 }
@@ -38,14 +39,15 @@ static void drop_stale_holds(struct runtime_thread *thread)
 {
     for (unsigned i = thread->own.use_count; i-- > 0;) {
         struct lock_use *const use = &thread->uses[i];
-        const struct entry *const object = registry_find(&sync_objects, use->stay.address);
-        if (use->depth && (!object || entry_is(object, SYNC_SIGNAL)))
+        const struct registered_object *const object =
+            registry_find(&sync_objects, use->interval.address);
+        if (use->depth && (!object || object_is(object, SYNC_SIGNAL)))
             remove_use(thread, use);
     }
 }
 
 /* Adds a use that has yet to begin. Null if the thread has too many. */
-static struct lock_use *add_use(const struct sync *sync, uint32_t depth)
+static struct lock_use *add_use(const struct sync_call *sync, uint32_t depth)
 {
     struct runtime_thread *const thread = sync->thread;
     /* Holds leave the last place free, since a wait tells more. */
@@ -53,7 +55,7 @@ static struct lock_use *add_use(const struct sync *sync, uint32_t depth)
         drop_stale_holds(thread);
         if (thread->own.use_count + depth >= MAX_LOCK_USES) {
             /* Its release must not be taken for a hand-over. */
-            entry_mark(sync->object, SYNC_HELD);
+            object_mark(sync->object, SYNC_HELD);
             collector_warn(WARNING_LOCK_LIMIT);
             return NULL;
         }
@@ -64,18 +66,18 @@ static struct lock_use *add_use(const struct sync *sync, uint32_t depth)
     return use;
 }
 
-static struct path_node *facet_of(const struct sync *sync, enum kind kind)
+static struct path_node *facet_of(const struct sync_call *sync, enum kind kind)
 {
-    return thread_facet(&sync->call, kind, seg_load(sync->object->type),
-                        seg_load(sync->object->name));
+    return lock_facet(&sync->call, kind, seg_load(sync->object->type),
+                      seg_load(sync->object->name));
 }
 
-static struct thread_usage read_usage(void)
+static struct lock_wait_usage read_usage(void)
 {
     struct rusage usage = {0};
     getrusage(RUSAGE_THREAD, &usage);
     const uint64_t cpu_ns = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    return (struct thread_usage){ticks_now(), cpu_ns, (uint64_t)usage.ru_nvcsw};
+    return (struct lock_wait_usage){ticks_now(), cpu_ns, (uint64_t)usage.ru_nvcsw};
 }
 
 /* Gives the start of a wait that slept_or_spun may be asked about. */
@@ -90,26 +92,27 @@ static uint64_t start_wait(struct runtime_thread *thread)
 }
 
 /* Whether a long wait was more than a loss of the CPU on the way into a free lock. */
-static bool slept_or_spun(const struct sync *sync, const struct stay *wait, uint64_t min_spin_ns)
+static bool slept_or_spun(const struct sync_call *sync, const struct lock_interval *wait,
+                          uint64_t min_spin_ns)
 {
     if (!settings.reads_cpu)
         return true;
-    const struct usage_reader *const meter = &sync->call.local->slot->waits.meter;
-    const struct thread_usage before = sync->thread->own.usage, after = read_usage();
+    const struct usage_reader *const reader = &sync->call.local->slot->waits.reader;
+    const struct lock_wait_usage before = sync->thread->own.usage, after = read_usage();
     /* A prepare of another lock, in the middle of the wait, has replaced the earlier figures. */
     if (before.ticks > wait->start)
         return true;
     return after.sleeps != before.sleeps ||
-           meter_ticks(meter, after.cpu_ns - before.cpu_ns) >=
-               wait->start - before.ticks + meter_ticks(meter, min_spin_ns);
+           usage_ns_to_ticks(reader, after.cpu_ns - before.cpu_ns) >=
+               wait->start - before.ticks + usage_ns_to_ticks(reader, min_spin_ns);
 }
 
-void locks_prepare(const struct sync *sync)
+void locks_prepare(const struct sync_call *sync)
 {
     if (!sync->object) {
         /* oneTBB announces waits that it never ends, so these are not shown while they last. */
-        sync->thread->own.stray_address = sync->address;
-        sync->thread->own.stray_start = start_wait(sync->thread);
+        sync->thread->own.unknown_address = sync->address;
+        sync->thread->own.unknown_start = start_wait(sync->thread);
         return;
     }
     /* OpenMP sends each call twice. */
@@ -118,53 +121,56 @@ void locks_prepare(const struct sync *sync)
     struct path_node *const facet = facet_of(sync, KIND_LOCK_WAIT);
     struct lock_use *const wait = add_use(sync, 0);
     if (wait)
-        stay_begin(&sync->call, &wait->stay, sync->address, facet,
-                   entry_is(sync->object, SYNC_COMPLETE) ? ticks_now() : start_wait(sync->thread));
+        interval_begin(&sync->call, &wait->interval, sync->address, facet,
+                       object_is(sync->object, SYNC_COMPLETE) ? ticks_now()
+                                                              : start_wait(sync->thread));
 }
 
-void locks_cancel(const struct sync *sync)
+void locks_cancel(const struct sync_call *sync)
 {
-    if (sync->thread->own.stray_address == sync->address)
-        sync->thread->own.stray_address = 0;
+    if (sync->thread->own.unknown_address == sync->address)
+        sync->thread->own.unknown_address = 0;
     struct lock_use *const use = find_use(sync, false);
     if (!use)
         return;
     const uint64_t now = ticks_now();
     const struct lock_use wait = remove_use(sync->thread, use);
-    if (stay_duration(&wait.stay, now) >= CERTAIN_WAIT_TICKS)
-        stay_count_wait(&sync->call, &wait.stay, now);
+    if (interval_duration(&wait.interval, now) >= CERTAIN_WAIT_TICKS)
+        interval_count_wait(&sync->call, &wait.interval, now);
 }
 
-static bool had_to_wait(const struct sync *sync, const struct lock_use *wait, uint64_t duration)
+static bool had_to_wait(const struct sync_call *sync, const struct lock_use *wait,
+                        uint64_t duration)
 {
-    const struct entry *const object = sync->object;
+    const struct registered_object *const object = sync->object;
     if (object && seg_own(object->count) != wait->releases)
-        return !entry_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS;
-    return (!object || !entry_is(object, SYNC_COMPLETE)) && duration >= CERTAIN_WAIT_TICKS &&
-           slept_or_spun(sync, &wait->stay, MIN_SPIN_NS);
+        return !object_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS;
+    return (!object || !object_is(object, SYNC_COMPLETE)) && duration >= CERTAIN_WAIT_TICKS &&
+           slept_or_spun(sync, &wait->interval, MIN_SPIN_NS);
 }
 
-static void end_stray_wait(const struct sync *sync, uint64_t now)
+static void end_unknown_wait(const struct sync_call *sync, uint64_t now)
 {
-    struct stay wait = {.start = sync->thread->own.stray_start};
-    sync->thread->own.stray_address = 0;
+    struct lock_interval wait = {.start = sync->thread->own.unknown_start};
+    sync->thread->own.unknown_address = 0;
     /* Releases of this address are not followed, so among threads a short spin has to count. */
-    const uint64_t min_spin_ns = collector->running_threads > 1 ? MIN_STRAY_SPIN_NS : MIN_SPIN_NS;
-    if (stay_duration(&wait, now) < CERTAIN_WAIT_TICKS || !slept_or_spun(sync, &wait, min_spin_ns))
+    const uint64_t min_spin_ns = collector->running_threads > 1 ? MIN_UNKNOWN_SPIN_NS : MIN_SPIN_NS;
+    if (interval_duration(&wait, now) < CERTAIN_WAIT_TICKS ||
+        !slept_or_spun(sync, &wait, min_spin_ns))
         return;
-    wait.node = thread_facet(&sync->call, KIND_LOCK_WAIT, name_of_text(SYNC_UNKNOWN_TYPE),
-                             name_of_text(NULL));
-    stay_count_wait(&sync->call, &wait, now);
-    if (wait.node && seg_own(sync_objects.has_forgotten))
+    wait.node = lock_facet(&sync->call, KIND_LOCK_WAIT, name_of_text(SYNC_UNKNOWN_TYPE),
+                           name_of_text(NULL));
+    interval_count_wait(&sync->call, &wait, now);
+    if (wait.node && seg_own(sync_objects.has_evicted))
         collector_warn(WARNING_LOCK_LIMIT);
 }
 
-static void begin_hold(const struct sync *sync, bool was_prepared, uint64_t now)
+static void begin_hold(const struct sync_call *sync, bool was_prepared, uint64_t now)
 {
     struct lock_use *hold = find_use(sync, true);
-    if (hold && entry_is(sync->object, SYNC_SHARED))
+    if (hold && object_is(sync->object, SYNC_SHARED))
         return;
-    if (hold && !entry_is(sync->object, SYNC_SIGNAL) &&
+    if (hold && !object_is(sync->object, SYNC_SIGNAL) &&
         (hold->releases == seg_own(sync->object->count) || !was_prepared)) {
         /* With a prepare of its own the lock is taken again. Without, the call is a repeat. */
         hold->depth += was_prepared;
@@ -173,40 +179,41 @@ static void begin_hold(const struct sync *sync, bool was_prepared, uint64_t now)
     /* Another thread has released what this one took, so that was a hand-over. */
     if (hold)
         remove_use(sync->thread, hold);
-    if (!entry_is(sync->object, SYNC_SIGNAL) && (hold = add_use(sync, 1)))
-        stay_begin(&sync->call, &hold->stay, sync->address, facet_of(sync, KIND_LOCK_HOLD), now);
+    if (!object_is(sync->object, SYNC_SIGNAL) && (hold = add_use(sync, 1)))
+        interval_begin(&sync->call, &hold->interval, sync->address, facet_of(sync, KIND_LOCK_HOLD),
+                       now);
 }
 
-void locks_acquired(const struct sync *sync)
+void locks_acquired(const struct sync_call *sync)
 {
     struct lock_use *const use = find_use(sync, false);
-    const bool is_stray = sync->thread->own.stray_address == sync->address;
-    if (!use && !is_stray && !sync->object)
+    const bool is_unknown = sync->thread->own.unknown_address == sync->address;
+    if (!use && !is_unknown && !sync->object)
         return;
 
     const uint64_t now = ticks_now();
     if (use) {
         const struct lock_use wait = remove_use(sync->thread, use);
-        if (had_to_wait(sync, &wait, stay_duration(&wait.stay, now))) {
-            stay_count_wait(&sync->call, &wait.stay, now);
+        if (had_to_wait(sync, &wait, interval_duration(&wait.interval, now))) {
+            interval_count_wait(&sync->call, &wait.interval, now);
             if (sync->object)
-                entry_mark(sync->object, ENTRY_USED);
+                object_mark(sync->object, OBJECT_USED);
         }
-    } else if (is_stray && !sync->object) {
-        end_stray_wait(sync, now);
+    } else if (is_unknown && !sync->object) {
+        end_unknown_wait(sync, now);
     }
     if (sync->object)
         begin_hold(sync, use != NULL, now);
 }
 
-static void end_hold(const struct sync *sync, struct lock_use *use)
+static void end_hold(const struct sync_call *sync, struct lock_use *use)
 {
     const uint64_t now = ticks_now();
     const struct lock_use hold = remove_use(sync->thread, use);
-    stay_count_hold(&sync->call, &hold.stay, now);
+    interval_count_hold(&sync->call, &hold.interval, now);
 }
 
-void locks_releasing(const struct sync *sync)
+void locks_releasing(const struct sync_call *sync)
 {
     struct lock_use *const hold = find_use(sync, true);
     if (hold && hold->depth > 1) {
@@ -216,13 +223,13 @@ void locks_releasing(const struct sync *sync)
     if (hold)
         end_hold(sync, hold);
 
-    struct entry *const object = sync->object;
+    struct registered_object *const object = sync->object;
     if (!object)
         return;
     if (hold)
-        entry_mark(object, SYNC_HELD);
-    else if (!entry_is(object, SYNC_HELD))
-        entry_mark(object, SYNC_SIGNAL);
+        object_mark(object, SYNC_HELD);
+    else if (!object_is(object, SYNC_HELD))
+        object_mark(object, SYNC_SIGNAL);
     /*
      * This comes last, so that it is as close as can be to the real release. Waiters only ask
      * whether the count has changed, so it does no harm if two threads raise it as one.
@@ -230,7 +237,7 @@ void locks_releasing(const struct sync *sync)
     seg_store(object->count, seg_own(object->count) + 1);
 }
 
-void locks_destroy(const struct sync *sync)
+void locks_destroy(const struct sync_call *sync)
 {
     locks_cancel(sync);
     struct lock_use *const hold = find_use(sync, true);

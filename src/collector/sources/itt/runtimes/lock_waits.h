@@ -11,14 +11,16 @@
 
 /* The flags of a sync object's entry. */
 enum {
-    SYNC_INTERNAL = ENTRY_OWNERS,     /* a runtime's own, at which idle workers wait */
-    SYNC_SHARED = ENTRY_OWNERS << 1,  /* readers hold it together, and may become writers */
-    SYNC_SIGNAL = ENTRY_OWNERS << 2,  /* whoever releases it did not acquire it, so none holds it */
-    SYNC_HELD = ENTRY_OWNERS << 3,    /* some thread has acquired it and then released it */
-    SYNC_BARRIER = ENTRY_OWNERS << 4, /* of OpenMP; see teams.h */
-    SYNC_JOIN = ENTRY_OWNERS << 5,    /* the barrier that ends an OpenMP region */
-    SYNC_TASKWAIT = ENTRY_OWNERS << 6, /* a barrier for one thread's OpenMP tasks */
-    SYNC_COMPLETE = ENTRY_OWNERS << 7, /* every release of it is announced */
+    SYNC_INTERNAL = OBJECT_FIRST_FREE_FLAG, /* a runtime's own, at which idle workers wait */
+    SYNC_SHARED = OBJECT_FIRST_FREE_FLAG
+                  << 1, /* readers hold it together, and may become writers */
+    SYNC_SIGNAL = OBJECT_FIRST_FREE_FLAG
+                  << 2, /* whoever releases it did not acquire it, so none holds it */
+    SYNC_HELD = OBJECT_FIRST_FREE_FLAG << 3, /* some thread has acquired it and then released it */
+    SYNC_BARRIER = OBJECT_FIRST_FREE_FLAG << 4,  /* of OpenMP; see teams.h */
+    SYNC_JOIN = OBJECT_FIRST_FREE_FLAG << 5,     /* the barrier that ends an OpenMP region */
+    SYNC_TASKWAIT = OBJECT_FIRST_FREE_FLAG << 6, /* a barrier for one thread's OpenMP tasks */
+    SYNC_COMPLETE = OBJECT_FIRST_FREE_FLAG << 7, /* every release of it is announced */
 };
 
 /* Where releases do not tell whether a thread had to wait, this does: some microseconds. */
@@ -27,20 +29,20 @@ enum { CERTAIN_WAIT_TICKS = 1 << 15 };
 #define SYNC_UNKNOWN_TYPE "(unknown)"
 
 /* One sync call. */
-struct sync {
+struct sync_call {
     struct api_call call;
     struct runtime_thread *thread;
     uintptr_t address;
-    struct entry *object; /* null if it was never created, or has been forgotten */
+    struct registered_object *object; /* null if it was never created, or has been forgotten */
 };
 
 /* By address. */
-extern struct registry sync_objects __attribute__((visibility("hidden")));
+extern struct object_registry sync_objects HIDDEN;
 
-void locks_prepare(const struct sync *sync);
-void locks_cancel(const struct sync *sync);
-void locks_acquired(const struct sync *sync);
-void locks_releasing(const struct sync *sync);
+void locks_prepare(const struct sync_call *sync);
+void locks_cancel(const struct sync_call *sync);
+void locks_acquired(const struct sync_call *sync);
+void locks_releasing(const struct sync_call *sync);
 
 /* Ends the calling thread's wait and hold, if it has any. */
-void locks_destroy(const struct sync *sync);
+void locks_destroy(const struct sync_call *sync);

@@ -5,13 +5,10 @@
  */
 #pragma once
 
-#include "collector/core/api_call.h"
-#include "collector/core/path_node.h"
+#include "collector/core/api.h"
 
 /* Takes numeric metadata of OpenMP's domain, and ignores all but the imbalance. */
-void imbalance_note(const struct api_call *call, const struct interned_name *key,
-                    __itt_metadata_type type, size_t count, const void *data);
+void imbalance_note(const struct tag_request *request);
 
-/* Call for each submitted frame, before it is counted. `node` is null if it will not be. */
-void imbalance_give(const struct api_call *call, const struct interned_name *frame, uint64_t begin,
-                    const struct path_node *node);
+/* The imbalance, in ticks, of a frame that is being submitted. Call it once for each frame. */
+uint64_t imbalance_take(const struct interned_name *frame, uint64_t begin);

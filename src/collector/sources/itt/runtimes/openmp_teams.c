@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "collector/base/stamp.h"
-#include "collector/sources/itt/entry_points.h"
+#include "collector/core/api.h"
 
 #define WORK_DOMAIN "OpenMP"
 #define WORK_MARK "$omp$work@"
@@ -57,28 +57,28 @@ static struct interned_name *work_name(const char *place)
     return name_of_text(text);
 }
 
-static struct team *team_of(const struct sync *sync)
+static struct openmp_team *team_of(const struct sync_call *sync)
 {
     struct runtime_thread *const thread = sync->thread;
     return thread->own.team_count ? &thread->teams[thread->own.team_count - 1] : NULL;
 }
 
 /* Work is a task like any other, so this steps out of the collector to make the ordinary call. */
-static void set_working(struct sync *sync, struct team *team, bool is_working)
+static void set_working(struct sync_call *sync, struct openmp_team *team, bool is_working)
 {
     if (team->is_working == is_working)
         return;
     team->is_working = is_working;
-    const __itt_domain *const domain = name_domain_handle(work_domain());
     call_leave(&sync->call);
     if (is_working)
-        call_task_begin(domain, __itt_null, __itt_null, &team->work->handle.string);
+        nested_begin(&(struct task_begin){.domain = work_domain(), .name = team->work},
+                     STAMP_LATER);
     else
-        call_task_end(domain);
+        nested_end(work_domain(), STAMP_LATER);
     local_set_busy(sync->call.local, true);
 }
 
-static void enter_team(struct sync *sync, bool is_master)
+static void enter_team(struct sync_call *sync, bool is_master)
 {
     struct runtime_thread *const thread = sync->thread;
     struct interned_name *const work = seg_load(sync->object->work);
@@ -86,21 +86,21 @@ static void enter_team(struct sync *sync, bool is_master)
         collector_warn(WARNING_LOCK_LIMIT);
         return;
     }
-    struct team *const team = &thread->teams[thread->own.team_count++];
-    *team = (struct team){.join = sync->address,
-                          .join_name = seg_load(sync->object->name),
-                          .join_type = seg_load(sync->object->type),
-                          .work = work,
-                          .is_master = is_master};
+    struct openmp_team *const team = &thread->teams[thread->own.team_count++];
+    *team = (struct openmp_team){.join = sync->address,
+                                 .join_name = seg_load(sync->object->name),
+                                 .join_type = seg_load(sync->object->type),
+                                 .work = work,
+                                 .is_master = is_master};
     set_working(sync, team, true);
 }
 
-void teams_fork(struct sync *sync)
+void teams_fork(struct sync_call *sync)
 {
     struct runtime_thread *const thread = sync->thread;
     struct interned_name *const place = seg_load(sync->object->name);
     /* A loop runs one region again and again, and the team that it had last is still there. */
-    const struct team *const last = &thread->teams[thread->own.team_count % MAX_TEAMS];
+    const struct openmp_team *const last = &thread->teams[thread->own.team_count % MAX_TEAMS];
     seg_store(sync->object->work, last->join_name == place ? last->work : work_name(place->text));
     enter_team(sync, true);
 }
@@ -126,62 +126,62 @@ static void release_workers(uintptr_t join, uint64_t now)
         if (seg_own(worker->parked_at) != join ||
             !atomic_compare_exchange_strong(&worker->parked_at, &expected, BEING_RELEASED))
             continue;
-        const struct stay *const wait = &worker->own.barrier;
-        stay_hide(wait);
+        const struct lock_interval *const wait = &worker->own.barrier;
+        interval_unpublish(wait);
         if (wait->node)
-            record_without_span(wait->node, stay_duration(wait, now));
+            record_without_span(wait->node, interval_duration(wait, now));
         worker->released_ticks = now;
         seg_store(worker->parked_at, RELEASED);
     }
 }
 
-void teams_catch_up(const struct sync *sync)
+void teams_catch_up(const struct sync_call *sync)
 {
     struct runtime_thread *const thread = sync->thread;
     if (!thread->own.is_parked || seg_load(thread->parked_at) != RELEASED)
         return;
-    const struct stay *const wait = &thread->own.barrier;
+    const struct lock_interval *const wait = &thread->own.barrier;
     if (wait->node)
         record_loose_span(&sync->call.local->slot->rings, wait->start,
-                          stay_duration(wait, thread->released_ticks),
+                          interval_duration(wait, thread->released_ticks),
                           wait->node->what | SEG_SPAN_UNNESTED);
     thread->own.barrier.address = 0;
     thread->own.is_parked = false;
     thread->own.team_count--;
 }
 
-static bool is_barrier(const struct sync *sync)
+static bool is_barrier(const struct sync_call *sync)
 {
-    return sync->object && entry_is(sync->object, SYNC_BARRIER);
+    return sync->object && object_is(sync->object, SYNC_BARRIER);
 }
 
-static void begin_wait(struct sync *sync, uintptr_t address, struct interned_name *type,
+static void begin_wait(struct sync_call *sync, uintptr_t address, struct interned_name *type,
                        struct interned_name *name)
 {
-    struct path_node *const facet = thread_facet(&sync->call, KIND_LOCK_WAIT, type, name);
-    stay_begin(&sync->call, &sync->thread->own.barrier, address, facet, ticks_now());
+    struct path_node *const facet = lock_facet(&sync->call, KIND_LOCK_WAIT, type, name);
+    interval_begin(&sync->call, &sync->thread->own.barrier, address, facet, ticks_now());
 }
 
 /* Each thread's last stay at a barrier counts. Looking for a task counts only if it takes long. */
-static void end_wait(const struct sync *sync, uint64_t now, bool was_for_task)
+static void end_wait(const struct sync_call *sync, uint64_t now, bool was_for_task)
 {
-    struct stay *const wait = &sync->thread->own.barrier;
-    stay_hide(wait);
-    if (!was_for_task || stay_duration(wait, now) >= CERTAIN_WAIT_TICKS)
-        stay_count_wait(&sync->call, wait, now);
+    struct lock_interval *const wait = &sync->thread->own.barrier;
+    interval_unpublish(wait);
+    if (!was_for_task || interval_duration(wait, now) >= CERTAIN_WAIT_TICKS)
+        interval_count_wait(&sync->call, wait, now);
     wait->address = 0;
 }
 
-bool teams_prepare(struct sync *sync)
+bool teams_prepare(struct sync_call *sync)
 {
-    struct team *const team = team_of(sync);
+    struct openmp_team *const team = team_of(sync);
     if (!team)
         return is_barrier(sync);
     /* The runtime's own spinning is a part of the wait that has begun. */
     if (sync->thread->own.barrier.address)
         return true;
 
-    if (sync->address == team->join || sync->address == team->detour) {
+    if (sync->address == team->join || sync->address == team->join_alias) {
         set_working(sync, team, false);
         begin_wait(sync, team->join, team->join_type, team->join_name);
         if (!team->is_master)
@@ -197,10 +197,10 @@ bool teams_prepare(struct sync *sync)
     return true;
 }
 
-bool teams_cancel(struct sync *sync)
+bool teams_cancel(struct sync_call *sync)
 {
     struct runtime_thread *const thread = sync->thread;
-    struct team *const team = team_of(sync);
+    struct openmp_team *const team = team_of(sync);
     if (!team || !thread->own.barrier.address)
         return is_barrier(sync);
 
@@ -211,22 +211,22 @@ bool teams_cancel(struct sync *sync)
     thread->own.is_parked = false;
     /* A worker that has arrived may already know its team's barrier by the next one's address. */
     if (thread->own.barrier.address == team->join)
-        team->detour = sync->address;
+        team->join_alias = sync->address;
     end_wait(sync, ticks_now(), true);
     set_working(sync, team, true);
     return true;
 }
 
-bool teams_acquired(struct sync *sync)
+bool teams_acquired(struct sync_call *sync)
 {
     struct runtime_thread *const thread = sync->thread;
-    struct team *const team = team_of(sync);
+    struct openmp_team *const team = team_of(sync);
     if (!team) {
-        if (sync->object && entry_is(sync->object, SYNC_JOIN))
+        if (sync->object && object_is(sync->object, SYNC_JOIN))
             enter_team(sync, false);
     } else if (sync->address == thread->own.barrier.address && !thread->own.is_parked) {
         const uint64_t now = ticks_now();
-        end_wait(sync, now, sync->object && entry_is(sync->object, SYNC_TASKWAIT));
+        end_wait(sync, now, sync->object && object_is(sync->object, SYNC_TASKWAIT));
         if (sync->address == team->join) {
             release_workers(team->join, now);
             thread->own.team_count--;

@@ -18,12 +18,12 @@
 uint32_t teams_flags_of(const char *type);
 
 /* The calling thread has created a join barrier, and so is the master of a new team. */
-void teams_fork(struct sync *sync);
+void teams_fork(struct sync_call *sync);
 
 /* Call first in every sync call: takes a worker out of a region that has ended. */
-void teams_catch_up(const struct sync *sync);
+void teams_catch_up(const struct sync_call *sync);
 
 /* Each returns whether the call was about a barrier. */
-bool teams_prepare(struct sync *sync);
-bool teams_cancel(struct sync *sync);
-bool teams_acquired(struct sync *sync);
+bool teams_prepare(struct sync_call *sync);
+bool teams_cancel(struct sync_call *sync);
+bool teams_acquired(struct sync_call *sync);

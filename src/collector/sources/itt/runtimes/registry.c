@@ -1,11 +1,35 @@
 #include "collector/sources/itt/runtimes/registry.h"
 
 #include "collector/base/allocator.h"
-#include "collector/base/environment.h"
+#include "collector/base/variables.h"
 
 enum { MIN_SETS_LOG2 = 3, MAX_SETS_LOG2 = 12, MEMORY_DIVISOR = 128 };
 
-static void make_sets(struct registry *registry)
+/* Threads may pass the limit on names together, but by far less than would fill the table. */
+enum { MAX_NAMES = 4096, NAME_PLACES = 4 * MAX_NAMES };
+
+/* The hashes of the names that were admitted. Two names with one hash only count as one. */
+static _Atomic uint32_t name_hashes[NAME_PLACES];
+static _Atomic unsigned name_count;
+
+struct interned_name *object_name_of(const char *bytes, size_t length)
+{
+    const uint64_t hash = hash_bytes(bytes, length);
+    const uint32_t wanted = (uint32_t)(hash >> 32) | 1;
+    for (size_t place = hash % NAME_PLACES;; place = (place + 1) % NAME_PLACES) {
+        uint32_t found = seg_load(name_hashes[place]);
+        if (!found && name_count >= MAX_NAMES)
+            return &name_other;
+        if (!found && atomic_compare_exchange_strong(&name_hashes[place], &found, wanted)) {
+            name_count++;
+            found = wanted;
+        }
+        if (found == wanted)
+            return name_of_bytes(bytes, length, SEG_TEXT_PLAIN);
+    }
+}
+
+static void make_sets(struct object_registry *registry)
 {
     unsigned log2 = MAX_SETS_LOG2;
     while (log2 > MIN_SETS_LOG2 &&
@@ -22,12 +46,12 @@ static void make_sets(struct registry *registry)
 /* Objects that come by the million share a name, so one that is alone in its set counts most. */
 static unsigned worth_of(const struct registry_set *set, unsigned way)
 {
-    const unsigned worth = seg_own(set->entries[way].flags) & (ENTRY_USED | ENTRY_NAMED);
-    bool is_rare = worth & ENTRY_NAMED;
+    const unsigned worth = seg_own(set->entries[way].flags) & (OBJECT_USED | OBJECT_NAMED);
+    bool is_rare = worth & OBJECT_NAMED;
     for (unsigned other = 0; is_rare && other < REGISTRY_WAYS; other++)
         is_rare =
             other == way || seg_own(set->entries[other].name) != seg_own(set->entries[way].name);
-    return is_rare ? worth + ENTRY_NAMED : worth;
+    return is_rare ? worth + OBJECT_NAMED : worth;
 }
 
 /*
@@ -41,19 +65,19 @@ static unsigned choose_way(const struct registry_set *set, uint64_t key)
             return way;
 
     enum { HALF = REGISTRY_WAYS / 2 };
-    unsigned chosen = HALF + (unsigned)(hash_mix(key, 0) % HALF), least = worth_of(set, chosen);
-    for (unsigned way = REGISTRY_WAYS; least && way-- > 0;) {
+    unsigned chosen = HALF + (unsigned)(hash_mix(key, 0) % HALF), min_worth = worth_of(set, chosen);
+    for (unsigned way = REGISTRY_WAYS; min_worth && way-- > 0;) {
         const unsigned worth = worth_of(set, way);
-        if (worth < least) {
+        if (worth < min_worth) {
             chosen = way;
-            least = worth;
+            min_worth = worth;
         }
     }
     return chosen;
 }
 
-static void fill(struct entry *entry, struct interned_name *name, struct interned_name *type,
-                 uint32_t flags)
+static void fill(struct registered_object *entry, struct interned_name *name,
+                 struct interned_name *type, uint32_t flags)
 {
     seg_store(entry->name, name);
     seg_store(entry->type, type);
@@ -62,15 +86,16 @@ static void fill(struct entry *entry, struct interned_name *name, struct interne
     seg_store(entry->flags, flags);
 }
 
-struct entry *registry_put(struct registry *registry, uint64_t key, struct interned_name *name,
-                           struct interned_name *type, uint32_t flags)
+struct registered_object *registry_put(struct object_registry *registry, uint64_t key,
+                                       struct interned_name *name, struct interned_name *type,
+                                       uint32_t flags)
 {
     if (!seg_load(registry->sets) && !registry->was_refused)
         make_sets(registry);
     struct registry_set *const set = registry_set_of(registry, key);
 
     for (int attempt = 0; set && attempt < REGISTRY_WAYS; attempt++) {
-        struct entry *const known = registry_find(registry, key);
+        struct registered_object *const known = registry_find(registry, key);
         if (known) {
             fill(known, name, type, flags);
             return known;
@@ -80,8 +105,8 @@ struct entry *registry_put(struct registry *registry, uint64_t key, struct inter
         if (old == REGISTRY_CHANGING ||
             !atomic_compare_exchange_strong(&set->keys[way], &old, REGISTRY_CHANGING))
             continue;
-        if (old >= REGISTRY_FIRST_KEY && !seg_own(registry->has_forgotten))
-            registry->has_forgotten = true;
+        if (old >= REGISTRY_FIRST_KEY && !seg_own(registry->has_evicted))
+            registry->has_evicted = true;
         fill(&set->entries[way], name, type, flags);
         seg_store(set->keys[way], key);
         return &set->entries[way];
@@ -90,7 +115,7 @@ struct entry *registry_put(struct registry *registry, uint64_t key, struct inter
 }
 
 /* Threads that put one key at the same moment may each have made an entry. */
-void registry_remove(const struct registry *registry, uint64_t key)
+void registry_remove(const struct object_registry *registry, uint64_t key)
 {
     struct registry_set *const set = registry_set_of(registry, key);
     for (int way = 0; set && way < REGISTRY_WAYS; way++) {

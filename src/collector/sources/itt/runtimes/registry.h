@@ -13,10 +13,11 @@
 
 enum { REGISTRY_WAYS = 8 };
 
-/* An entry with neither flag is forgotten first. Its owner's flags start at ENTRY_OWNERS. */
-enum { ENTRY_USED = 1, ENTRY_NAMED = 2, ENTRY_OWNERS = 4 };
+/* An entry with neither flag is forgotten first. Its owner's flags start at OBJECT_FIRST_FREE_FLAG.
+ */
+enum { OBJECT_USED = 1, OBJECT_NAMED = 2, OBJECT_FIRST_FREE_FLAG = 4 };
 
-struct entry {
+struct registered_object {
     struct interned_name *_Atomic name, *_Atomic type;
     union {
         struct interned_name
@@ -30,31 +31,32 @@ struct entry {
 /* Keys fill a set from its start, so the first zero ends a search. */
 struct registry_set {
     _Atomic uint64_t keys[REGISTRY_WAYS];
-    struct entry entries[REGISTRY_WAYS];
+    struct registered_object entries[REGISTRY_WAYS];
 };
 
 /* All zeros is empty. */
-struct registry {
+struct object_registry {
     struct registry_set *_Atomic sets;
-    _Atomic unsigned shift;     /* turns a hash into an index of `sets` */
-    _Atomic bool has_forgotten; /* some object, for want of room */
-    _Atomic bool was_refused;   /* its memory */
+    _Atomic unsigned shift;   /* turns a hash into an index of `sets` */
+    _Atomic bool has_evicted; /* some object, for want of room */
+    _Atomic bool was_refused; /* its memory */
 };
 
 /* These keys mark places, so nothing can be registered under them. */
 enum { REGISTRY_UNUSED, REGISTRY_REMOVED, REGISTRY_CHANGING, REGISTRY_FIRST_KEY };
 
-static ALWAYS_INLINE struct registry_set *registry_set_of(const struct registry *registry,
+static ALWAYS_INLINE struct registry_set *registry_set_of(const struct object_registry *registry,
                                                           uint64_t key)
 {
     struct registry_set *const sets = seg_load(registry->sets);
     return sets && key >= REGISTRY_FIRST_KEY
-               ? &sets[key * UINT64_C(0x9e3779b97f4a7c15) >> seg_own(registry->shift)]
+               ? &sets[key * HASH_MULTIPLIER >> seg_own(registry->shift)]
                : NULL;
 }
 
 /* Null if the key is unknown. */
-static ALWAYS_INLINE struct entry *registry_find(const struct registry *registry, uint64_t key)
+static ALWAYS_INLINE struct registered_object *registry_find(const struct object_registry *registry,
+                                                             uint64_t key)
 {
     struct registry_set *const set = registry_set_of(registry, key);
     for (int way = 0; set && way < REGISTRY_WAYS; way++) {
@@ -68,19 +70,26 @@ static ALWAYS_INLINE struct entry *registry_find(const struct registry *registry
 }
 
 /* Makes the key's entry, or starts it afresh. Null if there is no room. */
-struct entry *registry_put(struct registry *registry, uint64_t key, struct interned_name *name,
-                           struct interned_name *type, uint32_t flags);
+struct registered_object *registry_put(struct object_registry *registry, uint64_t key,
+                                       struct interned_name *name, struct interned_name *type,
+                                       uint32_t flags);
 
-void registry_remove(const struct registry *registry, uint64_t key);
+void registry_remove(const struct object_registry *registry, uint64_t key);
 
-static ALWAYS_INLINE bool entry_is(const struct entry *entry, uint32_t flags)
+/*
+ * Interns the name of an object. A program may give each of a million objects its own, so these
+ * have a limit apart, and never use up the names that tasks need. Past it, this gives name_other.
+ */
+struct interned_name *object_name_of(const char *bytes, size_t length);
+
+static ALWAYS_INLINE bool object_is(const struct registered_object *entry, uint32_t flags)
 {
     return seg_own(entry->flags) & flags;
 }
 
 /* Writes only the first time, so that threads which share the entry do not pass it to and fro. */
-static ALWAYS_INLINE void entry_mark(struct entry *entry, uint32_t flag)
+static ALWAYS_INLINE void object_mark(struct registered_object *entry, uint32_t flag)
 {
-    if (unlikely(!entry_is(entry, flag)))
+    if (unlikely(!object_is(entry, flag)))
         entry->flags |= flag;
 }

@@ -4,7 +4,7 @@
 
 #include "collector/base/allocator.h"
 
-struct runtime_thread *thread_start(struct thread_slot *slot)
+struct runtime_thread *runtime_thread_start(struct thread_slot *slot)
 {
     if (!slot->runtimes)
         slot->runtimes = memory_private(sizeof *slot->runtimes, NEED_PATH);
@@ -25,8 +25,8 @@ static struct path_node *facet_under(struct thread_slot *slot, const struct path
     return likely(known) ? known : tree_node(&slot->tree, task, key);
 }
 
-struct path_node *thread_facet(const struct api_call *call, enum kind kind,
-                               struct interned_name *type, struct interned_name *name)
+struct path_node *lock_facet(const struct api_call *call, enum kind kind,
+                             struct interned_name *type, struct interned_name *name)
 {
     if (!call_counts(call, type))
         return NULL;
@@ -35,40 +35,43 @@ struct path_node *thread_facet(const struct api_call *call, enum kind kind,
                        &(struct node_key){.domain = type, .name = name, .kind = kind});
 }
 
-void stay_begin(const struct api_call *call, struct stay *stay, uintptr_t address,
-                struct path_node *facet, uint64_t start)
+void interval_begin(const struct api_call *call, struct lock_interval *interval, uintptr_t address,
+                    struct path_node *facet, uint64_t start)
 {
-    *stay = (struct stay){.address = address,
-                          .node = facet,
-                          .shown = facet ? slot_show_facet(call->local->slot, facet, start) : NULL,
-                          .start = start};
+    *interval = (struct lock_interval){
+        .address = address,
+        .node = facet,
+        .published = facet ? slot_publish_facet(call->local->slot, facet, start) : NULL,
+        .start = start};
 }
 
-void stay_count_wait(const struct api_call *call, const struct stay *stay, uint64_t end)
+void interval_count_wait(const struct api_call *call, const struct lock_interval *interval,
+                         uint64_t end)
 {
-    if (!stay->node)
+    if (!interval->node)
         return;
-    const uint64_t duration = stay_duration(stay, end);
-    record_without_span(stay->node, duration);
-    record_loose_span(&call->local->slot->rings, stay->start, duration,
-                      stay->node->what | SEG_SPAN_UNNESTED);
+    const uint64_t duration = interval_duration(interval, end);
+    record_without_span(interval->node, duration);
+    record_loose_span(&call->local->slot->rings, interval->start, duration,
+                      interval->node->what | SEG_SPAN_UNNESTED);
 }
 
 static const struct path_node *task_open_since(const struct task_stack *stack, uint64_t ticks)
 {
-    for (const struct stack_entry *level = stack->top; level > stack->levels; level--)
-        if (level->node && !level->node->key.clock && level->start <= ticks)
-            return level->node;
+    for (const struct stack_entry *entry = stack->top; entry > stack->entries; entry--)
+        if (entry_counts_in_ticks(entry) && entry->start <= ticks)
+            return entry->node;
     return &tree_root;
 }
 
-void stay_count_hold(const struct api_call *call, const struct stay *stay, uint64_t end)
+void interval_count_hold(const struct api_call *call, const struct lock_interval *interval,
+                         uint64_t end)
 {
-    if (!stay->node)
+    if (!interval->node)
         return;
     struct thread_slot *const slot = call->local->slot;
-    const struct path_node *const task = task_open_since(&slot->stack, stay->start);
+    const struct path_node *const task = task_open_since(&slot->stack, interval->start);
     struct path_node *const moved =
-        task == stay->node->parent ? NULL : facet_under(slot, task, &stay->node->key);
-    record_without_span(moved ? moved : stay->node, stay_duration(stay, end));
+        task == interval->node->parent ? NULL : facet_under(slot, task, &interval->node->key);
+    record_without_span(moved ? moved : interval->node, interval_duration(interval, end));
 }

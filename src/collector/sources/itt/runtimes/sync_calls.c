@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "collector/sources/itt/entry_points.h"
-#include "collector/sources/itt/runtimes/labels.h"
 #include "collector/sources/itt/runtimes/lock_waits.h"
 #include "collector/sources/itt/runtimes/openmp_teams.h"
 
@@ -13,21 +12,23 @@
  * The runtimes announce every hand-over of a task, on addresses that they never created. That is by
  * far the commonest call, so it is turned away here, before the collector is entered.
  */
-static ALWAYS_INLINE bool is_hand_over(const struct entry *object, const void *address)
+static ALWAYS_INLINE bool is_task_hand_over(const struct registered_object *object,
+                                            const void *address)
 {
-    if (unlikely(object || !local_offset))
+    if (unlikely(object || !local_is_static()))
         return false;
     const struct thread_slot *const slot = local_static()->slot;
     const struct runtime_thread *const thread = slot ? slot->runtimes : NULL;
     return !thread || !(thread->own.use_count || thread->own.barrier.address ||
-                        thread->own.stray_address == (uintptr_t)address);
+                        thread->own.unknown_address == (uintptr_t)address);
 }
 
-static ALWAYS_INLINE bool enter(struct sync *sync, struct entry *object, const void *address)
+static ALWAYS_INLINE bool enter(struct sync_call *sync, struct registered_object *object,
+                                const void *address)
 {
-    if (!address || (object && entry_is(object, SYNC_INTERNAL)) || !call_enter(&sync->call))
+    if (!address || (object && object_is(object, SYNC_INTERNAL)) || !call_enter(&sync->call))
         return false;
-    sync->thread = thread_of(&sync->call);
+    sync->thread = runtime_thread_of(&sync->call);
     if (unlikely(!sync->thread)) {
         call_leave(&sync->call);
         return false;
@@ -39,14 +40,14 @@ static ALWAYS_INLINE bool enter(struct sync *sync, struct entry *object, const v
     return true;
 }
 
-static ALWAYS_INLINE struct entry *object_at(const void *address)
+static ALWAYS_INLINE struct registered_object *object_at(const void *address)
 {
     return registry_find(&sync_objects, (uintptr_t)address);
 }
 
 void call_sync_prepare(void *address)
 {
-    struct sync sync;
+    struct sync_call sync;
     if (!enter(&sync, object_at(address), address))
         return;
     if (!teams_prepare(&sync))
@@ -56,9 +57,9 @@ void call_sync_prepare(void *address)
 
 void call_sync_cancel(void *address)
 {
-    struct entry *const object = object_at(address);
-    struct sync sync;
-    if (is_hand_over(object, address) || !enter(&sync, object, address))
+    struct registered_object *const object = object_at(address);
+    struct sync_call sync;
+    if (is_task_hand_over(object, address) || !enter(&sync, object, address))
         return;
     if (!teams_cancel(&sync))
         locks_cancel(&sync);
@@ -66,9 +67,9 @@ void call_sync_cancel(void *address)
 }
 
 /* These two are not inlined, so that a hand-over saves no registers. */
-static __attribute__((noinline)) void take_acquired(struct entry *object, const void *address)
+static NEVER_INLINE void take_acquired(struct registered_object *object, const void *address)
 {
-    struct sync sync;
+    struct sync_call sync;
     if (!enter(&sync, object, address))
         return;
     if (!teams_acquired(&sync))
@@ -76,10 +77,10 @@ static __attribute__((noinline)) void take_acquired(struct entry *object, const 
     call_leave(&sync.call);
 }
 
-static __attribute__((noinline)) void take_releasing(struct entry *object, const void *address)
+static NEVER_INLINE void take_releasing(struct registered_object *object, const void *address)
 {
-    struct sync sync;
-    if ((object && entry_is(object, SYNC_BARRIER)) || !enter(&sync, object, address))
+    struct sync_call sync;
+    if ((object && object_is(object, SYNC_BARRIER)) || !enter(&sync, object, address))
         return;
     locks_releasing(&sync);
     call_leave(&sync.call);
@@ -87,30 +88,30 @@ static __attribute__((noinline)) void take_releasing(struct entry *object, const
 
 void call_sync_acquired(void *address)
 {
-    struct entry *const object = object_at(address);
-    if (!is_hand_over(object, address))
+    struct registered_object *const object = object_at(address);
+    if (!is_task_hand_over(object, address))
         take_acquired(object, address);
 }
 
 void call_sync_releasing(void *address)
 {
-    struct entry *const object = object_at(address);
-    if (!is_hand_over(object, address))
+    struct registered_object *const object = object_at(address);
+    if (!is_task_hand_over(object, address))
         take_releasing(object, address);
 }
 
-static struct interned_name *label_of(const char *text)
+static struct interned_name *limited_name(const char *text)
 {
-    struct interned_name *const label = label_of_bytes(text, strnlen(text, LIMIT_NAME_BYTES + 1));
-    if (label == &name_other)
+    struct interned_name *const name = object_name_of(text, strnlen(text, LIMIT_NAME_BYTES + 1));
+    if (name == &name_other)
         collector_warn(WARNING_LOCK_LIMIT);
-    return label;
+    return name;
 }
 
 static uint32_t flags_of(const char *type, int attribute)
 {
     if (strcmp(type, INTERNAL_TYPE) == 0)
-        return SYNC_INTERNAL | ENTRY_NAMED;
+        return SYNC_INTERNAL | OBJECT_NAMED;
     const uint32_t of_openmp = teams_flags_of(type);
     if (of_openmp)
         return of_openmp;
@@ -123,14 +124,14 @@ static uint32_t flags_of(const char *type, int attribute)
 
 void call_sync_create(void *address, const char *type, const char *name, int attribute)
 {
-    struct sync sync;
+    struct sync_call sync;
     if (!call_enter(&sync.call))
         return;
     type = type && type[0] ? type : SYNC_UNKNOWN_TYPE;
     name = name ? name : "";
-    const uint32_t flags = flags_of(type, attribute) | (name[0] ? ENTRY_NAMED : 0);
-    struct entry *const object =
-        registry_put(&sync_objects, (uintptr_t)address, label_of(name), label_of(type), flags);
+    const uint32_t flags = flags_of(type, attribute) | (name[0] ? OBJECT_NAMED : 0);
+    struct registered_object *const object = registry_put(
+        &sync_objects, (uintptr_t)address, limited_name(name), limited_name(type), flags);
     call_leave(&sync.call);
 
     if (object && flags & SYNC_JOIN && enter(&sync, object, address)) {
@@ -141,21 +142,21 @@ void call_sync_create(void *address, const char *type, const char *name, int att
 
 void call_sync_rename(void *address, const char *name)
 {
-    struct entry *const object = object_at(address);
+    struct registered_object *const object = object_at(address);
     struct api_call call;
     if (!object) {
         call_sync_create(address, NULL, name, 0);
     } else if (name && call_enter(&call)) {
-        seg_store(object->name, label_of(name));
-        entry_mark(object, ENTRY_NAMED);
+        seg_store(object->name, limited_name(name));
+        object_mark(object, OBJECT_NAMED);
         call_leave(&call);
     }
 }
 
 void call_sync_destroy(void *address)
 {
-    struct sync sync;
-    if (!is_hand_over(NULL, address) && enter(&sync, NULL, address)) {
+    struct sync_call sync;
+    if (!is_task_hand_over(NULL, address) && enter(&sync, NULL, address)) {
         locks_destroy(&sync);
         call_leave(&sync.call);
     }

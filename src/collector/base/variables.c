@@ -1,4 +1,4 @@
-#include "collector/base/environment.h"
+#include "collector/base/variables.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -7,6 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "collector/base/hash.h"
 #include "segment/files.h"
 #include "segment/ticks.h"
 #include "util/parse.h"
@@ -53,31 +54,6 @@ static bool parse_switch(const char *value, bool *on)
     return true;
 }
 
-static bool parse_paused(const char *value)
-{
-    return parse_switch(value, &settings.paused);
-}
-
-static bool parse_debug(const char *value)
-{
-    return parse_switch(value, &settings.debug);
-}
-
-static bool parse_locks(const char *value)
-{
-    return parse_switch(value, &settings.locks);
-}
-
-static bool parse_standby(const char *value)
-{
-    return parse_switch(value, &settings.standby);
-}
-
-static bool parse_cpu(const char *value)
-{
-    return parse_switch(value, &settings.reads_cpu);
-}
-
 static bool parse_clock(const char *value)
 {
     if (strcmp(value, "monotonic") == 0)
@@ -99,11 +75,14 @@ static bool parse_keys(const char *value)
     return copy_whole(settings.keys, sizeof settings.keys, value);
 }
 
+/* A label that is too long ends in a hash of its whole text, so that different labels stay apart.
+ */
 static bool parse_label(const char *value)
 {
-    const size_t length = text_cut(value, strlen(value), sizeof settings.label - 1);
-    memcpy(settings.label, value, length);
-    settings.label[length] = '\0';
+    const size_t length = strlen(value), room = sizeof settings.label - sizeof " [cut 12345678]";
+    if (!copy_whole(settings.label, sizeof settings.label, value))
+        snprintf(settings.label, sizeof settings.label, "%.*s [cut %08x]",
+                 (int)text_cut(value, length, room), value, (uint32_t)hash_bytes(value, length));
     return true;
 }
 
@@ -118,23 +97,24 @@ static bool parse_launcher(const char *value)
 static const struct {
     const char *name;
     bool (*parse)(const char *value);
+    bool *flag; /* for a variable that is 0 or 1, in place of `parse` */
 } variables[] = {
-    {"ITT_TOP_DEBUG", parse_debug},
-    {"ITT_TOP_DIR", parse_dir},
-    {"ITT_TOP_MEMORY", parse_memory},
-    {"ITT_TOP_DOMAINS", parse_domains},
-    {"ITT_TOP_PAUSED", parse_paused},
-    {"ITT_TOP_LOCKS", parse_locks},
-    {"ITT_TOP_STANDBY", parse_standby},
-    {"ITT_TOP_CPU", parse_cpu},
-    {"ITT_TOP_BY", parse_keys},
-    {"ITT_TOP_CLOCK", parse_clock},
-    {SEG_LAUNCHER_VARIABLE, parse_launcher},
-    {"SLURM_PROCID", parse_label},
-    {"PMI_RANK", parse_label},
-    {"PMIX_RANK", parse_label},
-    {"OMPI_COMM_WORLD_RANK", parse_label},
-    {"ITT_TOP_LABEL", parse_label},
+    {"ITT_TOP_DEBUG", .flag = &settings.debug},
+    {"ITT_TOP_DIR", .parse = parse_dir},
+    {"ITT_TOP_MEMORY", .parse = parse_memory},
+    {"ITT_TOP_DOMAINS", .parse = parse_domains},
+    {"ITT_TOP_PAUSED", .flag = &settings.paused},
+    {"ITT_TOP_LOCKS", .flag = &settings.locks},
+    {"ITT_TOP_STANDBY", .flag = &settings.standby},
+    {"ITT_TOP_CPU", .flag = &settings.reads_cpu},
+    {"ITT_TOP_BY", .parse = parse_keys},
+    {"ITT_TOP_CLOCK", .parse = parse_clock},
+    {SEG_LAUNCHER_VARIABLE, .parse = parse_launcher},
+    {"SLURM_PROCID", .parse = parse_label},
+    {"PMI_RANK", .parse = parse_label},
+    {"PMIX_RANK", .parse = parse_label},
+    {"OMPI_COMM_WORLD_RANK", .parse = parse_label},
+    {"ITT_TOP_LABEL", .parse = parse_label},
 };
 
 /* What we map counts against the target's limit, so we take only a small share of that. */
@@ -158,7 +138,9 @@ void settings_read(void)
 
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *const value = secure_getenv(variables[i].name);
-        if (!value || !*value || variables[i].parse(value))
+        if (!value || !*value ||
+            (variables[i].flag ? parse_switch(value, variables[i].flag)
+                               : variables[i].parse(value)))
             continue;
         const size_t used = strlen(settings.bad_names);
         snprintf(settings.bad_names + used, sizeof settings.bad_names - used, "%s%s",
@@ -189,7 +171,7 @@ bool settings_hide_domain(const char *domain)
     return selective && !selected;
 }
 
-bool settings_split_by(const char *key)
+bool settings_group_by(const char *key)
 {
     for (const char *rest = settings.keys; *rest;) {
         const size_t length = strcspn(rest, ",");

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "collector/base/compiler.h"
 #include "segment/layout.h"
 
 struct collector_settings {
@@ -21,11 +22,11 @@ struct collector_settings {
     char dir[PATH_MAX];
 };
 
-extern struct collector_settings settings __attribute__((visibility("hidden")));
+extern struct collector_settings settings HIDDEN;
 
 void settings_read(void);
 bool settings_hide_domain(const char *domain);
-bool settings_split_by(const char *key);
+bool settings_group_by(const char *key);
 
 /* Writes one line to standard error, under ITT_TOP_DEBUG=1 only. */
 void debug_print(const char *format, ...) __attribute__((format(printf, 1, 2)));

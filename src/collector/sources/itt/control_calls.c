@@ -1,4 +1,5 @@
 /* Pausing, resuming and detaching, which apply to the whole process. */
+#include "collector/core/api.h"
 #include "collector/core/lifecycle.h"
 #include "collector/sources/itt/entry_points.h"
 
@@ -32,4 +33,27 @@ void call_resume_scoped(__itt_collection_scope scope)
 const char *call_api_version(void)
 {
     return "itt-top " PACKAGE_VERSION;
+}
+
+void call_thread_set_name(const char *name)
+{
+    if (name)
+        thread_set_name(name, strlen(name));
+}
+
+int call_thr_name_set(const char *name, int length)
+{
+    if (name && length > 0)
+        thread_set_name(name, strnlen(name, (size_t)length));
+    return 0;
+}
+
+void call_thread_ignore(void)
+{
+    thread_ignore();
+}
+
+void call_thr_ignore(void)
+{
+    thread_ignore();
 }

@@ -1,0 +1,67 @@
+/*
+ * What the core offers to a source, which is the front end for one instrumentation API.
+ *
+ * A source turns its API's handles into interned names (name_table.h), its ids into 64-bit hashes
+ * (id_from_hash) and its times into stamps, and then calls these functions. They work on any thread
+ * and in a signal handler, and keep errno. nested_fast.h, tagging_fast.h and standby_skip.h have
+ * quicker forms of the commonest calls. Counters are in counter_table.h, and pausing in
+ * lifecycle.h.
+ */
+#pragma once
+
+#include <stdarg.h>
+
+#include "collector/base/stamp.h"
+#include "collector/core/name_table.h"
+#include "collector/core/scalar.h"
+
+struct task_begin {
+    struct interned_name *domain, *name;
+    uint64_t id, parent_id; /* zero for none */
+    const void *function;   /* if not null, it names a nested task in place of `name` */
+};
+
+/* An end closes the thread's innermost task in its domain. Pass STAMP_LATER for "now". */
+void nested_begin(const struct task_begin *begin, struct stamp start);
+void nested_end(const struct interned_name *domain, struct stamp end);
+
+/* Overlapped tasks, regions and frames. Any thread may end one, by its kind, domain and id. */
+void async_begin(enum kind kind, const struct task_begin *begin, struct stamp start);
+void async_end(enum kind kind, const struct interned_name *domain, uint64_t id, struct stamp end);
+
+/* The same for an overlapped task that begins or ends now, with a fast path. */
+void overlapped_begin(struct interned_name *domain, struct interned_name *name, uint64_t id,
+                      uint64_t parent_id);
+void overlapped_end(const struct interned_name *domain, uint64_t id);
+
+void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time);
+
+/* Records a frame that is already over. `imbalance` is the ticks that threads idled at barriers. */
+void frame_record(struct interned_name *domain, struct stamp start, struct stamp end,
+                  uint64_t imbalance);
+
+/* An event is counted when it starts. Its end is optional. */
+void event_start(struct interned_name *domain, struct interned_name *name);
+void event_end(struct interned_name *domain, struct interned_name *name);
+
+/* One item of metadata for an open task. Exactly one of `text`, `numbers` and `arguments` is set.
+ */
+struct tag_request {
+    const struct interned_name *domain;
+    uint64_t id;               /* zero for the thread's innermost task in the domain */
+    struct interned_name *key; /* with `arguments`, the printf format */
+    const char *text;
+    const void *numbers;
+    va_list *arguments;
+    size_t count; /* of numbers, or the maximum length of the text */
+    enum scalar_type type;
+    bool needs_same_domain; /* otherwise a task of any domain will do, if none has this one */
+    uint64_t min_start; /* if not zero, tasks that may have begun before this tick get nothing */
+};
+
+/* Returns whether the request was about a task that is being counted. */
+bool tagging_add(const struct tag_request *request);
+
+/* These are about the calling thread. An ignored thread counts no new tasks. */
+void thread_set_name(const char *name, size_t length);
+void thread_ignore(void);

@@ -1,0 +1,106 @@
+#include "collector/core/counter_table.h"
+
+#include <errno.h>
+
+#include "collector/base/collector_state.h"
+#include "collector/core/lifecycle.h"
+
+enum { HEADS = 1024 };
+
+static struct process_counter *_Atomic heads[HEADS];
+static _Atomic unsigned counter_count;
+
+static struct process_counter *find(struct process_counter *counter,
+                                    const struct process_counter *wanted)
+{
+    while (counter && (counter->name != wanted->name || counter->domain != wanted->domain ||
+                       counter->type != wanted->type))
+        counter = counter->chain;
+    return counter;
+}
+
+struct process_counter *counter_named(struct interned_name *domain, struct interned_name *name,
+                                      enum scalar_type type)
+{
+    struct process_counter *_Atomic *const head = &heads[(name->hash ^ domain->hash * 3) % HEADS];
+    const struct process_counter wanted = {
+        .chain = seg_load(*head), .domain = domain, .name = name, .type = type};
+    struct process_counter *known = find(wanted.chain, &wanted);
+    if (known)
+        return known;
+    if (counter_count >= LIMIT_COUNTERS) {
+        collector_warn(WARNING_COUNTER_LIMIT);
+        return NULL;
+    }
+    struct process_counter *const counter = memory_permanent(sizeof *counter);
+    if (!counter)
+        return NULL;
+    *counter = wanted;
+    while (!atomic_compare_exchange_weak(head, &counter->chain, counter))
+        if ((known = find(counter->chain, &wanted)))
+            return known;
+    counter_count++;
+    return counter;
+}
+
+static void publish(struct process_counter *counter)
+{
+    seg_offset offset = 0;
+    struct seg_counter *const shared = name_publish(counter->domain) && name_publish(counter->name)
+                                           ? memory_shared(sizeof *shared, NEED_PATH, &offset)
+                                           : NULL;
+    if (shared) {
+        shared->domain = name_publish(counter->domain);
+        shared->name = name_publish(counter->name);
+        shared->type = scalar_number_type(counter->type);
+        shared->next = seg_own(collector->header->counters);
+        seg_store(collector->header->counters, offset);
+    }
+    seg_store(counter->shared, shared);
+    seg_store(counter->epoch, seg_own(collector->epoch));
+}
+
+/* The counter's value in the present segment, or null if it is not to be changed. */
+static _Atomic uint64_t *bits_of(struct process_counter *counter)
+{
+    if (!counter || counter->domain->hidden || process_is_detached())
+        return NULL;
+
+    const uint32_t epoch = seg_load(collector->epoch);
+    if (unlikely(!epoch || seg_load(counter->epoch) != epoch)) {
+        const int saved_errno = errno;
+        const bool locked = process_open() && lock_take(&collector->setup_lock);
+        if (locked) {
+            if (seg_own(counter->epoch) != seg_own(collector->epoch))
+                publish(counter);
+            lock_release(&collector->setup_lock);
+        }
+        errno = saved_errno;
+        if (!locked)
+            return NULL;
+    }
+    struct seg_counter *const shared = seg_load(counter->shared);
+    return shared ? &shared->bits : NULL;
+}
+
+void counter_add(struct process_counter *counter, uint64_t amount, bool is_negative)
+{
+    _Atomic uint64_t *const bits = bits_of(counter);
+    if (!bits)
+        return;
+    if (scalar_number_type(counter->type) != NUMBER_REAL) {
+        atomic_fetch_add_explicit(bits, is_negative ? -amount : amount, memory_order_relaxed);
+        return;
+    }
+    union scalar old = {.bits = seg_own(*bits)}, sum;
+    do {
+        sum.real = old.real + (is_negative ? -(double)amount : (double)amount);
+    } while (!atomic_compare_exchange_weak(bits, &old.bits, sum.bits));
+}
+
+void counter_set(struct process_counter *counter, const void *value)
+{
+    _Atomic uint64_t *const bits = value ? bits_of(counter) : NULL;
+    if (bits)
+        seg_store(*bits, scalar_read(counter->type, value, 0).bits);
+}

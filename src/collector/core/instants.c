@@ -1,0 +1,197 @@
+/*
+ * What is counted by the call that begins it: markers, frames that are already over, and events.
+ *
+ * An event's end is optional, so its duration is recorded later: when it ends, or as zero once it
+ * can no longer end. An end belongs to the newest start of the same event on the same thread.
+ */
+#include "collector/core/api.h"
+#include "collector/core/api_call.h"
+
+enum { MAX_STARTS = SEG_UNSETTLED_EVENTS };
+
+struct pending_start {
+    uint64_t ticks; /* zero if it is not counted */
+    bool has_span;  /* it is on the timeline already, as an instant */
+};
+
+/* A ring of one event's starts on one thread. Those from `oldest` up to `next` may yet end. */
+struct event_starts {
+    uint64_t oldest, next;
+    uint32_t serial; /* of the thread that made them */
+    bool has_ended, has_overflowed;
+    struct pending_start all[MAX_STARTS];
+};
+
+/* The calling thread's node for the key, or null if it is not to be counted. */
+static struct path_node *counted_node(const struct api_call *call, const struct node_key *key)
+{
+    struct thread_slot *const slot = call_slot(call);
+    if (!call_counts(call, key->domain))
+        return NULL;
+    if (!slot)
+        collector_drop(key->kind, slot_refusal_cause());
+    return slot ? tree_node(&slot->tree, &tree_root, key) : NULL;
+}
+
+static struct task_instance instance_of(struct path_node *node, struct stamp start)
+{
+    return (struct task_instance){.node = node,
+                                  .start = stamp_on(start, node->key.clock),
+                                  .origin = (uint32_t)(node->what >> 32),
+                                  .start_source = start.source};
+}
+
+static void record_marker(struct span_rings *rings, struct path_node *node, struct stamp time)
+{
+    const struct task_instance instance = instance_of(node, time);
+    /* Converting the stamp again for the end would not give the same number. */
+    record_instance(rings, &instance,
+                    (struct stamp){instance.start, node->key.clock,
+                                   time.source == STAMP_NOW ? STAMP_READ : time.source});
+}
+
+void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time)
+{
+    struct api_call call;
+    if (!call_enter_to_begin(&call, KIND_MARKER))
+        return;
+    struct path_node *const node =
+        counted_node(&call, &(struct node_key){domain, name, NULL, time.clock, KIND_MARKER});
+    if (node)
+        record_marker(&call.local->slot->rings, node, time);
+    call_leave(&call);
+}
+
+void frame_record(struct interned_name *domain, struct stamp start, struct stamp end,
+                  uint64_t imbalance)
+{
+    struct api_call call;
+    if (!call_enter_to_begin(&call, KIND_FRAME))
+        return;
+    struct path_node *const node =
+        counted_node(&call, &(struct node_key){domain, domain, NULL, start.clock, KIND_FRAME});
+    if (node) {
+        const struct task_instance instance = instance_of(node, start);
+        node_add_measure(node, MEASURE_imbalance_ns, imbalance);
+        record_if_slow(&call.local->slot->rings, &instance, end);
+        record_instance(&call.local->slot->rings, &instance, end);
+    }
+    call_leave(&call);
+}
+
+static struct pending_start *newest_start(struct event_starts *starts)
+{
+    return starts->next > starts->oldest ? &starts->all[(starts->next - 1) % MAX_STARTS] : NULL;
+}
+
+static void record_event_duration(struct path_node *node, struct span_rings *rings,
+                                  const struct pending_start *start, uint64_t end)
+{
+    if (!start->ticks)
+        return;
+    seg_store(node->shared->unsettled_events, seg_own(node->shared->unsettled_events) - 1);
+    const struct task_instance instance = instance_of(node, stamp_at(start->ticks));
+    if (start->has_span && end == start->ticks)
+        record_statistics(node, 0);
+    else
+        record_precounted(rings, &instance, stamp_at(end));
+}
+
+static void expire_oldest_start(struct path_node *node, struct span_rings *rings)
+{
+    const struct pending_start *const start =
+        &node->events->all[node->events->oldest++ % MAX_STARTS];
+    record_event_duration(node, rings, start, start->ticks);
+}
+
+/* The node's starts, or null. Any that an earlier thread of the slot left are expired first. */
+static struct event_starts *starts_of(struct path_node *node, struct span_rings *rings)
+{
+    struct event_starts *const starts = node->events;
+    const uint32_t serial = (uint32_t)(node->what >> 32);
+    if (starts && starts->serial != serial) {
+        while (newest_start(starts))
+            expire_oldest_start(node, rings);
+        starts->serial = serial;
+        starts->has_overflowed = false;
+    }
+    return starts;
+}
+
+/* A start that is not counted is still pushed, so that its end closes nothing else. */
+static void push_start(struct path_node *node, struct span_rings *rings, bool counts)
+{
+    if (!node->events && counts)
+        node->events = memory_private(sizeof *node->events, NEED_PATH);
+    struct event_starts *const starts = starts_of(node, rings);
+    if (!starts) {
+        if (counts)
+            record_marker(rings, node, STAMP_LATER);
+        return;
+    }
+    /* An event that has never ended is probably an instant, which the timeline should show soon. */
+    struct pending_start *const previous = newest_start(starts);
+    if (previous && previous->ticks && !starts->has_ended) {
+        previous->has_span = true;
+        record_instant_span(rings, previous->ticks, node->what);
+    }
+    if (starts->next - starts->oldest == MAX_STARTS) {
+        expire_oldest_start(node, rings);
+        starts->has_overflowed = true;
+    }
+    const uint64_t ticks = counts ? ticks_now() : 0;
+    starts->all[starts->next++ % MAX_STARTS] = (struct pending_start){.ticks = ticks};
+    if (counts) {
+        seg_increment(&node->shared->stats.count);
+        seg_store(node->shared->unsettled_events, seg_own(node->shared->unsettled_events) + 1);
+        seg_store(node->shared->event_start, ticks);
+    }
+}
+
+static void pop_start(struct path_node *node, struct span_rings *rings)
+{
+    struct event_starts *const starts = starts_of(node, rings);
+    const struct pending_start *const start = starts ? newest_start(starts) : NULL;
+    if (!start) {
+        if (starts && starts->has_overflowed)
+            node_warn(node, WARNING_DEPTH_LIMIT);
+        return;
+    }
+    starts->next--;
+    starts->has_ended = true;
+    record_event_duration(node, rings, start, ticks_now());
+    seg_store(node->shared->event_start, newest_start(starts) ? newest_start(starts)->ticks : 0);
+}
+
+/* The node of an event that this thread has started before, or null. */
+static struct path_node *known_node(const struct api_call *call, const struct node_key *key)
+{
+    const struct thread_slot *const slot = call_slot(call);
+    return slot ? tree_find(&slot->tree, &tree_root, key->domain, key->name, tree_variant(key))
+                : NULL;
+}
+
+void event_start(struct interned_name *domain, struct interned_name *name)
+{
+    struct api_call call;
+    if (!call_enter_to_begin(&call, KIND_EVENT))
+        return;
+    const struct node_key key = {.domain = domain, .name = name, .kind = KIND_EVENT};
+    struct path_node *const counted = counted_node(&call, &key);
+    struct path_node *const node = counted ? counted : known_node(&call, &key);
+    if (node)
+        push_start(node, &call.local->slot->rings, counted != NULL);
+    call_leave(&call);
+}
+
+void event_end(struct interned_name *domain, struct interned_name *name)
+{
+    struct api_call call;
+    if (!call_enter(&call))
+        return;
+    struct path_node *const node =
+        known_node(&call, &(struct node_key){.domain = domain, .name = name, .kind = KIND_EVENT});
+    if (node)
+        pop_start(node, &call.local->slot->rings);
+    call_leave(&call);
+}

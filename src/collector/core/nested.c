@@ -1,0 +1,175 @@
+/*
+ * The general path for nested tasks. It handles every case: new paths, times that the program
+ * gives, ends out of order, and full stacks. nested_fast.h takes the common cases first.
+ */
+#include "collector/core/api.h"
+#include "collector/core/api_call.h"
+#include "collector/core/fibers.h"
+#include "collector/core/function_names.h"
+
+/*
+ * Whether a time that the program gave keeps the thread's tasks properly nested. The time must not
+ * precede the end of a finished task, nor the start of `outer` or a task around it. Nor may it lie
+ * in the future inside a task that uses our clock, because that task could end first.
+ */
+static bool keeps_nesting(struct thread_slot *slot, const struct stack_entry *outer,
+                          struct stamp time, uint64_t now)
+{
+    if (time.clock || time.source == STAMP_BAD || time.value < rings_nested_until(&slot->rings))
+        return false;
+    for (const struct stack_entry *entry = outer; entry > slot->stack.entries; entry--)
+        if (entry_counts_in_ticks(entry) &&
+            (time.value < entry->start || (!(entry->flags & ENTRY_GIVEN) && time.value > now)))
+            return false;
+    return true;
+}
+
+static bool ends_nested(struct thread_slot *slot, const struct stack_entry *entry, struct stamp end,
+                        uint64_t now)
+{
+    if (entry != slot->stack.top || entry->flags & ENTRY_UNNESTED || !entry_counts_in_ticks(entry))
+        return false;
+    if (end.source >= STAMP_GIVEN)
+        return end.value >= entry->start && keeps_nesting(slot, entry - 1, end, now);
+    return !(entry->flags & ENTRY_GIVEN) || keeps_nesting(slot, entry, end, now);
+}
+
+static void push_counted(struct thread_slot *slot, const struct task_begin *begin,
+                         struct stamp start)
+{
+    struct task_stack *const stack = &slot->stack;
+    const struct path_node *const parent = stack_context(stack, start.clock);
+    const struct parent_task named = stack_find_parent(stack, begin->parent_id);
+    const struct span_links links =
+        ids_links(begin->id, begin->parent_id, named.trace_id, stack->top->links);
+    const struct node_key key = {
+        .domain = begin->domain,
+        .name = begin->function ? name_of_function(begin->function) : begin->name,
+        .link = tree_link(parent, named.node),
+        .clock = start.clock,
+    };
+    struct path_node *const node = tree_node(&slot->tree, parent, &key);
+    struct id_cache *const cache = begin->id ? ids_get_cache() : NULL;
+    const uint64_t now = start.clock ? 0 : waits_at_begin(&slot->waits, stack, ticks_now());
+    if (start.source == STAMP_NOW)
+        start = stamp_at(now);
+    stack_push(stack, node, begin->domain, begin->id, links, start);
+    fibers_note_begin(stack->top, stack->top->start);
+    if (cache)
+        ids_remember(cache, begin->id, node, stack->top->start, links.trace_id);
+    if (!start.clock)
+        waits_add_unmeasured(&slot->waits, stack, stack->top, start.value, now);
+    if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, stack->top - 1, start, now))
+        stack->top->flags |= ENTRY_UNNESTED;
+}
+
+void nested_begin(const struct task_begin *begin, struct stamp start)
+{
+    struct api_call call;
+    if (!call_enter_to_begin(&call, KIND_TASK))
+        return;
+    struct local_state *const local = call.local;
+    struct thread_slot *const slot = call_slot(&call);
+    const bool counts = call_counts(&call, begin->domain);
+
+    enum warning cause = WARNING_DEPTH_LIMIT;
+    if (!slot || local->dropped_depth || !stack_make_room(&slot->stack, &cause)) {
+        if (!local->dropped_depth++)
+            local->drop_cause = (uint8_t)(slot ? cause : slot_refusal_cause());
+        local_update_fast_epoch(local);
+        if (counts)
+            collector_drop(KIND_TASK, local->drop_cause);
+    } else if (counts) {
+        push_counted(slot, begin, start);
+    } else {
+        stack_push_uncounted(&slot->stack, begin->domain);
+    }
+    call_leave(&call);
+}
+
+/* The entry that an end in `domain` closes, or null. Warns of an end that is out of place. */
+static struct stack_entry *entry_to_end(const struct api_call *call, struct task_stack *stack,
+                                        const struct interned_name *domain)
+{
+    struct stack_entry *entry = stack->top;
+    bool overtakes = false;
+    for (; entry > stack->entries && entry->domain != domain; entry--)
+        overtakes |= entry->node != NULL;
+
+    if (entry > stack->entries) {
+        if (overtakes && entry->node)
+            node_warn(entry->node, WARNING_OUT_OF_ORDER_END);
+        return entry;
+    }
+    if (domain->hidden)
+        return NULL;
+    if (stack->top > stack->entries) {
+        node_warn(stack->top->node, WARNING_DOMAIN_MISMATCH);
+        return stack->top;
+    }
+    if (call_counts(call, domain))
+        collector_warn(WARNING_UNMATCHED_END);
+    return NULL;
+}
+
+/* Brings a task's waits and page faults up to its end. Returns the time of the call. */
+static uint64_t measure_until(struct thread_slot *slot, struct stack_entry *entry,
+                              struct stamp *end)
+{
+    if (end->source == STAMP_READ)
+        return end->value = waits_at_end(&slot->waits, &slot->stack, end->value);
+    const uint64_t now = waits_at_end(&slot->waits, &slot->stack, ticks_now());
+    waits_add_unmeasured(&slot->waits, &slot->stack, entry, stamp_on(*end, 0), now);
+    return now;
+}
+
+static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struct stamp end)
+{
+    const uint64_t now =
+        entry_counts_in_ticks(entry) ? measure_until(slot, entry, &end) : end.value;
+    fibers_check_end(&slot->stack);
+    if (fibers_have_swapped(entry))
+        node_warn(entry->node, WARNING_INTERLEAVED_TASKS);
+    struct seg_measures measures = {0};
+    const bool has_measures = entry->flags & ENTRY_HAS_MEASURES;
+    if (has_measures)
+        seg_measures_set(&measures, &stack_details(&slot->stack, entry)->measures);
+
+    const enum stamp_source given = entry->flags & ENTRY_BAD_CLOCK ? STAMP_BAD : STAMP_GIVEN;
+    const struct task_instance instance = {
+        .node = entry->node,
+        .start = entry->start,
+        .origin = slot->tree.serial,
+        .start_source = entry->flags & ENTRY_GIVEN ? given : STAMP_READ,
+        .unnested = !ends_nested(slot, entry, end, now),
+        .tags = entry->flags & ENTRY_HAS_METADATA
+                    ? tags_finish(entry->tags, &slot->tree, entry->node)
+                    : NULL,
+        .measures = has_measures ? &measures : NULL,
+        .links = entry->links,
+    };
+    if (instance.node)
+        record_if_slow(&slot->rings, &instance, end);
+    stack_remove(&slot->stack, entry);
+    if (instance.node)
+        record_instance(&slot->rings, &instance, end);
+}
+
+void nested_end(const struct interned_name *domain, struct stamp end)
+{
+    struct api_call call;
+    if (!call_enter(&call))
+        return;
+    if (end.source == STAMP_NOW)
+        end = stamp_now();
+    struct thread_slot *const slot = call_slot(&call);
+    if (call.local->dropped_depth) {
+        call.local->dropped_depth--;
+        local_update_fast_epoch(call.local);
+    } else if (slot) {
+        struct stack_entry *const entry = entry_to_end(&call, &slot->stack, domain);
+        if (entry)
+            end_entry(slot, entry, end);
+    }
+    call_leave(&call);
+}

@@ -1,0 +1,96 @@
+/*
+ * Lets a source skip the commonest calls while a process in standby has no viewer.
+ *
+ * A skipped nested task only has its domain noted in thread-local storage, so that its end can be
+ * recognised. Any general call first turns those notes into uncounted stack entries (call_attach).
+ * The fast paths do not, so a function here that returns false has done it for them.
+ *
+ * Use these only where local_is_static. A null domain, which is one not seen yet, is never skipped.
+ */
+#pragma once
+
+#include "collector/core/api_call.h"
+#include "collector/core/async_table.h"
+
+static ALWAYS_INLINE bool standby_is_asleep(void)
+{
+    /* A thread takes a slot even while asleep, so that viewers can list it. */
+    if (unlikely(local_static()->epoch != seg_own(collector->epoch)))
+        thread_attach();
+    struct viewer_check *const check = &collector->standby;
+    if (!seg_own(check->shared))
+        return false;
+    return standby_refresh(check) ? !collector_update_counting() : check->is_asleep;
+}
+
+static ALWAYS_INLINE bool standby_decline(void)
+{
+    if (local_static()->skipped_count)
+        thread_attach();
+    return false;
+}
+
+static ALWAYS_INLINE bool standby_skip_begin(const struct interned_name *domain)
+{
+    struct local_state *const local = local_static();
+    if (!standby_is_asleep())
+        return standby_decline();
+    const size_t count = local->skipped_count;
+    if (unlikely(!domain || count >= local->max_skipped || local->busy))
+        return standby_decline();
+    /* In this order, the tasks of a signal handler cannot overwrite the domain. */
+    local->skipped_count = count + 1;
+    atomic_signal_fence(memory_order_seq_cst);
+    local->skipped[count] = domain;
+    return true;
+}
+
+static ALWAYS_INLINE bool standby_skip_end(const struct interned_name *domain)
+{
+    struct local_state *const local = local_static();
+    /* The count is read only once, because a signal handler may zero it at any moment. */
+    const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
+    if (unlikely(!count || local->skipped[count - 1] != domain || local->busy))
+        return standby_decline();
+    local->skipped_count = count - 1;
+    return true;
+}
+
+static ALWAYS_INLINE bool standby_skip_overlapped_begin(void)
+{
+    if (!standby_is_asleep())
+        return false;
+    if (unlikely(!seg_own(collector->has_unseen_begins)))
+        seg_store(collector->has_unseen_begins, true);
+    return true;
+}
+
+/* This needs no lock, because the program orders a task's begin before any call about it. */
+static ALWAYS_INLINE bool overlapped_may_be_open(const struct interned_name *domain, uint64_t id)
+{
+    struct async_table *const table = seg_load(collector->async_table);
+    if (!table || !domain)
+        return table != NULL;
+    const struct async_cursor cursor =
+        async_table_head(table, async_key(KIND_OVERLAPPED, domain, id));
+    return __atomic_load_n(cursor.oldest, __ATOMIC_RELAXED) != NULL;
+}
+
+static ALWAYS_INLINE bool standby_skip_overlapped_end(const struct interned_name *domain,
+                                                      uint64_t id)
+{
+    return seg_own(collector->has_unseen_begins) && !overlapped_may_be_open(domain, id);
+}
+
+/* Skips metadata that is certainly for no counted task. */
+static ALWAYS_INLINE bool standby_skip_tag(const struct interned_name *domain, uint64_t id)
+{
+    const struct local_state *const local = local_static();
+    const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
+    if (likely(!id))
+        return likely(count && local->skipped[count - 1] == domain) || standby_decline();
+    const struct thread_slot *const slot = local->slot;
+    return (domain && slot && slot->stack.top == slot->stack.entries &&
+            !overlapped_may_be_open(domain, id)) ||
+           standby_decline();
+}

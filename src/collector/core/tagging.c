@@ -1,0 +1,113 @@
+/*
+ * The general path for metadata. It finds the open task that a request is about, on the thread's
+ * stack or in the async table, prints the value as text, and adds it to that task's tags.
+ */
+#include "collector/core/api.h"
+#include "collector/core/api_call.h"
+#include "collector/core/async_table.h"
+#include "collector/core/value_text.h"
+
+static bool is_too_old(const struct tag_request *request, const struct path_node *node,
+                       uint64_t start)
+{
+    return request->min_start && (node->key.clock || start < request->min_start);
+}
+
+/* Adds the value to `*tags`, which it makes if need be. Returns the value's tag, or null. */
+static struct task_tag *add_value(struct task_tags **tags, const struct path_node *task,
+                                  bool is_first, bool is_own, const struct tag_request *request)
+{
+    /* Tags that were made after the first item was lost would look complete. */
+    if (!*tags && is_first)
+        *tags = tags_make(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL);
+    if (!*tags) {
+        tags_warn_lost(task);
+        return NULL;
+    }
+    if (is_first)
+        tags_clear(*tags);
+
+    struct value_text value;
+    value_text_begin(&value);
+    if (request->text)
+        value_text_add(&value, request->text, strnlen(request->text, request->count));
+    else if (request->arguments)
+        value_text_add_formatted(&value, request->key->text, request->arguments);
+    else
+        value_text_add_numbers(&value, request->type, request->count, request->numbers);
+    value_text_end(&value);
+    return tags_add(*tags, task,
+                    &(struct metadata_item){request->arguments ? NULL : request->key, value.bytes,
+                                            value.length, is_own});
+}
+
+/* The stack's base entry if no task matches. */
+static struct stack_entry *find_entry(const struct task_stack *stack,
+                                      const struct tag_request *request)
+{
+    struct stack_entry *entry = stack->top;
+    while (entry > stack->entries &&
+           (request->id ? entry->id != request->id : entry->domain != request->domain))
+        entry--;
+    const bool takes_innermost = !request->id && !request->needs_same_domain;
+    return entry == stack->entries && takes_innermost ? stack->top : entry;
+}
+
+static void add_to_entry(struct thread_slot *slot, struct stack_entry *entry,
+                         const struct tag_request *request)
+{
+    const bool is_first = !(entry->flags & ENTRY_HAS_METADATA);
+    const bool is_own = request->id || entry->domain == request->domain;
+    struct task_tag *const tag = add_value(&entry->tags, entry->node, is_first, is_own, request);
+    entry->flags |= ENTRY_HAS_METADATA;
+    if (is_first && entry->tags)
+        stack_publish_tags(&slot->stack, entry);
+    if (tag)
+        tag_find_group(tag, &slot->tree, entry->node);
+    if (tag && tag->group && is_first)
+        recent_groups_add(&slot->recent_groups, tag->group);
+}
+
+/* Adds to the youngest open task of this kind that has the id. Returns whether there is one. */
+static bool add_to_async(enum kind kind, const struct tag_request *request, bool *is_counted)
+{
+    struct async_cursor cursor;
+    enum warning cause;
+    if (!seg_load(collector->async_table) ||
+        !async_table_lock(&cursor, async_key(kind, request->domain, request->id), &cause))
+        return false;
+
+    struct async_task *const task = *cursor.oldest ? (*cursor.oldest)->youngest : NULL;
+    *is_counted = task && task->node;
+    if (*is_counted && !is_too_old(request, task->node, seg_own(task->published->start))) {
+        add_value(&task->tags, task->node, !task->has_metadata, true, request);
+        task->has_metadata = true;
+        if (task->tags) {
+            seg_store(*task->published_metadata, task->tags->offset);
+            seg_store(task->published->what,
+                      seg_own(task->published->what) | SEG_OPEN_HAS_METADATA);
+        }
+    }
+    async_table_unlock(&cursor);
+    return task != NULL;
+}
+
+bool tagging_add(const struct tag_request *request)
+{
+    struct api_call call;
+    if (!call_enter(&call))
+        return false;
+    bool is_counted = false;
+    struct thread_slot *const slot = call_slot(&call);
+    if (slot && !request->domain->hidden && !call.local->dropped_depth) {
+        struct stack_entry *const entry = find_entry(&slot->stack, request);
+        is_counted = entry->node != NULL;
+        if (is_counted && !is_too_old(request, entry->node, entry->start))
+            add_to_entry(slot, entry, request);
+        if (entry == slot->stack.entries && request->id &&
+            !add_to_async(KIND_OVERLAPPED, request, &is_counted))
+            add_to_async(KIND_REGION, request, &is_counted);
+    }
+    call_leave(&call);
+    return is_counted;
+}
