@@ -37,10 +37,7 @@ struct itt_scope_site {
 static __inline__ int itt_scope_has_collector(void)
 {
 #ifndef ITT_TOP_ITTNOTIFY_H
-    /*
-     * Intel's pointers are all non-null until a call without a handle has tried to load a
-     * collector.
-     */
+    /* Intel's pointers are all set until a call without a handle has tried to load a collector. */
     static int has_tried;
     if (__itt_task_begin_ptr && !__atomic_load_n(&has_tried, __ATOMIC_ACQUIRE)) {
         (void)(__itt_get_timestamp());

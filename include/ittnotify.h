@@ -8,9 +8,7 @@
  *
  * SPDX-License-Identifier: MIT
  */
-/*
- * If a copy of Intel's header came first, it has declared everything, and this file adds nothing.
- */
+/* If a copy of Intel's header came first, it has declared everything, so this file is skipped. */
 #if !defined ITT_TOP_ITTNOTIFY_H && !defined _ITTNOTIFY_H_
 #define ITT_TOP_ITTNOTIFY_H
 

@@ -1,7 +1,4 @@
-/*
- * itt-top diff: loads runs from recordings and JSON reports, has the model compare them, and writes
- * the result.
- */
+/* itt-top diff: loads runs from recordings and JSON reports, and writes how they compare. */
 #include <dirent.h>
 #include <errno.h>
 

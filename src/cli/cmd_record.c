@@ -37,10 +37,7 @@ static void show_progress(const struct record_state *state)
     const struct source *const source = &state->source;
     const size_t alive = source->alive_count;
     const uint64_t triggers = state->flight ? flight_trigger_count(state->flight) : 0;
-    /*
-     * The cursor returns to the start, so that the output of a launched program overwrites the
-     * line.
-     */
+    /* The cursor returns to the start, so that a launched program's output overwrites the line. */
     fprintf(stderr, "\033[Kitt-top: recording %s, %zu process%s, %s%s; Ctrl-C stops\r",
             format_uptime(source->newest_ns - source->first_ns).text, alive, alive == 1 ? "" : "es",
             state->flight
@@ -88,9 +85,7 @@ static bool needs_baseline(const struct source *source)
            !source->options->all && !source_has_ended(source);
 }
 
-/*
- * Until this function has succeeded, the recording is a temporary file, and any old file is intact.
- */
+/* Until this has succeeded, the recording is a temporary file, and any old file is intact. */
 static int start_recording(struct record_state *state)
 {
     struct source *const source = &state->source;

@@ -41,7 +41,7 @@ static void take_moment(void *context, int64_t time_ns)
     struct session *const session = &reporter->session;
     session_sink(session).moment(session, time_ns);
     window_move(&reporter->window, reporter->window.period.from_ns, time_ns);
-    if (reporter->format->cumulative)
+    if (reporter->format->cumulative || reporter->report.is_stream)
         catalog_collect(&session->catalog);
 }
 
@@ -183,6 +183,11 @@ int command_report(const struct options *options)
                                       .wants_stacks = options->stacks_hz > 0,
                                       .is_stream = (options->follow || options->window_count) &&
                                                    !format->one_document};
+    /* A stream may run for months, so dead processes are merged once their window is written. */
+    if (reporter.report.is_stream && !format->cumulative) {
+        session_make_light(&reporter.session);
+        reporter.session.keep_dead_ns = 2 * options->delay_ns;
+    }
 
     int status = source_open(&reporter.source, options, &reporter.session.catalog,
                              format->stream ? ALL_SPANS : FEW_SPANS);

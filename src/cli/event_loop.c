@@ -19,9 +19,7 @@ bool loop_open(struct event_loop *loop)
     sigemptyset(&awaited);
     signal(SIGCHLD, SIG_DFL);
     sigaddset(&awaited, SIGCHLD);
-    /*
-     * A shell script's background jobs ignore SIGINT, but a blocked signal is queued all the same.
-     */
+    /* A shell script's background jobs ignore SIGINT, but a blocked signal is still queued. */
     sigaddset(&awaited, SIGINT);
     /* These two stay ignored if they were ignored at the start, as under nohup. */
     if (!is_ignored(SIGTERM))

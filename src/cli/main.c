@@ -22,9 +22,7 @@ const struct command_info commands[COMMANDS] = {
 
 int main(int argc, char **argv)
 {
-    /*
-     * Only the character set follows the locale, since programs must read the numbers in reports.
-     */
+    /* Only the character set follows the locale, since programs read the numbers in reports. */
     setlocale(LC_CTYPE, "");
 
     struct options options;

@@ -1,7 +1,4 @@
-/*
- * Finds the collector and the demo, and prepares the environment in which a program loads the
- * collector.
- */
+/* Finds the collector and the demo, and sets up the variables that load the collector. */
 #pragma once
 
 #include "cli/options.h"

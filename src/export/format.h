@@ -47,9 +47,7 @@ extern const size_t formats_count;
 /* Returns null for an unknown name. */
 const struct format *format_named(const char *name);
 
-/*
- * Writes a report. If the format has no place for losses, `on_loss` is given each. It may be null.
- */
+/* Writes a report. If the format cannot show losses, each goes to `on_loss`, which may be null. */
 void format_write(const struct format *format, struct report *report,
                   void (*on_loss)(struct report *report, const struct loss_reason *loss));
 

@@ -23,7 +23,5 @@ int jsonin_peek(struct jsonin *in);
 json_t *jsonin_value(struct jsonin *in);
 void jsonin_skip(struct jsonin *in);
 
-/*
- * Iterates over an object or an array. `take` must consume the value. In an array, `key` is null.
- */
+/* Iterates over an object or array. `take` must consume each value. In an array, `key` is null. */
 void jsonin_each(struct jsonin *in, void (*take)(void *context, const char *key), void *context);

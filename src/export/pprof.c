@@ -26,8 +26,13 @@ struct pprof_sample {
     Pprof__Label labels[LABELS], *label_list[LABELS];
 };
 
+struct pprof_string {
+    int64_t index;
+    struct word checksum; /* Of the text before it was made printable. */
+};
+
 struct pprof_profile {
-    struct map strings;   /* int64_t: the index plus one, by text. */
+    struct map strings;   /* struct pprof_string, by printable text. */
     struct map functions; /* Pprof__Function, by name and file. */
     struct map locations; /* struct pprof_location, by function and line. */
     VEC(Pprof__Sample *) samples;
@@ -37,15 +42,23 @@ struct pprof_profile {
     struct table table; /* That thread's rows. */
 };
 
+/* An escaped control character can read like another name, so the later name gets a checksum. */
 static int64_t string_index(struct pprof_profile *profile, const char *text)
 {
+    const struct word checksum = report_checksum(text);
     char *const printable = text_printable(text);
-    int64_t *const number =
-        map_get(&profile->strings, printable, strlen(printable), sizeof *number);
+    struct pprof_string *const string =
+        map_get(&profile->strings, printable, strlen(printable), sizeof *string);
     free(printable);
-    if (!*number)
-        *number = (int64_t)map_count(&profile->strings);
-    return *number - 1;
+    if (!string->checksum.text[0])
+        *string = (struct pprof_string){(int64_t)map_count(&profile->strings) - 1, checksum};
+    if (strcmp(string->checksum.text, checksum.text) == 0)
+        return string->index;
+
+    char *const marked = xprintf("%s [%s]", text, checksum.text);
+    const int64_t index = string_index(profile, marked);
+    free(marked);
+    return index;
 }
 
 /* `place` is "FILE:LINE" or a file for a function, and the domain for a task. */
@@ -210,8 +223,8 @@ static void put_profile(struct pprof_profile *profile, const struct report *repo
         free(comment);
     }
     strings texts = {0};
-    MAP_EACH (const int64_t, number, &profile->strings)
-        vec_push(&texts, xstrcopy(map_key(number)));
+    MAP_EACH (const struct pprof_string, string, &profile->strings)
+        vec_push(&texts, xstrcopy(map_key(string)));
 
     const struct period times = scope_times(report->window, &report->scope);
     Pprof__Profile message = PPROF__PROFILE__INIT;

@@ -68,35 +68,29 @@ static char *with_labels(const char *before, const char *first_name, const char 
 
 /*
  * Returns the checksum of the names that own these labels, or null if the labels have no series.
- * `family` is a letter that keeps the keys of different metric families apart.
+ * Free labels first go to `checksum`, if the metric family has fewer series than `limit`. `metric`
+ * is a letter that stands for the family.
  */
-static const struct word *owner_of(const struct report *report, char family, const char *labels)
+static const struct word *owner_of(struct report *report, char metric, size_t limit,
+                                   const char *labels, struct word checksum)
 {
-    char *const key = xprintf("%c%s", family, labels);
-    const struct word *const owner = map_find(&report->memo, key, strlen(key));
+    size_t *const used = MAP_GET(size_t, &report->memo, metric);
+    char *const key = xprintf("%c%s", metric, labels);
+    struct word *owner = map_find(&report->memo, key, strlen(key));
+    if (!owner && *used < limit) {
+        owner = map_get(&report->memo, key, strlen(key), sizeof *owner);
+        *owner = checksum;
+        ++*used;
+    }
     free(key);
     return owner;
-}
-
-/* Like owner_of, but first gives free labels to `checksum` if the family is under its limit. */
-static const struct word *register_labels(struct report *report, char family, size_t limit,
-                                          const char *labels, struct word checksum)
-{
-    size_t *const used = MAP_GET(size_t, &report->memo, family);
-    if (*used < limit && !owner_of(report, family, labels)) {
-        char *const key = xprintf("%c%s", family, labels);
-        *(struct word *)map_get(&report->memo, key, strlen(key), sizeof checksum) = checksum;
-        ++*used;
-        free(key);
-    }
-    return owner_of(report, family, labels);
 }
 
 /*
  * Returns `before` with two more labels, whose values are "(other)" once the family is full. An
  * escaped control character can read like another name, so the later name then gets a checksum.
  */
-static char *bounded_labels(struct report *report, char family, size_t limit, const char *before,
+static char *bounded_labels(struct report *report, char metric, size_t limit, const char *before,
                             const char *first_name, const char *first, const char *second_name,
                             const char *second)
 {
@@ -105,12 +99,12 @@ static char *bounded_labels(struct report *report, char family, size_t limit, co
     free(both);
 
     char *labels = with_labels(before, first_name, first, second_name, second);
-    const struct word *owner = register_labels(report, family, limit, labels, checksum);
+    const struct word *owner = owner_of(report, metric, limit, labels, checksum);
     if (owner && strcmp(owner->text, checksum.text) != 0) {
         char *const marked = xprintf("%s [%s]", second, checksum.text);
         free(labels);
         labels = with_labels(before, first_name, first, second_name, marked);
-        owner = register_labels(report, family, limit, labels, checksum);
+        owner = owner_of(report, metric, limit, labels, checksum);
         free(marked);
     }
     if (owner)
@@ -120,16 +114,16 @@ static char *bounded_labels(struct report *report, char family, size_t limit, co
 }
 
 /* Finds or adds a series, and frees the labels. */
-static void *series_of(struct map *family, char *labels, size_t size)
+static void *series_of(struct map *metric, char *labels, size_t size)
 {
-    void *const series = map_get(family, labels, strlen(labels), size);
+    void *const series = map_get(metric, labels, strlen(labels), size);
     free(labels);
     return series;
 }
 
-static void add_value(struct map *family, char *labels, double value)
+static void add_value(struct map *metric, char *labels, double value)
 {
-    *(double *)series_of(family, labels, sizeof value) += value;
+    *(double *)series_of(metric, labels, sizeof value) += value;
 }
 
 static void add_tasks(struct report *report, const struct reported_process *reported,
@@ -146,7 +140,7 @@ static void add_tasks(struct report *report, const struct reported_process *repo
         char *const labels = bounded_labels(report, 't', MAX_SERIES, before, "domain", key->domain,
                                             "task", key->name);
         /* The path is pinned, or else its counts could later be merged into "(other)". */
-        if (owner_of(report, 't', labels))
+        if (owner_of(report, 't', 0, labels, (struct word){0}))
             catalog_pin(&report->window->session->catalog, row->path);
         struct task_series *const series = series_of(&metrics->tasks, labels, sizeof *series);
         free(before);
@@ -208,13 +202,13 @@ static void put_value(FILE *out, const char *name, const void *series, double va
             isfinite(value) ? format_word("%.15g", value).text : special);
 }
 
-static void put_family(FILE *out, struct map *family, const char *name, const char *type,
+static void put_family(FILE *out, struct map *metric, const char *name, const char *type,
                        const char *help)
 {
     put_header(out, name, type, help);
-    MAP_EACH (const double, value, family)
+    MAP_EACH (const double, value, metric)
         put_value(out, name, value, *value);
-    map_free(family);
+    map_free(metric);
 }
 
 static void put_histogram(FILE *out, const struct task_series *series)

@@ -219,10 +219,7 @@ static void put_outside(const struct report *report, const struct scope *scope,
     fputs("  " OUTSIDE_TITLE "\n", report->out);
 }
 
-/*
- * Writes the chain of heaviest callers, cut short. A pseudo-frame, which has no place, always
- * shows.
- */
+/* Writes the start of the heaviest chain of callers. Pseudo-frames have no place, and all show. */
 static void put_callers(FILE *out, const struct call *call)
 {
     int depth = 0;

@@ -1,6 +1,4 @@
-/*
- * The parts of a text report that are about rows: the tree, sampled functions and slow instances.
- */
+/* The parts of a text report that are about rows: the tree, functions and slow instances. */
 #pragma once
 
 #include "export/format.h"

@@ -268,10 +268,7 @@ static void put_spans(struct report *report, trace_spans *spans)
     vec_free(spans);
 }
 
-/*
- * Defers a span to the end of the trace, since its parent starts at the same time and is still
- * open.
- */
+/* Defers a span to the end of the trace, because its open parent starts at the same time. */
 static void defer(const struct trace_writer *writer, const struct trace_span *traced)
 {
     const size_t size = metadata_size(traced->span.metadata);
@@ -296,12 +293,11 @@ static bool *wanted_paths(const struct report *report)
 {
     const struct catalog *const catalog = &report->window->session->catalog;
     bool *const wanted = xzalloc(catalog_path_count(catalog) + 1, sizeof *wanted);
-    for (uint32_t id = catalog_path_count(catalog); id > 0; id--) {
-        const struct path *const path = catalog_path_with_id(catalog, id);
-        wanted[id] |= scope_has_path(&report->scope, path->task ? path->task : path);
-        if (wanted[id] && path->key.parent && !path_is_facet(path))
-            wanted[path->key.parent->id] = true;
-    }
+    MAP_EACH (const struct path, path, &catalog->paths)
+        if (scope_has_path(&report->scope, path->task ? path->task : path))
+            for (const struct path *each = path; each && !wanted[each->id];
+                 each = path_is_facet(each) ? NULL : each->key.parent)
+                wanted[each->id] = true;
     return wanted;
 }
 

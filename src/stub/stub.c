@@ -84,9 +84,7 @@ static void report_error(__itt_error_code code, ...)
 
 static void load_collector(void)
 {
-    /*
-     * dlopen runs outside the mutex, since a constructor inside another dlopen may need the mutex.
-     */
+    /* dlopen runs outside the mutex, which a constructor inside another dlopen may need. */
     const char *const path = secure_getenv(ITT_LIBRARY_VARIABLE);
     const bool is_named = path && *path;
     void *const library = is_named ? dlopen(path, RTLD_NOW) : open_installed_collector();

@@ -134,7 +134,12 @@ Test(command_line, windows_add_up_to_the_whole)
 
 Test(command_line, the_demo_has_every_kind_of_work)
 {
-    json_t *const process = only_process(report("--demo --duration 2500ms"));
+    struct target *const recorder = target_start("itt-top record --demo -d 100ms -o a.db");
+    WAIT_UNTIL(run("itt-top report -f prometheus a.db | grep -cE '_count.*task=.(lock "
+                   "wait|upload|thumbnail).} [1-9]' | grep 3")
+                   .status == 0);
+    assert_is(target_finish(recorder, SIGTERM), 0);
+    json_t *const process = only_process(report("a.db"));
     cr_assert_gt(count_of(process, "request/query/lock wait"), 0);
     cr_assert_gt(count_of(thread_named(process, "io"), "upload"), 0);
     assert_is(number(row(process, "thumbnail"), "clock"), 1);
@@ -210,11 +215,23 @@ Test(command_line, options_for_the_collector_become_its_variables)
     assert_lacks(run_ok("itt-top env"), "ITT_TOP_LOCKS");
 }
 
+static long sleeps_of(const struct target *target)
+{
+    return strtol(run_ok("awk '/^voluntary_ctxt/ { print $2 }' /proc/%d/status", target->pid), NULL,
+                  10);
+}
+
 Test(command_line, stacks_are_sampled_before_the_first_poll_sees_a_command)
 {
-    const char *const out =
-        run_ok("itt-top report --stacks -d 1h -f folded -- script 'begin d nap; sleep 500; end d'");
-    assert_has(out, "do_process;usleep");
+    struct target *const launcher =
+        target_start("itt-top report --stacks -d 1h -f folded -o out -- script");
+    script_do(launcher, "begin d reading");
+    /* itt-top sleeps between two samples, so its sleeps count the chances that it has had. */
+    const long sleeps = sleeps_of(launcher);
+    WAIT_UNTIL(sleeps_of(launcher) > sleeps + 50);
+    script_do(launcher, "end d");
+    assert_is(target_finish(launcher, 0), 0);
+    run_ok("cat out >&2; grep '^reading;.*;main;.*read' out");
 }
 
 Test(command_line, a_report_of_stacks_watches_a_live_process_for_one_interval)

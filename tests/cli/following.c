@@ -202,31 +202,31 @@ Test(following, a_launcher_frees_a_small_directory_before_its_next_poll_is_due)
 #define AS_NOBODY "ASAN_OPTIONS=detect_leaks=0 setpriv --reuid 65534 --regid 65534 --clear-groups "
 #define CHANGE_VERSION(file) "printf '\\143' | dd of=" file " bs=1 seek=8 conv=notrunc status=none"
 
-/* Runs a launcher whose command makes one task, but only after a stranger has come. */
-static void assert_stranger_is_ignored(const char *user, const char *change)
+/* Runs a launcher whose command makes one task, but only after an unrelated process has started. */
+static void assert_unrelated_process_is_ignored(const char *user, const char *change)
 {
     struct target *const launcher =
         target_start("env %s ./itt-top report -f json -d 1h -o out/report -- "
                      "bash -c \"echo ready; read; ./script 'begin d a; end d'\"",
                      user);
     target_read_line(launcher);
-    struct target *const stranger = script_start("begin d stranger");
+    struct target *const unrelated = script_start("begin d unrelated");
     run_ok("%s", change);
     assert_is(target_finish(launcher, 0), 0);
     assert_is(length(parse(run_ok("cat out/report; rm out/report")), "warnings"), 0);
-    target_finish(stranger, 0);
+    target_finish(unrelated, 0);
 }
 
-Test(following, a_stranger_that_cannot_be_read_is_not_the_commands)
+Test(following, an_unrelated_process_that_cannot_be_read_is_not_the_commands)
 {
     require(geteuid() == 0, "root, to become another user");
     run_ok("chmod 755 .; chmod 1777 $ITT_TOP_DIR; mkdir -m 777 out; "
            "cp $BUILD/itt-top $BUILD/libitt-top-collector.so $BUILD/tests/programs/script .");
-    assert_stranger_is_ignored("", CHANGE_VERSION("$(echo $ITT_TOP_DIR/*.seg)"));
-    assert_stranger_is_ignored(AS_NOBODY, "true");
+    assert_unrelated_process_is_ignored("", CHANGE_VERSION("$(echo $ITT_TOP_DIR/*.seg)"));
+    assert_unrelated_process_is_ignored(AS_NOBODY, "true");
 }
 
-Test(following, a_descendant_that_cannot_be_read_is_missed_and_a_stranger_is_not)
+Test(following, a_descendant_that_cannot_be_read_is_missed_and_an_unrelated_process_is_not)
 {
     const struct result result =
         run("itt-top report -f json -d 1h -- bash -c \"script 'name x'; " CHANGE_VERSION(

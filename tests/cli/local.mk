@@ -1,7 +1,7 @@
 suites += tests/cli.suite
 tests_cli_suite_SOURCES = \
-	tests/cli/brief.c tests/cli/command_line.c tests/cli/doctor.c tests/cli/following.c \
-	tests/cli/processes.c
+	tests/cli/command_line.c tests/cli/doctor.c tests/cli/following.c \
+	tests/cli/processes.c tests/cli/short_lived.c
 tests_cli_suite_CPPFLAGS = $(test_cppflags)
 tests_cli_suite_LDADD = $(test_libs)
 

@@ -59,7 +59,7 @@ Test(processes, attaching_late_shows_the_whole_life_and_a_growing_age)
 
 Test(processes, a_pid_brings_its_descendants_and_no_one_else)
 {
-    script_start("begin d stranger");
+    script_start("begin d unrelated");
     struct target *const shell =
         target_start("itt-top exec bash -c \"script 'begin d one; say ready; hang' & "
                      "bash -c \\\"script 'begin d two; say ready; hang'; true\\\" & wait\"");
@@ -131,14 +131,14 @@ Test(processes, the_sweep_bounds_leftovers_and_keeps_a_crash_over_routine_exits)
 {
     struct target *const live = script_start("begin d alive");
     run("itt-top exec script 'begin d crashed; kill'");
-    run("itt-top exec script 'open d flying 1; kill'");
+    run("itt-top exec script 'open d async 1; kill'");
     run_ok(
         "itt-top exec script 'begin d outer' \"$(yes 'fork; marker d m; exit 256;' | head -40)\"");
     assert_is(segment_count(), 1 + 16);
 
     json_t *const document = report("--all");
     assert_is(number(row(document, "crashed"), "open_count"), 1);
-    assert_is(number(row(document, "flying"), "open_count"), 1);
+    assert_is(number(row(document, "async"), "open_count"), 1);
     assert_is(number(row(document, "alive"), "open_count"), 1);
 
     assert_has(run_ok("itt-top clean --dry-run"), "would remove");

@@ -1,4 +1,4 @@
-/* Every format says whether it is whole. */
+/* Every format says whether a report is complete. */
 #include "support/outputs.h"
 
 SUITE(completeness);
@@ -39,7 +39,7 @@ Test(completeness, every_format_tells_of_dropped_tasks)
     assert_has(run_ok("itt-top diff r.db r.db"), said);
 }
 
-Test(completeness, advice_and_harmless_mistakes_leave_a_report_whole)
+Test(completeness, advice_and_harmless_mistakes_leave_a_report_complete)
 {
     run_ok("itt-top record -o r.db -- script 'end d; 20* begin d a, end d'");
     json_t *const document = report("r.db");
@@ -55,7 +55,7 @@ Test(completeness, advice_and_harmless_mistakes_leave_a_report_whole)
                "itt_top_complete{process=\"\",label=\"\"} 1");
 }
 
-Test(completeness, a_window_after_the_drops_is_whole)
+Test(completeness, a_window_after_the_drops_is_complete)
 {
     script_start("open d a 0");
     cr_assert_not(is_complete(report("%s", "")));

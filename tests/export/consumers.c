@@ -5,7 +5,9 @@ SUITE(consumers);
 
 #define FLAMEGRAPH "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 
-/* As a script takes it; as text; and how it comes out where that differs. */
+/*
+ * Each name as a script takes it, as plain text, and as CSV, folded stacks and Prometheus write it.
+ */
 static const struct name {
     const char *word, *text, *cell, *frame, *label;
 } names[] = {

@@ -1,4 +1,4 @@
-/* diff --fail-above, on runs that hung, were killed or are not whole. */
+/* diff --fail-above, on runs that hung, were killed or are incomplete. */
 #include "support/outputs.h"
 
 SUITE(gate);
@@ -19,6 +19,13 @@ static void save_running(const char *name, const char *commands)
            "itt-top report -f json -o %s.json -p %d",
            name, script->pid, name, script->pid);
     target_finish(script, 0);
+}
+
+/* A command that sleeps until a task is overdue, by the figures that an old run really has. */
+static const char *sleep_past(const char *old)
+{
+    json_t *const process = only_process(parse(run_ok("cat %s.json", old)));
+    return text("sleep %d;", (int)(600 + 2 * number(process, "elapsed_ns") / 1000000));
 }
 
 /* The metric is the count, which no load on the machine changes. */
@@ -48,7 +55,8 @@ static const char *gate(const char *old, const char *new, int status, const char
 Test(gate, a_hang_is_a_regression)
 {
     save_command("good", WORK);
-    save_command("hung", WORK "begin d request; sleep 900; kill");
+    /* The last begin proves how long the process lived, even if the recorder polls late. */
+    save_command("hung", text(WORK "begin d request; %s begin d last; kill", sleep_past("good")));
     assert_has(gate("good", "hung", 3, "hung_run"), "hung.json: It hung with request open for");
     assert_has(gate("good", "hung", 3, "killed_run"), "was killed");
     assert_has(run_ok("itt-top diff good.db hung.db"), "Warning: hung.db: It hung");
@@ -82,20 +90,19 @@ Test(gate, a_program_that_always_leaves_without_exit_handlers_passes)
 
 Test(gate, a_running_service_passes_unless_a_task_is_overdue)
 {
-    save_running("brief", "@1 begin d loop;" WORK);
-    save_running("longer", "@1 begin d loop; sleep 900;" WORK);
-    save_running("hung", "@1 begin d loop;" WORK "begin d request; sleep 900");
-    gate_on("brief.json longer.json", 0, NULL);
-    gate_on("brief.json hung.json", 3, "hung_run");
-    gate_on("brief.json hung.db", 3, "hung_run");
+    save_running("short", "@1 begin d loop;" WORK);
+    save_running("longer", text("@1 begin d loop; %s" WORK, sleep_past("short")));
+    save_running("hung", text("@1 begin d loop;" WORK "begin d request; %s", sleep_past("short")));
+    gate_on("short.json longer.json", 0, NULL);
+    gate_on("short.json hung.json", 3, "hung_run");
+    gate_on("short.json hung.db", 3, "hung_run");
     gate_on("hung.json hung.json", 0, NULL);
 }
 
 Test(gate, a_hang_outside_any_task_is_a_regression)
 {
     save_command("good", WORK);
-    const int64_t elapsed_ns = number(only_process(report("good.db")), "elapsed_ns");
-    save_running("hung", text(WORK "sleep %d", (int)(600 + 2 * elapsed_ns / 1000000)));
+    save_running("hung", text(WORK "%s", sleep_past("good")));
     assert_has(gate_on("good.db hung.json", 3, "hung_run"), "still running");
 }
 

@@ -67,7 +67,7 @@ Test(output, following_for_prometheus_keeps_one_whole_report)
     cr_assert_str_eq(run_ok("ls -A"), "m.prom\n");
 }
 
-/* The workers have more names than a catalog keeps uncollected, and more than fold by name. */
+/* There are enough names for the catalog to free some, and enough workers for some to be merged. */
 Test(output, an_exporter_that_frees_names_keeps_every_count)
 {
     enum { WORKERS = 400, TASKS = 60 };
@@ -80,6 +80,31 @@ Test(output, an_exporter_that_frees_names_keeps_every_count)
         run_ok("awk '/^# HELP itt_top_task_duration/ { sum = 0 } /_seconds_count/ { sum += $NF; "
                "fell += $NF < last[$1]; last[$1] = $NF } END { print sum, fell }' all.prom"),
         text("%d 0\n", WORKERS * TASKS));
+}
+
+/* Forks 1,000 workers with 20 task names each of their own. Gives itt-top's peak size in KiB. */
+static long peak_after_workers(struct target *reporter, int round)
+{
+    for (int batch = 0; batch < 5; batch++) {
+        for (int i = 0; i < 200; i++)
+            fprintf(reporter->in, "fork; 20* marker d %d-%d-%0200d-#; exit;", round, batch, i);
+        script_do(reporter, "sleep 0");
+        /* Waiting for three windows keeps workers from piling up on a busy machine. */
+        const long windows = strtol(run_ok("wc -l < out"), NULL, 10);
+        WAIT_UNTIL(strtol(run_ok("wc -l < out"), NULL, 10) >= windows + 3);
+    }
+    return strtol(run_ok("awk '/VmHWM/ { print $2 }' /proc/%d/status", reporter->pid), NULL, 10);
+}
+
+Test(output, a_stream_does_not_grow_beside_names_that_keep_changing)
+{
+    skip_under_sanitizers();
+    struct target *const reporter =
+        target_start("itt-top report -f json --follow -d 50ms --task none -o out -- script");
+    const long before = peak_after_workers(reporter, 0);
+    /* Keeping the names of a round would take 20 MB. */
+    assert_between(peak_after_workers(reporter, 1) - before, 0, 12000);
+    assert_is(target_finish(reporter, 0), 0);
 }
 
 Test(output, write_errors_are_reported)

@@ -3,10 +3,11 @@
 
 SUITE(text);
 
+/* The overlapped call encloses the nested task, so it is the longer under any load. */
 Test(text, a_sort_ranks_rows_of_all_kinds_together)
 {
-    run_ok("itt-top record -o r.db -- script 'begin d request 1; begin d parse; end d; open d call "
-           "2 1; sleep 200; close d 2; end d'");
+    run_ok("itt-top record -o r.db -- script 'begin d request 1; open d call 2 1; begin d parse; "
+           "end d; sleep 1; close d 2; end d'");
     static const char *const sorts[] = {"mean", "total", "total%"};
     for (size_t i = 0; i < COUNT_OF(sorts); i++)
         cr_assert_str_eq(string(element(report("--sort %s r.db", sorts[i]), "tasks", 1), "name"),

@@ -1,6 +1,7 @@
 /* Chrome traces. The consumer checks of each that its events nest and pair. */
 #include <signal.h>
 
+#include "export/format.h"
 #include "support/outputs.h"
 
 SUITE(trace);
@@ -67,10 +68,45 @@ Test(trace, of_nothing)
     assert_is(length(trace_of(""), "events"), 0);
 }
 
-Test(trace, of_a_busy_process_over_many_samples)
+Test(trace, of_a_busy_process_over_many_polls)
 {
-    cr_assert(count_matching(trace_of("--demo -d 10ms --duration 1s"), "events", "name", "query") >
-              0);
+    struct target *const reporter =
+        target_start("itt-top report -f trace -o t.json --demo -d 10ms --duration 1h");
+    WAIT_UNTIL(run("test $(grep -c query .t.json.*) -gt 30").status == 0);
+    assert_is(target_finish(reporter, SIGTERM), 0);
+    cr_assert(count_matching(consume("read_trace", "cat t.json"), "events", "name", "query") > 0);
+}
+
+/* The viewer frees unused paths as it runs, and may then save a trace. */
+Test(trace, of_a_session_that_has_freed_paths)
+{
+    static char empty[] = "";
+    const struct identity identity = {.id = 1,
+                                      .pid = 1,
+                                      .begin_ns = 1,
+                                      .host = empty,
+                                      .name = empty,
+                                      .label = empty,
+                                      .domains = empty,
+                                      .bad_settings = empty};
+    struct session session;
+    struct window window;
+    session_init(&session);
+    catalog_path(&session.catalog,
+                 &(struct path_key){.domain = "d", .name = "unused", .kind = KIND_TASK});
+    session.catalog.is_collection_due = true;
+    catalog_collect(&session.catalog);
+    cr_assert_null(catalog_path_with_id(&session.catalog, 1));
+
+    window_open(&window, &session);
+    struct report written = {.out = fopen("t.json", "we"), .window = &window};
+    stream_trace(&written, &(struct update){.identity = &identity});
+    format_write(format_named("trace"), &written, NULL);
+    fclose(written.out);
+    assert_is(length(consume("read_trace", "cat t.json"), "events"), 0);
+    map_free(&written.memo);
+    window_close(&window);
+    session_free(&session);
 }
 
 Test(trace, tasks_that_end_out_of_order_still_nest)

@@ -1,4 +1,4 @@
-/* Which stretch of time a report covers: --skip, --duration, -n and --follow. */
+/* Which period a report covers: --skip, --duration, -n and --follow. */
 #include <inttypes.h>
 #include <signal.h>
 
@@ -81,9 +81,9 @@ Test(windows, a_range_of_a_recording)
 Test(windows, a_range_between_moments_takes_at_least_one_interval)
 {
     make_recording();
-    json_t *const brief = report("--skip 2s --duration 100ms r.db");
-    assert_is(number(brief, "window_ns"), SECOND_NS);
-    assert_is(count_of(brief, "work"), 3);
+    json_t *const narrow = report("--skip 2s --duration 100ms r.db");
+    assert_is(number(narrow, "window_ns"), SECOND_NS);
+    assert_is(count_of(narrow, "work"), 3);
 }
 
 Test(windows, every_format_takes_a_range)

@@ -1,5 +1,4 @@
-/* The CMake package, the pkg-config file and the standby stub, from an installed copy that moved.
- */
+/* The CMake package, the pkg-config file and the standby stub, from an installation that moved. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,7 +33,9 @@ Test(package, a_cmake_project_is_watched_with_no_variable)
     const char *const listed = run_ok("itt-top list | awk 'NR > 1 { print $2, $5, $6 }'");
     cr_assert_str_eq(listed, "standby 0 0\n");
 
-    json_t *const process = only_process(report("-p %d", service->pid));
+    json_t *process;
+    WAIT_UNTIL(sum_of(process = only_process(report("-p %d", service->pid)), "get user", "count") >
+               1);
     cr_assert(number(process, "standby_ns") > 0);
     assert_is(length(process, "warnings"), 0);
     cr_assert(count_of(process, "get user/load/query") > 0);
@@ -60,8 +61,7 @@ Test(package, cmake_checks_the_version)
     assert_has(run_ok("cmake -B project -DCMAKE_PREFIX_PATH=\"$PWD/moved\""), "found 1100\n");
 }
 
-/* Builds ./program with the standby stub, and puts the echoing collector in the real one's place.
- */
+/* Builds ./program with the standby stub, and installs the echo collector as the real one. */
 static void build_with_pkg_config(void)
 {
     require_program("pkg-config");

@@ -25,9 +25,7 @@ struct launch {
     process_list inherited_children; /* Those of a process that became itt-top through exec. */
 };
 
-/*
- * Returns zero, or an exit status after an error message. `launcher_id` names the launcher's file.
- */
+/* Returns zero, or an exit status after an error message. */
 int launch_start(struct launch *launch, const struct options *options, uint64_t launcher_id,
                  enum launch_output output, const sigset_t *signal_mask);
 

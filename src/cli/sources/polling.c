@@ -6,9 +6,7 @@
 
 enum { SMALL_DIR_BYTES = 1 << 30, SPACE_CHECK_NS = 20 * NS_PER_MS, SPACE_DIVISOR = 8 };
 
-/*
- * Returns the directory's free bytes. If its file system is small, also schedules the next check.
- */
+/* Returns the directory's free bytes, and schedules another check if its file system is small. */
 static uint64_t measure_space(struct source *source, uint64_t *total_bytes)
 {
     struct polling *const polling = source->state;

@@ -5,9 +5,8 @@
 
 #include "support/report.h"
 
-SUITE(brief);
+SUITE(short_lived);
 
-#define OFFSPRING "$BUILD/tests/cli/programs/offspring "
 #define ONE_TASK "script 'begin d job; end d'"
 
 /* Returns once the recorder has polled for the first time. Its only other poll is at its end. */
@@ -25,7 +24,7 @@ static json_t *recorder_finish(struct target *recorder, const char *file, int st
     return parse(run("itt-top report -f json %s", file).out);
 }
 
-static void assert_whole(json_t *document, int jobs)
+static void assert_complete(json_t *document, int jobs)
 {
     assert_is(sum_of(document, "job", "count"), jobs);
     assert_is(length(document, "warnings"), 0);
@@ -37,28 +36,28 @@ static void fork_jobs(struct target *server, int count, const char *ending)
         script_do(server, "fork; begin d job; end d; %s", ending);
 }
 
-Test(brief, forked_children_reach_every_viewer_and_leave_nothing)
+Test(short_lived, forked_children_reach_every_viewer_and_leave_nothing)
 {
     struct target *const server = script_start("begin d listen");
     fork_jobs(server, 3, "exit");
     struct target *const first = recorder_start("a.db", text("-p %d", server->pid));
     struct target *const second = recorder_start("b.db", "");
     fork_jobs(server, 40, "exit");
-    assert_whole(recorder_finish(first, "a.db", 0), 40);
-    assert_whole(recorder_finish(second, "b.db", 0), 40);
+    assert_complete(recorder_finish(first, "a.db", 0), 40);
+    assert_complete(recorder_finish(second, "b.db", 0), 40);
     cr_assert_str_eq(run_ok("ls $ITT_TOP_DIR | wc -l"), "1\n");
 }
 
-Test(brief, killed_children_outlast_the_bound_on_leftovers)
+Test(short_lived, killed_children_outlast_the_bound_on_leftovers)
 {
     struct target *const server = script_start("begin d listen");
     struct target *const recorder = recorder_start("a.db", text("-p %d", server->pid));
     fork_jobs(server, 40, "kill");
-    assert_whole(recorder_finish(recorder, "a.db", 0), 40);
+    assert_complete(recorder_finish(recorder, "a.db", 0), 40);
     cr_assert_str_eq(run_ok("ls $ITT_TOP_DIR | wc -l"), "17\n");
 }
 
-Test(brief, a_descendant_is_known_after_its_parents_have_gone)
+Test(short_lived, a_descendant_is_known_after_its_parents_have_gone)
 {
     struct target *const shell = target_start(
         "itt-top exec bash -c \"read; for i in 1 2 3; do (timeout 60 " ONE_TASK "; true); done; "
@@ -70,18 +69,18 @@ Test(brief, a_descendant_is_known_after_its_parents_have_gone)
     fputs("\n", shell->in);
     fflush(shell->in);
     target_read_line(shell);
-    assert_whole(recorder_finish(recorder, "a.db", 0), 3);
+    assert_complete(recorder_finish(recorder, "a.db", 0), 3);
 }
 
-Test(brief, a_launcher_leaves_segments_for_another_viewer)
+Test(short_lived, a_launcher_leaves_segments_for_another_viewer)
 {
     struct target *const recorder = recorder_start("a.db", "");
-    assert_whole(report("-- " ONE_TASK), 1);
-    assert_whole(recorder_finish(recorder, "a.db", 0), 1);
+    assert_complete(report("-- " ONE_TASK), 1);
+    assert_complete(recorder_finish(recorder, "a.db", 0), 1);
     cr_assert_str_eq(run_ok("ls $ITT_TOP_DIR"), "");
 }
 
-Test(brief, what_waited_for_a_killed_viewer_goes_with_the_next_process)
+Test(short_lived, what_waited_for_a_killed_viewer_goes_with_the_next_process)
 {
     struct target *const recorder = recorder_start("a.db", "");
     run_ok("itt-top exec " ONE_TASK);
@@ -95,7 +94,7 @@ static int64_t lost_count(json_t *document)
     return warning_count(document, "lost_processes");
 }
 
-Test(brief, removed_segments_are_counted_as_lost)
+Test(short_lived, removed_segments_are_counted_as_lost)
 {
     const struct result result =
         run("itt-top report -f json -d 1h -- bash -c \"for i in 1 2 3; do " ONE_TASK "; done; "
@@ -113,7 +112,7 @@ Test(brief, removed_segments_are_counted_as_lost)
     assert_is(sum_of(document, "job", "count"), 2);
 }
 
-Test(brief, a_stopped_viewer_does_not_fill_the_directory)
+Test(short_lived, a_stopped_viewer_does_not_fill_the_directory)
 {
     require(run("unshare -m true").status == 0, "permission to make namespaces");
     run_ok("cat > test.sh <<'END'\n"
