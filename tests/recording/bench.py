@@ -22,12 +22,9 @@ def used_bytes(path):
                           " FROM pragma_page_count, pragma_page_size").fetchone()
 
 
-def record(path, options, command, first_line=""):
-    recorder = subprocess.Popen(["./itt-top", "record", "-o", path, *options, "--", *command],
-                                stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
-    recorder.stdin.write(first_line)
-    recorder.stdin.flush()
-    return recorder
+def record(path, options, command):
+    return subprocess.Popen(["./itt-top", "record", "-o", path, *options, "--", *command],
+                            stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True)
 
 
 def growth(folder, seconds, warm_seconds=12):
@@ -49,6 +46,19 @@ def growth(folder, seconds, warm_seconds=12):
         assert recorder.returncode == 0
     for name, (size, start), (later_size, end) in zip(cases, before, after):
         yield name, size / 1e6, (later_size - size) / (end - start) * HOUR / 1e6
+
+
+def spike(folder):
+    """How many spans a flight recorder wrote, and lost, in the period around one slow request."""
+    path = os.path.join(folder, "spike.db")
+    recorder = record(path, ["--when", "request>700ms"], [PROGRAMS + "shop", "4", "4000"])
+    time.sleep(6)
+    print(900, file=recorder.stdin, flush=True)
+    time.sleep(4)
+    recorder.communicate()
+    with closing(sqlite3.connect(path)) as db:
+        return db.execute("SELECT (SELECT count(*) FROM span), total(lost_count) FROM run, trigger"
+                          " WHERE lost_end_ns > time_ns - 5000000000 AND lost_begin_ns < last_ns + 1.9e9").fetchone()
 
 
 def make_file(path, size, threads, spans):
@@ -90,6 +100,7 @@ def main():
         if options.seconds:
             for name, first, rate in growth(folder, options.seconds):
                 print(f"Recording of {name}: {first:.2f} MB at first, then {rate:.1f} MB an hour", flush=True)
+            print("Around a trigger at 4,000 requests a second: %d spans, %d lost" % spike(folder), flush=True)
         if options.gigabytes:
             for name, size, hours, seconds in opening(folder, options.gigabytes * 1e9):
                 print(f"Five seconds of {size:.2f} GB of {name} ({hours:.1f} hours): at most {seconds:.2f} s", flush=True)

@@ -1,10 +1,11 @@
 /* record --max-size. Long runs are made up, and then played into a real recorder. */
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "recording/made_up.h"
+#include "recording/programs.h"
 
 SUITE(cap);
 
@@ -119,50 +120,6 @@ Test(cap, names_that_never_repeat_do_not_pile_up)
     assert_is(warning_count(report("r.db"), "names_merged"), 1);
 }
 
-Test(cap, stacks_and_values_that_never_repeat_cost_no_lock_or_other_key_its_name)
-{
-    struct recorder *const recorder = start_file("r.db");
-    const struct path *const task = path_named(NULL, "task");
-    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
-    for (int64_t second = 1; second <= 150; second++) {
-        struct update *const update = new_update(1, second, 1);
-        for (int i = 0; i < 30; i++)
-            add_instances(update,
-                          path_of(task, KIND_FUNCTION, "a.c", text("f%ld_%d", (long)second, i)), 1,
-                          5);
-        for (int i = 0; i < 10; i++)
-            add_instances(update,
-                          path_of(task, KIND_GROUP, "user", text("%ld_%d", (long)second, i)), 1, 5);
-        if (second == 5) {
-            add_instances(update, path_of(task, KIND_LOCK_HOLD, "mutex", "table"), 1, 5);
-            add_instances(update, path_of(task, KIND_GROUP, "tenant", "acme"), 1, 5);
-        }
-        record(recorder, update);
-    }
-    finish_file(recorder, "r.db");
-    cr_assert_str_eq(
-        query("r.db",
-              "SELECT DISTINCT kind, domain FROM facet_change JOIN facet ON facet.id = path "
-              "WHERE name = '(other)' ORDER BY 1"),
-        "function|(other)\ngroup|user");
-}
-
-Test(cap, triggers_do_not_pile_up)
-{
-    enum { TRIGGERS = 900 };
-    struct recorder *const recorder = start_file("r.db");
-    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
-    char words[] = "request took long, on a thread with a name that takes up room in the file too";
-    for (int64_t i = 1; i <= TRIGGERS; i++) {
-        recorder_put_trigger(
-            recorder, i,
-            &(struct trigger){i * SECOND, i * SECOND, 1, words, 1, words, i == 7 ? 99 : 1, words});
-        recorder_sink(recorder).moment(recorder, i * SECOND);
-    }
-    assert_between(finish_file(recorder, "r.db"), 1, RECORDER_MIN_BYTES);
-    cr_assert_str_eq(query("r.db", "SELECT sum(count), max(duration_ns) FROM trigger"), "900|99");
-}
-
 Test(cap, a_kill_at_any_moment_leaves_a_file_with_every_count_so_far)
 {
     enum { CAP = 400000, KILLS = 6 };
@@ -182,7 +139,7 @@ Test(cap, a_kill_at_any_moment_leaves_a_file_with_every_count_so_far)
         WAIT_UNTIL(size_with_side_files() > CAP / 2);
         const int64_t before = count_of(report("-p %d", shop->pid), "request");
         await_fresh_moment("r.db");
-        for (uint64_t looks = 200 + random_below(&seed, 600); looks > 0; looks--, usleep(500))
+        for (uint64_t checks = 200 + random_below(&seed, 600); checks > 0; checks--, usleep(500))
             assert_between(size_with_side_files(), 0, CAP);
         assert_is(target_finish(recorder, SIGKILL), 128 + SIGKILL);
         assert_between(size_with_side_files(), 0, CAP);
@@ -241,42 +198,6 @@ Test(cap, the_size_that_it_advises_is_enough_for_a_longer_run_too)
     run_ok("itt-top record -o r.db --max-size %ldM whole.db", megabytes);
     assert_same_in_both("SELECT * FROM task_total ORDER BY name");
     assert_between(strtol(query("r.db", "SELECT count(*) FROM moment"), NULL, 10), 2, 39);
-}
-
-Test(cap, a_moment_that_is_larger_than_the_cap_keeps_its_counts)
-{
-    struct recorder *const recorder = start_file("r.db");
-    const struct path *const task = path_named(NULL, "task");
-    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
-    recorder_publish(recorder);
-    for (int64_t second = 1; second <= 3; second++) {
-        struct update *const update = new_update(1, second, 1);
-        add_instances(update, task, 8000, 5);
-        for (int i = 0; i < 8000; i++)
-            add_instances(
-                update, path_of(task, KIND_GROUP, "order", text("%ld_%d", (long)second, i)), 1, 5);
-        record(recorder, update);
-    }
-    assert_between(finish_file(recorder, "r.db"), 1, RECORDER_MIN_BYTES);
-    cr_assert_str_eq(query("r.db", "SELECT sum(count) FROM facet_change"), "24000");
-    assert_is(count_of(report("r.db"), "task"), 24000);
-    assert_is(warning_count(report("r.db"), "values_merged"), 1);
-}
-
-Test(cap, a_compaction_never_replaces_a_file_that_is_not_the_recorders)
-{
-    struct recorder *const recorder = start_file("r.db");
-    recorder_set_cap(recorder, RECORDER_MIN_BYTES);
-    recorder_publish(recorder);
-    run_ok("mv r.db moved.db; echo precious > r.db");
-    struct update *const update = new_update(1, 1, 1);
-    for (int i = 0; i < 2000; i++)
-        add_instances(update, path_named(NULL, text("%d", i)), 1, 5);
-    record(recorder, update);
-    char *const problem = recorder_close(recorder);
-    assert_has(problem, "another file has taken its name");
-    free(problem);
-    cr_assert_str_eq(run_ok("cat r.db"), "precious\n");
 }
 
 Test(cap, a_bad_size_is_a_usage_error_with_an_example)

@@ -1,7 +1,8 @@
 /* A recording that is saved from the viewer holds what was on screen. */
 #include "store/write/excerpt.h"
 
-#include "recording/made_up.h"
+#include "support/outputs.h"
+#include "unit/model/fixture.h"
 
 MODEL_SUITE(excerpt);
 

@@ -1,9 +1,8 @@
 suites += tests/recording.suite
 tests_recording_suite_SOURCES = \
-	tests/recording/damage.c tests/recording/excerpt.c tests/recording/format.c \
-	tests/recording/made_up.c tests/recording/made_up.h tests/recording/record.c \
-	tests/recording/replay.c tests/recording/sharing.c tests/recording/size.c \
-	tests/recording/cap.c tests/recording/flight.c tests/recording/seek.c \
+	tests/recording/cap.c tests/recording/damage.c tests/recording/excerpt.c \
+	tests/recording/flight.c tests/recording/programs.h tests/recording/record.c \
+	tests/recording/replay.c tests/recording/seek.c tests/recording/sharing.c \
 	tests/unit/model/fixture.c tests/unit/model/fixture.h
 tests_recording_suite_CPPFLAGS = $(test_cppflags)
 tests_recording_suite_LDADD = $(test_libs)

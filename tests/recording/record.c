@@ -1,8 +1,9 @@
 /* itt-top record: the file that it makes, and what is left when things go wrong. */
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
-#include "support/outputs.h"
+#include "recording/programs.h"
 
 SUITE(record);
 
@@ -111,24 +112,19 @@ static void assert_kept_until_full(struct result result, const char *cause)
     assert_between(strtol(run_ok("stat -c %%s r.db"), NULL, 10), 100 << 10, 192 << 10);
 }
 
-static void start_steady_work(void)
-{
-    target_start("itt-top exec script '9999999* begin d work, end d, sleep 0'");
-}
-
 Test(record, a_size_limit_keeps_what_came_before)
 {
-    start_steady_work();
-    assert_kept_until_full(run("ulimit -f 192; itt-top record -d 10ms -o r.db"), "File too large");
+    run_ok(LONG_RUN "long.db 200 1 100 0");
+    assert_kept_until_full(run("ulimit -f 192; itt-top record -o r.db long.db"), "File too large");
 }
 
 Test(record, a_full_disk_keeps_what_came_before)
 {
     require(run("unshare -rm mount -t tmpfs none .").status == 0, "a mount namespace");
-    start_steady_work();
+    run_ok(LONG_RUN "long.db 200 1 100 0");
     assert_kept_until_full(
         run("mkdir small; unshare -rm sh -c 'mount -t tmpfs -o size=192k none small && "
-            "itt-top record -d 10ms -o small/r.db; status=$?; cp small/* .; exit $status'"),
+            "itt-top record -o small/r.db long.db; status=$?; cp small/* .; exit $status'"),
         "full");
 }
 
@@ -141,4 +137,21 @@ Test(record, shows_progress_only_on_a_terminal)
     assert_has(shown, "recording 00:00:00, 1 process, ");
     assert_has(shown, "to r.db (");
     cr_assert_str_eq(run_ok("itt-top record --duration 20ms -o quiet.db 2>&1"), "");
+}
+
+/* The peak memory of any command so far. ASan must not hold on to what is freed. */
+static long peak_kb_after(int ended_processes)
+{
+    struct rusage usage;
+    run_ok("ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0 " LONG_RUN "r.db %d 1 0 1",
+           ended_processes);
+    cr_assert(getrusage(RUSAGE_CHILDREN, &usage) == 0);
+    return usage.ru_maxrss;
+}
+
+Test(record, ended_processes_and_threads_take_none_of_the_recorders_memory)
+{
+    const long few_kb = peak_kb_after(1000), many_kb = peak_kb_after(8000);
+    assert_between(many_kb - few_kb, 0, 4000);
+    cr_assert_str_eq(query("r.db", "SELECT count(DISTINCT process) > 5000 FROM checkpoint"), "1");
 }

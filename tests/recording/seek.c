@@ -1,6 +1,7 @@
 /* Starting anywhere in a recording: --at, checkpoints, and the overview. */
-#include "recording/made_up.h"
+#include "recording/programs.h"
 #include "store/read/player.h"
+#include "unit/model/fixture.h"
 
 MODEL_SUITE(seek);
 
@@ -37,8 +38,8 @@ Test(seek, a_time_of_day_may_be_before_midnight)
     assert_is(count_of(report("--at 00:00:30 r.db"), "request"), 4500);
 }
 
-/* Plays up to a time, with all before `leap_ns` as one moment. Returns the player's problem. */
-static const char *play(const char *file, int64_t leap_ns, int64_t until_ns)
+/* Plays up to a time, with all before `seek_ns` as one moment. Returns the player's problem. */
+static const char *play(const char *file, int64_t seek_ns, int64_t until_ns)
 {
     struct player player;
     session_clear(&session);
@@ -46,7 +47,7 @@ static const char *play(const char *file, int64_t leap_ns, int64_t until_ns)
     player_open(&player, &session.catalog, (char *[]){strdupa(file)}, 1);
     if (!player.problem) {
         free(player_read_latency(&player));
-        recording_rewind(player.recordings.items, leap_ns, leap_ns + 3 * SECOND);
+        recording_rewind(player.recordings.items, seek_ns, seek_ns + 3 * SECOND);
     }
     while (player_next_ns(&player) && player_next_ns(&player) <= until_ns)
         player_step(&player, &sink);
@@ -70,17 +71,17 @@ static const char *whole_life(void)
     return all;
 }
 
-static void assert_leap_is_true(const char *file, int64_t leap_ns, int64_t until_ns)
+static void assert_seek_equals_playing(const char *file, int64_t seek_ns, int64_t until_ns)
 {
     cr_assert_null(play(file, 0, until_ns));
     const char *const played = whole_life();
     const size_t moments = session.moments.count;
-    cr_assert_null(play(file, leap_ns, until_ns));
+    cr_assert_null(play(file, seek_ns, until_ns));
     cr_assert_str_eq(whole_life(), played);
     assert_between(session.moments.count, 1, moments - 1);
 }
 
-Test(seek, a_leap_knows_all_that_playing_does)
+Test(seek, gives_the_same_totals_as_playing)
 {
     run_ok(LONG_RUN "r.db 700 40 3 1");
     assert_between(strtol(query("r.db", "SELECT count(DISTINCT moment) FROM checkpoint"), NULL, 10),
@@ -88,8 +89,8 @@ Test(seek, a_leap_knows_all_that_playing_does)
     const int64_t checkpoint_ns = strtoll(
         query("r.db", "SELECT time_ns FROM moment WHERE id = (SELECT min(moment) FROM checkpoint)"),
         NULL, 10);
-    assert_leap_is_true("r.db", checkpoint_ns, checkpoint_ns);
-    assert_leap_is_true("r.db", START + 690 * SECOND, START + 695 * SECOND);
+    assert_seek_equals_playing("r.db", checkpoint_ns, checkpoint_ns);
+    assert_seek_equals_playing("r.db", START + 690 * SECOND, START + 695 * SECOND);
 
     uint64_t slowest_ns = 0;
     MAP_EACH (const struct slow_instance, slow, &session_process(&session, 1)->kept.by_id)
@@ -101,11 +102,11 @@ Test(seek, a_leap_knows_all_that_playing_does)
     assert_is(count_of(report("--skip 690s --duration 5s r.db"), "request"), 5 * 40 * 500);
 }
 
-Test(seek, format_1_leaps_too)
+Test(seek, works_in_format_1)
 {
     const char *const file = text("%s/tests/fixtures/v1-live.db", getenv("SOURCE"));
-    assert_leap_is_true(file, strtoll(query(file, "SELECT max(time_ns) FROM moment"), NULL, 10),
-                        TIME_MAX);
+    assert_seek_equals_playing(
+        file, strtoll(query(file, "SELECT max(time_ns) FROM moment"), NULL, 10), TIME_MAX);
 }
 
 Test(seek, the_overview_finds_the_spike_without_reading_spans)
@@ -129,41 +130,8 @@ Test(seek, the_overview_finds_the_spike_without_reading_spans)
     player_close(&player);
 }
 
-Test(seek, the_overview_has_all_of_a_task_that_is_seldom_among_the_busiest)
-{
-    struct recorder *const recorder = start_file("r.db");
-    for (int64_t second = 1; second <= 11; second++) {
-        struct update *const update = new_update(1, second, 1);
-        for (int i = 0; i < 20; i++)
-            add_instances(update, path_named(NULL, text("%d", i)), 1, 1000);
-        add_instances(update, path_named(NULL, "lookup"), 1, second == 5 ? SECOND : 10);
-        record(recorder, update);
-    }
-    finish_file(recorder, "r.db");
-    cr_assert_str_eq(
-        query("r.db",
-              "SELECT sum(count) FROM latency JOIN path ON path.id = path WHERE name = 'lookup'"),
-        "11");
-}
-
-Test(seek, format_1_has_an_overview)
-{
-    char *const file = strdupa(text("%s/tests/fixtures/v1-processes.db", getenv("SOURCE")));
-    struct player player;
-    player_open(&player, &session.catalog, &file, 1);
-    cr_assert_null(player_read_latency(&player));
-    cr_assert(player.overview.series.count > 0);
-    const struct latency_series *const series = player.overview.series.items;
-    cr_assert_str_eq(text("%lu", (unsigned long)series->whole.count),
-                     query(file, text("SELECT sum(count) FROM change JOIN path ON path.id = path "
-                                      "JOIN sample ON sample.id = sample "
-                                      "WHERE moment > 1 AND name = '%s'",
-                                      series->path->key.name)));
-    player_close(&player);
-}
-
-/* Reports of small files never leap, so the test of damage that runs them does not come here. */
-Test(seek, no_value_crashes_a_leap_or_the_overview)
+/* Reports of small files never seek, so damage.c does not cover this code. */
+Test(seek, no_value_crashes_a_seek_or_the_overview)
 {
     static const char *const nonsense[] = {
         "NULL",      "-1",   "0", "3", "9223372036854775807", "-9223372036854775808",

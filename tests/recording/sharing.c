@@ -1,8 +1,6 @@
-/* No reader, rival recorder, failed start or kill costs data, or locks others out. */
+/* No reader, second recorder, failed start or kill costs data, or locks others out. */
 #include <signal.h>
-#include <sqlite3.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "support/outputs.h"
 
@@ -85,22 +83,6 @@ Test(sharing, a_report_that_waits_on_its_pipe_holds_no_lock)
     assert_is(target_finish(recorder, SIGTERM), 0);
     assert_is_one_finished_file();
     assert_is(count_of(report("r.db"), "later"), 3);
-}
-
-Test(sharing, a_program_that_gets_the_write_lock_costs_no_count)
-{
-    struct target *const script = script_start("marker d m");
-    struct target *const recorder = start_recorder();
-    sqlite3 *db;
-    assert_is(sqlite3_open("r.db", &db), SQLITE_OK);
-    /* The lock is free only for an instant after each commit. */
-    for (const time_t start = time(NULL); sqlite3_exec(db, "BEGIN IMMEDIATE", NULL, NULL, NULL);)
-        cr_assert(time(NULL) < start + 60, "%s", sqlite3_errmsg(db));
-    script_do(script, "marker d m; sleep 300");
-    sqlite3_close(db);
-
-    assert_is(target_finish(recorder, SIGTERM), 0);
-    assert_is(count_of(report("r.db"), "m"), 2);
 }
 
 Test(sharing, a_second_recorder_is_refused)

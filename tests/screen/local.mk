@@ -6,7 +6,7 @@ tests_screen_suite_SOURCES = \
 	tests/screen/runtimes.c tests/screen/scene.c tests/screen/scene.h tests/screen/screens.c \
 	tests/screen/sequences.c tests/screen/server.c \
 	tests/screen/spikes.c tests/screen/terminal.c tests/screen/time.c \
-	tests/screen/timeline.c tests/screen/why.c tests/recording/made_up.c \
+	tests/screen/timeline.c tests/screen/why.c tests/unit/store/recordings.c \
 	tests/runtimes/common.c tests/stacks/support.c tests/unit/model/fixture.c \
 	tests/unit/tui/expect.c
 tests_screen_suite_CPPFLAGS = $(test_cppflags)

@@ -1,7 +1,8 @@
 /* Slow instances, their relatives, and the way to them through a recording's overview. */
 #include <stdlib.h>
 
-#include "recording/made_up.h"
+#include "recording/programs.h"
+#include "unit/store/recordings.h"
 #include "screen/scene.h"
 
 MODEL_SUITE(spikes);

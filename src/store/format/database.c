@@ -74,7 +74,7 @@ int64_t database_file_bytes(sqlite3 *db, const char *suffix)
     return exists ? status.st_size : 0;
 }
 
-/* SQLite's own locks lie at 1 GiB. */
+/* The byte that marks a running recorder. SQLite's own locks are at 1 GiB. */
 static const struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
 
 bool database_mark_recording(int fd)

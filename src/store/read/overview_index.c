@@ -7,7 +7,7 @@ static uint64_t slowest_ns(const struct update *update, const struct change *cha
 {
     struct stats stats = change_stats(update, change);
     if (!stats.histogram.count || stats.totals.count == 1)
-        return stats_mean_ns(&stats);
+        return stats.totals.count ? stats_mean_ns(&stats) : 0;
     const uint64_t top_ns = bucket_ns(vec_last(&stats.histogram));
     return stats.max_ns && (double)stats.max_ns < (double)top_ns * (1 + PERCENTILE_ERROR)
                ? stats.max_ns
@@ -18,8 +18,7 @@ void task_latencies_add(struct map *latencies, const struct update *update)
 {
     VEC_EACH (change, &update->changes) {
         const struct path *const path = change->path;
-        if (path_is_facet(path) || path_kind(path)->is_instant || path->repeats_name ||
-            !change->totals.count)
+        if (path_is_facet(path) || path_kind(path)->is_instant || path->repeats_name )
             continue;
         struct task_latency *const task = MAP_GET(struct task_latency, latencies, path->flat);
         const uint64_t max_ns = slowest_ns(update, change);
@@ -87,7 +86,8 @@ static int64_t read_changes(struct recording *recording, int64_t moment, int64_t
     MAP_EACH (struct task_latency, task, &latencies) {
         task->latency.from_ns = latency.from_ns;
         task->latency.till_ns = latency.till_ns;
-        overview_add(overview, task->path->flat, task->latency);
+        if (task->latency.count)
+ overview_add(overview, task->path->flat, task->latency);
     }
     map_free(&latencies);
     update_free(&update);

@@ -33,7 +33,7 @@ static const struct path *path_if_any(const struct references *references, struc
 static void add_path(struct references *references, enum recording_table table,
                      const struct path_key *key)
 {
-    /* A facet may be a whole call stack beneath a task. */
+    /* A facet may be deeper than a task, since it may be a whole call stack beneath one. */
     const bool is_facet = table == TABLE_FACET;
     const uint32_t max_depth = is_facet ? 4 * LIMIT_PATH_DEPTH : LIMIT_PATH_DEPTH;
     const bool has_kind = key->kind < KINDS_WITH_FACETS && (key->kind >= KINDS) == is_facet;

@@ -3,6 +3,7 @@
 #include "store/read/overview_index.h"
 #include "util/wall_clock.h"
 
+/* Estimates for appender_moment_bytes. */
 enum { SAMPLE_BYTES = 400, STATE_BYTES = 60, CHANGE_BYTES = 120, BUCKET_BYTES = 4, RUN_BYTES = 60 };
 enum { SLOW_BYTES = 300, SLOW_SPAN_BYTES = 60, MOMENT_BYTES = 6000 };
 
@@ -21,9 +22,7 @@ struct appender *appender_create(struct db_writer writer)
     struct appender *const appender = xzalloc(1, sizeof *appender);
     appender->writer = writer;
     appender->encoder.writer = &appender->writer;
-    /*
-     * A recorder that is killed cannot say so, so this row is written now and deleted on closing.
-     */
+    /* A killed recorder cannot say so, so this row is written now and deleted on closing. */
     write_problem(&appender->writer, (struct sql_value){0}, PROBLEM_UNFINISHED, 1,
                   "its recorder did not finish (it was killed, ran out of room, or still runs on "
                   "another host), so whatever followed its last moment is missing");
@@ -71,8 +70,10 @@ static void write_overview_index(struct appender *appender)
     VEC(struct task_latency) tasks = {0};
     uint64_t max_ns = 0;
     MAP_EACH (const struct task_latency, task, &appender->latencies) {
-        vec_push(&tasks, *task);
-        max_ns = MAX(max_ns, task->latency.max_ns);
+        if (task->latency.count) {
+ vec_push(&tasks, *task);
+ max_ns = MAX(max_ns, task->latency.max_ns);
+}
     }
     vec_sort(&tasks, busiest_first);
 

@@ -7,7 +7,7 @@
 enum {
     /* A reader sums this many rows in about a tenth of a second. */
     MIN_ROWS_BETWEEN = 60000,
-    /* The rows between checkpoints, for each row of one. This keeps their share of a file small. */
+    /* Wait for this many times a checkpoint's own rows, so that checkpoints take little space. */
     ROWS_BETWEEN_PER_ROW = 16,
     /* A larger checkpoint is itself slow to read. */
     MAX_ROWS = 200000,

@@ -40,7 +40,7 @@ void state_list_add(struct state_list *list, struct db_writer *writer, enum reco
     vec_push(&list->next_ids, listed->id);
 }
 
-/* Returns how many parts it took. */
+/* Writes the list as ranges of consecutive row ids. Returns how many ranges there were. */
 static size_t write_parts(const struct state_list *list, struct db_writer *writer)
 {
     const int64_t *const ids = list->ids.items;

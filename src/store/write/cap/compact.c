@@ -21,7 +21,7 @@ struct compaction {
     struct catalog catalog;
     struct recording recording; /* reads the full file */
     owned_updates *last_updates;
-    int64_t last_ns; /* their moment, which is not in the file; or zero */
+    int64_t last_ns; /* the moment of `last_updates`; or zero */
     struct survey survey;
     struct overview overview; /* has the triggers */
     int64_t copy_bytes;       /* the maximum size of the copy */
@@ -44,7 +44,7 @@ static void adopt_paths(struct catalog *catalog, struct update *update)
         slow->path = catalog_adopt(catalog, slow->path);
 }
 
-/* Gives the sink every moment. It stops early if `writer` is not null, and has failed. */
+/* Gives the sink the file, and then `last_updates`. Stops early if a non-null `writer` fails. */
 static void replay(struct compaction *compaction, struct sink sink, const struct db_writer *writer)
 {
     struct recording *const recording = &compaction->recording;

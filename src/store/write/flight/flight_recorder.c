@@ -28,7 +28,7 @@ struct flight {
     struct scribe *scribe;
     struct catalog_user catalog_user;
     struct trigger_evaluator evaluator;
-    struct pretrigger_buffer buffer;
+    struct pretrigger_buffer pretrigger;
     struct merger statistics;           /* since the last moment that was written */
     struct debounced_trigger *triggers; /* one for each condition */
     int64_t last_id, fired_ns;          /* of the newest trigger */
@@ -95,7 +95,7 @@ static void on_firing(void *context, const struct firing *firing)
         trigger->message = xstrcopy(firing->message);
     }
     debounced->is_written = false;
-    pretrigger_capture(&flight->buffer, firing->time_ns - TRIGGER_BEFORE_NS,
+    pretrigger_capture(&flight->pretrigger, firing->time_ns - TRIGGER_BEFORE_NS,
                        firing->time_ns + TRIGGER_AFTER_NS);
 }
 
@@ -120,7 +120,7 @@ static void on_update(void *context, const struct update *update)
     merger_add(&flight->statistics, update, MERGE_STATISTICS);
     flight->dead_rows += update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
     flight->must_write |= flight->dead_rows > MAX_DEAD_ROWS;
-    pretrigger_add_update(&flight->buffer, update);
+    pretrigger_add_update(&flight->pretrigger, update);
     evaluator_add_update(&flight->evaluator, update);
     VEC_EACH (change, &update->changes) {
         if (change_is_stack(change))
@@ -134,7 +134,7 @@ static void on_update(void *context, const struct update *update)
 
 static void write_moment(struct flight *flight, bool is_quiet)
 {
-    const int64_t time_ns = flight->buffer.newest_ns;
+    const int64_t time_ns = flight->pretrigger.newest_ns;
     if (time_ns == flight->written_ns)
         return;
     owned_updates updates = merger_take(&flight->statistics);
@@ -150,12 +150,12 @@ static void write_moment(struct flight *flight, bool is_quiet)
     for (size_t i = 0; i < flight->plan.conditions->count; i++)
         write_trigger(flight, &flight->triggers[i]);
     writer_thread_put_moment(flight->scribe, updates, time_ns);
-    pretrigger_mark_written(&flight->buffer, time_ns);
+    pretrigger_mark_written(&flight->pretrigger, time_ns);
 
     /* Keep a fixed schedule, unless this moment was written off schedule. */
     const int64_t delay_ns = flight->plan.delay_ns;
     const bool adapts =
-        flight->plan.is_delay_adaptive && !pretrigger_captures_after(&flight->buffer, time_ns);
+        flight->plan.is_delay_adaptive && !pretrigger_captures_after(&flight->pretrigger, time_ns);
     const size_t factor =
         CLAMP((rows + QUIET_ROWS_PER_DELAY - 1) / QUIET_ROWS_PER_DELAY, 1, MAX_DELAY_FACTOR);
     const bool is_on_grid = llabs(time_ns - flight->due_ns) <= MIN(flight->poll_ns, delay_ns / 2);
@@ -173,7 +173,7 @@ static void adjust_poll_interval(struct flight *flight, int64_t elapsed_ns)
     flight->poll_ns = (int64_t)CLAMP(wanted_ns, MIN_POLL_NS, (double)max_ns);
     flight->max_ring_spans = 0;
     /* A stall is often followed by a burst, as the program works off its backlog. */
-    if (flight->buffer.newest_ns < flight->fired_ns + TRIGGER_AFTER_NS)
+    if (flight->pretrigger.newest_ns < flight->fired_ns + TRIGGER_AFTER_NS)
         flight->poll_ns = MIN_POLL_NS;
 }
 
@@ -188,18 +188,18 @@ static bool is_due(const struct flight *flight, int64_t time_ns)
 static void on_moment(void *context, int64_t time_ns)
 {
     struct flight *const flight = context;
-    const int64_t before_ns = flight->buffer.newest_ns;
+    const int64_t before_ns = flight->pretrigger.newest_ns;
     evaluator_add_moment(&flight->evaluator, time_ns);
-    pretrigger_add_moment(&flight->buffer, time_ns);
+    pretrigger_add_moment(&flight->pretrigger, time_ns);
     adjust_poll_interval(flight, time_ns - before_ns);
 
     /* End the moment with a trigger's period, so that its spans can be written at once. */
-    const bool is_captured = pretrigger_captures_after(&flight->buffer, before_ns);
+    const bool is_captured = pretrigger_captures_after(&flight->pretrigger, before_ns);
     if (flight->must_write || is_due(flight, time_ns) ||
-        (is_captured && !pretrigger_captures_after(&flight->buffer, time_ns)))
+        (is_captured && !pretrigger_captures_after(&flight->pretrigger, time_ns)))
         write_moment(flight, !is_captured);
     flight->must_write = false;
-    pretrigger_flush(&flight->buffer, flight->scribe, false);
+    pretrigger_flush(&flight->pretrigger, flight->scribe, false);
 
     /* Announce a trigger once its worst firing is known, or after a while if it keeps firing. */
     for (struct debounced_trigger *debounced = flight->triggers;
@@ -220,7 +220,7 @@ static void mark_paths(void *context, struct catalog *catalog)
 {
     struct flight *const flight = context;
     merger_mark(&flight->statistics, catalog);
-    VEC_EACH (poll, &flight->buffer.polls)
+    VEC_EACH (poll, &flight->pretrigger.polls)
         VEC_EACH (owned, &poll->backfill.updates)
             catalog_mark_update(catalog, &(*owned)->update);
     evaluator_release_paths(&flight->evaluator);
@@ -244,7 +244,7 @@ struct flight *flight_create(const struct flight_plan *plan, struct session *ses
 
 void flight_flush(struct flight *flight)
 {
-    write_moment(flight, !pretrigger_captures_after(&flight->buffer, flight->buffer.newest_ns));
+    write_moment(flight, !pretrigger_captures_after(&flight->pretrigger, flight->pretrigger.newest_ns));
 }
 
 int64_t flight_look_ns(const struct flight *flight)
@@ -266,13 +266,13 @@ void flight_finish(struct flight *flight)
 {
     evaluator_finish(&flight->evaluator);
     flight_flush(flight);
-    pretrigger_flush(&flight->buffer, flight->scribe, true);
+    pretrigger_flush(&flight->pretrigger, flight->scribe, true);
     for (size_t i = 0; i < flight->plan.conditions->count; i++)
         close_trigger(flight, &flight->triggers[i]);
 
     catalog_remove_user(&flight->evaluator.session->catalog, &flight->catalog_user);
     evaluator_close(&flight->evaluator);
-    pretrigger_free(&flight->buffer);
+    pretrigger_free(&flight->pretrigger);
     merger_free(&flight->statistics);
     free(flight->triggers);
     free(flight);

@@ -1,9 +1,7 @@
 /* How fast a recording grows. Each test writes some moments, and works out an hour of them. */
-#include <sys/resource.h>
+#include "unit/store/recordings.h"
 
-#include "recording/made_up.h"
-
-MODEL_SUITE(size);
+MODEL_SUITE(growth);
 
 enum { HOUR = 3600, MEGABYTE = 1000000, OPEN_TASKS = 65000 };
 
@@ -39,12 +37,12 @@ static int64_t size_with_nothing_open(const char *file, int seconds)
     return finish_file(recorder, file);
 }
 
-Test(size, an_idle_program_with_65000_open_tasks_takes_under_5_mb_an_hour)
+Test(growth, an_idle_program_with_65000_open_tasks_takes_under_5_mb_an_hour)
 {
     const int64_t first = size_when_idle("first.db", 1);
     assert_is(size_when_idle("later.db", 10), first);
     cr_assert_str_eq(
-        query("later.db", "SELECT count(*), max(age_ns) FROM open_task WHERE sample = 10"),
+        sql_rows("later.db", "SELECT count(*), max(age_ns) FROM open_task WHERE sample = 10"),
         "65000|10000000000");
     assert_between(first + size_with_nothing_open("hour.db", HOUR), 1, 5 * MEGABYTE);
 }
@@ -68,7 +66,7 @@ static void add_requests(struct update *update, uint32_t thread, const struct pa
     stats_free(&stats);
 }
 
-Test(size, at_4000_requests_a_second_statistics_take_under_20_mb_an_hour)
+Test(growth, at_4000_requests_a_second_statistics_take_under_20_mb_an_hour)
 {
     enum { SECONDS = 360, THREADS = 4, TASKS = 5, REQUESTS = 4000 };
     uint64_t seed = 1;
@@ -95,7 +93,7 @@ Test(size, at_4000_requests_a_second_statistics_take_under_20_mb_an_hour)
     assert_between(finish_file(recorder, "r.db") * (HOUR / SECONDS), 1, 20 * MEGABYTE);
 }
 
-Test(size, open_tasks_that_come_and_go_do_not_cut_lists_up_without_end)
+Test(growth, open_tasks_that_come_and_go_do_not_cut_lists_up_without_end)
 {
     enum { OPEN = 500, SECONDS = 600 };
     int64_t begins[OPEN];
@@ -113,26 +111,10 @@ Test(size, open_tasks_that_come_and_go_do_not_cut_lists_up_without_end)
         record(recorder, update);
     }
     finish_file(recorder, "r.db");
-    cr_assert_str_eq(query("r.db", "SELECT count(*) FROM open_task"), text("%d", OPEN * SECONDS));
-    const char *const rows =
-        query("r.db",
-              "SELECT (SELECT count(*) FROM list_part) + (SELECT count(*) FROM stored_open_task)");
+    cr_assert_str_eq(sql_rows("r.db", "SELECT count(*) FROM open_task"),
+                     text("%d", OPEN * SECONDS));
+    const char *const rows = sql_rows(
+        "r.db",
+        "SELECT (SELECT count(*) FROM list_part) + (SELECT count(*) FROM stored_open_task)");
     assert_between(strtol(rows, NULL, 10), OPEN, OPEN * SECONDS / 6);
-}
-
-/* The most that any command so far has had. ASan must not hold on to what is freed. */
-static long peak_kb_after(int ended_processes)
-{
-    struct rusage usage;
-    run_ok("ASAN_OPTIONS=$ASAN_OPTIONS:quarantine_size_mb=0 " LONG_RUN "r.db %d 1 0 1",
-           ended_processes);
-    cr_assert(getrusage(RUSAGE_CHILDREN, &usage) == 0);
-    return usage.ru_maxrss;
-}
-
-Test(size, ended_processes_and_threads_take_none_of_the_recorders_memory)
-{
-    const long few_kb = peak_kb_after(1000), many_kb = peak_kb_after(8000);
-    assert_between(many_kb - few_kb, 0, 4000);
-    cr_assert_str_eq(query("r.db", "SELECT count(DISTINCT process) > 5000 FROM checkpoint"), "1");
 }

@@ -2,10 +2,9 @@
 #include <inttypes.h>
 
 #include "model/query/columns.h"
-#include "recording/made_up.h"
-#include "store/read/player.h"
+#include "unit/store/recordings.h"
 
-MODEL_SUITE(format);
+MODEL_SUITE(round_trip);
 
 enum { MOMENTS = 60, POOL = 40 };
 
@@ -134,14 +133,16 @@ static struct update *any_update(int64_t second)
 /* Updates as text: all of it, and the parts that two queries must give. */
 struct transcript {
     FILE *all, *open_task, *histograms;
+    char *texts[3]; /* of those three, once they are closed */
+    size_t lengths[3];
     int sample;
 };
 
-static struct transcript transcript_open(const char *name)
+static void transcript_open(struct transcript *to)
 {
-    return (struct transcript){fopen(text("%s.all", name), "we"),
-                               fopen(text("%s.open", name), "we"),
-                               fopen(text("%s.histograms", name), "we"), 0};
+    to->all = open_memstream(&to->texts[0], &to->lengths[0]);
+    to->open_task = open_memstream(&to->texts[1], &to->lengths[1]);
+    to->histograms = open_memstream(&to->texts[2], &to->lengths[2]);
 }
 
 static void transcript_close(const struct transcript *transcript)
@@ -149,6 +150,8 @@ static void transcript_close(const struct transcript *transcript)
     fclose(transcript->all);
     fclose(transcript->open_task);
     fclose(transcript->histograms);
+    for (size_t i = 0; i < COUNT_OF(transcript->texts); i++)
+        keep_until_teardown(transcript->texts[i], free);
 }
 
 static void put_totals(FILE *out, const struct path *path, struct totals totals)
@@ -218,19 +221,11 @@ static void transcribe(void *context, const struct update *update)
     put_spans(to->all, update);
 }
 
-static void play(const struct sink *sink)
+Test(round_trip, random_updates_come_back_and_facets_stay_out_of_the_tables_of_tasks)
 {
-    struct player player;
-    player_open(&player, &session.catalog, (char *[]){(char[]){"r.db"}}, 1);
-    while (player_next_ns(&player))
-        player_step(&player, sink);
-    cr_assert(player.problem == NULL, "%s", player.problem);
-    player_close(&player);
-}
-
-Test(format, random_updates_come_back_and_facets_stay_out_of_the_tables_of_tasks)
-{
-    struct transcript written = transcript_open("written"), read = transcript_open("read");
+    struct transcript written = {0}, read = {0};
+    transcript_open(&written);
+    transcript_open(&read);
     struct recorder *const recorder = start_file("r.db");
     uint64_t ended = 0, task_spans = 0, lost_metadata = 0;
     for (int64_t second = 1; second <= MOMENTS; second++) {
@@ -244,27 +239,30 @@ Test(format, random_updates_come_back_and_facets_stay_out_of_the_tables_of_tasks
         }
     }
     finish_file(recorder, "r.db");
-    play(&(struct sink){transcribe, sink_ignore_moment, .context = &read});
+    play_file("r.db", (struct sink){transcribe, sink_ignore_moment, .context = &read});
     transcript_close(&written);
     transcript_close(&read);
 
-    run_ok("diff written.all read.all >&2");
+    cr_assert_str_eq(read.texts[0], written.texts[0]);
     cr_assert_str_eq(
-        text("%s\n",
-             query("r.db", "SELECT sample, seq, age_ns, blocked_ns, page_faults FROM open_task")),
-        run_ok("cat written.open"));
+        text(
+            "%s\n",
+            sql_rows("r.db", "SELECT sample, seq, age_ns, blocked_ns, page_faults FROM open_task")),
+        written.texts[1]);
     cr_assert_str_eq(
-        text("%s\n", query("r.db", "SELECT key, value FROM change, json_each(histogram)")),
-        run_ok("cat written.histograms"));
-    cr_assert_str_eq(query("r.db", "SELECT DISTINCT kind FROM path; PRAGMA foreign_key_check"),
+        text("%s\n", sql_rows("r.db", "SELECT key, value FROM change, json_each(histogram)")),
+        written.texts[2]);
+    cr_assert_str_eq(sql_rows("r.db", "SELECT DISTINCT kind FROM path; PRAGMA foreign_key_check"),
                      "task");
-    cr_assert_str_eq(query("r.db", "SELECT sum(count) FROM task_total"), text("%" PRIu64, ended));
-    cr_assert_str_eq(query("r.db", "SELECT count(*) FROM timeline"), text("%" PRIu64, task_spans));
-    cr_assert_str_eq(query("r.db", "SELECT metadata FROM missing"),
+    cr_assert_str_eq(sql_rows("r.db", "SELECT sum(count) FROM task_total"),
+                     text("%" PRIu64, ended));
+    cr_assert_str_eq(sql_rows("r.db", "SELECT count(*) FROM timeline"),
+                     text("%" PRIu64, task_spans));
+    cr_assert_str_eq(sql_rows("r.db", "SELECT metadata FROM missing"),
                      text("%" PRIu64, lost_metadata));
 }
 
-Test(format, pairs_come_back_exactly_though_their_text_is_ambiguous)
+Test(round_trip, pairs_come_back_exactly_though_their_text_is_ambiguous)
 {
     /* Both read "a=1; b=2". */
     struct metadata *const one =
@@ -290,42 +288,43 @@ Test(format, pairs_come_back_exactly_though_their_text_is_ambiguous)
     finish_file(recorder, "r.db");
 
     /* A copy has been through the reader and the writer. */
-    run_ok("itt-top record -o copy.db r.db");
-    cr_assert_str_eq(query("copy.db", "SELECT metadata_pairs FROM change;"
-                                      "SELECT metadata_pairs FROM open_task;"
-                                      "SELECT metadata_pairs FROM span;"
-                                      "SELECT metadata, metadata_pairs FROM slow;"
-                                      "SELECT name, is_overflow FROM facet ORDER BY 2"),
+    struct recorder *const copy = start_file("copy.db");
+    play_file("r.db", recorder_sink(copy));
+    finish_file(copy, "copy.db");
+    cr_assert_str_eq(sql_rows("copy.db", "SELECT metadata_pairs FROM change;"
+                                         "SELECT metadata_pairs FROM open_task;"
+                                         "SELECT metadata_pairs FROM span;"
+                                         "SELECT metadata, metadata_pairs FROM slow;"
+                                         "SELECT name, is_overflow FROM facet ORDER BY 2"),
                      "2+6\n2+1,2+1!\n2+6\na=1; b=2[cut]|2+1,2+1!\n(other)|0\n(other)|1");
 }
 
-static void tell(struct recorder *recorder, const char *message, uint64_t count)
+static void report_problem(struct recorder *recorder, const char *message, uint64_t count)
 {
     const struct sink sink = recorder_sink(recorder);
     sink_tell_problem(&sink, &(struct problem){PROBLEM_NOT_FOLLOWED, count, strdupa(message)});
 }
 
-Test(format, problems_are_written_when_they_change_and_come_back)
+Test(round_trip, problems_are_written_when_they_change_and_come_back)
 {
     struct recorder *const recorder = start_file("r.db");
     for (int64_t second = 1; second <= 5; second++) {
-        tell(recorder, "stays", second < 3 ? 1 : 2);
-        tell(recorder, "passes", second < 4);
+        report_problem(recorder, "stays", second < 3 ? 1 : 2);
+        report_problem(recorder, "passes", second < 4);
         record(recorder, new_update(1, second, 1));
     }
-    tell(recorder, "after the last moment", 7);
+    report_problem(recorder, "after the last moment", 7);
     finish_file(recorder, "r.db");
-    cr_assert_str_eq(query("r.db", "SELECT count(*) FROM problem"), "5");
+    cr_assert_str_eq(sql_rows("r.db", "SELECT count(*) FROM problem"), "5");
 
-    const struct sink sink = session_sink(&session);
-    play(&sink);
+    load_file("r.db");
     assert_is(session.problems.count, 2);
     assert_is(session.problems.items[0].count, 2);
     cr_assert_str_eq(session.problems.items[1].message, "after the last moment");
 }
 
 /* The second release could save the buckets of all threads under one thread that is not listed. */
-Test(format, histograms_summed_over_threads_are_right_for_the_process_and_unknown_for_a_thread)
+Test(round_trip, histograms_summed_over_threads_are_right_for_the_process_and_unknown_for_a_thread)
 {
     const struct path *const task = path_named(NULL, "task");
     struct recorder *const recorder = start_file("r.db");
@@ -341,9 +340,7 @@ Test(format, histograms_summed_over_threads_are_right_for_the_process_and_unknow
     record(recorder, update);
     finish_file(recorder, "r.db");
 
-    const struct sink sink = session_sink(&session);
-    play(&sink);
-    window_move(&window, WHOLE_LIFE, session_newest(&session));
+    load_file("r.db");
     const struct row *const all = table_of(NULL, (struct table_options){0})->rows.items[0];
     assert_is(all->ended.totals.count, 100);
     cr_assert(row_has_histogram(all));
