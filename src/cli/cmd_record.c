@@ -21,8 +21,8 @@ struct record_state {
     struct source source;
     struct session session; /* It owns the catalog. Only the flight recorder gives it updates. */
     struct recorder *recorder;
-    struct scribe *writer; /* The writer thread, or null to call the recorder directly. */
-    struct flight *flight; /* Null without --when. */
+    struct scribe *writer;          /* The writer thread, or null to call the recorder directly. */
+    struct flight_recorder *flight; /* Null without --when. */
     char *path;
 };
 
@@ -120,7 +120,7 @@ static int start_recording(struct record_state *state)
 static void record_until_end(struct record_state *state)
 {
     struct source *const source = &state->source;
-    struct flight *const flight = state->flight;
+    struct flight_recorder *const flight = state->flight;
     struct scribe *const writer = state->writer;
     const bool has_terminal = isatty(STDERR_FILENO) && !source->player;
     const int64_t end_ns = range_end_ns(source, source->options->duration_ns);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "recording/programs.h"
-#include "unit/store/recordings.h"
 #include "screen/scene.h"
+#include "unit/store/recordings.h"
 
 MODEL_SUITE(spikes);
 

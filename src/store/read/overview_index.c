@@ -18,7 +18,7 @@ void task_latencies_add(struct map *latencies, const struct update *update)
 {
     VEC_EACH (change, &update->changes) {
         const struct path *const path = change->path;
-        if (path_is_facet(path) || path_kind(path)->is_instant || path->repeats_name )
+        if (path_is_facet(path) || path_kind(path)->is_instant || path->repeats_name)
             continue;
         struct task_latency *const task = MAP_GET(struct task_latency, latencies, path->flat);
         const uint64_t max_ns = slowest_ns(update, change);
@@ -87,7 +87,7 @@ static int64_t read_changes(struct recording *recording, int64_t moment, int64_t
         task->latency.from_ns = latency.from_ns;
         task->latency.till_ns = latency.till_ns;
         if (task->latency.count)
- overview_add(overview, task->path->flat, task->latency);
+            overview_add(overview, task->path->flat, task->latency);
     }
     map_free(&latencies);
     update_free(&update);

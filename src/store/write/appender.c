@@ -71,9 +71,9 @@ static void write_overview_index(struct appender *appender)
     uint64_t max_ns = 0;
     MAP_EACH (const struct task_latency, task, &appender->latencies) {
         if (task->latency.count) {
- vec_push(&tasks, *task);
- max_ns = MAX(max_ns, task->latency.max_ns);
-}
+            vec_push(&tasks, *task);
+            max_ns = MAX(max_ns, task->latency.max_ns);
+        }
     }
     vec_sort(&tasks, busiest_first);
 

@@ -6,7 +6,7 @@
 
 MODEL_SUITE(flight_recorder);
 
-static struct flight *flight;
+static struct flight_recorder *flight;
 static struct recorder *recorder;
 static struct scribe *scribe;
 static condition_list conditions;

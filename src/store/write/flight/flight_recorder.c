@@ -23,7 +23,7 @@ struct debounced_trigger {
     bool is_written, is_announced;
 };
 
-struct flight {
+struct flight_recorder {
     struct flight_plan plan;
     struct scribe *scribe;
     struct catalog_user catalog_user;
@@ -42,21 +42,21 @@ struct flight {
     uint64_t max_ring_spans; /* the most spans that one ring had in this poll */
 };
 
-static void announce(const struct flight *flight, struct debounced_trigger *debounced)
+static void announce(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
     if (!debounced->is_announced)
         flight->plan.announce(&debounced->trigger);
     debounced->is_announced = true;
 }
 
-static void write_trigger(const struct flight *flight, struct debounced_trigger *debounced)
+static void write_trigger(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
     if (debounced->id && !debounced->is_written)
         writer_thread_put_trigger(flight->scribe, debounced->id, &debounced->trigger);
     debounced->is_written = true;
 }
 
-static void close_trigger(const struct flight *flight, struct debounced_trigger *debounced)
+static void close_trigger(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
     if (!debounced->id)
         return;
@@ -68,7 +68,7 @@ static void close_trigger(const struct flight *flight, struct debounced_trigger 
 
 static void on_firing(void *context, const struct firing *firing)
 {
-    struct flight *const flight = context;
+    struct flight_recorder *const flight = context;
     struct debounced_trigger *const debounced = &flight->triggers[firing->condition];
     struct trigger *const trigger = &debounced->trigger;
     if (firing->time_ns > trigger->last_ns + TRIGGER_AFTER_NS)
@@ -101,11 +101,11 @@ static void on_firing(void *context, const struct firing *firing)
 
 static void on_problem(void *context, const struct problem *problem)
 {
-    const struct sink sink = scribe_sink(((struct flight *)context)->scribe);
+    const struct sink sink = scribe_sink(((struct flight_recorder *)context)->scribe);
     sink_tell_problem(&sink, problem);
 }
 
-static void warn_of_partial_stacks(struct flight *flight)
+static void warn_of_partial_stacks(struct flight_recorder *flight)
 {
     char message[] = "stacks were kept only around triggers, and as far as there was room, so they "
                      "leave out the rest of the time";
@@ -116,7 +116,7 @@ static void warn_of_partial_stacks(struct flight *flight)
 
 static void on_update(void *context, const struct update *update)
 {
-    struct flight *const flight = context;
+    struct flight_recorder *const flight = context;
     merger_add(&flight->statistics, update, MERGE_STATISTICS);
     flight->dead_rows += update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
     flight->must_write |= flight->dead_rows > MAX_DEAD_ROWS;
@@ -132,7 +132,7 @@ static void on_update(void *context, const struct update *update)
         flight->max_ring_spans = MAX(flight->max_ring_spans, batch->span_count + batch->lost.count);
 }
 
-static void write_moment(struct flight *flight, bool is_quiet)
+static void write_moment(struct flight_recorder *flight, bool is_quiet)
 {
     const int64_t time_ns = flight->pretrigger.newest_ns;
     if (time_ns == flight->written_ns)
@@ -165,7 +165,7 @@ static void write_moment(struct flight *flight, bool is_quiet)
 }
 
 /* The interval shrinks at once when spans come faster, and grows again slowly. */
-static void adjust_poll_interval(struct flight *flight, int64_t elapsed_ns)
+static void adjust_poll_interval(struct flight_recorder *flight, int64_t elapsed_ns)
 {
     const double wanted_ns =
         (double)elapsed_ns * SPANS_PER_POLL / (double)MAX(flight->max_ring_spans, 1);
@@ -178,7 +178,7 @@ static void adjust_poll_interval(struct flight *flight, int64_t elapsed_ns)
 }
 
 /* A lengthened delay ends early when the program goes idle, so that a kill then loses nothing. */
-static bool is_due(const struct flight *flight, int64_t time_ns)
+static bool is_due(const struct flight_recorder *flight, int64_t time_ns)
 {
     const int64_t delay_ns = flight->plan.delay_ns;
     return time_ns + flight->poll_ns / 2 >= flight->due_ns ||
@@ -187,7 +187,7 @@ static bool is_due(const struct flight *flight, int64_t time_ns)
 
 static void on_moment(void *context, int64_t time_ns)
 {
-    struct flight *const flight = context;
+    struct flight_recorder *const flight = context;
     const int64_t before_ns = flight->pretrigger.newest_ns;
     evaluator_add_moment(&flight->evaluator, time_ns);
     pretrigger_add_moment(&flight->pretrigger, time_ns);
@@ -211,14 +211,14 @@ static void on_moment(void *context, int64_t time_ns)
     }
 }
 
-struct sink flight_sink(struct flight *flight)
+struct sink flight_sink(struct flight_recorder *flight)
 {
     return (struct sink){on_update, on_moment, flight, .problem = on_problem};
 }
 
 static void mark_paths(void *context, struct catalog *catalog)
 {
-    struct flight *const flight = context;
+    struct flight_recorder *const flight = context;
     merger_mark(&flight->statistics, catalog);
     VEC_EACH (poll, &flight->pretrigger.polls)
         VEC_EACH (owned, &poll->backfill.updates)
@@ -226,43 +226,44 @@ static void mark_paths(void *context, struct catalog *catalog)
     evaluator_release_paths(&flight->evaluator);
 }
 
-struct flight *flight_create(const struct flight_plan *plan, struct session *session,
-                             struct scribe *scribe)
+struct flight_recorder *flight_create(const struct flight_plan *plan, struct session *session,
+                                      struct scribe *scribe)
 {
-    struct flight *const flight = xzalloc(1, sizeof *flight);
-    *flight =
-        (struct flight){*plan,
-                        scribe,
-                        {flight, .mark = mark_paths},
-                        .evaluator = {plan->conditions, session, on_firing, .context = flight},
-                        .triggers = xzalloc(plan->conditions->count, sizeof *flight->triggers),
-                        .poll_ns = MIN_POLL_NS};
+    struct flight_recorder *const flight = xzalloc(1, sizeof *flight);
+    *flight = (struct flight_recorder){
+        *plan,
+        scribe,
+        {flight, .mark = mark_paths},
+        .evaluator = {plan->conditions, session, on_firing, .context = flight},
+        .triggers = xzalloc(plan->conditions->count, sizeof *flight->triggers),
+        .poll_ns = MIN_POLL_NS};
     evaluator_open(&flight->evaluator);
     catalog_add_user(&session->catalog, &flight->catalog_user);
     return flight;
 }
 
-void flight_flush(struct flight *flight)
+void flight_flush(struct flight_recorder *flight)
 {
-    write_moment(flight, !pretrigger_captures_after(&flight->pretrigger, flight->pretrigger.newest_ns));
+    write_moment(flight,
+                 !pretrigger_captures_after(&flight->pretrigger, flight->pretrigger.newest_ns));
 }
 
-int64_t flight_look_ns(const struct flight *flight)
+int64_t flight_look_ns(const struct flight_recorder *flight)
 {
     return flight->poll_ns;
 }
 
-uint64_t flight_trigger_count(const struct flight *flight)
+uint64_t flight_trigger_count(const struct flight_recorder *flight)
 {
     return (uint64_t)flight->last_id;
 }
 
-bool flight_has_matched(const struct flight *flight, size_t condition)
+bool flight_has_matched(const struct flight_recorder *flight, size_t condition)
 {
     return flight->evaluator.has_matched[condition];
 }
 
-void flight_finish(struct flight *flight)
+void flight_finish(struct flight_recorder *flight)
 {
     evaluator_finish(&flight->evaluator);
     flight_flush(flight);

@@ -19,21 +19,21 @@ struct flight_plan {
     void (*announce)(const struct trigger *trigger); /* called once for each trigger */
 };
 
-struct flight;
+struct flight_recorder;
 
 /* The session must be new. Updates must have their paths from its catalog. */
-struct flight *flight_create(const struct flight_plan *plan, struct session *session,
-                             struct scribe *scribe);
-struct sink flight_sink(struct flight *flight);
+struct flight_recorder *flight_create(const struct flight_plan *plan, struct session *session,
+                                      struct scribe *scribe);
+struct sink flight_sink(struct flight_recorder *flight);
 
 /* Writes the pending statistics as a moment now. */
-void flight_flush(struct flight *flight);
+void flight_flush(struct flight_recorder *flight);
 
 /* How soon the target should be polled again, for no ring of spans to overflow. */
-int64_t flight_look_ns(const struct flight *flight);
-uint64_t flight_trigger_count(const struct flight *flight);
+int64_t flight_look_ns(const struct flight_recorder *flight);
+uint64_t flight_trigger_count(const struct flight_recorder *flight);
 /* Whether any task so far has matched the glob of the condition with this index. */
-bool flight_has_matched(const struct flight *flight, size_t condition);
+bool flight_has_matched(const struct flight_recorder *flight, size_t condition);
 
 /* Passes all pending data to the writer thread, and frees the flight recorder. */
-void flight_finish(struct flight *flight);
+void flight_finish(struct flight_recorder *flight);
