@@ -32,7 +32,7 @@ static char *load_recording(const struct run_loader *loader, char *path)
                                                                          : window.period.from_ns,
                     time_ns);
     }
-    char *const error = xstrcopy(player.problem);
+    char *const error = xstrcopy(player.error);
     if (!error)
         comparison_add_window(loader->comparison, loader->side, path, &window);
     player_close(&player);

@@ -45,13 +45,13 @@ static const char *play(const char *file, int64_t seek_ns, int64_t until_ns)
     session_clear(&session);
     const struct sink sink = session_sink(&session);
     player_open(&player, &session.catalog, (char *[]){strdupa(file)}, 1);
-    if (!player.problem) {
+    if (!player.error) {
         free(player_read_latency(&player));
         recording_rewind(player.recordings.items, seek_ns, seek_ns + 3 * SECOND);
     }
     while (player_next_ns(&player) && player_next_ns(&player) <= until_ns)
         player_step(&player, &sink);
-    const char *const problem = player.problem ? text("%s", player.problem) : NULL;
+    const char *const problem = player.error ? text("%s", player.error) : NULL;
     player_close(&player);
     window_move(&window, WHOLE_LIFE, session_newest(&session));
     return problem;

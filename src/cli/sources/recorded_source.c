@@ -61,8 +61,8 @@ static int recorded_open(struct source *source)
 
     struct player *const player = source->state = source->player = xzalloc(1, sizeof *player);
     player_open(player, source->catalog, options->operands, options->operand_count);
-    if (player->problem) {
-        complain("%s", player->problem);
+    if (player->error) {
+        complain("%s", player->error);
         return EXIT_FAILURE;
     }
 
@@ -78,8 +78,8 @@ static void recorded_step(struct source *source, const struct sink *sink)
     struct player *const player = source->player;
     player_step(player, sink);
     source->next_ns = player_next_ns(player);
-    if (player->problem) {
-        char *const message = xprintf("%s; what came before that is shown", player->problem);
+    if (player->error) {
+        char *const message = xprintf("%s; what came before that is shown", player->error);
         sink_tell_problem(sink, &(struct problem){PROBLEM_UNREADABLE, 1, message});
         free(message);
     }
@@ -104,7 +104,7 @@ static bool recorded_has_ended(const struct source *source)
 static int recorded_close(struct source *source, int status)
 {
     struct player *const player = source->player;
-    if (!status && player->problem)
+    if (!status && player->error)
         status = EXIT_FAILURE;
     player_close(player);
     free(player);

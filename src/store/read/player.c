@@ -27,13 +27,13 @@ int64_t player_next_ns(const struct player *player)
     VEC_EACH (recording, &player->recordings)
         if (upcoming_ns(recording, 0) < limit_ns)
             next_ns = MAX(next_ns, upcoming_ns(recording, 0));
-    return player->problem ? 0 : next_ns;
+    return player->error ? 0 : next_ns;
 }
 
 static void note_error(struct player *player, const struct recording *recording)
 {
-    if (recording->input.error && !player->problem)
-        player->problem = xprintf("%s: %s", recording->path, recording->input.error);
+    if (recording->input.error && !player->error)
+        player->error = xprintf("%s: %s", recording->path, recording->input.error);
 }
 
 void player_step(struct player *player, const struct sink *sink)
@@ -77,8 +77,8 @@ void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns)
     VEC_EACH (recording, &player->recordings)
         recording_rewind(recording, reads_all ? 0 : time_ns - seek_back_ns,
                          reads_all ? 0 : time_ns - 2 * lead_ns);
-    free(player->problem);
-    player->problem = NULL;
+    free(player->error);
+    player->error = NULL;
 }
 
 /* Each recording of a process starts with its whole life so far, so two cannot be added up. */
@@ -87,11 +87,10 @@ static void reject_duplicate_processes(struct player *player, const struct recor
 {
     MAP_EACH (const struct identity, identity, &recording->references.processes) {
         const char **const holder = MAP_GET(const char *, seen, identity->id);
-        if (*holder && !player->problem)
-            player->problem =
-                xprintf("%s and %s both hold process %d (%s), which would count twice; "
-                        "open them one at a time, or use 'itt-top diff'",
-                        *holder, recording->path, identity->pid, identity->name);
+        if (*holder && !player->error)
+            player->error = xprintf("%s and %s both hold process %d (%s), which would count twice; "
+                                    "open them one at a time, or use 'itt-top diff'",
+                                    *holder, recording->path, identity->pid, identity->name);
         *holder = recording->path;
     }
 }
@@ -102,7 +101,7 @@ void player_open(struct player *player, struct catalog *catalog, char *const *pa
     *player = (struct player){.first_ns = TIME_MAX};
     /* Recordings must not move. */
     vec_reserve(&player->recordings, count);
-    for (size_t i = 0; i < count && !player->problem; i++) {
+    for (size_t i = 0; i < count && !player->error; i++) {
         struct recording *const recording = vec_push(&player->recordings, (struct recording){0});
         recording_open(recording, catalog, paths[i], NULL);
         note_error(player, recording);
@@ -124,7 +123,7 @@ void player_open(struct player *player, struct catalog *catalog, char *const *pa
 
     player->overview = (struct overview){player->first_ns, .last_ns = player->last_ns};
     VEC_EACH (recording, &player->recordings) {
-        if (!player->problem)
+        if (!player->error)
             overview_read_triggers(recording, &player->overview);
         note_error(player, recording);
     }
@@ -154,5 +153,5 @@ void player_close(struct player *player)
         recording_close(recording);
     vec_free(&player->recordings);
     overview_free(&player->overview);
-    free(player->problem);
+    free(player->error);
 }

@@ -10,10 +10,10 @@ struct player {
     int64_t begin_ns;          /* of the first process; zero if there is none */
     int64_t baseline_ns;       /* the moment that reports start from, or zero */
     struct overview overview;  /* without its series, until player_read_latency */
-    char *problem;             /* the first error, with the file's name; playing stops there */
+    char *error;               /* the first error, with the file's name; playing stops there */
 };
 
-/* Check `problem` afterwards, and close it either way. */
+/* Check `error` afterwards, and close it either way. */
 void player_open(struct player *player, struct catalog *catalog, char *const *paths, size_t count);
 void player_close(struct player *player);
 

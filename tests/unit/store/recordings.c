@@ -61,7 +61,7 @@ void play_file(const char *path, struct sink sink)
     player_open(&player, &session.catalog, (char *[]){strdupa(path)}, 1);
     while (player_next_ns(&player))
         player_step(&player, &sink);
-    cr_assert(player.problem == NULL, "%s", player.problem);
+    cr_assert(player.error == NULL, "%s", player.error);
     player_close(&player);
 }
 

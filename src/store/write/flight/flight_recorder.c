@@ -24,7 +24,7 @@ struct debounced_trigger {
 };
 
 struct flight_recorder {
-    struct flight_plan plan;
+    struct flight_plan options;
     struct scribe *scribe;
     struct catalog_user catalog_user;
     struct trigger_evaluator evaluator;
@@ -45,7 +45,7 @@ struct flight_recorder {
 static void announce(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
     if (!debounced->is_announced)
-        flight->plan.announce(&debounced->trigger);
+        flight->options.announce(&debounced->trigger);
     debounced->is_announced = true;
 }
 
@@ -79,7 +79,7 @@ static void on_firing(void *context, const struct firing *firing)
         debounced->id = ++flight->last_id;
         *trigger = (struct trigger){
             .time_ns = firing->time_ns,
-            .condition = xstrcopy(flight->plan.conditions->items[firing->condition].text)};
+            .condition = xstrcopy(flight->options.conditions->items[firing->condition].text)};
         flight->must_write = true;
         flight->fired_ns = firing->time_ns;
     }
@@ -147,15 +147,15 @@ static void write_moment(struct flight_recorder *flight, bool is_quiet)
             VEC_EACH (thread, &update->snapshot.threads)
                 thread->stack = NULL;
     }
-    for (size_t i = 0; i < flight->plan.conditions->count; i++)
+    for (size_t i = 0; i < flight->options.conditions->count; i++)
         write_trigger(flight, &flight->triggers[i]);
     writer_thread_put_moment(flight->scribe, updates, time_ns);
     pretrigger_mark_written(&flight->pretrigger, time_ns);
 
     /* Keep a fixed schedule, unless this moment was written off schedule. */
-    const int64_t delay_ns = flight->plan.delay_ns;
-    const bool adapts =
-        flight->plan.is_delay_adaptive && !pretrigger_captures_after(&flight->pretrigger, time_ns);
+    const int64_t delay_ns = flight->options.delay_ns;
+    const bool adapts = flight->options.is_delay_adaptive &&
+                        !pretrigger_captures_after(&flight->pretrigger, time_ns);
     const size_t factor =
         CLAMP((rows + QUIET_ROWS_PER_DELAY - 1) / QUIET_ROWS_PER_DELAY, 1, MAX_DELAY_FACTOR);
     const bool is_on_grid = llabs(time_ns - flight->due_ns) <= MIN(flight->poll_ns, delay_ns / 2);
@@ -169,7 +169,7 @@ static void adjust_poll_interval(struct flight_recorder *flight, int64_t elapsed
 {
     const double wanted_ns =
         (double)elapsed_ns * SPANS_PER_POLL / (double)MAX(flight->max_ring_spans, 1);
-    const int64_t max_ns = MIN(MIN(flight->poll_ns * 9 / 8, MAX_POLL_NS), flight->plan.delay_ns);
+    const int64_t max_ns = MIN(MIN(flight->poll_ns * 9 / 8, MAX_POLL_NS), flight->options.delay_ns);
     flight->poll_ns = (int64_t)CLAMP(wanted_ns, MIN_POLL_NS, (double)max_ns);
     flight->max_ring_spans = 0;
     /* A stall is often followed by a burst, as the program works off its backlog. */
@@ -180,7 +180,7 @@ static void adjust_poll_interval(struct flight_recorder *flight, int64_t elapsed
 /* A lengthened delay ends early when the program goes idle, so that a kill then loses nothing. */
 static bool is_due(const struct flight_recorder *flight, int64_t time_ns)
 {
-    const int64_t delay_ns = flight->plan.delay_ns;
+    const int64_t delay_ns = flight->options.delay_ns;
     return time_ns + flight->poll_ns / 2 >= flight->due_ns ||
            (time_ns - flight->written_ns > delay_ns && time_ns - flight->busy_ns > delay_ns / 2);
 }
@@ -203,7 +203,7 @@ static void on_moment(void *context, int64_t time_ns)
 
     /* Announce a trigger once its worst firing is known, or after a while if it keeps firing. */
     for (struct debounced_trigger *debounced = flight->triggers;
-         debounced < flight->triggers + flight->plan.conditions->count; debounced++) {
+         debounced < flight->triggers + flight->options.conditions->count; debounced++) {
         if (time_ns > debounced->trigger.last_ns + TRIGGER_AFTER_NS)
             close_trigger(flight, debounced);
         else if (time_ns > debounced->trigger.time_ns + 2 * TRIGGER_AFTER_NS)
@@ -226,16 +226,16 @@ static void mark_paths(void *context, struct catalog *catalog)
     evaluator_release_paths(&flight->evaluator);
 }
 
-struct flight_recorder *flight_create(const struct flight_plan *plan, struct session *session,
+struct flight_recorder *flight_create(const struct flight_plan *options, struct session *session,
                                       struct scribe *scribe)
 {
     struct flight_recorder *const flight = xzalloc(1, sizeof *flight);
     *flight = (struct flight_recorder){
-        *plan,
+        *options,
         scribe,
         {flight, .mark = mark_paths},
-        .evaluator = {plan->conditions, session, on_firing, .context = flight},
-        .triggers = xzalloc(plan->conditions->count, sizeof *flight->triggers),
+        .evaluator = {options->conditions, session, on_firing, .context = flight},
+        .triggers = xzalloc(options->conditions->count, sizeof *flight->triggers),
         .poll_ns = MIN_POLL_NS};
     evaluator_open(&flight->evaluator);
     catalog_add_user(&session->catalog, &flight->catalog_user);
@@ -268,7 +268,7 @@ void flight_finish(struct flight_recorder *flight)
     evaluator_finish(&flight->evaluator);
     flight_flush(flight);
     pretrigger_flush(&flight->pretrigger, flight->scribe, true);
-    for (size_t i = 0; i < flight->plan.conditions->count; i++)
+    for (size_t i = 0; i < flight->options.conditions->count; i++)
         close_trigger(flight, &flight->triggers[i]);
 
     catalog_remove_user(&flight->evaluator.session->catalog, &flight->catalog_user);

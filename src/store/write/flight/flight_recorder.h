@@ -22,7 +22,7 @@ struct flight_plan {
 struct flight_recorder;
 
 /* The session must be new. Updates must have their paths from its catalog. */
-struct flight_recorder *flight_create(const struct flight_plan *plan, struct session *session,
+struct flight_recorder *flight_create(const struct flight_plan *options, struct session *session,
                                       struct scribe *scribe);
 struct sink flight_sink(struct flight_recorder *flight);
 
