@@ -1,5 +1,8 @@
 # Each folder lists its own files and rules in a local.mk.
 
+# Searching the built-in rules for every header takes most of the time of a make with nothing to do.
+GNUMAKEFLAGS = --no-builtin-rules
+
 # The viewer finds the collector and the demo beside itself, or at this path from where it is.
 pkglib_from_bin = $(shell realpath -ms --relative-to='$(bindir)' '$(pkglibdir)')
 helperdir = $(pkglibdir)

@@ -1,8 +1,8 @@
 """The benchmark: `make bench`, or run this in the build directory.
 
-Every round runs each case once, so that drift in the machine falls on all alike. A ratio is taken
+Every round runs each case once, so that drift in the machine affects all cases alike. A ratio is taken
 within each round; the table gives the median over rounds, and the quartiles as the spread.
-On a shared host it also helps to know the best: the least time of a case over that of its base.
+On a shared host it also gives the best ratio: a case's minimum time over its base's minimum.
 """
 import argparse
 import glob

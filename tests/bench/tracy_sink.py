@@ -42,7 +42,7 @@ def main(program, tasks, version):
                 if size == 0:
                     client.kill()
                     sys.exit("Tracy's client closed the stream")
-                # Small messages go on coming when it is idle.
+                # Tracy keeps sending small messages while it is idle.
                 last_bulk = time.monotonic() if size > 1000 else last_bulk
             loop_ended = loop_ended or client.stdout in ready
         print(*client.communicate()[0].split())

@@ -21,7 +21,7 @@ static void begin(const char *word, long number)
     __itt_task_begin(domain, __itt_null, __itt_null, __itt_string_handle_create(name));
 }
 
-/* It is forked and no more, which is the least that a process can cost. */
+/* Each process is only forked, which is the cheapest way to make one. */
 static void run_short_process(void)
 {
     if (!domain)
@@ -44,7 +44,7 @@ static void one_by_one(long processes)
         run_short_process();
 }
 
-/* It ends with the launcher that started it. */
+/* The process ends with the launcher that started it. */
 static void churn(long each_second)
 {
     const pid_t launcher = getppid();

@@ -101,7 +101,8 @@ static void with_parent(void)
     }
 }
 
-/* Every span is a descendant of a task that may turn out slow, and has to be looked at for it. */
+/* Every span is a descendant of a task that may turn out slow, so the collector has to consider it.
+ */
 static void inside_long_task(void)
 {
     __itt_task_begin(domain, __itt_null, __itt_null, names[2]);

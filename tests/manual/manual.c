@@ -47,9 +47,8 @@ void write_file(const char *path, const char *contents)
 
 void make_in_root(const char *target)
 {
-    /* The jobserver of the make that runs us is out of reach. Without built-in rules make is
-     * quicker. */
-    run_ok("env -u MAKEFLAGS -u MFLAGS make -r -s -C \"$BUILD\" %s DESTDIR=\"$PWD/root\"", target);
+    /* The jobserver of the make that runs us is out of reach. */
+    run_ok("env -u MAKEFLAGS -u MFLAGS make -s -C \"$BUILD\" %s DESTDIR=\"$PWD/root\"", target);
 }
 
 static const char *installed_folder_of(const char *file)
