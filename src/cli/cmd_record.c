@@ -56,7 +56,7 @@ static void print_trigger(const struct trigger *trigger)
     free(description);
 }
 
-/* A mistyped name would otherwise look like a quiet night. A later match ends the warning. */
+/* A mistyped name would otherwise look as if nothing was slow. A later match ends the warning. */
 static void warn_of_unmatched(struct record_state *state)
 {
     struct source *const source = &state->source;

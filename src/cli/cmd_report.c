@@ -8,7 +8,7 @@
 #include "cli/sources/source.h"
 #include "util/complain.h"
 
-/* A format that lists no spans needs only the newest, to tell whether a thread makes progress. */
+/* Spans to take in one poll. Formats without spans need only a few, to tell if a task is stuck. */
 enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22 };
 enum { EXPORTER_BUDGET_BYTES = 1 << 20 };
 
@@ -87,6 +87,7 @@ static int write_report(struct reporter *reporter)
                                                   : output_flush(&reporter->output));
 }
 
+/* Writes each window as it ends. If none was written, writes one report at the end. */
 static int write_windows(struct reporter *reporter, int64_t end_ns)
 {
     const struct options *const options = reporter->options;

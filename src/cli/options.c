@@ -13,7 +13,7 @@
 #include "util/complain.h"
 #include "util/parse.h"
 
-enum { MIN_DELAY_NS = 10 * NS_PER_MS, DEFAULT_MIN_COUNT = 10, FIRST_LONG_ONLY = 256 };
+enum { MIN_DELAY_NS = 10 * NS_PER_MS, DEFAULT_MIN_COUNT = 10, FIRST_LONG_CODE = 256 };
 
 struct option_info {
     char letter;
@@ -182,6 +182,7 @@ static void take_time_of_day(struct options *options, const struct option_info *
     options->at = value;
 }
 
+/* Sets of commands: those that read a source, show tables, or only set up the collector. */
 #define FOR(command) (1U << COMMAND_##command)
 #define SOURCES (FOR(WATCH) | FOR(REPORT) | FOR(RECORD))
 #define TABLES (FOR(WATCH) | FOR(REPORT))
@@ -281,9 +282,10 @@ static void show_help(struct options *options, const struct option_info *option,
     exit(fflush(stdout) ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
+/* getopt returns the letter of an option, or for one without a letter a code above any letter. */
 static int getopt_code(const struct option_info *option)
 {
-    return option->letter ? option->letter : FIRST_LONG_ONLY + (int)(option - option_table);
+    return option->letter ? option->letter : FIRST_LONG_CODE + (int)(option - option_table);
 }
 
 static void take_option(struct options *options, int code, const char *word)
@@ -293,7 +295,7 @@ static void take_option(struct options *options, int code, const char *word)
            getopt_code(option) != (code == ':' ? optopt : code))
         option++;
     if (option == option_table + LENGTH(option_table))
-        usage_error("unknown option '%s'", optopt > 0 && optopt < FIRST_LONG_ONLY
+        usage_error("unknown option '%s'", optopt > 0 && optopt < FIRST_LONG_CODE
                                                ? format_word("-%c", optopt).text
                                                : word);
     if (code == ':')

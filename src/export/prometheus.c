@@ -35,8 +35,9 @@ static char *shorten(const char *text)
     if (strlen(printable) <= MAX_LABEL_BYTES)
         return printable;
     const struct word mark = format_word(" [cut %s]", report_checksum(text).text);
-    const size_t kept = text_cut(printable, strlen(printable), MAX_LABEL_BYTES - strlen(mark.text));
-    memcpy(printable + kept, mark.text, strlen(mark.text) + 1);
+    const size_t length =
+        text_cut(printable, strlen(printable), MAX_LABEL_BYTES - strlen(mark.text));
+    memcpy(printable + length, mark.text, strlen(mark.text) + 1);
     return printable;
 }
 

@@ -219,7 +219,7 @@ static void put_outside(const struct report *report, const struct scope *scope,
     fputs("  " OUTSIDE_TITLE "\n", report->out);
 }
 
-/* Writes the start of the heaviest chain of callers. Pseudo-frames have no place, and all show. */
+/* Writes the nearest of the heaviest callers, and any pseudo-frame (one with no source file). */
 static void put_callers(FILE *out, const struct call *call)
 {
     int depth = 0;

@@ -185,3 +185,12 @@ Test(processes, the_padding_of_a_title_is_no_argument)
     target_read_line(target_start("itt-top exec script 'name x; say ready; hang' ''"));
     assert_has(run_ok("itt-top list"), "hang' ''\n");
 }
+
+Test(processes, long_labels_that_differ_only_at_their_end_stay_apart)
+{
+    json_t *const document = report(
+        "-- bash -c \"for n in 1 2; do ITT_TOP_LABEL=%070d\\$n script " ONE_TASK "; done\"", 0);
+    const char *const first = string(element(document, "processes", 0), "label");
+    assert_has(first, "000 [cut ");
+    cr_assert_str_neq(first, string(element(document, "processes", 1), "label"));
+}

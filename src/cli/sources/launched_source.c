@@ -105,13 +105,14 @@ static int64_t launched_delay_ns(const struct source *source)
     return source->steps < EARLY_POLLS ? MIN(delay_ns, EARLY_POLL_NS) : delay_ns;
 }
 
-/* An instrumented process that a server started for the program is no descendant, but counts. */
+/* A process that a server started for the program is not a descendant, but is followed if seen. */
 static bool launched_has_ended(const struct source *source)
 {
     const struct launched_state *const launched = source->state;
     return launched->is_over && !(launched->follows && source->alive_count);
 }
 
+/* While the program runs, a stop signal is passed on, and itt-top ends when the program does. */
 static bool launched_take_signal(struct source *source, const struct caught_signal *caught)
 {
     struct launch *const launch = source->command;
@@ -172,6 +173,7 @@ static void wait_for_command(struct source *source, int status)
     source_step(source);
 }
 
+/* A failure of the program decides the status. Otherwise missed processes count as our failure. */
 static int exit_status(const struct source *source, int status)
 {
     const struct launched_state *const launched = source->state;
