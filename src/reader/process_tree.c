@@ -3,17 +3,17 @@
 #include "segment/files.h"
 
 struct tree_member {
-    int64_t start_boot_ns; /* tells it from an earlier process with its PID; zero if unknown */
-    unsigned updates_alive, updates_gone;
+    int64_t start_boot_ns; /* tells it from other processes with its PID; zero if unknown */
+    unsigned refreshes_alive, refreshes_gone;
     pid_t ppid;
-    bool has_published;
-    char *dir; /* of its segment, or null */
+    bool has_published; /* it or a descendant has made a segment */
+    char *dir;          /* of its segment, or null */
 };
 
 /* A process may load the collector late, but reading a large `maps` file every second is costly. */
 enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
 /* A dead member is remembered for a while, since a daemon names it as the one that forked it. */
-enum { REMEMBERED_UPDATES = 600 };
+enum { MAX_REFRESHES_GONE = 600 };
 
 /* Finds the directory of a segment that the process has mapped, by a path that we can follow. */
 static void find_directory(struct tree_member *member, pid_t pid)
@@ -43,6 +43,7 @@ static void add_descendants(struct process_tree *tree)
             member->start_boot_ns != process->status.start_boot_ns)
             remove_member(tree, member);
     }
+    /* Repeat until nothing is added, since a child may be listed before its parent. */
     for (size_t before = 0; before != map_count(members);) {
         before = map_count(members);
         VEC_EACH (process, &all) {
@@ -52,7 +53,7 @@ static void add_descendants(struct process_tree *tree)
             struct tree_member *const member = MAP_GET(struct tree_member, members, process->pid);
             member->start_boot_ns = process->status.start_boot_ns;
             member->ppid = process->status.ppid;
-            member->updates_gone = 0;
+            member->refreshes_gone = 0;
         }
     }
     vec_free(&all);
@@ -63,19 +64,19 @@ void process_tree_add_root(struct process_tree *tree, pid_t pid)
     MAP_GET(struct tree_member, &tree->members, pid);
 }
 
-void process_tree_update(struct process_tree *tree)
+void process_tree_refresh(struct process_tree *tree)
 {
     MAP_EACH (struct tree_member, member, &tree->members)
-        member->updates_gone++;
+        member->refreshes_gone++;
     add_descendants(tree);
 
     strings_free(&tree->dirs);
     for (struct tree_member *member = map_first(&tree->members), *next; member; member = next) {
         next = map_next(member);
-        if (member->updates_gone > REMEMBERED_UPDATES) {
+        if (member->refreshes_gone > MAX_REFRESHES_GONE) {
             remove_member(tree, member);
-        } else if (!member->updates_gone) {
-            const unsigned age = member->updates_alive++;
+        } else if (!member->refreshes_gone) {
+            const unsigned age = member->refreshes_alive++;
             if (!member->dir && (age < FIRST_SEARCHES || age % SEARCH_EVERY == 0))
                 find_directory(member, *(const pid_t *)map_key(member));
             if (member->dir)

@@ -16,7 +16,7 @@ struct process_tree {
 
 void process_tree_add_root(struct process_tree *tree, pid_t pid);
 /* Adds the living descendants, and looks for their directories. */
-void process_tree_update(struct process_tree *tree);
+void process_tree_refresh(struct process_tree *tree);
 void process_tree_free(struct process_tree *tree);
 
 /* Whether a segment belongs to a member or to a descendant, which then becomes a member. */

@@ -13,9 +13,9 @@
 enum { SWEEP_EVERY_POLLS = 60, MIN_SPANS = 256 };
 /*
  * A launcher recognises its descendants by their segments. It needs the process tree only to find
- * those that use another directory, so it updates the tree no more often than this.
+ * those that use another directory, so it refreshes the tree no more often than this.
  */
-enum { TREE_UPDATE_GAP_NS = 500 * NS_PER_MS };
+enum { TREE_REFRESH_GAP_NS = 500 * NS_PER_MS };
 
 /* The same file can be reached through several directories. */
 struct segment_file_key {
@@ -31,7 +31,7 @@ struct segment_file {
     uid_t owner;
     int error; /* why it could not be opened; it is tried at each poll */
     bool is_watched, was_read;
-    bool is_released;                    /* we no longer ask for it to be retained */
+    bool has_ended_retention;
     bool is_ours_to_remove;              /* its process has ended, and we launched it */
     unsigned long first_scan, last_scan; /* that found it */
     unsigned long ignored_scans;         /* its children count only if a later scan finds them */
@@ -105,6 +105,7 @@ static void open_segment(struct watcher *watcher, struct segment_file *file,
         segment_open(dirfd(directory->listing), name_of(file), watcher->watch.catalog, &reason);
     const int error = file->segment ? 0 : errno;
     file->error = error == ENOENT ? 0 : error;
+    /* A forbidden file that nobody asked for is no problem, and is not tried again. */
     if (error == EACCES && !was_forbidden && !was_asked_for(watcher, file, status))
         file->error = 0;
     if (!file->segment && !error && was_asked_for(watcher, file, status)) {
@@ -113,10 +114,11 @@ static void open_segment(struct watcher *watcher, struct segment_file *file,
     }
     free(reason);
 
-    file->is_released =
+    /* Once we have opened the file, or never will, it need not be retained for us. */
+    file->has_ended_retention =
         (!file->error || error == EACCES) &&
         directory->retention >= (file->owner == geteuid() ? RETAIN_OWN : RETAIN_ALL);
-    if (file->is_released)
+    if (file->has_ended_retention)
         retention_set(dirfd(directory->listing), name_of(file), file->owner, false);
 }
 
@@ -126,7 +128,7 @@ static void close_segment(struct watcher *watcher, struct segment_file *file)
         return;
     sampler_remove(watcher->sampler, file->segment);
     segment_close(file->segment);
-    file->directory->needs_sweep |= file->is_released;
+    file->directory->needs_sweep |= file->has_ended_retention;
     file->segment = NULL;
 }
 
@@ -155,14 +157,14 @@ static void scan(struct watcher *watcher, struct directory *directory)
     }
 }
 
-static bool is_tree_update_due(struct watcher *watcher)
+static bool is_tree_refresh_due(struct watcher *watcher)
 {
     if (!watcher->watch.claim)
         return watcher->watch.pids.count > 0;
     const int64_t now_ns = timebase_now();
-    if (now_ns - watcher->tree_updated_ns < TREE_UPDATE_GAP_NS)
+    if (now_ns - watcher->tree_refreshed_ns < TREE_REFRESH_GAP_NS)
         return false;
-    watcher->tree_updated_ns = now_ns;
+    watcher->tree_refreshed_ns = now_ns;
     return watcher->polls > 1;
 }
 
@@ -183,12 +185,13 @@ static void find_files(struct watcher *watcher)
         watcher->losses.now.dir_error = errno;
 
     /*
-     * Scan before updating the tree, so that the tree has every living process whose file we found.
+     * Scan before refreshing the tree, so that the tree has every living process whose file we
+     * found.
      */
     MAP_EACH (struct directory, directory, &watcher->directories)
         scan(watcher, directory);
-    if (is_tree_update_due(watcher))
-        process_tree_update(&watcher->family);
+    if (is_tree_refresh_due(watcher))
+        process_tree_refresh(&watcher->family);
 
     /* Directories that the tree adds come last in the map, and have not been scanned yet. */
     size_t scanned = map_count(&watcher->directories);
@@ -213,6 +216,7 @@ static const struct segment_file *watched_parent(const struct watcher *watcher,
     return parent && lineage->parent_id ? *parent : NULL;
 }
 
+/* A segment that names a launcher belongs to that launcher alone. */
 static bool is_wanted(struct watcher *watcher, const struct lineage *lineage)
 {
     const struct watch *const watch = &watcher->watch;
@@ -270,9 +274,10 @@ static void count_unopened(struct watcher *watcher, const struct segment_file *f
 
 static void forget_file(struct watcher *watcher, struct segment_file *file)
 {
+    /* Its directory may have been closed already. */
     const struct directory *const directory =
         MAP_FIND(struct directory, &watcher->directories, file->directory_key);
-    if (directory && file->is_released)
+    if (directory && file->has_ended_retention)
         retention_set(dirfd(directory->listing), name_of(file), file->owner, true);
     struct segment_file **const watched =
         MAP_FIND(struct segment_file *, &watcher->watched, file->id);
@@ -414,6 +419,7 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
 
 void watcher_sample(struct watcher *watcher)
 {
+    /* A process that started since the last poll is sampled from now on, however brief it is. */
     bool has_changed = false;
     MAP_EACH (struct directory, directory, &watcher->directories) {
         if (directory_may_have_changed(directory)) {

@@ -29,7 +29,7 @@ struct watcher {
     struct map files;   /* struct segment_file, by name and inode */
     struct map watched; /* a pointer to the struct segment_file, by the id of its segment */
     struct process_tree family;
-    int64_t opened_boot_ns, tree_updated_ns;
+    int64_t opened_boot_ns, tree_refreshed_ns;
     struct update update;
     struct sampler *sampler;    /* its rate may be set at any time */
     unsigned long polls, scans; /* a scan starts each poll, and may also come between polls */

@@ -9,10 +9,10 @@ static int by_start(const void *a, const void *b)
     return COMPARE(((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start);
 }
 
-static const char *text_of(Dwarf_Die *entry, unsigned name)
+static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
 /* The linker leaves the DWARF of a function that it drops, as if the function were at address 0. */
@@ -43,15 +43,13 @@ static bool holds_address(Dwarf_Die *scope, uint64_t address)
 line_index lines_read(Dwarf *dwarf, const char **split_file)
 {
     line_index index = {0};
-    Dwarf_Die entry;
+    Dwarf_Die die;
     /* Asking for a unit's second entry would make libdw open the .dwo file that it names. */
-    for (Dwarf_CU *unit = NULL;
-         dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0;) {
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
         Dwarf_Attribute name;
-        if (dwarf_attr(&entry, DW_AT_dwo_name, &name) ||
-            dwarf_attr(&entry, DW_AT_GNU_dwo_name, &name))
+        if (dwarf_attr(&die, DW_AT_dwo_name, &name) || dwarf_attr(&die, DW_AT_GNU_dwo_name, &name))
             *split_file = dwarf_formstring(&name);
-        add_unit(&index, &entry);
+        add_unit(&index, &die);
     }
     vec_sort(&index, by_start);
     return index;
@@ -83,11 +81,11 @@ static bool enter_scope(Dwarf_Die *scope, uint64_t address, unsigned nesting)
     return false;
 }
 
-static Dwarf_Word number_of(Dwarf_Die *entry, unsigned name)
+static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word number = 0;
-    dwarf_formudata(dwarf_attr(entry, name, &attribute), &number);
+    dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
     return number;
 }
 
@@ -106,16 +104,16 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
     struct source_line *last = lines;
     const char *outer = NULL;
     while (enter_scope(&scope, address, 0)) {
-        const char *const symbol = text_of(&scope, DW_AT_linkage_name);
-        const char *const name = symbol ? symbol : text_of(&scope, DW_AT_name);
+        const char *const symbol = string_attribute(&scope, DW_AT_linkage_name);
+        const char *const name = symbol ? symbol : string_attribute(&scope, DW_AT_name);
         /* GCC splits a function in two, and then inlines one part in the other. */
         const bool is_part = name && name == outer;
         outer = name ? name : outer;
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || is_part)
             continue;
-        last->file =
-            without_directory(dwarf_filesrc(files, number_of(&scope, DW_AT_call_file), NULL, NULL));
-        last->line = (int)number_of(&scope, DW_AT_call_line);
+        last->file = without_directory(
+            dwarf_filesrc(files, number_attribute(&scope, DW_AT_call_file), NULL, NULL));
+        last->line = (int)number_attribute(&scope, DW_AT_call_line);
         if (!name || last == lines + MAX_INLINED - 1)
             return (size_t)(last - lines) + 1;
         *++last = (struct source_line){.inlined = name};

@@ -124,6 +124,7 @@ enum perf_outcome perf_open(struct perf_ring *ring, struct perf_options options)
     struct perf_ring made = {.has_switches = options.with_switches, .includes_kernel = true};
     for (made.size = options.size; made.size >= PERF_MIN_BYTES; made.size /= 2) {
         int fd = open_clock(&made, &options);
+        /* An ordinary user may not sample the kernel. */
         if (fd < 0 && errno == EACCES) {
             made.includes_kernel = false;
             fd = open_clock(&made, &options);
@@ -203,7 +204,8 @@ static int64_t peek(const struct perf_ring *ring, uint64_t offset, struct perf_e
 int64_t perf_next_mmap_ns(const struct perf_ring *ring)
 {
     struct perf_event_header header;
-    int64_t latest_ns = 0; /* a sample that interrupts the writing of a record comes before it */
+    /* Times can be out of order, since a sample may interrupt the writing of another record. */
+    int64_t latest_ns = 0;
     for (uint64_t offset = 0, end = unread_bytes(ring); offset < end; offset += header.size) {
         const int64_t time_ns = peek(ring, offset, &header);
         latest_ns = MAX(latest_ns, time_ns);

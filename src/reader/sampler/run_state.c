@@ -57,15 +57,15 @@ enum run_state balance_take(struct state_balance *balance, enum state_evidence e
 
 /* A recorded switch costs a thread one or two microseconds, so the high rate costs up to 1%. */
 enum { HIGH_SWITCHES_PER_SECOND = 5000, LOW_SWITCHES_PER_SECOND = 1000 };
-enum { RISE_WINDOW_NS = 100 * NS_PER_MS, FALL_WINDOW_NS = 500 * NS_PER_MS };
+enum { RISE_INTERVAL_NS = 100 * NS_PER_MS, FALL_INTERVAL_NS = 500 * NS_PER_MS };
 
 void switch_rate_update(struct switch_rate *rate, int64_t now_ns)
 {
-    const int64_t window_ns = rate->is_high ? FALL_WINDOW_NS : RISE_WINDOW_NS;
+    const int64_t interval_ns = rate->is_high ? FALL_INTERVAL_NS : RISE_INTERVAL_NS;
     const int64_t elapsed_ns = now_ns - rate->since_ns;
-    const double seconds = (double)MAX(elapsed_ns, window_ns) / NS_PER_SECOND;
+    const double seconds = (double)MAX(elapsed_ns, interval_ns) / NS_PER_SECOND;
     const bool is_high = (double)rate->count / seconds >
                          (rate->is_high ? LOW_SWITCHES_PER_SECOND : HIGH_SWITCHES_PER_SECOND);
-    if (is_high || elapsed_ns >= window_ns)
+    if (is_high || elapsed_ns >= interval_ns)
         *rate = (struct switch_rate){now_ns, .is_high = is_high};
 }

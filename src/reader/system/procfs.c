@@ -154,7 +154,7 @@ bytes procfs_read(pid_t pid, const char *name)
 pids procfs_list(pid_t pid)
 {
     pids list = {0};
-    DIR *const dir = opendir(pid ? format_word("/proc/%d/task", pid).text : "/proc");
+    DIR *const dir = opendir(format_word("/proc/%d/task", pid).text);
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         const pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
         if (number > 0)

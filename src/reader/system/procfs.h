@@ -13,7 +13,7 @@ typedef VEC(pid_t) pids;
 /* Some fields of a `stat` file. */
 struct task_status {
     pid_t ppid;
-    char state;
+    char state; /* as in ps */
     char name[64];
     int64_t cpu_ns;
     uint64_t page_faults;
@@ -39,7 +39,7 @@ bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
 /* A whole file of /proc/PID, with a zero byte after it. Empty, and errno set, on failure. */
 bytes procfs_read(pid_t pid, const char *name);
 
-/* The numbered entries of /proc, or with a pid of its task directory. */
+/* The ids of a process's threads. */
 pids procfs_list(pid_t pid);
 
 /* The id that a thread has inside its own PID namespace, or zero. */
