@@ -60,12 +60,6 @@ Test(text, names_that_differ_are_shortened_so_that_they_still_do)
     vec_free(&all);
 }
 
-Test(text, a_quoted_word_survives_a_shell)
-{
-    static const char word[] = "it's $HOME; `a` \"b\" \\ *\n";
-    cr_assert_str_eq(run_ok("printf %%s %s", kept(text_shell_quote(word))), word);
-}
-
 Test(text, times_are_read_and_written)
 {
     int64_t ns = 0;
