@@ -106,6 +106,7 @@ include $(srcdir)/tests/screen/local.mk
 include $(srcdir)/tests/export/local.mk
 include $(srcdir)/tests/recording/local.mk
 include $(srcdir)/tests/unit/local.mk
+include $(srcdir)/tests/collector/local.mk
 include $(srcdir)/tests/integration/local.mk
 include $(srcdir)/tests/cli/local.mk
 include $(srcdir)/tests/safety/local.mk

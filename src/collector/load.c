@@ -1,8 +1,8 @@
-/* What happens when the collector is loaded, and when the process exits. */
+/* The collector's constructor and destructor, which run when it is loaded and at exit. */
 #include <errno.h>
 
-#include "collector/base/failures.h"
 #include "collector/base/local_state.h"
+#include "collector/base/segment_file.h"
 #include "collector/base/usage_reader.h"
 #include "collector/base/variables.h"
 #include "collector/core/api_call.h"

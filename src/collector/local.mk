@@ -2,8 +2,7 @@ collector_sources = \
 	src/collector/base/allocator.c src/collector/base/allocator.h \
 	src/collector/base/collector_lock.c src/collector/base/collector_lock.h \
 	src/collector/base/collector_state.c src/collector/base/collector_state.h \
-	src/collector/base/compiler.h src/collector/base/failures.c src/collector/base/failures.h \
-	src/collector/base/hash.h src/collector/base/local_state.c \
+	src/collector/base/compiler.h src/collector/base/hash.h src/collector/base/local_state.c \
 	src/collector/base/local_state.h src/collector/base/pages.c src/collector/base/pages.h \
 	src/collector/base/run_queue.c src/collector/base/run_queue.h \
 	src/collector/base/segment_file.c src/collector/base/segment_file.h \

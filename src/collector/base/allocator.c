@@ -12,7 +12,7 @@
 #include "collector/base/pages.h"
 #include "collector/base/variables.h"
 
-/* Reserving a shared chunk stalls the calling task, for about a microsecond a page. */
+/* Chunks are small, because reserving one stalls the caller for about a microsecond a page. */
 enum { MIN_CHUNK = 64 << 10, MAX_CHUNK = 256 << 10, PERMANENT_DIVISOR = 4 };
 
 /* Groups stop when memory as a whole is this many eighths full, which leaves room for paths. */
@@ -20,7 +20,7 @@ enum { GROUPS_DIVISOR = 4, GROUPS_EIGHTHS = 6 };
 
 static struct memory_arena permanent;
 
-/* The newest chunk of the segment. Unlike `live`, this survives a fork. */
+/* The newest chunk of the segment. Unlike collector_state, this survives a fork. */
 static const struct memory_chunk *_Atomic mappings;
 
 static size_t round_up(size_t size, size_t unit)
@@ -54,7 +54,7 @@ static bool grow_private(struct memory_arena *arena, size_t wanted)
     return true;
 }
 
-/* Takes `size` from the newest chunk, if it is there. */
+/* Takes `size` bytes from the newest chunk. Null if they do not fit. */
 static char *take_from_chunk(struct memory_arena *arena, size_t size, seg_offset *offset)
 {
     struct memory_chunk *const chunk = seg_load(arena->newest);
@@ -86,7 +86,7 @@ static void add_shared_chunk(struct memory_chunk *chunk)
 {
     chunk->older = seg_own(collector->shared.newest);
     chunk->has_spare = true;
-    /* Release: whoever allocates from the chunk (acquire in carve) publishes after this length. */
+    /* Release: a reader sees the new length before it sees any offset into the chunk. */
     seg_store(collector->header->reserved_bytes, chunk->offset + (uint32_t)chunk->size);
     seg_store(collector->shared.newest, chunk);
     seg_store(mappings, chunk);
@@ -144,7 +144,7 @@ static void grow(struct memory_arena *arena, size_t wanted)
     atomic_store(&arena->exhausted, true);
 }
 
-/* Beside memory_limit, raises `cause` once: it tells the user which limit to lift. */
+/* Raises memory_limit, and also raises `cause` once, which tells the user which limit to lift. */
 static void *refuse(enum need need, enum warning cause)
 {
     if (need <= NEED_DETAIL || need > NEED_OF_GROUPS)

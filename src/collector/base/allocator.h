@@ -1,6 +1,7 @@
 /*
- * All the memory that the collector uses. It is zeroed, aligned to a cache line, counted against
- * ITT_TOP_MEMORY and never freed. Allocation takes a lock only to map another chunk.
+ * The collector's allocator, which takes memory from mmap, because the target's malloc may be
+ * instrumented or locked. Memory is zeroed, aligned to a cache line, counted against ITT_TOP_MEMORY
+ * and never freed. Allocation takes a lock only to map another chunk.
  */
 #pragma once
 
@@ -9,25 +10,32 @@
 
 #include "segment/layout.h"
 
-/* How full memory may be, in eighths, for a request to be met. Details are refused first. */
+/*
+ * The priority of a request: how full memory may be, in eighths, for the request to be granted. As
+ * memory fills, details are refused first, then new paths, and last what a thread needs to count at
+ * all.
+ */
 enum need {
     NEED_EXTRA = 2,
     NEED_DETAIL = 4,
     NEED_PATH = 7,
     NEED_VITAL = 8,
-    /* Groups have a quarter of the memory. For them the eighths are of that quarter. */
+    /*
+     * Groups of metadata values have a quarter of the memory, and their eighths are of that
+     * quarter. New values stop first and their nodes next, which leaves room for "(other)".
+     */
     NEED_OF_GROUPS = 16,
     NEED_NEW_VALUE = NEED_OF_GROUPS + 5,
     NEED_GROUP = NEED_OF_GROUPS + 7,
     NEED_GROUP_VITAL = NEED_OF_GROUPS + 8,
 };
 
-/* What is left for a need of groups. */
+/* The bytes that are left for one of the priorities of groups. */
 size_t memory_left_for_groups(enum need need);
 
-/* Each returns null when it refuses, and raises memory_limit if a path or more was at stake. */
+/* Each returns null when it refuses, and then raises memory_limit for NEED_PATH and NEED_VITAL. */
 
-/* For what the target is given, such as handles. It outlasts a fork. */
+/* For what the target is given, such as handles. It survives a fork. This keeps errno. */
 void *memory_permanent(size_t size);
 void *memory_private(size_t size, enum need need);
 void *memory_shared(size_t size, enum need need, seg_offset *offset);

@@ -1,7 +1,6 @@
 /*
- * The lock of the slow paths. Signals and cancellation are held off while it is taken, so its
- * holder cannot be suspended or unwound, and a signal handler may take it too. All zeros is
- * unlocked.
+ * The mutex of the slow paths. Signals and cancellation are blocked while it is held, so its holder
+ * cannot be interrupted, and a signal handler may take it too. All zeros is unlocked.
  */
 #pragma once
 
@@ -16,6 +15,8 @@ struct collector_lock {
     int saved_cancel_state;
 };
 
-/* Fails if this thread holds it already: the target has instrumented a function that we call. */
+/*
+ * Fails if this thread holds it already, which happens if the target instruments a libc function.
+ */
 bool lock_take(struct collector_lock *lock);
 void lock_release(struct collector_lock *lock);

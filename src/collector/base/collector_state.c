@@ -7,7 +7,7 @@ static bool is_awake(void)
     return !collector->standby.is_asleep || !collector->standby.shared;
 }
 
-/* No lock orders the threads that do this, so each checks that what it stored still holds. */
+/* Threads may run this together with no lock, so each checks that what it stored still holds. */
 bool collector_update_counting(void)
 {
     for (;;) {

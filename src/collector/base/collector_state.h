@@ -1,4 +1,7 @@
-/* The state that belongs to this process's present segment, and the warnings counted there. */
+/*
+ * The collector's process-wide state, which belongs to the present segment, and the counting of
+ * warnings. A fork zeroes this state in the child, which makes its own segment at its next call.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +10,7 @@
 #include "collector/base/viewer_check.h"
 #include "segment/layout.h"
 
-/* One mapping, from which memory.c hands out pieces. */
+/* One mapping, from which allocator.c hands out memory. */
 struct memory_chunk {
     struct memory_chunk *older;
     char *base;
@@ -24,13 +27,17 @@ struct memory_arena {
     enum warning cause; /* why it could not grow; set before `exhausted` */
 };
 
-/* Everything that belongs to one segment. A fork zeroes it in the child, locks and all. */
 struct collector_state {
-    /* Names the segment; zero while there is none. Threads keep a copy to notice a fork. */
+    /*
+     * Numbers the segment, and is zero while there is none. Threads keep a copy, to notice a fork.
+     */
     _Atomic uint32_t epoch;
-    /* The epoch while tasks are being collected, else zero: one test for all that stops it. */
+    /*
+     * The epoch while tasks are being counted, and otherwise zero, so that fast paths make one
+     * test.
+     */
     _Atomic uint32_t counting_epoch;
-    _Atomic uint32_t allowed_epoch; /* the same, but for standby */
+    _Atomic uint32_t allowed_epoch; /* the same, but not zeroed by standby */
     struct viewer_check standby;
     struct seg_header *header;
     struct id_cache *_Atomic ids;
@@ -55,20 +62,24 @@ struct collector_state {
     _Atomic unsigned running_threads;
     uint32_t last_serial;
 
+    /* These belong to the ITT source. They are here so that a fork resets them. */
     struct runtime_thread *_Atomic openmp_workers;
     _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
 
-    /* An overlapped task may have begun in standby or before a fork, so its end finds no begin. */
+    /*
+     * An overlapped task may have begun in standby or before a fork, so an unmatched end is no
+     * error.
+     */
     _Atomic bool has_unseen_begins;
 
     /* Counted before there was a segment to count them in. */
     _Atomic uint64_t early_dropped, early_warnings[COLLECTOR_WARNINGS];
 };
 
-/* Null only if the collector could not get one page of memory; no call is installed then. */
+/* Null only if the collector could not get one page of memory. No handler is installed then. */
 extern struct collector_state *collector HIDDEN;
 
-/* Brings `counting_epoch` into line, from any thread. Returns false if asleep in standby. */
+/* Sets `counting_epoch` from `allowed_epoch` and standby. Returns false if asleep in standby. */
 bool collector_update_counting(void);
 
 static inline bool collector_is_counting(void)
@@ -82,5 +93,5 @@ static inline bool collector_is_counting(void)
 
 void collector_warn(enum warning warning);
 
-/* Accounts for a begin that will be neither counted nor open. */
+/* Raises a warning for a begin that is lost, and counts it as dropped if it is a task. */
 void collector_drop(enum kind kind, enum warning cause);

@@ -12,7 +12,7 @@ enum { GUARDS_LOG2 = 8, GUARDS = 1 << GUARDS_LOG2, GUARD_PROBES = 8 };
 
 ptrdiff_t local_offset;
 
-/* Assembly below may be its only user. */
+/* It is marked as used, because the assembly below may be its only user. */
 __attribute__((used)) _Thread_local struct local_state collector_local = {
     .fast_epoch = NO_EPOCH, .epoch = NO_EPOCH, .drop_cause = WARNING_MEMORY_LIMIT};
 
@@ -26,8 +26,8 @@ static NEVER_INLINE struct local_state *local_address(void)
 {
 #if defined(__x86_64__) && defined(__clang__)
     /*
-     * Only a TLS descriptor can put it in the static block, and clang before 19 makes none on x86.
-     * This is the sequence that the ABI prescribes, with an aligned stack below the red zone.
+     * Only a TLS descriptor lets the loader put our state in the static block, and clang before 19
+     * makes none on x86. This is the ABI's sequence, with an aligned stack below the red zone.
      */
     ptrdiff_t offset;
     __asm__ volatile("mov %%rsp, %%rbx\n"
@@ -84,6 +84,6 @@ struct local_state *local_guarded(void)
             return address;
         }
     }
-    /* With no guard free, go on without one. If this does recurse, the inner call tries again. */
+    /* With no guard free, go on without a guard. If that recurses, the inner call tries again. */
     return local_address();
 }

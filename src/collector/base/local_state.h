@@ -21,21 +21,21 @@ enum { LOCAL_MAX_SKIPPED = 8 };
 
 struct local_state {
     struct thread_slot *slot; /* its slot, if `epoch` is current */
-    volatile bool busy; /* inside the collector: a call now comes from a signal or an allocator */
+    volatile bool busy;       /* it is inside the collector; see api_call.h */
     bool ignored;
-    uint8_t drop_cause;  /* enum warning: why the outermost task without a level has none */
+    uint8_t drop_cause;  /* enum warning: why the outermost dropped task was dropped */
     uint32_t fast_epoch; /* `epoch`, or NO_EPOCH while calls must take the general path */
     uint32_t epoch;
-    uint32_t refusals;      /* calls since it was last refused a slot */
-    uint64_t dropped_depth; /* open tasks that have no level; they are the first to end */
-    uint64_t handshake_ticks;
-    /* The domains of its innermost tasks, if standby has given those no level yet. */
+    uint32_t refusals;        /* calls since it was last refused a slot */
+    uint64_t dropped_depth;   /* open tasks that got no stack entry; they end first */
+    uint64_t handshake_ticks; /* when it last took a static part's handshake; for the ITT source */
+    /* The domains of its innermost tasks, if standby skipped them; see standby_skip.h. */
     size_t skipped_count;
-    size_t max_skipped; /* zero while it has no slot, so that one test serves for both */
+    size_t max_skipped; /* zero while the thread has no slot, which saves a test */
     const struct interned_name *skipped[LOCAL_MAX_SKIPPED];
 };
 
-/* From the thread pointer; zero if TLS is dynamic. */
+/* The state's distance from the thread pointer, or zero if TLS is dynamic. */
 extern ptrdiff_t local_offset HIDDEN;
 
 void local_setup(void);

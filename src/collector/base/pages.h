@@ -1,8 +1,9 @@
 /*
- * Mapping the segment's file piece by piece. Pages are reserved, so touching one is never a SIGBUS.
+ * Maps the segment's file in chunks, because one large sparse mapping hurts targets under RLIMIT_AS
+ * or mlockall, and swells core dumps. Pages are reserved, so touching one never raises SIGBUS.
  *
- * Each mapping is followed by one spare page, which is the file's next. Growing that page with
- * mremap gives the next piece with no descriptor and no permission check, so it works after chroot
+ * Each mapping is followed by one spare page, which is the file's next page. Growing that page with
+ * mremap gives the next chunk with no descriptor and no permission check, so it works after chroot
  * and setuid. An old size of zero would need no spare, but Valgrind and qemu-user refuse that.
  */
 #pragma once
@@ -14,6 +15,5 @@
 /* Maps the first `size` bytes. A forked child does not inherit them, nor those that follow. */
 char *pages_map_first(int fd, size_t size);
 
-/* Maps the `size` bytes that follow the last mapping, which ends at `end`. Do not retry a failure.
- */
+/* Maps the `size` bytes after the last mapping, which ends at `end`. Do not retry a failure. */
 char *pages_map_after(char *end, size_t size);

@@ -14,7 +14,7 @@
 
 #define OWN_FILE "/proc/thread-self/schedstat"
 
-/* Kept files take at most one in so many of the descriptors that the process may have. */
+/* The open files take at most an eighth of the descriptors that the process may have. */
 enum { LIMIT_SHARE = 8 };
 
 struct schedstat_file {
@@ -24,7 +24,7 @@ struct schedstat_file {
     ino_t inode;
 };
 
-/* They are outside `live`, since a forked child has to close them. */
+/* These are outside collector_state, because a forked child has to close them. */
 static struct schedstat_file open_files[LIMIT_THREADS];
 static _Atomic unsigned open_count;
 

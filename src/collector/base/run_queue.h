@@ -1,10 +1,10 @@
 /*
- * How long a thread has waited on a run queue. Only its schedstat file in /proc says so.
+ * Reads how long a thread has waited on a run queue, which only its schedstat file in /proc says.
  *
  * Opening a file takes the lowest free descriptor, which another thread of the program may count on
- * getting. So in a process with several threads, each opens its file once and keeps it at a high
- * number. The program may close that at any time, so it is checked before each use. A process with
- * one thread has no such race, and keeps nothing open.
+ * getting. So in a process with several threads, each thread opens its file once and keeps it at a
+ * high number. The program may close that descriptor at any time, so it is checked before each use.
+ * A process with one thread has no such race, and keeps nothing open.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct run_queue {
 uint64_t run_queue_open(struct run_queue *queue);
 uint64_t run_queue_wait_ns(struct run_queue *queue);
 
-/* For another thread of this process, when that is exiting. */
+/* For another thread of this process, when the process is exiting. */
 uint64_t run_queue_wait_ns_of(int tid);
 
 /* For a thread that is exiting or gone. Later readings are unknown. */

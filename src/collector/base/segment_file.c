@@ -6,14 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/failures.h"
 #include "collector/base/pages.h"
 #include "collector/base/variables.h"
 #include "segment/files.h"
@@ -22,12 +23,82 @@
 
 enum { FIRST_BYTES = 16 << 10, SWEEP_FILES = 128 };
 
-/* A login may have hundreds of idle processes, and each new one should not visit them all. */
+/*
+ * How many old files a new process checks for removal. It checks fewer in standby, because a login
+ * may have hundreds of idle processes.
+ */
 enum { SWEEP_FILES_IN_STANDBY = 24 };
 
 /* The newest segment, and the process that made it. A forked child inherits them. */
 static uint64_t last_id;
 static pid_t last_pid;
+
+/* The first page of the file that holds the table of failures. */
+static char *table_page;
+static struct seg_failures *table;
+static bool is_launchers;
+
+/* Opens the file afresh. A mapping of the descriptor that locked it would keep the lock alive. */
+static bool map_table(int dir_fd, const char *path, size_t offset)
+{
+    const int fd = openat(dir_fd, path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+
+    /* Writing past the end of the file, or to a hole in a full directory, would be a SIGBUS. */
+    const size_t size = (size_t)getpagesize();
+    struct stat status;
+    char *mapped = MAP_FAILED;
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_blocks > 0 &&
+        status.st_size >= (off_t)(offset + sizeof *table))
+        mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+    if (mapped == MAP_FAILED)
+        return false;
+
+    madvise(mapped, size, MADV_DONTDUMP);
+    munlock(mapped, size);
+    if (table_page)
+        munmap(table_page, size);
+    table_page = mapped;
+    table = (void *)(mapped + offset);
+    return true;
+}
+
+void failures_use_launcher(void)
+{
+    const int dir_fd =
+        settings.launcher ? open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (dir_fd < 0)
+        return;
+    char name[SEG_NAME_BYTES];
+    seg_file_name(name, SEG_FILE_LAUNCHER, settings.launcher);
+    is_launchers = map_table(dir_fd, name, 0);
+    close(dir_fd);
+}
+
+void failures_report(int error)
+{
+    if (table)
+        seg_failures_add(table, error, getpid());
+}
+
+/*
+ * Gives a new segment its name, and counts it in the table. Without a launcher, forked children
+ * report to this segment's header from now on.
+ */
+static bool publish_segment(int dir_fd, const char *unfinished, const char *name)
+{
+    if (table)
+        table->census.begun++;
+    if (renameat(dir_fd, unfinished, dir_fd, name) != 0)
+        return false;
+    if (table)
+        table->census.made++;
+    if (!is_launchers)
+        map_table(dir_fd, name, offsetof(struct seg_header, failures));
+    return true;
+}
 
 static void limit_capacity(uint64_t bytes, enum warning cause)
 {
@@ -54,7 +125,7 @@ static void choose_capacity(int fd)
         limit_capacity(system.f_blocks / 2 * (uint64_t)system.f_bsize, WARNING_NO_SPACE);
 }
 
-/* A process and its parent may both be gone before a viewer can ask whose descendants they were. */
+/* Records the ancestors now, because they may be gone before a viewer can ask for them. */
 static void list_ancestors(struct seg_identity *identity)
 {
     identity->parent_id = last_id;
@@ -104,7 +175,6 @@ static void describe_process(struct seg_identity *identity)
     memcpy(identity->bad_settings, settings.bad_names, sizeof identity->bad_settings);
 }
 
-/* The lock lives as long as the mapping, and so tells viewers that the process does. */
 static struct seg_header *map_locked(int fd, size_t size)
 {
     choose_capacity(fd);
@@ -137,7 +207,7 @@ static bool create_in(int dir_fd, bool in_standby)
         if (in_standby)
             standby_start(&collector->standby, &header->standby);
         if (memory_adopt_segment(header, size, sizeof *header) &&
-            failures_publish_segment(dir_fd, unfinished, name)) {
+            publish_segment(dir_fd, unfinished, name)) {
             last_id = collector->id;
             last_pid = getpid();
             debug_print("publishing to %s/%s", settings.dir, name);
@@ -153,7 +223,7 @@ static bool create_in(int dir_fd, bool in_standby)
 
 static int open_dir(void)
 {
-    /* Locks can be tested only if it is open for reading, but files can be made without that. */
+    /* Sweeping needs the directory open for reading, but making a file does not. */
     const int fd = open(settings.dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     return fd >= 0 ? fd : open(settings.dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
@@ -162,8 +232,8 @@ bool segment_file_create(bool in_standby)
 {
     const int dir_fd = open_dir();
     /*
-     * A launcher sweeps for its processes. Otherwise keep one file fewer than the bound, since ours
-     * may become the next leftover.
+     * Removes the files of dead processes, unless a launcher does that. One file fewer than the
+     * limit is kept, because ours may be left behind too.
      */
     if (dir_fd >= 0 && !seg_launcher_is_held(dir_fd, settings.launcher))
         seg_sweep(dir_fd, &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,

@@ -23,7 +23,8 @@ uint64_t clock_ticks_per_ms(void)
     if (settings.clock == SEG_CLOCK_MONOTONIC)
         return CLOCK_NS_PER_MS;
 
-    /* The TSC may count during a suspend and the monotonic clock does not, so the old rate stays.
+    /*
+     * The TSC may count through a suspend, unlike the monotonic clock. So keep the old rate then.
      */
     static _Atomic uint64_t last_rate;
     const struct seg_identity *const start = &collector->header->identity;

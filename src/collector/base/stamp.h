@@ -1,4 +1,8 @@
-/* Time: the collector's own ticks, and the clocks that a program brings with it. */
+/*
+ * Reads and converts time. A tick is the unit of the collector's own clock, which is the TSC or
+ * else CLOCK_MONOTONIC. A user clock is one that the program brings with it. A stamp is a time
+ * together with its clock and its origin.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -12,11 +16,11 @@ enum { CLOCK_NS_PER_MS = 1000000 };
 enum stamp_source {
     STAMP_NOW,   /* not read yet, so that a begin can read the clock last */
     STAMP_READ,  /* from the collector's clock */
-    STAMP_GIVEN, /* by the caller, so not necessarily in order */
+    STAMP_GIVEN, /* by the program, so not necessarily in order */
     STAMP_BAD,   /* on a clock without a frequency */
 };
 
-/* A time: ticks on clock zero, and CLOCK_MONOTONIC nanoseconds for every user clock. */
+/* `clock` is zero for ticks. On a user clock, `value` is CLOCK_MONOTONIC nanoseconds. */
 struct stamp {
     uint64_t value;
     uint32_t clock;
@@ -73,5 +77,8 @@ static inline uint64_t stamp_on(struct stamp stamp, uint32_t clock)
 /* The rate of ticks, as measured from the segment's start until now. Never zero. */
 uint64_t clock_ticks_per_ms(void);
 
-/* Stores a fresh pair of readings in the segment. Call with the setup lock held. */
+/*
+ * Publishes both clocks' present values, from which viewers get the rate of ticks. Call it with the
+ * setup lock held.
+ */
 void clock_publish_rate(void);

@@ -45,7 +45,9 @@ static bool has_counted_switches(void)
 void usage_setup(void)
 {
     enum { SLEEPS = 3, SLEEP_NS = 50000 };
-    /* The C library's own call would be a cancellation point. */
+    /*
+     * A new process may have no switch yet, so sleep. libc's sleep would be a cancellation point.
+     */
     for (int i = 0; i < SLEEPS && settings.reads_cpu && !has_counted_switches(); i++)
         syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = SLEEP_NS},
                 NULL);
@@ -83,7 +85,7 @@ void usage_start(struct usage_reader *reader, uint64_t now)
     reader->cpu_ns = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* The time since the CPU clock was last read, less what that clock has gained. */
+/* Gives the time off the CPU since the CPU clock was last read. */
 static bool read_wait(struct usage_reader *reader, uint64_t now, uint64_t *wait_ns)
 {
     const uint64_t cpu_ns = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -129,7 +131,7 @@ bool usage_read(struct usage_reader *reader, uint64_t now, bool may_have_stalled
     /* This comes before the CPU clock, whose reading often costs the thread its CPU. */
     const uint64_t queued_ns = slept ? read_ready(reader) : 0;
 
-    /* Interrupts can be left out of the CPU clock. Left unread, they would add up to a wait. */
+    /* The CPU clock may leave out interrupts, which would add up to a false wait if left unread. */
     const bool is_stale = now - reader->cpu_ticks > reader->ticks_per_ms;
     uint64_t wait_ns = 0;
     if ((slept || preempted || may_have_stalled || is_stale) && !read_wait(reader, now, &wait_ns))

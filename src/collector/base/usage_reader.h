@@ -1,6 +1,10 @@
 /*
- * A meter asks the kernel how the calling thread has spent its time since the last reading: how
- * long it waited for a CPU, how long it slept, and how many pages it faulted in.
+ * Asks the kernel how the calling thread has spent its time since the last reading: how long it was
+ * ready and waited for a CPU, how long it was blocked, and how many pages it faulted in.
+ *
+ * getrusage gives context switches and page faults. The thread's CPU clock is read only if there
+ * was a switch, or may have been a stall. Time off the CPU with no voluntary switch is ready time.
+ * After a sleep, run_queue.h says how much was ready, and the rest was blocked.
  */
 #pragma once
 
@@ -20,7 +24,7 @@ struct usage_reader {
 
 enum { USAGE_READY, USAGE_BLOCKED, USAGE_PAGE_FAULTS, USAGE_KINDS };
 
-/* Waits are in ticks. */
+/* The difference between two readings. Times are in ticks. */
 struct usage_delta {
     uint64_t amounts[USAGE_KINDS];
     uint64_t sleeps;
@@ -44,8 +48,8 @@ void usage_publish(const struct usage_reader *reader, struct seg_usage *shared);
 uint64_t usage_ns_to_ticks(const struct usage_reader *reader, uint64_t ns);
 
 /*
- * A budget allows one act in every `spacing` ticks, and saves up at most `burst` of them. `due` is
- * the time at which the acts so far will have been paid for.
+ * A rate limiter that allows one action in every `spacing` ticks, and saves up at most `burst` of
+ * them. `due` is the time at which the actions so far will have been paid for.
  */
 static inline bool budget_allows(uint64_t due, uint64_t now, uint64_t spacing, unsigned burst)
 {

@@ -24,7 +24,7 @@ static bool copy_whole(char *into, size_t size, const char *value)
     return length < size;
 }
 
-/* Absolute, because the target may change directory before it forks or exits. */
+/* The path is made absolute, because the target may change directory before it forks or exits. */
 static bool parse_dir(const char *value)
 {
     char dir[PATH_MAX - SEG_NAME_BYTES] = "";

@@ -1,4 +1,4 @@
-/* The ITT_TOP_* variables, read once when the collector loads. */
+/* The collector's settings, which it reads from the ITT_TOP_* variables once, when it loads. */
 #pragma once
 
 #include <limits.h>

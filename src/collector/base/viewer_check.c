@@ -21,8 +21,9 @@ void standby_start(struct viewer_check *standby, struct seg_standby *shared)
 }
 
 /*
- * No task began between the expiry of the last check and this one. That time counts as watched only
- * if one viewer stayed for all of it.
+ * Updates the segment's total time in standby, which is negative while asleep. No task began
+ * between the expiry of the last check and this check. That time counts as watched only if one
+ * viewer stayed for all of it.
  */
 static void account_time(struct seg_standby *shared, bool has_stayed, bool is_watched)
 {
@@ -40,7 +41,7 @@ static void account_time(struct seg_standby *shared, bool has_stayed, bool is_wa
     } else {
         shared->asleep_until_ns = now_ns + CHECK_EVERY_NS + LONGEST_TICK_NS;
     }
-    /* If this fails, another thread has just written down the same. */
+    /* If this fails, another thread has just stored the same. */
     atomic_compare_exchange_strong(&shared->total_ns, &old_ns, total_ns);
 }
 

@@ -1,7 +1,10 @@
 /*
- * Decides whether a collector in standby is awake. It has no thread or timer, so the calls that
- * would count something check for viewers, whenever the last answer has expired. See also
- * segment/standby.h.
+ * Decides whether a collector in standby is awake, which it is while a viewer watches.
+ *
+ * A viewer announces itself by sleeping on a futex in the segment's header, and a check has the
+ * kernel count the sleepers (segment/standby.h). That needs no path, descriptor or PID. The
+ * collector has no thread or timer, so a check is made by the first call after the last answer has
+ * expired, which takes 20 ms. An idle process never checks, and misses nothing.
  */
 #pragma once
 
@@ -9,7 +12,6 @@
 #include "segment/standby.h"
 #include "segment/ticks.h"
 
-/* The part that belongs to one segment. */
 struct viewer_check {
     struct seg_standby *_Atomic shared; /* null unless the process is in standby or woken from it */
     _Atomic int64_t next_check_ns;      /* on the coarse clock */

@@ -1,6 +1,6 @@
 /*
- * Recording an instance on the ordinary clock, when nothing has to be allocated for it. The two
- * find steps change nothing, and return false if the general path has to record it.
+ * Records an instance on the collector's own clock, when nothing has to be allocated for it. The
+ * two find steps change nothing, and return false if the general path (record.h) has to record it.
  */
 #pragma once
 
@@ -16,10 +16,9 @@ struct fast_record {
 };
 
 /*
- * A store whose address comes from the clock holds up the next reading of the clock, which costs
- * more than all the rest. So each instance waits in `unbinned`, and the next one puts it in the
- * histogram. A look-up table, lzcnt and guessing the last bucket are no faster than binning at
- * once.
+ * A store whose address comes from the clock delays the next reading of the clock, which costs more
+ * than all the rest. So an instance's duration is left pending in its node, and the next instance
+ * puts it in the histogram. This finds the bucket of the pending duration.
  */
 static ALWAYS_INLINE bool fast_record_find_bucket(struct fast_record *record,
                                                   const struct path_node *node)

@@ -1,11 +1,11 @@
 /*
- * Notices fibers that end each other's tasks.
+ * Detects fibers that end each other's tasks, which makes their durations wrong.
  *
  * Fibers that share a thread make the same calls as truly nested tasks, and only the stack pointer
  * tells them apart. One end far from its begin proves nothing, since a large frame may lie between.
- * So two are needed: an end that comes from where an outer task began, and then the end of that
- * outer task from somewhere else. The fast paths note nothing, so only tasks that begin after some
- * microseconds of other work, or on a new path, are examined.
+ * So two signs are needed: an end that comes from where an outer task began, and then the end of
+ * that outer task from somewhere else. The fast paths record no stack pointer, so only tasks that
+ * begin after some microseconds of other work, or on a new path, are examined.
  */
 #pragma once
 

@@ -1,4 +1,7 @@
-/* The names of tasks that a program gives as the address of a function. */
+/*
+ * Names tasks that the program gives as the address of a function. The name holds the address and
+ * its module, and the viewer looks up the symbol. A hash table caches the name of each address.
+ */
 #pragma once
 
 #include "collector/base/compiler.h"
@@ -11,12 +14,12 @@ struct function_entry {
     const void *address;
     const struct loaded_module *module; /* null for generated code */
     struct interned_name *name;
-    bool is_in_program; /* so its address can never come to mean another function */
+    bool is_in_program; /* not in a library, so it is never unloaded */
 };
 
 extern struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2] HIDDEN;
 
-/* A name that holds the address and its module. The viewer looks up the symbol. Never null. */
+/* Never null. May change errno. */
 struct interned_name *name_of_function(const void *address);
 
 static ALWAYS_INLINE struct function_entry *_Atomic *function_head(const void *address)

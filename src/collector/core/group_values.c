@@ -18,8 +18,8 @@ struct key_usage {
 };
 
 /*
- * A split holds the values of one key on one row. Chains grow at the head, under the lock. The
- * split of a key on NO_ROW has no values, and holds the key's use.
+ * The values of one key on one row. Chains grow at the head, under the lock. Each key also has a
+ * set on NO_ROW, which has no values and holds the key's usage.
  */
 struct value_set {
     struct value_set *chain;
@@ -52,7 +52,7 @@ static struct value_set *find_set(uint64_t row, const struct interned_name *key)
     return set;
 }
 
-/* With the lock held. `use` is null for the split that is to hold it. */
+/* Call it with the lock held. `use` is null for the set on NO_ROW. */
 static struct value_set *get_set(uint64_t row, struct interned_name *key, struct key_usage *use)
 {
     struct value_set *set = find_set(row, key);
@@ -99,8 +99,8 @@ static struct group_value *find_value(struct value_set *set, const char *text, s
 }
 
 /*
- * A key's allowance is a multiple of what is still free, so no key can take it all. The allowance
- * is small until a fair part of the key's values have come again, which those of an id never do.
+ * A key may use a multiple of the memory that is still free, so that no key can take it all. The
+ * multiple is small until a quarter of the key's values have repeated, which unique ids never do.
  */
 static bool may_take_more(const struct key_usage *use)
 {
@@ -159,7 +159,7 @@ struct group_value *values_find(const struct path_node *task, struct interned_na
     const uint64_t row = task->merged_hash | 1, hash = value_hash(text, length);
     struct value_set *const set = find_set(row, key);
     if (set) {
-        /* Acquire, and first: a split that is closed then shows all its values. */
+        /* This is loaded first, with acquire, so that a closed set shows all its values. */
         const bool is_closed = seg_load(set->is_closed);
         struct group_value *const value = find_value(set, text, length, hash);
         if (value || is_closed)

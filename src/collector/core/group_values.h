@@ -1,7 +1,9 @@
 /*
- * The values of metadata keys that have a group of their own. This is decided once for each row,
- * for the whole process, so a value counts as itself on every thread or on none. Values are kept
- * apart from the table of names, which they would otherwise fill. Looking one up takes no lock.
+ * Decides which values of a metadata key get a group of their own, and interns them.
+ *
+ * The decision is made once for each row and key, for the whole process. A row that has refused a
+ * value takes no new one, so a value counts as itself on every thread or on none. Values are kept
+ * apart from the name table, which they would otherwise fill. Looking one up takes no lock.
  */
 #pragma once
 
@@ -12,7 +14,7 @@ struct group_value {
     struct interned_name
         name; /* first, so that the name of a group's node can be cast to its value */
     struct interned_name *key;
-    uint64_t text_offsets;     /* as in seg_metadata */
+    uint64_t text_offsets;     /* of its key and itself, as in seg_metadata */
     struct group_value *other; /* "(other)" of the same key and row; may be the value itself */
     _Atomic bool has_repeated; /* it has been given more than once */
 };

@@ -1,6 +1,6 @@
 /*
- * Remembers where an id was last begun, so that `parentid` can find its task from any thread.
- * A cache of fixed size: an id may be forgotten, and a task without ids never comes here.
+ * Remembers the task that last began with each id, so that a parent id can find it from any thread.
+ * The cache has a fixed size, so an id may be forgotten. See also segment/span_links.h.
  */
 #pragma once
 
@@ -11,7 +11,10 @@
 
 enum { IDS_RECENT_LOG2 = 12, IDS_PARENTS_LOG2 = 10 };
 
-/* Threads overwrite entries freely. `check` is the id xor the rest, which exposes a torn entry. */
+/*
+ * Threads overwrite entries with no lock. `check` is the id xor the other fields, which exposes a
+ * torn entry.
+ */
 struct id_entry {
     _Atomic uint64_t check, trace_id;
     const struct path_node *_Atomic node;
@@ -38,7 +41,7 @@ static ALWAYS_INLINE uint64_t id_from_hash(uint64_t hash)
     return hash | UINT64_C(1) << 32;
 }
 
-/* For a task with these hashes, whose parent has `trace_id`, inside a task that has `around`. */
+/* The links of a task whose parent has `trace_id`, and which is nested in a task with `around`. */
 static ALWAYS_INLINE struct span_links ids_links(uint64_t id, uint64_t parent_id, uint64_t trace_id,
                                                  struct span_links around)
 {
@@ -96,13 +99,13 @@ static ALWAYS_INLINE struct parent_task ids_find(struct id_cache *cache, uint64_
     const struct parent_task found = id_entry_get(&cache->recent[id >> (64 - IDS_RECENT_LOG2)], id);
     if (unlikely(!found.node))
         return id_entry_get(as_parent, id);
-    /* The threads of one parent's children would otherwise fight over its cache line. */
+    /* Write only on a change, or the children's threads would contend for the cache line. */
     if (seg_own(as_parent->check) != (id ^ parent_checksum(found)))
         id_entry_set(as_parent, id, found);
     return found;
 }
 
-/* Whether ids_find would give the task with this mark, and change nothing. */
+/* Whether ids_find would give the task with this checksum, and write nothing. */
 static ALWAYS_INLINE bool ids_are_unchanged(const struct id_cache *cache, uint64_t id,
                                             uint64_t mark)
 {

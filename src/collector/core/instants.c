@@ -133,7 +133,7 @@ static void push_start(struct path_node *node, struct span_rings *rings, bool co
     struct pending_start *const previous = newest_start(starts);
     if (previous && previous->ticks && !starts->has_ended) {
         previous->has_span = true;
-        record_instant_span(rings, previous->ticks, node->what);
+        record_plain_span(rings, previous->ticks, 0, node->what);
     }
     if (starts->next - starts->oldest == MAX_STARTS) {
         expire_oldest_start(node, rings);

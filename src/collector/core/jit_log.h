@@ -1,12 +1,13 @@
 /*
- * The log of the code that the process has generated. The collector keeps a private copy beside the
- * one in the segment, because a forked child has its parent's code, but a new segment.
+ * The log of the machine code that the process has generated, which lets viewers name it in stacks.
+ * There is a private copy beside the log in the segment, because a forked child has its parent's
+ * code but a new segment.
  */
 #pragma once
 
 #include <stdint.h>
 
-/* One stretch of a method. A method may have several, all with its id. */
+/* One address range of a method. A method may have several, all with its id. */
 struct jit_code_range {
     unsigned id;
     const char *name; /* if null, the name that the id had last */

@@ -8,7 +8,6 @@
 #include "collector/base/allocator.h"
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/failures.h"
 #include "collector/base/run_queue.h"
 #include "collector/base/segment_file.h"
 #include "collector/base/stamp.h"
@@ -120,7 +119,7 @@ void process_set_collection(enum collection wanted)
     lock_release(&collector->setup_lock);
 }
 
-/* These are outside `live`, because a fork zeroes that in the child. */
+/* These are outside collector_state, because a fork zeroes that in the child. */
 static bool fork_holds_lock;
 static sigset_t signals_before_fork;
 static int cancel_state_before_fork;
@@ -131,7 +130,7 @@ static int cancel_state_before_fork;
  */
 static void before_fork(void)
 {
-    /* The child goes by the last look. */
+    /* This refreshes the check for viewers, whose answer the child inherits. */
     (void)collector_is_counting();
     if (!lock_take(&collector->setup_lock))
         return;

@@ -1,19 +1,19 @@
-/* The life of a process's collection: starting its segment, pausing, forking and exiting. */
+/* The life cycle of collection in a process: starting its segment, pausing, forking and exiting. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "segment/terms.h"
 
-/* Makes `live`, and asks to hear of forks. Needs the settings. */
+/* Makes the collector's state, and registers the fork handlers. Call settings_read first. */
 void process_setup(void);
 
 /* Makes the segment if there is none yet. False if there can be none. */
 bool process_open(void);
 
 /*
- * Takes the wish of a static part, and returns whether the process stands by. Without
- * ITT_TOP_STANDBY=1, it does so only as long as every part has asked for that.
+ * Notes whether a client of the API asks for standby, and returns whether the process is in it.
+ * Without ITT_TOP_STANDBY=1, it stays in standby only as long as every client has asked.
  */
 bool process_choose_standby(bool is_asked_for);
 

@@ -94,8 +94,9 @@ static struct module_build_id find_build_id(struct loader_info loaded)
 }
 
 /*
- * The kernel has a link for each mapping, named by its range, and reading one takes no descriptor.
- * The module's first mapping ends with one of its parts: neighbours that are alike get merged.
+ * /proc has a link for each mapping, named by its address range, and reading one takes no
+ * descriptor. The kernel merges similar neighbours, so the module's first mapping may end with any
+ * of its ELF segments. Each is tried.
  */
 static bool read_mapped_path(struct loader_info loaded, char path[MODULE_PATH_BYTES])
 {
@@ -157,7 +158,7 @@ static NEVER_INLINE const struct loaded_module *add(struct loader_info loaded,
     return module;
 }
 
-/* This runs for every task, so it looks where the build id was before, if that is safe to read. */
+/* This runs for every task, so it reads the build id at its known offset where it can. */
 static bool is_same_build(const struct loaded_module *known, struct loader_info loaded)
 {
     const struct module_build_id id =

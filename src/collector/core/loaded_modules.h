@@ -1,4 +1,7 @@
-/* The program and the libraries that are loaded in the target, as a viewer needs to know them. */
+/*
+ * Finds the module, meaning the executable or the shared library, that holds an address. A viewer
+ * needs the module's path and build id to look up a symbol.
+ */
 #pragma once
 
 #include <stdbool.h>

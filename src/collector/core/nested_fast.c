@@ -124,9 +124,8 @@ NEVER_INLINE void fast_look_up_with_ids(struct interned_name *domain, struct int
 
 /* The children of one request often follow each other, and can then reuse the entry whole. */
 void fast_begin_with_parent(struct interned_name *domain, struct interned_name *name,
-                            uint64_t parent_id)
+                            uint64_t parent_id, struct local_state *local)
 {
-    struct local_state *const local = local_static();
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
     if (likely(fast_is_repeat(top, domain, name) && entry->links.ids == parent_id >> 32 &&
@@ -138,9 +137,9 @@ void fast_begin_with_parent(struct interned_name *domain, struct interned_name *
     }
 }
 
-void fast_begin_with_id(struct interned_name *domain, struct interned_name *name, uint64_t id)
+void fast_begin_with_id(struct interned_name *domain, struct interned_name *name, uint64_t id,
+                        struct local_state *local)
 {
-    struct local_state *const local = local_static();
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
     if (unlikely(!fast_is_repeat(top, domain, name) || !entry->id || top->links.trace_id ||

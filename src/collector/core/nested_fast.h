@@ -20,9 +20,10 @@ void nested_begin_slowly(struct interned_name *domain, struct interned_name *nam
 
 /* The rarer cases. Each is called after fast_enter, and ends with fast_leave. */
 void fast_look_up_and_begin(struct interned_name *domain, struct interned_name *name);
-void fast_begin_with_id(struct interned_name *domain, struct interned_name *name, uint64_t id);
+void fast_begin_with_id(struct interned_name *domain, struct interned_name *name, uint64_t id,
+                        struct local_state *local);
 void fast_begin_with_parent(struct interned_name *domain, struct interned_name *name,
-                            uint64_t parent_id);
+                            uint64_t parent_id, struct local_state *local);
 void fast_look_up_with_ids(struct interned_name *domain, struct interned_name *name, uint64_t id,
                            uint64_t parent_id);
 void fast_account_and_open(struct local_state *local, uint64_t now);
@@ -92,12 +93,13 @@ static ALWAYS_INLINE void nested_begin_fast_with_ids(struct interned_name *domai
                                                      struct interned_name *name, uint64_t id,
                                                      uint64_t parent_id)
 {
-    if (unlikely(!fast_enter(local_static(), true)))
+    struct local_state *const local = local_static();
+    if (unlikely(!fast_enter(local, true)))
         nested_begin_slowly(domain, name, id, parent_id);
     else if (!parent_id)
-        fast_begin_with_id(domain, name, id);
+        fast_begin_with_id(domain, name, id, local);
     else if (!id)
-        fast_begin_with_parent(domain, name, parent_id);
+        fast_begin_with_parent(domain, name, parent_id, local);
     else
         fast_look_up_with_ids(domain, name, id, parent_id);
 }

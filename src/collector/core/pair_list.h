@@ -1,11 +1,11 @@
-/* The metadata that an open task has gathered, as the list of pairs that viewers read. */
+/* Builds the metadata of an open task as the list of keys and values of segment/pairs.h. */
 #pragma once
 
 #include "segment/terms.h"
 
 struct pair_list {
     size_t length;
-    size_t own_length; /* what follows came through other domains, and gives way if room is short */
+    size_t own_length;     /* later pairs came through other domains, and are dropped first */
     size_t missing_length; /* the length when pairs were last marked as missing */
     char bytes[LIMIT_METADATA_BYTES + 1];
 };

@@ -4,7 +4,7 @@
 #include "collector/base/collector_state.h"
 #include "segment/seqlock_string.h"
 
-/* The private side of a seg_earlier. */
+/* The private side of a node's baseline. */
 struct earlier_stats {
     struct seg_earlier *shared;
     seg_offset offset;

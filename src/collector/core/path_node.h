@@ -1,4 +1,11 @@
-/* A node: one path in one slot, with the statistics of the instances that ended there. */
+/*
+ * A node is one path in one thread slot, with the statistics of the instances that ended there.
+ *
+ * The slot of an exited thread is reused, but its nodes are never zeroed, because readers rely on
+ * counts that only grow. When a new thread first uses a node, it copies the statistics so far to a
+ * baseline, and then stores its own serial as the owner. A reader credits everything up to the
+ * baseline to exited threads, so sums stay exact however many threads came and went between polls.
+ */
 #pragma once
 
 #include "collector/core/name_table.h"
@@ -6,7 +13,7 @@
 /* What sets a node apart from its siblings. */
 struct node_key {
     struct interned_name *domain, *name;
-    const struct path_node *link; /* the task that `parentid` named, on any thread */
+    const struct path_node *link; /* the task that its parent id named, on any thread */
     uint32_t clock;
     enum kind kind;
 };
@@ -15,26 +22,27 @@ struct node_key {
 struct path_node {
     const struct path_node *parent;
     struct path_node *chain;
-    struct path_node *successor; /* what began after it last time, at the same depth */
+    struct path_node *successor; /* the node that began next last time, at the same depth */
     struct seg_node *shared;
     uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
-    uint64_t owner_and_variant; /* owner's serial, xor tree_variant */
-    /* An instance is not slow if it is no longer than the bar, and ends before that runs out. */
+    uint64_t owner_and_variant; /* owner's serial xor tree_variant, to compare both at once */
+    /* An instance is not slow if it is within the threshold, and ends before that expires. */
     uint64_t slow_threshold, slow_threshold_expiry;
     struct node_key key;
     _Atomic uint64_t *blocks[SEG_BLOCKS];
 
     seg_offset offset;
-    uint16_t depth, merged_depth, links;
-    bool has_children;    /* only its own thread reads this */
-    uint64_t merged_hash; /* of its place in the merged tree, the same on every thread */
+    uint16_t depth;
+    uint16_t merged_depth, links; /* the depth with links followed, and how many those are */
+    bool has_children;            /* only its own thread reads this */
+    uint64_t merged_hash;         /* of the path with links followed, the same on every thread */
     struct earlier_stats *earlier;
     struct seg_seqlock_string *slowest_metadata;
     uint64_t slowest_duration; /* of the present thread's instances that had metadata */
     struct event_starts *events;
 };
 
-/* What a node's memory is asked for as: `of_group` if it is a group, and else `usual`. */
+/* The priority of a node's allocations: `of_group` if it is a group, and otherwise `usual`. */
 static inline enum need node_need(const struct node_key *key, enum need usual, enum need of_group)
 {
     return key->kind == KIND_GROUP ? of_group : usual;
@@ -43,7 +51,7 @@ static inline enum need node_need(const struct node_key *key, enum need usual, e
 /* Raises a warning, and marks the node's row with it. */
 void node_warn(const struct path_node *node, enum warning warning);
 
-/* Sets aside a node's statistics so far as the work of earlier threads. */
+/* Makes the statistics so far the baseline, and gives the node to the thread with this serial. */
 void node_hand_over(struct path_node *node, uint32_t serial);
 
 /* Publishes the metadata of an instance that is the slowest so far to have any. */

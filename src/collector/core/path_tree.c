@@ -82,7 +82,7 @@ static struct path_node *make(struct path_tree *tree, const struct path_node *pa
     if (!name_publish(key->domain) || !name_publish(key->name))
         return NULL;
 
-    /* A group of the values past a limit comes before those of single values. */
+    /* The group "(other)" has a higher priority than the groups of single values. */
     const enum need need = node_need(
         key, NEED_PATH, key->name->text == name_other.text ? NEED_GROUP_VITAL : NEED_GROUP);
     seg_offset offset = 0;
@@ -109,7 +109,7 @@ static struct path_node *take_ownership(const struct path_tree *tree, struct pat
     return node;
 }
 
-/* The table gives a pointer that may be written through. It does not have the root. */
+/* `parent` is const, so it is looked up again to be changed. The root is not in the table. */
 static void note_child(const struct path_tree *tree, const struct path_node *parent)
 {
     struct path_node *const found = tree_find(tree, parent->parent, parent->key.domain,

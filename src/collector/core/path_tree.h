@@ -1,4 +1,7 @@
-/* A thread's tree of paths: one node for each distinct way that a task was reached. */
+/*
+ * A thread's call tree, with one node for each distinct path by which a task was reached. Nodes are
+ * found through a hash table on their parent and key, which only the owning thread uses.
+ */
 #pragma once
 
 #include "collector/base/compiler.h"
@@ -37,7 +40,9 @@ void tree_start(struct path_tree *tree, _Atomic seg_offset *list, struct tree_re
 struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
                             const struct node_key *key);
 
-/* A chain of tasks that each name the last as parent would otherwise make a new path each time. */
+/*
+ * Limits on links. Tasks that each name the previous as parent would otherwise make endless paths.
+ */
 enum { TREE_MAX_LINKS = 8, TREE_DEEPEST_LINK_TARGET = 64 };
 
 /* The link to use for a task under `parent` that names `target` as its parent; may be null. */
@@ -51,7 +56,7 @@ static ALWAYS_INLINE const struct path_node *tree_link(const struct path_node *p
     return target;
 }
 
-/* A hash of the rarer parts of a key. Zero for a task with no link, on the ordinary clock. */
+/* The variant is a hash of a key's kind, clock and link. It is zero for an ordinary nested task. */
 static ALWAYS_INLINE uint64_t tree_variant(const struct node_key *key)
 {
     const uint64_t kind_and_clock = (uint64_t)key->kind << 32 | key->clock;

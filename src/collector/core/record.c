@@ -20,7 +20,7 @@ void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct
             .shared = &shared->rings[tier], .spans = &rings->nowhere, .capacity = 1};
 }
 
-/* Gives the ring so many links, with the first `kept` of those that it has. */
+/* Gives the ring a new array of links, with a copy of the first `kept` old ones. */
 static bool make_links(struct span_ring *ring, size_t capacity, size_t kept, enum need need)
 {
     seg_offset offset = 0;
@@ -218,14 +218,9 @@ static ALWAYS_INLINE void add_span(struct span_rings *rings, uint64_t start, uin
     record_span(ring, start, duration, what);
 }
 
-void record_loose_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what)
+void record_plain_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what)
 {
     add_span(rings, start, duration, what, (struct span_links){0});
-}
-
-void record_instant_span(struct span_rings *rings, uint64_t ticks, uint64_t what)
-{
-    add_span(rings, ticks, 0, what, (struct span_links){0});
 }
 
 static void add_measures(const struct path_node *node, const struct seg_measures *measures,

@@ -1,4 +1,8 @@
-/* Recording an instance that has ended: its node's statistics, and a span for the timeline. */
+/*
+ * Records an instance that has ended: it updates the statistics of its node, and adds a span for
+ * the timeline. A slot has one ring of spans for each tier of duration, so that a flood of short
+ * tasks never overwrites the long ones. Rings start small and grow.
+ */
 #pragma once
 
 #include "collector/base/compiler.h"
@@ -46,8 +50,7 @@ void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct
 /* For a slot whose thread is gone: readers no longer look in its rings. */
 void rings_spill_all(struct span_rings *rings);
 
-/* Keeps the instance if it is slow. Call it while it still shows as open, before record_instance.
- */
+/* Retains the instance if it is slow. Call it while the task is still published as open. */
 void record_if_slow(struct span_rings *rings, const struct task_instance *instance,
                     struct stamp end);
 
@@ -58,21 +61,22 @@ uint64_t rings_nested_until(struct span_rings *rings);
 void record_instance(struct span_rings *rings, const struct task_instance *instance,
                      struct stamp end);
 
-/* Does the same, for one that was counted when it began and has no groups. Gives its duration. */
+/*
+ * The same for an instance that was counted at its begin, and has no groups. Returns its duration.
+ */
 uint64_t record_precounted(struct span_rings *rings, const struct task_instance *instance,
                            struct stamp end);
 
 /* Counts an instance that has no span. */
 void record_without_span(struct path_node *node, uint64_t duration);
 
-/* The halves of record_precounted, for an event that is drawn before its duration is known. */
+/* The two halves of record_precounted, for callers that need them at different times. */
 void record_statistics(struct path_node *node, uint64_t duration);
-void record_loose_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what);
-void record_instant_span(struct span_rings *rings, uint64_t ticks, uint64_t what);
+void record_plain_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what);
 
 /*
- * Copying metadata costs as much as a task of tier 0 itself. So such spans keep theirs at a limited
- * rate, one in so many ticks, once a burst is used up.
+ * Copying metadata costs as much as a short task itself. So the spans of tier 0 keep theirs at a
+ * limited rate, once a burst is used up. A slot that is over that rate is called flooded.
  */
 enum { SHORT_METADATA_TICKS = 1 << 17, SHORT_METADATA_BURST = 4096 };
 

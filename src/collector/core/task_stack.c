@@ -16,7 +16,7 @@
  */
 enum { MAX_ENDED_ANCESTORS = 8, GROWTH = 4 };
 
-/* The domain of the base level. No call has this domain, so no end can close the base. */
+/* The domain of the base entry. No call has this domain, so no end can close the base. */
 static const struct interned_name base_domain;
 
 static size_t capacity_of(const struct task_stack *stack)

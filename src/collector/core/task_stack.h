@@ -1,4 +1,6 @@
-/* A thread's open tasks, innermost on top, and their mirror in the segment. */
+/*
+ * A thread's stack of open nested tasks. Each entry has a copy in the segment, which viewers read.
+ */
 #pragma once
 
 #include "collector/base/compiler.h"
@@ -9,11 +11,11 @@
 #include "collector/core/path_tree.h"
 #include "collector/core/task_tags.h"
 
-/* Two levels hold no task: the base, and one past the last, which the fast path may read. */
+/* Two entries hold no task: the base, and one past the last, which the fast path may read. */
 enum { STACK_FIRST_ENTRIES = 16, STACK_SPARE_ENTRIES = 2 };
 
 enum {
-    ENTRY_GIVEN = 1, /* its start is the caller's, and may be on a user clock */
+    ENTRY_GIVEN = 1, /* the program gave its start, perhaps on a user clock */
     ENTRY_BAD_CLOCK = 2,
     ENTRY_HAS_METADATA = 4,
     ENTRY_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
@@ -24,28 +26,27 @@ enum {
 
 struct stack_entry {
     struct path_node *node; /* null for a task that is not counted, as when begun in a pause */
-    const struct path_node
-        *context; /* the parent of an ordinary task that begins on top of this one */
+    const struct path_node *context; /* the parent node of a task that begins on top of this one */
     const struct interned_name *domain;
     uint64_t start;
-    uint64_t flags;             /* LEVEL_*; an end with none is the quickest */
+    uint64_t flags;             /* ENTRY_*; an end with none is the quickest */
     struct seg_open *published; /* this and `tags` stay in place when tasks move down */
-    /* While `repeat_parent` is set, a task with this name, parent and link can reuse the level. */
+    /* While `repeat_parent` is set, a task with this name, parent and link can reuse the entry. */
     const struct interned_name *repeat_name;
     const struct path_node *repeat_parent;
     struct span_links links;
-    uint64_t repeat_link;   /* what its parent id stood for, by parent_checksum */
+    uint64_t repeat_link;   /* parent_checksum of the task that its parent id named */
     uint64_t id;            /* a hash of its id, or zero */
-    struct task_tags *tags; /* they hold only with ENTRY_HAS_METADATA, and may be null even then */
-    /* The caller's stack pointer at the begin. It holds only if `noted_start` equals `start`. */
+    struct task_tags *tags; /* valid only with ENTRY_HAS_METADATA, and may be null even then */
+    /* The caller's stack pointer at the begin. It is valid only if `noted_start` equals `start`. */
     uintptr_t stack_pointer;
     uint64_t noted_start;
 };
 
 struct task_stack {
     struct stack_entry *top, *last;
-    struct stack_entry *entries; /* levels[0] is the base, which is no task */
-    struct seg_details *details; /* of levels[1] and up */
+    struct stack_entry *entries; /* entries[0] is the base, which is no task */
+    struct seg_details *details; /* of entries[1] and up */
     _Atomic seg_offset *published_offset;
     struct open_list list;
     struct stack_entry first[STACK_SPARE_ENTRIES + STACK_FIRST_ENTRIES];
@@ -58,13 +59,13 @@ struct stack_shared_reserve {
 void stack_start(struct task_stack *stack, _Atomic seg_offset *published_offset,
                  struct stack_shared_reserve *shared, seg_offset offset);
 
-/* Makes room for one more level. If it cannot, says why. */
+/* Makes room for one more entry. On failure, `cause` says why. */
 bool stack_make_room(struct task_stack *stack, enum warning *cause);
 
 /* The node under which a task on `clock` would nest: tasks nest only among those of their clock. */
 const struct path_node *stack_context(const struct task_stack *stack, uint32_t clock);
 
-/* The task that the hash of a parent id names: from the cache, or else one that is open here. */
+/* The task that a parent id names: from the id cache, or else one that is open on this stack. */
 struct parent_task stack_find_parent(const struct task_stack *stack, uint64_t id);
 
 /* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
@@ -76,17 +77,17 @@ void stack_push(struct task_stack *stack, struct path_node *node,
 void stack_add_measure(struct task_stack *stack, struct stack_entry *entry, enum measure measure,
                        uint64_t amount);
 
-/* Does so for every open task on the ordinary clock. */
+/* Adds to a measure of every open task that is on the collector's own clock. */
 void stack_charge(struct task_stack *stack, enum measure measure, uint64_t amount);
 
-/* Takes out a level. Those above it stay open. */
+/* Removes an entry. The tasks above it stay open, and move down. */
 void stack_remove(struct task_stack *stack, struct stack_entry *entry);
 
 /* Empties the stack of a thread that is gone. Its tasks stay open for good, as of `end_ticks`. */
 void stack_abandon(struct task_stack *stack, uint64_t end_ticks);
 
 /*
- * The tasks that were open at a fork belong to the parent. The child gets an uncounted level for
+ * The tasks that were open at a fork belong to the parent. The child gets an uncounted entry for
  * each, so that it may end them. Returns how many found no room.
  */
 uint64_t stack_inherit(struct task_stack *stack, const struct task_stack *in_parent);
@@ -101,7 +102,7 @@ static ALWAYS_INLINE void stack_publish(const struct stack_entry *entry, uint64_
                                         uint64_t what)
 {
     struct seg_open *const published = entry->published;
-    /* Release: a reader that sees the task (acquire in copy_open) sees a start no older. */
+    /* Release: a reader that sees `what` sees a start that is no older. */
     seg_store(published->start, start);
     seg_store(published->what, what);
 }
@@ -122,7 +123,7 @@ static ALWAYS_INLINE struct seg_details *stack_details(const struct task_stack *
     return &stack->details[entry - stack->entries - 1];
 }
 
-/* Tells readers that a detail of an open task now holds. `flag` is one of SEG_OPEN_HAS_*. */
+/* Tells readers that a task's measures or metadata are now valid. `flag` is a SEG_OPEN_HAS_*. */
 static ALWAYS_INLINE void stack_publish_flag(const struct stack_entry *entry, uint64_t flag)
 {
     seg_store(entry->published->what, seg_own(entry->published->what) | flag);
@@ -137,7 +138,7 @@ static ALWAYS_INLINE void stack_publish_tags(const struct task_stack *stack,
     stack_publish_flag(entry, SEG_OPEN_HAS_METADATA);
 }
 
-/* Holds a place, so that the end of a task that is not counted closes nothing else. */
+/* Pushes a task that is not counted, so that its end closes nothing else. */
 static ALWAYS_INLINE void stack_push_uncounted(struct task_stack *stack,
                                                const struct interned_name *domain)
 {

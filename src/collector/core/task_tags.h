@@ -1,6 +1,7 @@
 /*
- * What an open task has been told about itself: the text of its metadata, and a tag for each key,
- * which names the group that it will count in. Viewers see both while the task is open.
+ * The metadata of one open task: its text, and a tag for each key. A tag names the group that the
+ * task will count in. A group is a node beneath the task's node, in the tree of the thread that
+ * ends the task. Viewers see both text and tags while the task is open.
  */
 #pragma once
 
@@ -14,7 +15,7 @@ struct task_tag {
     struct path_node *group; /* in the tree that will count the task; null until that is known */
 };
 
-/* They belong to a level or a flight, and serve one task after another. */
+/* These belong to a stack entry or an async entry, and serve one task after another. */
 struct task_tags {
     struct seg_metadata *shared;
     seg_offset offset;
@@ -24,7 +25,7 @@ struct task_tags {
     struct pair_list metadata;
 };
 
-/* One piece of metadata. Formatted metadata has a null key. */
+/* One key and value. Formatted metadata has a null key. */
 struct metadata_item {
     struct interned_name *key;
     const char *text;
@@ -32,7 +33,7 @@ struct metadata_item {
     bool is_own;   /* it came through the task's own domain, or by its id */
 };
 
-/* Stands for tags that there was no memory to hold. */
+/* Takes the place of tags that there was no memory for. */
 extern struct task_tags tags_refused;
 
 /* Null for want of memory. */
@@ -41,21 +42,21 @@ struct task_tags *tags_make(enum need need);
 /* Says that there was no memory for some metadata of the task, so that its groups lack it. */
 void tags_warn_lost(const struct path_node *task);
 
-/* Forgets those of the last task. */
+/* Empties the tags for a new task. */
 void tags_clear(struct task_tags *tags);
 
-/* Adds a piece of a task's metadata. Gives its tag, or null if it has none. */
+/* Adds an item of a task's metadata. Returns its tag, or null if it is not grouped. */
 struct task_tag *tags_add(struct task_tags *tags, const struct path_node *task,
                           const struct metadata_item *item);
 
 /* Finds the group of a tag, in the tree that has `task`. It stays null for want of memory. */
 void tag_find_group(struct task_tag *tag, struct path_tree *tree, const struct path_node *task);
 
-/* Makes the text and every group ready for the task to be recorded as `task`, in `tree`. */
+/* Completes the text and the groups before the task is recorded. Null `tags` give tags_refused. */
 struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
                               const struct path_node *task);
 
-/* Gives a task its first piece, whose group is known. This writes no text, and so is quick. */
+/* Gives a task its first tag, whose group is known. This writes no text, and so is quick. */
 static ALWAYS_INLINE void tags_start_with(struct task_tags *tags, struct path_node *group)
 {
     struct group_value *const value = (struct group_value *)group->key.name;
@@ -78,5 +79,7 @@ static ALWAYS_INLINE struct path_node **recent_groups_entry(struct path_node **r
     return &recent[hash_index(mixed, RECENT_GROUPS_LOG2)];
 }
 
-/* Makes the cache if need be. It takes only values that have repeated, so ids evict nothing. */
+/*
+ * Makes the cache if need be. Only values that have repeated get in, so unique ids evict nothing.
+ */
 void recent_groups_add(struct path_node ***recent, struct path_node *group);

@@ -108,7 +108,7 @@ static void abandon_open_tasks(struct thread_slot *slot)
     stack_abandon(&slot->stack, end);
 }
 
-/* Takes the oldest slot whose thread is gone and no longer has a row of its own. */
+/* Takes the oldest slot whose thread is gone, and is no longer among those that viewers list. */
 static struct thread_slot *reuse_slot(void)
 {
     struct thread_slot *before = NULL;
@@ -116,7 +116,7 @@ static struct thread_slot *reuse_slot(void)
         if (collector->header->exited_threads - slot->shared->exit_order < LIMIT_EXITED_THREADS)
             return NULL;
         if (is_gone(slot)) {
-            /* `newest_exited` stays right: the newest still has its row, so it is not this one. */
+            /* `newest_exited` stays right, because the newest is still listed. */
             *(before ? &before->next_exited : &collector->oldest_exited) = slot->next_exited;
             rings_spill_all(&slot->rings);
             seg_store(slot->shared->serial, 0);

@@ -1,7 +1,8 @@
 /*
- * A slot holds one thread's tree, stack and rings. A thread takes one at its first call and is its
- * only writer. The slot passes to a new thread only once the kernel says that the old one is gone,
- * since a thread's destructors and its allocator can still call ITT after ours has run.
+ * A slot holds one thread's call tree, task stack and span rings. A thread takes a slot at its
+ * first call and is its only writer. The slot passes to a new thread only once the kernel says that
+ * the old thread is gone, because the program's thread destructors may make calls after ours has
+ * run.
  */
 #pragma once
 
@@ -20,14 +21,14 @@ struct thread_slot {
     struct task_stack stack;
     struct span_rings rings;
     struct seg_slot *shared;
-    struct path_node **recent_groups; /* made on first use; see tags.h */
-    struct runtime_thread *runtimes;  /* made on first use; see calls/runtimes/thread.h */
+    struct path_node **recent_groups; /* made on first use; see task_tags.h */
+    struct runtime_thread *runtimes;  /* a source's own state, made on first use */
     /* Under the setup lock. */
     struct thread_slot *next_slot, *next_exited;
     pid_t tid;
     clockid_t cpu_clock;
     bool exited;
-    char name[LIMIT_THREAD_NAME_BYTES + 1]; /* the ITT name, kept for a forked child */
+    char name[LIMIT_THREAD_NAME_BYTES + 1]; /* as the program set it; a forked child keeps it */
     struct tree_reserve reserve;
 };
 
@@ -40,7 +41,7 @@ void slot_set_name(struct thread_slot *slot, const char *name, size_t length);
 /* Gives the calling thread a slot in the segment, which must exist. Null if it cannot. */
 struct thread_slot *slot_attach(struct local_state *local);
 
-/* Shows a facet as open since `start`, until its `what` is zeroed. Null if too many are. */
+/* Publishes a lock wait or hold as open, until its `what` is zeroed. Null if too many are open. */
 struct seg_open *slot_publish_facet(struct thread_slot *slot, const struct path_node *facet,
                                     uint64_t start);
 

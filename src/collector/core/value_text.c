@@ -14,11 +14,10 @@ enum { MAX_DIGITS = 2, MAX_FLAGS = 3, SPEC_BYTES = 16, PRINTED_BYTES = LIMIT_MET
 
 enum { REAL_BYTES = 32 };
 
-/* What a long value keeps of its start and its end. That leaves room for its key, and for others.
- */
+/* What a long value keeps of its start and its end. That leaves room for other metadata. */
 enum { HEAD_BYTES = 300, TAIL_BYTES = 100 };
 
-/* So many numbers at either end of an array print to more than a value keeps. */
+/* Of a long array, only this many numbers at the end are printed. They fill more than is kept. */
 enum { PRINTED_NUMBERS = LIMIT_METADATA_BYTES / 2 + 1 };
 
 /* FNV-1a, which gives the same hash however the bytes are divided among calls. */
@@ -77,7 +76,7 @@ void value_text_end(struct value_text *value)
     value->length += mark_length;
 }
 
-/* The compiler cannot check these formats; conversion_length has. */
+/* The compiler cannot check these formats, but conversion_length has checked them. */
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 #pragma GCC diagnostic ignored "-Wmissing-format-attribute"
 

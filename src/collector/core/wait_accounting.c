@@ -7,16 +7,16 @@
 enum {
     TINY_NS = 200,
     SHORTEST_WAIT_NS = 3000,
-    /* The budget of readings, each of which takes up to a microsecond. */
+    /* The rate limit on readings, each of which takes up to a microsecond. */
     READING_SPACING_NS = 300000,
     READING_BURST = 256,
-    /* Once that is spent, about one notable stretch in so much time is drawn. */
+    /* Past that limit, about one notable interval in this much time is sampled. */
     SAMPLE_SPACING_NS = 600000,
     QUIET_SAMPLE_SPACING_NS = 3000000,
     FAULTING_MS = 4,
     MAX_DOUBTFUL_MS = 4,
     QUIET_UNREAD_NS = 4 * SEG_LONG_WAIT_NS,
-    /* Moving averages forget one part in so many at each step. */
+    /* Each step of a moving average replaces one part in this many. */
     AVERAGE_STEPS = 16,
 };
 
@@ -52,7 +52,7 @@ void waits_start(struct wait_accounting *waits, struct seg_slot *shared)
     usage_publish(&waits->reader, &shared->usage);
 }
 
-/* The weight of the next notable stretch. It depends on the past alone, so it brings no bias. */
+/* Draws the weight of the next notable interval, which is zero if it is not to be sampled. */
 static uint32_t sample_next_interval(struct wait_accounting *waits, uint64_t now)
 {
     const uint64_t per_ms = waits->reader.ticks_per_ms;
@@ -71,7 +71,7 @@ static uint32_t sample_next_interval(struct wait_accounting *waits, uint64_t now
     return (uint32_t)((spacing + (waits->random >> 8 & UINT32_MAX >> 8) % mean) / mean);
 }
 
-/* Learns from a reading that covers short stretches only. */
+/* For a reading that covers short intervals only. */
 static void update_averages(struct wait_accounting *waits, const struct usage_delta *delta,
                             uint64_t ticks, uint64_t now)
 {
@@ -83,7 +83,7 @@ static void update_averages(struct wait_accounting *waits, const struct usage_de
         waits->faulting_until = now + FAULTING_MS * waits->reader.ticks_per_ms;
 }
 
-/* Takes from a long stretch's amount what the unread stretches before it are likely to have had. */
+/* Subtracts from a long interval's amount what the unread intervals before it probably had. */
 static uint64_t minus_unread_share(const struct wait_accounting *waits, int kind, uint64_t amount)
 {
     __extension__ typedef unsigned __int128 wide;
@@ -93,7 +93,7 @@ static uint64_t minus_unread_share(const struct wait_accounting *waits, int kind
     return theirs < amount ? amount - (uint64_t)theirs : 0;
 }
 
-/* How much of what a reading shows counts for the stretch that has just ended. */
+/* How much of what a reading shows counts for the interval that has just ended. */
 static uint64_t share_of_interval(const struct wait_accounting *waits, int kind, uint64_t amount,
                                   uint64_t length)
 {
@@ -111,10 +111,10 @@ static uint64_t share_of_interval(const struct wait_accounting *waits, int kind,
 }
 
 /*
- * A reading shows that the thread slept, but not where. If short stretches have lately held naps,
- * or could have held all these, the sleep may be theirs, and a long stretch may only have lost its
- * CPU, as to a hypervisor. A task that has never been seen to sleep gets the benefit of that doubt,
- * for a wait of modest size.
+ * A reading shows that the thread slept, but not when. The sleep may have been in the unread short
+ * intervals, while the long interval only lost its CPU, as to a hypervisor. So if short intervals
+ * have slept lately, or could hold all the sleeps, and the task has never been seen to sleep, a
+ * wait of modest size counts as ready time.
  */
 static void reclassify_doubtful_sleep(const struct wait_accounting *waits,
                                       const struct task_stack *stack, struct usage_delta *delta)
@@ -141,7 +141,7 @@ static void read_and_charge(struct wait_accounting *waits, struct task_stack *st
     const bool is_read = usage_read(&waits->reader, now, length > 2 * waits->longest_short, &delta);
     errno = saved_errno;
 
-    /* Release: a reader that sees what follows also sees that the stretch is over. */
+    /* Release: a reader that sees what follows also sees that the interval is over. */
     seg_store(waits->shared->boundary_ticks, now);
     usage_publish(&waits->reader, &waits->shared->usage);
     if (!is_read) {
@@ -167,7 +167,7 @@ static NEVER_INLINE uint64_t take_reading(struct wait_accounting *waits, struct 
     waits->unread = waits->unread_notable = 0;
     set_lengths(waits, now);
 
-    /* The reading is no stretch to be measured in its turn, unless it lost the CPU. */
+    /* The reading's own time is left out of the next interval, unless the thread lost its CPU. */
     const uint64_t after = ticks_now();
     if (after - now <= waits->longest_short)
         seg_store(waits->shared->boundary_ticks, after);
@@ -197,7 +197,7 @@ uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, 
         waits->unread_notable += length;
         seg_store(waits->shared->boundary_ticks, now);
     }
-    /* After a reading that was due anyway, a long stretch is read at both ends for certain. */
+    /* After a reading that was due anyway, a long interval is certain to be read at both ends. */
     if (is_notable)
         waits->weight_if_long = is_due ? 1 : weight;
     waits->weight = weight;

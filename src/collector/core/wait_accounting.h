@@ -1,16 +1,21 @@
 /*
- * Gives a thread's waits and page faults to its open tasks, at the cost of few system calls.
+ * Attributes a thread's ready time, blocked time and page faults to its open tasks.
  *
- * A boundary is the begin or end of a nested task. The same tasks are open throughout the stretch
- * between two boundaries. A stretch can hold no wait longer than itself, so its length says what it
- * needs:
+ * Asking the kernel (a reading; see usage_reader.h) costs about a microsecond, forty times an empty
+ * task, so it is done seldom. A boundary is the begin or end of a nested task. The same tasks are
+ * open throughout the interval between two boundaries, and an interval can hold no wait longer than
+ * itself. So its length says what it needs:
  *
- *   tiny     too short even for a page fault: nothing.
- *   short    it is added up, and the meter is read before such stretches come to a long one,
- *            or to a few while the thread is quiet: its short stretches neither sleep nor fault.
- *   notable  a short one that may hold a wait. The meter is read before and after it, always while
- *            the budget lasts, and otherwise for a random one in N, which then counts N times.
- *   long     the meter is read at its end. A long wait that it shows cannot have been elsewhere.
+ *   tiny     Under 200 ns, too short even for a page fault. It is ignored.
+ *   short    Under 180 us. These are added up, and a reading is taken before they reach
+ *            180 us, or 720 us if recent ones neither slept nor faulted ("quiet").
+ *   notable  Short, but 3 us or more, so it may hold a wait. It gets a reading at both ends
+ *            while a rate limit allows. Then a random one in N does, and counts N times.
+ *   long     It gets a reading at its end. A long wait cannot have been in earlier intervals.
+ *
+ * Whether an interval is sampled is decided before it starts, so the estimate has no bias, and a
+ * task that never waits is never charged. A reading is added to every open task, so a child never
+ * waits longer than its parent.
  */
 #pragma once
 
@@ -22,17 +27,17 @@
 struct wait_accounting {
     struct seg_slot *shared;
     uint64_t tiny, notable, longest_short, max_unread;
-    uint64_t unread; /* the short stretches since the last reading, added up */
+    uint64_t unread; /* the short intervals since the last reading, added up */
 
     uint64_t unread_notable; /* those of them that were notable */
-    uint64_t shortest_wait;  /* `notable`, but for the time after page faults in short stretches */
-    uint64_t faulting_until; /* the end of that time */
+    uint64_t shortest_wait;  /* the usual value of `notable` */
+    uint64_t faulting_until; /* until then `notable` is `tiny`, to find page faults */
     uint64_t mean_notable;   /* a moving average */
     uint64_t readings_due;   /* see budget_spend */
     uint64_t random;
-    uint32_t weight; /* how many times the next notable stretch counts; often zero */
+    uint32_t weight; /* how many times the next notable interval counts; often zero */
     uint32_t weight_if_long;
-    struct usage_delta recent; /* in recent short stretches, and how long those were */
+    struct usage_delta recent; /* a moving average over recent short intervals */
     uint64_t recent_ticks;
     struct usage_reader reader;
 };
@@ -85,6 +90,6 @@ static inline uint64_t waits_at_begin(struct wait_accounting *waits, struct task
     return now;
 }
 
-/* For a time that the caller gave: what lies between it and `now` was not measured. */
+/* For a time that the program gave. What lies between it and `now` counts as unmeasured. */
 void waits_add_unmeasured(const struct wait_accounting *waits, struct task_stack *stack,
                           struct stack_entry *entry, uint64_t given, uint64_t now);

@@ -1,4 +1,4 @@
-/* Pausing, resuming and detaching, which apply to the whole process. */
+/* ITT's calls that pause, resume and detach the process, and that name or ignore a thread. */
 #include "collector/core/api.h"
 #include "collector/core/lifecycle.h"
 #include "collector/sources/itt/entry_points.h"

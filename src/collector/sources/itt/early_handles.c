@@ -50,8 +50,7 @@ static const struct early_calls calls[PARTS] = {EACH_PART(LIST_CALLS)};
 
 const struct early_calls *early_calls_for(const struct itt_global *global)
 {
-    /* If symbols are interposed, the calls may go through another module, which outlives `global`.
-     */
+    /* With interposed symbols, the calls may come through a module that outlives `global`. */
     if ((!global->domains && !global->strings) || !module_holds_both(global, global->entries->slot))
         return NULL;
 

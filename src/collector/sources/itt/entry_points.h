@@ -1,4 +1,4 @@
-/* The collector's side of each ITT call. The handshake installs them in every static part. */
+/* Declares the collector's handler of each ITT call, as call_NAME. api_init.c installs them. */
 #pragma once
 
 #include <ittnotify.h>

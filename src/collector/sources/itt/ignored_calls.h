@@ -1,8 +1,9 @@
 /*
- * Noting the calls that the collector does not take, so that an empty screen explains itself.
+ * Reports the ITT calls that the program makes and the collector does not handle, so that an empty
+ * screen explains itself.
  *
- * A filled slot makes its caller work out the arguments, and some runtimes do much more. So only
- * calls that set something up are listened for, and each stands for its family.
+ * A call with a handler makes the program evaluate its arguments, and some runtimes do much more.
+ * So only calls that set up a feature get a listener, and each stands for its whole feature.
  */
 #pragma once
 
@@ -24,15 +25,15 @@
 
 enum ignored_call { IGNORED_CALLS(IGNORED_ENUMERATOR) IGNORED_CALL_COUNT };
 
-/* Call it outside the collector. */
+/* Do not call it between call_enter and call_leave. */
 void ignored_note(enum ignored_call ignored);
 
 /* Whether a static part, which shook hands with these `groups`, is OpenMP's or oneTBB's. */
 bool ignored_is_runtime(struct itt_global *global, int groups);
 
 /*
- * A function that notes the call of this name and returns zero; null if it is not listened for.
- * OpenMP announces all its barriers once sync_create is filled, and both runtimes make calls of
- * their own accord. So they get only sync_rename, by which a program names a oneTBB mutex.
+ * A function that notes the call of this name and returns zero, or null if there is none. OpenMP
+ * announces all its barriers once sync_create has a handler, and both runtimes make calls of their
+ * own accord. So they get only sync_rename, by which a program names a oneTBB mutex.
  */
 void *ignored_listener(const char *name, bool is_runtime);

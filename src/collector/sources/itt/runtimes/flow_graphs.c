@@ -21,7 +21,7 @@ enum { DEFAULT_NAME_BYTES = 96 };
 
 struct interned_name *_Atomic graphs_domain;
 
-/* By the hash of an id. */
+/* The graphs, nodes and bodies, by their ids. */
 static struct object_registry parts;
 static struct interned_name *_Atomic node_key;
 
@@ -65,7 +65,7 @@ void call_task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
         return;
     struct interned_name *const type = name_of_string(name);
     struct registered_object *const graph = part_of(id_of(&parent), PART_GRAPH);
-    /* What is left is a node's ports. */
+    /* A group whose parent is no graph is a port of a node, and is ignored. */
     if (id_is_null(&parent)) {
         seg_store(node_key, name_of_text("node"));
         seg_store(graphs_domain, name_of_domain(domain));

@@ -1,7 +1,8 @@
 /*
- * oneTBB's flow graphs. A graph and each of its nodes is declared as a task group, and may later be
- * named by metadata on its id. A relation ties the id of a body to its node. With those, each body
- * is tagged with its node, and a region that has no name gets that of its graph or node.
+ * Names the parts of oneTBB's flow graphs. oneTBB declares a graph and each of its nodes as a task
+ * group, and may name them later by metadata on their ids. A relation links the id of a node's body
+ * to the node. With that, each task that runs a body is tagged with its node, and a region gets the
+ * name of its graph or node.
  */
 #pragma once
 

@@ -4,13 +4,17 @@
 
 #include "collector/base/stamp.h"
 
-/* Readers release a lock while others enter it unhindered, which takes less than this. */
+/*
+ * A reader may enter a shared lock unhindered while others release it. That takes less than this.
+ */
 enum { SHARED_WAIT_TICKS = 1 << 11 };
 
 /* Interrupts count as the thread's CPU time, so a shorter spin cannot be told from them. */
 enum { MIN_SPIN_NS = 1000000, MIN_UNKNOWN_SPIN_NS = 10000 };
 
-/* Two prepares that are closer than this have hardly any room for a sleep between them. */
+/*
+ * The kernel is not asked again for prepares that are closer than this, as no sleep fits between.
+ */
 enum { USAGE_GAP_TICKS = 1 << 16 };
 
 struct object_registry sync_objects;
@@ -25,7 +29,7 @@ static struct lock_use *find_use(const struct sync_call *sync, bool is_hold)
     return NULL;
 }
 
-/* Gives a copy, since another use takes its place. */
+/* Returns a copy of the use, because another is moved into its place. */
 static struct lock_use remove_use(struct runtime_thread *thread, struct lock_use *use)
 {
     const struct lock_use removed = *use;
@@ -54,7 +58,7 @@ static struct lock_use *add_use(const struct sync_call *sync, uint32_t depth)
     if (unlikely(thread->own.use_count + depth >= MAX_LOCK_USES)) {
         drop_stale_holds(thread);
         if (thread->own.use_count + depth >= MAX_LOCK_USES) {
-            /* Its release must not be taken for a hand-over. */
+            /* The release of this untracked hold must not make the lock look like a signal. */
             object_mark(sync->object, SYNC_HELD);
             collector_warn(WARNING_LOCK_LIMIT);
             return NULL;
@@ -176,7 +180,7 @@ static void begin_hold(const struct sync_call *sync, bool was_prepared, uint64_t
         hold->depth += was_prepared;
         return;
     }
-    /* Another thread has released what this one took, so that was a hand-over. */
+    /* Another thread has released what this thread took, so the object is a signal and no lock. */
     if (hold)
         remove_use(sync->thread, hold);
     if (!object_is(sync->object, SYNC_SIGNAL) && (hold = add_use(sync, 1)))

@@ -1,7 +1,7 @@
 /*
- * The imbalance of OpenMP's regions. At each barrier the master sends, as metadata, how long the
- * team's threads waited there in all. It then submits the barrier's frame, and after the last
- * barrier the region's. A barrier's frame gets its own figure, and a region's the sum.
+ * Gives OpenMP's frames their imbalance, which is the time that a team's threads waited at
+ * barriers, in all. At each barrier the master sends that time as metadata. It then submits the
+ * barrier's frame, and after the last barrier the region's frame, which gets the sum.
  */
 #pragma once
 

@@ -11,9 +11,10 @@
 
 /*
  * A worker's wait at the join barrier ends when the last thread arrives. The worker may then sleep
- * for good, so the master counts the wait for it. `parked_at` holds the barrier's address until one
- * of the two takes it away, and that one counts. Only the worker may write to its own rings, so it
- * adds the span when it wakes.
+ * for good, so the master counts the wait in the worker's node. This is the one exception to a slot
+ * having one writer. `parked_at` holds the barrier's address until the master or the worker takes
+ * it by compare-and-swap, and the winner counts the wait. Only the worker may write to its rings,
+ * so it adds the span when it wakes.
  */
 enum { NOT_PARKED, BEING_RELEASED, RELEASED };
 
@@ -142,7 +143,7 @@ void teams_catch_up(const struct sync_call *sync)
         return;
     const struct lock_interval *const wait = &thread->own.barrier;
     if (wait->node)
-        record_loose_span(&sync->call.local->slot->rings, wait->start,
+        record_plain_span(&sync->call.local->slot->rings, wait->start,
                           interval_duration(wait, thread->released_ticks),
                           wait->node->what | SEG_SPAN_UNNESTED);
     thread->own.barrier.address = 0;
@@ -162,7 +163,7 @@ static void begin_wait(struct sync_call *sync, uintptr_t address, struct interne
     interval_begin(&sync->call, &sync->thread->own.barrier, address, facet, ticks_now());
 }
 
-/* Each thread's last stay at a barrier counts. Looking for a task counts only if it takes long. */
+/* A wait at a barrier always counts. A search for an OpenMP task counts only if it takes long. */
 static void end_wait(const struct sync_call *sync, uint64_t now, bool was_for_task)
 {
     struct lock_interval *const wait = &sync->thread->own.barrier;

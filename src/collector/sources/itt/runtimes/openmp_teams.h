@@ -1,6 +1,6 @@
 /*
- * The work and the barrier waits of OpenMP's threads. LLVM's runtime sends no task for a thread's
- * share of a region, but its sync calls tell:
+ * Times the work and the barrier waits of OpenMP's threads. LLVM's runtime sends no task for a
+ * thread's share of a parallel region, but its sync calls show what happens:
  *
  *   the master   creates the join barrier (work begins), prepares (it arrives), acquires (all have)
  *   a worker     acquires the join barrier (work begins), prepares (it arrives), and then says

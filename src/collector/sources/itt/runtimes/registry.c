@@ -43,7 +43,9 @@ static void make_sets(struct object_registry *registry)
         atomic_compare_exchange_strong(&registry->sets, &expected, sets);
 }
 
-/* Objects that come by the million share a name, so one that is alone in its set counts most. */
+/*
+ * Objects that come by the million share a name, so a name that is unique in its set is worth most.
+ */
 static unsigned worth_of(const struct registry_set *set, unsigned way)
 {
     const unsigned worth = seg_own(set->entries[way].flags) & (OBJECT_USED | OBJECT_NAMED);
@@ -55,8 +57,8 @@ static unsigned worth_of(const struct registry_set *set, unsigned way)
 }
 
 /*
- * A free place, or else the least valuable. Among equals, the later half of a set gives way by
- * turns. The earlier half stays, since what a program makes first tends to live longest.
+ * Chooses a free way, or else the least valuable. Among equals, a random way in the later half of
+ * the set is evicted, because what a program makes first tends to live longest.
  */
 static unsigned choose_way(const struct registry_set *set, uint64_t key)
 {

@@ -1,10 +1,11 @@
 /*
- * What a program has declared about an address or an id: a lock, or a part of a flow graph.
+ * Remembers what the program has declared about an address or an id: a lock, or a part of a flow
+ * graph.
  *
  * Programs make such objects by the million and seldom say when they are gone. So a registry is a
- * cache of fixed size, which forgets first those that have no name or a common one. It takes no
- * lock, and outlasts a fork. An entry may be given to another key at any time, which can put a
- * wrong name on one wait but never makes a pointer invalid.
+ * set-associative cache of fixed size, which first evicts objects that have no name or a common
+ * one. It takes no lock, and survives a fork. An entry may be given to another key at any time,
+ * which can put a wrong name on one wait but never makes a pointer invalid.
  */
 #pragma once
 
@@ -13,8 +14,7 @@
 
 enum { REGISTRY_WAYS = 8 };
 
-/* An entry with neither flag is forgotten first. Its owner's flags start at OBJECT_FIRST_FREE_FLAG.
- */
+/* An object with neither flag is evicted first. The registry's users define further flags. */
 enum { OBJECT_USED = 1, OBJECT_NAMED = 2, OBJECT_FIRST_FREE_FLAG = 4 };
 
 struct registered_object {
@@ -38,8 +38,8 @@ struct registry_set {
 struct object_registry {
     struct registry_set *_Atomic sets;
     _Atomic unsigned shift;   /* turns a hash into an index of `sets` */
-    _Atomic bool has_evicted; /* some object, for want of room */
-    _Atomic bool was_refused; /* its memory */
+    _Atomic bool has_evicted; /* an object, for lack of room */
+    _Atomic bool was_refused; /* there was no memory for `sets` */
 };
 
 /* These keys mark places, so nothing can be registered under them. */

@@ -52,7 +52,7 @@ void interval_count_wait(const struct api_call *call, const struct lock_interval
         return;
     const uint64_t duration = interval_duration(interval, end);
     record_without_span(interval->node, duration);
-    record_loose_span(&call->local->slot->rings, interval->start, duration,
+    record_plain_span(&call->local->slot->rings, interval->start, duration,
                       interval->node->what | SEG_SPAN_UNNESTED);
 }
 

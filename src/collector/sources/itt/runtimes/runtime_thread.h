@@ -1,4 +1,7 @@
-/* What one thread is doing with locks and in OpenMP. Only threads that use either have this. */
+/*
+ * One thread's open lock waits, lock holds and OpenMP teams, and the counting of a wait or a hold
+ * when it ends. Only threads that use locks or OpenMP get this state.
+ */
 #pragma once
 
 #include "collector/core/api_call.h"
@@ -33,7 +36,7 @@ struct openmp_team {
 /* Time that OpenMP's threads spent at barriers, in ticks, which no frame has been given yet. */
 struct pending_imbalance {
     uint64_t of_barrier, of_region;
-    uint64_t begin, last_begin; /* of the first and the last stretch that `of_region` includes */
+    uint64_t begin, last_begin; /* of the first and the last barrier that `of_region` includes */
 };
 
 /* What the kernel had counted for the thread at one time. */
@@ -49,7 +52,7 @@ struct runtime_thread {
         bool is_parked;            /* it is a worker, and has arrived at its join barrier */
         uintptr_t unknown_address; /* its newest wait for an address that was never created */
         uint64_t unknown_start;
-        uint64_t last_prepare;        /* of a lock whose waits are told by `usage` */
+        uint64_t last_prepare;        /* when a wait last began that needed `usage` */
         struct lock_wait_usage usage; /* as of that call, or shortly before */
         struct pending_imbalance imbalance;
         struct lock_interval barrier;
@@ -57,7 +60,7 @@ struct runtime_thread {
     struct lock_use uses[MAX_LOCK_USES];
     struct openmp_team teams[MAX_TEAMS];
 
-    /* How a master finds its workers, and ends their waits; see teams.c. */
+    /* How a master finds its workers, and ends their waits; see openmp_teams.c. */
     _Alignas(SEG_ALIGN) _Atomic uintptr_t parked_at;
     uint64_t released_ticks;
     struct runtime_thread *next_worker;
@@ -82,11 +85,11 @@ static ALWAYS_INLINE struct runtime_thread *runtime_thread_of(const struct api_c
 struct path_node *lock_facet(const struct api_call *call, enum kind kind,
                              struct interned_name *type, struct interned_name *name);
 
-/* Shows the stay to viewers. */
+/* Starts the interval, and publishes it as open. */
 void interval_begin(const struct api_call *call, struct lock_interval *interval, uintptr_t address,
                     struct path_node *facet, uint64_t start);
 
-/* Stops showing it, without counting it. */
+/* Stops publishing the interval, without counting it. */
 static ALWAYS_INLINE void interval_unpublish(const struct lock_interval *interval)
 {
     if (interval->published)

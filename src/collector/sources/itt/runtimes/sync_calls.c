@@ -1,4 +1,7 @@
-/* The sync calls, which are installed only with ITT_TOP_LOCKS=1. */
+/*
+ * ITT's sync calls, by which programs and runtimes announce locks and barriers. They are installed
+ * only with ITT_TOP_LOCKS=1. Barriers go to openmp_teams.c, and locks to lock_waits.c.
+ */
 #include <string.h>
 
 #include "collector/sources/itt/entry_points.h"
@@ -9,8 +12,8 @@
 #define INTERNAL_TYPE "%Constant"
 
 /*
- * The runtimes announce every hand-over of a task, on addresses that they never created. That is by
- * far the commonest call, so it is turned away here, before the collector is entered.
+ * The runtimes announce each task that passes between threads, on an address that they never
+ * created. That is by far the commonest call, so it returns before the collector is entered.
  */
 static ALWAYS_INLINE bool is_task_hand_over(const struct registered_object *object,
                                             const void *address)
