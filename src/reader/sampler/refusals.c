@@ -80,8 +80,8 @@ void refusals_add(struct refusals *refusals, enum refusal refusal, int error, pi
             "Blocked threads have no stacks and mutexes no holders, as ptrace access was refused",
         [REFUSED_PID_NAMESPACE] =
             "A process has no stacks, as its PID namespace is hidden from itt-top",
-        [REFUSED_HOLDERS] = "The holders of mutexes, and so deadlocks, cannot be seen, as ptrace "
-                            "access was refused"};
+        [REFUSED_HOLDERS] = ("The holders of mutexes, and so deadlocks, cannot be seen, as ptrace "
+                             "access was refused")};
     if (refusals->has[refusal])
         return;
     refusals->has[refusal] = true;
