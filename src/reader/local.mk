@@ -1,27 +1,26 @@
 viewer_sources += \
-	src/reader/decode/buckets.c src/reader/decode/buckets.h src/reader/decode/changes.c \
-	src/reader/decode/descendants.c src/reader/decode/descendants.h src/reader/decode/jit.c \
-	src/reader/decode/jit.h src/reader/decode/mapping.c src/reader/decode/mapping.h \
-	src/reader/decode/nodes.c src/reader/decode/open.c src/reader/decode/ring_copy.c \
-	src/reader/decode/ring_copy.h src/reader/decode/segment.c src/reader/decode/segment.h \
-	src/reader/decode/slots.c src/reader/decode/slow_reader.c src/reader/decode/spans.c \
-	src/reader/decode/standby.c src/reader/decode/standby.h src/reader/decode/state.h \
-	src/reader/decode/tails.c src/reader/directories.c src/reader/directories.h \
-	src/reader/launcher_file.c src/reader/launcher_file.h src/reader/losses.c \
-	src/reader/losses.h src/reader/process_tree.c src/reader/process_tree.h \
-	src/reader/sampler/blocked.c src/reader/sampler/blocked.h src/reader/sampler/perf_ring.c \
-	src/reader/sampler/perf_ring.h src/reader/sampler/refusals.c src/reader/sampler/refusals.h \
-	src/reader/sampler/run_state.c src/reader/sampler/run_state.h \
-	src/reader/sampler/sampled_process.c src/reader/sampler/sampled_process.h \
-	src/reader/sampler/sampled_thread.c src/reader/sampler/sampled_thread.h \
-	src/reader/sampler/sampler.c src/reader/sampler/sampler.h \
-	src/reader/sampler/sampler_state.h src/reader/sampler/samples.c \
-	src/reader/sampler/samples.h src/reader/sampler/segment_tasks.c \
-	src/reader/sampler/segment_tasks.h src/reader/sampler/stack_paths.c \
-	src/reader/sampler/stack_paths.h src/reader/system/process_origin.h \
-	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/timebase.c \
-	src/reader/system/timebase.h src/reader/unwind/address_space.c \
-	src/reader/unwind/address_space.h src/reader/unwind/generated_code.c \
-	src/reader/unwind/generated_code.h src/reader/unwind/registers.h \
-	src/reader/unwind/unwind.c src/reader/unwind/unwind.h src/reader/unwind/x86.c \
-	src/reader/unwind/x86.h src/reader/watcher.c src/reader/watcher.h
+	src/reader/decode/descendants.c src/reader/decode/descendants.h \
+	src/reader/decode/jit_reader.c src/reader/decode/mapping.c src/reader/decode/mapping.h \
+	src/reader/decode/node_changes.c src/reader/decode/nodes.c src/reader/decode/open_tasks.c \
+	src/reader/decode/ring_copy.c src/reader/decode/ring_copy.h src/reader/decode/segment.c \
+	src/reader/decode/segment.h src/reader/decode/segment_state.h src/reader/decode/slots.c \
+	src/reader/decode/slow_reader.c src/reader/decode/span_reader.c \
+	src/reader/decode/standby_reader.c src/reader/decode/unaccounted.c \
+	src/reader/directories.c src/reader/directories.h src/reader/launcher_file.c \
+	src/reader/launcher_file.h src/reader/losses.c src/reader/losses.h \
+	src/reader/process_tree.c src/reader/process_tree.h src/reader/sampler/blocked.c \
+	src/reader/sampler/blocked.h src/reader/sampler/perf_ring.c src/reader/sampler/perf_ring.h \
+	src/reader/sampler/refusals.c src/reader/sampler/refusals.h src/reader/sampler/run_state.c \
+	src/reader/sampler/run_state.h src/reader/sampler/sampled_process.c \
+	src/reader/sampler/sampled_process.h src/reader/sampler/sampled_thread.c \
+	src/reader/sampler/sampled_thread.h src/reader/sampler/sampler.c \
+	src/reader/sampler/sampler.h src/reader/sampler/sampler_state.h \
+	src/reader/sampler/samples.c src/reader/sampler/samples.h \
+	src/reader/sampler/segment_tasks.c src/reader/sampler/segment_tasks.h \
+	src/reader/sampler/stack_paths.c src/reader/sampler/stack_paths.h \
+	src/reader/system/process_origin.h src/reader/system/procfs.c src/reader/system/procfs.h \
+	src/reader/system/timebase.c src/reader/system/timebase.h \
+	src/reader/unwind/address_space.c src/reader/unwind/address_space.h \
+	src/reader/unwind/generated_code.c src/reader/unwind/generated_code.h \
+	src/reader/unwind/registers.h src/reader/unwind/unwind.c src/reader/unwind/unwind.h \
+	src/reader/unwind/x86.c src/reader/unwind/x86.h src/reader/watcher.c src/reader/watcher.h

@@ -1,9 +1,9 @@
 /*
- * How a process says that it has made a segment, or that it cannot.
+ * Lets a viewer learn of processes that could not make a segment, and of segments that it missed.
  *
- * It writes to a table that it mapped, or inherited, before the trouble began: the content of its
- * launcher's file or, with no launcher, a part of the header of the segment that it was forked
- * from. Zeros are an empty table.
+ * A process writes to a table that it mapped or inherited earlier. The table is in the file of its
+ * launcher (the itt-top that started it) or, with no launcher, in the header of the segment that
+ * the process was forked from. All zeros is an empty table.
  */
 #pragma once
 
@@ -12,8 +12,7 @@
 
 enum { SEG_FAILURE_CAUSES = 8 };
 
-/* The processes that failed with one errno. Once all entries are taken, the last counts the rest.
- */
+/* The processes that failed with one errno. The last entry also counts any further errnos. */
 struct seg_failure {
     _Atomic int32_t error;
     _Atomic int32_t first_pid;
@@ -21,7 +20,7 @@ struct seg_failure {
 };
 
 /*
- * A viewer compares these with the segments that it has found, to learn of those that were removed
+ * A viewer compares these counts with the segments that it found, to learn how many were removed
  * unread. `begun` is raised just before a segment gets its name, and `made` just after.
  */
 struct seg_census {

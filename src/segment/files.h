@@ -1,6 +1,10 @@
 /*
- * Segment files in their directory: names, liveness and leftovers.
- * The collector calls these too, so they allocate nothing and use little stack.
+ * Segment files in their directory: their names, whether their process lives, and the removal of
+ * those that dead processes left. The collector calls these too, so they allocate nothing and use
+ * little stack.
+ *
+ * The sign of life is an flock, which lasts as long as the mapping and goes with the process
+ * however that dies. A PID would not do, since PIDs recur and containers share them.
  */
 #pragma once
 
@@ -27,7 +31,7 @@ int seg_file_open(int dir_fd, const char *name);
 unsigned seg_visit_files(int dir_fd, unsigned limit, void (*visit)(void *context, const char *name),
                          void *context);
 
-/* Whether the file's owner still lives. When that cannot be told, it is taken to. */
+/* Whether the file's process still holds its lock. True in case of doubt. */
 bool seg_file_is_held(int fd);
 bool seg_launcher_is_held(int dir_fd, uint64_t launcher);
 
@@ -48,7 +52,8 @@ struct seg_sweep {
 };
 
 /*
- * Removes the segments of processes that exited normally, and what others left beyond the bounds.
- * Those with open tasks go last, and those that a launcher or a viewer has yet to read stay.
+ * Removes the segments of processes that exited normally. The segments of killed processes stay, up
+ * to limits on their number and size, and those with open tasks are the last to go. A segment that
+ * a launcher or a viewer has yet to read always stays.
  */
 void seg_sweep(int dir_fd, const struct seg_sweep *sweep);

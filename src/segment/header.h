@@ -1,4 +1,7 @@
-/* The start of a segment: who its process is, and where everything else can be found. */
+/*
+ * The start of a segment: the identity of its process, and the offsets of everything else.
+ * Include layout.h for those other objects.
+ */
 #pragma once
 
 #include <stdatomic.h>
@@ -13,7 +16,7 @@
 #define SEG_MAX_BYTES UINT32_C(0xfff00000)
 #define seg_store(field, value) atomic_store_explicit(&(field), (value), memory_order_release)
 #define seg_load(field) atomic_load_explicit(&(field), memory_order_acquire)
-/* For the one writer of a field, reading it back. */
+/* A relaxed load, mostly for a field that the caller alone writes. */
 #define seg_own(field) atomic_load_explicit(&(field), memory_order_relaxed)
 
 /* Zero is null. Objects are aligned, which leaves an offset's low bits free for a tag. */
@@ -34,7 +37,7 @@ struct seg_identity {
     uint64_t pid_namespace;
     uint64_t parent_id; /* of the segment of its nearest instrumented ancestor by fork, or zero */
     int32_t pid, ppid;
-    /* The process that `parent_id` belongs to, then those above `ppid`. Any of them may be zero. */
+    /* The PID that `parent_id` belongs to, then the ancestors of `ppid`. Any may be zero. */
     int32_t ancestors[SEG_ANCESTORS];
     uint32_t argv_bytes;
     uint64_t start_ticks;
@@ -57,7 +60,7 @@ struct seg_header {
     _Atomic uint32_t collection;      /* enum collection */
     _Atomic seg_offset jit;           /* a struct seg_jit; see jit.h */
     _Atomic seg_offset ignored_calls; /* a seg_text that lists them */
-    _Atomic seg_offset slow;          /* a struct seg_slow_table; see slow.h */
+    _Atomic seg_offset slow;          /* a struct seg_slow_table; see slow_layout.h */
     _Atomic uint32_t has_links;       /* nonzero once a task has begun with a parent id */
     _Atomic uint64_t exited_threads;
     _Atomic int64_t exit_cpu_ns; /* on the clock of start_cpu_ns; stored before exit_ticks */
@@ -65,7 +68,7 @@ struct seg_header {
     /* A later reading of both clocks, which gives the rate of a TSC after a reboot. */
     _Atomic uint64_t later_ticks;
     _Atomic int64_t later_monotonic_ns;
-    _Alignas(SEG_ALIGN) _Atomic uint64_t dropped;
+    _Alignas(SEG_ALIGN) _Atomic uint64_t dropped; /* tasks that were not counted */
     _Atomic uint64_t warnings[COLLECTOR_WARNINGS];
     struct seg_failures failures; /* of processes forked from this one, if it has no launcher */
     struct seg_standby standby;

@@ -1,5 +1,5 @@
 /*
- * The code that a process has generated, as it announced it through ITT's JIT interface.
+ * A log of the generated code that a process has announced through ITT's JIT interface.
  *
  * It is a ring of events, in blocks that are made on first use. Event n is at n modulo
  * SEG_JIT_EVENTS, and is stored before `head` passes n. A reader loads `head` again after copying,

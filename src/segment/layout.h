@@ -5,6 +5,10 @@
  * is filled in before its offset is published. Writers publish with seg_store (release) and readers
  * look with seg_load (acquire), so a reader that sees a store sees every earlier one by that
  * writer; each struct says which order it relies on. Any change here needs a new SEG_VERSION.
+ *
+ * Spans and open tasks say what they are in one word, named `what`: the serial number of the thread
+ * that began the task << 32 | the offset of its node | flags. An offset is "tagged" if its low bits
+ * hold such flags or a small number.
  */
 #pragma once
 
@@ -22,7 +26,7 @@ enum {
     SEG_SPAN_NUMBER_BITS = 48,
     SEG_ASYNC_BLOCK = 31,
     SEG_OPEN_FACETS = 16,
-    SEG_LONG_WAIT_NS = 180000, /* a wait this long is never left to an estimate */
+    SEG_LONG_WAIT_NS = 180000, /* a wait this long is always measured, never estimated */
     SEG_UNSETTLED_EVENTS = 64,
     SEG_BUILD_ID_BYTES = 32,
 };
@@ -43,14 +47,18 @@ struct seg_function {
     unsigned char build_id[SEG_BUILD_ID_BYTES];
 };
 
-/* Short text that is rewritten in place. The version is odd during a write; see textbox.h. */
+/* Short text that is rewritten in place. The version is odd during a write. */
 struct seg_seqlock_string {
     _Atomic uint32_t version, length;
     _Atomic uint64_t tag; /* says which instance the text belongs to */
     _Atomic uint64_t words[(LIMIT_METADATA_BYTES + 1) / 8];
 };
 
-/* Durations are ticks, or nanoseconds on a user clock. The count is stored last. */
+/*
+ * Durations are ticks, or nanoseconds on a user clock. The count is stored last. There is no
+ * seqlock, because a thread that ends millions of tasks a second would starve its reader. Each
+ * field is valid alone, so a writer that is killed in mid-update costs only that instance.
+ */
 struct seg_stats {
     _Atomic uint64_t count, total, min, max;
     /*
@@ -66,16 +74,20 @@ struct seg_histogram {
 };
 
 /*
- * Those that are times are in the unit of their node's durations. Nearly all the time of a nested
- * task is measured, so in place of `measured_ns` it has the time that was not: an ordinary end then
- * has nothing to add.
+ * Measures that are times have the unit of their node's durations. Nearly all the time of a nested
+ * task is measured, so the segment stores the unmeasured time in place of `measured_ns`. An
+ * ordinary end then has nothing to add.
  */
 #define SEG_UNMEASURED MEASURE_measured_ns
 struct seg_measures {
     _Atomic uint64_t all[MEASURE_COUNT];
 };
 
-/* How much of a node's statistics is the work of the slot's earlier threads. */
+/*
+ * A node's baseline: its statistics when the present thread first used it. Slots are reused, and
+ * zeroing a node would break the rule that counts only grow. So a reader credits what it has not
+ * seen up to the baseline to the exited threads, and the rest to the present thread.
+ */
 struct seg_earlier {
     struct seg_stats stats;
     struct seg_histogram histogram;
@@ -87,35 +99,36 @@ struct seg_node {
     struct seg_stats stats;
     _Atomic uint32_t owner;    /* serial of the last thread to use it; stored after `earlier` */
     _Atomic uint32_t warnings; /* a bit for each enum warning */
-    _Atomic uint64_t abandoned_count; /* left open by earlier threads */
+    _Atomic uint64_t abandoned_count; /* instances that earlier threads left open */
     _Atomic uint64_t event_start;     /* of the newest event that has not ended, or zero */
     struct seg_histogram histogram;
     struct seg_measures measures; /* stored before the count */
     struct seg_measures abandoned_measures;
     _Atomic uint64_t abandoned_total;
-    _Atomic seg_offset next; /* the slot's nodes, oldest first */
-    _Atomic seg_offset earlier;
+    _Atomic seg_offset next;             /* the slot's nodes, oldest first */
+    _Atomic seg_offset earlier;          /* the baseline */
     _Atomic seg_offset slowest_metadata; /* tagged with the duration of its instance */
-    seg_offset parent, link;             /* always lower than the node's own offset: no cycles */
+    /* The nodes that it is nested in, and that its parent id named. Both have lower offsets. */
+    seg_offset parent, link;
     seg_offset domain, name;
     uint32_t kind, clock;
-    _Atomic uint32_t unsettled_events; /* counted, but not in the histogram: they may yet end */
+    _Atomic uint32_t unsettled_events; /* counted, but not in the histogram, as they may yet end */
 };
 
 /* These are in the `what` of open tasks and of spans alike. */
 enum {
-    SEG_WHAT_ASYNC = 16, /* it is anything but a nested task */
+    SEG_WHAT_ASYNC = 16, /* any kind but a nested task */
     SEG_WHAT_USER_CLOCK = 32,
 };
 
-/* How a task is related to others by ids; see links.h. */
+/* How a task is related to others by ids; see span_links.h. */
 struct seg_links {
     _Atomic uint64_t ids, trace_id;
 };
 
 enum {
-    SEG_OPEN_UNCOUNTED = 1,
-    /* These say which of its details hold. Each is set after that detail is written. */
+    SEG_OPEN_UNCOUNTED = 1, /* the entry only keeps the stack balanced */
+    /* These say which of its seg_details are valid. Each is set after the detail is written. */
     SEG_OPEN_HAS_MEASURES = 4,
     SEG_OPEN_HAS_METADATA = 8,
 };
@@ -131,17 +144,17 @@ struct seg_open {
     struct seg_links links; /* stored before `what` */
 };
 
-/* With this in `shape`, the textbox holds. Without, the text is that of the only group. */
+/* With this flag in `shape`, `text` is valid. Without it, the only group is all the metadata. */
 enum { SEG_METADATA_HAS_TEXT = 1 << 8, SEG_METADATA_COUNT_MASK = SEG_METADATA_HAS_TEXT - 1 };
 
-/* The metadata of an open task. It is reused, so a reader looks at the task again afterwards. */
+/* The metadata of an open task. It is reused, so a reader checks the task again after copying. */
 struct seg_metadata {
     _Atomic uint64_t shape;              /* how many groups it has; stored last */
     _Atomic uint64_t groups[LIMIT_KEYS]; /* the seg_text of a key << 32 | that of its value */
     struct seg_seqlock_string text;
 };
 
-/* More about a level of a stack. The array of these follows the stack's array of seg_open. */
+/* Further fields of a stack entry. An array of these follows the stack's array of seg_open. */
 struct seg_details {
     struct seg_measures measures; /* up to the slot's `boundary_ticks` */
     _Atomic seg_offset metadata;  /* a seg_metadata */
@@ -155,9 +168,9 @@ struct seg_async_block {
 };
 
 enum {
-    SEG_SPAN_HAS_METADATA = 1, /* whether or not its ring's textboxes hold it */
-    SEG_SPAN_UNNESTED = 2,
-    SEG_SPAN_GIVEN = 4, /* the caller gave one of its times */
+    SEG_SPAN_HAS_METADATA = 1, /* whether or not its ring's `metadata` holds it */
+    SEG_SPAN_UNNESTED = 2,     /* it may overlap its thread's other spans */
+    SEG_SPAN_GIVEN = 4,        /* the caller gave one of its times */
     SEG_SPAN_HAS_LINKS = 8,
 };
 
@@ -174,27 +187,27 @@ struct seg_ring {
     _Atomic uint64_t head;
     _Atomic uint64_t first;   /* the head when the present thread took the slot */
     _Atomic seg_offset spans; /* tagged with log2 of the capacity */
-    /* Likewise, their seg_links, once any has SEG_SPAN_HAS_LINKS. It grows before `spans` does. */
+    /* A parallel array of seg_links, made on first use and tagged alike. It grows first. */
     _Atomic seg_offset links;
     /*
-     * Textboxes, tagged with log2 of their number. That of span n is at n modulo their number, and
-     * has n in the low SEG_SPAN_NUMBER_BITS of its own tag.
+     * An array of seqlock strings, tagged with log2 of its length. The string of span n is at n
+     * modulo that length, and has n in the low SEG_SPAN_NUMBER_BITS of its `tag`.
      */
     _Atomic seg_offset metadata;
 };
 
 enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
 
-/* Stands for a run-queue wait that the kernel would not tell. */
+/* A run-queue wait that the kernel did not report. */
 #define SEG_UNKNOWN UINT64_MAX
 
-/* What the kernel had counted for a thread at one time. Readers go on from the latest. */
+/* What the kernel had counted for a thread at one time. Readers compare it with /proc. */
 struct seg_usage {
     _Atomic uint64_t ticks, cpu_ns, ready_ns, sleeps, page_faults;
     _Atomic int64_t suspended_ns; /* see clock_suspended_ns */
 };
 
-/* A slot that one thread at a time writes to. `serial` is zero while it changes hands. */
+/* A slot that one thread at a time writes to. `serial` is zero while it is being reused. */
 struct seg_slot {
     struct seg_ring rings[TIERS];
     seg_offset next;
@@ -209,14 +222,14 @@ struct seg_slot {
     _Atomic uint64_t start_cpu_ns, cpu_ns;
     _Atomic uint64_t start_ready_ns, ready_ns; /* its run-queue wait then, or SEG_UNKNOWN */
     _Atomic uint64_t cpu_ticks; /* when they were read at the exit; stored before cpu_ns */
-    /* When a nested task last began or ended. Stored before the measures and reading of then. */
+    /* When a nested task last began or ended. Stored before the measures and `usage`. */
     _Atomic uint64_t boundary_ticks;
     union {
         struct seg_usage reading, usage;
     };
-    _Atomic uint64_t exit_order; /* zero while alive; stored after end_ticks */
+    _Atomic uint64_t exit_order; /* n for the nth thread to exit, or 0; stored after end_ticks */
     struct seg_seqlock_string name;
-    struct seg_open facets[SEG_OPEN_FACETS]; /* in no order, with free entries among them */
+    struct seg_open facets[SEG_OPEN_FACETS]; /* open lock waits and holds, in no order */
 };
 
 struct seg_counter {
@@ -225,7 +238,7 @@ struct seg_counter {
     uint32_t type; /* enum number_type */
 };
 
-_Static_assert(sizeof(struct seg_seqlock_string) == 512, "textboxes are whole cache lines");
+_Static_assert(sizeof(struct seg_seqlock_string) == 512, "strings are whole cache lines");
 _Static_assert(__builtin_offsetof(struct seg_node, histogram) == SEG_ALIGN,
                "polling an idle node reads one cache line");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics work between processes");
@@ -260,7 +273,7 @@ static inline seg_offset seg_untag(uint64_t word)
     return (seg_offset)word & ~(seg_offset)SEG_TAG_MASK;
 }
 
-/* The number of the span that a textbox of a ring belongs to. */
+/* The number of the span that a string of a ring's `metadata` belongs to. */
 static inline uint64_t seg_span_number(uint64_t tag)
 {
     return tag & ((UINT64_C(1) << SEG_SPAN_NUMBER_BITS) - 1);

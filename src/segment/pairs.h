@@ -1,6 +1,6 @@
 /*
- * An instance's metadata in a textbox: a list of pairs, each with a byte of flags, a key unless it
- * is formatted text, and a value. Keys and values end with a zero byte, and so does the list.
+ * The encoding of an instance's metadata: a list of pairs, each with a byte of flags, a key (unless
+ * it is formatted text) and a value. Keys and values end with a zero byte, and so does the list.
  */
 #pragma once
 
@@ -19,8 +19,7 @@ struct pair {
     bool is_cut; /* the value lacks its end. With no key and no value, whole pairs are missing */
 };
 
-/* Reads the pair at `*at` and moves past it. Returns false at the end. list[length] must be zero.
- */
+/* Reads the pair at `*at` and moves past it, or fails at the end. list[length] must be zero. */
 static inline bool pairs_next(const char *list, size_t length, size_t *at, struct pair *pair)
 {
     if (*at >= length || !list[*at])

@@ -23,7 +23,7 @@ void retention_set(int dir_fd, const char *name, uid_t owner, bool is_retained);
 bool retention_applies(int dir_fd, const char *name);
 
 /*
- * Whether segments may stay: a viewer that is stopped must not fill the file system. A viewer asks
- * with a margin, because a process that found no room has since freed its own segment.
+ * Whether the file system has room to retain segments, so that a stopped viewer cannot fill it.
+ * A viewer asks with a margin, because a process that found no room has since removed its segment.
  */
 bool retention_has_room(int dir_fd, bool with_margin);

@@ -1,10 +1,12 @@
 /*
- * Standby: how a collector learns that somebody is watching, and how it says when it counted.
+ * In standby a collector counts only while a viewer is watching. This is how it finds that out, and
+ * how it records the time for which it did not count.
  *
- * A viewer writes nothing. One of its threads sleeps on a futex in the segment's header, and the
- * collector now and then has the kernel count the sleepers. The kernel
- * takes a sleeper away when its process is killed or stopped. A futex is named by its place in the
- * file, so this needs no path, descriptor or PID, and works across users and namespaces.
+ * A viewer writes nothing, because a target that mapped a file which viewers can write would die
+ * if that file were truncated. Instead, one thread of the viewer sleeps on a futex in the segment's
+ * header, and the collector periodically has the kernel count the sleepers. The kernel removes a
+ * sleeper whose process is killed or stopped. A futex is identified by its offset in the file, so
+ * this needs no path, descriptor or PID, and works across users and namespaces.
  */
 #pragma once
 
@@ -20,12 +22,12 @@
 struct seg_standby {
     /* Viewers sleep on the first futex, and a check moves them to the second. Both stay zero. */
     uint32_t new_viewers, known_viewers;
-    _Atomic uint32_t is_used;   /* it counts only while it is watched */
-    _Atomic uint32_t has_woken; /* at some time, so the segment may hold figures */
-    /* The time in standby up to T is `total_ns`, plus T if that is negative: it is in standby. */
+    _Atomic uint32_t is_used;   /* the process started in standby */
+    _Atomic uint32_t has_woken; /* it was once watched, so it may hold figures */
+    /* The time spent in standby. During standby it is negative: add the present time to it. */
     _Atomic int64_t total_ns;
     _Atomic int64_t awake_until_ns;  /* when the last check that found a viewer expires */
-    _Atomic int64_t asleep_until_ns; /* and the last that found none */
+    _Atomic int64_t asleep_until_ns; /* when the last check that found none expires */
 };
 
 /* Moves the sleepers of one futex to another, or to the same. Returns whether there were any. */

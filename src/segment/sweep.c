@@ -1,4 +1,4 @@
-/* Keeps a user's leftover segments within bounds. Files are read with pread and never trusted. */
+/* Removes segments that dead processes left. Files are read with pread and never trusted. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -43,7 +43,7 @@ static uint64_t read_number(int fd, uint64_t offset, size_t size)
 #define READ_FIELD(fd, at, type, field) \
     read_number(fd, (at) + offsetof(type, field), sizeof(((type *)0)->field))
 
-static bool stack_has_own_task(int fd, uint64_t stack)
+static bool stack_has_counted_task(int fd, uint64_t stack)
 {
     for (unsigned depth = 0; stack && depth < LIMIT_DEPTH; depth++) {
         const uint64_t what =
@@ -54,9 +54,9 @@ static bool stack_has_own_task(int fd, uint64_t stack)
     return false;
 }
 
-static bool has_open_flights(int fd)
+static bool has_open_async_tasks(int fd)
 {
-    uint64_t offset = READ_FIELD(fd, 0, struct seg_header, flights);
+    uint64_t offset = READ_FIELD(fd, 0, struct seg_header, async_blocks);
     for (unsigned seen = 0; offset && seen < 2 * LIMIT_OVERLAPPED; seen += SEG_ASYNC_BLOCK) {
         struct seg_async_block block;
         if (pread(fd, &block, sizeof block, (off_t)offset) != (ssize_t)sizeof block)
@@ -71,12 +71,12 @@ static bool has_open_flights(int fd)
 
 static bool has_open_tasks(int fd)
 {
-    if (has_open_flights(fd))
+    if (has_open_async_tasks(fd))
         return true;
 
     uint64_t slot = READ_FIELD(fd, 0, struct seg_header, slots);
     for (unsigned seen = 0; slot && seen < LIMIT_THREADS; seen++) {
-        if (stack_has_own_task(fd, seg_untag(READ_FIELD(fd, slot, struct seg_slot, stack))))
+        if (stack_has_counted_task(fd, seg_untag(READ_FIELD(fd, slot, struct seg_slot, stack))))
             return true;
         slot = READ_FIELD(fd, slot, struct seg_slot, next);
     }
@@ -91,7 +91,7 @@ static void remove_file(const struct sweeper *sweeper, const char *name, uint64_
         unlinkat(sweeper->dir_fd, name, 0);
 }
 
-static bool worth_less(const struct leftover *a, const struct leftover *b)
+static bool is_less_useful(const struct leftover *a, const struct leftover *b)
 {
     if (a->has_open_tasks != b->has_open_tasks)
         return b->has_open_tasks;
@@ -108,13 +108,13 @@ static void keep(struct sweeper *sweeper, const struct leftover *leftover)
     sweeper->bytes += leftover->bytes;
 
     while (sweeper->count > sweeper->sweep->keep_files || sweeper->bytes > sweeper->max_bytes) {
-        struct leftover *least = sweeper->kept;
+        struct leftover *victim = sweeper->kept;
         for (unsigned i = 1; i < sweeper->count; i++)
-            if (worth_less(&sweeper->kept[i], least))
-                least = &sweeper->kept[i];
-        remove_file(sweeper, least->name, least->bytes);
-        sweeper->bytes -= least->bytes;
-        *least = sweeper->kept[--sweeper->count];
+            if (is_less_useful(&sweeper->kept[i], victim))
+                victim = &sweeper->kept[i];
+        remove_file(sweeper, victim->name, victim->bytes);
+        sweeper->bytes -= victim->bytes;
+        *victim = sweeper->kept[--sweeper->count];
     }
 }
 
@@ -130,7 +130,7 @@ static void consider_segment(struct sweeper *sweeper, const char *name, int fd,
     struct leftover leftover = {.bytes = (uint64_t)status->st_blocks * 512,
                                 .start_wall_ns = status->st_mtime * NS_PER_SECOND};
     const bool is_known = READ_FIELD(fd, 0, struct seg_identity, version) == SEG_VERSION;
-    /* Such a process would have removed its own file, had nobody been waiting to read it. */
+    /* A process that exits leaves its file only because a viewer had yet to read it. */
     const bool has_exited = is_known && READ_FIELD(fd, 0, struct seg_header, exit_ticks);
     if (!has_exited && (!is_ours || seg_file_is_held(fd)))
         return;

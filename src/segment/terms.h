@@ -1,4 +1,4 @@
-/* The words and limits that the collector and the viewer share. Segments store these numbers. */
+/* The enums, limits and small helpers that the collector and the viewer share. */
 #pragma once
 
 #include <fnmatch.h>
@@ -17,7 +17,7 @@ enum kind {
     KIND_EVENT,
     KIND_MARKER,
     KINDS,
-    /* Facets are parts of a task, and no rows of their own. See model/data/path.h. */
+    /* Facets are parts of a task, not rows of their own. See model/data/path.h. */
     KIND_GROUP = KINDS,
     KIND_LOCK_WAIT,
     KIND_LOCK_HOLD,
@@ -41,17 +41,17 @@ enum {
     LIMIT_NAME_BYTES = 4096,
     LIMIT_THREAD_NAME_BYTES = 127,
     LIMIT_METADATA_BYTES = 495,
-    LIMIT_KEYS = 30,    /* of one instance, that it counts in a group of */
-    LIMIT_VALUES = 256, /* of one key on one row */
+    LIMIT_KEYS = 30,    /* metadata keys by which one instance is grouped */
+    LIMIT_VALUES = 256, /* distinct values of one key on one row */
     LIMIT_DEPTH = 1024,
     LIMIT_THREADS = 4096,
     LIMIT_EXITED_THREADS = 64,
     LIMIT_OVERLAPPED = 65536,
     /* Links and out-of-order ends make a path a little longer than the stack was deep. */
     LIMIT_PATH_DEPTH = LIMIT_DEPTH + 128,
-    /* Spans are kept by duration, so that a flood of short ones never evicts the slow. */
+    /* Each tier of duration has its own ring, so a flood of short spans never evicts long ones. */
     TIERS = 4,
-    /* The tier of a span is the number of these powers of two that its ticks reach. */
+    /* Tier 1 starts at 2^14 ticks, and each further tier at 2^7 times the one before. */
     TIER_FIRST_LOG2 = 14,
     TIER_STEP_LOG2 = 7,
 };

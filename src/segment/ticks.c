@@ -11,7 +11,7 @@ struct clock_pair clock_pair_read(void)
     struct clock_pair best = {0};
     uint64_t narrowest = UINT64_MAX;
 
-    /* An interrupt can widen one bracket, but hardly three. */
+    /* An interrupt can fall between the two reads of the TSC, so the closest pair of three wins. */
     for (int attempt = 0; attempt < 3; attempt++) {
         const uint64_t before = tsc_read();
         const int64_t monotonic_ns = clock_read_ns(CLOCK_MONOTONIC);

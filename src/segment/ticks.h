@@ -1,4 +1,4 @@
-/* The clocks that a segment's times are read from. */
+/* The clocks that a segment's times are read from, and the scheduler's times for a thread. */
 #pragma once
 
 #include <stdbool.h>
@@ -29,7 +29,7 @@ static inline int64_t clock_read_ns(clockid_t clock)
     return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
 }
 
-/* A suspend takes longer than this, and reading two clocks in turn practically never does. */
+/* If the boot clock gains this much on the monotonic clock, the machine was suspended. */
 enum { MIN_SUSPEND_NS = 100000000 };
 
 /* Both clocks at one instant. */
@@ -48,7 +48,7 @@ struct clock_offsets {
     int64_t monotonic_ns, boot_ns;
 };
 
-/* Those of the calling process. Zero if they cannot be known. */
+/* Returns the calling process's offsets, or zeros if they cannot be known. */
 struct clock_offsets clock_offsets_read(void);
 
 /* How long the machine has been suspended since it booted. `offsets` are the caller's. */

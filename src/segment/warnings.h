@@ -78,7 +78,7 @@
 
 #define WARNING_ENUMERATOR(name, code, loss, meaning) WARNING_##name,
 
-/*  The viewer's own warnings follow the collector's. Their texts are in model/data/warning.c.  */
+/* The viewer's own warnings follow the collector's. Their texts are in model/data/warning.c. */
 enum warning {
     COLLECTOR_WARNING_LIST(WARNING_ENUMERATOR) COLLECTOR_WARNINGS,
     WARNING_DAMAGED = COLLECTOR_WARNINGS,

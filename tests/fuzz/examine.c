@@ -8,7 +8,6 @@
 #include "model/query/summary.h"
 #include "model/query/timeline.h"
 #include "model/query/trend.h"
-#include "reader/decode/jit.h"
 #include "reader/decode/segment.h"
 #include "reader/system/timebase.h"
 #include "reader/unwind/generated_code.h"

@@ -1,5 +1,4 @@
-/* Takes bytes for a segment, or a session that was read from any, through every query and format.
- */
+/* Runs fuzzed input, as a segment or as a loaded session, through every query and format. */
 #pragma once
 
 #include <stddef.h>

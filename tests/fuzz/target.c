@@ -1,5 +1,4 @@
-/* The libFuzzer entry point, which `make fuzz` builds and runs. An input's start says what it is.
- */
+/* The libFuzzer entry point, for `make fuzz`. The first bytes of an input say what it is. */
 #include <unistd.h>
 
 #include "export/diff.h"
@@ -69,7 +68,7 @@ static void examine_reports(const uint8_t *data, size_t size)
 }
 
 /* Addresses differ from run to run, so a word's low bits say what the rest is an offset from. */
-static uint64_t place_word(uint64_t word, uint64_t sp)
+static uint64_t relocate_word(uint64_t word, uint64_t sp)
 {
     switch (word % 4) {
     case 1:
@@ -97,7 +96,7 @@ static void examine_stack(const uint8_t *data, size_t size)
         return;
     uint64_t *const words = xcopy(data, count * sizeof *words);
     for (size_t i = 0; i < count; i++)
-        words[i] = place_word(words[i], sp);
+        words[i] = relocate_word(words[i], sp);
 
     struct stack_copy copy = {
         {.pc = words[0]}, (const char *)(words + 2), (count - 2) * sizeof *words, size % 2};
@@ -114,11 +113,11 @@ static void examine_stack(const uint8_t *data, size_t size)
 
 static void examine_perf_map(const uint8_t *data, size_t size)
 {
-    char draft[] = "/tmp/itt-top-fuzz.XXXXXX";
+    char temporary[] = "/tmp/itt-top-fuzz.XXXXXX";
     const struct word path = format_word("/tmp/perf-%d.map", getpid());
     struct generated generated = {0};
-    examine_write_file(draft, data, size);
-    if (rename(draft, path.text) != 0)
+    examine_write_file(temporary, data, size);
+    if (rename(temporary, path.text) != 0)
         abort();
     generated_read_perf_map(&generated, getpid(), getpid());
     unlink(path.text);

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "reader/decode/jit.h"
 #include "reader/decode/segment.h"
 #include "reader/system/timebase.h"
 #include "runtimes/common.h"

@@ -22,8 +22,9 @@ struct descendant_search {
     size_t followed_chunks;
 };
 
-uint64_t span_index_add(struct span_index *index, struct mapping *mapping, const struct slot *slot,
-                        unsigned tier, uint64_t first, uint64_t since_ticks)
+uint64_t span_index_add(struct span_index *index, struct mapping *mapping,
+                        const struct known_slot *slot, unsigned tier, uint64_t first,
+                        uint64_t since_ticks)
 {
     /* The spans of the slot's earlier threads were spilled when the slot was reused. */
     const struct seg_ring *const ring = &slot->shared->rings[tier];
@@ -263,9 +264,10 @@ bool descendants_gather(struct segment *segment, const struct seg_slow_table *ta
     keep_longest(&search);
     for (uint32_t i = 0; i < search.found.count; i++) {
         const struct descendant *const descendant = &search.found.items[i];
-        const struct clock_line *const line = line_of(segment, descendant->path);
-        const int64_t begin_ns = line_time(line, descendant->span.start);
-        const int64_t end_ns = line_time(line, descendant->span.start + descendant->span.duration);
+        const struct clock_line *const conversion = conversion_of(segment, descendant->path);
+        const int64_t begin_ns = line_time(conversion, descendant->span.start);
+        const int64_t end_ns =
+            line_time(conversion, descendant->span.start + descendant->span.duration);
         vec_push(&slow->spans,
                  (struct slow_span){descendant->path, descendant->thread_name, begin_ns,
                                     MAX(end_ns, begin_ns), parent_of(&search, i),

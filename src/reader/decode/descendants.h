@@ -20,13 +20,14 @@ struct span_index {
 };
 
 /* Adds a ring's spans from number `first` on; see ring_copy_append. Returns the ring's head. */
-uint64_t span_index_add(struct span_index *index, struct mapping *mapping, const struct slot *slot,
-                        unsigned tier, uint64_t first, uint64_t since_ticks);
+uint64_t span_index_add(struct span_index *index, struct mapping *mapping,
+                        const struct known_slot *slot, unsigned tier, uint64_t first,
+                        uint64_t since_ticks);
 bool span_index_has_descendant(const struct span_index *index, const struct span_copy *task);
 void span_index_free(struct span_index *index);
 
 struct buffer_ref {
-    const struct slot *slot;
+    const struct known_slot *slot;
     const struct seg_child_buffer *shared;
     seg_offset offset;
     uint64_t saved_until[TIERS]; /* as descendants_gather read it */

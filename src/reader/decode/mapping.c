@@ -10,12 +10,12 @@
 #include "segment/files.h"
 #include "util/vec.h"
 
-/* A sound segment has no byte read more than twice in one poll. */
+/* One poll of a valid segment reads no byte more often than this. */
 enum { READS_OF_EACH_BYTE = 4, FIRST_VIEW_BYTES = 64 << 10 };
 
 static struct mapping *volatile being_read;
 
-/* Puts zeros where the file was, so the reader runs on to its normal end and frees what it has. */
+/* Maps zeros over a truncated file, so that the poll finishes normally and frees its memory. */
 static void on_bus_error(int signal_number, siginfo_t *info, void *context)
 {
     (void)context;
@@ -128,7 +128,7 @@ static bool is_backed(const struct mapping *mapping, size_t size)
     return is_enough;
 }
 
-static bool cover(struct mapping *mapping, size_t wanted)
+static bool extend_view(struct mapping *mapping, size_t wanted)
 {
     const struct mapped_view largest = mapping->views[mapping->view_count - 1];
     size_t size = largest.size;
@@ -147,20 +147,20 @@ static bool cover(struct mapping *mapping, size_t wanted)
     return true;
 }
 
-static void catch_up(struct mapping *mapping)
+static void follow_growth(struct mapping *mapping)
 {
     const size_t reserved = seg_load(mapping->header->reserved_bytes);
     if (reserved > mapping->reserved &&
         mapping_expect(mapping, is_backed(mapping, reserved), "it is shorter than it says") &&
-        mapping_expect(mapping, cover(mapping, reserved), "it has outgrown what we can map"))
+        mapping_expect(mapping, extend_view(mapping, reserved), "it has outgrown what we can map"))
         mapping->reserved = reserved;
 }
 
 void mapping_begin(struct mapping *mapping)
 {
     being_read = mapping;
-    mapping->spent = 0;
-    catch_up(mapping);
+    mapping->bytes_read = 0;
+    follow_growth(mapping);
 }
 
 bool mapping_end(struct mapping *mapping)
@@ -171,15 +171,15 @@ bool mapping_end(struct mapping *mapping)
 
 const void *mapping_at(struct mapping *mapping, seg_offset offset, size_t size)
 {
-    mapping->spent += size;
+    mapping->bytes_read += size;
     if (offset + size > mapping->reserved ||
-        mapping->spent > READS_OF_EACH_BYTE * mapping->reserved)
-        catch_up(mapping);
+        mapping->bytes_read > READS_OF_EACH_BYTE * mapping->reserved)
+        follow_growth(mapping);
 
     const bool is_inside = offset >= sizeof(struct seg_header) && offset % SEG_ALIGN == 0 &&
                            offset + size <= mapping->reserved;
     if (!mapping_expect(mapping, is_inside, "an offset points outside it") ||
-        !mapping_expect(mapping, mapping->spent <= READS_OF_EACH_BYTE * mapping->reserved,
+        !mapping_expect(mapping, mapping->bytes_read <= READS_OF_EACH_BYTE * mapping->reserved,
                         "its lists run in a circle"))
         return NULL;
 

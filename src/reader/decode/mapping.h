@@ -3,7 +3,8 @@
  * while we read. Every object is reached through mapping_at, which checks its bounds.
  *
  * The file is large and sparse, so only the part in use is mapped. When that part grows, a larger
- * view is added and the old ones stay, which keeps pointers valid. No descriptor is kept.
+ * view is added and the old ones stay, which keeps pointers valid. No descriptor is kept, so a
+ * viewer can watch more processes than it may open files.
  */
 #pragma once
 
@@ -30,7 +31,7 @@ struct mapping {
     size_t view_count;
 
     size_t reserved;    /* how far it is safe to read */
-    size_t spent;       /* bytes handed out since mapping_begin */
+    size_t bytes_read;  /* bytes handed out since mapping_begin */
     const char *damage; /* why it cannot be read any further, or null */
     int error;          /* the errno, if the damage is only that we could not map more */
     volatile sig_atomic_t truncated;
@@ -46,7 +47,7 @@ void mapping_close(struct mapping *mapping);
 /* A new descriptor of the file, or -1. errno is ENOENT if it has been removed or replaced. */
 int mapping_reopen(const struct mapping *mapping);
 
-/* All reading goes between these, for one mapping at a time. The end says whether all was well. */
+/* Bracket all reading with these, one mapping at a time. mapping_end fails if it is damaged. */
 void mapping_begin(struct mapping *mapping);
 bool mapping_end(struct mapping *mapping);
 
@@ -57,5 +58,5 @@ bool mapping_end(struct mapping *mapping);
 const void *mapping_at(struct mapping *mapping, seg_offset offset, size_t size);
 #define MAPPING_AT(type, mapping, offset) ((const type *)mapping_at(mapping, offset, sizeof(type)))
 
-/* Marks it damaged unless the condition holds. Returns whether it is still sound. */
+/* Marks the mapping damaged unless the condition holds. Returns false if it is damaged. */
 bool mapping_expect(struct mapping *mapping, bool condition, const char *damage);

@@ -1,8 +1,8 @@
-/* Turns a segment's nodes and texts into paths, each once. */
-#include "reader/decode/state.h"
+/* Turns a segment's nodes into paths and its texts into names. Each is checked once, and cached. */
+#include "reader/decode/segment_state.h"
 #include "symbols/task_names.h"
 
-/* Fields that never change in a sound segment can in a hostile one, so each is read once. */
+/* A hostile segment can change a field after it was checked, so each field is read only once. */
 #define ONCE(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 
 static const char *function_name(struct segment *segment, const char *text_bytes, size_t length)
@@ -18,10 +18,10 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     char *const name =
         symbols_task_name(&function, module, segment->lineage.alive ? segment->lineage.pid : 0,
                           &segment->function_names);
-    const char *const kept = catalog_name(segment->catalog, name, strlen(name));
+    const char *const interned = catalog_name(segment->catalog, name, strlen(name));
     free(name);
     free(module);
-    return kept;
+    return interned;
 }
 
 struct known_text {
@@ -72,8 +72,8 @@ static bool is_well_placed(const struct path_key *key)
 static struct node *resolve(struct segment *segment, seg_offset offset, unsigned recursion);
 
 /* Sets `*above` to the node at `offset`, which must have been made before the one at `below`. */
-static bool resolve_above(struct segment *segment, seg_offset offset, seg_offset below,
-                          unsigned recursion, const struct node **above)
+static bool resolve_ancestor(struct segment *segment, seg_offset offset, seg_offset below,
+                             unsigned recursion, const struct node **above)
 {
     *above = NULL;
     return !offset ||
@@ -91,8 +91,8 @@ static struct node *resolve(struct segment *segment, seg_offset offset, unsigned
     struct mapping *const mapping = &segment->mapping;
     const struct seg_node *const shared = MAPPING_AT(struct seg_node, mapping, offset);
     const struct node *parent, *link;
-    if (!shared || !resolve_above(segment, ONCE(shared->parent), offset, recursion, &parent) ||
-        !resolve_above(segment, ONCE(shared->link), offset, recursion, &link))
+    if (!shared || !resolve_ancestor(segment, ONCE(shared->parent), offset, recursion, &parent) ||
+        !resolve_ancestor(segment, ONCE(shared->link), offset, recursion, &link))
         return NULL;
 
     const uint32_t kind = ONCE(shared->kind);
@@ -127,19 +127,20 @@ struct node *node_at(struct segment *segment, seg_offset offset)
     return resolve(segment, offset, 0);
 }
 
-void nodes_discover(struct segment *segment, struct slot *slot)
+void nodes_discover(struct segment *segment, struct known_slot *slot)
 {
     for (;;) {
         const seg_offset offset = slot->nodes.count
                                       ? seg_load((*vec_last(&slot->nodes))->shared->next)
                                       : seg_load(slot->shared->nodes);
         struct node *const node = offset ? node_at(segment, offset) : NULL;
-        if (!node || !mapping_expect(&segment->mapping, !node->listed, "its lists run in a circle"))
+        if (!node ||
+            !mapping_expect(&segment->mapping, !node->is_listed, "its lists run in a circle"))
             return;
-        node->listed = true;
+        node->is_listed = true;
         slot->kinds |= 1U << node->path->key.kind;
         vec_push(&slot->nodes, node);
-        vec_push(&slot->paths, (struct placed_path){offset, node->path});
+        vec_push(&slot->paths, (struct offset_path){offset, node->path});
     }
 }
 
@@ -161,9 +162,9 @@ void nodes_init(struct segment *segment)
 void nodes_free(struct segment *segment)
 {
     MAP_EACH (struct node, node, &segment->nodes)
-        buckets_free(&node->known);
+        for (int block = 0; block < SEG_BLOCKS; block++)
+            free(node->buckets[block]);
     catalog_remove_user(segment->catalog, &segment->catalog_user);
-    free(segment->slow);
     map_free(&segment->nodes);
     map_free(&segment->texts);
     map_free(&segment->function_names);

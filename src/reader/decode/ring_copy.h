@@ -1,7 +1,7 @@
 /* Copies spans out of a thread's rings, while the thread may be overwriting them. */
 #pragma once
 
-#include "reader/decode/state.h"
+#include "reader/decode/segment_state.h"
 #include "segment/span_links.h"
 
 enum { MAX_RING_SPANS = 1 << 16 };
@@ -14,7 +14,7 @@ struct ring_copy {
 
 /* The spans of one ring from number `first` up to `head`, which was loaded from that ring. */
 struct ring_range {
-    const struct slot *slot;
+    const struct known_slot *slot;
     unsigned tier;
     uint64_t first, head;
 };

@@ -3,14 +3,13 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "reader/decode/standby.h"
-#include "reader/decode/state.h"
+#include "reader/decode/segment_state.h"
 #include "segment/files.h"
 #include "util/text.h"
 
 #define REPAIR(field) text_repair(field, sizeof(field))
 
-static struct clock_offsets own_offsets(void)
+struct clock_offsets viewer_clock_offsets(void)
 {
     static struct clock_offsets offsets;
     static bool known;
@@ -20,7 +19,7 @@ static struct clock_offsets own_offsets(void)
     return offsets;
 }
 
-/* The viewer's line moves a little now and then, as its two clocks drift apart. */
+/* The viewer adjusts its conversion as its two clocks drift apart, so each poll copies it anew. */
 static void shift_monotonic(struct segment *segment)
 {
     segment->shifted_monotonic = *timebase_line(SEG_CLOCK_MONOTONIC);
@@ -33,7 +32,7 @@ static void choose_clocks(struct segment *segment, const struct seg_identity *sh
     seg_boot_id(boot_id, sizeof boot_id);
 
     segment->monotonic_shift_ns =
-        (uint64_t)shared->offsets.monotonic_ns - (uint64_t)own_offsets().monotonic_ns;
+        (uint64_t)shared->offsets.monotonic_ns - (uint64_t)viewer_clock_offsets().monotonic_ns;
     shift_monotonic(segment);
     segment->monotonic = &segment->shifted_monotonic;
     segment->ticks =
@@ -48,7 +47,7 @@ static void choose_clocks(struct segment *segment, const struct seg_identity *sh
     }
 }
 
-/* A process holds a lock on its file for as long as it has it mapped. Call it while reading. */
+/* A process holds a lock on its file while the file is mapped. Call after mapping_begin. */
 static bool is_alive(const struct segment *segment)
 {
     const int fd = mapping_reopen(&segment->mapping);
@@ -60,7 +59,7 @@ static bool is_alive(const struct segment *segment)
     if (errno != ENOENT)
         return true;
 
-    /* The process removed its file on the way out, or a cleaner did while it runs on. */
+    /* The process removed its file at exit, or something else removed it while the process runs. */
     const enum answer answer = segment->lineage.pid > 0
                                    ? procfs_maps_file(segment->lineage.pid, segment->mapping.name)
                                    : ANSWER_UNKNOWN;
@@ -68,11 +67,11 @@ static bool is_alive(const struct segment *segment)
                                     : answer == ANSWER_YES;
 }
 
-static void trace_lineage(struct segment *segment, const struct seg_identity *shared)
+static void read_origin(struct segment *segment, const struct seg_identity *shared)
 {
     const uint64_t start_boot_ns = (uint64_t)shared->start_boot_ns -
                                    (uint64_t)shared->offsets.boot_ns +
-                                   (uint64_t)own_offsets().boot_ns;
+                                   (uint64_t)viewer_clock_offsets().boot_ns;
     struct lineage *const lineage = &segment->lineage;
     *lineage = (struct lineage){.id = shared->id,
                                 .parent_id = shared->parent_id,
@@ -104,7 +103,7 @@ static size_t without_padding(const char *argv, size_t size)
     return size - end > 2 ? end : size;
 }
 
-static void describe(struct segment *segment, const struct seg_identity *shared)
+static void read_identity(struct segment *segment, const struct seg_identity *shared)
 {
     const bool is_visible = segment->lineage.pid != 0;
     struct identity *const identity = &segment->identity;
@@ -137,12 +136,11 @@ struct segment *segment_open(int dir_fd, const char *name, struct catalog *catal
     }
     segment->catalog = catalog;
     nodes_init(segment);
-    segment->standby = standby_create(&segment->mapping.header->standby);
     mapping_begin(&segment->mapping);
     const struct seg_identity shared = segment->mapping.header->identity;
     choose_clocks(segment, &shared);
-    trace_lineage(segment, &shared);
-    describe(segment, &shared);
+    read_origin(segment, &shared);
+    read_identity(segment, &shared);
     if (mapping_end(&segment->mapping))
         return segment;
 
@@ -163,7 +161,9 @@ void segment_close(struct segment *segment)
     vec_free(&segment->slots);
     nodes_free(segment);
     identity_free(&segment->identity);
-    standby_destroy(segment->standby);
+    standby_release(segment);
+    map_free(&segment->outer_tids);
+    free(segment->slow);
     mapping_close(&segment->mapping);
     free(segment);
 }
@@ -175,7 +175,7 @@ const struct lineage *segment_lineage(const struct segment *segment)
 
 void segment_wake(struct segment *segment)
 {
-    standby_wake(segment->standby);
+    segment->standby.should_wake = true;
 }
 
 const char *segment_damage(const struct segment *segment)
@@ -226,7 +226,7 @@ static void poll_counters(struct segment *segment, struct snapshot *snapshot)
 }
 
 /* A process that ran no exit handlers is taken to have ended at its last sign of life. */
-static void settle_time(struct segment *segment, struct update *update, uint64_t exit_ticks)
+static void set_end_time(struct segment *segment, struct update *update, uint64_t exit_ticks)
 {
     struct snapshot *const snapshot = &update->snapshot;
     int64_t last_ns = segment->seen_alive_ns;
@@ -252,7 +252,7 @@ static void settle_time(struct segment *segment, struct update *update, uint64_t
             thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);
 }
 
-/* A process that was killed has no final reading, and keeps the last that we took. */
+/* A process that was killed stored no final CPU time, so the last one that we read stands. */
 static void poll_cpu(struct segment *segment, struct snapshot *snapshot, bool has_exited)
 {
     int64_t cpu_ns = -1;
@@ -285,7 +285,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     snapshot->dropped = MIN(seg_load(header->dropped), AMOUNT_MAX);
     for (int warning = 0; warning < COLLECTOR_WARNINGS; warning++)
         snapshot->warnings[warning] = MIN(seg_load(header->warnings[warning]), AMOUNT_MAX);
-    standby_read(segment->standby);
+    standby_read(segment);
     slots_poll(segment, update);
     slow_poll(segment, update);
     spans_poll(segment, span_budget, update);
@@ -296,6 +296,6 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
         snapshot->warnings[WARNING_DAMAGED] = 1;
         segment->lineage.alive = false;
     }
-    settle_time(segment, update, exit_ticks);
-    standby_describe(segment->standby, segment->monotonic, segment->identity.begin_ns, snapshot);
+    set_end_time(segment, update, exit_ticks);
+    standby_describe(segment, snapshot);
 }

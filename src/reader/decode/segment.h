@@ -1,4 +1,7 @@
-/* Reads one process's segment, and gives what has changed since the last time as an update. */
+/*
+ * Reads one process's segment, and gives what has changed since the last poll as an update.
+ * Ticks become nanoseconds and addresses become names here, so that the target does neither.
+ */
 #pragma once
 
 #include "model/data/update.h"
@@ -16,7 +19,7 @@ void segment_close(struct segment *segment);
 
 const struct lineage *segment_lineage(const struct segment *segment);
 
-/* From the next poll until segment_close, has its collector count even if it is in standby. */
+/* Keeps the collector out of standby, from the next poll until segment_close. */
 void segment_wake(struct segment *segment);
 
 /*
@@ -26,10 +29,24 @@ void segment_wake(struct segment *segment);
 void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
                   struct update *update);
 
-/* What the processes forked from this one have reported, if they have no launcher. */
+/* The failures that processes forked from this one have reported, if they have no launcher. */
 struct seg_failures segment_failures(struct segment *segment);
 
 /* What was found wrong, or null. */
 const char *segment_damage(const struct segment *segment);
 /* The errno, if the damage is only that we could not map enough of it; otherwise zero. */
 int segment_mapping_error(const struct segment *segment);
+
+/* Generated code. From `time_ns` on, it replaces what was announced earlier for its addresses. */
+struct jit_code {
+    uint64_t address, size;
+    const char *name; /* valid UTF-8, and only during the call; null if the code was unloaded */
+    int64_t time_ns;
+};
+
+/*
+ * Visits, oldest first, the code that the process has announced since `*cursor`, which starts at
+ * zero. Returns how many announcements were lost. Do not call it during segment_poll.
+ */
+uint64_t jit_read(struct segment *segment, uint64_t *cursor,
+                  void (*visit)(void *context, const struct jit_code *code), void *context);

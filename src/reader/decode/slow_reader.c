@@ -154,13 +154,13 @@ static bool read_instance(struct segment *segment, const struct known_slow *know
                                  "a slow instance is no task"))
         return false;
 
-    const struct clock_line *const line = line_of(segment, node->path);
+    const struct clock_line *const conversion = conversion_of(segment, node->path);
     *slow = (struct slow_instance){.id = known->id,
                                    .path = node->path,
                                    .thread_name = thread_name_read(segment, shared->thread_name),
                                    .thread = seg_load(shared->thread),
-                                   .begin_ns = line_time(line, known->task.start)};
-    const uint64_t duration_ns = line_duration(line, known->task.duration);
+                                   .begin_ns = line_time(conversion, known->task.start)};
+    const uint64_t duration_ns = line_duration(conversion, known->task.duration);
     slow->end_ns =
         slow->begin_ns + (int64_t)MIN(duration_ns, (uint64_t)(TIME_MAX - slow->begin_ns));
     slow->measures = measures_of(segment, shared, slow);

@@ -1,7 +1,7 @@
 #include "reader/sampler/segment_tasks.h"
 
-#include "reader/decode/jit.h"
-#include "reader/decode/state.h"
+#include "reader/decode/segment.h"
+#include "reader/decode/segment_state.h"
 #include "segment/seqlock_string.h"
 
 enum { MAX_SLOTS = 4 * LIMIT_THREADS, MAX_RING_SPANS = 1 << 16 };

@@ -3,7 +3,7 @@
 
 #include <criterion/criterion.h>
 
-#include "reader/decode/state.h"
+#include "reader/decode/segment_state.h"
 
 enum { SERIAL = 7, RING_LOG2 = 3, STACK_LOG2 = 2, SHORT = 100, LONG = 1 << 22 };
 enum { REQUEST, WORK, TINY, TASKS };

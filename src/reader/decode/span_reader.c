@@ -2,15 +2,15 @@
 #include "reader/decode/ring_copy.h"
 #include "segment/seqlock_string.h"
 
-/* A search of the slot's own short list touches far less memory than the map of all nodes. */
-static const struct path *path_at(struct segment *segment, const struct slot *slot,
+/* A binary search of the slot's own nodes, instead of the map of all, halves the cost of a poll. */
+static const struct path *path_at(struct segment *segment, const struct known_slot *slot,
                                   seg_offset offset)
 {
-    const struct placed_path *place = slot->paths.items;
+    const struct offset_path *found = slot->paths.items;
     for (size_t left = slot->paths.count; left > 1; left -= left / 2)
-        place += place[left / 2].offset <= offset ? left / 2 : 0;
-    if (place && place->offset == offset)
-        return place->path;
+        found += found[left / 2].offset <= offset ? left / 2 : 0;
+    if (found && found->offset == offset)
+        return found->path;
 
     const struct node *const node = node_at(segment, offset);
     return node ? node->path : NULL;
@@ -45,7 +45,7 @@ static struct metadata *metadata_of(struct ring_strings texts, uint64_t number)
 /* Raises `range->first` to the first span that was still intact. */
 static void add_spans(struct segment *segment, struct ring_range *range, struct update *update)
 {
-    const struct slot *const slot = range->slot;
+    const struct known_slot *const slot = range->slot;
     struct ring_copy copy = {0};
     ring_copy_append(&copy, &segment->mapping, range, 0);
     const struct ring_strings texts =
@@ -56,9 +56,9 @@ static void add_spans(struct segment *segment, struct ring_range *range, struct 
         if (!path)
             break;
 
-        const struct clock_line *const line = line_of(segment, path);
-        const int64_t begin_ns = line_time(line, raw.start);
-        const int64_t end_ns = line_time(line, raw.start + raw.duration);
+        const struct clock_line *const conversion = conversion_of(segment, path);
+        const int64_t begin_ns = line_time(conversion, raw.start);
+        const int64_t end_ns = line_time(conversion, raw.start + raw.duration);
         const bool has_metadata = raw.what & SEG_SPAN_HAS_METADATA;
         struct metadata *const metadata =
             has_metadata ? metadata_of(texts, range->first + i) : NULL;
@@ -78,8 +78,8 @@ static void add_spans(struct segment *segment, struct ring_range *range, struct 
     ring_copy_free(&copy);
 }
 
-static void poll_ring(struct segment *segment, struct slot *slot, uint32_t tier, size_t allowance,
-                      struct update *update)
+static void poll_ring(struct segment *segment, struct known_slot *slot, uint32_t tier,
+                      size_t allowance, struct update *update)
 {
     const struct seg_ring *const ring = &slot->shared->rings[tier];
     const uint64_t head = seg_load(ring->head);
@@ -87,7 +87,7 @@ static void poll_ring(struct segment *segment, struct slot *slot, uint32_t tier,
     if (head <= next)
         return;
 
-    /* What earlier threads left in the ring has no lane to be drawn in. */
+    /* The slot's earlier threads are no longer listed, so their unread spans count as lost. */
     const uint64_t own = slot->row ? CLAMP(seg_load(ring->first), next, head) : head;
     const int64_t since_ns = MAX(slot->spans_until_ns[tier], segment->identity.begin_ns);
     if (own > next) {
@@ -117,19 +117,19 @@ static void poll_ring(struct segment *segment, struct slot *slot, uint32_t tier,
         batch.span_count ? MIN(vec_last(&update->spans)->end_ns, now_ns) : now_ns;
 }
 
-static uint64_t waiting_in(const struct slot *slot, uint32_t tier)
+static uint64_t unread_in(const struct known_slot *slot, uint32_t tier)
 {
     return amount_subtract(seg_load(slot->shared->rings[tier].head), slot->next_span[tier]);
 }
 
-/* The most that each ring may give, if those that want less get all they want. */
+/* A limit on the spans from each ring, such that all rings together stay within the budget. */
 static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_t budget)
 {
     size_t allowance = MAX_RING_SPANS;
     for (; allowance > 1; allowance /= 2) {
         size_t total = 0;
         VEC_EACH (slot, &segment->slots)
-            total += MIN(waiting_in(slot, tier), allowance);
+            total += MIN(unread_in(slot, tier), allowance);
         if (total <= budget)
             break;
     }

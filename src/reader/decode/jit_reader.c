@@ -1,6 +1,7 @@
-#include "reader/decode/jit.h"
+/* Reads the log of generated code that a process has announced to its collector. */
+#include "reader/decode/segment.h"
 
-#include "reader/decode/state.h"
+#include "reader/decode/segment_state.h"
 #include "segment/jit.h"
 #include "util/text.h"
 
@@ -11,9 +12,9 @@ static bool copy_event(struct mapping *mapping, const struct seg_jit *ring, uint
     const seg_offset offset = seg_load(ring->blocks[seg_jit_block_of(number)]);
     if (!offset || !mapping_expect(mapping, offset <= SEG_MAX_BYTES, "generated code is misplaced"))
         return false;
-    const size_t place = number % SEG_JIT_BLOCK_EVENTS * sizeof *event;
+    const size_t within = number % SEG_JIT_BLOCK_EVENTS * sizeof *event;
     const _Atomic uint64_t *const words =
-        mapping_at(mapping, offset + (seg_offset)place, sizeof *event);
+        mapping_at(mapping, offset + (seg_offset)within, sizeof *event);
     if (!words)
         return false;
     for (int i = 0; i < SEG_JIT_WORDS; i++)
@@ -22,16 +23,8 @@ static bool copy_event(struct mapping *mapping, const struct seg_jit *ring, uint
            event->size <= UINT32_MAX && event->address <= UINT64_MAX - event->size;
 }
 
-static void pass_on(const struct segment *segment, const union seg_jit_event *event,
-                    jit_taker *take, void *context)
-{
-    char *const name = event->name[0] ? text_repair(event->name, sizeof event->name) : NULL;
-    take(context, &(struct jit_code){event->address, event->size, name,
-                                     line_time(segment->ticks, event->ticks)});
-    free(name);
-}
-
-uint64_t jit_read(struct segment *segment, uint64_t *cursor, jit_taker *take, void *context)
+uint64_t jit_read(struct segment *segment, uint64_t *cursor,
+                  void (*visit)(void *context, const struct jit_code *code), void *context)
 {
     struct mapping *const mapping = &segment->mapping;
     mapping_begin(mapping);
@@ -42,10 +35,13 @@ uint64_t jit_read(struct segment *segment, uint64_t *cursor, jit_taker *take, vo
     uint64_t lost = head > *cursor ? head - *cursor : 0;
     for (uint64_t number = MAX(*cursor, seg_jit_oldest(head)); number < head; number++) {
         union seg_jit_event event;
-        if (copy_event(mapping, ring, number, &event)) {
-            pass_on(segment, &event, take, context);
-            lost--;
-        }
+        if (!copy_event(mapping, ring, number, &event))
+            continue;
+        char *const name = event.name[0] ? text_repair(event.name, sizeof event.name) : NULL;
+        visit(context, &(struct jit_code){event.address, event.size, name,
+                                          line_time(segment->ticks, event.ticks)});
+        free(name);
+        lost--;
     }
     *cursor = MAX(*cursor, head);
     /* If the segment is damaged, the next poll says so. */

@@ -1,10 +1,10 @@
-/* Copies out the tasks that are open: on stacks, in flight, and left behind by threads. */
-#include "reader/decode/state.h"
+/* Copies the open tasks: nested ones, async ones, and those that exited threads left open. */
+#include "reader/decode/segment_state.h"
 #include "segment/seqlock_string.h"
 #include "segment/span_links.h"
 #include "util/text.h"
 
-/* Returns its `what`, which is zero for a free entry. */
+/* Returns the entry's `what`, which is zero for a free entry. */
 static uint64_t copy_open(struct segment *segment, const struct seg_open *shared,
                           struct open_task *task)
 {
@@ -19,7 +19,7 @@ static uint64_t copy_open(struct segment *segment, const struct seg_open *shared
         task->id = links_id(links);
         task->parent_id = links_parent_id(links);
         task->path = node->path;
-        task->begin_ns = line_time(line_of(segment, node->path), start);
+        task->begin_ns = line_time(conversion_of(segment, node->path), start);
     }
     return what;
 }
@@ -29,8 +29,9 @@ static open_tasks *list_for(struct snapshot *snapshot, const struct path *path)
     return path_is_facet(path) ? &snapshot->open_facets : &snapshot->open;
 }
 
-/* Makes a task the slot's thread's. Fails if it is an earlier thread's. */
-static bool make_own(const struct segment *segment, const struct slot *slot, struct open_task *task)
+/* Assigns a task to the slot's present thread. Fails if an earlier thread began the task. */
+static bool assign_to_thread(const struct segment *segment, const struct known_slot *slot,
+                             struct open_task *task)
 {
     if (!task->path || (task->thread != slot->serial && segment->lineage.alive))
         return false;
@@ -40,13 +41,13 @@ static bool make_own(const struct segment *segment, const struct slot *slot, str
     return true;
 }
 
-static struct metadata *copy_pairs(const struct seg_seqlock_string *textbox)
+static struct metadata *copy_pairs(const struct seg_seqlock_string *string)
 {
     enum { ATTEMPTS = 3 };
     char text[LIMIT_METADATA_BYTES + 1];
     uint64_t unused;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
-        if (seg_seqlock_string_read(textbox, &unused, text))
+        if (seg_seqlock_string_read(string, &unused, text))
             return metadata_of_list(text, LIMIT_METADATA_BYTES);
     return NULL;
 }
@@ -76,7 +77,7 @@ static void copy_metadata(struct segment *segment, seg_offset offset, struct ope
     }
 }
 
-/* Lists a task, with the metadata that its entry says it has. */
+/* Adds a task to the snapshot, with its metadata and its groups. */
 static void add_task(struct segment *segment, const struct seg_open *entry,
                      const _Atomic seg_offset *metadata, struct open_task task,
                      struct snapshot *snapshot)
@@ -85,7 +86,7 @@ static void add_task(struct segment *segment, const struct seg_open *entry,
     if (seg_load(entry->what) & SEG_OPEN_HAS_METADATA && !path_is_facet(task.path)) {
         copy_metadata(segment, seg_load(*metadata), &task, &snapshot->open_facets);
 
-        /* If the entry has gone to another task meanwhile, so may the metadata have. */
+        /* If the entry was reused during the copy, the metadata may be another task's. */
         struct open_task again;
         copy_open(segment, entry, &again);
         if (again.path != task.path || again.begin_ns != task.begin_ns) {
@@ -97,8 +98,8 @@ static void add_task(struct segment *segment, const struct seg_open *entry,
     vec_push(list_for(snapshot, task.path), task);
 }
 
-/* A hold belongs to the innermost task that has been open for all of it, which it may outlive. */
-static void find_holder(struct segment *segment, const struct slot *slot,
+/* A lock may be held longer than a task. It is credited to the innermost task open throughout. */
+static void find_holder(struct segment *segment, const struct known_slot *slot,
                         const struct snapshot *snapshot, struct open_task *hold)
 {
     struct path_key key = hold->path->key;
@@ -111,12 +112,12 @@ static void find_holder(struct segment *segment, const struct slot *slot,
     hold->path = catalog_path(segment->catalog, &key);
 }
 
-void open_poll_facets(struct segment *segment, const struct slot *slot, struct update *update)
+void open_poll_facets(struct segment *segment, const struct known_slot *slot, struct update *update)
 {
     for (int i = 0; i < SEG_OPEN_FACETS; i++) {
         struct open_task task;
         copy_open(segment, &slot->shared->facets[i], &task);
-        if (!make_own(segment, slot, &task) || !path_is_facet(task.path))
+        if (!assign_to_thread(segment, slot, &task) || !path_is_facet(task.path))
             continue;
         if (task.path->key.kind == KIND_LOCK_HOLD)
             find_holder(segment, slot, &update->snapshot, &task);
@@ -124,34 +125,35 @@ void open_poll_facets(struct segment *segment, const struct slot *slot, struct u
     }
 }
 
-/* Measures stay in the segment's form until tail_complete. */
-static void copy_stack(struct segment *segment, const struct slot *slot, struct snapshot *snapshot)
+/* Measures stay in the segment's form until unaccounted_complete. */
+static void copy_stack(struct segment *segment, const struct known_slot *slot,
+                       struct snapshot *snapshot)
 {
     const seg_offset tagged = seg_load(slot->shared->stack);
     const size_t capacity = (size_t)1 << (tagged & SEG_TAG_MASK);
     if (!mapping_expect(&segment->mapping, capacity <= LIMIT_DEPTH, "a stack is too deep"))
         return;
-    const struct seg_open *const levels =
+    const struct seg_open *const entries =
         mapping_at(&segment->mapping, seg_untag(tagged),
-                   capacity * (sizeof *levels + sizeof(struct seg_details)));
-    if (!levels)
+                   capacity * (sizeof *entries + sizeof(struct seg_details)));
+    if (!entries)
         return;
-    const struct seg_details *const details = (const void *)(levels + capacity);
+    const struct seg_details *const details = (const void *)(entries + capacity);
 
     struct open_task task;
     for (size_t depth = 0; depth < capacity; depth++) {
-        const uint64_t what = copy_open(segment, &levels[depth], &task);
+        const uint64_t what = copy_open(segment, &entries[depth], &task);
         if (!what)
             return;
-        if (!make_own(segment, slot, &task) || path_is_facet(task.path))
+        if (!assign_to_thread(segment, slot, &task) || path_is_facet(task.path))
             continue;
         if (what & SEG_OPEN_HAS_MEASURES)
             measures_copy(&task.measures, &details[depth].measures);
-        add_task(segment, &levels[depth], &details[depth].metadata, task, snapshot);
+        add_task(segment, &entries[depth], &details[depth].metadata, task, snapshot);
     }
 }
 
-void open_poll_stack(struct segment *segment, struct slot *slot, struct update *update)
+void open_poll_stack(struct segment *segment, struct known_slot *slot, struct update *update)
 {
     struct snapshot *const snapshot = &update->snapshot;
     slot->stack.first = snapshot->open.count;
@@ -160,19 +162,19 @@ void open_poll_stack(struct segment *segment, struct slot *slot, struct update *
     slot->stack.count = snapshot->open.count - slot->stack.first;
     slot->stack_groups.count = snapshot->open_facets.count - slot->stack_groups.first;
 
-    /* After a new boundary the collector has accounted for the tail, which must not count twice. */
+    /* After a begin or an end, the collector has accounted for that time, so our estimate goes. */
     const uint64_t boundary_ticks = seg_load(slot->shared->boundary_ticks);
-    if (boundary_ticks != slot->tail.boundary_ticks)
-        slot->tail = (struct tail){.boundary_ticks = boundary_ticks};
+    if (boundary_ticks != slot->unaccounted.boundary_ticks)
+        slot->unaccounted = (struct unaccounted_time){.boundary_ticks = boundary_ticks};
 }
 
-void open_poll_node(struct segment *segment, const struct slot *slot, const struct node *node,
+void open_poll_node(struct segment *segment, const struct known_slot *slot, const struct node *node,
                     struct update *update)
 {
-    const struct clock_line *const line = line_of(segment, node->path);
+    const struct clock_line *const conversion = conversion_of(segment, node->path);
     const uint64_t abandoned = seg_load(node->shared->abandoned_count);
     if (abandoned) {
-        const uint64_t age_ns = line_duration(line, seg_load(node->shared->abandoned_total));
+        const uint64_t age_ns = line_duration(conversion, seg_load(node->shared->abandoned_total));
         union measures measures;
         measures_copy(&measures, &node->shared->abandoned_measures);
         measures_convert(&measures, segment, node->path, age_ns);
@@ -189,7 +191,7 @@ void open_poll_node(struct segment *segment, const struct slot *slot, const stru
         vec_push(
             &update->snapshot.open,
             (struct open_task){.path = node->path,
-                               .begin_ns = line_time(line, event_start),
+                               .begin_ns = line_time(conversion, event_start),
                                .count = 1,
                                .thread = node->owner == slot->serial ? slot->row : EXITED_THREADS});
 }
@@ -205,7 +207,7 @@ void open_poll_async(struct segment *segment, struct update *update)
     struct snapshot *const snapshot = &update->snapshot;
     const size_t first = snapshot->open.count;
 
-    for (seg_offset offset = seg_load(segment->mapping.header->flights); offset;) {
+    for (seg_offset offset = seg_load(segment->mapping.header->async_blocks); offset;) {
         const struct seg_async_block *const block =
             MAPPING_AT(struct seg_async_block, &segment->mapping, offset);
         if (!block || !mapping_expect(&segment->mapping,
@@ -242,5 +244,5 @@ void open_set_ages(struct segment *segment, struct update *update)
     set_ages(&update->snapshot.open, update->snapshot.until_ns);
     set_ages(&update->snapshot.open_facets, update->snapshot.until_ns);
     VEC_EACH (slot, &segment->slots)
-        tail_complete(segment, slot, &update->snapshot);
+        unaccounted_complete(segment, slot, &update->snapshot);
 }

@@ -1,0 +1,214 @@
+/*
+ * Finds what a node's statistics have gained since the last poll, and emits that as a change. If
+ * the slot was reused meanwhile, the gain up to the node's baseline goes to the exited threads.
+ */
+#include "reader/decode/segment_state.h"
+#include "segment/seqlock_string.h"
+#include "util/text.h"
+
+enum { BLOCK_BYTES = SEG_BLOCK_BUCKETS * sizeof(uint64_t) };
+
+/* A private copy, so that it can be checked before any of it is used. */
+struct stats_copy {
+    uint64_t count, total, min, max;
+    union measures measures;
+    uint32_t has_block; /* a bit for each block of `buckets` that is filled in */
+    uint64_t buckets[SEG_BLOCKS][SEG_BLOCK_BUCKETS];
+};
+
+/* These work in place: returning a structure that was filled word by word stalls the processor. */
+void measures_copy(union measures *copy, const struct seg_measures *shared)
+{
+    for (int i = 0; i < MEASURE_COUNT; i++)
+        copy->all[i] = seg_load(shared->all[i]);
+}
+
+void measures_convert(union measures *measures, const struct segment *segment,
+                      const struct path *path, uint64_t total_ns)
+{
+    const struct clock_line *const conversion = conversion_of(segment, path);
+    for (enum measure i = 0; i < MEASURE_COUNT; i++)
+        if (measures->all[i])
+            measures->all[i] = measure_is_duration(i) ? line_duration(conversion, measures->all[i])
+                                                      : MIN(measures->all[i], AMOUNT_MAX);
+    measures->measured_ns =
+        is_measured(segment, path) ? amount_subtract(total_ns, measures->all[SEG_UNMEASURED]) : 0;
+}
+
+static void add_to_bucket(struct stats_copy *copy, uint64_t duration)
+{
+    const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
+    const unsigned block = bucket / SEG_BLOCK_BUCKETS;
+    if (!(copy->has_block >> block & 1))
+        memset(copy->buckets[block], 0, BLOCK_BYTES);
+    copy->has_block |= 1U << block;
+    copy->buckets[block][bucket % SEG_BLOCK_BUCKETS]++;
+}
+
+static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
+                       const struct seg_histogram *shared, const struct seg_measures *measures,
+                       struct stats_copy *copy)
+{
+    /* Acquire: the count is stored last, so the rest is at least as new as it. */
+    copy->count = seg_load(stats->count);
+    copy->total = seg_load(stats->total);
+    copy->min = seg_load(stats->min);
+    copy->max = seg_load(stats->max);
+    measures_copy(&copy->measures, measures);
+    copy->has_block = 0;
+    for (int block = 0; block < SEG_BLOCKS; block++) {
+        const seg_offset offset = seg_load(shared->blocks[block]);
+        const _Atomic uint64_t *const counts =
+            offset ? mapping_at(mapping, offset, BLOCK_BYTES) : NULL;
+        if (!counts)
+            continue;
+        copy->has_block |= 1U << block;
+#pragma GCC unroll 8
+        for (int i = 0; i < SEG_BLOCK_BUCKETS; i++)
+            copy->buckets[block][i] = seg_load(counts[i]);
+    }
+    const uint64_t pending = seg_load(stats->unbinned);
+    if (pending)
+        add_to_bucket(copy, pending - 1);
+}
+
+/* Null if the slot has had no earlier thread. */
+static const struct stats_copy *copy_baseline(struct segment *segment, const struct node *node)
+{
+    static struct stats_copy baseline;
+    const seg_offset offset = seg_load(node->shared->earlier);
+    const struct seg_earlier *const shared =
+        offset ? MAPPING_AT(struct seg_earlier, &segment->mapping, offset) : NULL;
+    if (!shared)
+        return NULL;
+    copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &baseline);
+    return &baseline;
+}
+
+static void emit_measures(const struct segment *segment, struct node *node,
+                          const struct stats_copy *copy, uint64_t total_ns, union measures *gained)
+{
+    *gained = copy->measures;
+    measures_convert(gained, segment, node->path, total_ns);
+    for (int i = 0; i < MEASURE_COUNT; i++) {
+        gained->all[i] = amount_subtract(gained->all[i], node->measures.all[i]);
+        node->measures.all[i] += gained->all[i];
+    }
+}
+
+/* Appends the buckets that have grown, converted to the model's buckets of nanoseconds. */
+static void emit_buckets(const struct clock_line *conversion, struct node *node,
+                         const struct stats_copy *copy, histogram *gained)
+{
+    const size_t first = gained->count;
+    for (uint32_t left = copy->has_block; left; left &= left - 1) {
+        const unsigned block = (unsigned)__builtin_ctz(left);
+        if (!node->buckets[block])
+            node->buckets[block] = xzalloc(1, BLOCK_BYTES);
+        uint64_t *const before = node->buckets[block];
+        const uint64_t *const counts = copy->buckets[block];
+        /* A branch on whether a bucket has grown would be unpredictable, so a mask is built. */
+        uint32_t grown = 0;
+        for (unsigned i = SEG_BLOCK_BUCKETS; i-- > 0;)
+            grown = 2 * grown + ((int64_t)(counts[i] - before[i]) > 0);
+
+        for (; grown; grown &= grown - 1) {
+            const unsigned i = (unsigned)__builtin_ctz(grown);
+            const unsigned bucket = block * SEG_BLOCK_BUCKETS + i;
+            if (bucket > log_bucket(UINT64_MAX, SEG_BUCKET_BITS))
+                break;
+            const uint64_t ns =
+                line_duration(conversion, log_bucket_value(bucket, SEG_BUCKET_BITS));
+            histogram_append(gained, first, log_bucket(ns, BUCKET_BITS), counts[i] - before[i]);
+            before[i] = counts[i];
+        }
+    }
+}
+
+/* Emits whatever the copy has beyond what was emitted before. */
+static struct change *add_change(const struct segment *segment, struct node *node,
+                                 const struct stats_copy *copy, uint32_t thread,
+                                 struct update *update)
+{
+    const struct clock_line *const conversion = conversion_of(segment, node->path);
+    const uint64_t total_ns = line_duration(conversion, copy->total);
+    vec_reserve(&update->changes, update->changes.count + 1);
+    struct change *const change = &update->changes.items[update->changes.count++];
+    *change = (struct change){
+        .path = node->path,
+        .thread = thread,
+        .warnings = node->warnings,
+        .totals = {.count = MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
+                   .sum_ns = amount_subtract(total_ns, node->total_ns)},
+        .min_ns = copy->min == UINT64_MAX ? NO_MIN : line_duration(conversion, copy->min),
+        .max_ns = line_duration(conversion, copy->max),
+        .first_bucket = update->buckets.count,
+    };
+    emit_measures(segment, node, copy, total_ns, &change->totals.measures);
+    emit_buckets(conversion, node, copy, &update->buckets);
+    change->bucket_count = update->buckets.count - change->first_bucket;
+    node->count = MAX(node->count, copy->count);
+    node->total_ns = MAX(node->total_ns, total_ns);
+    return change;
+}
+
+static void add_slowest_metadata(struct segment *segment, struct node *node, struct change *change)
+{
+    const seg_offset offset = seg_load(node->shared->slowest_metadata);
+    const struct seg_seqlock_string *const string =
+        offset ? MAPPING_AT(struct seg_seqlock_string, &segment->mapping, offset) : NULL;
+    const uint64_t version = string ? seg_load(string->version) : 0;
+    char text[LIMIT_METADATA_BYTES + 1];
+    uint64_t duration;
+
+    if (string && version != node->metadata_version &&
+        seg_seqlock_string_read(string, &duration, text)) {
+        node->metadata_version = version;
+        change->metadata = metadata_of_list(text, LIMIT_METADATA_BYTES);
+        change->metadata_ns = line_duration(conversion_of(segment, node->path), duration);
+    }
+}
+
+void node_poll(struct segment *segment, const struct known_slot *slot, struct node *node,
+               struct update *update)
+{
+    const struct seg_node *const shared = node->shared;
+    const uint32_t owner = seg_load(shared->owner);
+    const uint32_t warnings = seg_load(shared->warnings) & ((1U << COLLECTOR_WARNINGS) - 1);
+    /* An event's duration arrives after its count. */
+    const bool is_event = node->path->key.kind == KIND_EVENT && seg_load(shared->stats.count);
+    const bool has_new_warnings = warnings != node->warnings;
+    if (seg_load(shared->stats.count) == node->count && !has_new_warnings && !is_event)
+        return;
+
+    static struct stats_copy now;
+    const struct stats_copy *const baseline =
+        owner != node->owner ? copy_baseline(segment, node) : NULL;
+    copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &now);
+
+    /* If a new thread took the slot during this poll, the node waits for the next. No count is
+     * lost. */
+    const bool is_newer = owner != slot->serial && owner == seg_load(slot->shared->serial);
+    if (!mapping_expect(&segment->mapping, true, NULL) ||
+        (segment->lineage.alive && (is_newer || owner != seg_load(shared->owner))))
+        return;
+
+    node->owner = owner;
+    if (baseline && baseline->count > node->count)
+        add_change(segment, node, baseline, EXITED_THREADS, update);
+    /* An event that had not ended when its process did counts as an instant. */
+    const uint32_t unsettled =
+        is_event && !segment->lineage.alive ? seg_load(shared->unsettled_events) : 0;
+    for (uint32_t i = 0; i < MIN(unsettled, SEG_UNSETTLED_EVENTS); i++) {
+        add_to_bucket(&now, 0);
+        now.min = 0;
+    }
+
+    node->warnings = warnings;
+    const uint32_t thread = owner == slot->serial ? slot->row : EXITED_THREADS;
+    struct change *const change = add_change(segment, node, &now, thread, update);
+    add_slowest_metadata(segment, node, change);
+    if (memcmp(&change->totals, &(struct totals){0}, sizeof change->totals) == 0 &&
+        !change->bucket_count && !change->metadata && !has_new_warnings)
+        update->changes.count--;
+}

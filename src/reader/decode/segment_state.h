@@ -1,0 +1,166 @@
+/*
+ * What the reader remembers of one segment between polls, and the steps of a poll, which each have
+ * a file in this folder. Other code uses segment.h; only the sampler also reads this state.
+ */
+#pragma once
+
+#include <pthread.h>
+
+#include "model/data/collect.h"
+#include "model/data/stats.h"
+#include "reader/decode/mapping.h"
+#include "reader/system/process_origin.h"
+#include "reader/system/procfs.h"
+#include "reader/system/timebase.h"
+#include "util/map.h"
+
+/* A node of the segment, and how much of its statistics has been emitted in updates. */
+struct node {
+    const struct seg_node *shared;
+    const struct path *path;
+    uint32_t merged_depth;
+    bool is_listed; /* it is in a slot's `nodes` */
+    uint32_t owner, warnings;
+    uint64_t count, total_ns, metadata_version;
+    union measures measures;       /* in the model's form */
+    uint64_t *buckets[SEG_BLOCKS]; /* null for a block that is not in use */
+};
+
+struct offset_path {
+    seg_offset offset;
+    const struct path *path;
+};
+
+/* A thread's time since it last began or ended a nested task; see unaccounted.c. */
+struct unaccounted_time {
+    uint64_t boundary_ticks;
+    int64_t until_ns; /* the end of the time that `measures` cover; zero if unknown */
+    union measures measures;
+    uint64_t cpu_ns;   /* of the thread, as the kernel last gave it */
+    char kernel_state; /* at `until_ns`; zero if unknown */
+};
+
+/* Consecutive items of a list of open tasks. */
+struct task_range {
+    size_t first, count;
+};
+
+/* A slot of the segment, and its present thread. */
+struct known_slot {
+    const struct seg_slot *shared;
+    VEC(struct node *) nodes;
+    VEC(struct offset_path) paths; /* parallel to `nodes`, which are sorted by offset */
+    uint32_t kinds;                /* a bit for each enum kind among `paths` */
+    uint32_t serial;               /* of its thread; zero if that is unknown */
+    uint32_t row;                  /* the serial, or EXITED_THREADS if the thread has no row */
+    struct thread_state state;
+    pid_t outer_tid; /* in the viewer's PID namespace; negative if the thread is gone */
+    struct unaccounted_time unaccounted;
+    struct task_range stack, stack_groups; /* in the `open` and `open_facets` of this poll */
+    /* For each ring, the first span not yet emitted, and the first not yet seen by slow_poll. */
+    uint64_t next_span[TIERS], next_searched_span[TIERS];
+    int64_t spans_until_ns[TIERS];
+};
+
+/* See standby_reader.c. */
+struct standby_reader {
+    pthread_t sleeper;
+    bool should_wake, has_sleeper;
+    _Atomic bool is_leaving;
+    /* A copy of the seg_standby, with times on the target's clock. */
+    bool is_used, has_viewer, has_known_viewer;
+    int64_t total_ns, awake_until_ns, asleep_until_ns;
+    /* The time of the last snapshot, and the time in standby by then, as each side counts it. */
+    int64_t until_ns, collector_ns, reported_ns;
+};
+
+struct segment {
+    struct mapping mapping;
+    struct catalog *catalog;
+    struct catalog_user catalog_user;
+    struct identity identity;
+    struct lineage lineage;
+    /* These point to the viewer's own conversions, or to the ones below. */
+    const struct clock_line *ticks, *monotonic;
+    struct clock_line past_ticks, past_monotonic; /* for a segment from before a reboot */
+    struct clock_line shifted_monotonic;          /* for the target's time namespace */
+    uint64_t monotonic_shift_ns;
+    int64_t start_cpu_ns, cpu_ns; /* of the whole process */
+    bool reads_cpu;
+    bool is_foreign; /* its thread ids belong to another PID namespace */
+
+    struct map texts;          /* struct known_text, by offset */
+    struct map nodes;          /* struct node, by offset */
+    struct map function_names; /* see symbols_task_name */
+    struct map outer_tids;     /* see procfs_outer_tid */
+    VEC(struct known_slot) slots;
+    seg_offset newest_slot;
+    struct standby_reader standby;
+    struct known_slow *slow; /* one for each entry of the table of slow instances, or null */
+    int64_t seen_alive_ns;   /* the latest time at which the process is known to have lived */
+};
+
+/* The conversion for a path's times. Times on a user clock are stored as CLOCK_MONOTONIC. */
+static inline const struct clock_line *conversion_of(const struct segment *segment,
+                                                     const struct path *path)
+{
+    return path->key.clock ? segment->monotonic : segment->ticks;
+}
+
+/* Whether the collector measures the waits of a path's instances. */
+static inline bool is_measured(const struct segment *segment, const struct path *path)
+{
+    return segment->reads_cpu && path_is_work(path->key.kind == KIND_GROUP ? path->task : path);
+}
+
+/* segment.c */
+struct clock_offsets viewer_clock_offsets(void);
+
+/* nodes.c. text_at and node_at return null if the segment is damaged. */
+const char *text_at(struct segment *segment, seg_offset offset);
+/* For a value that text_at has read. */
+enum group_type group_type_at(const struct segment *segment, seg_offset value);
+struct node *node_at(struct segment *segment, seg_offset offset);
+void nodes_discover(struct segment *segment, struct known_slot *slot);
+void nodes_init(struct segment *segment);
+void nodes_free(struct segment *segment);
+
+/* node_changes.c */
+void measures_copy(union measures *copy, const struct seg_measures *shared);
+/* Converts from the segment's form to the model's, for instances that add up to `total_ns`. */
+void measures_convert(union measures *measures, const struct segment *segment,
+                      const struct path *path, uint64_t total_ns);
+void node_poll(struct segment *segment, const struct known_slot *slot, struct node *node,
+               struct update *update);
+
+/* slots.c */
+void slots_poll(struct segment *segment, struct update *update);
+
+/* open_tasks.c. Ages are filled in later, once the time of the update is known. */
+void open_poll_stack(struct segment *segment, struct known_slot *slot, struct update *update);
+void open_poll_facets(struct segment *segment, const struct known_slot *slot,
+                      struct update *update);
+void open_poll_node(struct segment *segment, const struct known_slot *slot, const struct node *node,
+                    struct update *update);
+void open_poll_async(struct segment *segment, struct update *update);
+void open_set_ages(struct segment *segment, struct update *update);
+
+/* unaccounted.c. The first two also fill in the thread's CPU time and run-queue wait. */
+void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *slot,
+                            const struct task_status *status);
+void unaccounted_read_exit(const struct segment *segment, struct known_slot *slot);
+/* Completes the measures of a slot's open tasks, once their ages are known. */
+void unaccounted_complete(struct segment *segment, struct known_slot *slot,
+                          struct snapshot *snapshot);
+
+/* span_reader.c */
+void spans_poll(struct segment *segment, size_t budget, struct update *update);
+
+/* slow_reader.c */
+void slow_poll(struct segment *segment, struct update *update);
+
+/* standby_reader.c */
+void standby_read(struct segment *segment);
+/* Sets the collection and the time in standby, in a snapshot that has its state and its times. */
+void standby_describe(struct segment *segment, struct snapshot *snapshot);
+void standby_release(struct segment *segment);

@@ -1,0 +1,121 @@
+/*
+ * The viewer's side of standby (see segment/standby.h): a thread that keeps the collector awake by
+ * sleeping on its futex, and the account of how long the collector was not counting.
+ */
+#include <errno.h>
+#include <signal.h>
+
+#include "reader/decode/segment_state.h"
+
+/* This signal is ignored by default, so catching it changes nothing else. */
+#define LEAVE_SIGNAL SIGURG
+
+enum { SLEEPER_STACK_BYTES = 256 << 10, SIGNAL_AGAIN_NS = 1000000 };
+
+/* Only the kernel touches the segment for this thread, so a damaged segment just ends the sleep. */
+static void *sleep_on_futex(void *argument)
+{
+    const struct segment *const segment = argument;
+    const uint32_t *const futex = &segment->mapping.header->standby.new_viewers;
+    while (!segment->standby.is_leaving &&
+           (syscall(SYS_futex, futex, FUTEX_WAIT, 0, NULL) == 0 || errno == EINTR))
+        continue;
+    return NULL;
+}
+
+static void interrupt_sleep(int signal_number)
+{
+    (void)signal_number;
+}
+
+/* If no thread can be started, snapshots go on saying "standby". */
+static void start_sleeper(struct segment *segment)
+{
+    sigaction(LEAVE_SIGNAL, &(struct sigaction){.sa_handler = interrupt_sleep}, NULL);
+
+    /* All other signals are for the main thread. */
+    sigset_t blocked;
+    sigfillset(&blocked);
+    sigdelset(&blocked, LEAVE_SIGNAL);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SLEEPER_STACK_BYTES);
+    pthread_attr_setsigmask_np(&attributes, &blocked);
+    segment->standby.has_sleeper =
+        pthread_create(&segment->standby.sleeper, &attributes, sleep_on_futex, segment) == 0;
+    pthread_attr_destroy(&attributes);
+}
+
+/*
+ * Waking the futex would wake other viewers too, so the sleeper gets a signal. The signal is
+ * repeated, because it may arrive just before the sleep begins.
+ */
+void standby_release(struct segment *segment)
+{
+    struct standby_reader *const standby = &segment->standby;
+    if (!standby->has_sleeper)
+        return;
+    standby->is_leaving = true;
+    struct timespec deadline;
+    do {
+        pthread_kill(standby->sleeper, LEAVE_SIGNAL);
+        const int64_t ns = clock_read_ns(CLOCK_REALTIME) + SIGNAL_AGAIN_NS;
+        deadline = (struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND};
+    } while (pthread_timedjoin_np(standby->sleeper, NULL, &deadline) == ETIMEDOUT);
+}
+
+void standby_read(struct segment *segment)
+{
+    struct standby_reader *const standby = &segment->standby;
+    const struct seg_standby *const shared = &segment->mapping.header->standby;
+    standby->is_used = shared->is_used;
+    standby->has_viewer = standby->is_used && seg_standby_has_viewer(shared);
+    standby->has_known_viewer = standby->has_viewer && seg_standby_has_known_viewer(shared);
+    standby->total_ns = MAX(seg_load(shared->total_ns), -TIME_MAX);
+    standby->awake_until_ns = seg_load(shared->awake_until_ns);
+    standby->asleep_until_ns = seg_load(shared->asleep_until_ns);
+}
+
+/* The time in standby up to `until_ns`, as the collector would count it if it checked then. */
+static int64_t collector_standby_ns(const struct standby_reader *standby,
+                                    const struct clock_line *monotonic, int64_t until_ns)
+{
+    if (standby->total_ns < 0)
+        return MAX(until_ns - line_time(monotonic, (uint64_t)-standby->total_ns), 0);
+    const int64_t left_ns = standby->is_used && !standby->has_known_viewer
+                                ? line_time(monotonic, (uint64_t)standby->awake_until_ns)
+                                : until_ns;
+    return MIN(standby->total_ns, TIME_MAX) + MAX(until_ns - left_ns, 0);
+}
+
+/*
+ * An idle process never checks for viewers, so it does not know that it is watched. But once its
+ * last check has expired it misses nothing, because its next task checks again. So while our thread
+ * sleeps on the futex, only the time up to that expiry counts as standby.
+ */
+void standby_describe(struct segment *segment, struct snapshot *snapshot)
+{
+    struct standby_reader *const standby = &segment->standby;
+    const struct clock_line *const monotonic = segment->monotonic;
+    const int64_t until_ns = snapshot->until_ns,
+                  from_ns = MAX(standby->until_ns, segment->identity.begin_ns);
+    const int64_t missed_until_ns = line_time(monotonic, (uint64_t)standby->asleep_until_ns);
+    const int64_t collector_ns = collector_standby_ns(standby, monotonic, until_ns);
+    const int64_t max_ns =
+        (standby->has_sleeper ? MIN(missed_until_ns, until_ns) : until_ns) - from_ns;
+    standby->reported_ns += MAX(MIN(collector_ns - standby->collector_ns, max_ns), 0);
+    standby->collector_ns = collector_ns;
+    standby->until_ns = until_ns;
+    snapshot->standby_ns = (uint64_t)standby->reported_ns;
+
+    const bool is_awake =
+        standby->total_ns >= 0
+            ? standby->has_viewer ||
+                  until_ns < line_time(monotonic, (uint64_t)standby->awake_until_ns)
+            : standby->has_viewer && until_ns >= missed_until_ns;
+    if (standby->is_used && !is_awake && snapshot->collection == COLLECTION_ON)
+        snapshot->collection = COLLECTION_STANDBY;
+    if (standby->should_wake && standby->is_used && !standby->has_sleeper &&
+        snapshot->state == PROCESS_ALIVE)
+        start_sleeper(segment);
+}
