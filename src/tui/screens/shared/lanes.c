@@ -218,9 +218,10 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
         pen = pen_at(rect, LANES_RULER_LINES + row - lanes->top + blanks);
         struct pen gutter = pen_take(&pen, lanes_gutter(view, rect.width));
         pen_put(&gutter, theme(ROLE_ACCENT), has_cursor ? glyphs->pointer : " ");
-        const enum color_role role = lane == current && !lanes->row ? ROLE_ACCENT
-                                     : lane->thread                 ? ROLE_PLAIN
-                                                                    : ROLE_DIM;
+        const bool is_current = current && lane == current && !lanes->row;
+        const enum color_role role = is_current     ? ROLE_ACCENT
+                                     : lane->thread ? ROLE_PLAIN
+                                                    : ROLE_DIM;
         if (row == lane->first_row || row == lanes->top)
             pen_shorten(&gutter, theme(role), lanes_title(view, lane), 1);
         timeline_paint(layout, row, pixels);
