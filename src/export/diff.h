@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/query/comparison.h"
+#include "model/diff/comparison.h"
 
 /*
  * Adds a run for each report in the file, which may hold a stream or an array of reports. Returns

@@ -4,7 +4,7 @@
 
 #include "model/history/replay.h"
 #include "model/query/calls.h"
-#include "model/query/stragglers.h"
+#include "model/rules/stragglers.h"
 
 const struct format formats[] = {
     {"text", "txt", "a table, with open tasks and warnings", .write = write_text,

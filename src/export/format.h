@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 #include "model/data/trigger.h"
-#include "model/query/completeness.h"
 #include "model/query/table.h"
+#include "model/rules/completeness.h"
 
 /* One output, which may take several reports in a row. */
 struct report {

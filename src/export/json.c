@@ -9,12 +9,12 @@
 #include "model/data/pseudo.h"
 #include "model/query/activity.h"
 #include "model/query/calls.h"
-#include "model/query/deadlock.h"
+#include "model/query/holders.h"
 #include "model/query/locks.h"
 #include "model/query/outside.h"
 #include "model/query/visit.h"
-#include "model/query/warnings.h"
-#include "model/query/waterfall.h"
+#include "model/rules/warnings.h"
+#include "model/rules/waterfall.h"
 #include "util/text.h"
 
 /* Sets the members that tasks and groups have in common. */
@@ -164,10 +164,10 @@ static json_t *row_object(const struct row *row, const size_t *ids)
     if (row->process_count > 1)
         json_object_set_new(object, "slowest_process",
                             json_sprintf("%016" PRIx64, row->slowest_process->identity.id));
-    if (row->warnings) {
+    if (row_has_any_warning(row)) {
         json_t *const codes = json_array();
         for (enum warning code = 0; code < WARNINGS; code++)
-            if (row->warnings >> code & 1)
+            if (row_has_warning(row, code))
                 json_array_append_new(codes, json_string(warning_code(code)));
         json_object_set_new(object, "warnings", codes);
     }

@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#include "model/query/completeness.h"
+#include "model/rules/completeness.h"
 
 /* These three take over the reference to the value. */
 void jsonout_value(FILE *out, json_t *value);

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #include "export/format.h"
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 #include "util/text.h"
 
 enum { MAX_SERIES = 500, MAX_PROGRAMS = 64, MAX_LABEL_BYTES = 200 };

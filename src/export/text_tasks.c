@@ -3,8 +3,9 @@
 #include "export/textout.h"
 #include "model/query/calls.h"
 #include "model/query/outside.h"
-#include "model/query/waterfall.h"
-#include "model/query/why.h"
+#include "model/rules/warnings.h"
+#include "model/rules/waterfall.h"
+#include "model/rules/why.h"
 #include "util/text.h"
 
 enum {
@@ -145,7 +146,8 @@ static void put_name(FILE *out, const struct row *row)
         fprintf(out, "  slowest: %s in ", format_duration(row->slowest_process_ns).text);
         textout_owned(out, process_title(&row->slowest_process->identity));
     }
-    fprintf(out, "%s%s", path->key.linked ? "  (linked)" : "", row->warnings ? "  !" : "");
+    fprintf(out, "%s%s", path->key.linked ? "  (linked)" : "",
+            row_has_any_warning(row) ? "  !" : "");
 }
 
 static void put_metadata(FILE *out, const struct row *row)

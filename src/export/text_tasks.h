@@ -2,7 +2,7 @@
 #pragma once
 
 #include "export/format.h"
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 
 /* Also adds the warnings that only the table can give to `warnings`, unless that is null. */
 void text_put_tasks(const struct report *report, const struct scope *scope, notices *warnings);

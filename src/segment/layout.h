@@ -242,7 +242,7 @@ _Static_assert(sizeof(struct seg_seqlock_string) == 512, "strings are whole cach
 _Static_assert(__builtin_offsetof(struct seg_node, histogram) == SEG_ALIGN,
                "polling an idle node reads one cache line");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics work between processes");
-_Static_assert(WARNINGS <= 32, "a node has a bit for each warning");
+_Static_assert(COLLECTOR_WARNINGS <= 32, "a node has a bit for each warning");
 
 /* For a count that has one writer, and so needs no atomic addition. */
 static inline void seg_increment(_Atomic uint64_t *count)

@@ -78,14 +78,9 @@
 
 #define WARNING_ENUMERATOR(name, code, loss, meaning) WARNING_##name,
 
-/* The viewer's own warnings follow the collector's. Their texts are in model/data/warning.c. */
+/* The viewer's own warnings follow the collector's. See model/data/warning.h. */
 enum warning {
     COLLECTOR_WARNING_LIST(WARNING_ENUMERATOR) COLLECTOR_WARNINGS,
     WARNING_DAMAGED = COLLECTOR_WARNINGS,
-    WARNING_STUCK,
-    WARNING_TOO_SHORT,
-    WARNING_STARVED,
-    WARNING_DEADLOCK,
-    WARNING_GROUP_LIMIT,
-    WARNINGS
+    FIRST_RULE_WARNING
 };

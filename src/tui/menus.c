@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <time.h>
 
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 
 static void add_keys(struct dialog *dialog, const struct key_binding *keymap)
 {

@@ -1,5 +1,6 @@
 #include "tui/viewer.h"
 
+#include "model/rules/warnings.h"
 #include "tui/screens/screens.h"
 #include "tui/status.h"
 #include "tui/view/time_control.h"
@@ -51,7 +52,7 @@ bool viewer_is_stale(const struct viewer *viewer)
 static void count_group_limits(struct view *view, const struct table *table)
 {
     VEC_EACH (row, &table->rows)
-        view->summary.warnings += (*row)->warnings >> WARNING_GROUP_LIMIT & 1;
+        view->summary.warnings += row_has_warning(*row, WARNING_GROUP_LIMIT);
 }
 
 struct page *viewer_page(struct viewer *viewer)

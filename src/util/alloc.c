@@ -51,3 +51,15 @@ char *xprintf(const char *format, ...)
     va_end(arguments);
     return text;
 }
+
+void xappendf(char **text, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *const more = xvprintf(format, arguments);
+    va_end(arguments);
+    const size_t length = strlen(*text), more_size = strlen(more) + 1;
+    *text = xresize(*text, length + more_size, 1);
+    memcpy(*text + length, more, more_size);
+    free(more);
+}

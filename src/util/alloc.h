@@ -16,6 +16,8 @@ void *xcopy(const void *memory, size_t size) __attribute__((returns_nonnull));
 /* Gives null for null. */
 char *xstrcopy(const char *text);
 char *xprintf(const char *format, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
+/* Appends to an allocated string, which may move. */
+void xappendf(char **text, const char *format, ...) PRINTF(2, 3);
 
 char *xvprintf(const char *format, va_list arguments) PRINTF(1, 0) __attribute__((returns_nonnull));
 _Noreturn void out_of_memory(void);

@@ -5,9 +5,9 @@
 
 #include "export/format.h"
 #include "model/query/relatives.h"
-#include "model/query/summary.h"
 #include "model/query/timeline.h"
 #include "model/query/trend.h"
+#include "model/rules/summary.h"
 #include "reader/decode/segment.h"
 #include "reader/system/timebase.h"
 #include "reader/unwind/generated_code.h"

@@ -1,7 +1,7 @@
 /* Whatever the product has a name for is in the manual, in the section where one would look. */
 #include "manual/manual.h"
 #include "model/query/columns.h"
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 #include "support/report.h"
 
 SUITE(reference);

@@ -34,3 +34,11 @@ char *path_describe(const struct path *path)
     free(start);
     return whole;
 }
+
+bool path_is_runaway(const struct path *path)
+{
+    for (path = path->task; path->depth >= PATH_RUNAWAY_DEPTH; path = path->key.parent)
+        if (path->repeats_name)
+            return true;
+    return false;
+}

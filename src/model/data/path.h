@@ -89,6 +89,10 @@ static inline bool path_is_same_group(const struct path *a, const struct path *b
            a->key.group_type == b->key.group_type;
 }
 
+enum { PATH_RUNAWAY_DEPTH = 24 };
+/* Whether a task is nested in itself so deeply that the program has probably failed to end it. */
+bool path_is_runaway(const struct path *path);
+
 /* The names from the outermost down, between separators. Allocated. */
 char *path_join(const struct path *path, const char *separator, bool titles);
 /* The same between " > ", for a line that people read: the middle of a deep path is left out. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define WARNING_TEXT(name, code, loss, meaning) [WARNING_##name] = {code, loss, meaning},
+#define RULE_TEXT(name, code, loss, meaning) {#code, loss, meaning},
 
 /* clang-format off */
 static const struct {
@@ -14,20 +15,7 @@ static const struct {
     [WARNING_DAMAGED] = {"damaged", LOSS_TASKS,
         "The process's segment is corrupt or was truncated. The figures stop where it could last "
         "be read, and may be incomplete."},
-    [WARNING_STUCK] = {"stuck", LOSS_NONE,
-        "A task has been open far longer than it usually takes, and nothing inside it is ending."},
-    [WARNING_TOO_SHORT] = {"too_short", LOSS_NONE,
-        "A task is so short that measuring it is a large part of its time. Instrument the loop "
-        "around it."},
-    [WARNING_STARVED] = {"starved", LOSS_NONE,
-        "Tasks could have run but had no CPU, so the machine makes them slow, not their code. "
-        "Look for other busy processes, a CPU quota, or more busy threads than cores."},
-    [WARNING_DEADLOCK] = {"deadlock", LOSS_NONE,
-        "Threads wait in a circle, each for a mutex that the next one holds. Take the mutexes in "
-        "one order everywhere."},
-    [WARNING_GROUP_LIMIT] = {"group_limit", LOSS_GROUPS,
-        "The key has more than 256 values on this row, or its values never repeat, or groups have "
-        "used their quarter of ITT_TOP_MEMORY. The rest count under (other)."},
+    RULE_LIST(RULE_TEXT)
 };
 /* clang-format on */
 

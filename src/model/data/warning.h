@@ -4,8 +4,23 @@
 
 #include <stdint.h>
 
+#include "model/data/rule_list.h"
 #include "segment/warnings.h"
 #include "util/vec.h"
+
+/* The values of enum warning go on past the collector's, with one for each rule. */
+#define RULE_INDEX(name, code, loss, meaning) RULE_##name,
+#define RULE_WARNING(name, code, loss, meaning) \
+    static const enum warning WARNING_##name = FIRST_RULE_WARNING + RULE_##name;
+enum { RULE_LIST(RULE_INDEX) RULE_COUNT };
+RULE_LIST(RULE_WARNING)
+#define WARNINGS (FIRST_RULE_WARNING + RULE_COUNT)
+
+/* The collector marks a path with a mask that has one bit for each of its own warnings. */
+static inline bool warning_mask_has(uint32_t mask, enum warning warning)
+{
+    return warning < COLLECTOR_WARNINGS && mask >> warning & 1;
+}
 
 /* What a warning or a problem says is missing from a result. These are bits, to make sets of. */
 enum loss_kind {

@@ -61,37 +61,14 @@ struct thread *process_thread(const struct process *process, uint32_t id)
     return thread && !thread->folded ? thread : process_exited(process);
 }
 
-/* These two go over the fewest threads whose tallies add up to the process's. */
-static const struct thread *first_summand(const struct process *process)
-{
-    return process->merged ? process->merged : process_exited(process);
-}
-
-static const struct thread *next_summand(const struct process *process, const struct thread *thread)
-{
-    return process->merged ? NULL : map_next(thread);
-}
-
 struct stats process_life_of(const struct process *process, const struct path *path)
 {
     struct stats all = {0};
-    for (const struct thread *thread = first_summand(process); thread;
-         thread = next_summand(process, thread)) {
+    PROCESS_EACH_SUMMAND (thread, process) {
         const struct tally *const tally = MAP_FIND(struct tally, &thread->tallies, path);
         if (tally)
             stats_add(&all, &tally->life);
     }
-    return all;
-}
-
-struct stats process_life_of_row(const struct process *process, const struct path *merged)
-{
-    struct stats all = {0};
-    for (const struct thread *thread = first_summand(process); thread;
-         thread = next_summand(process, thread))
-        MAP_EACH (const struct tally, tally, &thread->tallies)
-            if (tally->path->merged == merged)
-                stats_add(&all, &tally->life);
     return all;
 }
 

@@ -44,11 +44,19 @@ static inline struct thread *process_exited(const struct process *process)
     return map_first(&process->threads);
 }
 
+/* Loops over threads whose sums add up to the process's: `merged` alone, or else every thread. */
+#define PROCESS_EACH_SUMMAND(each, process)                                       \
+    for (const struct thread *each = (process)->merged ? (process)->merged        \
+                                                       : process_exited(process); \
+         each; each = (process)->merged ? NULL : map_next(each))
+
+/* Loops over the sums of all its tasks. A path may come once for each thread. */
+#define PROCESS_EACH_TALLY(each, process)   \
+    PROCESS_EACH_SUMMAND (summand, process) \
+        MAP_EACH (const struct tally, each, &summand->tallies)
+
 /* A path's whole life, over all threads. Free it. */
 struct stats process_life_of(const struct process *process, const struct path *path);
-
-/* The same for all the paths that count in one row of a merged tree. */
-struct stats process_life_of_row(const struct process *process, const struct path *merged);
 
 /* The threads that had a row then and still have, and last EXITED_THREADS if it holds anything. */
 typedef VEC(const struct thread_state *) thread_rows;

@@ -2,7 +2,7 @@
 
 #include "model/history/apply.h"
 #include "model/history/fold.h"
-#include "model/history/stuck.h"
+#include "model/history/overdue.h"
 
 enum {
     HISTORY_BYTES = 16 << 20,
@@ -127,7 +127,7 @@ static void take_update(void *context, const struct update *update)
         stand_in_place(session, update->identity, MAX_PROGRAMS);
     }
     apply_update(process, update);
-    stuck_mark(process);
+    mark_overdue_tasks(process);
 }
 
 static struct process *stand_in_for(struct session *session, const struct process *dead)

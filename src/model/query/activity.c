@@ -1,5 +1,6 @@
 #include "model/query/activity.h"
 
+#include "model/query/locks.h"
 #include "model/query/row.h"
 #include "model/query/visit.h"
 
@@ -46,7 +47,8 @@ static void take_contribution(void *context, const struct contribution *contribu
 static bool is_barrier_between_tasks(void *context, const struct path *path)
 {
     (void)context;
-    return path->key.kind == KIND_LOCK_WAIT && !path->task && strstr(path->key.domain, "Barrier");
+    return path->key.kind == KIND_LOCK_WAIT && !path->task &&
+           lock_type_is_barrier(path->key.domain);
 }
 
 static void take_barrier(void *context, const struct contribution *contribution)

@@ -136,9 +136,10 @@ static void finish_group(const struct splitter *splitter, struct row *group)
     if (!splitter->table->whole_life)
         row_estimate_extremes(group);
     if (path_is_overflow_group(path) && group->ended.totals.count)
-        group->parent->warnings |= 1U << WARNING_GROUP_LIMIT;
+        group->parent->has_overflow_group = true;
     if (path->key.group_type == GROUP_OF_VALUE)
-        group->warnings |= group->parent->warnings & 1U << WARNING_GROUPS_INCOMPLETE;
+        group->collector_warnings =
+            group->parent->collector_warnings & 1U << WARNING_GROUPS_INCOMPLETE;
 }
 
 static int by_parent(const void *left, const void *right)

@@ -24,3 +24,9 @@ typedef VEC(struct lock) lock_list;
 /* The longest waited for come first. */
 lock_list locks_in_scope(const struct window *window, const struct scope *scope);
 void locks_free(lock_list *locks);
+
+/* Whether a lock of this type is one of OpenMP's barriers, at which threads are meant to wait. */
+static inline bool lock_type_is_barrier(const char *type)
+{
+    return strstr(type, "Barrier") != NULL;
+}

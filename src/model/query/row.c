@@ -46,6 +46,16 @@ bool row_has_instance(const struct row *row, const struct metadata *metadata)
            (path_is_ungrouped(row->path) ? KEY_ABSENT : KEY_PRESENT);
 }
 
+const struct row *row_hottest_descendant(const struct row *row)
+{
+    const struct row *hottest = NULL;
+    for (const struct row *child = row->first_child; child; child = child->next_sibling)
+        if (path_kind(child->path)->nests &&
+            child->total_ns > (hottest ? hottest->total_ns : row->self_ns))
+            hottest = child;
+    return hottest ? row_hottest_descendant(hottest) : row;
+}
+
 void row_estimate_extremes(struct row *row)
 {
     stats_estimate_extremes(&row->ended);
@@ -56,7 +66,7 @@ void row_add_open(struct row *row, const struct open_task *task)
 {
     row->open_count = amount_add(row->open_count, task->count);
     row->oldest_open_ns = MAX(row->oldest_open_ns, task->age_ns / task->count);
-    row->warnings |= task->usual_ns ? 1U << WARNING_STUCK : 0;
+    row->has_stuck_instance |= task->usual_ns != 0;
 }
 
 void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns)

@@ -37,7 +37,11 @@ struct row {
     uint64_t open_count, oldest_open_ns;
     uint64_t total_ns, self_ns; /* the `sum_ns` of the two below */
     struct totals total, self;  /* with what open instances have gained in the window */
-    uint32_t warnings;
+    /* The facts from which row_has_warning judges the row. */
+    uint32_t collector_warnings;
+    bool has_stuck_instance, has_overflow_group;
+    VEC(const struct tally *) tallies;
+
     const char *metadata; /* metadata of the slowest instance that has any; the session's */
     uint64_t metadata_ns;
     bool lacks_extremes; /* they would be estimates, and `ended` lacks buckets */
@@ -89,7 +93,8 @@ static inline bool row_has_histogram(const struct row *row)
 /* Whether it is a group that lacks some of its instances, so that its sums are too low. */
 static inline bool row_is_short(const struct row *row)
 {
-    return row_is_group(row) && row->warnings >> WARNING_GROUPS_INCOMPLETE & 1;
+    return row_is_group(row) &&
+           warning_mask_has(row->collector_warnings, WARNING_GROUPS_INCOMPLETE);
 }
 
 /* Its name on a screen. */
@@ -100,6 +105,16 @@ static inline const char *row_title(const struct row *row)
 
 /* Whether an instance of the row's task, with this metadata or null, counts in the row. */
 bool row_has_instance(const struct row *row, const struct metadata *metadata);
+
+/* Follows the largest nested child for as long as it has more time than its parent's self time. */
+const struct row *row_hottest_descendant(const struct row *row);
+
+/* Page faults are worth a mention once there is one for every ten instances. */
+static inline bool row_has_many_faults(const struct row *row)
+{
+    const uint64_t faults = row->total.measures.page_faults;
+    return faults && faults >= row->ended.totals.count / 10;
+}
 
 /* For building a table. */
 void row_estimate_extremes(struct row *row);

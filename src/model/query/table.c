@@ -2,7 +2,6 @@
 
 #include "model/query/barriers.h"
 #include "model/query/visit.h"
-#include "model/query/warnings.h"
 
 struct builder {
     struct table *table;
@@ -53,7 +52,8 @@ static void add_contribution(void *context, const struct contribution *contribut
         row->matches |=
             scope_has_metadata(builder->scope, path, metadata_text(contribution->open->metadata));
     } else if (contribution->tally) {
-        row->warnings |= warnings_of_tally(contribution->tally);
+        row->collector_warnings |= contribution->tally->warnings;
+        vec_push(&row->tallies, contribution->tally);
         row_offer_slowest(row, contribution->tally, builder->table->period);
     }
 }
@@ -98,7 +98,6 @@ static void finish_row(const struct builder *builder, struct row *row)
     row->total_ns = row->total.sum_ns;
     row->self_ns = row->self.sum_ns = MIN(row->self.sum_ns, row->total_ns);
     row->matches |= scope_has_metadata(builder->scope, row->path, row->metadata);
-    row->warnings |= warnings_is_starved(&row->total) ? 1U << WARNING_STARVED : 0;
     if (!builder->table->whole_life)
         row_estimate_extremes(row);
 }
@@ -234,6 +233,7 @@ void table_free(struct table *table)
     MAP_EACH (struct row, row, &table->by_path) {
         stats_free(&row->ended);
         vec_free(&row->keys);
+        vec_free(&row->tallies);
     }
     map_free(&table->by_path);
     vec_free(&table->rows);

@@ -109,7 +109,7 @@ bool histogram_decode(const char *text, histogram *buckets)
 char *warnings_encode(uint32_t warnings)
 {
     bytes text = {0};
-    for (enum warning code = 0; code < WARNINGS; code++) {
+    for (enum warning code = 0; code < COLLECTOR_WARNINGS; code++) {
         if (warnings >> code & 1) {
             vec_append(&text, warning_code(code), strlen(warning_code(code)));
             vec_push(&text, warnings >> code == 1 ? '\0' : ',');
@@ -124,7 +124,7 @@ uint32_t warnings_decode(const char *text)
     for (size_t length; *text; text += length + (text[length] == ',')) {
         length = strcspn(text, ",");
         const enum warning code = warning_with_code(format_word("%.*s", (int)length, text).text);
-        warnings |= code < WARNINGS ? 1U << code : 0;
+        warnings |= code < COLLECTOR_WARNINGS ? 1U << code : 0;
     }
     return warnings;
 }

@@ -1,5 +1,5 @@
 /* The Processes screen lists each process, after a line for the sum of all of them. */
-#include "model/query/stragglers.h"
+#include "model/rules/stragglers.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/activity_fields.h"
 #include "tui/screens/shared/detail.h"

@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "model/query/columns.h"
+#include "model/rules/warnings.h"
 #include "util/wall_clock.h"
 
 /* A tag that does not fit is cut short, or left out if too little of it would remain. */
@@ -17,12 +18,12 @@ static void put_tag(struct pen *pen, const char *tag)
         pen_printf(pen, theme(ROLE_DIM), " (%.*s%s)", letters, tag, glyphs->ellipsis);
 }
 
-enum badge label_badge_of(uint32_t warnings)
+enum badge label_badge_of(const struct row *row)
 {
     for (enum warning code = 0; code < WARNINGS; code++)
-        if (warnings >> code & 1 && !warning_is_note(code))
+        if (row_has_warning(row, code) && !warning_is_note(code))
             return BADGE_WARNING;
-    return warnings ? BADGE_NOTE : BADGE_NONE;
+    return row_has_any_warning(row) ? BADGE_NOTE : BADGE_NONE;
 }
 
 void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle)
@@ -56,13 +57,13 @@ void label_put_row(struct pen *pen, const struct row *row)
     if (row_is_group(row)) {
         struct path shortened = *row->path;
         shortened.title = row_title(row);
-        label_put_name(pen, &shortened, label_badge_of(row->warnings), is_idle);
+        label_put_name(pen, &shortened, label_badge_of(row), is_idle);
         return;
     }
     /* The name and its tag leave room for the shortest hint. */
     const int spare = MIN(display_width(label_split_hint(row, 0)), pen_remaining(pen) / 2);
     pen->right -= spare;
-    label_put_name(pen, row->path, label_badge_of(row->warnings), is_idle);
+    label_put_name(pen, row->path, label_badge_of(row), is_idle);
     pen->right += spare;
     pen_shorten(pen, theme(row->split_by ? ROLE_ACCENT : ROLE_DIM),
                 label_split_hint(row, pen_remaining(pen)), 0);

@@ -7,8 +7,7 @@
 /* The badge follows the name of a row with warnings. A note needs no action, so it is dim. */
 enum badge { BADGE_NONE, BADGE_NOTE, BADGE_WARNING };
 
-/* `warnings` has a bit for each enum warning. */
-enum badge label_badge_of(uint32_t warnings);
+enum badge label_badge_of(const struct row *row);
 
 /* Draws the name, its badge, and its tag, such as "(overlapped)". */
 void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle);

@@ -1,6 +1,6 @@
 #include "tui/view/splits.h"
 
-#include "model/query/keys.h"
+#include "model/rules/keys.h"
 #include "tui/widgets/pen.h"
 
 struct split_choice {

@@ -6,7 +6,7 @@
 
 #include "model/data/collect.h"
 #include "model/query/slowest.h"
-#include "model/query/summary.h"
+#include "model/rules/summary.h"
 #include "tui/view/feed.h"
 #include "tui/view/splits.h"
 #include "tui/widgets/dialog.h"

@@ -1,6 +1,6 @@
 #include "store/write/flight/trigger_evaluator.h"
 
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 
 enum { SESSION_BYTES = 1 << 20, WARNING_CHECK_NS = 500 * NS_PER_MS };
 

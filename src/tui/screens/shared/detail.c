@@ -4,7 +4,7 @@
 
 #include "model/query/outside.h"
 #include "model/query/parts.h"
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
 
@@ -123,7 +123,7 @@ static void draw_notes(const struct page *page, struct rect rect, const struct r
         draw_paragraph(&rect, 0, "%s open, the oldest for %s", format_count(row->open_count).text,
                        format_duration(row->oldest_open_ns).text);
     for (enum warning code = 0; code < WARNINGS; code++)
-        if (row->warnings >> code & 1 && code != WARNING_STUCK)
+        if (row_has_warning(row, code) && code != WARNING_STUCK)
             draw_paragraph(
                 &rect, theme(warning_is_note(code) ? ROLE_DIM : ROLE_WARNING), "%s %s: ! explains",
                 warning_is_note(code) ? glyphs->note : glyphs->warning, warning_code(code));

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/query/waterfall.h"
+#include "model/rules/waterfall.h"
 #include "tui/screens/shared/lanes.h"
 #include "tui/view/page.h"
 

@@ -1,8 +1,9 @@
 #include "tui/screens/shared/task_fields.h"
 
 #include "model/query/outside.h"
-#include "model/query/stragglers.h"
 #include "model/query/trend.h"
+#include "model/rules/stragglers.h"
+#include "model/rules/warnings.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
 
@@ -123,8 +124,9 @@ static struct name_widths measure_names(const struct table *table)
                   tag = (int)strlen(path_tag(path).text);
         const int hint = display_width(label_split_hint(*row, MAX_HINT));
         widest.name = MAX(widest.name, name + display_width(label_split_hint(*row, 0)));
-        widest.tagged_name = MAX(widest.tagged_name, name + ((*row)->warnings ? BADGE_WIDTH : 0) +
-                                                         (tag ? tag + TAG_PUNCTUATION : 0) + hint);
+        widest.tagged_name =
+            MAX(widest.tagged_name, name + (row_has_any_warning(*row) ? BADGE_WIDTH : 0) +
+                                        (tag ? tag + TAG_PUNCTUATION : 0) + hint);
         widest.domain =
             MAX(widest.domain, row_is_group(*row) ? 0 : display_width(path->key.domain));
     }
@@ -150,7 +152,7 @@ static int rank_of(const struct table *table, const struct column *column)
     enum { URGENT = 7 };
     if (column == column_with_key("ready%"))
         VEC_EACH (row, &table->rows)
-            if ((*row)->warnings >> WARNING_STARVED & 1)
+            if (row_has_warning(*row, WARNING_STARVED))
                 return URGENT;
     /* Ranks are doubled, so that the bar, the trend and the domain can go between them. */
     return 2 * (table->whole_life ? column->rank_in_life : column->rank_in_window);

@@ -1,8 +1,8 @@
 #include "tui/screens/shared/task_list.h"
 
 #include "model/query/outside.h"
-#include "model/query/stragglers.h"
-#include "model/query/waterfall.h"
+#include "model/rules/stragglers.h"
+#include "model/rules/waterfall.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/task_fields.h"
 #include "tui/view/label.h"

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/query/waterfall.h"
+#include "model/rules/waterfall.h"
 #include "tui/widgets/guides.h"
 #include "tui/widgets/list.h"
 

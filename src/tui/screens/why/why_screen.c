@@ -1,8 +1,9 @@
 /*
  * The Why screen shows whether a row or a thread ran or waited, and in which tasks and functions.
- * The lines and their order come from model/query/why.c.
+ * The lines and their order come from model/rules/why.c.
  */
 #include "model/query/outside.h"
+#include "model/rules/warnings.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"
 #include "tui/screens/shared/detail.h"
@@ -46,8 +47,7 @@ static void draw_where(const void *context, const void *data, struct pen *pen)
         call_chain_put(pen, line->call, line->chain_end, why_of(context)->order);
     } else if (line->type == WHY_TASK) {
         pen_put(pen, theme(ROLE_DIM), line->row->path->key.linked ? glyphs->link : "");
-        label_put_name(pen, line->row->path, label_badge_of(line->row->warnings),
-                       row_is_outside(line->row));
+        label_put_name(pen, line->row->path, label_badge_of(line->row), row_is_outside(line->row));
         pen_put(pen, theme(ROLE_DIM),
                 path_is_work(line->row->path) && !row_is_outside(line->row) ? " (task)" : "");
     } else {

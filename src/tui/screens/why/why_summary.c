@@ -1,6 +1,6 @@
 #include "tui/screens/why/why_summary.h"
 
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 #include "tui/screens/shared/subject.h"
 #include "tui/view/state_bar.h"
 

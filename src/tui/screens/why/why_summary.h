@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "model/query/why.h"
+#include "model/rules/why.h"
 #include "tui/view/page.h"
 
 /* `row` is null for a whole thread. Returns the lines that it took. */

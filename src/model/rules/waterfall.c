@@ -1,4 +1,4 @@
-#include "model/query/waterfall.h"
+#include "model/rules/waterfall.h"
 
 static int slowest_first(const void *left, const void *right)
 {
@@ -373,4 +373,11 @@ char *waterfall_explain(const struct waterfall *waterfall, const struct kept_ins
                            : "no tasks within it are known");
     return xprintf("%s explains %s%.0f%% of the excess", waterfall_cause_name(waterfall),
                    waterfall->is_lower_bound ? "at least " : "", 100 * waterfall->culprit_share);
+}
+
+bool waterfall_blames(const struct waterfall *waterfall, const struct slow_span *span,
+                      uint64_t usual_ns)
+{
+    return span->path->merged == waterfall->culprit &&
+           (uint64_t)(span->end_ns - span->begin_ns) > usual_ns * 5 / 4;
 }

@@ -57,3 +57,6 @@ void waterfall_free(struct waterfall *waterfall);
 const char *waterfall_cause_name(const struct waterfall *waterfall);
 /* "lock wait explains 96% of the excess". Allocated. */
 char *waterfall_explain(const struct waterfall *waterfall, const struct kept_instance *instance);
+/* Whether a span is of the task that is blamed, and took clearly longer than `usual_ns`. */
+bool waterfall_blames(const struct waterfall *waterfall, const struct slow_span *span,
+                      uint64_t usual_ns);

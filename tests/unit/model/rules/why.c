@@ -1,4 +1,4 @@
-#include "model/query/why.h"
+#include "model/rules/why.h"
 
 #include <stdio.h>
 

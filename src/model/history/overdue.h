@@ -4,4 +4,4 @@
 #include "model/history/process.h"
 
 /* Sets `usual_ns` in those of the process's newest snapshot. */
-void stuck_mark(struct process *process);
+void mark_overdue_tasks(struct process *process);

@@ -1,10 +1,10 @@
-#include "model/query/why.h"
+#include "model/rules/why.h"
 
 #include "model/data/pseudo.h"
 #include "model/query/activity.h"
 #include "model/query/callers.h"
-#include "model/query/deadlock.h"
 #include "model/query/estimate.h"
+#include "model/query/holders.h"
 #include "model/query/outside.h"
 
 /*

@@ -1,4 +1,4 @@
-#include "model/query/deadlock.h"
+#include "model/query/holders.h"
 
 const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
                                            const struct thread_state *thread)
@@ -21,7 +21,7 @@ const struct open_task *deadlock_task_of(const struct snapshot *snapshot,
     return innermost;
 }
 
-static const char *task_title(const struct snapshot *snapshot, const struct thread_state *thread)
+const char *thread_task_title(const struct snapshot *snapshot, const struct thread_state *thread)
 {
     const struct open_task *const task = deadlock_task_of(snapshot, thread);
     if (task)
@@ -35,7 +35,7 @@ char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thr
     if (!holder)
         return thread->holder_tid ? xprintf("held by thread %d", thread->holder_tid) : NULL;
     return xprintf("held by %s (%d), in %s", holder->name, holder->tid,
-                   task_title(snapshot, holder));
+                   thread_task_title(snapshot, holder));
 }
 
 struct sightings {
@@ -79,38 +79,4 @@ char *deadlock_holder_of_row(const struct window *window, const struct scope *sc
     *function = most ? most->function : NULL;
     map_free(&holders);
     return text;
-}
-
-static char *describe_circle(const struct snapshot *snapshot, const struct thread_state *first)
-{
-    char *text = xstrcopy("");
-    const struct thread_state *thread = first;
-    do {
-        char *const longer =
-            xprintf("%s%s (%d), in %s, %swaits for ", text, thread->name, thread->tid,
-                    task_title(snapshot, thread), thread == first ? "" : "which ");
-        free(text);
-        text = longer;
-        thread = deadlock_holder(snapshot, thread);
-    } while (thread != first);
-    char *const whole = xprintf("%s%s (%d).", text, first->name, first->tid);
-    free(text);
-    return whole;
-}
-
-strings deadlock_describe_circles(const struct snapshot *snapshot)
-{
-    strings circles = {0};
-    const struct thread_state *const threads = snapshot->threads.items;
-    /* For each thread, the walk that first reached it. A walk that meets itself is in a circle. */
-    size_t *const walks = xzalloc(snapshot->threads.count + 1, sizeof *walks);
-    for (size_t walk = 1; walk <= snapshot->threads.count; walk++) {
-        const struct thread_state *thread = &threads[walk - 1];
-        for (; thread && !walks[thread - threads]; thread = deadlock_holder(snapshot, thread))
-            walks[thread - threads] = walk;
-        if (thread && walks[thread - threads] == walk)
-            vec_push(&circles, describe_circle(snapshot, thread));
-    }
-    free(walks);
-    return circles;
 }

@@ -1,7 +1,7 @@
-#include "model/query/summary.h"
+#include "model/rules/summary.h"
 
 #include "model/query/visit.h"
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 
 static void count_tasks(void *context, const struct contribution *contribution)
 {

@@ -1,4 +1,4 @@
-#include "model/query/comparison.h"
+#include "model/diff/comparison.h"
 
 #include "unit/model/fixture.h"
 

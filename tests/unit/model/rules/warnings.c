@@ -1,4 +1,4 @@
-#include "model/query/warnings.h"
+#include "model/rules/warnings.h"
 
 #include "unit/model/fixture.h"
 

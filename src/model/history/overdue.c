@@ -1,4 +1,4 @@
-#include "model/history/stuck.h"
+#include "model/history/overdue.h"
 
 enum {
     /* A task with less history than this, such as a main loop, has nothing to be compared with. */
@@ -22,7 +22,7 @@ static struct history history_of(const struct process *process, const struct pat
     return history;
 }
 
-void stuck_mark(struct process *process)
+void mark_overdue_tasks(struct process *process)
 {
     struct snapshot *const snapshot = &vec_last(&process->history)->snapshot;
     struct map histories = {0};

@@ -12,6 +12,9 @@ const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
 const struct open_task *deadlock_task_of(const struct snapshot *snapshot,
                                          const struct thread_state *thread);
 
+/* The title of that task, or words such as "no task". */
+const char *thread_task_title(const struct snapshot *snapshot, const struct thread_state *thread);
+
 /* "held by janitor (42), in compact". Allocated; null if the thread waits for no known holder. */
 char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);
 
@@ -22,6 +25,3 @@ char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thr
 char *deadlock_holder_of_row(const struct window *window, const struct scope *scope,
                              const struct table *table, const struct path *row_path,
                              const char **function);
-
-/* One sentence for each circle of threads that wait for one another. */
-strings deadlock_describe_circles(const struct snapshot *snapshot);

@@ -1,10 +1,10 @@
-#include "model/query/comparison.h"
+#include "model/diff/comparison.h"
 
 #include <math.h>
 
-#include "model/query/completeness.h"
 #include "model/query/visit.h"
-#include "model/query/warnings.h"
+#include "model/rules/completeness.h"
+#include "model/rules/warnings.h"
 
 enum { MIN_BEYOND_PERCENTILE = 5 };
 
@@ -318,6 +318,8 @@ void comparison_judge(struct comparison *comparison)
     match_across_team_sizes(comparison);
     MAP_EACH (struct compared, row, &comparison->by_path) {
         row->verdict = judge(comparison, row);
+        if (row->verdict > VERDICT_SAME)
+            row->noise = NAN;
         vec_push(&comparison->rows, row);
     }
     vec_sort(&comparison->rows, worst_first);
@@ -347,6 +349,33 @@ bool comparison_has_values(const struct comparison *comparison)
         if (!isnan((*row)->median[SIDE_OLD]) && !isnan((*row)->median[SIDE_NEW]))
             return true;
     return false;
+}
+
+char *comparison_explain_failure(const struct comparison *comparison, char *const names[SIDES])
+{
+    if (!comparison_count(comparison, VERDICT_REGRESSED, VERDICT_TOO_FEW)) {
+        const char *examples[SIDES] = {"no rows", "no rows"};
+        VEC_EACH (row, &comparison->rows)
+            if (!(*row)->path->key.parent)
+                examples[(*row)->verdict == VERDICT_NEW ? SIDE_NEW : SIDE_OLD] =
+                    (*row)->path->key.name;
+        return xprintf("nothing to compare: the two sides have no row in common. Rows match by the "
+                       "exact text of their domains and names; %s has %s, and %s has %s",
+                       names[SIDE_OLD], examples[SIDE_OLD], names[SIDE_NEW], examples[SIDE_NEW]);
+    }
+    if (comparison->metric->is_known && !comparison_has_values(comparison))
+        return xprintf("nothing to compare: no row has %s on both sides; runs from older "
+                       "versions, or with ITT_TOP_CPU=0, lack it",
+                       comparison->metric->field);
+    if (comparison->threshold_percent < 0)
+        return NULL;
+    VEC_EACH (warning, &comparison->warnings)
+        if (warning->gate == GATE_CANNOT_TELL)
+            return xprintf("cannot rule out a regression: %s", warning->message);
+    if (!comparison_count(comparison, VERDICT_REGRESSED, VERDICT_SAME))
+        return xstrcopy("nothing to compare: every row has too few instances; run for longer, or "
+                        "lower --min-count");
+    return NULL;
 }
 
 void comparison_free(struct comparison *comparison)

@@ -1,4 +1,4 @@
-#include "model/query/stragglers.h"
+#include "model/rules/stragglers.h"
 
 struct process_mean {
     const struct row *row;

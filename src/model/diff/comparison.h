@@ -1,8 +1,8 @@
 /* Compares two sets of runs row by row, and tells a change from noise. */
 #pragma once
 
-#include "model/query/observation.h"
-#include "model/query/runs.h"
+#include "model/diff/observation.h"
+#include "model/diff/runs.h"
 #include "model/query/table.h"
 
 typedef VEC(double) values;
@@ -73,5 +73,7 @@ void comparison_judge(struct comparison *comparison);
 size_t comparison_count(const struct comparison *comparison, enum verdict first, enum verdict last);
 /* Whether any row has the metric on both sides. */
 bool comparison_has_values(const struct comparison *comparison);
+/* Why the comparison cannot count as a success, or null. The caller frees the message. */
+char *comparison_explain_failure(const struct comparison *comparison, char *const names[SIDES]);
 void comparison_free(struct comparison *comparison);
 const char *verdict_name(enum verdict verdict);

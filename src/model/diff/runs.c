@@ -1,4 +1,4 @@
-#include "model/query/runs.h"
+#include "model/diff/runs.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "model/query/observation.h"
+#include "model/diff/observation.h"
 
 #include <math.h>
 

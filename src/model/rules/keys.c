@@ -1,4 +1,4 @@
-#include "model/query/keys.h"
+#include "model/rules/keys.h"
 
 #include <math.h>
 
@@ -20,4 +20,23 @@ double key_explained_ns(const struct window *window, const struct scope *scope, 
     }
     table_free(&table);
     return sum_ns;
+}
+
+const char *key_most_explaining(const struct window *window, const struct scope *scope,
+                                enum shape shape, const struct row *row, const char *const *skipped,
+                                size_t skipped_count)
+{
+    const char *best = NULL;
+    double best_ns = -1;
+    VEC_EACH (key, &row->keys) {
+        bool is_skipped = false;
+        for (size_t i = 0; i < skipped_count; i++)
+            is_skipped |= skipped[i] == *key;
+        const double ns = is_skipped ? -1 : key_explained_ns(window, scope, shape, row->path, *key);
+        if (ns > best_ns) {
+            best_ns = ns;
+            best = *key;
+        }
+    }
+    return best;
 }

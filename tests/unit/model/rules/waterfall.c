@@ -1,4 +1,4 @@
-#include "model/query/waterfall.h"
+#include "model/rules/waterfall.h"
 
 #include "unit/model/fixture.h"
 #include "util/units.h"

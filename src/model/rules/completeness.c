@@ -1,6 +1,7 @@
-#include "model/query/completeness.h"
+#include "model/rules/completeness.h"
 
 #include "model/query/table.h"
+#include "model/rules/warnings.h"
 
 bool completeness_is_loss(const char *code, struct result_parts parts)
 {
@@ -35,7 +36,7 @@ static uint64_t count_overflowing_rows(const struct window *window, const struct
     table_build(&table, window, scope,
                 &(struct table_options){SHAPE_TREE, .split = split_all_by(key)});
     VEC_EACH (row, &table.rows)
-        count += (*row)->warnings >> WARNING_GROUP_LIMIT & 1;
+        count += row_has_warning(*row, WARNING_GROUP_LIMIT);
     table_free(&table);
     return count;
 }

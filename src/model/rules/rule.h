@@ -1,0 +1,28 @@
+/* What a rule provides. Each rule is one file in this folder, listed in model/data/rule_list.h. */
+#pragma once
+
+#include "model/rules/warnings.h"
+
+struct rule_input {
+    const struct window *window;
+    const struct process *process;
+    const struct snapshot *snapshot; /* of the process, at the end of the window */
+};
+
+/* Either function may be null. */
+struct rule {
+    /* Appends a warning for each thing that the rule finds wrong with the process. */
+    void (*check_process)(notices *list, const struct rule_input *input);
+    /* Whether a row of a table should be marked with the rule's warning. */
+    bool (*marks_row)(const struct row *row);
+};
+
+#define RULE_DECLARATION(name, code, loss, meaning) extern const struct rule code##_rule;
+RULE_LIST(RULE_DECLARATION)
+
+/* Of two paths that could illustrate a warning, picks the first by name. `example` may be null. */
+static inline const struct path *rule_pick_example(const struct path *example,
+                                                   const struct path *other)
+{
+    return !example || strcmp(other->key.name, example->key.name) < 0 ? other : example;
+}

@@ -1,0 +1,52 @@
+/* The rule `starved`: during the window, a task spent much of its time waiting for a CPU. */
+#include "model/query/outside.h"
+#include "model/query/visit.h"
+#include "model/rules/rule.h"
+
+enum { MIN_READY_NS = 100 * NS_PER_MS };
+
+bool warnings_is_starved(const struct totals *totals)
+{
+    const struct split split = totals_split(totals);
+    return split.ready_ns >= MIN_READY_NS && split.ready_ns >= split.cpu_ns / 3 &&
+           split.ready_ns >= totals->sum_ns / 10;
+}
+
+static void add_to_path(void *by_path, const struct contribution *contribution)
+{
+    if (contribution->totals.measures.measured_ns)
+        balance_add(MAP_GET(struct balance, by_path, contribution->path->own),
+                    &contribution->totals, contribution->was_open);
+}
+
+/* Names the starved task that waited longest, which is usually an outermost task. */
+static void check_process(notices *list, const struct rule_input *input)
+{
+    struct map by_path = {0};
+    const struct path *worst = NULL;
+    struct totals of_worst = {0};
+    visit_contributions(input->window, &(struct scope){.process = input->process->identity.id},
+                        VISIT_MERGED, add_to_path, &by_path);
+    MAP_EACH (const struct balance, balance, &by_path) {
+        const struct totals gain = balance_gain(balance);
+        if (warnings_is_starved(&gain) && gain.measures.ready_ns > of_worst.measures.ready_ns) {
+            worst = *(const struct path *const *)map_key(balance);
+            of_worst = gain;
+        }
+    }
+    map_free(&by_path);
+    const uint64_t ready_ns = totals_split(&of_worst).ready_ns;
+    if (worst)
+        vec_push(list, (struct notice){WARNING_STARVED, 1, worst,
+                                       xprintf("%s waited %s for a CPU, %.0f%% of its time. %s",
+                                               worst->key.name, format_duration(ready_ns).text,
+                                               100 * (double)ready_ns / (double)of_worst.sum_ns,
+                                               warning_meaning(WARNING_STARVED))});
+}
+
+static bool marks_row(const struct row *row)
+{
+    return !row_is_group(row) && !row_is_outside(row) && warnings_is_starved(&row->total);
+}
+
+const struct rule starved_rule = {check_process, marks_row};

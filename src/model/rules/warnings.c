@@ -1,0 +1,80 @@
+#include "model/rules/warnings.h"
+
+#include "model/rules/rule.h"
+
+#define RULE_ADDRESS(name, code, loss, meaning) &code##_rule,
+static const struct rule *const rules[RULE_COUNT] = {RULE_LIST(RULE_ADDRESS)};
+
+static void run_rules(notices *list, const struct rule_input *input, bool notes)
+{
+    for (unsigned i = 0; i < RULE_COUNT; i++)
+        if (rules[i]->check_process && warning_is_note(FIRST_RULE_WARNING + i) == notes)
+            rules[i]->check_process(list, input);
+}
+
+/* More memory helps only if no other limit holds the collector back. */
+static const char *advice_for(enum warning code, const struct snapshot *snapshot)
+{
+    const uint64_t *const counts = snapshot->warnings;
+    const bool has_other_cause = counts[WARNING_NO_SPACE] || counts[WARNING_RESOURCE_LIMIT] ||
+                                 counts[WARNING_MAPPING_REFUSED];
+    return code == WARNING_MEMORY_LIMIT && !has_other_cause ? " Raise ITT_TOP_MEMORY." : "";
+}
+
+/* A path that the collector marked with the warning, or null. */
+static const struct path *find_example(const struct process *process, enum warning code)
+{
+    const struct path *example = NULL;
+    PROCESS_EACH_TALLY (tally, process)
+        if (warning_mask_has(tally->warnings, code))
+            example = rule_pick_example(example, tally->path);
+    return example;
+}
+
+static void add_counted_warning(notices *list, const struct rule_input *input, enum warning code)
+{
+    const struct snapshot *const snapshot = input->snapshot;
+    const struct path *const example = find_example(input->process, code);
+    const char *subject = example ? example->key.name : "";
+    if (code == WARNING_BAD_SETTING)
+        subject = input->process->identity.bad_settings;
+    else if (code == WARNING_IGNORED_CALLS && snapshot->ignored_calls)
+        subject = snapshot->ignored_calls;
+    vec_push(list, (struct notice){code, snapshot->warnings[code], example,
+                                   xprintf("%s%s%s%s", subject, *subject ? ": " : "",
+                                           warning_meaning(code), advice_for(code, snapshot))});
+}
+
+/* The most serious come first: the rules' warnings, then the collector's, then the rules' notes. */
+void notices_of_process(notices *list, const struct window *window, const struct process *process)
+{
+    const struct rule_input input = {window, process, process_at(process, window->period.to_ns)};
+    run_rules(list, &input, false);
+    for (enum warning code = 0; code < FIRST_RULE_WARNING; code++)
+        if (input.snapshot->warnings[code])
+            add_counted_warning(list, &input, code);
+    run_rules(list, &input, true);
+}
+
+void notices_free(notices *list)
+{
+    VEC_EACH (warning, list)
+        free(warning->message);
+    vec_free(list);
+}
+
+bool row_has_warning(const struct row *row, enum warning code)
+{
+    if (code < FIRST_RULE_WARNING)
+        return warning_mask_has(row->collector_warnings, code);
+    const struct rule *const rule = rules[code - FIRST_RULE_WARNING];
+    return rule->marks_row && rule->marks_row(row);
+}
+
+bool row_has_any_warning(const struct row *row)
+{
+    for (enum warning code = 0; code < WARNINGS; code++)
+        if (row_has_warning(row, code))
+            return true;
+    return false;
+}

@@ -1,0 +1,50 @@
+/*
+ * The warnings about a process or a row. They come from two places: the collector counts its own
+ * in the snapshot, and the viewer's rules (rule.h) find the rest by querying a window.
+ */
+#pragma once
+
+#include "model/query/row.h"
+#include "model/query/scope.h"
+
+/* A warning about one process. */
+struct notice {
+    enum warning code;
+    uint64_t count;
+    const struct path *path; /* the row that it is about, or null */
+    char *message;
+};
+typedef VEC(struct notice) notices;
+
+/* Appends the warnings of a process as of the end of the window. */
+void notices_of_process(notices *list, const struct window *window, const struct process *process);
+/* Appends `group_limit` for each row that the table splits by a key with too many values. */
+void notices_of_table(notices *list, const struct table *table);
+void notices_free(notices *list);
+
+bool row_has_warning(const struct row *row, enum warning code);
+bool row_has_any_warning(const struct row *row);
+
+/* Whether these instances waited so long for a CPU that the machine is to blame. */
+bool warnings_is_starved(const struct totals *totals);
+
+/*
+ * Describes the row's first stuck instance, as in "open for 4.20s on worker-2, 470 times its p99".
+ * Returns null if it has none. The caller frees the text.
+ */
+char *warnings_stuck_in_row(const struct window *window, const struct scope *scope,
+                            const struct table *table, const struct row *row);
+
+/* A task that is open at the end of the window. */
+struct open_entry {
+    const struct process *process;
+    const struct snapshot *snapshot;
+    const struct open_task *task;
+    const char *metadata; /* its own, or for a hang that of the nearest task around it; or null */
+    bool is_hang;         /* it is stuck, or is the innermost task inside a stuck task */
+};
+typedef VEC(struct open_entry) open_entries;
+
+/* Appends the open tasks in the scope. Of a stuck stack, only the innermost task is listed. */
+void open_entries_add(open_entries *entries, const struct scope *scope,
+                      const struct process *process, const struct snapshot *snapshot);
