@@ -204,7 +204,7 @@
 
 /*
  * X(constant, name, columns, the format version that added it, owner, has_view)
- * See struct table_schema for the last two. Tables from TABLE_THREAD on hold the state of a process.
+ * See struct table_schema for the last two. From TABLE_THREAD on, tables hold process state.
  */
 #define RECORDING_TABLES(X) \
     X(TABLE_MOMENT, moment, MOMENT_COLUMNS, 1, NULL, false) \

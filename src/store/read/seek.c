@@ -1,14 +1,14 @@
 #include "store/read/seek.h"
 
-static struct process_sums *sums_of(struct seek_sums *sums, int64_t id, int64_t sample)
+static struct seek_process *sums_of(struct seek_sums *sums, int64_t id, int64_t sample)
 {
-    struct process_sums *const process = MAP_GET(struct process_sums, &sums->processes, id);
+    struct seek_process *const process = MAP_GET(struct seek_process, &sums->processes, id);
     process->process = id;
     process->sample = sample;
     return process;
 }
 
-static void add_row(struct process_sums *process, struct db_input *input,
+static void add_row(struct seek_process *process, struct db_input *input,
                     const union change_row *row, bool is_facet)
 {
     struct update scratch = {0};
@@ -19,7 +19,7 @@ static void add_row(struct process_sums *process, struct db_input *input,
     update_free(&scratch);
 }
 
-static void visit_from_checkpoint(struct seek_sums *sums, struct process_sums *process)
+static void visit_from_checkpoint(struct seek_sums *sums, struct seek_process *process)
 {
     if (process && sums->visit)
         sums->visit(sums->context, process,
@@ -33,7 +33,7 @@ static int64_t read_checkpoint(struct seek_sums *sums, int64_t moment)
     struct db_input *const input = sums->input;
     const int64_t at =
         INPUT_NUMBER(input, "SELECT max(moment) FROM checkpoint WHERE moment <= ?1", moment);
-    struct process_sums *process = NULL;
+    struct seek_process *process = NULL;
     int64_t last_sample = 0;
     INPUT_EACH (union checkpoint_row, row, input, TABLE_CHECKPOINT, at, at) {
         if (process && process->process != sql_to_integer(row.process))
@@ -56,7 +56,7 @@ void seek_sum_up_to(struct seek_sums *sums, int64_t moment)
         if (sql_to_integer(sample.moment) > moment)
             break;
         const int64_t id = input_id(input, TABLE_SAMPLE);
-        struct process_sums *const process = sums_of(sums, sql_to_integer(sample.process), id);
+        struct seek_process *const process = sums_of(sums, sql_to_integer(sample.process), id);
         for (int is_facet = 0; is_facet <= 1; is_facet++)
             INPUT_EACH (union change_row, row, input, change_table(is_facet), id, id)
                 add_row(process, input, &row, is_facet);
@@ -124,7 +124,7 @@ static void add_slow(const struct references *references, int64_t last_sample,
     map_free(&by_path);
 }
 
-static void read_process(struct decoder *decoder, const struct process_sums *process,
+static void read_process(struct decoder *decoder, const struct seek_process *process,
                          struct update *update)
 {
     const struct references *const references = decoder->references;
@@ -151,7 +151,7 @@ struct map seek_read(struct decoder *decoder, int64_t moment, int64_t *last_samp
     struct map updates = {0};
     seek_sum_up_to(&sums, moment);
     *last_sample = 0;
-    MAP_EACH (struct process_sums, process, &sums.processes) {
+    MAP_EACH (struct seek_process, process, &sums.processes) {
         read_process(decoder, process, MAP_GET(struct update, &updates, process->process));
         *last_sample = MAX(*last_sample, process->sample);
         change_sums_free(&process->sums);

@@ -8,7 +8,7 @@
 #include "store/read/decoder.h"
 
 /* The totals of one process up to some moment. */
-struct process_sums {
+struct seek_process {
     int64_t process, sample; /* the ids of its row, and of its last sample by then */
     struct map sums;         /* struct change_sum, with paths as row ids */
     size_t pruned_count;     /* the size of `sums` after write/checkpoint.c last pruned it */
@@ -17,9 +17,9 @@ struct process_sums {
 struct seek_sums {
     struct db_input *input;
     /* May be null. Called when a process's sums have grown. It may remove them from the map. */
-    void (*visit)(void *context, struct process_sums *process, bool has_ended);
+    void (*visit)(void *context, struct seek_process *process, bool has_ended);
     void *context;
-    struct map processes; /* the result: struct process_sums, by the id of the process's row */
+    struct map processes; /* the result: struct seek_process, by the id of the process's row */
 };
 
 void seek_sum_up_to(struct seek_sums *sums, int64_t moment);

@@ -22,7 +22,7 @@ struct checkpoint_writer {
 };
 
 /* Merges the sums of threads that the process's last sample does not list into EXITED_THREADS. */
-static void prune_threads(struct db_writer *writer, struct process_sums *process)
+static void prune_threads(struct db_writer *writer, struct seek_process *process)
 {
     numbers threads =
         WRITER_QUERY(writer, "SELECT thread FROM thread WHERE sample = ?1", process->sample);
@@ -53,7 +53,7 @@ static void write_row(struct checkpoint_writer *checkpoint, const union checkpoi
     checkpoint->rows++;
 }
 
-static void write_and_free(struct checkpoint_writer *checkpoint, struct process_sums *process)
+static void write_and_free(struct checkpoint_writer *checkpoint, struct seek_process *process)
 {
     union checkpoint_row row = {.process = sql_integer(process->process),
                                 .sample = sql_integer(process->sample)};
@@ -78,7 +78,7 @@ static void write_and_free(struct checkpoint_writer *checkpoint, struct process_
  * Keeps processes and threads that have ended from piling up in memory. An aggregate of dead
  * processes may have further samples. Those become more rows, which a reader adds up.
  */
-static void release_ended(void *context, struct process_sums *process, bool has_ended)
+static void release_ended(void *context, struct seek_process *process, bool has_ended)
 {
     struct checkpoint_writer *const checkpoint = context;
     if (has_ended)

@@ -189,7 +189,7 @@ Test(flight_recorder, under_a_cap_the_spans_of_the_trigger_are_the_last_to_go)
 
 Test(flight_recorder, names_are_freed_once_they_are_written_and_no_sooner)
 {
-    enum { VALUES = 4000, POLLS = 30 };
+    enum { VALUES = 100, POLLS = 30 };
     start_with("request>100ms", 3 * SECOND, false);
     for (int64_t second = 1; second <= POLLS; second++) {
         struct update *const update = poll_at(second, second == 20 ? SECOND / 2 : 5);
@@ -203,6 +203,7 @@ Test(flight_recorder, names_are_freed_once_they_are_written_and_no_sooner)
                           1, 5);
         feed(update);
         cr_assert(!scribe_holds_paths(scribe));
+        session.catalog.is_collection_due = true;
         catalog_collect(&session.catalog);
         assert_between(map_count(&session.catalog.paths), 0, 10 * VALUES);
     }

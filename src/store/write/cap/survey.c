@@ -5,7 +5,7 @@
 /* The bytes that a name takes beside its text, and that each caller of a sampled function adds. */
 enum { NAME_BYTES = 100, CALLER_BYTES = 50 };
 
-struct name_use {
+struct surveyed_name {
     const struct path *path;
     struct moment_range seen;
     uint64_t weight;
@@ -14,9 +14,9 @@ struct name_use {
 
 static void note_name(struct survey *survey, const struct path *path, struct totals totals)
 {
-    struct name_use *const use = MAP_GET(struct name_use, &survey->names, path->flat);
+    struct surveyed_name *const use = MAP_GET(struct surveyed_name, &survey->names, path->flat);
     if (!use->path)
-        *use = (struct name_use){path->flat, .seen.first = survey->moments.count};
+        *use = (struct surveyed_name){path->flat, .seen.first = survey->moments.count};
     use->seen.last = survey->moments.count;
     use->weight = amount_add(use->weight, amount_add(totals.sum_ns, totals.count));
 }
@@ -57,13 +57,14 @@ struct sink survey_sink(struct survey *survey)
 
 static int heaviest_first(const void *a, const void *b)
 {
-    return COMPARE((*(struct name_use *const *)b)->weight, (*(struct name_use *const *)a)->weight);
+    return COMPARE((*(struct surveyed_name *const *)b)->weight,
+                   (*(struct surveyed_name *const *)a)->weight);
 }
 
 void survey_rank_names(struct survey *survey)
 {
-    VEC(struct name_use *) ranked = {0};
-    MAP_EACH (struct name_use, use, &survey->names) {
+    VEC(struct surveyed_name *) ranked = {0};
+    MAP_EACH (struct surveyed_name, use, &survey->names) {
         const struct moment_range seen = use->seen;
         const bool is_in_use = seen.first < seen.last && seen.last + 1 == survey->moments.count;
         if (!is_in_use)
@@ -87,7 +88,8 @@ void survey_rank_names(struct survey *survey)
 
 bool survey_keeps_name(const struct survey *survey, const struct path *path, int64_t category_bytes)
 {
-    const struct name_use *const use = MAP_FIND(struct name_use, &survey->names, path->flat);
+    const struct surveyed_name *const use =
+        MAP_FIND(struct surveyed_name, &survey->names, path->flat);
     return !use || use->bytes_before < category_bytes;
 }
 

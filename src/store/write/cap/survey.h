@@ -20,7 +20,7 @@ struct moment_range {
 struct survey {
     VEC(struct surveyed_moment) moments;
     struct surveyed_moment next_moment;
-    struct map names;     /* struct name_use, by flat path */
+    struct map names;     /* struct surveyed_name, by flat path */
     struct map processes; /* struct moment_range, by identity id */
     int64_t span_bytes;
 };
