@@ -97,38 +97,6 @@ static char *write_comparison(const struct options *options, const struct compar
     return output_close(&output, true);
 }
 
-static char *explain_no_match(const struct options *options, const struct comparison *comparison)
-{
-    const char *examples[SIDES] = {"no rows", "no rows"};
-    VEC_EACH (row, &comparison->rows)
-        if (!(*row)->path->key.parent)
-            examples[(*row)->verdict == VERDICT_NEW ? SIDE_NEW : SIDE_OLD] = (*row)->path->key.name;
-    return xprintf("nothing to compare: the two sides have no row in common. Rows match by the "
-                   "exact text of their domains and names; %s has %s, and %s has %s",
-                   options->operands[SIDE_OLD], examples[SIDE_OLD], options->operands[SIDE_NEW],
-                   examples[SIDE_NEW]);
-}
-
-/* Why a comparison that found no regression is no success; null if it is one. */
-static char *explain_failure(const struct options *options, const struct comparison *comparison)
-{
-    if (!comparison_count(comparison, VERDICT_REGRESSED, VERDICT_TOO_FEW))
-        return explain_no_match(options, comparison);
-    if (options->metric->is_known && !comparison_has_values(comparison))
-        return xprintf("nothing to compare: no row has %s on both sides; runs from older "
-                       "versions, or with ITT_TOP_CPU=0, lack it",
-                       options->metric->field);
-    if (options->fail_above < 0)
-        return NULL;
-    VEC_EACH (warning, &comparison->warnings)
-        if (warning->gate == GATE_CANNOT_TELL)
-            return xprintf("cannot rule out a regression: %s", warning->message);
-    if (!comparison_count(comparison, VERDICT_REGRESSED, VERDICT_SAME))
-        return xstrcopy("nothing to compare: every row has too few instances; run for longer, or "
-                        "lower --min-count");
-    return NULL;
-}
-
 int command_diff(const struct options *options)
 {
     struct comparison comparison = {options->metric, options->fail_above,
@@ -144,7 +112,7 @@ int command_diff(const struct options *options)
 
     const bool regressed = options->fail_above >= 0 && comparison.gate == GATE_REGRESSED;
     if (!error && !regressed)
-        error = explain_failure(options, &comparison);
+        error = comparison_explain_failure(&comparison, options->operands);
     comparison_free(&comparison);
     return error ? print_error(error) : regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }

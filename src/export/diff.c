@@ -24,8 +24,7 @@ static void put_row(FILE *out, const struct column *metric, const struct compare
         textout_figure(out, format_figure(metric->unit, row->median[side]));
     fprintf(out, " %9s",
             isnan(row->change_percent) ? "-" : format_word("%+.1f%%", row->change_percent).text);
-    textout_figure(out,
-                   format_figure(metric->unit, row->verdict <= VERDICT_SAME ? row->noise : NAN));
+    textout_figure(out, format_figure(metric->unit, row->noise));
     fprintf(out, "  %-9s  ", verdict_name(row->verdict));
     textout_owned(out, path_describe(task));
     textout_print(out, "  [%s]", task->key.domain);
@@ -74,9 +73,9 @@ static json_t *row_object(const struct compared *row)
         key->clock ? json_integer(key->clock) : json_null(), "domain", key->domain, "name",
         key->name, "path", jsonout_path(row->path->task), "verdict", verdict_name(row->verdict),
         "old", real_or_null(row->median[SIDE_OLD]), "new", real_or_null(row->median[SIDE_NEW]),
-        "change_percent", real_or_null(row->change_percent), "noise",
-        real_or_null(row->verdict <= VERDICT_SAME ? row->noise : NAN), "old_count",
-        real_or_null(row->count[SIDE_OLD]), "new_count", real_or_null(row->count[SIDE_NEW]));
+        "change_percent", real_or_null(row->change_percent), "noise", real_or_null(row->noise),
+        "old_count", real_or_null(row->count[SIDE_OLD]), "new_count",
+        real_or_null(row->count[SIDE_NEW]));
     if (path_is_facet(row->path))
         json_object_set_new(object, "group",
                             json_pack("{ss ss? sb}", "key", row->path->key.domain, "value",

@@ -10,7 +10,6 @@
 
 enum {
     PERCENT_WIDTH = 7,
-    MAX_DEPTH = 24, /* Below this depth, tasks that are nested in themselves are left out. */
     MAX_INDENT = 40,
     MAX_METADATA_WIDTH = 80,
     MAX_FUNCTIONS = 5,
@@ -170,20 +169,11 @@ static void put_figures(FILE *out, const column_list *shown, const struct table 
         textout_aligned(out, width_of(*column), column_format(*column, table, row).text);
 }
 
-static bool is_runaway(const struct row *row)
-{
-    for (const struct path *path = row->path->task; path->depth >= MAX_DEPTH;
-         path = path->key.parent)
-        if (path->repeats_name)
-            return true;
-    return false;
-}
-
 static void put_rows(FILE *out, const column_list *shown, const struct table *table)
 {
     size_t left_out = 0;
     VEC_EACH (row, &table->rows) {
-        if (is_runaway(*row)) {
+        if (path_is_runaway((*row)->path)) {
             left_out++;
             continue;
         }
@@ -197,7 +187,7 @@ static void put_rows(FILE *out, const column_list *shown, const struct table *ta
         fprintf(
             out,
             "  and %zu row%s of tasks inside themselves, over %d deep; -f json lists them all\n",
-            left_out, plural(left_out), MAX_DEPTH);
+            left_out, plural(left_out), PATH_RUNAWAY_DEPTH);
 }
 
 static void put_outside(const struct report *report, const struct scope *scope,
