@@ -10,10 +10,10 @@ SUITE(why);
 #define LINE(state) "^.*[0-9]%% .*" state " .*"
 
 /* Runs scenes of the stacks suite's program to their end, with stacks sampled. */
-static void look_at_causes(struct size size, const char *wrapper, const char *scenes)
+static void look_at_causes(struct size size, const char *scenes)
 {
     build("causes", "");
-    pane_start(size, "%s itt-top -d 100ms --stacks -- ./causes %s", wrapper, scenes);
+    pane_start(size, "itt-top -d 100ms --stacks -- ./causes %s", scenes);
     expect("command exited");
     expect("whole life");
 }
@@ -31,7 +31,7 @@ static double figure_under(const char *title, const char *name)
 
 TEST_AT_BOTH_SIZES(why, tree_and_hot_tell_running_from_blocked)
 {
-    look_at_causes(size, "", "compute rest");
+    look_at_causes(size, "compute rest");
     for (int i = 0; i < 2; i++) {
         after(i ? "4" : "1", "%s%%▼.* RUN%%", i ? "SELF" : "TOTAL");
         cr_assert(figure_under("RUN%", "compute") > 3 * (figure_under("RUN%", "rest") + 1));
@@ -46,7 +46,7 @@ TEST_AT_BOTH_SIZES(why, tree_and_hot_tell_running_from_blocked)
 
 TEST_AT_BOTH_SIZES(why, a_row_leads_to_its_function_with_file_and_line)
 {
-    look_at_causes(size, "", "compute rest");
+    look_at_causes(size, "compute rest");
     after("/ c o m p Enter y", "^ Why › compute .*1 instance");
     expect(LINE("(running|ready)") "inlined_sum causes.c:[0-9]+( \\([0-9]+%%\\))? ← crunch");
     after("Down", "^─ inlined_sum ─ [0-9]+ samples.*\n inlined_sum causes.c:[0-9]+");
@@ -95,9 +95,14 @@ Test(why, it_says_that_sampling_is_starting)
 Test(why, it_says_what_was_refused_and_shows_the_rest)
 {
     build("refuse", "");
-    look_at_causes(SMALL, "./refuse perf", "compute rest");
-    after("/ r e s t Enter y", "^ Why(.*\n)+.*perf_event_open(.*\n)+.*PERFMON(.*\n)+ SHARE");
-    expect(LINE("blocked") "usleep ← nap causes.c");
+    build("causes", "");
+    /* Without perf a sleep is seen only by polling, so the task lasts until it has been seen. */
+    pane_start(SMALL, "./refuse perf itt-top -d 100ms --stacks -- ./causes linger");
+    expect("^> +linger");
+    after("y", "^ Why(.*\n)+.*perf_event_open(.*\n)+.*PERFMON(.*\n)+ SHARE");
+    expect(LINE("blocked") "usleep ← linger causes.c");
+    run_ok("touch go");
+    expect("command exited");
     pane_quit();
 }
 
@@ -147,7 +152,7 @@ Test(why, the_time_outside_any_task_has_functions_too)
 
 Test(why, a_rival_on_the_same_core_is_blamed_and_not_the_code)
 {
-    look_at_causes(SMALL, "", "starve");
+    look_at_causes(SMALL, "starve");
     expect("READY%%(.*\n)+.*starve ⚠");
     after("y", "ready █+.? [3-9][0-9]%%.*\n.*the machine is the cause");
     after("2", "THREAD .*READY%%");

@@ -28,7 +28,7 @@ static struct field_value value_longest(const struct page *page, const struct lo
 }
 
 FIELD_GETTER(get_name, struct lock, lock,
-             label_is_barrier(lock->type)
+             lock_type_is_barrier(lock->type)
                  ? value_text(scratch_printf("barrier: %s", lock->title), 0)
                  : value_text(lock->title, theme(ROLE_BOLD)))
 FIELD_GETTER(get_type, struct lock, lock, value_text(lock->type, theme(ROLE_DIM)))
@@ -75,7 +75,7 @@ static void build(struct page *page)
                  (struct list_item){
                      {(uintptr_t)lock->name, (uintptr_t)lock->type + lock->process->identity.id},
                      lock,
-                     .sorts_last = label_is_barrier(lock->type)});
+                     .sorts_last = lock_type_is_barrier(lock->type)});
     list_filter_and_sort(&page->list, "WAITED");
 }
 

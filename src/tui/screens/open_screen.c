@@ -1,78 +1,41 @@
 /* The Open screen lists the tasks that have begun and not ended, the oldest first. */
+#include "model/rules/warnings.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/view/label.h"
 
-struct open_line {
-    const struct process *process;
-    const struct snapshot *snapshot;
-    const struct open_task *task;
-    const char *metadata; /* its own, or for a hang that of the nearest task around it; or null */
-    bool is_hang;         /* it is stuck, or is the innermost task inside one that is */
-};
-
-static const struct thread_state *thread_of(const struct open_line *line)
+static const struct thread_state *thread_of(const struct open_entry *line)
 {
     return &process_thread(line->process, line->task->thread)->state;
 }
 
-static struct field_value value_age(const struct open_line *line)
+static struct field_value value_age(const struct open_entry *line)
 {
     const uint64_t age_ns = line->task->age_ns / line->task->count;
     return (struct field_value){detail_age(line->snapshot, line->task), .number = (double)age_ns,
                                 .style = line->is_hang ? theme(ROLE_WARNING) : 0};
 }
 
-FIELD_GETTER(get_age, struct open_line, line, value_age(line))
-FIELD_GETTER(get_thread, struct open_line, line,
+FIELD_GETTER(get_age, struct open_entry, line, value_age(line))
+FIELD_GETTER(get_thread, struct open_entry, line,
              value_text(label_of_thread(line->process, thread_of(line)),
                         line->task->stopped ? theme(ROLE_DIM) : 0))
-FIELD_GETTER(get_process, struct open_line, line,
+FIELD_GETTER(get_process, struct open_entry, line,
              value_text(label_of_process(line->process, true), 0))
-FIELD_GETTER(get_domain, struct open_line, line,
+FIELD_GETTER(get_domain, struct open_entry, line,
              value_text(line->task->path->key.domain, theme(ROLE_DIM)))
-FIELD_GETTER(get_task, struct open_line, line,
+FIELD_GETTER(get_task, struct open_entry, line,
              value_text(scratch_own(path_join(line->task->path, glyphs->separator, true)), 0))
-FIELD_GETTER(get_metadata, struct open_line, line,
+FIELD_GETTER(get_metadata, struct open_entry, line,
              value_text(line->metadata ? line->metadata : "", 0))
 
 static void draw_task(const void *context, const void *data, struct pen *pen)
 {
-    const struct open_task *const task = ((const struct open_line *)data)->task;
+    const struct open_task *const task = ((const struct open_entry *)data)->task;
     (void)context;
-    label_put_path(pen, task->path, ((const struct open_line *)data)->is_hang);
+    label_put_path(pen, task->path, ((const struct open_entry *)data)->is_hang);
     if (task->count > 1)
         pen_printf(pen, theme(ROLE_DIM), " %s%s", glyphs->times, format_count(task->count).text);
-}
-
-typedef VEC(struct open_line) line_list;
-
-static bool is_inside(const struct open_task *task, const struct open_task *outer)
-{
-    for (const struct path *path = task->path->key.parent; path; path = path->key.parent)
-        if (path == outer->path)
-            return task->thread == outer->thread && path_kind(task->path)->nests;
-    return false;
-}
-
-/* A hang is one line: the innermost task of the stack that it holds up. */
-static void add_lines(line_list *lines, const struct scope *scope, const struct process *process,
-                      const struct snapshot *snapshot)
-{
-    const size_t first = lines->count;
-    const struct open_task *stuck = NULL;
-    VEC_EACH (task, &snapshot->open) {
-        if (task->usual_ns && path_kind(task->path)->nests)
-            stuck = task;
-        if (!scope_has_open(scope, process, task))
-            continue;
-        const bool is_hang = task->usual_ns || (stuck && is_inside(task, stuck));
-        const char *metadata = metadata_text(task->metadata);
-        for (; is_hang && lines->count > first && is_inside(task, vec_last(lines)->task);
-             lines->count--)
-            metadata = metadata ? metadata : vec_last(lines)->metadata;
-        vec_push(lines, (struct open_line){process, snapshot, task, metadata, is_hang});
-    }
 }
 
 static void build(struct page *page)
@@ -91,11 +54,11 @@ static void build(struct page *page)
     page_add_process_field(page, 3, get_process);
 
     const struct scope scope = page_scope(page);
-    line_list lines = {0};
+    open_entries lines = {0};
     VEC_EACH (process, &page->view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(page->view, *process);
         if (snapshot)
-            add_lines(&lines, &scope, *process, snapshot);
+            open_entries_add(&lines, &scope, *process, snapshot);
     }
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
@@ -107,7 +70,7 @@ static void build(struct page *page)
 
 static bool handle(struct page *page, int request)
 {
-    const struct open_line *const line = list_selected(&page->list);
+    const struct open_entry *const line = list_selected(&page->list);
     if (!line || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
         return false;
 
@@ -125,7 +88,7 @@ static bool handle(struct page *page, int request)
 
 static bool subject(const struct page *page, struct subject *subject)
 {
-    const struct open_line *const line = list_selected(&page->list);
+    const struct open_entry *const line = list_selected(&page->list);
     if (line && path_kind(line->task->path)->nests)
         *subject = (struct subject){line->task->path->own, SHAPE_NESTING, true, thread_of(line)->id,
                                     .process = line->process->identity.id};
@@ -136,7 +99,7 @@ static bool subject(const struct page *page, struct subject *subject)
 
 static void detail(struct page *page, struct rect rect)
 {
-    const struct open_line *const line = list_selected(&page->list);
+    const struct open_entry *const line = list_selected(&page->list);
     if (line)
         detail_of_stack(page->view,
                         detail_title(rect, thread_of(line)->name, "all that it has open"),

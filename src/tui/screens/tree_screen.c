@@ -122,22 +122,6 @@ static void fold_all(struct page *page, const struct row *selected)
     select_path(page, selected->path);
 }
 
-/* Goes down through the largest child for as long as that has more time than the row itself. */
-static void follow_hottest(struct page *page, const struct row *row)
-{
-    for (;;) {
-        const struct row *hottest = NULL;
-        for (const struct row *child = row->first_child; child; child = child->next_sibling)
-            if (path_kind(child->path)->nests &&
-                child->total_ns > (hottest ? hottest->total_ns : row->self_ns))
-                hottest = child;
-        if (!hottest)
-            break;
-        row = hottest;
-    }
-    select_path(page, row->path);
-}
-
 /* Unlike a list's search, this looks inside folded rows. */
 static bool search(struct page *page, int step)
 {
@@ -177,7 +161,7 @@ static bool handle(struct page *page, int request)
         view_go_to(page->view, SCREEN_HOT);
         return true;
     case REQUEST_HOTTEST:
-        follow_hottest(page, row);
+        select_path(page, row_hottest_descendant(row)->path);
         return true;
     case REQUEST_SPLIT:
         set_folded(page, row, false);

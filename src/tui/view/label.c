@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "model/query/columns.h"
+#include "model/query/locks.h"
 #include "model/rules/warnings.h"
 #include "util/wall_clock.h"
 
@@ -124,7 +125,7 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum bar
         pen_put_right(&bar, shape, end);
 
     if (is_wait && pen_remaining(&bar) >= (int)strlen("wait"))
-        pen_put(&bar, fill, label_is_barrier(path->key.domain) ? "barrier: " : "wait: ");
+        pen_put(&bar, fill, lock_type_is_barrier(path->key.domain) ? "barrier: " : "wait: ");
     /* In a narrow bar the name is cut plainly, since an ellipsis would leave too few letters. */
     if (pen_remaining(&bar) >= MIN_TO_ELIDE)
         pen_shorten(&bar, fill, path->title, 0);

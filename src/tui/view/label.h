@@ -18,12 +18,6 @@ void label_put_row(struct pen *pen, const struct row *row);
 /* The hint after a row's name: " by tenant" if it is split, or " [b: tenant]" if b can split it. */
 const char *label_split_hint(const struct row *row, int room);
 
-/* Whether a lock of this type is one of OpenMP's barriers, at which threads are meant to wait. */
-static inline bool label_is_barrier(const char *type)
-{
-    return strstr(type, "Barrier") != NULL;
-}
-
 enum bar_emphasis { EMPHASIS_NONE, EMPHASIS_RELATED, EMPHASIS_SELECTED };
 
 /* A bar with the name on it. `start` and `end` are the glyphs of its ends, or null for none. */

@@ -21,33 +21,17 @@ struct split_rule splits_rule(const struct splits *splits)
     return (struct split_rule){key_for, splits, COLS * 2 / 5 - 4, glyphs->ellipsis};
 }
 
-static bool was_tried(const struct split_choice *choice, const char *key)
-{
-    VEC_EACH (tried, &choice->tried)
-        if (*tried == key)
-            return true;
-    return false;
-}
-
 void splits_advance(struct splits *splits, const struct window *window, const struct scope *scope,
                     enum shape shape, const struct row *row)
 {
     struct split_choice *const choice = MAP_GET(struct split_choice, &splits->choices, row->path);
-    double max_ns = -1;
     if (row->split_by)
         vec_push(&choice->tried, row->split_by);
     else
         choice->tried.count = 0;
 
-    choice->key = NULL;
-    VEC_EACH (key, &row->keys) {
-        const double ns =
-            was_tried(choice, *key) ? -1 : key_explained_ns(window, scope, shape, row->path, *key);
-        if (ns > max_ns) {
-            max_ns = ns;
-            choice->key = *key;
-        }
-    }
+    choice->key =
+        key_most_explaining(window, scope, shape, row, choice->tried.items, choice->tried.count);
     splits->newest_key = choice->key;
 }
 

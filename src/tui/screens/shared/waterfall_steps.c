@@ -85,8 +85,7 @@ void steps_list(struct list *list, const struct kept_instance *instance,
     VEC_EACH (step, &steps) {
         step->process = instance->process;
         step->whole = whole;
-        step->is_culprit = step->span.path->merged == waterfall->culprit &&
-                           length_ns(step) > step->usual_ns * 5 / 4;
+        step->is_culprit = waterfall_blames(waterfall, &step->span, step->usual_ns);
         name_width = MAX(name_width,
                          2 + 2 * (int)step->guides.depth + display_width(step->span.path->title));
         thread_width = MAX(thread_width, display_width(name_thread(step)));

@@ -1,5 +1,6 @@
 #include "tui/screens/timeline/span_detail.h"
 
+#include "model/query/locks.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/view/label.h"
 
@@ -19,7 +20,7 @@ static const char *describe_span(const struct lanes *lanes, const struct lane *l
         return scratch_printf("began %s on %s, still open after %s, since %s", when.text, began_on,
                               length.text, format_time_of_day(span->begin_ns).text);
 
-    if (span->path->key.kind == KIND_LOCK_WAIT && label_is_barrier(span->path->key.domain))
+    if (span->path->key.kind == KIND_LOCK_WAIT && lock_type_is_barrier(span->path->key.domain))
         return scratch_printf("%s waited %s at this barrier for the other threads", ended_on,
                               length.text);
     if (span->path->key.kind == KIND_LOCK_WAIT)

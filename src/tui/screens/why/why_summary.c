@@ -32,7 +32,7 @@ static void put_split(struct pen *pen, const struct view *view, struct split spl
     const uint64_t faults = row ? row->total.measures.page_faults : 0;
     const uint64_t count = row ? row->ended.totals.count : 0;
     states_put_shares(pen, split, CLAMP(pen_remaining(pen) - 62, 8, 60));
-    if (faults && faults >= row->ended.totals.count / 10)
+    if (row && row_has_many_faults(row))
         pen_put_right(pen, 0,
                       scratch_printf("%s page faults%s ",
                                      format_quantity((double)faults / (double)MAX(count, 1)).text,
