@@ -3,14 +3,14 @@ collector_sources = \
 	src/collector/base/collector_lock.c src/collector/base/collector_lock.h \
 	src/collector/base/collector_state.c src/collector/base/collector_state.h \
 	src/collector/base/compiler.h src/collector/base/hash.h src/collector/base/local_state.c \
-	src/collector/base/local_state.h src/collector/base/pages.c src/collector/base/pages.h \
-	src/collector/base/run_queue.c src/collector/base/run_queue.h \
-	src/collector/base/segment_file.c src/collector/base/segment_file.h \
-	src/collector/base/stamp.c src/collector/base/stamp.h src/collector/base/usage_reader.c \
-	src/collector/base/usage_reader.h src/collector/base/variables.c \
-	src/collector/base/variables.h src/collector/base/viewer_check.c \
-	src/collector/base/viewer_check.h src/collector/core/api.h src/collector/core/api_call.c \
-	src/collector/core/api_call.h src/collector/core/async.c src/collector/core/async_table.c \
+	src/collector/base/local_state.h src/collector/base/run_queue.c \
+	src/collector/base/run_queue.h src/collector/base/segment_file.c \
+	src/collector/base/segment_file.h src/collector/base/stamp.c src/collector/base/stamp.h \
+	src/collector/base/usage_reader.c src/collector/base/usage_reader.h \
+	src/collector/base/variables.c src/collector/base/variables.h \
+	src/collector/base/viewer_check.c src/collector/base/viewer_check.h \
+	src/collector/core/api.h src/collector/core/api_call.c src/collector/core/api_call.h \
+	src/collector/core/async.c src/collector/core/async_table.c \
 	src/collector/core/async_table.h src/collector/core/child_buffers.c \
 	src/collector/core/child_buffers.h src/collector/core/counter_table.c \
 	src/collector/core/counter_table.h src/collector/core/fast_record.h \
@@ -28,8 +28,7 @@ collector_sources = \
 	src/collector/core/path_node.h src/collector/core/path_tree.c \
 	src/collector/core/path_tree.h src/collector/core/record.c src/collector/core/record.h \
 	src/collector/core/scalar.h src/collector/core/slow_table.c \
-	src/collector/core/slow_table.h src/collector/core/span_metadata.c \
-	src/collector/core/span_metadata.h src/collector/core/spill.c src/collector/core/spill.h \
+	src/collector/core/slow_table.h src/collector/core/spill.c src/collector/core/spill.h \
 	src/collector/core/standby_skip.h src/collector/core/tagging.c \
 	src/collector/core/tagging_fast.h src/collector/core/task_stack.c \
 	src/collector/core/task_stack.h src/collector/core/task_tags.c \

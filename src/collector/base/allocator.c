@@ -1,3 +1,11 @@
+/*
+ * The segment is mapped in chunks, because one large sparse mapping hurts targets under RLIMIT_AS
+ * or mlockall, and swells core dumps. Pages are reserved, so touching one never raises SIGBUS.
+ *
+ * Each mapping is followed by one spare page, which is the file's next page. Growing that page with
+ * mremap gives the next chunk with no descriptor and no permission check, so it works after chroot
+ * and setuid. An old size of zero would need no spare, but Valgrind and qemu-user refuse that.
+ */
 #include "collector/base/allocator.h"
 
 #include <errno.h>
@@ -9,7 +17,6 @@
 
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/pages.h"
 #include "collector/base/variables.h"
 
 /* Chunks are small, because reserving one stalls the caller for about a microsecond a page. */
@@ -72,6 +79,52 @@ static char *take_from_chunk(struct memory_arena *arena, size_t size, seg_offset
     return chunk->base + used;
 }
 
+/*
+ * Has the kernel write to each page, so that a full file system is an error here and not a SIGBUS
+ * later. This futex operation adds zero to a word. Every sandbox allows it, and emulators pass it
+ * to the kernel, where they would answer simpler calls themselves.
+ */
+static bool reserve(char *base, size_t size)
+{
+    for (size_t at = 0; at < size; at += (size_t)getpagesize()) {
+        if (syscall(SYS_futex, base + at, FUTEX_WAKE_OP_PRIVATE, 0, NULL, base + at,
+                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1)) < 0) {
+            errno = errno == EFAULT ? ENOSPC : errno;
+            return false;
+        }
+    }
+    return true;
+}
+
+char *memory_map_segment(int fd, size_t size)
+{
+    const size_t with_spare = size + (size_t)getpagesize();
+    char *const base = mmap(NULL, with_spare, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (base == MAP_FAILED)
+        return NULL;
+    madvise(base, with_spare, MADV_DONTDUMP);
+    munlock(base, with_spare);
+    if (madvise(base, with_spare, MADV_DONTFORK) == 0 && reserve(base, size))
+        return base;
+    munmap(base, with_spare);
+    return NULL;
+}
+
+/* Maps the `size` bytes after the last mapping, which ends at `end`. Do not retry a failure. */
+static char *map_after(char *end, size_t size)
+{
+    const size_t page = (size_t)getpagesize();
+    /* After mlockall, the new pages would count against what the target may lock. */
+    munlock(end, page);
+    char *const base = mremap(end, page, size + page, MREMAP_MAYMOVE);
+    if (base == MAP_FAILED)
+        return NULL;
+    if (reserve(base, size))
+        return base;
+    munmap(base, size + page);
+    return NULL;
+}
+
 /* A shared chunk is described in private memory, so that the file holds no pointer. */
 static struct memory_chunk *new_shared_chunk(void)
 {
@@ -110,7 +163,7 @@ static bool grow_shared(struct memory_arena *arena, size_t wanted)
     if (!chunk)
         return false;
     last->has_spare = false;
-    char *const base = pages_map_after(last->base + last->size, size);
+    char *const base = map_after(last->base + last->size, size);
     if (!base)
         return false;
     *chunk = (struct memory_chunk){.base = base, .size = size, .offset = (seg_offset)offset};

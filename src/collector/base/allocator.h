@@ -5,9 +5,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "segment/layout.h"
 
 /*
@@ -39,6 +36,9 @@ size_t memory_left_for_groups(enum need need);
 void *memory_permanent(size_t size);
 void *memory_private(size_t size, enum need need);
 void *memory_shared(size_t size, enum need need, seg_offset *offset);
+
+/* Maps the start of a new segment, which a forked child does not inherit. Or sets errno. */
+char *memory_map_segment(int fd, size_t size);
 
 /* Takes over the mapped start of a new segment, whose first `used` bytes are its header. */
 bool memory_adopt_segment(void *base, size_t size, size_t used);

@@ -15,8 +15,6 @@ struct collector_lock {
     int saved_cancel_state;
 };
 
-/*
- * Fails if this thread holds it already, which happens if the target instruments a libc function.
- */
+/* Fails if this thread holds it already, as when the target instruments a libc function. */
 bool lock_take(struct collector_lock *lock);
 void lock_release(struct collector_lock *lock);

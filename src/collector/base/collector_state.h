@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "collector/base/collector_lock.h"
 #include "collector/base/viewer_check.h"
 #include "segment/layout.h"
@@ -17,7 +15,7 @@ struct memory_chunk {
     size_t size;
     _Atomic size_t used;
     seg_offset offset; /* of `base` in the file, for a shared chunk */
-    bool has_spare;    /* the spare page of pages.h still follows it */
+    bool has_spare;    /* a spare page still follows it; see allocator.c */
 };
 
 struct memory_arena {
@@ -28,14 +26,9 @@ struct memory_arena {
 };
 
 struct collector_state {
-    /*
-     * Numbers the segment, and is zero while there is none. Threads keep a copy, to notice a fork.
-     */
+    /* The segment's number, or zero if there is none. Threads keep a copy, to notice a fork. */
     _Atomic uint32_t epoch;
-    /*
-     * The epoch while tasks are being counted, and otherwise zero, so that fast paths make one
-     * test.
-     */
+    /* The epoch while tasks are being counted, or else zero. Fast paths test only this. */
     _Atomic uint32_t counting_epoch;
     _Atomic uint32_t allowed_epoch; /* the same, but not zeroed by standby */
     struct viewer_check standby;
@@ -54,8 +47,8 @@ struct collector_state {
     size_t capacity_bytes;
     enum warning capacity_cause;    /* what keeps the file from being larger */
     _Atomic uint32_t causes_raised; /* a bit for each enum warning */
-    uint64_t id;
-    _Atomic bool failed;
+    uint64_t id;                    /* random, and part of the file's name */
+    _Atomic bool failed;            /* the segment could not be made */
 
     /* The thread slots, under setup_lock. */
     struct thread_slot *slots, *oldest_exited, *newest_exited, *next_to_check;
@@ -66,10 +59,7 @@ struct collector_state {
     struct runtime_thread *_Atomic openmp_workers;
     _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
 
-    /*
-     * An overlapped task may have begun in standby or before a fork, so an unmatched end is no
-     * error.
-     */
+    /* An overlapped task may have begun in standby or before a fork, so its end is no error. */
     _Atomic bool has_unseen_begins;
 
     /* Counted before there was a segment to count them in. */

@@ -15,7 +15,6 @@
 
 #include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/pages.h"
 #include "collector/base/variables.h"
 #include "segment/files.h"
 #include "segment/retention.h"
@@ -185,7 +184,7 @@ static struct seg_header *map_locked(int fd, size_t size)
     if (flock(fd, LOCK_EX | LOCK_NB) != 0 || ftruncate(fd, (off_t)collector->capacity_bytes) != 0)
         return NULL;
 
-    return (void *)pages_map_first(fd, size);
+    return (void *)memory_map_segment(fd, size);
 }
 
 static bool create_in(int dir_fd, bool in_standby)

@@ -23,9 +23,7 @@ uint64_t clock_ticks_per_ms(void)
     if (settings.clock == SEG_CLOCK_MONOTONIC)
         return CLOCK_NS_PER_MS;
 
-    /*
-     * The TSC may count through a suspend, unlike the monotonic clock. So keep the old rate then.
-     */
+    /* After a suspend, keep the old rate: the TSC may have run on, unlike the monotonic clock. */
     static _Atomic uint64_t last_rate;
     const struct seg_identity *const start = &collector->header->identity;
     if (last_rate && clock_suspended_ns((struct clock_offsets){0}) >

@@ -5,9 +5,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
-#include "collector/base/compiler.h"
 #include "collector/base/variables.h"
 #include "segment/ticks.h"
 
@@ -55,6 +52,7 @@ static inline struct stamp stamp_now(void)
 }
 
 __extension__ typedef __int128 wide_int;
+__extension__ typedef unsigned __int128 wide_uint;
 
 static inline uint64_t clamp_to_int64(wide_int value)
 {

@@ -7,8 +7,6 @@
 #include "collector/base/collector_state.h"
 #include "collector/base/stamp.h"
 
-__extension__ typedef unsigned __int128 wide;
-
 static uint64_t min_of(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
@@ -16,7 +14,7 @@ static uint64_t min_of(uint64_t a, uint64_t b)
 
 static uint64_t scaled(uint64_t value, uint64_t times, uint64_t over)
 {
-    return (uint64_t)((wide)value * times / over);
+    return (uint64_t)((wide_uint)value * times / over);
 }
 
 uint64_t usage_ns_to_ticks(const struct usage_reader *reader, uint64_t ns)
@@ -45,9 +43,7 @@ static bool has_counted_switches(void)
 void usage_setup(void)
 {
     enum { SLEEPS = 3, SLEEP_NS = 50000 };
-    /*
-     * A new process may have no switch yet, so sleep. libc's sleep would be a cancellation point.
-     */
+    /* Sleep to cause a context switch. The sleep of libc would be a cancellation point. */
     for (int i = 0; i < SLEEPS && settings.reads_cpu && !has_counted_switches(); i++)
         syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = SLEEP_NS},
                 NULL);

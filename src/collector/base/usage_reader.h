@@ -8,8 +8,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "collector/base/run_queue.h"
 #include "segment/layout.h"
 

@@ -75,8 +75,7 @@ static bool parse_keys(const char *value)
     return copy_whole(settings.keys, sizeof settings.keys, value);
 }
 
-/* A label that is too long ends in a hash of its whole text, so that different labels stay apart.
- */
+/* A label that is too long ends in a hash of its text, so that different labels stay apart. */
 static bool parse_label(const char *value)
 {
     const size_t length = strlen(value), room = sizeof settings.label - sizeof " [cut 12345678]";

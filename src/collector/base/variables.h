@@ -2,8 +2,6 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 #include "collector/base/compiler.h"
 #include "segment/layout.h"

@@ -44,8 +44,7 @@ void frame_record(struct interned_name *domain, struct stamp start, struct stamp
 void event_start(struct interned_name *domain, struct interned_name *name);
 void event_end(struct interned_name *domain, struct interned_name *name);
 
-/* One item of metadata for an open task. Exactly one of `text`, `numbers` and `arguments` is set.
- */
+/* One item of metadata for an open task. Just one of `text`, `numbers` and `arguments` is set. */
 struct tag_request {
     const struct interned_name *domain;
     uint64_t id;               /* zero for the thread's innermost task in the domain */

@@ -8,7 +8,6 @@
 #include <errno.h>
 
 #include "collector/base/collector_state.h"
-#include "collector/base/local_state.h"
 #include "collector/core/thread_slot.h"
 
 struct api_call {

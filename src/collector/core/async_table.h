@@ -48,7 +48,7 @@ struct async_cursor {
     uint64_t key;
 };
 
-/* Makes the table if need be, and locks a cursor. On failure, `cause` says why. */
+/* Makes the table if necessary, and locks a cursor. On failure, `cause` says why. */
 bool async_table_lock(struct async_cursor *cursor, uint64_t key, enum warning *cause);
 
 /* Like async_table_take, but allocates as needed. On failure, `cause` says why. */

@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "collector/base/compiler.h"
 #include "collector/core/path_node.h"
 #include "collector/core/record.h"
 

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "collector/base/allocator.h"
 #include "collector/core/loaded_modules.h"
-#include "collector/core/name_table.h"
 
 struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2];
 

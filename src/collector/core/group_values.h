@@ -7,7 +7,6 @@
  */
 #pragma once
 
-#include "collector/core/name_table.h"
 #include "collector/core/path_node.h"
 
 struct group_value {

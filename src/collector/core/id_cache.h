@@ -54,7 +54,7 @@ static ALWAYS_INLINE struct span_links ids_links(uint64_t id, uint64_t parent_id
     return (struct span_links){own | parent_id >> 32, trace_id};
 }
 
-/* Null for want of memory. */
+/* Null if there is no memory. */
 static inline struct id_cache *ids_get_cache(void)
 {
     struct id_cache *cache = seg_load(collector->ids);
@@ -72,8 +72,8 @@ static ALWAYS_INLINE uint64_t parent_checksum(struct parent_task task)
 static ALWAYS_INLINE struct parent_task id_entry_get(const struct id_entry *entry, uint64_t id)
 {
     const struct parent_task found = {seg_load(entry->node), seg_load(entry->trace_id)};
-    const bool is_its = (seg_load(entry->check) ^ parent_checksum(found)) == id;
-    return is_its ? found : (struct parent_task){0};
+    const bool is_match = (seg_load(entry->check) ^ parent_checksum(found)) == id;
+    return is_match ? found : (struct parent_task){0};
 }
 
 static ALWAYS_INLINE void id_entry_set(struct id_entry *entry, uint64_t id, struct parent_task task)
@@ -84,7 +84,7 @@ static ALWAYS_INLINE void id_entry_set(struct id_entry *entry, uint64_t id, stru
     seg_store(entry->check, id ^ parent_checksum(task));
 }
 
-/* For a task that has just begun at `start`, in `trace_id`. */
+/* For a task that has just begun. `trace_id` is the task's own, or zero. */
 static ALWAYS_INLINE void ids_remember(struct id_cache *cache, uint64_t id,
                                        const struct path_node *node, uint64_t start,
                                        uint64_t trace_id)
@@ -107,8 +107,8 @@ static ALWAYS_INLINE struct parent_task ids_find(struct id_cache *cache, uint64_
 
 /* Whether ids_find would give the task with this checksum, and write nothing. */
 static ALWAYS_INLINE bool ids_are_unchanged(const struct id_cache *cache, uint64_t id,
-                                            uint64_t mark)
+                                            uint64_t checksum)
 {
-    return seg_own(cache->recent[id >> (64 - IDS_RECENT_LOG2)].check) == (id ^ mark) &&
-           seg_own(cache->parents[id >> (64 - IDS_PARENTS_LOG2)].check) == (id ^ mark);
+    return seg_own(cache->recent[id >> (64 - IDS_RECENT_LOG2)].check) == (id ^ checksum) &&
+           seg_own(cache->parents[id >> (64 - IDS_PARENTS_LOG2)].check) == (id ^ checksum);
 }

@@ -1,8 +1,6 @@
 /* The life cycle of collection in a process: starting its segment, pausing, forking and exiting. */
 #pragma once
 
-#include <stdbool.h>
-
 #include "segment/terms.h"
 
 /* Makes the collector's state, and registers the fork handlers. Call settings_read first. */

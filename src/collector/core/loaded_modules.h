@@ -4,8 +4,6 @@
  */
 #pragma once
 
-#include <stdbool.h>
-
 #include "segment/layout.h"
 
 enum { MODULE_PATH_BYTES = 1024 };
@@ -24,7 +22,7 @@ struct loaded_module {
     char path[]; /* absolute, unless that cannot be found out */
 };
 
-/* Null if the address is in no module, or for want of memory. May change errno. */
+/* Null if the address is in no module, or if there is no memory. May change errno. */
 const struct loaded_module *module_of(const void *address);
 
 bool module_holds_both(const void *address, const void *other);

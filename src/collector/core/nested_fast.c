@@ -79,17 +79,13 @@ void fast_look_up_and_begin(struct interned_name *domain, struct interned_name *
     }
 }
 
-/* Pushes an entry that is filled in, remembers its id if it has one, and leaves the collector. */
-static ALWAYS_INLINE void open_with_id(struct local_state *local, struct thread_slot *slot,
-                                       struct stack_entry *entry, uint64_t id, uint64_t trace_id,
-                                       uint64_t start)
+/* Pushes an entry that is filled in, after the wait accounting. */
+static ALWAYS_INLINE void push_at(struct thread_slot *slot, struct stack_entry *entry,
+                                  uint64_t start)
 {
     if (unlikely(!waits_pass(&slot->waits, start)))
         start = account_waits(slot, start);
     fast_push(&slot->stack, entry, start);
-    if (id)
-        ids_remember(seg_own(collector->ids), id, entry->node, start, trace_id);
-    fast_leave(local);
 }
 
 NEVER_INLINE void fast_look_up_with_ids(struct interned_name *domain, struct interned_name *name,
@@ -119,7 +115,10 @@ NEVER_INLINE void fast_look_up_with_ids(struct interned_name *domain, struct int
     const bool can_repeat = parent_id ? !id && named.trace_id : !links.trace_id;
     entry->repeat_parent = can_repeat ? top->context : NULL;
     entry->repeat_link = parent_checksum(named);
-    open_with_id(local, slot, entry, id, links.trace_id, start);
+    push_at(slot, entry, start);
+    if (id)
+        ids_remember(cache, id, entry->node, entry->start, links.trace_id);
+    fast_leave(local);
 }
 
 /* The children of one request often follow each other, and can then reuse the entry whole. */
@@ -128,8 +127,10 @@ void fast_begin_with_parent(struct interned_name *domain, struct interned_name *
 {
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
-    if (likely(fast_is_repeat(top, domain, name) && entry->links.ids == parent_id >> 32 &&
-               ids_are_unchanged(seg_own(collector->ids), parent_id, entry->repeat_link))) {
+    /* The cache is null here only in the child of a signal handler that has just forked. */
+    const struct id_cache *const cache = seg_load(collector->ids);
+    if (likely(cache && fast_is_repeat(top, domain, name) && entry->links.ids == parent_id >> 32 &&
+               ids_are_unchanged(cache, parent_id, entry->repeat_link))) {
         entry->flags = ENTRY_HAS_LINKS;
         fast_open(local, slot, entry);
     } else {
@@ -142,14 +143,17 @@ void fast_begin_with_id(struct interned_name *domain, struct interned_name *name
 {
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
-    if (unlikely(!fast_is_repeat(top, domain, name) || !entry->id || top->links.trace_id ||
-                 !ticks_are_tsc())) {
+    struct id_cache *const cache = seg_load(collector->ids);
+    if (unlikely(!cache || !fast_is_repeat(top, domain, name) || !entry->id ||
+                 top->links.trace_id || !ticks_are_tsc())) {
         fast_look_up_with_ids(domain, name, id, 0);
         return;
     }
     const uint64_t start = tsc_read();
     stack_set_links(entry, id, ids_links(id, 0, 0, (struct span_links){0}));
-    open_with_id(local, slot, entry, id, 0, start);
+    push_at(slot, entry, start);
+    ids_remember(cache, id, entry->node, entry->start, 0);
+    fast_leave(local);
 }
 
 NEVER_INLINE void fast_end_at(struct local_state *local, uint64_t now)

@@ -1,11 +1,10 @@
 #include "collector/core/path_node.h"
 
-#include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
 #include "segment/seqlock_string.h"
 
 /* The private side of a node's baseline. */
-struct earlier_stats {
+struct node_baseline {
     struct seg_earlier *shared;
     seg_offset offset;
     _Atomic uint64_t *blocks[SEG_BLOCKS];
@@ -23,7 +22,7 @@ static _Atomic uint64_t *histogram_block(_Atomic uint64_t *blocks[SEG_BLOCKS],
     return blocks[index];
 }
 
-void node_bin(struct path_node *node, uint64_t duration)
+void node_add_to_histogram(struct path_node *node, uint64_t duration)
 {
     const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
     _Atomic uint64_t *const block =
@@ -33,46 +32,46 @@ void node_bin(struct path_node *node, uint64_t duration)
         seg_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
 }
 
-static struct earlier_stats *earlier_of(struct path_node *node)
+static struct node_baseline *baseline_of(struct path_node *node)
 {
     const enum need need = node_need(&node->key, NEED_PATH, NEED_GROUP);
-    if (!node->earlier)
-        node->earlier = memory_private(sizeof *node->earlier, need);
-    struct earlier_stats *const earlier = node->earlier;
-    if (earlier && !earlier->shared) {
-        earlier->shared = memory_shared(sizeof *earlier->shared, need, &earlier->offset);
-        if (earlier->shared)
-            seg_store(earlier->shared->stats.min, UINT64_MAX);
+    if (!node->baseline)
+        node->baseline = memory_private(sizeof *node->baseline, need);
+    struct node_baseline *const baseline = node->baseline;
+    if (baseline && !baseline->shared) {
+        baseline->shared = memory_shared(sizeof *baseline->shared, need, &baseline->offset);
+        if (baseline->shared)
+            seg_store(baseline->shared->stats.min, UINT64_MAX);
     }
-    return earlier && earlier->shared ? earlier : NULL;
+    return baseline && baseline->shared ? baseline : NULL;
 }
 
-static bool set_aside(struct path_node *node)
+static bool copy_to_baseline(struct path_node *node)
 {
-    struct earlier_stats *const earlier = earlier_of(node);
-    if (!earlier)
+    struct node_baseline *const baseline = baseline_of(node);
+    if (!baseline)
         return false;
 
     for (unsigned index = 0; index < SEG_BLOCKS; index++) {
         if (!node->blocks[index])
             continue;
-        if (!histogram_block(earlier->blocks, &earlier->shared->histogram, index,
+        if (!histogram_block(baseline->blocks, &baseline->shared->histogram, index,
                              node_need(&node->key, NEED_PATH, NEED_GROUP)))
             return false;
         for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++)
-            seg_store(earlier->blocks[index][i], seg_own(node->blocks[index][i]));
+            seg_store(baseline->blocks[index][i], seg_own(node->blocks[index][i]));
     }
     const struct seg_stats *const from = &node->shared->stats;
-    struct seg_stats *const to = &earlier->shared->stats;
+    struct seg_stats *const to = &baseline->shared->stats;
     if (seg_own(from->min) < seg_own(to->min))
         seg_store(to->min, seg_own(from->min));
     if (seg_own(from->max) > seg_own(to->max))
         seg_store(to->max, seg_own(from->max));
-    seg_measures_set(&earlier->shared->measures, &node->shared->measures);
+    seg_measures_set(&baseline->shared->measures, &node->shared->measures);
     seg_store(to->unbinned, seg_own(from->unbinned));
     seg_store(to->total, seg_own(from->total));
     seg_store(to->count, seg_own(from->count));
-    seg_store(node->shared->earlier, earlier->offset);
+    seg_store(node->shared->earlier, baseline->offset);
     return true;
 }
 
@@ -82,9 +81,9 @@ void node_hand_over(struct path_node *node, uint32_t serial)
     node->slowest_duration = 0;
 
     /* Without the memory the owner stays as it was, and the work shows under "exited threads". */
-    if (seg_own(shared->stats.count) && !set_aside(node))
+    if (seg_own(shared->stats.count) && !copy_to_baseline(node))
         return;
-    /* Release: a reader that sees the new owner (acquire in node_poll) sees `earlier` complete. */
+    /* Release: a reader that sees the new owner sees the whole baseline. */
     seg_store(shared->owner, serial);
     seg_store(shared->stats.min, UINT64_MAX);
     seg_store(shared->stats.max, 0);

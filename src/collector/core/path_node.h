@@ -18,10 +18,10 @@ struct node_key {
     enum kind kind;
 };
 
-/* The private side of a seg_node. Other threads may read `key` and what follows, which is fixed. */
+/* The private side of a seg_node. Other threads may read its key, offset and merged_ fields. */
 struct path_node {
     const struct path_node *parent;
-    struct path_node *chain;
+    struct path_node *chain;     /* the next in its bucket of the tree's hash table */
     struct path_node *successor; /* the node that began next last time, at the same depth */
     struct seg_node *shared;
     uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
@@ -29,14 +29,15 @@ struct path_node {
     /* An instance is not slow if it is within the threshold, and ends before that expires. */
     uint64_t slow_threshold, slow_threshold_expiry;
     struct node_key key;
-    _Atomic uint64_t *blocks[SEG_BLOCKS];
+    _Atomic uint64_t *blocks[SEG_BLOCKS]; /* of its histogram, each made on first use */
 
     seg_offset offset;
     uint16_t depth;
-    uint16_t merged_depth, links; /* the depth with links followed, and how many those are */
-    bool has_children;            /* only its own thread reads this */
-    uint64_t merged_hash;         /* of the path with links followed, the same on every thread */
-    struct earlier_stats *earlier;
+    uint16_t merged_depth; /* its depth when links are followed in place of nesting */
+    uint16_t link_count;   /* the links on that way to the root */
+    bool has_children;     /* only its own thread reads this */
+    uint64_t merged_hash;  /* of the path with links followed, the same on every thread */
+    struct node_baseline *baseline;
     struct seg_seqlock_string *slowest_metadata;
     uint64_t slowest_duration; /* of the present thread's instances that had metadata */
     struct event_starts *events;
@@ -58,7 +59,7 @@ void node_hand_over(struct path_node *node, uint32_t serial);
 void node_keep_slowest(struct path_node *node, uint64_t duration, const char *text, size_t length);
 
 /* Puts a duration in the node's histogram, making room as needed. */
-void node_bin(struct path_node *node, uint64_t duration);
+void node_add_to_histogram(struct path_node *node, uint64_t duration);
 
 /* Times are in ticks. Call before the instance is counted, since readers watch the count. */
 static inline void node_add_measure(const struct path_node *node, enum measure measure,

@@ -1,9 +1,5 @@
 #include "collector/core/path_tree.h"
 
-#include "collector/base/allocator.h"
-#include "collector/core/name_table.h"
-#include "collector/core/path_node.h"
-
 struct path_node tree_root;
 
 static void add_to_table(struct path_tree *tree, struct path_node *node)
@@ -42,7 +38,7 @@ static void add(struct path_tree *tree, struct path_node *node)
     node->owner_and_variant = tree_variant(key);
     node->depth = (uint16_t)(node->parent->depth + 1);
     node->merged_depth = (uint16_t)(above->merged_depth + 1);
-    node->links = (uint16_t)(above->links + (key->link != NULL));
+    node->link_count = (uint16_t)(above->link_count + (key->link != NULL));
     node->merged_hash = hash_mix(hash_mix(above->merged_hash + 1, (uintptr_t)key->domain),
                                  (uintptr_t)key->name ^ tree_variant(key));
 

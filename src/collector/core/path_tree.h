@@ -5,7 +5,6 @@
 #pragma once
 
 #include "collector/base/compiler.h"
-#include "collector/core/name_table.h"
 #include "collector/core/path_node.h"
 
 struct path_tree {
@@ -40,9 +39,7 @@ void tree_start(struct path_tree *tree, _Atomic seg_offset *list, struct tree_re
 struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
                             const struct node_key *key);
 
-/*
- * Limits on links. Tasks that each name the previous as parent would otherwise make endless paths.
- */
+/* Without these limits, tasks that each name the previous as parent would make endless paths. */
 enum { TREE_MAX_LINKS = 8, TREE_DEEPEST_LINK_TARGET = 64 };
 
 /* The link to use for a task under `parent` that names `target` as its parent; may be null. */
@@ -50,7 +47,7 @@ static ALWAYS_INLINE const struct path_node *tree_link(const struct path_node *p
                                                        const struct path_node *target)
 {
     const bool says_nothing_new = !target || target->merged_hash == parent->merged_hash;
-    if (says_nothing_new || target->links >= TREE_MAX_LINKS ||
+    if (says_nothing_new || target->link_count >= TREE_MAX_LINKS ||
         target->merged_depth > TREE_DEEPEST_LINK_TARGET)
         return NULL;
     return target;

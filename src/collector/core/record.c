@@ -1,11 +1,8 @@
 #include "collector/core/record.h"
 
 #include "collector/base/allocator.h"
-#include "collector/base/compiler.h"
-#include "collector/base/stamp.h"
-#include "collector/core/pair_list.h"
 #include "collector/core/path_node.h"
-#include "collector/core/span_metadata.h"
+#include "segment/seqlock_string.h"
 
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 
@@ -96,6 +93,61 @@ static void make_room_in_ring(struct span_rings *rings, unsigned tier)
         spill_until(rings, tier, head + room - ring->capacity + (ring->capacity > 1));
 }
 
+/* A string that is younger than KEEP_SECONDS may not have been read yet. */
+enum { FIRST_STRINGS = 64, STRING_GROWTH = 8, MAX_STRINGS = 4096, KEEP_SECONDS = 10 };
+
+/* A string's tag has this above its span's number. It wraps, so only differences mean anything. */
+static uint16_t seconds_now(void)
+{
+    return (uint16_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_SECOND);
+}
+
+static bool is_still_needed(const struct seg_seqlock_string *string, uint64_t head,
+                            uint16_t seconds)
+{
+    const uint64_t tag = seg_own(string->tag);
+    return seg_own(string->version) && head - seg_span_number(tag) < MAX_STRINGS &&
+           (uint16_t)(seconds - (tag >> SEG_SPAN_NUMBER_BITS)) < KEEP_SECONDS;
+}
+
+static void grow_strings(struct span_metadata *store, struct seg_ring *ring)
+{
+    const size_t capacity = store->capacity ? store->capacity * STRING_GROWTH : FIRST_STRINGS;
+    seg_offset offset = 0;
+    struct seg_seqlock_string *const grown = memory_shared(
+        capacity * sizeof *grown, store->capacity ? NEED_EXTRA : NEED_DETAIL, &offset);
+    store->is_full_grown = !grown || capacity >= MAX_STRINGS;
+    if (!grown)
+        return;
+
+    for (size_t i = 0; i < store->capacity; i++) {
+        char text[LIMIT_METADATA_BYTES + 1];
+        uint64_t tag;
+        if (seg_seqlock_string_read(&store->strings[i], &tag, text))
+            seg_seqlock_string_write(&grown[tag & (capacity - 1)], tag, text,
+                                     seg_own(store->strings[i].length));
+    }
+    store->strings = grown;
+    store->capacity = capacity;
+    seg_store(ring->metadata, offset | (seg_offset)__builtin_ctzll(capacity));
+}
+
+/* Stores the metadata of the span that `ring` takes next, if there is memory for it. */
+static void store_span_metadata(struct span_metadata *store, struct seg_ring *ring,
+                                const struct pair_list *metadata)
+{
+    const uint64_t head = seg_own(ring->head);
+    const uint16_t seconds = store->is_full_grown ? 0 : seconds_now();
+    while (!store->is_full_grown &&
+           (!store->capacity ||
+            is_still_needed(&store->strings[head & (store->capacity - 1)], head, seconds)))
+        grow_strings(store, ring);
+    if (store->capacity)
+        seg_seqlock_string_write(&store->strings[head & (store->capacity - 1)],
+                                 (uint64_t)seconds << SEG_SPAN_NUMBER_BITS | seg_span_number(head),
+                                 metadata->bytes, metadata->length);
+}
+
 static bool may_keep_short(struct span_rings *rings, uint64_t start)
 {
     if (rings_are_flooded(rings, start))
@@ -116,7 +168,7 @@ static void keep_metadata(struct span_rings *rings, const struct task_instance *
 
     const unsigned tier = record_tier(duration);
     if (tier > 0 || instance->start_source >= STAMP_GIVEN || may_keep_short(rings, instance->start))
-        span_metadata_keep(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
+        store_span_metadata(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
 }
 
 static void raise_nested_until(struct span_rings *rings, uint64_t ticks)
@@ -126,7 +178,7 @@ static void raise_nested_until(struct span_rings *rings, uint64_t ticks)
 }
 
 /* The fast path leaves `nested_until` alone, so its newest span is looked at afterwards. */
-static void catch_up(struct span_rings *rings, unsigned tier)
+static void include_newest_span(struct span_rings *rings, unsigned tier)
 {
     const struct span_ring *const ring = &rings->tiers[tier];
     const uint64_t head = seg_own(ring->shared->head);
@@ -139,7 +191,7 @@ static void catch_up(struct span_rings *rings, unsigned tier)
 uint64_t rings_nested_until(struct span_rings *rings)
 {
     for (unsigned tier = 0; tier < TIERS; tier++)
-        catch_up(rings, tier);
+        include_newest_span(rings, tier);
     return rings->nested_until;
 }
 
@@ -149,10 +201,10 @@ static ALWAYS_INLINE bool find_duration(const struct task_instance *instance, st
 {
     const int64_t start = (int64_t)instance->start;
     const int64_t finish = (int64_t)stamp_on(end, instance->node->key.clock);
-    const bool is_sound =
+    const bool is_valid =
         finish >= start && instance->start_source != STAMP_BAD && end.source != STAMP_BAD;
-    *duration = is_sound ? (uint64_t)finish - (uint64_t)start : 0;
-    return is_sound;
+    *duration = is_valid ? (uint64_t)finish - (uint64_t)start : 0;
+    return is_valid;
 }
 
 static uint64_t what_of(const struct task_instance *instance)
@@ -179,10 +231,10 @@ void record_if_slow(struct span_rings *rings, const struct task_instance *instan
 
 void record_statistics(struct path_node *node, uint64_t duration)
 {
-    const uint64_t waiting = seg_own(node->shared->stats.unbinned);
+    const uint64_t pending = seg_own(node->shared->stats.unbinned);
     seg_store(node->shared->stats.unbinned, duration + 1);
-    if (waiting)
-        node_bin(node, waiting - 1);
+    if (pending)
+        node_add_to_histogram(node, pending - 1);
     /*
      * A user clock can give any duration, so the total stops at half its range. Real time cannot
      * fill the other half, which lets the fast path add without a check.
@@ -203,7 +255,7 @@ static ALWAYS_INLINE void add_span(struct span_rings *rings, uint64_t start, uin
 {
     const unsigned tier = record_tier(duration);
     struct span_ring *const ring = &rings->tiers[tier];
-    catch_up(rings, tier);
+    include_newest_span(rings, tier);
     rings->heads_seen[tier]++;
     if (ring->next == ring->stop)
         make_room_in_ring(rings, tier);

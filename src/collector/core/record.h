@@ -7,8 +7,6 @@
 
 #include "collector/base/compiler.h"
 #include "collector/base/stamp.h"
-#include "collector/core/pair_list.h"
-#include "collector/core/span_metadata.h"
 #include "collector/core/spill.h"
 #include "collector/core/task_tags.h"
 
@@ -21,6 +19,16 @@ struct span_ring {
     struct seg_links *links; /* made when a span first has any */
     size_t capacity;
     uint64_t spilled_until; /* the number of the first span that spill_spans has not had */
+    bool is_full_grown;
+};
+
+/*
+ * The metadata of one ring's recent spans, in a ring of seqlock strings. It grows only if a string
+ * would be overwritten before a viewer can read it.
+ */
+struct span_metadata {
+    struct seg_seqlock_string *strings;
+    size_t capacity;
     bool is_full_grown;
 };
 
@@ -61,9 +69,7 @@ uint64_t rings_nested_until(struct span_rings *rings);
 void record_instance(struct span_rings *rings, const struct task_instance *instance,
                      struct stamp end);
 
-/*
- * The same for an instance that was counted at its begin, and has no groups. Returns its duration.
- */
+/* The same for an event, which was counted at its start. Returns its duration. */
 uint64_t record_precounted(struct span_rings *rings, const struct task_instance *instance,
                            struct stamp end);
 

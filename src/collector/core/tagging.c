@@ -13,7 +13,7 @@ static bool is_too_old(const struct tag_request *request, const struct path_node
     return request->min_start && (node->key.clock || start < request->min_start);
 }
 
-/* Adds the value to `*tags`, which it makes if need be. Returns the value's tag, or null. */
+/* Adds the value to `*tags`, which it makes if necessary. Returns the value's tag, or null. */
 static struct task_tag *add_value(struct task_tags **tags, const struct path_node *task,
                                   bool is_first, bool is_own, const struct tag_request *request)
 {

@@ -2,13 +2,6 @@
 
 #include <string.h>
 
-#include "collector/base/allocator.h"
-#include "collector/base/stamp.h"
-#include "collector/core/id_cache.h"
-#include "collector/core/name_table.h"
-#include "collector/core/path_node.h"
-#include "collector/core/path_tree.h"
-
 /*
  * A task that outlives the one around it keeps its path. If two tasks keep overtaking each other,
  * the path grows for ever, so it starts again at the root once this many of its ancestors have

@@ -1,14 +1,9 @@
-/*
- * A thread's stack of open nested tasks. Each entry has a copy in the segment, which viewers read.
- */
+/* A thread's stack of open nested tasks. Each entry is copied to the segment, for viewers. */
 #pragma once
 
-#include "collector/base/compiler.h"
 #include "collector/base/stamp.h"
 #include "collector/core/id_cache.h"
-#include "collector/core/name_table.h"
 #include "collector/core/open_lists.h"
-#include "collector/core/path_tree.h"
 #include "collector/core/task_tags.h"
 
 /* Two entries hold no task: the base, and one past the last, which the fast path may read. */

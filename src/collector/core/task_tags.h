@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "collector/base/compiler.h"
 #include "collector/core/group_values.h"
 #include "collector/core/pair_list.h"
 #include "collector/core/path_tree.h"
@@ -36,7 +35,7 @@ struct metadata_item {
 /* Takes the place of tags that there was no memory for. */
 extern struct task_tags tags_refused;
 
-/* Null for want of memory. */
+/* Null if there is no memory. */
 struct task_tags *tags_make(enum need need);
 
 /* Says that there was no memory for some metadata of the task, so that its groups lack it. */
@@ -49,7 +48,7 @@ void tags_clear(struct task_tags *tags);
 struct task_tag *tags_add(struct task_tags *tags, const struct path_node *task,
                           const struct metadata_item *item);
 
-/* Finds the group of a tag, in the tree that has `task`. It stays null for want of memory. */
+/* Finds the group of a tag, in the tree that has `task`. It stays null if there is no memory. */
 void tag_find_group(struct task_tag *tag, struct path_tree *tree, const struct path_node *task);
 
 /* Completes the text and the groups before the task is recorded. Null `tags` give tags_refused. */
@@ -79,7 +78,5 @@ static ALWAYS_INLINE struct path_node **recent_groups_entry(struct path_node **r
     return &recent[hash_index(mixed, RECENT_GROUPS_LOG2)];
 }
 
-/*
- * Makes the cache if need be. Only values that have repeated get in, so unique ids evict nothing.
- */
+/* Makes the cache if necessary. Only repeated values get in, so unique ids evict nothing. */
 void recent_groups_add(struct path_node ***recent, struct path_node *group);

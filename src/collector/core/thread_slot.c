@@ -8,11 +8,6 @@
 #include "collector/base/allocator.h"
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/local_state.h"
-#include "collector/base/stamp.h"
-#include "collector/core/name_table.h"
-#include "collector/core/path_tree.h"
-#include "collector/core/task_stack.h"
 #include "segment/seqlock_string.h"
 
 enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2 };
@@ -68,16 +63,11 @@ static void store_cpu_time(struct thread_slot *slot, pid_t tid)
     seg_store(slot->shared->cpu_ns, cpu_ns);
 }
 
-/* For a thread that exits with tasks open. */
-static void account_open_tasks(struct thread_slot *slot)
-{
-    if (slot->stack.top > slot->stack.entries)
-        waits_at_end(&slot->waits, &slot->stack, ticks_now());
-}
-
 void slot_leave(struct thread_slot *slot)
 {
-    account_open_tasks(slot);
+    /* Tasks that are left open get the waits up to now. */
+    if (slot->stack.top > slot->stack.entries)
+        waits_at_end(&slot->waits, &slot->stack, ticks_now());
     if (!lock_take(&collector->setup_lock))
         return;
     publish_name(slot);

@@ -10,9 +10,7 @@
 #include <time.h>
 
 #include "collector/base/local_state.h"
-#include "collector/core/path_tree.h"
 #include "collector/core/record.h"
-#include "collector/core/task_stack.h"
 #include "collector/core/wait_accounting.h"
 
 struct thread_slot {

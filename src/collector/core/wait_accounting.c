@@ -2,8 +2,6 @@
 
 #include <errno.h>
 
-#include "collector/base/stamp.h"
-
 enum {
     TINY_NS = 200,
     SHORTEST_WAIT_NS = 3000,
@@ -86,10 +84,9 @@ static void update_averages(struct wait_accounting *waits, const struct usage_de
 /* Subtracts from a long interval's amount what the unread intervals before it probably had. */
 static uint64_t minus_unread_share(const struct wait_accounting *waits, int kind, uint64_t amount)
 {
-    __extension__ typedef unsigned __int128 wide;
     const uint64_t unread = kind == USAGE_PAGE_FAULTS ? waits->unread : waits->unread_notable;
     const uint64_t over = waits->recent_ticks + 1;
-    const wide theirs = ((wide)waits->recent.amounts[kind] * unread + over / 2) / over;
+    const wide_uint theirs = ((wide_uint)waits->recent.amounts[kind] * unread + over / 2) / over;
     return theirs < amount ? amount - (uint64_t)theirs : 0;
 }
 

@@ -19,7 +19,6 @@
  */
 #pragma once
 
-#include "collector/base/compiler.h"
 #include "collector/base/usage_reader.h"
 #include "collector/core/task_stack.h"
 
@@ -35,8 +34,8 @@ struct wait_accounting {
     uint64_t mean_notable;   /* a moving average */
     uint64_t readings_due;   /* see budget_spend */
     uint64_t random;
-    uint32_t weight; /* how many times the next notable interval counts; often zero */
-    uint32_t weight_if_long;
+    uint32_t weight;           /* how many times the next notable interval counts; often zero */
+    uint32_t weight_if_long;   /* its weight if it turns out to be long */
     struct usage_delta recent; /* a moving average over recent short intervals */
     uint64_t recent_ticks;
     struct usage_reader reader;

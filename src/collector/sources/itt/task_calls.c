@@ -32,17 +32,12 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
     struct interned_name *const known = known_domain(domain), *const task = known_string(name);
-    if (likely(known && task)) {
-        if (likely(id_is_null(&id) && id_is_null(&parent))) {
-            nested_begin_fast(known, task);
-            return;
-        }
-        if (!graphs_use(known)) {
-            nested_begin_fast_with_ids(known, task, id_of(&id), id_of(&parent));
-            return;
-        }
-    }
-    begin_nested(domain, &id, &parent, name, NULL, NULL);
+    if (unlikely(!known || !task || (!id_is_null(&id) && graphs_use(known))))
+        begin_nested(domain, &id, &parent, name, NULL, NULL);
+    else if (likely(id_is_null(&id) && id_is_null(&parent)))
+        nested_begin_fast(known, task);
+    else
+        nested_begin_fast_with_ids(known, task, id_of(&id), id_of(&parent));
 }
 
 void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,

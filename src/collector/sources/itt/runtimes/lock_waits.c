@@ -4,17 +4,13 @@
 
 #include "collector/base/stamp.h"
 
-/*
- * A reader may enter a shared lock unhindered while others release it. That takes less than this.
- */
+/* A reader may enter a shared lock at once while others release it, in less time than this. */
 enum { SHARED_WAIT_TICKS = 1 << 11 };
 
 /* Interrupts count as the thread's CPU time, so a shorter spin cannot be told from them. */
 enum { MIN_SPIN_NS = 1000000, MIN_UNKNOWN_SPIN_NS = 10000 };
 
-/*
- * The kernel is not asked again for prepares that are closer than this, as no sleep fits between.
- */
+/* Prepares that are closer than this share one reading, since no sleep fits between them. */
 enum { USAGE_GAP_TICKS = 1 << 16 };
 
 struct object_registry sync_objects;

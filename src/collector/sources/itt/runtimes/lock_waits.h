@@ -13,16 +13,14 @@
 
 /* The flags of a lock or a barrier in the registry. */
 enum {
-    SYNC_INTERNAL = OBJECT_FIRST_FREE_FLAG, /* a runtime's own, at which idle workers wait */
-    SYNC_SHARED = OBJECT_FIRST_FREE_FLAG
-                  << 1, /* readers hold it together, and may become writers */
-    SYNC_SIGNAL = OBJECT_FIRST_FREE_FLAG
-                  << 2, /* whoever releases it did not acquire it, so none holds it */
-    SYNC_HELD = OBJECT_FIRST_FREE_FLAG << 3, /* some thread has acquired it and then released it */
-    SYNC_BARRIER = OBJECT_FIRST_FREE_FLAG << 4,  /* of OpenMP; see openmp_teams.h */
-    SYNC_JOIN = OBJECT_FIRST_FREE_FLAG << 5,     /* the barrier that ends an OpenMP region */
-    SYNC_TASKWAIT = OBJECT_FIRST_FREE_FLAG << 6, /* a barrier for one thread's OpenMP tasks */
-    SYNC_COMPLETE = OBJECT_FIRST_FREE_FLAG << 7, /* every release of it is announced */
+    SYNC_INTERNAL = OBJECT_NEXT_FLAG,      /* a runtime's own, where idle workers wait */
+    SYNC_SHARED = OBJECT_NEXT_FLAG << 1,   /* a read-write lock */
+    SYNC_SIGNAL = OBJECT_NEXT_FLAG << 2,   /* released by threads that never acquired it */
+    SYNC_HELD = OBJECT_NEXT_FLAG << 3,     /* some thread has acquired and then released it */
+    SYNC_BARRIER = OBJECT_NEXT_FLAG << 4,  /* of OpenMP; see openmp_teams.h */
+    SYNC_JOIN = OBJECT_NEXT_FLAG << 5,     /* the barrier that ends an OpenMP region */
+    SYNC_TASKWAIT = OBJECT_NEXT_FLAG << 6, /* a barrier for one thread's OpenMP tasks */
+    SYNC_COMPLETE = OBJECT_NEXT_FLAG << 7, /* every release of it is announced */
 };
 
 /* Where releases do not tell whether a thread had to wait, a shorter wait than this is ignored. */

@@ -1,6 +1,5 @@
 #include "collector/sources/itt/runtimes/registry.h"
 
-#include "collector/base/allocator.h"
 #include "collector/base/variables.h"
 
 enum { MIN_SETS_LOG2 = 3, MAX_SETS_LOG2 = 12, MEMORY_DIVISOR = 128 };
@@ -43,9 +42,7 @@ static void make_sets(struct object_registry *registry)
         atomic_compare_exchange_strong(&registry->sets, &expected, sets);
 }
 
-/*
- * Objects that come by the million share a name, so a name that is unique in its set is worth most.
- */
+/* Objects that come by the million share a name, so a name that is rare is worth most. */
 static unsigned worth_of(const struct registry_set *set, unsigned way)
 {
     const unsigned worth = seg_own(set->entries[way].flags) & (OBJECT_USED | OBJECT_NAMED);

@@ -15,14 +15,13 @@
 enum { REGISTRY_WAYS = 8 };
 
 /* An object with neither flag is evicted first. The registry's users define further flags. */
-enum { OBJECT_USED = 1, OBJECT_NAMED = 2, OBJECT_FIRST_FREE_FLAG = 4 };
+enum { OBJECT_USED = 1, OBJECT_NAMED = 2, OBJECT_NEXT_FLAG = 4 };
 
 struct registered_object {
     struct interned_name *_Atomic name, *_Atomic type;
     union {
-        struct interned_name
-            *_Atomic work;         /* of an OpenMP region, in the entry of its join barrier */
-        _Atomic uint64_t node_key; /* of a flow-graph node, in the entry of its body */
+        struct interned_name *_Atomic work; /* for a join barrier: the name of its work */
+        _Atomic uint64_t node_key;          /* for a flow-graph body: the id of its node */
     };
     _Atomic uint32_t count; /* a lock's releases, or a graph's nodes */
     _Atomic uint32_t flags;

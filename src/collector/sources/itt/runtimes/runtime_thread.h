@@ -5,7 +5,6 @@
 #pragma once
 
 #include "collector/core/api_call.h"
-#include "collector/core/thread_slot.h"
 
 /* One place among the open facets is left for a barrier. */
 enum { MAX_LOCK_USES = SEG_OPEN_FACETS - 1, MAX_TEAMS = 8 };
