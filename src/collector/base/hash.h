@@ -8,6 +8,7 @@
 
 /* 2^64 divided by the golden ratio. The high bits of a product with it are well mixed. */
 #define HASH_MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+#define HASH_MULTIPLIER_INVERSE UINT64_C(0xf1de83e19937733d) /* modulo 2^64 */
 
 /* The index of `word` in a table of 2^`log2` elements. */
 static ALWAYS_INLINE size_t hash_index(uint64_t word, unsigned log2)

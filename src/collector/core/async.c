@@ -103,10 +103,10 @@ static void begin_task(const struct api_call *call, enum kind kind, const struct
     if (!*cursor.oldest || !resolve_duplicate(slot, &cursor, kind, begin->id, node)) {
         /* A task that is not counted still needs an entry, for its end to find. */
         struct async_task *const task = async_table_add(&cursor, &cause);
-        if (task) {
-            task->frame_id = begin->id;
+        if (task)
             task->start_source = start.source;
-        }
+        if (task && kind == KIND_FRAME)
+            task->frame_id = begin->id;
         const uint64_t id = kind == KIND_FRAME ? 0 : begin->id;
         struct id_cache *const cache = task && node && id ? ids_get_cache() : NULL;
         if (task && node)

@@ -74,9 +74,8 @@ static void add_free_entries(struct async_table *table, struct async_stripe *str
     block->list = (struct open_list){.entries = shared->entries, .count = SEG_ASYNC_BLOCK};
     open_lists_add(&block->list);
     for (size_t i = SEG_ASYNC_BLOCK; i-- > 0;) {
-        block->tasks[i] = (struct async_task){.chain = stripe->free,
-                                              .published = &shared->entries[i],
-                                              .published_metadata = &shared->metadata[i]};
+        block->tasks[i] = (struct async_task){
+            .chain = stripe->free, .published = &shared->entries[i], .index = (uint8_t)i};
         stripe->free = &block->tasks[i];
     }
     atomic_fetch_add(&table->entry_count, SEG_ASYNC_BLOCK);

@@ -12,19 +12,23 @@
 #include "collector/core/id_cache.h"
 #include "collector/core/task_tags.h"
 
-enum { ASYNC_HEADS_LOG2 = 15, ASYNC_STRIPES = 16 };
+enum { ASYNC_HEADS_LOG2 = 15, ASYNC_STRIPES = 16, ASYNC_STRIPE_RUN = 64 };
 
+/* With thousands of open tasks, cache misses are most of a call's cost. So this is one line. */
 struct async_task {
     uint64_t key;
     struct async_task *chain; /* the oldest task of the next key, or the next free entry */
     struct path_node *node;   /* null if the task is not counted */
     struct seg_open *published;
-    struct async_task *younger, *youngest; /* with the same key; only the oldest has `youngest` */
+    struct async_task *younger; /* the next task with the same key */
+    union {
+        struct async_task *youngest; /* with the same key; valid only in the oldest */
+        uint64_t frame_id;           /* for a frame, which never shares its key */
+    };
+    struct task_tags *tags; /* made on first use, and reused by later tasks */
     enum stamp_source start_source;
     bool has_metadata;
-    uint64_t frame_id; /* a frame's id is not part of its key */
-    _Atomic seg_offset *published_metadata;
-    struct task_tags *tags; /* made on first use, and reused by later tasks */
+    uint8_t index; /* of `published` in its seg_async_block */
 };
 
 struct async_stripe {
@@ -57,20 +61,23 @@ struct async_task *async_table_add(const struct async_cursor *cursor, enum warni
 /* Whether this process, or one that it was forked from, has had any async task. */
 bool async_table_was_used(void);
 
+/* Ids often count up. This undoes their hashing (see id_from_hash), so that keys do too. */
 static ALWAYS_INLINE uint64_t async_key(enum kind kind, const struct interned_name *domain,
                                         uint64_t id)
 {
-    return hash_mix(id + kind, domain->hash);
+    return id * HASH_MULTIPLIER_INVERSE + domain->hash + kind * HASH_MULTIPLIER;
 }
 
-/* A cursor at the head of the key's chain, which is not locked yet. */
+/*
+ * A cursor at the head of the key's chain, which is not locked yet. Consecutive keys get
+ * neighbouring heads in one stripe, and so also neighbouring entries.
+ */
 static ALWAYS_INLINE struct async_cursor async_table_head(struct async_table *table, uint64_t key)
 {
-    const size_t index = key >> (64 - ASYNC_HEADS_LOG2);
-    /* The heads in one cache line belong to one stripe. */
-    const size_t line = index * sizeof(void *) / SEG_ALIGN;
-    return (struct async_cursor){table, &table->stripes[line % ASYNC_STRIPES], &table->heads[index],
-                                 key};
+    const size_t index =
+        (key + hash_index(key >> ASYNC_HEADS_LOG2, ASYNC_HEADS_LOG2)) % (1 << ASYNC_HEADS_LOG2);
+    return (struct async_cursor){table, &table->stripes[index / ASYNC_STRIPE_RUN % ASYNC_STRIPES],
+                                 &table->heads[index], key};
 }
 
 /* Moves a locked cursor along its chain, to its key or to the end. */

@@ -34,7 +34,8 @@ struct parent_task {
 
 /*
  * The core's id, from a hash of an API's id whose high bits are well mixed. The high half, which
- * spans carry, is made odd, so the result is never zero, which means no id.
+ * spans carry, is made odd, so the result is never zero, which means no id. If the API's
+ * ids count up, hash them by multiplying with HASH_MULTIPLIER, which suits the async table.
  */
 static ALWAYS_INLINE uint64_t id_from_hash(uint64_t hash)
 {

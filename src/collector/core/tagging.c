@@ -83,7 +83,8 @@ static bool add_to_async(enum kind kind, const struct tag_request *request, bool
         add_value(&task->tags, task->node, !task->has_metadata, true, request);
         task->has_metadata = true;
         if (task->tags) {
-            seg_store(*task->published_metadata, task->tags->offset);
+            struct seg_async_block *const block = (void *)(task->published - task->index);
+            seg_store(block->metadata[task->index], task->tags->offset);
             seg_store(task->published->what,
                       seg_own(task->published->what) | SEG_OPEN_HAS_METADATA);
         }
