@@ -7,13 +7,13 @@
 /* A longer word, such as oneDNN's shape, is taken apart at its underscores. */
 enum { LONG_WORD_BYTES = 24, MAX_WORDS = 64, PLACES = 2 * MAX_WORDS };
 
-struct piece {
+struct word_range {
     const char *start;
     size_t length;
 };
 
 struct value_words {
-    struct piece words[MAX_WORDS];
+    struct word_range words[MAX_WORDS];
     int count;
     uint64_t shown; /* a bit for each word */
     size_t class;   /* the same for values that the shown words do not tell apart */
@@ -32,21 +32,27 @@ static struct value_words take_apart(const char *text)
             long_word_end = at + length;
         if (at < long_word_end)
             length = strcspn(at, SEPARATORS "_");
-        value.words[value.count++] = (struct piece){at, length};
+        value.words[value.count++] = (struct word_range){at, length};
         at += length;
     }
     return value;
 }
 
-/* Values may differ in length, so a place counts from the start or from the end. -1 for none. */
+/*
+ * The index of the word at a place, or -1. Places below MAX_WORDS count from the value's start, and
+ * the rest from its end, since values differ in length.
+ */
 static int word_at(const struct value_words *value, int place)
 {
     const int index = place < MAX_WORDS ? place : value->count - 1 - (place - MAX_WORDS);
     return index >= 0 && index < value->count ? index : -1;
 }
 
-/* How many classes there are if the word at a place counts too, or with `alone` only that word. */
-static size_t classify(value_list *values, int place, bool alone, bool keeps)
+/*
+ * Counts the classes of equal values if the word at `place` is shown too, or with `alone`, only
+ * that word. With `commits`, stores each value's new class.
+ */
+static size_t classify(value_list *values, int place, bool alone, bool commits)
 {
     struct map classes = {0};
     bytes key = {0};
@@ -58,7 +64,7 @@ static size_t classify(value_list *values, int place, bool alone, bool keeps)
             vec_append(&key, value->words[index].start, value->words[index].length);
         size_t *const class = map_get(&classes, key.items, key.count, sizeof *class);
         *class = *class ? *class : map_count(&classes);
-        value->class = keeps ? *class : value->class;
+        value->class = commits ? *class : value->class;
     }
     const size_t count = map_count(&classes);
     map_free(&classes);
@@ -71,7 +77,7 @@ static char *label_of(const struct value_words *value, uint64_t shown, const cha
 {
     bytes label = {0};
     for (int i = 0; i < value->count; i++) {
-        const struct piece *const word = &value->words[i];
+        const struct word_range *const word = &value->words[i];
         if (!(shown >> i & 1))
             continue;
         const char *const start =

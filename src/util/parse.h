@@ -1,5 +1,4 @@
-/* Durations and sizes as users write them. The collector uses these too, so they need libc alone.
- */
+/* Parses durations and sizes as users write them. It needs only libc, for the collector's sake. */
 #pragma once
 
 #include <stdbool.h>

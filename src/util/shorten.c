@@ -126,8 +126,8 @@ static bool is_word_byte(char byte)
 }
 
 /*
- * Keeps `reach` bytes at each end, and twice that from each place where the text parts from
- * another, with the start of the word there. The rest gives way to ellipses.
+ * Keeps `reach` bytes at each end, and twice that from the start of each word in which the text
+ * first differs from another. Ellipses replace the rest.
  */
 static char *keep_differences(const char *text, const strings *others, size_t reach,
                               const char *ellipsis)

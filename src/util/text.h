@@ -9,8 +9,7 @@
 
 #include "util/vec.h"
 
-/* Stops at a zero byte. A byte that is not UTF-8 becomes \xNN, so different names stay different.
- */
+/* Stops at a zero byte. An invalid byte becomes \xNN, so different names stay different. */
 char *text_repair(const char *text, size_t length);
 
 /* Spells out whatever could move the cursor or reorder a line, as \n, \x1b or \u202e. */
@@ -29,18 +28,17 @@ int text_width(const char *text);
 /* Fits printable text into `width`, dropping parameters and scopes of a C++ name before its end. */
 char *text_shorten(const char *text, int width, const char *ellipsis);
 
-/* Fits it by dropping its middle. */
+/* Fits printable text into `width` by dropping its middle. */
 char *text_elide(const char *text, int width, const char *ellipsis);
 
-/* Fits it with `fit`, unless one of `others` would then read the same. Then it keeps what differs.
- */
+/* Shortens with `fit`. If one of `others` would then look the same, keeps the part that differs. */
 typedef char *text_fitter(const char *text, int width, const char *ellipsis);
 char *text_fit_among(const char *text, const strings *others, int width, const char *ellipsis,
                      text_fitter *fit);
 
 /*
- * Each text as the words that tell it from the others, with more that vary while they fit `width`.
- * One that no word tells apart stays whole.
+ * Reduces each text to the words that tell it from the others, and adds more words that vary while
+ * they fit `width`. A text that no word tells apart stays whole.
  */
 strings text_differences(const char *const *texts, size_t count, int width, const char *ellipsis);
 

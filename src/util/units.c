@@ -12,7 +12,7 @@
 
 #define SECOND INT64_C(1000000000)
 
-struct unit {
+struct unit_scale {
     double size;
     const char *name;
 };
@@ -35,9 +35,9 @@ struct word format_word(const char *format, ...)
 }
 
 /* Uses the first unit in which the value has at most three digits. */
-static struct word scaled(double value, const struct unit *units, size_t count)
+static struct word scaled(double value, const struct unit_scale *units, size_t count)
 {
-    const struct unit *unit = units;
+    const struct unit_scale *unit = units;
     while (unit < units + count - 1 && fabs(value) / unit->size >= 999.5)
         unit++;
     value /= unit->size;
@@ -47,20 +47,20 @@ static struct word scaled(double value, const struct unit *units, size_t count)
 
 struct word format_duration(uint64_t ns)
 {
-    const struct unit units[] = {{1e3, ascii_only ? "us" : "µs"},
-                                 {1e6, "ms"},
-                                 {1e9, "s"},
-                                 {60e9, "m"},
-                                 {3600e9, "h"},
-                                 {86400e9, "d"}};
+    const struct unit_scale units[] = {{1e3, ascii_only ? "us" : "µs"},
+                                       {1e6, "ms"},
+                                       {1e9, "s"},
+                                       {60e9, "m"},
+                                       {3600e9, "h"},
+                                       {86400e9, "d"}};
     return ns < 1000 ? format_word("%" PRIu64 "%s", ns, ns ? "ns" : "")
                      : scaled((double)ns, units, LENGTH(units));
 }
 
 struct word format_quantity(double value)
 {
-    static const struct unit units[] = {{1, ""},     {1e3, "k"},  {1e6, "M"}, {1e9, "G"},
-                                        {1e12, "T"}, {1e15, "P"}, {1e18, "E"}};
+    static const struct unit_scale units[] = {{1, ""},     {1e3, "k"},  {1e6, "M"}, {1e9, "G"},
+                                              {1e12, "T"}, {1e15, "P"}, {1e18, "E"}};
     if (fabs(value) < 1000 && value == trunc(value))
         return format_word("%.0f", value);
     return fabs(value) < 0.01 ? format_word("%.1g", value) : scaled(value, units, LENGTH(units));
@@ -73,7 +73,7 @@ struct word format_count(uint64_t count)
 
 struct word format_bytes(uint64_t size)
 {
-    static const struct unit units[] = {{1e3, " kB"}, {1e6, " MB"}, {1e9, " GB"}};
+    static const struct unit_scale units[] = {{1e3, " kB"}, {1e6, " MB"}, {1e9, " GB"}};
     return scaled((double)size, units, LENGTH(units));
 }
 

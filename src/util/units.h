@@ -1,4 +1,4 @@
-/* Numbers as people read and type them. Results are returned by value, so they can be nested. */
+/* Formats numbers and times for people. Results are returned by value, so nothing needs freeing. */
 #pragma once
 
 #include <stdbool.h>
@@ -21,8 +21,7 @@ struct word format_count(uint64_t count);
 struct word format_bytes(uint64_t size);
 /* 00:09:12, or 3d 00:09:12. */
 struct word format_uptime(int64_t ns);
-/* A time on the timeline, by the wall clock: 2026-12-25T17:00:09.120Z, and 17:00:09 in local time.
- */
+/* A time on the timeline, as 2026-12-25T17:00:09.120Z or, in local time, as 17:00:09. */
 struct word format_utc(int64_t ns);
 struct word format_time_of_day(int64_t ns);
 /* As format_utc, for a reading of the wall clock itself. */

@@ -71,6 +71,21 @@ static inline void *vec_room(void *items, size_t *capacity, size_t wanted, size_
     for (__typeof__(*(vec)->items) *item = (vec)->items; \
          item && item < (vec)->items + (vec)->count; item++)
 
+/* Binary search: the number of leading items that meet the condition, which no later item may. */
+#define vec_partition_point(item, vec, condition)                                \
+    __extension__({                                                              \
+        size_t low = 0, high = (vec)->count;                                     \
+        while (low < high) {                                                     \
+            const size_t middle = (low + high) / 2;                              \
+            const __typeof__(*(vec)->items) *const item = &(vec)->items[middle]; \
+            if (condition)                                                       \
+                low = middle + 1;                                                \
+            else                                                                 \
+                high = middle;                                                   \
+        }                                                                        \
+        low;                                                                     \
+    })
+
 static inline void strings_free(strings *list)
 {
     for (size_t i = 0; i < list->count; i++)

@@ -93,7 +93,7 @@ Test(seek, gives_the_same_totals_as_playing)
     assert_seek_equals_playing("r.db", START + 690 * SECOND, START + 695 * SECOND);
 
     uint64_t slowest_ns = 0;
-    MAP_EACH (const struct slow_instance, slow, &session_process(&session, 1)->kept.by_id)
+    MAP_EACH (const struct slow_instance, slow, &session_process(&session, 1)->slow.by_id)
         slowest_ns = MAX(slowest_ns, slow_duration_ns(slow));
     assert_is(slowest_ns, 3 * SECOND / 2);
 

@@ -2,8 +2,8 @@ suites += tests/unit.suite
 tests_unit_suite_SOURCES = \
 	tests/unit/model/data/collect.c tests/unit/model/data/stats.c \
 	tests/unit/model/diff/comparison.c tests/unit/model/fixture.c tests/unit/model/fixture.h \
-	tests/unit/model/history/kept.c tests/unit/model/history/packed.c \
-	tests/unit/model/history/session.c tests/unit/model/history/window.c \
+	tests/unit/model/history/packed.c tests/unit/model/history/session.c \
+	tests/unit/model/history/slow_store.c tests/unit/model/history/window.c \
 	tests/unit/model/query/barriers.c tests/unit/model/query/calls.c \
 	tests/unit/model/query/groups.c tests/unit/model/query/locks.c \
 	tests/unit/model/query/outside.c tests/unit/model/query/relatives.c \

@@ -40,8 +40,7 @@ static const char *title_of(struct catalog *catalog, const char *name)
     return kept;
 }
 
-/* Turns OpenMP's ";/src/a.c;solve;16;1;;" into "solve a.c:16". A lock with no name shows its type.
- */
+/* Turns OpenMP's ";/src/a.c;solve;16;1;;" into "solve a.c:16". An unnamed lock shows its type. */
 static const char *title_of_lock(struct catalog *catalog, const struct path_key *key)
 {
     char file[256], function[256], line[16];
@@ -110,7 +109,7 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
     path->task = path;
     path->title = title_of(catalog, key->name);
 
-    /* Any of these may be the path itself, which by now can be found. */
+    /* A variant may be the path itself. It already has its id, so the recursion ends. */
     struct path_key domain_key = *key;
     domain_key.name = key->domain;
     path->own = variant(catalog, *key, parent ? parent->own : NULL, false);

@@ -1,5 +1,4 @@
-/* Keeps one copy of each name and each path, so that both compare by address. All zeros is empty.
- */
+/* Interns names and paths, so that both compare by address. A zeroed catalog is empty. */
 #pragma once
 
 #include "model/data/path.h"
@@ -9,11 +8,11 @@
 struct catalog {
     struct map names, paths;
     VEC(const struct path *) by_id;   /* null for an id that is free */
-    uint64_t paths_made;              /* with those that have been freed */
-    bool has_kind[KINDS_WITH_FACETS]; /* spares queries a search for what was never there */
+    uint64_t paths_made;              /* including paths that have been freed */
+    bool has_kind[KINDS_WITH_FACETS]; /* lets queries skip kinds that never occurred */
 
-    /* These serve collect.h. */
-    bool keeps_all;         /* as it must for a recording, which may name any path again */
+    /* State of the garbage collector in collect.h. */
+    bool keeps_all;         /* never collect: a recording may refer to any path again */
     bool is_collection_due; /* even if the catalog has not doubled */
     struct map users, pinned;
     VEC(uint32_t) free_ids;
@@ -21,7 +20,7 @@ struct catalog {
     bool *marks;      /* by id, during a collection */
 };
 
-/* The catalog's copy of the text, repaired. It stops at a zero byte or after `length` bytes. */
+/* Interns the text as valid UTF-8. It stops at a zero byte or after `length` bytes. */
 const char *catalog_name(struct catalog *catalog, const char *text, size_t length);
 /* The key's names and paths must be this catalog's. */
 const struct path *catalog_path(struct catalog *catalog, const struct path_key *key);

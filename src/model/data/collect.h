@@ -6,7 +6,7 @@
 
 #include "model/data/update.h"
 
-/* Whatever keeps names or paths from one moment to the next. It must stay at this address. */
+/* A root of the collection: code that holds names or paths between moments. It must not move. */
 struct catalog_user {
     void *context;
     /* Marks all that it keeps. May be null. */
@@ -18,7 +18,7 @@ struct catalog_user {
 void catalog_add_user(struct catalog *catalog, const struct catalog_user *user);
 void catalog_remove_user(struct catalog *catalog, const struct catalog_user *user);
 
-/* For `mark`. Null is allowed. A path takes along its names, its ancestors and its rows. */
+/* For `mark`. Null is allowed. Marking a path also marks its names, ancestors and row paths. */
 void catalog_mark_path(struct catalog *catalog, const struct path *path);
 void catalog_mark_name(struct catalog *catalog, const char *name);
 void catalog_mark_snapshot(struct catalog *catalog, const struct snapshot *snapshot);
@@ -27,7 +27,7 @@ void catalog_mark_update(struct catalog *catalog, const struct update *update);
 /* For `forget`. */
 bool catalog_is_marked(const struct catalog *catalog, const struct path *path);
 
-/* Keeps a path for good. This suits the few that a user has chosen, or that have a series. */
+/* Keeps a path for ever. This is for the few that a user selected, or that Prometheus exports. */
 void catalog_pin(struct catalog *catalog, const struct path *path);
 bool catalog_is_pinned(const struct catalog *catalog, const struct path *path);
 

@@ -28,7 +28,7 @@ struct metadata *metadata_of_extents(const char *text, const struct pair_extent 
     return metadata;
 }
 
-/* Returns how many bytes that took. */
+/* Returns the number of bytes appended. */
 static uint32_t append_repaired(bytes *text, const char *more)
 {
     char *const repaired = text_repair(more, SIZE_MAX);
@@ -129,7 +129,7 @@ enum key_state metadata_key_state(const struct metadata *metadata, const char *k
     return KEY_ABSENT;
 }
 
-/* A guess goes wrong if a value holds "; ", or formatted text "=". So look for it in the text. */
+/* Guessed pairs are wrong if a value holds "; ", so the whole text is searched instead. */
 static bool text_has_value(const char *text, const char *key, const char *value)
 {
     char *const padded = xprintf("; %s; ", text);

@@ -18,23 +18,23 @@ static void latency_add(struct latency *sum, const struct latency *more)
     }
 }
 
-/* When there are too many, a busier task takes the place of the least busy. Null if it does not. */
+/* Finds or adds a series. If the list is full, it replaces the least busy or returns null. */
 static struct latency_series *series_of(struct overview *overview, const struct path *flat,
                                         uint64_t sum_ns)
 {
-    struct latency_series *least = overview->series.items;
+    struct latency_series *idlest = overview->series.items;
     VEC_EACH (series, &overview->series) {
         if (series->path == flat)
             return series;
-        least = series->whole.sum_ns < least->whole.sum_ns ? series : least;
+        idlest = series->whole.sum_ns < idlest->whole.sum_ns ? series : idlest;
     }
     if (overview->series.count < OVERVIEW_MAX_SERIES)
-        least = vec_push(&overview->series, (struct latency_series){0});
-    else if (least->whole.sum_ns >= sum_ns)
+        idlest = vec_push(&overview->series, (struct latency_series){0});
+    else if (idlest->whole.sum_ns >= sum_ns)
         return NULL;
-    free(least->bins);
-    *least = (struct latency_series){flat, .bins = xzalloc(OVERVIEW_BINS, sizeof *least->bins)};
-    return least;
+    free(idlest->bins);
+    *idlest = (struct latency_series){flat, .bins = xzalloc(OVERVIEW_BINS, sizeof *idlest->bins)};
+    return idlest;
 }
 
 static size_t bin_of(const struct overview *overview, int64_t time_ns)
@@ -129,7 +129,7 @@ static bool parse_iso(const char *text, int64_t *time_ns)
     return text && !*text;
 }
 
-/* The last time that the clock showed this, up to `last_ns`. */
+/* Finds the latest time, up to `last_ns`, at which the local clock showed this time of day. */
 static bool parse_time_of_day(const char *text, int64_t last_ns, int64_t *time_ns)
 {
     struct tm day;

@@ -5,7 +5,7 @@
 
 enum { OVERVIEW_BINS = 2048, OVERVIEW_MAX_SERIES = 32 };
 
-/* The instances of one task that ended in some stretch of time. All zeros is none. */
+/* The instances of one task that ended in some interval of time. */
 struct latency {
     uint64_t count, sum_ns;
     uint64_t max_ns;          /* within PERCENTILE_ERROR */
@@ -19,7 +19,7 @@ struct latency_series {
     struct latency *bins; /* OVERVIEW_BINS equal parts of the run */
 };
 
-/* All zeros but for the times is empty. */
+/* To start one, zero it and set the two times. */
 struct overview {
     int64_t first_ns, last_ns;         /* moments */
     trigger_list triggers;             /* by time */
@@ -31,7 +31,7 @@ void overview_add(struct overview *overview, const struct path *flat, struct lat
 /* Puts the series in order, once all is added. */
 void overview_finish(struct overview *overview);
 
-/* What a strip that is `width` cells wide shows in one of them. */
+/* The sum of the bins in one cell of a chart that is `width` cells wide. */
 struct latency overview_cell(const struct latency_series *series, int cell, int width);
 
 void overview_free(struct overview *overview);

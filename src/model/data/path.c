@@ -2,6 +2,27 @@
 
 #include "util/vec.h"
 
+const struct kind_traits kind_table[KINDS_WITH_FACETS] = {
+    [KIND_TASK] = {"task", "", .nests = true},
+    [KIND_OVERLAPPED] = {"overlapped", "overlapped", .overlaps = true},
+    [KIND_FRAME] = {"frame", "frames", .named_by_domain = true},
+    [KIND_REGION] = {"region", .lane = "regions"},
+    [KIND_EVENT] = {"event", "events", .may_be_instant = true},
+    [KIND_MARKER] = {"marker", "markers", .is_instant = true},
+    [KIND_GROUP] = {.name = "group"},
+    [KIND_LOCK_WAIT] = {.name = "lock_wait"},
+    [KIND_LOCK_HOLD] = {.name = "lock_hold"},
+    [KIND_FUNCTION] = {.name = "function"},
+};
+
+enum kind kind_named(const char *name)
+{
+    enum kind kind = 0;
+    while (kind < KINDS_WITH_FACETS && strcmp(kind_table[kind].name, name) != 0)
+        kind++;
+    return kind;
+}
+
 char *path_join(const struct path *path, const char *separator, bool titles)
 {
     VEC(const char *) names = {0};
@@ -28,11 +49,10 @@ char *path_describe(const struct path *path)
     const struct path *outer = path;
     while (outer->depth >= OUTER_NAMES)
         outer = outer->key.parent;
-    char *const start = path_join(outer, " > ", false);
-    char *const whole = xprintf("%s > (%u more) > %s > %s", start, path->depth - 1 - OUTER_NAMES,
-                                path->key.parent->key.name, path->key.name);
-    free(start);
-    return whole;
+    char *text = path_join(outer, " > ", false);
+    xappendf(&text, " > (%u more) > %s > %s", path->depth - 1 - OUTER_NAMES,
+             path->key.parent->key.name, path->key.name);
+    return text;
 }
 
 bool path_is_runaway(const struct path *path)

@@ -17,10 +17,30 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "model/data/kind.h"
+#include "segment/terms.h"
 
-/* Which instances of a row a group has. A value may read "(other)" or "(none)" like the last two.
- */
+/* All that differs from one kind of path to another. */
+struct kind_traits {
+    const char *name;     /* in reports and recordings */
+    const char *lane;     /* the title of its lane on a timeline, unless that is a thread's */
+    bool nests;           /* it is on its thread's task stack, and is drawn in the thread's lane */
+    bool overlaps;        /* many are open at once, so its total is no share of a thread's time */
+    bool is_instant;      /* it has no duration */
+    bool may_be_instant;  /* it counts when it starts, need not end, and so is never called open */
+    bool named_by_domain; /* it has no name of its own */
+};
+
+extern const struct kind_traits kind_table[KINDS_WITH_FACETS];
+
+static inline const char *kind_name(enum kind kind)
+{
+    return kind_table[kind].name;
+}
+
+/* KINDS_WITH_FACETS if there is none of that name. */
+enum kind kind_named(const char *name);
+
+/* The last two are shown as "(other)" and "(none)", which a real value may also be. */
 enum group_type { GROUP_OF_VALUE, GROUP_OVERFLOW, GROUP_WITHOUT_KEY };
 
 struct path_key {
@@ -42,12 +62,12 @@ struct path {
     /* The path itself, or for a facet the task that it is a part of. Null outside any task. */
     const struct path *task;
 
-    /* The rows that it counts in. None of them has a link. For a facet, all are the facet. */
+    /* The path of its row in each shape of table. These have no links. A facet points to itself. */
     const struct path *own;       /* in a thread's tree */
     const struct path *merged;    /* in a tree of several threads */
     const struct path *flat;      /* by name alone */
     const struct path *in_domain; /* by domain alone */
-    /* Whether it is nested in a task that counts in the same flat, or domain, row. */
+    /* Whether an ancestor has the same name, or domain, so that its time must not count twice. */
     bool repeats_name, repeats_domain;
 
     const char *title; /* its name on a screen */

@@ -1,4 +1,4 @@
-/* Pseudo functions: names in a sampled stack that are remarks. Recordings hold them as text. */
+/* Pseudo functions: notes that take the place of a function in a sampled stack. */
 #pragma once
 
 #include <stdbool.h>
@@ -18,7 +18,7 @@
 /* This stands between a signal handler and the function that it interrupted. */
 #define STACK_SIGNAL "[signal handler called]"
 
-/* This starts the remark that ends a wait for a mutex: "[held by janitor, in compact]". */
+/* This starts the innermost entry of a wait for a mutex: "[held by janitor, in compact]". */
 #define STACK_HELD_BY "[held by "
 
 static inline bool pseudo_is_holder(const char *name)

@@ -1,4 +1,4 @@
-/* A slow instance that the collector kept whole, with its descendants on any thread. */
+/* A slow instance that the collector retained, with its descendants on any thread. */
 #pragma once
 
 #include "model/data/metadata.h"

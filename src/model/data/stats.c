@@ -17,10 +17,10 @@ void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t
         *vec_push(buckets, (struct bucket){0}) = bucket_of(index, count);
 }
 
-/* Adds to the buckets that exist, which is usually all of them. Returns how many do not. */
+/* Adds to the buckets that `into` already has. Returns how many buckets it lacks. */
 static size_t add_to_existing(histogram *into, const histogram *more)
 {
-    /* By index: where a bucket was last seen. Searching instead would mostly wait on branches. */
+    /* The position of each bucket index in `into`. A lookup is much faster than a search. */
     static _Thread_local uint16_t places[1 << 12];
     struct bucket *const items = into->items;
     const size_t count = into->count;
@@ -135,7 +135,7 @@ uint64_t stats_min_ns(const struct stats *stats)
     return MIN(stats->min_ns, stats->max_ns);
 }
 
-static double held_count(const struct stats *stats)
+static double histogram_count(const struct stats *stats)
 {
     double count = 0;
     VEC_EACH (bucket, &stats->histogram)
@@ -148,13 +148,13 @@ bool stats_has_histogram(const struct stats *stats, const struct path *path)
     /* A live count and its buckets are read a moment apart, so they can differ a little. */
     const double count = (double)stats->totals.count;
     return path_kind(path->task ? path->task : path)->may_be_instant ||
-           fabs(held_count(stats) - count) <= count / 100;
+           fabs(histogram_count(stats) - count) <= count / 100;
 }
 
 uint64_t stats_percentile_ns(const struct stats *stats, double share)
 {
     /* The nearest rank. The nudge keeps 0.99 * 100 from rounding up to the hundredth. */
-    const double held = held_count(stats);
+    const double held = histogram_count(stats);
     double rank = ceil(share * held - 1e-9);
     if (rank >= held && held >= (double)stats->totals.count)
         return stats->max_ns;
@@ -170,5 +170,5 @@ double stats_share_below(const struct stats *stats, uint64_t ns)
     VEC_EACH (bucket, &stats->histogram)
         if ((double)bucket_ns(bucket) * (1 + PERCENTILE_ERROR) < (double)ns)
             below += (double)bucket->count;
-    return below > 0 ? below / held_count(stats) : 0;
+    return below > 0 ? below / histogram_count(stats) : 0;
 }

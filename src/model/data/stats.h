@@ -1,4 +1,6 @@
-/* What is known of a set of ended instances. Sets can be added and taken away again. */
+/*
+ * Totals, extremes and a histogram of a set of ended instances. Sets can be added and subtracted.
+ */
 #pragma once
 
 #include "model/data/path.h"
@@ -14,7 +16,7 @@ enum { BUCKET_BITS = 6, BUCKETS = (64 - BUCKET_BITS) << BUCKET_BITS };
 #define NO_MIN AMOUNT_MAX
 #define BUCKET_COUNT_MAX ((UINT64_C(1) << 52) - 1)
 
-/* One word, since histograms are most of what the viewer reads. A count saturates after years. */
+/* Packed into 64 bits, since the viewer spends most of its time on histograms. Counts saturate. */
 struct bucket {
     uint64_t count : 52;
     uint64_t index : 12; /* log_bucket(duration_ns, BUCKET_BITS) */
@@ -32,7 +34,7 @@ typedef VEC(struct bucket) histogram;
 /* All zeros is the empty set. */
 struct stats {
     struct totals totals;
-    uint64_t min_ns, max_ns; /* taking away leaves these too wide */
+    uint64_t min_ns, max_ns; /* subtraction leaves these too wide */
     histogram histogram;
 };
 
@@ -49,7 +51,7 @@ void stats_subtract(struct stats *stats, const struct stats *less);
 void stats_clear(struct stats *stats);
 void stats_free(struct stats *stats);
 
-/* Narrows min and max to what the histogram shows, for a set that has had instances taken away. */
+/* Estimates min and max from the histogram, since subtraction cannot maintain them. */
 void stats_estimate_extremes(struct stats *stats);
 
 /*

@@ -1,4 +1,4 @@
-/* The additive record: what a set of instances adds up to. Sets can be added and taken away. */
+/* The count, duration and measures of a set of instances, with saturating arithmetic. */
 #pragma once
 
 #include "segment/measures.h"

@@ -1,5 +1,4 @@
-/* Triggers: the times at which a flight recorder's condition held, and around which it kept spans.
- */
+/* Triggers: the times at which a condition of `record --when` held, so that spans were saved. */
 #pragma once
 
 #include "model/data/update.h"
@@ -7,7 +6,7 @@
 #define TRIGGER_BEFORE_NS (5000 * NS_PER_MS)
 #define TRIGGER_AFTER_NS (2000 * NS_PER_MS)
 
-/* One firing of a condition, or a storm of them. Text is allocated, and never null. */
+/* One firing of a condition, or a debounced series of them. Text is allocated, and never null. */
 struct trigger {
     int64_t time_ns, last_ns; /* of the first firing and of the last */
     uint64_t count;           /* of firings */

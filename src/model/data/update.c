@@ -112,18 +112,9 @@ void snapshot_free(struct snapshot *snapshot)
 
 const struct thread_state *snapshot_thread(const struct snapshot *snapshot, uint32_t id)
 {
-    size_t low = 0, high = snapshot->threads.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        const struct thread_state *const thread = &snapshot->threads.items[middle];
-        if (thread->id == id)
-            return thread;
-        if (thread->id < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
+    const size_t at = vec_partition_point(thread, &snapshot->threads, thread->id < id);
+    const bool is_found = at < snapshot->threads.count && snapshot->threads.items[at].id == id;
+    return is_found ? &snapshot->threads.items[at] : NULL;
 }
 
 void identity_copy(struct identity *copy, const struct identity *identity)
@@ -152,16 +143,13 @@ void identity_free(struct identity *identity)
 
 char *identity_command(const struct identity *identity)
 {
-    bytes command = {0};
+    char *command = xstrcopy("");
     VEC_EACH (argument, &identity->argv) {
         char *const word = text_shell_quote(*argument);
-        if (command.count)
-            vec_push(&command, ' ');
-        vec_append(&command, word, strlen(word));
+        xappendf(&command, "%s%s", *command ? " " : "", word);
         free(word);
     }
-    vec_push(&command, '\0');
-    return command.items;
+    return command;
 }
 
 void thread_state_set_name(struct thread_state *thread, const char *name)

@@ -15,12 +15,12 @@
 /* Small enough that adding a duration to a time cannot overflow. */
 #define TIME_MAX ((INT64_C(1) << 62) - 1)
 
-/* The thread that stands for all those which no longer have a row. */
+/* The id of the pseudo thread that sums up all exited threads which are no longer listed. */
 enum { EXITED_THREADS = 0 };
 
 enum process_state { PROCESS_ALIVE, PROCESS_EXITED, PROCESS_TERMINATED, PROCESS_STATES };
 
-/* What does not change. Text is repaired, and never null. */
+/* The facts about a process that never change. Text is valid UTF-8, and never null. */
 struct identity {
     uint64_t id;
     int32_t pid, ppid;
@@ -28,7 +28,7 @@ struct identity {
     int64_t start_wall_ns; /* the same by its own wall clock, for display */
     char *host, *name, *label, *domains, *bad_settings;
     strings argv;
-    uint64_t folded_count; /* if not zero, it stands for so many dead processes of one name */
+    uint64_t folded_count; /* if not zero, this is an aggregate of so many dead processes */
 };
 
 struct thread_state {
@@ -53,10 +53,10 @@ struct open_task {
     const struct path *path;
     int64_t begin_ns;
     uint64_t age_ns;   /* summed over `count` */
-    uint64_t count;    /* above one only for what threads that are long gone left open */
-    uint64_t usual_ns; /* set by the model if it is stuck: the p99 that it is far beyond */
+    uint64_t count;    /* above one only for tasks that exited threads left open */
+    uint64_t usual_ns; /* if the task is overdue, the p99 of its path; otherwise zero */
     uint32_t thread;
-    bool stopped;              /* with its thread */
+    bool stopped;              /* its thread has ended, so its age no longer grows */
     union measures measures;   /* so far, summed over `count` */
     struct metadata *metadata; /* or null; the snapshot owns it */
     uint32_t id, parent_id;    /* as in a span */
@@ -81,7 +81,7 @@ struct snapshot {
     bool end_estimated;
     uint64_t dropped;
     uint64_t warnings[WARNINGS];
-    VEC(struct thread_state) threads; /* by id; one no longer listed folds into EXITED_THREADS */
+    VEC(struct thread_state) threads; /* by id; the rest count as EXITED_THREADS */
     open_tasks open;
     VEC(struct counter) counters;
     open_tasks open_facets; /* the groups of open tasks, and locks now waited for or held */
@@ -89,17 +89,15 @@ struct snapshot {
     bool knows_cpu;
     uint64_t cpu_ns; /* of all its threads, instrumented or not, since its first ITT call */
 
-    uint64_t standby_ns; /* how much of its life so far the collector spent in standby */
-    const char
-        *ignored_calls; /* those that it makes and we do not take, from catalog_name; or null */
+    uint64_t standby_ns;       /* how much of its life so far the collector spent in standby */
+    const char *ignored_calls; /* names of unsupported ITT calls, interned; or null */
 };
 
-/* The instances of one path that ended on one thread. Min, max and warnings cover its whole life.
- */
+/* The instances of one path that ended on one thread. Min, max and warnings are for all time. */
 struct change {
     const struct path *path;
     uint32_t thread;
-    uint32_t warnings; /* a bit for each enum warning */
+    uint32_t warnings; /* see warning_mask_has */
     struct totals totals;
     uint64_t min_ns, max_ns;
     size_t first_bucket, bucket_count; /* in the update's buckets */
@@ -117,13 +115,13 @@ struct span {
     uint32_t id, parent_id;    /* hashes of the ITT ids that it began with; zero for none */
 };
 
-/* A stretch in which some spans of a tier are not held. */
+/* An interval of time in which some spans of a tier are missing. */
 struct gap {
     int64_t begin_ns, end_ns;
     uint64_t count;
 };
 
-/* What one thread ended in one tier: first those that were lost, then those held. */
+/* The spans that one thread ended in one tier: first a gap of lost spans, then the spans read. */
 struct span_batch {
     uint32_t thread, tier;
     struct gap lost;
@@ -165,11 +163,11 @@ static inline struct stats change_stats(const struct update *update, const struc
 struct change *update_add_change(struct update *update, uint32_t thread, const struct path *path,
                                  const struct stats *stats);
 
-/* Empties it, but keeps the memory for the next. */
+/* Empties the update, but keeps its memory for reuse. */
 void update_clear(struct update *update);
 void update_free(struct update *update);
 
-/* How many instances ended in it. Facets are no instances. */
+/* How many instances ended in the update, not counting facets. */
 uint64_t update_ended_count(const struct update *update);
 
 static inline struct totals open_task_totals(const struct open_task *task)

@@ -1,5 +1,4 @@
-/* The codes and texts of warnings: those about one process, and those about what could not be seen.
- */
+/* Codes and texts of warnings, which are about one process, and of problems, which are not. */
 #pragma once
 
 #include <stdint.h>
@@ -25,7 +24,7 @@ static inline bool warning_mask_has(uint32_t mask, enum warning warning)
 /* What a warning or a problem says is missing from a result. These are bits, to make sets of. */
 enum loss_kind {
     LOSS_NONE = 0,           /* it is advice, or about a mistake that costs no instance */
-    LOSS_INSTANCES = 1 << 0, /* one for each time it is raised, so other windows are whole */
+    LOSS_INSTANCES = 1 << 0, /* one instance for each count; other windows are complete */
     LOSS_TASKS = 1 << 1,     /* any of the tasks' figures, from then on */
     LOSS_GROUPS = 1 << 2,
     LOSS_STACKS = 1 << 3,

@@ -139,13 +139,13 @@ static double count_of(const struct observation *run)
     return run->count;
 }
 
-static double typical_chance(const struct compared *row, enum side side,
+static double typical_margin(const struct compared *row, enum side side,
                              const struct column *metric, bool upwards)
 {
-    values chances = {0};
+    values margins = {0};
     VEC_EACH (run, &row->runs[side])
-        add_value(&chances, observation_chance(run, metric, upwards));
-    return fmax(spread_of_values(&chances).median, 0);
+        add_value(&margins, observation_margin(run, metric, upwards));
+    return fmax(spread_of_values(&margins).median, 0);
 }
 
 static double noise_of(const struct comparison *comparison, const struct compared *row)
@@ -153,14 +153,14 @@ static double noise_of(const struct comparison *comparison, const struct compare
     const struct column *const metric = comparison->metric;
     const bool grew = row->median[SIDE_NEW] > row->median[SIDE_OLD];
 
-    /* One slow instance is what a maximum is there to catch, so it must not excuse itself. */
+    /* A maximum exists to catch one slow instance, so that instance must not widen the noise. */
     const double of_new =
-        metric->estimated_in_windows ? 0 : typical_chance(row, SIDE_NEW, metric, !grew);
-    const double chance = hypot(typical_chance(row, SIDE_OLD, metric, grew), of_new);
+        metric->estimated_in_windows ? 0 : typical_margin(row, SIDE_NEW, metric, !grew);
+    const double margin = hypot(typical_margin(row, SIDE_OLD, metric, grew), of_new);
     /* Either side's percentile may be off, in opposite directions. */
     const double rounding =
         observation_share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
-    return fmax(spread_of(row, SIDE_OLD, value_of).range, chance + rounding);
+    return fmax(spread_of(row, SIDE_OLD, value_of).range, margin + rounding);
 }
 
 /* Repeated runs add up, so a task that runs once can be judged. A percentile is each run's own. */

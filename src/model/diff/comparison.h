@@ -27,7 +27,7 @@ struct compared {
     enum verdict verdict;
 };
 
-/* What a gate makes of a comparison, from the best to the worst. */
+/* The outcome for a CI job that checks for regressions, from the best to the worst. */
 enum gate {
     GATE_PASSES,
     GATE_CANNOT_TELL, /* a regression could be hidden */

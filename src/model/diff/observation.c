@@ -49,7 +49,7 @@ static double percentile_of(const struct observation *run, double share)
     return low[1] + (high[1] - low[1]) * (share - low[0]) / (high[0] - low[0]);
 }
 
-double observation_chance(const struct observation *run, const struct column *metric, bool upwards)
+double observation_margin(const struct observation *run, const struct column *metric, bool upwards)
 {
     const double share = observation_share_of(metric);
     if (share > 0) {

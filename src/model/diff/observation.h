@@ -13,5 +13,5 @@ struct observation observation_of_row(const struct column *metric, const struct 
 
 /* The key "p99" is the share 0.99. Zero for a metric that is no percentile. */
 double observation_share_of(const struct column *metric);
-/* In the metric's unit. */
-double observation_chance(const struct observation *run, const struct column *metric, bool upwards);
+/* The margin of error in one direction, in the metric's unit: three standard errors. */
+double observation_margin(const struct observation *run, const struct column *metric, bool upwards);

@@ -71,7 +71,7 @@ static bool old_runs_have_terminated(const struct runs *runs, bool workers)
     return false;
 }
 
-/* The oldest task that the process's end cut off, but for those where old workers ended too. */
+/* The oldest task left open. For a worker, tasks that old runs also left open are ignored. */
 static const struct run_task *task_cut_off(const struct runs *runs,
                                            const struct run_process *process, bool of_worker)
 {
@@ -130,13 +130,13 @@ static bool is_running(const struct run *run)
 /* A hang outside any task: the old runs came to an end, and this one goes on with no more done. */
 static bool has_stalled(const struct runs *runs, const struct run *run)
 {
-    double most_ended = 0;
+    double max_ended = 0;
     VEC_EACH (old, &runs->of[SIDE_OLD]) {
         if (is_running(old) || !is_overdue(run->elapsed_ns, old->elapsed_ns))
             return false;
-        most_ended = fmax(most_ended, old->ended_count);
+        max_ended = fmax(max_ended, old->ended_count);
     }
-    return is_running(run) && run->ended_count <= most_ended;
+    return is_running(run) && run->ended_count <= max_ended;
 }
 
 char *runs_describe_hang(const struct runs *runs, const struct run *run, const struct scope *scope)

@@ -1,22 +1,28 @@
-#include "model/history/apply.h"
+/*
+ * Adds an update to its process: to the threads, their sums and spans, and the history.
+ *
+ * A process with many threads also gets each path's sum over all threads. A query that does not ask
+ * whose work it was reads those, and so does not visit every thread.
+ */
+#include "model/history/process.h"
 
-/* Threads that have lost their row, but whose spans are still drawn. */
-enum { MAX_FOLDED_THREADS = 256 };
-/* With fewer, a second copy of each path's sums would cost more than it saves. */
+/* How many threads that are no longer listed still keep their spans for the timeline. */
+enum { MAX_UNLISTED_THREADS = 256 };
+/* With fewer threads, a second copy of each path's sums would cost more than it saves. */
 enum { MIN_THREADS_TO_MERGE = 8 };
 
-static void list_with_metadata(struct process *process, const struct map *tallies)
+static void list_with_metadata(struct process *process, const struct map *by_path)
 {
-    MAP_EACH (const struct tally, tally, tallies)
-        if (tally->slowest.count)
-            vec_push(&process->with_metadata, tally);
+    MAP_EACH (const struct path_stats, path_stats, by_path)
+        if (path_stats->slowest.count)
+            vec_push(&process->with_metadata, path_stats);
 }
 
 static void list_all_with_metadata(struct process *process)
 {
     process->with_metadata.count = 0;
     MAP_EACH (const struct thread, thread, &process->threads) {
-        list_with_metadata(process, &thread->tallies);
+        list_with_metadata(process, &thread->tasks);
         list_with_metadata(process, &thread->facets);
     }
 }
@@ -27,23 +33,23 @@ static void update_threads(struct process *process, const struct snapshot *snaps
     VEC_EACH (state, &snapshot->threads) {
         struct thread *const thread = MAP_GET(struct thread, &process->threads, state->id);
         thread->state = *state;
-        exited->revision += thread->folded;
-        thread->folded = false;
+        exited->revision += thread->is_unlisted;
+        thread->is_unlisted = false;
     }
 
     const uint64_t revision = exited->revision;
     size_t excess = amount_subtract(map_count(&process->threads),
-                                    1 + snapshot->threads.count + MAX_FOLDED_THREADS);
+                                    1 + snapshot->threads.count + MAX_UNLISTED_THREADS);
     for (struct thread *thread = map_next(exited), *next; thread; thread = next) {
         next = map_next(thread);
-        if (!thread->folded && !snapshot_thread(snapshot, thread->state.id)) {
-            thread_add_tallies(exited, thread, true);
-            thread_free_tallies(thread);
-            thread->folded = true;
+        if (!thread->is_unlisted && !snapshot_thread(snapshot, thread->state.id)) {
+            thread_add_stats(exited, thread, true);
+            thread_free_stats(thread);
+            thread->is_unlisted = true;
             if (!thread->state.end_ns)
                 thread->state.end_ns = snapshot->until_ns;
         }
-        if (thread->folded && excess) {
+        if (thread->is_unlisted && excess) {
             excess--;
             thread_free_tracks(thread, exited);
             map_remove(&process->threads, thread);
@@ -55,51 +61,52 @@ static void update_threads(struct process *process, const struct snapshot *snaps
 
 static void start_merging(struct process *process)
 {
-    process->merged = xzalloc(1, sizeof *process->merged);
+    process->all_threads = xzalloc(1, sizeof *process->all_threads);
     MAP_EACH (const struct thread, thread, &process->threads)
-        thread_add_tallies(process->merged, thread, false);
+        thread_add_stats(process->all_threads, thread, false);
 }
 
-static void add_to_tally(struct process *process, struct thread *thread,
-                         const struct change *change, const struct stats *stats)
+static void add_to_path_stats(struct process *process, struct thread *thread,
+                              const struct change *change, const struct stats *stats)
 {
-    struct tally *const tally = thread_tally(thread, change->path);
-    stats_add(&tally->life, stats);
-    tally->warnings |= change->warnings;
-    if (change->warnings && process->merged)
-        thread_tally(process->merged, change->path)->warnings |= change->warnings;
+    struct path_stats *const path_stats = thread_path_stats(thread, change->path);
+    stats_add(&path_stats->life, stats);
+    path_stats->warnings |= change->warnings;
+    if (change->warnings && process->all_threads)
+        thread_path_stats(process->all_threads, change->path)->warnings |= change->warnings;
     if (!change->metadata)
         return;
-    if (!tally->slowest.count)
-        vec_push(&process->with_metadata, tally);
-    tally_offer_metadata(tally, (struct slow_metadata){change->metadata, change->metadata_ns,
-                                                       process_now(process)->time_ns});
+    if (!path_stats->slowest.count)
+        vec_push(&process->with_metadata, path_stats);
+    path_stats_offer_metadata(path_stats,
+                              (struct slow_metadata){change->metadata, change->metadata_ns,
+                                                     process_now(process)->time_ns});
 }
 
 static void add_changes(struct process *process, const struct update *update)
 {
     struct interval *const interval = vec_last(&process->history);
-    struct pool *const pool = process->pool;
-    if (!process->merged && update->snapshot.threads.count >= MIN_THREADS_TO_MERGE)
+    struct accumulator *const accumulator = process->accumulator;
+    if (!process->all_threads && update->snapshot.threads.count >= MIN_THREADS_TO_MERGE)
         start_merging(process);
-    const bool wants_pool = process->merged || update->snapshot.threads.count > 1;
+    const bool wants_sums = process->all_threads || update->snapshot.threads.count > 1;
 
     struct thread *thread = NULL;
     VEC_EACH (change, &update->changes) {
         const struct stats stats = change_stats(update, change);
         if (!thread || thread->state.id != change->thread)
             thread = process_thread(process, change->thread);
-        if (wants_pool)
-            pool_add(pool, change->path, &stats);
-        add_to_tally(process, thread, change, &stats);
+        if (wants_sums)
+            accumulator_add(accumulator, change->path, &stats);
+        add_to_path_stats(process, thread, change, &stats);
         packed_add(&interval->changes, thread->state.id, change->path, &stats);
     }
 
-    for (size_t i = 0; process->merged && i < pool->used; i++)
-        stats_add(&thread_tally(process->merged, pool->sums.items[i].path)->life,
-                  &pool->sums.items[i].stats);
+    for (size_t i = 0; process->all_threads && i < accumulator->used; i++)
+        stats_add(&thread_path_stats(process->all_threads, accumulator->sums.items[i].path)->life,
+                  &accumulator->sums.items[i].stats);
     process->has_changes |= update->changes.count > 0;
-    interval_seal(interval, pool);
+    interval_seal(interval, accumulator);
 }
 
 static void add_spans(struct process *process, const struct update *update)
@@ -132,5 +139,5 @@ void apply_update(struct process *process, const struct update *update)
     add_changes(process, update);
     add_spans(process, update);
     VEC_EACH (slow, &update->slow)
-        kept_add(&process->kept, slow);
+        slow_store_add(&process->slow, slow);
 }

@@ -1,25 +1,16 @@
 #include "model/history/interval.h"
 
-enum { MIN_POOLING_GAIN = 4 };
+enum { MIN_SIZE_RATIO = 4 };
 
-void interval_seal(struct interval *interval, struct pool *pool)
+void interval_seal(struct interval *interval, struct accumulator *accumulator)
 {
-    packed_free(&interval->pooled);
-    pool_drain(pool, &interval->pooled, EXITED_THREADS);
-    if (interval->pooled.data.count > interval->changes.data.count / MIN_POOLING_GAIN)
-        packed_free(&interval->pooled);
+    packed_free(&interval->summed);
+    accumulator_drain(accumulator, &interval->summed, EXITED_THREADS);
+    if (interval->summed.data.count > interval->changes.data.count / MIN_SIZE_RATIO)
+        packed_free(&interval->summed);
     else
-        packed_seal(&interval->pooled);
+        packed_seal(&interval->summed);
     packed_seal(&interval->changes);
-}
-
-void interval_add_changes(const struct interval *interval, struct pool *pool, struct update *update)
-{
-    VEC_EACH (slice, &interval->changes.slices) {
-        struct unpacker change = unpacker_of_slice(&pool->unpacking, &interval->changes, slice);
-        while (unpack_change(&change))
-            update_add_change(update, slice->thread, change.path, &change.stats);
-    }
 }
 
 size_t interval_bytes(const struct interval *interval)
@@ -29,7 +20,7 @@ size_t interval_bytes(const struct interval *interval)
     VEC_EACH (task, &snapshot->open)
         text_bytes += metadata_size(task->metadata);
     return sizeof *interval + text_bytes + vec_bytes(&snapshot->open_facets) +
-           packed_bytes(&interval->changes) + packed_bytes(&interval->pooled) +
+           packed_bytes(&interval->changes) + packed_bytes(&interval->summed) +
            vec_bytes(&snapshot->threads) + vec_bytes(&snapshot->open) +
            vec_bytes(&snapshot->counters);
 }
@@ -38,5 +29,5 @@ void interval_free(struct interval *interval)
 {
     snapshot_free(&interval->snapshot);
     packed_free(&interval->changes);
-    packed_free(&interval->pooled);
+    packed_free(&interval->summed);
 }

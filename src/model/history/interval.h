@@ -2,26 +2,22 @@
 #pragma once
 
 #include "model/data/update.h"
-#include "model/history/pool.h"
+#include "model/history/accumulator.h"
 
 struct interval {
     struct snapshot snapshot;
     struct packed changes;
-    struct packed pooled; /* the same, summed over threads; empty unless that is much smaller */
+    struct packed summed; /* `changes` summed over threads; empty unless much smaller */
 };
 
-/* The changes, for a caller that does not ask whose they are. */
-static inline const struct packed *interval_pooled(const struct interval *interval)
+/* The changes, for a caller that does not need them by thread. */
+static inline const struct packed *interval_summed(const struct interval *interval)
 {
-    return interval->pooled.data.count ? &interval->pooled : &interval->changes;
+    return interval->summed.data.count ? &interval->summed : &interval->changes;
 }
 
-/* Completes an interval. The pool must hold all of its changes or none, and is emptied. */
-void interval_seal(struct interval *interval, struct pool *pool);
-
-/* Adds its changes to an update, as the reader would have given them. */
-void interval_add_changes(const struct interval *interval, struct pool *pool,
-                          struct update *update);
+/* Completes an interval. The accumulator must hold all of its changes or none, and is emptied. */
+void interval_seal(struct interval *interval, struct accumulator *accumulator);
 
 size_t interval_bytes(const struct interval *interval);
 void interval_free(struct interval *interval);

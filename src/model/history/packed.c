@@ -86,19 +86,6 @@ void packed_seal(struct packed *packed)
     vec_shrink(&packed->data);
 }
 
-size_t packed_find_thread(const struct packed *packed, uint32_t thread)
-{
-    size_t low = 0, high = packed->slices.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (packed->slices.items[middle].thread < thread)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 size_t packed_bytes(const struct packed *packed)
 {
     return vec_bytes(&packed->slices) + vec_bytes(&packed->data);

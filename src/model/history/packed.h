@@ -1,4 +1,4 @@
-/* Changes in few bytes, since history is most of the viewer's memory. */
+/* Encodes changes as variable-length integers, since history is most of the viewer's memory. */
 #pragma once
 
 #include "model/data/catalog.h"
@@ -8,9 +8,9 @@
 struct packed_slice {
     uint32_t thread;
     size_t from, to; /* in `data` */
-    /* These spare a list of threads the unpacking. */
+    /* With these sums, the list of threads needs no unpacking. */
     uint64_t task_count;
-    struct totals busy; /* of its outermost work */
+    struct totals busy; /* of its outermost nested tasks */
 };
 
 struct packed {
@@ -20,10 +20,8 @@ struct packed {
 
 void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
                 const struct stats *stats);
-/* Sorts the slices, and gives back the room that adding set aside. */
+/* Sorts the slices by thread, and releases spare capacity. */
 void packed_seal(struct packed *packed);
-/* The index of the first slice of this thread or a higher one. It must be sealed. */
-size_t packed_find_thread(const struct packed *packed, uint32_t thread);
 size_t packed_bytes(const struct packed *packed);
 void packed_free(struct packed *packed);
 
@@ -58,5 +56,5 @@ static inline struct unpacker unpacker_of_all(struct unpacking *unpacking,
 }
 
 bool unpack_change(struct unpacker *unpacker);
-/* Leaves out min, max and the histogram, which is much quicker. */
+/* The same, but much faster, since it skips min, max and the histogram. */
 bool unpack_totals(struct unpacker *unpacker);

@@ -3,11 +3,11 @@
 #include "model/data/collect.h"
 #include "util/units.h"
 
-struct process *process_new(const struct identity *identity, struct pool *pool)
+struct process *process_new(const struct identity *identity, struct accumulator *accumulator)
 {
     struct process *const process = xzalloc(1, sizeof *process);
     identity_copy(&process->identity, identity);
-    process->pool = pool;
+    process->accumulator = accumulator;
     MAP_GET(struct thread, &process->threads, (uint32_t){EXITED_THREADS})->state =
         (struct thread_state){.cpu_ns = -1, .name = "exited threads"};
     return process;
@@ -16,30 +16,30 @@ struct process *process_new(const struct identity *identity, struct pool *pool)
 void process_free(struct process *process)
 {
     MAP_EACH (struct thread, thread, &process->threads) {
-        thread_free_tallies(thread);
+        thread_free_stats(thread);
         thread_free_tracks(thread, NULL);
     }
     map_free(&process->threads);
-    if (process->merged)
-        thread_free_tallies(process->merged);
-    free(process->merged);
+    if (process->all_threads)
+        thread_free_stats(process->all_threads);
+    free(process->all_threads);
     vec_free(&process->with_metadata);
     VEC_EACH (interval, &process->history)
         interval_free(interval);
     vec_free(&process->history);
-    kept_free(&process->kept);
+    slow_store_free(&process->slow);
     identity_free(&process->identity);
     free(process);
 }
 
-/* Every path in the changes of its history has a tally too. */
+/* The history needs no marking, since each path in its changes is also in a thread's sums. */
 static void mark_thread(const struct thread *thread, struct catalog *catalog)
 {
     catalog_mark_name(catalog, thread->state.waits_in);
-    MAP_EACH (const struct tally, tally, &thread->tallies)
-        catalog_mark_path(catalog, tally->path);
-    MAP_EACH (const struct tally, tally, &thread->facets)
-        catalog_mark_path(catalog, tally->path);
+    MAP_EACH (const struct path_stats, path_stats, &thread->tasks)
+        catalog_mark_path(catalog, path_stats->path);
+    MAP_EACH (const struct path_stats, path_stats, &thread->facets)
+        catalog_mark_path(catalog, path_stats->path);
     for (int tier = 0; tier < TIERS; tier++)
         VEC_EACH (span, &thread->tracks[tier].spans)
             catalog_mark_path(catalog, span->path);
@@ -51,23 +51,24 @@ void process_mark(const struct process *process, struct catalog *catalog)
         mark_thread(thread, catalog);
     VEC_EACH (interval, &process->history)
         catalog_mark_snapshot(catalog, &interval->snapshot);
-    MAP_EACH (const struct slow_instance, slow, &process->kept.by_id)
+    MAP_EACH (const struct slow_instance, slow, &process->slow.by_id)
         catalog_mark_slow(catalog, slow);
 }
 
 struct thread *process_thread(const struct process *process, uint32_t id)
 {
     struct thread *const thread = MAP_FIND(struct thread, &process->threads, id);
-    return thread && !thread->folded ? thread : process_exited(process);
+    return thread && !thread->is_unlisted ? thread : process_exited(process);
 }
 
 struct stats process_life_of(const struct process *process, const struct path *path)
 {
     struct stats all = {0};
     PROCESS_EACH_SUMMAND (thread, process) {
-        const struct tally *const tally = MAP_FIND(struct tally, &thread->tallies, path);
-        if (tally)
-            stats_add(&all, &tally->life);
+        const struct path_stats *const path_stats =
+            MAP_FIND(struct path_stats, &thread->tasks, path);
+        if (path_stats)
+            stats_add(&all, &path_stats->life);
     }
     return all;
 }
@@ -81,9 +82,9 @@ thread_rows process_thread_rows(const struct process *process, const struct snap
 
     const struct thread *const exited = process_exited(process);
     bool holds_anything = false;
-    for (const struct tally *tally = map_first(&exited->tallies); tally && !holds_anything;
-         tally = map_next(tally))
-        holds_anything = tally->life.totals.count || tally->warnings;
+    for (const struct path_stats *path_stats = map_first(&exited->tasks);
+         path_stats && !holds_anything; path_stats = map_next(path_stats))
+        holds_anything = path_stats->life.totals.count || path_stats->warnings;
     VEC_EACH (task, &snapshot->open)
         holds_anything |= task->thread == EXITED_THREADS;
     if (holds_anything)
@@ -105,26 +106,19 @@ void process_visit_slices(const struct process *process, const struct interval *
 {
     const struct packed *const changes = &interval->changes;
     const uint32_t id = thread->state.id;
-    for (size_t i = packed_find_thread(changes, id); i < changes->slices.count; i++) {
+    const size_t first = vec_partition_point(each, &changes->slices, each->thread < id);
+    for (size_t i = first; i < changes->slices.count; i++) {
         const struct packed_slice *const slice = &changes->slices.items[i];
         if (slice->thread != id && id != EXITED_THREADS)
             return;
         if (process_thread(process, slice->thread) == thread)
-            visit(context, unpacker_of_slice(&process->pool->unpacking, changes, slice));
+            visit(context, unpacker_of_slice(&process->accumulator->unpacking, changes, slice));
     }
 }
 
 size_t process_intervals_until(const struct process *process, int64_t time_ns)
 {
-    size_t low = 0, high = process->history.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (process->history.items[middle].snapshot.time_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vec_partition_point(interval, &process->history, interval->snapshot.time_ns <= time_ns);
 }
 
 const struct snapshot *process_at(const struct process *process, int64_t time_ns)

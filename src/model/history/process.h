@@ -1,8 +1,8 @@
-/* All that is known of one process: totals for each thread and path, history, and spans. */
+/* All that is known of one process: sums for each thread and path, history, and spans. */
 #pragma once
 
 #include "model/history/interval.h"
-#include "model/history/kept.h"
+#include "model/history/slow_store.h"
 #include "model/history/thread.h"
 
 /* As the start of a window: before anything. */
@@ -17,48 +17,50 @@ struct process {
     struct identity identity;
     struct map threads; /* struct thread, by id; EXITED_THREADS comes first */
     VEC(struct interval) history;
-    struct kept kept;
-    struct pool *pool; /* the session's */
+    struct slow_store slow;
+    struct accumulator *accumulator; /* the session's */
     bool has_changes;
 
-    /*
-     * Null unless it has many threads. Then this has each path's sum over all of them, so that a
-     * query that merges threads does not visit each. It leaves metadata to the threads' tallies.
-     */
-    struct thread *merged;
-    VEC(const struct tally *) with_metadata;
+    /* Each path's sum over all threads, without metadata. Null unless there are many threads. */
+    struct thread *all_threads;
+    VEC(const struct path_stats *) with_metadata;
 };
 
-struct process *process_new(const struct identity *identity, struct pool *pool);
+struct process *process_new(const struct identity *identity, struct accumulator *accumulator);
 void process_free(struct process *process);
+
+/* Adds an update to the threads, their sums and spans, and the history. Defined in apply.c. */
+void apply_update(struct process *process, const struct update *update);
+/* Sets `usual_ns` in the overdue open tasks of the newest snapshot. Defined in overdue.c. */
+void mark_overdue_tasks(struct process *process);
 
 /* Marks the names and paths that it holds; see model/data/collect.h. */
 void process_mark(const struct process *process, struct catalog *catalog);
 
-/* The thread whose row has that thread's counts now. */
+/* The thread with this id, or the pseudo thread for exited threads if it is no longer listed. */
 struct thread *process_thread(const struct process *process, uint32_t id);
 
-/* The thread for all those which no longer have a row. */
+/* The pseudo thread that sums up the exited threads which are no longer listed. */
 static inline struct thread *process_exited(const struct process *process)
 {
     return map_first(&process->threads);
 }
 
-/* Loops over threads whose sums add up to the process's: `merged` alone, or else every thread. */
-#define PROCESS_EACH_SUMMAND(each, process)                                       \
-    for (const struct thread *each = (process)->merged ? (process)->merged        \
-                                                       : process_exited(process); \
-         each; each = (process)->merged ? NULL : map_next(each))
+/* Loops over threads whose sums add up to the process's: `all_threads`, or else each. */
+#define PROCESS_EACH_SUMMAND(each, process)                                            \
+    for (const struct thread *each = (process)->all_threads ? (process)->all_threads   \
+                                                            : process_exited(process); \
+         each; each = (process)->all_threads ? NULL : map_next(each))
 
 /* Loops over the sums of all its tasks. A path may come once for each thread. */
-#define PROCESS_EACH_TALLY(each, process)   \
-    PROCESS_EACH_SUMMAND (summand, process) \
-        MAP_EACH (const struct tally, each, &summand->tallies)
+#define PROCESS_EACH_PATH_STATS(each, process) \
+    PROCESS_EACH_SUMMAND (summand, process)    \
+        MAP_EACH (const struct path_stats, each, &summand->tasks)
 
-/* A path's whole life, over all threads. Free it. */
+/* A path's statistics over all threads and all time. The caller frees them. */
 struct stats process_life_of(const struct process *process, const struct path *path);
 
-/* The threads that had a row then and still have, and last EXITED_THREADS if it holds anything. */
+/* The threads of the snapshot that are still listed, then EXITED_THREADS unless it is empty. */
 typedef VEC(const struct thread_state *) thread_rows;
 thread_rows process_thread_rows(const struct process *process, const struct snapshot *snapshot);
 
@@ -66,7 +68,7 @@ thread_rows process_thread_rows(const struct process *process, const struct snap
 int64_t process_cpu_ns(const struct process *process, const struct thread_state *state,
                        int64_t from_ns);
 
-/* Calls `visit` for each slice of an interval that now counts in the thread's row. */
+/* Calls `visit` for each slice of an interval that now counts for the thread. */
 void process_visit_slices(const struct process *process, const struct interval *interval,
                           const struct thread *thread,
                           void (*visit)(void *context, struct unpacker changes), void *context);

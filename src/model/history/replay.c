@@ -5,22 +5,22 @@ struct progress {
     size_t next_span[TIERS];
 };
 
-/* History keeps no metadata or row warnings, so they come from the tallies. */
-static void add_marks(struct update *update, const struct process *process, int64_t after_ns,
-                      bool is_last)
+/* History keeps no metadata or path warnings, so they are taken from the threads' sums. */
+static void add_metadata_and_warnings(struct update *update, const struct process *process,
+                                      int64_t after_ns, bool is_last)
 {
     MAP_EACH (const struct thread, thread, &process->threads) {
-        MAP_EACH (const struct tally, tally, &thread->tallies) {
+        MAP_EACH (const struct path_stats, path_stats, &thread->tasks) {
             const struct stats nothing = {0};
-            if (is_last && tally->warnings)
-                update_add_change(update, thread->state.id, tally->path, &nothing)->warnings =
-                    tally->warnings;
-            VEC_EACH (slowest, &tally->slowest) {
+            if (is_last && path_stats->warnings)
+                update_add_change(update, thread->state.id, path_stats->path, &nothing)->warnings =
+                    path_stats->warnings;
+            VEC_EACH (slowest, &path_stats->slowest) {
                 if (!period_has((struct period){after_ns, update->snapshot.time_ns},
                                 slowest->time_ns))
                     continue;
                 struct change *const change =
-                    update_add_change(update, thread->state.id, tally->path, &nothing);
+                    update_add_change(update, thread->state.id, path_stats->path, &nothing);
                 change->metadata = metadata_copy(slowest->metadata);
                 change->metadata_ns = slowest->duration_ns;
             }
@@ -28,7 +28,7 @@ static void add_marks(struct update *update, const struct process *process, int6
     }
 }
 
-/* A gap is told where it ends. One that ends after the last update is told with that update. */
+/* A gap goes into the update in which it ends, or into the last update if it ends later. */
 static void add_gaps(struct update *update, const struct track *track, struct span_batch batch,
                      struct period times, bool is_last)
 {
@@ -70,8 +70,14 @@ static void replay_interval(const struct session *session, const struct process 
 
     snapshot_copy(&update.snapshot, &interval->snapshot);
     update.snapshot.time_ns = MAX(update.snapshot.time_ns, session->moments.items[0]);
-    interval_add_changes(interval, process->pool, &update);
-    add_marks(&update, process, is_first ? WHOLE_LIFE : interval[-1].snapshot.time_ns, is_last);
+    VEC_EACH (slice, &interval->changes.slices) {
+        struct unpacker change =
+            unpacker_of_slice(&process->accumulator->unpacking, &interval->changes, slice);
+        while (unpack_change(&change))
+            update_add_change(&update, slice->thread, change.path, &change.stats);
+    }
+    add_metadata_and_warnings(&update, process,
+                              is_first ? WHOLE_LIFE : interval[-1].snapshot.time_ns, is_last);
     MAP_EACH (const struct thread, thread, &process->threads) {
         struct progress *const done = MAP_GET(struct progress, progress, thread);
         for (uint32_t tier = 0; tier < TIERS; tier++) {
@@ -83,7 +89,7 @@ static void replay_interval(const struct session *session, const struct process 
                       update.snapshot.time_ns > period.from_ns);
         }
     }
-    MAP_EACH (const struct slow_instance, slow, &process->kept.by_id)
+    MAP_EACH (const struct slow_instance, slow, &process->slow.by_id)
         if (period_has(times, slow->end_ns))
             vec_push(&update.slow, slow_copy(slow));
     sink->update(sink->context, &update);

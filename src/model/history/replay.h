@@ -4,7 +4,7 @@
 #include "model/history/session.h"
 
 /*
- * Gives all history up to the period's end, with those of the period's spans that are still held.
- * All other spans are counted as missing.
+ * Sends all history up to the end of the period to the sink. Spans are sent only for the period,
+ * and all others are counted as missing.
  */
 void session_replay(const struct session *session, struct period period, const struct sink *sink);

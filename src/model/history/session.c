@@ -1,21 +1,18 @@
 #include "model/history/session.h"
 
-#include "model/history/apply.h"
-#include "model/history/fold.h"
-#include "model/history/overdue.h"
+#include "model/history/aggregate.h"
 
 enum {
     HISTORY_BYTES = 16 << 20,
     SPAN_BYTES = 6 << 20, /* their arrays take up to half as much again */
-    SLOW_BYTES = 8 << 20,
     MAX_DEAD_PROCESSES = 256,
-    MAX_DEAD_IN_WINDOWS = 4096, /* in a light session */
-    MAX_FOLDED_PATHS = 8192,    /* of one program, in a light session */
-    MAX_PROGRAMS = 128,         /* that keep their name and label when they fold */
+    MAX_DEAD_IN_WINDOWS = 4096, /* in a long-running session */
+    MAX_AGGREGATE_PATHS = 8192, /* of one aggregate, in a long-running session */
+    MAX_PROGRAMS = 128,         /* that keep their name and label in an aggregate */
 };
 
-/* In a light session: how long a dead process stays at least. */
-#define LIGHT_RECENT_NS INT64_C(5000000000)
+/* How long a long-running session waits before it merges a dead process. */
+#define LONG_RUNNING_KEEP_DEAD_NS INT64_C(5000000000)
 
 static void mark(void *context, struct catalog *catalog)
 {
@@ -25,20 +22,20 @@ static void mark(void *context, struct catalog *catalog)
 
 void session_init(struct session *session)
 {
-    *session = (struct session){.pool = xzalloc(1, sizeof *session->pool),
+    *session = (struct session){.accumulator = xzalloc(1, sizeof *session->accumulator),
                                 .catalog_user = {session, .mark = mark},
                                 .keep_spans_ns = TIME_MAX,
                                 .keep_dead_ns = RECENT_NS,
                                 .history_budget = HISTORY_BYTES,
                                 .span_budget = SPAN_BYTES};
-    session->pool->unpacking.catalog = &session->catalog;
+    session->accumulator->unpacking.catalog = &session->catalog;
     catalog_add_user(&session->catalog, &session->catalog_user);
 }
 
 void session_make_light(struct session *session)
 {
-    session->is_light = true;
-    session->keep_dead_ns = LIGHT_RECENT_NS;
+    session->is_long_running = true;
+    session->keep_dead_ns = LONG_RUNNING_KEEP_DEAD_NS;
 }
 
 void session_clear(struct session *session)
@@ -48,17 +45,17 @@ void session_clear(struct session *session)
     vec_free(&session->processes);
     vec_free(&session->moments);
     map_free(&session->by_id);
-    map_free(&session->stand_ins);
+    map_free(&session->aggregates);
     problems_free(&session->problems);
-    session->clearings++;
+    session->clear_count++;
 }
 
 void session_free(struct session *session)
 {
     session_clear(session);
     vec_free(&session->pinned);
-    pool_free(session->pool);
-    free(session->pool);
+    accumulator_free(session->accumulator);
+    free(session->accumulator);
     catalog_free(&session->catalog);
 }
 
@@ -76,15 +73,10 @@ size_t session_nearest_moment(const struct session *session, int64_t time_ns)
     return index;
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
-}
-
 bool session_has_moment(const struct session *session, int64_t time_ns)
 {
-    return session->moments.count && bsearch(&time_ns, session->moments.items,
-                                             session->moments.count, sizeof time_ns, by_time);
+    const size_t at = vec_partition_point(moment, &session->moments, *moment < time_ns);
+    return at < session->moments.count && session->moments.items[at] == time_ns;
 }
 
 struct process *session_process(const struct session *session, uint64_t id)
@@ -95,21 +87,21 @@ struct process *session_process(const struct session *session, uint64_t id)
 
 static struct process *add_process(struct session *session, const struct identity *identity)
 {
-    struct process *const process = process_new(identity, session->pool);
+    struct process *const process = process_new(identity, session->accumulator);
     *MAP_GET(struct process *, &session->by_id, identity->id) = process;
     vec_push(&session->processes, process);
     return process;
 }
 
-/* Where the stand-in for a name and label is kept. A place is made while there are under `most`. */
-static struct process **stand_in_place(struct session *session, const struct identity *identity,
-                                       size_t most)
+/* Finds the entry for a name and label, or adds it if there are fewer than `max_count`. */
+static struct process **aggregate_entry(struct session *session, const struct identity *identity,
+                                        size_t max_count)
 {
     char *const key = xprintf("%zu:%s%s", strlen(identity->name), identity->name, identity->label);
     struct process **const place =
-        map_count(&session->stand_ins) < most
-            ? map_get(&session->stand_ins, key, strlen(key), sizeof(struct process *))
-            : map_find(&session->stand_ins, key, strlen(key));
+        map_count(&session->aggregates) < max_count
+            ? map_get(&session->aggregates, key, strlen(key), sizeof(struct process *))
+            : map_find(&session->aggregates, key, strlen(key));
     free(key);
     return place;
 }
@@ -123,14 +115,14 @@ static void take_update(void *context, const struct update *update)
         return;
     if (!process) {
         process = add_process(session, update->identity);
-        /* An exporter has series for the first programs it sees, so their counts must not move. */
-        stand_in_place(session, update->identity, MAX_PROGRAMS);
+        /* Reserve an aggregate for the first programs, so that their Prometheus series last. */
+        aggregate_entry(session, update->identity, MAX_PROGRAMS);
     }
     apply_update(process, update);
     mark_overdue_tasks(process);
 }
 
-static struct process *stand_in_for(struct session *session, const struct process *dead)
+static struct process *aggregate_for(struct session *session, const struct process *dead)
 {
     static char other[] = "(other)";
     struct identity identity = dead->identity;
@@ -138,19 +130,19 @@ static struct process *stand_in_for(struct session *session, const struct proces
     identity.pid = identity.ppid = 0;
     identity.argv.count = 0;
 
-    /* Labels can be job numbers and names can be random, so the least telling goes first. */
-    struct process **stand_in = stand_in_place(session, &identity, 0);
-    if (!stand_in) {
+    /* Labels may be job numbers and names may be random. Give up the label, then the name. */
+    struct process **aggregate = aggregate_entry(session, &identity, 0);
+    if (!aggregate) {
         identity.label = other;
-        stand_in = stand_in_place(session, &identity, 2 * (size_t)MAX_PROGRAMS);
+        aggregate = aggregate_entry(session, &identity, 2 * (size_t)MAX_PROGRAMS);
     }
-    if (!stand_in) {
+    if (!aggregate) {
         identity.name = other;
-        stand_in = stand_in_place(session, &identity, SIZE_MAX);
+        aggregate = aggregate_entry(session, &identity, SIZE_MAX);
     }
-    if (!*stand_in)
-        *stand_in = add_process(session, &identity);
-    return *stand_in;
+    if (!*aggregate)
+        *aggregate = add_process(session, &identity);
+    return *aggregate;
 }
 
 static bool is_dead(const struct process *process)
@@ -158,7 +150,7 @@ static bool is_dead(const struct process *process)
     return !process->identity.folded_count && process_now(process)->state != PROCESS_ALIVE;
 }
 
-/* A whole life has every process, so it holds only those that were alive at its end. */
+/* A whole-life window would hold every process, so only those alive at its end count. */
 static bool is_in_a_window(const struct session *session, const struct process *process)
 {
     VEC_EACH (each, &session->pinned) {
@@ -171,12 +163,12 @@ static bool is_in_a_window(const struct session *session, const struct process *
     return false;
 }
 
-static bool should_fold(const struct session *session, const struct process *process,
-                        size_t dead_count)
+static bool should_aggregate(const struct session *session, const struct process *process,
+                             size_t dead_count)
 {
     return dead_count > MAX_DEAD_PROCESSES && is_dead(process) &&
            session_newest(session) - process_now(process)->time_ns >= session->keep_dead_ns &&
-           ((session->is_light && dead_count > MAX_DEAD_IN_WINDOWS) ||
+           ((session->is_long_running && dead_count > MAX_DEAD_IN_WINDOWS) ||
             !is_in_a_window(session, process));
 }
 
@@ -186,15 +178,15 @@ static void trim_processes(struct session *session)
     VEC_EACH (process, &session->processes)
         dead_count += is_dead(*process);
 
-    /* A new stand-in is added to the end meanwhile. */
+    /* The list may grow meanwhile, when an aggregate is added. */
     for (size_t i = 0; i < session->processes.count; i++) {
         struct process *const process = session->processes.items[i];
-        if (!should_fold(session, process, dead_count)) {
+        if (!should_aggregate(session, process, dead_count)) {
             session->processes.items[kept++] = process;
             continue;
         }
-        fold_process(stand_in_for(session, process), process, &session->catalog,
-                     session->is_light ? MAX_FOLDED_PATHS : SIZE_MAX);
+        aggregate_process(aggregate_for(session, process), process, &session->catalog,
+                          session->is_long_running ? MAX_AGGREGATE_PATHS : SIZE_MAX);
         map_remove(&session->by_id, MAP_FIND(void, &session->by_id, process->identity.id));
         process_free(process);
         dead_count--;
@@ -207,9 +199,7 @@ static void take_moment(void *context, int64_t time_ns)
     struct session *const session = context;
     vec_push(&session->moments, time_ns);
     trim_processes(session);
-    trim_history(&session->processes, &session->moments, &session->pinned, session->history_budget);
-    trim_spans(&session->processes, session->keep_spans_ns, session->span_budget);
-    trim_slow(&session->processes, SLOW_BYTES);
+    session_trim(session);
 }
 
 static void take_problem(void *context, const struct problem *problem)

@@ -1,40 +1,45 @@
 /*
- * Every process that the viewer has seen, over the moments at which it looked. The session owns
- * their names and paths too, so freeing it leaves nothing behind.
+ * Every process that the viewer has seen, over the moments at which it polled. The session also
+ * owns their names and paths.
  *
- * Memory is bounded without losing a count. When history is too large, neighbouring moments merge,
- * the oldest most. Spans are let go, and marked as missing. Processes that died long ago fold into
- * one for each name and label, of which there is a limited number.
+ * Memory is bounded without losing a count. trim.c downsamples history and discards spans. Beyond
+ * 256 dead processes, the oldest merge into one aggregate for each name and label. The first 128
+ * programs keep their name and label, because a Prometheus series must not reset. Later aggregates
+ * lose the label, and then the name too.
  */
 #pragma once
 
 #include "model/data/collect.h"
-#include "model/history/trim.h"
+#include "model/history/process.h"
+
+/* How far back history is kept at full resolution, if memory allows. */
+#define RECENT_NS INT64_C(360000000000)
 
 struct session {
     struct catalog catalog;
     struct catalog_user catalog_user;
-    struct pool *pool;
+    struct accumulator *accumulator;
 
-    session_processes processes; /* in order of appearance */
+    VEC(struct process *) processes; /* in order of appearance */
     struct map by_id;
-    struct map stand_ins; /* struct process *, by name and label: those that the dead fold into */
-    session_moments moments;
+    struct map aggregates; /* struct process *, by name and label */
+    VEC(int64_t) moments;
     problem_list problems;
-    unsigned clearings;
+    unsigned clear_count;
 
-    pinned_periods pinned; /* those of open windows */
-    int64_t keep_spans_ns; /* spans up to here are being looked at; TIME_MAX if none are */
+    VEC(const struct period *)
+    pinned;                /* the periods of open windows, whose ends must stay moments */
+    int64_t keep_spans_ns; /* the user is viewing spans up to here; or TIME_MAX */
     size_t history_budget, span_budget; /* in bytes */
-    int64_t keep_dead_ns;               /* how long a dead process stays at least, unfolded */
-    bool is_light;
+    int64_t keep_dead_ns;               /* a dead process is not merged sooner than this */
+    bool is_long_running;
 };
 
-/* It must stay at this address. */
+/* The session must not move afterwards. */
 void session_init(struct session *session);
 /*
- * For a consumer that runs for long, and shows little at a time. Dead processes then fold as soon
- * as there are many of them, and keep a limited number of paths when they do.
+ * For the screen and the exporter, which run for days. Dead processes are then merged after a few
+ * seconds, and an aggregate keeps a limited number of paths.
  */
 void session_make_light(struct session *session);
 /* Forgets all that has happened, but keeps the catalog and open windows. */
@@ -43,6 +48,9 @@ void session_free(struct session *session);
 
 /* Moments must come in order, and paths from the session's catalog. */
 struct sink session_sink(struct session *session);
+
+/* Brings memory back within the budgets. The sink calls it at each moment. Defined in trim.c. */
+void session_trim(struct session *session);
 
 /* Zero before the first moment. */
 int64_t session_newest(const struct session *session);

@@ -2,72 +2,72 @@
 
 enum { MAX_SLOWEST = 8 };
 
-struct tally *thread_tally(struct thread *thread, const struct path *path)
+struct path_stats *thread_path_stats(struct thread *thread, const struct path *path)
 {
-    /* Changes come in the same order poll after poll, so the next tally is usually the one. */
-    struct tally *tally = thread->last_tally ? map_next(thread->last_tally) : NULL;
-    if (!tally || tally->path != path) {
-        const size_t count = map_count(&thread->tallies) + map_count(&thread->facets);
-        tally =
-            MAP_GET(struct tally, path_is_facet(path) ? &thread->facets : &thread->tallies, path);
-        if (!tally->path)
-            *tally = (struct tally){path, .number = (uint32_t)count};
+    /* Changes come in the same order at each poll, so the next entry usually matches. */
+    struct path_stats *path_stats = thread->last_found ? map_next(thread->last_found) : NULL;
+    if (!path_stats || path_stats->path != path) {
+        const size_t count = map_count(&thread->tasks) + map_count(&thread->facets);
+        path_stats = MAP_GET(struct path_stats,
+                             path_is_facet(path) ? &thread->facets : &thread->tasks, path);
+        if (!path_stats->path)
+            *path_stats = (struct path_stats){path, .number = (uint32_t)count};
     }
-    map_prefetch_next(tally, sizeof *tally);
-    return thread->last_tally = tally;
+    map_prefetch_next(path_stats, sizeof *path_stats);
+    return thread->last_found = path_stats;
 }
 
-void tally_offer_metadata(struct tally *tally, struct slow_metadata slowest)
+void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metadata slowest)
 {
-    if (!slowest.metadata ||
-        (tally->slowest.count && slowest.duration_ns < vec_last(&tally->slowest)->duration_ns))
+    if (!slowest.metadata || (path_stats->slowest.count &&
+                              slowest.duration_ns < vec_last(&path_stats->slowest)->duration_ns))
         return;
-    if (tally->slowest.count == MAX_SLOWEST) {
-        free(tally->slowest.items[0].metadata);
-        vec_remove(&tally->slowest, 0, 1);
+    if (path_stats->slowest.count == MAX_SLOWEST) {
+        free(path_stats->slowest.items[0].metadata);
+        vec_remove(&path_stats->slowest, 0, 1);
     }
-    vec_push(&tally->slowest, slowest)->metadata = metadata_copy(slowest.metadata);
+    vec_push(&path_stats->slowest, slowest)->metadata = metadata_copy(slowest.metadata);
 }
 
-static void add_map(struct thread *thread, const struct map *tallies, bool with_metadata)
+static void add_map(struct thread *thread, const struct map *by_path, bool with_metadata)
 {
-    MAP_EACH (const struct tally, tally, tallies) {
-        struct tally *const sum = thread_tally(thread, tally->path);
-        stats_add(&sum->life, &tally->life);
-        sum->warnings |= tally->warnings;
-        for (size_t i = 0; with_metadata && i < tally->slowest.count; i++)
-            tally_offer_metadata(sum, tally->slowest.items[i]);
+    MAP_EACH (const struct path_stats, path_stats, by_path) {
+        struct path_stats *const sum = thread_path_stats(thread, path_stats->path);
+        stats_add(&sum->life, &path_stats->life);
+        sum->warnings |= path_stats->warnings;
+        for (size_t i = 0; with_metadata && i < path_stats->slowest.count; i++)
+            path_stats_offer_metadata(sum, path_stats->slowest.items[i]);
     }
 }
 
-void thread_add_tallies(struct thread *thread, const struct thread *more, bool with_metadata)
+void thread_add_stats(struct thread *thread, const struct thread *more, bool with_metadata)
 {
-    add_map(thread, &more->tallies, with_metadata);
+    add_map(thread, &more->tasks, with_metadata);
     add_map(thread, &more->facets, with_metadata);
     thread->revision++;
 }
 
-static void free_map(struct map *tallies)
+static void free_map(struct map *by_path)
 {
-    MAP_EACH (struct tally, tally, tallies) {
-        stats_free(&tally->life);
-        VEC_EACH (slowest, &tally->slowest)
+    MAP_EACH (struct path_stats, path_stats, by_path) {
+        stats_free(&path_stats->life);
+        VEC_EACH (slowest, &path_stats->slowest)
             free(slowest->metadata);
-        vec_free(&tally->slowest);
+        vec_free(&path_stats->slowest);
     }
-    map_free(tallies);
+    map_free(by_path);
 }
 
-void thread_free_tallies(struct thread *thread)
+void thread_free_stats(struct thread *thread)
 {
-    free_map(&thread->tallies);
+    free_map(&thread->tasks);
     free_map(&thread->facets);
-    thread->last_tally = NULL;
+    thread->last_found = NULL;
     thread->revision++;
 }
 
-void thread_free_tracks(struct thread *thread, struct thread *heir)
+void thread_free_tracks(struct thread *thread, struct thread *successor)
 {
     for (int tier = 0; tier < TIERS; tier++)
-        track_free(&thread->tracks[tier], heir ? &heir->tracks[tier] : NULL);
+        track_free(&thread->tracks[tier], successor ? &successor->tracks[tier] : NULL);
 }

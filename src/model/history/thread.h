@@ -4,41 +4,41 @@
 #include "model/history/track.h"
 #include "util/map.h"
 
-/* The metadata of an instance that was the slowest with any, as of a moment. */
+/* The metadata of the slowest instance so far that had any, and the moment when it arrived. */
 struct slow_metadata {
     struct metadata *metadata;
     uint64_t duration_ns;
     int64_t time_ns;
 };
 
-/* One path on one thread. */
-struct tally {
+/* The statistics of one path on one thread, over the whole life of the thread. */
+struct path_stats {
     const struct path *path;
     struct stats life;
-    uint32_t number; /* in its thread */
+    uint32_t number; /* its index among the paths of its thread */
     uint32_t warnings;
-    /* Each is slower than the last, so that earlier moments have theirs. */
+    /* Each is slower than the one before. The older entries serve windows in the past. */
     VEC(struct slow_metadata) slowest;
 };
 
 struct thread {
-    struct thread_state state; /* the newest */
-    struct map tallies;        /* struct tally, by path */
-    struct map facets;         /* the same, for paths that are facets */
-    struct tally *last_tally;  /* the last that was looked up */
-    uint64_t revision;         /* grows when it gains or loses another thread's past */
+    struct thread_state state;     /* the newest */
+    struct map tasks;              /* struct path_stats, by path */
+    struct map facets;             /* the same, for paths that are facets */
+    struct path_stats *last_found; /* the last that was looked up */
+    uint64_t revision;             /* raised when another thread's sums are merged in or out */
     struct track tracks[TIERS];
     int64_t last_end_ns; /* of its newest nested task */
-    bool folded;         /* into EXITED_THREADS; it stays a while for its spans */
+    bool is_unlisted;    /* its sums went to EXITED_THREADS; only spans remain */
 };
 
-/* Finds the tally, or makes it. */
-struct tally *thread_tally(struct thread *thread, const struct path *path);
-/* Adds all of another thread's tallies, with or without their metadata. */
-void thread_add_tallies(struct thread *thread, const struct thread *more, bool with_metadata);
-void thread_free_tallies(struct thread *thread);
-/* Frees its spans, and notes in `heir` that they are missing. `heir` may be null. */
-void thread_free_tracks(struct thread *thread, struct thread *heir);
+/* Finds the statistics of a path, or adds empty ones. */
+struct path_stats *thread_path_stats(struct thread *thread, const struct path *path);
+/* Adds all of another thread's statistics, with or without their metadata. */
+void thread_add_stats(struct thread *thread, const struct thread *more, bool with_metadata);
+void thread_free_stats(struct thread *thread);
+/* Frees its spans, and records them as gaps in `successor` unless that is null. */
+void thread_free_tracks(struct thread *thread, struct thread *successor);
 
-/* Copies the text, if there is any and its instance is the slowest yet. */
-void tally_offer_metadata(struct tally *tally, struct slow_metadata slowest);
+/* Copies the metadata, if there is any and its instance is the slowest so far. */
+void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metadata slowest);

@@ -18,15 +18,7 @@ void track_add(struct track *track, const struct span *spans, size_t count)
 
 size_t track_first_ending_from(const struct track *track, int64_t time_ns)
 {
-    size_t low = 0, high = track->spans.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (track->spans.items[middle].end_ns + track->disorder_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return vec_partition_point(span, &track->spans, span->end_ns + track->disorder_ns < time_ns);
 }
 
 static void widen(struct gap *gap, const struct gap *other)
@@ -48,14 +40,14 @@ void track_add_gap(struct track *track, struct gap gap)
     track->gaps.count = kept;
     vec_push(&track->gaps, gap);
 
-    /* Claiming too little knowledge is safe, so old gaps can run together. */
+    /* A gap that is too wide only hides idle time, so the oldest gaps may be merged. */
     if (track->gaps.count > MAX_GAPS) {
         widen(&track->gaps.items[1], &track->gaps.items[0]);
         vec_remove(&track->gaps, 0, 1);
     }
 }
 
-static void let_go(struct track *track, size_t first, size_t count, struct track *heir)
+static void discard_spans(struct track *track, size_t first, size_t count, struct track *successor)
 {
     struct gap gap = {.begin_ns = TIME_MAX, .count = count};
     for (size_t i = first; i < first + count; i++) {
@@ -68,11 +60,11 @@ static void let_go(struct track *track, size_t first, size_t count, struct track
         }
     }
     vec_remove(&track->spans, first, count);
-    if (heir && count)
-        track_add_gap(heir, gap);
+    if (successor && count)
+        track_add_gap(successor, gap);
 }
 
-void track_thin(struct track *track, int64_t keep_ns)
+void track_trim(struct track *track, int64_t keep_ns)
 {
     const size_t count = track->spans.count;
     const size_t quarter = (count + 3) / 4;
@@ -80,9 +72,9 @@ void track_thin(struct track *track, int64_t keep_ns)
     while (first > 0 && track->spans.items[first - 1].begin_ns > keep_ns)
         first--;
 
-    let_go(track, count - first >= 2 * quarter ? first : 0, quarter, track);
+    discard_spans(track, count - first >= 2 * quarter ? first : 0, quarter, track);
 
-    /* A busy track will fill the room again at once, so it keeps some. */
+    /* A busy track will grow again at once, so it keeps some spare capacity. */
     if (track->spans.capacity > 2 * track->spans.count) {
         track->spans.capacity = track->spans.count + track->spans.count / 2;
         track->spans.items =
@@ -90,12 +82,12 @@ void track_thin(struct track *track, int64_t keep_ns)
     }
 }
 
-void track_free(struct track *track, struct track *heir)
+void track_free(struct track *track, struct track *successor)
 {
-    let_go(track, 0, track->spans.count, heir);
-    if (heir)
+    discard_spans(track, 0, track->spans.count, successor);
+    if (successor)
         VEC_EACH (gap, &track->gaps)
-            track_add_gap(heir, *gap);
+            track_add_gap(successor, *gap);
     vec_free(&track->spans);
     vec_free(&track->gaps);
 }

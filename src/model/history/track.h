@@ -1,5 +1,4 @@
-/* The spans that are held of one thread in one tier, in the order they ended, and what is missing.
- */
+/* A track: the spans of one thread in one tier, in the order they ended, and the gaps in them. */
 #pragma once
 
 #include "model/data/update.h"
@@ -18,13 +17,13 @@ void track_add_gap(struct track *track, struct gap gap);
 /* No span before this index ends at or after the time. */
 size_t track_first_ending_from(const struct track *track, int64_t time_ns);
 
-/* Lets go of about a quarter of the spans: the oldest, but by preference those after `keep_ns`. */
-void track_thin(struct track *track, int64_t keep_ns);
+/* Discards a quarter of the spans, oldest first. It spares those up to `keep_ns` if it can. */
+void track_trim(struct track *track, int64_t keep_ns);
 
-/* Frees the spans, and notes in `heir` that they are missing. `heir` may be null. */
-void track_free(struct track *track, struct track *heir);
+/* Frees the spans, and records them as gaps in `successor` unless that is null. */
+void track_free(struct track *track, struct track *successor);
 
-/* Its array may have room for as much again. */
+/* Spare capacity, which may be as large again, is not counted. */
 static inline size_t track_bytes(const struct track *track)
 {
     return track->spans.count * sizeof(struct span) + track->metadata_bytes;

@@ -1,91 +1,168 @@
-#include "model/history/trim.h"
+/*
+ * Keeps a session's history, spans and slow instances within their memory budgets.
+ *
+ * Two neighbouring intervals add up to one, so history is downsampled without losing a count. Spans
+ * cannot be merged: the fullest tracks discard some and record a gap in their place, so that the
+ * timeline can tell missing data from idle time.
+ */
+#include "model/history/session.h"
 
-#include "model/history/coarsen.h"
+enum { MIN_MOMENTS = 16, MAX_MOMENTS = 4096, OLD_DISCOUNT = 32, SLOW_BYTES = 8 << 20 };
 
-enum { MAX_MOMENTS = 4096, OLD_DISCOUNT = 32 };
+/* A slice of changes, with the thread that it now counts for. */
+struct thread_slice {
+    uint32_t thread;
+    struct unpacker changes;
+};
+typedef VEC(struct thread_slice) thread_slices;
 
-static bool is_pinned(const pinned_periods *pinned, int64_t time_ns)
+static int by_thread(const void *a, const void *b)
 {
-    VEC_EACH (period, pinned)
+    return COMPARE(((const struct thread_slice *)a)->thread,
+                   ((const struct thread_slice *)b)->thread);
+}
+
+static void list_slices(const struct process *process, const struct packed *packed,
+                        thread_slices *list)
+{
+    VEC_EACH (slice, &packed->slices)
+        vec_push(list, (struct thread_slice){
+                           process_thread(process, slice->thread)->state.id,
+                           unpacker_of_slice(&process->accumulator->unpacking, packed, slice)});
+}
+
+static void merge_into_later(const struct process *process, const struct interval *earlier,
+                             struct interval *later)
+{
+    thread_slices list = {0};
+    list_slices(process, &earlier->changes, &list);
+    list_slices(process, &later->changes, &list);
+    vec_sort(&list, by_thread);
+
+    struct packed merged = {0};
+    VEC_EACH (slice, &list) {
+        accumulator_add_all(process->accumulator, slice->changes);
+        if (slice == vec_last(&list) || slice[1].thread != slice->thread)
+            accumulator_drain(process->accumulator, &merged, slice->thread);
+    }
+    vec_free(&list);
+
+    if (earlier->summed.data.count || later->summed.data.count) {
+        accumulator_add_all(process->accumulator, unpacker_of_all(&process->accumulator->unpacking,
+                                                                  interval_summed(earlier)));
+        accumulator_add_all(process->accumulator, unpacker_of_all(&process->accumulator->unpacking,
+                                                                  interval_summed(later)));
+    }
+    packed_free(&later->changes);
+    later->changes = merged;
+    interval_seal(later, process->accumulator);
+}
+
+/* Merges the interval that ends at a moment into the interval of the next moment. */
+static void drop_moment(struct process *process, int64_t time_ns, int64_t next_ns)
+{
+    const struct snapshot *const snapshot = process_at(process, time_ns);
+    if (!snapshot || snapshot->time_ns != time_ns)
+        return;
+
+    /* A snapshot is the first member of its interval. */
+    const size_t index = (size_t)((const struct interval *)snapshot - process->history.items);
+    struct interval *const interval = &process->history.items[index];
+    if (interval == vec_last(&process->history) || interval[1].snapshot.time_ns != next_ns) {
+        interval->snapshot.time_ns = next_ns;
+        return;
+    }
+    merge_into_later(process, interval, interval + 1);
+    interval_free(interval);
+    vec_remove(&process->history, index, 1);
+}
+
+static bool is_pinned(const struct session *session, int64_t time_ns)
+{
+    VEC_EACH (period, &session->pinned)
         if ((*period)->from_ns == time_ns || (*period)->to_ns == time_ns)
             return true;
     return false;
 }
 
-/* The moment whose loss matters least: the one between the closest neighbours, for its age. */
-static size_t least_useful_moment(const session_moments *all, const pinned_periods *pinned)
+/* The moment whose neighbours are closest together for its age. Recent minutes are favoured. */
+static size_t choose_moment_to_drop(const struct session *session)
 {
-    const int64_t *const moments = all->items;
-    size_t least = 0;
-    double least_worth = 0;
-
-    for (size_t i = 1; i + 1 < all->count; i++) {
-        const int64_t age_ns = *vec_last(all) - moments[i];
+    const int64_t *const moments = session->moments.items;
+    size_t chosen = 0;
+    double min_worth = 0;
+    for (size_t i = 1; i + 1 < session->moments.count; i++) {
+        const int64_t age_ns = session_newest(session) - moments[i];
         const double worth = (double)(moments[i + 1] - moments[i - 1]) / (double)age_ns /
                              (age_ns > RECENT_NS ? OLD_DISCOUNT : 1);
-        if ((!least || worth < least_worth) && !is_pinned(pinned, moments[i]))
-            least = i, least_worth = worth;
+        if ((!chosen || worth < min_worth) && !is_pinned(session, moments[i]))
+            chosen = i, min_worth = worth;
     }
-    return least;
+    return chosen;
 }
 
-/* The newest interval of each process is not history: it cannot be merged away. */
-static size_t history_bytes(const session_processes *processes)
+/* The newest interval of each process is left out, since it cannot be merged into a later one. */
+static size_t history_bytes(const struct session *session)
 {
     size_t size = 0;
-    VEC_EACH (process, processes)
+    VEC_EACH (process, &session->processes)
         for (size_t i = 0; i + 1 < (*process)->history.count; i++)
             size += interval_bytes(&(*process)->history.items[i]);
     return size;
 }
 
-void trim_history(const session_processes *processes, session_moments *moments,
-                  const pinned_periods *pinned, size_t budget_bytes)
+static void downsample_history(struct session *session)
 {
-    enum { MIN_MOMENTS = 16 };
-
-    while (moments->count > MAX_MOMENTS ||
-           (moments->count > MIN_MOMENTS && history_bytes(processes) > budget_bytes)) {
-        const size_t index = least_useful_moment(moments, pinned);
-        const int64_t *const moment = &moments->items[index];
-        VEC_EACH (process, processes)
-            coarsen_forget_moment(*process, moment[0], moment[1]);
-        vec_remove(moments, index, 1);
+    while (session->moments.count > MAX_MOMENTS ||
+           (session->moments.count > MIN_MOMENTS &&
+            history_bytes(session) > session->history_budget)) {
+        const size_t index = choose_moment_to_drop(session);
+        const int64_t *const moment = &session->moments.items[index];
+        VEC_EACH (process, &session->processes)
+            drop_moment(*process, moment[0], moment[1]);
+        vec_remove(&session->moments, index, 1);
     }
 }
 
-/* Thins the tracks that are above a level, and lowers the level until all fit. */
-void trim_spans(const session_processes *processes, int64_t keep_ns, size_t budget_bytes)
+/* Trims the tracks that are above a size limit, and lowers the limit until all fit. */
+static void trim_spans(struct session *session)
 {
-    for (size_t level = SIZE_MAX;;) {
+    for (size_t limit = SIZE_MAX;;) {
         size_t total = 0, largest = 0;
-        VEC_EACH (process, processes) {
+        VEC_EACH (process, &session->processes) {
             MAP_EACH (struct thread, thread, &(*process)->threads) {
                 for (struct track *track = thread->tracks; track < thread->tracks + TIERS;
                      track++) {
-                    if (track_bytes(track) > level)
-                        track_thin(track, keep_ns);
+                    if (track_bytes(track) > limit)
+                        track_trim(track, session->keep_spans_ns);
                     total += track_bytes(track);
                     largest = MAX(largest, track_bytes(track));
                 }
             }
         }
-        if (total <= budget_bytes)
+        if (total <= session->span_budget)
             return;
-        level = largest / 8 * 7;
+        limit = largest / 8 * 7;
     }
 }
 
-/* Those that keep most give way first, so that many small processes do not squeeze a large one. */
-void trim_slow(const session_processes *processes, size_t budget_bytes)
+/* The processes that retain most are trimmed first, by the same kind of falling limit. */
+static void trim_slow(struct session *session)
 {
-    for (size_t level = budget_bytes;; level /= 2) {
+    for (size_t limit = SLOW_BYTES;; limit /= 2) {
         size_t total = 0;
-        VEC_EACH (process, processes) {
-            kept_trim(&(*process)->kept, level);
-            total += (*process)->kept.bytes;
+        VEC_EACH (process, &session->processes) {
+            slow_store_trim(&(*process)->slow, limit);
+            total += (*process)->slow.bytes;
         }
-        if (total <= budget_bytes)
+        if (total <= SLOW_BYTES)
             return;
     }
+}
+
+void session_trim(struct session *session)
+{
+    downsample_history(session);
+    trim_spans(session);
+    trim_slow(session);
 }

@@ -1,6 +1,10 @@
 /*
- * A period of a session, with the sums over it. Every query is asked of a window, and each screen
- * or report has its own, so they cannot disturb one another.
+ * A period of a session, with the sums over it. Each screen or report has its own window, and every
+ * query is made on one.
+ *
+ * A window moves by adding the intervals that enter it and subtracting those that leave. It does so
+ * lazily, for the processes and threads that a query asks about. Extremes cannot be subtracted, so
+ * they are estimated from the histogram.
  */
 #pragma once
 
@@ -9,12 +13,9 @@
 struct window {
     struct session *session;
     struct period period; /* the session never forgets these two moments */
-    /*
-     * What queries have asked for so far, by process id. A sum is brought up to the period only
-     * when it is asked for, so those that no screen shows cost nothing.
-     */
+    /* The sums that queries have asked for so far, by process id. */
     struct map *sums;
-    unsigned clearings; /* the session's, when the sums were made */
+    unsigned clear_count; /* the session's, when the sums were made */
 };
 
 /* It starts as the whole life so far, and must stay at this address until it is closed. */
@@ -27,17 +28,17 @@ void window_close(struct window *window);
  */
 void window_move(struct window *window, int64_t from_ns, int64_t to_ns);
 
-/* Whether it is all that there has been, which tallies have at hand. */
+/* Whether the window covers the whole session, in which case the threads already have its sums. */
 static inline bool window_is_life(const struct window *window)
 {
     return window->period.from_ns == WHOLE_LIFE &&
            window->period.to_ns == session_newest(window->session);
 }
 
-/* What a process ended, over all threads: struct stats, by path. Not if window_is_life. */
-const struct map *window_pooled(const struct window *window, const struct process *process);
+/* The sums of a process over all threads: struct stats, by path. Not for a whole-life window. */
+const struct map *window_process_stats(const struct window *window, const struct process *process);
 
-/* What one thread ended, by the numbers of its tallies. */
+/* The totals of one thread, indexed by the `number` of each path. */
 typedef VEC(struct totals) thread_totals;
 
 /* Null if window_is_life. */
@@ -45,20 +46,10 @@ const thread_totals *window_thread_totals(const struct window *window,
                                           const struct process *process, struct thread *thread);
 
 static inline const struct totals *window_totals(const thread_totals *totals,
-                                                 const struct tally *tally)
+                                                 const struct path_stats *path_stats)
 {
     static const struct totals nothing;
     if (!totals)
-        return &tally->life.totals;
-    return tally->number < totals->count ? &totals->items[tally->number] : &nothing;
+        return &path_stats->life.totals;
+    return path_stats->number < totals->count ? &totals->items[path_stats->number] : &nothing;
 }
-
-/* The places in a list of open tasks that are one thread's, in order. */
-struct open_places {
-    const uint32_t *items;
-    size_t count;
-};
-
-/* `tasks` is a list of the process's snapshot at either end of the window. */
-struct open_places window_open_places(const struct window *window, const struct process *process,
-                                      const open_tasks *tasks, uint32_t thread);

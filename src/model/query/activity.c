@@ -4,14 +4,14 @@
 #include "model/query/row.h"
 #include "model/query/visit.h"
 
-struct adder {
+struct activity_builder {
     const struct scope *scope;
-    struct map by_thread; /* struct thread_sums */
+    struct map by_thread; /* struct activity_sums */
 };
 
-struct thread_sums {
+struct activity_sums {
     struct activity activity;
-    struct balance busy, at_barriers;
+    struct net_totals busy, at_barriers;
 };
 
 /* Whether none of the tasks around it already makes the thread busy. */
@@ -25,16 +25,16 @@ static bool is_outermost(const struct scope *scope, const struct path *path)
 
 static void take_contribution(void *context, const struct contribution *contribution)
 {
-    struct adder *const adder = context;
-    if (!scope_has_path(adder->scope, contribution->path))
+    struct activity_builder *const builder = context;
+    if (!scope_has_path(builder->scope, contribution->path))
         return;
 
-    struct thread_sums *const sums =
-        MAP_GET(struct thread_sums, &adder->by_thread, contribution->thread);
+    struct activity_sums *const sums =
+        MAP_GET(struct activity_sums, &builder->by_thread, contribution->thread);
     struct activity *const activity = &sums->activity;
-    if (path_is_work(contribution->path) && is_outermost(adder->scope, contribution->path))
-        balance_add(&sums->busy, &contribution->totals, contribution->was_open);
-    if (contribution->tally)
+    if (path_is_work(contribution->path) && is_outermost(builder->scope, contribution->path))
+        net_totals_add(&sums->busy, &contribution->totals, contribution->was_open);
+    if (contribution->path_stats)
         activity->count += (double)contribution->totals.count;
     if (contribution->open) {
         activity->open_count = amount_add(activity->open_count, contribution->open->count);
@@ -53,22 +53,24 @@ static bool is_barrier_between_tasks(void *context, const struct path *path)
 
 static void take_barrier(void *context, const struct contribution *contribution)
 {
-    struct adder *const adder = context;
+    struct activity_builder *const builder = context;
     if (is_barrier_between_tasks(NULL, contribution->path))
-        balance_add(
-            &MAP_GET(struct thread_sums, &adder->by_thread, contribution->thread)->at_barriers,
+        net_totals_add(
+            &MAP_GET(struct activity_sums, &builder->by_thread, contribution->thread)->at_barriers,
             &contribution->totals, contribution->was_open);
 }
 
-/* History has the sums that are needed if no name is left out, so no tally is visited. */
-static void take_slices(struct adder *adder, const struct process *process, struct period period)
+/* If no task is filtered out, the sums in the slices of history are enough, and much faster. */
+static void take_slices(struct activity_builder *builder, const struct process *process,
+                        struct period period)
 {
     const size_t end = process_intervals_until(process, period.to_ns);
     for (size_t i = process_intervals_until(process, period.from_ns); i < end; i++) {
         VEC_EACH (slice, &process->history.items[i].changes.slices) {
             const struct thread *const thread = process_thread(process, slice->thread);
-            struct thread_sums *const sums = MAP_GET(struct thread_sums, &adder->by_thread, thread);
-            balance_add(&sums->busy, &slice->busy, false);
+            struct activity_sums *const sums =
+                MAP_GET(struct activity_sums, &builder->by_thread, thread);
+            net_totals_add(&sums->busy, &slice->busy, false);
             sums->activity.count += (double)slice->task_count;
         }
     }
@@ -97,14 +99,14 @@ static void add_times(struct activity *activity, const struct totals *busy, int6
 
 activities activity_of_threads(const struct window *window, const struct scope *scope)
 {
-    struct adder adder = {.scope = scope};
+    struct activity_builder builder = {.scope = scope};
     activities list = {0};
     const bool uses_slices = scope_has_all_names(scope) && !scope->one_thread;
     visit_contributions(window, scope, uses_slices ? VISIT_ONLY_OPEN : VISIT_TASKS,
-                        take_contribution, &adder);
+                        take_contribution, &builder);
     if (scope_has_all_names(scope) && window->session->catalog.has_kind[KIND_LOCK_WAIT])
         visit_few_contributions(window, scope, VISIT_FACETS, is_barrier_between_tasks, take_barrier,
-                                &adder);
+                                &builder);
 
     const struct processes processes = scope_processes(window->session, scope);
     VEC_EACH (process, &processes) {
@@ -112,7 +114,7 @@ activities activity_of_threads(const struct window *window, const struct scope *
         if (!snapshot)
             continue;
         if (uses_slices)
-            take_slices(&adder, *process, window->period);
+            take_slices(&builder, *process, window->period);
         const int64_t covered_ns =
             snapshot->standby_ns
                 ? scope_covered_ns(window, &(struct scope){.process = (*process)->identity.id})
@@ -122,22 +124,22 @@ activities activity_of_threads(const struct window *window, const struct scope *
             const struct thread *const thread = process_thread(*process, (*state)->id);
             if (!scope_has_thread(scope, *state))
                 continue;
-            const struct thread_sums *const sums =
-                MAP_GET(struct thread_sums, &adder.by_thread, thread);
-            const struct totals busy = balance_gain(&sums->busy);
+            const struct activity_sums *const sums =
+                MAP_GET(struct activity_sums, &builder.by_thread, thread);
+            const struct totals busy = net_totals_gain(&sums->busy);
             struct activity activity = sums->activity;
             activity.process = *process;
             activity.snapshot = snapshot;
             activity.thread = *state;
             activity.thread_count = 1;
             add_times(&activity, &busy, window->period.from_ns, covered_ns);
-            activity.barrier_ns = (double)balance_gain(&sums->at_barriers).sum_ns;
+            activity.barrier_ns = (double)net_totals_gain(&sums->at_barriers).sum_ns;
             activity.busy_ns += activity.barrier_ns;
             vec_push(&list, activity);
         }
         vec_free(&rows);
     }
-    map_free(&adder.by_thread);
+    map_free(&builder.by_thread);
     return list;
 }
 

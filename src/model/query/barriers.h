@@ -1,9 +1,12 @@
-/* LLVM's OpenMP follows a region's frame with its barrier's, which by default is just as long. */
+/*
+ * Finds redundant OpenMP barrier rows. LLVM's runtime reports a frame for each parallel region and
+ * another for its barrier, which by default is just as long. Screens hide the second.
+ */
 #pragma once
 
 #include "model/query/row.h"
 
-/* Set only the table. The rest is made when a barrier is first met. */
+/* The caller sets only the table. The index of regions is built on first use. */
 struct barriers {
     const struct table *table;
     bool is_indexed;

@@ -2,7 +2,7 @@
 
 #include "model/query/visit.h"
 
-struct search {
+struct neighbour_search {
     const struct path *centre, *heaviest;
     double heaviest_ns;
     struct map callers, callees; /* struct neighbour, by path */
@@ -16,7 +16,7 @@ static void add_neighbour(struct map *map, const struct path *path, double ns)
 
 static void take_contribution(void *context, const struct contribution *contribution)
 {
-    struct search *const search = context;
+    struct neighbour_search *const search = context;
     const struct path *const path = contribution->path, *const parent = path->key.parent;
     const double ns = contribution_ns(contribution);
     if (path->repeats_name)
@@ -50,7 +50,7 @@ static neighbour_list sorted(struct map *map)
 struct neighbours neighbours_find(const struct window *window, const struct scope *scope,
                                   const struct path *flat)
 {
-    struct search search = {.centre = flat};
+    struct neighbour_search search = {.centre = flat};
     visit_contributions(window, scope, VISIT_MERGED, take_contribution, &search);
     return (struct neighbours){sorted(&search.callers), sorted(&search.callees), search.heaviest};
 }

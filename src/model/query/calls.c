@@ -29,7 +29,7 @@ bool calls_are_sampled(const struct session *session)
 
 typedef VEC(const struct path *) function_list;
 
-struct grower {
+struct call_tree_builder {
     struct call_tree *tree;
     const struct table *table;
     enum call_order order;
@@ -48,7 +48,7 @@ static struct call *child_of(struct call_tree *tree, struct call *parent, const 
     return call;
 }
 
-static bool is_remark(const struct path *function)
+static bool is_pseudo_function(const struct path *function)
 {
     return !function->key.domain[0];
 }
@@ -84,16 +84,17 @@ static bool is_idle_worker(const function_list *functions)
     VEC_EACH (function, functions) {
         if (is_in_pool_runtime(*function))
             is_worker = true;
-        else if (!place_is_libc((*function)->key.domain) && !is_remark(*function))
+        else if (!place_is_libc((*function)->key.domain) && !is_pseudo_function(*function))
             return false;
     }
     return is_worker;
 }
 
-static void add_place(struct grower *grower, struct call *call, const char *place, uint64_t ns)
+static void add_place(struct call_tree_builder *builder, struct call *call, const char *place,
+                      uint64_t ns)
 {
     const void *const key[] = {call, place};
-    uint64_t *const sum_ns = MAP_GET(uint64_t, &grower->places, key);
+    uint64_t *const sum_ns = MAP_GET(uint64_t, &builder->places, key);
     *sum_ns = amount_add(*sum_ns, ns);
     if (*sum_ns > call->place_ns) {
         call->place = place;
@@ -103,31 +104,31 @@ static void add_place(struct grower *grower, struct call *call, const char *plac
 
 static void add_stack(void *context, const struct contribution *stack)
 {
-    struct grower *const grower = context;
-    function_list *const functions = &grower->functions;
-    const bool goes_up = grower->order == CALLS_BOTTOM_UP;
+    struct call_tree_builder *const builder = context;
+    function_list *const functions = &builder->functions;
+    const bool goes_up = builder->order == CALLS_BOTTOM_UP;
     const struct path *const task = stack->path->task;
-    const struct path *const row_path = task ? table_row_path(grower->table, task) : NULL;
+    const struct path *const row_path = task ? table_row_path(builder->table, task) : NULL;
     functions->count = 0;
     for (const struct path *path = stack->path; path != task; path = path->key.parent)
         vec_push(functions, path);
     if (goes_up)
         drop_libc_internals(functions);
 
-    struct call *call = MAP_GET(struct call, &grower->tree->roots, row_path);
+    struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
     totals_add(&call->total, &stack->totals);
-    if (grower->gathers_idle && is_idle_worker(functions)) {
-        call = child_of(grower->tree, call, CALLS_IDLE);
+    if (builder->gathers_idle && is_idle_worker(functions)) {
+        call = child_of(builder->tree, call, CALLS_IDLE);
         totals_add(&call->total, &stack->totals);
         call->place = "";
     }
     for (size_t i = 0; i < functions->count; i++) {
         const size_t at = goes_up ? i : functions->count - 1 - i;
-        call = child_of(grower->tree, call, functions->items[at]->key.name);
+        call = child_of(builder->tree, call, functions->items[at]->key.name);
         totals_add(&call->total, &stack->totals);
         if (at == 0)
             totals_add(&call->self, &stack->totals);
-        add_place(grower, call, functions->items[at]->key.domain, stack->totals.sum_ns);
+        add_place(builder, call, functions->items[at]->key.domain, stack->totals.sum_ns);
     }
 }
 
@@ -139,13 +140,14 @@ static int smallest_first(const void *left, const void *right)
     return order ? order : strcmp(b->name, a->name);
 }
 
-static void grow(struct grower grower, const struct window *window, const struct scope *scope)
+static void grow(struct call_tree_builder builder, const struct window *window,
+                 const struct scope *scope)
 {
-    struct call_tree *const tree = grower.tree;
+    struct call_tree *const tree = builder.tree;
     *tree = (struct call_tree){0};
-    calls_visit_stacks(window, scope, add_stack, &grower);
-    vec_free(&grower.functions);
-    map_free(&grower.places);
+    calls_visit_stacks(window, scope, add_stack, &builder);
+    vec_free(&builder.functions);
+    map_free(&builder.places);
 
     VEC(struct call *) sorted = {0};
     MAP_EACH (struct call, call, &tree->calls)
@@ -161,14 +163,14 @@ static void grow(struct grower grower, const struct window *window, const struct
 void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
                      const struct table *table, enum call_order order)
 {
-    grow((struct grower){tree, table, .order = order}, window, scope);
+    grow((struct call_tree_builder){tree, table, .order = order}, window, scope);
 }
 
 void call_tree_build_gathering_idle(struct call_tree *tree, const struct window *window,
                                     const struct scope *scope, const struct table *table,
                                     enum call_order order)
 {
-    grow((struct grower){tree, table, order, .gathers_idle = true}, window, scope);
+    grow((struct call_tree_builder){tree, table, order, .gathers_idle = true}, window, scope);
 }
 
 char *call_describe_place(const struct call *call)

@@ -42,12 +42,10 @@ const struct call *call_tree_root(const struct call_tree *tree, const struct pat
 /* The next call beneath `root`, parents first. Start with the root itself. */
 const struct call *call_next(const struct call *call, const struct call *root);
 
-/* Its place, with that line's share if other lines have much of its time: "a.c:7 (70%)". Allocated.
- */
+/* Allocates the call's place, with its share if other lines matter too: "a.c:7 (70%)". */
 char *call_describe_place(const struct call *call);
 
-/* Whether it is a function of the C or C++ library that only passes a call on, as std::mutex::lock.
- */
+/* Whether it is a C or C++ library function that only forwards a call, like std::mutex::lock. */
 bool call_is_library_wrapper(const struct call *call);
 
 /* Whether any stack has been sampled in the session. */

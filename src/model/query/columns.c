@@ -120,15 +120,11 @@ const struct column *column_with_key(const char *key)
 
 char *column_keys(bool (*wanted)(const struct column *column))
 {
-    bytes keys = {0};
-    for (size_t i = 0; i < column_count; i++) {
-        if (wanted && !wanted(&columns[i]))
-            continue;
-        vec_append(&keys, ", ", keys.count ? 2 : 0);
-        vec_append(&keys, columns[i].key, strlen(columns[i].key));
-    }
-    vec_push(&keys, '\0');
-    return keys.items;
+    char *keys = xstrcopy("");
+    for (size_t i = 0; i < column_count; i++)
+        if (!wanted || wanted(&columns[i]))
+            xappendf(&keys, "%s%s", *keys ? ", " : "", columns[i].key);
+    return keys;
 }
 
 bool column_has_value(const struct column *column, const struct row *row)

@@ -1,4 +1,4 @@
-/* The figures of a row. One entry each serves screens, sorting, reports, diffs and help. */
+/* The columns of a table of tasks. One entry serves screens, sorting, reports, `diff` and help. */
 #pragma once
 
 #include "model/query/row.h"
@@ -26,7 +26,7 @@ struct column {
     bool needs_count;          /* it has no value until an instance has ended */
     bool from_histogram;       /* within PERCENTILE_ERROR */
     bool estimated_in_windows; /* exact only over a whole life */
-    /* Of the columns that fit, those of the lowest rank show; zero never does. */
+    /* Priority on a narrow screen: low ranks are shown first, and zero is never shown. */
     int rank_in_window, rank_in_life;
 };
 

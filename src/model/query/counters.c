@@ -16,13 +16,13 @@ static void measure(const struct window *window, struct counter_history *history
 {
     double first = NAN;
     int64_t first_ns = 0;
-    history->least = history->most = NAN;
+    history->min = history->max = NAN;
     VEC_EACH (moment, &window->session->moments) {
         if (*moment < window->period.from_ns || *moment > window->period.to_ns)
             continue;
         const double value = counters_value_at(history, *moment);
-        history->least = fmin(history->least, value);
-        history->most = fmax(history->most, value);
+        history->min = fmin(history->min, value);
+        history->max = fmax(history->max, value);
         if (isnan(first))
             first = value, first_ns = *moment;
     }

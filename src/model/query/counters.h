@@ -7,7 +7,7 @@ struct counter_history {
     const struct process *process;
     const struct counter *counter;  /* at the end of the window */
     size_t from_end;                /* counters are listed newest first, so this stays the same */
-    double least, most, per_second; /* NAN if unknown */
+    double min, max, per_second; /* NAN if unknown */
 };
 
 typedef VEC(struct counter_history) counter_histories;

@@ -2,7 +2,7 @@
 
 #include "model/data/pseudo.h"
 
-/* Such samples belong to the tasks nested in a row as much as to the row. */
+/* Samples whose task is unknown belong to the nested tasks as much as to the row itself. */
 static bool covers_short_tasks(const struct call *root)
 {
     for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
@@ -11,9 +11,9 @@ static bool covers_short_tasks(const struct call *root)
     return false;
 }
 
-static double ratio(uint64_t measured_ns, uint64_t sampled_ns, uint64_t most_ns)
+static double ratio(uint64_t measured_ns, uint64_t sampled_ns, uint64_t max_ns)
 {
-    return sampled_ns ? (double)MAX(measured_ns, MIN(sampled_ns, most_ns)) / (double)sampled_ns : 0;
+    return sampled_ns ? (double)MAX(measured_ns, MIN(sampled_ns, max_ns)) / (double)sampled_ns : 0;
 }
 
 struct estimate estimate_for(const struct row *row, const struct call *root)
@@ -22,14 +22,14 @@ struct estimate estimate_for(const struct row *row, const struct call *root)
     if (!root)
         return (struct estimate){.unsampled = own};
 
-    const uint64_t most_ns = covers_short_tasks(root) ? row->total_ns : 0;
+    const uint64_t max_ns = covers_short_tasks(root) ? row->total_ns : 0;
     if (!own.is_known) {
-        const double both = ratio(row->self_ns, root->total.sum_ns, most_ns);
+        const double both = ratio(row->self_ns, root->total.sum_ns, max_ns);
         return (struct estimate){both, .blocked = both};
     }
     const struct split sampled = totals_split(&root->total);
     const uint64_t awake_ns = sampled.cpu_ns + sampled.ready_ns;
-    return (struct estimate){ratio(own.cpu_ns + own.ready_ns, awake_ns, most_ns),
+    return (struct estimate){ratio(own.cpu_ns + own.ready_ns, awake_ns, max_ns),
                              ratio(own.blocked_ns, sampled.blocked_ns, 0),
                              {true, awake_ns ? 0 : own.cpu_ns, awake_ns ? 0 : own.ready_ns,
                               sampled.blocked_ns ? 0 : own.blocked_ns}};

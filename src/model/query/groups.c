@@ -5,7 +5,7 @@
 
 enum { LONG_VALUE_BYTES = 40, REPORT_LABEL_WIDTH = 60, INDENT_WIDTH = 2 };
 
-struct splitter {
+struct group_builder {
     struct table *table;
     struct catalog *catalog;
     const struct scope *scope;
@@ -22,13 +22,13 @@ static struct row *row_of_facet(const struct table *table, const struct path *fa
 
 static void list_key(void *context, const struct contribution *contribution)
 {
-    const struct splitter *const splitter = context;
+    const struct group_builder *const builder = context;
     const struct path_key *const facet = &contribution->path->key;
-    struct row *const row = row_of_facet(splitter->table, contribution->path);
+    struct row *const row = row_of_facet(builder->table, contribution->path);
     if (!row)
         return;
-    if (contribution->totals.count && splitter->scope->text)
-        row->matches |= scope_has_metadata(splitter->scope, contribution->path->task, facet->name);
+    if (contribution->totals.count && builder->scope->text)
+        row->matches |= scope_has_metadata(builder->scope, contribution->path->task, facet->name);
 
     size_t at = 0;
     while (at < row->keys.count && strcmp(row->keys.items[at], facet->domain) < 0)
@@ -41,39 +41,39 @@ static void list_key(void *context, const struct contribution *contribution)
     row->keys.items[at] = facet->domain;
 }
 
-static struct row *group_of(struct splitter *splitter, struct row *row, enum group_type type,
+static struct row *group_of(struct group_builder *builder, struct row *row, enum group_type type,
                             const char *value)
 {
     const struct path *const path =
-        catalog_group(splitter->catalog, row->path, row->split_by, type, value);
-    struct row *const group = MAP_GET(struct row, &splitter->table->by_path, path);
+        catalog_group(builder->catalog, row->path, row->split_by, type, value);
+    struct row *const group = MAP_GET(struct row, &builder->table->by_path, path);
     if (!group->path) {
         *group = (struct row){path, .parent = row};
-        vec_push(&splitter->groups, group);
+        vec_push(&builder->groups, group);
     }
     return group;
 }
 
-static struct row *group_of_facet(struct splitter *splitter, const struct path *facet)
+static struct row *group_of_facet(struct group_builder *builder, const struct path *facet)
 {
-    struct row *const row = row_of_facet(splitter->table, facet);
+    struct row *const row = row_of_facet(builder->table, facet);
     return row && row->split_by == facet->key.domain
-               ? group_of(splitter, row, facet->key.group_type, facet->key.name)
+               ? group_of(builder, row, facet->key.group_type, facet->key.name)
                : NULL;
 }
 
 static void add_contribution(void *context, const struct contribution *contribution)
 {
-    struct splitter *const splitter = context;
-    struct row *const group = group_of_facet(splitter, contribution->path);
+    struct group_builder *const builder = context;
+    struct row *const group = group_of_facet(builder, contribution->path);
     if (!group)
         return;
-    if (!table_is_repeat(splitter->table, contribution->path->task))
-        balance_add(&group->own, &contribution->totals, contribution->was_open);
+    if (!table_is_repeat(builder->table, contribution->path->task))
+        net_totals_add(&group->own, &contribution->totals, contribution->was_open);
     if (contribution->open)
         row_add_open(group, contribution->open);
-    if (contribution->tally)
-        row_offer_slowest(group, contribution->tally, splitter->table->period);
+    if (contribution->path_stats)
+        row_offer_slowest(group, contribution->path_stats, builder->table->period);
 }
 
 static void add_ended(void *context, const struct path *path, const struct stats *stats)
@@ -83,8 +83,8 @@ static void add_ended(void *context, const struct path *path, const struct stats
         stats_add(&group->ended, stats);
 }
 
-/* What the row has beyond its groups. Only its histogram can tell the extremes of that. */
-static void add_remainder(struct splitter *splitter, struct row *row, struct row *const *groups,
+/* Adds the group "(none)", for the instances without the key: the row less its other groups. */
+static void add_remainder(struct group_builder *builder, struct row *row, struct row *const *groups,
                           size_t count)
 {
     struct row rest = {.open_count = row->open_count, .own.at_end = row->total};
@@ -98,12 +98,12 @@ static void add_remainder(struct splitter *splitter, struct row *row, struct row
         stats_free(&rest.ended);
         return;
     }
-    struct row *const group = group_of(splitter, row, GROUP_WITHOUT_KEY, NULL);
+    struct row *const group = group_of(builder, row, GROUP_WITHOUT_KEY, NULL);
     group->ended = rest.ended;
     group->open_count = rest.open_count;
     group->total = rest.own.at_end;
     group->total_ns = group->total.sum_ns;
-    group->matches = scope_has_path(splitter->scope, row->path);
+    group->matches = scope_has_path(builder->scope, row->path);
     row_estimate_extremes(group);
 }
 
@@ -126,14 +126,14 @@ static void label_long_values(struct catalog *catalog, struct split_rule rule,
     vec_free(&values);
 }
 
-static void finish_group(const struct splitter *splitter, struct row *group)
+static void finish_group(const struct group_builder *builder, struct row *group)
 {
     const struct path *const path = group->path;
-    group->total = balance_gain(&group->own);
+    group->total = net_totals_gain(&group->own);
     group->total_ns = group->total.sum_ns;
-    group->matches = scope_has_path(splitter->scope, path->task) ||
-                     scope_has_metadata(splitter->scope, path->task, path->key.name);
-    if (!splitter->table->whole_life)
+    group->matches = scope_has_path(builder->scope, path->task) ||
+                     scope_has_metadata(builder->scope, path->task, path->key.name);
+    if (!builder->table->whole_life)
         row_estimate_extremes(group);
     if (path_is_overflow_group(path) && group->ended.totals.count)
         group->parent->has_overflow_group = true;
@@ -164,22 +164,22 @@ static bool choose_keys(struct table *table, struct split_rule rule)
 void groups_add(struct table *table, const struct window *window, const struct scope *scope,
                 struct split_rule rule)
 {
-    struct splitter splitter = {table, &window->session->catalog, .scope = scope};
-    if (!splitter.catalog->has_kind[KIND_GROUP])
+    struct group_builder builder = {table, &window->session->catalog, .scope = scope};
+    if (!builder.catalog->has_kind[KIND_GROUP])
         return;
-    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, list_key, &splitter);
+    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, list_key, &builder);
     if (!rule.key_for || !choose_keys(table, rule))
         return;
-    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, add_contribution, &splitter);
-    visit_ended(window, scope, VISIT_FACETS, add_ended, &splitter);
+    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, add_contribution, &builder);
+    visit_ended(window, scope, VISIT_FACETS, add_ended, &builder);
 
-    vec_sort(&splitter.groups, by_parent);
-    for (size_t first = 0, end = 0, count = splitter.groups.count; first < count; first = end) {
-        struct row *const row = splitter.groups.items[first]->parent;
-        for (; end < count && splitter.groups.items[end]->parent == row; end++)
-            finish_group(&splitter, splitter.groups.items[end]);
-        label_long_values(splitter.catalog, rule, splitter.groups.items + first, end - first);
-        add_remainder(&splitter, row, splitter.groups.items + first, end - first);
+    vec_sort(&builder.groups, by_parent);
+    for (size_t first = 0, end = 0, count = builder.groups.count; first < count; first = end) {
+        struct row *const row = builder.groups.items[first]->parent;
+        for (; end < count && builder.groups.items[end]->parent == row; end++)
+            finish_group(&builder, builder.groups.items[end]);
+        label_long_values(builder.catalog, rule, builder.groups.items + first, end - first);
+        add_remainder(&builder, row, builder.groups.items + first, end - first);
     }
-    vec_free(&splitter.groups);
+    vec_free(&builder.groups);
 }

@@ -38,12 +38,12 @@ char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thr
                    thread_task_title(snapshot, holder));
 }
 
-struct sightings {
+struct holder_count {
     size_t count;
     const char *function;
 };
 
-/* Counts by the text that describes the holder. */
+/* Counts the waits of a snapshot by the text that describes their holder. */
 static void count_holders(struct map *holders, const struct scope *scope, const struct table *table,
                           const struct path *row_path, const struct snapshot *snapshot)
 {
@@ -54,15 +54,15 @@ static void count_holders(struct map *holders, const struct scope *scope, const 
         if ((task ? table_row_path(table, task) : NULL) != row_path)
             continue;
         char *const text = deadlock_describe_holder(snapshot, thread);
-        struct sightings *const seen = map_get(holders, text, strlen(text), sizeof *seen);
-        *seen = (struct sightings){seen->count + 1, thread->stack->key.name};
+        struct holder_count *const seen = map_get(holders, text, strlen(text), sizeof *seen);
+        *seen = (struct holder_count){seen->count + 1, thread->stack->key.name};
         free(text);
     }
 }
 
-char *deadlock_holder_of_row(const struct window *window, const struct scope *scope,
-                             const struct table *table, const struct path *row_path,
-                             const char **function)
+char *row_describe_holder(const struct window *window, const struct scope *scope,
+                          const struct table *table, const struct path *row_path,
+                          const char **function)
 {
     struct map holders = {0};
     VEC_EACH (process, &window->session->processes)
@@ -71,12 +71,12 @@ char *deadlock_holder_of_row(const struct window *window, const struct scope *sc
                 if (period_has(window->period, interval->snapshot.time_ns))
                     count_holders(&holders, scope, table, row_path, &interval->snapshot);
 
-    const struct sightings *most = NULL;
-    MAP_EACH (const struct sightings, seen, &holders)
-        if (!most || seen->count > most->count)
-            most = seen;
-    char *const text = most ? xstrcopy(map_key(most)) : NULL;
-    *function = most ? most->function : NULL;
+    const struct holder_count *commonest = NULL;
+    MAP_EACH (const struct holder_count, seen, &holders)
+        if (!commonest || seen->count > commonest->count)
+            commonest = seen;
+    char *const text = commonest ? xstrcopy(map_key(commonest)) : NULL;
+    *function = commonest ? commonest->function : NULL;
     map_free(&holders);
     return text;
 }

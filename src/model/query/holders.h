@@ -1,10 +1,10 @@
-/* Who waits for whom: the holders of mutexes, and circles of them. */
+/* Who waits for whom: the holders of mutexes, as the stack sampler saw them. */
 #pragma once
 
 #include "model/query/row.h"
 #include "model/query/scope.h"
 
-/* The holder of the mutex that this thread waits for. Null if it has no row, or is unknown. */
+/* The thread that holds the mutex which this thread waits for. Null if unknown or not listed. */
 const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
                                            const struct thread_state *thread);
 
@@ -19,9 +19,9 @@ const char *thread_task_title(const struct snapshot *snapshot, const struct thre
 char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);
 
 /*
- * The same text for the holder that a row's threads waited for at most moments of the window, with
- * the function that they waited in. A null `row_path` is the time outside any task.
+ * The same text for the holder that a row's threads most often waited for during the window.
+ * `function` gets the function that they waited in. A null `row_path` is the time outside any task.
  */
-char *deadlock_holder_of_row(const struct window *window, const struct scope *scope,
-                             const struct table *table, const struct path *row_path,
-                             const char **function);
+char *row_describe_holder(const struct window *window, const struct scope *scope,
+                          const struct table *table, const struct path *row_path,
+                          const char **function);

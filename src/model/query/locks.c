@@ -5,7 +5,7 @@
 
 /* One task's waits for one lock, or its holds, on all the threads of a process. */
 struct use_sums {
-    struct balance balance;
+    struct net_totals net_totals;
     struct stats ended;
     uint64_t open_count, oldest_open_ns;
 };
@@ -21,7 +21,7 @@ static void take_contribution(void *context, const struct contribution *contribu
     struct use_sums *const sums = sums_for(context, contribution->path);
     if (!sums)
         return;
-    balance_add(&sums->balance, &contribution->totals, contribution->was_open);
+    net_totals_add(&sums->net_totals, &contribution->totals, contribution->was_open);
     if (contribution->open) {
         sums->open_count++;
         sums->oldest_open_ns = MAX(sums->oldest_open_ns, contribution->open->age_ns);
@@ -48,7 +48,7 @@ static void add_user(lock_users *users, const struct path *task, uint64_t ns)
 
 static void add_use(struct lock *lock, const struct path *path, const struct use_sums *sums)
 {
-    const uint64_t ns = balance_gain(&sums->balance).sum_ns, count = sums->ended.totals.count;
+    const uint64_t ns = net_totals_gain(&sums->net_totals).sum_ns, count = sums->ended.totals.count;
     const struct path *const task = path->task ? path->task->merged : NULL;
     if (path->key.kind == KIND_LOCK_HOLD) {
         lock->holds = amount_add(lock->holds, count);
@@ -89,7 +89,7 @@ static void add_process(lock_list *list, const struct window *window, struct sco
         const char *const key[] = {path->key.name, path->key.domain};
         if (window->period.from_ns != WHOLE_LIFE)
             stats_estimate_extremes(&sums->ended);
-        if (sums->ended.totals.count || balance_gain(&sums->balance).sum_ns) {
+        if (sums->ended.totals.count || net_totals_gain(&sums->net_totals).sum_ns) {
             struct lock *const lock = MAP_GET(struct lock, &locks, key);
             lock->process = process;
             lock->name = key[0];

@@ -2,7 +2,7 @@
 
 #include "model/query/visit.h"
 
-struct divider {
+struct parts_builder {
     const struct table *table;
     const struct row *row;
     bool by_process;
@@ -12,8 +12,8 @@ struct divider {
 /* The instances that lack a key have no facet, so their group has no parts. */
 static bool counts_in_row(void *context, const struct path *path)
 {
-    const struct table *const table = ((const struct divider *)context)->table;
-    const struct row *const row = ((const struct divider *)context)->row;
+    const struct table *const table = ((const struct parts_builder *)context)->table;
+    const struct row *const row = ((const struct parts_builder *)context)->row;
     if (row_is_group(row) && !path_is_same_group(path, row->path))
         return false;
     return table_row_path(table, path->task) == row->path->task &&
@@ -22,12 +22,12 @@ static bool counts_in_row(void *context, const struct path *path)
 
 static void add_contribution(void *context, const struct contribution *contribution)
 {
-    struct divider *const divider = context;
-    if (!counts_in_row(divider, contribution->path))
+    struct parts_builder *const builder = context;
+    if (!counts_in_row(builder, contribution->path))
         return;
-    const struct thread *const thread = divider->by_process ? NULL : contribution->thread;
+    const struct thread *const thread = builder->by_process ? NULL : contribution->thread;
     const void *const key = thread ? (const void *)thread : contribution->process;
-    struct part *const part = MAP_GET(struct part, &divider->parts, key);
+    struct part *const part = MAP_GET(struct part, &builder->parts, key);
     *part = (struct part){contribution->process, thread,
                           part->total_ns + contribution_ns(contribution)};
 }
@@ -40,16 +40,16 @@ static int largest_first(const void *a, const void *b)
 parts parts_of_row(const struct window *window, const struct scope *scope,
                    const struct table *table, const struct row *row, bool by_process)
 {
-    struct divider divider = {table, row, by_process, {0}};
+    struct parts_builder builder = {table, row, by_process, {0}};
     const unsigned visiting =
         (row_is_group(row) ? VISIT_FACETS : VISIT_TASKS) | (by_process ? VISIT_MERGED : 0);
-    visit_few_contributions(window, scope, visiting, counts_in_row, add_contribution, &divider);
+    visit_few_contributions(window, scope, visiting, counts_in_row, add_contribution, &builder);
 
     parts list = {0};
-    MAP_EACH (const struct part, part, &divider.parts)
+    MAP_EACH (const struct part, part, &builder.parts)
         if (part->total_ns > 0)
             vec_push(&list, *part);
-    map_free(&divider.parts);
+    map_free(&builder.parts);
     vec_sort(&list, largest_first);
     return list;
 }

@@ -43,14 +43,14 @@ static unsigned tiers_of(const struct timeline *timeline, const struct lane *lan
 {
     /* Tiers are in ticks, of which a nanosecond has from one to eight. */
     unsigned tiers = 0;
-    MAP_EACH (const struct tally, tally, &thread->tallies) {
-        if (!lane_holds(lane, thread, tally->path) || (int)tally->path->depth != row ||
-            !scope_has_path(&timeline->scope, tally->path))
+    MAP_EACH (const struct path_stats, path_stats, &thread->tasks) {
+        if (!lane_holds(lane, thread, path_stats->path) || (int)path_stats->path->depth != row ||
+            !scope_has_path(&timeline->scope, path_stats->path))
             continue;
         for (unsigned tier = 0; tier < TIERS; tier++) {
             const uint64_t top = UINT64_C(1) << (TIER_FIRST_LOG2 + TIER_STEP_LOG2 * tier);
-            if ((tier == TIERS - 1 || stats_min_ns(&tally->life) < top) &&
-                (tier == 0 || tally->life.max_ns >= top >> (TIER_STEP_LOG2 + 3)))
+            if ((tier == TIERS - 1 || stats_min_ns(&path_stats->life) < top) &&
+                (tier == 0 || path_stats->life.max_ns >= top >> (TIER_STEP_LOG2 + 3)))
                 tiers |= 1U << tier;
         }
     }

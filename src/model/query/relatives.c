@@ -29,7 +29,7 @@ static const struct span *parent_of(const span_list *spans, const struct span *c
     return parent;
 }
 
-/* An id is the span's from its begin until another span takes it. */
+/* An id belongs to a span from its begin until another span reuses the id. */
 static void add(struct relatives *relatives, const span_list *spans, const struct span *member)
 {
     struct period *const period = MAP_GET(struct period, &relatives->periods, member->id);

@@ -3,13 +3,13 @@
 
 #include "model/query/scope.h"
 
-/* The ids of a span's family. All zeros is nobody's. */
+/* The ITT ids of a tree of linked spans. A zeroed set is empty. */
 struct relatives {
     const struct process *process;
     struct map periods; /* struct period, by id: when the span with that id was open */
 };
 
-/* Goes up to the outermost ancestor that is held, and takes all beneath it. */
+/* Finds the outermost ancestor that is still in memory, and collects all its descendants. */
 void relatives_find(struct relatives *relatives, const struct process *process,
                     const struct span *span);
 bool relatives_include(const struct relatives *relatives, const struct process *process,

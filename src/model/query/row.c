@@ -23,7 +23,7 @@ bool table_is_repeat(const struct table *table, const struct path *path)
 struct row *table_find(const struct table *table, const struct path *path)
 {
     struct row *const row = MAP_FIND(struct row, &table->by_path, path);
-    return row && row->kept ? row : NULL;
+    return row && row->is_listed ? row : NULL;
 }
 
 static bool has_value(const struct row *group, const struct metadata *metadata)
@@ -77,9 +77,9 @@ void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration
     }
 }
 
-void row_offer_slowest(struct row *row, const struct tally *tally, struct period period)
+void row_offer_slowest(struct row *row, const struct path_stats *path_stats, struct period period)
 {
-    VEC_EACH (slowest, &tally->slowest)
+    VEC_EACH (slowest, &path_stats->slowest)
         if (period_has(period, slowest->time_ns))
             row_offer_metadata(row, metadata_text(slowest->metadata), slowest->duration_ns);
 }

@@ -1,4 +1,4 @@
-/* A table of rows, as columns read it. table.h builds one. */
+/* A table of tasks and its rows. table.h builds one, and columns.h reads it. */
 #pragma once
 
 #include "model/history/process.h"
@@ -10,20 +10,24 @@ enum shape {
     SHAPE_DOMAINS,
 };
 
-/* What ended in the window or is open at its end, and what open tasks already had at its start. */
-struct balance {
+/*
+ * Totals for a window. `at_end` has the instances that ended in it or are open at its end, and
+ * `at_start` has what open instances had gathered before it. The difference belongs to the window.
+ */
+struct net_totals {
     struct totals at_end, at_start;
 };
 
-static inline void balance_add(struct balance *balance, const struct totals *totals, bool at_start)
+static inline void net_totals_add(struct net_totals *net_totals, const struct totals *totals,
+                                  bool at_start)
 {
-    totals_add(at_start ? &balance->at_start : &balance->at_end, totals);
+    totals_add(at_start ? &net_totals->at_start : &net_totals->at_end, totals);
 }
 
-static inline struct totals balance_gain(const struct balance *balance)
+static inline struct totals net_totals_gain(const struct net_totals *net_totals)
 {
-    struct totals gain = balance->at_end;
-    totals_subtract(&gain, &balance->at_start);
+    struct totals gain = net_totals->at_end;
+    totals_subtract(&gain, &net_totals->at_start);
     return gain;
 }
 
@@ -40,12 +44,12 @@ struct row {
     /* The facts from which row_has_warning judges the row. */
     uint32_t collector_warnings;
     bool has_stuck_instance, has_overflow_group;
-    VEC(const struct tally *) tallies;
+    VEC(const struct path_stats *) path_stats;
 
     const char *metadata; /* metadata of the slowest instance that has any; the session's */
     uint64_t metadata_ns;
-    bool lacks_extremes; /* they would be estimates, and `ended` lacks buckets */
-    bool matches;        /* the scope; otherwise it is here as an ancestor */
+    bool lacks_extremes; /* min and max are unknown, for lack of a histogram */
+    bool matches;        /* the scope selects it; otherwise it is only an ancestor */
 
     VEC(const char *) keys; /* by which it can be split, in alphabetical order */
     const char *split_by;   /* one of those, if it has groups among its children */
@@ -57,8 +61,8 @@ struct row {
     uint64_t slowest_process_ns; /* its mean, with open instances at their age */
 
     /* While building. */
-    struct balance own, nested, repeated;
-    bool kept;
+    struct net_totals own, nested, repeated;
+    bool is_listed;
     double sort_value;
 };
 
@@ -120,4 +124,4 @@ static inline bool row_has_many_faults(const struct row *row)
 void row_estimate_extremes(struct row *row);
 void row_add_open(struct row *row, const struct open_task *task);
 void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns);
-void row_offer_slowest(struct row *row, const struct tally *tally, struct period period);
+void row_offer_slowest(struct row *row, const struct path_stats *path_stats, struct period period);

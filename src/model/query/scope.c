@@ -139,7 +139,7 @@ struct period scope_times(const struct window *window, const struct scope *scope
 int64_t scope_covered_ns(const struct window *window, const struct scope *scope)
 {
     const struct period times = scope_times(window, scope);
-    int64_t most_ns = 0;
+    int64_t max_ns = 0;
     bool all_stood_by = true;
     const struct processes processes = scope_processes(window->session, scope);
     VEC_EACH (process, &processes) {
@@ -151,9 +151,9 @@ int64_t scope_covered_ns(const struct window *window, const struct scope *scope)
             amount_subtract(last->standby_ns, first ? first->standby_ns : 0);
         const int64_t from_ns = first ? first->until_ns : (*process)->identity.begin_ns;
         all_stood_by &= standby_ns > 0;
-        most_ns = MAX(most_ns, (int64_t)amount_subtract((uint64_t)MAX(last->until_ns - from_ns, 0),
-                                                        standby_ns));
+        max_ns = MAX(max_ns, (int64_t)amount_subtract((uint64_t)MAX(last->until_ns - from_ns, 0),
+                                                      standby_ns));
     }
-    return all_stood_by && most_ns ? MIN(most_ns, times.to_ns - times.from_ns)
-                                   : times.to_ns - times.from_ns;
+    return all_stood_by && max_ns ? MIN(max_ns, times.to_ns - times.from_ns)
+                                  : times.to_ns - times.from_ns;
 }

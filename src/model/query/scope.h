@@ -3,14 +3,14 @@
 
 #include "model/history/window.h"
 
-/* Shell patterns. A leading "!" excludes; with none of the other sort, everything else is in. */
+/* Shell patterns. A leading "!" excludes. If all patterns exclude, everything else is included. */
 typedef VEC(const char *) globs;
 
 struct filter {
     globs domains, threads, tasks;
 };
 
-/* All zeros is everything. */
+/* A zeroed scope selects everything. */
 struct scope {
     uint64_t process; /* its id */
     bool one_thread;
@@ -39,18 +39,18 @@ struct thread *scope_next_thread(const struct scope *scope, const struct process
 #define SCOPE_EACH_THREAD(each, scope, process)                                  \
     for (struct thread * (each) = scope_next_thread(scope, process, NULL); each; \
          (each) = scope_next_thread(scope, process, each))
-/* For a thread that may since have lost its row. */
+/* The same by id, for a thread that may no longer be listed. */
 bool scope_has_thread_id(const struct scope *scope, const struct process *process, uint32_t id);
 bool scope_has_all_names(const struct scope *scope);
 bool scope_has_name(const struct scope *scope, const char *domain, const char *name);
 bool scope_has_path(const struct scope *scope, const struct path *path);
 /* Whether the scope's text is in this metadata, and the path is in the scope but for that text. */
 bool scope_has_metadata(const struct scope *scope, const struct path *path, const char *metadata);
-/* Never an event, which may be an instant. */
+/* Whether the scope selects an open task. Events never count as open. */
 bool scope_has_open(const struct scope *scope, const struct process *process,
                     const struct open_task *task);
 
 /* How long the window is, less the time in which all of the scope's processes were in standby. */
 int64_t scope_covered_ns(const struct window *window, const struct scope *scope);
-/* The stretch of time that the window covers: for a whole life, that of the scope's processes. */
+/* The times that the window covers. For a whole life, those of the scope's processes. */
 struct period scope_times(const struct window *window, const struct scope *scope);

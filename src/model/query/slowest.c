@@ -1,6 +1,6 @@
 #include "model/query/slowest.h"
 
-struct search {
+struct slowest_search {
     const struct table *table;
     const struct path *row_path;
     struct period period;
@@ -8,7 +8,8 @@ struct search {
     bool best_is_recent;
 };
 
-static void consider(struct search *search, const struct instance *candidate, int64_t until_ns)
+static void consider(struct slowest_search *search, const struct instance *candidate,
+                     int64_t until_ns)
 {
     const struct span *const span = &candidate->span, *const best = &search->best->span;
     if (table_row_path(search->table, span->path) != search->row_path->task ||
@@ -24,7 +25,7 @@ static void consider(struct search *search, const struct instance *candidate, in
     }
 }
 
-static void search_process(struct search *search, const struct scope *scope,
+static void search_process(struct slowest_search *search, const struct scope *scope,
                            const struct process *process)
 {
     const struct snapshot *const snapshot = process_at(process, search->period.to_ns);
@@ -47,7 +48,7 @@ static void search_process(struct search *search, const struct scope *scope,
 bool slowest_held(const struct window *window, const struct scope *scope, const struct table *table,
                   const struct path *row_path, struct instance *slowest)
 {
-    struct search search = {table, row_path, window->period, slowest, false};
+    struct slowest_search search = {table, row_path, window->period, slowest, false};
     *slowest = (struct instance){0};
     VEC_EACH (process, &window->session->processes)
         search_process(&search, scope, *process);
@@ -58,11 +59,10 @@ bool slowest_is_gone(const struct window *window, const struct table *table, con
                      const struct instance *held)
 {
     /* A span and a maximum are rounded differently, and in a window the maximum is an estimate. */
-    const double least_ns =
+    const double min_ns =
         (double)row->ended.max_ns * (table->whole_life ? 0.99 : 1 - 2 * PERCENTILE_ERROR) - 2;
-    return row->ended.totals.count &&
-           (held->span.end_ns <= window->period.from_ns ||
-            (double)(held->span.end_ns - held->span.begin_ns) < least_ns);
+    return row->ended.totals.count && (held->span.end_ns <= window->period.from_ns ||
+                                       (double)(held->span.end_ns - held->span.begin_ns) < min_ns);
 }
 
 double slowest_share_faster(const struct process *process, const struct span *span)

@@ -3,11 +3,14 @@
 #include "model/query/barriers.h"
 #include "model/query/visit.h"
 
-struct builder {
+struct table_builder {
     struct table *table;
     const struct window *window;
     const struct scope *scope;
-    /* The row of each path that has been met, to spare most look-ups. Null for a small table. */
+    /*
+     * A cache of the row for each path id. Null if the table is about one of many threads or
+     * processes.
+     */
     struct row **by_id;
 };
 
@@ -23,7 +26,7 @@ static struct row *row_at(struct table *table, const struct path *path)
     return row;
 }
 
-static struct row *row_for(const struct builder *builder, const struct path *path)
+static struct row *row_for(const struct table_builder *builder, const struct path *path)
 {
     struct row *unknown = NULL;
     struct row **const known = builder->by_id ? &builder->by_id[path->id] : &unknown;
@@ -36,36 +39,36 @@ static struct row *row_for(const struct builder *builder, const struct path *pat
 
 static void add_contribution(void *context, const struct contribution *contribution)
 {
-    const struct builder *const builder = context;
+    const struct table_builder *const builder = context;
     const struct path *const path = contribution->path;
     const struct totals *const totals = &contribution->totals;
     struct row *const row = row_for(builder, path);
 
-    balance_add(&row->own, totals, contribution->was_open);
+    net_totals_add(&row->own, totals, contribution->was_open);
     if (table_is_repeat(builder->table, path))
-        balance_add(&row->repeated, totals, contribution->was_open);
+        net_totals_add(&row->repeated, totals, contribution->was_open);
     if (path->key.parent)
-        balance_add(&row_for(builder, path->key.parent)->nested, totals, contribution->was_open);
+        net_totals_add(&row_for(builder, path->key.parent)->nested, totals, contribution->was_open);
 
     if (contribution->open) {
         row_add_open(row, contribution->open);
         row->matches |=
             scope_has_metadata(builder->scope, path, metadata_text(contribution->open->metadata));
-    } else if (contribution->tally) {
-        row->collector_warnings |= contribution->tally->warnings;
-        vec_push(&row->tallies, contribution->tally);
-        row_offer_slowest(row, contribution->tally, builder->table->period);
+    } else if (contribution->path_stats) {
+        row->collector_warnings |= contribution->path_stats->warnings;
+        vec_push(&row->path_stats, contribution->path_stats);
+        row_offer_slowest(row, contribution->path_stats, builder->table->period);
     }
 }
 
 static void add_ended(void *context, const struct path *path, const struct stats *stats)
 {
-    const struct builder *const builder = context;
+    const struct table_builder *const builder = context;
     if (stats->totals.count || builder->table->whole_life)
         stats_add(&row_for(builder, path)->ended, stats);
 }
 
-static void search_track(const struct builder *builder, const struct track *track)
+static void search_track(const struct table_builder *builder, const struct track *track)
 {
     if (!track->metadata_bytes)
         return;
@@ -79,7 +82,7 @@ static void search_track(const struct builder *builder, const struct track *trac
     }
 }
 
-static void search_spans(const struct builder *builder)
+static void search_spans(const struct table_builder *builder)
 {
     const struct processes processes = scope_processes(builder->window->session, builder->scope);
     VEC_EACH (process, &processes)
@@ -88,11 +91,11 @@ static void search_spans(const struct builder *builder)
                 search_track(builder, &thread->tracks[tier]);
 }
 
-static void finish_row(const struct builder *builder, struct row *row)
+static void finish_row(const struct table_builder *builder, struct row *row)
 {
-    const struct totals nested = balance_gain(&row->nested),
-                        repeated = balance_gain(&row->repeated);
-    row->total = row->self = balance_gain(&row->own);
+    const struct totals nested = net_totals_gain(&row->nested),
+                        repeated = net_totals_gain(&row->repeated);
+    row->total = row->self = net_totals_gain(&row->own);
     totals_subtract(&row->self, &nested);
     totals_subtract(&row->total, &repeated);
     row->total_ns = row->total.sum_ns;
@@ -148,7 +151,7 @@ static void list_in_order(struct table *table, struct table_options options)
     const struct column *const sort = options.sort;
     struct ranking ranking = {.options = options};
     MAP_EACH (struct row, row, &table->by_path) {
-        if (row->kept) {
+        if (row->is_listed) {
             row->sort_value = sort ? column_sort_value(sort, table, row) : (double)row->total_ns;
             vec_push(&table->rows, row);
             if (options.ranks_requests && row->parent && row->path->key.kind == KIND_TASK &&
@@ -202,8 +205,10 @@ void table_build(struct table *table, const struct window *window, const struct 
         .window_ns = scope_covered_ns(window, scope),
         .whole_life = window->period.from_ns == WHOLE_LIFE,
     };
-    /* One table is built for each of many threads or processes, and the catalog has all theirs. */
-    struct builder builder = {table, window, scope, NULL};
+    /*
+     * A report builds a table for each thread, and a cache as large as the catalog would slow it.
+     */
+    struct table_builder builder = {table, window, scope, NULL};
     if (!scope->one_thread && (!scope->process || window->session->processes.count == 1))
         builder.by_id =
             xzalloc(catalog_path_count(&window->session->catalog) + 1, sizeof(struct row *));
@@ -221,8 +226,8 @@ void table_build(struct table *table, const struct window *window, const struct 
         const bool is_active = row->ended.totals.count || row->total_ns || row->open_count;
         if (row->matches && (is_active || options->keep_idle) &&
             !(options->hides_repeats && barriers_is_repeat(&barriers, row)))
-            for (struct row *kept = row; kept && !kept->kept; kept = kept->parent)
-                kept->kept = true;
+            for (struct row *listed = row; listed && !listed->is_listed; listed = listed->parent)
+                listed->is_listed = true;
     }
     barriers_free(&barriers);
     list_in_order(table, *options);
@@ -233,7 +238,7 @@ void table_free(struct table *table)
     MAP_EACH (struct row, row, &table->by_path) {
         stats_free(&row->ended);
         vec_free(&row->keys);
-        vec_free(&row->tallies);
+        vec_free(&row->path_stats);
     }
     map_free(&table->by_path);
     vec_free(&table->rows);

@@ -1,4 +1,7 @@
-/* The rows of a scope over a window, merged over its threads. */
+/*
+ * Builds the table of tasks for a scope and a window. It sums the threads, adds the ages of open
+ * tasks, works out self time, and sorts the rows.
+ */
 #pragma once
 
 #include "model/query/columns.h"
@@ -6,8 +9,8 @@
 
 struct table_options {
     enum shape shape;
-    bool keep_idle;            /* rows that had no work in the window */
-    bool search_spans;         /* for metadata too, not only each row's slowest ever */
+    bool keep_idle;            /* also list rows that had no work in the window */
+    bool search_spans;         /* look for metadata in spans too */
     bool hides_repeats;        /* OpenMP barriers that only repeat their region */
     bool ranks_requests;       /* an overlapped row with tasks beneath it sorts among tasks */
     const struct column *sort; /* null for the total */

@@ -5,7 +5,7 @@
 
 enum { MAX_PACKED_ROWS = 24 };
 
-struct builder {
+struct timeline_builder {
     struct timeline *timeline;
     const struct window *window;
     const struct process *process;
@@ -17,7 +17,7 @@ struct builder {
 };
 
 /* The tables hide such a barrier too. */
-static bool repeats_its_region(struct builder *builder, const struct path *path)
+static bool repeats_its_region(struct timeline_builder *builder, const struct path *path)
 {
     if (!barriers_is_barrier(path))
         return false;
@@ -31,7 +31,7 @@ static bool repeats_its_region(struct builder *builder, const struct path *path)
     return row && barriers_is_repeat(&builder->barriers, row);
 }
 
-static bool is_wanted(struct builder *builder, const struct path *path)
+static bool is_wanted(struct timeline_builder *builder, const struct path *path)
 {
     signed char *const wanted = &builder->wanted[path->id];
     if (!*wanted) {
@@ -54,7 +54,7 @@ bool lane_holds(const struct lane *lane, const struct thread *thread, const stru
            (!lane->thread || lane->thread == thread);
 }
 
-static struct lane *lane_for(struct builder *builder, const struct thread *thread,
+static struct lane *lane_for(struct timeline_builder *builder, const struct thread *thread,
                              const struct path *path)
 {
     __typeof__(builder->timeline->lanes) *const lanes = &builder->timeline->lanes;
@@ -73,7 +73,7 @@ static struct lane *lane_for(struct builder *builder, const struct thread *threa
     return &lanes->items[at];
 }
 
-static struct lane *make_room(struct builder *builder, const struct thread *thread,
+static struct lane *make_room(struct timeline_builder *builder, const struct thread *thread,
                               const struct path *path)
 {
     struct lane *const lane = lane_for(builder, thread, path);
@@ -87,8 +87,8 @@ static int64_t end_of(const struct timeline *timeline)
     return timeline->begin_ns + timeline->cell_ns * timeline->width;
 }
 
-static void add_span(struct builder *builder, const struct thread *thread, const struct span *span,
-                     bool is_open)
+static void add_span(struct timeline_builder *builder, const struct thread *thread,
+                     const struct span *span, bool is_open)
 {
     if (lane_kind(span->path) < KINDS && span->end_ns >= builder->timeline->begin_ns &&
         span->begin_ns <= end_of(builder->timeline) &&
@@ -99,19 +99,18 @@ static void add_span(struct builder *builder, const struct thread *thread, const
     }
 }
 
-static void add_thread(struct builder *builder, struct thread *thread)
+static void add_thread(struct timeline_builder *builder, struct thread *thread)
 {
     const thread_totals *const sums =
         window_thread_totals(builder->window, builder->process, thread);
-    /* Lanes are as tall as the window needs, not only this stretch, so that they do not jump about.
-     */
-    MAP_EACH (const struct tally, tally, &thread->tallies) {
-        if (!is_wanted(builder, tally->path))
+    /* A lane is sized for the whole window, so that its height stays the same while scrolling. */
+    MAP_EACH (const struct path_stats, path_stats, &thread->tasks) {
+        if (!is_wanted(builder, path_stats->path))
             continue;
-        if (window_totals(sums, tally)->count)
-            make_room(builder, thread, tally->path);
+        if (window_totals(sums, path_stats)->count)
+            make_room(builder, thread, path_stats->path);
         else if (!thread->state.end_ns || thread->state.end_ns >= builder->timeline->begin_ns)
-            lane_for(builder, thread, tally->path);
+            lane_for(builder, thread, path_stats->path);
     }
     for (const struct track *track = thread->tracks; track < thread->tracks + TIERS; track++)
         for (size_t i = track_first_ending_from(track, builder->timeline->begin_ns);
@@ -129,14 +128,14 @@ static int by_begin(const void *left, const void *right)
 }
 
 /* Each span takes the first row that is free; the last row takes what is left over. */
-static void pack(struct lane *lane, int most_rows)
+static void pack(struct lane *lane, int max_rows)
 {
     int64_t busy_until_ns[MAX_PACKED_ROWS] = {0};
     lane->rows = 1;
     vec_sort(&lane->marks, by_begin);
     VEC_EACH (mark, &lane->marks) {
         for (mark->row = 0;
-             mark->row < most_rows - 1 && busy_until_ns[mark->row] > mark->span->begin_ns;)
+             mark->row < max_rows - 1 && busy_until_ns[mark->row] > mark->span->begin_ns;)
             mark->row++;
         busy_until_ns[mark->row] = mark->span->end_ns;
         lane->rows = MAX(lane->rows, mark->row + 1);
@@ -156,7 +155,7 @@ static int by_place(const void *left, const void *right)
     return order ? order : x->tid != y->tid ? COMPARE(x->tid, y->tid) : COMPARE(x->id, y->id);
 }
 
-static void add_open(struct builder *builder, const open_tasks *tasks)
+static void add_open(struct timeline_builder *builder, const open_tasks *tasks)
 {
     struct timeline *const timeline = builder->timeline;
     VEC_EACH (task, tasks) {
@@ -167,7 +166,7 @@ static void add_open(struct builder *builder, const open_tasks *tasks)
     }
 }
 
-/* Beneath the many lanes of a pool, the requests that it serves would be off the screen. */
+/* Moves the overlapped lane above a thread pool, which would otherwise push it off the screen. */
 static void lift_overlapped(struct lane *lanes, size_t count)
 {
     size_t at = 0;
@@ -180,15 +179,14 @@ static void lift_overlapped(struct lane *lanes, size_t count)
     lanes[0] = overlapped;
 }
 
-static void add_process(struct builder *builder)
+static void add_process(struct timeline_builder *builder)
 {
     struct timeline *const timeline = builder->timeline;
     builder->first_lane = timeline->lanes.count;
     SCOPE_EACH_THREAD (thread, &timeline->scope, builder->process)
         add_thread(builder, thread);
 
-    /* The newest, even when looking back: a task that was open then and has ended is a span by now.
-     */
+    /* Use the newest snapshot even for the past: a task that has ended since is now a span. */
     add_open(builder, &process_now(builder->process)->open);
     add_open(builder, &process_now(builder->process)->open_facets);
     const size_t count = timeline->lanes.count - builder->first_lane;
@@ -207,12 +205,12 @@ static int by_label(const void *left, const void *right)
     return order ? order : a->pid != b->pid ? COMPARE(a->pid, b->pid) : COMPARE(a->id, b->id);
 }
 
-static void number_rows(struct timeline *timeline, int most_packed_rows)
+static void number_rows(struct timeline *timeline, int max_packed_rows)
 {
     timeline->rows = 0;
     VEC_EACH (lane, &timeline->lanes) {
         if (!lane->thread)
-            pack(lane, most_packed_rows);
+            pack(lane, max_packed_rows);
         lane->first_row = timeline->rows;
         timeline->rows += lane->rows;
     }
@@ -222,7 +220,7 @@ void timeline_build(struct timeline *timeline, const struct window *window,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width)
 {
     *timeline = (struct timeline){begin_ns, cell_ns, width, .scope = *scope};
-    struct builder builder = {
+    struct timeline_builder builder = {
         timeline, window, .wanted = xzalloc(catalog_path_count(&window->session->catalog) + 1, 1)};
 
     /* Marks point at these, so they must not move. */

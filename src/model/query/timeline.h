@@ -3,9 +3,10 @@
 
 #include "model/query/slowest.h"
 
-/* So many lanes are taken for a pool of threads. */
+/* With this many lanes or more, the threads are assumed to be a pool. */
 enum { TIMELINE_POOL_LANES = 8 };
 
+/* A span as placed in a lane. */
 struct mark {
     const struct span *span;
     const struct thread *thread;
@@ -13,7 +14,9 @@ struct mark {
     bool is_open;
 };
 
-/* One thread's tasks on one clock, a row for each depth; or a process's of one other kind, packed.
+/*
+ * A horizontal band of the timeline. It has one thread's nested tasks, with a row for each depth,
+ * or all of a process's tasks of another kind, packed into as few rows as possible.
  */
 struct lane {
     const struct process *process;
@@ -34,13 +37,14 @@ struct timeline {
 
 enum pixel_type {
     PIXEL_IDLE,
-    PIXEL_MISSING, /* spans around here are not held, so it may or may not have been idle */
-    PIXEL_FLOOD,   /* the same, where they were many to each cell */
+    PIXEL_MISSING, /* spans were discarded here, so it may or may not have been idle */
+    PIXEL_FLOOD,   /* the same, but several spans to each cell are missing */
     PIXEL_DENSE,   /* tasks that are shorter than a cell */
     PIXEL_INSTANT,
     PIXEL_BAR,
 };
 
+/* What one cell of a row shows. */
 struct pixel {
     enum pixel_type type;
     const struct mark *mark; /* the longest */
@@ -52,7 +56,7 @@ struct pixel {
 /* It points into the session, so it is good until the next moment. */
 void timeline_build(struct timeline *timeline, const struct window *window,
                     const struct scope *scope, int64_t begin_ns, int64_t cell_ns, int width);
-/* If it has more rows than these, brings the lanes that show the most to the top. */
+/* If the timeline has more than `rows`, moves the most informative lanes to the top. */
 void timeline_fit(struct timeline *timeline, int rows);
 void timeline_free(struct timeline *timeline);
 

@@ -56,11 +56,12 @@ static void add_interval(const struct trend *trend, const struct process *proces
 
     const struct interval *const interval = (const struct interval *)end;
     const struct packed *const changes =
-        scope_has_all_threads(trend->scope) ? interval_pooled(interval) : &interval->changes;
+        scope_has_all_threads(trend->scope) ? interval_summed(interval) : &interval->changes;
     VEC_EACH (slice, &changes->slices) {
         if (!scope_has_thread_id(trend->scope, process, slice->thread))
             continue;
-        struct unpacker change = unpacker_of_slice(&process->pool->unpacking, changes, slice);
+        struct unpacker change =
+            unpacker_of_slice(&process->accumulator->unpacking, changes, slice);
         while ((trend->wants_p99 ? unpack_change : unpack_totals)(&change)) {
             const size_t place = place_of(trend, change.path);
             trend->totals_ns[place] += (double)change.stats.totals.sum_ns;

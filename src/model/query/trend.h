@@ -1,4 +1,4 @@
-/* How the rows of a table have gone lately, interval by interval. */
+/* The recent history of each row of a table, interval by interval, for sparklines. */
 #pragma once
 
 #include "model/query/table.h"

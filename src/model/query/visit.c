@@ -7,7 +7,7 @@ struct visitor {
     contribution_visitor *visit;
     ended_visitor *visit_ended;
     void *context;
-    path_test *is_one_of_few; /* or null */
+    path_test *is_wanted_path; /* or null */
 };
 
 static bool is_wanted(const struct visitor *visitor, const struct path *path)
@@ -15,9 +15,9 @@ static bool is_wanted(const struct visitor *visitor, const struct path *path)
     return path_is_facet(path) == ((visitor->visiting & VISIT_FACETS) != 0);
 }
 
-static const struct map *tallies_of(const struct visitor *visitor, const struct thread *thread)
+static const struct map *stats_map_of(const struct visitor *visitor, const struct thread *thread)
 {
-    return visitor->visiting & VISIT_FACETS ? &thread->facets : &thread->tallies;
+    return visitor->visiting & VISIT_FACETS ? &thread->facets : &thread->tasks;
 }
 
 static void visit_open(const struct visitor *visitor, const struct process *process,
@@ -26,16 +26,14 @@ static void visit_open(const struct visitor *visitor, const struct process *proc
     const struct scope *const scope = visitor->scope;
     const open_tasks *const tasks =
         visitor->visiting & VISIT_FACETS ? &snapshot->open_facets : &snapshot->open;
-    /* A report asks for each of thousands of threads in turn. */
-    const struct open_places places =
-        scope->one_thread && scope->thread != EXITED_THREADS
-            ? window_open_places(visitor->window, process, tasks, scope->thread)
-            : (struct open_places){.count = tasks->count};
-
+    const bool is_one_thread = scope->one_thread && scope->thread != EXITED_THREADS;
     const struct thread *thread = NULL;
     bool wanted = false;
-    for (size_t i = 0; i < places.count; i++) {
-        const struct open_task *const task = &tasks->items[places.items ? places.items[i] : i];
+    VEC_EACH (task, tasks) {
+        /* A report asks for each of thousands of threads in turn, so the others must cost little.
+         */
+        if (is_one_thread && task->thread != scope->thread)
+            continue;
         if (!thread || thread->state.id != task->thread) {
             thread = process_thread(process, task->thread);
             wanted = scope_has_thread(scope, &thread->state);
@@ -50,61 +48,62 @@ static void visit_open(const struct visitor *visitor, const struct process *proc
     }
 }
 
-static void visit_merged_tallies(const struct visitor *visitor, const struct process *process)
+static void visit_summed_paths(const struct visitor *visitor, const struct process *process)
 {
-    const struct map *const pooled =
-        window_is_life(visitor->window) ? NULL : window_pooled(visitor->window, process);
-    MAP_EACH (const struct tally, tally, tallies_of(visitor, process->merged)) {
+    const struct map *const summed =
+        window_is_life(visitor->window) ? NULL : window_process_stats(visitor->window, process);
+    MAP_EACH (const struct path_stats, path_stats, stats_map_of(visitor, process->all_threads)) {
         const struct stats *const stats =
-            pooled ? MAP_FIND(struct stats, pooled, tally->path) : &tally->life;
+            summed ? MAP_FIND(struct stats, summed, path_stats->path) : &path_stats->life;
         visitor->visit(visitor->context, &(struct contribution){
-                                             process, NULL, tally->path, tally,
+                                             process, NULL, path_stats->path, path_stats,
                                              .totals = stats ? stats->totals : (struct totals){0}});
     }
     /* These add nothing but their metadata. */
-    VEC_EACH (tally, &process->with_metadata)
-        if (is_wanted(visitor, (*tally)->path))
+    VEC_EACH (path_stats, &process->with_metadata)
+        if (is_wanted(visitor, (*path_stats)->path))
             visitor->visit(visitor->context,
-                           &(struct contribution){process, NULL, (*tally)->path, .tally = *tally});
+                           &(struct contribution){process, NULL, (*path_stats)->path,
+                                                  .path_stats = *path_stats});
 }
 
-static void visit_tallies(const struct visitor *visitor, const struct process *process)
+static void visit_paths(const struct visitor *visitor, const struct process *process)
 {
     SCOPE_EACH_THREAD (thread, visitor->scope, process) {
-        if (!map_count(tallies_of(visitor, thread)))
+        if (!map_count(stats_map_of(visitor, thread)))
             continue;
         const thread_totals *const totals = window_thread_totals(visitor->window, process, thread);
-        MAP_EACH (const struct tally, tally, tallies_of(visitor, thread))
+        MAP_EACH (const struct path_stats, path_stats, stats_map_of(visitor, thread))
             visitor->visit(visitor->context,
-                           &(struct contribution){process, thread, tally->path, tally,
-                                                  .totals = *window_totals(totals, tally)});
+                           &(struct contribution){process, thread, path_stats->path, path_stats,
+                                                  .totals = *window_totals(totals, path_stats)});
     }
 }
 
-static void visit_few_tallies(const struct visitor *visitor, const struct process *process)
+static void visit_few_paths(const struct visitor *visitor, const struct process *process)
 {
-    MAP_EACH (const struct tally, sum, tallies_of(visitor, process->merged)) {
-        if (!visitor->is_one_of_few(visitor->context, sum->path))
+    MAP_EACH (const struct path_stats, sum, stats_map_of(visitor, process->all_threads)) {
+        if (!visitor->is_wanted_path(visitor->context, sum->path))
             continue;
         SCOPE_EACH_THREAD (thread, visitor->scope, process) {
-            const struct tally *const tally =
-                MAP_FIND(struct tally, tallies_of(visitor, thread), sum->path);
-            if (!tally)
+            const struct path_stats *const path_stats =
+                MAP_FIND(struct path_stats, stats_map_of(visitor, thread), sum->path);
+            if (!path_stats)
                 continue;
             const thread_totals *const totals =
                 window_thread_totals(visitor->window, process, thread);
             visitor->visit(visitor->context,
-                           &(struct contribution){process, thread, tally->path, tally,
-                                                  .totals = *window_totals(totals, tally)});
+                           &(struct contribution){process, thread, path_stats->path, path_stats,
+                                                  .totals = *window_totals(totals, path_stats)});
         }
     }
 }
 
 void visit_few_contributions(const struct window *window, const struct scope *scope,
-                             unsigned visiting, path_test *is_one_of_few,
+                             unsigned visiting, path_test *is_wanted_path,
                              contribution_visitor *visit, void *context)
 {
-    const struct visitor visitor = {window, scope, visiting, visit, NULL, context, is_one_of_few};
+    const struct visitor visitor = {window, scope, visiting, visit, NULL, context, is_wanted_path};
     const struct processes processes = scope_processes(window->session, scope);
     VEC_EACH (each, &processes) {
         const struct process *const process = *each;
@@ -112,12 +111,12 @@ void visit_few_contributions(const struct window *window, const struct scope *sc
         const struct snapshot *const last = process_at(process, window->period.to_ns);
         if (!last)
             continue;
-        if (visiting & VISIT_MERGED && process->merged && scope_has_all_threads(scope))
-            visit_merged_tallies(&visitor, process);
-        else if (is_one_of_few && process->merged)
-            visit_few_tallies(&visitor, process);
+        if (visiting & VISIT_MERGED && process->all_threads && scope_has_all_threads(scope))
+            visit_summed_paths(&visitor, process);
+        else if (is_wanted_path && process->all_threads)
+            visit_few_paths(&visitor, process);
         else if (!(visiting & VISIT_ONLY_OPEN))
-            visit_tallies(&visitor, process);
+            visit_paths(&visitor, process);
         visit_open(&visitor, process, last, true);
         if (first)
             visit_open(&visitor, process, first, false);
@@ -132,8 +131,8 @@ void visit_contributions(const struct window *window, const struct scope *scope,
 
 static void visit_lives(const struct visitor *visitor, const struct thread *thread)
 {
-    MAP_EACH (const struct tally, tally, tallies_of(visitor, thread))
-        visitor->visit_ended(visitor->context, tally->path, &tally->life);
+    MAP_EACH (const struct path_stats, path_stats, stats_map_of(visitor, thread))
+        visitor->visit_ended(visitor->context, path_stats->path, &path_stats->life);
 }
 
 static void visit_changes(void *context, struct unpacker change)
@@ -163,13 +162,13 @@ static void visit_process_ended(struct visitor *visitor, const struct process *p
     const struct window *const window = visitor->window;
     const bool has_all_threads = scope_has_all_threads(visitor->scope);
     if (has_all_threads && !window_is_life(window)) {
-        MAP_EACH (const struct stats, stats, window_pooled(window, process)) {
+        MAP_EACH (const struct stats, stats, window_process_stats(window, process)) {
             const struct path *const path = *(const struct path *const *)map_key(stats);
             if (is_wanted(visitor, path))
                 visitor->visit_ended(visitor->context, path, stats);
         }
-    } else if (has_all_threads && process->merged) {
-        visit_lives(visitor, process->merged);
+    } else if (has_all_threads && process->all_threads) {
+        visit_lives(visitor, process->all_threads);
     } else {
         SCOPE_EACH_THREAD (thread, visitor->scope, process)
             visit_thread_ended(visitor, process, thread);

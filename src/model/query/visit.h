@@ -1,4 +1,4 @@
-/* Goes over what the threads of a scope did in a window. Every query is built on these. */
+/* Iterates over what the threads of a scope did in a window. Every query is built on this. */
 #pragma once
 
 #include "model/query/scope.h"
@@ -9,10 +9,10 @@ struct contribution {
     const struct thread *thread; /* null if it is the sum of several */
     const struct path *path;
     /* One of these is set. */
-    const struct tally *tally;
+    const struct path_stats *path_stats;
     const struct open_task *open;     /* at the end of the window */
     const struct open_task *was_open; /* at its start, so its age then is not the window's */
-    struct totals totals;             /* the tally's for the window, or the open task's so far */
+    struct totals totals;             /* the path's in the window, or the open task's so far */
 };
 
 typedef void contribution_visitor(void *context, const struct contribution *contribution);
@@ -20,9 +20,9 @@ typedef void contribution_visitor(void *context, const struct contribution *cont
 enum visiting {
     VISIT_TASKS = 0,
     VISIT_FACETS = 1, /* in place of tasks */
-    /* For a caller that does not ask whose a tally is. It is much quicker with many threads. */
+    /* Threads may come summed up, which is much faster when there are many. */
     VISIT_MERGED = 2,
-    VISIT_ONLY_OPEN = 4, /* no tallies; not together with VISIT_MERGED */
+    VISIT_ONLY_OPEN = 4, /* only open tasks; not together with VISIT_MERGED */
 };
 
 /* Visits every contribution of the scope's threads, whatever their paths. */
@@ -30,15 +30,15 @@ void visit_contributions(const struct window *window, const struct scope *scope,
                          contribution_visitor *visit, void *context);
 
 /*
- * The same, thread by thread, for a caller that wants few paths. It may be given others too, but
- * where there are many threads those are not looked at.
+ * The same, thread by thread, for a caller that wants only a few paths. The test is a hint that
+ * saves time with many threads, so other paths may be visited too.
  */
 typedef bool path_test(void *context, const struct path *path);
 void visit_few_contributions(const struct window *window, const struct scope *scope,
-                             unsigned visiting, path_test *is_one_of_few,
+                             unsigned visiting, path_test *is_wanted_path,
                              contribution_visitor *visit, void *context);
 
-/* Visits what the same threads ended in the window, in full. A path may come many times. */
+/* Visits the ended instances of the window, with histograms. A path may come many times. */
 typedef void ended_visitor(void *context, const struct path *path, const struct stats *stats);
 void visit_ended(const struct window *window, const struct scope *scope, unsigned visiting,
                  ended_visitor *visit, void *context);

@@ -1,4 +1,4 @@
-/* Whether a result is whole, and if not, why. Every format and `diff` take that from here. */
+/* Decides whether a result is complete, and if not, why. Every format and `diff` rely on this. */
 #pragma once
 
 #include "model/query/scope.h"
@@ -10,7 +10,7 @@ struct loss_reason {
 };
 typedef VEC(struct loss_reason) loss_reasons;
 
-/* What a result has beside the tasks' figures. A loss of anything else leaves it whole. */
+/* The optional parts of a result. Losing a part that it does not have leaves it complete. */
 struct result_parts {
     bool stacks;
     const char *groups_by; /* a metadata key, or null */

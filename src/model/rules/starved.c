@@ -15,8 +15,8 @@ bool warnings_is_starved(const struct totals *totals)
 static void add_to_path(void *by_path, const struct contribution *contribution)
 {
     if (contribution->totals.measures.measured_ns)
-        balance_add(MAP_GET(struct balance, by_path, contribution->path->own),
-                    &contribution->totals, contribution->was_open);
+        net_totals_add(MAP_GET(struct net_totals, by_path, contribution->path->own),
+                       &contribution->totals, contribution->was_open);
 }
 
 /* Names the starved task that waited longest, which is usually an outermost task. */
@@ -27,10 +27,10 @@ static void check_process(notices *list, const struct rule_input *input)
     struct totals of_worst = {0};
     visit_contributions(input->window, &(struct scope){.process = input->process->identity.id},
                         VISIT_MERGED, add_to_path, &by_path);
-    MAP_EACH (const struct balance, balance, &by_path) {
-        const struct totals gain = balance_gain(balance);
+    MAP_EACH (const struct net_totals, net_totals, &by_path) {
+        const struct totals gain = net_totals_gain(net_totals);
         if (warnings_is_starved(&gain) && gain.measures.ready_ns > of_worst.measures.ready_ns) {
-            worst = *(const struct path *const *)map_key(balance);
+            worst = *(const struct path *const *)map_key(net_totals);
             of_worst = gain;
         }
     }

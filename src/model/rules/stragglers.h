@@ -1,4 +1,4 @@
-/* Compares the processes of a table with one another. */
+/* Finds stragglers: processes that take longer over a task than the other processes of a table. */
 #pragma once
 
 #include "model/query/table.h"

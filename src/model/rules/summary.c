@@ -5,7 +5,7 @@
 
 static void count_tasks(void *context, const struct contribution *contribution)
 {
-    if (contribution->tally)
+    if (contribution->path_stats)
         *(double *)context += (double)contribution->totals.count;
 }
 

@@ -15,12 +15,12 @@ static bool is_sometimes_long(const struct stats *stats)
            amount_subtract(stats->max_ns, measures->ready_ns) >= LONG_WAIT_NS;
 }
 
-static bool is_too_short(const struct tally *tally)
+static bool is_too_short(const struct path_stats *path_stats)
 {
-    const struct totals *const totals = &tally->life.totals;
+    const struct totals *const totals = &path_stats->life.totals;
     const uint64_t own_ns = amount_subtract(totals->sum_ns, totals->measures.ready_ns);
-    return totals->count >= MIN_COUNT && path_is_work(tally->path) &&
-           own_ns / totals->count < MIN_MEAN_NS && !is_sometimes_long(&tally->life);
+    return totals->count >= MIN_COUNT && path_is_work(path_stats->path) &&
+           own_ns / totals->count < MIN_MEAN_NS && !is_sometimes_long(&path_stats->life);
 }
 
 /* Gives one warning, whose count is the number of such task names. */
@@ -28,10 +28,10 @@ static void check_process(notices *list, const struct rule_input *input)
 {
     const struct path *example = NULL;
     struct map names = {0};
-    PROCESS_EACH_TALLY (tally, input->process) {
-        if (is_too_short(tally)) {
-            example = rule_pick_example(example, tally->path);
-            MAP_GET(char, &names, tally->path->flat);
+    PROCESS_EACH_PATH_STATS (path_stats, input->process) {
+        if (is_too_short(path_stats)) {
+            example = rule_pick_example(example, path_stats->path);
+            MAP_GET(char, &names, path_stats->path->flat);
         }
     }
     if (example) {
@@ -45,8 +45,8 @@ static void check_process(notices *list, const struct rule_input *input)
 
 static bool marks_row(const struct row *row)
 {
-    VEC_EACH (tally, &row->tallies)
-        if (is_too_short(*tally))
+    VEC_EACH (path_stats, &row->path_stats)
+        if (is_too_short(*path_stats))
             return true;
     return false;
 }

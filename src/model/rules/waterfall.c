@@ -1,74 +1,6 @@
 #include "model/rules/waterfall.h"
 
-static int slowest_first(const void *left, const void *right)
-{
-    const struct slow_instance *const a = ((const struct kept_instance *)left)->slow;
-    const struct slow_instance *const b = ((const struct kept_instance *)right)->slow;
-    const int order = COMPARE(slow_duration_ns(b), slow_duration_ns(a));
-    return order ? order : COMPARE(a->end_ns, b->end_ns);
-}
-
-void slow_index_build(struct slow_index *index, const struct window *window,
-                      const struct scope *scope, const struct table *table, struct period period)
-{
-    *index = (struct slow_index){.table = table};
-    VEC_EACH (process, &window->session->processes) {
-        const struct snapshot *const last =
-            scope_has_process(scope, *process) ? process_at(*process, period.to_ns) : NULL;
-        const struct snapshot *const first = process_at(*process, period.from_ns);
-        if (!last)
-            continue;
-        const struct period times = {first ? first->until_ns : WHOLE_LIFE,
-                                     last == process_now(*process) ? TIME_MAX : last->until_ns};
-        MAP_EACH (const struct slow_instance, slow, &(*process)->kept.by_id) {
-            const struct path *const row_path = table_row_path(table, slow->path);
-            if (first != last && period_has(times, slow->end_ns) &&
-                scope_has_thread_id(scope, *process, slow->thread))
-                vec_push(MAP_GET(kept_instances, &index->by_row, row_path),
-                         (struct kept_instance){*process, slow});
-        }
-    }
-    MAP_EACH (kept_instances, list, &index->by_row)
-        vec_sort(list, slowest_first);
-}
-
-void slow_index_free(struct slow_index *index)
-{
-    MAP_EACH (kept_instances, list, &index->by_row)
-        vec_free(list);
-    map_free(&index->by_row);
-}
-
-kept_instances slow_index_list(const struct slow_index *index, const struct row *row)
-{
-    const kept_instances *const all = MAP_FIND(kept_instances, &index->by_row, row->path->task);
-    kept_instances list = {0};
-    for (size_t i = 0; all && i < all->count; i++)
-        if (row_has_instance(row, all->items[i].slow->metadata))
-            vec_push(&list, all->items[i]);
-    return list;
-}
-
-/* One path among an instance and its descendants. */
-struct usual {
-    const struct path *path;
-    struct usual *above; /* null for the instance's own path */
-    struct stats life;   /* over the process's life */
-    uint64_t median_ns;
-    double all_ns, inside_ns; /* its spans here, and how much of them lies within the instance */
-    double excess_ns;         /* its time here, less its usual time in one instance */
-    double own_excess_ns;     /* the same, less that of the paths beneath it */
-};
-
-struct analysis {
-    struct waterfall *waterfall;
-    const struct process *process;
-    const struct slow_instance *slow;
-    const struct slow_span *spans;
-    size_t span_count;
-    struct map usuals; /* by merged path */
-    struct usual *root;
-};
+#include "model/rules/analysis.h"
 
 static int outermost_first(const void *left, const void *right)
 {
@@ -78,7 +10,7 @@ static int outermost_first(const void *left, const void *right)
     return order ? order : COMPARE(a->path->depth, b->path->depth);
 }
 
-/* Returns false if some of the track's tasks of that time are not held, or they are too many. */
+/* Adds the track's spans within the instance. False if some are missing, or there are too many. */
 static bool add_enclosed(struct waterfall *waterfall, const struct slow_instance *slow,
                          const struct track *track)
 {
@@ -125,45 +57,38 @@ static void find_enclosed(struct waterfall *waterfall, const struct kept_instanc
     }
 }
 
-static struct usual *usual_of(struct analysis *analysis, const struct path *path)
+static struct path_timing *timing_of(struct slow_analysis *analysis, const struct path *path)
 {
-    struct usual *const usual = MAP_GET(struct usual, &analysis->usuals, path->merged);
-    usual->path = path->merged;
-    return usual;
+    struct path_timing *const timing =
+        MAP_GET(struct path_timing, &analysis->timings, path->merged);
+    timing->path = path->merged;
+    return timing;
 }
 
-static void add_lives(struct map *usuals, const struct thread *thread)
-{
-    MAP_EACH (const struct tally, tally, &thread->tallies) {
-        struct usual *const usual = MAP_FIND(struct usual, usuals, tally->path->merged);
-        if (usual)
-            stats_add(&usual->life, &tally->life);
-    }
-}
-
-static void find_usuals(struct analysis *analysis)
+static void find_timings(struct slow_analysis *analysis)
 {
     const struct slow_instance *const slow = analysis->slow;
-    analysis->root = usual_of(analysis, slow->path);
+    analysis->root = timing_of(analysis, slow->path);
     for (size_t i = 0; i < analysis->span_count; i++) {
         const struct slow_span *const span = &analysis->spans[i];
-        struct usual *const usual = usual_of(analysis, span->path);
-        if (usual == analysis->root)
+        struct path_timing *const timing = timing_of(analysis, span->path);
+        if (timing == analysis->root)
             continue;
-        usual->above = span->parent ? usual_of(analysis, analysis->spans[span->parent - 1].path)
-                                    : analysis->root;
-        usual->all_ns += (double)(span->end_ns - span->begin_ns);
+        timing->above = span->parent ? timing_of(analysis, analysis->spans[span->parent - 1].path)
+                                     : analysis->root;
+        timing->all_ns += (double)(span->end_ns - span->begin_ns);
         /* What a linked task does once its request has ended cannot have made that slow. */
-        usual->inside_ns +=
+        timing->inside_ns +=
             (double)MAX(MIN(span->end_ns, slow->end_ns) - MAX(span->begin_ns, slow->begin_ns), 0);
     }
-    if (analysis->process->merged)
-        add_lives(&analysis->usuals, analysis->process->merged);
-    else
-        MAP_EACH (const struct thread, thread, &analysis->process->threads)
-            add_lives(&analysis->usuals, thread);
-    MAP_EACH (struct usual, usual, &analysis->usuals)
-        usual->median_ns = usual->life.totals.count ? stats_percentile_ns(&usual->life, 0.5) : 0;
+    PROCESS_EACH_PATH_STATS (path_stats, analysis->process) {
+        struct path_timing *const timing =
+            MAP_FIND(struct path_timing, &analysis->timings, path_stats->path->merged);
+        if (timing)
+            stats_add(&timing->life, &path_stats->life);
+    }
+    MAP_EACH (struct path_timing, timing, &analysis->timings)
+        timing->median_ns = timing->life.totals.count ? stats_percentile_ns(&timing->life, 0.5) : 0;
 }
 
 static int by_parent_and_time(const void *left, const void *right)
@@ -176,7 +101,7 @@ static int by_parent_and_time(const void *left, const void *right)
 }
 
 /* A recording may hold a chain of any length, so this keeps its own stack and does not recurse. */
-static void list_parts(struct analysis *analysis)
+static void list_parts(struct slow_analysis *analysis)
 {
     struct waterfall *const waterfall = analysis->waterfall;
     VEC(const struct slow_span *) sorted = {0};
@@ -199,7 +124,7 @@ static void list_parts(struct analysis *analysis)
             break;
         part = pending.items[--pending.count];
         part.id = waterfall->parts.count + 1;
-        part.usual_ns = usual_of(analysis, part.span->path)->median_ns;
+        part.usual_ns = timing_of(analysis, part.span->path)->median_ns;
         vec_push(&waterfall->parts, part);
     }
     free(children_end);
@@ -207,121 +132,11 @@ static void list_parts(struct analysis *analysis)
     vec_free(&sorted);
 }
 
-static bool is_nested_in(const struct path *path, const struct path *outer)
-{
-    while (path && path != outer && path_is_work(path) && !path->key.linked)
-        path = path->key.parent;
-    return path == outer;
-}
-
-/*
- * Parts that were not kept still count in their rows. An instance cannot have spent more time
- * outside a nested task than all instances of its row together did, so the rest was in that task.
- */
-static void infer_missing_time(struct analysis *analysis)
-{
-    const struct usual *const root = analysis->root;
-    const double duration_ns = (double)slow_duration_ns(analysis->slow);
-    double row_ns = (double)root->life.totals.sum_ns;
-    if ((double)root->life.max_ns * (1 + PERCENTILE_ERROR) < duration_ns)
-        return; /* The sums do not include this instance. */
-    VEC_EACH (task, &process_now(analysis->process)->open)
-        row_ns += task->path->merged == root->path ? (double)task->age_ns : 0;
-
-    MAP_EACH (struct usual, usual, &analysis->usuals) {
-        const double least_ns = duration_ns - MAX(row_ns - (double)usual->life.totals.sum_ns, 0);
-        if (usual != root && least_ns > usual->inside_ns && is_nested_in(usual->path, root->path))
-            usual->all_ns = usual->inside_ns = least_ns;
-    }
-}
-
-/* By path and not by span, so that a hundred queries in the place of one are found too. */
-static void find_excesses(struct analysis *analysis)
-{
-    struct usual *const root = analysis->root;
-    root->all_ns = root->inside_ns = (double)slow_duration_ns(analysis->slow);
-    MAP_EACH (struct usual, usual, &analysis->usuals) {
-        const double in_one_instance =
-            (double)usual->life.totals.count / (double)MAX(root->life.totals.count, 1);
-        const double inside = usual->inside_ns / MAX(usual->all_ns, 1);
-        /* A part that only slow instances have is all excess. */
-        usual->excess_ns = usual->inside_ns - (double)usual->median_ns * inside *
-                                                  (in_one_instance < 0.5 ? 0 : in_one_instance);
-        usual->own_excess_ns += usual->excess_ns;
-        if (usual->above)
-            usual->above->own_excess_ns -= usual->excess_ns;
-    }
-}
-
-/* How much of what looks like the instance's own excess may be in parts that are not known. */
-static double doubtful_ns(const struct analysis *analysis)
-{
-    const struct slow_instance *const slow = analysis->slow;
-    double ns = MAX(analysis->root->own_excess_ns, 0);
-    if (slow->spans_uncounted)
-        return ns;
-    if (!analysis->span_count)
-        return slow->spans_missing || !path_kind(slow->path)->nests ? ns : 0;
-    /* The longest parts are kept, so none of the others is longer than any of these. */
-    for (size_t i = 0; i < analysis->span_count; i++)
-        ns = MIN(ns, (double)slow->spans_missing *
-                         (double)(analysis->spans[i].end_ns - analysis->spans[i].begin_ns));
-    return ns;
-}
-
-/* How much longer it ran, and waited for a CPU, than an instance of its row usually does. */
-struct state_excess {
-    double cpu_ns, ready_ns, usual_cpu_ns;
-};
-
-static struct state_excess find_state_excess(const struct analysis *analysis)
-{
-    const struct totals totals = slow_totals(analysis->slow);
-    struct totals others = analysis->root->life.totals;
-    totals_subtract(&others, &totals);
-    const struct split own = totals_split(&totals), usual = totals_split(&others);
-    const double scale = (double)analysis->root->median_ns / (double)MAX(others.sum_ns, 1);
-    return (struct state_excess){(double)own.cpu_ns - scale * (double)usual.cpu_ns,
-                                 (double)own.ready_ns - scale * (double)usual.ready_ns,
-                                 scale * (double)usual.cpu_ns};
-}
-
-static void find_cause(struct analysis *analysis)
-{
-    static const double negligible = 0.02;
-    struct waterfall *const waterfall = analysis->waterfall;
-    struct usual *const root = analysis->root;
-    if (root->excess_ns <= (double)root->median_ns * PERCENTILE_ERROR)
-        return;
-    const double doubt_ns = doubtful_ns(analysis);
-    root->own_excess_ns -= doubt_ns;
-    const struct usual *worst = root;
-    MAP_EACH (const struct usual, usual, &analysis->usuals)
-        if (usual->own_excess_ns > worst->own_excess_ns)
-            worst = usual;
-
-    /* On a busy machine, a part that does far more work also waits more. The work is the cause. */
-    const struct state_excess more = find_state_excess(analysis);
-    const bool part_did_more =
-        worst != root && more.cpu_ns > MAX(more.usual_cpu_ns, negligible * root->excess_ns);
-    if (more.ready_ns > root->excess_ns / 2 && !part_did_more) {
-        waterfall->cause = CAUSE_CPU_WAIT;
-        waterfall->culprit_share = MIN(more.ready_ns / root->excess_ns, 1);
-    } else if (doubt_ns > worst->own_excess_ns) {
-        waterfall->cause = CAUSE_UNKNOWN;
-    } else {
-        waterfall->cause = worst == root ? CAUSE_OWN_TIME : CAUSE_PART;
-        waterfall->culprit = worst->path;
-        waterfall->culprit_share = MIN(worst->own_excess_ns / root->excess_ns, 1);
-        waterfall->is_lower_bound = doubt_ns > negligible * root->excess_ns;
-    }
-}
-
 void waterfall_build(struct waterfall *waterfall, const struct kept_instance *instance)
 {
     const struct slow_instance *const slow = instance->slow;
-    struct analysis analysis = {waterfall, instance->process, slow, slow->spans.items,
-                                .span_count = slow->spans.count};
+    struct slow_analysis analysis = {waterfall, instance->process, slow, slow->spans.items,
+                                     .span_count = slow->spans.count};
     *waterfall = (struct waterfall){0};
     if (!slow->spans.count && !slow->path->key.clock &&
         (slow->path->key.kind == KIND_FRAME || slow->path->key.kind == KIND_REGION)) {
@@ -329,17 +144,14 @@ void waterfall_build(struct waterfall *waterfall, const struct kept_instance *in
         analysis.spans = waterfall->enclosed.items;
         analysis.span_count = waterfall->enclosed.count;
     }
-    find_usuals(&analysis);
+    find_timings(&analysis);
     waterfall->usual_ns = analysis.root->median_ns;
     list_parts(&analysis);
-    if (slow->spans_missing || slow->spans_uncounted)
-        infer_missing_time(&analysis);
-    find_excesses(&analysis);
-    find_cause(&analysis);
+    culprit_find(&analysis);
 
-    MAP_EACH (struct usual, usual, &analysis.usuals)
-        stats_free(&usual->life);
-    map_free(&analysis.usuals);
+    MAP_EACH (struct path_timing, timing, &analysis.timings)
+        stats_free(&timing->life);
+    map_free(&analysis.timings);
 }
 
 void waterfall_free(struct waterfall *waterfall)

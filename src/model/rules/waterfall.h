@@ -1,27 +1,7 @@
-/* A row's slow instances, and one of them taken apart: each part beside its usual time. */
+/* The waterfall of a slow instance: its descendants, each beside its usual time, and the cause. */
 #pragma once
 
-#include "model/query/table.h"
-
-/* It points into the session, so it is good until the next moment. */
-struct kept_instance {
-    const struct process *process;
-    const struct slow_instance *slow;
-};
-
-typedef VEC(struct kept_instance) kept_instances;
-
-/* The slow instances of a scope that ended in a period, by row. */
-struct slow_index {
-    const struct table *table;
-    struct map by_row; /* kept_instances, by the path of a task's row */
-};
-
-void slow_index_build(struct slow_index *index, const struct window *window,
-                      const struct scope *scope, const struct table *table, struct period period);
-void slow_index_free(struct slow_index *index);
-/* Those of a task's row or of a group, the slowest first. Free it. */
-kept_instances slow_index_list(const struct slow_index *index, const struct row *row);
+#include "model/query/slow_index.h"
 
 struct waterfall_part {
     const struct slow_span *span;

@@ -8,12 +8,12 @@
 #include "model/query/outside.h"
 
 /*
- * Shares of the whole. Functions under the first are gathered in one line, or left out if they add
- * up to under half of it. Lines under the second start folded.
+ * Shares of the whole time. Functions below the first are gathered in one line, or left out if they
+ * add up to less than half of it. Lines below the second start folded.
  */
-static const double least_listed = 0.01, least_unfolded = 0.05;
+static const double min_listed_share = 0.01, min_unfolded_share = 0.05;
 
-/* What a line's key is made of, beside the path of its row. */
+/* A line's key is made from its row's path and one of these, or the id of a call. */
 enum { KEY_TASK, KEY_OWN, KEY_UNSAMPLED, KEY_HOLDER, KEY_NOW, KEY_REST };
 
 static uint64_t key_of(const struct row *row, uint64_t part)
@@ -53,10 +53,10 @@ static struct why_line line_of_call(const struct why *why, const struct row *row
 {
     enum { LONG_CHAIN = 3 };
     const bool goes_up = why->order == CALLS_BOTTOM_UP;
-    const double least_ns = (double)call->total.sum_ns * (goes_up ? 0.9 : 0.98);
+    const double min_ns = (double)call->total.sum_ns * (goes_up ? 0.9 : 0.98);
     const struct call *end = call;
     int length = 1;
-    for (; end->first_child && (double)end->first_child->total.sum_ns >= least_ns; length++)
+    for (; end->first_child && (double)end->first_child->total.sum_ns >= min_ns; length++)
         end = end->first_child;
 
     const struct split split = estimate_split(estimate, &call->total);
@@ -70,8 +70,9 @@ static struct why_line line_of_call(const struct why *why, const struct row *row
     return (struct why_line){WHY_FUNCTIONS,
                              .key = key_of(row, call->id),
                              .can_fold = end->first_child != NULL,
-                             .is_folded = share_of(why, ns) < least_unfolded * (goes_up ? 4 : 1) ||
-                                          (goes_up && length >= LONG_CHAIN),
+                             .is_folded =
+                                 share_of(why, ns) < min_unfolded_share * (goes_up ? 4 : 1) ||
+                                 (goes_up && length >= LONG_CHAIN),
                              .call = call,
                              .chain_end = end,
                              .time = WHY_SAMPLED,
@@ -104,7 +105,7 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
     /* The lines from `large` up to `small_end` are too small to be listed by themselves. */
     const size_t small_end = list.count - (list.count && vec_last(&list)->is_idle);
     size_t large = 1;
-    while (large < small_end && share_of(why, list.items[large].ns) >= least_listed)
+    while (large < small_end && share_of(why, list.items[large].ns) >= min_listed_share)
         large++;
     unsigned small_depth = depth;
     bool shows_small = true;
@@ -114,8 +115,8 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
         if (is_small && i == large) {
             struct why_line rest =
                 line_of_rest(list.items + i, small_end - i, key_of(row, parent->id + KEY_REST));
-            shows_small = share_of(why, rest.ns) >= least_listed / 2 ||
-                          share_of(why, list.items[0].ns) < least_listed;
+            shows_small = share_of(why, rest.ns) >= min_listed_share / 2 ||
+                          share_of(why, list.items[0].ns) < min_listed_share;
             if (shows_small && small_end - i > 1) {
                 rest.text = xprintf("%zu smaller", small_end - i);
                 rest.depth = small_depth++;
@@ -144,8 +145,8 @@ static char *holder_of(const struct why *why, const struct row *row, const struc
         if (pseudo_is_holder(call->name))
             return NULL;
     const char *function;
-    return deadlock_holder_of_row(why->window, why->scope, why->table,
-                                  row_is_outside(row) ? NULL : row->path, &function);
+    return row_describe_holder(why->window, why->scope, why->table,
+                               row_is_outside(row) ? NULL : row->path, &function);
 }
 
 static void add_functions(struct why *why, const struct row *row, unsigned depth)
@@ -161,7 +162,7 @@ static void add_functions(struct why *why, const struct row *row, unsigned depth
                                    .text = xprintf("waited for a mutex %s", holder)});
     free(holder);
     add_calls(why, row, &estimate, root, depth);
-    if (share_of(why, unsampled_ns) >= least_listed)
+    if (share_of(why, unsampled_ns) >= min_listed_share)
         add(why, (struct why_line){WHY_REMAINDER, depth, key_of(row, KEY_UNSAMPLED),
                                    .text = xstrcopy("not sampled"), .time = WHY_MEASURED,
                                    .ns = unsampled_ns, .split = estimate.unsampled});
@@ -178,7 +179,7 @@ static struct why_line line_of_task(const struct why *why, const struct row *row
     return (struct why_line){WHY_TASK,
                              .key = key_of(row, KEY_TASK),
                              .can_fold = row->first_child || root_of(why, row),
-                             .is_folded = share_of(why, row->total_ns) < least_unfolded,
+                             .is_folded = share_of(why, row->total_ns) < min_unfolded_share,
                              .is_idle = row_is_outside(row) && is_mostly_idle(root_of(why, row)),
                              .row = row,
                              .time = WHY_MEASURED,
@@ -234,7 +235,7 @@ static void list_uncovered(why_lines *list, const struct why *why, const struct 
     uint64_t ns = row->total_ns;
     VEC_EACH (line, list)
         ns = amount_subtract(ns, line->ns);
-    if (share_of(why, ns) >= least_listed)
+    if (share_of(why, ns) >= min_listed_share)
         vec_push(list, (struct why_line){WHY_PLAIN, .key = key_of(row, KEY_OWN),
                                          .text = xstrcopy("in no task beneath it"),
                                          .time = WHY_AT_LEAST, .ns = ns});
@@ -256,7 +257,7 @@ static void add_parts(struct why *why, const struct row *row, unsigned depth)
         vec_push(&list,
                  (struct why_line){
                      WHY_PLAIN, .key = key_of(row, KEY_OWN), .can_fold = root_of(why, row) != NULL,
-                     .is_folded = list.count && share_of(why, row->self_ns) < least_unfolded,
+                     .is_folded = list.count && share_of(why, row->self_ns) < min_unfolded_share,
                      .text = xstrcopy(row_is_outside(row) ? "code in no task" : "its own code"),
                      .time = WHY_MEASURED, .ns = row->self_ns, .split = totals_split(&row->self)});
     add_list(why, row, &list, depth);

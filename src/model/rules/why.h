@@ -1,4 +1,6 @@
-/* Why a row or a thread took its time: whether it ran or waited, and in which tasks and functions.
+/*
+ * Builds the lines of the Why screen: the tasks and sampled functions in which a row or a thread
+ * spent its time, ranked by size, with small ones gathered or folded.
  */
 #pragma once
 

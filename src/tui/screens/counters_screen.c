@@ -28,8 +28,8 @@ FIELD_GETTER(get_domain, struct counter_history, line,
 FIELD_GETTER(get_process, struct counter_history, line,
              value_text(label_of_process(line->process, true), 0))
 FIELD_GETTER(get_value, struct counter_history, line, value_exact(line->counter))
-FIELD_GETTER(get_min, struct counter_history, line, value_real(line->least))
-FIELD_GETTER(get_max, struct counter_history, line, value_real(line->most))
+FIELD_GETTER(get_min, struct counter_history, line, value_real(line->min))
+FIELD_GETTER(get_max, struct counter_history, line, value_real(line->max))
 FIELD_GETTER(get_change, struct counter_history, line, value_real(line->per_second))
 
 /* Plots the last moments. The scale includes zero, and its two ends are stored in `scale`. */

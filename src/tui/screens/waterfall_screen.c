@@ -26,7 +26,7 @@ static void build(struct page *page)
     state->shown = subject->instance;
     state->instance = (struct kept_instance){
         process,
-        process ? MAP_FIND(struct slow_instance, &process->kept.by_id, subject->instance) : NULL};
+        process ? MAP_FIND(struct slow_instance, &process->slow.by_id, subject->instance) : NULL};
     if (!state->instance.slow)
         return;
     subject_build_table(page);

@@ -1,6 +1,6 @@
 #include "store/write/cap/downsample.h"
 
-#include "model/history/fold.h"
+#include "model/history/aggregate.h"
 
 enum { SLOWEST_PER_PATH = 3, MAX_SLOW_WHEN_AGGRESSIVE = 8, MAX_SHORT_LIVED = 4 };
 

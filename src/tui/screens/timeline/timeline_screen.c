@@ -209,7 +209,7 @@ static bool handle(struct page *page, int request)
         move_cursor(page, request == REQUEST_LEFT ? -1 : 1);
         return true;
     case REQUEST_ENTER:
-        if (lane && lane->thread && !lane->thread->folded)
+        if (lane && lane->thread && !lane->thread->is_unlisted)
             view_narrow_to_thread(page->view, lane->process, lane->thread->state.id,
                                   SCREEN_TIMELINE);
         return true;

@@ -37,7 +37,7 @@ Test(packed, every_figure_comes_back_on_its_thread_and_path)
     uint32_t seen = 0;
     seed = 7;
     VEC_EACH (slice, &packed.slices) {
-        struct unpacker whole = unpacker_of_slice(&session.pool->unpacking, &packed, slice),
+        struct unpacker whole = unpacker_of_slice(&session.accumulator->unpacking, &packed, slice),
                         quick = whole;
         for (; unpack_change(&whole); seen++) {
             struct stats stats = random_stats(&seed);

@@ -1,16 +1,16 @@
-#include "model/history/kept.h"
+#include "model/history/slow_store.h"
 
 enum { SLOWEST_OF_A_PATH = 3 };
 
-void kept_add(struct kept *kept, const struct slow_instance *slow)
+void slow_store_add(struct slow_store *store, const struct slow_instance *slow)
 {
-    struct slow_instance *const place = MAP_GET(struct slow_instance, &kept->by_id, slow->id);
+    struct slow_instance *const place = MAP_GET(struct slow_instance, &store->by_id, slow->id);
     if (place->path) {
-        kept->bytes -= slow_bytes(place);
+        store->bytes -= slow_bytes(place);
         slow_free(place);
     }
     *place = slow_copy(slow);
-    kept->bytes += slow_bytes(place);
+    store->bytes += slow_bytes(place);
 }
 
 static int slowest_first(const void *a, const void *b)
@@ -24,13 +24,13 @@ struct path_rank {
     int64_t newest_ns;
 };
 
-void kept_trim(struct kept *kept, size_t budget_bytes)
+void slow_store_trim(struct slow_store *store, size_t budget_bytes)
 {
-    if (kept->bytes <= budget_bytes)
+    if (store->bytes <= budget_bytes)
         return;
     VEC(struct slow_instance *) all = {0}, order = {0}, others = {0};
     struct map ranks = {0};
-    MAP_EACH (struct slow_instance, slow, &kept->by_id) {
+    MAP_EACH (struct slow_instance, slow, &store->by_id) {
         struct path_rank *const rank = MAP_GET(struct path_rank, &ranks, slow->path->merged);
         rank->newest_ns = MAX(rank->newest_ns, slow->end_ns);
         vec_push(&all, slow);
@@ -44,11 +44,11 @@ void kept_trim(struct kept *kept, size_t budget_bytes)
     }
     vec_append(&order, others.items, others.count);
 
-    /* Well below the budget, so that the next instance does not start this all over again. */
-    for (size_t i = order.count; i-- > 0 && kept->bytes > budget_bytes / 4 * 3;) {
-        kept->bytes -= slow_bytes(order.items[i]);
+    /* Going well below the budget keeps the next instance from causing another trim. */
+    for (size_t i = order.count; i-- > 0 && store->bytes > budget_bytes / 4 * 3;) {
+        store->bytes -= slow_bytes(order.items[i]);
         slow_free(order.items[i]);
-        map_remove(&kept->by_id, order.items[i]);
+        map_remove(&store->by_id, order.items[i]);
     }
     vec_free(&all);
     vec_free(&order);
@@ -56,10 +56,10 @@ void kept_trim(struct kept *kept, size_t budget_bytes)
     map_free(&ranks);
 }
 
-void kept_free(struct kept *kept)
+void slow_store_free(struct slow_store *store)
 {
-    MAP_EACH (struct slow_instance, slow, &kept->by_id)
+    MAP_EACH (struct slow_instance, slow, &store->by_id)
         slow_free(slow);
-    map_free(&kept->by_id);
-    kept->bytes = 0;
+    map_free(&store->by_id);
+    store->bytes = 0;
 }
