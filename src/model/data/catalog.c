@@ -10,10 +10,10 @@ _Static_assert(sizeof(struct path_key) == 4 * sizeof(void *) + 8, "keys are hash
 const char *catalog_name(struct catalog *catalog, const char *text, size_t length)
 {
     char *const repaired = text_repair(text, length);
-    const char *const kept =
+    const char *const interned =
         map_key(map_get(&catalog->names, repaired, strlen(repaired), sizeof(bool)));
     free(repaired);
-    return kept;
+    return interned;
 }
 
 /* Turns OpenMP's "loop$omp$parallel:4@/src/a.c:16:1" into "loop (omp parallel:4) a.c:16". */
@@ -35,9 +35,9 @@ static const char *title_of(struct catalog *catalog, const char *name)
 
     char *const title = xprintf("%.*s (omp %.*s)%s%.*s", (int)(marker - name), name,
                                 (int)(place - kind), kind, length ? " " : "", (int)length, file);
-    const char *const kept = catalog_name(catalog, title, strlen(title));
+    const char *const interned = catalog_name(catalog, title, strlen(title));
     free(title);
-    return kept;
+    return interned;
 }
 
 /* Turns OpenMP's ";/src/a.c;solve;16;1;;" into "solve a.c:16". An unnamed lock shows its type. */
@@ -49,9 +49,9 @@ static const char *title_of_lock(struct catalog *catalog, const struct path_key 
     if (strcmp(file, "unknown") == 0)
         return key->domain;
     char *const title = xprintf("%s %s:%s", function, basename(file), line);
-    const char *const kept = catalog_name(catalog, title, SIZE_MAX);
+    const char *const interned = catalog_name(catalog, title, SIZE_MAX);
     free(title);
-    return kept;
+    return interned;
 }
 
 static const char *const group_names[] = {

@@ -55,11 +55,13 @@ void stats_free(struct stats *stats);
 void stats_estimate_extremes(struct stats *stats);
 
 /*
- * Whether the histogram adds up to the count. If not, percentiles are unknown. That happens for
- * single threads in some recordings of format 2, which hold the buckets of all threads under one
- * unlisted thread. An event always passes, since it is counted before its duration is known.
+ * Whether the histogram covers the count. If not, percentiles are unknown. That happens when the
+ * collector ran out of memory, and for single threads in some recordings of format 2. An event
+ * always passes, since it is counted before its duration is known.
  */
 bool stats_has_histogram(const struct stats *stats, const struct path *path);
+/* Empties a histogram that holds more instances than the count. */
+void stats_drop_oversized_histogram(struct stats *stats);
 
 /* These need a count above zero. */
 uint64_t stats_mean_ns(const struct stats *stats);

@@ -5,9 +5,9 @@
 
 struct counter_history {
     const struct process *process;
-    const struct counter *counter;  /* at the end of the window */
-    size_t from_end;                /* counters are listed newest first, so this stays the same */
-    double min, max, per_second; /* NAN if unknown */
+    const struct counter *counter; /* at the end of the window */
+    size_t from_end;               /* counters are listed newest first, so this stays the same */
+    double min, max, per_second;   /* NAN if unknown */
 };
 
 typedef VEC(struct counter_history) counter_histories;

@@ -185,6 +185,19 @@ static void list_in_order(struct table *table, struct table_options options)
     }
 }
 
+/*
+ * Some recordings of format 2 hold the buckets of all threads under an unlisted thread, so they
+ * count for the exited threads. They are right for the process, but not for a part of it.
+ */
+static void drop_buckets_of_other_threads(struct table *table, const struct session *session,
+                                          const struct scope *scope)
+{
+    if (session->processes.count && !scope_has_all_threads(scope) &&
+        scope_has_thread_id(scope, session->processes.items[0], EXITED_THREADS))
+        MAP_EACH (struct row, row, &table->by_path)
+            stats_drop_oversized_histogram(&row->ended);
+}
+
 static const char *the_same_key(const void *key, const struct row *row)
 {
     (void)row;
@@ -220,6 +233,7 @@ void table_build(struct table *table, const struct window *window, const struct 
     MAP_EACH (struct row, row, &table->by_path)
         finish_row(&builder, row);
     groups_add(table, window, scope, options->split);
+    drop_buckets_of_other_threads(table, window->session, scope);
 
     struct barriers barriers = {.table = table};
     MAP_EACH (struct row, row, &table->by_path) {
