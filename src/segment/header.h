@@ -33,7 +33,7 @@ struct seg_identity {
     uint32_t clock;   /* enum seg_clock: the unit of every field named ticks */
     uint64_t id;
     uint64_t reads_cpu; /* nonzero if nested tasks get their waits and page faults */
-    uint64_t launcher;  /* id of the launcher that wants the file kept, or zero */
+    uint64_t launcher;  /* id of the itt-top that started it and will read it, or zero */
     uint64_t pid_namespace;
     uint64_t parent_id; /* of the segment of its nearest instrumented ancestor by fork, or zero */
     int32_t pid, ppid;
@@ -53,15 +53,12 @@ struct seg_identity {
 struct seg_header {
     struct seg_identity identity;
     _Atomic uint32_t reserved_bytes; /* pages below this exist; touching a hole would allocate it */
-    _Atomic seg_offset slots, counters; /* lists, newest first */
-    union {
-        _Atomic seg_offset flights, async_blocks;
-    };
-    _Atomic uint32_t collection;      /* enum collection */
-    _Atomic seg_offset jit;           /* a struct seg_jit; see jit.h */
-    _Atomic seg_offset ignored_calls; /* a seg_text that lists them */
-    _Atomic seg_offset slow;          /* a struct seg_slow_table; see slow_layout.h */
-    _Atomic uint32_t has_links;       /* nonzero once a task has begun with a parent id */
+    _Atomic seg_offset slots, counters, async_blocks; /* lists, newest first */
+    _Atomic uint32_t collection;                      /* enum collection */
+    _Atomic seg_offset jit;                           /* a struct seg_jit; see jit.h */
+    _Atomic seg_offset ignored_calls;                 /* a seg_text that lists them */
+    _Atomic seg_offset slow;    /* a struct seg_slow_table; see slow_layout.h */
+    _Atomic uint32_t has_links; /* nonzero once a task has begun with a parent id */
     _Atomic uint64_t exited_threads;
     _Atomic int64_t exit_cpu_ns; /* on the clock of start_cpu_ns; stored before exit_ticks */
     _Atomic uint64_t exit_ticks; /* zero unless exit handlers ran */

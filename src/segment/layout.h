@@ -3,7 +3,7 @@
  *
  * Objects are appended and never freed or moved, and refer to each other by file offset. An object
  * is filled in before its offset is published. Writers publish with seg_store (release) and readers
- * look with seg_load (acquire), so a reader that sees a store sees every earlier one by that
+ * read with seg_load (acquire), so a reader that sees a store sees every earlier one by that
  * writer; each struct says which order it relies on. Any change here needs a new SEG_VERSION.
  *
  * Spans and open tasks say what they are in one word, named `what`: the serial number of the thread
@@ -224,9 +224,7 @@ struct seg_slot {
     _Atomic uint64_t cpu_ticks; /* when they were read at the exit; stored before cpu_ns */
     /* When a nested task last began or ended. Stored before the measures and `usage`. */
     _Atomic uint64_t boundary_ticks;
-    union {
-        struct seg_usage reading, usage;
-    };
+    struct seg_usage usage;
     _Atomic uint64_t exit_order; /* n for the nth thread to exit, or 0; stored after end_ticks */
     struct seg_seqlock_string name;
     struct seg_open facets[SEG_OPEN_FACETS]; /* open lock waits and holds, in no order */

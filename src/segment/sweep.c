@@ -28,7 +28,7 @@ struct sweeper {
     int dir_fd;
     unsigned count;
     uint64_t bytes, max_bytes;
-    struct leftover kept[SEG_LEFTOVER_FILES + 1];
+    struct leftover leftovers[SEG_LEFTOVER_FILES + 1];
 };
 
 /* Gives zero for whatever lies outside the file. */
@@ -104,17 +104,17 @@ static void keep(struct sweeper *sweeper, const struct leftover *leftover)
         remove_file(sweeper, leftover->name, leftover->bytes);
         return;
     }
-    sweeper->kept[sweeper->count++] = *leftover;
+    sweeper->leftovers[sweeper->count++] = *leftover;
     sweeper->bytes += leftover->bytes;
 
     while (sweeper->count > sweeper->sweep->keep_files || sweeper->bytes > sweeper->max_bytes) {
-        struct leftover *victim = sweeper->kept;
+        struct leftover *victim = sweeper->leftovers;
         for (unsigned i = 1; i < sweeper->count; i++)
-            if (is_less_useful(&sweeper->kept[i], victim))
-                victim = &sweeper->kept[i];
+            if (is_less_useful(&sweeper->leftovers[i], victim))
+                victim = &sweeper->leftovers[i];
         remove_file(sweeper, victim->name, victim->bytes);
         sweeper->bytes -= victim->bytes;
-        *victim = sweeper->kept[--sweeper->count];
+        *victim = sweeper->leftovers[--sweeper->count];
     }
 }
 

@@ -78,12 +78,12 @@ const char *thread_name_read(struct segment *segment, const _Atomic uint64_t wor
 /* Fails, and adds nothing, if the collector wrote to the buffer meanwhile. */
 static bool add_from_buffer(struct descendant_search *search, struct buffer_ref *buffer)
 {
-    const struct seg_child_buffer *const shared = buffer->shared;
+    const struct seg_child_buffer *shared = buffer->shared;
     const uint64_t version = seg_load(shared->version);
     const uint32_t claimed = seg_load(shared->count), count = MIN(claimed, SEG_SLOW_SPANS);
     if (version % 2 || seg_load(shared->key) != descent_task_key(search->task) ||
-        !mapping_at(&search->segment->mapping, buffer->offset,
-                    sizeof *shared + count * sizeof *shared->spans))
+        !(shared = mapping_at(&search->segment->mapping, buffer->offset,
+                              sizeof *shared + count * sizeof *shared->spans)))
         return false;
 
     const size_t before = search->found.count;
@@ -203,20 +203,20 @@ static bool only_seems_nested(const struct descendant_search *search,
 static void keep_longest(struct descendant_search *search)
 {
     vec_sort(&search->found, longest_first);
-    size_t kept = 0;
+    size_t count = 0;
     VEC_EACH (descendant, &search->found) {
         if (only_seems_nested(search, descendant))
             continue;
-        if (kept == SEG_SLOW_SPANS) {
+        if (count == SEG_SLOW_SPANS) {
             search->slow->spans_missing++;
             continue;
         }
         const struct node *const node = node_at(search->segment, seg_untag(descendant->span.what));
         descendant->path = node ? node->path : NULL;
         if (node && !path_is_facet(node->path))
-            search->found.items[kept++] = *descendant;
+            search->found.items[count++] = *descendant;
     }
-    search->found.count = kept;
+    search->found.count = count;
     vec_sort(&search->found, parents_first);
 }
 

@@ -54,8 +54,10 @@ bool mapping_end(struct mapping *mapping);
 /*
  * Returns null, and marks the mapping damaged, if the object is out of bounds. It does the same
  * once far more has been asked for than the file holds, so a cycle costs bounded time and memory.
+ * The result is valid for `size` bytes only: a larger size may give a pointer into another view.
  */
-const void *mapping_at(struct mapping *mapping, seg_offset offset, size_t size);
+__attribute__((warn_unused_result)) const void *mapping_at(struct mapping *mapping,
+                                                           seg_offset offset, size_t size);
 #define MAPPING_AT(type, mapping, offset) ((const type *)mapping_at(mapping, offset, sizeof(type)))
 
 /* Marks the mapping damaged unless the condition holds. Returns false if it is damaged. */

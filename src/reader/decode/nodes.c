@@ -36,10 +36,10 @@ const char *text_at(struct segment *segment, seg_offset offset)
         return known->text;
 
     struct mapping *const mapping = &segment->mapping;
-    const struct seg_text *const shared = MAPPING_AT(struct seg_text, mapping, offset);
+    const struct seg_text *shared = MAPPING_AT(struct seg_text, mapping, offset);
     const uint32_t length = shared ? ONCE(shared->length) : 0;
     if (!shared || !mapping_expect(mapping, length <= LIMIT_NAME_BYTES, "a name is too long") ||
-        !mapping_at(mapping, offset, sizeof *shared + length))
+        !(shared = mapping_at(mapping, offset, sizeof *shared + length)))
         return NULL;
 
     char copy[LIMIT_NAME_BYTES];
