@@ -343,7 +343,7 @@ size_t comparison_count(const struct comparison *comparison, enum verdict first,
     return count;
 }
 
-bool comparison_has_values(const struct comparison *comparison)
+static bool has_metric_on_both_sides(const struct comparison *comparison)
 {
     VEC_EACH (row, &comparison->rows)
         if (!isnan((*row)->median[SIDE_OLD]) && !isnan((*row)->median[SIDE_NEW]))
@@ -363,7 +363,7 @@ char *comparison_explain_failure(const struct comparison *comparison, char *cons
                        "exact text of their domains and names; %s has %s, and %s has %s",
                        names[SIDE_OLD], examples[SIDE_OLD], names[SIDE_NEW], examples[SIDE_NEW]);
     }
-    if (comparison->metric->is_known && !comparison_has_values(comparison))
+    if (comparison->metric->is_known && !has_metric_on_both_sides(comparison))
         return xprintf("nothing to compare: no row has %s on both sides; runs from older "
                        "versions, or with ITT_TOP_CPU=0, lack it",
                        comparison->metric->field);

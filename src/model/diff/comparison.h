@@ -71,8 +71,6 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
 
 void comparison_judge(struct comparison *comparison);
 size_t comparison_count(const struct comparison *comparison, enum verdict first, enum verdict last);
-/* Whether any row has the metric on both sides. */
-bool comparison_has_values(const struct comparison *comparison);
 /* Why the comparison cannot count as a success, or null. The caller frees the message. */
 char *comparison_explain_failure(const struct comparison *comparison, char *const names[SIDES]);
 void comparison_free(struct comparison *comparison);

@@ -135,7 +135,8 @@ bool column_has_value(const struct column *column, const struct row *row)
            !(column->estimated_in_windows && row->lacks_extremes);
 }
 
-double column_value(const struct column *column, const struct table *table, const struct row *row)
+static double column_value(const struct column *column, const struct table *table,
+                           const struct row *row)
 {
     const double amount = (double)column->amount(row);
     if (column->unit == UNIT_SPLIT)

@@ -39,7 +39,6 @@ const struct column *column_with_key(const char *key);
 char *column_keys(bool (*wanted)(const struct column *column));
 
 bool column_has_value(const struct column *column, const struct row *row);
-double column_value(const struct column *column, const struct table *table, const struct row *row);
 double column_sort_value(const struct column *column, const struct table *table,
                          const struct row *row);
 struct word column_format(const struct column *column, const struct table *table,

@@ -2,7 +2,7 @@
  * The rule `group_limit`: a row is split by a metadata key that has more values than the collector
  * keeps apart. It depends on the key that the user chose, so it judges tables and not processes.
  */
-#include "model/rules/rule.h"
+#include "model/rules/warnings.h"
 
 static bool marks_row(const struct row *row)
 {

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-double key_explained_ns(const struct window *window, const struct scope *scope, enum shape shape,
-                        const struct path *path, const char *key)
+/* How much of a row's time the key accounts for. Values that hardly repeat, like ids, add none. */
+static double key_explained_ns(const struct window *window, const struct scope *scope,
+                               enum shape shape, const struct path *path, const char *key)
 {
     enum { MIN_COUNT = 3 };
     struct table table;

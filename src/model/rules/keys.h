@@ -3,10 +3,6 @@
 
 #include "model/query/table.h"
 
-/* How much of a row's time the key accounts for. Values that hardly repeat, like ids, add none. */
-double key_explained_ns(const struct window *window, const struct scope *scope, enum shape shape,
-                        const struct path *path, const char *key);
-
 /* The row's key that best tells its fast instances from its slow ones. Null if all are skipped. */
 const char *key_most_explaining(const struct window *window, const struct scope *scope,
                                 enum shape shape, const struct row *row, const char *const *skipped,

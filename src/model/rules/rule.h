@@ -1,7 +1,17 @@
 /* What a rule provides. Each rule is one file in this folder, listed in model/data/rule_list.h. */
 #pragma once
 
-#include "model/rules/warnings.h"
+#include "model/query/row.h"
+#include "model/query/scope.h"
+
+/* A warning about one process. */
+struct notice {
+    enum warning code;
+    uint64_t count;
+    const struct path *path; /* the row that it is about, or null */
+    char *message;
+};
+typedef VEC(struct notice) notices;
 
 struct rule_input {
     const struct window *window;

@@ -1,7 +1,7 @@
 /* The rule `starved`: during the window, a task spent much of its time waiting for a CPU. */
 #include "model/query/outside.h"
 #include "model/query/visit.h"
-#include "model/rules/rule.h"
+#include "model/rules/warnings.h"
 
 enum { MIN_READY_NS = 100 * NS_PER_MS };
 

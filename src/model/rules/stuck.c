@@ -3,7 +3,7 @@
  * the statistics as they were at the time, so model/history/overdue.c makes it as each update
  * arrives, and sets the task's `usual_ns`. This file decides which of those tasks to report.
  */
-#include "model/rules/rule.h"
+#include "model/rules/warnings.h"
 
 enum { MAX_LISTED = 20 };
 

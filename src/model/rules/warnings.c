@@ -1,7 +1,5 @@
 #include "model/rules/warnings.h"
 
-#include "model/rules/rule.h"
-
 #define RULE_ADDRESS(name, code, loss, meaning) &code##_rule,
 static const struct rule *const rules[RULE_COUNT] = {RULE_LIST(RULE_ADDRESS)};
 

@@ -4,17 +4,7 @@
  */
 #pragma once
 
-#include "model/query/row.h"
-#include "model/query/scope.h"
-
-/* A warning about one process. */
-struct notice {
-    enum warning code;
-    uint64_t count;
-    const struct path *path; /* the row that it is about, or null */
-    char *message;
-};
-typedef VEC(struct notice) notices;
+#include "model/rules/rule.h"
 
 /* Appends the warnings of a process as of the end of the window. */
 void notices_of_process(notices *list, const struct window *window, const struct process *process);
