@@ -1,5 +1,6 @@
 #!/bin/sh
 # Includes run one way: between folders, between the layers of a folder, and between modules.
+# A tag names one type in all of src, and no file there is longer than 500 lines.
 set -eu
 failed=0
 fail() {
@@ -67,4 +68,16 @@ if grep -rlE 'ittnotify|__itt_|stub/handshake' "$SOURCE/src/collector" --include
     grep -v /src/collector/sources/itt/; then
     fail "in the collector, only sources/itt may know of ITT's header and types"
 fi
+if grep -rnE '\<(fork|popen|system|run|run_ok|target_start|script_start)\(' "$SOURCE/tests/unit"; then
+    fail "a unit test must start no process"
+fi
+
+repeated=$(cd "$SOURCE/src" &&
+    grep -rnoE --include='*.[ch]' '\<(struct|union|enum) (__attribute__\(.*\) )?\w+ \{' -- * |
+    awk '{ tag = $(NF - 1); sub(/:[a-z]+$/, "", $1); count[tag]++; where[tag] = where[tag] " src/" $1 }
+        END { for (tag in count) if (count[tag] > 1) print "the tag " tag " is defined at" where[tag] }')
+[ -z "$repeated" ] || fail "$repeated"
+
+long=$(cd "$SOURCE" && grep -rIc '' src | awk -F: '$2 > 500 { print $1 " has " $2 " lines" }')
+[ -z "$long" ] || fail "$long"
 exit $failed
