@@ -70,16 +70,17 @@ Test(untrusted, cycles_and_wild_offsets)
         const struct {
             volatile void *field;
             uint32_t value;
-        } changes[] = {{&thread->next, header->slots},
-                       {&node->next, thread->nodes},
-                       {&node->parent, thread->nodes},
-                       {&AT(struct seg_async_block, header->flights)->next, header->flights},
-                       {&node->name, 0xffffffc0},
-                       {&AT(struct seg_text, node->name)->length, 0x7fffffff},
-                       {&header->reserved_bytes, 200 << 20},
-                       {&thread->stack, thread->stack | 40},
-                       {&ring->spans, ring->spans | 40},
-                       {&AT(struct seg_counter, header->counters)->next, header->counters}};
+        } changes[] = {
+            {&thread->next, header->slots},
+            {&node->next, thread->nodes},
+            {&node->parent, thread->nodes},
+            {&AT(struct seg_async_block, header->async_blocks)->next, header->async_blocks},
+            {&node->name, 0xffffffc0},
+            {&AT(struct seg_text, node->name)->length, 0x7fffffff},
+            {&header->reserved_bytes, 200 << 20},
+            {&thread->stack, thread->stack | 40},
+            {&ring->spans, ring->spans | 40},
+            {&AT(struct seg_counter, header->counters)->next, header->counters}};
         *(volatile uint32_t *)changes[damage].field = changes[damage].value;
         assert_error_names(causes[damage]);
         assert_between(segment_kib(), 16, 1024);
