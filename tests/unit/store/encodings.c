@@ -43,7 +43,7 @@ Test(encodings, a_malformed_histogram_is_refused)
 
 Test(encodings, warnings_come_back_and_unknown_codes_are_skipped)
 {
-    const uint32_t all = (uint32_t)((UINT64_C(1) << WARNINGS) - 1),
+    const uint32_t all = (uint32_t)((UINT64_C(1) << COLLECTOR_WARNINGS) - 1),
                    one = 1U << WARNING_UNMATCHED_END;
     cr_assert_null(warnings_encode(0));
     cr_assert_str_eq(owned(warnings_encode(one)), "unmatched_end");
