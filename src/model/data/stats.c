@@ -143,19 +143,9 @@ static double histogram_count(const struct stats *stats)
     return count;
 }
 
-/* A live count and its buckets are read a moment apart, so they can differ a little. */
-static const double count_tolerance = 0.01;
-
-bool stats_has_histogram(const struct stats *stats, const struct path *path)
+double stats_histogram_coverage(const struct stats *stats)
 {
-    return path_kind(path->task ? path->task : path)->may_be_instant ||
-           histogram_count(stats) >= (double)stats->totals.count * (1 - count_tolerance);
-}
-
-void stats_drop_oversized_histogram(struct stats *stats)
-{
-    if (histogram_count(stats) > (double)stats->totals.count * (1 + count_tolerance))
-        stats->histogram.count = 0;
+    return histogram_count(stats) / (double)MAX(stats->totals.count, 1);
 }
 
 uint64_t stats_percentile_ns(const struct stats *stats, double share)

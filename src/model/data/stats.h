@@ -3,7 +3,6 @@
  */
 #pragma once
 
-#include "model/data/path.h"
 #include "model/data/totals.h"
 
 /*
@@ -54,14 +53,8 @@ void stats_free(struct stats *stats);
 /* Estimates min and max from the histogram, since subtraction cannot maintain them. */
 void stats_estimate_extremes(struct stats *stats);
 
-/*
- * Whether the histogram covers the count. If not, percentiles are unknown. That happens when the
- * collector ran out of memory, and for single threads in some recordings of format 2. An event
- * always passes, since it is counted before its duration is known.
- */
-bool stats_has_histogram(const struct stats *stats, const struct path *path);
-/* Empties a histogram that holds more instances than the count. */
-void stats_drop_oversized_histogram(struct stats *stats);
+/* The instances in the histogram, as a share of the count. */
+double stats_histogram_coverage(const struct stats *stats);
 
 /* These need a count above zero. */
 uint64_t stats_mean_ns(const struct stats *stats);

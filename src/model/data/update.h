@@ -18,6 +18,12 @@
 /* The id of the pseudo thread that sums up all exited threads which are no longer listed. */
 enum { EXITED_THREADS = 0 };
 
+/*
+ * Some recordings of format 2 hold the buckets of many threads as changes of this thread, with a
+ * count of zero. Like those of any unlisted thread, they count for EXITED_THREADS.
+ */
+#define SUMMED_HISTOGRAMS UINT32_MAX
+
 enum process_state { PROCESS_ALIVE, PROCESS_EXITED, PROCESS_TERMINATED, PROCESS_STATES };
 
 /* The facts about a process that never change. Text is valid UTF-8, and never null. */

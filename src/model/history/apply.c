@@ -99,7 +99,9 @@ static void add_changes(struct process *process, const struct update *update)
         if (wants_sums)
             accumulator_add(accumulator, change->path, &stats);
         add_to_path_stats(process, thread, change, &stats);
-        packed_add(&interval->changes, thread->state.id, change->path, &stats);
+        /* This id stays in history, so that a saved copy of the session has it too. */
+        const uint32_t id = change->thread == SUMMED_HISTOGRAMS ? change->thread : thread->state.id;
+        packed_add(&interval->changes, id, change->path, &stats);
     }
 
     for (size_t i = 0; process->all_threads && i < accumulator->used; i++)

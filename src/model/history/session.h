@@ -33,6 +33,7 @@ struct session {
     size_t history_budget, span_budget; /* in bytes */
     int64_t keep_dead_ns;               /* a dead process is not merged sooner than this */
     bool is_long_running;
+    bool has_summed_histograms; /* see SUMMED_HISTOGRAMS */
 };
 
 /* The session must not move afterwards. */

@@ -104,7 +104,7 @@ static void add_remainder(struct group_builder *builder, struct row *row, struct
     group->total = rest.own.at_end;
     group->total_ns = group->total.sum_ns;
     group->matches = scope_has_path(builder->scope, row->path);
-    row_estimate_extremes(group);
+    stats_estimate_extremes(&group->ended);
 }
 
 static void label_long_values(struct catalog *catalog, struct split_rule rule,
@@ -134,7 +134,7 @@ static void finish_group(const struct group_builder *builder, struct row *group)
     group->matches = scope_has_path(builder->scope, path->task) ||
                      scope_has_metadata(builder->scope, path->task, path->key.name);
     if (!builder->table->whole_life)
-        row_estimate_extremes(group);
+        stats_estimate_extremes(&group->ended);
     if (path_is_overflow_group(path) && group->ended.totals.count)
         group->parent->has_overflow_group = true;
     if (path->key.group_type == GROUP_OF_VALUE)

@@ -56,12 +56,6 @@ const struct row *row_hottest_descendant(const struct row *row)
     return hottest ? row_hottest_descendant(hottest) : row;
 }
 
-void row_estimate_extremes(struct row *row)
-{
-    stats_estimate_extremes(&row->ended);
-    row->lacks_extremes = !row_has_histogram(row);
-}
-
 void row_add_open(struct row *row, const struct open_task *task)
 {
     row->open_count = amount_add(row->open_count, task->count);

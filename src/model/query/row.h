@@ -48,8 +48,9 @@ struct row {
 
     const char *metadata; /* metadata of the slowest instance that has any; the session's */
     uint64_t metadata_ns;
-    bool lacks_extremes; /* min and max are unknown, for lack of a histogram */
-    bool matches;        /* the scope selects it; otherwise it is only an ancestor */
+    bool lacks_histogram; /* so percentiles are unknown; see SUMMED_HISTOGRAMS */
+    bool lacks_extremes;  /* min and max are unknown, for lack of a histogram */
+    bool matches;         /* the scope selects it; otherwise it is only an ancestor */
 
     VEC(const char *) keys; /* by which it can be split, in alphabetical order */
     const char *split_by;   /* one of those, if it has groups among its children */
@@ -91,7 +92,7 @@ static inline bool row_is_group(const struct row *row)
 
 static inline bool row_has_histogram(const struct row *row)
 {
-    return stats_has_histogram(&row->ended, row->path);
+    return !row->lacks_histogram;
 }
 
 /* Whether it is a group that lacks some of its instances, so that its sums are too low. */
@@ -121,7 +122,6 @@ static inline bool row_has_many_faults(const struct row *row)
 }
 
 /* For building a table. */
-void row_estimate_extremes(struct row *row);
 void row_add_open(struct row *row, const struct open_task *task);
 void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns);
 void row_offer_slowest(struct row *row, const struct path_stats *path_stats, struct period period);

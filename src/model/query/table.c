@@ -102,7 +102,7 @@ static void finish_row(const struct table_builder *builder, struct row *row)
     row->self_ns = row->self.sum_ns = MIN(row->self.sum_ns, row->total_ns);
     row->matches |= scope_has_metadata(builder->scope, row->path, row->metadata);
     if (!builder->table->whole_life)
-        row_estimate_extremes(row);
+        stats_estimate_extremes(&row->ended);
 }
 
 struct ranking {
@@ -185,17 +185,19 @@ static void list_in_order(struct table *table, struct table_options options)
     }
 }
 
-/*
- * Some recordings of format 2 hold the buckets of all threads under an unlisted thread, so they
- * count for the exited threads. They are right for the process, but not for a part of it.
- */
-static void drop_buckets_of_other_threads(struct table *table, const struct session *session,
-                                          const struct scope *scope)
+/* See SUMMED_HISTOGRAMS. A single thread then has too few buckets, and EXITED_THREADS too many. */
+static void drop_wrong_histograms(struct table *table, const struct scope *scope)
 {
-    if (session->processes.count && !scope_has_all_threads(scope) &&
-        scope_has_thread_id(scope, session->processes.items[0], EXITED_THREADS))
-        MAP_EACH (struct row, row, &table->by_path)
-            stats_drop_oversized_histogram(&row->ended);
+    MAP_EACH (struct row, row, &table->by_path) {
+        const double coverage = stats_histogram_coverage(&row->ended);
+        const bool is_wrong = coverage < 0.99 || (coverage > 1.01 && !scope_has_all_threads(scope));
+        /* Events were never summed, and may be counted before they have a duration. */
+        if (is_wrong && !path_kind(row->path)->may_be_instant) {
+            row->ended.histogram.count = 0;
+            row->lacks_histogram = row->ended.totals.count > 0;
+            row->lacks_extremes = !table->whole_life;
+        }
+    }
 }
 
 static const char *the_same_key(const void *key, const struct row *row)
@@ -233,7 +235,8 @@ void table_build(struct table *table, const struct window *window, const struct 
     MAP_EACH (struct row, row, &table->by_path)
         finish_row(&builder, row);
     groups_add(table, window, scope, options->split);
-    drop_buckets_of_other_threads(table, window->session, scope);
+    if (window->session->has_summed_histograms)
+        drop_wrong_histograms(table, scope);
 
     struct barriers barriers = {.table = table};
     MAP_EACH (struct row, row, &table->by_path) {

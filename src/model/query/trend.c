@@ -84,8 +84,7 @@ static double take_value(const struct trend *trend, size_t place, int64_t length
     double value = MAX(trend->totals_ns[place], 0) / (double)length_ns;
     if (trend->wants_p99) {
         stats_estimate_extremes(ended);
-        value = ended->totals.count &&
-                        stats_has_histogram(ended, trend->table->rows.items[place - 1]->path)
+        value = ended->totals.count && ended->histogram.count
                     ? (double)stats_percentile_ns(ended, 0.99)
                     : 0;
     }
