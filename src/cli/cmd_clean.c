@@ -35,7 +35,7 @@ int command_clean(const struct options *options)
         return EXIT_FAILURE;
     }
     struct clean_state state = {.options = options};
-    seg_sweep(dir_fd, &(struct seg_sweep){.look_at = UINT_MAX,
+    seg_sweep(dir_fd, &(struct seg_sweep){.max_files = UINT_MAX,
                                           .any_user = geteuid() == 0,
                                           .remove = clean_file,
                                           .context = &state});

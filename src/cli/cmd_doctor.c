@@ -40,7 +40,7 @@ static bool examine_setup(const struct options *options)
 
     struct watcher watcher;
     struct catalog catalog = {0};
-    watcher_open(&watcher, &(struct watch){.dir = options->dir, .catalog = &catalog});
+    watcher_open(&watcher, &(struct watch_options){.dir = options->dir, .catalog = &catalog});
     watcher_poll(&watcher, &(struct sink){print_update, sink_ignore_moment, &is_ok,
                                           .problem = print_problem});
     if (!watcher.seen)

@@ -21,12 +21,12 @@ struct record_state {
     struct source source;
     struct session session; /* It owns the catalog. Only the flight recorder gives it updates. */
     struct recorder *recorder;
-    struct scribe *writer;          /* The writer thread, or null to call the recorder directly. */
+    struct writer_thread *writer;   /* The writer thread, or null to call the recorder directly. */
     struct flight_recorder *flight; /* Null without --when. */
     char *path;
 };
 
-static struct word file_size(const char *path)
+static struct short_text file_size(const char *path)
 {
     struct stat status;
     return format_bytes(stat(path, &status) == 0 ? (uint64_t)status.st_size : 0);
@@ -36,12 +36,12 @@ static void show_progress(const struct record_state *state)
 {
     const struct source *const source = &state->source;
     const size_t alive = source->alive_count;
-    const uint64_t triggers = state->flight ? flight_trigger_count(state->flight) : 0;
+    const uint64_t triggers = state->flight ? flight_recorder_trigger_count(state->flight) : 0;
     /* The cursor returns to the start, so that a launched program's output overwrites the line. */
     fprintf(stderr, "\033[Kitt-top: recording %s, %zu process%s, %s%s; Ctrl-C stops\r",
             format_uptime(source->newest_ns - source->first_ns).text, alive, alive == 1 ? "" : "es",
             state->flight
-                ? format_word("%s trigger%s, ", format_count(triggers).text, plural(triggers)).text
+                ? format_short("%s trigger%s, ", format_count(triggers).text, plural(triggers)).text
                 : "",
             file_size(state->path).text);
 }
@@ -66,7 +66,7 @@ static void warn_of_unmatched(struct record_state *state)
         if (!condition->glob)
             continue;
         const struct problem problem = {
-            PROBLEM_NEVER_MATCHED, !flight_has_matched(state->flight, i),
+            PROBLEM_NEVER_MATCHED, !flight_recorder_has_matched(state->flight, i),
             xprintf("no task has matched '%s', so --when '%s' has had nothing to watch",
                     condition->glob, condition->text)};
         if (problems_set(&source->problems, &problem))
@@ -94,25 +94,26 @@ static int start_recording(struct record_state *state)
         recorder_set_cap(state->recorder, options->max_bytes);
     /* A compaction can take seconds, in which running processes must still be read. */
     if (options->conditions.count || (options->max_bytes && !source->player))
-        state->writer = scribe_create(state->recorder);
+        state->writer = writer_thread_create(state->recorder);
     if (options->conditions.count)
-        state->flight = flight_create(&(struct flight_plan){&options->conditions, options->delay_ns,
-                                                            !options->delay_given, print_trigger},
-                                      &state->session, state->writer);
+        state->flight = flight_recorder_create(
+            &(struct flight_recorder_options){&options->conditions, options->delay_ns,
+                                              !options->delay_given, print_trigger},
+            &state->session, state->writer);
     const int status = source_start(source,
-                                    state->flight   ? flight_sink(state->flight)
-                                    : state->writer ? scribe_sink(state->writer)
+                                    state->flight   ? flight_recorder_sink(state->flight)
+                                    : state->writer ? writer_thread_sink(state->writer)
                                                     : recorder_sink(state->recorder),
                                     OUTPUT_AS_IS);
     if (status || !(range_has_start(source) || needs_baseline(source)))
         return status;
 
     if (state->flight)
-        source->poll_interval_ns = flight_look_ns(state->flight);
+        source->poll_interval_ns = flight_recorder_poll_ns(state->flight);
     if (range_skip(source))
         return EXIT_FAILURE;
     if (state->flight)
-        flight_flush(state->flight);
+        flight_recorder_flush(state->flight);
     recorder_set_baseline(state->recorder);
     return 0;
 }
@@ -121,7 +122,7 @@ static void record_until_end(struct record_state *state)
 {
     struct source *const source = &state->source;
     struct flight_recorder *const flight = state->flight;
-    struct scribe *const writer = state->writer;
+    struct writer_thread *const writer = state->writer;
     const bool has_terminal = isatty(STDERR_FILENO) && !source->player;
     const int64_t end_ns = range_end_ns(source, source->options->duration_ns);
     int64_t shown_ns = 0;
@@ -130,20 +131,21 @@ static void record_until_end(struct record_state *state)
         recorder_copy_triggers(state->recorder, &source->player->overview.triggers,
                                range_start_ns(source), MIN(end_ns, source->player->last_ns));
     if (writer)
-        scribe_start(writer);
+        writer_thread_start(writer);
     do {
-        if (!(writer ? scribe_holds_paths(writer) : recorder_holds_paths(state->recorder)))
+        if (!(writer ? writer_thread_holds_paths(writer) : recorder_holds_paths(state->recorder)))
             catalog_collect(source->catalog);
         if (!source->player && source->newest_ns - source->first_ns >= UNMATCHED_AFTER_NS)
             warn_of_unmatched(state);
         source_print_problems(source);
-        source->poll_interval_ns = flight ? flight_look_ns(flight) : 0;
+        source->poll_interval_ns = flight ? flight_recorder_poll_ns(flight) : 0;
         if (has_terminal && source->newest_ns - shown_ns >= source->options->delay_ns / 2) {
             show_progress(state);
             shown_ns = source->newest_ns;
         }
-    } while (!(writer ? scribe_has_failed(writer) : recorder_problem(state->recorder) != NULL) &&
-             source_advance(source, end_ns));
+    } while (
+        !(writer ? writer_thread_has_failed(writer) : recorder_error(state->recorder) != NULL) &&
+        source_advance(source, end_ns));
     source->poll_interval_ns = 0;
     if (has_terminal)
         fputs("\033[K", stderr);
@@ -159,13 +161,13 @@ static int record(struct record_state *state)
     int status = state->recorder ? start_recording(state) : EXIT_FAILURE;
     if (!status) {
         recorder_publish(state->recorder);
-        if ((has_begun = !recorder_problem(state->recorder)))
+        if ((has_begun = !recorder_error(state->recorder)))
             record_until_end(state);
     }
     if (state->flight)
-        flight_finish(state->flight);
+        flight_recorder_finish(state->flight);
     if (state->writer)
-        scribe_finish(state->writer);
+        writer_thread_finish(state->writer);
     if (!status)
         error = recorder_close(state->recorder);
     else if (state->recorder)

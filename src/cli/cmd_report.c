@@ -172,7 +172,7 @@ int command_report(const struct options *options)
     window_open(&reporter.window, &reporter.session);
     /* An exporter of running totals may run for months, and needs no history. */
     if (format->cumulative) {
-        session_make_light(&reporter.session);
+        session_set_long_running(&reporter.session);
         reporter.session.history_budget = reporter.session.span_budget = EXPORTER_BUDGET_BYTES;
         reporter.session.keep_dead_ns = 0;
     }
@@ -186,7 +186,7 @@ int command_report(const struct options *options)
                                                    !format->one_document};
     /* A stream may run for months, so dead processes are merged once their window is written. */
     if (reporter.report.is_stream && !format->cumulative) {
-        session_make_light(&reporter.session);
+        session_set_long_running(&reporter.session);
         reporter.session.keep_dead_ns = 2 * options->delay_ns;
     }
 

@@ -256,7 +256,7 @@ int command_watch(const struct options *options)
     struct watch_state state = {0};
     struct source *const source = &state.source;
     session_init(&state.session);
-    session_make_light(&state.session);
+    session_set_long_running(&state.session);
     int status = source_open(source, options, &state.session.catalog, WATCHED_SPANS);
     if (!status)
         status = print_error(tui_terminal_problem());

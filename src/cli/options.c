@@ -95,7 +95,7 @@ static void take_rate(struct options *options, const struct option_info *option,
     options->stacks_hz =
         value ? (unsigned)options_parse_count(value, SAMPLER_MAX_HZ) : SAMPLER_USUAL_HZ;
     if (!options->stacks_hz)
-        bad_value(option, value, format_word("1 to %d samples a second", SAMPLER_MAX_HZ).text);
+        bad_value(option, value, format_short("1 to %d samples a second", SAMPLER_MAX_HZ).text);
 }
 
 static void take_pids(struct options *options, const struct option_info *option, const char *value)
@@ -105,7 +105,7 @@ static void take_pids(struct options *options, const struct option_info *option,
     const char *at = value + strspn(value, " \n");
     do {
         const size_t length = strcspn(at, separators);
-        const long pid = options_parse_count(format_word("%.*s", (int)length, at).text, INT_MAX);
+        const long pid = options_parse_count(format_short("%.*s", (int)length, at).text, INT_MAX);
         if (!pid)
             bad_value(option, value, "process ids, with commas between them");
         vec_push(&options->pids, (pid_t)pid);
@@ -267,17 +267,17 @@ static void show_help(struct options *options, const struct option_info *option,
     (void)options, (void)option, (void)value;
     puts("itt-top shows the tasks of programs instrumented with the ITT API, live.\n\nUsage:");
     for (const struct command_info *command = commands; command < commands + COMMANDS; command++)
-        printf(
-            "  itt-top %-38s %s\n",
-            format_word("%s%s%s", command->name, *command->name ? " " : "", command->synopsis).text,
-            command->help);
+        printf("  itt-top %-38s %s\n",
+               format_short("%s%s%s", command->name, *command->name ? " " : "", command->synopsis)
+                   .text,
+               command->help);
     puts("\nSOURCE is nothing (every live process), -p PID, -- COMMAND..., --demo, or\n"
          "recordings. TIME is like 250ms, 5s, 2m or 1h.\n\nOptions:");
     for (const struct option_info *each = option_table; each < option_table + LENGTH(option_table);
          each++)
-        printf("  %-3s --%-20s %s\n", each->letter ? format_word("-%c,", each->letter).text : "",
-               format_word("%s%s%s", each->name, has_arg(each) == required_argument ? " " : "",
-                           each->argument ? each->argument : "")
+        printf("  %-3s --%-20s %s\n", each->letter ? format_short("-%c,", each->letter).text : "",
+               format_short("%s%s%s", each->name, has_arg(each) == required_argument ? " " : "",
+                            each->argument ? each->argument : "")
                    .text,
                each->help);
     puts("\nFormats:");
@@ -301,7 +301,7 @@ static void take_option(struct options *options, int code, const char *word)
         option++;
     if (option == option_table + LENGTH(option_table))
         usage_error("unknown option '%s'", optopt > 0 && optopt < FIRST_LONG_CODE
-                                               ? format_word("-%c", optopt).text
+                                               ? format_short("-%c", optopt).text
                                                : word);
     if (code == ':')
         usage_error("--%s needs a value: %s", option->name, option->argument);

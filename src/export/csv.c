@@ -72,7 +72,7 @@ static void put_row(const struct report *report, const struct identity *identity
         put_text(out, row == task ? "" : row->path->key.domain);
         put_text(out, row == task || path_is_ungrouped(row->path) ? "" : row->path->key.name);
         put_text(out, row == task ? "" : group_types[row->path->key.group_type]);
-        put_number(out, row != task, !row_is_short(row));
+        put_number(out, row != task, !row_is_incomplete(row));
     }
     put_number(out, true, !report->losses.count);
     fputs("\r\n", out);

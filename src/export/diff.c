@@ -5,25 +5,25 @@
 #include "export/jsonout.h"
 #include "export/textout.h"
 
-static struct word format_figure(enum unit unit, double value)
+static struct short_text format_figure(enum unit unit, double value)
 {
     if (isnan(value))
-        return format_word("-");
+        return format_short("-");
     return unit == UNIT_NS ? format_duration((uint64_t)MIN(value, (double)AMOUNT_MAX))
                            : format_quantity(value);
 }
 
-static void put_row(FILE *out, const struct column *metric, const struct compared *row)
+static void put_row(FILE *out, const struct column *metric, const struct compared_row *row)
 {
     const struct path *const task = row->path->task;
-    const struct word tag = path_tag(task);
+    const struct short_text tag = path_tag(task);
     for (enum side side = 0; side < SIDES; side++)
         textout_aligned(out, TEXTOUT_FIGURE_WIDTH + 1,
                         format_figure(UNIT_COUNT, row->count[side]).text);
     for (enum side side = 0; side < SIDES; side++)
         textout_figure(out, format_figure(metric->unit, row->median[side]));
     fprintf(out, " %9s",
-            isnan(row->change_percent) ? "-" : format_word("%+.1f%%", row->change_percent).text);
+            isnan(row->change_percent) ? "-" : format_short("%+.1f%%", row->change_percent).text);
     textout_figure(out, format_figure(metric->unit, row->noise));
     fprintf(out, "  %-9s  ", verdict_name(row->verdict));
     textout_owned(out, path_describe(task));
@@ -65,7 +65,7 @@ static json_t *real_or_null(double value)
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-static json_t *row_object(const struct compared *row)
+static json_t *row_object(const struct compared_row *row)
 {
     const struct path_key *const key = &row->path->task->key;
     json_t *const object = json_pack(

@@ -111,15 +111,15 @@ strings report_counter_names(const struct snapshot *snapshot)
         names.items[i] = !duplicates
                              ? xstrcopy(counter->name)
                              : xprintf("%s (%s%s)", counter->name, counter_type_name(counter->type),
-                                       duplicates > 1 ? format_word(" %zu", duplicates).text : "");
+                                       duplicates > 1 ? format_short(" %zu", duplicates).text : "");
     }
     map_free(&seen);
     return names;
 }
 
-struct word report_checksum(const char *text)
+struct short_text report_checksum(const char *text)
 {
-    return format_word("%08lx", crc32(0, (const Bytef *)text, (uInt)strlen(text)));
+    return format_short("%08lx", crc32(0, (const Bytef *)text, (uInt)strlen(text)));
 }
 
 void report_table(const struct report *report, const struct scope *scope, enum shape shape,

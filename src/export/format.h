@@ -81,7 +81,7 @@ bool report_has_stacks(const struct report *report);
 strings report_counter_names(const struct snapshot *snapshot);
 
 /* Returns a CRC-32 in hex, to tell apart texts that a format would write alike. */
-struct word report_checksum(const char *text);
+struct short_text report_checksum(const char *text);
 
 /* JSON has one line for each element, but in a stream only one line for each report. */
 static inline const char *report_line_break(const struct report *report)

@@ -55,7 +55,7 @@ static const char *const cause_names[] = {[CAUSE_NONE] = "none",
                                           [CAUSE_OWN_TIME] = "own_time",
                                           [CAUSE_PART] = "part"};
 
-static json_t *slow_object(const struct kept_instance *instance)
+static json_t *slow_object(const struct retained_instance *instance)
 {
     const struct slow_instance *const slow = instance->slow;
     const struct totals totals = slow_totals(slow);
@@ -90,7 +90,7 @@ static void set_slow(json_t *object, const struct report *report, const struct s
     if (!report->slow)
         return;
     json_t *const list = json_array();
-    kept_instances instances = slow_index_list(index, row);
+    retained_instances instances = slow_index_list(index, row);
     for (size_t i = 0; i < MIN(instances.count, report->slow); i++)
         json_array_append_new(list, slow_object(&instances.items[i]));
     json_object_set_new(object, "slow", list);
@@ -105,7 +105,7 @@ static json_t *groups_of(const struct report *report, const struct slow_index *i
          group = group->next_sibling) {
         json_t *const object = json_pack(
             "{ss? sb sb}", "value", path_is_ungrouped(group->path) ? NULL : group->path->key.name,
-            "overflow", path_is_overflow_group(group->path), "complete", !row_is_short(group));
+            "overflow", path_is_overflow_group(group->path), "complete", !row_is_incomplete(group));
         set_figures(object, group);
         set_slow(object, report, index, group);
         json_array_append_new(groups, object);
@@ -254,8 +254,8 @@ static json_t *waiting_of(const struct snapshot *snapshot, const struct thread_s
 {
     if (!thread->waits_in && thread->kernel_state != 'S' && thread->kernel_state != 'D')
         return json_null();
-    const struct thread_state *const holder = deadlock_holder(snapshot, thread);
-    const struct open_task *const task = holder ? deadlock_task_of(snapshot, holder) : NULL;
+    const struct thread_state *const holder = thread_mutex_holder(snapshot, thread);
+    const struct open_task *const task = holder ? thread_current_task(snapshot, holder) : NULL;
     return json_pack("{ss? so so?}", "call", thread->waits_in, "holder_tid",
                      jsonout_amount_if(thread->holder_tid > 0, (uint64_t)thread->holder_tid),
                      "holder_task", task ? jsonout_path(task->path) : NULL);
@@ -344,18 +344,18 @@ static json_t *locks_of(const struct report *report, const struct reported_proce
 static json_t *warnings_of(const struct report *report, const struct reported_process *reported)
 {
     json_t *const warnings = json_array();
-    notices list = {0};
-    notices_of_process(&list, report->window, reported->process);
+    process_warnings list = {0};
+    warnings_of_process(&list, report->window, reported->process);
     if (report->by) {
         struct table table;
         report_table(report, &reported->scope, SHAPE_TREE, &table);
-        notices_of_table(&list, &table);
+        warnings_of_table(&list, &table);
         table_free(&table);
     }
     VEC_EACH (notice, &list)
         json_array_append_new(
             warnings, jsonout_warning(warning_code(notice->code), notice->count, notice->message));
-    notices_free(&list);
+    process_warnings_free(&list);
     return warnings;
 }
 
@@ -369,8 +369,8 @@ static void put_process(const struct report *report, const struct reported_proce
 
     json_t *const head = json_pack(
         "{ss si si ss ss so ss? ss ss sI sb so ss}", "id",
-        format_word("%016" PRIx64, identity->id).text, "pid", identity->pid, "ppid", identity->ppid,
-        "host", identity->host, "name", identity->name, "argv", argv, "label",
+        format_short("%016" PRIx64, identity->id).text, "pid", identity->pid, "ppid",
+        identity->ppid, "host", identity->host, "name", identity->name, "argv", argv, "label",
         identity->label[0] ? identity->label : NULL, "state", process_state_name(snapshot->state),
         "start_time", format_wall_utc(identity->start_wall_ns).text, "elapsed_ns",
         (json_int_t)MAX(snapshot->until_ns - identity->begin_ns, 0), "end_estimated",

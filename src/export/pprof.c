@@ -28,7 +28,7 @@ struct pprof_sample {
 
 struct pprof_string {
     int64_t index;
-    struct word checksum; /* Of the text before it was made printable. */
+    struct short_text checksum; /* Of the text before it was made printable. */
 };
 
 struct pprof_profile {
@@ -45,7 +45,7 @@ struct pprof_profile {
 /* An escaped control character can read like another name, so the later name gets a checksum. */
 static int64_t string_index(struct pprof_profile *profile, const char *text)
 {
-    const struct word checksum = report_checksum(text);
+    const struct short_text checksum = report_checksum(text);
     char *const printable = text_printable(text);
     struct pprof_string *const string =
         map_get(&profile->strings, printable, strlen(printable), sizeof *string);

@@ -34,7 +34,7 @@ static char *shorten(const char *text)
     char *const printable = text_printable(text);
     if (strlen(printable) <= MAX_LABEL_BYTES)
         return printable;
-    const struct word mark = format_word(" [cut %s]", report_checksum(text).text);
+    const struct short_text mark = format_short(" [cut %s]", report_checksum(text).text);
     const size_t length =
         text_cut(printable, strlen(printable), MAX_LABEL_BYTES - strlen(mark.text));
     memcpy(printable + length, mark.text, strlen(mark.text) + 1);
@@ -72,12 +72,12 @@ static char *with_labels(const char *before, const char *first_name, const char 
  * Free labels first go to `checksum`, if the metric family has fewer series than `limit`. `metric`
  * is a letter that stands for the family.
  */
-static const struct word *owner_of(struct report *report, char metric, size_t limit,
-                                   const char *labels, struct word checksum)
+static const struct short_text *owner_of(struct report *report, char metric, size_t limit,
+                                         const char *labels, struct short_text checksum)
 {
     size_t *const used = MAP_GET(size_t, &report->memo, metric);
     char *const key = xprintf("%c%s", metric, labels);
-    struct word *owner = map_find(&report->memo, key, strlen(key));
+    struct short_text *owner = map_find(&report->memo, key, strlen(key));
     if (!owner && *used < limit) {
         owner = map_get(&report->memo, key, strlen(key), sizeof *owner);
         *owner = checksum;
@@ -96,11 +96,11 @@ static char *bounded_labels(struct report *report, char metric, size_t limit, co
                             const char *second)
 {
     char *const both = xprintf("%s\xff%s", first, second);
-    const struct word checksum = report_checksum(both);
+    const struct short_text checksum = report_checksum(both);
     free(both);
 
     char *labels = with_labels(before, first_name, first, second_name, second);
-    const struct word *owner = owner_of(report, metric, limit, labels, checksum);
+    const struct short_text *owner = owner_of(report, metric, limit, labels, checksum);
     if (owner && strcmp(owner->text, checksum.text) != 0) {
         char *const marked = xprintf("%s [%s]", second, checksum.text);
         free(labels);
@@ -141,7 +141,7 @@ static void add_tasks(struct report *report, const struct reported_process *repo
         char *const labels = bounded_labels(report, 't', MAX_SERIES, before, "domain", key->domain,
                                             "task", key->name);
         /* The path is pinned, or else its counts could later be merged into "(other)". */
-        if (owner_of(report, 't', 0, labels, (struct word){0}))
+        if (owner_of(report, 't', 0, labels, (struct short_text){0}))
             catalog_pin(&report->window->session->catalog, row->path);
         struct task_series *const series = series_of(&metrics->tasks, labels, sizeof *series);
         free(before);
@@ -180,14 +180,14 @@ static void add_process(struct report *report, const struct reported_process *re
     }
     strings_free(&names);
 
-    notices list = {0};
-    notices_of_process(&list, report->window, reported->process);
+    process_warnings list = {0};
+    warnings_of_process(&list, report->window, reported->process);
     VEC_EACH (notice, &list)
         if (is_alive || notice->code != WARNING_STUCK)
             add_value(&metrics->warnings,
                       xprintf("%s,code=\"%s\"", program, warning_code(notice->code)),
                       (double)notice->count);
-    notices_free(&list);
+    process_warnings_free(&list);
     free(program);
 }
 
@@ -200,7 +200,7 @@ static void put_value(FILE *out, const char *name, const void *series, double va
 {
     const char *const special = isnan(value) ? "NaN" : value > 0 ? "+Inf" : "-Inf";
     fprintf(out, "itt_top_%s{%s} %s\n", name, (const char *)map_key(series),
-            isfinite(value) ? format_word("%.15g", value).text : special);
+            isfinite(value) ? format_short("%.15g", value).text : special);
 }
 
 static void put_family(FILE *out, struct map *metric, const char *name, const char *type,

@@ -21,9 +21,9 @@ static void put_omitted(FILE *out, size_t count, size_t shown)
         fprintf(out, "  and %zu more; -f json lists them all\n", count - shown);
 }
 
-static struct word time_if_known(double ns)
+static struct short_text time_if_known(double ns)
 {
-    return ns < 0 ? format_word("-") : format_duration((uint64_t)MIN(ns, (double)TIME_MAX));
+    return ns < 0 ? format_short("-") : format_duration((uint64_t)MIN(ns, (double)TIME_MAX));
 }
 
 /* Threads that wait for a mutex with a known holder come first, since they explain a hang. */
@@ -38,9 +38,9 @@ static int busiest_first(const void *left, const void *right)
 static void put_thread(FILE *out, const struct activity *activity)
 {
     const struct thread_state *const thread = activity->thread;
-    char *const holder = deadlock_describe_holder(activity->snapshot, thread);
-    textout_figure(out, thread->id == EXITED_THREADS ? format_word("-")
-                                                     : format_word("%d", thread->tid));
+    char *const holder = thread_describe_holder(activity->snapshot, thread);
+    textout_figure(out, thread->id == EXITED_THREADS ? format_short("-")
+                                                     : format_short("%d", thread->tid));
     textout_figure(out, time_if_known(activity->busy_ns));
     textout_figure(out, time_if_known(activity->cpu_ns));
     textout_figure(out, time_if_known(activity->ready_ns));
@@ -78,8 +78,8 @@ static void put_open_task(FILE *out, const struct reported_process *reported,
                           const struct open_task *task)
 {
     const bool is_lower_bound = reported->snapshot->end_estimated && !task->stopped;
-    textout_figure(out, format_word("%s%s", is_lower_bound ? ">=" : "",
-                                    format_duration(task->age_ns / task->count).text));
+    textout_figure(out, format_short("%s%s", is_lower_bound ? ">=" : "",
+                                     format_duration(task->age_ns / task->count).text));
     textout_print(out, "  %s: ", process_thread(reported->process, task->thread)->state.name);
     textout_owned(out, path_describe(task->path));
     if (path_tag(task->path).text[0])
@@ -126,8 +126,8 @@ static void put_locks(const struct report *report, const struct reported_process
         textout_figure(out, format_duration(lock->wait_ns));
         textout_figure(out, format_count(lock->waits));
         textout_figure(out,
-                       format_word("%s%s", report->window->period.from_ns == WHOLE_LIFE ? "" : "~",
-                                   format_duration(lock->max_wait_ns).text));
+                       format_short("%s%s", report->window->period.from_ns == WHOLE_LIFE ? "" : "~",
+                                    format_duration(lock->max_wait_ns).text));
         textout_figure(out, format_duration(lock->hold_ns));
         textout_print(out, "  %s  [%s]", lock->title, lock->type);
         put_lock_user(out, "most waited for in", &lock->waiters);
@@ -180,8 +180,8 @@ static void put_title(FILE *out, const struct reported_process *reported)
 static void put_process(const struct report *report, const struct reported_process *reported)
 {
     FILE *const out = report->out;
-    notices list = {0};
-    notices_of_process(&list, report->window, reported->process);
+    process_warnings list = {0};
+    warnings_of_process(&list, report->window, reported->process);
     put_title(out, reported);
 
     if (process_has_tasks(reported->process)) {
@@ -202,7 +202,7 @@ static void put_process(const struct report *report, const struct reported_proce
         fputs("\nWarnings:\n", out);
     VEC_EACH (notice, &list)
         put_warning(out, warning_code(notice->code), notice->count, notice->message);
-    notices_free(&list);
+    process_warnings_free(&list);
 }
 
 static void put_triggers(const struct report *report)

@@ -49,7 +49,7 @@ static void put_spans(FILE *out, const struct waterfall *waterfall,
         }
         textout_figure(out, format_duration((uint64_t)MAX(span->begin_ns - slow->begin_ns, 0)));
         textout_figure(out, format_duration((uint64_t)(span->end_ns - span->begin_ns)));
-        textout_figure(out, (part->usual_ns ? format_duration(part->usual_ns) : format_word("-")));
+        textout_figure(out, (part->usual_ns ? format_duration(part->usual_ns) : format_short("-")));
         textout_line(out, "%*s%s  on %s", 2 * (int)MIN(part->depth, MAX_SPANS), "",
                      span->path->key.name, span->thread_name);
     }
@@ -58,7 +58,7 @@ static void put_spans(FILE *out, const struct waterfall *waterfall,
                 format_count(left_out).text, plural(left_out));
 }
 
-static void put_instance(FILE *out, const struct kept_instance *instance)
+static void put_instance(FILE *out, const struct retained_instance *instance)
 {
     const struct slow_instance *const slow = instance->slow;
     const struct totals totals = slow_totals(slow);
@@ -92,7 +92,7 @@ static void put_slow(const struct report *report, const struct scope *scope,
     VEC_EACH (row, &table->rows) {
         if (!(*row)->matches || row_is_group(*row))
             continue;
-        kept_instances instances = slow_index_list(&index, *row);
+        retained_instances instances = slow_index_list(&index, *row);
         for (size_t i = 0; i < MIN(instances.count, report->slow); i++)
             put_instance(report->out, &instances.items[i]);
         vec_free(&instances);
@@ -130,7 +130,7 @@ static int width_of(const struct column *column)
 static void put_name(FILE *out, const struct row *row)
 {
     const struct path *const path = row->path;
-    const struct word tag = path_tag(path);
+    const struct short_text tag = path_tag(path);
     if (row_is_group(row)) {
         textout_print(out, "%s=%s", path->key.domain, row_title(row));
         return;
@@ -199,13 +199,13 @@ static void put_outside(const struct report *report, const struct scope *scope,
         return;
     VEC_EACH (column, shown) {
         const char *const key = (*column)->key;
-        struct word figure = format_word("-");
+        struct short_text figure = format_short("-");
         if (strcmp(key, "total") == 0 || strcmp(key, "self") == 0)
             figure = format_duration(outside.total_ns);
         else if (strcmp(key, "total%") == 0)
-            figure = format_word("%.1f", 100 * total_ns / (double)MAX(table->window_ns, 1));
+            figure = format_short("%.1f", 100 * total_ns / (double)MAX(table->window_ns, 1));
         else if (strcmp(key, "cpu%") == 0 && outside.knows_cpu)
-            figure = format_word("%.0f", 100 * (double)outside.cpu_ns / total_ns);
+            figure = format_short("%.0f", 100 * (double)outside.cpu_ns / total_ns);
         textout_aligned(report->out, width_of(*column), figure.text);
     }
     fputs("  " OUTSIDE_TITLE "\n", report->out);
@@ -229,7 +229,7 @@ static void put_functions(FILE *out, const struct call *root, char *title)
     const struct call *call = root->first_child;
     for (int i = 0; call && i < MAX_FUNCTIONS && call->total.sum_ns >= root->total.sum_ns / 100;
          i++, call = call->next_sibling) {
-        textout_figure(out, format_word("~%s", format_duration(call->total.sum_ns).text));
+        textout_figure(out, format_short("~%s", format_duration(call->total.sum_ns).text));
         fprintf(out, " %3.0f%% %-12s  ",
                 100 * (double)call->total.sum_ns / (double)root->total.sum_ns,
                 why_describe_state(totals_split(&call->total)).text);
@@ -260,7 +260,8 @@ static void put_stacks(const struct report *report, const struct scope *scope,
     call_tree_free(&calls);
 }
 
-void text_put_tasks(const struct report *report, const struct scope *scope, notices *warnings)
+void text_put_tasks(const struct report *report, const struct scope *scope,
+                    process_warnings *warnings)
 {
     struct table table;
     report_table(report, scope, SHAPE_TREE, &table);
@@ -279,7 +280,7 @@ void text_put_tasks(const struct report *report, const struct scope *scope, noti
     if (report->slow && scope->process)
         put_slow(report, scope, &table);
     if (warnings)
-        notices_of_table(warnings, &table);
+        warnings_of_table(warnings, &table);
     vec_free(&shown);
     table_free(&table);
 }

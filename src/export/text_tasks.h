@@ -5,4 +5,5 @@
 #include "model/rules/warnings.h"
 
 /* Also adds the warnings that only the table can give to `warnings`, unless that is null. */
-void text_put_tasks(const struct report *report, const struct scope *scope, notices *warnings);
+void text_put_tasks(const struct report *report, const struct scope *scope,
+                    process_warnings *warnings);

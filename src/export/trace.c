@@ -64,9 +64,9 @@ static struct trace_state *trace_of(struct report *report)
     return trace;
 }
 
-static struct word microseconds(int64_t ns)
+static struct short_text microseconds(int64_t ns)
 {
-    return format_word("%" PRId64 ".%03d", ns / 1000, (int)(ns % 1000));
+    return format_short("%" PRId64 ".%03d", ns / 1000, (int)(ns % 1000));
 }
 
 /* Returns a time from the start of the trace. Earlier times are clamped to the start. */

@@ -40,7 +40,7 @@ void directories_prune(struct map *directories)
         }
         if (directory->needs_sweep)
             seg_sweep(dirfd(directory->listing),
-                      &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .look_at = UINT_MAX});
+                      &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .max_files = UINT_MAX});
         directory->needs_sweep = false;
         if (directory->is_used) {
             directory->is_used = false;

@@ -10,11 +10,11 @@
 #include "segment/files.h"
 #include "util/alloc.h"
 
-bool claim_make(struct claim *file, const char *dir)
+bool launcher_file_create(struct launcher_file *file, const char *dir)
 {
     static const struct seg_failures none;
     char name[SEG_NAME_BYTES];
-    *file = (struct claim){.id = seg_random_id()};
+    *file = (struct launcher_file){.id = seg_random_id()};
     seg_file_name(name, SEG_FILE_LAUNCHER, file->id);
     char *const path = xprintf("%s/%s", dir, name);
     file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
@@ -34,14 +34,14 @@ bool claim_make(struct claim *file, const char *dir)
            write(file->fd, &none, sizeof none) == sizeof none;
 }
 
-void launcher_file_read_failures(const struct claim *file, struct seg_failures *failures)
+void launcher_file_read_failures(const struct launcher_file *file, struct seg_failures *failures)
 {
     if (pread(file->fd, failures, sizeof *failures, 0) != sizeof *failures)
         *failures = (struct seg_failures){0};
 }
 
 /* Every version of the segment has the launcher's random id among its first words. */
-bool launcher_file_is_named_in(const struct claim *file, int dir_fd, const char *name)
+bool launcher_file_is_named_in(const struct launcher_file *file, int dir_fd, const char *name)
 {
     uint64_t words[8];
     const int fd = seg_file_open(dir_fd, name);
@@ -53,7 +53,7 @@ bool launcher_file_is_named_in(const struct claim *file, int dir_fd, const char 
     return is_named;
 }
 
-void claim_release(struct claim *file)
+void launcher_file_release(struct launcher_file *file)
 {
     if (file->path) {
         unlink(file->path);
@@ -63,9 +63,9 @@ void claim_release(struct claim *file)
     file->path = NULL;
 }
 
-void claim_close(struct claim *file)
+void launcher_file_close(struct launcher_file *file)
 {
-    claim_release(file);
+    launcher_file_release(file);
     if (file->fd >= 0)
         close(file->fd);
 }

@@ -10,17 +10,17 @@
 
 #include "segment/failures.h"
 
-struct claim {
+struct launcher_file {
     uint64_t id;
     int fd;
     char *path; /* null unless the file exists */
 };
 
 /* Returns false, with errno set, on failure. Release and close it either way. */
-bool claim_make(struct claim *file, const char *dir);
-void launcher_file_read_failures(const struct claim *file, struct seg_failures *failures);
+bool launcher_file_create(struct launcher_file *file, const char *dir);
+void launcher_file_read_failures(const struct launcher_file *file, struct seg_failures *failures);
 /* Whether a segment is a descendant's, even if we cannot read its layout. */
-bool launcher_file_is_named_in(const struct claim *file, int dir_fd, const char *name);
+bool launcher_file_is_named_in(const struct launcher_file *file, int dir_fd, const char *name);
 /* Descendants that still live go back to removing their own segments. */
-void claim_release(struct claim *file);
-void claim_close(struct claim *file);
+void launcher_file_release(struct launcher_file *file);
+void launcher_file_close(struct launcher_file *file);

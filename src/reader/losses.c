@@ -20,7 +20,7 @@ void losses_add_unreadable(struct losses *losses, const char *path, const char *
 bool losses_add_failures(struct losses *losses, const struct seg_failures *failures,
                          struct counted_failures *counted)
 {
-    const uint64_t made = MIN(failures->census.made, UINT32_MAX);
+    const uint64_t made = MIN(failures->file_counts.made, UINT32_MAX);
     if (made > counted->made) {
         losses->made += made - counted->made;
         counted->made = made;

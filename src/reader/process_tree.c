@@ -94,19 +94,20 @@ void process_tree_free(struct process_tree *tree)
     strings_free(&tree->dirs);
 }
 
-static bool was_member(const struct process_tree *tree, pid_t pid, const struct lineage *lineage)
+static bool was_member(const struct process_tree *tree, pid_t pid,
+                       const struct process_origin *origin)
 {
     const struct tree_member *const member = MAP_FIND(struct tree_member, &tree->members, pid);
-    return member && member->start_boot_ns <= lineage->start_boot_ns;
+    return member && member->start_boot_ns <= origin->start_boot_ns;
 }
 
-bool process_tree_adopt(struct process_tree *tree, const struct lineage *lineage)
+bool process_tree_adopt(struct process_tree *tree, const struct process_origin *origin)
 {
-    pid_t ancestor = was_member(tree, lineage->pid, lineage) ? lineage->pid : lineage->ppid;
-    for (size_t next = 0; !was_member(tree, ancestor, lineage); next++) {
-        if (next == LENGTH(lineage->ancestors))
+    pid_t ancestor = was_member(tree, origin->pid, origin) ? origin->pid : origin->ppid;
+    for (size_t next = 0; !was_member(tree, ancestor, origin); next++) {
+        if (next == LENGTH(origin->ancestors))
             return false;
-        ancestor = lineage->ancestors[next];
+        ancestor = origin->ancestors[next];
     }
 
     struct tree_member *member = MAP_FIND(struct tree_member, &tree->members, ancestor);
@@ -114,20 +115,20 @@ bool process_tree_adopt(struct process_tree *tree, const struct lineage *lineage
         member->has_published = true;
         member = MAP_FIND(struct tree_member, &tree->members, member->ppid);
     }
-    if (lineage->pid)
-        MAP_GET(struct tree_member, &tree->members, lineage->pid)->has_published = true;
+    if (origin->pid)
+        MAP_GET(struct tree_member, &tree->members, origin->pid)->has_published = true;
     return true;
 }
 
 bool process_tree_includes(const struct process_tree *tree, pid_t pid)
 {
-    for (struct task_status status; !MAP_FIND(void, &tree->members, pid); pid = status.ppid)
-        if (!procfs_status(pid, 0, &status))
+    for (struct proc_stat status; !MAP_FIND(void, &tree->members, pid); pid = status.ppid)
+        if (!procfs_stat(pid, 0, &status))
             return false;
     return true;
 }
 
-bool family_has_published(const struct process_tree *tree, pid_t pid)
+bool process_tree_has_published(const struct process_tree *tree, pid_t pid)
 {
     const struct tree_member *const member = MAP_FIND(struct tree_member, &tree->members, pid);
     return member && member->has_published;

@@ -20,8 +20,8 @@ void process_tree_refresh(struct process_tree *tree);
 void process_tree_free(struct process_tree *tree);
 
 /* Whether a segment belongs to a member or to a descendant, which then becomes a member. */
-bool process_tree_adopt(struct process_tree *tree, const struct lineage *lineage);
+bool process_tree_adopt(struct process_tree *tree, const struct process_origin *origin);
 /* Whether a living process is a member, or descends from one. */
 bool process_tree_includes(const struct process_tree *tree, pid_t pid);
 /* Whether a segment of this member, or of one of its descendants, has been adopted. */
-bool family_has_published(const struct process_tree *tree, pid_t pid);
+bool process_tree_has_published(const struct process_tree *tree, pid_t pid);

@@ -45,17 +45,17 @@ static const char *name_of(const struct segment_file *file)
 
 static bool has_targets(const struct watcher *watcher)
 {
-    return watcher->watch.claim || watcher->watch.pids.count;
+    return watcher->watch.launcher || watcher->watch.pids.count;
 }
 
-void watcher_open(struct watcher *watcher, const struct watch *watch)
+void watcher_open(struct watcher *watcher, const struct watch_options *watch)
 {
     *watcher = (struct watcher){.watch = *watch, .sampler = sampler_create(watch->catalog)};
     watcher->opened_boot_ns = clock_read_ns(CLOCK_BOOTTIME);
     VEC_EACH (pid, &watch->pids)
-        process_tree_add_root(&watcher->family, *pid);
-    if (watch->claim)
-        process_tree_add_root(&watcher->family, getpid());
+        process_tree_add_root(&watcher->tree, *pid);
+    if (watch->launcher)
+        process_tree_add_root(&watcher->tree, getpid());
 }
 
 static void add_unreadable(struct watcher *watcher, const struct segment_file *file,
@@ -69,24 +69,24 @@ static void add_unreadable(struct watcher *watcher, const struct segment_file *f
 /* A launcher first polls before it starts its command, so what that poll finds is not its own. */
 static bool may_be_wanted(const struct watcher *watcher, const struct segment_file *file)
 {
-    return !watcher->watch.claim || file->first_scan > 1;
+    return !watcher->watch.launcher || file->first_scan > 1;
 }
 
 /* Whether a file that we cannot read belongs to a process that the user asked for. */
 static bool was_asked_for(const struct watcher *watcher, const struct segment_file *file,
                           const struct stat *status)
 {
-    const struct watch *const watch = &watcher->watch;
+    const struct watch_options *const watch = &watcher->watch;
     if (!has_targets(watcher))
         return true;
     if (!may_be_wanted(watcher, file))
         return false;
-    if (watch->claim &&
-        launcher_file_is_named_in(watch->claim, dirfd(file->directory->listing), name_of(file)))
+    if (watch->launcher &&
+        launcher_file_is_named_in(watch->launcher, dirfd(file->directory->listing), name_of(file)))
         return true;
     const pid_t pid = procfs_lock_holder(status);
     if (pid)
-        return process_tree_includes(&watcher->family, pid);
+        return process_tree_includes(&watcher->tree, pid);
 
     /* The file's process has ended. It may be one that -p names, if one of those has ended too. */
     VEC_EACH (named, &watch->pids)
@@ -110,7 +110,7 @@ static void open_segment(struct watcher *watcher, struct segment_file *file,
         file->error = 0;
     if (!file->segment && !error && was_asked_for(watcher, file, status)) {
         add_unreadable(watcher, file, reason);
-        watcher->has_lost |= watcher->watch.claim != NULL;
+        watcher->has_lost |= watcher->watch.launcher != NULL;
     }
     free(reason);
 
@@ -159,7 +159,7 @@ static void scan(struct watcher *watcher, struct directory *directory)
 
 static bool is_tree_refresh_due(struct watcher *watcher)
 {
-    if (!watcher->watch.claim)
+    if (!watcher->watch.launcher)
         return watcher->watch.pids.count > 0;
     const int64_t now_ns = timebase_now();
     if (now_ns - watcher->tree_refreshed_ns < TREE_REFRESH_GAP_NS)
@@ -172,9 +172,9 @@ static bool is_tree_refresh_due(struct watcher *watcher)
 static bool add_directory(struct watcher *watcher, const char *path, bool is_from_tree)
 {
     /* In a container our own processes may go by another user id. */
-    const enum retention retention = watcher->watch.claim || !watcher->watch.wakes ? RETAIN_NONE
-                                     : is_from_tree || geteuid() == 0              ? RETAIN_ALL
-                                                                                   : RETAIN_OWN;
+    const enum retention retention = watcher->watch.launcher || !watcher->watch.wakes ? RETAIN_NONE
+                                     : is_from_tree || geteuid() == 0                 ? RETAIN_ALL
+                                                                                      : RETAIN_OWN;
     return directories_add(&watcher->directories, path, retention);
 }
 
@@ -191,11 +191,11 @@ static void find_files(struct watcher *watcher)
     MAP_EACH (struct directory, directory, &watcher->directories)
         scan(watcher, directory);
     if (is_tree_refresh_due(watcher))
-        process_tree_refresh(&watcher->family);
+        process_tree_refresh(&watcher->tree);
 
     /* Directories that the tree adds come last in the map, and have not been scanned yet. */
     size_t scanned = map_count(&watcher->directories);
-    VEC_EACH (dir, &watcher->family.dirs)
+    VEC_EACH (dir, &watcher->tree.dirs)
         if (!add_directory(watcher, *dir, true) && (errno == EMFILE || errno == ENFILE))
             watcher->losses.now.dir_error = errno;
     MAP_EACH (struct directory, directory, &watcher->directories) {
@@ -209,35 +209,35 @@ static void find_files(struct watcher *watcher)
 }
 
 static const struct segment_file *watched_parent(const struct watcher *watcher,
-                                                 const struct lineage *lineage)
+                                                 const struct process_origin *origin)
 {
     struct segment_file *const *const parent =
-        MAP_FIND(struct segment_file *, &watcher->watched, lineage->parent_id);
-    return parent && lineage->parent_id ? *parent : NULL;
+        MAP_FIND(struct segment_file *, &watcher->watched, origin->parent_id);
+    return parent && origin->parent_id ? *parent : NULL;
 }
 
 /* A segment that names a launcher belongs to that launcher alone. */
-static bool is_wanted(struct watcher *watcher, const struct lineage *lineage)
+static bool is_wanted(struct watcher *watcher, const struct process_origin *origin)
 {
-    const struct watch *const watch = &watcher->watch;
-    if (watch->claim && lineage->launcher)
-        return lineage->launcher == watch->claim->id;
+    const struct watch_options *const watch = &watcher->watch;
+    if (watch->launcher && origin->launcher)
+        return origin->launcher == watch->launcher->id;
     if (has_targets(watcher))
-        return process_tree_adopt(&watcher->family, lineage) || watched_parent(watcher, lineage);
-    return lineage->alive || watch->leftovers || watcher->scans > 1;
+        return process_tree_adopt(&watcher->tree, origin) || watched_parent(watcher, origin);
+    return origin->alive || watch->leftovers || watcher->scans > 1;
 }
 
 static void start_watching(struct watcher *watcher, struct segment_file *file)
 {
-    const struct lineage *const lineage = segment_lineage(file->segment);
+    const struct process_origin *const origin = segment_origin(file->segment);
     file->is_watched = true;
-    file->id = lineage->id;
+    file->id = origin->id;
     *MAP_GET(struct segment_file *, &watcher->watched, file->id) = file;
     watcher->seen++;
     /* Children that it had before the watcher opened do not count as lost. */
-    if (lineage->start_boot_ns < watcher->opened_boot_ns) {
+    if (origin->start_boot_ns < watcher->opened_boot_ns) {
         const struct seg_failures failures = segment_failures(file->segment);
-        file->counted.made = failures.census.begun;
+        file->counted.made = failures.file_counts.begun;
         file->ignored_scans = watcher->scans;
     }
     sampler_add(watcher->sampler, file->segment);
@@ -252,7 +252,7 @@ static void watch_wanted_files(struct watcher *watcher)
         again = false;
         MAP_EACH (struct segment_file, file, &watcher->files) {
             if (file->segment && !file->is_watched && may_be_wanted(watcher, file) &&
-                is_wanted(watcher, segment_lineage(file->segment))) {
+                is_wanted(watcher, segment_origin(file->segment))) {
                 start_watching(watcher, file);
                 again = true;
             }
@@ -317,9 +317,10 @@ static file_list list_files_to_read(struct watcher *watcher)
 
 static int by_start(const void *left, const void *right)
 {
-    const struct lineage *const a = segment_lineage((*(struct segment_file *const *)left)->segment);
-    const struct lineage *const b =
-        segment_lineage((*(struct segment_file *const *)right)->segment);
+    const struct process_origin *const a =
+        segment_origin((*(struct segment_file *const *)left)->segment);
+    const struct process_origin *const b =
+        segment_origin((*(struct segment_file *const *)right)->segment);
     return COMPARE(a->start_boot_ns, b->start_boot_ns);
 }
 
@@ -330,7 +331,7 @@ static void add_damage(struct watcher *watcher, const struct segment_file *file)
         error ? xprintf("cannot map the rest of it: %s%s", strerror(error), losses_advice(error))
               : xprintf("damaged: %s", segment_damage(file->segment));
     add_unreadable(watcher, file, reason);
-    watcher->has_lost |= error || watcher->watch.claim;
+    watcher->has_lost |= error || watcher->watch.launcher;
     free(reason);
 }
 
@@ -344,7 +345,7 @@ static void count_failures(struct watcher *watcher, struct segment_file *file)
 /* Reads every table of failures. Returns how many segments they say have been made. */
 static uint64_t count_all_failures(struct watcher *watcher)
 {
-    const struct claim *const launcher = watcher->watch.claim;
+    const struct launcher_file *const launcher = watcher->watch.launcher;
     MAP_EACH (struct segment_file, file, &watcher->files)
         if (file->segment && file->is_watched)
             count_failures(watcher, file);
@@ -353,7 +354,7 @@ static uint64_t count_all_failures(struct watcher *watcher)
         launcher_file_read_failures(launcher, &failures);
         /* Once the launcher file is released, descendants remove their own segments again. */
         if (!launcher->path)
-            failures.census.made = 0;
+            failures.file_counts.made = 0;
         watcher->has_lost |= losses_add_failures(&watcher->losses, &failures, &watcher->counted);
     }
     return watcher->losses.made;
@@ -362,9 +363,9 @@ static uint64_t count_all_failures(struct watcher *watcher)
 /* Whether one of the tables of failures has counted this segment as made. */
 static bool is_counted_as_made(const struct watcher *watcher, const struct segment_file *file)
 {
-    const struct lineage *const lineage = segment_lineage(file->segment);
-    const struct segment_file *const parent = watched_parent(watcher, lineage);
-    return (watcher->watch.claim && lineage->launcher) ||
+    const struct process_origin *const origin = segment_origin(file->segment);
+    const struct segment_file *const parent = watched_parent(watcher, origin);
+    return (watcher->watch.launcher && origin->launcher) ||
            (parent && file->first_scan > parent->ignored_scans);
 }
 
@@ -383,12 +384,12 @@ static void read_file(struct watcher *watcher, struct segment_file *file, int64_
     watcher->losses.found += !file->was_read && is_counted_as_made(watcher, file);
     file->was_read = true;
 
-    if (segment_lineage(file->segment)->alive) {
+    if (segment_origin(file->segment)->alive) {
         watcher->alive++;
         file->directory->is_used = true;
         return;
     }
-    file->is_ours_to_remove = watcher->watch.claim && !is_damaged;
+    file->is_ours_to_remove = watcher->watch.launcher && !is_damaged;
     remove_unless_retained(file);
     close_segment(watcher, file);
 }
@@ -447,7 +448,7 @@ void watcher_close(struct watcher *watcher)
     map_free(&watcher->watched);
     sampler_destroy(watcher->sampler);
     directories_free(&watcher->directories);
-    process_tree_free(&watcher->family);
+    process_tree_free(&watcher->tree);
     losses_free(&watcher->losses);
     update_free(&watcher->update);
 }

@@ -13,22 +13,22 @@
 #include "reader/process_tree.h"
 #include "reader/sampler/sampler.h"
 
-struct watch {
+struct watch_options {
     const char *dir;
-    pids pids;                 /* watch these and their descendants; if none, every process */
-    const struct claim *claim; /* if not null, watch only our own descendants */
-    bool leftovers;            /* also read processes that had ended before the first poll */
-    size_t span_budget;        /* for one moment, over all processes */
+    pids pids; /* watch these and their descendants; if none, every process */
+    const struct launcher_file *launcher; /* if not null, watch only our own descendants */
+    bool leftovers;     /* also read processes that had ended before the first poll */
+    size_t span_budget; /* for one moment, over all processes */
     struct catalog *catalog;
     bool wakes; /* we will poll again, so wake collectors from standby, and retain segments */
 };
 
 struct watcher {
-    struct watch watch;
+    struct watch_options watch;
     struct map directories;
     struct map files;   /* struct segment_file, by name and inode */
     struct map watched; /* a pointer to the struct segment_file, by the id of its segment */
-    struct process_tree family;
+    struct process_tree tree;
     int64_t opened_boot_ns, tree_refreshed_ns;
     struct update update;
     struct sampler *sampler;    /* its rate may be set at any time */
@@ -41,7 +41,7 @@ struct watcher {
 };
 
 /* What `watch` points to must outlive it. */
-void watcher_open(struct watcher *watcher, const struct watch *watch);
+void watcher_open(struct watcher *watcher, const struct watch_options *watch);
 /* Gives the sink an update of each process, then the problems that have changed, then a moment. */
 void watcher_poll(struct watcher *watcher, const struct sink *sink);
 /* To be called at sampler_due_ns. Samples stacks, also of processes that no poll has seen yet. */

@@ -89,16 +89,17 @@ void descent_summarize(struct span_summary *summary, const struct seg_span *span
                        const struct seg_links *links, size_t count)
 {
     *summary = (struct span_summary){.first_root = UINT64_MAX};
-    const uint64_t stack = seg_own(spans->what) & STACK_BITS;
+    const uint64_t stack = seg_load_relaxed(spans->what) & STACK_BITS;
     uint64_t first_start = UINT64_MAX, last_end = 0, differences = 0, trace_id = 0;
     for (size_t i = 0; i < count; i++) {
-        const uint64_t start = seg_own(spans[i].start), end = start + seg_own(spans[i].duration);
-        const uint64_t what = seg_own(spans[i].what);
+        const uint64_t start = seg_load_relaxed(spans[i].start),
+                       end = start + seg_load_relaxed(spans[i].duration);
+        const uint64_t what = seg_load_relaxed(spans[i].what);
         first_start = start < first_start ? start : first_start;
         last_end = end > last_end ? end : last_end;
         differences |= what ^ stack;
-        if (what & SEG_SPAN_HAS_LINKS && seg_own(links[i].trace_id) != trace_id) {
-            trace_id = seg_own(links[i].trace_id);
+        if (what & SEG_SPAN_HAS_LINKS && seg_load_relaxed(links[i].trace_id) != trace_id) {
+            trace_id = seg_load_relaxed(links[i].trace_id);
             if (trace_id)
                 add_trace(summary, trace_id);
         }

@@ -23,13 +23,13 @@ struct seg_failure {
  * A viewer compares these counts with the segments that it found, to learn how many were removed
  * unread. `begun` is raised just before a segment gets its name, and `made` just after.
  */
-struct seg_census {
+struct seg_file_counts {
     _Atomic uint64_t begun, made;
 };
 
 struct seg_failures {
     struct seg_failure causes[SEG_FAILURE_CAUSES];
-    struct seg_census census;
+    struct seg_file_counts file_counts;
 };
 
 static inline void seg_failures_add(struct seg_failures *failures, int32_t error, int32_t pid)

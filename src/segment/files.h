@@ -44,7 +44,7 @@ void seg_boot_id(char *buffer, size_t size);
 
 struct seg_sweep {
     unsigned keep_files; /* at most SEG_LEFTOVER_FILES */
-    unsigned look_at;    /* gives up after this many files */
+    unsigned max_files;  /* gives up after this many files */
     bool any_user;
     /* Removes one leftover; when null, the file is unlinked. */
     void (*remove)(int dir_fd, const char *name, uint64_t bytes, void *context);

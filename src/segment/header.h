@@ -17,7 +17,7 @@
 #define seg_store(field, value) atomic_store_explicit(&(field), (value), memory_order_release)
 #define seg_load(field) atomic_load_explicit(&(field), memory_order_acquire)
 /* A relaxed load, mostly for a field that the caller alone writes. */
-#define seg_own(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define seg_load_relaxed(field) atomic_load_explicit(&(field), memory_order_relaxed)
 
 /* Zero is null. Objects are aligned, which leaves an offset's low bits free for a tag. */
 typedef uint32_t seg_offset;

@@ -65,7 +65,7 @@ struct seg_stats {
      * One more than the duration of an instance that is not in the histogram yet, or zero. It is
      * replaced before its bucket grows and loaded after the buckets, so it never counts twice.
      */
-    _Atomic uint64_t unbinned;
+    _Atomic uint64_t pending_duration;
 };
 
 /* Offsets of blocks of SEG_BLOCK_BUCKETS counts, made when first hit. */
@@ -88,7 +88,7 @@ struct seg_measures {
  * zeroing a node would break the rule that counts only grow. So a reader credits what it has not
  * seen up to the baseline to the exited threads, and the rest to the present thread.
  */
-struct seg_earlier {
+struct seg_baseline {
     struct seg_stats stats;
     struct seg_histogram histogram;
     struct seg_measures measures;
@@ -245,25 +245,26 @@ _Static_assert(COLLECTOR_WARNINGS <= 32, "a node has a bit for each warning");
 /* For a count that has one writer, and so needs no atomic addition. */
 static inline void seg_increment(_Atomic uint64_t *count)
 {
-    seg_store(*count, seg_own(*count) + 1);
+    seg_store(*count, seg_load_relaxed(*count) + 1);
 }
 
 static inline void seg_measures_add(struct seg_measures *measures, enum measure measure,
                                     uint64_t amount)
 {
-    seg_store(measures->all[measure], add_saturating(seg_own(measures->all[measure]), amount));
+    seg_store(measures->all[measure],
+              add_saturating(seg_load_relaxed(measures->all[measure]), amount));
 }
 
 static inline void seg_measures_add_all(struct seg_measures *to, const struct seg_measures *more)
 {
     for (enum measure i = 0; i < MEASURE_COUNT; i++)
-        seg_measures_add(to, i, seg_own(more->all[i]));
+        seg_measures_add(to, i, seg_load_relaxed(more->all[i]));
 }
 
 static inline void seg_measures_set(struct seg_measures *to, const struct seg_measures *from)
 {
     for (int i = 0; i < MEASURE_COUNT; i++)
-        seg_store(to->all[i], seg_own(from->all[i]));
+        seg_store(to->all[i], seg_load_relaxed(from->all[i]));
 }
 
 static inline seg_offset seg_untag(uint64_t word)

@@ -7,7 +7,7 @@ enum { WORD = sizeof(uint64_t) };
 void seg_seqlock_string_write(struct seg_seqlock_string *string, uint64_t tag, const char *text,
                               size_t length)
 {
-    const uint32_t version = seg_own(string->version);
+    const uint32_t version = seg_load_relaxed(string->version);
 
     /* Release: a reader that sees any new word also sees the odd version on its second load. */
     seg_store(string->version, version + 1);

@@ -62,7 +62,7 @@ static bool has_open_async_tasks(int fd)
         if (pread(fd, &block, sizeof block, (off_t)offset) != (ssize_t)sizeof block)
             return false;
         for (int i = 0; i < SEG_ASYNC_BLOCK; i++)
-            if (seg_own(block.entries[i].what))
+            if (seg_load_relaxed(block.entries[i].what))
                 return true;
         offset = block.next;
     }
@@ -185,6 +185,6 @@ void seg_sweep(int dir_fd, const struct seg_sweep *sweep)
         const uint64_t share = system.f_blocks / FILE_SYSTEM_DIVISOR * (uint64_t)system.f_bsize;
         sweeper.max_bytes = share < sweeper.max_bytes ? share : sweeper.max_bytes;
     }
-    seg_visit_files(dir_fd, sweep->look_at, consider, &sweeper);
+    seg_visit_files(dir_fd, sweep->max_files, consider, &sweeper);
     close(sweeper.dir_fd);
 }

@@ -65,7 +65,7 @@ bool schedstat_parse(const char *line, struct schedstat *stat)
     char *rest;
     stat->cpu_ns = strtoull(line, &rest, 10);
     stat->ready_ns = strtoull(rest, &rest, 10);
-    stat->turns = strtoull(rest, NULL, 10);
+    stat->timeslices = strtoull(rest, NULL, 10);
     /* A kernel that keeps nothing prints zeros. */
-    return stat->turns > 0;
+    return stat->timeslices > 0;
 }

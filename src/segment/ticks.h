@@ -56,9 +56,9 @@ int64_t clock_suspended_ns(struct clock_offsets offsets);
 
 /* What the kernel's scheduler has counted for one thread. A wait counts once it is over. */
 struct schedstat {
-    uint64_t cpu_ns;   /* lags by up to a timer tick while the thread runs */
-    uint64_t ready_ns; /* on a run queue, waiting for a CPU */
-    uint64_t turns;    /* how often it has been given a CPU */
+    uint64_t cpu_ns;     /* lags by up to a timer tick while the thread runs */
+    uint64_t ready_ns;   /* on a run queue, waiting for a CPU */
+    uint64_t timeslices; /* how often it has been given a CPU */
 };
 
 /* Parses a schedstat file of /proc. Fails if the kernel keeps none. */

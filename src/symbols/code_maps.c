@@ -14,13 +14,14 @@
 static bool has_memory(pid_t tid)
 {
     char first;
-    return readlink(format_word("/proc/%d/exe", tid).text, &first, 1) == 1;
+    return readlink(format_short("/proc/%d/exe", tid).text, &first, 1) == 1;
 }
 
 pid_t process_live_thread(pid_t pid)
 {
-    DIR *const dir =
-        has_memory(pid) || errno != ENOENT ? NULL : opendir(format_word("/proc/%d/task", pid).text);
+    DIR *const dir = has_memory(pid) || errno != ENOENT
+                         ? NULL
+                         : opendir(format_short("/proc/%d/task", pid).text);
     if (!dir)
         return pid;
     pid_t tid = 0;
@@ -102,7 +103,7 @@ static code_maps join_entries(struct maps_reader *reader, int64_t now_ns)
 code_maps code_maps_read(pid_t pid)
 {
     char buffer[2 * PATH_MAX];
-    const struct word path = format_word("/proc/%d/maps", process_live_thread(pid));
+    const struct short_text path = format_short("/proc/%d/maps", process_live_thread(pid));
     struct maps_reader reader = {open(path.text, O_RDONLY | O_CLOEXEC), buffer,
                                  .size = sizeof buffer};
     if (reader.fd < 0)

@@ -30,7 +30,7 @@ int image_open_regular(const char *path)
         return -1;
     const bool is_regular =
         fstat(path_fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size;
-    const int fd = is_regular ? open(format_word("/proc/self/fd/%d", path_fd).text,
+    const int fd = is_regular ? open(format_short("/proc/self/fd/%d", path_fd).text,
                                      O_RDONLY | O_NONBLOCK | O_CLOEXEC)
                               : -1;
     close(path_fd);

@@ -118,7 +118,7 @@ struct elf_module *module_at_path(const char *path, pid_t pid)
 /* A file that has no name, such as a memfd, may still be open in the process. */
 static void add_descriptors(strings *paths, const struct code_map *map, pid_t tid)
 {
-    DIR *const dir = opendir(format_word("/proc/%d/fd", tid).text);
+    DIR *const dir = opendir(format_short("/proc/%d/fd", tid).text);
     struct stat status;
     for (const struct dirent *entry; dir && (entry = readdir(dir));)
         if (fstatat(dirfd(dir), entry->d_name, &status, 0) == 0 && status.st_ino == map->inode &&
@@ -316,7 +316,7 @@ static void open_shared_dwarf(struct elf_module *module, const struct image *ima
 
     strings paths = {0};
     vec_push(&paths, debug_path_of_build(id, id_length));
-    char *const own = realpath(format_word("/proc/self/fd/%d", image->fd).text, NULL);
+    char *const own = realpath(format_short("/proc/self/fd/%d", image->fd).text, NULL);
     const char *const beside = own ? own : module->path;
     vec_push(&paths,
              xprintf("%.*s%s", *name == '/' ? 0 : (int)(basename(beside) - beside), beside, name));

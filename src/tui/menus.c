@@ -34,7 +34,7 @@ void menu_help(struct page *page)
     }
     dialog_add(dialog, NULL, "On the timeline");
     dialog_add(dialog,
-               format_word("%s%s%s", glyphs->shades[0], glyphs->shades[1], glyphs->shades[2]).text,
+               format_short("%s%s%s", glyphs->shades[0], glyphs->shades[1], glyphs->shades[2]).text,
                "Tasks too short to draw; grey where there were too many to hold");
     dialog_add(dialog, glyphs->missing,
                "Spans are no longer held here, so it may not have been idle");
@@ -45,11 +45,11 @@ void menu_help(struct page *page)
 /* The warning that a key has too many values applies only while a row is split by that key. */
 static void add_table_notices(struct dialog *dialog, const struct table *table)
 {
-    notices list = {0};
-    notices_of_table(&list, table);
+    process_warnings list = {0};
+    warnings_of_table(&list, table);
     VEC_EACH (notice, &list)
         dialog_add(dialog, warning_code(notice->code), notice->message);
-    notices_free(&list);
+    process_warnings_free(&list);
 }
 
 void menu_warnings(struct page *page)
@@ -62,9 +62,9 @@ void menu_warnings(struct page *page)
 
     VEC_EACH (process, &view->session->processes) {
         const struct snapshot *const snapshot = view_snapshot(view, *process);
-        notices list = {0};
+        process_warnings list = {0};
         if (snapshot)
-            notices_of_process(&list, &view->window, *process);
+            warnings_of_process(&list, &view->window, *process);
         if (list.count)
             dialog_add(&view->dialog, NULL, scratch_own(process_title(&(*process)->identity)));
         VEC_EACH (notice, &list) {
@@ -81,7 +81,7 @@ void menu_warnings(struct page *page)
             dialog_add(&view->dialog, "dropped",
                        scratch_printf("%s tasks in all were not counted.",
                                       format_count(snapshot->dropped).text));
-        notices_free(&list);
+        process_warnings_free(&list);
     }
     if (!view->dialog.entries.count)
         dialog_add(&view->dialog, NULL, "No warnings.");

@@ -4,18 +4,18 @@
 
 #include "tui/view/label.h"
 
-static struct word describe_window(const struct view *view)
+static struct short_text describe_window(const struct view *view)
 {
     const struct period window = view->window.period;
     if (window.from_ns == WHOLE_LIFE)
-        return format_word("whole life");
+        return format_short("whole life");
 
     const double seconds = (double)(window.to_ns - window.from_ns) / 1e9;
-    const struct word length = seconds < 0.95 || seconds > 999
-                                   ? format_duration((uint64_t)(window.to_ns - window.from_ns))
-                                   : format_word("%.0fs", seconds);
-    return format_word(view->window_choice == WINDOW_RESTARTED ? "%s since restart" : "last %s",
-                       length.text);
+    const struct short_text length =
+        seconds < 0.95 || seconds > 999 ? format_duration((uint64_t)(window.to_ns - window.from_ns))
+                                        : format_short("%.0fs", seconds);
+    return format_short(view->window_choice == WINDOW_RESTARTED ? "%s since restart" : "last %s",
+                        length.text);
 }
 
 static void put_process_state(const struct view *view, struct pen *pen,
@@ -49,12 +49,13 @@ static void put_coverage(const struct view *view, struct pen *pen)
     const int64_t covered_ns = scope_covered_ns(&view->window, &view->location.scope);
     if ((double)covered_ns >= 0.99 * (double)(times.to_ns - times.from_ns))
         return;
-    const struct word covered = format_duration((uint64_t)MAX(covered_ns, 0));
-    const struct word whole = format_word(" figures cover %s, out of standby ", covered.text);
+    const struct short_text covered = format_duration((uint64_t)MAX(covered_ns, 0));
+    const struct short_text whole =
+        format_short(" figures cover %s, out of standby ", covered.text);
     const bool fits =
         display_width(whole.text) + (int)strlen(" all processes") <= pen_remaining(pen);
     pen_put_right(pen, theme(ROLE_WARNING),
-                  fits ? whole.text : format_word(" %s awake ", covered.text).text);
+                  fits ? whole.text : format_short(" %s awake ", covered.text).text);
 }
 
 static void draw_header(const struct view *view)

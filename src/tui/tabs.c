@@ -28,8 +28,8 @@ struct tab_style {
     size_t shortened; /* how many of `short_names` apply. The current screen keeps its name. */
 };
 
-static struct word tab_text(const struct viewer *viewer, enum screen_id screen,
-                            struct tab_style style)
+static struct short_text tab_text(const struct viewer *viewer, enum screen_id screen,
+                                  struct tab_style style)
 {
     const struct screen_type *const shown = viewer->pages[screen].screen;
     const char *name = shown->name;
@@ -37,9 +37,9 @@ static struct word tab_text(const struct viewer *viewer, enum screen_id screen,
         if (short_names[i].screen == screen)
             name = short_names[i].name;
     if (!style.is_spaced && shown->hotkey == name[0])
-        return format_word(" %s", name);
-    return format_word(" %c%s%s%s", shown->hotkey ? shown->hotkey : ' ', style.is_spaced ? " " : "",
-                       name, style.is_padded ? " " : "");
+        return format_short(" %s", name);
+    return format_short(" %c%s%s%s", shown->hotkey ? shown->hotkey : ' ',
+                        style.is_spaced ? " " : "", name, style.is_padded ? " " : "");
 }
 
 static struct tab_style tab_style(const struct viewer *viewer)
@@ -62,7 +62,7 @@ void tabs_draw(const struct viewer *viewer)
     for (enum screen_id screen = 0; screen < SCREENS; screen++) {
         if (!viewer_has_tab(viewer, screen))
             continue;
-        const struct word text = tab_text(viewer, screen, style);
+        const struct short_text text = tab_text(viewer, screen, style);
         const attr_t highlight = screen == viewer->view.location.screen ? theme(ROLE_SELECTED) : 0;
         pen.highlight = style.is_padded ? highlight : 0;
         pen_put(&pen, 0, " ");

@@ -18,7 +18,7 @@ tests_bench_floor_monotonic_so_CFLAGS = $(AM_CFLAGS) -fPIC -fno-plt -DFLOOR_MONO
 tests_bench_floor_monotonic_so_LDFLAGS = -shared
 
 tests_bench_without_slow_so_SOURCES = $(collector_sources) $(segment_sources)
-tests_bench_without_slow_so_CFLAGS = $(AM_CFLAGS) $(collector_cflags) -DSLOW_IS_KEPT=0
+tests_bench_without_slow_so_CFLAGS = $(AM_CFLAGS) $(collector_cflags) -DSLOW_IS_RETAINED=0
 tests_bench_without_slow_so_LDFLAGS = $(collector_ldflags)
 tests_bench_without_slow_so_LDADD = -ldl
 

@@ -45,9 +45,9 @@ static void lay_out_screens(const struct window *window)
     timeline_free(&timeline);
 
     struct table table;
-    table_build(
-        &table, window, &all,
-        &(struct table_options){SHAPE_FLAT, .hides_repeats = true, .split = split_all_by("text")});
+    table_build(&table, window, &all,
+                &(struct table_options){SHAPE_FLAT, .hides_redundant_barriers = true,
+                                        .split = split_all_by("text")});
     free(trend_of_p99(window, &all, &table, 2));
     table_free(&table);
     summary_of(window, &all);
@@ -74,7 +74,7 @@ static void take_code(void *generated, const struct jit_code *code)
 
 static void read_generated_code(struct segment *segment)
 {
-    struct generated generated = {0};
+    struct generated_code generated = {0};
     jit_read(segment, &(uint64_t){0}, take_code, &generated);
     generated_free(&generated);
 }

@@ -85,7 +85,7 @@ static uint64_t relocate_word(uint64_t word, uint64_t sp)
 /* The words are the program counter, the frame pointer, and then a stack in our own code. */
 static void examine_stack(const uint8_t *data, size_t size)
 {
-    static struct space space;
+    static struct address_space space;
     if (!space.pid) {
         space.pid = space.inner_pid = getpid();
         space_refresh(&space, 1, 0);
@@ -106,7 +106,8 @@ static void examine_stack(const uint8_t *data, size_t size)
     struct call_chain chain;
     struct catalog catalog = {0};
     unwind(&space, &copy, 1, &chain);
-    stacks_path(&(struct stack_paths){.catalog = &catalog}, (struct task_at){0}, &space, &chain, 1);
+    stack_paths_add(&(struct stack_paths){.catalog = &catalog}, (struct task_at){0}, &space, &chain,
+                    1);
     catalog_free(&catalog);
     free(words);
 }
@@ -114,8 +115,8 @@ static void examine_stack(const uint8_t *data, size_t size)
 static void examine_perf_map(const uint8_t *data, size_t size)
 {
     char temporary[] = "/tmp/itt-top-fuzz.XXXXXX";
-    const struct word path = format_word("/tmp/perf-%d.map", getpid());
-    struct generated generated = {0};
+    const struct short_text path = format_short("/tmp/perf-%d.map", getpid());
+    struct generated_code generated = {0};
     examine_write_file(temporary, data, size);
     if (rename(temporary, path.text) != 0)
         abort();

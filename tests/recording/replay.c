@@ -39,9 +39,9 @@ static void tee_open(struct tee *tee)
     recorder_publish(tee->recorder);
     session_init(&tee->session);
     window_open(&tee->window, &tee->session);
-    watcher_open(&tee->watcher, &(struct watch){.dir = getenv("ITT_TOP_DIR"),
-                                                .span_budget = 1 << 14,
-                                                .catalog = &tee->session.catalog});
+    watcher_open(&tee->watcher, &(struct watch_options){.dir = getenv("ITT_TOP_DIR"),
+                                                        .span_budget = 1 << 14,
+                                                        .catalog = &tee->session.catalog});
 }
 
 static void tee_poll(struct tee *tee)

@@ -58,7 +58,7 @@ static struct announcements read_process(pid_t pid, uint64_t base, int64_t since
         char *problem = NULL;
         struct segment *const segment = segment_open(dirfd(dir), file->d_name, &catalog, &problem);
         free(problem);
-        if (segment && segment_lineage(segment)->pid == pid)
+        if (segment && segment_origin(segment)->pid == pid)
             read_segment(segment, &all);
         if (segment)
             segment_close(segment);

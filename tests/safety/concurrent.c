@@ -75,9 +75,9 @@ Test(concurrent, no_read_is_torn_and_none_is_lost)
     struct watcher watcher;
     const struct sink sink = {check_update, take_moment, .context = &checked};
     session_init(&checked.session);
-    watcher_open(&watcher, &(struct watch){.dir = getenv("ITT_TOP_DIR"),
-                                           .span_budget = 1 << 20,
-                                           .catalog = &checked.session.catalog});
+    watcher_open(&watcher, &(struct watch_options){.dir = getenv("ITT_TOP_DIR"),
+                                                   .span_budget = 1 << 20,
+                                                   .catalog = &checked.session.catalog});
 
     /* Until the writer has lapped the reader many times over. */
     uint64_t before = 0;

@@ -8,9 +8,9 @@ SUITE(untrusted);
 
 enum { WORDS = 2048 };
 
-static void open_own(struct space *space)
+static void open_own(struct address_space *space)
 {
-    *space = (struct space){.pid = getpid(), .inner_pid = getpid()};
+    *space = (struct address_space){.pid = getpid(), .inner_pid = getpid()};
     cr_assert(space_refresh(space, 1, 0));
 }
 
@@ -24,7 +24,7 @@ Test(untrusted, a_stack_of_nonsense_is_unwound_to_some_end)
 {
     static uint64_t words[WORDS];
     const uint64_t sp = 0x7f0000000000;
-    struct space space;
+    struct address_space space;
     open_own(&space);
     uint64_t seed = 1;
     size_t longest = 0;
@@ -42,7 +42,7 @@ Test(untrusted, a_stack_of_nonsense_is_unwound_to_some_end)
         unwind(&space, &copy, 1, &chain);
         assert_between(chain.count, 1, MAX_CALLS);
         for (size_t i = 0; i < chain.count; i++)
-            cr_assert(space_region(&space, chain.addresses[i], 1));
+            cr_assert(space_find_code(&space, chain.addresses[i], 1));
         longest = MAX(longest, chain.count);
     }
     cr_assert_gt(longest, 2);
@@ -53,11 +53,11 @@ Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
 {
     struct catalog catalog = {0};
     struct stack_paths stacks = {.catalog = &catalog};
-    struct space space;
+    struct address_space space;
     open_own(&space);
     const struct task_at outside = {0};
     struct call_chain first = {{(uintptr_t)unwind}, 1, ENDING_WHOLE}, chain = {.count = 100};
-    const struct path *const known = stacks_path(&stacks, outside, &space, &first, 1);
+    const struct path *const known = stack_paths_add(&stacks, outside, &space, &first, 1);
 
     uint64_t seed = 1;
     const struct path *last = known;
@@ -65,11 +65,11 @@ Test(untrusted, the_paths_of_stacks_are_limited_and_known_ones_stay_whole)
         cr_assert_lt(round, MAX_FUNCTION_PATHS);
         for (size_t i = 0; i < chain.count; i++)
             chain.addresses[i] = random_code(&seed);
-        last = stacks_path(&stacks, outside, &space, &chain, 1);
+        last = stack_paths_add(&stacks, outside, &space, &chain, 1);
     }
     cr_assert_str_eq(last->key.name, STACK_TOO_MANY);
     assert_between(catalog_path_count(&catalog), MAX_FUNCTION_PATHS, MAX_FUNCTION_PATHS + 1000);
-    cr_assert_eq(stacks_path(&stacks, outside, &space, &first, 1), known);
+    cr_assert_eq(stack_paths_add(&stacks, outside, &space, &first, 1), known);
     space_free(&space);
     catalog_free(&catalog);
 }

@@ -126,8 +126,8 @@ static struct poll_result poll_once(pid_t pid, const char *dir)
     struct poll_result result = {.pid = pid};
     struct catalog catalog = {0};
     struct watcher watcher;
-    watcher_open(&watcher,
-                 &(struct watch){.dir = dir, .pids = {&result.pid, 1}, .catalog = &catalog});
+    watcher_open(&watcher, &(struct watch_options){
+                               .dir = dir, .pids = {&result.pid, 1}, .catalog = &catalog});
     watcher_poll(&watcher, &(struct sink){.update = examine_update,
                                           .moment = sink_ignore_moment,
                                           .context = &result,
@@ -233,7 +233,7 @@ static struct diagnosis examine_missing_collector(const struct examined_process 
 {
     const char *const library = get_variable(process, ITT_LIBRARY_VARIABLE);
     char *const obstacle =
-        executable_obstacle(format_word("/proc/%d/exe", process->pid).text, false);
+        executable_obstacle(format_short("/proc/%d/exe", process->pid).text, false);
     if (obstacle) {
         const struct diagnosis diagnosis = DIAGNOSIS(FAULT, "%s %s", process->title, obstacle);
         free(obstacle);
@@ -279,8 +279,8 @@ static struct diagnosis examine_missing_collector(const struct examined_process 
 
 struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
 {
-    struct task_status status;
-    const bool is_listed = procfs_status(pid, 0, &status);
+    struct proc_stat status;
+    const bool is_listed = procfs_stat(pid, 0, &status);
     const bool is_another_users = kill(pid, 0) != 0 && errno == EPERM;
     if (!is_listed && (is_another_users || kill(pid, 0) == 0))
         return DIAGNOSIS(FAULT,

@@ -17,7 +17,7 @@ enum {
 
 struct launched_state {
     struct polling polling;
-    struct claim claim;
+    struct launcher_file launcher;
     struct launch launch;
     bool follows;        /* Descendants are followed after the program has ended. */
     bool is_over;        /* Nothing was left to follow before the newest moment. */
@@ -30,11 +30,11 @@ static int launched_open(struct source *source)
     struct launched_state *const launched = source->state = xzalloc(1, sizeof *launched);
     source->command = &launched->launch;
     source->default_duration_ns = options->demo ? DEMO_SECONDS * NS_PER_SECOND : -1;
-    launched->claim.fd = -1;
-    polling_open(source, &launched->claim);
+    launched->launcher.fd = -1;
+    polling_open(source, &launched->launcher);
 
     char *error = setup_check_dir(options->dir);
-    if (!error && !claim_make(&launched->claim, options->dir))
+    if (!error && !launcher_file_create(&launched->launcher, options->dir))
         error = xstrcopy(strerror(errno));
     if (!error)
         return 0;
@@ -50,7 +50,7 @@ static int launched_start(struct source *source, enum launch_output output)
     const struct options *const options = source->options;
     launched->follows = options->wait || options->duration_ns > 0 || output == OUTPUT_TO_LOG;
     source->begin_ns = source->first_ns;
-    return launch_start(&launched->launch, options, launched->claim.id, output,
+    return launch_start(&launched->launch, options, launched->launcher.id, output,
                         &source->loop.inherited_mask);
 }
 
@@ -133,7 +133,7 @@ static void print_log_and_descendants(const struct launch *launch)
 {
     const bool runs_on = launch->running && launch->is_left_running;
     complain("the command%s output is in %s",
-             runs_on ? format_word(" runs on as process %d; its", launch->pid).text : "'s",
+             runs_on ? format_short(" runs on as process %d; its", launch->pid).text : "'s",
              launch->log_path);
     if (launch->descendants.count) {
         char *const names = name_descendants(&launch->descendants);
@@ -168,7 +168,7 @@ static void wait_for_command(struct source *source, int status)
     while (must_wait(source, status))
         source_step_at(source, polling_due_ns(source, TIME_MAX));
     /* Processes that exited before the release left their segments, which a last poll removes. */
-    claim_release(&launched->claim);
+    launcher_file_release(&launched->launcher);
     launched->is_over = true;
     source_step(source);
 }
@@ -206,7 +206,7 @@ static int launched_close(struct source *source, int status)
         wait_for_command(source, status);
     status = exit_status(source, status);
     watcher_close(&launched->polling.watcher);
-    claim_close(&launched->claim);
+    launcher_file_close(&launched->launcher);
     launch_free(&launched->launch);
     free(launched);
     return status;

@@ -45,7 +45,7 @@ static int live_start(struct source *source, enum launch_output output)
     bool is_hopeless = options->pids.count && !watcher->seen;
 
     VEC_EACH (pid, &options->pids) {
-        if (family_has_published(&watcher->family, *pid))
+        if (process_tree_has_published(&watcher->tree, *pid))
             continue;
         const struct diagnosis diagnosis = doctor_examine_process(*pid, options->dir);
         const struct silent_process silent = {*pid, {PROBLEM_NOT_COLLECTED, 1, diagnosis.message}};
@@ -64,7 +64,7 @@ static void live_step(struct source *source, const struct sink *sink)
     polling_step(source, sink);
     VEC_EACH (silent, &live->silent_processes) {
         if (silent->problem.count &&
-            family_has_published(&live->polling.watcher.family, silent->pid)) {
+            process_tree_has_published(&live->polling.watcher.tree, silent->pid)) {
             silent->problem.count = 0;
             sink_tell_problem(sink, &silent->problem);
         }
@@ -75,8 +75,8 @@ static bool live_has_ended(const struct source *source)
 {
     bool is_any_alive = !source->options->pids.count || source->alive_count;
     VEC_EACH (pid, &source->options->pids) {
-        struct task_status status;
-        is_any_alive |= procfs_status(*pid, 0, &status) && status.state != 'Z';
+        struct proc_stat status;
+        is_any_alive |= procfs_stat(*pid, 0, &status) && status.state != 'Z';
     }
     return !is_any_alive;
 }

@@ -52,17 +52,18 @@ void polling_set_sample_rate(struct source *source, unsigned hz)
     schedule_sampling(polling);
 }
 
-void polling_open(struct source *source, const struct claim *claim)
+void polling_open(struct source *source, const struct launcher_file *launcher)
 {
     struct polling *const polling = source->state;
     const struct options *const options = source->options;
-    watcher_open(&polling->watcher, &(struct watch){.dir = options->dir,
-                                                    .pids = options->pids,
-                                                    .claim = claim,
-                                                    .leftovers = options->all,
-                                                    .wakes = options->command != COMMAND_LIST,
-                                                    .span_budget = source->span_budget,
-                                                    .catalog = source->catalog});
+    watcher_open(&polling->watcher,
+                 &(struct watch_options){.dir = options->dir,
+                                         .pids = options->pids,
+                                         .launcher = launcher,
+                                         .leftovers = options->all,
+                                         .wakes = options->command != COMMAND_LIST,
+                                         .span_budget = source->span_budget,
+                                         .catalog = source->catalog});
     polling->sample_timer =
         (struct loop_handler){.fd = -1, .callback = take_samples, .context = polling};
     polling->space_timer =

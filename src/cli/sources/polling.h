@@ -14,8 +14,9 @@ struct polling {
     uint64_t free_bytes; /* In the directory of segments, after the last poll. */
 };
 
-/* `claim` is the launcher's file, or null if no program is launched. Close `watcher` when done. */
-void polling_open(struct source *source, const struct claim *claim);
+/* `launcher` is the launcher's file, or null if no program is launched. Close `watcher` when done.
+ */
+void polling_open(struct source *source, const struct launcher_file *launcher);
 /* Samples stacks from now on, `hz` times a second. Zero stops sampling. */
 void polling_set_sample_rate(struct source *source, unsigned hz);
 

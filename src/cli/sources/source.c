@@ -139,7 +139,7 @@ static void print_problems(struct source *source, bool is_end)
             continue;
         const bool has_count = problem->count == 1 || isdigit((unsigned char)problem->message[0]);
         complain("%s%s", problem->message,
-                 has_count ? "" : format_word(" (%" PRIu64 " in all)", problem->count).text);
+                 has_count ? "" : format_short(" (%" PRIu64 " in all)", problem->count).text);
         problems_set(&source->printed, problem);
     }
 }

@@ -137,7 +137,7 @@ static struct memory_chunk *new_shared_chunk(void)
 
 static void add_shared_chunk(struct memory_chunk *chunk)
 {
-    chunk->older = seg_own(collector->shared.newest);
+    chunk->older = seg_load_relaxed(collector->shared.newest);
     chunk->has_spare = true;
     /* Release: a reader sees the new length before it sees any offset into the chunk. */
     seg_store(collector->header->reserved_bytes, chunk->offset + (uint32_t)chunk->size);
@@ -147,7 +147,7 @@ static void add_shared_chunk(struct memory_chunk *chunk)
 
 static bool grow_shared(struct memory_arena *arena, size_t wanted)
 {
-    struct memory_chunk *const last = seg_own(arena->newest);
+    struct memory_chunk *const last = seg_load_relaxed(arena->newest);
     if (!last)
         return false;
     const size_t offset = last->offset + last->size;
@@ -220,7 +220,7 @@ size_t memory_left_for_groups(enum need need)
                            ? settings.memory_bytes
                            : collector->capacity_bytes;
     const size_t allowed = all / GROUPS_DIVISOR / NEED_VITAL * (need - NEED_OF_GROUPS);
-    const size_t used = seg_own(collector->group_bytes);
+    const size_t used = seg_load_relaxed(collector->group_bytes);
     return used < allowed ? allowed - used : 0;
 }
 

@@ -74,9 +74,9 @@ bool collector_update_counting(void);
 
 static inline bool collector_is_counting(void)
 {
-    if (unlikely(seg_own(collector->standby.shared))) {
+    if (unlikely(seg_load_relaxed(collector->standby.shared))) {
         standby_refresh(&collector->standby);
-        return collector_update_counting() && seg_own(collector->allowed_epoch);
+        return collector_update_counting() && seg_load_relaxed(collector->allowed_epoch);
     }
     return atomic_load_explicit(&collector->counting_epoch, memory_order_relaxed) != 0;
 }

@@ -89,11 +89,11 @@ void failures_report(int error)
 static bool publish_segment(int dir_fd, const char *unfinished, const char *name)
 {
     if (table)
-        table->census.begun++;
+        table->file_counts.begun++;
     if (renameat(dir_fd, unfinished, dir_fd, name) != 0)
         return false;
     if (table)
-        table->census.made++;
+        table->file_counts.made++;
     if (!is_launchers)
         map_table(dir_fd, name, offsetof(struct seg_header, failures));
     return true;
@@ -236,8 +236,8 @@ bool segment_file_create(bool in_standby)
      */
     if (dir_fd >= 0 && !seg_launcher_is_held(dir_fd, settings.launcher))
         seg_sweep(dir_fd, &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES - 1,
-                                              .look_at = in_standby ? SWEEP_FILES_IN_STANDBY
-                                                                    : SWEEP_FILES});
+                                              .max_files = in_standby ? SWEEP_FILES_IN_STANDBY
+                                                                      : SWEEP_FILES});
 
     const bool created = dir_fd >= 0 && create_in(dir_fd, in_standby);
     if (!created) {

@@ -17,7 +17,7 @@ static void on_thread_exit(void *unused)
         if (!call.local)
             return;
     }
-    if (call.local->epoch == seg_own(collector->epoch))
+    if (call.local->epoch == seg_load_relaxed(collector->epoch))
         slot_leave(call.local->slot);
     call_leave(&call);
 }
@@ -42,7 +42,7 @@ struct thread_slot *call_attach(const struct api_call *call)
 {
     struct local_state *const local = call->local;
     struct thread_slot *const slot =
-        local->epoch == seg_own(collector->epoch) ? local->slot : take_slot(local);
+        local->epoch == seg_load_relaxed(collector->epoch) ? local->slot : take_slot(local);
     for (size_t i = 0; i < local->skipped_count; i++) {
         enum warning cause;
         if (slot && !local->dropped_depth && stack_make_room(&slot->stack, &cause))

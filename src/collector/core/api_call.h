@@ -48,7 +48,7 @@ static ALWAYS_INLINE bool call_enter_to_begin(struct api_call *call, enum kind k
 {
     if (call_enter(call))
         return true;
-    if (collector_is_counting() || !seg_own(collector->epoch))
+    if (collector_is_counting() || !seg_load_relaxed(collector->epoch))
         collector_drop(kind, WARNING_INTERRUPTED);
     return false;
 }
@@ -62,7 +62,8 @@ static ALWAYS_INLINE void call_leave(const struct api_call *call)
 /* The calling thread's slot, taken on first use. Null if it cannot have one. */
 static ALWAYS_INLINE struct thread_slot *call_slot(const struct api_call *call)
 {
-    if (likely(call->local->epoch == seg_own(collector->epoch) && !call->local->skipped_count))
+    if (likely(call->local->epoch == seg_load_relaxed(collector->epoch) &&
+               !call->local->skipped_count))
         return call->local->slot;
     return call_attach(call);
 }
@@ -88,8 +89,8 @@ static ALWAYS_INLINE bool fast_enter(struct local_state *local, bool must_count)
     if (unlikely(local->busy))
         return false;
     local_set_busy(local, true);
-    if (likely(local->fast_epoch ==
-               (must_count ? seg_own(collector->counting_epoch) : seg_own(collector->epoch))))
+    if (likely(local->fast_epoch == (must_count ? seg_load_relaxed(collector->counting_epoch)
+                                                : seg_load_relaxed(collector->epoch))))
         return true;
     fast_leave(local);
     return false;

@@ -43,8 +43,9 @@ static void end_oldest(struct thread_slot *slot, const struct async_cursor *curs
     if (end.source == STAMP_NOW)
         end = stamp_now();
     struct task_instance instance = {.node = task->node,
-                                     .start = seg_own(task->published->start),
-                                     .origin = (uint32_t)(seg_own(task->published->what) >> 32),
+                                     .start = seg_load_relaxed(task->published->start),
+                                     .origin =
+                                         (uint32_t)(seg_load_relaxed(task->published->what) >> 32),
                                      .start_source = task->start_source,
                                      .links = links_read(&task->published->links)};
     if (instance.origin != slot->tree.serial) {
@@ -79,7 +80,7 @@ static void begin_task(const struct api_call *call, enum kind kind, const struct
                        struct stamp start)
 {
     struct thread_slot *const slot = call_slot(call);
-    if (!seg_own(collector->epoch) || begin->domain->hidden)
+    if (!seg_load_relaxed(collector->epoch) || begin->domain->hidden)
         return;
     const bool counts = call_counts(call, begin->domain);
     const bool lacks_id = kind == KIND_OVERLAPPED && !begin->id;
@@ -132,7 +133,7 @@ static void end_task(const struct api_call *call, enum kind kind,
                      const struct interned_name *domain, uint64_t id, struct stamp end)
 {
     struct thread_slot *const slot = call_slot(call);
-    if (!seg_own(collector->epoch) || domain->hidden)
+    if (!seg_load_relaxed(collector->epoch) || domain->hidden)
         return;
 
     struct async_cursor cursor;
@@ -144,7 +145,7 @@ static void end_task(const struct api_call *call, enum kind kind,
     const struct async_task *const open = *cursor.oldest;
     if (open && (kind != KIND_FRAME || !id || !open->frame_id || id == open->frame_id))
         end_oldest(slot, &cursor, end);
-    else if (kind == KIND_OVERLAPPED && !seg_own(collector->has_unseen_begins) &&
+    else if (kind == KIND_OVERLAPPED && !seg_load_relaxed(collector->has_unseen_begins) &&
              call_counts(call, domain))
         collector_warn(WARNING_UNMATCHED_END);
     async_table_unlock(&cursor);
@@ -214,7 +215,8 @@ static ALWAYS_INLINE bool try_record_fast(struct thread_slot *slot,
         return false;
 
     const struct path_node *node = task->node;
-    const uint64_t what = seg_own(task->published->what), start = seg_own(task->published->start);
+    const uint64_t what = seg_load_relaxed(task->published->what),
+                   start = seg_load_relaxed(task->published->start);
     if (what >> 32 != slot->tree.serial)
         node = tree_find(&slot->tree, &tree_root, node->key.domain, node->key.name,
                          tree_variant(&node->key));

@@ -38,7 +38,7 @@ static bool wait_for_lock(struct async_cursor *cursor)
 {
     struct async_stripe *const stripe = cursor->stripe;
     for (int spin = 0; spin < SPINS; spin++)
-        if (!seg_own(stripe->locked) && async_table_try_lock(cursor))
+        if (!seg_load_relaxed(stripe->locked) && async_table_try_lock(cursor))
             return true;
 
     int cancel_state;
@@ -90,11 +90,11 @@ static void add_free_entries(struct async_table *table, struct async_stripe *str
  */
 static bool is_full(const struct async_table *table)
 {
-    if (seg_own(table->entry_count) < LIMIT_OVERLAPPED)
+    if (seg_load_relaxed(table->entry_count) < LIMIT_OVERLAPPED)
         return false;
     uint32_t open = 0;
     for (int i = 0; i < ASYNC_STRIPES; i++)
-        open += seg_own(table->stripes[i].open_count);
+        open += seg_load_relaxed(table->stripes[i].open_count);
     return open >= LIMIT_OVERLAPPED;
 }
 

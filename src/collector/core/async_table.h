@@ -97,7 +97,7 @@ static ALWAYS_INLINE bool async_table_try_lock(struct async_cursor *cursor)
 
 static ALWAYS_INLINE void async_table_unlock(const struct async_cursor *cursor)
 {
-    if (unlikely(seg_own(cursor->stripe->is_stuck)))
+    if (unlikely(seg_load_relaxed(cursor->stripe->is_stuck)))
         seg_store(cursor->stripe->is_stuck, false);
     seg_store(cursor->stripe->locked, false);
 }
@@ -105,7 +105,7 @@ static ALWAYS_INLINE void async_table_unlock(const struct async_cursor *cursor)
 /* Whether a task can be added without allocating, and without checking the limit. */
 static ALWAYS_INLINE bool async_table_has_room(const struct async_cursor *cursor)
 {
-    return cursor->stripe->free && seg_own(cursor->table->entry_count) <= LIMIT_OVERLAPPED;
+    return cursor->stripe->free && seg_load_relaxed(cursor->table->entry_count) <= LIMIT_OVERLAPPED;
 }
 
 /* Makes a free entry the youngest task of the key. The task is not counted until it gets a node. */
@@ -114,7 +114,7 @@ static ALWAYS_INLINE struct async_task *async_table_take(const struct async_curs
     struct async_stripe *const stripe = cursor->stripe;
     struct async_task *const task = stripe->free, *const oldest = *cursor->oldest;
     stripe->free = task->chain;
-    seg_store(stripe->open_count, seg_own(stripe->open_count) + 1);
+    seg_store(stripe->open_count, seg_load_relaxed(stripe->open_count) + 1);
     task->key = cursor->key;
     task->chain = task->younger = NULL;
     task->node = NULL;
@@ -141,5 +141,5 @@ static ALWAYS_INLINE void async_table_remove(const struct async_cursor *cursor)
     task->chain = stripe->free;
     stripe->free = task;
     seg_store(task->published->what, 0);
-    seg_store(stripe->open_count, seg_own(stripe->open_count) - 1);
+    seg_store(stripe->open_count, seg_load_relaxed(stripe->open_count) - 1);
 }

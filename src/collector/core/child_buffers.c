@@ -37,7 +37,7 @@ static void mark_needed(void *buffers, const struct span_copy *task)
 {
     const uint64_t key = descent_task_key(task);
     for (struct child_buffer *buffer = *bucket_of(buffers, key); buffer; buffer = buffer->chain)
-        buffer->is_needed |= seg_own(buffer->shared->key) == key;
+        buffer->is_needed |= seg_load_relaxed(buffer->shared->key) == key;
 }
 
 /* Frees the buffers of tasks that are neither open nor retained, by mark and sweep. */
@@ -51,7 +51,7 @@ static void sweep(struct child_buffers *buffers)
     uint32_t needed = 0;
     for (struct child_buffer *buffer = buffers->all; buffer; buffer = buffer->next) {
         if (buffer->is_needed) {
-            push(bucket_of(buffers, seg_own(buffer->shared->key)), buffer);
+            push(bucket_of(buffers, seg_load_relaxed(buffer->shared->key)), buffer);
             needed++;
         } else {
             seg_store(buffer->shared->key, 0);
@@ -77,7 +77,7 @@ static struct child_buffer *allocate(struct child_buffers *buffers, struct seg_s
     *buffer = (struct child_buffer){shared, buffers->all, .capacity = capacity};
     buffers->all = buffer;
     buffers->count++;
-    shared->next = seg_own(slot->child_buffers);
+    shared->next = seg_load_relaxed(slot->child_buffers);
     seg_store(slot->child_buffers, offset);
     return buffer;
 }
@@ -91,7 +91,7 @@ static struct child_buffer *take(struct child_buffers *buffers, struct seg_slot 
         *list = buffer->chain;
     else if (!(buffer = allocate(buffers, slot, capacity)))
         return NULL;
-    buffer->serial = seg_own(slot->serial);
+    buffer->serial = seg_load_relaxed(slot->serial);
     push(bucket_of(buffers, key), buffer);
 
     struct seg_child_buffer *const shared = buffer->shared;
@@ -111,7 +111,8 @@ static struct child_buffer *begin_write(struct child_buffers *buffers, struct se
                                         uint64_t key)
 {
     for (struct child_buffer *buffer = *bucket_of(buffers, key); buffer; buffer = buffer->chain) {
-        if (seg_own(buffer->shared->key) == key && buffer->serial == seg_own(slot->serial)) {
+        if (seg_load_relaxed(buffer->shared->key) == key &&
+            buffer->serial == seg_load_relaxed(slot->serial)) {
             seg_increment(&buffer->shared->version);
             return buffer;
         }
@@ -124,12 +125,12 @@ static struct child_buffer *begin_write(struct child_buffers *buffers, struct se
 
 static bool is_full(const struct child_buffer *buffer)
 {
-    return seg_own(buffer->shared->count) == buffer->capacity;
+    return seg_load_relaxed(buffer->shared->count) == buffer->capacity;
 }
 
 static uint64_t heap_duration(const struct child_buffer *buffer, uint32_t position)
 {
-    return seg_own(buffer->shared->spans[buffer->heap[position]].span.duration);
+    return seg_load_relaxed(buffer->shared->spans[buffer->heap[position]].span.duration);
 }
 
 static void sift_down(struct child_buffer *buffer, uint32_t position)
@@ -158,7 +159,7 @@ static void add(struct child_buffer *buffer, const struct span_copy *span)
         }
         return;
     }
-    const uint32_t index = seg_own(buffer->shared->count);
+    const uint32_t index = seg_load_relaxed(buffer->shared->count);
     span_write(&spans[index].span, &spans[index].links, span);
     seg_store(buffer->shared->count, index + 1);
     buffer->heap[index] = (uint8_t)index;
@@ -171,7 +172,8 @@ static struct child_buffer *enlarge(struct child_buffers *buffers, struct seg_sl
                                     struct child_buffer *small)
 {
     struct seg_child_buffer *const old = small->shared;
-    struct child_buffer *const large = take(buffers, slot, seg_own(old->key), SEG_SLOW_SPANS);
+    struct child_buffer *const large =
+        take(buffers, slot, seg_load_relaxed(old->key), SEG_SLOW_SPANS);
     if (!large)
         return small;
     for (uint32_t i = 0; i < SMALL_CAPACITY; i++) {
@@ -179,8 +181,8 @@ static struct child_buffer *enlarge(struct child_buffers *buffers, struct seg_sl
         add(large, &span);
     }
     for (int tier = 0; tier < TIERS; tier++)
-        seg_store(large->shared->saved_until[tier], seg_own(old->saved_until[tier]));
-    seg_store(large->shared->is_unsure, seg_own(old->is_unsure));
+        seg_store(large->shared->saved_until[tier], seg_load_relaxed(old->saved_until[tier]));
+    seg_store(large->shared->is_unsure, seg_load_relaxed(old->is_unsure));
     seg_store(old->key, 0);
     seg_increment(&old->version);
     return large;
@@ -198,10 +200,10 @@ static size_t drop_short(const struct child_buffer *buffer, const struct evicted
     const struct seg_span *const stop = evicted->spans + evicted->count;
 #pragma GCC unroll 8
     for (; span != stop; span++)
-        if (unlikely(seg_own(span->duration) > shortest))
+        if (unlikely(seg_load_relaxed(span->duration) > shortest))
             break;
     const size_t next = (size_t)(span - evicted->spans);
-    seg_store(buffer->shared->dropped, seg_own(buffer->shared->dropped) + next - index);
+    seg_store(buffer->shared->dropped, seg_load_relaxed(buffer->shared->dropped) + next - index);
     return next;
 }
 
@@ -224,7 +226,7 @@ void child_buffers_save(struct child_buffers *buffers, struct seg_slot *slot,
             seg_store(buffer->shared->is_unsure, 1);
             continue;
         }
-        const bool has_dropped = seg_own(buffer->shared->dropped);
+        const bool has_dropped = seg_load_relaxed(buffer->shared->dropped);
         if (buffer->capacity == SMALL_CAPACITY && is_full(buffer) && !has_dropped)
             buffer = enlarge(buffers, slot, buffer);
         add(buffer, &span);

@@ -53,11 +53,11 @@ static void publish(struct process_counter *counter)
         shared->domain = name_publish(counter->domain);
         shared->name = name_publish(counter->name);
         shared->type = scalar_number_type(counter->type);
-        shared->next = seg_own(collector->header->counters);
+        shared->next = seg_load_relaxed(collector->header->counters);
         seg_store(collector->header->counters, offset);
     }
     seg_store(counter->shared, shared);
-    seg_store(counter->epoch, seg_own(collector->epoch));
+    seg_store(counter->epoch, seg_load_relaxed(collector->epoch));
 }
 
 /* The counter's value in the present segment, or null if it is not to be changed. */
@@ -71,7 +71,7 @@ static _Atomic uint64_t *bits_of(struct process_counter *counter)
         const int saved_errno = errno;
         const bool locked = process_open() && lock_take(&collector->setup_lock);
         if (locked) {
-            if (seg_own(counter->epoch) != seg_own(collector->epoch))
+            if (seg_load_relaxed(counter->epoch) != seg_load_relaxed(collector->epoch))
                 publish(counter);
             lock_release(&collector->setup_lock);
         }
@@ -92,7 +92,7 @@ void counter_add(struct process_counter *counter, uint64_t amount, bool is_negat
         atomic_fetch_add_explicit(bits, is_negative ? -amount : amount, memory_order_relaxed);
         return;
     }
-    union scalar old = {.bits = seg_own(*bits)}, sum;
+    union scalar old = {.bits = seg_load_relaxed(*bits)}, sum;
     do {
         sum.real = old.real + (is_negative ? -(double)amount : (double)amount);
     } while (!atomic_compare_exchange_weak(bits, &old.bits, sum.bits));

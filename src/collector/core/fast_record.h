@@ -23,10 +23,11 @@ static ALWAYS_INLINE bool fast_record_find_bucket(struct fast_record *record,
                                                   const struct path_node *node)
 {
     /*
-     * `unbinned` is 0 before the first instance. Subtracting 1 then selects the last block, which
-     * is not allocated yet, so the general path runs.
+     * `pending_duration` is 0 before the first instance. Subtracting 1 then selects the last block,
+     * which is not allocated yet, so the general path runs.
      */
-    const unsigned bucket = log_bucket(seg_own(node->shared->stats.unbinned) - 1, SEG_BUCKET_BITS);
+    const unsigned bucket =
+        log_bucket(seg_load_relaxed(node->shared->stats.pending_duration) - 1, SEG_BUCKET_BITS);
     _Atomic uint64_t *const block = node->blocks[bucket / SEG_BLOCK_BUCKETS];
     if (unlikely(!block))
         return false;
@@ -57,7 +58,7 @@ static ALWAYS_INLINE void fast_record_count(const struct fast_record *record)
     struct seg_stats *const stats = &record->node->shared->stats;
     record_duration(stats, record->duration, record->duration);
     /* Release: a reader that sees the bucket grow (acquire in copy_stats) sees this replaced. */
-    seg_store(stats->unbinned, record->duration + 1);
+    seg_store(stats->pending_duration, record->duration + 1);
     seg_increment(record->bucket);
     seg_increment(&stats->count);
 }

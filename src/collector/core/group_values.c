@@ -59,15 +59,15 @@ static struct value_set *get_set(uint64_t row, struct interned_name *key, struct
     if (set)
         return set;
 
-    if (!seg_own(collector->values))
+    if (!seg_load_relaxed(collector->values))
         seg_store(collector->values, memory_private(sizeof(struct value_table), NEED_GROUP_VITAL));
-    struct value_table *const table = seg_own(collector->values);
+    struct value_table *const table = seg_load_relaxed(collector->values);
     const uint64_t key_offset = table ? name_publish_for(key, NEED_GROUP_VITAL) : 0;
     if (!key_offset || !(set = memory_private(sizeof *set, NEED_GROUP_VITAL)))
         return NULL;
 
     struct value_set *_Atomic *const head = set_head(table, row, key);
-    set->chain = seg_own(*head);
+    set->chain = seg_load_relaxed(*head);
     set->row = row;
     set->use = use ? use : &set->usage_of_key;
     set->other = (struct group_value){.name = {.text = name_other.text,
@@ -93,7 +93,8 @@ static struct group_value *find_value(struct value_set *set, const char *text, s
         name = name->chain;
 
     struct group_value *const value = (struct group_value *)name;
-    if (value && !seg_own(value->has_repeated) && !atomic_exchange(&value->has_repeated, true))
+    if (value && !seg_load_relaxed(value->has_repeated) &&
+        !atomic_exchange(&value->has_repeated, true))
         atomic_fetch_add(&set->use->repeated_values, 1);
     return value;
 }
@@ -105,7 +106,7 @@ static struct group_value *find_value(struct value_set *set, const char *text, s
 static bool may_take_more(const struct key_usage *use)
 {
     const size_t left = memory_left_for_groups(NEED_NEW_VALUE);
-    const bool repeats = seg_own(use->repeated_values) * 4 > use->values;
+    const bool repeats = seg_load_relaxed(use->repeated_values) * 4 > use->values;
     return use->bytes < (repeats ? left * 2 : left / 4);
 }
 
@@ -121,7 +122,7 @@ static struct group_value *add_value(struct value_set *set, const char *text, si
         return NULL;
     struct interned_name *_Atomic *const head = value_head(set, hash);
     value->name = (struct interned_name){.text = memcpy(value + 1, text, length),
-                                         .chain = seg_own(*head),
+                                         .chain = seg_load_relaxed(*head),
                                          .hash = hash,
                                          .length = (uint32_t)length};
     const seg_offset offset = name_publish_for(&value->name, NEED_GROUP);
@@ -148,7 +149,8 @@ static struct group_value *find_or_add(uint64_t row, struct interned_name *key, 
         return NULL;
 
     struct group_value *value = find_value(set, text, length, hash);
-    if (!value && (seg_own(set->is_closed) || !(value = add_value(set, text, length, hash))))
+    if (!value &&
+        (seg_load_relaxed(set->is_closed) || !(value = add_value(set, text, length, hash))))
         seg_store(set->is_closed, true);
     return value ? value : &set->other;
 }

@@ -101,7 +101,7 @@ static ALWAYS_INLINE struct parent_task ids_find(struct id_cache *cache, uint64_
     if (unlikely(!found.node))
         return id_entry_get(as_parent, id);
     /* Write only on a change, or the children's threads would contend for the cache line. */
-    if (seg_own(as_parent->check) != (id ^ parent_checksum(found)))
+    if (seg_load_relaxed(as_parent->check) != (id ^ parent_checksum(found)))
         id_entry_set(as_parent, id, found);
     return found;
 }
@@ -110,6 +110,6 @@ static ALWAYS_INLINE struct parent_task ids_find(struct id_cache *cache, uint64_
 static ALWAYS_INLINE bool ids_are_unchanged(const struct id_cache *cache, uint64_t id,
                                             uint64_t checksum)
 {
-    return seg_own(cache->recent[id >> (64 - IDS_RECENT_LOG2)].check) == (id ^ checksum) &&
-           seg_own(cache->parents[id >> (64 - IDS_PARENTS_LOG2)].check) == (id ^ checksum);
+    return seg_load_relaxed(cache->recent[id >> (64 - IDS_RECENT_LOG2)].check) == (id ^ checksum) &&
+           seg_load_relaxed(cache->parents[id >> (64 - IDS_PARENTS_LOG2)].check) == (id ^ checksum);
 }

@@ -89,7 +89,7 @@ static void record_event_duration(struct path_node *node, struct span_rings *rin
 {
     if (!start->ticks)
         return;
-    seg_store(node->shared->unsettled_events, seg_own(node->shared->unsettled_events) - 1);
+    seg_store(node->shared->unsettled_events, seg_load_relaxed(node->shared->unsettled_events) - 1);
     const struct task_instance instance = instance_of(node, stamp_at(start->ticks));
     if (start->has_span && end == start->ticks)
         record_statistics(node, 0);
@@ -143,7 +143,8 @@ static void push_start(struct path_node *node, struct span_rings *rings, bool co
     starts->all[starts->next++ % MAX_STARTS] = (struct pending_start){.ticks = ticks};
     if (counts) {
         seg_increment(&node->shared->stats.count);
-        seg_store(node->shared->unsettled_events, seg_own(node->shared->unsettled_events) + 1);
+        seg_store(node->shared->unsettled_events,
+                  seg_load_relaxed(node->shared->unsettled_events) + 1);
         seg_store(node->shared->event_start, ticks);
     }
 }

@@ -39,7 +39,7 @@ static void publish_event(uint64_t number)
 
 static void publish(void)
 {
-    const uint32_t epoch = seg_own(collector->epoch);
+    const uint32_t epoch = seg_load_relaxed(collector->epoch);
     if (!epoch)
         return;
     if (epoch != published_epoch) {
@@ -51,7 +51,7 @@ static void publish(void)
     }
     if (!shared.ring)
         return;
-    const uint64_t head = seg_own(shared.ring->head), oldest = seg_jit_oldest(event_count);
+    const uint64_t head = seg_load_relaxed(shared.ring->head), oldest = seg_jit_oldest(event_count);
     for (uint64_t number = head > oldest ? head : oldest; number < event_count; number++)
         publish_event(number);
     seg_store(shared.ring->head, event_count);
@@ -120,7 +120,7 @@ void jit_log_unload(unsigned id)
 
 void jit_log_publish(void)
 {
-    if (event_count && published_epoch != seg_own(collector->epoch) &&
+    if (event_count && published_epoch != seg_load_relaxed(collector->epoch) &&
         lock_take(&collector->setup_lock)) {
         publish();
         lock_release(&collector->setup_lock);

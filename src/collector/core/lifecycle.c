@@ -24,7 +24,7 @@ static _Atomic bool in_standby;
 
 static void publish_collection(void)
 {
-    const uint32_t epoch = seg_own(collector->epoch);
+    const uint32_t epoch = seg_load_relaxed(collector->epoch);
     collector->allowed_epoch = collection == COLLECTION_ON ? epoch : 0;
     collector_update_counting();
     if (epoch)
@@ -82,7 +82,7 @@ bool process_open(void)
     if (!collector)
         return false;
     if (!seg_load(collector->epoch) && !collector->failed && lock_take(&collector->setup_lock)) {
-        if (!seg_own(collector->epoch) && !collector->failed)
+        if (!seg_load_relaxed(collector->epoch) && !collector->failed)
             start_segment();
         lock_release(&collector->setup_lock);
     }
@@ -106,7 +106,7 @@ bool process_choose_standby(bool is_asked_for)
 
 bool process_is_detached(void)
 {
-    return seg_own(collection) == COLLECTION_DETACHED;
+    return seg_load_relaxed(collection) == COLLECTION_DETACHED;
 }
 
 void process_set_collection(enum collection wanted)
@@ -184,7 +184,7 @@ void process_finish(void)
 {
     if (collector && lock_take(&collector->setup_lock)) {
         exiting = true;
-        if (seg_own(collector->epoch))
+        if (seg_load_relaxed(collector->epoch))
             finish_segment();
         lock_release(&collector->setup_lock);
     }

@@ -112,7 +112,7 @@ struct interned_name *name_of_domain_text(const char *text)
 
 seg_offset name_publish_for(struct interned_name *name, enum need need)
 {
-    const uint64_t epoch = seg_own(collector->epoch);
+    const uint64_t epoch = seg_load_relaxed(collector->epoch);
     const uint64_t published = seg_load(name->published);
     if (published >> 32 == epoch)
         return (seg_offset)published;

@@ -6,7 +6,8 @@ void nested_begin_slowly(struct interned_name *domain, struct interned_name *nam
                          uint64_t parent_id)
 {
     struct local_state *const local = local_static();
-    if ((domain->hidden || !seg_own(collector->counting_epoch)) && fast_enter(local, false)) {
+    if ((domain->hidden || !seg_load_relaxed(collector->counting_epoch)) &&
+        fast_enter(local, false)) {
         struct task_stack *const stack = &local->slot->stack;
         const bool has_room = stack->top != stack->last;
         if (likely(has_room))
@@ -101,7 +102,7 @@ NEVER_INLINE void fast_look_up_with_ids(struct interned_name *domain, struct int
     uint64_t variant = 0;
     if (parent_id && cache && !domain->hidden) {
         named = ids_find(cache, parent_id);
-        if (unlikely(!named.node || !seg_own(collector->header->has_links)))
+        if (unlikely(!named.node || !seg_load_relaxed(collector->header->has_links)))
             named = stack_find_parent(&slot->stack, parent_id);
         variant = tree_variant(&(struct node_key){.link = tree_link(top->context, named.node)});
     }

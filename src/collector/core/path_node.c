@@ -5,7 +5,7 @@
 
 /* The private side of a node's baseline. */
 struct node_baseline {
-    struct seg_earlier *shared;
+    struct seg_baseline *shared;
     seg_offset offset;
     _Atomic uint64_t *blocks[SEG_BLOCKS];
 };
@@ -59,18 +59,18 @@ static bool copy_to_baseline(struct path_node *node)
                              node_need(&node->key, NEED_PATH, NEED_GROUP)))
             return false;
         for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++)
-            seg_store(baseline->blocks[index][i], seg_own(node->blocks[index][i]));
+            seg_store(baseline->blocks[index][i], seg_load_relaxed(node->blocks[index][i]));
     }
     const struct seg_stats *const from = &node->shared->stats;
     struct seg_stats *const to = &baseline->shared->stats;
-    if (seg_own(from->min) < seg_own(to->min))
-        seg_store(to->min, seg_own(from->min));
-    if (seg_own(from->max) > seg_own(to->max))
-        seg_store(to->max, seg_own(from->max));
+    if (seg_load_relaxed(from->min) < seg_load_relaxed(to->min))
+        seg_store(to->min, seg_load_relaxed(from->min));
+    if (seg_load_relaxed(from->max) > seg_load_relaxed(to->max))
+        seg_store(to->max, seg_load_relaxed(from->max));
     seg_measures_set(&baseline->shared->measures, &node->shared->measures);
-    seg_store(to->unbinned, seg_own(from->unbinned));
-    seg_store(to->total, seg_own(from->total));
-    seg_store(to->count, seg_own(from->count));
+    seg_store(to->pending_duration, seg_load_relaxed(from->pending_duration));
+    seg_store(to->total, seg_load_relaxed(from->total));
+    seg_store(to->count, seg_load_relaxed(from->count));
     seg_store(node->shared->earlier, baseline->offset);
     return true;
 }
@@ -81,7 +81,7 @@ void node_hand_over(struct path_node *node, uint32_t serial)
     node->slowest_duration = 0;
 
     /* Without the memory the owner stays as it was, and the work shows under "exited threads". */
-    if (seg_own(shared->stats.count) && !copy_to_baseline(node))
+    if (seg_load_relaxed(shared->stats.count) && !copy_to_baseline(node))
         return;
     /* Release: a reader that sees the new owner sees the whole baseline. */
     seg_store(shared->owner, serial);

@@ -46,9 +46,9 @@ static void grow_ring(struct span_ring *ring, uint64_t head)
     if (!spans)
         return;
     for (uint64_t i = 0; i < head; i++) {
-        seg_store(spans[i].start, seg_own(ring->spans[i].start));
-        seg_store(spans[i].duration, seg_own(ring->spans[i].duration));
-        seg_store(spans[i].what, seg_own(ring->spans[i].what));
+        seg_store(spans[i].start, seg_load_relaxed(ring->spans[i].start));
+        seg_store(spans[i].duration, seg_load_relaxed(ring->spans[i].duration));
+        seg_store(spans[i].what, seg_load_relaxed(ring->spans[i].what));
     }
     ring->spans = spans;
     ring->capacity = (size_t)1 << log2;
@@ -72,13 +72,13 @@ static void spill_until(struct span_rings *rings, unsigned tier, uint64_t until)
 void rings_spill_all(struct span_rings *rings)
 {
     for (unsigned tier = 0; tier < TIERS; tier++)
-        spill_until(rings, tier, seg_own(rings->tiers[tier].shared->head));
+        spill_until(rings, tier, seg_load_relaxed(rings->tiers[tier].shared->head));
 }
 
 static void make_room_in_ring(struct span_rings *rings, unsigned tier)
 {
     struct span_ring *const ring = &rings->tiers[tier];
-    const uint64_t head = seg_own(ring->shared->head);
+    const uint64_t head = seg_load_relaxed(ring->shared->head);
     if (!ring->is_full_grown)
         grow_ring(ring, head);
     ring->next = ring->spans + head % ring->capacity;
@@ -89,7 +89,7 @@ static void make_room_in_ring(struct span_rings *rings, unsigned tier)
     const size_t part = (ring->capacity + RING_PARTS - 1) / RING_PARTS, room = part - head % part;
     ring->stop = ring->next + room;
     /* Readers distrust the span that is to be overwritten next, so that one is spilled too. */
-    if (SLOW_IS_KEPT && head + room >= ring->capacity)
+    if (SLOW_IS_RETAINED && head + room >= ring->capacity)
         spill_until(rings, tier, head + room - ring->capacity + (ring->capacity > 1));
 }
 
@@ -105,8 +105,8 @@ static uint16_t seconds_now(void)
 static bool is_still_needed(const struct seg_seqlock_string *string, uint64_t head,
                             uint16_t seconds)
 {
-    const uint64_t tag = seg_own(string->tag);
-    return seg_own(string->version) && head - seg_span_number(tag) < MAX_STRINGS &&
+    const uint64_t tag = seg_load_relaxed(string->tag);
+    return seg_load_relaxed(string->version) && head - seg_span_number(tag) < MAX_STRINGS &&
            (uint16_t)(seconds - (tag >> SEG_SPAN_NUMBER_BITS)) < KEEP_SECONDS;
 }
 
@@ -125,7 +125,7 @@ static void grow_strings(struct span_metadata *store, struct seg_ring *ring)
         uint64_t tag;
         if (seg_seqlock_string_read(&store->strings[i], &tag, text))
             seg_seqlock_string_write(&grown[tag & (capacity - 1)], tag, text,
-                                     seg_own(store->strings[i].length));
+                                     seg_load_relaxed(store->strings[i].length));
     }
     store->strings = grown;
     store->capacity = capacity;
@@ -136,7 +136,7 @@ static void grow_strings(struct span_metadata *store, struct seg_ring *ring)
 static void store_span_metadata(struct span_metadata *store, struct seg_ring *ring,
                                 const struct pair_list *metadata)
 {
-    const uint64_t head = seg_own(ring->head);
+    const uint64_t head = seg_load_relaxed(ring->head);
     const uint16_t seconds = store->is_full_grown ? 0 : seconds_now();
     while (!store->is_full_grown &&
            (!store->capacity ||
@@ -181,11 +181,12 @@ static void raise_nested_until(struct span_rings *rings, uint64_t ticks)
 static void include_newest_span(struct span_rings *rings, unsigned tier)
 {
     const struct span_ring *const ring = &rings->tiers[tier];
-    const uint64_t head = seg_own(ring->shared->head);
+    const uint64_t head = seg_load_relaxed(ring->shared->head);
     if (head == rings->heads_seen[tier])
         return;
     rings->heads_seen[tier] = head;
-    raise_nested_until(rings, seg_own(ring->next[-1].start) + seg_own(ring->next[-1].duration));
+    raise_nested_until(rings, seg_load_relaxed(ring->next[-1].start) +
+                                  seg_load_relaxed(ring->next[-1].duration));
 }
 
 uint64_t rings_nested_until(struct span_rings *rings)
@@ -231,15 +232,15 @@ void record_if_slow(struct span_rings *rings, const struct task_instance *instan
 
 void record_statistics(struct path_node *node, uint64_t duration)
 {
-    const uint64_t pending = seg_own(node->shared->stats.unbinned);
-    seg_store(node->shared->stats.unbinned, duration + 1);
+    const uint64_t pending = seg_load_relaxed(node->shared->stats.pending_duration);
+    seg_store(node->shared->stats.pending_duration, duration + 1);
     if (pending)
         node_add_to_histogram(node, pending - 1);
     /*
      * A user clock can give any duration, so the total stops at half its range. Real time cannot
      * fill the other half, which lets the fast path add without a check.
      */
-    const uint64_t total = seg_own(node->shared->stats.total);
+    const uint64_t total = seg_load_relaxed(node->shared->stats.total);
     const uint64_t room = total < INT64_MAX ? INT64_MAX - total : 0;
     record_duration(&node->shared->stats, duration, duration < room ? duration : room);
 }
@@ -279,7 +280,7 @@ static void add_measures(const struct path_node *node, const struct seg_measures
                          uint64_t duration)
 {
     for (enum measure i = 0; i < MEASURE_COUNT; i++) {
-        const uint64_t amount = seg_own(measures->all[i]);
+        const uint64_t amount = seg_load_relaxed(measures->all[i]);
         node_add_measure(node, i, i == SEG_UNMEASURED && amount > duration ? duration : amount);
     }
 }

@@ -102,10 +102,10 @@ static ALWAYS_INLINE unsigned record_tier(uint64_t duration)
 static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t duration,
                                           uint64_t addition)
 {
-    seg_store(stats->total, seg_own(stats->total) + addition);
-    if (unlikely(duration < seg_own(stats->min)))
+    seg_store(stats->total, seg_load_relaxed(stats->total) + addition);
+    if (unlikely(duration < seg_load_relaxed(stats->min)))
         seg_store(stats->min, duration);
-    if (unlikely(duration > seg_own(stats->max)))
+    if (unlikely(duration > seg_load_relaxed(stats->max)))
         seg_store(stats->max, duration);
 }
 
@@ -113,7 +113,7 @@ static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t dura
 static ALWAYS_INLINE uint64_t record_links(struct span_rings *rings, const struct span_ring *ring,
                                            struct span_links links)
 {
-    links_write(&ring->links[seg_own(ring->shared->head) & (ring->capacity - 1)], links);
+    links_write(&ring->links[seg_load_relaxed(ring->shared->head) & (ring->capacity - 1)], links);
     if (links.trace_id)
         rings->spill.has_linked_or_given = true;
     return SEG_SPAN_HAS_LINKS;

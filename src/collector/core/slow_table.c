@@ -105,7 +105,8 @@ static void row_find(struct row_ranking *row, struct slow_table *table, uint64_t
     const uint32_t used = seg_load(table->shared->used);
     for (struct slow_entry *entry = table->entries; entry < table->entries + used; entry++) {
         struct entry_copy copy;
-        if (seg_own(entry->row_hash) == hash && read_entry(entry, &copy) && copy.row_hash == hash)
+        if (seg_load_relaxed(entry->row_hash) == hash && read_entry(entry, &copy) &&
+            copy.row_hash == hash)
             row_add(row, copy);
     }
 }
@@ -134,8 +135,8 @@ static bool claim(struct slow_entry *entry, uint64_t state)
 {
     if (!atomic_compare_exchange_strong(&entry->state, &state, ENTRY_BUSY))
         return false;
-    if (seg_own(entry->shared))
-        seg_store(seg_own(entry->shared)->id, 0);
+    if (seg_load_relaxed(entry->shared))
+        seg_store(seg_load_relaxed(entry->shared)->id, 0);
     return true;
 }
 
@@ -143,7 +144,7 @@ static struct slow_entry *claim_free(struct slow_table *table)
 {
     const uint32_t used = seg_load(table->shared->used);
     for (struct slow_entry *entry = table->entries; entry < table->entries + used; entry++)
-        if (seg_own(entry->state) == ENTRY_FREE && seg_own(entry->shared) &&
+        if (seg_load_relaxed(entry->state) == ENTRY_FREE && seg_load_relaxed(entry->shared) &&
             claim(entry, ENTRY_FREE))
             return entry;
 
@@ -173,7 +174,7 @@ static struct slow_entry *claim_shortest(struct slow_table *table, uint64_t dura
         shortest = (struct entry_copy){.duration = UINT64_MAX};
         const uint32_t used = seg_load(table->shared->used);
         for (struct slow_entry *entry = table->entries; entry < table->entries + used; entry++)
-            if (seg_own(entry->duration) < shortest.duration && read_entry(entry, &copy))
+            if (seg_load_relaxed(entry->duration) < shortest.duration && read_entry(entry, &copy))
                 shortest = copy;
         *min_duration = shortest.duration;
     } while (shortest.duration < duration && !claim(shortest.entry, shortest.id));
@@ -185,7 +186,7 @@ void slow_store_thread_name(const struct seg_slot *slot, _Atomic uint64_t words[
     char name[LIMIT_METADATA_BYTES + 1];
     memset(name, 0, LIMIT_THREAD_NAME_BYTES + 1);
     uint64_t unused;
-    if (seg_own(slot->flags) & SEG_THREAD_NAMED || seg_own(slot->exit_order))
+    if (seg_load_relaxed(slot->flags) & SEG_THREAD_NAMED || seg_load_relaxed(slot->exit_order))
         seg_seqlock_string_read(&slot->name, &unused, name);
     else
         prctl(PR_GET_NAME, name);
@@ -196,7 +197,7 @@ void slow_store_thread_name(const struct seg_slot *slot, _Atomic uint64_t words[
 static void fill(struct slow_entry *entry, const struct slow_writer *writer,
                  const struct slow_candidate *candidate, struct entry_copy offered)
 {
-    struct seg_slow *const shared = seg_own(entry->shared);
+    struct seg_slow *const shared = seg_load_relaxed(entry->shared);
     struct span_copy span = candidate->span;
     if (candidate->metadata) {
         span.what |= SEG_SPAN_HAS_METADATA;
@@ -207,7 +208,7 @@ static void fill(struct slow_entry *entry, const struct slow_writer *writer,
     seg_store(shared->is_leaf, !candidate->node->has_children);
     seg_measures_set(&shared->measures,
                      candidate->measures ? candidate->measures : &(struct seg_measures){0});
-    seg_store(shared->thread, seg_own(writer->slot->serial));
+    seg_store(shared->thread, seg_load_relaxed(writer->slot->serial));
     slow_store_thread_name(writer->slot, shared->thread_name);
     seg_store(shared->id, offered.id);
 
@@ -293,7 +294,7 @@ void slow_visit(uint64_t since, open_visitor *visit, void *context)
 
 static void raise_to(_Atomic uint64_t *max, uint64_t value)
 {
-    uint64_t seen = seg_own(*max);
+    uint64_t seen = seg_load_relaxed(*max);
     while (seen < value && !atomic_compare_exchange_weak(max, &seen, value))
         continue;
 }

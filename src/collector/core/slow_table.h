@@ -17,8 +17,8 @@
 #include "segment/slow_layout.h"
 
 /* The benchmark builds a collector without slow instances, to measure what they cost. */
-#ifndef SLOW_IS_KEPT
-#define SLOW_IS_KEPT 1
+#ifndef SLOW_IS_RETAINED
+#define SLOW_IS_RETAINED 1
 #endif
 
 /* What one slot needs in order to write to the table. */
@@ -32,7 +32,7 @@ struct slow_writer {
 static ALWAYS_INLINE bool slow_may_retain(const struct path_node *node, uint64_t duration,
                                           uint64_t now)
 {
-    return SLOW_IS_KEPT &&
+    return SLOW_IS_RETAINED &&
            unlikely(duration > node->slow_threshold || now >= node->slow_threshold_expiry);
 }
 

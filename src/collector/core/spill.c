@@ -45,7 +45,7 @@ static void set_found(void *found, const struct span_copy *task)
 
 static uint64_t end_of(const struct seg_span *span)
 {
-    return seg_own(span->start) + seg_own(span->duration);
+    return seg_load_relaxed(span->start) + seg_load_relaxed(span->duration);
 }
 
 void spill_spans(struct spill *spill, const struct evicted_spans *evicted)
@@ -69,7 +69,7 @@ void spill_spans(struct spill *spill, const struct evicted_spans *evicted)
     /* For a flood of short nested tasks, the first and the last span give the summary. */
     if (evicted->tier == 0 && !spill->has_linked_or_given && !spill->has_async)
         *summary = (struct span_summary){first_end - (1U << TIER_FIRST_LOG2), last_end,
-                                         .stack = seg_own(spans->what) >> 32 << 32};
+                                         .stack = seg_load_relaxed(spans->what) >> 32 << 32};
     else
         descent_summarize(summary, spans, evicted->links, evicted->count);
 

@@ -15,10 +15,10 @@
 static ALWAYS_INLINE bool standby_is_asleep(void)
 {
     /* A thread takes a slot even while asleep, so that viewers can list it. */
-    if (unlikely(local_static()->epoch != seg_own(collector->epoch)))
+    if (unlikely(local_static()->epoch != seg_load_relaxed(collector->epoch)))
         thread_attach();
     struct viewer_check *const check = &collector->standby;
-    if (!seg_own(check->shared))
+    if (!seg_load_relaxed(check->shared))
         return false;
     return standby_refresh(check) ? !collector_update_counting() : check->is_asleep;
 }
@@ -60,7 +60,7 @@ static ALWAYS_INLINE bool standby_skip_overlapped_begin(void)
 {
     if (!standby_is_asleep())
         return false;
-    if (unlikely(!seg_own(collector->has_unseen_begins)))
+    if (unlikely(!seg_load_relaxed(collector->has_unseen_begins)))
         seg_store(collector->has_unseen_begins, true);
     return true;
 }
@@ -79,7 +79,7 @@ static ALWAYS_INLINE bool overlapped_may_be_open(const struct interned_name *dom
 static ALWAYS_INLINE bool standby_skip_overlapped_end(const struct interned_name *domain,
                                                       uint64_t id)
 {
-    return seg_own(collector->has_unseen_begins) && !overlapped_may_be_open(domain, id);
+    return seg_load_relaxed(collector->has_unseen_begins) && !overlapped_may_be_open(domain, id);
 }
 
 /* Skips metadata that is certainly for no counted task. */

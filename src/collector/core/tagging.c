@@ -79,14 +79,14 @@ static bool add_to_async(enum kind kind, const struct tag_request *request, bool
 
     struct async_task *const task = *cursor.oldest ? (*cursor.oldest)->youngest : NULL;
     *is_counted = task && task->node;
-    if (*is_counted && !is_too_old(request, task->node, seg_own(task->published->start))) {
+    if (*is_counted && !is_too_old(request, task->node, seg_load_relaxed(task->published->start))) {
         add_value(&task->tags, task->node, !task->has_metadata, true, request);
         task->has_metadata = true;
         if (task->tags) {
             struct seg_async_block *const block = (void *)(task->published - task->index);
             seg_store(block->metadata[task->index], task->tags->offset);
             seg_store(task->published->what,
-                      seg_own(task->published->what) | SEG_OPEN_HAS_METADATA);
+                      seg_load_relaxed(task->published->what) | SEG_OPEN_HAS_METADATA);
         }
     }
     async_table_unlock(&cursor);

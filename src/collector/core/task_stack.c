@@ -20,7 +20,7 @@ static size_t capacity_of(const struct task_stack *stack)
 static void copy_details(struct seg_details *to, const struct seg_details *from)
 {
     seg_measures_set(&to->measures, &from->measures);
-    seg_store(to->metadata, seg_own(from->metadata));
+    seg_store(to->metadata, seg_load_relaxed(from->metadata));
 }
 
 static void move_to(struct task_stack *stack, struct stack_entry *entries, size_t capacity,
@@ -34,7 +34,7 @@ static void move_to(struct task_stack *stack, struct stack_entry *entries, size_
             continue;
         copy_details(&details[depth - 1], &stack->details[depth - 1]);
         links_write(&published[depth - 1].links, links_read(&old->links));
-        stack_publish(&entries[depth], seg_own(old->start), seg_own(old->what));
+        stack_publish(&entries[depth], seg_load_relaxed(old->start), seg_load_relaxed(old->what));
     }
     stack->details = details;
     stack->top = entries + (stack->top - stack->entries);
@@ -100,7 +100,7 @@ struct parent_task stack_find_parent(const struct task_stack *stack, uint64_t id
 {
     if (!id)
         return (struct parent_task){0};
-    if (!seg_own(collector->header->has_links))
+    if (!seg_load_relaxed(collector->header->has_links))
         seg_store(collector->header->has_links, 1);
 
     struct id_cache *const cache = ids_get_cache();
@@ -164,7 +164,7 @@ void stack_remove(struct task_stack *stack, struct stack_entry *entry)
                                                       : entry[-1].context;
         copy_details(stack_details(stack, entry), stack_details(stack, entry + 1));
         links_write(&entry->published->links, entry->links);
-        stack_publish(entry, seg_own(above->start), seg_own(above->what));
+        stack_publish(entry, seg_load_relaxed(above->start), seg_load_relaxed(above->what));
     }
     entry->repeat_parent = NULL;
     stack_pop(stack, entry);
@@ -174,7 +174,8 @@ static void abandon_in(const struct path_node *node, const struct task_stack *st
                        const struct stack_entry *entry, uint64_t age)
 {
     struct seg_node *const shared = node->shared;
-    seg_store(shared->abandoned_total, add_saturating(seg_own(shared->abandoned_total), age));
+    seg_store(shared->abandoned_total,
+              add_saturating(seg_load_relaxed(shared->abandoned_total), age));
     if (entry->flags & ENTRY_HAS_MEASURES)
         seg_measures_add_all(&shared->abandoned_measures, &stack_details(stack, entry)->measures);
     seg_increment(&shared->abandoned_count);

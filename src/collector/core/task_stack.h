@@ -121,7 +121,7 @@ static ALWAYS_INLINE struct seg_details *stack_details(const struct task_stack *
 /* Tells readers that a task's measures or metadata are now valid. `flag` is a SEG_OPEN_HAS_*. */
 static ALWAYS_INLINE void stack_publish_flag(const struct stack_entry *entry, uint64_t flag)
 {
-    seg_store(entry->published->what, seg_own(entry->published->what) | flag);
+    seg_store(entry->published->what, seg_load_relaxed(entry->published->what) | flag);
 }
 
 /* For a task that has just been given its first metadata. */

@@ -124,7 +124,7 @@ struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
 void recent_groups_add(struct path_node ***recent, struct path_node *group)
 {
     const struct group_value *const value = (const struct group_value *)group->key.name;
-    if (!seg_own(value->has_repeated))
+    if (!seg_load_relaxed(value->has_repeated))
         return;
     if (!*recent)
         *recent = memory_private(sizeof(struct path_node *) << RECENT_GROUPS_LOG2, NEED_NEW_VALUE);

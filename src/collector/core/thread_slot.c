@@ -91,8 +91,8 @@ static void check_for_silent_exits(void)
 
 static void abandon_open_tasks(struct thread_slot *slot)
 {
-    const uint64_t end = seg_own(slot->shared->end_ticks),
-                   last = seg_own(slot->shared->boundary_ticks);
+    const uint64_t end = seg_load_relaxed(slot->shared->end_ticks),
+                   last = seg_load_relaxed(slot->shared->boundary_ticks);
     if (end > last + slot->waits.longest_short)
         stack_charge(&slot->stack, SEG_UNMEASURED, end - last);
     stack_abandon(&slot->stack, end);
@@ -136,7 +136,7 @@ static struct thread_slot *make_slot(void)
 
     slot->next_slot = collector->slots;
     collector->slots = slot;
-    shared->slot.next = seg_own(collector->header->slots);
+    shared->slot.next = seg_load_relaxed(collector->header->slots);
     seg_store(collector->header->slots, offset);
     return slot;
 }
@@ -157,7 +157,7 @@ static void occupy(struct thread_slot *slot, const struct local_state *local)
     collector->running_threads++;
 
     for (int tier = 0; tier < TIERS; tier++)
-        seg_store(shared->rings[tier].first, seg_own(shared->rings[tier].head));
+        seg_store(shared->rings[tier].first, seg_load_relaxed(shared->rings[tier].head));
     for (int i = 0; i < SEG_OPEN_FACETS; i++)
         seg_store(shared->facets[i].what, 0);
     seg_store(shared->tid, slot->tid);
@@ -209,7 +209,7 @@ struct thread_slot *slot_attach(struct local_state *local)
     const struct thread_slot *const in_parent = local->slot;
     local->slot = slot;
     local->max_skipped = LOCAL_MAX_SKIPPED;
-    local->epoch = seg_own(collector->epoch);
+    local->epoch = seg_load_relaxed(collector->epoch);
     if (in_parent)
         local->dropped_depth += stack_inherit(&slot->stack, &in_parent->stack);
     local_update_fast_epoch(local);
@@ -221,7 +221,7 @@ struct seg_open *slot_publish_facet(struct thread_slot *slot, const struct path_
 {
     for (int i = 0; i < SEG_OPEN_FACETS; i++) {
         struct seg_open *const published = &slot->shared->facets[i];
-        if (!seg_own(published->what)) {
+        if (!seg_load_relaxed(published->what)) {
             seg_store(published->start, start);
             seg_store(published->what, facet->what);
             return published;

@@ -123,7 +123,7 @@ static void reclassify_doubtful_sleep(const struct wait_accounting *waits,
     if (task && waits->unread_notable && may_have_slept_earlier &&
         *blocked > waits->longest_short &&
         *blocked < MAX_DOUBTFUL_MS * waits->reader.ticks_per_ms &&
-        !seg_own(task->measures.all[MEASURE_blocked_ns])) {
+        !seg_load_relaxed(task->measures.all[MEASURE_blocked_ns])) {
         delta->amounts[USAGE_READY] += minus_unread_share(waits, USAGE_BLOCKED, *blocked);
         *blocked = 0;
     }
@@ -174,7 +174,7 @@ static NEVER_INLINE uint64_t take_reading(struct wait_accounting *waits, struct 
 uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, uint64_t now)
 {
     /* An end that moves to the general path passes its boundary again, perhaps after a reading. */
-    const uint64_t length = now - seg_own(waits->shared->boundary_ticks);
+    const uint64_t length = now - seg_load_relaxed(waits->shared->boundary_ticks);
     if ((int64_t)length < 0)
         return now;
     const bool is_notable = length >= waits->notable;

@@ -50,7 +50,7 @@ uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, 
 /* The fast half of a boundary. If it returns false it has changed nothing: call waits_account. */
 static ALWAYS_INLINE bool waits_pass(struct wait_accounting *waits, uint64_t now)
 {
-    const uint64_t length = now - seg_own(waits->shared->boundary_ticks);
+    const uint64_t length = now - seg_load_relaxed(waits->shared->boundary_ticks);
     if (length > waits->tiny) {
         if (unlikely(length >= waits->notable || waits->unread + length > waits->max_unread))
             return false;

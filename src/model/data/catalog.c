@@ -63,7 +63,7 @@ static const char *title_of_group(struct catalog *catalog, const struct path_key
     const bool is_mistakable = strcmp(key->name, group_names[GROUP_OVERFLOW]) == 0 ||
                                strcmp(key->name, group_names[GROUP_WITHOUT_KEY]) == 0;
     return key->group_type == GROUP_OF_VALUE && is_mistakable
-               ? catalog_name(catalog, format_word("\"%s\"", key->name).text, SIZE_MAX)
+               ? catalog_name(catalog, format_short("\"%s\"", key->name).text, SIZE_MAX)
                : key->name;
 }
 

@@ -154,9 +154,9 @@ bool overview_is_time(const char *text)
     return parse_iso(text, &time_ns) || parse_time_of_day(text, 0, &time_ns);
 }
 
-static struct word format_local(int64_t ns)
+static struct short_text format_local(int64_t ns)
 {
-    struct word word = {""};
+    struct short_text word = {""};
     struct tm parts;
     ns = wall_clock_at(ns);
     strftime(word.text, sizeof word.text, "%F %T", localtime_r(&(time_t){ns / SECOND}, &parts));

@@ -168,12 +168,12 @@ double counter_value(const struct counter *counter)
     return counter->type == NUMBER_SIGNED ? (double)(int64_t)counter->bits : (double)counter->bits;
 }
 
-struct word counter_format(const struct counter *counter)
+struct short_text counter_format(const struct counter *counter)
 {
     if (counter->type == NUMBER_REAL)
-        return format_word("%.6g", counter->real);
-    return counter->type == NUMBER_SIGNED ? format_word("%" PRId64, (int64_t)counter->bits)
-                                          : format_word("%" PRIu64, counter->bits);
+        return format_short("%.6g", counter->real);
+    return counter->type == NUMBER_SIGNED ? format_short("%" PRId64, (int64_t)counter->bits)
+                                          : format_short("%" PRIu64, counter->bits);
 }
 
 const char *counter_type_name(enum number_type type)

@@ -198,7 +198,7 @@ void thread_state_set_name(struct thread_state *thread, const char *name);
 
 double counter_value(const struct counter *counter);
 /* Integers in full. */
-struct word counter_format(const struct counter *counter);
+struct short_text counter_format(const struct counter *counter);
 const char *counter_type_name(enum number_type type);
 const char *process_state_name(enum process_state state);
 const char *collection_name(enum collection collection);

@@ -14,7 +14,7 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
     runs_add_row(&comparison->runs, side, path, observation->count, observation->max_ns);
     if (!scope_has_path(&comparison->scope, path->task))
         return;
-    struct compared *const row = MAP_GET(struct compared, &comparison->by_path, path);
+    struct compared_row *const row = MAP_GET(struct compared_row, &comparison->by_path, path);
     row->path = path;
     /* Most rows have one run, and there may be very many rows. */
     row->runs[side].items =
@@ -60,11 +60,11 @@ static void add_process(struct comparison *comparison, struct run *run, const st
                                    (*task)->usual_ns != 0});
     vec_free(&open);
 
-    notices list = {0};
-    notices_of_process(&list, window, process);
+    process_warnings list = {0};
+    warnings_of_process(&list, window, process);
     VEC_EACH (notice, &list)
         run->has_deadlock |= notice->code == WARNING_DEADLOCK;
-    notices_free(&list);
+    process_warnings_free(&list);
 }
 
 void comparison_add_window(struct comparison *comparison, enum side side, const char *name,
@@ -120,7 +120,7 @@ static struct spread spread_of_values(values *list)
     return spread;
 }
 
-static struct spread spread_of(const struct compared *row, enum side side,
+static struct spread spread_of(const struct compared_row *row, enum side side,
                                double (*figure)(const struct observation *))
 {
     values list = {0};
@@ -139,7 +139,7 @@ static double count_of(const struct observation *run)
     return run->count;
 }
 
-static double typical_margin(const struct compared *row, enum side side,
+static double typical_margin(const struct compared_row *row, enum side side,
                              const struct column *metric, bool upwards)
 {
     values margins = {0};
@@ -148,7 +148,7 @@ static double typical_margin(const struct compared *row, enum side side,
     return fmax(spread_of_values(&margins).median, 0);
 }
 
-static double noise_of(const struct comparison *comparison, const struct compared *row)
+static double noise_of(const struct comparison *comparison, const struct compared_row *row)
 {
     const struct column *const metric = comparison->metric;
     const bool grew = row->median[SIDE_NEW] > row->median[SIDE_OLD];
@@ -164,7 +164,7 @@ static double noise_of(const struct comparison *comparison, const struct compare
 }
 
 /* Repeated runs add up, so a task that runs once can be judged. A percentile is each run's own. */
-static bool has_enough(const struct comparison *comparison, const struct compared *row,
+static bool has_enough(const struct comparison *comparison, const struct compared_row *row,
                        enum side side)
 {
     const double share = observation_share_of(comparison->metric);
@@ -172,7 +172,7 @@ static bool has_enough(const struct comparison *comparison, const struct compare
            (share == 0 || row->count[side] >= round(MIN_BEYOND_PERCENTILE / (1 - share)));
 }
 
-static enum verdict judge(const struct comparison *comparison, struct compared *row)
+static enum verdict judge(const struct comparison *comparison, struct compared_row *row)
 {
     for (enum side side = 0; side < SIDES; side++) {
         row->median[side] = spread_of(row, side, value_of).median;
@@ -198,8 +198,8 @@ static enum verdict judge(const struct comparison *comparison, struct compared *
 
 static int worst_first(const void *left, const void *right)
 {
-    const struct compared *const a = *(struct compared *const *)left;
-    const struct compared *const b = *(struct compared *const *)right;
+    const struct compared_row *const a = *(struct compared_row *const *)left;
+    const struct compared_row *const b = *(struct compared_row *const *)right;
     if (a->verdict != b->verdict)
         return COMPARE(a->verdict, b->verdict);
     const int order = COMPARE(fmax(fabs(b->change_percent), 0), fmax(fabs(a->change_percent), 0));
@@ -208,7 +208,7 @@ static int worst_first(const void *left, const void *right)
 
 /* The rows of one OpenMP region that only one side has. */
 struct team_rows {
-    struct compared *rows[SIDES];
+    struct compared_row *rows[SIDES];
     size_t count;
 };
 
@@ -216,7 +216,7 @@ struct team_rows {
 static void match_across_team_sizes(struct comparison *comparison)
 {
     struct map regions = {0};
-    MAP_EACH (struct compared, row, &comparison->by_path) {
+    MAP_EACH (struct compared_row, row, &comparison->by_path) {
         const char *const name = row->path->key.name, *const marker = strstr(name, "$omp$");
         const char *const place = marker ? strchr(marker, '@') : NULL;
         if (!place || row->path->key.kind != KIND_FRAME ||
@@ -242,7 +242,7 @@ static void match_across_team_sizes(struct comparison *comparison)
 static char *describe_counts(const struct comparison *comparison)
 {
     const double noticeable = 1.5;
-    const struct compared *worst = NULL;
+    const struct compared_row *worst = NULL;
     double worst_times = 0;
     size_t differing = 0;
     VEC_EACH (each, &comparison->rows) {
@@ -268,7 +268,8 @@ static char *describe_counts(const struct comparison *comparison)
 static bool has_judged_ancestor(const struct comparison *comparison, const struct path *path)
 {
     while ((path = path->key.parent)) {
-        const struct compared *const row = MAP_FIND(struct compared, &comparison->by_path, path);
+        const struct compared_row *const row =
+            MAP_FIND(struct compared_row, &comparison->by_path, path);
         if (row && row->verdict <= VERDICT_SAME)
             return true;
     }
@@ -281,9 +282,9 @@ static bool has_judged_ancestor(const struct comparison *comparison, const struc
  */
 static char *describe_vanished(const struct comparison *comparison)
 {
-    const struct compared *gone = NULL;
+    const struct compared_row *gone = NULL;
     VEC_EACH (each, &comparison->rows) {
-        const struct compared *const row = *each;
+        const struct compared_row *const row = *each;
         if (path_is_facet(row->path))
             continue;
         if (row->verdict == VERDICT_NEW && row->count[SIDE_NEW] >= comparison->min_count)
@@ -316,7 +317,7 @@ static void judge_runs(struct comparison *comparison, enum side side)
 void comparison_judge(struct comparison *comparison)
 {
     match_across_team_sizes(comparison);
-    MAP_EACH (struct compared, row, &comparison->by_path) {
+    MAP_EACH (struct compared_row, row, &comparison->by_path) {
         row->verdict = judge(comparison, row);
         if (row->verdict > VERDICT_SAME)
             row->noise = NAN;
@@ -380,7 +381,7 @@ char *comparison_explain_failure(const struct comparison *comparison, char *cons
 
 void comparison_free(struct comparison *comparison)
 {
-    MAP_EACH (struct compared, row, &comparison->by_path)
+    MAP_EACH (struct compared_row, row, &comparison->by_path)
         for (enum side side = 0; side < SIDES; side++)
             vec_free(&row->runs[side]);
     map_free(&comparison->by_path);

@@ -17,7 +17,7 @@ enum verdict {
     VERDICT_VANISHED,
 };
 
-struct compared {
+struct compared_row {
     const struct path *path;
     VEC(struct observation) runs[SIDES];
     /* Set by comparison_judge. */
@@ -52,7 +52,7 @@ struct comparison {
     bool is_incomplete;     /* some run is not whole */
     struct catalog catalog; /* of the paths that are added */
     struct map by_path;
-    VEC(struct compared *) rows; /* the worst first */
+    VEC(struct compared_row *) rows; /* the worst first */
 
     /* Set by comparison_judge. */
     double median_elapsed_ns[SIDES];

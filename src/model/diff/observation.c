@@ -33,7 +33,7 @@ static double deviation_of(const struct observation *run)
 
 double observation_share_of(const struct column *metric)
 {
-    return metric->from_histogram ? strtod(format_word("0.%s", metric->key + 1).text, NULL) : 0;
+    return metric->from_histogram ? strtod(format_short("0.%s", metric->key + 1).text, NULL) : 0;
 }
 
 /* Any percentile, on straight lines between those that a report keeps. */

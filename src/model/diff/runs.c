@@ -17,7 +17,7 @@ static bool is_overdue(double ns, double usual_ns)
     return ns > OVERDUE_TIMES * usual_ns + OVERDUE_MARGIN_NS;
 }
 
-static struct word duration(double ns)
+static struct short_text duration(double ns)
 {
     return format_duration((uint64_t)fmin(fmax(ns, 0), (double)TIME_MAX));
 }

@@ -65,7 +65,7 @@ static void merge_snapshot(struct merge_context *merge, struct snapshot *sum,
         merge_open_task(merge, &sum->open_facets, facet);
 }
 
-void fold_state(struct snapshot *sum, const struct snapshot *more)
+void aggregate_snapshot(struct snapshot *sum, const struct snapshot *more)
 {
     merge_snapshot(NULL, sum, more);
 }

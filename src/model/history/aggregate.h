@@ -15,4 +15,4 @@ void aggregate_process(struct process *into, struct process *dead, struct catalo
                        size_t max_paths);
 
 /* Adds only the state of a dead process: its CPU time, its warnings and what it left open. */
-void fold_state(struct snapshot *sum, const struct snapshot *more);
+void aggregate_snapshot(struct snapshot *sum, const struct snapshot *more);

@@ -18,7 +18,7 @@ struct past_durations {
 
 static struct past_durations history_of(const struct process *process, const struct path *path)
 {
-    struct stats all = process_life_of(process, path);
+    struct stats all = process_path_stats(process, path);
     struct past_durations history = {.known = true};
     if (all.totals.count >= STUCK_MIN_HISTORY)
         history =

@@ -61,7 +61,7 @@ struct thread *process_thread(const struct process *process, uint32_t id)
     return thread && !thread->is_unlisted ? thread : process_exited(process);
 }
 
-struct stats process_life_of(const struct process *process, const struct path *path)
+struct stats process_path_stats(const struct process *process, const struct path *path)
 {
     struct stats all = {0};
     PROCESS_EACH_SUMMAND (thread, process) {
@@ -129,9 +129,10 @@ const struct snapshot *process_at(const struct process *process, int64_t time_ns
 
 char *process_title(const struct identity *identity)
 {
-    const struct word which =
-        identity->folded_count ? format_word("%s exited", format_count(identity->folded_count).text)
-                               : format_word("%d", identity->pid);
+    const struct short_text which =
+        identity->folded_count
+            ? format_short("%s exited", format_count(identity->folded_count).text)
+            : format_short("%d", identity->pid);
     const bool labelled = identity->label[0] != '\0';
     return xprintf("%s%s%s%s (%s)", identity->name, labelled ? "[" : "", identity->label,
                    labelled ? "]" : "", which.text);

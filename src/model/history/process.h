@@ -58,7 +58,7 @@ static inline struct thread *process_exited(const struct process *process)
         MAP_EACH (const struct path_stats, each, &summand->tasks)
 
 /* A path's statistics over all threads and all time. The caller frees them. */
-struct stats process_life_of(const struct process *process, const struct path *path);
+struct stats process_path_stats(const struct process *process, const struct path *path);
 
 /* The threads of the snapshot that are still listed, then EXITED_THREADS unless it is empty. */
 typedef VEC(const struct thread_state *) thread_rows;

@@ -32,7 +32,7 @@ void session_init(struct session *session)
     catalog_add_user(&session->catalog, &session->catalog_user);
 }
 
-void session_make_light(struct session *session)
+void session_set_long_running(struct session *session)
 {
     session->is_long_running = true;
     session->keep_dead_ns = LONG_RUNNING_KEEP_DEAD_NS;

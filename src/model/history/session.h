@@ -42,7 +42,7 @@ void session_init(struct session *session);
  * For the screen and the exporter, which run for days. Dead processes are then merged after a few
  * seconds, and an aggregate keeps a limited number of paths.
  */
-void session_make_light(struct session *session);
+void session_set_long_running(struct session *session);
 /* Forgets all that has happened, but keeps the catalog and open windows. */
 void session_clear(struct session *session);
 void session_free(struct session *session);

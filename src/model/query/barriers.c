@@ -32,7 +32,7 @@ bool barriers_is_barrier(const struct path *path)
     return path->key.kind == KIND_FRAME && strstr(path->key.name, BARRIER_MARKER);
 }
 
-bool barriers_is_repeat(struct barriers *barriers, const struct row *row)
+bool barriers_is_redundant(struct barriers *barriers, const struct row *row)
 {
     char *const place = place_of(row, BARRIER_MARKER, false);
     if (!place)

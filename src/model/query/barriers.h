@@ -15,5 +15,5 @@ struct barriers {
 
 bool barriers_is_barrier(const struct path *path);
 /* Whether the row is a barrier with the count and total of the region at its place. */
-bool barriers_is_repeat(struct barriers *barriers, const struct row *row);
+bool barriers_is_redundant(struct barriers *barriers, const struct row *row);
 void barriers_free(struct barriers *barriers);

@@ -156,8 +156,8 @@ double column_sort_value(const struct column *column, const struct table *table,
     return column_has_value(column, row) ? column_value(column, table, row) : -1;
 }
 
-static struct word format_value(const struct column *column, const struct table *table,
-                                const struct row *row)
+static struct short_text format_value(const struct column *column, const struct table *table,
+                                      const struct row *row)
 {
     const enum kind kind = row->path->task->key.kind;
     const double value = column_value(column, table, row);
@@ -165,44 +165,44 @@ static struct word format_value(const struct column *column, const struct table 
     case UNIT_COUNT:
         return format_count(column->amount(row));
     case UNIT_SPLIT:
-        return format_word("%.0f", value);
+        return format_short("%.0f", value);
     case UNIT_RATE:
         return format_quantity(value);
     case UNIT_PERCENT:
         if (kind_table[kind].overlaps)
             return column->amount == total_ns
-                       ? format_word("%sx", format_quantity(value / 100).text)
-                       : format_word("-");
-        return value < 99999.5 ? format_word("%.*f", value < 999.95, value)
+                       ? format_short("%sx", format_quantity(value / 100).text)
+                       : format_short("-");
+        return value < 99999.5 ? format_short("%.*f", value < 999.95, value)
                                : format_quantity(value);
     default:
-        return format_word("%s%s",
-                           column->estimated_in_windows &&
-                                   (!table->whole_life || path_is_ungrouped(row->path))
-                               ? "~"
-                               : "",
-                           format_duration(column->amount(row)).text);
+        return format_short("%s%s",
+                            column->estimated_in_windows &&
+                                    (!table->whole_life || path_is_ungrouped(row->path))
+                                ? "~"
+                                : "",
+                            format_duration(column->amount(row)).text);
     }
 }
 
-struct word column_format(const struct column *column, const struct table *table,
-                          const struct row *row)
+struct short_text column_format(const struct column *column, const struct table *table,
+                                const struct row *row)
 {
     const bool is_time = column->unit == UNIT_NS || column->unit == UNIT_PERCENT;
     if (!column_has_value(column, row) || (path_kind(row->path->task)->is_instant && is_time))
-        return format_word("-");
+        return format_short("-");
     const bool is_sum = !column->needs_count && column->unit != UNIT_SPLIT;
-    return format_word("%s%s", is_sum && row_is_short(row) ? ">" : "",
-                       format_value(column, table, row).text);
+    return format_short("%s%s", is_sum && row_is_incomplete(row) ? ">" : "",
+                        format_value(column, table, row).text);
 }
 
-struct word path_tag(const struct path *path)
+struct short_text path_tag(const struct path *path)
 {
     if (path_is_facet(path))
-        return format_word("%s", "");
+        return format_short("%s", "");
     const struct path_key *const key = &path->key;
     const char *const kind = kind_table[key->kind].nests ? "" : kind_name(key->kind);
     if (key->clock)
-        return format_word("%s%sclock %u", kind, *kind ? ", " : "", key->clock);
-    return format_word("%s", kind);
+        return format_short("%s%sclock %u", kind, *kind ? ", " : "", key->clock);
+    return format_short("%s", kind);
 }

@@ -41,8 +41,8 @@ char *column_keys(bool (*wanted)(const struct column *column));
 bool column_has_value(const struct column *column, const struct row *row);
 double column_sort_value(const struct column *column, const struct table *table,
                          const struct row *row);
-struct word column_format(const struct column *column, const struct table *table,
-                          const struct row *row);
+struct short_text column_format(const struct column *column, const struct table *table,
+                                const struct row *row);
 
 /* What sets a row apart from an ordinary task: "overlapped", "clock 1"; or empty. */
-struct word path_tag(const struct path *path);
+struct short_text path_tag(const struct path *path);

@@ -1,7 +1,7 @@
 #include "model/query/holders.h"
 
-const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
-                                           const struct thread_state *thread)
+const struct thread_state *thread_mutex_holder(const struct snapshot *snapshot,
+                                               const struct thread_state *thread)
 {
     for (size_t i = 0; thread->holder_tid && i < snapshot->threads.count; i++) {
         const struct thread_state *const other = &snapshot->threads.items[i];
@@ -11,8 +11,8 @@ const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
     return NULL;
 }
 
-const struct open_task *deadlock_task_of(const struct snapshot *snapshot,
-                                         const struct thread_state *thread)
+const struct open_task *thread_current_task(const struct snapshot *snapshot,
+                                            const struct thread_state *thread)
 {
     const struct open_task *innermost = NULL;
     VEC_EACH (task, &snapshot->open)
@@ -23,15 +23,15 @@ const struct open_task *deadlock_task_of(const struct snapshot *snapshot,
 
 const char *thread_task_title(const struct snapshot *snapshot, const struct thread_state *thread)
 {
-    const struct open_task *const task = deadlock_task_of(snapshot, thread);
+    const struct open_task *const task = thread_current_task(snapshot, thread);
     if (task)
         return task->path->title;
     return snapshot->standby_ns ? "an unknown task (one begun in standby is not seen)" : "no task";
 }
 
-char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread)
+char *thread_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread)
 {
-    const struct thread_state *const holder = deadlock_holder(snapshot, thread);
+    const struct thread_state *const holder = thread_mutex_holder(snapshot, thread);
     if (!holder)
         return thread->holder_tid ? xprintf("held by thread %d", thread->holder_tid) : NULL;
     return xprintf("held by %s (%d), in %s", holder->name, holder->tid,
@@ -53,7 +53,7 @@ static void count_holders(struct map *holders, const struct scope *scope, const 
         const struct path *const task = thread->stack->task;
         if ((task ? table_row_path(table, task) : NULL) != row_path)
             continue;
-        char *const text = deadlock_describe_holder(snapshot, thread);
+        char *const text = thread_describe_holder(snapshot, thread);
         struct holder_count *const seen = map_get(holders, text, strlen(text), sizeof *seen);
         *seen = (struct holder_count){seen->count + 1, thread->stack->key.name};
         free(text);

@@ -5,18 +5,18 @@
 #include "model/query/scope.h"
 
 /* The thread that holds the mutex which this thread waits for. Null if unknown or not listed. */
-const struct thread_state *deadlock_holder(const struct snapshot *snapshot,
-                                           const struct thread_state *thread);
+const struct thread_state *thread_mutex_holder(const struct snapshot *snapshot,
+                                               const struct thread_state *thread);
 
 /* The innermost nested task that a thread has open, or null. */
-const struct open_task *deadlock_task_of(const struct snapshot *snapshot,
-                                         const struct thread_state *thread);
+const struct open_task *thread_current_task(const struct snapshot *snapshot,
+                                            const struct thread_state *thread);
 
 /* The title of that task, or words such as "no task". */
 const char *thread_task_title(const struct snapshot *snapshot, const struct thread_state *thread);
 
 /* "held by janitor (42), in compact". Allocated; null if the thread waits for no known holder. */
-char *deadlock_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);
+char *thread_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);
 
 /*
  * The same text for the holder that a row's threads most often waited for during the window.

@@ -96,7 +96,7 @@ static inline bool row_has_histogram(const struct row *row)
 }
 
 /* Whether it is a group that lacks some of its instances, so that its sums are too low. */
-static inline bool row_is_short(const struct row *row)
+static inline bool row_is_incomplete(const struct row *row)
 {
     return row_is_group(row) &&
            warning_mask_has(row->collector_warnings, WARNING_GROUPS_INCOMPLETE);

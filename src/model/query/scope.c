@@ -49,7 +49,8 @@ bool scope_has_thread(const struct scope *scope, const struct thread_state *thre
     if (scope->one_thread && scope->thread != thread->id)
         return false;
     return !scope->filter || !scope->filter->threads.count ||
-           globs_accept(&scope->filter->threads, thread->name, format_word("%d", thread->tid).text);
+           globs_accept(&scope->filter->threads, thread->name,
+                        format_short("%d", thread->tid).text);
 }
 
 struct thread *scope_next_thread(const struct scope *scope, const struct process *process,

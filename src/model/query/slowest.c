@@ -45,7 +45,7 @@ static void search_process(struct slowest_search *search, const struct scope *sc
     }
 }
 
-bool slowest_held(const struct window *window, const struct scope *scope, const struct table *table,
+bool slowest_find(const struct window *window, const struct scope *scope, const struct table *table,
                   const struct path *row_path, struct instance *slowest)
 {
     struct slowest_search search = {table, row_path, window->period, slowest, false};
@@ -67,7 +67,7 @@ bool slowest_is_gone(const struct window *window, const struct table *table, con
 
 double slowest_share_faster(const struct process *process, const struct span *span)
 {
-    struct stats all = process_life_of(process, span->path);
+    struct stats all = process_path_stats(process, span->path);
     const double share = all.totals.count > 1
                              ? stats_share_below(&all, (uint64_t)(span->end_ns - span->begin_ns))
                              : -1;

@@ -12,7 +12,7 @@ struct instance {
 };
 
 /* Prefers instances in the window, and counts open ones at their age. False if there is none. */
-bool slowest_held(const struct window *window, const struct scope *scope, const struct table *table,
+bool slowest_find(const struct window *window, const struct scope *scope, const struct table *table,
                   const struct path *row_path, struct instance *slowest);
 
 /* Whether the row had an instance in the window that was clearly slower than `held`. */

@@ -242,7 +242,7 @@ void table_build(struct table *table, const struct window *window, const struct 
     MAP_EACH (struct row, row, &table->by_path) {
         const bool is_active = row->ended.totals.count || row->total_ns || row->open_count;
         if (row->matches && (is_active || options->keep_idle) &&
-            !(options->hides_repeats && barriers_is_repeat(&barriers, row)))
+            !(options->hides_redundant_barriers && barriers_is_redundant(&barriers, row)))
             for (struct row *listed = row; listed && !listed->is_listed; listed = listed->parent)
                 listed->is_listed = true;
     }

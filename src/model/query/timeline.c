@@ -28,7 +28,7 @@ static bool repeats_its_region(struct timeline_builder *builder, const struct pa
     }
     const struct path *const row_path = table_row_path(&builder->table, path);
     const struct row *const row = MAP_FIND(struct row, &builder->table.by_path, row_path);
-    return row && barriers_is_repeat(&builder->barriers, row);
+    return row && barriers_is_redundant(&builder->barriers, row);
 }
 
 static bool is_wanted(struct timeline_builder *builder, const struct path *path)

@@ -10,25 +10,26 @@ static char *describe_cycle(const struct snapshot *snapshot, const struct thread
     do {
         xappendf(&text, "%s (%d), in %s, %swaits for ", thread->name, thread->tid,
                  thread_task_title(snapshot, thread), thread == first ? "" : "which ");
-        thread = deadlock_holder(snapshot, thread);
+        thread = thread_mutex_holder(snapshot, thread);
     } while (thread != first);
     xappendf(&text, "%s (%d). %s", first->name, first->tid, warning_meaning(WARNING_DEADLOCK));
     return text;
 }
 
 /* Walks from each thread to its holder, and so on. A walk that meets itself has found a cycle. */
-static void check_process(notices *list, const struct rule_input *input)
+static void check_process(process_warnings *list, const struct rule_input *input)
 {
     const struct snapshot *const snapshot = input->snapshot;
     const struct thread_state *const threads = snapshot->threads.items;
     size_t *const reached_by = xzalloc(snapshot->threads.count, sizeof *reached_by);
     for (size_t walk = 1; walk <= snapshot->threads.count; walk++) {
         const struct thread_state *thread = &threads[walk - 1];
-        for (; thread && !reached_by[thread - threads]; thread = deadlock_holder(snapshot, thread))
+        for (; thread && !reached_by[thread - threads];
+             thread = thread_mutex_holder(snapshot, thread))
             reached_by[thread - threads] = walk;
         if (thread && reached_by[thread - threads] == walk)
-            vec_push(list,
-                     (struct notice){WARNING_DEADLOCK, 1, NULL, describe_cycle(snapshot, thread)});
+            vec_push(list, (struct process_warning){WARNING_DEADLOCK, 1, NULL,
+                                                    describe_cycle(snapshot, thread)});
     }
     free(reached_by);
 }

@@ -9,15 +9,15 @@ static bool marks_row(const struct row *row)
     return row->has_overflow_group;
 }
 
-void notices_of_table(notices *list, const struct table *table)
+void warnings_of_table(process_warnings *list, const struct table *table)
 {
     VEC_EACH (each, &table->rows) {
         const struct row *const row = *each;
         if (marks_row(row))
-            vec_push(list,
-                     (struct notice){WARNING_GROUP_LIMIT, 1, row->path,
-                                     xprintf("%s by %s: %s", row->path->key.name, row->split_by,
-                                             warning_meaning(WARNING_GROUP_LIMIT))});
+            vec_push(list, (struct process_warning){WARNING_GROUP_LIMIT, 1, row->path,
+                                                    xprintf("%s by %s: %s", row->path->key.name,
+                                                            row->split_by,
+                                                            warning_meaning(WARNING_GROUP_LIMIT))});
     }
 }
 

@@ -5,13 +5,13 @@
 #include "model/query/scope.h"
 
 /* A warning about one process. */
-struct notice {
+struct process_warning {
     enum warning code;
     uint64_t count;
     const struct path *path; /* the row that it is about, or null */
     char *message;
 };
-typedef VEC(struct notice) notices;
+typedef VEC(struct process_warning) process_warnings;
 
 struct rule_input {
     const struct window *window;
@@ -22,7 +22,7 @@ struct rule_input {
 /* Either function may be null. */
 struct rule {
     /* Appends a warning for each thing that the rule finds wrong with the process. */
-    void (*check_process)(notices *list, const struct rule_input *input);
+    void (*check_process)(process_warnings *list, const struct rule_input *input);
     /* Whether a row of a table should be marked with the rule's warning. */
     bool (*marks_row)(const struct row *row);
 };

@@ -5,7 +5,7 @@
 
 enum { MIN_READY_NS = 100 * NS_PER_MS };
 
-bool warnings_is_starved(const struct totals *totals)
+bool totals_are_starved(const struct totals *totals)
 {
     const struct split split = totals_split(totals);
     return split.ready_ns >= MIN_READY_NS && split.ready_ns >= split.cpu_ns / 3 &&
@@ -20,7 +20,7 @@ static void add_to_path(void *by_path, const struct contribution *contribution)
 }
 
 /* Names the starved task that waited longest, which is usually an outermost task. */
-static void check_process(notices *list, const struct rule_input *input)
+static void check_process(process_warnings *list, const struct rule_input *input)
 {
     struct map by_path = {0};
     const struct path *worst = NULL;
@@ -29,7 +29,7 @@ static void check_process(notices *list, const struct rule_input *input)
                         VISIT_MERGED, add_to_path, &by_path);
     MAP_EACH (const struct net_totals, net_totals, &by_path) {
         const struct totals gain = net_totals_gain(net_totals);
-        if (warnings_is_starved(&gain) && gain.measures.ready_ns > of_worst.measures.ready_ns) {
+        if (totals_are_starved(&gain) && gain.measures.ready_ns > of_worst.measures.ready_ns) {
             worst = *(const struct path *const *)map_key(net_totals);
             of_worst = gain;
         }
@@ -37,16 +37,17 @@ static void check_process(notices *list, const struct rule_input *input)
     map_free(&by_path);
     const uint64_t ready_ns = totals_split(&of_worst).ready_ns;
     if (worst)
-        vec_push(list, (struct notice){WARNING_STARVED, 1, worst,
-                                       xprintf("%s waited %s for a CPU, %.0f%% of its time. %s",
-                                               worst->key.name, format_duration(ready_ns).text,
-                                               100 * (double)ready_ns / (double)of_worst.sum_ns,
-                                               warning_meaning(WARNING_STARVED))});
+        vec_push(list,
+                 (struct process_warning){WARNING_STARVED, 1, worst,
+                                          xprintf("%s waited %s for a CPU, %.0f%% of its time. %s",
+                                                  worst->key.name, format_duration(ready_ns).text,
+                                                  100 * (double)ready_ns / (double)of_worst.sum_ns,
+                                                  warning_meaning(WARNING_STARVED))});
 }
 
 static bool marks_row(const struct row *row)
 {
-    return !row_is_group(row) && !row_is_outside(row) && warnings_is_starved(&row->total);
+    return !row_is_group(row) && !row_is_outside(row) && totals_are_starved(&row->total);
 }
 
 const struct rule starved_rule = {check_process, marks_row};

@@ -14,8 +14,8 @@ static char *describe(const struct process *process, const struct open_task *tas
                    format_count(task->age_ns / task->usual_ns).text);
 }
 
-char *warnings_stuck_in_row(const struct window *window, const struct scope *scope,
-                            const struct table *table, const struct row *row)
+char *row_describe_stuck(const struct window *window, const struct scope *scope,
+                         const struct table *table, const struct row *row)
 {
     VEC_EACH (process, &window->session->processes) {
         const struct snapshot *const snapshot = scope_snapshot(window, scope, *process);
@@ -58,7 +58,7 @@ void open_entries_add(open_entries *entries, const struct scope *scope,
     }
 }
 
-static void check_process(notices *list, const struct rule_input *input)
+static void check_process(process_warnings *list, const struct rule_input *input)
 {
     const open_tasks *const tasks = &input->snapshot->open;
     size_t listed = 0;
@@ -78,7 +78,7 @@ static void check_process(notices *list, const struct rule_input *input)
         if (task->metadata)
             xappendf(&message, " (%s)", metadata_text(task->metadata));
         xappendf(&message, ": %s.", how);
-        vec_push(list, (struct notice){WARNING_STUCK, 1, task->path, message});
+        vec_push(list, (struct process_warning){WARNING_STUCK, 1, task->path, message});
         free(how);
     }
 }

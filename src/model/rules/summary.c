@@ -27,17 +27,17 @@ static void add_process(struct summary *summary, const struct process *process,
 struct summary summary_of(const struct window *window, const struct scope *scope)
 {
     struct summary summary = {.warnings = window->session->problems.count, .life = {TIME_MAX, 0}};
-    notices list = {0};
+    process_warnings list = {0};
     VEC_EACH (process, &window->session->processes) {
         const struct snapshot *const snapshot = scope_snapshot(window, scope, *process);
         if (snapshot) {
             add_process(&summary, *process, snapshot);
-            notices_of_process(&list, window, *process);
+            warnings_of_process(&list, window, *process);
         }
     }
     VEC_EACH (notice, &list)
         ++*(warning_is_note(notice->code) ? &summary.notes : &summary.warnings);
-    notices_free(&list);
+    process_warnings_free(&list);
     if (!summary.processes)
         summary.life = (struct period){window->period.to_ns, window->period.to_ns};
 

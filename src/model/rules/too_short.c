@@ -24,7 +24,7 @@ static bool is_too_short(const struct path_stats *path_stats)
 }
 
 /* Gives one warning, whose count is the number of such task names. */
-static void check_process(notices *list, const struct rule_input *input)
+static void check_process(process_warnings *list, const struct rule_input *input)
 {
     const struct path *example = NULL;
     struct map names = {0};
@@ -36,9 +36,9 @@ static void check_process(notices *list, const struct rule_input *input)
     }
     if (example) {
         const char *const name = example->key.name;
-        vec_push(list, (struct notice){WARNING_TOO_SHORT, map_count(&names), example,
-                                       xprintf("%s%s%s", name, *name ? ": " : "",
-                                               warning_meaning(WARNING_TOO_SHORT))});
+        vec_push(list, (struct process_warning){WARNING_TOO_SHORT, map_count(&names), example,
+                                                xprintf("%s%s%s", name, *name ? ": " : "",
+                                                        warning_meaning(WARNING_TOO_SHORT))});
     }
     map_free(&names);
 }

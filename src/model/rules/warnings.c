@@ -3,7 +3,7 @@
 #define RULE_ADDRESS(name, code, loss, meaning) &code##_rule,
 static const struct rule *const rules[RULE_COUNT] = {RULE_LIST(RULE_ADDRESS)};
 
-static void run_rules(notices *list, const struct rule_input *input, bool notes)
+static void run_rules(process_warnings *list, const struct rule_input *input, bool notes)
 {
     for (unsigned i = 0; i < RULE_COUNT; i++)
         if (rules[i]->check_process && warning_is_note(FIRST_RULE_WARNING + i) == notes)
@@ -29,7 +29,8 @@ static const struct path *find_example(const struct process *process, enum warni
     return example;
 }
 
-static void add_counted_warning(notices *list, const struct rule_input *input, enum warning code)
+static void add_counted_warning(process_warnings *list, const struct rule_input *input,
+                                enum warning code)
 {
     const struct snapshot *const snapshot = input->snapshot;
     const struct path *const example = find_example(input->process, code);
@@ -38,13 +39,15 @@ static void add_counted_warning(notices *list, const struct rule_input *input, e
         subject = input->process->identity.bad_settings;
     else if (code == WARNING_IGNORED_CALLS && snapshot->ignored_calls)
         subject = snapshot->ignored_calls;
-    vec_push(list, (struct notice){code, snapshot->warnings[code], example,
-                                   xprintf("%s%s%s%s", subject, *subject ? ": " : "",
-                                           warning_meaning(code), advice_for(code, snapshot))});
+    vec_push(list,
+             (struct process_warning){code, snapshot->warnings[code], example,
+                                      xprintf("%s%s%s%s", subject, *subject ? ": " : "",
+                                              warning_meaning(code), advice_for(code, snapshot))});
 }
 
 /* The most serious come first: the rules' warnings, then the collector's, then the rules' notes. */
-void notices_of_process(notices *list, const struct window *window, const struct process *process)
+void warnings_of_process(process_warnings *list, const struct window *window,
+                         const struct process *process)
 {
     const struct rule_input input = {window, process, process_at(process, window->period.to_ns)};
     run_rules(list, &input, false);
@@ -54,7 +57,7 @@ void notices_of_process(notices *list, const struct window *window, const struct
     run_rules(list, &input, true);
 }
 
-void notices_free(notices *list)
+void process_warnings_free(process_warnings *list)
 {
     VEC_EACH (warning, list)
         free(warning->message);

@@ -7,23 +7,24 @@
 #include "model/rules/rule.h"
 
 /* Appends the warnings of a process as of the end of the window. */
-void notices_of_process(notices *list, const struct window *window, const struct process *process);
+void warnings_of_process(process_warnings *list, const struct window *window,
+                         const struct process *process);
 /* Appends `group_limit` for each row that the table splits by a key with too many values. */
-void notices_of_table(notices *list, const struct table *table);
-void notices_free(notices *list);
+void warnings_of_table(process_warnings *list, const struct table *table);
+void process_warnings_free(process_warnings *list);
 
 bool row_has_warning(const struct row *row, enum warning code);
 bool row_has_any_warning(const struct row *row);
 
 /* Whether these instances waited so long for a CPU that the machine is to blame. */
-bool warnings_is_starved(const struct totals *totals);
+bool totals_are_starved(const struct totals *totals);
 
 /*
  * Describes the row's first stuck instance, as in "open for 4.20s on worker-2, 470 times its p99".
  * Returns null if it has none. The caller frees the text.
  */
-char *warnings_stuck_in_row(const struct window *window, const struct scope *scope,
-                            const struct table *table, const struct row *row);
+char *row_describe_stuck(const struct window *window, const struct scope *scope,
+                         const struct table *table, const struct row *row);
 
 /* A task that is open at the end of the window. */
 struct open_entry {

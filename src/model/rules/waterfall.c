@@ -38,7 +38,7 @@ static bool add_enclosed(struct waterfall *waterfall, const struct slow_instance
  * Nothing descends from a frame or a region. Its parts are the tasks that its thread ran meanwhile,
  * if the timeline still holds them all.
  */
-static void find_enclosed(struct waterfall *waterfall, const struct kept_instance *instance)
+static void find_enclosed(struct waterfall *waterfall, const struct retained_instance *instance)
 {
     const struct thread *const thread = process_thread(instance->process, instance->slow->thread);
     bool is_whole = thread->state.id != EXITED_THREADS;
@@ -132,7 +132,7 @@ static void list_parts(struct slow_analysis *analysis)
     vec_free(&sorted);
 }
 
-void waterfall_build(struct waterfall *waterfall, const struct kept_instance *instance)
+void waterfall_build(struct waterfall *waterfall, const struct retained_instance *instance)
 {
     const struct slow_instance *const slow = instance->slow;
     struct slow_analysis analysis = {waterfall, instance->process, slow, slow->spans.items,
@@ -174,7 +174,7 @@ const char *waterfall_cause_name(const struct waterfall *waterfall)
     }
 }
 
-char *waterfall_explain(const struct waterfall *waterfall, const struct kept_instance *instance)
+char *waterfall_explain(const struct waterfall *waterfall, const struct retained_instance *instance)
 {
     if (waterfall->cause == CAUSE_NONE)
         return xstrcopy("it took no longer than usual");

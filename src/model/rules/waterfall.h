@@ -31,12 +31,13 @@ struct waterfall {
     VEC(struct slow_span) enclosed; /* what the parts of a frame or a region point to */
 };
 
-void waterfall_build(struct waterfall *waterfall, const struct kept_instance *instance);
+void waterfall_build(struct waterfall *waterfall, const struct retained_instance *instance);
 void waterfall_free(struct waterfall *waterfall);
 /* "lock wait", "its own time" or the like. Null if there is no cause, or it is not known. */
 const char *waterfall_cause_name(const struct waterfall *waterfall);
 /* "lock wait explains 96% of the excess". Allocated. */
-char *waterfall_explain(const struct waterfall *waterfall, const struct kept_instance *instance);
+char *waterfall_explain(const struct waterfall *waterfall,
+                        const struct retained_instance *instance);
 /* Whether a span is of the task that is blamed, and took clearly longer than `usual_ns`. */
 bool waterfall_blames(const struct waterfall *waterfall, const struct slow_span *span,
                       uint64_t usual_ns);

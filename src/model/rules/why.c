@@ -306,9 +306,9 @@ void why_add_thread(struct why *why, const struct row *outside)
 void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
                        const struct thread_state *thread, const char *separator)
 {
-    const struct open_task *const task = deadlock_task_of(snapshot, thread);
+    const struct open_task *const task = thread_current_task(snapshot, thread);
     char *const path = task ? path_join(task->path, separator, true) : xstrcopy("no task");
-    char *const holder = deadlock_describe_holder(snapshot, thread);
+    char *const holder = thread_describe_holder(snapshot, thread);
     uint64_t key = KEY_NOW << 16;
     if (add(why, (struct why_line){
                      WHY_HEADING, .key = key, .can_fold = thread->stack || holder,
@@ -339,13 +339,13 @@ void why_clear(struct why *why)
     why->split = (struct split){0};
 }
 
-struct word why_describe_state(struct split split)
+struct short_text why_describe_state(struct split split)
 {
     if (!split.is_known)
-        return (struct word){0};
+        return (struct short_text){0};
     const double share = (double)MAX(split.cpu_ns, MAX(split.ready_ns, split.blocked_ns)) /
                          (double)MAX(split_sum_ns(split), 1);
     return share > 0 && share < 0.85
-               ? format_word("%.0f%% %s", 100 * share, split_main_state(split))
-               : format_word("%s", split_main_state(split));
+               ? format_short("%.0f%% %s", 100 * share, split_main_state(split))
+               : format_short("%s", split_main_state(split));
 }

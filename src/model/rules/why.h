@@ -66,4 +66,4 @@ void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
 void why_clear(struct why *why);
 
 /* "blocked"; or "54% blocked" if the other states matter too. Empty if the split is not known. */
-struct word why_describe_state(struct split split);
+struct short_text why_describe_state(struct split split);

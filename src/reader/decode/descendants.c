@@ -193,7 +193,8 @@ static bool only_seems_nested(const struct descendant_search *search,
 {
     if (!(descendant->span.what & SEG_SPAN_GIVEN) || descendant->span.links.trace_id)
         return false;
-    const struct node *const node = node_at(search->segment, seg_untag(descendant->span.what));
+    const struct known_node *const node =
+        node_at(search->segment, seg_untag(descendant->span.what));
     const struct path *ancestor = node ? node->path->key.parent : NULL;
     while (ancestor && ancestor != search->slow->path)
         ancestor = ancestor->key.parent;
@@ -211,7 +212,8 @@ static void keep_longest(struct descendant_search *search)
             search->slow->spans_missing++;
             continue;
         }
-        const struct node *const node = node_at(search->segment, seg_untag(descendant->span.what));
+        const struct known_node *const node =
+            node_at(search->segment, seg_untag(descendant->span.what));
         descendant->path = node ? node->path : NULL;
         if (node && !path_is_facet(node->path))
             search->found.items[count++] = *descendant;
@@ -264,10 +266,10 @@ bool descendants_gather(struct segment *segment, const struct seg_slow_table *ta
     keep_longest(&search);
     for (uint32_t i = 0; i < search.found.count; i++) {
         const struct descendant *const descendant = &search.found.items[i];
-        const struct clock_line *const conversion = conversion_of(segment, descendant->path);
-        const int64_t begin_ns = line_time(conversion, descendant->span.start);
+        const struct clock_conversion *const conversion = conversion_of(segment, descendant->path);
+        const int64_t begin_ns = ticks_to_time(conversion, descendant->span.start);
         const int64_t end_ns =
-            line_time(conversion, descendant->span.start + descendant->span.duration);
+            ticks_to_time(conversion, descendant->span.start + descendant->span.duration);
         vec_push(&slow->spans,
                  (struct slow_span){descendant->path, descendant->thread_name, begin_ns,
                                     MAX(end_ns, begin_ns), parent_of(&search, i),

@@ -39,7 +39,7 @@ uint64_t jit_read(struct segment *segment, uint64_t *cursor,
             continue;
         char *const name = event.name[0] ? text_repair(event.name, sizeof event.name) : NULL;
         visit(context, &(struct jit_code){event.address, event.size, name,
-                                          line_time(segment->ticks, event.ticks)});
+                                          ticks_to_time(segment->ticks, event.ticks)});
         free(name);
         lost--;
     }

@@ -26,11 +26,12 @@ void measures_copy(union measures *copy, const struct seg_measures *shared)
 void measures_convert(union measures *measures, const struct segment *segment,
                       const struct path *path, uint64_t total_ns)
 {
-    const struct clock_line *const conversion = conversion_of(segment, path);
+    const struct clock_conversion *const conversion = conversion_of(segment, path);
     for (enum measure i = 0; i < MEASURE_COUNT; i++)
         if (measures->all[i])
-            measures->all[i] = measure_is_duration(i) ? line_duration(conversion, measures->all[i])
-                                                      : MIN(measures->all[i], AMOUNT_MAX);
+            measures->all[i] = measure_is_duration(i)
+                                   ? ticks_to_duration(conversion, measures->all[i])
+                                   : MIN(measures->all[i], AMOUNT_MAX);
     measures->measured_ns =
         is_measured(segment, path) ? amount_subtract(total_ns, measures->all[SEG_UNMEASURED]) : 0;
 }
@@ -67,25 +68,26 @@ static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
         for (int i = 0; i < SEG_BLOCK_BUCKETS; i++)
             copy->buckets[block][i] = seg_load(counts[i]);
     }
-    const uint64_t pending = seg_load(stats->unbinned);
+    const uint64_t pending = seg_load(stats->pending_duration);
     if (pending)
         add_to_bucket(copy, pending - 1);
 }
 
 /* Null if the slot has had no earlier thread. */
-static const struct stats_copy *copy_baseline(struct segment *segment, const struct node *node)
+static const struct stats_copy *copy_baseline(struct segment *segment,
+                                              const struct known_node *node)
 {
     static struct stats_copy baseline;
     const seg_offset offset = seg_load(node->shared->earlier);
-    const struct seg_earlier *const shared =
-        offset ? MAPPING_AT(struct seg_earlier, &segment->mapping, offset) : NULL;
+    const struct seg_baseline *const shared =
+        offset ? MAPPING_AT(struct seg_baseline, &segment->mapping, offset) : NULL;
     if (!shared)
         return NULL;
     copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &baseline);
     return &baseline;
 }
 
-static void emit_measures(const struct segment *segment, struct node *node,
+static void emit_measures(const struct segment *segment, struct known_node *node,
                           const struct stats_copy *copy, uint64_t total_ns, union measures *gained)
 {
     *gained = copy->measures;
@@ -97,7 +99,7 @@ static void emit_measures(const struct segment *segment, struct node *node,
 }
 
 /* Appends the buckets that have grown, converted to the model's buckets of nanoseconds. */
-static void emit_buckets(const struct clock_line *conversion, struct node *node,
+static void emit_buckets(const struct clock_conversion *conversion, struct known_node *node,
                          const struct stats_copy *copy, histogram *gained)
 {
     const size_t first = gained->count;
@@ -118,7 +120,7 @@ static void emit_buckets(const struct clock_line *conversion, struct node *node,
             if (bucket > log_bucket(UINT64_MAX, SEG_BUCKET_BITS))
                 break;
             const uint64_t ns =
-                line_duration(conversion, log_bucket_value(bucket, SEG_BUCKET_BITS));
+                ticks_to_duration(conversion, log_bucket_value(bucket, SEG_BUCKET_BITS));
             histogram_append(gained, first, log_bucket(ns, BUCKET_BITS), counts[i] - before[i]);
             before[i] = counts[i];
         }
@@ -126,12 +128,12 @@ static void emit_buckets(const struct clock_line *conversion, struct node *node,
 }
 
 /* Emits whatever the copy has beyond what was emitted before. */
-static struct change *add_change(const struct segment *segment, struct node *node,
+static struct change *add_change(const struct segment *segment, struct known_node *node,
                                  const struct stats_copy *copy, uint32_t thread,
                                  struct update *update)
 {
-    const struct clock_line *const conversion = conversion_of(segment, node->path);
-    const uint64_t total_ns = line_duration(conversion, copy->total);
+    const struct clock_conversion *const conversion = conversion_of(segment, node->path);
+    const uint64_t total_ns = ticks_to_duration(conversion, copy->total);
     vec_reserve(&update->changes, update->changes.count + 1);
     struct change *const change = &update->changes.items[update->changes.count++];
     *change = (struct change){
@@ -140,8 +142,8 @@ static struct change *add_change(const struct segment *segment, struct node *nod
         .warnings = node->warnings,
         .totals = {.count = MIN(amount_subtract(copy->count, node->count), AMOUNT_MAX),
                    .sum_ns = amount_subtract(total_ns, node->total_ns)},
-        .min_ns = copy->min == UINT64_MAX ? NO_MIN : line_duration(conversion, copy->min),
-        .max_ns = line_duration(conversion, copy->max),
+        .min_ns = copy->min == UINT64_MAX ? NO_MIN : ticks_to_duration(conversion, copy->min),
+        .max_ns = ticks_to_duration(conversion, copy->max),
         .first_bucket = update->buckets.count,
     };
     emit_measures(segment, node, copy, total_ns, &change->totals.measures);
@@ -152,7 +154,8 @@ static struct change *add_change(const struct segment *segment, struct node *nod
     return change;
 }
 
-static void add_slowest_metadata(struct segment *segment, struct node *node, struct change *change)
+static void add_slowest_metadata(struct segment *segment, struct known_node *node,
+                                 struct change *change)
 {
     const seg_offset offset = seg_load(node->shared->slowest_metadata);
     const struct seg_seqlock_string *const string =
@@ -165,11 +168,11 @@ static void add_slowest_metadata(struct segment *segment, struct node *node, str
         seg_seqlock_string_read(string, &duration, text)) {
         node->metadata_version = version;
         change->metadata = metadata_of_list(text, LIMIT_METADATA_BYTES);
-        change->metadata_ns = line_duration(conversion_of(segment, node->path), duration);
+        change->metadata_ns = ticks_to_duration(conversion_of(segment, node->path), duration);
     }
 }
 
-void node_poll(struct segment *segment, const struct known_slot *slot, struct node *node,
+void node_poll(struct segment *segment, const struct known_slot *slot, struct known_node *node,
                struct update *update)
 {
     const struct seg_node *const shared = node->shared;
@@ -190,7 +193,7 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct no
      * lost. */
     const bool is_newer = owner != slot->serial && owner == seg_load(slot->shared->serial);
     if (!mapping_expect(&segment->mapping, true, NULL) ||
-        (segment->lineage.alive && (is_newer || owner != seg_load(shared->owner))))
+        (segment->origin.alive && (is_newer || owner != seg_load(shared->owner))))
         return;
 
     node->owner = owner;
@@ -198,7 +201,7 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct no
         add_change(segment, node, baseline, EXITED_THREADS, update);
     /* An event that had not ended when its process did counts as an instant. */
     const uint32_t unsettled =
-        is_event && !segment->lineage.alive ? seg_load(shared->unsettled_events) : 0;
+        is_event && !segment->origin.alive ? seg_load(shared->unsettled_events) : 0;
     for (uint32_t i = 0; i < MIN(unsettled, SEG_UNSETTLED_EVENTS); i++) {
         add_to_bucket(&now, 0);
         now.min = 0;

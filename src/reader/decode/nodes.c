@@ -16,7 +16,7 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     char *const module = xzalloc(length - sizeof function + 1, 1);
     memcpy(module, text_bytes + sizeof function, length - sizeof function);
     char *const name =
-        symbols_task_name(&function, module, segment->lineage.alive ? segment->lineage.pid : 0,
+        symbols_task_name(&function, module, segment->origin.alive ? segment->origin.pid : 0,
                           &segment->function_names);
     const char *const interned = catalog_name(segment->catalog, name, strlen(name));
     free(name);
@@ -69,11 +69,11 @@ static bool is_well_placed(const struct path_key *key)
     return key->kind != KIND_GROUP || key->parent;
 }
 
-static struct node *resolve(struct segment *segment, seg_offset offset, unsigned recursion);
+static struct known_node *resolve(struct segment *segment, seg_offset offset, unsigned recursion);
 
 /* Sets `*above` to the node at `offset`, which must have been made before the one at `below`. */
 static bool resolve_ancestor(struct segment *segment, seg_offset offset, seg_offset below,
-                             unsigned recursion, const struct node **above)
+                             unsigned recursion, const struct known_node **above)
 {
     *above = NULL;
     return !offset ||
@@ -82,21 +82,21 @@ static bool resolve_ancestor(struct segment *segment, seg_offset offset, seg_off
             (*above = resolve(segment, offset, recursion + 1)));
 }
 
-static struct node *resolve(struct segment *segment, seg_offset offset, unsigned recursion)
+static struct known_node *resolve(struct segment *segment, seg_offset offset, unsigned recursion)
 {
-    struct node *node = MAP_FIND(struct node, &segment->nodes, offset);
+    struct known_node *node = MAP_FIND(struct known_node, &segment->nodes, offset);
     if (node)
         return node;
 
     struct mapping *const mapping = &segment->mapping;
     const struct seg_node *const shared = MAPPING_AT(struct seg_node, mapping, offset);
-    const struct node *parent, *link;
+    const struct known_node *parent, *link;
     if (!shared || !resolve_ancestor(segment, ONCE(shared->parent), offset, recursion, &parent) ||
         !resolve_ancestor(segment, ONCE(shared->link), offset, recursion, &link))
         return NULL;
 
     const uint32_t kind = ONCE(shared->kind);
-    const struct node *const above = link ? link : parent;
+    const struct known_node *const above = link ? link : parent;
     const uint32_t merged_depth = above ? above->merged_depth + 1 : 0;
     const seg_offset name = ONCE(shared->name);
     struct path_key key = {.parent = parent ? parent->path : NULL,
@@ -115,14 +115,14 @@ static struct node *resolve(struct segment *segment, seg_offset offset, unsigned
                         "its tree is too deep"))
         return NULL;
 
-    node = MAP_GET(struct node, &segment->nodes, offset);
-    *node = (struct node){.shared = shared,
-                          .path = catalog_path(segment->catalog, &key),
-                          .merged_depth = merged_depth};
+    node = MAP_GET(struct known_node, &segment->nodes, offset);
+    *node = (struct known_node){.shared = shared,
+                                .path = catalog_path(segment->catalog, &key),
+                                .merged_depth = merged_depth};
     return node;
 }
 
-struct node *node_at(struct segment *segment, seg_offset offset)
+struct known_node *node_at(struct segment *segment, seg_offset offset)
 {
     return resolve(segment, offset, 0);
 }
@@ -133,7 +133,7 @@ void nodes_discover(struct segment *segment, struct known_slot *slot)
         const seg_offset offset = slot->nodes.count
                                       ? seg_load((*vec_last(&slot->nodes))->shared->next)
                                       : seg_load(slot->shared->nodes);
-        struct node *const node = offset ? node_at(segment, offset) : NULL;
+        struct known_node *const node = offset ? node_at(segment, offset) : NULL;
         if (!node ||
             !mapping_expect(&segment->mapping, !node->is_listed, "its lists run in a circle"))
             return;
@@ -149,7 +149,7 @@ static void mark(void *context, struct catalog *catalog)
     const struct segment *const segment = context;
     MAP_EACH (const struct known_text, known, &segment->texts)
         catalog_mark_name(catalog, known->text);
-    MAP_EACH (const struct node, node, &segment->nodes)
+    MAP_EACH (const struct known_node, node, &segment->nodes)
         catalog_mark_path(catalog, node->path);
 }
 
@@ -161,7 +161,7 @@ void nodes_init(struct segment *segment)
 
 void nodes_free(struct segment *segment)
 {
-    MAP_EACH (struct node, node, &segment->nodes)
+    MAP_EACH (struct known_node, node, &segment->nodes)
         for (int block = 0; block < SEG_BLOCKS; block++)
             free(node->buckets[block]);
     catalog_remove_user(segment->catalog, &segment->catalog_user);

@@ -11,7 +11,8 @@ static uint64_t copy_open(struct segment *segment, const struct seg_open *shared
     /* Acquire, and in this order: the start is then at least as new as the task. */
     const uint64_t what = seg_load(shared->what);
     const uint64_t start = seg_load(shared->start);
-    const struct node *const node = seg_untag(what) ? node_at(segment, seg_untag(what)) : NULL;
+    const struct known_node *const node =
+        seg_untag(what) ? node_at(segment, seg_untag(what)) : NULL;
 
     *task = (struct open_task){.thread = (uint32_t)(what >> 32), .count = 1};
     if (node) {
@@ -19,7 +20,7 @@ static uint64_t copy_open(struct segment *segment, const struct seg_open *shared
         task->id = links_id(links);
         task->parent_id = links_parent_id(links);
         task->path = node->path;
-        task->begin_ns = line_time(conversion_of(segment, node->path), start);
+        task->begin_ns = ticks_to_time(conversion_of(segment, node->path), start);
     }
     return what;
 }
@@ -33,7 +34,7 @@ static open_tasks *list_for(struct snapshot *snapshot, const struct path *path)
 static bool assign_to_thread(const struct segment *segment, const struct known_slot *slot,
                              struct open_task *task)
 {
-    if (!task->path || (task->thread != slot->serial && segment->lineage.alive))
+    if (!task->path || (task->thread != slot->serial && segment->origin.alive))
         return false;
     task->thread = slot->row;
     task->stopped = slot->state.end_ns != 0;
@@ -168,13 +169,14 @@ void open_poll_stack(struct segment *segment, struct known_slot *slot, struct up
         slot->unaccounted = (struct unaccounted_time){.boundary_ticks = boundary_ticks};
 }
 
-void open_poll_node(struct segment *segment, const struct known_slot *slot, const struct node *node,
-                    struct update *update)
+void open_poll_node(struct segment *segment, const struct known_slot *slot,
+                    const struct known_node *node, struct update *update)
 {
-    const struct clock_line *const conversion = conversion_of(segment, node->path);
+    const struct clock_conversion *const conversion = conversion_of(segment, node->path);
     const uint64_t abandoned = seg_load(node->shared->abandoned_count);
     if (abandoned) {
-        const uint64_t age_ns = line_duration(conversion, seg_load(node->shared->abandoned_total));
+        const uint64_t age_ns =
+            ticks_to_duration(conversion, seg_load(node->shared->abandoned_total));
         union measures measures;
         measures_copy(&measures, &node->shared->abandoned_measures);
         measures_convert(&measures, segment, node->path, age_ns);
@@ -191,7 +193,7 @@ void open_poll_node(struct segment *segment, const struct known_slot *slot, cons
         vec_push(
             &update->snapshot.open,
             (struct open_task){.path = node->path,
-                               .begin_ns = line_time(conversion, event_start),
+                               .begin_ns = ticks_to_time(conversion, event_start),
                                .count = 1,
                                .thread = node->owner == slot->serial ? slot->row : EXITED_THREADS});
 }

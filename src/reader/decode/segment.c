@@ -22,7 +22,7 @@ struct clock_offsets viewer_clock_offsets(void)
 /* The viewer adjusts its conversion as its two clocks drift apart, so each poll copies it anew. */
 static void shift_monotonic(struct segment *segment)
 {
-    segment->shifted_monotonic = *timebase_line(SEG_CLOCK_MONOTONIC);
+    segment->shifted_monotonic = *timebase_conversion(SEG_CLOCK_MONOTONIC);
     segment->shifted_monotonic.origin_ticks += segment->monotonic_shift_ns;
 }
 
@@ -36,7 +36,7 @@ static void choose_clocks(struct segment *segment, const struct seg_identity *sh
     shift_monotonic(segment);
     segment->monotonic = &segment->shifted_monotonic;
     segment->ticks =
-        shared->clock == SEG_CLOCK_TSC ? timebase_line(SEG_CLOCK_TSC) : segment->monotonic;
+        shared->clock == SEG_CLOCK_TSC ? timebase_conversion(SEG_CLOCK_TSC) : segment->monotonic;
     if (shared->boot_id[0] && strncmp(boot_id, shared->boot_id, sizeof boot_id) != 0) {
         const struct seg_header *const header = segment->mapping.header;
         timebase_of_past_boot(shared, seg_load(header->later_ticks),
@@ -60,9 +60,9 @@ static bool is_alive(const struct segment *segment)
         return true;
 
     /* The process removed its file at exit, or something else removed it while the process runs. */
-    const enum answer answer = segment->lineage.pid > 0
-                                   ? procfs_maps_file(segment->lineage.pid, segment->mapping.name)
-                                   : ANSWER_UNKNOWN;
+    const enum procfs_answer answer =
+        segment->origin.pid > 0 ? procfs_maps_file(segment->origin.pid, segment->mapping.name)
+                                : ANSWER_UNKNOWN;
     return answer == ANSWER_UNKNOWN ? !seg_load(segment->mapping.header->exit_ticks)
                                     : answer == ANSWER_YES;
 }
@@ -72,22 +72,22 @@ static void read_origin(struct segment *segment, const struct seg_identity *shar
     const uint64_t start_boot_ns = (uint64_t)shared->start_boot_ns -
                                    (uint64_t)shared->offsets.boot_ns +
                                    (uint64_t)viewer_clock_offsets().boot_ns;
-    struct lineage *const lineage = &segment->lineage;
-    *lineage = (struct lineage){.id = shared->id,
-                                .parent_id = shared->parent_id,
-                                .launcher = shared->launcher,
-                                .pid = shared->pid,
-                                .ppid = shared->ppid,
-                                .start_boot_ns = (int64_t)start_boot_ns};
-    lineage->alive = is_alive(segment);
+    struct process_origin *const origin = &segment->origin;
+    *origin = (struct process_origin){.id = shared->id,
+                                      .parent_id = shared->parent_id,
+                                      .launcher = shared->launcher,
+                                      .pid = shared->pid,
+                                      .ppid = shared->ppid,
+                                      .start_boot_ns = (int64_t)start_boot_ns};
+    origin->alive = is_alive(segment);
 
     segment->is_foreign = shared->pid_namespace != seg_pid_namespace();
     if (segment->is_foreign) {
-        struct task_status status;
-        lineage->pid = lineage->alive ? procfs_lock_holder(&segment->mapping.status) : 0;
-        lineage->ppid = lineage->pid && procfs_status(lineage->pid, 0, &status) ? status.ppid : 0;
+        struct proc_stat status;
+        origin->pid = origin->alive ? procfs_lock_holder(&segment->mapping.status) : 0;
+        origin->ppid = origin->pid && procfs_stat(origin->pid, 0, &status) ? status.ppid : 0;
     } else {
-        memcpy(lineage->ancestors, shared->ancestors, sizeof lineage->ancestors);
+        memcpy(origin->ancestors, shared->ancestors, sizeof origin->ancestors);
     }
 }
 
@@ -105,13 +105,13 @@ static size_t without_padding(const char *argv, size_t size)
 
 static void read_identity(struct segment *segment, const struct seg_identity *shared)
 {
-    const bool is_visible = segment->lineage.pid != 0;
+    const bool is_visible = segment->origin.pid != 0;
     struct identity *const identity = &segment->identity;
     *identity = (struct identity){
         .id = shared->id ? shared->id : 1,
-        .pid = is_visible ? segment->lineage.pid : shared->pid,
-        .ppid = is_visible ? segment->lineage.ppid : shared->ppid,
-        .begin_ns = line_time(segment->ticks, shared->start_ticks),
+        .pid = is_visible ? segment->origin.pid : shared->pid,
+        .ppid = is_visible ? segment->origin.ppid : shared->ppid,
+        .begin_ns = ticks_to_time(segment->ticks, shared->start_ticks),
         .start_wall_ns = CLAMP(shared->start_wall_ns, 0, TIME_MAX),
         .host = REPAIR(shared->host),
         .name = REPAIR(shared->name),
@@ -168,9 +168,9 @@ void segment_close(struct segment *segment)
     free(segment);
 }
 
-const struct lineage *segment_lineage(const struct segment *segment)
+const struct process_origin *segment_origin(const struct segment *segment)
 {
-    return &segment->lineage;
+    return &segment->origin;
 }
 
 void segment_wake(struct segment *segment)
@@ -193,8 +193,8 @@ struct seg_failures segment_failures(struct segment *segment)
         copy.causes[i].error = seg_load(shared->causes[i].error);
         copy.causes[i].first_pid = seg_load(shared->causes[i].first_pid);
     }
-    copy.census.begun = seg_load(shared->census.begun);
-    copy.census.made = seg_load(shared->census.made);
+    copy.file_counts.begun = seg_load(shared->file_counts.begun);
+    copy.file_counts.made = seg_load(shared->file_counts.made);
     return mapping_end(&segment->mapping) ? copy : (struct seg_failures){0};
 }
 
@@ -236,18 +236,18 @@ static void set_end_time(struct segment *segment, struct update *update, uint64_
     VEC_EACH (thread, &snapshot->threads)
         last_ns = MAX(last_ns, MAX(thread->begin_ns, thread->end_ns));
     if (exit_ticks)
-        last_ns = MAX(last_ns, line_time(segment->ticks, exit_ticks));
+        last_ns = MAX(last_ns, ticks_to_time(segment->ticks, exit_ticks));
 
     const int64_t now_ns = timebase_now();
-    snapshot->until_ns = segment->lineage.alive ? now_ns : MIN(last_ns, now_ns);
+    snapshot->until_ns = segment->origin.alive ? now_ns : MIN(last_ns, now_ns);
     snapshot->until_ns = MAX(snapshot->until_ns, segment->identity.begin_ns);
-    snapshot->end_estimated = !segment->lineage.alive && !exit_ticks;
-    snapshot->state = segment->lineage.alive ? PROCESS_ALIVE
-                      : exit_ticks           ? PROCESS_EXITED
-                                             : PROCESS_TERMINATED;
+    snapshot->end_estimated = !segment->origin.alive && !exit_ticks;
+    snapshot->state = segment->origin.alive ? PROCESS_ALIVE
+                      : exit_ticks          ? PROCESS_EXITED
+                                            : PROCESS_TERMINATED;
     segment->seen_alive_ns = snapshot->until_ns;
     open_set_ages(segment, update);
-    if (!segment->lineage.alive)
+    if (!segment->origin.alive)
         VEC_EACH (thread, &snapshot->threads)
             thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);
 }
@@ -256,8 +256,8 @@ static void set_end_time(struct segment *segment, struct update *update, uint64_
 static void poll_cpu(struct segment *segment, struct snapshot *snapshot, bool has_exited)
 {
     int64_t cpu_ns = -1;
-    if (segment->lineage.alive && segment->lineage.pid > 0)
-        cpu_ns = procfs_cpu_ns(segment->lineage.pid);
+    if (segment->origin.alive && segment->origin.pid > 0)
+        cpu_ns = procfs_cpu_ns(segment->origin.pid);
     else if (has_exited)
         cpu_ns = seg_load(segment->mapping.header->exit_cpu_ns);
 
@@ -277,7 +277,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
 
     mapping_begin(&segment->mapping);
     /* This comes first because, if the process has died, all that follows is final and exact. */
-    segment->lineage.alive = segment->lineage.alive && is_alive(segment);
+    segment->origin.alive = segment->origin.alive && is_alive(segment);
     shift_monotonic(segment);
     const uint64_t exit_ticks = seg_load(header->exit_ticks);
     const uint32_t collection = seg_load(header->collection);
@@ -294,7 +294,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
 
     if (!mapping_end(&segment->mapping)) {
         snapshot->warnings[WARNING_DAMAGED] = 1;
-        segment->lineage.alive = false;
+        segment->origin.alive = false;
     }
     set_end_time(segment, update, exit_ticks);
     standby_describe(segment, snapshot);

@@ -17,7 +17,7 @@ struct segment;
 struct segment *segment_open(int dir_fd, const char *name, struct catalog *catalog, char **problem);
 void segment_close(struct segment *segment);
 
-const struct lineage *segment_lineage(const struct segment *segment);
+const struct process_origin *segment_origin(const struct segment *segment);
 
 /* Keeps the collector out of standby, from the next poll until segment_close. */
 void segment_wake(struct segment *segment);

@@ -15,7 +15,7 @@
 #include "util/map.h"
 
 /* A node of the segment, and how much of its statistics has been emitted in updates. */
-struct node {
+struct known_node {
     const struct seg_node *shared;
     const struct path *path;
     uint32_t merged_depth;
@@ -48,7 +48,7 @@ struct task_range {
 /* A slot of the segment, and its present thread. */
 struct known_slot {
     const struct seg_slot *shared;
-    VEC(struct node *) nodes;
+    VEC(struct known_node *) nodes;
     VEC(struct offset_path) paths; /* parallel to `nodes`, which are sorted by offset */
     uint32_t kinds;                /* a bit for each enum kind among `paths` */
     uint32_t serial;               /* of its thread; zero if that is unknown */
@@ -79,18 +79,18 @@ struct segment {
     struct catalog *catalog;
     struct catalog_user catalog_user;
     struct identity identity;
-    struct lineage lineage;
+    struct process_origin origin;
     /* These point to the viewer's own conversions, or to the ones below. */
-    const struct clock_line *ticks, *monotonic;
-    struct clock_line past_ticks, past_monotonic; /* for a segment from before a reboot */
-    struct clock_line shifted_monotonic;          /* for the target's time namespace */
+    const struct clock_conversion *ticks, *monotonic;
+    struct clock_conversion past_ticks, past_monotonic; /* for a segment from before a reboot */
+    struct clock_conversion shifted_monotonic;          /* for the target's time namespace */
     uint64_t monotonic_shift_ns;
     int64_t start_cpu_ns, cpu_ns; /* of the whole process */
     bool reads_cpu;
     bool is_foreign; /* its thread ids belong to another PID namespace */
 
     struct map texts;          /* struct known_text, by offset */
-    struct map nodes;          /* struct node, by offset */
+    struct map nodes;          /* struct known_node, by offset */
     struct map function_names; /* see symbols_task_name */
     struct map outer_tids;     /* see procfs_outer_tid */
     VEC(struct known_slot) slots;
@@ -101,8 +101,8 @@ struct segment {
 };
 
 /* The conversion for a path's times. Times on a user clock are stored as CLOCK_MONOTONIC. */
-static inline const struct clock_line *conversion_of(const struct segment *segment,
-                                                     const struct path *path)
+static inline const struct clock_conversion *conversion_of(const struct segment *segment,
+                                                           const struct path *path)
 {
     return path->key.clock ? segment->monotonic : segment->ticks;
 }
@@ -120,7 +120,7 @@ struct clock_offsets viewer_clock_offsets(void);
 const char *text_at(struct segment *segment, seg_offset offset);
 /* For a value that text_at has read. */
 enum group_type group_type_at(const struct segment *segment, seg_offset value);
-struct node *node_at(struct segment *segment, seg_offset offset);
+struct known_node *node_at(struct segment *segment, seg_offset offset);
 void nodes_discover(struct segment *segment, struct known_slot *slot);
 void nodes_init(struct segment *segment);
 void nodes_free(struct segment *segment);
@@ -130,7 +130,7 @@ void measures_copy(union measures *copy, const struct seg_measures *shared);
 /* Converts from the segment's form to the model's, for instances that add up to `total_ns`. */
 void measures_convert(union measures *measures, const struct segment *segment,
                       const struct path *path, uint64_t total_ns);
-void node_poll(struct segment *segment, const struct known_slot *slot, struct node *node,
+void node_poll(struct segment *segment, const struct known_slot *slot, struct known_node *node,
                struct update *update);
 
 /* slots.c */
@@ -140,14 +140,14 @@ void slots_poll(struct segment *segment, struct update *update);
 void open_poll_stack(struct segment *segment, struct known_slot *slot, struct update *update);
 void open_poll_facets(struct segment *segment, const struct known_slot *slot,
                       struct update *update);
-void open_poll_node(struct segment *segment, const struct known_slot *slot, const struct node *node,
-                    struct update *update);
+void open_poll_node(struct segment *segment, const struct known_slot *slot,
+                    const struct known_node *node, struct update *update);
 void open_poll_async(struct segment *segment, struct update *update);
 void open_set_ages(struct segment *segment, struct update *update);
 
 /* unaccounted.c. The first two also fill in the thread's CPU time and run-queue wait. */
 void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *slot,
-                            const struct task_status *status);
+                            const struct proc_stat *status);
 void unaccounted_read_exit(const struct segment *segment, struct known_slot *slot);
 /* Completes the measures of a slot's open tasks, once their ages are known. */
 void unaccounted_complete(struct segment *segment, struct known_slot *slot,

@@ -26,14 +26,14 @@ static void discover_slots(struct segment *segment)
 
 static void ask_kernel(struct segment *segment, struct known_slot *slot, bool has_own_name)
 {
-    struct task_status status;
+    struct proc_stat status;
     if (!segment->is_foreign)
         slot->outer_tid = slot->state.tid;
     else if (!slot->outer_tid)
         slot->outer_tid =
-            procfs_outer_tid(&segment->outer_tids, segment->lineage.pid, slot->state.tid);
+            procfs_outer_tid(&segment->outer_tids, segment->origin.pid, slot->state.tid);
 
-    if (slot->outer_tid <= 0 || !procfs_status(segment->lineage.pid, slot->outer_tid, &status)) {
+    if (slot->outer_tid <= 0 || !procfs_stat(segment->origin.pid, slot->outer_tid, &status)) {
         slot->outer_tid = -1;
         return;
     }
@@ -59,8 +59,9 @@ static void identify_thread(struct segment *segment, struct known_slot *slot,
         slot->unaccounted = (struct unaccounted_time){0};
     }
     state->tid = seg_load(shared->tid);
-    state->begin_ns = line_time(segment->ticks, seg_load(shared->start_ticks));
-    state->end_ns = exit_order ? MAX(line_time(segment->ticks, seg_load(shared->end_ticks)), 1) : 0;
+    state->begin_ns = ticks_to_time(segment->ticks, seg_load(shared->start_ticks));
+    state->end_ns =
+        exit_order ? MAX(ticks_to_time(segment->ticks, seg_load(shared->end_ticks)), 1) : 0;
     unaccounted_read_exit(segment, slot);
     state->kernel_state = '\0';
 
@@ -75,7 +76,7 @@ static void identify_thread(struct segment *segment, struct known_slot *slot,
     const bool is_old =
         exit_order && amount_subtract(exited_threads, exit_order) >= LIMIT_EXITED_THREADS;
     slot->row = is_old || flags & SEG_THREAD_IGNORED ? EXITED_THREADS : slot->serial;
-    if (slot->row && !exit_order && segment->lineage.alive && segment->lineage.pid)
+    if (slot->row && !exit_order && segment->origin.alive && segment->origin.pid)
         ask_kernel(segment, slot, flags & SEG_THREAD_NAMED);
 }
 
@@ -98,7 +99,7 @@ static void poll_nodes(struct segment *segment, const struct known_slot *slot, e
                        struct update *update)
 {
     /* A slot that is being reused has no thread to credit, so it waits for the next poll. */
-    if (!slot->serial && segment->lineage.alive)
+    if (!slot->serial && segment->origin.alive)
         return;
     for (size_t i = 0; slot->kinds & pass && i < slot->nodes.count; i++) {
         if (is_in_pass(slot->paths.items[i].path, pass)) {

@@ -148,19 +148,19 @@ static bool read_instance(struct segment *segment, const struct known_slow *know
                           struct slow_instance *slow)
 {
     const struct seg_slow *const shared = known->shared;
-    const struct node *const node =
+    const struct known_node *const node =
         seg_load(shared->id) == known->id ? node_at(segment, seg_untag(known->task.what)) : NULL;
     if (!node || !mapping_expect(&segment->mapping, !path_is_facet(node->path),
                                  "a slow instance is no task"))
         return false;
 
-    const struct clock_line *const conversion = conversion_of(segment, node->path);
+    const struct clock_conversion *const conversion = conversion_of(segment, node->path);
     *slow = (struct slow_instance){.id = known->id,
                                    .path = node->path,
                                    .thread_name = thread_name_read(segment, shared->thread_name),
                                    .thread = seg_load(shared->thread),
-                                   .begin_ns = line_time(conversion, known->task.start)};
-    const uint64_t duration_ns = line_duration(conversion, known->task.duration);
+                                   .begin_ns = ticks_to_time(conversion, known->task.start)};
+    const uint64_t duration_ns = ticks_to_duration(conversion, known->task.duration);
     slow->end_ns =
         slow->begin_ns + (int64_t)MIN(duration_ns, (uint64_t)(TIME_MAX - slow->begin_ns));
     slow->measures = measures_of(segment, shared, slow);

@@ -12,7 +12,7 @@ static const struct path *path_at(struct segment *segment, const struct known_sl
     if (found && found->offset == offset)
         return found->path;
 
-    const struct node *const node = node_at(segment, offset);
+    const struct known_node *const node = node_at(segment, offset);
     return node ? node->path : NULL;
 }
 
@@ -56,9 +56,9 @@ static void add_spans(struct segment *segment, struct ring_range *range, struct 
         if (!path)
             break;
 
-        const struct clock_line *const conversion = conversion_of(segment, path);
-        const int64_t begin_ns = line_time(conversion, raw.start);
-        const int64_t end_ns = line_time(conversion, raw.start + raw.duration);
+        const struct clock_conversion *const conversion = conversion_of(segment, path);
+        const int64_t begin_ns = ticks_to_time(conversion, raw.start);
+        const int64_t end_ns = ticks_to_time(conversion, raw.start + raw.duration);
         const bool has_metadata = raw.what & SEG_SPAN_HAS_METADATA;
         struct metadata *const metadata =
             has_metadata ? metadata_of(texts, range->first + i) : NULL;

@@ -78,12 +78,12 @@ void standby_read(struct segment *segment)
 
 /* The time in standby up to `until_ns`, as the collector would count it if it checked then. */
 static int64_t collector_standby_ns(const struct standby_reader *standby,
-                                    const struct clock_line *monotonic, int64_t until_ns)
+                                    const struct clock_conversion *monotonic, int64_t until_ns)
 {
     if (standby->total_ns < 0)
-        return MAX(until_ns - line_time(monotonic, (uint64_t)-standby->total_ns), 0);
+        return MAX(until_ns - ticks_to_time(monotonic, (uint64_t)-standby->total_ns), 0);
     const int64_t left_ns = standby->is_used && !standby->has_known_viewer
-                                ? line_time(monotonic, (uint64_t)standby->awake_until_ns)
+                                ? ticks_to_time(monotonic, (uint64_t)standby->awake_until_ns)
                                 : until_ns;
     return MIN(standby->total_ns, TIME_MAX) + MAX(until_ns - left_ns, 0);
 }
@@ -96,10 +96,10 @@ static int64_t collector_standby_ns(const struct standby_reader *standby,
 void standby_describe(struct segment *segment, struct snapshot *snapshot)
 {
     struct standby_reader *const standby = &segment->standby;
-    const struct clock_line *const monotonic = segment->monotonic;
+    const struct clock_conversion *const monotonic = segment->monotonic;
     const int64_t until_ns = snapshot->until_ns,
                   from_ns = MAX(standby->until_ns, segment->identity.begin_ns);
-    const int64_t missed_until_ns = line_time(monotonic, (uint64_t)standby->asleep_until_ns);
+    const int64_t missed_until_ns = ticks_to_time(monotonic, (uint64_t)standby->asleep_until_ns);
     const int64_t collector_ns = collector_standby_ns(standby, monotonic, until_ns);
     const int64_t max_ns =
         (standby->has_sleeper ? MIN(missed_until_ns, until_ns) : until_ns) - from_ns;
@@ -111,7 +111,7 @@ void standby_describe(struct segment *segment, struct snapshot *snapshot)
     const bool is_awake =
         standby->total_ns >= 0
             ? standby->has_viewer ||
-                  until_ns < line_time(monotonic, (uint64_t)standby->awake_until_ns)
+                  until_ns < ticks_to_time(monotonic, (uint64_t)standby->awake_until_ns)
             : standby->has_viewer && until_ns >= missed_until_ns;
     if (standby->is_used && !is_awake && snapshot->collection == COLLECTION_ON)
         snapshot->collection = COLLECTION_STANDBY;

@@ -37,12 +37,13 @@ static struct unaccounted_time split_until(const struct segment *segment,
 {
     struct unaccounted_time unaccounted = {.boundary_ticks = boundary_ticks,
                                            .until_ns = counts->time_ns};
-    const int64_t length_ns = counts->time_ns - line_time(segment->ticks, boundary_ticks);
+    const int64_t length_ns = counts->time_ns - ticks_to_time(segment->ticks, boundary_ticks);
     if (length_ns < SEG_LONG_WAIT_NS)
         return unaccounted;
 
     const struct seg_usage *const usage = &slot->shared->usage;
-    const int64_t passed_ns = counts->time_ns - line_time(segment->ticks, seg_load(usage->ticks));
+    const int64_t passed_ns =
+        counts->time_ns - ticks_to_time(segment->ticks, seg_load(usage->ticks));
     const uint64_t ran_ns = amount_subtract(counts->cpu_ns, seg_load(usage->cpu_ns));
     const uint64_t wait_ns =
         MIN(amount_subtract((uint64_t)MAX(passed_ns, 0), ran_ns), (uint64_t)length_ns);
@@ -60,7 +61,7 @@ static bool has_slept(const struct segment *segment, const struct known_slot *sl
 {
     static const char label[] = "\nvoluntary_ctxt_switches:";
     bytes status =
-        procfs_read(segment->lineage.pid, format_word("task/%d/status", slot->outer_tid).text);
+        procfs_read(segment->origin.pid, format_short("task/%d/status", slot->outer_tid).text);
     const char *const line = strstr(status.items, label);
     const bool slept =
         !line || strtoull(line + strlen(label), NULL, 10) != seg_load(slot->shared->usage.sleeps);
@@ -87,12 +88,12 @@ static void allow_for_runnable(const struct segment *segment, const struct known
 }
 
 void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *slot,
-                            const struct task_status *status)
+                            const struct proc_stat *status)
 {
     const uint64_t boundary_ticks = seg_load(slot->shared->boundary_ticks);
     const int64_t now_ns = timebase_now();
-    struct schedstat stat = procfs_schedstat(segment->lineage.pid, slot->outer_tid);
-    if (!stat.turns)
+    struct schedstat stat = procfs_schedstat(segment->origin.pid, slot->outer_tid);
+    if (!stat.timeslices)
         stat = (struct schedstat){.cpu_ns = (uint64_t)status->cpu_ns, .ready_ns = SEG_UNKNOWN};
 
     const struct kernel_counts counts = {now_ns, stat.cpu_ns, stat.ready_ns, status->page_faults};
@@ -117,7 +118,7 @@ void unaccounted_read_exit(const struct segment *segment, struct known_slot *slo
     const uint64_t cpu_ns = seg_load(shared->cpu_ns);
     if (!cpu_ns)
         return;
-    const struct kernel_counts counts = {line_time(segment->ticks, seg_load(shared->cpu_ticks)),
+    const struct kernel_counts counts = {ticks_to_time(segment->ticks, seg_load(shared->cpu_ticks)),
                                          cpu_ns, seg_load(shared->ready_ns), 0};
     set_thread_times(slot, &counts);
     struct unaccounted_time unaccounted =
@@ -147,7 +148,8 @@ static bool was_suspended(const struct segment *segment, const struct known_slot
                           int64_t end_ns)
 {
     return segment->mapping.header->identity.clock == SEG_CLOCK_TSC &&
-           end_ns - line_time(segment->ticks, slot->unaccounted.boundary_ticks) > MIN_SUSPEND_NS &&
+           end_ns - ticks_to_time(segment->ticks, slot->unaccounted.boundary_ticks) >
+               MIN_SUSPEND_NS &&
            clock_suspended_ns(viewer_clock_offsets()) - MIN_SUSPEND_NS >
                seg_load(slot->shared->usage.suspended_ns);
 }
@@ -158,7 +160,7 @@ void unaccounted_complete(struct segment *segment, struct known_slot *slot,
     struct unaccounted_time *const unaccounted = &slot->unaccounted;
     const int64_t end_ns = slot->state.end_ns ? slot->state.end_ns : snapshot->until_ns;
     const int64_t known_ns =
-        MAX(unaccounted->until_ns, line_time(segment->ticks, unaccounted->boundary_ticks));
+        MAX(unaccounted->until_ns, ticks_to_time(segment->ticks, unaccounted->boundary_ticks));
     uint64_t unknown_ns = (uint64_t)MAX(end_ns - known_ns, 0);
 
     /* For the duration of the poll itself, a thread is assumed to stay in the state that we saw. */

@@ -26,9 +26,9 @@ static struct thread_wait read_state_only(pid_t pid, pid_t tid, int error)
 {
     /* A thread that is ending has no memory left, and its files then belong to root. */
     char memory[LINE_BYTES];
-    struct task_status status;
-    if (!procfs_status(pid, tid, &status) ||
-        !seg_read_file(format_word("/proc/%d/task/%d/statm", pid, tid).text, memory,
+    struct proc_stat status;
+    if (!procfs_stat(pid, tid, &status) ||
+        !seg_read_file(format_short("/proc/%d/task/%d/statm", pid, tid).text, memory,
                        sizeof memory) ||
         *memory == '0')
         return (struct thread_wait){.state = WAIT_GONE};
@@ -101,14 +101,14 @@ static const struct {
 };
 /* clang-format on */
 
-static struct word call_name(const struct thread_wait *wait)
+static struct short_text call_name(const struct thread_wait *wait)
 {
     if (wait->call < 0)
-        return format_word("page fault");
+        return format_short("page fault");
     for (size_t i = 0; i < LENGTH(blocking_calls); i++)
         if (blocking_calls[i].number == wait->call)
-            return format_word("%s", blocking_calls[i].name);
-    return format_word("call %d", (int)wait->call);
+            return format_short("%s", blocking_calls[i].name);
+    return format_short("call %d", (int)wait->call);
 }
 
 /* The bits of glibc's `__kind`, and the value of its lock word while others wait. */
@@ -142,7 +142,7 @@ static pid_t mutex_owner(const struct __pthread_mutex_s *mutex, const struct thr
 }
 
 pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait,
-                          struct task_status *status)
+                          struct proc_stat *status)
 {
     struct __pthread_mutex_s mutex;
     if (wait->call != SYS_futex || wait->arguments[0] % _Alignof(pthread_mutex_t))
@@ -153,20 +153,20 @@ pid_t blocked_find_holder(struct process_access *access, const struct thread_wai
 
     const pid_t holder = size == sizeof mutex ? mutex_owner(&mutex, wait) : 0;
     const pid_t tid = holder > 0 ? process_access_tid(access, holder) : 0;
-    return tid && procfs_status(access->pid, tid, status) ? holder : 0;
+    return tid && procfs_stat(access->pid, tid, status) ? holder : 0;
 }
 
 struct mutex_waiter {
     struct thread_state *thread;
     pid_t tid; /* in our PID namespace */
     struct thread_wait wait;
-    uint64_t turns; /* as in its schedstat; it grows if the thread runs */
+    uint64_t timeslices; /* as in its schedstat; it grows if the thread runs */
 };
 
 void blocked_fill_snapshot(struct process_access *access, struct snapshot *snapshot,
                            struct catalog *catalog)
 {
-    struct task_status status;
+    struct proc_stat status;
     VEC(struct mutex_waiter) waiters = {0};
     VEC_EACH (thread, &snapshot->threads) {
         const char state = thread->kernel_state;
@@ -178,8 +178,9 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
             continue;
         thread->waits_in = catalog_name(catalog, call_name(&wait).text, SIZE_MAX);
         if (blocked_find_holder(access, &wait, &status))
-            vec_push(&waiters, (struct mutex_waiter){thread, tid, wait,
-                                                     procfs_schedstat(access->pid, tid).turns});
+            vec_push(&waiters,
+                     (struct mutex_waiter){thread, tid, wait,
+                                           procfs_schedstat(access->pid, tid).timeslices});
     }
 
     /*
@@ -190,7 +191,7 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
         waiter->thread->holder_tid = blocked_find_holder(access, &waiter->wait, &status);
     VEC_EACH (waiter, &waiters)
         if (!blocked_is_in_wait(access, waiter->tid, &waiter->wait) ||
-            procfs_schedstat(access->pid, waiter->tid).turns != waiter->turns)
+            procfs_schedstat(access->pid, waiter->tid).timeslices != waiter->timeslices)
             waiter->thread->holder_tid = 0;
     vec_free(&waiters);
 }

@@ -36,7 +36,7 @@ bool blocked_is_in_wait(struct process_access *access, pid_t tid, const struct t
 
 /* The mutex's holder, by its id in the process's own PID namespace, and its status. Or zero. */
 pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait,
-                          struct task_status *status);
+                          struct proc_stat *status);
 
 /* Sets `waits_in` and `holder_tid` for the blocked threads of a snapshot that was just taken. */
 void blocked_fill_snapshot(struct process_access *access, struct snapshot *snapshot,

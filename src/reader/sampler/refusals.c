@@ -22,7 +22,7 @@ static long read_sysctl(const char *path)
 static char *advice_on_owner(pid_t pid)
 {
     struct stat status = {.st_uid = geteuid()};
-    stat(format_word("/proc/%d/stat", pid).text, &status);
+    stat(format_short("/proc/%d/stat", pid).text, &status);
     return status.st_uid == geteuid() || geteuid() == 0
                ? xstrcopy("give itt-top CAP_SYS_PTRACE (in Docker, --cap-add SYS_PTRACE)")
                : xprintf("process %d is another user's or is not dumpable, so use sudo", pid);

@@ -121,8 +121,8 @@ static void list_threads(struct sampled_process *process)
         thread->id = *id;
         thread->tid = process_access_tid(&process->access, id->tid);
         /* A segment is not trusted, and could name a thread of another process. */
-        struct task_status status;
-        if (thread->tid <= 0 || !procfs_status(process->access.pid, thread->tid, &status)) {
+        struct proc_stat status;
+        if (thread->tid <= 0 || !procfs_stat(process->access.pid, thread->tid, &status)) {
             thread->tracker.state = RUN_ENDED;
             continue;
         }
@@ -173,12 +173,12 @@ static void visit(struct sampled_thread *thread)
 void sampled_process_tick(struct sampled_process *process, bool is_for_update)
 {
     struct sampler *const sampler = process->sampler;
-    const struct lineage *const lineage = process->lineage;
-    const bool is_reachable = lineage->alive && lineage->pid;
+    const struct process_origin *const origin = process->origin;
+    const bool is_reachable = origin->alive && origin->pid;
     const int64_t now_ns = sampler->now_ns = timebase_now();
     sampler->is_for_update = is_for_update;
     sampler->perf_shift_ns = now_ns - clock_read_ns(CLOCK_MONOTONIC) + sampler->namespace_shift_ns;
-    if (lineage->alive && !lineage->pid)
+    if (origin->alive && !origin->pid)
         refusals_add(&sampler->refusals, REFUSED_PID_NAMESPACE, ESRCH, 0);
     tasks_read_generated_code(&process->tasks, &process->space.generated);
 
@@ -190,7 +190,7 @@ void sampled_process_tick(struct sampled_process *process, bool is_for_update)
             space_refresh(&process->space, now_ns, 0);
         if (is_reachable)
             list_threads(process);
-        sampler->missed_threads += !lineage->alive && !process->listed_ns;
+        sampler->missed_threads += !origin->alive && !process->listed_ns;
         process->listed_ns = now_ns;
     }
 

@@ -242,8 +242,8 @@ static bool follow_schedstat(struct sampled_thread *thread, bool *has_switched)
 {
     const struct schedstat before = thread->schedstat;
     const struct schedstat now = thread->schedstat = read_schedstat(thread);
-    *has_switched = !before.turns || now.turns != before.turns;
-    if (!before.turns) {
+    *has_switched = !before.timeslices || now.timeslices != before.timeslices;
+    if (!before.timeslices) {
         thread->balance = (struct state_balance){0};
         return false;
     }
@@ -251,7 +251,7 @@ static bool follow_schedstat(struct sampled_thread *thread, bool *has_switched)
     thread->tracker.ran_ns += ran_ns;
     thread->balance.running_ns += ran_ns;
     thread->balance.ready_ns += (int64_t)amount_subtract(now.ready_ns, before.ready_ns);
-    thread->switches.count += amount_subtract(now.turns, before.turns);
+    thread->switches.count += amount_subtract(now.timeslices, before.timeslices);
     return true;
 }
 

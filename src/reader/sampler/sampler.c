@@ -69,13 +69,13 @@ void sampler_set_rate(struct sampler *sampler, unsigned hz)
 
 void sampler_add(struct sampler *sampler, struct segment *segment)
 {
-    const struct lineage *const lineage = segment_lineage(segment);
-    const pid_t pid = lineage->pid;
+    const struct process_origin *const origin = segment_origin(segment);
+    const pid_t pid = origin->pid;
     const bool is_foreign = tasks_are_in_foreign_namespace(segment);
     struct sampled_process *const process =
         MAP_GET(struct sampled_process, &sampler->processes, segment);
     *process = (struct sampled_process){
-        sampler, lineage, .tasks = {.segment = segment},
+        sampler, origin, .tasks = {.segment = segment},
         .space = {.pid = pid, .inner_pid = is_foreign && pid ? procfs_inner_id(pid, pid) : pid},
         .access = {.pid = pid, .is_foreign = is_foreign}};
     if (sampler->period_ns)

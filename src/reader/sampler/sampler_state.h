@@ -30,9 +30,9 @@ struct sampler {
 
 struct sampled_process {
     struct sampler *sampler;
-    const struct lineage *lineage;
+    const struct process_origin *origin;
     struct task_source tasks;
-    struct space space;
+    struct address_space space;
     struct process_access access;
     struct map threads; /* struct sampled_thread, by serial */
     struct map sums;    /* struct totals since the last update, by struct sample_key */

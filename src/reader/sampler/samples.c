@@ -50,7 +50,7 @@ static const struct path *running_stack(struct sampled_process *process,
         process_memory_read(process->access.pid, copy->registers.values[REGISTER_SP] + copy->size,
                             unused, sizeof unused - copy->size);
     }
-    return stacks_path(&process->sampler->paths, task, &process->space, &chain, time_ns);
+    return stack_paths_add(&process->sampler->paths, task, &process->space, &chain, time_ns);
 }
 
 static bool is_still_asleep(const struct sampled_thread *thread, const struct thread_wait *wait)
@@ -58,8 +58,9 @@ static bool is_still_asleep(const struct sampled_thread *thread, const struct th
     struct process_access *const access = &thread->process->access;
     if (thread->ring.has_switches)
         return !perf_has_records(&thread->ring);
-    if (thread->schedstat.turns)
-        return procfs_schedstat(access->pid, thread->tid).turns == thread->schedstat.turns;
+    if (thread->schedstat.timeslices)
+        return procfs_schedstat(access->pid, thread->tid).timeslices ==
+               thread->schedstat.timeslices;
     return blocked_is_in_wait(access, thread->tid, wait);
 }
 
@@ -99,7 +100,7 @@ const struct path *samples_blocked_stack(const struct sampled_thread *thread,
         if (is_still_asleep(thread, wait))
             chain = longer;
     }
-    return stacks_path(&process->sampler->paths, *task, &process->space, &chain, time_ns);
+    return stack_paths_add(&process->sampler->paths, *task, &process->space, &chain, time_ns);
 }
 
 const struct path *samples_stack_with_holder(const struct sampled_thread *thread,
@@ -107,7 +108,7 @@ const struct path *samples_stack_with_holder(const struct sampled_thread *thread
                                              const struct path *stack)
 {
     struct sampled_process *const process = thread->process;
-    struct task_status status;
+    struct proc_stat status;
     const pid_t holder = blocked_find_holder(&process->access, wait, &status);
     if (!holder)
         return stack;

@@ -48,7 +48,7 @@ struct task_search {
 
 static int64_t time_of(const struct task_search *search, uint64_t ticks)
 {
-    return line_time(search->segment->ticks, ticks);
+    return ticks_to_time(search->segment->ticks, ticks);
 }
 
 /* Returns whether this is a task of the thread that had begun by then. Keeps the innermost. */
@@ -57,7 +57,7 @@ static bool consider(struct task_search *search, uint64_t what, uint64_t start)
     const int64_t begin_ns = time_of(search, start);
     if (begin_ns > search->time_ns || what >> 32 != search->serial || !seg_untag(what))
         return false;
-    const struct node *const node = node_at(search->segment, seg_untag(what));
+    const struct known_node *const node = node_at(search->segment, seg_untag(what));
     if (!node || !path_is_work(node->path))
         return false;
 
@@ -130,7 +130,7 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
     const int64_t latest_end_ns =
         tier == TIERS - 1
             ? INT64_MAX
-            : search->time_ns + (int64_t)line_duration(search->segment->ticks, longest);
+            : search->time_ns + (int64_t)ticks_to_duration(search->segment->ticks, longest);
     const uint64_t oldest = amount_subtract(head, capacity - 1);
     const uint64_t first = first_span_ending_later(search, ring, oldest, head);
     const struct task_search before = *search;
@@ -210,7 +210,7 @@ static void take_code(void *generated, const struct jit_code *code)
         generated_add(generated, code->address, code->size, code->name, code->time_ns);
 }
 
-void tasks_read_generated_code(struct task_source *source, struct generated *generated)
+void tasks_read_generated_code(struct task_source *source, struct generated_code *generated)
 {
     generated->has_lost |= jit_read(source->segment, &source->jit_cursor, take_code, generated) > 0;
 }

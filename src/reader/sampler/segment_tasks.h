@@ -47,4 +47,4 @@ const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
                                   char name[LIMIT_METADATA_BYTES + 1]);
 
 /* Adds the generated code that the process has announced since the last call. */
-void tasks_read_generated_code(struct task_source *source, struct generated *generated);
+void tasks_read_generated_code(struct task_source *source, struct generated_code *generated);

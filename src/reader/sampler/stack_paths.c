@@ -66,8 +66,9 @@ const struct path *stack_paths_add_holder(struct stack_paths *paths, const struc
     return path ? path : stack;
 }
 
-const struct path *stacks_path(struct stack_paths *paths, struct task_at task, struct space *space,
-                               const struct call_chain *chain, int64_t time_ns)
+const struct path *stack_paths_add(struct stack_paths *paths, struct task_at task,
+                                   struct address_space *space, const struct call_chain *chain,
+                                   int64_t time_ns)
 {
     if (!chain->count)
         return stack_paths_add_pseudo(paths, task, STACK_NONE);

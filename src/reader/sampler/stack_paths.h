@@ -19,8 +19,9 @@ struct stack_paths {
 };
 
 /* Returns the path of the chain's innermost function. */
-const struct path *stacks_path(struct stack_paths *paths, struct task_at task, struct space *space,
-                               const struct call_chain *chain, int64_t time_ns);
+const struct path *stack_paths_add(struct stack_paths *paths, struct task_at task,
+                                   struct address_space *space, const struct call_chain *chain,
+                                   int64_t time_ns);
 /* Returns the path of a stack that is one pseudo function alone. */
 const struct path *stack_paths_add_pseudo(struct stack_paths *paths, struct task_at task,
                                           const char *name);

@@ -7,7 +7,7 @@
 
 #include "segment/header.h"
 
-struct lineage {
+struct process_origin {
     uint64_t id, parent_id, launcher; /* as in struct seg_identity */
     /* In our PID namespace; zero if that does not show the process. */
     pid_t pid, ppid, ancestors[SEG_ANCESTORS];

@@ -73,7 +73,7 @@ int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, s
     if (known)
         close_file(known);
 
-    const struct word path = format_word("/proc/%d/task/%d/%s", pid, tid, names[file]);
+    const struct short_text path = format_short("/proc/%d/task/%d/%s", pid, tid, names[file]);
     const int fd = open(path.text, O_RDONLY | O_CLOEXEC);
     const int error = read_line(fd, line, size);
     if (!error && may_keep_open())
@@ -102,13 +102,13 @@ struct schedstat procfs_schedstat(pid_t pid, pid_t tid)
     return schedstat_parse(line, &stat) ? stat : (struct schedstat){0};
 }
 
-bool procfs_status(pid_t pid, pid_t tid, struct task_status *status)
+bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status)
 {
     char line[1024];
     if (tid)
         thread_files_read(pid, tid, THREAD_FILE_STAT, line, sizeof line);
     else
-        seg_read_file(format_word("/proc/%d/stat", pid).text, line, sizeof line);
+        seg_read_file(format_short("/proc/%d/stat", pid).text, line, sizeof line);
 
     /* The name may itself hold brackets and spaces. */
     const char *const name = strchr(line, '(');
@@ -148,13 +148,13 @@ static bytes read_whole(const char *path)
 
 bytes procfs_read(pid_t pid, const char *name)
 {
-    return read_whole(format_word("/proc/%d/%s", pid, name).text);
+    return read_whole(format_short("/proc/%d/%s", pid, name).text);
 }
 
 pids procfs_list(pid_t pid)
 {
     pids list = {0};
-    DIR *const dir = opendir(format_word("/proc/%d/task", pid).text);
+    DIR *const dir = opendir(format_short("/proc/%d/task", pid).text);
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
         const pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
         if (number > 0)
@@ -167,7 +167,7 @@ pids procfs_list(pid_t pid)
 
 pid_t procfs_inner_id(pid_t pid, pid_t tid)
 {
-    bytes status = procfs_read(pid, format_word("task/%d/status", tid).text);
+    bytes status = procfs_read(pid, format_short("task/%d/status", tid).text);
     char *at = strstr(status.items, "\nNSpid:");
     pid_t inner = 0;
     for (at = at ? at + strlen("\nNSpid:") : NULL; at && *at == '\t';)
@@ -178,9 +178,9 @@ pid_t procfs_inner_id(pid_t pid, pid_t tid)
 
 pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid)
 {
-    struct task_status status;
+    struct proc_stat status;
     const pid_t *found = MAP_FIND(pid_t, cache, inner_tid);
-    if (found && procfs_status(pid, *found, &status))
+    if (found && procfs_stat(pid, *found, &status))
         return *found;
 
     map_free(cache);
@@ -198,8 +198,8 @@ pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid)
 pid_t procfs_lock_holder(const struct stat *file)
 {
     /* "1: FLOCK  ADVISORY  WRITE 4211 00:1a:77 0 EOF" */
-    const struct word file_id = format_word(" %02x:%02x:%ju ", major(file->st_dev),
-                                            minor(file->st_dev), (uintmax_t)file->st_ino);
+    const struct short_text file_id = format_short(" %02x:%02x:%ju ", major(file->st_dev),
+                                                   minor(file->st_dev), (uintmax_t)file->st_ino);
     bytes locks = read_whole("/proc/locks");
     pid_t holder = 0;
     for (char *rest = locks.items, *line; !holder && (line = strsep(&rest, "\n"));) {
@@ -216,7 +216,7 @@ strings procfs_mapped_files(pid_t pid)
     strings files = {0};
     struct map seen = {0};
     char buffer[2 * PATH_MAX];
-    struct maps_reader maps = {open(format_word("/proc/%d/maps", pid).text, O_RDONLY | O_CLOEXEC),
+    struct maps_reader maps = {open(format_short("/proc/%d/maps", pid).text, O_RDONLY | O_CLOEXEC),
                                buffer, .size = sizeof buffer};
     if (maps.fd < 0)
         return files;
@@ -233,11 +233,11 @@ strings procfs_mapped_files(pid_t pid)
     return files;
 }
 
-enum answer procfs_maps_file(pid_t pid, const char *name)
+enum procfs_answer procfs_maps_file(pid_t pid, const char *name)
 {
     strings files = procfs_mapped_files(pid);
     const int error = errno;
-    enum answer answer = ANSWER_NO;
+    enum procfs_answer answer = ANSWER_NO;
     VEC_EACH (path, &files)
         answer = strstr(*path, basename(name)) ? ANSWER_YES : answer;
     if (!files.count && error != ENOENT && error != ESRCH) {
@@ -287,7 +287,7 @@ process_list procfs_parentage(struct map *cache)
         const bool has_same_parent = !process->status.ppid || (parent && parent->is_unchanged);
         next = map_next(known);
         if (known->is_listed && ((known->is_unchanged && has_same_parent) ||
-                                 procfs_status(process->pid, 0, &process->status)))
+                                 procfs_stat(process->pid, 0, &process->status)))
             vec_push(&list, *process);
         else
             map_remove(cache, known);

@@ -11,7 +11,7 @@
 typedef VEC(pid_t) pids;
 
 /* Some fields of a `stat` file. */
-struct task_status {
+struct proc_stat {
     pid_t ppid;
     char state; /* as in ps */
     char name[64];
@@ -34,7 +34,7 @@ void thread_files_close_unused(void);
 struct schedstat procfs_schedstat(pid_t pid, pid_t tid);
 
 /* Of a thread, or with a zero `tid` of the process. */
-bool procfs_status(pid_t pid, pid_t tid, struct task_status *status);
+bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status);
 
 /* A whole file of /proc/PID, with a zero byte after it. Empty, and errno set, on failure. */
 bytes procfs_read(pid_t pid, const char *name);
@@ -54,14 +54,14 @@ pid_t procfs_lock_holder(const struct stat *file);
 /* The distinct files that a process has mapped, by its own names for them. Sets errno. */
 strings procfs_mapped_files(pid_t pid);
 
-enum answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
+enum procfs_answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
 
 /* Whether a process has mapped a file of this name, in any directory, removed or not. */
-enum answer procfs_maps_file(pid_t pid, const char *name);
+enum procfs_answer procfs_maps_file(pid_t pid, const char *name);
 
 struct listed_process {
     pid_t pid;
-    struct task_status status;
+    struct proc_stat status;
 };
 
 typedef VEC(struct listed_process) process_list;

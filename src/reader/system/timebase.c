@@ -7,7 +7,7 @@ enum { CALIBRATION_NS = 4000000, MAX_DRIFT_NS = 100000, MAX_WALL_DRIFT_NS = 1000
 
 #define ONE_NS_PER_TICK (UINT64_C(1) << RATE_FRACTION_BITS)
 
-static struct clock_line conversions[2];
+static struct clock_conversion conversions[2];
 static enum seg_clock primary; /* gives the time; the other clock is kept in step with it */
 static int64_t last_ns;
 
@@ -28,8 +28,8 @@ static void calibrate(void)
     }
     const int64_t wall_ns = clock_read_ns(CLOCK_REALTIME);
     conversions[SEG_CLOCK_MONOTONIC] =
-        (struct clock_line){(uint64_t)second.monotonic_ns, wall_ns, ONE_NS_PER_TICK};
-    conversions[SEG_CLOCK_TSC] = (struct clock_line){
+        (struct clock_conversion){(uint64_t)second.monotonic_ns, wall_ns, ONE_NS_PER_TICK};
+    conversions[SEG_CLOCK_TSC] = (struct clock_conversion){
         second.tsc, wall_ns,
         rate_of((uint64_t)(second.monotonic_ns - first.monotonic_ns), second.tsc - first.tsc)};
     primary = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
@@ -54,20 +54,20 @@ int64_t timebase_now(void)
     const uint64_t ticks[] = {
         [SEG_CLOCK_MONOTONIC] = (uint64_t)pair.monotonic_ns, [SEG_CLOCK_TSC] = pair.tsc};
     /* A suspend can reset the TSC. */
-    if (line_time(&conversions[primary], ticks[primary]) < last_ns - NS_PER_SECOND)
+    if (ticks_to_time(&conversions[primary], ticks[primary]) < last_ns - NS_PER_SECOND)
         conversions[primary] =
-            (struct clock_line){ticks[primary], last_ns, conversions[primary].ns_per_tick};
-    const int64_t now_ns = line_time(&conversions[primary], ticks[primary]);
+            (struct clock_conversion){ticks[primary], last_ns, conversions[primary].ns_per_tick};
+    const int64_t now_ns = ticks_to_time(&conversions[primary], ticks[primary]);
     follow_wall_clock(wall_before_ns, now_ns, clock_read_ns(CLOCK_REALTIME));
 
     /* The two clocks drift apart by some parts in a million. */
-    struct clock_line *const secondary = &conversions[!primary];
-    if (llabs(line_time(secondary, ticks[!primary]) - now_ns) > MAX_DRIFT_NS)
-        *secondary = (struct clock_line){ticks[!primary], now_ns, secondary->ns_per_tick};
+    struct clock_conversion *const secondary = &conversions[!primary];
+    if (llabs(ticks_to_time(secondary, ticks[!primary]) - now_ns) > MAX_DRIFT_NS)
+        *secondary = (struct clock_conversion){ticks[!primary], now_ns, secondary->ns_per_tick};
     return last_ns = MAX(now_ns, last_ns + 1);
 }
 
-const struct clock_line *timebase_line(enum seg_clock clock)
+const struct clock_conversion *timebase_conversion(enum seg_clock clock)
 {
     if (!last_ns)
         timebase_now();
@@ -75,14 +75,14 @@ const struct clock_line *timebase_line(enum seg_clock clock)
 }
 
 void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_ticks,
-                           int64_t later_monotonic_ns, struct clock_line *ticks,
-                           struct clock_line *monotonic)
+                           int64_t later_monotonic_ns, struct clock_conversion *ticks,
+                           struct clock_conversion *monotonic)
 {
     const uint64_t start_ns = (uint64_t)identity->start_monotonic_ns;
-    *monotonic = (struct clock_line){start_ns, identity->start_wall_ns, ONE_NS_PER_TICK};
+    *monotonic = (struct clock_conversion){start_ns, identity->start_wall_ns, ONE_NS_PER_TICK};
     *ticks = *monotonic;
     if (identity->clock == SEG_CLOCK_TSC)
-        *ticks = (struct clock_line){
+        *ticks = (struct clock_conversion){
             identity->start_ticks, identity->start_wall_ns,
             rate_of((uint64_t)later_monotonic_ns - start_ns, later_ticks - identity->start_ticks)};
 }

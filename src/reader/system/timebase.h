@@ -14,7 +14,7 @@ __extension__ typedef __int128 wide_int;
 
 enum { RATE_FRACTION_BITS = 48 };
 
-struct clock_line {
+struct clock_conversion {
     uint64_t origin_ticks;
     int64_t origin_ns;
     uint64_t ns_per_tick; /* in fixed point */
@@ -22,14 +22,14 @@ struct clock_line {
 
 /* The first call takes a few milliseconds, to measure the TSC. Never gives the same time twice. */
 int64_t timebase_now(void);
-const struct clock_line *timebase_line(enum seg_clock clock);
+const struct clock_conversion *timebase_conversion(enum seg_clock clock);
 
 /* The conversions for a segment from before the last boot, from its own clock readings. */
 void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_ticks,
-                           int64_t later_monotonic_ns, struct clock_line *ticks,
-                           struct clock_line *monotonic);
+                           int64_t later_monotonic_ns, struct clock_conversion *ticks,
+                           struct clock_conversion *monotonic);
 
-static inline int64_t line_time(const struct clock_line *conversion, uint64_t ticks)
+static inline int64_t ticks_to_time(const struct clock_conversion *conversion, uint64_t ticks)
 {
     const wide_int elapsed = (int64_t)(ticks - conversion->origin_ticks);
     const wide_int ns =
@@ -37,7 +37,7 @@ static inline int64_t line_time(const struct clock_line *conversion, uint64_t ti
     return (int64_t)CLAMP(ns, 0, TIME_MAX);
 }
 
-static inline uint64_t line_duration(const struct clock_line *conversion, uint64_t ticks)
+static inline uint64_t ticks_to_duration(const struct clock_conversion *conversion, uint64_t ticks)
 {
     const wide_int half = (wide_int)1 << (RATE_FRACTION_BITS - 1);
     const wide_int ns = ((wide_int)ticks * conversion->ns_per_tick + half) >> RATE_FRACTION_BITS;

@@ -25,7 +25,7 @@ static void free_code(struct loaded_code *code)
     free(code->map.path);
 }
 
-static void open_module(const struct space *space, struct loaded_code *code)
+static void open_module(const struct address_space *space, struct loaded_code *code)
 {
     if (code->has_tried_opening || !code->map.path)
         return;
@@ -36,7 +36,7 @@ static void open_module(const struct space *space, struct loaded_code *code)
 }
 
 /* The index of the first mapped code that ends after an address, or the count. */
-static size_t index_at(const struct space *space, uint64_t address)
+static size_t index_at(const struct address_space *space, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = space->mapped.count; low < high;) {
@@ -49,7 +49,7 @@ static size_t index_at(const struct space *space, uint64_t address)
     return low;
 }
 
-static struct loaded_code *code_at(const struct space *space, uint64_t address)
+static struct loaded_code *code_at(const struct address_space *space, uint64_t address)
 {
     const size_t index = index_at(space, address);
     return index < space->mapped.count && space->mapped.items[index].map.start <= address
@@ -57,7 +57,7 @@ static struct loaded_code *code_at(const struct space *space, uint64_t address)
                : NULL;
 }
 
-static void move_to_unmapped(struct space *space, struct loaded_code *code, int64_t time_ns)
+static void move_to_unmapped(struct address_space *space, struct loaded_code *code, int64_t time_ns)
 {
     if (space->unmapped.count == MAX_UNMAPPED) {
         free_code(space->unmapped.items);
@@ -77,7 +77,7 @@ static bool is_within(const struct code_map *map, const struct loaded_code *code
            (!map->path || map->start - map->offset == known->start - known->offset);
 }
 
-bool space_refresh(struct space *space, int64_t now_ns, int64_t max_age_ns)
+bool space_refresh(struct address_space *space, int64_t now_ns, int64_t max_age_ns)
 {
     if (space->maps_read_ns && now_ns - space->maps_read_ns <= max_age_ns)
         return false;
@@ -116,7 +116,7 @@ bool space_refresh(struct space *space, int64_t now_ns, int64_t max_age_ns)
     return has_new_code;
 }
 
-void space_add_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns)
+void space_add_mmap(struct address_space *space, const struct mmap_record *record, int64_t time_ns)
 {
     const bool is_file = record->inode || strcmp(record->path, "[vdso]") == 0;
     struct code_map map = {record->start,
@@ -152,7 +152,7 @@ void space_add_mmap(struct space *space, const struct mmap_record *record, int64
     *code = (struct loaded_code){map, .since_ns = time_ns};
 }
 
-void space_free(struct space *space)
+void space_free(struct address_space *space)
 {
     VEC_EACH (code, &space->mapped)
         free_code(code);
@@ -166,7 +166,7 @@ void space_free(struct space *space)
 }
 
 /* Code that was found in /proc is older than its `since_ns`, so it serves if no other fits. */
-static struct loaded_code *code_at_time(const struct space *space, uint64_t address,
+static struct loaded_code *code_at_time(const struct address_space *space, uint64_t address,
                                         int64_t time_ns)
 {
     struct loaded_code *found = code_at(space, address);
@@ -178,7 +178,7 @@ static struct loaded_code *code_at_time(const struct space *space, uint64_t addr
     return found;
 }
 
-static void read_module(struct space *space, struct loaded_code *code)
+static void read_module(struct address_space *space, struct loaded_code *code)
 {
     code->debug = module_debug(code->module);
     if (!code->debug) {
@@ -189,7 +189,7 @@ static void read_module(struct space *space, struct loaded_code *code)
     }
 }
 
-struct loaded_code *space_region(struct space *space, uint64_t address, int64_t time_ns)
+struct loaded_code *space_find_code(struct address_space *space, uint64_t address, int64_t time_ns)
 {
     struct loaded_code *const code = code_at_time(space, address, time_ns);
     if (code)
@@ -250,9 +250,10 @@ static void look_up_names(struct loaded_code *code, uint64_t address, frame_name
     }
 }
 
-void space_name_address(struct space *space, uint64_t address, int64_t time_ns, frame_names *names)
+void space_name_address(struct address_space *space, uint64_t address, int64_t time_ns,
+                        frame_names *names)
 {
-    struct loaded_code *const code = space_region(space, address, time_ns);
+    struct loaded_code *const code = space_find_code(space, address, time_ns);
     if (code && code->module) {
         frame_names *const known = MAP_GET(frame_names, &code->names, address);
         if (!known->count)

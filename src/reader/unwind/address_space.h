@@ -30,14 +30,14 @@ struct loaded_code {
 typedef VEC(struct loaded_code) loaded_code_list;
 
 /* The caller sets the two ids, and leaves the rest zero. */
-struct space {
+struct address_space {
     pid_t pid, inner_pid;      /* in our PID namespace, and in its own */
     loaded_code_list mapped;   /* by address */
     loaded_code_list unmapped; /* oldest first */
     struct map pages;          /* the unwinder's copies of the process's memory */
     struct map problems;       /* its keys are the problems of modules that stacks were in */
     int64_t maps_read_ns, perf_map_read_ns;
-    struct generated generated;
+    struct generated_code generated;
 };
 
 /* The fields of a PERF_RECORD_MMAP2 that follow its pid and tid, laid out as the kernel does. */
@@ -50,17 +50,18 @@ struct mmap_record {
 };
 
 /* Reads the process's mappings again, if they are older than this. Returns whether any is new. */
-bool space_refresh(struct space *space, int64_t now_ns, int64_t max_age_ns);
+bool space_refresh(struct address_space *space, int64_t now_ns, int64_t max_age_ns);
 /* Call this before the samples that were taken after `time_ns`, which is on the viewer's clock. */
-void space_add_mmap(struct space *space, const struct mmap_record *record, int64_t time_ns);
-void space_free(struct space *space);
+void space_add_mmap(struct address_space *space, const struct mmap_record *record, int64_t time_ns);
+void space_free(struct address_space *space);
 
 /* Null if there was no code at the address then. The result lasts until the mappings change. */
-struct loaded_code *space_region(struct space *space, uint64_t address, int64_t time_ns);
+struct loaded_code *space_find_code(struct address_space *space, uint64_t address, int64_t time_ns);
 /* The call frame information for an address, which the caller frees. Or null. */
 Dwarf_Frame *loaded_code_cfi(const struct loaded_code *code, uint64_t address);
 /* Null if there is no symbol. */
 struct function_symbol *loaded_code_function(const struct loaded_code *code, uint64_t address);
 
 /* Appends the names at an address: any inlined functions, innermost first, and the real one. */
-void space_name_address(struct space *space, uint64_t address, int64_t time_ns, frame_names *names);
+void space_name_address(struct address_space *space, uint64_t address, int64_t time_ns,
+                        frame_names *names);

@@ -21,8 +21,8 @@ enum {
 
 typedef VEC(uint32_t) index_list;
 
-void generated_add(struct generated *generated, uint64_t address, uint64_t size, const char *name,
-                   int64_t since_ns)
+void generated_add(struct generated_code *generated, uint64_t address, uint64_t size,
+                   const char *name, int64_t since_ns)
 {
     if (!size || size > MAX_CODE_BYTES || address + size < address || !*name)
         return;
@@ -45,9 +45,9 @@ void generated_add(struct generated *generated, uint64_t address, uint64_t size,
 static bool was_written_by(int fd, pid_t pid)
 {
     struct stat file, process;
-    struct task_status status;
-    if (fstat(fd, &file) != 0 || stat(format_word("/proc/%d", pid).text, &process) != 0 ||
-        !procfs_status(pid, 0, &status))
+    struct proc_stat status;
+    if (fstat(fd, &file) != 0 || stat(format_short("/proc/%d", pid).text, &process) != 0 ||
+        !procfs_stat(pid, 0, &status))
         return false;
     const int64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) - status.start_boot_ns;
     return (file.st_uid == process.st_uid || file.st_uid == 0) &&
@@ -55,7 +55,7 @@ static bool was_written_by(int fd, pid_t pid)
 }
 
 /* Takes lines such as "7f2a10 4c0 name". Returns false at the end, or at an unfinished line. */
-static bool read_chunk(struct generated *generated, int fd)
+static bool read_chunk(struct generated_code *generated, int fd)
 {
     static char chunk[MAP_CHUNK_BYTES];
     const ssize_t size = pread(fd, chunk, sizeof chunk, generated->map_offset);
@@ -82,7 +82,7 @@ static uint64_t checksum_of_ends(int fd, off_t size)
     return crc32(0, (const Bytef *)ends, sizeof ends);
 }
 
-void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner_pid)
+void generated_read_perf_map(struct generated_code *generated, pid_t pid, pid_t inner_pid)
 {
     char *const path =
         xprintf("/proc/%d/root/tmp/perf-%d.map", process_live_thread(pid), inner_pid);
@@ -100,7 +100,8 @@ void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner
     close(fd);
 }
 
-const char *generated_name(const struct generated *generated, uint64_t address, int64_t time_ns)
+const char *generated_name(const struct generated_code *generated, uint64_t address,
+                           int64_t time_ns)
 {
     const uint64_t number = address >> BLOCK_LOG2;
     const index_list *const entries = MAP_FIND(index_list, &generated->blocks, number);
@@ -112,7 +113,7 @@ const char *generated_name(const struct generated *generated, uint64_t address, 
     return NULL;
 }
 
-void generated_free(struct generated *generated)
+void generated_free(struct generated_code *generated)
 {
     VEC_EACH (code, &generated->code)
         free(code->name);

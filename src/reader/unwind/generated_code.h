@@ -17,7 +17,7 @@ struct generated_function {
 };
 
 /* All zeros is empty. */
-struct generated {
+struct generated_code {
     VEC(struct generated_function) code; /* oldest first */
     struct map blocks;                   /* indexes into `code`, for each 64 KiB of addresses */
     size_t bytes;
@@ -28,13 +28,14 @@ struct generated {
 };
 
 /* Copies the name. */
-void generated_add(struct generated *generated, uint64_t address, uint64_t size, const char *name,
-                   int64_t since_ns);
+void generated_add(struct generated_code *generated, uint64_t address, uint64_t size,
+                   const char *name, int64_t since_ns);
 
 /* Adds what is new in the process's /tmp/perf-PID.map. `inner_pid` is what it calls itself. */
-void generated_read_perf_map(struct generated *generated, pid_t pid, pid_t inner_pid);
+void generated_read_perf_map(struct generated_code *generated, pid_t pid, pid_t inner_pid);
 
 /* What was at an address at a time, or null. */
-const char *generated_name(const struct generated *generated, uint64_t address, int64_t time_ns);
+const char *generated_name(const struct generated_code *generated, uint64_t address,
+                           int64_t time_ns);
 
-void generated_free(struct generated *generated);
+void generated_free(struct generated_code *generated);

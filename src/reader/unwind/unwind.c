@@ -7,7 +7,7 @@
 enum { WORD = sizeof(uint64_t), PAGE_BYTES = 4096, MAX_PAGES = 256, MAX_STACK_BYTES = 8 << 20 };
 
 struct stack_walk {
-    struct space *space;
+    struct address_space *space;
     const struct stack_copy *copy;
     int64_t time_ns;
     uint64_t serial;
@@ -222,7 +222,7 @@ static bool step_by_frame_pointer(struct stack_walk *walk, struct registers *cal
         !read_word(walk, fp + WORD, &caller->pc))
         return false;
     const uint64_t address = strip_return_address(caller->pc) - 1;
-    const struct loaded_code *const code = space_region(walk->space, address, walk->time_ns);
+    const struct loaded_code *const code = space_find_code(walk->space, address, walk->time_ns);
     Dwarf_Frame *const cfi = code ? loaded_code_cfi(code, address) : NULL;
     const bool has_cfi = cfi != NULL;
     free(cfi);
@@ -257,7 +257,7 @@ static bool step(struct stack_walk *walk, const struct loaded_code *code, uint64
     return true;
 }
 
-void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns,
+void unwind(struct address_space *space, const struct stack_copy *copy, int64_t time_ns,
             struct call_chain *chain)
 {
     static uint64_t walks;
@@ -266,7 +266,7 @@ void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns,
     chain->ending = ENDING_LOST;
     for (bool has_caller = true; has_caller;) {
         const uint64_t address = walk.registers.pc - walk.is_in_call;
-        const struct loaded_code *const code = space_region(space, address, time_ns);
+        const struct loaded_code *const code = space_find_code(space, address, time_ns);
         if (!code)
             return;
         if (chain->count == MAX_CALLS) {

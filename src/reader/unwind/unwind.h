@@ -33,5 +33,5 @@ struct call_chain {
     enum chain_ending ending;
 };
 
-void unwind(struct space *space, const struct stack_copy *copy, int64_t time_ns,
+void unwind(struct address_space *space, const struct stack_copy *copy, int64_t time_ns,
             struct call_chain *chain);

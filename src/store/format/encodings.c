@@ -123,7 +123,7 @@ uint32_t warnings_decode(const char *text)
     uint32_t warnings = 0;
     for (size_t length; *text; text += length + (text[length] == ',')) {
         length = strcspn(text, ",");
-        const enum warning code = warning_with_code(format_word("%.*s", (int)length, text).text);
+        const enum warning code = warning_with_code(format_short("%.*s", (int)length, text).text);
         warnings |= code < COLLECTOR_WARNINGS ? 1U << code : 0;
     }
     return warnings;
@@ -136,8 +136,8 @@ char *pairs_encode(const struct metadata *metadata)
     bytes text = {0};
     for (size_t i = 0; i < metadata->count; i++) {
         const struct pair_extent *const pair = &metadata->pairs[i];
-        const struct word word = format_word("%s%u+%u%s", i ? "," : "", pair->key_length,
-                                             pair->value_length, pair->is_cut ? "!" : "");
+        const struct short_text word = format_short("%s%u+%u%s", i ? "," : "", pair->key_length,
+                                                    pair->value_length, pair->is_cut ? "!" : "");
         vec_append(&text, word.text, strlen(word.text));
     }
     vec_push(&text, '\0');

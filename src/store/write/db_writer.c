@@ -103,7 +103,7 @@ static int64_t committed_bytes(struct db_writer *writer)
 
 void writer_fail_for_cap(struct db_writer *writer, int64_t row_bytes)
 {
-    const struct word cap = format_bytes((uint64_t)writer->cap_bytes);
+    const struct short_text cap = format_bytes((uint64_t)writer->cap_bytes);
     const int64_t enough =
         MAX(SHM_BLOCK_BYTES + 3 * (EMPTY_TABLES_BYTES + row_bytes), 2 * writer->cap_bytes);
     writer_fail(

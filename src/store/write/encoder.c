@@ -73,7 +73,7 @@ struct sql_value encoder_path_id(struct encoder *encoder, const struct path *pat
 static int64_t write_process(struct encoder *encoder, const struct identity *process)
 {
     char *const argv = argv_encode(&process->argv);
-    const struct word uid = format_word("%016" PRIx64, process->id);
+    const struct short_text uid = format_short("%016" PRIx64, process->id);
     const union process_row row = {
         .uid = sql_text(uid.text),
         .pid = sql_integer(process->pid),

@@ -139,7 +139,7 @@ struct recorder *recorder_prepare(const char *path, bool replace, char **error)
 {
     struct recorder *const recorder = xzalloc(1, sizeof *recorder);
     recorder->file = appender_create(writer_open(path, replace));
-    if (!(*error = xstrcopy(recorder_problem(recorder))))
+    if (!(*error = xstrcopy(recorder_error(recorder))))
         return recorder;
     recorder_discard(recorder);
     return NULL;
@@ -155,7 +155,7 @@ bool recorder_holds_paths(const struct recorder *recorder)
     return recorder->waiting_ns != 0;
 }
 
-const char *recorder_problem(const struct recorder *recorder)
+const char *recorder_error(const struct recorder *recorder)
 {
     return writer_of(recorder)->error;
 }

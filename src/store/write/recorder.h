@@ -42,7 +42,7 @@ void recorder_set_baseline(struct recorder *recorder);
 bool recorder_holds_paths(const struct recorder *recorder);
 
 /* Why it has stopped writing, or null. What was committed before stays valid. */
-const char *recorder_problem(const struct recorder *recorder);
+const char *recorder_error(const struct recorder *recorder);
 
 /*
  * Returns an allocated error if anything was not written. A file that is still temporary is

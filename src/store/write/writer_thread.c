@@ -13,7 +13,7 @@ struct write_job {
     struct problem problem;
 };
 
-struct scribe {
+struct writer_thread {
     struct recorder *recorder;
     bool is_started;
     pthread_t thread;
@@ -34,18 +34,18 @@ static void merge_by_process(owned_updates *updates)
     *updates = merger_take(&merger);
 }
 
-static void run_job(struct scribe *scribe, struct write_job *job)
+static void run_job(struct writer_thread *writer_thread, struct write_job *job)
 {
-    const struct sink sink = recorder_sink(scribe->recorder);
+    const struct sink sink = recorder_sink(writer_thread->recorder);
     if (job->kind == JOB_MOMENT) {
         VEC_EACH (owned, &job->backfill.updates)
             sink.update(sink.context, &(*owned)->update);
         sink.moment(sink.context, job->backfill.time_ns);
     } else if (job->kind == JOB_BACKFILL) {
         merge_by_process(&job->backfill.updates);
-        recorder_backfill(scribe->recorder, &job->backfill);
+        recorder_backfill(writer_thread->recorder, &job->backfill);
     } else if (job->kind == JOB_TRIGGER) {
-        recorder_put_trigger(scribe->recorder, job->trigger_id, &job->trigger);
+        recorder_put_trigger(writer_thread->recorder, job->trigger_id, &job->trigger);
     } else {
         sink_tell_problem(&sink, &job->problem);
     }
@@ -53,123 +53,129 @@ static void run_job(struct scribe *scribe, struct write_job *job)
     trigger_free(&job->trigger);
     free(job->problem.message);
 
-    pthread_mutex_lock(&scribe->lock);
-    scribe->has_failed = recorder_problem(scribe->recorder) != NULL;
-    pthread_mutex_unlock(&scribe->lock);
+    pthread_mutex_lock(&writer_thread->lock);
+    writer_thread->has_failed = recorder_error(writer_thread->recorder) != NULL;
+    pthread_mutex_unlock(&writer_thread->lock);
 }
 
 static void *run_queue(void *context)
 {
-    for (struct scribe *const scribe = context;;) {
-        pthread_mutex_lock(&scribe->lock);
-        while (!scribe->jobs.count)
-            pthread_cond_wait(&scribe->has_changed, &scribe->lock);
-        struct write_job job = scribe->jobs.items[0];
-        pthread_mutex_unlock(&scribe->lock);
+    for (struct writer_thread *const writer_thread = context;;) {
+        pthread_mutex_lock(&writer_thread->lock);
+        while (!writer_thread->jobs.count)
+            pthread_cond_wait(&writer_thread->has_changed, &writer_thread->lock);
+        struct write_job job = writer_thread->jobs.items[0];
+        pthread_mutex_unlock(&writer_thread->lock);
         if (job.kind == JOB_STOP)
             return NULL;
-        run_job(scribe, &job);
+        run_job(writer_thread, &job);
 
-        pthread_mutex_lock(&scribe->lock);
-        vec_remove(&scribe->jobs, 0, 1);
-        pthread_cond_signal(&scribe->has_changed);
-        pthread_mutex_unlock(&scribe->lock);
+        pthread_mutex_lock(&writer_thread->lock);
+        vec_remove(&writer_thread->jobs, 0, 1);
+        pthread_cond_signal(&writer_thread->has_changed);
+        pthread_mutex_unlock(&writer_thread->lock);
     }
 }
 
-static void enqueue(struct scribe *scribe, struct write_job job)
+static void enqueue(struct writer_thread *writer_thread, struct write_job job)
 {
-    if (!scribe->is_started) {
-        run_job(scribe, &job);
+    if (!writer_thread->is_started) {
+        run_job(writer_thread, &job);
         return;
     }
-    pthread_mutex_lock(&scribe->lock);
-    while (scribe->jobs.count >= MAX_JOBS)
-        pthread_cond_wait(&scribe->has_changed, &scribe->lock);
-    vec_push(&scribe->jobs, job);
-    pthread_cond_signal(&scribe->has_changed);
-    pthread_mutex_unlock(&scribe->lock);
+    pthread_mutex_lock(&writer_thread->lock);
+    while (writer_thread->jobs.count >= MAX_JOBS)
+        pthread_cond_wait(&writer_thread->has_changed, &writer_thread->lock);
+    vec_push(&writer_thread->jobs, job);
+    pthread_cond_signal(&writer_thread->has_changed);
+    pthread_mutex_unlock(&writer_thread->lock);
 }
 
-struct scribe *scribe_create(struct recorder *recorder)
+struct writer_thread *writer_thread_create(struct recorder *recorder)
 {
-    struct scribe *const scribe = xzalloc(1, sizeof *scribe);
-    *scribe = (struct scribe){recorder, .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .has_changed = PTHREAD_COND_INITIALIZER};
-    return scribe;
+    struct writer_thread *const writer_thread = xzalloc(1, sizeof *writer_thread);
+    *writer_thread = (struct writer_thread){recorder, .lock = PTHREAD_MUTEX_INITIALIZER,
+                                            .has_changed = PTHREAD_COND_INITIALIZER};
+    return writer_thread;
 }
 
 /* If no thread can be created, the caller does the work, and spans that it misses are counted. */
-void scribe_start(struct scribe *scribe)
+void writer_thread_start(struct writer_thread *writer_thread)
 {
-    scribe->is_started = pthread_create(&scribe->thread, NULL, run_queue, scribe) == 0;
+    writer_thread->is_started =
+        pthread_create(&writer_thread->thread, NULL, run_queue, writer_thread) == 0;
 }
 
-void scribe_finish(struct scribe *scribe)
+void writer_thread_finish(struct writer_thread *writer_thread)
 {
-    if (scribe->is_started) {
-        enqueue(scribe, (struct write_job){.kind = JOB_STOP});
-        pthread_join(scribe->thread, NULL);
+    if (writer_thread->is_started) {
+        enqueue(writer_thread, (struct write_job){.kind = JOB_STOP});
+        pthread_join(writer_thread->thread, NULL);
     }
-    vec_free(&scribe->jobs);
-    free(scribe);
+    vec_free(&writer_thread->jobs);
+    free(writer_thread);
 }
 
-bool scribe_has_failed(struct scribe *scribe)
+bool writer_thread_has_failed(struct writer_thread *writer_thread)
 {
-    pthread_mutex_lock(&scribe->lock);
-    const bool has_failed = scribe->has_failed;
-    pthread_mutex_unlock(&scribe->lock);
+    pthread_mutex_lock(&writer_thread->lock);
+    const bool has_failed = writer_thread->has_failed;
+    pthread_mutex_unlock(&writer_thread->lock);
     return has_failed;
 }
 
-bool scribe_holds_paths(struct scribe *scribe)
+bool writer_thread_holds_paths(struct writer_thread *writer_thread)
 {
-    pthread_mutex_lock(&scribe->lock);
+    pthread_mutex_lock(&writer_thread->lock);
     /* A queue that is always full would never release its paths, so wait for it to drain. */
-    if (scribe->jobs.count >= MAX_JOBS)
-        while (scribe->jobs.count)
-            pthread_cond_wait(&scribe->has_changed, &scribe->lock);
-    const bool holds_paths = scribe->jobs.count || recorder_holds_paths(scribe->recorder);
-    pthread_mutex_unlock(&scribe->lock);
+    if (writer_thread->jobs.count >= MAX_JOBS)
+        while (writer_thread->jobs.count)
+            pthread_cond_wait(&writer_thread->has_changed, &writer_thread->lock);
+    const bool holds_paths =
+        writer_thread->jobs.count || recorder_holds_paths(writer_thread->recorder);
+    pthread_mutex_unlock(&writer_thread->lock);
     return holds_paths;
 }
 
-void writer_thread_put_moment(struct scribe *scribe, owned_updates updates, int64_t time_ns)
+void writer_thread_put_moment(struct writer_thread *writer_thread, owned_updates updates,
+                              int64_t time_ns)
 {
-    enqueue(scribe, (struct write_job){JOB_MOMENT, .backfill = {updates, .time_ns = time_ns}});
+    enqueue(writer_thread,
+            (struct write_job){JOB_MOMENT, .backfill = {updates, .time_ns = time_ns}});
 }
 
-void writer_thread_backfill(struct scribe *scribe, struct backfill backfill)
+void writer_thread_backfill(struct writer_thread *writer_thread, struct backfill backfill)
 {
-    enqueue(scribe, (struct write_job){JOB_BACKFILL, .backfill = backfill});
+    enqueue(writer_thread, (struct write_job){JOB_BACKFILL, .backfill = backfill});
 }
 
-void writer_thread_put_trigger(struct scribe *scribe, int64_t id, const struct trigger *trigger)
+void writer_thread_put_trigger(struct writer_thread *writer_thread, int64_t id,
+                               const struct trigger *trigger)
 {
-    enqueue(scribe,
+    enqueue(writer_thread,
             (struct write_job){JOB_TRIGGER, .trigger_id = id, .trigger = trigger_copy(trigger)});
 }
 
-static void on_problem(void *scribe, const struct problem *problem)
+static void on_problem(void *writer_thread, const struct problem *problem)
 {
-    enqueue(scribe, (struct write_job){JOB_PROBLEM, .problem = {problem->kind, problem->count,
-                                                                xstrcopy(problem->message)}});
+    enqueue(writer_thread,
+            (struct write_job){JOB_PROBLEM, .problem = {problem->kind, problem->count,
+                                                        xstrcopy(problem->message)}});
 }
 
 static void on_update(void *context, const struct update *update)
 {
-    merger_add(&((struct scribe *)context)->arriving, update,
+    merger_add(&((struct writer_thread *)context)->arriving, update,
                MERGE_STATISTICS | MERGE_SPANS | MERGE_STACKS);
 }
 
 static void on_moment(void *context, int64_t time_ns)
 {
-    struct scribe *const scribe = context;
-    writer_thread_put_moment(scribe, merger_take(&scribe->arriving), time_ns);
+    struct writer_thread *const writer_thread = context;
+    writer_thread_put_moment(writer_thread, merger_take(&writer_thread->arriving), time_ns);
 }
 
-struct sink scribe_sink(struct scribe *scribe)
+struct sink writer_thread_sink(struct writer_thread *writer_thread)
 {
-    return (struct sink){on_update, on_moment, scribe, .problem = on_problem};
+    return (struct sink){on_update, on_moment, writer_thread, .problem = on_problem};
 }

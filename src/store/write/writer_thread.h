@@ -8,25 +8,27 @@
 
 #include "store/write/recorder.h"
 
-struct scribe;
+struct writer_thread;
 
 /* Until the thread is started, each call does its work at once, on the caller's thread. */
-struct scribe *scribe_create(struct recorder *recorder);
-void scribe_start(struct scribe *scribe);
+struct writer_thread *writer_thread_create(struct recorder *recorder);
+void writer_thread_start(struct writer_thread *writer_thread);
 /* Drains the queue, and frees the writer thread. The caller may then use the recorder again. */
-void scribe_finish(struct scribe *scribe);
+void writer_thread_finish(struct writer_thread *writer_thread);
 
 /* Whether the recorder has stopped writing. */
-bool scribe_has_failed(struct scribe *scribe);
+bool writer_thread_has_failed(struct writer_thread *writer_thread);
 
 /* Whether the queue or the recorder still points to paths, so that the catalog must keep them. */
-bool scribe_holds_paths(struct scribe *scribe);
+bool writer_thread_holds_paths(struct writer_thread *writer_thread);
 
 /* The equivalent of recorder_sink. */
-struct sink scribe_sink(struct scribe *scribe);
+struct sink writer_thread_sink(struct writer_thread *writer_thread);
 
 /* These two take ownership of the updates. A backfill may have several of one process, in order. */
-void writer_thread_put_moment(struct scribe *scribe, owned_updates updates, int64_t time_ns);
-void writer_thread_backfill(struct scribe *scribe, struct backfill backfill);
+void writer_thread_put_moment(struct writer_thread *writer_thread, owned_updates updates,
+                              int64_t time_ns);
+void writer_thread_backfill(struct writer_thread *writer_thread, struct backfill backfill);
 
-void writer_thread_put_trigger(struct scribe *scribe, int64_t id, const struct trigger *trigger);
+void writer_thread_put_trigger(struct writer_thread *writer_thread, int64_t id,
+                               const struct trigger *trigger);

@@ -14,7 +14,7 @@ static struct field_value value_real(double value)
 
 static struct field_value value_exact(const struct counter *counter)
 {
-    const struct word exact = counter_format(counter);
+    const struct short_text exact = counter_format(counter);
     struct field_value value = value_real(counter_value(counter));
     if (strlen(exact.text) <= 12)
         value.word = exact;

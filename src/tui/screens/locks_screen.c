@@ -24,7 +24,7 @@ static struct field_value value_longest(const struct page *page, const struct lo
     const bool is_exact = page->view->window.period.from_ns == WHOLE_LIFE || !lock->max_wait_ns;
     return value_number(
         (double)lock->max_wait_ns,
-        format_word("%s%s", is_exact ? "" : "~", format_duration(lock->max_wait_ns).text));
+        format_short("%s%s", is_exact ? "" : "~", format_duration(lock->max_wait_ns).text));
 }
 
 FIELD_GETTER(get_name, struct lock, lock,

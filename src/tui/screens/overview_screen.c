@@ -37,12 +37,12 @@ static int chart_column(const struct overview *overview, int64_t time_ns, int wi
 }
 
 /* The time of day, with the date if the run spans several days. */
-static struct word format_run_time(const struct overview *overview, int64_t time_ns)
+static struct short_text format_run_time(const struct overview *overview, int64_t time_ns)
 {
-    const struct word day = label_of_day(time_ns, overview->first_ns);
-    return format_word("%s%s",
-                       day.text[0] ? day.text : label_of_day(time_ns, overview->last_ns).text,
-                       format_time_of_day(time_ns).text);
+    const struct short_text day = label_of_day(time_ns, overview->first_ns);
+    return format_short("%s%s",
+                        day.text[0] ? day.text : label_of_day(time_ns, overview->last_ns).text,
+                        format_time_of_day(time_ns).text);
 }
 
 static void draw_latency_chart(struct rect rect, attr_t highlight,
@@ -89,8 +89,8 @@ static int64_t time_of(const struct overview_line *line)
 static struct field_value value_worst(const struct overview_line *line)
 {
     const uint64_t ns = line->trigger ? line->trigger->duration_ns : line->series->whole.max_ns;
-    return ns ? value_number((double)ns, format_word("%s%s", line->trigger ? "" : "~",
-                                                     format_duration(ns).text))
+    return ns ? value_number((double)ns, format_short("%s%s", line->trigger ? "" : "~",
+                                                      format_duration(ns).text))
               : value_unknown();
 }
 

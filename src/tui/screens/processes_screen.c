@@ -47,7 +47,7 @@ TEXT_GETTER(get_command, scratch_own(identity_command(IDENTITY)))
 FIELD_GETTER(get_threads, struct process_line, line, value_count(line->sum.thread_count))
 FIELD_GETTER(get_lag, struct process_line, line,
              value_number(line->lag.lost_ns,
-                          format_word("%s", line->lag.row ? line->lag.row->path->title : "")))
+                          format_short("%s", line->lag.row ? line->lag.row->path->title : "")))
 
 static void draw_lag(const void *context, const void *data, struct pen *pen)
 {

@@ -14,25 +14,25 @@ struct slowest_page {
 
 static struct field_value value_when(const struct page *page, int64_t time_ns)
 {
-    const struct word day = label_of_day(time_ns, page->view->window.period.to_ns);
+    const struct short_text day = label_of_day(time_ns, page->view->window.period.to_ns);
     return value_number((double)time_ns,
-                        format_word("%s%s", day.text, label_of_instant(time_ns).text));
+                        format_short("%s%s", day.text, label_of_instant(time_ns).text));
 }
 
-FIELD_GETTER(get_took, struct kept_instance, kept, value_duration(slow_duration_ns(kept->slow)))
-FIELD_GETTER(get_when, struct kept_instance, kept, value_when(context, kept->slow->begin_ns))
+FIELD_GETTER(get_took, struct retained_instance, kept, value_duration(slow_duration_ns(kept->slow)))
+FIELD_GETTER(get_when, struct retained_instance, kept, value_when(context, kept->slow->begin_ns))
 FIELD_GETTER(
-    get_thread, struct kept_instance, kept,
+    get_thread, struct retained_instance, kept,
     value_text(label_of_past_thread(kept->process, kept->slow->thread, kept->slow->thread_name), 0))
-FIELD_GETTER(get_process, struct kept_instance, kept,
+FIELD_GETTER(get_process, struct retained_instance, kept,
              value_text(label_of_process(kept->process, true), 0))
-FIELD_GETTER(get_metadata, struct kept_instance, kept,
+FIELD_GETTER(get_metadata, struct retained_instance, kept,
              value_text(kept->slow->metadata ? metadata_text(kept->slow->metadata) : "", 0))
 
 static void draw_bar(const void *context, const void *data, struct pen *pen)
 {
     const struct slowest_page *const state = ((const struct page *)context)->state;
-    const struct slow_instance *const slow = ((const struct kept_instance *)data)->slow;
+    const struct slow_instance *const slow = ((const struct retained_instance *)data)->slow;
     const struct totals totals = slow_totals(slow);
     const double longest_ns = (double)MAX(state->longest_ns, 1);
     if (totals_split(&totals).is_known)
@@ -44,7 +44,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
 static void draw_cause(const void *context, const void *data, struct pen *pen)
 {
-    const struct kept_instance *const kept = data;
+    const struct retained_instance *const kept = data;
     struct waterfall waterfall;
     (void)context;
     waterfall_build(&waterfall, kept);
@@ -66,8 +66,8 @@ static void build(struct page *page)
     struct slow_index index;
     slow_index_build(&index, &view->window, &view->location.scope, &page->table,
                      (struct period){WHOLE_LIFE, view->window.period.to_ns});
-    const kept_instances list =
-        state->row ? slow_index_list(&index, state->row) : (kept_instances){0};
+    const retained_instances list =
+        state->row ? slow_index_list(&index, state->row) : (retained_instances){0};
     int when_width = 0;
     slow_index_free(&index);
     page->list.storage = list.items;
@@ -97,8 +97,8 @@ static void build(struct page *page)
 
 static void draw(struct page *page, struct rect rect)
 {
-    subject_draw_heading(page, rect,
-                         format_word("%zu kept, from its whole life", page->list.items.count).text);
+    subject_draw_heading(
+        page, rect, format_short("%zu kept, from its whole life", page->list.items.count).text);
     page_draw_list(page, rect_below(rect, 1));
 }
 
@@ -110,7 +110,7 @@ static bool subject(const struct page *page, struct subject *subject)
 
 static bool handle(struct page *page, int request)
 {
-    const struct kept_instance *const kept = list_selected(&page->list);
+    const struct retained_instance *const kept = list_selected(&page->list);
     struct subject subject = page->view->location.subject;
     if (!kept || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
         return false;
@@ -130,7 +130,7 @@ static bool handle(struct page *page, int request)
 
 static void detail(struct page *page, struct rect rect)
 {
-    const struct kept_instance *const kept = list_selected(&page->list);
+    const struct retained_instance *const kept = list_selected(&page->list);
     struct waterfall waterfall;
     struct list steps = {0};
     if (!kept)

@@ -11,10 +11,10 @@ static attr_t style_of(const struct activity *line)
     return line->thread->end_ns || !line->thread->id ? theme(ROLE_DIM) : 0;
 }
 
-static struct word state_of(const struct thread_state *thread)
+static struct short_text state_of(const struct thread_state *thread)
 {
     const bool has_exited = thread->end_ns || !thread->id;
-    return format_word("%c", has_exited ? 'X' : thread->kernel_state ? thread->kernel_state : '?');
+    return format_short("%c", has_exited ? 'X' : thread->kernel_state ? thread->kernel_state : '?');
 }
 
 FIELD_GETTER(get_tid, struct activity, line,
@@ -37,7 +37,7 @@ FIELD_GETTER(get_task, struct activity, line,
 static struct field_value value_wait(const struct activity *line)
 {
     const struct thread_state *const thread = line->thread;
-    const struct thread_state *const holder = deadlock_holder(line->snapshot, thread);
+    const struct thread_state *const holder = thread_mutex_holder(line->snapshot, thread);
     if (!thread->holder_tid)
         return value_text(thread->waits_in ? thread->waits_in : "", theme(ROLE_DIM));
     return value_text(holder ? label_of_thread(line->process, holder)
@@ -145,7 +145,7 @@ static void detail(struct page *page, struct rect rect)
         "in tasks for %s, on a CPU for %s",
         format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX)).text,
         line->cpu_ns < 0 ? "an unknown time" : format_duration((uint64_t)line->cpu_ns).text);
-    const char *const holder = scratch_own(deadlock_describe_holder(line->snapshot, line->thread));
+    const char *const holder = scratch_own(thread_describe_holder(line->snapshot, line->thread));
     rect = detail_title(rect, line->thread->name, subtitle);
     if (holder) {
         struct pen pen = pen_at(rect, 0);

@@ -71,7 +71,7 @@ static void draw_name(const void *context, const void *data, struct pen *pen)
     const int max_levels = MAX(pen_remaining(pen) / 4, 2);
     if (row->parent) {
         pen_put(pen, theme(ROLE_DIM),
-                (int)row->path->depth > max_levels ? format_word("%u", row->path->depth).text
+                (int)row->path->depth > max_levels ? format_short("%u", row->path->depth).text
                                                    : " ");
         put_guides(pen, row->parent, max_levels - 1);
         pen_put(pen, theme(ROLE_DIM), row->next_sibling ? glyphs->branch : glyphs->last_branch);

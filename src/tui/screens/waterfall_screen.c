@@ -10,8 +10,8 @@
 enum { USUAL_SUMMARY_LINES = 3 };
 
 struct waterfall_page {
-    struct preview preview;        /* must be first, for the preview functions */
-    struct kept_instance instance; /* its `slow` is null if it is not retained at this moment */
+    struct preview preview;            /* must be first, for the preview functions */
+    struct retained_instance instance; /* its `slow` is null if it is not retained at this moment */
     struct waterfall waterfall;
     uint64_t shown; /* the id of the instance at the last build */
 };
@@ -24,7 +24,7 @@ static void build(struct page *page)
     if (state->shown != subject->instance)
         page->list.cursor = (struct list_cursor){0};
     state->shown = subject->instance;
-    state->instance = (struct kept_instance){
+    state->instance = (struct retained_instance){
         process,
         process ? MAP_FIND(struct slow_instance, &process->slow.by_id, subject->instance) : NULL};
     if (!state->instance.slow)
@@ -91,7 +91,8 @@ static const struct row *selected_row(const struct page *page)
 
 static void draw(struct page *page, struct rect rect)
 {
-    const struct kept_instance *const instance = &((struct waterfall_page *)page->state)->instance;
+    const struct retained_instance *const instance =
+        &((struct waterfall_page *)page->state)->instance;
     const int lines = instance->slow ? draw_summary(page, rect) : 0;
     rect = rect_below(rect, lines);
     const struct waterfall_step *const step = list_selected(&page->list);

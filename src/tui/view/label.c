@@ -134,25 +134,25 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum bar
     pen_fill(&bar, fill);
 }
 
-struct word label_of_instant(int64_t time_ns)
+struct short_text label_of_instant(int64_t time_ns)
 {
-    return format_word("%s.%03d", format_time_of_day(time_ns).text,
-                       (int)(wall_clock_at(time_ns) / NS_PER_MS % 1000));
+    return format_short("%s.%03d", format_time_of_day(time_ns).text,
+                        (int)(wall_clock_at(time_ns) / NS_PER_MS % 1000));
 }
 
-static struct word day_of(int64_t time_ns)
+static struct short_text day_of(int64_t time_ns)
 {
-    struct word day = {0};
+    struct short_text day = {0};
     struct tm local;
     if (localtime_r(&(time_t){wall_clock_at(time_ns) / NS_PER_MS / 1000}, &local))
         strftime(day.text, sizeof day.text, "%b %d ", &local);
     return day;
 }
 
-struct word label_of_day(int64_t time_ns, int64_t now_ns)
+struct short_text label_of_day(int64_t time_ns, int64_t now_ns)
 {
-    const struct word day = day_of(time_ns);
-    return strcmp(day.text, day_of(now_ns).text) == 0 ? (struct word){0} : day;
+    const struct short_text day = day_of(time_ns);
+    return strcmp(day.text, day_of(now_ns).text) == 0 ? (struct short_text){0} : day;
 }
 
 const char *label_of_thread(const struct process *process, const struct thread_state *thread)
@@ -174,6 +174,6 @@ const char *label_of_process(const struct process *process, bool with_name)
 {
     const struct identity *const identity = &process->identity;
     return scratch_printf(
-        "%s%s%s", identity->label[0] ? identity->label : format_word("%d", identity->pid).text,
+        "%s%s%s", identity->label[0] ? identity->label : format_short("%d", identity->pid).text,
         with_name ? " " : "", with_name ? identity->name : "");
 }

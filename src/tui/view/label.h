@@ -25,9 +25,9 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum bar
                    const char *start, const char *end);
 
 /* "07:28:10.120", in local time. */
-struct word label_of_instant(int64_t time_ns);
+struct short_text label_of_instant(int64_t time_ns);
 /* "Dec 26 ", to go before a time of day; empty if that is on the same day as `now_ns`. */
-struct word label_of_day(int64_t time_ns, int64_t now_ns);
+struct short_text label_of_day(int64_t time_ns, int64_t now_ns);
 /* The thread's name, with its TID if another thread of the process has the same name. */
 const char *label_of_thread(const struct process *process, const struct thread_state *thread);
 /* The same for a thread that had this name, and may since have been renamed or forgotten. */

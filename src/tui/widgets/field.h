@@ -11,7 +11,7 @@
 
 /* What a field shows for an item. */
 struct field_value {
-    struct word word;
+    struct short_text word;
     const char *text; /* if set, it is shown in place of `word` */
     double number;    /* to sort by */
     attr_t style;
@@ -48,7 +48,7 @@ static inline const char *value_string(const struct field_value *value)
     return value->text ? value->text : value->word.text;
 }
 
-static inline struct field_value value_number(double number, struct word word)
+static inline struct field_value value_number(double number, struct short_text word)
 {
     return (struct field_value){
         .word = word, .number = number, .style = number > 0 ? 0 : theme(ROLE_DIM)};
@@ -56,12 +56,12 @@ static inline struct field_value value_number(double number, struct word word)
 
 static inline struct field_value value_unknown(void)
 {
-    return value_number(-1, format_word("-"));
+    return value_number(-1, format_short("-"));
 }
 
 static inline struct field_value value_percent(double number)
 {
-    return number < 0 ? value_unknown() : value_number(number, format_word("%.1f", number));
+    return number < 0 ? value_unknown() : value_number(number, format_short("%.1f", number));
 }
 
 static inline struct field_value value_count(uint64_t count)

@@ -259,7 +259,7 @@ static void draw_heading(const struct list *list, struct rect rect)
                                              : glyphs->ascending;
         struct pen pen = pen_of(pen_at(rect, 0), field);
         put_value(&pen, field, theme(is_sorted ? ROLE_SELECTED : ROLE_HEADING),
-                  format_word("%s%s", field->title, arrow).text);
+                  format_short("%s%s", field->title, arrow).text);
     }
 }
 

@@ -128,9 +128,9 @@ static void record_server(struct recorder *recorder, int64_t second, int64_t now
 
 static void record_job(struct recorder *recorder, int64_t second, int64_t now_ns)
 {
-    const struct word name = churn > 1
-                                 ? format_word("job with a name of its own, %ld", (long)second)
-                                 : format_word("job");
+    const struct short_text name =
+        churn > 1 ? format_short("job with a name of its own, %ld", (long)second)
+                  : format_short("job");
     const struct path *const path = path_of(NULL, KIND_TASK, name.text);
     struct update update = {.snapshot = {now_ns, now_ns, PROCESS_EXITED, .dropped = 1,
                                          .warnings[WARNING_UNMATCHED_END] = 2}};

@@ -23,39 +23,40 @@ Test(timebase, the_monotonic_clock_maps_to_the_same_timeline)
     const int64_t before_ns = timebase_now();
     const uint64_t reading = (uint64_t)clock_read_ns(CLOCK_MONOTONIC);
     const int64_t after_ns = timebase_now();
-    assert_between(line_time(timebase_line(SEG_CLOCK_MONOTONIC), reading), before_ns - NS_PER_MS,
-                   after_ns + NS_PER_MS);
+    assert_between(ticks_to_time(timebase_conversion(SEG_CLOCK_MONOTONIC), reading),
+                   before_ns - NS_PER_MS, after_ns + NS_PER_MS);
 }
 
 Test(timebase, a_conversion_runs_both_ways_from_its_origin)
 {
-    const struct clock_line conversion = {1000, 5000, ONE_NS_PER_TICK / 4};
-    assert_is(line_time(&conversion, 1400), 5100);
-    assert_is(line_time(&conversion, 600), 4900);
-    assert_is(line_duration(&conversion, 9), 2);
-    assert_is(line_duration(&conversion, 11), 3);
+    const struct clock_conversion conversion = {1000, 5000, ONE_NS_PER_TICK / 4};
+    assert_is(ticks_to_time(&conversion, 1400), 5100);
+    assert_is(ticks_to_time(&conversion, 600), 4900);
+    assert_is(ticks_to_duration(&conversion, 9), 2);
+    assert_is(ticks_to_duration(&conversion, 11), 3);
 }
 
 Test(timebase, absurd_readings_stay_within_bounds)
 {
-    const struct clock_line conversion = {0, 5000, ONE_NS_PER_TICK << 12};
-    assert_is(line_time(&conversion, INT64_MAX), TIME_MAX);
-    assert_is(line_time(&conversion, UINT64_MAX - 1000), 0);
-    cr_assert_eq(line_duration(&conversion, UINT64_MAX), AMOUNT_MAX);
+    const struct clock_conversion conversion = {0, 5000, ONE_NS_PER_TICK << 12};
+    assert_is(ticks_to_time(&conversion, INT64_MAX), TIME_MAX);
+    assert_is(ticks_to_time(&conversion, UINT64_MAX - 1000), 0);
+    cr_assert_eq(ticks_to_duration(&conversion, UINT64_MAX), AMOUNT_MAX);
 }
 
 Test(timebase, a_conversion_keeps_the_order_of_ticks)
 {
     uint64_t seed = 7;
     for (int i = 0; i < 10000; i++) {
-        const struct clock_line conversion = {random_below(&seed, UINT64_C(1) << 50),
-                                              INT64_C(1) << 60,
-                                              random_below(&seed, 2 * ONE_NS_PER_TICK)};
+        const struct clock_conversion conversion = {random_below(&seed, UINT64_C(1) << 50),
+                                                    INT64_C(1) << 60,
+                                                    random_below(&seed, 2 * ONE_NS_PER_TICK)};
         const uint64_t ticks = random_below(&seed, UINT64_C(1) << 50);
         const uint64_t length = random_below(&seed, 1000);
-        const int64_t ns = line_time(&conversion, ticks + length) - line_time(&conversion, ticks);
+        const int64_t ns =
+            ticks_to_time(&conversion, ticks + length) - ticks_to_time(&conversion, ticks);
         cr_assert_geq(ns, 0);
-        assert_between(ns - (int64_t)line_duration(&conversion, length), -1, 1);
+        assert_between(ns - (int64_t)ticks_to_duration(&conversion, length), -1, 1);
     }
 }
 
@@ -65,12 +66,12 @@ Test(timebase, a_segment_of_a_past_boot_brings_its_own_rate)
                                     .start_ticks = 8000,
                                     .start_monotonic_ns = 300,
                                     .start_wall_ns = 1000000};
-    struct clock_line ticks, monotonic;
+    struct clock_conversion ticks, monotonic;
     timebase_of_past_boot(&identity, 12000, 1300, &ticks, &monotonic);
-    assert_is(line_time(&ticks, 16000), 1002000);
-    assert_is(line_time(&monotonic, 2300), 1002000);
+    assert_is(ticks_to_time(&ticks, 16000), 1002000);
+    assert_is(ticks_to_time(&monotonic, 2300), 1002000);
 
     identity.clock = SEG_CLOCK_MONOTONIC;
     timebase_of_past_boot(&identity, 0, 0, &ticks, &monotonic);
-    assert_is(line_time(&ticks, 2300), 1002000);
+    assert_is(ticks_to_time(&ticks, 2300), 1002000);
 }

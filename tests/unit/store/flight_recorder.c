@@ -8,7 +8,7 @@ MODEL_SUITE(flight_recorder);
 
 static struct flight_recorder *flight;
 static struct recorder *recorder;
-static struct scribe *scribe;
+static struct writer_thread *writer_thread;
 static condition_list conditions;
 static int announced;
 
@@ -21,17 +21,18 @@ static void start_with(const char *condition, int64_t delay_ns, bool is_delay_ad
 {
     cr_assert(conditions_add(&conditions, condition));
     recorder = start_file("r.db");
-    scribe = scribe_create(recorder);
-    flight = flight_create(
-        &(struct flight_plan){&conditions, delay_ns, is_delay_adaptive, count_announcement},
-        &session, scribe);
+    writer_thread = writer_thread_create(recorder);
+    flight = flight_recorder_create(&(struct flight_recorder_options){&conditions, delay_ns,
+                                                                      is_delay_adaptive,
+                                                                      count_announcement},
+                                    &session, writer_thread);
 }
 
 /* With the writer thread running. */
 static void start(const char *condition)
 {
     start_with(condition, 4 * SECOND, false);
-    scribe_start(scribe);
+    writer_thread_start(writer_thread);
 }
 
 /* An update with one request and one sampled stack. */
@@ -49,14 +50,14 @@ static struct update *poll_at(int64_t second, int64_t duration_ns)
 
 static void feed(const struct update *update)
 {
-    flight_sink(flight).update(flight, update);
-    flight_sink(flight).moment(flight, update->snapshot.time_ns);
+    flight_recorder_sink(flight).update(flight, update);
+    flight_recorder_sink(flight).moment(flight, update->snapshot.time_ns);
 }
 
 static void finish(void)
 {
-    flight_finish(flight);
-    scribe_finish(scribe);
+    flight_recorder_finish(flight);
+    writer_thread_finish(writer_thread);
     finish_file(recorder, "r.db");
     conditions_free(&conditions);
     load_file("r.db");
@@ -199,10 +200,10 @@ Test(flight_recorder, names_are_freed_once_they_are_written_and_no_sooner)
         update->batches.items->span_count = 2;
         for (int64_t i = second * VALUES; i < (second + 1) * VALUES; i++)
             add_instances(update,
-                          path_of(request, KIND_GROUP, "order", format_word("%ld", (long)i).text),
+                          path_of(request, KIND_GROUP, "order", format_short("%ld", (long)i).text),
                           1, 5);
         feed(update);
-        cr_assert(!scribe_holds_paths(scribe));
+        cr_assert(!writer_thread_holds_paths(writer_thread));
         session.catalog.is_collection_due = true;
         catalog_collect(&session.catalog);
         assert_between(map_count(&session.catalog.paths), 0, 10 * VALUES);

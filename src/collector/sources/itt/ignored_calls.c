@@ -43,7 +43,7 @@ void ignored_note(enum ignored_call ignored)
 {
     const uint64_t bit = UINT64_C(1) << ignored;
     struct api_call call;
-    if (seg_own(collector->ignored_calls) & bit || !call_enter(&call))
+    if (seg_load_relaxed(collector->ignored_calls) & bit || !call_enter(&call))
         return;
     if (process_open() && lock_take(&collector->setup_lock)) {
         if (!(atomic_fetch_or(&collector->ignored_calls, bit) & bit)) {

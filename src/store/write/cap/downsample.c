@@ -166,7 +166,7 @@ static void make_aggregate(struct owned_update *process)
     struct identity *const identity = &process->identity;
     struct snapshot sum = {process->update.snapshot.time_ns,
                            .state = process->update.snapshot.state};
-    fold_state(&sum, &process->update.snapshot);
+    aggregate_snapshot(&sum, &process->update.snapshot);
     snapshot_free(&process->update.snapshot);
     process->update.snapshot = sum;
     VEC_EACH (slow, &process->update.slow) {
@@ -208,7 +208,7 @@ static void add_as_one(struct downsampler *downsampler, struct owned_update *con
         identity->folded_count += more->folded_count;
         identity->begin_ns = MIN(identity->begin_ns, more->begin_ns);
         identity->start_wall_ns = MIN(identity->start_wall_ns, more->start_wall_ns);
-        fold_state(sum, &processes[i]->update.snapshot);
+        aggregate_snapshot(sum, &processes[i]->update.snapshot);
         sum->state = MAX(sum->state, processes[i]->update.snapshot.state);
         processes[i]->update.identity = identity;
     }

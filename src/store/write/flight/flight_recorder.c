@@ -24,8 +24,8 @@ struct debounced_trigger {
 };
 
 struct flight_recorder {
-    struct flight_plan options;
-    struct scribe *scribe;
+    struct flight_recorder_options options;
+    struct writer_thread *writer_thread;
     struct catalog_user catalog_user;
     struct trigger_evaluator evaluator;
     struct pretrigger_buffer pretrigger;
@@ -52,7 +52,7 @@ static void announce(const struct flight_recorder *flight, struct debounced_trig
 static void write_trigger(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
     if (debounced->id && !debounced->is_written)
-        writer_thread_put_trigger(flight->scribe, debounced->id, &debounced->trigger);
+        writer_thread_put_trigger(flight->writer_thread, debounced->id, &debounced->trigger);
     debounced->is_written = true;
 }
 
@@ -101,7 +101,7 @@ static void on_firing(void *context, const struct firing *firing)
 
 static void on_problem(void *context, const struct problem *problem)
 {
-    const struct sink sink = scribe_sink(((struct flight_recorder *)context)->scribe);
+    const struct sink sink = writer_thread_sink(((struct flight_recorder *)context)->writer_thread);
     sink_tell_problem(&sink, problem);
 }
 
@@ -149,7 +149,7 @@ static void write_moment(struct flight_recorder *flight, bool is_quiet)
     }
     for (size_t i = 0; i < flight->options.conditions->count; i++)
         write_trigger(flight, &flight->triggers[i]);
-    writer_thread_put_moment(flight->scribe, updates, time_ns);
+    writer_thread_put_moment(flight->writer_thread, updates, time_ns);
     pretrigger_mark_written(&flight->pretrigger, time_ns);
 
     /* Keep a fixed schedule, unless this moment was written off schedule. */
@@ -199,7 +199,7 @@ static void on_moment(void *context, int64_t time_ns)
         (is_captured && !pretrigger_captures_after(&flight->pretrigger, time_ns)))
         write_moment(flight, !is_captured);
     flight->must_write = false;
-    pretrigger_flush(&flight->pretrigger, flight->scribe, false);
+    pretrigger_flush(&flight->pretrigger, flight->writer_thread, false);
 
     /* Announce a trigger once its worst firing is known, or after a while if it keeps firing. */
     for (struct debounced_trigger *debounced = flight->triggers;
@@ -211,7 +211,7 @@ static void on_moment(void *context, int64_t time_ns)
     }
 }
 
-struct sink flight_sink(struct flight_recorder *flight)
+struct sink flight_recorder_sink(struct flight_recorder *flight)
 {
     return (struct sink){on_update, on_moment, flight, .problem = on_problem};
 }
@@ -226,13 +226,14 @@ static void mark_paths(void *context, struct catalog *catalog)
     evaluator_release_paths(&flight->evaluator);
 }
 
-struct flight_recorder *flight_create(const struct flight_plan *options, struct session *session,
-                                      struct scribe *scribe)
+struct flight_recorder *flight_recorder_create(const struct flight_recorder_options *options,
+                                               struct session *session,
+                                               struct writer_thread *writer_thread)
 {
     struct flight_recorder *const flight = xzalloc(1, sizeof *flight);
     *flight = (struct flight_recorder){
         *options,
-        scribe,
+        writer_thread,
         {flight, .mark = mark_paths},
         .evaluator = {options->conditions, session, on_firing, .context = flight},
         .triggers = xzalloc(options->conditions->count, sizeof *flight->triggers),
@@ -242,32 +243,32 @@ struct flight_recorder *flight_create(const struct flight_plan *options, struct 
     return flight;
 }
 
-void flight_flush(struct flight_recorder *flight)
+void flight_recorder_flush(struct flight_recorder *flight)
 {
     write_moment(flight,
                  !pretrigger_captures_after(&flight->pretrigger, flight->pretrigger.newest_ns));
 }
 
-int64_t flight_look_ns(const struct flight_recorder *flight)
+int64_t flight_recorder_poll_ns(const struct flight_recorder *flight)
 {
     return flight->poll_ns;
 }
 
-uint64_t flight_trigger_count(const struct flight_recorder *flight)
+uint64_t flight_recorder_trigger_count(const struct flight_recorder *flight)
 {
     return (uint64_t)flight->last_id;
 }
 
-bool flight_has_matched(const struct flight_recorder *flight, size_t condition)
+bool flight_recorder_has_matched(const struct flight_recorder *flight, size_t condition)
 {
     return flight->evaluator.has_matched[condition];
 }
 
-void flight_finish(struct flight_recorder *flight)
+void flight_recorder_finish(struct flight_recorder *flight)
 {
     evaluator_finish(&flight->evaluator);
-    flight_flush(flight);
-    pretrigger_flush(&flight->pretrigger, flight->scribe, true);
+    flight_recorder_flush(flight);
+    pretrigger_flush(&flight->pretrigger, flight->writer_thread, true);
     for (size_t i = 0; i < flight->options.conditions->count; i++)
         close_trigger(flight, &flight->triggers[i]);
 

@@ -12,7 +12,7 @@
 #include "store/write/flight/condition.h"
 #include "store/write/writer_thread.h"
 
-struct flight_plan {
+struct flight_recorder_options {
     const condition_list *conditions;
     int64_t delay_ns;       /* between the moments that are written */
     bool is_delay_adaptive; /* between triggers, lengthen the delay if a moment has many rows */
@@ -22,18 +22,19 @@ struct flight_plan {
 struct flight_recorder;
 
 /* The session must be new. Updates must have their paths from its catalog. */
-struct flight_recorder *flight_create(const struct flight_plan *options, struct session *session,
-                                      struct scribe *scribe);
-struct sink flight_sink(struct flight_recorder *flight);
+struct flight_recorder *flight_recorder_create(const struct flight_recorder_options *options,
+                                               struct session *session,
+                                               struct writer_thread *writer_thread);
+struct sink flight_recorder_sink(struct flight_recorder *flight);
 
 /* Writes the pending statistics as a moment now. */
-void flight_flush(struct flight_recorder *flight);
+void flight_recorder_flush(struct flight_recorder *flight);
 
 /* How soon the target should be polled again, for no ring of spans to overflow. */
-int64_t flight_look_ns(const struct flight_recorder *flight);
-uint64_t flight_trigger_count(const struct flight_recorder *flight);
+int64_t flight_recorder_poll_ns(const struct flight_recorder *flight);
+uint64_t flight_recorder_trigger_count(const struct flight_recorder *flight);
 /* Whether any task so far has matched the glob of the condition with this index. */
-bool flight_has_matched(const struct flight_recorder *flight, size_t condition);
+bool flight_recorder_has_matched(const struct flight_recorder *flight, size_t condition);
 
 /* Passes all pending data to the writer thread, and frees the flight recorder. */
-void flight_finish(struct flight_recorder *flight);
+void flight_recorder_finish(struct flight_recorder *flight);

@@ -99,7 +99,8 @@ static size_t count_ready(const struct pretrigger_buffer *buffer)
     return count;
 }
 
-void pretrigger_flush(struct pretrigger_buffer *buffer, struct scribe *scribe, bool is_end)
+void pretrigger_flush(struct pretrigger_buffer *buffer, struct writer_thread *writer_thread,
+                      bool is_end)
 {
     expire_old_polls(buffer, is_end);
     for (size_t count; (count = count_ready(buffer)); vec_remove(&buffer->polls, 0, count)) {
@@ -116,7 +117,7 @@ void pretrigger_flush(struct pretrigger_buffer *buffer, struct scribe *scribe, b
             vec_free(&poll->backfill.updates);
         }
         if (has_any)
-            writer_thread_backfill(scribe, backfill);
+            writer_thread_backfill(writer_thread, backfill);
         else
             owned_updates_free(&backfill.updates);
     }

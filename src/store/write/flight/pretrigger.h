@@ -38,5 +38,6 @@ static inline bool pretrigger_captures_after(const struct pretrigger_buffer *buf
 void pretrigger_mark_written(struct pretrigger_buffer *buffer, int64_t time_ns);
 
 /* Backfills each written moment whose polls are all decided. `is_end` decides all that remain. */
-void pretrigger_flush(struct pretrigger_buffer *buffer, struct scribe *scribe, bool is_end);
+void pretrigger_flush(struct pretrigger_buffer *buffer, struct writer_thread *writer_thread,
+                      bool is_end);
 void pretrigger_free(struct pretrigger_buffer *buffer);

@@ -42,7 +42,7 @@ void evaluator_open(struct trigger_evaluator *evaluator)
     VEC_EACH (condition, evaluator->conditions)
         evaluator->watches_warnings |= !condition->glob;
     evaluator->has_matched = xzalloc(evaluator->conditions->count, sizeof *evaluator->has_matched);
-    session_make_light(evaluator->session);
+    session_set_long_running(evaluator->session);
     evaluator->session->keep_dead_ns = 0;
     evaluator->session->history_budget = evaluator->session->span_budget = SESSION_BYTES;
     window_open(&evaluator->window, evaluator->session);
@@ -226,7 +226,7 @@ void evaluator_add_update(struct trigger_evaluator *evaluator, const struct upda
 
 /* A warning fires when it appears, and when its count grows. */
 static void check_warning(struct trigger_evaluator *evaluator, const struct process *process,
-                          const struct notice *notice, struct map *counts)
+                          const struct process_warning *notice, struct map *counts)
 {
     for (size_t i = 0; i < evaluator->conditions->count; i++) {
         const struct condition *const condition = &evaluator->conditions->items[i];
@@ -253,11 +253,11 @@ static void check_warnings(struct trigger_evaluator *evaluator)
         if ((*process)->identity.folded_count ||
             process_now(*process)->time_ns <= evaluator->checked_ns)
             continue;
-        notices list = {0};
-        notices_of_process(&list, &evaluator->window, *process);
+        process_warnings list = {0};
+        warnings_of_process(&list, &evaluator->window, *process);
         VEC_EACH (notice, &list)
             check_warning(evaluator, *process, notice, &counts);
-        notices_free(&list);
+        process_warnings_free(&list);
     }
     map_free(&evaluator->warnings);
     evaluator->warnings = counts;

@@ -22,12 +22,12 @@ struct rect detail_title(struct rect rect, const char *title, const char *subtit
     return (struct rect){rect.y + 1, rect.x + 1, rect.height - 1, rect.width - 2};
 }
 
-static struct word decade_label(int decade)
+static struct short_text decade_label(int decade)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     const int unit = MIN(decade / 3, 3);
     const bool is_micro = unit == 1 && strstr(format_duration(1000).text, "µ");
-    return format_word("%.0f%s", pow(10, decade - 3 * unit), is_micro ? "µs" : units[unit]);
+    return format_short("%.0f%s", pow(10, decade - 3 * unit), is_micro ? "µs" : units[unit]);
 }
 
 /* Both axes are logarithmic, so that one outlier shows beside a million ordinary instances. */
@@ -55,8 +55,8 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
 
     struct pen pen = pen_at(rect, rect.height - 1);
     for (int decade = 0; decade < decades; decade += (LABEL_WIDTH + step - 1) / step) {
-        const struct word label =
-            format_word("%s%s", glyphs->tick, decade_label(first + decade).text);
+        const struct short_text label =
+            format_short("%s%s", glyphs->tick, decade_label(first + decade).text);
         pen.x = rect.x + decade * step;
         if (display_width(label.text) <= pen_remaining(&pen))
             pen_put(&pen, theme(ROLE_DIM), label.text);
@@ -72,7 +72,7 @@ static void put_percentiles(struct pen *pen, const struct page *page, const stru
         return;
     }
     for (size_t i = 0; i < LENGTH(keys); i++) {
-        const struct word figure = column_format(column_with_key(keys[i]), &page->table, row);
+        const struct short_text figure = column_format(column_with_key(keys[i]), &page->table, row);
         if ((int)strlen(keys[i]) + 1 + display_width(figure.text) > pen_remaining(pen))
             break;
         pen_printf(pen, theme(ROLE_DIM), "%s ", keys[i]);
@@ -116,7 +116,7 @@ static void draw_notes(const struct page *page, struct rect rect, const struct r
                        bool name_was_cut)
 {
     const char *const stuck = scratch_own(
-        warnings_stuck_in_row(&page->view->window, &page->view->location.scope, &page->table, row));
+        row_describe_stuck(&page->view->window, &page->view->location.scope, &page->table, row));
     if (stuck)
         draw_paragraph(&rect, theme(ROLE_WARNING), "%s %s", glyphs->warning, stuck);
     else if (row->open_count)
@@ -145,7 +145,7 @@ static void draw_notes(const struct page *page, struct rect rect, const struct r
 
 const char *detail_subtitle(const struct path *path)
 {
-    const struct word tag = path_tag(path);
+    const struct short_text tag = path_tag(path);
     const char *const ancestors = scratch_own(path_join(path->key.parent, glyphs->separator, true));
     const bool repeats_name = path->key.domain == path->key.name;
     const char *const domain =
@@ -207,10 +207,10 @@ void detail_of_row(const struct page *page, struct rect rect, const struct row *
     draw_notes(page, rect_below(rect, taken), row, name_was_cut);
 }
 
-struct word detail_age(const struct snapshot *snapshot, const struct open_task *task)
+struct short_text detail_age(const struct snapshot *snapshot, const struct open_task *task)
 {
-    return format_word("%s%s", snapshot->end_estimated && !task->stopped ? glyphs->at_least : "",
-                       format_duration(task->age_ns / task->count).text);
+    return format_short("%s%s", snapshot->end_estimated && !task->stopped ? glyphs->at_least : "",
+                        format_duration(task->age_ns / task->count).text);
 }
 
 void detail_of_stack(const struct view *view, struct rect rect, const struct process *process,

@@ -12,4 +12,4 @@ void detail_of_row(const struct page *page, struct rect rect, const struct row *
 /* Draws the tasks that a thread has open, outermost first. */
 void detail_of_stack(const struct view *view, struct rect rect, const struct process *process,
                      uint32_t thread);
-struct word detail_age(const struct snapshot *snapshot, const struct open_task *task);
+struct short_text detail_age(const struct snapshot *snapshot, const struct open_task *task);

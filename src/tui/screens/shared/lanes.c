@@ -18,11 +18,11 @@ int64_t lanes_end_ns(const struct lanes *lanes)
     return lanes->layout.begin_ns + lanes->layout.width * lanes->layout.cell_ns;
 }
 
-struct word lanes_offset(const struct lanes *lanes, int64_t time_ns)
+struct short_text lanes_offset(const struct lanes *lanes, int64_t time_ns)
 {
     const int64_t offset_ns = time_ns - lanes_end_ns(lanes);
     const char *const sign = offset_ns < 0 ? "-" : offset_ns > 0 ? "+" : "";
-    return format_word("%s%s", sign, format_duration((uint64_t)llabs(offset_ns)).text);
+    return format_short("%s%s", sign, format_duration((uint64_t)llabs(offset_ns)).text);
 }
 
 static void draw_ruler(const struct lanes *lanes, const struct view *view, struct rect rect)
@@ -39,14 +39,14 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
                    format_duration((uint64_t)lanes->layout.cell_ns).text);
     pen_fill(&pen, theme(ROLE_HEADING));
     pen = pen_at(rect, 0);
-    const struct word edge =
-        lanes->is_frozen ? format_word("held at %s ", label_of_instant(lanes_end_ns(lanes)).text)
-                         : format_word("%s ", view->has_ended   ? "end"
-                                              : view->frozen_ns ? "then"
-                                                                : "now");
+    const struct short_text edge =
+        lanes->is_frozen ? format_short("held at %s ", label_of_instant(lanes_end_ns(lanes)).text)
+                         : format_short("%s ", view->has_ended   ? "end"
+                                               : view->frozen_ns ? "then"
+                                                                 : "now");
     pen_put_right(&pen, theme(lanes->is_frozen ? ROLE_ALERT : ROLE_HEADING), edge.text);
     for (int x = width % CELLS_BETWEEN_TICKS; x < width; x += CELLS_BETWEEN_TICKS) {
-        const struct word label = format_word(
+        const struct short_text label = format_short(
             "%s%s", glyphs->tick,
             lanes_offset(lanes, lanes->layout.begin_ns + x * lanes->layout.cell_ns).text);
         pen.x = gutter + x;
@@ -62,7 +62,7 @@ const char *lanes_title(const struct view *view, const struct lane *lane)
     const char *const name = lane->thread ? label_of_thread(lane->process, &lane->thread->state)
                                           : kind_table[lane->kind].lane;
     return scratch_printf("%s%s%s%s", tag ? tag : "", tag ? " " : "", name,
-                          lane->clock ? format_word(" (clock %u)", lane->clock).text : "");
+                          lane->clock ? format_short(" (clock %u)", lane->clock).text : "");
 }
 
 bool lanes_is_of_row(const struct lanes *lanes, const struct mark *mark)

@@ -38,7 +38,7 @@ int lanes_width(const struct view *view, int width);
 /* The time at the right edge. */
 int64_t lanes_end_ns(const struct lanes *lanes);
 /* How long before or after the right edge a time is: "-2.50ms". */
-struct word lanes_offset(const struct lanes *lanes, int64_t time_ns);
+struct short_text lanes_offset(const struct lanes *lanes, int64_t time_ns);
 const char *lanes_title(const struct view *view, const struct lane *lane);
 
 /* Whether a mark is an instance of `lanes->row`. */

@@ -85,7 +85,7 @@ static void draw_history(struct preview *preview, const struct page *page, const
         first++;
 
     rect = detail_title(rect, "p99 over time",
-                        format_word("the last %d updates", INTERVALS - first).text);
+                        format_short("the last %d updates", INTERVALS - first).text);
     const int width = MAX(rect.width - SCALE_WIDTH, 1),
               shown = MAX(INTERVALS - first, INTERVALS / 3);
     double *const values = scratch_alloc((size_t)width, sizeof *values), top = 0;

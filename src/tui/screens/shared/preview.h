@@ -23,7 +23,8 @@ struct preview {
 struct preview_focus {
     const struct row *row;
     const struct thread *thread;
-    const struct kept_instance *instance; /* if set, its time is shown in place of the present */
+    const struct retained_instance
+        *instance; /* if set, its time is shown in place of the present */
 };
 
 /* Draws beneath the first `needed` lines, if there is room. Returns the height left for the

@@ -44,7 +44,7 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
                                     .search_spans = true,
                                     .sort = &columns[0],
                                     .inverted = cursor->inverted,
-                                    .hides_repeats = true,
+                                    .hides_redundant_barriers = true,
                                     .ranks_requests = true,
                                     .split = splits_rule(&page->view->splits)};
     for (size_t i = 1; i < column_count; i++)
@@ -128,7 +128,7 @@ static bool show_retained(struct page *page, const struct row *row, struct perio
     struct view *const view = page->view;
     struct slow_index index;
     slow_index_build(&index, &view->window, &view->location.scope, &page->table, period);
-    kept_instances kept = slow_index_list(&index, row);
+    retained_instances kept = slow_index_list(&index, row);
     const bool has_one = kept.count && slow_duration_ns(kept.items[0].slow) > min_ns;
     if (has_one)
         view_open_subject(view, SCREEN_WATERFALL,
@@ -151,7 +151,7 @@ void tasks_show_slowest(struct page *page, const struct row *row)
         view_message(view, "This is the time between tasks, and has no instances.");
         return;
     }
-    if (!slowest_held(&view->window, &scope, &page->table, row->path, &slowest)) {
+    if (!slowest_find(&view->window, &scope, &page->table, row->path, &slowest)) {
         if (!show_retained(page, row, period, 0) &&
             !show_retained(page, row, (struct period){WHOLE_LIFE, period.to_ns}, 0))
             view_message(view,

@@ -64,7 +64,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
                glyphs->shades[step->is_culprit ? 2 : 1], width - solid);
 }
 
-void steps_list(struct list *list, const struct kept_instance *instance,
+void steps_list(struct list *list, const struct retained_instance *instance,
                 const struct waterfall *waterfall)
 {
     const struct slow_instance *const slow = instance->slow;
@@ -110,14 +110,14 @@ void steps_list(struct list *list, const struct kept_instance *instance,
     vec_append(&list->fields, fields, LENGTH(fields));
 }
 
-struct word steps_describe_duration(const struct slow_instance *slow,
-                                    const struct waterfall *waterfall)
+struct short_text steps_describe_duration(const struct slow_instance *slow,
+                                          const struct waterfall *waterfall)
 {
     const double times = (double)slow_duration_ns(slow) / (double)MAX(waterfall->usual_ns, 1);
-    const struct word duration = format_duration(slow_duration_ns(slow));
+    const struct short_text duration = format_duration(slow_duration_ns(slow));
     if (!waterfall->usual_ns || times < 1.15)
         return duration;
-    return format_word(
+    return format_short(
         "%s, %s times the usual", duration.text,
-        (times < 9.95 ? format_word("%.1f", times) : format_count((uint64_t)llround(times))).text);
+        (times < 9.95 ? format_short("%.1f", times) : format_count((uint64_t)llround(times))).text);
 }

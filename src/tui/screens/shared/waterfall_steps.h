@@ -18,8 +18,8 @@ struct waterfall_step {
 };
 
 /* Fills an empty list with items whose data are steps. */
-void steps_list(struct list *list, const struct kept_instance *instance,
+void steps_list(struct list *list, const struct retained_instance *instance,
                 const struct waterfall *waterfall);
 /* "219ms, 8 times the usual". */
-struct word steps_describe_duration(const struct slow_instance *slow,
-                                    const struct waterfall *waterfall);
+struct short_text steps_describe_duration(const struct slow_instance *slow,
+                                          const struct waterfall *waterfall);

@@ -10,8 +10,8 @@ static const char *describe_span(const struct lanes *lanes, const struct lane *l
 {
     const struct span *const span = mark->span;
 
-    const struct word when = lanes_offset(lanes, span->begin_ns);
-    const struct word length = format_duration((uint64_t)(span->end_ns - span->begin_ns));
+    const struct short_text when = lanes_offset(lanes, span->begin_ns);
+    const struct short_text length = format_duration((uint64_t)(span->end_ns - span->begin_ns));
 
     if (path_kind(span->path)->is_instant ||
         (path_kind(span->path)->may_be_instant && span->begin_ns == span->end_ns))
@@ -32,7 +32,7 @@ static const char *describe_span(const struct lanes *lanes, const struct lane *l
     return scratch_printf(
         "began %s on %s%s%s, lasted %s%s", when.text, began_on, moved ? ", ended on " : "",
         moved ? ended_on : "", length.text,
-        share < 0 ? "" : format_word(", slower than %d%% of its kind", (int)(100 * share)).text);
+        share < 0 ? "" : format_short(", slower than %d%% of its kind", (int)(100 * share)).text);
 }
 
 /* Lists the spans that are linked to the span under the cursor. Returns the lines used. */

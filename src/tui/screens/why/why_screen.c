@@ -68,19 +68,19 @@ static const char *text_of(const struct why_line *line)
     return names;
 }
 
-static struct field_value value_marked(const struct why_line *line, struct word word)
+static struct field_value value_marked(const struct why_line *line, struct short_text word)
 {
     const char *const mark = line->time == WHY_SAMPLED    ? "~"
                              : line->time == WHY_AT_LEAST ? glyphs->at_least
                                                           : "";
-    return (struct field_value){format_word("%s%s", mark, line->time ? word.text : ""),
+    return (struct field_value){format_short("%s%s", mark, line->time ? word.text : ""),
                                 .number = (double)line->ns};
 }
 
 static struct field_value value_share(const struct why *why, const struct why_line *line)
 {
     const double percent = 100 * (double)line->ns / (double)MAX(why->whole_ns, 1);
-    return value_marked(line, format_word("%.*f%%", percent < 9.95, percent));
+    return value_marked(line, format_short("%.*f%%", percent < 9.95, percent));
 }
 
 static struct field_value value_state(const struct why_line *line)

@@ -72,7 +72,7 @@ int why_summary_draw(const struct page *page, const struct why *why, const struc
     put_split(&pen, view, why->split, row);
 
     struct rect notes = {rect.y + 2, rect.x + 1, rect.height / 2, rect.width - 2};
-    if (row && warnings_is_starved(&row->total))
+    if (row && totals_are_starved(&row->total))
         draw_paragraph(&notes, theme(ROLE_WARNING),
                        "It often has no CPU. For that part, the machine is the cause: ! explains.");
     if (row && row_is_group(row))

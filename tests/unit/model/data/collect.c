@@ -13,7 +13,7 @@ static void add_process(int64_t number)
     update->snapshot.state = PROCESS_EXITED;
     for (int i = 0; i < NAMES_OF_A_PROCESS; i++) {
         const struct path *const order =
-            path_named(NULL, format_word("order %ld.%d", (long)number, i).text);
+            path_named(NULL, format_short("order %ld.%d", (long)number, i).text);
         add_instances(update, order, 1, 1000);
         add_instances(update, path_named(order, "parse"), 1, 500);
     }
@@ -24,7 +24,7 @@ static void add_process(int64_t number)
 Test(collect, memory_levels_off_while_names_keep_changing)
 {
     enum { PROCESSES = 1500 };
-    session_make_light(&session);
+    session_set_long_running(&session);
     const struct path *const parse = path_named(NULL, "parse");
     catalog_pin(&session.catalog, parse);
     for (int64_t number = 1; number <= PROCESSES; number++)
@@ -63,7 +63,7 @@ Test(collect, only_what_is_used_stays)
     add_instances(update, used, 1, 5);
     apply_and_look(update);
     for (int i = 0; i < 30000; i++)
-        path_named(NULL, format_word("%d", i).text);
+        path_named(NULL, format_short("%d", i).text);
 
     catalog_collect(&session.catalog);
     cr_assert_null(unused);

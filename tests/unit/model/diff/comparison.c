@@ -20,7 +20,7 @@ static void add(enum side side, const struct path *path, double count, double me
 
 static enum verdict verdict_of(const struct path *path)
 {
-    return MAP_FIND(struct compared, &comparison.by_path, path)->verdict;
+    return MAP_FIND(struct compared_row, &comparison.by_path, path)->verdict;
 }
 
 Test(comparison, a_change_must_pass_both_the_noise_and_the_threshold)

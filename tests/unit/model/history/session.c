@@ -200,7 +200,7 @@ static void add_short_lives(const struct path *path, int64_t second)
     for (uint64_t i = 0; i < 50; i++) {
         struct update *const update = new_update(50 * (uint64_t)second + i, second, 1);
         struct identity identity = *update->identity;
-        struct word label = format_word("job %d", (int)identity.id);
+        struct short_text label = format_short("job %d", (int)identity.id);
         identity.label = label.text;
         update->identity = &identity;
         update->snapshot.state = PROCESS_EXITED;
@@ -213,7 +213,7 @@ static void add_short_lives(const struct path *path, int64_t second)
 Test(session, a_light_one_stays_small_among_short_lives_even_behind_a_held_window)
 {
     const struct path *const path = path_named(NULL, "a");
-    session_make_light(&session);
+    session_set_long_running(&session);
     for (int64_t second = 1; second <= 200; second++) {
         add_short_lives(path, second);
         const int64_t shown = MIN(second, 100);

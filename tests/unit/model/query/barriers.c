@@ -19,7 +19,8 @@ Test(barriers, only_one_that_repeats_its_region_is_hidden_and_only_on_request)
     const struct path *const inner = add_frames(update, "f$omp$barrier@/a.c:18", 100000);
     apply_and_look(update);
 
-    const struct table *const table = table_of(NULL, (struct table_options){.hides_repeats = true});
+    const struct table *const table =
+        table_of(NULL, (struct table_options){.hides_redundant_barriers = true});
     assert_is(table->rows.count, 4);
     cr_assert_null(table_find(table, repeat));
     cr_assert(table_find(table, wait) && table_find(table, inner));

@@ -101,13 +101,13 @@ Test(groups, the_limit_is_a_warning_only_for_the_key_that_is_asked_for)
     add_instances(update, path_of(task, KIND_GROUP, "tenant", "acme"), 9, 5);
     apply_and_look(update);
 
-    notices list = {0};
-    notices_of_process(&list, &window, session.processes.items[0]);
-    notices_of_table(&list,
-                     table_of(NULL, (struct table_options){.split = split_all_by("tenant")}));
+    process_warnings list = {0};
+    warnings_of_process(&list, &window, session.processes.items[0]);
+    warnings_of_table(&list,
+                      table_of(NULL, (struct table_options){.split = split_all_by("tenant")}));
     assert_is(list.count, 0);
-    notices_of_table(&list, table_of(NULL, (struct table_options){.split = split_all_by("id")}));
+    warnings_of_table(&list, table_of(NULL, (struct table_options){.split = split_all_by("id")}));
     assert_is(list.count, 1);
     assert_has(list.items[0].message, "request by id");
-    notices_free(&list);
+    process_warnings_free(&list);
 }

@@ -7,12 +7,12 @@ MODEL_SUITE(warnings);
 /* "code: message|" for each. */
 static const char *raised(void)
 {
-    notices list = {0};
+    process_warnings list = {0};
     const char *all = "";
-    notices_of_process(&list, &window, session.processes.items[0]);
+    warnings_of_process(&list, &window, session.processes.items[0]);
     VEC_EACH (notice, &list)
         all = text("%s%s: %s|", all, warning_code(notice->code), notice->message);
-    notices_free(&list);
+    process_warnings_free(&list);
     return all;
 }
 

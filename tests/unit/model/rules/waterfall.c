@@ -36,11 +36,11 @@ static void add_part(struct slow_instance *slow, const struct path *path, int64_
                                               (from_ms + ms) * NS_PER_MS, parent, 1});
 }
 
-static kept_instances listed(const struct table *table, const struct row *row)
+static retained_instances listed(const struct table *table, const struct row *row)
 {
     struct slow_index index;
     slow_index_build(&index, &window, &(struct scope){0}, table, window.period);
-    const kept_instances list = slow_index_list(&index, row);
+    const retained_instances list = slow_index_list(&index, row);
     slow_index_free(&index);
     keep_until_teardown(list.items, free);
     return list;
@@ -49,7 +49,7 @@ static kept_instances listed(const struct table *table, const struct row *row)
 static const char *explained(void)
 {
     const struct table *const table = table_of(NULL, (struct table_options){0});
-    const kept_instances list = listed(table, table_find(table, request));
+    const retained_instances list = listed(table, table_find(table, request));
     struct waterfall waterfall;
     waterfall_build(&waterfall, list.items);
     char *const line = waterfall_explain(&waterfall, list.items);
@@ -96,7 +96,7 @@ Test(waterfall, a_group_lists_its_own_instances_and_one_that_comes_again_counts_
         table_of(NULL, (struct table_options){.split = split_all_by("tenant")});
     assert_is(listed(table, table->rows.items[0]).count, 2);
     for (size_t group = 1; group <= 2; group++) {
-        const kept_instances list = listed(table, table->rows.items[group]);
+        const retained_instances list = listed(table, table->rows.items[group]);
         assert_is(list.count, 1);
         assert_is(list.items[0].slow->id, group);
     }
@@ -241,13 +241,13 @@ Test(waterfall, a_very_long_chain_of_different_parts_is_listed_in_order)
     struct update *const update = usual_requests();
     struct slow_instance *const slow = add_slow(update, 1, 130, NULL);
     for (uint32_t i = 0; i < CHAIN; i++) {
-        const struct path *const path = path_named(request, format_word("part %u", i).text);
+        const struct path *const path = path_named(request, format_short("part %u", i).text);
         add_instances(update, path, 1, NS_PER_MS);
         add_part(slow, path, 0, 1, i);
     }
     apply(update);
     struct waterfall waterfall;
-    waterfall_build(&waterfall, &(struct kept_instance){session.processes.items[0], slow});
+    waterfall_build(&waterfall, &(struct retained_instance){session.processes.items[0], slow});
     assert_is(waterfall.parts.count, CHAIN);
     assert_is(vec_last(&waterfall.parts)->depth, CHAIN);
     assert_is(vec_last(&waterfall.parts)->parent_id, CHAIN - 1);

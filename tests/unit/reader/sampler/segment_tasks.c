@@ -35,7 +35,8 @@ static uint64_t what_of(int task)
 /* A request is open from time 10, and the two other tasks are its children. */
 static void set_up(void)
 {
-    static const struct clock_line conversion = {.ns_per_tick = UINT64_C(1) << RATE_FRACTION_BITS};
+    static const struct clock_conversion conversion = {.ns_per_tick = UINT64_C(1)
+                                                                      << RATE_FRACTION_BITS};
     static const char *const names[] = {"request", "work", "tiny"};
     segment = (struct segment){.mapping = {.header = &file.header,
                                            .views = {{(char *)&file, sizeof file}},
@@ -53,7 +54,8 @@ static void set_up(void)
             &catalog, &(struct path_key){.parent = task == REQUEST ? NULL : paths[REQUEST],
                                          .domain = catalog_name(&catalog, "d", SIZE_MAX),
                                          .name = catalog_name(&catalog, names[task], SIZE_MAX)});
-        *MAP_GET(struct node, &segment.nodes, offset) = (struct node){node, .path = paths[task]};
+        *MAP_GET(struct known_node, &segment.nodes, offset) =
+            (struct known_node){node, .path = paths[task]};
     }
     for (int tier = 0; tier < TIERS; tier++)
         file.slot.rings[tier].spans = offset_of(file.spans[tier]) | RING_LOG2;

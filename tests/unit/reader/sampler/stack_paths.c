@@ -19,7 +19,7 @@ Test(sampler_stacks, the_paths_of_discarded_samples_make_room_for_new_ones)
     const struct path *const kept = stack_paths_add_pseudo(&paths, (struct task_at){0}, STACK_NONE);
     catalog_pin(&catalog, kept);
     for (int i = 0; i < MAX_FUNCTION_PATHS; i++)
-        stack_paths_add_holder(&paths, kept, format_word("%d", i).text, "early");
+        stack_paths_add_holder(&paths, kept, format_short("%d", i).text, "early");
     cr_assert_eq(stack_paths_add_holder(&paths, kept, "keeper", "late"), kept);
 
     stack_paths_request_collection(&paths, 1);

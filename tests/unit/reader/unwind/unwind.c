@@ -6,7 +6,7 @@
 #include "model/data/pseudo.h"
 #include "support/harness.h"
 
-static struct space space;
+static struct address_space space;
 static struct call_chain chain;
 static char own_stack[64 << 10];
 static struct stack_copy own_copy = {.bytes = own_stack};

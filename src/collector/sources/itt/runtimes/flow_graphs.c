@@ -37,7 +37,7 @@ static struct registered_object *part_of(uint64_t key, uint32_t kinds)
 static bool is_flow(const __itt_domain *handle, enum ignored_call call)
 {
     const struct interned_name *const domain = name_of_domain(handle);
-    if (domain == seg_own(algorithms_domain))
+    if (domain == seg_load_relaxed(algorithms_domain))
         return false;
     if (graphs_use(domain) || strcmp(domain->text, FLOW_DOMAIN) == 0)
         return true;

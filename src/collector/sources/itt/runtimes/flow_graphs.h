@@ -13,7 +13,7 @@ extern struct interned_name *_Atomic graphs_domain HIDDEN;
 
 static ALWAYS_INLINE bool graphs_use(const struct interned_name *domain)
 {
-    return unlikely(domain == seg_own(graphs_domain));
+    return unlikely(domain == seg_load_relaxed(graphs_domain));
 }
 
 /* For a task of that domain which has just begun. Tags it with its node, if it is a node's body. */

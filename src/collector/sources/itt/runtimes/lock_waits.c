@@ -62,7 +62,7 @@ static struct lock_use *add_use(const struct sync_call *sync, uint32_t depth)
     }
     struct lock_use *const use = &thread->uses[thread->own.use_count++];
     use->depth = depth;
-    use->releases = seg_own(sync->object->count);
+    use->releases = seg_load_relaxed(sync->object->count);
     return use;
 }
 
@@ -143,7 +143,7 @@ static bool had_to_wait(const struct sync_call *sync, const struct lock_use *wai
                         uint64_t duration)
 {
     const struct registered_object *const object = sync->object;
-    if (object && seg_own(object->count) != wait->releases)
+    if (object && seg_load_relaxed(object->count) != wait->releases)
         return !object_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS;
     return (!object || !object_is(object, SYNC_COMPLETE)) && duration >= CERTAIN_WAIT_TICKS &&
            slept_or_spun(sync, &wait->interval, MIN_SPIN_NS);
@@ -161,7 +161,7 @@ static void end_unknown_wait(const struct sync_call *sync, uint64_t now)
     wait.node = lock_facet(&sync->call, KIND_LOCK_WAIT, name_of_text(SYNC_UNKNOWN_TYPE),
                            name_of_text(NULL));
     interval_count_wait(&sync->call, &wait, now);
-    if (wait.node && seg_own(sync_objects.has_evicted))
+    if (wait.node && seg_load_relaxed(sync_objects.has_evicted))
         collector_warn(WARNING_LOCK_LIMIT);
 }
 
@@ -171,7 +171,7 @@ static void begin_hold(const struct sync_call *sync, bool was_prepared, uint64_t
     if (hold && object_is(sync->object, SYNC_SHARED))
         return;
     if (hold && !object_is(sync->object, SYNC_SIGNAL) &&
-        (hold->releases == seg_own(sync->object->count) || !was_prepared)) {
+        (hold->releases == seg_load_relaxed(sync->object->count) || !was_prepared)) {
         /* With a prepare of its own the lock is taken again. Without, the call is a repeat. */
         hold->depth += was_prepared;
         return;
@@ -234,7 +234,7 @@ void locks_releasing(const struct sync_call *sync)
      * This comes last, so that it is as close as can be to the real release. Waiters only ask
      * whether the count has changed, so it does no harm if two threads raise it as one.
      */
-    seg_store(object->count, seg_own(object->count) + 1);
+    seg_store(object->count, seg_load_relaxed(object->count) + 1);
 }
 
 void locks_destroy(const struct sync_call *sync)

@@ -124,7 +124,7 @@ static void release_workers(uintptr_t join, uint64_t now)
     for (struct runtime_thread *worker = seg_load(collector->openmp_workers); worker;
          worker = worker->next_worker) {
         uintptr_t expected = join;
-        if (seg_own(worker->parked_at) != join ||
+        if (seg_load_relaxed(worker->parked_at) != join ||
             !atomic_compare_exchange_strong(&worker->parked_at, &expected, BEING_RELEASED))
             continue;
         const struct lock_interval *const wait = &worker->own.barrier;

@@ -45,11 +45,11 @@ static void make_sets(struct object_registry *registry)
 /* Objects that come by the million share a name, so a name that is rare is worth most. */
 static unsigned worth_of(const struct registry_set *set, unsigned way)
 {
-    const unsigned worth = seg_own(set->entries[way].flags) & (OBJECT_USED | OBJECT_NAMED);
+    const unsigned worth = seg_load_relaxed(set->entries[way].flags) & (OBJECT_USED | OBJECT_NAMED);
     bool is_rare = worth & OBJECT_NAMED;
     for (unsigned other = 0; is_rare && other < REGISTRY_WAYS; other++)
-        is_rare =
-            other == way || seg_own(set->entries[other].name) != seg_own(set->entries[way].name);
+        is_rare = other == way || seg_load_relaxed(set->entries[other].name) !=
+                                      seg_load_relaxed(set->entries[way].name);
     return is_rare ? worth + OBJECT_NAMED : worth;
 }
 
@@ -60,7 +60,7 @@ static unsigned worth_of(const struct registry_set *set, unsigned way)
 static unsigned choose_way(const struct registry_set *set, uint64_t key)
 {
     for (unsigned way = 0; way < REGISTRY_WAYS; way++)
-        if (seg_own(set->keys[way]) <= REGISTRY_REMOVED)
+        if (seg_load_relaxed(set->keys[way]) <= REGISTRY_REMOVED)
             return way;
 
     enum { HALF = REGISTRY_WAYS / 2 };
@@ -100,11 +100,11 @@ struct registered_object *registry_put(struct object_registry *registry, uint64_
             return known;
         }
         const unsigned way = choose_way(set, key + (unsigned)attempt);
-        uint64_t old = seg_own(set->keys[way]);
+        uint64_t old = seg_load_relaxed(set->keys[way]);
         if (old == REGISTRY_CHANGING ||
             !atomic_compare_exchange_strong(&set->keys[way], &old, REGISTRY_CHANGING))
             continue;
-        if (old >= REGISTRY_FIRST_KEY && !seg_own(registry->has_evicted))
+        if (old >= REGISTRY_FIRST_KEY && !seg_load_relaxed(registry->has_evicted))
             registry->has_evicted = true;
         fill(&set->entries[way], name, type, flags);
         seg_store(set->keys[way], key);
@@ -119,7 +119,7 @@ void registry_remove(const struct object_registry *registry, uint64_t key)
     struct registry_set *const set = registry_set_of(registry, key);
     for (int way = 0; set && way < REGISTRY_WAYS; way++) {
         uint64_t expected = key;
-        if (seg_own(set->keys[way]) == key)
+        if (seg_load_relaxed(set->keys[way]) == key)
             atomic_compare_exchange_strong(&set->keys[way], &expected, REGISTRY_REMOVED);
     }
 }

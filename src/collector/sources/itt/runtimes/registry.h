@@ -49,7 +49,7 @@ static ALWAYS_INLINE struct registry_set *registry_set_of(const struct object_re
 {
     struct registry_set *const sets = seg_load(registry->sets);
     return sets && key >= REGISTRY_FIRST_KEY
-               ? &sets[key * HASH_MULTIPLIER >> seg_own(registry->shift)]
+               ? &sets[key * HASH_MULTIPLIER >> seg_load_relaxed(registry->shift)]
                : NULL;
 }
 
@@ -83,7 +83,7 @@ struct interned_name *object_name_of(const char *bytes, size_t length);
 
 static ALWAYS_INLINE bool object_is(const struct registered_object *entry, uint32_t flags)
 {
-    return seg_own(entry->flags) & flags;
+    return seg_load_relaxed(entry->flags) & flags;
 }
 
 /* Writes only the first time, so that threads which share the entry do not pass it to and fro. */
