@@ -1,7 +1,7 @@
 segment_sources = \
 	src/segment/descent.c src/segment/descent.h src/segment/failures.h src/segment/files.c \
-	src/segment/files.h src/segment/header.h src/segment/jit.h src/segment/layout.h \
-	src/segment/measures.h src/segment/pairs.h src/segment/retention.c src/segment/retention.h \
-	src/segment/seqlock_string.c src/segment/seqlock_string.h src/segment/slow_layout.h \
-	src/segment/span_links.h src/segment/standby.h src/segment/sweep.c src/segment/terms.h \
-	src/segment/ticks.c src/segment/ticks.h src/segment/warnings.h
+	src/segment/files.h src/segment/jit.h src/segment/layout.h src/segment/measures.h \
+	src/segment/pairs.h src/segment/retention.c src/segment/retention.h \
+	src/segment/seqlock_string.c src/segment/slow_layout.h src/segment/span_links.h \
+	src/segment/standby.h src/segment/sweep.c src/segment/terms.h src/segment/ticks.c \
+	src/segment/ticks.h src/segment/warnings.h

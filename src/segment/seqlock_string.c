@@ -1,6 +1,5 @@
-#include "segment/seqlock_string.h"
-
-#include <string.h>
+/* Writes and reads short text that changes, such as a thread's name. */
+#include "segment/layout.h"
 
 enum { WORD = sizeof(uint64_t) };
 

@@ -10,7 +10,7 @@
  * 2. Before a ring overwrites spans, its thread spills those that descend from a retained or an
  *    open task to a child span buffer for that task (collector/core/spill.h).
  * 3. The reader puts an instance together from the rings and the buffers
- *    (reader/decode/descendants.h).
+ *    (reader/decode/slow_reader.c).
  */
 #pragma once
 

@@ -118,12 +118,6 @@ static void keep(struct sweeper *sweeper, const struct leftover *leftover)
     }
 }
 
-static bool has_never_woken(int fd)
-{
-    return READ_FIELD(fd, 0, struct seg_header, standby.is_used) &&
-           !READ_FIELD(fd, 0, struct seg_header, standby.has_woken);
-}
-
 static void consider_segment(struct sweeper *sweeper, const char *name, int fd,
                              const struct stat *status, bool is_ours)
 {
@@ -138,7 +132,9 @@ static void consider_segment(struct sweeper *sweeper, const char *name, int fd,
     if (is_known) {
         if (seg_launcher_is_held(sweeper->dir_fd, READ_FIELD(fd, 0, struct seg_identity, launcher)))
             return;
-        if (has_exited || has_never_woken(fd)) {
+        const bool has_never_woken = READ_FIELD(fd, 0, struct seg_header, standby.is_used) &&
+                                     !READ_FIELD(fd, 0, struct seg_header, standby.has_woken);
+        if (has_exited || has_never_woken) {
             remove_file(sweeper, name, leftover.bytes);
             return;
         }

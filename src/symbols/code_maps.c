@@ -57,12 +57,12 @@ static void add_code(struct code_map *map, uint64_t start, uint64_t end, uint64_
 }
 
 /* A loaded file takes several entries, which become one map. */
-static code_maps join_entries(struct maps_reader *reader, int64_t now_ns)
+static code_maps join_entries(FILE *lines, int64_t now_ns)
 {
     code_maps maps = {0};
     struct code_map file = {0}, anonymous = {0};
     uint64_t file_end = 0;
-    for (struct maps_entry entry; maps_next(reader, &entry);) {
+    for (struct maps_entry entry = {0}; maps_next(lines, &entry);) {
         if (!is_file(&entry) && !entry.is_code)
             continue;
         /* Some linkers map the first page of a small file several times in a row. */
@@ -102,14 +102,12 @@ static code_maps join_entries(struct maps_reader *reader, int64_t now_ns)
 
 code_maps code_maps_read(pid_t pid)
 {
-    char buffer[2 * PATH_MAX];
     const struct short_text path = format_short("/proc/%d/maps", process_live_thread(pid));
-    struct maps_reader reader = {open(path.text, O_RDONLY | O_CLOEXEC), buffer,
-                                 .size = sizeof buffer};
-    if (reader.fd < 0)
+    FILE *const lines = fopen(path.text, "re");
+    if (!lines)
         return (code_maps){0};
-    const code_maps maps = join_entries(&reader, clock_read_ns(CLOCK_REALTIME));
-    close(reader.fd);
+    const code_maps maps = join_entries(lines, clock_read_ns(CLOCK_REALTIME));
+    fclose(lines);
     return maps;
 }
 

@@ -1,6 +1,7 @@
 /* Shortens long values that are much alike, such as oneDNN's descriptions, to how they differ. */
 #include "util/map.h"
 #include "util/text.h"
+#include "util/units.h"
 
 #define SEPARATORS " ,;&?/"
 
@@ -15,8 +16,11 @@ struct word_range {
 struct value_words {
     struct word_range words[MAX_WORDS];
     int count;
-    uint64_t shown; /* a bit for each word */
-    size_t class;   /* the same for values that the shown words do not tell apart */
+};
+
+/* Places below MAX_WORDS count words from a value's start, and the rest from its end. */
+struct place_set {
+    bool has[PLACES];
 };
 
 typedef VEC(struct value_words) value_list;
@@ -38,133 +42,95 @@ static struct value_words take_apart(const char *text)
     return value;
 }
 
-/*
- * The index of the word at a place, or -1. Places below MAX_WORDS count from the value's start, and
- * the rest from its end, since values differ in length.
- */
-static int word_at(const struct value_words *value, int place)
-{
-    const int index = place < MAX_WORDS ? place : value->count - 1 - (place - MAX_WORDS);
-    return index >= 0 && index < value->count ? index : -1;
-}
-
-/*
- * Counts the classes of equal values if the word at `place` is shown too, or with `alone`, only
- * that word. With `commits`, stores each value's new class.
- */
-static size_t classify(value_list *values, int place, bool alone, bool commits)
-{
-    struct map classes = {0};
-    bytes key = {0};
-    VEC_EACH (value, values) {
-        const int index = word_at(value, place);
-        key.count = 0;
-        vec_append(&key, &(size_t){alone ? 0 : value->class}, sizeof(size_t));
-        if (index >= 0)
-            vec_append(&key, value->words[index].start, value->words[index].length);
-        size_t *const class = map_get(&classes, key.items, key.count, sizeof *class);
-        *class = *class ? *class : map_count(&classes);
-        value->class = commits ? *class : value->class;
-    }
-    const size_t count = map_count(&classes);
-    map_free(&classes);
-    vec_free(&key);
-    return count;
-}
-
 /* Neighbouring words keep what was between them. Allocated. */
-static char *label_of(const struct value_words *value, uint64_t shown, const char *ellipsis)
+static char *label_of(const struct value_words *value, const struct place_set *shown,
+                      const char *ellipsis)
 {
     bytes label = {0};
+    bool was_shown = false;
     for (int i = 0; i < value->count; i++) {
         const struct word_range *const word = &value->words[i];
-        if (!(shown >> i & 1))
-            continue;
-        const char *const start =
-            i && shown >> (i - 1) & 1 ? word[-1].start + word[-1].length : word->start;
-        if (label.count && start == word->start) {
-            vec_push(&label, ' ');
-            vec_append(&label, ellipsis, strlen(ellipsis));
-            vec_push(&label, ' ');
-        }
-        vec_append(&label, start, (size_t)(word->start - start) + word->length);
+        const bool is_shown = shown->has[i] || shown->has[MAX_WORDS + value->count - 1 - i];
+        const char *const start = was_shown ? word[-1].start + word[-1].length : word->start;
+        if (is_shown && !was_shown && label.count)
+            vec_append(&label, format_short(" %s ", ellipsis).text, strlen(ellipsis) + 2);
+        if (is_shown)
+            vec_append(&label, start, (size_t)(word->start - start) + word->length);
+        was_shown = is_shown;
     }
     vec_push(&label, '\0');
     return label.items;
 }
 
-static uint64_t with_place(const struct value_words *value, int place)
+/* How many different labels there would be if the word at `place` were shown too. */
+static size_t count_labels(const value_list *values, struct place_set shown, int place)
 {
-    const int index = word_at(value, place);
-    return value->shown | (index < 0 ? 0 : UINT64_C(1) << index);
+    shown.has[place] = true;
+    struct map labels = {0};
+    VEC_EACH (value, values) {
+        char *const label = label_of(value, &shown, "");
+        map_get(&labels, label, strlen(label), 0);
+        free(label);
+    }
+    const size_t count = map_count(&labels);
+    map_free(&labels);
+    return count;
 }
 
-static int widest_with(const value_list *values, int place, const char *ellipsis)
+static bool fits_with(const value_list *values, struct place_set shown, int place, int width,
+                      const char *ellipsis)
 {
-    int widest = 0;
-    VEC_EACH (value, values) {
-        char *const label = label_of(value, with_place(value, place), ellipsis);
+    shown.has[place] = true;
+    bool fits = true;
+    for (size_t i = 0; fits && i < values->count; i++) {
+        char *const label = label_of(&values->items[i], &shown, ellipsis);
         char *const printable = text_printable(label);
-        widest = MAX(widest, text_width(printable));
+        fits = text_width(printable) <= width;
         free(printable);
         free(label);
     }
-    return widest;
-}
-
-static void show(value_list *values, int place)
-{
-    VEC_EACH (value, values)
-        value->shown = with_place(value, place);
+    return fits;
 }
 
 /* First the fewest words that tell all apart. Then others that vary and fit, from the end. */
-static void choose_words(value_list *values, int width, const char *ellipsis)
+static struct place_set choose_places(const value_list *values, int width, const char *ellipsis)
 {
-    size_t variety[PLACES];
-    for (int place = 0; place < PLACES; place++)
-        variety[place] =
-            word_at(values->items, place) < 0 ? 0 : classify(values, place, true, false);
-    for (size_t classes = 1, before = 0; classes > before && classes < values->count;) {
+    struct place_set shown = {0}, varied = {0};
+    for (int place = 0; values->count > 1 && place < PLACES; place++)
+        varied.has[place] =
+            place % MAX_WORDS < values->items[0].count && count_labels(values, shown, place) > 1;
+    for (size_t most = 1; most < values->count;) {
         int best = -1;
-        before = classes;
         for (int place = 0; place < PLACES; place++) {
-            const size_t count = variety[place] > 1 ? classify(values, place, false, false) : 0;
-            if (count > classes)
-                best = place, classes = count;
+            const size_t count = varied.has[place] ? count_labels(values, shown, place) : 0;
+            best = count > most ? place : best;
+            most = MAX(most, count);
         }
-        if (best >= 0) {
-            classify(values, best, false, true);
-            show(values, best);
-        }
+        if (best < 0)
+            break;
+        shown.has[best] = true;
     }
     for (int place = MAX_WORDS; place < PLACES; place++)
-        if (variety[place] > 1 && widest_with(values, place, ellipsis) <= width)
-            show(values, place);
-}
-
-static bool is_told_apart(const value_list *values, const struct value_words *value)
-{
-    VEC_EACH (other, values)
-        if (other != value && other->class == value->class)
-            return false;
-    return true;
+        shown.has[place] |= varied.has[place] && fits_with(values, shown, place, width, ellipsis);
+    return shown;
 }
 
 strings text_differences(const char *const *texts, size_t count, int width, const char *ellipsis)
 {
     value_list values = {0};
-    strings labels = {0};
     for (size_t i = 0; i < count; i++)
         vec_push(&values, take_apart(texts[i]));
-    if (values.count > 1)
-        choose_words(&values, width, ellipsis);
-    VEC_EACH (value, &values) {
-        char *const label = value->shown && is_told_apart(&values, value)
-                                ? label_of(value, value->shown, ellipsis)
-                                : xstrcopy(texts[labels.count]);
-        vec_push(&labels, label);
+    const struct place_set shown = choose_places(&values, width, ellipsis);
+    strings labels = {0}, results = {0};
+    VEC_EACH (value, &values)
+        vec_push(&labels, label_of(value, &shown, ellipsis));
+    for (size_t i = 0; i < count; i++) {
+        size_t equal = 0;
+        VEC_EACH (other, &labels)
+            equal += strcmp(*other, labels.items[i]) == 0;
+        vec_push(&results, xstrcopy(*labels.items[i] && equal == 1 ? labels.items[i] : texts[i]));
     }
+    strings_free(&labels);
     vec_free(&values);
-    return labels;
+    return results;
 }

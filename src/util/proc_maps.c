@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 bool maps_trim_deleted(char *path)
 {
@@ -15,38 +14,15 @@ bool maps_trim_deleted(char *path)
     return true;
 }
 
-static char *next_line(struct maps_reader *reader)
-{
-    for (bool is_too_long = false;;) {
-        char *const line = reader->buffer + reader->start;
-        const size_t left = reader->end - reader->start;
-        char *const newline = memchr(line, '\n', left);
-        if (newline) {
-            *newline = '\0';
-            reader->start += (size_t)(newline - line) + 1;
-            if (!is_too_long)
-                return line;
-            is_too_long = false;
-            continue;
-        }
-        is_too_long |= left == reader->size;
-        reader->start = 0;
-        reader->end = is_too_long ? 0 : left;
-        memmove(reader->buffer, line, reader->end);
-        const ssize_t got =
-            read(reader->fd, reader->buffer + reader->end, reader->size - reader->end);
-        if (got <= 0)
-            return NULL;
-        reader->end += (size_t)got;
-    }
-}
-
 /* A line reads "55d0c000-55d0e000 r-xp 00002000 fe:01 1311    /usr/bin/cat". */
-bool maps_next(struct maps_reader *reader, struct maps_entry *entry)
+bool maps_next(FILE *file, struct maps_entry *entry)
 {
-    char *at = next_line(reader);
-    if (!at)
+    if (getline(&entry->line, &entry->line_size, file) < 0 || !strchr(entry->line, '\n')) {
+        free(entry->line);
         return false;
+    }
+    char *at = entry->line;
+    *strchr(at, '\n') = '\0';
     entry->start = strtoull(at, &at, 16);
     entry->end = strtoull(at + 1, &at, 16);
     entry->is_code = at[3] == 'x';

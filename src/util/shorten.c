@@ -76,19 +76,21 @@ const char *text_after_width(const char *text, int width)
     return text;
 }
 
-static void drop_middle(char **text, int width, const char *ellipsis)
+char *text_elide(const char *text, int width, const char *ellipsis)
 {
+    if (text_width(text) <= width)
+        return xstrcopy(text);
     const int room = width - text_width(ellipsis);
-    if (room < 6) {
-        replace(text, text_after_width(*text, room > 1 ? room : width), "",
-                room > 1 ? ellipsis : "");
-        return;
-    }
-    const char *const from = text_after_width(*text, (room + 1) / 2);
+    if (room <= 1)
+        return xprintf("%.*s", (int)(text_after_width(text, width) - text), text);
+
+    /* With little room, the start alone says more than a scrap of each end. */
+    const int end_width = room < 6 ? 0 : room / 2;
+    const char *const from = text_after_width(text, room - end_width);
     const char *to = from;
-    for (int left = text_width(to); left > room / 2;)
+    for (int left = text_width(to); left > end_width;)
         left -= text_char_width(text_next(&to));
-    replace(text, from, text_after_width(to, 0), ellipsis);
+    return xprintf("%.*s%s%s", (int)(from - text), text, ellipsis, text_after_width(to, 0));
 }
 
 char *text_shorten(const char *text, int width, const char *ellipsis)
@@ -107,16 +109,8 @@ char *text_shorten(const char *text, int width, const char *ellipsis)
     const char *const prefix = strstr(name, " (omp ");
     if (prefix && text_width(name) > width)
         replace(&name, prefix + strlen(" ("), prefix + strlen(" (omp "), "");
-    if (text_width(name) > width)
-        drop_middle(&name, width, ellipsis);
-    return name;
-}
-
-char *text_elide(const char *text, int width, const char *ellipsis)
-{
-    char *fitted = xstrcopy(text);
-    if (text_width(fitted) > width)
-        drop_middle(&fitted, width, ellipsis);
+    char *const fitted = text_elide(name, width, ellipsis);
+    free(name);
     return fitted;
 }
 

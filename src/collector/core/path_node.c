@@ -1,7 +1,6 @@
 #include "collector/core/path_node.h"
 
 #include "collector/base/collector_state.h"
-#include "segment/seqlock_string.h"
 
 /* The private side of a node's baseline. */
 struct node_baseline {

@@ -2,7 +2,6 @@
 
 #include "collector/base/allocator.h"
 #include "collector/core/path_node.h"
-#include "segment/seqlock_string.h"
 
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 

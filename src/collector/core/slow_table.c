@@ -6,7 +6,6 @@
 #include "collector/base/collector_state.h"
 #include "collector/base/stamp.h"
 #include "collector/base/usage_reader.h"
-#include "segment/seqlock_string.h"
 
 enum {
     SLOWEST_OF_ALL_TIME = 3,

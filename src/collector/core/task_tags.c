@@ -5,7 +5,6 @@
 #include "collector/base/collector_state.h"
 #include "collector/base/variables.h"
 #include "segment/pairs.h"
-#include "segment/seqlock_string.h"
 
 struct task_tags tags_refused;
 

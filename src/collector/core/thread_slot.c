@@ -8,7 +8,6 @@
 #include "collector/base/allocator.h"
 #include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
-#include "segment/seqlock_string.h"
 
 enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2 };
 

@@ -28,8 +28,8 @@ uint64_t jit_read(struct segment *segment, uint64_t *cursor,
 {
     struct mapping *const mapping = &segment->mapping;
     mapping_begin(mapping);
-    const seg_offset offset = seg_load(mapping->header->jit);
-    const struct seg_jit *const ring = offset ? MAPPING_AT(struct seg_jit, mapping, offset) : NULL;
+    const struct seg_jit *const ring =
+        MAPPING_OPTIONAL(struct seg_jit, mapping, seg_load(mapping->header->jit));
     const uint64_t head = ring ? seg_load(ring->head) : 0;
 
     uint64_t lost = head > *cursor ? head - *cursor : 0;

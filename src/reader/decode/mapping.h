@@ -60,5 +60,13 @@ __attribute__((warn_unused_result)) const void *mapping_at(struct mapping *mappi
                                                            seg_offset offset, size_t size);
 #define MAPPING_AT(type, mapping, offset) ((const type *)mapping_at(mapping, offset, sizeof(type)))
 
+/* As mapping_at, for an object that need not exist: an offset of zero gives null, and no damage. */
+static inline const void *mapping_optional(struct mapping *mapping, seg_offset offset, size_t size)
+{
+    return offset ? mapping_at(mapping, offset, size) : NULL;
+}
+#define MAPPING_OPTIONAL(type, mapping, offset) \
+    ((const type *)mapping_optional(mapping, offset, sizeof(type)))
+
 /* Marks the mapping damaged unless the condition holds. Returns false if it is damaged. */
 bool mapping_expect(struct mapping *mapping, bool condition, const char *damage);

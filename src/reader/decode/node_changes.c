@@ -3,8 +3,6 @@
  * the slot was reused meanwhile, the gain up to the node's baseline goes to the exited threads.
  */
 #include "reader/decode/segment_state.h"
-#include "segment/seqlock_string.h"
-#include "util/text.h"
 
 enum { BLOCK_BYTES = SEG_BLOCK_BUCKETS * sizeof(uint64_t) };
 
@@ -73,31 +71,6 @@ static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
         add_to_bucket(copy, pending - 1);
 }
 
-/* Null if the slot has had no earlier thread. */
-static const struct stats_copy *copy_baseline(struct segment *segment,
-                                              const struct known_node *node)
-{
-    static struct stats_copy baseline;
-    const seg_offset offset = seg_load(node->shared->earlier);
-    const struct seg_baseline *const shared =
-        offset ? MAPPING_AT(struct seg_baseline, &segment->mapping, offset) : NULL;
-    if (!shared)
-        return NULL;
-    copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &baseline);
-    return &baseline;
-}
-
-static void emit_measures(const struct segment *segment, struct known_node *node,
-                          const struct stats_copy *copy, uint64_t total_ns, union measures *gained)
-{
-    *gained = copy->measures;
-    measures_convert(gained, segment, node->path, total_ns);
-    for (int i = 0; i < MEASURE_COUNT; i++) {
-        gained->all[i] = amount_subtract(gained->all[i], node->measures.all[i]);
-        node->measures.all[i] += gained->all[i];
-    }
-}
-
 /* Appends the buckets that have grown, converted to the model's buckets of nanoseconds. */
 static void emit_buckets(const struct clock_conversion *conversion, struct known_node *node,
                          const struct stats_copy *copy, histogram *gained)
@@ -146,7 +119,13 @@ static struct change *add_change(const struct segment *segment, struct known_nod
         .max_ns = ticks_to_duration(conversion, copy->max),
         .first_bucket = update->buckets.count,
     };
-    emit_measures(segment, node, copy, total_ns, &change->totals.measures);
+    union measures *const gained = &change->totals.measures;
+    *gained = copy->measures;
+    measures_convert(gained, segment, node->path, total_ns);
+    for (int i = 0; i < MEASURE_COUNT; i++) {
+        gained->all[i] = amount_subtract(gained->all[i], node->measures.all[i]);
+        node->measures.all[i] += gained->all[i];
+    }
     emit_buckets(conversion, node, copy, &update->buckets);
     change->bucket_count = update->buckets.count - change->first_bucket;
     node->count = MAX(node->count, copy->count);
@@ -157,17 +136,13 @@ static struct change *add_change(const struct segment *segment, struct known_nod
 static void add_slowest_metadata(struct segment *segment, struct known_node *node,
                                  struct change *change)
 {
-    const seg_offset offset = seg_load(node->shared->slowest_metadata);
-    const struct seg_seqlock_string *const string =
-        offset ? MAPPING_AT(struct seg_seqlock_string, &segment->mapping, offset) : NULL;
-    const uint64_t version = string ? seg_load(string->version) : 0;
-    char text[LIMIT_METADATA_BYTES + 1];
+    const struct seg_seqlock_string *const string = MAPPING_OPTIONAL(
+        struct seg_seqlock_string, &segment->mapping, seg_load(node->shared->slowest_metadata));
+    const uint64_t version = string ? seg_load(string->version) : node->metadata_version;
     uint64_t duration;
-
-    if (string && version != node->metadata_version &&
-        seg_seqlock_string_read(string, &duration, text)) {
+    if (version != node->metadata_version &&
+        (change->metadata = metadata_read(string, &duration))) {
         node->metadata_version = version;
-        change->metadata = metadata_of_list(text, LIMIT_METADATA_BYTES);
         change->metadata_ns = ticks_to_duration(conversion_of(segment, node->path), duration);
     }
 }
@@ -184,21 +159,24 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
     if (seg_load(shared->stats.count) == node->count && !has_new_warnings && !is_event)
         return;
 
-    static struct stats_copy now;
-    const struct stats_copy *const baseline =
-        owner != node->owner ? copy_baseline(segment, node) : NULL;
+    static struct stats_copy baseline, now;
+    const seg_offset earlier_at = owner != node->owner ? seg_load(shared->earlier) : 0;
+    const struct seg_baseline *const earlier =
+        MAPPING_OPTIONAL(struct seg_baseline, &segment->mapping, earlier_at);
+    if (earlier)
+        copy_stats(&segment->mapping, &earlier->stats, &earlier->histogram, &earlier->measures,
+                   &baseline);
     copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &now);
 
-    /* If a new thread took the slot during this poll, the node waits for the next. No count is
-     * lost. */
+    /* If a new thread took the slot during this poll, the next poll emits these counts. */
     const bool is_newer = owner != slot->serial && owner == seg_load(slot->shared->serial);
     if (!mapping_expect(&segment->mapping, true, NULL) ||
         (segment->origin.alive && (is_newer || owner != seg_load(shared->owner))))
         return;
 
     node->owner = owner;
-    if (baseline && baseline->count > node->count)
-        add_change(segment, node, baseline, EXITED_THREADS, update);
+    if (earlier && baseline.count > node->count)
+        add_change(segment, node, &baseline, EXITED_THREADS, update);
     /* An event that had not ended when its process did counts as an instant. */
     const uint32_t unsettled =
         is_event && !segment->origin.alive ? seg_load(shared->unsettled_events) : 0;

@@ -24,16 +24,11 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     return interned;
 }
 
-struct known_text {
-    const char *text;
-    bool is_overflow;
-};
-
 const char *text_at(struct segment *segment, seg_offset offset)
 {
-    const struct known_text *const known = MAP_FIND(struct known_text, &segment->texts, offset);
+    const char *const *const known = MAP_FIND(const char *, &segment->texts, offset);
     if (known)
-        return known->text;
+        return *known;
 
     struct mapping *const mapping = &segment->mapping;
     const struct seg_text *shared = MAPPING_AT(struct seg_text, mapping, offset);
@@ -44,20 +39,28 @@ const char *text_at(struct segment *segment, seg_offset offset)
 
     char copy[LIMIT_NAME_BYTES];
     memcpy(copy, shared->bytes, length);
-    const uint32_t type = ONCE(shared->type);
-    const char *const text = type == SEG_TEXT_FUNCTION
+    const char *const text = ONCE(shared->type) == SEG_TEXT_FUNCTION
                                  ? function_name(segment, copy, length)
                                  : catalog_name(segment->catalog, copy, length);
     if (text)
-        *MAP_GET(struct known_text, &segment->texts, offset) =
-            (struct known_text){text, type == SEG_TEXT_OVERFLOW};
+        *MAP_GET(const char *, &segment->texts, offset) = text;
     return text;
 }
 
-enum group_type group_type_at(const struct segment *segment, seg_offset value)
+enum group_type group_type_at(struct segment *segment, seg_offset value)
 {
-    const struct known_text *const known = MAP_FIND(struct known_text, &segment->texts, value);
-    return known && known->is_overflow ? GROUP_OVERFLOW : GROUP_OF_VALUE;
+    const struct seg_text *const text = MAPPING_AT(struct seg_text, &segment->mapping, value);
+    return text && text->type == SEG_TEXT_OVERFLOW ? GROUP_OVERFLOW : GROUP_OF_VALUE;
+}
+
+struct metadata *metadata_read(const struct seg_seqlock_string *string, uint64_t *tag)
+{
+    enum { ATTEMPTS = 3 };
+    char list[LIMIT_METADATA_BYTES + 1];
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        if (seg_seqlock_string_read(string, tag, list))
+            return metadata_of_list(list, LIMIT_METADATA_BYTES);
+    return NULL;
 }
 
 /* Nothing is beneath a facet, a facet has no link, and a group is always a part of some task. */
@@ -69,19 +72,6 @@ static bool is_well_placed(const struct path_key *key)
     return key->kind != KIND_GROUP || key->parent;
 }
 
-static struct known_node *resolve(struct segment *segment, seg_offset offset, unsigned recursion);
-
-/* Sets `*above` to the node at `offset`, which must have been made before the one at `below`. */
-static bool resolve_ancestor(struct segment *segment, seg_offset offset, seg_offset below,
-                             unsigned recursion, const struct known_node **above)
-{
-    *above = NULL;
-    return !offset ||
-           (mapping_expect(&segment->mapping, offset < below && recursion < 8 * LIMIT_DEPTH,
-                           "its tree runs in a circle") &&
-            (*above = resolve(segment, offset, recursion + 1)));
-}
-
 static struct known_node *resolve(struct segment *segment, seg_offset offset, unsigned recursion)
 {
     struct known_node *node = MAP_FIND(struct known_node, &segment->nodes, offset);
@@ -90,10 +80,16 @@ static struct known_node *resolve(struct segment *segment, seg_offset offset, un
 
     struct mapping *const mapping = &segment->mapping;
     const struct seg_node *const shared = MAPPING_AT(struct seg_node, mapping, offset);
-    const struct known_node *parent, *link;
-    if (!shared || !resolve_ancestor(segment, ONCE(shared->parent), offset, recursion, &parent) ||
-        !resolve_ancestor(segment, ONCE(shared->link), offset, recursion, &link))
+    if (!shared)
         return NULL;
+    const seg_offset parent_at = ONCE(shared->parent), link_at = ONCE(shared->link);
+    if (!mapping_expect(mapping, MAX(parent_at, link_at) < offset && recursion <= 8 * LIMIT_DEPTH,
+                        "its tree runs in a circle"))
+        return NULL;
+    /* If one of these fails, the mapping is damaged, and so the checks below fail too. */
+    const struct known_node *const parent =
+        parent_at ? resolve(segment, parent_at, recursion + 1) : NULL;
+    const struct known_node *const link = link_at ? resolve(segment, link_at, recursion + 1) : NULL;
 
     const uint32_t kind = ONCE(shared->kind);
     const struct known_node *const above = link ? link : parent;
@@ -125,47 +121,4 @@ static struct known_node *resolve(struct segment *segment, seg_offset offset, un
 struct known_node *node_at(struct segment *segment, seg_offset offset)
 {
     return resolve(segment, offset, 0);
-}
-
-void nodes_discover(struct segment *segment, struct known_slot *slot)
-{
-    for (;;) {
-        const seg_offset offset = slot->nodes.count
-                                      ? seg_load((*vec_last(&slot->nodes))->shared->next)
-                                      : seg_load(slot->shared->nodes);
-        struct known_node *const node = offset ? node_at(segment, offset) : NULL;
-        if (!node ||
-            !mapping_expect(&segment->mapping, !node->is_listed, "its lists run in a circle"))
-            return;
-        node->is_listed = true;
-        slot->kinds |= 1U << node->path->key.kind;
-        vec_push(&slot->nodes, node);
-        vec_push(&slot->paths, (struct offset_path){offset, node->path});
-    }
-}
-
-static void mark(void *context, struct catalog *catalog)
-{
-    const struct segment *const segment = context;
-    MAP_EACH (const struct known_text, known, &segment->texts)
-        catalog_mark_name(catalog, known->text);
-    MAP_EACH (const struct known_node, node, &segment->nodes)
-        catalog_mark_path(catalog, node->path);
-}
-
-void nodes_init(struct segment *segment)
-{
-    segment->catalog_user = (struct catalog_user){segment, .mark = mark};
-    catalog_add_user(segment->catalog, &segment->catalog_user);
-}
-
-void nodes_free(struct segment *segment)
-{
-    MAP_EACH (struct known_node, node, &segment->nodes)
-        for (int block = 0; block < SEG_BLOCKS; block++)
-            free(node->buckets[block]);
-    catalog_remove_user(segment->catalog, &segment->catalog_user);
-    map_free(&segment->nodes);
-    map_free(&segment->texts);
-    map_free(&segment->function_names);
 }

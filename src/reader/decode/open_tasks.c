@@ -1,8 +1,5 @@
 /* Copies the open tasks: nested ones, async ones, and those that exited threads left open. */
 #include "reader/decode/segment_state.h"
-#include "segment/seqlock_string.h"
-#include "segment/span_links.h"
-#include "util/text.h"
 
 /* Returns the entry's `what`, which is zero for a free entry. */
 static uint64_t copy_open(struct segment *segment, const struct seg_open *shared,
@@ -42,17 +39,6 @@ static bool assign_to_thread(const struct segment *segment, const struct known_s
     return true;
 }
 
-static struct metadata *copy_pairs(const struct seg_seqlock_string *string)
-{
-    enum { ATTEMPTS = 3 };
-    char text[LIMIT_METADATA_BYTES + 1];
-    uint64_t unused;
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
-        if (seg_seqlock_string_read(string, &unused, text))
-            return metadata_of_list(text, LIMIT_METADATA_BYTES);
-    return NULL;
-}
-
 /* Gives a task the text of its metadata, and lists its groups. */
 static void copy_metadata(struct segment *segment, seg_offset offset, struct open_task *task,
                           open_tasks *groups)
@@ -71,11 +57,10 @@ static void copy_metadata(struct segment *segment, seg_offset offset, struct ope
             return;
         vec_push(groups, *task)->path = catalog_path(segment->catalog, &key);
     }
-    if (shape & SEG_METADATA_HAS_TEXT) {
-        task->metadata = copy_pairs(&shared->text);
-    } else if (count) {
+    if (shape & SEG_METADATA_HAS_TEXT)
+        task->metadata = metadata_read(&shared->text, &(uint64_t){0});
+    else if (count)
         task->metadata = metadata_of_pairs(&(struct pair){key.domain, key.name, false}, 1);
-    }
 }
 
 /* Adds a task to the snapshot, with its metadata and its groups. */
@@ -177,25 +162,22 @@ void open_poll_node(struct segment *segment, const struct known_slot *slot,
     if (abandoned) {
         const uint64_t age_ns =
             ticks_to_duration(conversion, seg_load(node->shared->abandoned_total));
-        union measures measures;
-        measures_copy(&measures, &node->shared->abandoned_measures);
-        measures_convert(&measures, segment, node->path, age_ns);
-        vec_push(list_for(&update->snapshot, node->path),
-                 (struct open_task){.path = node->path,
-                                    .count = MIN(abandoned, AMOUNT_MAX),
-                                    .age_ns = age_ns,
-                                    .stopped = true,
-                                    .measures = measures});
+        struct open_task task = {.path = node->path,
+                                 .count = MIN(abandoned, AMOUNT_MAX),
+                                 .age_ns = age_ns,
+                                 .stopped = true};
+        measures_copy(&task.measures, &node->shared->abandoned_measures);
+        measures_convert(&task.measures, segment, node->path, age_ns);
+        vec_push(list_for(&update->snapshot, node->path), task);
     }
 
     const uint64_t event_start = seg_load(node->shared->event_start);
-    if (event_start && node->path->key.kind == KIND_EVENT)
-        vec_push(
-            &update->snapshot.open,
-            (struct open_task){.path = node->path,
-                               .begin_ns = ticks_to_time(conversion, event_start),
-                               .count = 1,
-                               .thread = node->owner == slot->serial ? slot->row : EXITED_THREADS});
+    if (event_start && node->path->key.kind == KIND_EVENT) {
+        const uint32_t thread = node->owner == slot->serial ? slot->row : EXITED_THREADS;
+        vec_push(&update->snapshot.open,
+                 (struct open_task){node->path, ticks_to_time(conversion, event_start), .count = 1,
+                                    .thread = thread});
+    }
 }
 
 static int oldest_first(const void *a, const void *b)
@@ -232,19 +214,4 @@ void open_poll_async(struct segment *segment, struct update *update)
     if (snapshot->open.count > first)
         qsort(snapshot->open.items + first, snapshot->open.count - first, sizeof(struct open_task),
               oldest_first);
-}
-
-static void set_ages(open_tasks *tasks, int64_t until_ns)
-{
-    VEC_EACH (task, tasks)
-        if (!task->stopped)
-            task->age_ns = (uint64_t)MAX(until_ns - task->begin_ns, 0);
-}
-
-void open_set_ages(struct segment *segment, struct update *update)
-{
-    set_ages(&update->snapshot.open, update->snapshot.until_ns);
-    set_ages(&update->snapshot.open_facets, update->snapshot.until_ns);
-    VEC_EACH (slot, &segment->slots)
-        unaccounted_complete(segment, slot, &update->snapshot);
 }

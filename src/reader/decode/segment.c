@@ -9,16 +9,6 @@
 
 #define REPAIR(field) text_repair(field, sizeof(field))
 
-struct clock_offsets viewer_clock_offsets(void)
-{
-    static struct clock_offsets offsets;
-    static bool known;
-    if (!known)
-        offsets = clock_offsets_read();
-    known = true;
-    return offsets;
-}
-
 /* The viewer adjusts its conversion as its two clocks drift apart, so each poll copies it anew. */
 static void shift_monotonic(struct segment *segment)
 {
@@ -32,7 +22,7 @@ static void choose_clocks(struct segment *segment, const struct seg_identity *sh
     seg_boot_id(boot_id, sizeof boot_id);
 
     segment->monotonic_shift_ns =
-        (uint64_t)shared->offsets.monotonic_ns - (uint64_t)viewer_clock_offsets().monotonic_ns;
+        (uint64_t)shared->offsets.monotonic_ns - (uint64_t)segment->viewer_offsets.monotonic_ns;
     shift_monotonic(segment);
     segment->monotonic = &segment->shifted_monotonic;
     segment->ticks =
@@ -71,7 +61,7 @@ static void read_origin(struct segment *segment, const struct seg_identity *shar
 {
     const uint64_t start_boot_ns = (uint64_t)shared->start_boot_ns -
                                    (uint64_t)shared->offsets.boot_ns +
-                                   (uint64_t)viewer_clock_offsets().boot_ns;
+                                   (uint64_t)segment->viewer_offsets.boot_ns;
     struct process_origin *const origin = &segment->origin;
     *origin = (struct process_origin){.id = shared->id,
                                       .parent_id = shared->parent_id,
@@ -127,6 +117,15 @@ static void read_identity(struct segment *segment, const struct seg_identity *sh
     segment->cpu_ns = -1;
 }
 
+static void mark_in_catalog(void *context, struct catalog *catalog)
+{
+    const struct segment *const segment = context;
+    MAP_EACH (const char *const, text, &segment->texts)
+        catalog_mark_name(catalog, *text);
+    MAP_EACH (const struct known_node, node, &segment->nodes)
+        catalog_mark_path(catalog, node->path);
+}
+
 struct segment *segment_open(int dir_fd, const char *name, struct catalog *catalog, char **problem)
 {
     struct segment *const segment = xzalloc(1, sizeof *segment);
@@ -135,7 +134,9 @@ struct segment *segment_open(int dir_fd, const char *name, struct catalog *catal
         return NULL;
     }
     segment->catalog = catalog;
-    nodes_init(segment);
+    segment->catalog_user = (struct catalog_user){segment, .mark = mark_in_catalog};
+    catalog_add_user(catalog, &segment->catalog_user);
+    segment->viewer_offsets = clock_offsets_read();
     mapping_begin(&segment->mapping);
     const struct seg_identity shared = segment->mapping.header->identity;
     choose_clocks(segment, &shared);
@@ -159,11 +160,17 @@ void segment_close(struct segment *segment)
         vec_free(&slot->paths);
     }
     vec_free(&segment->slots);
-    nodes_free(segment);
+    MAP_EACH (struct known_node, node, &segment->nodes)
+        for (int block = 0; block < SEG_BLOCKS; block++)
+            free(node->buckets[block]);
+    catalog_remove_user(segment->catalog, &segment->catalog_user);
+    map_free(&segment->nodes);
+    map_free(&segment->texts);
+    map_free(&segment->function_names);
     identity_free(&segment->identity);
     standby_release(segment);
     map_free(&segment->outer_tids);
-    free(segment->slow);
+    vec_free(&segment->slow);
     mapping_close(&segment->mapping);
     free(segment);
 }
@@ -226,9 +233,8 @@ static void poll_counters(struct segment *segment, struct snapshot *snapshot)
 }
 
 /* A process that ran no exit handlers is taken to have ended at its last sign of life. */
-static void set_end_time(struct segment *segment, struct update *update, uint64_t exit_ticks)
+static void set_end_time(struct segment *segment, struct snapshot *snapshot, uint64_t exit_ticks)
 {
-    struct snapshot *const snapshot = &update->snapshot;
     int64_t last_ns = segment->seen_alive_ns;
     VEC_EACH (task, &snapshot->open)
         if (!task->path->key.clock)
@@ -246,7 +252,7 @@ static void set_end_time(struct segment *segment, struct update *update, uint64_
                       : exit_ticks          ? PROCESS_EXITED
                                             : PROCESS_TERMINATED;
     segment->seen_alive_ns = snapshot->until_ns;
-    open_set_ages(segment, update);
+    unaccounted_complete(segment, snapshot);
     if (!segment->origin.alive)
         VEC_EACH (thread, &snapshot->threads)
             thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);
@@ -285,17 +291,18 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     snapshot->dropped = MIN(seg_load(header->dropped), AMOUNT_MAX);
     for (int warning = 0; warning < COLLECTOR_WARNINGS; warning++)
         snapshot->warnings[warning] = MIN(seg_load(header->warnings[warning]), AMOUNT_MAX);
-    standby_read(segment);
     slots_poll(segment, update);
     slow_poll(segment, update);
     spans_poll(segment, span_budget, update);
     poll_counters(segment, snapshot);
     poll_cpu(segment, snapshot, exit_ticks != 0);
 
-    if (!mapping_end(&segment->mapping)) {
+    if (!mapping_expect(&segment->mapping, true, NULL)) {
         snapshot->warnings[WARNING_DAMAGED] = 1;
         segment->origin.alive = false;
     }
-    set_end_time(segment, update, exit_ticks);
+    set_end_time(segment, snapshot, exit_ticks);
     standby_describe(segment, snapshot);
+    /* If the file was truncated in these last steps, the next poll says so. */
+    mapping_end(&segment->mapping);
 }

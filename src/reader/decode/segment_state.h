@@ -12,6 +12,7 @@
 #include "reader/system/process_origin.h"
 #include "reader/system/procfs.h"
 #include "reader/system/timebase.h"
+#include "segment/span_links.h"
 #include "util/map.h"
 
 /* A node of the segment, and how much of its statistics has been emitted in updates. */
@@ -67,9 +68,6 @@ struct standby_reader {
     pthread_t sleeper;
     bool should_wake, has_sleeper;
     _Atomic bool is_leaving;
-    /* A copy of the seg_standby, with times on the target's clock. */
-    bool is_used, has_viewer, has_known_viewer;
-    int64_t total_ns, awake_until_ns, asleep_until_ns;
     /* The time of the last snapshot, and the time in standby by then, as each side counts it. */
     int64_t until_ns, collector_ns, reported_ns;
 };
@@ -85,19 +83,20 @@ struct segment {
     struct clock_conversion past_ticks, past_monotonic; /* for a segment from before a reboot */
     struct clock_conversion shifted_monotonic;          /* for the target's time namespace */
     uint64_t monotonic_shift_ns;
+    struct clock_offsets viewer_offsets;
     int64_t start_cpu_ns, cpu_ns; /* of the whole process */
     bool reads_cpu;
     bool is_foreign; /* its thread ids belong to another PID namespace */
 
-    struct map texts;          /* struct known_text, by offset */
+    struct map texts;          /* names from the catalog, by offset */
     struct map nodes;          /* struct known_node, by offset */
     struct map function_names; /* see symbols_task_name */
     struct map outer_tids;     /* see procfs_outer_tid */
     VEC(struct known_slot) slots;
     seg_offset newest_slot;
     struct standby_reader standby;
-    struct known_slow *slow; /* one for each entry of the table of slow instances, or null */
-    int64_t seen_alive_ns;   /* the latest time at which the process is known to have lived */
+    VEC(struct known_slow) slow; /* one for each entry of the table of slow instances */
+    int64_t seen_alive_ns;       /* the latest time at which the process is known to have lived */
 };
 
 /* The conversion for a path's times. Times on a user clock are stored as CLOCK_MONOTONIC. */
@@ -113,17 +112,12 @@ static inline bool is_measured(const struct segment *segment, const struct path 
     return segment->reads_cpu && path_is_work(path->key.kind == KIND_GROUP ? path->task : path);
 }
 
-/* segment.c */
-struct clock_offsets viewer_clock_offsets(void);
-
 /* nodes.c. text_at and node_at return null if the segment is damaged. */
 const char *text_at(struct segment *segment, seg_offset offset);
-/* For a value that text_at has read. */
-enum group_type group_type_at(const struct segment *segment, seg_offset value);
+enum group_type group_type_at(struct segment *segment, seg_offset value);
+/* Null if the string is empty, or is rewritten each time that we read it. */
+struct metadata *metadata_read(const struct seg_seqlock_string *string, uint64_t *tag);
 struct known_node *node_at(struct segment *segment, seg_offset offset);
-void nodes_discover(struct segment *segment, struct known_slot *slot);
-void nodes_init(struct segment *segment);
-void nodes_free(struct segment *segment);
 
 /* node_changes.c */
 void measures_copy(union measures *copy, const struct seg_measures *shared);
@@ -136,31 +130,34 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
 /* slots.c */
 void slots_poll(struct segment *segment, struct update *update);
 
-/* open_tasks.c. Ages are filled in later, once the time of the update is known. */
+/* open_tasks.c. Ages are filled in later, by unaccounted_complete. */
 void open_poll_stack(struct segment *segment, struct known_slot *slot, struct update *update);
 void open_poll_facets(struct segment *segment, const struct known_slot *slot,
                       struct update *update);
 void open_poll_node(struct segment *segment, const struct known_slot *slot,
                     const struct known_node *node, struct update *update);
 void open_poll_async(struct segment *segment, struct update *update);
-void open_set_ages(struct segment *segment, struct update *update);
 
 /* unaccounted.c. The first two also fill in the thread's CPU time and run-queue wait. */
 void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *slot,
                             const struct proc_stat *status);
 void unaccounted_read_exit(const struct segment *segment, struct known_slot *slot);
-/* Completes the measures of a slot's open tasks, once their ages are known. */
-void unaccounted_complete(struct segment *segment, struct known_slot *slot,
-                          struct snapshot *snapshot);
+/* Gives the open tasks their ages and measures, once the snapshot has its `until_ns`. */
+void unaccounted_complete(struct segment *segment, struct snapshot *snapshot);
 
 /* span_reader.c */
 void spans_poll(struct segment *segment, size_t budget, struct update *update);
+/*
+ * Appends the spans of a ring from number `first` up to `head`, and returns the number of the first
+ * that was still intact. Spans that ended before `since_ticks` may be left out too.
+ */
+typedef VEC(struct span_copy) span_copies;
+uint64_t spans_copy(struct mapping *mapping, const struct known_slot *slot, unsigned tier,
+                    uint64_t first, uint64_t head, uint64_t since_ticks, span_copies *copies);
 
 /* slow_reader.c */
 void slow_poll(struct segment *segment, struct update *update);
 
-/* standby_reader.c */
-void standby_read(struct segment *segment);
-/* Sets the collection and the time in standby, in a snapshot that has its state and its times. */
+/* standby_reader.c. standby_describe needs a snapshot that has its state and its times. */
 void standby_describe(struct segment *segment, struct snapshot *snapshot);
 void standby_release(struct segment *segment);

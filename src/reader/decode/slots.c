@@ -2,7 +2,6 @@
 #include <limits.h>
 
 #include "reader/decode/segment_state.h"
-#include "segment/seqlock_string.h"
 
 /* A slot is reused only once its thread is gone, so there can be more slots than threads. */
 enum { MAX_SLOTS = 4 * LIMIT_THREADS };
@@ -22,6 +21,23 @@ static void discover_slots(struct segment *segment)
         offset = next;
     }
     segment->newest_slot = newest;
+}
+
+static void discover_nodes(struct segment *segment, struct known_slot *slot)
+{
+    for (;;) {
+        const seg_offset offset = slot->nodes.count
+                                      ? seg_load((*vec_last(&slot->nodes))->shared->next)
+                                      : seg_load(slot->shared->nodes);
+        struct known_node *const node = offset ? node_at(segment, offset) : NULL;
+        if (!node ||
+            !mapping_expect(&segment->mapping, !node->is_listed, "its lists run in a circle"))
+            return;
+        node->is_listed = true;
+        slot->kinds |= 1U << node->path->key.kind;
+        vec_push(&slot->nodes, node);
+        vec_push(&slot->paths, (struct offset_path){offset, node->path});
+    }
 }
 
 static void ask_kernel(struct segment *segment, struct known_slot *slot, bool has_own_name)
@@ -67,9 +83,8 @@ static void identify_thread(struct segment *segment, struct known_slot *slot,
 
     /* The collector's name for an unnamed thread is older than what we last read from /proc. */
     char name[LIMIT_METADATA_BYTES + 1];
-    uint64_t unused;
     if ((is_new || exit_order || flags & SEG_THREAD_NAMED) &&
-        seg_seqlock_string_read(&shared->name, &unused, name))
+        seg_seqlock_string_read(&shared->name, &(uint64_t){0}, name))
         thread_state_set_name(state, name);
 
     slot->serial = seg_load(shared->serial) == serial ? serial : 0;
@@ -90,11 +105,6 @@ enum node_pass {
     PASS_REST = INT_MAX & ~(PASS_GROUPS | PASS_NESTED)
 };
 
-static bool is_in_pass(const struct path *path, enum node_pass pass)
-{
-    return pass >> path->key.kind & 1;
-}
-
 static void poll_nodes(struct segment *segment, const struct known_slot *slot, enum node_pass pass,
                        struct update *update)
 {
@@ -102,7 +112,7 @@ static void poll_nodes(struct segment *segment, const struct known_slot *slot, e
     if (!slot->serial && segment->origin.alive)
         return;
     for (size_t i = 0; slot->kinds & pass && i < slot->nodes.count; i++) {
-        if (is_in_pass(slot->paths.items[i].path, pass)) {
+        if (pass & 1U << slot->paths.items[i].path->key.kind) {
             node_poll(segment, slot, slot->nodes.items[i], update);
             open_poll_node(segment, slot, slot->nodes.items[i], update);
         }
@@ -115,7 +125,7 @@ static void poll_task_again(struct segment *segment, const struct known_slot *sl
     static const enum node_pass passes[] = {PASS_GROUPS, PASS_NESTED};
     for (size_t i = 0; i < LENGTH(passes); i++)
         VEC_EACH (node, &slot->nodes)
-            if ((*node)->path->task == task && is_in_pass((*node)->path, passes[i]))
+            if ((*node)->path->task == task && passes[i] & 1U << (*node)->path->key.kind)
                 node_poll(segment, slot, *node, update);
 }
 
@@ -166,7 +176,7 @@ void slots_poll(struct segment *segment, struct update *update)
         identify_thread(segment, slot, exited_threads);
         if (slot->row)
             vec_push(&update->snapshot.threads, slot->state);
-        nodes_discover(segment, slot);
+        discover_nodes(segment, slot);
         poll_stack_tasks(segment, slot, update);
     }
     vec_sort(&update->snapshot.threads, by_id);

@@ -1,6 +1,47 @@
 /* Copies new spans out of the rings, and counts those that were overwritten or left unread. */
-#include "reader/decode/ring_copy.h"
-#include "segment/seqlock_string.h"
+#include "reader/decode/segment_state.h"
+
+enum { MAX_RING_SPANS = 1 << 16 };
+
+/* Spans are in order of their ends, except where the program gave times that break the order. */
+static bool ended_before(const struct seg_span *span, uint64_t ticks)
+{
+    return !(seg_load(span->what) & (SEG_SPAN_UNNESTED | SEG_WHAT_USER_CLOCK)) &&
+           seg_load(span->start) + seg_load(span->duration) < ticks;
+}
+
+uint64_t spans_copy(struct mapping *mapping, const struct known_slot *slot, unsigned tier,
+                    uint64_t first, uint64_t head, uint64_t since_ticks, span_copies *copies)
+{
+    const struct seg_ring *const ring = &slot->shared->rings[tier];
+    const seg_offset spans_at = seg_load(ring->spans), links_at = seg_load(ring->links);
+    const uint64_t capacity = UINT64_C(1) << (spans_at & SEG_TAG_MASK);
+    if (first >= head ||
+        !mapping_expect(mapping, capacity <= MAX_RING_SPANS, "a ring is too large"))
+        return head;
+    const struct seg_span *const spans =
+        mapping_optional(mapping, seg_untag(spans_at), capacity * sizeof *spans);
+    const struct seg_links *const links =
+        mapping_optional(mapping, seg_untag(links_at), capacity * sizeof *links);
+    if (!spans)
+        return head;
+
+    const uint64_t oldest = MAX(first, amount_subtract(head, capacity));
+    first = since_ticks ? head : oldest;
+    while (first > oldest && !ended_before(&spans[(first - 1) & (capacity - 1)], since_ticks))
+        first--;
+    const size_t base = copies->count;
+    vec_reserve(copies, base + (head - first));
+    for (uint64_t number = first; number < head; number++)
+        copies->items[copies->count++] = span_read(spans, links, number & (capacity - 1));
+
+    /* If the thread overwrote a span during the copy, the head shows it by now. */
+    const uint64_t oldest_intact = amount_subtract(seg_load(ring->head), capacity - 1);
+    const bool is_same_thread = seg_load(slot->shared->serial) == slot->serial;
+    const uint64_t intact = is_same_thread ? CLAMP(oldest_intact, first, head) : head;
+    vec_remove(copies, base, intact - first);
+    return intact;
+}
 
 /* A binary search of the slot's own nodes, instead of the map of all, halves the cost of a poll. */
 static const struct path *path_at(struct segment *segment, const struct known_slot *slot,
@@ -16,66 +57,53 @@ static const struct path *path_at(struct segment *segment, const struct known_sl
     return node ? node->path : NULL;
 }
 
-/* The seqlock strings that hold the metadata of a ring's recent spans. */
-struct ring_strings {
-    const struct seg_seqlock_string *all; /* or null */
-    uint64_t count;
-};
-
-static struct ring_strings strings_of(struct mapping *mapping, const struct seg_ring *ring)
-{
-    const seg_offset tagged = seg_load(ring->metadata);
-    const uint64_t count = UINT64_C(1) << (tagged & SEG_TAG_MASK);
-    if (!tagged || !mapping_expect(mapping, count <= MAX_RING_SPANS, "a ring is too large"))
-        return (struct ring_strings){0};
-    return (struct ring_strings){
-        mapping_at(mapping, seg_untag(tagged), count * sizeof(struct seg_seqlock_string)), count};
-}
-
-static struct metadata *metadata_of(struct ring_strings texts, uint64_t number)
+/* Null if the string has since been given to a later span. */
+static struct metadata *metadata_of(const struct seg_seqlock_string *string, uint64_t number)
 {
     char list[LIMIT_METADATA_BYTES + 1];
     uint64_t tag;
-    return texts.all && seg_seqlock_string_read(&texts.all[number % texts.count], &tag, list) &&
-                   seg_span_number(tag) == number
-               ? metadata_of_list(list, LIMIT_METADATA_BYTES)
-               : NULL;
+    if (!seg_seqlock_string_read(string, &tag, list) || seg_span_number(tag) != number)
+        return NULL;
+    return metadata_of_list(list, LIMIT_METADATA_BYTES);
 }
 
-/* Raises `range->first` to the first span that was still intact. */
-static void add_spans(struct segment *segment, struct ring_range *range, struct update *update)
+/* Returns the number of the first span that was still intact. */
+static uint64_t add_spans(struct segment *segment, const struct known_slot *slot, unsigned tier,
+                          uint64_t first, uint64_t head, struct update *update)
 {
-    const struct known_slot *const slot = range->slot;
-    struct ring_copy copy = {0};
-    ring_copy_append(&copy, &segment->mapping, range, 0);
-    const struct ring_strings texts =
-        strings_of(&segment->mapping, &slot->shared->rings[range->tier]);
-    for (size_t i = 0; i < copy.spans.count; i++) {
-        const struct span_copy raw = ring_copy_at(&copy, i);
-        const struct path *const path = path_at(segment, slot, seg_untag(raw.what));
-        if (!path)
-            break;
+    struct mapping *const mapping = &segment->mapping;
+    span_copies copies = {0};
+    first = spans_copy(mapping, slot, tier, first, head, 0, &copies);
 
-        const struct clock_conversion *const conversion = conversion_of(segment, path);
-        const int64_t begin_ns = ticks_to_time(conversion, raw.start);
-        const int64_t end_ns = ticks_to_time(conversion, raw.start + raw.duration);
-        const bool has_metadata = raw.what & SEG_SPAN_HAS_METADATA;
-        struct metadata *const metadata =
-            has_metadata ? metadata_of(texts, range->first + i) : NULL;
-        const struct span *const span =
-            vec_push(&update->spans, (struct span){.path = path,
-                                                   .begin_ns = begin_ns,
-                                                   .end_ns = MAX(end_ns, begin_ns),
-                                                   .metadata = metadata,
-                                                   .origin = (uint32_t)(raw.what >> 32),
-                                                   .unnested = raw.what & SEG_SPAN_UNNESTED,
-                                                   .metadata_lost = has_metadata && !metadata,
-                                                   .id = links_id(raw.links),
-                                                   .parent_id = links_parent_id(raw.links)});
-        if (!(raw.what & SEG_SPAN_GIVEN))
-            segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
+    const seg_offset texts_at = seg_load(slot->shared->rings[tier].metadata);
+    const uint64_t text_count = UINT64_C(1) << (texts_at & SEG_TAG_MASK);
+    const struct seg_seqlock_string *texts = NULL;
+    if (mapping_expect(mapping, text_count <= MAX_RING_SPANS, "a ring is too large"))
+        texts = mapping_optional(mapping, seg_untag(texts_at), text_count * sizeof *texts);
+
+    for (size_t i = 0; i < copies.count; i++) {
+        const struct span_copy *const copy = &copies.items[i];
+        struct span span = {.path = path_at(segment, slot, seg_untag(copy->what)),
+                            .origin = (uint32_t)(copy->what >> 32),
+                            .unnested = copy->what & SEG_SPAN_UNNESTED,
+                            .id = links_id(copy->links),
+                            .parent_id = links_parent_id(copy->links)};
+        if (!span.path)
+            break;
+        const struct clock_conversion *const conversion = conversion_of(segment, span.path);
+        const int64_t end_ns = ticks_to_time(conversion, copy->start + copy->duration);
+        span.begin_ns = ticks_to_time(conversion, copy->start);
+        span.end_ns = MAX(end_ns, span.begin_ns);
+        if (copy->what & SEG_SPAN_HAS_METADATA) {
+            span.metadata = texts ? metadata_of(&texts[(first + i) % text_count], first + i) : NULL;
+            span.metadata_lost = !span.metadata;
+        }
+        if (!(copy->what & SEG_SPAN_GIVEN))
+            segment->seen_alive_ns = MAX(segment->seen_alive_ns, span.end_ns);
+        vec_push(&update->spans, span);
     }
-    ring_copy_free(&copy);
+    vec_free(&copies);
+    return first;
 }
 
 static void poll_ring(struct segment *segment, struct known_slot *slot, uint32_t tier,
@@ -100,12 +128,12 @@ static void poll_ring(struct segment *segment, struct known_slot *slot, uint32_t
 
     struct span_batch batch = {
         .thread = slot->row, .tier = tier, .first_span = update->spans.count};
-    struct ring_range range = {slot, tier, MAX(next, amount_subtract(head, allowance)), head};
-    add_spans(segment, &range, update);
+    const uint64_t first =
+        add_spans(segment, slot, tier, MAX(next, amount_subtract(head, allowance)), head, update);
     batch.span_count = update->spans.count - batch.first_span;
 
     const int64_t now_ns = slot->state.end_ns ? slot->state.end_ns : update->snapshot.time_ns;
-    batch.lost.count = MIN(range.first - next, AMOUNT_MAX);
+    batch.lost.count = MIN(first - next, AMOUNT_MAX);
     batch.lost.begin_ns = MAX(since_ns, slot->state.begin_ns);
     batch.lost.end_ns = batch.span_count ? update->spans.items[batch.first_span].begin_ns : now_ns;
     batch.lost.end_ns = MAX(batch.lost.end_ns, batch.lost.begin_ns);

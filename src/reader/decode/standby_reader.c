@@ -64,30 +64,6 @@ void standby_release(struct segment *segment)
     } while (pthread_timedjoin_np(standby->sleeper, NULL, &deadline) == ETIMEDOUT);
 }
 
-void standby_read(struct segment *segment)
-{
-    struct standby_reader *const standby = &segment->standby;
-    const struct seg_standby *const shared = &segment->mapping.header->standby;
-    standby->is_used = shared->is_used;
-    standby->has_viewer = standby->is_used && seg_standby_has_viewer(shared);
-    standby->has_known_viewer = standby->has_viewer && seg_standby_has_known_viewer(shared);
-    standby->total_ns = MAX(seg_load(shared->total_ns), -TIME_MAX);
-    standby->awake_until_ns = seg_load(shared->awake_until_ns);
-    standby->asleep_until_ns = seg_load(shared->asleep_until_ns);
-}
-
-/* The time in standby up to `until_ns`, as the collector would count it if it checked then. */
-static int64_t collector_standby_ns(const struct standby_reader *standby,
-                                    const struct clock_conversion *monotonic, int64_t until_ns)
-{
-    if (standby->total_ns < 0)
-        return MAX(until_ns - ticks_to_time(monotonic, (uint64_t)-standby->total_ns), 0);
-    const int64_t left_ns = standby->is_used && !standby->has_known_viewer
-                                ? ticks_to_time(monotonic, (uint64_t)standby->awake_until_ns)
-                                : until_ns;
-    return MIN(standby->total_ns, TIME_MAX) + MAX(until_ns - left_ns, 0);
-}
-
 /*
  * An idle process never checks for viewers, so it does not know that it is watched. But once its
  * last check has expired it misses nothing, because its next task checks again. So while our thread
@@ -96,26 +72,38 @@ static int64_t collector_standby_ns(const struct standby_reader *standby,
 void standby_describe(struct segment *segment, struct snapshot *snapshot)
 {
     struct standby_reader *const standby = &segment->standby;
-    const struct clock_conversion *const monotonic = segment->monotonic;
-    const int64_t until_ns = snapshot->until_ns,
-                  from_ns = MAX(standby->until_ns, segment->identity.begin_ns);
-    const int64_t missed_until_ns = ticks_to_time(monotonic, (uint64_t)standby->asleep_until_ns);
-    const int64_t collector_ns = collector_standby_ns(standby, monotonic, until_ns);
+    const struct seg_standby *const shared = &segment->mapping.header->standby;
+    const bool is_used = shared->is_used;
+    const bool has_viewer = is_used && seg_standby_has_viewer(shared);
+    const bool has_known_viewer = has_viewer && seg_standby_has_known_viewer(shared);
+    const int64_t stored_ns = seg_load(shared->total_ns),
+                  total_ns = CLAMP(stored_ns, -TIME_MAX, TIME_MAX);
+    const int64_t awake_until_ns =
+        ticks_to_time(segment->monotonic, (uint64_t)seg_load(shared->awake_until_ns));
+    const int64_t asleep_until_ns =
+        ticks_to_time(segment->monotonic, (uint64_t)seg_load(shared->asleep_until_ns));
+    const int64_t until_ns = snapshot->until_ns;
+
+    /* The time in standby so far, as the collector would count it if it checked now. */
+    int64_t collector_ns = total_ns;
+    if (total_ns < 0)
+        collector_ns = MAX(until_ns - ticks_to_time(segment->monotonic, (uint64_t)-total_ns), 0);
+    else if (is_used && !has_known_viewer)
+        collector_ns += MAX(until_ns - awake_until_ns, 0);
+
+    const int64_t from_ns = MAX(standby->until_ns, segment->identity.begin_ns);
     const int64_t max_ns =
-        (standby->has_sleeper ? MIN(missed_until_ns, until_ns) : until_ns) - from_ns;
+        (standby->has_sleeper ? MIN(asleep_until_ns, until_ns) : until_ns) - from_ns;
     standby->reported_ns += MAX(MIN(collector_ns - standby->collector_ns, max_ns), 0);
     standby->collector_ns = collector_ns;
     standby->until_ns = until_ns;
     snapshot->standby_ns = (uint64_t)standby->reported_ns;
 
-    const bool is_awake =
-        standby->total_ns >= 0
-            ? standby->has_viewer ||
-                  until_ns < ticks_to_time(monotonic, (uint64_t)standby->awake_until_ns)
-            : standby->has_viewer && until_ns >= missed_until_ns;
-    if (standby->is_used && !is_awake && snapshot->collection == COLLECTION_ON)
+    const bool is_awake = total_ns >= 0 ? has_viewer || until_ns < awake_until_ns
+                                        : has_viewer && until_ns >= asleep_until_ns;
+    if (is_used && !is_awake && snapshot->collection == COLLECTION_ON)
         snapshot->collection = COLLECTION_STANDBY;
-    if (standby->should_wake && standby->is_used && !standby->has_sleeper &&
+    if (is_used && standby->should_wake && !standby->has_sleeper &&
         snapshot->state == PROCESS_ALIVE)
         start_sleeper(segment);
 }

@@ -150,11 +150,11 @@ static bool was_suspended(const struct segment *segment, const struct known_slot
     return segment->mapping.header->identity.clock == SEG_CLOCK_TSC &&
            end_ns - ticks_to_time(segment->ticks, slot->unaccounted.boundary_ticks) >
                MIN_SUSPEND_NS &&
-           clock_suspended_ns(viewer_clock_offsets()) - MIN_SUSPEND_NS >
+           clock_suspended_ns(segment->viewer_offsets) - MIN_SUSPEND_NS >
                seg_load(slot->shared->usage.suspended_ns);
 }
 
-void unaccounted_complete(struct segment *segment, struct known_slot *slot,
+static void complete_slot(const struct segment *segment, struct known_slot *slot,
                           struct snapshot *snapshot)
 {
     struct unaccounted_time *const unaccounted = &slot->unaccounted;
@@ -178,4 +178,19 @@ void unaccounted_complete(struct segment *segment, struct known_slot *slot,
     }
     add_to_tasks(segment, unaccounted, unknown_ns, &snapshot->open, slot->stack);
     add_to_tasks(segment, unaccounted, unknown_ns, &snapshot->open_facets, slot->stack_groups);
+}
+
+static void set_ages(open_tasks *tasks, int64_t until_ns)
+{
+    VEC_EACH (task, tasks)
+        if (!task->stopped)
+            task->age_ns = (uint64_t)MAX(until_ns - task->begin_ns, 0);
+}
+
+void unaccounted_complete(struct segment *segment, struct snapshot *snapshot)
+{
+    set_ages(&snapshot->open, snapshot->until_ns);
+    set_ages(&snapshot->open_facets, snapshot->until_ns);
+    VEC_EACH (slot, &segment->slots)
+        complete_slot(segment, slot, snapshot);
 }

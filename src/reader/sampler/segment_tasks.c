@@ -2,7 +2,6 @@
 
 #include "reader/decode/segment.h"
 #include "reader/decode/segment_state.h"
-#include "segment/seqlock_string.h"
 
 enum { MAX_SLOTS = 4 * LIMIT_THREADS, MAX_RING_SPANS = 1 << 16 };
 

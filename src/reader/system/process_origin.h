@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "segment/header.h"
+#include "segment/layout.h"
 
 struct process_origin {
     uint64_t id, parent_id, launcher; /* as in struct seg_identity */

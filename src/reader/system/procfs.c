@@ -215,20 +215,18 @@ strings procfs_mapped_files(pid_t pid)
 {
     strings files = {0};
     struct map seen = {0};
-    char buffer[2 * PATH_MAX];
-    struct maps_reader maps = {open(format_short("/proc/%d/maps", pid).text, O_RDONLY | O_CLOEXEC),
-                               buffer, .size = sizeof buffer};
-    if (maps.fd < 0)
+    FILE *const maps = fopen(format_short("/proc/%d/maps", pid).text, "re");
+    if (!maps)
         return files;
 
-    for (struct maps_entry entry; maps_next(&maps, &entry);) {
+    for (struct maps_entry entry = {0}; maps_next(maps, &entry);) {
         if (entry.path[0] == '/' && !map_find(&seen, entry.path, strlen(entry.path))) {
             map_get(&seen, entry.path, strlen(entry.path), 0);
             vec_push(&files, xprintf("%s%s", entry.path, entry.is_deleted ? " (deleted)" : ""));
         }
     }
     map_free(&seen);
-    close(maps.fd);
+    fclose(maps);
     errno = 0;
     return files;
 }

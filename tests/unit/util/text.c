@@ -60,6 +60,24 @@ Test(text, names_that_differ_are_shortened_so_that_they_still_do)
     vec_free(&all);
 }
 
+Test(text, long_values_are_cut_to_the_words_that_tell_them_apart)
+{
+    static const char *const values[] = {
+        "cpu,matmul,jit:avx2,src_f32,64x128,fast", "cpu,matmul,jit:avx2,src_f32,64x256,fast",
+        "cpu,eltwise,jit:avx2,src_f32,64x256,fast", "cpu,reorder,jit:avx2,src_f32,64x256,fast",
+        "cpu;reorder;jit:avx2;src_f32;64x256;fast"};
+    strings labels = text_differences(values, COUNT_OF(values), 20, "..");
+    cr_assert_str_eq(labels.items[0], "matmul .. 64x128");
+    cr_assert_str_eq(labels.items[1], "matmul .. 64x256");
+    cr_assert_str_eq(labels.items[2], "eltwise .. 64x256");
+    cr_assert_str_eq(labels.items[3], values[3], "no word tells it from the next");
+    strings_free(&labels);
+
+    labels = text_differences(values, 1, 20, "..");
+    cr_assert_str_eq(labels.items[0], values[0]);
+    strings_free(&labels);
+}
+
 Test(text, times_are_read_and_written)
 {
     int64_t ns = 0;
