@@ -21,7 +21,6 @@ struct record_state {
     struct source source;
     struct session session; /* It owns the catalog. Only the flight recorder gives it updates. */
     struct recorder *recorder;
-    struct writer_thread *writer;   /* The writer thread, or null to call the recorder directly. */
     struct flight_recorder *flight; /* Null without --when. */
     char *path;
 };
@@ -92,18 +91,14 @@ static int start_recording(struct record_state *state)
     const struct options *const options = source->options;
     if (options->max_bytes)
         recorder_set_cap(state->recorder, options->max_bytes);
-    /* A compaction can take seconds, in which running processes must still be read. */
-    if (options->conditions.count || (options->max_bytes && !source->player))
-        state->writer = writer_thread_create(state->recorder);
     if (options->conditions.count)
         state->flight = flight_recorder_create(
             &(struct flight_recorder_options){&options->conditions, options->delay_ns,
                                               !options->delay_given, print_trigger},
-            &state->session, state->writer);
+            &state->session, state->recorder);
     const int status = source_start(source,
-                                    state->flight   ? flight_recorder_sink(state->flight)
-                                    : state->writer ? writer_thread_sink(state->writer)
-                                                    : recorder_sink(state->recorder),
+                                    state->flight ? flight_recorder_sink(state->flight)
+                                                  : recorder_sink(state->recorder),
                                     OUTPUT_AS_IS);
     if (status || !(range_has_start(source) || needs_baseline(source)))
         return status;
@@ -122,7 +117,6 @@ static void record_until_end(struct record_state *state)
 {
     struct source *const source = &state->source;
     struct flight_recorder *const flight = state->flight;
-    struct writer_thread *const writer = state->writer;
     const bool has_terminal = isatty(STDERR_FILENO) && !source->player;
     const int64_t end_ns = range_end_ns(source, source->options->duration_ns);
     int64_t shown_ns = 0;
@@ -130,10 +124,11 @@ static void record_until_end(struct record_state *state)
     if (!flight && source->player)
         recorder_copy_triggers(state->recorder, &source->player->overview.triggers,
                                range_start_ns(source), MIN(end_ns, source->player->last_ns));
-    if (writer)
-        writer_thread_start(writer);
+    /* A compaction can take seconds, in which running processes must still be read. */
+    if (flight || (source->options->max_bytes && !source->player))
+        recorder_start_thread(state->recorder);
     do {
-        if (!(writer ? writer_thread_holds_paths(writer) : recorder_holds_paths(state->recorder)))
+        if (!recorder_holds_paths(state->recorder))
             catalog_collect(source->catalog);
         if (!source->player && source->newest_ns - source->first_ns >= UNMATCHED_AFTER_NS)
             warn_of_unmatched(state);
@@ -143,9 +138,7 @@ static void record_until_end(struct record_state *state)
             show_progress(state);
             shown_ns = source->newest_ns;
         }
-    } while (
-        !(writer ? writer_thread_has_failed(writer) : recorder_error(state->recorder) != NULL) &&
-        source_advance(source, end_ns));
+    } while (!recorder_has_failed(state->recorder) && source_advance(source, end_ns));
     source->poll_interval_ns = 0;
     if (has_terminal)
         fputs("\033[K", stderr);
@@ -161,13 +154,11 @@ static int record(struct record_state *state)
     int status = state->recorder ? start_recording(state) : EXIT_FAILURE;
     if (!status) {
         recorder_publish(state->recorder);
-        if ((has_begun = !recorder_error(state->recorder)))
+        if ((has_begun = !recorder_has_failed(state->recorder)))
             record_until_end(state);
     }
     if (state->flight)
         flight_recorder_finish(state->flight);
-    if (state->writer)
-        writer_thread_finish(state->writer);
     if (!status)
         error = recorder_close(state->recorder);
     else if (state->recorder)

@@ -5,22 +5,19 @@ viewer_sources += \
 	src/store/read/change_sums.h src/store/read/db_input.c src/store/read/db_input.h \
 	src/store/read/decoder.c src/store/read/decoder.h src/store/read/overview_index.c \
 	src/store/read/overview_index.h src/store/read/player.c src/store/read/player.h \
-	src/store/read/readonly.c src/store/read/readonly.h src/store/read/recording.c \
-	src/store/read/recording.h src/store/read/references.c src/store/read/references.h \
-	src/store/read/seek.c src/store/read/seek.h src/store/read/state_decoder.c \
-	src/store/read/state_decoder.h src/store/write/appender.c src/store/write/appender.h \
-	src/store/write/backfill.c src/store/write/backfill.h src/store/write/cap/compact.c \
-	src/store/write/cap/compact.h src/store/write/cap/downsample.c \
-	src/store/write/cap/downsample.h src/store/write/cap/survey.c src/store/write/cap/survey.h \
-	src/store/write/checkpoint.c src/store/write/checkpoint.h src/store/write/db_writer.c \
-	src/store/write/db_writer.h src/store/write/encoder.c src/store/write/encoder.h \
-	src/store/write/excerpt.c src/store/write/excerpt.h src/store/write/flight/condition.c \
+	src/store/read/recording.c src/store/read/recording.h src/store/read/seek.c \
+	src/store/read/seek.h src/store/read/state_decoder.c src/store/write/appender.c \
+	src/store/write/appender.h src/store/write/backfill.c src/store/write/backfill.h \
+	src/store/write/cap/compact.c src/store/write/cap/compact.h \
+	src/store/write/cap/downsample.c src/store/write/cap/downsample.h \
+	src/store/write/cap/survey.c src/store/write/cap/survey.h src/store/write/checkpoint.c \
+	src/store/write/checkpoint.h src/store/write/db_writer.c src/store/write/db_writer.h \
+	src/store/write/encoder.c src/store/write/encoder.h src/store/write/excerpt.c \
+	src/store/write/excerpt.h src/store/write/flight/condition.c \
 	src/store/write/flight/condition.h src/store/write/flight/flight_recorder.c \
 	src/store/write/flight/flight_recorder.h src/store/write/flight/pretrigger.c \
 	src/store/write/flight/pretrigger.h src/store/write/flight/trigger_evaluator.c \
 	src/store/write/flight/trigger_evaluator.h src/store/write/merger.c \
 	src/store/write/merger.h src/store/write/recorder.c src/store/write/recorder.h \
 	src/store/write/state_lists.c src/store/write/state_lists.h src/store/write/temp_file.c \
-	src/store/write/temp_file.h src/store/write/trigger_table.c \
-	src/store/write/trigger_table.h src/store/write/writer_thread.c \
-	src/store/write/writer_thread.h
+	src/store/write/temp_file.h

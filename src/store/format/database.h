@@ -1,35 +1,51 @@
-/* The SQLite and file helpers that reading and writing share. An `int` result is SQLite's code. */
+/*
+ * A connection to a recording, for reading or for writing. Errors are sticky: after the first,
+ * nothing more is written, and every table reads as empty.
+ */
 #pragma once
 
 #include <sqlite3.h>
-#include <stdbool.h>
 
-#include "util/vec.h"
+#include "store/format/schema.h"
 
-/* Opens an existing file for writing. Its SQL gets the function from_hex(TEXT). */
-int database_open(const char *path, sqlite3 **db);
+struct database {
+    sqlite3 *handle;
+    int version;
+    bool is_growing; /* a recorder was writing the file when it was opened */
+    bool is_full;    /* the error is that the file has reached its limit, or filled the disk */
+    char *error;
+    sqlite3_stmt *selects[TABLES], *inserts[TABLES];
+};
 
-/* The message of the last error, or the system's message where that says more. Allocated. */
-char *database_error(sqlite3 *db);
+/* Opens an existing file for writing, and returns SQLite's code. Its SQL gets from_hex(TEXT). */
+int database_open(const char *path, sqlite3 **handle);
+/* Leaves the error, which the caller frees. */
+void database_close(struct database *db);
+
+/* Takes ownership of the error, and does nothing for null. */
+void database_fail(struct database *db, char *error);
+/* Fails if SQLite's code is an error. Returns whether the database is still usable. */
+bool database_check(struct database *db, int result);
 
 /* The size of the database file with this suffix, such as "-wal" or "". Zero if there is none. */
-int64_t database_file_bytes(sqlite3 *db, const char *suffix);
+int64_t database_file_bytes(const struct database *db, const char *suffix);
 
 typedef VEC(int64_t) numbers;
 
 /*
- * Runs statements whose parameters are integers, and appends every column of every result row to
- * `answer`. NULL reads as zero.
+ * Runs statements whose parameters are integers, and returns every column of every result row.
+ * NULL reads as zero.
  */
-int database_query(sqlite3 *db, const char *sql, const int64_t *parameters, size_t count,
-                   numbers *answer);
+numbers database_query(struct database *db, const char *sql, const int64_t *parameters,
+                       size_t count);
+#define DATABASE_QUERY(db, sql, ...)                        \
+    database_query(db, sql, (const int64_t[]){__VA_ARGS__}, \
+                   LENGTH(((const int64_t[]){__VA_ARGS__})))
 
-/* Expands to the arguments `parameters` and `count`. */
-#define DATABASE_PARAMETERS(...) \
-    (const int64_t[]){__VA_ARGS__}, LENGTH(((const int64_t[]){__VA_ARGS__}))
-
-/* Frees the list, and returns its first number, or zero if it is empty. */
-int64_t take_first_number(numbers list);
+/* The first number of a query that has at most one parameter, or zero if there are no rows. */
+int64_t database_number(struct database *db, const char *sql, int64_t parameter);
+void database_run(struct database *db, const char *sql);
+#define DATABASE_RUN(db, sql, ...) free(DATABASE_QUERY(db, sql, __VA_ARGS__).items)
 
 /* Iterates over a query's answer. `type` is a struct with an int64_t for each column. */
 #define NUMBERS_EACH(type, row, list)                   \

@@ -3,22 +3,15 @@
 #include <inttypes.h>
 #include <jansson.h>
 
-#include "util/text.h"
-
 /* The surrogates start above this code point, and UTF-8 cannot encode them. */
 enum { LAST_CHARACTER = 0xd7ff };
 
 static char *encode_json(const histogram *buckets)
 {
-    enum { MAX_ENTRY_BYTES = 48 };
-    char *const text = xresize(NULL, buckets->count + 1, MAX_ENTRY_BYTES);
-    size_t length = 0;
-    text[length++] = '{';
+    char *text = xstrcopy("{");
     VEC_EACH (bucket, buckets)
-        length +=
-            (size_t)snprintf(text + length, MAX_ENTRY_BYTES, "%s\"%" PRIu64 "\":%" PRIu64,
-                             length > 1 ? "," : "", bucket_ns(bucket), (uint64_t)bucket->count);
-    memcpy(text + length, "}", sizeof "}");
+        xappendf(&text, "\"%" PRIu64 "\":%" PRIu64 "%s", bucket_ns(bucket), (uint64_t)bucket->count,
+                 bucket == vec_last(buckets) ? "}" : ",");
     return text;
 }
 
@@ -108,14 +101,11 @@ bool histogram_decode(const char *text, histogram *buckets)
 
 char *warnings_encode(uint32_t warnings)
 {
-    bytes text = {0};
-    for (enum warning code = 0; code < COLLECTOR_WARNINGS; code++) {
-        if (warnings >> code & 1) {
-            vec_append(&text, warning_code(code), strlen(warning_code(code)));
-            vec_push(&text, warnings >> code == 1 ? '\0' : ',');
-        }
-    }
-    return text.items;
+    char *text = warnings ? xstrcopy("") : NULL;
+    for (enum warning code = 0; code < COLLECTOR_WARNINGS; code++)
+        if (warnings >> code & 1)
+            xappendf(&text, "%s%s", *text ? "," : "", warning_code(code));
+    return text;
 }
 
 uint32_t warnings_decode(const char *text)
@@ -133,15 +123,12 @@ char *pairs_encode(const struct metadata *metadata)
 {
     if (!metadata || metadata->is_guessed)
         return NULL;
-    bytes text = {0};
-    for (size_t i = 0; i < metadata->count; i++) {
-        const struct pair_extent *const pair = &metadata->pairs[i];
-        const struct short_text word = format_short("%s%u+%u%s", i ? "," : "", pair->key_length,
-                                                    pair->value_length, pair->is_cut ? "!" : "");
-        vec_append(&text, word.text, strlen(word.text));
-    }
-    vec_push(&text, '\0');
-    return text.items;
+    char *text = xstrcopy("");
+    for (const struct pair_extent *pair = metadata->pairs; pair < metadata->pairs + metadata->count;
+         pair++)
+        xappendf(&text, "%s%u+%u%s", *text ? "," : "", pair->key_length, pair->value_length,
+                 pair->is_cut ? "!" : "");
+    return text;
 }
 
 struct metadata *metadata_decode(struct sql_value text, struct sql_value pairs)
@@ -157,7 +144,7 @@ struct metadata *metadata_decode(struct sql_value text, struct sql_value pairs)
         end += pair.is_cut;
         vec_push(&extents, pair);
     }
-    char *const repaired = text_repair(sql_to_text(text), SIZE_MAX);
+    char *const repaired = sql_copy_text(text);
     struct metadata *const exact = metadata_of_extents(repaired, extents.items, extents.count);
     struct metadata *const metadata = exact ? exact : metadata_guess(repaired);
     free(repaired);

@@ -1,7 +1,5 @@
 #include "store/format/schema.h"
 
-#include <sqlite3.h>
-
 #include "store/format/encodings.h"
 
 #define COLUMN(name, type, since, fallback) {#name, type, since, fallback, false},
@@ -52,46 +50,40 @@ static const char summary_views[] =
     "  (SELECT max(dropped) AS dropped FROM sample GROUP BY process)) AS tasks";
 /* clang-format on */
 
-static void add_change_view(sqlite3_str *sql, const struct table_schema *table)
+static void add_change_view(char **sql, const struct table_schema *table)
 {
-    sqlite3_str_appendf(sql, "CREATE VIEW %s AS SELECT sample, seq", table->name);
+    xappendf(sql, "CREATE VIEW %s AS SELECT sample, seq", table->name);
     for (int i = 0; i < table->column_count; i++) {
         const char *const name = table->columns[i].name;
         if (strcmp(name, "histogram") == 0)
-            sqlite3_str_appendf(sql, ",\n %s AS histogram", histogram_as_json);
+            xappendf(sql, ",\n %s AS histogram", histogram_as_json);
         else
-            sqlite3_str_appendf(sql, ", %s", name);
+            xappendf(sql, ", %s", name);
     }
-    sqlite3_str_appendf(sql, "\n FROM stored_%s AS stored;\n", table->name);
+    xappendf(sql, "\n FROM stored_%s AS stored;\n", table->name);
 }
 
-/* Undoes what open_figure_encode does. */
-static void add_open_figure(sqlite3_str *sql, const char *name)
-{
-    sqlite3_str_appendf(sql,
-                        ",\n CASE WHEN stored.%s < 0 THEN until_ns - begin_ns + stored.%s + 1"
-                        " ELSE stored.%s END AS %s",
-                        name, name, name, name);
-}
-
-static void add_state_view(sqlite3_str *sql, enum recording_table which)
+static void add_state_view(char **sql, enum recording_table which)
 {
     const struct table_schema *const table = &schema_tables[which];
     /* A warning's `seq` has always been the number of its code. */
-    sqlite3_str_appendf(sql, "CREATE VIEW %s AS SELECT sample.id AS sample, %s AS seq", table->name,
-                        which == TABLE_WARNING ? "number" : "part.seq + stored.id - first_row");
+    xappendf(sql, "CREATE VIEW %s AS SELECT sample.id AS sample, %s AS seq", table->name,
+             which == TABLE_WARNING ? "number" : "part.seq + stored.id - first_row");
     for (int i = 0; i < table->column_count; i++) {
-        const struct column_schema *const column = &table->columns[i];
-        if (column->is_measure || strcmp(column->name, "age_ns") == 0)
-            add_open_figure(sql, column->name);
-        else if (strcmp(column->name, "number") != 0)
-            sqlite3_str_appendf(sql, ", stored.%s AS %s", column->name, column->name);
+        const char *const name = table->columns[i].name;
+        /* Undo what open_figure_encode does. */
+        if (table->columns[i].is_measure || strcmp(name, "age_ns") == 0)
+            xappendf(sql,
+                     ",\n CASE WHEN %s < 0 THEN until_ns - begin_ns + %s + 1 ELSE %s END AS %s",
+                     name, name, name, name);
+        else if (strcmp(name, "number") != 0)
+            xappendf(sql, ", stored.%s AS %s", name, name);
     }
-    sqlite3_str_appendf(sql,
-                        "\n FROM sample CROSS JOIN list_part AS part ON part.list = %s_list\n"
-                        "  CROSS JOIN stored_%s AS stored\n"
-                        "  ON stored.id BETWEEN first_row AND first_row + row_count - 1;\n",
-                        table->name, table->name);
+    xappendf(sql,
+             "\n FROM sample CROSS JOIN list_part AS part ON part.list = %s_list\n"
+             "  CROSS JOIN stored_%s AS stored\n"
+             "  ON stored.id BETWEEN first_row AND first_row + row_count - 1;\n",
+             table->name, table->name);
 }
 
 static const char *prefix_of(const struct table_schema *table, int version)
@@ -99,50 +91,44 @@ static const char *prefix_of(const struct table_schema *table, int version)
     return table->has_view && version >= 2 ? "stored_" : "";
 }
 
-static void add_table(sqlite3_str *sql, const struct table_schema *table)
+static void add_table(char **sql, const struct table_schema *table)
 {
-    sqlite3_str_appendf(sql, "CREATE TABLE %s%s (", prefix_of(table, RECORDING_VERSION),
-                        table->name);
+    xappendf(sql, "CREATE TABLE %s%s (", prefix_of(table, RECORDING_VERSION), table->name);
     if (table->owner)
-        sqlite3_str_appendf(sql, "%s INTEGER NOT NULL, seq INTEGER NOT NULL", table->owner);
+        xappendf(sql, "%s INTEGER NOT NULL, seq INTEGER NOT NULL", table->owner);
     else
-        sqlite3_str_appendf(sql, "id INTEGER PRIMARY KEY");
+        xappendf(sql, "id INTEGER PRIMARY KEY");
     for (int i = 0; i < table->column_count; i++)
-        sqlite3_str_appendf(sql, ",\n %s %s", table->columns[i].name, table->columns[i].type);
-    sqlite3_str_appendf(sql, table->owner ? ",\n PRIMARY KEY (%s, seq)) WITHOUT ROWID;" : ");",
-                        table->owner);
+        xappendf(sql, ",\n %s %s", table->columns[i].name, table->columns[i].type);
+    if (table->owner)
+        xappendf(sql, ",\n PRIMARY KEY (%s, seq)", table->owner);
+    xappendf(sql, ")%s;", table->owner ? " WITHOUT ROWID" : "");
 }
 
 char *schema_create(void)
 {
-    sqlite3_str *const sql = sqlite3_str_new(NULL);
+    char *sql = xprintf("PRAGMA application_id = %d; PRAGMA user_version = %d;",
+                        RECORDING_APPLICATION_ID, RECORDING_VERSION);
     for (enum recording_table table = 0; table < TABLES; table++) {
-        add_table(sql, &schema_tables[table]);
+        add_table(&sql, &schema_tables[table]);
         if (table >= FIRST_STATE_TABLE)
-            add_state_view(sql, table);
+            add_state_view(&sql, table);
         else if (schema_tables[table].has_view)
-            add_change_view(sql, &schema_tables[table]);
+            add_change_view(&sql, &schema_tables[table]);
     }
-    sqlite3_str_appendall(sql, summary_views);
-    return sqlite3_str_finish(sql);
+    xappendf(&sql, "%s", summary_views);
+    return sql;
 }
 
 char *schema_insert(enum recording_table which)
 {
     const struct table_schema *const table = &schema_tables[which];
-    sqlite3_str *const sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(sql, "INSERT INTO %s%s (", prefix_of(table, RECORDING_VERSION),
-                        table->name);
+    char *sql = xprintf("INSERT INTO %s%s VALUES (%s", prefix_of(table, RECORDING_VERSION),
+                        table->name, table->owner ? "?, ?" : "?");
     for (int i = 0; i < table->column_count; i++)
-        sqlite3_str_appendf(sql, "%s, ", table->columns[i].name);
-    if (table->owner)
-        sqlite3_str_appendf(sql, "seq, %s) VALUES (?, ?", table->owner);
-    else
-        sqlite3_str_appendf(sql, "id) VALUES (?");
-    for (int i = 0; i < table->column_count; i++)
-        sqlite3_str_appendf(sql, ", ?");
-    sqlite3_str_appendf(sql, ")");
-    return sqlite3_str_finish(sql);
+        xappendf(&sql, ", ?");
+    xappendf(&sql, ")");
+    return sql;
 }
 
 char *schema_select(enum recording_table which, int version)
@@ -153,20 +139,17 @@ char *schema_select(enum recording_table which, int version)
 
     /* In format 1 every sample owns a full copy of its state rows. */
     const char *const owner = version == 1 && which >= FIRST_STATE_TABLE ? "sample" : table->owner;
-    sqlite3_str *const sql = sqlite3_str_new(NULL);
-    sqlite3_str_appendf(sql, "SELECT ");
+    char *sql = xstrcopy("SELECT ");
     for (int i = 0; i < table->column_count; i++) {
         const struct column_schema *const column = &table->columns[i];
-        sqlite3_str_appendf(sql, "%s, ",
-                            column->since <= version ? column->name : column->fallback);
+        xappendf(&sql, "%s, ", column->since <= version ? column->name : column->fallback);
     }
-    sqlite3_str_appendf(sql, "%s FROM %s%s", owner ? "seq" : "id", prefix_of(table, version),
-                        table->name);
+    xappendf(&sql, "%s FROM %s%s", owner ? "seq" : "id", prefix_of(table, version), table->name);
     if (owner)
-        sqlite3_str_appendf(sql, " WHERE %s BETWEEN ?1 AND ?2 ORDER BY %s, seq", owner, owner);
+        xappendf(&sql, " WHERE %s BETWEEN ?1 AND ?2 ORDER BY %s, seq", owner, owner);
     else
-        sqlite3_str_appendf(sql, " WHERE id BETWEEN ?1 AND ?2 ORDER BY id");
-    return sqlite3_str_finish(sql);
+        xappendf(&sql, " WHERE id BETWEEN ?1 AND ?2 ORDER BY id");
+    return sql;
 }
 
 struct sql_value *schema_list_of(union sample_row *sample, enum recording_table table)

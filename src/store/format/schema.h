@@ -33,10 +33,10 @@ struct table_schema {
 
 extern const struct table_schema schema_tables[TABLES];
 
-/* Creates all tables and views. Free the SQL of these three functions with sqlite3_free. */
+/* Creates all tables and views. The SQL of these three functions is allocated. */
 char *schema_create(void);
 
-/* The parameters are the columns, then the id or the `seq`, and then the owner if there is one. */
+/* The parameters are the key and then the columns. */
 char *schema_insert(enum recording_table which);
 
 /*

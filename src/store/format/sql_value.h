@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/data/update.h"
+#include "util/text.h"
 
 /* All zeros is SQL's NULL. */
 struct sql_value {
@@ -62,3 +63,6 @@ static inline const char *sql_to_text(struct sql_value value)
 {
     return value.type == SQL_TEXT ? value.text : "";
 }
+
+/* Allocated, and valid UTF-8. */
+#define sql_copy_text(value) text_repair(sql_to_text(value), SIZE_MAX)

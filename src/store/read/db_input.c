@@ -3,55 +3,34 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "store/read/readonly.h"
+enum { MAX_VALUE_BYTES = 1 << 20, WAL_HEADER_BYTES = 32 };
+enum { BUSY_WAIT_MS = 5000, REPLACEMENT_WAIT_MS = 10, REPLACEMENT_WAITS = 100 };
 
-enum { MAX_VALUE_BYTES = 1 << 20 };
-
-void input_fail(struct db_input *input, const char *damage)
+void input_fail(struct database *input, const char *damage)
 {
-    if (!input->error)
-        input->error = xprintf("damaged recording: %s", damage);
+    database_fail(input, xprintf("damaged recording: %s", damage));
 }
 
-static bool check(struct db_input *input, int result)
-{
-    if (result != SQLITE_OK && result != SQLITE_ROW && result != SQLITE_DONE && !input->error) {
-        char *const cause = database_error(input->db);
-        const bool is_damage =
-            result == SQLITE_CORRUPT || result == SQLITE_NOTADB || result == SQLITE_ERROR;
-        input->error = xprintf("%s%s", is_damage ? "damaged recording: " : "", cause);
-        free(cause);
-    }
-    return !input->error;
-}
-
-static void prepare(struct db_input *input, enum recording_table table)
+static void prepare(struct database *input, enum recording_table table)
 {
     static const char absent[] = "no such column: ";
     char *const sql = schema_select(table, input->version);
     const int result =
-        sql ? sqlite3_prepare_v2(input->db, sql, -1, &input->selects[table], NULL) : SQLITE_OK;
-    const char *const message = sqlite3_errmsg(input->db);
+        sql ? sqlite3_prepare_v2(input->handle, sql, -1, &input->selects[table], NULL) : SQLITE_OK;
+    const char *const message = sqlite3_errmsg(input->handle);
     if (result == SQLITE_ERROR && strncmp(message, absent, strlen(absent)) == 0)
         input->error = xprintf("damaged recording: the table %s lacks a column, %s",
                                schema_tables[table].name, message + strlen(absent));
-    check(input, result);
-    sqlite3_free(sql);
+    database_check(input, result);
+    free(sql);
 }
 
-numbers input_query(struct db_input *input, const char *sql, const int64_t *parameters,
-                    size_t count)
-{
-    numbers answer = {0};
-    if (!input->error)
-        check(input, database_query(input->db, sql, parameters, count, &answer));
-    return answer;
-}
-
-void input_select(struct db_input *input, enum recording_table table, int64_t first, int64_t last)
+void input_select(struct database *input, enum recording_table table, int64_t first, int64_t last)
 {
     if (!input->selects[table] && !input->error)
         prepare(input, table);
@@ -75,72 +54,40 @@ static struct sql_value value_of(sqlite3_value *value)
     }
 }
 
-bool input_next(struct db_input *input, enum recording_table table, struct sql_value *row)
+bool input_next(struct database *input, enum recording_table table, struct sql_value *row)
 {
     sqlite3_stmt *const select = input->selects[table];
     const int result = input->error || !select ? SQLITE_DONE : sqlite3_step(select);
-    if (!check(input, result) || result != SQLITE_ROW)
+    if (!database_check(input, result) || result != SQLITE_ROW)
         return false;
     for (int i = 0; i < schema_tables[table].column_count; i++)
         row[i] = value_of(sqlite3_column_value(select, i));
     return true;
 }
 
-int64_t input_id(const struct db_input *input, enum recording_table table)
+int64_t input_id(const struct database *input, enum recording_table table)
 {
     return sqlite3_column_int64(input->selects[table], schema_tables[table].column_count);
 }
 
-void input_begin(struct db_input *input)
+/* Unlike BEGIN, a savepoint also works inside the transaction of a writer. */
+void input_begin(struct database *input)
 {
-    if (!input->error && !input->is_shared)
-        check(input, sqlite3_exec(input->db, "BEGIN", NULL, NULL, NULL));
+    database_run(input, "SAVEPOINT reading");
 }
 
-void input_end(struct db_input *input)
+void input_end(struct database *input)
 {
     for (int table = 0; table < TABLES; table++)
         sqlite3_reset(input->selects[table]);
-    if (input->db && !input->is_shared && !sqlite3_get_autocommit(input->db))
-        sqlite3_exec(input->db, "ROLLBACK", NULL, NULL, NULL);
+    if (input->handle)
+        sqlite3_exec(input->handle, "RELEASE reading", NULL, NULL, NULL);
 }
 
-/*
- * Detects a truncated file, which SQLite would call malformed, or pad with zeros. This reads
- * through SQLite's descriptor, since closing one of our own would drop SQLite's locks.
- */
-static void check_length(struct db_input *input)
+static void check_version(struct database *input)
 {
-    enum { HEADER_BYTES = 100, PAGE_SIZE_AT = 16, PAGE_COUNT_AT = 28 };
-    sqlite3_file *file = NULL;
-    sqlite3_int64 size;
-    uint8_t header[HEADER_BYTES];
-    sqlite3_file_control(input->db, "main", SQLITE_FCNTL_FILE_POINTER, &file);
-    if (!file || !file->pMethods)
-        return;
-
-    /* Read the header before the size, since a recorder extends the file before the header. */
-    const bool has_header = file->pMethods->xRead(file, header, sizeof header, 0) == SQLITE_OK;
-    if (file->pMethods->xFileSize(file, &size) != SQLITE_OK)
-        return;
-    if (has_header) {
-        uint16_t page_size;
-        uint32_t page_count;
-        memcpy(&page_size, header + PAGE_SIZE_AT, sizeof page_size);
-        memcpy(&page_count, header + PAGE_COUNT_AT, sizeof page_count);
-        if (size >= (int64_t)be16toh(page_size) * be32toh(page_count))
-            return;
-    }
-    free(input->error);
-    input->error = xprintf("damaged recording: it is cut short at %lld bytes; copy it again, "
-                           "once its recorder has stopped",
-                           size);
-}
-
-static void check_version(struct db_input *input)
-{
-    const int64_t application = INPUT_NUMBER(input, "PRAGMA application_id", 0);
-    const int64_t version = INPUT_NUMBER(input, "PRAGMA user_version", 0);
+    const int64_t application = database_number(input, "PRAGMA application_id", 0);
+    const int64_t version = database_number(input, "PRAGMA user_version", 0);
     if (input->error)
         return;
     input->version = (int)version;
@@ -154,75 +101,195 @@ static void check_version(struct db_input *input)
         input_fail(input, "it has no format version");
 }
 
-static bool starts_with(const char *path, const char *magic, size_t size)
+static const char magic[] = "SQLite format 3";
+
+/* The start of a SQLite file. Its numbers are big-endian. */
+struct sqlite_header {
+    char magic[sizeof magic];
+    uint16_t page_size;
+    char other[10];
+    uint32_t page_count;
+};
+
+/* Zeros where it cannot be read. Call this before SQLite opens the file, or its locks are lost. */
+static struct sqlite_header read_start(const char *path)
 {
-    char start[32];
+    struct sqlite_header header = {0};
     struct stat status;
     const int fd =
         stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
-        return false;
-    const bool matches =
-        read(fd, start, sizeof start) >= (ssize_t)size && memcmp(start, magic, size) == 0;
+        return header;
+    const ssize_t length = read(fd, &header, sizeof header);
     close(fd);
-    return matches;
+    return length < 0 ? (struct sqlite_header){0} : header;
 }
 
 bool recording_has_magic(const char *path)
 {
-    static const char magic[] = "SQLite format 3";
-    return starts_with(path, magic, sizeof magic);
+    const struct sqlite_header header = read_start(path);
+    return memcmp(header.magic, magic, sizeof magic) == 0;
 }
 
-static char *why_not_a_database(const char *path)
+static const char *why_not_a_database(const char *path, const struct sqlite_header *header)
 {
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return xstrcopy(strerror(errno));
+        return strerror(errno);
     if (S_ISDIR(status.st_mode))
-        return xstrcopy("a directory, not a recording; name the files in it");
+        return "a directory, not a recording; name the files in it";
     if (!S_ISREG(status.st_mode))
-        return xstrcopy("a pipe or a device; a recording must be a regular file");
-    if (starts_with(path, "\x1f\x8b", 2))
-        return xstrcopy("a compressed file; unpack it with gunzip first");
-    if (starts_with(path, "{", 1))
-        return xstrcopy("JSON, not a recording; only 'itt-top diff' reads JSON reports");
-    return xstrcopy(status.st_size ? "not an itt-top recording" : "an empty file, not a recording");
+        return "a pipe or a device; a recording must be a regular file";
+    if (memcmp(header->magic, "\x1f\x8b", 2) == 0)
+        return "a compressed file; unpack it with gunzip first";
+    if (header->magic[0] == '{')
+        return "JSON, not a recording; only 'itt-top diff' reads JSON reports";
+    return status.st_size ? "not an itt-top recording" : "an empty file, not a recording";
 }
 
-void input_open(struct db_input *input, const char *path)
+/*
+ * Detects a truncated file, which SQLite would call malformed, or pad with zeros. The header proves
+ * nothing while a recorder may replace the file, or while a journal has a commit to undo.
+ */
+static void check_length(struct database *input, const struct sqlite_header *header)
 {
-    *input = (struct db_input){0};
-    if (!recording_has_magic(path)) {
-        input->error = why_not_a_database(path);
+    const int64_t size = database_file_bytes(input, "");
+    if (!input->is_growing && !database_file_bytes(input, "-journal") &&
+        size < MAX((int64_t)be16toh(header->page_size) * be32toh(header->page_count),
+                   (int64_t)sizeof *header))
+        database_fail(input,
+                      xprintf("damaged recording: it is cut short at %lld bytes; copy it again, "
+                              "once its recorder has stopped",
+                              (long long)size));
+}
+
+/* `parameter` is an SQLite URI parameter, such as "immutable=1". */
+static int open_read_only(const char *path, const char *parameter, sqlite3 **db)
+{
+    char *uri = xstrcopy(path[0] == '/' ? "file:" : "file:./");
+    for (; *path; path++)
+        xappendf(&uri, "%%%02x", (unsigned char)*path);
+    xappendf(&uri, "?%s", parameter);
+    const int result = sqlite3_open_v2(
+        uri, db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
+    free(uri);
+    /* Even a read-only connection would remove the log on closing, if it seemed to be the last. */
+    return result != SQLITE_OK ? result
+                               : sqlite3_db_config(*db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
+
+/* The first read makes SQLite open the log, and run recovery if it is allowed to write. */
+static int read_first(sqlite3 *db)
+{
+    sqlite3_busy_timeout(db, BUSY_WAIT_MS);
+    return sqlite3_exec(db, "PRAGMA user_version", NULL, NULL, NULL);
+}
+
+/* Returns zero or an errno. A file that is not there needs no copy. */
+static int copy_file(const char *path, const char *copy, const char *suffix)
+{
+    char *const source = xprintf("%s%s", path, suffix);
+    char *const target = xprintf("%s%s", copy, suffix);
+    const int from = open(source, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    const int to = from < 0 ? -1 : open(target, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    ssize_t sent = to < 0 ? -1 : 1;
+    while (sent > 0)
+        sent = sendfile(to, from, NULL, INT_MAX);
+    const int error = sent == 0 || (from < 0 && errno == ENOENT) ? 0 : errno;
+
+    if (to >= 0)
+        close(to);
+    if (from >= 0)
+        close(from);
+    free(source);
+    free(target);
+    return error;
+}
+
+/* Runs recovery on a private copy. The copy is unlinked at once, and so goes when it is closed. */
+static char *open_copy(const char *path, sqlite3 **db)
+{
+    static const char *const suffixes[] = {"", "-journal", "-wal", "-shm"};
+    const char *const variable = getenv("TMPDIR");
+    const char *const parent = variable && *variable ? variable : "/tmp";
+    char *const dir = xprintf("%s/itt-top-XXXXXX", parent);
+    int error = mkdtemp(dir) ? 0 : errno;
+    char *const copy = xprintf("%s/copy", dir);
+
+    for (size_t i = 0; i < LENGTH(suffixes) && !error; i++)
+        error = copy_file(path, copy, suffixes[i]);
+    if (!error && database_open(copy, db) == SQLITE_OK)
+        read_first(*db);
+    for (size_t i = 0; i < LENGTH(suffixes); i++) {
+        char *const name = xprintf("%s%s", copy, suffixes[i]);
+        unlink(name);
+        free(name);
+    }
+    rmdir(dir);
+    free(copy);
+    free(dir);
+    return error ? xprintf("its recorder was killed, and it cannot be copied to %s to be mended "
+                           "(%s); set TMPDIR to a place with room",
+                           parent, strerror(error))
+                 : NULL;
+}
+
+/* False if SQLite would have to write, or if the file was replaced before its log was found. */
+static bool open_with_log(const char *path, sqlite3 **db)
+{
+    int has_moved = 0;
+    sqlite3_close(*db);
+    int result = open_read_only(path, "readonly_shm=1", db);
+    if (result == SQLITE_OK) {
+        result = read_first(*db);
+        sqlite3_file_control(*db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+    }
+    return !has_moved && result != SQLITE_READONLY && result != SQLITE_CANTOPEN &&
+           result != SQLITE_IOERR && result != SQLITE_PROTOCOL;
+}
+
+static void reopen_with_log(struct database *input)
+{
+    char *const path = xstrcopy(sqlite3_db_filename(input->handle, "main"));
+    bool is_open = open_with_log(path, &input->handle);
+    /* The log is missing for an instant whenever a recorder renames a new file into place. */
+    for (int wait = 0; !is_open && input->is_growing && wait < REPLACEMENT_WAITS; wait++) {
+        sqlite3_sleep(REPLACEMENT_WAIT_MS);
+        is_open = open_with_log(path, &input->handle);
+    }
+    if (!is_open) {
+        database_close(input);
+        database_fail(input, open_copy(path, &input->handle));
+    }
+    free(path);
+}
+
+void input_open(struct database *input, const char *path)
+{
+    const struct sqlite_header header = read_start(path);
+    *input = (struct database){0};
+    if (memcmp(header.magic, magic, sizeof magic) != 0) {
+        input->error = xstrcopy(why_not_a_database(path, &header));
         return;
     }
     input->is_growing = database_is_being_recorded(path);
-    if ((input->error = readonly_open(path, input->is_growing, &input->db)))
+    /* A finished file needs no locks, and must never be given the log of one that replaces it. */
+    if (!database_check(input, open_read_only(path, "immutable=1", &input->handle)))
+        return;
+    check_length(input, &header);
+    /* A log with only a header is ignored: it holds nothing, and reading it would need recovery. */
+    if (input->is_growing || database_file_bytes(input, "-wal") > WAL_HEADER_BYTES ||
+        database_file_bytes(input, "-journal"))
+        reopen_with_log(input);
+    if (input->error)
         return;
 
     /* A view in the place of a table could run for ever. */
-    sqlite3_db_config(input->db, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
-    sqlite3_db_config(input->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    sqlite3_limit(input->db, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
+    sqlite3_db_config(input->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
+    sqlite3_db_config(input->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    sqlite3_limit(input->handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
 
-    input_begin(input);
     check_version(input);
-    check_length(input);
     for (enum recording_table table = 0; table < TABLES && !input->error; table++)
         prepare(input, table);
-}
-
-void input_open_shared(struct db_input *input, sqlite3 *db)
-{
-    *input = (struct db_input){db, RECORDING_VERSION, .is_growing = true, .is_shared = true};
-}
-
-void input_close(struct db_input *input)
-{
-    for (int table = 0; table < TABLES; table++)
-        sqlite3_finalize(input->selects[table]);
-    free(input->error);
-    if (!input->is_shared)
-        sqlite3_close(input->db);
 }

@@ -1,6 +1,6 @@
 /*
- * Reads the overview of a recording: its triggers, and the table `latency`, which indexes the main
- * tasks of each moment. The overview of a large file thus appears without a pass over its updates.
+ * The table `latency` indexes the main tasks of each moment, so that the overview of a large file
+ * appears without a pass over its updates.
  */
 #pragma once
 
@@ -13,9 +13,8 @@ struct task_latency {
     struct latency latency;
 };
 
-/* Adds an update's changes to a map from flat path to struct task_latency. */
-void task_latencies_add(struct map *latencies, const struct update *update);
+/* As a sink, adds an update's changes to a map from flat path to struct task_latency. */
+void task_latencies_add(void *latencies, const struct update *update);
 
-/* Both add to the overview. */
-void overview_read_triggers(struct recording *recording, struct overview *overview);
+/* Adds to the overview. */
 void overview_read_latency(struct recording *recording, struct overview *overview);

@@ -32,8 +32,14 @@ int64_t player_next_ns(const struct player *player)
 
 static void note_error(struct player *player, const struct recording *recording)
 {
-    if (recording->input.error && !player->error)
-        player->error = xprintf("%s: %s", recording->path, recording->input.error);
+    if (recording->input->error && !player->error)
+        player->error = xprintf("%s: %s", recording->path, recording->input->error);
+}
+
+static void clear_error(char **error)
+{
+    free(*error);
+    *error = NULL;
 }
 
 void player_step(struct player *player, const struct sink *sink)
@@ -53,95 +59,101 @@ int64_t player_moment_before(const struct player *player, int64_t time_ns)
 {
     int64_t moment_ns = player->first_ns;
     VEC_EACH (recording, &player->recordings) {
-        const int64_t own_ns = recording_moment_before(recording, time_ns);
-        moment_ns = MAX(moment_ns, own_ns);
+        const size_t count = recording_count_up_to(recording, time_ns);
+        if (count)
+            moment_ns = MAX(moment_ns, recording->moments.items[count - 1].time_ns);
     }
     return moment_ns;
 }
 
 void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns)
 {
-    int64_t size = 1;
-    size_t moment_count = 0;
-    VEC_EACH (recording, &player->recordings) {
-        size += recording->file_bytes;
-        moment_count = MAX(moment_count, recording->moments.count);
-    }
-    const bool reads_all = size <= QUICKLY_READ_BYTES && moment_count <= QUICKLY_READ_MOMENTS;
-    const double quick_ns =
-        (double)(player->last_ns - player->first_ns) * QUICKLY_READ_BYTES / (double)size;
+    bool reads_all = player->file_bytes <= QUICKLY_READ_BYTES;
+    VEC_EACH (recording, &player->recordings)
+        reads_all &= recording->moments.count <= QUICKLY_READ_MOMENTS;
+    const double quick_ns = (double)(player->last_ns - player->first_ns) * QUICKLY_READ_BYTES /
+                            (double)MAX(player->file_bytes, 1);
     const int64_t seek_back_ns =
         (int64_t)CLAMP(quick_ns, (double)lead_ns, (double)(MAX_LEADS * lead_ns));
 
     time_ns = player_moment_before(player, time_ns);
-    VEC_EACH (recording, &player->recordings)
+    VEC_EACH (recording, &player->recordings) {
         recording_rewind(recording, reads_all ? 0 : time_ns - seek_back_ns,
                          reads_all ? 0 : time_ns - 2 * lead_ns);
-    free(player->error);
-    player->error = NULL;
+        clear_error(&recording->input->error);
+    }
+    clear_error(&player->error);
 }
 
 /* Each recording of a process starts with its whole life so far, so two cannot be added up. */
-static void reject_duplicate_processes(struct player *player, const struct recording *recording,
-                                       struct map *seen)
+static void note_processes(struct player *player, const struct recording *recording,
+                           struct map *seen)
 {
-    MAP_EACH (const struct identity, identity, &recording->references.processes) {
+    MAP_EACH (const struct identity, identity, &recording->decoder.processes) {
         const char **const holder = MAP_GET(const char *, seen, identity->id);
         if (*holder && !player->error)
             player->error = xprintf("%s and %s both hold process %d (%s), which would count twice; "
                                     "open them one at a time, or use 'itt-top diff'",
                                     *holder, recording->path, identity->pid, identity->name);
         *holder = recording->path;
+        if (!player->begin_ns || identity->begin_ns < player->begin_ns)
+            player->begin_ns = identity->begin_ns;
     }
+}
+
+static int by_time(const void *a, const void *b)
+{
+    return COMPARE(((const struct trigger *)a)->time_ns, ((const struct trigger *)b)->time_ns);
 }
 
 void player_open(struct player *player, struct catalog *catalog, char *const *paths, size_t count)
 {
     struct map seen = {0};
-    *player = (struct player){.first_ns = TIME_MAX};
-    /* Recordings must not move. */
-    vec_reserve(&player->recordings, count);
+    *player =
+        (struct player){.inputs = xzalloc(count, sizeof *player->inputs), .first_ns = TIME_MAX};
     for (size_t i = 0; i < count && !player->error; i++) {
+        struct database *const input = &player->inputs[i];
         struct recording *const recording = vec_push(&player->recordings, (struct recording){0});
-        recording_open(recording, catalog, paths[i], NULL);
+        input_open(input, paths[i]);
+        recording_open(recording, catalog, paths[i], input);
+        if (!recording->moments.count)
+            database_fail(
+                input,
+                xstrcopy("the recording is empty: it was stopped before its first interval"));
         note_error(player, recording);
-        reject_duplicate_processes(player, recording, &seen);
-        if (recording->input.error)
+        if (player->error || !recording->moments.count)
             break;
+        note_processes(player, recording, &seen);
+        player->file_bytes += database_number(input, "PRAGMA page_size", 0) *
+                              database_number(input, "PRAGMA page_count", 0);
         player->first_ns = MIN(player->first_ns, recording->moments.items[0].time_ns);
         player->last_ns = MAX(player->last_ns, vec_last(&recording->moments)->time_ns);
         player->baseline_ns = MAX(player->baseline_ns, recording->baseline_ns);
-        MAP_EACH (const struct identity, identity, &recording->references.processes)
-            if (!player->begin_ns || identity->begin_ns < player->begin_ns)
-                player->begin_ns = identity->begin_ns;
+        VEC_EACH (trigger, &recording->triggers)
+            vec_push(&player->overview.triggers, trigger_copy(trigger));
     }
     map_free(&seen);
+    player->overview.first_ns = player->first_ns;
+    player->overview.last_ns = player->last_ns;
+    vec_sort(&player->overview.triggers, by_time);
     /* Several files may come from hosts whose clocks differ, so their offsets are ignored. */
     if (count == 1)
         VEC_EACH (moment, &player->recordings.items->moments)
             wall_clock_set_offset(moment->time_ns, moment->wall_offset_ns);
-
-    player->overview = (struct overview){player->first_ns, .last_ns = player->last_ns};
-    VEC_EACH (recording, &player->recordings) {
-        if (!player->error)
-            overview_read_triggers(recording, &player->overview);
-        note_error(player, recording);
-    }
 }
 
 char *player_read_latency(struct player *player)
 {
     char *error = NULL;
     VEC_EACH (recording, &player->recordings) {
-        struct db_input *const input = &recording->input;
+        struct database *const input = recording->input;
         if (input->error)
             continue;
         overview_read_latency(recording, &player->overview);
         /* Clear the error, so that playing can go on until it reaches the damage itself. */
         if (input->error && !error)
             error = xprintf("%s: %s; the overview stops there", recording->path, input->error);
-        free(input->error);
-        input->error = NULL;
+        clear_error(&input->error);
     }
     overview_finish(&player->overview);
     return error;
@@ -149,8 +161,12 @@ char *player_read_latency(struct player *player)
 
 void player_close(struct player *player)
 {
-    VEC_EACH (recording, &player->recordings)
+    VEC_EACH (recording, &player->recordings) {
         recording_close(recording);
+        database_close(recording->input);
+        free(recording->input->error);
+    }
+    free(player->inputs);
     vec_free(&player->recordings);
     overview_free(&player->overview);
     free(player->error);

@@ -6,6 +6,8 @@
 
 struct player {
     VEC(struct recording) recordings;
+    struct database *inputs;   /* one for each recording */
+    int64_t file_bytes;        /* of all together */
     int64_t first_ns, last_ns; /* the first and the last moment */
     int64_t begin_ns;          /* of the first process; zero if there is none */
     int64_t baseline_ns;       /* the moment that reports start from, or zero */
@@ -13,7 +15,7 @@ struct player {
     char *error;               /* the first error, with the file's name; playing stops there */
 };
 
-/* Check `error` afterwards, and close it either way. */
+/* Borrows the paths. Check `error` afterwards, and close it either way. */
 void player_open(struct player *player, struct catalog *catalog, char *const *paths, size_t count);
 void player_close(struct player *player);
 

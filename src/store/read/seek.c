@@ -8,7 +8,7 @@ static struct seek_process *sums_of(struct seek_sums *sums, int64_t id, int64_t 
     return process;
 }
 
-static void add_row(struct seek_process *process, struct db_input *input,
+static void add_row(struct seek_process *process, struct database *input,
                     const union change_row *row, bool is_facet)
 {
     struct update scratch = {0};
@@ -23,16 +23,17 @@ static void visit_from_checkpoint(struct seek_sums *sums, struct seek_process *p
 {
     if (process && sums->visit)
         sums->visit(sums->context, process,
-                    INPUT_NUMBER(sums->input, "SELECT state != 'alive' FROM sample WHERE id = ?1",
-                                 process->sample));
+                    database_number(sums->input,
+                                    "SELECT state != 'alive' FROM sample WHERE id = ?1",
+                                    process->sample));
 }
 
 /* Reads the last checkpoint up to the moment. Returns the last sample that it covers. */
 static int64_t read_checkpoint(struct seek_sums *sums, int64_t moment)
 {
-    struct db_input *const input = sums->input;
+    struct database *const input = sums->input;
     const int64_t at =
-        INPUT_NUMBER(input, "SELECT max(moment) FROM checkpoint WHERE moment <= ?1", moment);
+        database_number(input, "SELECT max(moment) FROM checkpoint WHERE moment <= ?1", moment);
     struct seek_process *process = NULL;
     int64_t last_sample = 0;
     INPUT_EACH (union checkpoint_row, row, input, TABLE_CHECKPOINT, at, at) {
@@ -50,7 +51,7 @@ static int64_t read_checkpoint(struct seek_sums *sums, int64_t moment)
 
 void seek_sum_up_to(struct seek_sums *sums, int64_t moment)
 {
-    struct db_input *const input = sums->input;
+    struct database *const input = sums->input;
     const int64_t covered = input->version >= 2 ? read_checkpoint(sums, moment) : 0;
     INPUT_EACH (union sample_row, sample, input, TABLE_SAMPLE, covered + 1, INT64_MAX - 1) {
         if (sql_to_integer(sample.moment) > moment)
@@ -66,88 +67,57 @@ void seek_sum_up_to(struct seek_sums *sums, int64_t moment)
     }
 }
 
-enum { SLOWEST_PER_PATH = 3 };
+/*
+ * The samples that hold the three slowest instances, and the newest, of each path of each process.
+ * An instance that has several rows is represented by its last.
+ */
+static const char samples_with_slow[] =
+    "SELECT DISTINCT process, last FROM (SELECT process, last, max(last) OVER same AS newest,"
+    "  row_number() OVER (same ORDER BY duration_ns DESC, last DESC) AS place"
+    " FROM (SELECT process, path, duration_ns, max(sample) AS last FROM slow CROSS JOIN sample"
+    "  ON sample.id = slow.sample WHERE slow.sample <= ?1 GROUP BY process, path, instance)"
+    " WINDOW same AS (PARTITION BY process, path)) "
+    "WHERE place <= 3 OR last = newest ORDER BY last";
 
-struct slow_summary {
-    int64_t process, path, sample, instance, duration_ns;
+struct slow_sample {
+    int64_t process, sample;
 };
-
-/* The slowest instances of one path in one process, followed by its newest. */
-struct slow_selection {
-    struct slow_summary items[SLOWEST_PER_PATH + 1];
-};
-
-/* A later row of an instance replaces the earlier row. Another instance replaces the shortest. */
-static void select_slow(struct map *by_path, const struct slow_summary *slow)
-{
-    const int64_t key[] = {slow->process, slow->path};
-    struct slow_summary *const items = MAP_GET(struct slow_selection, by_path, key)->items;
-    struct slow_summary *victim = items;
-    for (int i = 0; i < SLOWEST_PER_PATH && victim->instance != slow->instance; i++)
-        if (items[i].instance == slow->instance || items[i].duration_ns < victim->duration_ns)
-            victim = &items[i];
-    if (slow->duration_ns >= victim->duration_ns)
-        *victim = *slow;
-    items[SLOWEST_PER_PATH] = *slow;
-}
-
-static int by_sample(const void *a, const void *b)
-{
-    return COMPARE(((const struct slow_summary *)a)->sample,
-                   ((const struct slow_summary *)b)->sample);
-}
 
 /* `updates` maps the id of each process's row to its update. */
-static void add_slow(const struct references *references, int64_t last_sample,
-                     const struct map *updates)
+static void add_slow(const struct decoder *decoder, int64_t last_sample, const struct map *updates)
 {
-    struct map by_path = {0};
-    numbers found = INPUT_QUERY(
-        references->input,
-        "SELECT process, path, sample, instance, duration_ns FROM slow CROSS JOIN sample "
-        "ON sample.id = slow.sample WHERE slow.sample <= ?1",
-        last_sample);
-    NUMBERS_EACH (struct slow_summary, slow, &found)
-        select_slow(&by_path, slow);
-
-    VEC(struct slow_summary) selected = {0};
-    MAP_EACH (const struct slow_selection, selection, &by_path)
-        vec_append(&selected, selection->items, LENGTH(selection->items));
-    vec_sort(&selected, by_sample);
-    VEC_EACH (slow, &selected) {
+    numbers found = DATABASE_QUERY(decoder->input, samples_with_slow, last_sample);
+    NUMBERS_EACH (struct slow_sample, slow, &found) {
         struct update *const update = MAP_FIND(struct update, updates, slow->process);
-        if (update && (slow == selected.items || slow[-1].sample != slow->sample))
-            decoder_read_slow(references, slow->sample, update);
+        if (update)
+            decoder_read_slow(decoder, slow->sample, update);
     }
-    vec_free(&selected);
     vec_free(&found);
-    map_free(&by_path);
 }
 
 static void read_process(struct decoder *decoder, const struct seek_process *process,
                          struct update *update)
 {
-    const struct references *const references = decoder->references;
     union sample_row row;
-    input_select(references->input, TABLE_SAMPLE, process->sample, process->sample);
-    if (!input_next(references->input, TABLE_SAMPLE, row.all) ||
+    input_select(decoder->input, TABLE_SAMPLE, process->sample, process->sample);
+    if (!input_next(decoder->input, TABLE_SAMPLE, row.all) ||
         sql_to_integer(row.process) != process->process) {
-        input_fail(references->input, "a checkpoint names a sample that is not there");
+        input_fail(decoder->input, "a checkpoint names a sample that is not there");
         return;
     }
     decoder_read_state(decoder, process->sample, &row, update);
     MAP_EACH (const struct change_sum, sum, &process->sums) {
         const struct change_key *const key = map_key(sum);
         change_sum_export(sum, update)->path =
-            references_path(references, sql_integer(key->path), key->is_facet);
+            decoder_path(decoder, sql_integer(key->path), key->is_facet);
     }
-    if (!references->input->error)
+    if (!decoder->input->error)
         mark_spans_missing(update, update->identity->begin_ns);
 }
 
 struct map seek_read(struct decoder *decoder, int64_t moment, int64_t *last_sample)
 {
-    struct seek_sums sums = {.input = decoder->references->input};
+    struct seek_sums sums = {.input = decoder->input};
     struct map updates = {0};
     seek_sum_up_to(&sums, moment);
     *last_sample = 0;
@@ -157,7 +127,7 @@ struct map seek_read(struct decoder *decoder, int64_t moment, int64_t *last_samp
         change_sums_free(&process->sums);
     }
     if (sums.input->version >= 2)
-        add_slow(decoder->references, *last_sample, &updates);
+        add_slow(decoder, *last_sample, &updates);
     map_free(&sums.processes);
     return updates;
 }

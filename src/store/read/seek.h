@@ -15,7 +15,7 @@ struct seek_process {
 };
 
 struct seek_sums {
-    struct db_input *input;
+    struct database *input;
     /* May be null. Called when a process's sums have grown. It may remove them from the map. */
     void (*visit)(void *context, struct seek_process *process, bool has_ended);
     void *context;

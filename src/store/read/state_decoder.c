@@ -1,30 +1,19 @@
-#include "store/read/state_decoder.h"
-
+/* Decodes threads, open tasks, counters and warnings. write/state_lists.h says how they are stored.
+ */
 #include <math.h>
 
 #include "store/format/encodings.h"
+#include "store/read/decoder.h"
 
-/* An open task whose age and measures are still encoded; see open_figure_encode. */
-struct stored_open {
-    struct open_task task;
-    int64_t age, measures[MEASURE_COUNT];
-};
-
-struct stored_open_list {
+/* An idle process may repeat one long list of open tasks for hours, so its last list is cached. */
+struct open_list {
     int64_t id;
-    VEC(struct stored_open) tasks;
+    struct snapshot snapshot; /* has only the open tasks, with their figures still encoded */
 };
 
-struct state_reader {
-    const struct references *references;
-    struct snapshot *snapshot;
-    struct stored_open_list *open_list;
-};
-
-static void add_thread(const struct state_reader *reader, const union thread_row *row)
+static void add_thread(const struct decoder *decoder, struct snapshot *snapshot,
+                       const union thread_row *row)
 {
-    const struct references *const references = reader->references;
-    struct snapshot *const snapshot = reader->snapshot;
     const char kernel_state = sql_to_text(row->kernel_state)[0];
     struct thread_state thread = {
         .id = sql_to_unsigned(row->thread),
@@ -34,41 +23,42 @@ static void add_thread(const struct state_reader *reader, const union thread_row
         .cpu_ns = row->cpu_ns.type ? sql_to_time(row->cpu_ns) : -1,
         .knows_ready = row->run_queue_ns.type != SQL_NULL,
         .ready_ns = sql_to_amount(row->run_queue_ns),
-        .waits_in = row->waits_in.type ? references_name(references, row->waits_in) : NULL,
+        .waits_in = row->waits_in.type ? decoder_name(decoder, row->waits_in) : NULL,
         .holder_tid = sql_to_pid(row->holder_tid),
-        .stack = row->stack.type ? references_path(references, row->stack, true) : NULL};
+        .stack = row->stack.type ? decoder_path(decoder, row->stack, true) : NULL};
     if (kernel_state > ' ' && kernel_state <= 'z')
         thread.kernel_state = kernel_state;
     thread_state_set_name(&thread, sql_to_text(row->name));
     if (thread.id <= (snapshot->threads.count ? vec_last(&snapshot->threads)->id : 0))
-        input_fail(references->input, "its threads are out of order");
+        input_fail(decoder->input, "its threads are out of order");
     vec_push(&snapshot->threads, thread);
 }
 
-static void add_open(const struct state_reader *reader, const union open_task_row *row,
-                     bool is_facet)
+/* The age and the measures stay encoded until decode_figures. */
+static void add_open(const struct decoder *decoder, struct snapshot *snapshot,
+                     const union open_task_row *row, bool is_facet)
 {
-    struct stored_open open = {
-        .task = {.thread = sql_to_unsigned(row->thread),
-                 .path = references_path(reader->references, row->path, is_facet),
-                 .begin_ns = sql_to_time(row->begin_ns),
-                 .count = MAX(sql_to_amount(row->count), 1),
-                 .stopped = sql_to_integer(row->stopped) != 0,
-                 .id = sql_to_unsigned(row->itt_id),
-                 .parent_id = sql_to_unsigned(row->itt_parent_id),
-                 /* A snapshot owns the metadata of tasks only. */
-                 .metadata = is_facet ? NULL : metadata_decode(row->metadata, row->metadata_pairs)},
-        .age = sql_to_integer(row->age_ns)};
+    struct open_task task = {
+        .thread = sql_to_unsigned(row->thread),
+        .path = decoder_path(decoder, row->path, is_facet),
+        .begin_ns = sql_to_time(row->begin_ns),
+        .age_ns = (uint64_t)sql_to_integer(row->age_ns),
+        .count = MAX(sql_to_amount(row->count), 1),
+        .stopped = sql_to_integer(row->stopped) != 0,
+        .id = sql_to_unsigned(row->itt_id),
+        .parent_id = sql_to_unsigned(row->itt_parent_id),
+        /* A snapshot owns the metadata of tasks only. */
+        .metadata = is_facet ? NULL : metadata_decode(row->metadata, row->metadata_pairs)};
     for (int i = 0; i < MEASURE_COUNT; i++)
-        open.measures[i] = sql_to_integer(row->measures[i]);
-    vec_push(&reader->open_list->tasks, open);
+        task.measures.all[i] = (uint64_t)sql_to_integer(row->measures[i]);
+    vec_push(is_facet ? &snapshot->open_facets : &snapshot->open, task);
 }
 
-static void add_counter(const struct state_reader *reader, const union counter_row *row)
+static void add_counter(const struct decoder *decoder, struct snapshot *snapshot,
+                        const union counter_row *row)
 {
-    struct counter counter = {references_name(reader->references, row->domain),
-                              references_name(reader->references, row->name), NUMBER_UNSIGNED,
-                              .bits = (uint64_t)sql_to_integer(row->value)};
+    struct counter counter = {decoder_name(decoder, row->domain), decoder_name(decoder, row->name),
+                              NUMBER_UNSIGNED, .bits = (uint64_t)sql_to_integer(row->value)};
     while (counter.type < NUMBER_REAL &&
            strcmp(counter_type_name(counter.type), sql_to_text(row->type)) != 0)
         counter.type++;
@@ -77,14 +67,14 @@ static void add_counter(const struct state_reader *reader, const union counter_r
         counter.real = row->value.type == SQL_REAL   ? row->value.real
                        : row->value.type == SQL_NULL ? NAN
                                                      : (double)sql_to_integer(row->value);
-    vec_push(&reader->snapshot->counters, counter);
+    vec_push(&snapshot->counters, counter);
 }
 
-static void add_warning(const struct state_reader *reader, const union warning_row *row)
+static void add_warning(struct snapshot *snapshot, const union warning_row *row)
 {
     const enum warning code = warning_with_code(sql_to_text(row->code));
     if (code < WARNINGS)
-        reader->snapshot->warnings[code] = sql_to_amount(row->count);
+        snapshot->warnings[code] = sql_to_amount(row->count);
 }
 
 union state_row {
@@ -96,19 +86,19 @@ union state_row {
 };
 
 /* Returns how many rows there were. */
-static int64_t read_range(const struct state_reader *reader, enum recording_table table,
-                          int64_t first, int64_t last)
+static int64_t read_range(const struct decoder *decoder, struct snapshot *snapshot,
+                          enum recording_table table, int64_t first, int64_t last)
 {
     int64_t count = 0;
-    INPUT_EACH (union state_row, row, reader->references->input, table, first, last) {
+    INPUT_EACH (union state_row, row, decoder->input, table, first, last) {
         if (table == TABLE_THREAD)
-            add_thread(reader, &row.thread);
+            add_thread(decoder, snapshot, &row.thread);
         else if (table == TABLE_COUNTER)
-            add_counter(reader, &row.counter);
+            add_counter(decoder, snapshot, &row.counter);
         else if (table == TABLE_WARNING)
-            add_warning(reader, &row.warning);
+            add_warning(snapshot, &row.warning);
         else
-            add_open(reader, &row.open, table == TABLE_OPEN_FACET);
+            add_open(decoder, snapshot, &row.open, table == TABLE_OPEN_FACET);
         count++;
     }
     return count;
@@ -137,11 +127,12 @@ static bool are_disjoint(const struct row_range *parts, size_t count)
 }
 
 /* In format 1 a sample has its own rows, so `list` is the sample's id. */
-static void read_list(const struct state_reader *reader, enum recording_table table, int64_t list)
+static void read_list(const struct decoder *decoder, struct snapshot *snapshot,
+                      enum recording_table table, int64_t list)
 {
-    struct db_input *const input = reader->references->input;
+    struct database *const input = decoder->input;
     if (input->version == 1) {
-        read_range(reader, table, list, list);
+        read_range(decoder, snapshot, table, list, list);
         return;
     }
     if (!list)
@@ -154,31 +145,23 @@ static void read_list(const struct state_reader *reader, enum recording_table ta
     if (!parts.count || !are_disjoint(parts.items, parts.count))
         input_fail(input, "a list makes no sense");
     VEC_EACH (part, &parts)
-        if (read_range(reader, table, part->first, part->first + part->count - 1) != part->count)
+        if (read_range(decoder, snapshot, table, part->first, part->first + part->count - 1) !=
+            part->count)
             input_fail(input, "a list names a row that is not there");
     vec_free(&parts);
 }
 
-static void clear_open_list(struct stored_open_list *list)
+static void decode_figures(open_tasks *tasks, int64_t until_ns)
 {
-    VEC_EACH (open, &list->tasks)
-        free(open->task.metadata);
-    vec_free(&list->tasks);
-}
-
-static void add_open_tasks(const struct stored_open_list *list, int64_t until_ns, open_tasks *tasks)
-{
-    VEC_EACH (open, &list->tasks) {
-        struct open_task *const task = vec_push(tasks, open->task);
+    VEC_EACH (task, tasks) {
         const int64_t elapsed_ns = until_ns - task->begin_ns;
-        task->metadata = metadata_copy(task->metadata);
-        task->age_ns = open_figure_decode(open->age, elapsed_ns);
+        task->age_ns = open_figure_decode((int64_t)task->age_ns, elapsed_ns);
         for (int i = 0; i < MEASURE_COUNT; i++)
-            task->measures.all[i] = open_figure_decode(open->measures[i], elapsed_ns);
+            task->measures.all[i] = open_figure_decode((int64_t)task->measures.all[i], elapsed_ns);
     }
 }
 
-static void read_sample_columns(const struct references *references, const union sample_row *sample,
+static void read_sample_columns(const struct decoder *decoder, const union sample_row *sample,
                                 struct snapshot *snapshot)
 {
     snapshot->until_ns = sql_to_time(sample->until_ns);
@@ -194,43 +177,44 @@ static void read_sample_columns(const struct references *references, const union
     snapshot->cpu_ns = sql_to_amount(sample->process_cpu_ns);
     snapshot->standby_ns = sql_to_amount(sample->standby_ns);
     if (sample->ignored_calls.type)
-        snapshot->ignored_calls = references_name(references, sample->ignored_calls);
+        snapshot->ignored_calls = decoder_name(decoder, sample->ignored_calls);
 }
 
-void state_decode(struct map *cache, const struct references *references, int64_t id,
-                  union sample_row *sample, struct snapshot *snapshot)
+void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *sample,
+                        struct update *update)
 {
     const int64_t process = sql_to_integer(sample->process);
-    struct stored_open_list *const tasks = MAP_GET(struct stored_open_list, cache, process);
-    struct stored_open_list facets = {0};
-    read_sample_columns(references, sample, snapshot);
+    struct snapshot *const snapshot = &update->snapshot;
+    struct open_list *const cached = MAP_GET(struct open_list, &decoder->open_lists, process);
+    if (!(update->identity = MAP_FIND(struct identity, &decoder->processes, process)))
+        input_fail(decoder->input, "a sample names a process that is not there");
+    read_sample_columns(decoder, sample, snapshot);
 
     for (enum recording_table table = FIRST_STATE_TABLE; table < TABLES; table++) {
         const int64_t list =
-            references->input->version == 1 ? id : sql_to_integer(*schema_list_of(sample, table));
-        if (table == TABLE_OPEN_TASK) {
-            if (list && tasks->id == list)
-                continue;
-            clear_open_list(tasks);
-            tasks->id = list;
+            decoder->input->version == 1 ? id : sql_to_integer(*schema_list_of(sample, table));
+        if (table != TABLE_OPEN_TASK) {
+            read_list(decoder, snapshot, table, list);
+        } else if (!list || list != cached->id) {
+            snapshot_free(&cached->snapshot);
+            read_list(decoder, &cached->snapshot, table, list);
+            cached->id = list;
         }
-        read_list(&(struct state_reader){references, snapshot,
-                                         table == TABLE_OPEN_TASK ? tasks : &facets},
-                  table, list);
     }
-    add_open_tasks(tasks, snapshot->until_ns, &snapshot->open);
-    add_open_tasks(&facets, snapshot->until_ns, &snapshot->open_facets);
+    VEC_EACH (task, &cached->snapshot.open)
+        vec_push(&snapshot->open, *task)->metadata = metadata_copy(task->metadata);
+    decode_figures(&snapshot->open, snapshot->until_ns);
+    decode_figures(&snapshot->open_facets, snapshot->until_ns);
 
-    clear_open_list(&facets);
-    if (snapshot->state != PROCESS_ALIVE || references->input->error) {
-        clear_open_list(tasks);
-        map_remove(cache, tasks);
+    if (snapshot->state != PROCESS_ALIVE || decoder->input->error) {
+        snapshot_free(&cached->snapshot);
+        map_remove(&decoder->open_lists, cached);
     }
 }
 
-void state_cache_free(struct map *cache)
+void decoder_free_open_lists(struct decoder *decoder)
 {
-    MAP_EACH (struct stored_open_list, list, cache)
-        clear_open_list(list);
-    map_free(cache);
+    MAP_EACH (struct open_list, list, &decoder->open_lists)
+        snapshot_free(&list->snapshot);
+    map_free(&decoder->open_lists);
 }

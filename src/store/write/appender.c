@@ -39,7 +39,7 @@ static void free_appender(struct appender *appender)
 
 char *appender_close(struct appender *appender)
 {
-    writer_run(&appender->writer, "DELETE FROM problem WHERE moment IS NULL");
+    database_run(&appender->writer.db, "DELETE FROM problem WHERE moment IS NULL");
     char *const error = writer_close(&appender->writer);
     free_appender(appender);
     return error;
@@ -108,6 +108,13 @@ void appender_write_moment(struct appender *appender, int64_t time_ns)
     checkpoint_write_if_due(&appender->checkpoints, writer, time_ns);
 }
 
+void appender_write_all(struct appender *appender, const owned_updates *updates, int64_t time_ns)
+{
+    VEC_EACH (owned, updates)
+        appender_write_update(appender, &(*owned)->update);
+    appender_write_moment(appender, time_ns);
+}
+
 void appender_write_problem(struct appender *appender, const struct problem *problem)
 {
     if (problems_set(&appender->problems, problem))
@@ -117,9 +124,65 @@ void appender_write_problem(struct appender *appender, const struct problem *pro
 
 void appender_set_baseline(struct appender *appender)
 {
-    writer_run(&appender->writer,
-               "UPDATE moment SET baseline = 1 WHERE id = (SELECT max(id) FROM moment)");
+    database_run(&appender->writer.db,
+                 "UPDATE moment SET baseline = 1 WHERE id = (SELECT max(id) FROM moment)");
     writer_commit(&appender->writer);
+}
+
+/* A trigger takes about 150 bytes, so triggers get about a twentieth of the file. */
+enum { TABLE_BYTES_PER_TRIGGER = 2500, MAX_MERGED_AT_ONCE = 500 };
+
+struct trigger_pair {
+    int64_t earlier, later;
+};
+
+/*
+ * Finds the neighbouring triggers that are closest together for their age. A condition's newest
+ * trigger may still be updated, so it is left out.
+ */
+static const char closest_pairs[] =
+    "SELECT id, next FROM (SELECT id, lead(id) OVER same AS next, lead(id, 2) OVER same AS third,"
+    "  (lead(last_ns) OVER same - time_ns) * 1.0 / (max(last_ns) OVER () - time_ns + 1) AS spread"
+    " FROM trigger WINDOW same AS (PARTITION BY condition ORDER BY id)) "
+    "WHERE third ORDER BY spread LIMIT ?1";
+
+/* Keeps the row with the longer duration. Does nothing if either row has been merged away. */
+static const char merge_pair[] =
+    "UPDATE trigger SET (time_ns, last_ns, count) ="
+    " (SELECT min(time_ns), max(last_ns), sum(count) FROM trigger WHERE id IN (?1, ?2)) "
+    "WHERE id IN (?1, ?2);"
+    "DELETE FROM trigger WHERE id ="
+    " (SELECT id FROM trigger WHERE id IN (?1, ?2) ORDER BY duration_ns DESC, id LIMIT 1 OFFSET 1)";
+
+static void merge_excess_triggers(struct db_writer *writer)
+{
+    const int64_t max_count = writer->table_bytes / TABLE_BYTES_PER_TRIGGER;
+    const int64_t count = database_number(&writer->db, "SELECT count(*) FROM trigger", 0);
+    if (count <= max_count)
+        return;
+    numbers pairs = DATABASE_QUERY(&writer->db, closest_pairs,
+                                   count - max_count + MIN(max_count / 8, MAX_MERGED_AT_ONCE));
+    NUMBERS_EACH (struct trigger_pair, pair, &pairs)
+        if (writer_flush_if_needed(writer))
+            DATABASE_RUN(&writer->db, merge_pair, pair->earlier, pair->later);
+    vec_free(&pairs);
+}
+
+void appender_write_trigger(struct appender *appender, int64_t id, const struct trigger *trigger)
+{
+    struct db_writer *const writer = &appender->writer;
+    const union trigger_row row = {.time_ns = sql_integer(trigger->time_ns),
+                                   .last_ns = sql_integer(trigger->last_ns),
+                                   .count = sql_amount(trigger->count),
+                                   .condition = sql_text(trigger->condition),
+                                   .pid = sql_integer(trigger->pid),
+                                   .task = sql_if(trigger->task[0], sql_text(trigger->task)),
+                                   .duration_ns = sql_nonzero((int64_t)trigger->duration_ns),
+                                   .message = sql_text(trigger->message)};
+    DATABASE_RUN(&writer->db, "DELETE FROM trigger WHERE id = ?1", id);
+    writer_add_to(writer, TABLE_TRIGGER, 0, id, row.all);
+    if (writer->cap_bytes)
+        merge_excess_triggers(writer);
 }
 
 static size_t metadata_length(const struct metadata *metadata)

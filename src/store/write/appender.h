@@ -1,9 +1,10 @@
 /*
- * Appends updates, moments and problems to one file, together with the overview index and the
- * checkpoints that go with them. Staying under a size cap is left to recorder.c.
+ * Appends updates, moments, problems and triggers to one file, together with the overview index and
+ * the checkpoints that go with them. Staying under a size cap is left to recorder.c.
  */
 #pragma once
 
+#include "model/data/trigger.h"
 #include "store/write/checkpoint.h"
 #include "store/write/encoder.h"
 #include "store/write/merger.h"
@@ -26,7 +27,12 @@ void appender_discard(struct appender *appender);
 void appender_write_update(struct appender *appender, const struct update *update);
 /* Ends the moment, and commits it. */
 void appender_write_moment(struct appender *appender, int64_t time_ns);
+/* Writes the updates and their moment. */
+void appender_write_all(struct appender *appender, const owned_updates *updates, int64_t time_ns);
 void appender_write_problem(struct appender *appender, const struct problem *problem);
+/* Replaces any trigger with that id. Under a cap, old triggers that lie close together are merged.
+ */
+void appender_write_trigger(struct appender *appender, int64_t id, const struct trigger *trigger);
 /* Marks the newest moment as the one that reports start from. */
 void appender_set_baseline(struct appender *appender);
 

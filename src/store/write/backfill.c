@@ -63,10 +63,10 @@ static void add_run(struct backfill_writer *state, const struct update *update, 
                     const struct span_batch *part)
 {
     gap->count -= covered_span_count(update, part);
-    WRITER_RUN(state->encoder->writer,
-               gap->count > 0 ? "UPDATE run SET lost_count = ?3 WHERE sample = ?1 AND seq = ?2"
-                              : "DELETE FROM run WHERE sample = ?1 AND seq = ?2",
-               state->cursor.sample, gap->seq, gap->count);
+    DATABASE_RUN(&state->encoder->writer->db,
+                 gap->count > 0 ? "UPDATE run SET lost_count = ?3 WHERE sample = ?1 AND seq = ?2"
+                                : "DELETE FROM run WHERE sample = ?1 AND seq = ?2",
+                 state->cursor.sample, gap->seq, gap->count);
     encoder_write_run(state->encoder, &state->cursor, update, part);
 }
 
@@ -95,19 +95,19 @@ static bool add_batch(struct backfill_writer *state, const struct update *update
             return false;
     }
     if (gap->count > 0 && state->backfill->complete_from_ns)
-        WRITER_RUN(writer,
-                   "UPDATE run SET lost_end_ns = max(lost_begin_ns, min(lost_end_ns, ?3)) "
-                   "WHERE sample = ?1 AND seq = ?2",
-                   state->cursor.sample, gap->seq, state->backfill->complete_from_ns);
+        DATABASE_RUN(&writer->db,
+                     "UPDATE run SET lost_end_ns = max(lost_begin_ns, min(lost_end_ns, ?3)) "
+                     "WHERE sample = ?1 AND seq = ?2",
+                     state->cursor.sample, gap->seq, state->backfill->complete_from_ns);
     return true;
 }
 
 static bool add_spans(struct backfill_writer *state, const struct update *update)
 {
-    numbers runs = WRITER_QUERY(state->encoder->writer,
-                                "SELECT thread, tier, seq, lost_count FROM run "
-                                "WHERE sample = ?1 AND lost_count > 0 ORDER BY seq DESC",
-                                state->cursor.sample);
+    numbers runs = DATABASE_QUERY(&state->encoder->writer->db,
+                                  "SELECT thread, tier, seq, lost_count FROM run "
+                                  "WHERE sample = ?1 AND lost_count > 0 ORDER BY seq DESC",
+                                  state->cursor.sample);
     struct map gaps = {0};
     NUMBERS_EACH (struct gap_run, run, &runs) {
         const int64_t key[] = {run->thread, run->tier};
@@ -129,9 +129,9 @@ static bool add_spans(struct backfill_writer *state, const struct update *update
 static bool add_stacks(struct backfill_writer *state, const struct update *update)
 {
     struct db_writer *const writer = state->encoder->writer;
-    int64_t seq =
-        WRITER_NUMBER(writer, "SELECT max(seq) + 1 FROM stored_facet_change WHERE sample = ?1",
-                      state->cursor.sample);
+    int64_t seq = database_number(&writer->db,
+                                  "SELECT max(seq) + 1 FROM stored_facet_change WHERE sample = ?1",
+                                  state->cursor.sample);
     VEC_EACH (change, &update->changes) {
         encoder_write_change(state->encoder, state->cursor.sample, seq++, update, change);
         if (!writer_flush_if_needed(writer))
@@ -148,8 +148,8 @@ struct sample_of_process {
 /* The samples of the first moment that is no earlier than a time, in order. */
 static numbers samples_at(struct db_writer *writer, int64_t time_ns)
 {
-    return WRITER_QUERY(
-        writer,
+    return DATABASE_QUERY(
+        &writer->db,
         "WITH earlier(id) AS (SELECT coalesce((SELECT id FROM moment WHERE time_ns < ?1"
         " ORDER BY id DESC LIMIT 1), 0)) "
         "SELECT from_hex(uid), sample.id, until_ns,"

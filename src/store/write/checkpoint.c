@@ -25,7 +25,7 @@ struct checkpoint_writer {
 static void prune_threads(struct db_writer *writer, struct seek_process *process)
 {
     numbers threads =
-        WRITER_QUERY(writer, "SELECT thread FROM thread WHERE sample = ?1", process->sample);
+        DATABASE_QUERY(&writer->db, "SELECT thread FROM thread WHERE sample = ?1", process->sample);
     struct map listed = {0}, pruned = {0};
     struct update scratch = {0};
     VEC_EACH (thread, &threads)
@@ -90,20 +90,18 @@ static void release_ended(void *context, struct seek_process *process, bool has_
 /* Returns how many rows the checkpoint needs. It is left out if they do not fit in one commit. */
 static int64_t write_checkpoint(struct db_writer *writer, int64_t moment)
 {
-    struct db_input input;
     struct checkpoint_writer checkpoint = {writer,
-                                           {&input, release_ended, .context = &checkpoint},
+                                           {&writer->db, release_ended, .context = &checkpoint},
                                            moment,
                                            .max_rows = writer->step_bytes / ROW_BYTES};
-    input_open_shared(&input, writer->db);
+    input_begin(&writer->db);
     seek_sum_up_to(&checkpoint.sums, moment);
-    writer_fail(writer, xstrcopy(input.error));
-    input_close(&input);
+    input_end(&writer->db);
     while (map_count(&checkpoint.sums.processes))
         write_and_free(&checkpoint, map_first(&checkpoint.sums.processes));
     map_free(&checkpoint.sums.processes);
     if (checkpoint.rows > checkpoint.max_rows)
-        WRITER_RUN(writer, "DELETE FROM checkpoint WHERE moment = ?1", moment);
+        DATABASE_RUN(&writer->db, "DELETE FROM checkpoint WHERE moment = ?1", moment);
     writer_commit(writer);
     return checkpoint.rows;
 }

@@ -22,61 +22,9 @@ enum {
     EMPTY_TABLES_BYTES = 100000,
 };
 
-void writer_fail(struct db_writer *writer, char *error)
-{
-    if (writer->error)
-        free(error);
-    else
-        writer->error = error;
-}
-
-static bool check(struct db_writer *writer, int result)
-{
-    writer->is_full |= result == SQLITE_FULL;
-    if (result != SQLITE_OK && result != SQLITE_DONE)
-        writer_fail(writer, database_error(writer->db));
-    return !writer->error;
-}
-
-void writer_run(struct db_writer *writer, const char *sql)
-{
-    if (!writer->error)
-        check(writer, sqlite3_exec(writer->db, sql, NULL, NULL, NULL));
-}
-
-numbers writer_query(struct db_writer *writer, const char *sql, const int64_t *parameters,
-                     size_t count)
-{
-    numbers answer = {0};
-    if (!writer->error)
-        check(writer, database_query(writer->db, sql, parameters, count, &answer));
-    return answer;
-}
-
-static void run_and_free(struct db_writer *writer, char *sql)
-{
-    writer_run(writer, sql);
-    sqlite3_free(sql);
-}
-
-static void finalize_inserts(struct db_writer *writer)
-{
-    for (int table = 0; table < TABLES; table++) {
-        sqlite3_finalize(writer->inserts[table]);
-        writer->inserts[table] = NULL;
-    }
-}
-
-static void disconnect(struct db_writer *writer)
-{
-    finalize_inserts(writer);
-    sqlite3_close(writer->db);
-    writer->db = NULL;
-}
-
 int64_t writer_used_bytes(struct db_writer *writer)
 {
-    return WRITER_NUMBER(writer, "PRAGMA page_count", 0) * PAGE_BYTES;
+    return database_number(&writer->db, "PRAGMA page_count", 0) * PAGE_BYTES;
 }
 
 /*
@@ -96,8 +44,8 @@ static int64_t committed_bytes(struct db_writer *writer)
 {
     const int64_t used_bytes = writer_used_bytes(writer);
     const int64_t wal_bytes = writer->file.is_temporary ? 0
-                                                        : database_file_bytes(writer->db, "-wal") +
-                                                              pending_bytes(writer->db);
+                                                        : database_file_bytes(&writer->db, "-wal") +
+                                                              pending_bytes(writer->db.handle);
     return used_bytes + wal_bytes + (1 + wal_bytes / SHM_COVERS_BYTES) * SHM_BLOCK_BYTES;
 }
 
@@ -106,8 +54,8 @@ void writer_fail_for_cap(struct db_writer *writer, int64_t row_bytes)
     const struct short_text cap = format_bytes((uint64_t)writer->cap_bytes);
     const int64_t enough =
         MAX(SHM_BLOCK_BYTES + 3 * (EMPTY_TABLES_BYTES + row_bytes), 2 * writer->cap_bytes);
-    writer_fail(
-        writer,
+    database_fail(
+        &writer->db,
         writer->is_wal_pinned
             ? xprintf("a program that reads it holds a transaction open, which leaves no room "
                       "under --max-size %s for the last counts",
@@ -118,7 +66,7 @@ void writer_fail_for_cap(struct db_writer *writer, int64_t row_bytes)
 
 static void enforce_cap(struct db_writer *writer)
 {
-    if (writer->cap_bytes && !writer->error && committed_bytes(writer) > writer->cap_bytes)
+    if (writer->cap_bytes && !writer->db.error && committed_bytes(writer) > writer->cap_bytes)
         writer_fail_for_cap(writer, committed_bytes(writer));
 }
 
@@ -126,7 +74,7 @@ static void enforce_cap(struct db_writer *writer)
 static void configure_for_cap(struct db_writer *writer)
 {
     if (writer->cap_bytes)
-        writer_run(writer, "PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY");
+        database_run(&writer->db, "PRAGMA cache_spill = OFF; PRAGMA temp_store = MEMORY");
 }
 
 static void divide_cap(struct db_writer *writer, int64_t cap_bytes)
@@ -140,99 +88,110 @@ static void divide_cap(struct db_writer *writer, int64_t cap_bytes)
 void writer_set_cap(struct db_writer *writer, int64_t cap_bytes)
 {
     divide_cap(writer, cap_bytes);
-    writer_run(writer, "COMMIT");
+    database_run(&writer->db, "COMMIT");
     configure_for_cap(writer);
-    writer_run(writer, "BEGIN");
+    database_run(&writer->db, "BEGIN");
 }
 
 /* Rows are mostly appended, so a larger cache would be of little use. */
 static void connect_to(struct db_writer *writer, const char *path)
 {
-    if (!writer->error && check(writer, database_open(path, &writer->db)))
-        sqlite3_busy_timeout(writer->db, OTHER_WRITER_WAIT_MS);
-    writer_run(writer,
-               "PRAGMA synchronous = NORMAL; PRAGMA cache_size = 128; PRAGMA secure_delete = OFF");
+    if (!writer->db.error && database_check(&writer->db, database_open(path, &writer->db.handle)))
+        sqlite3_busy_timeout(writer->db.handle, OTHER_WRITER_WAIT_MS);
+    database_run(
+        &writer->db,
+        "PRAGMA synchronous = NORMAL; PRAGMA cache_size = 128; PRAGMA secure_delete = OFF");
     configure_for_cap(writer);
 }
 
-static void create_tables(struct db_writer *writer)
+/* `error` is from creating the file. */
+static struct db_writer create_tables(struct temp_file file, char *error)
 {
-    connect_to(writer, writer->file.temp_path);
-    run_and_free(writer,
-                 sqlite3_mprintf("PRAGMA page_size = %d; PRAGMA journal_mode = MEMORY; BEGIN;"
-                                 "PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                 PAGE_BYTES, RECORDING_APPLICATION_ID, RECORDING_VERSION));
-    run_and_free(writer, schema_create());
+    struct db_writer writer = {file,
+                               {.version = RECORDING_VERSION, .is_growing = true, .error = error},
+                               .step_bytes = INT64_MAX};
+    char *const schema = schema_create();
+    connect_to(&writer, file.temp_path);
+    database_run(&writer.db, format_short("PRAGMA page_size = %d", PAGE_BYTES).text);
+    database_run(&writer.db, "PRAGMA journal_mode = MEMORY; BEGIN");
+    database_run(&writer.db, schema);
     /* A disk that is already full shows here, before a command is started. */
-    writer_run(writer, "COMMIT; BEGIN");
+    database_run(&writer.db, "COMMIT; BEGIN");
+    free(schema);
+    return writer;
 }
 
 struct db_writer writer_open(const char *path, bool replace)
 {
-    struct db_writer writer = {.step_bytes = INT64_MAX};
-    writer.error = temp_file_create(&writer.file, path, replace);
-    create_tables(&writer);
-    return writer;
+    struct temp_file file;
+    char *const error = temp_file_create(&file, path, replace);
+    return create_tables(file, error);
 }
 
 int64_t writer_max_copy_bytes(const struct db_writer *writer)
 {
-    const int64_t on_disk = database_file_bytes(writer->db, "") +
-                            database_file_bytes(writer->db, "-wal") +
-                            database_file_bytes(writer->db, "-shm");
+    const int64_t on_disk = database_file_bytes(&writer->db, "") +
+                            database_file_bytes(&writer->db, "-wal") +
+                            database_file_bytes(&writer->db, "-shm");
     return MIN(writer->copy_bytes, writer->cap_bytes - on_disk);
 }
 
 void writer_limit(struct db_writer *writer, int64_t max_bytes)
 {
-    run_and_free(writer, sqlite3_mprintf("PRAGMA max_page_count = %lld",
-                                         (long long)MAX(max_bytes / PAGE_BYTES, 1)));
+    database_run(
+        &writer->db,
+        format_short("PRAGMA max_page_count = %" PRId64, MAX(max_bytes / PAGE_BYTES, 1)).text);
 }
 
 struct db_writer writer_open_copy(const struct db_writer *original, int64_t max_bytes)
 {
-    struct db_writer copy = {.step_bytes = INT64_MAX};
+    struct temp_file file;
     struct statvfs disk;
-    copy.error = temp_file_create_copy(&copy.file, &original->file);
+    char *error = temp_file_create_copy(&file, &original->file);
     /* Check the disk first: SQLite gives one error code for a full disk and for writer_limit. */
-    if (fstatvfs(copy.file.fd, &disk) == 0 && disk.f_blocks &&
+    if (!error && fstatvfs(file.fd, &disk) == 0 && disk.f_blocks &&
         disk.f_bavail * disk.f_frsize < (uint64_t)MAX(max_bytes, 0))
-        writer_fail(&copy, xstrcopy("the disk is full"));
-    create_tables(&copy);
-    return copy;
+        error = xstrcopy("the disk is full");
+    return create_tables(file, error);
 }
 
 bool writer_replace(struct db_writer *original, struct db_writer *copy)
 {
     const bool is_temporary = original->file.is_temporary;
-    writer_run(copy, "COMMIT");
-    if (!copy->error)
-        disconnect(original);
+    database_run(&copy->db, "COMMIT");
+    if (!copy->db.error)
+        database_close(&original->db);
     if (!is_temporary)
-        writer_run(copy, "PRAGMA journal_mode = WAL");
-    disconnect(copy);
-    if (!copy->error)
-        writer_fail(copy, temp_file_replace(&original->file, &copy->file));
-    if (copy->error) {
-        writer_fail(original, xstrcopy(copy->error));
+        database_run(&copy->db, "PRAGMA journal_mode = WAL");
+    database_close(&copy->db);
+    if (!copy->db.error)
+        database_fail(&copy->db, temp_file_replace(&original->file, &copy->file));
+    if (copy->db.error) {
+        database_fail(&original->db, xstrcopy(copy->db.error));
         return false;
     }
     divide_cap(copy, original->cap_bytes);
     connect_to(copy, is_temporary ? copy->file.temp_path : copy->file.path);
-    writer_run(copy, is_temporary ? "PRAGMA journal_mode = MEMORY; BEGIN" : "BEGIN IMMEDIATE");
+    database_run(&copy->db,
+                 is_temporary ? "PRAGMA journal_mode = MEMORY; BEGIN" : "BEGIN IMMEDIATE");
     return true;
+}
+
+static void commit_and_rename(struct db_writer *writer, const char *commit_sql)
+{
+    enforce_cap(writer);
+    database_run(&writer->db, commit_sql);
+    database_close(&writer->db);
+    if (!writer->db.error)
+        database_fail(&writer->db, temp_file_publish(&writer->file));
 }
 
 void writer_publish(struct db_writer *writer)
 {
-    enforce_cap(writer);
-    writer_run(writer, "COMMIT; PRAGMA journal_mode = WAL");
-    disconnect(writer);
-    if (!writer->error)
-        writer_fail(writer, temp_file_publish(&writer->file));
+    commit_and_rename(writer, "COMMIT; PRAGMA journal_mode = WAL");
     connect_to(writer, writer->file.path);
     /* Hold the write lock between moments too, so that another program seldom gets it. */
-    writer_run(writer, "PRAGMA journal_size_limit = 1000000; BEGIN IMMEDIATE");
+    database_run(&writer->db, "PRAGMA journal_size_limit = 1000000; BEGIN IMMEDIATE");
 }
 
 static void bind(sqlite3_stmt *statement, int parameter, struct sql_value value)
@@ -250,22 +209,23 @@ static void bind(sqlite3_stmt *statement, int parameter, struct sql_value value)
 void writer_add_to(struct db_writer *writer, enum recording_table table, int64_t owner, int64_t seq,
                    const struct sql_value *row)
 {
-    if (!writer->error && !writer->inserts[table]) {
+    if (!writer->db.error && !writer->db.inserts[table]) {
         char *const sql = schema_insert(table);
-        check(writer, sqlite3_prepare_v2(writer->db, sql, -1, &writer->inserts[table], NULL));
-        sqlite3_free(sql);
+        database_check(&writer->db, sqlite3_prepare_v2(writer->db.handle, sql, -1,
+                                                       &writer->db.inserts[table], NULL));
+        free(sql);
     }
-    if (writer->error)
+    if (writer->db.error)
         return;
 
-    sqlite3_stmt *const statement = writer->inserts[table];
-    const int count = schema_tables[table].column_count;
-    for (int i = 0; i < count; i++)
-        bind(statement, i + 1, row[i]);
-    sqlite3_bind_int64(statement, count + 1, seq);
+    sqlite3_stmt *const statement = writer->db.inserts[table];
+    int parameter = 1;
     if (schema_tables[table].owner)
-        sqlite3_bind_int64(statement, count + 2, owner);
-    check(writer, sqlite3_step(statement));
+        sqlite3_bind_int64(statement, parameter++, owner);
+    sqlite3_bind_int64(statement, parameter++, seq);
+    for (int i = 0; i < schema_tables[table].column_count; i++)
+        bind(statement, parameter++, row[i]);
+    database_check(&writer->db, sqlite3_step(statement));
     sqlite3_reset(statement);
 }
 
@@ -287,16 +247,17 @@ static void preallocate(struct db_writer *writer)
         return;
     const int error = posix_fallocate(writer->file.fd, writer->reserved_bytes, more);
     if (error)
-        writer_fail(writer, xstrcopy(error == ENOSPC ? "the disk is full" : strerror(error)));
+        database_fail(&writer->db,
+                      xstrcopy(error == ENOSPC ? "the disk is full" : strerror(error)));
     writer->reserved_bytes += more;
 }
 
 /* Waits briefly for readers, unless they already pinned the WAL at the last attempt. */
 static void truncate_wal(struct db_writer *writer)
 {
-    sqlite3_busy_timeout(writer->db, writer->is_wal_pinned ? 0 : PINNED_WAL_WAIT_MS);
-    writer->is_wal_pinned = WRITER_NUMBER(writer, "PRAGMA wal_checkpoint(TRUNCATE)", 0) != 0;
-    sqlite3_busy_timeout(writer->db, OTHER_WRITER_WAIT_MS);
+    sqlite3_busy_timeout(writer->db.handle, writer->is_wal_pinned ? 0 : PINNED_WAL_WAIT_MS);
+    writer->is_wal_pinned = database_number(&writer->db, "PRAGMA wal_checkpoint(TRUNCATE)", 0) != 0;
+    sqlite3_busy_timeout(writer->db.handle, OTHER_WRITER_WAIT_MS);
 }
 
 void writer_commit(struct db_writer *writer)
@@ -305,40 +266,24 @@ void writer_commit(struct db_writer *writer)
         return;
     enforce_cap(writer);
     preallocate(writer);
-    writer_run(writer, "COMMIT");
+    database_run(&writer->db, "COMMIT");
     if (writer->cap_bytes)
         truncate_wal(writer);
     else
-        writer_run(writer, "PRAGMA wal_checkpoint(PASSIVE)");
-    writer_run(writer, "BEGIN IMMEDIATE");
+        database_run(&writer->db, "PRAGMA wal_checkpoint(PASSIVE)");
+    database_run(&writer->db, "BEGIN IMMEDIATE");
 }
 
 bool writer_flush_if_needed(struct db_writer *writer)
 {
-    if (!writer->cap_bytes || writer->file.is_temporary || writer->error)
-        return !writer->error;
+    if (!writer->cap_bytes || writer->file.is_temporary || writer->db.error)
+        return !writer->db.error;
     const int64_t step_bytes = writer->step_bytes;
     /* With nothing pending, a commit only tries again to truncate the WAL. */
-    if (pending_bytes(writer->db) >= step_bytes ||
-        database_file_bytes(writer->db, "-wal") >= step_bytes)
+    if (pending_bytes(writer->db.handle) >= step_bytes ||
+        database_file_bytes(&writer->db, "-wal") >= step_bytes)
         writer_commit(writer);
-    return !writer->error && database_file_bytes(writer->db, "-wal") < step_bytes;
-}
-
-/* Copies the database into an empty file, which gets no WAL. Returns SQLite's result. */
-static int copy_database(sqlite3 *from, const char *path)
-{
-    sqlite3 *to = NULL;
-    sqlite3_backup *const copy = database_open(path, &to) == SQLITE_OK
-                                     ? sqlite3_backup_init(to, "main", from, "main")
-                                     : NULL;
-    int result = copy ? sqlite3_backup_step(copy, -1) : SQLITE_CANTOPEN;
-    sqlite3_backup_finish(copy);
-    if (result == SQLITE_DONE)
-        result = sqlite3_exec(to, "PRAGMA schema_version; PRAGMA journal_mode = DELETE", NULL, NULL,
-                              NULL);
-    sqlite3_close(to);
-    return result;
+    return !writer->db.error && database_file_bytes(&writer->db, "-wal") < step_bytes;
 }
 
 /* Readers keep the old file, which is unlinked. */
@@ -346,15 +291,18 @@ static void replace_by_copy(struct db_writer *writer)
 {
     struct temp_file copy;
     char *cause = temp_file_create_copy(&copy, &writer->file);
-    const int result = cause ? SQLITE_OK : copy_database(writer->db, copy.temp_path);
-    if (result != SQLITE_OK)
-        cause = xstrcopy(sqlite3_errstr(result));
+    char *const sql = sqlite3_mprintf("VACUUM INTO '%s%q'", writer->file.path[0] == '/' ? "" : "./",
+                                      copy.temp_path);
+    if (!cause && sqlite3_exec(writer->db.handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+        cause = xstrcopy(sqlite3_errmsg(writer->db.handle));
+    sqlite3_free(sql);
     cause = cause ? cause : temp_file_publish(&copy);
     if (cause)
-        writer_fail(writer,
-                    xprintf("a reader has it open, and a copy cannot take its place (%s), so keep "
-                            "%s-wal with it",
-                            cause, writer->file.path));
+        database_fail(
+            &writer->db,
+            xprintf("a reader has it open, and a copy cannot take its place (%s), so keep "
+                    "%s-wal with it",
+                    cause, writer->file.path));
     free(cause);
     temp_file_release(&copy);
 }
@@ -362,15 +310,14 @@ static void replace_by_copy(struct db_writer *writer)
 /* SQLite removes the WAL only when nobody else has the file open. */
 static void remove_wal(struct db_writer *writer)
 {
-    finalize_inserts(writer);
-    sqlite3_exec(writer->db, "ROLLBACK", NULL, NULL, NULL);
-    sqlite3_busy_timeout(writer->db, 0);
+    sqlite3_exec(writer->db.handle, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_busy_timeout(writer->db.handle, 0);
     for (int wait = 0; wait < READER_WAITS; wait++) {
         /* With the journal in memory, leaving WAL mode needs no disk space. */
         const int result =
-            sqlite3_exec(writer->db, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
+            sqlite3_exec(writer->db.handle, "PRAGMA journal_mode = MEMORY", NULL, NULL, NULL);
         if (result != SQLITE_BUSY) {
-            check(writer, result);
+            database_check(&writer->db, result);
             return;
         }
         sqlite3_sleep(READER_WAIT_MS);
@@ -378,9 +325,9 @@ static void remove_wal(struct db_writer *writer)
     /* If a copy would exceed the cap, the WAL stays, which is harmless only if it is empty. */
     if (!writer->cap_bytes || 2 * committed_bytes(writer) <= writer->cap_bytes)
         replace_by_copy(writer);
-    else if (database_file_bytes(writer->db, "-wal"))
-        writer_fail(
-            writer,
+    else if (database_file_bytes(&writer->db, "-wal"))
+        database_fail(
+            &writer->db,
             xprintf(
                 "a reader has it open, and a copy would pass --max-size, so keep %s-wal with it",
                 writer->file.path));
@@ -389,23 +336,19 @@ static void remove_wal(struct db_writer *writer)
 char *writer_close(struct db_writer *writer)
 {
     if (writer->file.is_temporary) {
-        enforce_cap(writer);
-        writer_run(writer, "COMMIT");
-        disconnect(writer);
-        if (!writer->error)
-            writer_fail(writer, temp_file_publish(&writer->file));
-    } else if (writer->db) {
+        commit_and_rename(writer, "COMMIT");
+    } else if (writer->db.handle) {
         writer_commit(writer);
         remove_wal(writer);
-        disconnect(writer);
+        database_close(&writer->db);
     }
     temp_file_release(&writer->file);
-    return writer->error;
+    return writer->db.error;
 }
 
 void writer_discard(struct db_writer *writer)
 {
-    disconnect(writer);
+    database_close(&writer->db);
     temp_file_release(&writer->file);
-    free(writer->error);
+    free(writer->db.error);
 }

@@ -1,6 +1,5 @@
 /*
  * Writes rows to a recording's file, so that no reader, kill or full disk loses what is committed.
- * Errors are sticky: after the first, nothing more is written.
  *
  * A published file has SQLite's write-ahead log (WAL), so readers and the writer never block each
  * other. Each commit is copied into the main file as soon as readers allow, and closing removes the
@@ -12,26 +11,22 @@
 #pragma once
 
 #include "store/format/database.h"
-#include "store/format/schema.h"
 #include "store/write/temp_file.h"
 
 enum { PAGE_BYTES = 2048 };
 
 struct db_writer {
     struct temp_file file;
-    sqlite3 *db;
-    sqlite3_stmt *inserts[TABLES];
+    struct database db;
     int64_t last_ids[TABLES];
     int64_t reserved_bytes;          /* preallocated on the disk */
     int64_t cap_bytes;               /* zero for no cap */
     int64_t table_bytes, copy_bytes; /* the two parts of the cap */
     int64_t step_bytes; /* how much to write between commits, for the WAL to stay in its part */
     bool is_wal_pinned; /* a reader prevented the last attempt to truncate the WAL */
-    bool is_full;       /* the error is that a copy has reached its limit */
-    char *error;
 };
 
-/* Creates a temporary file with empty tables. Check `error` afterwards, and close it either way. */
+/* Creates a temporary file with empty tables. Check `db.error`, and close it either way. */
 struct db_writer writer_open(const char *path, bool replace);
 /* Gives the file its final name, and lets others read it. */
 void writer_publish(struct db_writer *writer);
@@ -41,8 +36,6 @@ void writer_commit(struct db_writer *writer);
 char *writer_close(struct db_writer *writer);
 /* Closes without committing, and removes the file unless it was published. */
 void writer_discard(struct db_writer *writer);
-/* Stops writing. Takes ownership of the error, and does nothing for null. */
-void writer_fail(struct db_writer *writer, char *error);
 
 /* Adds a row to a table whose key is `id`, and returns the id. */
 int64_t writer_add(struct db_writer *writer, enum recording_table table,
@@ -50,14 +43,6 @@ int64_t writer_add(struct db_writer *writer, enum recording_table table,
 /* Adds a row to a table whose rows have an owner. For other tables, `seq` is the id. */
 void writer_add_to(struct db_writer *writer, enum recording_table table, int64_t owner, int64_t seq,
                    const struct sql_value *row);
-void writer_run(struct db_writer *writer, const char *sql);
-
-/* See database_query. */
-numbers writer_query(struct db_writer *writer, const char *sql, const int64_t *parameters,
-                     size_t count);
-#define WRITER_QUERY(writer, sql, ...) writer_query(writer, sql, DATABASE_PARAMETERS(__VA_ARGS__))
-#define WRITER_NUMBER(writer, sql, ...) take_first_number(WRITER_QUERY(writer, sql, __VA_ARGS__))
-#define WRITER_RUN(writer, sql, ...) free(WRITER_QUERY(writer, sql, __VA_ARGS__).items)
 
 static inline int64_t writer_next_moment(const struct db_writer *writer)
 {
@@ -82,7 +67,7 @@ void writer_fail_for_cap(struct db_writer *writer, int64_t row_bytes);
 int64_t writer_max_copy_bytes(const struct db_writer *writer);
 /* Creates an empty file that is to replace the original. Fails if the disk lacks `max_bytes`. */
 struct db_writer writer_open_copy(const struct db_writer *original, int64_t max_bytes);
-/* Makes a copy stop, with `is_full` set, when it would grow beyond `max_bytes`. */
+/* Makes a copy stop, with `db.is_full` set, when it would grow beyond `max_bytes`. */
 void writer_limit(struct db_writer *writer, int64_t max_bytes);
 /*
  * Gives the copy the original's name and cap, after which the original must be discarded. On

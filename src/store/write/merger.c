@@ -1,6 +1,5 @@
 #include "store/write/merger.h"
 
-#include "model/data/collect.h"
 #include "store/read/change_sums.h"
 
 struct merged_track_key {
@@ -77,20 +76,6 @@ void merger_add(struct merger *merger, const struct update *update, unsigned par
                             update, change);
     if (parts & (MERGE_STATISTICS | MERGE_SPANS))
         add_spans(merged, update, parts & MERGE_SPANS);
-}
-
-void merger_mark(const struct merger *merger, struct catalog *catalog)
-{
-    MAP_EACH (const struct merged_process, merged, &merger->processes) {
-        catalog_mark_snapshot(catalog, &merged->owned->update.snapshot);
-        MAP_EACH (const struct change_sum, sum, &merged->sums)
-            catalog_mark_path(catalog, sum->path);
-        MAP_EACH (const struct slow_instance, slow, &merged->slow)
-            catalog_mark_slow(catalog, slow);
-        MAP_EACH (const struct merged_track, track, &merged->tracks)
-            VEC_EACH (span, &track->spans)
-                catalog_mark_path(catalog, span->path);
-    }
 }
 
 static struct owned_update *finish(struct merged_process *merged)

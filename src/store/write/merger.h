@@ -29,9 +29,6 @@ enum merger_part {
 
 void merger_add(struct merger *merger, const struct update *update, unsigned parts);
 
-/* Marks the merger's names and paths as in use; see model/data/collect.h. */
-void merger_mark(const struct merger *merger, struct catalog *catalog);
-
 /* Empties the merger. Free the result. */
 owned_updates merger_take(struct merger *merger);
 void owned_updates_free(owned_updates *updates);

@@ -1,6 +1,9 @@
 /*
  * The sink that writes a recording, with one transaction for each moment. Under a size cap it
  * checks first that each moment fits, and compacts the file when it does not (cap/compact.h).
+ *
+ * It can write on a thread of its own, so that a slow disk or a compaction never delays the next
+ * poll of the target. That thread reads the paths in the updates, but never uses their catalog.
  */
 #pragma once
 
@@ -26,8 +29,17 @@ struct sink recorder_sink(struct recorder *recorder);
 /* Limits the size of the file together with its side files. Call it before the first update. */
 void recorder_set_cap(struct recorder *recorder, int64_t max_bytes);
 
-/* Adds spans and stacks to a moment that the sink has had. Call it in the order of the moments. */
-void recorder_backfill(struct recorder *recorder, const struct backfill *backfill);
+/* Until then, each call does its work at once. Publish, set the baseline and copy triggers first.
+ */
+void recorder_start_thread(struct recorder *recorder);
+
+/* Writes a whole moment, in place of the sink. Takes ownership of the updates. */
+void recorder_put_moment(struct recorder *recorder, owned_updates updates, int64_t time_ns);
+/*
+ * Adds spans and stacks to an earlier moment; call it in the order of the moments. Takes ownership
+ * of the updates, of which one process may have several, in order.
+ */
+void recorder_backfill(struct recorder *recorder, struct backfill backfill);
 
 /* The trigger is committed with the next moment, and replaces any that has the same id. */
 void recorder_put_trigger(struct recorder *recorder, int64_t id, const struct trigger *trigger);
@@ -38,11 +50,11 @@ void recorder_copy_triggers(struct recorder *recorder, const trigger_list *trigg
 /* Marks the newest moment as the one that reports start from, when they are given no range. */
 void recorder_set_baseline(struct recorder *recorder);
 
-/* Whether it still points into the catalog between moments, as it does while a reader stalls it. */
-bool recorder_holds_paths(const struct recorder *recorder);
+/* Whether moments that wait to be written point to paths, so that the catalog must keep them. */
+bool recorder_holds_paths(struct recorder *recorder);
 
-/* Why it has stopped writing, or null. What was committed before stays valid. */
-const char *recorder_error(const struct recorder *recorder);
+/* Whether it has stopped writing. What was committed before stays valid. */
+bool recorder_has_failed(const struct recorder *recorder);
 
 /*
  * Returns an allocated error if anything was not written. A file that is still temporary is

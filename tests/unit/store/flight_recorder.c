@@ -8,7 +8,6 @@ MODEL_SUITE(flight_recorder);
 
 static struct flight_recorder *flight;
 static struct recorder *recorder;
-static struct writer_thread *writer_thread;
 static condition_list conditions;
 static int announced;
 
@@ -21,18 +20,17 @@ static void start_with(const char *condition, int64_t delay_ns, bool is_delay_ad
 {
     cr_assert(conditions_add(&conditions, condition));
     recorder = start_file("r.db");
-    writer_thread = writer_thread_create(recorder);
     flight = flight_recorder_create(&(struct flight_recorder_options){&conditions, delay_ns,
                                                                       is_delay_adaptive,
                                                                       count_announcement},
-                                    &session, writer_thread);
+                                    &session, recorder);
 }
 
 /* With the writer thread running. */
 static void start(const char *condition)
 {
     start_with(condition, 4 * SECOND, false);
-    writer_thread_start(writer_thread);
+    recorder_start_thread(recorder);
 }
 
 /* An update with one request and one sampled stack. */
@@ -57,7 +55,6 @@ static void feed(const struct update *update)
 static void finish(void)
 {
     flight_recorder_finish(flight);
-    writer_thread_finish(writer_thread);
     finish_file(recorder, "r.db");
     conditions_free(&conditions);
     load_file("r.db");
@@ -203,7 +200,7 @@ Test(flight_recorder, names_are_freed_once_they_are_written_and_no_sooner)
                           path_of(request, KIND_GROUP, "order", format_short("%ld", (long)i).text),
                           1, 5);
         feed(update);
-        cr_assert(!writer_thread_holds_paths(writer_thread));
+        cr_assert(!recorder_holds_paths(recorder));
         session.catalog.is_collection_due = true;
         catalog_collect(&session.catalog);
         assert_between(map_count(&session.catalog.paths), 0, 10 * VALUES);

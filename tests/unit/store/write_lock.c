@@ -32,7 +32,7 @@ Test(write_lock, the_recorder_waits_for_it_and_loses_no_count)
 {
     struct appender *const appender = appender_create(writer_open("r.db", false));
     writer_publish(&appender->writer);
-    sqlite3_trace_v2(appender->writer.db, SQLITE_TRACE_STMT, take_lock_first, NULL);
+    sqlite3_trace_v2(appender->writer.db.handle, SQLITE_TRACE_STMT, take_lock_first, NULL);
     for (int64_t second = 1; second <= 2; second++) {
         struct update *const update = new_update(1, second, 1);
         add_instances(update, path_named(NULL, "task"), 1, 5);

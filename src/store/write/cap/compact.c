@@ -1,6 +1,6 @@
 #include "store/write/cap/compact.h"
 
-#include "store/read/overview_index.h"
+#include "store/read/recording.h"
 #include "store/write/backfill.h"
 #include "store/write/cap/downsample.h"
 
@@ -23,8 +23,7 @@ struct compaction {
     owned_updates *last_updates;
     int64_t last_ns; /* the moment of `last_updates`; or zero */
     struct survey survey;
-    struct overview overview; /* has the triggers */
-    int64_t copy_bytes;       /* the maximum size of the copy */
+    int64_t copy_bytes; /* the maximum size of the copy */
 
     /* The outcome of the last attempt. */
     size_t fitting_moments;
@@ -50,12 +49,11 @@ static void replay(struct compaction *compaction, struct sink sink, const struct
     struct recording *const recording = &compaction->recording;
     recording_rewind(recording, 0, 0);
     VEC_EACH (moment, &recording->moments) {
-        if (writer && writer->error)
+        if (writer && writer->db.error)
             return;
         recording_read_moment(recording, moment->time_ns, &sink);
         sink.moment(sink.context, moment->time_ns);
     }
-    writer_fail(&compaction->full->writer, xstrcopy(recording->input.error));
     VEC_EACH (problem, &compaction->full->problems)
         sink_tell_problem(&sink, problem);
     VEC_EACH (owned, compaction->last_updates)
@@ -65,7 +63,7 @@ static void replay(struct compaction *compaction, struct sink sink, const struct
 }
 
 /* Triggers keep their ids, since the flight recorder may still update them. */
-static void copy_triggers(struct db_input *input, struct db_writer *writer)
+static void copy_triggers(struct database *input, struct db_writer *writer)
 {
     INPUT_EACH (union trigger_row, row, input, TABLE_TRIGGER, INT64_MIN, INT64_MAX)
         writer_add_to(writer, TABLE_TRIGGER, 0, input_id(input, TABLE_TRIGGER), row.all);
@@ -73,7 +71,7 @@ static void copy_triggers(struct db_input *input, struct db_writer *writer)
 
 static void take_spans(void *merger, const struct update *update)
 {
-    if (update->spans.count)
+    if (merger && update->spans.count)
         merger_add(merger, update, MERGE_SPANS);
 }
 
@@ -83,17 +81,14 @@ static void copy_spans(struct compaction *compaction, struct appender *copy,
 {
     struct recording *const recording = &compaction->recording;
     int64_t *const budgets =
-        survey_span_budgets(&compaction->survey, &compaction->overview.triggers, total_bytes);
+        survey_span_budgets(&compaction->survey, &compaction->recording.triggers, total_bytes);
     struct merger merger = {0};
     int64_t max_bytes = 0;
     recording_rewind(recording, 0, 0);
     for (size_t i = 0; i < recording->moments.count; i++) {
         const int64_t time_ns = recording->moments.items[i].time_ns;
-        if (budgets[i])
-            recording_read_moment(recording, time_ns,
-                                  &(struct sink){take_spans, .context = &merger});
-        else
-            recording_skip_moment(recording);
+        recording_read_moment(recording, time_ns,
+                              &(struct sink){take_spans, .context = budgets[i] ? &merger : NULL});
         max_bytes += budgets[i];
         if (!max_bytes || (!is_written_moment[i] && i + 1 < recording->moments.count))
             continue;
@@ -117,11 +112,11 @@ static struct appender *try_copy(struct compaction *compaction, struct resolutio
     const int64_t free_bytes = compaction->copy_bytes - writer_used_bytes(writer);
     const int64_t span_bytes = MIN(compaction->survey.span_bytes, free_bytes / 3);
     writer_limit(writer, compaction->copy_bytes - (is_coarsest ? 0 : span_bytes));
-    copy_triggers(&compaction->recording.input, writer);
+    copy_triggers(&full->db, writer);
 
     struct downsampler downsampler = {resolution,
                                       &compaction->survey,
-                                      &compaction->overview.triggers,
+                                      &compaction->recording.triggers,
                                       compaction->recording.baseline_ns,
                                       &compaction->catalog,
                                       .output = copy};
@@ -134,14 +129,14 @@ static struct appender *try_copy(struct compaction *compaction, struct resolutio
     writer_limit(writer, compaction->copy_bytes);
     /* Span sizes are estimates, so an aggressive copy, which follows failures, uses only half. */
     const int64_t spare_bytes = compaction->copy_bytes - writer_used_bytes(writer);
-    if (!writer->error && !is_coarsest)
+    if (!writer->db.error && !is_coarsest)
         copy_spans(compaction, copy, downsampler.is_written_moment,
                    (spare_bytes - SPAN_MARGIN_BYTES) / (resolution.is_aggressive ? 2 : 1));
     downsampler_close(&downsampler);
 
-    if (!writer->is_full)
-        writer_fail(full, xstrcopy(writer->error));
-    if (!writer->error && !full->error)
+    if (!writer->db.is_full)
+        database_fail(&full->db, xstrcopy(writer->db.error));
+    if (!writer->db.error && !full->db.error)
         return copy;
     appender_discard(copy);
     return NULL;
@@ -156,7 +151,7 @@ static struct appender *try_copies(struct compaction *compaction, int64_t catego
     do {
         copy = try_copy(compaction, (struct resolution){count, category_bytes, is_aggressive});
         count = MIN(compaction->fitting_moments, count) * 7 / 8;
-    } while (!copy && count >= min_moments && !compaction->full->writer.error);
+    } while (!copy && count >= min_moments && !compaction->full->writer.db.error);
     return copy;
 }
 
@@ -167,12 +162,12 @@ static struct appender *make_copy(struct compaction *compaction)
     struct appender *copy = NULL;
     if (writer_used_bytes(full) - compaction->survey.span_bytes < copy_bytes)
         copy = try_copies(compaction, INT64_MAX, false, SIZE_MAX);
-    if (!copy && !full->error)
+    if (!copy && !full->db.error)
         copy = try_copies(compaction, copy_bytes / CATEGORY_DIVISOR, false, MIN_MOMENTS);
-    if (!copy && !full->error)
+    if (!copy && !full->db.error)
         copy =
             try_copies(compaction, copy_bytes / AGGRESSIVE_CATEGORY_DIVISOR, true, FIXED_MOMENTS);
-    if (!copy && !full->error)
+    if (!copy && !full->db.error)
         copy = try_copy(compaction, (struct resolution){0, MIN_CATEGORY_BYTES, true});
     /* However long the run, the coarsest copy has only the fixed moments. */
     if (!copy)
@@ -182,24 +177,21 @@ static struct appender *make_copy(struct compaction *compaction)
 
 struct appender *compact(struct appender *full, owned_updates *updates, int64_t time_ns)
 {
-    if (full->writer.error)
+    if (full->writer.db.error)
         return full;
     struct compaction compaction = {full, .last_updates = updates, .last_ns = time_ns,
                                     .copy_bytes = writer_max_copy_bytes(&full->writer)};
     recording_open(&compaction.recording, &compaction.catalog, full->writer.file.path,
-                   full->writer.db);
-    overview_read_triggers(&compaction.recording, &compaction.overview);
-    writer_fail(&full->writer, xstrcopy(compaction.recording.input.error));
+                   &full->writer.db);
     VEC_EACH (owned, updates)
         adopt_paths(&compaction.catalog, &(*owned)->update);
     replay(&compaction, survey_sink(&compaction.survey), &full->writer);
     survey_rank_names(&compaction.survey);
 
-    const bool can_copy = !full->writer.error && compaction.survey.moments.count;
+    const bool can_copy = !full->writer.db.error && compaction.survey.moments.count;
     struct appender *const copy = can_copy ? make_copy(&compaction) : NULL;
     recording_close(&compaction.recording);
     survey_free(&compaction.survey);
-    overview_free(&compaction.overview);
     catalog_free(&compaction.catalog);
     if (!copy)
         return full;

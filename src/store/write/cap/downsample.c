@@ -263,20 +263,18 @@ static void write_moment(struct downsampler *downsampler, int64_t time_ns)
 {
     struct appender *const output = downsampler->output;
     owned_updates updates = take_coarse_updates(downsampler);
-    VEC_EACH (process, &updates)
-        appender_write_update(output, &(*process)->update);
     /* Of a problem whose count changed within the moment, only the last row is needed. */
-    WRITER_RUN(&output->writer,
-               "DELETE FROM problem WHERE moment = ?1 AND id NOT IN"
-               " (SELECT max(id) FROM problem WHERE moment = ?1 GROUP BY code, message)",
-               writer_next_moment(&output->writer));
-    appender_write_moment(output, time_ns);
+    DATABASE_RUN(&output->writer.db,
+                 "DELETE FROM problem WHERE moment = ?1 AND id NOT IN"
+                 " (SELECT max(id) FROM problem WHERE moment = ?1 GROUP BY code, message)",
+                 writer_next_moment(&output->writer));
+    appender_write_all(output, &updates, time_ns);
     if (time_ns == downsampler->baseline_ns)
         appender_set_baseline(output);
 
     const int64_t size = appender_moment_bytes(&updates);
     downsampler->largest_moment_bytes = MAX(downsampler->largest_moment_bytes, size);
-    downsampler->written_count += !output->writer.error;
+    downsampler->written_count += !output->writer.db.error;
     owned_updates_free(&updates);
 }
 

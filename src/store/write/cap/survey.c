@@ -98,15 +98,9 @@ static bool *find_triggered(const struct survey *survey, const trigger_list *tri
 {
     const struct surveyed_moment *const moments = survey->moments.items;
     bool *const is_triggered = xzalloc(survey->moments.count, sizeof *is_triggered);
-    size_t first = 0;
     VEC_EACH (trigger, triggers) {
         const int64_t begin_ns = trigger->time_ns - (int64_t)trigger->duration_ns;
-        /* Triggers are in order of time, so each search starts close by. */
-        while (first > 0 && moments[first - 1].time_ns >= begin_ns)
-            first--;
-        while (first < survey->moments.count && moments[first].time_ns < begin_ns)
-            first++;
-        for (size_t i = first;
+        for (size_t i = vec_partition_point(moment, &survey->moments, moment->time_ns < begin_ns);
              i < survey->moments.count && (!i || moments[i - 1].time_ns <= trigger->last_ns); i++)
             is_triggered[i] = true;
     }

@@ -25,7 +25,7 @@ struct debounced_trigger {
 
 struct flight_recorder {
     struct flight_recorder_options options;
-    struct writer_thread *writer_thread;
+    struct recorder *recorder;
     struct catalog_user catalog_user;
     struct trigger_evaluator evaluator;
     struct pretrigger_buffer pretrigger;
@@ -52,7 +52,7 @@ static void announce(const struct flight_recorder *flight, struct debounced_trig
 static void write_trigger(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
     if (debounced->id && !debounced->is_written)
-        writer_thread_put_trigger(flight->writer_thread, debounced->id, &debounced->trigger);
+        recorder_put_trigger(flight->recorder, debounced->id, &debounced->trigger);
     debounced->is_written = true;
 }
 
@@ -101,7 +101,7 @@ static void on_firing(void *context, const struct firing *firing)
 
 static void on_problem(void *context, const struct problem *problem)
 {
-    const struct sink sink = writer_thread_sink(((struct flight_recorder *)context)->writer_thread);
+    const struct sink sink = recorder_sink(((struct flight_recorder *)context)->recorder);
     sink_tell_problem(&sink, problem);
 }
 
@@ -120,7 +120,7 @@ static void on_update(void *context, const struct update *update)
     merger_add(&flight->statistics, update, MERGE_STATISTICS);
     flight->dead_rows += update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
     flight->must_write |= flight->dead_rows > MAX_DEAD_ROWS;
-    pretrigger_add_update(&flight->pretrigger, update);
+    merger_add(&flight->pretrigger.next, update, MERGE_SPANS | MERGE_STACKS);
     evaluator_add_update(&flight->evaluator, update);
     VEC_EACH (change, &update->changes) {
         if (change_is_stack(change))
@@ -149,7 +149,7 @@ static void write_moment(struct flight_recorder *flight, bool is_quiet)
     }
     for (size_t i = 0; i < flight->options.conditions->count; i++)
         write_trigger(flight, &flight->triggers[i]);
-    writer_thread_put_moment(flight->writer_thread, updates, time_ns);
+    recorder_put_moment(flight->recorder, updates, time_ns);
     pretrigger_mark_written(&flight->pretrigger, time_ns);
 
     /* Keep a fixed schedule, unless this moment was written off schedule. */
@@ -199,7 +199,7 @@ static void on_moment(void *context, int64_t time_ns)
         (is_captured && !pretrigger_captures_after(&flight->pretrigger, time_ns)))
         write_moment(flight, !is_captured);
     flight->must_write = false;
-    pretrigger_flush(&flight->pretrigger, flight->writer_thread, false);
+    pretrigger_flush(&flight->pretrigger, flight->recorder, false);
 
     /* Announce a trigger once its worst firing is known, or after a while if it keeps firing. */
     for (struct debounced_trigger *debounced = flight->triggers;
@@ -219,21 +219,24 @@ struct sink flight_recorder_sink(struct flight_recorder *flight)
 static void mark_paths(void *context, struct catalog *catalog)
 {
     struct flight_recorder *const flight = context;
-    merger_mark(&flight->statistics, catalog);
+    owned_updates pending = merger_take(&flight->statistics);
+    VEC_EACH (owned, &pending) {
+        catalog_mark_update(catalog, &(*owned)->update);
+        merger_add(&flight->statistics, &(*owned)->update, MERGE_STATISTICS);
+    }
+    owned_updates_free(&pending);
     VEC_EACH (poll, &flight->pretrigger.polls)
         VEC_EACH (owned, &poll->backfill.updates)
             catalog_mark_update(catalog, &(*owned)->update);
-    evaluator_release_paths(&flight->evaluator);
 }
 
 struct flight_recorder *flight_recorder_create(const struct flight_recorder_options *options,
-                                               struct session *session,
-                                               struct writer_thread *writer_thread)
+                                               struct session *session, struct recorder *recorder)
 {
     struct flight_recorder *const flight = xzalloc(1, sizeof *flight);
     *flight = (struct flight_recorder){
         *options,
-        writer_thread,
+        recorder,
         {flight, .mark = mark_paths},
         .evaluator = {options->conditions, session, on_firing, .context = flight},
         .triggers = xzalloc(options->conditions->count, sizeof *flight->triggers),
@@ -268,7 +271,7 @@ void flight_recorder_finish(struct flight_recorder *flight)
 {
     evaluator_finish(&flight->evaluator);
     flight_recorder_flush(flight);
-    pretrigger_flush(&flight->pretrigger, flight->writer_thread, true);
+    pretrigger_flush(&flight->pretrigger, flight->recorder, true);
     for (size_t i = 0; i < flight->options.conditions->count; i++)
         close_trigger(flight, &flight->triggers[i]);
 

@@ -10,7 +10,7 @@
 
 #include "model/history/session.h"
 #include "store/write/flight/condition.h"
-#include "store/write/writer_thread.h"
+#include "store/write/recorder.h"
 
 struct flight_recorder_options {
     const condition_list *conditions;
@@ -23,8 +23,7 @@ struct flight_recorder;
 
 /* The session must be new. Updates must have their paths from its catalog. */
 struct flight_recorder *flight_recorder_create(const struct flight_recorder_options *options,
-                                               struct session *session,
-                                               struct writer_thread *writer_thread);
+                                               struct session *session, struct recorder *recorder);
 struct sink flight_recorder_sink(struct flight_recorder *flight);
 
 /* Writes the pending statistics as a moment now. */

@@ -3,11 +3,6 @@
 /* About 100 MB. A program that ends more spans than this gets a shorter period before a trigger. */
 enum { MAX_BUFFERED_SPANS = 1500000 };
 
-void pretrigger_add_update(struct pretrigger_buffer *buffer, const struct update *update)
-{
-    merger_add(&buffer->next, update, MERGE_SPANS | MERGE_STACKS);
-}
-
 void pretrigger_add_moment(struct pretrigger_buffer *buffer, int64_t time_ns)
 {
     const bool is_captured = pretrigger_captures_after(buffer, buffer->newest_ns);
@@ -99,27 +94,20 @@ static size_t count_ready(const struct pretrigger_buffer *buffer)
     return count;
 }
 
-void pretrigger_flush(struct pretrigger_buffer *buffer, struct writer_thread *writer_thread,
-                      bool is_end)
+void pretrigger_flush(struct pretrigger_buffer *buffer, struct recorder *recorder, bool is_end)
 {
     expire_old_polls(buffer, is_end);
     for (size_t count; (count = count_ready(buffer)); vec_remove(&buffer->polls, 0, count)) {
         struct backfill backfill = {.time_ns = buffer->polls.items->backfill.time_ns};
-        bool has_any = false;
         for (struct buffered_poll *poll = buffer->polls.items; poll < buffer->polls.items + count;
              poll++) {
-            VEC_EACH (owned, &poll->backfill.updates) {
-                vec_push(&backfill.updates, *owned);
-                has_any |= (*owned)->update.spans.count || (*owned)->update.changes.count;
-            }
+            vec_append(&backfill.updates, poll->backfill.updates.items,
+                       poll->backfill.updates.count);
             if (!backfill.complete_from_ns)
                 backfill.complete_from_ns = poll->backfill.complete_from_ns;
             vec_free(&poll->backfill.updates);
         }
-        if (has_any)
-            writer_thread_backfill(writer_thread, backfill);
-        else
-            owned_updates_free(&backfill.updates);
+        recorder_backfill(recorder, backfill);
     }
 }
 

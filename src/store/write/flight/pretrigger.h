@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "store/write/writer_thread.h"
+#include "store/write/recorder.h"
 
 struct buffered_poll {
     struct backfill backfill; /* its time is zero until the poll's moment has been written */
@@ -16,12 +16,11 @@ struct buffered_poll {
 /* All zeros is empty. */
 struct pretrigger_buffer {
     VEC(struct buffered_poll) polls;
-    struct merger next; /* the updates of the poll in progress */
+    struct merger next; /* add the spans and stacks of the poll in progress here */
     int64_t newest_ns;
     int64_t until_ns; /* the end of the last captured period */
 };
 
-void pretrigger_add_update(struct pretrigger_buffer *buffer, const struct update *update);
 void pretrigger_add_moment(struct pretrigger_buffer *buffer, int64_t time_ns);
 
 /* Captures a period: the part that is already buffered, and the part that is still to come. */
@@ -38,6 +37,5 @@ static inline bool pretrigger_captures_after(const struct pretrigger_buffer *buf
 void pretrigger_mark_written(struct pretrigger_buffer *buffer, int64_t time_ns);
 
 /* Backfills each written moment whose polls are all decided. `is_end` decides all that remain. */
-void pretrigger_flush(struct pretrigger_buffer *buffer, struct writer_thread *writer_thread,
-                      bool is_end);
+void pretrigger_flush(struct pretrigger_buffer *buffer, struct recorder *recorder, bool is_end);
 void pretrigger_free(struct pretrigger_buffer *buffer);

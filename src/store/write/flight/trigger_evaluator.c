@@ -4,13 +4,6 @@
 
 enum { SESSION_BYTES = 1 << 20, WARNING_CHECK_NS = 500 * NS_PER_MS };
 
-typedef VEC(size_t) condition_indexes;
-
-struct path_matches {
-    bool is_known;
-    condition_indexes conditions;
-};
-
 /* Identifies an instance by its begin, which is the same for its open task and its span. */
 struct instance_key {
     uint64_t process, condition;
@@ -48,38 +41,20 @@ void evaluator_open(struct trigger_evaluator *evaluator)
     window_open(&evaluator->window, evaluator->session);
 }
 
-void evaluator_release_paths(struct trigger_evaluator *evaluator)
-{
-    MAP_EACH (struct path_matches, matches, &evaluator->matches)
-        vec_free(&matches->conditions);
-    map_free(&evaluator->matches);
-}
-
 void evaluator_close(struct trigger_evaluator *evaluator)
 {
     window_close(&evaluator->window);
-    evaluator_release_paths(evaluator);
     map_free(&evaluator->overdue);
     map_free(&evaluator->uncounted);
     map_free(&evaluator->warnings);
     free(evaluator->has_matched);
 }
 
-static const condition_indexes *matching_conditions(struct trigger_evaluator *evaluator,
-                                                    const struct path *path)
+static void note_match(struct trigger_evaluator *evaluator, size_t index, const struct path *path)
 {
-    static const condition_indexes none;
-    if (path_is_facet(path))
-        return &none;
-    struct path_matches *const matches = MAP_GET(struct path_matches, &evaluator->matches, path);
-    for (size_t i = 0; !matches->is_known && i < evaluator->conditions->count; i++) {
-        if (condition_matches(&evaluator->conditions->items[i], path)) {
-            vec_push(&matches->conditions, i);
-            evaluator->has_matched[i] = true;
-        }
-    }
-    matches->is_known = true;
-    return &matches->conditions;
+    if (!evaluator->has_matched[index])
+        evaluator->has_matched[index] =
+            condition_matches(&evaluator->conditions->items[index], path);
 }
 
 static struct uncounted_firings *uncounted_for(struct trigger_evaluator *evaluator,
@@ -87,11 +62,6 @@ static struct uncounted_firings *uncounted_for(struct trigger_evaluator *evaluat
 {
     key.begin_ns = 0;
     return MAP_GET(struct uncounted_firings, &evaluator->uncounted, key);
-}
-
-static uint64_t limit_ns(const struct trigger_evaluator *evaluator, size_t condition)
-{
-    return evaluator->conditions->items[condition].limit_ns;
 }
 
 static void fire_for(const struct trigger_evaluator *evaluator, const struct update *update,
@@ -112,11 +82,13 @@ static void check_span(struct trigger_evaluator *evaluator, const struct update 
                        uint32_t thread, const struct span *span)
 {
     const uint64_t duration_ns = (uint64_t)(span->end_ns - span->begin_ns);
-    VEC_EACH (condition, matching_conditions(evaluator, span->path)) {
-        if (duration_ns <= limit_ns(evaluator, *condition) || span->end_ns < evaluator->first_ns)
+    for (size_t i = 0; i < evaluator->conditions->count; i++) {
+        if (span->end_ns < evaluator->first_ns ||
+            duration_ns <= evaluator->conditions->items[i].limit_ns ||
+            !condition_matches(&evaluator->conditions->items[i], span->path))
             continue;
-        const struct instance_key key = {update->identity->id, *condition, span->path->flat,
-                                         span->begin_ns};
+        evaluator->has_matched[i] = true;
+        const struct instance_key key = {update->identity->id, i, span->path->flat, span->begin_ns};
         struct overdue_instance *const overdue =
             MAP_FIND(struct overdue_instance, &evaluator->overdue, key);
         uncounted_for(evaluator, key)->now += !overdue || !overdue->has_ended;
@@ -124,10 +96,10 @@ static void check_span(struct trigger_evaluator *evaluator, const struct update 
             overdue->has_ended = true;
         /* Clamp the time to this poll, since a clock domain of the program may give any time. */
         const int64_t time_ns = CLAMP(span->end_ns, evaluator->newest_ns, update->snapshot.time_ns);
-        fire_for(evaluator, update,
-                 (struct firing){*condition, time_ns, !overdue, .path = span->path,
-                                 .duration_ns = duration_ns},
-                 "took", thread, metadata_text(span->metadata));
+        fire_for(
+            evaluator, update,
+            (struct firing){i, time_ns, !overdue, .path = span->path, .duration_ns = duration_ns},
+            "took", thread, metadata_text(span->metadata));
     }
 }
 
@@ -157,22 +129,22 @@ static void check_change(struct trigger_evaluator *evaluator, const struct updat
                          const struct change *change, bool may_fire)
 {
     const struct stats stats = change_stats(update, change);
-    VEC_EACH (condition, matching_conditions(evaluator, change->path)) {
+    for (size_t i = 0; i < evaluator->conditions->count; i++) {
+        const struct condition *const condition = &evaluator->conditions->items[i];
         uint64_t count = 0;
         VEC_EACH (bucket, &stats.histogram)
-            if ((double)bucket_ns(bucket) >
-                (double)limit_ns(evaluator, *condition) * (1 + PERCENTILE_ERROR))
+            if ((double)bucket_ns(bucket) > (double)condition->limit_ns * (1 + PERCENTILE_ERROR))
                 count += bucket->count;
-        if (!count)
+        note_match(evaluator, i, change->path);
+        if (!count || !condition_matches(condition, change->path))
             continue;
-        struct uncounted_firings *const known =
-            uncounted_for(evaluator, (struct instance_key){update->identity->id, *condition,
-                                                           change->path->flat, 0});
+        struct uncounted_firings *const known = uncounted_for(
+            evaluator, (struct instance_key){update->identity->id, i, change->path->flat, 0});
         count = deduct(deduct(count, &known->earlier), &known->now);
         if (count && may_fire)
             fire_for(evaluator, update,
                      (struct firing){
-                         *condition, update->snapshot.time_ns, count, .path = change->path,
+                         i, update->snapshot.time_ns, count, .path = change->path,
                          .duration_ns = MIN(bucket_ns(vec_last(&stats.histogram)), change->max_ns)},
                      "took about", change->thread, NULL);
     }
@@ -181,17 +153,18 @@ static void check_change(struct trigger_evaluator *evaluator, const struct updat
 static void check_open(struct trigger_evaluator *evaluator, const struct update *update,
                        const struct open_task *task)
 {
-    VEC_EACH (condition, matching_conditions(evaluator, task->path)) {
-        if (task->count > 1 || path_kind(task->path)->may_be_instant ||
-            task->age_ns <= limit_ns(evaluator, *condition))
+    for (size_t i = 0; i < evaluator->conditions->count; i++) {
+        const bool is_late = task->age_ns > evaluator->conditions->items[i].limit_ns &&
+                             task->count <= 1 && !path_kind(task->path)->may_be_instant;
+        note_match(evaluator, i, task->path);
+        if (!is_late || !condition_matches(&evaluator->conditions->items[i], task->path))
             continue;
-        const struct instance_key key = {update->identity->id, *condition, task->path->flat,
-                                         task->begin_ns};
+        const struct instance_key key = {update->identity->id, i, task->path->flat, task->begin_ns};
         int64_t *const seen_ns =
             &MAP_GET(struct overdue_instance, &evaluator->overdue, key)->seen_ns;
         if (!*seen_ns)
             fire_for(evaluator, update,
-                     (struct firing){*condition, update->snapshot.time_ns, 1, .path = task->path,
+                     (struct firing){i, update->snapshot.time_ns, 1, .path = task->path,
                                      .duration_ns = task->age_ns},
                      "was still open after", task->thread, metadata_text(task->metadata));
         *seen_ns = update->snapshot.time_ns;
@@ -226,20 +199,20 @@ void evaluator_add_update(struct trigger_evaluator *evaluator, const struct upda
 
 /* A warning fires when it appears, and when its count grows. */
 static void check_warning(struct trigger_evaluator *evaluator, const struct process *process,
-                          const struct process_warning *notice, struct map *counts)
+                          const struct process_warning *warning, struct map *counts)
 {
     for (size_t i = 0; i < evaluator->conditions->count; i++) {
         const struct condition *const condition = &evaluator->conditions->items[i];
-        if (condition->glob || condition->warning != notice->code)
+        if (condition->glob || condition->warning != warning->code)
             continue;
-        const bool is_counted = notice->code < COLLECTOR_WARNINGS;
-        const struct warning_key key = {process->identity.id, i, is_counted ? NULL : notice->path};
+        const bool is_counted = warning->code < COLLECTOR_WARNINGS;
+        const struct warning_key key = {process->identity.id, i, is_counted ? NULL : warning->path};
         const uint64_t *const before = MAP_FIND(uint64_t, &evaluator->warnings, key);
-        const uint64_t count = *MAP_GET(uint64_t, counts, key) += notice->count;
+        const uint64_t count = *MAP_GET(uint64_t, counts, key) += warning->count;
         if (count > (before ? *before : 0) && (evaluator->checked_ns || !is_counted))
             evaluator->fire(evaluator->context,
                             &(struct firing){i, evaluator->newest_ns, 1, process->identity.pid,
-                                             notice->path, .message = notice->message});
+                                             warning->path, .message = warning->message});
     }
 }
 
@@ -255,8 +228,8 @@ static void check_warnings(struct trigger_evaluator *evaluator)
             continue;
         process_warnings list = {0};
         warnings_of_process(&list, &evaluator->window, *process);
-        VEC_EACH (notice, &list)
-            check_warning(evaluator, *process, notice, &counts);
+        VEC_EACH (warning, &list)
+            check_warning(evaluator, *process, warning, &counts);
         process_warnings_free(&list);
     }
     map_free(&evaluator->warnings);

@@ -29,7 +29,6 @@ struct trigger_evaluator {
 
     bool watches_warnings;
     struct window window;
-    struct map matches;   /* a cache of the conditions that match each path */
     struct map overdue;   /* open tasks that have fired */
     struct map uncounted; /* struct uncounted_firings, for each process, condition and name */
     bool *has_matched;    /* for each condition, whether any task has matched its glob */
@@ -40,9 +39,6 @@ struct trigger_evaluator {
 
 void evaluator_open(struct trigger_evaluator *evaluator);
 void evaluator_close(struct trigger_evaluator *evaluator);
-
-/* Empties the cache of matches, so that the catalog may free its paths. */
-void evaluator_release_paths(struct trigger_evaluator *evaluator);
 
 void evaluator_add_update(struct trigger_evaluator *evaluator, const struct update *update);
 void evaluator_add_moment(struct trigger_evaluator *evaluator, int64_t time_ns);
