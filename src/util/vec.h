@@ -71,6 +71,25 @@ static inline void *vec_room(void *items, size_t *capacity, size_t wanted, size_
     for (__typeof__(*(vec)->items) *item = (vec)->items; \
          item && item < (vec)->items + (vec)->count; item++)
 
+struct sort_entry {
+    long double keys[3]; /* this type holds any 64-bit integer exactly */
+    size_t index;
+};
+void sort_by_entries(void *items, size_t count, size_t size, struct sort_entry *entries);
+
+/* Sorts by up to three numbers computed from `item`, lowest first. Ties keep their order. */
+#define vec_sort_by(item, vec, ...)                                                                \
+    __extension__({                                                                                \
+        struct sort_entry *const sort_entries = xresize(NULL, (vec)->count, sizeof *sort_entries); \
+        for (size_t keyed = 0; keyed < (vec)->count; keyed++) {                                    \
+            const __typeof__(*(vec)->items) *const item = &(vec)->items[keyed];                    \
+            sort_entries[keyed] = (struct sort_entry){{__VA_ARGS__}, keyed};                       \
+        }                                                                                          \
+        sort_by_entries((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), sort_entries);             \
+        free(sort_entries);                                                                        \
+    })
+#define DESCENDING(key) (-(long double)(key))
+
 /* Binary search: the number of leading items that meet the condition, which no later item may. */
 #define vec_partition_point(item, vec, condition)                                \
     __extension__({                                                              \

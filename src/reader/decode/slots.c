@@ -158,11 +158,6 @@ static void poll_stack_tasks(struct segment *segment, struct known_slot *slot,
     }
 }
 
-static int by_id(const void *a, const void *b)
-{
-    return COMPARE(((const struct thread_state *)a)->id, ((const struct thread_state *)b)->id);
-}
-
 void slots_poll(struct segment *segment, struct update *update)
 {
     const seg_offset ignored = seg_load(segment->mapping.header->ignored_calls);
@@ -179,7 +174,7 @@ void slots_poll(struct segment *segment, struct update *update)
         discover_nodes(segment, slot);
         poll_stack_tasks(segment, slot, update);
     }
-    vec_sort(&update->snapshot.threads, by_id);
+    vec_sort_by(thread, &update->snapshot.threads, thread->id);
 
     /* Async nodes are read just before the open async tasks, so that few tasks end in between. */
     VEC_EACH (slot, &segment->slots) {

@@ -248,23 +248,6 @@ static void follow_id(struct descendant_search *search, struct span_copy parent,
     }
 }
 
-static int longest_first(const void *left, const void *right)
-{
-    const struct span_copy *const a = &((const struct descendant *)left)->span,
-                                  *const b = &((const struct descendant *)right)->span;
-    int order = COMPARE(b->duration, a->duration);
-    order = order ? order : COMPARE(a->start, b->start);
-    return order ? order : COMPARE(a->what, b->what);
-}
-
-static int parents_first(const void *left, const void *right)
-{
-    const struct descendant *const a = left, *const b = right;
-    int order = COMPARE(a->span.start, b->span.start);
-    order = order ? order : COMPARE(b->span.duration, a->span.duration);
-    return order ? order : COMPARE(a->path->depth, b->path->depth);
-}
-
 /* Times that the program gave can put a task within the instance although its path is elsewhere. */
 static bool only_seems_nested(const struct descendant *descendant, const struct path *instance)
 {
@@ -278,7 +261,8 @@ static bool only_seems_nested(const struct descendant *descendant, const struct 
 
 static void keep_longest(struct descendant_search *search)
 {
-    vec_sort(&search->found, longest_first);
+    vec_sort_by(descendant, &search->found, DESCENDING(descendant->span.duration),
+                descendant->span.start, descendant->span.what);
     size_t count = 0;
     VEC_EACH (descendant, &search->found) {
         const struct known_node *const node =
@@ -292,7 +276,8 @@ static void keep_longest(struct descendant_search *search)
             search->slow->spans_missing++;
     }
     search->found.count = count;
-    vec_sort(&search->found, parents_first);
+    vec_sort_by(descendant, &search->found, descendant->span.start,
+                DESCENDING(descendant->span.duration), descendant->path->depth);
 }
 
 /* Returns the `parent` of a slow_span: the task that it names, or else the one it is nested in. */
