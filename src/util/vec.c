@@ -2,14 +2,14 @@
 
 static int compare_keys(const void *left, const void *right)
 {
-    const struct sort_entry *const a = left, *const b = right;
+    const struct keyed_index *const a = left, *const b = right;
     for (size_t i = 0; i < LENGTH(a->keys); i++)
         if (a->keys[i] != b->keys[i])
             return COMPARE(a->keys[i], b->keys[i]);
     return COMPARE(a->index, b->index);
 }
 
-void sort_by_entries(void *items, size_t count, size_t size, struct sort_entry *entries)
+void sort_by_keys(void *items, size_t count, size_t size, struct keyed_index *entries)
 {
     qsort(entries, count, sizeof *entries, compare_keys);
     char *const unsorted = xcopy(items, count * size);

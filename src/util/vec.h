@@ -71,22 +71,23 @@ static inline void *vec_room(void *items, size_t *capacity, size_t wanted, size_
     for (__typeof__(*(vec)->items) *item = (vec)->items; \
          item && item < (vec)->items + (vec)->count; item++)
 
-struct sort_entry {
+struct keyed_index {
     long double keys[3]; /* this type holds any 64-bit integer exactly */
     size_t index;
 };
-void sort_by_entries(void *items, size_t count, size_t size, struct sort_entry *entries);
+void sort_by_keys(void *items, size_t count, size_t size, struct keyed_index *entries);
 
 /* Sorts by up to three numbers computed from `item`, lowest first. Ties keep their order. */
-#define vec_sort_by(item, vec, ...)                                                                \
-    __extension__({                                                                                \
-        struct sort_entry *const sort_entries = xresize(NULL, (vec)->count, sizeof *sort_entries); \
-        for (size_t keyed = 0; keyed < (vec)->count; keyed++) {                                    \
-            const __typeof__(*(vec)->items) *const item = &(vec)->items[keyed];                    \
-            sort_entries[keyed] = (struct sort_entry){{__VA_ARGS__}, keyed};                       \
-        }                                                                                          \
-        sort_by_entries((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), sort_entries);             \
-        free(sort_entries);                                                                        \
+#define vec_sort_by(item, vec, ...)                                                 \
+    __extension__({                                                                 \
+        struct keyed_index *const sort_entries =                                    \
+            xresize(NULL, (vec)->count, sizeof *sort_entries);                      \
+        for (size_t keyed = 0; keyed < (vec)->count; keyed++) {                     \
+            const __typeof__(*(vec)->items) *const item = &(vec)->items[keyed];     \
+            sort_entries[keyed] = (struct keyed_index){{__VA_ARGS__}, keyed};       \
+        }                                                                           \
+        sort_by_keys((vec)->items, (vec)->count, VEC_ITEM_SIZE(vec), sort_entries); \
+        free(sort_entries);                                                         \
     })
 #define DESCENDING(key) (-(long double)(key))
 
