@@ -34,14 +34,10 @@ void directories_prune(struct map *directories)
 {
     for (struct directory *directory = map_first(directories), *next; directory; directory = next) {
         next = map_next(directory);
-        if (!directory->is_used && directory->retention) {
+        if (!directory->is_used && directory->retention)
             retention_end(dirfd(directory->listing));
-            directory->needs_sweep = true;
-        }
-        if (directory->needs_sweep)
-            seg_sweep(dirfd(directory->listing),
-                      &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .max_files = UINT_MAX});
-        directory->needs_sweep = false;
+        seg_sweep(dirfd(directory->listing),
+                  &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .max_files = UINT_MAX});
         if (directory->is_used) {
             directory->is_used = false;
             continue;

@@ -21,9 +21,9 @@ struct directory_key {
 
 struct directory {
     DIR *listing;
-    char *path;   /* by which it was first reached */
-    bool is_used; /* to be set before each directories_prune, if it is to stay */
-    bool needs_sweep;
+    char *path;              /* by which it was first reached */
+    bool is_used;            /* to be set before each directories_prune, if it is to stay */
+    unsigned long last_scan; /* as the watcher counts them */
     enum retention retention;
     int64_t modified_ns; /* as of the last directory_may_have_changed */
     bool was_changing;
@@ -32,7 +32,7 @@ struct directory {
 
 /* The map holds a struct directory for each key. Returns false, with errno set, on failure. */
 bool directories_add(struct map *directories, const char *path, enum retention retention);
-/* Sweeps the directories that need it, and closes any not added or used since the last call. */
+/* Sweeps each directory, and closes any not added or used since the last call. */
 void directories_prune(struct map *directories);
 void directories_free(struct map *directories);
 

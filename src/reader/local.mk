@@ -9,8 +9,7 @@ viewer_sources += \
 	src/reader/process_tree.c src/reader/process_tree.h src/reader/sampler/blocked.c \
 	src/reader/sampler/blocked.h src/reader/sampler/perf_ring.c src/reader/sampler/perf_ring.h \
 	src/reader/sampler/refusals.c src/reader/sampler/refusals.h src/reader/sampler/run_state.c \
-	src/reader/sampler/run_state.h src/reader/sampler/sampled_process.c \
-	src/reader/sampler/sampled_process.h src/reader/sampler/sampled_thread.c \
+	src/reader/sampler/run_state.h src/reader/sampler/sampled_thread.c \
 	src/reader/sampler/sampled_thread.h src/reader/sampler/sampler.c \
 	src/reader/sampler/sampler.h src/reader/sampler/sampler_state.h \
 	src/reader/sampler/samples.c src/reader/sampler/samples.h \
@@ -20,5 +19,5 @@ viewer_sources += \
 	src/reader/system/timebase.c src/reader/system/timebase.h \
 	src/reader/unwind/address_space.c src/reader/unwind/address_space.h \
 	src/reader/unwind/generated_code.c src/reader/unwind/generated_code.h \
-	src/reader/unwind/registers.h src/reader/unwind/unwind.c src/reader/unwind/unwind.h \
-	src/reader/unwind/x86.c src/reader/unwind/x86.h src/reader/watcher.c src/reader/watcher.h
+	src/reader/unwind/unwind.c src/reader/unwind/unwind.h src/reader/unwind/x86.c \
+	src/reader/unwind/x86.h src/reader/watcher.c src/reader/watcher.h

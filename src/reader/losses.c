@@ -1,18 +1,12 @@
 #include "reader/losses.h"
 
-#include <errno.h>
+enum { MAX_NAMED_FILES = 64 };
 
-enum { MAX_NAMED_FILES = 64, MAX_CAUSES = 32 };
-
-struct uncollected_sum {
-    uint64_t processes;
-    int32_t first_pid;
-};
-
-void losses_add_unreadable(struct losses *losses, const char *path, const char *reason)
+void losses_add_unreadable(struct losses *losses, const char *dir, const char *name,
+                           const char *reason)
 {
     if (losses->unreadable.count < MAX_NAMED_FILES)
-        vec_push(&losses->unreadable, xprintf("%s: %s", path, reason));
+        vec_push(&losses->unreadable, xprintf("%s/%s: %s", dir, name, reason));
     else
         losses->more_unreadable++;
 }
@@ -33,13 +27,9 @@ bool losses_add_failures(struct losses *losses, const struct seg_failures *failu
         if (processes <= counted->processes[i])
             continue;
 
-        /* The table is not trusted, and could name any number of causes over time. */
-        int error = failure->error;
-        if (map_count(&losses->uncollected) >= MAX_CAUSES &&
-            !MAP_FIND(void, &losses->uncollected, error))
-            error = EIO;
+        const size_t error = (size_t)failure->error;
         struct uncollected_sum *const sum =
-            MAP_GET(struct uncollected_sum, &losses->uncollected, error);
+            &losses->uncollected[error < LENGTH(losses->uncollected) ? error : EIO];
         sum->first_pid = sum->processes ? sum->first_pid : failure->first_pid;
         sum->processes += processes - counted->processes[i];
         counted->processes[i] = processes;
@@ -118,35 +108,32 @@ static problem_list describe(const struct losses *losses, const char *dir)
         &list, PROBLEM_LOST_PROCESSES, losses->has_overflowed && !losses->lost,
         xstrcopy("brief processes may be missing, because their directory was too full for their "
                  "segments to wait in; use a shorter --delay, or a larger ITT_TOP_DIR"));
-    MAP_EACH (struct uncollected_sum, sum, &losses->uncollected)
+    for (size_t error = 0; error < LENGTH(losses->uncollected); error++)
         add_problem(
-            &list, PROBLEM_NOT_COLLECTED, sum->processes,
+            &list, PROBLEM_NOT_COLLECTED, losses->uncollected[error].processes,
             xprintf("process %d could not make a segment in %s, so its tasks are missing: %s",
-                    sum->first_pid, dir, explain_failure(*(const int *)map_key(sum))));
+                    losses->uncollected[error].first_pid, dir, explain_failure((int)error)));
     return list;
 }
 
-static bool is_listed(const problem_list *list, const struct problem *problem)
-{
-    VEC_EACH (listed, list)
-        if (strcmp(listed->message, problem->message) == 0)
-            return true;
-    return false;
-}
-
-void losses_tell(struct losses *losses, uint64_t made, const char *dir, const struct sink *sink)
+void losses_tell(struct losses *losses, uint64_t made, const char *dir, const problem_list *others,
+                 const struct sink *sink)
 {
     const uint64_t explained = losses->found + losses->unreadable.count + losses->more_unreadable +
                                losses->missed + losses->now.unopened + losses->now.forbidden;
     losses->lost = made > explained && !losses->now.dir_error ? made - explained : 0;
 
-    const problem_list now = describe(losses, dir);
-    VEC_EACH (old, &losses->problems)
-        if (!is_listed(&now, old))
-            sink_tell_problem(sink, &(struct problem){old->kind, 0, old->message});
-    VEC_EACH (problem, &now)
+    problem_list now = describe(losses, dir);
+    VEC_EACH (other, others)
+        problems_set(&now, other);
+    /* Taking each present problem off the old list leaves those that are over. */
+    VEC_EACH (problem, &now) {
         if (problems_set(&losses->problems, problem))
             sink_tell_problem(sink, problem);
+        problems_set(&losses->problems, &(struct problem){problem->kind, 0, problem->message});
+    }
+    VEC_EACH (old, &losses->problems)
+        sink_tell_problem(sink, &(struct problem){old->kind, 0, old->message});
     problems_free(&losses->problems);
     losses->problems = now;
 }
@@ -154,6 +141,5 @@ void losses_tell(struct losses *losses, uint64_t made, const char *dir, const st
 void losses_free(struct losses *losses)
 {
     strings_free(&losses->unreadable);
-    map_free(&losses->uncollected);
     problems_free(&losses->problems);
 }

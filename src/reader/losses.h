@@ -5,9 +5,10 @@
  */
 #pragma once
 
+#include <errno.h>
+
 #include "model/data/update.h"
 #include "segment/failures.h"
-#include "util/map.h"
 
 /* How much of one struct seg_failures has been counted. */
 struct counted_failures {
@@ -21,29 +22,38 @@ struct open_failures {
     int dir_error;              /* errno, or zero */
 };
 
+/* Processes that could make no segment, for one reason. */
+struct uncollected_sum {
+    uint64_t processes;
+    int32_t first_pid;
+};
+
 struct losses {
     struct open_failures now;
     strings unreadable;     /* a message for each of the first files that are damaged */
     size_t more_unreadable; /* the rest of them */
-    struct map uncollected; /* by errno: processes that could make no segment */
-    size_t missed;          /* segments that went away before we could open them */
-    int open_error;         /* the newest reason why a segment could not be opened */
-    uint64_t made, found;   /* segments that the tables count, and how many of those we opened */
-    uint64_t lost;          /* the rest, which no other problem explains */
-    bool has_overflowed;    /* a directory had no room to retain segments */
-    problem_list problems;  /* as last told */
+    struct uncollected_sum uncollected[EHWPOISON + 1]; /* by errno; that one is the highest */
+    size_t missed;         /* segments that went away before we could open them */
+    int open_error;        /* the newest reason why a segment could not be opened */
+    uint64_t made, found;  /* segments that the tables count, and how many of those we opened */
+    uint64_t lost;         /* the rest, which no other problem explains */
+    bool has_overflowed;   /* a directory had no room to retain segments */
+    problem_list problems; /* as last told */
 };
 
-void losses_add_unreadable(struct losses *losses, const char *path, const char *reason);
+void losses_add_unreadable(struct losses *losses, const char *dir, const char *name,
+                           const char *reason);
 /* Adds what is new in a table. Returns whether there were new failures. */
 bool losses_add_failures(struct losses *losses, const struct seg_failures *failures,
                          struct counted_failures *counted);
 
 /*
- * Sets `lost`, and tells the sink of each problem that is new, has changed or is over. `made` must
- * have been read before the last scan, so that it counts only segments which the scan could find.
+ * Sets `lost`, and tells the sink of each loss or other problem that is new, has changed or is
+ * over. `made` must have been read before the last scan, so that the scan could find all that it
+ * counts.
  */
-void losses_tell(struct losses *losses, uint64_t made, const char *dir, const struct sink *sink);
+void losses_tell(struct losses *losses, uint64_t made, const char *dir, const problem_list *others,
+                 const struct sink *sink);
 void losses_free(struct losses *losses);
 
 /* Advice for when the viewer itself fails with this errno: "; raise ...", or "". */

@@ -2,18 +2,12 @@
 
 #include "segment/files.h"
 
-struct tree_member {
-    int64_t start_boot_ns; /* tells it from other processes with its PID; zero if unknown */
-    unsigned refreshes_alive, refreshes_gone;
-    pid_t ppid;
-    bool has_published; /* it or a descendant has made a segment */
-    char *dir;          /* of its segment, or null */
-};
-
 /* A process may load the collector late, but reading a large `maps` file every second is costly. */
 enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
 /* A dead member is remembered for a while, since a daemon names it as the one that forked it. */
 enum { MAX_REFRESHES_GONE = 600 };
+/* Strangers are forgotten now and then, or those that have ended would pile up. */
+enum { FORGET_STRANGERS_EVERY = 30 };
 
 /* Finds the directory of a segment that the process has mapped, by a path that we can follow. */
 static void find_directory(struct tree_member *member, pid_t pid)
@@ -36,7 +30,7 @@ static void remove_member(struct process_tree *tree, struct tree_member *member)
 static void add_descendants(struct process_tree *tree)
 {
     struct map *const members = &tree->members;
-    process_list all = procfs_parentage(&tree->all_processes);
+    process_list all = procfs_processes(&tree->strangers);
     VEC_EACH (process, &all) {
         struct tree_member *const member = MAP_FIND(struct tree_member, members, process->pid);
         if (member && member->start_boot_ns &&
@@ -56,6 +50,9 @@ static void add_descendants(struct process_tree *tree)
             member->refreshes_gone = 0;
         }
     }
+    VEC_EACH (process, &all)
+        if (!MAP_FIND(void, members, process->pid))
+            MAP_GET(char, &tree->strangers, process->inode);
     vec_free(&all);
 }
 
@@ -68,9 +65,10 @@ void process_tree_refresh(struct process_tree *tree)
 {
     MAP_EACH (struct tree_member, member, &tree->members)
         member->refreshes_gone++;
+    if (++tree->refreshes % FORGET_STRANGERS_EVERY == 0)
+        map_free(&tree->strangers);
     add_descendants(tree);
 
-    strings_free(&tree->dirs);
     for (struct tree_member *member = map_first(&tree->members), *next; member; member = next) {
         next = map_next(member);
         if (member->refreshes_gone > MAX_REFRESHES_GONE) {
@@ -79,8 +77,6 @@ void process_tree_refresh(struct process_tree *tree)
             const unsigned age = member->refreshes_alive++;
             if (!member->dir && (age < FIRST_SEARCHES || age % SEARCH_EVERY == 0))
                 find_directory(member, *(const pid_t *)map_key(member));
-            if (member->dir)
-                vec_push(&tree->dirs, xstrcopy(member->dir));
         }
     }
 }
@@ -90,8 +86,7 @@ void process_tree_free(struct process_tree *tree)
     MAP_EACH (struct tree_member, member, &tree->members)
         free(member->dir);
     map_free(&tree->members);
-    map_free(&tree->all_processes);
-    strings_free(&tree->dirs);
+    map_free(&tree->strangers);
 }
 
 static bool was_member(const struct process_tree *tree, pid_t pid,
@@ -115,6 +110,9 @@ bool process_tree_adopt(struct process_tree *tree, const struct process_origin *
         member->has_published = true;
         member = MAP_FIND(struct tree_member, &tree->members, member->ppid);
     }
+    /* A daemon has lost its parent, so it may have been taken for a stranger. */
+    if (origin->alive && !MAP_FIND(void, &tree->members, origin->pid))
+        map_free(&tree->strangers);
     if (origin->pid)
         MAP_GET(struct tree_member, &tree->members, origin->pid)->has_published = true;
     return true;

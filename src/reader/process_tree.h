@@ -8,10 +8,18 @@
 #include "reader/system/procfs.h"
 #include "util/map.h"
 
+struct tree_member {
+    int64_t start_boot_ns; /* tells it from other processes with its PID; zero if unknown */
+    unsigned refreshes_alive, refreshes_gone;
+    pid_t ppid;
+    bool has_published; /* it or a descendant has made a segment */
+    char *dir;          /* of its segment, by a path that we can follow; or null */
+};
+
 struct process_tree {
-    struct map members;       /* by PID */
-    struct map all_processes; /* the cache of procfs_parentage */
-    strings dirs;             /* of the living members' segments, by paths that we can follow */
+    struct map members;   /* by PID */
+    struct map strangers; /* the inodes of other processes, which need not be read again */
+    unsigned refreshes;
 };
 
 void process_tree_add_root(struct process_tree *tree, pid_t pid);

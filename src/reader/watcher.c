@@ -10,12 +10,7 @@
 #include "segment/files.h"
 #include "segment/retention.h"
 
-enum { SWEEP_EVERY_POLLS = 60, MIN_SPANS = 256 };
-/*
- * A launcher recognises its descendants by their segments. It needs the process tree only to find
- * those that use another directory, so it refreshes the tree no more often than this.
- */
-enum { TREE_REFRESH_GAP_NS = 500 * NS_PER_MS };
+enum { MIN_SPANS = 256 };
 
 /* The same file can be reached through several directories. */
 struct segment_file_key {
@@ -26,8 +21,8 @@ struct segment_file_key {
 struct segment_file {
     struct directory *directory; /* valid while `segment` is, or if the last scan found it */
     struct directory_key directory_key;
-    struct segment *segment; /* null once there is nothing more to read */
-    uint64_t id;             /* of the segment, once it is watched */
+    struct segment *segment;      /* null once there is nothing more to read */
+    struct process_origin origin; /* of the segment, once it is watched */
     uid_t owner;
     int error; /* why it could not be opened; it is tried at each poll */
     bool is_watched, was_read;
@@ -56,14 +51,6 @@ void watcher_open(struct watcher *watcher, const struct watch_options *watch)
         process_tree_add_root(&watcher->tree, *pid);
     if (watch->launcher)
         process_tree_add_root(&watcher->tree, getpid());
-}
-
-static void add_unreadable(struct watcher *watcher, const struct segment_file *file,
-                           const char *reason)
-{
-    char *const path = xprintf("%s/%s", file->directory->path, name_of(file));
-    losses_add_unreadable(&watcher->losses, path, reason);
-    free(path);
 }
 
 /* A launcher first polls before it starts its command, so what that poll finds is not its own. */
@@ -109,7 +96,7 @@ static void open_segment(struct watcher *watcher, struct segment_file *file,
     if (error == EACCES && !was_forbidden && !was_asked_for(watcher, file, status))
         file->error = 0;
     if (!file->segment && !error && was_asked_for(watcher, file, status)) {
-        add_unreadable(watcher, file, reason);
+        losses_add_unreadable(&watcher->losses, file->directory->path, name_of(file), reason);
         watcher->has_lost |= watcher->watch.launcher != NULL;
     }
     free(reason);
@@ -128,12 +115,14 @@ static void close_segment(struct watcher *watcher, struct segment_file *file)
         return;
     sampler_remove(watcher->sampler, file->segment);
     segment_close(file->segment);
-    file->directory->needs_sweep |= file->has_ended_retention;
     file->segment = NULL;
 }
 
 static void scan(struct watcher *watcher, struct directory *directory)
 {
+    if (directory->last_scan == watcher->scans)
+        return;
+    directory->last_scan = watcher->scans;
     rewinddir(directory->listing);
     for (const struct dirent *entry; (entry = readdir(directory->listing));) {
         struct stat status;
@@ -157,17 +146,6 @@ static void scan(struct watcher *watcher, struct directory *directory)
     }
 }
 
-static bool is_tree_refresh_due(struct watcher *watcher)
-{
-    if (!watcher->watch.launcher)
-        return watcher->watch.pids.count > 0;
-    const int64_t now_ns = timebase_now();
-    if (now_ns - watcher->tree_refreshed_ns < TREE_REFRESH_GAP_NS)
-        return false;
-    watcher->tree_refreshed_ns = now_ns;
-    return watcher->polls > 1;
-}
-
 /* A launcher needs no retention, since its launcher file keeps its processes' segments. */
 static bool add_directory(struct watcher *watcher, const char *path, bool is_from_tree)
 {
@@ -184,36 +162,30 @@ static void find_files(struct watcher *watcher)
     if (!add_directory(watcher, watcher->watch.dir, false) && !watcher->watch.pids.count)
         watcher->losses.now.dir_error = errno;
 
-    /*
-     * Scan before refreshing the tree, so that the tree has every living process whose file we
-     * found.
-     */
+    /* Scan first, so that the tree then has every living process whose file we found. */
     MAP_EACH (struct directory, directory, &watcher->directories)
         scan(watcher, directory);
-    if (is_tree_refresh_due(watcher))
+    if (has_targets(watcher))
         process_tree_refresh(&watcher->tree);
 
-    /* Directories that the tree adds come last in the map, and have not been scanned yet. */
-    size_t scanned = map_count(&watcher->directories);
-    VEC_EACH (dir, &watcher->tree.dirs)
-        if (!add_directory(watcher, *dir, true) && (errno == EMFILE || errno == ENFILE))
+    MAP_EACH (const struct tree_member, member, &watcher->tree.members)
+        if (member->dir && !member->refreshes_gone && !add_directory(watcher, member->dir, true) &&
+            (errno == EMFILE || errno == ENFILE))
             watcher->losses.now.dir_error = errno;
     MAP_EACH (struct directory, directory, &watcher->directories) {
-        if (scanned)
-            scanned--;
-        else
-            scan(watcher, directory);
+        scan(watcher, directory);
         watcher->losses.has_overflowed |= directory_has_overflowed(directory);
-        directory->needs_sweep |= watcher->polls % SWEEP_EVERY_POLLS == 1;
     }
 }
 
 static const struct segment_file *watched_parent(const struct watcher *watcher,
                                                  const struct process_origin *origin)
 {
-    struct segment_file *const *const parent =
-        MAP_FIND(struct segment_file *, &watcher->watched, origin->parent_id);
-    return parent && origin->parent_id ? *parent : NULL;
+    if (origin->parent_id)
+        MAP_EACH (const struct segment_file, file, &watcher->files)
+            if (file->origin.id == origin->parent_id)
+                return file;
+    return NULL;
 }
 
 /* A segment that names a launcher belongs to that launcher alone. */
@@ -229,15 +201,12 @@ static bool is_wanted(struct watcher *watcher, const struct process_origin *orig
 
 static void start_watching(struct watcher *watcher, struct segment_file *file)
 {
-    const struct process_origin *const origin = segment_origin(file->segment);
+    file->origin = *segment_origin(file->segment);
     file->is_watched = true;
-    file->id = origin->id;
-    *MAP_GET(struct segment_file *, &watcher->watched, file->id) = file;
     watcher->seen++;
     /* Children that it had before the watcher opened do not count as lost. */
-    if (origin->start_boot_ns < watcher->opened_boot_ns) {
-        const struct seg_failures failures = segment_failures(file->segment);
-        file->counted.made = failures.file_counts.begun;
+    if (file->origin.start_boot_ns < watcher->opened_boot_ns) {
+        file->counted.made = segment_failures(file->segment).file_counts.begun;
         file->ignored_scans = watcher->scans;
     }
     sampler_add(watcher->sampler, file->segment);
@@ -279,10 +248,6 @@ static void forget_file(struct watcher *watcher, struct segment_file *file)
         MAP_FIND(struct directory, &watcher->directories, file->directory_key);
     if (directory && file->has_ended_retention)
         retention_set(dirfd(directory->listing), name_of(file), file->owner, true);
-    struct segment_file **const watched =
-        MAP_FIND(struct segment_file *, &watcher->watched, file->id);
-    if (watched && *watched == file)
-        map_remove(&watcher->watched, watched);
     map_remove(&watcher->files, file);
 }
 
@@ -317,11 +282,8 @@ static file_list list_files_to_read(struct watcher *watcher)
 
 static int by_start(const void *left, const void *right)
 {
-    const struct process_origin *const a =
-        segment_origin((*(struct segment_file *const *)left)->segment);
-    const struct process_origin *const b =
-        segment_origin((*(struct segment_file *const *)right)->segment);
-    return COMPARE(a->start_boot_ns, b->start_boot_ns);
+    const struct segment_file *const *const a = left, *const *const b = right;
+    return COMPARE((*a)->origin.start_boot_ns, (*b)->origin.start_boot_ns);
 }
 
 static void add_damage(struct watcher *watcher, const struct segment_file *file)
@@ -330,7 +292,7 @@ static void add_damage(struct watcher *watcher, const struct segment_file *file)
     char *const reason =
         error ? xprintf("cannot map the rest of it: %s%s", strerror(error), losses_advice(error))
               : xprintf("damaged: %s", segment_damage(file->segment));
-    add_unreadable(watcher, file, reason);
+    losses_add_unreadable(&watcher->losses, file->directory->path, name_of(file), reason);
     watcher->has_lost |= error || watcher->watch.launcher;
     free(reason);
 }
@@ -363,9 +325,8 @@ static uint64_t count_all_failures(struct watcher *watcher)
 /* Whether one of the tables of failures has counted this segment as made. */
 static bool is_counted_as_made(const struct watcher *watcher, const struct segment_file *file)
 {
-    const struct process_origin *const origin = segment_origin(file->segment);
-    const struct segment_file *const parent = watched_parent(watcher, origin);
-    return (watcher->watch.launcher && origin->launcher) ||
+    const struct segment_file *const parent = watched_parent(watcher, &file->origin);
+    return (watcher->watch.launcher && file->origin.launcher) ||
            (parent && file->first_scan > parent->ignored_scans);
 }
 
@@ -373,7 +334,7 @@ static void read_file(struct watcher *watcher, struct segment_file *file, int64_
                       const struct sink *sink, size_t span_budget)
 {
     segment_poll(file->segment, time_ns, span_budget, &watcher->update);
-    sampler_add_to_update(watcher->sampler, file->segment, &watcher->update, sink);
+    sampler_add_to_update(watcher->sampler, file->segment, &watcher->update);
     sink->update(sink->context, &watcher->update);
     update_clear(&watcher->update);
 
@@ -396,7 +357,6 @@ static void read_file(struct watcher *watcher, struct segment_file *file, int64_
 
 void watcher_poll(struct watcher *watcher, const struct sink *sink)
 {
-    watcher->polls++;
     watcher->scans++;
     watcher->alive = 0;
     watcher->losses.now = (struct open_failures){0};
@@ -412,9 +372,9 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
         read_file(watcher, *file, time_ns, sink, span_budget);
     vec_free(&files);
     directories_prune(&watcher->directories);
-    thread_files_close_unused();
 
-    losses_tell(&watcher->losses, made, watcher->watch.dir, sink);
+    losses_tell(&watcher->losses, made, watcher->watch.dir, sampler_problems(watcher->sampler),
+                sink);
     sink->moment(sink->context, time_ns);
 }
 
@@ -445,7 +405,6 @@ void watcher_close(struct watcher *watcher)
     MAP_EACH (struct segment_file, file, &watcher->files)
         close_segment(watcher, file);
     map_free(&watcher->files);
-    map_free(&watcher->watched);
     sampler_destroy(watcher->sampler);
     directories_free(&watcher->directories);
     process_tree_free(&watcher->tree);

@@ -26,13 +26,12 @@ struct watch_options {
 struct watcher {
     struct watch_options watch;
     struct map directories;
-    struct map files;   /* struct segment_file, by name and inode */
-    struct map watched; /* a pointer to the struct segment_file, by the id of its segment */
+    struct map files; /* struct segment_file, by name and inode */
     struct process_tree tree;
-    int64_t opened_boot_ns, tree_refreshed_ns;
+    int64_t opened_boot_ns;
     struct update update;
-    struct sampler *sampler;    /* its rate may be set at any time */
-    unsigned long polls, scans; /* a scan starts each poll, and may also come between polls */
+    struct sampler *sampler; /* its rate may be set at any time */
+    unsigned long scans;     /* a scan starts each poll, and may also come between polls */
 
     size_t seen, alive; /* processes */
     struct losses losses;

@@ -18,9 +18,7 @@ struct code_map {
 
 typedef VEC(struct code_map) code_maps;
 
-/*
- * The id under which /proc shows a process's memory and files, even if its main thread has ended.
- */
+/* The id under which /proc shows a process's memory and files, even once its main thread ends. */
 pid_t process_live_thread(pid_t pid);
 
 /* By address. Empty if the process is gone, or may not be read. */

@@ -6,7 +6,6 @@
 
 #include "segment/terms.h"
 #include "symbols/demangle.h"
-#include "util/map.h"
 
 static uint32_t hash_more(uint32_t hash, const char *text, size_t length)
 {
@@ -20,18 +19,13 @@ static uint32_t hash_more(uint32_t hash, const char *text, size_t length)
  * library takes seconds, so we compare the symbols' stems first: the identifiers that they start
  * with, such as "mesh" and "refine" in _ZNK4mesh6refineEi.
  */
-struct symbol_stem {
-    uint32_t hash;    /* of those identifiers */
-    const char *rest; /* what follows them in a symbol of C++; otherwise empty */
-};
-
-static struct symbol_stem stem_of(const char *symbol)
+static uint32_t hash_of_stem(const char *symbol)
 {
     enum { RUST_HASH_LENGTH = 17 };
     if (strncmp(symbol, "_R", 2) == 0)
-        return (struct symbol_stem){0, ""};
+        return 0;
     if (strncmp(symbol, "_Z", 2) != 0)
-        return (struct symbol_stem){hash_more(0, symbol, demangle_stem_length(symbol)), ""};
+        return hash_more(0, symbol, demangle_stem_length(symbol));
 
     uint32_t hash = 0;
     const char *at = symbol + 2 + strspn(symbol + 2, "Z");
@@ -46,11 +40,11 @@ static struct symbol_stem stem_of(const char *symbol)
         const size_t length = strtoul(at, &identifier, 10);
         if (strnlen(identifier, length) < length ||
             (length == RUST_HASH_LENGTH && *identifier == 'h'))
-            return (struct symbol_stem){hash, ""};
+            break;
         hash = hash_more(hash, identifier, length);
         at = identifier + length;
     } while (is_nested);
-    return (struct symbol_stem){hash, at};
+    return hash;
 }
 
 /* Prefers `read` to `__read` and `__GI___libc_read`, and then the first in the table. */
@@ -65,20 +59,6 @@ static int by_address_and_rank(const void *left, const void *right)
 {
     const struct function_symbol *const a = left, *const b = right;
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->rank, b->rank);
-}
-
-static void link_buckets(function_table *table)
-{
-    struct function_symbol **const newest =
-        xzalloc(table->count + 1, sizeof(struct function_symbol *));
-    VEC_EACH (function, table) {
-        struct function_symbol **const known = &newest[function->stem_hash % table->count];
-        function->next_in_bucket = *known ? (*known)->next_in_bucket : function;
-        if (*known)
-            (*known)->next_in_bucket = function;
-        *known = function;
-    }
-    free(newest);
 }
 
 static void add_symbols(function_table *table, const struct image *image)
@@ -100,7 +80,7 @@ static void add_symbols(function_table *table, const struct image *image)
                                GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
         vec_push(table, (struct function_symbol){
                             entry.st_value, entry.st_size, symbol, is_static ? file : NULL,
-                            .stem_hash = stem_of(symbol).hash, rank_of(symbol, &entry, i)});
+                            .stem_hash = hash_of_stem(symbol), .rank = rank_of(symbol, &entry, i)});
     }
 }
 
@@ -117,7 +97,6 @@ function_table functions_read(const struct image *image, const struct image *mor
         if (!unique || table.items[unique - 1].start != function->start)
             table.items[unique++] = *function;
     table.count = unique;
-    link_buckets(&table);
     return table;
 }
 
@@ -130,10 +109,9 @@ void functions_free(function_table *table)
 
 struct function_symbol *functions_find(const function_table *table, uint64_t address)
 {
-    struct function_symbol *found = table->items;
-    for (size_t left = table->count; left > 1; left -= left / 2)
-        found += found[left / 2].start <= address ? left / 2 : 0;
-    return table->count && address - found->start < MAX(found->size, 1) ? found : NULL;
+    const size_t after = vec_partition_point(function, table, function->start <= address);
+    struct function_symbol *const found = after ? &table->items[after - 1] : NULL;
+    return found && address - found->start < MAX(found->size, 1) ? found : NULL;
 }
 
 /* How much a name says, from the shortest form to the longest. */
@@ -141,16 +119,11 @@ enum name_detail { DETAIL_SHORT, DETAIL_PARAMETERS, DETAIL_FILE, DETAILS };
 
 /* A function that may share its short name with others, and the names that it could have. */
 struct name_candidate {
-    struct function_symbol *function;
+    const struct function_symbol *function;
     char *names[DETAILS];
-    const struct name_use *uses[DETAILS];
 };
 
-/* The first candidate to want a name, and whether a different function wants it too. */
-struct name_use {
-    const struct name_candidate *first;
-    bool is_ambiguous;
-};
+typedef VEC(struct name_candidate) candidate_list;
 
 /* The compiler splits and specialises a function into clones such as `parse.cold`. */
 static bool is_clone(const struct function_symbol *function)
@@ -169,7 +142,7 @@ static bool is_same_function(const struct name_candidate *a, const struct name_c
     return first->file ? is_clone(first) : !second->file || is_clone(second);
 }
 
-static struct name_candidate candidate_of(struct function_symbol *function)
+static struct name_candidate candidate_of(const struct function_symbol *function)
 {
     /* Rust's symbols have dots of their own, and end with their hash. */
     const char *const symbol = function->symbol;
@@ -183,23 +156,24 @@ static struct name_candidate candidate_of(struct function_symbol *function)
     return candidate;
 }
 
-static void use_name(struct map *uses, struct name_candidate *candidate, enum name_detail detail)
+/* Whether different functions would have this name. */
+static bool is_ambiguous(const candidate_list *candidates, enum name_detail detail,
+                         const char *name)
 {
-    const char *const name = candidate->names[detail];
-    struct name_use *const use = map_get(&uses[detail], name, strlen(name), sizeof *use);
-    if (!use->first)
-        use->first = candidate;
-    else if (!is_same_function(use->first, candidate))
-        use->is_ambiguous = true;
-    candidate->uses[detail] = use;
+    VEC_EACH (a, candidates)
+        if (strcmp(a->names[detail], name) == 0)
+            for (const struct name_candidate *b = candidates->items; b < a; b++)
+                if (strcmp(b->names[detail], name) == 0 && !is_same_function(b, a))
+                    return true;
+    return false;
 }
 
-static char *chosen_name(const struct name_candidate *candidate)
+static char *chosen_name(const candidate_list *candidates, const struct name_candidate *candidate)
 {
     const struct function_symbol *const function = candidate->function;
     /* A name that was cut may have lost just the part in which it differs. */
     for (enum name_detail detail = 0; detail < DETAILS; detail++)
-        if (!candidate->uses[detail]->is_ambiguous &&
+        if (!is_ambiguous(candidates, detail, candidate->names[detail]) &&
             strlen(candidate->names[detail]) < LIMIT_NAME_BYTES)
             return xstrcopy(candidate->names[detail]);
     return xprintf("%.*s (%.*s%s0x%" PRIx64 ")", LIMIT_NAME_BYTES - 2 * NAME_MAX,
@@ -208,74 +182,32 @@ static char *chosen_name(const struct name_candidate *candidate)
                    function->start);
 }
 
-/*
- * Finds how much of what follows the stem is still part of the name, such as template arguments. It
- * searches for the shortest prefix of the symbol that demangles to the same short name.
- */
-static size_t name_length_in_rest(const char *symbol, const char *rest)
+static uint32_t hash_of_short_name(struct function_symbol *function)
 {
-    char *const name = demangle(symbol, NAME_SHORT);
-    size_t low = 0, high = strlen(rest);
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        char *const start = xprintf("%.*s", (int)(rest + middle - symbol), symbol);
-        char *const shorter = demangle(start, NAME_SHORT);
-        if (strcmp(shorter, name) == 0)
-            high = middle;
-        else
-            low = middle + 1;
-        free(shorter);
-        free(start);
+    if (!function->short_hash) {
+        char *const name = demangle(function->symbol, NAME_SHORT);
+        function->short_hash = hash_more(0, name, strlen(name)) | 1;
+        free(name);
     }
-    free(name);
-    return low;
+    return function->short_hash;
 }
 
-/* The digit after C or D says which of a constructor's or destructor's symbols it is. */
-static bool start_alike(const char *a, const char *b, size_t length)
+const char *functions_name(const function_table *table, struct function_symbol *function)
 {
-    for (size_t i = 0; i < length; i++)
-        if (a[i] != b[i] && !(i && b[i] && (a[i - 1] == 'C' || a[i - 1] == 'D')))
-            return false;
-    return true;
-}
+    if (function->name)
+        return function->name;
+    candidate_list candidates = {0};
+    VEC_EACH (other, table)
+        if (other->stem_hash == function->stem_hash &&
+            hash_of_short_name(other) == hash_of_short_name(function))
+            vec_push(&candidates, candidate_of(other));
+    VEC_EACH (candidate, &candidates)
+        if (candidate->function == function)
+            function->name = chosen_name(&candidates, candidate);
 
-static void assign_names(struct function_symbol *wanted)
-{
-    const char *const rest = stem_of(wanted->symbol).rest;
-    const size_t length = name_length_in_rest(wanted->symbol, rest);
-    VEC(struct name_candidate) candidates = {0};
-    struct function_symbol *function = wanted;
-    do {
-        if (function->stem_hash == wanted->stem_hash &&
-            start_alike(rest, stem_of(function->symbol).rest, length))
-            vec_push(&candidates, candidate_of(function));
-    } while ((function = function->next_in_bucket) != wanted);
-
-    struct map uses[DETAILS] = {0};
     VEC_EACH (candidate, &candidates)
         for (enum name_detail detail = 0; detail < DETAILS; detail++)
-            use_name(uses, candidate, detail);
-    /*
-     * Name the other candidates too, if every function that could share their name is among these.
-     */
-    VEC_EACH (candidate, &candidates)
-        if (!candidate->function->name &&
-            (!*rest ||
-             strcmp(candidate->names[DETAIL_SHORT], candidates.items->names[DETAIL_SHORT]) == 0))
-            candidate->function->name = chosen_name(candidate);
-
-    for (enum name_detail detail = 0; detail < DETAILS; detail++) {
-        VEC_EACH (candidate, &candidates)
             free(candidate->names[detail]);
-        map_free(&uses[detail]);
-    }
     vec_free(&candidates);
-}
-
-const char *functions_name(struct function_symbol *function)
-{
-    if (!function->name)
-        assign_names(function);
     return function->name;
 }

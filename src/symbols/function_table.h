@@ -10,11 +10,11 @@
 struct function_symbol {
     uint64_t start, size;
     const char *symbol;
-    const char *file;                       /* the source file of a static function, or null */
-    char *name;                             /* made on first use */
-    struct function_symbol *next_in_bucket; /* a circular list, by `stem_hash` */
-    uint32_t stem_hash; /* equal for all functions that could have the same short name */
-    uint32_t rank;      /* of several symbols at one address, the lowest gives the name */
+    const char *file;    /* the source file of a static function, or null */
+    char *name;          /* made on first use */
+    uint32_t stem_hash;  /* equal for all functions that could have the same short name */
+    uint32_t short_hash; /* of its short name; zero until that is needed */
+    uint32_t rank;       /* of several symbols at one address, the lowest gives the name */
 };
 
 typedef VEC(struct function_symbol) function_table;
@@ -25,4 +25,4 @@ void functions_free(function_table *table);
 
 /* The function that holds an address, or null. */
 struct function_symbol *functions_find(const function_table *table, uint64_t address);
-const char *functions_name(struct function_symbol *function);
+const char *functions_name(const function_table *table, struct function_symbol *function);

@@ -5,7 +5,6 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <lzma.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -37,20 +36,21 @@ int image_open_regular(const char *path)
     return fd;
 }
 
+int image_open_as_seen_by(pid_t pid, const char *path)
+{
+    char *const inside =
+        pid ? xprintf("/proc/%d/root%s", process_live_thread(pid), path) : xstrcopy(path);
+    const int fd = image_open_regular(inside);
+    free(inside);
+    return fd;
+}
+
 static bool is_supported_header(const Elf64_Ehdr *header)
 {
     return memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 &&
            header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB &&
            (header->e_type == ET_EXEC || header->e_type == ET_DYN || header->e_type == ET_REL) &&
            header->e_phnum <= MAX_PROGRAM_HEADERS && header->e_shnum <= MAX_SECTIONS;
-}
-
-static const char *section_name(Elf *elf, const GElf_Shdr *header)
-{
-    size_t names;
-    const char *const name =
-        elf_getshdrstrndx(elf, &names) == 0 ? elf_strptr(elf, names, header->sh_name) : NULL;
-    return name ? name : "";
 }
 
 /* UINT64_MAX if libelf cannot unpack it. */
@@ -109,11 +109,16 @@ static bool are_tables_within_limits(const struct image *image)
 static void hide_unsafe_sections(struct image *image)
 {
     uint64_t debug_left = MAX_DEBUG_BYTES;
+    size_t names = 0;
+    elf_getshdrstrndx(image->elf, &names);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
         GElf_Shdr header;
-        if (!gelf_getshdr(section, &header))
+        const char *const name =
+            gelf_getshdr(section, &header) ? elf_strptr(image->elf, names, header.sh_name) : NULL;
+        if (!name)
             continue;
-        const char *const name = section_name(image->elf, &header);
+        image->has_symtab |= header.sh_type == SHT_SYMTAB;
+        image->has_dwarf |= header.sh_type != SHT_NOBITS && strstr(name, "debug_line");
         const bool is_debug = strstr(name, "debug_") != NULL;
         const uint64_t size = unpacked_size(image, &header, name);
         if (size > (is_debug ? debug_left : MAX_TABLE_BYTES) || strstr(name, "debug_sup")) {
@@ -244,18 +249,13 @@ bool image_open_loaded(struct image *image, pid_t pid, uint64_t start)
     return false;
 }
 
-static bool open_bytes(struct image *image, const void *contents, size_t size)
+bool image_open_bytes(struct image *image, const void *contents, size_t size)
 {
     *image = (struct image){.fd = memfd_create("image", MFD_CLOEXEC)};
     if (write(image->fd, contents, size) > 0)
         return image_open(image, image->fd);
     image_close(image);
     return false;
-}
-
-bool image_open_vdso(struct image *image, size_t size)
-{
-    return open_bytes(image, (const void *)getauxval(AT_SYSINFO_EHDR), size);
 }
 
 bool image_open_debugdata(struct image *image, const struct image *stripped)
@@ -270,7 +270,7 @@ bool image_open_debugdata(struct image *image, const struct image *stripped)
     const bool is_open =
         lzma_stream_buffer_decode(&memory_limit, 0, NULL, packed->d_buf, &taken, packed->d_size,
                                   unpacked, &size, MAX_TABLE_BYTES) == LZMA_OK &&
-        open_bytes(image, unpacked, size);
+        image_open_bytes(image, unpacked, size);
     free(unpacked);
     return is_open;
 }
@@ -291,16 +291,6 @@ bool image_is_build(const struct image *image, const void *id, size_t length)
     if (own_length <= 0)
         return length == 0;
     return (size_t)own_length == length && memcmp(own, id, length) == 0;
-}
-
-bool image_has_section(const struct image *image, const char *name)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type != SHT_NOBITS &&
-            strcmp(section_name(image->elf, &header), name) == 0)
-            return true;
-    return false;
 }
 
 bool image_was_rewritten(const struct image *image)

@@ -19,15 +19,16 @@ struct image {
     Dwfl_Module *module; /* for its symbols; null in a file that holds only shared DWARF */
     struct stat opened;  /* zeros for a copy in memory */
 
-    /*
-     * The hidden sections .gnu_debugaltlink and .gnu_debugdata, which we follow ourselves. Or null.
-     */
+    /* The hidden sections .gnu_debugaltlink and .gnu_debugdata, which we follow ourselves. */
     Elf_Scn *altlink, *debugdata;
+    bool has_symtab, has_dwarf;
     bool hides_dwarf; /* some of it is too large, or in a form that libdw cannot read */
 };
 
 /* Opens a regular file without ever opening anything else, such as a device. Or returns -1. */
 int image_open_regular(const char *path);
+/* The same, in a process's view of the file system, or in ours if `pid` is zero. */
+int image_open_as_seen_by(pid_t pid, const char *path);
 
 /* The image owns the descriptor from now on, even on failure. It may be -1. */
 bool image_open(struct image *image, int fd);
@@ -35,8 +36,7 @@ bool image_open(struct image *image, int fd);
 /* Rebuilds a file from what a process has loaded of it. That has only the exported symbols. */
 bool image_open_loaded(struct image *image, pid_t pid, uint64_t start);
 
-/* The library that the kernel puts in every process. Reading our own needs no permission. */
-bool image_open_vdso(struct image *image, size_t size);
+bool image_open_bytes(struct image *image, const void *contents, size_t size);
 
 /* Unpacks the symbols that a stripped file keeps in .gnu_debugdata, as Fedora's do. */
 bool image_open_debugdata(struct image *image, const struct image *stripped);
@@ -45,7 +45,6 @@ void image_close(struct image *image);
 
 /* Whether its build id is this one. A length of zero asks whether it has none. */
 bool image_is_build(const struct image *image, const void *id, size_t length);
-bool image_has_section(const struct image *image, const char *name);
 
 /* Sections are read on demand, so what was read is worthless if the file has been rewritten. */
 bool image_was_rewritten(const struct image *image);

@@ -4,7 +4,7 @@
 #include <elfutils/libdwelf.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -27,26 +27,14 @@ struct module_key {
     int64_t size, changed_s, changed_ns;
 };
 
-struct elf_module {
-    struct image image;
-    struct image separate, debugdata, shared; /* its debug file, .gnu_debugdata and dwz's file */
-    char *path;
-    pid_t pid; /* of its latest user */
-    unsigned users;
-    bool has_tried_separate, has_functions, has_debug, was_rewritten;
-    function_table functions;
-    Dwarf *dwarf, *shared_dwarf;
-    struct module_debug debug;
-};
-
 static struct map modules;
 
 static void free_module(struct elf_module *module)
 {
     functions_free(&module->functions);
-    vec_free(&module->debug.lines);
-    free(module->debug.problem);
-    dwarf_cfi_end(module->debug.cfi);
+    vec_free(&module->lines);
+    free(module->problem);
+    dwarf_cfi_end(module->cfi);
     dwarf_end(module->dwarf);
     dwarf_end(module->shared_dwarf);
     image_close(&module->shared);
@@ -85,15 +73,6 @@ void module_release(struct elf_module *module)
         free_module(oldest);
 }
 
-static int open_as_seen_by(pid_t pid, const char *path)
-{
-    char *const inside =
-        pid ? xprintf("/proc/%d/root%s", process_live_thread(pid), path) : xstrcopy(path);
-    const int fd = image_open_regular(inside);
-    free(inside);
-    return fd;
-}
-
 /* Closes or keeps the descriptor, which may be -1. */
 static struct elf_module *module_in_file(int fd, const char *path, pid_t pid)
 {
@@ -108,11 +87,6 @@ static struct elf_module *module_in_file(int fd, const char *path, pid_t pid)
     else
         image_open(&module->image, fd);
     return acquire(module, path, pid);
-}
-
-struct elf_module *module_at_path(const char *path, pid_t pid)
-{
-    return module_in_file(open_as_seen_by(pid, path), path, pid);
 }
 
 /* A file that has no name, such as a memfd, may still be open in the process. */
@@ -181,10 +155,12 @@ struct elf_module *module_of_map(const struct code_map *map, pid_t pid)
     /* A deleted file's inode may serve again, so a copy from memory is for one process alone. */
     const struct module_key key = {map->device, map->inode, .changed_s = map->inode ? pid : 0};
     module = MAP_GET(struct elf_module, &modules, key);
+    /* Only the vDSO has no inode. We read our own copy of it, which needs no permission. */
     if (!module->path && map->inode)
         image_open_loaded(&module->image, pid, map->base);
     else if (!module->path)
-        image_open_vdso(&module->image, map->end - map->start);
+        image_open_bytes(&module->image, (const void *)getauxval(AT_SYSINFO_EHDR),
+                         map->end - map->start);
     return acquire(module, map->path, pid);
 }
 
@@ -196,13 +172,16 @@ static char *debug_path_of_build(const unsigned char *id, size_t length)
     return xprintf(DEBUG_DIR "/.build-id/%.2s/%s.debug", hex, hex + 2);
 }
 
-struct elf_module *module_of_build(const unsigned char *id, size_t length, pid_t pid)
+struct elf_module *module_of_build(const char *path, const unsigned char *id, size_t length,
+                                   pid_t pid)
 {
-    char *const path = debug_path_of_build(id, length);
-    struct elf_module *const module = module_at_path(path, pid);
-    struct elf_module *const found = module || !pid ? module : module_at_path(path, 0);
-    free(path);
-    return found;
+    char *const file = path ? xstrcopy(path) : debug_path_of_build(id, length);
+    struct elf_module *const module = module_in_file(image_open_as_seen_by(pid, file), file, pid);
+    free(file);
+    if (module && image_is_build(&module->image, id, length))
+        return module;
+    module_release(module);
+    return pid ? module_of_build(path, id, length, 0) : NULL;
 }
 
 static bool has_checksum(int fd, GElf_Word expected)
@@ -227,7 +206,7 @@ static void open_first_match(struct image *image, strings *paths, pid_t pid, con
 {
     VEC_EACH (candidate, paths)
         for (int is_inside = pid != 0; is_inside >= 0 && !image->elf; is_inside--)
-            if (image_open(image, open_as_seen_by(is_inside ? pid : 0, *candidate)) &&
+            if (image_open(image, image_open_as_seen_by(is_inside ? pid : 0, *candidate)) &&
                 !(id_length ? image_is_build(image, id, id_length)
                             : has_checksum(image->fd, checksum)))
                 image_close(image);
@@ -235,8 +214,12 @@ static void open_first_match(struct image *image, strings *paths, pid_t pid, con
 }
 
 /* Looks where GDB does: by build id, and then for the file that .gnu_debuglink names. */
-static void find_separate_file(struct elf_module *module)
+static const struct image *separate_file(struct elf_module *module)
 {
+    if (module->has_tried_separate)
+        return &module->separate;
+    module->has_tried_separate = true;
+
     const void *id = NULL;
     const ssize_t found_length = dwelf_elf_gnu_build_id(module->image.elf, &id);
     const size_t length = found_length > 0 ? (size_t)found_length : 0;
@@ -254,33 +237,7 @@ static void find_separate_file(struct elf_module *module)
         vec_push(&paths, xprintf(DEBUG_DIR "%.*s%s", dir, path, link));
     }
     open_first_match(&module->separate, &paths, module->pid, id, length, checksum);
-}
-
-static bool has_symbols(const struct image *image)
-{
-    return image_has_section(image, ".symtab");
-}
-
-static bool has_dwarf(const struct image *image)
-{
-    return image->hides_dwarf || image_has_section(image, ".debug_line") ||
-           image_has_section(image, ".zdebug_line");
-}
-
-/* The separate debug file if only that has what is wanted, and else the module's own. */
-static const struct image *image_with(struct elf_module *module, bool (*has)(const struct image *))
-{
-    if (has(&module->image))
-        return &module->image;
-    if (!module->has_tried_separate)
-        find_separate_file(module);
-    module->has_tried_separate = true;
-    return module->separate.elf && has(&module->separate) ? &module->separate : &module->image;
-}
-
-const struct image *module_image(const struct elf_module *module)
-{
-    return &module->image;
+    return &module->separate;
 }
 
 const function_table *module_functions(struct elf_module *module)
@@ -289,13 +246,15 @@ const function_table *module_functions(struct elf_module *module)
         return &module->functions;
     module->has_functions = true;
 
+    const struct image *image = &module->image;
+    if (!image->has_symtab && separate_file(module)->has_symtab)
+        image = &module->separate;
     /* The symbols in .gnu_debugdata leave out the exported ones, which the file itself has. */
-    const struct image *const image = image_with(module, has_symbols);
-    const bool has_more = !has_symbols(image) && image_open_debugdata(&module->debugdata, image);
-    if (!has_symbols(image) && image->debugdata && !has_more)
-        module->debug.problem = xprintf("Functions of %s have no names, because its .gnu_debugdata "
-                                        "could not be read. Install its debug file.",
-                                        module->path);
+    const bool has_more = !image->has_symtab && image_open_debugdata(&module->debugdata, image);
+    if (!image->has_symtab && image->debugdata && !has_more)
+        module->problem = xprintf("Functions of %s have no names, because its .gnu_debugdata "
+                                  "could not be read. Install its debug file.",
+                                  module->path);
     module->functions = functions_read(image, has_more ? &module->debugdata : NULL);
     module->was_rewritten = image_was_rewritten(image);
     if (module->was_rewritten)
@@ -327,8 +286,8 @@ static void open_shared_dwarf(struct elf_module *module, const struct image *ima
         module->shared_dwarf = dwarf_begin_elf(module->shared.elf, DWARF_C_READ, NULL);
     if (module->shared_dwarf)
         dwarf_setalt(module->dwarf, module->shared_dwarf);
-    else if (!module->debug.problem)
-        module->debug.problem =
+    else if (!module->problem)
+        module->problem =
             xprintf("Stacks lack the inlined functions of %s, because its debug information is "
                     "partly in %.255s, which could not be read. Install that file.",
                     module->path, name);
@@ -336,38 +295,38 @@ static void open_shared_dwarf(struct elf_module *module, const struct image *ima
 
 static void read_dwarf(struct elf_module *module, const struct image *image)
 {
-    struct module_debug *const debug = &module->debug;
     const char *split_file = NULL;
     module->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     if (module->dwarf && image->altlink)
         open_shared_dwarf(module, image);
-    debug->lines = lines_read(module->dwarf, &split_file);
-    if (debug->problem)
+    module->lines = lines_read(module->dwarf, &split_file);
+    if (module->problem)
         return;
     /* libdw can read a .dwo file only by opening it itself, whatever it is, and mapping it. */
     if (split_file)
-        debug->problem =
+        module->problem =
             xprintf("Stacks lack the inlined functions of %s, because itt-top does not read split "
                     "debug information such as %.255s. Build without -gsplit-dwarf.",
                     module->path, split_file);
     else if (image->hides_dwarf || !module->dwarf)
-        debug->problem =
+        module->problem =
             xprintf("Stacks lack lines and inlined functions of %s, because its debug information "
                     "is over 512 MiB, or in a form that could not be read, such as zstd's. Build "
                     "with -g1, or compress with zlib.",
                     module->path);
 }
 
-const struct module_debug *module_debug(struct elf_module *module)
+bool module_read_debug(struct elf_module *module)
 {
     if (!module->has_debug) {
         module->has_debug = true;
         module_functions(module);
-        module->debug.cfi = dwarf_getcfi_elf(module->image.elf);
-        const struct image *const image = image_with(module, has_dwarf);
-        if (has_dwarf(image))
+        module->cfi = dwarf_getcfi_elf(module->image.elf);
+        const struct image *const image =
+            module->image.has_dwarf ? &module->image : separate_file(module);
+        if (image->has_dwarf)
             read_dwarf(module, image);
         module->was_rewritten |= image_was_rewritten(&module->image) || image_was_rewritten(image);
     }
-    return module->was_rewritten ? NULL : &module->debug;
+    return !module->was_rewritten;
 }

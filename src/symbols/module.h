@@ -5,32 +5,36 @@
  */
 #pragma once
 
-#include "symbols/code_maps.h"
 #include "symbols/function_table.h"
 #include "symbols/source_lines.h"
 
-struct elf_module;
-
-/*
- * These give null if there is no such module, and else one to release. `pid`, if not zero, is a
- * live process in whose view of the file system `path` and debug files are looked for.
- */
-struct elf_module *module_at_path(const char *path, pid_t pid);
-/* This finds the file even if it was deleted or replaced, and never takes a later one for it. */
-struct elf_module *module_of_map(const struct code_map *map, pid_t pid);
-/* From a debug file alone. */
-struct elf_module *module_of_build(const unsigned char *id, size_t length, pid_t pid);
-void module_release(struct elf_module *module);
-
-const struct image *module_image(const struct elf_module *module);
-const function_table *module_functions(struct elf_module *module);
-
-/* What stacks need of a module, beside its functions. */
-struct module_debug {
+struct elf_module {
+    struct image image;
+    struct image separate, debugdata, shared; /* its debug file, .gnu_debugdata and dwz's file */
+    char *path;
+    pid_t pid; /* of its latest user */
+    unsigned users;
+    bool has_tried_separate, has_functions, has_debug, was_rewritten;
+    function_table functions;
     Dwarf_CFI *cfi; /* or null */
+    Dwarf *dwarf, *shared_dwarf;
     line_index lines;
     char *problem; /* says which names or lines could not be read; or null */
 };
 
-/* Null if the file was rewritten before this and the functions could be read. */
-const struct module_debug *module_debug(struct elf_module *module);
+/*
+ * These give null if there is no such module, and else one to release. This one finds the file even
+ * if it was deleted or replaced, and never takes a later one for it.
+ */
+struct elf_module *module_of_map(const struct code_map *map, pid_t pid);
+/*
+ * The file at `path` if it has this build id, or with a null `path` the debug file of that id. It
+ * is looked for in the file system of `pid`, unless that is zero, and then in ours.
+ */
+struct elf_module *module_of_build(const char *path, const unsigned char *id, size_t length,
+                                   pid_t pid);
+void module_release(struct elf_module *module);
+
+const function_table *module_functions(struct elf_module *module);
+/* Fills `functions`, `cfi` and `lines`. Returns false if the file was rewritten before that. */
+bool module_read_debug(struct elf_module *module);

@@ -5,48 +5,40 @@
 
 #include "symbols/module.h"
 
-/* Releases a module that is not the function's. */
-static struct elf_module *if_same_build(struct elf_module *module,
-                                        const struct seg_function *function)
-{
-    if (!module ||
-        image_is_build(module_image(module), function->build_id, function->build_id_length))
-        return module;
-    module_release(module);
-    return NULL;
-}
-
 /* A file that was moved, replaced or deleted is still there for the process that has loaded it. */
 static struct elf_module *find_loaded(const struct seg_function *function, const char *path,
                                       pid_t pid)
 {
-    struct elf_module *module = NULL;
+    struct elf_module *found = NULL;
     code_maps maps = code_maps_read(pid);
     for (int is_deleted = 1; is_deleted >= 0; is_deleted--)
-        VEC_EACH (map, &maps)
-            if (!module && map->path && map->inode && map->is_deleted == is_deleted &&
-                (function->build_id_length || strcmp(map->path, path) == 0))
-                module = if_same_build(module_of_map(map, pid), function);
+        VEC_EACH (map, &maps) {
+            if (found || !map->path || !map->inode || map->is_deleted != is_deleted ||
+                (!function->build_id_length && strcmp(map->path, path) != 0))
+                continue;
+            struct elf_module *const module = module_of_map(map, pid);
+            if (module &&
+                image_is_build(&module->image, function->build_id, function->build_id_length))
+                found = module;
+            else
+                module_release(module);
+        }
     code_maps_free(&maps);
-    return module;
+    return found;
 }
 
 static struct elf_module *find_module(const struct seg_function *function, const char *path,
                                       pid_t pid)
 {
     /* Without a build id, only the process can tell whether the file at `path` is still its own. */
-    const bool has_id = function->build_id_length != 0;
-    struct elf_module *module = pid && !has_id ? find_loaded(function, path, pid) : NULL;
-    if (!module && pid)
-        module = if_same_build(module_at_path(path, pid), function);
+    const size_t id_length = function->build_id_length;
+    struct elf_module *module = id_length ? NULL : find_loaded(function, path, pid);
     if (!module)
-        module = if_same_build(module_at_path(path, 0), function);
-    if (!module && pid && has_id)
+        module = module_of_build(path, function->build_id, id_length, pid);
+    if (!module && id_length)
         module = find_loaded(function, path, pid);
-    if (!module && has_id)
-        module = if_same_build(module_of_build(function->build_id, function->build_id_length, pid),
-                               function);
-    return module;
+    return module || !id_length ? module
+                                : module_of_build(NULL, function->build_id, id_length, pid);
 }
 
 static char *name_in_module(const struct seg_function *function, const char *path, pid_t pid)
@@ -54,7 +46,7 @@ static char *name_in_module(const struct seg_function *function, const char *pat
     struct elf_module *const module = find_module(function, path, pid);
     const function_table *const table = module ? module_functions(module) : NULL;
     struct function_symbol *const found = table ? functions_find(table, function->address) : NULL;
-    char *const name = found ? xstrcopy(functions_name(found))
+    char *const name = found ? xstrcopy(functions_name(table, found))
                              : xprintf("%s+0x%" PRIx64, basename(path), function->address);
     module_release(module);
     return name;
@@ -79,13 +71,6 @@ static bool take_name(struct map *owners, const char *name, const char *file,
     return owner->file == taker.file || (taker.build && owner->build == taker.build);
 }
 
-static char *qualified(char *name, const char *module)
-{
-    char *const longer = xprintf("%s (%s)", name, module);
-    free(name);
-    return longer;
-}
-
 char *symbols_task_name(const struct seg_function *function, const char *module, pid_t pid,
                         struct map *names_taken)
 {
@@ -97,6 +82,8 @@ char *symbols_task_name(const struct seg_function *function, const char *module,
     /* Across processes the module's directory is ignored, since each release may have its own. */
     char *name = name_in_module(function, module, pid);
     if (!take_name(&owners, name, basename(module), function))
-        name = qualified(name, basename(module));
-    return take_name(names_taken, name, module, function) ? name : qualified(name, module);
+        xappendf(&name, " (%s)", basename(module));
+    if (!take_name(names_taken, name, module, function))
+        xappendf(&name, " (%s)", module);
+    return name;
 }

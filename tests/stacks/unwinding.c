@@ -35,8 +35,13 @@ Test(unwinding, a_frame_that_is_larger_than_the_copy_cuts_the_stack_and_says_so)
 {
     json_t *const document = sample("", "large_frame");
     assert_mostly(row(document, "work"), "running", ";\\[stack cut];large_frame;leaf;*");
-    assert_mostly(row(document, "work"), "blocked", ";_start;*;main;large_frame;rest;*");
     cr_assert(count_matching(document, "warnings", "code", "stacks_cut"));
+
+    /* This sleep lasts until the report is done, however long reading the symbols takes. */
+    struct target *const target = target_start("env STAY=1 itt-top exec ./frames large_frame");
+    target_read_line(target);
+    assert_mostly(row(report("--stacks --duration 0.5 -p %d", target->pid), "work"), "blocked",
+                  ";_start;*;main;large_frame;rest;*");
 }
 
 Test(unwinding, c_that_go_has_called_does_not_look_whole)

@@ -94,7 +94,7 @@ static process_list list_descendants(const process_list *excluded)
     if (waitid(P_ALL, 0, &unused, WEXITED | WNOHANG | WNOWAIT) != 0)
         return found;
 
-    process_list all = procfs_processes();
+    process_list all = procfs_processes(NULL);
     pid_t parent = getpid();
     for (size_t next = 0; parent; parent = next < found.count ? found.items[next++].pid : 0)
         VEC_EACH (process, &all)

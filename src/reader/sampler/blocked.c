@@ -3,17 +3,12 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-#include "reader/system/timebase.h"
-#include "segment/files.h"
 #include "symbols/code_maps.h"
+#include "util/units.h"
 
 enum { LINE_BYTES = 256 };
-/* A refusal can end, as when a process makes itself dumpable again. */
-static const int64_t RETRY_NS = INT64_C(10) * NS_PER_SECOND;
 
 pid_t process_access_tid(struct process_access *access, pid_t inner_tid)
 {
@@ -27,18 +22,11 @@ static struct thread_wait read_state_only(pid_t pid, pid_t tid, int error)
     /* A thread that is ending has no memory left, and its files then belong to root. */
     char memory[LINE_BYTES];
     struct proc_stat status;
-    if (!procfs_stat(pid, tid, &status) ||
-        !seg_read_file(format_short("/proc/%d/task/%d/statm", pid, tid).text, memory,
-                       sizeof memory) ||
-        *memory == '0')
+    procfs_read_line(pid, tid, "statm", memory, sizeof memory);
+    if (!*memory || *memory == '0' || !procfs_stat(pid, tid, &status))
         return (struct thread_wait){.state = WAIT_GONE};
     return (struct thread_wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, error,
                                 .call = -1};
-}
-
-static bool is_refused(const struct process_access *access)
-{
-    return access->syscall_error && timebase_now() < access->retry_ns;
 }
 
 /* The line is "running", or "-1 SP PC", or the call, its six arguments, SP and PC. */
@@ -46,15 +34,11 @@ struct thread_wait blocked_read_wait(struct process_access *access, pid_t tid)
 {
     const pid_t pid = access->pid;
     char line[LINE_BYTES], *at = line;
-    if (is_refused(access))
-        return read_state_only(pid, tid, access->syscall_error);
-    const int error = thread_files_read(pid, tid, THREAD_FILE_SYSCALL, line, sizeof line);
+    const int error = procfs_read_line(pid, tid, "syscall", line, sizeof line);
     if (error) {
         const struct thread_wait wait = read_state_only(pid, tid, error);
-        if (wait.state != WAIT_GONE && (error == EACCES || error == EPERM || error == ENOENT)) {
+        if (wait.state != WAIT_GONE && (error == EACCES || error == EPERM || error == ENOENT))
             access->syscall_error = error;
-            access->retry_ns = timebase_now() + RETRY_NS;
-        }
         return wait;
     }
     if (line[0] == 'r')
@@ -170,7 +154,7 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
     VEC(struct mutex_waiter) waiters = {0};
     VEC_EACH (thread, &snapshot->threads) {
         const char state = thread->kernel_state;
-        if (!state || state == 'R' || is_refused(access))
+        if (!state || state == 'R')
             continue;
         const pid_t tid = process_access_tid(access, thread->tid);
         const struct thread_wait wait = blocked_read_wait(access, tid);

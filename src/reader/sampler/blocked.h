@@ -12,9 +12,8 @@ struct process_access {
     pid_t pid;
     bool is_foreign;       /* it is in another PID namespace */
     struct map outer_tids; /* see procfs_outer_tid */
-    int syscall_error;     /* the errno of its `syscall` files, which we skip until `retry_ns` */
+    int syscall_error;     /* the errno of its `syscall` files */
     int memory_error;      /* the errno of process_vm_readv */
-    int64_t retry_ns;
 };
 
 /* Translates a thread's id from the process's PID namespace to ours. Zero if that fails. */

@@ -119,7 +119,7 @@ static void add_events(struct perf_ring *ring, const struct perf_options *option
                                options->tid, ring_fd, false);
 }
 
-enum perf_outcome perf_open(struct perf_ring *ring, struct perf_options options)
+int perf_open(struct perf_ring *ring, struct perf_options options)
 {
     struct perf_ring made = {.has_switches = options.with_switches, .includes_kernel = true};
     for (made.size = options.size; made.size >= PERF_MIN_BYTES; made.size /= 2) {
@@ -130,7 +130,7 @@ enum perf_outcome perf_open(struct perf_ring *ring, struct perf_options options)
             fd = open_clock(&made, &options);
         }
         if (fd < 0)
-            return PERF_REFUSED;
+            return errno;
 
         made.page = mmap(NULL, made.size + (size_t)getpagesize(), PROT_READ | PROT_WRITE,
                          MAP_SHARED, fd, 0);
@@ -140,10 +140,10 @@ enum perf_outcome perf_open(struct perf_ring *ring, struct perf_options options)
         close(fd);
         if (made.page != MAP_FAILED) {
             *ring = made;
-            return PERF_OPENED;
+            return 0;
         }
     }
-    return PERF_NO_MEMORY;
+    return ENOMEM;
 }
 
 void perf_cancel_first_sample(struct perf_ring *ring)
@@ -231,7 +231,6 @@ static void parse_sample(const uint64_t *words, struct perf_record *record)
     const uint64_t limit = values[REGISTERS + 1], *const stack = values + REGISTERS + 2;
     record->stack.bytes = (const char *)stack;
     record->stack.size = limit ? stack[limit / sizeof *stack] : 0;
-    record->is_stack_at_limit = record->stack.size == limit;
 }
 
 static enum ring_event event_of(const struct perf_event_header *header)

@@ -22,8 +22,7 @@ struct perf_ring {
     struct perf_event_mmap_page *page;
     size_t size;
     bool has_switches;
-    bool
-        includes_kernel; /* otherwise a sample that falls in a system call or a fault is left out */
+    bool includes_kernel;          /* otherwise samples in system calls and faults are left out */
     int fault_fd, first_sample_fd; /* further events that write to this ring, or zero */
 };
 
@@ -46,13 +45,10 @@ struct perf_record {
     int cpu;
     const struct mmap_record *mmap; /* of RING_MMAP */
     struct stack_copy stack;        /* of RING_SAMPLE and RING_PAGE_FAULT */
-    bool is_stack_at_limit;         /* the kernel copied as much as it was asked to */
 };
 
-enum perf_outcome { PERF_OPENED, PERF_REFUSED, PERF_NO_MEMORY };
-
-/* Sets errno on failure. */
-enum perf_outcome perf_open(struct perf_ring *ring, struct perf_options options);
+/* Returns zero or an errno, which is ENOMEM if no more memory may be locked. */
+int perf_open(struct perf_ring *ring, struct perf_options options);
 void perf_cancel_first_sample(struct perf_ring *ring);
 void perf_close(struct perf_ring *ring);
 

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "segment/files.h"
-#include "symbols/code_maps.h"
 #include "util/units.h"
 
 enum { MAX_USABLE_PARANOIA = 2, PTRACE_SCOPE_NOBODY = 3 };
@@ -71,9 +70,9 @@ static char *advice_on(enum refusal refusal, int error, pid_t pid)
     return refusal == REFUSED_PERF ? advice_on_perf(error, pid) : advice_on_ptrace(error, pid);
 }
 
-void refusals_add(struct refusals *refusals, enum refusal refusal, int error, pid_t pid)
+void refusals_add(const struct sampled_process *process, enum refusal refusal, int error)
 {
-    static const char *const effects[REFUSALS] = {
+    static const char *const effects[] = {
         [REFUSED_PERF] = "Running threads have no stacks, as perf_event_open was refused",
         [REFUSED_RING_MEMORY] = "Some running threads have no stacks, for want of locked memory",
         [REFUSED_BLOCKED_STACKS] =
@@ -82,15 +81,21 @@ void refusals_add(struct refusals *refusals, enum refusal refusal, int error, pi
             "A process has no stacks, as its PID namespace is hidden from itt-top",
         [REFUSED_HOLDERS] = ("The holders of mutexes, and so deadlocks, cannot be seen, as ptrace "
                              "access was refused")};
-    if (refusals->has[refusal])
+    struct sampler *const sampler = process->sampler;
+    if (sampler->refusals & 1U << refusal)
         return;
-    refusals->has[refusal] = true;
+    sampler->refusals |= 1U << refusal;
 
-    char **const message =
-        refusal == REFUSED_HOLDERS ? &refusals->about_holders : &refusals->about_stacks;
-    char *const before = *message, *const advice = advice_on(refusal, error, pid);
-    *message = xprintf("%s%s%s (%s): %s.", before ? before : "", before ? " " : "",
-                       effects[refusal], strerror(error), advice);
+    /* All refusals of stacks share one problem, whose message grows. */
+    const enum problem_kind kind =
+        refusal == REFUSED_HOLDERS ? PROBLEM_HOLDERS_REFUSED : PROBLEM_STACKS_REFUSED;
+    struct problem *problem = NULL;
+    VEC_EACH (known, &sampler->problems)
+        problem = known->kind == kind ? known : problem;
+    if (!problem)
+        problem = vec_push(&sampler->problems, (struct problem){kind, 1, xstrcopy("")});
+    char *const advice = advice_on(refusal, error, process->access.pid);
+    xappendf(&problem->message, "%s%s (%s): %s.", *problem->message ? " " : "", effects[refusal],
+             strerror(error), advice);
     free(advice);
-    free(before);
 }

@@ -9,9 +9,6 @@ enum {
     /* A sleep that could change unnoticed is checked again after its length divided by this. */
     CHECK_DIVISOR = 16,
     MAX_CHECK_GAP_NS = 500 * NS_PER_MS,
-    /* After this many periods asleep, a thread is visited only every few ticks. */
-    LONG_SLEEP_PERIODS = 32,
-    VISIT_GAP_PERIODS = 4,
     /* A poll that is later than this had to wait for a CPU, perhaps until the thread slept. */
     MAX_POLL_DELAY_NS = NS_PER_MS,
     /* A polled thread that is ready was preempted or yielded, unless it slept this recently. */
@@ -51,9 +48,7 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
     thread->last_stack = sleep->stack = samples_stack_with_holder(thread, &wait, sleep->calls);
     sleep->has_had_holder |= sleep->stack != sleep->calls;
 
-    /*
-     * Switch records show when a sleep ends, so then only a mutex's holder needs frequent checks.
-     */
+    /* Switch records show when a sleep ends, so then only a holder needs frequent checks. */
     const bool can_change = !thread->ring.has_switches || sleep->has_had_holder;
     const int64_t slept_ns = now_ns - sleep->seen_ns;
     sleep->next_check_ns =
@@ -71,11 +66,11 @@ static void advance(struct sampled_thread *thread, int64_t time_ns)
         if (thread->sleep.stack)
             samples_add(thread, thread->sleep.stack, state);
         else if (state == RUN_BLOCKED || thread->sleep.is_woken)
-            samples_add_without_stack(thread, samples_task_at(thread, sample_ns), state);
+            samples_add_without_stack(thread, tasks_find(&thread->id, sample_ns), state);
         else if (state == RUN_READY)
-            samples_add_preempted(thread, samples_task_at(thread, sample_ns));
+            samples_add_preempted(thread, tasks_find(&thread->id, sample_ns));
         else if (!thread->ring.includes_kernel)
-            samples_add_in_kernel(thread, samples_task_at(thread, sample_ns));
+            samples_add_in_kernel(thread, tasks_find(&thread->id, sample_ns));
     }
 }
 
@@ -211,7 +206,7 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
     }
     const int64_t period_ns = thread->tracker.period_ns;
     const bool is_seen = poll->is_timely && tick == poll->last_tick;
-    const struct task_at task = samples_task_at(thread, is_seen ? poll->time_ns : tick * period_ns);
+    const struct task_at task = tasks_find(&thread->id, is_seen ? poll->time_ns : tick * period_ns);
     const int64_t asleep_ns = samples_of_task(thread, task)->asleep_ns;
     const bool task_sleeps = asleep_ns != 0;
 
@@ -261,7 +256,7 @@ static void sample_by_polling(struct sampled_thread *thread)
     struct state_tracker *const tracker = &thread->tracker;
     const int64_t now_ns = sampler->now_ns, period_ns = sampler->period_ns;
     if (!sampler->is_for_update && now_ns < thread->sleep.next_check_ns &&
-        samples_task_at(thread, now_ns).path == thread->sleep.task.path)
+        tasks_find(&thread->id, now_ns).path == thread->sleep.task.path)
         return;
 
     struct thread_poll poll = {.last_tick = now_ns / period_ns,
@@ -296,7 +291,7 @@ static void give_up_first_sample(struct sampled_thread *thread)
 {
     perf_cancel_first_sample(&thread->ring);
     if (thread->first_sample_ns)
-        samples_add_without_stack(thread, samples_task_at(thread, thread->first_sample_ns),
+        samples_add_without_stack(thread, tasks_find(&thread->id, thread->first_sample_ns),
                                   RUN_ON_CPU);
     thread->first_sample_ns = 0;
 }
@@ -317,9 +312,6 @@ void sampled_thread_tick(struct sampled_thread *thread)
     if (state != RUN_UNKNOWN && state != RUN_READY &&
         now_ns - thread->first_sample_ns > period_ns / 2)
         give_up_first_sample(thread);
-    const bool sleeps_long =
-        thread->sleep.calls && now_ns - thread->sleep.seen_ns > LONG_SLEEP_PERIODS * period_ns;
-    thread->next_visit_ns = sleeps_long ? now_ns + VISIT_GAP_PERIODS * period_ns : 0;
 }
 
 void sampled_thread_start(struct sampled_thread *thread, bool counts_this_tick)
@@ -344,7 +336,6 @@ void sampled_thread_restart(struct sampled_thread *thread)
     thread->tracker.until_ns = thread->process->sampler->now_ns;
     thread->tracker.ran_ns = 0;
     thread->cpu = -1;
-    thread->next_visit_ns = 0;
     thread->balance = (struct state_balance){0};
     thread->schedstat = thread->ring.page ? read_schedstat(thread) : (struct schedstat){0};
 }

@@ -3,9 +3,9 @@
  * facets beneath the task that was open. It never stops or signals a process.
  *
  * One sample passes through these files:
- * 1. sampled_process.c lists the threads at each tick, and gives each thread a perf ring.
+ * 1. sampler.c lists the threads at each tick, and gives each thread a perf ring.
  * 2. sampled_thread.c works out whether a thread was running, ready or blocked at the tick.
- * 3. segment_tasks.c says which task was innermost then. No other file here reads a segment.
+ * 3. segment_tasks.c says which task was innermost then.
  * 4. samples.c has reader/unwind find the callers, and counts the sample.
  * 5. stack_paths.c turns the callers into a path beneath the task.
  */
@@ -33,8 +33,8 @@ void sampler_tick(struct sampler *sampler);
 
 /*
  * Completes an update that segment_poll has just filled. It says what blocked threads wait for,
- * even while sampling is off, adds the samples taken since the last update, and tells the sink of
- * the sampler's problems.
+ * even while sampling is off, and adds the samples taken since the last update.
  */
-void sampler_add_to_update(struct sampler *sampler, struct segment *segment, struct update *update,
-                           const struct sink *sink);
+void sampler_add_to_update(struct sampler *sampler, struct segment *segment, struct update *update);
+/* As of the last update. */
+const problem_list *sampler_problems(const struct sampler *sampler);

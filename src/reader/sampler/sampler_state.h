@@ -4,7 +4,6 @@
 #include "model/data/collect.h"
 #include "reader/sampler/blocked.h"
 #include "reader/sampler/perf_ring.h"
-#include "reader/sampler/refusals.h"
 #include "reader/sampler/run_state.h"
 #include "reader/sampler/stack_paths.h"
 #include "reader/system/process_origin.h"
@@ -21,11 +20,11 @@ struct sampler {
     struct stack_paths paths;
     struct catalog_user catalog_user;
 
-    struct refusals refusals;
+    unsigned refusals;          /* a bit for each enum refusal that has happened */
     uint64_t overflows;         /* how often we came too late for a thread's samples */
     uint64_t missed_threads;    /* they began and ended between two ticks */
     uint64_t switching_threads; /* how often a ring had to be opened without context switches */
-    problem_list told;          /* what the sink has been told */
+    problem_list problems;
 };
 
 struct sampled_process {
@@ -36,8 +35,8 @@ struct sampled_process {
     struct process_access access;
     struct map threads; /* struct sampled_thread, by serial */
     struct map sums;    /* struct totals since the last update, by struct sample_key */
-    int64_t listed_ns;  /* when its threads were last listed; zero before the first time */
-    bool is_perf_refused;
+    uint64_t jit_cursor;
+    bool has_had_tick, is_perf_refused; /* at the present rate */
 };
 
 struct sample_key {
@@ -60,7 +59,6 @@ struct sampled_thread {
     struct task_thread id;
     pid_t tid;                     /* in our PID namespace */
     int64_t listed_ns;             /* when it was last among its process's threads */
-    int64_t next_visit_ns;         /* a thread in a long sleep is left alone until then */
     const struct path *last_stack; /* or null */
     struct map tasks;              /* struct task_samples, for each task that it was seen in */
 

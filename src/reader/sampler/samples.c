@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "reader/sampler/refusals.h"
 #include "reader/system/timebase.h"
 
 enum {
@@ -10,11 +11,6 @@ enum {
     MAX_MAPS_AGE_IF_LOST_NS = 100 * NS_PER_MS,
     MAX_UNMATCHED_FAULTS = 8,
 };
-
-struct task_at samples_task_at(const struct sampled_thread *thread, int64_t time_ns)
-{
-    return tasks_find(&thread->process->tasks, &thread->id, time_ns);
-}
 
 struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task)
 {
@@ -35,17 +31,16 @@ static void unwind_with_retry(struct sampled_process *process, const struct stac
 }
 
 static const struct path *running_stack(struct sampled_process *process,
-                                        const struct perf_record *record, struct task_at task,
+                                        const struct stack_copy *copy, struct task_at task,
                                         int64_t time_ns)
 {
-    const struct stack_copy *const copy = &record->stack;
     struct call_chain chain;
     unwind_with_retry(process, copy, time_ns, &chain);
     /*
      * The kernel stops copying a stack at a page that was never touched, as in a large buffer.
      * Reading such pages maps them to the shared page of zeros, so that later copies get past them.
      */
-    if (chain.ending == ENDING_CUT && chain.count < MAX_CALLS && !record->is_stack_at_limit) {
+    if (chain.ending == ENDING_CUT && chain.count < MAX_CALLS) {
         char unused[PERF_MAX_STACK_BYTES];
         process_memory_read(process->access.pid, copy->registers.values[REGISTER_SP] + copy->size,
                             unused, sizeof unused - copy->size);
@@ -84,9 +79,9 @@ const struct path *samples_blocked_stack(const struct sampled_thread *thread,
     const int error = wait->error ? wait->error : copy.size ? 0 : errno;
     const bool is_intact = is_still_asleep(thread, wait);
 
-    *task = samples_task_at(thread, time_ns);
+    *task = tasks_find(&thread->id, time_ns);
     if (wait->error || error == EPERM || error == ENOSYS) {
-        refusals_add(&process->sampler->refusals, REFUSED_BLOCKED_STACKS, error, pid);
+        refusals_add(process, REFUSED_BLOCKED_STACKS, error);
         return pseudo_stack(thread, *task, STACK_NONE);
     }
     if (!is_intact)
@@ -151,8 +146,8 @@ void samples_add_without_stack(struct sampled_thread *thread, struct task_at tas
 void samples_add_record(struct sampled_thread *thread, const struct perf_record *record,
                         int64_t time_ns)
 {
-    const struct task_at task = samples_task_at(thread, time_ns);
-    const struct path *const stack = running_stack(thread->process, record, task, time_ns);
+    const struct task_at task = tasks_find(&thread->id, time_ns);
+    const struct path *const stack = running_stack(thread->process, &record->stack, task, time_ns);
     struct task_samples *const seen = samples_of_task(thread, task);
     if (record->event == RING_PAGE_FAULT) {
         seen->fault_stack = stack;
@@ -214,18 +209,20 @@ void samples_move_to_update(struct sampled_process *process, struct update *upda
     map_free(&process->sums);
 }
 
-void samples_mark_paths(const struct sampled_process *process, struct catalog *catalog)
+void samples_mark_paths(void *sampler, struct catalog *catalog)
 {
-    MAP_EACH (const struct totals, totals, &process->sums)
-        catalog_mark_path(catalog, ((const struct sample_key *)map_key(totals))->stack);
-    MAP_EACH (const struct sampled_thread, thread, &process->threads) {
-        catalog_mark_path(catalog, thread->last_stack);
-        catalog_mark_path(catalog, thread->sleep.stack);
-        catalog_mark_path(catalog, thread->sleep.task.path);
-        MAP_EACH (const struct task_samples, seen, &thread->tasks) {
-            catalog_mark_path(catalog, seen->task.path);
-            catalog_mark_path(catalog, seen->running_stack);
-            catalog_mark_path(catalog, seen->fault_stack);
+    MAP_EACH (const struct sampled_process, process, &((struct sampler *)sampler)->processes) {
+        MAP_EACH (const struct totals, totals, &process->sums)
+            catalog_mark_path(catalog, ((const struct sample_key *)map_key(totals))->stack);
+        MAP_EACH (const struct sampled_thread, thread, &process->threads) {
+            catalog_mark_path(catalog, thread->last_stack);
+            catalog_mark_path(catalog, thread->sleep.stack);
+            catalog_mark_path(catalog, thread->sleep.task.path);
+            MAP_EACH (const struct task_samples, seen, &thread->tasks) {
+                catalog_mark_path(catalog, seen->task.path);
+                catalog_mark_path(catalog, seen->running_stack);
+                catalog_mark_path(catalog, seen->fault_stack);
+            }
         }
     }
 }

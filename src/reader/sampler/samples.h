@@ -17,7 +17,6 @@ struct task_samples {
     int64_t asleep_ns;    /* when the thread was last seen asleep in the task, or zero */
 };
 
-struct task_at samples_task_at(const struct sampled_thread *thread, int64_t time_ns);
 struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task);
 
 /* Null if the thread ran again before its stack was copied. Sets the task in any case. */
@@ -44,5 +43,5 @@ void samples_flush_preempted(struct sampled_thread *thread);
 
 /* Adds the sums to the update as changes, and sets the stack of each thread in its snapshot. */
 void samples_move_to_update(struct sampled_process *process, struct update *update);
-/* Marks the paths that the process refers to, so that the catalog does not free them. */
-void samples_mark_paths(const struct sampled_process *process, struct catalog *catalog);
+/* Marks the paths that a struct sampler refers to, so that the catalog does not free them. */
+void samples_mark_paths(void *sampler, struct catalog *catalog);

@@ -22,7 +22,8 @@ uint32_t tasks_list_threads(struct task_source *source)
         const struct seg_slot *const slot = MAPPING_AT(struct seg_slot, mapping, offset);
         if (!slot)
             break;
-        const struct task_thread thread = {slot, seg_load(slot->serial), seg_load(slot->tid)};
+        const struct task_thread thread = {source->segment, slot, seg_load(slot->serial),
+                                           seg_load(slot->tid)};
         const bool is_alive = thread.serial && thread.tid > 0 && !seg_load(slot->exit_order);
         if (is_alive && !(seg_load(slot->flags) & SEG_THREAD_IGNORED) &&
             seg_load(slot->serial) == thread.serial)
@@ -84,11 +85,6 @@ static void search_stack(struct task_search *search, const struct seg_slot *slot
     }
 }
 
-struct span_ring_view {
-    const struct seg_span *spans;
-    uint64_t mask;
-};
-
 static int64_t end_of(const struct task_search *search, const struct seg_span *span)
 {
     return time_of(search, seg_load(span->start) + seg_load(span->duration));
@@ -96,14 +92,15 @@ static int64_t end_of(const struct task_search *search, const struct seg_span *s
 
 /* Spans are in the order of their ends, except those whose times the program gave. */
 static uint64_t first_span_ending_later(const struct task_search *search,
-                                        struct span_ring_view ring, uint64_t low, uint64_t high)
+                                        const struct seg_span *spans, uint64_t mask, uint64_t low,
+                                        uint64_t high)
 {
     while (low < high) {
         const uint64_t middle = low + (high - low) / 2;
         uint64_t timed = middle;
-        while (timed < high && seg_load(ring.spans[timed & ring.mask].what) & SEG_SPAN_GIVEN)
+        while (timed < high && seg_load(spans[timed & mask].what) & SEG_SPAN_GIVEN)
             timed++;
-        if (timed < high && end_of(search, &ring.spans[timed & ring.mask]) <= search->time_ns)
+        if (timed < high && end_of(search, &spans[timed & mask]) <= search->time_ns)
             low = timed + 1;
         else
             high = middle;
@@ -119,10 +116,9 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
     const uint64_t capacity = UINT64_C(1) << (tagged & SEG_TAG_MASK);
     if (!head || !tagged || capacity > MAX_RING_SPANS)
         return;
-    const struct span_ring_view ring = {mapping_at(&search->segment->mapping, seg_untag(tagged),
-                                                   capacity * sizeof(struct seg_span)),
-                                        capacity - 1};
-    if (!ring.spans)
+    const struct seg_span *const spans =
+        mapping_at(&search->segment->mapping, seg_untag(tagged), capacity * sizeof *spans);
+    if (!spans)
         return;
 
     const uint64_t longest = UINT64_C(1) << (TIER_FIRST_LOG2 + tier * TIER_STEP_LOG2);
@@ -131,10 +127,10 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
             ? INT64_MAX
             : search->time_ns + (int64_t)ticks_to_duration(search->segment->ticks, longest);
     const uint64_t oldest = amount_subtract(head, capacity - 1);
-    const uint64_t first = first_span_ending_later(search, ring, oldest, head);
+    const uint64_t first = first_span_ending_later(search, spans, capacity - 1, oldest, head);
     const struct task_search before = *search;
     for (uint64_t number = first; number < head; number++) {
-        const struct seg_span *const span = &ring.spans[number & ring.mask];
+        const struct seg_span *const span = &spans[number % capacity];
         const uint64_t what = seg_load(span->what);
         if (!(what & SEG_SPAN_GIVEN) &&
             (end_of(search, span) > latest_end_ns || consider(search, what, seg_load(span->start))))
@@ -163,17 +159,16 @@ static bool has_short_child(const struct task_search *search, const struct seg_s
     return false;
 }
 
-struct task_at tasks_find(const struct task_source *source, const struct task_thread *thread,
-                          int64_t time_ns)
+struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns)
 {
-    struct task_search search = {source->segment, thread->serial, .time_ns = time_ns};
-    mapping_begin(&source->segment->mapping);
+    struct task_search search = {thread->segment, thread->serial, .time_ns = time_ns};
+    mapping_begin(&thread->segment->mapping);
     /* The stack comes first, so that a task which ends meanwhile is found in a ring. */
     search_stack(&search, thread->slot);
     for (unsigned tier = 0; tier < TIERS; tier++)
         search_ring(&search, &thread->slot->rings[tier], tier);
     const bool may_be_in_child = search.lost_below_ticks && has_short_child(&search, thread->slot);
-    mapping_end(&source->segment->mapping);
+    mapping_end(&thread->segment->mapping);
     return (struct task_at){search.path, may_be_in_child};
 }
 
@@ -197,19 +192,6 @@ const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
     const bool has_been_in_standby = seg_load(mapping->header->standby.is_used);
     mapping_end(mapping);
 
-    const struct path *const task =
-        found.slot ? tasks_find(source, &found, timebase_now()).path : NULL;
+    const struct path *const task = found.slot ? tasks_find(&found, timebase_now()).path : NULL;
     return task ? task->title : has_been_in_standby ? "an unknown task" : "no task";
-}
-
-/* Code that is unloaded keeps its name until other code takes its place. */
-static void take_code(void *generated, const struct jit_code *code)
-{
-    if (code->name)
-        generated_add(generated, code->address, code->size, code->name, code->time_ns);
-}
-
-void tasks_read_generated_code(struct task_source *source, struct generated_code *generated)
-{
-    generated->has_lost |= jit_read(source->segment, &source->jit_cursor, take_code, generated) > 0;
 }

@@ -1,6 +1,6 @@
 /*
- * All that the sampler reads from a segment: which threads have tasks, which task was innermost on
- * a thread at a time, and the names that the process gave its threads and generated code.
+ * What the sampler reads from a segment: which threads have tasks, which task was innermost on
+ * a thread at a time, and the names that the process gave its threads.
  *
  * A sample is read some milliseconds after it was taken, when its task may have ended. So the
  * search covers both the thread's stack of open tasks and its rings of spans.
@@ -8,9 +8,9 @@
 #pragma once
 
 #include "model/data/update.h"
-#include "reader/unwind/generated_code.h"
 
 struct task_thread {
+    struct segment *segment;
     const struct seg_slot *slot;
     uint32_t serial; /* its id in updates */
     pid_t tid;       /* in the process's own PID namespace */
@@ -21,7 +21,6 @@ struct task_source {
     struct segment *segment;
     VEC(struct task_thread) threads; /* those that live and are not ignored, as last listed */
     uint32_t newest_serial;          /* of any thread so far */
-    uint64_t jit_cursor;
 };
 
 struct task_at {
@@ -36,8 +35,7 @@ bool tasks_are_in_foreign_namespace(const struct segment *segment);
 uint32_t tasks_list_threads(struct task_source *source);
 
 /* The thread's innermost task at a recent time. */
-struct task_at tasks_find(const struct task_source *source, const struct task_thread *thread,
-                          int64_t time_ns);
+struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns);
 
 /*
  * Returns the title of a thread's present task, or words such as "no task". The thread need not
@@ -45,6 +43,3 @@ struct task_at tasks_find(const struct task_source *source, const struct task_th
  */
 const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
                                   char name[LIMIT_METADATA_BYTES + 1]);
-
-/* Adds the generated code that the process has announced since the last call. */
-void tasks_read_generated_code(struct task_source *source, struct generated_code *generated);

@@ -3,9 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -25,90 +23,25 @@ enum {
     READ_BYTES = 4096
 };
 
-/*
- * We keep up to a quarter of our descriptors open, and none if the limit is unusually low. The
- * kernel keeps a page for each.
- */
-enum { USUAL_FD_LIMIT = 1024, MAX_OPEN = 4096 };
-
-struct open_thread_file {
-    int fd;
-    bool was_read;
-};
-
-static struct map open_files; /* by process, thread and file */
-
-static bool may_keep_open(void)
+int procfs_read_line(pid_t pid, pid_t tid, const char *name, char *line, size_t size)
 {
-    static struct rlimit limit;
-    if (!limit.rlim_cur)
-        getrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur >= USUAL_FD_LIMIT &&
-           map_count(&open_files) < MIN(limit.rlim_cur / 4, MAX_OPEN);
-}
-
-static int read_line(int fd, char *line, size_t size)
-{
-    const ssize_t length = fd < 0 ? -1 : pread(fd, line, size - 1, 0);
-    line[MAX(length, 0)] = '\0';
-    return length < 0 ? errno : 0;
-}
-
-static void close_file(struct open_thread_file *file)
-{
-    close(file->fd);
-    map_remove(&open_files, file);
-}
-
-int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, size_t size)
-{
-    static const char *const names[] = {"stat", "schedstat", "syscall"};
-    const int key[] = {pid, tid, (int)file};
-    struct open_thread_file *const known = MAP_FIND(struct open_thread_file, &open_files, key);
-    if (known && read_line(known->fd, line, size) == 0) {
-        known->was_read = true;
-        return 0;
-    }
-    /* A descriptor stays with the thread that has ended, and its id may be another's by now. */
-    if (known)
-        close_file(known);
-
-    const struct short_text path = format_short("/proc/%d/task/%d/%s", pid, tid, names[file]);
-    const int fd = open(path.text, O_RDONLY | O_CLOEXEC);
-    const int error = read_line(fd, line, size);
-    if (!error && may_keep_open())
-        *MAP_GET(struct open_thread_file, &open_files, key) = (struct open_thread_file){fd, true};
-    else if (fd >= 0)
-        close(fd);
-    return error;
-}
-
-void thread_files_close_unused(void)
-{
-    for (struct open_thread_file *file = map_first(&open_files), *next; file; file = next) {
-        next = map_next(file);
-        if (file->was_read)
-            file->was_read = false;
-        else
-            close_file(file);
-    }
+    errno = 0;
+    const struct short_text path = format_short("/proc/%d/task/%d/%s", pid, tid, name);
+    return seg_read_file(path.text, line, size) ? 0 : errno;
 }
 
 struct schedstat procfs_schedstat(pid_t pid, pid_t tid)
 {
     char line[128];
     struct schedstat stat;
-    thread_files_read(pid, tid, THREAD_FILE_SCHEDSTAT, line, sizeof line);
+    procfs_read_line(pid, tid, "schedstat", line, sizeof line);
     return schedstat_parse(line, &stat) ? stat : (struct schedstat){0};
 }
 
 bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status)
 {
     char line[1024];
-    if (tid)
-        thread_files_read(pid, tid, THREAD_FILE_STAT, line, sizeof line);
-    else
-        seg_read_file(format_short("/proc/%d/stat", pid).text, line, sizeof line);
+    procfs_read_line(pid, tid ? tid : pid, "stat", line, sizeof line);
 
     /* The name may itself hold brackets and spaces. */
     const char *const name = strchr(line, '(');
@@ -214,18 +147,14 @@ pid_t procfs_lock_holder(const struct stat *file)
 strings procfs_mapped_files(pid_t pid)
 {
     strings files = {0};
-    struct map seen = {0};
     FILE *const maps = fopen(format_short("/proc/%d/maps", pid).text, "re");
     if (!maps)
         return files;
 
-    for (struct maps_entry entry = {0}; maps_next(maps, &entry);) {
-        if (entry.path[0] == '/' && !map_find(&seen, entry.path, strlen(entry.path))) {
-            map_get(&seen, entry.path, strlen(entry.path), 0);
+    uint64_t last_inode = 0;
+    for (struct maps_entry entry = {0}; maps_next(maps, &entry); last_inode = entry.inode)
+        if (entry.path[0] == '/' && (entry.inode != last_inode || !entry.offset))
             vec_push(&files, xprintf("%s%s", entry.path, entry.is_deleted ? " (deleted)" : ""));
-        }
-    }
-    map_free(&seen);
     fclose(maps);
     errno = 0;
     return files;
@@ -248,56 +177,19 @@ enum procfs_answer procfs_maps_file(pid_t pid, const char *name)
     return answer;
 }
 
-struct cached_process {
-    struct listed_process process;
-    ino_t inode; /* of its directory; a later process with its PID has another */
-    bool is_listed, is_unchanged;
-};
-
-static void list_into_cache(struct map *cache)
+process_list procfs_processes(const struct map *skipped)
 {
+    process_list list = {0};
     DIR *const dir = opendir("/proc");
     for (const struct dirent *entry; dir && (entry = readdir(dir));) {
-        const pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid <= 0)
-            continue;
-        struct cached_process *const known = MAP_GET(struct cached_process, cache, pid);
-        /* The kernel gives 1 if it could not make the inode. */
-        known->is_unchanged = known->inode == entry->d_ino && entry->d_ino > 1;
-        known->is_listed = true;
-        known->inode = entry->d_ino;
-        known->process.pid = pid;
+        struct listed_process process = {(pid_t)strtol(entry->d_name, NULL, 10),
+                                         .inode = entry->d_ino};
+        if (process.pid > 0 && !(skipped && MAP_FIND(void, skipped, process.inode)) &&
+            procfs_stat(process.pid, 0, &process.status))
+            vec_push(&list, process);
     }
     if (dir)
         closedir(dir);
-}
-
-process_list procfs_parentage(struct map *cache)
-{
-    process_list list = {0};
-    MAP_EACH (struct cached_process, known, cache)
-        known->is_listed = known->is_unchanged = false;
-    list_into_cache(cache);
-    for (struct cached_process *known = map_first(cache), *next; known; known = next) {
-        struct listed_process *const process = &known->process;
-        const struct cached_process *const parent =
-            MAP_FIND(struct cached_process, cache, process->status.ppid);
-        const bool has_same_parent = !process->status.ppid || (parent && parent->is_unchanged);
-        next = map_next(known);
-        if (known->is_listed && ((known->is_unchanged && has_same_parent) ||
-                                 procfs_stat(process->pid, 0, &process->status)))
-            vec_push(&list, *process);
-        else
-            map_remove(cache, known);
-    }
-    return list;
-}
-
-process_list procfs_processes(void)
-{
-    struct map cache = {0};
-    const process_list list = procfs_parentage(&cache);
-    map_free(&cache);
     return list;
 }
 

@@ -20,20 +20,13 @@ struct proc_stat {
     int64_t start_boot_ns;
 };
 
-enum thread_file { THREAD_FILE_STAT, THREAD_FILE_SCHEDSTAT, THREAD_FILE_SYSCALL };
-
-/*
- * Reads a thread's one-line file. Returns zero or an errno; the line is empty on failure. Opening
- * such a file costs several times as much as reading it, so it stays open for the next call.
- */
-int thread_files_read(pid_t pid, pid_t tid, enum thread_file file, char *line, size_t size);
-/* Closes the files that have not been read since the last call. */
-void thread_files_close_unused(void);
+/* Reads a thread's one-line file. Returns zero or an errno; the line is empty on failure. */
+int procfs_read_line(pid_t pid, pid_t tid, const char *name, char *line, size_t size);
 
 /* All zeros if the thread is gone, or if the kernel keeps no scheduler statistics. */
 struct schedstat procfs_schedstat(pid_t pid, pid_t tid);
 
-/* Of a thread, or with a zero `tid` of the process. */
+/* Of a thread, or with a zero `tid` of the main thread. */
 bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status);
 
 /* A whole file of /proc/PID, with a zero byte after it. Empty, and errno set, on failure. */
@@ -51,7 +44,7 @@ pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid);
 /* The process that holds the exclusive lock on a file, in our PID namespace; or zero. */
 pid_t procfs_lock_holder(const struct stat *file);
 
-/* The distinct files that a process has mapped, by its own names for them. Sets errno. */
+/* The files that a process has mapped, by its own names for them. Sets errno. */
 strings procfs_mapped_files(pid_t pid);
 
 enum procfs_answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
@@ -62,17 +55,13 @@ enum procfs_answer procfs_maps_file(pid_t pid, const char *name);
 struct listed_process {
     pid_t pid;
     struct proc_stat status;
+    ino_t inode; /* of its directory in /proc; a later process with its PID has another */
 };
 
 typedef VEC(struct listed_process) process_list;
 
-/* Every process that we can see, zombies included. */
-process_list procfs_processes(void);
-/*
- * The same, for a caller that asks repeatedly and needs only each parent and start time. A process
- * is read again only if its parent has gone. `cache` starts empty; free it with map_free.
- */
-process_list procfs_parentage(struct map *cache);
+/* Every process, zombies included, but those whose `inode` is a key of `skipped`, if given. */
+process_list procfs_processes(const struct map *skipped);
 
 /* The CPU time of all the threads that a process has or had. Negative if it has gone. */
 int64_t procfs_cpu_ns(pid_t pid);

@@ -32,21 +32,13 @@ static void open_module(const struct address_space *space, struct loaded_code *c
     code->has_tried_opening = true;
     code->module = module_of_map(&code->map, space->pid);
     if (code->module)
-        code->bias = image_bias(module_image(code->module), &code->map);
+        code->bias = image_bias(&code->module->image, &code->map);
 }
 
 /* The index of the first mapped code that ends after an address, or the count. */
 static size_t index_at(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = space->mapped.count; low < high;) {
-        const size_t middle = (low + high) / 2;
-        if (space->mapped.items[middle].map.end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return vec_partition_point(code, &space->mapped, code->map.end <= address);
 }
 
 static struct loaded_code *code_at(const struct address_space *space, uint64_t address)
@@ -178,39 +170,32 @@ static struct loaded_code *code_at_time(const struct address_space *space, uint6
     return found;
 }
 
-static void read_module(struct address_space *space, struct loaded_code *code)
-{
-    code->debug = module_debug(code->module);
-    if (!code->debug) {
-        module_release(code->module);
-        code->module = NULL;
-    } else if (code->debug->problem) {
-        map_get(&space->problems, code->debug->problem, strlen(code->debug->problem), 0);
-    }
-}
-
 struct loaded_code *space_find_code(struct address_space *space, uint64_t address, int64_t time_ns)
 {
     struct loaded_code *const code = code_at_time(space, address, time_ns);
-    if (code)
-        open_module(space, code);
-    if (code && code->module && !code->debug)
-        read_module(space, code);
+    if (!code)
+        return NULL;
+    open_module(space, code);
+    if (code->module && !module_read_debug(code->module)) {
+        module_release(code->module);
+        code->module = NULL;
+    }
+    if (code->module && code->module->problem)
+        map_get(&space->problems, code->module->problem, strlen(code->module->problem), 0);
     return code;
 }
 
 Dwarf_Frame *loaded_code_cfi(const struct loaded_code *code, uint64_t address)
 {
     Dwarf_Frame *cfi;
-    return code->module && dwarf_cfi_addrframe(code->debug->cfi, address - code->bias, &cfi) == 0
+    return code->module && dwarf_cfi_addrframe(code->module->cfi, address - code->bias, &cfi) == 0
                ? cfi
                : NULL;
 }
 
 struct function_symbol *loaded_code_function(const struct loaded_code *code, uint64_t address)
 {
-    return code->module ? functions_find(module_functions(code->module), address - code->bias)
-                        : NULL;
+    return code->module ? functions_find(&code->module->functions, address - code->bias) : NULL;
 }
 
 /* Frees the text, and returns the copy that lasts as long as the cache of names. */
@@ -236,11 +221,11 @@ static void look_up_names(struct loaded_code *code, uint64_t address, frame_name
 
     struct function_symbol *const function = loaded_code_function(code, address);
     struct source_line lines[MAX_INLINED];
-    for (size_t i = lines_at(&code->debug->lines, address - code->bias, lines); i-- > 0;) {
+    for (size_t i = lines_at(&code->module->lines, address - code->bias, lines); i-- > 0;) {
         const struct source_line *const line = &lines[i];
         char *const name = line->inlined ? demangle(line->inlined, NAME_SHORT)
-                           : function    ? xstrcopy(functions_name(function))
-                                         : xprintf(*module == '[' ? "%s" : "[%s]", module);
+                           : function ? xstrcopy(functions_name(&code->module->functions, function))
+                                      : xprintf(*module == '[' ? "%s" : "[%s]", module);
         /* Screens recognise libc's functions by their location, so that is always the module. */
         const char *const location =
             line->file && line->line > 0 && !place_is_libc(module)

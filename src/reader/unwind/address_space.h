@@ -20,11 +20,10 @@ struct loaded_code {
     struct code_map map;
     int64_t since_ns, until_ns; /* when it was first seen, and when it was seen to be gone */
     bool has_tried_opening;
-    struct elf_module *module;        /* null for generated code, and if the file cannot be read */
-    const struct module_debug *debug; /* the module's; or null */
-    uint64_t bias;                    /* add this to the module's addresses to get the process's */
-    struct map names;                 /* a cache of frame_names, by address */
-    struct map texts;                 /* its keys are the strings that `names` point to */
+    struct elf_module *module; /* null for generated code, and if the file cannot be read */
+    uint64_t bias;             /* add this to the module's addresses to get the process's */
+    struct map names;          /* a cache of frame_names, by address */
+    struct map texts;          /* its keys are the strings that `names` point to */
 };
 
 typedef VEC(struct loaded_code) loaded_code_list;
@@ -34,7 +33,7 @@ struct address_space {
     pid_t pid, inner_pid;      /* in our PID namespace, and in its own */
     loaded_code_list mapped;   /* by address */
     loaded_code_list unmapped; /* oldest first */
-    struct map pages;          /* the unwinder's copies of the process's memory */
+    struct map pages;          /* the unwinder's copies of the process's code */
     struct map problems;       /* its keys are the problems of modules that stacks were in */
     int64_t maps_read_ns, perf_map_read_ns;
     struct generated_code generated;

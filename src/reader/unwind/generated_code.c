@@ -84,10 +84,8 @@ static uint64_t checksum_of_ends(int fd, off_t size)
 
 void generated_read_perf_map(struct generated_code *generated, pid_t pid, pid_t inner_pid)
 {
-    char *const path =
-        xprintf("/proc/%d/root/tmp/perf-%d.map", process_live_thread(pid), inner_pid);
-    const int fd = generated->is_full ? -1 : image_open_regular(path);
-    free(path);
+    const struct short_text path = format_short("/tmp/perf-%d.map", inner_pid);
+    const int fd = generated->is_full ? -1 : image_open_as_seen_by(pid, path.text);
     if (fd < 0)
         return;
     if (was_written_by(fd, pid)) {

@@ -16,37 +16,38 @@ struct stack_walk {
     bool has_left_copy;         /* a word was wanted from just beyond the copy */
 };
 
-/* A page is read once for each walk. If the process has ended, the last copy of it serves. */
-struct memory_page {
-    uint64_t tried_in, read_in; /* serials of walks */
+/*
+ * Removes the signature that AArch64's pointer authentication adds to a return address. Linux keeps
+ * a process's addresses below 2^48, unless the process asks for higher ones.
+ */
+static uint64_t strip_return_address(uint64_t address)
+{
+    return IS_X86 ? address : address & ((UINT64_C(1) << 48) - 1);
+}
+
+/* A page of code is read once for each walk. If the process has ended, the last copy serves. */
+struct code_page {
+    uint64_t walk_serial;
+    bool was_read;
     uint8_t bytes[PAGE_BYTES];
 };
 
-static size_t read_process(struct stack_walk *walk, uint64_t address, uint8_t *into, size_t size,
-                           bool may_be_stale)
+static size_t read_code(void *context, uint64_t address, uint8_t *into, size_t size)
 {
-    size_t done = 0;
-    while (done < size) {
-        const uint64_t inside = (address + done) % PAGE_BYTES, start = address + done - inside;
-        if (map_count(&walk->space->pages) > MAX_PAGES)
-            map_free(&walk->space->pages);
-        struct memory_page *const page = MAP_GET(struct memory_page, &walk->space->pages, start);
-        if (page->tried_in != walk->serial &&
-            process_memory_read(walk->space->pid, start, page->bytes, PAGE_BYTES))
-            page->read_in = walk->serial;
-        page->tried_in = walk->serial;
-        if (may_be_stale ? !page->read_in : page->read_in != walk->serial)
-            break;
-        const size_t part = MIN(size - done, PAGE_BYTES - inside);
-        memcpy(into + done, page->bytes + inside, part);
-        done += part;
-    }
-    return done;
-}
-
-static size_t read_code(void *walk, uint64_t address, uint8_t *into, size_t size)
-{
-    return read_process(walk, address, into, size, true);
+    const struct stack_walk *const walk = context;
+    const uint64_t inside = address % PAGE_BYTES, start = address - inside;
+    if (map_count(&walk->space->pages) > MAX_PAGES)
+        map_free(&walk->space->pages);
+    struct code_page *const page = MAP_GET(struct code_page, &walk->space->pages, start);
+    if (page->walk_serial != walk->serial)
+        page->was_read |= process_memory_read(walk->space->pid, start, page->bytes, PAGE_BYTES) > 0;
+    page->walk_serial = walk->serial;
+    if (!page->was_read)
+        return 0;
+    const size_t part = MIN(size, PAGE_BYTES - inside);
+    memcpy(into, page->bytes + inside, part);
+    return part == size ? size
+                        : part + read_code(context, address + part, into + part, size - part);
 }
 
 static bool read_word(void *context, uint64_t address, uint64_t *word)
@@ -59,7 +60,7 @@ static bool read_word(void *context, uint64_t address, uint64_t *word)
         return true;
     }
     if (copy->is_live)
-        return read_process(walk, address, (uint8_t *)word, WORD, false) == WORD;
+        return process_memory_read(walk->space->pid, address, word, WORD) == WORD;
     walk->has_left_copy |= offset < MAX_STACK_BYTES;
     return false;
 }

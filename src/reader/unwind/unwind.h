@@ -10,7 +10,34 @@
 #pragma once
 
 #include "reader/unwind/address_space.h"
-#include "reader/unwind/registers.h"
+
+/* The registers of x86-64 or AArch64 are numbered as in DWARF. We may know only some. */
+#ifdef __x86_64__
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTERS = 16, IS_X86 = true };
+#else
+enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTERS = 32, IS_X86 = false };
+#endif
+
+struct registers {
+    uint64_t pc, values[REGISTERS];
+    uint32_t known; /* a bit for each value */
+};
+
+static inline void registers_set(struct registers *registers, unsigned number, uint64_t value)
+{
+    registers->values[number] = value;
+    registers->known |= 1U << number;
+}
+
+/* Returns false if its value is not known. */
+static inline bool registers_get(const struct registers *registers, uint64_t number,
+                                 uint64_t *value)
+{
+    if (number >= REGISTERS || !(registers->known >> number & 1))
+        return false;
+    *value = registers->values[number];
+    return true;
+}
 
 struct stack_copy {
     struct registers registers; /* at least the stack pointer is known */

@@ -109,6 +109,8 @@ static void moved_text(void)
 
 static STEP void rest(void)
 {
+    if (getenv("STAY"))
+        stay_until_end_of_input();
     usleep(MS * 1000);
 }
 

@@ -93,8 +93,7 @@ static void add_flood(uint64_t start)
 static void assert_in(int64_t time_ns, const struct path *path, bool may_be_in_child)
 {
     const struct task_at found =
-        tasks_find(&(struct task_source){.segment = &segment},
-                   &(struct task_thread){&file.slot, .serial = SERIAL}, time_ns);
+        tasks_find(&(struct task_thread){&segment, &file.slot, .serial = SERIAL}, time_ns);
     cr_assert_null(segment.mapping.damage);
     cr_assert_eq(found.path, path, "at %ld", (long)time_ns);
     cr_assert_eq(found.may_be_in_child, may_be_in_child, "at %ld", (long)time_ns);
