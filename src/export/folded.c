@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 #include "export/format.h"
+#include "model/query/activity.h"
 #include "model/query/calls.h"
-#include "model/query/outside.h"
 #include "util/text.h"
 
 /*

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "model/history/replay.h"
+#include "model/history/session.h"
 #include "model/query/calls.h"
 #include "model/rules/stragglers.h"
 

@@ -11,8 +11,6 @@
 #include "model/query/calls.h"
 #include "model/query/holders.h"
 #include "model/query/locks.h"
-#include "model/query/outside.h"
-#include "model/query/visit.h"
 #include "model/rules/warnings.h"
 #include "model/rules/waterfall.h"
 #include "util/text.h"

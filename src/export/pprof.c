@@ -8,8 +8,8 @@
 
 #include "export/format.h"
 #include "export/profile.pb-c.h"
+#include "model/query/activity.h"
 #include "model/query/calls.h"
-#include "model/query/outside.h"
 #include "util/text.h"
 
 enum { WALL, CPU, READY, BLOCKED, VALUES };
@@ -134,22 +134,17 @@ static void add_sample(struct pprof_profile *profile, const struct path *path,
     vec_push(&profile->samples, &sample->sample);
 }
 
-static void add_stack(void *context, const struct contribution *stack)
-{
-    struct pprof_profile *const profile = context;
-    const struct path *const task = stack->path->task;
-    if (!task || table_find(&profile->table, task->own))
-        add_sample(profile, stack->path, &stack->totals);
-}
-
 static void add_thread(struct pprof_profile *profile, const struct report *report,
                        const struct scope *scope)
 {
     table_build(&profile->table, report->window, scope,
                 &(struct table_options){.shape = SHAPE_NESTING});
-    if (calls_are_sampled(report->window->session))
-        calls_visit_stacks(report->window, scope, add_stack, profile);
-    else
+    contributions stacks = calls_list_stacks(report->window, scope);
+    VEC_EACH (stack, &stacks)
+        if (!stack->path->task || table_find(&profile->table, stack->path->task->own))
+            add_sample(profile, stack->path, &stack->ended->totals);
+    vec_free(&stacks);
+    if (!calls_are_sampled(report->window->session))
         VEC_EACH (row, &profile->table.rows)
             if (path_is_work((*row)->path) && (*row)->self_ns)
                 add_sample(profile, (*row)->path, &(*row)->self);

@@ -1,8 +1,8 @@
 #include "export/text_tasks.h"
 
 #include "export/textout.h"
+#include "model/query/activity.h"
 #include "model/query/calls.h"
-#include "model/query/outside.h"
 #include "model/rules/warnings.h"
 #include "model/rules/waterfall.h"
 #include "model/rules/why.h"

@@ -1,6 +1,6 @@
 #include "tui/input.h"
 
-#include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "tui/keybar.h"
 #include "tui/menus.h"
 #include "tui/status.h"

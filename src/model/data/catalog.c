@@ -152,8 +152,7 @@ void catalog_free(struct catalog *catalog)
     map_free(&catalog->names);
     map_free(&catalog->paths);
     vec_free(&catalog->by_id);
-    map_free(&catalog->users);
-    map_free(&catalog->pinned);
+    vec_free(&catalog->users);
     vec_free(&catalog->free_ids);
     *catalog = (struct catalog){0};
 }

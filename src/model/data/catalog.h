@@ -7,14 +7,14 @@
 
 struct catalog {
     struct map names, paths;
-    VEC(const struct path *) by_id;   /* null for an id that is free */
+    VEC(struct path *) by_id;         /* null for an id that is free */
     uint64_t paths_made;              /* including paths that have been freed */
     bool has_kind[KINDS_WITH_FACETS]; /* lets queries skip kinds that never occurred */
 
     /* State of the garbage collector in collect.h. */
     bool keeps_all;         /* never collect: a recording may refer to any path again */
     bool is_collection_due; /* even if the catalog has not doubled */
-    struct map users, pinned;
+    VEC(const struct catalog_user *) users;
     VEC(uint32_t) free_ids;
     size_t survivors; /* how many paths the last collection left */
     bool *marks;      /* by id, during a collection */

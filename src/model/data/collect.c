@@ -4,25 +4,20 @@ enum { MIN_PATHS_TO_COLLECT = 20000 };
 
 void catalog_add_user(struct catalog *catalog, const struct catalog_user *user)
 {
-    MAP_GET(char, &catalog->users, user);
+    vec_push(&catalog->users, user);
 }
 
 void catalog_remove_user(struct catalog *catalog, const struct catalog_user *user)
 {
-    char *const entry = MAP_FIND(char, &catalog->users, user);
-    if (entry)
-        map_remove(&catalog->users, entry);
+    for (size_t i = catalog->users.count; i-- > 0;)
+        if (catalog->users.items[i] == user)
+            vec_remove(&catalog->users, i, 1);
 }
 
 void catalog_pin(struct catalog *catalog, const struct path *path)
 {
-    if (path)
-        MAP_GET(char, &catalog->pinned, path);
-}
-
-bool catalog_is_pinned(const struct catalog *catalog, const struct path *path)
-{
-    return MAP_FIND(char, &catalog->pinned, path);
+    if (path && path->id)
+        catalog->by_id.items[path->id - 1]->is_pinned = true;
 }
 
 void catalog_mark_name(struct catalog *catalog, const char *name)
@@ -89,26 +84,8 @@ void catalog_mark_update(struct catalog *catalog, const struct update *update)
         catalog_mark_slow(catalog, slow);
 }
 
-static const struct catalog_user *user_of(const char *entry)
-{
-    return *(const struct catalog_user *const *)map_key(entry);
-}
-
-static void mark_all(struct catalog *catalog)
-{
-    MAP_EACH (const char, entry, &catalog->pinned)
-        catalog_mark_path(catalog, *(const struct path *const *)map_key(entry));
-    MAP_EACH (const char, entry, &catalog->users)
-        if (user_of(entry)->mark)
-            user_of(entry)->mark(user_of(entry)->context, catalog);
-}
-
 static void sweep(struct catalog *catalog)
 {
-    MAP_EACH (const char, entry, &catalog->users)
-        if (user_of(entry)->forget)
-            user_of(entry)->forget(user_of(entry)->context, catalog);
-
     for (struct path *path = map_first(&catalog->paths), *next; path; path = next) {
         next = map_next(path);
         if (!catalog->marks[path->id]) {
@@ -134,7 +111,15 @@ void catalog_collect(struct catalog *catalog)
         return;
     catalog->is_collection_due = false;
     catalog->marks = xzalloc(catalog_path_count(catalog) + 1, sizeof *catalog->marks);
-    mark_all(catalog);
+    MAP_EACH (const struct path, path, &catalog->paths)
+        if (path->is_pinned)
+            catalog_mark_path(catalog, path);
+    VEC_EACH (user, &catalog->users)
+        if ((*user)->mark)
+            (*user)->mark((*user)->context, catalog);
+    VEC_EACH (user, &catalog->users)
+        if ((*user)->forget)
+            (*user)->forget((*user)->context, catalog);
     sweep(catalog);
     free(catalog->marks);
     catalog->marks = NULL;

@@ -29,7 +29,6 @@ bool catalog_is_marked(const struct catalog *catalog, const struct path *path);
 
 /* Keeps a path for ever. This is for the few that a user selected, or that Prometheus exports. */
 void catalog_pin(struct catalog *catalog, const struct path *path);
-bool catalog_is_pinned(const struct catalog *catalog, const struct path *path);
 
 /*
  * Collects, if the catalog is large and has doubled since the last time. Call it between moments,

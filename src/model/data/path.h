@@ -69,6 +69,7 @@ struct path {
     const struct path *in_domain; /* by domain alone */
     /* Whether an ancestor has the same name, or domain, so that its time must not count twice. */
     bool repeats_name, repeats_domain;
+    bool is_pinned; /* see catalog_pin */
 
     const char *title; /* its name on a screen */
 };

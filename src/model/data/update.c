@@ -42,11 +42,12 @@ struct span open_task_span(const struct open_task *task)
 {
     const bool is_event = path_kind(task->path)->may_be_instant;
     const int64_t age_ns = is_event ? 0 : (int64_t)MIN(task->age_ns, (uint64_t)TIME_MAX);
+    const int64_t end_ns = task->begin_ns + age_ns;
     return (struct span){task->path,
                          task->begin_ns,
-                         task->begin_ns + age_ns,
+                         end_ns,
                          task->metadata,
-                         .origin = task->thread,
+                         task->thread,
                          .id = task->id,
                          .parent_id = task->parent_id};
 }
@@ -61,23 +62,13 @@ void update_clear(struct update *update)
         slow_free(slow);
     update->slow.count = 0;
     update->changes.count = update->buckets.count = update->batches.count = update->spans.count = 0;
-
-    VEC_EACH (task, &update->snapshot.open)
-        free(task->metadata);
-    const struct snapshot old = update->snapshot;
-    struct snapshot *const snapshot = &update->snapshot;
-    *snapshot = (struct snapshot){.threads = old.threads,
-                                  .open = old.open,
-                                  .counters = old.counters,
-                                  .open_facets = old.open_facets};
-    snapshot->threads.count = snapshot->open.count = snapshot->counters.count =
-        snapshot->open_facets.count = 0;
+    snapshot_free(&update->snapshot);
+    update->snapshot = (struct snapshot){0};
 }
 
 void update_free(struct update *update)
 {
     update_clear(update);
-    snapshot_free(&update->snapshot);
     vec_free(&update->changes);
     vec_free(&update->buckets);
     vec_free(&update->batches);

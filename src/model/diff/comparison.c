@@ -2,11 +2,12 @@
 
 #include <math.h>
 
-#include "model/query/visit.h"
 #include "model/rules/completeness.h"
 #include "model/rules/warnings.h"
 
-enum { MIN_BEYOND_PERCENTILE = 5 };
+enum { MIN_BEYOND_PERCENTILE = 5, STANDARD_ERRORS = 3 };
+
+typedef VEC(double) values;
 
 void comparison_add(struct comparison *comparison, enum side side, const struct path *path,
                     const struct observation *observation)
@@ -62,9 +63,22 @@ static void add_process(struct comparison *comparison, struct run *run, const st
 
     process_warnings list = {0};
     warnings_of_process(&list, window, process);
-    VEC_EACH (notice, &list)
-        run->has_deadlock |= notice->code == WARNING_DEADLOCK;
+    VEC_EACH (warning, &list)
+        run->has_deadlock |= warning->code == WARNING_DEADLOCK;
     process_warnings_free(&list);
+}
+
+static double figure_of(const struct column *column, const struct row *row)
+{
+    return column_has_value(column, row) ? (double)column->amount(row) : NAN;
+}
+
+static struct observation observation_of_row(const struct column *metric, const struct row *row)
+{
+#define FIGURE(key) figure_of(column_with_key(key), row)
+    return (struct observation){figure_of(metric, row), FIGURE("count"), FIGURE("mean"),
+                                FIGURE("min"),          FIGURE("p50"),   FIGURE("p90"),
+                                FIGURE("p99"),          FIGURE("p999"),  FIGURE("max")};
 }
 
 void comparison_add_window(struct comparison *comparison, enum side side, const char *name,
@@ -97,46 +111,70 @@ static int ascending(const void *a, const void *b)
     return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-struct spread {
-    double median, range;
-};
-
 static void add_value(values *list, double value)
 {
     if (!isnan(value))
         vec_push(list, value);
 }
 
-/* Frees the list. */
-static struct spread spread_of_values(values *list)
+/* NAN if the list is empty. Frees the list. */
+static double take_median(values *list)
 {
-    struct spread spread = {NAN, 0};
     vec_sort(list, ascending);
-    if (list->count)
-        spread =
-            (struct spread){(list->items[(list->count - 1) / 2] + list->items[list->count / 2]) / 2,
-                            *vec_last(list) - list->items[0]};
+    const size_t count = list->count;
+    const double median = count ? (list->items[(count - 1) / 2] + list->items[count / 2]) / 2 : NAN;
     vec_free(list);
-    return spread;
+    return median;
 }
 
-static struct spread spread_of(const struct compared_row *row, enum side side,
-                               double (*figure)(const struct observation *))
+/* The standard deviation of one instance, from the percentiles that a report keeps. */
+static double deviation_of(const struct observation *run)
 {
-    values list = {0};
-    VEC_EACH (run, &row->runs[side])
-        add_value(&list, figure(run));
-    return spread_of_values(&list);
+    const double points[][2] = {{0.5, run->p50_ns},
+                                {0.4, run->p90_ns},
+                                {0.09, run->p99_ns},
+                                {0.009, run->p999_ns},
+                                {1 / MAX(run->count, 1), run->max_ns}};
+    double variance = 0;
+    for (size_t i = 0; i < LENGTH(points); i++)
+        variance += points[i][0] * pow(points[i][1] - run->mean_ns, 2);
+    return sqrt(variance);
 }
 
-static double value_of(const struct observation *run)
+/* The key "p99" is the share 0.99. Zero for a metric that is no percentile. */
+static double share_of(const struct column *metric)
 {
-    return run->value;
+    return metric->from_histogram ? strtod(format_short("0.%s", metric->key + 1).text, NULL) : 0;
 }
 
-static double count_of(const struct observation *run)
+/* Any percentile, on straight lines between those that a report keeps. */
+static double percentile_of(const struct observation *run, double share)
 {
-    return run->count;
+    const double points[][2] = {{0, run->min_ns},    {0.5, run->p50_ns},    {0.9, run->p90_ns},
+                                {0.99, run->p99_ns}, {0.999, run->p999_ns}, {1, run->max_ns}};
+    size_t next = 1;
+    share = CLAMP(share, 0, 1);
+    while (points[next][0] < share)
+        next++;
+    const double *const low = points[next - 1], *const high = points[next];
+    return low[1] + (high[1] - low[1]) * (share - low[0]) / (high[0] - low[0]);
+}
+
+/* How far chance alone could have moved a figure in one direction, in the metric's unit. */
+static double margin_of(const struct observation *run, const struct column *metric, bool upwards)
+{
+    const double share = share_of(metric);
+    if (share > 0) {
+        /* How many instances fall below a percentile is binomial, whatever their distribution. */
+        const double shift = STANDARD_ERRORS * sqrt(share * (1 - share) / run->count);
+        return fabs(percentile_of(run, upwards ? share + shift : share - shift) - run->value);
+    }
+    if (metric->unit != UNIT_NS)
+        return 0;
+    const double spread = STANDARD_ERRORS * deviation_of(run);
+    if (metric->estimated_in_windows)
+        return spread;
+    return metric->needs_count ? spread / sqrt(run->count) : spread * sqrt(run->count);
 }
 
 static double typical_margin(const struct compared_row *row, enum side side,
@@ -144,8 +182,8 @@ static double typical_margin(const struct compared_row *row, enum side side,
 {
     values margins = {0};
     VEC_EACH (run, &row->runs[side])
-        add_value(&margins, observation_margin(run, metric, upwards));
-    return fmax(spread_of_values(&margins).median, 0);
+        add_value(&margins, margin_of(run, metric, upwards));
+    return fmax(take_median(&margins), 0);
 }
 
 static double noise_of(const struct comparison *comparison, const struct compared_row *row)
@@ -158,16 +196,20 @@ static double noise_of(const struct comparison *comparison, const struct compare
         metric->estimated_in_windows ? 0 : typical_margin(row, SIDE_NEW, metric, !grew);
     const double margin = hypot(typical_margin(row, SIDE_OLD, metric, grew), of_new);
     /* Either side's percentile may be off, in opposite directions. */
-    const double rounding =
-        observation_share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
-    return fmax(spread_of(row, SIDE_OLD, value_of).range, margin + rounding);
+    const double rounding = share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
+    double lowest = NAN, highest = NAN;
+    VEC_EACH (run, &row->runs[SIDE_OLD]) {
+        lowest = fmin(lowest, run->value);
+        highest = fmax(highest, run->value);
+    }
+    return fmax(highest - lowest, margin + rounding);
 }
 
 /* Repeated runs add up, so a task that runs once can be judged. A percentile is each run's own. */
 static bool has_enough(const struct comparison *comparison, const struct compared_row *row,
                        enum side side)
 {
-    const double share = observation_share_of(comparison->metric);
+    const double share = share_of(comparison->metric);
     return row->count[side] * (double)row->runs[side].count >= comparison->min_count &&
            (share == 0 || row->count[side] >= round(MIN_BEYOND_PERCENTILE / (1 - share)));
 }
@@ -175,8 +217,13 @@ static bool has_enough(const struct comparison *comparison, const struct compare
 static enum verdict judge(const struct comparison *comparison, struct compared_row *row)
 {
     for (enum side side = 0; side < SIDES; side++) {
-        row->median[side] = spread_of(row, side, value_of).median;
-        row->count[side] = spread_of(row, side, count_of).median;
+        values figures = {0}, counts = {0};
+        VEC_EACH (run, &row->runs[side]) {
+            add_value(&figures, run->value);
+            add_value(&counts, run->count);
+        }
+        row->median[side] = take_median(&figures);
+        row->count[side] = take_median(&counts);
     }
     const double growth = row->median[SIDE_NEW] - row->median[SIDE_OLD];
     row->change_percent = growth == 0 ? 0 : 100 * growth / row->median[SIDE_OLD];
@@ -311,16 +358,15 @@ static void judge_runs(struct comparison *comparison, enum side side)
             warn(comparison, "hung_run", GATE_REGRESSED, run,
                  runs_describe_hang(runs, run, &comparison->scope));
     }
-    comparison->median_elapsed_ns[side] = spread_of_values(&elapsed_ns).median;
+    comparison->median_elapsed_ns[side] = take_median(&elapsed_ns);
 }
 
 void comparison_judge(struct comparison *comparison)
 {
     match_across_team_sizes(comparison);
     MAP_EACH (struct compared_row, row, &comparison->by_path) {
+        row->noise = NAN;
         row->verdict = judge(comparison, row);
-        if (row->verdict > VERDICT_SAME)
-            row->noise = NAN;
         vec_push(&comparison->rows, row);
     }
     vec_sort(&comparison->rows, worst_first);

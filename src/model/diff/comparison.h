@@ -1,11 +1,14 @@
 /* Compares two sets of runs row by row, and tells a change from noise. */
 #pragma once
 
-#include "model/diff/observation.h"
 #include "model/diff/runs.h"
 #include "model/query/table.h"
 
-typedef VEC(double) values;
+/* The figures of one row in one run. One that has no value is NAN. */
+struct observation {
+    double value, count;
+    double mean_ns, min_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns;
+};
 
 enum verdict {
     VERDICT_REGRESSED, /* beyond the noise, and beyond the threshold */

@@ -1,7 +1,5 @@
 #include "model/history/aggregate.h"
 
-#include "model/data/collect.h"
-
 struct merge_context {
     struct process *into;
     struct catalog *catalog;
@@ -14,10 +12,10 @@ static const struct path *aggregate_path(struct merge_context *merge, const stru
 {
     if (!path)
         return NULL;
-    struct thread *const exited = process_exited(merge->into);
-    const struct map *const by_path = path_is_facet(path) ? &exited->facets : &exited->tasks;
+    struct thread *const all = merge->into->all_threads;
+    const struct map *const by_path = path_is_facet(path) ? &all->facets : &all->tasks;
     if (map_count(by_path) < merge->max_paths || MAP_FIND(struct path_stats, by_path, path))
-        return thread_path_stats(exited, path)->path;
+        return thread_path_stats(all, path)->path;
 
     const struct path **const renamed = MAP_GET(const struct path *, &merge->renamed, path);
     if (*renamed)
@@ -26,7 +24,7 @@ static const struct path *aggregate_path(struct merge_context *merge, const stru
     key.parent = aggregate_path(merge, path_is_facet(path) ? path->task : key.parent);
     key.link = aggregate_path(merge, key.link);
     /* A pinned path is a Prometheus series. It keeps its name, or the series would decrease. */
-    if (!catalog_is_pinned(merge->catalog, path->flat)) {
+    if (!path->flat->is_pinned) {
         key.name = catalog_name(merge->catalog, "(other)", SIZE_MAX);
         key.domain = key.kind == KIND_GROUP ? key.domain : key.name;
         key.group_type = key.kind == KIND_GROUP ? GROUP_OVERFLOW : GROUP_OF_VALUE;
@@ -89,14 +87,16 @@ static struct interval *interval_at(struct process *process, int64_t time_ns)
     return place;
 }
 
-static void merge_changes(struct merge_context *merge, struct interval *sum,
+static void merge_changes(struct merge_context *merge, const struct process *dead,
                           const struct interval *more)
 {
-    struct accumulator *const accumulator = merge->into->accumulator;
-    accumulator_add_all(accumulator, unpacker_of_all(&accumulator->unpacking, &sum->changes));
-    for (struct unpacker change = unpacker_of_all(&accumulator->unpacking, interval_summed(more));
-         unpack_change(&change);)
-        accumulator_add(accumulator, aggregate_path(merge, change.path), &change.stats);
+    struct accumulator *const accumulator = dead->accumulator;
+    struct interval *const sum = interval_at(merge->into, more->snapshot.time_ns);
+    process_accumulate(merge->into, sum, merge->into->all_threads);
+    struct unpacker change;
+    for (size_t next = 0; process_next_slice(dead, more, dead->all_threads, &next, &change);)
+        while (unpack_change(&change))
+            accumulator_add(accumulator, aggregate_path(merge, change.path), &change.stats);
     packed_free(&sum->changes);
     accumulator_drain(accumulator, &sum->changes, EXITED_THREADS);
     interval_seal(sum, accumulator);
@@ -106,7 +106,7 @@ static void merge_history(struct merge_context *merge, const struct process *dea
 {
     struct process *const into = merge->into;
     VEC_EACH (interval, &dead->history)
-        merge_changes(merge, interval_at(into, interval->snapshot.time_ns), interval);
+        merge_changes(merge, dead, interval);
     for (size_t i = process_intervals_until(into, dead->history.items[0].snapshot.time_ns) - 1;
          i < into->history.count; i++) {
         struct snapshot *const sum = &into->history.items[i].snapshot;
@@ -117,10 +117,9 @@ static void merge_history(struct merge_context *merge, const struct process *dea
 static void merge_path_stats(struct merge_context *merge, const struct map *by_path)
 {
     MAP_EACH (const struct path_stats, path_stats, by_path) {
-        struct path_stats *const sum =
-            thread_path_stats(process_exited(merge->into), aggregate_path(merge, path_stats->path));
-        stats_add(&sum->life, &path_stats->life);
-        sum->warnings |= path_stats->warnings;
+        const struct path *const path = aggregate_path(merge, path_stats->path);
+        path_stats_add(thread_path_stats(process_exited(merge->into), path), path_stats);
+        path_stats_add(thread_path_stats(merge->into->all_threads, path), path_stats);
     }
 }
 
@@ -130,21 +129,14 @@ void aggregate_process(struct process *into, struct process *dead, struct catalo
     struct merge_context merge = {into, catalog, .max_paths = max_paths};
     into->identity.folded_count++;
     into->identity.begin_ns = MIN(into->identity.begin_ns, dead->identity.begin_ns);
-    into->has_changes |= dead->has_changes;
     merge_history(&merge, dead);
 
-    struct thread *const exited = process_exited(into);
-    exited->revision++;
-    PROCESS_EACH_SUMMAND (thread, dead) {
-        merge_path_stats(&merge, &thread->tasks);
-        merge_path_stats(&merge, &thread->facets);
-    }
+    merge_path_stats(&merge, &dead->all_threads->tasks);
+    merge_path_stats(&merge, &dead->all_threads->facets);
+    process_exited(into)->revision++;
+    into->all_threads->revision++;
     MAP_EACH (struct thread, thread, &dead->threads)
-        thread_free_tracks(thread, exited);
-    VEC_EACH (path_stats, &dead->with_metadata)
-        VEC_EACH (metadata, &(*path_stats)->slowest)
-            path_stats_offer_metadata(
-                thread_path_stats(exited, aggregate_path(&merge, (*path_stats)->path)), *metadata);
+        thread_free_tracks(thread, process_exited(into));
 
     uint64_t *const lost_names = &vec_last(&into->history)->snapshot.warnings[WARNING_NAME_LIMIT];
     *lost_names = amount_add(*lost_names, map_count(&merge.renamed));

@@ -1,30 +1,36 @@
-/*
- * Adds an update to its process: to the threads, their sums and spans, and the history.
- *
- * A process with many threads also gets each path's sum over all threads. A query that does not ask
- * whose work it was reads those, and so does not visit every thread.
- */
+/* Adds an update to its process: to the threads, their sums and spans, and the history. */
 #include "model/history/process.h"
 
 /* How many threads that are no longer listed still keep their spans for the timeline. */
 enum { MAX_UNLISTED_THREADS = 256 };
-/* With fewer threads, a second copy of each path's sums would cost more than it saves. */
-enum { MIN_THREADS_TO_MERGE = 8 };
 
-static void list_with_metadata(struct process *process, const struct map *by_path)
+enum {
+    /* A task with less history than this, such as a main loop, has nothing to be compared with. */
+    STUCK_MIN_HISTORY = 8,
+    STUCK_TIMES_P99 = 10,
+    STUCK_MIN_NS = 500 * NS_PER_MS,
+};
+
+static int by_thread_then_address(const void *left, const void *right)
 {
-    MAP_EACH (const struct path_stats, path_stats, by_path)
-        if (path_stats->slowest.count)
-            vec_push(&process->with_metadata, path_stats);
+    const struct open_task *const a = *(struct open_task *const *)left;
+    const struct open_task *const b = *(struct open_task *const *)right;
+    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a, b);
 }
 
-static void list_all_with_metadata(struct process *process)
+/* A report asks for the open tasks of each of thousands of threads. Each thread's keep their order.
+ */
+static void sort_by_thread(open_tasks *tasks)
 {
-    process->with_metadata.count = 0;
-    MAP_EACH (const struct thread, thread, &process->threads) {
-        list_with_metadata(process, &thread->tasks);
-        list_with_metadata(process, &thread->facets);
-    }
+    struct open_task *const unsorted = xcopy(tasks->items, tasks->count * sizeof *unsorted);
+    VEC(struct open_task *) order = {0};
+    for (size_t i = 0; i < tasks->count; i++)
+        vec_push(&order, &unsorted[i]);
+    vec_sort(&order, by_thread_then_address);
+    for (size_t i = 0; i < order.count; i++)
+        tasks->items[i] = *order.items[i];
+    vec_free(&order);
+    free(unsorted);
 }
 
 static void update_threads(struct process *process, const struct snapshot *snapshot)
@@ -37,13 +43,12 @@ static void update_threads(struct process *process, const struct snapshot *snaps
         thread->is_unlisted = false;
     }
 
-    const uint64_t revision = exited->revision;
     size_t excess = amount_subtract(map_count(&process->threads),
                                     1 + snapshot->threads.count + MAX_UNLISTED_THREADS);
     for (struct thread *thread = map_next(exited), *next; thread; thread = next) {
         next = map_next(thread);
         if (!thread->is_unlisted && !snapshot_thread(snapshot, thread->state.id)) {
-            thread_add_stats(exited, thread, true);
+            thread_add_stats(exited, thread);
             thread_free_stats(thread);
             thread->is_unlisted = true;
             if (!thread->state.end_ns)
@@ -55,59 +60,43 @@ static void update_threads(struct process *process, const struct snapshot *snaps
             map_remove(&process->threads, thread);
         }
     }
-    if (exited->revision != revision && process->with_metadata.count)
-        list_all_with_metadata(process);
 }
 
-static void start_merging(struct process *process)
+static void note_warnings_and_metadata(struct path_stats *path_stats, const struct change *change,
+                                       int64_t time_ns)
 {
-    process->all_threads = xzalloc(1, sizeof *process->all_threads);
-    MAP_EACH (const struct thread, thread, &process->threads)
-        thread_add_stats(process->all_threads, thread, false);
-}
-
-static void add_to_path_stats(struct process *process, struct thread *thread,
-                              const struct change *change, const struct stats *stats)
-{
-    struct path_stats *const path_stats = thread_path_stats(thread, change->path);
-    stats_add(&path_stats->life, stats);
     path_stats->warnings |= change->warnings;
-    if (change->warnings && process->all_threads)
-        thread_path_stats(process->all_threads, change->path)->warnings |= change->warnings;
-    if (!change->metadata)
-        return;
-    if (!path_stats->slowest.count)
-        vec_push(&process->with_metadata, path_stats);
-    path_stats_offer_metadata(path_stats,
-                              (struct slow_metadata){change->metadata, change->metadata_ns,
-                                                     process_now(process)->time_ns});
+    path_stats_offer_metadata(
+        path_stats, (struct slow_metadata){change->metadata, change->metadata_ns, time_ns});
 }
 
 static void add_changes(struct process *process, const struct update *update)
 {
     struct interval *const interval = vec_last(&process->history);
     struct accumulator *const accumulator = process->accumulator;
-    if (!process->all_threads && update->snapshot.threads.count >= MIN_THREADS_TO_MERGE)
-        start_merging(process);
-    const bool wants_sums = process->all_threads || update->snapshot.threads.count > 1;
-
     struct thread *thread = NULL;
     VEC_EACH (change, &update->changes) {
         const struct stats stats = change_stats(update, change);
         if (!thread || thread->state.id != change->thread)
             thread = process_thread(process, change->thread);
-        if (wants_sums)
-            accumulator_add(accumulator, change->path, &stats);
-        add_to_path_stats(process, thread, change, &stats);
+        struct path_stats *const own = thread_path_stats(thread, change->path);
+        stats_add(&own->life, &stats);
+        accumulator_add(accumulator, change->path, &stats);
+        if (change->warnings || change->metadata) {
+            note_warnings_and_metadata(own, change, update->snapshot.time_ns);
+            note_warnings_and_metadata(thread_path_stats(process->all_threads, change->path),
+                                       change, update->snapshot.time_ns);
+        }
         /* This id stays in history, so that a saved copy of the session has it too. */
-        const uint32_t id = change->thread == SUMMED_HISTOGRAMS ? change->thread : thread->state.id;
-        packed_add(&interval->changes, id, change->path, &stats);
+        const bool is_summed = change->thread == SUMMED_HISTOGRAMS;
+        process->has_summed_histograms |= is_summed;
+        packed_add(&interval->changes, is_summed ? SUMMED_HISTOGRAMS : thread->state.id,
+                   change->path, &stats);
     }
 
-    for (size_t i = 0; process->all_threads && i < accumulator->used; i++)
+    for (size_t i = 0; i < accumulator->used; i++)
         stats_add(&thread_path_stats(process->all_threads, accumulator->sums.items[i].path)->life,
                   &accumulator->sums.items[i].stats);
-    process->has_changes |= update->changes.count > 0;
     interval_seal(interval, accumulator);
 }
 
@@ -117,12 +106,11 @@ static void add_spans(struct process *process, const struct update *update)
         struct thread *const thread = process_thread(process, batch->thread);
         if (batch->lost.count)
             track_add_gap(&thread->tracks[batch->tier], batch->lost);
-        if (!batch->span_count) {
-            /* A recording that kept no spans here still shows that the thread made progress. */
-            if (batch->lost.count)
-                thread->last_end_ns = MAX(thread->last_end_ns, batch->lost.end_ns);
+        /* A recording that kept no spans here still shows that the thread made progress. */
+        if (batch->lost.count && !batch->span_count)
+            thread->last_end_ns = MAX(thread->last_end_ns, batch->lost.end_ns);
+        if (!batch->span_count)
             continue;
-        }
 
         const struct span *const spans = update->spans.items + batch->first_span;
         track_add(&thread->tracks[batch->tier], spans, batch->span_count);
@@ -134,12 +122,40 @@ static void add_spans(struct process *process, const struct update *update)
     }
 }
 
+/* Finds the open tasks that have gone on far longer than their past instances, for the rule
+ * `stuck`. */
+static void mark_overdue_tasks(const struct process *process, struct snapshot *snapshot)
+{
+    VEC_EACH (task, &snapshot->open) {
+        task->usual_ns = 0;
+        /* Time spent waiting for a CPU does not count. The rule `starved` covers that. */
+        const uint64_t own_ns = amount_subtract(task->age_ns, task->measures.ready_ns);
+        if (own_ns < STUCK_MIN_NS || task->stopped || path_kind(task->path)->may_be_instant)
+            continue;
+        const int64_t idle_ns =
+            snapshot->until_ns - process_thread(process, task->thread)->last_end_ns;
+        if (path_is_work(task->path) && idle_ns < STUCK_MIN_NS)
+            continue;
+
+        const struct stats *const past = process_path_stats(process, task->path);
+        if (past->totals.count < STUCK_MIN_HISTORY || own_ns <= past->max_ns)
+            continue;
+        const uint64_t p99_ns = stats_percentile_ns(past, 0.99);
+        if (own_ns / STUCK_TIMES_P99 > p99_ns)
+            task->usual_ns = MAX(p99_ns, 1);
+    }
+}
+
 void apply_update(struct process *process, const struct update *update)
 {
-    snapshot_copy(&vec_push(&process->history, (struct interval){0})->snapshot, &update->snapshot);
+    struct snapshot *const snapshot = &vec_push(&process->history, (struct interval){0})->snapshot;
+    snapshot_copy(snapshot, &update->snapshot);
+    sort_by_thread(&snapshot->open);
+    sort_by_thread(&snapshot->open_facets);
     update_threads(process, &update->snapshot);
     add_changes(process, update);
     add_spans(process, update);
     VEC_EACH (slow, &update->slow)
         slow_store_add(&process->slow, slow);
+    mark_overdue_tasks(process, snapshot);
 }

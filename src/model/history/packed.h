@@ -47,14 +47,6 @@ static inline struct unpacker unpacker_of_slice(struct unpacking *unpacking,
                              .end = packed->data.items + slice->to};
 }
 
-static inline struct unpacker unpacker_of_all(struct unpacking *unpacking,
-                                              const struct packed *packed)
-{
-    return packed->data.count ? unpacker_of_slice(unpacking, packed,
-                                                  &(struct packed_slice){.to = packed->data.count})
-                              : (struct unpacker){0};
-}
-
 bool unpack_change(struct unpacker *unpacker);
 /* The same, but much faster, since it skips min, max and the histogram. */
 bool unpack_totals(struct unpacker *unpacker);

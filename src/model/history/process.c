@@ -8,6 +8,7 @@ struct process *process_new(const struct identity *identity, struct accumulator 
     struct process *const process = xzalloc(1, sizeof *process);
     identity_copy(&process->identity, identity);
     process->accumulator = accumulator;
+    process->all_threads = xzalloc(1, sizeof *process->all_threads);
     MAP_GET(struct thread, &process->threads, (uint32_t){EXITED_THREADS})->state =
         (struct thread_state){.cpu_ns = -1, .name = "exited threads"};
     return process;
@@ -20,10 +21,8 @@ void process_free(struct process *process)
         thread_free_tracks(thread, NULL);
     }
     map_free(&process->threads);
-    if (process->all_threads)
-        thread_free_stats(process->all_threads);
+    thread_free_stats(process->all_threads);
     free(process->all_threads);
-    vec_free(&process->with_metadata);
     VEC_EACH (interval, &process->history)
         interval_free(interval);
     vec_free(&process->history);
@@ -32,23 +31,19 @@ void process_free(struct process *process)
     free(process);
 }
 
-/* The history needs no marking, since each path in its changes is also in a thread's sums. */
-static void mark_thread(const struct thread *thread, struct catalog *catalog)
-{
-    catalog_mark_name(catalog, thread->state.waits_in);
-    MAP_EACH (const struct path_stats, path_stats, &thread->tasks)
-        catalog_mark_path(catalog, path_stats->path);
-    MAP_EACH (const struct path_stats, path_stats, &thread->facets)
-        catalog_mark_path(catalog, path_stats->path);
-    for (int tier = 0; tier < TIERS; tier++)
-        VEC_EACH (span, &thread->tracks[tier].spans)
-            catalog_mark_path(catalog, span->path);
-}
-
+/* The changes need no marking, since each of their paths is also in `all_threads`. */
 void process_mark(const struct process *process, struct catalog *catalog)
 {
-    MAP_EACH (const struct thread, thread, &process->threads)
-        mark_thread(thread, catalog);
+    MAP_EACH (const struct path_stats, task, &process->all_threads->tasks)
+        catalog_mark_path(catalog, task->path);
+    MAP_EACH (const struct path_stats, facet, &process->all_threads->facets)
+        catalog_mark_path(catalog, facet->path);
+    MAP_EACH (const struct thread, thread, &process->threads) {
+        catalog_mark_name(catalog, thread->state.waits_in);
+        for (int tier = 0; tier < TIERS; tier++)
+            VEC_EACH (span, &thread->tracks[tier].spans)
+                catalog_mark_path(catalog, span->path);
+    }
     VEC_EACH (interval, &process->history)
         catalog_mark_snapshot(catalog, &interval->snapshot);
     MAP_EACH (const struct slow_instance, slow, &process->slow.by_id)
@@ -61,16 +56,19 @@ struct thread *process_thread(const struct process *process, uint32_t id)
     return thread && !thread->is_unlisted ? thread : process_exited(process);
 }
 
-struct stats process_path_stats(const struct process *process, const struct path *path)
+const struct stats *process_path_stats(const struct process *process, const struct path *path)
 {
-    struct stats all = {0};
-    PROCESS_EACH_SUMMAND (thread, process) {
-        const struct path_stats *const path_stats =
-            MAP_FIND(struct path_stats, &thread->tasks, path);
-        if (path_stats)
-            stats_add(&all, &path_stats->life);
-    }
-    return all;
+    static const struct stats nothing;
+    const struct path_stats *const sum =
+        MAP_FIND(struct path_stats, &process->all_threads->tasks, path);
+    return sum ? &sum->life : &nothing;
+}
+
+open_tasks open_tasks_of_thread(const open_tasks *tasks, uint32_t id)
+{
+    const size_t first = vec_partition_point(task, tasks, task->thread < id);
+    const size_t end = vec_partition_point(task, tasks, task->thread <= id);
+    return (open_tasks){first < end ? tasks->items + first : NULL, end - first, 0};
 }
 
 thread_rows process_thread_rows(const struct process *process, const struct snapshot *snapshot)
@@ -81,12 +79,9 @@ thread_rows process_thread_rows(const struct process *process, const struct snap
             vec_push(&rows, state);
 
     const struct thread *const exited = process_exited(process);
-    bool holds_anything = false;
-    for (const struct path_stats *path_stats = map_first(&exited->tasks);
-         path_stats && !holds_anything; path_stats = map_next(path_stats))
-        holds_anything = path_stats->life.totals.count || path_stats->warnings;
-    VEC_EACH (task, &snapshot->open)
-        holds_anything |= task->thread == EXITED_THREADS;
+    bool holds_anything = open_tasks_of_thread(&snapshot->open, EXITED_THREADS).count;
+    MAP_EACH (const struct path_stats, task, &exited->tasks)
+        holds_anything |= task->life.totals.count || task->warnings;
     if (holds_anything)
         vec_push(&rows, &exited->state);
     return rows;
@@ -100,20 +95,31 @@ int64_t process_cpu_ns(const struct process *process, const struct thread_state 
     return state->cpu_ns < 0 ? -1 : MAX(state->cpu_ns - (then ? MAX(then->cpu_ns, 0) : 0), 0);
 }
 
-void process_visit_slices(const struct process *process, const struct interval *interval,
-                          const struct thread *thread,
-                          void (*visit)(void *context, struct unpacker changes), void *context)
+bool process_next_slice(const struct process *process, const struct interval *interval,
+                        const struct thread *thread, size_t *next, struct unpacker *changes)
 {
-    const struct packed *const changes = &interval->changes;
+    const bool takes_all = thread == process->all_threads;
+    const struct packed *const packed = takes_all ? interval_summed(interval) : &interval->changes;
+    /* The sums of several threads have the id zero, and any slice may count for them. */
     const uint32_t id = thread->state.id;
-    const size_t first = vec_partition_point(each, &changes->slices, each->thread < id);
-    for (size_t i = first; i < changes->slices.count; i++) {
-        const struct packed_slice *const slice = &changes->slices.items[i];
-        if (slice->thread != id && id != EXITED_THREADS)
-            return;
-        if (process_thread(process, slice->thread) == thread)
-            visit(context, unpacker_of_slice(&process->accumulator->unpacking, changes, slice));
+    if (!*next)
+        *next = vec_partition_point(each, &packed->slices, each->thread < id);
+    while (*next < packed->slices.count && (!id || packed->slices.items[*next].thread == id)) {
+        const struct packed_slice *const slice = &packed->slices.items[(*next)++];
+        *changes = unpacker_of_slice(&process->accumulator->unpacking, packed, slice);
+        if (takes_all || process_thread(process, slice->thread) == thread)
+            return true;
     }
+    return false;
+}
+
+void process_accumulate(const struct process *process, const struct interval *interval,
+                        const struct thread *thread)
+{
+    struct unpacker change;
+    for (size_t next = 0; process_next_slice(process, interval, thread, &next, &change);)
+        while (unpack_change(&change))
+            accumulator_add(process->accumulator, change.path, &change.stats);
 }
 
 size_t process_intervals_until(const struct process *process, int64_t time_ns)

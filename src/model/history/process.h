@@ -19,11 +19,9 @@ struct process {
     VEC(struct interval) history;
     struct slow_store slow;
     struct accumulator *accumulator; /* the session's */
-    bool has_changes;
-
-    /* Each path's sum over all threads, without metadata. Null unless there are many threads. */
+    bool has_summed_histograms;      /* see SUMMED_HISTOGRAMS */
+    /* Each path's sum over all threads, so that most queries need not visit every thread. */
     struct thread *all_threads;
-    VEC(const struct path_stats *) with_metadata;
 };
 
 struct process *process_new(const struct identity *identity, struct accumulator *accumulator);
@@ -31,8 +29,6 @@ void process_free(struct process *process);
 
 /* Adds an update to the threads, their sums and spans, and the history. Defined in apply.c. */
 void apply_update(struct process *process, const struct update *update);
-/* Sets `usual_ns` in the overdue open tasks of the newest snapshot. Defined in overdue.c. */
-void mark_overdue_tasks(struct process *process);
 
 /* Marks the names and paths that it holds; see model/data/collect.h. */
 void process_mark(const struct process *process, struct catalog *catalog);
@@ -46,19 +42,11 @@ static inline struct thread *process_exited(const struct process *process)
     return map_first(&process->threads);
 }
 
-/* Loops over threads whose sums add up to the process's: `all_threads`, or else each. */
-#define PROCESS_EACH_SUMMAND(each, process)                                            \
-    for (const struct thread *each = (process)->all_threads ? (process)->all_threads   \
-                                                            : process_exited(process); \
-         each; each = (process)->all_threads ? NULL : map_next(each))
+/* A task's statistics over all threads and all time. */
+const struct stats *process_path_stats(const struct process *process, const struct path *path);
 
-/* Loops over the sums of all its tasks. A path may come once for each thread. */
-#define PROCESS_EACH_PATH_STATS(each, process) \
-    PROCESS_EACH_SUMMAND (summand, process)    \
-        MAP_EACH (const struct path_stats, each, &summand->tasks)
-
-/* A path's statistics over all threads and all time. The caller frees them. */
-struct stats process_path_stats(const struct process *process, const struct path *path);
+/* A view of one thread's part of a list in the history, where they are sorted by thread. */
+open_tasks open_tasks_of_thread(const open_tasks *tasks, uint32_t id);
 
 /* The threads of the snapshot that are still listed, then EXITED_THREADS unless it is empty. */
 typedef VEC(const struct thread_state *) thread_rows;
@@ -68,10 +56,15 @@ thread_rows process_thread_rows(const struct process *process, const struct snap
 int64_t process_cpu_ns(const struct process *process, const struct thread_state *state,
                        int64_t from_ns);
 
-/* Calls `visit` for each slice of an interval that now counts for the thread. */
-void process_visit_slices(const struct process *process, const struct interval *interval,
-                          const struct thread *thread,
-                          void (*visit)(void *context, struct unpacker changes), void *context);
+/*
+ * Steps through the slices of an interval that now count for a thread, which may be `all_threads`.
+ * Start with `next` at zero. Returns false at the end.
+ */
+bool process_next_slice(const struct process *process, const struct interval *interval,
+                        const struct thread *thread, size_t *next, struct unpacker *changes);
+/* Adds all of those slices to the accumulator. */
+void process_accumulate(const struct process *process, const struct interval *interval,
+                        const struct thread *thread);
 
 /* How many of its intervals end at or before a moment. */
 size_t process_intervals_until(const struct process *process, int64_t time_ns);
@@ -86,7 +79,8 @@ static inline const struct snapshot *process_now(const struct process *process)
 
 static inline bool process_has_tasks(const struct process *process)
 {
-    return process->has_changes || process_now(process)->open.count;
+    return map_count(&process->all_threads->tasks) || map_count(&process->all_threads->facets) ||
+           process_now(process)->open.count;
 }
 
 /* Whether it had been seen by the end of the period, and had not ended before its start. */

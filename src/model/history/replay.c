@@ -1,4 +1,5 @@
-#include "model/history/replay.h"
+/* Turns a session's history back into updates, so that what is on screen can be saved. */
+#include "model/history/session.h"
 
 /* How far into each thread's tracks the replay has got. */
 struct progress {

@@ -118,10 +118,8 @@ static void take_update(void *context, const struct update *update)
         /* Reserve an aggregate for the first programs, so that their Prometheus series last. */
         aggregate_entry(session, update->identity, MAX_PROGRAMS);
     }
-    VEC_EACH (change, &update->changes)
-        session->has_summed_histograms |= change->thread == SUMMED_HISTOGRAMS;
     apply_update(process, update);
-    mark_overdue_tasks(process);
+    session->has_summed_histograms |= process->has_summed_histograms;
 }
 
 static struct process *aggregate_for(struct session *session, const struct process *dead)

@@ -27,9 +27,8 @@ struct session {
     problem_list problems;
     unsigned clear_count;
 
-    VEC(const struct period *)
-    pinned;                /* the periods of open windows, whose ends must stay moments */
-    int64_t keep_spans_ns; /* the user is viewing spans up to here; or TIME_MAX */
+    VEC(const struct period *) pinned;  /* of open windows; their ends must stay moments */
+    int64_t keep_spans_ns;              /* the user is viewing spans up to here; or TIME_MAX */
     size_t history_budget, span_budget; /* in bytes */
     int64_t keep_dead_ns;               /* a dead process is not merged sooner than this */
     bool is_long_running;
@@ -52,6 +51,12 @@ struct sink session_sink(struct session *session);
 
 /* Brings memory back within the budgets. The sink calls it at each moment. Defined in trim.c. */
 void session_trim(struct session *session);
+
+/*
+ * Sends all history up to the end of the period to the sink. Spans are sent only for the period,
+ * and all others are counted as missing. Defined in replay.c.
+ */
+void session_replay(const struct session *session, struct period period, const struct sink *sink);
 
 /* Zero before the first moment. */
 int64_t session_newest(const struct session *session);

@@ -29,21 +29,20 @@ void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metada
     vec_push(&path_stats->slowest, slowest)->metadata = metadata_copy(slowest.metadata);
 }
 
-static void add_map(struct thread *thread, const struct map *by_path, bool with_metadata)
+void path_stats_add(struct path_stats *sum, const struct path_stats *more)
 {
-    MAP_EACH (const struct path_stats, path_stats, by_path) {
-        struct path_stats *const sum = thread_path_stats(thread, path_stats->path);
-        stats_add(&sum->life, &path_stats->life);
-        sum->warnings |= path_stats->warnings;
-        for (size_t i = 0; with_metadata && i < path_stats->slowest.count; i++)
-            path_stats_offer_metadata(sum, path_stats->slowest.items[i]);
-    }
+    stats_add(&sum->life, &more->life);
+    sum->warnings |= more->warnings;
+    VEC_EACH (slowest, &more->slowest)
+        path_stats_offer_metadata(sum, *slowest);
 }
 
-void thread_add_stats(struct thread *thread, const struct thread *more, bool with_metadata)
+void thread_add_stats(struct thread *thread, const struct thread *more)
 {
-    add_map(thread, &more->tasks, with_metadata);
-    add_map(thread, &more->facets, with_metadata);
+    MAP_EACH (const struct path_stats, task, &more->tasks)
+        path_stats_add(thread_path_stats(thread, task->path), task);
+    MAP_EACH (const struct path_stats, facet, &more->facets)
+        path_stats_add(thread_path_stats(thread, facet->path), facet);
     thread->revision++;
 }
 

@@ -34,11 +34,12 @@ struct thread {
 
 /* Finds the statistics of a path, or adds empty ones. */
 struct path_stats *thread_path_stats(struct thread *thread, const struct path *path);
-/* Adds all of another thread's statistics, with or without their metadata. */
-void thread_add_stats(struct thread *thread, const struct thread *more, bool with_metadata);
+/* Adds all of another thread's statistics. */
+void thread_add_stats(struct thread *thread, const struct thread *more);
 void thread_free_stats(struct thread *thread);
 /* Frees its spans, and records them as gaps in `successor` unless that is null. */
 void thread_free_tracks(struct thread *thread, struct thread *successor);
 
 /* Copies the metadata, if there is any and its instance is the slowest so far. */
 void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metadata slowest);
+void path_stats_add(struct path_stats *sum, const struct path_stats *more);

@@ -9,49 +9,18 @@
 
 enum { MIN_MOMENTS = 16, MAX_MOMENTS = 4096, OLD_DISCOUNT = 32, SLOW_BYTES = 8 << 20 };
 
-/* A slice of changes, with the thread that it now counts for. */
-struct thread_slice {
-    uint32_t thread;
-    struct unpacker changes;
-};
-typedef VEC(struct thread_slice) thread_slices;
-
-static int by_thread(const void *a, const void *b)
-{
-    return COMPARE(((const struct thread_slice *)a)->thread,
-                   ((const struct thread_slice *)b)->thread);
-}
-
-static void list_slices(const struct process *process, const struct packed *packed,
-                        thread_slices *list)
-{
-    VEC_EACH (slice, &packed->slices)
-        vec_push(list, (struct thread_slice){
-                           process_thread(process, slice->thread)->state.id,
-                           unpacker_of_slice(&process->accumulator->unpacking, packed, slice)});
-}
-
 static void merge_into_later(const struct process *process, const struct interval *earlier,
                              struct interval *later)
 {
-    thread_slices list = {0};
-    list_slices(process, &earlier->changes, &list);
-    list_slices(process, &later->changes, &list);
-    vec_sort(&list, by_thread);
-
     struct packed merged = {0};
-    VEC_EACH (slice, &list) {
-        accumulator_add_all(process->accumulator, slice->changes);
-        if (slice == vec_last(&list) || slice[1].thread != slice->thread)
-            accumulator_drain(process->accumulator, &merged, slice->thread);
+    MAP_EACH (const struct thread, thread, &process->threads) {
+        process_accumulate(process, earlier, thread);
+        process_accumulate(process, later, thread);
+        accumulator_drain(process->accumulator, &merged, thread->state.id);
     }
-    vec_free(&list);
-
     if (earlier->summed.data.count || later->summed.data.count) {
-        accumulator_add_all(process->accumulator, unpacker_of_all(&process->accumulator->unpacking,
-                                                                  interval_summed(earlier)));
-        accumulator_add_all(process->accumulator, unpacker_of_all(&process->accumulator->unpacking,
-                                                                  interval_summed(later)));
+        process_accumulate(process, earlier, process->all_threads);
+        process_accumulate(process, later, process->all_threads);
     }
     packed_free(&later->changes);
     later->changes = merged;

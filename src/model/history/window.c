@@ -1,73 +1,21 @@
 #include "model/history/window.h"
 
-/* The period that a cached sum covers, and the revision of the data that it was made from. */
-struct coverage {
-    struct period period;
-    uint64_t revision;
+struct sums_key {
+    uint64_t process;
+    uint32_t thread;
+    uint16_t is_all_threads, has_histograms; /* not bool, since a hashed key must have no padding */
 };
 
-struct thread_sums {
-    struct coverage coverage;
-    thread_totals totals;
+struct cached_sums {
+    struct period period; /* that they cover */
+    uint64_t revision;    /* the thread's, when they were made */
+    window_sums sums;
 };
 
-struct process_sums {
-    struct coverage coverage;
-    struct map summed;  /* struct stats, by path */
-    struct map threads; /* struct thread_sums, by id */
-    uint64_t revision;  /* of its exited threads, when the window last moved */
-};
-
-/* An iterator over the intervals that enter or leave a cached sum when its period changes. */
-struct move {
-    struct period old, now;
-    size_t next, end; /* of the intervals that may enter or leave */
-    bool starts_over;
-};
-
-static bool is_boundary(const struct session *session, int64_t time_ns)
+static bool is_life(const struct window *window)
 {
-    return time_ns == WHOLE_LIFE || session_has_moment(session, time_ns);
-}
-
-static struct move move_begin(const struct window *window, const struct process *process,
-                              struct coverage *coverage, uint64_t revision)
-{
-    const struct period old = coverage->period, now = window->period;
-    const bool is_revised = coverage->revision != revision;
-    *coverage = (struct coverage){now, revision};
-    if (old.from_ns == now.from_ns && old.to_ns == now.to_ns && !is_revised)
-        return (struct move){0};
-
-    /* A whole life has exact extremes, which only adding can give. */
-    const bool only_adds = now.from_ns == old.from_ns && now.to_ns >= old.to_ns;
-    const bool overlaps = now.from_ns < old.to_ns && now.to_ns > old.from_ns;
-    /* Once a window has moved on, the session may merge intervals across its old ends. */
-    const bool starts_over = is_revised || !is_boundary(window->session, old.from_ns) ||
-                             !is_boundary(window->session, old.to_ns) ||
-                             (!only_adds && (now.from_ns == WHOLE_LIFE || !overlaps));
-    const struct period held = starts_over ? (struct period){now.to_ns, now.to_ns} : old;
-    return (struct move){held, now,
-                         process_intervals_until(process, MIN(held.from_ns, now.from_ns)),
-                         process_intervals_until(process, MAX(held.to_ns, now.to_ns)), starts_over};
-}
-
-/* The next interval that enters the period or leaves it, or null. */
-static const struct interval *move_next(struct move *move, const struct process *process,
-                                        bool *enters)
-{
-    while (move->next < move->end) {
-        const struct interval *const interval = &process->history.items[move->next++];
-        *enters = period_has(move->now, interval->snapshot.time_ns);
-        if (*enters != period_has(move->old, interval->snapshot.time_ns))
-            return interval;
-    }
-    return NULL;
-}
-
-static struct process_sums *sums_of(const struct window *window, const struct process *process)
-{
-    return MAP_GET(struct process_sums, window->sums, process->identity.id);
+    return window->period.from_ns == WHOLE_LIFE &&
+           window->period.to_ns == session_newest(window->session);
 }
 
 static bool had_ended(const struct window *window, const struct process *process)
@@ -75,100 +23,88 @@ static bool had_ended(const struct window *window, const struct process *process
     return process_now(process)->time_ns <= window->period.from_ns;
 }
 
-static void free_summed(struct process_sums *sums)
+static void free_sums(window_sums *sums)
 {
-    MAP_EACH (struct stats, stats, &sums->summed)
+    VEC_EACH (stats, sums)
         stats_free(stats);
-    map_free(&sums->summed);
+    vec_free(sums);
 }
 
-const struct map *window_process_stats(const struct window *window, const struct process *process)
+/* Whether sums over an old period can be moved to the window's, or must be made afresh. */
+static bool can_move(const struct window *window, struct period old)
 {
-    static const struct map nothing;
-    if (had_ended(window, process))
-        return &nothing;
-
-    struct process_sums *const sums = sums_of(window, process);
-    struct move move = move_begin(window, process, &sums->coverage, process->identity.folded_count);
-    if (move.starts_over)
-        free_summed(sums);
-    bool enters;
-    for (const struct interval *interval; (interval = move_next(&move, process, &enters));) {
-        struct unpacker change =
-            unpacker_of_all(&process->accumulator->unpacking, interval_summed(interval));
-        while (unpack_change(&change))
-            (enters ? stats_add : stats_subtract)(MAP_GET(struct stats, &sums->summed, change.path),
-                                                  &change.stats);
-    }
-    return &sums->summed;
+    const struct period now = window->period;
+    /* Once a window has moved on, the session may merge intervals across its old ends. */
+    if ((old.from_ns != WHOLE_LIFE && !session_has_moment(window->session, old.from_ns)) ||
+        !session_has_moment(window->session, old.to_ns))
+        return false;
+    /* A whole life has exact extremes, which only adding can give. */
+    if (now.from_ns == WHOLE_LIFE)
+        return old.from_ns == WHOLE_LIFE && now.to_ns >= old.to_ns;
+    return now.from_ns < old.to_ns && now.to_ns > old.from_ns;
 }
 
-struct totals_update {
-    thread_totals *totals;
-    struct thread *thread;
-    bool enters;
-};
-
-static void add_to_totals(void *context, struct unpacker change)
+static void apply_slice(window_sums *sums, struct thread *thread, struct unpacker change,
+                        bool enters, bool with_histograms)
 {
-    const struct totals_update *const totals_update = context;
-    thread_totals *const totals = totals_update->totals;
-    while (unpack_totals(&change)) {
-        const size_t number = thread_path_stats(totals_update->thread, change.path)->number;
-        while (totals->count <= number)
-            vec_push(totals, (struct totals){0});
-        (totals_update->enters ? totals_add : totals_subtract)(&totals->items[number],
-                                                               &change.stats.totals);
+    while (with_histograms ? unpack_change(&change) : unpack_totals(&change)) {
+        const size_t number = thread_path_stats(thread, change.path)->number;
+        while (sums->count <= number)
+            vec_push(sums, (struct stats){0});
+        struct stats *const sum = &sums->items[number];
+        if (with_histograms)
+            (enters ? stats_add : stats_subtract)(sum, &change.stats);
+        else
+            (enters ? totals_add : totals_subtract)(&sum->totals, &change.stats.totals);
     }
 }
 
-const thread_totals *window_thread_totals(const struct window *window,
-                                          const struct process *process, struct thread *thread)
+const window_sums *window_sums_of(const struct window *window, const struct process *process,
+                                  struct thread *thread, bool with_histograms)
 {
-    static const thread_totals nothing;
-    if (window_is_life(window))
+    static const window_sums nothing;
+    if (is_life(window))
         return NULL;
     if (thread->is_unlisted || had_ended(window, process))
         return &nothing;
 
-    struct thread_sums *const sums =
-        MAP_GET(struct thread_sums, &sums_of(window, process)->threads, thread->state.id);
-    struct move move = move_begin(window, process, &sums->coverage, thread->revision);
-    if (move.starts_over)
-        sums->totals.count = 0;
-    struct totals_update totals_update = {&sums->totals, .thread = thread};
-    for (const struct interval *each; (each = move_next(&move, process, &totals_update.enters));)
-        process_visit_slices(process, each, thread, add_to_totals, &totals_update);
-    return &sums->totals;
-}
-
-/* Frees the sums of threads that are no longer listed, or of all if `process` is null. */
-static void prune_threads(struct process_sums *sums, const struct process *process)
-{
-    for (struct thread_sums *each = map_first(&sums->threads), *next; each; each = next) {
-        const uint32_t id = *(const uint32_t *)map_key(each);
-        next = map_next(each);
-        if (!process || process_thread(process, id)->state.id != id) {
-            vec_free(&each->totals);
-            map_remove(&sums->threads, each);
-        }
+    const struct sums_key key = {process->identity.id, thread->state.id,
+                                 thread == process->all_threads, with_histograms};
+    struct cached_sums *const cached = MAP_GET(struct cached_sums, window->sums, key);
+    const struct period now = window->period;
+    if (cached->revision != thread->revision || !can_move(window, cached->period)) {
+        free_sums(&cached->sums);
+        *cached = (struct cached_sums){{now.to_ns, now.to_ns}, .revision = thread->revision};
     }
+    const struct period old = cached->period;
+    if (old.from_ns == now.from_ns && old.to_ns == now.to_ns)
+        return &cached->sums;
+
+    const size_t end = process_intervals_until(process, MAX(old.to_ns, now.to_ns));
+    for (size_t i = process_intervals_until(process, MIN(old.from_ns, now.from_ns)); i < end; i++) {
+        const struct interval *const interval = &process->history.items[i];
+        const bool is_inside = period_has(now, interval->snapshot.time_ns);
+        if (is_inside == period_has(old, interval->snapshot.time_ns))
+            continue;
+        struct unpacker slice;
+        for (size_t next = 0; process_next_slice(process, interval, thread, &next, &slice);)
+            apply_slice(&cached->sums, thread, slice, is_inside, with_histograms);
+    }
+    cached->period = now;
+    return &cached->sums;
 }
 
-/* Frees the cached sums that are out of date, or all of them. */
+/* Frees the sums of the processes and threads that are gone, or all of them. */
 static void prune(struct window *window, bool all)
 {
-    for (struct process_sums *sums = map_first(window->sums), *next; sums; sums = next) {
-        const struct process *const process =
-            all ? NULL : session_process(window->session, *(const uint64_t *)map_key(sums));
-        next = map_next(sums);
-        if (!process || had_ended(window, process)) {
-            prune_threads(sums, NULL);
-            free_summed(sums);
-            map_remove(window->sums, sums);
-        } else if (sums->revision != process_exited(process)->revision) {
-            prune_threads(sums, process);
-            sums->revision = process_exited(process)->revision;
+    for (struct cached_sums *cached = map_first(window->sums), *next; cached; cached = next) {
+        const struct sums_key *const key = map_key(cached);
+        const struct process *const process = session_process(window->session, key->process);
+        next = map_next(cached);
+        if (all || !process || had_ended(window, process) ||
+            process_thread(process, key->thread)->state.id != key->thread) {
+            free_sums(&cached->sums);
+            map_remove(window->sums, cached);
         }
     }
 }
@@ -194,6 +130,6 @@ void window_close(struct window *window)
 void window_move(struct window *window, int64_t from_ns, int64_t to_ns)
 {
     window->period = (struct period){from_ns, to_ns};
-    prune(window, window_is_life(window) || window->clear_count != window->session->clear_count);
+    prune(window, is_life(window) || window->clear_count != window->session->clear_count);
     window->clear_count = window->session->clear_count;
 }

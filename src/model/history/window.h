@@ -13,8 +13,7 @@
 struct window {
     struct session *session;
     struct period period; /* the session never forgets these two moments */
-    /* The sums that queries have asked for so far, by process id. */
-    struct map *sums;
+    struct map *sums;     /* those that queries have asked for so far */
     unsigned clear_count; /* the session's, when the sums were made */
 };
 
@@ -28,28 +27,21 @@ void window_close(struct window *window);
  */
 void window_move(struct window *window, int64_t from_ns, int64_t to_ns);
 
-/* Whether the window covers the whole session, in which case the threads already have its sums. */
-static inline bool window_is_life(const struct window *window)
+/* The sums of one thread over a window, indexed by the `number` of each path. */
+typedef VEC(struct stats) window_sums;
+
+/*
+ * The thread may be `all_threads`. Leaving out histograms and extremes is much faster. The result
+ * is null if the window covers the whole session, since the thread itself then has the sums.
+ */
+const window_sums *window_sums_of(const struct window *window, const struct process *process,
+                                  struct thread *thread, bool with_histograms);
+
+static inline const struct stats *window_stats(const window_sums *sums,
+                                               const struct path_stats *path_stats)
 {
-    return window->period.from_ns == WHOLE_LIFE &&
-           window->period.to_ns == session_newest(window->session);
-}
-
-/* The sums of a process over all threads: struct stats, by path. Not for a whole-life window. */
-const struct map *window_process_stats(const struct window *window, const struct process *process);
-
-/* The totals of one thread, indexed by the `number` of each path. */
-typedef VEC(struct totals) thread_totals;
-
-/* Null if window_is_life. */
-const thread_totals *window_thread_totals(const struct window *window,
-                                          const struct process *process, struct thread *thread);
-
-static inline const struct totals *window_totals(const thread_totals *totals,
-                                                 const struct path_stats *path_stats)
-{
-    static const struct totals nothing;
-    if (!totals)
-        return &path_stats->life.totals;
-    return path_stats->number < totals->count ? &totals->items[path_stats->number] : &nothing;
+    static const struct stats nothing;
+    if (!sums)
+        return &path_stats->life;
+    return path_stats->number < sums->count ? &sums->items[path_stats->number] : &nothing;
 }

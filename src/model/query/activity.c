@@ -1,13 +1,6 @@
 #include "model/query/activity.h"
 
 #include "model/query/locks.h"
-#include "model/query/row.h"
-#include "model/query/visit.h"
-
-struct activity_builder {
-    const struct scope *scope;
-    struct map by_thread; /* struct activity_sums */
-};
 
 struct activity_sums {
     struct activity activity;
@@ -23,54 +16,39 @@ static bool is_outermost(const struct scope *scope, const struct path *path)
     return true;
 }
 
-static void take_contribution(void *context, const struct contribution *contribution)
-{
-    struct activity_builder *const builder = context;
-    if (!scope_has_path(builder->scope, contribution->path))
-        return;
-
-    struct activity_sums *const sums =
-        MAP_GET(struct activity_sums, &builder->by_thread, contribution->thread);
-    struct activity *const activity = &sums->activity;
-    if (path_is_work(contribution->path) && is_outermost(builder->scope, contribution->path))
-        net_totals_add(&sums->busy, &contribution->totals, contribution->was_open);
-    if (contribution->path_stats)
-        activity->count += (double)contribution->totals.count;
-    if (contribution->open) {
-        activity->open_count = amount_add(activity->open_count, contribution->open->count);
-        if (path_is_work(contribution->path))
-            activity->current = contribution->open;
-    }
-}
-
 /* A wait inside a task is already in that task's time. */
-static bool is_barrier_between_tasks(void *context, const struct path *path)
+static bool is_barrier_between_tasks(const void *context, const struct path *path)
 {
     (void)context;
     return path->key.kind == KIND_LOCK_WAIT && !path->task &&
            lock_type_is_barrier(path->key.domain);
 }
 
-static void take_barrier(void *context, const struct contribution *contribution)
+static void add_contribution(struct map *by_thread, const struct scope *scope,
+                             const struct contribution *each)
 {
-    struct activity_builder *const builder = context;
-    if (is_barrier_between_tasks(NULL, contribution->path))
-        net_totals_add(
-            &MAP_GET(struct activity_sums, &builder->by_thread, contribution->thread)->at_barriers,
-            &contribution->totals, contribution->was_open);
+    struct activity_sums *const sums = MAP_GET(struct activity_sums, by_thread, each->thread);
+    struct activity *const activity = &sums->activity;
+    if (path_is_work(each->path) && is_outermost(scope, each->path))
+        net_totals_add(&sums->busy, each);
+    if (each->ended)
+        activity->count += (double)each->ended->totals.count;
+    if (each->open) {
+        activity->open_count = amount_add(activity->open_count, each->open->count);
+        if (path_is_work(each->path))
+            activity->current = each->open;
+    }
 }
 
 /* If no task is filtered out, the sums in the slices of history are enough, and much faster. */
-static void take_slices(struct activity_builder *builder, const struct process *process,
-                        struct period period)
+static void add_slices(struct map *by_thread, const struct process *process, struct period period)
 {
     const size_t end = process_intervals_until(process, period.to_ns);
     for (size_t i = process_intervals_until(process, period.from_ns); i < end; i++) {
         VEC_EACH (slice, &process->history.items[i].changes.slices) {
             const struct thread *const thread = process_thread(process, slice->thread);
-            struct activity_sums *const sums =
-                MAP_GET(struct activity_sums, &builder->by_thread, thread);
-            net_totals_add(&sums->busy, &slice->busy, false);
+            struct activity_sums *const sums = MAP_GET(struct activity_sums, by_thread, thread);
+            totals_add(&sums->busy.at_end, &slice->busy);
             sums->activity.count += (double)slice->task_count;
         }
     }
@@ -99,22 +77,33 @@ static void add_times(struct activity *activity, const struct totals *busy, int6
 
 activities activity_of_threads(const struct window *window, const struct scope *scope)
 {
-    struct activity_builder builder = {.scope = scope};
-    activities list = {0};
+    struct map by_thread = {0};
     const bool uses_slices = scope_has_all_names(scope) && !scope->one_thread;
-    visit_contributions(window, scope, uses_slices ? VISIT_ONLY_OPEN : VISIT_TASKS,
-                        take_contribution, &builder);
-    if (scope_has_all_names(scope) && window->session->catalog.has_kind[KIND_LOCK_WAIT])
-        visit_few_contributions(window, scope, VISIT_FACETS, is_barrier_between_tasks, take_barrier,
-                                &builder);
+    contributions tasks = contributions_of(
+        window, scope, (struct contribution_options){.by_thread = true, .only_open = uses_slices});
+    VEC_EACH (each, &tasks)
+        if (scope_has_path(scope, each->path))
+            add_contribution(&by_thread, scope, each);
+    vec_free(&tasks);
+    if (scope_has_all_names(scope) && window->session->catalog.has_kind[KIND_LOCK_WAIT]) {
+        contributions waits = contributions_of(
+            window, scope,
+            (struct contribution_options){
+                .facets = true, .by_thread = true, .is_wanted = is_barrier_between_tasks});
+        VEC_EACH (wait, &waits)
+            net_totals_add(&MAP_GET(struct activity_sums, &by_thread, wait->thread)->at_barriers,
+                           wait);
+        vec_free(&waits);
+    }
 
+    activities list = {0};
     const struct processes processes = scope_processes(window->session, scope);
     VEC_EACH (process, &processes) {
         const struct snapshot *const snapshot = process_at(*process, window->period.to_ns);
         if (!snapshot)
             continue;
         if (uses_slices)
-            take_slices(&builder, *process, window->period);
+            add_slices(&by_thread, *process, window->period);
         const int64_t covered_ns =
             snapshot->standby_ns
                 ? scope_covered_ns(window, &(struct scope){.process = (*process)->identity.id})
@@ -125,7 +114,7 @@ activities activity_of_threads(const struct window *window, const struct scope *
             if (!scope_has_thread(scope, *state))
                 continue;
             const struct activity_sums *const sums =
-                MAP_GET(struct activity_sums, &builder.by_thread, thread);
+                MAP_GET(struct activity_sums, &by_thread, thread);
             const struct totals busy = net_totals_gain(&sums->busy);
             struct activity activity = sums->activity;
             activity.process = *process;
@@ -139,7 +128,7 @@ activities activity_of_threads(const struct window *window, const struct scope *
         }
         vec_free(&rows);
     }
-    map_free(&builder.by_thread);
+    map_free(&by_thread);
     return list;
 }
 
@@ -182,4 +171,44 @@ void activity_add(struct activity *sum, const struct activity *more)
         sum->ready_ns = MAX(sum->ready_ns, 0) + more->ready_ns;
     if (more->cpu_ns >= 0)
         sum->cpu_ns = MAX(sum->cpu_ns, 0) + more->cpu_ns;
+}
+
+struct outside outside_of(const struct window *window, const struct scope *scope)
+{
+    const struct filter threads_only = {.threads =
+                                            scope->filter ? scope->filter->threads : (globs){0}};
+    activities threads =
+        activity_of_threads(window, &(struct scope){scope->process, scope->one_thread,
+                                                    scope->thread, .filter = &threads_only});
+    struct outside outside = {.knows_cpu = true};
+    VEC_EACH (thread, &threads) {
+        if (thread->thread->id == EXITED_THREADS)
+            continue;
+        const double ns = MAX(thread->life_ns - (thread->busy_ns - thread->barrier_ns), 0);
+        outside.total_ns = amount_add(outside.total_ns, (uint64_t)ns);
+        outside.knows_cpu &=
+            thread->cpu_ns >= 0 && thread->busy_cpu_ns >= 0 && !thread->had_standby;
+        const double cpu_ns = CLAMP(thread->cpu_ns - thread->busy_cpu_ns, 0, ns);
+        const double ready_ns = CLAMP(thread->ready_ns - thread->busy_ready_ns, 0, ns - cpu_ns);
+        outside.cpu_ns = amount_add(outside.cpu_ns, (uint64_t)cpu_ns);
+        if (thread->busy_cpu_ns >= 0 && !thread->had_standby)
+            outside.ready_ns = amount_add(outside.ready_ns, (uint64_t)ready_ns);
+    }
+    vec_free(&threads);
+    return outside;
+}
+
+const struct path outside_path = {
+    .key = {.domain = "", .name = OUTSIDE_TITLE}, .task = &outside_path, .title = OUTSIDE_TITLE};
+
+struct row outside_as_row(const struct window *window, const struct scope *scope)
+{
+    const struct outside outside = outside_of(window, scope);
+    const struct totals totals = {
+        .sum_ns = outside.total_ns,
+        .measures = {.measured_ns = outside.knows_cpu ? outside.total_ns : 0,
+                     .ready_ns = outside.ready_ns,
+                     .blocked_ns = outside.total_ns - outside.cpu_ns - outside.ready_ns}};
+    return (struct row){&outside_path, .total_ns = totals.sum_ns, .self_ns = totals.sum_ns,
+                        .total = totals, .self = totals};
 }

@@ -1,7 +1,8 @@
-/* How busy each thread of a scope was over the window, and what it is in now. */
+/* How busy each thread of a scope was over the window, what it is in now, and its time in no task.
+ */
 #pragma once
 
-#include "model/query/scope.h"
+#include "model/query/row.h"
 
 struct activity {
     const struct process *process;
@@ -29,3 +30,30 @@ activities activity_of_processes(const struct window *window, const struct scope
 /* The CPU time of all its threads, instrumented or not, in the window. Negative if unknown. */
 double activity_process_cpu_ns(const struct window *window, const struct process *process);
 void activity_add(struct activity *sum, const struct activity *more);
+
+/* The name of the time in no task, in trees, flame graphs and reports. */
+#define OUTSIDE_TITLE "(outside any task)"
+
+struct outside {
+    uint64_t total_ns;
+    bool knows_cpu;
+    uint64_t cpu_ns;
+    uint64_t ready_ns; /* zero if unknown */
+};
+
+/*
+ * Sums over the scope's threads, each from its first ITT call, and ignores any filter of tasks.
+ * Threads that are no longer listed are left out, since their lifetimes are not kept.
+ */
+struct outside outside_of(const struct window *window, const struct scope *scope);
+
+/* The same as a row, so that it can be listed, selected and asked about. */
+struct row outside_as_row(const struct window *window, const struct scope *scope);
+
+/* The path of that row. It is in no catalog, and its id is zero. */
+extern const struct path outside_path;
+
+static inline bool row_is_outside(const struct row *row)
+{
+    return row->path == &outside_path;
+}

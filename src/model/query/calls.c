@@ -2,24 +2,17 @@
 
 #include "model/data/pseudo.h"
 
-struct stack_filter {
-    stack_visitor *visit;
-    void *context;
-};
-
-static void pass_if_stack(void *context, const struct contribution *contribution)
+contributions calls_list_stacks(const struct window *window, const struct scope *scope)
 {
-    const struct stack_filter *const filter = context;
-    if (contribution->path->key.kind == KIND_FUNCTION && contribution->totals.sum_ns)
-        filter->visit(filter->context, contribution);
-}
-
-void calls_visit_stacks(const struct window *window, const struct scope *scope,
-                        stack_visitor *visit, void *context)
-{
+    contributions list = {0};
     if (calls_are_sampled(window->session))
-        visit_contributions(window, scope, VISIT_FACETS, pass_if_stack,
-                            &(struct stack_filter){visit, context});
+        list = contributions_of(window, scope, (struct contribution_options){.facets = true});
+    size_t kept = 0;
+    VEC_EACH (each, &list)
+        if (each->path->key.kind == KIND_FUNCTION && each->ended && each->ended->totals.sum_ns)
+            list.items[kept++] = *each;
+    list.count = kept;
+    return list;
 }
 
 bool calls_are_sampled(const struct session *session)
@@ -102,9 +95,9 @@ static void add_place(struct call_tree_builder *builder, struct call *call, cons
     }
 }
 
-static void add_stack(void *context, const struct contribution *stack)
+static void add_stack(struct call_tree_builder *builder, const struct contribution *stack)
 {
-    struct call_tree_builder *const builder = context;
+    const struct totals *const samples = &stack->ended->totals;
     function_list *const functions = &builder->functions;
     const bool goes_up = builder->order == CALLS_BOTTOM_UP;
     const struct path *const task = stack->path->task;
@@ -116,26 +109,26 @@ static void add_stack(void *context, const struct contribution *stack)
         drop_libc_internals(functions);
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
-    totals_add(&call->total, &stack->totals);
+    totals_add(&call->total, samples);
     if (builder->gathers_idle && is_idle_worker(functions)) {
         call = child_of(builder->tree, call, CALLS_IDLE);
-        totals_add(&call->total, &stack->totals);
+        totals_add(&call->total, samples);
         call->place = "";
     }
     for (size_t i = 0; i < functions->count; i++) {
         const size_t at = goes_up ? i : functions->count - 1 - i;
         call = child_of(builder->tree, call, functions->items[at]->key.name);
-        totals_add(&call->total, &stack->totals);
+        totals_add(&call->total, samples);
         if (at == 0)
-            totals_add(&call->self, &stack->totals);
-        add_place(builder, call, functions->items[at]->key.domain, stack->totals.sum_ns);
+            totals_add(&call->self, samples);
+        add_place(builder, call, functions->items[at]->key.domain, samples->sum_ns);
     }
 }
 
 static int smallest_first(const void *left, const void *right)
 {
-    const struct call *const a = *(struct call *const *)left, *const b =
-                                                                  *(struct call *const *)right;
+    const struct call *const a = *(struct call *const *)left;
+    const struct call *const b = *(struct call *const *)right;
     const int order = COMPARE(a->total.sum_ns, b->total.sum_ns);
     return order ? order : strcmp(b->name, a->name);
 }
@@ -145,7 +138,10 @@ static void grow(struct call_tree_builder builder, const struct window *window,
 {
     struct call_tree *const tree = builder.tree;
     *tree = (struct call_tree){0};
-    calls_visit_stacks(window, scope, add_stack, &builder);
+    contributions stacks = calls_list_stacks(window, scope);
+    VEC_EACH (stack, &stacks)
+        add_stack(&builder, stack);
+    vec_free(&stacks);
     vec_free(&builder.functions);
     map_free(&builder.places);
 
@@ -210,4 +206,45 @@ const struct call *call_next(const struct call *call, const struct call *root)
     while (call != root && !call->next_sibling)
         call = call->parent;
     return call == root ? NULL : call->next_sibling;
+}
+
+/* Samples whose task is unknown belong to the nested tasks as much as to the row itself. */
+static bool covers_short_tasks(const struct call *root)
+{
+    for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
+        if (strcmp(call->name, STACK_TASK_UNKNOWN) == 0)
+            return true;
+    return false;
+}
+
+static double ratio(uint64_t measured_ns, uint64_t sampled_ns, uint64_t max_ns)
+{
+    return sampled_ns ? (double)MAX(measured_ns, MIN(sampled_ns, max_ns)) / (double)sampled_ns : 0;
+}
+
+struct estimate estimate_for(const struct row *row, const struct call *root)
+{
+    const struct split own = totals_split(&row->self);
+    if (!root)
+        return (struct estimate){.unsampled = own};
+
+    const uint64_t max_ns = covers_short_tasks(root) ? row->total_ns : 0;
+    if (!own.is_known) {
+        const double both = ratio(row->self_ns, root->total.sum_ns, max_ns);
+        return (struct estimate){both, .blocked = both};
+    }
+    const struct split sampled = totals_split(&root->total);
+    const uint64_t awake_ns = sampled.cpu_ns + sampled.ready_ns;
+    return (struct estimate){ratio(own.cpu_ns + own.ready_ns, awake_ns, max_ns),
+                             ratio(own.blocked_ns, sampled.blocked_ns, 0),
+                             {true, awake_ns ? 0 : own.cpu_ns, awake_ns ? 0 : own.ready_ns,
+                              sampled.blocked_ns ? 0 : own.blocked_ns}};
+}
+
+struct split estimate_split(const struct estimate *estimate, const struct totals *samples)
+{
+    const struct split split = totals_split(samples);
+    return (struct split){split.is_known, (uint64_t)((double)split.cpu_ns * estimate->awake),
+                          (uint64_t)((double)split.ready_ns * estimate->awake),
+                          (uint64_t)((double)split.blocked_ns * estimate->blocked)};
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "model/query/table.h"
-#include "model/query/visit.h"
 
 /* A function, as reached through the functions above it. */
 struct call {
@@ -51,7 +50,23 @@ bool call_is_library_wrapper(const struct call *call);
 /* Whether any stack has been sampled in the session. */
 bool calls_are_sampled(const struct session *session);
 
-/* Visits each sampled stack once for each thread, by its innermost function. */
-typedef void stack_visitor(void *context, const struct contribution *stack);
-void calls_visit_stacks(const struct window *window, const struct scope *scope,
-                        stack_visitor *visit, void *context);
+/* The stacks that were sampled in the window, each by its innermost function. Free the list. */
+contributions calls_list_stacks(const struct window *window, const struct scope *scope);
+
+/*
+ * The measured time for each sampled nanosecond; ready time goes with running. Sampling may have
+ * covered only a part of the window, or only one state, so each state has its own scale.
+ */
+struct estimate {
+    double awake, blocked;
+    struct split unsampled; /* the row's own time in the states that have no sample */
+};
+
+/* `root` is the row's in a call tree, and may be null. */
+struct estimate estimate_for(const struct row *row, const struct call *root);
+struct split estimate_split(const struct estimate *estimate, const struct totals *samples);
+
+static inline uint64_t split_sum_ns(struct split split)
+{
+    return split.cpu_ns + split.ready_ns + split.blocked_ns;
+}

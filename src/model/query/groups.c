@@ -1,6 +1,5 @@
-#include "model/query/groups.h"
-
-#include "model/query/visit.h"
+/* Splits the rows of a table by the values of a metadata key. */
+#include "model/query/table.h"
 #include "util/text.h"
 
 enum { LONG_VALUE_BYTES = 40, REPORT_LABEL_WIDTH = 60, INDENT_WIDTH = 2 };
@@ -20,25 +19,18 @@ static struct row *row_of_facet(const struct table *table, const struct path *fa
     return MAP_FIND(struct row, &table->by_path, path);
 }
 
-static void list_key(void *context, const struct contribution *contribution)
+static int alphabetically(const void *a, const void *b)
 {
-    const struct group_builder *const builder = context;
-    const struct path_key *const facet = &contribution->path->key;
-    struct row *const row = row_of_facet(builder->table, contribution->path);
-    if (!row)
-        return;
-    if (contribution->totals.count && builder->scope->text)
-        row->matches |= scope_has_metadata(builder->scope, contribution->path->task, facet->name);
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
 
-    size_t at = 0;
-    while (at < row->keys.count && strcmp(row->keys.items[at], facet->domain) < 0)
-        at++;
-    if (at < row->keys.count && row->keys.items[at] == facet->domain)
-        return;
-    vec_push(&row->keys, NULL);
-    memmove(row->keys.items + at + 1, row->keys.items + at,
-            (row->keys.count - 1 - at) * sizeof *row->keys.items);
-    row->keys.items[at] = facet->domain;
+static void list_key(struct row *row, const char *key)
+{
+    VEC_EACH (known, &row->keys)
+        if (*known == key)
+            return;
+    vec_push(&row->keys, key);
+    vec_sort(&row->keys, alphabetically);
 }
 
 static struct row *group_of(struct group_builder *builder, struct row *row, enum group_type type,
@@ -54,33 +46,16 @@ static struct row *group_of(struct group_builder *builder, struct row *row, enum
     return group;
 }
 
-static struct row *group_of_facet(struct group_builder *builder, const struct path *facet)
+static void add_contribution(struct group_builder *builder, const struct contribution *each)
 {
-    struct row *const row = row_of_facet(builder->table, facet);
-    return row && row->split_by == facet->key.domain
-               ? group_of(builder, row, facet->key.group_type, facet->key.name)
-               : NULL;
-}
-
-static void add_contribution(void *context, const struct contribution *contribution)
-{
-    struct group_builder *const builder = context;
-    struct row *const group = group_of_facet(builder, contribution->path);
-    if (!group)
+    const struct path_key *const facet = &each->path->key;
+    struct row *const row = row_of_facet(builder->table, each->path);
+    if (!row || row->split_by != facet->domain)
         return;
-    if (!table_is_repeat(builder->table, contribution->path->task))
-        net_totals_add(&group->own, &contribution->totals, contribution->was_open);
-    if (contribution->open)
-        row_add_open(group, contribution->open);
-    if (contribution->path_stats)
-        row_offer_slowest(group, contribution->path_stats, builder->table->period);
-}
-
-static void add_ended(void *context, const struct path *path, const struct stats *stats)
-{
-    struct row *const group = stats->totals.count ? group_of_facet(context, path) : NULL;
-    if (group)
-        stats_add(&group->ended, stats);
+    struct row *const group = group_of(builder, row, facet->group_type, facet->name);
+    if (!table_is_repeat(builder->table, each->path->task))
+        net_totals_add(&group->own, each);
+    row_add_instances(group, each, builder->table->period);
 }
 
 /* Adds the group "(none)", for the instances without the key: the row less its other groups. */
@@ -149,16 +124,14 @@ static int by_parent(const void *left, const void *right)
     return a->task != b->task ? COMPARE(a->task->id, b->task->id) : COMPARE(a->id, b->id);
 }
 
-static bool choose_keys(struct table *table, struct split_rule rule)
+static void choose_keys(struct table *table, struct split_rule rule)
 {
-    bool any = false;
     MAP_EACH (struct row, row, &table->by_path) {
         const char *const wanted = row->keys.count ? rule.key_for(rule.context, row) : NULL;
         VEC_EACH (key, &row->keys)
             if (wanted && strcmp(*key, wanted) == 0)
-                row->split_by = *key, any = true;
+                row->split_by = *key;
     }
-    return any;
 }
 
 void groups_add(struct table *table, const struct window *window, const struct scope *scope,
@@ -167,11 +140,21 @@ void groups_add(struct table *table, const struct window *window, const struct s
     struct group_builder builder = {table, &window->session->catalog, .scope = scope};
     if (!builder.catalog->has_kind[KIND_GROUP])
         return;
-    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, list_key, &builder);
-    if (!rule.key_for || !choose_keys(table, rule))
-        return;
-    visit_contributions(window, scope, VISIT_FACETS | VISIT_MERGED, add_contribution, &builder);
-    visit_ended(window, scope, VISIT_FACETS, add_ended, &builder);
+    contributions facets =
+        contributions_of(window, scope, (struct contribution_options){.facets = true});
+    VEC_EACH (each, &facets) {
+        struct row *const row = row_of_facet(table, each->path);
+        if (row)
+            list_key(row, each->path->key.domain);
+        if (row && contribution_totals(each).count)
+            row->matches |= scope_has_metadata(scope, each->path->task, each->path->key.name);
+    }
+    if (rule.key_for) {
+        choose_keys(table, rule);
+        VEC_EACH (each, &facets)
+            add_contribution(&builder, each);
+    }
+    vec_free(&facets);
 
     vec_sort(&builder.groups, by_parent);
     for (size_t first = 0, end = 0, count = builder.groups.count; first < count; first = end) {

@@ -15,8 +15,9 @@ const struct open_task *thread_current_task(const struct snapshot *snapshot,
                                             const struct thread_state *thread)
 {
     const struct open_task *innermost = NULL;
-    VEC_EACH (task, &snapshot->open)
-        if (task->thread == thread->id && path_is_work(task->path))
+    const open_tasks tasks = open_tasks_of_thread(&snapshot->open, thread->id);
+    VEC_EACH (task, &tasks)
+        if (path_is_work(task->path))
             innermost = task;
     return innermost;
 }
@@ -38,11 +39,6 @@ char *thread_describe_holder(const struct snapshot *snapshot, const struct threa
                    thread_task_title(snapshot, holder));
 }
 
-struct holder_count {
-    size_t count;
-    const char *function;
-};
-
 /* Counts the waits of a snapshot by the text that describes their holder. */
 static void count_holders(struct map *holders, const struct scope *scope, const struct table *table,
                           const struct path *row_path, const struct snapshot *snapshot)
@@ -54,15 +50,13 @@ static void count_holders(struct map *holders, const struct scope *scope, const 
         if ((task ? table_row_path(table, task) : NULL) != row_path)
             continue;
         char *const text = thread_describe_holder(snapshot, thread);
-        struct holder_count *const seen = map_get(holders, text, strlen(text), sizeof *seen);
-        *seen = (struct holder_count){seen->count + 1, thread->stack->key.name};
+        ++*(size_t *)map_get(holders, text, strlen(text), sizeof(size_t));
         free(text);
     }
 }
 
 char *row_describe_holder(const struct window *window, const struct scope *scope,
-                          const struct table *table, const struct path *row_path,
-                          const char **function)
+                          const struct table *table, const struct path *row_path)
 {
     struct map holders = {0};
     VEC_EACH (process, &window->session->processes)
@@ -71,12 +65,11 @@ char *row_describe_holder(const struct window *window, const struct scope *scope
                 if (period_has(window->period, interval->snapshot.time_ns))
                     count_holders(&holders, scope, table, row_path, &interval->snapshot);
 
-    const struct holder_count *commonest = NULL;
-    MAP_EACH (const struct holder_count, seen, &holders)
-        if (!commonest || seen->count > commonest->count)
+    const size_t *commonest = NULL;
+    MAP_EACH (const size_t, seen, &holders)
+        if (!commonest || *seen > *commonest)
             commonest = seen;
     char *const text = commonest ? xstrcopy(map_key(commonest)) : NULL;
-    *function = commonest ? commonest->function : NULL;
     map_free(&holders);
     return text;
 }

@@ -20,8 +20,7 @@ char *thread_describe_holder(const struct snapshot *snapshot, const struct threa
 
 /*
  * The same text for the holder that a row's threads most often waited for during the window.
- * `function` gets the function that they waited in. A null `row_path` is the time outside any task.
+ * A null `row_path` is the time outside any task.
  */
 char *row_describe_holder(const struct window *window, const struct scope *scope,
-                          const struct table *table, const struct path *row_path,
-                          const char **function);
+                          const struct table *table, const struct path *row_path);

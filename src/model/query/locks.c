@@ -1,66 +1,40 @@
 #include "model/query/locks.h"
 
-#include "model/query/row.h"
-#include "model/query/visit.h"
+#include "model/query/contributions.h"
 
-/* One task's waits for one lock, or its holds, on all the threads of a process. */
-struct use_sums {
-    struct net_totals net_totals;
-    struct stats ended;
-    uint64_t open_count, oldest_open_ns;
-};
-
-static struct use_sums *sums_for(struct map *uses, const struct path *path)
+/* Adds to a lock's time and to that of the task which used it. */
+static void add_time(uint64_t *lock_ns, lock_users *users, const struct contribution *each)
 {
-    const bool is_lock = path->key.kind == KIND_LOCK_WAIT || path->key.kind == KIND_LOCK_HOLD;
-    return is_lock ? MAP_GET(struct use_sums, uses, path) : NULL;
-}
-
-static void take_contribution(void *context, const struct contribution *contribution)
-{
-    struct use_sums *const sums = sums_for(context, contribution->path);
-    if (!sums)
-        return;
-    net_totals_add(&sums->net_totals, &contribution->totals, contribution->was_open);
-    if (contribution->open) {
-        sums->open_count++;
-        sums->oldest_open_ns = MAX(sums->oldest_open_ns, contribution->open->age_ns);
+    const struct path *const task = each->path->task ? each->path->task->merged : NULL;
+    size_t at = 0;
+    while (at < users->count && users->items[at].task != task)
+        at++;
+    struct lock_user *const user =
+        at < users->count ? &users->items[at] : vec_push(users, (struct lock_user){task, 0});
+    const uint64_t ns = contribution_totals(each).sum_ns;
+    if (each->was_open) {
+        *lock_ns -= MIN(ns, MIN(user->ns, *lock_ns));
+        user->ns -= MIN(ns, user->ns);
+    } else {
+        *lock_ns = amount_add(*lock_ns, ns);
+        user->ns = amount_add(user->ns, ns);
     }
 }
 
-static void take_ended(void *context, const struct path *path, const struct stats *stats)
+static void add_use(struct lock *lock, const struct contribution *each, bool is_whole_life)
 {
-    struct use_sums *const sums = sums_for(context, path);
-    if (sums && stats->totals.count)
-        stats_add(&sums->ended, stats);
-}
-
-static void add_user(lock_users *users, const struct path *task, uint64_t ns)
-{
-    VEC_EACH (user, users) {
-        if (user->task == task) {
-            user->ns = amount_add(user->ns, ns);
-            return;
-        }
-    }
-    vec_push(users, (struct lock_user){task, ns});
-}
-
-static void add_use(struct lock *lock, const struct path *path, const struct use_sums *sums)
-{
-    const uint64_t ns = net_totals_gain(&sums->net_totals).sum_ns, count = sums->ended.totals.count;
-    const struct path *const task = path->task ? path->task->merged : NULL;
-    if (path->key.kind == KIND_LOCK_HOLD) {
-        lock->holds = amount_add(lock->holds, count);
-        lock->hold_ns = amount_add(lock->hold_ns, ns);
-        add_user(&lock->holders, task, ns);
+    struct stats ended = each->ended ? *each->ended : (struct stats){0};
+    if (each->path->key.kind == KIND_LOCK_HOLD) {
+        lock->holds = amount_add(lock->holds, ended.totals.count);
+        add_time(&lock->hold_ns, &lock->holders, each);
         return;
     }
-    lock->waits = amount_add(lock->waits, count);
-    lock->wait_ns = amount_add(lock->wait_ns, ns);
-    lock->max_wait_ns = MAX(lock->max_wait_ns, MAX(sums->ended.max_ns, sums->oldest_open_ns));
-    lock->waiting_now += sums->open_count;
-    add_user(&lock->waiters, task, ns);
+    if (!is_whole_life)
+        stats_estimate_extremes(&ended);
+    lock->waits = amount_add(lock->waits, ended.totals.count);
+    lock->max_wait_ns = MAX(lock->max_wait_ns, each->open ? each->open->age_ns : ended.max_ns);
+    lock->waiting_now += each->open != NULL;
+    add_time(&lock->wait_ns, &lock->waiters, each);
 }
 
 static int longest_user_first(const void *a, const void *b)
@@ -76,55 +50,52 @@ static int longest_wait_first(const void *left, const void *right)
     return order ? order : strcmp(a->name, b->name);
 }
 
-static void add_process(lock_list *list, const struct window *window, struct scope scope,
-                        const struct process *process)
+static void lock_free(struct lock *lock)
 {
-    struct map uses = {0}, locks = {0};
-    scope.process = process->identity.id;
-    visit_contributions(window, &scope, VISIT_FACETS | VISIT_MERGED, take_contribution, &uses);
-    visit_ended(window, &scope, VISIT_FACETS, take_ended, &uses);
-
-    MAP_EACH (struct use_sums, sums, &uses) {
-        const struct path *const path = *(const struct path *const *)map_key(sums);
-        const char *const key[] = {path->key.name, path->key.domain};
-        if (window->period.from_ns != WHOLE_LIFE)
-            stats_estimate_extremes(&sums->ended);
-        if (sums->ended.totals.count || net_totals_gain(&sums->net_totals).sum_ns) {
-            struct lock *const lock = MAP_GET(struct lock, &locks, key);
-            lock->process = process;
-            lock->name = key[0];
-            lock->type = key[1];
-            lock->title = path->title;
-            add_use(lock, path, sums);
-        }
-        stats_free(&sums->ended);
-    }
-    MAP_EACH (struct lock, lock, &locks) {
-        vec_sort(&lock->waiters, longest_user_first);
-        vec_sort(&lock->holders, longest_user_first);
-        vec_push(list, *lock);
-    }
-    map_free(&locks);
-    map_free(&uses);
+    vec_free(&lock->waiters);
+    vec_free(&lock->holders);
 }
 
 lock_list locks_in_scope(const struct window *window, const struct scope *scope)
 {
-    lock_list list = {0};
-    const struct processes processes = scope_processes(window->session, scope);
     const bool *const has_kind = window->session->catalog.has_kind;
-    if (has_kind[KIND_LOCK_WAIT] || has_kind[KIND_LOCK_HOLD])
-        VEC_EACH (process, &processes)
-            add_process(&list, window, *scope, *process);
+    if (!has_kind[KIND_LOCK_WAIT] && !has_kind[KIND_LOCK_HOLD])
+        return (lock_list){0};
+
+    struct map locks = {0};
+    contributions facets =
+        contributions_of(window, scope, (struct contribution_options){.facets = true});
+    VEC_EACH (each, &facets) {
+        const struct path_key *const facet = &each->path->key;
+        if ((facet->kind != KIND_LOCK_WAIT && facet->kind != KIND_LOCK_HOLD) ||
+            (each->ended && !each->ended->totals.count && !each->ended->totals.sum_ns))
+            continue;
+        const void *const key[] = {each->process, facet->name, facet->domain};
+        struct lock *const lock = MAP_GET(struct lock, &locks, key);
+        if (!lock->process)
+            *lock = (struct lock){each->process, facet->name, facet->domain,
+                                  .title = each->path->title};
+        add_use(lock, each, window->period.from_ns == WHOLE_LIFE);
+    }
+    vec_free(&facets);
+
+    lock_list list = {0};
+    MAP_EACH (struct lock, lock, &locks) {
+        vec_sort(&lock->waiters, longest_user_first);
+        vec_sort(&lock->holders, longest_user_first);
+        if (lock->waits || lock->wait_ns || lock->holds || lock->hold_ns)
+            vec_push(&list, *lock);
+        else
+            lock_free(lock);
+    }
+    map_free(&locks);
     vec_sort(&list, longest_wait_first);
     return list;
 }
 
 void locks_free(lock_list *locks)
 {
-    VEC_EACH (lock, locks) {
-        vec_free(&lock->waiters);
-        vec_free(&lock->holders);
-    }
+    VEC_EACH (lock, locks)
+        lock_free(lock);
     vec_free(locks);
 }

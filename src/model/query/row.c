@@ -56,13 +56,6 @@ const struct row *row_hottest_descendant(const struct row *row)
     return hottest ? row_hottest_descendant(hottest) : row;
 }
 
-void row_add_open(struct row *row, const struct open_task *task)
-{
-    row->open_count = amount_add(row->open_count, task->count);
-    row->oldest_open_ns = MAX(row->oldest_open_ns, task->age_ns / task->count);
-    row->has_stuck_instance |= task->usual_ns != 0;
-}
-
 void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns)
 {
     if (!row->metadata || duration_ns > row->metadata_ns) {
@@ -71,9 +64,18 @@ void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration
     }
 }
 
-void row_offer_slowest(struct row *row, const struct path_stats *path_stats, struct period period)
+void row_add_instances(struct row *row, const struct contribution *each, struct period period)
 {
-    VEC_EACH (slowest, &path_stats->slowest)
+    if (each->open) {
+        row->open_count = amount_add(row->open_count, each->open->count);
+        row->oldest_open_ns = MAX(row->oldest_open_ns, each->open->age_ns / each->open->count);
+        row->has_stuck_instance |= each->open->usual_ns != 0;
+    }
+    if (!each->ended)
+        return;
+    if (each->ended->totals.count || (period.from_ns == WHOLE_LIFE && !row_is_group(row)))
+        stats_add(&row->ended, each->ended);
+    VEC_EACH (slowest, &each->path_stats->slowest)
         if (period_has(period, slowest->time_ns))
             row_offer_metadata(row, metadata_text(slowest->metadata), slowest->duration_ns);
 }

@@ -1,7 +1,7 @@
 /* A table of tasks and its rows. table.h builds one, and columns.h reads it. */
 #pragma once
 
-#include "model/history/process.h"
+#include "model/query/contributions.h"
 
 enum shape {
     SHAPE_TREE,    /* with links, unless the scope is one thread */
@@ -9,27 +9,6 @@ enum shape {
     SHAPE_FLAT,
     SHAPE_DOMAINS,
 };
-
-/*
- * Totals for a window. `at_end` has the instances that ended in it or are open at its end, and
- * `at_start` has what open instances had gathered before it. The difference belongs to the window.
- */
-struct net_totals {
-    struct totals at_end, at_start;
-};
-
-static inline void net_totals_add(struct net_totals *net_totals, const struct totals *totals,
-                                  bool at_start)
-{
-    totals_add(at_start ? &net_totals->at_start : &net_totals->at_end, totals);
-}
-
-static inline struct totals net_totals_gain(const struct net_totals *net_totals)
-{
-    struct totals gain = net_totals->at_end;
-    totals_subtract(&gain, &net_totals->at_start);
-    return gain;
-}
 
 /* A task; or one of its groups, whose path is a facet with the task's row for its parent. */
 struct row {
@@ -63,7 +42,7 @@ struct row {
 
     /* While building. */
     struct net_totals own, nested, repeated;
-    bool is_listed;
+    bool is_listed, is_redundant_barrier, ranks_as_task;
     double sort_value;
 };
 
@@ -122,6 +101,9 @@ static inline bool row_has_many_faults(const struct row *row)
 }
 
 /* For building a table. */
-void row_add_open(struct row *row, const struct open_task *task);
 void row_offer_metadata(struct row *row, const char *metadata, uint64_t duration_ns);
-void row_offer_slowest(struct row *row, const struct path_stats *path_stats, struct period period);
+/* Adds all that a contribution says, except for its totals. */
+void row_add_instances(struct row *row, const struct contribution *each, struct period period);
+
+/* Sets `is_redundant_barrier` in the rows. Defined in barriers.c. */
+void barriers_mark_redundant(struct table *table);

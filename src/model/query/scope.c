@@ -119,6 +119,24 @@ bool scope_has_open(const struct scope *scope, const struct process *process,
             scope_has_metadata(scope, task->path, metadata_text(task->metadata)));
 }
 
+open_tasks scope_narrow_open(const struct scope *scope, const open_tasks *tasks)
+{
+    const bool is_one_thread = scope->one_thread && scope->thread != EXITED_THREADS;
+    return is_one_thread ? open_tasks_of_thread(tasks, scope->thread) : *tasks;
+}
+
+open_task_list visit_list_open(const struct window *window, const struct scope *scope,
+                               const struct process *process)
+{
+    const struct snapshot *const snapshot = process_at(process, window->period.to_ns);
+    const open_tasks tasks = snapshot ? scope_narrow_open(scope, &snapshot->open) : (open_tasks){0};
+    open_task_list list = {0};
+    VEC_EACH (task, &tasks)
+        if (scope_has_open(scope, process, task))
+            vec_push(&list, task);
+    return list;
+}
+
 struct period scope_times(const struct window *window, const struct scope *scope)
 {
     if (window->period.from_ns != WHOLE_LIFE)

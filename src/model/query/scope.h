@@ -50,6 +50,13 @@ bool scope_has_metadata(const struct scope *scope, const struct path *path, cons
 bool scope_has_open(const struct scope *scope, const struct process *process,
                     const struct open_task *task);
 
+/* A view of the part of a snapshot's list in which the scope's threads have their tasks. */
+open_tasks scope_narrow_open(const struct scope *scope, const open_tasks *tasks);
+/* The tasks of the scope that one of its processes has open at the end of the window, in order. */
+typedef VEC(const struct open_task *) open_task_list;
+open_task_list visit_list_open(const struct window *window, const struct scope *scope,
+                               const struct process *process);
+
 /* How long the window is, less the time in which all of the scope's processes were in standby. */
 int64_t scope_covered_ns(const struct window *window, const struct scope *scope);
 /* The times that the window covers. For a whole life, those of the scope's processes. */

@@ -1,4 +1,5 @@
-/* Finds a row's slowest instance among the spans that are still in memory. */
+/* Finds a row's slowest instances: among the spans in memory, and among those that were retained.
+ */
 #pragma once
 
 #include "model/query/table.h"
@@ -21,3 +22,23 @@ bool slowest_is_gone(const struct window *window, const struct table *table, con
 
 /* The share of its path's instances that were faster than the span; negative if it is alone. */
 double slowest_share_faster(const struct process *process, const struct span *span);
+
+/* It points into the session, so it is good until the next moment. */
+struct retained_instance {
+    const struct process *process;
+    const struct slow_instance *slow;
+};
+
+typedef VEC(struct retained_instance) retained_instances;
+
+/* The slow instances of a scope that ended in a period, by row. */
+struct slow_index {
+    const struct table *table;
+    struct map by_row; /* retained_instances, by the path of a task's row */
+};
+
+void slow_index_build(struct slow_index *index, const struct window *window,
+                      const struct scope *scope, const struct table *table, struct period period);
+void slow_index_free(struct slow_index *index);
+/* Those of a task's row or of a group, the slowest first. Free it. */
+retained_instances slow_index_list(const struct slow_index *index, const struct row *row);

@@ -1,21 +1,9 @@
 #include "model/query/table.h"
 
-#include "model/query/barriers.h"
-#include "model/query/visit.h"
-
-struct table_builder {
-    struct table *table;
-    const struct window *window;
-    const struct scope *scope;
-    /*
-     * A cache of the row for each path id. Null if the table is about one of many threads or
-     * processes.
-     */
-    struct row **by_id;
-};
-
-static struct row *row_at(struct table *table, const struct path *path)
+/* Finds the row that a path counts in, or adds it with the rows above it. */
+static struct row *row_for(struct table *table, const struct path *path)
 {
+    path = table_row_path(table, path);
     struct row *const row = MAP_GET(struct row, &table->by_path, path);
     for (struct row *made = row; !made->path; made = made->parent) {
         made->path = path;
@@ -26,72 +14,43 @@ static struct row *row_at(struct table *table, const struct path *path)
     return row;
 }
 
-static struct row *row_for(const struct table_builder *builder, const struct path *path)
+static void add_contribution(struct table *table, const struct scope *scope,
+                             const struct contribution *each)
 {
-    struct row *unknown = NULL;
-    struct row **const known = builder->by_id ? &builder->by_id[path->id] : &unknown;
-    if (!*known) {
-        *known = row_at(builder->table, table_row_path(builder->table, path));
-        (*known)->matches |= scope_has_path(builder->scope, path);
+    const struct path *const path = each->path, *const parent = path->key.parent;
+    struct row *const row = row_for(table, path);
+    row->matches =
+        row->matches || scope_has_path(scope, path) ||
+        (each->open && scope_has_metadata(scope, path, metadata_text(each->open->metadata)));
+    net_totals_add(&row->own, each);
+    if (table_is_repeat(table, path))
+        net_totals_add(&row->repeated, each);
+    if (parent) {
+        struct row *const outer = row_for(table, parent);
+        outer->matches = outer->matches || scope_has_path(scope, parent);
+        net_totals_add(&outer->nested, each);
     }
-    return *known;
-}
-
-static void add_contribution(void *context, const struct contribution *contribution)
-{
-    const struct table_builder *const builder = context;
-    const struct path *const path = contribution->path;
-    const struct totals *const totals = &contribution->totals;
-    struct row *const row = row_for(builder, path);
-
-    net_totals_add(&row->own, totals, contribution->was_open);
-    if (table_is_repeat(builder->table, path))
-        net_totals_add(&row->repeated, totals, contribution->was_open);
-    if (path->key.parent)
-        net_totals_add(&row_for(builder, path->key.parent)->nested, totals, contribution->was_open);
-
-    if (contribution->open) {
-        row_add_open(row, contribution->open);
-        row->matches |=
-            scope_has_metadata(builder->scope, path, metadata_text(contribution->open->metadata));
-    } else if (contribution->path_stats) {
-        row->collector_warnings |= contribution->path_stats->warnings;
-        vec_push(&row->path_stats, contribution->path_stats);
-        row_offer_slowest(row, contribution->path_stats, builder->table->period);
+    row_add_instances(row, each, table->period);
+    if (each->path_stats) {
+        row->collector_warnings |= each->path_stats->warnings;
+        vec_push(&row->path_stats, each->path_stats);
     }
 }
 
-static void add_ended(void *context, const struct path *path, const struct stats *stats)
-{
-    const struct table_builder *const builder = context;
-    if (stats->totals.count || builder->table->whole_life)
-        stats_add(&row_for(builder, path)->ended, stats);
-}
-
-static void search_track(const struct table_builder *builder, const struct track *track)
+static void search_track(struct table *table, const struct track *track)
 {
     if (!track->metadata_bytes)
         return;
-    for (size_t i = track_first_ending_from(track, builder->window->period.from_ns);
-         i < track->spans.count; i++) {
+    for (size_t i = track_first_ending_from(track, table->period.from_ns); i < track->spans.count;
+         i++) {
         const struct span *const span = &track->spans.items[i];
-        if (span->metadata && !path_is_facet(span->path) &&
-            period_has(builder->window->period, span->end_ns))
-            row_offer_metadata(row_for(builder, span->path), metadata_text(span->metadata),
+        if (span->metadata && !path_is_facet(span->path) && period_has(table->period, span->end_ns))
+            row_offer_metadata(row_for(table, span->path), metadata_text(span->metadata),
                                (uint64_t)(span->end_ns - span->begin_ns));
     }
 }
 
-static void search_spans(const struct table_builder *builder)
-{
-    const struct processes processes = scope_processes(builder->window->session, builder->scope);
-    VEC_EACH (process, &processes)
-        SCOPE_EACH_THREAD (thread, builder->scope, *process)
-            for (int tier = 0; tier < TIERS; tier++)
-                search_track(builder, &thread->tracks[tier]);
-}
-
-static void finish_row(const struct table_builder *builder, struct row *row)
+static void finish_row(const struct table *table, const struct scope *scope, struct row *row)
 {
     const struct totals nested = net_totals_gain(&row->nested),
                         repeated = net_totals_gain(&row->repeated);
@@ -100,39 +59,32 @@ static void finish_row(const struct table_builder *builder, struct row *row)
     totals_subtract(&row->total, &repeated);
     row->total_ns = row->total.sum_ns;
     row->self_ns = row->self.sum_ns = MIN(row->self.sum_ns, row->total_ns);
-    row->matches |= scope_has_metadata(builder->scope, row->path, row->metadata);
-    if (!builder->table->whole_life)
+    row->matches |= scope_has_metadata(scope, row->path, row->metadata);
+    if (!table->whole_life)
         stats_estimate_extremes(&row->ended);
 }
-
-struct ranking {
-    struct table_options options;
-    struct map requests; /* the paths of the overlapped rows that rank among tasks */
-};
 
 /*
  * A row's groups come before the tasks nested in it. By share of the time, outermost work comes
  * before other kinds, which do not use a thread's time. Any other order ranks all kinds together.
  */
-static int section_of(const struct row *row, const struct ranking *ranking)
+static int section_of(const struct row *row, const struct column *sort)
 {
     if (row_is_group(row))
         return -1;
-    const struct column *const sort = ranking->options.sort;
     if (row->parent || (sort && sort->unit != UNIT_PERCENT))
         return 0;
-    const enum kind kind =
-        MAP_FIND(char, &ranking->requests, row->path) ? KIND_TASK : row->path->key.kind;
+    const enum kind kind = row->ranks_as_task ? KIND_TASK : row->path->key.kind;
     return 2 * (int)kind + (row->path->key.clock != 0);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
     const struct row *const a = *(struct row *const *)left, *const b = *(struct row *const *)right;
-    const struct ranking *const ranking = context;
+    const struct table_options *const options = context;
     const struct path_key *const x = &a->path->key, *const y = &b->path->key;
 
-    const int a_section = section_of(a, ranking), b_section = section_of(b, ranking);
+    const int a_section = section_of(a, options->sort), b_section = section_of(b, options->sort);
     if (a_section != b_section)
         return COMPARE(a_section, b_section);
     int order = COMPARE(b->sort_value, a->sort_value);
@@ -143,26 +95,24 @@ static int compare_rows(const void *left, const void *right, void *context)
     order = order ? order : COMPARE(x->clock, y->clock);
     order = order ? order : COMPARE(x->linked, y->linked);
     order = order ? order : COMPARE(x->group_type, y->group_type);
-    return ranking->options.inverted ? -order : order;
+    return options->inverted ? -order : order;
 }
 
 static void list_in_order(struct table *table, struct table_options options)
 {
     const struct column *const sort = options.sort;
-    struct ranking ranking = {.options = options};
     MAP_EACH (struct row, row, &table->by_path) {
         if (row->is_listed) {
             row->sort_value = sort ? column_sort_value(sort, table, row) : (double)row->total_ns;
             vec_push(&table->rows, row);
             if (options.ranks_requests && row->parent && row->path->key.kind == KIND_TASK &&
                 row->parent->path->key.kind == KIND_OVERLAPPED)
-                MAP_GET(char, &ranking.requests, row->parent->path);
+                row->parent->ranks_as_task = true;
         }
     }
     if (!table->rows.count)
         return;
-    qsort_r(table->rows.items, table->rows.count, sizeof(struct row *), compare_rows, &ranking);
-    map_free(&ranking.requests);
+    qsort_r(table->rows.items, table->rows.count, sizeof(struct row *), compare_rows, &options);
 
     struct row *first = NULL;
     for (size_t i = table->rows.count; i-- > 0;) {
@@ -220,33 +170,30 @@ void table_build(struct table *table, const struct window *window, const struct 
         .window_ns = scope_covered_ns(window, scope),
         .whole_life = window->period.from_ns == WHOLE_LIFE,
     };
-    /*
-     * A report builds a table for each thread, and a cache as large as the catalog would slow it.
-     */
-    struct table_builder builder = {table, window, scope, NULL};
-    if (!scope->one_thread && (!scope->process || window->session->processes.count == 1))
-        builder.by_id =
-            xzalloc(catalog_path_count(&window->session->catalog) + 1, sizeof(struct row *));
-    visit_contributions(window, scope, VISIT_MERGED, add_contribution, &builder);
-    visit_ended(window, scope, VISIT_TASKS, add_ended, &builder);
+    contributions list = contributions_of(window, scope, (struct contribution_options){0});
+    VEC_EACH (each, &list)
+        add_contribution(table, scope, each);
+    vec_free(&list);
+    const struct processes processes = scope_processes(window->session, scope);
     if (options->search_spans && !table->whole_life)
-        search_spans(&builder);
-    free(builder.by_id);
+        VEC_EACH (process, &processes)
+            SCOPE_EACH_THREAD (thread, scope, *process)
+                for (int tier = 0; tier < TIERS; tier++)
+                    search_track(table, &thread->tracks[tier]);
     MAP_EACH (struct row, row, &table->by_path)
-        finish_row(&builder, row);
+        finish_row(table, scope, row);
     groups_add(table, window, scope, options->split);
     if (window->session->has_summed_histograms)
         drop_wrong_histograms(table, scope);
 
-    struct barriers barriers = {.table = table};
+    if (options->hides_redundant_barriers)
+        barriers_mark_redundant(table);
     MAP_EACH (struct row, row, &table->by_path) {
         const bool is_active = row->ended.totals.count || row->total_ns || row->open_count;
-        if (row->matches && (is_active || options->keep_idle) &&
-            !(options->hides_redundant_barriers && barriers_is_redundant(&barriers, row)))
+        if (row->matches && (is_active || options->keep_idle) && !row->is_redundant_barrier)
             for (struct row *listed = row; listed && !listed->is_listed; listed = listed->parent)
                 listed->is_listed = true;
     }
-    barriers_free(&barriers);
     list_in_order(table, *options);
 }
 

@@ -5,7 +5,14 @@
 #pragma once
 
 #include "model/query/columns.h"
-#include "model/query/groups.h"
+
+/* The key by which to split a row; null to leave it whole. */
+struct split_rule {
+    const char *(*key_for)(const void *context, const struct row *row);
+    const void *context;
+    int label_width; /* the room for a long value beneath an outermost row; zero for a report */
+    const char *ellipsis; /* stands for the words left out of it; null for ASCII */
+};
 
 struct table_options {
     enum shape shape;
@@ -24,3 +31,10 @@ struct split_rule split_all_by(const char *key);
 void table_build(struct table *table, const struct window *window, const struct scope *scope,
                  const struct table_options *options);
 void table_free(struct table *table);
+
+/*
+ * Lists each row's keys, and gives the rows that the rule splits a child for each value. The rows
+ * must be complete. A rule with no function splits none. Defined in groups.c, for table_build.
+ */
+void groups_add(struct table *table, const struct window *window, const struct scope *scope,
+                struct split_rule rule);

@@ -1,8 +1,5 @@
 #include "model/query/timeline.h"
 
-#include "model/query/barriers.h"
-#include "model/query/table.h"
-
 enum { MAX_PACKED_ROWS = 24 };
 
 struct timeline_builder {
@@ -12,23 +9,19 @@ struct timeline_builder {
     size_t first_lane; /* of this process */
     size_t last_used;
     signed char *wanted; /* for each path's id: 1, -1, or 0 until it is asked */
-    struct table table;  /* built when a barrier is first met */
-    struct barriers barriers;
+    struct table table;  /* built when one of OpenMP's frames is first met */
 };
 
 /* The tables hide such a barrier too. */
 static bool repeats_its_region(struct timeline_builder *builder, const struct path *path)
 {
-    if (!barriers_is_barrier(path))
+    if (path->key.kind != KIND_FRAME || !strstr(path->key.name, "$omp$"))
         return false;
-    if (!builder->barriers.table) {
+    if (!map_count(&builder->table.by_path))
         table_build(&builder->table, builder->window, &builder->timeline->scope,
-                    &(struct table_options){.shape = SHAPE_FLAT});
-        builder->barriers.table = &builder->table;
-    }
-    const struct path *const row_path = table_row_path(&builder->table, path);
-    const struct row *const row = MAP_FIND(struct row, &builder->table.by_path, row_path);
-    return row && barriers_is_redundant(&builder->barriers, row);
+                    &(struct table_options){SHAPE_FLAT, .hides_redundant_barriers = true});
+    const struct row *const row = MAP_FIND(struct row, &builder->table.by_path, path->flat);
+    return row && row->is_redundant_barrier;
 }
 
 static bool is_wanted(struct timeline_builder *builder, const struct path *path)
@@ -101,13 +94,13 @@ static void add_span(struct timeline_builder *builder, const struct thread *thre
 
 static void add_thread(struct timeline_builder *builder, struct thread *thread)
 {
-    const thread_totals *const sums =
-        window_thread_totals(builder->window, builder->process, thread);
+    const window_sums *const sums =
+        window_sums_of(builder->window, builder->process, thread, false);
     /* A lane is sized for the whole window, so that its height stays the same while scrolling. */
     MAP_EACH (const struct path_stats, path_stats, &thread->tasks) {
         if (!is_wanted(builder, path_stats->path))
             continue;
-        if (window_totals(sums, path_stats)->count)
+        if (window_stats(sums, path_stats)->totals.count)
             make_room(builder, thread, path_stats->path);
         else if (!thread->state.end_ns || thread->state.end_ns >= builder->timeline->begin_ns)
             lane_for(builder, thread, path_stats->path);
@@ -120,9 +113,8 @@ static void add_thread(struct timeline_builder *builder, struct thread *thread)
 
 static int by_begin(const void *left, const void *right)
 {
-    const struct span *const a = ((const struct mark *)left)->span, *const b =
-                                                                        ((const struct mark *)right)
-                                                                            ->span;
+    const struct span *const a = ((const struct mark *)left)->span;
+    const struct span *const b = ((const struct mark *)right)->span;
     return a->begin_ns != b->begin_ns ? COMPARE(a->begin_ns, b->begin_ns)
                                       : COMPARE(b->end_ns, a->end_ns);
 }
@@ -243,7 +235,6 @@ void timeline_build(struct timeline *timeline, const struct window *window,
     }
     number_rows(timeline, MAX_PACKED_ROWS);
     vec_free(&processes);
-    barriers_free(&builder.barriers);
     table_free(&builder.table);
     free(builder.wanted);
 }

@@ -1,4 +1,4 @@
-/* The recent history of each row of a table, interval by interval, for sparklines. */
+/* The history of rows and of counters, interval by interval, for sparklines. */
 #pragma once
 
 #include "model/query/table.h"
@@ -13,3 +13,16 @@ double *trend_of_totals(const struct window *window, const struct scope *scope,
 /* The same for the p99 of each interval, in nanoseconds; zero where it is unknown. */
 double *trend_of_p99(const struct window *window, const struct scope *scope,
                      const struct table *table, size_t length);
+
+struct counter_history {
+    const struct process *process;
+    const struct counter *counter; /* at the end of the window */
+    size_t from_end;               /* counters are listed newest first, so this stays the same */
+    double min, max, per_second;   /* NAN if unknown */
+};
+
+typedef VEC(struct counter_history) counter_histories;
+
+counter_histories counters_in_scope(const struct window *window, const struct scope *scope);
+/* NAN if the counter did not exist yet. */
+double counters_value_at(const struct counter_history *history, int64_t time_ns);

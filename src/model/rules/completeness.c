@@ -15,18 +15,6 @@ struct loss_counts {
     uint64_t dropped, warnings[WARNINGS];
 };
 
-static void count_process(struct loss_counts *counts, const struct snapshot *start,
-                          const struct snapshot *end)
-{
-    counts->dropped = amount_add(counts->dropped, amount_subtract(end->dropped, start->dropped));
-    for (enum warning code = 0; code < WARNINGS; code++) {
-        const bool is_lasting = loss_of_code(warning_code(code)) != LOSS_INSTANCES;
-        const uint64_t count =
-            amount_subtract(end->warnings[code], is_lasting ? 0 : start->warnings[code]);
-        counts->warnings[code] = amount_add(counts->warnings[code], count);
-    }
-}
-
 /* Only a table that is split by the key knows which of its rows have too many values. */
 static uint64_t count_overflowing_rows(const struct window *window, const struct scope *scope,
                                        const char *key)
@@ -43,13 +31,20 @@ static uint64_t count_overflowing_rows(const struct window *window, const struct
 
 static struct loss_counts count_losses(const struct window *window, const struct scope *scope)
 {
-    static const struct snapshot before_life;
     struct loss_counts counts = {0};
     VEC_EACH (process, &window->session->processes) {
         const struct snapshot *const start = process_at(*process, window->period.from_ns);
-        if (scope_has_process(scope, *process) && process_is_in(*process, window->period))
-            count_process(&counts, start ? start : &before_life,
-                          process_at(*process, window->period.to_ns));
+        const struct snapshot *const end = scope_snapshot(window, scope, *process);
+        if (!end || !process_is_in(*process, window->period))
+            continue;
+        counts.dropped =
+            amount_add(counts.dropped, amount_subtract(end->dropped, start ? start->dropped : 0));
+        for (enum warning code = 0; code < WARNINGS; code++) {
+            const bool is_lasting = loss_of_code(warning_code(code)) != LOSS_INSTANCES;
+            const uint64_t before = start && !is_lasting ? start->warnings[code] : 0;
+            counts.warnings[code] =
+                amount_add(counts.warnings[code], amount_subtract(end->warnings[code], before));
+        }
     }
     return counts;
 }

@@ -1,5 +1,4 @@
-/* The rule `deadlock`: threads form a cycle, in which each waits for a mutex that the next holds.
- */
+/* The rule `deadlock`: threads form a cycle, each waiting for a mutex that the next holds. */
 #include "model/query/holders.h"
 #include "model/rules/rule.h"
 

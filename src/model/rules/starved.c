@@ -1,6 +1,5 @@
 /* The rule `starved`: during the window, a task spent much of its time waiting for a CPU. */
-#include "model/query/outside.h"
-#include "model/query/visit.h"
+#include "model/query/activity.h"
 #include "model/rules/warnings.h"
 
 enum { MIN_READY_NS = 100 * NS_PER_MS };
@@ -12,21 +11,18 @@ bool totals_are_starved(const struct totals *totals)
            split.ready_ns >= totals->sum_ns / 10;
 }
 
-static void add_to_path(void *by_path, const struct contribution *contribution)
-{
-    if (contribution->totals.measures.measured_ns)
-        net_totals_add(MAP_GET(struct net_totals, by_path, contribution->path->own),
-                       &contribution->totals, contribution->was_open);
-}
-
 /* Names the starved task that waited longest, which is usually an outermost task. */
 static void check_process(process_warnings *list, const struct rule_input *input)
 {
     struct map by_path = {0};
     const struct path *worst = NULL;
     struct totals of_worst = {0};
-    visit_contributions(input->window, &(struct scope){.process = input->process->identity.id},
-                        VISIT_MERGED, add_to_path, &by_path);
+    const struct scope scope = {.process = input->process->identity.id};
+    contributions tasks = contributions_of(input->window, &scope, (struct contribution_options){0});
+    VEC_EACH (each, &tasks)
+        if (contribution_totals(each).measures.measured_ns)
+            net_totals_add(MAP_GET(struct net_totals, &by_path, each->path->own), each);
+    vec_free(&tasks);
     MAP_EACH (const struct net_totals, net_totals, &by_path) {
         const struct totals gain = net_totals_gain(net_totals);
         if (totals_are_starved(&gain) && gain.measures.ready_ns > of_worst.measures.ready_ns) {

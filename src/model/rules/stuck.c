@@ -1,6 +1,6 @@
 /*
  * The rule `stuck`: a task has been open far longer than it usually takes. That comparison needs
- * the statistics as they were at the time, so model/history/overdue.c makes it as each update
+ * the statistics as they were at the time, so model/history/apply.c makes it as each update
  * arrives, and sets the task's `usual_ns`. This file decides which of those tasks to report.
  */
 #include "model/rules/warnings.h"

@@ -1,13 +1,6 @@
 #include "model/rules/summary.h"
 
-#include "model/query/visit.h"
 #include "model/rules/warnings.h"
-
-static void count_tasks(void *context, const struct contribution *contribution)
-{
-    if (contribution->path_stats)
-        *(double *)context += (double)contribution->totals.count;
-}
 
 static void add_process(struct summary *summary, const struct process *process,
                         const struct snapshot *snapshot)
@@ -35,13 +28,16 @@ struct summary summary_of(const struct window *window, const struct scope *scope
             warnings_of_process(&list, window, *process);
         }
     }
-    VEC_EACH (notice, &list)
-        ++*(warning_is_note(notice->code) ? &summary.notes : &summary.warnings);
+    VEC_EACH (warning, &list)
+        ++*(warning_is_note(warning->code) ? &summary.notes : &summary.warnings);
     process_warnings_free(&list);
     if (!summary.processes)
         summary.life = (struct period){window->period.to_ns, window->period.to_ns};
 
-    visit_contributions(window, scope, VISIT_MERGED, count_tasks, &summary.tasks_per_second);
+    contributions tasks = contributions_of(window, scope, (struct contribution_options){0});
+    VEC_EACH (each, &tasks)
+        summary.tasks_per_second += each->ended ? (double)each->ended->totals.count : 0;
+    vec_free(&tasks);
     summary.tasks_per_second *= 1e9 / (double)MAX(scope_covered_ns(window, scope), 1);
     return summary;
 }

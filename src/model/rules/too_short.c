@@ -28,7 +28,7 @@ static void check_process(process_warnings *list, const struct rule_input *input
 {
     const struct path *example = NULL;
     struct map names = {0};
-    PROCESS_EACH_PATH_STATS (path_stats, input->process) {
+    MAP_EACH (const struct path_stats, path_stats, &input->process->all_threads->tasks) {
         if (is_too_short(path_stats)) {
             example = rule_pick_example(example, path_stats->path);
             MAP_GET(char, &names, path_stats->path->flat);

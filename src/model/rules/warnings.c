@@ -23,7 +23,7 @@ static const char *advice_for(enum warning code, const struct snapshot *snapshot
 static const struct path *find_example(const struct process *process, enum warning code)
 {
     const struct path *example = NULL;
-    PROCESS_EACH_PATH_STATS (path_stats, process)
+    MAP_EACH (const struct path_stats, path_stats, &process->all_threads->tasks)
         if (warning_mask_has(path_stats->warnings, code))
             example = rule_pick_example(example, path_stats->path);
     return example;

@@ -1,6 +1,30 @@
+/*
+ * A slow instance's excess is its duration beyond the median of its row. Each path beneath the
+ * instance is compared with its own median, and the culprit is the path whose self time grew most,
+ * unless waiting for a CPU explains the excess.
+ */
 #include "model/rules/waterfall.h"
 
-#include "model/rules/analysis.h"
+/* The time of one path in a slow instance, beside its usual time. */
+struct path_timing {
+    const struct path *path;
+    struct path_timing *above; /* null for the instance's own path */
+    struct stats life;         /* over the process's life */
+    uint64_t median_ns;
+    double all_ns, inside_ns; /* its spans here, and how much of them lies within the instance */
+    double excess_ns;         /* its time here, less its usual time in one instance */
+    double own_excess_ns;     /* the same, less that of the paths beneath it */
+};
+
+struct slow_analysis {
+    struct waterfall *waterfall;
+    const struct process *process;
+    const struct slow_instance *slow;
+    const struct slow_span *spans;
+    size_t span_count;
+    struct map timings; /* by merged path */
+    struct path_timing *root;
+};
 
 static int outermost_first(const void *left, const void *right)
 {
@@ -81,7 +105,7 @@ static void find_timings(struct slow_analysis *analysis)
         timing->inside_ns +=
             (double)MAX(MIN(span->end_ns, slow->end_ns) - MAX(span->begin_ns, slow->begin_ns), 0);
     }
-    PROCESS_EACH_PATH_STATS (path_stats, analysis->process) {
+    MAP_EACH (const struct path_stats, path_stats, &analysis->process->all_threads->tasks) {
         struct path_timing *const timing =
             MAP_FIND(struct path_timing, &analysis->timings, path_stats->path->merged);
         if (timing)
@@ -93,8 +117,8 @@ static void find_timings(struct slow_analysis *analysis)
 
 static int by_parent_and_time(const void *left, const void *right)
 {
-    const struct slow_span *const a = *(const struct slow_span *const *)left,
-                                  *const b = *(const struct slow_span *const *)right;
+    const struct slow_span *const a = *(const struct slow_span *const *)left;
+    const struct slow_span *const b = *(const struct slow_span *const *)right;
     int order = COMPARE(a->parent, b->parent);
     order = order ? order : COMPARE(a->begin_ns, b->begin_ns);
     return order ? order : COMPARE(a, b);
@@ -132,6 +156,108 @@ static void list_parts(struct slow_analysis *analysis)
     vec_free(&sorted);
 }
 
+static bool is_nested_in(const struct path *path, const struct path *outer)
+{
+    while (path && path != outer && path_is_work(path) && !path->key.linked)
+        path = path->key.parent;
+    return path == outer;
+}
+
+/*
+ * Spans that were not retained still count in their rows. An instance cannot have spent more time
+ * outside a nested task than all instances of its row together did, so the rest was in that task.
+ */
+static void infer_missing_time(struct slow_analysis *analysis)
+{
+    const struct path_timing *const root = analysis->root;
+    const double duration_ns = (double)slow_duration_ns(analysis->slow);
+    double row_ns = (double)root->life.totals.sum_ns;
+    if ((double)root->life.max_ns * (1 + PERCENTILE_ERROR) < duration_ns)
+        return; /* The sums do not include this instance. */
+    VEC_EACH (task, &process_now(analysis->process)->open)
+        row_ns += task->path->merged == root->path ? (double)task->age_ns : 0;
+
+    MAP_EACH (struct path_timing, timing, &analysis->timings) {
+        const double min_ns = duration_ns - MAX(row_ns - (double)timing->life.totals.sum_ns, 0);
+        if (timing != root && min_ns > timing->inside_ns && is_nested_in(timing->path, root->path))
+            timing->all_ns = timing->inside_ns = min_ns;
+    }
+}
+
+/* Compares paths and not single spans, so that a hundred queries in place of one are found too. */
+static void find_excesses(struct slow_analysis *analysis)
+{
+    struct path_timing *const root = analysis->root;
+    root->all_ns = root->inside_ns = (double)slow_duration_ns(analysis->slow);
+    MAP_EACH (struct path_timing, timing, &analysis->timings) {
+        const double in_one_instance =
+            (double)timing->life.totals.count / (double)MAX(root->life.totals.count, 1);
+        const double inside = timing->inside_ns / MAX(timing->all_ns, 1);
+        /* A part that only slow instances have is all excess. */
+        timing->excess_ns = timing->inside_ns - (double)timing->median_ns * inside *
+                                                    (in_one_instance < 0.5 ? 0 : in_one_instance);
+        timing->own_excess_ns += timing->excess_ns;
+        if (timing->above)
+            timing->above->own_excess_ns -= timing->excess_ns;
+    }
+}
+
+/* How much of what looks like the instance's own excess may be in parts that are not known. */
+static double uncertain_ns(const struct slow_analysis *analysis)
+{
+    const struct slow_instance *const slow = analysis->slow;
+    double ns = MAX(analysis->root->own_excess_ns, 0);
+    if (slow->spans_uncounted)
+        return ns;
+    if (!analysis->span_count)
+        return slow->spans_missing || !path_kind(slow->path)->nests ? ns : 0;
+    /* The longest spans are retained, so no missing span is longer than any retained one. */
+    for (size_t i = 0; i < analysis->span_count; i++)
+        ns = MIN(ns, (double)slow->spans_missing *
+                         (double)(analysis->spans[i].end_ns - analysis->spans[i].begin_ns));
+    return ns;
+}
+
+static void find_cause(struct slow_analysis *analysis)
+{
+    static const double negligible = 0.02;
+    struct waterfall *const waterfall = analysis->waterfall;
+    struct path_timing *const root = analysis->root;
+    if (root->excess_ns <= (double)root->median_ns * PERCENTILE_ERROR)
+        return;
+    const double unknown_ns = uncertain_ns(analysis);
+    root->own_excess_ns -= unknown_ns;
+    const struct path_timing *worst = root;
+    MAP_EACH (const struct path_timing, timing, &analysis->timings)
+        if (timing->own_excess_ns > worst->own_excess_ns)
+            worst = timing;
+
+    /* How much longer it ran, and waited for a CPU, than an instance of its row usually does. */
+    const struct totals totals = slow_totals(analysis->slow);
+    struct totals others = root->life.totals;
+    totals_subtract(&others, &totals);
+    const struct split own = totals_split(&totals), usual = totals_split(&others);
+    const double scale = (double)root->median_ns / (double)MAX(others.sum_ns, 1);
+    const double usual_cpu_ns = scale * (double)usual.cpu_ns;
+    const double more_cpu_ns = (double)own.cpu_ns - usual_cpu_ns;
+    const double more_ready_ns = (double)own.ready_ns - scale * (double)usual.ready_ns;
+
+    /* On a busy machine, a part that does far more work also waits more. The work is the cause. */
+    const bool part_did_more =
+        worst != root && more_cpu_ns > MAX(usual_cpu_ns, negligible * root->excess_ns);
+    if (more_ready_ns > root->excess_ns / 2 && !part_did_more) {
+        waterfall->cause = CAUSE_CPU_WAIT;
+        waterfall->culprit_share = MIN(more_ready_ns / root->excess_ns, 1);
+    } else if (unknown_ns > worst->own_excess_ns) {
+        waterfall->cause = CAUSE_UNKNOWN;
+    } else {
+        waterfall->cause = worst == root ? CAUSE_OWN_TIME : CAUSE_PART;
+        waterfall->culprit = worst->path;
+        waterfall->culprit_share = MIN(worst->own_excess_ns / root->excess_ns, 1);
+        waterfall->is_lower_bound = unknown_ns > negligible * root->excess_ns;
+    }
+}
+
 void waterfall_build(struct waterfall *waterfall, const struct retained_instance *instance)
 {
     const struct slow_instance *const slow = instance->slow;
@@ -147,7 +273,10 @@ void waterfall_build(struct waterfall *waterfall, const struct retained_instance
     find_timings(&analysis);
     waterfall->usual_ns = analysis.root->median_ns;
     list_parts(&analysis);
-    culprit_find(&analysis);
+    if (slow->spans_missing || slow->spans_uncounted)
+        infer_missing_time(&analysis);
+    find_excesses(&analysis);
+    find_cause(&analysis);
 
     MAP_EACH (struct path_timing, timing, &analysis.timings)
         stats_free(&timing->life);

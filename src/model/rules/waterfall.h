@@ -1,7 +1,7 @@
 /* The waterfall of a slow instance: its descendants, each beside its usual time, and the cause. */
 #pragma once
 
-#include "model/query/slow_index.h"
+#include "model/query/slowest.h"
 
 struct waterfall_part {
     const struct slow_span *span;

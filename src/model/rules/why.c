@@ -2,10 +2,9 @@
 
 #include "model/data/pseudo.h"
 #include "model/query/activity.h"
-#include "model/query/callers.h"
-#include "model/query/estimate.h"
+#include "model/query/breakdown.h"
+#include "model/query/calls.h"
 #include "model/query/holders.h"
-#include "model/query/outside.h"
 
 /*
  * Shares of the whole time. Functions below the first are gathered in one line, or left out if they
@@ -61,20 +60,15 @@ static struct why_line line_of_call(const struct why *why, const struct row *row
 
     const struct split split = estimate_split(estimate, &call->total);
     const uint64_t ns = split_sum_ns(split);
-    if (is_idle(call))
-        return (struct why_line){WHY_REMAINDER,     .key = key_of(row, call->id),
-                                 .can_fold = true,  .is_folded = true,
-                                 .is_idle = true,   .call = call,
-                                 .chain_end = call, .time = WHY_SAMPLED,
-                                 .ns = ns,          .split = split};
-    return (struct why_line){WHY_FUNCTIONS,
+    const bool is_small = share_of(why, ns) < min_unfolded_share * (goes_up ? 4 : 1);
+    const bool idles = is_idle(call);
+    return (struct why_line){idles ? WHY_REMAINDER : WHY_FUNCTIONS,
                              .key = key_of(row, call->id),
-                             .can_fold = end->first_child != NULL,
-                             .is_folded =
-                                 share_of(why, ns) < min_unfolded_share * (goes_up ? 4 : 1) ||
-                                 (goes_up && length >= LONG_CHAIN),
+                             .can_fold = idles || end->first_child,
+                             .is_folded = idles || is_small || (goes_up && length >= LONG_CHAIN),
+                             .is_idle = idles,
                              .call = call,
-                             .chain_end = end,
+                             .chain_end = idles ? call : end,
                              .time = WHY_SAMPLED,
                              .ns = ns,
                              .split = split};
@@ -144,9 +138,8 @@ static char *holder_of(const struct why *why, const struct row *row, const struc
     for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
         if (pseudo_is_holder(call->name))
             return NULL;
-    const char *function;
     return row_describe_holder(why->window, why->scope, why->table,
-                               row_is_outside(row) ? NULL : row->path, &function);
+                               row_is_outside(row) ? NULL : row->path);
 }
 
 static void add_functions(struct why *why, const struct row *row, unsigned depth)

@@ -1,6 +1,6 @@
 #include "store/write/excerpt.h"
 
-#include "model/history/replay.h"
+#include "model/history/session.h"
 #include "model/query/table.h"
 #include "store/write/recorder.h"
 

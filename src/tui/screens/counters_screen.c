@@ -1,7 +1,7 @@
 /* The Counters screen lists each ITT counter with its latest value and a chart of its history. */
 #include <math.h>
 
-#include "model/query/counters.h"
+#include "model/query/trend.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/view/label.h"

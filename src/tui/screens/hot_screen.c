@@ -1,5 +1,5 @@
 /* The Hot screen lists tasks by name, wherever they nest, with their callers and callees. */
-#include "model/query/callers.h"
+#include "model/query/breakdown.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/preview.h"

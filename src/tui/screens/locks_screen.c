@@ -1,6 +1,6 @@
 /* The Locks screen lists locks by waiting time, with the tasks that waited and that held them. */
+#include "model/query/activity.h"
 #include "model/query/locks.h"
-#include "model/query/outside.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/view/label.h"

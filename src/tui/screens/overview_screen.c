@@ -2,7 +2,7 @@
  * The Overview screen shows a whole recording: its triggers, and for each of its main tasks a chart
  * of the slowest instance over time. Enter seeks to the time under the cursor.
  */
-#include "model/query/callers.h"
+#include "model/query/breakdown.h"
 #include "tui/screens/screens.h"
 #include "tui/view/label.h"
 #include "tui/view/time_control.h"

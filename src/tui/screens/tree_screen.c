@@ -1,5 +1,5 @@
 /* The Tree screen lists tasks as they nest. The user can fold the rows beneath a task. */
-#include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/preview.h"
 #include "tui/screens/shared/task_list.h"

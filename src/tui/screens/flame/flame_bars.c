@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "model/query/estimate.h"
-#include "model/query/outside.h"
+#include "model/query/activity.h"
+#include "model/query/calls.h"
 
 struct flame_layout {
     struct flame *flame;

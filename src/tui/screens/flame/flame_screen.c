@@ -1,7 +1,7 @@
 /* The Flame screen shows the tree as an icicle graph, where a bar is as wide as its time. */
 #include <math.h>
 
-#include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "tui/screens/flame/flame_bars.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "model/query/outside.h"
-#include "model/query/parts.h"
+#include "model/query/activity.h"
+#include "model/query/breakdown.h"
 #include "model/rules/warnings.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"

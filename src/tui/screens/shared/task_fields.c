@@ -1,6 +1,6 @@
 #include "tui/screens/shared/task_fields.h"
 
-#include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "model/query/trend.h"
 #include "model/rules/stragglers.h"
 #include "model/rules/warnings.h"

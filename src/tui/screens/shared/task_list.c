@@ -1,6 +1,6 @@
 #include "tui/screens/shared/task_list.h"
 
-#include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "model/rules/stragglers.h"
 #include "model/rules/waterfall.h"
 #include "tui/screens/shared/detail.h"

@@ -2,7 +2,7 @@
  * The Why screen shows whether a row or a thread ran or waited, and in which tasks and functions.
  * The lines and their order come from model/rules/why.c.
  */
-#include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "model/rules/warnings.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"

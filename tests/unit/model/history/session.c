@@ -1,5 +1,5 @@
 /* Windows, history and the bounds on memory, over made-up updates. */
-#include "model/query/parts.h"
+#include "model/query/breakdown.h"
 #include "unit/model/fixture.h"
 
 MODEL_SUITE(session);

@@ -1,4 +1,3 @@
-#include "model/query/outside.h"
 #include "model/query/activity.h"
 #include "unit/model/fixture.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "model/query/outside.h"
+#include "model/query/activity.h"
 #include "unit/model/fixture.h"
 
 MODEL_SUITE(why);
