@@ -9,7 +9,6 @@
 #include "model/data/pseudo.h"
 #include "model/query/activity.h"
 #include "model/query/calls.h"
-#include "model/query/holders.h"
 #include "model/query/locks.h"
 #include "model/rules/warnings.h"
 #include "model/rules/waterfall.h"

@@ -2,7 +2,6 @@
 #include "export/text_tasks.h"
 #include "export/textout.h"
 #include "model/query/activity.h"
-#include "model/query/holders.h"
 #include "model/query/locks.h"
 
 enum { MAX_THREADS = 8, MAX_OPEN_LINES = 30, MAX_LOCKS = 10, MAX_TRIGGERS = 20 };

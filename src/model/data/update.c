@@ -108,6 +108,20 @@ const struct thread_state *snapshot_thread(const struct snapshot *snapshot, uint
     return is_found ? &snapshot->threads.items[at] : NULL;
 }
 
+struct slow_instance slow_copy(const struct slow_instance *slow)
+{
+    struct slow_instance copy = *slow;
+    copy.metadata = metadata_copy(slow->metadata);
+    OWN_A_COPY(&copy.spans);
+    return copy;
+}
+
+void slow_free(struct slow_instance *slow)
+{
+    free(slow->metadata);
+    vec_free(&slow->spans);
+}
+
 void identity_copy(struct identity *copy, const struct identity *identity)
 {
     *copy = *identity;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "model/data/catalog.h"
-#include "model/data/slow.h"
+#include "model/data/metadata.h"
 #include "model/data/stats.h"
 #include "model/data/warning.h"
 #include "util/units.h"
@@ -134,6 +134,31 @@ struct span_batch {
     size_t first_span, span_count; /* in the update's spans */
 };
 
+struct slow_span {
+    const struct path *path;
+    const char *thread_name; /* from catalog_name, since the thread may be long gone */
+    int64_t begin_ns, end_ns;
+    uint32_t parent; /* the index of a span plus one, or zero for the instance itself */
+    uint32_t thread; /* the id in the process of the thread that began it */
+};
+
+/* A slow instance that the collector retained, with its descendants on any thread. */
+struct slow_instance {
+    /* Unique in its process. An instance comes again, with the same id, if it gains descendants. */
+    uint64_t id;
+    const struct path *path;
+    const char *thread_name;
+    uint32_t thread; /* its id in the process */
+    int64_t begin_ns, end_ns;
+    union measures measures;
+    struct metadata *metadata;   /* or null */
+    VEC(struct slow_span) spans; /* parents first */
+    uint64_t spans_missing;
+    bool spans_uncounted; /* more may be missing than were counted */
+};
+
+typedef VEC(struct slow_instance) slow_instances;
+
 struct update {
     const struct identity *identity;
     struct snapshot snapshot;
@@ -187,6 +212,19 @@ struct span open_task_span(const struct open_task *task);
 void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 const struct thread_state *snapshot_thread(const struct snapshot *snapshot, uint32_t id);
+
+static inline uint64_t slow_duration_ns(const struct slow_instance *slow)
+{
+    return (uint64_t)(slow->end_ns - slow->begin_ns);
+}
+
+static inline struct totals slow_totals(const struct slow_instance *slow)
+{
+    return (struct totals){1, slow_duration_ns(slow), slow->measures};
+}
+
+struct slow_instance slow_copy(const struct slow_instance *slow);
+void slow_free(struct slow_instance *slow);
 
 void identity_copy(struct identity *copy, const struct identity *identity);
 void identity_free(struct identity *identity);

@@ -2,6 +2,11 @@
 
 enum { SLOWEST_OF_A_PATH = 3 };
 
+static size_t slow_bytes(const struct slow_instance *slow)
+{
+    return sizeof *slow + vec_bytes(&slow->spans) + metadata_size(slow->metadata);
+}
+
 void slow_store_add(struct slow_store *store, const struct slow_instance *slow)
 {
     struct slow_instance *const place = MAP_GET(struct slow_instance, &store->by_id, slow->id);

@@ -1,7 +1,7 @@
 /* The slow instances that the viewer retains of one process, within a memory budget. */
 #pragma once
 
-#include "model/data/slow.h"
+#include "model/data/update.h"
 #include "util/map.h"
 
 struct slow_store {

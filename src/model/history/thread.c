@@ -1,6 +1,6 @@
 #include "model/history/thread.h"
 
-enum { MAX_SLOWEST = 8 };
+enum { MAX_SLOWEST = 32 };
 
 struct path_stats *thread_path_stats(struct thread *thread, const struct path *path)
 {
@@ -17,16 +17,25 @@ struct path_stats *thread_path_stats(struct thread *thread, const struct path *p
     return thread->last_found = path_stats;
 }
 
-void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metadata slowest)
+void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metadata offered)
 {
-    if (!slowest.metadata || (path_stats->slowest.count &&
-                              slowest.duration_ns < vec_last(&path_stats->slowest)->duration_ns))
+    if (!offered.metadata)
         return;
-    if (path_stats->slowest.count == MAX_SLOWEST) {
-        free(path_stats->slowest.items[0].metadata);
-        vec_remove(&path_stats->slowest, 0, 1);
+    struct slow_metadata *place = NULL, *slowest = path_stats->slowest.items;
+    VEC_EACH (known, &path_stats->slowest) {
+        place = known->time_ns == offered.time_ns ? known : place;
+        slowest = known->duration_ns > slowest->duration_ns ? known : slowest;
     }
-    vec_push(&path_stats->slowest, slowest)->metadata = metadata_copy(slowest.metadata);
+    if (place && place->duration_ns >= offered.duration_ns)
+        return;
+    /* A full list gives up its oldest entry, but never its slowest. */
+    if (!place && path_stats->slowest.count == MAX_SLOWEST)
+        place = path_stats->slowest.items + (slowest == path_stats->slowest.items);
+    if (place) {
+        free(place->metadata);
+        vec_remove(&path_stats->slowest, (size_t)(place - path_stats->slowest.items), 1);
+    }
+    vec_push(&path_stats->slowest, offered)->metadata = metadata_copy(offered.metadata);
 }
 
 void path_stats_add(struct path_stats *sum, const struct path_stats *more)

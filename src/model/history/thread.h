@@ -4,7 +4,7 @@
 #include "model/history/track.h"
 #include "util/map.h"
 
-/* The metadata of the slowest instance so far that had any, and the moment when it arrived. */
+/* The metadata of an instance that was its thread's slowest so far, and when it arrived. */
 struct slow_metadata {
     struct metadata *metadata;
     uint64_t duration_ns;
@@ -17,7 +17,7 @@ struct path_stats {
     struct stats life;
     uint32_t number; /* its index among the paths of its thread */
     uint32_t warnings;
-    /* Each is slower than the one before. The older entries serve windows in the past. */
+    /* The slowest that arrived at each moment. A window picks from those of its own moments. */
     VEC(struct slow_metadata) slowest;
 };
 
@@ -40,6 +40,6 @@ void thread_free_stats(struct thread *thread);
 /* Frees its spans, and records them as gaps in `successor` unless that is null. */
 void thread_free_tracks(struct thread *thread, struct thread *successor);
 
-/* Copies the metadata, if there is any and its instance is the slowest so far. */
-void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metadata slowest);
+/* Copies the metadata, unless there is none or its moment has a slower instance. */
+void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metadata offered);
 void path_stats_add(struct path_stats *sum, const struct path_stats *more);

@@ -1,7 +1,7 @@
-/* The locks of a scope over a window, by name, with the tasks that waited and that held them. */
+/* Who waits for whom: the locks of a scope over a window, and the sampled holders of mutexes. */
 #pragma once
 
-#include "model/query/scope.h"
+#include "model/query/row.h"
 
 struct lock_user {
     const struct path *task; /* null for what happened outside any task */
@@ -30,3 +30,24 @@ static inline bool lock_type_is_barrier(const char *type)
 {
     return strstr(type, "Barrier") != NULL;
 }
+
+/* The thread that holds the mutex which this thread waits for. Null if unknown or not listed. */
+const struct thread_state *thread_mutex_holder(const struct snapshot *snapshot,
+                                               const struct thread_state *thread);
+
+/* The innermost nested task that a thread has open, or null. */
+const struct open_task *thread_current_task(const struct snapshot *snapshot,
+                                            const struct thread_state *thread);
+
+/* The title of that task, or words such as "no task". */
+const char *thread_task_title(const struct snapshot *snapshot, const struct thread_state *thread);
+
+/* "held by janitor (42), in compact". Allocated; null if the thread waits for no known holder. */
+char *thread_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);
+
+/*
+ * The same text for the holder that a row's threads most often waited for during the window.
+ * A null `row_path` is the time outside any task.
+ */
+char *row_describe_holder(const struct window *window, const struct scope *scope,
+                          const struct table *table, const struct path *row_path);

@@ -36,7 +36,7 @@ struct row {
     const char *label;      /* of a group with a long value: how that differs from its siblings' */
 
     /* Set by stragglers_find_slowest. */
-    size_t process_count;
+    size_t process_count, far_faster_count; /* those that ran it; those well ahead of the slowest */
     const struct process *slowest_process;
     uint64_t slowest_process_ns; /* its mean, with open instances at their age */
 

@@ -1,5 +1,5 @@
 /* The rule `deadlock`: threads form a cycle, each waiting for a mutex that the next holds. */
-#include "model/query/holders.h"
+#include "model/query/locks.h"
 #include "model/rules/rule.h"
 
 static char *describe_cycle(const struct snapshot *snapshot, const struct thread_state *first)

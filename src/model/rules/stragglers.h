@@ -7,12 +7,6 @@
 void stragglers_find_slowest(const struct window *window, const struct scope *scope,
                              struct table *table);
 
-/*
- * The same, but a row names a process only if that is well behind at least half of the others.
- * So when most processes wait at a barrier for one, none of those that wait is called slow.
- */
-void stragglers_find(const struct window *window, const struct scope *scope, struct table *table);
-
 /* How many times the row's mean its slowest process takes. */
 double stragglers_times_mean(const struct row *row);
 
@@ -22,5 +16,8 @@ struct lag {
     double lost_ns, times_mean;
 };
 
-/* Call stragglers_find first. */
+/*
+ * Call stragglers_find_slowest first. A row counts only if the process is well behind half of the
+ * others, so that when most wait at a barrier for one, none of those that wait is called slow.
+ */
 struct lag stragglers_lag(const struct table *table, const struct process *process);

@@ -4,7 +4,7 @@
 #include "model/query/activity.h"
 #include "model/query/breakdown.h"
 #include "model/query/calls.h"
-#include "model/query/holders.h"
+#include "model/query/locks.h"
 
 /*
  * Shares of the whole time. Functions below the first are gathered in one line, or left out if they

@@ -101,7 +101,7 @@ static void build(struct page *page)
 
     add_fields(page);
     table_build(&page->table, window, &scope, &(struct table_options){.shape = SHAPE_FLAT});
-    stragglers_find(window, &scope, &page->table);
+    stragglers_find_slowest(window, &scope, &page->table);
     all->sum.cpu_ns = all->sum.ready_ns = all->sum.busy_cpu_ns = -1;
     vec_push(&page->list.items, (struct list_item){{0}, all, .sorts_first = true});
 

@@ -1,5 +1,5 @@
 /* The Threads screen lists how busy each thread is, its CPU time, and its current task. */
-#include "model/query/holders.h"
+#include "model/query/locks.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/activity_fields.h"
 #include "tui/screens/shared/detail.h"
