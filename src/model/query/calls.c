@@ -25,8 +25,7 @@ typedef VEC(const struct path *) function_list;
 struct call_tree_builder {
     struct call_tree *tree;
     const struct table *table;
-    enum call_order order;
-    bool gathers_idle;
+    unsigned flags;
     function_list functions; /* of one stack, innermost first */
     struct map places;       /* the time at each place of each call */
 };
@@ -99,7 +98,7 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
 {
     const struct totals *const samples = &stack->ended->totals;
     function_list *const functions = &builder->functions;
-    const bool goes_up = builder->order == CALLS_BOTTOM_UP;
+    const bool goes_up = builder->flags & CALLS_BOTTOM_UP;
     const struct path *const task = stack->path->task;
     const struct path *const row_path = task ? table_row_path(builder->table, task) : NULL;
     functions->count = 0;
@@ -110,7 +109,7 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
     totals_add(&call->total, samples);
-    if (builder->gathers_idle && is_idle_worker(functions)) {
+    if (builder->flags & CALLS_GATHER_IDLE && is_idle_worker(functions)) {
         call = child_of(builder->tree, call, CALLS_IDLE);
         totals_add(&call->total, samples);
         call->place = "";
@@ -133,10 +132,10 @@ static int smallest_first(const void *left, const void *right)
     return order ? order : strcmp(b->name, a->name);
 }
 
-static void grow(struct call_tree_builder builder, const struct window *window,
-                 const struct scope *scope)
+void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
+                     const struct table *table, unsigned flags)
 {
-    struct call_tree *const tree = builder.tree;
+    struct call_tree_builder builder = {tree, table, .flags = flags};
     *tree = (struct call_tree){0};
     contributions stacks = calls_list_stacks(window, scope);
     VEC_EACH (stack, &stacks)
@@ -154,19 +153,6 @@ static void grow(struct call_tree_builder builder, const struct window *window,
         (*call)->parent->first_child = *call;
     }
     vec_free(&sorted);
-}
-
-void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
-                     const struct table *table, enum call_order order)
-{
-    grow((struct call_tree_builder){tree, table, .order = order}, window, scope);
-}
-
-void call_tree_build_gathering_idle(struct call_tree *tree, const struct window *window,
-                                    const struct scope *scope, const struct table *table,
-                                    enum call_order order)
-{
-    grow((struct call_tree_builder){tree, table, order, .gathers_idle = true}, window, scope);
 }
 
 char *call_describe_place(const struct call *call)

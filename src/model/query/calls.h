@@ -21,18 +21,18 @@ struct call_tree {
 
 enum call_order { CALLS_TOP_DOWN, CALLS_BOTTOM_UP };
 
+/* Added to an order, this puts the stacks of a pool's idle workers beneath a call named CALLS_IDLE.
+ */
+enum { CALLS_GATHER_IDLE = 2 };
+#define CALLS_IDLE "[idle workers]"
+
 /*
  * A sample counts under the row that was innermost then. Bottom up, the children of a root are the
  * functions that samples ended in, and beneath each come its callers. A sample that ended inside
  * libc then counts for the function of libc that the program called.
  */
 void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
-                     const struct table *table, enum call_order order);
-/* The same, with the stacks of a thread pool's idle workers beneath one call named CALLS_IDLE. */
-#define CALLS_IDLE "[idle workers]"
-void call_tree_build_gathering_idle(struct call_tree *tree, const struct window *window,
-                                    const struct scope *scope, const struct table *table,
-                                    enum call_order order);
+                     const struct table *table, unsigned flags);
 void call_tree_free(struct call_tree *tree);
 
 /* Of a row, or with a null path of the time outside any task. Null if it has no samples. */

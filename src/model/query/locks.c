@@ -136,38 +136,3 @@ char *thread_describe_holder(const struct snapshot *snapshot, const struct threa
     return xprintf("held by %s (%d), in %s", holder->name, holder->tid,
                    thread_task_title(snapshot, holder));
 }
-
-/* Counts the waits of a snapshot by the text that describes their holder. */
-static void count_holders(struct map *holders, const struct scope *scope, const struct table *table,
-                          const struct path *row_path, const struct snapshot *snapshot)
-{
-    VEC_EACH (thread, &snapshot->threads) {
-        if (!thread->holder_tid || !thread->stack || !scope_has_thread(scope, thread))
-            continue;
-        const struct path *const task = thread->stack->task;
-        if ((task ? table_row_path(table, task) : NULL) != row_path)
-            continue;
-        char *const text = thread_describe_holder(snapshot, thread);
-        ++*(size_t *)map_get(holders, text, strlen(text), sizeof(size_t));
-        free(text);
-    }
-}
-
-char *row_describe_holder(const struct window *window, const struct scope *scope,
-                          const struct table *table, const struct path *row_path)
-{
-    struct map holders = {0};
-    VEC_EACH (process, &window->session->processes)
-        if (scope_has_process(scope, *process))
-            VEC_EACH (interval, &(*process)->history)
-                if (period_has(window->period, interval->snapshot.time_ns))
-                    count_holders(&holders, scope, table, row_path, &interval->snapshot);
-
-    const size_t *commonest = NULL;
-    MAP_EACH (const size_t, seen, &holders)
-        if (!commonest || *seen > *commonest)
-            commonest = seen;
-    char *const text = commonest ? xstrcopy(map_key(commonest)) : NULL;
-    map_free(&holders);
-    return text;
-}

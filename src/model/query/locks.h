@@ -44,10 +44,3 @@ const char *thread_task_title(const struct snapshot *snapshot, const struct thre
 
 /* "held by janitor (42), in compact". Allocated; null if the thread waits for no known holder. */
 char *thread_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);
-
-/*
- * The same text for the holder that a row's threads most often waited for during the window.
- * A null `row_path` is the time outside any task.
- */
-char *row_describe_holder(const struct window *window, const struct scope *scope,
-                          const struct table *table, const struct path *row_path);

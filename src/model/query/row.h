@@ -43,6 +43,7 @@ struct row {
     /* While building. */
     struct net_totals own, nested, repeated;
     bool is_listed, is_redundant_barrier, ranks_as_task;
+    VEC(struct row *) groups;
     double sort_value;
 };
 

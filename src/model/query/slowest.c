@@ -1,57 +1,45 @@
 #include "model/query/slowest.h"
 
-struct slowest_search {
-    const struct table *table;
-    const struct path *row_path;
-    struct period period;
-    struct instance *best;
-    bool best_is_recent;
-};
-
-static void consider(struct slowest_search *search, const struct instance *candidate,
-                     int64_t until_ns)
+/* An instance in the window beats an earlier one, and otherwise the longer wins. */
+static void consider(struct instance *best, const struct instance *candidate, int64_t from_ns)
 {
-    const struct span *const span = &candidate->span, *const best = &search->best->span;
-    if (table_row_path(search->table, span->path) != search->row_path->task ||
-        !row_has_instance(table_find(search->table, search->row_path), span->metadata) ||
-        span->begin_ns > until_ns)
-        return;
-    const bool is_recent = span->end_ns > search->period.from_ns;
-    if (!best->path || is_recent > search->best_is_recent ||
-        (is_recent == search->best_is_recent &&
-         span->end_ns - span->begin_ns > best->end_ns - best->begin_ns)) {
-        *search->best = *candidate;
-        search->best_is_recent = is_recent;
-    }
+    const struct span *const span = &candidate->span, *const old = &best->span;
+    const int by_recency = COMPARE(span->end_ns > from_ns, old->end_ns > from_ns);
+    const bool is_longer = span->end_ns - span->begin_ns > old->end_ns - old->begin_ns;
+    if (!old->path || by_recency > 0 || (by_recency == 0 && is_longer))
+        *best = *candidate;
 }
 
-static void search_process(struct slowest_search *search, const struct scope *scope,
-                           const struct process *process)
+static bool is_of_row(const struct table *table, const struct path *row_path,
+                      const struct span *span)
 {
-    const struct snapshot *const snapshot = process_at(process, search->period.to_ns);
-    if (!snapshot || !scope_has_process(scope, process))
-        return;
-
-    MAP_EACH (const struct thread, thread, &process->threads)
-        for (int tier = 0; tier < TIERS && scope_has_thread(scope, &thread->state); tier++)
-            VEC_EACH (span, &thread->tracks[tier].spans)
-                consider(search, &(struct instance){process, thread, *span, false},
-                         snapshot->until_ns);
-    VEC_EACH (task, &snapshot->open) {
-        const struct thread *const thread = process_thread(process, task->thread);
-        if (task->begin_ns && scope_has_thread(scope, &thread->state))
-            consider(search, &(struct instance){process, thread, open_task_span(task), true},
-                     TIME_MAX);
-    }
+    return table_row_path(table, span->path) == row_path->task &&
+           row_has_instance(table_find(table, row_path), span->metadata);
 }
 
 bool slowest_find(const struct window *window, const struct scope *scope, const struct table *table,
                   const struct path *row_path, struct instance *slowest)
 {
-    struct slowest_search search = {table, row_path, window->period, slowest, false};
+    const int64_t from_ns = window->period.from_ns;
     *slowest = (struct instance){0};
-    VEC_EACH (process, &window->session->processes)
-        search_process(&search, scope, *process);
+    VEC_EACH (process, &window->session->processes) {
+        const struct snapshot *const snapshot = scope_snapshot(window, scope, *process);
+        if (!snapshot)
+            continue;
+        SCOPE_EACH_THREAD (thread, scope, *process)
+            for (int tier = 0; tier < TIERS; tier++)
+                VEC_EACH (span, &thread->tracks[tier].spans)
+                    if (span->begin_ns <= snapshot->until_ns && is_of_row(table, row_path, span))
+                        consider(slowest, &(struct instance){*process, thread, *span, false},
+                                 from_ns);
+        VEC_EACH (task, &snapshot->open) {
+            const struct thread *const thread = process_thread(*process, task->thread);
+            const struct span span = open_task_span(task);
+            if (task->begin_ns && scope_has_thread(scope, &thread->state) &&
+                is_of_row(table, row_path, &span))
+                consider(slowest, &(struct instance){*process, thread, span, true}, from_ns);
+        }
+    }
     return slowest->span.path != NULL;
 }
 

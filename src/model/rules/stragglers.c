@@ -35,7 +35,8 @@ void stragglers_find_slowest(const struct window *window, const struct scope *sc
     }
     const double noticeable = 1.2;
     VEC_EACH (each, &means)
-        each->row->far_faster_count += noticeable * (double)each->mean_ns < (double)each->row->slowest_process_ns;
+        each->row->far_faster_count +=
+            noticeable * (double)each->mean_ns < (double)each->row->slowest_process_ns;
     vec_free(&means);
 }
 

@@ -130,18 +130,14 @@ static void list_parts(struct slow_analysis *analysis)
     struct waterfall *const waterfall = analysis->waterfall;
     VEC(const struct slow_span *) sorted = {0};
     VEC(struct waterfall_part) pending = {0};
-    vec_reserve(&sorted, analysis->span_count + 1);
-    /* For each value of `parent`, where its children end in `sorted`. */
-    size_t *const children_end = xzalloc(analysis->span_count + 1, sizeof *children_end);
     for (size_t i = 0; i < analysis->span_count; i++)
         vec_push(&sorted, &analysis->spans[i]);
     vec_sort(&sorted, by_parent_and_time);
-    for (size_t i = 0; i < sorted.count; i++)
-        children_end[sorted.items[i]->parent] = i + 1;
 
     for (struct waterfall_part part = {0};;) {
         const size_t parent = part.span ? (size_t)(part.span - analysis->spans) + 1 : 0;
-        for (size_t i = children_end[parent]; i > 0 && sorted.items[i - 1]->parent == parent; i--)
+        const size_t end = vec_partition_point(span, &sorted, (*span)->parent <= parent);
+        for (size_t i = end; i > 0 && sorted.items[i - 1]->parent == parent; i--)
             vec_push(&pending, (struct waterfall_part){sorted.items[i - 1], .parent_id = part.id,
                                                        .depth = part.depth + 1});
         if (!pending.count)
@@ -151,7 +147,6 @@ static void list_parts(struct slow_analysis *analysis)
         part.usual_ns = timing_of(analysis, part.span->path)->median_ns;
         vec_push(&waterfall->parts, part);
     }
-    free(children_end);
     vec_free(&pending);
     vec_free(&sorted);
 }

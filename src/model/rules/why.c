@@ -13,7 +13,7 @@
 static const double min_listed_share = 0.01, min_unfolded_share = 0.05;
 
 /* A line's key is made from its row's path and one of these, or the id of a call. */
-enum { KEY_TASK, KEY_OWN, KEY_UNSAMPLED, KEY_HOLDER, KEY_NOW, KEY_REST };
+enum { KEY_TASK, KEY_OWN, KEY_UNSAMPLED, KEY_NOW, KEY_REST };
 
 static uint64_t key_of(const struct row *row, uint64_t part)
 {
@@ -132,16 +132,6 @@ static const struct call *root_of(const struct why *why, const struct row *row)
     return call_tree_root(&why->calls, row_is_outside(row) ? NULL : row->path);
 }
 
-/* Null if the stacks name the holders themselves. */
-static char *holder_of(const struct why *why, const struct row *row, const struct call *root)
-{
-    for (const struct call *call = call_next(root, root); call; call = call_next(call, root))
-        if (pseudo_is_holder(call->name))
-            return NULL;
-    return row_describe_holder(why->window, why->scope, why->table,
-                               row_is_outside(row) ? NULL : row->path);
-}
-
 static void add_functions(struct why *why, const struct row *row, unsigned depth)
 {
     const struct call *const root = root_of(why, row);
@@ -149,11 +139,6 @@ static void add_functions(struct why *why, const struct row *row, unsigned depth
         return;
     const struct estimate estimate = estimate_for(row, root);
     const uint64_t unsampled_ns = split_sum_ns(estimate.unsampled);
-    char *const holder = holder_of(why, row, root);
-    if (holder)
-        add(why, (struct why_line){WHY_HOLDER, depth, key_of(row, KEY_HOLDER),
-                                   .text = xprintf("waited for a mutex %s", holder)});
-    free(holder);
     add_calls(why, row, &estimate, root, depth);
     if (share_of(why, unsampled_ns) >= min_listed_share)
         add(why, (struct why_line){WHY_REMAINDER, depth, key_of(row, KEY_UNSAMPLED),
@@ -258,7 +243,8 @@ static void add_parts(struct why *why, const struct row *row, unsigned depth)
 
 void why_start(struct why *why)
 {
-    call_tree_build_gathering_idle(&why->calls, why->window, why->scope, why->table, why->order);
+    call_tree_build(&why->calls, why->window, why->scope, why->table,
+                    why->order | CALLS_GATHER_IDLE);
 }
 
 /* Stacks are not sampled by group, so the lines of a group are those of its whole row. */

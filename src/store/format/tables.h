@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "model/data/totals.h"
+#include "model/data/stats.h"
 #include "store/format/sql_value.h"
 
 /* clang-format off */

@@ -1,7 +1,7 @@
 /* Draws how time divides into running, ready and blocked, in the same way on every screen. */
 #pragma once
 
-#include "model/data/totals.h"
+#include "model/data/stats.h"
 #include "tui/widgets/pen.h"
 
 /* A stacked bar of the three states. A total of `full_ns` fills the pen's remaining width. */
