@@ -46,7 +46,7 @@ static void add_pair(struct pair_list *list, const char *key, size_t length, boo
 {
     char value[LIMIT_METADATA_BYTES];
     memset(value, 'v', sizeof value);
-    pair_list_add(list, &(struct new_pair){key, strlen(key), value, length, is_own});
+    pair_list_add(list, &(struct metadata_item){name_of_text(key), value, length, is_own});
     list->bytes[list->length] = '\0';
 }
 

@@ -15,7 +15,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
 #include "collector/base/variables.h"
 
@@ -96,20 +95,6 @@ static bool reserve(char *base, size_t size)
     return true;
 }
 
-char *memory_map_segment(int fd, size_t size)
-{
-    const size_t with_spare = size + (size_t)getpagesize();
-    char *const base = mmap(NULL, with_spare, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (base == MAP_FAILED)
-        return NULL;
-    madvise(base, with_spare, MADV_DONTDUMP);
-    munlock(base, with_spare);
-    if (madvise(base, with_spare, MADV_DONTFORK) == 0 && reserve(base, size))
-        return base;
-    munmap(base, with_spare);
-    return NULL;
-}
-
 /* Maps the `size` bytes after the last mapping, which ends at `end`. Do not retry a failure. */
 static char *map_after(char *end, size_t size)
 {
@@ -135,12 +120,17 @@ static struct memory_chunk *new_shared_chunk(void)
     return (void *)chunk;
 }
 
-static void add_shared_chunk(struct memory_chunk *chunk)
+static void add_shared_chunk(struct memory_chunk *chunk, char *base, size_t size, size_t offset)
 {
-    chunk->older = seg_load_relaxed(collector->shared.newest);
-    chunk->has_spare = true;
+    *chunk =
+        (struct memory_chunk){.older = seg_load_relaxed(collector->shared.newest),
+                              .base = base,
+                              .size = size,
+                              .used = offset ? 0 : round_up(sizeof(struct seg_header), SEG_ALIGN),
+                              .offset = (seg_offset)offset,
+                              .has_spare = true};
     /* Release: a reader sees the new length before it sees any offset into the chunk. */
-    seg_store(collector->header->reserved_bytes, chunk->offset + (uint32_t)chunk->size);
+    seg_store(collector->header->reserved_bytes, (uint32_t)(offset + size));
     seg_store(collector->shared.newest, chunk);
     seg_store(mappings, chunk);
 }
@@ -164,26 +154,31 @@ static bool grow_shared(struct memory_arena *arena, size_t wanted)
         return false;
     last->has_spare = false;
     char *const base = map_after(last->base + last->size, size);
-    if (!base)
-        return false;
-    *chunk = (struct memory_chunk){.base = base, .size = size, .offset = (seg_offset)offset};
-    add_shared_chunk(chunk);
-    return true;
+    if (base)
+        add_shared_chunk(chunk, base, size, offset);
+    return base != NULL;
 }
 
-bool memory_adopt_segment(void *base, size_t size, size_t used)
+bool memory_map_segment(int fd, size_t size)
 {
     if (!lock_take(&collector->memory_lock))
         return false;
     struct memory_chunk *const chunk = new_shared_chunk();
-    if (chunk) {
-        *chunk =
-            (struct memory_chunk){.base = base, .size = size, .used = round_up(used, SEG_ALIGN)};
-        collector->header = base;
-        add_shared_chunk(chunk);
-    }
     lock_release(&collector->memory_lock);
-    return chunk != NULL;
+    const size_t with_spare = size + (size_t)getpagesize();
+    char *const base =
+        chunk ? mmap(NULL, with_spare, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
+    if (base == MAP_FAILED)
+        return false;
+    madvise(base, with_spare, MADV_DONTDUMP);
+    munlock(base, with_spare);
+    if (madvise(base, with_spare, MADV_DONTFORK) != 0 || !reserve(base, size)) {
+        munmap(base, with_spare);
+        return false;
+    }
+    collector->header = (void *)base;
+    add_shared_chunk(chunk, base, size, 0);
+    return true;
 }
 
 static void grow(struct memory_arena *arena, size_t wanted)

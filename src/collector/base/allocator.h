@@ -37,11 +37,8 @@ void *memory_permanent(size_t size);
 void *memory_private(size_t size, enum need need);
 void *memory_shared(size_t size, enum need need, seg_offset *offset);
 
-/* Maps the start of a new segment, which a forked child does not inherit. Or sets errno. */
-char *memory_map_segment(int fd, size_t size);
-
-/* Takes over the mapped start of a new segment, whose first `used` bytes are its header. */
-bool memory_adopt_segment(void *base, size_t size, size_t used);
+/* Maps the start of a new segment, with its header, or sets errno. A child does not inherit it. */
+bool memory_map_segment(int fd, size_t size);
 
 /*
  * For a forked child: puts blank memory where the parent's segment was mapped. If a signal handler

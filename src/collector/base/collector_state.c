@@ -1,17 +1,14 @@
 #include "collector/base/collector_state.h"
 
-struct collector_state *collector;
+#include <stdatomic.h>
 
-static bool is_awake(void)
-{
-    return !collector->standby.is_asleep || !collector->standby.shared;
-}
+struct collector_state *collector;
 
 /* Threads may run this together with no lock, so each checks that what it stored still holds. */
 bool collector_update_counting(void)
 {
     for (;;) {
-        const bool was_awake = is_awake();
+        const bool was_awake = !collector->standby.is_asleep || !collector->standby.shared;
         const uint32_t wanted = was_awake ? collector->allowed_epoch : 0;
         if (collector->counting_epoch == wanted)
             return was_awake;
@@ -33,4 +30,34 @@ void collector_drop(enum kind kind, enum warning cause)
         atomic_fetch_add_explicit(seg_load(collector->epoch) ? &collector->header->dropped
                                                              : &collector->early_dropped,
                                   1, memory_order_relaxed);
+}
+
+bool lock_take(struct collector_lock *lock)
+{
+    if (atomic_load_explicit(&lock->holder, memory_order_relaxed) == pthread_self())
+        return false;
+
+    /* A blocked fault is fatal, and sandboxes answer system calls through SIGSYS. */
+    sigset_t blocked, saved;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSYS);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &blocked, &saved);
+
+    pthread_mutex_lock(&lock->mutex);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &lock->saved_cancel_state);
+    lock->saved_signals = saved;
+    atomic_store_explicit(&lock->holder, pthread_self(), memory_order_relaxed);
+    return true;
+}
+
+void lock_release(struct collector_lock *lock)
+{
+    const sigset_t signals = lock->saved_signals;
+    const int cancel_state = lock->saved_cancel_state;
+
+    atomic_store_explicit(&lock->holder, 0, memory_order_relaxed);
+    pthread_mutex_unlock(&lock->mutex);
+    pthread_setcancelstate(cancel_state, NULL);
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }

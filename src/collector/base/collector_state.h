@@ -4,9 +4,27 @@
  */
 #pragma once
 
-#include "collector/base/collector_lock.h"
+#include <pthread.h>
+#include <signal.h>
+#include <stdbool.h>
+
 #include "collector/base/viewer_check.h"
 #include "segment/layout.h"
+
+/*
+ * The mutex of the slow paths. Signals and cancellation are blocked while it is held, so its holder
+ * cannot be interrupted, and a signal handler may take it too. All zeros is unlocked.
+ */
+struct collector_lock {
+    pthread_mutex_t mutex;
+    _Atomic pthread_t holder;
+    sigset_t saved_signals;
+    int saved_cancel_state;
+};
+
+/* Fails if this thread holds it already, as when the target instruments a libc function. */
+bool lock_take(struct collector_lock *lock);
+void lock_release(struct collector_lock *lock);
 
 /* One mapping, from which allocator.c hands out memory. */
 struct memory_chunk {
@@ -25,6 +43,8 @@ struct memory_arena {
     enum warning cause; /* why it could not grow; set before `exhausted` */
 };
 
+enum { VALUE_SET_HEADS = 256 };
+
 struct collector_state {
     /* The segment's number, or zero if there is none. Threads keep a copy, to notice a fork. */
     _Atomic uint32_t epoch;
@@ -35,7 +55,6 @@ struct collector_state {
     struct seg_header *header;
     struct id_cache *_Atomic ids;
     struct async_table *_Atomic async_table;
-    struct value_table *_Atomic values;
     struct slow_table *_Atomic slow;
     struct open_list *_Atomic open_lists;
 
@@ -50,8 +69,10 @@ struct collector_state {
     uint64_t id;                    /* random, and part of the file's name */
     _Atomic bool failed;            /* the segment could not be made */
 
+    struct value_set *_Atomic value_sets[VALUE_SET_HEADS]; /* a hash table; see group_values.c */
+
     /* The thread slots, under setup_lock. */
-    struct thread_slot *slots, *oldest_exited, *newest_exited, *next_to_check;
+    struct thread_slot *slots, *next_to_check;
     _Atomic unsigned running_threads;
     uint32_t last_serial;
 

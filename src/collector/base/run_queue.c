@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "collector/base/variables.h"
-#include "segment/layout.h"
 
 #define OWN_FILE "/proc/thread-self/schedstat"
 

@@ -18,15 +18,14 @@
 #include "collector/base/variables.h"
 #include "segment/files.h"
 #include "segment/retention.h"
-#include "segment/ticks.h"
 
-enum { FIRST_BYTES = 16 << 10, SWEEP_FILES = 128 };
+enum { FIRST_BYTES = 16 << 10 };
 
 /*
  * How many old files a new process checks for removal. It checks fewer in standby, because a login
  * may have hundreds of idle processes.
  */
-enum { SWEEP_FILES_IN_STANDBY = 24 };
+enum { SWEEP_FILES = 128, SWEEP_FILES_IN_STANDBY = 24 };
 
 /* The newest segment, and the process that made it. A forked child inherits them. */
 static uint64_t last_id;
@@ -174,17 +173,15 @@ static void describe_process(struct seg_identity *identity)
     memcpy(identity->bad_settings, settings.bad_names, sizeof identity->bad_settings);
 }
 
-static struct seg_header *map_locked(int fd, size_t size)
+static bool map_locked(int fd, size_t size)
 {
     choose_capacity(fd);
     if (collector->capacity_bytes < size) {
         errno = collector->capacity_cause == WARNING_NO_SPACE ? ENOSPC : EFBIG;
-        return NULL;
+        return false;
     }
-    if (flock(fd, LOCK_EX | LOCK_NB) != 0 || ftruncate(fd, (off_t)collector->capacity_bytes) != 0)
-        return NULL;
-
-    return (void *)memory_map_segment(fd, size);
+    return flock(fd, LOCK_EX | LOCK_NB) == 0 &&
+           ftruncate(fd, (off_t)collector->capacity_bytes) == 0 && memory_map_segment(fd, size);
 }
 
 static bool create_in(int dir_fd, bool in_standby)
@@ -198,15 +195,14 @@ static bool create_in(int dir_fd, bool in_standby)
     if (fd < 0)
         return false;
     const size_t size = FIRST_BYTES > getpagesize() ? FIRST_BYTES : (size_t)getpagesize();
-    struct seg_header *const header = map_locked(fd, size);
+    const bool is_mapped = map_locked(fd, size);
     close(fd);
 
-    if (header) {
-        describe_process(&header->identity);
+    if (is_mapped) {
+        describe_process(&collector->header->identity);
         if (in_standby)
-            standby_start(&collector->standby, &header->standby);
-        if (memory_adopt_segment(header, size, sizeof *header) &&
-            publish_segment(dir_fd, unfinished, name)) {
+            standby_start();
+        if (publish_segment(dir_fd, unfinished, name)) {
             last_id = collector->id;
             last_pid = getpid();
             debug_print("publishing to %s/%s", settings.dir, name);

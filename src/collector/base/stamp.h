@@ -61,6 +61,13 @@ static inline uint64_t clamp_to_int64(wide_int value)
                                                    : value);
 }
 
+/* Multiplies by a ratio, and saturates. */
+static inline uint64_t scaled(uint64_t amount, uint64_t times, uint64_t over)
+{
+    const wide_uint wide = (wide_uint)amount * times / over;
+    return wide < UINT64_MAX ? (uint64_t)wide : UINT64_MAX;
+}
+
 /* Turns ticks into nanoseconds, or the reverse. */
 uint64_t stamp_convert(struct stamp stamp);
 

@@ -12,11 +12,6 @@ static uint64_t min_of(uint64_t a, uint64_t b)
     return a < b ? a : b;
 }
 
-static uint64_t scaled(uint64_t value, uint64_t times, uint64_t over)
-{
-    return (uint64_t)((wide_uint)value * times / over);
-}
-
 uint64_t usage_ns_to_ticks(const struct usage_reader *reader, uint64_t ns)
 {
     return scaled(ns, reader->ticks_per_ms, CLOCK_NS_PER_MS);

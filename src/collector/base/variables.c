@@ -46,14 +46,6 @@ static bool parse_memory(const char *value)
     return true;
 }
 
-static bool parse_switch(const char *value, bool *on)
-{
-    if (strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
-        return false;
-    *on = value[0] == '1';
-    return true;
-}
-
 static bool parse_clock(const char *value)
 {
     if (strcmp(value, "monotonic") == 0)
@@ -63,16 +55,6 @@ static bool parse_clock(const char *value)
     else
         return false;
     return true;
-}
-
-static bool parse_domains(const char *value)
-{
-    return copy_whole(settings.domains, sizeof settings.domains, value);
-}
-
-static bool parse_keys(const char *value)
-{
-    return copy_whole(settings.keys, sizeof settings.keys, value);
 }
 
 /* A label that is too long ends in a hash of its text, so that different labels stay apart. */
@@ -93,20 +75,21 @@ static bool parse_launcher(const char *value)
 }
 
 /* Of the variables that give a label, the last one set wins. */
-static const struct {
+static const struct environment_variable {
     const char *name;
     bool (*parse)(const char *value);
     bool *flag; /* for a variable that is 0 or 1, in place of `parse` */
+    char *list; /* likewise, for one that is copied as it is */
 } variables[] = {
     {"ITT_TOP_DEBUG", .flag = &settings.debug},
     {"ITT_TOP_DIR", .parse = parse_dir},
     {"ITT_TOP_MEMORY", .parse = parse_memory},
-    {"ITT_TOP_DOMAINS", .parse = parse_domains},
+    {"ITT_TOP_DOMAINS", .list = settings.domains},
     {"ITT_TOP_PAUSED", .flag = &settings.paused},
     {"ITT_TOP_LOCKS", .flag = &settings.locks},
     {"ITT_TOP_STANDBY", .flag = &settings.standby},
     {"ITT_TOP_CPU", .flag = &settings.reads_cpu},
-    {"ITT_TOP_BY", .parse = parse_keys},
+    {"ITT_TOP_BY", .list = settings.keys},
     {"ITT_TOP_CLOCK", .parse = parse_clock},
     {SEG_LAUNCHER_VARIABLE, .parse = parse_launcher},
     {"SLURM_PROCID", .parse = parse_label},
@@ -127,6 +110,18 @@ static void stay_within(__rlimit_resource_t resource)
     }
 }
 
+static bool parse_variable(const struct environment_variable *variable, const char *value)
+{
+    if (variable->parse)
+        return variable->parse(value);
+    if (variable->list)
+        return copy_whole(variable->list, SETTINGS_LIST_BYTES, value);
+    if (strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
+        return false;
+    *variable->flag = value[0] == '1';
+    return true;
+}
+
 void settings_read(void)
 {
     settings.memory_bytes = DEFAULT_MEMORY;
@@ -137,9 +132,7 @@ void settings_read(void)
 
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *const value = secure_getenv(variables[i].name);
-        if (!value || !*value ||
-            (variables[i].flag ? parse_switch(value, variables[i].flag)
-                               : variables[i].parse(value)))
+        if (!value || !*value || parse_variable(&variables[i], value))
             continue;
         const size_t used = strlen(settings.bad_names);
         snprintf(settings.bad_names + used, sizeof settings.bad_names - used, "%s%s",

@@ -6,6 +6,8 @@
 #include "collector/base/compiler.h"
 #include "segment/layout.h"
 
+enum { SETTINGS_LIST_BYTES = 1024 };
+
 struct collector_settings {
     uint64_t memory_bytes;
     enum warning memory_cause; /* what keeps memory_bytes from being larger */
@@ -15,8 +17,7 @@ struct collector_settings {
     unsigned bad_count;
     char bad_names[128];
     char label[64];
-    char domains[1024];
-    char keys[1024]; /* ITT_TOP_BY */
+    char domains[SETTINGS_LIST_BYTES], keys[SETTINGS_LIST_BYTES]; /* keys: ITT_TOP_BY */
     char dir[PATH_MAX];
 };
 

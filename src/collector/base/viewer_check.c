@@ -2,13 +2,17 @@
 
 #include <errno.h>
 
+#include "collector/base/collector_state.h"
+
 enum { CHECK_EVERY_NS = 20000000, LONGEST_TICK_NS = 10000000, CHILD_AWAKE_NS = 2000000000 };
 
 /* When a check last found a viewer, on the coarse clock. A forked child inherits it. */
 static _Atomic int64_t watched_ns;
 
-void standby_start(struct viewer_check *standby, struct seg_standby *shared)
+void standby_start(void)
 {
+    struct viewer_check *const standby = &collector->standby;
+    struct seg_standby *const shared = &collector->header->standby;
     const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC), until_ns = watched_ns + CHILD_AWAKE_NS;
     const bool is_awake = watched_ns && now_ns < until_ns;
     standby->is_asleep = !is_awake;

@@ -19,7 +19,7 @@ struct viewer_check {
 };
 
 /* Starts in standby. A forked child of a watched process is awake until a viewer can find it. */
-void standby_start(struct viewer_check *standby, struct seg_standby *shared);
+void standby_start(void);
 
 /* Leaves standby for good. */
 void standby_stop(struct viewer_check *standby);

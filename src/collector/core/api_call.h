@@ -7,16 +7,12 @@
 
 #include <errno.h>
 
-#include "collector/base/collector_state.h"
 #include "collector/core/thread_slot.h"
 
 struct api_call {
     struct local_state *local;
     int saved_errno;
 };
-
-/* Registers a destructor, to learn when threads exit. */
-void call_setup(void);
 
 /* The slow half of call_slot. Makes the segment, a slot, and entries for skipped tasks. */
 struct thread_slot *call_attach(const struct api_call *call);

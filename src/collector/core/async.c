@@ -8,7 +8,6 @@
 #include "collector/core/api.h"
 #include "collector/core/api_call.h"
 #include "collector/core/async_table.h"
-#include "collector/core/fast_record.h"
 
 /* A domain has one frame open at a time, so all its frames have the same key. */
 static uint64_t key_of(enum kind kind, const struct interned_name *domain, uint64_t id)
@@ -47,6 +46,7 @@ static void end_oldest(struct thread_slot *slot, const struct async_cursor *curs
                                      .origin =
                                          (uint32_t)(seg_load_relaxed(task->published->what) >> 32),
                                      .start_source = task->start_source,
+                                     .has_metadata = task->has_metadata,
                                      .links = links_read(&task->published->links)};
     if (instance.origin != slot->tree.serial) {
         /* Without memory the new node is "(other)", whose clock may differ. */

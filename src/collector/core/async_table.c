@@ -1,6 +1,6 @@
 #include "collector/core/async_table.h"
 
-#include "collector/core/open_lists.h"
+#include "collector/core/spill.h"
 
 enum { SPINS = 200, SLEEPS = 10000, SLEEP_NS = 50000 };
 
@@ -10,20 +10,14 @@ struct async_block {
     struct open_list list;
 };
 
-/* A forked child inherits this, unlike the table. */
-static _Atomic bool has_made_table;
-
-bool async_table_was_used(void)
-{
-    return has_made_table;
-}
+_Atomic bool async_table_was_used;
 
 static struct async_table *get_table(void)
 {
     struct async_table *table = seg_load(collector->async_table);
     if (likely(table))
         return table;
-    has_made_table = true;
+    async_table_was_used = true;
     struct async_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
     return !fresh || atomic_compare_exchange_strong(&collector->async_table, &table, fresh) ? fresh
                                                                                             : table;

@@ -59,7 +59,7 @@ bool async_table_lock(struct async_cursor *cursor, uint64_t key, enum warning *c
 struct async_task *async_table_add(const struct async_cursor *cursor, enum warning *cause);
 
 /* Whether this process, or one that it was forked from, has had any async task. */
-bool async_table_was_used(void);
+extern _Atomic bool async_table_was_used;
 
 /* Ids often count up. This undoes their hashing (see id_from_hash), so that keys do too. */
 static ALWAYS_INLINE uint64_t async_key(enum kind kind, const struct interned_name *domain,

@@ -2,11 +2,9 @@
 
 #include <string.h>
 
-#include "collector/base/allocator.h"
-#include "collector/base/collector_lock.h"
 #include "collector/base/collector_state.h"
 
-enum { TABLE_HEADS = 512, SET_HEADS_LOG2 = 5 };
+enum { SET_HEADS_LOG2 = 5 };
 
 /* About what a value takes beside its text: its nodes, a histogram and its slowest metadata. */
 enum { VALUE_BYTES = 1536 };
@@ -33,20 +31,14 @@ struct value_set {
 
 #define NO_ROW UINT64_C(0)
 
-struct value_table {
-    struct value_set *_Atomic heads[TABLE_HEADS];
-};
-
-static struct value_set *_Atomic *set_head(struct value_table *table, uint64_t row,
-                                           const struct interned_name *key)
+static struct value_set *_Atomic *set_head(uint64_t row, const struct interned_name *key)
 {
-    return &table->heads[hash_mix(row, key->hash) % TABLE_HEADS];
+    return &collector->value_sets[hash_mix(row, key->hash) % VALUE_SET_HEADS];
 }
 
 static struct value_set *find_set(uint64_t row, const struct interned_name *key)
 {
-    struct value_table *const table = seg_load(collector->values);
-    struct value_set *set = table ? seg_load(*set_head(table, row, key)) : NULL;
+    struct value_set *set = seg_load(*set_head(row, key));
     while (set && (set->row != row || set->other.key != key))
         set = set->chain;
     return set;
@@ -59,14 +51,11 @@ static struct value_set *get_set(uint64_t row, struct interned_name *key, struct
     if (set)
         return set;
 
-    if (!seg_load_relaxed(collector->values))
-        seg_store(collector->values, memory_private(sizeof(struct value_table), NEED_GROUP_VITAL));
-    struct value_table *const table = seg_load_relaxed(collector->values);
-    const uint64_t key_offset = table ? name_publish_for(key, NEED_GROUP_VITAL) : 0;
+    const uint64_t key_offset = name_publish_for(key, NEED_GROUP_VITAL);
     if (!key_offset || !(set = memory_private(sizeof *set, NEED_GROUP_VITAL)))
         return NULL;
 
-    struct value_set *_Atomic *const head = set_head(table, row, key);
+    struct value_set *_Atomic *const head = set_head(row, key);
     set->chain = seg_load_relaxed(*head);
     set->row = row;
     set->use = use ? use : &set->usage_of_key;

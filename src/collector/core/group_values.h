@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "collector/core/path_node.h"
+#include "collector/core/path_tree.h"
 
 struct group_value {
     struct interned_name

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "collector/base/collector_state.h"
-#include "collector/base/compiler.h"
-#include "collector/core/path_node.h"
+#include "collector/core/path_tree.h"
 #include "segment/span_links.h"
 
 enum { IDS_RECENT_LOG2 = 12, IDS_PARENTS_LOG2 = 10 };

@@ -7,8 +7,6 @@
 #include "collector/base/stamp.h"
 #include "segment/jit.h"
 
-#define UNNAMED "(unnamed)"
-
 struct jit_log_block {
     unsigned ids[SEG_JIT_BLOCK_EVENTS]; /* zero unless the event is of code that is still loaded */
     union seg_jit_event events[SEG_JIT_BLOCK_EVENTS];
@@ -16,8 +14,8 @@ struct jit_log_block {
 
 /* All of this is written under the setup lock, for which a fork waits. */
 static struct jit_log_block *blocks[SEG_JIT_BLOCKS];
-static _Atomic uint64_t event_count;
-static _Atomic uint32_t published_epoch;
+static uint64_t event_count;
+static uint32_t published_epoch;
 static struct {
     struct seg_jit *ring;
     struct seg_jit_block *blocks[SEG_JIT_BLOCKS];
@@ -37,10 +35,10 @@ static void publish_event(uint64_t number)
         seg_store(shared.blocks[index]->events[at][i], blocks[index]->events[at].words[i]);
 }
 
-static void publish(void)
+void jit_log_publish(void)
 {
     const uint32_t epoch = seg_load_relaxed(collector->epoch);
-    if (!epoch)
+    if (!epoch || !event_count)
         return;
     if (epoch != published_epoch) {
         seg_offset offset = 0;
@@ -68,7 +66,7 @@ static void append(unsigned id, const union seg_jit_event *event)
         (*block)->events[event_count % SEG_JIT_BLOCK_EVENTS] = *event;
     }
     event_count++;
-    publish();
+    jit_log_publish();
 }
 
 /* Finds the newest event of a loaded method before `*number`, and sets that to its number. */
@@ -83,25 +81,19 @@ static const union seg_jit_event *find_before(unsigned id, uint64_t *number)
     return NULL;
 }
 
-static const char *name_of(const struct jit_code_range *code)
+void jit_log_load(unsigned id, const char *name, const void *address, unsigned size)
 {
-    if (code->name && code->name[0])
-        return code->name;
-    uint64_t number = event_count;
-    const union seg_jit_event *const earlier = find_before(code->id, &number);
-    return earlier ? earlier->name : UNNAMED;
-}
-
-void jit_log_load(const struct jit_code_range *code)
-{
-    if (!code->address || !code->size || !lock_take(&collector->setup_lock))
+    if (!address || !size || !lock_take(&collector->setup_lock))
         return;
-    union seg_jit_event event = {
-        .address = (uintptr_t)code->address, .size = code->size, .ticks = ticks_now()};
-    const char *const name = name_of(code);
+    if (!name || !name[0]) {
+        uint64_t number = event_count;
+        const union seg_jit_event *const earlier = find_before(id, &number);
+        name = earlier ? earlier->name : "(unnamed)";
+    }
+    union seg_jit_event event = {.address = (uintptr_t)address, .size = size, .ticks = ticks_now()};
     memcpy(event.name, name,
            text_cut(name, strnlen(name, SEG_JIT_NAME_BYTES), SEG_JIT_NAME_BYTES - 1));
-    append(code->id, &event);
+    append(id, &event);
     lock_release(&collector->setup_lock);
 }
 
@@ -116,13 +108,4 @@ void jit_log_unload(unsigned id)
                       .address = loaded->address, .size = loaded->size, .ticks = ticks_now()});
     }
     lock_release(&collector->setup_lock);
-}
-
-void jit_log_publish(void)
-{
-    if (event_count && published_epoch != seg_load_relaxed(collector->epoch) &&
-        lock_take(&collector->setup_lock)) {
-        publish();
-        lock_release(&collector->setup_lock);
-    }
 }

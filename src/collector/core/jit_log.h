@@ -5,18 +5,9 @@
  */
 #pragma once
 
-#include <stdint.h>
-
-/* One address range of a method. A method may have several, all with its id. */
-struct jit_code_range {
-    unsigned id;
-    const char *name; /* if null, the name that the id had last */
-    const void *address;
-    unsigned size;
-};
-
-void jit_log_load(const struct jit_code_range *code);
+/* A method may have several ranges, all with its id. A null name means the one that it had last. */
+void jit_log_load(unsigned id, const char *name, const void *address, unsigned size);
 void jit_log_unload(unsigned id);
 
-/* Copies the log to the segment, if that is new. */
+/* Brings the copy in the segment up to date. Call it with the setup lock held. */
 void jit_log_publish(void);

@@ -5,14 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collector/base/allocator.h"
-#include "collector/base/collector_lock.h"
-#include "collector/base/collector_state.h"
-#include "collector/base/run_queue.h"
 #include "collector/base/segment_file.h"
-#include "collector/base/stamp.h"
-#include "collector/base/variables.h"
 #include "collector/core/async_table.h"
+#include "collector/core/jit_log.h"
 #include "collector/core/thread_slot.h"
 
 /* What a forked child inherits. Written under the setup lock. */
@@ -31,14 +26,6 @@ static void publish_collection(void)
         seg_store(collector->header->collection, collection);
 }
 
-static void move_early_counts(void)
-{
-    struct seg_header *const header = collector->header;
-    header->dropped += atomic_exchange(&collector->early_dropped, 0);
-    for (int i = 0; i < COLLECTOR_WARNINGS; i++)
-        header->warnings[i] += atomic_exchange(&collector->early_warnings[i], 0);
-}
-
 static void finish_segment(void)
 {
     slots_store_cpu_times();
@@ -55,12 +42,13 @@ static void start_segment(void)
      * It may have cached one of the parent's nodes, or marked the missing segment as full.
      */
     collector->ids = NULL;
-    collector->values = NULL;
+    for (int i = 0; i < VALUE_SET_HEADS; i++)
+        collector->value_sets[i] = NULL;
     collector->slow = NULL;
     collector->open_lists = NULL;
     collector->shared.exhausted = false;
     collector->causes_raised = 0;
-    collector->has_unseen_begins = async_table_was_used();
+    collector->has_unseen_begins = async_table_was_used;
     if (!segment_file_create(in_standby)) {
         collector->failed = true;
         return;
@@ -72,7 +60,10 @@ static void start_segment(void)
     /* Release: a thread that sees the epoch (acquire in process_open) sees the whole segment. */
     seg_store(collector->epoch, ++last_epoch);
     publish_collection();
-    move_early_counts();
+    collector->header->dropped += atomic_exchange(&collector->early_dropped, 0);
+    for (int i = 0; i < COLLECTOR_WARNINGS; i++)
+        collector->header->warnings[i] += atomic_exchange(&collector->early_warnings[i], 0);
+    jit_log_publish();
     if (exiting)
         finish_segment();
 }
@@ -162,8 +153,14 @@ static void after_fork_in_child(void)
     }
 }
 
-void process_setup(void)
+__attribute__((constructor)) static void load(void)
 {
+    const int saved_errno = errno;
+    settings_read();
+    failures_use_launcher();
+    usage_setup();
+    local_setup();
+    slots_setup();
     collection = settings.paused ? COLLECTION_PAUSED : COLLECTION_ON;
     /* A launcher is a viewer that is there from the start. */
     in_standby = settings.standby && !settings.launcher;
@@ -178,14 +175,18 @@ void process_setup(void)
     } else {
         failures_report(errno);
     }
+    errno = saved_errno;
 }
 
-void process_finish(void)
+/* Marks the segment as ended. Calls may still arrive afterwards, so nothing is unmapped. */
+__attribute__((destructor)) static void unload(void)
 {
+    const int saved_errno = errno;
     if (collector && lock_take(&collector->setup_lock)) {
         exiting = true;
         if (seg_load_relaxed(collector->epoch))
             finish_segment();
         lock_release(&collector->setup_lock);
     }
+    errno = saved_errno;
 }

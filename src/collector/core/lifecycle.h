@@ -3,9 +3,6 @@
 
 #include "segment/terms.h"
 
-/* Makes the collector's state, and registers the fork handlers. Call settings_read first. */
-void process_setup(void);
-
 /* Makes the segment if there is none yet. False if there can be none. */
 bool process_open(void);
 
@@ -19,6 +16,3 @@ bool process_is_detached(void);
 
 /* Does nothing once detached. Works from a signal handler, even one that interrupted a call. */
 void process_set_collection(enum collection wanted);
-
-/* Marks the segment as ended. Calls may still arrive afterwards, so nothing is unmapped. */
-void process_finish(void);

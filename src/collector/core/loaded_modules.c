@@ -9,12 +9,11 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "collector/base/allocator.h"
-#include "collector/base/compiler.h"
-
 #define DELETED " (deleted)"
 
-/* What the loader says of a module now. */
+enum { MODULE_PATH_BYTES = 1024 };
+
+/* What the loader says of a module now. All zeros for an address that is in no module. */
 struct loader_info {
     const struct link_map *map;
     const ElfW(Ehdr) * header;
@@ -25,7 +24,7 @@ struct module_build_id {
     uint32_t length;
 };
 
-static const struct loaded_module *_Atomic modules;
+struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2];
 
 #ifdef DLFO_EH_SEGMENT_TYPE
 /* Unlike dladdr, it takes no lock. Linking to it would keep us from loading before glibc 2.35. */
@@ -74,7 +73,7 @@ static struct module_build_id find_in_notes(const char *notes, const ElfW(Phdr) 
 static size_t find_program_headers(struct loader_info loaded, const ElfW(Phdr) * *headers)
 {
     const ElfW(Ehdr) *const header = loaded.header;
-    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+    if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
         header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) > (size_t)getpagesize())
         return 0;
     *headers = (const void *)((const char *)header + header->e_phoff);
@@ -135,51 +134,51 @@ static void find_path(struct loader_info loaded, char path[MODULE_PATH_BYTES])
     snprintf(path + used, MODULE_PATH_BYTES - used, "%s%s", used ? "/" : "", name);
 }
 
-static NEVER_INLINE const struct loaded_module *add(struct loader_info loaded,
-                                                    struct module_build_id id)
+static NEVER_INLINE struct interned_name *describe(const void *address, struct loader_info loaded,
+                                                   struct module_build_id id)
 {
-    char path[MODULE_PATH_BYTES];
-    find_path(loaded, path);
-    const size_t path_size = strlen(path) + 1, name_size = strlen(loaded.map->l_name) + 1;
-    struct loaded_module *const module = memory_permanent(sizeof *module + path_size + name_size);
-    if (!module)
-        return NULL;
+    struct {
+        struct seg_function function;
+        char path[MODULE_PATH_BYTES];
+    } text = {.function = {.address = (uintptr_t)address, .build_id_length = id.length}};
 
-    module->load_bias = loaded.map->l_addr;
-    module->build_id_length = id.length;
-    const uintptr_t offset = (uintptr_t)id.bytes - (uintptr_t)loaded.header;
-    if (id.length && offset <= (size_t)getpagesize() - id.length)
-        module->build_id_offset = (uint32_t)offset;
-    memcpy(module->build_id, id.bytes, id.length);
-    memcpy(module->path, path, path_size);
-    module->loaded_as = memcpy(module->path + path_size, loaded.map->l_name, name_size);
-    while (!atomic_compare_exchange_weak(&modules, &module->older, module))
-        continue;
-    return module;
+    memcpy(text.function.build_id, id.bytes, id.length);
+    if (loaded.map) {
+        text.function.address -= loaded.map->l_addr;
+        find_path(loaded, text.path);
+    }
+    return name_of_bytes((const char *)&text, sizeof text.function + strlen(text.path),
+                         SEG_TEXT_FUNCTION);
 }
 
-/* This runs for every task, so it reads the build id at its known offset where it can. */
-static bool is_same_build(const struct loaded_module *known, struct loader_info loaded)
+struct interned_name *name_of_function(const void *address)
 {
-    const struct module_build_id id =
-        known->build_id_offset
-            ? (struct module_build_id){(const char *)loaded.header + known->build_id_offset,
-                                       known->build_id_length}
-            : find_build_id(loaded);
-    return id.length == known->build_id_length && memcmp(id.bytes, known->build_id, id.length) == 0;
-}
+    struct interned_name *const in_program = function_find_in_program(address);
+    if (in_program)
+        return in_program;
 
-const struct loaded_module *module_of(const void *address)
-{
+    /* After dlclose, another file or another build can take the same address. */
     const struct loader_info loaded = loaded_at(address);
-    if (!loaded.map)
-        return NULL;
+    const struct module_build_id id = find_build_id(loaded);
+    const char *const file = loaded.map ? loaded.map->l_name : "";
+    const uint64_t module_hash = hash_mix(hash_bytes(file, strlen(file)) + (uintptr_t)loaded.header,
+                                          hash_bytes(id.bytes, id.length));
+    struct function_entry *_Atomic *const head = function_head(address);
+    for (const struct function_entry *known = seg_load(*head); known; known = known->chain)
+        if (known->address == address && known->module_hash == module_hash)
+            return known->name;
 
-    for (const struct loaded_module *known = seg_load(modules); known; known = known->older)
-        if (known->load_bias == loaded.map->l_addr && is_same_build(known, loaded) &&
-            strcmp(known->loaded_as, loaded.map->l_name) == 0)
-            return known;
-    return add(loaded, find_build_id(loaded));
+    /* Generated code can have endless addresses, so past the limit on names it is not cached. */
+    struct interned_name *const name = describe(address, loaded, id);
+    struct function_entry *const function =
+        name != &name_other || loaded.map ? memory_permanent(sizeof *function) : NULL;
+    if (function) {
+        *function =
+            (struct function_entry){NULL, address, module_hash, name, loaded.map && !file[0]};
+        while (!atomic_compare_exchange_weak(head, &function->chain, function))
+            continue;
+    }
+    return name;
 }
 
 bool module_holds_both(const void *address, const void *other)

@@ -1,29 +1,42 @@
 /*
- * Finds the module, meaning the executable or the shared library, that holds an address. A viewer
- * needs the module's path and build id to look up a symbol.
+ * Asks the loader about the module, meaning the executable or the shared library, that holds an
+ * address. This names the tasks that a program gives as the address of a function: the name holds
+ * the module's path and build id and the offset, and the viewer looks up the symbol. A hash table
+ * caches the name of each address.
  */
 #pragma once
 
-#include "segment/layout.h"
+#include "collector/core/name_table.h"
 
-enum { MODULE_PATH_BYTES = 1024 };
+enum { FUNCTION_HEADS_LOG2 = 12 };
 
-/*
- * One build of one file at one address. After dlclose, another file or another build can take the
- * address, and then gets a record of its own. Records are permanent.
- */
-struct loaded_module {
-    const struct loaded_module *older;
-    uintptr_t load_bias;
-    const char *loaded_as; /* empty for the program, which is never unloaded */
-    uint32_t build_id_length;
-    uint32_t build_id_offset; /* in its first page; zero if it is not there */
-    unsigned char build_id[SEG_BUILD_ID_BYTES];
-    char path[]; /* absolute, unless that cannot be found out */
+struct function_entry {
+    struct function_entry *chain;
+    const void *address;
+    uint64_t module_hash; /* of the name, the build id and the address of its module */
+    struct interned_name *name;
+    bool is_in_program; /* not in a library, so it is never unloaded */
 };
 
-/* Null if the address is in no module, or if there is no memory. May change errno. */
-const struct loaded_module *module_of(const void *address);
+extern struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2] HIDDEN;
+
+/* `address` is not null, nor is the result. May change errno. */
+struct interned_name *name_of_function(const void *address);
+
+static ALWAYS_INLINE struct function_entry *_Atomic *function_head(const void *address)
+{
+    return &function_heads[hash_index((uintptr_t)address, FUNCTION_HEADS_LOG2)];
+}
+
+/* The same name, if the function is the program's own and has been seen before; or null. */
+static ALWAYS_INLINE struct interned_name *function_find_in_program(const void *address)
+{
+    for (const struct function_entry *known = seg_load(*function_head(address)); likely(known);
+         known = known->chain)
+        if (likely(known->address == address && known->is_in_program))
+            return known->name;
+    return NULL;
+}
 
 bool module_holds_both(const void *address, const void *other);
 

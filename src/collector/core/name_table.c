@@ -11,22 +11,20 @@
 /* Chains only ever grow at the head, by one store, so neither a reader nor a fork can tear them. */
 struct intern_table {
     struct interned_name *_Atomic *heads;
-    size_t mask;
     unsigned limit;
-    enum warning when_full;
     _Atomic unsigned *count;
 };
 
-enum { LOAD_AT_LIMIT = 4 };
+enum { LOAD_AT_LIMIT = 4, MAX_OBJECTS = 4096 };
 
 static struct interned_name *_Atomic string_heads[LIMIT_NAMES / LOAD_AT_LIMIT];
 static struct interned_name *_Atomic domain_heads[LIMIT_DOMAINS / LOAD_AT_LIMIT];
-static _Atomic unsigned string_count, domain_count;
+static struct interned_name *_Atomic object_heads[MAX_OBJECTS / LOAD_AT_LIMIT];
+static _Atomic unsigned string_count, domain_count, object_count;
 
-static const struct intern_table strings = {string_heads, LIMIT_NAMES / LOAD_AT_LIMIT - 1,
-                                            LIMIT_NAMES, WARNING_NAME_LIMIT, &string_count};
-static const struct intern_table domains = {domain_heads, LIMIT_DOMAINS / LOAD_AT_LIMIT - 1,
-                                            LIMIT_DOMAINS, WARNING_DOMAIN_LIMIT, &domain_count};
+static const struct intern_table strings = {string_heads, LIMIT_NAMES, &string_count};
+static const struct intern_table domains = {domain_heads, LIMIT_DOMAINS, &domain_count};
+static const struct intern_table objects = {object_heads, MAX_OBJECTS, &object_count};
 
 struct interned_name name_other = {
     .text = OTHER, .length = sizeof OTHER - 1, .type = SEG_TEXT_OVERFLOW};
@@ -42,10 +40,12 @@ static ALWAYS_INLINE struct interned_name *find(struct interned_name *name,
 }
 
 static NEVER_INLINE struct interned_name *insert(const struct intern_table *table,
-                                                 const struct interned_name *wanted, bool was_cut)
+                                                 struct interned_name *_Atomic *head,
+                                                 const struct interned_name *wanted, bool was_cut,
+                                                 enum warning when_full)
 {
     if (atomic_load(table->count) >= table->limit) {
-        collector_warn(table->when_full);
+        collector_warn(when_full);
         return &name_other;
     }
     struct interned_name *const name = memory_permanent(sizeof *name + wanted->length + 1);
@@ -59,7 +59,6 @@ static NEVER_INLINE struct interned_name *insert(const struct intern_table *tabl
     name->hidden = table == &domains && settings_hide_domain(name->text);
     errno = saved_errno;
 
-    struct interned_name *_Atomic *const head = &table->heads[wanted->hash & table->mask];
     name->chain = seg_load(*head);
     do {
         struct interned_name *const winner = find(name->chain, wanted);
@@ -73,8 +72,9 @@ static NEVER_INLINE struct interned_name *insert(const struct intern_table *tabl
     return name;
 }
 
-static ALWAYS_INLINE struct interned_name *
-intern(const struct intern_table *table, const char *bytes, size_t length, enum seg_text_type type)
+static ALWAYS_INLINE struct interned_name *intern(const struct intern_table *table,
+                                                  const char *bytes, size_t length,
+                                                  enum seg_text_type type, enum warning when_full)
 {
     const bool too_long = length > LIMIT_NAME_BYTES;
     struct interned_name wanted;
@@ -83,31 +83,32 @@ intern(const struct intern_table *table, const char *bytes, size_t length, enum 
     wanted.type = (uint8_t)type;
     wanted.hash = hash_bytes(bytes, wanted.length);
 
-    struct interned_name *const known =
-        find(seg_load(table->heads[wanted.hash & table->mask]), &wanted);
-    return likely(known) ? known : insert(table, &wanted, too_long);
-}
-
-static ALWAYS_INLINE struct interned_name *intern_text(const struct intern_table *table,
-                                                       const char *text)
-{
-    text = text ? text : UNNAMED;
-    return intern(table, text, strlen(text), SEG_TEXT_PLAIN);
+    struct interned_name *_Atomic *const head =
+        &table->heads[wanted.hash % (table->limit / LOAD_AT_LIMIT)];
+    struct interned_name *const known = find(seg_load(*head), &wanted);
+    return likely(known) ? known : insert(table, head, &wanted, too_long, when_full);
 }
 
 struct interned_name *name_of_bytes(const char *bytes, size_t length, enum seg_text_type type)
 {
-    return intern(&strings, bytes, length, type);
+    return intern(&strings, bytes, length, type, WARNING_NAME_LIMIT);
 }
 
 struct interned_name *name_of_text(const char *text)
 {
-    return intern_text(&strings, text);
+    text = text ? text : UNNAMED;
+    return intern(&strings, text, strlen(text), SEG_TEXT_PLAIN, WARNING_NAME_LIMIT);
 }
 
 struct interned_name *name_of_domain_text(const char *text)
 {
-    return intern_text(&domains, text);
+    text = text ? text : UNNAMED;
+    return intern(&domains, text, strlen(text), SEG_TEXT_PLAIN, WARNING_DOMAIN_LIMIT);
+}
+
+struct interned_name *name_of_object(const char *bytes, size_t length, enum warning when_full)
+{
+    return intern(&objects, bytes, length, SEG_TEXT_PLAIN, when_full);
 }
 
 seg_offset name_publish_for(struct interned_name *name, enum need need)

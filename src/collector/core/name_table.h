@@ -26,6 +26,9 @@ struct interned_name *name_of_text(const char *text);
 struct interned_name *name_of_bytes(const char *bytes, size_t length, enum seg_text_type type);
 struct interned_name *name_of_domain_text(const char *text);
 
+/* A program may name a million locks, so such names have a limit apart from those of tasks. */
+struct interned_name *name_of_object(const char *bytes, size_t length, enum warning when_full);
+
 /* Copies the text into the segment, once, and returns its offset. Zero if there is no room. */
 seg_offset name_publish_for(struct interned_name *name, enum need need);
 

@@ -5,7 +5,7 @@
 #include "collector/core/api.h"
 #include "collector/core/api_call.h"
 #include "collector/core/fibers.h"
-#include "collector/core/function_names.h"
+#include "collector/core/loaded_modules.h"
 
 /*
  * Whether a time that the program gave keeps the thread's tasks properly nested. The time must not
@@ -38,7 +38,9 @@ static void push_counted(struct thread_slot *slot, const struct task_begin *begi
                          struct stamp start)
 {
     struct task_stack *const stack = &slot->stack;
-    const struct path_node *const parent = stack_context(stack, start.clock);
+    struct path_node *const parent = stack_context(stack, start.clock);
+    if (parent != &tree_root)
+        parent->has_children = true;
     const struct parent_task named = stack_find_parent(stack, begin->parent_id);
     const struct span_links links =
         ids_links(begin->id, begin->parent_id, named.trace_id, stack->top->links);
@@ -53,14 +55,24 @@ static void push_counted(struct thread_slot *slot, const struct task_begin *begi
     const uint64_t now = start.clock ? 0 : waits_at_begin(&slot->waits, stack, ticks_now());
     if (start.source == STAMP_NOW)
         start = stamp_at(now);
-    stack_push(stack, node, begin->domain, begin->id, links, start);
-    fibers_note_begin(stack->top, stack->top->start);
+
+    struct stack_entry *const entry = ++stack->top;
+    entry->node = node;
+    entry->repeat_parent = NULL;
+    entry->context = node->key.clock ? entry[-1].context : node;
+    entry->domain = begin->domain;
+    stack_set_links(entry, begin->id, links);
+    entry->flags |= (start.source >= STAMP_GIVEN ? ENTRY_GIVEN : 0U) |
+                    (start.source == STAMP_BAD ? ENTRY_BAD_CLOCK : 0U);
+    entry->start = stamp_on(start, node->key.clock);
+    stack_publish(entry, entry->start, node->what);
+    fibers_note_begin(entry, entry->start);
     if (cache)
-        ids_remember(cache, begin->id, node, stack->top->start, links.trace_id);
+        ids_remember(cache, begin->id, node, entry->start, links.trace_id);
     if (!start.clock)
-        waits_add_unmeasured(&slot->waits, stack, stack->top, start.value, now);
-    if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, stack->top - 1, start, now))
-        stack->top->flags |= ENTRY_UNNESTED;
+        waits_add_unmeasured(&slot->waits, stack, entry, start.value, now);
+    if (start.source >= STAMP_GIVEN && !keeps_nesting(slot, entry - 1, start, now))
+        entry->flags |= ENTRY_UNNESTED;
 }
 
 void nested_begin(const struct task_begin *begin, struct stamp start)
@@ -72,10 +84,11 @@ void nested_begin(const struct task_begin *begin, struct stamp start)
     struct thread_slot *const slot = call_slot(&call);
     const bool counts = call_counts(&call, begin->domain);
 
-    enum warning cause = WARNING_DEPTH_LIMIT;
-    if (!slot || local->dropped_depth || !stack_make_room(&slot->stack, &cause)) {
+    if (!slot || local->dropped_depth || !stack_make_room(&slot->stack)) {
+        const bool is_too_deep = slot && slot->stack.list.count >= LIMIT_DEPTH;
+        const enum warning cause = slot ? WARNING_MEMORY_LIMIT : slot_refusal_cause();
         if (!local->dropped_depth++)
-            local->drop_cause = (uint8_t)(slot ? cause : slot_refusal_cause());
+            local->drop_cause = (uint8_t)(is_too_deep ? WARNING_DEPTH_LIMIT : cause);
         local_update_fast_epoch(local);
         if (counts)
             collector_drop(KIND_TASK, local->drop_cause);
@@ -142,6 +155,7 @@ static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struc
         .origin = slot->tree.serial,
         .start_source = entry->flags & ENTRY_GIVEN ? given : STAMP_READ,
         .unnested = !ends_nested(slot, entry, end, now),
+        .has_metadata = entry->flags & ENTRY_HAS_METADATA,
         .tags = entry->flags & ENTRY_HAS_METADATA
                     ? tags_finish(entry->tags, &slot->tree, entry->node)
                     : NULL,

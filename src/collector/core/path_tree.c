@@ -1,6 +1,118 @@
 #include "collector/core/path_tree.h"
 
+#include "collector/base/collector_state.h"
+
+enum { FIRST_HEADS_LOG2 = 5 };
+
 struct path_node tree_root;
+
+/* The private side of a node's baseline. */
+struct node_baseline {
+    struct seg_baseline *shared;
+    seg_offset offset;
+    _Atomic uint64_t *blocks[SEG_BLOCKS];
+};
+
+static _Atomic uint64_t *histogram_block(_Atomic uint64_t *blocks[SEG_BLOCKS],
+                                         struct seg_histogram *shared, unsigned index,
+                                         enum need need)
+{
+    if (!blocks[index]) {
+        seg_offset offset = 0;
+        blocks[index] = memory_shared(SEG_BLOCK_BUCKETS * sizeof(uint64_t), need, &offset);
+        seg_store(shared->blocks[index], offset);
+    }
+    return blocks[index];
+}
+
+void node_add_to_histogram(struct path_node *node, uint64_t duration)
+{
+    const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
+    _Atomic uint64_t *const block =
+        histogram_block(node->blocks, &node->shared->histogram, bucket / SEG_BLOCK_BUCKETS,
+                        node_need(&node->key, NEED_VITAL, NEED_GROUP_VITAL));
+    if (block)
+        seg_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
+}
+
+static struct node_baseline *baseline_of(struct path_node *node)
+{
+    const enum need need = node_need(&node->key, NEED_PATH, NEED_GROUP);
+    if (!node->baseline)
+        node->baseline = memory_private(sizeof *node->baseline, need);
+    struct node_baseline *const baseline = node->baseline;
+    if (baseline && !baseline->shared) {
+        baseline->shared = memory_shared(sizeof *baseline->shared, need, &baseline->offset);
+        if (baseline->shared)
+            seg_store(baseline->shared->stats.min, UINT64_MAX);
+    }
+    return baseline && baseline->shared ? baseline : NULL;
+}
+
+static bool copy_to_baseline(struct path_node *node)
+{
+    struct node_baseline *const baseline = baseline_of(node);
+    if (!baseline)
+        return false;
+
+    for (unsigned index = 0; index < SEG_BLOCKS; index++) {
+        if (!node->blocks[index])
+            continue;
+        if (!histogram_block(baseline->blocks, &baseline->shared->histogram, index,
+                             node_need(&node->key, NEED_PATH, NEED_GROUP)))
+            return false;
+        for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++)
+            seg_store(baseline->blocks[index][i], seg_load_relaxed(node->blocks[index][i]));
+    }
+    const struct seg_stats *const from = &node->shared->stats;
+    struct seg_stats *const to = &baseline->shared->stats;
+    if (seg_load_relaxed(from->min) < seg_load_relaxed(to->min))
+        seg_store(to->min, seg_load_relaxed(from->min));
+    if (seg_load_relaxed(from->max) > seg_load_relaxed(to->max))
+        seg_store(to->max, seg_load_relaxed(from->max));
+    seg_measures_set(&baseline->shared->measures, &node->shared->measures);
+    seg_store(to->pending_duration, seg_load_relaxed(from->pending_duration));
+    seg_store(to->total, seg_load_relaxed(from->total));
+    seg_store(to->count, seg_load_relaxed(from->count));
+    seg_store(node->shared->earlier, baseline->offset);
+    return true;
+}
+
+/* Makes the statistics so far the baseline, and gives the node to the thread with this serial. */
+static void node_hand_over(struct path_node *node, uint32_t serial)
+{
+    struct seg_node *const shared = node->shared;
+    node->slowest_duration = 0;
+
+    /* Without the memory the owner stays as it was, and the work shows under "exited threads". */
+    if (seg_load_relaxed(shared->stats.count) && !copy_to_baseline(node))
+        return;
+    /* Release: a reader that sees the new owner sees the whole baseline. */
+    seg_store(shared->owner, serial);
+    seg_store(shared->stats.min, UINT64_MAX);
+    seg_store(shared->stats.max, 0);
+}
+
+void node_keep_slowest(struct path_node *node, uint64_t duration, const char *text, size_t length)
+{
+    if (!node->slowest_metadata) {
+        seg_offset offset = 0;
+        node->slowest_metadata =
+            memory_shared(sizeof(struct seg_seqlock_string),
+                          node_need(&node->key, NEED_DETAIL, NEED_NEW_VALUE), &offset);
+        seg_store(node->shared->slowest_metadata, offset);
+    }
+    node->slowest_duration = duration;
+    if (node->slowest_metadata)
+        seg_seqlock_string_write(node->slowest_metadata, duration, text, length);
+}
+
+void node_warn(const struct path_node *node, enum warning warning)
+{
+    collector_warn(warning);
+    if (node)
+        atomic_fetch_or_explicit(&node->shared->warnings, 1U << warning, memory_order_relaxed);
+}
 
 static void add_to_table(struct path_tree *tree, struct path_node *node)
 {
@@ -30,66 +142,52 @@ static void grow_table(struct path_tree *tree, enum need need)
     }
 }
 
-/* Completes a node whose parent, key, shared part and offset are set, and publishes it. */
-static void add(struct path_tree *tree, struct path_node *node)
+static struct path_node *make(struct path_tree *tree, const struct path_node *parent,
+                              const struct node_key *key, enum need need)
 {
-    const struct node_key *const key = &node->key;
-    const struct path_node *const above = key->link ? key->link : node->parent;
+    if (!name_publish(key->domain) || !name_publish(key->name))
+        return NULL;
+    seg_offset offset = 0;
+    struct seg_node *const shared = memory_shared(sizeof *shared, need, &offset);
+    struct path_node *const node = shared ? memory_private(sizeof *node, need) : NULL;
+    if (!node)
+        return NULL;
+
+    const struct path_node *const above = key->link ? key->link : parent;
+    *node = (struct path_node){.parent = parent, .key = *key, .shared = shared, .offset = offset};
     node->owner_and_variant = tree_variant(key);
-    node->depth = (uint16_t)(node->parent->depth + 1);
+    node->depth = (uint16_t)(parent->depth + 1);
     node->merged_depth = (uint16_t)(above->merged_depth + 1);
     node->link_count = (uint16_t)(above->link_count + (key->link != NULL));
     node->merged_hash = hash_mix(hash_mix(above->merged_hash + 1, (uintptr_t)key->domain),
                                  (uintptr_t)key->name ^ tree_variant(key));
 
-    struct seg_node *const shared = node->shared;
-    shared->parent = node->parent->offset;
+    shared->parent = parent->offset;
     shared->link = key->link ? key->link->offset : 0;
     shared->domain = name_publish(key->domain);
     shared->name = name_publish(key->name);
     shared->kind = key->kind;
     shared->clock = key->clock;
     seg_store(shared->stats.min, UINT64_MAX);
-    seg_store(*tree->list_end, node->offset);
+    seg_store(*tree->list_end, offset);
     tree->list_end = &shared->next;
     tree->count++;
     add_to_table(tree, node);
-}
-
-void tree_start(struct path_tree *tree, _Atomic seg_offset *list, struct tree_reserve *reserve,
-                struct tree_shared_reserve *shared, seg_offset shared_offset)
-{
-    tree->heads = reserve->heads;
-    tree->shift = 64 - (unsigned)__builtin_ctz(sizeof reserve->heads / sizeof(struct path_node *));
-    tree->list_end = list;
-    for (enum kind kind = 0; kind < KINDS; kind++) {
-        struct path_node *const node = tree->others[kind] = &reserve->nodes[kind];
-        node->parent = &tree_root;
-        node->key = (struct node_key){.domain = &name_other, .name = &name_other, .kind = kind};
-        node->shared = &shared->others[kind].node;
-        node->offset = shared_offset + kind * (seg_offset)sizeof shared->others[0];
-        add(tree, node);
-    }
-}
-
-static struct path_node *make(struct path_tree *tree, const struct path_node *parent,
-                              const struct node_key *key)
-{
-    if (!name_publish(key->domain) || !name_publish(key->name))
-        return NULL;
-
-    /* The group "(other)" has a higher priority than the groups of single values. */
-    const enum need need = node_need(
-        key, NEED_PATH, key->name->text == name_other.text ? NEED_GROUP_VITAL : NEED_GROUP);
-    seg_offset offset = 0;
-    struct seg_node *const shared = memory_shared(sizeof *shared, need, &offset);
-    struct path_node *const node = shared ? memory_private(sizeof *node, need) : NULL;
-    if (!node)
-        return NULL;
-    *node = (struct path_node){.parent = parent, .key = *key, .shared = shared, .offset = offset};
-    add(tree, node);
     grow_table(tree, need);
     return node;
+}
+
+bool tree_start(struct path_tree *tree, _Atomic seg_offset *list)
+{
+    tree->heads = memory_private(sizeof(struct path_node *) << FIRST_HEADS_LOG2, NEED_VITAL);
+    tree->shift = 64 - FIRST_HEADS_LOG2;
+    tree->list_end = list;
+    for (enum kind kind = 0; tree->heads && kind < KINDS; kind++) {
+        const struct node_key key = {.domain = &name_other, .name = &name_other, .kind = kind};
+        if (!(tree->others[kind] = make(tree, &tree_root, &key, NEED_VITAL)))
+            return false;
+    }
+    return tree->heads != NULL;
 }
 
 /* Nodes change hands one by one, on first use, so that taking over a large slot costs nothing. */
@@ -105,15 +203,6 @@ static struct path_node *take_ownership(const struct path_tree *tree, struct pat
     return node;
 }
 
-/* `parent` is const, so it is looked up again to be changed. The root is not in the table. */
-static void note_child(const struct path_tree *tree, const struct path_node *parent)
-{
-    struct path_node *const found = tree_find(tree, parent->parent, parent->key.domain,
-                                              parent->key.name, tree_variant(&parent->key));
-    if (found)
-        found->has_children = true;
-}
-
 struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
                             const struct node_key *key)
 {
@@ -124,10 +213,10 @@ struct path_node *tree_node(struct path_tree *tree, const struct path_node *pare
                     (node->owner_and_variant ^ node->what >> 32) != variant))
         node = node->chain;
 
-    if (!node && key->kind == KIND_TASK)
-        note_child(tree, parent);
+    /* The group "(other)" has a higher priority than the groups of single values. */
+    const enum need of_group = key->name->text == name_other.text ? NEED_GROUP_VITAL : NEED_GROUP;
     if (!node)
-        node = make(tree, parent, key);
+        node = make(tree, parent, key, node_need(key, NEED_PATH, of_group));
     if (!node && key->kind < KINDS)
         node = tree->others[key->kind];
     return node ? take_ownership(tree, node) : NULL;

@@ -1,8 +1,5 @@
 #include "collector/core/record.h"
 
-#include "collector/base/allocator.h"
-#include "collector/core/path_node.h"
-
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 
 /* A full ring has its oldest spans spilled a part at a time. */
@@ -160,8 +157,6 @@ static void keep_metadata(struct span_rings *rings, const struct task_instance *
                           uint64_t duration)
 {
     const struct pair_list *const metadata = &instance->tags->metadata;
-    if (instance->tags == &tags_refused)
-        return;
     if (duration >= instance->node->slowest_duration)
         node_keep_slowest(instance->node, duration, metadata->bytes, metadata->length);
 
@@ -207,26 +202,14 @@ static ALWAYS_INLINE bool find_duration(const struct task_instance *instance, st
     return is_valid;
 }
 
-static uint64_t what_of(const struct task_instance *instance)
-{
-    return (uint64_t)instance->origin << 32 | (uint32_t)instance->node->what;
-}
-
 void record_if_slow(struct span_rings *rings, const struct task_instance *instance,
                     struct stamp end)
 {
     const uint64_t now = end.clock || end.source == STAMP_NOW ? ticks_now() : end.value;
     uint64_t duration;
-    if (!find_duration(instance, end, &duration) || !slow_may_retain(instance->node, duration, now))
-        return;
-    const bool has_text = instance->tags && instance->tags != &tags_refused;
-    const struct slow_candidate candidate = {
-        instance->node,
-        {instance->start, duration, what_of(instance), .links = instance->links},
-        has_text ? &instance->tags->metadata : NULL,
-        instance->measures,
-        instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN};
-    slow_offer(&rings->spill.writer, &candidate, now);
+    if (find_duration(instance, end, &duration) && slow_may_retain(instance->node, duration, now))
+        slow_offer(&rings->spill.writer, instance, duration, now,
+                   instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN);
 }
 
 void record_statistics(struct path_node *node, uint64_t duration)
@@ -292,17 +275,17 @@ uint64_t record_precounted(struct span_rings *rings, const struct task_instance 
     if (!find_duration(instance, end, &duration))
         node_warn(node, WARNING_BAD_CLOCK);
 
-    uint64_t what = what_of(instance);
+    uint64_t what = instance_what(instance);
     if (instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN)
         what |= node->key.kind == KIND_TASK ? SEG_SPAN_GIVEN : SEG_SPAN_GIVEN | SEG_SPAN_UNNESTED;
     if (instance->unnested)
         what |= SEG_SPAN_UNNESTED;
     else if (node->key.kind == KIND_TASK)
         raise_nested_until(rings, instance->start + duration);
-    if (instance->tags) {
+    if (instance->has_metadata)
         what |= SEG_SPAN_HAS_METADATA;
+    if (instance->tags)
         keep_metadata(rings, instance, duration);
-    }
 
     if (instance->measures)
         add_measures(node, instance->measures, duration);

@@ -2,10 +2,9 @@
 
 #include <sys/prctl.h>
 
-#include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/stamp.h"
 #include "collector/base/usage_reader.h"
+#include "collector/core/record.h"
 
 enum {
     SLOWEST_OF_ALL_TIME = 3,
@@ -194,24 +193,25 @@ void slow_store_thread_name(const struct seg_slot *slot, _Atomic uint64_t words[
 }
 
 static void fill(struct slow_entry *entry, const struct slow_writer *writer,
-                 const struct slow_candidate *candidate, struct entry_copy offered)
+                 const struct task_instance *instance, uint64_t duration, struct entry_copy offered)
 {
     struct seg_slow *const shared = seg_load_relaxed(entry->shared);
-    struct span_copy span = candidate->span;
-    if (candidate->metadata) {
+    struct span_copy span = {instance->start, duration, instance_what(instance),
+                             .links = instance->links};
+    if (instance->tags) {
         span.what |= SEG_SPAN_HAS_METADATA;
-        seg_seqlock_string_write(&shared->metadata, 0, candidate->metadata->bytes,
-                                 candidate->metadata->length);
+        seg_seqlock_string_write(&shared->metadata, 0, instance->tags->metadata.bytes,
+                                 instance->tags->metadata.length);
     }
     span_write(&shared->span, &shared->links, &span);
-    seg_store(shared->is_leaf, !candidate->node->has_children);
+    seg_store(shared->is_leaf, !instance->node->has_children);
     seg_measures_set(&shared->measures,
-                     candidate->measures ? candidate->measures : &(struct seg_measures){0});
+                     instance->measures ? instance->measures : &(struct seg_measures){0});
     seg_store(shared->thread, seg_load_relaxed(writer->slot->serial));
     slow_store_thread_name(writer->slot, shared->thread_name);
     seg_store(shared->id, offered.id);
 
-    seg_store(entry->row_hash, candidate->node->merged_hash);
+    seg_store(entry->row_hash, instance->node->merged_hash);
     seg_store(entry->duration, offered.duration);
     seg_store(entry->end, offered.end);
     seg_store(entry->state, offered.id);
@@ -219,11 +219,12 @@ static void fill(struct slow_entry *entry, const struct slow_writer *writer,
 
 /* Returns the row's new threshold. Displaced instances are freed last, so a kill loses none. */
 static uint64_t insert(struct slow_table *table, struct slow_writer *writer,
-                       const struct slow_candidate *candidate, struct entry_copy offered)
+                       const struct task_instance *instance, uint64_t duration,
+                       struct entry_copy offered)
 {
     const uint64_t period = period_of(offered.end);
     struct row_ranking row;
-    row_find(&row, table, candidate->node->merged_hash);
+    row_find(&row, table, instance->node->merged_hash);
     if (offered.duration <= row_threshold(&row, period))
         return row_threshold(&row, period);
 
@@ -232,8 +233,8 @@ static uint64_t insert(struct slow_table *table, struct slow_writer *writer,
     if (!entry && !(entry = claim_shortest(table, offered.duration, &min_duration)))
         return min_duration;
     offered.id = FIRST_ID + atomic_fetch_add(&table->id_count, 1);
-    fill(entry, writer, candidate, offered);
-    if (candidate->node->has_children && offered.end > writer->retained_until)
+    fill(entry, writer, instance, duration, offered);
+    if (instance->node->has_children && offered.end > writer->retained_until)
         writer->retained_until = offered.end;
 
     row_add(&row, offered);
@@ -245,27 +246,19 @@ static uint64_t insert(struct slow_table *table, struct slow_writer *writer,
     return row_threshold(&row, period);
 }
 
-/* Multiplies by a ratio, for durations on a user clock. */
-static uint64_t scaled(uint64_t amount, uint64_t times, uint64_t over)
+void slow_offer(struct slow_writer *writer, const struct task_instance *instance, uint64_t duration,
+                uint64_t now, bool is_given)
 {
-    __extension__ const unsigned __int128 wide = (unsigned __int128)amount * times / over;
-    return wide < UINT64_MAX ? (uint64_t)wide : UINT64_MAX;
-}
-
-void slow_offer(struct slow_writer *writer, const struct slow_candidate *candidate, uint64_t now)
-{
-    struct path_node *const node = candidate->node;
-    const struct span_copy *const span = &candidate->span;
+    struct path_node *const node = instance->node;
     const uint64_t per_ms = node->key.clock ? clock_ticks_per_ms() : CLOCK_NS_PER_MS;
-    const struct entry_copy offered = {.duration = scaled(span->duration, per_ms, CLOCK_NS_PER_MS),
+    const struct entry_copy offered = {.duration = scaled(duration, per_ms, CLOCK_NS_PER_MS),
                                        .end = now};
 
     struct slow_table *const table = table_get();
-    uint64_t threshold = table ? insert(table, writer, candidate, offered) : UINT64_MAX;
+    uint64_t threshold = table ? insert(table, writer, instance, duration, offered) : UINT64_MAX;
     /* Long tasks are rare by nature, unless the program gave their times. */
-    const bool is_exempt =
-        offered.duration >= OFFER_SPACING_TICKS && (!candidate->is_given || candidate->metadata);
-    const uint64_t real_now = candidate->is_given ? ticks_now() : now;
+    const bool is_exempt = offered.duration >= OFFER_SPACING_TICKS && (!is_given || instance->tags);
+    const uint64_t real_now = is_given ? ticks_now() : now;
     if (!is_exempt && offered.duration > threshold &&
         !budget_allows(writer->offers_due, real_now, OFFER_SPACING_TICKS, OFFER_BURST))
         threshold = add_saturating(offered.duration, offered.duration / MARGIN_DIVISOR);
@@ -276,7 +269,7 @@ void slow_offer(struct slow_writer *writer, const struct slow_candidate *candida
         collector->header->identity.start_ticks + ((period_of(now) + 1) << period_log2());
 }
 
-void slow_visit(uint64_t since, open_visitor *visit, void *context)
+void slow_visit(uint64_t since, task_visitor *visit, void *context)
 {
     struct slow_table *const table = seg_load(collector->slow);
     const uint32_t used = table ? seg_load(table->shared->used) : 0;

@@ -10,10 +10,7 @@
  */
 #pragma once
 
-#include "collector/base/compiler.h"
-#include "collector/core/open_lists.h"
-#include "collector/core/pair_list.h"
-#include "collector/core/path_node.h"
+#include "collector/core/path_tree.h"
 #include "segment/slow_layout.h"
 
 /* The benchmark builds a collector without slow instances, to measure what they cost. */
@@ -36,22 +33,20 @@ static ALWAYS_INLINE bool slow_may_retain(const struct path_node *node, uint64_t
            unlikely(duration > node->slow_threshold || now >= node->slow_threshold_expiry);
 }
 
-struct slow_candidate {
-    struct path_node *node;
-    struct span_copy span;
-    const struct pair_list *metadata;    /* or null */
-    const struct seg_measures *measures; /* or null */
-    bool is_given;                       /* the program gave its start or its end */
-};
+struct task_instance;
 
 /*
  * Retains the instance if it is slow enough, and sets the node's slow threshold. Call this while
  * the task still shows as open, so that other threads always find the task open or retained.
+ * `is_given` says that the program gave its start or its end.
  */
-void slow_offer(struct slow_writer *writer, const struct slow_candidate *candidate, uint64_t now);
+void slow_offer(struct slow_writer *writer, const struct task_instance *instance, uint64_t duration,
+                uint64_t now, bool is_given);
+
+typedef void task_visitor(void *context, const struct span_copy *task);
 
 /* Visits the retained instances that ended at `since` or later. */
-void slow_visit(uint64_t since, open_visitor *visit, void *context);
+void slow_visit(uint64_t since, task_visitor *visit, void *context);
 
 /* These three tell readers that descendants may have been lost without being counted. */
 

@@ -13,19 +13,9 @@ static bool is_too_old(const struct tag_request *request, const struct path_node
     return request->min_start && (node->key.clock || start < request->min_start);
 }
 
-/* Adds the value to `*tags`, which it makes if necessary. Returns the value's tag, or null. */
 static struct task_tag *add_value(struct task_tags **tags, const struct path_node *task,
                                   bool is_first, bool is_own, const struct tag_request *request)
 {
-    /* Tags that were made after the first item was lost would look complete. */
-    if (!*tags && is_first)
-        *tags = tags_make(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL);
-    if (!*tags) {
-        tags_warn_lost(task);
-        return NULL;
-    }
-    if (is_first)
-        tags_clear(*tags);
 
     struct value_text value;
     value_text_begin(&value);
@@ -36,7 +26,7 @@ static struct task_tag *add_value(struct task_tags **tags, const struct path_nod
     else
         value_text_add_numbers(&value, request->type, request->count, request->numbers);
     value_text_end(&value);
-    return tags_add(*tags, task,
+    return tags_add(tags, task, is_first,
                     &(struct metadata_item){request->arguments ? NULL : request->key, value.bytes,
                                             value.length, is_own});
 }

@@ -7,86 +7,77 @@
  * the path grows for ever, so it starts again at the root once this many of its ancestors have
  * ended.
  */
-enum { MAX_ENDED_ANCESTORS = 8, GROWTH = 4 };
+enum { MAX_ENDED_ANCESTORS = 8 };
+
+enum { FIRST_CAPACITY = 16, GROWTH = 4 };
 
 /* The domain of the base entry. No call has this domain, so no end can close the base. */
 static const struct interned_name base_domain;
 
-static size_t capacity_of(const struct task_stack *stack)
+static void copy_published(struct seg_open *to, struct seg_details *to_details,
+                           const struct task_stack *stack, const struct stack_entry *from)
 {
-    return (size_t)(stack->last - stack->entries);
+    seg_measures_set(&to_details->measures, &stack_details(stack, from)->measures);
+    seg_store(to_details->metadata, seg_load_relaxed(stack_details(stack, from)->metadata));
+    links_write(&to->links, links_read(&from->published->links));
+    seg_store(to->start, seg_load_relaxed(from->published->start));
+    seg_store(to->what, seg_load_relaxed(from->published->what));
 }
 
-static void copy_details(struct seg_details *to, const struct seg_details *from)
+static bool grow(struct task_stack *stack, size_t capacity)
 {
-    seg_measures_set(&to->measures, &from->measures);
-    seg_store(to->metadata, seg_load_relaxed(from->metadata));
-}
+    seg_offset offset = 0;
+    struct seg_open *const published = memory_shared(
+        capacity * (sizeof *published + sizeof(struct seg_details)), NEED_VITAL, &offset);
+    /* Two entries hold no task: the base, and one past the last, which the fast path may read. */
+    struct stack_entry *const entries =
+        published ? memory_private((capacity + 2) * sizeof *entries, NEED_VITAL) : NULL;
+    if (!entries)
+        return false;
 
-static void move_to(struct task_stack *stack, struct stack_entry *entries, size_t capacity,
-                    struct seg_open *published, seg_offset offset)
-{
+    const size_t depth = stack->list.count;
     struct seg_details *const details = (void *)(published + capacity);
-    for (size_t depth = 1; depth <= capacity; depth++) {
-        const struct seg_open *const old = entries[depth].published;
-        entries[depth].published = &published[depth - 1];
-        if (!old)
-            continue;
-        copy_details(&details[depth - 1], &stack->details[depth - 1]);
-        links_write(&published[depth - 1].links, links_read(&old->links));
-        stack_publish(&entries[depth], seg_load_relaxed(old->start), seg_load_relaxed(old->what));
+    entries[0] = (struct stack_entry){.context = &tree_root, .domain = &base_domain};
+    for (size_t i = 0; i < capacity; i++) {
+        if (i < depth) {
+            entries[i + 1] = stack->entries[i + 1];
+            copy_published(&published[i], &details[i], stack, &stack->entries[i + 1]);
+        }
+        entries[i + 1].published = &published[i];
     }
     stack->details = details;
-    stack->top = entries + (stack->top - stack->entries);
     stack->entries = entries;
+    stack->top = entries + depth;
     stack->last = entries + capacity;
     seg_store(stack->list.entries, published);
     seg_store(stack->list.count, (uint32_t)capacity);
     seg_store(*stack->published_offset, offset | (seg_offset)__builtin_ctzll(capacity));
-}
-
-void stack_start(struct task_stack *stack, _Atomic seg_offset *published_offset,
-                 struct stack_shared_reserve *shared, seg_offset offset)
-{
-    stack->published_offset = published_offset;
-    stack->top = stack->entries = stack->first;
-    stack->first[0] = (struct stack_entry){.context = &tree_root, .domain = &base_domain};
-    move_to(stack, stack->first, STACK_FIRST_ENTRIES, shared->published, offset);
-    stack->list.is_stack = true;
-    open_lists_add(&stack->list);
-}
-
-bool stack_make_room(struct task_stack *stack, enum warning *cause)
-{
-    if (stack->top < stack->last)
-        return true;
-    *cause = WARNING_DEPTH_LIMIT;
-    if (capacity_of(stack) >= LIMIT_DEPTH)
-        return false;
-
-    *cause = WARNING_MEMORY_LIMIT;
-    const size_t capacity = capacity_of(stack) * GROWTH;
-    seg_offset offset = 0;
-    struct seg_open *const published = memory_shared(
-        capacity * (sizeof *published + sizeof(struct seg_details)), NEED_VITAL, &offset);
-    struct stack_entry *const entries =
-        published ? memory_private((STACK_SPARE_ENTRIES + capacity) * sizeof *entries, NEED_VITAL)
-                  : NULL;
-    if (!entries)
-        return false;
-    memcpy(entries, stack->entries, (1 + capacity_of(stack)) * sizeof *entries);
-    move_to(stack, entries, capacity, published, offset);
     return true;
 }
 
-static const struct path_node *bounded_context(const struct task_stack *stack,
-                                               const struct stack_entry *entry,
-                                               const struct path_node *context)
+bool stack_start(struct task_stack *stack, _Atomic seg_offset *published_offset)
+{
+    stack->published_offset = published_offset;
+    stack->list.is_stack = true;
+    if (!grow(stack, FIRST_CAPACITY))
+        return false;
+    open_lists_add(&stack->list);
+    return true;
+}
+
+bool stack_make_room(struct task_stack *stack)
+{
+    return stack->top < stack->last ||
+           (stack->list.count < LIMIT_DEPTH && grow(stack, (size_t)stack->list.count * GROWTH));
+}
+
+static struct path_node *bounded_context(const struct task_stack *stack,
+                                         const struct stack_entry *entry, struct path_node *context)
 {
     return context->depth > entry - stack->entries + MAX_ENDED_ANCESTORS ? &tree_root : context;
 }
 
-const struct path_node *stack_context(const struct task_stack *stack, uint32_t clock)
+struct path_node *stack_context(const struct task_stack *stack, uint32_t clock)
 {
     if (clock == 0)
         return stack->top->context;
@@ -114,22 +105,6 @@ struct parent_task stack_find_parent(const struct task_stack *stack, uint64_t id
     return found;
 }
 
-void stack_push(struct task_stack *stack, struct path_node *node,
-                const struct interned_name *domain, uint64_t id, struct span_links links,
-                struct stamp start)
-{
-    struct stack_entry *const entry = ++stack->top;
-    entry->node = node;
-    entry->repeat_parent = NULL;
-    entry->context = node->key.clock ? entry[-1].context : node;
-    entry->domain = domain;
-    stack_set_links(entry, id, links);
-    entry->flags |= (start.source >= STAMP_GIVEN ? ENTRY_GIVEN : 0U) |
-                    (start.source == STAMP_BAD ? ENTRY_BAD_CLOCK : 0U);
-    entry->start = stamp_on(start, node->key.clock);
-    stack_publish(entry, entry->start, node->what);
-}
-
 void stack_add_measure(struct task_stack *stack, struct stack_entry *entry, enum measure measure,
                        uint64_t amount)
 {
@@ -154,17 +129,13 @@ void stack_remove(struct task_stack *stack, struct stack_entry *entry)
 {
     for (; entry < stack->top; entry++) {
         const struct stack_entry removed = entry[0];
-        const struct seg_open *const above = entry[1].published;
-
+        copy_published(entry->published, stack_details(stack, entry), stack, entry + 1);
         entry[0] = entry[1];
         entry[1].tags = removed.tags;
         entry->published = removed.published;
         entry->repeat_parent = NULL;
         entry->context = entry_counts_in_ticks(entry) ? bounded_context(stack, entry, entry->node)
                                                       : entry[-1].context;
-        copy_details(stack_details(stack, entry), stack_details(stack, entry + 1));
-        links_write(&entry->published->links, entry->links);
-        stack_publish(entry, seg_load_relaxed(above->start), seg_load_relaxed(above->what));
     }
     entry->repeat_parent = NULL;
     stack_pop(stack, entry);
@@ -202,15 +173,4 @@ void stack_abandon(struct task_stack *stack, uint64_t end_ticks)
             if (tags->all[i].group)
                 abandon_in(tags->all[i].group, stack, entry, age);
     }
-}
-
-uint64_t stack_inherit(struct task_stack *stack, const struct task_stack *in_parent)
-{
-    for (const struct stack_entry *old = in_parent->entries + 1; old <= in_parent->top; old++) {
-        enum warning cause;
-        if (!stack_make_room(stack, &cause))
-            return (uint64_t)(in_parent->top - old) + 1;
-        stack_push_uncounted(stack, old->domain);
-    }
-    return 0;
 }

@@ -3,11 +3,8 @@
 
 #include "collector/base/stamp.h"
 #include "collector/core/id_cache.h"
-#include "collector/core/open_lists.h"
+#include "collector/core/spill.h"
 #include "collector/core/task_tags.h"
-
-/* Two entries hold no task: the base, and one past the last, which the fast path may read. */
-enum { STACK_FIRST_ENTRIES = 16, STACK_SPARE_ENTRIES = 2 };
 
 enum {
     ENTRY_GIVEN = 1, /* the program gave its start, perhaps on a user clock */
@@ -20,8 +17,8 @@ enum {
 };
 
 struct stack_entry {
-    struct path_node *node; /* null for a task that is not counted, as when begun in a pause */
-    const struct path_node *context; /* the parent node of a task that begins on top of this one */
+    struct path_node *node;    /* null for a task that is not counted, as when begun in a pause */
+    struct path_node *context; /* the parent node of a task that begins on top of this one */
     const struct interned_name *domain;
     uint64_t start;
     uint64_t flags;             /* ENTRY_*; an end with none is the quickest */
@@ -44,29 +41,17 @@ struct task_stack {
     struct seg_details *details; /* of entries[1] and up */
     _Atomic seg_offset *published_offset;
     struct open_list list;
-    struct stack_entry first[STACK_SPARE_ENTRIES + STACK_FIRST_ENTRIES];
 };
 
-struct stack_shared_reserve {
-    _Alignas(SEG_ALIGN) struct seg_open published[STACK_FIRST_ENTRIES];
-    struct seg_details details[STACK_FIRST_ENTRIES];
-};
-void stack_start(struct task_stack *stack, _Atomic seg_offset *published_offset,
-                 struct stack_shared_reserve *shared, seg_offset offset);
-
-/* Makes room for one more entry. On failure, `cause` says why. */
-bool stack_make_room(struct task_stack *stack, enum warning *cause);
+/* Both fail without memory. The second makes room for one more entry, up to LIMIT_DEPTH. */
+bool stack_start(struct task_stack *stack, _Atomic seg_offset *published_offset);
+bool stack_make_room(struct task_stack *stack);
 
 /* The node under which a task on `clock` would nest: tasks nest only among those of their clock. */
-const struct path_node *stack_context(const struct task_stack *stack, uint32_t clock);
+struct path_node *stack_context(const struct task_stack *stack, uint32_t clock);
 
 /* The task that a parent id names: from the id cache, or else one that is open on this stack. */
 struct parent_task stack_find_parent(const struct task_stack *stack, uint64_t id);
-
-/* Opens a task of `node`, reading the clock last if `start` says so. Needs room. */
-void stack_push(struct task_stack *stack, struct path_node *node,
-                const struct interned_name *domain, uint64_t id, struct span_links links,
-                struct stamp start);
 
 /* Adds to a measure of one open task. Times are in ticks. */
 void stack_add_measure(struct task_stack *stack, struct stack_entry *entry, enum measure measure,
@@ -80,12 +65,6 @@ void stack_remove(struct task_stack *stack, struct stack_entry *entry);
 
 /* Empties the stack of a thread that is gone. Its tasks stay open for good, as of `end_ticks`. */
 void stack_abandon(struct task_stack *stack, uint64_t end_ticks);
-
-/*
- * The tasks that were open at a fork belong to the parent. The child gets an uncounted entry for
- * each, so that it may end them. Returns how many found no room.
- */
-uint64_t stack_inherit(struct task_stack *stack, const struct task_stack *in_parent);
 
 /* Whether the task is counted, and on the collector's own clock. */
 static inline bool entry_counts_in_ticks(const struct stack_entry *entry)

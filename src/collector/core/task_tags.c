@@ -6,38 +6,75 @@
 #include "collector/base/variables.h"
 #include "segment/pairs.h"
 
-struct task_tags tags_refused;
+/* Room is always kept for the empty pair which says that some are missing. */
+enum { EMPTY_PAIR_BYTES = 2, ROOM_BYTES = LIMIT_METADATA_BYTES - EMPTY_PAIR_BYTES };
 
-struct task_tags *tags_make(enum need need)
+static void put_text(struct pair_list *list, const char *text, size_t length)
 {
-    seg_offset offset = 0;
-    struct seg_metadata *const shared = memory_shared(sizeof *shared, need, &offset);
-    struct task_tags *const tags = shared ? memory_private(sizeof *tags, need) : NULL;
-    if (tags) {
-        tags->shared = shared;
-        tags->offset = offset;
-    }
-    return tags;
+    memcpy(list->bytes + list->length, text, length);
+    list->length += length;
+    list->bytes[list->length++] = '\0';
 }
 
-void tags_warn_lost(const struct path_node *task)
+static void put_pair(struct pair_list *list, const struct metadata_item *item, size_t value_length)
+{
+    list->bytes[list->length++] = (char)(PAIR_PRESENT | (item->key ? PAIR_HAS_KEY : 0) |
+                                         (value_length < item->length ? PAIR_IS_CUT : 0));
+    if (item->key)
+        put_text(list, item->key->text, item->key->length);
+    put_text(list, item->text, value_length);
+}
+
+static void mark_missing(struct pair_list *list)
+{
+    const bool is_marked = list->length && list->missing_length == list->length;
+    if (is_marked || list->length > ROOM_BYTES)
+        return;
+    list->bytes[list->length++] = PAIR_PRESENT | PAIR_IS_CUT;
+    list->bytes[list->length++] = '\0';
+    list->missing_length = list->length;
+}
+
+/* Drops as many of the last pairs of other domains as it takes to free `needed` bytes. */
+static void make_room(struct pair_list *list, size_t needed)
+{
+    size_t kept = list->own_length;
+    struct pair unused;
+    list->bytes[list->length] = '\0';
+    for (size_t at = kept; pairs_next(list->bytes, list->length, &at, &unused) &&
+                           at + EMPTY_PAIR_BYTES + needed <= ROOM_BYTES;)
+        kept = at;
+    list->length = kept;
+    list->missing_length = list->missing_length <= kept ? list->missing_length : 0;
+    mark_missing(list);
+}
+
+void pair_list_add(struct pair_list *list, const struct metadata_item *item)
+{
+    const size_t overhead = EMPTY_PAIR_BYTES + (item->key ? item->key->length + 1 : 0);
+    if (item->is_own && list->own_length < list->length &&
+        list->length + overhead + item->length > ROOM_BYTES)
+        make_room(list, overhead + item->length);
+
+    if (list->length + overhead <= ROOM_BYTES)
+        put_pair(list, item,
+                 text_cut(item->text, item->length, ROOM_BYTES - list->length - overhead));
+    else
+        mark_missing(list);
+    if (item->is_own)
+        list->own_length = list->length;
+}
+
+static void warn_lost(const struct path_node *task)
 {
     node_warn(task, WARNING_MEMORY_LIMIT);
     node_warn(task, WARNING_GROUPS_INCOMPLETE);
 }
 
-void tags_clear(struct task_tags *tags)
+static void clear_text(struct task_tags *tags)
 {
-    tags->count = 0;
     tags->has_text = true;
-    pair_list_clear(&tags->metadata);
-}
-
-static void add_pair(struct task_tags *tags, const struct metadata_item *item)
-{
-    const struct interned_name *const key = item->key;
-    pair_list_add(&tags->metadata, &(struct new_pair){key ? key->text : NULL, key ? key->length : 0,
-                                                      item->text, item->length, item->is_own});
+    tags->metadata.length = tags->metadata.own_length = tags->metadata.missing_length = 0;
 }
 
 static void write_out(struct task_tags *tags)
@@ -45,9 +82,9 @@ static void write_out(struct task_tags *tags)
     if (tags->has_text)
         return;
     const struct group_value *const value = tags->all[0].value;
-    tags->has_text = true;
-    pair_list_clear(&tags->metadata);
-    add_pair(tags, &(struct metadata_item){value->key, value->name.text, value->name.length, true});
+    clear_text(tags);
+    pair_list_add(&tags->metadata,
+                  &(struct metadata_item){value->key, value->name.text, value->name.length, true});
 }
 
 /* A key that is given again replaces its value. */
@@ -67,7 +104,7 @@ static struct task_tag *set_tag(struct task_tags *tags, const struct path_node *
 
     struct group_value *const value = values_find(task, key, item->text, item->length);
     if (!value) {
-        tags_warn_lost(task);
+        warn_lost(task);
         return NULL;
     }
     tags->all[index] = (struct task_tag){.value = value};
@@ -76,11 +113,33 @@ static struct task_tag *set_tag(struct task_tags *tags, const struct path_node *
     return &tags->all[index];
 }
 
-struct task_tag *tags_add(struct task_tags *tags, const struct path_node *task,
+static struct task_tags *make_tags(enum need need)
+{
+    seg_offset offset = 0;
+    struct seg_metadata *const shared = memory_shared(sizeof *shared, need, &offset);
+    struct task_tags *const tags = shared ? memory_private(sizeof *tags, need) : NULL;
+    if (tags)
+        *tags = (struct task_tags){.shared = shared, .offset = offset};
+    return tags;
+}
+
+struct task_tag *tags_add(struct task_tags **place, const struct path_node *task, bool is_first,
                           const struct metadata_item *item)
 {
+    /* Tags that were made after the first item was lost would look complete. */
+    if (!*place && is_first)
+        *place = make_tags(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL);
+    struct task_tags *const tags = *place;
+    if (!tags) {
+        warn_lost(task);
+        return NULL;
+    }
+    if (is_first) {
+        tags->count = 0;
+        clear_text(tags);
+    }
     write_out(tags);
-    add_pair(tags, item);
+    pair_list_add(&tags->metadata, item);
     struct task_tag *const tag = set_tag(tags, task, item);
     seg_seqlock_string_write(&tags->shared->text, 0, tags->metadata.bytes, tags->metadata.length);
     seg_store(tags->shared->shape, tags->count | SEG_METADATA_HAS_TEXT);
@@ -109,7 +168,7 @@ struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
                               const struct path_node *task)
 {
     if (!tags)
-        return &tags_refused;
+        return NULL;
     write_out(tags);
     for (struct task_tag *tag = tags->all; tag < tags->all + tags->count; tag++) {
         if (!tag->group)

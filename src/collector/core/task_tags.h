@@ -6,8 +6,26 @@
 #pragma once
 
 #include "collector/core/group_values.h"
-#include "collector/core/pair_list.h"
-#include "collector/core/path_tree.h"
+#include "segment/terms.h"
+
+/* The text of the metadata, as the list of keys and values of segment/pairs.h. */
+struct pair_list {
+    size_t length;
+    size_t own_length;     /* later pairs came through other domains, and are dropped first */
+    size_t missing_length; /* the length when pairs were last marked as missing */
+    char bytes[LIMIT_METADATA_BYTES + 1];
+};
+
+/* One key and value. Formatted metadata has a null key. The text needs no terminator. */
+struct metadata_item {
+    struct interned_name *key;
+    const char *text;
+    size_t length; /* at most LIMIT_METADATA_BYTES */
+    bool is_own;   /* it came through the task's own domain, or by its id */
+};
+
+/* What does not fit is cut, and the list then says so. */
+void pair_list_add(struct pair_list *list, const struct metadata_item *item);
 
 struct task_tag {
     struct group_value *value;
@@ -24,34 +42,15 @@ struct task_tags {
     struct pair_list metadata;
 };
 
-/* One key and value. Formatted metadata has a null key. */
-struct metadata_item {
-    struct interned_name *key;
-    const char *text;
-    size_t length; /* at most LIMIT_METADATA_BYTES */
-    bool is_own;   /* it came through the task's own domain, or by its id */
-};
-
-/* Takes the place of tags that there was no memory for. */
-extern struct task_tags tags_refused;
-
-/* Null if there is no memory. */
-struct task_tags *tags_make(enum need need);
-
-/* Says that there was no memory for some metadata of the task, so that its groups lack it. */
-void tags_warn_lost(const struct path_node *task);
-
-/* Empties the tags for a new task. */
-void tags_clear(struct task_tags *tags);
-
-/* Adds an item of a task's metadata. Returns its tag, or null if it is not grouped. */
-struct task_tag *tags_add(struct task_tags *tags, const struct path_node *task,
+/* Adds an item to `*place`, which it makes if necessary. Returns its tag, or null if it has none.
+ */
+struct task_tag *tags_add(struct task_tags **place, const struct path_node *task, bool is_first,
                           const struct metadata_item *item);
 
 /* Finds the group of a tag, in the tree that has `task`. It stays null if there is no memory. */
 void tag_find_group(struct task_tag *tag, struct path_tree *tree, const struct path_node *task);
 
-/* Completes the text and the groups before the task is recorded. Null `tags` give tags_refused. */
+/* Completes the text and the groups before the task is recorded. Returns `tags`, even if null. */
 struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
                               const struct path_node *task);
 

@@ -5,18 +5,14 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "collector/base/allocator.h"
-#include "collector/base/collector_lock.h"
-#include "collector/base/collector_state.h"
+#include "collector/core/api.h"
+#include "collector/core/api_call.h"
+#include "collector/core/lifecycle.h"
 
-enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2 };
+enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2, RETRY_AFTER_CALLS = 1024 };
 
-/* A slot is allocated whole, so that it cannot run out of memory halfway. */
-struct shared_slot {
-    struct seg_slot slot;
-    struct tree_shared_reserve tree;
-    struct stack_shared_reserve stack;
-};
+static pthread_key_t exit_key;
+static bool has_exit_key;
 
 static bool is_gone(const struct thread_slot *slot)
 {
@@ -40,10 +36,6 @@ static void mark_exited(struct thread_slot *slot)
 {
     run_queue_close(&slot->waits.reader.run_queue);
     slot->exited = true;
-    slot->next_exited = NULL;
-    *(collector->oldest_exited ? &collector->newest_exited->next_exited
-                               : &collector->oldest_exited) = slot;
-    collector->newest_exited = slot;
     collector->running_threads--;
     seg_store(slot->shared->end_ticks, ticks_now());
     seg_store(slot->shared->exit_order, ++collector->header->exited_threads);
@@ -62,7 +54,8 @@ static void store_cpu_time(struct thread_slot *slot, pid_t tid)
     seg_store(slot->shared->cpu_ns, cpu_ns);
 }
 
-void slot_leave(struct thread_slot *slot)
+/* Tells viewers that the calling thread is exiting. The thread may still use its slot. */
+static void slot_leave(struct thread_slot *slot)
 {
     /* Tasks that are left open get the waits up to now. */
     if (slot->stack.top > slot->stack.entries)
@@ -76,7 +69,27 @@ void slot_leave(struct thread_slot *slot)
     lock_release(&collector->setup_lock);
 }
 
-/* If a thread makes its first call after its destructors have run, slot_leave is never called. */
+static void on_thread_exit(void *unused)
+{
+    (void)unused;
+    struct api_call call;
+    if (!call_enter(&call)) {
+        /* A signal handler jumped out of a call. The thread's slot must still be given up. */
+        call = (struct api_call){local_get(), errno};
+        if (!call.local)
+            return;
+    }
+    if (call.local->epoch == seg_load_relaxed(collector->epoch))
+        slot_leave(call.local->slot);
+    call_leave(&call);
+}
+
+void slots_setup(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+}
+
+/* If a thread makes its first call after its destructors have run, on_thread_exit never runs. */
 static void check_for_silent_exits(void)
 {
     for (int i = 0; i < CHECKS_PER_ATTACH && collector->slots; i++) {
@@ -88,54 +101,42 @@ static void check_for_silent_exits(void)
     }
 }
 
-static void abandon_open_tasks(struct thread_slot *slot)
+/* Takes a slot whose thread is gone, and is no longer among those that viewers list. */
+static struct thread_slot *reuse_slot(void)
 {
+    struct thread_slot *slot = collector->slots;
+    while (slot &&
+           !(slot->exited &&
+             collector->header->exited_threads - slot->shared->exit_order >= LIMIT_EXITED_THREADS &&
+             is_gone(slot)))
+        slot = slot->next_slot;
+    if (!slot)
+        return NULL;
+
+    rings_spill_all(&slot->rings);
+    seg_store(slot->shared->serial, 0);
     const uint64_t end = seg_load_relaxed(slot->shared->end_ticks),
                    last = seg_load_relaxed(slot->shared->boundary_ticks);
     if (end > last + slot->waits.longest_short)
         stack_charge(&slot->stack, SEG_UNMEASURED, end - last);
     stack_abandon(&slot->stack, end);
-}
-
-/* Takes the oldest slot whose thread is gone, and is no longer among those that viewers list. */
-static struct thread_slot *reuse_slot(void)
-{
-    struct thread_slot *before = NULL;
-    for (struct thread_slot *slot = collector->oldest_exited; slot; slot = slot->next_exited) {
-        if (collector->header->exited_threads - slot->shared->exit_order < LIMIT_EXITED_THREADS)
-            return NULL;
-        if (is_gone(slot)) {
-            /* `newest_exited` stays right, because the newest is still listed. */
-            *(before ? &before->next_exited : &collector->oldest_exited) = slot->next_exited;
-            rings_spill_all(&slot->rings);
-            seg_store(slot->shared->serial, 0);
-            abandon_open_tasks(slot);
-            return slot;
-        }
-        before = slot;
-    }
-    return NULL;
+    return slot;
 }
 
 static struct thread_slot *make_slot(void)
 {
     seg_offset offset = 0;
-    struct shared_slot *const shared =
-        name_publish(&name_other) ? memory_shared(sizeof *shared, NEED_VITAL, &offset) : NULL;
+    struct seg_slot *const shared = memory_shared(sizeof *shared, NEED_VITAL, &offset);
     struct thread_slot *const slot = shared ? memory_private(sizeof *slot, NEED_VITAL) : NULL;
-    if (!slot)
+    if (!slot || !tree_start(&slot->tree, &shared->nodes) ||
+        !stack_start(&slot->stack, &shared->stack))
         return NULL;
 
-    slot->shared = &shared->slot;
-    tree_start(&slot->tree, &shared->slot.nodes, &slot->reserve, &shared->tree,
-               offset + (seg_offset)offsetof(struct shared_slot, tree));
-    stack_start(&slot->stack, &shared->slot.stack, &shared->stack,
-                offset + (seg_offset)offsetof(struct shared_slot, stack));
-    rings_start(&slot->rings, &shared->slot, &slot->stack.list);
-
+    slot->shared = shared;
+    rings_start(&slot->rings, shared, &slot->stack.list);
     slot->next_slot = collector->slots;
     collector->slots = slot;
-    shared->slot.next = seg_load_relaxed(collector->header->slots);
+    shared->next = seg_load_relaxed(collector->header->slots);
     seg_store(collector->header->slots, offset);
     return slot;
 }
@@ -171,62 +172,99 @@ static void occupy(struct thread_slot *slot, const struct local_state *local)
     seg_store(shared->serial, slot->tree.serial);
 }
 
-static struct thread_slot *take_slot(const struct local_state *local)
+static void push_uncounted(struct local_state *local, struct thread_slot *slot,
+                           const struct interned_name *domain)
 {
-    if (!lock_take(&collector->setup_lock))
-        return NULL;
-
-    struct thread_slot *slot = NULL;
-    check_for_silent_exits();
-    if (collector->running_threads < LIMIT_THREADS &&
-        ((slot = reuse_slot()) || (slot = make_slot())))
-        occupy(slot, local);
-    clock_publish_rate();
-    lock_release(&collector->setup_lock);
-    return slot;
+    if (slot && stack_make_room(&slot->stack))
+        stack_push_uncounted(&slot->stack, domain);
+    else
+        local->dropped_depth++;
 }
 
-struct thread_slot *slot_attach(struct local_state *local)
+/* Gives the calling thread a slot in the present segment, which it makes if necessary. Or null. */
+static struct thread_slot *attach(struct local_state *local)
 {
-    enum { RETRY_AFTER_CALLS = 1024 };
-
+    if (!process_open())
+        return NULL;
     /* A thread that was refused asks again now and then, between tasks. */
     if ((local->dropped_depth && !local->slot) ||
         (local->refusals && local->refusals++ % RETRY_AFTER_CALLS))
         return NULL;
 
-    struct thread_slot *const slot = take_slot(local);
-    local->refusals = !slot;
-    if (!slot) {
-        /* Tasks that were open at a fork are forgotten, but their ends must still balance. */
-        if (local->slot)
-            local->dropped_depth += (uint64_t)(local->slot->stack.top - local->slot->stack.entries);
-        local->slot = NULL;
-        local->max_skipped = 0;
-        return NULL;
+    struct thread_slot *slot = NULL;
+    if (lock_take(&collector->setup_lock)) {
+        check_for_silent_exits();
+        if (collector->running_threads < LIMIT_THREADS &&
+            ((slot = reuse_slot()) || (slot = make_slot())))
+            occupy(slot, local);
+        clock_publish_rate();
+        lock_release(&collector->setup_lock);
     }
     const struct thread_slot *const in_parent = local->slot;
     local->slot = slot;
-    local->max_skipped = LOCAL_MAX_SKIPPED;
-    local->epoch = seg_load_relaxed(collector->epoch);
+    local->refusals = !slot;
+    local->max_skipped = slot ? LOCAL_MAX_SKIPPED : 0;
+    if (slot)
+        local->epoch = seg_load_relaxed(collector->epoch);
+    if (slot && has_exit_key)
+        pthread_setspecific(exit_key, slot);
+
+    /* The tasks that were open at a fork belong to the parent, but the child may end them. */
     if (in_parent)
-        local->dropped_depth += stack_inherit(&slot->stack, &in_parent->stack);
+        for (const struct stack_entry *old = in_parent->stack.entries + 1;
+             old <= in_parent->stack.top; old++)
+            push_uncounted(local, slot, old->domain);
+    return slot;
+}
+
+struct thread_slot *call_attach(const struct api_call *call)
+{
+    struct local_state *const local = call->local;
+    struct thread_slot *const slot =
+        local->epoch == seg_load_relaxed(collector->epoch) ? local->slot : attach(local);
+    for (size_t i = 0; i < local->skipped_count; i++)
+        push_uncounted(local, local->dropped_depth ? NULL : slot, local->skipped[i]);
+    local->skipped_count = 0;
     local_update_fast_epoch(local);
     return slot;
 }
 
-struct seg_open *slot_publish_facet(struct thread_slot *slot, const struct path_node *facet,
-                                    uint64_t start)
+void thread_attach(void)
 {
-    for (int i = 0; i < SEG_OPEN_FACETS; i++) {
-        struct seg_open *const published = &slot->shared->facets[i];
-        if (!seg_load_relaxed(published->what)) {
-            seg_store(published->start, start);
-            seg_store(published->what, facet->what);
-            return published;
-        }
+    struct api_call call;
+    if (call_enter(&call)) {
+        call_slot(&call);
+        call_leave(&call);
     }
-    return NULL;
+}
+
+/* A name that is too long is cut, and ends with an ellipsis. */
+void thread_set_name(const char *name, size_t length)
+{
+    struct api_call call;
+    if (!call_enter(&call))
+        return;
+    struct thread_slot *const slot = call_slot(&call);
+    if (slot) {
+        const char *const mark = length > LIMIT_THREAD_NAME_BYTES ? "…" : "";
+        length = text_cut(name, length, LIMIT_THREAD_NAME_BYTES - strlen(mark));
+        memcpy(mempcpy(slot->name, name, length), mark, strlen(mark) + 1);
+        publish_name(slot);
+    }
+    call_leave(&call);
+}
+
+void thread_ignore(void)
+{
+    struct api_call call;
+    if (!call_enter(&call))
+        return;
+    call.local->ignored = true;
+    local_update_fast_epoch(call.local);
+    struct thread_slot *const slot = call_slot(&call);
+    if (slot)
+        slot->shared->flags |= SEG_THREAD_IGNORED;
+    call_leave(&call);
 }
 
 enum warning slot_refusal_cause(void)
@@ -241,12 +279,4 @@ void slots_store_cpu_times(void)
     for (struct thread_slot *slot = collector->slots; slot; slot = slot->next_slot)
         if (!slot->exited)
             store_cpu_time(slot, slot->tid == caller ? 0 : slot->tid);
-}
-
-void slot_set_name(struct thread_slot *slot, const char *name, size_t length)
-{
-    const char *const mark = length > LIMIT_THREAD_NAME_BYTES ? "…" : "";
-    length = text_cut(name, length, LIMIT_THREAD_NAME_BYTES - strlen(mark));
-    memcpy(mempcpy(slot->name, name, length), mark, strlen(mark) + 1);
-    publish_name(slot);
 }

@@ -22,26 +22,15 @@ struct thread_slot {
     struct path_node **recent_groups; /* made on first use; see task_tags.h */
     struct runtime_thread *runtimes;  /* a source's own state, made on first use */
     /* Under the setup lock. */
-    struct thread_slot *next_slot, *next_exited;
+    struct thread_slot *next_slot;
     pid_t tid;
     clockid_t cpu_clock;
     bool exited;
     char name[LIMIT_THREAD_NAME_BYTES + 1]; /* as the program set it; a forked child keeps it */
-    struct tree_reserve reserve;
 };
 
-/* Tells viewers that the calling thread is exiting. The thread may still use its slot. */
-void slot_leave(struct thread_slot *slot);
-
-/* A name that is too long is cut, and ends with an ellipsis. */
-void slot_set_name(struct thread_slot *slot, const char *name, size_t length);
-
-/* Gives the calling thread a slot in the segment, which must exist. Null if it cannot. */
-struct thread_slot *slot_attach(struct local_state *local);
-
-/* Publishes a lock wait or hold as open, until its `what` is zeroed. Null if too many are open. */
-struct seg_open *slot_publish_facet(struct thread_slot *slot, const struct path_node *facet,
-                                    uint64_t start);
+/* Registers a destructor, to learn when threads exit. */
+void slots_setup(void);
 
 /* Why a thread has no slot. */
 enum warning slot_refusal_cause(void);

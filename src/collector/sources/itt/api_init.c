@@ -5,19 +5,15 @@
  */
 #include "collector/core/api_call.h"
 #include "collector/core/lifecycle.h"
-#include "collector/sources/itt/early_handles.h"
+#include "collector/core/loaded_modules.h"
 #include "collector/sources/itt/entry_points.h"
-#include "collector/sources/itt/ignored_calls.h"
 
-#define PREFIX "__itt_"
 #define HANDLER(result, call, parameters) {#call, (void *)call_##call},
 
-struct call_handler {
-    const char *name;
-    void *function;
-};
+enum { ALL_GROUPS = -1 };
 
-static const struct call_handler general[] = {COLLECTOR_CALLS(HANDLER){0}};
+static const struct call_handler general[] = {{"thr_ignore", (void *)call_thread_ignore},
+                                              COLLECTOR_CALLS(HANDLER){0}};
 static const struct call_handler fast[] = {{"task_begin", (void *)fast_task_begin},
                                            {"task_begin_fn", (void *)fast_task_begin_fn},
                                            {"task_end", (void *)fast_task_end},
@@ -52,20 +48,23 @@ static void *find_handler(const struct call_handler *handler, const char *name)
 }
 
 /* `name` lacks the prefix. Returns null for a call that the collector does not take. */
-static void *handler_for(const char *name, const struct early_calls *early, bool is_runtime)
+static void *handler_for(const char *name, const struct call_handler *early, bool is_runtime)
 {
-    if (early && strcmp(name, "domain_create") == 0)
-        return (void *)early->domain_create;
-    if (early && strcmp(name, "string_handle_create") == 0)
-        return (void *)early->string_handle_create;
-
-    void *function =
-        local_is_static() ? find_handler(has_been_in_standby ? for_standby : fast, name) : NULL;
+    void *function = early ? find_handler(early, name) : NULL;
+    if (!function && local_is_static())
+        function = find_handler(has_been_in_standby ? for_standby : fast, name);
     if (!function)
         function = find_handler(general, name);
     if (!function && settings.locks)
         function = find_handler(for_locks, name);
-    return function ? function : ignored_listener(name, is_runtime);
+    /*
+     * OpenMP announces all its barriers once sync_create has a handler, and both runtimes make
+     * calls of their own accord. So they get only sync_rename, by which a program names a oneTBB
+     * mutex.
+     */
+    if (!function && (!is_runtime || strcmp(name, "sync_rename") == 0))
+        function = find_handler(ignored_listeners, name);
+    return function;
 }
 
 __attribute__((visibility("default"))) itt_init_fn __itt_api_init;
@@ -84,8 +83,10 @@ void __itt_api_init(struct itt_global *global, int groups)
         call.local->handshake_ticks = ticks_now();
         call_leave(&call);
     }
-    const struct early_calls *const early = collector ? early_calls_for(global) : NULL;
-    const bool is_runtime = ignored_is_runtime(global, groups);
+    const struct call_handler *const early = collector ? early_calls_for(global) : NULL;
+    /* oneTBB is the one client that asks for some groups of calls only. */
+    const bool is_runtime = (groups != ALL_GROUPS && groups != ITT_TOP_GROUPS_STANDBY) ||
+                            module_has_symbol(global, "__kmp_itt_init_ittlib");
     for (const struct itt_entry *entry = global->entries; entry->name; entry++) {
         void *const function = collector && strncmp(entry->name, PREFIX, strlen(PREFIX)) == 0
                                    ? handler_for(entry->name + strlen(PREFIX), early, is_runtime)

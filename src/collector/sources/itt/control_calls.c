@@ -52,8 +52,3 @@ void call_thread_ignore(void)
 {
     thread_ignore();
 }
-
-void call_thr_ignore(void)
-{
-    thread_ignore();
-}

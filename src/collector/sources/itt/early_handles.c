@@ -1,6 +1,13 @@
-#include "collector/sources/itt/early_handles.h"
-
+/*
+ * Early handles are those that Intel's static part made itself, before it loaded the collector. ITT
+ * gives one handle for one name, and a program may have set the `flags` of such a domain, so
+ * creating it again must give that same handle.
+ *
+ * A static part may free its handles, or be unloaded, without notice. So each part that has early
+ * handles gets its own create functions, which read its lists only while it is calling.
+ */
 #include "collector/core/loaded_modules.h"
+#include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
 
 #define EACH_PART(DO) \
@@ -14,7 +21,7 @@ static const struct itt_global *_Atomic parts[PARTS];
 static NEVER_INLINE __itt_domain *domain_create(int part, const char *text)
 {
     struct interned_name *const name = name_of_domain_text(text);
-    struct itt_handle *const ours = domain_handle_of(name);
+    struct itt_handle *const ours = handle_of(name);
     if (seg_load_relaxed(ours->is_early) && name != &name_other)
         for (__itt_domain *early = seg_load(parts[part])->domains; early; early = early->next)
             if (KNOWN_NAME(early) == name)
@@ -25,7 +32,7 @@ static NEVER_INLINE __itt_domain *domain_create(int part, const char *text)
 static NEVER_INLINE __itt_string_handle *string_handle_create(int part, const char *text)
 {
     struct interned_name *const name = name_of_text(text);
-    struct itt_handle *const ours = string_handle_of(name);
+    struct itt_handle *const ours = handle_of(name);
     if (seg_load_relaxed(ours->is_early) && name != &name_other)
         for (__itt_string_handle *early = seg_load(parts[part])->strings; early;
              early = early->next)
@@ -45,10 +52,12 @@ static NEVER_INLINE __itt_string_handle *string_handle_create(int part, const ch
     }
 EACH_PART(DEFINE_CALLS)
 
-#define LIST_CALLS(part) {domain_create_##part, string_handle_create_##part},
-static const struct early_calls calls[PARTS] = {EACH_PART(LIST_CALLS)};
+#define LIST_CALLS(part)                              \
+    {{"domain_create", (void *)domain_create_##part}, \
+     {"string_handle_create", (void *)string_handle_create_##part}},
+static const struct call_handler calls[PARTS][3] = {EACH_PART(LIST_CALLS)};
 
-const struct early_calls *early_calls_for(const struct itt_global *global)
+const struct call_handler *early_calls_for(const struct itt_global *global)
 {
     /* With interposed symbols, the calls may come through a module that outlives `global`. */
     if ((!global->domains && !global->strings) || !module_holds_both(global, global->entries->slot))
@@ -59,10 +68,10 @@ const struct early_calls *early_calls_for(const struct itt_global *global)
         if (!atomic_compare_exchange_strong(&parts[part], &known, global) && known != global)
             continue;
         for (const __itt_domain *early = global->domains; early; early = early->next)
-            domain_handle_of(name_of_domain(early))->is_early = true;
+            handle_of(name_of_domain(early))->is_early = true;
         for (const __itt_string_handle *early = global->strings; early; early = early->next)
-            string_handle_of(name_of_string(early))->is_early = true;
-        return &calls[part];
+            handle_of(name_of_string(early))->is_early = true;
+        return calls[part];
     }
     return NULL;
 }

@@ -3,12 +3,13 @@
 
 #include <ittnotify.h>
 
-/* The two thr_ calls are from ITT's older interface, which LLVM's OpenMP still uses. */
+#include "stub/handshake.h"
+
+/* The thr_ calls are from ITT's older interface, which LLVM's OpenMP still uses. */
 /* clang-format off */
 #define COLLECTOR_CALLS(CALL) \
     __ITT_TOP_CALLS(CALL) \
     CALL(int, thr_name_set, (const char *name, int length)) \
-    CALL(void, thr_ignore, (void)) \
     CALL(void, task_group, (const __itt_domain *domain, __itt_id id, __itt_id parent, \
                             __itt_string_handle *name)) \
     CALL(void, relation_add, (const __itt_domain *domain, __itt_id head, __itt_relation relation, \
@@ -36,3 +37,18 @@ __typeof__(call_task_end) fast_task_end, standby_task_end;
 __typeof__(call_task_end_overlapped) standby_task_end_overlapped;
 __typeof__(call_metadata_add) standby_metadata_add;
 __typeof__(call_metadata_str_add) fast_metadata_str_add, standby_metadata_str_add;
+
+#define PREFIX "__itt_"
+
+/* Tables of these end with a null name. Names lack the prefix. */
+struct call_handler {
+    const char *name;
+    void *function;
+};
+
+/* The create calls of one static part, or null if the usual ones will do; see early_handles.c. */
+const struct call_handler *early_calls_for(const struct itt_global *global);
+
+/* Each reports its call with ignored_note, which must be called from outside the collector. */
+extern const struct call_handler ignored_listeners[];
+void ignored_note(const char *name);

@@ -14,17 +14,14 @@
 
 /* What the program is given for a name. */
 struct itt_handle {
-    union {
-        __itt_domain domain;
-        __itt_string_handle string;
-    };
+    __itt_domain domain;
+    __itt_string_handle string;
     _Atomic int event;     /* the number of the event with this name, or zero */
     _Atomic bool is_early; /* some static part made its own handle for this name */
 };
 
-/* Both make the handle on first use. Neither returns null, on which oneTBB and OpenMP crash. */
-struct itt_handle *domain_handle_of(struct interned_name *name);
-struct itt_handle *string_handle_of(struct interned_name *name);
+/* Makes the handle on first use. It is never null, on which oneTBB and OpenMP would crash. */
+struct itt_handle *handle_of(struct interned_name *name);
 
 /* Stores a permanent copy of `initial` in `*place`, unless another thread was first. Or null. */
 void *handle_make(void *_Atomic *place, const void *initial, size_t size);
@@ -80,7 +77,11 @@ static inline bool type_is_number(int type)
 }
 
 /* `type` is an __itt_metadata_type. An unknown one is taken for unsigned 64 bits. */
-enum scalar_type scalar_type_of(int type);
+static inline enum scalar_type scalar_type_of(int type)
+{
+    /* The core lists its types in ITT's order. */
+    return type_is_number(type) ? (enum scalar_type)(type - __itt_metadata_u64) : SCALAR_U64;
+}
 
 /* A time that the program passed: on one of its clock domains or, if that is null, in ticks. */
 struct stamp stamp_given(const __itt_clock_domain *domain, __itt_timestamp time);

@@ -1,47 +1,55 @@
-#include "collector/sources/itt/ignored_calls.h"
-
-#include <string.h>
-
+/*
+ * Reports the ITT calls that the program makes and the collector does not handle, so that an empty
+ * screen explains itself.
+ *
+ * A call with a handler makes the program evaluate its arguments, and some runtimes do much more.
+ * So only calls that set up a feature get a listener, and each stands for its whole feature.
+ */
 #include "collector/core/api_call.h"
 #include "collector/core/lifecycle.h"
-#include "collector/core/loaded_modules.h"
+#include "collector/sources/itt/entry_points.h"
 
-#define PREFIX "__itt_"
-#define SEPARATOR ", "
+/* clang-format off */
+#define IGNORED_CALLS(X) \
+    X(sync_create) X(sync_rename) X(sync_set_name) X(notify_sync_name) X(task_group) \
+    X(relation_add) X(relation_add_ex) X(relation_add_to_current) X(relation_add_to_current_ex) \
+    X(frame_create) X(mark_create) X(histogram_create) X(heap_function_create) \
+    X(track_group_create) X(track_create) X(pt_region_create) X(model_site_begin) \
+    X(model_site_beginA) X(model_site_beginAL) X(module_load) X(module_load_with_sections) \
+    X(bind_context_metadata_to_counter) X(av_save)
+/* clang-format on */
 
 #define LISTENER(call)                   \
     static uintptr_t listen_##call(void) \
     {                                    \
-        ignored_note(IGNORED_##call);    \
+        ignored_note(#call);             \
         return 0;                        \
     }
-#define LISTENER_ENTRY(call) {#call, listen_##call},
-#define LISTED(call) SEPARATOR PREFIX #call
-
-enum { ALL_GROUPS = -1 };
+#define LISTENER_ENTRY(call) {#call, (void *)listen_##call},
+#define LISTED(call) ", " PREFIX #call
 
 IGNORED_CALLS(LISTENER)
 
-static const struct {
-    const char *name;
-    uintptr_t (*function)(void);
-} listeners[] = {IGNORED_CALLS(LISTENER_ENTRY)};
+const struct call_handler ignored_listeners[] = {IGNORED_CALLS(LISTENER_ENTRY){0}};
 
-_Static_assert(IGNORED_CALL_COUNT <= 64, "each has a bit in one word");
+_Static_assert(sizeof ignored_listeners <= 64 * sizeof *ignored_listeners, "each has a bit");
 
 static void publish(uint64_t calls)
 {
-    char list[sizeof(IGNORED_CALLS(LISTED))], *end = list;
-    *end = '\0';
-    for (int i = 0; i < IGNORED_CALL_COUNT; i++)
+    char list[sizeof(IGNORED_CALLS(LISTED))] = "", *end = list;
+    for (int i = 0; ignored_listeners[i].name; i++)
         if (calls >> i & 1)
-            end = stpcpy(stpcpy(end, end == list ? PREFIX : SEPARATOR PREFIX), listeners[i].name);
+            end =
+                stpcpy(stpcpy(end, end == list ? PREFIX : ", " PREFIX), ignored_listeners[i].name);
     seg_store(collector->header->ignored_calls, name_publish(name_of_text(list)));
 }
 
-void ignored_note(enum ignored_call ignored)
+void ignored_note(const char *name)
 {
-    const uint64_t bit = UINT64_C(1) << ignored;
+    uint64_t bit = 1;
+    for (const struct call_handler *listener = ignored_listeners; strcmp(listener->name, name) != 0;
+         listener++)
+        bit <<= 1;
     struct api_call call;
     if (seg_load_relaxed(collector->ignored_calls) & bit || !call_enter(&call))
         return;
@@ -53,23 +61,4 @@ void ignored_note(enum ignored_call ignored)
         lock_release(&collector->setup_lock);
     }
     call_leave(&call);
-}
-
-static bool is_in_openmp(const void *address)
-{
-    return module_has_symbol(address, "__kmp_itt_init_ittlib");
-}
-
-/* oneTBB is the one client that asks for some groups of calls only. */
-bool ignored_is_runtime(struct itt_global *global, int groups)
-{
-    return (groups != ALL_GROUPS && groups != ITT_TOP_GROUPS_STANDBY) || is_in_openmp(global);
-}
-
-void *ignored_listener(const char *name, bool is_runtime)
-{
-    for (int i = 0; i < IGNORED_CALL_COUNT; i++)
-        if (name[0] == listeners[i].name[0] && strcmp(name, listeners[i].name) == 0)
-            return is_runtime && i != IGNORED_sync_rename ? NULL : (void *)listeners[i].function;
-    return NULL;
 }

@@ -44,27 +44,14 @@ static void take_event(int type, const void *data)
 {
     const struct itt_jit_method *const method = data;
     const struct itt_jit_inlined_method *const inlined = data;
-    switch (type) {
-    case EVENT_LOAD:
-    case EVENT_LOAD_V2:
-    case EVENT_LOAD_V3:
-        jit_log_load(
-            &(struct jit_code_range){method->id, method->name, method->address, method->size});
-        break;
-    case EVENT_INLINE_LOAD:
-        jit_log_load(
-            &(struct jit_code_range){inlined->id, inlined->name, inlined->address, inlined->size});
-        break;
-    case EVENT_UPDATE:
-        /* An update need not set its name, so that field may hold anything. */
-        jit_log_load(&(struct jit_code_range){method->id, NULL, method->address, method->size});
-        break;
-    case EVENT_UNLOAD:
+    if (type == EVENT_LOAD || type == EVENT_LOAD_V2 || type == EVENT_LOAD_V3)
+        jit_log_load(method->id, method->name, method->address, method->size);
+    else if (type == EVENT_INLINE_LOAD)
+        jit_log_load(inlined->id, inlined->name, inlined->address, inlined->size);
+    else if (type == EVENT_UPDATE) /* It need not set its name, so that field may hold anything. */
+        jit_log_load(method->id, NULL, method->address, method->size);
+    else if (type == EVENT_UNLOAD)
         jit_log_unload(*(const unsigned *)data);
-        break;
-    default:
-        break;
-    }
 }
 
 int NotifyEvent(int type, void *data)

@@ -4,7 +4,7 @@
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
 #include "collector/sources/itt/runtimes/flow_graphs.h"
-#include "collector/sources/itt/runtimes/openmp_imbalance.h"
+#include "collector/sources/itt/runtimes/openmp.h"
 
 /* LLVM's OpenMP describes its loops and barriers here, with numbers that belong to no task. */
 #define OPENMP_DOMAIN "OMP Metadata"

@@ -3,13 +3,13 @@
  * three versions, among which the handshake chooses: call_ works everywhere, fast_ needs static
  * thread-local storage, and standby_ first tries to skip the call.
  */
-#include "collector/core/function_names.h"
+#include "collector/core/loaded_modules.h"
 #include "collector/core/nested_fast.h"
 #include "collector/core/standby_skip.h"
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
 #include "collector/sources/itt/runtimes/flow_graphs.h"
-#include "collector/sources/itt/runtimes/openmp_imbalance.h"
+#include "collector/sources/itt/runtimes/openmp.h"
 
 static NEVER_INLINE void begin_nested(const __itt_domain *domain, const __itt_id *id,
                                       const __itt_id *parent, const __itt_string_handle *name,

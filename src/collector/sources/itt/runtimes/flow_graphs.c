@@ -6,7 +6,6 @@
 #include "collector/core/api_call.h"
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
-#include "collector/sources/itt/ignored_calls.h"
 #include "collector/sources/itt/runtimes/registry.h"
 
 #define FLOW_DOMAIN "tbb.flow"
@@ -23,10 +22,6 @@ struct interned_name *_Atomic graphs_domain;
 
 /* The graphs, nodes and bodies, by their ids. */
 static struct object_registry parts;
-static struct interned_name *_Atomic node_key;
-
-/* oneTBB declares a group there for each call of an algorithm, which must cost next to nothing. */
-static const struct interned_name *_Atomic algorithms_domain;
 
 static struct registered_object *part_of(uint64_t key, uint32_t kinds)
 {
@@ -34,16 +29,13 @@ static struct registered_object *part_of(uint64_t key, uint32_t kinds)
     return part && object_is(part, kinds) ? part : NULL;
 }
 
-static bool is_flow(const __itt_domain *handle, enum ignored_call call)
+static bool is_flow(const __itt_domain *handle, const char *call)
 {
     const struct interned_name *const domain = name_of_domain(handle);
-    if (domain == seg_load_relaxed(algorithms_domain))
-        return false;
-    if (graphs_use(domain) || strcmp(domain->text, FLOW_DOMAIN) == 0)
+    if (strcmp(domain->text, FLOW_DOMAIN) == 0)
         return true;
-    if (strcmp(domain->text, ALGORITHMS_DOMAIN) == 0)
-        seg_store(algorithms_domain, domain);
-    else
+    /* oneTBB itself declares a group for each call of an algorithm. */
+    if (strcmp(domain->text, ALGORITHMS_DOMAIN) != 0)
         ignored_note(call);
     return false;
 }
@@ -54,20 +46,20 @@ static void declare_node(uint64_t key, struct registered_object *graph, struct i
     char text[DEFAULT_NAME_BYTES];
     snprintf(text, sizeof text, "%.64s %u", type->text, atomic_fetch_add(&graph->count, 1) + 1);
     object_mark(graph, OBJECT_USED);
-    registry_put(&parts, key, object_name_of(text, strlen(text)), type, PART_NODE);
+    registry_put(&parts, key, name_of_object(text, strlen(text), WARNING_NAME_LIMIT), type,
+                 PART_NODE);
 }
 
 void call_task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
     struct api_call call;
-    if (!is_flow(domain, IGNORED_task_group) || !call_enter(&call))
+    if (!is_flow(domain, "task_group") || !call_enter(&call))
         return;
     struct interned_name *const type = name_of_string(name);
     struct registered_object *const graph = part_of(id_of(&parent), PART_GRAPH);
     /* A group whose parent is no graph is a port of a node, and is ignored. */
     if (id_is_null(&parent)) {
-        seg_store(node_key, name_of_text("node"));
         seg_store(graphs_domain, name_of_domain(domain));
         registry_put(&parts, id_of(&id), type, type, PART_GRAPH);
     } else if (graph) {
@@ -80,7 +72,7 @@ void call_relation_add(const __itt_domain *domain, __itt_id head, __itt_relation
                        __itt_id tail)
 {
     struct api_call call;
-    if (!is_flow(domain, IGNORED_relation_add) || relation != __itt_relation_is_child_of ||
+    if (!is_flow(domain, "relation_add") || relation != __itt_relation_is_child_of ||
         !call_enter(&call))
         return;
     /* The nodes inside a composite node are its children too. */
@@ -99,7 +91,8 @@ void graphs_note_name(const struct tag_request *request)
     if (!part || strcmp(request->key->text, "object_name") != 0)
         return;
     const size_t max_length = request->count == SIZE_MAX ? LIMIT_NAME_BYTES : request->count;
-    seg_store(part->name, object_name_of(request->text, strnlen(request->text, max_length)));
+    seg_store(part->name, name_of_object(request->text, strnlen(request->text, max_length),
+                                         WARNING_NAME_LIMIT));
     object_mark(part, OBJECT_NAMED);
 }
 
@@ -114,7 +107,7 @@ void graphs_tag_body(const struct interned_name *domain, uint64_t id)
     object_mark(body, OBJECT_USED);
     object_mark(node, OBJECT_USED);
     tagging_add(&(struct tag_request){
-        .domain = domain, .key = seg_load(node_key), .text = name->text, .count = name->length});
+        .domain = domain, .key = name_of_text("node"), .text = name->text, .count = name->length});
 }
 
 struct interned_name *graphs_region_name(uint64_t id, struct interned_name *name)

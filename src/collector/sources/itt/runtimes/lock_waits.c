@@ -1,8 +1,7 @@
 #include "collector/sources/itt/runtimes/lock_waits.h"
 
+#include <string.h>
 #include <sys/resource.h>
-
-#include "collector/base/stamp.h"
 
 /* A reader may enter a shared lock at once while others release it, in less time than this. */
 enum { SHARED_WAIT_TICKS = 1 << 11 };
@@ -14,6 +13,58 @@ enum { MIN_SPIN_NS = 1000000, MIN_UNKNOWN_SPIN_NS = 10000 };
 enum { USAGE_GAP_TICKS = 1 << 16 };
 
 struct object_registry sync_objects;
+
+struct runtime_thread *runtime_thread_of(const struct api_call *call)
+{
+    struct thread_slot *const slot = call_slot(call);
+    if (!slot)
+        return NULL;
+    if (!slot->runtimes)
+        slot->runtimes = memory_private(sizeof *slot->runtimes, NEED_PATH);
+    struct runtime_thread *const thread = slot->runtimes;
+    if (thread && thread->own.serial != slot->tree.serial) {
+        seg_store(thread->parked_at, 0);
+        memset(&thread->own, 0, sizeof thread->own);
+        thread->own.serial = slot->tree.serial;
+    }
+    return thread;
+}
+
+struct path_node *lock_facet(const struct api_call *call, enum kind kind,
+                             struct interned_name *type, struct interned_name *name)
+{
+    if (!call_counts(call, type))
+        return NULL;
+    struct thread_slot *const slot = call->local->slot;
+    return tree_node(&slot->tree, slot->stack.top->context,
+                     &(struct node_key){.domain = type, .name = name, .kind = kind});
+}
+
+void interval_begin(const struct api_call *call, struct lock_interval *interval, uintptr_t address,
+                    struct path_node *facet, uint64_t start)
+{
+    *interval = (struct lock_interval){.address = address, .node = facet, .start = start};
+    for (int i = 0; facet && i < SEG_OPEN_FACETS; i++) {
+        struct seg_open *const published = &call->local->slot->shared->facets[i];
+        if (!seg_load_relaxed(published->what)) {
+            seg_store(published->start, start);
+            seg_store(published->what, facet->what);
+            interval->published = published;
+            return;
+        }
+    }
+}
+
+void interval_count_wait(const struct api_call *call, const struct lock_interval *interval,
+                         uint64_t end)
+{
+    if (!interval->node)
+        return;
+    const uint64_t duration = interval_duration(interval, end);
+    record_without_span(interval->node, duration);
+    record_plain_span(&call->local->slot->rings, interval->start, duration,
+                      interval->node->what | SEG_SPAN_UNNESTED);
+}
 
 static struct lock_use *find_use(const struct sync_call *sync, bool is_hold)
 {
@@ -66,7 +117,7 @@ static struct lock_use *add_use(const struct sync_call *sync, uint32_t depth)
     return use;
 }
 
-static struct path_node *facet_of(const struct sync_call *sync, enum kind kind)
+static struct path_node *object_facet(const struct sync_call *sync, enum kind kind)
 {
     return lock_facet(&sync->call, kind, seg_load(sync->object->type),
                       seg_load(sync->object->name));
@@ -118,7 +169,7 @@ void locks_prepare(const struct sync_call *sync)
     /* OpenMP sends each call twice. */
     if (find_use(sync, false))
         return;
-    struct path_node *const facet = facet_of(sync, KIND_LOCK_WAIT);
+    struct path_node *const facet = object_facet(sync, KIND_LOCK_WAIT);
     struct lock_use *const wait = add_use(sync, 0);
     if (wait)
         interval_begin(&sync->call, &wait->interval, sync->address, facet,
@@ -180,8 +231,8 @@ static void begin_hold(const struct sync_call *sync, bool was_prepared, uint64_t
     if (hold)
         remove_use(sync->thread, hold);
     if (!object_is(sync->object, SYNC_SIGNAL) && (hold = add_use(sync, 1)))
-        interval_begin(&sync->call, &hold->interval, sync->address, facet_of(sync, KIND_LOCK_HOLD),
-                       now);
+        interval_begin(&sync->call, &hold->interval, sync->address,
+                       object_facet(sync, KIND_LOCK_HOLD), now);
 }
 
 void locks_acquired(const struct sync_call *sync)
@@ -206,11 +257,25 @@ void locks_acquired(const struct sync_call *sync)
         begin_hold(sync, use != NULL, now);
 }
 
+/*
+ * A hold counts for the innermost task that was open for all of it. Programs often take a lock in a
+ * short task of its own, which marks the wait.
+ */
 static void end_hold(const struct sync_call *sync, struct lock_use *use)
 {
     const uint64_t now = ticks_now();
-    const struct lock_use hold = remove_use(sync->thread, use);
-    interval_count_hold(&sync->call, &hold.interval, now);
+    const struct lock_interval hold = remove_use(sync->thread, use).interval;
+    if (!hold.node)
+        return;
+    struct thread_slot *const slot = sync->call.local->slot;
+    const struct stack_entry *entry = slot->stack.top;
+    while (entry > slot->stack.entries &&
+           (!entry_counts_in_ticks(entry) || entry->start > hold.start))
+        entry--;
+    const struct path_node *const task = entry->node ? entry->node : &tree_root;
+    struct path_node *const moved =
+        task == hold.node->parent ? NULL : tree_node(&slot->tree, task, &hold.node->key);
+    record_without_span(moved ? moved : hold.node, interval_duration(&hold, now));
 }
 
 void locks_releasing(const struct sync_call *sync)

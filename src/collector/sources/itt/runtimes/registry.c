@@ -4,30 +4,6 @@
 
 enum { MIN_SETS_LOG2 = 3, MAX_SETS_LOG2 = 12, MEMORY_DIVISOR = 128 };
 
-/* Threads may pass the limit on names together, but by far less than would fill the table. */
-enum { MAX_NAMES = 4096, NAME_PLACES = 4 * MAX_NAMES };
-
-/* The hashes of the names that were admitted. Two names with one hash only count as one. */
-static _Atomic uint32_t name_hashes[NAME_PLACES];
-static _Atomic unsigned name_count;
-
-struct interned_name *object_name_of(const char *bytes, size_t length)
-{
-    const uint64_t hash = hash_bytes(bytes, length);
-    const uint32_t wanted = (uint32_t)(hash >> 32) | 1;
-    for (size_t place = hash % NAME_PLACES;; place = (place + 1) % NAME_PLACES) {
-        uint32_t found = seg_load(name_hashes[place]);
-        if (!found && name_count >= MAX_NAMES)
-            return &name_other;
-        if (!found && atomic_compare_exchange_strong(&name_hashes[place], &found, wanted)) {
-            name_count++;
-            found = wanted;
-        }
-        if (found == wanted)
-            return name_of_bytes(bytes, length, SEG_TEXT_PLAIN);
-    }
-}
-
 static void make_sets(struct object_registry *registry)
 {
     unsigned log2 = MAX_SETS_LOG2;

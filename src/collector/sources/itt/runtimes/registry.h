@@ -9,7 +9,6 @@
  */
 #pragma once
 
-#include "collector/base/compiler.h"
 #include "collector/core/name_table.h"
 
 enum { REGISTRY_WAYS = 8 };
@@ -74,12 +73,6 @@ struct registered_object *registry_put(struct object_registry *registry, uint64_
                                        uint32_t flags);
 
 void registry_remove(const struct object_registry *registry, uint64_t key);
-
-/*
- * Interns the name of an object. A program may give each of a million objects its own, so these
- * have a limit apart, and never use up the names that tasks need. Past it, this gives name_other.
- */
-struct interned_name *object_name_of(const char *bytes, size_t length);
 
 static ALWAYS_INLINE bool object_is(const struct registered_object *entry, uint32_t flags)
 {

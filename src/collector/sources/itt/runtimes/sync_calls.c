@@ -1,12 +1,11 @@
 /*
  * ITT's sync calls, by which programs and runtimes announce locks and barriers. They are installed
- * only with ITT_TOP_LOCKS=1. Barriers go to openmp_teams.c, and locks to lock_waits.c.
+ * only with ITT_TOP_LOCKS=1. Barriers go to openmp.c, and locks to lock_waits.c.
  */
 #include <string.h>
 
 #include "collector/sources/itt/entry_points.h"
-#include "collector/sources/itt/runtimes/lock_waits.h"
-#include "collector/sources/itt/runtimes/openmp_teams.h"
+#include "collector/sources/itt/runtimes/openmp.h"
 
 /* oneTBB's type for its scheduler's objects. */
 #define INTERNAL_TYPE "%Constant"
@@ -26,21 +25,20 @@ static ALWAYS_INLINE bool is_task_hand_over(const struct registered_object *obje
                         thread->own.unknown_address == (uintptr_t)address);
 }
 
-static ALWAYS_INLINE bool enter(struct sync_call *sync, struct registered_object *object,
-                                const void *address)
+/* Either handler may be null. This is not inlined, so that a hand-over saves no registers. */
+static NEVER_INLINE void dispatch(struct registered_object *object, const void *address,
+                                  bool (*as_barrier)(struct sync_call *sync),
+                                  void (*as_lock)(const struct sync_call *sync))
 {
-    if (!address || (object && object_is(object, SYNC_INTERNAL)) || !call_enter(&sync->call))
-        return false;
-    sync->thread = runtime_thread_of(&sync->call);
-    if (unlikely(!sync->thread)) {
-        call_leave(&sync->call);
-        return false;
-    }
-    sync->address = (uintptr_t)address;
-    sync->object = object;
-    if (unlikely(sync->thread->own.is_parked))
-        teams_catch_up(sync);
-    return true;
+    struct sync_call sync = {.address = (uintptr_t)address, .object = object};
+    if (!address || (object && object_is(object, SYNC_INTERNAL)) || !call_enter(&sync.call))
+        return;
+    sync.thread = runtime_thread_of(&sync.call);
+    if (sync.thread && sync.thread->own.is_parked)
+        teams_catch_up(&sync);
+    if (sync.thread && !(as_barrier && as_barrier(&sync)) && as_lock)
+        as_lock(&sync);
+    call_leave(&sync.call);
 }
 
 static ALWAYS_INLINE struct registered_object *object_at(const void *address)
@@ -50,65 +48,33 @@ static ALWAYS_INLINE struct registered_object *object_at(const void *address)
 
 void call_sync_prepare(void *address)
 {
-    struct sync_call sync;
-    if (!enter(&sync, object_at(address), address))
-        return;
-    if (!teams_prepare(&sync))
-        locks_prepare(&sync);
-    call_leave(&sync.call);
+    dispatch(object_at(address), address, teams_prepare, locks_prepare);
 }
 
 void call_sync_cancel(void *address)
 {
     struct registered_object *const object = object_at(address);
-    struct sync_call sync;
-    if (is_task_hand_over(object, address) || !enter(&sync, object, address))
-        return;
-    if (!teams_cancel(&sync))
-        locks_cancel(&sync);
-    call_leave(&sync.call);
-}
-
-/* These two are not inlined, so that a hand-over saves no registers. */
-static NEVER_INLINE void take_acquired(struct registered_object *object, const void *address)
-{
-    struct sync_call sync;
-    if (!enter(&sync, object, address))
-        return;
-    if (!teams_acquired(&sync))
-        locks_acquired(&sync);
-    call_leave(&sync.call);
-}
-
-static NEVER_INLINE void take_releasing(struct registered_object *object, const void *address)
-{
-    struct sync_call sync;
-    if ((object && object_is(object, SYNC_BARRIER)) || !enter(&sync, object, address))
-        return;
-    locks_releasing(&sync);
-    call_leave(&sync.call);
+    if (!is_task_hand_over(object, address))
+        dispatch(object, address, teams_cancel, locks_cancel);
 }
 
 void call_sync_acquired(void *address)
 {
     struct registered_object *const object = object_at(address);
     if (!is_task_hand_over(object, address))
-        take_acquired(object, address);
+        dispatch(object, address, teams_acquired, locks_acquired);
 }
 
 void call_sync_releasing(void *address)
 {
     struct registered_object *const object = object_at(address);
-    if (!is_task_hand_over(object, address))
-        take_releasing(object, address);
+    if (!is_task_hand_over(object, address) && !(object && object_is(object, SYNC_BARRIER)))
+        dispatch(object, address, NULL, locks_releasing);
 }
 
 static struct interned_name *limited_name(const char *text)
 {
-    struct interned_name *const name = object_name_of(text, strnlen(text, LIMIT_NAME_BYTES + 1));
-    if (name == &name_other)
-        collector_warn(WARNING_LOCK_LIMIT);
-    return name;
+    return name_of_object(text, strnlen(text, LIMIT_NAME_BYTES + 1), WARNING_LOCK_LIMIT);
 }
 
 static uint32_t flags_of(const char *type, int attribute)
@@ -127,20 +93,17 @@ static uint32_t flags_of(const char *type, int attribute)
 
 void call_sync_create(void *address, const char *type, const char *name, int attribute)
 {
-    struct sync_call sync;
-    if (!call_enter(&sync.call))
+    struct api_call call;
+    if (!call_enter(&call))
         return;
     type = type && type[0] ? type : SYNC_UNKNOWN_TYPE;
     name = name ? name : "";
     const uint32_t flags = flags_of(type, attribute) | (name[0] ? OBJECT_NAMED : 0);
     struct registered_object *const object = registry_put(
         &sync_objects, (uintptr_t)address, limited_name(name), limited_name(type), flags);
-    call_leave(&sync.call);
-
-    if (object && flags & SYNC_JOIN && enter(&sync, object, address)) {
-        teams_fork(&sync);
-        call_leave(&sync.call);
-    }
+    call_leave(&call);
+    if (object && flags & SYNC_JOIN)
+        dispatch(object, address, teams_fork, NULL);
 }
 
 void call_sync_rename(void *address, const char *name)
@@ -158,10 +121,7 @@ void call_sync_rename(void *address, const char *name)
 
 void call_sync_destroy(void *address)
 {
-    struct sync_call sync;
-    if (!is_task_hand_over(NULL, address) && enter(&sync, NULL, address)) {
-        locks_destroy(&sync);
-        call_leave(&sync.call);
-    }
+    if (!is_task_hand_over(NULL, address))
+        dispatch(NULL, address, NULL, locks_destroy);
     registry_remove(&sync_objects, (uintptr_t)address);
 }

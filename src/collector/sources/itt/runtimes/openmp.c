@@ -1,12 +1,8 @@
-#include "collector/sources/itt/runtimes/openmp_teams.h"
+#include "collector/sources/itt/runtimes/openmp.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "collector/base/stamp.h"
-#include "collector/core/api.h"
-
-#define WORK_DOMAIN "OpenMP"
 #define WORK_MARK "$omp$work@"
 
 /*
@@ -33,10 +29,7 @@ uint32_t teams_flags_of(const char *type)
 
 static struct interned_name *work_domain(void)
 {
-    static struct interned_name *_Atomic domain;
-    if (unlikely(!seg_load(domain)))
-        seg_store(domain, name_of_domain_text(WORK_DOMAIN));
-    return seg_load(domain);
+    return name_of_domain_text("OpenMP");
 }
 
 /* Turns ";a.c;solve;16;1;;" into "solve$omp$work@a.c:16", which is how OpenMP names its frames. */
@@ -96,7 +89,7 @@ static void enter_team(struct sync_call *sync, bool is_master)
     set_working(sync, team, true);
 }
 
-void teams_fork(struct sync_call *sync)
+bool teams_fork(struct sync_call *sync)
 {
     struct runtime_thread *const thread = sync->thread;
     struct interned_name *const place = seg_load(sync->object->name);
@@ -104,6 +97,7 @@ void teams_fork(struct sync_call *sync)
     const struct openmp_team *const last = &thread->teams[thread->own.team_count % MAX_TEAMS];
     seg_store(sync->object->work, last->join_name == place ? last->work : work_name(place->text));
     enter_team(sync, true);
+    return true;
 }
 
 static void park(struct runtime_thread *thread, uintptr_t join)
@@ -237,4 +231,55 @@ bool teams_acquired(struct sync_call *sync)
         return true;
     }
     return is_barrier(sync);
+}
+
+/*
+ * A frame's imbalance is the time that a team's threads waited at barriers, in all. At each barrier
+ * the master sends that time as metadata, in ticks. It then submits the barrier's frame, and after
+ * the last barrier the region's frame, which gets the sum.
+ */
+void imbalance_note(const struct tag_request *request)
+{
+    enum { BEGIN, END, WAITED, IS_REDUCTION, NUMBERS };
+    struct api_call call;
+    if (request->type != SCALAR_U64 || request->count < NUMBERS ||
+        strcmp(request->key->text, "omp_metadata_imbalance") != 0 || !call_enter(&call))
+        return;
+    struct runtime_thread *const thread = runtime_thread_of(&call);
+    if (thread) {
+        const uint64_t *const numbers = request->numbers;
+        struct pending_imbalance *const pending = &thread->own.imbalance;
+        if (!pending->of_region)
+            pending->begin = numbers[BEGIN];
+        /* The runtime subtracts readings from different CPUs, which can give less than zero. */
+        pending->of_barrier = numbers[WAITED] <= INT64_MAX ? numbers[WAITED] : 0;
+        pending->of_region = add_saturating(pending->of_region, pending->of_barrier);
+        pending->last_begin = numbers[BEGIN];
+    }
+    call_leave(&call);
+}
+
+static uint64_t take(struct pending_imbalance *pending, const char *frame, uint64_t begin)
+{
+    if (strstr(frame, "$omp$barrier@"))
+        return pending->of_barrier;
+    if (!strstr(frame, "$omp$parallel"))
+        return 0;
+    const struct pending_imbalance all = *pending;
+    *pending = (struct pending_imbalance){0};
+    /* Barriers from before this region began belong to a region that had no frame. */
+    return all.begin >= begin ? all.of_region : all.last_begin >= begin ? all.of_barrier : 0;
+}
+
+uint64_t imbalance_take(const struct interned_name *frame, uint64_t begin)
+{
+    struct api_call call;
+    if (!call_enter(&call))
+        return 0;
+    const struct thread_slot *const slot = call_slot(&call);
+    struct runtime_thread *const thread = slot && slot->runtimes ? runtime_thread_of(&call) : NULL;
+    const bool has_any = thread && thread->own.imbalance.of_region;
+    const uint64_t ticks = has_any ? take(&thread->own.imbalance, frame->text, begin) : 0;
+    call_leave(&call);
+    return ticks;
 }

@@ -12,13 +12,15 @@
  */
 #pragma once
 
+#include "collector/core/api.h"
 #include "collector/sources/itt/runtimes/lock_waits.h"
 
 /* The SYNC_ flags for an object of this type, or zero if it is no barrier of OpenMP's. */
 uint32_t teams_flags_of(const char *type);
 
-/* The calling thread has created a join barrier, and so is the master of a new team. */
-void teams_fork(struct sync_call *sync);
+/* The calling thread has created a join barrier, and so is the master of a new team. Always true.
+ */
+bool teams_fork(struct sync_call *sync);
 
 /* Call first in every sync call: takes a worker out of a region that has ended. */
 void teams_catch_up(const struct sync_call *sync);
@@ -27,3 +29,9 @@ void teams_catch_up(const struct sync_call *sync);
 bool teams_prepare(struct sync_call *sync);
 bool teams_cancel(struct sync_call *sync);
 bool teams_acquired(struct sync_call *sync);
+
+/* Takes numeric metadata of OpenMP's domain, and ignores all but the imbalance. */
+void imbalance_note(const struct tag_request *request);
+
+/* The imbalance, in ticks, of a frame that is being submitted. Call it once for each frame. */
+uint64_t imbalance_take(const struct interned_name *frame, uint64_t begin);
