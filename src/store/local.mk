@@ -15,9 +15,7 @@ viewer_sources += \
 	src/store/write/encoder.c src/store/write/encoder.h src/store/write/excerpt.c \
 	src/store/write/excerpt.h src/store/write/flight/condition.c \
 	src/store/write/flight/condition.h src/store/write/flight/flight_recorder.c \
-	src/store/write/flight/flight_recorder.h src/store/write/flight/pretrigger.c \
-	src/store/write/flight/pretrigger.h src/store/write/flight/trigger_evaluator.c \
+	src/store/write/flight/flight_recorder.h src/store/write/flight/trigger_evaluator.c \
 	src/store/write/flight/trigger_evaluator.h src/store/write/merger.c \
 	src/store/write/merger.h src/store/write/recorder.c src/store/write/recorder.h \
-	src/store/write/state_lists.c src/store/write/state_lists.h src/store/write/temp_file.c \
-	src/store/write/temp_file.h
+	src/store/write/temp_file.c src/store/write/temp_file.h

@@ -1,4 +1,4 @@
-/* Decodes threads, open tasks, counters and warnings. write/state_lists.h says how they are stored.
+/* Decodes threads, open tasks, counters and warnings. write/encoder.c says how they are stored.
  */
 #include <math.h>
 
@@ -85,45 +85,17 @@ union state_row {
     struct sql_value all[sizeof(union open_task_row) / sizeof(struct sql_value)]; /* the widest */
 };
 
-/* Returns how many rows there were. */
-static int64_t read_range(const struct decoder *decoder, struct snapshot *snapshot,
-                          enum recording_table table, int64_t first, int64_t last)
+static void add_row(const struct decoder *decoder, struct snapshot *snapshot,
+                    enum recording_table table, const union state_row *row)
 {
-    int64_t count = 0;
-    INPUT_EACH (union state_row, row, decoder->input, table, first, last) {
-        if (table == TABLE_THREAD)
-            add_thread(decoder, snapshot, &row.thread);
-        else if (table == TABLE_COUNTER)
-            add_counter(decoder, snapshot, &row.counter);
-        else if (table == TABLE_WARNING)
-            add_warning(snapshot, &row.warning);
-        else
-            add_open(decoder, snapshot, &row.open, table == TABLE_OPEN_FACET);
-        count++;
-    }
-    return count;
-}
-
-struct row_range {
-    int64_t first, count;
-};
-
-static int by_first_row(const void *a, const void *b)
-{
-    return COMPARE(((const struct row_range *)a)->first, ((const struct row_range *)b)->first);
-}
-
-/* Overlapping ranges would let a small hostile file use any amount of memory. */
-static bool are_disjoint(const struct row_range *parts, size_t count)
-{
-    struct row_range *const sorted = xcopy(parts, count * sizeof *parts);
-    qsort(sorted, count, sizeof *sorted, by_first_row);
-    size_t checked = 1;
-    while (checked < count &&
-           sorted[checked - 1].first + sorted[checked - 1].count <= sorted[checked].first)
-        checked++;
-    free(sorted);
-    return checked == count;
+    if (table == TABLE_THREAD)
+        add_thread(decoder, snapshot, &row->thread);
+    else if (table == TABLE_COUNTER)
+        add_counter(decoder, snapshot, &row->counter);
+    else if (table == TABLE_WARNING)
+        add_warning(snapshot, &row->warning);
+    else
+        add_open(decoder, snapshot, &row->open, table == TABLE_OPEN_FACET);
 }
 
 /* In format 1 a sample has its own rows, so `list` is the sample's id. */
@@ -132,23 +104,30 @@ static void read_list(const struct decoder *decoder, struct snapshot *snapshot,
 {
     struct database *const input = decoder->input;
     if (input->version == 1) {
-        read_range(decoder, snapshot, table, list, list);
+        INPUT_EACH (union state_row, row, input, table, list, list)
+            add_row(decoder, snapshot, table, &row);
         return;
     }
-    if (!list)
-        return;
 
-    VEC(struct row_range) parts = {0};
-    INPUT_EACH (union list_part_row, row, input, TABLE_LIST_PART, list, list)
-        vec_push(&parts, (struct row_range){sql_clamp(row.first_row, 0, INT64_MAX / 2),
-                                            sql_clamp(row.row_count, 0, INT64_MAX / 2)});
-    if (!parts.count || !are_disjoint(parts.items, parts.count))
-        input_fail(input, "a list makes no sense");
-    VEC_EACH (part, &parts)
-        if (read_range(decoder, snapshot, table, part->first, part->first + part->count - 1) !=
-            part->count)
+    struct map seen = {0};
+    INPUT_EACH (union list_part_row, part, input, TABLE_LIST_PART, list, list) {
+        int64_t id = sql_clamp(part.first_row, 0, INT64_MAX / 2);
+        const int64_t end = id + sql_clamp(part.row_count, 0, INT64_MAX / 2);
+        INPUT_EACH (union state_row, row, input, table, id, end - 1) {
+            /* Repeated rows would let a small hostile file use any amount of memory. */
+            bool *const is_repeated = MAP_GET(bool, &seen, id);
+            if (*is_repeated)
+                input_fail(input, "a list makes no sense");
+            *is_repeated = true;
+            add_row(decoder, snapshot, table, &row);
+            id++;
+        }
+        if (id != end)
             input_fail(input, "a list names a row that is not there");
-    vec_free(&parts);
+    }
+    if (list && !map_count(&seen))
+        input_fail(input, "a list makes no sense");
+    map_free(&seen);
 }
 
 static void decode_figures(open_tasks *tasks, int64_t until_ns)

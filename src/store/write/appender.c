@@ -29,26 +29,21 @@ struct appender *appender_create(struct db_writer writer)
     return appender;
 }
 
-static void free_appender(struct appender *appender)
-{
-    encoder_free(&appender->encoder);
-    map_free(&appender->latencies);
-    problems_free(&appender->problems);
-    free(appender);
-}
-
 char *appender_close(struct appender *appender)
 {
     database_run(&appender->writer.db, "DELETE FROM problem WHERE moment IS NULL");
     char *const error = writer_close(&appender->writer);
-    free_appender(appender);
+    encoder_free(&appender->encoder);
+    map_free(&appender->latencies);
+    problems_free(&appender->problems);
+    free(appender);
     return error;
 }
 
 void appender_discard(struct appender *appender)
 {
-    writer_discard(&appender->writer);
-    free_appender(appender);
+    database_fail(&appender->writer.db, xstrcopy("discarded"));
+    free(appender_close(appender));
 }
 
 void appender_write_update(struct appender *appender, const struct update *update)

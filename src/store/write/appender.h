@@ -21,7 +21,7 @@ struct appender {
 struct appender *appender_create(struct db_writer writer);
 /* Marks the file as finished, closes it, and frees the appender. Returns the writer's error. */
 char *appender_close(struct appender *appender);
-/* Frees the appender without committing; see writer_discard. */
+/* Frees the appender without committing, and removes its file unless that was published. */
 void appender_discard(struct appender *appender);
 
 void appender_write_update(struct appender *appender, const struct update *update);

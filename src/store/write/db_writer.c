@@ -43,9 +43,9 @@ static int64_t pending_bytes(sqlite3 *db)
 static int64_t committed_bytes(struct db_writer *writer)
 {
     const int64_t used_bytes = writer_used_bytes(writer);
-    const int64_t wal_bytes = writer->file.is_temporary ? 0
-                                                        : database_file_bytes(&writer->db, "-wal") +
-                                                              pending_bytes(writer->db.handle);
+    int64_t wal_bytes = 0;
+    if (!writer->file.is_temporary)
+        wal_bytes = database_file_bytes(&writer->db, "-wal") + pending_bytes(writer->db.handle);
     return used_bytes + wal_bytes + (1 + wal_bytes / SHM_COVERS_BYTES) * SHM_BLOCK_BYTES;
 }
 
@@ -138,9 +138,8 @@ int64_t writer_max_copy_bytes(const struct db_writer *writer)
 
 void writer_limit(struct db_writer *writer, int64_t max_bytes)
 {
-    database_run(
-        &writer->db,
-        format_short("PRAGMA max_page_count = %" PRId64, MAX(max_bytes / PAGE_BYTES, 1)).text);
+    const int64_t pages = MAX(max_bytes / PAGE_BYTES, 1);
+    database_run(&writer->db, format_short("PRAGMA max_page_count = %" PRId64, pages).text);
 }
 
 struct db_writer writer_open_copy(const struct db_writer *original, int64_t max_bytes)
@@ -286,25 +285,19 @@ bool writer_flush_if_needed(struct db_writer *writer)
     return !writer->db.error && database_file_bytes(&writer->db, "-wal") < step_bytes;
 }
 
-/* Readers keep the old file, which is unlinked. */
-static void replace_by_copy(struct db_writer *writer)
+/* Readers keep the old file, which is unlinked. Returns null, or an allocated error. */
+static char *replace_by_copy(struct db_writer *writer)
 {
     struct temp_file copy;
-    char *cause = temp_file_create_copy(&copy, &writer->file);
-    char *const sql = sqlite3_mprintf("VACUUM INTO '%s%q'", writer->file.path[0] == '/' ? "" : "./",
-                                      copy.temp_path);
-    if (!cause && sqlite3_exec(writer->db.handle, sql, NULL, NULL, NULL) != SQLITE_OK)
-        cause = xstrcopy(sqlite3_errmsg(writer->db.handle));
+    char *error = temp_file_create_copy(&copy, &writer->file);
+    const char *const prefix = writer->file.path[0] == '/' ? "" : "./"; /* as in database_open */
+    char *const sql = sqlite3_mprintf("VACUUM INTO '%s%q'", prefix, copy.temp_path);
+    if (!error && sqlite3_exec(writer->db.handle, sql, NULL, NULL, NULL) != SQLITE_OK)
+        error = xstrcopy(sqlite3_errmsg(writer->db.handle));
+    error = error ? error : temp_file_publish(&copy);
     sqlite3_free(sql);
-    cause = cause ? cause : temp_file_publish(&copy);
-    if (cause)
-        database_fail(
-            &writer->db,
-            xprintf("a reader has it open, and a copy cannot take its place (%s), so keep "
-                    "%s-wal with it",
-                    cause, writer->file.path));
-    free(cause);
     temp_file_release(&copy);
+    return error;
 }
 
 /* SQLite removes the WAL only when nobody else has the file open. */
@@ -323,14 +316,16 @@ static void remove_wal(struct db_writer *writer)
         sqlite3_sleep(READER_WAIT_MS);
     }
     /* If a copy would exceed the cap, the WAL stays, which is harmless only if it is empty. */
+    char *cause = NULL;
     if (!writer->cap_bytes || 2 * committed_bytes(writer) <= writer->cap_bytes)
-        replace_by_copy(writer);
+        cause = replace_by_copy(writer);
     else if (database_file_bytes(&writer->db, "-wal"))
-        database_fail(
-            &writer->db,
-            xprintf(
-                "a reader has it open, and a copy would pass --max-size, so keep %s-wal with it",
-                writer->file.path));
+        cause = xstrcopy("it would pass --max-size");
+    if (cause)
+        database_fail(&writer->db, xprintf("a reader has it open, and a copy cannot take its "
+                                           "place (%s), so keep %s-wal with it",
+                                           cause, writer->file.path));
+    free(cause);
 }
 
 char *writer_close(struct db_writer *writer)
@@ -344,11 +339,4 @@ char *writer_close(struct db_writer *writer)
     }
     temp_file_release(&writer->file);
     return writer->db.error;
-}
-
-void writer_discard(struct db_writer *writer)
-{
-    database_close(&writer->db);
-    temp_file_release(&writer->file);
-    free(writer->db.error);
 }

@@ -32,10 +32,8 @@ struct db_writer writer_open(const char *path, bool replace);
 void writer_publish(struct db_writer *writer);
 /* Does nothing before the file is published, since a temporary file is all or nothing. */
 void writer_commit(struct db_writer *writer);
-/* Commits, publishes and leaves one plain file. Returns an allocated error, or null. */
+/* Leaves one plain file, but none if it failed while temporary. Returns null, or the error. */
 char *writer_close(struct db_writer *writer);
-/* Closes without committing, and removes the file unless it was published. */
-void writer_discard(struct db_writer *writer);
 
 /* Adds a row to a table whose key is `id`, and returns the id. */
 int64_t writer_add(struct db_writer *writer, enum recording_table table,

@@ -3,26 +3,58 @@
 #include <inttypes.h>
 
 #include "store/format/encodings.h"
-#include "store/write/state_lists.h"
+
+/*
+ * The latest list of one process in one state table. Each distinct row of state is stored once. A
+ * sample refers to a list, whose parts are ranges of row ids, and shares the previous sample's list
+ * if nothing has changed. Any sample can thus be read without the samples before it.
+ */
+struct state_list {
+    struct map rows;       /* struct listed_row, by the row's contents */
+    numbers ids, next_ids; /* the rows of the latest list, and of the list being built */
+    int64_t id;
+    size_t extra_parts; /* the parts beyond one a list, since all rows were last stored again */
+};
+
+struct listed_row {
+    int64_t id;
+    uint32_t uses; /* in the list being built */
+};
 
 struct encoded_process {
     int64_t id;
     struct state_list lists[STATE_TABLES];
 };
 
+/* Bytes that are equal only for equal rows. They are valid until the next call. */
+static bytes *row_key(struct encoder *encoder, enum recording_table table,
+                      const struct sql_value *row)
+{
+    bytes *const key = &encoder->key;
+    key->count = 0;
+    vec_push(key, (char)table);
+    for (const struct sql_value *value = row; value < row + schema_tables[table].column_count;
+         value++) {
+        const bool is_zero = value->type == SQL_INTEGER && value->integer == 0;
+        vec_push(key, (char)(is_zero ? '0' : value->type));
+        if (value->type == SQL_TEXT)
+            vec_append(key, value->text, strlen(value->text) + 1);
+        else if (value->type != SQL_NULL && !is_zero)
+            vec_append(key, (const char *)&value->integer, sizeof value->integer);
+    }
+    return key;
+}
+
 /* Finds or writes the row of a path or a facet. */
 static int64_t row_id(struct encoder *encoder, enum recording_table table,
                       const struct sql_value *row)
 {
-    bytes key = {0};
-    vec_push(&key, (char)table);
-    row_append_key(&key, row, schema_tables[table].column_count);
-    int64_t *const id = map_get(&encoder->recent_rows, key.items, key.count, sizeof *id);
+    const bytes *const key = row_key(encoder, table, row);
+    int64_t *const id = map_get(&encoder->recent_rows, key->items, key->count, sizeof *id);
     if (!*id) {
-        const int64_t *const older = map_find(&encoder->older_rows, key.items, key.count);
+        const int64_t *const older = map_find(&encoder->older_rows, key->items, key->count);
         *id = older ? *older : writer_add(encoder->writer, table, row);
     }
-    vec_free(&key);
     return *id;
 }
 
@@ -97,7 +129,64 @@ static int64_t write_process(struct encoder *encoder, const struct identity *pro
 static void list_row(struct encoder *encoder, struct encoded_process *process,
                      enum recording_table table, const struct sql_value *row)
 {
-    state_list_add(&process->lists[table - FIRST_STATE_TABLE], encoder->writer, table, row);
+    struct state_list *const list = &process->lists[table - FIRST_STATE_TABLE];
+    bytes *const key = row_key(encoder, table, row);
+    struct listed_row *listed = map_get(&list->rows, key->items, key->count, sizeof *listed);
+    /* Equal rows are each stored, since a reader refuses a list that has one row twice. */
+    if (++listed->uses > 1) {
+        vec_append(key, (const char *)&listed->uses, sizeof listed->uses);
+        listed = map_get(&list->rows, key->items, key->count, sizeof *listed);
+        listed->uses = 1;
+    }
+    if (!listed->id)
+        listed->id = writer_add(encoder->writer, table, row);
+    vec_push(&list->next_ids, listed->id);
+}
+
+/* Writes the list as ranges of consecutive row ids. Returns how many ranges there were. */
+static size_t write_parts(const struct state_list *list, struct db_writer *writer)
+{
+    const int64_t *const ids = list->ids.items;
+    size_t parts = 0;
+    for (size_t first = 0, end; first < list->ids.count; first = end, parts++) {
+        for (end = first + 1; end < list->ids.count && ids[end] == ids[end - 1] + 1;)
+            end++;
+        const union list_part_row part = {.first_row = sql_integer(ids[first]),
+                                          .row_count = sql_amount(end - first)};
+        writer_add_to(writer, TABLE_LIST_PART, list->id, (int64_t)first, part.all);
+    }
+    return parts;
+}
+
+/* Returns the list's id, or zero if it is empty. */
+static int64_t finish_list(struct state_list *list, struct db_writer *writer)
+{
+    const numbers old = list->ids, new = list->next_ids;
+    list->ids = new;
+    list->next_ids = old;
+    list->next_ids.count = 0;
+    if (new.count != old.count ||
+        (new.count &&memcmp(new.items, old.items, new.count * sizeof *new.items) != 0)) {
+        list->id = new.count ? ++writer->last_ids[TABLE_LIST_PART] : 0;
+        list->extra_parts += new.count ? write_parts(list, writer) - 1 : 0;
+    }
+    /*
+     * Rows that come and go fragment a list. Once the extra parts have taken as much space as the
+     * rows would, forget the rows, so that the next list stores them again as one range.
+     */
+    enum { PARTS_PER_ROW = 4 };
+    if (list->extra_parts > PARTS_PER_ROW * new.count) {
+        map_free(&list->rows);
+        list->extra_parts = 0;
+    }
+    for (struct listed_row *row = map_first(&list->rows), *next; row; row = next) {
+        next = map_next(row);
+        if (row->uses)
+            row->uses = 0;
+        else
+            map_remove(&list->rows, row);
+    }
+    return list->id;
 }
 
 static void list_thread(struct encoder *encoder, struct encoded_process *process,
@@ -190,8 +279,8 @@ static int64_t write_sample(struct encoder *encoder, struct encoded_process *pro
                             .ignored_calls = sql_text(snapshot->ignored_calls)};
     list_state(encoder, process, snapshot);
     for (enum recording_table table = FIRST_STATE_TABLE; table < TABLES; table++)
-        *schema_list_of(&row, table) = sql_nonzero(
-            state_list_finish(&process->lists[table - FIRST_STATE_TABLE], encoder->writer));
+        *schema_list_of(&row, table) =
+            sql_nonzero(finish_list(&process->lists[table - FIRST_STATE_TABLE], encoder->writer));
     return writer_add(encoder->writer, TABLE_SAMPLE, row.all);
 }
 
@@ -315,8 +404,11 @@ static void write_slow(struct encoder *encoder, int64_t sample, const struct upd
 
 static void forget_process(struct encoder *encoder, struct encoded_process *process)
 {
-    for (int i = 0; i < STATE_TABLES; i++)
-        state_list_free(&process->lists[i]);
+    for (int i = 0; i < STATE_TABLES; i++) {
+        map_free(&process->lists[i].rows);
+        vec_free(&process->lists[i].ids);
+        vec_free(&process->lists[i].next_ids);
+    }
     map_remove(&encoder->processes, process);
 }
 
@@ -345,6 +437,7 @@ void encoder_free(struct encoder *encoder)
 {
     while (map_count(&encoder->processes))
         forget_process(encoder, map_first(&encoder->processes));
+    vec_free(&encoder->key);
     map_free(&encoder->processes);
     map_free(&encoder->path_ids);
     map_free(&encoder->recent_rows);

@@ -14,6 +14,7 @@ struct encoder {
     struct map processes; /* struct encoded_process, by identity id, while more updates may come */
     struct map path_ids;  /* row ids by a path's address, until encoder_release_paths */
     struct map recent_rows, older_rows; /* row ids by a path's contents, in two generations */
+    bytes key;                          /* scratch space */
     int64_t last_backfilled_sample; /* span ids must rise with their samples, so never go back */
 };
 

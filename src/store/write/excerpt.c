@@ -129,17 +129,14 @@ static void on_problem(void *context, const struct problem *problem)
     sink_tell_problem(&((const struct excerpt *)context)->sink, problem);
 }
 
-static bool has_all_names(const struct scope *scope)
-{
-    return !scope->domain && !scope->text &&
-           !(scope->filter && (scope->filter->domains.count || scope->filter->tasks.count));
-}
-
 char *excerpt_write(const struct window *window, const struct scope *scope,
                     const trigger_list *triggers, const char *path)
 {
     char *error;
-    struct excerpt excerpt = {window, scope, has_all_names(scope),
+    const bool has_filter =
+        scope->filter && (scope->filter->domains.count || scope->filter->tasks.count);
+    struct excerpt excerpt = {window, scope,
+                              .has_all_names = !scope->domain && !scope->text && !has_filter,
                               .recorder = recorder_prepare(path, false, &error)};
     if (!excerpt.recorder)
         return error;

@@ -245,21 +245,6 @@ struct recorder *recorder_prepare(const char *path, bool replace, char **error)
     return NULL;
 }
 
-static void free_recorder(struct recorder *recorder)
-{
-    merger_free(&recorder->statistics);
-    merger_free(&recorder->spans);
-    merger_free(&recorder->waiting);
-    vec_free(&recorder->jobs);
-    free(recorder);
-}
-
-void recorder_discard(struct recorder *recorder)
-{
-    appender_discard(recorder->file);
-    free_recorder(recorder);
-}
-
 char *recorder_close(struct recorder *recorder)
 {
     if (recorder->has_thread) {
@@ -269,6 +254,16 @@ char *recorder_close(struct recorder *recorder)
     if (recorder->waiting_ns)
         write_waiting(recorder);
     char *const error = appender_close(recorder->file);
-    free_recorder(recorder);
+    merger_free(&recorder->statistics);
+    merger_free(&recorder->spans);
+    merger_free(&recorder->waiting);
+    vec_free(&recorder->jobs);
+    free(recorder);
     return error;
+}
+
+void recorder_discard(struct recorder *recorder)
+{
+    database_fail(&recorder->file->writer.db, xstrcopy("discarded"));
+    free(recorder_close(recorder));
 }

@@ -80,16 +80,16 @@ static void copy_spans(struct compaction *compaction, struct appender *copy,
                        const bool *is_written_moment, int64_t total_bytes)
 {
     struct recording *const recording = &compaction->recording;
-    int64_t *const budgets =
-        survey_span_budgets(&compaction->survey, &compaction->recording.triggers, total_bytes);
+    survey_set_span_budgets(&compaction->survey, &compaction->recording.triggers, total_bytes);
     struct merger merger = {0};
     int64_t max_bytes = 0;
     recording_rewind(recording, 0, 0);
     for (size_t i = 0; i < recording->moments.count; i++) {
         const int64_t time_ns = recording->moments.items[i].time_ns;
+        const int64_t budget = compaction->survey.moments.items[i].span_budget;
         recording_read_moment(recording, time_ns,
-                              &(struct sink){take_spans, .context = budgets[i] ? &merger : NULL});
-        max_bytes += budgets[i];
+                              &(struct sink){take_spans, .context = budget ? &merger : NULL});
+        max_bytes += budget;
         if (!max_bytes || (!is_written_moment[i] && i + 1 < recording->moments.count))
             continue;
         struct backfill backfill = {merger_take(&merger), .time_ns = time_ns};
@@ -97,7 +97,6 @@ static void copy_spans(struct compaction *compaction, struct appender *copy,
         owned_updates_free(&backfill.updates);
         max_bytes = 0;
     }
-    free(budgets);
 }
 
 /* Returns null if the copy does not fit. Any other failure also stops the full file's writer. */

@@ -93,20 +93,6 @@ bool survey_keeps_name(const struct survey *survey, const struct path *path, int
     return !use || use->bytes_before < category_bytes;
 }
 
-/* For each moment, whether some trigger's instance was running in it. Allocated. */
-static bool *find_triggered(const struct survey *survey, const trigger_list *triggers)
-{
-    const struct surveyed_moment *const moments = survey->moments.items;
-    bool *const is_triggered = xzalloc(survey->moments.count, sizeof *is_triggered);
-    VEC_EACH (trigger, triggers) {
-        const int64_t begin_ns = trigger->time_ns - (int64_t)trigger->duration_ns;
-        for (size_t i = vec_partition_point(moment, &survey->moments, moment->time_ns < begin_ns);
-             i < survey->moments.count && (!i || moments[i - 1].time_ns <= trigger->last_ns); i++)
-            is_triggered[i] = true;
-    }
-    return is_triggered;
-}
-
 static int64_t take_bytes(int64_t *left_bytes, int64_t wanted_bytes)
 {
     const int64_t taken = CLAMP(*left_bytes, 0, wanted_bytes);
@@ -114,21 +100,25 @@ static int64_t take_bytes(int64_t *left_bytes, int64_t wanted_bytes)
     return taken;
 }
 
-int64_t *survey_span_budgets(const struct survey *survey, const trigger_list *triggers,
+void survey_set_span_budgets(struct survey *survey, const trigger_list *triggers,
                              int64_t total_bytes)
 {
-    const struct surveyed_moment *const moments = survey->moments.items;
-    bool *const is_triggered = find_triggered(survey, triggers);
-    int64_t *const budgets = xzalloc(survey->moments.count, sizeof *budgets);
+    struct surveyed_moment *const moments = survey->moments.items;
+    VEC_EACH (trigger, triggers) {
+        const int64_t begin_ns = trigger->time_ns - (int64_t)trigger->duration_ns;
+        for (size_t i = vec_partition_point(moment, &survey->moments, moment->time_ns < begin_ns);
+             i < survey->moments.count && (!i || moments[i - 1].time_ns <= trigger->last_ns); i++)
+            moments[i].is_triggered = true;
+    }
+    VEC_EACH (moment, &survey->moments)
+        moment->span_budget = 0;
     for (int tier = TIERS; tier-- > 0;)
         for (size_t i = survey->moments.count; i-- > 0;)
-            if (is_triggered[i])
-                budgets[i] += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
+            if (moments[i].is_triggered)
+                moments[i].span_budget += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
     for (size_t i = survey->moments.count; i-- > 0;)
-        for (int tier = 0; tier < TIERS && !is_triggered[i]; tier++)
-            budgets[i] += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
-    free(is_triggered);
-    return budgets;
+        for (int tier = 0; tier < TIERS && !moments[i].is_triggered; tier++)
+            moments[i].span_budget += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
 }
 
 void survey_free(struct survey *survey)

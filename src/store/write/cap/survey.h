@@ -9,6 +9,8 @@
 struct surveyed_moment {
     int64_t time_ns;
     int64_t span_bytes[TIERS]; /* estimates */
+    bool is_triggered;         /* some trigger's instance was running in it */
+    int64_t span_budget;       /* the bytes that its spans may take */
 };
 
 /* The indexes of the first and the last moment in which something appears. */
@@ -39,8 +41,8 @@ bool survey_keeps_name(const struct survey *survey, const struct path *path,
                        int64_t category_bytes);
 
 /*
- * Divides `total_bytes` among the moments' spans, and returns an allocated array of each moment's
- * budget. Spans from the time of a trigger come first, longest first. The newest spans come next.
+ * Divides `total_bytes` among the moments' spans. Spans from the time of a trigger come first,
+ * longest first. The newest spans come next.
  */
-int64_t *survey_span_budgets(const struct survey *survey, const trigger_list *triggers,
+void survey_set_span_budgets(struct survey *survey, const trigger_list *triggers,
                              int64_t total_bytes);

@@ -1,7 +1,6 @@
 #include "store/write/flight/flight_recorder.h"
 
 #include "model/data/collect.h"
-#include "store/write/flight/pretrigger.h"
 #include "store/write/flight/trigger_evaluator.h"
 
 enum {
@@ -14,6 +13,14 @@ enum {
     MAX_DELAY_FACTOR = 10,
     /* Write early once ended processes have this many changes, to bound memory. */
     MAX_DEAD_ROWS = 20000,
+    /* About 100 MB. A program that ends more spans gets a shorter period before a trigger. */
+    MAX_BUFFERED_SPANS = 1500000,
+};
+
+struct buffered_poll {
+    struct backfill backfill; /* its time is zero until the poll's moment has been written */
+    int64_t time_ns;
+    bool is_decided; /* all data that it still has is to be written */
 };
 
 /* A condition's open trigger. Firings within TRIGGER_AFTER_NS of the last are merged into it. */
@@ -28,11 +35,14 @@ struct flight_recorder {
     struct recorder *recorder;
     struct catalog_user catalog_user;
     struct trigger_evaluator evaluator;
-    struct pretrigger_buffer pretrigger;
+    VEC(struct buffered_poll) polls;    /* the pre-trigger buffer */
+    struct merger spans;                /* with the stacks, of the poll in progress */
     struct merger statistics;           /* since the last moment that was written */
     struct debounced_trigger *triggers; /* one for each condition */
     int64_t last_id, fired_ns;          /* of the newest trigger */
 
+    int64_t newest_ns;         /* the last poll */
+    int64_t captured_until_ns; /* the end of the last captured period */
     int64_t written_ns, due_ns;
     int64_t busy_ns;  /* the last poll in which a task ended */
     size_t dead_rows; /* the changes in `statistics` of processes that have ended */
@@ -41,6 +51,90 @@ struct flight_recorder {
     int64_t poll_ns;         /* the interval between polls */
     uint64_t max_ring_spans; /* the most spans that one ring had in this poll */
 };
+
+/* Drops the spans that ended before `from_ns`, unless they overlap the last captured period. */
+static void drop_early_spans(struct update *update, int64_t from_ns, int64_t last_until_ns)
+{
+    size_t count = 0;
+    VEC_EACH (batch, &update->batches) {
+        const size_t first = count;
+        for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
+            const struct span span = update->spans.items[i];
+            if (span.end_ns >= from_ns || span.begin_ns < last_until_ns)
+                update->spans.items[count++] = span;
+            else
+                free(span.metadata);
+        }
+        batch->first_span = first;
+        batch->span_count = count - first;
+        if (batch->lost.end_ns < from_ns)
+            batch->lost = (struct gap){0};
+    }
+    update->spans.count = count;
+    vec_shrink(&update->spans);
+}
+
+/* Reduces a poll to its data from `from_ns` on. INT64_MAX means that no trigger needs the poll. */
+static void decide(const struct flight_recorder *flight, struct buffered_poll *poll,
+                   int64_t from_ns)
+{
+    const bool is_wanted = poll->time_ns >= from_ns;
+    VEC_EACH (owned, &poll->backfill.updates) {
+        struct update *const update = &(*owned)->update;
+        drop_early_spans(update, is_wanted ? from_ns : INT64_MAX, flight->captured_until_ns);
+        if (is_wanted)
+            continue;
+        VEC_EACH (change, &update->changes)
+            free(change->metadata);
+        update->changes.count = 0;
+    }
+    poll->backfill.complete_from_ns = is_wanted ? from_ns : 0;
+    poll->is_decided = true;
+}
+
+/* Decides the polls that no future trigger can reach, and those beyond the memory limit. */
+static void expire_old_polls(struct flight_recorder *flight, bool is_end)
+{
+    size_t span_count = 0;
+    for (size_t i = flight->polls.count; i-- > 0 && !flight->polls.items[i].is_decided;) {
+        struct buffered_poll *const poll = &flight->polls.items[i];
+        VEC_EACH (owned, &poll->backfill.updates)
+            span_count += (*owned)->update.spans.count;
+        if (is_end || poll->time_ns < flight->newest_ns - TRIGGER_BEFORE_NS ||
+            span_count > MAX_BUFFERED_SPANS)
+            decide(flight, poll, INT64_MAX);
+    }
+}
+
+/* How many polls make up the oldest moment. Zero if that is unwritten, or not fully decided. */
+static size_t count_ready(const struct flight_recorder *flight)
+{
+    const struct buffered_poll *const polls = flight->polls.items;
+    size_t count = 0;
+    for (; count < flight->polls.count && polls[count].backfill.time_ns == polls->backfill.time_ns;
+         count++)
+        if (!polls[count].is_decided || !polls[count].backfill.time_ns)
+            return 0;
+    return count;
+}
+
+/* Backfills each written moment whose polls are all decided. `is_end` decides all that remain. */
+static void flush_polls(struct flight_recorder *flight, bool is_end)
+{
+    expire_old_polls(flight, is_end);
+    for (size_t count; (count = count_ready(flight)); vec_remove(&flight->polls, 0, count)) {
+        struct backfill backfill = {.time_ns = flight->polls.items->backfill.time_ns};
+        for (struct buffered_poll *poll = flight->polls.items; poll < flight->polls.items + count;
+             poll++) {
+            vec_append(&backfill.updates, poll->backfill.updates.items,
+                       poll->backfill.updates.count);
+            if (!backfill.complete_from_ns)
+                backfill.complete_from_ns = poll->backfill.complete_from_ns;
+            vec_free(&poll->backfill.updates);
+        }
+        recorder_backfill(flight->recorder, backfill);
+    }
+}
 
 static void announce(const struct flight_recorder *flight, struct debounced_trigger *debounced)
 {
@@ -95,8 +189,9 @@ static void on_firing(void *context, const struct firing *firing)
         trigger->message = xstrcopy(firing->message);
     }
     debounced->is_written = false;
-    pretrigger_capture(&flight->pretrigger, firing->time_ns - TRIGGER_BEFORE_NS,
-                       firing->time_ns + TRIGGER_AFTER_NS);
+    for (size_t i = flight->polls.count; i-- > 0 && !flight->polls.items[i].is_decided;)
+        decide(flight, &flight->polls.items[i], firing->time_ns - TRIGGER_BEFORE_NS);
+    flight->captured_until_ns = MAX(flight->captured_until_ns, firing->time_ns + TRIGGER_AFTER_NS);
 }
 
 static void on_problem(void *context, const struct problem *problem)
@@ -120,7 +215,7 @@ static void on_update(void *context, const struct update *update)
     merger_add(&flight->statistics, update, MERGE_STATISTICS);
     flight->dead_rows += update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
     flight->must_write |= flight->dead_rows > MAX_DEAD_ROWS;
-    merger_add(&flight->pretrigger.next, update, MERGE_SPANS | MERGE_STACKS);
+    merger_add(&flight->spans, update, MERGE_SPANS | MERGE_STACKS);
     evaluator_add_update(&flight->evaluator, update);
     VEC_EACH (change, &update->changes) {
         if (change_is_stack(change))
@@ -134,7 +229,7 @@ static void on_update(void *context, const struct update *update)
 
 static void write_moment(struct flight_recorder *flight, bool is_quiet)
 {
-    const int64_t time_ns = flight->pretrigger.newest_ns;
+    const int64_t time_ns = flight->newest_ns;
     if (time_ns == flight->written_ns)
         return;
     owned_updates updates = merger_take(&flight->statistics);
@@ -150,12 +245,13 @@ static void write_moment(struct flight_recorder *flight, bool is_quiet)
     for (size_t i = 0; i < flight->options.conditions->count; i++)
         write_trigger(flight, &flight->triggers[i]);
     recorder_put_moment(flight->recorder, updates, time_ns);
-    pretrigger_mark_written(&flight->pretrigger, time_ns);
+    VEC_EACH (poll, &flight->polls)
+        if (!poll->backfill.time_ns)
+            poll->backfill.time_ns = time_ns;
 
     /* Keep a fixed schedule, unless this moment was written off schedule. */
     const int64_t delay_ns = flight->options.delay_ns;
-    const bool adapts = flight->options.is_delay_adaptive &&
-                        !pretrigger_captures_after(&flight->pretrigger, time_ns);
+    const bool adapts = flight->options.is_delay_adaptive && time_ns >= flight->captured_until_ns;
     const size_t factor =
         CLAMP((rows + QUIET_ROWS_PER_DELAY - 1) / QUIET_ROWS_PER_DELAY, 1, MAX_DELAY_FACTOR);
     const bool is_on_grid = llabs(time_ns - flight->due_ns) <= MIN(flight->poll_ns, delay_ns / 2);
@@ -173,7 +269,7 @@ static void adjust_poll_interval(struct flight_recorder *flight, int64_t elapsed
     flight->poll_ns = (int64_t)CLAMP(wanted_ns, MIN_POLL_NS, (double)max_ns);
     flight->max_ring_spans = 0;
     /* A stall is often followed by a burst, as the program works off its backlog. */
-    if (flight->pretrigger.newest_ns < flight->fired_ns + TRIGGER_AFTER_NS)
+    if (flight->newest_ns < flight->fired_ns + TRIGGER_AFTER_NS)
         flight->poll_ns = MIN_POLL_NS;
 }
 
@@ -188,18 +284,23 @@ static bool is_due(const struct flight_recorder *flight, int64_t time_ns)
 static void on_moment(void *context, int64_t time_ns)
 {
     struct flight_recorder *const flight = context;
-    const int64_t before_ns = flight->pretrigger.newest_ns;
+    const int64_t before_ns = flight->newest_ns;
     evaluator_add_moment(&flight->evaluator, time_ns);
-    pretrigger_add_moment(&flight->pretrigger, time_ns);
+    const bool is_captured = before_ns < flight->captured_until_ns;
+    vec_push(&flight->polls,
+             (struct buffered_poll){
+                 {merger_take(&flight->spans), .complete_from_ns = is_captured ? before_ns : 0},
+                 time_ns,
+                 is_captured});
+    flight->newest_ns = time_ns;
     adjust_poll_interval(flight, time_ns - before_ns);
 
     /* End the moment with a trigger's period, so that its spans can be written at once. */
-    const bool is_captured = pretrigger_captures_after(&flight->pretrigger, before_ns);
     if (flight->must_write || is_due(flight, time_ns) ||
-        (is_captured && !pretrigger_captures_after(&flight->pretrigger, time_ns)))
+        (is_captured && time_ns >= flight->captured_until_ns))
         write_moment(flight, !is_captured);
     flight->must_write = false;
-    pretrigger_flush(&flight->pretrigger, flight->recorder, false);
+    flush_polls(flight, false);
 
     /* Announce a trigger once its worst firing is known, or after a while if it keeps firing. */
     for (struct debounced_trigger *debounced = flight->triggers;
@@ -225,7 +326,7 @@ static void mark_paths(void *context, struct catalog *catalog)
         merger_add(&flight->statistics, &(*owned)->update, MERGE_STATISTICS);
     }
     owned_updates_free(&pending);
-    VEC_EACH (poll, &flight->pretrigger.polls)
+    VEC_EACH (poll, &flight->polls)
         VEC_EACH (owned, &poll->backfill.updates)
             catalog_mark_update(catalog, &(*owned)->update);
 }
@@ -248,8 +349,7 @@ struct flight_recorder *flight_recorder_create(const struct flight_recorder_opti
 
 void flight_recorder_flush(struct flight_recorder *flight)
 {
-    write_moment(flight,
-                 !pretrigger_captures_after(&flight->pretrigger, flight->pretrigger.newest_ns));
+    write_moment(flight, flight->newest_ns >= flight->captured_until_ns);
 }
 
 int64_t flight_recorder_poll_ns(const struct flight_recorder *flight)
@@ -271,13 +371,14 @@ void flight_recorder_finish(struct flight_recorder *flight)
 {
     evaluator_finish(&flight->evaluator);
     flight_recorder_flush(flight);
-    pretrigger_flush(&flight->pretrigger, flight->recorder, true);
+    flush_polls(flight, true);
     for (size_t i = 0; i < flight->options.conditions->count; i++)
         close_trigger(flight, &flight->triggers[i]);
 
     catalog_remove_user(&flight->evaluator.session->catalog, &flight->catalog_user);
     evaluator_close(&flight->evaluator);
-    pretrigger_free(&flight->pretrigger);
+    vec_free(&flight->polls);
+    merger_free(&flight->spans);
     merger_free(&flight->statistics);
     free(flight->triggers);
     free(flight);

@@ -4,7 +4,10 @@
  *
  * It polls the target often enough that no ring of spans overflows, and merges several polls into
  * each moment that it writes. trigger_evaluator.h finds the firings, which are debounced here into
- * triggers. pretrigger.h buffers spans until it is known whether a trigger needs them.
+ * triggers.
+ *
+ * The spans and stacks of the last TRIGGER_BEFORE_NS are buffered, poll by poll. A trigger captures
+ * a period, whose data is then backfilled. Data that grows too old uncaptured is dropped.
  */
 #pragma once
 
