@@ -1,7 +1,7 @@
 /* itt-top list: prints a line for each process that has a segment, dead or alive. */
 #include "cli/sources/source.h"
+#include "export/textout.h"
 #include "util/complain.h"
-#include "util/text.h"
 
 static void list_process(void *context, const struct update *update)
 {
@@ -14,19 +14,15 @@ static void list_process(void *context, const struct update *update)
     if (!(*listed)++)
         printf("%8s  %-10s  %11s  %7s  %7s  %6s  %s\n", "PID", "STATE", "TIME", "THREADS", "TASKS",
                "OPEN", "COMMAND");
-    char *const command = identity_command(update->identity);
-    const char *const label = update->identity->label;
-    char *const labelled =
-        xprintf("%s%s%s%s", *label ? "[" : "", label, *label ? "] " : "", command);
-    char *const printable = text_printable(labelled);
-    printf("%8d  %-10s  %11s  %7zu  %7s  %6zu  %s\n", update->identity->pid,
+    printf("%8d  %-10s  %11s  %7zu  %7s  %6zu  ", update->identity->pid,
            is_in_standby ? collection_name(COLLECTION_STANDBY)
                          : process_state_name(snapshot->state),
            format_uptime(snapshot->until_ns - update->identity->begin_ns).text,
-           snapshot->threads.count, format_count(tasks).text, snapshot->open.count, printable);
-    free(printable);
-    free(labelled);
-    free(command);
+           snapshot->threads.count, format_count(tasks).text, snapshot->open.count);
+    if (update->identity->label[0])
+        textout_print(stdout, "[%s] ", update->identity->label);
+    textout_owned(stdout, identity_command(update->identity));
+    putchar('\n');
 }
 
 int command_list(const struct options *options)

@@ -80,7 +80,7 @@ static void warn_of_unmatched(struct record_state *state)
  */
 static bool needs_baseline(const struct source *source)
 {
-    return source->operations == &live_source && !source->options->whole_life &&
+    return !source->player && !source->command && !source->options->whole_life &&
            !source->options->all && !source_has_ended(source);
 }
 
@@ -129,7 +129,7 @@ static void record_until_end(struct record_state *state)
         recorder_start_thread(state->recorder);
     do {
         if (!recorder_holds_paths(state->recorder))
-            catalog_collect(source->catalog);
+            catalog_collect(&state->session.catalog);
         if (!source->player && source->newest_ns - source->first_ns >= UNMATCHED_AFTER_NS)
             warn_of_unmatched(state);
         source_print_problems(source);

@@ -6,11 +6,12 @@
 
 #include "cli/output_file.h"
 #include "cli/sources/source.h"
+#include "segment/ticks.h"
 #include "util/complain.h"
 
 /* Spans to take in one poll. Formats without spans need only a few, to tell if a task is stuck. */
 enum { FEW_SPANS = 1 << 14, ALL_SPANS = 1 << 22 };
-enum { EXPORTER_BUDGET_BYTES = 1 << 20 };
+enum { EXPORTER_BUDGET_BYTES = 1 << 20, DEMO_SECONDS = 3 };
 
 struct reporter {
     const struct options *options;
@@ -118,14 +119,14 @@ static int run_report(struct reporter *reporter)
 {
     const struct options *const options = reporter->options;
     struct source *const source = &reporter->source;
-    const bool has_windows = options->follow || options->window_count;
-    const bool has_range = has_windows || options->duration_ns > 0 || range_has_start(source);
+    const bool is_attached = !source->player && !source->command;
+    const bool has_range = options->follow || options->duration_ns > 0 || range_has_start(source);
 
     /*
      * A streaming format must know when the first process began. A single poll of live processes
      * tells that only afterwards, so its updates are kept, and replayed from the session.
      */
-    const bool is_single_poll = !has_range && !source->default_duration_ns;
+    const bool is_single_poll = !has_range && is_attached;
     if (is_single_poll)
         reporter->session.span_budget = SIZE_MAX;
     reporter->streaming = !has_range && !is_single_poll;
@@ -146,14 +147,17 @@ static int run_report(struct reporter *reporter)
         reporter->streaming = true;
     }
 
-    /* A live source gets one poll, or one interval for a range, for stacks, or after standby. */
-    const bool needs_interval =
-        !source->default_duration_ns && (has_range || options->stacks_hz || reporter->has_woken);
+    /* Attaching takes one poll, or one interval for a range, for stacks, or after standby. */
     int64_t duration_ns = options->duration_ns;
-    if (duration_ns < 0 && !has_windows)
-        duration_ns = needs_interval ? options->delay_ns : source->default_duration_ns;
+    if (duration_ns < 0 && !options->follow) {
+        if (is_attached)
+            duration_ns =
+                has_range || options->stacks_hz || reporter->has_woken ? options->delay_ns : 0;
+        else if (options->demo)
+            duration_ns = DEMO_SECONDS * NS_PER_SECOND;
+    }
     const int64_t end_ns = range_end_ns(source, duration_ns);
-    if (has_windows)
+    if (options->follow)
         return write_windows(reporter, end_ns);
     source_run_until(source, end_ns);
     if (is_single_poll)
@@ -182,7 +186,7 @@ int command_report(const struct options *options)
                                       .by = options->by,
                                       .slow = (size_t)options->slow_count,
                                       .wants_stacks = options->stacks_hz > 0,
-                                      .is_stream = (options->follow || options->window_count) &&
+                                      .is_stream = options->follow &&
                                                    !format->one_document};
     /* A stream may run for months, so dead processes are merged once their window is written. */
     if (reporter.report.is_stream && !format->cumulative) {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/output_file.h"
-#include "cli/sources/polling.h"
+#include "cli/sources/source.h"
 #include "reader/system/timebase.h"
 #include "store/write/excerpt.h"
 #include "tui/tui.h"
@@ -19,7 +19,6 @@ struct watch_state {
     struct session session;
     struct tui *tui;
     int64_t due_ns; /* When the next moment is due, or zero if there is none. */
-    bool must_draw, is_closing;
 };
 
 static void update_feed(struct watch_state *state)
@@ -31,7 +30,7 @@ static void update_feed(struct watch_state *state)
     const bool is_over = options->duration_ns > 0 && elapsed_ns >= options->duration_ns;
 
     feed->delay_ns =
-        is_over || source_has_ended(source) ? -1 : source->operations->delay_ns(source);
+        is_over || source_has_ended(source) ? -1 : source_delay_ns(source);
     state->due_ns = feed->delay_ns < 0 ? 0 : timebase_now() + feed->delay_ns;
     if (source->command) {
         feed->command_runs = source->command->running;
@@ -69,44 +68,28 @@ static void seek(struct feed *feed, int64_t time_ns)
 static void sample(struct feed *feed)
 {
     if (!feed->is_sampling)
-        polling_set_sample_rate(&((struct watch_state *)feed)->source, SAMPLER_USUAL_HZ);
+        sampler_set_rate(((struct watch_state *)feed)->source.live->watcher.sampler, SAMPLER_USUAL_HZ);
     feed->is_sampling = true;
 }
 
-/* Saving all history ignores the screen's selection, but keeps the command line's filters. */
-static struct scope scope_of(const struct save_request *request)
+static char *save_recording(const struct report *report, const char *path)
 {
-    return request->whole_history ? (struct scope){.filter = request->scope.filter}
-                                  : request->scope;
-}
-
-static char *save_recording(const struct window *window, const struct save_request *request,
-                            const trigger_list *triggers)
-{
-    const struct scope scope = scope_of(request);
-    char *const cause = excerpt_write(window, &scope, triggers, request->path);
-    char *const error = cause ? xprintf("cannot write %s: %s", request->path, cause) : NULL;
+    char *const cause = excerpt_write(report->window, &report->scope, report->triggers, path);
+    char *const error = cause ? xprintf("cannot write %s: %s", path, cause) : NULL;
     free(cause);
     return error;
 }
 
-static char *save_report(const struct window *window, const struct format *format,
-                         const struct save_request *request, const trigger_list *triggers)
+static char *save_report(const struct format *format, struct report *report, const char *path)
 {
     struct output_file output;
-    char *const error = output_open(&output, request->path, false);
+    char *const error = output_open(&output, path, false);
     if (error)
         return error;
-
-    struct report report = {.out = output.file,
-                            .window = window,
-                            .scope = scope_of(request),
-                            .sort = request->sort,
-                            .by = request->by,
-                            .triggers = triggers};
-    format_replay(format, &report);
-    format_write(format, &report, NULL);
-    map_free(&report.memo);
+    report->out = output.file;
+    format_replay(format, report);
+    format_write(format, report, NULL);
+    map_free(&report->memo);
     return output_close(&output, true);
 }
 
@@ -127,7 +110,6 @@ static struct period widen_to_moments(const struct session *session, struct peri
 static char *save(struct feed *feed, const struct save_request *request)
 {
     struct session *const session = &((struct watch_state *)feed)->session;
-    const trigger_list *const triggers = feed->overview ? &feed->overview->triggers : NULL;
     const struct format *const format = request->format ? &formats[request->format - 1] : NULL;
     if (access(request->path, F_OK) == 0)
         return xprintf("%s exists; choose another name", request->path);
@@ -135,11 +117,19 @@ static char *save(struct feed *feed, const struct save_request *request)
     const struct period period = widen_to_moments(session, request->period);
     struct window window;
     window_open(&window, session);
-    if (!request->whole_history)
+    struct report report = {.window = &window,
+                            .scope = request->scope,
+                            .sort = request->sort,
+                            .by = request->by,
+                            .triggers = feed->overview ? &feed->overview->triggers : NULL};
+    /* Saving all history ignores the screen's selection, but keeps the command line's filters. */
+    if (request->whole_history)
+        report.scope = (struct scope){.filter = request->scope.filter};
+    else
         window_move(&window, format && format->cumulative ? WHOLE_LIFE : period.from_ns,
                     period.to_ns);
-    char *const error = format ? save_report(&window, format, request, triggers)
-                               : save_recording(&window, request, triggers);
+    char *const error = format ? save_report(format, &report, request->path)
+                               : save_recording(&report, request->path);
     window_close(&window);
     return error;
 }
@@ -166,10 +156,7 @@ static void open_feed(struct watch_state *state)
         vec_push(&feed->formats,
                  (struct save_format){formats[i].name, formats[i].extension, formats[i].help});
     if (source->player) {
-        char *const error = player_read_latency(source->player);
-        if (error)
-            source_tell_problem(source, &(struct problem){PROBLEM_UNREADABLE, 1, error});
-        free(error);
+        source_tell_problem(source, PROBLEM_UNREADABLE, player_read_latency(source->player));
         feed->overview = &source->player->overview;
         feed->last_ns = source->player->last_ns;
     }
@@ -181,48 +168,34 @@ static void open_feed(struct watch_state *state)
     update_feed(state);
 }
 
-static void take_input(void *context)
-{
-    struct watch_state *const state = context;
-    state->is_closing = !tui_take_input(state->tui);
-    state->must_draw = true;
-}
-
 static void run_loop(struct watch_state *state)
 {
     struct source *const source = &state->source;
-    struct loop_handler input = {tui_descriptor(state->tui), .callback = take_input,
-                                 .context = state};
-    vec_push(&source->loop.handlers, &input);
-    source->is_on_screen = state->must_draw = true;
-
-    while (!state->is_closing && !source->stop_signal) {
-        if (state->must_draw)
+    source->is_on_screen = true;
+    for (bool must_draw = true, is_open = true; is_open && !source->stop_signal;) {
+        if (must_draw)
             tui_draw(state->tui);
-        state->must_draw = false;
-
         const unsigned long steps = source->steps;
-        source->timer.due_ns = tui_is_paused(state->tui) ? 0 : state->due_ns;
-        loop_run_once(&source->loop);
+        source->due_ns = tui_is_paused(state->tui) ? 0 : state->due_ns;
+        must_draw = source_wait(source, tui_descriptor(state->tui));
+        if (must_draw)
+            is_open = tui_take_input(state->tui);
         if (source->steps != steps ||
             (source->command && source->command->running != state->feed.command_runs)) {
             update_feed(state);
             tui_note_change(state->tui);
-            state->must_draw = true;
+            must_draw = true;
         }
     }
-    source->loop.handlers.count--; /* Remove `input`, since closing the source runs the loop. */
 }
 
 static int watch(struct watch_state *state)
 {
     struct source *const source = &state->source;
     const struct options *const options = source->options;
-    const char *const no_color = getenv("NO_COLOR");
     const struct tui_options wanted = {
-        .ascii = options->ascii || MB_CUR_MAX == 1,
-        .color = options->color == COLOR_ALWAYS ||
-                 (options->color == COLOR_AUTO && !(no_color && *no_color)),
+        .ascii = options->ascii,
+        .color = options->color,
         .no_mouse = options->no_mouse,
         .filter = &options->filter,
         .sort = options->sort,
@@ -250,7 +223,7 @@ static int watch(struct watch_state *state)
 
 int command_watch(const struct options *options)
 {
-    if (!isatty(STDOUT_FILENO) || options->follow || options->window_count)
+    if (!isatty(STDOUT_FILENO) || options->follow)
         return command_report(options);
 
     struct watch_state state = {0};

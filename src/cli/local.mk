@@ -3,11 +3,10 @@ cli_sources = \
 	src/cli/cmd_list.c src/cli/cmd_record.c src/cli/cmd_report.c src/cli/cmd_watch.c \
 	src/cli/doctor/diagnosis.h src/cli/doctor/examine_process.c \
 	src/cli/doctor/examine_program.c src/cli/doctor/executable.c src/cli/doctor/executable.h \
-	src/cli/event_loop.c src/cli/event_loop.h src/cli/main.c src/cli/options.c \
-	src/cli/options.h src/cli/output_file.c src/cli/output_file.h src/cli/setup.c \
-	src/cli/setup.h src/cli/sources/launch.c src/cli/sources/launch.h \
-	src/cli/sources/launched_source.c src/cli/sources/live_source.c src/cli/sources/polling.c \
-	src/cli/sources/polling.h src/cli/sources/recorded_source.c src/cli/sources/source.c \
+	src/cli/main.c src/cli/options.c src/cli/options.h src/cli/output_file.c \
+	src/cli/output_file.h src/cli/setup.c src/cli/setup.h src/cli/sources/launch.c \
+	src/cli/sources/launch.h src/cli/sources/live.c src/cli/sources/live.h \
+	src/cli/sources/signals.c src/cli/sources/signals.h src/cli/sources/source.c \
 	src/cli/sources/source.h
 
 bashcompletiondir = $(datadir)/bash-completion/completions

@@ -27,7 +27,7 @@ int main(int argc, char **argv)
 
     struct options options;
     options_parse(&options, argc, argv);
-    units_use_ascii(options.ascii || MB_CUR_MAX == 1);
+    units_use_ascii(options.ascii);
     int status = commands[options.command].run(&options);
     options_free(&options);
 

@@ -28,8 +28,6 @@ enum {
     EXIT_SIGNAL_BASE = 128,
 };
 
-enum color_choice { COLOR_AUTO, COLOR_ALWAYS, COLOR_NEVER };
-
 /* A field without a comment holds the option of the same name. */
 struct options {
     enum command command;
@@ -37,8 +35,9 @@ struct options {
     size_t operand_count;
     char **launch_argv; /* The program after "--", or null. */
     pids pids;
-    bool demo, all, wait, whole_life, follow, locks, standby, force, plain, dry_run, ascii,
-        no_mouse;
+    bool demo, all, wait, whole_life, locks, standby, force, plain, dry_run, no_mouse;
+    bool follow; /* From --follow or -n. */
+    bool ascii, color; /* From the options, or else the locale and NO_COLOR. */
     bool dir_given, delay_given; /* False if the default applies. */
     const char *dir, *at, *by, *output;
     int64_t delay_ns, duration_ns, skip_ns; /* The last two are negative if not given. */
@@ -50,7 +49,6 @@ struct options {
     struct filter filter;      /* From --domain, --thread and --task. */
     const struct column *sort, *metric;
     const struct format *format;
-    enum color_choice color;
     double fail_above; /* A percentage, or negative if not given. */
 };
 

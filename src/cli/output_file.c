@@ -10,47 +10,32 @@
 #include "cli/options.h"
 #include "util/complain.h"
 
-/* Expands one escape. `*at` points just after its percent sign, and is moved past the escape. */
-static char *expand_escape(const char **at, const char *pattern)
-{
-    const char letter = *(*at)++;
-    struct utsname system;
-    if (letter == 'h' && uname(&system) == 0)
-        return xstrcopy(system.nodename);
-    if (letter == 'p')
-        return xprintf("%d", getpid());
-    if (letter == '%')
-        return xstrcopy("%");
-
-    const char *const end = letter == 'q' && **at == '{' ? strchr(*at, '}') : NULL;
-    if (!end)
-        usage_error("in '%s', %% must be followed by h, p, q{VAR} or %%", pattern);
-    char *const name = xprintf("%.*s", (int)(end - *at - 1), *at + 1);
-    const char *const value = getenv(name);
-    if (!value)
-        usage_error("'%s' names the variable %s, which is not set", pattern, name);
-    free(name);
-    *at = end + 1;
-    return xstrcopy(value);
-}
-
 char *output_expand(const char *pattern)
 {
     if (!pattern || strcmp(pattern, "-") == 0)
         return NULL;
 
-    bytes path = {0};
-    for (const char *at = pattern; *at;) {
-        if (*at++ != '%') {
-            vec_push(&path, at[-1]);
-            continue;
+    struct utsname system;
+    char *path = xstrcopy("");
+    for (const char *at = pattern; *at; at++) {
+        if (*at != '%' || *++at == '%') {
+            xappendf(&path, "%c", *at);
+        } else if (*at == 'h' && uname(&system) == 0) {
+            xappendf(&path, "%s", system.nodename);
+        } else if (*at == 'p') {
+            xappendf(&path, "%d", getpid());
+        } else if (strncmp(at, "q{", 2) == 0 && strchr(at, '}')) {
+            char *const name = xprintf("%.*s", (int)strcspn(at + 2, "}"), at + 2);
+            if (!getenv(name))
+                usage_error("'%s' names the variable %s, which is not set", pattern, name);
+            xappendf(&path, "%s", getenv(name));
+            at += strlen(name) + 2;
+            free(name);
+        } else {
+            usage_error("in '%s', %% must be followed by h, p, q{VAR} or %%", pattern);
         }
-        char *const piece = expand_escape(&at, pattern);
-        vec_append(&path, piece, strlen(piece));
-        free(piece);
     }
-    vec_push(&path, '\0');
-    return path.items;
+    return path;
 }
 
 static char *write_error(const struct output_file *output)

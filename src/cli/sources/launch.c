@@ -7,18 +7,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "cli/doctor/diagnosis.h"
+#include "cli/output_file.h"
 #include "cli/setup.h"
 #include "segment/files.h"
 #include "util/complain.h"
 
-struct spawn_plan {
-    char **argv;
-    strings variables;
-    const sigset_t *signal_mask;
-    bool ends_with_us;
-    int output_fd; /* Or -1 to leave the output as it is. */
-    int error_fd;  /* The child writes errno here if the exec fails. */
-};
+enum { MAX_NAMED_DESCENDANTS = 5 };
+
+int launch_prepare(struct launch *launch, const struct options *options)
+{
+    *launch = (struct launch){options, .file.fd = -1};
+    char *error = setup_check_dir(options->dir);
+    if (!error && !launcher_file_create(&launch->file, options->dir))
+        error = xstrcopy(strerror(errno));
+    if (!error)
+        return 0;
+    complain("cannot keep segments in %s: %s; choose another directory with --dir", options->dir,
+             error);
+    free(error);
+    return EXIT_LAUNCHER_FAILED;
+}
 
 static int open_log(struct launch *launch)
 {
@@ -31,43 +40,41 @@ static int open_log(struct launch *launch)
     return fd;
 }
 
-static _Noreturn void exec_in_child(const struct launch *launch, const struct spawn_plan *plan)
+static void set_up_child(const struct launch *launch, const strings *variables, int output_fd)
 {
-    if (launch->own_session) {
+    if (launch->log_path) {
         /* The viewer reads the terminal, but redirected input is left to the program. */
         if (isatty(STDIN_FILENO))
             dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
         setsid();
     }
-    if (plan->output_fd >= 0) {
-        dup2(plan->output_fd, STDOUT_FILENO);
-        dup2(plan->output_fd, STDERR_FILENO);
+    if (output_fd >= 0) {
+        dup2(output_fd, STDOUT_FILENO);
+        dup2(output_fd, STDERR_FILENO);
     }
-    if (plan->ends_with_us)
+    if (launch->options->demo)
         prctl(PR_SET_PDEATHSIG, SIGTERM);
-    VEC_EACH (variable, &plan->variables)
+    VEC_EACH (variable, variables)
         putenv(*variable);
-    sigprocmask(SIG_SETMASK, plan->signal_mask, NULL);
-
-    execvp(plan->argv[0], plan->argv);
-    const int cause = errno;
-    _exit(write(plan->error_fd, &cause, sizeof cause) == sizeof cause ? EXIT_NOT_FOUND
-                                                                      : EXIT_CANNOT_RUN);
 }
 
-static int spawn(struct launch *launch, struct spawn_plan *plan)
+static int spawn(struct launch *launch, char **argv, const strings *variables, int output_fd,
+                 const sigset_t *signal_mask)
 {
-    int ends[2];
+    /* The child writes errno to this pipe if the exec fails. */
+    int ends[2], cause = 0;
     const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid < 0) {
-        complain("cannot start %s: %s", plan->argv[0], strerror(errno));
+        complain("cannot start %s: %s", argv[0], strerror(errno));
         return EXIT_LAUNCHER_FAILED;
     }
-    plan->error_fd = ends[1];
-    if (pid == 0)
-        exec_in_child(launch, plan);
+    if (pid == 0) {
+        set_up_child(launch, variables, output_fd);
+        sigprocmask(SIG_SETMASK, signal_mask, NULL);
+        execvp(argv[0], argv);
+        _exit(write(ends[1], &errno, sizeof errno) > 0 ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
+    }
 
-    int cause = 0;
     close(ends[1]);
     launch->running = read(ends[0], &cause, sizeof cause) == 0;
     close(ends[0]);
@@ -76,7 +83,7 @@ static int spawn(struct launch *launch, struct spawn_plan *plan)
         return 0;
     }
     waitpid(pid, NULL, 0);
-    return setup_exec_failed(plan->argv[0], cause);
+    return setup_exec_failed(argv[0], cause);
 }
 
 static bool has_process(const process_list *list, pid_t pid)
@@ -104,32 +111,29 @@ static process_list list_descendants(const process_list *excluded)
     return found;
 }
 
-int launch_start(struct launch *launch, const struct options *options, uint64_t launcher_id,
-                 enum launch_output output, const sigset_t *signal_mask)
+int launch_start(struct launch *launch, enum launch_output output, const sigset_t *signal_mask)
 {
+    const struct options *const options = launch->options;
     char *demo[] = {options->demo ? setup_find(DEMO_FILE) : NULL, NULL};
-    struct spawn_plan plan = {.argv = options->demo ? demo : options->launch_argv,
-                              .variables = setup_variables(options),
-                              .signal_mask = signal_mask,
-                              .ends_with_us = options->demo,
-                              .output_fd = output == OUTPUT_TO_STDERR ? STDERR_FILENO : -1};
+    char **const argv = options->demo ? demo : options->launch_argv;
+    strings variables = setup_variables(options);
     const bool wants_log = output == OUTPUT_TO_LOG;
+    int output_fd = output == OUTPUT_TO_STDERR ? STDERR_FILENO : -1;
     int status = EXIT_LAUNCHER_FAILED;
 
-    launch->own_session = wants_log;
+    launch->follows = options->wait || options->duration_ns > 0 || wants_log;
     launch->inherited_children = list_descendants(&(process_list){0});
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    if (plan.argv[0] && plan.variables.count &&
-        (!wants_log || (plan.output_fd = open_log(launch)) >= 0)) {
-        vec_push(&plan.variables, xprintf(SEG_LAUNCHER_VARIABLE "=%016" PRIx64, launcher_id));
-        status = spawn(launch, &plan);
+    if (argv[0] && variables.count && (!wants_log || (output_fd = open_log(launch)) >= 0)) {
+        vec_push(&variables, xprintf(SEG_LAUNCHER_VARIABLE "=%016" PRIx64, launch->file.id));
+        status = spawn(launch, argv, &variables, output_fd, signal_mask);
     }
-    if (wants_log && plan.output_fd >= 0) {
-        close(plan.output_fd);
+    if (wants_log && output_fd >= 0) {
+        close(output_fd);
         if (status)
             unlink(launch->log_path);
     }
-    strings_free(&plan.variables);
+    strings_free(&variables);
     free(demo[0]);
     return status;
 }
@@ -163,20 +167,87 @@ void launch_check(struct launch *launch)
     } while (++tries < MAX_TRIES && reap(launch));
 }
 
+/* Returns allocated text such as "2 processes that the command started go on: 41 (a), 42 (b)". */
+static char *name_descendants(const process_list *descendants)
+{
+    const size_t count = descendants->count;
+    char *text = xprintf("%zu process%s that the command started go%s on:", count,
+                         count == 1 ? "" : "es", count == 1 ? "es" : "");
+    for (size_t i = 0; i < MIN(count, MAX_NAMED_DESCENDANTS); i++)
+        xappendf(&text, "%s %d (%s)", i ? "," : "", descendants->items[i].pid,
+                 descendants->items[i].status.name);
+    if (count > MAX_NAMED_DESCENDANTS)
+        xappendf(&text, " and others");
+    return text;
+}
+
+void launch_follow(struct launch *launch, bool must_stop, const struct sink *sink)
+{
+    launch_check(launch);
+    if (!launch->pid || launch->running || launch->is_over)
+        return;
+    const size_t count = launch->descendants.count;
+    launch->is_over = !count || !launch->follows || must_stop;
+    launch->has_unfollowed = launch->is_over && count;
+    if (launch->has_unfollowed) {
+        char *message = name_descendants(&launch->descendants);
+        xappendf(&message, "; later tasks are missing%s",
+                 launch->follows ? "" : "; add --wait to follow descendants until they end");
+        sink_tell_problem(sink, &(struct problem){PROBLEM_NOT_FOLLOWED, count, message});
+        free(message);
+    }
+}
+
+/* A program with a log leads a process group of its own, and the whole group gets the signal. */
 void launch_signal(const struct launch *launch, int signal_number)
 {
     if (launch->running)
-        kill(launch->own_session ? -launch->pid : launch->pid, signal_number);
+        kill(launch->log_path ? -launch->pid : launch->pid, signal_number);
 }
 
-int launch_exit_status(const struct launch *launch)
+void launch_leave(struct launch *launch)
 {
-    return WIFSIGNALED(launch->wait_status) ? EXIT_SIGNAL_BASE + WTERMSIG(launch->wait_status)
-                                            : WEXITSTATUS(launch->wait_status);
+    launch_check(launch);
+    if (launch->options->demo) {
+        launch->is_left_running = false;
+        launch_signal(launch, SIGTERM);
+        if (launch->log_path)
+            unlink(launch->log_path);
+    } else if (launch->log_path) {
+        const bool runs_on = launch->running && launch->is_left_running;
+        complain("the command%s output is in %s",
+                 runs_on ? format_short(" runs on as process %d; its", launch->pid).text : "'s",
+                 launch->log_path);
+        if (launch->descendants.count)
+            print_error(name_descendants(&launch->descendants));
+    }
+}
+
+/* A failure of the program decides the status. Otherwise missed processes count as our failure. */
+int launch_exit_status(const struct launch *launch, const struct watcher *watcher, int status)
+{
+    const struct options *const options = launch->options;
+    if (options->demo)
+        return status;
+    if (launch->running || (status && !launch->wait_status))
+        return status == EXIT_FAILURE ? EXIT_LAUNCHER_FAILED : status;
+    if (WIFSIGNALED(launch->wait_status))
+        return EXIT_SIGNAL_BASE + WTERMSIG(launch->wait_status);
+    if (launch->wait_status)
+        return WEXITSTATUS(launch->wait_status);
+    if (watcher_is_partial(watcher))
+        return EXIT_LAUNCHER_FAILED;
+    if (watcher->seen)
+        return EXIT_SUCCESS;
+    print_error(launch->has_unfollowed
+                    ? xprintf("%s made no ITT call before it ended", options->launch_argv[0])
+                    : doctor_explain_silence(options->launch_argv, options->dir));
+    return EXIT_LAUNCHER_FAILED;
 }
 
 void launch_free(struct launch *launch)
 {
+    launcher_file_close(&launch->file);
     free(launch->log_path);
     vec_free(&launch->descendants);
     vec_free(&launch->inherited_children);
