@@ -7,15 +7,10 @@
 #include "export/diff.h"
 #include "store/read/player.h"
 
-struct run_loader {
-    struct comparison *comparison;
-    enum side side;
-    bool whole_life;
-};
-
 /* Each function below returns null, or an allocated error message that names the file. */
 
-static char *load_recording(const struct run_loader *loader, char *path)
+static char *load_recording(struct comparison *comparison, enum side side, char *path,
+                            bool whole_life)
 {
     struct session session;
     struct window window;
@@ -27,27 +22,25 @@ static char *load_recording(const struct run_loader *loader, char *path)
     const struct sink sink = session_sink(&session);
     for (int64_t time_ns; (time_ns = player_next_ns(&player));) {
         player_step(&player, &sink);
-        window_move(&window,
-                    time_ns == player.baseline_ns && !loader->whole_life ? time_ns
-                                                                         : window.period.from_ns,
-                    time_ns);
+        const bool is_baseline = time_ns == player.baseline_ns && !whole_life;
+        window_move(&window, is_baseline ? time_ns : window.period.from_ns, time_ns);
     }
     char *const error = xstrcopy(player.error);
     if (!error)
-        comparison_add_window(loader->comparison, loader->side, path, &window);
+        comparison_add_window(comparison, side, path, &window);
     player_close(&player);
     window_close(&window);
     session_free(&session);
     return error;
 }
 
-static char *load_file(const struct run_loader *loader, char *path)
+static char *load_file(struct comparison *comparison, enum side side, char *path, bool whole_life)
 {
     if (recording_has_magic(path))
-        return load_recording(loader, path);
+        return load_recording(comparison, side, path, whole_life);
     FILE *const file = fopen(path, "re");
-    char *const cause = file ? json_runs_read(loader->comparison, loader->side, path, file)
-                             : xstrcopy(strerror(errno));
+    char *const cause =
+        file ? json_runs_read(comparison, side, path, file) : xstrcopy(strerror(errno));
     if (file)
         fclose(file);
     char *const error = cause ? xprintf("%s: %s", path, cause) : NULL;
@@ -66,17 +59,18 @@ static int is_run(const struct dirent *entry)
     return entry->d_type != DT_DIR;
 }
 
-static char *load_operand(const struct run_loader *loader, char *path)
+static char *load_operand(struct comparison *comparison, enum side side, char *path,
+                          bool whole_life)
 {
     struct dirent **entries;
     const int count = scandir(path, &entries, is_run, alphasort);
     if (count < 0)
-        return load_file(loader, path);
+        return load_file(comparison, side, path, whole_life);
 
     char *error = count ? NULL : xprintf("%s: the directory holds no runs", path);
     for (int i = 0; i < count; i++) {
         char *const file = xprintf("%s/%s", path, entries[i]->d_name);
-        error = error ? error : load_file(loader, file);
+        error = error ? error : load_file(comparison, side, file, whole_life);
         free(file);
         free(entries[i]);
     }
@@ -104,8 +98,7 @@ int command_diff(const struct options *options)
                                     .scope.filter = &options->filter};
     char *error = NULL;
     for (enum side side = 0; side < SIDES && !error; side++)
-        error = load_operand(&(struct run_loader){&comparison, side, options->whole_life},
-                             options->operands[side]);
+        error = load_operand(&comparison, side, options->operands[side], options->whole_life);
     comparison_judge(&comparison);
     if (!error)
         error = write_comparison(options, &comparison);

@@ -3,15 +3,13 @@
 
 #include "cli/doctor/diagnosis.h"
 #include "cli/setup.h"
-#include "reader/watcher.h"
-#include "util/text.h"
+#include "export/textout.h"
 
 /* Frees the message. Returns whether all is well. */
 static bool print_diagnosis(struct diagnosis diagnosis)
 {
-    char *const printable = text_printable(diagnosis.message);
-    printf("%s: %s.\n", diagnosis.status == DIAGNOSIS_OK ? "ok" : "problem", printable);
-    free(printable);
+    textout_line(stdout, "%s: %s.", diagnosis.status == DIAGNOSIS_OK ? "ok" : "problem",
+                 diagnosis.message);
     free(diagnosis.message);
     return diagnosis.status == DIAGNOSIS_OK;
 }
@@ -38,16 +36,10 @@ static bool examine_setup(const struct options *options)
     free(error);
     free(collector);
 
-    struct watcher watcher;
-    struct catalog catalog = {0};
-    watcher_open(&watcher, &(struct watch_options){.dir = options->dir, .catalog = &catalog});
-    watcher_poll(&watcher, &(struct sink){print_update, sink_ignore_moment, &is_ok,
-                                          .problem = print_problem});
-    if (!watcher.seen)
+    const struct sink sink = {print_update, sink_ignore_moment, &is_ok, .problem = print_problem};
+    if (!doctor_poll((pids){0}, options->dir, &sink))
         puts("No instrumented process is running. Start one with 'itt-top -- COMMAND', or ask "
              "about one\nthat should be with 'itt-top doctor PID'.");
-    watcher_close(&watcher);
-    catalog_free(&catalog);
     return is_ok;
 }
 
@@ -58,8 +50,7 @@ int command_doctor(const struct options *options)
 
     const char *const word = options->operands[0];
     const pid_t pid = (pid_t)options_parse_count(word, INT_MAX);
-    return print_diagnosis(pid ? doctor_examine_process(pid, options->dir)
-                               : doctor_examine_program(word))
-               ? EXIT_SUCCESS
-               : EXIT_FAILURE;
+    const struct diagnosis diagnosis =
+        pid ? doctor_examine_process(pid, options->dir) : doctor_examine_program(word);
+    return print_diagnosis(diagnosis) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

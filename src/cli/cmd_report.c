@@ -174,25 +174,23 @@ int command_report(const struct options *options)
         usage_error("-f %s is not text; write it to a file with -o", format->name);
     session_init(&reporter.session);
     window_open(&reporter.window, &reporter.session);
-    /* An exporter of running totals may run for months, and needs no history. */
-    if (format->cumulative) {
-        session_set_long_running(&reporter.session);
-        reporter.session.history_budget = reporter.session.span_budget = EXPORTER_BUDGET_BYTES;
-        reporter.session.keep_dead_ns = 0;
-    }
     reporter.report = (struct report){.window = &reporter.window,
                                       .scope.filter = &options->filter,
                                       .sort = options->sort,
                                       .by = options->by,
                                       .slow = (size_t)options->slow_count,
                                       .wants_stacks = options->stacks_hz > 0,
-                                      .is_stream = options->follow &&
-                                                   !format->one_document};
-    /* A stream may run for months, so dead processes are merged once their window is written. */
-    if (reporter.report.is_stream && !format->cumulative) {
+                                      .is_stream = options->follow && !format->one_document};
+    /*
+     * An exporter of running totals may run for months, and needs no history. In any other stream,
+     * dead processes are merged once their window is written.
+     */
+    if (format->cumulative || reporter.report.is_stream) {
         session_set_long_running(&reporter.session);
-        reporter.session.keep_dead_ns = 2 * options->delay_ns;
+        reporter.session.keep_dead_ns = format->cumulative ? 0 : 2 * options->delay_ns;
     }
+    if (format->cumulative)
+        reporter.session.history_budget = reporter.session.span_budget = EXPORTER_BUDGET_BYTES;
 
     int status = source_open(&reporter.source, options, &reporter.session.catalog,
                              format->stream ? ALL_SPANS : FEW_SPANS);

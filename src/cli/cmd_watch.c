@@ -29,8 +29,7 @@ static void update_feed(struct watch_state *state)
     const int64_t elapsed_ns = source->newest_ns - range_start_ns(source);
     const bool is_over = options->duration_ns > 0 && elapsed_ns >= options->duration_ns;
 
-    feed->delay_ns =
-        is_over || source_has_ended(source) ? -1 : source_delay_ns(source);
+    feed->delay_ns = is_over || source_has_ended(source) ? -1 : source_delay_ns(source);
     state->due_ns = feed->delay_ns < 0 ? 0 : timebase_now() + feed->delay_ns;
     if (source->command) {
         feed->command_runs = source->command->running;
@@ -68,7 +67,8 @@ static void seek(struct feed *feed, int64_t time_ns)
 static void sample(struct feed *feed)
 {
     if (!feed->is_sampling)
-        sampler_set_rate(((struct watch_state *)feed)->source.live->watcher.sampler, SAMPLER_USUAL_HZ);
+        sampler_set_rate(((struct watch_state *)feed)->source.live->watcher.sampler,
+                         SAMPLER_USUAL_HZ);
     feed->is_sampling = true;
 }
 
@@ -193,14 +193,13 @@ static int watch(struct watch_state *state)
 {
     struct source *const source = &state->source;
     const struct options *const options = source->options;
-    const struct tui_options wanted = {
-        .ascii = options->ascii,
-        .color = options->color,
-        .no_mouse = options->no_mouse,
-        .filter = &options->filter,
-        .sort = options->sort,
-        .by = options->by,
-        .skips_overview = options->at || options->skip_ns >= 0};
+    const struct tui_options wanted = {.ascii = options->ascii,
+                                       .color = options->color,
+                                       .no_mouse = options->no_mouse,
+                                       .filter = &options->filter,
+                                       .sort = options->sort,
+                                       .by = options->by,
+                                       .skips_overview = options->at || options->skip_ns >= 0};
 
     int status = 0;
     struct tui_exit exit = {.signal_number = SIGHUP};

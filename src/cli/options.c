@@ -148,8 +148,9 @@ static const char *store_value(struct options *options, const struct option_info
         if (!parse_size(value, &options->max_bytes))
             return "a size such as 500M or 2G";
         if (options->max_bytes < RECORDER_MIN_BYTES)
-            usage_error("--%s %s is too small for the counts: the least is %s; try a size such as 500M",
-                        option->name, value, format_bytes(RECORDER_MIN_BYTES).text);
+            usage_error(
+                "--%s %s is too small for the counts: the least is %s; try a size such as 500M",
+                option->name, value, format_bytes(RECORDER_MIN_BYTES).text);
         break;
     case VALUE_PERCENT:
         return parse_percent(value, &options->fail_above) ? NULL : "a percentage such as 10 or 2.5";
@@ -358,8 +359,8 @@ void options_parse(struct options *options, int argc, char **argv)
                                 .format = format_named("text"),
                                 .metric = column_with_key("mean"),
                                 .fail_above = -1,
-.ascii = MB_CUR_MAX == 1,
-.color = is_color_allowed(),
+                                .ascii = MB_CUR_MAX == 1,
+                                .color = is_color_allowed(),
                                 .min_count = DEFAULT_MIN_COUNT};
     for (enum command command = COMMAND_WATCH + 1; argc > 1 && command < COMMANDS; command++)
         if (strcmp(argv[1], commands[command].name) == 0)

@@ -36,8 +36,8 @@ struct options {
     char **launch_argv; /* The program after "--", or null. */
     pids pids;
     bool demo, all, wait, whole_life, locks, standby, force, plain, dry_run, no_mouse;
-    bool follow; /* From --follow or -n. */
-    bool ascii, color; /* From the options, or else the locale and NO_COLOR. */
+    bool follow;                 /* From --follow or -n. */
+    bool ascii, color;           /* From the options, or else the locale and NO_COLOR. */
     bool dir_given, delay_given; /* False if the default applies. */
     const char *dir, *at, *by, *output;
     int64_t delay_ns, duration_ns, skip_ns; /* The last two are negative if not given. */

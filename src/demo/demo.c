@@ -101,8 +101,9 @@ static void query(void)
     __itt_task_end(database);
 }
 
-static void start_upload(const char *name, __itt_id id, __itt_id request, double ms)
+static void start_upload(const char *name, __itt_id request, double ms)
 {
+    const __itt_id id = __itt_id_make(&uploads, (unsigned long long)nrand48(seed));
     pthread_mutex_lock(&uploads.lock);
     for (int i = 0; i < MAX_UPLOADS; i++) {
         if (uploads.entries[i].due_ms == 0) {
@@ -134,11 +135,9 @@ static void serve(unsigned long long number)
     for (long queries = 1 + nrand48(seed) % 2; queries > 0; queries--)
         query();
     if (erand48(seed) < 0.45)
-        start_upload("upload", __itt_id_make(&uploads, (unsigned long long)nrand48(seed)),
-                     __itt_null, 110);
+        start_upload("upload", __itt_null, 110);
     if (erand48(seed) < 0.3)
-        start_upload("audit log", __itt_id_make(&uploads, (unsigned long long)nrand48(seed)),
-                     request, 45);
+        start_upload("audit log", request, 45);
 
     begin(http, "render");
     task(http, "template", wait_ms, 22);
@@ -150,9 +149,10 @@ static void serve(unsigned long long number)
     __itt_task_end(http);
 }
 
-static void *run_worker(void *argument)
+static void *run_worker(void *unused)
 {
-    const unsigned short number = *(const unsigned short *)argument;
+    static _Atomic unsigned short started;
+    const unsigned short number = started++;
     char name[32];
     snprintf(name, sizeof name, "worker-%d", number);
     start_thread(name, number);
@@ -160,7 +160,7 @@ static void *run_worker(void *argument)
         serve(served);
         wait_ms(vary(26 + 18 * sin(now_ms() / 2500)));
     }
-    return NULL;
+    return unused;
 }
 
 static void *run_io(void *unused)
@@ -231,7 +231,6 @@ static void run_janitor(void)
 
 int main(void)
 {
-    static unsigned short numbers[WORKERS];
     pthread_t thread;
     int failed = 0;
 
@@ -245,10 +244,8 @@ int main(void)
 
     __itt_sync_create(&table_lock, "pthread_mutex_t", "orders table", __itt_attr_mutex);
 
-    for (int i = 0; i < WORKERS; i++) {
-        numbers[i] = (unsigned short)i;
-        failed |= pthread_create(&thread, NULL, run_worker, &numbers[i]);
-    }
+    for (int i = 0; i < WORKERS; i++)
+        failed |= pthread_create(&thread, NULL, run_worker, NULL);
     failed |= pthread_create(&thread, NULL, run_io, NULL);
     failed |= pthread_create(&thread, NULL, run_gpu, NULL);
     if (failed) {

@@ -90,12 +90,11 @@ void write_csv(struct report *report)
         fputs(report->by ? ",key,value,group,group_complete,complete\r\n" : ",complete\r\n",
               report->out);
     }
-    struct reported_process reported;
-    for (size_t index = 0; report_next_process(report, &index, &reported);) {
+    VEC_EACH (reported, &report->processes) {
         struct table table;
-        report_table(report, &reported.scope, SHAPE_TREE, &table);
+        report_table(report, &reported->scope, SHAPE_TREE, &table);
         VEC_EACH (row, &table.rows)
-            put_row(report, &reported.process->identity, &table, *row);
+            put_row(report, &reported->process->identity, &table, *row);
         table_free(&table);
     }
 }

@@ -16,7 +16,6 @@ static struct short_text format_figure(enum unit unit, double value)
 static void put_row(FILE *out, const struct column *metric, const struct compared_row *row)
 {
     const struct path *const task = row->path->task;
-    const struct short_text tag = path_tag(task);
     for (enum side side = 0; side < SIDES; side++)
         textout_aligned(out, TEXTOUT_FIGURE_WIDTH + 1,
                         format_figure(UNIT_COUNT, row->count[side]).text);
@@ -28,8 +27,7 @@ static void put_row(FILE *out, const struct column *metric, const struct compare
     fprintf(out, "  %-9s  ", verdict_name(row->verdict));
     textout_owned(out, path_describe(task));
     textout_print(out, "  [%s]", task->key.domain);
-    if (tag.text[0])
-        fprintf(out, "  (%s)", tag.text);
+    textout_remark(out, path_tag(task).text);
     if (path_is_facet(row->path))
         textout_print(out, "  %s=%s", row->path->key.domain, row->path->title);
     fputc('\n', out);
@@ -84,18 +82,12 @@ static json_t *row_object(const struct compared_row *row)
     return object;
 }
 
-static json_t *warnings_of(const struct comparison *comparison)
+void write_diff_json(FILE *out, const struct comparison *comparison)
 {
     json_t *const warnings = json_array();
     VEC_EACH (warning, &comparison->warnings)
         json_array_append_new(warnings, jsonout_warning(warning->code, 1, warning->message));
-    return warnings;
-}
-
-void write_diff_json(FILE *out, const struct comparison *comparison)
-{
-    fputc('{', out);
-    jsonout_members(
+    jsonout_begin(
         out,
         json_pack(
             "{ss si ss so so so so so so sb so}", "format", "itt-top-diff", "version", 1, "metric",
@@ -106,7 +98,7 @@ void write_diff_json(FILE *out, const struct comparison *comparison)
             jsonout_amount(comparison_count(comparison, VERDICT_REGRESSED, VERDICT_REGRESSED)),
             "old_elapsed_ns", real_or_null(comparison->median_elapsed_ns[SIDE_OLD]),
             "new_elapsed_ns", real_or_null(comparison->median_elapsed_ns[SIDE_NEW]), "complete",
-            !comparison->is_incomplete, "warnings", warnings_of(comparison)));
+            !comparison->is_incomplete, "warnings", warnings));
     size_t count = 0;
     fputs(",\"rows\":[", out);
     VEC_EACH (row, &comparison->rows)

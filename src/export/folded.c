@@ -38,46 +38,39 @@ struct folded_writer {
 
 static size_t *duplicate_count(struct folded_writer *writer, const struct path *path)
 {
-    char *const frame = frame_of(path->key.name);
-    char *const key =
-        xprintf("%u %u %s", path->key.parent ? path->key.parent->id : 0, path->key.clock, frame);
+    char *key = frame_of(path->key.name);
+    xappendf(&key, " %u %u", path->key.parent ? path->key.parent->id : 0, path->key.clock);
     size_t *const count = map_get(&writer->duplicates, key, strlen(key), sizeof *count);
     free(key);
-    free(frame);
     return count;
-}
-
-/*
- * A flame graph merges siblings with the same text, so they get their domain as a suffix. A name
- * that had to be changed also gets its checksum.
- */
-static void put_suffix(FILE *out, const struct path_key *key)
-{
-    char *const frame = frame_of(key->name);
-    const bool is_changed = strcmp(frame, key->name) != 0;
-    char *const mark = xprintf(" [%s%s%s]", key->domain, is_changed ? " " : "",
-                               is_changed ? report_checksum(key->name).text : "");
-    put_name(out, mark);
-    free(mark);
-    free(frame);
 }
 
 static void put_tasks(struct folded_writer *writer, const struct path *path)
 {
-    if (path->key.parent) {
-        put_tasks(writer, path->key.parent);
+    const struct path_key *const key = &path->key;
+    if (key->parent) {
+        put_tasks(writer, key->parent);
         fputc(';', writer->out);
-    } else if (path->key.clock) {
-        fprintf(writer->out, "(clock %u);", path->key.clock);
+    } else if (key->clock) {
+        fprintf(writer->out, "(clock %u);", key->clock);
     }
-    put_name(writer->out, path->key.name);
-    if (*duplicate_count(writer, path) > 1)
-        put_suffix(writer->out, &path->key);
+    char *frame = frame_of(key->name);
+    /*
+     * A flame graph merges siblings with the same text, so they get their domain as a suffix. A
+     * name that had to be changed also gets its checksum.
+     */
+    if (*duplicate_count(writer, path) > 1) {
+        const bool is_changed = strcmp(frame, key->name) != 0;
+        xappendf(&frame, " [%s%s%s]", key->domain, is_changed ? " " : "",
+                 is_changed ? report_checksum(key->name).text : "");
+    }
+    put_name(writer->out, frame);
+    free(frame);
 }
 
 static void put_functions(FILE *out, const struct call *call)
 {
-    if (!call->name)
+    if (!call || !call->name)
         return;
     put_functions(out, call->parent);
     fputc(';', out);
@@ -95,8 +88,7 @@ static void put_line(struct folded_writer *writer, const struct path *path, cons
         put_tasks(writer, path);
     else
         fputs(OUTSIDE_TITLE, out);
-    if (call)
-        put_functions(out, call);
+    put_functions(out, call);
     fprintf(out, " %" PRIu64 "\n", ns);
 }
 

@@ -35,51 +35,41 @@ const struct format *format_named(const char *name)
 void format_write(const struct format *format, struct report *report,
                   void (*on_loss)(struct report *report, const struct loss_reason *loss))
 {
+    const struct window *const window = report->window;
+    VEC_EACH (process, &window->session->processes) {
+        if (!scope_has_process(&report->scope, *process) ||
+            !process_is_in(*process, window->period))
+            continue;
+        struct scope scope = report->scope;
+        scope.process = (*process)->identity.id;
+        vec_push(
+            &report->processes,
+            (struct reported_process){*process, process_at(*process, window->period.to_ns), scope});
+    }
     report->losses = completeness_losses(
-        report->window, &report->scope,
+        window, &report->scope,
         (struct result_parts){format->has_stacks, format->has_groups ? report->by : NULL});
     format->write(report);
     if (on_loss && format->lacks_warnings)
         VEC_EACH (loss, &report->losses)
             on_loss(report, loss);
     loss_reasons_free(&report->losses);
+    vec_free(&report->processes);
 }
-
-struct format_replay {
-    const struct format *format;
-    struct report *report;
-};
 
 static void stream_update(void *context, const struct update *update)
 {
-    const struct format_replay *const replay = context;
-    if (update->snapshot.time_ns > replay->report->window->period.from_ns)
-        replay->format->stream(replay->report, update);
+    struct report *const report = context;
+    if (update->snapshot.time_ns > report->window->period.from_ns)
+        report->format->stream(report, update);
 }
 
 void format_replay(const struct format *format, struct report *report)
 {
+    report->format = format;
     if (format->stream)
         session_replay(report->window->session, report->window->period,
-                       &(struct sink){stream_update, sink_ignore_moment,
-                                      .context = &(struct format_replay){format, report}});
-}
-
-bool report_next_process(const struct report *report, size_t *index,
-                         struct reported_process *reported)
-{
-    const struct window *const window = report->window;
-    const struct session *const session = window->session;
-    while (*index < session->processes.count) {
-        const struct process *const process = session->processes.items[(*index)++];
-        if (!scope_has_process(&report->scope, process) || !process_is_in(process, window->period))
-            continue;
-        *reported = (struct reported_process){process, process_at(process, window->period.to_ns),
-                                              report->scope};
-        reported->scope.process = process->identity.id;
-        return true;
-    }
-    return false;
+                       &(struct sink){stream_update, sink_ignore_moment, .context = report});
 }
 
 trigger_list report_triggers(const struct report *report)

@@ -9,6 +9,14 @@
 #include "model/data/trigger.h"
 #include "model/query/table.h"
 #include "model/rules/completeness.h"
+#include "model/rules/warnings.h"
+
+/* A process that a report covers, with its state at the end of the window. */
+struct reported_process {
+    const struct process *process;
+    const struct snapshot *snapshot;
+    struct scope scope;
+};
 
 /* One output, which may take several reports in a row. */
 struct report {
@@ -23,16 +31,19 @@ struct report {
     bool is_stream;               /* More reports may follow. */
     size_t written;               /* How many reports came before this one. */
     int64_t first_ns;             /* No process began before this time. Zero if unknown. */
-    loss_reasons losses;          /* During format_write, why the report is incomplete. */
     struct map memo;              /* What the format keeps between calls. The owner frees it. */
+
+    /* These are set during format_write or format_replay. */
+    const struct format *format;
+    VEC(struct reported_process) processes;
+    loss_reasons losses; /* Why the report is incomplete. */
 };
 
 struct format {
     const char *name, *extension, *help;
     /* Writes the report's window. Call it through format_write. */
     void (*write)(struct report *report);
-    /* If set, it is given each update in the window as it arrives, and `write` ends the document.
-     */
+    /* If set, it gets each update in the window as it arrives, and `write` ends the document. */
     void (*stream)(struct report *report, const struct update *update);
     bool cumulative;   /* A report always covers whole lives, and replaces the last report. */
     bool one_document; /* Several windows are written as one report. */
@@ -62,17 +73,9 @@ void write_pprof(struct report *report);
 void write_prometheus(struct report *report);
 void write_trace(struct report *report);
 void stream_trace(struct report *report, const struct update *update);
-
-/* A process that a report covers, with its state at the end of the window. */
-struct reported_process {
-    const struct process *process;
-    const struct snapshot *snapshot;
-    struct scope scope;
-};
-
-/* Iterates from an `index` of zero, and skips processes that ended before the window began. */
-bool report_next_process(const struct report *report, size_t *index,
-                         struct reported_process *reported);
+/* The rows of a text report. Adds the table's warnings to `warnings`, unless that is null. */
+void write_text_tasks(const struct report *report, const struct scope *scope,
+                      process_warnings *warnings);
 
 /* Returns the triggers in the window. The list borrows their text, so free it with vec_free. */
 trigger_list report_triggers(const struct report *report);
@@ -82,12 +85,6 @@ strings report_counter_names(const struct snapshot *snapshot);
 
 /* Returns a CRC-32 in hex, to tell apart texts that a format would write alike. */
 struct short_text report_checksum(const char *text);
-
-/* JSON has one line for each element, but in a stream only one line for each report. */
-static inline const char *report_line_break(const struct report *report)
-{
-    return report->is_stream ? "" : "\n";
-}
 
 /* Builds the table of rows, sorted and split as the report asks. */
 void report_table(const struct report *report, const struct scope *scope, enum shape shape,

@@ -10,9 +10,14 @@
 #include "model/query/activity.h"
 #include "model/query/calls.h"
 #include "model/query/locks.h"
-#include "model/rules/warnings.h"
 #include "model/rules/waterfall.h"
 #include "util/text.h"
+
+/* There is one line for each element, but in a stream only one line for each report. */
+static const char *line_break(const struct report *report)
+{
+    return report->is_stream ? "" : "\n";
+}
 
 /* Sets the members that tasks and groups have in common. */
 static void set_figures(json_t *object, const struct row *row)
@@ -171,17 +176,13 @@ static json_t *row_object(const struct row *row, const size_t *ids)
     return object;
 }
 
-static void put_outside(const struct report *report, const struct scope *scope,
-                        const struct call_tree *calls)
+static json_t *outside_object(const struct report *report, const struct scope *scope,
+                              const struct call_tree *calls)
 {
     const struct outside outside = outside_of(report->window, scope);
-    json_t *const object =
-        json_pack("{so so}", "total_ns", jsonout_amount(outside.total_ns), "cpu_ns",
-                  jsonout_amount_if(outside.knows_cpu, outside.cpu_ns));
-    if (report_has_stacks(report))
-        json_object_set_new(object, "stacks", stacks_of(call_tree_root(calls, NULL)));
-    fputs(",\"outside\":", report->out);
-    jsonout_value(report->out, object);
+    return json_pack("{so so so*}", "total_ns", jsonout_amount(outside.total_ns), "cpu_ns",
+                     jsonout_amount_if(outside.knows_cpu, outside.cpu_ns), "stacks",
+                     report_has_stacks(report) ? stacks_of(call_tree_root(calls, NULL)) : NULL);
 }
 
 /* Writes the member "tasks" after a comma, and with `and_outside` also the member "outside". */
@@ -210,12 +211,13 @@ static void put_tasks(const struct report *report, const struct scope *scope, bo
         set_slow(object, report, &slow, row);
         if (report_has_stacks(report))
             json_object_set_new(object, "stacks", stacks_of(call_tree_root(&calls, row->path)));
-        jsonout_element(report->out, &count, report_line_break(report), object);
+        jsonout_element(report->out, &count, line_break(report), object);
     }
     fputc(']', report->out);
 
     if (and_outside)
-        put_outside(report, scope, &calls);
+        jsonout_members(report->out,
+                        json_pack("{so}", "outside", outside_object(report, scope, &calls)));
     free(ids);
     slow_index_free(&slow);
     call_tree_free(&calls);
@@ -225,26 +227,12 @@ static void put_tasks(const struct report *report, const struct scope *scope, bo
 static json_t *open_object(const struct open_task *task)
 {
     const struct path_key *const key = &task->path->key;
-    json_t *const object =
-        json_pack("{ss ss ss so so sb ss*}", "kind", kind_name(key->kind), "domain", key->domain,
-                  "name", key->name, "clock", jsonout_amount_if(key->clock, key->clock), "age_ns",
-                  jsonout_amount(task->age_ns / task->count), "stuck", task->usual_ns != 0,
-                  "metadata", metadata_text(task->metadata));
-    if (task->count > 1)
-        json_object_set_new(object, "count", jsonout_amount(task->count));
-    return object;
-}
-
-static void put_open(const struct report *report, const struct reported_process *reported,
-                     const struct scope *scope)
-{
-    size_t count = 0;
-    fputs(",\"open\":[", report->out);
-    open_task_list tasks = visit_list_open(report->window, scope, reported->process);
-    VEC_EACH (task, &tasks)
-        jsonout_element(report->out, &count, report_line_break(report), open_object(*task));
-    vec_free(&tasks);
-    fputc(']', report->out);
+    return json_pack("{ss ss ss so so sb ss* so*}", "kind", kind_name(key->kind), "domain",
+                     key->domain, "name", key->name, "clock",
+                     jsonout_amount_if(key->clock, key->clock), "age_ns",
+                     jsonout_amount(task->age_ns / task->count), "stuck", task->usual_ns != 0,
+                     "metadata", metadata_text(task->metadata), "count",
+                     task->count > 1 ? jsonout_amount(task->count) : NULL);
 }
 
 static json_t *waiting_of(const struct snapshot *snapshot, const struct thread_state *thread)
@@ -258,14 +246,6 @@ static json_t *waiting_of(const struct snapshot *snapshot, const struct thread_s
                      "holder_task", task ? jsonout_path(task->path) : NULL);
 }
 
-static json_t *functions_of(const struct path *stack)
-{
-    json_t *const names = json_array();
-    for (; stack && path_is_facet(stack); stack = stack->key.parent)
-        json_array_insert_new(names, 0, json_string(stack->key.name));
-    return names;
-}
-
 static void put_thread(const struct report *report, const struct reported_process *reported,
                        const struct activity *activity)
 {
@@ -274,31 +254,27 @@ static void put_thread(const struct report *report, const struct reported_proces
     struct scope scope = reported->scope;
     scope.one_thread = true;
     scope.thread = state->id;
+    json_t *const stack = state->stack ? json_array() : NULL;
+    for (const struct path *call = state->stack; call && path_is_facet(call);
+         call = call->key.parent)
+        json_array_insert_new(stack, 0, json_string(call->key.name));
 
-    fputc('{', report->out);
-    jsonout_members(report->out, json_pack("{so ss ss so so so so*}", "tid",
-                                           is_aggregate ? json_null() : json_integer(state->tid),
-                                           "name", state->name, "state",
-                                           is_aggregate || state->end_ns ? "exited" : "alive",
-                                           "cpu_ns", jsonout_time(activity->cpu_ns), "ready_ns",
-                                           jsonout_time(activity->ready_ns), "waiting",
-                                           waiting_of(reported->snapshot, state), "stack",
-                                           state->stack ? functions_of(state->stack) : NULL));
+    jsonout_begin(report->out, json_pack("{so ss ss so so so so*}", "tid",
+                                         is_aggregate ? json_null() : json_integer(state->tid),
+                                         "name", state->name, "state",
+                                         is_aggregate || state->end_ns ? "exited" : "alive",
+                                         "cpu_ns", jsonout_time(activity->cpu_ns), "ready_ns",
+                                         jsonout_time(activity->ready_ns), "waiting",
+                                         waiting_of(reported->snapshot, state), "stack", stack));
     put_tasks(report, &scope, false);
-    put_open(report, reported, &scope);
-    fputc('}', report->out);
-}
 
-static void put_threads(const struct report *report, const struct reported_process *reported)
-{
-    activities threads = activity_of_threads(report->window, &reported->scope);
-    fputs(",\"threads\":[", report->out);
-    VEC_EACH (thread, &threads) {
-        fprintf(report->out, "%s%s", thread > threads.items ? "," : "", report_line_break(report));
-        put_thread(report, reported, thread);
-    }
-    fputs("],", report->out);
-    vec_free(&threads);
+    size_t count = 0;
+    fputs(",\"open\":[", report->out);
+    open_task_list tasks = visit_list_open(report->window, &scope, reported->process);
+    VEC_EACH (task, &tasks)
+        jsonout_element(report->out, &count, line_break(report), open_object(*task));
+    vec_free(&tasks);
+    fputs("]}", report->out);
 }
 
 static json_t *counters_of(const struct reported_process *reported)
@@ -349,9 +325,9 @@ static json_t *warnings_of(const struct report *report, const struct reported_pr
         warnings_of_table(&list, &table);
         table_free(&table);
     }
-    VEC_EACH (notice, &list)
-        json_array_append_new(
-            warnings, jsonout_warning(warning_code(notice->code), notice->count, notice->message));
+    VEC_EACH (warning, &list)
+        json_array_append_new(warnings, jsonout_warning(warning_code(warning->code), warning->count,
+                                                        warning->message));
     process_warnings_free(&list);
     return warnings;
 }
@@ -379,10 +355,17 @@ static void put_process(const struct report *report, const struct reported_proce
     if (identity->folded_count)
         json_object_set_new(head, "folded_count", jsonout_amount(identity->folded_count));
 
-    fputc('{', report->out);
-    jsonout_members(report->out, head);
+    jsonout_begin(report->out, head);
     put_tasks(report, &reported->scope, true);
-    put_threads(report, reported);
+
+    activities threads = activity_of_threads(report->window, &reported->scope);
+    fputs(",\"threads\":[", report->out);
+    VEC_EACH (thread, &threads) {
+        fprintf(report->out, "%s%s", thread > threads.items ? "," : "", line_break(report));
+        put_thread(report, reported, thread);
+    }
+    fputc(']', report->out);
+    vec_free(&threads);
     jsonout_members(report->out, json_pack("{so so so}", "counters", counters_of(reported), "locks",
                                            locks_of(report, reported), "warnings",
                                            warnings_of(report, reported)));
@@ -396,7 +379,7 @@ static void put_triggers(const struct report *report)
     fputs(",\"triggers\":[", report->out);
     VEC_EACH (trigger, &triggers)
         jsonout_element(
-            report->out, &count, report_line_break(report),
+            report->out, &count, line_break(report),
             json_pack("{ss ss so ss si ss? so ss}", "time", format_utc(trigger->time_ns).text,
                       "last_time", format_utc(trigger->last_ns).text, "count",
                       jsonout_amount(trigger->count), "condition", trigger->condition, "pid",
@@ -410,29 +393,27 @@ static void put_triggers(const struct report *report)
 void write_json(struct report *report)
 {
     const struct period period = report->window->period;
-    fputc('{', report->out);
-    jsonout_members(report->out, json_pack("{ss si ss so sb so so}", "format", "itt-top", "version",
-                                           1, "time", format_utc(period.to_ns).text, "window_ns",
-                                           period.from_ns == WHOLE_LIFE
-                                               ? json_null()
-                                               : json_integer(period.to_ns - period.from_ns),
-                                           "complete", !report->losses.count, "losses",
-                                           jsonout_losses(&report->losses), "warnings",
-                                           jsonout_problems(&report->window->session->problems)));
+    jsonout_begin(report->out, json_pack("{ss si ss so sb so so}", "format", "itt-top", "version",
+                                         1, "time", format_utc(period.to_ns).text, "window_ns",
+                                         period.from_ns == WHOLE_LIFE
+                                             ? json_null()
+                                             : json_integer(period.to_ns - period.from_ns),
+                                         "complete", !report->losses.count, "losses",
+                                         jsonout_losses(&report->losses), "warnings",
+                                         jsonout_problems(&report->window->session->problems)));
     if (report->by) {
-        fputs(",\"by\":", report->out);
         char *const key = text_repair(report->by, SIZE_MAX);
-        jsonout_value(report->out, json_string(key));
+        jsonout_members(report->out, json_pack("{ss}", "by", key));
         free(key);
     }
     put_triggers(report);
     put_tasks(report, &report->scope, false);
 
     fputs(",\"processes\":[", report->out);
-    struct reported_process reported;
-    for (size_t index = 0, count = 0; report_next_process(report, &index, &reported); count++) {
-        fprintf(report->out, "%s%s", count ? "," : "", report_line_break(report));
-        put_process(report, &reported);
+    VEC_EACH (reported, &report->processes) {
+        fprintf(report->out, "%s%s", reported > report->processes.items ? "," : "",
+                line_break(report));
+        put_process(report, reported);
     }
     fputs("]}\n", report->out);
 }

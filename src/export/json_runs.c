@@ -21,18 +21,14 @@ struct parsed_row {
     struct path_key key;
     struct observation observation;
     VEC(struct parsed_group) groups;
-    enum { UNRESOLVED, RESOLVING, RESOLVED } state;
+    bool is_resolved;
     const struct path *path; /* Set once resolved. Null for a kind that a later release added. */
 };
 
+/* The state while one report is read. */
 struct report_parser {
     struct comparison *comparison;
     enum side side;
-    const char *name;
-    struct jsonin in;
-    char *error;
-
-    /* The rest describes the report that is being read. */
     json_t *head;      /* Its members, except for "tasks" and "processes". */
     json_t *processes; /* These have no rows, and hold their open tasks under "open". */
     struct map rows;   /* struct parsed_row, by id. */
@@ -153,84 +149,72 @@ static char *parse_row(struct report_parser *parser, json_t *object)
     return NULL;
 }
 
-static void take_row(void *context, const char *key)
+static void read_rows(struct report_parser *parser, struct jsonin *in)
 {
-    struct report_parser *const parser = context;
-    const size_t number = map_count(&parser->rows) + 1;
-    json_t *const object = jsonin_value(&parser->in);
-    char *const cause = object && !key && !parser->row_error ? parse_row(parser, object) : NULL;
-    if (cause)
-        parser->row_error = xprintf("row %zu %s", number, cause);
-    free(cause);
-    json_decref(object);
-}
-
-static json_t *newest_process(const struct report_parser *parser)
-{
-    return json_array_get(parser->processes, json_array_size(parser->processes) - 1);
-}
-
-static void take_thread_member(void *context, const char *key)
-{
-    struct report_parser *const parser = context;
-    if (!key || strcmp(key, "open") != 0) {
-        jsonin_skip(&parser->in);
-        return;
-    }
-    json_t *const open = jsonin_value(&parser->in);
-    json_array_extend(json_object_get(newest_process(parser), "open"), open);
-    json_decref(open);
-}
-
-static void take_thread(void *context, const char *key)
-{
-    (void)key;
-    jsonin_each(&((struct report_parser *)context)->in, take_thread_member, context);
-}
-
-static void take_process_member(void *context, const char *key)
-{
-    struct report_parser *const parser = context;
-    if (!key || strcmp(key, "tasks") == 0 || strcmp(key, "outside") == 0)
-        jsonin_skip(&parser->in);
-    else if (strcmp(key, "threads") == 0)
-        jsonin_each(&parser->in, take_thread, parser);
-    else
-        json_object_set_new(newest_process(parser), key, jsonin_value(&parser->in));
-}
-
-static void take_process(void *context, const char *key)
-{
-    struct report_parser *const parser = context;
-    (void)key;
-    json_array_append_new(parser->processes, json_pack("{s[]}", "open"));
-    jsonin_each(&parser->in, take_process_member, parser);
-}
-
-static void take_member(void *context, const char *key)
-{
-    struct report_parser *const parser = context;
-    const bool is_list = jsonin_peek(&parser->in) == '[';
-    if (is_list && strcmp(key, "tasks") == 0) {
-        parser->has_tasks = true;
-        jsonin_each(&parser->in, take_row, parser);
-    } else if (is_list && strcmp(key, "processes") == 0) {
-        jsonin_each(&parser->in, take_process, parser);
-    } else {
-        json_object_set_new(parser->head, key, jsonin_value(&parser->in));
+    parser->has_tasks = true;
+    for (struct jsonin_cursor rows = {0}; jsonin_next(in, &rows);) {
+        const size_t number = map_count(&parser->rows) + 1;
+        json_t *const object = jsonin_value(in);
+        char *const cause = object && !parser->row_error ? parse_row(parser, object) : NULL;
+        if (cause)
+            parser->row_error = xprintf("row %zu %s", number, cause);
+        free(cause);
+        json_decref(object);
     }
 }
 
-/* Gives the row and its ancestors their paths. Returns false if an ancestor is missing. */
+static void read_open_tasks(struct jsonin *in, json_t *open)
+{
+    for (struct jsonin_cursor threads = {0}; jsonin_next(in, &threads);) {
+        for (struct jsonin_cursor member = {0}; jsonin_next(in, &member);) {
+            if (strcmp(member.key, "open") != 0) {
+                jsonin_skip(in);
+                continue;
+            }
+            json_t *const tasks = jsonin_value(in);
+            json_array_extend(open, tasks);
+            json_decref(tasks);
+        }
+    }
+}
+
+static json_t *read_process(struct jsonin *in)
+{
+    json_t *const process = json_pack("{s[]}", "open");
+    for (struct jsonin_cursor member = {0}; jsonin_next(in, &member);) {
+        if (strcmp(member.key, "tasks") == 0 || strcmp(member.key, "outside") == 0)
+            jsonin_skip(in);
+        else if (strcmp(member.key, "threads") == 0)
+            read_open_tasks(in, json_object_get(process, "open"));
+        else
+            json_object_set_new(process, member.key, jsonin_value(in));
+    }
+    return process;
+}
+
+static void read_members(struct report_parser *parser, struct jsonin *in)
+{
+    for (struct jsonin_cursor member = {0}; jsonin_next(in, &member);) {
+        const bool is_list = jsonin_peek(in) == '[';
+        if (is_list && strcmp(member.key, "tasks") == 0)
+            read_rows(parser, in);
+        else if (is_list && strcmp(member.key, "processes") == 0)
+            for (struct jsonin_cursor processes = {0}; jsonin_next(in, &processes);)
+                json_array_append_new(parser->processes, read_process(in));
+        else
+            json_object_set_new(parser->head, member.key, jsonin_value(in));
+    }
+}
+
+/* Gives the row and its ancestors their paths. Fails on a missing ancestor, or on a cycle. */
 static bool resolve_path(struct report_parser *parser, struct parsed_row *row, unsigned depth)
 {
-    if (row->state != UNRESOLVED || depth > LIMIT_PATH_DEPTH)
-        return row->state == RESOLVED;
-    row->state = RESOLVING;
+    if (row->is_resolved || depth > LIMIT_PATH_DEPTH)
+        return row->is_resolved;
     struct parsed_row *const parent = MAP_FIND(struct parsed_row, &parser->rows, row->parent_id);
     if (row->parent_id && (!parent || !resolve_path(parser, parent, depth + 1)))
         return false;
-    row->state = RESOLVED;
+    row->is_resolved = true;
     row->key.parent = parent ? parent->path : NULL;
     if (row->key.kind < KINDS &&
         (!parent || (parent->path && parent->path->depth < LIMIT_PATH_DEPTH)))
@@ -291,7 +275,7 @@ static void add_process(struct catalog *catalog, struct run *run, const json_t *
         run->has_deadlock |= warning_with_code(get_text(item, "code")) == WARNING_DEADLOCK;
 }
 
-static char *add_run(struct report_parser *parser)
+static char *add_run(struct report_parser *parser, const char *name)
 {
     const char *const wanted = parser->comparison->by;
     const uint32_t version = get_uint32(parser->head, "version");
@@ -311,7 +295,7 @@ static char *add_run(struct report_parser *parser)
             wanted, wanted);
 
     struct comparison *const comparison = parser->comparison;
-    struct run *const run = runs_add(&comparison->runs, parser->side, parser->name);
+    struct run *const run = runs_add(&comparison->runs, parser->side, name);
     /* Older reports lack "losses", and list them only among their warnings. */
     const json_t *const losses = json_object_get(parser->head, "losses"), *process;
     size_t index;
@@ -325,27 +309,23 @@ static char *add_run(struct report_parser *parser)
     return add_rows(parser);
 }
 
-static void take_report(void *context, const char *key)
+static char *read_report(struct comparison *comparison, enum side side, const char *name,
+                         struct jsonin *in)
 {
-    struct report_parser *const parser = context;
-    (void)key;
-    parser->head = json_object();
-    parser->processes = json_array();
-    if (jsonin_peek(&parser->in) == '{')
-        jsonin_each(&parser->in, take_member, parser);
+    struct report_parser parser = {comparison, side, json_object(), .processes = json_array()};
+    if (jsonin_peek(in) == '{')
+        read_members(&parser, in);
     else
-        json_decref(jsonin_value(&parser->in));
-    if (!parser->in.error && !parser->error)
-        parser->error = add_run(parser);
+        json_decref(jsonin_value(in));
+    char *const error = in->error ? NULL : add_run(&parser, name);
 
-    MAP_EACH (struct parsed_row, row, &parser->rows)
+    MAP_EACH (struct parsed_row, row, &parser.rows)
         vec_free(&row->groups);
-    map_free(&parser->rows);
-    json_decref(parser->head);
-    json_decref(parser->processes);
-    free(parser->row_error);
-    parser->row_error = NULL;
-    parser->has_tasks = false;
+    map_free(&parser.rows);
+    json_decref(parser.head);
+    json_decref(parser.processes);
+    free(parser.row_error);
+    return error;
 }
 
 static const char *why_not_json(int first)
@@ -361,26 +341,28 @@ static const char *why_not_json(int first)
 
 char *json_runs_read(struct comparison *comparison, enum side side, const char *name, FILE *file)
 {
-    struct report_parser parser = {comparison, side, name, .in = {.file = file}};
+    struct jsonin in = {.file = file};
     const size_t runs_before = comparison->runs.of[side].count;
     /* Some editors put a byte order mark first. */
-    const int first = fscanf(file, "\xef\xbb\xbf") == EOF ? EOF : jsonin_peek(&parser.in);
+    const int first = fscanf(file, "\xef\xbb\xbf") == EOF ? EOF : jsonin_peek(&in);
     if (first == EOF)
         return xstrcopy(ferror(file) ? strerror(errno) : "an empty file");
     if (first != '{' && first != '[')
         return xstrcopy(why_not_json(first));
 
-    for (int next = first; next != EOF && !parser.error; next = jsonin_peek(&parser.in)) {
+    char *error = NULL;
+    for (int next = first; next != EOF && !error; next = jsonin_peek(&in)) {
         if (next == '[')
-            jsonin_each(&parser.in, take_report, &parser);
+            for (struct jsonin_cursor reports = {0}; !error && jsonin_next(&in, &reports);)
+                error = read_report(comparison, side, name, &in);
         else
-            take_report(&parser, NULL);
+            error = read_report(comparison, side, name, &in);
     }
-    if (!parser.error && parser.in.error)
-        parser.error = xprintf("neither a recording nor a JSON report: %s", parser.in.error);
-    if (!parser.error && comparison->runs.of[side].count == runs_before)
-        parser.error = xstrcopy("an empty list, not an itt-top report");
-    free(parser.in.error);
-    vec_free(&parser.in.text);
-    return parser.error;
+    if (!error && in.error)
+        error = xprintf("neither a recording nor a JSON report: %s", in.error);
+    if (!error && comparison->runs.of[side].count == runs_before)
+        error = xstrcopy("an empty list, not an itt-top report");
+    free(in.error);
+    vec_free(&in.text);
+    return error;
 }

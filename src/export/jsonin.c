@@ -30,14 +30,13 @@ static void scan(struct jsonin *in, bool keeps)
         if (keeps)
             vec_push(&in->text, (char)next);
         lines += next == '\n';
-        if (in_string)
-            in_string = is_escaped || next != '"', is_escaped = !is_escaped && next == '\\';
-        else if (next == '"')
-            in_string = true;
-        else if (next == '{' || next == '[')
+        if (next == '"' && !is_escaped)
+            in_string = !in_string;
+        else if (!in_string && (next == '{' || next == '['))
             depth++;
-        else if (next == '}' || next == ']')
+        else if (!in_string && (next == '}' || next == ']'))
             depth--;
+        is_escaped = in_string && !is_escaped && next == '\\';
     }
     in->line += lines;
     if (depth || in_string)
@@ -77,20 +76,22 @@ static void expect(struct jsonin *in, bool condition, const char *cause)
         fail(in, in->line, jsonin_peek(in) == EOF ? "it is cut short" : cause);
 }
 
-void jsonin_each(struct jsonin *in, void (*take)(void *context, const char *key), void *context)
+bool jsonin_next(struct jsonin *in, struct jsonin_cursor *cursor)
 {
-    const bool is_object = take_if(in, '{');
-    const int end = is_object ? '}' : ']';
-    expect(in, is_object || take_if(in, '['), "an object or a list should begin here");
-    if (take_if(in, end))
-        return;
-    do {
-        json_t *const key = is_object ? jsonin_value(in) : NULL;
-        expect(in, !is_object || (json_is_string(key) && take_if(in, ':')),
+    const bool is_first = !cursor->end;
+    if (is_first) {
+        cursor->end = take_if(in, '{') ? '}' : ']';
+        expect(in, cursor->end == '}' || take_if(in, '['), "an object or a list should begin here");
+    }
+    if (take_if(in, cursor->end))
+        return false;
+    expect(in, is_first || take_if(in, ','), "a comma or a closing bracket should be here");
+    if (cursor->end == '}') {
+        json_t *const key = jsonin_value(in);
+        expect(in, json_is_string(key) && take_if(in, ':'),
                "a key in double quotes should be here");
-        if (!in->error)
-            take(context, json_string_value(key));
+        snprintf(cursor->key, sizeof cursor->key, "%s", in->error ? "" : json_string_value(key));
         json_decref(key);
-    } while (take_if(in, ','));
-    expect(in, take_if(in, end), "a comma or a closing bracket should be here");
+    }
+    return !in->error;
 }

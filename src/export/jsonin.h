@@ -23,5 +23,11 @@ int jsonin_peek(struct jsonin *in);
 json_t *jsonin_value(struct jsonin *in);
 void jsonin_skip(struct jsonin *in);
 
-/* Iterates over an object or array. `take` must consume each value. In an array, `key` is null. */
-void jsonin_each(struct jsonin *in, void (*take)(void *context, const char *key), void *context);
+/* A position in an object or an array. Start with all zeros. */
+struct jsonin_cursor {
+    int end;      /* The closing bracket. */
+    char key[32]; /* Empty in an array. A longer key is cut. */
+};
+
+/* Moves to the next value, which the caller must consume. Returns false at the end. */
+bool jsonin_next(struct jsonin *in, struct jsonin_cursor *cursor);

@@ -7,26 +7,27 @@
 /* ASCII only, so that a report on a terminal cannot hold a control character of any kind. */
 enum { FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII };
 
-static void dump(FILE *out, json_t *value, size_t flags)
+static void dump(FILE *out, const char *before, json_t *value, size_t flags)
 {
+    fputs(before, out);
     json_dumpf(value, out, flags);
     json_decref(value);
 }
 
-void jsonout_value(FILE *out, json_t *value)
+void jsonout_begin(FILE *out, json_t *object)
 {
-    dump(out, value, FLAGS);
+    dump(out, "{", object, FLAGS | JSON_EMBED);
 }
 
 void jsonout_members(FILE *out, json_t *object)
 {
-    dump(out, object, FLAGS | JSON_EMBED);
+    dump(out, ",", object, FLAGS | JSON_EMBED);
 }
 
 void jsonout_element(FILE *out, size_t *count, const char *gap, json_t *value)
 {
-    fprintf(out, "%s%s", (*count)++ ? "," : "", gap);
-    jsonout_value(out, value);
+    fputs((*count)++ ? "," : "", out);
+    dump(out, gap, value, FLAGS);
 }
 
 json_t *jsonout_counter(const struct counter *counter)

@@ -1,4 +1,7 @@
-/* Writes a large JSON document piece by piece, so that it never has to fit in memory. */
+/*
+ * Writes a large JSON document piece by piece, so that it never has to fit in memory. The functions
+ * that write a value take over the reference to it.
+ */
 #pragma once
 
 #include <jansson.h>
@@ -6,9 +9,9 @@
 
 #include "model/rules/completeness.h"
 
-/* These three take over the reference to the value. */
-void jsonout_value(FILE *out, json_t *value);
-/* Writes an object's members without its braces, so that more members can follow. */
+/* Writes an object without its closing brace, so that more members can follow. */
+void jsonout_begin(FILE *out, json_t *object);
+/* Writes a comma, and an object's members without its braces. */
 void jsonout_members(FILE *out, json_t *object);
 /* Writes an element of an array, and counts it. `gap` goes between the comma and the element. */
 void jsonout_element(FILE *out, size_t *count, const char *gap, json_t *value);

@@ -3,8 +3,7 @@ viewer_sources += \
 	src/export/format.c src/export/format.h src/export/json.c src/export/json_runs.c \
 	src/export/jsonin.c src/export/jsonin.h src/export/jsonout.c src/export/jsonout.h \
 	src/export/pprof.c src/export/prometheus.c src/export/text_report.c \
-	src/export/text_tasks.c src/export/text_tasks.h src/export/textout.c src/export/textout.h \
-	src/export/trace.c
+	src/export/text_tasks.c src/export/textout.c src/export/textout.h src/export/trace.c
 
 # protoc-c writes the code for pprof's messages. It is not ours to keep free of warnings.
 EXTRA_DIST += src/export/profile.proto

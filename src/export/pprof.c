@@ -2,6 +2,9 @@
  * The pprof report: a gzipped protobuf profile. Its samples are the sampled stacks, with their
  * tasks as the outer frames. If no stacks were sampled, they are the tasks alone, with their self
  * time.
+ *
+ * Protobuf readers merge messages that follow each other. So each string, function, location and
+ * sample is written when it is first needed, as a profile that holds nothing else.
  */
 #define ZLIB_CONST
 #include <zlib.h>
@@ -12,19 +15,10 @@
 #include "model/query/calls.h"
 #include "util/text.h"
 
-enum { WALL, CPU, READY, BLOCKED, VALUES };
-enum { TASK_LABEL, THREAD_LABEL, PROCESS_LABEL, LABELS };
+/* The first member of a message's initializer. */
+#define MESSAGE(type) .base = PROTOBUF_C_MESSAGE_INIT(&pprof__##type##__descriptor)
 
-struct pprof_location {
-    Pprof__Location location;
-    Pprof__Line line;
-};
-
-struct pprof_sample {
-    Pprof__Sample sample;
-    int64_t values[VALUES];
-    Pprof__Label labels[LABELS], *label_list[LABELS];
-};
+static const char *const sample_types[] = {"wall", "cpu", "ready", "blocked"};
 
 struct pprof_string {
     int64_t index;
@@ -32,26 +26,38 @@ struct pprof_string {
 };
 
 struct pprof_profile {
+    bytes packed;
     struct map strings;   /* struct pprof_string, by printable text. */
-    struct map functions; /* Pprof__Function, by name and file. */
-    struct map locations; /* struct pprof_location, by function and line. */
-    VEC(Pprof__Sample *) samples;
+    struct map functions; /* A uint64_t id, by name and file. */
+    struct map locations; /* A uint64_t id, by function and line. */
     /* The process and the thread that samples are being added for. */
-    const struct reported_process *reported;
-    const struct thread_state *thread;
-    struct table table; /* That thread's rows. */
+    char *process;
+    const char *thread;
 };
+
+static void append(struct pprof_profile *profile, const Pprof__Profile *part)
+{
+    bytes *const packed = &profile->packed;
+    vec_reserve(packed, packed->count + pprof__target_get_packed_size(part));
+    packed->count += pprof__target_pack(part, (uint8_t *)packed->items + packed->count);
+}
+
+/* Adds one element to a repeated field of the profile. */
+#define APPEND(target, field, element) \
+    append(target, &(Pprof__Profile){MESSAGE(profile), .n_##field = 1, .field = &(element)})
 
 /* An escaped control character can read like another name, so the later name gets a checksum. */
 static int64_t string_index(struct pprof_profile *profile, const char *text)
 {
     const struct short_text checksum = report_checksum(text);
-    char *const printable = text_printable(text);
+    char *printable = text_printable(text);
     struct pprof_string *const string =
         map_get(&profile->strings, printable, strlen(printable), sizeof *string);
-    free(printable);
-    if (!string->checksum.text[0])
+    if (!string->checksum.text[0]) {
         *string = (struct pprof_string){(int64_t)map_count(&profile->strings) - 1, checksum};
+        APPEND(profile, strings, printable);
+    }
+    free(printable);
     if (strcmp(string->checksum.text, checksum.text) == 0)
         return string->index;
 
@@ -71,34 +77,29 @@ static uint64_t location_id(struct pprof_profile *profile, const char *name, con
     const int64_t names[] = {string_index(profile, name), string_index(profile, file)};
     free(file);
 
-    Pprof__Function *const function = MAP_GET(Pprof__Function, &profile->functions, names);
-    if (!function->id) {
-        pprof__function__init(function);
-        function->id = map_count(&profile->functions);
-        function->name = names[0];
-        function->file = names[1];
+    uint64_t *const function_id = MAP_GET(uint64_t, &profile->functions, names);
+    if (!*function_id) {
+        *function_id = map_count(&profile->functions);
+        Pprof__Function *function = &(Pprof__Function){MESSAGE(function), .id = *function_id,
+                                                       .name = names[0], .file = names[1]};
+        APPEND(profile, functions, function);
     }
-    const int64_t line[] = {(int64_t)function->id, has_line ? strtoll(colon + 1, NULL, 10) : 0};
-    struct pprof_location *const known = MAP_GET(struct pprof_location, &profile->locations, line);
-    if (!known->location.id) {
-        pprof__location__init(&known->location);
-        pprof__line__init(&known->line);
-        known->location.id = map_count(&profile->locations);
-        known->location.mapping = 1;
-        known->location.line = &known->line;
-        known->line.function = function->id;
-        known->line.number = line[1];
+    const int64_t key[] = {(int64_t)*function_id, has_line ? strtoll(colon + 1, NULL, 10) : 0};
+    uint64_t *const id = MAP_GET(uint64_t, &profile->locations, key);
+    if (!*id) {
+        *id = map_count(&profile->locations);
+        Pprof__Line line = {MESSAGE(line), .function = *function_id, .number = key[1]};
+        Pprof__Location *location =
+            &(Pprof__Location){MESSAGE(location), .id = *id, .mapping = 1, .line = &line};
+        APPEND(profile, locations, location);
     }
-    return known->location.id;
+    return *id;
 }
 
-static void set_label(struct pprof_profile *profile, struct pprof_sample *sample, int index,
-                      const char *key, const char *text)
+static Pprof__Label label_of(struct pprof_profile *profile, const char *key, const char *text)
 {
-    Pprof__Label *const label = sample->label_list[index] = &sample->labels[index];
-    pprof__label__init(label);
-    label->key = string_index(profile, key);
-    label->text = string_index(profile, text);
+    return (Pprof__Label){MESSAGE(label), .key = string_index(profile, key),
+                          .text = string_index(profile, text)};
 }
 
 /* `path` is a function or a task. Null stands for the time outside any task. */
@@ -113,42 +114,38 @@ static void add_sample(struct pprof_profile *profile, const struct path *path,
         vec_push(&locations, location_id(profile, OUTSIDE_TITLE, ""));
 
     const struct split split = totals_split(totals);
-    struct pprof_sample *const sample = xzalloc(1, sizeof *sample);
-    pprof__sample__init(&sample->sample);
-    sample->values[WALL] = (int64_t)totals->sum_ns;
-    sample->values[CPU] = (int64_t)split.cpu_ns;
-    sample->values[READY] = (int64_t)split.ready_ns;
-    sample->values[BLOCKED] = (int64_t)split.blocked_ns;
-    char *const process = process_title(&profile->reported->process->identity);
-    set_label(profile, sample, TASK_LABEL, "task", task ? task->key.name : OUTSIDE_TITLE);
-    set_label(profile, sample, THREAD_LABEL, "thread", profile->thread->name);
-    set_label(profile, sample, PROCESS_LABEL, "process", process);
-    free(process);
-
-    sample->sample.n_locations = locations.count;
-    sample->sample.locations = locations.items;
-    sample->sample.n_values = VALUES;
-    sample->sample.values = sample->values;
-    sample->sample.n_labels = LABELS;
-    sample->sample.labels = sample->label_list;
-    vec_push(&profile->samples, &sample->sample);
+    int64_t values[] = {(int64_t)totals->sum_ns, (int64_t)split.cpu_ns, (int64_t)split.ready_ns,
+                        (int64_t)split.blocked_ns};
+    Pprof__Label labels[] = {label_of(profile, "task", task ? task->key.name : OUTSIDE_TITLE),
+                             label_of(profile, "thread", profile->thread),
+                             label_of(profile, "process", profile->process)};
+    Pprof__Sample *sample =
+        &(Pprof__Sample){MESSAGE(sample),
+                         .n_locations = locations.count,
+                         .locations = locations.items,
+                         .n_values = LENGTH(values),
+                         .values = values,
+                         .n_labels = LENGTH(labels),
+                         .labels = (Pprof__Label *[]){&labels[0], &labels[1], &labels[2]}};
+    APPEND(profile, samples, sample);
+    vec_free(&locations);
 }
 
-static void add_thread(struct pprof_profile *profile, const struct report *report,
+static void add_thread(struct pprof_profile *profile, const struct window *window,
                        const struct scope *scope)
 {
-    table_build(&profile->table, report->window, scope,
-                &(struct table_options){.shape = SHAPE_NESTING});
-    contributions stacks = calls_list_stacks(report->window, scope);
+    struct table table;
+    table_build(&table, window, scope, &(struct table_options){.shape = SHAPE_NESTING});
+    contributions stacks = calls_list_stacks(window, scope);
     VEC_EACH (stack, &stacks)
-        if (!stack->path->task || table_find(&profile->table, stack->path->task->own))
+        if (!stack->path->task || table_find(&table, stack->path->task->own))
             add_sample(profile, stack->path, &stack->ended->totals);
     vec_free(&stacks);
-    if (!calls_are_sampled(report->window->session))
-        VEC_EACH (row, &profile->table.rows)
+    if (!calls_are_sampled(window->session))
+        VEC_EACH (row, &table.rows)
             if (path_is_work((*row)->path) && (*row)->self_ns)
                 add_sample(profile, (*row)->path, &(*row)->self);
-    table_free(&profile->table);
+    table_free(&table);
 }
 
 static void add_process(struct pprof_profile *profile, const struct report *report,
@@ -157,23 +154,21 @@ static void add_process(struct pprof_profile *profile, const struct report *repo
     thread_rows threads = process_thread_rows(reported->process, reported->snapshot);
     struct scope scope = reported->scope;
     scope.one_thread = true;
-    profile->reported = reported;
+    profile->process = process_title(&reported->process->identity);
     VEC_EACH (thread, &threads) {
         scope.thread = (*thread)->id;
-        profile->thread = *thread;
-        add_thread(profile, report, &scope);
+        profile->thread = (*thread)->name;
+        add_thread(profile, report->window, &scope);
     }
+    free(profile->process);
     vec_free(&threads);
 }
 
-static void put_compressed(FILE *out, const Pprof__Profile *message)
+static void put_compressed(FILE *out, const bytes *packed)
 {
     enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, MEMORY_LEVEL = 8 };
-    const size_t size = pprof__profile__get_packed_size(message);
-    uint8_t *const packed = xzalloc(size, 1), block[1 << 14];
-    pprof__profile__pack(message, packed);
-
-    z_stream stream = {.next_in = packed, .avail_in = (uInt)size};
+    uint8_t block[1 << 14];
+    z_stream stream = {.next_in = (const Bytef *)packed->items, .avail_in = (uInt)packed->count};
     if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS, MEMORY_LEVEL,
                      Z_DEFAULT_STRATEGY) != Z_OK)
         out_of_memory();
@@ -184,79 +179,42 @@ static void put_compressed(FILE *out, const Pprof__Profile *message)
         fwrite(block, 1, sizeof block - stream.avail_out, out);
     }
     deflateEnd(&stream);
-    free(packed);
 }
 
-/* Returns an allocated array of pointers to the map's values, in order of addition. */
-static void *values_of(const struct map *map)
+static void add_header(struct pprof_profile *profile, const struct report *report)
 {
-    VEC(void *) values = {0};
-    MAP_EACH (void, value, map)
-        vec_push(&values, value);
-    return values.items;
-}
-
-static void put_profile(struct pprof_profile *profile, const struct report *report)
-{
-    static const char *const names[VALUES] = {"wall", "cpu", "ready", "blocked"};
-    Pprof__ValueType types[VALUES], *type_list[VALUES];
-    for (int i = 0; i < VALUES; i++) {
-        pprof__value_type__init(type_list[i] = &types[i]);
-        types[i].name = string_index(profile, names[i]);
-        types[i].unit = string_index(profile, "nanoseconds");
+    string_index(profile, ""); /* The string table must start with the empty string. */
+    for (size_t i = 0; i < LENGTH(sample_types); i++) {
+        Pprof__ValueType *type =
+            &(Pprof__ValueType){MESSAGE(value_type), .name = string_index(profile, sample_types[i]),
+                                .unit = string_index(profile, "nanoseconds")};
+        APPEND(profile, sample_types, type);
     }
     /* This mapping says that functions have their names, so that pprof looks for no executable. */
-    Pprof__Mapping mapping = PPROF__MAPPING__INIT, *mapping_list = &mapping;
-    mapping.id = 1;
-    mapping.file = string_index(profile, "itt-top");
-    mapping.has_functions = true;
+    Pprof__Mapping *mapping = &(Pprof__Mapping){
+        MESSAGE(mapping), .id = 1, .file = string_index(profile, "itt-top"), .has_functions = true};
+    APPEND(profile, mappings, mapping);
 
-    VEC(int64_t) comments = {0};
     VEC_EACH (loss, &report->losses) {
-        char *const comment = xprintf("Not whole: %s: %s", loss->code, loss->message);
-        vec_push(&comments, string_index(profile, comment));
-        free(comment);
+        char *const text = xprintf("Not whole: %s: %s", loss->code, loss->message);
+        int64_t comment = string_index(profile, text);
+        APPEND(profile, comments, comment);
+        free(text);
     }
-    strings texts = {0};
-    MAP_EACH (const struct pprof_string, string, &profile->strings)
-        vec_push(&texts, xstrcopy(map_key(string)));
-
     const struct period times = scope_times(report->window, &report->scope);
-    Pprof__Profile message = PPROF__PROFILE__INIT;
-    message.n_sample_types = VALUES, message.sample_types = type_list;
-    message.n_samples = profile->samples.count, message.samples = profile->samples.items;
-    message.n_mappings = 1, message.mappings = &mapping_list;
-    message.n_locations = map_count(&profile->locations),
-    message.locations = values_of(&profile->locations);
-    message.n_functions = map_count(&profile->functions),
-    message.functions = values_of(&profile->functions);
-    message.n_strings = texts.count, message.strings = texts.items;
-    message.n_comments = comments.count, message.comments = comments.items;
-    message.time_ns = times.from_ns;
-    message.duration_ns = times.to_ns - times.from_ns;
-    message.default_sample_type = types[WALL].name;
-    put_compressed(report->out, &message);
-
-    free(message.locations);
-    free(message.functions);
-    strings_free(&texts);
-    vec_free(&comments);
+    append(profile, &(Pprof__Profile){MESSAGE(profile), .time_ns = times.from_ns,
+                                      .duration_ns = times.to_ns - times.from_ns,
+                                      .default_sample_type = string_index(profile, "wall")});
 }
 
 void write_pprof(struct report *report)
 {
     struct pprof_profile profile = {0};
-    string_index(&profile, ""); /* The string table must start with the empty string. */
-    struct reported_process reported;
-    for (size_t index = 0; report_next_process(report, &index, &reported);)
-        add_process(&profile, report, &reported);
-    put_profile(&profile, report);
-
-    VEC_EACH (sample, &profile.samples) {
-        free((*sample)->locations);
-        free(*sample);
-    }
-    vec_free(&profile.samples);
+    add_header(&profile, report);
+    VEC_EACH (reported, &report->processes)
+        add_process(&profile, report, reported);
+    put_compressed(report->out, &profile.packed);
+    vec_free(&profile.packed);
     map_free(&profile.strings);
     map_free(&profile.functions);
     map_free(&profile.locations);

@@ -7,8 +7,9 @@
 #include <math.h>
 
 #include "export/format.h"
-#include "model/rules/warnings.h"
 #include "util/text.h"
+
+#define NO_PROGRAM "process=\"\",label=\"\""
 
 enum { MAX_SERIES = 500, MAX_PROGRAMS = 64, MAX_LABEL_BYTES = 200 };
 
@@ -18,143 +19,124 @@ static const double bounds_s[] = {1e-6, 1e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 
 struct task_series {
     struct stats ended;
     struct totals total; /* Includes open instances, so that a hang shows as blocked time. */
-    double open_count, oldest_open_ns;
     bool lacks_histogram;
 };
 
 /* Each metric family is a map from labels, as they are written, to a series. */
 struct prometheus_metrics {
-    struct map tasks;                                  /* struct task_series */
-    struct map counters, warnings, dropped, processes; /* double */
+    struct map tasks;                                                     /* struct task_series */
+    struct map open, oldest_open, counters, warnings, dropped, processes; /* double */
 };
 
-/* Cuts a long text, and ends it with its checksum so that different texts stay apart. */
-static char *shorten(const char *text)
-{
-    char *const printable = text_printable(text);
-    if (strlen(printable) <= MAX_LABEL_BYTES)
-        return printable;
-    const struct short_text mark = format_short(" [cut %s]", report_checksum(text).text);
-    const size_t length =
-        text_cut(printable, strlen(printable), MAX_LABEL_BYTES - strlen(mark.text));
-    memcpy(printable + length, mark.text, strlen(mark.text) + 1);
-    return printable;
-}
+/* Two labels that come from users' names, and how many series they may have. */
+struct label_pair {
+    const char *first, *second;
+    size_t limit;
+};
 
-static char *label_value(const char *text)
+static const struct label_pair program_labels = {"process", "label", MAX_PROGRAMS},
+                               task_labels = {"domain", "task", MAX_SERIES},
+                               counter_labels = {"domain", "name", MAX_SERIES};
+
+/* A long text is cut, and ends in its checksum so that different texts stay apart. */
+static void add_label(char **labels, const char *name, const char *text)
 {
-    char *const printable = shorten(text);
-    bytes value = {0};
-    for (size_t i = 0; printable[i]; i++) {
-        if (printable[i] == '"' || printable[i] == '\\')
-            vec_push(&value, '\\');
-        vec_push(&value, printable[i]);
+    static const char escaped[] = "\"\\";
+    char *value = text_printable(text);
+    if (strlen(value) > MAX_LABEL_BYTES) {
+        const struct short_text mark = format_short(" [cut %s]", report_checksum(text).text);
+        value[text_cut(value, strlen(value), MAX_LABEL_BYTES - strlen(mark.text))] = '\0';
+        xappendf(&value, "%s", mark.text);
     }
-    vec_push(&value, '\0');
-    free(printable);
-    return value.items;
+    xappendf(labels, "%s%s=\"", **labels ? "," : "", name);
+    for (size_t at = 0, length; value[at]; at += length) {
+        length = 1 + strcspn(value + at + 1, escaped);
+        xappendf(labels, "%s%.*s", strchr(escaped, value[at]) ? "\\" : "", (int)length, value + at);
+    }
+    xappendf(labels, "\"");
+    free(value);
 }
 
-/* Adds two labels after those in `before`. */
-static char *with_labels(const char *before, const char *first_name, const char *first,
-                         const char *second_name, const char *second)
+static char *with_labels(const char *before, const struct label_pair *pair, const char *first,
+                         const char *second)
 {
-    char *const a = label_value(first), *const b = label_value(second);
-    char *const labels = xprintf("%s%s%s=\"%s\",%s=\"%s\"", before, *before ? "," : "", first_name,
-                                 a, second_name, b);
-    free(a);
-    free(b);
+    char *labels = xstrcopy(before);
+    add_label(&labels, pair->first, first);
+    add_label(&labels, pair->second, second);
     return labels;
 }
 
 /*
- * Returns the checksum of the names that own these labels, or null if the labels have no series.
- * Free labels first go to `checksum`, if the metric family has fewer series than `limit`. `metric`
- * is a letter that stands for the family.
+ * Returns `before` with two more labels, or null if there is no room for a new series. An escaped
+ * control character can read like another name, so the later name then gets a checksum.
  */
-static const struct short_text *owner_of(struct report *report, char metric, size_t limit,
-                                         const char *labels, struct short_text checksum)
-{
-    size_t *const used = MAP_GET(size_t, &report->memo, metric);
-    char *const key = xprintf("%c%s", metric, labels);
-    struct short_text *owner = map_find(&report->memo, key, strlen(key));
-    if (!owner && *used < limit) {
-        owner = map_get(&report->memo, key, strlen(key), sizeof *owner);
-        *owner = checksum;
-        ++*used;
-    }
-    free(key);
-    return owner;
-}
-
-/*
- * Returns `before` with two more labels, whose values are "(other)" once the family is full. An
- * escaped control character can read like another name, so the later name then gets a checksum.
- */
-static char *bounded_labels(struct report *report, char metric, size_t limit, const char *before,
-                            const char *first_name, const char *first, const char *second_name,
-                            const char *second)
+static char *own_labels(struct report *report, const char *before, const struct label_pair *pair,
+                        const char *first, const char *second)
 {
     char *const both = xprintf("%s\xff%s", first, second);
     const struct short_text checksum = report_checksum(both);
     free(both);
 
-    char *labels = with_labels(before, first_name, first, second_name, second);
-    const struct short_text *owner = owner_of(report, metric, limit, labels, checksum);
+    char *labels = with_labels(before, pair, first, second);
+    const struct short_text *const owner = map_find(&report->memo, labels, strlen(labels));
     if (owner && strcmp(owner->text, checksum.text) != 0) {
         char *const marked = xprintf("%s [%s]", second, checksum.text);
         free(labels);
-        labels = with_labels(before, first_name, first, second_name, marked);
-        owner = owner_of(report, metric, limit, labels, checksum);
+        labels = with_labels(before, pair, first, marked);
         free(marked);
     }
-    if (owner)
+    if (map_find(&report->memo, labels, strlen(labels)))
         return labels;
-    free(labels);
-    return with_labels(before, first_name, "(other)", second_name, "(other)");
-}
-
-/* Finds or adds a series, and frees the labels. */
-static void *series_of(struct map *metric, char *labels, size_t size)
-{
-    void *const series = map_get(metric, labels, strlen(labels), size);
-    free(labels);
-    return series;
-}
-
-static void add_value(struct map *metric, char *labels, double value)
-{
-    *(double *)series_of(metric, labels, sizeof value) += value;
-}
-
-static void add_tasks(struct report *report, const struct reported_process *reported,
-                      const char *program, struct prometheus_metrics *metrics)
-{
-    struct table table;
-    table_build(&table, report->window, &reported->scope,
-                &(struct table_options){.shape = SHAPE_FLAT});
-    VEC_EACH (each, &table.rows) {
-        const struct row *const row = *each;
-        const struct path_key *const key = &row->path->key;
-        char *const before = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
-                                     key->clock ? "user" : "wall");
-        char *const labels = bounded_labels(report, 't', MAX_SERIES, before, "domain", key->domain,
-                                            "task", key->name);
-        /* The path is pinned, or else its counts could later be merged into "(other)". */
-        if (owner_of(report, 't', 0, labels, (struct short_text){0}))
-            catalog_pin(&report->window->session->catalog, row->path);
-        struct task_series *const series = series_of(&metrics->tasks, labels, sizeof *series);
-        free(before);
-
-        stats_add(&series->ended, &row->ended);
-        series->lacks_histogram |= !row_has_histogram(row);
-        totals_add(&series->total, &row->total);
-        if (reported->snapshot->state == PROCESS_ALIVE) {
-            series->open_count += (double)row->open_count;
-            series->oldest_open_ns = MAX(series->oldest_open_ns, (double)row->oldest_open_ns);
-        }
+    size_t *const used = map_get(&report->memo, pair->second, strlen(pair->second), sizeof *used);
+    if (*used == pair->limit) {
+        free(labels);
+        return NULL;
     }
-    table_free(&table);
+    ++*used;
+    *(struct short_text *)map_get(&report->memo, labels, strlen(labels), sizeof checksum) =
+        checksum;
+    return labels;
+}
+
+static char *or_other(char *labels, const char *before, const struct label_pair *pair)
+{
+    return labels ? labels : with_labels(before, pair, "(other)", "(other)");
+}
+
+static double *value_of(struct map *metric, const char *labels)
+{
+    return map_get(metric, labels, strlen(labels), sizeof(double));
+}
+
+static void add_row(struct report *report, const struct row *row, bool is_alive,
+                    const char *program, struct prometheus_metrics *metrics)
+{
+    const struct path_key *const key = &row->path->key;
+    char *const before = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
+                                 key->clock ? "user" : "wall");
+    char *labels = own_labels(report, before, &task_labels, key->domain, key->name);
+    /* The path is pinned, or else its counts could later be merged into "(other)". */
+    if (labels)
+        catalog_pin(&report->window->session->catalog, row->path);
+    labels = or_other(labels, before, &task_labels);
+
+    struct task_series *const series =
+        map_get(&metrics->tasks, labels, strlen(labels), sizeof *series);
+    stats_add(&series->ended, &row->ended);
+    series->lacks_histogram |= !row_has_histogram(row);
+    totals_add(&series->total, &row->total);
+    *value_of(&metrics->open, labels) += is_alive ? (double)row->open_count : 0;
+    double *const oldest = value_of(&metrics->oldest_open, labels);
+    *oldest = MAX(*oldest, is_alive ? (double)row->oldest_open_ns / 1e9 : 0);
+    free(labels);
+    free(before);
+}
+
+static void add_warning(struct map *warnings, const char *program, const char *code, uint64_t count)
+{
+    char *const labels = xprintf("%s,code=\"%s\"", program, code);
+    *value_of(warnings, labels) += (double)count;
+    free(labels);
 }
 
 static void add_process(struct report *report, const struct reported_process *reported,
@@ -163,30 +145,37 @@ static void add_process(struct report *report, const struct reported_process *re
     const struct identity *const identity = &reported->process->identity;
     const struct snapshot *const snapshot = reported->snapshot;
     const bool is_alive = snapshot->state == PROCESS_ALIVE;
-    char *const program = bounded_labels(report, 'p', MAX_PROGRAMS, "", "process", identity->name,
-                                         "label", identity->label);
+    char *const program =
+        or_other(own_labels(report, "", &program_labels, identity->name, identity->label), "",
+                 &program_labels);
+    *value_of(&metrics->processes, program) += is_alive;
+    *value_of(&metrics->dropped, program) += (double)snapshot->dropped;
 
-    add_tasks(report, reported, program, metrics);
-    add_value(&metrics->processes, xstrcopy(program), is_alive);
-    add_value(&metrics->dropped, xstrcopy(program), (double)snapshot->dropped);
+    struct table table;
+    table_build(&table, report->window, &reported->scope,
+                &(struct table_options){.shape = SHAPE_FLAT});
+    VEC_EACH (row, &table.rows)
+        add_row(report, *row, is_alive, program, metrics);
+    table_free(&table);
+
     strings names = report_counter_names(snapshot);
     for (size_t i = 0; is_alive && i < names.count; i++) {
         const struct counter *const counter = &snapshot->counters.items[i];
-        if (scope_has_name(&reported->scope, counter->domain, counter->name))
-            add_value(&metrics->counters,
-                      bounded_labels(report, 'c', MAX_SERIES, program, "domain", counter->domain,
-                                     "name", names.items[i]),
-                      counter_value(counter));
+        if (!scope_has_name(&reported->scope, counter->domain, counter->name))
+            continue;
+        char *const labels =
+            or_other(own_labels(report, program, &counter_labels, counter->domain, names.items[i]),
+                     program, &counter_labels);
+        *value_of(&metrics->counters, labels) += counter_value(counter);
+        free(labels);
     }
     strings_free(&names);
 
     process_warnings list = {0};
     warnings_of_process(&list, report->window, reported->process);
-    VEC_EACH (notice, &list)
-        if (is_alive || notice->code != WARNING_STUCK)
-            add_value(&metrics->warnings,
-                      xprintf("%s,code=\"%s\"", program, warning_code(notice->code)),
-                      (double)notice->count);
+    VEC_EACH (warning, &list)
+        if (is_alive || warning->code != WARNING_STUCK)
+            add_warning(&metrics->warnings, program, warning_code(warning->code), warning->count);
     process_warnings_free(&list);
     free(program);
 }
@@ -241,8 +230,9 @@ static void put_histogram(FILE *out, const struct task_series *series)
 static double never_falling(struct report *report, const char *name, const void *series,
                             double value)
 {
-    char *const key = xprintf("h%s{%s", name, (const char *)map_key(series));
-    double *const highest = series_of(&report->memo, key, sizeof *highest);
+    char *const key = xprintf("%s{%s", name, (const char *)map_key(series));
+    double *const highest = value_of(&report->memo, key);
+    free(key);
     return *highest = MAX(*highest, value);
 }
 
@@ -268,37 +258,27 @@ static void put_splits(struct report *report, const struct map *tasks)
     }
 }
 
-static void put_tasks(FILE *out, struct map *tasks)
-{
-    put_header(out, "task_duration_seconds", "histogram", "Wall time of the instances that ended.");
-    MAP_EACH (const struct task_series, series, tasks)
-        put_histogram(out, series);
-    put_header(out, "tasks_open", "gauge", "Instances that have begun and not ended.");
-    MAP_EACH (const struct task_series, series, tasks)
-        put_value(out, "tasks_open", series, series->open_count);
-    put_header(out, "task_oldest_open_seconds", "gauge", "Age of the oldest open instance.");
-    MAP_EACH (struct task_series, series, tasks) {
-        put_value(out, "task_oldest_open_seconds", series, series->oldest_open_ns / 1e9);
-        stats_free(&series->ended);
-    }
-    map_free(tasks);
-}
-
 void write_prometheus(struct report *report)
 {
     struct prometheus_metrics metrics = {0};
-    struct reported_process reported;
-    for (size_t index = 0; report_next_process(report, &index, &reported);)
-        add_process(report, &reported, &metrics);
+    VEC_EACH (reported, &report->processes)
+        add_process(report, reported, &metrics);
 
     VEC_EACH (problem, &report->window->session->problems)
-        add_value(&metrics.warnings,
-                  xprintf("process=\"\",label=\"\",code=\"%s\"", problem_code(problem->kind)),
-                  (double)problem->count);
+        add_warning(&metrics.warnings, NO_PROGRAM, problem_code(problem->kind), problem->count);
 
     FILE *const out = report->out;
     put_splits(report, &metrics.tasks);
-    put_tasks(out, &metrics.tasks);
+    put_header(out, "task_duration_seconds", "histogram", "Wall time of the instances that ended.");
+    MAP_EACH (struct task_series, series, &metrics.tasks) {
+        put_histogram(out, series);
+        stats_free(&series->ended);
+    }
+    map_free(&metrics.tasks);
+    put_family(out, &metrics.open, "tasks_open", "gauge",
+               "Instances that have begun and not ended.");
+    put_family(out, &metrics.oldest_open, "task_oldest_open_seconds", "gauge",
+               "Age of the oldest open instance.");
     put_family(out, &metrics.counters, "value", "gauge",
                "An ITT counter, summed over live processes.");
     put_family(out, &metrics.processes, "processes", "gauge",
@@ -309,5 +289,5 @@ void write_prometheus(struct report *report)
                "How often each warning has been raised.");
     put_header(out, "complete", "gauge",
                "1 if these metrics are whole, and 0 if something was lost.");
-    fprintf(out, "itt_top_complete{process=\"\",label=\"\"} %d\n", !report->losses.count);
+    fprintf(out, "itt_top_complete{" NO_PROGRAM "} %d\n", !report->losses.count);
 }

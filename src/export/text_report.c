@@ -1,18 +1,10 @@
 /* The text report: each process's tree, threads, open tasks, locks, counters and warnings. */
-#include "export/text_tasks.h"
+#include "export/format.h"
 #include "export/textout.h"
 #include "model/query/activity.h"
 #include "model/query/locks.h"
 
 enum { MAX_THREADS = 8, MAX_OPEN_LINES = 30, MAX_LOCKS = 10, MAX_TRIGGERS = 20 };
-
-static void put_titles(FILE *out, const char *heading, const char *const *titles, const char *last)
-{
-    fprintf(out, "\n%s:\n", heading);
-    for (; *titles; titles++)
-        textout_aligned(out, TEXTOUT_FIGURE_WIDTH, *titles);
-    fprintf(out, "  %s\n", last);
-}
 
 static void put_omitted(FILE *out, size_t count, size_t shown)
 {
@@ -23,15 +15,6 @@ static void put_omitted(FILE *out, size_t count, size_t shown)
 static struct short_text time_if_known(double ns)
 {
     return ns < 0 ? format_short("-") : format_duration((uint64_t)MIN(ns, (double)TIME_MAX));
-}
-
-/* Threads that wait for a mutex with a known holder come first, since they explain a hang. */
-static int busiest_first(const void *left, const void *right)
-{
-    const struct activity *const a = left, *const b = right;
-    int order = COMPARE(b->thread->holder_tid != 0, a->thread->holder_tid != 0);
-    order = order ? order : COMPARE(MAX(b->busy_ns, b->cpu_ns), MAX(a->busy_ns, a->cpu_ns));
-    return order ? order : COMPARE(a->thread->id, b->thread->id);
 }
 
 static void put_thread(FILE *out, const struct activity *activity)
@@ -55,22 +38,15 @@ static void put_thread(FILE *out, const struct activity *activity)
 static void put_threads(const struct report *report, const struct reported_process *reported)
 {
     activities threads = activity_of_threads(report->window, &reported->scope);
-    vec_sort(&threads, busiest_first);
+    /* Threads that wait for a mutex with a known holder come first, since they explain a hang. */
+    vec_sort_by(each, &threads, !each->thread->holder_tid,
+                DESCENDING(MAX(each->busy_ns, each->cpu_ns)), each->thread->id);
     if (threads.count)
-        put_titles(report->out, "Threads", (const char *[]){"TID", "WALL", "CPU", "READY", NULL},
-                   "THREAD");
+        fputs("\nThreads:\n      TID     WALL      CPU    READY  THREAD\n", report->out);
     for (size_t i = 0; i < MIN(threads.count, MAX_THREADS); i++)
         put_thread(report->out, &threads.items[i]);
     put_omitted(report->out, threads.count, MAX_THREADS);
     vec_free(&threads);
-}
-
-static int oldest_first(const void *left, const void *right)
-{
-    const struct open_task *const a = *(const struct open_task *const *)left;
-    const struct open_task *const b = *(const struct open_task *const *)right;
-    const int order = COMPARE(b->age_ns / b->count, a->age_ns / a->count);
-    return order ? order : COMPARE(a, b);
 }
 
 static void put_open_task(FILE *out, const struct reported_process *reported,
@@ -81,8 +57,7 @@ static void put_open_task(FILE *out, const struct reported_process *reported,
                                      format_duration(task->age_ns / task->count).text));
     textout_print(out, "  %s: ", process_thread(reported->process, task->thread)->state.name);
     textout_owned(out, path_describe(task->path));
-    if (path_tag(task->path).text[0])
-        fprintf(out, "  (%s)", path_tag(task->path).text);
+    textout_remark(out, path_tag(task->path).text);
     if (task->count > 1)
         fprintf(out, "  (mean of %s)", format_count(task->count).text);
     if (task->metadata)
@@ -90,13 +65,11 @@ static void put_open_task(FILE *out, const struct reported_process *reported,
     fputc('\n', out);
 }
 
-static void put_open(FILE *out, const struct reported_process *reported)
+static void put_open(const struct report *report, const struct reported_process *reported)
 {
-    VEC(const struct open_task *) tasks = {0};
-    VEC_EACH (task, &reported->snapshot->open)
-        if (scope_has_open(&reported->scope, reported->process, task))
-            vec_push(&tasks, task);
-    vec_sort(&tasks, oldest_first);
+    FILE *const out = report->out;
+    open_task_list tasks = visit_list_open(report->window, &reported->scope, reported->process);
+    vec_sort_by(task, &tasks, DESCENDING((*task)->age_ns / (*task)->count));
 
     if (tasks.count)
         fputs("\nOpen tasks, oldest first:\n", out);
@@ -118,8 +91,7 @@ static void put_locks(const struct report *report, const struct reported_process
     FILE *const out = report->out;
     lock_list locks = locks_in_scope(report->window, &reported->scope);
     if (locks.count)
-        put_titles(out, "Locks", (const char *[]){"WAITED", "WAITS", "LONGEST", "HELD", NULL},
-                   "LOCK");
+        fputs("\nLocks:\n   WAITED    WAITS  LONGEST     HELD  LOCK\n", out);
     for (size_t i = 0; i < MIN(locks.count, MAX_LOCKS); i++) {
         const struct lock *const lock = &locks.items[i];
         textout_figure(out, format_duration(lock->wait_ns));
@@ -185,7 +157,7 @@ static void put_process(const struct report *report, const struct reported_proce
 
     if (process_has_tasks(reported->process)) {
         fputc('\n', out);
-        text_put_tasks(report, &reported->scope, &list);
+        write_text_tasks(report, &reported->scope, &list);
         put_threads(report, reported);
     } else {
         fputs(reported->snapshot->standby_ns
@@ -193,14 +165,14 @@ static void put_process(const struct report *report, const struct reported_proce
                   : ". No tasks.\n",
               out);
     }
-    put_open(out, reported);
+    put_open(report, reported);
     put_locks(report, reported);
     put_counters(out, reported);
 
     if (list.count)
         fputs("\nWarnings:\n", out);
-    VEC_EACH (notice, &list)
-        put_warning(out, warning_code(notice->code), notice->count, notice->message);
+    VEC_EACH (warning, &list)
+        put_warning(out, warning_code(warning->code), warning->count, warning->message);
     process_warnings_free(&list);
 }
 
@@ -241,16 +213,16 @@ void write_text(struct report *report)
 
     put_triggers(report);
 
-    struct reported_process reported;
-    size_t count = 0, with_tasks = 0;
-    for (size_t index = 0; report_next_process(report, &index, &reported); count++)
-        with_tasks += process_has_tasks(reported.process);
+    const size_t count = report->processes.count;
+    size_t with_tasks = 0;
+    VEC_EACH (reported, &report->processes)
+        with_tasks += process_has_tasks(reported->process);
     if (count == 0)
         fputs("\nNo instrumented processes.\n", out);
     if (with_tasks > 1) {
         fprintf(out, "\nAll %zu processes\n", count);
-        text_put_tasks(report, &report->scope, NULL);
+        write_text_tasks(report, &report->scope, NULL);
     }
-    for (size_t index = 0; report_next_process(report, &index, &reported);)
-        put_process(report, &reported);
+    VEC_EACH (reported, &report->processes)
+        put_process(report, reported);
 }

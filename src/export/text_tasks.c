@@ -1,9 +1,8 @@
-#include "export/text_tasks.h"
-
+/* The parts of a text report that are about rows: the tree, functions and slow instances. */
+#include "export/format.h"
 #include "export/textout.h"
 #include "model/query/activity.h"
 #include "model/query/calls.h"
-#include "model/rules/warnings.h"
 #include "model/rules/waterfall.h"
 #include "model/rules/why.h"
 #include "util/text.h"
@@ -17,33 +16,23 @@ enum {
     MAX_SPANS = 20,
 };
 
-static int longest_first(const void *a, const void *b)
+static bool is_among_longest(const struct waterfall *waterfall, const struct slow_span *span)
 {
-    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
-}
-
-/* Returns the duration that a span needs to be among the longest, which are shown. */
-static int64_t min_shown_ns(const struct waterfall *waterfall)
-{
-    VEC(int64_t) durations = {0};
+    size_t rank = 0;
     VEC_EACH (part, &waterfall->parts)
-        vec_push(&durations, part->span->end_ns - part->span->begin_ns);
-    vec_sort(&durations, longest_first);
-    const int64_t min_ns = durations.count > MAX_SPANS ? durations.items[MAX_SPANS] + 1 : 0;
-    vec_free(&durations);
-    return min_ns;
+        rank += part->span->end_ns - part->span->begin_ns >= span->end_ns - span->begin_ns;
+    return rank <= MAX_SPANS;
 }
 
 static void put_spans(FILE *out, const struct waterfall *waterfall,
                       const struct slow_instance *slow)
 {
-    const int64_t min_ns = min_shown_ns(waterfall);
     uint64_t left_out = slow->spans_missing;
     if (waterfall->parts.count)
         fprintf(out, "%9s%9s%9s  PART\n", "AFTER", "TOOK", "USUALLY");
     VEC_EACH (part, &waterfall->parts) {
         const struct slow_span *const span = part->span;
-        if (span->end_ns - span->begin_ns < min_ns) {
+        if (!is_among_longest(waterfall, span)) {
             left_out = amount_add(left_out, 1);
             continue;
         }
@@ -130,7 +119,6 @@ static int width_of(const struct column *column)
 static void put_name(FILE *out, const struct row *row)
 {
     const struct path *const path = row->path;
-    const struct short_text tag = path_tag(path);
     if (row_is_group(row)) {
         textout_print(out, "%s=%s", path->key.domain, row_title(row));
         return;
@@ -139,8 +127,7 @@ static void put_name(FILE *out, const struct row *row)
     if (!path_kind(path)->named_by_domain &&
         (!row->parent || row->parent->path->key.domain != path->key.domain))
         textout_print(out, "  [%s]", path->key.domain);
-    if (tag.text[0])
-        fprintf(out, "  (%s)", tag.text);
+    textout_remark(out, path_tag(path).text);
     if (row->process_count > 1 && row->slowest_process_ns) {
         fprintf(out, "  slowest: %s in ", format_duration(row->slowest_process_ns).text);
         textout_owned(out, process_title(&row->slowest_process->identity));
@@ -162,13 +149,6 @@ static void put_metadata(FILE *out, const struct row *row)
                       i + 1 == row->keys.count ? ")" : "");
 }
 
-static void put_figures(FILE *out, const column_list *shown, const struct table *table,
-                        const struct row *row)
-{
-    VEC_EACH (column, shown)
-        textout_aligned(out, width_of(*column), column_format(*column, table, row).text);
-}
-
 static void put_rows(FILE *out, const column_list *shown, const struct table *table)
 {
     size_t left_out = 0;
@@ -177,7 +157,8 @@ static void put_rows(FILE *out, const column_list *shown, const struct table *ta
             left_out++;
             continue;
         }
-        put_figures(out, shown, table, *row);
+        VEC_EACH (column, shown)
+            textout_aligned(out, width_of(*column), column_format(*column, table, *row).text);
         fprintf(out, "  %*s", 2 * (int)MIN((*row)->path->depth, MAX_INDENT), "");
         put_name(out, *row);
         put_metadata(out, *row);
@@ -221,11 +202,15 @@ static void put_callers(FILE *out, const struct call *call)
             textout_print(out, " %s %s", depth <= MAX_CALLERS ? "<" : "< ... <", caller->name);
 }
 
-/* Writes the heaviest functions of a bottom-up call tree. Frees the title. */
-static void put_functions(FILE *out, const struct call *root, char *title)
+/* Writes the heaviest functions under a row, or with a null path those outside any task. */
+static void put_functions(FILE *out, const struct call_tree *calls, const struct path *path)
 {
-    textout_line(out, "  %s", title);
-    free(title);
+    const struct call *const root = call_tree_root(calls, path);
+    if (!root)
+        return;
+    fputs("  ", out);
+    textout_owned(out, path ? path_describe(path) : xstrcopy(OUTSIDE_TITLE));
+    fputc('\n', out);
     const struct call *call = root->first_child;
     for (int i = 0; call && i < MAX_FUNCTIONS && call->total.sum_ns >= root->total.sum_ns / 100;
          i++, call = call->next_sibling) {
@@ -236,8 +221,7 @@ static void put_functions(FILE *out, const struct call *root, char *title)
         textout_print(out, "%s", call->name);
         put_callers(out, call);
         char *const place = call_describe_place(call);
-        if (place[0])
-            textout_print(out, "  (%s)", place);
+        textout_remark(out, place);
         free(place);
         fputc('\n', out);
     }
@@ -252,16 +236,13 @@ static void put_stacks(const struct report *report, const struct scope *scope,
                                   : "\nNo stacks were sampled.\n",
           report->out);
     VEC_EACH (row, &table->rows)
-        if (call_tree_root(&calls, (*row)->path))
-            put_functions(report->out, call_tree_root(&calls, (*row)->path),
-                          path_describe((*row)->path));
-    if (call_tree_root(&calls, NULL))
-        put_functions(report->out, call_tree_root(&calls, NULL), xstrcopy(OUTSIDE_TITLE));
+        put_functions(report->out, &calls, (*row)->path);
+    put_functions(report->out, &calls, NULL);
     call_tree_free(&calls);
 }
 
-void text_put_tasks(const struct report *report, const struct scope *scope,
-                    process_warnings *warnings)
+void write_text_tasks(const struct report *report, const struct scope *scope,
+                      process_warnings *warnings)
 {
     struct table table;
     report_table(report, scope, SHAPE_TREE, &table);

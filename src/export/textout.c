@@ -20,6 +20,12 @@ void textout_print(FILE *out, const char *format, ...)
     va_end(arguments);
 }
 
+void textout_remark(FILE *out, const char *text)
+{
+    if (text[0])
+        textout_print(out, "  (%s)", text);
+}
+
 void textout_aligned(FILE *out, int width, const char *text)
 {
     fprintf(out, "%*s%s", MAX(width - text_width(text), 1), "", text);

@@ -7,42 +7,42 @@
 #include "export/format.h"
 #include "export/jsonout.h"
 
-/* A span with the process and thread numbers that it has in the trace. */
-struct trace_span {
-    struct span span;
-    int64_t pid, first_tid, tid; /* It began on `first_tid`, and ended on `tid`. */
-    bool is_open;
-    struct trace_span *next_deferred;
-};
+/* A trace can be endless, so spans with ids go to a cache of fixed size, where the newest wins. */
+enum { REMEMBERED_IDS = 1 << 16 };
 
-/* This state, the tracks and the deferred spans are all kept in the report's `memo`. */
-struct trace_state {
-    int64_t origin_ns;
-    size_t events;
-    uint64_t next_id;             /* For async events and flows. */
-    uint64_t lost, metadata_lost; /* Counts of spans. */
-    struct trace_span *deferred;
-};
-
-/* A process or a thread, with the number that it has in the trace. */
+/* A thread or a whole process, with the numbers that it has in the trace. */
 struct trace_track {
-    int64_t number;
+    int64_t pid, tid;
     char name[LIMIT_THREAD_NAME_BYTES + 1];
     bool wanted; /* It passes the filters. */
 };
 
-struct trace_writer {
+struct trace_span {
+    struct span span;
+    const struct trace_track *first, *last; /* Where it began, and where it ended. */
+    bool is_open;
+    struct trace_span *next_deferred;
+};
+
+typedef VEC(struct trace_span) trace_spans;
+
+struct flow_end {
+    const struct trace_track *track;
+    int64_t begin_ns, end_ns;
+    uint32_t id;
+    bool is_slice; /* It is an X event, to which a flow can be bound. */
+};
+
+/* This state, the tracks and the deferred spans are all kept in the report's `memo`. */
+struct trace_state {
     struct report *report;
-    struct trace_state *trace;
-    const struct identity *identity;
-    int64_t pid;
+    int64_t origin_ns;
+    size_t events;
+    uint64_t last_id;             /* For async events and flows. */
+    uint64_t lost, metadata_lost; /* Counts of spans. */
+    struct trace_span *deferred;
+    struct flow_end parents[REMEMBERED_IDS];
 };
-
-struct trace_track_key {
-    uint64_t process, thread;
-};
-
-#define WHOLE_PROCESS UINT64_MAX
 
 static int64_t origin_of(const struct report *report)
 {
@@ -57,8 +57,9 @@ static int64_t origin_of(const struct report *report)
 static struct trace_state *trace_of(struct report *report)
 {
     struct trace_state *const trace = map_get(&report->memo, "", 0, sizeof *trace);
-    if (!trace->next_id) {
-        *trace = (struct trace_state){.origin_ns = origin_of(report), .next_id = 1};
+    if (!trace->report) {
+        trace->report = report;
+        trace->origin_ns = origin_of(report);
         fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", report->out);
     }
     return trace;
@@ -70,136 +71,108 @@ static struct short_text microseconds(int64_t ns)
 }
 
 /* Returns a time from the start of the trace. Earlier times are clamped to the start. */
-static int64_t trace_time(const struct trace_writer *writer, int64_t time_ns)
+static int64_t trace_time(const struct trace_state *trace, int64_t time_ns)
 {
-    return MAX(time_ns - writer->trace->origin_ns, 0);
+    return MAX(time_ns - trace->origin_ns, 0);
 }
 
 /* Takes over `members`. Times are written by hand, since a double would lose their last digits. */
-static void put_event(const struct trace_writer *writer, char phase, int64_t tid, int64_t begin_ns,
-                      int64_t end_ns, json_t *members)
+static void put_event(struct trace_state *trace, char phase, const struct trace_track *track,
+                      int64_t begin_ns, int64_t end_ns, json_t *members)
 {
-    FILE *const out = writer->report->out;
-    fprintf(out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"ts\":%s,",
-            writer->trace->events++ ? "," : "", phase, writer->pid, tid,
-            microseconds(trace_time(writer, begin_ns)).text);
+    FILE *const out = trace->report->out;
+    const int64_t time_ns = trace_time(trace, begin_ns);
+    fprintf(out, "%s\n{\"ph\":\"%c\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",\"ts\":%s",
+            trace->events++ ? "," : "", phase, track->pid, track->tid, microseconds(time_ns).text);
     if (phase == 'X')
-        fprintf(out, "\"dur\":%s,",
-                microseconds(trace_time(writer, end_ns) - trace_time(writer, begin_ns)).text);
+        fprintf(out, ",\"dur\":%s", microseconds(trace_time(trace, end_ns) - time_ns).text);
     jsonout_members(out, members);
     fputc('}', out);
 }
 
-static void put_name(const struct trace_writer *writer, const char *what, int64_t tid,
+static void put_name(struct trace_state *trace, const char *what, const struct trace_track *track,
                      const char *name)
 {
-    put_event(writer, 'M', tid, 0, 0, json_pack("{ss s{ss}}", "name", what, "args", "name", name));
+    put_event(trace, 'M', track, 0, 0, json_pack("{ss s{ss}}", "name", what, "args", "name", name));
 }
 
 /* PIDs and TIDs recur over time and between hosts, so each reuse gets a number of its own. */
-static int64_t unique_number(struct report *report, uint64_t within, int64_t wanted)
+static int64_t unique_number(struct trace_state *trace, int64_t within, int64_t wanted)
 {
     enum { BEYOND_ANY_PID = 1 << 22 };
-    const uint64_t key[] = {within, (uint64_t)wanted, 0};
-    uint64_t *const uses = MAP_GET(uint64_t, &report->memo, key);
-    return wanted + (int64_t)(*uses)++ * BEYOND_ANY_PID;
+    const int64_t key[] = {within, wanted, 0};
+    int64_t *const uses = MAP_GET(int64_t, &trace->report->memo, key);
+    return wanted + (*uses)++ * BEYOND_ANY_PID;
 }
 
-static struct trace_writer writer_for(struct report *report, const struct identity *identity)
+static struct trace_track *process_track(struct trace_state *trace, const struct identity *identity)
 {
-    struct trace_writer writer = {report, trace_of(report), identity, 0};
-
-    struct trace_track *const track = MAP_GET(
-        struct trace_track, &report->memo, ((struct trace_track_key){identity->id, WHOLE_PROCESS}));
+    const uint64_t key[] = {identity->id, UINT64_MAX};
+    struct trace_track *const track = MAP_GET(struct trace_track, &trace->report->memo, key);
     if (!track->wanted) {
         char *const title = process_title(identity);
-        track->wanted = true;
-        track->number = writer.pid = unique_number(report, 0, identity->pid);
-        put_name(&writer, "process_name", 0, title);
+        *track = (struct trace_track){unique_number(trace, -1, identity->pid), .wanted = true};
+        put_name(trace, "process_name", track, title);
         free(title);
-    }
-    writer.pid = track->number;
-    return writer;
-}
-
-static struct trace_track *track_of(const struct trace_writer *writer,
-                                    const struct snapshot *snapshot, uint32_t thread)
-{
-    static const struct thread_state exited = {.name = "exited threads"};
-    const struct thread_state *state = snapshot_thread(snapshot, thread);
-    const struct trace_track_key key = {writer->identity->id, thread};
-    struct trace_track *track = MAP_FIND(struct trace_track, &writer->report->memo, key);
-    if (!track) {
-        state = state ? state : &exited;
-        track = MAP_GET(struct trace_track, &writer->report->memo, key);
-        track->number = unique_number(writer->report, key.process, state->tid);
-        track->wanted = scope_has_thread(&writer->report->scope, state);
-    }
-    if (state && track->wanted && strcmp(track->name, state->name) != 0) {
-        memcpy(track->name, state->name, sizeof track->name);
-        put_name(writer, "thread_name", track->number, track->name);
     }
     return track;
 }
 
-/* A trace can be endless, so spans with ids go to a cache of fixed size, where the newest wins. */
-enum { REMEMBERED_IDS = 1 << 16 };
-
-struct flow_end {
-    int64_t pid, tid, begin_ns, end_ns;
-    uint32_t id;
-    bool is_slice; /* It is an X event, to which a flow can be bound. */
-};
-
-static struct flow_end flow_end_of(const struct trace_span *traced)
+static struct trace_track *thread_track(struct trace_state *trace, int64_t pid,
+                                        const struct snapshot *snapshot, uint32_t thread)
 {
-    const struct span *const span = &traced->span;
-    return (struct flow_end){traced->pid,    traced->first_tid,
-                             span->begin_ns, span->end_ns,
-                             span->id,       path_is_work(span->path) && !span->unnested};
+    static const struct thread_state exited = {.name = "exited threads"};
+    const struct thread_state *state = snapshot_thread(snapshot, thread);
+    const int64_t key[] = {pid, thread};
+    struct trace_track *track = MAP_FIND(struct trace_track, &trace->report->memo, key);
+    if (!track) {
+        state = state ? state : &exited;
+        track = MAP_GET(struct trace_track, &trace->report->memo, key);
+        *track = (struct trace_track){pid, unique_number(trace, pid, state->tid),
+                                      .wanted = scope_has_thread(&trace->report->scope, state)};
+    }
+    if (state && track->wanted && strcmp(track->name, state->name) != 0) {
+        memcpy(track->name, state->name, sizeof track->name);
+        put_name(trace, "thread_name", track, track->name);
+    }
+    return track;
 }
 
-static struct flow_end *cache_entry(const struct trace_writer *writer, uint32_t id)
+static struct flow_end flow_end_of(const struct span *span, const struct trace_track *track)
 {
-    struct flow_end *const ends =
-        map_get(&writer->report->memo, "ids", strlen("ids"), REMEMBERED_IDS * sizeof *ends);
-    return &ends[(id + (uint64_t)writer->pid * 7919) % REMEMBERED_IDS];
+    return (struct flow_end){track, span->begin_ns, span->end_ns, span->id,
+                             path_is_work(span->path) && !span->unnested};
 }
 
-static void remember_id(const struct trace_writer *writer, const struct trace_span *parent)
+static struct flow_end *cache_entry(struct trace_state *trace, int64_t pid, uint32_t id)
 {
-    if (parent->span.id)
-        *cache_entry(writer, parent->span.id) = flow_end_of(parent);
+    return &trace->parents[(id + (uint64_t)pid * 7919) % REMEMBERED_IDS];
 }
 
-static void put_flow_end(const struct trace_writer *writer, char phase, const struct flow_end *end,
-                         int64_t time_ns, uint64_t flow)
+static void put_flow_end(struct trace_state *trace, char phase, const struct flow_end *end)
 {
     /* Perfetto binds a flow only to a slice of a thread, so any other span gets an empty slice. */
     if (!end->is_slice)
-        put_event(writer, 'X', end->tid, time_ns, time_ns,
+        put_event(trace, 'X', end->track, end->begin_ns, end->begin_ns,
                   json_pack("{ss ss}", "name", "link", "cat", "itt-top"));
-    put_event(writer, phase, end->tid, time_ns, 0,
+    put_event(trace, phase, end->track, end->begin_ns, 0,
               json_pack("{ss ss sI ss*}", "name", "parent", "cat", "itt-top", "id",
-                        (json_int_t)flow, "bp", phase == 'f' ? "e" : NULL));
+                        (json_int_t)trace->last_id, "bp", phase == 'f' ? "e" : NULL));
 }
 
 /* Draws an arrow to a span from the span that its parent id names, as a pair of flow events. */
-static void put_flow(const struct trace_writer *writer, const struct trace_span *child)
+static void put_flow(struct trace_state *trace, uint32_t parent_id, const struct flow_end *to)
 {
-    const uint32_t parent_id = child->span.parent_id;
-    const struct flow_end *const from = parent_id ? cache_entry(writer, parent_id) : NULL,
-                                 to = flow_end_of(child);
-    if (!from || from->id != parent_id || from->pid != to.pid || from->begin_ns > to.begin_ns)
+    const struct flow_end *const from = cache_entry(trace, to->track->pid, parent_id);
+    if (from->id != parent_id || from->track->pid != to->track->pid ||
+        from->begin_ns > to->begin_ns)
         return;
-    if (from->tid == to.tid && from->is_slice && to.is_slice && to.end_ns <= from->end_ns)
+    if (from->track == to->track && from->is_slice && to->is_slice && to->end_ns <= from->end_ns)
         return; /* Nesting already shows the link. */
-    const uint64_t flow = writer->trace->next_id++;
-    put_flow_end(writer, 's', from, from->begin_ns, flow);
-    put_flow_end(writer, 'f', &to, to.begin_ns, flow);
+    trace->last_id++;
+    put_flow_end(trace, 's', from);
+    put_flow_end(trace, 'f', to);
 }
-
-typedef VEC(struct trace_span) trace_spans;
 
 static json_t *members_of(const struct span *span, bool is_open)
 {
@@ -208,39 +181,40 @@ static json_t *members_of(const struct span *span, bool is_open)
     for (char *at = category; (at = strchr(at, ','));)
         *at = ';';
 
-    json_t *const members =
-        json_pack("{ss ss}", "name", path_is_facet(span->path) ? span->path->title : key->name,
-                  "cat", category);
     json_t *const arguments = json_pack(
         "{ss* so* so* ss*}", "metadata", metadata_text(span->metadata), "open",
         is_open ? json_true() : NULL, "clock", key->clock ? json_integer(key->clock) : NULL, "kind",
         kind_table[key->kind].nests ? NULL : kind_name(key->kind));
-    if (json_object_size(arguments))
-        json_object_set(members, "args", arguments);
+    json_t *const members =
+        json_pack("{ss ss sO*}", "name", path_is_facet(span->path) ? span->path->title : key->name,
+                  "cat", category, "args", json_object_size(arguments) ? arguments : NULL);
     json_decref(arguments);
     free(category);
     return members;
 }
 
-static void put_span(const struct trace_writer *writer, const struct trace_span *traced)
+static void put_span(struct trace_state *trace, const struct trace_span *traced)
 {
     const struct span *const span = &traced->span;
-    const int64_t tid = traced->tid;
-    const enum kind kind = span->path->key.kind;
+    const struct flow_end flow_end = flow_end_of(span, traced->first);
     json_t *const members = members_of(span, traced->is_open);
 
-    if (kind_table[kind].is_instant ||
-        (kind_table[kind].may_be_instant && span->begin_ns == span->end_ns)) {
+    if (kind_table[span->path->key.kind].is_instant ||
+        (kind_table[span->path->key.kind].may_be_instant && span->begin_ns == span->end_ns)) {
         json_object_set_new(members, "s", json_string("t"));
-        put_event(writer, 'i', tid, span->begin_ns, 0, members);
-    } else if (path_is_work(span->path) && !span->unnested) {
-        put_event(writer, 'X', tid, span->begin_ns, span->end_ns, members);
+        put_event(trace, 'i', traced->last, span->begin_ns, 0, members);
+    } else if (flow_end.is_slice) {
+        put_event(trace, 'X', traced->last, span->begin_ns, span->end_ns, members);
     } else {
-        json_object_set_new(members, "id", json_sprintf("0x%" PRIx64, writer->trace->next_id++));
-        put_event(writer, 'b', traced->first_tid, span->begin_ns, 0, json_incref(members));
+        json_object_set_new(members, "id", json_sprintf("0x%" PRIx64, ++trace->last_id));
+        put_event(trace, 'b', traced->first, span->begin_ns, 0, json_incref(members));
         json_object_del(members, "args");
-        put_event(writer, 'e', tid, span->end_ns, 0, members);
+        put_event(trace, 'e', traced->last, span->end_ns, 0, members);
     }
+    if (span->parent_id)
+        put_flow(trace, span->parent_id, &flow_end);
+    if (span->id)
+        *cache_entry(trace, traced->first->pid, span->id) = flow_end;
 }
 
 static int parents_first(const void *left, const void *right)
@@ -256,33 +230,30 @@ static int parents_first(const void *left, const void *right)
  * Writes and frees the list. Of two events that start together, Perfetto nests the later one in the
  * earlier, so parents must come first.
  */
-static void put_spans(struct report *report, trace_spans *spans)
+static void put_spans(struct trace_state *trace, trace_spans *spans)
 {
     vec_sort(spans, parents_first);
-    VEC_EACH (traced, spans) {
-        const struct trace_writer writer = {report, trace_of(report), .pid = traced->pid};
-        put_span(&writer, traced);
-        put_flow(&writer, traced);
-        remember_id(&writer, traced);
-    }
+    VEC_EACH (traced, spans)
+        put_span(trace, traced);
     vec_free(spans);
 }
 
 /* Defers a span to the end of the trace, because its open parent starts at the same time. */
-static void defer(const struct trace_writer *writer, const struct trace_span *traced)
+static void defer(struct trace_state *trace, const struct trace_span *traced)
 {
     const size_t size = metadata_size(traced->span.metadata);
-    struct trace_span *const deferred = map_get(&writer->report->memo, &writer->trace->deferred,
-                                                sizeof(void *), sizeof *deferred + size);
+    struct trace_span *const deferred =
+        map_get(&trace->report->memo, &trace->deferred, sizeof(void *), sizeof *deferred + size);
     *deferred = *traced;
     if (size)
         deferred->span.metadata = memcpy(deferred + 1, traced->span.metadata, size);
-    deferred->next_deferred = writer->trace->deferred;
-    writer->trace->deferred = deferred;
+    deferred->next_deferred = trace->deferred;
+    trace->deferred = deferred;
 }
 
 /* Working state for the spans of one update. */
 struct trace_batch {
+    int64_t pid;
     bool *wanted;           /* By a path's id. */
     struct map open_begins; /* When open tasks began, as a set of threads and times. */
     trace_spans ready;
@@ -301,15 +272,16 @@ static bool *wanted_paths(const struct report *report)
     return wanted;
 }
 
-static void put_batch(const struct trace_writer *writer, const struct update *update,
+static void put_batch(struct trace_state *trace, const struct update *update,
                       const struct span_batch *batch, struct trace_batch *pending)
 {
-    const struct trace_track *const track = track_of(writer, &update->snapshot, batch->thread);
+    const struct trace_track *const track =
+        thread_track(trace, pending->pid, &update->snapshot, batch->thread);
     if (!track->wanted)
         return;
     if (batch->lost.count) {
-        writer->trace->lost = amount_add(writer->trace->lost, batch->lost.count);
-        put_event(writer, 'i', track->number, batch->lost.begin_ns, 0,
+        trace->lost = amount_add(trace->lost, batch->lost.count);
+        put_event(trace, 'i', track, batch->lost.begin_ns, 0,
                   json_pack("{ss ss ss s{so sI}}", "name", "spans missing", "cat", "itt-top", "s",
                             "t", "args", "count", jsonout_amount(batch->lost.count), "for_ns",
                             (json_int_t)(batch->lost.end_ns - batch->lost.begin_ns)));
@@ -320,29 +292,29 @@ static void put_batch(const struct trace_writer *writer, const struct update *up
             span->origin != batch->thread && snapshot_thread(&update->snapshot, span->origin);
         if (!pending->wanted[span->path->id])
             continue;
-        writer->trace->metadata_lost += span->metadata_lost;
+        trace->metadata_lost += span->metadata_lost;
         const struct trace_track *const first =
-            moved ? track_of(writer, &update->snapshot, span->origin) : track;
-        const struct trace_span traced = {
-            *span, writer->pid, (first->wanted ? first : track)->number, .tid = track->number};
-        const int64_t begin[] = {batch->thread, trace_time(writer, span->begin_ns)};
+            moved ? thread_track(trace, pending->pid, &update->snapshot, span->origin) : track;
+        const struct trace_span traced = {*span, first->wanted ? first : track, .last = track};
+        const int64_t begin[] = {batch->thread, trace_time(trace, span->begin_ns)};
         if (path_is_work(span->path) && MAP_FIND(void, &pending->open_begins, begin))
-            defer(writer, &traced);
+            defer(trace, &traced);
         else
             vec_push(&pending->ready, traced);
     }
 }
 
-static void put_counters(const struct trace_writer *writer, const struct snapshot *snapshot)
+static void put_counters(struct trace_state *trace, const struct trace_track *process,
+                         const struct snapshot *snapshot)
 {
     strings names = report_counter_names(snapshot);
     for (size_t i = 0; i < names.count; i++) {
         const struct counter *const counter = &snapshot->counters.items[i];
         json_t *const value = jsonout_counter(counter);
         if (!json_is_null(value) &&
-            scope_has_name(&writer->report->scope, counter->domain, counter->name))
+            scope_has_name(&trace->report->scope, counter->domain, counter->name))
             put_event(
-                writer, 'C', 0, snapshot->until_ns, 0,
+                trace, 'C', process, snapshot->until_ns, 0,
                 json_pack("{ss s{sO}}", "name", names.items[i], "args", counter->domain, value));
         json_decref(value);
     }
@@ -353,42 +325,43 @@ void stream_trace(struct report *report, const struct update *update)
 {
     if (report->scope.process && report->scope.process != update->identity->id)
         return;
-    const struct trace_writer writer = writer_for(report, update->identity);
-    struct trace_batch pending = {.wanted = wanted_paths(report)};
+    struct trace_state *const trace = trace_of(report);
+    const struct trace_track *const process = process_track(trace, update->identity);
+    struct trace_batch pending = {process->pid, .wanted = wanted_paths(report)};
     VEC_EACH (task, &update->snapshot.open) {
-        const int64_t begin[] = {task->thread, trace_time(&writer, task->begin_ns)};
+        const int64_t begin[] = {task->thread, trace_time(trace, task->begin_ns)};
         if (path_is_work(task->path))
             MAP_GET(char, &pending.open_begins, begin);
+        const struct span span = open_task_span(task);
         const struct trace_track *const track =
-            task->id ? track_of(&writer, &update->snapshot, task->thread) : NULL;
+            task->id ? thread_track(trace, process->pid, &update->snapshot, task->thread) : NULL;
         if (track && track->wanted && pending.wanted[task->path->id])
-            remember_id(&writer, &(struct trace_span){open_task_span(task), writer.pid,
-                                                      .first_tid = track->number});
+            *cache_entry(trace, process->pid, span.id) = flow_end_of(&span, track);
     }
     VEC_EACH (batch, &update->batches)
-        put_batch(&writer, update, batch, &pending);
-    put_spans(report, &pending.ready);
+        put_batch(trace, update, batch, &pending);
+    put_spans(trace, &pending.ready);
     map_free(&pending.open_begins);
     free(pending.wanted);
-    put_counters(&writer, &update->snapshot);
+    put_counters(trace, process, &update->snapshot);
 }
 
 /* A task that is still open lasts to the end of the trace. */
-static void add_open_tasks(struct report *report, const struct reported_process *reported,
+static void add_open_tasks(struct trace_state *trace, const struct reported_process *reported,
                            trace_spans *spans)
 {
-    const struct trace_writer writer = writer_for(report, &reported->process->identity);
-    bool *const wanted = wanted_paths(report);
+    const int64_t pid = process_track(trace, &reported->process->identity)->pid;
+    bool *const wanted = wanted_paths(trace->report);
     VEC_EACH (task, &reported->snapshot->open) {
-        const struct trace_track *const track = track_of(&writer, reported->snapshot, task->thread);
+        const struct trace_track *const track =
+            thread_track(trace, pid, reported->snapshot, task->thread);
         const bool is_event = path_kind(task->path)->may_be_instant;
         /* On a live thread the stack is copied before the spans, so the two may not nest. */
         const bool is_moving = reported->snapshot->state == PROCESS_ALIVE && !task->stopped;
         struct span span = open_task_span(task);
         span.unnested = is_moving || task->thread == EXITED_THREADS;
         if (track->wanted && wanted[task->path->id] && task->begin_ns)
-            vec_push(spans, (struct trace_span){span, writer.pid, track->number, track->number,
-                                                .is_open = !is_event});
+            vec_push(spans, (struct trace_span){span, track, track, .is_open = !is_event});
     }
     free(wanted);
 }
@@ -401,26 +374,25 @@ static void add_loss(struct report *report, const char *code, uint64_t count, co
 
 void write_trace(struct report *report)
 {
+    struct trace_state *const trace = trace_of(report);
     trace_spans last = {0};
-    struct reported_process reported;
-    for (size_t index = 0; report_next_process(report, &index, &reported);)
-        add_open_tasks(report, &reported, &last);
-    const struct trace_state *const trace = trace_of(report);
+    VEC_EACH (reported, &report->processes)
+        add_open_tasks(trace, reported, &last);
     for (const struct trace_span *deferred = trace->deferred; deferred;
          deferred = deferred->next_deferred)
         vec_push(&last, *deferred);
-    put_spans(report, &last);
+    put_spans(trace, &last);
 
     add_loss(report, "spans_missing", trace->lost, "Some spans were not held.");
     add_loss(report, "metadata_missing", trace->metadata_lost,
              "The metadata of some spans was not read in time.");
     fputs("\n],\"otherData\":", report->out);
-    jsonout_value(report->out,
+    jsonout_begin(report->out,
                   json_pack("{ss ss sb so so so so}", "format", "itt-top", "start_time",
                             format_utc(trace->origin_ns).text, "complete", !report->losses.count,
                             "losses", jsonout_losses(&report->losses), "spans_missing",
                             jsonout_amount(trace->lost), "metadata_missing",
                             jsonout_amount(trace->metadata_lost), "warnings",
                             jsonout_problems(&report->window->session->problems)));
-    fputs("}\n", report->out);
+    fputs("}}\n", report->out);
 }

@@ -1,9 +1,8 @@
 /* The checks behind `itt-top doctor`, which say why a process or a program shows no tasks. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "model/data/update.h"
+#include "reader/system/procfs.h"
 
 #define NO_ITT_ADVICE                                                                          \
     "Add task calls (see 'man 3 ittnotify'), or use a build of its libraries that has ITT. A " \
@@ -23,6 +22,8 @@ struct diagnosis {
 
 /* `dir` is the directory in which the viewer looks for segments. */
 struct diagnosis doctor_examine_process(pid_t pid, const char *dir);
+/* Polls these processes once, or all if the list is empty. Returns how many it saw. */
+size_t doctor_poll(pids wanted, const char *dir, const struct sink *sink);
 /* Judges a process by its first update. */
 struct diagnosis doctor_examine_update(const struct update *update);
 /* `word` is a path, or a name on PATH. */

@@ -16,11 +16,15 @@
 
 struct examined_process {
     pid_t pid;
-    char *title; /* Such as "process 4211 (python)". */
-    char *name;  /* Quoted for a shell. */
+    char *name; /* Quoted for a shell. */
     bytes environment;
     strings mapped_files;
-    bool refuses_ptrace;
+    char *reachable; /* The last result of reachable_path. */
+
+    /* What one poll has found. */
+    struct diagnosis diagnosis; /* Its message is null if the process has no segment. */
+    strings problems;
+    bool has_leftover; /* The process has ended, and left its segment. */
 };
 
 static const char *get_variable(const struct examined_process *process, const char *name)
@@ -32,145 +36,89 @@ static const char *get_variable(const struct examined_process *process, const ch
     return NULL;
 }
 
-/* Returns a path by which we can reach one of the process's files, even in a container. */
-static char *reachable_path(const struct examined_process *process, const char *path)
+/* Returns a path to one of the process's files, even in a container, valid until the next call. */
+static const char *reachable_path(struct examined_process *process, const char *path)
 {
-    return xprintf("/proc/%d/%s%s", process->pid, path[0] == '/' ? "root" : "cwd/", path);
+    free(process->reachable);
+    process->reachable =
+        xprintf("/proc/%d/%s%s", process->pid, path[0] == '/' ? "root" : "cwd/", path);
+    return process->reachable;
 }
 
-static struct diagnosis judge_tasks(const char *title, const struct update *update)
+/* The static functions below leave out the subject of their message, and this one adds it. */
+static struct diagnosis with_subject(pid_t pid, const char *name, struct diagnosis diagnosis)
+{
+    char *const predicate = diagnosis.message;
+    diagnosis.message = xprintf("process %d (%s) %s", pid, name, predicate);
+    free(predicate);
+    return diagnosis;
+}
+
+static struct diagnosis judge_tasks(const struct update *update)
 {
     const struct snapshot *const snapshot = &update->snapshot;
-    const uint64_t count =
-        snapshot->open.count + snapshot->counters.count + update_ended_count(update);
-
+    const pid_t pid = update->identity->pid;
     if (snapshot->collection == COLLECTION_DETACHED)
-        return DIAGNOSIS(FAULT,
-                         "%s has called __itt_detach, which pauses collection for "
-                         "good; restart it without that call",
-                         title);
+        return DIAGNOSIS(FAULT, "has called __itt_detach, which pauses collection for good; "
+                                "restart it without that call");
     if (snapshot->collection == COLLECTION_PAUSED)
-        return DIAGNOSIS(
-            NOT_YET,
-            "%s has collection paused, by __itt_pause or ITT_TOP_PAUSED=1; have it call "
-            "__itt_resume, or start it without that setting",
-            title);
+        return DIAGNOSIS(NOT_YET, "has collection paused, by __itt_pause or ITT_TOP_PAUSED=1; have "
+                                  "it call __itt_resume, or start it without that setting");
     if (snapshot->collection == COLLECTION_STANDBY)
-        return DIAGNOSIS(OK,
-                         "%s is in standby, and collects once you watch it with 'itt-top -p %d'",
-                         title, update->identity->pid);
+        return DIAGNOSIS(OK, "is in standby, and collects once you watch it with 'itt-top -p %d'",
+                         pid);
     if (snapshot->warnings[WARNING_MEMORY_LIMIT])
+        return DIAGNOSIS(NOT_YET, "has no room for more tasks; raise ITT_TOP_MEMORY, or make room "
+                                  "in its ITT_TOP_DIR, and restart it");
+    if (snapshot->open.count || snapshot->counters.count || update_ended_count(update))
+        return DIAGNOSIS(OK, "is publishing tasks; watch it with 'itt-top -p %d'", pid);
+    if (update->identity->domains[0])
         return DIAGNOSIS(NOT_YET,
-                         "%s has no room for more tasks; raise ITT_TOP_MEMORY, or "
-                         "make room in its ITT_TOP_DIR, and restart it",
-                         title);
-    if (!count && update->identity->domains[0])
-        return DIAGNOSIS(NOT_YET,
-                         "%s shows no tasks, and its domains are filtered by "
-                         "ITT_TOP_DOMAINS=%s; widen that and restart it",
-                         title, update->identity->domains);
-    if (!count)
-        return DIAGNOSIS(
-            NOT_YET,
-            "%s has the collector loaded, but has begun no tasks yet; give it some work, "
-            "and check that its library's task tracing is on",
-            title);
-    return DIAGNOSIS(OK, "%s is publishing tasks; watch it with 'itt-top -p %d'", title,
-                     update->identity->pid);
+                         "shows no tasks, and its domains are filtered by ITT_TOP_DOMAINS=%s; "
+                         "widen that and restart it",
+                         update->identity->domains);
+    return DIAGNOSIS(NOT_YET, "has the collector loaded, but has begun no tasks yet; give it some "
+                              "work, and check that its library's task tracing is on");
 }
 
 struct diagnosis doctor_examine_update(const struct update *update)
 {
-    char *const title = xprintf("process %d (%s)", update->identity->pid, update->identity->name);
-    struct diagnosis diagnosis = judge_tasks(title, update);
-    free(title);
+    struct diagnosis diagnosis = judge_tasks(update);
     const char *const ignored = update->snapshot.ignored_calls;
-    if (ignored) {
-        char *const longer = xprintf(
-            "%s. The collector ignores these calls of it: %s%s", diagnosis.message, ignored,
-            strstr(ignored, "sync_") ? "; start it with --locks to collect sync calls" : "");
-        free(diagnosis.message);
-        diagnosis.message = longer;
-    }
-    return diagnosis;
+    if (ignored)
+        xappendf(&diagnosis.message, ". The collector ignores these calls of it: %s%s", ignored,
+                 strstr(ignored, "sync_") ? "; start it with --locks to collect sync calls" : "");
+    return with_subject(update->identity->pid, update->identity->name, diagnosis);
 }
 
-struct poll_result {
-    pid_t pid;
-    struct diagnosis diagnosis;
-    strings problems;
-    bool has_leftover; /* The process has ended, and left its segment. */
-};
-
-static void examine_update(void *context, const struct update *update)
+size_t doctor_poll(pids wanted, const char *dir, const struct sink *sink)
 {
-    struct poll_result *const result = context;
-    if (update->identity->pid != result->pid)
-        return;
-    if (update->snapshot.state != PROCESS_ALIVE) {
-        result->has_leftover = true;
-    } else {
-        free(result->diagnosis.message);
-        result->diagnosis = doctor_examine_update(update);
-    }
-}
-
-static void examine_problem(void *context, const struct problem *problem)
-{
-    vec_push(&((struct poll_result *)context)->problems, xstrcopy(problem->message));
-}
-
-/* Polls the process once, as a viewer would. */
-static struct poll_result poll_once(pid_t pid, const char *dir)
-{
-    struct poll_result result = {.pid = pid};
     struct catalog catalog = {0};
     struct watcher watcher;
-    watcher_open(&watcher, &(struct watch_options){
-                               .dir = dir, .pids = {&result.pid, 1}, .catalog = &catalog});
-    watcher_poll(&watcher, &(struct sink){.update = examine_update,
-                                          .moment = sink_ignore_moment,
-                                          .context = &result,
-                                          .problem = examine_problem});
+    watcher_open(&watcher, &(struct watch_options){dir, wanted, .catalog = &catalog});
+    watcher_poll(&watcher, sink);
+    const size_t seen = watcher.seen;
     watcher_close(&watcher);
     catalog_free(&catalog);
-    return result;
+    return seen;
 }
 
-static struct diagnosis examine_ended(pid_t pid, const char *dir)
+static void take_update(void *context, const struct update *update)
 {
-    struct poll_result result = poll_once(pid, dir);
-    free(result.diagnosis.message);
-    strings_free(&result.problems);
-    return result.has_leftover
-               ? DIAGNOSIS(FAULT, "process %d has ended; see its last state with 'itt-top -p %d'",
-                           pid, pid)
-               : DIAGNOSIS(FAULT,
-                           "process %d is not running, and has left nothing in %s; 'itt-top list' "
-                           "shows what is there",
-                           pid, dir);
-}
-
-/* The message is null if the process has no segment and polling found no problem. */
-static struct diagnosis examine_segment(const struct examined_process *process, const char *dir)
-{
-    struct poll_result result = poll_once(process->pid, dir);
-    if (process->refuses_ptrace && !result.problems.count)
-        vec_push(&result.problems,
-                 xstrcopy("it refuses ptrace access, as after prctl(PR_SET_DUMPABLE, 0) or a "
-                          "change of privileges, so its files, its stacks and the holders of its "
-                          "mutexes cannot be seen; use sudo"));
-
-    struct diagnosis diagnosis = result.diagnosis;
-    VEC_EACH (problem, &result.problems) {
-        char *const before = diagnosis.message;
-        diagnosis.message = before ? xprintf("%s. But %s", before, *problem)
-                                   : xprintf("%s shows nothing: %s", process->title, *problem);
-        diagnosis.status = MIN(diagnosis.status, DIAGNOSIS_NOT_YET);
-        free(before);
+    struct examined_process *const process = context;
+    if (update->identity->pid != process->pid)
+        return;
+    if (update->snapshot.state != PROCESS_ALIVE) {
+        process->has_leftover = true;
+    } else {
+        free(process->diagnosis.message);
+        process->diagnosis = doctor_examine_update(update);
     }
-    strings_free(&result.problems);
-    return diagnosis;
+}
+
+static void take_problem(void *context, const struct problem *problem)
+{
+    vec_push(&((struct examined_process *)context)->problems, xstrcopy(problem->message));
 }
 
 /* Returns the first mapped file with `part` in its name, or null. */
@@ -182,99 +130,91 @@ static const char *find_mapped(const struct examined_process *process, const cha
     return NULL;
 }
 
-static struct diagnosis examine_missing_segment(const struct examined_process *process)
+static struct diagnosis examine_missing_segment(struct examined_process *process)
 {
     const char *dir = get_variable(process, "ITT_TOP_DIR");
     dir = dir ? dir : SEG_DEFAULT_DIR;
     if (find_mapped(process, ".seg (deleted)"))
-        return DIAGNOSIS(
-            FAULT,
-            "%s has had its segment removed from %s; restart it, and keep cleaners such as "
-            "systemd's RemoveIPC away from that directory",
-            process->title, dir);
+        return DIAGNOSIS(FAULT,
+                         "has had its segment removed from %s; restart it, and keep cleaners such "
+                         "as systemd's RemoveIPC away from that directory",
+                         dir);
 
-    char *const reachable = reachable_path(process, dir);
-    char *const error = setup_check_dir(reachable);
+    char *const error = setup_check_dir(reachable_path(process, dir));
     const struct diagnosis diagnosis =
-        error ? DIAGNOSIS(FAULT,
-                          "%s could not make a segment in %s: %s; fix that or set "
-                          "ITT_TOP_DIR, and restart it",
-                          process->title, dir, error)
-              : DIAGNOSIS(
-                    NOT_YET,
-                    "%s has the collector but no segment: it was forked and has made no ITT call "
-                    "since, or could not write to %s; ITT_TOP_DEBUG=1 makes it say why",
-                    process->title, dir);
+        error
+            ? DIAGNOSIS(FAULT,
+                        "could not make a segment in %s: %s; fix that or set "
+                        "ITT_TOP_DIR, and restart it",
+                        dir, error)
+            : DIAGNOSIS(NOT_YET,
+                        "has the collector but no segment: it was forked and has made no ITT call "
+                        "since, or could not write to %s; ITT_TOP_DEBUG=1 makes it say why",
+                        dir);
     free(error);
-    free(reachable);
     return diagnosis;
 }
 
-static bool has_itt(const struct examined_process *process)
-{
-    bool found = false;
-    VEC_EACH (file, &process->mapped_files) {
-        char *const path = reachable_path(process, *file);
-        found = found || executable_has_itt(path);
-        free(path);
-    }
-    return found;
-}
-
-static int glibc_version_of(const struct examined_process *process, const char *file)
-{
-    char *const path = file ? reachable_path(process, file) : NULL;
-    const int version = path ? executable_glibc_version(path) : 0;
-    free(path);
-    return version;
-}
-
-static struct diagnosis examine_missing_collector(const struct examined_process *process)
+static struct diagnosis examine_missing_collector(struct examined_process *process)
 {
     const char *const library = get_variable(process, ITT_LIBRARY_VARIABLE);
     char *const obstacle =
         executable_obstacle(format_short("/proc/%d/exe", process->pid).text, false);
-    if (obstacle) {
-        const struct diagnosis diagnosis = DIAGNOSIS(FAULT, "%s %s", process->title, obstacle);
-        free(obstacle);
-        return diagnosis;
-    }
-    if (!has_itt(process))
+    if (obstacle)
+        return (struct diagnosis){DIAGNOSIS_FAULT, obstacle};
+    bool has_itt = false;
+    VEC_EACH (file, &process->mapped_files)
+        has_itt = has_itt || executable_has_itt(reachable_path(process, *file));
+    if (!has_itt)
         return (struct diagnosis){
             library ? DIAGNOSIS_NOT_YET : DIAGNOSIS_FAULT,
-            xprintf("%s has no ITT in the program or its libraries. " NO_ITT_ADVICE,
-                    process->title)};
+            xstrcopy("has no ITT in the program or its libraries. " NO_ITT_ADVICE)};
     if (!library)
         return DIAGNOSIS(FAULT,
-                         "%s has no collector loaded, because %s is not set; start "
+                         "has no collector loaded, because %s is not set; start "
                          "it with 'itt-top exec -- %s ...'",
-                         process->title, ITT_LIBRARY_VARIABLE, process->name);
+                         ITT_LIBRARY_VARIABLE, process->name);
 
-    char *const path = reachable_path(process, library);
-    const char *const wrong = !strstr(library, COLLECTOR_FILE) ? "is not itt-top's collector"
-                              : strchr(library, '/') && access(path, R_OK) != 0
-                                  ? "does not exist where it runs"
-                                  : NULL;
-    free(path);
+    const char *wrong = NULL;
+    if (!strstr(library, COLLECTOR_FILE))
+        wrong = "is not itt-top's collector";
+    else if (strchr(library, '/') && access(reachable_path(process, library), R_OK) != 0)
+        wrong = "does not exist where it runs";
     if (wrong)
-        return DIAGNOSIS(FAULT,
-                         "%s has %s set wrong: %s %s; start it with 'itt-top exec -- %s ...'",
-                         process->title, ITT_LIBRARY_VARIABLE, library, wrong, process->name);
+        return DIAGNOSIS(FAULT, "has %s set wrong: %s %s; start it with 'itt-top exec -- %s ...'",
+                         ITT_LIBRARY_VARIABLE, library, wrong, process->name);
 
-    const char *const libc = find_mapped(process, "/libc.so.6");
-    const int needed = glibc_version_of(process, library);
-    const int present = glibc_version_of(process, libc ? libc : find_mapped(process, "/libc-2."));
+    const char *libc = find_mapped(process, "/libc.so.6");
+    libc = libc ? libc : find_mapped(process, "/libc-2.");
+    const int needed = executable_glibc_version(reachable_path(process, library));
+    const int present = libc ? executable_glibc_version(reachable_path(process, libc)) : 0;
     if (present && needed > present)
         return DIAGNOSIS(
             FAULT,
-            "%s cannot load the collector, which needs a newer glibc than the process has: "
+            "cannot load the collector, which needs a newer glibc than the process has: "
             "2.%d, and not 2.%d; build the collector on a system no newer than the process's, and "
             "restart it",
-            process->title, needed, present);
-    return DIAGNOSIS(
-        NOT_YET,
-        "%s has not loaded the collector yet; it will at its first ITT call, so give it some work",
-        process->title);
+            needed, present);
+    return DIAGNOSIS(NOT_YET, "has not loaded the collector yet; it will at its first ITT call, so "
+                              "give it some work");
+}
+
+static struct diagnosis examine_running(struct examined_process *process, const char *name)
+{
+    struct diagnosis diagnosis = process->diagnosis;
+    VEC_EACH (problem, &process->problems) {
+        if (diagnosis.message)
+            xappendf(&diagnosis.message, ". But %s", *problem);
+        else
+            diagnosis =
+                with_subject(process->pid, name, DIAGNOSIS(FAULT, "shows nothing: %s", *problem));
+        diagnosis.status = MIN(diagnosis.status, DIAGNOSIS_NOT_YET);
+    }
+    if (diagnosis.message)
+        return diagnosis;
+    return with_subject(process->pid, name,
+                        find_mapped(process, COLLECTOR_FILE) ? examine_missing_segment(process)
+                                                             : examine_missing_collector(process));
 }
 
 struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
@@ -287,27 +227,40 @@ struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
                          "process %d is running, but /proc does not show it; it may "
                          "be hidden by the mount option hidepid, so use sudo",
                          pid);
-    if (!is_listed || status.state == 'Z')
-        return examine_ended(pid, dir);
+    const bool is_running = is_listed && status.state != 'Z';
+    struct examined_process process = {pid, .environment = procfs_read(pid, "environ")};
+    const bool refuses_ptrace = errno == EACCES;
+    if (is_running && refuses_ptrace && is_another_users)
+        return DIAGNOSIS(FAULT, "process %d (%s) belongs to another user; use sudo", pid,
+                         status.name);
 
-    struct examined_process process = {.pid = pid,
-                                       .title = xprintf("process %d (%s)", pid, status.name),
-                                       .name = text_shell_quote(status.name)};
-    process.environment = procfs_read(pid, "environ");
-    process.refuses_ptrace = errno == EACCES;
-    process.mapped_files = procfs_mapped_files(pid);
-
-    struct diagnosis diagnosis =
-        process.refuses_ptrace && is_another_users
-            ? DIAGNOSIS(FAULT, "%s belongs to another user; use sudo", process.title)
-            : examine_segment(&process, dir);
-    if (!diagnosis.message)
-        diagnosis = find_mapped(&process, COLLECTOR_FILE) ? examine_missing_segment(&process)
-                                                          : examine_missing_collector(&process);
-
-    free(process.title);
+    doctor_poll((pids){&pid, 1, 1}, dir,
+                &(struct sink){take_update, sink_ignore_moment, &process, .problem = take_problem});
+    if (refuses_ptrace && !process.problems.count)
+        vec_push(&process.problems,
+                 xstrcopy("it refuses ptrace access, as after prctl(PR_SET_DUMPABLE, 0) or a "
+                          "change of privileges, so its files, its stacks and the holders of its "
+                          "mutexes cannot be seen; use sudo"));
+    struct diagnosis diagnosis;
+    if (is_running) {
+        process.name = text_shell_quote(status.name);
+        process.mapped_files = procfs_mapped_files(pid);
+        diagnosis = examine_running(&process, status.name);
+    } else {
+        free(process.diagnosis.message);
+        diagnosis =
+            process.has_leftover
+                ? DIAGNOSIS(FAULT, "process %d has ended; see its last state with 'itt-top -p %d'",
+                            pid, pid)
+                : DIAGNOSIS(FAULT,
+                            "process %d is not running, and has left nothing in %s; 'itt-top list' "
+                            "shows what is there",
+                            pid, dir);
+    }
     free(process.name);
+    free(process.reachable);
     vec_free(&process.environment);
     strings_free(&process.mapped_files);
+    strings_free(&process.problems);
     return diagnosis;
 }

@@ -31,10 +31,8 @@ static struct program_info inspect(const char *word, const char *path)
             break;
         free(program);
         program = executable_find(name);
-        if (program)
-            free(name);
-        else
-            program = name;
+        program = program ? program : xstrcopy(name);
+        free(name);
         info.is_script = true;
     }
     info.description =

@@ -5,7 +5,6 @@
 #include <gelf.h>
 #include <limits.h>
 #include <link.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -17,6 +16,7 @@
 
 /* Every static part holds the name of the variable that it reads. */
 #define STATIC_PART_SIGNATURE "INTEL_LIBITTNOTIFY"
+#define GLIBC_PREFIX "GLIBC_2."
 
 static bool is_executable(const char *path)
 {
@@ -91,17 +91,12 @@ static FILE *start_ldd(const char *program, pid_t *pid)
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return NULL;
-
-    char ldd[] = "ldd", no_options[] = "--";
-    char *const argv[] = {ldd, no_options, xstrcopy(program), NULL};
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
-    if (posix_spawnp(pid, ldd, &actions, NULL, argv, environ) != 0)
-        *pid = 0;
-    posix_spawn_file_actions_destroy(&actions);
-    free(argv[2]);
+    if ((*pid = fork()) == 0) {
+        dup2(ends[1], STDOUT_FILENO);
+        dup2(ends[1], STDERR_FILENO);
+        execlp("ldd", "ldd", "--", program, (char *)NULL);
+        _exit(EXIT_FAILURE);
+    }
     close(ends[1]);
     return fdopen(ends[0], "r");
 }
@@ -128,7 +123,7 @@ char *executable_find_itt(const char *program)
     free(line);
     if (listing)
         fclose(listing);
-    if (pid)
+    if (pid > 0)
         waitpid(pid, NULL, 0);
     return found;
 }
@@ -136,17 +131,12 @@ char *executable_find_itt(const char *program)
 /* The linker's name for our own ELF header. The collector is built for the same machine. */
 extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
 
-static char *privilege_obstacle(int fd)
+static char *privilege_obstacle(int fd, mode_t mode)
 {
-    struct stat status;
-    if (fstat(fd, &status) != 0)
-        return NULL;
-    const char *const kind = status.st_mode & S_ISUID   ? "is set-user-ID"
-                             : status.st_mode & S_ISGID ? "is set-group-ID"
-                             : fgetxattr(fd, "security.capability", NULL, 0) > 0
-                                 ? "has file capabilities"
-                                 : NULL;
-    if (!kind)
+    const char *kind = "has file capabilities";
+    if (mode & (S_ISUID | S_ISGID))
+        kind = mode & S_ISUID ? "is set-user-ID" : "is set-group-ID";
+    else if (fgetxattr(fd, "security.capability", NULL, 0) <= 0)
         return NULL;
     return xprintf("%s, and a program that gains privileges as it starts must not load a library "
                    "that a variable names; run a plain copy of it, as a user who has those "
@@ -154,7 +144,7 @@ static char *privilege_obstacle(int fd)
                    kind);
 }
 
-static char *loader_obstacle(Elf *elf, int fd, const GElf_Ehdr *header, bool must_start_here)
+static char *loader_obstacle(Elf *elf, int fd, bool must_start_here)
 {
     char loader[PATH_MAX] = "";
     bool needs_libraries = false;
@@ -172,8 +162,6 @@ static char *loader_obstacle(Elf *elf, int fd, const GElf_Ehdr *header, bool mus
         for (int j = 0; entries && gelf_getdyn(entries, j, &entry); j++)
             needs_libraries |= entry.d_tag == DT_NEEDED || entry.d_tag == DT_SONAME;
     }
-    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
-        return xstrcopy("is not a program or a shared library; link it into one");
     if (!loader[0] && !needs_libraries)
         return xstrcopy("is linked statically, so it cannot load the collector; link it "
                         "dynamically");
@@ -194,7 +182,9 @@ static char *format_obstacle(Elf *elf, int fd, bool must_start_here)
     if (header.e_machine != own_header.e_machine)
         return xstrcopy("is for another architecture than this collector; use an itt-top that was "
                         "built for that one");
-    return loader_obstacle(elf, fd, &header, must_start_here);
+    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+        return xstrcopy("is not a program or a shared library; link it into one");
+    return loader_obstacle(elf, fd, must_start_here);
 }
 
 static Elf *open_elf(int fd)
@@ -218,24 +208,9 @@ char *executable_obstacle(const char *path, bool must_start_here)
     char *obstacle = format_obstacle(elf, fd, must_start_here);
     elf_end(elf);
     if (!obstacle)
-        obstacle = privilege_obstacle(fd);
+        obstacle = privilege_obstacle(fd, status.st_mode);
     close(fd);
     return obstacle;
-}
-
-static int highest_glibc_version(const Elf_Data *names)
-{
-    static const char prefix[] = "GLIBC_2.";
-    const char *const text = names->d_buf;
-    long highest = 0;
-    for (size_t at = 0; at < names->d_size && memchr(text + at, '\0', names->d_size - at);
-         at += strlen(text + at) + 1) {
-        const long version = strncmp(text + at, prefix, strlen(prefix)) == 0
-                                 ? strtol(text + at + strlen(prefix), NULL, 10)
-                                 : 0;
-        highest = MAX(highest, version);
-    }
-    return (int)MIN(highest, INT_MAX);
 }
 
 int executable_glibc_version(const char *path)
@@ -244,16 +219,17 @@ int executable_glibc_version(const char *path)
     if (fd < 0)
         return 0;
     Elf *const elf = open_elf(fd);
-    int version = 0;
+    long highest = 0;
+    GElf_Shdr header;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header;
         if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNSYM)
             continue;
-        const Elf_Data *const names = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-        if (names && names->d_buf)
-            version = highest_glibc_version(names);
+        const char *name;
+        for (size_t at = 0; (name = elf_strptr(elf, header.sh_link, at)); at += strlen(name) + 1)
+            if (strncmp(name, GLIBC_PREFIX, strlen(GLIBC_PREFIX)) == 0)
+                highest = MAX(highest, strtol(name + strlen(GLIBC_PREFIX), NULL, 10));
     }
     elf_end(elf);
     close(fd);
-    return version;
+    return (int)MIN(highest, INT_MAX);
 }

@@ -23,11 +23,11 @@ struct launch {
     char *log_path; /* Null without OUTPUT_TO_LOG. */
     bool running;
     int wait_status;
-    bool is_left_running; /* The user does not want to wait for the program. */
-    bool follows;         /* Descendants are followed after the program has ended. */
-    bool is_over;         /* Nothing was left to follow before the newest moment. */
-    bool has_unfollowed;  /* Some descendants outlived the program, and were not followed. */
-    process_list descendants;        /* Those that still run after the program has ended. */
+    bool is_left_running;     /* The user does not want to wait for the program. */
+    bool follows;             /* Descendants are followed after the program has ended. */
+    bool is_over;             /* Nothing was left to follow before the newest moment. */
+    bool has_unfollowed;      /* Some descendants outlived the program, and were not followed. */
+    process_list descendants; /* Those that still run after the program has ended. */
     process_list inherited_children; /* Those of a process that became itt-top through exec. */
 };
 

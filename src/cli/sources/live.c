@@ -75,8 +75,8 @@ bool live_work(struct live *live)
 
 bool live_explain_silence(struct live *live, const struct options *options, const struct sink *sink)
 {
-    const bool can_wait = options->command != COMMAND_REPORT || options->duration_ns > 0 ||
-                          options->follow;
+    const bool can_wait =
+        options->command != COMMAND_REPORT || options->duration_ns > 0 || options->follow;
     bool may_show = !options->pids.count || live->watcher.seen;
     VEC_EACH (pid, &options->pids) {
         if (process_tree_has_published(&live->watcher.tree, *pid))

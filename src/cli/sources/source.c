@@ -272,25 +272,18 @@ void source_run_until(struct source *source, int64_t until_ns)
         continue;
 }
 
-static uint64_t printed_count(const struct source *source, const struct problem *problem)
-{
-    VEC_EACH (printed, &source->printed)
-        if (strcmp(printed->message, problem->message) == 0)
-            return printed->count;
-    return 0;
-}
-
 /* A problem whose count keeps growing is written when it first appears, and again at the end. */
 static void print_problems(struct source *source, bool is_end)
 {
     VEC_EACH (problem, &source->problems) {
-        const uint64_t printed = printed_count(source, problem);
-        if (printed && (!is_end || printed == problem->count))
+        uint64_t *const printed =
+            map_get(&source->printed, problem->message, strlen(problem->message), sizeof *printed);
+        if (*printed && (!is_end || *printed == problem->count))
             continue;
         const bool has_count = problem->count == 1 || isdigit((unsigned char)problem->message[0]);
         complain("%s%s", problem->message,
                  has_count ? "" : format_short(" (%" PRIu64 " in all)", problem->count).text);
-        problems_set(&source->printed, problem);
+        *printed = problem->count;
     }
 }
 
@@ -344,7 +337,7 @@ int source_close(struct source *source, int status)
     free(source->player);
     free(source->command);
     problems_free(&source->problems);
-    problems_free(&source->printed);
+    map_free(&source->printed);
     close(source->signal_fd);
     return status;
 }

@@ -23,14 +23,15 @@ struct source {
     struct launch *command; /* Null unless the source is a launched program. */
 
     int signal_fd;
-    sigset_t inherited_mask;  /* The mask to restore in a launched program. */
-    int64_t due_ns;           /* When source_wait takes the next moment, or zero for never. */
-    int64_t poll_interval_ns; /* If not zero, this overrides --delay for running processes. */
+    sigset_t inherited_mask;     /* The mask to restore in a launched program. */
+    int64_t due_ns;              /* When source_wait takes the next moment, or zero for never. */
+    int64_t poll_interval_ns;    /* If not zero, this overrides --delay for running processes. */
     int64_t first_ns, newest_ns; /* The times of the first and the newest moment. */
     unsigned long steps;
     bool is_on_screen; /* The viewer has the terminal, and a stop signal ends the viewer. */
     int stop_signal;   /* The signal that asked itt-top to stop, or zero. */
-    problem_list problems, printed;
+    problem_list problems;
+    struct map printed; /* The uint64_t count that each message was last printed with. */
 
     /* These times are zero if they are not known in advance. */
     int64_t next_ns;             /* The time of the next moment. */
