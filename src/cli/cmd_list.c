@@ -27,13 +27,10 @@ static void list_process(void *context, const struct update *update)
 
 int command_list(const struct options *options)
 {
-    struct options everything = *options;
     struct source source;
     size_t listed = 0;
-
-    everything.all = true;
     struct catalog catalog = {0};
-    int status = source_open(&source, &everything, &catalog, 0);
+    int status = source_open(&source, options, &catalog, 0);
     if (!status)
         status = source_start(&source, (struct sink){.update = list_process, .context = &listed},
                               OUTPUT_AS_IS);

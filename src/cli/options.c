@@ -254,11 +254,11 @@ static int has_arg(const struct option_info *option)
 static _Noreturn void show_help(void)
 {
     puts("itt-top shows the tasks of programs instrumented with the ITT API, live.\n\nUsage:");
-    for (const struct command_info *command = commands; command < commands + COMMANDS; command++)
-        printf("  itt-top %-38s %s\n",
-               format_short("%s%s%s", command->name, *command->name ? " " : "", command->synopsis)
-                   .text,
-               command->help);
+    for (const struct command_info *each = commands; each < commands + COMMANDS; each++) {
+        const struct short_text usage =
+            format_short("%s%s%s", each->name, *each->name ? " " : "", each->synopsis);
+        printf("  itt-top %-38s %s\n", usage.text, each->help);
+    }
     puts("\nSOURCE is nothing (every live process), -p PID, -- COMMAND..., --demo, or\n"
          "recordings. TIME is like 250ms, 5s, 2m or 1h.\n\nOptions:");
     for (const struct option_info *each = option_table; each < option_table + LENGTH(option_table);
@@ -283,14 +283,13 @@ static int getopt_code(const struct option_info *option)
 
 static void take_option(struct options *options, int code, const char *word)
 {
-    const struct option_info *option = option_table;
-    while (option < option_table + LENGTH(option_table) &&
-           getopt_code(option) != (code == ':' ? optopt : code))
-        option++;
-    if (option == option_table + LENGTH(option_table))
-        usage_error("unknown option '%s'", optopt > 0 && optopt < FIRST_LONG_CODE
-                                               ? format_short("-%c", optopt).text
-                                               : word);
+    const struct option_info *option = NULL;
+    for (size_t i = 0; i < LENGTH(option_table); i++)
+        if (getopt_code(&option_table[i]) == (code == ':' ? optopt : code))
+            option = &option_table[i];
+    const bool is_letter = optopt > 0 && optopt < FIRST_LONG_CODE;
+    if (!option)
+        usage_error("unknown option '%s'", is_letter ? format_short("-%c", optopt).text : word);
     if (code == ':')
         usage_error("--%s needs a value: %s", option->name, option->argument);
     if (!(option->commands >> options->command & 1))

@@ -46,6 +46,7 @@ void format_write(const struct format *format, struct report *report,
             &report->processes,
             (struct reported_process){*process, process_at(*process, window->period.to_ns), scope});
     }
+    report->wants_stacks |= calls_are_sampled(window->session);
     report->losses = completeness_losses(
         window, &report->scope,
         (struct result_parts){format->has_stacks, format->has_groups ? report->by : NULL});
@@ -82,11 +83,6 @@ trigger_list report_triggers(const struct report *report)
             vec_push(&list, *trigger);
     }
     return list;
-}
-
-bool report_has_stacks(const struct report *report)
-{
-    return report->wants_stacks || calls_are_sampled(report->window->session);
 }
 
 strings report_counter_names(const struct snapshot *snapshot)

@@ -26,7 +26,7 @@ struct report {
     const struct column *sort;
     const char *by;               /* The metadata key that splits rows, or null. */
     size_t slow;                  /* How many slow instances to add for each row. */
-    bool wants_stacks;            /* The user asked for stacks. Sampled stacks show anyway. */
+    bool wants_stacks;            /* Stacks were asked for, or some have been sampled. */
     const trigger_list *triggers; /* Those of a recording, or null. */
     bool is_stream;               /* More reports may follow. */
     size_t written;               /* How many reports came before this one. */
@@ -79,7 +79,6 @@ void write_text_tasks(const struct report *report, const struct scope *scope,
 
 /* Returns the triggers in the window. The list borrows their text, so free it with vec_free. */
 trigger_list report_triggers(const struct report *report);
-bool report_has_stacks(const struct report *report);
 /* Returns a name for each counter. One whose name an older counter has gets its type appended. */
 strings report_counter_names(const struct snapshot *snapshot);
 

@@ -182,7 +182,7 @@ static json_t *outside_object(const struct report *report, const struct scope *s
     const struct outside outside = outside_of(report->window, scope);
     return json_pack("{so so so*}", "total_ns", jsonout_amount(outside.total_ns), "cpu_ns",
                      jsonout_amount_if(outside.knows_cpu, outside.cpu_ns), "stacks",
-                     report_has_stacks(report) ? stacks_of(call_tree_root(calls, NULL)) : NULL);
+                     report->wants_stacks ? stacks_of(call_tree_root(calls, NULL)) : NULL);
 }
 
 /* Writes the member "tasks" after a comma, and with `and_outside` also the member "outside". */
@@ -209,7 +209,7 @@ static void put_tasks(const struct report *report, const struct scope *scope, bo
         if (report->by)
             json_object_set_new(object, "groups", groups_of(report, &slow, row));
         set_slow(object, report, &slow, row);
-        if (report_has_stacks(report))
+        if (report->wants_stacks)
             json_object_set_new(object, "stacks", stacks_of(call_tree_root(&calls, row->path)));
         jsonout_element(report->out, &count, line_break(report), object);
     }

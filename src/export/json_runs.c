@@ -99,9 +99,8 @@ static const char *bad_field(const struct column *metric, const json_t *row)
 }
 
 /* Older reports lack "overflow", and mark the overflow group only by its value. */
-static enum group_type type_of(const json_t *group)
+static enum group_type type_of(const json_t *group, const char *value)
 {
-    const char *const value = json_string_value(json_object_get(group, "value"));
     if (!value)
         return GROUP_WITHOUT_KEY;
     return strcmp(value, "(other)") == 0 && !json_is_false(json_object_get(group, "overflow"))
@@ -142,7 +141,7 @@ static char *parse_row(struct report_parser *parser, json_t *object)
         const char *const text = json_string_value(value);
         if (text || json_array_size(groups) > 1)
             vec_push(&row->groups,
-                     (struct parsed_group){type_of(group),
+                     (struct parsed_group){type_of(group, text),
                                            text ? catalog_name(catalog, text, SIZE_MAX) : NULL,
                                            observation_of(metric, group)});
     }

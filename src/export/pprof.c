@@ -38,8 +38,8 @@ struct pprof_profile {
 static void append(struct pprof_profile *profile, const Pprof__Profile *part)
 {
     bytes *const packed = &profile->packed;
-    vec_reserve(packed, packed->count + pprof__target_get_packed_size(part));
-    packed->count += pprof__target_pack(part, (uint8_t *)packed->items + packed->count);
+    vec_reserve(packed, packed->count + pprof__profile__get_packed_size(part));
+    packed->count += pprof__profile__pack(part, (uint8_t *)packed->items + packed->count);
 }
 
 /* Adds one element to a repeated field of the profile. */

@@ -16,23 +16,33 @@ enum {
     MAX_SPANS = 20,
 };
 
-static bool is_among_longest(const struct waterfall *waterfall, const struct slow_span *span)
+static int longest_first(const void *a, const void *b)
 {
-    size_t rank = 0;
+    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+/* Returns the duration that a span needs to be among the longest, which are shown. */
+static int64_t min_shown_ns(const struct waterfall *waterfall)
+{
+    VEC(int64_t) durations = {0};
     VEC_EACH (part, &waterfall->parts)
-        rank += part->span->end_ns - part->span->begin_ns >= span->end_ns - span->begin_ns;
-    return rank <= MAX_SPANS;
+        vec_push(&durations, part->span->end_ns - part->span->begin_ns);
+    vec_sort(&durations, longest_first);
+    const int64_t min_ns = durations.count > MAX_SPANS ? durations.items[MAX_SPANS] + 1 : 0;
+    vec_free(&durations);
+    return min_ns;
 }
 
 static void put_spans(FILE *out, const struct waterfall *waterfall,
                       const struct slow_instance *slow)
 {
+    const int64_t min_ns = min_shown_ns(waterfall);
     uint64_t left_out = slow->spans_missing;
     if (waterfall->parts.count)
         fprintf(out, "%9s%9s%9s  PART\n", "AFTER", "TOOK", "USUALLY");
     VEC_EACH (part, &waterfall->parts) {
         const struct slow_span *const span = part->span;
-        if (!is_among_longest(waterfall, span)) {
+        if (span->end_ns - span->begin_ns < min_ns) {
             left_out = amount_add(left_out, 1);
             continue;
         }
@@ -256,7 +266,7 @@ void write_text_tasks(const struct report *report, const struct scope *scope,
     } else {
         fputs("  No tasks.\n", report->out);
     }
-    if (report_has_stacks(report))
+    if (report->wants_stacks)
         put_stacks(report, scope, &table);
     if (report->slow && scope->process)
         put_slow(report, scope, &table);

@@ -44,22 +44,18 @@ struct trace_state {
     struct flow_end parents[REMEMBERED_IDS];
 };
 
-static int64_t origin_of(const struct report *report)
-{
-    const struct period period = report->window->period;
-    if (period.from_ns == WHOLE_LIFE && report->first_ns)
-        return report->first_ns;
-    const int64_t from_ns = scope_times(report->window, &report->scope).from_ns;
-    return from_ns ? from_ns : period.to_ns;
-}
-
 /* The first call also begins the document. */
 static struct trace_state *trace_of(struct report *report)
 {
     struct trace_state *const trace = map_get(&report->memo, "", 0, sizeof *trace);
     if (!trace->report) {
         trace->report = report;
-        trace->origin_ns = origin_of(report);
+        const struct period period = report->window->period;
+        trace->origin_ns = period.from_ns == WHOLE_LIFE && report->first_ns
+                               ? report->first_ns
+                               : scope_times(report->window, &report->scope).from_ns;
+        if (!trace->origin_ns)
+            trace->origin_ns = period.to_ns;
         fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", report->out);
     }
     return trace;

@@ -10,12 +10,13 @@ enum { SMALL_DIR_BYTES = 1 << 30, SPACE_CHECK_NS = 20 * NS_PER_MS, SPACE_DIVISOR
 struct live *live_open(const struct options *options, struct catalog *catalog, size_t span_budget,
                        const struct launcher_file *launcher)
 {
+    const bool is_list = options->command == COMMAND_LIST;
     struct live *const live = xzalloc(1, sizeof *live);
     watcher_open(&live->watcher, &(struct watch_options){.dir = options->dir,
                                                          .pids = options->pids,
                                                          .launcher = launcher,
-                                                         .leftovers = options->all,
-                                                         .wakes = options->command != COMMAND_LIST,
+                                                         .leftovers = options->all || is_list,
+                                                         .wakes = !is_list,
                                                          .span_budget = span_budget,
                                                          .catalog = catalog});
     sampler_set_rate(live->watcher.sampler, options->stacks_hz);
