@@ -16,18 +16,13 @@ enum {
     MAX_SPANS = 20,
 };
 
-static int longest_first(const void *a, const void *b)
-{
-    return COMPARE(*(const int64_t *)b, *(const int64_t *)a);
-}
-
 /* Returns the duration that a span needs to be among the longest, which are shown. */
 static int64_t min_shown_ns(const struct waterfall *waterfall)
 {
     VEC(int64_t) durations = {0};
     VEC_EACH (part, &waterfall->parts)
         vec_push(&durations, part->span->end_ns - part->span->begin_ns);
-    vec_sort(&durations, longest_first);
+    vec_sort_by(duration, &durations, DESCENDING(*duration));
     const int64_t min_ns = durations.count > MAX_SPANS ? durations.items[MAX_SPANS] + 1 : 0;
     vec_free(&durations);
     return min_ns;
