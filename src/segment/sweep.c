@@ -69,11 +69,8 @@ static bool has_open_async_tasks(int fd)
     return false;
 }
 
-static bool has_open_tasks(int fd)
+static bool has_open_nested_tasks(int fd)
 {
-    if (has_open_async_tasks(fd))
-        return true;
-
     uint64_t slot = READ_FIELD(fd, 0, struct seg_header, slots);
     for (unsigned seen = 0; slot && seen < LIMIT_THREADS; seen++) {
         if (stack_has_counted_task(fd, seg_untag(READ_FIELD(fd, slot, struct seg_slot, stack))))
@@ -139,7 +136,7 @@ static void consider_segment(struct sweeper *sweeper, const char *name, int fd,
             return;
         }
         leftover.start_wall_ns = (int64_t)READ_FIELD(fd, 0, struct seg_identity, start_wall_ns);
-        leftover.has_open_tasks = has_open_tasks(fd);
+        leftover.has_open_tasks = has_open_nested_tasks(fd) || has_open_async_tasks(fd);
     }
     memcpy(leftover.name, name, strlen(name) + 1);
     keep(sweeper, &leftover);

@@ -155,10 +155,8 @@ struct segment *segment_open(int dir_fd, const char *name, struct catalog *catal
 
 void segment_close(struct segment *segment)
 {
-    VEC_EACH (slot, &segment->slots) {
+    VEC_EACH (slot, &segment->slots)
         vec_free(&slot->nodes);
-        vec_free(&slot->paths);
-    }
     vec_free(&segment->slots);
     MAP_EACH (struct known_node, node, &segment->nodes)
         for (int block = 0; block < SEG_BLOCKS; block++)
@@ -291,6 +289,9 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     snapshot->dropped = MIN(seg_load(header->dropped), AMOUNT_MAX);
     for (int warning = 0; warning < COLLECTOR_WARNINGS; warning++)
         snapshot->warnings[warning] = MIN(seg_load(header->warnings[warning]), AMOUNT_MAX);
+    const seg_offset ignored = seg_load(header->ignored_calls);
+    snapshot->ignored_calls = ignored ? text_at(segment, ignored) : NULL;
+    segment->reads_cpu = header->identity.reads_cpu;
     slots_poll(segment, update);
     slow_poll(segment, update);
     spans_poll(segment, span_budget, update);

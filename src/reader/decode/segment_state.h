@@ -27,9 +27,11 @@ struct known_node {
     uint64_t *buckets[SEG_BLOCKS]; /* null for a block that is not in use */
 };
 
-struct offset_path {
+/* The node's offset and path are repeated here, so that a search touches no node. */
+struct listed_node {
     seg_offset offset;
     const struct path *path;
+    struct known_node *node;
 };
 
 /* A thread's time since it last began or ended a nested task; see unaccounted.c. */
@@ -49,9 +51,8 @@ struct task_range {
 /* A slot of the segment, and its present thread. */
 struct known_slot {
     const struct seg_slot *shared;
-    VEC(struct known_node *) nodes;
-    VEC(struct offset_path) paths; /* parallel to `nodes`, which are sorted by offset */
-    uint32_t kinds;                /* a bit for each enum kind among `paths` */
+    VEC(struct listed_node) nodes; /* sorted by offset */
+    uint32_t kinds;                /* a bit for each enum kind among `nodes` */
     uint32_t serial;               /* of its thread; zero if that is unknown */
     uint32_t row;                  /* the serial, or EXITED_THREADS if the thread has no row */
     struct thread_state state;

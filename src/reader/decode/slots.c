@@ -27,7 +27,7 @@ static void discover_nodes(struct segment *segment, struct known_slot *slot)
 {
     for (;;) {
         const seg_offset offset = slot->nodes.count
-                                      ? seg_load((*vec_last(&slot->nodes))->shared->next)
+                                      ? seg_load(vec_last(&slot->nodes)->node->shared->next)
                                       : seg_load(slot->shared->nodes);
         struct known_node *const node = offset ? node_at(segment, offset) : NULL;
         if (!node ||
@@ -35,8 +35,7 @@ static void discover_nodes(struct segment *segment, struct known_slot *slot)
             return;
         node->is_listed = true;
         slot->kinds |= 1U << node->path->key.kind;
-        vec_push(&slot->nodes, node);
-        vec_push(&slot->paths, (struct offset_path){offset, node->path});
+        vec_push(&slot->nodes, (struct listed_node){offset, node->path, node});
     }
 }
 
@@ -109,24 +108,22 @@ static void poll_nodes(struct segment *segment, const struct known_slot *slot, e
                        struct update *update)
 {
     /* A slot that is being reused has no thread to credit, so it waits for the next poll. */
-    if (!slot->serial && segment->origin.alive)
+    if (!(slot->kinds & pass) || (!slot->serial && segment->origin.alive))
         return;
-    for (size_t i = 0; slot->kinds & pass && i < slot->nodes.count; i++) {
-        if (pass & 1U << slot->paths.items[i].path->key.kind) {
-            node_poll(segment, slot, slot->nodes.items[i], update);
-            open_poll_node(segment, slot, slot->nodes.items[i], update);
+    VEC_EACH (listed, &slot->nodes) {
+        if (pass & 1U << listed->path->key.kind) {
+            node_poll(segment, slot, listed->node, update);
+            open_poll_node(segment, slot, listed->node, update);
         }
     }
 }
 
 static void poll_task_again(struct segment *segment, const struct known_slot *slot,
-                            const struct path *task, struct update *update)
+                            const struct path *task, enum kind kind, struct update *update)
 {
-    static const enum node_pass passes[] = {PASS_GROUPS, PASS_NESTED};
-    for (size_t i = 0; i < LENGTH(passes); i++)
-        VEC_EACH (node, &slot->nodes)
-            if ((*node)->path->task == task && passes[i] & 1U << (*node)->path->key.kind)
-                node_poll(segment, slot, *node, update);
+    VEC_EACH (listed, &slot->nodes)
+        if (listed->path->task == task && listed->path->key.kind == kind)
+            node_poll(segment, slot, listed->node, update);
 }
 
 /*
@@ -153,17 +150,15 @@ static void poll_stack_tasks(struct segment *segment, struct known_slot *slot,
     enum { SHORT_NS = 1000000 };
     for (size_t i = same; slot->serial && i < before.snapshot.open.count; i++) {
         const struct open_task *const task = &before.snapshot.open.items[i];
-        if (update->snapshot.time_ns - task->begin_ns > SHORT_NS)
-            poll_task_again(segment, slot, task->path, update);
+        if (update->snapshot.time_ns - task->begin_ns > SHORT_NS) {
+            poll_task_again(segment, slot, task->path, KIND_GROUP, update);
+            poll_task_again(segment, slot, task->path, KIND_TASK, update);
+        }
     }
 }
 
 void slots_poll(struct segment *segment, struct update *update)
 {
-    const seg_offset ignored = seg_load(segment->mapping.header->ignored_calls);
-    update->snapshot.ignored_calls = ignored ? text_at(segment, ignored) : NULL;
-
-    segment->reads_cpu = segment->mapping.header->identity.reads_cpu;
     discover_slots(segment);
 
     const uint64_t exited_threads = seg_load(segment->mapping.header->exited_threads);

@@ -248,6 +248,15 @@ static void follow_id(struct descendant_search *search, struct span_copy parent,
     }
 }
 
+/* There may be very many to sort, and this is faster than vec_sort_by. */
+static int longest_first(const void *left, const void *right)
+{
+    const struct descendant *const a = left, *const b = right;
+    int order = COMPARE(b->span.duration, a->span.duration);
+    order = order ? order : COMPARE(a->span.start, b->span.start);
+    return order ? order : COMPARE(a->span.what, b->span.what);
+}
+
 /* Times that the program gave can put a task within the instance although its path is elsewhere. */
 static bool only_seems_nested(const struct descendant *descendant, const struct path *instance)
 {
@@ -261,8 +270,7 @@ static bool only_seems_nested(const struct descendant *descendant, const struct 
 
 static void keep_longest(struct descendant_search *search)
 {
-    vec_sort_by(descendant, &search->found, DESCENDING(descendant->span.duration),
-                descendant->span.start, descendant->span.what);
+    vec_sort(&search->found, longest_first);
     size_t count = 0;
     VEC_EACH (descendant, &search->found) {
         const struct known_node *const node =

@@ -47,8 +47,8 @@ uint64_t spans_copy(struct mapping *mapping, const struct known_slot *slot, unsi
 static const struct path *path_at(struct segment *segment, const struct known_slot *slot,
                                   seg_offset offset)
 {
-    const struct offset_path *found = slot->paths.items;
-    for (size_t left = slot->paths.count; left > 1; left -= left / 2)
+    const struct listed_node *found = slot->nodes.items;
+    for (size_t left = slot->nodes.count; left > 1; left -= left / 2)
         found += found[left / 2].offset <= offset ? left / 2 : 0;
     if (found && found->offset == offset)
         return found->path;
@@ -145,19 +145,16 @@ static void poll_ring(struct segment *segment, struct known_slot *slot, uint32_t
         batch.span_count ? MIN(vec_last(&update->spans)->end_ns, now_ns) : now_ns;
 }
 
-static uint64_t unread_in(const struct known_slot *slot, uint32_t tier)
-{
-    return amount_subtract(seg_load(slot->shared->rings[tier].head), slot->next_span[tier]);
-}
-
 /* A limit on the spans from each ring, such that all rings together stay within the budget. */
 static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_t budget)
 {
     size_t allowance = MAX_RING_SPANS;
     for (; allowance > 1; allowance /= 2) {
         size_t total = 0;
-        VEC_EACH (slot, &segment->slots)
-            total += MIN(unread_in(slot, tier), allowance);
+        VEC_EACH (slot, &segment->slots) {
+            const uint64_t head = seg_load(slot->shared->rings[tier].head);
+            total += MIN(amount_subtract(head, slot->next_span[tier]), allowance);
+        }
         if (total <= budget)
             break;
     }
