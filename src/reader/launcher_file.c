@@ -16,13 +16,10 @@ bool launcher_file_create(struct launcher_file *file, const char *dir)
     char name[SEG_NAME_BYTES];
     *file = (struct launcher_file){.id = seg_random_id()};
     seg_file_name(name, SEG_FILE_LAUNCHER, file->id);
-    char *const path = xprintf("%s/%s", dir, name);
-    file->fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (file->fd < 0) {
-        free(path);
+    file->path = xprintf("%s/%s", dir, name);
+    file->fd = open(file->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (file->fd < 0)
         return false;
-    }
-    file->path = path;
 
     /*
      * All may read it, since a descendant may have dropped its privileges by then. The table is
@@ -55,7 +52,7 @@ bool launcher_file_is_named_in(const struct launcher_file *file, int dir_fd, con
 
 void launcher_file_release(struct launcher_file *file)
 {
-    if (file->path) {
+    if (file->path && file->fd >= 0) {
         unlink(file->path);
         flock(file->fd, LOCK_UN);
     }

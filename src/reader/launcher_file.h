@@ -13,7 +13,7 @@
 struct launcher_file {
     uint64_t id;
     int fd;
-    char *path; /* null unless the file exists */
+    char *path; /* null once it is released */
 };
 
 /* Returns false, with errno set, on failure. Release and close it either way. */

@@ -56,10 +56,6 @@ static void add_descendants(struct process_tree *tree)
     vec_free(&all);
 }
 
-void process_tree_add_root(struct process_tree *tree, pid_t pid)
-{
-    MAP_GET(struct tree_member, &tree->members, pid);
-}
 
 void process_tree_refresh(struct process_tree *tree)
 {

@@ -17,12 +17,11 @@ struct tree_member {
 };
 
 struct process_tree {
-    struct map members;   /* by PID */
+    struct map members; /* by PID; the caller adds the roots, as zeros */
     struct map strangers; /* the inodes of other processes, which need not be read again */
     unsigned refreshes;
 };
 
-void process_tree_add_root(struct process_tree *tree, pid_t pid);
 /* Adds the living descendants, and looks for their directories. */
 void process_tree_refresh(struct process_tree *tree);
 void process_tree_free(struct process_tree *tree);

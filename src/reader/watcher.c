@@ -48,9 +48,9 @@ void watcher_open(struct watcher *watcher, const struct watch_options *watch)
     *watcher = (struct watcher){.watch = *watch, .sampler = sampler_create(watch->catalog)};
     watcher->opened_boot_ns = clock_read_ns(CLOCK_BOOTTIME);
     VEC_EACH (pid, &watch->pids)
-        process_tree_add_root(&watcher->tree, *pid);
+        MAP_GET(struct tree_member, &watcher->tree.members, *pid);
     if (watch->launcher)
-        process_tree_add_root(&watcher->tree, getpid());
+        MAP_GET(struct tree_member, &watcher->tree.members, (pid_t){getpid()});
 }
 
 /* A launcher first polls before it starts its command, so what that poll finds is not its own. */
@@ -304,8 +304,7 @@ static void count_failures(struct watcher *watcher, struct segment_file *file)
         watcher->has_lost |= has_targets(watcher);
 }
 
-/* Reads every table of failures. Returns how many segments they say have been made. */
-static uint64_t count_all_failures(struct watcher *watcher)
+static void count_all_failures(struct watcher *watcher)
 {
     const struct launcher_file *const launcher = watcher->watch.launcher;
     MAP_EACH (struct segment_file, file, &watcher->files)
@@ -319,7 +318,6 @@ static uint64_t count_all_failures(struct watcher *watcher)
             failures.file_counts.made = 0;
         watcher->has_lost |= losses_add_failures(&watcher->losses, &failures, &watcher->counted);
     }
-    return watcher->losses.made;
 }
 
 /* Whether one of the tables of failures has counted this segment as made. */
@@ -360,7 +358,8 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
     watcher->scans++;
     watcher->alive = 0;
     watcher->losses.now = (struct open_failures){0};
-    const uint64_t made = count_all_failures(watcher);
+    count_all_failures(watcher);
+    const uint64_t made = watcher->losses.made;
     find_files(watcher);
     watch_wanted_files(watcher);
 

@@ -63,10 +63,10 @@ bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status)
     return true;
 }
 
-static bytes read_whole(const char *path)
+bytes procfs_read(pid_t pid, const char *name)
 {
     bytes text = {0};
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    const int fd = open(format_short("/proc/%d/%s", pid, name).text, O_RDONLY | O_CLOEXEC);
     const int error = errno;
     for (ssize_t got = 1; got > 0; text.count += got > 0 ? (size_t)got : 0) {
         vec_reserve(&text, text.count + READ_BYTES + 1);
@@ -79,10 +79,6 @@ static bytes read_whole(const char *path)
     return text;
 }
 
-bytes procfs_read(pid_t pid, const char *name)
-{
-    return read_whole(format_short("/proc/%d/%s", pid, name).text);
-}
 
 pids procfs_list(pid_t pid)
 {
@@ -133,14 +129,15 @@ pid_t procfs_lock_holder(const struct stat *file)
     /* "1: FLOCK  ADVISORY  WRITE 4211 00:1a:77 0 EOF" */
     const struct short_text file_id = format_short(" %02x:%02x:%ju ", major(file->st_dev),
                                                    minor(file->st_dev), (uintmax_t)file->st_ino);
-    bytes locks = read_whole("/proc/locks");
+    FILE *const locks = fopen("/proc/locks", "re");
     pid_t holder = 0;
-    for (char *rest = locks.items, *line; !holder && (line = strsep(&rest, "\n"));) {
+    for (char line[256]; locks && !holder && fgets(line, sizeof line, locks);) {
         const char *const mode = strstr(line, " WRITE ");
         if (mode && strstr(line, file_id.text) && !strstr(line, "->"))
             holder = (pid_t)strtol(mode + strlen(" WRITE "), NULL, 10);
     }
-    vec_free(&locks);
+    if (locks)
+        fclose(locks);
     return MAX(holder, 0);
 }
 
