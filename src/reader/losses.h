@@ -48,9 +48,8 @@ bool losses_add_failures(struct losses *losses, const struct seg_failures *failu
                          struct counted_failures *counted);
 
 /*
- * Sets `lost`, and tells the sink of each loss or other problem that is new, has changed or is
- * over. `made` must have been read before the last scan, so that the scan could find all that it
- * counts.
+ * Sets `lost`, and tells the sink of each problem, ours or in `others`, that has changed. `made`
+ * must have been read before the last scan, so that it counts only segments which that could find.
  */
 void losses_tell(struct losses *losses, uint64_t made, const char *dir, const problem_list *others,
                  const struct sink *sink);

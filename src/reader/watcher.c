@@ -280,11 +280,6 @@ static file_list list_files_to_read(struct watcher *watcher)
     return files;
 }
 
-static int by_start(const void *left, const void *right)
-{
-    const struct segment_file *const *const a = left, *const *const b = right;
-    return COMPARE((*a)->origin.start_boot_ns, (*b)->origin.start_boot_ns);
-}
 
 static void add_damage(struct watcher *watcher, const struct segment_file *file)
 {
@@ -364,7 +359,7 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
     watch_wanted_files(watcher);
 
     file_list files = list_files_to_read(watcher);
-    vec_sort(&files, by_start);
+    vec_sort_by(file, &files, (*file)->origin.start_boot_ns);
     const size_t span_budget = MAX(watcher->watch.span_budget / MAX(files.count, 1), MIN_SPANS);
     const int64_t time_ns = timebase_now();
     VEC_EACH (file, &files)

@@ -22,10 +22,7 @@ struct elf_module {
     char *problem; /* says which names or lines could not be read; or null */
 };
 
-/*
- * These give null if there is no such module, and else one to release. This one finds the file even
- * if it was deleted or replaced, and never takes a later one for it.
- */
+/* Finds the file even if it was deleted or replaced, and never takes a later one for it. */
 struct elf_module *module_of_map(const struct code_map *map, pid_t pid);
 /*
  * The file at `path` if it has this build id, or with a null `path` the debug file of that id. It
@@ -33,6 +30,7 @@ struct elf_module *module_of_map(const struct code_map *map, pid_t pid);
  */
 struct elf_module *module_of_build(const char *path, const unsigned char *id, size_t length,
                                    pid_t pid);
+/* Call this for each result of the two above, which is null if there was no such module. */
 void module_release(struct elf_module *module);
 
 const function_table *module_functions(struct elf_module *module);

@@ -4,10 +4,6 @@
 
 enum { MAX_RANGES = 1 << 22, MAX_NESTING = 64 };
 
-static int by_start(const void *a, const void *b)
-{
-    return COMPARE(((const struct unit_range *)a)->start, ((const struct unit_range *)b)->start);
-}
 
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
@@ -51,7 +47,7 @@ line_index lines_read(Dwarf *dwarf, const char **split_file)
             *split_file = dwarf_formstring(&name);
         add_unit(&index, &die);
     }
-    vec_sort(&index, by_start);
+    vec_sort_by(range, &index, range->start);
     return index;
 }
 
@@ -92,10 +88,9 @@ static Dwarf_Word number_attribute(Dwarf_Die *die, unsigned name)
 size_t lines_at(const line_index *index, uint64_t address, struct source_line lines[MAX_INLINED])
 {
     lines[0] = (struct source_line){0};
-    const struct unit_range *range = index->items;
-    for (size_t left = index->count; left > 1; left -= left / 2)
-        range += range[left / 2].start <= address ? left / 2 : 0;
-    if (!index->count || address < range->start || address >= range->end)
+    const size_t after = vec_partition_point(item, index, item->start <= address);
+    const struct unit_range *const range = after ? &index->items[after - 1] : NULL;
+    if (!range || address >= range->end)
         return 1;
 
     Dwarf_Die unit = range->unit, scope = unit;

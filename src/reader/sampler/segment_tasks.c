@@ -1,6 +1,5 @@
 #include "reader/sampler/segment_tasks.h"
 
-#include "reader/decode/segment.h"
 #include "reader/decode/segment_state.h"
 
 enum { MAX_SLOTS = 4 * LIMIT_THREADS, MAX_RING_SPANS = 1 << 16 };
