@@ -56,7 +56,6 @@ static void add_descendants(struct process_tree *tree)
     vec_free(&all);
 }
 
-
 void process_tree_refresh(struct process_tree *tree)
 {
     MAP_EACH (struct tree_member, member, &tree->members)

@@ -17,7 +17,7 @@ struct tree_member {
 };
 
 struct process_tree {
-    struct map members; /* by PID; the caller adds the roots, as zeros */
+    struct map members;   /* by PID; the caller adds the roots, as zeros */
     struct map strangers; /* the inodes of other processes, which need not be read again */
     unsigned refreshes;
 };

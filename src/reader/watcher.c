@@ -206,7 +206,8 @@ static void start_watching(struct watcher *watcher, struct segment_file *file)
     watcher->seen++;
     /* Children that it had before the watcher opened do not count as lost. */
     if (file->origin.start_boot_ns < watcher->opened_boot_ns) {
-        file->counted.made = segment_failures(file->segment).file_counts.begun;
+        const struct seg_failures failures = segment_failures(file->segment);
+        file->counted.made = failures.file_counts.begun;
         file->ignored_scans = watcher->scans;
     }
     sampler_add(watcher->sampler, file->segment);
@@ -279,7 +280,6 @@ static file_list list_files_to_read(struct watcher *watcher)
     }
     return files;
 }
-
 
 static void add_damage(struct watcher *watcher, const struct segment_file *file)
 {

@@ -4,7 +4,6 @@
 
 enum { MAX_RANGES = 1 << 22, MAX_NESTING = 64 };
 
-
 static const char *string_attribute(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;

@@ -79,7 +79,6 @@ bytes procfs_read(pid_t pid, const char *name)
     return text;
 }
 
-
 pids procfs_list(pid_t pid)
 {
     pids list = {0};
