@@ -48,7 +48,7 @@ static void lay_out_screens(const struct window *window)
     table_build(&table, window, &all,
                 &(struct table_options){SHAPE_FLAT, .hides_redundant_barriers = true,
                                         .split = split_all_by("text")});
-    free(trend_of_p99(window, &all, &table, 2));
+    free(trend_of_rows(window, &all, &table, 2, true));
     table_free(&table);
     summary_of(window, &all);
 }

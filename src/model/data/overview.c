@@ -64,15 +64,9 @@ void overview_add(struct overview *overview, const struct path *flat, struct lat
     }
 }
 
-static int busiest_first(const void *a, const void *b)
-{
-    return COMPARE(((const struct latency_series *)b)->whole.sum_ns,
-                   ((const struct latency_series *)a)->whole.sum_ns);
-}
-
 void overview_finish(struct overview *overview)
 {
-    vec_sort(&overview->series, busiest_first);
+    vec_sort_by(series, &overview->series, DESCENDING(series->whole.sum_ns));
 }
 
 struct latency overview_cell(const struct latency_series *series, int cell, int width)

@@ -106,11 +106,6 @@ void comparison_add_window(struct comparison *comparison, enum side side, const 
     loss_reasons_free(&losses);
 }
 
-static int ascending(const void *a, const void *b)
-{
-    return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 static void add_value(values *list, double value)
 {
     if (!isnan(value))
@@ -120,7 +115,7 @@ static void add_value(values *list, double value)
 /* NAN if the list is empty. Frees the list. */
 static double take_median(values *list)
 {
-    vec_sort(list, ascending);
+    vec_sort_by(value, list, *value);
     const size_t count = list->count;
     const double median = count ? (list->items[(count - 1) / 2] + list->items[count / 2]) / 2 : NAN;
     vec_free(list);
@@ -243,16 +238,6 @@ static enum verdict judge(const struct comparison *comparison, struct compared_r
                                                                            : VERDICT_HIGHER;
 }
 
-static int worst_first(const void *left, const void *right)
-{
-    const struct compared_row *const a = *(struct compared_row *const *)left;
-    const struct compared_row *const b = *(struct compared_row *const *)right;
-    if (a->verdict != b->verdict)
-        return COMPARE(a->verdict, b->verdict);
-    const int order = COMPARE(fmax(fabs(b->change_percent), 0), fmax(fabs(a->change_percent), 0));
-    return order ? order : COMPARE(a->path->id, b->path->id);
-}
-
 /* The rows of one OpenMP region that only one side has. */
 struct team_rows {
     struct compared_row *rows[SIDES];
@@ -299,8 +284,8 @@ static char *describe_counts(const struct comparison *comparison)
         if ((*each)->verdict > VERDICT_SAME || !(times >= noticeable))
             continue;
         differing++;
-        if (times > worst_times)
-            worst = *each, worst_times = times;
+        worst = times > worst_times ? *each : worst;
+        worst_times = fmax(worst_times, times);
     }
     if (!worst || !comparison->metric->needs_count)
         return NULL;
@@ -369,7 +354,8 @@ void comparison_judge(struct comparison *comparison)
         row->verdict = judge(comparison, row);
         vec_push(&comparison->rows, row);
     }
-    vec_sort(&comparison->rows, worst_first);
+    vec_sort_by(row, &comparison->rows, (*row)->verdict,
+                DESCENDING(fmax(fabs((*row)->change_percent), 0)), (*row)->path->id);
     warn(comparison, "counts_differ", GATE_PASSES, NULL, describe_counts(comparison));
     warn(comparison, "vanished_task", GATE_CANNOT_TELL, NULL, describe_vanished(comparison));
     runs_note_old_open_tasks(&comparison->runs);

@@ -11,28 +11,6 @@ enum {
     STUCK_MIN_NS = 500 * NS_PER_MS,
 };
 
-static int by_thread_then_address(const void *left, const void *right)
-{
-    const struct open_task *const a = *(struct open_task *const *)left;
-    const struct open_task *const b = *(struct open_task *const *)right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a, b);
-}
-
-/* A report asks for the open tasks of each of thousands of threads. Each thread's keep their order.
- */
-static void sort_by_thread(open_tasks *tasks)
-{
-    struct open_task *const unsorted = xcopy(tasks->items, tasks->count * sizeof *unsorted);
-    VEC(struct open_task *) order = {0};
-    for (size_t i = 0; i < tasks->count; i++)
-        vec_push(&order, &unsorted[i]);
-    vec_sort(&order, by_thread_then_address);
-    for (size_t i = 0; i < order.count; i++)
-        tasks->items[i] = *order.items[i];
-    vec_free(&order);
-    free(unsorted);
-}
-
 static void update_threads(struct process *process, const struct snapshot *snapshot)
 {
     struct thread *const exited = process_exited(process);
@@ -150,8 +128,9 @@ void apply_update(struct process *process, const struct update *update)
 {
     struct snapshot *const snapshot = &vec_push(&process->history, (struct interval){0})->snapshot;
     snapshot_copy(snapshot, &update->snapshot);
-    sort_by_thread(&snapshot->open);
-    sort_by_thread(&snapshot->open_facets);
+    /* A report looks up the open tasks of each of thousands of threads. */
+    vec_sort_by(task, &snapshot->open, task->thread);
+    vec_sort_by(facet, &snapshot->open_facets, facet->thread);
     update_threads(process, &update->snapshot);
     add_changes(process, update);
     add_spans(process, update);

@@ -73,15 +73,9 @@ void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
         totals_add(&slice->busy, &stats->totals);
 }
 
-static int by_thread(const void *left, const void *right)
-{
-    const struct packed_slice *const a = left, *const b = right;
-    return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->from, b->from);
-}
-
 void packed_seal(struct packed *packed)
 {
-    vec_sort(&packed->slices, by_thread);
+    vec_sort_by(slice, &packed->slices, slice->thread);
     vec_shrink(&packed->slices);
     vec_shrink(&packed->data);
 }

@@ -18,12 +18,6 @@ void slow_store_add(struct slow_store *store, const struct slow_instance *slow)
     store->bytes += slow_bytes(place);
 }
 
-static int slowest_first(const void *a, const void *b)
-{
-    return COMPARE(slow_duration_ns(*(struct slow_instance *const *)b),
-                   slow_duration_ns(*(struct slow_instance *const *)a));
-}
-
 struct path_rank {
     size_t listed;
     int64_t newest_ns;
@@ -40,7 +34,7 @@ void slow_store_trim(struct slow_store *store, size_t budget_bytes)
         rank->newest_ns = MAX(rank->newest_ns, slow->end_ns);
         vec_push(&all, slow);
     }
-    vec_sort(&all, slowest_first);
+    vec_sort_by(slow, &all, DESCENDING(slow_duration_ns(*slow)));
     VEC_EACH (slow, &all) {
         struct path_rank *const rank = MAP_GET(struct path_rank, &ranks, (*slow)->path->merged);
         const bool is_favoured =

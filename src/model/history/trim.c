@@ -64,8 +64,10 @@ static size_t choose_moment_to_drop(const struct session *session)
         const int64_t age_ns = session_newest(session) - moments[i];
         const double worth = (double)(moments[i + 1] - moments[i - 1]) / (double)age_ns /
                              (age_ns > RECENT_NS ? OLD_DISCOUNT : 1);
-        if ((!chosen || worth < min_worth) && !is_pinned(session, moments[i]))
-            chosen = i, min_worth = worth;
+        if ((!chosen || worth < min_worth) && !is_pinned(session, moments[i])) {
+            chosen = i;
+            min_worth = worth;
+        }
     }
     return chosen;
 }

@@ -6,19 +6,13 @@ static void add_neighbour(struct map *map, const struct path *path, double ns)
     *neighbour = (struct neighbour){path, neighbour->total_ns + ns};
 }
 
-static int largest_neighbour_first(const void *a, const void *b)
-{
-    return COMPARE(((const struct neighbour *)b)->total_ns,
-                   ((const struct neighbour *)a)->total_ns);
-}
-
 /* Frees the map. */
 static neighbour_list sorted(struct map *map)
 {
     neighbour_list list = {0};
     MAP_EACH (const struct neighbour, neighbour, map)
         vec_push(&list, *neighbour);
-    vec_sort(&list, largest_neighbour_first);
+    vec_sort_by(neighbour, &list, DESCENDING(neighbour->total_ns));
     map_free(map);
     return list;
 }
@@ -66,11 +60,6 @@ static bool counts_in_row(const void *context, const struct path *path)
            !table_is_repeat(wanted->table, path->task);
 }
 
-static int largest_part_first(const void *a, const void *b)
-{
-    return COMPARE(((const struct part *)b)->total_ns, ((const struct part *)a)->total_ns);
-}
-
 parts parts_of_row(const struct window *window, const struct scope *scope,
                    const struct table *table, const struct row *row, bool by_process)
 {
@@ -92,6 +81,6 @@ parts parts_of_row(const struct window *window, const struct scope *scope,
         if (part->total_ns > 0)
             vec_push(&list, *part);
     map_free(&sums);
-    vec_sort(&list, largest_part_first);
+    vec_sort_by(part, &list, DESCENDING(part->total_ns));
     return list;
 }

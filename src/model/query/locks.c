@@ -35,11 +35,6 @@ static void add_use(struct lock *lock, const struct contribution *each, bool is_
     add_time(&lock->wait_ns, &lock->waiters, each);
 }
 
-static int longest_user_first(const void *a, const void *b)
-{
-    return COMPARE(((const struct lock_user *)b)->ns, ((const struct lock_user *)a)->ns);
-}
-
 static int longest_wait_first(const void *left, const void *right)
 {
     const struct lock *const a = left, *const b = right;
@@ -79,8 +74,8 @@ lock_list locks_in_scope(const struct window *window, const struct scope *scope)
 
     lock_list list = {0};
     MAP_EACH (struct lock, lock, &locks) {
-        vec_sort(&lock->waiters, longest_user_first);
-        vec_sort(&lock->holders, longest_user_first);
+        vec_sort_by(user, &lock->waiters, DESCENDING(user->ns));
+        vec_sort_by(user, &lock->holders, DESCENDING(user->ns));
         if (lock->waits || lock->wait_ns || lock->holds || lock->hold_ns)
             vec_push(&list, *lock);
         else

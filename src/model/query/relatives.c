@@ -45,11 +45,6 @@ static bool has_id(const struct relatives *relatives, uint32_t id, int64_t time_
     return period && period_has(*period, time_ns);
 }
 
-static int by_begin(const void *a, const void *b)
-{
-    return COMPARE(((const struct span *)a)->begin_ns, ((const struct span *)b)->begin_ns);
-}
-
 void relatives_find(struct relatives *relatives, const struct process *process,
                     const struct span *span)
 {
@@ -68,7 +63,7 @@ void relatives_find(struct relatives *relatives, const struct process *process,
         add(relatives, &spans, &(struct span){.id = top->parent_id});
 
     /* With parents before their children, one pass finds nearly all. */
-    vec_sort(&spans, by_begin);
+    vec_sort_by(each, &spans, each->begin_ns);
     for (size_t before = 0; before != map_count(&relatives->periods);) {
         before = map_count(&relatives->periods);
         VEC_EACH (each, &spans)

@@ -60,14 +60,6 @@ double slowest_share_faster(const struct process *process, const struct span *sp
     return all->totals.count > 1 ? stats_share_below(all, duration_ns) : -1;
 }
 
-static int slowest_first(const void *left, const void *right)
-{
-    const struct slow_instance *const a = ((const struct retained_instance *)left)->slow;
-    const struct slow_instance *const b = ((const struct retained_instance *)right)->slow;
-    const int order = COMPARE(slow_duration_ns(b), slow_duration_ns(a));
-    return order ? order : COMPARE(a->end_ns, b->end_ns);
-}
-
 void slow_index_build(struct slow_index *index, const struct window *window,
                       const struct scope *scope, const struct table *table, struct period period)
 {
@@ -89,7 +81,7 @@ void slow_index_build(struct slow_index *index, const struct window *window,
         }
     }
     MAP_EACH (retained_instances, list, &index->by_row)
-        vec_sort(list, slowest_first);
+        vec_sort_by(each, list, DESCENDING(slow_duration_ns(each->slow)), each->slow->end_ns);
 }
 
 void slow_index_free(struct slow_index *index)

@@ -245,17 +245,11 @@ static int rank_of(const struct lane *lane)
     return !lane->marks.count ? 2 : lane->kind != KIND_OVERLAPPED;
 }
 
-static int by_rank(const void *left, const void *right)
-{
-    const struct lane *const a = left, *const b = right;
-    return rank_of(a) != rank_of(b) ? rank_of(a) - rank_of(b) : COMPARE(a->first_row, b->first_row);
-}
-
 void timeline_fit(struct timeline *timeline, int rows)
 {
     if (timeline->rows <= rows)
         return;
-    vec_sort(&timeline->lanes, by_rank);
+    vec_sort_by(lane, &timeline->lanes, rank_of(lane));
     number_rows(timeline, CLAMP(rows / 3, 1, MAX_PACKED_ROWS));
 }
 

@@ -95,17 +95,15 @@ static double take_value(const struct trend *trend, size_t place, int64_t length
     return value;
 }
 
-static double *follow(const struct window *window, const struct scope *scope,
+double *trend_of_rows(const struct window *window, const struct scope *scope,
                       const struct table *table, size_t length, bool wants_p99)
 {
     const struct session *const session = window->session;
     const size_t rows = table->rows.count;
-    const struct trend trend = {scope,
-                                table,
-                                wants_p99,
-                                xzalloc(catalog_path_count(&session->catalog) + 1, sizeof(size_t)),
-                                xzalloc(rows + 1, sizeof(double)),
-                                xzalloc(rows + 1, sizeof(struct stats))};
+    struct trend trend = {scope, table, .wants_p99 = wants_p99};
+    trend.numbers = xzalloc(catalog_path_count(&session->catalog) + 1, sizeof *trend.numbers);
+    trend.totals_ns = xzalloc(rows + 1, sizeof *trend.totals_ns);
+    trend.ended = xzalloc(rows + 1, sizeof *trend.ended);
     double *const values = xzalloc(rows * length, sizeof *values);
     const size_t last = session_nearest_moment(session, window->period.to_ns);
 
@@ -122,18 +120,6 @@ static double *follow(const struct window *window, const struct scope *scope,
     free(trend.totals_ns);
     free(trend.ended);
     return values;
-}
-
-double *trend_of_totals(const struct window *window, const struct scope *scope,
-                        const struct table *table, size_t length)
-{
-    return follow(window, scope, table, length, false);
-}
-
-double *trend_of_p99(const struct window *window, const struct scope *scope,
-                     const struct table *table, size_t length)
-{
-    return follow(window, scope, table, length, true);
 }
 
 double counters_value_at(const struct counter_history *history, int64_t time_ns)

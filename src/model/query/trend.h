@@ -6,13 +6,10 @@
 /*
  * For each row of the table, in order, `length` values: its total in each of the intervals up to
  * the end of the window, as a share of the interval. Negative where there is no interval.
- * Allocated.
+ * With `wants_p99` a value is the interval's p99 in nanoseconds, or zero if unknown. Allocated.
  */
-double *trend_of_totals(const struct window *window, const struct scope *scope,
-                        const struct table *table, size_t length);
-/* The same for the p99 of each interval, in nanoseconds; zero where it is unknown. */
-double *trend_of_p99(const struct window *window, const struct scope *scope,
-                     const struct table *table, size_t length);
+double *trend_of_rows(const struct window *window, const struct scope *scope,
+                      const struct table *table, size_t length, bool wants_p99);
 
 struct counter_history {
     const struct process *process;

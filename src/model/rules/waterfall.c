@@ -26,14 +26,6 @@ struct slow_analysis {
     struct path_timing *root;
 };
 
-static int outermost_first(const void *left, const void *right)
-{
-    const struct slow_span *const a = left, *const b = right;
-    int order = COMPARE(a->begin_ns, b->begin_ns);
-    order = order ? order : COMPARE(b->end_ns, a->end_ns);
-    return order ? order : COMPARE(a->path->depth, b->path->depth);
-}
-
 /* Adds the track's spans within the instance. False if some are missing, or there are too many. */
 static bool add_enclosed(struct waterfall *waterfall, const struct slow_instance *slow,
                          const struct track *track)
@@ -71,7 +63,8 @@ static void find_enclosed(struct waterfall *waterfall, const struct retained_ins
     if (!is_whole)
         vec_free(&waterfall->enclosed);
 
-    vec_sort(&waterfall->enclosed, outermost_first);
+    vec_sort_by(span, &waterfall->enclosed, span->begin_ns, DESCENDING(span->end_ns),
+                span->path->depth);
     struct slow_span *const spans = waterfall->enclosed.items;
     for (uint32_t i = 0; i < waterfall->enclosed.count; i++) {
         uint32_t parent = i;
@@ -115,15 +108,6 @@ static void find_timings(struct slow_analysis *analysis)
         timing->median_ns = timing->life.totals.count ? stats_percentile_ns(&timing->life, 0.5) : 0;
 }
 
-static int by_parent_and_time(const void *left, const void *right)
-{
-    const struct slow_span *const a = *(const struct slow_span *const *)left;
-    const struct slow_span *const b = *(const struct slow_span *const *)right;
-    int order = COMPARE(a->parent, b->parent);
-    order = order ? order : COMPARE(a->begin_ns, b->begin_ns);
-    return order ? order : COMPARE(a, b);
-}
-
 /* A recording may hold a chain of any length, so this keeps its own stack and does not recurse. */
 static void list_parts(struct slow_analysis *analysis)
 {
@@ -132,7 +116,7 @@ static void list_parts(struct slow_analysis *analysis)
     VEC(struct waterfall_part) pending = {0};
     for (size_t i = 0; i < analysis->span_count; i++)
         vec_push(&sorted, &analysis->spans[i]);
-    vec_sort(&sorted, by_parent_and_time);
+    vec_sort_by(span, &sorted, (*span)->parent, (*span)->begin_ns);
 
     for (struct waterfall_part part = {0};;) {
         const size_t parent = part.span ? (size_t)(part.span - analysis->spans) + 1 : 0;

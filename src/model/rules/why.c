@@ -34,12 +34,9 @@ static bool add(struct why *why, struct why_line line)
     return line.can_fold && !line.is_folded;
 }
 
-static int largest_first(const void *left, const void *right)
+static void sort_lines(why_lines *list)
 {
-    const struct why_line *const a = left, *const b = right;
-    if (a->is_idle != b->is_idle)
-        return a->is_idle - b->is_idle;
-    return a->ns != b->ns ? COMPARE(b->ns, a->ns) : COMPARE(a->key, b->key);
+    vec_sort_by(line, list, line->is_idle, DESCENDING(line->ns), line->key);
 }
 
 static bool is_idle(const struct call *call)
@@ -94,7 +91,7 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
     why_lines list = {0};
     for (const struct call *call = parent->first_child; call; call = call->next_sibling)
         vec_push(&list, line_of_call(why, row, estimate, call));
-    vec_sort(&list, largest_first);
+    sort_lines(&list);
 
     /* The lines from `large` up to `small_end` are too small to be listed by themselves. */
     const size_t small_end = list.count - (list.count && vec_last(&list)->is_idle);
@@ -191,7 +188,7 @@ static void add_parts(struct why *why, const struct row *row, unsigned depth);
 /* Frees the list. A line that is no task is the own code of `row`. */
 static void add_list(struct why *why, const struct row *row, why_lines *list, unsigned depth)
 {
-    vec_sort(list, largest_first);
+    sort_lines(list);
     VEC_EACH (line, list) {
         line->depth = depth;
         if (!add(why, *line))

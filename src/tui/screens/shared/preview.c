@@ -78,7 +78,8 @@ static void draw_history(struct preview *preview, const struct page *page, const
     enum { INTERVALS = 60, SCALE_WIDTH = 8 };
     const struct scope scope = page_scope(page);
     if (!preview->history)
-        preview->history = trend_of_p99(&page->view->window, &scope, &page->table, INTERVALS);
+        preview->history =
+            trend_of_rows(&page->view->window, &scope, &page->table, INTERVALS, true);
     const double *const p99_ns = preview->history + (row->number - 1) * INTERVALS;
     int first = 0;
     while (first < INTERVALS && p99_ns[first] < 0)

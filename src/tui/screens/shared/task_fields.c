@@ -217,8 +217,8 @@ static void add_trend(struct page *page)
 
     struct field *const field = vec_push(&page->list.fields, view->trends_p99 ? of_p99 : of_totals);
     field->is_blank = view->session->moments.count < 2 && !view->trends_p99;
-    page->list.storage = (view->trends_p99 ? trend_of_p99 : trend_of_totals)(
-        &view->window, &scope, &page->table, (size_t)trend_length());
+    page->list.storage = trend_of_rows(&view->window, &scope, &page->table, (size_t)trend_length(),
+                                       view->trends_p99);
 }
 
 void task_fields_add(struct page *page, const char *title, field_drawer *draw_name)

@@ -268,3 +268,42 @@ Test(session, a_row_of_many_threads_divides_among_them_and_keeps_their_metadata)
         assert_is(part->total_ns, 2000 * part->thread->state.id);
     vec_free(&threads);
 }
+
+Test(session, a_threads_open_tasks_are_found_in_their_order_however_the_threads_come)
+{
+    const struct path *const outer = path_named(NULL, "outer");
+    const struct path *const paths[] = {outer, path_named(outer, "inner")};
+    struct update *const update = new_update(1, 1, 1);
+    for (size_t depth = 0; depth < LENGTH(paths); depth++)
+        for (uint32_t thread = THREADS; thread > 0; thread--)
+            vec_push(&update->snapshot.open,
+                     (struct open_task){paths[depth], .count = 1, .thread = thread});
+    apply(update);
+
+    const open_tasks *const all = &process_now(session.processes.items[0])->open;
+    for (uint32_t thread = 1; thread <= THREADS; thread++) {
+        const open_tasks own = open_tasks_of_thread(all, thread);
+        assert_is(own.count, LENGTH(paths));
+        for (size_t depth = 0; depth < own.count; depth++)
+            cr_assert(own.items[depth].path == paths[depth] && own.items[depth].thread == thread);
+    }
+    assert_is(open_tasks_of_thread(all, THREADS + 1).count, 0);
+}
+
+Test(session, the_slowest_metadata_outlasts_that_of_many_later_moments)
+{
+    const struct path *const path = path_named(NULL, "a");
+    for (int64_t second = 1; second <= 100; second++) {
+        struct update *const update = new_update(1, second, 1);
+        struct change *const change = add_instances(update, path, 1, 1000);
+        change->metadata = METADATA({"second", text("%d", (int)second), false});
+        change->metadata_ns = (uint64_t)(1000 - second);
+        apply(update);
+    }
+    window_move(&window, WHOLE_LIFE, 100 * SECOND);
+    cr_assert_str_eq(table_find(table_of(NULL, (struct table_options){0}), path)->metadata,
+                     "second=1");
+    window_move(&window, 90 * SECOND, 100 * SECOND);
+    cr_assert_str_eq(table_find(table_of(NULL, (struct table_options){0}), path)->metadata,
+                     "second=91");
+}

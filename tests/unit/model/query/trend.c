@@ -15,8 +15,8 @@ Test(trend, each_interval_has_its_own_share_and_p99)
         apply_and_look(update);
     }
     const struct table *const table = table_of(NULL, (struct table_options){0});
-    double *const shares = trend_of_totals(&window, &(struct scope){0}, table, 3);
-    double *const p99s = trend_of_p99(&window, &(struct scope){0}, table, 3);
+    double *const shares = trend_of_rows(&window, &(struct scope){0}, table, 3, false);
+    double *const p99s = trend_of_rows(&window, &(struct scope){0}, table, 3, true);
     keep_until_teardown(shares, free);
     keep_until_teardown(p99s, free);
 
