@@ -69,7 +69,7 @@ static void put_open(const struct report *report, const struct reported_process 
 {
     FILE *const out = report->out;
     open_task_list tasks = visit_list_open(report->window, &reported->scope, reported->process);
-    vec_sort_by(task, &tasks, DESCENDING((*task)->age_ns / (*task)->count));
+    vec_sort_by(task, &tasks, DESCENDING((double)(*task)->age_ns / (double)(*task)->count));
 
     if (tasks.count)
         fputs("\nOpen tasks, oldest first:\n", out);
