@@ -137,9 +137,11 @@ static void add_thread(struct pprof_profile *profile, const struct window *windo
     struct table table;
     table_build(&table, window, scope, &(struct table_options){.shape = SHAPE_NESTING});
     contributions stacks = calls_list_stacks(window, scope);
-    VEC_EACH (stack, &stacks)
+    VEC_EACH (stack, &stacks) {
+        const struct totals samples = contribution_totals(stack);
         if (!stack->path->task || table_find(&table, stack->path->task->own))
-            add_sample(profile, stack->path, &stack->ended->totals);
+            add_sample(profile, stack->path, &samples);
+    }
     vec_free(&stacks);
     if (!calls_are_sampled(window->session))
         VEC_EACH (row, &table.rows)

@@ -9,7 +9,7 @@ contributions calls_list_stacks(const struct window *window, const struct scope 
         list = contributions_of(window, scope, (struct contribution_options){.facets = true});
     size_t kept = 0;
     VEC_EACH (each, &list)
-        if (each->path->key.kind == KIND_FUNCTION && each->ended && each->ended->totals.sum_ns)
+        if (each->path->key.kind == KIND_FUNCTION && contribution_totals(each).sum_ns)
             list.items[kept++] = *each;
     list.count = kept;
     return list;
@@ -96,7 +96,7 @@ static void add_place(struct call_tree_builder *builder, struct call *call, cons
 
 static void add_stack(struct call_tree_builder *builder, const struct contribution *stack)
 {
-    const struct totals *const samples = &stack->ended->totals;
+    const struct totals samples = contribution_totals(stack);
     function_list *const functions = &builder->functions;
     const bool goes_up = builder->flags & CALLS_BOTTOM_UP;
     const struct path *const task = stack->path->task;
@@ -108,19 +108,19 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
         drop_libc_internals(functions);
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
-    totals_add(&call->total, samples);
+    totals_add(&call->total, &samples);
     if (builder->flags & CALLS_GATHER_IDLE && is_idle_worker(functions)) {
         call = child_of(builder->tree, call, CALLS_IDLE);
-        totals_add(&call->total, samples);
+        totals_add(&call->total, &samples);
         call->place = "";
     }
     for (size_t i = 0; i < functions->count; i++) {
         const size_t at = goes_up ? i : functions->count - 1 - i;
         call = child_of(builder->tree, call, functions->items[at]->key.name);
-        totals_add(&call->total, samples);
+        totals_add(&call->total, &samples);
         if (at == 0)
-            totals_add(&call->self, samples);
-        add_place(builder, call, functions->items[at]->key.domain, samples->sum_ns);
+            totals_add(&call->self, &samples);
+        add_place(builder, call, functions->items[at]->key.domain, samples.sum_ns);
     }
 }
 
