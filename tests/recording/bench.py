@@ -39,7 +39,8 @@ def growth(folder, seconds, warm_seconds=12):
     recorders = [record(path, *case) for path, case in zip(paths, cases.values())]
     time.sleep(warm_seconds)
     before = [used_bytes(path) for path in paths]
-    time.sleep(seconds)
+    # A quiet flight recorder may write only one moment in ten seconds.
+    time.sleep(max(seconds, 11))
     after = [used_bytes(path) for path in paths]
     for recorder in recorders:
         recorder.communicate()
@@ -93,7 +94,7 @@ def opening(folder, size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=120, help="to measure growth for; 0 skips it")
+    parser.add_argument("--seconds", type=int, default=120, help="to measure growth for, at least 11; 0 skips it")
     parser.add_argument("--gigabytes", type=float, default=1, help="of the files to open; 0 skips them")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=".") as folder:

@@ -17,6 +17,8 @@ EXTRA_DIST += tests/recording/bench.py
 check_PROGRAMS += tests/recording/programs/idle
 tests_recording_programs_idle_LDADD = $(stub_libs)
 
-bench-recording: all tests/recording/programs/idle tests/recording/programs/long_run \
+# `all` runs a second make, which under -j would build the same objects as these programs do.
+bench-recording: all
+	$(MAKE) tests/recording/programs/idle tests/recording/programs/long_run \
 		tests/recording/programs/shop
 	python3 -B $(srcdir)/tests/recording/bench.py $(BENCH_RECORDING_FLAGS)

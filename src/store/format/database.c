@@ -97,7 +97,7 @@ int64_t database_number(struct database *db, const char *sql, int64_t parameter)
 
 void database_run(struct database *db, const char *sql)
 {
-    free(database_query(db, sql, NULL, 0).items);
+    database_number(db, sql, 0);
 }
 
 int64_t database_file_bytes(const struct database *db, const char *suffix)

@@ -101,11 +101,6 @@ static void note_processes(struct player *player, const struct recording *record
     }
 }
 
-static int by_time(const void *a, const void *b)
-{
-    return COMPARE(((const struct trigger *)a)->time_ns, ((const struct trigger *)b)->time_ns);
-}
-
 void player_open(struct player *player, struct catalog *catalog, char *const *paths, size_t count)
 {
     struct map seen = {0};
@@ -135,7 +130,7 @@ void player_open(struct player *player, struct catalog *catalog, char *const *pa
     map_free(&seen);
     player->overview.first_ns = player->first_ns;
     player->overview.last_ns = player->last_ns;
-    vec_sort(&player->overview.triggers, by_time);
+    vec_sort_by(trigger, &player->overview.triggers, trigger->time_ns);
     /* Several files may come from hosts whose clocks differ, so their offsets are ignored. */
     if (count == 1)
         VEC_EACH (moment, &player->recordings.items->moments)

@@ -53,12 +53,6 @@ void appender_write_update(struct appender *appender, const struct update *updat
     appender->checkpoints.new_rows += 1 + (int64_t)update->changes.count;
 }
 
-static int busiest_first(const void *a, const void *b)
-{
-    return COMPARE(((const struct task_latency *)b)->latency.sum_ns,
-                   ((const struct task_latency *)a)->latency.sum_ns);
-}
-
 /* Indexes the moment's busiest tasks, and the task with its slowest instance. */
 static void write_overview_index(struct appender *appender)
 {
@@ -70,7 +64,7 @@ static void write_overview_index(struct appender *appender)
             max_ns = MAX(max_ns, task->latency.max_ns);
         }
     }
-    vec_sort(&tasks, busiest_first);
+    vec_sort_by(task, &tasks, DESCENDING(task->latency.sum_ns));
 
     int64_t seq = 0;
     bool has_slowest = false;

@@ -107,10 +107,10 @@ static void connect_to(struct db_writer *writer, const char *path)
 /* `error` is from creating the file. */
 static struct db_writer create_tables(struct temp_file file, char *error)
 {
-    struct db_writer writer = {file,
-                               {.version = RECORDING_VERSION, .is_growing = true, .error = error},
-                               .step_bytes = INT64_MAX};
+    struct db_writer writer = {
+        file, {.version = RECORDING_VERSION, .is_growing = true}, .step_bytes = INT64_MAX};
     char *const schema = schema_create();
+    database_fail(&writer.db, error);
     connect_to(&writer, file.temp_path);
     database_run(&writer.db, format_short("PRAGMA page_size = %d", PAGE_BYTES).text);
     database_run(&writer.db, "PRAGMA journal_mode = MEMORY; BEGIN");

@@ -119,16 +119,11 @@ static void generalize(struct downsampler *downsampler, struct update *update)
         slow->path = counted_as(downsampler, slow->path);
 }
 
-static int slowest_first(const void *a, const void *b)
-{
-    return COMPARE(slow_duration_ns(b), slow_duration_ns(a));
-}
-
 static void keep_slowest(slow_instances *list, bool is_aggressive)
 {
     struct map counts = {0};
     size_t count = 0;
-    vec_sort(list, slowest_first);
+    vec_sort_by(slow, list, DESCENDING(slow_duration_ns(slow)));
     VEC_EACH (slow, list) {
         const size_t rank = (*MAP_GET(size_t, &counts, slow->path))++;
         if (is_aggressive ? rank == 0 && count < MAX_SLOW_WHEN_AGGRESSIVE : rank < SLOWEST_PER_PATH)

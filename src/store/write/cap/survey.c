@@ -55,12 +55,6 @@ struct sink survey_sink(struct survey *survey)
     return (struct sink){on_update, on_moment, .context = survey};
 }
 
-static int heaviest_first(const void *a, const void *b)
-{
-    return COMPARE((*(struct surveyed_name *const *)b)->weight,
-                   (*(struct surveyed_name *const *)a)->weight);
-}
-
 void survey_rank_names(struct survey *survey)
 {
     VEC(struct surveyed_name *) ranked = {0};
@@ -70,7 +64,7 @@ void survey_rank_names(struct survey *survey)
         if (!is_in_use)
             vec_push(&ranked, use);
     }
-    vec_sort(&ranked, heaviest_first);
+    vec_sort_by(use, &ranked, DESCENDING((*use)->weight));
 
     struct map category_bytes = {0};
     VEC_EACH (use, &ranked) {
