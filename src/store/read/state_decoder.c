@@ -6,7 +6,7 @@
 #include "store/read/decoder.h"
 
 /* An idle process may repeat one long list of open tasks for hours, so its last list is cached. */
-struct open_list {
+struct cached_open_tasks {
     int64_t id;
     struct snapshot snapshot; /* has only the open tasks, with their figures still encoded */
 };
@@ -164,7 +164,8 @@ void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *s
 {
     const int64_t process = sql_to_integer(sample->process);
     struct snapshot *const snapshot = &update->snapshot;
-    struct open_list *const cached = MAP_GET(struct open_list, &decoder->open_lists, process);
+    struct cached_open_tasks *const cached =
+        MAP_GET(struct cached_open_tasks, &decoder->open_lists, process);
     if (!(update->identity = MAP_FIND(struct identity, &decoder->processes, process)))
         input_fail(decoder->input, "a sample names a process that is not there");
     read_sample_columns(decoder, sample, snapshot);
@@ -193,7 +194,7 @@ void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *s
 
 void decoder_free_open_lists(struct decoder *decoder)
 {
-    MAP_EACH (struct open_list, list, &decoder->open_lists)
+    MAP_EACH (struct cached_open_tasks, list, &decoder->open_lists)
         snapshot_free(&list->snapshot);
     map_free(&decoder->open_lists);
 }
