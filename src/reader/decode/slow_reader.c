@@ -353,7 +353,9 @@ static void mark_new_instances(struct segment *segment, const struct seg_slow_ta
             vec_push(&segment->slow, (struct known_slow){0});
         struct known_slow *const known = &segment->slow.items[i];
         const struct seg_slow *const shared =
-            MAPPING_OPTIONAL(struct seg_slow, &segment->mapping, seg_load(table->entries[i]));
+            known->shared
+                ? known->shared
+                : MAPPING_OPTIONAL(struct seg_slow, &segment->mapping, seg_load(table->entries[i]));
         const uint64_t id = shared ? seg_load(shared->id) : 0;
         if (shared && id != known->id)
             *known =

@@ -81,26 +81,30 @@ static uint64_t add_spans(struct segment *segment, const struct known_slot *slot
     if (mapping_expect(mapping, text_count <= MAX_RING_SPANS, "a ring is too large"))
         texts = mapping_optional(mapping, seg_untag(texts_at), text_count * sizeof *texts);
 
+    vec_reserve(&update->spans, update->spans.count + copies.count);
     for (size_t i = 0; i < copies.count; i++) {
         const struct span_copy *const copy = &copies.items[i];
-        struct span span = {.path = path_at(segment, slot, seg_untag(copy->what)),
-                            .origin = (uint32_t)(copy->what >> 32),
-                            .unnested = copy->what & SEG_SPAN_UNNESTED,
-                            .id = links_id(copy->links),
-                            .parent_id = links_parent_id(copy->links)};
-        if (!span.path)
+        const struct path *const path = path_at(segment, slot, seg_untag(copy->what));
+        if (!path)
             break;
-        const struct clock_conversion *const conversion = conversion_of(segment, span.path);
+        const struct clock_conversion *const conversion = conversion_of(segment, path);
+        const int64_t begin_ns = ticks_to_time(conversion, copy->start);
         const int64_t end_ns = ticks_to_time(conversion, copy->start + copy->duration);
-        span.begin_ns = ticks_to_time(conversion, copy->start);
-        span.end_ns = MAX(end_ns, span.begin_ns);
+        struct span *const span = &update->spans.items[update->spans.count++];
+        *span = (struct span){path,
+                              begin_ns,
+                              MAX(end_ns, begin_ns),
+                              .origin = (uint32_t)(copy->what >> 32),
+                              .unnested = copy->what & SEG_SPAN_UNNESTED,
+                              .id = links_id(copy->links),
+                              .parent_id = links_parent_id(copy->links)};
         if (copy->what & SEG_SPAN_HAS_METADATA) {
-            span.metadata = texts ? metadata_of(&texts[(first + i) % text_count], first + i) : NULL;
-            span.metadata_lost = !span.metadata;
+            span->metadata =
+                texts ? metadata_of(&texts[(first + i) % text_count], first + i) : NULL;
+            span->metadata_lost = !span->metadata;
         }
         if (!(copy->what & SEG_SPAN_GIVEN))
-            segment->seen_alive_ns = MAX(segment->seen_alive_ns, span.end_ns);
-        vec_push(&update->spans, span);
+            segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
     }
     vec_free(&copies);
     return first;
