@@ -3,6 +3,7 @@
 #include "model/query/activity.h"
 #include "tui/keybar.h"
 #include "tui/menus.h"
+#include "tui/screens/shared/task_list.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
 #include "tui/view/time_control.h"
@@ -48,51 +49,13 @@ static void start_search(struct viewer *viewer, struct page *page)
         (struct prompt){"Search", view->search, search_as_typed, search_accepted, viewer};
 }
 
-static void refilter(void *context)
-{
-    ((struct view *)context)->is_stale = true;
-}
-
-static void go_to_hotkey(struct viewer *viewer, int hotkey)
-{
-    /* Processes has no tab while there is only one process, but its hotkey still works. */
-    for (enum screen_id screen = 0; screen < SCREENS; screen++)
-        if (viewer->pages[screen].screen->hotkey == hotkey &&
-            (screen == SCREEN_PROCESSES || viewer_has_tab(viewer, screen)))
-            view_go_to(&viewer->view, screen);
-}
-
-static void go_to_adjacent_tab(struct viewer *viewer, unsigned step)
-{
-    enum screen_id screen = viewer->view.location.screen;
-    do {
-        screen = (screen + step) % SCREENS;
-    } while (!viewer_has_tab(viewer, screen));
-    view_go_to(&viewer->view, screen);
-}
-
-static void go_back(struct page *page)
-{
-    if (page_filter(page)[0])
-        page_filter(page)[0] = '\0';
-    else
-        view_go_back(page->view);
-    page->view->is_stale = true;
-}
-
-static void toggle_screen(struct view *view, enum screen_id screen)
-{
-    view_go_to(view, view->location.screen == screen ? SCREEN_TREE : screen);
-}
-
 static void open_subject(struct page *page, enum screen_id screen)
 {
     struct view *const view = page->view;
-    struct subject subject = {0};
-    const bool has_subject = page->screen->subject && page->screen->subject(page, &subject);
+    struct subject subject = page_subject(page);
     if (screen == SCREEN_SLOWEST && (!subject.path || subject.path == &outside_path)) {
         view_message(view, "S lists the slowest instances of a task. Select one, as in Tree.");
-    } else if (!has_subject) {
+    } else if (!subject.path && !subject.is_now) {
         view_message(view, "y explains a row, a thread or an open task. Select one first.");
     } else {
         list_follow_selection(&page->list);
@@ -104,6 +67,7 @@ static void open_subject(struct page *page, enum screen_id screen)
 static void handle_global(struct viewer *viewer, struct page *page, int request, int key)
 {
     struct view *const view = &viewer->view;
+    enum screen_id *const screen = &view->location.screen;
     switch (request) {
     case REQUEST_WHY:
     case REQUEST_SLOW:
@@ -112,25 +76,36 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
     case REQUEST_SPLIT:
         view_message(view, "b splits a row by its metadata. Select one in Tree or Hot.");
         break;
+    case REQUEST_SHOW_SPAN:
+        tasks_show_slowest(page);
+        break;
+    case REQUEST_TREND:
+        view->trends_p99 = !view->trends_p99;
+        break;
     case REQUEST_LOCKS:
         view_narrow(view, view->location.scope, SCREEN_LOCKS);
         break;
     case REQUEST_SCREEN:
-        go_to_hotkey(viewer, key);
+        *screen = tabs_screen_of_key(view, key);
         break;
     case REQUEST_NEXT_SCREEN:
     case REQUEST_PREVIOUS_SCREEN:
-        go_to_adjacent_tab(viewer, request == REQUEST_NEXT_SCREEN ? 1 : SCREENS - 1);
+        *screen = tabs_next_screen(view, request == REQUEST_NEXT_SCREEN ? 1 : SCREENS - 1);
         break;
     case REQUEST_THREADS:
+        *screen = *screen == SCREEN_THREADS ? SCREEN_TREE : SCREEN_THREADS;
+        break;
     case REQUEST_DOMAINS:
-        toggle_screen(view, request == REQUEST_THREADS ? SCREEN_THREADS : SCREEN_DOMAINS);
+        *screen = *screen == SCREEN_DOMAINS ? SCREEN_TREE : SCREEN_DOMAINS;
         break;
     case REQUEST_TREE_OR_FLAT:
-        view_go_to(view, view->location.screen == SCREEN_TREE ? SCREEN_HOT : SCREEN_TREE);
+        *screen = *screen == SCREEN_TREE ? SCREEN_HOT : SCREEN_TREE;
         break;
     case REQUEST_BACK:
-        go_back(page);
+        if (page_filter(page)[0])
+            page_filter(page)[0] = '\0';
+        else
+            view_go_back(view);
         break;
     case REQUEST_SEARCH:
         start_search(viewer, page);
@@ -140,11 +115,10 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
         search(page, request == REQUEST_NEXT_MATCH ? 1 : -1);
         break;
     case REQUEST_FILTER:
-        view->prompt = (struct prompt){"Filter", page_filter(page), refilter, NULL, view};
+        view->prompt = (struct prompt){"Filter", .text = page_filter(page)};
         break;
     case REQUEST_DETAIL:
         view->detail_size = (view->detail_size + 1) % (DETAIL_HIDDEN + 1);
-        view->is_stale = true;
         break;
     case REQUEST_REDRAW:
         clearok(curscr, TRUE);
@@ -186,6 +160,10 @@ void input_key(struct viewer *viewer, int key)
     struct view *const view = &viewer->view;
     struct page *const page = viewer_page(viewer);
     const int request = page_request(page, key);
+    /* Any key may change what the page is built from, except those that only move in it. */
+    const bool only_moves =
+        !view->prompt.label && !view->dialog.title &&
+        (request == REQUEST_NONE || request == REQUEST_UP || request == REQUEST_DOWN);
     view->key_repeated = view->message && key == viewer->last_key;
     viewer->last_key = key;
     view_message(view, NULL);
@@ -197,12 +175,13 @@ void input_key(struct viewer *viewer, int key)
         dialog_take_key(&view->dialog, key);
     else if (request != REQUEST_NONE && !page_handle(page, request))
         handle_global(viewer, page, request, key);
+    view->is_stale |= !only_moves;
 }
 
 static void click(struct viewer *viewer, struct page *page, int y, int x)
 {
     struct view *const view = &viewer->view;
-    const enum screen_id tab = y == TAB_LINE ? tabs_screen_at(viewer, x) : SCREENS;
+    const enum screen_id tab = y == TAB_LINE ? tabs_screen_at(view, x) : SCREENS;
     const int breadcrumb_key = x > COLS / 2 ? '!' : KEY_ESCAPE;
     const int key = y == LINES - 1         ? keybar_key_at(page, x)
                     : y == BREADCRUMB_LINE ? breadcrumb_key
@@ -214,13 +193,14 @@ static void click(struct viewer *viewer, struct page *page, int y, int x)
         dialog_click(&view->dialog, y, x);
     } else if (tab != SCREENS) {
         view->prompt.label = NULL;
-        view_go_to(view, tab);
+        view->location.screen = tab;
     } else if (key) {
         view->prompt.label = NULL;
         input_key(viewer, key);
     } else if (line >= 0 && line < page->body.height) {
-        page_click(page, line, x);
+        (page->screen->click ? page->screen->click : page_click_list)(page, line, x);
     }
+    view->is_stale = true;
 }
 
 void input_mouse(struct viewer *viewer, const MEVENT *event)

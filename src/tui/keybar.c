@@ -2,32 +2,40 @@
 
 #include "tui/view/time_control.h"
 
-/* clang-format off */
-static const struct key_button default_buttons[] = {
-    {"F1", "Help", SPECIAL(KEY_F(1))}, {"y", "Why", 'y'}, {"b", "Split", 'b'}, {"S", "Slow", 'S'},
-    {"L", "Locks", 'L'}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'}, {"Space", "Freeze", ' '},
-    {"F6", "Sort", SPECIAL(KEY_F(6))}, {"w", "Window", 'w'}, {"s", "On timeline", 's'},
-    {"e", "Export", 'e'}, {"[", "Earlier", '['}, {"]", "Later", ']'}, {"d", "Detail", 'd'},
-    {"p", "Trend", 'p'}, {0}};
-/* clang-format on */
-static const struct key_button quit_button = {"F10", "Quit", SPECIAL(KEY_F(10))};
+static const char *const default_buttons[] = {
+    "F1 Help",      "y Why",   "b Split",  "S Slow",        "L Locks",  "F3 Search", "F4 Filter",
+    "Space Freeze", "F6 Sort", "w Window", "s On timeline", "e Export", "[ Earlier", "] Later",
+    "d Detail",     "p Trend", NULL};
 
-static int button_width(const struct key_button *button)
+static int key_of(const char *button)
 {
-    return (int)(strlen(button->label) + strlen(button->meaning)) + 2;
+    static const struct {
+        const char *name;
+        int key;
+    } named[] = {{"Esc", KEY_ESCAPE}, {"Enter", '\r'}, {"Space", ' '}, {"End", SPECIAL(KEY_END)}};
+    for (size_t i = 0; i < LENGTH(named); i++)
+        if (strncmp(button, named[i].name, strlen(named[i].name)) == 0)
+            return named[i].key;
+    return button[0] == 'F' ? SPECIAL(KEY_F((int)strtol(button + 1, NULL, 10))) : button[0];
 }
 
-/* Iterates over the buttons that fit, starting and ending with null. `x` is the column at which
- * `button` ends. Quit is always last. */
-static const struct key_button *next_button(const struct page *page,
-                                            const struct key_button *button, int x)
+static int width_of(const char *button)
 {
-    if (button == &quit_button)
-        return NULL;
-    button = button ? button + 1 : page->screen->buttons ? page->screen->buttons : default_buttons;
-    return button->label && x + button_width(button) + button_width(&quit_button) <= COLS
-               ? button
-               : &quit_button;
+    return (int)strlen(button) + 1;
+}
+
+/* The buttons that fit, then Quit, then null. */
+static const char **shown_buttons(const struct page *page)
+{
+    static const char quit[] = "F10 Quit";
+    const char *const *const wanted =
+        page->screen->buttons[0] ? page->screen->buttons : default_buttons;
+    const char **const shown = scratch_alloc(MAX_BUTTONS + 2, sizeof *shown);
+    size_t i = 0;
+    for (int room = COLS - width_of(quit); wanted[i] && (room -= width_of(wanted[i])) >= 0; i++)
+        shown[i] = wanted[i];
+    shown[i] = quit;
+    return shown;
 }
 
 /* A long message grows upwards, over the page. */
@@ -52,12 +60,11 @@ void keybar_draw(const struct page *page)
     } else if (view->message) {
         draw_message(view->message);
     } else {
-        for (const struct key_button *button = NULL; (button = next_button(page, button, pen.x));) {
-            pen_printf(&pen, theme(ROLE_BOLD), " %s", button->label);
-            pen_printf(&pen, theme(ROLE_SELECTED), "%s ",
-                       strcmp(button->meaning, "Freeze") == 0 && time_is_frozen(view)
-                           ? "Resume"
-                           : button->meaning);
+        for (const char **button = shown_buttons(page); *button; button++) {
+            const char *const meaning = strchr(*button, ' ') + 1;
+            const bool resumes = strcmp(meaning, "Freeze") == 0 && time_is_frozen(view);
+            pen_printf(&pen, theme(ROLE_BOLD), " %.*s", (int)strcspn(*button, " "), *button);
+            pen_printf(&pen, theme(ROLE_SELECTED), "%s ", resumes ? "Resume" : meaning);
         }
         pen_fill(&pen, theme(ROLE_SELECTED));
     }
@@ -65,11 +72,10 @@ void keybar_draw(const struct page *page)
 
 int keybar_key_at(const struct page *page, int x)
 {
-    int end = 0;
     if (page->view->message || page->view->prompt.label)
         return 0;
-    for (const struct key_button *button = NULL; (button = next_button(page, button, end));)
-        if (x < (end += button_width(button)))
-            return button->key;
+    for (const char **button = shown_buttons(page); *button; button++)
+        if ((x -= width_of(*button)) < 0)
+            return key_of(*button);
     return 0;
 }

@@ -4,10 +4,11 @@
 #include <time.h>
 
 #include "model/rules/warnings.h"
+#include "tui/screens/shared/task_list.h"
 
 static void add_keys(struct dialog *dialog, const struct key_binding *keymap)
 {
-    for (const struct key_binding *binding = keymap; binding && binding->request; binding++)
+    for (const struct key_binding *binding = keymap; binding->request; binding++)
         if (binding->label)
             dialog_add(dialog, binding->label, binding->help);
 }
@@ -21,7 +22,8 @@ void menu_help(struct page *page)
     add_keys(dialog, selection_keys);
     dialog_add(dialog, NULL, scratch_printf("Keys of %s", screen->name));
     add_keys(dialog, screen->keys);
-    add_keys(dialog, screen->is_graphical ? NULL : list_keys);
+    if (!screen->is_graphical)
+        add_keys(dialog, list_keys);
     dialog_add(dialog, NULL, "Keys of every screen");
     add_keys(dialog, common_keys);
     dialog_add(dialog, "Mouse", "Select; click again to enter; click a title to sort; scroll");
@@ -42,13 +44,26 @@ void menu_help(struct page *page)
     dialog_add(dialog, glyphs->instant, "A marker, or an event that did not end");
 }
 
-/* The warning that a key has too many values applies only while a row is split by that key. */
-static void add_table_notices(struct dialog *dialog, const struct table *table)
+static void add_process_warnings(struct view *view, const struct process *process,
+                                 const struct snapshot *snapshot)
 {
     process_warnings list = {0};
-    warnings_of_table(&list, table);
-    VEC_EACH (notice, &list)
-        dialog_add(dialog, warning_code(notice->code), notice->message);
+    warnings_of_process(&list, &view->window, process);
+    if (list.count)
+        dialog_add(&view->dialog, NULL, scratch_own(process_title(&process->identity)));
+    VEC_EACH (warning, &list) {
+        const char *term = warning_code(warning->code);
+        if (warning->count > 1)
+            term =
+                scratch_printf("%s %s%s", term, glyphs->times, format_count(warning->count).text);
+        const char *const meaning =
+            warning->code == WARNING_STUCK ? warning_meaning(warning->code) : "";
+        dialog_add(&view->dialog, term, scratch_printf("%s %s", warning->message, meaning));
+    }
+    if (snapshot->dropped)
+        dialog_add(&view->dialog, "dropped",
+                   scratch_printf("%s tasks in all were not counted.",
+                                  format_count(snapshot->dropped).text));
     process_warnings_free(&list);
 }
 
@@ -58,31 +73,17 @@ void menu_warnings(struct page *page)
     dialog_open(&view->dialog, "Warnings", NULL, NULL);
     VEC_EACH (problem, &view->session->problems)
         dialog_add(&view->dialog, problem_code(problem->kind), problem->message);
-    add_table_notices(&view->dialog, &page->table);
 
-    VEC_EACH (process, &view->session->processes) {
-        const struct snapshot *const snapshot = view_snapshot(view, *process);
-        process_warnings list = {0};
-        if (snapshot)
-            warnings_of_process(&list, &view->window, *process);
-        if (list.count)
-            dialog_add(&view->dialog, NULL, scratch_own(process_title(&(*process)->identity)));
-        VEC_EACH (notice, &list) {
-            const char *const code = warning_code(notice->code);
-            const char *const term = notice->count > 1
-                                         ? scratch_printf("%s %s%s", code, glyphs->times,
-                                                          format_count(notice->count).text)
-                                         : code;
-            const char *const meaning =
-                notice->code == WARNING_STUCK ? warning_meaning(notice->code) : "";
-            dialog_add(&view->dialog, term, scratch_printf("%s %s", notice->message, meaning));
-        }
-        if (snapshot && snapshot->dropped)
-            dialog_add(&view->dialog, "dropped",
-                       scratch_printf("%s tasks in all were not counted.",
-                                      format_count(snapshot->dropped).text));
-        process_warnings_free(&list);
-    }
+    /* The warning that a key has too many values applies only while a row is split by that key. */
+    process_warnings of_table = {0};
+    warnings_of_table(&of_table, &page->table);
+    VEC_EACH (warning, &of_table)
+        dialog_add(&view->dialog, warning_code(warning->code), warning->message);
+    process_warnings_free(&of_table);
+
+    VEC_EACH (process, &view->session->processes)
+        if (view_snapshot(view, *process))
+            add_process_warnings(view, *process, view_snapshot(view, *process));
     if (!view->dialog.entries.count)
         dialog_add(&view->dialog, NULL, "No warnings.");
 }
@@ -125,7 +126,6 @@ static void path_accepted(void *context)
     const char *const problem =
         scratch_own(viewer->view.feed->save(viewer->view.feed, &viewer->saving));
     view_message(&viewer->view, problem ? problem : scratch_printf("Saved %s", viewer->save_path));
-    viewer->view.is_stale = true;
 }
 
 static void format_chosen(void *context, size_t index)
@@ -153,13 +153,10 @@ static void range_chosen(void *context, size_t index)
 void menu_export(struct viewer *viewer)
 {
     const char *const sort = viewer->pages[SCREEN_TREE].list.cursor.sort;
-    viewer->saving = (struct save_request){.scope = page_scope(viewer_page(viewer)),
-                                           .sort = viewer->view.initial_sort,
-                                           .by = viewer->view.splits.newest_key};
-    for (size_t i = 0; sort && i < column_count; i++)
-        if (strcmp(columns[i].title, sort) == 0)
-            viewer->saving.sort = &columns[i];
-
+    viewer->saving =
+        (struct save_request){.scope = page_scope(viewer_page(viewer)),
+                              .sort = tasks_sort_column(sort, viewer->view.options.sort),
+                              .by = viewer->view.newest_split_key};
     dialog_open(&viewer->view.dialog, "Export", range_chosen, viewer);
     dialog_add(&viewer->view.dialog, "screen", "the window that is on screen, narrowed as it is");
     dialog_add(&viewer->view.dialog, "history", "everything that is held");

@@ -58,7 +58,7 @@ static void put_coverage(const struct view *view, struct pen *pen)
                   fits ? whole.text : format_short(" %s awake ", covered.text).text);
 }
 
-static void draw_header(const struct view *view)
+void status_draw_header(const struct view *view)
 {
     const struct summary *const summary = &view->summary;
     const struct process *const process = view_process(view);
@@ -128,7 +128,7 @@ static void put_breadcrumb(struct pen *pen, const char *text)
     pen_shorten(pen, theme(ROLE_ACCENT), text, pen_remaining(pen) / 3);
 }
 
-static void draw_breadcrumbs(const struct view *view, const char *filter)
+void status_draw_breadcrumbs(const struct view *view, const char *filter)
 {
     const struct scope *const scope = &view->location.scope;
     const struct process *const process = view_process(view);
@@ -155,12 +155,6 @@ static void draw_breadcrumbs(const struct view *view, const char *filter)
         put_breadcrumb(&pen, scope->domain);
     if (filter[0])
         pen_printf(&pen, theme(ROLE_WARNING), "  filter: %s", filter);
-}
-
-void status_draw(struct page *page)
-{
-    draw_header(page->view);
-    draw_breadcrumbs(page->view, page_filter(page));
 }
 
 void status_note_losses(struct view *view)

@@ -4,12 +4,13 @@
  */
 #pragma once
 
-#include "tui/view/page.h"
+#include "tui/view/view.h"
 
 /* The lines above every page. */
 enum { STATUS_LINE, BREADCRUMB_LINE, TAB_LINE, TOP_LINES };
 
-void status_draw(struct page *page);
+void status_draw_header(const struct view *view);
+void status_draw_breadcrumbs(const struct view *view, const char *filter);
 
 /* Notes when stacks were lost. Call it at each moment, since a problem has no time of its own. */
 void status_note_losses(struct view *view);

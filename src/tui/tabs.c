@@ -1,26 +1,61 @@
 #include "tui/tabs.h"
 
+#include "tui/screens/screens.h"
 #include "tui/status.h"
 
-/* These are applied in order until the tabs fit. An empty name leaves only the hotkey. */
+const struct screen_type *const screens[SCREENS] = {
+    [SCREEN_OVERVIEW] = &overview_screen,
+    [SCREEN_PROCESSES] = &processes_screen,
+    [SCREEN_TREE] = &tree_screen,
+    [SCREEN_THREADS] = &threads_screen,
+    [SCREEN_DOMAINS] = &domains_screen,
+    [SCREEN_HOT] = &hot_screen,
+    [SCREEN_TIMELINE] = &timeline_screen,
+    [SCREEN_FLAME] = &flame_screen,
+    [SCREEN_OPEN] = &open_screen,
+    [SCREEN_COUNTERS] = &counters_screen,
+    [SCREEN_OUTPUT] = &output_screen,
+    [SCREEN_LOCKS] = &locks_screen,
+    [SCREEN_WHY] = &why_screen,
+    [SCREEN_SLOWEST] = &slowest_screen,
+    [SCREEN_WATERFALL] = &waterfall_screen,
+};
+
+/* These are applied in order until the tabs fit. Without a name, only the hotkey is left. */
 static const struct {
     enum screen_id screen;
     const char *name;
-} short_names[] = {{SCREEN_PROCESSES, "Procs"},
-                   {SCREEN_OUTPUT, "Out"},
-                   {SCREEN_TIMELINE, "Time"},
-                   {SCREEN_OVERVIEW, ""},
-                   {SCREEN_LOCKS, ""},
-                   {SCREEN_COUNTERS, ""},
-                   {SCREEN_DOMAINS, ""},
-                   {SCREEN_OUTPUT, ""},
-                   {SCREEN_OPEN, ""},
-                   {SCREEN_FLAME, ""},
-                   {SCREEN_PROCESSES, ""},
-                   {SCREEN_TIMELINE, ""},
-                   {SCREEN_HOT, ""},
-                   {SCREEN_THREADS, ""},
-                   {SCREEN_TREE, ""}};
+} short_names[] = {
+    {SCREEN_PROCESSES, "Procs"},
+    {SCREEN_OUTPUT, "Out"},
+    {SCREEN_TIMELINE, "Time"},
+    {SCREEN_OVERVIEW, ""},
+    {SCREEN_LOCKS, ""},
+    {SCREEN_COUNTERS, ""},
+    {SCREEN_DOMAINS, ""},
+    {SCREEN_OUTPUT, ""},
+    {SCREEN_OPEN, ""},
+    {SCREEN_FLAME, ""},
+    {SCREEN_PROCESSES, ""},
+    {SCREEN_TIMELINE, ""},
+    {SCREEN_HOT, ""},
+    {SCREEN_THREADS, ""},
+    {SCREEN_TREE, ""},
+};
+
+static bool has_tab(const struct view *view, enum screen_id screen)
+{
+    if (screen == view->location.screen)
+        return true;
+    if (screen == SCREEN_PROCESSES)
+        return view->session->processes.count > 1;
+    if (screen == SCREEN_OVERVIEW)
+        return view->feed->overview != NULL;
+    if (screen == SCREEN_LOCKS)
+        return view->session->catalog.has_kind[KIND_LOCK_WAIT] ||
+               view->session->catalog.has_kind[KIND_LOCK_HOLD];
+    return screen == SCREEN_OUTPUT ? view->feed->log_path != NULL : screens[screen]->hotkey != 0;
+}
 
 /* To fit, tabs drop their padding, then the space after the hotkey, then their long names. */
 struct tab_style {
@@ -28,12 +63,12 @@ struct tab_style {
     size_t shortened; /* how many of `short_names` apply. The current screen keeps its name. */
 };
 
-static struct short_text tab_text(const struct viewer *viewer, enum screen_id screen,
+static struct short_text tab_text(const struct view *view, enum screen_id screen,
                                   struct tab_style style)
 {
-    const struct screen_type *const shown = viewer->pages[screen].screen;
+    const struct screen_type *const shown = screens[screen];
     const char *name = shown->name;
-    for (size_t i = 0; i < style.shortened && screen != viewer->view.location.screen; i++)
+    for (size_t i = 0; i < style.shortened && screen != view->location.screen; i++)
         if (short_names[i].screen == screen)
             name = short_names[i].name;
     if (!style.is_spaced && shown->hotkey == name[0])
@@ -42,28 +77,28 @@ static struct short_text tab_text(const struct viewer *viewer, enum screen_id sc
                         style.is_spaced ? " " : "", name, style.is_padded ? " " : "");
 }
 
-static struct tab_style tab_style(const struct viewer *viewer)
+static struct tab_style tab_style(const struct view *view)
 {
     for (struct tab_style style = {true, true, 0};;) {
         int width = 0;
         for (enum screen_id screen = 0; screen < SCREENS; screen++)
-            if (viewer_has_tab(viewer, screen))
-                width += (int)strlen(tab_text(viewer, screen, style).text);
+            if (has_tab(view, screen))
+                width += (int)strlen(tab_text(view, screen, style).text);
         if (width <= COLS || style.shortened == LENGTH(short_names))
             return style;
         style = (struct tab_style){false, style.is_padded, style.shortened + !style.is_spaced};
     }
 }
 
-void tabs_draw(const struct viewer *viewer)
+void tabs_draw(const struct view *view)
 {
-    const struct tab_style style = tab_style(viewer);
+    const struct tab_style style = tab_style(view);
     struct pen pen = pen_at_line(TAB_LINE);
     for (enum screen_id screen = 0; screen < SCREENS; screen++) {
-        if (!viewer_has_tab(viewer, screen))
+        if (!has_tab(view, screen))
             continue;
-        const struct short_text text = tab_text(viewer, screen, style);
-        const attr_t highlight = screen == viewer->view.location.screen ? theme(ROLE_SELECTED) : 0;
+        const struct short_text text = tab_text(view, screen, style);
+        const attr_t highlight = screen == view->location.screen ? theme(ROLE_SELECTED) : 0;
         pen.highlight = style.is_padded ? highlight : 0;
         pen_put(&pen, 0, " ");
         pen.highlight = highlight;
@@ -72,13 +107,30 @@ void tabs_draw(const struct viewer *viewer)
     }
 }
 
-enum screen_id tabs_screen_at(const struct viewer *viewer, int x)
+enum screen_id tabs_screen_at(const struct view *view, int x)
 {
-    const struct tab_style style = tab_style(viewer);
+    const struct tab_style style = tab_style(view);
     enum screen_id screen = 0;
     for (; screen < SCREENS; screen++)
-        if (viewer_has_tab(viewer, screen) &&
-            (x -= display_width(tab_text(viewer, screen, style).text)) < 0)
+        if (has_tab(view, screen) && (x -= display_width(tab_text(view, screen, style).text)) < 0)
             break;
+    return screen;
+}
+
+enum screen_id tabs_screen_of_key(const struct view *view, int hotkey)
+{
+    /* Processes has no tab while there is only one process, but its hotkey still works. */
+    for (enum screen_id screen = 0; screen < SCREENS; screen++)
+        if (screens[screen]->hotkey == hotkey &&
+            (screen == SCREEN_PROCESSES || has_tab(view, screen)))
+            return screen;
+    return view->location.screen;
+}
+
+enum screen_id tabs_next_screen(const struct view *view, unsigned step)
+{
+    enum screen_id screen = (view->location.screen + step) % SCREENS;
+    while (!has_tab(view, screen))
+        screen = (screen + step) % SCREENS;
     return screen;
 }

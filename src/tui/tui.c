@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "tui/input.h"
-#include "tui/viewer_draw.h"
 #include "tui/widgets/keyboard.h"
 
 /* These are declared here because <term.h> defines hundreds of common words as macros. */
@@ -101,7 +100,7 @@ static void read_keys(struct tui *tui)
         else if (key)
             input_key(viewer, key);
         /* The next key may depend on what this one put on screen. */
-        if (!viewer->quitting && viewer_is_stale(viewer))
+        if (!viewer->quitting && viewer->view.is_stale)
             tui_draw(tui);
     }
     /* A terminal that is always readable but never yields a key has been closed. */
@@ -159,18 +158,6 @@ void tui_draw(struct tui *tui)
     refresh();
 }
 
-static void open_descriptors(struct tui *tui)
-{
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGWINCH);
-    sigaddset(&signals, SIGCONT);
-    sigaddset(&signals, SIGQUIT);
-    sigprocmask(SIG_BLOCK, &signals, &tui->signals_before);
-    tui->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-    tui->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-}
-
 static bool add_descriptor(int epoll_fd, int fd)
 {
     return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){.events = EPOLLIN}) == 0;
@@ -189,7 +176,14 @@ static void release(struct tui *tui)
 struct tui *tui_open(struct session *session, struct feed *feed, const struct tui_options *options)
 {
     struct tui *const tui = xzalloc(1, sizeof *tui);
-    open_descriptors(tui);
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGWINCH);
+    sigaddset(&signals, SIGCONT);
+    sigaddset(&signals, SIGQUIT);
+    sigprocmask(SIG_BLOCK, &signals, &tui->signals_before);
+    tui->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+    tui->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     tui->input = open_input();
     if (tui->input && add_descriptor(tui->epoll_fd, tui->signal_fd) &&
         add_descriptor(tui->epoll_fd, fileno(tui->input)))

@@ -1,27 +1,10 @@
 #include "tui/viewer.h"
 
 #include "model/rules/warnings.h"
-#include "tui/screens/screens.h"
+#include "tui/keybar.h"
 #include "tui/status.h"
+#include "tui/tabs.h"
 #include "tui/view/time_control.h"
-
-static const struct screen_type *const screens[SCREENS] = {
-    [SCREEN_OVERVIEW] = &overview_screen,
-    [SCREEN_PROCESSES] = &processes_screen,
-    [SCREEN_TREE] = &tree_screen,
-    [SCREEN_THREADS] = &threads_screen,
-    [SCREEN_DOMAINS] = &domains_screen,
-    [SCREEN_HOT] = &hot_screen,
-    [SCREEN_TIMELINE] = &timeline_screen,
-    [SCREEN_FLAME] = &flame_screen,
-    [SCREEN_OPEN] = &open_screen,
-    [SCREEN_COUNTERS] = &counters_screen,
-    [SCREEN_OUTPUT] = &output_screen,
-    [SCREEN_LOCKS] = &locks_screen,
-    [SCREEN_WHY] = &why_screen,
-    [SCREEN_SLOWEST] = &slowest_screen,
-    [SCREEN_WATERFALL] = &waterfall_screen,
-};
 
 void viewer_start(struct viewer *viewer, struct session *session, struct feed *feed,
                   const struct tui_options *options)
@@ -32,7 +15,7 @@ void viewer_start(struct viewer *viewer, struct session *session, struct feed *f
         page_open(&viewer->pages[screen], screens[screen], &viewer->view);
     if (feed->overview && !options->skips_overview && !feed->start_ns) {
         time_show_whole_run(&viewer->view);
-        view_go_to(&viewer->view, SCREEN_OVERVIEW);
+        viewer->view.location.screen = SCREEN_OVERVIEW;
     }
 }
 
@@ -44,21 +27,10 @@ void viewer_free(struct viewer *viewer)
     scratch_clear();
 }
 
-bool viewer_is_stale(const struct viewer *viewer)
-{
-    return !viewer->built || viewer->view.is_stale || viewer->built->list.is_stale;
-}
-
-static void count_group_limits(struct view *view, const struct table *table)
-{
-    VEC_EACH (row, &table->rows)
-        view->summary.warnings += row_has_warning(*row, WARNING_GROUP_LIMIT);
-}
-
 struct page *viewer_page(struct viewer *viewer)
 {
     struct view *const view = &viewer->view;
-    if (!viewer_is_stale(viewer))
+    if (!view->is_stale)
         return viewer->built;
 
     if (viewer->built)
@@ -76,24 +48,67 @@ struct page *viewer_page(struct viewer *viewer)
     const int bottom_lines = status_problem(view) ? 2 : 1;
     page_build(viewer->built,
                (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS});
-    count_group_limits(view, &viewer->built->table);
-    time_protect_spans(view);
+    VEC_EACH (row, &viewer->built->table.rows)
+        view->summary.warnings += row_has_warning(*row, WARNING_GROUP_LIMIT);
+
+    /* The session evicts the spans of other times first. */
+    const int64_t held_ns = view->timeline_end_ns ? view->timeline_end_ns : view->frozen_ns;
+    view->session->keep_spans_ns = held_ns ? held_ns : TIME_MAX;
     view->to_select = (struct pending_selection){0};
     view->is_stale = false;
     return viewer->built;
 }
 
-bool viewer_has_tab(const struct viewer *viewer, enum screen_id screen)
+/* Takes the place of the page while there is no process. */
+static void draw_welcome(const struct view *view, struct rect rect)
 {
-    const struct view *const view = &viewer->view;
-    if (screen == view->location.screen)
-        return true;
-    if (screen == SCREEN_PROCESSES)
-        return view->session->processes.count > 1;
-    if (screen == SCREEN_OVERVIEW)
-        return view->feed->overview != NULL;
-    if (screen == SCREEN_LOCKS)
-        return view->session->catalog.has_kind[KIND_LOCK_WAIT] ||
-               view->session->catalog.has_kind[KIND_LOCK_HOLD];
-    return screen == SCREEN_OUTPUT ? view->feed->log_path != NULL : screens[screen]->hotkey != 0;
+    static const char *const ways[][2] = {
+        {"itt-top -- ./program", "start a program, and watch it"},
+        {"itt-top exec -- ./program", "start it elsewhere, and it shows here"},
+        {"itt-top --demo", "watch the demo"},
+        {"itt-top doctor PID", "ask why a process does not show"}};
+    const struct feed *const feed = view->feed;
+    struct pen pen = pen_at(rect, 1);
+
+    if (feed->seek)
+        pen_put(&pen, theme(ROLE_BOLD),
+                "  No instrumented process had started at this point of the recording.");
+    else if (feed->log_path)
+        pen_put(&pen, theme(ROLE_BOLD),
+                feed->command_runs
+                    ? "  The command has made no ITT call yet. 9 shows its output."
+                    : "  The command ended without an ITT call. 9 shows its output.");
+    else
+        pen_printf(&pen, theme(ROLE_BOLD), "  No instrumented process yet. Still looking in %s.",
+                   feed->dir);
+    for (int i = 0; !feed->seek && !feed->log_path && i < (int)LENGTH(ways); i++) {
+        pen = pen_at(rect, 3 + i);
+        pen_printf(&pen, theme(ROLE_ACCENT), "    %-28s", ways[i][0]);
+        pen_put(&pen, 0, ways[i][1]);
+    }
+    rect = (struct rect){rect.y + 8, 2, rect.height - 8, rect.width - 4};
+    VEC_EACH (problem, &view->session->problems)
+        draw_paragraph(&rect, theme(ROLE_WARNING), "%s", problem->message);
+}
+
+void viewer_draw(struct viewer *viewer)
+{
+    struct view *const view = &viewer->view;
+    struct page *const page = viewer_page(viewer);
+
+    attrset(A_NORMAL);
+    erase();
+    status_draw_header(view);
+    status_draw_breadcrumbs(view, page_filter(page));
+    tabs_draw(view);
+    if (view->session->processes.count || view->location.screen == SCREEN_OUTPUT ||
+        view->location.screen == SCREEN_OVERVIEW)
+        page_draw(page);
+    else
+        draw_welcome(view, page->body);
+    status_draw_problem(view, LINES - 2);
+    keybar_draw(page);
+    if (view->dialog.title)
+        dialog_draw(&view->dialog);
+    scratch_clear();
 }

@@ -25,7 +25,7 @@ void viewer_start(struct viewer *viewer, struct session *session, struct feed *f
                   const struct tui_options *options);
 void viewer_free(struct viewer *viewer);
 
-bool viewer_is_stale(const struct viewer *viewer);
 /* The current page, built afresh if it was stale. */
 struct page *viewer_page(struct viewer *viewer);
-bool viewer_has_tab(const struct viewer *viewer, enum screen_id screen);
+/* Draws the whole display into stdscr. The caller refreshes the terminal. */
+void viewer_draw(struct viewer *viewer);

@@ -49,14 +49,15 @@ static void plot(const struct page *page, const struct counter_history *line, st
         values[x] = back <= last
                         ? counters_value_at(line, page->view->session->moments.items[last - back])
                         : NAN;
-        if (isfinite(values[x]))
-            scale[0] = fmin(scale[0], values[x]), scale[1] = fmax(scale[1], values[x]);
+        if (isfinite(values[x])) {
+            scale[0] = fmin(scale[0], values[x]);
+            scale[1] = fmax(scale[1], values[x]);
+        }
     }
     const double range = scale[1] > scale[0] ? scale[1] - scale[0] : 1;
     for (int x = 0; x < rect.width; x++)
         values[x] = isfinite(values[x]) ? fmax((values[x] - scale[0]) / range, 1e-6) : -1;
-    draw_chart(rect, theme_name_shape(line->counter->name), highlight, values,
-               rect.height > 1 ? 1 : 4.0 / 3);
+    draw_chart(rect, theme_name_shape(line->counter->name), highlight, values, 1);
 }
 
 static void draw_history(const void *context, const void *data, struct pen *pen)
@@ -89,18 +90,14 @@ static void build(struct page *page)
     const counter_histories lines = counters_in_scope(&page->view->window, &scope);
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
-        vec_push(&page->list.items,
-                 (struct list_item){{line->process->identity.id, line->from_end}, .data = line});
+        list_add(&page->list, line, line->process->identity.id, line->from_end);
     list_filter_and_sort(&page->list, "COUNTER");
 }
 
-static void detail(struct page *page, struct rect rect)
+static void detail(const struct page *page, struct rect rect, const void *selected)
 {
     enum { SCALE_WIDTH = 8 };
-    const struct counter_history *const line = list_selected(&page->list);
-    if (!line)
-        return;
-
+    const struct counter_history *const line = selected;
     const char *const subtitle =
         scratch_printf("[%s] now %s", line->counter->domain, counter_format(line->counter).text);
     double scale[2];

@@ -1,6 +1,6 @@
 /* The Domains screen sums the time of tasks by their ITT domain. */
 #include "tui/screens/screens.h"
-#include "tui/screens/shared/preview.h"
+#include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/task_list.h"
 
 static void build(struct page *page)
@@ -8,40 +8,21 @@ static void build(struct page *page)
     tasks_build(page, SHAPE_DOMAINS, "DOMAIN", NULL);
 }
 
-static bool handle(struct page *page, int request)
+static void narrow_to_domain(struct page *page, const void *selected)
 {
-    const struct row *const row = tasks_selected(page);
-    if (request != REQUEST_ENTER || !row)
-        return tasks_handle(page, request);
-
+    const struct row *const row = selected;
     struct scope scope = page->view->location.scope;
     scope.domain = row->path->task->key.domain;
     view_pin_path(page->view, row->path);
-    list_follow_selection(&page->list);
     view_narrow(page->view, scope, SCREEN_TREE);
-    return true;
 }
-
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Narrow every screen to the domain", "", 0},
-    TASKS_SLOWEST_KEY,
-    TASKS_TREND_KEY,
-    {0},
-};
 
 const struct screen_type domains_screen = {
     .name = "Domains",
     .hotkey = '3',
-    .empty_text = "No tasks yet.",
-    .state_size = sizeof(struct preview),
+    TASKS_SCREEN,
     .build = build,
-    .release = preview_release,
-    .draw = preview_draw_page,
-    .click = preview_click,
-    .handle = handle,
-    .search = tasks_search,
-    .subject = tasks_subject,
-    .detail = tasks_draw_detail,
-    .detail_height = preview_detail_height,
-    .keys = keys,
+    .detail = detail_of_row,
+    .keys = {{REQUEST_ENTER, "Enter", "Narrow every screen to the domain", .act = narrow_to_domain},
+             TASKS_KEYS},
 };

@@ -2,14 +2,11 @@
 #include "model/query/breakdown.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
-#include "tui/screens/shared/preview.h"
 #include "tui/screens/shared/task_list.h"
 #include "tui/view/label.h"
 
 static void build(struct page *page)
 {
-    if (page->view->to_select.path)
-        list_select_key(&page->list, page->view->to_select.path->id);
     tasks_build(page, SHAPE_FLAT, "TASK", NULL);
 }
 
@@ -30,13 +27,10 @@ static void draw_neighbours(struct rect rect, const char *title, const neighbour
     }
 }
 
-static void detail(struct page *page, struct rect rect)
+static void detail(const struct page *page, struct rect rect, const void *selected)
 {
     enum { ROOM_FOR_BOTH = 150 };
-    const struct row *const row = tasks_selected(page);
-    if (!row)
-        return;
-
+    const struct row *const row = selected;
     /* Callers and callees go beside the row's figures if the pane is wide, beneath them if it is
      * tall, and otherwise in their place. */
     if (row_is_group(row)) {
@@ -63,54 +57,29 @@ static void detail(struct page *page, struct rect rect)
     neighbours_free(&found);
 }
 
-/* Asks the Tree screen to select the row in which this task has the most time. */
-static void focus_in_tree(struct page *page, const struct row *row)
+static void find_in_tree(struct page *page, const void *selected)
 {
-    struct view *const view = page->view;
-    struct neighbours found =
-        neighbours_find(&view->window, &view->location.scope, row->path->task);
-    if (found.heaviest)
-        view->to_select.path =
-            view->location.scope.one_thread ? found.heaviest->own : found.heaviest->merged;
-    neighbours_free(&found);
+    const struct row *const row = selected;
+    view_select_heaviest(page->view, row->path->task);
+    view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
 }
 
+/* The viewer switches to the tree, which keeps the selection if the user has made one. */
 static bool handle(struct page *page, int request)
 {
-    const struct row *const row = tasks_selected(page);
-    if (row && request == REQUEST_ENTER) {
-        list_follow_selection(&page->list);
-        focus_in_tree(page, row);
-        view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
-    } else if (row && request == REQUEST_TREE_OR_FLAT && page->list.cursor.has_key) {
-        focus_in_tree(page, row);
-        view_go_to(page->view, SCREEN_TREE);
-    } else {
-        return tasks_handle(page, request);
-    }
-    return true;
+    const struct row *const row = list_selected(&page->list);
+    if (row && request == REQUEST_TREE_OR_FLAT && page->list.cursor.has_key)
+        view_select_heaviest(page->view, row->path->task);
+    return false;
 }
-
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Find the task in the tree", "", 0},
-    TASKS_SLOWEST_KEY,
-    TASKS_TREND_KEY,
-    {0},
-};
 
 const struct screen_type hot_screen = {
     .name = "Hot",
     .hotkey = '4',
-    .empty_text = "No tasks yet.",
-    .state_size = sizeof(struct preview),
+    TASKS_SCREEN,
     .build = build,
-    .release = preview_release,
-    .draw = preview_draw_page,
-    .click = preview_click,
     .handle = handle,
-    .search = tasks_search,
-    .subject = tasks_subject,
     .detail = detail,
-    .detail_height = preview_detail_height,
-    .keys = keys,
+    .keys = {{REQUEST_ENTER, "Enter", "Find the task in the tree", .act = find_in_tree},
+             TASKS_KEYS},
 };

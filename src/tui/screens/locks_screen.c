@@ -70,12 +70,11 @@ static void build(struct page *page)
     vec_append(&page->list.fields, fields, LENGTH(fields));
     page_add_process_field(page, 3, get_process);
     *locks = locks_in_scope(&page->view->window, &page->view->location.scope);
-    VEC_EACH (lock, locks)
-        vec_push(&page->list.items,
-                 (struct list_item){
-                     {(uintptr_t)lock->name, (uintptr_t)lock->type + lock->process->identity.id},
-                     lock,
-                     .sorts_last = lock_type_is_barrier(lock->type)});
+    VEC_EACH (lock, locks) {
+        const uint64_t subkey = (uintptr_t)lock->type + lock->process->identity.id;
+        list_add(&page->list, lock, (uintptr_t)lock->name, subkey)->sorts_last =
+            lock_type_is_barrier(lock->type);
+    }
     list_filter_and_sort(&page->list, "WAITED");
 }
 
@@ -97,26 +96,19 @@ static void draw(struct page *page, struct rect rect)
                   "needs neither: Threads and y name its holder.");
 }
 
-static bool subject(const struct page *page, struct subject *subject)
+static struct subject subject(const struct page *page, const void *selected)
 {
-    const struct lock *const lock = list_selected(&page->list);
-    const lock_users *const users = !lock                 ? NULL
-                                    : lock->waiters.count ? &lock->waiters
-                                                          : &lock->holders;
-    if (users && users->count)
-        *subject = (struct subject){task_of(users->items), .shape = SHAPE_TREE};
-    return subject->path != NULL;
+    const struct lock *const lock = selected;
+    const lock_users *const users = lock->waiters.count ? &lock->waiters : &lock->holders;
+    (void)page;
+    return (struct subject){users->count ? task_of(users->items) : NULL, .shape = SHAPE_TREE};
 }
 
-static bool handle(struct page *page, int request)
+static void find_in_tree(struct page *page, const void *selected)
 {
-    struct subject waiter = {0};
-    if (request != REQUEST_ENTER || !subject(page, &waiter))
-        return false;
-    list_follow_selection(&page->list);
-    page->view->to_select.path = waiter.path;
-    view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
-    return true;
+    page->view->to_select.path = subject(page, selected).path;
+    if (page->view->to_select.path)
+        view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
 }
 
 static void draw_users(struct rect rect, const char *title, const lock_users *users,
@@ -134,22 +126,16 @@ static void draw_users(struct rect rect, const char *title, const lock_users *us
     }
 }
 
-static void detail(struct page *page, struct rect rect)
+static void detail(const struct page *page, struct rect rect, const void *selected)
 {
-    const struct lock *const lock = list_selected(&page->list);
-    if (!lock)
-        return;
+    const struct lock *const lock = selected;
+    (void)page;
     rect = detail_title(rect, lock->title, lock->type);
     rect.width = rect.width / 2 - 1;
     draw_users(rect, "Waiters", &lock->waiters, lock->wait_ns);
     rect.x += rect.width + 2;
     draw_users(rect, "Holders", &lock->holders, lock->hold_ns);
 }
-
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Find the task that waited longest in the tree", "", 0},
-    {0},
-};
 
 const struct screen_type locks_screen = {
     .name = "Locks",
@@ -159,10 +145,10 @@ const struct screen_type locks_screen = {
     .state_size = sizeof(lock_list),
     .build = build,
     .release = release,
-    .handle = handle,
     .subject = subject,
     .draw = draw,
     .detail = detail,
     .detail_height = page_tall_detail_height,
-    .keys = keys,
+    .keys = {{REQUEST_ENTER, "Enter", "Find the task that waited longest in the tree",
+              .act = find_in_tree}},
 };

@@ -62,63 +62,48 @@ static void build(struct page *page)
     }
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
-        vec_push(&page->list.items,
-                 (struct list_item){{(uint64_t)line->task->begin_ns, line->task->path->id},
-                                    .data = line});
+        list_add(&page->list, line, (uint64_t)line->task->begin_ns, line->task->path->id);
     list_filter_and_sort(&page->list, "AGE");
 }
 
-static bool handle(struct page *page, int request)
+static void find_in_tree(struct page *page, const void *selected)
 {
-    const struct open_entry *const line = list_selected(&page->list);
-    if (!line || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
-        return false;
-
-    const struct thread *const thread = process_thread(line->process, line->task->thread);
-    list_follow_selection(&page->list);
-    if (request == REQUEST_ENTER) {
-        page->view->to_select.path = line->task->path->own;
-        view_narrow_to_thread(page->view, line->process, thread->state.id, SCREEN_TREE);
-    } else if (line->task->begin_ns) {
-        view_show_instance(page->view, &(struct instance){line->process, thread,
-                                                          open_task_span(line->task), true});
-    }
-    return true;
+    const struct open_entry *const line = selected;
+    page->view->to_select.path = line->task->path->own;
+    view_narrow_to_thread(page->view, line->process, thread_of(line)->id, SCREEN_TREE);
 }
 
-static bool subject(const struct page *page, struct subject *subject)
+static void show_span(struct page *page, const void *selected)
 {
-    const struct open_entry *const line = list_selected(&page->list);
-    if (line && path_kind(line->task->path)->nests)
-        *subject = (struct subject){line->task->path->own, SHAPE_NESTING, true, thread_of(line)->id,
-                                    .process = line->process->identity.id};
-    else if (line)
-        *subject = (struct subject){line->task->path->merged, .shape = SHAPE_TREE};
-    return line != NULL;
+    const struct open_entry *const line = selected;
+    if (line->task->begin_ns)
+        view_show_span(page->view, line->process, open_task_span(line->task));
 }
 
-static void detail(struct page *page, struct rect rect)
+static struct subject subject(const struct page *page, const void *selected)
 {
-    const struct open_entry *const line = list_selected(&page->list);
-    if (line)
-        detail_of_stack(page->view,
-                        detail_title(rect, thread_of(line)->name, "all that it has open"),
-                        line->process, line->task->thread);
+    const struct open_entry *const line = selected;
+    (void)page;
+    if (!path_kind(line->task->path)->nests)
+        return (struct subject){line->task->path->merged, .shape = SHAPE_TREE};
+    return (struct subject){line->task->path->own, SHAPE_NESTING, true, thread_of(line)->id,
+                            .process = line->process->identity.id};
 }
 
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Find the task in its thread's tree", "", 0},
-    {REQUEST_SHOW_SPAN, "s", "Show it on the timeline", "s", 0},
-    {0},
-};
+static void detail(const struct page *page, struct rect rect, const void *selected)
+{
+    const struct open_entry *const line = selected;
+    detail_of_stack(page->view, detail_title(rect, thread_of(line)->name, "all that it has open"),
+                    line->process, line->task->thread);
+}
 
 const struct screen_type open_screen = {
     .name = "Open",
     .hotkey = '7',
     .empty_text = "No task is open.",
     .build = build,
-    .handle = handle,
     .subject = subject,
     .detail = detail,
-    .keys = keys,
+    .keys = {{REQUEST_ENTER, "Enter", "Find the task in its thread's tree", .act = find_in_tree},
+             {REQUEST_SHOW_SPAN, "s", "Show it on the timeline", "s", .act = show_span}},
 };

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "tui/screens/screens.h"
+
 enum { TAIL_BYTES = 256 << 10 };
 
 FIELD_GETTER(get_line, char, line, value_text(line, 0))
@@ -46,8 +47,7 @@ static void build(struct page *page)
         *end = '\0';
         strip_escapes(line);
         if (line > text || start == 0)
-            vec_push(&page->list.items,
-                     (struct list_item){{(uint64_t)(start + (line - text))}, .data = line});
+            list_add(&page->list, line, (uint64_t)(start + (line - text)), 0);
     }
     list_filter_and_sort(&page->list, NULL);
     if (!page->list.cursor.has_key)

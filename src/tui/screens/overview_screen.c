@@ -2,7 +2,6 @@
  * The Overview screen shows a whole recording: its triggers, and for each of its main tasks a chart
  * of the slowest instance over time. Enter seeks to the time under the cursor.
  */
-#include "model/query/breakdown.h"
 #include "tui/screens/screens.h"
 #include "tui/view/label.h"
 #include "tui/view/time_control.h"
@@ -15,11 +14,8 @@ struct overview_line {
     const struct latency_series *series;
 };
 
-struct overview_page {
-    int64_t cursor_ns; /* zero while the cursor is on the selected line's slowest instance */
-};
-
-static struct overview_page *state_of(const struct page *page)
+/* The screen's state is the cursor's time, or zero while it is on the line's slowest instance. */
+static int64_t *cursor_of(const struct page *page)
 {
     return page->state;
 }
@@ -51,9 +47,8 @@ static void draw_latency_chart(struct rect rect, attr_t highlight,
     double *const values = scratch_alloc((size_t)MAX(rect.width, 0), sizeof *values);
     for (int x = 0; x < rect.width; x++)
         values[x] = (double)overview_cell(series, x, rect.width).max_ns;
-    /* A one-line chart stays below full height, so that neighbouring lines do not touch. */
     draw_chart(rect, theme_name_shape(series->path->key.name), highlight, values,
-               (double)series->whole.max_ns * (rect.height > 1 ? 1 : 4.0 / 3));
+               (double)series->whole.max_ns);
 }
 
 static void draw_ruler(struct pen pen, const struct overview *overview)
@@ -149,10 +144,8 @@ static void build(struct page *page)
     vec_append(&page->list.fields, fields, LENGTH(fields));
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
-        vec_push(&page->list.items,
-                 (struct list_item){{(uint64_t)(line - lines.items)},
-                                    line,
-                                    .sorts_last = !line->trigger && line->series->whole.count < 2});
+        list_add(&page->list, line, (uint64_t)(line - lines.items), 0)->sorts_last =
+            !line->trigger && line->series->whole.count < 2;
     list_filter_and_sort(&page->list, NULL);
 }
 
@@ -163,7 +156,7 @@ static int chart_width(const struct page *page)
 
 static int64_t cursor_time(const struct page *page, const struct overview_line *line)
 {
-    return state_of(page)->cursor_ns ? state_of(page)->cursor_ns : time_of(line);
+    return *cursor_of(page) ? *cursor_of(page) : time_of(line);
 }
 
 static int cursor_column(const struct page *page, const struct overview_line *line)
@@ -176,14 +169,14 @@ static struct latency cursor_latency(const struct page *page, const struct overv
 {
     if (!line->series)
         return (struct latency){0};
-    return state_of(page)->cursor_ns
+    return *cursor_of(page)
                ? overview_cell(line->series, cursor_column(page, line), chart_width(page))
                : line->series->whole;
 }
 
 static const char *describe_cursor(const struct page *page, const struct overview_line *line)
 {
-    const int64_t cursor_ns = state_of(page)->cursor_ns;
+    const int64_t cursor_ns = *cursor_of(page);
     const struct latency latency = cursor_latency(page, line);
     if (line->trigger && !cursor_ns)
         return scratch_own(trigger_describe(line->trigger));
@@ -243,41 +236,35 @@ static void put_cursor(struct page *page, int column)
 {
     const struct overview *const overview = overview_of(page);
     const double share = (CLAMP(column, 0, chart_width(page) - 1) + 0.5) / chart_width(page);
-    state_of(page)->cursor_ns =
+    *cursor_of(page) =
         overview->first_ns + (int64_t)(share * (double)(overview->last_ns - overview->first_ns));
 }
 
 /* Opens the tree at the cursor, on the task's heaviest row. */
-static void go_there(struct page *page, const struct overview_line *line)
+static void go_there(struct page *page, const void *selected)
 {
+    const struct overview_line *const line = selected;
     struct view *const view = page->view;
-    const int64_t cursor_ns = state_of(page)->cursor_ns,
-                  till_ns = cursor_latency(page, line).till_ns;
-    list_follow_selection(&page->list);
+    const int64_t cursor_ns = *cursor_of(page), till_ns = cursor_latency(page, line).till_ns;
     time_go_to(view, line->trigger && !cursor_ns ? line->trigger->time_ns + TRIGGER_AFTER_NS
                      : till_ns                   ? till_ns
                                                  : cursor_ns);
     view_narrow(view, (struct scope){.filter = view->location.scope.filter}, SCREEN_TREE);
-    if (line->series) {
-        struct neighbours found =
-            neighbours_find(&view->window, &view->location.scope, line->series->path);
-        view->to_select.path = found.heaviest ? found.heaviest->merged : NULL;
-        neighbours_free(&found);
-    }
+    if (line->series)
+        view_select_heaviest(view, line->series->path);
 }
 
 static bool handle(struct page *page, int request)
 {
     const struct overview_line *const line = list_selected(&page->list);
     if (request == REQUEST_PLAY) {
-        time_play_from_start(page->view);
+        time_go_to(page->view, page->view->feed->first_ns);
+        page->view->frozen_ns = 0;
         view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
-    } else if (line && request == REQUEST_ENTER) {
-        go_there(page, line);
     } else if (line && (request == REQUEST_LEFT || request == REQUEST_RIGHT)) {
         put_cursor(page, cursor_column(page, line) + (request == REQUEST_LEFT ? -1 : 1));
     } else if (list_handle(&page->list, request)) {
-        state_of(page)->cursor_ns = 0;
+        *cursor_of(page) = 0;
     } else {
         return false;
     }
@@ -286,37 +273,27 @@ static bool handle(struct page *page, int request)
 
 static void click(struct page *page, int line, int x)
 {
-    const int in_list = page->body.y + line - page->list.rect.y;
-    if (in_list < 0) {
+    *cursor_of(page) = 0;
+    if (page->body.y + line < page->list.rect.y)
         put_cursor(page, x - 1);
-        return;
-    }
-    state_of(page)->cursor_ns = 0;
-    if (list_click(&page->list, in_list, x))
-        handle(page, REQUEST_ENTER);
+    else
+        page_click_list(page, line, x);
 }
-
-/* clang-format off */
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Go to the trigger, or to the slowest instance at the cursor", "", 0},
-    {REQUEST_LEFT, "Left Right", "Move the cursor through the run", "", 0},
-    {REQUEST_PLAY, "Space", "Play the recording from its start", " ", 0},
-    {0}};
-static const struct key_button buttons[] = {
-    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Enter", "Go there", '\r'}, {"@", "Time of day", '@'},
-    {"Space", "Play", ' '}, {"1", "Tree", '1'}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'}, {0}};
-/* clang-format on */
 
 const struct screen_type overview_screen = {
     .name = "Overview",
     .hotkey = 'O',
     .empty_text = "No task ended in this recording. 7 lists those that were open.",
     .filters_lines = true,
-    .state_size = sizeof(struct overview_page),
+    .state_size = sizeof(int64_t),
     .build = build,
     .handle = handle,
     .draw = draw,
     .click = click,
-    .keys = keys,
-    .buttons = buttons,
+    .keys = {{REQUEST_ENTER, "Enter", "Go to the trigger, or to the slowest instance at the cursor",
+              .act = go_there},
+             {REQUEST_LEFT, "Left Right", .help = "Move the cursor through the run"},
+             {REQUEST_PLAY, "Space", "Play the recording from its start", .characters = " "}},
+    .buttons = {"F1 Help", "Enter Go there", "@ Time of day", "Space Play", "1 Tree", "F3 Search",
+                "F4 Filter"},
 };

@@ -59,16 +59,11 @@ static void draw_lag(const void *context, const void *data, struct pen *pen)
     }
 }
 
-static void add_fields(struct page *page)
+static void add_fields(struct page *page, bool has_labels)
 {
-    bool has_labels = false;
-    VEC_EACH (process, &page->view->session->processes)
-        has_labels |= (*process)->identity.label[0] != '\0';
-
-    const struct field label = {
-        "LABEL", "ITT_TOP_LABEL, or the MPI or Slurm rank", 6, 1, true, .get = get_label};
     /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
     const struct field first[] = {
+        {"LABEL", "ITT_TOP_LABEL, or the MPI or Slurm rank", 6, 1, true, .get = get_label},
         {"PID", "The process's id", 7, 1, true, .get = get_pid},
         {"PPID", "Its parent's", 7, 14, true, .get = get_ppid},
         {"HOST", "Where it ran", 10, 16, true, .get = get_host},
@@ -83,13 +78,11 @@ static void add_fields(struct page *page)
          false, true, get_lag, .draw = draw_lag},
         {"COMMAND", "Its arguments", 24, 15, true, true, .get = get_command},
     };
-    vec_append(&page->list.fields, &label, has_labels);
     vec_append(&page->list.fields, first, LENGTH(first));
+    if (!has_labels)
+        vec_remove(&page->list.fields, 0, 1);
     activity_add_fields(page);
     vec_append(&page->list.fields, last, LENGTH(last));
-    page->list.cursor.sort = page->list.cursor.sort ? page->list.cursor.sort
-                             : has_labels           ? "LABEL"
-                                                    : "PID";
 }
 
 static void build(struct page *page)
@@ -99,42 +92,40 @@ static void build(struct page *page)
     activities sums = activity_of_processes(window, &scope);
     struct process_line *const all = page->list.storage = xzalloc(sums.count + 1, sizeof *all);
 
-    add_fields(page);
+    bool has_labels = false;
+    VEC_EACH (process, &page->view->session->processes)
+        has_labels |= (*process)->identity.label[0] != '\0';
+
+    add_fields(page, has_labels);
     table_build(&page->table, window, &scope, &(struct table_options){.shape = SHAPE_FLAT});
     stragglers_find_slowest(window, &scope, &page->table);
     all->sum.cpu_ns = all->sum.ready_ns = all->sum.busy_cpu_ns = -1;
-    vec_push(&page->list.items, (struct list_item){{0}, all, .sorts_first = true});
+    list_add(&page->list, all, 0, 0)->sorts_first = true;
 
     struct process_line *line = all;
     VEC_EACH (sum, &sums) {
         *++line = (struct process_line){*sum, stragglers_lag(&page->table, sum->process)};
         activity_add(&all->sum, sum);
-        vec_push(&page->list.items,
-                 (struct list_item){{sum->process->identity.id},
-                                    line,
-                                    .sorts_last = !process_has_tasks(sum->process)});
+        list_add(&page->list, line, sum->process->identity.id, 0)->sorts_last =
+            !process_has_tasks(sum->process);
     }
     vec_free(&sums);
-    list_filter_and_sort(&page->list, "PID");
+    list_filter_and_sort(&page->list, has_labels ? "LABEL" : "PID");
 }
 
-static bool handle(struct page *page, int request)
+static void narrow_to_process(struct page *page, const void *selected)
 {
-    const struct process_line *const line = list_selected(&page->list);
-    if (request != REQUEST_ENTER || !line)
-        return false;
-    list_follow_selection(&page->list);
-    view_narrow(page->view,
-                (struct scope){.process = line->sum.process ? IDENTITY->id : 0,
-                               .filter = page->view->location.scope.filter},
-                SCREEN_TREE);
-    return true;
+    const struct process_line *const line = selected;
+    const struct scope scope = {.process = line->sum.process ? IDENTITY->id : 0,
+                                .filter = page->view->location.scope.filter};
+    view_narrow(page->view, scope, SCREEN_TREE);
 }
 
-static void detail(struct page *page, struct rect rect)
+static void detail(const struct page *page, struct rect rect, const void *selected)
 {
-    const struct process_line *const line = list_selected(&page->list);
-    if (!line || !line->sum.process) {
+    const struct process_line *const line = selected;
+    (void)page;
+    if (!line->sum.process) {
         draw_wrapped(detail_title(rect, "all", ""), theme(ROLE_DIM),
                      "Enter shows every process in one tree, which names the slowest for each row.",
                      0);
@@ -149,18 +140,13 @@ static void detail(struct page *page, struct rect rect)
     draw_wrapped(rect_below(rect, 1), 0, scratch_own(identity_command(IDENTITY)), 0);
 }
 
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Narrow every screen to the process", "", 0},
-    {0},
-};
-
 const struct screen_type processes_screen = {
     .name = "Processes",
     .hotkey = '0',
     .empty_text = "No processes.",
     .filters_lines = true,
     .build = build,
-    .handle = handle,
     .detail = detail,
-    .keys = keys,
+    .keys = {{REQUEST_ENTER, "Enter", "Narrow every screen to the process",
+              .act = narrow_to_process}},
 };

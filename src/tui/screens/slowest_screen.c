@@ -6,12 +6,6 @@
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
 
-struct slowest_page {
-    const struct row *row;    /* or null */
-    const struct path *shown; /* the subject at the last build */
-    uint64_t longest_ns;
-};
-
 static struct field_value value_when(const struct page *page, int64_t time_ns)
 {
     const struct short_text day = label_of_day(time_ns, page->view->window.period.to_ns);
@@ -29,17 +23,14 @@ FIELD_GETTER(get_process, struct retained_instance, kept,
 FIELD_GETTER(get_metadata, struct retained_instance, kept,
              value_text(kept->slow->metadata ? metadata_text(kept->slow->metadata) : "", 0))
 
+/* The list's storage has the slowest instance first. */
 static void draw_bar(const void *context, const void *data, struct pen *pen)
 {
-    const struct slowest_page *const state = ((const struct page *)context)->state;
+    const struct retained_instance *const slowest = ((const struct page *)context)->list.storage;
     const struct slow_instance *const slow = ((const struct retained_instance *)data)->slow;
     const struct totals totals = slow_totals(slow);
-    const double longest_ns = (double)MAX(state->longest_ns, 1);
-    if (totals_split(&totals).is_known)
-        states_put_bar(pen, totals_split(&totals), longest_ns);
-    else
-        pen_bar(pen, theme_name_shape(slow->path->key.name), (double)totals.sum_ns / longest_ns,
-                pen_remaining(pen));
+    states_put_bar(pen, totals_split(&totals), theme_name_shape(slow->path->key.name),
+                   (double)totals.sum_ns, (double)slow_duration_ns(slowest->slow));
 }
 
 static void draw_cause(const void *context, const void *data, struct pen *pen)
@@ -57,26 +48,19 @@ static void draw_cause(const void *context, const void *data, struct pen *pen)
 
 static void build(struct page *page)
 {
-    struct slowest_page *const state = page->state;
     const struct view *const view = page->view;
-    if (state->shown != view->location.subject.path)
-        page->list.cursor = (struct list_cursor){0};
-    *state = (struct slowest_page){subject_build_table(page), view->location.subject.path, 0};
-
+    const struct row *const row = subject_build_table(page);
     struct slow_index index;
     slow_index_build(&index, &view->window, &view->location.scope, &page->table,
                      (struct period){WHOLE_LIFE, view->window.period.to_ns});
-    const retained_instances list =
-        state->row ? slow_index_list(&index, state->row) : (retained_instances){0};
+    const retained_instances list = row ? slow_index_list(&index, row) : (retained_instances){0};
     int when_width = 0;
     slow_index_free(&index);
     page->list.storage = list.items;
     VEC_EACH (kept, &list) {
-        state->longest_ns = MAX(state->longest_ns, slow_duration_ns(kept->slow));
         when_width =
             MAX(when_width, display_width(value_when(page, kept->slow->begin_ns).word.text));
-        vec_push(&page->list.items,
-                 (struct list_item){{kept->process->identity.id, kept->slow->id}, .data = kept});
+        list_add(&page->list, kept, kept->process->identity.id, kept->slow->id);
     }
 
     /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
@@ -102,39 +86,29 @@ static void draw(struct page *page, struct rect rect)
     page_draw_list(page, rect_below(rect, 1));
 }
 
-static bool subject(const struct page *page, struct subject *subject)
+static void open_waterfall(struct page *page, const void *selected)
 {
-    *subject = page->view->location.subject;
-    return true;
-}
-
-static bool handle(struct page *page, int request)
-{
-    const struct retained_instance *const kept = list_selected(&page->list);
-    struct subject subject = page->view->location.subject;
-    if (!kept || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
-        return false;
-
-    list_follow_selection(&page->list);
+    const struct retained_instance *const kept = selected;
+    struct subject subject = page->subject;
     subject.process = kept->process->identity.id;
     subject.instance = kept->slow->id;
-    if (request == REQUEST_ENTER)
-        view_open_subject(page->view, SCREEN_WATERFALL, subject);
-    else
-        view_show_instance(
-            page->view,
-            &(struct instance){kept->process, .span = {kept->slow->path, kept->slow->begin_ns,
-                                                       .end_ns = kept->slow->end_ns}});
-    return true;
+    view_open_subject(page->view, SCREEN_WATERFALL, subject);
 }
 
-static void detail(struct page *page, struct rect rect)
+static void show_span(struct page *page, const void *selected)
 {
-    const struct retained_instance *const kept = list_selected(&page->list);
+    const struct retained_instance *const kept = selected;
+    view_show_span(
+        page->view, kept->process,
+        (struct span){kept->slow->path, kept->slow->begin_ns, .end_ns = kept->slow->end_ns});
+}
+
+static void detail(const struct page *page, struct rect rect, const void *selected)
+{
+    const struct retained_instance *const kept = selected;
     struct waterfall waterfall;
     struct list steps = {0};
-    if (!kept)
-        return;
+    (void)page;
 
     waterfall_build(&waterfall, kept);
     rect = detail_title(rect, steps_describe_duration(kept->slow, &waterfall).text,
@@ -147,29 +121,17 @@ static void detail(struct page *page, struct rect rect)
     waterfall_free(&waterfall);
 }
 
-/* clang-format off */
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Open the instance as a waterfall", "", 0},
-    {REQUEST_SHOW_SPAN, "s", "Show that time on the timeline", "s", 0},
-    {0}};
-static const struct key_button buttons[] = {
-    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Esc", "Back", KEY_ESCAPE}, {"Enter", "Open", '\r'},
-    {"s", "On timeline", 's'}, {"y", "Why", 'y'}, {"F3", "Search", '/'}, {"F4", "Filter", '\\'},
-    {"F6", "Sort", SPECIAL(KEY_F(6))}, {"Space", "Freeze", ' '}, {0}};
-/* clang-format on */
-
 const struct screen_type slowest_screen = {
     .name = "Slowest",
     .empty_text = "No slow instance of it has been kept. The collector keeps the slowest that have "
                   "ended, of the slowest rows first.",
     .filters_lines = true,
-    .state_size = sizeof(struct slowest_page),
     .build = build,
-    .handle = handle,
-    .subject = subject,
     .draw = draw,
     .detail = detail,
     .detail_height = page_tall_detail_height,
-    .keys = keys,
-    .buttons = buttons,
+    .keys = {{REQUEST_ENTER, "Enter", "Open the instance as a waterfall", .act = open_waterfall},
+             {REQUEST_SHOW_SPAN, "s", "Show that time on the timeline", "s", .act = show_span}},
+    .buttons = {"F1 Help", "Esc Back", "Enter Open", "s On timeline", "y Why", "F3 Search",
+                "F4 Filter", "F6 Sort", "Space Freeze"},
 };

@@ -103,75 +103,55 @@ static void build(struct page *page)
     page->table.window_ns = scope_covered_ns(&page->view->window, &scope);
     page->list.storage = lines.items;
     VEC_EACH (line, &lines)
-        vec_push(&page->list.items,
-                 (struct list_item){{line->process->identity.id, line->thread->id}, .data = line});
+        list_add(&page->list, line, line->process->identity.id, line->thread->id);
     list_filter_and_sort(&page->list, "BUSY%");
 }
 
-static bool handle(struct page *page, int request)
+static void narrow_to_thread(struct page *page, const void *selected)
 {
-    const struct activity *const line = list_selected(&page->list);
-    if (request != REQUEST_ENTER || !line)
-        return false;
-    list_follow_selection(&page->list);
+    const struct activity *const line = selected;
     view_narrow_to_thread(page->view, line->process, line->thread->id, SCREEN_TREE);
-    return true;
 }
 
 static void draw(struct page *page, struct rect rect)
 {
     const struct activity *const line = list_selected(&page->list);
-    const struct preview_focus focus = {
-        .thread = line ? process_thread(line->process, line->thread->id) : NULL};
-    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
-    page_draw_list(page, rect);
+    const struct thread *const thread =
+        line ? process_thread(line->process, line->thread->id) : NULL;
+    preview_draw_list(page, rect, (struct preview_focus){.thread = thread});
 }
 
-static bool subject(const struct page *page, struct subject *subject)
+static struct subject subject(const struct page *page, const void *selected)
 {
-    const struct activity *const line = list_selected(&page->list);
-    if (line)
-        *subject = (struct subject){NULL, SHAPE_NESTING, true, line->thread->id,
-                                    .process = line->process->identity.id};
-    return line != NULL;
+    const struct activity *const line = selected;
+    (void)page;
+    return (struct subject){NULL, SHAPE_NESTING, true, line->thread->id,
+                            .process = line->process->identity.id};
 }
 
-static void detail(struct page *page, struct rect rect)
+static void detail(const struct page *page, struct rect rect, const void *selected)
 {
-    const struct activity *const line = list_selected(&page->list);
-    if (!line)
-        return;
+    const struct activity *const line = selected;
     const char *const subtitle = scratch_printf(
         "in tasks for %s, on a CPU for %s",
         format_duration((uint64_t)MIN(line->busy_ns, (double)TIME_MAX)).text,
         line->cpu_ns < 0 ? "an unknown time" : format_duration((uint64_t)line->cpu_ns).text);
     const char *const holder = scratch_own(thread_describe_holder(line->snapshot, line->thread));
     rect = detail_title(rect, line->thread->name, subtitle);
-    if (holder) {
-        struct pen pen = pen_at(rect, 0);
-        pen_printf(&pen, theme(ROLE_WARNING), "waits for a mutex %s", holder);
-        rect = rect_below(rect, 1);
-    }
+    if (holder)
+        draw_paragraph(&rect, theme(ROLE_WARNING), "waits for a mutex %s", holder);
     detail_of_stack(page->view, rect, line->process, line->thread->id);
 }
-
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Narrow every screen to the thread", "", 0},
-    {0},
-};
 
 const struct screen_type threads_screen = {
     .name = "Threads",
     .hotkey = '2',
     .empty_text = "No thread has made an ITT call yet.",
     .filters_lines = true,
-    .state_size = sizeof(struct preview),
     .build = build,
-    .release = preview_release,
     .draw = draw,
-    .click = preview_click,
-    .handle = handle,
     .subject = subject,
     .detail = detail,
-    .keys = keys,
+    .keys = {{REQUEST_ENTER, "Enter", "Narrow every screen to the thread",
+              .act = narrow_to_thread}},
 };

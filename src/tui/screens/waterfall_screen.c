@@ -10,10 +10,8 @@
 enum { USUAL_SUMMARY_LINES = 3 };
 
 struct waterfall_page {
-    struct preview preview;            /* must be first, for the preview functions */
     struct retained_instance instance; /* its `slow` is null if it is not retained at this moment */
     struct waterfall waterfall;
-    uint64_t shown; /* the id of the instance at the last build */
 };
 
 static void build(struct page *page)
@@ -21,9 +19,6 @@ static void build(struct page *page)
     struct waterfall_page *const state = page->state;
     const struct subject *const subject = &page->view->location.subject;
     const struct process *const process = session_process(page->view->session, subject->process);
-    if (state->shown != subject->instance)
-        page->list.cursor = (struct list_cursor){0};
-    state->shown = subject->instance;
     state->instance = (struct retained_instance){
         process,
         process ? MAP_FIND(struct slow_instance, &process->slow.by_id, subject->instance) : NULL};
@@ -37,7 +32,6 @@ static void build(struct page *page)
 
 static void release(struct page *page)
 {
-    preview_release(page);
     waterfall_free(&((struct waterfall_page *)page->state)->waterfall);
 }
 
@@ -55,15 +49,11 @@ static int draw_summary(const struct page *page, struct rect rect)
     subject_draw_heading(page, rect, figures);
 
     int lines = 1;
-    rect.x++, rect.width -= 2;
-    if (slow->metadata) {
-        const int height =
-            MIN((display_width(metadata_text(slow->metadata)) - 1) / MAX(rect.width, 1) + 1,
-                MAX_METADATA_LINES);
-        draw_hard_wrapped((struct rect){rect.y + lines, rect.x, height, rect.width}, 0,
-                          metadata_text(slow->metadata));
-        lines += height;
-    }
+    rect = (struct rect){rect.y, rect.x + 1, rect.height, rect.width - 2};
+    if (slow->metadata)
+        lines +=
+            draw_hard_wrapped((struct rect){rect.y + 1, rect.x, MAX_METADATA_LINES, rect.width}, 0,
+                              metadata_text(slow->metadata));
     struct pen pen = pen_at(rect, lines++);
     pen_shorten(&pen, theme(ROLE_WARNING), cause, 0);
     if (totals_split(&totals).is_known) {
@@ -82,31 +72,28 @@ static int draw_summary(const struct page *page, struct rect rect)
     return lines;
 }
 
-/* The row that the selected part counts in, or null. */
-static const struct row *selected_row(const struct page *page)
+/* The row that a part counts in, or null. */
+static const struct row *row_of(const struct page *page, const struct waterfall_step *step)
 {
-    const struct waterfall_step *const step = list_selected(&page->list);
-    return step ? table_find(&page->table, table_row_path(&page->table, step->span.path)) : NULL;
+    return table_find(&page->table, table_row_path(&page->table, step->span.path));
 }
 
 static void draw(struct page *page, struct rect rect)
 {
     const struct retained_instance *const instance =
         &((struct waterfall_page *)page->state)->instance;
-    const int lines = instance->slow ? draw_summary(page, rect) : 0;
-    rect = rect_below(rect, lines);
+    rect = rect_below(rect, instance->slow ? draw_summary(page, rect) : 0);
     const struct waterfall_step *const step = list_selected(&page->list);
-    struct preview_focus focus = {selected_row(page), .instance = instance};
+    struct preview_focus focus = {step ? row_of(page, step) : NULL, .instance = instance};
     if (step && path_kind(step->span.path)->nests)
         focus.thread = process_thread(step->process, step->span.thread);
-    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
-    page_draw_list(page, rect);
+    preview_draw_list(page, rect, focus);
 }
 
-static void detail(struct page *page, struct rect rect)
+static void detail(const struct page *page, struct rect rect, const void *step)
 {
-    if (selected_row(page))
-        detail_of_row(page, rect, selected_row(page));
+    if (row_of(page, step))
+        detail_of_row(page, rect, row_of(page, step));
 }
 
 /* The list has priority, so the pane gets only the room that the list leaves. */
@@ -116,38 +103,19 @@ static int detail_height(const struct page *page, int room)
     return page_spare_lines(page, room) ? preview_detail_height(page, room) : 0;
 }
 
-static bool subject(const struct page *page, struct subject *subject)
+static struct subject subject(const struct page *page, const void *selected)
 {
-    const struct waterfall_step *const step = list_selected(&page->list);
-    if (step)
-        *subject = (struct subject){page->view->location.scope.one_thread ? step->span.path->own
-                                                                          : step->span.path->merged,
-                                    .shape = SHAPE_TREE};
-    return step != NULL;
+    const struct waterfall_step *const step = selected;
+    return (struct subject){view_row_path(page->view, step->span.path), .shape = SHAPE_TREE};
 }
 
-static bool handle(struct page *page, int request)
+static void show_span(struct page *page, const void *selected)
 {
-    const struct waterfall_step *const step = list_selected(&page->list);
-    if (!step || (request != REQUEST_ENTER && request != REQUEST_SHOW_SPAN))
-        return false;
-    list_follow_selection(&page->list);
-    view_show_instance(page->view,
-                       &(struct instance){((struct waterfall_page *)page->state)->instance.process,
-                                          .span = {step->span.path, step->span.begin_ns,
-                                                   .end_ns = step->span.end_ns}});
-    return true;
+    const struct waterfall_step *const step = selected;
+    view_show_span(
+        page->view, step->process,
+        (struct span){step->span.path, step->span.begin_ns, .end_ns = step->span.end_ns});
 }
-
-/* clang-format off */
-static const struct key_binding keys[] = {
-    {REQUEST_SHOW_SPAN, "Enter s", "Show that time on the timeline", "s", 0},
-    {0}};
-static const struct key_button buttons[] = {
-    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Esc", "Back", KEY_ESCAPE}, {"s", "On timeline", 's'},
-    {"y", "Why", 'y'}, {"S", "Slow", 'S'}, {"L", "Locks", 'L'}, {"F3", "Search", '/'},
-    {"F4", "Filter", '\\'}, {0}};
-/* clang-format on */
 
 const struct screen_type waterfall_screen = {
     .name = "Waterfall",
@@ -156,11 +124,13 @@ const struct screen_type waterfall_screen = {
     .state_size = sizeof(struct waterfall_page),
     .build = build,
     .release = release,
-    .handle = handle,
     .subject = subject,
     .draw = draw,
     .detail = detail,
     .detail_height = detail_height,
-    .keys = keys,
-    .buttons = buttons,
+    .keys = {{REQUEST_SHOW_SPAN, "Enter s", "Show that time on the timeline", "s",
+              .act = show_span},
+             {REQUEST_ENTER, .act = show_span}},
+    .buttons = {"F1 Help", "Esc Back", "s On timeline", "y Why", "S Slow", "L Locks", "F3 Search",
+                "F4 Filter"},
 };

@@ -17,8 +17,7 @@ void page_clear(struct page *page)
 void page_close(struct page *page)
 {
     page_clear(page);
-    if (page->screen->close)
-        page->screen->close(page);
+    map_free(&page->folds);
     list_free(&page->list);
     free(page->state);
 }
@@ -59,6 +58,14 @@ static int detail_height(const struct page *page, int room)
 
 void page_build(struct page *page, struct rect rect)
 {
+    /* The list of another subject starts at its top. */
+    const struct subject subject = page->view->location.subject;
+    if (!page->screen->hotkey &&
+        (subject.path != page->subject.path || subject.is_now != page->subject.is_now ||
+         subject.instance != page->subject.instance))
+        page->list.cursor = (struct list_cursor){0};
+    page->subject = subject;
+
     /* Building needs only the width. The heights may depend on what was built. */
     page->body = rect;
     page->screen->build(page);
@@ -67,16 +74,6 @@ void page_build(struct page *page, struct rect rect)
     const int lines = detail_height(page, rect.height);
     page->body.height -= lines;
     page->detail = (struct rect){rect.y + page->body.height, rect.x, lines, rect.width};
-}
-
-static const char *ignored_calls(const struct view *view)
-{
-    VEC_EACH (process, &view->session->processes) {
-        const struct snapshot *const snapshot = view_snapshot(view, *process);
-        if (snapshot && snapshot->ignored_calls)
-            return snapshot->ignored_calls;
-    }
-    return NULL;
 }
 
 const char *page_explain_empty(struct page *page, const char *fallback)
@@ -93,10 +90,13 @@ const char *page_explain_empty(struct page *page, const char *fallback)
     if (summary->paused)
         return "Nothing is counted while the program has collection paused or detached. "
                "After __itt_pause, it must call __itt_resume.";
-    if (ignored_calls(page->view))
-        return scratch_printf(
-            "%s The program has ITT calls that are not collected: %s. ! explains.", fallback,
-            ignored_calls(page->view));
+    VEC_EACH (process, &page->view->session->processes) {
+        const struct snapshot *const snapshot = view_snapshot(page->view, *process);
+        if (snapshot && snapshot->ignored_calls)
+            return scratch_printf(
+                "%s The program has ITT calls that are not collected: %s. ! explains.", fallback,
+                snapshot->ignored_calls);
+    }
     if (feed->log_path && !feed->command_runs)
         return "The command ended without a task. 9 shows its output.";
     return fallback;
@@ -110,8 +110,8 @@ void page_draw_list(struct page *page, struct rect rect)
 void page_draw(struct page *page)
 {
     (page->screen->draw ? page->screen->draw : page_draw_list)(page, page->body);
-    if (page->detail.height)
-        page->screen->detail(page, page->detail);
+    if (page->detail.height && page->list.items.count)
+        page->screen->detail(page, page->detail, list_selected(&page->list));
 }
 
 int page_request(const struct page *page, int key)
@@ -125,6 +125,13 @@ int page_request(const struct page *page, int key)
 
 bool page_handle(struct page *page, int request)
 {
+    for (const struct key_binding *binding = page->screen->keys; binding->request; binding++) {
+        if (binding->request == request && binding->act && page->list.items.count) {
+            list_follow_selection(&page->list);
+            binding->act(page, list_selected(&page->list));
+            return true;
+        }
+    }
     return (page->screen->handle && page->screen->handle(page, request)) ||
            (!page->screen->is_graphical && list_handle(&page->list, request));
 }
@@ -135,13 +142,22 @@ bool page_search(struct page *page, int step)
                                 : list_search(&page->list, page->view->search, step);
 }
 
-void page_click(struct page *page, int line, int x)
+void page_click_list(struct page *page, int line, int x)
 {
-    if (page->screen->click)
-        page->screen->click(page, line, x);
-    else if (page->body.y + line >= page->list.rect.y &&
-             list_click(&page->list, page->body.y + line - page->list.rect.y, x))
+    const struct rect list = page->list.rect;
+    line += page->body.y - list.y;
+    /* Only the preview is ever beneath a list. */
+    if (list.height && line >= list.height)
+        view_narrow(page->view, page->view->location.scope, SCREEN_TIMELINE);
+    else if (line >= 0 && list_click(&page->list, line, x))
         page_handle(page, REQUEST_ENTER);
+}
+
+struct subject page_subject(const struct page *page)
+{
+    if (page->screen->subject && page->list.items.count)
+        return page->screen->subject(page, list_selected(&page->list));
+    return page->screen->hotkey ? (struct subject){0} : page->subject;
 }
 
 char *page_filter(struct page *page)

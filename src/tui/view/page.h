@@ -1,33 +1,32 @@
 /*
  * The interface of a screen. A struct screen_type is a table of functions, and a page is its
  * instance, which holds the screen's state, list and table. A screen never calls another. It asks
- * the view to switch. To add one, write its file, and list it in view.h, screens.h and viewer.c.
+ * the view to switch. To add one, write its file, and list it in view.h, screens.h and tabs.c.
  */
 #pragma once
 
 #include "tui/view/view.h"
 #include "tui/widgets/list.h"
 
-struct page;
+enum { MAX_SCREEN_KEYS = 11, MAX_BUTTONS = 16 };
 
-/* Only the name and `build` are required. */
+/* Only the name and `build` are required. A function that takes `selected`, the data of the list's
+ * selected item, is not called while the list is empty. */
 struct screen_type {
     const char *name;
-    char hotkey;            /* opens the screen; without one, it has a tab only while it is shown */
+    char hotkey;            /* opens the screen; one without it shows the view's subject */
     const char *empty_text; /* shown when the list is empty */
     bool filters_lines;     /* F4 filters its own lines, and not the tasks of all screens */
     bool is_graphical;      /* it has no columns, and so cannot be sorted */
     size_t state_size;      /* of its private state, which starts as zeros */
 
-    const struct key_binding *keys;   /* tried before list_keys and common_keys */
-    const struct key_button *buttons; /* for the key bar, in place of the usual ones */
+    struct key_binding keys[MAX_SCREEN_KEYS + 1]; /* tried before list_keys and common_keys */
+    const char *buttons[MAX_BUTTONS + 1]; /* for the key bar: a key, a space, and its meaning */
 
-    /* Fills the page from the session. Called whenever the session or the view has changed. */
+    /* Fills the page from the session. Called after a key, or when the session has changed. */
     void (*build)(struct page *page);
     /* Frees what `build` put in the private state. */
     void (*release)(struct page *page);
-    /* Frees the rest of the private state. */
-    void (*close)(struct page *page);
 
     /* Gets each request before the list and the viewer do. Returns whether it handled it. */
     bool (*handle)(struct page *page, int request);
@@ -36,14 +35,14 @@ struct screen_type {
     void (*draw)(struct page *page, struct rect rect);
     void (*click)(struct page *page, int line, int x);
 
-    /* Describes the selection as a subject for Why or Slowest. Returns false if there is none. */
-    bool (*subject)(const struct page *page, struct subject *subject);
+    /* Describes the selection for Why or Slowest. All zeros means that it is no subject. */
+    struct subject (*subject)(const struct page *page, const void *selected);
 
     /* The period to export, for a screen that shows another period than the window. */
     struct period (*period)(const struct page *page);
 
     /* Draws the detail pane, which describes the selection at the bottom of the screen. */
-    void (*detail)(struct page *page, struct rect rect);
+    void (*detail)(const struct page *page, struct rect rect, const void *selected);
     /* The height of the detail pane, out of the page's `room` lines, if not the default. */
     int (*detail_height)(const struct page *page, int room);
 };
@@ -56,6 +55,12 @@ struct page {
     struct row outside; /* for a screen that shows the time outside any task */
     struct list list;   /* its context is the page */
     struct rect body, detail;
+
+    /* These survive a rebuild. */
+    struct map folds;       /* the lines that the user has folded, for a screen that shows a tree */
+    struct subject subject; /* the view's, at the last build */
+    const struct path *previewed; /* of the row that the preview last followed */
+    int64_t preview_cell_ns;
 };
 
 /* The page must not move afterwards, since its list points to it. */
@@ -86,8 +91,9 @@ int page_request(const struct page *page, int key);
 bool page_handle(struct page *page, int request);
 /* Goes to a match of the view's search text. `step` is as for list_search. */
 bool page_search(struct page *page, int step);
-/* The line counts from the top of the body. */
-void page_click(struct page *page, int line, int x);
+/* The default for a screen's `click`. The line counts from the top of the body. */
+void page_click_list(struct page *page, int line, int x);
+struct subject page_subject(const struct page *page);
 
 /* The text of the filter that applies here. */
 char *page_filter(struct page *page);

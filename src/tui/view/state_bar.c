@@ -2,12 +2,25 @@
 
 #include <math.h>
 
-void states_put_bar(struct pen *pen, struct split split, double full_ns)
+void states_put_bar(struct pen *pen, struct split split, attr_t style, double ns, double full_ns)
 {
-    const struct bar_part parts[] = {{ROLE_RUNNING, (double)split.cpu_ns / fmax(full_ns, 1)},
-                                     {ROLE_READY, (double)split.ready_ns / fmax(full_ns, 1)},
-                                     {ROLE_BLOCKED, (double)split.blocked_ns / fmax(full_ns, 1)}};
-    pen_split_bar(pen, parts, LENGTH(parts), pen_remaining(pen));
+    if (!split.is_known) {
+        pen_bar(pen, style, ns / fmax(full_ns, 1), pen_remaining(pen));
+        return;
+    }
+    const double sum_ns = (double)split.cpu_ns + (double)split.ready_ns + (double)split.blocked_ns;
+    const int eighths = bar_eighths(sum_ns / fmax(full_ns, 1), pen_remaining(pen));
+    struct pen bar = {pen->y, pen->x, .right = pen->right};
+    for (int done = 0; done < eighths; done += 8) {
+        /* Each cell has the colour of the state that covers its middle. */
+        const int step = MIN(eighths - done, 8);
+        const double past_cpu_ns = sum_ns * (done + step / 2.0) / eighths - (double)split.cpu_ns;
+        const enum color_role role = past_cpu_ns <= 0                        ? ROLE_RUNNING
+                                     : past_cpu_ns <= (double)split.ready_ns ? ROLE_READY
+                                                                             : ROLE_BLOCKED;
+        pen_put(&bar, pen->highlight ? theme_on_selection(role) : theme(role),
+                glyphs->eighths[step]);
+    }
 }
 
 void states_put_shares(struct pen *pen, struct split split, int bar_width)
@@ -32,9 +45,4 @@ enum color_role states_role(struct split split)
     return strcmp(name, "running") == 0 ? ROLE_RUNNING
            : strcmp(name, "ready") == 0 ? ROLE_READY
                                         : ROLE_BLOCKED;
-}
-
-enum color_role states_fill_role(struct split split)
-{
-    return ROLE_RUNNING_FILL + (states_role(split) - ROLE_RUNNING);
 }

@@ -54,13 +54,6 @@ void time_update_window(struct view *view)
     window_move(&view->window, from_ns, moments[last]);
 }
 
-void time_protect_spans(const struct view *view)
-{
-    view->session->keep_spans_ns = view->timeline_end_ns ? view->timeline_end_ns
-                                   : view->frozen_ns     ? view->frozen_ns
-                                                         : TIME_MAX;
-}
-
 struct period time_enclosing_moments(const struct view *view, struct period times)
 {
     struct period moments = {WHOLE_LIFE, session_newest(view->session)};
@@ -125,7 +118,6 @@ static void choose_window(struct view *view, enum window_choice choice)
     time_update_window(view);
     view->window_choice = choice;
     time_update_window(view);
-    view->is_stale = true;
 }
 
 void time_go_to(struct view *view, int64_t time_ns)
@@ -140,12 +132,6 @@ void time_show_whole_run(struct view *view)
 {
     view->feed->seek(view->feed, view->feed->last_ns);
     choose_window(view, WINDOW_LIFE);
-}
-
-void time_play_from_start(struct view *view)
-{
-    time_go_to(view, view->feed->first_ns);
-    view->frozen_ns = 0;
 }
 
 static void time_typed(void *context)
@@ -210,7 +196,6 @@ void time_handle(struct view *view, int request)
         view->restart_ns = view->window.period.to_ns;
         break;
     default:
-        return;
+        break;
     }
-    view->is_stale = true;
 }

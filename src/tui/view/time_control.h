@@ -5,8 +5,6 @@
 
 /* Moves the window to where the user has asked for it. */
 void time_update_window(struct view *view);
-/* Tells the session which time is on screen, so that it evicts the spans of other times first. */
-void time_protect_spans(const struct view *view);
 /* Widens a period to the nearest moments around it. */
 struct period time_enclosing_moments(const struct view *view, struct period times);
 /* Whether the path was first seen after the moment shown. */
@@ -15,8 +13,7 @@ bool time_precedes_path(const struct view *view, const struct path *path);
 bool time_is_frozen(const struct view *view);
 /* Freezes the display on the five seconds up to a time, and moves the window at once. */
 void time_go_to(struct view *view, int64_t time_ns);
-/* These two work only on a recording. */
+/* This works only on a recording. */
 void time_show_whole_run(struct view *view);
-void time_play_from_start(struct view *view);
 /* Ignores a request that is not about time. */
 void time_handle(struct view *view, int request);

@@ -1,5 +1,7 @@
 #include "tui/view/view.h"
 
+#include "model/query/breakdown.h"
+
 void view_start(struct view *view, struct session *session, struct feed *feed,
                 const struct tui_options *options)
 {
@@ -8,8 +10,8 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
                           .location = {.scope.filter = options->filter, .screen = SCREEN_TREE},
                           .window_choice = feed->start_ns ? WINDOW_RESTARTED : WINDOW_SHORT,
                           .restart_ns = feed->start_ns,
-                          .initial_sort = options->sort,
-                          .splits = {.default_key = options->by, .newest_key = options->by},
+                          .options = *options,
+                          .newest_split_key = options->by,
                           .is_stale = true};
     window_open(&view->window, session);
 }
@@ -18,17 +20,13 @@ void view_free(struct view *view)
 {
     dialog_close(&view->dialog);
     window_close(&view->window);
-    splits_free(&view->splits);
+    MAP_EACH (struct split_choice, choice, &view->splits)
+        vec_free(&choice->tried);
+    map_free(&view->splits);
     vec_free(&view->back_stack);
     vec_free(&view->path_counts);
     map_free(&view->losses);
     free(view->message);
-}
-
-void view_go_to(struct view *view, enum screen_id screen)
-{
-    view->location.screen = screen;
-    view->is_stale = true;
 }
 
 void view_narrow(struct view *view, struct scope scope, enum screen_id screen)
@@ -41,7 +39,6 @@ void view_narrow(struct view *view, struct scope scope, enum screen_id screen)
     if (!is_here)
         vec_push(&view->back_stack, view->location);
     view->location = (struct view_location){scope, .screen = screen};
-    view->is_stale = true;
 }
 
 void view_narrow_to_thread(struct view *view, const struct process *process, uint32_t thread,
@@ -54,15 +51,28 @@ void view_narrow_to_thread(struct view *view, const struct process *process, uin
     view_narrow(view, scope, screen);
 }
 
-void view_show_instance(struct view *view, const struct instance *instance)
+void view_show_span(struct view *view, const struct process *process, struct span span)
 {
     const bool has_several = view->session->processes.count > 1;
-    view->to_select.span = instance->span;
+    view->to_select.span = span;
     view->task_filter[0] = '\0';
     view_narrow(view,
-                (struct scope){.process = has_several ? instance->process->identity.id : 0,
+                (struct scope){.process = has_several ? process->identity.id : 0,
                                .filter = view->location.scope.filter},
                 SCREEN_TIMELINE);
+}
+
+void view_select_heaviest(struct view *view, const struct path *task)
+{
+    struct neighbours found = neighbours_find(&view->window, &view->location.scope, task);
+    if (found.heaviest)
+        view->to_select.path = view_row_path(view, found.heaviest);
+    neighbours_free(&found);
+}
+
+const struct path *view_row_path(const struct view *view, const struct path *path)
+{
+    return view->location.scope.one_thread ? path->own : path->merged;
 }
 
 void view_start_sampling(struct view *view)
@@ -88,7 +98,6 @@ void view_open_subject(struct view *view, enum screen_id screen, struct subject 
         location->scope.one_thread = true;
         location->scope.thread = subject.thread;
     }
-    view->is_stale = true;
 }
 
 void view_go_back(struct view *view)
@@ -99,7 +108,6 @@ void view_go_back(struct view *view)
         vec_last(&view->back_stack)->screen != SCREEN_TIMELINE)
         view->timeline_end_ns = 0;
     view->location = view->back_stack.items[--view->back_stack.count];
-    view->is_stale = true;
 }
 
 void view_pin_path(const struct view *view, const struct path *path)

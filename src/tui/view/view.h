@@ -8,7 +8,6 @@
 #include "model/query/slowest.h"
 #include "model/rules/summary.h"
 #include "tui/view/feed.h"
-#include "tui/view/splits.h"
 #include "tui/widgets/dialog.h"
 #include "tui/widgets/prompt.h"
 
@@ -72,6 +71,12 @@ struct stack_loss {
     int64_t last_ns;
 };
 
+/* The metadata key that the user has chosen, with b, to split a row into groups. */
+struct split_choice {
+    const char *key;         /* null for none */
+    VEC(const char *) tried; /* since the row was last unsplit */
+};
+
 struct view {
     struct session *session;
     struct feed *feed;
@@ -89,9 +94,10 @@ struct view {
     VEC(struct path_count) path_counts; /* one for each moment that brought new paths */
     struct map losses;                  /* struct stack_loss, by the message of its problem */
 
-    const struct column *initial_sort; /* from the command line; or null */
+    struct tui_options options;
     char search[PROMPT_BYTES], task_filter[PROMPT_BYTES];
-    struct splits splits;
+    struct map splits;            /* struct split_choice, by the path of a row */
+    const char *newest_split_key; /* for exporting; or null */
     enum detail_size detail_size;
     bool trends_p99; /* otherwise trends show totals */
 
@@ -109,14 +115,14 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
                 const struct tui_options *options);
 void view_free(struct view *view);
 
-/* Changes the screen, and keeps the scope. */
-void view_go_to(struct view *view, enum screen_id screen);
 /* These change the scope and the screen, and view_go_back undoes them. */
 void view_narrow(struct view *view, struct scope scope, enum screen_id screen);
 void view_narrow_to_thread(struct view *view, const struct process *process, uint32_t thread,
                            enum screen_id screen);
 /* Shows an instance on the timeline, beside all the other threads of its process. */
-void view_show_instance(struct view *view, const struct instance *instance);
+void view_show_span(struct view *view, const struct process *process, struct span span);
+/* Asks the Tree screen to select the row in which a task has the most time. */
+void view_select_heaviest(struct view *view, const struct path *task);
 /* Opens Why, Slowest or Waterfall. Opening Why also starts sampling stacks. */
 void view_open_subject(struct view *view, enum screen_id screen, struct subject subject);
 void view_go_back(struct view *view);
@@ -131,6 +137,8 @@ void view_pin_path(const struct view *view, const struct path *path);
 /* The message replaces the key bar until the next key. Null clears it. */
 void view_message(struct view *view, const char *message);
 
+/* The path of the tree's row that a task counts in. */
+const struct path *view_row_path(const struct view *view, const struct path *path);
 /* The one process in the scope, or null. */
 const struct process *view_process(const struct view *view);
 /* The process's state at the moment shown, or null if it is outside the scope. */

@@ -59,11 +59,6 @@ static inline struct field_value value_unknown(void)
     return value_number(-1, format_short("-"));
 }
 
-static inline struct field_value value_percent(double number)
-{
-    return number < 0 ? value_unknown() : value_number(number, format_short("%.1f", number));
-}
-
 static inline struct field_value value_count(uint64_t count)
 {
     return value_number((double)count, format_count(count));

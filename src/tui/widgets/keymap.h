@@ -27,6 +27,7 @@ enum {
     REQUEST_SLOW,
     REQUEST_LOCKS,
     REQUEST_SHOW_SPAN,
+    REQUEST_TREND,
     REQUEST_NEXT_SCREEN,
     REQUEST_PREVIOUS_SCREEN,
     REQUEST_SCREEN,
@@ -61,6 +62,8 @@ enum {
     REQUEST_OWN,
 };
 
+struct page;
+
 /* A keymap is an array of these that ends with REQUEST_NONE. */
 struct key_binding {
     int request;
@@ -68,12 +71,8 @@ struct key_binding {
     const char *help;
     const char *characters;
     int special; /* one of curses' KEY_ codes, or zero */
-};
-
-/* A key that the key bar offers. An array of them ends with a null label. */
-struct key_button {
-    const char *label, *meaning;
-    int key;
+    /* In a screen's keymap: carries out the request on the selected item, if there is one. */
+    void (*act)(struct page *page, const void *selected);
 };
 
 /* The keys that every screen has, unless its own keymap takes them. */
@@ -81,5 +80,5 @@ extern const struct key_binding common_keys[];
 /* The keys that investigate the selection on every screen. The help lists them first. */
 extern const struct key_binding selection_keys[];
 
-/* REQUEST_NONE if the keymap is null or lacks the key. */
+/* REQUEST_NONE if the keymap lacks the key. */
 int keys_request(const struct key_binding *keymap, int key);

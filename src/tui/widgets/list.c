@@ -3,9 +3,9 @@
 #include "util/text.h"
 
 const struct key_binding list_keys[] = {
-    {REQUEST_SORT_LEFT, "< >", "Sort by the column beside", "<", 0},
-    {REQUEST_SORT_RIGHT, NULL, NULL, ">", 0},
-    {REQUEST_INVERT, "I", "Invert the order", "I", 0},
+    {REQUEST_SORT_LEFT, "< >", "Sort by the column beside", .characters = "<"},
+    {REQUEST_SORT_RIGHT, .characters = ">"},
+    {REQUEST_INVERT, "I", "Invert the order", .characters = "I"},
     {0},
 };
 
@@ -16,13 +16,17 @@ void list_clear(struct list *list)
     free(list->storage);
     list->storage = NULL;
     list->selected = 0;
-    list->is_stale = false;
 }
 
 void list_free(struct list *list)
 {
     list_clear(list);
     map_free(&list->nonblank_titles);
+}
+
+struct list_item *list_add(struct list *list, const void *data, uint64_t key, uint64_t subkey)
+{
+    return vec_push(&list->items, (struct list_item){{key, subkey}, .data = data});
 }
 
 static bool item_contains(const struct list *list, const struct list_item *item, const char *text)
@@ -37,14 +41,8 @@ static bool item_contains(const struct list *list, const struct list_item *item,
     return false;
 }
 
-static bool passes_filter(const struct list *list, const struct list_item *item)
-{
-    const bool excludes = list->cursor.filter[0] == '!';
-    const char *const text = list->cursor.filter + excludes;
-    return !*text || item->sorts_first || item_contains(list, item, text) != excludes;
-}
-
-const struct field *list_sorted_field(const struct list *list)
+/* Null if the items are in the order in which they were added. */
+static const struct field *sorted_field(const struct list *list)
 {
     const char *const title = list->cursor.sort;
     VEC_EACH (field, &list->fields)
@@ -75,14 +73,15 @@ static int compare_entries(const void *left, const void *right)
 void list_filter_and_sort(struct list *list, const char *default_sort)
 {
     struct list_cursor *const cursor = &list->cursor;
-
-    if (!list_sorted_field(list))
+    const bool excludes = cursor->filter[0] == '!';
+    const char *const filter = cursor->filter + excludes;
+    if (!sorted_field(list))
         cursor->sort = default_sort;
 
-    const struct field *const field = list_sorted_field(list);
+    const struct field *const field = sorted_field(list);
     VEC(struct sort_entry) entries = {0};
     VEC_EACH (item, &list->items) {
-        if (!passes_filter(list, item))
+        if (*filter && !item->sorts_first && item_contains(list, item, filter) == excludes)
             continue;
         const struct field_value value =
             field ? field->get(list->context, field, item->data) : (struct field_value){0};
@@ -185,14 +184,13 @@ void list_sort_by(struct list *list, const struct field *field)
     struct list_cursor *const cursor = &list->cursor;
     if (list->selected > 0)
         list_select(list, list->selected);
-    cursor->inverted = field == list_sorted_field(list) && !cursor->inverted;
+    cursor->inverted = field == sorted_field(list) && !cursor->inverted;
     cursor->sort = field->title;
-    list->is_stale = true;
 }
 
 static void sort_beside(struct list *list, size_t step)
 {
-    const struct field *const current = list_sorted_field(list);
+    const struct field *const current = sorted_field(list);
     const size_t count = list->fields.count;
     for (size_t i = 1; current && i < count; i++) {
         const struct field *const field =
@@ -225,8 +223,8 @@ bool list_handle(struct list *list, int request)
         sort_beside(list, request == REQUEST_SORT_RIGHT ? 1 : list->fields.count - 1);
         return true;
     case REQUEST_INVERT:
-        if (list_sorted_field(list))
-            list_sort_by(list, list_sorted_field(list));
+        if (sorted_field(list))
+            list_sort_by(list, sorted_field(list));
         return true;
     default:
         return false;
@@ -252,7 +250,7 @@ static void draw_heading(const struct list *list, struct rect rect)
     struct pen line = pen_at(rect, 0);
     pen_fill(&line, theme(ROLE_HEADING));
     VEC_EACH (field, &list->fields) {
-        const bool is_sorted = field == list_sorted_field(list);
+        const bool is_sorted = field == sorted_field(list);
         const bool descends = field->is_text == list->cursor.inverted;
         const char *const arrow = !is_sorted ? ""
                                   : descends ? glyphs->descending
@@ -261,18 +259,6 @@ static void draw_heading(const struct list *list, struct rect rect)
         put_value(&pen, field, theme(is_sorted ? ROLE_SELECTED : ROLE_HEADING),
                   format_short("%s%s", field->title, arrow).text);
     }
-}
-
-static void draw_cell(const struct list *list, const struct field *field,
-                      const struct list_item *item, struct pen pen)
-{
-    pen_fill(&(struct pen){pen.y, pen.x, pen.right, .highlight = pen.highlight}, 0);
-    if (field->draw) {
-        field->draw(list->context, item->data, &pen);
-        return;
-    }
-    const struct field_value value = field->get(list->context, field, item->data);
-    put_value(&pen, field, value.style, value_string(&value));
 }
 
 static struct pen pen_of_item(const struct list *list, size_t index)
@@ -289,8 +275,15 @@ static void draw_column(const struct list *list, const struct field *field, size
     for (int pass = 0; pass < (cut_texts.count > 1 ? 2 : 1); pass++) {
         for (size_t i = list->cursor.top; i < end; i++) {
             struct pen pen = pen_of(pen_of_item(list, i), field);
+            const void *const data = list->items.items[i].data;
             pen.cut_texts = &cut_texts;
-            draw_cell(list, field, &list->items.items[i], pen);
+            pen_fill(&(struct pen){pen.y, pen.x, pen.right, .highlight = pen.highlight}, 0);
+            if (field->draw) {
+                field->draw(list->context, data, &pen);
+            } else {
+                const struct field_value value = field->get(list->context, field, data);
+                put_value(&pen, field, value.style, value_string(&value));
+            }
         }
     }
     strings_free(&cut_texts);
@@ -305,7 +298,7 @@ void list_draw(struct list *list, struct rect rect, const char *empty_text)
     cursor->top = MIN(cursor->top, MAX(list->items.count, lines) - lines);
     cursor->top = CLAMP(cursor->top, MAX(list->selected + 1, lines) - lines, list->selected);
     list->rect = rect;
-    fields_lay_out(&list->fields, list_sorted_field(list), rect.width);
+    fields_lay_out(&list->fields, sorted_field(list), rect.width);
     draw_heading(list, rect);
     if (list->selected < list->items.count) {
         struct pen line = pen_of_item(list, list->selected);
@@ -324,7 +317,7 @@ bool list_click(struct list *list, int line, int x)
     const size_t index = list->cursor.top + (size_t)line - 1;
     if (line == 0) {
         VEC_EACH (field, &list->fields)
-            if (list_sorted_field(list) && field->get && x >= field->x &&
+            if (sorted_field(list) && field->get && x >= field->x &&
                 x < field->x + field->shown_width)
                 list_sort_by(list, field);
         return false;

@@ -10,9 +10,8 @@
 #include "tui/widgets/prompt.h"
 #include "util/map.h"
 
-/* The key identifies the item across rebuilds, so that the selection can follow it. */
 struct list_item {
-    uint64_t key[2];
+    uint64_t key[2]; /* lets the selection follow the item across rebuilds */
     const void *data;
     bool sorts_first; /* whatever the sort order */
     bool sorts_last;  /* whatever the sort order */
@@ -36,7 +35,6 @@ struct list {
     size_t selected;
     struct list_cursor cursor;
     struct map nonblank_titles; /* the titles of the fields that have had something to show */
-    bool is_stale;              /* the order has changed, so its owner should build it again */
     struct rect rect;           /* where it was last drawn */
 };
 
@@ -47,6 +45,7 @@ void list_free(struct list *list);
 /* Drops the fields and the items, and keeps the cursor. */
 void list_clear(struct list *list);
 
+struct list_item *list_add(struct list *list, const void *data, uint64_t key, uint64_t subkey);
 /* Removes the items that the cursor's filter rejects, and sorts the rest. The field titled
  * `default_sort` gives the order until the user chooses another. */
 void list_filter_and_sort(struct list *list, const char *default_sort);
@@ -62,8 +61,7 @@ const void *list_selected(const struct list *list);
 
 /* Moves or sorts. Returns whether the request was one of those. */
 bool list_handle(struct list *list, int request);
-/* Null if the items are in the order in which they were added. */
-const struct field *list_sorted_field(const struct list *list);
+/* The new order takes effect at the next rebuild. */
 void list_sort_by(struct list *list, const struct field *field);
 
 /* Selects the nearest item that contains the text. A `step` of 0 starts at the selection, 1 after

@@ -141,10 +141,9 @@ void pen_fill(struct pen *pen, attr_t style)
     pen_repeat(pen, style, " ", pen_remaining(pen));
 }
 
-/* The length of a bar in eighths of a cell. Any share above zero gets one, to be visible. */
-static int eighths_of(double share, int cells)
+int bar_eighths(double share, int width)
 {
-    return share > 0 ? (int)MAX(lround(fmin(share, 1) * cells * 8), 1) : 0;
+    return share > 0 ? (int)MAX(lround(fmin(share, 1) * width * 8), 1) : 0;
 }
 
 /* A bar in the colour of selected text would look like a hole in the selected row. */
@@ -157,46 +156,29 @@ void pen_bar(struct pen *pen, attr_t style, double share, int width)
 {
     struct pen bar = pen_take(pen, width);
     bar.highlight = shape_highlight(pen->highlight);
-    for (int left = eighths_of(share, width); left > 0; left -= 8)
+    for (int left = bar_eighths(share, width); left > 0; left -= 8)
         put_printable(&bar, style, glyphs->eighths[MIN(left, 8)]);
 }
 
-void pen_split_bar(struct pen *pen, const struct bar_part *parts, size_t count, int width)
+double draw_chart(struct rect rect, attr_t style, attr_t highlight, const double *values,
+                  double min_top)
 {
-    struct pen bar = pen_take(pen, width);
-    double share = 0;
-    for (size_t i = 0; i < count; i++)
-        share += parts[i].share;
+    /* A chart of one line stays below full height, so that neighbouring lines do not touch. */
+    const double headroom = rect.height > 1 ? 1 : 4.0 / 3;
+    double top = min_top;
+    for (int x = 0; x < rect.width; x++)
+        top = fmax(top, values[x]);
 
-    const int eighths = eighths_of(share, width);
-    bar.highlight = 0;
-    for (int done = 0; done < eighths; done += 8) {
-        const int step = MIN(eighths - done, 8);
-        double rest = share * (done + step / 2.0) / eighths;
-        size_t i = 0;
-        while (i + 1 < count && (rest -= parts[i].share) > 0)
-            i++;
-        put_printable(&bar, (pen->highlight ? theme_on_selection : theme)(parts[i].role),
-                      glyphs->eighths[step]);
-    }
-}
-
-void draw_chart(struct rect rect, attr_t style, attr_t highlight, const double *values, double top)
-{
     for (int line = 0; line < rect.height; line++) {
         struct pen pen = pen_at(rect, line);
-        bytes text = {0};
         pen.highlight = shape_highlight(highlight);
         for (int x = 0; x < rect.width; x++) {
-            const int level = eighths_of(top > 0 ? values[x] / top : 0, rect.height) -
+            const int level = bar_eighths(top > 0 ? values[x] / (top * headroom) : 0, rect.height) -
                               8 * (rect.height - 1 - line);
-            const char *const glyph = glyphs->levels[CLAMP(level, 0, 8)];
-            vec_append(&text, glyph, strlen(glyph));
+            put_printable(&pen, style, glyphs->levels[CLAMP(level, 0, 8)]);
         }
-        vec_push(&text, '\0');
-        put_printable(&pen, style, text.items);
-        vec_free(&text);
     }
+    return top;
 }
 
 /* Returns where to wrap a line of `width` columns: after its last space, if it has one. */
@@ -224,15 +206,17 @@ int draw_wrapped(struct rect rect, attr_t style, const char *text, int skip)
     return lines;
 }
 
-void draw_hard_wrapped(struct rect rect, attr_t style, const char *text)
+int draw_hard_wrapped(struct rect rect, attr_t style, const char *text)
 {
     const char *at = scratch_own(
         text_elide(printable(text), MAX(rect.height, 0) * MAX(rect.width, 0), glyphs->ellipsis));
-    for (int line = 0; line < rect.height && *at; line++) {
+    int line = 0;
+    for (; line < rect.height && *at; line++) {
         struct pen pen = pen_at(rect, line);
         put_printable(&pen, style, at);
         at = text_after_width(at, rect.width);
     }
+    return line;
 }
 
 void draw_paragraph(struct rect *rect, attr_t style, const char *format, ...)

@@ -53,15 +53,13 @@ void pen_fill(struct pen *pen, attr_t style);
 /* A bar of up to `width` columns, for a share from 0 to 1. */
 void pen_bar(struct pen *pen, attr_t style, double share, int width);
 
-/* A stacked bar. Each cell has the colour of the part that covers its middle. */
-struct bar_part {
-    enum color_role role;
-    double share;
-};
-void pen_split_bar(struct pen *pen, const struct bar_part *parts, size_t count, int width);
+/* The length of such a bar in eighths of a cell. Any share above zero gets one, to be visible. */
+int bar_eighths(double share, int width);
 
-/* A column chart of rect.width values, where `top` is full height. Negative values are blank. */
-void draw_chart(struct rect rect, attr_t style, attr_t highlight, const double *values, double top);
+/* A column chart of rect.width values. Negative values are blank. Full height stands for the
+ * largest value, or for `min_top` if that is larger, and is returned. */
+double draw_chart(struct rect rect, attr_t style, attr_t highlight, const double *values,
+                  double min_top);
 
 /* Word-wraps text into the rectangle, scrolled up by `skip` lines. Returns its height. */
 int draw_wrapped(struct rect rect, attr_t style, const char *text, int skip);
@@ -69,8 +67,8 @@ int draw_wrapped(struct rect rect, attr_t style, const char *text, int skip);
 void draw_paragraph(struct rect *rect, attr_t style, const char *format, ...) PRINTF(3, 4);
 
 /* Wraps text at any character. Text that is too long loses its middle, because the end often
- * matters: oneDNN's metadata ends with the shape. */
-void draw_hard_wrapped(struct rect rect, attr_t style, const char *text);
+ * matters: oneDNN's metadata ends with the shape. Returns the lines used. */
+int draw_hard_wrapped(struct rect rect, attr_t style, const char *text);
 
 /* The number of columns that pen_put would use for the text. */
 int display_width(const char *text);

@@ -47,6 +47,23 @@ TEST_AT_BOTH_SIZES(tui_diagnosis, why_lists_tasks_and_their_sampled_functions)
     after("6", "▐request.*\n ▐query.*\n ▏run_query.*\n ▏scan_rows");
 }
 
+Test(tui_diagnosis, why_shows_page_faults_whole_at_any_width)
+{
+    struct update *const update = spike_update();
+    struct totals *const totals =
+        &add_instances(update, path_named(NULL, "request"), 1, 20 * NS_PER_MS)->totals;
+    totals->measures.measured_ns = 900 * NS_PER_MS;
+    totals->measures.blocked_ns = 310 * NS_PER_MS;
+    totals->measures.ready_ns = 280 * NS_PER_MS;
+    totals->measures.page_faults = 520000;
+    show(SMALL, update);
+    press("y");
+    for (int width = 80; width <= 130; width += 5) {
+        display_resize((struct size){width, 24});
+        expect("^ running .* blocked .*%%  +12.4k page faults each $");
+    }
+}
+
 static int64_t sought_ns;
 
 static void note_seek(struct feed *feed, int64_t time_ns)

@@ -6,7 +6,6 @@
 #include <wchar.h>
 
 #include "tui/input.h"
-#include "tui/viewer_draw.h"
 
 const int screen_patience_seconds = 0;
 struct feed display_feed;

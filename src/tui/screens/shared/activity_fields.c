@@ -13,6 +13,12 @@ static double kernel_share(const struct page *page, const struct activity *line,
                                         : share_of_window(page, ns);
 }
 
+static struct field_value value_percent(double share)
+{
+    return share < 0 ? value_unknown()
+                     : value_number(100 * share, format_short("%.1f", 100 * share));
+}
+
 static struct field_value value_time(double ns)
 {
     return ns < 0 ? value_unknown()
@@ -25,11 +31,11 @@ static struct field_value value_quantity(double value)
 }
 
 FIELD_GETTER(get_busy_share, struct activity, line,
-             value_percent(100 * share_of_window(context, line->busy_ns)))
+             value_percent(share_of_window(context, line->busy_ns)))
 FIELD_GETTER(get_cpu_share, struct activity, line,
-             value_percent(100 * kernel_share(context, line, line->cpu_ns)))
+             value_percent(kernel_share(context, line, line->cpu_ns)))
 FIELD_GETTER(get_ready_share, struct activity, line,
-             value_percent(100 * kernel_share(context, line, line->ready_ns)))
+             value_percent(kernel_share(context, line, line->ready_ns)))
 FIELD_GETTER(get_busy, struct activity, line, value_time(line->busy_ns))
 FIELD_GETTER(get_cpu, struct activity, line, value_time(line->cpu_ns))
 FIELD_GETTER(get_rate, struct activity, line,

@@ -44,14 +44,13 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
     const int width = MIN(step * decades, rect.width);
 
     double *const heights = scratch_alloc((size_t)width, sizeof *heights);
-    double top = 0;
     VEC_EACH (bucket, &stats->histogram) {
         const int x = (int)((log10((double)MAX(bucket_ns(bucket), 1)) - first) * step);
         heights[CLAMP(x, 0, width - 1)] += (double)bucket->count;
     }
     for (int x = 0; x < width; x++)
-        top = fmax(top, heights[x] = log1p(heights[x]));
-    draw_chart((struct rect){rect.y, rect.x, rect.height - 1, width}, style, 0, heights, top);
+        heights[x] = log1p(heights[x]);
+    draw_chart((struct rect){rect.y, rect.x, rect.height - 1, width}, style, 0, heights, 0);
 
     struct pen pen = pen_at(rect, rect.height - 1);
     for (int decade = 0; decade < decades; decade += (LABEL_WIDTH + step - 1) / step) {
@@ -170,17 +169,15 @@ static struct rect draw_group_title(struct rect rect, const struct row *row)
 {
     const struct path *const path = row->path;
     const char *const subtitle = scratch_printf("%s by %s", path->task->title, path->key.domain);
-    const bool is_long = row->label || display_width(path->title) > rect.width / 2;
-    rect = is_long ? detail_title(rect, subtitle, "") : detail_title(rect, path->title, subtitle);
-
-    const int lines =
-        is_long ? MIN((display_width(path->title) - 1) / MAX(rect.width, 1) + 1, rect.height) : 0;
-    draw_hard_wrapped((struct rect){rect.y, rect.x, lines, rect.width}, 0, path->title);
-    return rect_below(rect, lines);
+    if (!row->label && display_width(path->title) <= rect.width / 2)
+        return detail_title(rect, path->title, subtitle);
+    rect = detail_title(rect, subtitle, "");
+    return rect_below(rect, draw_hard_wrapped(rect, 0, path->title));
 }
 
-void detail_of_row(const struct page *page, struct rect rect, const struct row *row)
+void detail_of_row(const struct page *page, struct rect rect, const void *selected)
 {
+    const struct row *const row = selected;
     if (row_is_outside(row)) {
         draw_outside(page, rect, row);
         return;
@@ -240,8 +237,6 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
             pen_elide(&pen, 0, metadata_text(task->metadata), 0);
         }
     }
-    if (line == 0) {
-        struct pen pen = pen_at(rect, 0);
-        pen_put(&pen, theme(ROLE_DIM), "No open task.");
-    }
+    if (line == 0)
+        draw_paragraph(&rect, theme(ROLE_DIM), "No open task.");
 }

@@ -7,8 +7,8 @@
 struct rect detail_title(struct rect rect, const char *title, const char *subtitle);
 /* A path's ancestors, domain and tag. */
 const char *detail_subtitle(const struct path *path);
-/* The row must belong to the page's table. */
-void detail_of_row(const struct page *page, struct rect rect, const struct row *row);
+/* `selected` is a row of the page's table. */
+void detail_of_row(const struct page *page, struct rect rect, const void *selected);
 /* Draws the tasks that a thread has open, outermost first. */
 void detail_of_stack(const struct view *view, struct rect rect, const struct process *process,
                      uint32_t thread);

@@ -82,14 +82,11 @@ void lanes_free(struct lanes *lanes)
 void lanes_find_relatives(struct lanes *lanes)
 {
     const struct mark *const mark = lanes_cursor_pixel(lanes).mark;
-    const struct span *const span = mark ? mark->span : NULL;
-    if (span == lanes->related_to)
-        return;
     relatives_free(&lanes->relatives);
-    lanes->related_to = span;
-    if (span)
+    lanes->related_to = mark ? mark->span : NULL;
+    if (mark)
         relatives_find(&lanes->relatives,
-                       timeline_lane_at(&lanes->layout, lanes->cursor_row)->process, span);
+                       timeline_lane_at(&lanes->layout, lanes->cursor_row)->process, mark->span);
 }
 
 bool lanes_is_relative(const struct lanes *lanes, const struct lane *lane, const struct mark *mark)

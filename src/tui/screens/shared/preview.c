@@ -2,6 +2,7 @@
 
 #include "model/query/trend.h"
 #include "tui/screens/shared/detail.h"
+#include "tui/screens/shared/lanes.h"
 #include "tui/screens/shared/timeline_scale.h"
 
 enum {
@@ -23,64 +24,57 @@ static int find_focus(const struct lanes *lanes)
 }
 
 /* The scale changes only with the selection, or once it is far from the ideal scale. */
-static void choose_scale(struct preview *preview, const struct page *page,
-                         const struct scope *scope, struct preview_focus focus, int width)
+static int64_t choose_scale(struct page *page, const struct scope *scope, const struct row *row,
+                            int width)
 {
     enum { MAX_DRIFT = 3 };
-    const void *const wanted = focus.row ? (const void *)focus.row->path : focus.thread;
-    const int64_t cell_ns = focus.row ? scale_of_row(page->view, &page->table, focus.row, width)
-                            : preview->cell_ns ? preview->cell_ns
-                                               : scale_initial(page->view, scope, width);
-    if (preview->followed != wanted || cell_ns > MAX_DRIFT * preview->cell_ns ||
-        preview->cell_ns > MAX_DRIFT * cell_ns)
-        preview->cell_ns = cell_ns;
-    preview->followed = wanted;
+    const int64_t last_ns = page->preview_cell_ns;
+    if (row) {
+        const int64_t ideal_ns = scale_of_row(page->view, &page->table, row, width);
+        if (page->previewed != row->path || ideal_ns > MAX_DRIFT * last_ns ||
+            last_ns > MAX_DRIFT * ideal_ns)
+            page->preview_cell_ns = ideal_ns;
+        page->previewed = row->path;
+    } else if (!last_ns) {
+        page->preview_cell_ns = scale_initial(page->view, scope, width);
+    }
+    return page->preview_cell_ns;
 }
 
-static void build_lanes(struct preview *preview, const struct page *page,
-                        struct preview_focus focus, struct rect rect)
+static struct lanes build_lanes(struct page *page, struct preview_focus focus, struct rect rect)
 {
     const struct view *const view = page->view;
     const int width = lanes_width(view, rect.width);
-    struct lanes *const lanes = &preview->lanes;
+    struct lanes lanes = {.is_frozen = focus.instance != NULL,
+                          .is_preview = true,
+                          .thread = focus.thread,
+                          .row = focus.row,
+                          .table = &page->table};
     struct scope scope = page_scope(page);
-    int64_t end_ns = view->summary.life.to_ns;
+    int64_t cell_ns, end_ns = view->summary.life.to_ns;
     scope.one_thread &= !focus.thread && !focus.instance;
 
     if (focus.instance) {
-        const struct slow_instance *const slow = focus.instance->slow;
-        const int64_t duration_ns = (int64_t)slow_duration_ns(slow);
+        const int64_t duration_ns = (int64_t)slow_duration_ns(focus.instance->slow);
         scope.process = focus.instance->process->identity.id;
-        preview->cell_ns = scale_round(duration_ns / width + 1);
-        end_ns = slow->end_ns + (width * preview->cell_ns - duration_ns) / 2;
+        cell_ns = scale_round(duration_ns / width + 1);
+        end_ns = focus.instance->slow->end_ns + (width * cell_ns - duration_ns) / 2;
     } else {
-        choose_scale(preview, page, &scope, focus, width);
+        cell_ns = choose_scale(page, &scope, focus.row, width);
     }
-    if (lanes->layout.width != width || lanes->layout.cell_ns != preview->cell_ns) {
-        lanes_free(lanes);
-        timeline_build(&lanes->layout, &view->window, &scope, end_ns - width * preview->cell_ns,
-                       preview->cell_ns, width);
-        timeline_fit(&lanes->layout, rect.height - LANES_RULER_LINES);
-    }
-    lanes->is_preview = true;
-    lanes->is_frozen = focus.instance != NULL;
-    lanes->table = &page->table;
-    lanes->row = focus.row;
-    lanes->thread = focus.thread;
-    lanes->top = 0;
-    lanes->cursor_row = find_focus(lanes);
+    timeline_build(&lanes.layout, &view->window, &scope, end_ns - width * cell_ns, cell_ns, width);
+    timeline_fit(&lanes.layout, rect.height - LANES_RULER_LINES);
+    lanes.cursor_row = find_focus(&lanes);
+    return lanes;
 }
 
 /* Charts the row's p99 in each of the last intervals, in the room that a few lanes leave. */
-static void draw_history(struct preview *preview, const struct page *page, const struct row *row,
-                         struct rect rect)
+static void draw_history(const struct page *page, const struct row *row, struct rect rect)
 {
     enum { INTERVALS = 60, SCALE_WIDTH = 8 };
     const struct scope scope = page_scope(page);
-    if (!preview->history)
-        preview->history =
-            trend_of_rows(&page->view->window, &scope, &page->table, INTERVALS, true);
-    const double *const p99_ns = preview->history + (row->number - 1) * INTERVALS;
+    double *const of_rows = trend_of_rows(&page->view->window, &scope, &page->table, INTERVALS, true);
+    const double *const p99_ns = of_rows + (row->number - 1) * INTERVALS;
     int first = 0;
     while (first < INTERVALS && p99_ns[first] < 0)
         first++;
@@ -89,13 +83,12 @@ static void draw_history(struct preview *preview, const struct page *page, const
                         format_short("the last %d updates", INTERVALS - first).text);
     const int width = MAX(rect.width - SCALE_WIDTH, 1),
               shown = MAX(INTERVALS - first, INTERVALS / 3);
-    double *const values = scratch_alloc((size_t)width, sizeof *values), top = 0;
-    for (int x = 0; x < width; x++) {
+    double *const values = scratch_alloc((size_t)width, sizeof *values);
+    for (int x = 0; x < width; x++)
         values[x] = p99_ns[INTERVALS - shown + x * shown / width];
-        top = MAX(top, values[x]);
-    }
-    draw_chart((struct rect){rect.y, rect.x, rect.height, width},
-               theme_name_shape(row->path->key.name), 0, values, top);
+    free(of_rows);
+    const double top = draw_chart((struct rect){rect.y, rect.x, rect.height, width},
+                                  theme_name_shape(row->path->key.name), 0, values, 0);
     struct pen pen = pen_at(rect, 0);
     pen_put_right(&pen, theme(ROLE_DIM), format_duration((uint64_t)top).text);
 }
@@ -104,32 +97,22 @@ int preview_draw_beneath(struct page *page, struct rect rect, int needed,
                          struct preview_focus focus)
 {
     enum { MIN_HISTORY_LINES = 5, MAX_HISTORY_LINES = 14 };
-    struct preview *const preview = page->state;
     if (page->view->detail_size != DETAIL_NORMAL || rect.height - needed < MIN_LINES ||
         (!focus.row && !focus.thread))
         return rect.height;
 
     rect = rect_below(rect, needed);
-    build_lanes(preview, page, focus, rect);
-    const int spare =
-        MIN(rect.height - lanes_spaced_height(&preview->lanes) - 1, MAX_HISTORY_LINES);
+    struct lanes lanes = build_lanes(page, focus, rect);
+    const int spare = MIN(rect.height - lanes_spaced_height(&lanes) - 1, MAX_HISTORY_LINES);
     if (spare >= MIN_HISTORY_LINES && focus.row && focus.row->ended.totals.count > 1 &&
         page->view->session->moments.count > 1) {
         rect.height -= spare;
-        draw_history(preview, page, focus.row,
+        draw_history(page, focus.row,
                      (struct rect){rect.y + rect.height, rect.x, spare, rect.width});
     }
-    lanes_draw(&preview->lanes, page->view, rect);
+    lanes_draw(&lanes, page->view, rect);
+    lanes_free(&lanes);
     return needed;
-}
-
-void preview_release(struct page *page)
-{
-    struct preview *const preview = page->state;
-    lanes_free(&preview->lanes);
-    preview->lanes.layout.width = 0;
-    free(preview->history);
-    preview->history = NULL;
 }
 
 int preview_detail_height(const struct page *page, int room)
@@ -139,17 +122,8 @@ int preview_detail_height(const struct page *page, int room)
            (spare < MIN_LINES ? spare / 2 : MAX(spare - ENOUGH_LINES, 0) / 3);
 }
 
-void preview_draw_page(struct page *page, struct rect rect)
+void preview_draw_list(struct page *page, struct rect rect, struct preview_focus focus)
 {
-    rect.height = preview_draw_beneath(page, rect, page_list_lines(page),
-                                       (struct preview_focus){.row = list_selected(&page->list)});
+    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
     page_draw_list(page, rect);
-}
-
-void preview_click(struct page *page, int line, int x)
-{
-    if (line >= page->list.rect.height)
-        view_narrow(page->view, page->view->location.scope, SCREEN_TIMELINE);
-    else if (list_click(&page->list, line, x))
-        page_handle(page, REQUEST_ENTER);
 }

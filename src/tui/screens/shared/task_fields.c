@@ -54,11 +54,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
     const struct split split =
         totals_split(table->shape == SHAPE_FLAT && !row_is_group(row) ? &row->self : &row->total);
-    if (split.is_known)
-        states_put_bar(pen, split, top_ns);
-    else
-        pen_bar(pen, theme_name_shape(row->path->key.name), bar_ns(table, row) / top_ns,
-                pen_remaining(pen));
+    states_put_bar(pen, split, theme_name_shape(row->path->key.name), bar_ns(table, row), top_ns);
 }
 
 static void draw_trend(const void *context, const void *data, struct pen *pen)
@@ -73,12 +69,8 @@ static void draw_trend(const void *context, const void *data, struct pen *pen)
     /* Until there is enough history to scroll, it grows from the left. */
     for (; width > 0 && *values < 0; width--)
         values++;
-    double top = 0;
-    for (int i = 0; i < width; i++)
-        top = MAX(top, values[i]);
-    /* The chart stays below full height, so that neighbouring rows do not touch. */
     draw_chart((struct rect){pen->y, pen->x, 1, width}, theme_name_shape(row->path->key.name),
-               pen->highlight, values, top * 4 / 3);
+               pen->highlight, values, 0);
 }
 
 static void draw_slowest(const void *context, const void *data, struct pen *pen)
@@ -204,21 +196,18 @@ static void add_trend(struct page *page)
 {
     const struct view *const view = page->view;
     const struct scope scope = page_scope(page);
-    const struct field of_totals = {"TREND",
-                                    "Total in each of the last intervals; p shows p99 in its place",
-                                    COLS >= WIDE_SCREEN ? trend_length() : 5,
-                                    rank_of(&page->table, column_with_key("blocked%")) + 1,
-                                    true,
-                                    .draw = draw_trend};
+    struct field field = {"TREND", "Total in each of the last intervals; p shows p99 in its place",
+                          COLS >= WIDE_SCREEN ? trend_length() : 5, .is_text = true,
+                          .draw = draw_trend};
+    field.rank = rank_of(&page->table, column_with_key("blocked%")) + 1;
+    field.is_blank = view->session->moments.count < 2;
     /* The user asked for the p99 trend with a key, so it outranks most figures. */
-    const struct field of_p99 = {"P99 TREND",    "The p99 of each of the last intervals",
-                                 trend_length(), 5,
-                                 true,           .draw = draw_trend};
-
-    struct field *const field = vec_push(&page->list.fields, view->trends_p99 ? of_p99 : of_totals);
-    field->is_blank = view->session->moments.count < 2 && !view->trends_p99;
-    page->list.storage = trend_of_rows(&view->window, &scope, &page->table, (size_t)trend_length(),
-                                       view->trends_p99);
+    if (view->trends_p99)
+        field = (struct field){"P99 TREND",    "The p99 of each of the last intervals",
+                               trend_length(), 5,
+                               true,           .draw = draw_trend};
+    vec_push(&page->list.fields, field);
+    page->list.storage = trend_of_rows(&view->window, &scope, &page->table, (size_t)trend_length(), view->trends_p99);
 }
 
 void task_fields_add(struct page *page, const char *title, field_drawer *draw_name)
@@ -248,16 +237,13 @@ void task_fields_add(struct page *page, const char *title, field_drawer *draw_na
     bool has_slowest = false;
     VEC_EACH (row, &table->rows)
         has_slowest |= (*row)->process_count > 1 && (*row)->slowest_process_ns;
-    const struct field slowest = {
-        "SLOWEST",
-        "The process whose instances take longest, and how many times the mean",
-        12,
-        7,
-        true,
-        .draw = draw_slowest,
-        .is_blank = !has_slowest};
+
     if (page->view->summary.processes > 1)
-        vec_push(fields, slowest);
+        vec_push(
+            fields,
+            (struct field){"SLOWEST",
+                           "The process whose instances take longest, and how many times the mean",
+                           12, 7, true, .draw = draw_slowest, .is_blank = !has_slowest});
     if (table->shape != SHAPE_DOMAINS)
         vec_push(fields, (struct field){"DOMAIN", "The task's domain", CLAMP(widths.domain, 6, 14),
                                         needs_domains(table) ? 8 : 21, true, .draw = draw_domain,

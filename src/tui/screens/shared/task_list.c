@@ -1,9 +1,8 @@
 #include "tui/screens/shared/task_list.h"
 
 #include "model/query/activity.h"
+#include "model/rules/keys.h"
 #include "model/rules/stragglers.h"
-#include "model/rules/waterfall.h"
-#include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/task_fields.h"
 #include "tui/view/label.h"
 #include "tui/view/time_control.h"
@@ -28,53 +27,99 @@ static bool is_all_idle(const struct row *row)
     return !row->total_ns && !row->ended.totals.count;
 }
 
+bool tasks_is_folded(const struct page *page, const struct path *path)
+{
+    return MAP_FIND(void, &page->folds, path) != NULL;
+}
+
+void tasks_set_folded(struct page *page, const struct path *path, bool folded)
+{
+    void *const entry = MAP_GET(char, &page->folds, path);
+    if (folded)
+        view_pin_path(page->view, path);
+    else
+        map_remove(&page->folds, entry);
+}
+
+void tasks_select(struct page *page, const struct path *path)
+{
+    list_select_key(&page->list, path->id);
+    for (path = path->key.parent; path; path = path->key.parent)
+        tasks_set_folded(page, path, false);
+}
+
+/* Idle rows are listed, except those that first appeared after the moment shown. */
+static bool is_listed(const struct page *page, const struct row *row)
+{
+    for (const struct row *above = row->parent; above && map_count(&page->folds);
+         above = above->parent)
+        if (tasks_is_folded(page, above->path))
+            return false;
+    return !time_precedes_path(page->view, row->path) || !is_all_idle(row);
+}
+
+static const char *split_key_for(const void *context, const struct row *row)
+{
+    const struct view *const view = context;
+    const struct split_choice *const choice =
+        MAP_FIND(struct split_choice, &view->splits, row->path);
+    return choice ? choice->key : view->options.by;
+}
+
+const struct column *tasks_sort_column(const char *title, const struct column *fallback)
+{
+    for (size_t i = 0; title && i < column_count; i++)
+        if (strcmp(columns[i].title, title) == 0)
+            return &columns[i];
+    return fallback;
+}
+
 void tasks_build(struct page *page, enum shape shape, const char *title, field_drawer *draw_name)
 {
+    struct view *const view = page->view;
     const struct scope scope = page_scope(page);
     struct list_cursor *const cursor = &page->list.cursor;
-    if (!cursor->sort)
-        cursor->sort = page->view->initial_sort ? page->view->initial_sort->title
-                       : shape == SHAPE_FLAT    ? "SELF%"
-                                                : "TOTAL%";
-    if (strcmp(cursor->sort, columns[0].title) == 0)
-        cursor->sort = title;
+    if (view->to_select.path)
+        tasks_select(page, view->to_select.path);
+    if (!cursor->sort && view->options.sort)
+        cursor->sort = view->options.sort == &columns[0] ? title : view->options.sort->title;
+    else if (!cursor->sort)
+        cursor->sort = shape == SHAPE_FLAT ? "SELF%" : "TOTAL%";
 
-    struct table_options options = {shape,
-                                    .keep_idle = true,
-                                    .search_spans = true,
-                                    .sort = &columns[0],
-                                    .inverted = cursor->inverted,
-                                    .hides_redundant_barriers = true,
-                                    .ranks_requests = true,
-                                    .split = splits_rule(&page->view->splits)};
-    for (size_t i = 1; i < column_count; i++)
-        if (strcmp(columns[i].title, cursor->sort) == 0)
-            options.sort = &columns[i];
-    table_build(&page->table, &page->view->window, &scope, &options);
-
-    stragglers_find_slowest(&page->view->window, &scope, &page->table);
+    const struct table_options options = {
+        shape,
+        .keep_idle = true,
+        .search_spans = true,
+        .sort = tasks_sort_column(cursor->sort, &columns[0]),
+        .inverted = cursor->inverted,
+        .hides_redundant_barriers = true,
+        .ranks_requests = true,
+        .split = {split_key_for, view, COLS * 2 / 5 - 4, glyphs->ellipsis}};
+    table_build(&page->table, &view->window, &scope, &options);
+    stragglers_find_slowest(&view->window, &scope, &page->table);
     task_fields_add(page, title, draw_name ? draw_name : draw_flat_name);
-
-    /* Idle rows are listed, except those that first appeared after the moment shown. */
     VEC_EACH (row, &page->table.rows)
-        if (!time_precedes_path(page->view, (*row)->path) || !is_all_idle(*row))
-            vec_push(&page->list.items, (struct list_item){{(*row)->path->id}, .data = *row});
+        if (is_listed(page, *row))
+            list_add(&page->list, *row, (*row)->path->id, 0);
 }
 
-const struct row *tasks_selected(const struct page *page)
+void tasks_draw(struct page *page, struct rect rect)
 {
-    return list_selected(&page->list);
+    const struct row *const row = list_selected(&page->list);
+    if (page->table.rows.count || !row) {
+        preview_draw_list(page, rect, (struct preview_focus){.row = row});
+        return;
+    }
+    /* Only the time outside any task is listed, so the list does not explain itself. */
+    page_draw_list(page, rect);
+    draw_wrapped((struct rect){rect.y + 3, 2, rect.height - 3, rect.width - 4}, theme(ROLE_DIM),
+                 page_explain_empty(page, page->screen->empty_text), 0);
 }
 
-bool tasks_subject_of(const struct page *page, const struct row *row, struct subject *subject)
+struct subject tasks_subject(const struct page *page, const void *row)
 {
-    *subject = (struct subject){row ? row->path : NULL, .shape = page->table.shape};
-    return row != NULL;
-}
-
-bool tasks_subject(const struct page *page, struct subject *subject)
-{
-    return tasks_subject_of(page, tasks_selected(page), subject);
+    return (struct subject){row ? ((const struct row *)row)->path : NULL,
+                            .shape = page->table.shape};
 }
 
 /* `found` has the rows whose name, domain or metadata holds the text. */
@@ -88,15 +133,16 @@ static bool matches(const struct row *row, const struct table *found, const stru
            !scope_has_path(scope, row->path);
 }
 
-const struct row *tasks_next_match(const struct page *page, int step)
+/* Unlike a list's search, this looks inside folded rows. */
+bool tasks_search(struct page *page, int step)
 {
-    const struct row *const from = tasks_selected(page), *match = NULL;
+    const struct row *const from = list_selected(&page->list), *match = NULL;
     const size_t count = page->table.rows.count;
     struct scope scope = page->view->location.scope;
     struct table found;
     scope.text = page->view->search;
     if (!from || !count || !scope.text[0])
-        return NULL;
+        return false;
 
     table_build(
         &found, &page->view->window, &scope,
@@ -108,17 +154,9 @@ const struct row *tasks_next_match(const struct page *page, int step)
         match = matches(row, &found, &scope) ? row : NULL;
     }
     table_free(&found);
-    return match;
-}
-
-bool tasks_search(struct page *page, int step)
-{
-    const struct row *const row = tasks_next_match(page, step);
-    if (row) {
-        list_select_key(&page->list, row->path->id);
-        list_finish_build(&page->list);
-    }
-    return row != NULL;
+    if (match)
+        tasks_select(page, match->path);
+    return match != NULL;
 }
 
 /* Opens the waterfall of the slowest instance retained in a period, if it took over `min_ns`. */
@@ -140,17 +178,19 @@ static bool show_retained(struct page *page, const struct row *row, struct perio
     return has_one;
 }
 
-void tasks_show_slowest(struct page *page, const struct row *row)
+void tasks_show_slowest(struct page *page)
 {
+    const struct path *const path = page_subject(page).path;
+    const struct row *const row = table_find(&page->table, path);
     const struct scope scope = page_scope(page);
     struct view *const view = page->view;
     struct instance slowest;
     const struct period period = view->window.period;
     list_follow_selection(&page->list);
-    if (row_is_outside(row)) {
+    if (path == &outside_path)
         view_message(view, "This is the time between tasks, and has no instances.");
+    if (!row)
         return;
-    }
     if (!slowest_find(&view->window, &scope, &page->table, row->path, &slowest)) {
         if (!show_retained(page, row, period, 0) &&
             !show_retained(page, row, (struct period){WHOLE_LIFE, period.to_ns}, 0))
@@ -160,7 +200,7 @@ void tasks_show_slowest(struct page *page, const struct row *row)
     }
     const uint64_t held_ns = (uint64_t)(slowest.span.end_ns - slowest.span.begin_ns);
     if (view->key_repeated || !slowest_is_gone(&view->window, &page->table, row, &slowest))
-        view_show_instance(view, &slowest);
+        view_show_span(view, slowest.process, slowest.span);
     else if (!show_retained(page, row, period, held_ns))
         view_message(
             view, scratch_printf("The slowest, of %s, is no longer held. s again shows one of %s.",
@@ -168,11 +208,13 @@ void tasks_show_slowest(struct page *page, const struct row *row)
                                  format_duration(held_ns).text));
 }
 
-static void split_next(struct page *page, const struct row *row)
+void tasks_split(struct page *page, const void *selected)
 {
     struct view *const view = page->view;
     const struct scope scope = page_scope(page);
+    const struct row *row = selected;
     row = row_is_group(row) ? row->parent : row;
+    tasks_set_folded(page, row->path, false);
     if (!row->keys.count) {
         view_message(view,
                      scratch_printf("%s has no metadata to split by. Rows that have show [b].",
@@ -182,28 +224,15 @@ static void split_next(struct page *page, const struct row *row)
     VEC_EACH (key, &row->keys)
         view_pin_path(
             view, catalog_group(&view->session->catalog, row->path, *key, GROUP_WITHOUT_KEY, NULL));
-    splits_advance(&view->splits, &view->window, &scope, page->table.shape, row);
-    list_select_key(&page->list, row->path->id);
-    view->is_stale = true;
-}
 
-bool tasks_handle(struct page *page, int request)
-{
-    if (request == REQUEST_TREND) {
-        page->view->trends_p99 = !page->view->trends_p99;
-        page->view->is_stale = true;
-        return true;
-    }
-    if ((request != REQUEST_SHOW_SPAN && request != REQUEST_SPLIT) || !tasks_selected(page))
-        return false;
-    (request == REQUEST_SPLIT ? split_next : tasks_show_slowest)(page, tasks_selected(page));
-    return true;
-}
-
-void tasks_draw_detail(struct page *page, struct rect rect)
-{
-    if (tasks_selected(page))
-        detail_of_row(page, rect, tasks_selected(page));
+    struct split_choice *const choice = MAP_GET(struct split_choice, &view->splits, row->path);
+    if (row->split_by)
+        vec_push(&choice->tried, row->split_by);
+    else
+        choice->tried.count = 0;
+    view->newest_split_key = choice->key = key_most_explaining(
+        &view->window, &scope, page->table.shape, row, choice->tried.items, choice->tried.count);
+    tasks_select(page, row->path);
 }
 
 const struct row *tasks_build_outside_row(struct page *page)

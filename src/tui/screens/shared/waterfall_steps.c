@@ -89,9 +89,7 @@ void steps_list(struct list *list, const struct retained_instance *instance,
         name_width = MAX(name_width,
                          2 + 2 * (int)step->guides.depth + display_width(step->span.path->title));
         thread_width = MAX(thread_width, display_width(name_thread(step)));
-        vec_push(
-            &list->items,
-            (struct list_item){{(uint64_t)step->span.begin_ns, step->span.path->id}, .data = step});
+        list_add(list, step, (uint64_t)step->span.begin_ns, step->span.path->id);
     }
     list->storage = steps.items;
 

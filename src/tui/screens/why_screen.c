@@ -4,12 +4,12 @@
  */
 #include "model/query/activity.h"
 #include "model/rules/warnings.h"
+#include "model/rules/why.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/subject.h"
 #include "tui/screens/shared/task_list.h"
-#include "tui/screens/why/why_summary.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
 #include "tui/widgets/guides.h"
@@ -19,7 +19,6 @@ struct why_page {
     struct tree_guides *guides; /* for each of its lines */
     bool is_top_down;
     const struct row *row; /* of the subject; or null */
-    struct subject shown;  /* at the last build */
 };
 
 static struct why *why_of(const struct page *page)
@@ -97,11 +96,8 @@ FIELD_GETTER(get_state, struct why_line, line, value_state(line))
 static void draw_bar(const void *context, const void *data, struct pen *pen)
 {
     const struct why_line *const line = data;
-    const double whole_ns = (double)MAX(why_of(context)->whole_ns, 1);
-    if (line->split.is_known)
-        states_put_bar(pen, line->split, whole_ns);
-    else
-        pen_bar(pen, theme(ROLE_DIM), (double)line->ns / whole_ns, pen_remaining(pen));
+    states_put_bar(pen, line->split, theme(ROLE_DIM), (double)line->ns,
+                   (double)why_of(context)->whole_ns);
 }
 
 static void add_fields(struct page *page)
@@ -129,9 +125,6 @@ static void build(struct page *page)
     struct why *const why = &state->why;
     const struct view *const view = page->view;
     const struct subject *const subject = &view->location.subject;
-    if (subject->path != state->shown.path || subject->is_now != state->shown.is_now)
-        page->list.cursor = (struct list_cursor){0};
-    state->shown = *subject;
 
     state->row = subject_build_table(page);
     if (!subject->path || subject->path == &outside_path)
@@ -142,6 +135,7 @@ static void build(struct page *page)
     why->window = &view->window;
     why->scope = &view->location.scope;
     why->table = &page->table;
+    why->folds = page->folds;
     why_start(why);
 
     const struct process *const process = subject->is_now ? view_process(view) : NULL;
@@ -160,7 +154,7 @@ static void build(struct page *page)
     guides_connect(state->guides, why->lines.count, sizeof *state->guides);
     add_fields(page);
     VEC_EACH (line, &why->lines)
-        vec_push(&page->list.items, (struct list_item){{line->key}, .data = line});
+        list_add(&page->list, line, line->key, 0);
     list_filter_and_sort(&page->list, NULL);
 }
 
@@ -169,77 +163,149 @@ static void release(struct page *page)
     why_clear(why_of(page));
 }
 
-static void close_state(struct page *page)
+static const char *describe_row(const struct page *page, const struct row *row)
 {
-    map_free(&why_of(page)->folds);
+    const uint64_t count = row ? row->ended.totals.count : 0;
+    if (!count)
+        return row ? scratch_printf("%s in all", format_duration(row->total_ns).text) : "";
+    return scratch_printf("%s instance%s  mean %s  p99 %s", format_count(count).text, plural(count),
+                          column_format(column_with_key("mean"), &page->table, row).text,
+                          column_format(column_with_key("p99"), &page->table, row).text);
 }
 
-static void draw(struct page *page, struct rect rect)
+static const char *describe_faults(const struct row *row)
 {
-    const struct why_page *const state = page->state;
-    const int lines = why_summary_draw(page, &state->why, state->row, rect);
-    page_draw_list(page, rect_below(rect, lines));
+    const uint64_t count = row->ended.totals.count;
+    const double faults = (double)row->total.measures.page_faults / (double)MAX(count, 1);
+    return scratch_printf("%s page faults%s ", format_quantity(faults).text,
+                          count > 1 ? " each" : "");
 }
 
-static bool subject(const struct page *page, struct subject *subject)
+static void put_split(struct pen *pen, const struct view *view, struct split split,
+                      const struct row *row)
 {
-    const struct why_line *const line = list_selected(&page->list);
-    return tasks_subject_of(
-        page, line && line->row ? line->row : ((struct why_page *)page->state)->row, subject);
+    pen_put(pen, 0, " ");
+    if (!split.is_known) {
+        pen_put(pen, theme(ROLE_DIM),
+                view->location.subject.path && (!row || !row->total_ns)
+                    ? "It took no time in this window. w chooses a longer one."
+                : row && !path_kind(row->path->task)->nests
+                    ? "It has no thread of its own, so only tasks beneath it show states and code."
+                : row && !path_is_work(row->path->task)
+                    ? "Only nested tasks on the ordinary clock are split into running and waiting."
+                    : "Its CPU time is not known here, so running cannot be told from waiting.");
+        return;
+    }
+    /* The bars are sized to leave room for the page faults, which are shown whole or not at all. */
+    enum { SHARES_WIDTH = 42, MIN_BARS = 8, MAX_BARS = 60, USUAL_FAULTS_WIDTH = 20 };
+    const char *const faults = row && row_has_many_faults(row) ? describe_faults(row) : "";
+    const int room =
+        pen_remaining(pen) - SHARES_WIDTH - MAX(display_width(faults), USUAL_FAULTS_WIDTH);
+    states_put_shares(pen, split, CLAMP(room, MIN_BARS, MAX_BARS));
+    if (display_width(faults) <= pen_remaining(pen))
+        pen_put_right(pen, 0, faults);
+}
+
+/* Explains why no function is listed. Returns null if stacks were sampled. */
+static const char *explain_no_stacks(const struct view *view, const struct why *why)
+{
+    if (map_count(&why->calls.roots))
+        return NULL;
+    if (view->feed->seek)
+        return calls_are_sampled(view->session)
+                   ? "The recording has no stacks in this window."
+                   : "The recording has no stacks up to here. itt-top record --stacks takes them.";
+    if (view->has_ended)
+        return "It ended before any stack was sampled. --stacks samples from the start.";
+    if (view->frozen_ns)
+        return "No stack had been sampled at this moment. Space returns to the present.";
+    return "Sampling is just starting. Functions will show with the next update.";
+}
+
+static bool has_tasks_beneath(const struct row *row)
+{
+    const struct row *child = row->first_child;
+    while (child && row_is_group(child))
+        child = child->next_sibling;
+    return child != NULL;
+}
+
+/* A line that is not a task's stands for the screen's own subject. */
+static const struct row *row_of(const struct page *page, const struct why_line *line)
+{
+    return line->row ? line->row : ((struct why_page *)page->state)->row;
+}
+
+static struct subject subject(const struct page *page, const void *line)
+{
+    return tasks_subject(page, row_of(page, line));
 }
 
 static bool handle(struct page *page, int request)
 {
     struct why_page *const state = page->state;
     const struct why_line *const line = list_selected(&page->list);
-    struct subject task;
     if (request == REQUEST_TREE_OR_FLAT) {
         state->is_top_down = !state->is_top_down;
-    } else if (request == REQUEST_SHOW_SPAN && state->row) {
-        tasks_show_slowest(page, line && line->row ? line->row : state->row);
     } else if (line && line->row && request == REQUEST_ENTER) {
-        tasks_subject_of(page, line->row, &task);
-        view_open_subject(page->view, SCREEN_WHY, task);
+        view_open_subject(page->view, SCREEN_WHY, subject(page, line));
     } else if (line &&
                (request == REQUEST_ENTER || request == REQUEST_LEFT || request == REQUEST_RIGHT)) {
-        *MAP_GET(bool, &state->why.folds, line->key) =
+        *MAP_GET(bool, &page->folds, line->key) =
             request == REQUEST_ENTER ? !line->is_folded : request == REQUEST_LEFT;
         list_follow_selection(&page->list);
     } else {
         return false;
     }
-    page->view->is_stale = true;
     return true;
 }
 
-static void detail(struct page *page, struct rect rect)
+static void detail(const struct page *page, struct rect rect, const void *selected)
 {
-    const struct why_page *const state = page->state;
-    const struct why_line *const line = list_selected(&page->list);
-    const struct row *const row = line && line->row ? line->row : state->row;
+    const struct why_line *const line = selected;
     const struct view *const view = page->view;
-    if (line && line->call)
-        call_chain_draw_stack(rect, line->call, state->why.order);
-    else if (row)
-        detail_of_row(page, rect, row);
-    else if (view->location.subject.is_now && view_process(view) &&
-             view_snapshot(view, view_process(view)))
+    if (line->call)
+        call_chain_draw_stack(rect, line->call, why_of(page)->order);
+    else if (row_of(page, line))
+        detail_of_row(page, rect, row_of(page, line));
+    else if (page->subject.is_now && view_process(view) && view_snapshot(view, view_process(view)))
         detail_of_stack(view, detail_title(rect, "open tasks", ""), view_process(view),
-                        view->location.subject.thread);
+                        page->subject.thread);
 }
 
-/* clang-format off */
-static const struct key_binding keys[] = {
-    {REQUEST_ENTER, "Enter", "Ask why about the selected task; fold or unfold a function", "", 0},
-    {REQUEST_LEFT, "Left Right", "Fold and unfold", "", 0},
-    {REQUEST_TREE_OR_FLAT, "F5 t", "List functions top-down, or bottom-up", "", 0},
-    TASKS_SLOWEST_KEY,
-    {0}};
-static const struct key_button buttons[] = {
-    {"F1", "Help", SPECIAL(KEY_F(1))}, {"Esc", "Back", KEY_ESCAPE}, {"t", "Top-down/up", 't'},
-    {"S", "Slow", 'S'}, {"L", "Locks", 'L'}, {"w", "Window", 'w'}, {"Space", "Freeze", ' '},
-    {"F3", "Search", '/'}, {"F4", "Filter", '\\'}, {"d", "Detail", 'd'}, {"e", "Export", 'e'}, {0}};
-/* clang-format on */
+/* Above the list come the heading, the shares of the states, and notes on what limits the stacks.
+ */
+static void draw(struct page *page, struct rect rect)
+{
+    const struct why *const why = why_of(page);
+    const struct row *const row = ((struct why_page *)page->state)->row;
+    const struct view *const view = page->view;
+    struct pen pen = pen_at(rect, 1);
+    subject_draw_heading(page, rect, describe_row(page, row));
+    put_split(&pen, view, why->split, row);
+
+    struct rect notes = {rect.y + 2, rect.x + 1, rect.height / 2, rect.width - 2};
+    if (row && totals_are_starved(&row->total))
+        draw_paragraph(&notes, theme(ROLE_WARNING),
+                       "It often has no CPU. For that part, the machine is the cause: ! explains.");
+    if (row && row_is_group(row))
+        draw_paragraph(&notes, theme(ROLE_DIM),
+                       "The lines beneath cover all instances of the task, not only this group.");
+    if (row && !path_kind(row->path->task)->nests && !has_tasks_beneath(row))
+        draw_paragraph(&notes, theme(ROLE_DIM),
+                       "Its functions count under nested tasks, or under (outside any task).");
+
+    const int before = notes.y;
+    VEC_EACH (problem, &view->session->problems)
+        if (problem->kind == PROBLEM_STACKS_REFUSED)
+            draw_paragraph(&notes, theme(ROLE_WARNING), "%s", problem->message);
+    if (notes.y == before && explain_no_stacks(view, why))
+        draw_paragraph(&notes, theme(ROLE_ACCENT), "%s", explain_no_stacks(view, why));
+    page_draw_list(page, rect_below(rect, MIN(notes.y - rect.y, 2 + rect.height / 2)));
+    /* Even with no line to select, the pane describes the subject. */
+    if (!page->list.items.count && page->detail.height)
+        detail(page, page->detail, &(struct why_line){0});
+}
 
 const struct screen_type why_screen = {
     .name = "Why",
@@ -248,11 +314,15 @@ const struct screen_type why_screen = {
     .state_size = sizeof(struct why_page),
     .build = build,
     .release = release,
-    .close = close_state,
     .handle = handle,
     .subject = subject,
     .draw = draw,
     .detail = detail,
-    .keys = keys,
-    .buttons = buttons,
+    .keys = {{REQUEST_ENTER, "Enter",
+              .help = "Ask why about the selected task; fold or unfold a function"},
+             {REQUEST_LEFT, "Left Right", .help = "Fold and unfold"},
+             {REQUEST_TREE_OR_FLAT, "F5 t", .help = "List functions top-down, or bottom-up"},
+             TASKS_SLOWEST_KEY},
+    .buttons = {"F1 Help", "Esc Back", "t Top-down/up", "S Slow", "L Locks", "w Window",
+                "Space Freeze", "F3 Search", "F4 Filter", "d Detail", "e Export"},
 };
