@@ -9,8 +9,7 @@ tui_sources = \
 	src/tui/screens/shared/call_chain.h src/tui/screens/shared/detail.c \
 	src/tui/screens/shared/detail.h src/tui/screens/shared/lanes.c \
 	src/tui/screens/shared/lanes.h src/tui/screens/shared/preview.c \
-	src/tui/screens/shared/preview.h src/tui/screens/shared/subject.c \
-	src/tui/screens/shared/subject.h src/tui/screens/shared/task_fields.c \
+	src/tui/screens/shared/preview.h src/tui/screens/shared/task_fields.c \
 	src/tui/screens/shared/task_fields.h src/tui/screens/shared/task_list.c \
 	src/tui/screens/shared/task_list.h src/tui/screens/shared/timeline_scale.c \
 	src/tui/screens/shared/timeline_scale.h src/tui/screens/shared/waterfall_steps.c \
@@ -22,9 +21,8 @@ tui_sources = \
 	src/tui/view/label.h src/tui/view/page.c src/tui/view/page.h src/tui/view/state_bar.c \
 	src/tui/view/state_bar.h src/tui/view/time_control.c src/tui/view/time_control.h \
 	src/tui/view/view.c src/tui/view/view.h src/tui/viewer.c src/tui/viewer.h \
-	src/tui/widgets/dialog.c src/tui/widgets/dialog.h src/tui/widgets/field.c \
-	src/tui/widgets/field.h src/tui/widgets/guides.c src/tui/widgets/guides.h \
-	src/tui/widgets/keyboard.c src/tui/widgets/keyboard.h src/tui/widgets/keymap.c \
+	src/tui/widgets/dialog.c src/tui/widgets/dialog.h src/tui/widgets/field.h \
+	src/tui/widgets/guides.c src/tui/widgets/guides.h src/tui/widgets/keymap.c \
 	src/tui/widgets/keymap.h src/tui/widgets/list.c src/tui/widgets/list.h \
 	src/tui/widgets/pen.c src/tui/widgets/pen.h src/tui/widgets/prompt.c \
 	src/tui/widgets/prompt.h src/tui/widgets/scratch.c src/tui/widgets/scratch.h \

@@ -21,27 +21,13 @@ const struct screen_type *const screens[SCREENS] = {
     [SCREEN_WATERFALL] = &waterfall_screen,
 };
 
-/* These are applied in order until the tabs fit. Without a name, only the hotkey is left. */
-static const struct {
-    enum screen_id screen;
-    const char *name;
-} short_names[] = {
-    {SCREEN_PROCESSES, "Procs"},
-    {SCREEN_OUTPUT, "Out"},
-    {SCREEN_TIMELINE, "Time"},
-    {SCREEN_OVERVIEW, ""},
-    {SCREEN_LOCKS, ""},
-    {SCREEN_COUNTERS, ""},
-    {SCREEN_DOMAINS, ""},
-    {SCREEN_OUTPUT, ""},
-    {SCREEN_OPEN, ""},
-    {SCREEN_FLAME, ""},
-    {SCREEN_PROCESSES, ""},
-    {SCREEN_TIMELINE, ""},
-    {SCREEN_HOT, ""},
-    {SCREEN_THREADS, ""},
-    {SCREEN_TREE, ""},
-};
+/* In this order, each tab takes its short name, or else is left with only its hotkey. */
+static const char *const short_names[SCREENS] = {
+    [SCREEN_PROCESSES] = "Procs", [SCREEN_OUTPUT] = "Out", [SCREEN_TIMELINE] = "Time"};
+static const enum screen_id shortening_order[] = {
+    SCREEN_PROCESSES, SCREEN_OUTPUT,   SCREEN_TIMELINE, SCREEN_OVERVIEW, SCREEN_LOCKS,
+    SCREEN_COUNTERS,  SCREEN_DOMAINS,  SCREEN_OUTPUT,   SCREEN_OPEN,     SCREEN_FLAME,
+    SCREEN_PROCESSES, SCREEN_TIMELINE, SCREEN_HOT,      SCREEN_THREADS,  SCREEN_TREE};
 
 static bool has_tab(const struct view *view, enum screen_id screen)
 {
@@ -60,7 +46,7 @@ static bool has_tab(const struct view *view, enum screen_id screen)
 /* To fit, tabs drop their padding, then the space after the hotkey, then their long names. */
 struct tab_style {
     bool is_padded, is_spaced;
-    size_t shortened; /* how many of `short_names` apply. The current screen keeps its name. */
+    size_t shortened; /* steps of `shortening_order`. The current screen keeps its name. */
 };
 
 static struct short_text tab_text(const struct view *view, enum screen_id screen,
@@ -69,8 +55,8 @@ static struct short_text tab_text(const struct view *view, enum screen_id screen
     const struct screen_type *const shown = screens[screen];
     const char *name = shown->name;
     for (size_t i = 0; i < style.shortened && screen != view->location.screen; i++)
-        if (short_names[i].screen == screen)
-            name = short_names[i].name;
+        if (shortening_order[i] == screen)
+            name = name == shown->name && short_names[screen] ? short_names[screen] : "";
     if (!style.is_spaced && shown->hotkey == name[0])
         return format_short(" %s", name);
     return format_short(" %c%s%s%s", shown->hotkey ? shown->hotkey : ' ',
@@ -84,7 +70,7 @@ static struct tab_style tab_style(const struct view *view)
         for (enum screen_id screen = 0; screen < SCREENS; screen++)
             if (has_tab(view, screen))
                 width += (int)strlen(tab_text(view, screen, style).text);
-        if (width <= COLS || style.shortened == LENGTH(short_names))
+        if (width <= COLS || style.shortened == LENGTH(shortening_order))
             return style;
         style = (struct tab_style){false, style.is_padded, style.shortened + !style.is_spaced};
     }

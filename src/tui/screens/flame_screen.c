@@ -1,8 +1,8 @@
 /* The Flame screen shows the tree as an icicle graph, where a bar is as wide as its time. */
 #include <math.h>
 
-#include "model/query/calls.h"
 #include "model/query/activity.h"
+#include "model/query/calls.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"
 #include "tui/screens/shared/detail.h"
@@ -201,7 +201,6 @@ static void release(struct page *page)
     struct flame *const flame = page->state;
     vec_free(&flame->bars);
     call_tree_free(&flame->calls);
-    flame->calls = (struct call_tree){0};
     free(flame->row_ns);
     flame->row_ns = NULL;
 }

@@ -1,7 +1,6 @@
 /* The Slowest screen lists the slow instances of one row that the collector retained. */
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
-#include "tui/screens/shared/subject.h"
 #include "tui/screens/shared/waterfall_steps.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
@@ -49,7 +48,7 @@ static void draw_cause(const void *context, const void *data, struct pen *pen)
 static void build(struct page *page)
 {
     const struct view *const view = page->view;
-    const struct row *const row = subject_build_table(page);
+    const struct row *const row = page_build_subject(page);
     struct slow_index index;
     slow_index_build(&index, &view->window, &view->location.scope, &page->table,
                      (struct period){WHOLE_LIFE, view->window.period.to_ns});
@@ -81,8 +80,8 @@ static void build(struct page *page)
 
 static void draw(struct page *page, struct rect rect)
 {
-    subject_draw_heading(
-        page, rect, format_short("%zu kept, from its whole life", page->list.items.count).text);
+    page_draw_subject(page, rect,
+                      format_short("%zu kept, from its whole life", page->list.items.count).text);
     page_draw_list(page, rect_below(rect, 1));
 }
 

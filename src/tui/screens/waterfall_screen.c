@@ -2,7 +2,6 @@
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/preview.h"
-#include "tui/screens/shared/subject.h"
 #include "tui/screens/shared/waterfall_steps.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
@@ -24,7 +23,7 @@ static void build(struct page *page)
         process ? MAP_FIND(struct slow_instance, &process->slow.by_id, subject->instance) : NULL};
     if (!state->instance.slow)
         return;
-    subject_build_table(page);
+    page_build_subject(page);
     waterfall_build(&state->waterfall, &state->instance);
     steps_list(&page->list, &state->instance, &state->waterfall);
     list_filter_and_sort(&page->list, NULL);
@@ -46,7 +45,7 @@ static int draw_summary(const struct page *page, struct rect rect)
         scratch_printf("%s  %s", label_of_instant(slow->begin_ns).text,
                        steps_describe_duration(slow, &state->waterfall).text);
     const char *const cause = scratch_own(waterfall_explain(&state->waterfall, &state->instance));
-    subject_draw_heading(page, rect, figures);
+    page_draw_subject(page, rect, figures);
 
     int lines = 1;
     rect = (struct rect){rect.y, rect.x + 1, rect.height, rect.width - 2};

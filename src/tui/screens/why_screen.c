@@ -8,7 +8,6 @@
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/call_chain.h"
 #include "tui/screens/shared/detail.h"
-#include "tui/screens/shared/subject.h"
 #include "tui/screens/shared/task_list.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
@@ -126,7 +125,7 @@ static void build(struct page *page)
     const struct view *const view = page->view;
     const struct subject *const subject = &view->location.subject;
 
-    state->row = subject_build_table(page);
+    state->row = page_build_subject(page);
     if (!subject->path || subject->path == &outside_path)
         tasks_build_outside_row(page);
     if (subject->path == &outside_path)
@@ -281,7 +280,7 @@ static void draw(struct page *page, struct rect rect)
     const struct row *const row = ((struct why_page *)page->state)->row;
     const struct view *const view = page->view;
     struct pen pen = pen_at(rect, 1);
-    subject_draw_heading(page, rect, describe_row(page, row));
+    page_draw_subject(page, rect, describe_row(page, row));
     put_split(&pen, view, why->split, row);
 
     struct rect notes = {rect.y + 2, rect.x + 1, rect.height / 2, rect.width - 2};

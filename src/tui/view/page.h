@@ -95,6 +95,11 @@ bool page_search(struct page *page, int step);
 void page_click_list(struct page *page, int line, int x);
 struct subject page_subject(const struct page *page);
 
+/* Builds the page's table, and returns the subject's row; null if it has none at this moment. */
+const struct row *page_build_subject(struct page *page);
+/* "Why › request › query", with `figures` at the right end if there is room. */
+void page_draw_subject(const struct page *page, struct rect rect, const char *figures);
+
 /* The text of the filter that applies here. */
 char *page_filter(struct page *page);
 /* The view's scope, with the filter if that is on tasks. */

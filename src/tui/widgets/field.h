@@ -39,10 +39,6 @@ struct field {
 };
 typedef VEC(struct field) field_list;
 
-/* Chooses the fields that fit, by rank, and sets their positions. Blank fields are left out. The
- * field `sorted`, which may be null, comes right after rank 0. */
-void fields_lay_out(field_list *fields, const struct field *sorted, int width);
-
 static inline const char *value_string(const struct field_value *value)
 {
     return value->text ? value->text : value->word.text;

@@ -49,13 +49,13 @@ TEST_AT_BOTH_SIZES(tui_diagnosis, why_lists_tasks_and_their_sampled_functions)
 
 Test(tui_diagnosis, why_shows_page_faults_whole_at_any_width)
 {
-    struct update *const update = spike_update();
-    struct totals *const totals =
-        &add_instances(update, path_named(NULL, "request"), 1, 20 * NS_PER_MS)->totals;
-    totals->measures.measured_ns = 900 * NS_PER_MS;
-    totals->measures.blocked_ns = 310 * NS_PER_MS;
-    totals->measures.ready_ns = 280 * NS_PER_MS;
-    totals->measures.page_faults = 520000;
+    struct update *const update = update_at(1, 2000);
+    add_thread(update, 1, "main");
+    add_instances(update, path_named(NULL, "request"), 10, 90 * NS_PER_MS)->totals.measures =
+        (union measures){.measured_ns = 900 * NS_PER_MS,
+                         .ready_ns = 280 * NS_PER_MS,
+                         .blocked_ns = 310 * NS_PER_MS,
+                         .page_faults = 124000};
     show(SMALL, update);
     press("y");
     for (int width = 80; width <= 130; width += 5) {

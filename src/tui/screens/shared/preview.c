@@ -73,7 +73,8 @@ static void draw_history(const struct page *page, const struct row *row, struct 
 {
     enum { INTERVALS = 60, SCALE_WIDTH = 8 };
     const struct scope scope = page_scope(page);
-    double *const of_rows = trend_of_rows(&page->view->window, &scope, &page->table, INTERVALS, true);
+    double *const of_rows =
+        trend_of_rows(&page->view->window, &scope, &page->table, INTERVALS, true);
     const double *const p99_ns = of_rows + (row->number - 1) * INTERVALS;
     int first = 0;
     while (first < INTERVALS && p99_ns[first] < 0)

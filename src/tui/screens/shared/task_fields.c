@@ -207,7 +207,8 @@ static void add_trend(struct page *page)
                                trend_length(), 5,
                                true,           .draw = draw_trend};
     vec_push(&page->list.fields, field);
-    page->list.storage = trend_of_rows(&view->window, &scope, &page->table, (size_t)trend_length(), view->trends_p99);
+    page->list.storage = trend_of_rows(&view->window, &scope, &page->table, (size_t)trend_length(),
+                                       view->trends_p99);
 }
 
 void task_fields_add(struct page *page, const char *title, field_drawer *draw_name)
