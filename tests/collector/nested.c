@@ -1,7 +1,7 @@
 /* The task stack and the call tree. */
 #include <stdio.h>
 
-#include "collector/core/lifecycle.h"
+#include "collector/core/api.h"
 #include "collector/core/nested_fast.h"
 #include "collector/fixture.h"
 

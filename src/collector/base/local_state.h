@@ -31,7 +31,6 @@ struct local_state {
     uint64_t handshake_ticks; /* when it last took a static part's handshake; for the ITT source */
     /* The domains of its innermost tasks, if standby skipped them; see standby_skip.h. */
     size_t skipped_count;
-    size_t max_skipped; /* zero while the thread has no slot, which saves a test */
     const struct interned_name *skipped[LOCAL_MAX_SKIPPED];
 };
 

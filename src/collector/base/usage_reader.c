@@ -24,9 +24,16 @@ static void calibrate(struct usage_reader *reader, uint64_t now)
     reader->calibrate_at = now + (now - collector->header->identity.start_ticks);
 }
 
-static uint64_t faults_in(const struct rusage *usage)
+/* Updates the reader's counts of context switches and page faults. */
+static bool read_counts(struct usage_reader *reader)
 {
-    return (uint64_t)(usage->ru_minflt + usage->ru_majflt);
+    struct rusage usage;
+    if (getrusage(RUSAGE_THREAD, &usage) != 0)
+        return false;
+    reader->sleeps = (uint64_t)usage.ru_nvcsw;
+    reader->preemptions = (uint64_t)usage.ru_nivcsw;
+    reader->page_faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    return true;
 }
 
 static bool has_counted_switches(void)
@@ -45,33 +52,25 @@ void usage_setup(void)
     settings.reads_cpu = settings.reads_cpu && has_counted_switches();
 }
 
-static int64_t suspended_ns(void)
-{
-    return clock_suspended_ns(collector->header->identity.offsets);
-}
-
 /* Whether the TSC may have counted through a suspend since the last reading. */
 static bool was_suspended(struct usage_reader *reader, uint64_t wait_ns)
 {
     if (wait_ns < MIN_SUSPEND_NS)
         return false;
     const int64_t before_ns = reader->suspended_ns;
-    reader->suspended_ns = suspended_ns();
+    reader->suspended_ns = clock_suspended_ns(collector->header->identity.offsets);
     return ticks_are_tsc() && reader->suspended_ns > before_ns + MIN_SUSPEND_NS;
 }
 
 void usage_start(struct usage_reader *reader, uint64_t now)
 {
-    *reader = (struct usage_reader){.suspended_ns = suspended_ns()};
+    *reader = (struct usage_reader){.suspended_ns =
+                                        clock_suspended_ns(collector->header->identity.offsets)};
     reader->ready_ns = run_queue_open(&reader->run_queue);
     calibrate(reader, now);
 
-    struct rusage usage;
-    if (settings.reads_cpu && getrusage(RUSAGE_THREAD, &usage) == 0) {
-        reader->sleeps = (uint64_t)usage.ru_nvcsw;
-        reader->preemptions = (uint64_t)usage.ru_nivcsw;
-        reader->page_faults = faults_in(&usage);
-    }
+    if (settings.reads_cpu)
+        read_counts(reader);
     reader->cpu_ticks = ticks_now();
     reader->cpu_ns = (uint64_t)clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
@@ -107,17 +106,13 @@ static uint64_t read_ready(struct usage_reader *reader)
 bool usage_read(struct usage_reader *reader, uint64_t now, bool may_have_stalled,
                 struct usage_delta *delta)
 {
-    struct rusage usage;
-    if (getrusage(RUSAGE_THREAD, &usage) != 0)
+    const struct usage_reader before = *reader;
+    if (!read_counts(reader))
         return false;
-    const bool slept = (uint64_t)usage.ru_nvcsw != reader->sleeps;
-    const bool preempted = (uint64_t)usage.ru_nivcsw != reader->preemptions;
     *delta =
-        (struct usage_delta){.amounts[USAGE_PAGE_FAULTS] = faults_in(&usage) - reader->page_faults};
-    delta->sleeps = (uint64_t)usage.ru_nvcsw - reader->sleeps;
-    reader->sleeps += delta->sleeps;
-    reader->preemptions = (uint64_t)usage.ru_nivcsw;
-    reader->page_faults = faults_in(&usage);
+        (struct usage_delta){.amounts[USAGE_PAGE_FAULTS] = reader->page_faults - before.page_faults,
+                             .sleeps = reader->sleeps - before.sleeps};
+    const bool slept = delta->sleeps, preempted = reader->preemptions != before.preemptions;
 
     /* This comes before the CPU clock, whose reading often costs the thread its CPU. */
     const uint64_t queued_ns = slept ? read_ready(reader) : 0;

@@ -4,8 +4,7 @@
  * A source turns its API's handles into interned names (name_table.h), its ids into 64-bit hashes
  * (id_from_hash) and its times into stamps, and then calls these functions. They work on any thread
  * and in a signal handler, and keep errno. nested_fast.h, tagging_fast.h and standby_skip.h have
- * quicker forms of the commonest calls. Counters are in counter_table.h, and pausing in
- * lifecycle.h.
+ * quicker forms of the commonest calls.
  */
 #pragma once
 
@@ -64,3 +63,46 @@ bool tagging_add(const struct tag_request *request);
 /* These are about the calling thread. An ignored thread counts no new tasks. */
 void thread_set_name(const char *name, size_t length);
 void thread_ignore(void);
+
+/*
+ * A counter has one value for the whole process, which any thread changes atomically, even while
+ * collection is paused.
+ */
+struct process_counter {
+    struct process_counter *chain;
+    struct interned_name *domain, *name;
+    enum scalar_type type;
+    _Atomic uint32_t epoch; /* of the segment that `shared` is in */
+    struct seg_counter *_Atomic shared;
+    void *_Atomic handle; /* for the source's use */
+};
+
+/* Finds or makes a counter. Past a limit it returns null, which the other functions accept. */
+struct process_counter *counter_named(struct interned_name *domain, struct interned_name *name,
+                                      enum scalar_type type);
+
+void counter_add(struct process_counter *counter, uint64_t amount, bool is_negative);
+
+/* `value` points to a number of the counter's type. */
+void counter_set(struct process_counter *counter, const void *value);
+
+/* Generated code. A method may have several ranges. A null name means the one that it had last. */
+void jit_log_load(unsigned id, const char *name, const void *address, unsigned size);
+void jit_log_unload(unsigned id);
+
+/* Brings the segment's log of generated code up to date. Call it with the setup lock held. */
+void jit_log_publish(void);
+
+/* Makes the segment if there is none yet. False if there can be none. This may change errno. */
+bool process_open(void);
+
+/*
+ * Notes whether a client of the API asks for standby, and returns whether the process is in it.
+ * Without ITT_TOP_STANDBY=1, it stays in standby only as long as every client has asked.
+ */
+bool process_choose_standby(bool is_asked_for);
+
+bool process_is_detached(void);
+
+/* Does nothing once detached. Works from a signal handler, even one that interrupted a call. */
+void process_set_collection(enum collection wanted);

@@ -12,17 +12,6 @@ struct async_block {
 
 _Atomic bool async_table_was_used;
 
-static struct async_table *get_table(void)
-{
-    struct async_table *table = seg_load(collector->async_table);
-    if (likely(table))
-        return table;
-    async_table_was_used = true;
-    struct async_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
-    return !fresh || atomic_compare_exchange_strong(&collector->async_table, &table, fresh) ? fresh
-                                                                                            : table;
-}
-
 /*
  * This lock leaves signals unblocked, because blocking them costs more than the whole call. So a
  * signal handler can suspend the holder or jump out of it. The wait is therefore bounded. It also
@@ -49,7 +38,13 @@ static bool wait_for_lock(struct async_cursor *cursor)
 
 bool async_table_lock(struct async_cursor *cursor, uint64_t key, enum warning *cause)
 {
-    struct async_table *const table = get_table();
+    struct async_table *table = seg_load(collector->async_table);
+    if (!table) {
+        async_table_was_used = true;
+        struct async_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
+        if (atomic_compare_exchange_strong(&collector->async_table, &table, fresh))
+            table = fresh;
+    }
     *cause = table ? WARNING_INTERRUPTED : WARNING_MEMORY_LIMIT;
     if (!table)
         return false;

@@ -1,9 +1,8 @@
-#include "collector/core/counter_table.h"
-
+/* The hash table of counters, which is permanent, and their values in the present segment. */
 #include <errno.h>
 
 #include "collector/base/collector_state.h"
-#include "collector/core/lifecycle.h"
+#include "collector/core/api.h"
 
 enum { HEADS = 1024 };
 
@@ -69,14 +68,13 @@ static _Atomic uint64_t *bits_of(struct process_counter *counter)
     const uint32_t epoch = seg_load(collector->epoch);
     if (unlikely(!epoch || seg_load(counter->epoch) != epoch)) {
         const int saved_errno = errno;
-        const bool locked = process_open() && lock_take(&collector->setup_lock);
-        if (locked) {
+        if (process_open() && lock_take(&collector->setup_lock)) {
             if (seg_load_relaxed(counter->epoch) != seg_load_relaxed(collector->epoch))
                 publish(counter);
             lock_release(&collector->setup_lock);
         }
         errno = saved_errno;
-        if (!locked)
+        if (!collector->epoch || counter->epoch != collector->epoch)
             return NULL;
     }
     struct seg_counter *const shared = seg_load(counter->shared);

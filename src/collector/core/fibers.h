@@ -45,9 +45,3 @@ static inline void fibers_check_end(struct task_stack *stack)
         }
     }
 }
-
-/* Whether the task that is being closed has swapped its end with another fiber's task. */
-static inline bool fibers_have_swapped(const struct stack_entry *entry)
-{
-    return entry->flags & ENTRY_END_TAKEN && fibers_began_elsewhere(entry);
-}

@@ -128,27 +128,11 @@ static struct group_value *add_value(struct value_set *set, const char *text, si
     return value;
 }
 
-/* With the lock held. */
-static struct group_value *find_or_add(uint64_t row, struct interned_name *key, const char *text,
-                                       size_t length, uint64_t hash)
-{
-    const struct value_set *const of_key = get_set(NO_ROW, key, NULL);
-    struct value_set *const set = of_key ? get_set(row, key, of_key->use) : NULL;
-    if (!set)
-        return NULL;
-
-    struct group_value *value = find_value(set, text, length, hash);
-    if (!value &&
-        (seg_load_relaxed(set->is_closed) || !(value = add_value(set, text, length, hash))))
-        seg_store(set->is_closed, true);
-    return value ? value : &set->other;
-}
-
 struct group_value *values_find(const struct path_node *task, struct interned_name *key,
                                 const char *text, size_t length)
 {
     const uint64_t row = task->merged_hash | 1, hash = value_hash(text, length);
-    struct value_set *const set = find_set(row, key);
+    struct value_set *set = find_set(row, key);
     if (set) {
         /* This is loaded first, with acquire, so that a closed set shows all its values. */
         const bool is_closed = seg_load(set->is_closed);
@@ -161,7 +145,13 @@ struct group_value *values_find(const struct path_node *task, struct interned_na
 
     if (!lock_take(&collector->values_lock))
         return NULL;
-    struct group_value *const value = find_or_add(row, key, text, length, hash);
+    const struct value_set *const of_key = get_set(NO_ROW, key, NULL);
+    set = of_key ? get_set(row, key, of_key->use) : NULL;
+    struct group_value *value = set ? find_value(set, text, length, hash) : NULL;
+    if (set && !value && (set->is_closed || !(value = add_value(set, text, length, hash)))) {
+        seg_store(set->is_closed, true);
+        value = &set->other;
+    }
     lock_release(&collector->values_lock);
     return value;
 }

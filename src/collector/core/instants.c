@@ -72,7 +72,7 @@ void frame_record(struct interned_name *domain, struct stamp start, struct stamp
         counted_node(&call, &(struct node_key){domain, domain, NULL, start.clock, KIND_FRAME});
     if (node) {
         const struct task_instance instance = instance_of(node, start);
-        node_add_measure(node, MEASURE_imbalance_ns, imbalance);
+        seg_measures_add(&node->shared->measures, MEASURE_imbalance_ns, imbalance);
         record_if_slow(&call.local->slot->rings, &instance, end);
         record_instance(&call.local->slot->rings, &instance, end);
     }

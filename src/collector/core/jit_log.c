@@ -1,10 +1,12 @@
-#include "collector/core/jit_log.h"
-
+/*
+ * The log of the machine code that the process has generated, which lets viewers name it in stacks.
+ * There is a private copy beside the log in the segment, because a forked child has its parent's
+ * code but a new segment.
+ */
 #include <string.h>
 
-#include "collector/base/allocator.h"
 #include "collector/base/collector_state.h"
-#include "collector/base/stamp.h"
+#include "collector/core/api.h"
 #include "segment/jit.h"
 
 struct jit_log_block {

@@ -1,13 +1,12 @@
-#include "collector/core/lifecycle.h"
-
+/* The life cycle of collection in a process: starting its segment, pausing, forking and exiting. */
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "collector/base/segment_file.h"
+#include "collector/core/api.h"
 #include "collector/core/async_table.h"
-#include "collector/core/jit_log.h"
 #include "collector/core/thread_slot.h"
 
 /* What a forked child inherits. Written under the setup lock. */

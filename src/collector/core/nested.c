@@ -125,23 +125,18 @@ static struct stack_entry *entry_to_end(const struct api_call *call, struct task
     return NULL;
 }
 
-/* Brings a task's waits and page faults up to its end. Returns the time of the call. */
-static uint64_t measure_until(struct thread_slot *slot, struct stack_entry *entry,
-                              struct stamp *end)
-{
-    if (end->source == STAMP_READ)
-        return end->value = waits_at_end(&slot->waits, &slot->stack, end->value);
-    const uint64_t now = waits_at_end(&slot->waits, &slot->stack, ticks_now());
-    waits_add_unmeasured(&slot->waits, &slot->stack, entry, stamp_on(*end, 0), now);
-    return now;
-}
-
 static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struct stamp end)
 {
-    const uint64_t now =
-        entry_counts_in_ticks(entry) ? measure_until(slot, entry, &end) : end.value;
+    /* The task's waits and page faults are brought up to the time of the call. */
+    uint64_t now = end.value;
+    if (entry_counts_in_ticks(entry) && end.source == STAMP_READ) {
+        now = end.value = waits_at_end(&slot->waits, &slot->stack, end.value);
+    } else if (entry_counts_in_ticks(entry)) {
+        now = waits_at_end(&slot->waits, &slot->stack, ticks_now());
+        waits_add_unmeasured(&slot->waits, &slot->stack, entry, stamp_on(end, 0), now);
+    }
     fibers_check_end(&slot->stack);
-    if (fibers_have_swapped(entry))
+    if (entry->flags & ENTRY_END_TAKEN && fibers_began_elsewhere(entry))
         node_warn(entry->node, WARNING_INTERLEAVED_TASKS);
     struct seg_measures measures = {0};
     const bool has_measures = entry->flags & ENTRY_HAS_MEASURES;

@@ -35,31 +35,22 @@ void node_add_to_histogram(struct path_node *node, uint64_t duration)
         seg_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
 }
 
-static struct node_baseline *baseline_of(struct path_node *node)
-{
-    const enum need need = node_need(&node->key, NEED_PATH, NEED_GROUP);
-    if (!node->baseline)
-        node->baseline = memory_private(sizeof *node->baseline, need);
-    struct node_baseline *const baseline = node->baseline;
-    if (baseline && !baseline->shared) {
-        baseline->shared = memory_shared(sizeof *baseline->shared, need, &baseline->offset);
-        if (baseline->shared)
-            seg_store(baseline->shared->stats.min, UINT64_MAX);
-    }
-    return baseline && baseline->shared ? baseline : NULL;
-}
-
 static bool copy_to_baseline(struct path_node *node)
 {
-    struct node_baseline *const baseline = baseline_of(node);
-    if (!baseline)
+    const enum need need = node_need(&node->key, NEED_PATH, NEED_GROUP);
+    if (!node->baseline && !(node->baseline = memory_private(sizeof *node->baseline, need)))
         return false;
+    struct node_baseline *const baseline = node->baseline;
+    if (!baseline->shared) {
+        if (!(baseline->shared = memory_shared(sizeof *baseline->shared, need, &baseline->offset)))
+            return false;
+        seg_store(baseline->shared->stats.min, UINT64_MAX);
+    }
 
     for (unsigned index = 0; index < SEG_BLOCKS; index++) {
         if (!node->blocks[index])
             continue;
-        if (!histogram_block(baseline->blocks, &baseline->shared->histogram, index,
-                             node_need(&node->key, NEED_PATH, NEED_GROUP)))
+        if (!histogram_block(baseline->blocks, &baseline->shared->histogram, index, need))
             return false;
         for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++)
             seg_store(baseline->blocks[index][i], seg_load_relaxed(node->blocks[index][i]));
@@ -78,23 +69,11 @@ static bool copy_to_baseline(struct path_node *node)
     return true;
 }
 
-/* Makes the statistics so far the baseline, and gives the node to the thread with this serial. */
-static void node_hand_over(struct path_node *node, uint32_t serial)
+void node_keep_if_slowest(struct path_node *node, uint64_t duration, const char *text,
+                          size_t length)
 {
-    struct seg_node *const shared = node->shared;
-    node->slowest_duration = 0;
-
-    /* Without the memory the owner stays as it was, and the work shows under "exited threads". */
-    if (seg_load_relaxed(shared->stats.count) && !copy_to_baseline(node))
+    if (duration < node->slowest_duration)
         return;
-    /* Release: a reader that sees the new owner sees the whole baseline. */
-    seg_store(shared->owner, serial);
-    seg_store(shared->stats.min, UINT64_MAX);
-    seg_store(shared->stats.max, 0);
-}
-
-void node_keep_slowest(struct path_node *node, uint64_t duration, const char *text, size_t length)
-{
     if (!node->slowest_metadata) {
         seg_offset offset = 0;
         node->slowest_metadata =
@@ -191,16 +170,21 @@ bool tree_start(struct path_tree *tree, _Atomic seg_offset *list)
 }
 
 /* Nodes change hands one by one, on first use, so that taking over a large slot costs nothing. */
-static struct path_node *take_ownership(const struct path_tree *tree, struct path_node *node)
+static void take_ownership(const struct path_tree *tree, struct path_node *node)
 {
-    if (node->what >> 32 != tree->serial) {
-        node->what = (uint64_t)tree->serial << 32 | node->offset |
-                     (node->key.kind == KIND_TASK ? 0U : SEG_WHAT_ASYNC) |
-                     (node->key.clock ? SEG_WHAT_USER_CLOCK : 0U);
-        node->owner_and_variant = tree_variant(&node->key) ^ tree->serial;
-        node_hand_over(node, tree->serial);
-    }
-    return node;
+    node->what = (uint64_t)tree->serial << 32 | node->offset |
+                 (node->key.kind == KIND_TASK ? 0U : SEG_WHAT_ASYNC) |
+                 (node->key.clock ? SEG_WHAT_USER_CLOCK : 0U);
+    node->owner_and_variant = tree_variant(&node->key) ^ tree->serial;
+    node->slowest_duration = 0;
+
+    /* Without the memory the owner stays as it was, and the work shows under "exited threads". */
+    if (seg_load_relaxed(node->shared->stats.count) && !copy_to_baseline(node))
+        return;
+    /* Release: a reader that sees the new owner sees the whole baseline. */
+    seg_store(node->shared->owner, tree->serial);
+    seg_store(node->shared->stats.min, UINT64_MAX);
+    seg_store(node->shared->stats.max, 0);
 }
 
 struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
@@ -219,5 +203,7 @@ struct path_node *tree_node(struct path_tree *tree, const struct path_node *pare
         node = make(tree, parent, key, node_need(key, NEED_PATH, of_group));
     if (!node && key->kind < KINDS)
         node = tree->others[key->kind];
-    return node ? take_ownership(tree, node) : NULL;
+    if (node && node->what >> 32 != tree->serial)
+        take_ownership(tree, node);
+    return node;
 }

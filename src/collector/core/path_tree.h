@@ -54,18 +54,12 @@ static inline enum need node_need(const struct node_key *key, enum need usual, e
 /* Raises a warning, and marks the node's row with it. */
 void node_warn(const struct path_node *node, enum warning warning);
 
-/* Publishes the metadata of an instance that is the slowest so far to have any. */
-void node_keep_slowest(struct path_node *node, uint64_t duration, const char *text, size_t length);
+/* Publishes the metadata of an instance, if it is the slowest so far to have any. */
+void node_keep_if_slowest(struct path_node *node, uint64_t duration, const char *text,
+                          size_t length);
 
 /* Puts a duration in the node's histogram, making room as needed. */
 void node_add_to_histogram(struct path_node *node, uint64_t duration);
-
-/* Times are in ticks. Call before the instance is counted, since readers watch the count. */
-static inline void node_add_measure(const struct path_node *node, enum measure measure,
-                                    uint64_t amount)
-{
-    seg_measures_add(&node->shared->measures, measure, amount);
-}
 
 struct path_tree {
     struct path_node **heads;

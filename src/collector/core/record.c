@@ -1,5 +1,7 @@
 #include "collector/core/record.h"
 
+#include "collector/base/usage_reader.h"
+
 enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 
 /* A full ring has its oldest spans spilled a part at a time. */
@@ -92,12 +94,6 @@ static void make_room_in_ring(struct span_rings *rings, unsigned tier)
 /* A string that is younger than KEEP_SECONDS may not have been read yet. */
 enum { FIRST_STRINGS = 64, STRING_GROWTH = 8, MAX_STRINGS = 4096, KEEP_SECONDS = 10 };
 
-/* A string's tag has this above its span's number. It wraps, so only differences mean anything. */
-static uint16_t seconds_now(void)
-{
-    return (uint16_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_SECOND);
-}
-
 static bool is_still_needed(const struct seg_seqlock_string *string, uint64_t head,
                             uint16_t seconds)
 {
@@ -133,7 +129,10 @@ static void store_span_metadata(struct span_metadata *store, struct seg_ring *ri
                                 const struct pair_list *metadata)
 {
     const uint64_t head = seg_load_relaxed(ring->head);
-    const uint16_t seconds = store->is_full_grown ? 0 : seconds_now();
+    /* A string's tag has this above its span's number. It wraps, so only differences count. */
+    const uint16_t seconds =
+        store->is_full_grown ? 0
+                             : (uint16_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_SECOND);
     while (!store->is_full_grown &&
            (!store->capacity ||
             is_still_needed(&store->strings[head & (store->capacity - 1)], head, seconds)))
@@ -144,25 +143,20 @@ static void store_span_metadata(struct span_metadata *store, struct seg_ring *ri
                                  metadata->bytes, metadata->length);
 }
 
-static bool may_keep_short(struct span_rings *rings, uint64_t start)
-{
-    if (rings_are_flooded(rings, start))
-        return false;
-    const uint64_t due = rings->short_metadata_due;
-    rings->short_metadata_due = (due > start ? due : start) + SHORT_METADATA_TICKS;
-    return true;
-}
-
 static void keep_metadata(struct span_rings *rings, const struct task_instance *instance,
                           uint64_t duration)
 {
     const struct pair_list *const metadata = &instance->tags->metadata;
-    if (duration >= instance->node->slowest_duration)
-        node_keep_slowest(instance->node, duration, metadata->bytes, metadata->length);
+    node_keep_if_slowest(instance->node, duration, metadata->bytes, metadata->length);
 
     const unsigned tier = record_tier(duration);
-    if (tier > 0 || instance->start_source >= STAMP_GIVEN || may_keep_short(rings, instance->start))
-        store_span_metadata(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
+    if (tier == 0 && instance->start_source < STAMP_GIVEN) {
+        if (rings_are_flooded(rings, instance->start))
+            return;
+        budget_spend(&rings->short_metadata_due, instance->start, SHORT_METADATA_TICKS,
+                     SHORT_METADATA_BURST + 1);
+    }
+    store_span_metadata(&rings->metadata[tier], rings->tiers[tier].shared, metadata);
 }
 
 static void raise_nested_until(struct span_rings *rings, uint64_t ticks)
@@ -258,12 +252,14 @@ void record_plain_span(struct span_rings *rings, uint64_t start, uint64_t durati
     add_span(rings, start, duration, what, (struct span_links){0});
 }
 
+/* Call before the instance is counted, since readers watch the count. */
 static void add_measures(const struct path_node *node, const struct seg_measures *measures,
                          uint64_t duration)
 {
-    for (enum measure i = 0; i < MEASURE_COUNT; i++) {
+    for (enum measure i = 0; measures && i < MEASURE_COUNT; i++) {
         const uint64_t amount = seg_load_relaxed(measures->all[i]);
-        node_add_measure(node, i, i == SEG_UNMEASURED && amount > duration ? duration : amount);
+        seg_measures_add(&node->shared->measures, i,
+                         i == SEG_UNMEASURED && amount > duration ? duration : amount);
     }
 }
 
@@ -287,22 +283,10 @@ uint64_t record_precounted(struct span_rings *rings, const struct task_instance 
     if (instance->tags)
         keep_metadata(rings, instance, duration);
 
-    if (instance->measures)
-        add_measures(node, instance->measures, duration);
+    add_measures(node, instance->measures, duration);
     record_statistics(node, duration);
     add_span(rings, instance->start, duration, what, instance->links);
     return duration;
-}
-
-static void record_in_group(struct path_node *group, const struct task_instance *instance,
-                            uint64_t duration)
-{
-    const struct pair_list *const metadata = &instance->tags->metadata;
-    if (duration >= group->slowest_duration)
-        node_keep_slowest(group, duration, metadata->bytes, metadata->length);
-    if (instance->measures)
-        add_measures(group, instance->measures, duration);
-    record_without_span(group, duration);
 }
 
 void record_instance(struct span_rings *rings, const struct task_instance *instance,
@@ -312,7 +296,13 @@ void record_instance(struct span_rings *rings, const struct task_instance *insta
     seg_increment(&instance->node->shared->stats.count);
 
     /* Groups come last, and readers take them first, so they never add up to more than the row. */
-    for (unsigned i = 0; instance->tags && i < instance->tags->count; i++)
-        if (instance->tags->all[i].group)
-            record_in_group(instance->tags->all[i].group, instance, duration);
+    const struct task_tags *const tags = instance->tags;
+    for (unsigned i = 0; tags && i < tags->count; i++) {
+        struct path_node *const group = tags->all[i].group;
+        if (!group)
+            continue;
+        node_keep_if_slowest(group, duration, tags->metadata.bytes, tags->metadata.length);
+        add_measures(group, instance->measures, duration);
+        record_without_span(group, duration);
+    }
 }

@@ -36,7 +36,7 @@ static ALWAYS_INLINE bool standby_skip_begin(const struct interned_name *domain)
     if (!standby_is_asleep())
         return standby_decline();
     const size_t count = local->skipped_count;
-    if (unlikely(!domain || count >= local->max_skipped || local->busy))
+    if (unlikely(!domain || !local->slot || count >= LOCAL_MAX_SKIPPED || local->busy))
         return standby_decline();
     /* In this order, the tasks of a signal handler cannot overwrite the domain. */
     local->skipped_count = count + 1;
@@ -65,32 +65,22 @@ static ALWAYS_INLINE bool standby_skip_overlapped_begin(void)
     return true;
 }
 
-/* This needs no lock, because the program orders a task's begin before any call about it. */
-static ALWAYS_INLINE bool overlapped_may_be_open(const struct interned_name *domain, uint64_t id)
-{
-    struct async_table *const table = seg_load(collector->async_table);
-    if (!table || !domain)
-        return table != NULL;
-    const struct async_cursor cursor =
-        async_table_head(table, async_key(KIND_OVERLAPPED, domain, id));
-    return __atomic_load_n(cursor.oldest, __ATOMIC_RELAXED) != NULL;
-}
-
+/* This needs no lock, because the program orders a task's begin before its end. */
 static ALWAYS_INLINE bool standby_skip_overlapped_end(const struct interned_name *domain,
                                                       uint64_t id)
 {
-    return seg_load_relaxed(collector->has_unseen_begins) && !overlapped_may_be_open(domain, id);
+    struct async_table *const table = seg_load(collector->async_table);
+    if (!seg_load_relaxed(collector->has_unseen_begins) || (table && !domain))
+        return false;
+    return !table ||
+           !__atomic_load_n(async_table_head(table, async_key(KIND_OVERLAPPED, domain, id)).oldest,
+                            __ATOMIC_RELAXED);
 }
 
-/* Skips metadata that is certainly for no counted task. */
-static ALWAYS_INLINE bool standby_skip_tag(const struct interned_name *domain, uint64_t id)
+/* Skips metadata without an id, if it is for a task that was skipped. */
+static ALWAYS_INLINE bool standby_skip_tag(const struct interned_name *domain)
 {
     const struct local_state *const local = local_static();
     const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
-    if (likely(!id))
-        return likely(count && local->skipped[count - 1] == domain) || standby_decline();
-    const struct thread_slot *const slot = local->slot;
-    return (domain && slot && slot->stack.top == slot->stack.entries &&
-            !overlapped_may_be_open(domain, id)) ||
-           standby_decline();
+    return likely(count && local->skipped[count - 1] == domain) || standby_decline();
 }

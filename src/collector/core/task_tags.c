@@ -16,15 +16,6 @@ static void put_text(struct pair_list *list, const char *text, size_t length)
     list->bytes[list->length++] = '\0';
 }
 
-static void put_pair(struct pair_list *list, const struct metadata_item *item, size_t value_length)
-{
-    list->bytes[list->length++] = (char)(PAIR_PRESENT | (item->key ? PAIR_HAS_KEY : 0) |
-                                         (value_length < item->length ? PAIR_IS_CUT : 0));
-    if (item->key)
-        put_text(list, item->key->text, item->key->length);
-    put_text(list, item->text, value_length);
-}
-
 static void mark_missing(struct pair_list *list)
 {
     const bool is_marked = list->length && list->missing_length == list->length;
@@ -56,11 +47,17 @@ void pair_list_add(struct pair_list *list, const struct metadata_item *item)
         list->length + overhead + item->length > ROOM_BYTES)
         make_room(list, overhead + item->length);
 
-    if (list->length + overhead <= ROOM_BYTES)
-        put_pair(list, item,
-                 text_cut(item->text, item->length, ROOM_BYTES - list->length - overhead));
-    else
+    if (list->length + overhead <= ROOM_BYTES) {
+        const size_t length =
+            text_cut(item->text, item->length, ROOM_BYTES - list->length - overhead);
+        list->bytes[list->length++] = (char)(PAIR_PRESENT | (item->key ? PAIR_HAS_KEY : 0) |
+                                             (length < item->length ? PAIR_IS_CUT : 0));
+        if (item->key)
+            put_text(list, item->key->text, item->key->length);
+        put_text(list, item->text, length);
+    } else {
         mark_missing(list);
+    }
     if (item->is_own)
         list->own_length = list->length;
 }

@@ -7,7 +7,6 @@
 
 #include "collector/core/api.h"
 #include "collector/core/api_call.h"
-#include "collector/core/lifecycle.h"
 
 enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2, RETRY_AFTER_CALLS = 1024 };
 
@@ -22,11 +21,9 @@ static bool is_gone(const struct thread_slot *slot)
 static void publish_name(struct thread_slot *slot)
 {
     char kernel_name[KERNEL_NAME_BYTES] = "";
-    const char *name = slot->name;
-    if (!name[0]) {
+    if (!slot->name[0])
         prctl(PR_GET_NAME, kernel_name);
-        name = kernel_name;
-    }
+    const char *const name = slot->name[0] ? slot->name : kernel_name;
     seg_seqlock_string_write(&slot->shared->name, 0, name, strlen(name));
     if (slot->name[0])
         slot->shared->flags |= SEG_THREAD_NAMED;
@@ -55,20 +52,6 @@ static void store_cpu_time(struct thread_slot *slot, pid_t tid)
 }
 
 /* Tells viewers that the calling thread is exiting. The thread may still use its slot. */
-static void slot_leave(struct thread_slot *slot)
-{
-    /* Tasks that are left open get the waits up to now. */
-    if (slot->stack.top > slot->stack.entries)
-        waits_at_end(&slot->waits, &slot->stack, ticks_now());
-    if (!lock_take(&collector->setup_lock))
-        return;
-    publish_name(slot);
-    store_cpu_time(slot, 0);
-    if (!slot->exited)
-        mark_exited(slot);
-    lock_release(&collector->setup_lock);
-}
-
 static void on_thread_exit(void *unused)
 {
     (void)unused;
@@ -79,8 +62,18 @@ static void on_thread_exit(void *unused)
         if (!call.local)
             return;
     }
-    if (call.local->epoch == seg_load_relaxed(collector->epoch))
-        slot_leave(call.local->slot);
+    struct thread_slot *const slot =
+        call.local->epoch == seg_load_relaxed(collector->epoch) ? call.local->slot : NULL;
+    /* Tasks that are left open get the waits up to now. */
+    if (slot && slot->stack.top > slot->stack.entries)
+        waits_at_end(&slot->waits, &slot->stack, ticks_now());
+    if (slot && lock_take(&collector->setup_lock)) {
+        publish_name(slot);
+        store_cpu_time(slot, 0);
+        if (!slot->exited)
+            mark_exited(slot);
+        lock_release(&collector->setup_lock);
+    }
     call_leave(&call);
 }
 
@@ -104,11 +97,10 @@ static void check_for_silent_exits(void)
 /* Takes a slot whose thread is gone, and is no longer among those that viewers list. */
 static struct thread_slot *reuse_slot(void)
 {
-    struct thread_slot *slot = collector->slots;
-    while (slot &&
-           !(slot->exited &&
-             collector->header->exited_threads - slot->shared->exit_order >= LIMIT_EXITED_THREADS &&
-             is_gone(slot)))
+    const uint64_t exits = collector->header->exited_threads;
+    struct thread_slot *slot = exits > LIMIT_EXITED_THREADS ? collector->slots : NULL;
+    while (slot && (!slot->exited || exits - slot->shared->exit_order < LIMIT_EXITED_THREADS ||
+                    !is_gone(slot)))
         slot = slot->next_slot;
     if (!slot)
         return NULL;
@@ -203,7 +195,6 @@ static struct thread_slot *attach(struct local_state *local)
     const struct thread_slot *const in_parent = local->slot;
     local->slot = slot;
     local->refusals = !slot;
-    local->max_skipped = slot ? LOCAL_MAX_SKIPPED : 0;
     if (slot)
         local->epoch = seg_load_relaxed(collector->epoch);
     if (slot && has_exit_key)

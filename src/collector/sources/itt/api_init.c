@@ -3,8 +3,8 @@
  * table of function pointers. On first use that part loads the collector and calls __itt_api_init,
  * which fills the table with our handlers. This is the place to start reading the ITT source.
  */
+#include "collector/core/api.h"
 #include "collector/core/api_call.h"
-#include "collector/core/lifecycle.h"
 #include "collector/core/loaded_modules.h"
 #include "collector/sources/itt/entry_points.h"
 

@@ -1,6 +1,5 @@
 /* ITT's calls that pause, resume and detach the process, and that name or ignore a thread. */
 #include "collector/core/api.h"
-#include "collector/core/lifecycle.h"
 #include "collector/sources/itt/entry_points.h"
 
 void call_pause(void)

@@ -1,5 +1,4 @@
 /* ITT's counter calls, in all their versions. */
-#include "collector/core/counter_table.h"
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
 

@@ -26,19 +26,10 @@ struct itt_handle *handle_of(struct interned_name *name);
 /* Stores a permanent copy of `initial` in `*place`, unless another thread was first. Or null. */
 void *handle_make(void *_Atomic *place, const void *initial, size_t size);
 
-/* The name of a handle that is not null, or null if the handle has not been seen yet. */
-#define KNOWN_NAME(handle) \
-    ((struct interned_name *)__atomic_load_n(&(handle)->extra2, __ATOMIC_ACQUIRE))
-
-static ALWAYS_INLINE struct interned_name *known_domain(const __itt_domain *handle)
-{
-    return likely(handle) ? KNOWN_NAME(handle) : NULL;
-}
-
-static ALWAYS_INLINE struct interned_name *known_string(const __itt_string_handle *handle)
-{
-    return likely(handle) ? KNOWN_NAME(handle) : NULL;
-}
+/* The name of a domain or string handle. Null if the handle is null, or has not been seen yet. */
+#define KNOWN_NAME(handle)                                                                         \
+    (likely(handle) ? (struct interned_name *)__atomic_load_n(&(handle)->extra2, __ATOMIC_ACQUIRE) \
+                    : NULL)
 
 struct interned_name *adopt_domain(const __itt_domain *handle);
 struct interned_name *adopt_string(const __itt_string_handle *handle);
@@ -46,13 +37,13 @@ struct interned_name *adopt_string(const __itt_string_handle *handle);
 /* These accept any handle, even null, and never return null. */
 static inline struct interned_name *name_of_domain(const __itt_domain *handle)
 {
-    struct interned_name *const known = known_domain(handle);
+    struct interned_name *const known = KNOWN_NAME(handle);
     return likely(known) ? known : adopt_domain(handle);
 }
 
 static inline struct interned_name *name_of_string(const __itt_string_handle *handle)
 {
-    struct interned_name *const known = known_string(handle);
+    struct interned_name *const known = KNOWN_NAME(handle);
     return likely(known) ? known : adopt_string(handle);
 }
 

@@ -5,8 +5,8 @@
  * A call with a handler makes the program evaluate its arguments, and some runtimes do much more.
  * So only calls that set up a feature get a listener, and each stands for its whole feature.
  */
+#include "collector/core/api.h"
 #include "collector/core/api_call.h"
-#include "collector/core/lifecycle.h"
 #include "collector/sources/itt/entry_points.h"
 
 /* clang-format off */

@@ -2,9 +2,8 @@
  * ITT's JIT interface. A program that generates code opens the library that INTEL_JIT_PROFILER64
  * names, and calls these two functions. It need not make any other ITT call.
  */
+#include "collector/core/api.h"
 #include "collector/core/api_call.h"
-#include "collector/core/jit_log.h"
-#include "collector/core/lifecycle.h"
 
 /* These numbers and the starts of these structures are ITT's ABI. */
 enum {

@@ -48,31 +48,24 @@ NEVER_INLINE void call_metadata_str_add(const __itt_domain *domain, __itt_id id,
 void fast_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                            const char *data, size_t length)
 {
-    struct interned_name *const known = known_domain(domain), *const name = known_string(key);
+    struct interned_name *const known = KNOWN_NAME(domain), *const name = KNOWN_NAME(key);
     if (likely(known && name && data && id_is_null(&id)))
         tagging_add_text_fast(known, name, data, length ? length : SIZE_MAX);
     else
         call_metadata_str_add(domain, id, key, data, length);
 }
 
-/* The names of flow-graph nodes are needed even in standby. */
-static ALWAYS_INLINE bool skips(const __itt_domain *domain, const __itt_id *id)
-{
-    const struct interned_name *const known = known_domain(domain);
-    return (id_is_null(id) || !graphs_use(known)) && standby_skip_tag(known, id_of(id));
-}
-
 void standby_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                           __itt_metadata_type type, size_t count, void *data)
 {
-    if (!skips(domain, &id))
+    if (!id_is_null(&id) || !standby_skip_tag(KNOWN_NAME(domain)))
         call_metadata_add(domain, id, key, type, count, data);
 }
 
 void standby_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                               const char *data, size_t length)
 {
-    if (!skips(domain, &id))
+    if (!id_is_null(&id) || !standby_skip_tag(KNOWN_NAME(domain)))
         fast_metadata_str_add(domain, id, key, data, length);
 }
 

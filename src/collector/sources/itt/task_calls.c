@@ -31,7 +31,7 @@ void call_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
-    struct interned_name *const known = known_domain(domain), *const task = known_string(name);
+    struct interned_name *const known = KNOWN_NAME(domain), *const task = KNOWN_NAME(name);
     if (unlikely(!known || !task || (!id_is_null(&id) && graphs_use(known))))
         begin_nested(domain, &id, &parent, name, NULL, NULL);
     else if (likely(id_is_null(&id) && id_is_null(&parent)))
@@ -43,7 +43,7 @@ void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                         __itt_string_handle *name)
 {
-    if (!standby_skip_begin(known_domain(domain)))
+    if (!standby_skip_begin(KNOWN_NAME(domain)))
         fast_task_begin(domain, id, parent, name);
 }
 
@@ -54,7 +54,7 @@ void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent
 
 void fast_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, void *function)
 {
-    struct interned_name *const known = known_domain(domain);
+    struct interned_name *const known = KNOWN_NAME(domain);
     struct interned_name *const task = function_find_in_program(function);
     if (likely(known && task && id_is_null(&id) && id_is_null(&parent)))
         nested_begin_fast(known, task);
@@ -83,7 +83,7 @@ NEVER_INLINE void call_task_end(const __itt_domain *domain)
 
 void fast_task_end(const __itt_domain *domain)
 {
-    const struct interned_name *const known = known_domain(domain);
+    const struct interned_name *const known = KNOWN_NAME(domain);
     if (likely(known))
         nested_end_fast(known);
     else
@@ -92,7 +92,7 @@ void fast_task_end(const __itt_domain *domain)
 
 void standby_task_end(const __itt_domain *domain)
 {
-    if (!standby_skip_end(known_domain(domain)))
+    if (!standby_skip_end(KNOWN_NAME(domain)))
         fast_task_end(domain);
 }
 
@@ -121,7 +121,7 @@ void call_task_end_overlapped(const __itt_domain *domain, __itt_id id)
 
 void standby_task_end_overlapped(const __itt_domain *domain, __itt_id id)
 {
-    if (!standby_skip_overlapped_end(known_domain(domain), id_of(&id)))
+    if (!standby_skip_overlapped_end(KNOWN_NAME(domain), id_of(&id)))
         call_task_end_overlapped(domain, id);
 }
 

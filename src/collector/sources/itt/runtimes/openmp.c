@@ -259,18 +259,6 @@ void imbalance_note(const struct tag_request *request)
     call_leave(&call);
 }
 
-static uint64_t take(struct pending_imbalance *pending, const char *frame, uint64_t begin)
-{
-    if (strstr(frame, "$omp$barrier@"))
-        return pending->of_barrier;
-    if (!strstr(frame, "$omp$parallel"))
-        return 0;
-    const struct pending_imbalance all = *pending;
-    *pending = (struct pending_imbalance){0};
-    /* Barriers from before this region began belong to a region that had no frame. */
-    return all.begin >= begin ? all.of_region : all.last_begin >= begin ? all.of_barrier : 0;
-}
-
 uint64_t imbalance_take(const struct interned_name *frame, uint64_t begin)
 {
     struct api_call call;
@@ -278,8 +266,17 @@ uint64_t imbalance_take(const struct interned_name *frame, uint64_t begin)
         return 0;
     const struct thread_slot *const slot = call_slot(&call);
     struct runtime_thread *const thread = slot && slot->runtimes ? runtime_thread_of(&call) : NULL;
-    const bool has_any = thread && thread->own.imbalance.of_region;
-    const uint64_t ticks = has_any ? take(&thread->own.imbalance, frame->text, begin) : 0;
+    const struct pending_imbalance pending =
+        thread ? thread->own.imbalance : (struct pending_imbalance){0};
+    uint64_t ticks = 0;
+    if (pending.of_region && strstr(frame->text, "$omp$barrier@")) {
+        ticks = pending.of_barrier;
+    } else if (pending.of_region && strstr(frame->text, "$omp$parallel")) {
+        thread->own.imbalance = (struct pending_imbalance){0};
+        /* Barriers from before this region began belong to a region that had no frame. */
+        if (pending.last_begin >= begin)
+            ticks = pending.begin >= begin ? pending.of_region : pending.of_barrier;
+    }
     call_leave(&call);
     return ticks;
 }

@@ -11,7 +11,6 @@ static void make_sets(struct object_registry *registry)
            sizeof(struct registry_set) << log2 > settings.memory_bytes / MEMORY_DIVISOR)
         log2--;
     struct registry_set *const sets = memory_permanent(sizeof *sets << log2);
-    registry->was_refused = !sets;
     registry->shift = 64 - log2;
     struct registry_set *expected = NULL;
     if (sets)
@@ -65,7 +64,7 @@ struct registered_object *registry_put(struct object_registry *registry, uint64_
                                        struct interned_name *name, struct interned_name *type,
                                        uint32_t flags)
 {
-    if (!seg_load(registry->sets) && !registry->was_refused)
+    if (!seg_load(registry->sets))
         make_sets(registry);
     struct registry_set *const set = registry_set_of(registry, key);
 

@@ -37,7 +37,6 @@ struct object_registry {
     struct registry_set *_Atomic sets;
     _Atomic unsigned shift;   /* turns a hash into an index of `sets` */
     _Atomic bool has_evicted; /* an object, for lack of room */
-    _Atomic bool was_refused; /* there was no memory for `sets` */
 };
 
 /* These keys mark places, so nothing can be registered under them. */
