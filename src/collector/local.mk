@@ -18,7 +18,7 @@ collector_sources = \
 	src/collector/core/name_table.h src/collector/core/nested.c \
 	src/collector/core/nested_fast.c src/collector/core/nested_fast.h \
 	src/collector/core/path_tree.c src/collector/core/path_tree.h src/collector/core/record.c \
-	src/collector/core/record.h src/collector/core/scalar.h src/collector/core/slow_table.c \
+	src/collector/core/record.h src/collector/core/slow_table.c \
 	src/collector/core/slow_table.h src/collector/core/spill.c src/collector/core/spill.h \
 	src/collector/core/standby_skip.h src/collector/core/tagging.c \
 	src/collector/core/tagging_fast.h src/collector/core/task_stack.c \

@@ -34,14 +34,9 @@ static size_t round_up(size_t size, size_t unit)
     return (size + unit - 1) / unit * unit;
 }
 
-static size_t allocated_bytes(const struct memory_arena *arena)
-{
-    return atomic_load_explicit(&arena->allocated_bytes, memory_order_relaxed);
-}
-
 static size_t next_chunk_size(const struct memory_arena *arena, size_t wanted)
 {
-    const size_t usual = allocated_bytes(arena) < (size_t)4 * MAX_CHUNK ? MIN_CHUNK : MAX_CHUNK;
+    const size_t usual = arena->allocated_bytes < (size_t)4 * MAX_CHUNK ? MIN_CHUNK : MAX_CHUNK;
     return round_up(wanted > usual ? wanted : usual, (size_t)getpagesize());
 }
 
@@ -81,7 +76,7 @@ static char *take_from_chunk(struct memory_arena *arena, size_t size, seg_offset
 /*
  * Has the kernel write to each page, so that a full file system is an error here and not a SIGBUS
  * later. This futex operation adds zero to a word. Every sandbox allows it, and emulators pass it
- * to the kernel, where they would answer simpler calls themselves.
+ * to the kernel, where they would answer simpler calls themselves. A failure unmaps the chunk.
  */
 static bool reserve(char *base, size_t size)
 {
@@ -89,25 +84,11 @@ static bool reserve(char *base, size_t size)
         if (syscall(SYS_futex, base + at, FUTEX_WAKE_OP_PRIVATE, 0, NULL, base + at,
                     FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1)) < 0) {
             errno = errno == EFAULT ? ENOSPC : errno;
+            munmap(base, size + (size_t)getpagesize());
             return false;
         }
     }
     return true;
-}
-
-/* Maps the `size` bytes after the last mapping, which ends at `end`. Do not retry a failure. */
-static char *map_after(char *end, size_t size)
-{
-    const size_t page = (size_t)getpagesize();
-    /* After mlockall, the new pages would count against what the target may lock. */
-    munlock(end, page);
-    char *const base = mremap(end, page, size + page, MREMAP_MAYMOVE);
-    if (base == MAP_FAILED)
-        return NULL;
-    if (reserve(base, size))
-        return base;
-    munmap(base, size + page);
-    return NULL;
 }
 
 /* A shared chunk is described in private memory, so that the file holds no pointer. */
@@ -152,11 +133,16 @@ static bool grow_shared(struct memory_arena *arena, size_t wanted)
     struct memory_chunk *const chunk = new_shared_chunk();
     if (!chunk)
         return false;
+
+    const size_t page = (size_t)getpagesize();
     last->has_spare = false;
-    char *const base = map_after(last->base + last->size, size);
-    if (base)
-        add_shared_chunk(chunk, base, size, offset);
-    return base != NULL;
+    /* After mlockall, the new pages would count against what the target may lock. */
+    munlock(last->base + last->size, page);
+    char *const base = mremap(last->base + last->size, page, size + page, MREMAP_MAYMOVE);
+    if (base == MAP_FAILED || !reserve(base, size))
+        return false;
+    add_shared_chunk(chunk, base, size, offset);
+    return true;
 }
 
 bool memory_map_segment(int fd, size_t size)
@@ -172,10 +158,12 @@ bool memory_map_segment(int fd, size_t size)
         return false;
     madvise(base, with_spare, MADV_DONTDUMP);
     munlock(base, with_spare);
-    if (madvise(base, with_spare, MADV_DONTFORK) != 0 || !reserve(base, size)) {
+    if (madvise(base, with_spare, MADV_DONTFORK) != 0) {
         munmap(base, with_spare);
         return false;
     }
+    if (!reserve(base, size))
+        return false;
     collector->header = (void *)base;
     add_shared_chunk(chunk, base, size, 0);
     return true;
@@ -221,8 +209,8 @@ size_t memory_left_for_groups(enum need need)
 
 static void *allocate(struct memory_arena *arena, size_t size, enum need need, seg_offset *offset)
 {
-    const size_t all = allocated_bytes(&permanent) + allocated_bytes(&collector->private) +
-                       allocated_bytes(&collector->shared);
+    const size_t all = permanent.allocated_bytes + collector->private.allocated_bytes +
+                       collector->shared.allocated_bytes;
     if (all + size > allowed_of(settings.memory_bytes, need))
         return refuse(need, settings.memory_cause);
 
@@ -246,7 +234,7 @@ static void *allocate(struct memory_arena *arena, size_t size, enum need need, s
 void *memory_permanent(size_t size)
 {
     seg_offset unused;
-    if (allocated_bytes(&permanent) + size > settings.memory_bytes / PERMANENT_DIVISOR)
+    if (permanent.allocated_bytes + size > settings.memory_bytes / PERMANENT_DIVISOR)
         return refuse(NEED_VITAL, settings.memory_cause);
     const int saved_errno = errno;
     void *const memory = allocate(&permanent, size, NEED_VITAL, &unused);
@@ -265,7 +253,7 @@ void *memory_private(size_t size, enum need need)
 
 void *memory_shared(size_t size, enum need need, seg_offset *offset)
 {
-    if (allocated_bytes(&collector->shared) + size > allowed_of(collector->capacity_bytes, need))
+    if (collector->shared.allocated_bytes + size > allowed_of(collector->capacity_bytes, need))
         return refuse(need,
                       collector->capacity_bytes ? collector->capacity_cause : WARNING_MEMORY_LIMIT);
     return allocate(&collector->shared, size, need, offset);

@@ -107,20 +107,26 @@ static void limit_capacity(uint64_t bytes, enum warning cause)
     }
 }
 
-static void choose_capacity(int fd)
+/* Chooses the file's capacity, locks the file, and maps its first `size` bytes. */
+static bool map_locked(int fd, size_t size)
 {
     collector->capacity_bytes = SIZE_MAX;
     limit_capacity(SEG_MAX_BYTES, WARNING_MEMORY_LIMIT);
     limit_capacity(settings.memory_bytes, settings.memory_cause);
-
     /* Past this limit, ftruncate would kill the target. */
     struct rlimit file_size;
     if (getrlimit(RLIMIT_FSIZE, &file_size) == 0)
         limit_capacity(file_size.rlim_cur, WARNING_RESOURCE_LIMIT);
-
     struct statfs system;
     if (fstatfs(fd, &system) == 0 && system.f_blocks)
         limit_capacity(system.f_blocks / 2 * (uint64_t)system.f_bsize, WARNING_NO_SPACE);
+
+    if (collector->capacity_bytes < size) {
+        errno = collector->capacity_cause == WARNING_NO_SPACE ? ENOSPC : EFBIG;
+        return false;
+    }
+    return flock(fd, LOCK_EX | LOCK_NB) == 0 &&
+           ftruncate(fd, (off_t)collector->capacity_bytes) == 0 && memory_map_segment(fd, size);
 }
 
 /* Records the ancestors now, because they may be gone before a viewer can ask for them. */
@@ -171,17 +177,6 @@ static void describe_process(struct seg_identity *identity)
     memcpy(identity->label, settings.label, sizeof identity->label);
     memcpy(identity->domains, settings.domains, sizeof identity->domains - 1);
     memcpy(identity->bad_settings, settings.bad_names, sizeof identity->bad_settings);
-}
-
-static bool map_locked(int fd, size_t size)
-{
-    choose_capacity(fd);
-    if (collector->capacity_bytes < size) {
-        errno = collector->capacity_cause == WARNING_NO_SPACE ? ENOSPC : EFBIG;
-        return false;
-    }
-    return flock(fd, LOCK_EX | LOCK_NB) == 0 &&
-           ftruncate(fd, (off_t)collector->capacity_bytes) == 0 && memory_map_segment(fd, size);
 }
 
 static bool create_in(int dir_fd, bool in_standby)

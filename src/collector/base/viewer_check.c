@@ -49,13 +49,14 @@ static void account_time(struct seg_standby *shared, bool has_stayed, bool is_wa
     atomic_compare_exchange_strong(&shared->total_ns, &old_ns, total_ns);
 }
 
-void standby_stop(struct viewer_check *standby)
+void standby_stop(void)
 {
-    struct seg_standby *const shared = atomic_exchange(&standby->shared, NULL);
+    struct seg_standby *const shared = atomic_exchange(&collector->standby.shared, NULL);
     if (shared) {
         account_time(shared, true, true);
         shared->is_used = false;
     }
+    collector_update_counting();
 }
 
 /* Each thread checks for itself when the last answer has expired, so none acts on a stale one. */

@@ -22,7 +22,7 @@ struct viewer_check {
 void standby_start(void);
 
 /* Leaves standby for good. */
-void standby_stop(struct viewer_check *standby);
+void standby_stop(void);
 
 /* Sets `is_asleep` and `next_check_ns`. It takes no lock and keeps errno. */
 void standby_check_viewers(struct viewer_check *standby, int64_t coarse_ns);

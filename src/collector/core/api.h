@@ -86,7 +86,7 @@ void counter_add(struct process_counter *counter, uint64_t amount, bool is_negat
 /* `value` points to a number of the counter's type. */
 void counter_set(struct process_counter *counter, const void *value);
 
-/* Generated code. A method may have several ranges. A null name means the one that it had last. */
+/* Generated code; call after call_enter. A null name means the one that the id had last. */
 void jit_log_load(unsigned id, const char *name, const void *address, unsigned size);
 void jit_log_unload(unsigned id);
 

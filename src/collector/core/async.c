@@ -9,12 +9,6 @@
 #include "collector/core/api_call.h"
 #include "collector/core/async_table.h"
 
-/* A domain has one frame open at a time, so all its frames have the same key. */
-static uint64_t key_of(enum kind kind, const struct interned_name *domain, uint64_t id)
-{
-    return async_key(kind, domain, kind == KIND_FRAME ? 0 : id);
-}
-
 /* Makes a new task count, publishes it, and lets other tasks name its id as their parent. */
 static ALWAYS_INLINE void start_task(struct async_task *task, struct path_node *node,
                                      struct id_cache *cache, uint64_t id, struct span_links links,
@@ -96,7 +90,7 @@ static void begin_task(const struct api_call *call, enum kind kind, const struct
     struct path_node *const node = counts && slot ? tree_node(&slot->tree, &tree_root, &key) : NULL;
     struct async_cursor cursor;
     enum warning cause;
-    if (!async_table_lock(&cursor, key_of(kind, begin->domain, begin->id), &cause)) {
+    if (!async_table_lock(&cursor, async_key(kind, begin->domain, begin->id), &cause)) {
         if (node)
             collector_drop(kind, cause);
         return;
@@ -138,7 +132,7 @@ static void end_task(const struct api_call *call, enum kind kind,
 
     struct async_cursor cursor;
     enum warning cause;
-    if (!async_table_lock(&cursor, key_of(kind, domain, id), &cause)) {
+    if (!async_table_lock(&cursor, async_key(kind, domain, id), &cause)) {
         collector_warn(cause);
         return;
     }

@@ -68,7 +68,6 @@ static void add_free_entries(struct async_table *table, struct async_stripe *str
         stripe->free = &block->tasks[i];
     }
     atomic_fetch_add(&table->entry_count, SEG_ASYNC_BLOCK);
-    shared->next = atomic_load(&collector->header->async_blocks);
     while (!atomic_compare_exchange_weak(&collector->header->async_blocks, &shared->next, offset))
         continue;
 }

@@ -65,7 +65,9 @@ extern _Atomic bool async_table_was_used;
 static ALWAYS_INLINE uint64_t async_key(enum kind kind, const struct interned_name *domain,
                                         uint64_t id)
 {
-    return id * HASH_MULTIPLIER_INVERSE + domain->hash + kind * HASH_MULTIPLIER;
+    /* A domain has one frame open at a time, so all its frames have the same key. */
+    return (kind == KIND_FRAME ? 0 : id * HASH_MULTIPLIER_INVERSE) + domain->hash +
+           kind * HASH_MULTIPLIER;
 }
 
 /*

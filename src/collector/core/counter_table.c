@@ -45,12 +45,12 @@ struct process_counter *counter_named(struct interned_name *domain, struct inter
 static void publish(struct process_counter *counter)
 {
     seg_offset offset = 0;
-    struct seg_counter *const shared = name_publish(counter->domain) && name_publish(counter->name)
-                                           ? memory_shared(sizeof *shared, NEED_PATH, &offset)
-                                           : NULL;
+    const seg_offset domain = name_publish(counter->domain), name = name_publish(counter->name);
+    struct seg_counter *const shared =
+        domain && name ? memory_shared(sizeof *shared, NEED_PATH, &offset) : NULL;
     if (shared) {
-        shared->domain = name_publish(counter->domain);
-        shared->name = name_publish(counter->name);
+        shared->domain = domain;
+        shared->name = name;
         shared->type = scalar_number_type(counter->type);
         shared->next = seg_load_relaxed(collector->header->counters);
         seg_store(collector->header->counters, offset);

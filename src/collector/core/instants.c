@@ -133,7 +133,7 @@ static void push_start(struct path_node *node, struct span_rings *rings, bool co
     struct pending_start *const previous = newest_start(starts);
     if (previous && previous->ticks && !starts->has_ended) {
         previous->has_span = true;
-        record_plain_span(rings, previous->ticks, 0, node->what);
+        rings_add_span(rings, previous->ticks, 0, node->what, (struct span_links){0});
     }
     if (starts->next - starts->oldest == MAX_STARTS) {
         expire_oldest_start(node, rings);
@@ -165,11 +165,12 @@ static void pop_start(struct path_node *node, struct span_rings *rings)
 }
 
 /* The node of an event that this thread has started before, or null. */
-static struct path_node *known_node(const struct api_call *call, const struct node_key *key)
+static struct path_node *known_event(const struct thread_slot *slot,
+                                     const struct interned_name *domain,
+                                     const struct interned_name *name)
 {
-    const struct thread_slot *const slot = call_slot(call);
-    return slot ? tree_find(&slot->tree, &tree_root, key->domain, key->name, tree_variant(key))
-                : NULL;
+    const uint64_t variant = tree_variant(&(struct node_key){.kind = KIND_EVENT});
+    return slot ? tree_find(&slot->tree, &tree_root, domain, name, variant) : NULL;
 }
 
 void event_start(struct interned_name *domain, struct interned_name *name)
@@ -177,9 +178,9 @@ void event_start(struct interned_name *domain, struct interned_name *name)
     struct api_call call;
     if (!call_enter_to_begin(&call, KIND_EVENT))
         return;
-    const struct node_key key = {.domain = domain, .name = name, .kind = KIND_EVENT};
-    struct path_node *const counted = counted_node(&call, &key);
-    struct path_node *const node = counted ? counted : known_node(&call, &key);
+    struct path_node *const counted =
+        counted_node(&call, &(struct node_key){domain, name, .kind = KIND_EVENT});
+    struct path_node *const node = counted ? counted : known_event(call_slot(&call), domain, name);
     if (node)
         push_start(node, &call.local->slot->rings, counted != NULL);
     call_leave(&call);
@@ -190,8 +191,7 @@ void event_end(struct interned_name *domain, struct interned_name *name)
     struct api_call call;
     if (!call_enter(&call))
         return;
-    struct path_node *const node =
-        known_node(&call, &(struct node_key){.domain = domain, .name = name, .kind = KIND_EVENT});
+    struct path_node *const node = known_event(call_slot(&call), domain, name);
     if (node)
         pop_start(node, &call.local->slot->rings);
     call_leave(&call);

@@ -23,20 +23,6 @@ static struct {
     struct seg_jit_block *blocks[SEG_JIT_BLOCKS];
 } shared;
 
-static void publish_event(uint64_t number)
-{
-    const size_t index = seg_jit_block_of(number), at = number % SEG_JIT_BLOCK_EVENTS;
-    if (!blocks[index])
-        return;
-    if (!shared.blocks[index]) {
-        seg_offset offset = 0;
-        shared.blocks[index] = memory_shared(sizeof **shared.blocks, NEED_DETAIL, &offset);
-        seg_store(shared.ring->blocks[index], offset);
-    }
-    for (int i = 0; shared.blocks[index] && i < SEG_JIT_WORDS; i++)
-        seg_store(shared.blocks[index]->events[at][i], blocks[index]->events[at].words[i]);
-}
-
 void jit_log_publish(void)
 {
     const uint32_t epoch = seg_load_relaxed(collector->epoch);
@@ -52,8 +38,16 @@ void jit_log_publish(void)
     if (!shared.ring)
         return;
     const uint64_t head = seg_load_relaxed(shared.ring->head), oldest = seg_jit_oldest(event_count);
-    for (uint64_t number = head > oldest ? head : oldest; number < event_count; number++)
-        publish_event(number);
+    for (uint64_t number = head > oldest ? head : oldest; number < event_count; number++) {
+        const size_t index = seg_jit_block_of(number), at = number % SEG_JIT_BLOCK_EVENTS;
+        if (blocks[index] && !shared.blocks[index]) {
+            seg_offset offset = 0;
+            shared.blocks[index] = memory_shared(sizeof **shared.blocks, NEED_DETAIL, &offset);
+            seg_store(shared.ring->blocks[index], offset);
+        }
+        for (int i = 0; shared.blocks[index] && i < SEG_JIT_WORDS; i++)
+            seg_store(shared.blocks[index]->events[at][i], blocks[index]->events[at].words[i]);
+    }
     seg_store(shared.ring->head, event_count);
 }
 

@@ -85,10 +85,8 @@ bool process_choose_standby(bool is_asked_for)
         return in_standby;
     if (!settings.standby && !settings.launcher) {
         in_standby = is_asked_for && (in_standby || !last_epoch);
-        if (!in_standby) {
-            standby_stop(&collector->standby);
-            collector_update_counting();
-        }
+        if (!in_standby)
+            standby_stop();
     }
     lock_release(&collector->setup_lock);
     return in_standby;
@@ -111,8 +109,7 @@ void process_set_collection(enum collection wanted)
 
 /* These are outside collector_state, because a fork zeroes that in the child. */
 static bool fork_holds_lock;
-static sigset_t signals_before_fork;
-static int cancel_state_before_fork;
+static struct collector_lock lock_at_fork;
 
 /*
  * A fork waits while the file is being made. The child would otherwise inherit the file's lock, and
@@ -125,8 +122,7 @@ static void before_fork(void)
     if (!lock_take(&collector->setup_lock))
         return;
     fork_holds_lock = true;
-    signals_before_fork = collector->setup_lock.saved_signals;
-    cancel_state_before_fork = collector->setup_lock.saved_cancel_state;
+    lock_at_fork = collector->setup_lock;
 }
 
 static void after_fork_in_parent(void)
@@ -147,8 +143,8 @@ static void after_fork_in_child(void)
 
     if (fork_holds_lock) {
         fork_holds_lock = false;
-        pthread_setcancelstate(cancel_state_before_fork, NULL);
-        pthread_sigmask(SIG_SETMASK, &signals_before_fork, NULL);
+        pthread_setcancelstate(lock_at_fork.saved_cancel_state, NULL);
+        pthread_sigmask(SIG_SETMASK, &lock_at_fork.saved_signals, NULL);
     }
 }
 

@@ -227,8 +227,8 @@ void record_without_span(struct path_node *node, uint64_t duration)
     seg_increment(&node->shared->stats.count);
 }
 
-static ALWAYS_INLINE void add_span(struct span_rings *rings, uint64_t start, uint64_t duration,
-                                   uint64_t what, struct span_links links)
+void rings_add_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what,
+                    struct span_links links)
 {
     const unsigned tier = record_tier(duration);
     struct span_ring *const ring = &rings->tiers[tier];
@@ -245,11 +245,6 @@ static ALWAYS_INLINE void add_span(struct span_rings *rings, uint64_t start, uin
     else if (links.trace_id)
         slow_note_unlinked();
     record_span(ring, start, duration, what);
-}
-
-void record_plain_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what)
-{
-    add_span(rings, start, duration, what, (struct span_links){0});
 }
 
 /* Call before the instance is counted, since readers watch the count. */
@@ -285,7 +280,7 @@ uint64_t record_precounted(struct span_rings *rings, const struct task_instance 
 
     add_measures(node, instance->measures, duration);
     record_statistics(node, duration);
-    add_span(rings, instance->start, duration, what, instance->links);
+    rings_add_span(rings, instance->start, duration, what, instance->links);
     return duration;
 }
 

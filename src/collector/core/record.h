@@ -82,7 +82,8 @@ void record_without_span(struct path_node *node, uint64_t duration);
 
 /* The two halves of record_precounted, for callers that need them at different times. */
 void record_statistics(struct path_node *node, uint64_t duration);
-void record_plain_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what);
+void rings_add_span(struct span_rings *rings, uint64_t start, uint64_t duration, uint64_t what,
+                    struct span_links links);
 
 /*
  * Copying metadata costs as much as a short task itself. So the spans of tier 0 keep theirs at a

@@ -97,18 +97,6 @@ static void row_add(struct row_ranking *row, struct entry_copy copy)
     row->all[at] = copy;
 }
 
-static void row_find(struct row_ranking *row, struct slow_table *table, uint64_t hash)
-{
-    row->count = 0;
-    const uint32_t used = seg_load(table->shared->used);
-    for (struct slow_entry *entry = table->entries; entry < table->entries + used; entry++) {
-        struct entry_copy copy;
-        if (seg_load_relaxed(entry->row_hash) == hash && read_entry(entry, &copy) &&
-            copy.row_hash == hash)
-            row_add(row, copy);
-    }
-}
-
 static bool is_retained(const struct row_ranking *row, size_t rank, uint64_t present_period)
 {
     if (rank < SLOWEST_OF_ALL_TIME)
@@ -223,8 +211,14 @@ static uint64_t insert(struct slow_table *table, struct slow_writer *writer,
                        struct entry_copy offered)
 {
     const uint64_t period = period_of(offered.end);
-    struct row_ranking row;
-    row_find(&row, table, instance->node->merged_hash);
+    const uint64_t hash = instance->node->merged_hash;
+    struct row_ranking row = {0};
+    for (uint32_t i = 0, used = seg_load(table->shared->used); i < used; i++) {
+        struct entry_copy copy;
+        if (seg_load_relaxed(table->entries[i].row_hash) == hash &&
+            read_entry(&table->entries[i], &copy) && copy.row_hash == hash)
+            row_add(&row, copy);
+    }
     if (offered.duration <= row_threshold(&row, period))
         return row_threshold(&row, period);
 

@@ -18,7 +18,6 @@ struct ancestor_search {
 
 void open_lists_add(struct open_list *list)
 {
-    list->next = atomic_load(&collector->open_lists);
     while (!atomic_compare_exchange_weak(&collector->open_lists, &list->next, list))
         continue;
 }
@@ -313,11 +312,7 @@ void spill_spans(struct spill *spill, const struct evicted_spans *evicted)
     if (!may_have_ancestor)
         return;
 
-    /* No initializer, because zeroing the array would be wasted work. */
-    struct ancestor_search search;
-    search.spill = spill;
-    search.evicted = evicted;
-    search.async_count = 0;
+    struct ancestor_search search = {.spill = spill, .evicted = evicted};
     struct span_summary *const summary = &search.summary;
     /* For a flood of short nested tasks, the first and the last span give the summary. */
     if (evicted->tier == 0 && !spill->has_linked_or_given && !spill->has_async)

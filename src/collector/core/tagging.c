@@ -2,7 +2,6 @@
  * The general path for metadata. It finds the open task that a request is about, on the thread's
  * stack or in the async table, prints the value as text, and adds it to that task's tags.
  */
-#include "collector/core/api.h"
 #include "collector/core/api_call.h"
 #include "collector/core/async_table.h"
 #include "collector/core/value_text.h"
@@ -17,8 +16,7 @@ static struct task_tag *add_value(struct task_tags **tags, const struct path_nod
                                   bool is_first, bool is_own, const struct tag_request *request)
 {
 
-    struct value_text value;
-    value_text_begin(&value);
+    struct value_text value = {0};
     if (request->text)
         value_text_add(&value, request->text, strnlen(request->text, request->count));
     else if (request->arguments)
@@ -54,8 +52,16 @@ static void add_to_entry(struct thread_slot *slot, struct stack_entry *entry,
         stack_publish_tags(&slot->stack, entry);
     if (tag)
         tag_find_group(tag, &slot->tree, entry->node);
-    if (tag && tag->group && is_first)
-        recent_groups_add(&slot->recent_groups, tag->group);
+
+    /* Only repeated values get into the cache of tagging_fast.h, so unique ids evict nothing. */
+    if (!tag || !tag->group || !is_first || !seg_load_relaxed(tag->value->has_repeated))
+        return;
+    if (!slot->recent_groups)
+        slot->recent_groups =
+            memory_private(sizeof(struct path_node *) << RECENT_GROUPS_LOG2, NEED_NEW_VALUE);
+    if (slot->recent_groups)
+        *recent_groups_entry(slot->recent_groups, entry->node, tag->value->key,
+                             tag->value->name.hash) = tag->group;
 }
 
 /* Adds to the youngest open task of this kind that has the id. Returns whether there is one. */

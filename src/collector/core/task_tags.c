@@ -175,14 +175,3 @@ struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
     }
     return tags;
 }
-
-void recent_groups_add(struct path_node ***recent, struct path_node *group)
-{
-    const struct group_value *const value = (const struct group_value *)group->key.name;
-    if (!seg_load_relaxed(value->has_repeated))
-        return;
-    if (!*recent)
-        *recent = memory_private(sizeof(struct path_node *) << RECENT_GROUPS_LOG2, NEED_NEW_VALUE);
-    if (*recent)
-        *recent_groups_entry(*recent, group->parent, value->key, value->name.hash) = group;
-}

@@ -76,6 +76,3 @@ static ALWAYS_INLINE struct path_node **recent_groups_entry(struct path_node **r
     const uint64_t mixed = (uintptr_t)task * 9 + (uintptr_t)key + hash;
     return &recent[hash_index(mixed, RECENT_GROUPS_LOG2)];
 }
-
-/* Makes the cache if necessary. Only repeated values get in, so unique ids evict nothing. */
-void recent_groups_add(struct path_node ***recent, struct path_node *group);

@@ -8,17 +8,13 @@
 
 #include "collector/core/scalar.h"
 
+/* All zeros is empty. */
 struct value_text {
     size_t length;
     size_t head_length; /* zero until something has been cut; then where that was */
     uint64_t cut_hash;
     char bytes[LIMIT_METADATA_BYTES];
 };
-
-static inline void value_text_begin(struct value_text *value)
-{
-    value->length = value->head_length = 0;
-}
 
 void value_text_add(struct value_text *value, const char *text, size_t length);
 

@@ -70,7 +70,7 @@ static inline bool type_is_number(int type)
 /* `type` is an __itt_metadata_type. An unknown one is taken for unsigned 64 bits. */
 static inline enum scalar_type scalar_type_of(int type)
 {
-    /* The core lists its types in ITT's order. */
+    _Static_assert(__itt_metadata_double - __itt_metadata_u64 == SCALAR_DOUBLE, "the same order");
     return type_is_number(type) ? (enum scalar_type)(type - __itt_metadata_u64) : SCALAR_U64;
 }
 

@@ -39,28 +39,23 @@ int Initialize(void)
 }
 
 /* The second version of an update only marks bytes of a loaded method, which keeps its name. */
-static void take_event(int type, const void *data)
-{
-    const struct itt_jit_method *const method = data;
-    const struct itt_jit_inlined_method *const inlined = data;
-    if (type == EVENT_LOAD || type == EVENT_LOAD_V2 || type == EVENT_LOAD_V3)
-        jit_log_load(method->id, method->name, method->address, method->size);
-    else if (type == EVENT_INLINE_LOAD)
-        jit_log_load(inlined->id, inlined->name, inlined->address, inlined->size);
-    else if (type == EVENT_UPDATE) /* It need not set its name, so that field may hold anything. */
-        jit_log_load(method->id, NULL, method->address, method->size);
-    else if (type == EVENT_UNLOAD)
-        jit_log_unload(*(const unsigned *)data);
-}
-
 int NotifyEvent(int type, void *data)
 {
     struct api_call call;
     if (!collector || !call_enter(&call))
         return 0;
+    const struct itt_jit_method *const method = data;
+    const struct itt_jit_inlined_method *const inlined = data;
     if (data && !process_is_detached()) {
         process_open();
-        take_event(type, data);
+        if (type == EVENT_LOAD || type == EVENT_LOAD_V2 || type == EVENT_LOAD_V3)
+            jit_log_load(method->id, method->name, method->address, method->size);
+        else if (type == EVENT_INLINE_LOAD)
+            jit_log_load(inlined->id, inlined->name, inlined->address, inlined->size);
+        else if (type == EVENT_UPDATE) /* Its name need not be set, and may hold anything. */
+            jit_log_load(method->id, NULL, method->address, method->size);
+        else if (type == EVENT_UNLOAD)
+            jit_log_unload(*(const unsigned *)data);
     }
     call_leave(&call);
     return 1;

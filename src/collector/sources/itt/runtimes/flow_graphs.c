@@ -40,16 +40,6 @@ static bool is_flow(const __itt_domain *handle, const char *call)
     return false;
 }
 
-/* Until it is named, a node goes by its type and its place in its graph: "function_node 2". */
-static void declare_node(uint64_t key, struct registered_object *graph, struct interned_name *type)
-{
-    char text[DEFAULT_NAME_BYTES];
-    snprintf(text, sizeof text, "%.64s %u", type->text, atomic_fetch_add(&graph->count, 1) + 1);
-    object_mark(graph, OBJECT_USED);
-    registry_put(&parts, key, name_of_object(text, strlen(text), WARNING_NAME_LIMIT), type,
-                 PART_NODE);
-}
-
 void call_task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
@@ -63,7 +53,12 @@ void call_task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
         seg_store(graphs_domain, name_of_domain(domain));
         registry_put(&parts, id_of(&id), type, type, PART_GRAPH);
     } else if (graph) {
-        declare_node(id_of(&id), graph, type);
+        /* Until it is named, a node goes by its type and its place: "function_node 2". */
+        char text[DEFAULT_NAME_BYTES];
+        snprintf(text, sizeof text, "%.64s %u", type->text, ++graph->count);
+        object_mark(graph, OBJECT_USED);
+        registry_put(&parts, id_of(&id), name_of_object(text, strlen(text), WARNING_NAME_LIMIT),
+                     type, PART_NODE);
     }
     call_leave(&call);
 }

@@ -62,8 +62,8 @@ void interval_count_wait(const struct api_call *call, const struct lock_interval
         return;
     const uint64_t duration = interval_duration(interval, end);
     record_without_span(interval->node, duration);
-    record_plain_span(&call->local->slot->rings, interval->start, duration,
-                      interval->node->what | SEG_SPAN_UNNESTED);
+    rings_add_span(&call->local->slot->rings, interval->start, duration,
+                   interval->node->what | SEG_SPAN_UNNESTED, (struct span_links){0});
 }
 
 static struct lock_use *find_use(const struct sync_call *sync, bool is_hold)

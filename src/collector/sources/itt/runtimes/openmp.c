@@ -102,13 +102,9 @@ bool teams_fork(struct sync_call *sync)
 
 static void park(struct runtime_thread *thread, uintptr_t join)
 {
-    if (!thread->is_listed) {
-        thread->is_listed = true;
-        thread->next_worker = seg_load(collector->openmp_workers);
-        while (
-            !atomic_compare_exchange_weak(&collector->openmp_workers, &thread->next_worker, thread))
-            continue;
-    }
+    while (!thread->is_listed)
+        thread->is_listed =
+            atomic_compare_exchange_weak(&collector->openmp_workers, &thread->next_worker, thread);
     thread->own.is_parked = true;
     seg_store(thread->parked_at, join);
 }
@@ -137,9 +133,9 @@ void teams_catch_up(const struct sync_call *sync)
         return;
     const struct lock_interval *const wait = &thread->own.barrier;
     if (wait->node)
-        record_plain_span(&sync->call.local->slot->rings, wait->start,
-                          interval_duration(wait, thread->released_ticks),
-                          wait->node->what | SEG_SPAN_UNNESTED);
+        rings_add_span(&sync->call.local->slot->rings, wait->start,
+                       interval_duration(wait, thread->released_ticks),
+                       wait->node->what | SEG_SPAN_UNNESTED, (struct span_links){0});
     thread->own.barrier.address = 0;
     thread->own.is_parked = false;
     thread->own.team_count--;
