@@ -8,17 +8,17 @@ collector_sources = \
 	src/collector/base/usage_reader.c src/collector/base/usage_reader.h \
 	src/collector/base/variables.c src/collector/base/variables.h \
 	src/collector/base/viewer_check.c src/collector/base/viewer_check.h \
-	src/collector/core/api.h src/collector/core/api_call.h src/collector/core/async.c \
-	src/collector/core/async_table.c src/collector/core/async_table.h \
-	src/collector/core/counter_table.c src/collector/core/fibers.h \
-	src/collector/core/group_values.c src/collector/core/group_values.h \
-	src/collector/core/id_cache.h src/collector/core/instants.c src/collector/core/jit_log.c \
-	src/collector/core/lifecycle.c src/collector/core/loaded_modules.c \
-	src/collector/core/loaded_modules.h src/collector/core/name_table.c \
-	src/collector/core/name_table.h src/collector/core/nested.c \
-	src/collector/core/nested_fast.c src/collector/core/nested_fast.h \
-	src/collector/core/path_tree.c src/collector/core/path_tree.h src/collector/core/record.c \
-	src/collector/core/record.h src/collector/core/slow_table.c \
+	src/collector/core/api.h src/collector/core/async.c src/collector/core/async_table.c \
+	src/collector/core/async_table.h src/collector/core/counter_table.c \
+	src/collector/core/fibers.h src/collector/core/group_values.c \
+	src/collector/core/group_values.h src/collector/core/id_cache.h \
+	src/collector/core/instants.c src/collector/core/jit_log.c src/collector/core/lifecycle.c \
+	src/collector/core/loaded_modules.c src/collector/core/loaded_modules.h \
+	src/collector/core/name_table.c src/collector/core/name_table.h \
+	src/collector/core/nested.c src/collector/core/nested_fast.c \
+	src/collector/core/nested_fast.h src/collector/core/path_tree.c \
+	src/collector/core/path_tree.h src/collector/core/record.c src/collector/core/record.h \
+	src/collector/core/scalar.h src/collector/core/slow_table.c \
 	src/collector/core/slow_table.h src/collector/core/spill.c src/collector/core/spill.h \
 	src/collector/core/standby_skip.h src/collector/core/tagging.c \
 	src/collector/core/tagging_fast.h src/collector/core/task_stack.c \

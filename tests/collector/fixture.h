@@ -7,7 +7,7 @@
 #include <criterion/criterion.h>
 
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 
 #define US UINT64_C(1000)
 #define MS UINT64_C(1000000)

@@ -56,7 +56,7 @@ struct collector_state {
     struct id_cache *_Atomic ids;
     struct async_table *_Atomic async_table;
     struct slow_table *_Atomic slow;
-    struct open_list *_Atomic open_lists;
+    struct open_task_list *_Atomic open_lists;
 
     _Alignas(SEG_ALIGN) struct collector_lock setup_lock; /* taken before memory_lock */
     struct collector_lock values_lock;                    /* likewise */

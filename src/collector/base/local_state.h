@@ -21,7 +21,7 @@ enum { LOCAL_MAX_SKIPPED = 8 };
 
 struct local_state {
     struct thread_slot *slot; /* its slot, if `epoch` is current */
-    volatile bool busy;       /* it is inside the collector; see api_call.h */
+    volatile bool busy;       /* it is inside the collector; see thread_slot.h */
     bool ignored;
     uint8_t drop_cause;  /* enum warning: why the outermost dropped task was dropped */
     uint32_t fast_epoch; /* `epoch`, or NO_EPOCH while calls must take the general path */

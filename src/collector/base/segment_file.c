@@ -196,7 +196,7 @@ static bool create_in(int dir_fd, bool in_standby)
     if (is_mapped) {
         describe_process(&collector->header->identity);
         if (in_standby)
-            standby_start();
+            standby_start(&collector->standby, &collector->header->standby);
         if (publish_segment(dir_fd, unfinished, name)) {
             last_id = collector->id;
             last_pid = getpid();

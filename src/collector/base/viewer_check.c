@@ -2,17 +2,13 @@
 
 #include <errno.h>
 
-#include "collector/base/collector_state.h"
-
 enum { CHECK_EVERY_NS = 20000000, LONGEST_TICK_NS = 10000000, CHILD_AWAKE_NS = 2000000000 };
 
 /* When a check last found a viewer, on the coarse clock. A forked child inherits it. */
 static _Atomic int64_t watched_ns;
 
-void standby_start(void)
+void standby_start(struct viewer_check *standby, struct seg_standby *shared)
 {
-    struct viewer_check *const standby = &collector->standby;
-    struct seg_standby *const shared = &collector->header->standby;
     const int64_t now_ns = clock_read_ns(CLOCK_MONOTONIC), until_ns = watched_ns + CHILD_AWAKE_NS;
     const bool is_awake = watched_ns && now_ns < until_ns;
     standby->is_asleep = !is_awake;
@@ -49,14 +45,13 @@ static void account_time(struct seg_standby *shared, bool has_stayed, bool is_wa
     atomic_compare_exchange_strong(&shared->total_ns, &old_ns, total_ns);
 }
 
-void standby_stop(void)
+void standby_stop(struct viewer_check *standby)
 {
-    struct seg_standby *const shared = atomic_exchange(&collector->standby.shared, NULL);
+    struct seg_standby *const shared = atomic_exchange(&standby->shared, NULL);
     if (shared) {
         account_time(shared, true, true);
         shared->is_used = false;
     }
-    collector_update_counting();
 }
 
 /* Each thread checks for itself when the last answer has expired, so none acts on a stale one. */

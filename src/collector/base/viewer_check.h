@@ -19,10 +19,10 @@ struct viewer_check {
 };
 
 /* Starts in standby. A forked child of a watched process is awake until a viewer can find it. */
-void standby_start(void);
+void standby_start(struct viewer_check *standby, struct seg_standby *shared);
 
 /* Leaves standby for good. */
-void standby_stop(void);
+void standby_stop(struct viewer_check *standby);
 
 /* Sets `is_asleep` and `next_check_ns`. It takes no lock and keeps errno. */
 void standby_check_viewers(struct viewer_check *standby, int64_t coarse_ns);

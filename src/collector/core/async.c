@@ -6,8 +6,8 @@
  * table, or the reading would wait for every cache miss there.
  */
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
 #include "collector/core/async_table.h"
+#include "collector/core/thread_slot.h"
 
 /* Makes a new task count, publishes it, and lets other tasks name its id as their parent. */
 static ALWAYS_INLINE void start_task(struct async_task *task, struct path_node *node,

@@ -7,7 +7,7 @@ enum { SPINS = 200, SLEEPS = 10000, SLEEP_NS = 50000 };
 /* The private side of a seg_async_block. */
 struct async_block {
     struct async_task tasks[SEG_ASYNC_BLOCK];
-    struct open_list list;
+    struct open_task_list list;
 };
 
 _Atomic bool async_table_was_used;
@@ -60,7 +60,7 @@ static void add_free_entries(struct async_table *table, struct async_stripe *str
     if (!block)
         return;
 
-    block->list = (struct open_list){.entries = shared->entries, .count = SEG_ASYNC_BLOCK};
+    block->list = (struct open_task_list){.entries = shared->entries, .count = SEG_ASYNC_BLOCK};
     open_lists_add(&block->list);
     for (size_t i = SEG_ASYNC_BLOCK; i-- > 0;) {
         block->tasks[i] = (struct async_task){

@@ -5,7 +5,7 @@
  * can no longer end. An end belongs to the newest start of the same event on the same thread.
  */
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 
 enum { MAX_STARTS = SEG_UNSETTLED_EVENTS };
 

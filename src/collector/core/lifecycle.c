@@ -86,7 +86,8 @@ bool process_choose_standby(bool is_asked_for)
     if (!settings.standby && !settings.launcher) {
         in_standby = is_asked_for && (in_standby || !last_epoch);
         if (!in_standby)
-            standby_stop();
+            standby_stop(&collector->standby);
+        collector_update_counting();
     }
     lock_release(&collector->setup_lock);
     return in_standby;

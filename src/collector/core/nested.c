@@ -3,9 +3,9 @@
  * gives, ends out of order, and full stacks. nested_fast.h takes the common cases first.
  */
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
 #include "collector/core/fibers.h"
 #include "collector/core/loaded_modules.h"
+#include "collector/core/thread_slot.h"
 
 /*
  * Whether a time that the program gave keeps the thread's tasks properly nested. The time must not

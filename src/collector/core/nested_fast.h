@@ -11,7 +11,7 @@
 #pragma once
 
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 
 /* Begins a task that fast_enter refused. A task that is not counted is still begun quickly. */
 void nested_begin_slowly(struct interned_name *domain, struct interned_name *name, uint64_t id,

@@ -7,7 +7,8 @@ enum { FIRST_RING_LOG2 = 4, RING_STEP_LOG2 = 2, LARGEST_RING_LOG2 = 12 };
 /* A full ring has its oldest spans spilled a part at a time. */
 enum { RING_PARTS = 4 };
 
-void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct open_list *stack)
+void rings_start(struct span_rings *rings, struct seg_slot *shared,
+                 const struct open_task_list *stack)
 {
     rings->spill = (struct spill){.stack = stack, .writer.slot = shared};
     for (int tier = 0; tier < TIERS; tier++)

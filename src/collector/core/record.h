@@ -5,9 +5,7 @@
  */
 #pragma once
 
-#include "collector/base/stamp.h"
 #include "collector/core/spill.h"
-#include "collector/core/task_tags.h"
 
 /* The private side of a seg_ring. */
 struct span_ring {
@@ -41,23 +39,8 @@ struct span_rings {
     struct seg_span nowhere; /* takes the spans of a ring that got no memory */
 };
 
-struct task_instance {
-    struct path_node *node;
-    uint64_t start;
-    uint32_t origin; /* serial of the thread that began it */
-    enum stamp_source start_source;
-    bool unnested, has_metadata;
-    struct task_tags *tags; /* null if it has none, or they were lost; see tags_finish */
-    const struct seg_measures *measures; /* or null */
-    struct span_links links;
-};
-
-static inline uint64_t instance_what(const struct task_instance *instance)
-{
-    return (uint64_t)instance->origin << 32 | (uint32_t)instance->node->what;
-}
-
-void rings_start(struct span_rings *rings, struct seg_slot *shared, const struct open_list *stack);
+void rings_start(struct span_rings *rings, struct seg_slot *shared,
+                 const struct open_task_list *stack);
 
 /* For a slot whose thread is gone: readers no longer look in its rings. */
 void rings_spill_all(struct span_rings *rings);

@@ -4,7 +4,6 @@
 
 #include "collector/base/collector_state.h"
 #include "collector/base/usage_reader.h"
-#include "collector/core/record.h"
 
 enum {
     SLOWEST_OF_ALL_TIME = 3,

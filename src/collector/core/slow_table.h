@@ -10,13 +10,31 @@
  */
 #pragma once
 
-#include "collector/core/path_tree.h"
+#include "collector/base/stamp.h"
+#include "collector/core/task_tags.h"
 #include "segment/slow_layout.h"
 
 /* The benchmark builds a collector without slow instances, to measure what they cost. */
 #ifndef SLOW_IS_RETAINED
 #define SLOW_IS_RETAINED 1
 #endif
+
+/* An instance that has ended, and is being recorded. */
+struct task_instance {
+    struct path_node *node;
+    uint64_t start;
+    uint32_t origin; /* serial of the thread that began it */
+    enum stamp_source start_source;
+    bool unnested, has_metadata;
+    struct task_tags *tags; /* null if it has none, or they were lost; see tags_finish */
+    const struct seg_measures *measures; /* or null */
+    struct span_links links;
+};
+
+static inline uint64_t instance_what(const struct task_instance *instance)
+{
+    return (uint64_t)instance->origin << 32 | (uint32_t)instance->node->what;
+}
 
 /* What one slot needs in order to write to the table. */
 struct slow_writer {
@@ -32,8 +50,6 @@ static ALWAYS_INLINE bool slow_may_retain(const struct path_node *node, uint64_t
     return SLOW_IS_RETAINED &&
            unlikely(duration > node->slow_threshold || now >= node->slow_threshold_expiry);
 }
-
-struct task_instance;
 
 /*
  * Retains the instance if it is slow enough, and sets the node's slow threshold. Call this while

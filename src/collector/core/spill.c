@@ -16,14 +16,14 @@ struct ancestor_search {
     size_t async_count;
 };
 
-void open_lists_add(struct open_list *list)
+void open_lists_add(struct open_task_list *list)
 {
     while (!atomic_compare_exchange_weak(&collector->open_lists, &list->next, list))
         continue;
 }
 
 /* Visits the counted tasks that began by `until`. A task that stays open is never missed. */
-static void open_list_visit(const struct open_list *list, uint64_t until, task_visitor *visit,
+static void open_list_visit(const struct open_task_list *list, uint64_t until, task_visitor *visit,
                             void *context)
 {
     const uint32_t count = seg_load(list->count);
@@ -41,7 +41,8 @@ static void open_list_visit(const struct open_list *list, uint64_t until, task_v
 
 static void open_lists_visit(uint64_t until, task_visitor *visit, void *context)
 {
-    for (const struct open_list *list = seg_load(collector->open_lists); list; list = list->next)
+    for (const struct open_task_list *list = seg_load(collector->open_lists); list;
+         list = list->next)
         open_list_visit(list, until, visit, context);
 }
 

@@ -10,15 +10,15 @@
 #include "segment/span_links.h"
 
 /* A thread's stack, or a block of async tasks. All are listed, so that a spill can visit them. */
-struct open_list {
-    struct open_list *next;
+struct open_task_list {
+    struct open_task_list *next;
     const struct seg_open *_Atomic entries;
     _Atomic uint32_t count; /* stored after `entries`, and only grows */
     bool is_stack;          /* a stack ends at its first free entry */
 };
 
 /* Publishes the list, so fill it in first. */
-void open_lists_add(struct open_list *list);
+void open_lists_add(struct open_task_list *list);
 
 enum { CHILD_BUFFER_BUCKETS = 64 };
 
@@ -42,7 +42,7 @@ struct evicted_spans {
 struct spill {
     /* Whether the slot has ever had spans with a trace id or given times, and async spans. */
     bool has_linked_or_given, has_async;
-    const struct open_list *stack;
+    const struct open_task_list *stack;
     struct slow_writer writer;
     struct child_buffers buffers;
 };

@@ -9,8 +9,8 @@
  */
 #pragma once
 
-#include "collector/core/api_call.h"
 #include "collector/core/async_table.h"
+#include "collector/core/thread_slot.h"
 
 static ALWAYS_INLINE bool standby_is_asleep(void)
 {

@@ -2,8 +2,9 @@
  * The general path for metadata. It finds the open task that a request is about, on the thread's
  * stack or in the async table, prints the value as text, and adds it to that task's tags.
  */
-#include "collector/core/api_call.h"
+#include "collector/core/api.h"
 #include "collector/core/async_table.h"
+#include "collector/core/thread_slot.h"
 #include "collector/core/value_text.h"
 
 static bool is_too_old(const struct tag_request *request, const struct path_node *node,

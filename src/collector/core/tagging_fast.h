@@ -6,7 +6,7 @@
 #pragma once
 
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 
 static ALWAYS_INLINE bool try_cached_group(const struct thread_slot *slot,
                                            const struct interned_name *domain,

@@ -1,10 +1,8 @@
 /* A thread's stack of open nested tasks. Each entry is copied to the segment, for viewers. */
 #pragma once
 
-#include "collector/base/stamp.h"
 #include "collector/core/id_cache.h"
 #include "collector/core/spill.h"
-#include "collector/core/task_tags.h"
 
 enum {
     ENTRY_GIVEN = 1, /* the program gave its start, perhaps on a user clock */
@@ -40,7 +38,7 @@ struct task_stack {
     struct stack_entry *entries; /* entries[0] is the base, which is no task */
     struct seg_details *details; /* of entries[1] and up */
     _Atomic seg_offset *published_offset;
-    struct open_list list;
+    struct open_task_list list;
 };
 
 /* Both fail without memory. The second makes room for one more entry, up to LIMIT_DEPTH. */

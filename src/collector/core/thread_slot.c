@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
 
 enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2, RETRY_AFTER_CALLS = 1024 };
 

@@ -4,8 +4,8 @@
  * which fills the table with our handlers. This is the place to start reading the ITT source.
  */
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
 #include "collector/core/loaded_modules.h"
+#include "collector/core/thread_slot.h"
 #include "collector/sources/itt/entry_points.h"
 
 #define HANDLER(result, call, parameters) {#call, (void *)call_##call},

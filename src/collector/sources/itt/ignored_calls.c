@@ -6,7 +6,7 @@
  * So only calls that set up a feature get a listener, and each stands for its whole feature.
  */
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 #include "collector/sources/itt/entry_points.h"
 
 /* clang-format off */

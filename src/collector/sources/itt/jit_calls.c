@@ -3,7 +3,7 @@
  * names, and calls these two functions. It need not make any other ITT call.
  */
 #include "collector/core/api.h"
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 
 /* These numbers and the starts of these structures are ITT's ABI. */
 enum {

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
 #include "collector/sources/itt/runtimes/registry.h"

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "collector/core/api_call.h"
+#include "collector/core/thread_slot.h"
 #include "collector/sources/itt/runtimes/registry.h"
 
 /* The flags of a lock or a barrier in the registry. */
