@@ -39,10 +39,11 @@ void catalog_mark_path(struct catalog *catalog, const struct path *path)
         catalog_mark_name(catalog, path->key.domain);
         catalog_mark_name(catalog, path->key.name);
         catalog_mark_name(catalog, path->title);
-        const struct path *const related[] = {path->key.link, path->own, path->merged, path->flat,
-                                              path->in_domain};
-        for (size_t i = 0; i < LENGTH(related); i++)
-            catalog_mark_path(catalog, related[i]);
+        catalog_mark_path(catalog, path->key.link);
+        catalog_mark_path(catalog, path->own);
+        catalog_mark_path(catalog, path->merged);
+        catalog_mark_path(catalog, path->flat);
+        catalog_mark_path(catalog, path->in_domain);
     }
 }
 

@@ -104,7 +104,7 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
     functions->count = 0;
     for (const struct path *path = stack->path; path != task; path = path->key.parent)
         vec_push(functions, path);
-    if (goes_up)
+    if (goes_up && functions->count)
         drop_libc_internals(functions);
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);

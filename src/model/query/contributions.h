@@ -32,8 +32,8 @@ contributions contributions_of(const struct window *window, const struct scope *
 
 static inline struct totals contribution_totals(const struct contribution *each)
 {
-    return each->ended ? each->ended->totals
-                       : open_task_totals(each->open ? each->open : each->was_open);
+    const struct open_task *const task = each->open ? each->open : each->was_open;
+    return task ? open_task_totals(task) : each->ended->totals;
 }
 
 /* The time that a contribution adds to its row's total; negative for `was_open`. */

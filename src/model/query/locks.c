@@ -1,7 +1,8 @@
 #include "model/query/locks.h"
 
 /* Adds to a lock's time and to that of the task which used it. */
-static void add_time(uint64_t *lock_ns, lock_users *users, const struct contribution *each)
+static void add_time(uint64_t *lock_ns, lock_users *users, const struct contribution *each,
+                     uint64_t ns)
 {
     const struct path *const task = each->path->task ? each->path->task->merged : NULL;
     size_t at = 0;
@@ -9,7 +10,6 @@ static void add_time(uint64_t *lock_ns, lock_users *users, const struct contribu
         at++;
     struct lock_user *const user =
         at < users->count ? &users->items[at] : vec_push(users, (struct lock_user){task, 0});
-    const uint64_t ns = contribution_totals(each).sum_ns;
     if (each->was_open) {
         *lock_ns -= MIN(ns, MIN(user->ns, *lock_ns));
         user->ns -= MIN(ns, user->ns);
@@ -21,10 +21,11 @@ static void add_time(uint64_t *lock_ns, lock_users *users, const struct contribu
 
 static void add_use(struct lock *lock, const struct contribution *each, bool is_whole_life)
 {
+    const uint64_t ns = contribution_totals(each).sum_ns;
     struct stats ended = each->ended ? *each->ended : (struct stats){0};
     if (each->path->key.kind == KIND_LOCK_HOLD) {
         lock->holds = amount_add(lock->holds, ended.totals.count);
-        add_time(&lock->hold_ns, &lock->holders, each);
+        add_time(&lock->hold_ns, &lock->holders, each, ns);
         return;
     }
     if (!is_whole_life)
@@ -32,7 +33,7 @@ static void add_use(struct lock *lock, const struct contribution *each, bool is_
     lock->waits = amount_add(lock->waits, ended.totals.count);
     lock->max_wait_ns = MAX(lock->max_wait_ns, each->open ? each->open->age_ns : ended.max_ns);
     lock->waiting_now += each->open != NULL;
-    add_time(&lock->wait_ns, &lock->waiters, each);
+    add_time(&lock->wait_ns, &lock->waiters, each, ns);
 }
 
 static int longest_wait_first(const void *left, const void *right)

@@ -274,7 +274,7 @@ Test(session, a_threads_open_tasks_are_found_in_their_order_however_the_threads_
     const struct path *const outer = path_named(NULL, "outer");
     const struct path *const paths[] = {outer, path_named(outer, "inner")};
     struct update *const update = new_update(1, 1, 1);
-    for (size_t depth = 0; depth < LENGTH(paths); depth++)
+    for (size_t depth = 0; depth < 2; depth++)
         for (uint32_t thread = THREADS; thread > 0; thread--)
             vec_push(&update->snapshot.open,
                      (struct open_task){paths[depth], .count = 1, .thread = thread});
@@ -283,7 +283,7 @@ Test(session, a_threads_open_tasks_are_found_in_their_order_however_the_threads_
     const open_tasks *const all = &process_now(session.processes.items[0])->open;
     for (uint32_t thread = 1; thread <= THREADS; thread++) {
         const open_tasks own = open_tasks_of_thread(all, thread);
-        assert_is(own.count, LENGTH(paths));
+        assert_is(own.count, 2);
         for (size_t depth = 0; depth < own.count; depth++)
             cr_assert(own.items[depth].path == paths[depth] && own.items[depth].thread == thread);
     }
