@@ -101,7 +101,7 @@ static struct memory_chunk *new_shared_chunk(void)
     return (void *)chunk;
 }
 
-static void add_shared_chunk(struct memory_chunk *chunk, char *base, size_t size, size_t offset)
+static void add_shared_chunk(struct memory_chunk *chunk, void *base, size_t size, size_t offset)
 {
     *chunk =
         (struct memory_chunk){.older = seg_load_relaxed(collector->shared.newest),

@@ -89,11 +89,11 @@ static struct task_tag *set_tag(struct task_tags *tags, const struct path_node *
                                 const struct metadata_item *item)
 {
     struct interned_name *const key = item->key ? item->key : name_of_text(FORMATTED_KEY);
+    if (!settings_group_by(key->text))
+        return NULL;
     unsigned index = 0;
     while (index < tags->count && tags->all[index].value->key != key)
         index++;
-    if (!settings_group_by(key->text))
-        return NULL;
     if (index == LIMIT_KEYS) {
         node_warn(task, WARNING_GROUPS_INCOMPLETE);
         return NULL;
