@@ -32,8 +32,10 @@ contributions contributions_of(const struct window *window, const struct scope *
 
 static inline struct totals contribution_totals(const struct contribution *each)
 {
+    if (each->ended)
+        return each->ended->totals;
     const struct open_task *const task = each->open ? each->open : each->was_open;
-    return task ? open_task_totals(task) : each->ended->totals;
+    return task ? open_task_totals(task) : (struct totals){0};
 }
 
 /* The time that a contribution adds to its row's total; negative for `was_open`. */
