@@ -270,7 +270,7 @@ static void put_thread(const struct report *report, const struct reported_proces
 
     size_t count = 0;
     fputs(",\"open\":[", report->out);
-    open_task_list tasks = visit_list_open(report->window, &scope, reported->process);
+    open_task_list tasks = scope_list_open(report->window, &scope, reported->process);
     VEC_EACH (task, &tasks)
         jsonout_element(report->out, &count, line_break(report), open_object(*task));
     vec_free(&tasks);

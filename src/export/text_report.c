@@ -68,7 +68,7 @@ static void put_open_task(FILE *out, const struct reported_process *reported,
 static void put_open(const struct report *report, const struct reported_process *reported)
 {
     FILE *const out = report->out;
-    open_task_list tasks = visit_list_open(report->window, &reported->scope, reported->process);
+    open_task_list tasks = scope_list_open(report->window, &reported->scope, reported->process);
     vec_sort_by(task, &tasks, DESCENDING((double)(*task)->age_ns / (double)(*task)->count));
 
     if (tasks.count)

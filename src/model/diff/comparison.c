@@ -53,7 +53,7 @@ static void add_process(struct comparison *comparison, struct run *run, const st
         &run->processes,
         (struct run_process){identity->pid, identity->ppid, snapshot->state,
                              .elapsed_ns = (double)(snapshot->until_ns - identity->begin_ns)});
-    open_task_list open = visit_list_open(window, &(struct scope){0}, process);
+    open_task_list open = scope_list_open(window, &(struct scope){0}, process);
     VEC_EACH (task, &open)
         vec_push(&added->open,
                  (struct run_task){catalog_adopt(&comparison->catalog, (*task)->path)->flat,

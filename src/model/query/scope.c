@@ -125,7 +125,7 @@ open_tasks scope_narrow_open(const struct scope *scope, const open_tasks *tasks)
     return is_one_thread ? open_tasks_of_thread(tasks, scope->thread) : *tasks;
 }
 
-open_task_list visit_list_open(const struct window *window, const struct scope *scope,
+open_task_list scope_list_open(const struct window *window, const struct scope *scope,
                                const struct process *process)
 {
     const struct snapshot *const snapshot = process_at(process, window->period.to_ns);

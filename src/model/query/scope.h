@@ -54,7 +54,7 @@ bool scope_has_open(const struct scope *scope, const struct process *process,
 open_tasks scope_narrow_open(const struct scope *scope, const open_tasks *tasks);
 /* The tasks of the scope that one of its processes has open at the end of the window, in order. */
 typedef VEC(const struct open_task *) open_task_list;
-open_task_list visit_list_open(const struct window *window, const struct scope *scope,
+open_task_list scope_list_open(const struct window *window, const struct scope *scope,
                                const struct process *process);
 
 /* How long the window is, less the time in which all of the scope's processes were in standby. */
