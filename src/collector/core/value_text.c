@@ -115,6 +115,21 @@ static void add_real(struct value_text *value, double real, bool is_float)
     value_text_add(value, printed, strlen(printed));
 }
 
+/* Tags are often integers, and printf would take longer than all the rest of their task. */
+static void add_integer(struct value_text *value, uint64_t bits, bool is_signed)
+{
+    const bool is_negative = is_signed && (int64_t)bits < 0;
+    char digits[sizeof "-18446744073709551615"];
+    size_t first = sizeof digits;
+    uint64_t left = is_negative ? 0 - bits : bits;
+    do
+        digits[--first] = (char)('0' + left % 10);
+    while (left /= 10);
+    if (is_negative)
+        digits[--first] = '-';
+    value_text_add(value, digits + first, sizeof digits - first);
+}
+
 void value_text_add_numbers(struct value_text *value, enum scalar_type type, size_t count,
                             const void *data)
 {
@@ -129,8 +144,7 @@ void value_text_add_numbers(struct value_text *value, enum scalar_type type, siz
         if (scalar_number_type(type) == NUMBER_REAL)
             add_real(value, number.real, type == SCALAR_FLOAT);
         else
-            add_printed(value, scalar_number_type(type) == NUMBER_SIGNED ? "%" PRId64 : "%" PRIu64,
-                        number.bits);
+            add_integer(value, number.bits, scalar_number_type(type) == NUMBER_SIGNED);
     }
 }
 

@@ -1,7 +1,7 @@
 /*
- * What the viewer and its caller, cli/watch.c, exchange. The caller provides a feed, which is the
- * source of the session's data: live processes or a recording. Through the feed the viewer steps,
- * seeks, starts stack sampling and exports, and so depends on neither reader nor store.
+ * What the viewer and its caller, cli/cmd_watch.c, exchange. The caller provides a feed, which is
+ * the source of the session's data: live processes or a recording. Through the feed the viewer
+ * steps, seeks, starts stack sampling and exports, and so depends on neither reader nor store.
  */
 #pragma once
 

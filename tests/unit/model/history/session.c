@@ -4,7 +4,7 @@
 
 MODEL_SUITE(session);
 
-Test(session, any_window_is_exact_while_history_coarsens_and_threads_come_and_go)
+Test(session, any_window_is_exact_while_history_is_downsampled_and_threads_come_and_go)
 {
     const struct path *const path = path_named(NULL, "a");
     uint64_t seed = 3;
@@ -226,7 +226,7 @@ Test(session, a_light_one_stays_small_among_short_lives_even_behind_a_held_windo
     window_move(&window, WHOLE_LIFE, 200 * SECOND);
     assert_is(row_of(SHAPE_TREE, path).ended.totals.count, 20000);
 
-    /* The first labels stay, as an exporter's series do. All later ones share a stand-in. */
+    /* The first labels stay, as an exporter's series do. All later ones share an aggregate. */
     size_t own_labels = 0, shared = 0;
     VEC_EACH (process, &session.processes) {
         const struct identity *const identity = &(*process)->identity;

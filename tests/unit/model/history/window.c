@@ -23,7 +23,7 @@ static void add_second(const struct path *path, int64_t second)
     apply(update);
 }
 
-Test(window, two_do_not_disturb_each_other_and_both_outlast_coarsening)
+Test(window, two_do_not_disturb_each_other_and_both_outlast_downsampling)
 {
     const struct path *const path = path_named(NULL, "a");
     struct window held;
