@@ -34,10 +34,10 @@ size_t compress_page(size_t size)
 {
     static _Thread_local unsigned char page[PAGE_BYTES];
     size = size < PAGE_BYTES ? size : PAGE_BYTES;
-    uint64_t noise = size;
+    uint64_t random_state = size;
     for (size_t i = 0; i < size; i++) {
-        noise = noise * 6364136223846793005U + 1;
-        page[i] = (unsigned char)(noise >> 56);
+        random_state = random_state * 6364136223846793005U + 1;
+        page[i] = (unsigned char)(random_state >> 56);
     }
     return size - find_matches(page, size) / 8 + checksum(page, size) % 2;
 }

@@ -2,7 +2,7 @@
  * A simulated web service, instrumented with the real API, for `itt-top --demo`.
  *
  * Workers serve requests, and start uploads that an I/O thread finishes. A GPU reports its kernels
- * late, on its own clock. Every few seconds the janitor compacts the table while it holds the
+ * late, on its own clock. Every few seconds a janitor thread compacts a table while it holds the
  * database lock, which is what makes the occasional request slow. One tenant's pages are much
  * larger than the others', and compressing them takes real CPU time.
  */
@@ -19,14 +19,14 @@
 enum { WORKERS = 3, MAX_UPLOADS = 16, GPU_HZ = 100000000 };
 
 static __itt_domain *http, *database, *storage, *gpu;
-static __itt_counter in_flight, bytes_sent, cache_hit_rate;
+static __itt_counter uploads_in_flight, bytes_sent, cache_hit_rate;
 static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct {
     pthread_mutex_t lock;
     struct {
         __itt_id id;
-        double due_ms; /* Zero if the entry is free. */
+        double finish_ms; /* Zero if the entry is free. */
     } entries[MAX_UPLOADS];
 } uploads = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
@@ -40,7 +40,7 @@ static double now_ms(void)
 }
 
 /* Returns a random value near `ms`, with a long tail to the right as real latencies have. */
-static double vary(double ms)
+static double jitter(double ms)
 {
     return ms * exp(erand48(seed) + erand48(seed) + erand48(seed) - 1.5);
 }
@@ -58,19 +58,20 @@ static void compute_ms(double ms)
         continue;
 }
 
-static void begin(const __itt_domain *domain, const char *name)
+static void begin_task(const __itt_domain *domain, const char *name)
 {
     __itt_task_begin(domain, __itt_null, __itt_null, __itt_string_handle_create(name));
 }
 
-static void task(const __itt_domain *domain, const char *name, void (*spend)(double), double ms)
+static void timed_task(const __itt_domain *domain, const char *name, void (*spend)(double),
+                       double ms)
 {
-    begin(domain, name);
-    spend(vary(ms));
+    begin_task(domain, name);
+    spend(jitter(ms));
     __itt_task_end(domain);
 }
 
-static void start_thread(const char *name, unsigned short number)
+static void init_thread(const char *name, unsigned short number)
 {
     __itt_thread_set_name(name);
     seed[2] = (unsigned short)(number * 7919 + 1);
@@ -78,7 +79,7 @@ static void start_thread(const char *name, unsigned short number)
 
 static void lock_table(void)
 {
-    begin(database, "lock wait");
+    begin_task(database, "lock wait");
     __itt_sync_prepare(&table_lock);
     pthread_mutex_lock(&table_lock);
     __itt_sync_acquired(&table_lock);
@@ -93,11 +94,11 @@ static void unlock_table(void)
 
 static void query(void)
 {
-    begin(database, "query");
+    begin_task(database, "query");
     lock_table();
-    wait_ms(vary(2.5));
+    wait_ms(jitter(2.5));
     unlock_table();
-    task(database, "fetch rows", wait_ms, 19);
+    timed_task(database, "fetch rows", wait_ms, 19);
     __itt_task_end(database);
 }
 
@@ -106,11 +107,11 @@ static void start_upload(const char *name, __itt_id request, double ms)
     const __itt_id id = __itt_id_make(&uploads, (unsigned long long)nrand48(seed));
     pthread_mutex_lock(&uploads.lock);
     for (int i = 0; i < MAX_UPLOADS; i++) {
-        if (uploads.entries[i].due_ms == 0) {
+        if (uploads.entries[i].finish_ms == 0) {
             uploads.entries[i].id = id;
-            uploads.entries[i].due_ms = now_ms() + vary(ms);
+            uploads.entries[i].finish_ms = now_ms() + jitter(ms);
             __itt_task_begin_overlapped(storage, id, request, __itt_string_handle_create(name));
-            __itt_counter_inc(in_flight);
+            __itt_counter_inc(uploads_in_flight);
             break;
         }
     }
@@ -131,7 +132,7 @@ static void serve(unsigned long long number)
     __itt_formatted_metadata_add(http, __itt_string_handle_create("GET %s, user %d"),
                                  routes[nrand48(seed) % 4], (int)(nrand48(seed) % 10000));
     __itt_metadata_str_add(http, __itt_null, __itt_string_handle_create("tenant"), tenant->name, 0);
-    task(http, "parse", compute_ms, 0.3);
+    timed_task(http, "parse", compute_ms, 0.3);
     for (long queries = 1 + nrand48(seed) % 2; queries > 0; queries--)
         query();
     if (erand48(seed) < 0.45)
@@ -139,10 +140,10 @@ static void serve(unsigned long long number)
     if (erand48(seed) < 0.3)
         start_upload("audit log", request, 45);
 
-    begin(http, "render");
-    task(http, "template", wait_ms, 22);
-    begin(http, "compress");
-    __itt_counter_inc_delta(bytes_sent, compress_page((size_t)vary(tenant->page_bytes)));
+    begin_task(http, "render");
+    timed_task(http, "template", wait_ms, 22);
+    begin_task(http, "compress");
+    __itt_counter_inc_delta(bytes_sent, compress_page((size_t)jitter(tenant->page_bytes)));
     __itt_task_end(http);
     __itt_task_end(http);
 
@@ -155,31 +156,31 @@ static void *run_worker(void *unused)
     const unsigned short number = started++;
     char name[32];
     snprintf(name, sizeof name, "worker-%d", number);
-    start_thread(name, number);
+    init_thread(name, number);
     for (unsigned long long served = 1;; served++) {
         serve(served);
-        wait_ms(vary(26 + 18 * sin(now_ms() / 2500)));
+        wait_ms(jitter(26 + 18 * sin(now_ms() / 2500)));
     }
     return unused;
 }
 
 static void *run_io(void *unused)
 {
-    start_thread("io", WORKERS);
+    init_thread("io", WORKERS);
     for (;; wait_ms(3)) {
         bool finished_any = false;
         pthread_mutex_lock(&uploads.lock);
         for (int i = 0; i < MAX_UPLOADS; i++) {
-            if (uploads.entries[i].due_ms != 0 && uploads.entries[i].due_ms <= now_ms()) {
-                uploads.entries[i].due_ms = 0;
+            if (uploads.entries[i].finish_ms != 0 && uploads.entries[i].finish_ms <= now_ms()) {
+                uploads.entries[i].finish_ms = 0;
                 __itt_task_end_overlapped(storage, uploads.entries[i].id);
-                __itt_counter_dec(in_flight);
+                __itt_counter_dec(uploads_in_flight);
                 finished_any = true;
             }
         }
         pthread_mutex_unlock(&uploads.lock);
         if (finished_any)
-            task(storage, "acknowledge", wait_ms, 2);
+            timed_task(storage, "acknowledge", wait_ms, 2);
     }
     return unused;
 }
@@ -198,9 +199,9 @@ static void describe_gpu_clock(__itt_clock_info *info, void *unused)
 static void *run_gpu(void *unused)
 {
     __itt_clock_domain *const clock = __itt_clock_domain_create(describe_gpu_clock, NULL);
-    start_thread("gpu", WORKERS + 1);
-    for (;; wait_ms(vary(40))) {
-        const double start_ms = now_ms(), length_ms = vary(50);
+    init_thread("gpu", WORKERS + 1);
+    for (;; wait_ms(jitter(40))) {
+        const double start_ms = now_ms(), length_ms = jitter(50);
         wait_ms(length_ms);
         __itt_task_begin_ex(gpu, clock, gpu_time(start_ms), __itt_null, __itt_null,
                             __itt_string_handle_create("thumbnail"));
@@ -211,7 +212,7 @@ static void *run_gpu(void *unused)
 
 static void run_janitor(void)
 {
-    start_thread("janitor", WORKERS + 2);
+    init_thread("janitor", WORKERS + 2);
     for (int round = 1;; round++) {
         double rate = 0.9 + 0.08 * sin(round / 5.0);
         __itt_counter_set_value(cache_hit_rate, &rate);
@@ -219,7 +220,7 @@ static void run_janitor(void)
         if (round % 8 != 3)
             continue;
 
-        begin(database, "compact table");
+        begin_task(database, "compact table");
         lock_table();
         __itt_metadata_str_add(database, __itt_null, __itt_string_handle_create("table"), "orders",
                                0);
@@ -238,7 +239,7 @@ int main(void)
     database = __itt_domain_create("db");
     storage = __itt_domain_create("storage");
     gpu = __itt_domain_create("gpu");
-    in_flight = __itt_counter_create("uploads in flight", "storage");
+    uploads_in_flight = __itt_counter_create("uploads in flight", "storage");
     bytes_sent = __itt_counter_create("bytes sent", "http");
     cache_hit_rate = __itt_counter_create_typed("cache hit rate", "db", __itt_metadata_double);
 

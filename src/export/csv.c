@@ -5,8 +5,8 @@
 #include "export/textout.h"
 
 /*
- * A spreadsheet runs a cell that starts like a formula, and turns one that starts like a number
- * into a number or a date, quoted or not. An apostrophe in front keeps it text.
+ * A spreadsheet evaluates a cell that starts like a formula, and turns one that starts like a
+ * number into a number or a date, quoted or not. An apostrophe in front keeps the cell as text.
  */
 static bool needs_apostrophe(const char *text)
 {
@@ -14,7 +14,7 @@ static bool needs_apostrophe(const char *text)
            strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0;
 }
 
-/* Tabs and line breaks are safe between quotes. Any other control character is spelled out. */
+/* Writes a comma and a quoted cell. Control characters are escaped, except tabs and line breaks. */
 static void put_text(FILE *out, const char *text)
 {
     fputs(needs_apostrophe(text) ? ",\"'" : ",\"", out);
@@ -54,12 +54,12 @@ static void put_row(const struct report *report, const struct identity *identity
     put_text(out, identity->host);
     fprintf(out, ",%d", identity->pid);
     put_text(out, identity->name);
-    put_text(out, identity->label);
+    put_text(out, identity->label); /* ITT_TOP_LABEL, or the MPI or Slurm rank */
     put_number(out, true, row->number);
     put_number(out, row->parent, row->parent ? row->parent->number : 0);
     fprintf(out, ",%s", kind_name(row->path->key.kind));
     put_number(out, key->clock, key->clock);
-    put_number(out, true, key->linked);
+    put_number(out, true, key->linked); /* Whether an ITT parent id gave its parent. */
     put_text(out, key->domain);
     put_text(out, key->name);
     put_text(out, path);

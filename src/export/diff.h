@@ -1,4 +1,7 @@
-/* The formats of `itt-top diff`: it reads JSON reports as runs, and writes a judged comparison. */
+/*
+ * The input and output of `itt-top diff`. A run is one execution of the program, on the old or the
+ * new side of the comparison. Runs are read here from JSON reports.
+ */
 #pragma once
 
 #include <stdio.h>

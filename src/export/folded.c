@@ -13,20 +13,20 @@
  * Makes a name safe as a frame. The format has no escapes, and its readers take a number at the end
  * of a name for a second sample count.
  */
-static char *frame_of(const char *name)
+static char *frame_text(const char *name)
 {
-    char *const shown = text_printable(*name ? name : "_");
-    char *const space = strrchr(shown, ' ');
+    char *const frame = text_printable(*name ? name : "_");
+    char *const space = strrchr(frame, ' ');
     if (space && !space[1 + strspn(space + 1, "0123456789.")])
         *space = '_';
-    for (char *at = shown; (at = strchr(at, ';'));)
+    for (char *at = frame; (at = strchr(at, ';'));)
         *at = ':';
-    return shown;
+    return frame;
 }
 
 static void put_name(FILE *out, const char *name)
 {
-    char *const frame = frame_of(name);
+    char *const frame = frame_text(name);
     fputs(frame, out);
     free(frame);
 }
@@ -38,7 +38,7 @@ struct folded_writer {
 
 static size_t *duplicate_count(struct folded_writer *writer, const struct path *path)
 {
-    char *key = frame_of(path->key.name);
+    char *key = frame_text(path->key.name);
     xappendf(&key, " %u %u", path->key.parent ? path->key.parent->id : 0, path->key.clock);
     size_t *const count = map_get(&writer->duplicates, key, strlen(key), sizeof *count);
     free(key);
@@ -54,7 +54,7 @@ static void put_tasks(struct folded_writer *writer, const struct path *path)
     } else if (key->clock) {
         fprintf(writer->out, "(clock %u);", key->clock);
     }
-    char *frame = frame_of(key->name);
+    char *frame = frame_text(key->name);
     /*
      * A flame graph merges siblings with the same text, so they get their domain as a suffix. A
      * name that had to be changed also gets its checksum.
@@ -92,7 +92,7 @@ static void put_line(struct folded_writer *writer, const struct path *path, cons
     fprintf(out, " %" PRIu64 "\n", ns);
 }
 
-/* Samples are estimates, so they are cut down to fit the row's self time, which is exact. */
+/* Sampled times are estimates, so they are scaled down to fit the row's exact self time. */
 static void put_row(struct folded_writer *writer, const struct path *path, uint64_t self_ns,
                     const struct call *root)
 {

@@ -18,7 +18,7 @@ struct reported_process {
     struct scope scope;
 };
 
-/* One output, which may take several reports in a row. */
+/* The state of one output file, to which several reports may be written in a row. */
 struct report {
     FILE *out;
     const struct window *window;
@@ -27,25 +27,25 @@ struct report {
     const char *by;               /* The metadata key that splits rows, or null. */
     size_t slow;                  /* How many slow instances to add for each row. */
     bool wants_stacks;            /* Stacks were asked for, or some have been sampled. */
-    const trigger_list *triggers; /* Those of a recording, or null. */
+    const trigger_list *triggers; /* The recording's triggers, or null. */
     bool is_stream;               /* More reports may follow. */
     size_t written;               /* How many reports came before this one. */
     int64_t first_ns;             /* No process began before this time. Zero if unknown. */
-    struct map memo;              /* What the format keeps between calls. The owner frees it. */
+    struct map memo;              /* The format's state between calls. The caller frees it. */
 
     /* These are set during format_write or format_replay. */
     const struct format *format;
     VEC(struct reported_process) processes;
-    loss_reasons losses; /* Why the report is incomplete. */
+    loss_reasons losses; /* The losses: reasons why the report is incomplete. */
 };
 
 struct format {
     const char *name, *extension, *help;
     /* Writes the report's window. Call it through format_write. */
     void (*write)(struct report *report);
-    /* If set, it gets each update in the window as it arrives, and `write` ends the document. */
+    /* If set, `stream` gets each update of the window as it arrives, and `write` ends the file. */
     void (*stream)(struct report *report, const struct update *update);
-    bool cumulative;   /* A report always covers whole lives, and replaces the last report. */
+    bool cumulative;   /* Each report covers all time so far, and replaces the last one. */
     bool one_document; /* Several windows are written as one report. */
     bool is_binary;
     bool lacks_warnings;         /* The format has no place to say why a report is incomplete. */
@@ -79,12 +79,12 @@ void write_text_tasks(const struct report *report, const struct scope *scope,
 
 /* Returns the triggers in the window. The list borrows their text, so free it with vec_free. */
 trigger_list report_triggers(const struct report *report);
-/* Returns a name for each counter. One whose name an older counter has gets its type appended. */
+/* Returns a name for each counter. If an older counter has the same name, the type is appended. */
 strings report_counter_names(const struct snapshot *snapshot);
 
 /* Returns a CRC-32 in hex, to tell apart texts that a format would write alike. */
 struct short_text report_checksum(const char *text);
 
-/* Builds the table of rows, sorted and split as the report asks. */
+/* Builds the table of rows, sorted by `sort`, and split into groups if `by` is set. */
 void report_table(const struct report *report, const struct scope *scope, enum shape shape,
                   struct table *table);

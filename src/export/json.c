@@ -13,7 +13,7 @@
 #include "model/rules/waterfall.h"
 #include "util/text.h"
 
-/* There is one line for each element, but in a stream only one line for each report. */
+/* Each array element gets its own line, except in a stream, where each report is one line. */
 static const char *line_break(const struct report *report)
 {
     return report->is_stream ? "" : "\n";
@@ -34,6 +34,7 @@ static void set_figures(json_t *object, const struct row *row)
                                       "metadata", row->metadata));
 }
 
+/* A waterfall lists the descendants of a slow instance. "usual_ns" is the median of a path. */
 static json_t *spans_of(const struct waterfall *waterfall, const struct slow_instance *slow)
 {
     json_t *const spans = json_array();
@@ -113,9 +114,9 @@ static json_t *groups_of(const struct report *report, const struct slow_index *i
         json_array_append_new(groups, object);
     }
     if (!row->split_by) {
-        json_t *const all = json_pack("{sn sb sb}", "value", "overflow", false, "complete", true);
-        set_figures(all, row);
-        json_array_append_new(groups, all);
+        json_t *const whole = json_pack("{sn sb sb}", "value", "overflow", false, "complete", true);
+        set_figures(whole, row);
+        json_array_append_new(groups, whole);
     }
     return groups;
 }
@@ -124,7 +125,7 @@ static void add_stack(json_t *stacks, const struct call *call, const char *state
 {
     if (!ns)
         return;
-    /* A stack that waits for a mutex ends in a pseudo-frame that names the holder. */
+    /* The stack of a mutex wait ends in a made-up frame, with no source, that names the holder. */
     const char *const holder =
         !call->place[0] && call->parent->name && pseudo_is_holder(call->name) ? call->name : NULL;
     call = holder ? call->parent : call;
@@ -176,6 +177,7 @@ static json_t *row_object(const struct row *row, const size_t *ids)
     return object;
 }
 
+/* Describes the time that threads spent outside any task. */
 static json_t *outside_object(const struct report *report, const struct scope *scope,
                               const struct call_tree *calls)
 {
@@ -185,8 +187,8 @@ static json_t *outside_object(const struct report *report, const struct scope *s
                      report->wants_stacks ? stacks_of(call_tree_root(calls, NULL)) : NULL);
 }
 
-/* Writes the member "tasks" after a comma, and with `and_outside` also the member "outside". */
-static void put_tasks(const struct report *report, const struct scope *scope, bool and_outside)
+/* Writes the member "tasks" after a comma, and with `with_outside` also the member "outside". */
+static void put_tasks(const struct report *report, const struct scope *scope, bool with_outside)
 {
     struct table table;
     struct call_tree calls;
@@ -215,7 +217,7 @@ static void put_tasks(const struct report *report, const struct scope *scope, bo
     }
     fputc(']', report->out);
 
-    if (and_outside)
+    if (with_outside)
         jsonout_members(report->out,
                         json_pack("{so}", "outside", outside_object(report, scope, &calls)));
     free(ids);
@@ -235,6 +237,7 @@ static json_t *open_object(const struct open_task *task)
                      task->count > 1 ? jsonout_amount(task->count) : NULL);
 }
 
+/* Says what a thread waits for. 'S' and 'D' are the kernel's sleeping states, as in ps. */
 static json_t *waiting_of(const struct snapshot *snapshot, const struct thread_state *thread)
 {
     if (!thread->waits_in && thread->kernel_state != 'S' && thread->kernel_state != 'D')
@@ -250,7 +253,7 @@ static void put_thread(const struct report *report, const struct reported_proces
                        const struct activity *activity)
 {
     const struct thread_state *const state = activity->thread;
-    const bool is_aggregate = state->id == EXITED_THREADS;
+    const bool is_exited_sum = state->id == EXITED_THREADS;
     struct scope scope = reported->scope;
     scope.one_thread = true;
     scope.thread = state->id;
@@ -260,9 +263,9 @@ static void put_thread(const struct report *report, const struct reported_proces
         json_array_insert_new(stack, 0, json_string(call->key.name));
 
     jsonout_begin(report->out, json_pack("{so ss ss so so so so*}", "tid",
-                                         is_aggregate ? json_null() : json_integer(state->tid),
+                                         is_exited_sum ? json_null() : json_integer(state->tid),
                                          "name", state->name, "state",
-                                         is_aggregate || state->end_ns ? "exited" : "alive",
+                                         is_exited_sum || state->end_ns ? "exited" : "alive",
                                          "cpu_ns", jsonout_time(activity->cpu_ns), "ready_ns",
                                          jsonout_time(activity->ready_ns), "waiting",
                                          waiting_of(reported->snapshot, state), "stack", stack));

@@ -1,7 +1,7 @@
 /*
- * Reads JSON reports back as runs for `itt-top diff`. A report may have been through other tools,
- * so keys and rows may come in any order, and null members may be missing. Only the merged rows and
- * the processes' states are kept, since the rows of each thread can be very large.
+ * Reads JSON reports for `itt-top diff`, each as one run of the program. Other tools may have
+ * rewritten a report, so keys and rows may come in any order, and null members may be missing.
+ * The rows of each process and thread can be very many, so only the top-level rows are kept.
  */
 #include <errno.h>
 #include <math.h>
@@ -22,14 +22,14 @@ struct parsed_row {
     struct observation observation;
     VEC(struct parsed_group) groups;
     bool is_resolved;
-    const struct path *path; /* Set once resolved. Null for a kind that a later release added. */
+    const struct path *path; /* Null until resolved, and for a kind from a newer itt-top. */
 };
 
 /* The state while one report is read. */
 struct report_parser {
     struct comparison *comparison;
     enum side side;
-    json_t *head;      /* Its members, except for "tasks" and "processes". */
+    json_t *members;   /* The report's members, except for "tasks" and "processes". */
     json_t *processes; /* These have no rows, and hold their open tasks under "open". */
     struct map rows;   /* struct parsed_row, by id. */
     bool has_tasks;
@@ -65,6 +65,7 @@ static struct path_key key_of(struct catalog *catalog, const json_t *task)
                              .kind = (uint16_t)kind_named(get_text(task, "kind"))};
 }
 
+/* An observation is one row's figures in one run: the compared metric, and the distribution. */
 static struct observation observation_of(const struct column *metric, const json_t *row)
 {
     return (struct observation){get_amount(row, metric->field), fmax(get_amount(row, "count"), 0),
@@ -99,7 +100,7 @@ static const char *bad_field(const struct column *metric, const json_t *row)
 }
 
 /* Older reports lack "overflow", and mark the overflow group only by its value. */
-static enum group_type type_of(const json_t *group, const char *value)
+static enum group_type group_type_of(const json_t *group, const char *value)
 {
     if (!value)
         return GROUP_WITHOUT_KEY;
@@ -141,7 +142,7 @@ static char *parse_row(struct report_parser *parser, json_t *object)
         const char *const text = json_string_value(value);
         if (text || json_array_size(groups) > 1)
             vec_push(&row->groups,
-                     (struct parsed_group){type_of(group, text),
+                     (struct parsed_group){group_type_of(group, text),
                                            text ? catalog_name(catalog, text, SIZE_MAX) : NULL,
                                            observation_of(metric, group)});
     }
@@ -201,7 +202,7 @@ static void read_members(struct report_parser *parser, struct jsonin *in)
             for (struct jsonin_cursor processes = {0}; jsonin_next(in, &processes);)
                 json_array_append_new(parser->processes, read_process(in));
         else
-            json_object_set_new(parser->head, member.key, jsonin_value(in));
+            json_object_set_new(parser->members, member.key, jsonin_value(in));
     }
 }
 
@@ -276,9 +277,9 @@ static void add_process(struct catalog *catalog, struct run *run, const json_t *
 
 static char *add_run(struct report_parser *parser, const char *name)
 {
-    const char *const wanted = parser->comparison->by;
-    const uint32_t version = get_uint32(parser->head, "version");
-    if (strcmp(get_text(parser->head, "format"), "itt-top") != 0 || !parser->has_tasks)
+    const char *const group_key = parser->comparison->by;
+    const uint32_t version = get_uint32(parser->members, "version");
+    if (strcmp(get_text(parser->members, "format"), "itt-top") != 0 || !parser->has_tasks)
         return xstrcopy("JSON, but not an itt-top report; make one with 'itt-top report -f json'");
     if (!version)
         return xstrcopy("damaged report: it has no number for version");
@@ -288,23 +289,23 @@ static char *add_run(struct report_parser *parser, const char *name)
             version);
     if (parser->row_error)
         return xprintf("damaged report: %s", parser->row_error);
-    if (wanted && strcmp(get_text(parser->head, "by"), wanted) != 0)
+    if (group_key && strcmp(get_text(parser->members, "by"), group_key) != 0)
         return xprintf(
             "the report is not split by %s; make it again with '--by %s', or compare recordings",
-            wanted, wanted);
+            group_key, group_key);
 
     struct comparison *const comparison = parser->comparison;
     struct run *const run = runs_add(&comparison->runs, parser->side, name);
     /* Older reports lack "losses", and list them only among their warnings. */
-    const json_t *const losses = json_object_get(parser->head, "losses"), *process;
+    const json_t *const losses = json_object_get(parser->members, "losses"), *process;
     size_t index;
-    add_losses(comparison, run, losses ? losses : json_object_get(parser->head, "warnings"));
+    add_losses(comparison, run, losses ? losses : json_object_get(parser->members, "warnings"));
     json_array_foreach (parser->processes, index, process) {
         add_process(&comparison->catalog, run, process);
         add_losses(comparison, run, losses ? NULL : json_object_get(process, "warnings"));
     }
-    if (!isnan(get_amount(parser->head, "window_ns")))
-        run->elapsed_ns = get_amount(parser->head, "window_ns");
+    if (!isnan(get_amount(parser->members, "window_ns")))
+        run->elapsed_ns = get_amount(parser->members, "window_ns");
     return add_rows(parser);
 }
 
@@ -321,7 +322,7 @@ static char *read_report(struct comparison *comparison, enum side side, const ch
     MAP_EACH (struct parsed_row, row, &parser.rows)
         vec_free(&row->groups);
     map_free(&parser.rows);
-    json_decref(parser.head);
+    json_decref(parser.members);
     json_decref(parser.processes);
     free(parser.row_error);
     return error;

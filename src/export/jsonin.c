@@ -14,8 +14,8 @@ int jsonin_peek(struct jsonin *in)
     return next == EOF ? EOF : ungetc(next, in->file);
 }
 
-/* Consumes one value by matching brackets and quotes. With `keeps`, its text goes to `in->text`. */
-static void scan(struct jsonin *in, bool keeps)
+/* Consumes one value by matching brackets and quotes. `saves_text` copies it to `in->text`. */
+static void scan_value(struct jsonin *in, bool saves_text)
 {
     bool in_string = false, is_escaped = false;
     FILE *const file = in->file;
@@ -27,7 +27,7 @@ static void scan(struct jsonin *in, bool keeps)
             ungetc(next, file);
             break;
         }
-        if (keeps)
+        if (saves_text)
             vec_push(&in->text, (char)next);
         lines += next == '\n';
         if (next == '"' && !is_escaped)
@@ -46,7 +46,7 @@ static void scan(struct jsonin *in, bool keeps)
 void jsonin_skip(struct jsonin *in)
 {
     if (jsonin_peek(in) != EOF)
-        scan(in, false);
+        scan_value(in, false);
 }
 
 json_t *jsonin_value(struct jsonin *in)
@@ -56,7 +56,7 @@ json_t *jsonin_value(struct jsonin *in)
         return NULL;
     }
     const size_t first_line = in->line;
-    scan(in, true);
+    scan_value(in, true);
     json_error_t json_error;
     json_t *const value = json_loadb(in->text.count ? in->text.items : "", in->text.count,
                                      JSON_DECODE_ANY | JSON_DECODE_INT_AS_REAL, &json_error);
@@ -65,7 +65,7 @@ json_t *jsonin_value(struct jsonin *in)
     return value;
 }
 
-static bool take_if(struct jsonin *in, int wanted)
+static bool consume_if(struct jsonin *in, int wanted)
 {
     return jsonin_peek(in) == wanted && getc_unlocked(in->file) == wanted;
 }
@@ -80,15 +80,16 @@ bool jsonin_next(struct jsonin *in, struct jsonin_cursor *cursor)
 {
     const bool is_first = !cursor->end;
     if (is_first) {
-        cursor->end = take_if(in, '{') ? '}' : ']';
-        expect(in, cursor->end == '}' || take_if(in, '['), "an object or a list should begin here");
+        cursor->end = consume_if(in, '{') ? '}' : ']';
+        expect(in, cursor->end == '}' || consume_if(in, '['),
+               "an object or a list should begin here");
     }
-    if (take_if(in, cursor->end))
+    if (consume_if(in, cursor->end))
         return false;
-    expect(in, is_first || take_if(in, ','), "a comma or a closing bracket should be here");
+    expect(in, is_first || consume_if(in, ','), "a comma or a closing bracket should be here");
     if (cursor->end == '}') {
         json_t *const key = jsonin_value(in);
-        expect(in, json_is_string(key) && take_if(in, ':'),
+        expect(in, json_is_string(key) && consume_if(in, ':'),
                "a key in double quotes should be here");
         snprintf(cursor->key, sizeof cursor->key, "%s", in->error ? "" : json_string_value(key));
         json_decref(key);

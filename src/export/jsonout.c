@@ -5,29 +5,29 @@
 #include "util/text.h"
 
 /* ASCII only, so that a report on a terminal cannot hold a control character of any kind. */
-enum { FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII };
+enum { DUMP_FLAGS = JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII };
 
-static void dump(FILE *out, const char *before, json_t *value, size_t flags)
+static void dump(FILE *out, const char *prefix, json_t *value, size_t flags)
 {
-    fputs(before, out);
+    fputs(prefix, out);
     json_dumpf(value, out, flags);
     json_decref(value);
 }
 
 void jsonout_begin(FILE *out, json_t *object)
 {
-    dump(out, "{", object, FLAGS | JSON_EMBED);
+    dump(out, "{", object, DUMP_FLAGS | JSON_EMBED);
 }
 
 void jsonout_members(FILE *out, json_t *object)
 {
-    dump(out, ",", object, FLAGS | JSON_EMBED);
+    dump(out, ",", object, DUMP_FLAGS | JSON_EMBED);
 }
 
-void jsonout_element(FILE *out, size_t *count, const char *gap, json_t *value)
+void jsonout_element(FILE *out, size_t *count, const char *spacing, json_t *value)
 {
     fputs((*count)++ ? "," : "", out);
-    dump(out, gap, value, FLAGS);
+    dump(out, spacing, value, DUMP_FLAGS);
 }
 
 json_t *jsonout_counter(const struct counter *counter)

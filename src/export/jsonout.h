@@ -13,12 +13,13 @@
 void jsonout_begin(FILE *out, json_t *object);
 /* Writes a comma, and an object's members without its braces. */
 void jsonout_members(FILE *out, json_t *object);
-/* Writes an element of an array, and counts it. `gap` goes between the comma and the element. */
-void jsonout_element(FILE *out, size_t *count, const char *gap, json_t *value);
+/* Writes an array element, and counts it. `spacing` goes between the comma and the element. */
+void jsonout_element(FILE *out, size_t *count, const char *spacing, json_t *value);
 
 /* Gives JSON null for an infinity or a NaN. */
 json_t *jsonout_counter(const struct counter *counter);
 
+/* An amount is a count or a duration. It is clamped to fit a signed JSON integer. */
 static inline json_t *jsonout_amount(uint64_t amount)
 {
     return json_integer((json_int_t)MIN(amount, AMOUNT_MAX));

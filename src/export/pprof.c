@@ -46,7 +46,10 @@ static void append(struct pprof_profile *profile, const Pprof__Profile *part)
 #define APPEND(target, field, element) \
     append(target, &(Pprof__Profile){MESSAGE(profile), .n_##field = 1, .field = &(element)})
 
-/* An escaped control character can read like another name, so the later name gets a checksum. */
+/*
+ * Returns the text's index in the string table. Escaping control characters can make two names
+ * equal, so the later one then gets its checksum as a suffix.
+ */
 static int64_t string_index(struct pprof_profile *profile, const char *text)
 {
     const struct short_text checksum = report_checksum(text);
@@ -61,19 +64,19 @@ static int64_t string_index(struct pprof_profile *profile, const char *text)
     if (strcmp(string->checksum.text, checksum.text) == 0)
         return string->index;
 
-    char *const marked = xprintf("%s [%s]", text, checksum.text);
-    const int64_t index = string_index(profile, marked);
-    free(marked);
+    char *const with_checksum = xprintf("%s [%s]", text, checksum.text);
+    const int64_t index = string_index(profile, with_checksum);
+    free(with_checksum);
     return index;
 }
 
-/* `place` is "FILE:LINE" or a file for a function, and the domain for a task. */
-static uint64_t location_id(struct pprof_profile *profile, const char *name, const char *place)
+/* For a function, `source` is "FILE:LINE" or a file. For a task, it is the domain. */
+static uint64_t location_id(struct pprof_profile *profile, const char *name, const char *source)
 {
-    const char *const colon = strrchr(place, ':');
+    const char *const colon = strrchr(source, ':');
     const bool has_line = colon && colon[1] && !colon[1 + strspn(colon + 1, "0123456789")];
     char *const file =
-        xprintf("%.*s", (int)(has_line ? (size_t)(colon - place) : strlen(place)), place);
+        xprintf("%.*s", (int)(has_line ? (size_t)(colon - source) : strlen(source)), source);
     const int64_t names[] = {string_index(profile, name), string_index(profile, file)};
     free(file);
 

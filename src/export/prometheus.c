@@ -1,7 +1,7 @@
 /*
  * The Prometheus text format. Series are labelled by program and task name, never by PID, thread or
- * path, and their number is capped. The report remembers which labels have a series, so that a
- * counter never loses counts to "(other)" and falls.
+ * path. Their number is capped, and names beyond the cap are summed as "(other)". The report
+ * remembers which names have a series, since a counter would fall if its name moved to "(other)".
  */
 #include <inttypes.h>
 #include <math.h>
@@ -13,8 +13,9 @@
 
 enum { MAX_SERIES = 500, MAX_PROGRAMS = 64, MAX_LABEL_BYTES = 200 };
 
-static const double bounds_s[] = {1e-6, 1e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 5e-3, 0.01, 0.025,
-                                  0.05, 0.1,  0.25, 0.5,    1,    2.5,  5,      10,   60};
+static const double bucket_bounds_s[] = {1e-6, 1e-5, 1e-4,  2.5e-4, 5e-4, 1e-3, 2.5e-3,
+                                         5e-3, 0.01, 0.025, 0.05,   0.1,  0.25, 0.5,
+                                         1,    2.5,  5,     10,     60};
 
 struct task_series {
     struct stats ended;
@@ -28,12 +29,13 @@ struct prometheus_metrics {
     struct map open, oldest_open, counters, warnings, dropped, processes; /* double */
 };
 
-/* Two labels that come from users' names, and how many series they may have. */
+/* Two labels whose values the program chooses, and the cap on their series. */
 struct label_pair {
     const char *first, *second;
     size_t limit;
 };
 
+/* The label called "label" is the process's ITT_TOP_LABEL, or its MPI or Slurm rank. */
 static const struct label_pair program_labels = {"process", "label", MAX_PROGRAMS},
                                task_labels = {"domain", "task", MAX_SERIES},
                                counter_labels = {"domain", "name", MAX_SERIES};
@@ -44,9 +46,9 @@ static void add_label(char **labels, const char *name, const char *text)
     static const char escaped[] = "\"\\";
     char *value = text_printable(text);
     if (strlen(value) > MAX_LABEL_BYTES) {
-        const struct short_text mark = format_short(" [cut %s]", report_checksum(text).text);
-        value[text_cut(value, strlen(value), MAX_LABEL_BYTES - strlen(mark.text))] = '\0';
-        xappendf(&value, "%s", mark.text);
+        const struct short_text suffix = format_short(" [cut %s]", report_checksum(text).text);
+        value[text_cut(value, strlen(value), MAX_LABEL_BYTES - strlen(suffix.text))] = '\0';
+        xappendf(&value, "%s", suffix.text);
     }
     xappendf(labels, "%s%s=\"", **labels ? "," : "", name);
     for (size_t at = 0, length; value[at]; at += length) {
@@ -57,33 +59,33 @@ static void add_label(char **labels, const char *name, const char *text)
     free(value);
 }
 
-static char *with_labels(const char *before, const struct label_pair *pair, const char *first,
+static char *with_labels(const char *prefix, const struct label_pair *pair, const char *first,
                          const char *second)
 {
-    char *labels = xstrcopy(before);
+    char *labels = xstrcopy(prefix);
     add_label(&labels, pair->first, first);
     add_label(&labels, pair->second, second);
     return labels;
 }
 
 /*
- * Returns `before` with two more labels, or null if there is no room for a new series. An escaped
- * control character can read like another name, so the later name then gets a checksum.
+ * Returns `prefix` with two more labels, or null if the cap allows no new series. Escaping control
+ * characters can make two names equal, so the later one then gets a checksum as a suffix.
  */
-static char *own_labels(struct report *report, const char *before, const struct label_pair *pair,
-                        const char *first, const char *second)
+static char *claim_labels(struct report *report, const char *prefix, const struct label_pair *pair,
+                          const char *first, const char *second)
 {
     char *const both = xprintf("%s\xff%s", first, second);
     const struct short_text checksum = report_checksum(both);
     free(both);
 
-    char *labels = with_labels(before, pair, first, second);
-    const struct short_text *const owner = map_find(&report->memo, labels, strlen(labels));
-    if (owner && strcmp(owner->text, checksum.text) != 0) {
-        char *const marked = xprintf("%s [%s]", second, checksum.text);
+    char *labels = with_labels(prefix, pair, first, second);
+    const struct short_text *const known_checksum = map_find(&report->memo, labels, strlen(labels));
+    if (known_checksum && strcmp(known_checksum->text, checksum.text) != 0) {
+        char *const with_checksum = xprintf("%s [%s]", second, checksum.text);
         free(labels);
-        labels = with_labels(before, pair, first, marked);
-        free(marked);
+        labels = with_labels(prefix, pair, first, with_checksum);
+        free(with_checksum);
     }
     if (map_find(&report->memo, labels, strlen(labels)))
         return labels;
@@ -98,9 +100,9 @@ static char *own_labels(struct report *report, const char *before, const struct 
     return labels;
 }
 
-static char *or_other(char *labels, const char *before, const struct label_pair *pair)
+static char *labels_or_other(char *labels, const char *prefix, const struct label_pair *pair)
 {
-    return labels ? labels : with_labels(before, pair, "(other)", "(other)");
+    return labels ? labels : with_labels(prefix, pair, "(other)", "(other)");
 }
 
 static double *value_of(struct map *metric, const char *labels)
@@ -112,13 +114,13 @@ static void add_row(struct report *report, const struct row *row, bool is_alive,
                     const char *program, struct prometheus_metrics *metrics)
 {
     const struct path_key *const key = &row->path->key;
-    char *const before = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
+    char *const prefix = xprintf("%s,kind=\"%s\",clock=\"%s\"", program, kind_name(key->kind),
                                  key->clock ? "user" : "wall");
-    char *labels = own_labels(report, before, &task_labels, key->domain, key->name);
+    char *labels = claim_labels(report, prefix, &task_labels, key->domain, key->name);
     /* The path is pinned, or else its counts could later be merged into "(other)". */
     if (labels)
         catalog_pin(&report->window->session->catalog, row->path);
-    labels = or_other(labels, before, &task_labels);
+    labels = labels_or_other(labels, prefix, &task_labels);
 
     struct task_series *const series =
         map_get(&metrics->tasks, labels, strlen(labels), sizeof *series);
@@ -129,7 +131,7 @@ static void add_row(struct report *report, const struct row *row, bool is_alive,
     double *const oldest = value_of(&metrics->oldest_open, labels);
     *oldest = MAX(*oldest, is_alive ? (double)row->oldest_open_ns / 1e9 : 0);
     free(labels);
-    free(before);
+    free(prefix);
 }
 
 static void add_warning(struct map *warnings, const char *program, const char *code, uint64_t count)
@@ -146,8 +148,8 @@ static void add_process(struct report *report, const struct reported_process *re
     const struct snapshot *const snapshot = reported->snapshot;
     const bool is_alive = snapshot->state == PROCESS_ALIVE;
     char *const program =
-        or_other(own_labels(report, "", &program_labels, identity->name, identity->label), "",
-                 &program_labels);
+        labels_or_other(claim_labels(report, "", &program_labels, identity->name, identity->label),
+                        "", &program_labels);
     *value_of(&metrics->processes, program) += is_alive;
     *value_of(&metrics->dropped, program) += (double)snapshot->dropped;
 
@@ -163,9 +165,9 @@ static void add_process(struct report *report, const struct reported_process *re
         const struct counter *const counter = &snapshot->counters.items[i];
         if (!scope_has_name(&reported->scope, counter->domain, counter->name))
             continue;
-        char *const labels =
-            or_other(own_labels(report, program, &counter_labels, counter->domain, names.items[i]),
-                     program, &counter_labels);
+        char *const labels = labels_or_other(
+            claim_labels(report, program, &counter_labels, counter->domain, names.items[i]),
+            program, &counter_labels);
         *value_of(&metrics->counters, labels) += counter_value(counter);
         free(labels);
     }
@@ -208,13 +210,13 @@ static void put_histogram(FILE *out, const struct task_series *series)
     uint64_t below = 0;
     size_t next = 0;
 
-    for (size_t i = 0; i < LENGTH(bounds_s) && !series->lacks_histogram; i++) {
+    for (size_t i = 0; i < LENGTH(bucket_bounds_s) && !series->lacks_histogram; i++) {
         for (; next < ended->histogram.count &&
-               (double)bucket_ns(&ended->histogram.items[next]) <= bounds_s[i] * 1e9;
+               (double)bucket_ns(&ended->histogram.items[next]) <= bucket_bounds_s[i] * 1e9;
              next++)
             below = amount_add(below, ended->histogram.items[next].count);
         fprintf(out, "itt_top_task_duration_seconds_bucket{%s,le=\"%g\"} %" PRIu64 "\n", labels,
-                bounds_s[i], MIN(below, ended->totals.count));
+                bucket_bounds_s[i], MIN(below, ended->totals.count));
     }
     fprintf(out, "itt_top_task_duration_seconds_bucket{%s,le=\"+Inf\"} %" PRIu64 "\n", labels,
             ended->totals.count);
@@ -227,8 +229,8 @@ static void put_histogram(FILE *out, const struct task_series *series)
  * The CPU, ready and blocked times of an open task are estimates that can be revised downwards, and
  * Prometheus would take that for a counter reset. So a series keeps its highest value.
  */
-static double never_falling(struct report *report, const char *name, const void *series,
-                            double value)
+static double keep_monotonic(struct report *report, const char *name, const void *series,
+                             double value)
 {
     char *const key = xprintf("%s{%s", name, (const char *)map_key(series));
     double *const highest = value_of(&report->memo, key);
@@ -236,7 +238,7 @@ static double never_falling(struct report *report, const char *name, const void 
     return *highest = MAX(*highest, value);
 }
 
-static void put_splits(struct report *report, const struct map *tasks)
+static void put_measures(struct report *report, const struct map *tasks)
 {
     static const struct {
         const char *name, *help;
@@ -253,7 +255,7 @@ static void put_splits(struct report *report, const struct map *tasks)
                                      (double)series->total.measures.page_faults};
             if (split.is_known)
                 put_value(report->out, families[i].name, series,
-                          never_falling(report, families[i].name, series, values[i]));
+                          keep_monotonic(report, families[i].name, series, values[i]));
         }
     }
 }
@@ -268,7 +270,7 @@ void write_prometheus(struct report *report)
         add_warning(&metrics.warnings, NO_PROGRAM, problem_code(problem->kind), problem->count);
 
     FILE *const out = report->out;
-    put_splits(report, &metrics.tasks);
+    put_measures(report, &metrics.tasks);
     put_header(out, "task_duration_seconds", "histogram", "Wall time of the instances that ended.");
     MAP_EACH (struct task_series, series, &metrics.tasks) {
         put_histogram(out, series);

@@ -79,7 +79,7 @@ static void put_open(const struct report *report, const struct reported_process 
     vec_free(&tasks);
 }
 
-static void put_lock_user(FILE *out, const char *verb, const lock_users *users)
+static void put_top_lock_user(FILE *out, const char *verb, const lock_users *users)
 {
     if (users->count)
         textout_print(out, "; %s %s", verb,
@@ -101,8 +101,8 @@ static void put_locks(const struct report *report, const struct reported_process
                                     format_duration(lock->max_wait_ns).text));
         textout_figure(out, format_duration(lock->hold_ns));
         textout_print(out, "  %s  [%s]", lock->title, lock->type);
-        put_lock_user(out, "most waited for in", &lock->waiters);
-        put_lock_user(out, "most held in", &lock->holders);
+        put_top_lock_user(out, "most waited for in", &lock->waiters);
+        put_top_lock_user(out, "most held in", &lock->holders);
         fputc('\n', out);
     }
     put_omitted(out, locks.count, MAX_LOCKS);

@@ -16,7 +16,7 @@ enum {
     MAX_SPANS = 20,
 };
 
-/* Returns the duration that a span needs to be among the longest, which are shown. */
+/* Only the MAX_SPANS longest spans are shown. Returns the duration that a span needs for that. */
 static int64_t min_shown_ns(const struct waterfall *waterfall)
 {
     VEC(int64_t) durations = {0};
@@ -28,6 +28,7 @@ static int64_t min_shown_ns(const struct waterfall *waterfall)
     return min_ns;
 }
 
+/* Writes the waterfall: the descendants of a slow instance, beside their median durations. */
 static void put_spans(FILE *out, const struct waterfall *waterfall,
                       const struct slow_instance *slow)
 {
@@ -176,8 +177,9 @@ static void put_rows(FILE *out, const column_list *shown, const struct table *ta
             left_out, plural(left_out), PATH_RUNAWAY_DEPTH);
 }
 
-static void put_outside(const struct report *report, const struct scope *scope,
-                        const column_list *shown, const struct table *table)
+/* Writes a last row, for the time that threads spent outside any task. */
+static void put_outside_row(const struct report *report, const struct scope *scope,
+                            const column_list *shown, const struct table *table)
 {
     const struct outside outside = outside_of(report->window, scope);
     const double total_ns = (double)outside.total_ns;
@@ -197,7 +199,10 @@ static void put_outside(const struct report *report, const struct scope *scope,
     fputs("  " OUTSIDE_TITLE "\n", report->out);
 }
 
-/* Writes the nearest of the heaviest callers, and any pseudo-frame (one with no source file). */
+/*
+ * Follows the chain of callers with the most time, and writes its first MAX_CALLERS. A made-up
+ * frame, which has no source file, is written however far up the chain it is.
+ */
 static void put_callers(FILE *out, const struct call *call)
 {
     int depth = 0;
@@ -207,7 +212,7 @@ static void put_callers(FILE *out, const struct call *call)
             textout_print(out, " %s %s", depth <= MAX_CALLERS ? "<" : "< ... <", caller->name);
 }
 
-/* Writes the heaviest functions under a row, or with a null path those outside any task. */
+/* Writes the functions that took most of a task's time. A null path means outside any task. */
 static void put_functions(FILE *out, const struct call_tree *calls, const struct path *path)
 {
     const struct call *const root = call_tree_root(calls, path);
@@ -225,9 +230,9 @@ static void put_functions(FILE *out, const struct call_tree *calls, const struct
                 why_describe_state(totals_split(&call->total)).text);
         textout_print(out, "%s", call->name);
         put_callers(out, call);
-        char *const place = call_describe_place(call);
-        textout_remark(out, place);
-        free(place);
+        char *const location = call_describe_place(call);
+        textout_remark(out, location);
+        free(location);
         fputc('\n', out);
     }
 }
@@ -257,7 +262,7 @@ void write_text_tasks(const struct report *report, const struct scope *scope,
             textout_aligned(report->out, width_of(*column), (*column)->title);
         fputs("  TASK\n", report->out);
         put_rows(report->out, &shown, &table);
-        put_outside(report, scope, &shown, &table);
+        put_outside_row(report, scope, &shown, &table);
     } else {
         fputs("  No tasks.\n", report->out);
     }

@@ -10,10 +10,10 @@ enum { TEXTOUT_FIGURE_WIDTH = 9 };
 void textout_print(FILE *out, const char *format, ...) PRINTF(2, 3);
 /* Like textout_print, and then ends the line. */
 #define textout_line(out, ...) (textout_print(out, __VA_ARGS__), fputc('\n', out))
-/* Writes the text, and frees it. */
+/* Writes allocated text, and then frees it. */
 void textout_owned(FILE *out, char *text);
 /* Writes the text in parentheses after two spaces, unless it is empty. */
 void textout_remark(FILE *out, const char *text);
 /* Writes the text right-aligned in `width` columns, after at least one space. */
 void textout_aligned(FILE *out, int width, const char *text);
-#define textout_figure(out, word) textout_aligned(out, TEXTOUT_FIGURE_WIDTH, (word).text)
+#define textout_figure(out, figure) textout_aligned(out, TEXTOUT_FIGURE_WIDTH, (figure).text)

@@ -7,8 +7,8 @@
 #include "export/format.h"
 #include "export/jsonout.h"
 
-/* A trace can be endless, so spans with ids go to a cache of fixed size, where the newest wins. */
-enum { REMEMBERED_IDS = 1 << 16 };
+/* Spans with ids are cached as possible parents. A trace can be endless, so the cache is fixed. */
+enum { PARENT_CACHE_SIZE = 1 << 16 };
 
 /* A thread or a whole process, with the numbers that it has in the trace. */
 struct trace_track {
@@ -19,18 +19,19 @@ struct trace_track {
 
 struct trace_span {
     struct span span;
-    const struct trace_track *first, *last; /* Where it began, and where it ended. */
+    const struct trace_track *begin_track, *end_track;
     bool is_open;
     struct trace_span *next_deferred;
 };
 
 typedef VEC(struct trace_span) trace_spans;
 
+/* One end of a flow: an arrow that the trace viewer draws from a parent span to its child. */
 struct flow_end {
     const struct trace_track *track;
     int64_t begin_ns, end_ns;
     uint32_t id;
-    bool is_slice; /* It is an X event, to which a flow can be bound. */
+    bool is_slice; /* It is a complete event (phase X), to which a flow can be bound. */
 };
 
 /* This state, the tracks and the deferred spans are all kept in the report's `memo`. */
@@ -39,9 +40,9 @@ struct trace_state {
     int64_t origin_ns;
     size_t events;
     uint64_t last_id;             /* For async events and flows. */
-    uint64_t lost, metadata_lost; /* Counts of spans. */
+    uint64_t lost, metadata_lost; /* Counts of lost spans, and of spans that lost their metadata. */
     struct trace_span *deferred;
-    struct flow_end parents[REMEMBERED_IDS];
+    struct flow_end parents[PARENT_CACHE_SIZE];
 };
 
 /* The first call also begins the document. */
@@ -72,7 +73,11 @@ static int64_t trace_time(const struct trace_state *trace, int64_t time_ns)
     return MAX(time_ns - trace->origin_ns, 0);
 }
 
-/* Takes over `members`. Times are written by hand, since a double would lose their last digits. */
+/*
+ * Writes an event, and frees `members`. The phases are X (complete), b and e (async begin and end),
+ * i (instant), s and f (flow start and finish), C (counter) and M (metadata). Times are formatted
+ * here, since a double would lose their last digits.
+ */
 static void put_event(struct trace_state *trace, char phase, const struct trace_track *track,
                       int64_t begin_ns, int64_t end_ns, json_t *members)
 {
@@ -93,12 +98,12 @@ static void put_name(struct trace_state *trace, const char *what, const struct t
 }
 
 /* PIDs and TIDs recur over time and between hosts, so each reuse gets a number of its own. */
-static int64_t unique_number(struct trace_state *trace, int64_t within, int64_t wanted)
+static int64_t unique_number(struct trace_state *trace, int64_t owner_pid, int64_t number)
 {
     enum { BEYOND_ANY_PID = 1 << 22 };
-    const int64_t key[] = {within, wanted, 0};
+    const int64_t key[] = {owner_pid, number, 0};
     int64_t *const uses = MAP_GET(int64_t, &trace->report->memo, key);
-    return wanted + (*uses)++ * BEYOND_ANY_PID;
+    return number + (*uses)++ * BEYOND_ANY_PID;
 }
 
 static struct trace_track *process_track(struct trace_state *trace, const struct identity *identity)
@@ -140,9 +145,9 @@ static struct flow_end flow_end_of(const struct span *span, const struct trace_t
                              path_is_work(span->path) && !span->unnested};
 }
 
-static struct flow_end *cache_entry(struct trace_state *trace, int64_t pid, uint32_t id)
+static struct flow_end *cached_parent(struct trace_state *trace, int64_t pid, uint32_t id)
 {
-    return &trace->parents[(id + (uint64_t)pid * 7919) % REMEMBERED_IDS];
+    return &trace->parents[(id + (uint64_t)pid * 7919) % PARENT_CACHE_SIZE];
 }
 
 static void put_flow_end(struct trace_state *trace, char phase, const struct flow_end *end)
@@ -159,7 +164,7 @@ static void put_flow_end(struct trace_state *trace, char phase, const struct flo
 /* Draws an arrow to a span from the span that its parent id names, as a pair of flow events. */
 static void put_flow(struct trace_state *trace, uint32_t parent_id, const struct flow_end *to)
 {
-    const struct flow_end *const from = cache_entry(trace, to->track->pid, parent_id);
+    const struct flow_end *const from = cached_parent(trace, to->track->pid, parent_id);
     if (from->id != parent_id || from->track->pid != to->track->pid ||
         from->begin_ns > to->begin_ns)
         return;
@@ -192,25 +197,25 @@ static json_t *members_of(const struct span *span, bool is_open)
 static void put_span(struct trace_state *trace, const struct trace_span *traced)
 {
     const struct span *const span = &traced->span;
-    const struct flow_end flow_end = flow_end_of(span, traced->first);
+    const struct flow_end flow_end = flow_end_of(span, traced->begin_track);
     json_t *const members = members_of(span, traced->is_open);
 
     if (kind_table[span->path->key.kind].is_instant ||
         (kind_table[span->path->key.kind].may_be_instant && span->begin_ns == span->end_ns)) {
         json_object_set_new(members, "s", json_string("t"));
-        put_event(trace, 'i', traced->last, span->begin_ns, 0, members);
+        put_event(trace, 'i', traced->end_track, span->begin_ns, 0, members);
     } else if (flow_end.is_slice) {
-        put_event(trace, 'X', traced->last, span->begin_ns, span->end_ns, members);
+        put_event(trace, 'X', traced->end_track, span->begin_ns, span->end_ns, members);
     } else {
         json_object_set_new(members, "id", json_sprintf("0x%" PRIx64, ++trace->last_id));
-        put_event(trace, 'b', traced->first, span->begin_ns, 0, json_incref(members));
+        put_event(trace, 'b', traced->begin_track, span->begin_ns, 0, json_incref(members));
         json_object_del(members, "args");
-        put_event(trace, 'e', traced->last, span->end_ns, 0, members);
+        put_event(trace, 'e', traced->end_track, span->end_ns, 0, members);
     }
     if (span->parent_id)
         put_flow(trace, span->parent_id, &flow_end);
     if (span->id)
-        *cache_entry(trace, traced->first->pid, span->id) = flow_end;
+        *cached_parent(trace, traced->begin_track->pid, span->id) = flow_end;
 }
 
 static int parents_first(const void *left, const void *right)
@@ -248,11 +253,11 @@ static void defer(struct trace_state *trace, const struct trace_span *traced)
 }
 
 /* Working state for the spans of one update. */
-struct trace_batch {
+struct update_spans {
     int64_t pid;
     bool *wanted;           /* By a path's id. */
     struct map open_begins; /* When open tasks began, as a set of threads and times. */
-    trace_spans ready;
+    trace_spans ready;      /* Those that are not deferred. */
 };
 
 /* Returns, by each path's id, whether the path or a path beneath it is in the scope. */
@@ -269,7 +274,7 @@ static bool *wanted_paths(const struct report *report)
 }
 
 static void put_batch(struct trace_state *trace, const struct update *update,
-                      const struct span_batch *batch, struct trace_batch *pending)
+                      const struct span_batch *batch, struct update_spans *pending)
 {
     const struct trace_track *const track =
         thread_track(trace, pending->pid, &update->snapshot, batch->thread);
@@ -284,14 +289,16 @@ static void put_batch(struct trace_state *trace, const struct update *update,
     }
     for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
         const struct span *const span = &update->spans.items[i];
-        const bool moved =
+        const bool began_elsewhere =
             span->origin != batch->thread && snapshot_thread(&update->snapshot, span->origin);
         if (!pending->wanted[span->path->id])
             continue;
         trace->metadata_lost += span->metadata_lost;
-        const struct trace_track *const first =
-            moved ? thread_track(trace, pending->pid, &update->snapshot, span->origin) : track;
-        const struct trace_span traced = {*span, first->wanted ? first : track, .last = track};
+        const struct trace_track *const begin_track =
+            began_elsewhere ? thread_track(trace, pending->pid, &update->snapshot, span->origin)
+                            : track;
+        const struct trace_span traced = {*span, begin_track->wanted ? begin_track : track,
+                                          .end_track = track};
         const int64_t begin[] = {batch->thread, trace_time(trace, span->begin_ns)};
         if (path_is_work(span->path) && MAP_FIND(void, &pending->open_begins, begin))
             defer(trace, &traced);
@@ -323,7 +330,7 @@ void stream_trace(struct report *report, const struct update *update)
         return;
     struct trace_state *const trace = trace_of(report);
     const struct trace_track *const process = process_track(trace, update->identity);
-    struct trace_batch pending = {process->pid, .wanted = wanted_paths(report)};
+    struct update_spans pending = {process->pid, .wanted = wanted_paths(report)};
     VEC_EACH (task, &update->snapshot.open) {
         const int64_t begin[] = {task->thread, trace_time(trace, task->begin_ns)};
         if (path_is_work(task->path))
@@ -332,7 +339,7 @@ void stream_trace(struct report *report, const struct update *update)
         const struct trace_track *const track =
             task->id ? thread_track(trace, process->pid, &update->snapshot, task->thread) : NULL;
         if (track && track->wanted && pending.wanted[task->path->id])
-            *cache_entry(trace, process->pid, span.id) = flow_end_of(&span, track);
+            *cached_parent(trace, process->pid, span.id) = flow_end_of(&span, track);
     }
     VEC_EACH (batch, &update->batches)
         put_batch(trace, update, batch, &pending);
@@ -353,9 +360,9 @@ static void add_open_tasks(struct trace_state *trace, const struct reported_proc
             thread_track(trace, pid, reported->snapshot, task->thread);
         const bool is_event = path_kind(task->path)->may_be_instant;
         /* On a live thread the stack is copied before the spans, so the two may not nest. */
-        const bool is_moving = reported->snapshot->state == PROCESS_ALIVE && !task->stopped;
+        const bool is_running = reported->snapshot->state == PROCESS_ALIVE && !task->stopped;
         struct span span = open_task_span(task);
-        span.unnested = is_moving || task->thread == EXITED_THREADS;
+        span.unnested = is_running || task->thread == EXITED_THREADS;
         if (track->wanted && wanted[task->path->id] && task->begin_ns)
             vec_push(spans, (struct trace_span){span, track, track, .is_open = !is_event});
     }
@@ -371,13 +378,13 @@ static void add_loss(struct report *report, const char *code, uint64_t count, co
 void write_trace(struct report *report)
 {
     struct trace_state *const trace = trace_of(report);
-    trace_spans last = {0};
+    trace_spans remaining = {0};
     VEC_EACH (reported, &report->processes)
-        add_open_tasks(trace, reported, &last);
+        add_open_tasks(trace, reported, &remaining);
     for (const struct trace_span *deferred = trace->deferred; deferred;
          deferred = deferred->next_deferred)
-        vec_push(&last, *deferred);
-    put_spans(trace, &last);
+        vec_push(&remaining, *deferred);
+    put_spans(trace, &remaining);
 
     add_loss(report, "spans_missing", trace->lost, "Some spans were not held.");
     add_loss(report, "metadata_missing", trace->metadata_lost,

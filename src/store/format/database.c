@@ -14,10 +14,10 @@ static void from_hex(sqlite3_context *context, int count, sqlite3_value **argume
 int database_open(const char *path, sqlite3 **handle)
 {
     /* SQLite gives names such as ":memory:" and "file:x" a meaning of their own. */
-    char *const literal = xprintf("%s%s", path[0] == '/' ? "" : "./", path);
+    char *const plain_path = xprintf("%s%s", path[0] == '/' ? "" : "./", path);
     const int result =
-        sqlite3_open_v2(literal, handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
-    free(literal);
+        sqlite3_open_v2(plain_path, handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    free(plain_path);
     return result != SQLITE_OK ? result
                                : sqlite3_create_function(*handle, "from_hex", 1, SQLITE_UTF8, NULL,
                                                          from_hex, NULL, NULL);
@@ -42,7 +42,9 @@ void database_fail(struct database *db, char *error)
         db->error = error;
 }
 
-/* The errno behind an I/O error. After a failed commit, only the file that failed knows it. */
+/*
+ * The errno behind an I/O error. After a failed commit, only SQLite's file objects still have it.
+ */
 static int system_error(sqlite3 *handle)
 {
     int cause = sqlite3_system_errno(handle);
@@ -110,16 +112,16 @@ int64_t database_file_bytes(const struct database *db, const char *suffix)
 }
 
 /* The byte that marks a running recorder. SQLite's own locks are at 1 GiB. */
-static const struct flock first_byte = {.l_type = F_WRLCK, .l_len = 1};
+static const struct flock recorder_lock = {.l_type = F_WRLCK, .l_len = 1};
 
 bool database_mark_recording(int fd)
 {
-    return fcntl(fd, F_OFD_SETLK, &first_byte) == 0 || (errno != EAGAIN && errno != EACCES);
+    return fcntl(fd, F_OFD_SETLK, &recorder_lock) == 0 || (errno != EAGAIN && errno != EACCES);
 }
 
 bool database_is_being_recorded(const char *path)
 {
-    struct flock lock = first_byte;
+    struct flock lock = recorder_lock;
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return false;

@@ -11,18 +11,18 @@
 struct database {
     sqlite3 *handle;
     int version;
-    bool is_growing; /* a recorder was writing the file when it was opened */
-    bool is_full;    /* the error is that the file has reached its limit, or filled the disk */
+    bool is_being_recorded; /* a recorder was writing the file when it was opened */
+    bool is_full; /* the error is that the file has reached its limit, or filled the disk */
     char *error;
     sqlite3_stmt *selects[TABLES], *inserts[TABLES];
 };
 
-/* Opens an existing file for writing, and returns SQLite's code. Its SQL gets from_hex(TEXT). */
+/* Opens an existing file for writing, and defines from_hex(TEXT) in SQL. Returns SQLite's code. */
 int database_open(const char *path, sqlite3 **handle);
-/* Leaves the error, which the caller frees. */
+/* Closes the connection, but keeps `error`, which the caller frees. */
 void database_close(struct database *db);
 
-/* Takes ownership of the error, and does nothing for null. */
+/* Takes ownership of `error`, and stores it unless it is null or an error is already stored. */
 void database_fail(struct database *db, char *error);
 /* Fails if SQLite's code is an error. Returns whether the database is still usable. */
 bool database_check(struct database *db, int result);
@@ -58,5 +58,8 @@ void database_run(struct database *db, const char *sql);
  */
 bool database_mark_recording(int fd);
 
-/* Call this before SQLite opens the file: closing any descriptor drops SQLite's locks on it. */
+/*
+ * Whether a recorder has marked the file. Call this before SQLite opens the file, since closing any
+ * descriptor of it drops SQLite's locks.
+ */
 bool database_is_being_recorded(const char *path);

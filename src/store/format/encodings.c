@@ -4,7 +4,7 @@
 #include <jansson.h>
 
 /* The surrogates start above this code point, and UTF-8 cannot encode them. */
-enum { LAST_CHARACTER = 0xd7ff };
+enum { MAX_CODE_POINT = 0xd7ff };
 
 static char *encode_json(const histogram *buckets)
 {
@@ -45,7 +45,7 @@ static int32_t get_utf8(const char **text)
 char *histogram_encode(const histogram *buckets)
 {
     VEC_EACH (bucket, buckets)
-        if (bucket->count > LAST_CHARACTER - PACKED_ZERO)
+        if (bucket->count > MAX_CODE_POINT - PACKED_ZERO)
             return encode_json(buckets);
 
     bytes text = {0};

@@ -11,8 +11,8 @@
  * view can still unpack: "#", and then two characters for each bucket. These are the distance from
  * the previous bucket's index and the count, each plus PACKED_ZERO.
  *
- * If a count is too large for a character, and always in format 1, the text is a JSON object from a
- * duration in nanoseconds to a count. Decoding appends buckets, and fails on malformed text.
+ * The text is instead a JSON object, from duration in nanoseconds to count, if a count is too large
+ * for a character or the file has format 1. Decoding appends buckets, and fails on malformed text.
  */
 enum { PACKED_ZERO = ' ' };
 char *histogram_encode(const histogram *buckets);
@@ -27,17 +27,17 @@ uint32_t warnings_decode(const char *text);
  * "7+4,0+17", with "!" after a truncated pair. Null if the pairs are not known for certain.
  */
 char *pairs_encode(const struct metadata *metadata);
-/* Null for null text. If `pairs` is null or does not match the text, the pairs are guessed. */
+/* Returns null for SQL NULL. Without `pairs` that match the text, guesses where each pair ends. */
 struct metadata *metadata_decode(struct sql_value text, struct sql_value pairs);
 
-/* A JSON array. */
+/* The arguments of a process are stored as a JSON array. */
 char *argv_encode(const strings *argv);
 strings argv_decode(const char *text);
 
 /*
  * An open task's row must not change while the task only grows older, or it would be stored again
  * at every moment. So its age, and any measure that grows with the clock, is stored as a negative
- * number: -1, less how far the figure lags behind `elapsed_ns`, the time since the task began.
+ * number, figure - elapsed_ns - 1, where `elapsed_ns` is the time since the task began.
  */
 int64_t open_figure_encode(uint64_t figure, int64_t elapsed_ns);
 uint64_t open_figure_decode(int64_t stored, int64_t elapsed_ns);

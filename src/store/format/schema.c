@@ -66,7 +66,7 @@ static void add_change_view(char **sql, const struct table_schema *table)
 static void add_state_view(char **sql, enum recording_table which)
 {
     const struct table_schema *const table = &schema_tables[which];
-    /* A warning's `seq` has always been the number of its code. */
+    /* In every format, a warning's `seq` is the number of its code, not its position. */
     xappendf(sql, "CREATE VIEW %s AS SELECT sample.id AS sample, %s AS seq", table->name,
              which == TABLE_WARNING ? "number" : "part.seq + stored.id - first_row");
     for (int i = 0; i < table->column_count; i++) {

@@ -22,8 +22,8 @@ struct table_schema {
     const char *name;
     int since;
     /*
-     * If set, the primary key is this column and `seq`, the row's position among the rows of that
-     * owner. Otherwise the key is `id`.
+     * The column that names what each row belongs to, such as "sample", or null. If set, the
+     * primary key is this and `seq`, the position among that owner's rows. Otherwise it is `id`.
      */
     const char *owner;
     bool has_view; /* from format 2 on, the table is "stored_NAME", and NAME is a view of it */
@@ -33,10 +33,10 @@ struct table_schema {
 
 extern const struct table_schema schema_tables[TABLES];
 
-/* Creates all tables and views. The SQL of these three functions is allocated. */
+/* Returns the SQL that creates all tables and views. These three functions allocate their SQL. */
 char *schema_create(void);
 
-/* The parameters are the key and then the columns. */
+/* Returns an INSERT whose parameters are the table's key and then its columns. */
 char *schema_insert(enum recording_table which);
 
 /*
@@ -45,5 +45,8 @@ char *schema_insert(enum recording_table which);
  */
 char *schema_select(enum recording_table which, int version);
 
-/* The column of a sample that holds the id of its list of rows in a state table. */
+/*
+ * A state table holds threads, open tasks, counters or warnings. A sample (a stored update) refers
+ * to its rows there by the id of a list. Returns the column of the sample that has that id.
+ */
 struct sql_value *schema_list_of(union sample_row *sample, enum recording_table table);

@@ -14,7 +14,7 @@ struct sql_value {
         int64_t integer;
         double real;
         const char *text; /* borrowed; text that was read is valid until the table's next row */
-        char *owned_text; /* the same pointer, for the code that allocated it to free */
+        char *owned_text; /* the same pointer without const, so that its owner can free it */
     };
 };
 
@@ -23,6 +23,7 @@ static inline struct sql_value sql_integer(int64_t integer)
     return (struct sql_value){SQL_INTEGER, .integer = integer};
 }
 
+/* An amount is a count or a duration, which is never negative. */
 static inline struct sql_value sql_amount(uint64_t amount)
 {
     return sql_integer((int64_t)amount);
@@ -64,5 +65,5 @@ static inline const char *sql_to_text(struct sql_value value)
     return value.type == SQL_TEXT ? value.text : "";
 }
 
-/* Allocated, and valid UTF-8. */
+/* Returns an allocated copy, repaired to be valid UTF-8. */
 #define sql_copy_text(value) text_repair(sql_to_text(value), SIZE_MAX)

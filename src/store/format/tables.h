@@ -1,8 +1,20 @@
 /*
  * The tables and columns of a recording. All SQL that creates, writes or reads them is generated
- * from these lists. itt-top-recording(5) is their contract, so a new column goes last in its list.
+ * from these lists. itt-top-recording(5) promises their order, so a new column goes last.
  *
- * In the schema an update is called a `sample`, and a batch of spans a `run`.
+ * In the schema an update is called a `sample`, and a batch of spans a `run`. Other terms:
+ *   baseline       whether reports count from this moment on, and leave out what came before it
+ *   label          the process's ITT_TOP_LABEL, or its MPI or Slurm rank
+ *   folded_count   if not zero, the row is an aggregate of this many dead processes
+ *   link           the path of the task that an ITT parent id named
+ *   dropped        how many tasks the collector could not count
+ *   stopped        the open task's thread has ended
+ *   origin         the thread that began the span, if another ended it
+ *   unnested       the span may overlap its neighbours in any way
+ *   after_count    how many task spans of its run precede this facet span
+ *   list_part      a range of rows in a state table; a sample's *_list is made of such ranges
+ *   latency        an index of each moment's main tasks (read/overview_index.h)
+ *   checkpoint     the totals up to a moment, for seeking (write/checkpoint.h)
  *
  *   X(name, SQL type, the format version that added it, its SQL value in older files)
  *   X##_MEASURES              a column for each measure
@@ -204,7 +216,7 @@
 
 /*
  * X(constant, name, columns, the format version that added it, owner, has_view)
- * See struct table_schema for the last two. From TABLE_THREAD on, tables hold process state.
+ * schema.h explains the last two. From TABLE_THREAD on come the state tables, which hold snapshots.
  */
 #define RECORDING_TABLES(X) \
     X(TABLE_MOMENT, moment, MOMENT_COLUMNS, 1, NULL, false) \

@@ -15,12 +15,12 @@ struct change_key {
 struct change_sum {
     const struct path *path; /* null if the changes had only a row id */
     struct stats stats;
-    uint32_t warnings;
+    uint32_t warnings;         /* a bit for each warning code */
     struct metadata *metadata; /* of the slowest instance that had any */
-    uint64_t metadata_ns;
+    uint64_t metadata_ns;      /* the duration of that instance */
 };
 
-/* `update` holds the change's histogram. */
+/* Adds the change to the sum with this key. `update` holds the change's histogram. */
 void change_sums_add(struct map *sums, struct change_key key, const struct update *update,
                      const struct change *change);
 /* Appends a copy of the sum to the update's changes. */

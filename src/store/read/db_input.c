@@ -16,16 +16,16 @@ void input_fail(struct database *input, const char *damage)
     database_fail(input, xprintf("damaged recording: %s", damage));
 }
 
-static void prepare(struct database *input, enum recording_table table)
+static void prepare_select(struct database *input, enum recording_table table)
 {
-    static const char absent[] = "no such column: ";
+    static const char no_column[] = "no such column: ";
     char *const sql = schema_select(table, input->version);
     const int result =
         sql ? sqlite3_prepare_v2(input->handle, sql, -1, &input->selects[table], NULL) : SQLITE_OK;
     const char *const message = sqlite3_errmsg(input->handle);
-    if (result == SQLITE_ERROR && strncmp(message, absent, strlen(absent)) == 0)
+    if (result == SQLITE_ERROR && strncmp(message, no_column, strlen(no_column)) == 0)
         input->error = xprintf("damaged recording: the table %s lacks a column, %s",
-                               schema_tables[table].name, message + strlen(absent));
+                               schema_tables[table].name, message + strlen(no_column));
     database_check(input, result);
     free(sql);
 }
@@ -33,7 +33,7 @@ static void prepare(struct database *input, enum recording_table table)
 void input_select(struct database *input, enum recording_table table, int64_t first, int64_t last)
 {
     if (!input->selects[table] && !input->error)
-        prepare(input, table);
+        prepare_select(input, table);
     sqlite3_stmt *const select = input->selects[table];
     if (!select)
         return;
@@ -111,8 +111,11 @@ struct sqlite_header {
     uint32_t page_count;
 };
 
-/* Zeros where it cannot be read. Call this before SQLite opens the file, or its locks are lost. */
-static struct sqlite_header read_start(const char *path)
+/*
+ * Returns zeros for what cannot be read. Call this before SQLite opens the file, since closing the
+ * descriptor would drop SQLite's locks.
+ */
+static struct sqlite_header read_header(const char *path)
 {
     struct sqlite_header header = {0};
     struct stat status;
@@ -127,7 +130,7 @@ static struct sqlite_header read_start(const char *path)
 
 bool recording_has_magic(const char *path)
 {
-    const struct sqlite_header header = read_start(path);
+    const struct sqlite_header header = read_header(path);
     return memcmp(header.magic, magic, sizeof magic) == 0;
 }
 
@@ -148,13 +151,13 @@ static const char *why_not_a_database(const char *path, const struct sqlite_head
 }
 
 /*
- * Detects a truncated file, which SQLite would call malformed, or pad with zeros. The header proves
- * nothing while a recorder may replace the file, or while a journal has a commit to undo.
+ * Detects a truncated file, which SQLite would call malformed, or pad with zeros. The check is
+ * skipped while a recorder may replace the file, or while a journal has a commit to undo.
  */
 static void check_length(struct database *input, const struct sqlite_header *header)
 {
     const int64_t size = database_file_bytes(input, "");
-    if (!input->is_growing && !database_file_bytes(input, "-journal") &&
+    if (!input->is_being_recorded && !database_file_bytes(input, "-journal") &&
         size < MAX((int64_t)be16toh(header->page_size) * be32toh(header->page_count),
                    (int64_t)sizeof *header))
         database_fail(input,
@@ -173,13 +176,13 @@ static int open_read_only(const char *path, const char *parameter, sqlite3 **db)
     const int result = sqlite3_open_v2(
         uri, db, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL);
     free(uri);
-    /* Even a read-only connection would remove the log on closing, if it seemed to be the last. */
+    /* Otherwise, the last connection to close removes the write-ahead log, even if read-only. */
     return result != SQLITE_OK ? result
                                : sqlite3_db_config(*db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 }
 
 /* The first read makes SQLite open the log, and run recovery if it is allowed to write. */
-static int read_first(sqlite3 *db)
+static int force_first_read(sqlite3 *db)
 {
     sqlite3_busy_timeout(db, BUSY_WAIT_MS);
     return sqlite3_exec(db, "PRAGMA user_version", NULL, NULL, NULL);
@@ -219,7 +222,7 @@ static char *open_copy(const char *path, sqlite3 **db)
     for (size_t i = 0; i < LENGTH(suffixes) && !error; i++)
         error = copy_file(path, copy, suffixes[i]);
     if (!error && database_open(copy, db) == SQLITE_OK)
-        read_first(*db);
+        force_first_read(*db);
     for (size_t i = 0; i < LENGTH(suffixes); i++) {
         char *const name = xprintf("%s%s", copy, suffixes[i]);
         unlink(name);
@@ -234,14 +237,17 @@ static char *open_copy(const char *path, sqlite3 **db)
                  : NULL;
 }
 
-/* False if SQLite would have to write, or if the file was replaced before its log was found. */
+/*
+ * Opens the file with its write-ahead log. Returns false if SQLite would have to write, or if the
+ * file was replaced before the log was found.
+ */
 static bool open_with_log(const char *path, sqlite3 **db)
 {
     int has_moved = 0;
     sqlite3_close(*db);
     int result = open_read_only(path, "readonly_shm=1", db);
     if (result == SQLITE_OK) {
-        result = read_first(*db);
+        result = force_first_read(*db);
         sqlite3_file_control(*db, "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
     }
     return !has_moved && result != SQLITE_READONLY && result != SQLITE_CANTOPEN &&
@@ -253,7 +259,7 @@ static void reopen_with_log(struct database *input)
     char *const path = xstrcopy(sqlite3_db_filename(input->handle, "main"));
     bool is_open = open_with_log(path, &input->handle);
     /* The log is missing for an instant whenever a recorder renames a new file into place. */
-    for (int wait = 0; !is_open && input->is_growing && wait < REPLACEMENT_WAITS; wait++) {
+    for (int wait = 0; !is_open && input->is_being_recorded && wait < REPLACEMENT_WAITS; wait++) {
         sqlite3_sleep(REPLACEMENT_WAIT_MS);
         is_open = open_with_log(path, &input->handle);
     }
@@ -266,30 +272,30 @@ static void reopen_with_log(struct database *input)
 
 void input_open(struct database *input, const char *path)
 {
-    const struct sqlite_header header = read_start(path);
+    const struct sqlite_header header = read_header(path);
     *input = (struct database){0};
     if (memcmp(header.magic, magic, sizeof magic) != 0) {
         input->error = xstrcopy(why_not_a_database(path, &header));
         return;
     }
-    input->is_growing = database_is_being_recorded(path);
-    /* A finished file needs no locks, and must never be given the log of one that replaces it. */
+    input->is_being_recorded = database_is_being_recorded(path);
+    /* Open as immutable: without locks, and without a log, which may belong to a newer file. */
     if (!database_check(input, open_read_only(path, "immutable=1", &input->handle)))
         return;
     check_length(input, &header);
     /* A log with only a header is ignored: it holds nothing, and reading it would need recovery. */
-    if (input->is_growing || database_file_bytes(input, "-wal") > WAL_HEADER_BYTES ||
+    if (input->is_being_recorded || database_file_bytes(input, "-wal") > WAL_HEADER_BYTES ||
         database_file_bytes(input, "-journal"))
         reopen_with_log(input);
     if (input->error)
         return;
 
-    /* A view in the place of a table could run for ever. */
+    /* A hostile file could replace a table by a view that runs for ever. */
     sqlite3_db_config(input->handle, SQLITE_DBCONFIG_ENABLE_VIEW, 0, NULL);
     sqlite3_db_config(input->handle, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_limit(input->handle, SQLITE_LIMIT_LENGTH, MAX_VALUE_BYTES);
 
     check_version(input);
     for (enum recording_table table = 0; table < TABLES && !input->error; table++)
-        prepare(input, table);
+        prepare_select(input, table);
 }

@@ -3,22 +3,22 @@
  * older format lacks get their fallback values. The file is untrusted, so a value may have any
  * type.
  *
- * Neither the file nor its side files are changed. SQLite normally runs crash recovery when it sees
- * no writer, which would corrupt the file of a recorder on another host. If recovery is needed, it
- * is run on a private copy.
+ * Neither the file nor SQLite's side files (-wal, -shm, -journal) are changed. SQLite normally runs
+ * crash recovery when it sees no writer, which would corrupt the file of a recorder on another
+ * host. If recovery is needed, it is run on a private copy.
  */
 #pragma once
 
 #include "store/format/database.h"
 
-/* Check `error` afterwards, and close it either way. */
+/* Check `input->error` afterwards. Call database_close even if opening failed. */
 void input_open(struct database *input, const char *path);
 
-/* A read transaction. Keep it short, since a recorder cannot truncate its log meanwhile. */
+/* Begins a read transaction. Keep it short: it stops a recorder truncating its write-ahead log. */
 void input_begin(struct database *input);
 void input_end(struct database *input);
 
-/* Starts reading the rows whose id, or whose owner, is from `first` to `last`. */
+/* Starts reading the rows whose id, or owner column (see schema.h), is from `first` to `last`. */
 void input_select(struct database *input, enum recording_table table, int64_t first, int64_t last);
 /* Fills in the next selected row. Returns false at the end. */
 bool input_next(struct database *input, enum recording_table table, struct sql_value *row);

@@ -32,8 +32,8 @@ static void add_path(struct decoder *decoder, enum recording_table table,
     /* A facet may be deeper than a task, since it may be a whole call stack beneath one. */
     const bool is_facet = table == TABLE_FACET;
     const uint32_t max_depth = is_facet ? 4 * LIMIT_PATH_DEPTH : LIMIT_PATH_DEPTH;
-    const bool has_kind = key->kind < KINDS_WITH_FACETS && (key->kind >= KINDS) == is_facet;
-    const struct path *const path = has_kind ? catalog_path(decoder->catalog, key) : NULL;
+    const bool is_valid_kind = key->kind < KINDS_WITH_FACETS && (key->kind >= KINDS) == is_facet;
+    const struct path *const path = is_valid_kind ? catalog_path(decoder->catalog, key) : NULL;
     if (!path || MAX(path->depth, path->merged->depth) > max_depth)
         input_fail(decoder->input, "a path makes no sense");
 
@@ -94,7 +94,7 @@ void decoder_open(struct decoder *decoder)
 
 void decoder_close(struct decoder *decoder)
 {
-    decoder_free_open_lists(decoder);
+    decoder_free_open_task_cache(decoder);
     MAP_EACH (struct identity, identity, &decoder->processes)
         identity_free(identity);
     map_free(&decoder->processes);
@@ -185,7 +185,7 @@ static void add_span(const struct span_reader *reader, const union span_row *row
                            .parent_id = sql_to_unsigned(row->itt_parent_id)});
 }
 
-/* Adds the facet spans that come before the run's task span number `count`. */
+/* Adds the facet spans that precede task span number `count` of a run (a batch of spans). */
 static void add_facet_spans(struct span_reader *reader, int64_t run, int64_t count, uint32_t thread)
 {
     while (reader->has_facet && sql_to_integer(reader->facet.run) == run &&

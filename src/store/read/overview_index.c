@@ -1,6 +1,6 @@
 #include "store/read/overview_index.h"
 
-/* A change's max_ns covers the process's whole life, so the histogram gives this moment's. */
+/* Estimates this moment's longest instance from the histogram, since max_ns is for all time. */
 static uint64_t slowest_ns(const struct update *update, const struct change *change)
 {
     struct stats stats = change_stats(update, change);
@@ -46,17 +46,17 @@ static void read_stored(struct recording *recording, int64_t moment, struct map 
 void overview_read_latency(struct recording *recording, struct overview *overview)
 {
     /* Format 1 has no such table, so it is played, by a second reader that leaves out the spans. */
-    struct recording old = {0};
+    struct recording format_1 = {0};
     if (recording->input->version == 1) {
-        recording_open(&old, recording->decoder.catalog, recording->path, recording->input);
-        old.spans_from_ns = INT64_MAX;
+        recording_open(&format_1, recording->decoder.catalog, recording->path, recording->input);
+        format_1.spans_from_ns = INT64_MAX;
     }
     input_begin(recording->input);
     decoder_load_new_paths(&recording->decoder);
     VEC_EACH (moment, &recording->moments) {
         struct map latencies = {0};
-        if (old.next_moment < old.moments.count)
-            recording_read_moment(&old, moment->time_ns,
+        if (format_1.next_moment < format_1.moments.count)
+            recording_read_moment(&format_1, moment->time_ns,
                                   &(struct sink){task_latencies_add, .context = &latencies});
         else
             read_stored(recording, moment->id, &latencies);
@@ -71,5 +71,5 @@ void overview_read_latency(struct recording *recording, struct overview *overvie
         map_free(&latencies);
     }
     input_end(recording->input);
-    recording_close(&old);
+    recording_close(&format_1);
 }

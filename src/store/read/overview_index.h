@@ -1,6 +1,6 @@
 /*
- * The table `latency` indexes the main tasks of each moment, so that the overview of a large file
- * appears without a pass over its updates.
+ * The overview is the chart of task durations over a whole recording. The table `latency` holds the
+ * main tasks of each moment, so that a large file's overview needs no pass over its updates.
  */
 #pragma once
 
@@ -13,8 +13,8 @@ struct task_latency {
     struct latency latency;
 };
 
-/* As a sink, adds an update's changes to a map from flat path to struct task_latency. */
+/* A sink's `update` function. `latencies` maps each flat path (a name) to struct task_latency. */
 void task_latencies_add(void *latencies, const struct update *update);
 
-/* Adds to the overview. */
+/* Adds the task durations of every moment of the recording to the overview. */
 void overview_read_latency(struct recording *recording, struct overview *overview);

@@ -7,7 +7,7 @@
 enum { QUICKLY_READ_BYTES = 6000000, QUICKLY_READ_MOMENTS = 600 };
 
 /* A seek lands up to this many times `lead_ns` early, if that much can be read quickly. */
-enum { MAX_LEADS = 10 };
+enum { MAX_LEAD_FACTOR = 10 };
 
 static int64_t upcoming_ns(const struct recording *recording, size_t ahead)
 {
@@ -71,10 +71,10 @@ void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns)
     bool reads_all = player->file_bytes <= QUICKLY_READ_BYTES;
     VEC_EACH (recording, &player->recordings)
         reads_all &= recording->moments.count <= QUICKLY_READ_MOMENTS;
-    const double quick_ns = (double)(player->last_ns - player->first_ns) * QUICKLY_READ_BYTES /
-                            (double)MAX(player->file_bytes, 1);
+    const double quickly_read_ns = (double)(player->last_ns - player->first_ns) *
+                                   QUICKLY_READ_BYTES / (double)MAX(player->file_bytes, 1);
     const int64_t seek_back_ns =
-        (int64_t)CLAMP(quick_ns, (double)lead_ns, (double)(MAX_LEADS * lead_ns));
+        (int64_t)CLAMP(quickly_read_ns, (double)lead_ns, (double)(MAX_LEAD_FACTOR * lead_ns));
 
     time_ns = player_moment_before(player, time_ns);
     VEC_EACH (recording, &player->recordings) {
@@ -85,17 +85,17 @@ void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns)
     clear_error(&player->error);
 }
 
-/* Each recording of a process starts with its whole life so far, so two cannot be added up. */
-static void note_processes(struct player *player, const struct recording *recording,
-                           struct map *seen)
+/* Fails if two files hold one process: both include its earlier life, which would count twice. */
+static void check_processes(struct player *player, const struct recording *recording,
+                            struct map *seen)
 {
     MAP_EACH (const struct identity, identity, &recording->decoder.processes) {
-        const char **const holder = MAP_GET(const char *, seen, identity->id);
-        if (*holder && !player->error)
+        const char **const earlier_file = MAP_GET(const char *, seen, identity->id);
+        if (*earlier_file && !player->error)
             player->error = xprintf("%s and %s both hold process %d (%s), which would count twice; "
                                     "open them one at a time, or use 'itt-top diff'",
-                                    *holder, recording->path, identity->pid, identity->name);
-        *holder = recording->path;
+                                    *earlier_file, recording->path, identity->pid, identity->name);
+        *earlier_file = recording->path;
         if (!player->begin_ns || identity->begin_ns < player->begin_ns)
             player->begin_ns = identity->begin_ns;
     }
@@ -118,7 +118,7 @@ void player_open(struct player *player, struct catalog *catalog, char *const *pa
         note_error(player, recording);
         if (player->error || !recording->moments.count)
             break;
-        note_processes(player, recording, &seen);
+        check_processes(player, recording, &seen);
         player->file_bytes += database_number(input, "PRAGMA page_size", 0) *
                               database_number(input, "PRAGMA page_count", 0);
         player->first_ns = MIN(player->first_ns, recording->moments.items[0].time_ns);

@@ -7,15 +7,15 @@
 struct player {
     VEC(struct recording) recordings;
     struct database *inputs;   /* one for each recording */
-    int64_t file_bytes;        /* of all together */
+    int64_t file_bytes;        /* of all files together */
     int64_t first_ns, last_ns; /* the first and the last moment */
-    int64_t begin_ns;          /* of the first process; zero if there is none */
-    int64_t baseline_ns;       /* the moment that reports start from, or zero */
-    struct overview overview;  /* without its series, until player_read_latency */
+    int64_t begin_ns;          /* when the first process began; zero if there is none */
+    int64_t baseline_ns;       /* reports count from this moment; zero to count everything */
+    struct overview overview;  /* the chart of the whole run; player_read_latency fills it */
     char *error;               /* the first error, with the file's name; playing stops there */
 };
 
-/* Borrows the paths. Check `error` afterwards, and close it either way. */
+/* Borrows the file names. Check `error` afterwards, and close the player even if it is set. */
 void player_open(struct player *player, struct catalog *catalog, char *const *paths, size_t count);
 void player_close(struct player *player);
 
@@ -24,8 +24,8 @@ int64_t player_next_ns(const struct player *player);
 void player_step(struct player *player, const struct sink *sink);
 
 /*
- * Starts again, to reach `time_ns` quickly. Moments from `lead_ns` before it are played in full. In
- * large files, earlier moments are played without their spans, or summed as one.
+ * Restarts playing, so as to reach `time_ns` quickly. Moments from `time_ns - lead_ns` on are
+ * played in full. In large files, earlier ones are played without their spans, or summed as one.
  */
 void player_rewind(struct player *player, int64_t time_ns, int64_t lead_ns);
 

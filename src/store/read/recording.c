@@ -24,7 +24,7 @@ static void load_problems(struct recording *recording)
     INPUT_EACH (union problem_row, row, input, TABLE_PROBLEM, INT64_MIN, INT64_MAX) {
         /* The row with no moment marks the file as unfinished, which is normal while it grows. */
         const bool is_about_file = row.moment.type == SQL_NULL;
-        if (is_about_file && input->is_growing)
+        if (is_about_file && input->is_being_recorded)
             continue;
         const enum problem_kind kind = problem_with_code(sql_to_text(row.code));
         char *const text = xprintf("%s%s%s", is_about_file ? recording->path : "",
@@ -78,7 +78,7 @@ static void report_problems(struct recording *recording, int64_t moment, const s
 static void begin_reading(struct recording *recording)
 {
     input_begin(recording->input);
-    if (recording->input->is_growing)
+    if (recording->input->is_being_recorded)
         decoder_load_new_paths(&recording->decoder);
 }
 
@@ -110,7 +110,7 @@ static bool read_update(struct recording *recording, size_t index, struct update
     return found && !input->error;
 }
 
-static void read_all_up_to(struct recording *recording, int64_t moment, int64_t time_ns,
+static void read_sum_up_to(struct recording *recording, int64_t moment, int64_t time_ns,
                            const struct sink *sink)
 {
     struct database *const input = recording->input;
@@ -135,7 +135,7 @@ void recording_read_moment(struct recording *recording, int64_t time_ns, const s
     report_problems(recording, moment->id, sink);
     if (recording->is_seeking) {
         recording->is_seeking = false;
-        read_all_up_to(recording, moment->id, time_ns, sink);
+        read_sum_up_to(recording, moment->id, time_ns, sink);
         return;
     }
 

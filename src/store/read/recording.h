@@ -21,16 +21,15 @@ struct recording {
     VEC(struct recorded_moment) moments;
     VEC(struct recorded_problem) problems;
     trigger_list triggers;
-    int64_t baseline_ns; /* the moment that reports start from; zero to include all before it */
+    int64_t baseline_ns; /* reports count from this moment; zero to count everything */
 
     size_t next_moment, next_problem;
-    int64_t next_sample;
+    int64_t next_sample;   /* the row id of the next update */
     bool is_seeking;       /* the next moment is read as the sum of all moments up to it */
     int64_t spans_from_ns; /* earlier moments are read without their spans */
 };
 
-/* Borrows the path and the input, which may be a writer's. Close it even if the input has failed.
- */
+/* Borrows `path` and `input`, which may be a writer's. Close the recording even after an error. */
 void recording_open(struct recording *recording, struct catalog *catalog, const char *path,
                     struct database *input);
 void recording_close(struct recording *recording);
@@ -39,8 +38,8 @@ void recording_close(struct recording *recording);
 void recording_read_moment(struct recording *recording, int64_t time_ns, const struct sink *sink);
 
 /*
- * Starts again. All moments up to `seek_ns` are then read as one, and the spans of moments before
- * `spans_from_ns` count as missing.
+ * Restarts reading. All moments up to `seek_ns` are then read as one, and the spans of moments
+ * before `spans_from_ns` count as missing.
  */
 void recording_rewind(struct recording *recording, int64_t seek_ns, int64_t spans_from_ns);
 

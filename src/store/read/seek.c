@@ -52,8 +52,9 @@ static int64_t read_checkpoint(struct seek_sums *sums, int64_t moment)
 void seek_sum_up_to(struct seek_sums *sums, int64_t moment)
 {
     struct database *const input = sums->input;
-    const int64_t covered = input->version >= 2 ? read_checkpoint(sums, moment) : 0;
-    INPUT_EACH (union sample_row, sample, input, TABLE_SAMPLE, covered + 1, INT64_MAX - 1) {
+    const int64_t last_covered_sample = input->version >= 2 ? read_checkpoint(sums, moment) : 0;
+    INPUT_EACH (union sample_row, sample, input, TABLE_SAMPLE, last_covered_sample + 1,
+                INT64_MAX - 1) {
         if (sql_to_integer(sample.moment) > moment)
             break;
         const int64_t id = input_id(input, TABLE_SAMPLE);
@@ -68,10 +69,10 @@ void seek_sum_up_to(struct seek_sums *sums, int64_t moment)
 }
 
 /*
- * The samples that hold the three slowest instances, and the newest, of each path of each process.
- * An instance that has several rows is represented by its last.
+ * Finds the samples that hold the three slowest instances, and the newest, of each path of each
+ * process. An instance is stored again when it gains descendants, so only its last row counts.
  */
-static const char samples_with_slow[] =
+static const char slow_samples_sql[] =
     "SELECT DISTINCT process, last FROM (SELECT process, last, max(last) OVER same AS newest,"
     "  row_number() OVER (same ORDER BY duration_ns DESC, last DESC) AS place"
     " FROM (SELECT process, path, duration_ns, max(sample) AS last FROM slow CROSS JOIN sample"
@@ -86,7 +87,7 @@ struct slow_sample {
 /* `updates` maps the id of each process's row to its update. */
 static void add_slow(const struct decoder *decoder, int64_t last_sample, const struct map *updates)
 {
-    numbers found = DATABASE_QUERY(decoder->input, samples_with_slow, last_sample);
+    numbers found = DATABASE_QUERY(decoder->input, slow_samples_sql, last_sample);
     NUMBERS_EACH (struct slow_sample, slow, &found) {
         struct update *const update = MAP_FIND(struct update, updates, slow->process);
         if (update)

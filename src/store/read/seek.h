@@ -1,6 +1,6 @@
 /*
- * Seeks to a moment of a recording without playing what precedes it. The last checkpoint and the
- * changes after it are summed, which gives each process's totals so far.
+ * Seeks to a moment of a recording without playing what precedes it. A checkpoint stores each
+ * process's totals up to some moment. The last one is summed with the changes after it.
  */
 #pragma once
 
@@ -9,14 +9,14 @@
 
 /* The totals of one process up to some moment. */
 struct seek_process {
-    int64_t process, sample; /* the ids of its row, and of its last sample by then */
-    struct map sums;         /* struct change_sum, with paths as row ids */
-    size_t pruned_count;     /* the size of `sums` after write/checkpoint.c last pruned it */
+    int64_t process, sample;    /* the ids of its row, and of its last sample by then */
+    struct map sums;            /* struct change_sum, with paths as row ids */
+    size_t count_after_pruning; /* the size of `sums` then; for write/checkpoint.c */
 };
 
 struct seek_sums {
     struct database *input;
-    /* May be null. Called when a process's sums have grown. It may remove them from the map. */
+    /* If set, called when a process's sums have grown. It may remove the process from the map. */
     void (*visit)(void *context, struct seek_process *process, bool has_ended);
     void *context;
     struct map processes; /* the result: struct seek_process, by the id of the process's row */

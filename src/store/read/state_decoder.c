@@ -1,5 +1,4 @@
-/* Decodes threads, open tasks, counters and warnings. write/encoder.c says how they are stored.
- */
+/* Decodes snapshots. Their rows are stored in shared lists, which write/encoder.c describes. */
 #include <math.h>
 
 #include "store/format/encodings.h"
@@ -7,8 +6,8 @@
 
 /* An idle process may repeat one long list of open tasks for hours, so its last list is cached. */
 struct cached_open_tasks {
-    int64_t id;
-    struct snapshot snapshot; /* has only the open tasks, with their figures still encoded */
+    int64_t id;               /* of the list */
+    struct snapshot snapshot; /* only its open tasks are set; ages and measures stay encoded */
 };
 
 static void add_thread(const struct decoder *decoder, struct snapshot *snapshot,
@@ -165,7 +164,7 @@ void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *s
     const int64_t process = sql_to_integer(sample->process);
     struct snapshot *const snapshot = &update->snapshot;
     struct cached_open_tasks *const cached =
-        MAP_GET(struct cached_open_tasks, &decoder->open_lists, process);
+        MAP_GET(struct cached_open_tasks, &decoder->open_task_cache, process);
     if (!(update->identity = MAP_FIND(struct identity, &decoder->processes, process)))
         input_fail(decoder->input, "a sample names a process that is not there");
     read_sample_columns(decoder, sample, snapshot);
@@ -188,13 +187,13 @@ void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *s
 
     if (snapshot->state != PROCESS_ALIVE || decoder->input->error) {
         snapshot_free(&cached->snapshot);
-        map_remove(&decoder->open_lists, cached);
+        map_remove(&decoder->open_task_cache, cached);
     }
 }
 
-void decoder_free_open_lists(struct decoder *decoder)
+void decoder_free_open_task_cache(struct decoder *decoder)
 {
-    MAP_EACH (struct cached_open_tasks, list, &decoder->open_lists)
+    MAP_EACH (struct cached_open_tasks, list, &decoder->open_task_cache)
         snapshot_free(&list->snapshot);
-    map_free(&decoder->open_lists);
+    map_free(&decoder->open_task_cache);
 }

@@ -22,7 +22,7 @@ struct appender *appender_create(struct db_writer writer)
     struct appender *const appender = xzalloc(1, sizeof *appender);
     appender->writer = writer;
     appender->encoder.writer = &appender->writer;
-    /* A killed recorder cannot say so, so this row is written now and deleted on closing. */
+    /* A killed recorder cannot report its death, so this row is written now, and deleted later. */
     write_problem(&appender->writer, (struct sql_value){0}, PROBLEM_UNFINISHED, 1,
                   "its recorder did not finish (it was killed, ran out of room, or still runs on "
                   "another host), so whatever followed its last moment is missing");
@@ -126,17 +126,17 @@ struct trigger_pair {
 };
 
 /*
- * Finds the neighbouring triggers that are closest together for their age. A condition's newest
- * trigger may still be updated, so it is left out.
+ * Finds the pairs of consecutive triggers that span the least time in proportion to their age. A
+ * condition's newest trigger may still be updated, so it is left out.
  */
-static const char closest_pairs[] =
+static const char closest_pairs_sql[] =
     "SELECT id, next FROM (SELECT id, lead(id) OVER same AS next, lead(id, 2) OVER same AS third,"
     "  (lead(last_ns) OVER same - time_ns) * 1.0 / (max(last_ns) OVER () - time_ns + 1) AS spread"
     " FROM trigger WINDOW same AS (PARTITION BY condition ORDER BY id)) "
     "WHERE third ORDER BY spread LIMIT ?1";
 
-/* Keeps the row with the longer duration. Does nothing if either row has been merged away. */
-static const char merge_pair[] =
+/* Merges two triggers into the one with the longer duration. Does nothing if either is gone. */
+static const char merge_pair_sql[] =
     "UPDATE trigger SET (time_ns, last_ns, count) ="
     " (SELECT min(time_ns), max(last_ns), sum(count) FROM trigger WHERE id IN (?1, ?2)) "
     "WHERE id IN (?1, ?2);"
@@ -149,11 +149,11 @@ static void merge_excess_triggers(struct db_writer *writer)
     const int64_t count = database_number(&writer->db, "SELECT count(*) FROM trigger", 0);
     if (count <= max_count)
         return;
-    numbers pairs = DATABASE_QUERY(&writer->db, closest_pairs,
+    numbers pairs = DATABASE_QUERY(&writer->db, closest_pairs_sql,
                                    count - max_count + MIN(max_count / 8, MAX_MERGED_AT_ONCE));
     NUMBERS_EACH (struct trigger_pair, pair, &pairs)
         if (writer_flush_if_needed(writer))
-            DATABASE_RUN(&writer->db, merge_pair, pair->earlier, pair->later);
+            DATABASE_RUN(&writer->db, merge_pair_sql, pair->earlier, pair->later);
     vec_free(&pairs);
 }
 

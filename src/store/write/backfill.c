@@ -38,7 +38,7 @@ int64_t backfill_bytes(const struct backfill *backfill)
     return size;
 }
 
-/* A row of the table `run` that counts the missing spans of one thread and tier. */
+/* A gap: a row of `run` (the table of span batches) that counts the missing spans of a tier. */
 struct gap_run {
     int64_t thread, tier, seq, count;
 };
@@ -50,7 +50,7 @@ struct backfill_writer {
     struct span_cursor cursor;
 };
 
-/* By how much a batch shrinks a gap. Gaps do not count the spans of facets. */
+/* Returns by how many spans a batch shrinks its gap. Gaps do not count the spans of facets. */
 static int64_t covered_span_count(const struct update *update, const struct span_batch *batch)
 {
     int64_t count = (int64_t)batch->lost.count;
@@ -83,7 +83,7 @@ static bool add_batch(struct backfill_writer *state, const struct update *update
     for (size_t next = batch->first_span; next < end;) {
         struct span_batch part = {batch->thread, batch->tier, .first_span = next};
         int64_t *const budget = &state->budget[batch->tier];
-        const int64_t max_bytes = MIN(writer->step_bytes / 2, *budget);
+        const int64_t max_bytes = MIN(writer->commit_bytes / 2, *budget);
         if (max_bytes < span_bytes(&update->spans.items[next]))
             return true;
         int64_t size = 0;
@@ -161,8 +161,8 @@ void backfill_write(const struct backfill *backfill, struct encoder *encoder, in
 {
     struct backfill_writer state = {backfill, .encoder = encoder};
     const int64_t stack_bytes = estimate_bytes(backfill, state.budget);
-    const bool has_stacks = stack_bytes <= max_bytes;
-    max_bytes -= has_stacks ? stack_bytes : 0;
+    const bool stacks_fit = stack_bytes <= max_bytes;
+    max_bytes -= stacks_fit ? stack_bytes : 0;
     for (int tier = TIERS; tier-- > 0; max_bytes -= state.budget[tier])
         state.budget[tier] = CLAMP(max_bytes, 0, state.budget[tier]);
 
@@ -171,7 +171,7 @@ void backfill_write(const struct backfill *backfill, struct encoder *encoder, in
         if ((*owned)->update.spans.count || (*owned)->update.changes.count)
             *MAP_GET(const struct update *, &by_process, (*owned)->identity.id) = &(*owned)->update;
 
-    /* A process has no sample if compaction has merged it into an aggregate. */
+    /* A process has no sample if cap/compact.c has merged it with other dead processes. */
     numbers samples = samples_at(encoder->writer, backfill->time_ns);
     NUMBERS_EACH (struct sample_of_process, sample, &samples) {
         const struct update **const update =
@@ -180,7 +180,7 @@ void backfill_write(const struct backfill *backfill, struct encoder *encoder, in
             continue;
         state.cursor = sample->cursor;
         encoder->last_backfilled_sample = sample->cursor.sample;
-        if (!add_spans(&state, *update) || (has_stacks && !add_stacks(&state, *update)))
+        if (!add_spans(&state, *update) || (stacks_fit && !add_stacks(&state, *update)))
             break;
     }
     encoder_release_paths(encoder);

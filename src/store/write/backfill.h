@@ -1,5 +1,5 @@
 /*
- * Adds spans and stacks to samples that are already in the file.
+ * Adds spans and stacks to samples (stored updates) that are already in the file.
  *
  * The flight recorder and the size cap write each moment's counts at once, with gaps that count its
  * spans as missing. Spans that turn out to be wanted, and to fit, are added later, and the gaps
@@ -12,8 +12,8 @@
 
 struct backfill {
     owned_updates updates;    /* one for each process, of which only spans and stacks are used */
-    int64_t time_ns;          /* of their moment */
-    int64_t complete_from_ns; /* they have every span that ended from then on; zero if unknown */
+    int64_t time_ns;          /* the moment that the updates belong to */
+    int64_t complete_from_ns; /* no span that ended from then on was left out; zero if unknown */
 };
 
 /* Estimates of the space that the data would take in a file. */

@@ -7,11 +7,11 @@
 enum {
     /* A reader sums this many rows in about a tenth of a second. */
     MIN_ROWS_BETWEEN = 60000,
-    /* Wait for this many times a checkpoint's own rows, so that checkpoints take little space. */
+    /* To save space, the next checkpoint waits for this many new rows per row of the last one. */
     ROWS_BETWEEN_PER_ROW = 16,
     /* A larger checkpoint is itself slow to read. */
     MAX_ROWS = 200000,
-    ROW_BYTES = 300,
+    ESTIMATED_ROW_BYTES = 300,
     MIN_SUMS_TO_PRUNE = 256,
 };
 
@@ -38,7 +38,7 @@ static void prune_threads(struct db_writer *writer, struct seek_process *process
     }
     change_sums_free(&process->sums);
     process->sums = pruned;
-    process->pruned_count = map_count(&pruned);
+    process->count_after_pruning = map_count(&pruned);
     update_free(&scratch);
     map_free(&listed);
     vec_free(&threads);
@@ -75,15 +75,15 @@ static void write_and_free(struct checkpoint_writer *checkpoint, struct seek_pro
 }
 
 /*
- * Keeps processes and threads that have ended from piling up in memory. An aggregate of dead
- * processes may have further samples. Those become more rows, which a reader adds up.
+ * Keeps processes and threads that have ended from piling up in memory. An entry that sums up
+ * several dead processes may have later samples. Those become more rows, which a reader adds up.
  */
 static void release_ended(void *context, struct seek_process *process, bool has_ended)
 {
     struct checkpoint_writer *const checkpoint = context;
     if (has_ended)
         write_and_free(checkpoint, process);
-    else if (map_count(&process->sums) > 2 * process->pruned_count + MIN_SUMS_TO_PRUNE)
+    else if (map_count(&process->sums) > 2 * process->count_after_pruning + MIN_SUMS_TO_PRUNE)
         prune_threads(checkpoint->writer, process);
 }
 
@@ -93,7 +93,7 @@ static int64_t write_checkpoint(struct db_writer *writer, int64_t moment)
     struct checkpoint_writer checkpoint = {writer,
                                            {&writer->db, release_ended, .context = &checkpoint},
                                            moment,
-                                           .max_rows = writer->step_bytes / ROW_BYTES};
+                                           .max_rows = writer->commit_bytes / ESTIMATED_ROW_BYTES};
     input_begin(&writer->db);
     seek_sum_up_to(&checkpoint.sums, moment);
     input_end(&writer->db);

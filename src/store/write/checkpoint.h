@@ -9,7 +9,7 @@
 
 /* All zeros is a new file. */
 struct checkpoint_schedule {
-    int64_t new_rows;       /* samples and changes since the last checkpoint's moment */
+    int64_t new_rows;       /* rows of updates and changes since the last checkpoint's moment */
     int64_t last_rows;      /* the size of the last checkpoint */
     int64_t moment, due_ns; /* the moment chosen for the next one, or zero; and when to write it */
 };

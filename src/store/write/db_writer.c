@@ -18,7 +18,7 @@ enum {
     /* A commit changes some pages of each table, however little it writes. */
     MIN_WAL_BYTES = 110000,
     MAX_WAL_BYTES = 64000000,
-    STEPS_IN_WAL = 6,
+    COMMITS_IN_WAL = 6,
     EMPTY_TABLES_BYTES = 100000,
 };
 
@@ -40,7 +40,7 @@ static int64_t pending_bytes(sqlite3 *db)
 }
 
 /* The size of the file and its side files, if we were to commit now. */
-static int64_t committed_bytes(struct db_writer *writer)
+static int64_t bytes_after_commit(struct db_writer *writer)
 {
     const int64_t used_bytes = writer_used_bytes(writer);
     int64_t wal_bytes = 0;
@@ -66,8 +66,8 @@ void writer_fail_for_cap(struct db_writer *writer, int64_t row_bytes)
 
 static void enforce_cap(struct db_writer *writer)
 {
-    if (writer->cap_bytes && !writer->db.error && committed_bytes(writer) > writer->cap_bytes)
-        writer_fail_for_cap(writer, committed_bytes(writer));
+    if (writer->cap_bytes && !writer->db.error && bytes_after_commit(writer) > writer->cap_bytes)
+        writer_fail_for_cap(writer, bytes_after_commit(writer));
 }
 
 /* No page may reach the WAL before its commit has been checked against the cap. */
@@ -82,7 +82,7 @@ static void divide_cap(struct db_writer *writer, int64_t cap_bytes)
     writer->cap_bytes = cap_bytes;
     writer->copy_bytes = MAX((cap_bytes - SHM_BLOCK_BYTES) / 3, MIN_WAL_BYTES);
     writer->table_bytes = cap_bytes - SHM_BLOCK_BYTES - writer->copy_bytes;
-    writer->step_bytes = MIN(writer->copy_bytes, MAX_WAL_BYTES) / STEPS_IN_WAL;
+    writer->commit_bytes = MIN(writer->copy_bytes, MAX_WAL_BYTES) / COMMITS_IN_WAL;
 }
 
 void writer_set_cap(struct db_writer *writer, int64_t cap_bytes)
@@ -104,11 +104,11 @@ static void connect_to(struct db_writer *writer, const char *path)
     configure_for_cap(writer);
 }
 
-/* `error` is from creating the file. */
+/* Takes ownership of `error`, which is null unless the file could not be created. */
 static struct db_writer create_tables(struct temp_file file, char *error)
 {
     struct db_writer writer = {
-        file, {.version = RECORDING_VERSION, .is_growing = true}, .step_bytes = INT64_MAX};
+        file, {.version = RECORDING_VERSION, .is_being_recorded = true}, .commit_bytes = INT64_MAX};
     char *const schema = schema_create();
     database_fail(&writer.db, error);
     connect_to(&writer, file.temp_path);
@@ -136,7 +136,7 @@ int64_t writer_max_copy_bytes(const struct db_writer *writer)
     return MIN(writer->copy_bytes, writer->cap_bytes - on_disk);
 }
 
-void writer_limit(struct db_writer *writer, int64_t max_bytes)
+void writer_limit_size(struct db_writer *writer, int64_t max_bytes)
 {
     const int64_t pages = MAX(max_bytes / PAGE_BYTES, 1);
     database_run(&writer->db, format_short("PRAGMA max_page_count = %" PRId64, pages).text);
@@ -147,7 +147,7 @@ struct db_writer writer_open_copy(const struct db_writer *original, int64_t max_
     struct temp_file file;
     struct statvfs disk;
     char *error = temp_file_create_copy(&file, &original->file);
-    /* Check the disk first: SQLite gives one error code for a full disk and for writer_limit. */
+    /* Check the disk first: SQLite has one error for a full disk and for writer_limit_size. */
     if (!error && fstatvfs(file.fd, &disk) == 0 && disk.f_blocks &&
         disk.f_bavail * disk.f_frsize < (uint64_t)MAX(max_bytes, 0))
         error = xstrcopy("the disk is full");
@@ -277,15 +277,15 @@ bool writer_flush_if_needed(struct db_writer *writer)
 {
     if (!writer->cap_bytes || writer->file.is_temporary || writer->db.error)
         return !writer->db.error;
-    const int64_t step_bytes = writer->step_bytes;
+    const int64_t commit_bytes = writer->commit_bytes;
     /* With nothing pending, a commit only tries again to truncate the WAL. */
-    if (pending_bytes(writer->db.handle) >= step_bytes ||
-        database_file_bytes(&writer->db, "-wal") >= step_bytes)
+    if (pending_bytes(writer->db.handle) >= commit_bytes ||
+        database_file_bytes(&writer->db, "-wal") >= commit_bytes)
         writer_commit(writer);
-    return !writer->db.error && database_file_bytes(&writer->db, "-wal") < step_bytes;
+    return !writer->db.error && database_file_bytes(&writer->db, "-wal") < commit_bytes;
 }
 
-/* Readers keep the old file, which is unlinked. Returns null, or an allocated error. */
+/* Renames a copy without a WAL over the file, which its readers keep. Returns null, or an error. */
 static char *replace_by_copy(struct db_writer *writer)
 {
     struct temp_file copy;
@@ -317,7 +317,7 @@ static void remove_wal(struct db_writer *writer)
     }
     /* If a copy would exceed the cap, the WAL stays, which is harmless only if it is empty. */
     char *cause = NULL;
-    if (!writer->cap_bytes || 2 * committed_bytes(writer) <= writer->cap_bytes)
+    if (!writer->cap_bytes || 2 * bytes_after_commit(writer) <= writer->cap_bytes)
         cause = replace_by_copy(writer);
     else if (database_file_bytes(&writer->db, "-wal"))
         cause = xstrcopy("it would pass --max-size");

@@ -5,15 +5,15 @@
 #include "store/format/encodings.h"
 
 /*
- * The latest list of one process in one state table. Each distinct row of state is stored once. A
- * sample refers to a list, whose parts are ranges of row ids, and shares the previous sample's list
- * if nothing has changed. Any sample can thus be read without the samples before it.
+ * The latest list of one process in one state table, such as its threads. Each distinct row is
+ * stored once. A sample refers to a list, whose parts are ranges of row ids, and shares the last
+ * sample's list if nothing has changed. Any sample can thus be read without those before it.
  */
 struct state_list {
     struct map rows;       /* struct listed_row, by the row's contents */
     numbers ids, next_ids; /* the rows of the latest list, and of the list being built */
     int64_t id;
-    size_t extra_parts; /* the parts beyond one a list, since all rows were last stored again */
+    size_t extra_parts; /* ranges beyond the first of each list, since `rows` was last emptied */
 };
 
 struct listed_row {
@@ -46,8 +46,8 @@ static bytes *row_key(struct encoder *encoder, enum recording_table table,
 }
 
 /* Finds or writes the row of a path or a facet. */
-static int64_t row_id(struct encoder *encoder, enum recording_table table,
-                      const struct sql_value *row)
+static int64_t intern_row(struct encoder *encoder, enum recording_table table,
+                          const struct sql_value *row)
 {
     const bytes *const key = row_key(encoder, table, row);
     int64_t *const id = map_get(&encoder->recent_rows, key->items, key->count, sizeof *id);
@@ -89,7 +89,7 @@ struct sql_value encoder_path_id(struct encoder *encoder, const struct path *pat
                                      .name = sql_text(key->name),
                                      .clock = sql_nonzero(key->clock),
                                      .is_overflow = sql_integer(path_is_overflow_group(path))};
-        *id = row_id(encoder, TABLE_FACET, row.all);
+        *id = intern_row(encoder, TABLE_FACET, row.all);
     } else {
         const union path_row row = {.parent = parent,
                                     .link = encoder_path_id(encoder, key->link),
@@ -97,7 +97,7 @@ struct sql_value encoder_path_id(struct encoder *encoder, const struct path *pat
                                     .domain = sql_text(key->domain),
                                     .name = sql_text(key->name),
                                     .clock = sql_nonzero(key->clock)};
-        *id = row_id(encoder, TABLE_PATH, row.all);
+        *id = intern_row(encoder, TABLE_PATH, row.all);
     }
     return sql_integer(*id);
 }
@@ -126,8 +126,8 @@ static int64_t write_process(struct encoder *encoder, const struct identity *pro
     return id;
 }
 
-static void list_row(struct encoder *encoder, struct encoded_process *process,
-                     enum recording_table table, const struct sql_value *row)
+static void add_to_list(struct encoder *encoder, struct encoded_process *process,
+                        enum recording_table table, const struct sql_value *row)
 {
     struct state_list *const list = &process->lists[table - FIRST_STATE_TABLE];
     bytes *const key = row_key(encoder, table, row);
@@ -143,7 +143,7 @@ static void list_row(struct encoder *encoder, struct encoded_process *process,
     vec_push(&list->next_ids, listed->id);
 }
 
-/* Writes the list as ranges of consecutive row ids. Returns how many ranges there were. */
+/* Writes the list as parts, which are ranges of consecutive row ids. Returns their number. */
 static size_t write_parts(const struct state_list *list, struct db_writer *writer)
 {
     const int64_t *const ids = list->ids.items;
@@ -189,8 +189,8 @@ static int64_t finish_list(struct state_list *list, struct db_writer *writer)
     return list->id;
 }
 
-static void list_thread(struct encoder *encoder, struct encoded_process *process,
-                        const struct thread_state *thread)
+static void encode_thread(struct encoder *encoder, struct encoded_process *process,
+                          const struct thread_state *thread)
 {
     const char state[] = {thread->kernel_state, '\0'};
     const union thread_row row = {
@@ -205,7 +205,7 @@ static void list_thread(struct encoder *encoder, struct encoded_process *process
         .waits_in = sql_text(thread->waits_in),
         .holder_tid = sql_nonzero(thread->holder_tid),
         .stack = encoder_path_id(encoder, thread->stack)};
-    list_row(encoder, process, TABLE_THREAD, row.all);
+    add_to_list(encoder, process, TABLE_THREAD, row.all);
 }
 
 /* These measures grow with the clock while a thread sleeps. The others stand still. */
@@ -214,8 +214,8 @@ static bool grows_while_idle(enum measure measure)
     return measure == MEASURE_measured_ns || measure == MEASURE_blocked_ns;
 }
 
-static void list_open(struct encoder *encoder, struct encoded_process *process,
-                      const struct open_task *task, int64_t until_ns)
+static void encode_open_task(struct encoder *encoder, struct encoded_process *process,
+                             const struct open_task *task, int64_t until_ns)
 {
     const int64_t elapsed_ns = task->stopped || !task->begin_ns ? 0 : until_ns - task->begin_ns;
     union open_task_row row = {.thread = sql_integer(task->thread),
@@ -231,20 +231,20 @@ static void list_open(struct encoder *encoder, struct encoded_process *process,
     for (enum measure i = 0; i < MEASURE_COUNT; i++)
         row.measures[i] = sql_integer(
             open_figure_encode(task->measures.all[i], grows_while_idle(i) ? elapsed_ns : 0));
-    list_row(encoder, process, path_is_facet(task->path) ? TABLE_OPEN_FACET : TABLE_OPEN_TASK,
-             row.all);
+    add_to_list(encoder, process, path_is_facet(task->path) ? TABLE_OPEN_FACET : TABLE_OPEN_TASK,
+                row.all);
     free(row.metadata_pairs.owned_text);
 }
 
-static void list_state(struct encoder *encoder, struct encoded_process *process,
-                       const struct snapshot *snapshot)
+static void encode_state(struct encoder *encoder, struct encoded_process *process,
+                         const struct snapshot *snapshot)
 {
     VEC_EACH (thread, &snapshot->threads)
-        list_thread(encoder, process, thread);
+        encode_thread(encoder, process, thread);
     VEC_EACH (task, &snapshot->open)
-        list_open(encoder, process, task, snapshot->until_ns);
+        encode_open_task(encoder, process, task, snapshot->until_ns);
     VEC_EACH (facet, &snapshot->open_facets)
-        list_open(encoder, process, facet, snapshot->until_ns);
+        encode_open_task(encoder, process, facet, snapshot->until_ns);
     VEC_EACH (counter, &snapshot->counters) {
         const union counter_row row = {
             .domain = sql_text(counter->domain),
@@ -252,14 +252,14 @@ static void list_state(struct encoder *encoder, struct encoded_process *process,
             .type = sql_text(counter_type_name(counter->type)),
             .value = {counter->type == NUMBER_REAL ? SQL_REAL : SQL_INTEGER,
                       .integer = (int64_t)counter->bits}};
-        list_row(encoder, process, TABLE_COUNTER, row.all);
+        add_to_list(encoder, process, TABLE_COUNTER, row.all);
     }
     for (enum warning code = 0; code < WARNINGS; code++) {
         const union warning_row row = {.code = sql_text(warning_code(code)),
                                        .count = sql_amount(snapshot->warnings[code]),
                                        .number = sql_integer(code)};
         if (snapshot->warnings[code])
-            list_row(encoder, process, TABLE_WARNING, row.all);
+            add_to_list(encoder, process, TABLE_WARNING, row.all);
     }
 }
 
@@ -277,7 +277,7 @@ static int64_t write_sample(struct encoder *encoder, struct encoded_process *pro
                                 sql_if(snapshot->knows_cpu, sql_amount(snapshot->cpu_ns)),
                             .standby_ns = sql_amount(snapshot->standby_ns),
                             .ignored_calls = sql_text(snapshot->ignored_calls)};
-    list_state(encoder, process, snapshot);
+    encode_state(encoder, process, snapshot);
     for (enum recording_table table = FIRST_STATE_TABLE; table < TABLES; table++)
         *schema_list_of(&row, table) =
             sql_nonzero(finish_list(&process->lists[table - FIRST_STATE_TABLE], encoder->writer));
@@ -428,7 +428,7 @@ void encoder_write(struct encoder *encoder, const struct update *update)
     VEC_EACH (batch, &update->batches)
         encoder_write_run(encoder, &cursor, update, batch);
     write_slow(encoder, sample, update);
-    /* An aggregate of dead processes is never alive, but may still have further updates. */
+    /* An entry that sums up dead processes (`folded_count`) may still have further updates. */
     if (update->snapshot.state != PROCESS_ALIVE && !update->identity->folded_count)
         forget_process(encoder, process);
 }

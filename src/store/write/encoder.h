@@ -15,7 +15,7 @@ struct encoder {
     struct map path_ids;  /* row ids by a path's address, until encoder_release_paths */
     struct map recent_rows, older_rows; /* row ids by a path's contents, in two generations */
     bytes key;                          /* scratch space */
-    int64_t last_backfilled_sample; /* span ids must rise with their samples, so never go back */
+    int64_t last_backfilled_sample;     /* spans may be added only to this sample or a later one */
 };
 
 /* The update belongs to the next moment that is written. */
@@ -33,7 +33,7 @@ union change_row change_to_row(const struct update *update, const struct change 
                                struct sql_value path_id);
 void change_row_free(union change_row *row);
 
-/* Where the next spans of a sample go. */
+/* Where the next spans of a sample (a stored update) go. A run is a stored batch of spans. */
 struct span_cursor {
     int64_t sample, until_ns, next_run, next_facet_span;
 };

@@ -7,20 +7,20 @@
 struct excerpt {
     const struct window *window;
     const struct scope *scope;
-    bool has_all_names;
-    struct table shown; /* the rows in scope; unused if `has_all_names` */
+    bool shows_all_paths;
+    struct table shown; /* the rows in scope; unused if `shows_all_paths` */
     struct recorder *recorder;
     struct sink sink;
 };
 
 static bool is_shown(const struct excerpt *excerpt, const struct path *path)
 {
-    return excerpt->has_all_names ||
+    return excerpt->shows_all_paths ||
            (path->task && table_find(&excerpt->shown, table_row_path(&excerpt->shown, path->task)));
 }
 
 /* The path under which the file counts `path`, or null if it is left out. */
-static const struct path *counted_as(const struct excerpt *excerpt, const struct path *path)
+static const struct path *output_path(const struct excerpt *excerpt, const struct path *path)
 {
     if (is_shown(excerpt, path))
         return path;
@@ -41,7 +41,7 @@ static open_tasks narrow_open(const struct excerpt *excerpt, const struct proces
     open_tasks narrowed = {0};
     VEC_EACH (task, tasks) {
         struct open_task copy = *task;
-        copy.path = counted_as(excerpt, task->path);
+        copy.path = output_path(excerpt, task->path);
         copy.metadata = copy.path == task->path ? task->metadata : NULL;
         if (copy.path && scope_has_thread_id(excerpt->scope, process, task->thread))
             vec_push(&narrowed, copy);
@@ -71,7 +71,7 @@ static void narrow_ended(const struct excerpt *excerpt, const struct process *pr
 {
     VEC_EACH (change, &whole->changes) {
         struct change copy = *change;
-        copy.path = counted_as(excerpt, change->path);
+        copy.path = output_path(excerpt, change->path);
         copy.metadata = copy.path == change->path ? change->metadata : NULL;
         if (copy.path && scope_has_thread_id(excerpt->scope, process, change->thread))
             vec_push(&part->changes, copy);
@@ -120,6 +120,7 @@ static void on_moment(void *context, int64_t time_ns)
 {
     const struct excerpt *const excerpt = context;
     excerpt->sink.moment(excerpt->sink.context, time_ns);
+    /* This moment holds all that preceded the window, so reports must count from it on. */
     if (time_ns == excerpt->window->period.from_ns)
         recorder_set_baseline(excerpt->recorder);
 }
@@ -136,13 +137,13 @@ char *excerpt_write(const struct window *window, const struct scope *scope,
     const bool has_filter =
         scope->filter && (scope->filter->domains.count || scope->filter->tasks.count);
     struct excerpt excerpt = {window, scope,
-                              .has_all_names = !scope->domain && !scope->text && !has_filter,
+                              .shows_all_paths = !scope->domain && !scope->text && !has_filter,
                               .recorder = recorder_prepare(path, false, &error)};
     if (!excerpt.recorder)
         return error;
 
     excerpt.sink = recorder_sink(excerpt.recorder);
-    if (!excerpt.has_all_names)
+    if (!excerpt.shows_all_paths)
         table_build(&excerpt.shown, window, scope,
                     &(struct table_options){.shape = SHAPE_TREE, .keep_idle = true});
     session_replay(window->session, window->period,

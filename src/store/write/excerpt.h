@@ -6,7 +6,7 @@
 
 /*
  * The file gives the same figures as a table of that scope. To keep self times correct, the
- * filtered children of each row are summed under the name EXCERPT_REST. The file appears complete
+ * children that the scope hides are summed under the name EXCERPT_REST. The file appears complete
  * or not at all, and never replaces another. `triggers` may be null. Returns null, or an allocated
  * error.
  */

@@ -6,6 +6,7 @@ struct merged_track_key {
     uint32_t thread, tier;
 };
 
+/* The spans of one thread in one tier, and the gap that counts those which are missing. */
 struct merged_track {
     struct gap lost;
     VEC(struct span) spans;
@@ -78,7 +79,7 @@ void merger_add(struct merger *merger, const struct update *update, unsigned par
         add_spans(merged, update, parts & MERGE_SPANS);
 }
 
-static struct owned_update *finish(struct merged_process *merged)
+static struct owned_update *finish_process(struct merged_process *merged)
 {
     struct update *const update = &merged->owned->update;
     MAP_EACH (const struct change_sum, sum, &merged->sums)
@@ -104,7 +105,7 @@ owned_updates merger_take(struct merger *merger)
 {
     owned_updates updates = {0};
     MAP_EACH (struct merged_process, merged, &merger->processes)
-        vec_push(&updates, finish(merged));
+        vec_push(&updates, finish_process(merged));
     map_free(&merger->processes);
     return updates;
 }

@@ -22,7 +22,7 @@ struct merger {
 
 /* The parts of an update that can be merged. */
 enum merger_part {
-    MERGE_STATISTICS = 1, /* all but the next two; without MERGE_SPANS, spans count as missing */
+    MERGE_STATISTICS = 1, /* all but spans and stacks; spans left out count as missing */
     MERGE_SPANS = 2,
     MERGE_STACKS = 4, /* the changes of sampled functions */
 };

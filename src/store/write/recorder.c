@@ -16,19 +16,19 @@ struct write_job {
 };
 
 struct recorder {
-    /* These belong to the caller. */
+    /* Only the caller's thread changes these. */
     bool is_capped, has_thread;
     pthread_t thread;
     struct merger statistics, spans; /* the sink's updates of this moment, unless written at once */
 
-    /* These belong to the thread, once there is one. */
+    /* Only the writer thread changes these, once it has started. */
     struct appender *file; /* compaction replaces it */
     struct merger waiting; /* under a cap, updates wait here until it is known whether they fit */
     int64_t waiting_ns;    /* their newest moment, or zero */
     _Atomic bool has_failed;
 
     pthread_mutex_t lock; /* guards the queue */
-    pthread_cond_t has_changed;
+    pthread_cond_t queue_changed;
     VEC(struct write_job) jobs; /* the running job stays first until it is done */
 };
 
@@ -57,7 +57,7 @@ static void write_moment(struct recorder *recorder, const owned_updates *updates
     VEC_EACH (owned, updates)
         merger_add(&recorder->waiting, &(*owned)->update, MERGE_STATISTICS | MERGE_STACKS);
     recorder->waiting_ns = time_ns;
-    /* While a reader pins the write-ahead log, nothing is written, and moments merge in memory. */
+    /* While a reader keeps the write-ahead log from being emptied, moments merge in memory. */
     if (writer_flush_if_needed(&recorder->file->writer))
         write_waiting(recorder);
 }
@@ -110,7 +110,7 @@ static void *run_queue(void *context)
     for (struct recorder *const recorder = context;;) {
         pthread_mutex_lock(&recorder->lock);
         while (!recorder->jobs.count)
-            pthread_cond_wait(&recorder->has_changed, &recorder->lock);
+            pthread_cond_wait(&recorder->queue_changed, &recorder->lock);
         const struct write_job job = recorder->jobs.items[0];
         pthread_mutex_unlock(&recorder->lock);
         if (job.kind == JOB_STOP)
@@ -119,7 +119,7 @@ static void *run_queue(void *context)
 
         pthread_mutex_lock(&recorder->lock);
         vec_remove(&recorder->jobs, 0, 1);
-        pthread_cond_signal(&recorder->has_changed);
+        pthread_cond_signal(&recorder->queue_changed);
         pthread_mutex_unlock(&recorder->lock);
     }
 }
@@ -132,13 +132,13 @@ static void submit(struct recorder *recorder, struct write_job job)
     }
     pthread_mutex_lock(&recorder->lock);
     while (recorder->jobs.count >= MAX_JOBS)
-        pthread_cond_wait(&recorder->has_changed, &recorder->lock);
+        pthread_cond_wait(&recorder->queue_changed, &recorder->lock);
     vec_push(&recorder->jobs, job);
-    pthread_cond_signal(&recorder->has_changed);
+    pthread_cond_signal(&recorder->queue_changed);
     pthread_mutex_unlock(&recorder->lock);
 }
 
-/* If no thread can be created, the caller does the work, and spans that it misses are counted. */
+/* If no thread can be created, the caller does the writing. Spans lost meanwhile are counted. */
 void recorder_start_thread(struct recorder *recorder)
 {
     recorder->has_thread = pthread_create(&recorder->thread, NULL, run_queue, recorder) == 0;
@@ -222,7 +222,7 @@ bool recorder_holds_paths(struct recorder *recorder)
     /* A queue that is always full would never release its paths, so wait for it to drain. */
     if (recorder->jobs.count >= MAX_JOBS)
         while (recorder->jobs.count)
-            pthread_cond_wait(&recorder->has_changed, &recorder->lock);
+            pthread_cond_wait(&recorder->queue_changed, &recorder->lock);
     const bool holds_paths = recorder->jobs.count || recorder->waiting_ns;
     pthread_mutex_unlock(&recorder->lock);
     return holds_paths;
@@ -238,7 +238,7 @@ struct recorder *recorder_prepare(const char *path, bool replace, char **error)
     struct recorder *const recorder = xzalloc(1, sizeof *recorder);
     *recorder = (struct recorder){.file = appender_create(writer_open(path, replace)),
                                   .lock = PTHREAD_MUTEX_INITIALIZER,
-                                  .has_changed = PTHREAD_COND_INITIALIZER};
+                                  .queue_changed = PTHREAD_COND_INITIALIZER};
     if (!(*error = xstrcopy(recorder->file->writer.db.error)))
         return recorder;
     recorder_discard(recorder);

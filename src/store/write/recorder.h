@@ -26,10 +26,12 @@ void recorder_publish(struct recorder *recorder);
 
 struct sink recorder_sink(struct recorder *recorder);
 
-/* Limits the size of the file together with its side files. Call it before the first update. */
+/* Limits the size of the file, with its -wal and -shm files. Call it before the first update. */
 void recorder_set_cap(struct recorder *recorder, int64_t max_bytes);
 
-/* Until then, each call does its work at once. Publish, set the baseline and copy triggers first.
+/*
+ * Moves all writing to a thread. Before this call, each function writes at once. Publishing,
+ * setting the baseline and copying triggers must all come before it.
  */
 void recorder_start_thread(struct recorder *recorder);
 
@@ -43,11 +45,11 @@ void recorder_backfill(struct recorder *recorder, struct backfill backfill);
 
 /* The trigger is committed with the next moment, and replaces any that has the same id. */
 void recorder_put_trigger(struct recorder *recorder, int64_t id, const struct trigger *trigger);
-/* Puts the triggers that fired between two times. The recording must have no others. */
+/* Writes the triggers that fired between two times. The recording must have no others. */
 void recorder_copy_triggers(struct recorder *recorder, const trigger_list *triggers,
                             int64_t from_ns, int64_t to_ns);
 
-/* Marks the newest moment as the one that reports start from, when they are given no range. */
+/* Makes the newest moment the baseline: by default, reports leave out what came before it. */
 void recorder_set_baseline(struct recorder *recorder);
 
 /* Whether moments that wait to be written point to paths, so that the catalog must keep them. */

@@ -10,12 +10,12 @@
 #include "store/format/database.h"
 #include "util/alloc.h"
 
-/* A recording holds command lines and metadata. SQLite gives its side files the same mode. */
+/* A recording holds command lines and metadata. SQLite gives its log files the same mode. */
 enum { PRIVATE_MODE = 0600 };
 
-static const char other_recorder[] =
+static const char other_recorder_error[] =
     "another itt-top is recording to it; stop that one, or choose another name";
-static const char exists[] = "it exists; --force replaces it";
+static const char exists_error[] = "it exists; --force replaces it";
 
 /*
  * The temporary name is fixed, so that competing recorders contend for one lock, and the file of a
@@ -28,22 +28,22 @@ static char *open_temp_file(struct temp_file *file, const char *path, bool repla
                                .temp_path = xprintf("%.*s.%s.new", (int)(name - path), path, name),
                                .may_replace = replace};
     file->fd = open(file->temp_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, PRIVATE_MODE);
-    struct stat held, named;
-    if (file->fd < 0 || fstat(file->fd, &held) != 0)
+    struct stat by_fd, by_name;
+    if (file->fd < 0 || fstat(file->fd, &by_fd) != 0)
         return xstrcopy(strerror(errno));
     /* Another recorder may have published the file between our open and our lock. */
-    if (!database_mark_recording(file->fd) || lstat(file->temp_path, &named) != 0 ||
-        named.st_ino != held.st_ino)
-        return xstrcopy(other_recorder);
-    if (!S_ISREG(held.st_mode) || held.st_nlink > 1)
+    if (!database_mark_recording(file->fd) || lstat(file->temp_path, &by_name) != 0 ||
+        by_name.st_ino != by_fd.st_ino)
+        return xstrcopy(other_recorder_error);
+    if (!S_ISREG(by_fd.st_mode) || by_fd.st_nlink > 1)
         return xprintf("%s is in the way; remove it", file->temp_path);
 
     file->is_temporary = true;
     if (ftruncate(file->fd, 0) != 0)
         return xstrcopy(strerror(errno));
-    /* Keep the mode of a replaced file, unless it was open to all, as the umask leaves files. */
-    const bool keeps_mode = stat(path, &named) == 0 && !(named.st_mode & S_IRWXO);
-    fchmod(file->fd, keeps_mode ? named.st_mode & 0777 : PRIVATE_MODE);
+    /* Keep a replaced file's mode, unless all users had access: that is just the usual umask. */
+    const bool keeps_mode = stat(path, &by_name) == 0 && !(by_name.st_mode & S_IRWXO);
+    fchmod(file->fd, keeps_mode ? by_name.st_mode & 0777 : PRIVATE_MODE);
     return NULL;
 }
 
@@ -55,9 +55,9 @@ static char *why_not_writable(const char *path, bool replace)
     if (!S_ISREG(status.st_mode))
         return xstrcopy("not a regular file");
     if (database_is_being_recorded(path))
-        return xstrcopy(other_recorder);
+        return xstrcopy(other_recorder_error);
     if (!replace)
-        return xstrcopy(exists);
+        return xstrcopy(exists_error);
     return access(path, W_OK) == 0 ? NULL : xstrcopy(strerror(errno));
 }
 
@@ -79,22 +79,22 @@ char *temp_file_create(struct temp_file *file, const char *path, bool replace)
 char *temp_file_create_copy(struct temp_file *copy, const struct temp_file *original)
 {
     const char *const path = original->is_temporary ? original->temp_path : original->path;
-    struct stat own, named;
+    struct stat by_fd, by_name;
     *copy = (struct temp_file){.fd = -1};
-    if (fstat(original->fd, &own) != 0)
+    if (fstat(original->fd, &by_fd) != 0)
         return xstrcopy(strerror(errno));
-    if (stat(path, &named) == 0 && named.st_ino != own.st_ino)
+    if (stat(path, &by_name) == 0 && by_name.st_ino != by_fd.st_ino)
         return xstrcopy("it was moved, and another file has taken its name");
     char *const error = open_temp_file(copy, path, true);
     if (!error)
-        fchmod(copy->fd, own.st_mode & 0777);
+        fchmod(copy->fd, by_fd.st_mode & 0777);
     return error;
 }
 
 char *temp_file_publish(struct temp_file *file)
 {
     if (!file->may_replace && access(file->path, F_OK) == 0)
-        return xstrcopy(exists);
+        return xstrcopy(exists_error);
 
     /* SQLite would apply an earlier file's log to ours. */
     static const char *const suffixes[] = {"-wal", "-shm", "-journal"};

@@ -15,7 +15,7 @@ struct temp_file {
     bool may_replace, is_temporary;
 };
 
-/* Creates an empty file. Fails if another recorder has the name. Release it either way. */
+/* Creates an empty file. Fails if another recorder has the name. Release it even on failure. */
 char *temp_file_create(struct temp_file *file, const char *path, bool replace);
 /* Renames the file to `path`. The database must be closed. */
 char *temp_file_publish(struct temp_file *file);
@@ -25,5 +25,5 @@ char *temp_file_create_copy(struct temp_file *copy, const struct temp_file *orig
 /* Renames the copy over the original. Both databases must be closed. */
 char *temp_file_replace(struct temp_file *original, struct temp_file *copy);
 
-/* Also removes the file, unless it was published. */
+/* Closes the descriptor and frees the names. Removes the file too, unless it was published. */
 void temp_file_release(struct temp_file *file);

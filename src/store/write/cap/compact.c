@@ -7,9 +7,9 @@
 enum {
     /* Downsample aggressively rather than keep fewer moments than this. */
     MIN_MOMENTS = 16,
-    /* The first moment, the baseline and the last. */
+    /* These always stay: the first moment, the last, and the one that reports count from. */
     FIXED_MOMENTS = 3,
-    /* The names of one category may take the copy's size divided by one of these. */
+    /* Each category of names (see survey.h) may take the copy's size divided by one of these. */
     CATEGORY_DIVISOR = 10,
     AGGRESSIVE_CATEGORY_DIVISOR = 40,
     MIN_CATEGORY_BYTES = 500,
@@ -17,7 +17,7 @@ enum {
 };
 
 struct compaction {
-    struct appender *full;
+    struct appender *full; /* writes the file that has reached its cap */
     struct catalog catalog;
     struct recording recording; /* reads the full file */
     owned_updates *last_updates;
@@ -110,7 +110,7 @@ static struct appender *try_copy(struct compaction *compaction, struct resolutio
     const bool is_coarsest = resolution.moment_count == 0;
     const int64_t free_bytes = compaction->copy_bytes - writer_used_bytes(writer);
     const int64_t span_bytes = MIN(compaction->survey.span_bytes, free_bytes / 3);
-    writer_limit(writer, compaction->copy_bytes - (is_coarsest ? 0 : span_bytes));
+    writer_limit_size(writer, compaction->copy_bytes - (is_coarsest ? 0 : span_bytes));
     copy_triggers(&full->db, writer);
 
     struct downsampler downsampler = {resolution,
@@ -125,8 +125,8 @@ static struct appender *try_copy(struct compaction *compaction, struct resolutio
     compaction->fitting_moments = downsampler.written_count;
     compaction->largest_moment_bytes = downsampler.largest_moment_bytes;
 
-    writer_limit(writer, compaction->copy_bytes);
-    /* Span sizes are estimates, so an aggressive copy, which follows failures, uses only half. */
+    writer_limit_size(writer, compaction->copy_bytes);
+    /* Span sizes are only estimates, so after failed tries, use only half of the spare bytes. */
     const int64_t spare_bytes = compaction->copy_bytes - writer_used_bytes(writer);
     if (!writer->db.error && !is_coarsest)
         copy_spans(compaction, copy, downsampler.is_written_moment,
@@ -141,7 +141,10 @@ static struct appender *try_copy(struct compaction *compaction, struct resolutio
     return NULL;
 }
 
-/* Tries copies with ever fewer moments, down to `min_moments`, going by how many last fitted. */
+/*
+ * Tries copies with ever fewer moments, down to `min_moments`. Each attempt has slightly fewer
+ * moments than fitted in the previous one.
+ */
 static struct appender *try_copies(struct compaction *compaction, int64_t category_bytes,
                                    bool is_aggressive, size_t min_moments)
 {

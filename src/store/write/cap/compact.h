@@ -12,7 +12,7 @@
 
 /*
  * Returns the appender of the new file, and frees `full`. Unless `time_ns` is zero, `updates`
- * become the new file's last moment, and can only be freed afterwards. On failure it returns
- * `full`, whose writer has the error.
+ * become the new file's last moment. Their paths are invalid afterwards, so the caller may only
+ * free them. On failure it returns `full`, whose writer has the error.
  */
 struct appender *compact(struct appender *full, owned_updates *updates, int64_t time_ns);

@@ -8,9 +8,9 @@ static const char other_name[] = "(other)";
 
 /*
  * Chooses the moments to write, and returns their number. Neighbours are merged while the merged
- * interval is shorter than `share` of its age, so recent moments keep more detail.
+ * interval is shorter than `age_fraction` of its age, so recent moments keep more detail.
  */
-static size_t choose_moments(const struct downsampler *downsampler, double share)
+static size_t choose_moments(const struct downsampler *downsampler, double age_fraction)
 {
     const struct surveyed_moment *const all = downsampler->survey->moments.items;
     const size_t last = downsampler->survey->moments.count - 1;
@@ -19,7 +19,7 @@ static size_t choose_moments(const struct downsampler *downsampler, double share
         downsampler->is_written_moment[i] =
             i == 0 || i == last || all[i].time_ns == downsampler->baseline_ns ||
             (double)(all[i + 1].time_ns - all[previous].time_ns) >=
-                share * (double)(all[last].time_ns - all[i].time_ns);
+                age_fraction * (double)(all[last].time_ns - all[i].time_ns);
         previous = downsampler->is_written_moment[i] ? i : previous;
         count += downsampler->is_written_moment[i];
     }
@@ -29,9 +29,10 @@ static size_t choose_moments(const struct downsampler *downsampler, double share
 void downsampler_open(struct downsampler *downsampler)
 {
     downsampler->is_written_moment = xzalloc(downsampler->survey->moments.count, sizeof(bool));
-    double share = 0;
-    while (choose_moments(downsampler, share) > downsampler->resolution.moment_count && share < 1e9)
-        share = share * 1.1 + 1e-6;
+    double age_fraction = 0;
+    while (choose_moments(downsampler, age_fraction) > downsampler->resolution.moment_count &&
+           age_fraction < 1e9)
+        age_fraction = age_fraction * 1.1 + 1e-6;
 }
 
 void downsampler_close(struct downsampler *downsampler)
@@ -41,15 +42,16 @@ void downsampler_close(struct downsampler *downsampler)
     map_free(&downsampler->paths);
 }
 
-static const struct path *counted_as(struct downsampler *downsampler, const struct path *path);
+/* Returns the path under which `path` is written: with "(other)" in place of each rare name. */
+static const struct path *output_path(struct downsampler *downsampler, const struct path *path);
 
-/* The path with its name unchanged, and its ancestors replaced by what they count as. */
+/* Returns the path with its own name kept, and its ancestors replaced by their output paths. */
 static const struct path *with_own_name(struct downsampler *downsampler, const struct path *path)
 {
     struct path_key key = path->key;
     key.parent = key.parent && path_is_facet(key.parent) ? with_own_name(downsampler, key.parent)
-                                                         : counted_as(downsampler, key.parent);
-    key.link = counted_as(downsampler, key.link);
+                                                         : output_path(downsampler, key.parent);
+    key.link = output_path(downsampler, key.link);
     return catalog_path(downsampler->catalog, &key);
 }
 
@@ -72,7 +74,7 @@ static const struct path *as_other(struct downsampler *downsampler, const struct
 {
     warn_of_merged_name(downsampler->output, path->key.kind);
     const struct path *const parent =
-        counted_as(downsampler, path_is_facet(path) ? path->task : path->key.parent);
+        output_path(downsampler, path_is_facet(path) ? path->task : path->key.parent);
     if (path->key.kind == KIND_GROUP)
         return catalog_group(downsampler->catalog, parent, path->key.domain, GROUP_OVERFLOW, NULL);
     const char *const name = catalog_name(downsampler->catalog, other_name, SIZE_MAX);
@@ -81,7 +83,7 @@ static const struct path *as_other(struct downsampler *downsampler, const struct
                                            .clock = path->key.clock, .kind = path->key.kind});
 }
 
-static const struct path *counted_as(struct downsampler *downsampler, const struct path *path)
+static const struct path *output_path(struct downsampler *downsampler, const struct path *path)
 {
     if (!path)
         return NULL;
@@ -103,20 +105,20 @@ static uint32_t listed_thread(const struct snapshot *snapshot, uint32_t thread)
  * Replaces rare names by "(other)", and unlisted threads by EXITED_THREADS. Changes that become
  * equal are summed later, by the merger.
  */
-static void generalize(struct downsampler *downsampler, struct update *update)
+static void merge_rare_keys(struct downsampler *downsampler, struct update *update)
 {
     VEC_EACH (change, &update->changes) {
-        change->path = counted_as(downsampler, change->path);
+        change->path = output_path(downsampler, change->path);
         change->thread = listed_thread(&update->snapshot, change->thread);
     }
     VEC_EACH (batch, &update->batches)
         batch->thread = listed_thread(&update->snapshot, batch->thread);
     VEC_EACH (task, &update->snapshot.open)
-        task->path = counted_as(downsampler, task->path);
+        task->path = output_path(downsampler, task->path);
     VEC_EACH (facet, &update->snapshot.open_facets)
-        facet->path = counted_as(downsampler, facet->path);
+        facet->path = output_path(downsampler, facet->path);
     VEC_EACH (slow, &update->slow)
-        slow->path = counted_as(downsampler, slow->path);
+        slow->path = output_path(downsampler, slow->path);
 }
 
 static void keep_slowest(slow_instances *list, bool is_aggressive)
@@ -168,6 +170,7 @@ static void make_aggregate(struct owned_update *process)
         slow->id += identity->id;
         slow->thread = EXITED_THREADS;
     }
+    /* `folded_count` is how many processes an aggregate stands for, and zero for a real one. */
     identity->id = identity->folded_count ? identity->id : ~identity->id;
     identity->folded_count = MAX(identity->folded_count, 1);
     identity->pid = identity->ppid = 0;
@@ -193,7 +196,7 @@ static void add_as_one(struct downsampler *downsampler, struct owned_update *con
     for (size_t i = 0; i < count && count > 1; i++)
         make_aggregate(processes[i]);
     for (size_t i = 0; i < count; i++)
-        generalize(downsampler, &processes[i]->update);
+        merge_rare_keys(downsampler, &processes[i]->update);
     if (by_name(processes, processes + count - 1) != 0) {
         replace_text(&identity->name, other_name);
         replace_text(&identity->label, "");
@@ -235,10 +238,10 @@ static void add_short_lived(struct downsampler *downsampler, owned_updates *shor
 static owned_updates take_coarse_updates(struct downsampler *downsampler)
 {
     const bool is_aggressive = downsampler->resolution.is_aggressive;
-    const bool is_reduced = is_aggressive || downsampler->first_moment < downsampler->moment;
+    const bool may_reduce = is_aggressive || downsampler->first_moment < downsampler->moment;
     owned_updates fine = merger_take(&downsampler->merger), short_lived = {0};
     VEC_EACH (process, &fine) {
-        if (is_reduced && is_short_lived(downsampler, &(*process)->update))
+        if (may_reduce && is_short_lived(downsampler, &(*process)->update))
             vec_push(&short_lived, *process);
         else
             add_as_one(downsampler, process, 1);
@@ -249,7 +252,7 @@ static owned_updates take_coarse_updates(struct downsampler *downsampler)
 
     const owned_updates coarse = merger_take(&downsampler->merger);
     VEC_EACH (process, &coarse)
-        if (is_reduced)
+        if (may_reduce)
             keep_slowest(&(*process)->update.slow, is_aggressive);
     return coarse;
 }

@@ -8,17 +8,18 @@ enum { NAME_BYTES = 100, CALLER_BYTES = 50 };
 struct surveyed_name {
     const struct path *path;
     struct moment_range seen;
-    uint64_t weight;
+    uint64_t weight;      /* its total nanoseconds plus its count */
     int64_t bytes_before; /* taken by the names of its category that have more weight */
 };
 
 static void note_name(struct survey *survey, const struct path *path, struct totals totals)
 {
-    struct surveyed_name *const use = MAP_GET(struct surveyed_name, &survey->names, path->flat);
-    if (!use->path)
-        *use = (struct surveyed_name){path->flat, .seen.first = survey->moments.count};
-    use->seen.last = survey->moments.count;
-    use->weight = amount_add(use->weight, amount_add(totals.sum_ns, totals.count));
+    struct surveyed_name *const surveyed =
+        MAP_GET(struct surveyed_name, &survey->names, path->flat);
+    if (!surveyed->path)
+        *surveyed = (struct surveyed_name){path->flat, .seen.first = survey->moments.count};
+    surveyed->seen.last = survey->moments.count;
+    surveyed->weight = amount_add(surveyed->weight, amount_add(totals.sum_ns, totals.count));
 }
 
 static void on_update(void *context, const struct update *update)
@@ -58,21 +59,21 @@ struct sink survey_sink(struct survey *survey)
 void survey_rank_names(struct survey *survey)
 {
     VEC(struct surveyed_name *) ranked = {0};
-    MAP_EACH (struct surveyed_name, use, &survey->names) {
-        const struct moment_range seen = use->seen;
+    MAP_EACH (struct surveyed_name, surveyed, &survey->names) {
+        const struct moment_range seen = surveyed->seen;
         const bool is_in_use = seen.first < seen.last && seen.last + 1 == survey->moments.count;
         if (!is_in_use)
-            vec_push(&ranked, use);
+            vec_push(&ranked, surveyed);
     }
-    vec_sort_by(use, &ranked, DESCENDING((*use)->weight));
+    vec_sort_by(surveyed, &ranked, DESCENDING((*surveyed)->weight));
 
     struct map category_bytes = {0};
-    VEC_EACH (use, &ranked) {
-        const struct path *const path = (*use)->path;
+    VEC_EACH (surveyed, &ranked) {
+        const struct path *const path = (*surveyed)->path;
         const uintptr_t category[] = {
             path->key.kind, path->key.kind == KIND_GROUP ? (uintptr_t)path->key.domain : 0};
         int64_t *const so_far = MAP_GET(int64_t, &category_bytes, category);
-        (*use)->bytes_before = *so_far;
+        (*surveyed)->bytes_before = *so_far;
         *so_far += NAME_BYTES + (int64_t)strlen(path->key.name) +
                    (path->key.kind == KIND_FUNCTION ? (int64_t)path->depth * CALLER_BYTES : 0);
     }
@@ -82,9 +83,9 @@ void survey_rank_names(struct survey *survey)
 
 bool survey_keeps_name(const struct survey *survey, const struct path *path, int64_t category_bytes)
 {
-    const struct surveyed_name *const use =
+    const struct surveyed_name *const surveyed =
         MAP_FIND(struct surveyed_name, &survey->names, path->flat);
-    return !use || use->bytes_before < category_bytes;
+    return !surveyed || surveyed->bytes_before < category_bytes;
 }
 
 static int64_t take_bytes(int64_t *left_bytes, int64_t wanted_bytes)
@@ -102,16 +103,16 @@ void survey_set_span_budgets(struct survey *survey, const trigger_list *triggers
         const int64_t begin_ns = trigger->time_ns - (int64_t)trigger->duration_ns;
         for (size_t i = vec_partition_point(moment, &survey->moments, moment->time_ns < begin_ns);
              i < survey->moments.count && (!i || moments[i - 1].time_ns <= trigger->last_ns); i++)
-            moments[i].is_triggered = true;
+            moments[i].overlaps_trigger = true;
     }
     VEC_EACH (moment, &survey->moments)
         moment->span_budget = 0;
     for (int tier = TIERS; tier-- > 0;)
         for (size_t i = survey->moments.count; i-- > 0;)
-            if (moments[i].is_triggered)
+            if (moments[i].overlaps_trigger)
                 moments[i].span_budget += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
     for (size_t i = survey->moments.count; i-- > 0;)
-        for (int tier = 0; tier < TIERS && !moments[i].is_triggered; tier++)
+        for (int tier = 0; tier < TIERS && !moments[i].overlaps_trigger; tier++)
             moments[i].span_budget += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
 }
 

@@ -1,5 +1,5 @@
 /*
- * The first pass of a compaction: a sink that measures which names, processes and spans a recording
+ * The first pass of compact.h: a sink that measures which names, processes and spans a recording
  * holds, to decide what is most worth keeping.
  */
 #pragma once
@@ -9,7 +9,7 @@
 struct surveyed_moment {
     int64_t time_ns;
     int64_t span_bytes[TIERS]; /* estimates */
-    bool is_triggered;         /* some trigger's instance was running in it */
+    bool overlaps_trigger;     /* an instance that fired a trigger was running */
     int64_t span_budget;       /* the bytes that its spans may take */
 };
 
@@ -21,14 +21,14 @@ struct moment_range {
 /* All zeros is empty. */
 struct survey {
     VEC(struct surveyed_moment) moments;
-    struct surveyed_moment next_moment;
-    struct map names;     /* struct surveyed_name, by flat path */
-    struct map processes; /* struct moment_range, by identity id */
+    struct surveyed_moment next_moment; /* being summed */
+    struct map names;                   /* by flat path (a name without ancestors) */
+    struct map processes;               /* struct moment_range, by identity id */
     int64_t span_bytes;
 };
 
 struct sink survey_sink(struct survey *survey);
-/* Call this once the sink has had everything. */
+/* Call this after the sink has had its last moment. */
 void survey_rank_names(struct survey *survey);
 void survey_free(struct survey *survey);
 

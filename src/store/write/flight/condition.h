@@ -4,10 +4,10 @@
 #include "model/data/update.h"
 
 struct condition {
-    const char *text; /* borrowed */
-    char *glob;       /* of task names; null for a warning */
-    uint64_t limit_ns;
-    enum warning warning;
+    const char *text;     /* borrowed */
+    char *glob;           /* of task names; null for a warning */
+    uint64_t limit_ns;    /* a longer instance meets the condition */
+    enum warning warning; /* used only if `glob` is null */
 };
 
 typedef VEC(struct condition) condition_list;

@@ -8,11 +8,11 @@ enum {
     SPANS_PER_POLL = 512,
     MIN_POLL_NS = 5 * NS_PER_MS,
     MAX_POLL_NS = 100 * NS_PER_MS,
-    /* Between triggers, this keeps statistics to about 10 MB an hour. */
+    /* An adaptive delay grows by one step per this many rows, to write about 10 MB an hour. */
     QUIET_ROWS_PER_DELAY = 12,
     MAX_DELAY_FACTOR = 10,
     /* Write early once ended processes have this many changes, to bound memory. */
-    MAX_DEAD_ROWS = 20000,
+    MAX_DEAD_PROCESS_CHANGES = 20000,
     /* About 100 MB. A program that ends more spans gets a shorter period before a trigger. */
     MAX_BUFFERED_SPANS = 1500000,
 };
@@ -20,7 +20,7 @@ enum {
 struct buffered_poll {
     struct backfill backfill; /* its time is zero until the poll's moment has been written */
     int64_t time_ns;
-    bool is_decided; /* all data that it still has is to be written */
+    bool is_final; /* what no trigger needs has been dropped, and the rest is to be written */
 };
 
 /* A condition's open trigger. Firings within TRIGGER_AFTER_NS of the last are merged into it. */
@@ -36,31 +36,31 @@ struct flight_recorder {
     struct catalog_user catalog_user;
     struct trigger_evaluator evaluator;
     VEC(struct buffered_poll) polls;    /* the pre-trigger buffer */
-    struct merger spans;                /* with the stacks, of the poll in progress */
+    struct merger spans;                /* the spans and stacks of the poll in progress */
     struct merger statistics;           /* since the last moment that was written */
     struct debounced_trigger *triggers; /* one for each condition */
     int64_t last_id, fired_ns;          /* of the newest trigger */
 
-    int64_t newest_ns;         /* the last poll */
-    int64_t captured_until_ns; /* the end of the last captured period */
-    int64_t written_ns, due_ns;
-    int64_t busy_ns;  /* the last poll in which a task ended */
-    size_t dead_rows; /* the changes in `statistics` of processes that have ended */
-    bool has_stacks;
-    bool must_write;         /* at this poll */
+    int64_t newest_ns;           /* the last poll */
+    int64_t captured_until_ns;   /* the end of the last captured period */
+    int64_t written_ns, due_ns;  /* the last moment written, and when the next is due */
+    int64_t last_active_ns;      /* the last poll in which a task ended */
+    size_t dead_process_changes; /* how many of them `statistics` holds */
+    bool has_warned_of_stacks;
+    bool must_write;         /* a moment is to be written at this poll */
     int64_t poll_ns;         /* the interval between polls */
     uint64_t max_ring_spans; /* the most spans that one ring had in this poll */
 };
 
 /* Drops the spans that ended before `from_ns`, unless they overlap the last captured period. */
-static void drop_early_spans(struct update *update, int64_t from_ns, int64_t last_until_ns)
+static void drop_early_spans(struct update *update, int64_t from_ns, int64_t captured_until_ns)
 {
     size_t count = 0;
     VEC_EACH (batch, &update->batches) {
         const size_t first = count;
         for (size_t i = batch->first_span; i < batch->first_span + batch->span_count; i++) {
             const struct span span = update->spans.items[i];
-            if (span.end_ns >= from_ns || span.begin_ns < last_until_ns)
+            if (span.end_ns >= from_ns || span.begin_ns < captured_until_ns)
                 update->spans.items[count++] = span;
             else
                 free(span.metadata);
@@ -75,8 +75,8 @@ static void drop_early_spans(struct update *update, int64_t from_ns, int64_t las
 }
 
 /* Reduces a poll to its data from `from_ns` on. INT64_MAX means that no trigger needs the poll. */
-static void decide(const struct flight_recorder *flight, struct buffered_poll *poll,
-                   int64_t from_ns)
+static void finalize_poll(const struct flight_recorder *flight, struct buffered_poll *poll,
+                          int64_t from_ns)
 {
     const bool is_wanted = poll->time_ns >= from_ns;
     VEC_EACH (owned, &poll->backfill.updates) {
@@ -89,40 +89,41 @@ static void decide(const struct flight_recorder *flight, struct buffered_poll *p
         update->changes.count = 0;
     }
     poll->backfill.complete_from_ns = is_wanted ? from_ns : 0;
-    poll->is_decided = true;
+    poll->is_final = true;
 }
 
-/* Decides the polls that no future trigger can reach, and those beyond the memory limit. */
-static void expire_old_polls(struct flight_recorder *flight, bool is_end)
+/* Finalizes the polls that no future trigger can reach, and those beyond the memory limit. */
+static void expire_old_polls(struct flight_recorder *flight, bool is_finishing)
 {
     size_t span_count = 0;
-    for (size_t i = flight->polls.count; i-- > 0 && !flight->polls.items[i].is_decided;) {
+    for (size_t i = flight->polls.count; i-- > 0 && !flight->polls.items[i].is_final;) {
         struct buffered_poll *const poll = &flight->polls.items[i];
         VEC_EACH (owned, &poll->backfill.updates)
             span_count += (*owned)->update.spans.count;
-        if (is_end || poll->time_ns < flight->newest_ns - TRIGGER_BEFORE_NS ||
+        if (is_finishing || poll->time_ns < flight->newest_ns - TRIGGER_BEFORE_NS ||
             span_count > MAX_BUFFERED_SPANS)
-            decide(flight, poll, INT64_MAX);
+            finalize_poll(flight, poll, INT64_MAX);
     }
 }
 
-/* How many polls make up the oldest moment. Zero if that is unwritten, or not fully decided. */
-static size_t count_ready(const struct flight_recorder *flight)
+/* How many polls make up the oldest moment. Zero until it is written and they are all final. */
+static size_t count_flushable_polls(const struct flight_recorder *flight)
 {
     const struct buffered_poll *const polls = flight->polls.items;
     size_t count = 0;
     for (; count < flight->polls.count && polls[count].backfill.time_ns == polls->backfill.time_ns;
          count++)
-        if (!polls[count].is_decided || !polls[count].backfill.time_ns)
+        if (!polls[count].is_final || !polls[count].backfill.time_ns)
             return 0;
     return count;
 }
 
-/* Backfills each written moment whose polls are all decided. `is_end` decides all that remain. */
-static void flush_polls(struct flight_recorder *flight, bool is_end)
+/* Backfills each written moment whose polls are all final. `is_finishing` finalizes every poll. */
+static void flush_polls(struct flight_recorder *flight, bool is_finishing)
 {
-    expire_old_polls(flight, is_end);
-    for (size_t count; (count = count_ready(flight)); vec_remove(&flight->polls, 0, count)) {
+    expire_old_polls(flight, is_finishing);
+    for (size_t count; (count = count_flushable_polls(flight));
+         vec_remove(&flight->polls, 0, count)) {
         struct backfill backfill = {.time_ns = flight->polls.items->backfill.time_ns};
         for (struct buffered_poll *poll = flight->polls.items; poll < flight->polls.items + count;
              poll++) {
@@ -189,8 +190,8 @@ static void on_firing(void *context, const struct firing *firing)
         trigger->message = xstrcopy(firing->message);
     }
     debounced->is_written = false;
-    for (size_t i = flight->polls.count; i-- > 0 && !flight->polls.items[i].is_decided;)
-        decide(flight, &flight->polls.items[i], firing->time_ns - TRIGGER_BEFORE_NS);
+    for (size_t i = flight->polls.count; i-- > 0 && !flight->polls.items[i].is_final;)
+        finalize_poll(flight, &flight->polls.items[i], firing->time_ns - TRIGGER_BEFORE_NS);
     flight->captured_until_ns = MAX(flight->captured_until_ns, firing->time_ns + TRIGGER_AFTER_NS);
 }
 
@@ -204,41 +205,42 @@ static void warn_of_partial_stacks(struct flight_recorder *flight)
 {
     char message[] = "stacks were kept only around triggers, and as far as there was room, so they "
                      "leave out the rest of the time";
-    if (!flight->has_stacks)
+    if (!flight->has_warned_of_stacks)
         on_problem(flight, &(struct problem){PROBLEM_STACKS_CUT, 1, message});
-    flight->has_stacks = true;
+    flight->has_warned_of_stacks = true;
 }
 
 static void on_update(void *context, const struct update *update)
 {
     struct flight_recorder *const flight = context;
     merger_add(&flight->statistics, update, MERGE_STATISTICS);
-    flight->dead_rows += update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
-    flight->must_write |= flight->dead_rows > MAX_DEAD_ROWS;
+    flight->dead_process_changes +=
+        update->snapshot.state != PROCESS_ALIVE ? update->changes.count : 0;
+    flight->must_write |= flight->dead_process_changes > MAX_DEAD_PROCESS_CHANGES;
     merger_add(&flight->spans, update, MERGE_SPANS | MERGE_STACKS);
     evaluator_add_update(&flight->evaluator, update);
     VEC_EACH (change, &update->changes) {
         if (change_is_stack(change))
             warn_of_partial_stacks(flight);
         else
-            flight->busy_ns = update->snapshot.time_ns;
+            flight->last_active_ns = update->snapshot.time_ns;
     }
     VEC_EACH (batch, &update->batches)
         flight->max_ring_spans = MAX(flight->max_ring_spans, batch->span_count + batch->lost.count);
 }
 
-static void write_moment(struct flight_recorder *flight, bool is_quiet)
+static void write_moment(struct flight_recorder *flight, bool is_uncaptured)
 {
     const int64_t time_ns = flight->newest_ns;
     if (time_ns == flight->written_ns)
         return;
     owned_updates updates = merger_take(&flight->statistics);
     size_t rows = 0;
-    flight->dead_rows = 0;
+    flight->dead_process_changes = 0;
     VEC_EACH (owned, &updates) {
         struct update *const update = &(*owned)->update;
         rows += update->changes.count;
-        if (is_quiet)
+        if (is_uncaptured)
             VEC_EACH (thread, &update->snapshot.threads)
                 thread->stack = NULL;
     }
@@ -254,9 +256,10 @@ static void write_moment(struct flight_recorder *flight, bool is_quiet)
     const bool adapts = flight->options.is_delay_adaptive && time_ns >= flight->captured_until_ns;
     const size_t factor =
         CLAMP((rows + QUIET_ROWS_PER_DELAY - 1) / QUIET_ROWS_PER_DELAY, 1, MAX_DELAY_FACTOR);
-    const bool is_on_grid = llabs(time_ns - flight->due_ns) <= MIN(flight->poll_ns, delay_ns / 2);
+    const bool is_on_schedule =
+        llabs(time_ns - flight->due_ns) <= MIN(flight->poll_ns, delay_ns / 2);
     flight->due_ns =
-        (is_on_grid ? flight->due_ns : time_ns) + delay_ns * (adapts ? (int64_t)factor : 1);
+        (is_on_schedule ? flight->due_ns : time_ns) + delay_ns * (adapts ? (int64_t)factor : 1);
     flight->written_ns = time_ns;
 }
 
@@ -278,24 +281,25 @@ static bool is_due(const struct flight_recorder *flight, int64_t time_ns)
 {
     const int64_t delay_ns = flight->options.delay_ns;
     return time_ns + flight->poll_ns / 2 >= flight->due_ns ||
-           (time_ns - flight->written_ns > delay_ns && time_ns - flight->busy_ns > delay_ns / 2);
+           (time_ns - flight->written_ns > delay_ns &&
+            time_ns - flight->last_active_ns > delay_ns / 2);
 }
 
 static void on_moment(void *context, int64_t time_ns)
 {
     struct flight_recorder *const flight = context;
-    const int64_t before_ns = flight->newest_ns;
+    const int64_t previous_poll_ns = flight->newest_ns;
     evaluator_add_moment(&flight->evaluator, time_ns);
-    const bool is_captured = before_ns < flight->captured_until_ns;
+    const bool is_captured = previous_poll_ns < flight->captured_until_ns;
     vec_push(&flight->polls,
-             (struct buffered_poll){
-                 {merger_take(&flight->spans), .complete_from_ns = is_captured ? before_ns : 0},
-                 time_ns,
-                 is_captured});
+             (struct buffered_poll){{merger_take(&flight->spans),
+                                     .complete_from_ns = is_captured ? previous_poll_ns : 0},
+                                    time_ns,
+                                    is_captured});
     flight->newest_ns = time_ns;
-    adjust_poll_interval(flight, time_ns - before_ns);
+    adjust_poll_interval(flight, time_ns - previous_poll_ns);
 
-    /* End the moment with a trigger's period, so that its spans can be written at once. */
+    /* Write a moment when a captured period ends, so that its spans can follow at once. */
     if (flight->must_write || is_due(flight, time_ns) ||
         (is_captured && time_ns >= flight->captured_until_ns))
         write_moment(flight, !is_captured);

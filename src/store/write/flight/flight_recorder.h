@@ -3,11 +3,11 @@
  * only around the times when a condition fires.
  *
  * It polls the target often enough that no ring of spans overflows, and merges several polls into
- * each moment that it writes. trigger_evaluator.h finds the firings, which are debounced here into
- * triggers.
+ * each moment that it writes. trigger_evaluator.h finds each time that a condition fires. Firings
+ * that follow each other closely are merged here into one trigger.
  *
  * The spans and stacks of the last TRIGGER_BEFORE_NS are buffered, poll by poll. A trigger captures
- * a period, whose data is then backfilled. Data that grows too old uncaptured is dropped.
+ * the period around it, whose data is then added to the file (backfill.h). The rest is dropped.
  */
 #pragma once
 
@@ -17,9 +17,9 @@
 
 struct flight_recorder_options {
     const condition_list *conditions;
-    int64_t delay_ns;       /* between the moments that are written */
+    int64_t delay_ns;       /* the interval between the moments that are written */
     bool is_delay_adaptive; /* between triggers, lengthen the delay if a moment has many rows */
-    void (*announce)(const struct trigger *trigger); /* called once for each trigger */
+    void (*announce)(const struct trigger *trigger); /* tells the user of each trigger, once */
 };
 
 struct flight_recorder;

@@ -4,16 +4,16 @@
 
 enum { SESSION_BYTES = 1 << 20, WARNING_CHECK_NS = 500 * NS_PER_MS };
 
-/* Identifies an instance by its begin, which is the same for its open task and its span. */
+/* Identifies an instance by its start time, which is the same for its open task and its span. */
 struct instance_key {
     uint64_t process, condition;
-    const struct path *flat;
+    const struct path *flat; /* its name, without ancestors */
     int64_t begin_ns;
 };
 
 /* An open instance that has fired. */
-struct overdue_instance {
-    int64_t seen_ns;
+struct fired_instance {
+    int64_t seen_ns; /* the last poll at which it was open */
     bool has_ended;
 };
 
@@ -22,7 +22,7 @@ struct overdue_instance {
  * That may take until the next poll, since the reader copies counts before spans and open tasks.
  */
 struct uncounted_firings {
-    uint64_t earlier, now;
+    uint64_t previous_poll, this_poll;
 };
 
 struct warning_key {
@@ -44,7 +44,7 @@ void evaluator_open(struct trigger_evaluator *evaluator)
 void evaluator_close(struct trigger_evaluator *evaluator)
 {
     window_close(&evaluator->window);
-    map_free(&evaluator->overdue);
+    map_free(&evaluator->fired_open);
     map_free(&evaluator->uncounted);
     map_free(&evaluator->warnings);
     free(evaluator->has_matched);
@@ -89,29 +89,29 @@ static void check_span(struct trigger_evaluator *evaluator, const struct update 
             continue;
         evaluator->has_matched[i] = true;
         const struct instance_key key = {update->identity->id, i, span->path->flat, span->begin_ns};
-        struct overdue_instance *const overdue =
-            MAP_FIND(struct overdue_instance, &evaluator->overdue, key);
-        uncounted_for(evaluator, key)->now += !overdue || !overdue->has_ended;
-        if (overdue)
-            overdue->has_ended = true;
+        struct fired_instance *const fired_open =
+            MAP_FIND(struct fired_instance, &evaluator->fired_open, key);
+        uncounted_for(evaluator, key)->this_poll += !fired_open || !fired_open->has_ended;
+        if (fired_open)
+            fired_open->has_ended = true;
         /* Clamp the time to this poll, since a clock domain of the program may give any time. */
         const int64_t time_ns = CLAMP(span->end_ns, evaluator->newest_ns, update->snapshot.time_ns);
-        fire_for(
-            evaluator, update,
-            (struct firing){i, time_ns, !overdue, .path = span->path, .duration_ns = duration_ns},
-            "took", thread, metadata_text(span->metadata));
+        fire_for(evaluator, update,
+                 (struct firing){i, time_ns, !fired_open, .path = span->path,
+                                 .duration_ns = duration_ns},
+                 "took", thread, metadata_text(span->metadata));
     }
 }
 
 /* Finds the instances that fired while they were open, and have ended without a span. */
 static void note_ended(struct trigger_evaluator *evaluator, const struct update *update)
 {
-    MAP_EACH (struct overdue_instance, overdue, &evaluator->overdue) {
-        const struct instance_key *const key = map_key(overdue);
-        if (key->process == update->identity->id && !overdue->has_ended &&
-            overdue->seen_ns < update->snapshot.time_ns) {
-            overdue->has_ended = true;
-            uncounted_for(evaluator, *key)->now++;
+    MAP_EACH (struct fired_instance, fired_open, &evaluator->fired_open) {
+        const struct instance_key *const key = map_key(fired_open);
+        if (key->process == update->identity->id && !fired_open->has_ended &&
+            fired_open->seen_ns < update->snapshot.time_ns) {
+            fired_open->has_ended = true;
+            uncounted_for(evaluator, *key)->this_poll++;
         }
     }
 }
@@ -140,7 +140,7 @@ static void check_change(struct trigger_evaluator *evaluator, const struct updat
             continue;
         struct uncounted_firings *const known = uncounted_for(
             evaluator, (struct instance_key){update->identity->id, i, change->path->flat, 0});
-        count = deduct(deduct(count, &known->earlier), &known->now);
+        count = deduct(deduct(count, &known->previous_poll), &known->this_poll);
         if (count && may_fire)
             fire_for(evaluator, update,
                      (struct firing){
@@ -154,14 +154,14 @@ static void check_open(struct trigger_evaluator *evaluator, const struct update 
                        const struct open_task *task)
 {
     for (size_t i = 0; i < evaluator->conditions->count; i++) {
-        const bool is_late = task->age_ns > evaluator->conditions->items[i].limit_ns &&
-                             task->count <= 1 && !path_kind(task->path)->may_be_instant;
+        const bool exceeds_limit = task->age_ns > evaluator->conditions->items[i].limit_ns &&
+                                   task->count <= 1 && !path_kind(task->path)->may_be_instant;
         note_match(evaluator, i, task->path);
-        if (!is_late || !condition_matches(&evaluator->conditions->items[i], task->path))
+        if (!exceeds_limit || !condition_matches(&evaluator->conditions->items[i], task->path))
             continue;
         const struct instance_key key = {update->identity->id, i, task->path->flat, task->begin_ns};
         int64_t *const seen_ns =
-            &MAP_GET(struct overdue_instance, &evaluator->overdue, key)->seen_ns;
+            &MAP_GET(struct fired_instance, &evaluator->fired_open, key)->seen_ns;
         if (!*seen_ns)
             fire_for(evaluator, update,
                      (struct firing){i, update->snapshot.time_ns, 1, .path = task->path,
@@ -205,11 +205,12 @@ static void check_warning(struct trigger_evaluator *evaluator, const struct proc
         const struct condition *const condition = &evaluator->conditions->items[i];
         if (condition->glob || condition->warning != warning->code)
             continue;
-        const bool is_counted = warning->code < COLLECTOR_WARNINGS;
-        const struct warning_key key = {process->identity.id, i, is_counted ? NULL : warning->path};
+        const bool is_from_collector = warning->code < COLLECTOR_WARNINGS;
+        const struct warning_key key = {process->identity.id, i,
+                                        is_from_collector ? NULL : warning->path};
         const uint64_t *const before = MAP_FIND(uint64_t, &evaluator->warnings, key);
         const uint64_t count = *MAP_GET(uint64_t, counts, key) += warning->count;
-        if (count > (before ? *before : 0) && (evaluator->checked_ns || !is_counted))
+        if (count > (before ? *before : 0) && (evaluator->checked_ns || !is_from_collector))
             evaluator->fire(evaluator->context,
                             &(struct firing){i, evaluator->newest_ns, 1, process->identity.pid,
                                              warning->path, .message = warning->message});
@@ -240,16 +241,17 @@ static void check_warnings(struct trigger_evaluator *evaluator)
 static void forget_old_instances(struct trigger_evaluator *evaluator)
 {
     /* An instance's span may arrive one poll after the instance was last seen open. */
-    for (struct overdue_instance *each = map_first(&evaluator->overdue), *next; each; each = next) {
+    for (struct fired_instance *each = map_first(&evaluator->fired_open), *next; each;
+         each = next) {
         next = map_next(each);
         if (each->seen_ns < evaluator->newest_ns)
-            map_remove(&evaluator->overdue, each);
+            map_remove(&evaluator->fired_open, each);
     }
     for (struct uncounted_firings *each = map_first(&evaluator->uncounted), *next; each;
          each = next) {
         next = map_next(each);
-        *each = (struct uncounted_firings){.earlier = each->now};
-        if (!each->earlier)
+        *each = (struct uncounted_firings){.previous_poll = each->this_poll};
+        if (!each->previous_poll)
             map_remove(&evaluator->uncounted, each);
     }
 }

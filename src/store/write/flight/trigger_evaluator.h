@@ -2,14 +2,15 @@
  * Checks updates against the conditions of `record --when`, and reports each firing.
  *
  * An instance that takes too long can show in three ways: as an open task, as a span or, if its
- * span was lost, only in a histogram. It is counted once, whichever come. Warnings are worked out
- * by the model, so for those the updates also go into a small session.
+ * span was lost, only in a histogram. It fires once, even if it shows in several ways. Warnings
+ * are worked out by the model, so for those the updates also go into a small session.
  */
 #pragma once
 
 #include "model/history/window.h"
 #include "store/write/flight/condition.h"
 
+/* One occasion on which a condition was met. */
 struct firing {
     size_t condition; /* its index */
     int64_t time_ns;
@@ -29,11 +30,11 @@ struct trigger_evaluator {
 
     bool watches_warnings;
     struct window window;
-    struct map overdue;   /* open tasks that have fired */
-    struct map uncounted; /* struct uncounted_firings, for each process, condition and name */
-    bool *has_matched;    /* for each condition, whether any task has matched its glob */
-    struct map warnings;  /* the count of each warning at the last check */
-    int64_t first_ns, newest_ns; /* polls */
+    struct map fired_open; /* struct fired_instance: tasks that fired while open */
+    struct map uncounted;  /* struct uncounted_firings, for each process, condition and name */
+    bool *has_matched;     /* for each condition, whether any task has matched its glob */
+    struct map warnings;   /* the count of each warning at the last check */
+    int64_t first_ns, newest_ns; /* the times of the first and the newest poll */
     int64_t checked_ns;          /* the last check for warnings */
 };
 
