@@ -10,7 +10,7 @@
 
 struct clean_state {
     const struct options *options;
-    size_t count;
+    size_t removed_count;
     bool failed;
 };
 
@@ -24,7 +24,7 @@ static void clean_file(int dir_fd, const char *name, uint64_t size, void *contex
     }
     printf("%s %s (%s)\n", state->options->dry_run ? "would remove" : "removed", name,
            format_bytes(size).text);
-    state->count++;
+    state->removed_count++;
 }
 
 int command_clean(const struct options *options)
@@ -40,7 +40,7 @@ int command_clean(const struct options *options)
                                           .remove = clean_file,
                                           .context = &state});
     close(dir_fd);
-    if (!state.count && !state.failed)
+    if (!state.removed_count && !state.failed)
         puts("nothing to remove");
     return state.failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -22,6 +22,7 @@ static char *load_recording(struct comparison *comparison, enum side side, char 
     const struct sink sink = session_sink(&session);
     for (int64_t time_ns; (time_ns = player_next_ns(&player));) {
         player_step(&player, &sink);
+        /* The baseline moment holds what ran before recording began, so it is left out. */
         const bool is_baseline = time_ns == player.baseline_ns && !whole_life;
         window_move(&window, is_baseline ? time_ns : window.period.from_ns, time_ns);
     }

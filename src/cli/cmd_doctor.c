@@ -26,7 +26,7 @@ static void print_problem(void *is_ok, const struct problem *problem)
 
 static bool examine_setup(const struct options *options)
 {
-    char *const collector = setup_find(COLLECTOR_FILE);
+    char *const collector = setup_find_file(COLLECTOR_FILE);
     char *const error = setup_check_dir(options->dir);
     bool is_ok = collector && print_diagnosis(DIAGNOSIS(OK, "the collector is %s", collector));
     is_ok &= print_diagnosis(

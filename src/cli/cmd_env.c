@@ -22,14 +22,14 @@ int command_exec(const struct options *options)
         putenv(*variable);
     vec_free(&variables);
     execvp(options->operands[0], options->operands);
-    return setup_exec_failed(options->operands[0], errno);
+    return setup_report_exec_error(options->operands[0], errno);
 }
 
 /*
  * Names what an environment file could not keep, or returns null. systemd takes some characters of
  * such a file as syntax, whereas docker takes quotes as text, so no way of quoting suits both.
  */
-static const char *unsafe_in_plain(const char *variable)
+static const char *unsafe_in_env_file(const char *variable)
 {
     char *const repaired = text_repair(variable, strlen(variable));
     const bool is_utf8 = strcmp(repaired, variable) == 0;
@@ -48,7 +48,7 @@ int command_env(const struct options *options)
 {
     strings variables = setup_variables(options);
     for (size_t i = 0; options->plain && i < variables.count; i++) {
-        const char *const unsafe = unsafe_in_plain(variables.items[i]);
+        const char *const unsafe = unsafe_in_env_file(variables.items[i]);
         if (unsafe) {
             complain("%s has %s, which an environment file would not keep; use a path without, "
                      "or 'itt-top exec'",

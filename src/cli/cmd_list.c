@@ -19,6 +19,7 @@ static void list_process(void *context, const struct update *update)
                          : process_state_name(snapshot->state),
            format_uptime(snapshot->until_ns - update->identity->begin_ns).text,
            snapshot->threads.count, format_count(tasks).text, snapshot->open.count);
+    /* The label is ITT_TOP_LABEL, or the MPI or Slurm rank. */
     if (update->identity->label[0])
         textout_print(stdout, "[%s] ", update->identity->label);
     textout_owned(stdout, identity_command(update->identity));

@@ -11,8 +11,8 @@
 #include "store/write/flight/flight_recorder.h"
 #include "util/complain.h"
 
-/* The most spans to take in one poll: about half a megabyte, or all for the flight recorder. */
-enum { RECORDED_SPANS = 1 << 14, FLIGHT_SPANS = 1 << 18 };
+/* The first limit is about half a megabyte. The second is meant to let every span through. */
+enum { MAX_SPANS_PER_POLL = 1 << 14, MAX_FLIGHT_SPANS_PER_POLL = 1 << 18 };
 
 /* After this long, a --when condition that has matched no task gets a warning. */
 #define UNMATCHED_AFTER_NS (60000 * NS_PER_MS)
@@ -75,8 +75,9 @@ static void warn_of_unmatched(struct record_state *state)
 }
 
 /*
- * Whether the first moment is only a baseline. It holds the whole life of a running process so far,
- * which lies before the recorded time. But for a dead process, that life is all there is to record.
+ * Whether the first moment is only a baseline, which reports start from and do not count. It holds
+ * all that a running process did before recording began. A dead process needs none, because that is
+ * all there is to record.
  */
 static bool needs_baseline(const struct source *source)
 {
@@ -105,7 +106,7 @@ static int start_recording(struct record_state *state)
 
     if (state->flight)
         source->poll_interval_ns = flight_recorder_poll_ns(state->flight);
-    if (range_skip(source))
+    if (range_skip_to_start(source))
         return EXIT_FAILURE;
     if (state->flight)
         flight_recorder_flush(state->flight);
@@ -119,12 +120,12 @@ static void record_until_end(struct record_state *state)
     struct flight_recorder *const flight = state->flight;
     const bool has_terminal = isatty(STDERR_FILENO) && !source->player;
     const int64_t end_ns = range_end_ns(source, source->options->duration_ns);
-    int64_t shown_ns = 0;
+    int64_t last_progress_ns = 0;
     /* A copy of recordings keeps their triggers, unless --when sets new conditions. */
     if (!flight && source->player)
         recorder_copy_triggers(state->recorder, &source->player->overview.triggers,
                                range_start_ns(source), MIN(end_ns, source->player->last_ns));
-    /* A compaction can take seconds, in which running processes must still be read. */
+    /* Shrinking the file can take seconds, so a thread writes while this one goes on polling. */
     if (flight || (source->options->max_bytes && !source->player))
         recorder_start_thread(state->recorder);
     do {
@@ -134,9 +135,9 @@ static void record_until_end(struct record_state *state)
             warn_of_unmatched(state);
         source_print_problems(source);
         source->poll_interval_ns = flight ? flight_recorder_poll_ns(flight) : 0;
-        if (has_terminal && source->newest_ns - shown_ns >= source->options->delay_ns / 2) {
+        if (has_terminal && source->newest_ns - last_progress_ns >= source->options->delay_ns / 2) {
             show_progress(state);
-            shown_ns = source->newest_ns;
+            last_progress_ns = source->newest_ns;
         }
     } while (!recorder_has_failed(state->recorder) && source_advance(source, end_ns));
     source->poll_interval_ns = 0;
@@ -175,7 +176,7 @@ static int record(struct record_state *state)
     return status;
 }
 
-static bool is_being_read(const struct options *options, const char *path)
+static bool is_also_input(const struct options *options, const char *path)
 {
     struct stat output, input;
     for (size_t i = 0; i < options->operand_count && stat(path, &output) == 0; i++)
@@ -188,12 +189,13 @@ static bool is_being_read(const struct options *options, const char *path)
 int command_record(const struct options *options)
 {
     struct record_state state = {.path = output_expand(options->output)};
-    if (!state.path || is_being_read(options, state.path))
+    if (!state.path || is_also_input(options, state.path))
         usage_error("record needs a file of its own to write to, not '%s'", options->output);
 
     session_init(&state.session);
-    int status = source_open(&state.source, options, &state.session.catalog,
-                             options->conditions.count ? FLIGHT_SPANS : RECORDED_SPANS);
+    int status =
+        source_open(&state.source, options, &state.session.catalog,
+                    options->conditions.count ? MAX_FLIGHT_SPANS_PER_POLL : MAX_SPANS_PER_POLL);
     if (!status)
         status = record(&state);
     status = source_close(&state.source, status);

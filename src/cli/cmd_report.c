@@ -22,16 +22,16 @@ struct reporter {
     struct window window;
     struct output_file output;
     struct report report;
-    bool streaming; /* Updates go to the format as they arrive. */
-    bool has_woken; /* A process has just left standby, so it has nothing to show yet. */
+    bool streaming;      /* Updates go to the format as they arrive. */
+    bool was_in_standby; /* Our poll woke a process from standby, so it has no tasks yet. */
 };
 
 static void take_update(void *context, const struct update *update)
 {
     struct reporter *const reporter = context;
     session_sink(&reporter->session).update(&reporter->session, update);
-    reporter->has_woken |= update->snapshot.state == PROCESS_ALIVE &&
-                           update->snapshot.collection == COLLECTION_STANDBY;
+    reporter->was_in_standby |= update->snapshot.state == PROCESS_ALIVE &&
+                                update->snapshot.collection == COLLECTION_STANDBY;
     if (reporter->streaming && reporter->format->stream)
         reporter->format->stream(&reporter->report, update);
 }
@@ -140,19 +140,22 @@ static int run_report(struct reporter *reporter)
     if (source->begin_ns)
         reporter->report.first_ns = source->begin_ns;
     if (has_range) {
-        if (range_skip(source))
+        if (range_skip_to_start(source))
             return EXIT_FAILURE;
         if (!reporter->format->cumulative)
             window_move(&reporter->window, source->newest_ns, source->newest_ns);
         reporter->streaming = true;
     }
 
-    /* Attaching takes one poll, or one interval for a range, for stacks, or after standby. */
+    /*
+     * Running processes are polled once. They are watched for one --delay instead if a range or
+     * stacks are wanted, or if one was in standby.
+     */
     int64_t duration_ns = options->duration_ns;
     if (duration_ns < 0 && !options->follow) {
         if (is_attached)
             duration_ns =
-                has_range || options->stacks_hz || reporter->has_woken ? options->delay_ns : 0;
+                has_range || options->stacks_hz || reporter->was_in_standby ? options->delay_ns : 0;
         else if (options->demo)
             duration_ns = DEMO_SECONDS * NS_PER_SECOND;
     }

@@ -11,7 +11,7 @@
 #include "store/write/excerpt.h"
 #include "tui/tui.h"
 
-enum { WATCHED_SPANS = 1 << 15 };
+enum { MAX_SPANS_PER_POLL = 1 << 15 };
 
 struct watch_state {
     struct feed feed; /* It comes first, so that a callback can cast the feed to this struct. */
@@ -27,9 +27,9 @@ static void update_feed(struct watch_state *state)
     const struct options *const options = source->options;
     struct feed *const feed = &state->feed;
     const int64_t elapsed_ns = source->newest_ns - range_start_ns(source);
-    const bool is_over = options->duration_ns > 0 && elapsed_ns >= options->duration_ns;
+    const bool is_past_duration = options->duration_ns > 0 && elapsed_ns >= options->duration_ns;
 
-    feed->delay_ns = is_over || source_has_ended(source) ? -1 : source_delay_ns(source);
+    feed->delay_ns = is_past_duration || source_has_ended(source) ? -1 : source_delay_ns(source);
     state->due_ns = feed->delay_ns < 0 ? 0 : timebase_now() + feed->delay_ns;
     if (source->command) {
         feed->command_runs = source->command->running;
@@ -214,7 +214,7 @@ static int watch(struct watch_state *state)
     if (source->command && signal_number)
         launch_signal(source->command, signal_number);
     else if (source->command)
-        source->command->is_left_running = exit.was_asked;
+        source->command->is_left_running = exit.is_user_choice;
 
     const bool was_killed = signal_number && signal_number != SIGINT && !options->launch_argv;
     return was_killed && !status ? EXIT_SIGNAL_BASE + signal_number : status;
@@ -229,9 +229,9 @@ int command_watch(const struct options *options)
     struct source *const source = &state.source;
     session_init(&state.session);
     session_set_long_running(&state.session);
-    int status = source_open(source, options, &state.session.catalog, WATCHED_SPANS);
+    int status = source_open(source, options, &state.session.catalog, MAX_SPANS_PER_POLL);
     if (!status)
-        status = print_error(tui_terminal_problem());
+        status = print_error(tui_check_terminal());
     if (!status)
         status = source_start(source, session_sink(&state.session), OUTPUT_TO_LOG);
     if (!status) {

@@ -38,7 +38,7 @@ struct option_info {
     const char *name, *argument; /* An optional argument is in brackets. */
     unsigned commands;           /* A bit for each command that accepts the option. */
     enum value_type type;
-    size_t field; /* The offset in `struct options`, for a type that serves several options. */
+    size_t field; /* Where in `struct options` the value goes, unless its type implies that. */
     const char *help;
 };
 
@@ -308,17 +308,17 @@ static void take_option(struct options *options, int code, const char *word)
 /* Returns the index of the first operand. */
 static int take_options(struct options *options, int argc, char **argv)
 {
-    struct option longs[LENGTH(option_table) + 1] = {0};
+    struct option long_options[LENGTH(option_table) + 1] = {0};
     /* A leading '+' stops getopt at the first operand, where the program's own options begin. */
     char *letters = xstrcopy(options->command == COMMAND_EXEC ? "+:" : ":");
     for (size_t i = 0; i < LENGTH(option_table); i++) {
-        longs[i] = (struct option){option_table[i].name, has_arg(&option_table[i]), NULL,
-                                   getopt_code(&option_table[i])};
+        long_options[i] = (struct option){option_table[i].name, has_arg(&option_table[i]), NULL,
+                                          getopt_code(&option_table[i])};
         if (option_table[i].letter)
             xappendf(&letters, "%c%s", option_table[i].letter, option_table[i].argument ? ":" : "");
     }
 
-    for (int code; (code = getopt_long(argc, argv, letters, longs, NULL)) != -1;)
+    for (int code; (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;)
         take_option(options, code, argv[optind - 1]);
     free(letters);
     return optind;

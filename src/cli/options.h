@@ -18,7 +18,7 @@ enum command {
     COMMANDS
 };
 
-/* Statuses beside EXIT_SUCCESS and EXIT_FAILURE. Those from 125 to 127 are as in env(1). */
+/* Statuses beside EXIT_SUCCESS and EXIT_FAILURE. 125 to 127 mean the same as in env(1). */
 enum {
     EXIT_USAGE = 2,
     EXIT_REGRESSION = 3,

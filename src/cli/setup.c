@@ -12,7 +12,7 @@
 
 enum { MIN_FREE_BYTES = 128 << 10 };
 
-char *setup_find(const char *file)
+char *setup_find_file(const char *file)
 {
     /* The search is relative to the executable, so that an installed tree can be moved. */
     static const char *const folders[] = {".", PKGLIB_FROM_BIN};
@@ -38,7 +38,7 @@ char *setup_find(const char *file)
 strings setup_variables(const struct options *options)
 {
     strings variables = {0};
-    char *const collector = setup_find(COLLECTOR_FILE);
+    char *const collector = setup_find_file(COLLECTOR_FILE);
     if (!collector)
         return variables;
     vec_push(&variables, xprintf("%s=%s", ITT_LIBRARY_VARIABLE, collector));
@@ -83,7 +83,7 @@ char *setup_check_dir(const char *dir)
     return NULL;
 }
 
-int setup_exec_failed(const char *program, int cause)
+int setup_report_exec_error(const char *program, int cause)
 {
     complain("cannot run %s: %s", program, strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;

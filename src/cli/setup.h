@@ -6,8 +6,8 @@
 #define COLLECTOR_FILE "libitt-top-collector.so"
 #define DEMO_FILE "itt-top-demo"
 
-/* Returns the absolute path, in the build tree or installed; or null after an error message. */
-char *setup_find(const char *file);
+/* Returns the absolute path of one of those files, or null after an error message. */
+char *setup_find_file(const char *file);
 
 /* Returns NAME=value for each variable that a target needs; or none after an error message. */
 strings setup_variables(const struct options *options);
@@ -16,4 +16,4 @@ strings setup_variables(const struct options *options);
 char *setup_check_dir(const char *dir);
 
 /* Prints that an exec failed with this errno, and returns the status that env(1) would. */
-int setup_exec_failed(const char *program, int cause);
+int setup_report_exec_error(const char *program, int cause);

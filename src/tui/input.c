@@ -19,8 +19,10 @@ static void search(struct page *page, int step)
         view_message(view, scratch_printf("No match for \"%s\".", view->search));
 }
 
-/* Each typed letter searches again from where the search began. To continue from the match of the
- * first letters could skip the nearest match of the whole text. */
+/*
+ * Each typed letter restarts the search from where it began, because going on from an earlier,
+ * partial match could skip the nearest match of the whole text.
+ */
 static void search_as_typed(void *context)
 {
     struct viewer *const viewer = context;
@@ -70,7 +72,7 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
     enum screen_id *const screen = &view->location.screen;
     switch (request) {
     case REQUEST_WHY:
-    case REQUEST_SLOW:
+    case REQUEST_SLOWEST:
         open_subject(page, request == REQUEST_WHY ? SCREEN_WHY : SCREEN_SLOWEST);
         break;
     case REQUEST_SPLIT:
@@ -79,13 +81,13 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
     case REQUEST_SHOW_SPAN:
         tasks_show_slowest(page);
         break;
-    case REQUEST_TREND:
-        view->trends_p99 = !view->trends_p99;
+    case REQUEST_TOGGLE_P99_TREND:
+        view->shows_p99_trend = !view->shows_p99_trend;
         break;
     case REQUEST_LOCKS:
         view_narrow(view, view->location.scope, SCREEN_LOCKS);
         break;
-    case REQUEST_SCREEN:
+    case REQUEST_GO_TO_SCREEN:
         *screen = tabs_screen_of_key(view, key);
         break;
     case REQUEST_NEXT_SCREEN:

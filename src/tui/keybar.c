@@ -24,7 +24,7 @@ static int width_of(const char *button)
     return (int)strlen(button) + 1;
 }
 
-/* The buttons that fit, then Quit, then null. */
+/* Returns the buttons that fit, followed by Quit and a null pointer. */
 static const char **shown_buttons(const struct page *page)
 {
     static const char quit[] = "F10 Quit";

@@ -71,15 +71,15 @@ void menu_warnings(struct page *page)
 {
     struct view *const view = page->view;
     dialog_open(&view->dialog, "Warnings", NULL, NULL);
-    VEC_EACH (problem, &view->session->problems)
-        dialog_add(&view->dialog, problem_code(problem->kind), problem->message);
+    VEC_EACH (error, &view->session->problems)
+        dialog_add(&view->dialog, problem_code(error->kind), error->message);
 
     /* The warning that a key has too many values applies only while a row is split by that key. */
-    process_warnings of_table = {0};
-    warnings_of_table(&of_table, &page->table);
-    VEC_EACH (warning, &of_table)
+    process_warnings table_warnings = {0};
+    warnings_of_table(&table_warnings, &page->table);
+    VEC_EACH (warning, &table_warnings)
         dialog_add(&view->dialog, warning_code(warning->code), warning->message);
-    process_warnings_free(&of_table);
+    process_warnings_free(&table_warnings);
 
     VEC_EACH (process, &view->session->processes)
         if (view_snapshot(view, *process))
@@ -120,12 +120,12 @@ static void path_accepted(void *context)
 {
     struct viewer *const viewer = context;
     const struct page *const page = viewer_page(viewer);
-    viewer->saving.path = viewer->save_path;
-    viewer->saving.period =
+    viewer->pending_save.path = viewer->save_path;
+    viewer->pending_save.period =
         page->screen->period ? page->screen->period(page) : viewer->view.window.period;
-    const char *const problem =
-        scratch_own(viewer->view.feed->save(viewer->view.feed, &viewer->saving));
-    view_message(&viewer->view, problem ? problem : scratch_printf("Saved %s", viewer->save_path));
+    const char *const error =
+        scratch_own(viewer->view.feed->save(viewer->view.feed, &viewer->pending_save));
+    view_message(&viewer->view, error ? error : scratch_printf("Saved %s", viewer->save_path));
 }
 
 static void format_chosen(void *context, size_t index)
@@ -136,7 +136,7 @@ static void format_chosen(void *context, size_t index)
     strftime(stamp, sizeof stamp, "%Y%m%d-%H%M%S", localtime_r(&(time_t){time(NULL)}, &now));
     snprintf(viewer->save_path, sizeof viewer->save_path, "itt-top-%s.%s", stamp,
              viewer->view.feed->formats.items[index].extension);
-    viewer->saving.format = index;
+    viewer->pending_save.format = index;
     viewer->view.prompt =
         (struct prompt){"Save as", viewer->save_path, NULL, path_accepted, viewer};
 }
@@ -144,7 +144,7 @@ static void format_chosen(void *context, size_t index)
 static void range_chosen(void *context, size_t index)
 {
     struct viewer *const viewer = context;
-    viewer->saving.whole_history = index == 1;
+    viewer->pending_save.whole_history = index == 1;
     dialog_open(&viewer->view.dialog, "Export as", format_chosen, viewer);
     VEC_EACH (format, &viewer->view.feed->formats)
         dialog_add(&viewer->view.dialog, format->name, format->help);
@@ -153,7 +153,7 @@ static void range_chosen(void *context, size_t index)
 void menu_export(struct viewer *viewer)
 {
     const char *const sort = viewer->pages[SCREEN_TREE].list.cursor.sort;
-    viewer->saving =
+    viewer->pending_save =
         (struct save_request){.scope = page_scope(viewer_page(viewer)),
                               .sort = tasks_sort_column(sort, viewer->view.options.sort),
                               .by = viewer->view.newest_split_key};

@@ -43,7 +43,7 @@ static void put_figure(struct pen *pen, const char *figure, const char *unit)
 }
 
 /* Nothing is counted in standby, so figures may cover less time than the window. */
-static void put_coverage(const struct view *view, struct pen *pen)
+static void put_time_out_of_standby(const struct view *view, struct pen *pen)
 {
     const struct period times = scope_times(&view->window, &view->location.scope);
     const int64_t covered_ns = scope_covered_ns(&view->window, &view->location.scope);
@@ -144,7 +144,7 @@ void status_draw_breadcrumbs(const struct view *view, const char *filter)
         pen_put_right(&pen, theme(ROLE_DIM),
                       scratch_printf(" %s %zu note%s ", glyphs->note, notes, plural(notes)));
     put_time_state(view, &pen);
-    put_coverage(view, &pen);
+    put_time_out_of_standby(view, &pen);
     pen_put(&pen, theme(ROLE_DIM), has_several ? " all processes" : " all threads");
     if (has_several && process)
         put_breadcrumb(&pen, scratch_own(process_title(&process->identity)));
@@ -157,13 +157,13 @@ void status_draw_breadcrumbs(const struct view *view, const char *filter)
         pen_printf(&pen, theme(ROLE_WARNING), "  filter: %s", filter);
 }
 
-void status_note_losses(struct view *view)
+void status_track_stack_losses(struct view *view)
 {
     VEC_EACH (problem, &view->session->problems) {
         if (problem->kind != PROBLEM_STACKS_CUT)
             continue;
         struct stack_loss *const loss =
-            map_get(&view->losses, problem->message, strlen(problem->message), sizeof *loss);
+            map_get(&view->stack_losses, problem->message, strlen(problem->message), sizeof *loss);
         if (loss->count != problem->count)
             *loss = (struct stack_loss){problem->count, session_newest(view->session)};
     }
@@ -173,7 +173,7 @@ void status_note_losses(struct view *view)
 static bool affects_screen(const struct view *view, const struct problem *problem)
 {
     const struct stack_loss *const loss =
-        map_find(&view->losses, problem->message, strlen(problem->message));
+        map_find(&view->stack_losses, problem->message, strlen(problem->message));
     const bool has_passed =
         !view->feed->seek && loss && loss->last_ns < view->window.period.from_ns;
     return !has_passed &&

@@ -13,7 +13,7 @@ void status_draw_header(const struct view *view);
 void status_draw_breadcrumbs(const struct view *view, const char *filter);
 
 /* Notes when stacks were lost. Call it at each moment, since a problem has no time of its own. */
-void status_note_losses(struct view *view);
+void status_track_stack_losses(struct view *view);
 /* The problem to show on the current screen, or null. The "!" dialog lists them all. */
 const struct problem *status_problem(const struct view *view);
 void status_draw_problem(const struct view *view, int y);

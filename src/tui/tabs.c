@@ -21,7 +21,7 @@ const struct screen_type *const screens[SCREENS] = {
     [SCREEN_WATERFALL] = &waterfall_screen,
 };
 
-/* In this order, each tab takes its short name, or else is left with only its hotkey. */
+/* Tabs shrink in `shortening_order`: to a short name if there is one, and then to the hotkey. */
 static const char *const short_names[SCREENS] = {
     [SCREEN_PROCESSES] = "Procs", [SCREEN_OUTPUT] = "Out", [SCREEN_TIMELINE] = "Time"};
 static const enum screen_id shortening_order[] = {

@@ -10,5 +10,5 @@ void tabs_draw(const struct view *view);
 enum screen_id tabs_screen_at(const struct view *view, int x);
 /* The screen that a hotkey opens, or else the current one. */
 enum screen_id tabs_screen_of_key(const struct view *view, int hotkey);
-/* The screen of the next tab, going round in steps of `step`. */
+/* The screen of the next tab, wrapping round. `step` is 1, or SCREENS - 1 to go backwards. */
 enum screen_id tabs_next_screen(const struct view *view, unsigned step);

@@ -23,9 +23,9 @@ struct tui {
     FILE *input;
     SCREEN *screen;
     int signal_fd;
-    int epoll_fd; /* of the input and the signals */
-    sigset_t signals_before;
-    int empty_reads;
+    int epoll_fd; /* watches `input` and `signal_fd` */
+    sigset_t saved_signal_mask;
+    int empty_reads; /* consecutive reads of no key from a terminal that seems closed */
     struct viewer viewer;
 };
 
@@ -113,7 +113,7 @@ static int read_after_escape(void)
     return 0;
 }
 
-/* Gives false if no key is waiting. A sequence that stands for no key is read whole, as key 0. */
+/* Returns false if no key is waiting. A sequence that stands for no key is read whole, as key 0. */
 static bool keyboard_read(int *key)
 {
     *key = next_key(0);
@@ -127,7 +127,7 @@ static FILE *open_input(void)
     return isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
 }
 
-char *tui_terminal_problem(void)
+char *tui_check_terminal(void)
 {
     static const char advice[] =
         "set TERM to your terminal's type, such as xterm-256color, or use 'itt-top report'";
@@ -151,7 +151,7 @@ char *tui_terminal_problem(void)
 }
 
 /* The size is read before each drawing, since it may have changed while we were suspended. */
-static void follow_size(struct view *view)
+static void resize_to_terminal(struct view *view)
 {
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col &&
@@ -162,7 +162,7 @@ static void follow_size(struct view *view)
     }
 }
 
-static void end_with(struct viewer *viewer, int signal_number)
+static void quit_with_signal(struct viewer *viewer, int signal_number)
 {
     viewer->exit = (struct tui_exit){.signal_number = signal_number};
     viewer->quitting = true;
@@ -201,7 +201,7 @@ static void read_keys(struct tui *tui)
         ioctl(fileno(tui->input), FIONREAD, &waiting) != 0 || !isatty(STDOUT_FILENO);
     tui->empty_reads = count || !is_gone ? 0 : tui->empty_reads + 1;
     if (tui->empty_reads > MAX_EMPTY_READS)
-        end_with(viewer, SIGHUP);
+        quit_with_signal(viewer, SIGHUP);
 }
 
 bool tui_take_input(struct tui *tui)
@@ -216,11 +216,11 @@ bool tui_take_input(struct tui *tui)
         if (info.ssi_signo == SIGCONT)
             keypad(stdscr, TRUE);
         else if (info.ssi_signo == SIGQUIT)
-            end_with(viewer, SIGQUIT);
+            quit_with_signal(viewer, SIGQUIT);
     }
     poll(&input, 1, 0);
     if (input.revents & (POLLHUP | POLLERR | POLLNVAL))
-        end_with(viewer, SIGHUP);
+        quit_with_signal(viewer, SIGHUP);
     else if (input.revents)
         read_keys(tui);
     return !viewer->quitting;
@@ -245,7 +245,7 @@ bool tui_is_paused(const struct tui *tui)
 
 void tui_draw(struct tui *tui)
 {
-    follow_size(&tui->viewer.view);
+    resize_to_terminal(&tui->viewer.view);
     viewer_draw(&tui->viewer);
     refresh();
 }
@@ -261,7 +261,7 @@ static void release(struct tui *tui)
     close(tui->signal_fd);
     if (tui->input && tui->input != stdin)
         fclose(tui->input);
-    sigprocmask(SIG_SETMASK, &tui->signals_before, NULL);
+    sigprocmask(SIG_SETMASK, &tui->saved_signal_mask, NULL);
     free(tui);
 }
 
@@ -273,7 +273,7 @@ struct tui *tui_open(struct session *session, struct feed *feed, const struct tu
     sigaddset(&signals, SIGWINCH);
     sigaddset(&signals, SIGCONT);
     sigaddset(&signals, SIGQUIT);
-    sigprocmask(SIG_BLOCK, &signals, &tui->signals_before);
+    sigprocmask(SIG_BLOCK, &signals, &tui->saved_signal_mask);
     tui->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
     tui->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
     tui->input = open_input();
@@ -285,7 +285,7 @@ struct tui *tui_open(struct session *session, struct feed *feed, const struct tu
         return NULL;
     }
 
-    /* Not raw: Ctrl-C and Ctrl-Z stay signals, and curses restores the terminal around a stop. */
+    /* Unlike raw(), cbreak() leaves Ctrl-C and Ctrl-Z as signals. Curses handles the stop. */
     cbreak();
     noecho();
     nonl();

@@ -4,7 +4,7 @@
 #include "tui/view/feed.h"
 
 /* Returns an allocated message if the terminal is unusable, and otherwise null. */
-char *tui_terminal_problem(void);
+char *tui_check_terminal(void);
 
 /* The viewer never blocks. Its caller's event loop draws, polls tui_descriptor and calls
  * tui_take_input. The viewer handles SIGWINCH, SIGCONT and SIGQUIT, and no other signal. */

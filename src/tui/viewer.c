@@ -31,10 +31,10 @@ struct page *viewer_page(struct viewer *viewer)
 {
     struct view *const view = &viewer->view;
     if (!view->is_stale)
-        return viewer->built;
+        return viewer->built_page;
 
-    if (viewer->built)
-        page_clear(viewer->built);
+    if (viewer->built_page)
+        page_clear(viewer->built_page);
     time_update_window(view);
     view->summary = summary_of(&view->window, &view->location.scope);
     /* The first screen is chosen once, when there is first a process to show. */
@@ -43,12 +43,12 @@ struct page *viewer_page(struct viewer *viewer)
         view->location.screen = SCREEN_PROCESSES;
     viewer->is_screen_chosen |= view->summary.processes > 0;
 
-    viewer->built = &viewer->pages[view->location.screen];
-    status_note_losses(view);
+    viewer->built_page = &viewer->pages[view->location.screen];
+    status_track_stack_losses(view);
     const int bottom_lines = status_problem(view) ? 2 : 1;
-    page_build(viewer->built,
+    page_build(viewer->built_page,
                (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS});
-    VEC_EACH (row, &viewer->built->table.rows)
+    VEC_EACH (row, &viewer->built_page->table.rows)
         view->summary.warnings += row_has_warning(*row, WARNING_GROUP_LIMIT);
 
     /* The session evicts the spans of other times first. */
@@ -56,7 +56,7 @@ struct page *viewer_page(struct viewer *viewer)
     view->session->keep_spans_ns = held_ns ? held_ns : TIME_MAX;
     view->to_select = (struct pending_selection){0};
     view->is_stale = false;
-    return viewer->built;
+    return viewer->built_page;
 }
 
 /* Takes the place of the page while there is no process. */

@@ -9,12 +9,12 @@
 struct viewer {
     struct view view;
     struct page pages[SCREENS];
-    struct page *built;    /* the one page that has been built; null at first */
-    bool is_screen_chosen; /* once set, only the user changes the screen */
+    struct page *built_page; /* the one page that has been built; null at first */
+    bool is_screen_chosen;   /* once set, only the user changes the screen */
 
     int last_key;
-    struct list_cursor search_origin;
-    struct save_request saving;
+    struct list_cursor search_origin; /* the selection when the search began */
+    struct save_request pending_save;
     char save_path[PROMPT_BYTES];
     bool quitting;
     struct tui_exit exit;

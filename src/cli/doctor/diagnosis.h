@@ -24,9 +24,9 @@ struct diagnosis {
 struct diagnosis doctor_examine_process(pid_t pid, const char *dir);
 /* Polls these processes once, or all if the list is empty. Returns how many it saw. */
 size_t doctor_poll(pids wanted, const char *dir, const struct sink *sink);
-/* Judges a process by its first update. */
+/* Diagnoses a process from its first update. */
 struct diagnosis doctor_examine_update(const struct update *update);
 /* `word` is a path, or a name on PATH. */
 struct diagnosis doctor_examine_program(const char *word);
 /* Says why a program that ran with the collector made no segment in `dir`. The caller frees it. */
-char *doctor_explain_silence(char *const *argv, const char *dir);
+char *doctor_explain_no_segment(char *const *argv, const char *dir);

@@ -19,7 +19,7 @@ struct examined_process {
     char *name; /* Quoted for a shell. */
     bytes environment;
     strings mapped_files;
-    char *reachable; /* The last result of reachable_path. */
+    char *path_buffer; /* The last result of reachable_path. */
 
     /* What one poll has found. */
     struct diagnosis diagnosis; /* Its message is null if the process has no segment. */
@@ -39,13 +39,13 @@ static const char *get_variable(const struct examined_process *process, const ch
 /* Returns a path to one of the process's files, even in a container, valid until the next call. */
 static const char *reachable_path(struct examined_process *process, const char *path)
 {
-    free(process->reachable);
-    process->reachable =
+    free(process->path_buffer);
+    process->path_buffer =
         xprintf("/proc/%d/%s%s", process->pid, path[0] == '/' ? "root" : "cwd/", path);
-    return process->reachable;
+    return process->path_buffer;
 }
 
-/* The static functions below leave out the subject of their message, and this one adds it. */
+/* Puts "process PID (NAME)" before a message, which the functions below write without it. */
 static struct diagnosis with_subject(pid_t pid, const char *name, struct diagnosis diagnosis)
 {
     char *const predicate = diagnosis.message;
@@ -258,7 +258,7 @@ struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
                             pid, dir);
     }
     free(process.name);
-    free(process.reachable);
+    free(process.path_buffer);
     vec_free(&process.environment);
     strings_free(&process.mapped_files);
     strings_free(&process.problems);

@@ -105,7 +105,7 @@ struct diagnosis doctor_examine_program(const char *word)
 }
 
 /* Returns null if the first word of `argv` explains nothing. */
-static char *explain_word(char *const *argv, const char *dir)
+static char *explain_program(char *const *argv, const char *dir)
 {
     char *const program = executable_find(argv[0]);
     if (!program)
@@ -130,12 +130,12 @@ static char *explain_word(char *const *argv, const char *dir)
     return message;
 }
 
-char *doctor_explain_silence(char *const *argv, const char *dir)
+char *doctor_explain_no_segment(char *const *argv, const char *dir)
 {
     /* The program that matters may come after wrappers, such as `nice` or `taskset 1`. */
     enum { MAX_WORDS = 12 };
     for (int i = 0; i < MAX_WORDS && argv[i]; i++) {
-        char *const message = explain_word(argv + i, dir);
+        char *const message = explain_program(argv + i, dir);
         if (message)
             return message;
     }

@@ -65,16 +65,17 @@ char *executable_interpreter(const char *path)
 
 bool executable_has_itt(const char *path)
 {
-    enum { BLOCK = 1 << 20 };
+    enum { BLOCK_BYTES = 1 << 20 };
     const int fd = image_open_regular(path);
     if (fd < 0)
         return false;
 
-    char *const block = xresize(NULL, BLOCK, 1);
+    char *const block = xresize(NULL, BLOCK_BYTES, 1);
     bool found = false;
-    ssize_t got = BLOCK;
-    for (off_t at = 0; !found && got == BLOCK; at += BLOCK - (off_t)sizeof STATIC_PART_SIGNATURE) {
-        got = pread(fd, block, BLOCK, at);
+    ssize_t got = BLOCK_BYTES;
+    for (off_t at = 0; !found && got == BLOCK_BYTES;
+         at += BLOCK_BYTES - (off_t)sizeof STATIC_PART_SIGNATURE) {
+        got = pread(fd, block, BLOCK_BYTES, at);
         if (at == 0 && (got < 4 || memcmp(block, "\177ELF", 4) != 0))
             break;
         found = got > 0 &&
@@ -144,7 +145,7 @@ static char *privilege_obstacle(int fd, mode_t mode)
                    kind);
 }
 
-static char *loader_obstacle(Elf *elf, int fd, bool must_start_here)
+static char *loader_obstacle(Elf *elf, int fd, bool needs_local_loader)
 {
     char loader[PATH_MAX] = "";
     bool needs_libraries = false;
@@ -167,12 +168,12 @@ static char *loader_obstacle(Elf *elf, int fd, bool must_start_here)
                         "dynamically");
     if (strstr(loader, "ld-musl"))
         return xstrcopy("is linked with musl, and the collector needs glibc; build it with glibc");
-    if (must_start_here && loader[0] && access(loader, X_OK) != 0)
+    if (needs_local_loader && loader[0] && access(loader, X_OK) != 0)
         return xprintf("needs the loader %s, which is not here; build it for this system", loader);
     return NULL;
 }
 
-static char *format_obstacle(Elf *elf, int fd, bool must_start_here)
+static char *elf_header_obstacle(Elf *elf, int fd, bool needs_local_loader)
 {
     GElf_Ehdr header;
     if (!gelf_getehdr(elf, &header))
@@ -184,7 +185,7 @@ static char *format_obstacle(Elf *elf, int fd, bool must_start_here)
                         "built for that one");
     if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
         return xstrcopy("is not a program or a shared library; link it into one");
-    return loader_obstacle(elf, fd, must_start_here);
+    return loader_obstacle(elf, fd, needs_local_loader);
 }
 
 static Elf *open_elf(int fd)
@@ -193,7 +194,7 @@ static Elf *open_elf(int fd)
     return elf_begin(fd, ELF_C_READ, NULL);
 }
 
-char *executable_obstacle(const char *path, bool must_start_here)
+char *executable_obstacle(const char *path, bool needs_local_loader)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -205,7 +206,7 @@ char *executable_obstacle(const char *path, bool must_start_here)
         return xstrcopy("cannot be read, so there is no telling whether it has ITT; use sudo");
 
     Elf *const elf = open_elf(fd);
-    char *obstacle = format_obstacle(elf, fd, must_start_here);
+    char *obstacle = elf_header_obstacle(elf, fd, needs_local_loader);
     elf_end(elf);
     if (!obstacle)
         obstacle = privilege_obstacle(fd, status.st_mode);

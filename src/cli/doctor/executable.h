@@ -17,9 +17,9 @@ char *executable_find_itt(const char *program);
 bool executable_has_itt(const char *path);
 
 /*
- * Says why a program cannot load the collector, as in "is linked with musl, ...", or returns null.
- * `must_start_here` is false for a running program, whose loader may be inside a container.
+ * Returns the obstacle to loading the collector, as in "is linked with musl, ...", or null.
+ * `needs_local_loader` is false for a running program, whose loader may be inside a container.
  */
-char *executable_obstacle(const char *path, bool must_start_here);
+char *executable_obstacle(const char *path, bool needs_local_loader);
 /* The highest N of the symbol versions GLIBC_2.N that a library needs or defines, or zero. */
 int executable_glibc_version(const char *path);

@@ -62,7 +62,7 @@ static int spawn(struct launch *launch, char **argv, const strings *variables, i
                  const sigset_t *signal_mask)
 {
     /* The child writes errno to this pipe if the exec fails. */
-    int ends[2], cause = 0;
+    int ends[2], exec_errno = 0;
     const pid_t pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
     if (pid < 0) {
         complain("cannot start %s: %s", argv[0], strerror(errno));
@@ -76,14 +76,14 @@ static int spawn(struct launch *launch, char **argv, const strings *variables, i
     }
 
     close(ends[1]);
-    launch->running = read(ends[0], &cause, sizeof cause) == 0;
+    launch->running = read(ends[0], &exec_errno, sizeof exec_errno) == 0;
     close(ends[0]);
     if (launch->running) {
         launch->pid = pid;
         return 0;
     }
     waitpid(pid, NULL, 0);
-    return setup_exec_failed(argv[0], cause);
+    return setup_report_exec_error(argv[0], exec_errno);
 }
 
 static bool has_process(const process_list *list, pid_t pid)
@@ -114,14 +114,14 @@ static process_list list_descendants(const process_list *excluded)
 int launch_start(struct launch *launch, enum launch_output output, const sigset_t *signal_mask)
 {
     const struct options *const options = launch->options;
-    char *demo[] = {options->demo ? setup_find(DEMO_FILE) : NULL, NULL};
+    char *demo[] = {options->demo ? setup_find_file(DEMO_FILE) : NULL, NULL};
     char **const argv = options->demo ? demo : options->launch_argv;
     strings variables = setup_variables(options);
     const bool wants_log = output == OUTPUT_TO_LOG;
     int output_fd = output == OUTPUT_TO_STDERR ? STDERR_FILENO : -1;
     int status = EXIT_LAUNCHER_FAILED;
 
-    launch->follows = options->wait || options->duration_ns > 0 || wants_log;
+    launch->follows_descendants = options->wait || options->duration_ns > 0 || wants_log;
     launch->inherited_children = list_descendants(&(process_list){0});
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     if (argv[0] && variables.count && (!wants_log || (output_fd = open_log(launch)) >= 0)) {
@@ -168,7 +168,7 @@ void launch_check(struct launch *launch)
 }
 
 /* Returns allocated text such as "2 processes that the command started go on: 41 (a), 42 (b)". */
-static char *name_descendants(const process_list *descendants)
+static char *describe_descendants(const process_list *descendants)
 {
     const size_t count = descendants->count;
     char *text = xprintf("%zu process%s that the command started go%s on:", count,
@@ -181,18 +181,19 @@ static char *name_descendants(const process_list *descendants)
     return text;
 }
 
-void launch_follow(struct launch *launch, bool must_stop, const struct sink *sink)
+void launch_check_finished(struct launch *launch, bool must_stop, const struct sink *sink)
 {
     launch_check(launch);
-    if (!launch->pid || launch->running || launch->is_over)
+    if (!launch->pid || launch->running || launch->is_finished)
         return;
     const size_t count = launch->descendants.count;
-    launch->is_over = !count || !launch->follows || must_stop;
-    launch->has_unfollowed = launch->is_over && count;
+    launch->is_finished = !count || !launch->follows_descendants || must_stop;
+    launch->has_unfollowed = launch->is_finished && count;
     if (launch->has_unfollowed) {
-        char *message = name_descendants(&launch->descendants);
+        char *message = describe_descendants(&launch->descendants);
         xappendf(&message, "; later tasks are missing%s",
-                 launch->follows ? "" : "; add --wait to follow descendants until they end");
+                 launch->follows_descendants ? ""
+                                             : "; add --wait to follow descendants until they end");
         sink_tell_problem(sink, &(struct problem){PROBLEM_NOT_FOLLOWED, count, message});
         free(message);
     }
@@ -205,7 +206,7 @@ void launch_signal(const struct launch *launch, int signal_number)
         kill(launch->log_path ? -launch->pid : launch->pid, signal_number);
 }
 
-void launch_leave(struct launch *launch)
+void launch_end_watching(struct launch *launch)
 {
     launch_check(launch);
     if (launch->options->demo) {
@@ -219,11 +220,11 @@ void launch_leave(struct launch *launch)
                  runs_on ? format_short(" runs on as process %d; its", launch->pid).text : "'s",
                  launch->log_path);
         if (launch->descendants.count)
-            print_error(name_descendants(&launch->descendants));
+            print_error(describe_descendants(&launch->descendants));
     }
 }
 
-/* A failure of the program decides the status. Otherwise missed processes count as our failure. */
+/* If the program failed, its status wins. Otherwise itt-top fails if it missed a process. */
 int launch_exit_status(const struct launch *launch, const struct watcher *watcher, int status)
 {
     const struct options *const options = launch->options;
@@ -241,7 +242,7 @@ int launch_exit_status(const struct launch *launch, const struct watcher *watche
         return EXIT_SUCCESS;
     print_error(launch->has_unfollowed
                     ? xprintf("%s made no ITT call before it ended", options->launch_argv[0])
-                    : doctor_explain_silence(options->launch_argv, options->dir));
+                    : doctor_explain_no_segment(options->launch_argv, options->dir));
     return EXIT_LAUNCHER_FAILED;
 }
 

@@ -18,17 +18,17 @@ enum launch_output {
 
 struct launch {
     const struct options *options;
-    struct launcher_file file;
-    pid_t pid;      /* Zero unless the program was started. */
-    char *log_path; /* Null without OUTPUT_TO_LOG. */
+    struct launcher_file file; /* While it is locked, processes leave their segments for us. */
+    pid_t pid;                 /* Zero unless the program was started. */
+    char *log_path;            /* Null without OUTPUT_TO_LOG. */
     bool running;
     int wait_status;
     bool is_left_running;     /* The user does not want to wait for the program. */
-    bool follows;             /* Descendants are followed after the program has ended. */
-    bool is_over;             /* Nothing was left to follow before the newest moment. */
+    bool follows_descendants; /* Watching goes on after the program has ended. */
+    bool is_finished;         /* The program has ended, and no descendant is left to follow. */
     bool has_unfollowed;      /* Some descendants outlived the program, and were not followed. */
     process_list descendants; /* Those that still run after the program has ended. */
-    process_list inherited_children; /* Those of a process that became itt-top through exec. */
+    process_list inherited_children; /* Children from before itt-top's own exec. */
 };
 
 /* These two return zero, or an exit status after an error message. */
@@ -38,10 +38,10 @@ void launch_free(struct launch *launch);
 
 /* Brings `running`, `wait_status` and `descendants` up to date, without waiting. */
 void launch_check(struct launch *launch);
-/* Also sets `is_over`, and tells the sink of any descendants that will not be followed. */
-void launch_follow(struct launch *launch, bool must_stop, const struct sink *sink);
+/* Calls launch_check, sets `is_finished`, and tells the sink of unfollowed descendants. */
+void launch_check_finished(struct launch *launch, bool must_stop, const struct sink *sink);
 void launch_signal(const struct launch *launch, int signal_number);
-/* Ends the demo. For a program, says where its log is and what still runs. */
-void launch_leave(struct launch *launch);
+/* Stops the demo. For any other program, prints where its log is and what still runs. */
+void launch_end_watching(struct launch *launch);
 /* Given the status of itt-top's own work, returns the status to exit with. */
 int launch_exit_status(const struct launch *launch, const struct watcher *watcher, int status);

@@ -5,7 +5,7 @@
 #include "cli/doctor/diagnosis.h"
 #include "reader/system/timebase.h"
 
-enum { SMALL_DIR_BYTES = 1 << 30, SPACE_CHECK_NS = 20 * NS_PER_MS, SPACE_DIVISOR = 8 };
+enum { SMALL_FS_BYTES = 1 << 30, SPACE_CHECK_NS = 20 * NS_PER_MS, SPACE_DIVISOR = 8 };
 
 struct live *live_open(const struct options *options, struct catalog *catalog, size_t span_budget,
                        const struct launcher_file *launcher)
@@ -26,9 +26,9 @@ struct live *live_open(const struct options *options, struct catalog *catalog, s
 void live_close(struct live *live)
 {
     watcher_close(&live->watcher);
-    VEC_EACH (silent, &live->silent_processes)
-        free(silent->problem.message);
-    vec_free(&live->silent_processes);
+    VEC_EACH (process, &live->uncollected)
+        free(process->problem.message);
+    vec_free(&live->uncollected);
     free(live);
 }
 
@@ -37,8 +37,8 @@ static struct statvfs check_space(struct live *live)
 {
     struct statvfs system = {0};
     statvfs(live->watcher.watch.dir, &system);
-    const bool is_small = system.f_blocks && system.f_blocks * system.f_frsize < SMALL_DIR_BYTES;
-    live->space_check_ns = is_small ? timebase_now() + SPACE_CHECK_NS : TIME_MAX;
+    const bool is_small_fs = system.f_blocks && system.f_blocks * system.f_frsize < SMALL_FS_BYTES;
+    live->space_check_ns = is_small_fs ? timebase_now() + SPACE_CHECK_NS : TIME_MAX;
     return system;
 }
 
@@ -47,20 +47,21 @@ void live_poll(struct live *live, const struct sink *sink)
     watcher_poll(&live->watcher, sink);
     const struct statvfs system = check_space(live);
     live->free_bytes = system.f_bavail * system.f_frsize;
-    VEC_EACH (silent, &live->silent_processes) {
-        if (silent->problem.count && process_tree_has_published(&live->watcher.tree, silent->pid)) {
-            silent->problem.count = 0;
-            sink_tell_problem(sink, &silent->problem);
+    VEC_EACH (process, &live->uncollected) {
+        if (process->problem.count &&
+            process_tree_has_published(&live->watcher.tree, process->pid)) {
+            process->problem.count = 0;
+            sink_tell_problem(sink, &process->problem);
         }
     }
 }
 
-int64_t live_work_ns(const struct live *live)
+int64_t live_next_due_ns(const struct live *live)
 {
     return MIN(sampler_due_ns(live->watcher.sampler), live->space_check_ns);
 }
 
-bool live_work(struct live *live)
+bool live_sample_and_check(struct live *live)
 {
     if (sampler_due_ns(live->watcher.sampler) <= timebase_now())
         watcher_sample(&live->watcher);
@@ -74,19 +75,20 @@ bool live_work(struct live *live)
     return (system.f_bavail + system.f_blocks / SPACE_DIVISOR) * system.f_frsize < live->free_bytes;
 }
 
-bool live_explain_silence(struct live *live, const struct options *options, const struct sink *sink)
+bool live_diagnose_pids(struct live *live, const struct options *options, const struct sink *sink)
 {
     const bool can_wait =
         options->command != COMMAND_REPORT || options->duration_ns > 0 || options->follow;
-    bool may_show = !options->pids.count || live->watcher.seen;
+    bool may_get_tasks = !options->pids.count || live->watcher.seen;
     VEC_EACH (pid, &options->pids) {
         if (process_tree_has_published(&live->watcher.tree, *pid))
             continue;
         const struct diagnosis diagnosis = doctor_examine_process(*pid, options->dir);
-        const struct silent_process silent = {*pid, {PROBLEM_NOT_COLLECTED, 1, diagnosis.message}};
-        vec_push(&live->silent_processes, silent);
-        sink_tell_problem(sink, &silent.problem);
-        may_show |= can_wait && diagnosis.status != DIAGNOSIS_FAULT;
+        const struct uncollected_process process = {*pid,
+                                                    {PROBLEM_NOT_COLLECTED, 1, diagnosis.message}};
+        vec_push(&live->uncollected, process);
+        sink_tell_problem(sink, &process.problem);
+        may_get_tasks |= can_wait && diagnosis.status != DIAGNOSIS_FAULT;
     }
-    return may_show;
+    return may_get_tasks;
 }

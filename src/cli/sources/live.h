@@ -5,7 +5,7 @@
 #include "reader/watcher.h"
 
 /* A process that -p names but that has published nothing, with the reason. */
-struct silent_process {
+struct uncollected_process {
     pid_t pid;
     struct problem problem;
 };
@@ -14,23 +14,22 @@ struct live {
     struct watcher watcher;
     int64_t space_check_ns; /* When to check the free space in the directory of segments. */
     uint64_t free_bytes;    /* That space, after the last poll. */
-    VEC(struct silent_process) silent_processes;
+    VEC(struct uncollected_process) uncollected;
 };
 
-/* `launcher` is null unless a program is launched. */
+/* `span_budget` is the most spans to take in a poll. `launcher` is null with no program. */
 struct live *live_open(const struct options *options, struct catalog *catalog, size_t span_budget,
                        const struct launcher_file *launcher);
 void live_close(struct live *live);
 void live_poll(struct live *live, const struct sink *sink);
 
-/* When live_work should be called next. */
-int64_t live_work_ns(const struct live *live);
-/* Does the work that is due between polls. Returns whether the next poll should come early. */
-bool live_work(struct live *live);
+/* When live_sample_and_check should be called next. */
+int64_t live_next_due_ns(const struct live *live);
+/* Samples stacks and checks the free space, if due. Returns whether to poll early. */
+bool live_sample_and_check(struct live *live);
 
 /*
  * After the first poll, tells the sink why each process that -p names shows nothing. Returns false
  * if none of them shows anything, and waiting cannot change that.
  */
-bool live_explain_silence(struct live *live, const struct options *options,
-                          const struct sink *sink);
+bool live_diagnose_pids(struct live *live, const struct options *options, const struct sink *sink);

@@ -16,6 +16,7 @@
 
 enum { EARLY_POLL_NS = 200 * NS_PER_MS, EARLY_POLLS = 3 };
 
+/* Returns true, after an error message, if the first operand is a program and not a recording. */
 static bool reject_program(const struct options *options)
 {
     const char *const first = options->operands[0];
@@ -43,13 +44,16 @@ static int seek_to_start(struct source *source)
             return EXIT_FAILURE;
         }
         source->at_ns += MAX(options->skip_ns, 0);
-        /* The last time of a recording belongs to its last update, so start before that update. */
+        /*
+         * A range starts after a moment. If --at names the very last one, the range would be empty,
+         * so it starts after the moment before.
+         */
         source->at_moment_ns =
             player_moment_before(player, source->at_ns - (source->at_ns == player->last_ns));
     }
     /*
-     * The viewer shows what led up to its start. A report needs only one second of lead, to tell
-     * which tasks are stuck.
+     * Loading begins before the range, so that the viewer can show what led up to it. A report
+     * needs only one second of that, to tell which tasks are stuck.
      */
     if (range_has_start(source))
         player_rewind(player, range_start_ns(source),
@@ -148,7 +152,7 @@ void source_step(struct source *source)
         return;
     }
     if (source->command)
-        launch_follow(source->command, source->stop_signal && !source->is_on_screen, &sink);
+        launch_check_finished(source->command, source->stop_signal && !source->is_on_screen, &sink);
     live_poll(source->live, &sink);
     source->alive_count = source->live->watcher.alive;
 }
@@ -163,11 +167,11 @@ int source_start(struct source *source, struct sink sink, enum launch_output out
     }
     if (source->player)
         return 0;
-    const bool may_show = live_explain_silence(
+    const bool may_get_tasks = live_diagnose_pids(
         source->live, source->options, &(struct sink){.problem = pass_problem, .context = source});
-    if (source->live->silent_processes.count)
+    if (source->live->uncollected.count)
         source_print_problems(source);
-    return may_show ? 0 : EXIT_FAILURE;
+    return may_get_tasks ? 0 : EXIT_FAILURE;
 }
 
 /* Returns whether the next moment should be taken at once. */
@@ -195,16 +199,16 @@ static bool take_signal(struct source *source, const struct caught_signal *caugh
 bool source_wait(struct source *source, int input_fd)
 {
     struct pollfd polled[] = {{source->signal_fd, POLLIN, 0}, {input_fd, POLLIN, 0}};
-    const int64_t work_ns = source->live ? live_work_ns(source->live) : TIME_MAX;
-    const int64_t wake_ns = source->due_ns ? MIN(source->due_ns, work_ns) : work_ns;
+    const int64_t live_due_ns = source->live ? live_next_due_ns(source->live) : TIME_MAX;
+    const int64_t wake_ns = source->due_ns ? MIN(source->due_ns, live_due_ns) : live_due_ns;
     const int64_t now_ns = timebase_now(), left_ns = MAX(wake_ns - now_ns, 0);
     ppoll(polled, LENGTH(polled),
           &(struct timespec){left_ns / NS_PER_SECOND, left_ns % NS_PER_SECOND}, NULL);
 
-    bool is_urgent = source->live && live_work(source->live);
+    bool must_step_now = source->live && live_sample_and_check(source->live);
     for (struct caught_signal caught; signals_take(source->signal_fd, &caught);)
-        is_urgent |= take_signal(source, &caught);
-    if (source->due_ns && (is_urgent || source->due_ns <= timebase_now())) {
+        must_step_now |= take_signal(source, &caught);
+    if (source->due_ns && (must_step_now || source->due_ns <= timebase_now())) {
         source->due_ns = 0;
         source_step(source);
     }
@@ -244,9 +248,13 @@ bool source_has_ended(const struct source *source)
 {
     if (source->player)
         return !source->next_ns;
-    /* A process that a server started for the program is no descendant, but is followed if seen. */
+    /*
+     * A process that a server started for the program is not a descendant, so the count of live
+     * processes is checked too.
+     */
     if (source->command)
-        return source->command->is_over && !(source->command->follows && source->alive_count);
+        return source->command->is_finished &&
+               !(source->command->follows_descendants && source->alive_count);
     VEC_EACH (pid, &source->options->pids) {
         struct proc_stat status;
         if (procfs_stat(*pid, 0, &status) && status.state != 'Z')
@@ -276,14 +284,14 @@ void source_run_until(struct source *source, int64_t until_ns)
 static void print_problems(struct source *source, bool is_end)
 {
     VEC_EACH (problem, &source->problems) {
-        uint64_t *const printed =
-            map_get(&source->printed, problem->message, strlen(problem->message), sizeof *printed);
-        if (*printed && (!is_end || *printed == problem->count))
+        uint64_t *const printed_counts = map_get(&source->printed_counts, problem->message,
+                                                 strlen(problem->message), sizeof *printed_counts);
+        if (*printed_counts && (!is_end || *printed_counts == problem->count))
             continue;
-        const bool has_count = problem->count == 1 || isdigit((unsigned char)problem->message[0]);
+        const bool omits_count = problem->count == 1 || isdigit((unsigned char)problem->message[0]);
         complain("%s%s", problem->message,
-                 has_count ? "" : format_short(" (%" PRIu64 " in all)", problem->count).text);
-        *printed = problem->count;
+                 omits_count ? "" : format_short(" (%" PRIu64 " in all)", problem->count).text);
+        *printed_counts = problem->count;
     }
 }
 
@@ -297,13 +305,15 @@ static void wait_for_command(struct source *source, int status)
     struct launch *const launch = source->command;
     const bool waits_for_all = source->options->wait && !status;
     sampler_set_rate(source->live->watcher.sampler, 0);
-    launch_leave(launch);
+    launch_end_watching(launch);
     while (launch->running ? !launch->is_left_running
                            : waits_for_all && !source->stop_signal && !source_has_ended(source))
         step_at(source, next_poll_ns(source));
-    /* Processes that exited before the release left their segments, which a last poll removes. */
+    /*
+     * Processes left their segments while the launcher's file was locked. A last poll removes them.
+     */
     launcher_file_release(&launch->file);
-    launch->is_over = true;
+    launch->is_finished = true;
     source_step(source);
 }
 
@@ -337,7 +347,7 @@ int source_close(struct source *source, int status)
     free(source->player);
     free(source->command);
     problems_free(&source->problems);
-    map_free(&source->printed);
+    map_free(&source->printed_counts);
     close(source->signal_fd);
     return status;
 }
@@ -354,7 +364,7 @@ int64_t range_start_ns(const struct source *source)
     return MAX(source->first_ns, source->baseline_ns) + MAX(source->options->skip_ns, 0);
 }
 
-int range_skip(struct source *source)
+int range_skip_to_start(struct source *source)
 {
     source_run_until(source, range_start_ns(source));
     if (source->options->skip_ns <= 0 || !source->player || !source_has_ended(source))

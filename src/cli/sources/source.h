@@ -27,23 +27,23 @@ struct source {
     int64_t due_ns;              /* When source_wait takes the next moment, or zero for never. */
     int64_t poll_interval_ns;    /* If not zero, this overrides --delay for running processes. */
     int64_t first_ns, newest_ns; /* The times of the first and the newest moment. */
-    unsigned long steps;
+    unsigned long steps;         /* How many moments have been taken. */
     bool is_on_screen; /* The viewer has the terminal, and a stop signal ends the viewer. */
     int stop_signal;   /* The signal that asked itt-top to stop, or zero. */
     problem_list problems;
-    struct map printed; /* The uint64_t count that each message was last printed with. */
+    struct map printed_counts; /* The uint64_t count that each message was last printed with. */
 
     /* These times are zero if they are not known in advance. */
     int64_t next_ns;             /* The time of the next moment. */
     int64_t begin_ns;            /* When the first process began. */
-    int64_t baseline_ns;         /* The moment that reports start from. */
+    int64_t baseline_ns;         /* A recording's reports count only what follows this moment. */
     int64_t at_ns, at_moment_ns; /* --at plus --skip, and the last moment up to that time. */
     size_t alive_count;          /* Of processes, at the newest moment. */
 };
 
 /* Here and below, an int result is zero, or an exit status after an error message. */
 
-/* The source must be closed even if opening fails. */
+/* `span_budget` is the most spans to take in a poll. Close the source even if opening fails. */
 int source_open(struct source *source, const struct options *options, struct catalog *catalog,
                 size_t span_budget);
 /* Takes the first moment, and starts the program if there is one to launch. */
@@ -62,11 +62,11 @@ bool source_advance(struct source *source, int64_t until_ns);
 void source_run_until(struct source *source, int64_t until_ns);
 bool source_has_ended(const struct source *source);
 
-/* The range is the part of a source that --at, --skip, --duration and a baseline select. */
+/* The range is the part of a source that --at, --skip, --duration and `baseline_ns` select. */
 bool range_has_start(const struct source *source);
 int64_t range_start_ns(const struct source *source);
 /* Takes the moments before the range. It is an error if no moment is left. */
-int range_skip(struct source *source);
+int range_skip_to_start(struct source *source);
 /* The end of a range that starts at the newest moment. A negative duration has no end. */
 int64_t range_end_ns(const struct source *source, int64_t duration_ns);
 

@@ -6,7 +6,7 @@
 #include "tui/screens/shared/detail.h"
 #include "tui/view/label.h"
 
-static struct field_value value_real(double value)
+static struct field_value value_of_double(double value)
 {
     return isnan(value) ? value_unknown()
                         : (struct field_value){format_quantity(value), .number = value};
@@ -15,7 +15,7 @@ static struct field_value value_real(double value)
 static struct field_value value_exact(const struct counter *counter)
 {
     const struct short_text exact = counter_format(counter);
-    struct field_value value = value_real(counter_value(counter));
+    struct field_value value = value_of_double(counter_value(counter));
     if (strlen(exact.text) <= 12)
         value.word = exact;
     return value;
@@ -28,9 +28,9 @@ FIELD_GETTER(get_domain, struct counter_history, line,
 FIELD_GETTER(get_process, struct counter_history, line,
              value_text(label_of_process(line->process, true), 0))
 FIELD_GETTER(get_value, struct counter_history, line, value_exact(line->counter))
-FIELD_GETTER(get_min, struct counter_history, line, value_real(line->min))
-FIELD_GETTER(get_max, struct counter_history, line, value_real(line->max))
-FIELD_GETTER(get_change, struct counter_history, line, value_real(line->per_second))
+FIELD_GETTER(get_min, struct counter_history, line, value_of_double(line->min))
+FIELD_GETTER(get_max, struct counter_history, line, value_of_double(line->max))
+FIELD_GETTER(get_change, struct counter_history, line, value_of_double(line->per_second))
 
 /* Plots the last moments. The scale includes zero, and its two ends are stored in `scale`. */
 static void plot(const struct page *page, const struct counter_history *line, struct rect rect,

@@ -10,13 +10,13 @@
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
 
-enum { REQUEST_LINKS = REQUEST_OWN, REQUEST_FUNCTIONS };
+enum { REQUEST_TOGGLE_LINKS = REQUEST_PRIVATE, REQUEST_TOGGLE_FUNCTIONS };
 
 struct flame_bar {
     const struct row *row;
     const struct call *call; /* null in the bar of the row itself */
     double ns;
-    struct split split; /* of a function */
+    struct split split; /* a function's running, ready and blocked time */
     int line, x, width;
 };
 
@@ -39,10 +39,13 @@ struct flame {
     bool shows_links, hides_functions;
 };
 
-/* Returns the time of each row's bar, by row number, with the total at index 0. Linked children run
- * on other threads, so they widen their parent. An overlapped task, frame or region gets a bar only
- * if it has a parent or children, and is then at least as wide as those children. */
-static double *weigh_rows(const struct table *table)
+/*
+ * Returns the time of each row's bar, by row number, with the total at index 0. Linked children,
+ * which name their parent by an ITT id, run on other threads, so they widen their parent. An
+ * overlapped task, frame or region gets a bar only if it has a parent or children, and is then at
+ * least as wide as those children.
+ */
+static double *compute_bar_times(const struct table *table)
 {
     double *const ns = xzalloc(table->rows.count + 1, sizeof *ns);
     for (size_t i = table->rows.count; i-- > 0;) {
@@ -145,7 +148,7 @@ static void lay_out(struct flame *flame, const struct table *table, const struct
                     int width)
 {
     const struct flame_zoom zoom = flame->zoom;
-    flame->row_ns = weigh_rows(table);
+    flame->row_ns = compute_bar_times(table);
     flame->lines = 0;
     const struct row *const root =
         zoom.path == &outside_path ? outside : table_find(table, zoom.path);
@@ -161,7 +164,7 @@ static void lay_out(struct flame *flame, const struct table *table, const struct
             place_row(flame, row, flame->row_ns[row->number], 0, x, cells);
             x += cells;
         }
-        /* Idle threads would dwarf the tasks, so this has a line of its own and is not to scale. */
+        /* Idle time would dwarf the tasks, so its bar has its own line and is not to scale. */
         if (outside)
             add_bar(flame,
                     (struct flame_bar){outside, .ns = (double)outside->total_ns,
@@ -209,14 +212,14 @@ static void put_bar(struct pen *pen, const struct page *page, const struct flame
                     bool is_selected)
 {
     const struct flame *const flame = page->state;
-    enum { MIN_TO_NAME = 3 };
+    enum { MIN_WIDTH_FOR_NAME = 3 };
     const attr_t selected = theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE;
     if (bar->call) {
         struct pen own = pen_take(pen, bar->width);
         const enum color_role fill = ROLE_RUNNING_FILL + (states_role(bar->split) - ROLE_RUNNING);
         own.highlight = is_selected ? selected : theme(fill);
         pen_put(&own, 0, glyphs->tick);
-        pen_shorten(&own, 0, pen_remaining(&own) >= MIN_TO_NAME ? bar->call->name : "", 0);
+        pen_shorten(&own, 0, pen_remaining(&own) >= MIN_WIDTH_FOR_NAME ? bar->call->name : "", 0);
         pen_fill(&own, 0);
     } else if (row_is_outside(bar->row) && !flame->is_zoomed) {
         pen_printf(pen, is_selected ? selected : theme(ROLE_DIM),
@@ -291,7 +294,7 @@ static void zoom(struct page *page, struct flame_zoom zoom)
     view_pin_path(page->view, zoom.path);
 }
 
-static struct flame_zoom zoom_above(const struct flame_bar *top)
+static struct flame_zoom parent_zoom(const struct flame_bar *top)
 {
     return top->call ? (struct flame_zoom){top->row->path, top->call->parent->id}
                      : (struct flame_zoom){top->row->path->key.parent, 0};
@@ -319,7 +322,7 @@ static bool handle(struct page *page, int request)
         return false;
 
     switch (request) {
-    case REQUEST_LINKS:
+    case REQUEST_TOGGLE_LINKS:
         flame->shows_links = !flame->shows_links;
         view_message(page->view,
                      flame->shows_links
@@ -327,7 +330,7 @@ static bool handle(struct page *page, int request)
                          : "Tasks are as they nest on their threads.");
         zoom(page, (struct flame_zoom){0});
         return true;
-    case REQUEST_FUNCTIONS:
+    case REQUEST_TOGGLE_FUNCTIONS:
         flame->hides_functions = !flame->hides_functions && calls_are_sampled(page->view->session);
         view_start_sampling(page->view);
         if (!calls_are_sampled(page->view->session))
@@ -358,7 +361,7 @@ static bool handle(struct page *page, int request)
         if (!flame->is_zoomed)
             return false;
         zoom(page,
-             request == REQUEST_ZOOM_OUT ? zoom_above(flame->bars.items) : (struct flame_zoom){0});
+             request == REQUEST_ZOOM_OUT ? parent_zoom(flame->bars.items) : (struct flame_zoom){0});
         return true;
     default:
         return (request == REQUEST_FIRST || request == REQUEST_LAST) &&
@@ -405,9 +408,9 @@ const struct screen_type flame_screen = {
               .characters = "+="},
              {REQUEST_ZOOM_OUT, .characters = "-"},
              {REQUEST_SHOW_ALL, "Esc *", "Zoom all the way out", .characters = "*"},
-             {REQUEST_FUNCTIONS, "f", "Sample stacks and show their functions, or hide them",
+             {REQUEST_TOGGLE_FUNCTIONS, "f", "Sample stacks and show their functions, or hide them",
               .characters = "f"},
-             {REQUEST_LINKS, "c", "Show a request's linked children beneath it, or not",
+             {REQUEST_TOGGLE_LINKS, "c", "Show a request's linked children beneath it, or not",
               .characters = "c"},
              TASKS_SLOWEST_KEY},
     .buttons = {"F1 Help", "y Why", "f Functions", "c Linked", "S Slow", "F3 Search",

@@ -29,7 +29,7 @@ static void draw_neighbours(struct rect rect, const char *title, const neighbour
 
 static void detail(const struct page *page, struct rect rect, const void *selected)
 {
-    enum { ROOM_FOR_BOTH = 150 };
+    enum { SIDE_BY_SIDE_WIDTH = 150 };
     const struct row *const row = selected;
     /* Callers and callees go beside the row's figures if the pane is wide, beneath them if it is
      * tall, and otherwise in their place. */
@@ -37,7 +37,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
         detail_of_row(page, rect, row);
         return;
     }
-    if (rect.width >= ROOM_FOR_BOTH) {
+    if (rect.width >= SIDE_BY_SIDE_WIDTH) {
         detail_of_row(page, (struct rect){rect.y, 0, rect.height, rect.width * 3 / 5}, row);
         rect =
             (struct rect){rect.y, rect.width * 3 / 5, rect.height, rect.width - rect.width * 3 / 5};
@@ -64,7 +64,7 @@ static void find_in_tree(struct page *page, const void *selected)
     view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
 }
 
-/* The viewer switches to the tree, which keeps the selection if the user has made one. */
+/* The caller switches to Tree. This only passes on the selection, if the user has made one. */
 static bool handle(struct page *page, int request)
 {
     const struct row *const row = list_selected(&page->list);

@@ -5,12 +5,13 @@
 #include "tui/screens/shared/detail.h"
 #include "tui/view/label.h"
 
+/* A lock's user is a task that waited for it or held it, or else the time outside any task. */
 static const struct path *task_of(const struct lock_user *user)
 {
     return user->task ? user->task : &outside_path;
 }
 
-static struct field_value value_user(const lock_users *users)
+static struct field_value value_top_task(const lock_users *users)
 {
     if (!users->count)
         return value_text("", 0);
@@ -38,8 +39,8 @@ FIELD_GETTER(get_waits, struct lock, lock, value_count(lock->waits))
 FIELD_GETTER(get_longest, struct lock, lock, value_longest(context, lock))
 FIELD_GETTER(get_held, struct lock, lock, value_duration(lock->hold_ns))
 FIELD_GETTER(get_waiting, struct lock, lock, value_count(lock->waiting_now))
-FIELD_GETTER(get_waiter, struct lock, lock, value_user(&lock->waiters))
-FIELD_GETTER(get_holder, struct lock, lock, value_user(&lock->holders))
+FIELD_GETTER(get_waiter, struct lock, lock, value_top_task(&lock->waiters))
+FIELD_GETTER(get_holder, struct lock, lock, value_top_task(&lock->holders))
 
 static void draw_bar(const void *context, const void *data, struct pen *pen)
 {

@@ -57,8 +57,8 @@ static void build(struct page *page)
 /* While the last line is selected, the selection follows the output as it comes. */
 static bool handle(struct page *page, int request)
 {
-    if (request == REQUEST_INVERT || !list_handle(&page->list, request))
-        return request == REQUEST_INVERT;
+    if (request == REQUEST_INVERT_SORT || !list_handle(&page->list, request))
+        return request == REQUEST_INVERT_SORT;
     page->list.cursor.has_key = page->list.selected + 1 < page->list.items.count;
     return true;
 }

@@ -6,9 +6,9 @@
 #include "tui/view/label.h"
 #include "tui/view/time_control.h"
 
-enum { REQUEST_PLAY = REQUEST_OWN, SCALE_WIDTH = 8 };
+enum { REQUEST_PLAY = REQUEST_PRIVATE, SCALE_WIDTH = 8 };
 
-/* A line of the list: a trigger, with its task's latency series if any, or a series alone. */
+/* A line of the list: a trigger, a series (one task's durations over the run), or both. */
 struct overview_line {
     const struct trigger *trigger;
     const struct latency_series *series;
@@ -232,7 +232,7 @@ static void draw(struct page *page, struct rect rect)
     page_draw_list(page, rect_below(rect, 1 + lines));
 }
 
-static void put_cursor(struct page *page, int column)
+static void set_cursor_column(struct page *page, int column)
 {
     const struct overview *const overview = overview_of(page);
     const double share = (CLAMP(column, 0, chart_width(page) - 1) + 0.5) / chart_width(page);
@@ -241,7 +241,7 @@ static void put_cursor(struct page *page, int column)
 }
 
 /* Opens the tree at the cursor, on the task's heaviest row. */
-static void go_there(struct page *page, const void *selected)
+static void go_to_cursor(struct page *page, const void *selected)
 {
     const struct overview_line *const line = selected;
     struct view *const view = page->view;
@@ -262,7 +262,7 @@ static bool handle(struct page *page, int request)
         page->view->frozen_ns = 0;
         view_narrow(page->view, page->view->location.scope, SCREEN_TREE);
     } else if (line && (request == REQUEST_LEFT || request == REQUEST_RIGHT)) {
-        put_cursor(page, cursor_column(page, line) + (request == REQUEST_LEFT ? -1 : 1));
+        set_cursor_column(page, cursor_column(page, line) + (request == REQUEST_LEFT ? -1 : 1));
     } else if (list_handle(&page->list, request)) {
         *cursor_of(page) = 0;
     } else {
@@ -275,7 +275,7 @@ static void click(struct page *page, int line, int x)
 {
     *cursor_of(page) = 0;
     if (page->body.y + line < page->list.rect.y)
-        put_cursor(page, x - 1);
+        set_cursor_column(page, x - 1);
     else
         page_click_list(page, line, x);
 }
@@ -291,7 +291,7 @@ const struct screen_type overview_screen = {
     .draw = draw,
     .click = click,
     .keys = {{REQUEST_ENTER, "Enter", "Go to the trigger, or to the slowest instance at the cursor",
-              .act = go_there},
+              .act = go_to_cursor},
              {REQUEST_LEFT, "Left Right", .help = "Move the cursor through the run"},
              {REQUEST_PLAY, "Space", "Play the recording from its start", .characters = " "}},
     .buttons = {"F1 Help", "Enter Go there", "@ Time of day", "Space Play", "1 Tree", "F3 Search",

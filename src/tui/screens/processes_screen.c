@@ -6,8 +6,8 @@
 #include "tui/view/label.h"
 
 struct process_line {
-    struct activity sum; /* first, for the shared fields; its process is null in the line for all */
-    struct lag lag;
+    struct activity sum; /* must be first, for activity_fields.c; has no process in "all" */
+    struct lag lag;      /* the task in which it loses most time against the other processes */
 };
 
 static attr_t style_of(const struct process_line *line)
@@ -24,7 +24,7 @@ static const char *state_of(const struct snapshot *snapshot)
                : process_state_name(snapshot->state);
 }
 
-/* Defines a field of text that the line for all leaves empty. */
+/* Defines a getter of text that is empty in the line "all". */
 #define TEXT_GETTER(name, ...)                    \
     FIELD_GETTER(name, struct process_line, line, \
                  value_text(line->sum.process ? __VA_ARGS__ : "", style_of(line)))

@@ -9,7 +9,7 @@ static struct field_value value_when(const struct page *page, int64_t time_ns)
 {
     const struct short_text day = label_of_day(time_ns, page->view->window.period.to_ns);
     return value_number((double)time_ns,
-                        format_short("%s%s", day.text, label_of_instant(time_ns).text));
+                        format_short("%s%s", day.text, label_of_time_ms(time_ns).text));
 }
 
 FIELD_GETTER(get_took, struct retained_instance, kept, value_duration(slow_duration_ns(kept->slow)))
@@ -112,7 +112,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
     waterfall_build(&waterfall, kept);
     rect = detail_title(rect, steps_describe_duration(kept->slow, &waterfall).text,
                         scratch_own(waterfall_explain(&waterfall, kept)));
-    steps_list(&steps, kept, &waterfall);
+    steps_fill_list(&steps, kept, &waterfall);
     list_finish_build(&steps);
     steps.selected = SIZE_MAX;
     list_draw(&steps, (struct rect){rect.y, 0, rect.height, rect.width + 2}, "");

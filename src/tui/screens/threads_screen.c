@@ -92,7 +92,9 @@ static void add_fields(struct page *page, bool needs_tids, bool has_holders)
 
 static void build(struct page *page)
 {
-    /* Narrowed to one thread, the list still offers the others. */
+    /*
+     * The list shows all threads even while the scope is one thread, so that another can be chosen.
+     */
     struct scope scope = page_scope(page);
     scope.one_thread = false;
     const activities lines = activity_of_threads(&page->view->window, &scope);

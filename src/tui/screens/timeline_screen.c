@@ -12,7 +12,12 @@
 #include "tui/view/time_control.h"
 #include "util/text.h"
 
-enum { REQUEST_PAN_BACK = REQUEST_OWN, REQUEST_PAN_ON, REQUEST_NEXT_SPAN, REQUEST_PREVIOUS_SPAN };
+enum {
+    REQUEST_PAN_BACK = REQUEST_PRIVATE,
+    REQUEST_PAN_FORWARD,
+    REQUEST_NEXT_SPAN,
+    REQUEST_PREVIOUS_SPAN
+};
 
 /* Zooming out stops here, unless the whole life needs more. */
 #define ZOOM_OUT_LIMIT_NS INT64_C(50000000000)
@@ -132,10 +137,9 @@ static bool span_contains(const struct span *span, const char *text)
            (span->metadata && text_contains(metadata_text(span->metadata), text));
 }
 
-/* Whether n and N stop at a span: at the matches of a search, or else at those of the cursor's row.
- */
-static bool is_stop(const struct page *page, const struct process *process,
-                    const struct thread *thread, const struct span *span)
+/* Whether n and N go to a span: a match of the search, or with none a span of the cursor's row. */
+static bool is_jump_target(const struct page *page, const struct process *process,
+                           const struct thread *thread, const struct span *span)
 {
     const struct lanes *const lanes = lanes_of(page);
     const struct scope *const scope = &lanes->layout.scope;
@@ -152,13 +156,13 @@ static bool is_stop(const struct page *page, const struct process *process,
            lane->clock == span->path->key.clock && (!lane->thread || is_in_row);
 }
 
-/* The nearest stop after the cursor, or before it if `direction` is negative; or null. */
-static const struct span *next_stop(const struct page *page, int direction)
+/* The nearest such span after the cursor, or before it if `direction` is negative; or null. */
+static const struct span *next_jump_target(const struct page *page, int direction)
 {
     const struct lanes *const lanes = lanes_of(page);
-    const struct mark *const under = lanes_cursor_pixel(lanes).mark;
-    const int64_t from_ns = under
-                                ? under->span->begin_ns
+    const struct mark *const under_cursor = lanes_cursor_pixel(lanes).mark;
+    const int64_t from_ns = under_cursor
+                                ? under_cursor->span->begin_ns
                                 : lanes->layout.begin_ns + lanes->cursor_x * lanes->layout.cell_ns;
     const struct span *best = NULL;
     VEC_EACH (process, &page->view->session->processes) {
@@ -169,7 +173,7 @@ static const struct span *next_stop(const struct page *page, int direction)
                 VEC_EACH (span, &thread->tracks[tier].spans)
                     if ((span->begin_ns - from_ns) * direction > 0 &&
                         (!best || (span->begin_ns - best->begin_ns) * direction < 0) &&
-                        is_stop(page, *process, thread, span))
+                        is_jump_target(page, *process, thread, span))
                         best = span;
     }
     return best;
@@ -178,7 +182,7 @@ static const struct span *next_stop(const struct page *page, int direction)
 static bool go_to_span(struct page *page, int direction)
 {
     struct timeline_page *const state = page->state;
-    const struct span *const span = next_stop(page, direction);
+    const struct span *const span = next_jump_target(page, direction);
     if (!span)
         return false;
 
@@ -197,8 +201,8 @@ static bool search(struct page *page, int step)
     if (step)
         return go_to_span(page, step);
 
-    const struct mark *const under = lanes_cursor_pixel(lanes_of(page)).mark;
-    return (under && span_contains(under->span, text)) || go_to_span(page, -1) ||
+    const struct mark *const under_cursor = lanes_cursor_pixel(lanes_of(page)).mark;
+    return (under_cursor && span_contains(under_cursor->span, text)) || go_to_span(page, -1) ||
            go_to_span(page, 1);
 }
 
@@ -245,7 +249,7 @@ static bool handle(struct page *page, int request)
         zoom(page, scale_of_life(page->view, layout->width));
         return true;
     case REQUEST_PAN_BACK:
-    case REQUEST_PAN_ON:
+    case REQUEST_PAN_FORWARD:
         pan(page, (request == REQUEST_PAN_BACK ? -1 : 1) * MAX(layout->width / 2, 1));
         return true;
     case REQUEST_FIRST:
@@ -262,7 +266,7 @@ static bool handle(struct page *page, int request)
 static void click(struct page *page, int line, int x)
 {
     struct lanes *const lanes = lanes_of(page);
-    const int gutter = lanes_gutter(page->view, page->body.width);
+    const int gutter = lanes_gutter_width(page->view, page->body.width);
     if (line >= LANES_RULER_LINES)
         move_row(lanes, lanes_row_at(lanes, page->body.height, line - LANES_RULER_LINES) -
                             lanes->cursor_row);
@@ -276,8 +280,8 @@ static struct period shown_period(const struct page *page)
     const struct period window = page->view->window.period;
     if (!lanes->layout.width)
         return window;
-    const struct period shown = time_enclosing_moments(page->view, lanes_times(lanes));
-    /* A timeline that follows the window may reach back further than it. */
+    const struct period shown = time_enclosing_moments(page->view, lanes_export_period(lanes));
+    /* A timeline that is not frozen may begin before the window, so the period covers both. */
     return lanes->is_frozen ? shown
                             : (struct period){MIN(shown.from_ns, window.from_ns), window.to_ns};
 }
@@ -300,7 +304,7 @@ static const char *describe_span(const struct lanes *lanes, const struct lane *l
                                  const char *ended_on)
 {
     const struct span *const span = mark->span;
-    const struct short_text when = lanes_offset(lanes, span->begin_ns);
+    const struct short_text when = lanes_format_offset(lanes, span->begin_ns);
     const struct short_text length = format_duration((uint64_t)(span->end_ns - span->begin_ns));
 
     if (path_kind(span->path)->is_instant ||
@@ -315,7 +319,7 @@ static const char *describe_span(const struct lanes *lanes, const struct lane *l
                               length.text);
     if (span->path->key.kind == KIND_LOCK_WAIT)
         return scratch_printf("%s waited %s for this lock, from %s. L shows who holds it.",
-                              ended_on, length.text, label_of_instant(span->begin_ns).text);
+                              ended_on, length.text, label_of_time_ms(span->begin_ns).text);
 
     const bool moved = span->origin != mark->thread->state.id;
     const double share = slowest_share_faster(lane->process, span);
@@ -415,7 +419,7 @@ const struct screen_type timeline_screen = {
              {REQUEST_ZOOM_OUT, .characters = "-"},
              {REQUEST_SHOW_ALL, "*", "Fit the whole life", .characters = "*"},
              {REQUEST_PAN_BACK, "< >", "Pan by half a screen", .characters = "<"},
-             {REQUEST_PAN_ON, .characters = ">"},
+             {REQUEST_PAN_FORWARD, .characters = ">"},
              {REQUEST_FIRST, "Home End", .help = "The start, and now"},
              {REQUEST_NEXT_SPAN, "n N", "Next and previous match, or span of the row",
               .characters = "n"},

@@ -5,7 +5,7 @@
 #include "tui/screens/shared/task_list.h"
 #include "tui/view/label.h"
 
-enum { REQUEST_UNFOLD = REQUEST_OWN, REQUEST_FOLD, REQUEST_FOLD_ALL, REQUEST_HOTTEST };
+enum { REQUEST_UNFOLD = REQUEST_PRIVATE, REQUEST_FOLD, REQUEST_FOLD_ALL, REQUEST_HOTTEST };
 
 /* Draws the tree guides of a row's ancestors, for at most `levels` levels. */
 static void put_guides(struct pen *pen, const struct row *row, int levels)
@@ -89,7 +89,7 @@ static bool handle(struct page *page, int request)
         tasks_select(page, row_hottest_descendant(row)->path);
         return true;
     default:
-        /* The viewer switches to Hot, which keeps the selection if the user has made one. */
+        /* The caller switches to Hot. This only passes on the user's selection, if any. */
         if (request == REQUEST_TREE_OR_FLAT && page->list.cursor.has_key)
             page->view->to_select.path = row->path->task->flat;
         return false;

@@ -1,4 +1,4 @@
-/* The Waterfall screen shows one slow instance, and each of its parts beside its usual time. */
+/* The Waterfall screen shows one slow instance, and the spans in it beside their medians. */
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/preview.h"
@@ -25,7 +25,7 @@ static void build(struct page *page)
         return;
     page_build_subject(page);
     waterfall_build(&state->waterfall, &state->instance);
-    steps_list(&page->list, &state->instance, &state->waterfall);
+    steps_fill_list(&page->list, &state->instance, &state->waterfall);
     list_filter_and_sort(&page->list, NULL);
 }
 
@@ -34,7 +34,7 @@ static void release(struct page *page)
     waterfall_free(&((struct waterfall_page *)page->state)->waterfall);
 }
 
-/* Returns the lines that it took. */
+/* Returns the number of lines drawn. */
 static int draw_summary(const struct page *page, struct rect rect)
 {
     enum { MAX_METADATA_LINES = 4, STATES_WIDTH = 38 };
@@ -42,7 +42,7 @@ static int draw_summary(const struct page *page, struct rect rect)
     const struct slow_instance *const slow = state->instance.slow;
     const struct totals totals = slow_totals(slow);
     const char *const figures =
-        scratch_printf("%s  %s", label_of_instant(slow->begin_ns).text,
+        scratch_printf("%s  %s", label_of_time_ms(slow->begin_ns).text,
                        steps_describe_duration(slow, &state->waterfall).text);
     const char *const cause = scratch_own(waterfall_explain(&state->waterfall, &state->instance));
     page_draw_subject(page, rect, figures);

@@ -17,7 +17,7 @@ struct why_page {
     struct why why;
     struct tree_guides *guides; /* for each of its lines */
     bool is_top_down;
-    const struct row *row; /* of the subject; or null */
+    const struct row *row; /* the row that is being explained; or null */
 };
 
 static struct why *why_of(const struct page *page)
@@ -66,7 +66,7 @@ static const char *text_of(const struct why_line *line)
     return names;
 }
 
-static struct field_value value_marked(const struct why_line *line, struct short_text word)
+static struct field_value value_with_accuracy(const struct why_line *line, struct short_text word)
 {
     const char *const mark = line->time == WHY_SAMPLED    ? "~"
                              : line->time == WHY_AT_LEAST ? glyphs->at_least
@@ -78,7 +78,7 @@ static struct field_value value_marked(const struct why_line *line, struct short
 static struct field_value value_share(const struct why *why, const struct why_line *line)
 {
     const double percent = 100 * (double)line->ns / (double)MAX(why->whole_ns, 1);
-    return value_marked(line, format_short("%.*f%%", percent < 9.95, percent));
+    return value_with_accuracy(line, format_short("%.*f%%", percent < 9.95, percent));
 }
 
 static struct field_value value_state(const struct why_line *line)
@@ -89,7 +89,7 @@ static struct field_value value_state(const struct why_line *line)
 
 FIELD_GETTER(get_where, struct why_line, line, value_text(text_of(line), 0))
 FIELD_GETTER(get_share, struct why_line, line, value_share(why_of(context), line))
-FIELD_GETTER(get_time, struct why_line, line, value_marked(line, format_duration(line->ns)))
+FIELD_GETTER(get_time, struct why_line, line, value_with_accuracy(line, format_duration(line->ns)))
 FIELD_GETTER(get_state, struct why_line, line, value_state(line))
 
 static void draw_bar(const void *context, const void *data, struct pen *pen)
@@ -180,8 +180,8 @@ static const char *describe_faults(const struct row *row)
                           count > 1 ? " each" : "");
 }
 
-static void put_split(struct pen *pen, const struct view *view, struct split split,
-                      const struct row *row)
+static void put_state_shares(struct pen *pen, const struct view *view, struct split split,
+                             const struct row *row)
 {
     pen_put(pen, 0, " ");
     if (!split.is_known) {
@@ -229,7 +229,7 @@ static bool has_tasks_beneath(const struct row *row)
     return child != NULL;
 }
 
-/* A line that is not a task's stands for the screen's own subject. */
+/* Returns the line's own row or, for a line that is not a task, the row that is being explained. */
 static const struct row *row_of(const struct page *page, const struct why_line *line)
 {
     return line->row ? line->row : ((struct why_page *)page->state)->row;
@@ -272,8 +272,7 @@ static void detail(const struct page *page, struct rect rect, const void *select
                         page->subject.thread);
 }
 
-/* Above the list come the heading, the shares of the states, and notes on what limits the stacks.
- */
+/* Above the list come the heading, the shares of the states, and notes on missing stacks. */
 static void draw(struct page *page, struct rect rect)
 {
     const struct why *const why = why_of(page);
@@ -281,7 +280,7 @@ static void draw(struct page *page, struct rect rect)
     const struct view *const view = page->view;
     struct pen pen = pen_at(rect, 1);
     page_draw_subject(page, rect, describe_row(page, row));
-    put_split(&pen, view, why->split, row);
+    put_state_shares(&pen, view, why->split, row);
 
     struct rect notes = {rect.y + 2, rect.x + 1, rect.height / 2, rect.width - 2};
     if (row && totals_are_starved(&row->total))

@@ -18,7 +18,7 @@ struct save_request {
     struct scope scope;
     const struct column *sort;
     const char *by;     /* the metadata key that splits rows; or null */
-    bool whole_history; /* otherwise `period` */
+    bool whole_history; /* save all that the session holds, and ignore `period` */
     struct period period;
 };
 
@@ -32,7 +32,7 @@ struct feed {
     VEC(struct save_format) formats;
 
     int64_t delay_ns;                /* until the next step; negative if there is none */
-    int64_t start_ns;                /* if not zero, the window starts out restarted from here */
+    int64_t start_ns;                /* if not zero, the first window begins at this time */
     int64_t first_ns, last_ns;       /* of a replay */
     const struct overview *overview; /* of a replay; otherwise null */
     const char *dir;                 /* where processes are looked for */
@@ -50,11 +50,11 @@ struct tui_options {
     const struct filter *filter;
     const struct column *sort;
     const char *by;      /* the metadata key that splits every row at first; or null */
-    bool skips_overview; /* the user has named the place in a recording to start at */
+    bool skips_overview; /* the user gave a start time, so Overview is not shown first */
 };
 
 /* How the viewer ended. */
 struct tui_exit {
     int signal_number; /* that ended the viewer, or that the user chose for the command; or zero */
-    bool was_asked;    /* it was the user's choice */
+    bool is_user_choice; /* the user chose, in the quit dialog, what happens to the command */
 };

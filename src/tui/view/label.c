@@ -7,7 +7,7 @@
 #include "model/rules/warnings.h"
 #include "util/wall_clock.h"
 
-/* A tag that does not fit is cut short, or left out if too little of it would remain. */
+/* A tag, such as "overlapped", is cut to fit, or left out if too little of it would remain. */
 static void put_tag(struct pen *pen, const char *tag)
 {
     enum { PUNCTUATION = 3, MIN_LETTERS = 4 };
@@ -103,7 +103,7 @@ static attr_t fill_of(const struct path *path, enum bar_emphasis emphasis)
 void label_put_bar(struct pen *pen, int width, const struct path *path, enum bar_emphasis emphasis,
                    const char *start, const char *end)
 {
-    enum { MIN_TO_NAME = 3, MIN_TO_ELIDE = 12 };
+    enum { MIN_WIDTH_FOR_NAME = 3, MIN_WIDTH_FOR_ELLIPSIS = 12 };
     const bool is_wait = path->key.kind == KIND_LOCK_WAIT;
     const attr_t fill = fill_of(path, emphasis);
     const attr_t shape = emphasis == EMPHASIS_RELATED ? fill
@@ -127,14 +127,14 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum bar
     if (is_wait && pen_remaining(&bar) >= (int)strlen("wait"))
         pen_put(&bar, fill, lock_type_is_barrier(path->key.domain) ? "barrier: " : "wait: ");
     /* In a narrow bar the name is cut plainly, since an ellipsis would leave too few letters. */
-    if (pen_remaining(&bar) >= MIN_TO_ELIDE)
+    if (pen_remaining(&bar) >= MIN_WIDTH_FOR_ELLIPSIS)
         pen_shorten(&bar, fill, path->title, 0);
-    else if (pen_remaining(&bar) >= MIN(display_width(path->title), MIN_TO_NAME))
+    else if (pen_remaining(&bar) >= MIN(display_width(path->title), MIN_WIDTH_FOR_NAME))
         pen_put(&bar, fill, path->title);
     pen_fill(&bar, fill);
 }
 
-struct short_text label_of_instant(int64_t time_ns)
+struct short_text label_of_time_ms(int64_t time_ns)
 {
     return format_short("%s.%03d", format_time_of_day(time_ns).text,
                         (int)(wall_clock_at(time_ns) / NS_PER_MS % 1000));

@@ -60,7 +60,7 @@ static int detail_height(const struct page *page, int room)
 
 void page_build(struct page *page, struct rect rect)
 {
-    /* The list of another subject starts at its top. */
+    /* When the subject has changed, the selection returns to the top of the list. */
     const struct subject subject = page->view->location.subject;
     if (!page->screen->hotkey &&
         (subject.path != page->subject.path || subject.is_now != page->subject.is_now ||

@@ -1,7 +1,8 @@
 /*
  * The interface of a screen. A struct screen_type is a table of functions, and a page is its
- * instance, which holds the screen's state, list and table. A screen never calls another. It asks
- * the view to switch. To add one, write its file, and list it in view.h, screens.h and tabs.c.
+ * instance, which holds the screen's state, list and table. A subject is the row, thread or
+ * instance that Why, Slowest or Waterfall is about. A screen never calls another. It asks the view
+ * to switch. To add one, write its file, and list it in view.h, screens.h and tabs.c.
  */
 #pragma once
 
@@ -59,7 +60,7 @@ struct page {
     /* These survive a rebuild. */
     struct map folds;       /* the lines that the user has folded, for a screen that shows a tree */
     struct subject subject; /* the view's, at the last build */
-    const struct path *previewed; /* of the row that the preview last followed */
+    const struct path *preview_path; /* of the row that the preview last followed */
     int64_t preview_cell_ns;
 };
 
@@ -97,7 +98,7 @@ struct subject page_subject(const struct page *page);
 
 /* Builds the page's table, and returns the subject's row; null if it has none at this moment. */
 const struct row *page_build_subject(struct page *page);
-/* "Why › request › query", with `figures` at the right end if there is room. */
+/* Draws a heading such as "Why › request › query", with `figures` at the right if they fit. */
 void page_draw_subject(const struct page *page, struct rect rect, const char *figures);
 
 /* The text of the filter that applies here. */

@@ -1,4 +1,4 @@
-/* Draws how time divides into running, ready and blocked, in the same way on every screen. */
+/* Draws a struct split: time divided into running, ready (waiting for a CPU) and blocked. */
 #pragma once
 
 #include "model/data/stats.h"

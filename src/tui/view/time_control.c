@@ -5,7 +5,7 @@
 #define SECOND (1000 * NS_PER_MS)
 
 static const int64_t window_lengths_ns[] = {
-    [WINDOW_SECOND] = SECOND, [WINDOW_SHORT] = 5 * SECOND, [WINDOW_MINUTE] = 60 * SECOND};
+    [WINDOW_SECOND] = SECOND, [WINDOW_5_SECONDS] = 5 * SECOND, [WINDOW_MINUTE] = 60 * SECOND};
 
 static size_t shown_moment(const struct view *view)
 {
@@ -40,7 +40,7 @@ void time_update_window(struct view *view)
     /* Once every process has ended, a recent window would be empty, so the whole life shows. */
     const bool ended = all_have_ended(view, moments[last]);
     if (ended != view->has_ended && (ended || view->window_choice == WINDOW_LIFE))
-        view->window_choice = ended ? WINDOW_LIFE : WINDOW_SHORT;
+        view->window_choice = ended ? WINDOW_LIFE : WINDOW_5_SECONDS;
     view->has_ended = ended;
 
     int64_t from_ns = WHOLE_LIFE;
@@ -125,7 +125,7 @@ void time_go_to(struct view *view, int64_t time_ns)
     if (view->feed->seek)
         view->feed->seek(view->feed, time_ns);
     freeze_at(view, session_nearest_moment(view->session, time_ns));
-    choose_window(view, WINDOW_SHORT);
+    choose_window(view, WINDOW_5_SECONDS);
 }
 
 void time_show_whole_run(struct view *view)
@@ -140,11 +140,11 @@ static void time_typed(void *context)
     const struct overview history = {view->session->moments.items[0],
                                      .last_ns = session_newest(view->session)};
     int64_t time_ns;
-    const char *const problem = scratch_own(overview_parse_time(
+    const char *const error = scratch_own(overview_parse_time(
         view->feed->overview ? view->feed->overview : &history, view->typed_time, &time_ns));
-    if (problem) {
+    if (error) {
         view_message(view, view->feed->overview
-                               ? problem
+                               ? error
                                : scratch_printf(
                                      "Give a time of day from %s to %s. That is the history held.",
                                      format_time_of_day(history.first_ns).text,
@@ -188,10 +188,10 @@ void time_handle(struct view *view, int request)
         break;
     case REQUEST_WINDOW:
         view->window_choice = view->window_choice == WINDOW_RESTARTED
-                                  ? WINDOW_SHORT
+                                  ? WINDOW_5_SECONDS
                                   : (view->window_choice + 1) % WINDOW_RESTARTED;
         break;
-    case REQUEST_RESTART:
+    case REQUEST_RESTART_WINDOW:
         view->window_choice = WINDOW_RESTARTED;
         view->restart_ns = view->window.period.to_ns;
         break;

@@ -13,7 +13,7 @@ bool time_precedes_path(const struct view *view, const struct path *path);
 bool time_is_frozen(const struct view *view);
 /* Freezes the display on the five seconds up to a time, and moves the window at once. */
 void time_go_to(struct view *view, int64_t time_ns);
-/* This works only on a recording. */
+/* Seeks to the end of a recording, and widens the window to all of it. Not for a live feed. */
 void time_show_whole_run(struct view *view);
 /* Ignores a request that is not about time. */
 void time_handle(struct view *view, int request);

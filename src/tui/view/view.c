@@ -8,7 +8,7 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
     *view = (struct view){.session = session,
                           .feed = feed,
                           .location = {.scope.filter = options->filter, .screen = SCREEN_TREE},
-                          .window_choice = feed->start_ns ? WINDOW_RESTARTED : WINDOW_SHORT,
+                          .window_choice = feed->start_ns ? WINDOW_RESTARTED : WINDOW_5_SECONDS,
                           .restart_ns = feed->start_ns,
                           .options = *options,
                           .newest_split_key = options->by,
@@ -25,7 +25,7 @@ void view_free(struct view *view)
     map_free(&view->splits);
     vec_free(&view->back_stack);
     vec_free(&view->path_counts);
-    map_free(&view->losses);
+    map_free(&view->stack_losses);
     free(view->message);
 }
 

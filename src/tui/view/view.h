@@ -31,7 +31,14 @@ enum screen_id {
     SCREENS
 };
 
-enum window_choice { WINDOW_SECOND, WINDOW_SHORT, WINDOW_MINUTE, WINDOW_LIFE, WINDOW_RESTARTED };
+/* The window's length: fixed, the processes' whole life, or the time since the user pressed r. */
+enum window_choice {
+    WINDOW_SECOND,
+    WINDOW_5_SECONDS,
+    WINDOW_MINUTE,
+    WINDOW_LIFE,
+    WINDOW_RESTARTED
+};
 enum detail_size { DETAIL_NORMAL, DETAIL_LARGE, DETAIL_HIDDEN };
 
 /* The row, thread or instance that Why, Slowest or Waterfall shows. It holds ids and pinned paths,
@@ -74,7 +81,7 @@ struct stack_loss {
 /* The metadata key that the user has chosen, with b, to split a row into groups. */
 struct split_choice {
     const char *key;         /* null for none */
-    VEC(const char *) tried; /* since the row was last unsplit */
+    VEC(const char *) tried; /* the keys used since the row was last ungrouped */
 };
 
 struct view {
@@ -86,20 +93,20 @@ struct view {
 
     struct window window;
     enum window_choice window_choice;
-    int64_t restart_ns;
+    int64_t restart_ns;      /* where the window begins, with WINDOW_RESTARTED */
     int64_t frozen_ns;       /* the moment shown; zero to follow the newest */
     int64_t timeline_end_ns; /* the frozen timeline's right edge; zero while it follows */
     char typed_time[PROMPT_BYTES];
     bool has_ended; /* every process in the scope had ended by the moment shown */
     VEC(struct path_count) path_counts; /* one for each moment that brought new paths */
-    struct map losses;                  /* struct stack_loss, by the message of its problem */
+    struct map stack_losses;            /* struct stack_loss, by the message of its problem */
 
     struct tui_options options;
     char search[PROMPT_BYTES], task_filter[PROMPT_BYTES];
     struct map splits;            /* struct split_choice, by the path of a row */
     const char *newest_split_key; /* for exporting; or null */
     enum detail_size detail_size;
-    bool trends_p99; /* otherwise trends show totals */
+    bool shows_p99_trend; /* otherwise trends show totals */
 
     struct prompt prompt;
     struct dialog dialog;

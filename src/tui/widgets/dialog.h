@@ -15,8 +15,8 @@ struct dialog {
     VEC(struct dialog_entry) entries;
     dialog_chooser *chosen; /* called when the user chooses; null unless it is a menu */
     void *context;
-    int selected, top;
-    struct rect inside;
+    int selected, top;  /* the selected entry, and the first line shown */
+    struct rect inside; /* the area within the border, as last drawn */
 };
 
 void dialog_open(struct dialog *dialog, const char *title, dialog_chooser *chosen, void *context);

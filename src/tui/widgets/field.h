@@ -11,9 +11,9 @@
 
 /* What a field shows for an item. */
 struct field_value {
-    struct short_text word;
-    const char *text; /* if set, it is shown in place of `word` */
-    double number;    /* to sort by */
+    struct short_text word; /* a short value, such as a formatted number */
+    const char *text;       /* if set, it is shown in place of `word` */
+    double number;          /* to sort by */
     attr_t style;
 };
 
@@ -25,17 +25,17 @@ typedef struct field_value field_getter(const void *context, const struct field 
 
 struct field {
     const char *title, *help;
-    int width; /* the minimum */
-    int rank;  /* low ranks are shown first, and rank 0 always */
-    bool is_text, stretches;
-    field_getter *get;    /* null for a bar or a chart, which cannot be sorted by */
-    field_drawer *draw;   /* if set, it draws the item in place of the value */
-    const void *argument; /* for a `get` that serves several fields */
-    bool is_metadata;     /* long text loses its middle, and is not shortened as a name */
-    bool is_blank;        /* no item has anything to show in it */
-    bool is_measured;     /* the screen has set `is_blank`, so the list need not scan the items */
-    int wanted_width;     /* the width at which no text is cut; zero if unknown */
-    int x, shown_width;   /* set by fields_lay_out; the width is zero if it is not shown */
+    int width;               /* the minimum */
+    int rank;                /* priority: low ranks get room first, and rank 0 always shows */
+    bool is_text, stretches; /* is left-aligned and searched; takes a share of any spare width */
+    field_getter *get;       /* null for a bar or a chart, which cannot be sorted by */
+    field_drawer *draw;      /* if set, it draws the item in place of the value */
+    const void *argument;    /* for a `get` that serves several fields */
+    bool is_metadata;        /* long text loses its middle, and is not shortened as a name */
+    bool is_blank;           /* no item has anything to show in it */
+    bool is_measured;   /* the screen has set `is_blank`, so the list need not scan the items */
+    int wanted_width;   /* the width at which no text is cut; zero if unknown */
+    int x, shown_width; /* set by fields_lay_out; the width is zero if it is not shown */
 };
 typedef VEC(struct field) field_list;
 
@@ -70,7 +70,7 @@ static inline struct field_value value_text(const char *text, attr_t style)
     return (struct field_value){.text = text, .style = style};
 }
 
-/* Defines a field_getter that returns the expression. There, `item` is the data, of this type. */
+/* Defines a field_getter that returns the last argument, in which `item` points to a `type`. */
 #define FIELD_GETTER(name, type, item, ...)                                        \
     static struct field_value name(const void *context, const struct field *field, \
                                    const void *data)                               \

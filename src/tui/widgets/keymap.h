@@ -1,4 +1,6 @@
-/* A keymap translates keys to requests, as in tig. The same table supplies the help text. */
+/*
+ * A keymap translates keys to requests, which are the user's commands. It also supplies the help.
+ */
 #pragma once
 
 #include <curses.h>
@@ -9,7 +11,7 @@
 #define CONTROL(letter) ((letter)&0x1f)
 enum { KEY_ESCAPE = 27 };
 
-/* The requests that screens share. A screen numbers its private requests from REQUEST_OWN. */
+/* The requests that screens share. A screen numbers its private requests from REQUEST_PRIVATE. */
 enum {
     REQUEST_NONE,
     REQUEST_UP,
@@ -24,13 +26,13 @@ enum {
     REQUEST_BACK,
     REQUEST_WHY,
     REQUEST_SPLIT,
-    REQUEST_SLOW,
+    REQUEST_SLOWEST,
     REQUEST_LOCKS,
     REQUEST_SHOW_SPAN,
-    REQUEST_TREND,
+    REQUEST_TOGGLE_P99_TREND,
     REQUEST_NEXT_SCREEN,
     REQUEST_PREVIOUS_SCREEN,
-    REQUEST_SCREEN,
+    REQUEST_GO_TO_SCREEN,
     REQUEST_THREADS,
     REQUEST_DOMAINS,
     REQUEST_TREE_OR_FLAT,
@@ -41,7 +43,7 @@ enum {
     REQUEST_SORT,
     REQUEST_SORT_LEFT,
     REQUEST_SORT_RIGHT,
-    REQUEST_INVERT,
+    REQUEST_INVERT_SORT,
     REQUEST_DETAIL,
     REQUEST_ZOOM_IN,
     REQUEST_ZOOM_OUT,
@@ -53,13 +55,13 @@ enum {
     REQUEST_SEEK_FORWARD,
     REQUEST_GO_TO_TIME,
     REQUEST_WINDOW,
-    REQUEST_RESTART,
+    REQUEST_RESTART_WINDOW,
     REQUEST_WARNINGS,
     REQUEST_EXPORT,
     REQUEST_REDRAW,
     REQUEST_HELP,
     REQUEST_QUIT,
-    REQUEST_OWN,
+    REQUEST_PRIVATE,
 };
 
 struct page;
@@ -69,8 +71,8 @@ struct key_binding {
     int request;
     const char *label; /* the keys, for the help; null if the entry above covers them */
     const char *help;
-    const char *characters;
-    int special; /* one of curses' KEY_ codes, or zero */
+    const char *characters; /* each of these keys makes the request */
+    int special;            /* one of curses' KEY_ codes, or zero */
     /* In a screen's keymap: carries out the request on the selected item, if there is one. */
     void (*act)(struct page *page, const void *selected);
 };

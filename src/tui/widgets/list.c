@@ -5,7 +5,7 @@
 const struct key_binding list_keys[] = {
     {REQUEST_SORT_LEFT, "< >", "Sort by the column beside", .characters = "<"},
     {REQUEST_SORT_RIGHT, .characters = ">"},
-    {REQUEST_INVERT, "I", "Invert the order", .characters = "I"},
+    {REQUEST_INVERT_SORT, "I", "Invert the order", .characters = "I"},
     {0},
 };
 
@@ -188,7 +188,7 @@ void list_sort_by(struct list *list, const struct field *field)
     cursor->sort = field->title;
 }
 
-static void sort_beside(struct list *list, size_t step)
+static void sort_by_adjacent_field(struct list *list, size_t step)
 {
     const struct field *const current = sorted_field(list);
     const size_t count = list->fields.count;
@@ -220,9 +220,9 @@ bool list_handle(struct list *list, int request)
         return true;
     case REQUEST_SORT_LEFT:
     case REQUEST_SORT_RIGHT:
-        sort_beside(list, request == REQUEST_SORT_RIGHT ? 1 : list->fields.count - 1);
+        sort_by_adjacent_field(list, request == REQUEST_SORT_RIGHT ? 1 : list->fields.count - 1);
         return true;
-    case REQUEST_INVERT:
+    case REQUEST_INVERT_SORT:
         if (sorted_field(list))
             list_sort_by(list, sorted_field(list));
         return true;
@@ -234,11 +234,11 @@ bool list_handle(struct list *list, int request)
 enum { MAX_RANK = 64 };
 
 /* Chooses the fields to show, and returns the width left over. Each has a space before it. */
-static int choose(field_list *fields, const struct field *sorted, int room)
+static int choose_fields(field_list *fields, const struct field *sorted, int room)
 {
     /* A text field may grow to this width before fields of a higher rank get any room. */
     const int fair_width = room / 5;
-    bool has_dropped = false;
+    bool has_omitted_field = false;
 
     for (int rank = 0; rank <= MAX_RANK; rank++) {
         VEC_EACH (field, fields) {
@@ -246,8 +246,8 @@ static int choose(field_list *fields, const struct field *sorted, int room)
                 (field->is_blank && field != sorted && rank > 0))
                 continue;
             /* A narrow chart must not take the place of a more useful figure that did not fit. */
-            if (rank > 0 && (field->width + 1 > room || (has_dropped && !field->get))) {
-                has_dropped = true;
+            if (rank > 0 && (field->width + 1 > room || (has_omitted_field && !field->get))) {
+                has_omitted_field = true;
                 continue;
             }
             const int extra = rank > 0 ? MIN(MIN(field->wanted_width, fair_width), room - 1) : 0;
@@ -283,7 +283,7 @@ static void fields_lay_out(field_list *fields, const struct field *sorted, int w
     int shown = 0, stretching = 0;
     VEC_EACH (field, fields)
         field->shown_width = 0;
-    int room = widen_text(fields, choose(fields, sorted, width));
+    int room = widen_text(fields, choose_fields(fields, sorted, width));
     VEC_EACH (field, fields) {
         shown += field->shown_width > 0;
         stretching += field->shown_width && field->stretches;

@@ -20,9 +20,9 @@ struct list_item {
 /* The selection, the scroll position, the sort order and the filter. */
 struct list_cursor {
     uint64_t key[2];
-    bool has_key; /* otherwise the selection stays at `index` */
-    size_t index, top;
-    const char *sort; /* a field's title */
+    bool has_key;      /* otherwise the selection stays at `index` */
+    size_t index, top; /* of the selected item, and of the first item drawn */
+    const char *sort;  /* a field's title */
     bool inverted;
     char filter[PROMPT_BYTES];
 };

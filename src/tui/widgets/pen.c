@@ -28,7 +28,7 @@ struct pen pen_take(struct pen *pen, int width)
 enum { MAX_CHARACTERS = 2048 };
 
 /* Printable ASCII, the common case, needs no escaping and no look-up of widths. */
-static bool is_plain(const char *text)
+static bool is_printable_ascii(const char *text)
 {
     while (*text >= ' ' && *text <= '~')
         text++;
@@ -64,7 +64,7 @@ static void put_printable(struct pen *pen, attr_t style, const char *text)
 
 static const char *printable(const char *text)
 {
-    return is_plain(text) ? text : scratch_own(text_printable(text));
+    return is_printable_ascii(text) ? text : scratch_own(text_printable(text));
 }
 
 void pen_put(struct pen *pen, attr_t style, const char *text)
@@ -80,7 +80,7 @@ void pen_printf(struct pen *pen, attr_t style, const char *format, ...)
     va_end(arguments);
 }
 
-static void remember(strings *list, const char *text)
+static void add_if_absent(strings *list, const char *text)
 {
     VEC_EACH (known, list)
         if (strcmp(*known, text) == 0)
@@ -98,7 +98,7 @@ static void put_shortened(struct pen *pen, attr_t style, const char *text, int s
     }
     text = printable(text);
     if (pen->cut_texts)
-        remember(pen->cut_texts, text);
+        add_if_absent(pen->cut_texts, text);
     const strings *const others = pen->cut_texts ? pen->cut_texts : &(strings){0};
     put_printable(pen, style,
                   scratch_own(text_fit_among(text, others, width, glyphs->ellipsis, fit)));
@@ -116,7 +116,7 @@ void pen_elide(struct pen *pen, attr_t style, const char *text, int spare)
 
 int display_width(const char *text)
 {
-    return is_plain(text) ? (int)strlen(text) : text_width(printable(text));
+    return is_printable_ascii(text) ? (int)strlen(text) : text_width(printable(text));
 }
 
 void pen_put_right(struct pen *pen, attr_t style, const char *text)

@@ -22,7 +22,7 @@ static inline struct rect rect_below(struct rect rect, int lines)
 struct pen {
     int y, x, right;    /* `right` is the first column past the pen's area */
     attr_t highlight;   /* if not zero, it overrides every style, as on the selected row */
-    strings *cut_texts; /* if set, it collects the texts that were cut, and keeps them distinct */
+    strings *cut_texts; /* if set, it collects cut texts, so that no two are cut alike */
 };
 
 /* A pen for a line of the rectangle. For a line outside it, the pen draws nothing. */

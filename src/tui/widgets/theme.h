@@ -17,12 +17,12 @@ enum color_role {
     ROLE_SELECTED,
     ROLE_SELECTED_SHAPE, /* a bar or a chart on the selected row */
     ROLE_RUNNING,
-    ROLE_READY,
+    ROLE_READY, /* waiting for a CPU */
     ROLE_BLOCKED,
     ROLE_RUNNING_FILL, /* text on a bar that is filled with the state's colour */
     ROLE_READY_FILL,
     ROLE_BLOCKED_FILL,
-    ROLE_RELATED, /* a span that belongs with the selected one */
+    ROLE_RELATED, /* a span that an ITT id links to the selected one */
     ROLE_ALERT,
     ROLES
 };
@@ -33,7 +33,7 @@ struct glyphs {
     const char *unfolded, *folded, *leaf, *branch, *last_branch, *trunk, *link;
     const char *rule, *side, *corners[4], *tick;
     const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor, *pointer;
-    const char *shades[3];
+    const char *shades[3];  /* light to dark, for cells that tasks fill partly */
     const char *eighths[9]; /* horizontal bars, in eighths of a cell */
     const char *levels[9];  /* vertical bars, in eighths of a cell */
 };

@@ -4,5 +4,5 @@
 #include "model/query/activity.h"
 #include "tui/view/page.h"
 
-/* Shares are of the `window_ns` of the page's table. */
+/* Appends the columns. Their percentages are of the `window_ns` of the page's table. */
 void activity_add_fields(struct page *page);

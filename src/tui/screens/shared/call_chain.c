@@ -47,10 +47,10 @@ static const struct call *located_call(const call_list *chain)
 /* Callers are cut shorter than the function itself, so that several of them fit. */
 static const char *name_of(const call_list *chain, size_t index, int room)
 {
-    enum { CALLER_WIDTH = 32, PLACE_WIDTH = 16 };
+    enum { CALLER_WIDTH = 32, LOCATION_WIDTH = 16 };
     if (pseudo_is_holder(chain->items[index]->name))
         return chain->items[index]->name;
-    const int width = index ? CALLER_WIDTH : MAX(room - PLACE_WIDTH, CALLER_WIDTH);
+    const int width = index ? CALLER_WIDTH : MAX(room - LOCATION_WIDTH, CALLER_WIDTH);
     return scratch_own(text_shorten(scratch_own(text_printable(chain->items[index]->name)), width,
                                     glyphs->ellipsis));
 }

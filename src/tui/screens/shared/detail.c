@@ -89,8 +89,8 @@ static int put_states(struct rect rect, const struct row *row)
     return split.is_known;
 }
 
-static void put_parts(struct pen *pen, const struct page *page, const struct row *row,
-                      bool by_process)
+static void put_thread_or_process_shares(struct pen *pen, const struct page *page,
+                                         const struct row *row, bool by_process)
 {
     parts split = parts_of_row(&page->view->window, &page->view->location.scope, &page->table, row,
                                by_process);
@@ -197,7 +197,7 @@ void detail_of_row(const struct page *page, struct rect rect, const void *select
     struct pen pen = pen_at(rect, 0);
     put_percentiles(&pen, page, row);
     pen = pen_at(rect, 1);
-    put_parts(&pen, page, row, page->view->summary.processes > 1);
+    put_thread_or_process_shares(&pen, page, row, page->view->summary.processes > 1);
     rect = rect_below(rect, 2);
     /* In a small pane, the notes matter more than the states. */
     const int taken = rect.height > 2 ? put_states(rect, row) : 0;
@@ -228,6 +228,7 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
         struct pen age = pen_take(&pen, 8);
         pen_put_right(&age, 0, detail_age(snapshot, task).text);
         pen_repeat(&pen, 0, " ", 2 + 2 * CLAMP((int)task->path->depth - hidden, 0, rect.height));
+        /* `usual_ns`, the p99 of the path, is set only if the task has been open far longer. */
         label_put_name(&pen, task->path, task->usual_ns ? BADGE_WARNING : BADGE_NONE, false);
         if (task->usual_ns)
             pen_printf(&pen, theme(ROLE_WARNING), " its p99 is %s",

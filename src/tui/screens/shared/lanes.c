@@ -2,7 +2,7 @@
 
 #include "tui/view/label.h"
 
-int lanes_gutter(const struct view *view, int width)
+int lanes_gutter_width(const struct view *view, int width)
 {
     const int for_process = view->summary.processes > 1 ? 6 : 0;
     return MIN(CLAMP(width / 8, 15, 22) + for_process, width / 3);
@@ -10,7 +10,7 @@ int lanes_gutter(const struct view *view, int width)
 
 int lanes_width(const struct view *view, int width)
 {
-    return MAX(width - lanes_gutter(view, width) - 1, 1);
+    return MAX(width - lanes_gutter_width(view, width) - 1, 1);
 }
 
 int64_t lanes_end_ns(const struct lanes *lanes)
@@ -18,7 +18,7 @@ int64_t lanes_end_ns(const struct lanes *lanes)
     return lanes->layout.begin_ns + lanes->layout.width * lanes->layout.cell_ns;
 }
 
-struct short_text lanes_offset(const struct lanes *lanes, int64_t time_ns)
+struct short_text lanes_format_offset(const struct lanes *lanes, int64_t time_ns)
 {
     const int64_t offset_ns = time_ns - lanes_end_ns(lanes);
     const char *const sign = offset_ns < 0 ? "-" : offset_ns > 0 ? "+" : "";
@@ -29,7 +29,7 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
 {
     enum { CELLS_BETWEEN_TICKS = 20 };
 
-    const int width = lanes->layout.width, gutter = lanes_gutter(view, rect.width);
+    const int width = lanes->layout.width, gutter = lanes_gutter_width(view, rect.width);
     struct pen pen = pen_at(rect, 0);
 
     if (lanes->is_preview)
@@ -40,7 +40,7 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
     pen_fill(&pen, theme(ROLE_HEADING));
     pen = pen_at(rect, 0);
     const struct short_text edge =
-        lanes->is_frozen ? format_short("held at %s ", label_of_instant(lanes_end_ns(lanes)).text)
+        lanes->is_frozen ? format_short("held at %s ", label_of_time_ms(lanes_end_ns(lanes)).text)
                          : format_short("%s ", view->has_ended   ? "end"
                                                : view->frozen_ns ? "then"
                                                                  : "now");
@@ -48,7 +48,7 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
     for (int x = width % CELLS_BETWEEN_TICKS; x < width; x += CELLS_BETWEEN_TICKS) {
         const struct short_text label = format_short(
             "%s%s", glyphs->tick,
-            lanes_offset(lanes, lanes->layout.begin_ns + x * lanes->layout.cell_ns).text);
+            lanes_format_offset(lanes, lanes->layout.begin_ns + x * lanes->layout.cell_ns).text);
         pen.x = gutter + x;
         if (display_width(label.text) < pen_remaining(&pen))
             pen_put(&pen, theme(ROLE_HEADING), label.text);
@@ -96,9 +96,9 @@ bool lanes_is_relative(const struct lanes *lanes, const struct lane *lane, const
 }
 
 static enum bar_emphasis emphasis_of(const struct lanes *lanes, const struct lane *lane,
-                                     const struct mark *mark, bool is_under)
+                                     const struct mark *mark, bool is_under_cursor)
 {
-    if (is_under || lanes_is_of_row(lanes, mark))
+    if (is_under_cursor || lanes_is_of_row(lanes, mark))
         return EMPHASIS_SELECTED;
     return lanes_is_relative(lanes, lane, mark) ? EMPHASIS_RELATED : EMPHASIS_NONE;
 }
@@ -126,14 +126,15 @@ static void draw_row(const struct lanes *lanes, const struct lane *lane, struct 
         for (length = 1;
              pixels[x].type == PIXEL_BAR && x + length < width && pixels[x + length].mark == mark;)
             length++;
-        const bool is_under = has_cursor && lanes->cursor_x >= x && lanes->cursor_x < x + length;
-        if (pixels[x].type == PIXEL_IDLE && !is_under) {
+        const bool is_under_cursor =
+            has_cursor && lanes->cursor_x >= x && lanes->cursor_x < x + length;
+        if (pixels[x].type == PIXEL_IDLE && !is_under_cursor) {
             pen_take(&pen, 1);
             continue;
         }
-        const enum bar_emphasis emphasis = emphasis_of(lanes, lane, mark, is_under);
+        const enum bar_emphasis emphasis = emphasis_of(lanes, lane, mark, is_under_cursor);
         if (pixels[x].type != PIXEL_BAR) {
-            pen.highlight = is_under                       ? theme(ROLE_BOLD) | A_REVERSE
+            pen.highlight = is_under_cursor                ? theme(ROLE_BOLD) | A_REVERSE
                             : emphasis == EMPHASIS_RELATED ? theme(ROLE_RELATED)
                             : emphasis                     ? theme(ROLE_BOLD)
                                                            : 0;
@@ -162,14 +163,14 @@ int lanes_spaced_height(const struct lanes *lanes)
     return lines;
 }
 
-static bool is_spaced(const struct lanes *lanes, int height)
+static bool fits_with_blank_lines(const struct lanes *lanes, int height)
 {
     return lanes_spaced_height(lanes) <= height;
 }
 
 int lanes_row_at(const struct lanes *lanes, int height, int line)
 {
-    if (!is_spaced(lanes, height))
+    if (!fits_with_blank_lines(lanes, height))
         return lanes->top + line;
     VEC_EACH (lane, &lanes->layout.lanes)
         if (line-- <= lane->first_row + lane->rows)
@@ -191,7 +192,7 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
 {
     const struct timeline *const layout = &lanes->layout;
     const int lines = MAX(rect.height - LANES_RULER_LINES, 1);
-    const bool has_blanks = is_spaced(lanes, rect.height);
+    const bool has_blanks = fits_with_blank_lines(lanes, rect.height);
     const struct lane *const current = timeline_lane_at(layout, lanes->cursor_row);
     struct pixel *const pixels = scratch_alloc((size_t)layout->width, sizeof *pixels);
 
@@ -204,7 +205,7 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
                      0);
     draw_ruler(lanes, view, rect);
     struct pen pen = pen_at(rect, 0);
-    pen.x += lanes_gutter(view, rect.width) + lanes->cursor_x;
+    pen.x += lanes_gutter_width(view, rect.width) + lanes->cursor_x;
     if (lanes->is_frozen && !lanes->is_preview)
         pen_put(&pen, theme(ROLE_HEADING), glyphs->cursor);
 
@@ -213,7 +214,7 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
         const bool has_cursor = row == lanes->cursor_row && !lanes->is_preview;
         const int blanks = has_blanks ? (int)(lane - layout->lanes.items) : 0;
         pen = pen_at(rect, LANES_RULER_LINES + row - lanes->top + blanks);
-        struct pen gutter = pen_take(&pen, lanes_gutter(view, rect.width));
+        struct pen gutter = pen_take(&pen, lanes_gutter_width(view, rect.width));
         pen_put(&gutter, theme(ROLE_ACCENT), has_cursor ? glyphs->pointer : " ");
         const bool is_current = current && lane == current && !lanes->row;
         const enum color_role role = is_current     ? ROLE_ACCENT
@@ -255,7 +256,7 @@ void lanes_put_cursor_on(struct lanes *lanes, const struct span *target)
     }
 }
 
-struct period lanes_times(const struct lanes *lanes)
+struct period lanes_export_period(const struct lanes *lanes)
 {
     struct period times = {lanes->layout.begin_ns, lanes_end_ns(lanes)};
     VEC_EACH (lane, &lanes->layout.lanes)

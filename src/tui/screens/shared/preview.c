@@ -27,14 +27,14 @@ static int find_focus(const struct lanes *lanes)
 static int64_t choose_scale(struct page *page, const struct scope *scope, const struct row *row,
                             int width)
 {
-    enum { MAX_DRIFT = 3 };
+    enum { MAX_SCALE_RATIO = 3 };
     const int64_t last_ns = page->preview_cell_ns;
     if (row) {
         const int64_t ideal_ns = scale_of_row(page->view, &page->table, row, width);
-        if (page->previewed != row->path || ideal_ns > MAX_DRIFT * last_ns ||
-            last_ns > MAX_DRIFT * ideal_ns)
+        if (page->preview_path != row->path || ideal_ns > MAX_SCALE_RATIO * last_ns ||
+            last_ns > MAX_SCALE_RATIO * ideal_ns)
             page->preview_cell_ns = ideal_ns;
-        page->previewed = row->path;
+        page->preview_path = row->path;
     } else if (!last_ns) {
         page->preview_cell_ns = scale_initial(page->view, scope, width);
     }
@@ -73,9 +73,9 @@ static void draw_history(const struct page *page, const struct row *row, struct 
 {
     enum { INTERVALS = 60, SCALE_WIDTH = 8 };
     const struct scope scope = page_scope(page);
-    double *const of_rows =
+    double *const all_trends =
         trend_of_rows(&page->view->window, &scope, &page->table, INTERVALS, true);
-    const double *const p99_ns = of_rows + (row->number - 1) * INTERVALS;
+    const double *const p99_ns = all_trends + (row->number - 1) * INTERVALS;
     int first = 0;
     while (first < INTERVALS && p99_ns[first] < 0)
         first++;
@@ -87,7 +87,7 @@ static void draw_history(const struct page *page, const struct row *row, struct 
     double *const values = scratch_alloc((size_t)width, sizeof *values);
     for (int x = 0; x < width; x++)
         values[x] = p99_ns[INTERVALS - shown + x * shown / width];
-    free(of_rows);
+    free(all_trends);
     const double top = draw_chart((struct rect){rect.y, rect.x, rect.height, width},
                                   theme_name_shape(row->path->key.name), 0, values, 0);
     struct pen pen = pen_at(rect, 0);

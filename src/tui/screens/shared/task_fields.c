@@ -9,7 +9,7 @@
 
 enum { WIDE_SCREEN = 110, VERY_WIDE_SCREEN = 170, DURATION_WIDTH = 6, NUMBER_WIDTH = 5 };
 
-/* How many intervals there are values for. The field may be narrower. */
+/* How many intervals a row's trend (its sparkline) holds. A narrow field shows only the last. */
 static int trend_length(void)
 {
     return COLS >= VERY_WIDE_SCREEN ? 24 : COLS >= WIDE_SCREEN ? 10 : 9;
@@ -98,14 +98,14 @@ static void draw_domain(const void *context, const void *data, struct pen *pen)
     pen_shorten(pen, theme(ROLE_DIM), tail ? tail : domain, 0);
 }
 
-/* The widest of the names with their tags, and of the domains. */
+/* The widest name; the widest with its badge and tag, as in "(overlapped)"; the widest domain. */
 struct name_widths {
     int name, tagged_name, domain;
 };
 
 static struct name_widths measure_names(const struct table *table)
 {
-    enum { BADGE_WIDTH = 2, TAG_PUNCTUATION = 3, MAX_HINT = 24 };
+    enum { BADGE_WIDTH = 2, TAG_PUNCTUATION = 3, MAX_HINT_WIDTH = 24 };
     struct name_widths widest = {0};
     VEC_EACH (row, &table->rows) {
         const struct path *const path = (*row)->path;
@@ -114,7 +114,7 @@ static struct name_widths measure_names(const struct table *table)
                                : 0;
         const int name = guides + display_width(row_title(*row)),
                   tag = (int)strlen(path_tag(path).text);
-        const int hint = display_width(label_split_hint(*row, MAX_HINT));
+        const int hint = display_width(label_split_hint(*row, MAX_HINT_WIDTH));
         widest.name = MAX(widest.name, name + display_width(label_split_hint(*row, 0)));
         widest.tagged_name =
             MAX(widest.tagged_name, name + (row_has_any_warning(*row) ? BADGE_WIDTH : 0) +
@@ -125,7 +125,9 @@ static struct name_widths measure_names(const struct table *table)
     return widest;
 }
 
-/* Whether only their domains tell two rows apart, as with oneDNN's creating and executing. */
+/*
+ * Whether two rows differ only in domain, as those for creating and running a oneDNN primitive do.
+ */
 static bool needs_domains(const struct table *table)
 {
     struct map seen = {0};
@@ -141,11 +143,11 @@ static bool needs_domains(const struct table *table)
 
 static int rank_of(const struct table *table, const struct column *column)
 {
-    enum { URGENT = 7 };
+    enum { STARVED_RANK = 7 };
     if (column == column_with_key("ready%"))
         VEC_EACH (row, &table->rows)
             if (row_has_warning(*row, WARNING_STARVED))
-                return URGENT;
+                return STARVED_RANK;
     /* Ranks are doubled, so that the bar, the trend and the domain can go between them. */
     return 2 * (table->whole_life ? column->rank_in_life : column->rank_in_window);
 }
@@ -202,19 +204,19 @@ static void add_trend(struct page *page)
     field.rank = rank_of(&page->table, column_with_key("blocked%")) + 1;
     field.is_blank = view->session->moments.count < 2;
     /* The user asked for the p99 trend with a key, so it outranks most figures. */
-    if (view->trends_p99)
+    if (view->shows_p99_trend)
         field = (struct field){"P99 TREND",    "The p99 of each of the last intervals",
                                trend_length(), 5,
                                true,           .draw = draw_trend};
     vec_push(&page->list.fields, field);
     page->list.storage = trend_of_rows(&view->window, &scope, &page->table, (size_t)trend_length(),
-                                       view->trends_p99);
+                                       view->shows_p99_trend);
 }
 
 void task_fields_add(struct page *page, const char *title, field_drawer *draw_name)
 {
     const struct table *const table = &page->table;
-    const struct column *const barred =
+    const struct column *const column_before_bar =
         column_with_key(table->shape == SHAPE_FLAT ? "self%" : "total%");
     const struct name_widths widths = measure_names(table);
     field_list *const fields = &page->list.fields;
@@ -229,7 +231,7 @@ void task_fields_add(struct page *page, const char *title, field_drawer *draw_na
                             .wanted_width = widths.tagged_name});
     for (const struct column *column = columns + 1; column < columns + column_count; column++) {
         vec_push(fields, field_of_column(page, column));
-        if (column == barred)
+        if (column == column_before_bar)
             vec_push(fields, (struct field){"", "", COLS >= WIDE_SCREEN ? 10 : 4, 11, true,
                                             .draw = draw_bar});
     }

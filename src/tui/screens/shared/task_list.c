@@ -18,7 +18,7 @@ static void draw_flat_name(const void *context, const void *data, struct pen *pe
     label_put_row(pen, row);
 }
 
-/* The rows beneath it count too, because a linked task can be active under an idle parent. */
+/* Whether a row and all beneath it are idle. A child on another thread can outlast its parent. */
 static bool is_all_idle(const struct row *row)
 {
     for (const struct row *child = row->first_child; child; child = child->next_sibling)
@@ -110,7 +110,7 @@ void tasks_draw(struct page *page, struct rect rect)
         preview_draw_list(page, rect, (struct preview_focus){.row = row});
         return;
     }
-    /* Only the time outside any task is listed, so the list does not explain itself. */
+    /* The only line is the time outside any task, so the text for an empty list is added. */
     page_draw_list(page, rect);
     draw_wrapped((struct rect){rect.y + 3, 2, rect.height - 3, rect.width - 4}, theme(ROLE_DIM),
                  page_explain_empty(page, page->screen->empty_text), 0);

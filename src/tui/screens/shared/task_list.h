@@ -8,7 +8,7 @@
     {REQUEST_SHOW_SPAN, "s", "Show the row's slowest instance on the timeline", .characters = "s"}
 /* The end of the keymap of each of these screens. */
 #define TASKS_KEYS TASKS_SLOWEST_KEY, \
-    {REQUEST_TREND, "p", "Show the trend of p99, or of the total", .characters = "p"}, \
+    {REQUEST_TOGGLE_P99_TREND, "p", "Show the trend of p99, or of the total", .characters = "p"}, \
     {REQUEST_SPLIT, .act = tasks_split}
 /* clang-format on */
 
@@ -25,7 +25,7 @@ bool tasks_search(struct page *page, int step);
 void tasks_draw(struct page *page, struct rect rect);
 /* `row` belongs to the page's table, or is null. */
 struct subject tasks_subject(const struct page *page, const void *row);
-/* Splits a row by the best key that has not been tried, or ends the split after the last key. */
+/* Groups a row by the best untried metadata key, or ungroups it after the last key. */
 void tasks_split(struct page *page, const void *selected);
 
 bool tasks_is_folded(const struct page *page, const struct path *path);

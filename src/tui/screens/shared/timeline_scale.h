@@ -6,7 +6,7 @@
 /* Rounds up to the next of 10 ns, 20 ns, 50 ns, 100 ns and so on. */
 int64_t scale_round(int64_t min_ns);
 
-/* The finest scale at which the processes' whole life fits. */
+/* The finest scale at which all the time since the first process began fits in `width` cells. */
 int64_t scale_of_life(const struct view *view, int width);
 
 /* The scale at which a timeline of `width` cells opens. */

@@ -64,8 +64,8 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
                glyphs->shades[step->is_culprit ? 2 : 1], width - solid);
 }
 
-void steps_list(struct list *list, const struct retained_instance *instance,
-                const struct waterfall *waterfall)
+void steps_fill_list(struct list *list, const struct retained_instance *instance,
+                     const struct waterfall *waterfall)
 {
     const struct slow_instance *const slow = instance->slow;
     struct period whole = {slow->begin_ns, slow->end_ns};

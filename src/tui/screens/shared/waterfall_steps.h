@@ -12,14 +12,14 @@ struct waterfall_step {
     struct tree_guides guides; /* must be first, for guides_connect */
     struct slow_span span;
     const struct process *process;
-    uint64_t usual_ns; /* zero if unknown */
-    bool is_culprit;
+    uint64_t usual_ns;   /* the median duration of its task; zero if unknown */
+    bool is_culprit;     /* it is blamed for the instance being slow */
     struct period whole; /* from the first begin to the last end among all the steps */
 };
 
 /* Fills an empty list with items whose data are steps. */
-void steps_list(struct list *list, const struct retained_instance *instance,
-                const struct waterfall *waterfall);
-/* "219ms, 8 times the usual". */
+void steps_fill_list(struct list *list, const struct retained_instance *instance,
+                     const struct waterfall *waterfall);
+/* Returns text such as "219ms, 8 times the usual". */
 struct short_text steps_describe_duration(const struct slow_instance *slow,
                                           const struct waterfall *waterfall);
