@@ -6,7 +6,7 @@
 #define SEPARATORS " ,;&?/"
 
 /* A longer word, such as oneDNN's shape, is taken apart at its underscores. */
-enum { LONG_WORD_BYTES = 24, MAX_WORDS = 64, PLACES = 2 * MAX_WORDS };
+enum { LONG_WORD_BYTES = 24, MAX_WORDS = 64, POSITIONS = 2 * MAX_WORDS };
 
 struct word_range {
     const char *start;
@@ -18,14 +18,14 @@ struct value_words {
     int count;
 };
 
-/* Places below MAX_WORDS count words from a value's start, and the rest from its end. */
-struct place_set {
-    bool has[PLACES];
+/* Positions below MAX_WORDS count words from a value's start, and the rest from its end. */
+struct position_set {
+    bool has[POSITIONS];
 };
 
 typedef VEC(struct value_words) value_list;
 
-static struct value_words take_apart(const char *text)
+static struct value_words split_into_words(const char *text)
 {
     struct value_words value = {0};
     const char *long_word_end = text;
@@ -42,8 +42,8 @@ static struct value_words take_apart(const char *text)
     return value;
 }
 
-/* Neighbouring words keep what was between them. Allocated. */
-static char *label_of(const struct value_words *value, const struct place_set *shown,
+/* A value's label: its words at the shown positions, with an ellipsis for each gap. Allocated. */
+static char *label_of(const struct value_words *value, const struct position_set *shown,
                       const char *ellipsis)
 {
     bytes label = {0};
@@ -62,10 +62,10 @@ static char *label_of(const struct value_words *value, const struct place_set *s
     return label.items;
 }
 
-/* How many different labels there would be if the word at `place` were shown too. */
-static size_t count_labels(const value_list *values, struct place_set shown, int place)
+/* How many different labels there would be if the word at `position` were shown too. */
+static size_t count_labels(const value_list *values, struct position_set shown, int position)
 {
-    shown.has[place] = true;
+    shown.has[position] = true;
     struct map labels = {0};
     VEC_EACH (value, values) {
         char *const label = label_of(value, &shown, "");
@@ -77,10 +77,10 @@ static size_t count_labels(const value_list *values, struct place_set shown, int
     return count;
 }
 
-static bool fits_with(const value_list *values, struct place_set shown, int place, int width,
+static bool fits_with(const value_list *values, struct position_set shown, int position, int width,
                       const char *ellipsis)
 {
-    shown.has[place] = true;
+    shown.has[position] = true;
     bool fits = true;
     for (size_t i = 0; fits && i < values->count; i++) {
         char *const label = label_of(&values->items[i], &shown, ellipsis);
@@ -92,26 +92,28 @@ static bool fits_with(const value_list *values, struct place_set shown, int plac
     return fits;
 }
 
-/* First the fewest words that tell all apart. Then others that vary and fit, from the end. */
-static struct place_set choose_places(const value_list *values, int width, const char *ellipsis)
+/* Picks the fewest words that tell all values apart, then from the end others that vary and fit. */
+static struct position_set choose_positions(const value_list *values, int width,
+                                            const char *ellipsis)
 {
-    struct place_set shown = {0}, varied = {0};
-    for (int place = 0; values->count > 1 && place < PLACES; place++)
-        varied.has[place] =
-            place % MAX_WORDS < values->items[0].count && count_labels(values, shown, place) > 1;
-    for (size_t most = 1; most < values->count;) {
+    struct position_set shown = {0}, varied = {0};
+    for (int position = 0; values->count > 1 && position < POSITIONS; position++)
+        varied.has[position] = position % MAX_WORDS < values->items[0].count &&
+                               count_labels(values, shown, position) > 1;
+    for (size_t most_labels = 1; most_labels < values->count;) {
         int best = -1;
-        for (int place = 0; place < PLACES; place++) {
-            const size_t count = varied.has[place] ? count_labels(values, shown, place) : 0;
-            best = count > most ? place : best;
-            most = MAX(most, count);
+        for (int position = 0; position < POSITIONS; position++) {
+            const size_t count = varied.has[position] ? count_labels(values, shown, position) : 0;
+            best = count > most_labels ? position : best;
+            most_labels = MAX(most_labels, count);
         }
         if (best < 0)
             break;
         shown.has[best] = true;
     }
-    for (int place = MAX_WORDS; place < PLACES; place++)
-        shown.has[place] |= varied.has[place] && fits_with(values, shown, place, width, ellipsis);
+    for (int position = MAX_WORDS; position < POSITIONS; position++)
+        shown.has[position] |=
+            varied.has[position] && fits_with(values, shown, position, width, ellipsis);
     return shown;
 }
 
@@ -119,8 +121,8 @@ strings text_differences(const char *const *texts, size_t count, int width, cons
 {
     value_list values = {0};
     for (size_t i = 0; i < count; i++)
-        vec_push(&values, take_apart(texts[i]));
-    const struct place_set shown = choose_places(&values, width, ellipsis);
+        vec_push(&values, split_into_words(texts[i]));
+    const struct position_set shown = choose_positions(&values, width, ellipsis);
     strings labels = {0}, results = {0};
     VEC_EACH (value, &values)
         vec_push(&labels, label_of(value, &shown, ellipsis));

@@ -7,17 +7,17 @@
 /* Most keys are a pointer or a few, for which uthash's own function is slow. */
 static unsigned hash_of(const char *key, size_t size)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t multiplier = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t hash = size, word;
     for (; size >= sizeof word; key += sizeof word, size -= sizeof word) {
         memcpy(&word, key, sizeof word);
-        hash = (hash ^ word) * odd;
+        hash = (hash ^ word) * multiplier;
         hash ^= hash >> 32;
     }
     for (word = 0; size > 0; size--)
         word = word << 8 | (unsigned char)*key++;
-    hash = (hash ^ word) * odd;
-    return (unsigned)((hash ^ hash >> 32) * odd >> 32);
+    hash = (hash ^ word) * multiplier;
+    return (unsigned)((hash ^ hash >> 32) * multiplier >> 32);
 }
 
 #define HASH_FUNCTION(key, size, hash) ((hash) = hash_of((const char *)(key), size))
@@ -97,8 +97,8 @@ void *map_next(const void *value)
 
 void map_prefetch_next(const void *value, size_t value_size)
 {
-    enum { LINE_BYTES = 64 };
+    enum { CACHE_LINE_BYTES = 64 };
     const char *const next = item_of(value)->hh.next;
-    for (size_t at = 0; next && at < sizeof(struct map_item) + value_size; at += LINE_BYTES)
+    for (size_t at = 0; next && at < sizeof(struct map_item) + value_size; at += CACHE_LINE_BYTES)
         __builtin_prefetch(next + at);
 }

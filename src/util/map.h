@@ -20,7 +20,7 @@ size_t map_count(const struct map *map);
 void map_remove(struct map *map, void *value);
 void map_free(struct map *map);
 
-/* In order of addition. */
+/* These iterate over the values in the order in which they were added. */
 void *map_first(const struct map *map);
 void *map_next(const void *value);
 /* Starts to fetch the next value into the cache, if there is one. */

@@ -1,4 +1,4 @@
-/* Parses durations and sizes as users write them. It needs only libc, for the collector's sake. */
+/* Parses durations and sizes as users write them. The collector links it, so it uses only libc. */
 #pragma once
 
 #include <stdbool.h>

@@ -49,7 +49,7 @@ static bool drop_scope(char **text, const char *ellipsis)
     return true;
 }
 
-/* Leaves the arguments of templates with their own names only. */
+/* Strips the scopes from template arguments: "f<std::string>" becomes "f<string>". */
 static bool drop_inner_scopes(char *text)
 {
     char *out = text;
@@ -120,16 +120,16 @@ static bool is_word_byte(char byte)
 }
 
 /*
- * Keeps `reach` bytes at each end, and twice that from the start of each word in which the text
+ * Keeps `context_bytes` at each end, and twice that from the start of each word in which the text
  * first differs from another. Ellipses replace the rest.
  */
-static char *keep_differences(const char *text, const strings *others, size_t reach,
+static char *keep_differences(const char *text, const strings *others, size_t context_bytes,
                               const char *ellipsis)
 {
     const size_t length = strlen(text);
-    bool *const kept = xzalloc(length + 2 * reach, sizeof *kept);
-    memset(kept, true, reach);
-    memset(kept + length - MIN(reach, length), true, reach);
+    bool *const kept = xzalloc(length + 2 * context_bytes, sizeof *kept);
+    memset(kept, true, context_bytes);
+    memset(kept + length - MIN(context_bytes, length), true, context_bytes);
     VEC_EACH (other, others) {
         size_t same = 0;
         while (text[same] && text[same] == (*other)[same])
@@ -137,9 +137,9 @@ static char *keep_differences(const char *text, const strings *others, size_t re
         if (!same || text[same] == (*other)[same])
             continue;
         size_t from = same;
-        while (from > 0 && same - from < reach && is_word_byte(text[from - 1]))
+        while (from > 0 && same - from < context_bytes && is_word_byte(text[from - 1]))
             from--;
-        memset(kept + from, true, 2 * reach);
+        memset(kept + from, true, 2 * context_bytes);
     }
 
     bytes shorter = {0};
@@ -168,8 +168,8 @@ char *text_fit_among(const char *text, const strings *others, int width, const c
         is_ambiguous = strcmp(other, fitted) == 0 && strcmp(others->items[i], text) != 0;
         free(other);
     }
-    for (size_t reach = 1; is_ambiguous && reach < (size_t)width; reach++) {
-        char *const longer = keep_differences(text, others, reach, ellipsis);
+    for (size_t context_bytes = 1; is_ambiguous && context_bytes < (size_t)width; context_bytes++) {
+        char *const longer = keep_differences(text, others, context_bytes, ellipsis);
         if (text_width(longer) > width) {
             free(longer);
             break;

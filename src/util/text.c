@@ -88,7 +88,7 @@ wchar_t text_next(const char **text)
     return used ? character : L'?';
 }
 
-static bool starts_with_folded(const char *text, const char *part)
+static bool starts_with_any_case(const char *text, const char *part)
 {
     while (*part)
         if (!*text || towlower((wint_t)text_next(&text)) != towlower((wint_t)text_next(&part)))
@@ -99,10 +99,10 @@ static bool starts_with_folded(const char *text, const char *part)
 bool text_contains(const char *text, const char *part)
 {
     const locale_t before = use_utf8();
-    bool found = starts_with_folded(text, part);
+    bool found = starts_with_any_case(text, part);
     while (*text && !found) {
         text_next(&text);
-        found = starts_with_folded(text, part);
+        found = starts_with_any_case(text, part);
     }
     uselocale(before);
     return found;

@@ -18,7 +18,7 @@ char *text_printable(const char *text);
 /* Whether `part` is in the text, in either case, in any script. */
 bool text_contains(const char *text, const char *part);
 
-/* Takes one character of repaired text. */
+/* Returns the next character of UTF-8 text, and moves past it. */
 wchar_t text_next(const char **text);
 
 /* In terminal columns, for printable text. */

@@ -26,12 +26,12 @@ void units_use_ascii(bool ascii)
 
 struct short_text format_short(const char *format, ...)
 {
-    struct short_text word;
+    struct short_text result;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(word.text, sizeof word.text, format, arguments);
+    vsnprintf(result.text, sizeof result.text, format, arguments);
     va_end(arguments);
-    return word;
+    return result;
 }
 
 /* Uses the first unit in which the value has at most three digits. */
@@ -100,9 +100,9 @@ struct short_text format_utc(int64_t ns)
 
 struct short_text format_time_of_day(int64_t ns)
 {
-    struct short_text word = {""};
+    struct short_text result = {""};
     struct tm parts;
     ns = wall_clock_at(ns);
-    strftime(word.text, sizeof word.text, "%T", localtime_r(&(time_t){ns / SECOND}, &parts));
-    return word;
+    strftime(result.text, sizeof result.text, "%T", localtime_r(&(time_t){ns / SECOND}, &parts));
+    return result;
 }

@@ -21,7 +21,7 @@ struct short_text format_count(uint64_t count);
 struct short_text format_bytes(uint64_t size);
 /* 00:09:12, or 3d 00:09:12. */
 struct short_text format_uptime(int64_t ns);
-/* A time on the timeline, as 2026-12-25T17:00:09.120Z or, in local time, as 17:00:09. */
+/* A timeline time (wall_clock.h), as 2026-12-25T17:00:09.120Z or, in local time, as 17:00:09. */
 struct short_text format_utc(int64_t ns);
 struct short_text format_time_of_day(int64_t ns);
 /* As format_utc, for a reading of the wall clock itself. */

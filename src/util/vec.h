@@ -18,7 +18,7 @@ typedef VEC(char) bytes;
 #define VEC_ITEM_SIZE(vec) sizeof(__typeof__(*(vec)->items))
 /* NOLINTEND(bugprone-sizeof-expression) */
 
-static inline void *vec_room(void *items, size_t *capacity, size_t wanted, size_t size)
+static inline void *vec_grow_to(void *items, size_t *capacity, size_t wanted, size_t size)
 {
     if (items && wanted <= *capacity)
         return items;
@@ -27,7 +27,7 @@ static inline void *vec_room(void *items, size_t *capacity, size_t wanted, size_
 }
 
 #define vec_reserve(vec, wanted) \
-    ((vec)->items = vec_room((vec)->items, &(vec)->capacity, wanted, VEC_ITEM_SIZE(vec)))
+    ((vec)->items = vec_grow_to((vec)->items, &(vec)->capacity, wanted, VEC_ITEM_SIZE(vec)))
 
 /* Gives a pointer to the new item. */
 #define vec_push(vec, ...)                                \

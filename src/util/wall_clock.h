@@ -20,5 +20,8 @@ static inline int64_t wall_clock_at(int64_t time_ns)
     return time_ns + wall_clock_offset(time_ns);
 }
 
-/* When the wall clock last showed this. For a time that it skipped, when it did so. */
+/*
+ * The time on the timeline at which the wall clock last showed `wall_ns`. If the clock jumped over
+ * that reading, the result is the time of the jump.
+ */
 int64_t wall_clock_to_timeline(int64_t wall_ns);

@@ -20,13 +20,13 @@ const char *catalog_name(struct catalog *catalog, const char *text, size_t lengt
 static const char *title_of(struct catalog *catalog, const char *name)
 {
     const char *const marker = strstr(name, "$omp$");
-    const char *const place = marker ? strchr(marker, '@') : NULL;
-    if (!place)
+    const char *const location = marker ? strchr(marker, '@') : NULL;
+    if (!location)
         return name;
 
     const char *const kind = marker + strlen("$omp$");
-    const char *const slash = strrchr(place, '/');
-    const char *const file = slash ? slash + 1 : place + 1;
+    const char *const slash = strrchr(location, '/');
+    const char *const file = slash ? slash + 1 : location + 1;
     size_t length = strcspn(file, ":");
     if (file[length])
         length += 1 + strcspn(file + length + 1, ":");
@@ -34,7 +34,7 @@ static const char *title_of(struct catalog *catalog, const char *name)
         length = 0;
 
     char *const title = xprintf("%.*s (omp %.*s)%s%.*s", (int)(marker - name), name,
-                                (int)(place - kind), kind, length ? " " : "", (int)length, file);
+                                (int)(location - kind), kind, length ? " " : "", (int)length, file);
     const char *const interned = catalog_name(catalog, title, strlen(title));
     free(title);
     return interned;
@@ -67,8 +67,9 @@ static const char *title_of_group(struct catalog *catalog, const struct path_key
                : key->name;
 }
 
-static const struct path *variant(struct catalog *catalog, struct path_key key,
-                                  const struct path *parent, bool linked)
+/* The same task with another parent and no link: its row's path in one shape of table. */
+static const struct path *path_with_parent(struct catalog *catalog, struct path_key key,
+                                           const struct path *parent, bool linked)
 {
     key.parent = parent;
     key.link = NULL;
@@ -112,10 +113,11 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
     /* A variant may be the path itself. It already has its id, so the recursion ends. */
     struct path_key domain_key = *key;
     domain_key.name = key->domain;
-    path->own = variant(catalog, *key, parent ? parent->own : NULL, false);
-    path->merged = variant(catalog, *key, above ? above->merged : NULL, key->link || key->linked);
-    path->flat = variant(catalog, *key, NULL, false);
-    path->in_domain = variant(catalog, domain_key, NULL, false);
+    path->own = path_with_parent(catalog, *key, parent ? parent->own : NULL, false);
+    path->merged =
+        path_with_parent(catalog, *key, above ? above->merged : NULL, key->link || key->linked);
+    path->flat = path_with_parent(catalog, *key, NULL, false);
+    path->in_domain = path_with_parent(catalog, domain_key, NULL, false);
 
     for (const struct path *outer = parent; outer && !path->repeats_name;
          outer = outer->key.parent) {

@@ -11,20 +11,20 @@ struct catalog_user {
     void *context;
     /* Marks all that it keeps. May be null. */
     void (*mark)(void *context, struct catalog *catalog);
-    /* Drops its pointers to the paths that nobody has marked, before they go. May be null. */
+    /* Drops its pointers to unmarked paths, which are about to be freed. May be null. */
     void (*forget)(void *context, const struct catalog *catalog);
 };
 
 void catalog_add_user(struct catalog *catalog, const struct catalog_user *user);
 void catalog_remove_user(struct catalog *catalog, const struct catalog_user *user);
 
-/* For `mark`. Null is allowed. Marking a path also marks its names, ancestors and row paths. */
+/* For a user's `mark` to call. Null is allowed. A path's names, ancestors and rows go with it. */
 void catalog_mark_path(struct catalog *catalog, const struct path *path);
 void catalog_mark_name(struct catalog *catalog, const char *name);
 void catalog_mark_snapshot(struct catalog *catalog, const struct snapshot *snapshot);
 void catalog_mark_slow(struct catalog *catalog, const struct slow_instance *slow);
 void catalog_mark_update(struct catalog *catalog, const struct update *update);
-/* For `forget`. */
+/* For a user's `forget` to call. */
 bool catalog_is_marked(const struct catalog *catalog, const struct path *path);
 
 /* Keeps a path for ever. This is for the few that a user selected, or that Prometheus exports. */

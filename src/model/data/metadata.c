@@ -4,7 +4,7 @@
 
 typedef VEC(struct pair_extent) pair_extents;
 
-/* From the start of a pair in the text to that of the next. */
+/* The distance in the text from the start of a pair to the start of the next. */
 static size_t stride_of(const struct pair_extent *pair)
 {
     return (size_t)pair->key_length + pair->value_length + (pair->is_cut ? strlen(CUT_MARK) : 0) +
@@ -106,9 +106,9 @@ static const struct pair_extent *find_last(const struct metadata *metadata, cons
     const char *const text = metadata_text(metadata);
     for (size_t i = 0, at = 0; metadata && i < metadata->count; i++) {
         const struct pair_extent *const pair = &metadata->pairs[i];
-        const bool stands_for_missing = pair->is_cut && !pair->value_length;
+        const bool marks_lost_pairs = pair->is_cut && !pair->value_length;
         if (pair->key_length ? equals(text + at, pair->key_length - 1, key)
-                             : !stands_for_missing && strcmp(key, FORMATTED_KEY) == 0) {
+                             : !marks_lost_pairs && strcmp(key, FORMATTED_KEY) == 0) {
             last = pair;
             *value = text + at + pair->key_length;
         }

@@ -8,13 +8,13 @@
 
 #include "segment/pairs.h"
 
-/* In the text, CUT_MARK follows a pair that was cut, and PAIR_SEPARATOR comes between two. */
+/* In the text, CUT_MARK follows a truncated pair, and PAIR_SEPARATOR comes between two pairs. */
 #define PAIR_SEPARATOR "; "
 #define CUT_MARK "[cut]"
 
 /* How much of the text a pair takes. */
 struct pair_extent {
-    uint32_t key_length; /* with its "="; zero for formatted text */
+    uint32_t key_length; /* with its "="; zero for ITT's formatted metadata, which has no key */
     uint32_t value_length;
     bool is_cut;
 };
@@ -26,7 +26,7 @@ struct metadata {
     struct pair_extent pairs[]; /* the text follows them */
 };
 
-/* Repairs the text of the pairs. */
+/* Copies the pairs, escaping any bytes that are not valid UTF-8. */
 struct metadata *metadata_of_pairs(const struct pair *pairs, size_t count);
 /* Reads a list as segment/pairs.h describes it. */
 struct metadata *metadata_of_list(const char *list, size_t length);

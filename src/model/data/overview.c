@@ -22,19 +22,20 @@ static void latency_add(struct latency *sum, const struct latency *more)
 static struct latency_series *series_of(struct overview *overview, const struct path *flat,
                                         uint64_t sum_ns)
 {
-    struct latency_series *idlest = overview->series.items;
+    struct latency_series *smallest = overview->series.items;
     VEC_EACH (series, &overview->series) {
         if (series->path == flat)
             return series;
-        idlest = series->whole.sum_ns < idlest->whole.sum_ns ? series : idlest;
+        smallest = series->whole.sum_ns < smallest->whole.sum_ns ? series : smallest;
     }
     if (overview->series.count < OVERVIEW_MAX_SERIES)
-        idlest = vec_push(&overview->series, (struct latency_series){0});
-    else if (idlest->whole.sum_ns >= sum_ns)
+        smallest = vec_push(&overview->series, (struct latency_series){0});
+    else if (smallest->whole.sum_ns >= sum_ns)
         return NULL;
-    free(idlest->bins);
-    *idlest = (struct latency_series){flat, .bins = xzalloc(OVERVIEW_BINS, sizeof *idlest->bins)};
-    return idlest;
+    free(smallest->bins);
+    *smallest =
+        (struct latency_series){flat, .bins = xzalloc(OVERVIEW_BINS, sizeof *smallest->bins)};
+    return smallest;
 }
 
 static size_t bin_of(const struct overview *overview, int64_t time_ns)
@@ -133,9 +134,9 @@ static bool parse_time_of_day(const char *text, int64_t last_ns, int64_t *time_n
     day.tm_sec = 0;
     if (!(text = parse_clock(text, &day, &fraction_ns)) || *text)
         return false;
-    for (int back = 0; back == 0 || (back < 2 && *time_ns > last_ns); back++) {
+    for (int days_back = 0; days_back == 0 || (days_back < 2 && *time_ns > last_ns); days_back++) {
         struct tm parts = day;
-        parts.tm_mday -= back;
+        parts.tm_mday -= days_back;
         parts.tm_isdst = -1;
         *time_ns = ns_of(mktime(&parts), fraction_ns);
     }
@@ -150,11 +151,12 @@ bool overview_is_time(const char *text)
 
 static struct short_text format_local(int64_t ns)
 {
-    struct short_text word = {""};
+    struct short_text formatted = {""};
     struct tm parts;
     ns = wall_clock_at(ns);
-    strftime(word.text, sizeof word.text, "%F %T", localtime_r(&(time_t){ns / SECOND}, &parts));
-    return word;
+    strftime(formatted.text, sizeof formatted.text, "%F %T",
+             localtime_r(&(time_t){ns / SECOND}, &parts));
+    return formatted;
 }
 
 char *overview_parse_time(const struct overview *overview, const char *text, int64_t *time_ns)

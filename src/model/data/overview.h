@@ -14,21 +14,21 @@ struct latency {
 
 /* A task is left out of an update in which it was neither among the busiest nor the slowest. */
 struct latency_series {
-    const struct path *path; /* flat */
-    struct latency whole;
-    struct latency *bins; /* OVERVIEW_BINS equal parts of the run */
+    const struct path *path; /* a flat path: the task by its name alone */
+    struct latency whole;    /* over the whole run */
+    struct latency *bins;    /* OVERVIEW_BINS equal parts of the run */
 };
 
 /* To start one, zero it and set the two times. */
 struct overview {
-    int64_t first_ns, last_ns;         /* moments */
+    int64_t first_ns, last_ns;         /* the run's first and last moments */
     trigger_list triggers;             /* by time */
     VEC(struct latency_series) series; /* the largest total time first */
 };
 
 /* Adds what ended between two moments to every bin that lies between them, in equal parts. */
 void overview_add(struct overview *overview, const struct path *flat, struct latency latency);
-/* Puts the series in order, once all is added. */
+/* Sorts the series. Call it after the last overview_add. */
 void overview_finish(struct overview *overview);
 
 /* The sum of the bins in one cell of a chart that is `width` cells wide. */
@@ -44,5 +44,5 @@ void overview_free(struct overview *overview);
  * run.
  */
 char *overview_parse_time(const struct overview *overview, const char *text, int64_t *time_ns);
-/* Whether the text has either form. */
+/* Whether the text is a time in either of the forms that overview_parse_time takes. */
 bool overview_is_time(const char *text);

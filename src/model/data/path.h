@@ -26,7 +26,7 @@ struct kind_traits {
     bool nests;           /* it is on its thread's task stack, and is drawn in the thread's lane */
     bool overlaps;        /* many are open at once, so its total is no share of a thread's time */
     bool is_instant;      /* it has no duration */
-    bool may_be_instant;  /* it counts when it starts, need not end, and so is never called open */
+    bool may_be_instant;  /* it is counted at its start and need not end, so it is never "open" */
     bool named_by_domain; /* it has no name of its own */
 };
 
@@ -40,14 +40,14 @@ static inline const char *kind_name(enum kind kind)
 /* KINDS_WITH_FACETS if there is none of that name. */
 enum kind kind_named(const char *name);
 
-/* The last two are shown as "(other)" and "(none)", which a real value may also be. */
+/* The last two are shown as "(other)" and "(none)". A real value may have the same text. */
 enum group_type { GROUP_OF_VALUE, GROUP_OVERFLOW, GROUP_WITHOUT_KEY };
 
 struct path_key {
     const struct path *parent; /* the task it was nested in */
-    const struct path *link;   /* the task that its parentid named */
+    const struct path *link;   /* the task that its ITT call named as `parentid`, on any thread */
     const char *domain, *name; /* from catalog_name */
-    uint32_t clock;
+    uint32_t clock;            /* the number of its ITT clock domain (a user clock); or zero */
     uint16_t kind;
     bool linked;        /* only in merged paths: its parent there came from a link */
     uint8_t group_type; /* an enum group_type */
@@ -63,8 +63,8 @@ struct path {
     const struct path *task;
 
     /* The path of its row in each shape of table. These have no links. A facet points to itself. */
-    const struct path *own;       /* in a thread's tree */
-    const struct path *merged;    /* in a tree of several threads */
+    const struct path *own;       /* in one thread's tree, by nesting alone */
+    const struct path *merged;    /* in a tree of several threads, where a link is the parent */
     const struct path *flat;      /* by name alone */
     const struct path *in_domain; /* by domain alone */
     /* Whether an ancestor has the same name, or domain, so that its time must not count twice. */

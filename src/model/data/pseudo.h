@@ -26,8 +26,8 @@ static inline bool pseudo_is_holder(const char *name)
     return strncmp(name, STACK_HELD_BY, strlen(STACK_HELD_BY)) == 0;
 }
 
-/* The place of a function in libc is that module, even if its source line is known. */
-static inline bool place_is_libc(const char *place)
+/* A location is "file:line" or a module. In libc it is the module, even if the line is known. */
+static inline bool place_is_libc(const char *location)
 {
-    return strncmp(place, "libc.so", strlen("libc.so")) == 0;
+    return strncmp(location, "libc.so", strlen("libc.so")) == 0;
 }

@@ -21,15 +21,15 @@ void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t
 static size_t add_to_existing(histogram *into, const histogram *more)
 {
     /* The position of each bucket index in `into`. A lookup is much faster than a search. */
-    static _Thread_local uint16_t places[1 << 12];
+    static _Thread_local uint16_t positions[1 << 12];
     struct bucket *const items = into->items;
     const size_t count = into->count;
     for (size_t at = 0; at < count; at++)
-        places[items[at].index] = (uint16_t)at;
+        positions[items[at].index] = (uint16_t)at;
 
     size_t missing = 0;
     VEC_EACH (bucket, more) {
-        const size_t at = places[bucket->index];
+        const size_t at = positions[bucket->index];
         if (at < count && items[at].index == bucket->index)
             add_to_bucket(&items[at], bucket->count);
         else
@@ -150,10 +150,10 @@ double stats_histogram_coverage(const struct stats *stats)
 
 uint64_t stats_percentile_ns(const struct stats *stats, double share)
 {
-    /* The nearest rank. The nudge keeps 0.99 * 100 from rounding up to the hundredth. */
-    const double held = histogram_count(stats);
-    double rank = ceil(share * held - 1e-9);
-    if (rank >= held && held >= (double)stats->totals.count)
+    /* The nearest-rank method. The 1e-9 keeps a rounding error from raising the rank by one. */
+    const double counted = histogram_count(stats);
+    double rank = ceil(share * counted - 1e-9);
+    if (rank >= counted && counted >= (double)stats->totals.count)
         return stats->max_ns;
     VEC_EACH (bucket, &stats->histogram)
         if ((rank -= (double)bucket->count) <= 0)

@@ -5,7 +5,7 @@
 #include "segment/terms.h"
 #include "util/vec.h"
 
-/* Sums stop here, which keeps them within what JSON readers and SQLite take for an integer. */
+/* An amount is a count or a time. Sums saturate here, to fit the integers of JSON and SQLite. */
 #define AMOUNT_MAX ((uint64_t)INT64_MAX)
 
 static inline uint64_t amount_add(uint64_t a, uint64_t b)
@@ -40,7 +40,7 @@ static inline void totals_subtract(struct totals *totals, const struct totals *l
         totals->measures.all[i] = amount_subtract(totals->measures.all[i], less->measures.all[i]);
 }
 
-/* Where the time of a set went. The three add up to its `sum_ns`. */
+/* How a set's `sum_ns` divides into running, waiting for a CPU (ready) and sleeping (blocked). */
 struct split {
     bool is_known;
     uint64_t cpu_ns, ready_ns, blocked_ns;
@@ -69,13 +69,13 @@ static inline const char *split_main_state(struct split split)
 }
 
 /*
- * Finer than the collector's buckets, so that moving a count from ticks to nanoseconds adds under
- * 1% to their 5.9% of error.
+ * Each power of two has 2^BUCKET_BITS buckets. That is finer than in the collector, so converting
+ * its buckets from ticks to nanoseconds adds under 1% to their error of 5.9%.
  */
 enum { BUCKET_BITS = 6, BUCKETS = (64 - BUCKET_BITS) << BUCKET_BITS };
 #define PERCENTILE_ERROR 0.07
 
-#define NO_MIN AMOUNT_MAX
+#define NO_MIN AMOUNT_MAX /* as `min_ns`: no minimum is known */
 #define BUCKET_COUNT_MAX ((UINT64_C(1) << 52) - 1)
 
 /* Packed into 64 bits, since the viewer spends most of its time on histograms. Counts saturate. */
@@ -86,8 +86,8 @@ struct bucket {
 
 static inline struct bucket bucket_of(uint64_t index, uint64_t count)
 {
-    const uint64_t held = MIN(count, BUCKET_COUNT_MAX);
-    return (struct bucket){held & BUCKET_COUNT_MAX, index & 0xfff};
+    const uint64_t clamped = MIN(count, BUCKET_COUNT_MAX);
+    return (struct bucket){clamped & BUCKET_COUNT_MAX, index & 0xfff};
 }
 
 /* Only the buckets in use, in order. */
@@ -96,7 +96,7 @@ typedef VEC(struct bucket) histogram;
 /* All zeros is the empty set. */
 struct stats {
     struct totals totals;
-    uint64_t min_ns, max_ns; /* subtraction leaves these too wide */
+    uint64_t min_ns, max_ns; /* after stats_subtract these are only bounds */
     histogram histogram;
 };
 
@@ -105,7 +105,7 @@ static inline uint64_t bucket_ns(const struct bucket *bucket)
     return log_bucket_value((unsigned)bucket->index, BUCKET_BITS);
 }
 
-/* Adds to the end of a histogram, or to its last bucket if that has the same index. */
+/* Appends a bucket, or adds to the last if that has the same index and is not before `first`. */
 void histogram_append(histogram *buckets, size_t first, uint32_t index, uint64_t count);
 
 void stats_add(struct stats *stats, const struct stats *more);

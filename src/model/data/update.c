@@ -76,17 +76,17 @@ void update_free(struct update *update)
     vec_free(&update->slow);
 }
 
-#define OWN_A_COPY(vec)              \
+#define DUPLICATE_ITEMS(vec)         \
     ((vec)->capacity = (vec)->count, \
      (vec)->items = xcopy((vec)->items, (vec)->count * VEC_ITEM_SIZE(vec)))
 
 void snapshot_copy(struct snapshot *copy, const struct snapshot *snapshot)
 {
     *copy = *snapshot;
-    OWN_A_COPY(&copy->threads);
-    OWN_A_COPY(&copy->open);
-    OWN_A_COPY(&copy->counters);
-    OWN_A_COPY(&copy->open_facets);
+    DUPLICATE_ITEMS(&copy->threads);
+    DUPLICATE_ITEMS(&copy->open);
+    DUPLICATE_ITEMS(&copy->counters);
+    DUPLICATE_ITEMS(&copy->open_facets);
     VEC_EACH (task, &copy->open)
         task->metadata = metadata_copy(task->metadata);
 }
@@ -112,7 +112,7 @@ struct slow_instance slow_copy(const struct slow_instance *slow)
 {
     struct slow_instance copy = *slow;
     copy.metadata = metadata_copy(slow->metadata);
-    OWN_A_COPY(&copy.spans);
+    DUPLICATE_ITEMS(&copy.spans);
     return copy;
 }
 

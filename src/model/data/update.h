@@ -24,17 +24,22 @@ enum { EXITED_THREADS = 0 };
  */
 #define SUMMED_HISTOGRAMS UINT32_MAX
 
+/* A process has "exited" if its exit handlers ran, and is "terminated" if not, as after a kill. */
 enum process_state { PROCESS_ALIVE, PROCESS_EXITED, PROCESS_TERMINATED, PROCESS_STATES };
 
 /* The facts about a process that never change. Text is valid UTF-8, and never null. */
 struct identity {
-    uint64_t id;
+    uint64_t id; /* its segment's; unlike a pid, it is not reused */
     int32_t pid, ppid;
     int64_t begin_ns;      /* its first ITT call, on the viewer's timeline */
     int64_t start_wall_ns; /* the same by its own wall clock, for display */
+    /*
+     * `label` is ITT_TOP_LABEL or the MPI rank; `domains` is ITT_TOP_DOMAINS; and `bad_settings`
+     * names the environment variables whose values were invalid.
+     */
     char *host, *name, *label, *domains, *bad_settings;
     strings argv;
-    uint64_t folded_count; /* if not zero, this is an aggregate of so many dead processes */
+    uint64_t folded_count; /* how many dead processes were merged into this entry; usually zero */
 };
 
 struct thread_state {
@@ -45,7 +50,7 @@ struct thread_state {
     char kernel_state;        /* as in ps; zero if unknown */
     char name[LIMIT_THREAD_NAME_BYTES + 1];
 
-    /* As `cpu_ns`, this counts from `begin_ns`. */
+    /* Like `cpu_ns`, `ready_ns` counts from `begin_ns`. */
     bool knows_ready;
     uint64_t ready_ns; /* on the kernel's run queue, waiting for a CPU */
 
@@ -60,7 +65,7 @@ struct open_task {
     int64_t begin_ns;
     uint64_t age_ns;   /* summed over `count` */
     uint64_t count;    /* above one only for tasks that exited threads left open */
-    uint64_t usual_ns; /* if the task is overdue, the p99 of its path; otherwise zero */
+    uint64_t usual_ns; /* the p99 of its path, if it has been open far longer; otherwise zero */
     uint32_t thread;
     bool stopped;              /* its thread has ended, so its age no longer grows */
     union measures measures;   /* so far, summed over `count` */
@@ -83,10 +88,10 @@ struct snapshot {
     int64_t time_ns;  /* the moment, the same for every process */
     int64_t until_ns; /* how far this process has got: the time of the copy, or its end */
     enum process_state state;
-    enum collection collection;
-    bool end_estimated;
-    uint64_t dropped;
-    uint64_t warnings[WARNINGS];
+    enum collection collection;  /* whether the collector is counting */
+    bool end_estimated;          /* it died with no exit time, so `until_ns` is a lower bound */
+    uint64_t dropped;            /* how many tasks the collector could not count */
+    uint64_t warnings[WARNINGS]; /* how often each has occurred */
     VEC(struct thread_state) threads; /* by id; the rest count as EXITED_THREADS */
     open_tasks open;
     VEC(struct counter) counters;
@@ -169,7 +174,7 @@ struct update {
     slow_instances slow; /* those that are new, or have gained descendants */
 };
 
-/* Takes the updates of a moment, and then the moment itself, even if it had none. */
+/* A consumer of updates. It gets those of a moment, then the moment itself, even if it had none. */
 struct sink {
     void (*update)(void *context, const struct update *update);
     void (*moment)(void *context, int64_t time_ns);
@@ -231,11 +236,11 @@ void identity_free(struct identity *identity);
 /* Its arguments as a shell would take them. Allocated. */
 char *identity_command(const struct identity *identity);
 
-/* Repairs the name and cuts it to fit. */
+/* Stores the name as valid UTF-8, truncated to fit. */
 void thread_state_set_name(struct thread_state *thread, const char *name);
 
 double counter_value(const struct counter *counter);
-/* Integers in full. */
+/* Formats an integer with all its digits, and a real number with six significant ones. */
 struct short_text counter_format(const struct counter *counter);
 const char *counter_type_name(enum number_type type);
 const char *process_state_name(enum process_state state);

@@ -23,8 +23,8 @@ static inline bool warning_mask_has(uint32_t mask, enum warning warning)
 
 /* What a warning or a problem says is missing from a result. These are bits, to make sets of. */
 enum loss_kind {
-    LOSS_NONE = 0,           /* it is advice, or about a mistake that costs no instance */
-    LOSS_INSTANCES = 1 << 0, /* one instance for each count; other windows are complete */
+    LOSS_NONE = 0,           /* nothing: it is advice, or about a harmless mistake */
+    LOSS_INSTANCES = 1 << 0, /* an instance each time it occurs, in that window only */
     LOSS_TASKS = 1 << 1,     /* any of the tasks' figures, from then on */
     LOSS_GROUPS = 1 << 2,
     LOSS_STACKS = 1 << 3,
@@ -51,7 +51,7 @@ enum problem_kind {
     PROBLEM_UNREADABLE,    /* a segment or a recording could not be read */
     PROBLEM_OTHER_USERS,   /* segments that only root may read */
     PROBLEM_NOT_COLLECTED, /* a process could not make a segment */
-    PROBLEM_NOT_FOLLOWED,  /* descendants went on after the command */
+    PROBLEM_NOT_FOLLOWED,  /* child processes outlived the command */
     PROBLEM_UNFINISHED,    /* a recorder was killed, or could not write */
     PROBLEM_STACKS_REFUSED,
     PROBLEM_STACKS_CUT,

@@ -5,6 +5,7 @@
 #include "model/rules/completeness.h"
 #include "model/rules/warnings.h"
 
+/* A percentile is judged only with so many instances above it. Noise is so many standard errors. */
 enum { MIN_BEYOND_PERCENTILE = 5, STANDARD_ERRORS = 3 };
 
 typedef VEC(double) values;
@@ -137,12 +138,12 @@ static double deviation_of(const struct observation *run)
 }
 
 /* The key "p99" is the share 0.99. Zero for a metric that is no percentile. */
-static double share_of(const struct column *metric)
+static double quantile_of(const struct column *metric)
 {
     return metric->from_histogram ? strtod(format_short("0.%s", metric->key + 1).text, NULL) : 0;
 }
 
-/* Any percentile, on straight lines between those that a report keeps. */
+/* Any percentile, by linear interpolation between those that a report keeps. */
 static double percentile_of(const struct observation *run, double share)
 {
     const double points[][2] = {{0, run->min_ns},    {0.5, run->p50_ns},    {0.9, run->p90_ns},
@@ -158,7 +159,7 @@ static double percentile_of(const struct observation *run, double share)
 /* How far chance alone could have moved a figure in one direction, in the metric's unit. */
 static double margin_of(const struct observation *run, const struct column *metric, bool upwards)
 {
-    const double share = share_of(metric);
+    const double share = quantile_of(metric);
     if (share > 0) {
         /* How many instances fall below a percentile is binomial, whatever their distribution. */
         const double shift = STANDARD_ERRORS * sqrt(share * (1 - share) / run->count);
@@ -187,11 +188,12 @@ static double noise_of(const struct comparison *comparison, const struct compare
     const bool grew = row->median[SIDE_NEW] > row->median[SIDE_OLD];
 
     /* A maximum exists to catch one slow instance, so that instance must not widen the noise. */
-    const double of_new =
+    const double new_margin =
         metric->estimated_in_windows ? 0 : typical_margin(row, SIDE_NEW, metric, !grew);
-    const double margin = hypot(typical_margin(row, SIDE_OLD, metric, grew), of_new);
+    const double margin = hypot(typical_margin(row, SIDE_OLD, metric, grew), new_margin);
     /* Either side's percentile may be off, in opposite directions. */
-    const double rounding = share_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
+    const double rounding =
+        quantile_of(metric) > 0 ? 2 * PERCENTILE_ERROR * row->median[SIDE_OLD] : 0;
     double lowest = NAN, highest = NAN;
     VEC_EACH (run, &row->runs[SIDE_OLD]) {
         lowest = fmin(lowest, run->value);
@@ -200,11 +202,14 @@ static double noise_of(const struct comparison *comparison, const struct compare
     return fmax(highest - lowest, margin + rounding);
 }
 
-/* Repeated runs add up, so a task that runs once can be judged. A percentile is each run's own. */
-static bool has_enough(const struct comparison *comparison, const struct compared_row *row,
-                       enum side side)
+/*
+ * The counts of all runs add up towards `min_count`, so a task that runs once can be judged. A
+ * percentile is computed in each run, so it needs enough instances in one run.
+ */
+static bool has_enough_instances(const struct comparison *comparison,
+                                 const struct compared_row *row, enum side side)
 {
-    const double share = share_of(comparison->metric);
+    const double share = quantile_of(comparison->metric);
     return row->count[side] * (double)row->runs[side].count >= comparison->min_count &&
            (share == 0 || row->count[side] >= round(MIN_BEYOND_PERCENTILE / (1 - share)));
 }
@@ -225,17 +230,17 @@ static enum verdict judge(const struct comparison *comparison, struct compared_r
 
     if (!row->runs[SIDE_OLD].count || !row->runs[SIDE_NEW].count)
         return row->runs[SIDE_NEW].count ? VERDICT_NEW : VERDICT_VANISHED;
-    if (isnan(growth) || !has_enough(comparison, row, SIDE_OLD) ||
-        !has_enough(comparison, row, SIDE_NEW))
+    if (isnan(growth) || !has_enough_instances(comparison, row, SIDE_OLD) ||
+        !has_enough_instances(comparison, row, SIDE_NEW))
         return VERDICT_TOO_FEW;
     row->noise = noise_of(comparison, row);
     if (fabs(growth) <= row->noise)
         return VERDICT_SAME;
     if (growth < 0)
         return VERDICT_LOWER;
-    const bool is_gated = comparison->threshold_percent >= 0;
-    return is_gated && row->change_percent > comparison->threshold_percent ? VERDICT_REGRESSED
-                                                                           : VERDICT_HIGHER;
+    const bool has_threshold = comparison->threshold_percent >= 0;
+    return has_threshold && row->change_percent > comparison->threshold_percent ? VERDICT_REGRESSED
+                                                                                : VERDICT_HIGHER;
 }
 
 /* The rows of one OpenMP region that only one side has. */
@@ -244,18 +249,18 @@ struct team_rows {
     size_t count;
 };
 
-/* A region's name holds the size of its team, so a change of that size would otherwise hide it. */
+/* Pairs up the rows of an OpenMP region whose name differs only in its team's number of threads. */
 static void match_across_team_sizes(struct comparison *comparison)
 {
     struct map regions = {0};
     MAP_EACH (struct compared_row, row, &comparison->by_path) {
         const char *const name = row->path->key.name, *const marker = strstr(name, "$omp$");
-        const char *const place = marker ? strchr(marker, '@') : NULL;
-        if (!place || row->path->key.kind != KIND_FRAME ||
+        const char *const location = marker ? strchr(marker, '@') : NULL;
+        if (!location || row->path->key.kind != KIND_FRAME ||
             (row->runs[SIDE_OLD].count && row->runs[SIDE_NEW].count))
             continue;
         char *const key =
-            xprintf("%.*s%s", (int)(marker + strcspn(marker, ":@") - name), name, place);
+            xprintf("%.*s%s", (int)(marker + strcspn(marker, ":@") - name), name, location);
         struct team_rows *const team = map_get(&regions, key, strlen(key), sizeof *team);
         team->rows[row->runs[SIDE_NEW].count ? SIDE_NEW : SIDE_OLD] = row;
         team->count++;
@@ -270,22 +275,22 @@ static void match_across_team_sizes(struct comparison *comparison)
     map_free(&regions);
 }
 
-/* The same work in more pieces makes each piece faster, which a figure for each instance hides. */
+/* Warns if counts differ: the same work in more instances makes each faster, but not the run. */
 static char *describe_counts(const struct comparison *comparison)
 {
-    const double noticeable = 1.5;
+    const double noticeable_ratio = 1.5;
     const struct compared_row *worst = NULL;
-    double worst_times = 0;
+    double worst_ratio = 0;
     size_t differing = 0;
     VEC_EACH (each, &comparison->rows) {
         const double *const count = (*each)->count;
-        const double times =
+        const double ratio =
             fmax(count[SIDE_OLD], count[SIDE_NEW]) / fmin(count[SIDE_OLD], count[SIDE_NEW]);
-        if ((*each)->verdict > VERDICT_SAME || !(times >= noticeable))
+        if ((*each)->verdict > VERDICT_SAME || !(ratio >= noticeable_ratio))
             continue;
         differing++;
-        worst = times > worst_times ? *each : worst;
-        worst_times = fmax(worst_times, times);
+        worst = ratio > worst_ratio ? *each : worst;
+        worst_ratio = fmax(worst_ratio, ratio);
     }
     if (!worst || !comparison->metric->needs_count)
         return NULL;
@@ -293,7 +298,7 @@ static char *describe_counts(const struct comparison *comparison)
                    "the work is divided differently, as among more threads, "
                    "the %s of one instance does not say which run is faster; compare the elapsed "
                    "times, or --metric total.",
-                   differing, plural(differing), worst_times, worst->path->key.name,
+                   differing, plural(differing), worst_ratio, worst->path->key.name,
                    worst->count[SIDE_OLD], worst->count[SIDE_NEW], comparison->metric->key);
 }
 

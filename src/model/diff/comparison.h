@@ -6,7 +6,7 @@
 
 /* The figures of one row in one run. One that has no value is NAN. */
 struct observation {
-    double value, count;
+    double value, count; /* `value` is that of the metric being compared */
     double mean_ns, min_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns;
 };
 
@@ -26,7 +26,7 @@ struct compared_row {
     /* Set by comparison_judge. */
     double median[SIDES], count[SIDES];
     double change_percent; /* NAN unless both sides have a value */
-    double noise;          /* in the metric's unit */
+    double noise;          /* the change that chance could explain, in the metric's unit */
     enum verdict verdict;
 };
 
@@ -46,13 +46,13 @@ struct diff_warning {
 struct comparison {
     const struct column *metric;
     double threshold_percent; /* negative for none */
-    double min_count;
-    const char *by;     /* the key whose groups are compared too, or null */
-    struct scope scope; /* rows outside it are left out */
+    double min_count;         /* a row with fewer instances gets VERDICT_TOO_FEW */
+    const char *by;           /* the key whose groups are compared too, or null */
+    struct scope scope;       /* rows outside it are left out */
 
     struct runs runs;
     VEC(struct diff_warning) warnings;
-    bool is_incomplete;     /* some run is not whole */
+    bool is_incomplete;     /* some run lost data */
     struct catalog catalog; /* of the paths that are added */
     struct map by_path;
     VEC(struct compared_row *) rows; /* the worst first */
@@ -62,7 +62,7 @@ struct comparison {
     enum gate gate;
 };
 
-/* Adds a run, whole, from a window of another catalog's session. `name` is its file's. */
+/* Adds all of a run, from a window of a session with its own catalog. `name` is the run's file. */
 void comparison_add_window(struct comparison *comparison, enum side side, const char *name,
                            const struct window *window);
 
@@ -73,6 +73,7 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
                     const struct observation *observation);
 
 void comparison_judge(struct comparison *comparison);
+/* How many rows have a verdict from `first` to `last`, inclusive. */
 size_t comparison_count(const struct comparison *comparison, enum verdict first, enum verdict last);
 /* Why the comparison cannot count as a success, or null. The caller frees the message. */
 char *comparison_explain_failure(const struct comparison *comparison, char *const names[SIDES]);

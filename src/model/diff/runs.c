@@ -2,14 +2,17 @@
 
 #include <math.h>
 
-/* The margin keeps a short task that happens to wait for a CPU from counting as hung. */
+/*
+ * A time is overdue if it exceeds OVERDUE_TIMES the old one plus a margin. The margin keeps a short
+ * task that happens to wait for a CPU from counting as hung.
+ */
 enum { OVERDUE_TIMES = 2, OVERDUE_MARGIN_NS = 500 * NS_PER_MS };
 
 struct old_task {
     double longest_ns; /* ended or open */
     bool has_ended;
     bool is_long_lived; /* like a main loop or an idle wait, so that its age says nothing */
-    bool was_cut_off;   /* it was open in a terminated process */
+    bool was_left_open; /* it was open when its process died without running exit handlers */
 };
 
 static bool is_overdue(double ns, double usual_ns)
@@ -17,7 +20,7 @@ static bool is_overdue(double ns, double usual_ns)
     return ns > OVERDUE_TIMES * usual_ns + OVERDUE_MARGIN_NS;
 }
 
-static struct short_text duration(double ns)
+static struct short_text duration_text(double ns)
 {
     return format_duration((uint64_t)fmin(fmax(ns, 0), (double)TIME_MAX));
 }
@@ -49,11 +52,14 @@ void runs_note_old_open_tasks(struct runs *runs)
                 old->is_long_lived |= !old->has_ended || task->age_ns > process->elapsed_ns / 2 ||
                                       is_overdue(task->age_ns, old->longest_ns);
                 old->longest_ns = fmax(old->longest_ns, task->age_ns);
-                old->was_cut_off |= process->state == PROCESS_TERMINATED;
+                old->was_left_open |= process->state == PROCESS_TERMINATED;
             }
 }
 
-/* Forked workers usually leave by _exit, and `exec` runs no exit handlers either. */
+/*
+ * Whether it is a child of another process of the run, or was replaced by `exec`. Neither usually
+ * runs exit handlers, so its end looks like a kill.
+ */
 static bool is_worker(const struct run *run, const struct run_process *process)
 {
     VEC_EACH (other, &run->processes)
@@ -72,13 +78,13 @@ static bool old_runs_have_terminated(const struct runs *runs, bool workers)
 }
 
 /* The oldest task left open. For a worker, tasks that old runs also left open are ignored. */
-static const struct run_task *task_cut_off(const struct runs *runs,
-                                           const struct run_process *process, bool of_worker)
+static const struct run_task *
+oldest_task_left_open(const struct runs *runs, const struct run_process *process, bool of_worker)
 {
     const struct run_task *oldest = NULL;
     VEC_EACH (task, &process->open) {
         const struct old_task *const old = MAP_FIND(struct old_task, &runs->old_tasks, task->flat);
-        if (!(of_worker && old && old->was_cut_off) && (!oldest || task->age_ns > oldest->age_ns))
+        if (!(of_worker && old && old->was_left_open) && (!oldest || task->age_ns > oldest->age_ns))
             oldest = task;
     }
     return oldest;
@@ -96,11 +102,11 @@ char *runs_describe_kill(const struct runs *runs, const struct run *run)
         if (process->state != PROCESS_TERMINATED)
             continue;
         const bool worker = is_worker(run, process);
-        const struct run_task *const task = task_cut_off(runs, process, worker);
+        const struct run_task *const task = oldest_task_left_open(runs, process, worker);
         if (task)
             return xprintf(
                 "Process %d was killed, crashed or called _exit, with %s open for at least %s.",
-                process->pid, task->flat->key.name, duration(task->age_ns).text);
+                process->pid, task->flat->key.name, duration_text(task->age_ns).text);
         if (!is_usual[worker])
             return xprintf("Process %d was killed, crashed or called _exit, unlike any old one.",
                            process->pid);
@@ -114,9 +120,9 @@ static char *describe_overdue_task(const struct runs *runs, const struct run_tas
     if (old ? old->is_long_lived || !is_overdue(task->age_ns, old->longest_ns) : !task->is_stuck)
         return NULL;
     return xprintf("It hung with %s open for %s; %s%s.", task->flat->key.name,
-                   duration(task->age_ns).text,
+                   duration_text(task->age_ns).text,
                    old ? "the longest old instance took " : "its other instances took far less",
-                   old ? duration(old->longest_ns).text : "");
+                   old ? duration_text(old->longest_ns).text : "");
 }
 
 static bool is_running(const struct run *run)
@@ -153,7 +159,7 @@ char *runs_describe_hang(const struct runs *runs, const struct run *run, const s
     return has_stalled(runs, run)
                ? xprintf("It was still running after %s, with no more tasks done than an old run "
                          "that ended.",
-                         duration(run->elapsed_ns).text)
+                         duration_text(run->elapsed_ns).text)
                : NULL;
 }
 

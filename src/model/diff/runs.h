@@ -35,7 +35,7 @@ struct runs {
     struct map old_tasks; /* how long each flat path's instances take in the old runs */
 };
 
-/* Adds an empty run. It stays at this address until the side's next. */
+/* Adds an empty run. The pointer is valid until another run is added to that side. */
 struct run *runs_add(struct runs *runs, enum side side, const char *name);
 /* Notes what ended in a row of the side's newest run. */
 void runs_add_row(struct runs *runs, enum side side, const struct path *path, double count,

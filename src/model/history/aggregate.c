@@ -76,15 +76,15 @@ static struct interval *interval_at(struct process *process, int64_t time_ns)
     if (before && before->time_ns == time_ns)
         return &process->history.items[after - 1];
 
-    struct interval made = {.snapshot.state = PROCESS_EXITED};
+    struct interval fresh = {.snapshot.state = PROCESS_EXITED};
     if (before)
-        snapshot_copy(&made.snapshot, before);
-    made.snapshot.time_ns = time_ns;
-    vec_push(&process->history, made);
-    struct interval *const place = &process->history.items[after];
-    memmove(place + 1, place, (process->history.count - 1 - after) * sizeof *place);
-    *place = made;
-    return place;
+        snapshot_copy(&fresh.snapshot, before);
+    fresh.snapshot.time_ns = time_ns;
+    vec_push(&process->history, fresh);
+    struct interval *const inserted = &process->history.items[after];
+    memmove(inserted + 1, inserted, (process->history.count - 1 - after) * sizeof *inserted);
+    *inserted = fresh;
+    return inserted;
 }
 
 static void merge_changes(struct merge_context *merge, const struct process *dead,

@@ -1,7 +1,7 @@
 /* Adds an update to its process: to the threads, their sums and spans, and the history. */
 #include "model/history/process.h"
 
-/* How many threads that are no longer listed still keep their spans for the timeline. */
+/* So many exited threads that snapshots no longer list still keep their spans for the timeline. */
 enum { MAX_UNLISTED_THREADS = 256 };
 
 enum {
@@ -100,9 +100,8 @@ static void add_spans(struct process *process, const struct update *update)
     }
 }
 
-/* Finds the open tasks that have gone on far longer than their past instances, for the rule
- * `stuck`. */
-static void mark_overdue_tasks(const struct process *process, struct snapshot *snapshot)
+/* Sets `usual_ns` in tasks open far longer than their past instances; see rules/stuck.c. */
+static void mark_stuck_tasks(const struct process *process, struct snapshot *snapshot)
 {
     VEC_EACH (task, &snapshot->open) {
         task->usual_ns = 0;
@@ -136,5 +135,5 @@ void apply_update(struct process *process, const struct update *update)
     add_spans(process, update);
     VEC_EACH (slow, &update->slow)
         slow_store_add(&process->slow, slow);
-    mark_overdue_tasks(process, snapshot);
+    mark_stuck_tasks(process, snapshot);
 }

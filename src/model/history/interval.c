@@ -1,20 +1,21 @@
 #include "model/history/interval.h"
 
+/* An interval keeps `summed` only if `changes` is at least this many times as large. */
 enum { MIN_SIZE_RATIO = 4 };
 
 void accumulator_add(struct accumulator *accumulator, const struct path *path,
                      const struct stats *stats)
 {
-    while (accumulator->places.count <= path->id)
-        vec_push(&accumulator->places, 0);
-    uint32_t *const place = &accumulator->places.items[path->id];
-    if (!*place) {
+    while (accumulator->positions.count <= path->id)
+        vec_push(&accumulator->positions, 0);
+    uint32_t *const position = &accumulator->positions.items[path->id];
+    if (!*position) {
         if (accumulator->used == accumulator->sums.count)
             vec_push(&accumulator->sums, (struct accumulated_path){0});
         accumulator->sums.items[accumulator->used++].path = path;
-        *place = (uint32_t)accumulator->used;
+        *position = (uint32_t)accumulator->used;
     }
-    stats_add(&accumulator->sums.items[*place - 1].stats, stats);
+    stats_add(&accumulator->sums.items[*position - 1].stats, stats);
 }
 
 void accumulator_drain(struct accumulator *accumulator, struct packed *packed, uint32_t thread)
@@ -23,7 +24,7 @@ void accumulator_drain(struct accumulator *accumulator, struct packed *packed, u
         struct accumulated_path *const sum = &accumulator->sums.items[i];
         packed_add(packed, thread, sum->path, &sum->stats);
         stats_clear(&sum->stats);
-        accumulator->places.items[sum->path->id] = 0;
+        accumulator->positions.items[sum->path->id] = 0;
     }
     accumulator->used = 0;
 }
@@ -33,7 +34,7 @@ void accumulator_free(struct accumulator *accumulator)
     VEC_EACH (sum, &accumulator->sums)
         stats_free(&sum->stats);
     vec_free(&accumulator->sums);
-    vec_free(&accumulator->places);
+    vec_free(&accumulator->positions);
 }
 
 void interval_seal(struct interval *interval, struct accumulator *accumulator)

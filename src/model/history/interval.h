@@ -13,7 +13,7 @@ struct accumulated_path {
 struct accumulator {
     VEC(struct accumulated_path) sums; /* those past `used` only keep their memory */
     size_t used;
-    VEC(uint32_t) places; /* by a path's id: its sum's index plus one, or zero */
+    VEC(uint32_t) positions; /* by a path's id: its sum's index plus one, or zero */
     struct unpacking unpacking;
 };
 

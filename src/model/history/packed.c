@@ -1,10 +1,10 @@
 #include "model/history/packed.h"
 
-enum { MAX_NUMBER_BYTES = 10, SIZE_BYTES = sizeof(uint16_t) };
+enum { MAX_VARINT_BYTES = 10, SIZE_BYTES = sizeof(uint16_t) };
 
-_Static_assert((BUCKETS + 2) * (2 + MAX_NUMBER_BYTES) <= UINT16_MAX, "a size fits its field");
+_Static_assert((BUCKETS + 2) * (2 + MAX_VARINT_BYTES) <= UINT16_MAX, "a size fits its field");
 
-static char *put(char *at, uint64_t number)
+static char *put_varint(char *at, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
         *at++ = (char)(number | 0x80);
@@ -12,7 +12,7 @@ static char *put(char *at, uint64_t number)
     return at;
 }
 
-static uint64_t take(const char **at)
+static uint64_t take_varint(const char **at)
 {
     uint64_t number = 0;
     for (unsigned shift = 0;; shift += 7) {
@@ -29,19 +29,19 @@ static char *put_totals(char *at, const struct totals *totals)
     uint64_t present = 0;
     for (int i = 0; i < MEASURE_COUNT; i++)
         present |= (uint64_t)(totals->measures.all[i] != 0) << i;
-    at = put(put(put(at, totals->count), totals->sum_ns), present);
+    at = put_varint(put_varint(put_varint(at, totals->count), totals->sum_ns), present);
     for (; present; present &= present - 1)
-        at = put(at, totals->measures.all[__builtin_ctzll(present)]);
+        at = put_varint(at, totals->measures.all[__builtin_ctzll(present)]);
     return at;
 }
 
 static void take_totals(const char **at, struct totals *totals)
 {
-    totals->count = take(at);
-    totals->sum_ns = take(at);
+    totals->count = take_varint(at);
+    totals->sum_ns = take_varint(at);
     totals->measures = (union measures){0};
-    for (uint64_t present = take(at); present; present &= present - 1)
-        totals->measures.all[__builtin_ctzll(present)] = take(at);
+    for (uint64_t present = take_varint(at); present; present &= present - 1)
+        totals->measures.all[__builtin_ctzll(present)] = take_varint(at);
 }
 
 void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
@@ -51,15 +51,16 @@ void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
     if (!packed->slices.count || vec_last(&packed->slices)->thread != thread)
         vec_push(&packed->slices, (struct packed_slice){.thread = thread, .from = data->count});
     vec_reserve(data,
-                data->count + (7 + MEASURE_COUNT + 2 * stats->histogram.count) * MAX_NUMBER_BYTES);
+                data->count + (7 + MEASURE_COUNT + 2 * stats->histogram.count) * MAX_VARINT_BYTES);
 
-    char *const size_field = put_totals(put(data->items + data->count, path->id), &stats->totals);
-    char *at = put(put(size_field + SIZE_BYTES, stats->min_ns), stats->max_ns);
+    char *const size_field =
+        put_totals(put_varint(data->items + data->count, path->id), &stats->totals);
+    char *at = put_varint(put_varint(size_field + SIZE_BYTES, stats->min_ns), stats->max_ns);
     uint64_t last_index = 0;
     const struct bucket *const buckets = stats->histogram.items;
     for (size_t i = 0, count = stats->histogram.count; i < count; i++) {
         const struct bucket bucket = buckets[i];
-        at = put(put(at, bucket.index - last_index), bucket.count);
+        at = put_varint(put_varint(at, bucket.index - last_index), bucket.count);
         last_index = bucket.index;
     }
     const uint16_t size = (uint16_t)(at - size_field);
@@ -95,7 +96,7 @@ void packed_free(struct packed *packed)
 static const char *take_change(struct unpacker *unpacker)
 {
     const char *at = unpacker->at;
-    unpacker->path = catalog_path_with_id(unpacker->unpacking->catalog, (uint32_t)take(&at));
+    unpacker->path = catalog_path_with_id(unpacker->unpacking->catalog, (uint32_t)take_varint(&at));
     take_totals(&at, &unpacker->stats.totals);
 
     uint16_t size;
@@ -115,13 +116,13 @@ bool unpack_change(struct unpacker *unpacker)
         return false;
 
     const char *at = take_change(unpacker);
-    unpacker->stats.min_ns = take(&at);
-    unpacker->stats.max_ns = take(&at);
+    unpacker->stats.min_ns = take_varint(&at);
+    unpacker->stats.max_ns = take_varint(&at);
     struct bucket *const buckets = unpacker->unpacking->buckets;
     size_t count = 0;
     for (uint32_t index = 0; at < unpacker->at && count < BUCKETS; count++) {
-        index += (uint32_t)take(&at);
-        buckets[count] = bucket_of(index, take(&at));
+        index += (uint32_t)take_varint(&at);
+        buckets[count] = bucket_of(index, take_varint(&at));
     }
     unpacker->stats.histogram = (histogram){buckets, count, count};
     return true;

@@ -8,13 +8,13 @@
 struct packed_slice {
     uint32_t thread;
     size_t from, to; /* in `data` */
-    /* With these sums, the list of threads needs no unpacking. */
+    /* These two sums let the screen of threads be built without unpacking the changes. */
     uint64_t task_count;
     struct totals busy; /* of its outermost nested tasks */
 };
 
 struct packed {
-    VEC(struct packed_slice) slices; /* by thread, once it is sealed */
+    VEC(struct packed_slice) slices; /* sorted by thread, after packed_seal */
     bytes data;
 };
 

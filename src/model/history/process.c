@@ -98,16 +98,17 @@ int64_t process_cpu_ns(const struct process *process, const struct thread_state 
 bool process_next_slice(const struct process *process, const struct interval *interval,
                         const struct thread *thread, size_t *next, struct unpacker *changes)
 {
-    const bool takes_all = thread == process->all_threads;
-    const struct packed *const packed = takes_all ? interval_summed(interval) : &interval->changes;
-    /* The sums of several threads have the id zero, and any slice may count for them. */
+    const bool is_all_threads = thread == process->all_threads;
+    const struct packed *const packed =
+        is_all_threads ? interval_summed(interval) : &interval->changes;
+    /* `all_threads` and EXITED_THREADS have the id zero, and any slice may count for them. */
     const uint32_t id = thread->state.id;
     if (!*next)
         *next = vec_partition_point(each, &packed->slices, each->thread < id);
     while (*next < packed->slices.count && (!id || packed->slices.items[*next].thread == id)) {
         const struct packed_slice *const slice = &packed->slices.items[(*next)++];
         *changes = unpacker_of_slice(&process->accumulator->unpacking, packed, slice);
-        if (takes_all || process_thread(process, slice->thread) == thread)
+        if (is_all_threads || process_thread(process, slice->thread) == thread)
             return true;
     }
     return false;
@@ -135,11 +136,11 @@ const struct snapshot *process_at(const struct process *process, int64_t time_ns
 
 char *process_title(const struct identity *identity)
 {
-    const struct short_text which =
+    const struct short_text pid_or_count =
         identity->folded_count
             ? format_short("%s exited", format_count(identity->folded_count).text)
             : format_short("%d", identity->pid);
     const bool labelled = identity->label[0] != '\0';
     return xprintf("%s%s%s%s (%s)", identity->name, labelled ? "[" : "", identity->label,
-                   labelled ? "]" : "", which.text);
+                   labelled ? "]" : "", pid_or_count.text);
 }

@@ -33,7 +33,7 @@ void apply_update(struct process *process, const struct update *update);
 /* Marks the names and paths that it holds; see model/data/collect.h. */
 void process_mark(const struct process *process, struct catalog *catalog);
 
-/* The thread with this id, or the pseudo thread for exited threads if it is no longer listed. */
+/* The thread with this id, or the pseudo thread below if snapshots no longer list it. */
 struct thread *process_thread(const struct process *process, uint32_t id);
 
 /* The pseudo thread that sums up the exited threads which are no longer listed. */
@@ -48,7 +48,7 @@ const struct stats *process_path_stats(const struct process *process, const stru
 /* A view of one thread's part of a list in the history, where they are sorted by thread. */
 open_tasks open_tasks_of_thread(const open_tasks *tasks, uint32_t id);
 
-/* The threads of the snapshot that are still listed, then EXITED_THREADS unless it is empty. */
+/* The snapshot's threads that still have their own sums, then EXITED_THREADS unless it is empty. */
 typedef VEC(const struct thread_state *) thread_rows;
 thread_rows process_thread_rows(const struct process *process, const struct snapshot *snapshot);
 
@@ -95,5 +95,5 @@ static inline bool period_has(struct period period, int64_t time_ns)
     return time_ns > period.from_ns && time_ns <= period.to_ns;
 }
 
-/* "server (4211)", with its label if it has one. Allocated. */
+/* "server (4211)", or "server[web-1] (4211)" if it has an ITT_TOP_LABEL. Allocated. */
 char *process_title(const struct identity *identity);

@@ -6,7 +6,7 @@ enum {
     HISTORY_BYTES = 16 << 20,
     SPAN_BYTES = 6 << 20, /* their arrays take up to half as much again */
     MAX_DEAD_PROCESSES = 256,
-    MAX_DEAD_IN_WINDOWS = 4096, /* in a long-running session */
+    MAX_DEAD_IN_WINDOWS = 4096, /* beyond this, a long-running session merges even those */
     MAX_AGGREGATE_PATHS = 8192, /* of one aggregate, in a long-running session */
     MAX_PROGRAMS = 128,         /* that keep their name and label in an aggregate */
 };
@@ -98,12 +98,12 @@ static struct process **aggregate_entry(struct session *session, const struct id
                                         size_t max_count)
 {
     char *const key = xprintf("%zu:%s%s", strlen(identity->name), identity->name, identity->label);
-    struct process **const place =
+    struct process **const entry =
         map_count(&session->aggregates) < max_count
             ? map_get(&session->aggregates, key, strlen(key), sizeof(struct process *))
             : map_find(&session->aggregates, key, strlen(key));
     free(key);
-    return place;
+    return entry;
 }
 
 static void take_update(void *context, const struct update *update)
@@ -150,7 +150,10 @@ static bool is_dead(const struct process *process)
     return !process->identity.folded_count && process_now(process)->state != PROCESS_ALIVE;
 }
 
-/* A whole-life window would hold every process, so only those alive at its end count. */
+/*
+ * Whether an open window covers the process. A whole-life window would cover every process, so it
+ * protects only those that were alive at its end.
+ */
 static bool is_in_a_window(const struct session *session, const struct process *process)
 {
     VEC_EACH (each, &session->pinned) {

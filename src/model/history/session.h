@@ -3,9 +3,9 @@
  * owns their names and paths.
  *
  * Memory is bounded without losing a count. trim.c downsamples history and discards spans. Beyond
- * 256 dead processes, the oldest merge into one aggregate for each name and label. The first 128
- * programs keep their name and label, because a Prometheus series must not reset. Later aggregates
- * lose the label, and then the name too.
+ * 256 dead processes, the oldest merge into one aggregate for each name and label (ITT_TOP_LABEL).
+ * The first 128 programs keep their name and label, because a Prometheus series must not reset.
+ * Later aggregates lose the label, and then the name too.
  */
 #pragma once
 
@@ -25,14 +25,14 @@ struct session {
     struct map aggregates; /* struct process *, by name and label */
     VEC(int64_t) moments;
     problem_list problems;
-    unsigned clear_count;
+    unsigned clear_count; /* of calls to session_clear, which outdate the sums in windows */
 
-    VEC(const struct period *) pinned;  /* of open windows; their ends must stay moments */
+    VEC(const struct period *) pinned;  /* of open windows; trimming keeps their ends */
     int64_t keep_spans_ns;              /* the user is viewing spans up to here; or TIME_MAX */
     size_t history_budget, span_budget; /* in bytes */
     int64_t keep_dead_ns;               /* a dead process is not merged sooner than this */
-    bool is_long_running;
-    bool has_summed_histograms; /* see SUMMED_HISTOGRAMS */
+    bool is_long_running;               /* see session_set_long_running */
+    bool has_summed_histograms;         /* see SUMMED_HISTOGRAMS */
 };
 
 /* The session must not move afterwards. */

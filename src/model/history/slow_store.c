@@ -9,17 +9,17 @@ static size_t slow_bytes(const struct slow_instance *slow)
 
 void slow_store_add(struct slow_store *store, const struct slow_instance *slow)
 {
-    struct slow_instance *const place = MAP_GET(struct slow_instance, &store->by_id, slow->id);
-    if (place->path) {
-        store->bytes -= slow_bytes(place);
-        slow_free(place);
+    struct slow_instance *const stored = MAP_GET(struct slow_instance, &store->by_id, slow->id);
+    if (stored->path) {
+        store->bytes -= slow_bytes(stored);
+        slow_free(stored);
     }
-    *place = slow_copy(slow);
-    store->bytes += slow_bytes(place);
+    *stored = slow_copy(slow);
+    store->bytes += slow_bytes(stored);
 }
 
 struct path_rank {
-    size_t listed;
+    size_t seen_count;
     int64_t newest_ns;
 };
 
@@ -27,7 +27,7 @@ void slow_store_trim(struct slow_store *store, size_t budget_bytes)
 {
     if (store->bytes <= budget_bytes)
         return;
-    VEC(struct slow_instance *) all = {0}, order = {0}, others = {0};
+    VEC(struct slow_instance *) all = {0}, keep_order = {0}, others = {0};
     struct map ranks = {0};
     MAP_EACH (struct slow_instance, slow, &store->by_id) {
         struct path_rank *const rank = MAP_GET(struct path_rank, &ranks, slow->path->merged);
@@ -38,19 +38,19 @@ void slow_store_trim(struct slow_store *store, size_t budget_bytes)
     VEC_EACH (slow, &all) {
         struct path_rank *const rank = MAP_GET(struct path_rank, &ranks, (*slow)->path->merged);
         const bool is_favoured =
-            rank->listed++ < SLOWEST_OF_A_PATH || (*slow)->end_ns == rank->newest_ns;
-        vec_push(is_favoured ? &order : &others, *slow);
+            rank->seen_count++ < SLOWEST_OF_A_PATH || (*slow)->end_ns == rank->newest_ns;
+        vec_push(is_favoured ? &keep_order : &others, *slow);
     }
-    vec_append(&order, others.items, others.count);
+    vec_append(&keep_order, others.items, others.count);
 
     /* Going well below the budget keeps the next instance from causing another trim. */
-    for (size_t i = order.count; i-- > 0 && store->bytes > budget_bytes / 4 * 3;) {
-        store->bytes -= slow_bytes(order.items[i]);
-        slow_free(order.items[i]);
-        map_remove(&store->by_id, order.items[i]);
+    for (size_t i = keep_order.count; i-- > 0 && store->bytes > budget_bytes / 4 * 3;) {
+        store->bytes -= slow_bytes(keep_order.items[i]);
+        slow_free(keep_order.items[i]);
+        map_remove(&store->by_id, keep_order.items[i]);
     }
     vec_free(&all);
-    vec_free(&order);
+    vec_free(&keep_order);
     vec_free(&others);
     map_free(&ranks);
 }

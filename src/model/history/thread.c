@@ -1,6 +1,6 @@
 #include "model/history/thread.h"
 
-enum { MAX_SLOWEST = 32, MAX_GAPS = 512 };
+enum { MAX_SLOW_METADATA = 32, MAX_GAPS = 512 };
 
 struct path_stats *thread_path_stats(struct thread *thread, const struct path *path)
 {
@@ -21,19 +21,19 @@ void path_stats_offer_metadata(struct path_stats *path_stats, struct slow_metada
 {
     if (!offered.metadata)
         return;
-    struct slow_metadata *place = NULL, *slowest = path_stats->slowest.items;
+    struct slow_metadata *replaced = NULL, *slowest = path_stats->slowest.items;
     VEC_EACH (known, &path_stats->slowest) {
-        place = known->time_ns == offered.time_ns ? known : place;
+        replaced = known->time_ns == offered.time_ns ? known : replaced;
         slowest = known->duration_ns > slowest->duration_ns ? known : slowest;
     }
-    if (place && place->duration_ns >= offered.duration_ns)
+    if (replaced && replaced->duration_ns >= offered.duration_ns)
         return;
     /* A full list gives up its oldest entry, but never its slowest. */
-    if (!place && path_stats->slowest.count == MAX_SLOWEST)
-        place = path_stats->slowest.items + (slowest == path_stats->slowest.items);
-    if (place) {
-        free(place->metadata);
-        vec_remove(&path_stats->slowest, (size_t)(place - path_stats->slowest.items), 1);
+    if (!replaced && path_stats->slowest.count == MAX_SLOW_METADATA)
+        replaced = path_stats->slowest.items + (slowest == path_stats->slowest.items);
+    if (replaced) {
+        free(replaced->metadata);
+        vec_remove(&path_stats->slowest, (size_t)(replaced - path_stats->slowest.items), 1);
     }
     vec_push(&path_stats->slowest, offered)->metadata = metadata_copy(offered.metadata);
 }

@@ -8,7 +8,7 @@ struct track {
     VEC(struct span) spans;
     VEC(struct gap) gaps;
     size_t metadata_bytes;
-    /* A program may give its own times, so a span can end this long before an earlier one. */
+    /* With user clocks, a span can end up to `disorder_ns` before one stored ahead of it. */
     int64_t disorder_ns, latest_end_ns;
 };
 
@@ -38,8 +38,8 @@ struct slow_metadata {
 struct path_stats {
     const struct path *path;
     struct stats life;
-    uint32_t number; /* its index among the paths of its thread */
-    uint32_t warnings;
+    uint32_t number;   /* its index among the paths of its thread */
+    uint32_t warnings; /* a mask; see warning_mask_has */
     /* The slowest that arrived at each moment. A window picks from those of its own moments. */
     VEC(struct slow_metadata) slowest;
 };
@@ -52,7 +52,7 @@ struct thread {
     uint64_t revision;             /* raised when another thread's sums are merged in or out */
     struct track tracks[TIERS];
     int64_t last_end_ns; /* of its newest nested task */
-    bool is_unlisted;    /* its sums went to EXITED_THREADS; only spans remain */
+    bool is_unlisted;    /* snapshots no longer list it; its sums went to EXITED_THREADS */
 };
 
 /* Finds the statistics of a path, or adds empty ones. */

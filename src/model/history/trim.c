@@ -7,6 +7,7 @@
  */
 #include "model/history/session.h"
 
+/* A moment older than RECENT_NS is OLD_DISCOUNT times less worth keeping. */
 enum { MIN_MOMENTS = 16, MAX_MOMENTS = 4096, OLD_DISCOUNT = 32, SLOW_BYTES = 8 << 20 };
 
 static void merge_into_later(const struct process *process, const struct interval *earlier,

@@ -12,7 +12,7 @@ struct cached_sums {
     window_sums sums;
 };
 
-static bool is_life(const struct window *window)
+static bool covers_whole_session(const struct window *window)
 {
     return window->period.from_ns == WHOLE_LIFE &&
            window->period.to_ns == session_newest(window->session);
@@ -63,7 +63,7 @@ const window_sums *window_sums_of(const struct window *window, const struct proc
                                   struct thread *thread, bool with_histograms)
 {
     static const window_sums nothing;
-    if (is_life(window))
+    if (covers_whole_session(window))
         return NULL;
     if (thread->is_unlisted || had_ended(window, process))
         return &nothing;
@@ -130,6 +130,7 @@ void window_close(struct window *window)
 void window_move(struct window *window, int64_t from_ns, int64_t to_ns)
 {
     window->period = (struct period){from_ns, to_ns};
-    prune(window, is_life(window) || window->clear_count != window->session->clear_count);
+    prune(window,
+          covers_whole_session(window) || window->clear_count != window->session->clear_count);
     window->clear_count = window->session->clear_count;
 }

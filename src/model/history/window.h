@@ -12,7 +12,7 @@
 
 struct window {
     struct session *session;
-    struct period period; /* the session never forgets these two moments */
+    struct period period; /* trimming never merges these two moments away */
     struct map *sums;     /* those that queries have asked for so far */
     unsigned clear_count; /* the session's, when the sums were made */
 };

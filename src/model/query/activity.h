@@ -1,5 +1,4 @@
-/* How busy each thread of a scope was over the window, what it is in now, and its time in no task.
- */
+/* How busy each thread of a scope was, which task it is in now, and its time outside any task. */
 #pragma once
 
 #include "model/query/row.h"
@@ -16,7 +15,7 @@ struct activity {
     double busy_cpu_ns;   /* the part of its tasks in which it ran; negative if unknown */
     double busy_ready_ns; /* the part in which it had no CPU; zero if unknown */
     bool had_standby;     /* `cpu_ns` and `ready_ns` then cover more time than `life_ns` */
-    double count;
+    double count;         /* of the instances that ended */
     uint64_t open_count;
     size_t thread_count;
     const struct open_task *current; /* its innermost; or null */

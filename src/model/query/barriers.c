@@ -8,7 +8,7 @@
  * "f@a.c:16" for both "f$omp$parallel:4@a.c:16:1" and "f$omp$barrier@a.c:16". Allocated; null
  * unless the row is a frame with that marker.
  */
-static char *place_of(const struct row *row, const char *marker, bool has_column)
+static char *region_key_of(const struct row *row, const char *marker, bool has_column)
 {
     const char *const name = row->path->key.name;
     const char *const kind = row->path->key.kind == KIND_FRAME ? strstr(name, marker) : NULL;
@@ -17,30 +17,36 @@ static char *place_of(const struct row *row, const char *marker, bool has_column
     return end ? xprintf("%.*s%.*s", (int)(kind - name), name, (int)(end - file), file) : NULL;
 }
 
-/* A poll can fall between the two frames of one pass, at either end of a window. */
-static bool repeats(const struct totals *own, const struct totals *region)
+/*
+ * Whether a barrier's totals match its region's. A poll can fall between the two frames, so a small
+ * difference is allowed.
+ */
+static bool matches_region(const struct totals *barrier, const struct totals *region)
 {
-    const uint64_t apart = MAX(own->count, region->count) - MIN(own->count, region->count);
-    const double share = 0.001 + 2 * (double)apart / (double)MAX(region->count, 1);
-    const uint64_t apart_ns = MAX(own->sum_ns, region->sum_ns) - MIN(own->sum_ns, region->sum_ns);
-    return apart <= region->count / 100 && (double)apart_ns <= share * (double)region->sum_ns;
+    const uint64_t count_gap =
+        MAX(barrier->count, region->count) - MIN(barrier->count, region->count);
+    const double tolerance = 0.001 + 2 * (double)count_gap / (double)MAX(region->count, 1);
+    const uint64_t gap_ns =
+        MAX(barrier->sum_ns, region->sum_ns) - MIN(barrier->sum_ns, region->sum_ns);
+    return count_gap <= region->count / 100 && (double)gap_ns <= tolerance * (double)region->sum_ns;
 }
 
 void barriers_mark_redundant(struct table *table)
 {
-    struct map regions = {0}; /* struct totals, by place */
+    struct map regions = {0}; /* struct totals, by region_key_of */
     MAP_EACH (const struct row, row, &table->by_path) {
-        char *const place = place_of(row, "$omp$parallel", true);
-        if (place)
-            totals_add(map_get(&regions, place, strlen(place), sizeof(struct totals)),
+        char *const region_key = region_key_of(row, "$omp$parallel", true);
+        if (region_key)
+            totals_add(map_get(&regions, region_key, strlen(region_key), sizeof(struct totals)),
                        &row->ended.totals);
-        free(place);
+        free(region_key);
     }
     MAP_EACH (struct row, row, &table->by_path) {
-        char *const place = place_of(row, "$omp$barrier", false);
-        const struct totals *const region = place ? map_find(&regions, place, strlen(place)) : NULL;
-        row->is_redundant_barrier = region && repeats(&row->ended.totals, region);
-        free(place);
+        char *const region_key = region_key_of(row, "$omp$barrier", false);
+        const struct totals *const region =
+            region_key ? map_find(&regions, region_key, strlen(region_key)) : NULL;
+        row->is_redundant_barrier = region && matches_region(&row->ended.totals, region);
+        free(region_key);
     }
     map_free(&regions);
 }

@@ -12,7 +12,7 @@ typedef VEC(struct neighbour) neighbour_list;
 
 struct neighbours {
     neighbour_list callers, callees; /* the largest first */
-    const struct path *heaviest;     /* of the paths that count in the row */
+    const struct path *heaviest;     /* the row's path that has most time */
 };
 
 /* The callers and callees of a row of a flat table. */

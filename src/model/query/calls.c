@@ -27,7 +27,7 @@ struct call_tree_builder {
     const struct table *table;
     unsigned flags;
     function_list functions; /* of one stack, innermost first */
-    struct map places;       /* the time at each place of each call */
+    struct map locations;    /* the time at each source location of each call */
 };
 
 static struct call *child_of(struct call_tree *tree, struct call *parent, const char *name)
@@ -45,7 +45,7 @@ static bool is_pseudo_function(const struct path *function)
     return !function->key.domain[0];
 }
 
-/* The inner functions of libc differ by version, and would stand before the program's own. */
+/* Keeps only the outermost libc function: the inner ones differ by version, and hide the caller. */
 static void drop_libc_internals(function_list *functions)
 {
     const size_t first = pseudo_is_holder(functions->items[0]->key.name);
@@ -82,14 +82,14 @@ static bool is_idle_worker(const function_list *functions)
     return is_worker;
 }
 
-static void add_place(struct call_tree_builder *builder, struct call *call, const char *place,
-                      uint64_t ns)
+static void add_location(struct call_tree_builder *builder, struct call *call, const char *location,
+                         uint64_t ns)
 {
-    const void *const key[] = {call, place};
-    uint64_t *const sum_ns = MAP_GET(uint64_t, &builder->places, key);
+    const void *const key[] = {call, location};
+    uint64_t *const sum_ns = MAP_GET(uint64_t, &builder->locations, key);
     *sum_ns = amount_add(*sum_ns, ns);
     if (*sum_ns > call->place_ns) {
-        call->place = place;
+        call->place = location;
         call->place_ns = *sum_ns;
     }
 }
@@ -98,13 +98,13 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
 {
     const struct totals samples = contribution_totals(stack);
     function_list *const functions = &builder->functions;
-    const bool goes_up = builder->flags & CALLS_BOTTOM_UP;
+    const bool is_bottom_up = builder->flags & CALLS_BOTTOM_UP;
     const struct path *const task = stack->path->task;
     const struct path *const row_path = task ? table_row_path(builder->table, task) : NULL;
     functions->count = 0;
     for (const struct path *path = stack->path; path != task; path = path->key.parent)
         vec_push(functions, path);
-    if (goes_up && functions->count)
+    if (is_bottom_up && functions->count)
         drop_libc_internals(functions);
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
@@ -115,12 +115,12 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
         call->place = "";
     }
     for (size_t i = 0; i < functions->count; i++) {
-        const size_t at = goes_up ? i : functions->count - 1 - i;
+        const size_t at = is_bottom_up ? i : functions->count - 1 - i;
         call = child_of(builder->tree, call, functions->items[at]->key.name);
         totals_add(&call->total, &samples);
         if (at == 0)
             totals_add(&call->self, &samples);
-        add_place(builder, call, functions->items[at]->key.domain, samples.sum_ns);
+        add_location(builder, call, functions->items[at]->key.domain, samples.sum_ns);
     }
 }
 
@@ -142,7 +142,7 @@ void call_tree_build(struct call_tree *tree, const struct window *window, const 
         add_stack(&builder, stack);
     vec_free(&stacks);
     vec_free(&builder.functions);
-    map_free(&builder.places);
+    map_free(&builder.locations);
 
     VEC(struct call *) sorted = {0};
     MAP_EACH (struct call, call, &tree->calls)
@@ -158,8 +158,9 @@ void call_tree_build(struct call_tree *tree, const struct window *window, const 
 char *call_describe_place(const struct call *call)
 {
     const double share = (double)call->place_ns / (double)MAX(call->total.sum_ns, 1);
-    const char *const place = call->place ? call->place : "";
-    return *place && share < 0.9 ? xprintf("%s (%.0f%%)", place, 100 * share) : xstrcopy(place);
+    const char *const location = call->place ? call->place : "";
+    return *location && share < 0.9 ? xprintf("%s (%.0f%%)", location, 100 * share)
+                                    : xstrcopy(location);
 }
 
 bool call_is_library_wrapper(const struct call *call)
@@ -203,7 +204,7 @@ static bool covers_short_tasks(const struct call *root)
     return false;
 }
 
-static double ratio(uint64_t measured_ns, uint64_t sampled_ns, uint64_t max_ns)
+static double scale_factor(uint64_t measured_ns, uint64_t sampled_ns, uint64_t max_ns)
 {
     return sampled_ns ? (double)MAX(measured_ns, MIN(sampled_ns, max_ns)) / (double)sampled_ns : 0;
 }
@@ -216,13 +217,13 @@ struct estimate estimate_for(const struct row *row, const struct call *root)
 
     const uint64_t max_ns = covers_short_tasks(root) ? row->total_ns : 0;
     if (!own.is_known) {
-        const double both = ratio(row->self_ns, root->total.sum_ns, max_ns);
+        const double both = scale_factor(row->self_ns, root->total.sum_ns, max_ns);
         return (struct estimate){both, .blocked = both};
     }
     const struct split sampled = totals_split(&root->total);
     const uint64_t awake_ns = sampled.cpu_ns + sampled.ready_ns;
-    return (struct estimate){ratio(own.cpu_ns + own.ready_ns, awake_ns, max_ns),
-                             ratio(own.blocked_ns, sampled.blocked_ns, 0),
+    return (struct estimate){scale_factor(own.cpu_ns + own.ready_ns, awake_ns, max_ns),
+                             scale_factor(own.blocked_ns, sampled.blocked_ns, 0),
                              {true, awake_ns ? 0 : own.cpu_ns, awake_ns ? 0 : own.ready_ns,
                               sampled.blocked_ns ? 0 : own.blocked_ns}};
 }

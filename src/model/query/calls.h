@@ -6,7 +6,7 @@
 /* A function, as reached through the functions above it. */
 struct call {
     const char *name;  /* null in a root */
-    const char *place; /* "file:line", or else its module: where most of its time went */
+    const char *place; /* its busiest source location: "file:line", or else its module */
     uint64_t place_ns; /* how much of `total` that was */
     struct call *parent;
     struct call *first_child, *next_sibling; /* the largest first */
@@ -21,8 +21,7 @@ struct call_tree {
 
 enum call_order { CALLS_TOP_DOWN, CALLS_BOTTOM_UP };
 
-/* Added to an order, this puts the stacks of a pool's idle workers beneath a call named CALLS_IDLE.
- */
+/* A flag to OR with a call_order. It puts the stacks of idle pool workers beneath CALLS_IDLE. */
 enum { CALLS_GATHER_IDLE = 2 };
 #define CALLS_IDLE "[idle workers]"
 
@@ -41,7 +40,7 @@ const struct call *call_tree_root(const struct call_tree *tree, const struct pat
 /* The next call beneath `root`, parents first. Start with the root itself. */
 const struct call *call_next(const struct call *call, const struct call *root);
 
-/* Allocates the call's place, with its share if other lines matter too: "a.c:7 (70%)". */
+/* The call's source location, with its share if others matter too: "a.c:7 (70%)". Allocated. */
 char *call_describe_place(const struct call *call);
 
 /* Whether it is a C or C++ library function that only forwards a call, like std::mutex::lock. */
@@ -54,8 +53,8 @@ bool calls_are_sampled(const struct session *session);
 contributions calls_list_stacks(const struct window *window, const struct scope *scope);
 
 /*
- * The measured time for each sampled nanosecond; ready time goes with running. Sampling may have
- * covered only a part of the window, or only one state, so each state has its own scale.
+ * Factors that scale sampled time up to measured time. Sampling may have covered only a part of the
+ * window, or only one state, so there is one for awake (running or ready) and one for blocked.
  */
 struct estimate {
     double awake, blocked;

@@ -18,7 +18,7 @@ struct column {
     const char *field; /* in JSON and CSV; null if it is only derived for display */
     const char *title, *help;
     enum unit unit;
-    /* A percentage or a rate is this, over the length of the window. */
+    /* The raw figure. For a percentage or a rate, it is then divided as `unit` says. */
     uint64_t (*amount)(const struct row *row);
     /* If set, says whether the figure is known for a row. */
     bool (*is_known)(const struct row *row);
@@ -26,7 +26,7 @@ struct column {
     bool needs_count;          /* it has no value until an instance has ended */
     bool from_histogram;       /* within PERCENTILE_ERROR */
     bool estimated_in_windows; /* exact only over a whole life */
-    /* Priority on a narrow screen: low ranks are shown first, and zero is never shown. */
+    /* Priority on a narrow screen, in a window or over a whole life. Low is first; zero is off. */
     int rank_in_window, rank_in_life;
 };
 

@@ -11,8 +11,8 @@ struct contribution {
     const struct path_stats *path_stats; /* set together with `ended` */
     /* One of these is set. */
     const struct stats *ended;        /* in the window */
-    const struct open_task *open;     /* at its end */
-    const struct open_task *was_open; /* at its start, so its age then is not the window's */
+    const struct open_task *open;     /* at the window's end */
+    const struct open_task *was_open; /* at the window's start; its age then is subtracted */
 };
 typedef VEC(struct contribution) contributions;
 

@@ -21,7 +21,7 @@ struct lock {
 
 typedef VEC(struct lock) lock_list;
 
-/* The longest waited for come first. */
+/* The locks with the most waiting time come first. */
 lock_list locks_in_scope(const struct window *window, const struct scope *scope);
 void locks_free(lock_list *locks);
 

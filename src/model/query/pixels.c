@@ -1,9 +1,9 @@
 /* Reduces a row of a timeline to the cells of a terminal. */
 #include "model/query/timeline.h"
 
-enum { FLOOD_PER_CELL = 4 };
+enum { FLOOD_PER_CELL = 4 }; /* so many missing spans in a cell make it PIXEL_FLOOD */
 
-/* From zero to the width. */
+/* The column in which a time falls, clamped to between zero and the width. */
 static int column_of(const struct timeline *timeline, int64_t time_ns)
 {
     return (int)CLAMP((time_ns - timeline->begin_ns) / timeline->cell_ns, 0, timeline->width);
@@ -41,7 +41,7 @@ static void paint_mark(const struct timeline *timeline, const struct mark *mark,
 static unsigned tiers_of(const struct timeline *timeline, const struct lane *lane,
                          const struct thread *thread, int row)
 {
-    /* Tiers are in ticks, of which a nanosecond has from one to eight. */
+    /* Tier limits are in clock ticks, and a nanosecond may be from one to eight ticks. */
     unsigned tiers = 0;
     MAP_EACH (const struct path_stats, path_stats, &thread->tasks) {
         if (!lane_holds(lane, thread, path_stats->path) || (int)path_stats->path->depth != row ||
@@ -72,7 +72,7 @@ static void paint_gap(const struct timeline *timeline, const struct gap *gap, bo
             pixel->type = type;
             pixel->gap = gap;
         } else if (pixel->type == PIXEL_DENSE && type == PIXEL_FLOOD) {
-            /* The few that are held must not make a flood look quiet. */
+            /* The few spans that remain must not make a flood of missing ones look quiet. */
             pixel->cover = MAX(pixel->cover, 0.5);
             pixel->gap = gap;
         }

@@ -30,7 +30,8 @@ static const struct span *parent_of(const span_list *spans, const struct span *c
 }
 
 /* An id belongs to a span from its begin until another span reuses the id. */
-static void add(struct relatives *relatives, const span_list *spans, const struct span *member)
+static void add_member(struct relatives *relatives, const span_list *spans,
+                       const struct span *member)
 {
     struct period *const period = MAP_GET(struct period, &relatives->periods, member->id);
     *period = (struct period){member->begin_ns - 1, TIME_MAX};
@@ -57,10 +58,10 @@ void relatives_find(struct relatives *relatives, const struct process *process,
     for (int i = 0; i < MAX_GENERATIONS && parent_of(&spans, top); i++)
         top = parent_of(&spans, top);
     if (top->id)
-        add(relatives, &spans, top);
+        add_member(relatives, &spans, top);
     /* Its parent is no longer held, or was never a task, but its siblings can still be found. */
     if (top->parent_id && !parent_of(&spans, top))
-        add(relatives, &spans, &(struct span){.id = top->parent_id});
+        add_member(relatives, &spans, &(struct span){.id = top->parent_id});
 
     /* With parents before their children, one pass finds nearly all. */
     vec_sort_by(each, &spans, each->begin_ns);
@@ -70,7 +71,7 @@ void relatives_find(struct relatives *relatives, const struct process *process,
             if (map_count(&relatives->periods) < MAX_MEMBERS &&
                 has_id(relatives, each->parent_id, each->begin_ns) &&
                 !MAP_FIND(void, &relatives->periods, each->id))
-                add(relatives, &spans, each);
+                add_member(relatives, &spans, each);
     }
     vec_free(&spans);
 }

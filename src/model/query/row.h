@@ -4,7 +4,7 @@
 #include "model/query/contributions.h"
 
 enum shape {
-    SHAPE_TREE,    /* with links, unless the scope is one thread */
+    SHAPE_TREE,    /* a task is beneath its ITT `parentid`, unless the scope is one thread */
     SHAPE_NESTING, /* a tree of plain nesting */
     SHAPE_FLAT,
     SHAPE_DOMAINS,
@@ -41,7 +41,7 @@ struct row {
     uint64_t slowest_process_ns; /* its mean, with open instances at their age */
 
     /* While building. */
-    struct net_totals own, nested, repeated;
+    struct net_totals own, nested, repeated; /* its instances; their children; recursive ones */
     bool is_listed, is_redundant_barrier, ranks_as_task;
     VEC(struct row *) groups;
     double sort_value;

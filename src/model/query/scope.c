@@ -80,7 +80,7 @@ bool scope_has_all_names(const struct scope *scope)
            !(scope->filter && (scope->filter->domains.count || scope->filter->tasks.count));
 }
 
-/* The text of a screen's filter is a pattern as for --task. A plain one may also be only a part. */
+/* A screen's filter is a pattern, as for --task. Unless it has "!", a substring matches too. */
 static bool text_accepts(const char *text, const char *domain, const char *name)
 {
     return globs_accept(&(globs){&text, 1, 1}, name, NULL) ||

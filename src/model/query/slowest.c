@@ -1,7 +1,7 @@
 #include "model/query/slowest.h"
 
 /* An instance in the window beats an earlier one, and otherwise the longer wins. */
-static void consider(struct instance *best, const struct instance *candidate, int64_t from_ns)
+static void keep_if_slower(struct instance *best, const struct instance *candidate, int64_t from_ns)
 {
     const struct span *const span = &candidate->span, *const old = &best->span;
     const int by_recency = COMPARE(span->end_ns > from_ns, old->end_ns > from_ns);
@@ -30,14 +30,14 @@ bool slowest_find(const struct window *window, const struct scope *scope, const 
             for (int tier = 0; tier < TIERS; tier++)
                 VEC_EACH (span, &thread->tracks[tier].spans)
                     if (span->begin_ns <= snapshot->until_ns && is_of_row(table, row_path, span))
-                        consider(slowest, &(struct instance){*process, thread, *span, false},
-                                 from_ns);
+                        keep_if_slower(slowest, &(struct instance){*process, thread, *span, false},
+                                       from_ns);
         VEC_EACH (task, &snapshot->open) {
             const struct thread *const thread = process_thread(*process, task->thread);
             const struct span span = open_task_span(task);
             if (task->begin_ns && scope_has_thread(scope, &thread->state) &&
                 is_of_row(table, row_path, &span))
-                consider(slowest, &(struct instance){*process, thread, span, true}, from_ns);
+                keep_if_slower(slowest, &(struct instance){*process, thread, span, true}, from_ns);
         }
     }
     return slowest->span.path != NULL;

@@ -1,5 +1,4 @@
-/* Finds a row's slowest instances: among the spans in memory, and among those that were retained.
- */
+/* Finds a row's slowest instances, among the spans in memory and the retained slow instances. */
 #pragma once
 
 #include "model/query/table.h"
@@ -16,7 +15,7 @@ struct instance {
 bool slowest_find(const struct window *window, const struct scope *scope, const struct table *table,
                   const struct path *row_path, struct instance *slowest);
 
-/* Whether the row had an instance in the window that was clearly slower than `held`. */
+/* Whether the row's slowest instance in the window is lost: `held`, the one found, cannot be it. */
 bool slowest_is_gone(const struct window *window, const struct table *table, const struct row *row,
                      const struct instance *held);
 

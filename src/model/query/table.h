@@ -6,11 +6,11 @@
 
 #include "model/query/columns.h"
 
-/* The key by which to split a row; null to leave it whole. */
+/* How to split rows into groups. `key_for` gives a row's metadata key, or null for no split. */
 struct split_rule {
     const char *(*key_for)(const void *context, const struct row *row);
     const void *context;
-    int label_width; /* the room for a long value beneath an outermost row; zero for a report */
+    int label_width;      /* columns for a long value beneath an outermost row; zero for a report */
     const char *ellipsis; /* stands for the words left out of it; null for ASCII */
 };
 

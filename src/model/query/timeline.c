@@ -7,12 +7,12 @@ struct timeline_builder {
     const struct window *window;
     const struct process *process;
     size_t first_lane; /* of this process */
-    size_t last_used;
+    size_t last_lane;
     signed char *wanted; /* for each path's id: 1, -1, or 0 until it is asked */
     struct table table;  /* built when one of OpenMP's frames is first met */
 };
 
-/* The tables hide such a barrier too. */
+/* Whether it is an OpenMP barrier that only repeats its region, which tables hide too. */
 static bool repeats_its_region(struct timeline_builder *builder, const struct path *path)
 {
     if (path->key.kind != KIND_FRAME || !strstr(path->key.name, "$omp$"))
@@ -51,7 +51,7 @@ static struct lane *lane_for(struct timeline_builder *builder, const struct thre
                              const struct path *path)
 {
     __typeof__(builder->timeline->lanes) *const lanes = &builder->timeline->lanes;
-    size_t at = builder->last_used;
+    size_t at = builder->last_lane;
     if (at < builder->first_lane || at >= lanes->count ||
         !lane_holds(&lanes->items[at], thread, path)) {
         for (at = builder->first_lane;
@@ -62,12 +62,12 @@ static struct lane *lane_for(struct timeline_builder *builder, const struct thre
                                           kind_table[lane_kind(path)].nests ? thread : NULL,
                                           path->key.clock, lane_kind(path), .rows = 1});
     }
-    builder->last_used = at;
+    builder->last_lane = at;
     return &lanes->items[at];
 }
 
-static struct lane *make_room(struct timeline_builder *builder, const struct thread *thread,
-                              const struct path *path)
+static struct lane *lane_with_row_for(struct timeline_builder *builder, const struct thread *thread,
+                                      const struct path *path)
 {
     struct lane *const lane = lane_for(builder, thread, path);
     if (lane->thread)
@@ -87,7 +87,7 @@ static void add_span(struct timeline_builder *builder, const struct thread *thre
         span->begin_ns <= end_of(builder->timeline) &&
         (is_wanted(builder, span->path) || scope_has_metadata(&builder->timeline->scope, span->path,
                                                               metadata_text(span->metadata)))) {
-        struct lane *const lane = make_room(builder, thread, span->path);
+        struct lane *const lane = lane_with_row_for(builder, thread, span->path);
         vec_push(&lane->marks, (struct mark){span, thread, (int)span->path->depth, is_open});
     }
 }
@@ -101,7 +101,7 @@ static void add_thread(struct timeline_builder *builder, struct thread *thread)
         if (!is_wanted(builder, path_stats->path))
             continue;
         if (window_stats(sums, path_stats)->totals.count)
-            make_room(builder, thread, path_stats->path);
+            lane_with_row_for(builder, thread, path_stats->path);
         else if (!thread->state.end_ns || thread->state.end_ns >= builder->timeline->begin_ns)
             lane_for(builder, thread, path_stats->path);
     }
@@ -120,7 +120,7 @@ static int by_begin(const void *left, const void *right)
 }
 
 /* Each span takes the first row that is free; the last row takes what is left over. */
-static void pack(struct lane *lane, int max_rows)
+static void pack_lane(struct lane *lane, int max_rows)
 {
     int64_t busy_until_ns[MAX_PACKED_ROWS] = {0};
     lane->rows = 1;
@@ -134,7 +134,7 @@ static void pack(struct lane *lane, int max_rows)
     }
 }
 
-static int by_place(const void *left, const void *right)
+static int by_display_order(const void *left, const void *right)
 {
     const struct lane *const a = left, *const b = right;
     if (a->kind != b->kind || !a->clock != !b->clock)
@@ -185,7 +185,7 @@ static void add_process(struct timeline_builder *builder)
     if (!count)
         return;
     struct lane *const lanes = timeline->lanes.items + builder->first_lane;
-    qsort(lanes, count, sizeof *lanes, by_place);
+    qsort(lanes, count, sizeof *lanes, by_display_order);
     lift_overlapped(lanes, count);
 }
 
@@ -202,7 +202,7 @@ static void number_rows(struct timeline *timeline, int max_packed_rows)
     timeline->rows = 0;
     VEC_EACH (lane, &timeline->lanes) {
         if (!lane->thread)
-            pack(lane, max_packed_rows);
+            pack_lane(lane, max_packed_rows);
         lane->first_row = timeline->rows;
         timeline->rows += lane->rows;
     }

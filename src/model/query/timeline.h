@@ -27,6 +27,7 @@ struct lane {
     VEC(struct mark) marks;
 };
 
+/* It is `width` cells wide, and each cell stands for `cell_ns`. */
 struct timeline {
     int64_t begin_ns, cell_ns;
     int width, rows;

@@ -28,8 +28,8 @@ static const struct row *row_of(const struct trend *trend, const struct path *pa
     return NULL;
 }
 
-/* The row's place in `totals_ns` and `ended`. Paths that have no row share place zero. */
-static size_t place_of(const struct trend *trend, const struct path *path)
+/* The row's index in `totals_ns` and `ended`. Paths that have no row share index zero. */
+static size_t row_index_of(const struct trend *trend, const struct path *path)
 {
     size_t *const number = &trend->numbers[path->id];
     if (!*number) {
@@ -45,7 +45,7 @@ static void add_open_ages(const struct trend *trend, const struct process *proce
     VEC_EACH (task, tasks)
         if (!path_kind(task->path)->may_be_instant &&
             scope_has_thread_id(trend->scope, process, task->thread))
-            trend->totals_ns[place_of(trend, task->path)] += sign * (double)task->age_ns;
+            trend->totals_ns[row_index_of(trend, task->path)] += sign * (double)task->age_ns;
 }
 
 static void add_interval(const struct trend *trend, const struct process *process,
@@ -65,10 +65,10 @@ static void add_interval(const struct trend *trend, const struct process *proces
         struct unpacker change =
             unpacker_of_slice(&process->accumulator->unpacking, changes, slice);
         while ((trend->wants_p99 ? unpack_change : unpack_totals)(&change)) {
-            const size_t place = place_of(trend, change.path);
-            trend->totals_ns[place] += (double)change.stats.totals.sum_ns;
-            if (trend->wants_p99 && place)
-                stats_add(&trend->ended[place], &change.stats);
+            const size_t index = row_index_of(trend, change.path);
+            trend->totals_ns[index] += (double)change.stats.totals.sum_ns;
+            if (trend->wants_p99 && index)
+                stats_add(&trend->ended[index], &change.stats);
         }
     }
     add_open_ages(trend, process, &end->open, 1);
@@ -79,18 +79,18 @@ static void add_interval(const struct trend *trend, const struct process *proces
     }
 }
 
-/* Also readies the row for the next interval. */
-static double take_value(const struct trend *trend, size_t place, int64_t length_ns)
+/* Returns the row's value for this interval, and resets its sums for the next. */
+static double take_value(const struct trend *trend, size_t index, int64_t length_ns)
 {
-    struct stats *const ended = &trend->ended[place];
-    double value = MAX(trend->totals_ns[place], 0) / (double)length_ns;
+    struct stats *const ended = &trend->ended[index];
+    double value = MAX(trend->totals_ns[index], 0) / (double)length_ns;
     if (trend->wants_p99) {
         stats_estimate_extremes(ended);
         value = ended->totals.count && ended->histogram.count
                     ? (double)stats_percentile_ns(ended, 0.99)
                     : 0;
     }
-    trend->totals_ns[place] = 0;
+    trend->totals_ns[index] = 0;
     stats_free(ended);
     return value;
 }
@@ -132,7 +132,7 @@ double counters_value_at(const struct counter_history *history, int64_t time_ns)
     return counter->name == history->counter->name ? counter_value(counter) : NAN;
 }
 
-static void measure(const struct window *window, struct counter_history *history)
+static void find_range_and_rate(const struct window *window, struct counter_history *history)
 {
     double first = NAN;
     int64_t first_ns = 0;
@@ -161,7 +161,7 @@ counter_histories counters_in_scope(const struct window *window, const struct sc
             const struct counter_history history = {*process, counter,
                                                     .from_end = snapshot->counters.count - i};
             if (scope_has_name(scope, counter->domain, counter->name))
-                measure(window, vec_push(&list, history));
+                find_range_and_rate(window, vec_push(&list, history));
         }
     }
     return list;

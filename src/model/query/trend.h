@@ -14,7 +14,7 @@ double *trend_of_rows(const struct window *window, const struct scope *scope,
 struct counter_history {
     const struct process *process;
     const struct counter *counter; /* at the end of the window */
-    size_t from_end;               /* counters are listed newest first, so this stays the same */
+    size_t from_end;               /* its position from the list's end, which never changes */
     double min, max, per_second;   /* NAN if unknown */
 };
 

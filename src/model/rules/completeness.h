@@ -4,7 +4,7 @@
 #include "model/query/scope.h"
 
 struct loss_reason {
-    const char *code; /* of a warning or a problem, or "dropped" */
+    const char *code; /* of a warning or a problem, or "dropped" for uncounted tasks */
     uint64_t count;
     char *message;
 };

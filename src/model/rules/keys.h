@@ -3,7 +3,7 @@
 
 #include "model/query/table.h"
 
-/* The row's key that best tells its fast instances from its slow ones. Null if all are skipped. */
+/* The best of the row's keys, leaving out those in `skipped`. Null if none is left. */
 const char *key_most_explaining(const struct window *window, const struct scope *scope,
                                 enum shape shape, const struct row *row, const char *const *skipped,
                                 size_t skipped_count);

@@ -33,10 +33,10 @@ void stragglers_find_slowest(const struct window *window, const struct scope *sc
         }
         table_free(&own);
     }
-    const double noticeable = 1.2;
+    const double noticeable_ratio = 1.2;
     VEC_EACH (each, &means)
         each->row->far_faster_count +=
-            noticeable * (double)each->mean_ns < (double)each->row->slowest_process_ns;
+            noticeable_ratio * (double)each->mean_ns < (double)each->row->slowest_process_ns;
     vec_free(&means);
 }
 

@@ -7,7 +7,7 @@
 void stragglers_find_slowest(const struct window *window, const struct scope *scope,
                              struct table *table);
 
-/* How many times the row's mean its slowest process takes. */
+/* The mean duration in the row's slowest process, divided by the mean of the whole row. */
 double stragglers_times_mean(const struct row *row);
 
 /* The row in which a process loses most time against the others. */

@@ -4,10 +4,10 @@
 #include "model/query/scope.h"
 
 struct summary {
-    size_t processes, alive, with_tasks, threads;
-    size_t paused;          /* alive, but not collecting */
-    size_t standby;         /* those of them that wait for a viewer */
-    size_t warnings, notes; /* see warning_is_note */
+    size_t processes, alive, with_tasks, threads; /* counts; the first three of processes */
+    size_t paused;                                /* alive, but not collecting */
+    size_t standby;                               /* those of them that wait for a viewer */
+    size_t warnings, notes;                       /* see warning_is_note */
     double tasks_per_second;
     struct period life; /* of its processes, up to the end of the window */
 };

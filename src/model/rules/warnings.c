@@ -3,10 +3,10 @@
 #define RULE_ADDRESS(name, code, loss, meaning) &code##_rule,
 static const struct rule *const rules[RULE_COUNT] = {RULE_LIST(RULE_ADDRESS)};
 
-static void run_rules(process_warnings *list, const struct rule_input *input, bool notes)
+static void run_rules(process_warnings *list, const struct rule_input *input, bool wants_notes)
 {
     for (unsigned i = 0; i < RULE_COUNT; i++)
-        if (rules[i]->check_process && warning_is_note(FIRST_RULE_WARNING + i) == notes)
+        if (rules[i]->check_process && warning_is_note(FIRST_RULE_WARNING + i) == wants_notes)
             rules[i]->check_process(list, input);
 }
 

@@ -94,7 +94,7 @@ static void find_timings(struct slow_analysis *analysis)
         timing->above = span->parent ? timing_of(analysis, analysis->spans[span->parent - 1].path)
                                      : analysis->root;
         timing->all_ns += (double)(span->end_ns - span->begin_ns);
-        /* What a linked task does once its request has ended cannot have made that slow. */
+        /* A child on another thread may outlast the instance. That part did not make it slow. */
         timing->inside_ns +=
             (double)MAX(MIN(span->end_ns, slow->end_ns) - MAX(span->begin_ns, slow->begin_ns), 0);
     }
@@ -169,12 +169,13 @@ static void find_excesses(struct slow_analysis *analysis)
     struct path_timing *const root = analysis->root;
     root->all_ns = root->inside_ns = (double)slow_duration_ns(analysis->slow);
     MAP_EACH (struct path_timing, timing, &analysis->timings) {
-        const double in_one_instance =
+        const double count_per_instance =
             (double)timing->life.totals.count / (double)MAX(root->life.totals.count, 1);
-        const double inside = timing->inside_ns / MAX(timing->all_ns, 1);
+        const double inside_share = timing->inside_ns / MAX(timing->all_ns, 1);
         /* A part that only slow instances have is all excess. */
-        timing->excess_ns = timing->inside_ns - (double)timing->median_ns * inside *
-                                                    (in_one_instance < 0.5 ? 0 : in_one_instance);
+        timing->excess_ns =
+            timing->inside_ns - (double)timing->median_ns * inside_share *
+                                    (count_per_instance < 0.5 ? 0 : count_per_instance);
         timing->own_excess_ns += timing->excess_ns;
         if (timing->above)
             timing->above->own_excess_ns -= timing->excess_ns;
@@ -199,7 +200,7 @@ static double uncertain_ns(const struct slow_analysis *analysis)
 
 static void find_cause(struct slow_analysis *analysis)
 {
-    static const double negligible = 0.02;
+    static const double negligible_share = 0.02;
     struct waterfall *const waterfall = analysis->waterfall;
     struct path_timing *const root = analysis->root;
     if (root->excess_ns <= (double)root->median_ns * PERCENTILE_ERROR)
@@ -223,7 +224,7 @@ static void find_cause(struct slow_analysis *analysis)
 
     /* On a busy machine, a part that does far more work also waits more. The work is the cause. */
     const bool part_did_more =
-        worst != root && more_cpu_ns > MAX(usual_cpu_ns, negligible * root->excess_ns);
+        worst != root && more_cpu_ns > MAX(usual_cpu_ns, negligible_share * root->excess_ns);
     if (more_ready_ns > root->excess_ns / 2 && !part_did_more) {
         waterfall->cause = CAUSE_CPU_WAIT;
         waterfall->culprit_share = MIN(more_ready_ns / root->excess_ns, 1);
@@ -233,7 +234,7 @@ static void find_cause(struct slow_analysis *analysis)
         waterfall->cause = worst == root ? CAUSE_OWN_TIME : CAUSE_PART;
         waterfall->culprit = worst->path;
         waterfall->culprit_share = MIN(worst->own_excess_ns / root->excess_ns, 1);
-        waterfall->is_lower_bound = unknown_ns > negligible * root->excess_ns;
+        waterfall->is_lower_bound = unknown_ns > negligible_share * root->excess_ns;
     }
 }
 

@@ -7,8 +7,8 @@
 #include "model/query/locks.h"
 
 /*
- * Shares of the whole time. Functions below the first are gathered in one line, or left out if they
- * add up to less than half of it. Lines below the second start folded.
+ * Shares of the whole time. Functions below `min_listed_share` are gathered in one line, or left
+ * out if they add up to less than half of it. Lines below `min_unfolded_share` start folded.
  */
 static const double min_listed_share = 0.01, min_unfolded_share = 0.05;
 
@@ -25,8 +25,8 @@ static double share_of(const struct why *why, uint64_t ns)
     return (double)ns / (double)MAX(why->whole_ns, 1);
 }
 
-/* Returns whether the lines beneath it should follow. */
-static bool add(struct why *why, struct why_line line)
+/* Appends a line. Returns whether it is unfolded, so that the lines beneath it should follow. */
+static bool add_line(struct why *why, struct why_line line)
 {
     const bool *const chosen = MAP_FIND(bool, &why->folds, line.key);
     line.is_folded = chosen ? *chosen : line.is_folded;
@@ -48,8 +48,8 @@ static struct why_line line_of_call(const struct why *why, const struct row *row
                                     const struct estimate *estimate, const struct call *call)
 {
     enum { LONG_CHAIN = 3 };
-    const bool goes_up = why->order == CALLS_BOTTOM_UP;
-    const double min_ns = (double)call->total.sum_ns * (goes_up ? 0.9 : 0.98);
+    const bool is_bottom_up = why->order == CALLS_BOTTOM_UP;
+    const double min_ns = (double)call->total.sum_ns * (is_bottom_up ? 0.9 : 0.98);
     const struct call *end = call;
     int length = 1;
     for (; end->first_child && (double)end->first_child->total.sum_ns >= min_ns; length++)
@@ -57,15 +57,16 @@ static struct why_line line_of_call(const struct why *why, const struct row *row
 
     const struct split split = estimate_split(estimate, &call->total);
     const uint64_t ns = split_sum_ns(split);
-    const bool is_small = share_of(why, ns) < min_unfolded_share * (goes_up ? 4 : 1);
-    const bool idles = is_idle(call);
-    return (struct why_line){idles ? WHY_REMAINDER : WHY_FUNCTIONS,
+    const bool is_small = share_of(why, ns) < min_unfolded_share * (is_bottom_up ? 4 : 1);
+    const bool is_idle_pool = is_idle(call);
+    return (struct why_line){is_idle_pool ? WHY_REMAINDER : WHY_FUNCTIONS,
                              .key = key_of(row, call->id),
-                             .can_fold = idles || end->first_child,
-                             .is_folded = idles || is_small || (goes_up && length >= LONG_CHAIN),
-                             .is_idle = idles,
+                             .can_fold = is_idle_pool || end->first_child,
+                             .is_folded =
+                                 is_idle_pool || is_small || (is_bottom_up && length >= LONG_CHAIN),
+                             .is_idle = is_idle_pool,
                              .call = call,
-                             .chain_end = idles ? call : end,
+                             .chain_end = is_idle_pool ? call : end,
                              .time = WHY_SAMPLED,
                              .ns = ns,
                              .split = split};
@@ -93,17 +94,17 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
         vec_push(&list, line_of_call(why, row, estimate, call));
     sort_lines(&list);
 
-    /* The lines from `large` up to `small_end` are too small to be listed by themselves. */
+    /* The lines from `small_start` up to `small_end` are too small to be listed by themselves. */
     const size_t small_end = list.count - (list.count && vec_last(&list)->is_idle);
-    size_t large = 1;
-    while (large < small_end && share_of(why, list.items[large].ns) >= min_listed_share)
-        large++;
+    size_t small_start = 1;
+    while (small_start < small_end && share_of(why, list.items[small_start].ns) >= min_listed_share)
+        small_start++;
     unsigned small_depth = depth;
     bool shows_small = true;
     for (size_t i = 0; i < list.count; i++) {
         struct why_line line = list.items[i];
-        const bool is_small = i >= large && i < small_end;
-        if (is_small && i == large) {
+        const bool is_small = i >= small_start && i < small_end;
+        if (is_small && i == small_start) {
             struct why_line rest =
                 line_of_rest(list.items + i, small_end - i, key_of(row, parent->id + KEY_REST));
             shows_small = share_of(why, rest.ns) >= min_listed_share / 2 ||
@@ -111,14 +112,14 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
             if (shows_small && small_end - i > 1) {
                 rest.text = xprintf("%zu smaller", small_end - i);
                 rest.depth = small_depth++;
-                shows_small = add(why, rest);
+                shows_small = add_line(why, rest);
             }
         }
         if (is_small && !shows_small)
             continue;
         line.depth = is_small ? small_depth : depth;
         line.text = line.is_idle ? xstrcopy("workers that wait for work") : NULL;
-        if (add(why, line))
+        if (add_line(why, line))
             add_calls(why, row, estimate, line.chain_end, line.depth + 1);
     }
     vec_free(&list);
@@ -138,9 +139,9 @@ static void add_functions(struct why *why, const struct row *row, unsigned depth
     const uint64_t unsampled_ns = split_sum_ns(estimate.unsampled);
     add_calls(why, row, &estimate, root, depth);
     if (share_of(why, unsampled_ns) >= min_listed_share)
-        add(why, (struct why_line){WHY_REMAINDER, depth, key_of(row, KEY_UNSAMPLED),
-                                   .text = xstrcopy("not sampled"), .time = WHY_MEASURED,
-                                   .ns = unsampled_ns, .split = estimate.unsampled});
+        add_line(why, (struct why_line){WHY_REMAINDER, depth, key_of(row, KEY_UNSAMPLED),
+                                        .text = xstrcopy("not sampled"), .time = WHY_MEASURED,
+                                        .ns = unsampled_ns, .split = estimate.unsampled});
 }
 
 static bool is_mostly_idle(const struct call *root)
@@ -191,7 +192,7 @@ static void add_list(struct why *why, const struct row *row, why_lines *list, un
     sort_lines(list);
     VEC_EACH (line, list) {
         line->depth = depth;
-        if (!add(why, *line))
+        if (!add_line(why, *line))
             continue;
         if (line->row)
             add_parts(why, line->row, depth + 1);
@@ -205,7 +206,7 @@ static void add_list(struct why *why, const struct row *row, why_lines *list, un
  * For a row that has no thread of its own, such as a request in a queue. The tasks beneath it may
  * overlap one another or outlast it, so it may have had more time without any.
  */
-static void list_uncovered(why_lines *list, const struct why *why, const struct row *row)
+static void list_time_between_tasks(why_lines *list, const struct why *why, const struct row *row)
 {
     uint64_t ns = row->total_ns;
     VEC_EACH (line, list)
@@ -227,7 +228,7 @@ static void add_parts(struct why *why, const struct row *row, unsigned depth)
         return;
     }
     if (!path_kind(row->path)->nests && list.count)
-        list_uncovered(&list, why, row);
+        list_time_between_tasks(&list, why, row);
     if (path_kind(row->path)->nests && row->self_ns)
         vec_push(&list,
                  (struct why_line){
@@ -286,20 +287,21 @@ void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
     char *const path = task ? path_join(task->path, separator, true) : xstrcopy("no task");
     char *const holder = thread_describe_holder(snapshot, thread);
     uint64_t key = KEY_NOW << 16;
-    if (add(why, (struct why_line){
-                     WHY_HEADING, .key = key, .can_fold = thread->stack || holder,
-                     .text = xprintf(
-                         "%s in %s%s%s", snapshot->state == PROCESS_ALIVE ? "now" : "last", path,
-                         task ? ", for " : "", task ? format_duration(task->age_ns).text : "")})) {
+    if (add_line(why, (struct why_line){
+                          WHY_HEADING, .key = key, .can_fold = thread->stack || holder,
+                          .text = xprintf("%s in %s%s%s",
+                                          snapshot->state == PROCESS_ALIVE ? "now" : "last", path,
+                                          task ? ", for " : "",
+                                          task ? format_duration(task->age_ns).text : "")})) {
         if (holder)
-            add(why, (struct why_line){WHY_HOLDER, 1, ++key,
-                                       .text = xprintf("its mutex is %s", holder)});
+            add_line(why, (struct why_line){WHY_HOLDER, 1, ++key,
+                                            .text = xprintf("its mutex is %s", holder)});
         const struct path *function = thread->stack;
         if (holder && function && pseudo_is_holder(function->title))
             function = function->key.parent;
         for (; function && path_is_facet(function); function = function->key.parent)
-            add(why, (struct why_line){WHY_PLAIN, 1, ++key, .text = xstrcopy(function->title),
-                                       .place = function->key.domain});
+            add_line(why, (struct why_line){WHY_PLAIN, 1, ++key, .text = xstrcopy(function->title),
+                                            .place = function->key.domain});
     }
     free(holder);
     free(path);

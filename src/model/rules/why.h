@@ -9,7 +9,7 @@
 
 enum why_line_type {
     WHY_TASK,      /* `row` */
-    WHY_FUNCTIONS, /* from `call` to `chain_end`, which have nearly all their time in common */
+    WHY_FUNCTIONS, /* a chain of calls, `call` to `chain_end`, with nearly the same time */
     /* The others are `text`. */
     WHY_PLAIN,
     WHY_HEADING,
@@ -30,7 +30,7 @@ struct why_line {
     const struct row *row;
     const struct call *call, *chain_end;
     char *text;
-    const char *place; /* after the text; or null */
+    const char *place; /* a source location to show after the text; or null */
 
     enum why_time time;
     uint64_t ns;
