@@ -8,8 +8,8 @@
 struct itt_entry {
     const char *name;
     void **slot;
-    void *init_fn;
-    void *null_fn;
+    void *init_fn; /* what `*slot` holds before the collector is loaded */
+    void *null_fn; /* what it gets if the collector does not handle the call */
     int group;
 };
 
@@ -40,8 +40,9 @@ _Static_assert(offsetof(struct itt_global, counters) == 168, "ITT's ABI");
 #endif
 
 /*
- * A stub passes this as `groups` if no variable named the collector, to ask for standby. Intel's
- * static part passes -1, or a mask of low bits.
+ * Our static part (stub.c) passes this as `groups`, the kinds of calls that it wants, to ask for
+ * standby if no environment variable named the collector. Intel's static part passes -1, or a mask
+ * of low bits.
  */
 #define ITT_TOP_GROUPS_STANDBY 0x53544259
 

@@ -1,7 +1,7 @@
 /*
  * itt-top's own static part, behind ittnotify.h. On the first ITT call it loads the collector that
- * the environment names. If it is built with COLLECTOR_FOLDER, it is the standby stub, which falls
- * back to the installed collector.
+ * the environment names. If it is built with COLLECTOR_FOLDER, it is the standby stub, which
+ * otherwise loads the installed collector, in standby.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -42,11 +42,11 @@ static struct itt_global global = {
     .entries = entries,
 };
 
-static __itt_collection_state outcome;
+static __itt_collection_state load_outcome;
 static __itt_error_handler_t *error_handler;
 
 /* The thread that held the mutex does not exist in the child. */
-static void release_after_fork(void)
+static void reset_mutex_after_fork(void)
 {
     global.mutex = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 }
@@ -86,27 +86,27 @@ static void load_collector(void)
 {
     /* dlopen runs outside the mutex, which a constructor inside another dlopen may need. */
     const char *const path = secure_getenv(ITT_LIBRARY_VARIABLE);
-    const bool is_named = path && *path;
-    void *const library = is_named ? dlopen(path, RTLD_NOW) : open_installed_collector();
+    const bool has_path = path && *path;
+    void *const library = has_path ? dlopen(path, RTLD_NOW) : open_installed_collector();
     itt_init_fn *const init = library ? (itt_init_fn *)dlsym(library, "__itt_api_init") : NULL;
 
     if (init)
-        pthread_atfork(NULL, NULL, release_after_fork);
+        pthread_atfork(NULL, NULL, reset_mutex_after_fork);
     pthread_mutex_lock(&global.mutex);
     const bool is_first = !global.api_initialized;
     if (is_first) {
         global.library = library;
         if (init)
-            init(&global, is_named ? ALL_GROUPS : ITT_TOP_GROUPS_STANDBY);
+            init(&global, has_path ? ALL_GROUPS : ITT_TOP_GROUPS_STANDBY);
         global.api_initialized = 1;
-        outcome = init       ? __itt_collection_init_successful
-                  : is_named ? __itt_collection_init_fail
-                             : __itt_collection_collector_absent;
+        load_outcome = init       ? __itt_collection_init_successful
+                       : has_path ? __itt_collection_init_fail
+                                  : __itt_collection_collector_absent;
         /* This release pairs with the acquire in __itt_top_ready, and publishes the pointers. */
         __atomic_store_n(&__itt_top_state, init ? __itt_top_on : __itt_top_off, __ATOMIC_RELEASE);
     }
     pthread_mutex_unlock(&global.mutex);
-    if (is_first && is_named && !library)
+    if (is_first && has_path && !library)
         report_error(__itt_error_no_module, path, dlerror());
 }
 
@@ -132,7 +132,7 @@ __itt_collection_state __itt_top_collection_state(void)
     /* The state is still untried for a call that is made while this thread loads the collector. */
     return __atomic_load_n(&__itt_top_state, __ATOMIC_ACQUIRE) == __itt_top_untried
                ? __itt_collection_uninitialized
-               : outcome;
+               : load_outcome;
 }
 
 __itt_error_handler_t *__itt_top_swap_error_handler(__itt_error_handler_t *handler)

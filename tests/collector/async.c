@@ -12,13 +12,13 @@ static uint64_t id_of(uint64_t number)
 static void open_task(enum kind kind, const char *name, uint64_t number)
 {
     async_begin(kind, &(struct task_begin){domain, name_of_text(name), .id = id_of(number)},
-                STAMP_LATER);
+                STAMP_NOW);
 }
 
 static void close_after(uint64_t ns, enum kind kind, uint64_t number)
 {
     run_for(ns);
-    async_end(kind, domain, id_of(number), STAMP_LATER);
+    async_end(kind, domain, id_of(number), STAMP_NOW);
 }
 
 Test(async, tasks_with_one_id_end_oldest_first)
@@ -42,7 +42,7 @@ Test(async, an_end_needs_the_same_kind_and_domain)
 {
     open_task(KIND_OVERLAPPED, "task", 1);
     open_task(KIND_REGION, "region", 1);
-    async_end(KIND_OVERLAPPED, name_of_domain_text("other"), id_of(1), STAMP_LATER);
+    async_end(KIND_OVERLAPPED, name_of_domain_text("other"), id_of(1), STAMP_NOW);
     close_after(3, KIND_REGION, 1);
     close_after(4, KIND_OVERLAPPED, 1);
     assert_u64(total_of(node_of(NULL, KIND_REGION, "region")), 3);
@@ -72,5 +72,5 @@ Test(async, a_full_table_drops_new_tasks_and_loses_no_open_one)
     open_task(KIND_OVERLAPPED, "task", 1);
     close_after(0, KIND_OVERLAPPED, 1);
     assert_u64(count_of(node_of(NULL, KIND_OVERLAPPED, "task")), LIMIT_OVERLAPPED + 1);
-    assert_u64(collector->header->dropped, 2);
+    assert_u64(collector_state->header->dropped, 2);
 }

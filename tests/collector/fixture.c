@@ -93,12 +93,12 @@ long usage_readings(void)
 
 void begin(const char *name)
 {
-    nested_begin(&(struct task_begin){.domain = domain, .name = name_of_text(name)}, STAMP_LATER);
+    nested_begin(&(struct task_begin){.domain = domain, .name = name_of_text(name)}, STAMP_NOW);
 }
 
 void end(void)
 {
-    nested_end(domain, STAMP_LATER);
+    nested_end(domain, STAMP_NOW);
 }
 
 const struct path_node *node_of(const struct path_node *parent, enum kind kind, const char *name)
@@ -122,5 +122,5 @@ uint64_t total_of(const struct path_node *node)
 
 uint64_t warnings_of(enum warning warning)
 {
-    return collector->header->warnings[warning];
+    return collector_state->header->warnings[warning];
 }

@@ -53,7 +53,7 @@ Test(nested, tasks_past_the_depth_limit_are_dropped_and_the_stack_stays_balanced
         run_for(1);
         end();
     }
-    assert_u64(collector->header->dropped, 3);
+    assert_u64(collector_state->header->dropped, 3);
     assert_u64(warnings_of(WARNING_UNMATCHED_END), 0);
     assert_u64(total_of(node_of(NULL, KIND_TASK, "deep")), LIMIT_DEPTH + 3);
     end();
@@ -64,14 +64,13 @@ Test(nested, an_end_out_of_order_leaves_the_newer_task_open)
 {
     struct interned_name *const other = name_of_domain_text("other");
     begin("first");
-    nested_begin(&(struct task_begin){.domain = other, .name = name_of_text("second")},
-                 STAMP_LATER);
+    nested_begin(&(struct task_begin){.domain = other, .name = name_of_text("second")}, STAMP_NOW);
     const struct path_node *const second = local_get()->slot->stack.top->node;
     run_for(10);
     end();
     assert_u64(count_of(second), 0);
     run_for(5);
-    nested_end(other, STAMP_LATER);
+    nested_end(other, STAMP_NOW);
 
     assert_u64(total_of(node_of(NULL, KIND_TASK, "first")), 10);
     assert_u64(total_of(second), 15);

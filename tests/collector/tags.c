@@ -42,11 +42,11 @@ Test(tags, values_past_the_limit_share_one_group)
     cr_assert_str_eq(tag("0")->key.name->text, "0");
 }
 
-static void add_pair(struct pair_list *list, const char *key, size_t length, bool is_own)
+static void add_pair(struct pair_list *list, const char *key, size_t length, bool is_own_domain)
 {
     char value[LIMIT_METADATA_BYTES];
     memset(value, 'v', sizeof value);
-    pair_list_add(list, &(struct metadata_item){name_of_text(key), value, length, is_own});
+    pair_list_add(list, &(struct metadata_item){name_of_text(key), value, length, is_own_domain});
     list->bytes[list->length] = '\0';
 }
 

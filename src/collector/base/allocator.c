@@ -27,7 +27,7 @@ enum { GROUPS_DIVISOR = 4, GROUPS_EIGHTHS = 6 };
 static struct memory_arena permanent;
 
 /* The newest chunk of the segment. Unlike collector_state, this survives a fork. */
-static const struct memory_chunk *_Atomic mappings;
+static const struct memory_chunk *_Atomic newest_mapping;
 
 static size_t round_up(size_t size, size_t unit)
 {
@@ -78,7 +78,7 @@ static char *take_from_chunk(struct memory_arena *arena, size_t size, seg_offset
  * later. This futex operation adds zero to a word. Every sandbox allows it, and emulators pass it
  * to the kernel, where they would answer simpler calls themselves. A failure unmaps the chunk.
  */
-static bool reserve(char *base, size_t size)
+static bool reserve_pages(char *base, size_t size)
 {
     for (size_t at = 0; at < size; at += (size_t)getpagesize()) {
         if (syscall(SYS_futex, base + at, FUTEX_WAKE_OP_PRIVATE, 0, NULL, base + at,
@@ -95,25 +95,25 @@ static bool reserve(char *base, size_t size)
 static struct memory_chunk *new_shared_chunk(void)
 {
     seg_offset unused;
-    char *chunk = take_from_chunk(&collector->private, SEG_ALIGN, &unused);
-    if (!chunk && grow_private(&collector->private, SEG_ALIGN))
-        chunk = take_from_chunk(&collector->private, SEG_ALIGN, &unused);
+    char *chunk = take_from_chunk(&collector_state->private, SEG_ALIGN, &unused);
+    if (!chunk && grow_private(&collector_state->private, SEG_ALIGN))
+        chunk = take_from_chunk(&collector_state->private, SEG_ALIGN, &unused);
     return (void *)chunk;
 }
 
 static void add_shared_chunk(struct memory_chunk *chunk, void *base, size_t size, size_t offset)
 {
     *chunk =
-        (struct memory_chunk){.older = seg_load_relaxed(collector->shared.newest),
+        (struct memory_chunk){.older = seg_load_relaxed(collector_state->shared.newest),
                               .base = base,
                               .size = size,
                               .used = offset ? 0 : round_up(sizeof(struct seg_header), SEG_ALIGN),
                               .offset = (seg_offset)offset,
                               .has_spare = true};
     /* Release: a reader sees the new length before it sees any offset into the chunk. */
-    seg_store(collector->header->reserved_bytes, (uint32_t)(offset + size));
-    seg_store(collector->shared.newest, chunk);
-    seg_store(mappings, chunk);
+    seg_store(collector_state->header->reserved_bytes, (uint32_t)(offset + size));
+    seg_store(collector_state->shared.newest, chunk);
+    seg_store(newest_mapping, chunk);
 }
 
 static bool grow_shared(struct memory_arena *arena, size_t wanted)
@@ -122,7 +122,7 @@ static bool grow_shared(struct memory_arena *arena, size_t wanted)
     if (!last)
         return false;
     const size_t offset = last->offset + last->size;
-    const size_t room = collector->capacity_bytes - offset;
+    const size_t room = collector_state->capacity_bytes - offset;
     const size_t usual = next_chunk_size(arena, wanted);
     const size_t size = usual < room ? usual : room;
 
@@ -139,7 +139,7 @@ static bool grow_shared(struct memory_arena *arena, size_t wanted)
     /* After mlockall, the new pages would count against what the target may lock. */
     munlock(last->base + last->size, page);
     char *const base = mremap(last->base + last->size, page, size + page, MREMAP_MAYMOVE);
-    if (base == MAP_FAILED || !reserve(base, size))
+    if (base == MAP_FAILED || !reserve_pages(base, size))
         return false;
     add_shared_chunk(chunk, base, size, offset);
     return true;
@@ -147,10 +147,10 @@ static bool grow_shared(struct memory_arena *arena, size_t wanted)
 
 bool memory_map_segment(int fd, size_t size)
 {
-    if (!lock_take(&collector->memory_lock))
+    if (!lock_take(&collector_state->memory_lock))
         return false;
     struct memory_chunk *const chunk = new_shared_chunk();
-    lock_release(&collector->memory_lock);
+    lock_release(&collector_state->memory_lock);
     const size_t with_spare = size + (size_t)getpagesize();
     char *const base =
         chunk ? mmap(NULL, with_spare, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
@@ -162,69 +162,74 @@ bool memory_map_segment(int fd, size_t size)
         munmap(base, with_spare);
         return false;
     }
-    if (!reserve(base, size))
+    if (!reserve_pages(base, size))
         return false;
-    collector->header = (void *)base;
+    collector_state->header = (void *)base;
     add_shared_chunk(chunk, base, size, 0);
     return true;
 }
 
 static void grow(struct memory_arena *arena, size_t wanted)
 {
-    if (arena == &collector->shared ? grow_shared(arena, wanted) : grow_private(arena, wanted))
+    if (arena == &collector_state->shared ? grow_shared(arena, wanted)
+                                          : grow_private(arena, wanted))
         return;
     /* One failure is final: otherwise a full file system would cost every task a system call. */
     arena->cause = errno == ENOSPC  ? WARNING_NO_SPACE
-                   : errno == EFBIG ? collector->capacity_cause
+                   : errno == EFBIG ? collector_state->capacity_cause
                                     : WARNING_MAPPING_REFUSED;
     atomic_store(&arena->exhausted, true);
 }
 
-/* Raises memory_limit, and also raises `cause` once, which tells the user which limit to lift. */
+/*
+ * Returns null. For NEED_PATH and NEED_VITAL it raises the warning memory_limit, and also raises
+ * `cause` once, which tells the user which limit to lift.
+ */
 static void *refuse(enum need need, enum warning cause)
 {
-    if (need <= NEED_DETAIL || need > NEED_OF_GROUPS)
+    if (need <= NEED_DETAIL || need > NEED_GROUP_BASE)
         return NULL;
     collector_warn(WARNING_MEMORY_LIMIT);
     const uint32_t bit = 1U << cause;
-    if (cause != WARNING_MEMORY_LIMIT && !(atomic_fetch_or(&collector->causes_raised, bit) & bit))
+    if (cause != WARNING_MEMORY_LIMIT &&
+        !(atomic_fetch_or(&collector_state->causes_raised, bit) & bit))
         collector_warn(cause);
     return NULL;
 }
 
-static size_t allowed_of(size_t bytes, enum need need)
+static size_t bytes_allowed(size_t bytes, enum need need)
 {
-    return bytes / NEED_VITAL * (need > NEED_OF_GROUPS ? GROUPS_EIGHTHS : need);
+    return bytes / NEED_VITAL * (need > NEED_GROUP_BASE ? GROUPS_EIGHTHS : need);
 }
 
 size_t memory_left_for_groups(enum need need)
 {
-    const size_t all = settings.memory_bytes < collector->capacity_bytes
+    const size_t all = settings.memory_bytes < collector_state->capacity_bytes
                            ? settings.memory_bytes
-                           : collector->capacity_bytes;
-    const size_t allowed = all / GROUPS_DIVISOR / NEED_VITAL * (need - NEED_OF_GROUPS);
-    const size_t used = seg_load_relaxed(collector->group_bytes);
+                           : collector_state->capacity_bytes;
+    const size_t allowed = all / GROUPS_DIVISOR / NEED_VITAL * (need - NEED_GROUP_BASE);
+    const size_t used = seg_load_relaxed(collector_state->group_bytes);
     return used < allowed ? allowed - used : 0;
 }
 
 static void *allocate(struct memory_arena *arena, size_t size, enum need need, seg_offset *offset)
 {
-    const size_t all = permanent.allocated_bytes + collector->private.allocated_bytes +
-                       collector->shared.allocated_bytes;
-    if (all + size > allowed_of(settings.memory_bytes, need))
+    const size_t all = permanent.allocated_bytes + collector_state->private.allocated_bytes +
+                       collector_state->shared.allocated_bytes;
+    if (all + size > bytes_allowed(settings.memory_bytes, need))
         return refuse(need, settings.memory_cause);
 
     size = round_up(size, SEG_ALIGN);
-    if (need > NEED_OF_GROUPS) {
+    if (need > NEED_GROUP_BASE) {
         if (size > memory_left_for_groups(need))
             return NULL;
-        atomic_fetch_add(&collector->group_bytes, size);
+        atomic_fetch_add(&collector_state->group_bytes, size);
     }
     char *memory = take_from_chunk(arena, size, offset);
-    if (!memory && !atomic_load(&arena->exhausted) && lock_take(&collector->memory_lock)) {
+    if (!memory && !atomic_load(&arena->exhausted) && lock_take(&collector_state->memory_lock)) {
         while (!(memory = take_from_chunk(arena, size, offset)) && !atomic_load(&arena->exhausted))
             grow(arena, size);
-        lock_release(&collector->memory_lock);
+        lock_release(&collector_state->memory_lock);
     }
     if (memory)
         return memory;
@@ -246,17 +251,18 @@ void *memory_private(size_t size, enum need need)
 {
     seg_offset unused;
     /* With the file full, private memory would only describe objects that cannot be made. */
-    if (need != NEED_VITAL && atomic_load(&collector->shared.exhausted))
-        return refuse(need, collector->shared.cause);
-    return allocate(&collector->private, size, need, &unused);
+    if (need != NEED_VITAL && atomic_load(&collector_state->shared.exhausted))
+        return refuse(need, collector_state->shared.cause);
+    return allocate(&collector_state->private, size, need, &unused);
 }
 
 void *memory_shared(size_t size, enum need need, seg_offset *offset)
 {
-    if (collector->shared.allocated_bytes + size > allowed_of(collector->capacity_bytes, need))
-        return refuse(need,
-                      collector->capacity_bytes ? collector->capacity_cause : WARNING_MEMORY_LIMIT);
-    return allocate(&collector->shared, size, need, offset);
+    if (collector_state->shared.allocated_bytes + size >
+        bytes_allowed(collector_state->capacity_bytes, need))
+        return refuse(need, collector_state->capacity_bytes ? collector_state->capacity_cause
+                                                            : WARNING_MEMORY_LIMIT);
+    return allocate(&collector_state->shared, size, need, offset);
 }
 
 /* Has the kernel compare the word, since the address may not be readable. This wakes nobody. */
@@ -265,7 +271,10 @@ static bool holds_word(const char *address, uint32_t word)
     return syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, address, word) == 0;
 }
 
-/* qemu-user ignores MADV_DONTFORK, so there a child still has the segment, and holds its lock. */
+/*
+ * qemu-user ignores MADV_DONTFORK, so there a child still has the segment, and so holds the file's
+ * flock.
+ */
 static bool is_still_mapped(const struct memory_chunk *first, uint64_t segment_id)
 {
     const char *const id = first->base + offsetof(struct seg_header, identity.id);
@@ -282,7 +291,8 @@ static char *map_blank(char *base, size_t size, int placement)
 
 void memory_blank_inherited(uint64_t segment_id)
 {
-    const struct memory_chunk *const newest = atomic_exchange(&mappings, NULL), *first = newest;
+    const struct memory_chunk *const newest = atomic_exchange(&newest_mapping, NULL),
+                                     *first = newest;
     if (!newest)
         return;
     while (first->older)
@@ -297,7 +307,7 @@ void memory_blank_inherited(uint64_t segment_id)
             munmap(newest->base + newest->size, (size_t)getpagesize());
     }
     if (header != MAP_FAILED)
-        collector->header = (void *)header;
+        collector_state->header = (void *)header;
     for (const struct memory_chunk *chunk = newest; chunk != first; chunk = chunk->older)
         map_blank(chunk->base, chunk->size, inherited ? MAP_FIXED : MAP_FIXED_NOREPLACE);
 }

@@ -2,24 +2,26 @@
 
 #include <stdatomic.h>
 
-struct collector_state *collector;
+struct collector_state *collector_state;
 
 /* Threads may run this together with no lock, so each checks that what it stored still holds. */
 bool collector_update_counting(void)
 {
     for (;;) {
-        const bool was_awake = !collector->standby.is_asleep || !collector->standby.shared;
-        const uint32_t wanted = was_awake ? collector->allowed_epoch : 0;
-        if (collector->counting_epoch == wanted)
+        const bool was_awake =
+            !collector_state->standby.is_asleep || !collector_state->standby.shared;
+        const uint32_t wanted = was_awake ? collector_state->unpaused_epoch : 0;
+        if (collector_state->counting_epoch == wanted)
             return was_awake;
-        collector->counting_epoch = wanted;
+        collector_state->counting_epoch = wanted;
     }
 }
 
 void collector_warn(enum warning warning)
 {
-    _Atomic uint64_t *const counts =
-        seg_load(collector->epoch) ? collector->header->warnings : collector->early_warnings;
+    _Atomic uint64_t *const counts = seg_load(collector_state->epoch)
+                                         ? collector_state->header->warnings
+                                         : collector_state->early_warnings;
     atomic_fetch_add_explicit(&counts[warning], 1, memory_order_relaxed);
 }
 
@@ -27,8 +29,9 @@ void collector_drop(enum kind kind, enum warning cause)
 {
     collector_warn(cause);
     if (kind == KIND_TASK || kind == KIND_OVERLAPPED)
-        atomic_fetch_add_explicit(seg_load(collector->epoch) ? &collector->header->dropped
-                                                             : &collector->early_dropped,
+        atomic_fetch_add_explicit(seg_load(collector_state->epoch)
+                                      ? &collector_state->header->dropped
+                                      : &collector_state->early_dropped_tasks,
                                   1, memory_order_relaxed);
 }
 
@@ -37,7 +40,7 @@ bool lock_take(struct collector_lock *lock)
     if (atomic_load_explicit(&lock->holder, memory_order_relaxed) == pthread_self())
         return false;
 
-    /* A blocked fault is fatal, and sandboxes answer system calls through SIGSYS. */
+    /* Two signals stay open: a blocked SIGSEGV kills, and sandboxes emulate calls on SIGSYS. */
     sigset_t blocked, saved;
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSYS);

@@ -46,11 +46,11 @@ struct memory_arena {
 enum { VALUE_SET_HEADS = 256 };
 
 struct collector_state {
-    /* The segment's number, or zero if there is none. Threads keep a copy, to notice a fork. */
+    /* Counts up with each new segment; zero if there is none. Threads copy it to notice a fork. */
     _Atomic uint32_t epoch;
     /* The epoch while tasks are being counted, or else zero. Fast paths test only this. */
     _Atomic uint32_t counting_epoch;
-    _Atomic uint32_t allowed_epoch; /* the same, but not zeroed by standby */
+    _Atomic uint32_t unpaused_epoch; /* the epoch, or zero if paused or detached */
     struct viewer_check standby;
     struct seg_header *header;
     struct id_cache *_Atomic ids;
@@ -61,7 +61,7 @@ struct collector_state {
     _Alignas(SEG_ALIGN) struct collector_lock setup_lock; /* taken before memory_lock */
     struct collector_lock values_lock;                    /* likewise */
     struct collector_lock memory_lock;
-    _Atomic size_t group_bytes;
+    _Atomic size_t group_bytes; /* allocated for groups */
     struct memory_arena private, shared;
     size_t capacity_bytes;
     enum warning capacity_cause;    /* what keeps the file from being larger */
@@ -72,37 +72,37 @@ struct collector_state {
     struct value_set *_Atomic value_sets[VALUE_SET_HEADS]; /* a hash table; see group_values.c */
 
     /* The thread slots, under setup_lock. */
-    struct thread_slot *slots, *next_to_check;
+    struct thread_slot *slots, *next_exit_check;
     _Atomic unsigned running_threads;
     uint32_t last_serial;
 
     /* These belong to the ITT source. They are here so that a fork resets them. */
     struct runtime_thread *_Atomic openmp_workers;
-    _Atomic uint64_t ignored_calls; /* a bit for each that was noted */
+    _Atomic uint64_t ignored_calls; /* a bit for each unsupported call that was reported */
 
     /* An overlapped task may have begun in standby or before a fork, so its end is no error. */
     _Atomic bool has_unseen_begins;
 
-    /* Counted before there was a segment to count them in. */
-    _Atomic uint64_t early_dropped, early_warnings[COLLECTOR_WARNINGS];
+    /* Lost tasks and warnings that were counted before there was a segment to hold the counts. */
+    _Atomic uint64_t early_dropped_tasks, early_warnings[COLLECTOR_WARNINGS];
 };
 
 /* Null only if the collector could not get one page of memory. No handler is installed then. */
-extern struct collector_state *collector HIDDEN;
+extern struct collector_state *collector_state HIDDEN;
 
-/* Sets `counting_epoch` from `allowed_epoch` and standby. Returns false if asleep in standby. */
+/* Sets `counting_epoch` from `unpaused_epoch` and standby. Returns false if asleep in standby. */
 bool collector_update_counting(void);
 
 static inline bool collector_is_counting(void)
 {
-    if (unlikely(seg_load_relaxed(collector->standby.shared))) {
-        standby_refresh(&collector->standby);
-        return collector_update_counting() && seg_load_relaxed(collector->allowed_epoch);
+    if (unlikely(seg_load_relaxed(collector_state->standby.shared))) {
+        standby_refresh(&collector_state->standby);
+        return collector_update_counting() && seg_load_relaxed(collector_state->unpaused_epoch);
     }
-    return atomic_load_explicit(&collector->counting_epoch, memory_order_relaxed) != 0;
+    return atomic_load_explicit(&collector_state->counting_epoch, memory_order_relaxed) != 0;
 }
 
 void collector_warn(enum warning warning);
 
-/* Raises a warning for a begin that is lost, and counts it as dropped if it is a task. */
+/* Raises a warning for a begin that cannot be recorded. A task also counts as dropped. */
 void collector_drop(enum kind kind, enum warning cause);

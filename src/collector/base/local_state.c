@@ -65,7 +65,7 @@ void local_setup(void)
         local_offset = (char *)address - (char *)__builtin_thread_pointer();
 }
 
-struct local_state *local_guarded(void)
+struct local_state *local_get_guarded(void)
 {
     const pthread_t me = pthread_self();
     const size_t first = hash_index(me, GUARDS_LOG2);

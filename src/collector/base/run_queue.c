@@ -14,7 +14,7 @@
 #define OWN_FILE "/proc/thread-self/schedstat"
 
 /* The open files take at most an eighth of the descriptors that the process may have. */
-enum { LIMIT_SHARE = 8 };
+enum { FD_LIMIT_DIVISOR = 8 };
 
 struct schedstat_file {
     _Atomic bool is_taken;
@@ -56,7 +56,7 @@ static uint64_t read_once(const char *path)
     return wait_ns;
 }
 
-/* The directory has a link for each thread, beside its own two. */
+/* The link count of /proc/self/task is two, plus one for each thread. */
 static bool is_only_thread(void)
 {
     struct stat tasks;
@@ -70,10 +70,10 @@ static rlim_t descriptor_limit(void)
     return limit.rlim_cur;
 }
 
-/* Where the limit allows, the number is above those that select(2) can take. */
+/* Opens the thread's file at a high descriptor: above the range of select(2), if `limit` allows. */
 static int open_high(rlim_t limit)
 {
-    const rlim_t top_share = limit - limit / LIMIT_SHARE;
+    const rlim_t top_share = limit - limit / FD_LIMIT_DIVISOR;
     const int low = open_file(OWN_FILE);
     const int high =
         low < 0 ? -1
@@ -85,7 +85,7 @@ static int open_high(rlim_t limit)
 static struct schedstat_file *open_and_keep(void)
 {
     const rlim_t limit = descriptor_limit();
-    const int fd = open_count++ < limit / LIMIT_SHARE ? open_high(limit) : -1;
+    const int fd = open_count++ < limit / FD_LIMIT_DIVISOR ? open_high(limit) : -1;
     struct stat status;
     if (fd >= 0 && fstat(fd, &status) == 0) {
         for (struct schedstat_file *file = open_files; file < open_files + LIMIT_THREADS; file++) {

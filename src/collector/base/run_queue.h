@@ -17,7 +17,10 @@ struct run_queue {
     bool is_closed;
 };
 
-/* These two are for the calling thread. They give SEG_UNKNOWN if the file cannot be had. */
+/*
+ * These two are for the calling thread. Both return its total wait so far in nanoseconds, or
+ * SEG_UNKNOWN if the file cannot be read.
+ */
 uint64_t run_queue_open(struct run_queue *queue);
 uint64_t run_queue_wait_ns(struct run_queue *queue);
 

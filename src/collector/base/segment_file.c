@@ -33,8 +33,8 @@ static pid_t last_pid;
 
 /* The first page of the file that holds the table of failures. */
 static char *table_page;
-static struct seg_failures *table;
-static bool is_launchers;
+static struct seg_failures *failure_table;
+static bool table_is_launchers;
 
 /* Opens the file afresh. A mapping of the descriptor that locked it would keep the lock alive. */
 static bool map_table(int dir_fd, const char *path, size_t offset)
@@ -48,7 +48,7 @@ static bool map_table(int dir_fd, const char *path, size_t offset)
     struct stat status;
     char *mapped = MAP_FAILED;
     if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_blocks > 0 &&
-        status.st_size >= (off_t)(offset + sizeof *table))
+        status.st_size >= (off_t)(offset + sizeof *failure_table))
         mapped = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     if (mapped == MAP_FAILED)
@@ -59,7 +59,7 @@ static bool map_table(int dir_fd, const char *path, size_t offset)
     if (table_page)
         munmap(table_page, size);
     table_page = mapped;
-    table = (void *)(mapped + offset);
+    failure_table = (void *)(mapped + offset);
     return true;
 }
 
@@ -71,29 +71,29 @@ void failures_use_launcher(void)
         return;
     char name[SEG_NAME_BYTES];
     seg_file_name(name, SEG_FILE_LAUNCHER, settings.launcher);
-    is_launchers = map_table(dir_fd, name, 0);
+    table_is_launchers = map_table(dir_fd, name, 0);
     close(dir_fd);
 }
 
 void failures_report(int error)
 {
-    if (table)
-        seg_failures_add(table, error, getpid());
+    if (failure_table)
+        seg_failures_add(failure_table, error, getpid());
 }
 
 /*
- * Gives a new segment its name, and counts it in the table. Without a launcher, forked children
- * report to this segment's header from now on.
+ * Renames a new segment so that viewers find it, and counts it in the table of failures. Without a
+ * launcher, forked children report to this segment's header from now on.
  */
 static bool publish_segment(int dir_fd, const char *unfinished, const char *name)
 {
-    if (table)
-        table->file_counts.begun++;
+    if (failure_table)
+        failure_table->file_counts.begun++;
     if (renameat(dir_fd, unfinished, dir_fd, name) != 0)
         return false;
-    if (table)
-        table->file_counts.made++;
-    if (!is_launchers)
+    if (failure_table)
+        failure_table->file_counts.made++;
+    if (!table_is_launchers)
         map_table(dir_fd, name, offsetof(struct seg_header, failures));
     return true;
 }
@@ -101,16 +101,16 @@ static bool publish_segment(int dir_fd, const char *unfinished, const char *name
 static void limit_capacity(uint64_t bytes, enum warning cause)
 {
     bytes -= bytes % (size_t)getpagesize();
-    if (bytes < collector->capacity_bytes) {
-        collector->capacity_bytes = bytes;
-        collector->capacity_cause = cause;
+    if (bytes < collector_state->capacity_bytes) {
+        collector_state->capacity_bytes = bytes;
+        collector_state->capacity_cause = cause;
     }
 }
 
 /* Chooses the file's capacity, locks the file, and maps its first `size` bytes. */
-static bool map_locked(int fd, size_t size)
+static bool lock_and_map(int fd, size_t size)
 {
-    collector->capacity_bytes = SIZE_MAX;
+    collector_state->capacity_bytes = SIZE_MAX;
     limit_capacity(SEG_MAX_BYTES, WARNING_MEMORY_LIMIT);
     limit_capacity(settings.memory_bytes, settings.memory_cause);
     /* Past this limit, ftruncate would kill the target. */
@@ -121,12 +121,13 @@ static bool map_locked(int fd, size_t size)
     if (fstatfs(fd, &system) == 0 && system.f_blocks)
         limit_capacity(system.f_blocks / 2 * (uint64_t)system.f_bsize, WARNING_NO_SPACE);
 
-    if (collector->capacity_bytes < size) {
-        errno = collector->capacity_cause == WARNING_NO_SPACE ? ENOSPC : EFBIG;
+    if (collector_state->capacity_bytes < size) {
+        errno = collector_state->capacity_cause == WARNING_NO_SPACE ? ENOSPC : EFBIG;
         return false;
     }
     return flock(fd, LOCK_EX | LOCK_NB) == 0 &&
-           ftruncate(fd, (off_t)collector->capacity_bytes) == 0 && memory_map_segment(fd, size);
+           ftruncate(fd, (off_t)collector_state->capacity_bytes) == 0 &&
+           memory_map_segment(fd, size);
 }
 
 /* Records the ancestors now, because they may be gone before a viewer can ask for them. */
@@ -152,7 +153,7 @@ static void describe_process(struct seg_identity *identity)
     memcpy(identity->magic, SEG_MAGIC, sizeof SEG_MAGIC);
     identity->version = SEG_VERSION;
     identity->clock = settings.clock;
-    identity->id = collector->id;
+    identity->id = collector_state->id;
     identity->reads_cpu = settings.reads_cpu;
     identity->launcher = settings.launcher;
     identity->pid_namespace = seg_pid_namespace();
@@ -182,30 +183,30 @@ static void describe_process(struct seg_identity *identity)
 static bool create_in(int dir_fd, bool in_standby)
 {
     char unfinished[SEG_NAME_BYTES], name[SEG_NAME_BYTES];
-    collector->id = seg_random_id();
-    seg_file_name(unfinished, SEG_FILE_UNFINISHED, collector->id);
-    seg_file_name(name, SEG_FILE_SEGMENT, collector->id);
+    collector_state->id = seg_random_id();
+    seg_file_name(unfinished, SEG_FILE_UNFINISHED, collector_state->id);
+    seg_file_name(name, SEG_FILE_SEGMENT, collector_state->id);
 
     const int fd = openat(dir_fd, unfinished, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
     const size_t size = FIRST_BYTES > getpagesize() ? FIRST_BYTES : (size_t)getpagesize();
-    const bool is_mapped = map_locked(fd, size);
+    const bool is_mapped = lock_and_map(fd, size);
     close(fd);
 
     if (is_mapped) {
-        describe_process(&collector->header->identity);
+        describe_process(&collector_state->header->identity);
         if (in_standby)
-            standby_start(&collector->standby, &collector->header->standby);
+            standby_start(&collector_state->standby, &collector_state->header->standby);
         if (publish_segment(dir_fd, unfinished, name)) {
-            last_id = collector->id;
+            last_id = collector_state->id;
             last_pid = getpid();
             debug_print("publishing to %s/%s", settings.dir, name);
             return true;
         }
     }
     const int cause = errno;
-    collector->standby.shared = NULL;
+    collector_state->standby.shared = NULL;
     unlinkat(dir_fd, unfinished, 0);
     errno = cause;
     return false;
@@ -247,7 +248,7 @@ void segment_file_remove(void)
         return;
 
     char name[SEG_NAME_BYTES];
-    seg_file_name(name, SEG_FILE_SEGMENT, collector->id);
+    seg_file_name(name, SEG_FILE_SEGMENT, collector_state->id);
     if (!seg_launcher_is_held(dir_fd, settings.launcher) &&
         !(retention_applies(dir_fd, name) && retention_has_room(dir_fd, false)))
         unlinkat(dir_fd, name, 0);

@@ -1,5 +1,6 @@
 /*
- * Creates and removes this process's segment file, and tells its launcher whether that worked.
+ * Creates and removes this process's segment file, and tells its launcher, the itt-top that started
+ * the program, whether that worked.
  *
  * The file's flock is the sign that the process is alive. It lasts as long as the mapping, even
  * with the descriptor closed, and goes away however the process dies. A PID would not do, because

@@ -8,7 +8,7 @@ uint64_t stamp_convert(struct stamp stamp)
     if (settings.clock == SEG_CLOCK_MONOTONIC)
         return stamp.value;
 
-    const struct seg_identity *const start = &collector->header->identity;
+    const struct seg_identity *const start = &collector_state->header->identity;
     const struct clock_pair now = clock_pair_read();
     const wide_int ticks = (int64_t)(now.tsc - start->start_ticks) | 1;
     const wide_int ns = (now.monotonic_ns - start->start_monotonic_ns) | 1;
@@ -25,7 +25,7 @@ uint64_t clock_ticks_per_ms(void)
 
     /* After a suspend, keep the old rate: the TSC may have run on, unlike the monotonic clock. */
     static _Atomic uint64_t last_rate;
-    const struct seg_identity *const start = &collector->header->identity;
+    const struct seg_identity *const start = &collector_state->header->identity;
     if (last_rate && clock_suspended_ns((struct clock_offsets){0}) >
                          start->start_boot_ns - start->start_monotonic_ns + MIN_SUSPEND_NS)
         return last_rate;
@@ -41,6 +41,6 @@ uint64_t clock_ticks_per_ms(void)
 void clock_publish_rate(void)
 {
     const struct clock_pair now = clock_pair_read();
-    seg_store(collector->header->later_ticks, now.tsc);
-    seg_store(collector->header->later_monotonic_ns, now.monotonic_ns);
+    seg_store(collector_state->header->later_ticks, now.tsc);
+    seg_store(collector_state->header->later_monotonic_ns, now.monotonic_ns);
 }

@@ -1,7 +1,7 @@
 /*
  * Reads and converts time. A tick is the unit of the collector's own clock, which is the TSC or
  * else CLOCK_MONOTONIC. A user clock is one that the program brings with it. A stamp is a time
- * together with its clock and its origin.
+ * together with its clock and how it was obtained.
  */
 #pragma once
 
@@ -11,10 +11,10 @@
 enum { CLOCK_NS_PER_MS = 1000000 };
 
 enum stamp_source {
-    STAMP_NOW,   /* not read yet, so that a begin can read the clock last */
-    STAMP_READ,  /* from the collector's clock */
-    STAMP_GIVEN, /* by the program, so not necessarily in order */
-    STAMP_BAD,   /* on a clock without a frequency */
+    STAMP_UNREAD, /* not read yet, so that a begin can read the clock last */
+    STAMP_READ,   /* from the collector's clock */
+    STAMP_GIVEN,  /* by the program, so not necessarily in order */
+    STAMP_BAD,    /* on a clock without a frequency */
 };
 
 /* `clock` is zero for ticks. On a user clock, `value` is CLOCK_MONOTONIC nanoseconds. */
@@ -24,7 +24,8 @@ struct stamp {
     enum stamp_source source;
 };
 
-#define STAMP_LATER ((struct stamp){.source = STAMP_NOW})
+/* Stands for the present time. The function that receives it reads the clock. */
+#define STAMP_NOW ((struct stamp){.source = STAMP_UNREAD})
 
 static ALWAYS_INLINE bool ticks_are_tsc(void)
 {
@@ -61,8 +62,8 @@ static inline uint64_t clamp_to_int64(wide_int value)
                                                    : value);
 }
 
-/* Multiplies by a ratio, and saturates. */
-static inline uint64_t scaled(uint64_t amount, uint64_t times, uint64_t over)
+/* Returns amount * times / over, or UINT64_MAX if that overflows. */
+static inline uint64_t scale_by_ratio(uint64_t amount, uint64_t times, uint64_t over)
 {
     const wide_uint wide = (wide_uint)amount * times / over;
     return wide < UINT64_MAX ? (uint64_t)wide : UINT64_MAX;
@@ -74,7 +75,7 @@ uint64_t stamp_convert(struct stamp stamp);
 /* The stamp's value in the unit of `clock`. Needs a segment. */
 static inline uint64_t stamp_on(struct stamp stamp, uint32_t clock)
 {
-    if (stamp.source == STAMP_NOW)
+    if (stamp.source == STAMP_UNREAD)
         stamp = stamp_now();
     return !stamp.clock == !clock ? stamp.value : stamp_convert(stamp);
 }

@@ -14,14 +14,14 @@ static uint64_t min_of(uint64_t a, uint64_t b)
 
 uint64_t usage_ns_to_ticks(const struct usage_reader *reader, uint64_t ns)
 {
-    return scaled(ns, reader->ticks_per_ms, CLOCK_NS_PER_MS);
+    return scale_by_ratio(ns, reader->ticks_per_ms, CLOCK_NS_PER_MS);
 }
 
 /* The rate gets more exact as the process ages, so it is measured again at twice the age. */
 static void calibrate(struct usage_reader *reader, uint64_t now)
 {
     reader->ticks_per_ms = clock_ticks_per_ms();
-    reader->calibrate_at = now + (now - collector->header->identity.start_ticks);
+    reader->calibrate_at = now + (now - collector_state->header->identity.start_ticks);
 }
 
 /* Updates the reader's counts of context switches and page faults. */
@@ -58,14 +58,14 @@ static bool was_suspended(struct usage_reader *reader, uint64_t wait_ns)
     if (wait_ns < MIN_SUSPEND_NS)
         return false;
     const int64_t before_ns = reader->suspended_ns;
-    reader->suspended_ns = clock_suspended_ns(collector->header->identity.offsets);
+    reader->suspended_ns = clock_suspended_ns(collector_state->header->identity.offsets);
     return ticks_are_tsc() && reader->suspended_ns > before_ns + MIN_SUSPEND_NS;
 }
 
 void usage_start(struct usage_reader *reader, uint64_t now)
 {
-    *reader = (struct usage_reader){.suspended_ns =
-                                        clock_suspended_ns(collector->header->identity.offsets)};
+    *reader = (struct usage_reader){
+        .suspended_ns = clock_suspended_ns(collector_state->header->identity.offsets)};
     reader->ready_ns = run_queue_open(&reader->run_queue);
     calibrate(reader, now);
 
@@ -86,7 +86,7 @@ static bool read_wait(struct usage_reader *reader, uint64_t now, uint64_t *wait_
 
     const uint64_t ran_ns = cpu_ns - reader->cpu_ns;
     const uint64_t passed_ns =
-        scaled(now - min_of(reader->cpu_ticks, now), CLOCK_NS_PER_MS, reader->ticks_per_ms);
+        scale_by_ratio(now - min_of(reader->cpu_ticks, now), CLOCK_NS_PER_MS, reader->ticks_per_ms);
     *wait_ns = passed_ns - min_of(ran_ns, passed_ns);
     reader->cpu_ns = cpu_ns;
     reader->cpu_ticks = now;
@@ -114,7 +114,9 @@ bool usage_read(struct usage_reader *reader, uint64_t now, bool may_have_stalled
                              .sleeps = reader->sleeps - before.sleeps};
     const bool slept = delta->sleeps, preempted = reader->preemptions != before.preemptions;
 
-    /* This comes before the CPU clock, whose reading often costs the thread its CPU. */
+    /*
+     * The run queue is read first, because reading the CPU clock often gets the thread preempted.
+     */
     const uint64_t queued_ns = slept ? read_ready(reader) : 0;
 
     /* The CPU clock may leave out interrupts, which would add up to a false wait if left unread. */

@@ -3,8 +3,8 @@
  * ready and waited for a CPU, how long it was blocked, and how many pages it faulted in.
  *
  * getrusage gives context switches and page faults. The thread's CPU clock is read only if there
- * was a switch, or may have been a stall. Time off the CPU with no voluntary switch is ready time.
- * After a sleep, run_queue.h says how much was ready, and the rest was blocked.
+ * was a switch, or if a hypervisor may have stolen time. Time off the CPU with no voluntary switch
+ * is ready time. After a sleep, run_queue.h says how much was ready, and the rest was blocked.
  */
 #pragma once
 
@@ -12,11 +12,11 @@
 #include "segment/layout.h"
 
 struct usage_reader {
-    uint64_t ticks_per_ms, calibrate_at;
+    uint64_t ticks_per_ms, calibrate_at; /* the rate of ticks, and when to measure it again */
     uint64_t sleeps, preemptions, page_faults;
     uint64_t cpu_ns, cpu_ticks; /* the thread's CPU clock, and when that was read */
     uint64_t ready_ns;          /* its run-queue wait so far, or SEG_UNKNOWN */
-    int64_t suspended_ns;
+    int64_t suspended_ns;       /* how long the machine had been suspended, when last checked */
     struct run_queue run_queue;
 };
 
@@ -41,6 +41,7 @@ void usage_start(struct usage_reader *reader, uint64_t now);
 bool usage_read(struct usage_reader *reader, uint64_t now, bool may_have_stalled,
                 struct usage_delta *delta);
 
+/* Copies the last reading to the segment. */
 void usage_publish(const struct usage_reader *reader, struct seg_usage *shared);
 
 uint64_t usage_ns_to_ticks(const struct usage_reader *reader, uint64_t ns);

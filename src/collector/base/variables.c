@@ -16,7 +16,7 @@ enum { DEFAULT_MEMORY = 256 << 20, MIN_MEMORY = 256000, RLIMIT_DIVISOR = 16 };
 
 struct collector_settings settings;
 
-static bool copy_whole(char *into, size_t size, const char *value)
+static bool copy_if_fits(char *into, size_t size, const char *value)
 {
     const size_t length = strlen(value);
     if (length < size)
@@ -33,8 +33,8 @@ static bool parse_dir(const char *value)
     size_t length = strlen(dir);
     if (length)
         dir[length++] = '/';
-    return copy_whole(dir + length, sizeof dir - length, value) &&
-           copy_whole(settings.dir, sizeof settings.dir, dir);
+    return copy_if_fits(dir + length, sizeof dir - length, value) &&
+           copy_if_fits(settings.dir, sizeof settings.dir, dir);
 }
 
 static bool parse_memory(const char *value)
@@ -61,7 +61,7 @@ static bool parse_clock(const char *value)
 static bool parse_label(const char *value)
 {
     const size_t length = strlen(value), room = sizeof settings.label - sizeof " [cut 12345678]";
-    if (!copy_whole(settings.label, sizeof settings.label, value))
+    if (!copy_if_fits(settings.label, sizeof settings.label, value))
         snprintf(settings.label, sizeof settings.label, "%.*s [cut %08x]",
                  (int)text_cut(value, length, room), value, (uint32_t)hash_bytes(value, length));
     return true;
@@ -74,7 +74,7 @@ static bool parse_launcher(const char *value)
     return *rest == '\0';
 }
 
-/* Of the variables that give a label, the last one set wins. */
+/* If several variables give the process a label, the one that is last in this table wins. */
 static const struct environment_variable {
     const char *name;
     bool (*parse)(const char *value);
@@ -100,7 +100,7 @@ static const struct environment_variable {
 };
 
 /* What we map counts against the target's limit, so we take only a small share of that. */
-static void stay_within(__rlimit_resource_t resource)
+static void cap_memory_by_rlimit(__rlimit_resource_t resource)
 {
     struct rlimit limit;
     if (getrlimit(resource, &limit) == 0 &&
@@ -115,7 +115,7 @@ static bool parse_variable(const struct environment_variable *variable, const ch
     if (variable->parse)
         return variable->parse(value);
     if (variable->list)
-        return copy_whole(variable->list, SETTINGS_LIST_BYTES, value);
+        return copy_if_fits(variable->list, SETTINGS_LIST_BYTES, value);
     if (strcmp(value, "0") != 0 && strcmp(value, "1") != 0)
         return false;
     *variable->flag = value[0] == '1';
@@ -128,7 +128,7 @@ void settings_read(void)
     settings.memory_cause = WARNING_MEMORY_LIMIT;
     settings.reads_cpu = true;
     settings.clock = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
-    copy_whole(settings.dir, sizeof settings.dir, SEG_DEFAULT_DIR);
+    copy_if_fits(settings.dir, sizeof settings.dir, SEG_DEFAULT_DIR);
 
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
         const char *const value = secure_getenv(variables[i].name);
@@ -140,8 +140,8 @@ void settings_read(void)
         settings.bad_count++;
         debug_print("bad value of %s; using the default", variables[i].name);
     }
-    stay_within(RLIMIT_AS);
-    stay_within(RLIMIT_DATA);
+    cap_memory_by_rlimit(RLIMIT_AS);
+    cap_memory_by_rlimit(RLIMIT_DATA);
 }
 
 bool settings_hide_domain(const char *domain)

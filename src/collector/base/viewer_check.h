@@ -3,8 +3,8 @@
  *
  * A viewer announces itself by sleeping on a futex in the segment's header, and a check has the
  * kernel count the sleepers (segment/standby.h). That needs no path, descriptor or PID. The
- * collector has no thread or timer, so a check is made by the first call after the last answer has
- * expired, which takes 20 ms. An idle process never checks, and misses nothing.
+ * collector has no thread or timer, so an answer is valid for 20 ms, and the first call after that
+ * checks again. An idle process never checks, and misses nothing.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 
 struct viewer_check {
     struct seg_standby *_Atomic shared; /* null unless the process is in standby or woken from it */
-    _Atomic int64_t next_check_ns;      /* on the coarse clock */
+    _Atomic int64_t next_check_ns;      /* on CLOCK_MONOTONIC_COARSE */
     _Atomic bool is_asleep;
 };
 

@@ -20,7 +20,7 @@ struct task_begin {
     const void *function;   /* if not null, it names a nested task in place of `name` */
 };
 
-/* An end closes the thread's innermost task in its domain. Pass STAMP_LATER for "now". */
+/* An end closes the thread's innermost task in its domain. Pass STAMP_NOW for "now". */
 void nested_begin(const struct task_begin *begin, struct stamp start);
 void nested_end(const struct interned_name *domain, struct stamp end);
 
@@ -57,7 +57,7 @@ struct tag_request {
     uint64_t min_start; /* if not zero, tasks that may have begun before this tick get nothing */
 };
 
-/* Returns whether the request was about a task that is being counted. */
+/* Adds the metadata to its task. Returns whether that task is being counted. */
 bool tagging_add(const struct tag_request *request);
 
 /* These are about the calling thread. An ignored thread counts no new tasks. */
@@ -69,7 +69,7 @@ void thread_ignore(void);
  * collection is paused.
  */
 struct process_counter {
-    struct process_counter *chain;
+    struct process_counter *chain; /* the next in its hash bucket */
     struct interned_name *domain, *name;
     enum scalar_type type;
     _Atomic uint32_t epoch; /* of the segment that `shared` is in */
@@ -86,7 +86,10 @@ void counter_add(struct process_counter *counter, uint64_t amount, bool is_negat
 /* `value` points to a number of the counter's type. */
 void counter_set(struct process_counter *counter, const void *value);
 
-/* Generated code; call after call_enter. A null name means the one that the id had last. */
+/*
+ * These log machine code that the program generates or discards. Call them after call_enter
+ * (thread_slot.h). With a null name, the code keeps the name that its id had last.
+ */
 void jit_log_load(unsigned id, const char *name, const void *address, unsigned size);
 void jit_log_unload(unsigned id);
 

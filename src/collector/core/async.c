@@ -9,7 +9,10 @@
 #include "collector/core/async_table.h"
 #include "collector/core/thread_slot.h"
 
-/* Makes a new task count, publishes it, and lets other tasks name its id as their parent. */
+/*
+ * Gives a new task the node that will count it, publishes it, and lets other tasks name its id as
+ * their parent.
+ */
 static ALWAYS_INLINE void start_task(struct async_task *task, struct path_node *node,
                                      struct id_cache *cache, uint64_t id, struct span_links links,
                                      uint64_t start)
@@ -33,7 +36,7 @@ static void end_oldest(struct thread_slot *slot, const struct async_cursor *curs
         async_table_remove(cursor);
         return;
     }
-    if (end.source == STAMP_NOW)
+    if (end.source == STAMP_UNREAD)
         end = stamp_now();
     struct task_instance instance = {.node = task->node,
                                      .start = seg_load_relaxed(task->published->start),
@@ -74,20 +77,21 @@ static void begin_task(const struct api_call *call, enum kind kind, const struct
                        struct stamp start)
 {
     struct thread_slot *const slot = call_slot(call);
-    if (!seg_load_relaxed(collector->epoch) || begin->domain->hidden)
+    if (!seg_load_relaxed(collector_state->epoch) || begin->domain->hidden)
         return;
-    const bool counts = call_counts(call, begin->domain);
+    const bool is_counted = call_is_counted(call, begin->domain);
     const bool lacks_id = kind == KIND_OVERLAPPED && !begin->id;
-    if (counts && (lacks_id || !slot))
+    if (is_counted && (lacks_id || !slot))
         collector_drop(kind, lacks_id ? WARNING_MISSING_ID : slot_refusal_cause());
     if (lacks_id)
         return;
 
-    const struct parent_task named =
+    const struct parent_task id_parent =
         slot ? stack_find_parent(&slot->stack, begin->parent_id) : (struct parent_task){0};
-    const struct node_key key = {begin->domain, begin->name, tree_link(&tree_root, named.node),
+    const struct node_key key = {begin->domain, begin->name, tree_link(&tree_root, id_parent.node),
                                  start.clock, kind};
-    struct path_node *const node = counts && slot ? tree_node(&slot->tree, &tree_root, &key) : NULL;
+    struct path_node *const node =
+        is_counted && slot ? tree_node(&slot->tree, &tree_root, &key) : NULL;
     struct async_cursor cursor;
     enum warning cause;
     if (!async_table_lock(&cursor, async_key(kind, begin->domain, begin->id), &cause)) {
@@ -105,9 +109,10 @@ static void begin_task(const struct api_call *call, enum kind kind, const struct
         const uint64_t id = kind == KIND_FRAME ? 0 : begin->id;
         struct id_cache *const cache = task && node && id ? ids_get_cache() : NULL;
         if (task && node)
-            start_task(task, node, cache, id,
-                       ids_links(id, begin->parent_id, named.trace_id, (struct span_links){0}),
-                       stamp_on(start, node->key.clock));
+            start_task(
+                task, node, cache, id,
+                ids_make_links(id, begin->parent_id, id_parent.trace_id, (struct span_links){0}),
+                stamp_on(start, node->key.clock));
         else if (node)
             collector_drop(kind, cause);
     }
@@ -127,7 +132,7 @@ static void end_task(const struct api_call *call, enum kind kind,
                      const struct interned_name *domain, uint64_t id, struct stamp end)
 {
     struct thread_slot *const slot = call_slot(call);
-    if (!seg_load_relaxed(collector->epoch) || domain->hidden)
+    if (!seg_load_relaxed(collector_state->epoch) || domain->hidden)
         return;
 
     struct async_cursor cursor;
@@ -139,8 +144,8 @@ static void end_task(const struct api_call *call, enum kind kind,
     const struct async_task *const open = *cursor.oldest;
     if (open && (kind != KIND_FRAME || !id || !open->frame_id || id == open->frame_id))
         end_oldest(slot, &cursor, end);
-    else if (kind == KIND_OVERLAPPED && !seg_load_relaxed(collector->has_unseen_begins) &&
-             call_counts(call, domain))
+    else if (kind == KIND_OVERLAPPED && !seg_load_relaxed(collector_state->has_unseen_begins) &&
+             call_is_counted(call, domain))
         collector_warn(WARNING_UNMATCHED_END);
     async_table_unlock(&cursor);
 }
@@ -159,17 +164,17 @@ static ALWAYS_INLINE bool try_begin_fast(struct thread_slot *slot,
                                          const struct interned_name *name, uint64_t id,
                                          uint64_t parent_id)
 {
-    struct id_cache *const cache = seg_load(collector->ids);
-    struct async_table *const table = seg_load(collector->async_table);
+    struct id_cache *const cache = seg_load(collector_state->ids);
+    struct async_table *const table = seg_load(collector_state->async_table);
     if (unlikely(!id || domain->hidden || !cache || !table))
         return false;
     struct async_cursor cursor = async_table_head(table, async_key(KIND_OVERLAPPED, domain, id));
     __builtin_prefetch(cursor.oldest, 1);
     const uint64_t start = ticks_now();
 
-    const struct parent_task named =
+    const struct parent_task id_parent =
         parent_id ? stack_find_parent(&slot->stack, parent_id) : (struct parent_task){0};
-    const struct node_key key = {.link = tree_link(&tree_root, named.node),
+    const struct node_key key = {.link = tree_link(&tree_root, id_parent.node),
                                  .kind = KIND_OVERLAPPED};
     struct path_node *const node =
         tree_find(&slot->tree, &tree_root, domain, name, tree_variant(&key));
@@ -181,7 +186,8 @@ static ALWAYS_INLINE bool try_begin_fast(struct thread_slot *slot,
         struct async_task *const task = async_table_take(&cursor);
         task->start_source = STAMP_READ;
         start_task(task, node, cache, id,
-                   ids_links(id, parent_id, named.trace_id, (struct span_links){0}), start);
+                   ids_make_links(id, parent_id, id_parent.trace_id, (struct span_links){0}),
+                   start);
     }
     async_table_unlock(&cursor);
     return is_simple;
@@ -190,15 +196,15 @@ static ALWAYS_INLINE bool try_begin_fast(struct thread_slot *slot,
 void overlapped_begin(struct interned_name *domain, struct interned_name *name, uint64_t id,
                       uint64_t parent_id)
 {
-    struct local_state *const local = local_static();
-    if (likely(local_is_static() && fast_enter(local, true))) {
+    struct local_state *const local = local_get_static();
+    if (likely(tls_is_static() && fast_enter(local, true))) {
         const bool is_done = try_begin_fast(local->slot, domain, name, id, parent_id);
         fast_leave(local);
         if (likely(is_done))
             return;
     }
     async_begin(KIND_OVERLAPPED, &(struct task_begin){domain, name, id, parent_id, NULL},
-                STAMP_LATER);
+                STAMP_NOW);
 }
 
 static ALWAYS_INLINE bool try_record_fast(struct thread_slot *slot,
@@ -228,10 +234,10 @@ static ALWAYS_INLINE bool try_record_fast(struct thread_slot *slot,
 
 void overlapped_end(const struct interned_name *domain, uint64_t id)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     bool is_done = false;
-    if (likely(local_is_static() && fast_enter(local, false))) {
-        struct async_table *const table = seg_load(collector->async_table);
+    if (likely(tls_is_static() && fast_enter(local, false))) {
+        struct async_table *const table = seg_load(collector_state->async_table);
         if (likely(table)) {
             struct async_cursor cursor =
                 async_table_head(table, async_key(KIND_OVERLAPPED, domain, id));
@@ -245,5 +251,5 @@ void overlapped_end(const struct interned_name *domain, uint64_t id)
         fast_leave(local);
     }
     if (unlikely(!is_done))
-        async_end(KIND_OVERLAPPED, domain, id, STAMP_LATER);
+        async_end(KIND_OVERLAPPED, domain, id, STAMP_NOW);
 }

@@ -38,11 +38,11 @@ static bool wait_for_lock(struct async_cursor *cursor)
 
 bool async_table_lock(struct async_cursor *cursor, uint64_t key, enum warning *cause)
 {
-    struct async_table *table = seg_load(collector->async_table);
+    struct async_table *table = seg_load(collector_state->async_table);
     if (!table) {
         async_table_was_used = true;
         struct async_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
-        if (atomic_compare_exchange_strong(&collector->async_table, &table, fresh))
+        if (atomic_compare_exchange_strong(&collector_state->async_table, &table, fresh))
             table = fresh;
     }
     *cause = table ? WARNING_INTERRUPTED : WARNING_MEMORY_LIMIT;
@@ -68,7 +68,8 @@ static void add_free_entries(struct async_table *table, struct async_stripe *str
         stripe->free = &block->tasks[i];
     }
     atomic_fetch_add(&table->entry_count, SEG_ASYNC_BLOCK);
-    while (!atomic_compare_exchange_weak(&collector->header->async_blocks, &shared->next, offset))
+    while (!atomic_compare_exchange_weak(&collector_state->header->async_blocks, &shared->next,
+                                         offset))
         continue;
 }
 

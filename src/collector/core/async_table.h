@@ -12,9 +12,12 @@
 #include "collector/core/id_cache.h"
 #include "collector/core/task_tags.h"
 
+/* ASYNC_STRIPE_RUN consecutive hash buckets, or heads, belong to the same stripe. */
 enum { ASYNC_HEADS_LOG2 = 15, ASYNC_STRIPES = 16, ASYNC_STRIPE_RUN = 64 };
 
-/* With thousands of open tasks, cache misses are most of a call's cost. So this is one line. */
+/*
+ * With thousands of open tasks, cache misses are most of a call's cost. So this fits a cache line.
+ */
 struct async_task {
     uint64_t key;
     struct async_task *chain; /* the oldest task of the next key, or the next free entry */
@@ -40,7 +43,7 @@ struct async_stripe {
 
 struct async_table {
     struct async_stripe stripes[ASYNC_STRIPES];
-    _Alignas(SEG_ALIGN) _Atomic uint32_t entry_count; /* free or not */
+    _Alignas(SEG_ALIGN) _Atomic uint32_t entry_count; /* of entries allocated, free or in use */
     _Alignas(SEG_ALIGN) struct async_task *heads[1 << ASYNC_HEADS_LOG2];
 };
 
@@ -61,7 +64,7 @@ struct async_task *async_table_add(const struct async_cursor *cursor, enum warni
 /* Whether this process, or one that it was forked from, has had any async task. */
 extern _Atomic bool async_table_was_used;
 
-/* Ids often count up. This undoes their hashing (see id_from_hash), so that keys do too. */
+/* A task's key. It undoes id_from_hash's multiplication, so consecutive ids get adjacent keys. */
 static ALWAYS_INLINE uint64_t async_key(enum kind kind, const struct interned_name *domain,
                                         uint64_t id)
 {

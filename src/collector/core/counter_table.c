@@ -52,29 +52,29 @@ static void publish(struct process_counter *counter)
         shared->domain = domain;
         shared->name = name;
         shared->type = scalar_number_type(counter->type);
-        shared->next = seg_load_relaxed(collector->header->counters);
-        seg_store(collector->header->counters, offset);
+        shared->next = seg_load_relaxed(collector_state->header->counters);
+        seg_store(collector_state->header->counters, offset);
     }
     seg_store(counter->shared, shared);
-    seg_store(counter->epoch, seg_load_relaxed(collector->epoch));
+    seg_store(counter->epoch, seg_load_relaxed(collector_state->epoch));
 }
 
 /* The counter's value in the present segment, or null if it is not to be changed. */
-static _Atomic uint64_t *bits_of(struct process_counter *counter)
+static _Atomic uint64_t *value_location(struct process_counter *counter)
 {
     if (!counter || counter->domain->hidden || process_is_detached())
         return NULL;
 
-    const uint32_t epoch = seg_load(collector->epoch);
+    const uint32_t epoch = seg_load(collector_state->epoch);
     if (unlikely(!epoch || seg_load(counter->epoch) != epoch)) {
         const int saved_errno = errno;
-        if (process_open() && lock_take(&collector->setup_lock)) {
-            if (seg_load_relaxed(counter->epoch) != seg_load_relaxed(collector->epoch))
+        if (process_open() && lock_take(&collector_state->setup_lock)) {
+            if (seg_load_relaxed(counter->epoch) != seg_load_relaxed(collector_state->epoch))
                 publish(counter);
-            lock_release(&collector->setup_lock);
+            lock_release(&collector_state->setup_lock);
         }
         errno = saved_errno;
-        if (!collector->epoch || counter->epoch != collector->epoch)
+        if (!collector_state->epoch || counter->epoch != collector_state->epoch)
             return NULL;
     }
     struct seg_counter *const shared = seg_load(counter->shared);
@@ -83,7 +83,7 @@ static _Atomic uint64_t *bits_of(struct process_counter *counter)
 
 void counter_add(struct process_counter *counter, uint64_t amount, bool is_negative)
 {
-    _Atomic uint64_t *const bits = bits_of(counter);
+    _Atomic uint64_t *const bits = value_location(counter);
     if (!bits)
         return;
     if (scalar_number_type(counter->type) != NUMBER_REAL) {
@@ -98,7 +98,7 @@ void counter_add(struct process_counter *counter, uint64_t amount, bool is_negat
 
 void counter_set(struct process_counter *counter, const void *value)
 {
-    _Atomic uint64_t *const bits = value ? bits_of(counter) : NULL;
+    _Atomic uint64_t *const bits = value ? value_location(counter) : NULL;
     if (bits)
         seg_store(*bits, scalar_read(counter->type, value, 0).bits);
 }

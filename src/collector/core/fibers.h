@@ -1,11 +1,12 @@
 /*
- * Detects fibers that end each other's tasks, which makes their durations wrong.
+ * Detects fibers (coroutines with their own stacks) that end each other's tasks, which makes their
+ * durations wrong.
  *
  * Fibers that share a thread make the same calls as truly nested tasks, and only the stack pointer
- * tells them apart. One end far from its begin proves nothing, since a large frame may lie between.
- * So two signs are needed: an end that comes from where an outer task began, and then the end of
- * that outer task from somewhere else. The fast paths record no stack pointer, so only tasks that
- * begin after some microseconds of other work, or on a new path, are examined.
+ * tells them apart. One end far from its begin proves nothing, since a large stack frame may lie
+ * between. So two signs are needed: an end that comes from where an outer task began, and then the
+ * end of that outer task from somewhere else. The fast paths record no stack pointer, so only tasks
+ * that begin after some microseconds of other work, or on a new path, are examined.
  */
 #pragma once
 
@@ -20,6 +21,7 @@ static ALWAYS_INLINE void fibers_note_begin(struct stack_entry *entry, uint64_t 
     entry->noted_start = start;
 }
 
+/* Whether the entry's stack pointer was recorded for its present task, and not an earlier one. */
 static inline bool fibers_is_noted(const struct stack_entry *entry)
 {
     return entry->node && entry->noted_start == entry->start;

@@ -6,10 +6,10 @@
 
 enum { SET_HEADS_LOG2 = 5 };
 
-/* About what a value takes beside its text: its nodes, a histogram and its slowest metadata. */
+/* Roughly a value's memory, besides its text: its nodes, a histogram and its slowest metadata. */
 enum { VALUE_BYTES = 1536 };
 
-/* What one key has taken, on all rows. */
+/* The memory and the number of values that one key has, over all rows. */
 struct key_usage {
     size_t bytes, values;
     _Atomic size_t repeated_values;
@@ -22,9 +22,9 @@ struct key_usage {
 struct value_set {
     struct value_set *chain;
     uint64_t row;
-    struct key_usage *use, usage_of_key;
+    struct key_usage *usage, usage_storage;
     unsigned count;
-    _Atomic bool is_closed; /* for good: a value that once counted as "(other)" always must */
+    _Atomic bool is_closed; /* it takes no new value ever again, so "(other)" stays consistent */
     struct group_value other;
     struct interned_name *_Atomic heads[1 << SET_HEADS_LOG2];
 };
@@ -33,7 +33,7 @@ struct value_set {
 
 static struct value_set *_Atomic *set_head(uint64_t row, const struct interned_name *key)
 {
-    return &collector->value_sets[hash_mix(row, key->hash) % VALUE_SET_HEADS];
+    return &collector_state->value_sets[hash_mix(row, key->hash) % VALUE_SET_HEADS];
 }
 
 static struct value_set *find_set(uint64_t row, const struct interned_name *key)
@@ -44,8 +44,8 @@ static struct value_set *find_set(uint64_t row, const struct interned_name *key)
     return set;
 }
 
-/* Call it with the lock held. `use` is null for the set on NO_ROW. */
-static struct value_set *get_set(uint64_t row, struct interned_name *key, struct key_usage *use)
+/* Call it with the lock held. `usage` is null for the set on NO_ROW. */
+static struct value_set *get_set(uint64_t row, struct interned_name *key, struct key_usage *usage)
 {
     struct value_set *set = find_set(row, key);
     if (set)
@@ -58,7 +58,7 @@ static struct value_set *get_set(uint64_t row, struct interned_name *key, struct
     struct value_set *_Atomic *const head = set_head(row, key);
     set->chain = seg_load_relaxed(*head);
     set->row = row;
-    set->use = use ? use : &set->usage_of_key;
+    set->usage = usage ? usage : &set->usage_storage;
     set->other = (struct group_value){.name = {.text = name_other.text,
                                                .length = name_other.length,
                                                .published = seg_load(name_other.published)},
@@ -84,7 +84,7 @@ static struct group_value *find_value(struct value_set *set, const char *text, s
     struct group_value *const value = (struct group_value *)name;
     if (value && !seg_load_relaxed(value->has_repeated) &&
         !atomic_exchange(&value->has_repeated, true))
-        atomic_fetch_add(&set->use->repeated_values, 1);
+        atomic_fetch_add(&set->usage->repeated_values, 1);
     return value;
 }
 
@@ -92,19 +92,19 @@ static struct group_value *find_value(struct value_set *set, const char *text, s
  * A key may use a multiple of the memory that is still free, so that no key can take it all. The
  * multiple is small until a quarter of the key's values have repeated, which unique ids never do.
  */
-static bool may_take_more(const struct key_usage *use)
+static bool may_take_more(const struct key_usage *usage)
 {
     const size_t left = memory_left_for_groups(NEED_NEW_VALUE);
-    const bool repeats = seg_load_relaxed(use->repeated_values) * 4 > use->values;
-    return use->bytes < (repeats ? left * 2 : left / 4);
+    const bool repeats = seg_load_relaxed(usage->repeated_values) * 4 > usage->values;
+    return usage->bytes < (repeats ? left * 2 : left / 4);
 }
 
-/* With the lock held. */
+/* Call it with the lock held. Returns null if the set may have no more values. */
 static struct group_value *add_value(struct value_set *set, const char *text, size_t length,
                                      uint64_t hash)
 {
     struct group_value *const value =
-        set->count < LIMIT_VALUES && may_take_more(set->use)
+        set->count < LIMIT_VALUES && may_take_more(set->usage)
             ? memory_private(sizeof *value + length + 1, NEED_NEW_VALUE)
             : NULL;
     if (!value)
@@ -122,8 +122,8 @@ static struct group_value *add_value(struct value_set *set, const char *text, si
     value->text_offsets = (set->other.text_offsets & ~(uint64_t)UINT32_MAX) | offset;
     value->other = &set->other;
     set->count++;
-    set->use->values++;
-    set->use->bytes += VALUE_BYTES + 2 * length;
+    set->usage->values++;
+    set->usage->bytes += VALUE_BYTES + 2 * length;
     seg_store(*head, &value->name);
     return value;
 }
@@ -143,15 +143,15 @@ struct group_value *values_find(const struct path_node *task, struct interned_na
         return NULL;
     }
 
-    if (!lock_take(&collector->values_lock))
+    if (!lock_take(&collector_state->values_lock))
         return NULL;
     const struct value_set *const of_key = get_set(NO_ROW, key, NULL);
-    set = of_key ? get_set(row, key, of_key->use) : NULL;
+    set = of_key ? get_set(row, key, of_key->usage) : NULL;
     struct group_value *value = set ? find_value(set, text, length, hash) : NULL;
     if (set && !value && (set->is_closed || !(value = add_value(set, text, length, hash)))) {
         seg_store(set->is_closed, true);
         value = &set->other;
     }
-    lock_release(&collector->values_lock);
+    lock_release(&collector_state->values_lock);
     return value;
 }

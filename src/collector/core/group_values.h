@@ -13,7 +13,7 @@ struct group_value {
     struct interned_name
         name; /* first, so that the name of a group's node can be cast to its value */
     struct interned_name *key;
-    uint64_t text_offsets;     /* of its key and itself, as in seg_metadata */
+    uint64_t text_offsets;     /* segment offsets: the key's text << 32 | the value's */
     struct group_value *other; /* "(other)" of the same key and row; may be the value itself */
     _Atomic bool has_repeated; /* it has been given more than once */
 };

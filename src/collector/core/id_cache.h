@@ -28,7 +28,7 @@ struct id_cache {
 /* The task that a parent id names. All zeros if the id is unknown, which is normal. */
 struct parent_task {
     const struct path_node *node;
-    uint64_t trace_id; /* of its children */
+    uint64_t trace_id; /* for its children; it identifies the root of their chain of parents */
 };
 
 /*
@@ -41,27 +41,28 @@ static ALWAYS_INLINE uint64_t id_from_hash(uint64_t hash)
     return hash | UINT64_C(1) << 32;
 }
 
-/* The links of a task whose parent has `trace_id`, and which is nested in a task with `around`. */
-static ALWAYS_INLINE struct span_links ids_links(uint64_t id, uint64_t parent_id, uint64_t trace_id,
-                                                 struct span_links around)
+/* A task's links, from its parent's `trace_id` and the links of the task that encloses it. */
+static ALWAYS_INLINE struct span_links
+ids_make_links(uint64_t id, uint64_t parent_id, uint64_t trace_id, struct span_links enclosing)
 {
     const uint64_t own = id >> 32 << 32;
     if (!parent_id)
-        return (struct span_links){own | ((uint32_t)around.ids & ~1U), around.trace_id};
+        return (struct span_links){own | ((uint32_t)enclosing.ids & ~1U), enclosing.trace_id};
     if (!trace_id)
-        trace_id =
-            around.trace_id ? around.trace_id : trace_id_of_orphan((uint32_t)(parent_id >> 32));
+        trace_id = enclosing.trace_id ? enclosing.trace_id
+                                      : trace_id_of_orphan((uint32_t)(parent_id >> 32));
     return (struct span_links){own | parent_id >> 32, trace_id};
 }
 
 /* Null if there is no memory. */
 static inline struct id_cache *ids_get_cache(void)
 {
-    struct id_cache *cache = seg_load(collector->ids);
+    struct id_cache *cache = seg_load(collector_state->ids);
     if (likely(cache))
         return cache;
     struct id_cache *const fresh = memory_private(sizeof *fresh, NEED_DETAIL);
-    return !fresh || atomic_compare_exchange_strong(&collector->ids, &cache, fresh) ? fresh : cache;
+    return !fresh || atomic_compare_exchange_strong(&collector_state->ids, &cache, fresh) ? fresh
+                                                                                          : cache;
 }
 
 static ALWAYS_INLINE uint64_t parent_checksum(struct parent_task task)

@@ -1,5 +1,5 @@
 /*
- * What is counted by the call that begins it: markers, frames that are already over, and events.
+ * Records markers, frames that are already over, and events. The call that begins one counts it.
  *
  * An event's end is optional, so its duration is recorded later: when it ends, or as zero once it
  * can no longer end. An end belongs to the newest start of the same event on the same thread.
@@ -26,7 +26,7 @@ struct event_starts {
 static struct path_node *counted_node(const struct api_call *call, const struct node_key *key)
 {
     struct thread_slot *const slot = call_slot(call);
-    if (!call_counts(call, key->domain))
+    if (!call_is_counted(call, key->domain))
         return NULL;
     if (!slot)
         collector_drop(key->kind, slot_refusal_cause());
@@ -47,7 +47,7 @@ static void record_marker(struct span_rings *rings, struct path_node *node, stru
     /* Converting the stamp again for the end would not give the same number. */
     record_instance(rings, &instance,
                     (struct stamp){instance.start, node->key.clock,
-                                   time.source == STAMP_NOW ? STAMP_READ : time.source});
+                                   time.source == STAMP_UNREAD ? STAMP_READ : time.source});
 }
 
 void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time)
@@ -119,14 +119,14 @@ static struct event_starts *starts_of(struct path_node *node, struct span_rings 
 }
 
 /* A start that is not counted is still pushed, so that its end closes nothing else. */
-static void push_start(struct path_node *node, struct span_rings *rings, bool counts)
+static void push_start(struct path_node *node, struct span_rings *rings, bool is_counted)
 {
-    if (!node->events && counts)
+    if (!node->events && is_counted)
         node->events = memory_private(sizeof *node->events, NEED_PATH);
     struct event_starts *const starts = starts_of(node, rings);
     if (!starts) {
-        if (counts)
-            record_marker(rings, node, STAMP_LATER);
+        if (is_counted)
+            record_marker(rings, node, STAMP_NOW);
         return;
     }
     /* An event that has never ended is probably an instant, which the timeline should show soon. */
@@ -139,9 +139,9 @@ static void push_start(struct path_node *node, struct span_rings *rings, bool co
         expire_oldest_start(node, rings);
         starts->has_overflowed = true;
     }
-    const uint64_t ticks = counts ? ticks_now() : 0;
+    const uint64_t ticks = is_counted ? ticks_now() : 0;
     starts->all[starts->next++ % MAX_STARTS] = (struct pending_start){.ticks = ticks};
-    if (counts) {
+    if (is_counted) {
         seg_increment(&node->shared->stats.count);
         seg_store(node->shared->unsettled_events,
                   seg_load_relaxed(node->shared->unsettled_events) + 1);

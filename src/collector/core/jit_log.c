@@ -25,14 +25,14 @@ static struct {
 
 void jit_log_publish(void)
 {
-    const uint32_t epoch = seg_load_relaxed(collector->epoch);
+    const uint32_t epoch = seg_load_relaxed(collector_state->epoch);
     if (!epoch || !event_count)
         return;
     if (epoch != published_epoch) {
         seg_offset offset = 0;
         memset(&shared, 0, sizeof shared);
         shared.ring = memory_shared(sizeof *shared.ring, NEED_PATH, &offset);
-        seg_store(collector->header->jit, offset);
+        seg_store(collector_state->header->jit, offset);
         published_epoch = epoch;
     }
     if (!shared.ring)
@@ -51,7 +51,7 @@ void jit_log_publish(void)
     seg_store(shared.ring->head, event_count);
 }
 
-/* An event that finds no memory still takes its number, so that readers can count it as lost. */
+/* An event is a load or an unload. Without memory it still gets a number, so its loss shows. */
 static void append(unsigned id, const union seg_jit_event *event)
 {
     struct jit_log_block **const block = &blocks[seg_jit_block_of(event_count)];
@@ -79,7 +79,7 @@ static const union seg_jit_event *find_before(unsigned id, uint64_t *number)
 
 void jit_log_load(unsigned id, const char *name, const void *address, unsigned size)
 {
-    if (!address || !size || !lock_take(&collector->setup_lock))
+    if (!address || !size || !lock_take(&collector_state->setup_lock))
         return;
     if (!name || !name[0]) {
         uint64_t number = event_count;
@@ -90,12 +90,12 @@ void jit_log_load(unsigned id, const char *name, const void *address, unsigned s
     memcpy(event.name, name,
            text_cut(name, strnlen(name, SEG_JIT_NAME_BYTES), SEG_JIT_NAME_BYTES - 1));
     append(id, &event);
-    lock_release(&collector->setup_lock);
+    lock_release(&collector_state->setup_lock);
 }
 
 void jit_log_unload(unsigned id)
 {
-    if (!lock_take(&collector->setup_lock))
+    if (!lock_take(&collector_state->setup_lock))
         return;
     uint64_t number = event_count;
     for (const union seg_jit_event *loaded; (loaded = find_before(id, &number));) {
@@ -103,5 +103,5 @@ void jit_log_unload(unsigned id)
         append(0, &(union seg_jit_event){
                       .address = loaded->address, .size = loaded->size, .ticks = ticks_now()});
     }
-    lock_release(&collector->setup_lock);
+    lock_release(&collector_state->setup_lock);
 }

@@ -18,19 +18,19 @@ static _Atomic bool in_standby;
 
 static void publish_collection(void)
 {
-    const uint32_t epoch = seg_load_relaxed(collector->epoch);
-    collector->allowed_epoch = collection == COLLECTION_ON ? epoch : 0;
+    const uint32_t epoch = seg_load_relaxed(collector_state->epoch);
+    collector_state->unpaused_epoch = collection == COLLECTION_ON ? epoch : 0;
     collector_update_counting();
     if (epoch)
-        seg_store(collector->header->collection, collection);
+        seg_store(collector_state->header->collection, collection);
 }
 
 static void finish_segment(void)
 {
     slots_store_cpu_times();
     clock_publish_rate();
-    seg_store(collector->header->exit_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
-    seg_store(collector->header->exit_ticks, ticks_now());
+    seg_store(collector_state->header->exit_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
+    seg_store(collector_state->header->exit_ticks, ticks_now());
     segment_file_remove();
 }
 
@@ -40,28 +40,29 @@ static void start_segment(void)
      * If a signal handler forked in the middle of a call, the rest of that call ran in the child.
      * It may have cached one of the parent's nodes, or marked the missing segment as full.
      */
-    collector->ids = NULL;
+    collector_state->ids = NULL;
     for (int i = 0; i < VALUE_SET_HEADS; i++)
-        collector->value_sets[i] = NULL;
-    collector->slow = NULL;
-    collector->open_lists = NULL;
-    collector->shared.exhausted = false;
-    collector->causes_raised = 0;
-    collector->has_unseen_begins = async_table_was_used;
+        collector_state->value_sets[i] = NULL;
+    collector_state->slow = NULL;
+    collector_state->open_lists = NULL;
+    collector_state->shared.exhausted = false;
+    collector_state->causes_raised = 0;
+    collector_state->has_unseen_begins = async_table_was_used;
     if (!segment_file_create(in_standby)) {
-        collector->failed = true;
+        collector_state->failed = true;
         return;
     }
-    last_segment_id = collector->id;
-    collector->header->warnings[WARNING_BAD_SETTING] = settings.bad_count;
-    collector->allowed_epoch = collection == COLLECTION_ON ? last_epoch + 1 : 0;
+    last_segment_id = collector_state->id;
+    collector_state->header->warnings[WARNING_BAD_SETTING] = settings.bad_count;
+    collector_state->unpaused_epoch = collection == COLLECTION_ON ? last_epoch + 1 : 0;
     collector_update_counting();
     /* Release: a thread that sees the epoch (acquire in process_open) sees the whole segment. */
-    seg_store(collector->epoch, ++last_epoch);
+    seg_store(collector_state->epoch, ++last_epoch);
     publish_collection();
-    collector->header->dropped += atomic_exchange(&collector->early_dropped, 0);
+    collector_state->header->dropped += atomic_exchange(&collector_state->early_dropped_tasks, 0);
     for (int i = 0; i < COLLECTOR_WARNINGS; i++)
-        collector->header->warnings[i] += atomic_exchange(&collector->early_warnings[i], 0);
+        collector_state->header->warnings[i] +=
+            atomic_exchange(&collector_state->early_warnings[i], 0);
     jit_log_publish();
     if (exiting)
         finish_segment();
@@ -69,27 +70,28 @@ static void start_segment(void)
 
 bool process_open(void)
 {
-    if (!collector)
+    if (!collector_state)
         return false;
-    if (!seg_load(collector->epoch) && !collector->failed && lock_take(&collector->setup_lock)) {
-        if (!seg_load_relaxed(collector->epoch) && !collector->failed)
+    if (!seg_load(collector_state->epoch) && !collector_state->failed &&
+        lock_take(&collector_state->setup_lock)) {
+        if (!seg_load_relaxed(collector_state->epoch) && !collector_state->failed)
             start_segment();
-        lock_release(&collector->setup_lock);
+        lock_release(&collector_state->setup_lock);
     }
-    return seg_load(collector->epoch) != 0;
+    return seg_load(collector_state->epoch) != 0;
 }
 
 bool process_choose_standby(bool is_asked_for)
 {
-    if (!collector || !lock_take(&collector->setup_lock))
+    if (!collector_state || !lock_take(&collector_state->setup_lock))
         return in_standby;
     if (!settings.standby && !settings.launcher) {
         in_standby = is_asked_for && (in_standby || !last_epoch);
         if (!in_standby)
-            standby_stop(&collector->standby);
+            standby_stop(&collector_state->standby);
         collector_update_counting();
     }
-    lock_release(&collector->setup_lock);
+    lock_release(&collector_state->setup_lock);
     return in_standby;
 }
 
@@ -100,12 +102,12 @@ bool process_is_detached(void)
 
 void process_set_collection(enum collection wanted)
 {
-    if (!lock_take(&collector->setup_lock))
+    if (!lock_take(&collector_state->setup_lock))
         return;
     if (collection != COLLECTION_DETACHED)
         collection = wanted;
     publish_collection();
-    lock_release(&collector->setup_lock);
+    lock_release(&collector_state->setup_lock);
 }
 
 /* These are outside collector_state, because a fork zeroes that in the child. */
@@ -120,24 +122,24 @@ static void before_fork(void)
 {
     /* This refreshes the check for viewers, whose answer the child inherits. */
     (void)collector_is_counting();
-    if (!lock_take(&collector->setup_lock))
+    if (!lock_take(&collector_state->setup_lock))
         return;
     fork_holds_lock = true;
-    lock_at_fork = collector->setup_lock;
+    lock_at_fork = collector_state->setup_lock;
 }
 
 static void after_fork_in_parent(void)
 {
     if (fork_holds_lock) {
         fork_holds_lock = false;
-        lock_release(&collector->setup_lock);
+        lock_release(&collector_state->setup_lock);
     }
 }
 
 static void after_fork_in_child(void)
 {
     const int saved_errno = errno;
-    memset(collector, 0, sizeof *collector);
+    memset(collector_state, 0, sizeof *collector_state);
     run_queue_close_all();
     memory_blank_inherited(last_segment_id);
     errno = saved_errno;
@@ -161,12 +163,12 @@ __attribute__((constructor)) static void load(void)
     /* A launcher is a viewer that is there from the start. */
     in_standby = settings.standby && !settings.launcher;
 
-    void *const page =
-        mmap(NULL, sizeof *collector, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *const page = mmap(NULL, sizeof *collector_state, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (page != MAP_FAILED) {
         /* This also catches forks that skip the handlers, such as _Fork and clone. */
-        madvise(page, sizeof *collector, MADV_WIPEONFORK);
-        collector = page;
+        madvise(page, sizeof *collector_state, MADV_WIPEONFORK);
+        collector_state = page;
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     } else {
         failures_report(errno);
@@ -178,11 +180,11 @@ __attribute__((constructor)) static void load(void)
 __attribute__((destructor)) static void unload(void)
 {
     const int saved_errno = errno;
-    if (collector && lock_take(&collector->setup_lock)) {
+    if (collector_state && lock_take(&collector_state->setup_lock)) {
         exiting = true;
-        if (seg_load_relaxed(collector->epoch))
+        if (seg_load_relaxed(collector_state->epoch))
             finish_segment();
-        lock_release(&collector->setup_lock);
+        lock_release(&collector_state->setup_lock);
     }
     errno = saved_errno;
 }

@@ -27,7 +27,10 @@ struct module_build_id {
 struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2];
 
 #ifdef DLFO_EH_SEGMENT_TYPE
-/* Unlike dladdr, it takes no lock. Linking to it would keep us from loading before glibc 2.35. */
+/*
+ * Unlike dladdr, _dl_find_object takes no lock. It is looked up at run time, because glibc before
+ * 2.35 lacks it.
+ */
 static __typeof__(_dl_find_object) *find_object;
 
 __attribute__((constructor)) static void look_up_find_object(void)
@@ -134,8 +137,8 @@ static void find_path(struct loader_info loaded, char path[MODULE_PATH_BYTES])
     snprintf(path + used, MODULE_PATH_BYTES - used, "%s%s", used ? "/" : "", name);
 }
 
-static NEVER_INLINE struct interned_name *describe(const void *address, struct loader_info loaded,
-                                                   struct module_build_id id)
+static NEVER_INLINE struct interned_name *
+make_function_name(const void *address, struct loader_info loaded, struct module_build_id id)
 {
     struct {
         struct seg_function function;
@@ -169,7 +172,7 @@ struct interned_name *name_of_function(const void *address)
             return known->name;
 
     /* Generated code can have endless addresses, so past the limit on names it is not cached. */
-    struct interned_name *const name = describe(address, loaded, id);
+    struct interned_name *const name = make_function_name(address, loaded, id);
     struct function_entry *const function =
         name != &name_other || loaded.map ? memory_permanent(sizeof *function) : NULL;
     if (function) {
@@ -193,7 +196,7 @@ bool module_has_symbol(const void *address, const char *name)
     uintptr_t strings = 0;
     size_t size = 0;
     for (const ElfW(Dyn) *entry = map ? map->l_ld : NULL; entry && entry->d_tag; entry++) {
-        /* Most loaders have added the load bias to it, but not all. */
+        /* Most loaders have added the load bias to the string table's address, but not all. */
         if (entry->d_tag == DT_STRTAB)
             strings = entry->d_un.d_ptr + (entry->d_un.d_ptr < map->l_addr ? map->l_addr : 0);
         if (entry->d_tag == DT_STRSZ)

@@ -28,7 +28,10 @@ static ALWAYS_INLINE struct function_entry *_Atomic *function_head(const void *a
     return &function_heads[hash_index((uintptr_t)address, FUNCTION_HEADS_LOG2)];
 }
 
-/* The same name, if the function is the program's own and has been seen before; or null. */
+/*
+ * What name_of_function gives, if the function is the program's own and has been seen before; or
+ * null.
+ */
 static ALWAYS_INLINE struct interned_name *function_find_in_program(const void *address)
 {
     for (const struct function_entry *known = seg_load(*function_head(address)); likely(known);

@@ -15,11 +15,11 @@ struct intern_table {
     _Atomic unsigned *count;
 };
 
-enum { LOAD_AT_LIMIT = 4, MAX_OBJECTS = 4096 };
+enum { MAX_LOAD_FACTOR = 4, MAX_OBJECTS = 4096 };
 
-static struct interned_name *_Atomic string_heads[LIMIT_NAMES / LOAD_AT_LIMIT];
-static struct interned_name *_Atomic domain_heads[LIMIT_DOMAINS / LOAD_AT_LIMIT];
-static struct interned_name *_Atomic object_heads[MAX_OBJECTS / LOAD_AT_LIMIT];
+static struct interned_name *_Atomic string_heads[LIMIT_NAMES / MAX_LOAD_FACTOR];
+static struct interned_name *_Atomic domain_heads[LIMIT_DOMAINS / MAX_LOAD_FACTOR];
+static struct interned_name *_Atomic object_heads[MAX_OBJECTS / MAX_LOAD_FACTOR];
 static _Atomic unsigned string_count, domain_count, object_count;
 
 static const struct intern_table strings = {string_heads, LIMIT_NAMES, &string_count};
@@ -84,7 +84,7 @@ static ALWAYS_INLINE struct interned_name *intern(const struct intern_table *tab
     wanted.hash = hash_bytes(bytes, wanted.length);
 
     struct interned_name *_Atomic *const head =
-        &table->heads[wanted.hash % (table->limit / LOAD_AT_LIMIT)];
+        &table->heads[wanted.hash % (table->limit / MAX_LOAD_FACTOR)];
     struct interned_name *const known = find(seg_load(*head), &wanted);
     return likely(known) ? known : insert(table, head, &wanted, too_long, when_full);
 }
@@ -113,7 +113,7 @@ struct interned_name *name_of_object(const char *bytes, size_t length, enum warn
 
 seg_offset name_publish_for(struct interned_name *name, enum need need)
 {
-    const uint64_t epoch = seg_load_relaxed(collector->epoch);
+    const uint64_t epoch = seg_load_relaxed(collector_state->epoch);
     const uint64_t published = seg_load(name->published);
     if (published >> 32 == epoch)
         return (seg_offset)published;

@@ -9,7 +9,7 @@
 
 struct interned_name {
     const char *text;
-    struct interned_name *chain;
+    struct interned_name *chain; /* the next in its hash bucket */
     uint64_t hash;
     uint32_t length;
     uint8_t type;               /* enum seg_text_type */
@@ -26,7 +26,10 @@ struct interned_name *name_of_text(const char *text);
 struct interned_name *name_of_bytes(const char *bytes, size_t length, enum seg_text_type type);
 struct interned_name *name_of_domain_text(const char *text);
 
-/* A program may name a million locks, so such names have a limit apart from those of tasks. */
+/*
+ * Interns the name of a lock or of a part of a flow graph. A program may have millions of these, so
+ * their limit is separate from that of task names.
+ */
 struct interned_name *name_of_object(const char *bytes, size_t length, enum warning when_full);
 
 /* Copies the text into the segment, once, and returns its offset. Zero if there is no room. */

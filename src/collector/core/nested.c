@@ -19,11 +19,13 @@ static bool keeps_nesting(struct thread_slot *slot, const struct stack_entry *ou
         return false;
     for (const struct stack_entry *entry = outer; entry > slot->stack.entries; entry--)
         if (entry_counts_in_ticks(entry) &&
-            (time.value < entry->start || (!(entry->flags & ENTRY_GIVEN) && time.value > now)))
+            (time.value < entry->start ||
+             (!(entry->flags & ENTRY_START_GIVEN) && time.value > now)))
             return false;
     return true;
 }
 
+/* Whether the task, if it ends at `end`, is properly nested among the thread's other tasks. */
 static bool ends_nested(struct thread_slot *slot, const struct stack_entry *entry, struct stamp end,
                         uint64_t now)
 {
@@ -31,7 +33,7 @@ static bool ends_nested(struct thread_slot *slot, const struct stack_entry *entr
         return false;
     if (end.source >= STAMP_GIVEN)
         return end.value >= entry->start && keeps_nesting(slot, entry - 1, end, now);
-    return !(entry->flags & ENTRY_GIVEN) || keeps_nesting(slot, entry, end, now);
+    return !(entry->flags & ENTRY_START_GIVEN) || keeps_nesting(slot, entry, end, now);
 }
 
 static void push_counted(struct thread_slot *slot, const struct task_begin *begin,
@@ -41,19 +43,19 @@ static void push_counted(struct thread_slot *slot, const struct task_begin *begi
     struct path_node *const parent = stack_context(stack, start.clock);
     if (parent != &tree_root)
         parent->has_children = true;
-    const struct parent_task named = stack_find_parent(stack, begin->parent_id);
+    const struct parent_task id_parent = stack_find_parent(stack, begin->parent_id);
     const struct span_links links =
-        ids_links(begin->id, begin->parent_id, named.trace_id, stack->top->links);
+        ids_make_links(begin->id, begin->parent_id, id_parent.trace_id, stack->top->links);
     const struct node_key key = {
         .domain = begin->domain,
         .name = begin->function ? name_of_function(begin->function) : begin->name,
-        .link = tree_link(parent, named.node),
+        .link = tree_link(parent, id_parent.node),
         .clock = start.clock,
     };
     struct path_node *const node = tree_node(&slot->tree, parent, &key);
     struct id_cache *const cache = begin->id ? ids_get_cache() : NULL;
     const uint64_t now = start.clock ? 0 : waits_at_begin(&slot->waits, stack, ticks_now());
-    if (start.source == STAMP_NOW)
+    if (start.source == STAMP_UNREAD)
         start = stamp_at(now);
 
     struct stack_entry *const entry = ++stack->top;
@@ -62,7 +64,7 @@ static void push_counted(struct thread_slot *slot, const struct task_begin *begi
     entry->context = node->key.clock ? entry[-1].context : node;
     entry->domain = begin->domain;
     stack_set_links(entry, begin->id, links);
-    entry->flags |= (start.source >= STAMP_GIVEN ? ENTRY_GIVEN : 0U) |
+    entry->flags |= (start.source >= STAMP_GIVEN ? ENTRY_START_GIVEN : 0U) |
                     (start.source == STAMP_BAD ? ENTRY_BAD_CLOCK : 0U);
     entry->start = stamp_on(start, node->key.clock);
     stack_publish(entry, entry->start, node->what);
@@ -82,7 +84,7 @@ void nested_begin(const struct task_begin *begin, struct stamp start)
         return;
     struct local_state *const local = call.local;
     struct thread_slot *const slot = call_slot(&call);
-    const bool counts = call_counts(&call, begin->domain);
+    const bool is_counted = call_is_counted(&call, begin->domain);
 
     if (!slot || local->dropped_depth || !stack_make_room(&slot->stack)) {
         const bool is_too_deep = slot && slot->stack.list.count >= LIMIT_DEPTH;
@@ -90,9 +92,9 @@ void nested_begin(const struct task_begin *begin, struct stamp start)
         if (!local->dropped_depth++)
             local->drop_cause = (uint8_t)(is_too_deep ? WARNING_DEPTH_LIMIT : cause);
         local_update_fast_epoch(local);
-        if (counts)
+        if (is_counted)
             collector_drop(KIND_TASK, local->drop_cause);
-    } else if (counts) {
+    } else if (is_counted) {
         push_counted(slot, begin, start);
     } else {
         stack_push_uncounted(&slot->stack, begin->domain);
@@ -105,12 +107,12 @@ static struct stack_entry *entry_to_end(const struct api_call *call, struct task
                                         const struct interned_name *domain)
 {
     struct stack_entry *entry = stack->top;
-    bool overtakes = false;
+    bool skips_open_task = false;
     for (; entry > stack->entries && entry->domain != domain; entry--)
-        overtakes |= entry->node != NULL;
+        skips_open_task |= entry->node != NULL;
 
     if (entry > stack->entries) {
-        if (overtakes && entry->node)
+        if (skips_open_task && entry->node)
             node_warn(entry->node, WARNING_OUT_OF_ORDER_END);
         return entry;
     }
@@ -120,7 +122,7 @@ static struct stack_entry *entry_to_end(const struct api_call *call, struct task
         node_warn(stack->top->node, WARNING_DOMAIN_MISMATCH);
         return stack->top;
     }
-    if (call_counts(call, domain))
+    if (call_is_counted(call, domain))
         collector_warn(WARNING_UNMATCHED_END);
     return NULL;
 }
@@ -148,7 +150,7 @@ static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struc
         .node = entry->node,
         .start = entry->start,
         .origin = slot->tree.serial,
-        .start_source = entry->flags & ENTRY_GIVEN ? given : STAMP_READ,
+        .start_source = entry->flags & ENTRY_START_GIVEN ? given : STAMP_READ,
         .unnested = !ends_nested(slot, entry, end, now),
         .has_metadata = entry->flags & ENTRY_HAS_METADATA,
         .tags = entry->flags & ENTRY_HAS_METADATA
@@ -169,7 +171,7 @@ void nested_end(const struct interned_name *domain, struct stamp end)
     struct api_call call;
     if (!call_enter(&call))
         return;
-    if (end.source == STAMP_NOW)
+    if (end.source == STAMP_UNREAD)
         end = stamp_now();
     struct thread_slot *const slot = call_slot(&call);
     if (call.local->dropped_depth) {

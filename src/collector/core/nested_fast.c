@@ -5,8 +5,8 @@
 void nested_begin_slowly(struct interned_name *domain, struct interned_name *name, uint64_t id,
                          uint64_t parent_id)
 {
-    struct local_state *const local = local_static();
-    if ((domain->hidden || !seg_load_relaxed(collector->counting_epoch)) &&
+    struct local_state *const local = local_get_static();
+    if ((domain->hidden || !seg_load_relaxed(collector_state->counting_epoch)) &&
         fast_enter(local, false)) {
         struct task_stack *const stack = &local->slot->stack;
         const bool has_room = stack->top != stack->last;
@@ -16,7 +16,7 @@ void nested_begin_slowly(struct interned_name *domain, struct interned_name *nam
         if (likely(has_room))
             return;
     }
-    nested_begin(&(struct task_begin){domain, name, id, parent_id, NULL}, STAMP_LATER);
+    nested_begin(&(struct task_begin){domain, name, id, parent_id, NULL}, STAMP_NOW);
 }
 
 /* The slow half of the wait accounting for a begin. Returns the task's start. */
@@ -27,21 +27,21 @@ static NEVER_INLINE uint64_t account_waits(struct thread_slot *slot, uint64_t no
     return start;
 }
 
-NEVER_INLINE void fast_account_and_open(struct local_state *local, uint64_t now)
+NEVER_INLINE void fast_account_and_start(struct local_state *local, uint64_t now)
 {
     struct thread_slot *const slot = local->slot;
     fast_push(&slot->stack, slot->stack.top + 1, account_waits(slot, now));
     fast_leave(local);
 }
 
-NEVER_INLINE void fast_open_monotonic(struct local_state *local)
+NEVER_INLINE void fast_start_monotonic(struct local_state *local)
 {
-    fast_open_at(local, local->slot, local->slot->stack.top + 1, ticks_monotonic());
+    fast_start_at(local, local->slot, local->slot->stack.top + 1, ticks_monotonic());
 }
 
 /*
- * Puts the task's node in the entry above the top. Programs repeat sequences of tasks, so the node
- * that came next last time is tried before the hash table.
+ * Puts the task's node in the entry above the top. For `variant`, see tree_variant. Programs repeat
+ * sequences of tasks, so the node that came next last time is tried before the hash table.
  */
 static ALWAYS_INLINE bool fill_entry(struct thread_slot *slot, struct stack_entry *entry,
                                      const struct interned_name *domain,
@@ -67,13 +67,13 @@ static ALWAYS_INLINE bool fill_entry(struct thread_slot *slot, struct stack_entr
 
 void fast_look_up_and_begin(struct interned_name *domain, struct interned_name *name)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
     if (likely(!domain->hidden && fill_entry(slot, entry, domain, name, 0))) {
-        stack_set_links(entry, 0, ids_links(0, 0, 0, top->links));
+        stack_set_links(entry, 0, ids_make_links(0, 0, 0, top->links));
         entry->repeat_parent = top->links.trace_id ? NULL : top->context;
-        fast_open(local, slot, entry);
+        fast_start(local, slot, entry);
     } else {
         fast_leave(local);
         nested_begin_slowly(domain, name, 0, 0);
@@ -84,7 +84,7 @@ void fast_look_up_and_begin(struct interned_name *domain, struct interned_name *
 static ALWAYS_INLINE void push_at(struct thread_slot *slot, struct stack_entry *entry,
                                   uint64_t start)
 {
-    if (unlikely(!waits_pass(&slot->waits, start)))
+    if (unlikely(!waits_try_fast(&slot->waits, start)))
         start = account_waits(slot, start);
     fast_push(&slot->stack, entry, start);
 }
@@ -92,30 +92,32 @@ static ALWAYS_INLINE void push_at(struct thread_slot *slot, struct stack_entry *
 NEVER_INLINE void fast_look_up_with_ids(struct interned_name *domain, struct interned_name *name,
                                         uint64_t id, uint64_t parent_id)
 {
-    /* The clock is read first, or it would wait for the look-ups. They count in the task. */
+    /*
+     * The clock is read first so that it need not wait for the look-ups, which the task pays for.
+     */
     const uint64_t start = ticks_now();
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
-    struct id_cache *const cache = seg_load(collector->ids);
-    struct parent_task named = {0};
+    struct id_cache *const cache = seg_load(collector_state->ids);
+    struct parent_task id_parent = {0};
     uint64_t variant = 0;
     if (parent_id && cache && !domain->hidden) {
-        named = ids_find(cache, parent_id);
-        if (unlikely(!named.node || !seg_load_relaxed(collector->header->has_links)))
-            named = stack_find_parent(&slot->stack, parent_id);
-        variant = tree_variant(&(struct node_key){.link = tree_link(top->context, named.node)});
+        id_parent = ids_find(cache, parent_id);
+        if (unlikely(!id_parent.node || !seg_load_relaxed(collector_state->header->has_links)))
+            id_parent = stack_find_parent(&slot->stack, parent_id);
+        variant = tree_variant(&(struct node_key){.link = tree_link(top->context, id_parent.node)});
     }
     if (unlikely(!cache || !fill_entry(slot, entry, domain, name, variant))) {
         fast_leave(local);
         nested_begin_slowly(domain, name, id, parent_id);
         return;
     }
-    const struct span_links links = ids_links(id, parent_id, named.trace_id, top->links);
+    const struct span_links links = ids_make_links(id, parent_id, id_parent.trace_id, top->links);
     stack_set_links(entry, id, links);
-    const bool can_repeat = parent_id ? !id && named.trace_id : !links.trace_id;
+    const bool can_repeat = parent_id ? !id && id_parent.trace_id : !links.trace_id;
     entry->repeat_parent = can_repeat ? top->context : NULL;
-    entry->repeat_link = parent_checksum(named);
+    entry->repeat_link = parent_checksum(id_parent);
     push_at(slot, entry, start);
     if (id)
         ids_remember(cache, id, entry->node, entry->start, links.trace_id);
@@ -129,11 +131,11 @@ void fast_begin_with_parent(struct interned_name *domain, struct interned_name *
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
     /* The cache is null here only in the child of a signal handler that has just forked. */
-    const struct id_cache *const cache = seg_load(collector->ids);
+    const struct id_cache *const cache = seg_load(collector_state->ids);
     if (likely(cache && fast_is_repeat(top, domain, name) && entry->links.ids == parent_id >> 32 &&
                ids_are_unchanged(cache, parent_id, entry->repeat_link))) {
         entry->flags = ENTRY_HAS_LINKS;
-        fast_open(local, slot, entry);
+        fast_start(local, slot, entry);
     } else {
         fast_look_up_with_ids(domain, name, 0, parent_id);
     }
@@ -144,14 +146,14 @@ void fast_begin_with_id(struct interned_name *domain, struct interned_name *name
 {
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
-    struct id_cache *const cache = seg_load(collector->ids);
+    struct id_cache *const cache = seg_load(collector_state->ids);
     if (unlikely(!cache || !fast_is_repeat(top, domain, name) || !entry->id ||
                  top->links.trace_id || !ticks_are_tsc())) {
         fast_look_up_with_ids(domain, name, id, 0);
         return;
     }
     const uint64_t start = tsc_read();
-    stack_set_links(entry, id, ids_links(id, 0, 0, (struct span_links){0}));
+    stack_set_links(entry, id, ids_make_links(id, 0, 0, (struct span_links){0}));
     push_at(slot, entry, start);
     ids_remember(cache, id, entry->node, entry->start, 0);
     fast_leave(local);
@@ -162,7 +164,7 @@ NEVER_INLINE void fast_end_at(struct local_state *local, uint64_t now)
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const entry = slot->stack.top;
     bool is_done = false;
-    if (!(entry->flags & ENTRY_GIVEN)) {
+    if (!(entry->flags & ENTRY_START_GIVEN)) {
         struct fast_record record;
         fibers_check_end(&slot->stack);
         now = waits_at_end(&slot->waits, &slot->stack, now);

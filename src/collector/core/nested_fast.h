@@ -4,7 +4,7 @@
  * of the wait accounting. Every other case is passed on to nested.c, with nothing changed.
  *
  * A source calls nested_begin_fast, nested_begin_fast_with_ids and nested_end_fast, and only where
- * thread-local storage is static (local_is_static). In a loop, the stack entry above the top still
+ * thread-local storage is static (tls_is_static). In a loop, the stack entry above the top still
  * describes the task that begins again, so the begin only reads the clock and publishes the entry.
  * Rarer cases are functions of their own, so that the common ones save no registers.
  */
@@ -25,8 +25,8 @@ void fast_begin_with_parent(struct interned_name *domain, struct interned_name *
                             uint64_t parent_id, struct local_state *local);
 void fast_look_up_with_ids(struct interned_name *domain, struct interned_name *name, uint64_t id,
                            uint64_t parent_id);
-void fast_account_and_open(struct local_state *local, uint64_t now);
-void fast_open_monotonic(struct local_state *local);
+void fast_account_and_start(struct local_state *local, uint64_t now);
+void fast_start_monotonic(struct local_state *local);
 void fast_end_with_flags(struct local_state *local, struct thread_slot *slot,
                          struct stack_entry *entry);
 void fast_end_monotonic(struct local_state *local);
@@ -50,31 +50,31 @@ static ALWAYS_INLINE void fast_push(struct task_stack *stack, struct stack_entry
     stack_publish(entry, start, entry->node->what);
 }
 
-static ALWAYS_INLINE void fast_open_at(struct local_state *local, struct thread_slot *slot,
-                                       struct stack_entry *entry, uint64_t now)
+static ALWAYS_INLINE void fast_start_at(struct local_state *local, struct thread_slot *slot,
+                                        struct stack_entry *entry, uint64_t now)
 {
-    if (likely(waits_pass(&slot->waits, now))) {
+    if (likely(waits_try_fast(&slot->waits, now))) {
         fast_push(&slot->stack, entry, now);
         fast_leave(local);
     } else {
-        fast_account_and_open(local, now);
+        fast_account_and_start(local, now);
     }
 }
 
 /* Reads the clock, pushes the entry, and leaves the collector. */
-static ALWAYS_INLINE void fast_open(struct local_state *local, struct thread_slot *slot,
-                                    struct stack_entry *entry)
+static ALWAYS_INLINE void fast_start(struct local_state *local, struct thread_slot *slot,
+                                     struct stack_entry *entry)
 {
     if (likely(ticks_are_tsc()))
-        fast_open_at(local, slot, entry, tsc_read());
+        fast_start_at(local, slot, entry, tsc_read());
     else
-        fast_open_monotonic(local);
+        fast_start_monotonic(local);
 }
 
 static ALWAYS_INLINE void nested_begin_fast(struct interned_name *domain,
                                             struct interned_name *name)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     if (unlikely(!fast_enter(local, true))) {
         nested_begin_slowly(domain, name, 0, 0);
         return;
@@ -82,7 +82,7 @@ static ALWAYS_INLINE void nested_begin_fast(struct interned_name *domain,
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
     if (likely(fast_is_repeat(top, domain, name) && !(top->links.trace_id | entry->links.ids)))
-        fast_open(local, slot, entry);
+        fast_start(local, slot, entry);
     else
         fast_look_up_and_begin(domain, name);
 }
@@ -92,7 +92,7 @@ static ALWAYS_INLINE void nested_begin_fast_with_ids(struct interned_name *domai
                                                      struct interned_name *name, uint64_t id,
                                                      uint64_t parent_id)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     if (unlikely(!fast_enter(local, true)))
         nested_begin_slowly(domain, name, id, parent_id);
     else if (!parent_id)
@@ -104,8 +104,9 @@ static ALWAYS_INLINE void nested_begin_fast_with_ids(struct interned_name *domai
 }
 
 /*
- * Whether a tagged task needs nothing but counting in its one group. That is so in a flood of short
- * tasks, whose spans no longer keep their metadata, unless the task is the slowest so far.
+ * Whether a task with metadata needs nothing more than to be counted in its one group. That is so
+ * in a flood of short tasks, whose spans no longer keep their metadata, unless the task is the
+ * slowest so far.
  */
 static ALWAYS_INLINE bool fast_find_group(struct fast_record *in_group,
                                           const struct thread_slot *slot,
@@ -145,14 +146,14 @@ static ALWAYS_INLINE bool fast_try_record(struct thread_slot *slot, struct stack
     return true;
 }
 
-/* Ends the top task, which is counted and has exactly these flags, by the TSC. */
+/* Ends the top task, reading the TSC. The task must be counted, and have exactly these flags. */
 static ALWAYS_INLINE void fast_end(struct local_state *local, struct thread_slot *slot,
                                    struct stack_entry *entry, uint64_t flags)
 {
     struct fast_record record;
     const bool has_bucket = fast_record_find_bucket(&record, entry->node);
     const uint64_t now = tsc_read();
-    if (likely(has_bucket && waits_pass(&slot->waits, now) &&
+    if (likely(has_bucket && waits_try_fast(&slot->waits, now) &&
                fast_try_record(slot, entry, &record, flags, now)))
         fast_leave(local);
     else
@@ -161,16 +162,16 @@ static ALWAYS_INLINE void fast_end(struct local_state *local, struct thread_slot
 
 static ALWAYS_INLINE void nested_end_fast(const struct interned_name *domain)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     if (unlikely(!fast_enter(local, false))) {
-        nested_end(domain, STAMP_LATER);
+        nested_end(domain, STAMP_NOW);
         return;
     }
     struct thread_slot *const slot = local->slot;
     struct stack_entry *const entry = slot->stack.top;
     if (unlikely(entry->domain != domain)) {
         fast_leave(local);
-        nested_end(domain, STAMP_LATER);
+        nested_end(domain, STAMP_NOW);
     } else if (unlikely(!entry->node)) {
         stack_pop(&slot->stack, entry);
         fast_leave(local);

@@ -6,7 +6,7 @@ enum { FIRST_HEADS_LOG2 = 5 };
 
 struct path_node tree_root;
 
-/* The private side of a node's baseline. */
+/* The private side of a baseline: a node's statistics when its present thread first used it. */
 struct node_baseline {
     struct seg_baseline *shared;
     seg_offset offset;
@@ -121,8 +121,8 @@ static void grow_table(struct path_tree *tree, enum need need)
     }
 }
 
-static struct path_node *make(struct path_tree *tree, const struct path_node *parent,
-                              const struct node_key *key, enum need need)
+static struct path_node *make_node(struct path_tree *tree, const struct path_node *parent,
+                                   const struct node_key *key, enum need need)
 {
     if (!name_publish(key->domain) || !name_publish(key->name))
         return NULL;
@@ -163,7 +163,7 @@ bool tree_start(struct path_tree *tree, _Atomic seg_offset *list)
     tree->list_end = list;
     for (enum kind kind = 0; tree->heads && kind < KINDS; kind++) {
         const struct node_key key = {.domain = &name_other, .name = &name_other, .kind = kind};
-        if (!(tree->others[kind] = make(tree, &tree_root, &key, NEED_VITAL)))
+        if (!(tree->others[kind] = make_node(tree, &tree_root, &key, NEED_VITAL)))
             return false;
     }
     return tree->heads != NULL;
@@ -200,7 +200,7 @@ struct path_node *tree_node(struct path_tree *tree, const struct path_node *pare
     /* The group "(other)" has a higher priority than the groups of single values. */
     const enum need of_group = key->name->text == name_other.text ? NEED_GROUP_VITAL : NEED_GROUP;
     if (!node)
-        node = make(tree, parent, key, node_need(key, NEED_PATH, of_group));
+        node = make_node(tree, parent, key, node_need(key, NEED_PATH, of_group));
     if (!node && key->kind < KINDS)
         node = tree->others[key->kind];
     if (node && node->what >> 32 != tree->serial)

@@ -4,9 +4,10 @@
  * parent and key, which only the owning thread uses.
  *
  * The slot of an exited thread is reused, but its nodes are never zeroed, because readers rely on
- * counts that only grow. When a new thread first uses a node, it copies the statistics so far to a
- * baseline, and then stores its own serial as the owner. A reader credits everything up to the
- * baseline to exited threads, so sums stay exact however many threads came and went between polls.
+ * counts that only grow. When a new thread first uses a node, it saves a copy of the statistics so
+ * far, the baseline, and then stores its serial (a number unique to the thread) as the owner. A
+ * reader credits everything up to the baseline to exited threads, so sums stay exact however many
+ * threads came and went between polls.
  */
 #pragma once
 
@@ -16,7 +17,7 @@
 struct node_key {
     struct interned_name *domain, *name;
     const struct path_node *link; /* the task that its parent id named, on any thread */
-    uint32_t clock;
+    uint32_t clock;               /* zero, or the number of a clock that the program supplies */
     enum kind kind;
 };
 
@@ -28,7 +29,7 @@ struct path_node {
     struct seg_node *shared;
     uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
     uint64_t owner_and_variant; /* owner's serial xor tree_variant, to compare both at once */
-    /* An instance is not slow if it is within the threshold, and ends before that expires. */
+    /* An instance that is within the threshold, and ends before the expiry, is not retained. */
     uint64_t slow_threshold, slow_threshold_expiry;
     struct node_key key;
     _Atomic uint64_t *blocks[SEG_BLOCKS]; /* of its histogram, each made on first use */
@@ -41,8 +42,8 @@ struct path_node {
     uint64_t merged_hash;  /* of the path with links followed, the same on every thread */
     struct node_baseline *baseline;
     struct seg_seqlock_string *slowest_metadata;
-    uint64_t slowest_duration; /* of the present thread's instances that had metadata */
-    struct event_starts *events;
+    uint64_t slowest_duration;   /* of the present thread's instances that had metadata */
+    struct event_starts *events; /* for an event: its starts that may yet end */
 };
 
 /* The priority of a node's allocations: `of_group` if it is a group, and otherwise `usual`. */
@@ -66,7 +67,7 @@ struct path_tree {
     unsigned shift;  /* turns a hash into an index of `heads` */
     uint32_t serial; /* of the thread that owns the slot */
     size_t count;
-    _Atomic seg_offset *list_end;
+    _Atomic seg_offset *list_end;    /* where the next node is appended to the segment's list */
     struct path_node *others[KINDS]; /* made in advance, for when memory has run out */
 };
 

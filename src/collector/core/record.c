@@ -13,7 +13,7 @@ void rings_start(struct span_rings *rings, struct seg_slot *shared,
     rings->spill = (struct spill){.stack = stack, .writer.slot = shared};
     for (int tier = 0; tier < TIERS; tier++)
         rings->tiers[tier] = (struct span_ring){
-            .shared = &shared->rings[tier], .spans = &rings->nowhere, .capacity = 1};
+            .shared = &shared->rings[tier], .spans = &rings->discarded_span, .capacity = 1};
 }
 
 /* Gives the ring a new array of links, with a copy of the first `kept` old ones. */
@@ -130,7 +130,7 @@ static void store_span_metadata(struct span_metadata *store, struct seg_ring *ri
                                 const struct pair_list *metadata)
 {
     const uint64_t head = seg_load_relaxed(ring->head);
-    /* A string's tag has this above its span's number. It wraps, so only differences count. */
+    /* This time goes in the high bits of the string's tag. It wraps, so only differences count. */
     const uint16_t seconds =
         store->is_full_grown ? 0
                              : (uint16_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_SECOND);
@@ -185,7 +185,7 @@ uint64_t rings_nested_until(struct span_rings *rings)
     return rings->nested_until;
 }
 
-/* If the clocks make no sense, it fails and gives zero. */
+/* Fails, with a duration of zero, if the end precedes the start or a clock has no frequency. */
 static ALWAYS_INLINE bool find_duration(const struct task_instance *instance, struct stamp end,
                                         uint64_t *duration)
 {
@@ -200,7 +200,7 @@ static ALWAYS_INLINE bool find_duration(const struct task_instance *instance, st
 void record_if_slow(struct span_rings *rings, const struct task_instance *instance,
                     struct stamp end)
 {
-    const uint64_t now = end.clock || end.source == STAMP_NOW ? ticks_now() : end.value;
+    const uint64_t now = end.clock || end.source == STAMP_UNREAD ? ticks_now() : end.value;
     uint64_t duration;
     if (find_duration(instance, end, &duration) && slow_may_retain(instance->node, duration, now))
         slow_offer(&rings->spill.writer, instance, duration, now,

@@ -1,7 +1,9 @@
 /*
  * Records an instance that has ended: it updates the statistics of its node, and adds a span for
  * the timeline. A slot has one ring of spans for each tier of duration, so that a flood of short
- * tasks never overwrites the long ones. Rings start small and grow.
+ * tasks never overwrites the long ones. Rings start small and grow. To spill is to save the spans
+ * that are still needed before a ring overwrites them (spill.h). A span's `what` packs its thread,
+ * its node and flags into one word.
  */
 #pragma once
 
@@ -15,7 +17,7 @@ struct span_ring {
     struct seg_span *spans;
     struct seg_links *links; /* made when a span first has any */
     size_t capacity;
-    uint64_t spilled_until; /* the number of the first span that spill_spans has not had */
+    uint64_t spilled_until; /* the number of the first span not yet passed to spill_spans */
     bool is_full_grown;
 };
 
@@ -34,9 +36,9 @@ struct span_rings {
     struct span_metadata metadata[TIERS];
     uint64_t short_metadata_due; /* see rings_are_flooded */
     uint64_t nested_until;       /* see rings_nested_until */
-    uint64_t heads_seen[TIERS];  /* the spans that `nested_until` takes into account */
+    uint64_t heads_seen[TIERS];  /* each ring's head when `nested_until` was last updated */
     struct spill spill;
-    struct seg_span nowhere; /* takes the spans of a ring that got no memory */
+    struct seg_span discarded_span; /* takes the spans of a ring that got no memory */
 };
 
 void rings_start(struct span_rings *rings, struct seg_slot *shared,
@@ -86,7 +88,10 @@ static ALWAYS_INLINE unsigned record_tier(uint64_t duration)
            (duration >= UINT64_C(1) << (TIER_FIRST_LOG2 + 2 * TIER_STEP_LOG2));
 }
 
-/* Updates total and extremes. The caller raises the count last, since readers watch the count. */
+/*
+ * Adds `addition`, which is the duration unless the total would overflow, to the total, and updates
+ * the extremes. The caller raises the count last, since readers watch the count.
+ */
 static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t duration,
                                           uint64_t addition)
 {
@@ -97,7 +102,7 @@ static ALWAYS_INLINE void record_duration(struct seg_stats *stats, uint64_t dura
         seg_store(stats->max, duration);
 }
 
-/* For the span that the ring takes next. The ring must have `links`. Gives a flag for `what`. */
+/* Stores the next span's links, in a ring that has `links`. Returns a flag for its `what`. */
 static ALWAYS_INLINE uint64_t record_links(struct span_rings *rings, const struct span_ring *ring,
                                            struct span_links links)
 {

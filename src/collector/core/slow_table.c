@@ -12,8 +12,9 @@ enum {
     MONOTONIC_PERIOD_LOG2 = 37,
     TSC_PERIOD_LOG2 = 38,
     /*
-     * An offer takes up to a microsecond, and when durations rise steadily, every task is offered.
-     * So offers are rate-limited: beyond the limit, a short task must beat the last by a margin.
+     * An offer (a call of slow_offer) takes up to a microsecond, and when durations rise steadily,
+     * every task is offered. So offers are rate-limited: beyond the limit, a short task must beat
+     * the last by a margin.
      */
     OFFER_SPACING_TICKS = 1 << 18,
     OFFER_BURST = 2048,
@@ -51,7 +52,7 @@ struct row_ranking {
 
 static struct slow_table *table_get(void)
 {
-    struct slow_table *table = seg_load(collector->slow);
+    struct slow_table *table = seg_load(collector_state->slow);
     if (likely(table))
         return table;
     seg_offset offset = 0;
@@ -61,9 +62,9 @@ static struct slow_table *table_get(void)
         return NULL;
     fresh->shared = shared;
     fresh->offset = offset;
-    if (!atomic_compare_exchange_strong(&collector->slow, &table, fresh))
+    if (!atomic_compare_exchange_strong(&collector_state->slow, &table, fresh))
         return table;
-    seg_store(collector->header->slow, offset);
+    seg_store(collector_state->header->slow, offset);
     return fresh;
 }
 
@@ -74,7 +75,7 @@ static unsigned period_log2(void)
 
 static uint64_t period_of(uint64_t ticks)
 {
-    const uint64_t first = collector->header->identity.start_ticks;
+    const uint64_t first = collector_state->header->identity.start_ticks;
     return ticks > first ? (ticks - first) >> period_log2() : 0;
 }
 
@@ -204,7 +205,7 @@ static void fill(struct slow_entry *entry, const struct slow_writer *writer,
     seg_store(entry->state, offered.id);
 }
 
-/* Returns the row's new threshold. Displaced instances are freed last, so a kill loses none. */
+/* Returns the row's new threshold. Displaced instances are freed last, so SIGKILL loses none. */
 static uint64_t insert(struct slow_table *table, struct slow_writer *writer,
                        const struct task_instance *instance, uint64_t duration,
                        struct entry_copy offered)
@@ -244,8 +245,8 @@ void slow_offer(struct slow_writer *writer, const struct task_instance *instance
 {
     struct path_node *const node = instance->node;
     const uint64_t per_ms = node->key.clock ? clock_ticks_per_ms() : CLOCK_NS_PER_MS;
-    const struct entry_copy offered = {.duration = scaled(duration, per_ms, CLOCK_NS_PER_MS),
-                                       .end = now};
+    const struct entry_copy offered = {
+        .duration = scale_by_ratio(duration, per_ms, CLOCK_NS_PER_MS), .end = now};
 
     struct slow_table *const table = table_get();
     uint64_t threshold = table ? insert(table, writer, instance, duration, offered) : UINT64_MAX;
@@ -257,14 +258,14 @@ void slow_offer(struct slow_writer *writer, const struct task_instance *instance
         threshold = add_saturating(offered.duration, offered.duration / MARGIN_DIVISOR);
     budget_spend(&writer->offers_due, real_now, OFFER_SPACING_TICKS, OFFER_BURST);
 
-    node->slow_threshold = scaled(threshold, CLOCK_NS_PER_MS, per_ms);
+    node->slow_threshold = scale_by_ratio(threshold, CLOCK_NS_PER_MS, per_ms);
     node->slow_threshold_expiry =
-        collector->header->identity.start_ticks + ((period_of(now) + 1) << period_log2());
+        collector_state->header->identity.start_ticks + ((period_of(now) + 1) << period_log2());
 }
 
 void slow_visit(uint64_t since, task_visitor *visit, void *context)
 {
-    struct slow_table *const table = seg_load(collector->slow);
+    struct slow_table *const table = seg_load(collector_state->slow);
     const uint32_t used = table ? seg_load(table->shared->used) : 0;
     for (uint32_t i = 0; i < used; i++) {
         const struct slow_entry *const entry = &table->entries[i];

@@ -26,11 +26,12 @@ struct task_instance {
     uint32_t origin; /* serial of the thread that began it */
     enum stamp_source start_source;
     bool unnested, has_metadata;
-    struct task_tags *tags; /* null if it has none, or they were lost; see tags_finish */
+    struct task_tags *tags;              /* its metadata; null if it has none, or that was lost */
     const struct seg_measures *measures; /* or null */
     struct span_links links;
 };
 
+/* The `what` of the instance's span: its beginning thread, its node and the node's flags. */
 static inline uint64_t instance_what(const struct task_instance *instance)
 {
     return (uint64_t)instance->origin << 32 | (uint32_t)instance->node->what;
@@ -40,7 +41,7 @@ static inline uint64_t instance_what(const struct task_instance *instance)
 struct slow_writer {
     struct seg_slot *slot;
     uint64_t retained_until; /* the latest end of a retained instance that may have nested tasks */
-    uint64_t offers_due;     /* see budget_spend */
+    uint64_t offers_due;     /* the state of the rate limit on slow_offer; see budget_allows */
 };
 
 /* Whether an instance that ends at `now`, in ticks, should go to slow_offer. Few do. */

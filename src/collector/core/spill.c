@@ -18,7 +18,7 @@ struct ancestor_search {
 
 void open_lists_add(struct open_task_list *list)
 {
-    while (!atomic_compare_exchange_weak(&collector->open_lists, &list->next, list))
+    while (!atomic_compare_exchange_weak(&collector_state->open_lists, &list->next, list))
         continue;
 }
 
@@ -41,7 +41,7 @@ static void open_list_visit(const struct open_task_list *list, uint64_t until, t
 
 static void open_lists_visit(uint64_t until, task_visitor *visit, void *context)
 {
-    for (const struct open_task_list *list = seg_load(collector->open_lists); list;
+    for (const struct open_task_list *list = seg_load(collector_state->open_lists); list;
          list = list->next)
         open_list_visit(list, until, visit, context);
 }
@@ -123,9 +123,9 @@ static struct child_buffer *allocate(struct child_buffers *buffers, struct seg_s
     return buffer;
 }
 
-/* Returns an empty buffer with an odd version, or null. */
-static struct child_buffer *take(struct child_buffers *buffers, struct seg_slot *slot, uint64_t key,
-                                 uint32_t capacity)
+/* Returns an empty buffer, or null. Its seqlock version is left odd, to show a write under way. */
+static struct child_buffer *take_buffer(struct child_buffers *buffers, struct seg_slot *slot,
+                                        uint64_t key, uint32_t capacity)
 {
     struct child_buffer **const list = free_list(buffers, capacity), *buffer = *list;
     if (buffer)
@@ -147,7 +147,7 @@ static struct child_buffer *take(struct child_buffers *buffers, struct seg_slot 
     return buffer;
 }
 
-/* Returns the present thread's buffer for a task with an odd version, or null. */
+/* Finds or makes this thread's buffer for a task, and makes its seqlock version odd. Or null. */
 static struct child_buffer *begin_write(struct child_buffers *buffers, struct seg_slot *slot,
                                         uint64_t key)
 {
@@ -161,7 +161,7 @@ static struct child_buffer *begin_write(struct child_buffers *buffers, struct se
     if (!buffers->takes_until_sweep)
         sweep(buffers);
     buffers->takes_until_sweep--;
-    return take(buffers, slot, key, SMALL_CAPACITY);
+    return take_buffer(buffers, slot, key, SMALL_CAPACITY);
 }
 
 static bool is_full(const struct child_buffer *buffer)
@@ -175,7 +175,7 @@ static uint64_t duration_at(const struct child_buffer *buffer, uint32_t index)
 }
 
 /* In a full buffer, the span replaces the shortest one if it is longer. */
-static void add(struct child_buffer *buffer, const struct span_copy *span)
+static void add_span(struct child_buffer *buffer, const struct span_copy *span)
 {
     struct seg_child_buffer *const shared = buffer->shared;
     const uint32_t count = seg_load_relaxed(shared->count);
@@ -203,12 +203,12 @@ static struct child_buffer *enlarge(struct child_buffers *buffers, struct seg_sl
 {
     struct seg_child_buffer *const old = small->shared;
     struct child_buffer *const large =
-        take(buffers, slot, seg_load_relaxed(old->key), SEG_SLOW_SPANS);
+        take_buffer(buffers, slot, seg_load_relaxed(old->key), SEG_SLOW_SPANS);
     if (!large)
         return small;
     for (uint32_t i = 0; i < SMALL_CAPACITY; i++) {
         const struct span_copy span = span_read(&old->spans[i].span, &old->spans[i].links, 0);
-        add(large, &span);
+        add_span(large, &span);
     }
     for (int tier = 0; tier < TIERS; tier++)
         seg_store(large->shared->saved_until[tier], seg_load_relaxed(old->saved_until[tier]));
@@ -265,7 +265,7 @@ static void save_descendants(void *context, const struct span_copy *task)
         const bool has_dropped = seg_load_relaxed(buffer->shared->dropped);
         if (buffer->capacity == SMALL_CAPACITY && is_full(buffer) && !has_dropped)
             buffer = enlarge(buffers, slot, buffer);
-        add(buffer, &span);
+        add_span(buffer, &span);
         if (all_descend && has_dropped)
             i = drop_short(buffer, evicted, i + 1) - 1;
     }

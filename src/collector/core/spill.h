@@ -26,7 +26,7 @@ struct child_buffers {
     struct child_buffer *all, *free_small, *free_large;
     struct child_buffer *buckets[CHILD_BUFFER_BUCKETS]; /* a hash table, by the key of the task */
     uint32_t count;
-    uint32_t takes_until_sweep;
+    uint32_t takes_until_sweep; /* buffers to hand out before unneeded ones are freed */
 };
 
 /* Consecutive spans that a ring is about to overwrite. */
@@ -40,7 +40,7 @@ struct evicted_spans {
 
 /* What one slot needs in order to spill. */
 struct spill {
-    /* Whether the slot has ever had spans with a trace id or given times, and async spans. */
+    /* Whether any span so far had a trace id or a time from the program; whether any was async. */
     bool has_linked_or_given, has_async;
     const struct open_task_list *stack;
     struct slow_writer writer;

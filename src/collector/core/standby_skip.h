@@ -1,11 +1,13 @@
 /*
- * Lets a source skip the commonest calls while a process in standby has no viewer.
+ * Lets a source (the front end for an API) skip the commonest calls while a process in standby has
+ * no viewer.
  *
  * A skipped nested task only has its domain noted in thread-local storage, so that its end can be
  * recognised. Any general call first turns those notes into uncounted stack entries (call_attach).
- * The fast paths do not, so a function here that returns false has done it for them.
+ * The fast paths do not, so the functions for nested tasks and metadata do it before they return
+ * false.
  *
- * Use these only where local_is_static. A null domain, which is one not seen yet, is never skipped.
+ * Use these only where tls_is_static. A null domain, which is one not seen yet, is never skipped.
  */
 #pragma once
 
@@ -15,29 +17,29 @@
 static ALWAYS_INLINE bool standby_is_asleep(void)
 {
     /* A thread takes a slot even while asleep, so that viewers can list it. */
-    if (unlikely(local_static()->epoch != seg_load_relaxed(collector->epoch)))
+    if (unlikely(local_get_static()->epoch != seg_load_relaxed(collector_state->epoch)))
         thread_attach();
-    struct viewer_check *const check = &collector->standby;
+    struct viewer_check *const check = &collector_state->standby;
     if (!seg_load_relaxed(check->shared))
         return false;
     return standby_refresh(check) ? !collector_update_counting() : check->is_asleep;
 }
 
-static ALWAYS_INLINE bool standby_decline(void)
+static ALWAYS_INLINE bool standby_dont_skip(void)
 {
-    if (local_static()->skipped_count)
+    if (local_get_static()->skipped_count)
         thread_attach();
     return false;
 }
 
 static ALWAYS_INLINE bool standby_skip_begin(const struct interned_name *domain)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     if (!standby_is_asleep())
-        return standby_decline();
+        return standby_dont_skip();
     const size_t count = local->skipped_count;
     if (unlikely(!domain || !local->slot || count >= LOCAL_MAX_SKIPPED || local->busy))
-        return standby_decline();
+        return standby_dont_skip();
     /* In this order, the tasks of a signal handler cannot overwrite the domain. */
     local->skipped_count = count + 1;
     atomic_signal_fence(memory_order_seq_cst);
@@ -47,11 +49,11 @@ static ALWAYS_INLINE bool standby_skip_begin(const struct interned_name *domain)
 
 static ALWAYS_INLINE bool standby_skip_end(const struct interned_name *domain)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     /* The count is read only once, because a signal handler may zero it at any moment. */
     const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
     if (unlikely(!count || local->skipped[count - 1] != domain || local->busy))
-        return standby_decline();
+        return standby_dont_skip();
     local->skipped_count = count - 1;
     return true;
 }
@@ -60,8 +62,8 @@ static ALWAYS_INLINE bool standby_skip_overlapped_begin(void)
 {
     if (!standby_is_asleep())
         return false;
-    if (unlikely(!seg_load_relaxed(collector->has_unseen_begins)))
-        seg_store(collector->has_unseen_begins, true);
+    if (unlikely(!seg_load_relaxed(collector_state->has_unseen_begins)))
+        seg_store(collector_state->has_unseen_begins, true);
     return true;
 }
 
@@ -69,8 +71,8 @@ static ALWAYS_INLINE bool standby_skip_overlapped_begin(void)
 static ALWAYS_INLINE bool standby_skip_overlapped_end(const struct interned_name *domain,
                                                       uint64_t id)
 {
-    struct async_table *const table = seg_load(collector->async_table);
-    if (!seg_load_relaxed(collector->has_unseen_begins) || (table && !domain))
+    struct async_table *const table = seg_load(collector_state->async_table);
+    if (!seg_load_relaxed(collector_state->has_unseen_begins) || (table && !domain))
         return false;
     return !table ||
            !__atomic_load_n(async_table_head(table, async_key(KIND_OVERLAPPED, domain, id)).oldest,
@@ -80,7 +82,7 @@ static ALWAYS_INLINE bool standby_skip_overlapped_end(const struct interned_name
 /* Skips metadata without an id, if it is for a task that was skipped. */
 static ALWAYS_INLINE bool standby_skip_tag(const struct interned_name *domain)
 {
-    const struct local_state *const local = local_static();
+    const struct local_state *const local = local_get_static();
     const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
-    return likely(count && local->skipped[count - 1] == domain) || standby_decline();
+    return likely(count && local->skipped[count - 1] == domain) || standby_dont_skip();
 }

@@ -1,6 +1,7 @@
 /*
  * The general path for metadata. It finds the open task that a request is about, on the thread's
- * stack or in the async table, prints the value as text, and adds it to that task's tags.
+ * stack or in the async table, prints the value as text, and adds it to that task's metadata
+ * (task_tags.h).
  */
 #include "collector/core/api.h"
 #include "collector/core/async_table.h"
@@ -14,9 +15,9 @@ static bool is_too_old(const struct tag_request *request, const struct path_node
 }
 
 static struct task_tag *add_value(struct task_tags **tags, const struct path_node *task,
-                                  bool is_first, bool is_own, const struct tag_request *request)
+                                  bool is_first, bool is_own_domain,
+                                  const struct tag_request *request)
 {
-
     struct value_text value = {0};
     if (request->text)
         value_text_add(&value, request->text, strnlen(request->text, request->count));
@@ -27,10 +28,10 @@ static struct task_tag *add_value(struct task_tags **tags, const struct path_nod
     value_text_end(&value);
     return tags_add(tags, task, is_first,
                     &(struct metadata_item){request->arguments ? NULL : request->key, value.bytes,
-                                            value.length, is_own});
+                                            value.length, is_own_domain});
 }
 
-/* The stack's base entry if no task matches. */
+/* Finds the task that the request is about. Returns the stack's base entry if none matches. */
 static struct stack_entry *find_entry(const struct task_stack *stack,
                                       const struct tag_request *request)
 {
@@ -46,8 +47,9 @@ static void add_to_entry(struct thread_slot *slot, struct stack_entry *entry,
                          const struct tag_request *request)
 {
     const bool is_first = !(entry->flags & ENTRY_HAS_METADATA);
-    const bool is_own = request->id || entry->domain == request->domain;
-    struct task_tag *const tag = add_value(&entry->tags, entry->node, is_first, is_own, request);
+    const bool is_own_domain = request->id || entry->domain == request->domain;
+    struct task_tag *const tag =
+        add_value(&entry->tags, entry->node, is_first, is_own_domain, request);
     entry->flags |= ENTRY_HAS_METADATA;
     if (is_first && entry->tags)
         stack_publish_tags(&slot->stack, entry);
@@ -70,7 +72,7 @@ static bool add_to_async(enum kind kind, const struct tag_request *request, bool
 {
     struct async_cursor cursor;
     enum warning cause;
-    if (!seg_load(collector->async_table) ||
+    if (!seg_load(collector_state->async_table) ||
         !async_table_lock(&cursor, async_key(kind, request->domain, request->id), &cause))
         return false;
 

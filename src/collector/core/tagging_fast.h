@@ -1,7 +1,8 @@
 /*
- * The fast path for metadata: the first tag of the innermost task, with a text value that the same
- * path has had lately. It finds the group in a small cache and copies no text. The task's text is
- * rebuilt from the group later, if anyone needs it. Every other case goes to tagging.c.
+ * The fast path for metadata: the first tag (a key and its value) of the innermost task, with a
+ * text value that the same path has had lately. It finds the group in a small cache and copies no
+ * text. The task's text is rebuilt from the group later, if anyone needs it. Every other case goes
+ * to tagging.c.
  */
 #pragma once
 
@@ -39,7 +40,7 @@ static NEVER_INLINE void tag_slowly(const struct interned_name *domain, struct i
 static ALWAYS_INLINE void tag_hashed(const struct interned_name *domain, struct interned_name *key,
                                      const char *text, size_t length, uint64_t hash)
 {
-    struct local_state *const local = local_static();
+    struct local_state *const local = local_get_static();
     if (likely(fast_enter(local, false))) {
         const bool is_done = try_cached_group(local->slot, domain, key, text, length, hash);
         fast_leave(local);
@@ -60,7 +61,7 @@ static NEVER_INLINE void tag_long_text(const struct interned_name *domain,
         tag_hashed(domain, key, text, length, hash_bytes(text, length));
 }
 
-/* Tags the thread's innermost task. Call it only where local_is_static. */
+/* Tags the thread's innermost task. Call it only where tls_is_static. */
 static ALWAYS_INLINE void tagging_add_text_fast(const struct interned_name *domain,
                                                 struct interned_name *key, const char *text,
                                                 size_t max_length)

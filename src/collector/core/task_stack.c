@@ -3,9 +3,9 @@
 #include <string.h>
 
 /*
- * A task that outlives the one around it keeps its path. If two tasks keep overtaking each other,
- * the path grows for ever, so it starts again at the root once this many of its ancestors have
- * ended.
+ * A task that outlives the one around it keeps its path. If tasks keep outliving each other in
+ * turn, the path grows for ever, so it starts again at the root once this many of its ancestors
+ * have ended.
  */
 enum { MAX_ENDED_ANCESTORS = 8 };
 
@@ -91,8 +91,8 @@ struct parent_task stack_find_parent(const struct task_stack *stack, uint64_t id
 {
     if (!id)
         return (struct parent_task){0};
-    if (!seg_load_relaxed(collector->header->has_links))
-        seg_store(collector->header->has_links, 1);
+    if (!seg_load_relaxed(collector_state->header->has_links))
+        seg_store(collector_state->header->has_links, 1);
 
     struct id_cache *const cache = ids_get_cache();
     struct parent_task found = cache ? ids_find(cache, id) : (struct parent_task){0};

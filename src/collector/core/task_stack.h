@@ -5,7 +5,7 @@
 #include "collector/core/spill.h"
 
 enum {
-    ENTRY_GIVEN = 1, /* the program gave its start, perhaps on a user clock */
+    ENTRY_START_GIVEN = 1, /* the program gave its start, perhaps on a user clock */
     ENTRY_BAD_CLOCK = 2,
     ENTRY_HAS_METADATA = 4,
     ENTRY_UNNESTED = 8, /* its given start does not fit among the thread's other tasks */
@@ -34,14 +34,14 @@ struct stack_entry {
 };
 
 struct task_stack {
-    struct stack_entry *top, *last;
-    struct stack_entry *entries; /* entries[0] is the base, which is no task */
-    struct seg_details *details; /* of entries[1] and up */
+    struct stack_entry *top, *last; /* `last` is the highest entry that there is room for */
+    struct stack_entry *entries;    /* entries[0] is the base, which is no task */
+    struct seg_details *details;    /* of entries[1] and up */
     _Atomic seg_offset *published_offset;
     struct open_task_list list;
 };
 
-/* Both fail without memory. The second makes room for one more entry, up to LIMIT_DEPTH. */
+/* Both fail without memory. stack_make_room makes room for one more entry, up to LIMIT_DEPTH. */
 bool stack_start(struct task_stack *stack, _Atomic seg_offset *published_offset);
 bool stack_make_room(struct task_stack *stack);
 
@@ -61,7 +61,10 @@ void stack_charge(struct task_stack *stack, enum measure measure, uint64_t amoun
 /* Removes an entry. The tasks above it stay open, and move down. */
 void stack_remove(struct task_stack *stack, struct stack_entry *entry);
 
-/* Empties the stack of a thread that is gone. Its tasks stay open for good, as of `end_ticks`. */
+/*
+ * Empties the stack of a thread that is gone. Its open tasks are counted as abandoned, with their
+ * ages at `end_ticks`.
+ */
 void stack_abandon(struct task_stack *stack, uint64_t end_ticks);
 
 /* Whether the task is counted, and on the collector's own clock. */

@@ -43,7 +43,7 @@ static void make_room(struct pair_list *list, size_t needed)
 void pair_list_add(struct pair_list *list, const struct metadata_item *item)
 {
     const size_t overhead = EMPTY_PAIR_BYTES + (item->key ? item->key->length + 1 : 0);
-    if (item->is_own && list->own_length < list->length &&
+    if (item->is_own_domain && list->own_length < list->length &&
         list->length + overhead + item->length > ROOM_BYTES)
         make_room(list, overhead + item->length);
 
@@ -58,7 +58,7 @@ void pair_list_add(struct pair_list *list, const struct metadata_item *item)
     } else {
         mark_missing(list);
     }
-    if (item->is_own)
+    if (item->is_own_domain)
         list->own_length = list->length;
 }
 
@@ -74,7 +74,7 @@ static void clear_text(struct task_tags *tags)
     tags->metadata.length = tags->metadata.own_length = tags->metadata.missing_length = 0;
 }
 
-static void write_out(struct task_tags *tags)
+static void ensure_text(struct task_tags *tags)
 {
     if (tags->has_text)
         return;
@@ -120,13 +120,13 @@ static struct task_tags *make_tags(enum need need)
     return tags;
 }
 
-struct task_tag *tags_add(struct task_tags **place, const struct path_node *task, bool is_first,
+struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *task, bool is_first,
                           const struct metadata_item *item)
 {
     /* Tags that were made after the first item was lost would look complete. */
-    if (!*place && is_first)
-        *place = make_tags(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL);
-    struct task_tags *const tags = *place;
+    if (!*tags_ptr && is_first)
+        *tags_ptr = make_tags(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL);
+    struct task_tags *const tags = *tags_ptr;
     if (!tags) {
         warn_lost(task);
         return NULL;
@@ -135,7 +135,7 @@ struct task_tag *tags_add(struct task_tags **place, const struct path_node *task
         tags->count = 0;
         clear_text(tags);
     }
-    write_out(tags);
+    ensure_text(tags);
     pair_list_add(&tags->metadata, item);
     struct task_tag *const tag = set_tag(tags, task, item);
     seg_seqlock_string_write(&tags->shared->text, 0, tags->metadata.bytes, tags->metadata.length);
@@ -166,7 +166,7 @@ struct task_tags *tags_finish(struct task_tags *tags, struct path_tree *tree,
 {
     if (!tags)
         return NULL;
-    write_out(tags);
+    ensure_text(tags);
     for (struct task_tag *tag = tags->all; tag < tags->all + tags->count; tag++) {
         if (!tag->group)
             tag_find_group(tag, tree, task);

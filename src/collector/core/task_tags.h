@@ -1,7 +1,7 @@
 /*
- * The metadata of one open task: its text, and a tag for each key. A tag names the group that the
- * task will count in. A group is a node beneath the task's node, in the tree of the thread that
- * ends the task. Viewers see both text and tags while the task is open.
+ * The metadata of one open task: its text, and a tag for each key. A tag holds the key's value, and
+ * names the group that the task will count in. A group is a node beneath the task's node, in the
+ * tree of the thread that ends the task. Viewers see both text and tags while the task is open.
  */
 #pragma once
 
@@ -20,8 +20,8 @@ struct pair_list {
 struct metadata_item {
     struct interned_name *key;
     const char *text;
-    size_t length; /* at most LIMIT_METADATA_BYTES */
-    bool is_own;   /* it came through the task's own domain, or by its id */
+    size_t length;      /* at most LIMIT_METADATA_BYTES */
+    bool is_own_domain; /* it came through the task's own domain, or by its id */
 };
 
 /* What does not fit is cut, and the list then says so. */
@@ -42,9 +42,8 @@ struct task_tags {
     struct pair_list metadata;
 };
 
-/* Adds an item to `*place`, which it makes if necessary. Returns its tag, or null if it has none.
- */
-struct task_tag *tags_add(struct task_tags **place, const struct path_node *task, bool is_first,
+/* Adds an item to `*place`, made if null. Returns the item's tag, or null if it gets no group. */
+struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *task, bool is_first,
                           const struct metadata_item *item);
 
 /* Finds the group of a tag, in the tree that has `task`. It stays null if there is no memory. */

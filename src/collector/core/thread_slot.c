@@ -32,9 +32,9 @@ static void mark_exited(struct thread_slot *slot)
 {
     run_queue_close(&slot->waits.reader.run_queue);
     slot->exited = true;
-    collector->running_threads--;
+    collector_state->running_threads--;
     seg_store(slot->shared->end_ticks, ticks_now());
-    seg_store(slot->shared->exit_order, ++collector->header->exited_threads);
+    seg_store(slot->shared->exit_order, ++collector_state->header->exited_threads);
 }
 
 /* `tid` is zero for the calling thread. */
@@ -62,16 +62,16 @@ static void on_thread_exit(void *unused)
             return;
     }
     struct thread_slot *const slot =
-        call.local->epoch == seg_load_relaxed(collector->epoch) ? call.local->slot : NULL;
+        call.local->epoch == seg_load_relaxed(collector_state->epoch) ? call.local->slot : NULL;
     /* Tasks that are left open get the waits up to now. */
     if (slot && slot->stack.top > slot->stack.entries)
         waits_at_end(&slot->waits, &slot->stack, ticks_now());
-    if (slot && lock_take(&collector->setup_lock)) {
+    if (slot && lock_take(&collector_state->setup_lock)) {
         publish_name(slot);
         store_cpu_time(slot, 0);
         if (!slot->exited)
             mark_exited(slot);
-        lock_release(&collector->setup_lock);
+        lock_release(&collector_state->setup_lock);
     }
     call_leave(&call);
 }
@@ -84,10 +84,11 @@ void slots_setup(void)
 /* If a thread makes its first call after its destructors have run, on_thread_exit never runs. */
 static void check_for_silent_exits(void)
 {
-    for (int i = 0; i < CHECKS_PER_ATTACH && collector->slots; i++) {
-        struct thread_slot *const slot =
-            collector->next_to_check ? collector->next_to_check : collector->slots;
-        collector->next_to_check = slot->next_slot;
+    for (int i = 0; i < CHECKS_PER_ATTACH && collector_state->slots; i++) {
+        struct thread_slot *const slot = collector_state->next_exit_check
+                                             ? collector_state->next_exit_check
+                                             : collector_state->slots;
+        collector_state->next_exit_check = slot->next_slot;
         if (!slot->exited && is_gone(slot))
             mark_exited(slot);
     }
@@ -96,8 +97,8 @@ static void check_for_silent_exits(void)
 /* Takes a slot whose thread is gone, and is no longer among those that viewers list. */
 static struct thread_slot *reuse_slot(void)
 {
-    const uint64_t exits = collector->header->exited_threads;
-    struct thread_slot *slot = exits > LIMIT_EXITED_THREADS ? collector->slots : NULL;
+    const uint64_t exits = collector_state->header->exited_threads;
+    struct thread_slot *slot = exits > LIMIT_EXITED_THREADS ? collector_state->slots : NULL;
     while (slot && (!slot->exited || exits - slot->shared->exit_order < LIMIT_EXITED_THREADS ||
                     !is_gone(slot)))
         slot = slot->next_slot;
@@ -125,27 +126,27 @@ static struct thread_slot *make_slot(void)
 
     slot->shared = shared;
     rings_start(&slot->rings, shared, &slot->stack.list);
-    slot->next_slot = collector->slots;
-    collector->slots = slot;
-    shared->next = seg_load_relaxed(collector->header->slots);
-    seg_store(collector->header->slots, offset);
+    slot->next_slot = collector_state->slots;
+    collector_state->slots = slot;
+    shared->next = seg_load_relaxed(collector_state->header->slots);
+    seg_store(collector_state->header->slots, offset);
     return slot;
 }
 
-static void occupy(struct thread_slot *slot, const struct local_state *local)
+static void occupy_slot(struct thread_slot *slot, const struct local_state *local)
 {
     struct seg_slot *const shared = slot->shared;
 
     slot->exited = false;
     slot->tid = gettid();
     pthread_getcpuclockid(pthread_self(), &slot->cpu_clock);
-    slot->tree.serial =
-        ++collector->last_serial ? collector->last_serial : ++collector->last_serial;
+    slot->tree.serial = ++collector_state->last_serial ? collector_state->last_serial
+                                                       : ++collector_state->last_serial;
     /* After a fork, `local` still points at the slot that this thread had in the parent. */
     slot->name[0] = '\0';
     if (local->slot)
         memcpy(slot->name, local->slot->name, sizeof slot->name);
-    collector->running_threads++;
+    collector_state->running_threads++;
 
     for (int tier = 0; tier < TIERS; tier++)
         seg_store(shared->rings[tier].first, seg_load_relaxed(shared->rings[tier].head));
@@ -179,23 +180,23 @@ static struct thread_slot *attach(struct local_state *local)
         return NULL;
     /* A thread that was refused asks again now and then, between tasks. */
     if ((local->dropped_depth && !local->slot) ||
-        (local->refusals && local->refusals++ % RETRY_AFTER_CALLS))
+        (local->refused_calls && local->refused_calls++ % RETRY_AFTER_CALLS))
         return NULL;
 
     struct thread_slot *slot = NULL;
-    if (lock_take(&collector->setup_lock)) {
+    if (lock_take(&collector_state->setup_lock)) {
         check_for_silent_exits();
-        if (collector->running_threads < LIMIT_THREADS &&
+        if (collector_state->running_threads < LIMIT_THREADS &&
             ((slot = reuse_slot()) || (slot = make_slot())))
-            occupy(slot, local);
+            occupy_slot(slot, local);
         clock_publish_rate();
-        lock_release(&collector->setup_lock);
+        lock_release(&collector_state->setup_lock);
     }
     const struct thread_slot *const in_parent = local->slot;
     local->slot = slot;
-    local->refusals = !slot;
+    local->refused_calls = !slot;
     if (slot)
-        local->epoch = seg_load_relaxed(collector->epoch);
+        local->epoch = seg_load_relaxed(collector_state->epoch);
     if (slot && has_exit_key)
         pthread_setspecific(exit_key, slot);
 
@@ -211,7 +212,7 @@ struct thread_slot *call_attach(const struct api_call *call)
 {
     struct local_state *const local = call->local;
     struct thread_slot *const slot =
-        local->epoch == seg_load_relaxed(collector->epoch) ? local->slot : attach(local);
+        local->epoch == seg_load_relaxed(collector_state->epoch) ? local->slot : attach(local);
     for (size_t i = 0; i < local->skipped_count; i++)
         push_uncounted(local, local->dropped_depth ? NULL : slot, local->skipped[i]);
     local->skipped_count = 0;
@@ -259,14 +260,14 @@ void thread_ignore(void)
 
 enum warning slot_refusal_cause(void)
 {
-    return collector->running_threads >= LIMIT_THREADS ? WARNING_THREAD_LIMIT
-                                                       : WARNING_MEMORY_LIMIT;
+    return collector_state->running_threads >= LIMIT_THREADS ? WARNING_THREAD_LIMIT
+                                                             : WARNING_MEMORY_LIMIT;
 }
 
 void slots_store_cpu_times(void)
 {
     const pid_t caller = gettid();
-    for (struct thread_slot *slot = collector->slots; slot; slot = slot->next_slot)
+    for (struct thread_slot *slot = collector_state->slots; slot; slot = slot->next_slot)
         if (!slot->exited)
             store_cpu_time(slot, slot->tid == caller ? 0 : slot->tid);
 }

@@ -21,7 +21,7 @@ struct thread_slot {
     struct span_rings rings;
     struct seg_slot *shared;
     struct path_node **recent_groups; /* made on first use; see task_tags.h */
-    struct runtime_thread *runtimes;  /* a source's own state, made on first use */
+    struct runtime_thread *runtimes;  /* its state for locks and OpenMP, made on first use */
     /* Under the setup lock. */
     struct thread_slot *next_slot;
     pid_t tid;
@@ -52,7 +52,7 @@ struct api_call {
 /* The slow half of call_slot. Makes the segment, a slot, and entries for skipped tasks. */
 struct thread_slot *call_attach(const struct api_call *call);
 
-/* Does the same from outside the collector. */
+/* Does what call_attach does, for a caller that has not called call_enter. */
 void thread_attach(void);
 
 static ALWAYS_INLINE void local_set_busy(struct local_state *local, bool busy)
@@ -79,7 +79,7 @@ static ALWAYS_INLINE bool call_enter_to_begin(struct api_call *call, enum kind k
 {
     if (call_enter(call))
         return true;
-    if (collector_is_counting() || !seg_load_relaxed(collector->epoch))
+    if (collector_is_counting() || !seg_load_relaxed(collector_state->epoch))
         collector_drop(kind, WARNING_INTERRUPTED);
     return false;
 }
@@ -93,15 +93,15 @@ static ALWAYS_INLINE void call_leave(const struct api_call *call)
 /* The calling thread's slot, taken on first use. Null if it cannot have one. */
 static ALWAYS_INLINE struct thread_slot *call_slot(const struct api_call *call)
 {
-    if (likely(call->local->epoch == seg_load_relaxed(collector->epoch) &&
+    if (likely(call->local->epoch == seg_load_relaxed(collector_state->epoch) &&
                !call->local->skipped_count))
         return call->local->slot;
     return call_attach(call);
 }
 
 /* Whether something that begins now, in this domain, is to be counted. */
-static ALWAYS_INLINE bool call_counts(const struct api_call *call,
-                                      const struct interned_name *domain)
+static ALWAYS_INLINE bool call_is_counted(const struct api_call *call,
+                                          const struct interned_name *domain)
 {
     return collector_is_counting() && !domain->hidden && !call->local->ignored;
 }
@@ -120,8 +120,8 @@ static ALWAYS_INLINE bool fast_enter(struct local_state *local, bool must_count)
     if (unlikely(local->busy))
         return false;
     local_set_busy(local, true);
-    if (likely(local->fast_epoch == (must_count ? seg_load_relaxed(collector->counting_epoch)
-                                                : seg_load_relaxed(collector->epoch))))
+    if (likely(local->fast_epoch == (must_count ? seg_load_relaxed(collector_state->counting_epoch)
+                                                : seg_load_relaxed(collector_state->epoch))))
         return true;
     fast_leave(local);
     return false;

@@ -17,7 +17,7 @@ enum { REAL_BYTES = 32 };
 /* What a long value keeps of its start and its end. That leaves room for other metadata. */
 enum { HEAD_BYTES = 300, TAIL_BYTES = 100 };
 
-/* Of a long array, only this many numbers at the end are printed. They fill more than is kept. */
+/* Of a long array, only this many numbers at the end are printed. They more than fill the tail. */
 enum { PRINTED_NUMBERS = LIMIT_METADATA_BYTES / 2 + 1 };
 
 /* FNV-1a, which gives the same hash however the bytes are divided among calls. */
@@ -115,7 +115,7 @@ static void add_real(struct value_text *value, double real, bool is_float)
     value_text_add(value, printed, strlen(printed));
 }
 
-/* Tags are often integers, and printf would take longer than all the rest of their task. */
+/* Values are often integers, and printf would cost more than all the rest of recording a task. */
 static void add_integer(struct value_text *value, uint64_t bits, bool is_signed)
 {
     const bool is_negative = is_signed && (int64_t)bits < 0;
@@ -154,7 +154,7 @@ static size_t span_within(const char *text, const char *accepted, size_t max_len
     return length < max_length ? length : max_length;
 }
 
-/* The length of the conversion at `spec`, or zero if it is not one that we make. */
+/* The length of the conversion at `spec`, or zero if we do not support it. */
 static size_t conversion_length(const char *spec)
 {
     static const struct {

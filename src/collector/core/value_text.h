@@ -11,20 +11,20 @@
 /* All zeros is empty. */
 struct value_text {
     size_t length;
-    size_t head_length; /* zero until something has been cut; then where that was */
-    uint64_t cut_hash;
+    size_t head_length; /* the bytes kept before the cut; zero until something is cut */
+    uint64_t cut_hash;  /* of the bytes that were cut out */
     char bytes[LIMIT_METADATA_BYTES];
 };
 
 void value_text_add(struct value_text *value, const char *text, size_t length);
 
-/* Separated by commas, in the C locale, and with enough digits to give each number back. */
+/* Prints the numbers with commas between, in the C locale, and with enough digits to be exact. */
 void value_text_add_numbers(struct value_text *value, enum scalar_type type, size_t count,
                             const void *data);
 
 /*
- * Like vprintf, for a format that is not trusted. From the first conversion that is not one of the
- * documented kind, such as %n, the rest is copied as it stands and no more arguments are taken.
+ * Like vprintf, for a format that is not trusted. From the first conversion that is not supported,
+ * such as %n, the rest is copied as it stands and no more arguments are taken.
  */
 void value_text_add_formatted(struct value_text *value, const char *format, va_list *arguments);
 

@@ -11,8 +11,8 @@ enum {
     /* Past that limit, about one notable interval in this much time is sampled. */
     SAMPLE_SPACING_NS = 600000,
     QUIET_SAMPLE_SPACING_NS = 3000000,
-    FAULTING_MS = 4,
-    MAX_DOUBTFUL_MS = 4,
+    FAULTING_MS = 4, /* how long short intervals all count as notable after a page fault in one */
+    MAX_DOUBTFUL_MS = 4, /* see reclassify_doubtful_sleep */
     QUIET_UNREAD_NS = 4 * SEG_LONG_WAIT_NS,
     /* Each step of a moving average replaces one part in this many. */
     AVERAGE_STEPS = 16,
@@ -86,8 +86,9 @@ static uint64_t minus_unread_share(const struct wait_accounting *waits, int kind
 {
     const uint64_t unread = kind == USAGE_PAGE_FAULTS ? waits->unread : waits->unread_notable;
     const uint64_t over = waits->recent_ticks + 1;
-    const wide_uint theirs = ((wide_uint)waits->recent.amounts[kind] * unread + over / 2) / over;
-    return theirs < amount ? amount - (uint64_t)theirs : 0;
+    const wide_uint unread_share =
+        ((wide_uint)waits->recent.amounts[kind] * unread + over / 2) / over;
+    return unread_share < amount ? amount - (uint64_t)unread_share : 0;
 }
 
 /* How much of what a reading shows counts for the interval that has just ended. */

@@ -25,19 +25,19 @@
 /* Lengths are in ticks. */
 struct wait_accounting {
     struct seg_slot *shared;
-    uint64_t tiny, notable, longest_short, max_unread;
+    uint64_t tiny, notable, longest_short, max_unread; /* the limits that are described above */
     uint64_t unread; /* the short intervals since the last reading, added up */
 
-    uint64_t unread_notable; /* those of them that were notable */
-    uint64_t shortest_wait;  /* the usual value of `notable` */
-    uint64_t faulting_until; /* until then `notable` is `tiny`, to find page faults */
-    uint64_t mean_notable;   /* a moving average */
-    uint64_t readings_due;   /* see budget_spend */
-    uint64_t random;
+    uint64_t unread_notable;   /* those of them that were notable */
+    uint64_t shortest_wait;    /* the usual value of `notable` */
+    uint64_t faulting_until;   /* until then `notable` is `tiny`, to find page faults */
+    uint64_t mean_notable;     /* a moving average */
+    uint64_t readings_due;     /* the state of the rate limit on readings */
+    uint64_t random;           /* the state of a random number generator */
     uint32_t weight;           /* how many times the next notable interval counts; often zero */
     uint32_t weight_if_long;   /* its weight if it turns out to be long */
     struct usage_delta recent; /* a moving average over recent short intervals */
-    uint64_t recent_ticks;
+    uint64_t recent_ticks;     /* the length of those intervals, averaged likewise */
     struct usage_reader reader;
 };
 
@@ -48,7 +48,7 @@ void waits_start(struct wait_accounting *waits, struct seg_slot *shared);
 uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, uint64_t now);
 
 /* The fast half of a boundary. If it returns false it has changed nothing: call waits_account. */
-static ALWAYS_INLINE bool waits_pass(struct wait_accounting *waits, uint64_t now)
+static ALWAYS_INLINE bool waits_try_fast(struct wait_accounting *waits, uint64_t now)
 {
     const uint64_t length = now - seg_load_relaxed(waits->shared->boundary_ticks);
     if (length > waits->tiny) {
@@ -70,7 +70,7 @@ static ALWAYS_INLINE bool waits_pass(struct wait_accounting *waits, uint64_t now
 static inline uint64_t waits_at_end(struct wait_accounting *waits, struct task_stack *stack,
                                     uint64_t now)
 {
-    if (waits_pass(waits, now))
+    if (waits_try_fast(waits, now))
         return now;
     const uint64_t after = waits_account(waits, stack, now);
     if (after - now <= waits->longest_short)
@@ -84,11 +84,11 @@ static inline uint64_t waits_at_begin(struct wait_accounting *waits, struct task
                                       uint64_t now)
 {
     /* A reading can itself lose the CPU, which takes another to account for. */
-    for (int round = 0; round < 2 && !waits_pass(waits, now); round++)
+    for (int round = 0; round < 2 && !waits_try_fast(waits, now); round++)
         now = waits_account(waits, stack, now);
     return now;
 }
 
-/* For a time that the program gave. What lies between it and `now` counts as unmeasured. */
+/* Marks the time between `given`, which the program supplied, and `now` as having unknown waits. */
 void waits_add_unmeasured(const struct wait_accounting *waits, struct task_stack *stack,
                           struct stack_entry *entry, uint64_t given, uint64_t now);

@@ -47,23 +47,24 @@ static void *find_handler(const struct call_handler *handler, const char *name)
     return handler->function;
 }
 
-/* `name` lacks the prefix. Returns null for a call that the collector does not take. */
+/* `name` lacks "__itt_". `early` is from early_calls_for. Null if the call gets no handler. */
 static void *handler_for(const char *name, const struct call_handler *early, bool is_runtime)
 {
     void *function = early ? find_handler(early, name) : NULL;
-    if (!function && local_is_static())
+    if (!function && tls_is_static())
         function = find_handler(has_been_in_standby ? for_standby : fast, name);
     if (!function)
         function = find_handler(general, name);
     if (!function && settings.locks)
         function = find_handler(for_locks, name);
     /*
-     * OpenMP announces all its barriers once sync_create has a handler, and both runtimes make
-     * calls of their own accord. So they get only sync_rename, by which a program names a oneTBB
-     * mutex.
+     * Unsupported calls get a handler that reports them, except in the runtimes of OpenMP and
+     * oneTBB. Both make such calls themselves, and OpenMP announces all its barriers once
+     * sync_create has a handler. So these two get only sync_rename, by which a program names a
+     * oneTBB mutex.
      */
     if (!function && (!is_runtime || strcmp(name, "sync_rename") == 0))
-        function = find_handler(ignored_listeners, name);
+        function = find_handler(ignored_call_handlers, name);
     return function;
 }
 
@@ -83,12 +84,12 @@ void __itt_api_init(struct itt_global *global, int groups)
         call.local->handshake_ticks = ticks_now();
         call_leave(&call);
     }
-    const struct call_handler *const early = collector ? early_calls_for(global) : NULL;
-    /* oneTBB is the one client that asks for some groups of calls only. */
+    const struct call_handler *const early = collector_state ? early_calls_for(global) : NULL;
+    /* Detects oneTBB, which alone asks for only some groups of calls, and LLVM's OpenMP. */
     const bool is_runtime = (groups != ALL_GROUPS && groups != ITT_TOP_GROUPS_STANDBY) ||
                             module_has_symbol(global, "__kmp_itt_init_ittlib");
     for (const struct itt_entry *entry = global->entries; entry->name; entry++) {
-        void *const function = collector && strncmp(entry->name, PREFIX, strlen(PREFIX)) == 0
+        void *const function = collector_state && strncmp(entry->name, PREFIX, strlen(PREFIX)) == 0
                                    ? handler_for(entry->name + strlen(PREFIX), early, is_runtime)
                                    : NULL;
         __atomic_store_n(entry->slot, function ? function : entry->null_fn, __ATOMIC_RELEASE);

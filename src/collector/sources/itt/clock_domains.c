@@ -6,7 +6,10 @@
 #include "collector/sources/itt/entry_points.h"
 #include "collector/sources/itt/handles.h"
 
-/* Each clock has several, so that a reset can write one while other threads read another. */
+/*
+ * Each clock has several sync points, so that a reset can write one while other threads read
+ * another.
+ */
 enum { SYNC_POINTS = 4 };
 
 struct user_clock_sync {
@@ -24,7 +27,7 @@ struct user_clock {
 static struct user_clock *_Atomic clocks;
 static _Atomic uint32_t last_number;
 
-/* Handed out when memory has run out. It has no frequency, so its times raise bad_clock. */
+/* Handed out when memory has run out. It has no frequency, so its times get a warning. */
 static struct user_clock no_clock = {.number = UINT32_MAX};
 
 /* This runs the program's code, so it holds no lock, and leaves errno as that code left it. */

@@ -11,10 +11,10 @@ struct ___itt_counter {
     const char *domain;
     void *unused_domain;
     int type;
-    struct process_counter *_Atomic known; /* the last field that the static part zeroes */
+    struct process_counter *_Atomic core_counter; /* the last field that the static part zeroes */
 };
 
-/* Handed out past the limit. Changes to it go nowhere. */
+/* Handed out past the limit on counters. Changes to it go nowhere. */
 static struct ___itt_counter no_counter;
 
 static struct process_counter *counter_of_text(const char *name, const char *domain, int type)
@@ -27,9 +27,10 @@ static struct process_counter *counter_of(__itt_counter handle)
 {
     if (!handle || handle == &no_counter)
         return NULL;
-    if (!seg_load(handle->known))
-        seg_store(handle->known, counter_of_text(handle->name, handle->domain, handle->type));
-    return seg_load(handle->known);
+    if (!seg_load(handle->core_counter))
+        seg_store(handle->core_counter,
+                  counter_of_text(handle->name, handle->domain, handle->type));
+    return seg_load(handle->core_counter);
 }
 
 __itt_counter call_counter_create_typed(const char *name, const char *domain,

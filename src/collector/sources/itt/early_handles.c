@@ -14,9 +14,9 @@
     DO(0)             \
     DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15)
 
-enum { PARTS = 16 };
+enum { MAX_PARTS = 16 };
 
-static const struct itt_global *_Atomic parts[PARTS];
+static const struct itt_global *_Atomic parts[MAX_PARTS];
 
 static NEVER_INLINE __itt_domain *domain_create(int part, const char *text)
 {
@@ -55,7 +55,7 @@ EACH_PART(DEFINE_CALLS)
 #define LIST_CALLS(part)                              \
     {{"domain_create", (void *)domain_create_##part}, \
      {"string_handle_create", (void *)string_handle_create_##part}},
-static const struct call_handler calls[PARTS][3] = {EACH_PART(LIST_CALLS)};
+static const struct call_handler calls[MAX_PARTS][3] = {EACH_PART(LIST_CALLS)};
 
 const struct call_handler *early_calls_for(const struct itt_global *global)
 {
@@ -63,7 +63,7 @@ const struct call_handler *early_calls_for(const struct itt_global *global)
     if ((!global->domains && !global->strings) || !module_holds_both(global, global->entries->slot))
         return NULL;
 
-    for (int part = 0; part < PARTS; part++) {
+    for (int part = 0; part < MAX_PARTS; part++) {
         const struct itt_global *known = NULL;
         if (!atomic_compare_exchange_strong(&parts[part], &known, global) && known != global)
             continue;

@@ -49,6 +49,9 @@ struct call_handler {
 /* The create calls of one static part, or null if the usual ones will do; see early_handles.c. */
 const struct call_handler *early_calls_for(const struct itt_global *global);
 
-/* Each reports its call with ignored_note, which must be called from outside the collector. */
-extern const struct call_handler ignored_listeners[];
-void ignored_note(const char *name);
+/*
+ * The handlers of unsupported calls. Each only tells viewers that the program made its call,
+ * through report_ignored_call. That must not be called between call_enter and call_leave.
+ */
+extern const struct call_handler ignored_call_handlers[];
+void report_ignored_call(const char *name);

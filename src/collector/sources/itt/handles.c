@@ -22,13 +22,13 @@ static struct itt_handle other_handle = HANDLE_FOR(&name_other, "(other)");
 static struct interned_name *_Atomic events[LIMIT_NAMES + 1];
 static _Atomic int last_event;
 
-void *handle_make(void *_Atomic *place, const void *initial, size_t size)
+void *handle_make(void *_Atomic *handle_ptr, const void *initial, size_t size)
 {
     void *const fresh = memory_permanent(size), *first = NULL;
     if (!fresh)
         return NULL;
     memcpy(fresh, initial, size);
-    return atomic_compare_exchange_strong(place, &first, fresh) ? fresh : first;
+    return atomic_compare_exchange_strong(handle_ptr, &first, fresh) ? fresh : first;
 }
 
 struct itt_handle *handle_of(struct interned_name *name)

@@ -23,14 +23,18 @@ struct itt_handle {
 /* Makes the handle on first use. It is never null, on which oneTBB and OpenMP would crash. */
 struct itt_handle *handle_of(struct interned_name *name);
 
-/* Stores a permanent copy of `initial` in `*place`, unless another thread was first. Or null. */
-void *handle_make(void *_Atomic *place, const void *initial, size_t size);
+/*
+ * Stores a permanent copy of `initial` in `*place`, unless another thread has stored one. Returns
+ * the copy that is there, or null without memory.
+ */
+void *handle_make(void *_Atomic *handle_ptr, const void *initial, size_t size);
 
 /* The name of a domain or string handle. Null if the handle is null, or has not been seen yet. */
 #define KNOWN_NAME(handle)                                                                         \
     (likely(handle) ? (struct interned_name *)__atomic_load_n(&(handle)->extra2, __ATOMIC_ACQUIRE) \
                     : NULL)
 
+/* These intern the text of a handle that is seen for the first time, and cache it in `extra2`. */
 struct interned_name *adopt_domain(const __itt_domain *handle);
 struct interned_name *adopt_string(const __itt_string_handle *handle);
 

@@ -3,7 +3,8 @@
  * screen explains itself.
  *
  * A call with a handler makes the program evaluate its arguments, and some runtimes do much more.
- * So only calls that set up a feature get a listener, and each stands for its whole feature.
+ * So only calls that set up a feature get a listener (a handler that only reports the call), and
+ * each stands for its whole feature.
  */
 #include "collector/core/api.h"
 #include "collector/core/thread_slot.h"
@@ -22,7 +23,7 @@
 #define LISTENER(call)                   \
     static uintptr_t listen_##call(void) \
     {                                    \
-        ignored_note(#call);             \
+        report_ignored_call(#call);      \
         return 0;                        \
     }
 #define LISTENER_ENTRY(call) {#call, (void *)listen_##call},
@@ -30,35 +31,36 @@
 
 IGNORED_CALLS(LISTENER)
 
-const struct call_handler ignored_listeners[] = {IGNORED_CALLS(LISTENER_ENTRY){0}};
+const struct call_handler ignored_call_handlers[] = {IGNORED_CALLS(LISTENER_ENTRY){0}};
 
-_Static_assert(sizeof ignored_listeners <= 64 * sizeof *ignored_listeners, "each has a bit");
+_Static_assert(sizeof ignored_call_handlers <= 64 * sizeof *ignored_call_handlers,
+               "each has a bit");
 
 static void publish(uint64_t calls)
 {
     char list[sizeof(IGNORED_CALLS(LISTED))] = "", *end = list;
-    for (int i = 0; ignored_listeners[i].name; i++)
+    for (int i = 0; ignored_call_handlers[i].name; i++)
         if (calls >> i & 1)
-            end =
-                stpcpy(stpcpy(end, end == list ? PREFIX : ", " PREFIX), ignored_listeners[i].name);
-    seg_store(collector->header->ignored_calls, name_publish(name_of_text(list)));
+            end = stpcpy(stpcpy(end, end == list ? PREFIX : ", " PREFIX),
+                         ignored_call_handlers[i].name);
+    seg_store(collector_state->header->ignored_calls, name_publish(name_of_text(list)));
 }
 
-void ignored_note(const char *name)
+void report_ignored_call(const char *name)
 {
     uint64_t bit = 1;
-    for (const struct call_handler *listener = ignored_listeners; strcmp(listener->name, name) != 0;
-         listener++)
+    for (const struct call_handler *listener = ignored_call_handlers;
+         strcmp(listener->name, name) != 0; listener++)
         bit <<= 1;
     struct api_call call;
-    if (seg_load_relaxed(collector->ignored_calls) & bit || !call_enter(&call))
+    if (seg_load_relaxed(collector_state->ignored_calls) & bit || !call_enter(&call))
         return;
-    if (process_open() && lock_take(&collector->setup_lock)) {
-        if (!(atomic_fetch_or(&collector->ignored_calls, bit) & bit)) {
-            publish(collector->ignored_calls);
+    if (process_open() && lock_take(&collector_state->setup_lock)) {
+        if (!(atomic_fetch_or(&collector_state->ignored_calls, bit) & bit)) {
+            publish(collector_state->ignored_calls);
             collector_warn(WARNING_IGNORED_CALLS);
         }
-        lock_release(&collector->setup_lock);
+        lock_release(&collector_state->setup_lock);
     }
     call_leave(&call);
 }

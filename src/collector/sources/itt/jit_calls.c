@@ -32,17 +32,17 @@ struct itt_jit_inlined_method {
 __attribute__((visibility("default"))) int Initialize(void);
 __attribute__((visibility("default"))) int NotifyEvent(int type, void *data);
 
-/* One means that a profiler is listening. */
+/* Returns 1 to tell the program that a profiler is listening. */
 int Initialize(void)
 {
-    return collector != NULL;
+    return collector_state != NULL;
 }
 
-/* The second version of an update only marks bytes of a loaded method, which keeps its name. */
+/* Version 2 of ITT's update event is ignored: it only marks bytes of a method that is loaded. */
 int NotifyEvent(int type, void *data)
 {
     struct api_call call;
-    if (!collector || !call_enter(&call))
+    if (!collector_state || !call_enter(&call))
         return 0;
     const struct itt_jit_method *const method = data;
     const struct itt_jit_inlined_method *const inlined = data;

@@ -40,7 +40,7 @@ NEVER_INLINE void call_metadata_str_add(const __itt_domain *domain, __itt_id id,
     struct tag_request request = request_for(domain, &id, key);
     request.text = data;
     request.count = length ? length : SIZE_MAX;
-    if (request.id && graphs_use(request.domain))
+    if (request.id && is_graph_domain(request.domain))
         graphs_note_name(&request);
     tagging_add(&request);
 }
@@ -48,9 +48,9 @@ NEVER_INLINE void call_metadata_str_add(const __itt_domain *domain, __itt_id id,
 void fast_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                            const char *data, size_t length)
 {
-    struct interned_name *const known = KNOWN_NAME(domain), *const name = KNOWN_NAME(key);
-    if (likely(known && name && data && id_is_null(&id)))
-        tagging_add_text_fast(known, name, data, length ? length : SIZE_MAX);
+    struct interned_name *const known_domain = KNOWN_NAME(domain), *const name = KNOWN_NAME(key);
+    if (likely(known_domain && name && data && id_is_null(&id)))
+        tagging_add_text_fast(known_domain, name, data, length ? length : SIZE_MAX);
     else
         call_metadata_str_add(domain, id, key, data, length);
 }
@@ -86,14 +86,14 @@ void call_metadata_str_add_with_scope(const __itt_domain *domain, __itt_scope sc
                                       __itt_string_handle *key, const char *data, size_t length)
 {
     if (means_current_task(scope))
-        (local_is_static() ? standby_metadata_str_add : call_metadata_str_add)(domain, __itt_null,
-                                                                               key, data, length);
+        (tls_is_static() ? standby_metadata_str_add : call_metadata_str_add)(domain, __itt_null,
+                                                                             key, data, length);
 }
 
 /*
  * Intel's static part forwards its very first call without the variable arguments, and reading them
  * would crash. That call can only be about a task that began before the handshake. So on the thread
- * that shook hands, the first format is ignored if it is for such a task.
+ * that ran the handshake, the first formatted metadata is ignored if it is for such a task.
  */
 static void add_formatted(const __itt_domain *domain, const __itt_id *id,
                           const __itt_string_handle *format, va_list *arguments)

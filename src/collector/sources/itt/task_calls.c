@@ -17,8 +17,8 @@ static NEVER_INLINE void begin_nested(const __itt_domain *domain, const __itt_id
 {
     const struct task_begin begin = {name_of_domain(domain), function ? NULL : name_of_string(name),
                                      id_of(id), id_of(parent), function};
-    nested_begin(&begin, start ? *start : STAMP_LATER);
-    if (begin.id && graphs_use(begin.domain))
+    nested_begin(&begin, start ? *start : STAMP_NOW);
+    if (begin.id && is_graph_domain(begin.domain))
         graphs_tag_body(begin.domain, begin.id);
 }
 
@@ -31,13 +31,13 @@ void call_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 void fast_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
                      __itt_string_handle *name)
 {
-    struct interned_name *const known = KNOWN_NAME(domain), *const task = KNOWN_NAME(name);
-    if (unlikely(!known || !task || (!id_is_null(&id) && graphs_use(known))))
+    struct interned_name *const known_domain = KNOWN_NAME(domain), *const task = KNOWN_NAME(name);
+    if (unlikely(!known_domain || !task || (!id_is_null(&id) && is_graph_domain(known_domain))))
         begin_nested(domain, &id, &parent, name, NULL, NULL);
     else if (likely(id_is_null(&id) && id_is_null(&parent)))
-        nested_begin_fast(known, task);
+        nested_begin_fast(known_domain, task);
     else
-        nested_begin_fast_with_ids(known, task, id_of(&id), id_of(&parent));
+        nested_begin_fast_with_ids(known_domain, task, id_of(&id), id_of(&parent));
 }
 
 void standby_task_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
@@ -54,10 +54,10 @@ void call_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent
 
 void fast_task_begin_fn(const __itt_domain *domain, __itt_id id, __itt_id parent, void *function)
 {
-    struct interned_name *const known = KNOWN_NAME(domain);
+    struct interned_name *const known_domain = KNOWN_NAME(domain);
     struct interned_name *const task = function_find_in_program(function);
-    if (likely(known && task && id_is_null(&id) && id_is_null(&parent)))
-        nested_begin_fast(known, task);
+    if (likely(known_domain && task && id_is_null(&id) && id_is_null(&parent)))
+        nested_begin_fast(known_domain, task);
     else
         begin_nested(domain, &id, &parent, NULL, function, NULL);
 }
@@ -78,14 +78,14 @@ void call_task_begin_fn_ex(const __itt_domain *domain, __itt_clock_domain *clock
 
 NEVER_INLINE void call_task_end(const __itt_domain *domain)
 {
-    nested_end(name_of_domain(domain), STAMP_LATER);
+    nested_end(name_of_domain(domain), STAMP_NOW);
 }
 
 void fast_task_end(const __itt_domain *domain)
 {
-    const struct interned_name *const known = KNOWN_NAME(domain);
-    if (likely(known))
-        nested_end_fast(known);
+    const struct interned_name *const known_domain = KNOWN_NAME(domain);
+    if (likely(known_domain))
+        nested_end_fast(known_domain);
     else
         call_task_end(domain);
 }
@@ -145,27 +145,26 @@ void call_region_begin(const __itt_domain *domain, __itt_id id, __itt_id parent,
 {
     struct task_begin begin = {name_of_domain(domain), name_of_string(name), id_of(&id),
                                id_of(&parent), NULL};
-    if (graphs_use(begin.domain))
+    if (is_graph_domain(begin.domain))
         begin.name = graphs_region_name(begin.id, begin.name);
-    async_begin(KIND_REGION, &begin, STAMP_LATER);
+    async_begin(KIND_REGION, &begin, STAMP_NOW);
 }
 
 void call_region_end(const __itt_domain *domain, __itt_id id)
 {
-    async_end(KIND_REGION, name_of_domain(domain), id_of(&id), STAMP_LATER);
+    async_end(KIND_REGION, name_of_domain(domain), id_of(&id), STAMP_NOW);
 }
 
 /* A frame is named after its domain. */
 void call_frame_begin_v3(const __itt_domain *domain, __itt_id *id)
 {
     struct interned_name *const name = name_of_domain(domain);
-    async_begin(KIND_FRAME, &(struct task_begin){name, name, .id = id ? id_of(id) : 0},
-                STAMP_LATER);
+    async_begin(KIND_FRAME, &(struct task_begin){name, name, .id = id ? id_of(id) : 0}, STAMP_NOW);
 }
 
 void call_frame_end_v3(const __itt_domain *domain, __itt_id *id)
 {
-    async_end(KIND_FRAME, name_of_domain(domain), id ? id_of(id) : 0, STAMP_LATER);
+    async_end(KIND_FRAME, name_of_domain(domain), id ? id_of(id) : 0, STAMP_NOW);
 }
 
 void call_frame_submit_v3(const __itt_domain *domain, __itt_id *id, __itt_timestamp begin,
@@ -182,7 +181,7 @@ void call_marker(const __itt_domain *domain, __itt_id id, __itt_string_handle *n
                  __itt_scope scope)
 {
     (void)id, (void)scope;
-    marker_record(name_of_domain(domain), name_of_string(name), STAMP_LATER);
+    marker_record(name_of_domain(domain), name_of_string(name), STAMP_NOW);
 }
 
 void call_marker_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time,

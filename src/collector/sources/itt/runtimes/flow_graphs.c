@@ -12,9 +12,9 @@
 #define ALGORITHMS_DOMAIN "tbb"
 
 enum {
-    PART_GRAPH = OBJECT_NEXT_FLAG,
-    PART_NODE = OBJECT_NEXT_FLAG << 1,
-    PART_BODY = OBJECT_NEXT_FLAG << 2
+    PART_GRAPH = OBJECT_USER_FLAG,
+    PART_NODE = OBJECT_USER_FLAG << 1,
+    PART_BODY = OBJECT_USER_FLAG << 2
 };
 enum { DEFAULT_NAME_BYTES = 96 };
 
@@ -36,7 +36,7 @@ static bool is_flow(const __itt_domain *handle, const char *call)
         return true;
     /* oneTBB itself declares a group for each call of an algorithm. */
     if (strcmp(domain->text, ALGORITHMS_DOMAIN) != 0)
-        ignored_note(call);
+        report_ignored_call(call);
     return false;
 }
 
@@ -53,7 +53,10 @@ void call_task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
         seg_store(graphs_domain, name_of_domain(domain));
         registry_put(&parts, id_of(&id), type, type, PART_GRAPH);
     } else if (graph) {
-        /* Until it is named, a node goes by its type and its place: "function_node 2". */
+        /*
+         * Until it is named, a node goes by its type and its number in the graph: "function_node
+         * 2".
+         */
         char text[DEFAULT_NAME_BYTES];
         snprintf(text, sizeof text, "%.64s %u", type->text, ++graph->count);
         object_mark(graph, OBJECT_USED);

@@ -1,8 +1,8 @@
 /*
  * Names the parts of oneTBB's flow graphs. oneTBB declares a graph and each of its nodes as a task
  * group, and may name them later by metadata on their ids. A relation links the id of a node's body
- * to the node. With that, each task that runs a body is tagged with its node, and a region gets the
- * name of its graph or node.
+ * to the node. With that, each task that runs a body gets its node's name as metadata, and a region
+ * gets the name of its graph or node.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 /* The domain of flow graphs; null until the program declares one. */
 extern struct interned_name *_Atomic graphs_domain HIDDEN;
 
-static ALWAYS_INLINE bool graphs_use(const struct interned_name *domain)
+static ALWAYS_INLINE bool is_graph_domain(const struct interned_name *domain)
 {
     return unlikely(domain == seg_load_relaxed(graphs_domain));
 }

@@ -9,7 +9,7 @@ enum { SHARED_WAIT_TICKS = 1 << 11 };
 /* Interrupts count as the thread's CPU time, so a shorter spin cannot be told from them. */
 enum { MIN_SPIN_NS = 1000000, MIN_UNKNOWN_SPIN_NS = 10000 };
 
-/* Prepares that are closer than this share one reading, since no sleep fits between them. */
+/* Prepare calls closer than this share one read_usage, since no sleep fits between them. */
 enum { USAGE_GAP_TICKS = 1 << 16 };
 
 struct object_registry sync_objects;
@@ -33,7 +33,7 @@ struct runtime_thread *runtime_thread_of(const struct api_call *call)
 struct path_node *lock_facet(const struct api_call *call, enum kind kind,
                              struct interned_name *type, struct interned_name *name)
 {
-    if (!call_counts(call, type))
+    if (!call_is_counted(call, type))
         return NULL;
     struct thread_slot *const slot = call->local->slot;
     return tree_node(&slot->tree, slot->stack.top->context,
@@ -101,12 +101,12 @@ static void drop_stale_holds(struct runtime_thread *thread)
 static struct lock_use *add_use(const struct sync_call *sync, uint32_t depth)
 {
     struct runtime_thread *const thread = sync->thread;
-    /* Holds leave the last place free, since a wait tells more. */
+    /* A hold may not take the last free entry, which is kept for a wait, as waits matter more. */
     if (unlikely(thread->own.use_count + depth >= MAX_LOCK_USES)) {
         drop_stale_holds(thread);
         if (thread->own.use_count + depth >= MAX_LOCK_USES) {
-            /* The release of this untracked hold must not make the lock look like a signal. */
-            object_mark(sync->object, SYNC_HELD);
+            /* The release of this untracked hold must not make the lock look like SYNC_SIGNAL. */
+            object_mark(sync->object, SYNC_WAS_HELD);
             collector_warn(WARNING_LOCK_LIMIT);
             return NULL;
         }
@@ -173,8 +173,8 @@ void locks_prepare(const struct sync_call *sync)
     struct lock_use *const wait = add_use(sync, 0);
     if (wait)
         interval_begin(&sync->call, &wait->interval, sync->address, facet,
-                       object_is(sync->object, SYNC_COMPLETE) ? ticks_now()
-                                                              : start_wait(sync->thread));
+                       object_is(sync->object, SYNC_ALL_RELEASES) ? ticks_now()
+                                                                  : start_wait(sync->thread));
 }
 
 void locks_cancel(const struct sync_call *sync)
@@ -196,7 +196,7 @@ static bool had_to_wait(const struct sync_call *sync, const struct lock_use *wai
     const struct registered_object *const object = sync->object;
     if (object && seg_load_relaxed(object->count) != wait->releases)
         return !object_is(object, SYNC_SHARED) || duration >= SHARED_WAIT_TICKS;
-    return (!object || !object_is(object, SYNC_COMPLETE)) && duration >= CERTAIN_WAIT_TICKS &&
+    return (!object || !object_is(object, SYNC_ALL_RELEASES)) && duration >= CERTAIN_WAIT_TICKS &&
            slept_or_spun(sync, &wait->interval, MIN_SPIN_NS);
 }
 
@@ -204,8 +204,9 @@ static void end_unknown_wait(const struct sync_call *sync, uint64_t now)
 {
     struct lock_interval wait = {.start = sync->thread->own.unknown_start};
     sync->thread->own.unknown_address = 0;
-    /* Releases of this address are not followed, so among threads a short spin has to count. */
-    const uint64_t min_spin_ns = collector->running_threads > 1 ? MIN_UNKNOWN_SPIN_NS : MIN_SPIN_NS;
+    /* This address's releases are not tracked, so with several threads even a short spin counts. */
+    const uint64_t min_spin_ns =
+        collector_state->running_threads > 1 ? MIN_UNKNOWN_SPIN_NS : MIN_SPIN_NS;
     if (interval_duration(&wait, now) < CERTAIN_WAIT_TICKS ||
         !slept_or_spun(sync, &wait, min_spin_ns))
         return;
@@ -223,7 +224,7 @@ static void begin_hold(const struct sync_call *sync, bool was_prepared, uint64_t
         return;
     if (hold && !object_is(sync->object, SYNC_SIGNAL) &&
         (hold->releases == seg_load_relaxed(sync->object->count) || !was_prepared)) {
-        /* With a prepare of its own the lock is taken again. Without, the call is a repeat. */
+        /* After a new prepare call, this is recursive locking. Otherwise it is a duplicate call. */
         hold->depth += was_prepared;
         return;
     }
@@ -292,12 +293,13 @@ void locks_releasing(const struct sync_call *sync)
     if (!object)
         return;
     if (hold)
-        object_mark(object, SYNC_HELD);
-    else if (!object_is(object, SYNC_HELD))
+        object_mark(object, SYNC_WAS_HELD);
+    else if (!object_is(object, SYNC_WAS_HELD))
         object_mark(object, SYNC_SIGNAL);
     /*
-     * This comes last, so that it is as close as can be to the real release. Waiters only ask
-     * whether the count has changed, so it does no harm if two threads raise it as one.
+     * The count is raised last, as close as possible to the program's unlocking. Waiters only ask
+     * whether the count has changed, so it does no harm if two threads race and one increment is
+     * lost.
      */
     seg_store(object->count, seg_load_relaxed(object->count) + 1);
 }

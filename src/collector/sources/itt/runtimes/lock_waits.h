@@ -13,22 +13,22 @@
 
 /* The flags of a lock or a barrier in the registry. */
 enum {
-    SYNC_INTERNAL = OBJECT_NEXT_FLAG,      /* a runtime's own, where idle workers wait */
-    SYNC_SHARED = OBJECT_NEXT_FLAG << 1,   /* a read-write lock */
-    SYNC_SIGNAL = OBJECT_NEXT_FLAG << 2,   /* released by threads that never acquired it */
-    SYNC_HELD = OBJECT_NEXT_FLAG << 3,     /* some thread has acquired and then released it */
-    SYNC_BARRIER = OBJECT_NEXT_FLAG << 4,  /* of OpenMP; see openmp.h */
-    SYNC_JOIN = OBJECT_NEXT_FLAG << 5,     /* the barrier that ends an OpenMP region */
-    SYNC_TASKWAIT = OBJECT_NEXT_FLAG << 6, /* a barrier for one thread's OpenMP tasks */
-    SYNC_COMPLETE = OBJECT_NEXT_FLAG << 7, /* every release of it is announced */
+    SYNC_INTERNAL = OBJECT_USER_FLAG,          /* a runtime's own, where idle workers wait */
+    SYNC_SHARED = OBJECT_USER_FLAG << 1,       /* a read-write lock */
+    SYNC_SIGNAL = OBJECT_USER_FLAG << 2,       /* released by threads that never acquired it */
+    SYNC_WAS_HELD = OBJECT_USER_FLAG << 3,     /* some thread has acquired and then released it */
+    SYNC_BARRIER = OBJECT_USER_FLAG << 4,      /* of OpenMP; see openmp.h */
+    SYNC_JOIN = OBJECT_USER_FLAG << 5,         /* the barrier that ends an OpenMP region */
+    SYNC_TASKWAIT = OBJECT_USER_FLAG << 6,     /* a barrier for one thread's OpenMP tasks */
+    SYNC_ALL_RELEASES = OBJECT_USER_FLAG << 7, /* every release of it is announced */
 };
 
-/* Where releases do not tell whether a thread had to wait, a shorter wait than this is ignored. */
+/* If no release of the lock shows that the thread had to wait, a wait under this is ignored. */
 enum { CERTAIN_WAIT_TICKS = 1 << 15 };
 
 #define SYNC_UNKNOWN_TYPE "(unknown)"
 
-/* One place among the open facets is left for a barrier. */
+/* A slot can publish SEG_OPEN_FACETS waits and holds at once. One is left for a barrier. */
 enum { MAX_LOCK_USES = SEG_OPEN_FACETS - 1, MAX_TEAMS = 8 };
 
 /* A wait or a hold that is going on. */
@@ -39,9 +39,10 @@ struct lock_interval {
     uint64_t start;
 };
 
+/* A thread's wait for a lock, or its hold of one. */
 struct lock_use {
     struct lock_interval interval;
-    uint32_t releases; /* the lock's count when this began */
+    uint32_t releases; /* how often the lock had been released when this began */
     uint32_t depth;    /* zero for a wait; for a hold, how often the lock was taken */
 };
 
@@ -49,9 +50,9 @@ struct lock_use {
 struct openmp_team {
     uintptr_t join;       /* the barrier that ends the region */
     uintptr_t join_alias; /* the address by which the thread left that barrier to run a task */
-    struct interned_name *join_name, *join_type, *work;
+    struct interned_name *join_name, *join_type, *work; /* `work` names the task of its share */
     bool is_master;
-    bool is_working; /* its task of work is open */
+    bool is_working; /* that task is open */
 };
 
 /* Time that OpenMP's threads spent at barriers, in ticks, which no frame has been given yet. */
@@ -69,7 +70,7 @@ struct lock_wait_usage {
 struct runtime_thread {
     /* A new thread in the slot starts with these zeroed. */
     struct {
-        uint32_t serial;
+        uint32_t serial; /* of the thread that they belong to */
         unsigned use_count, team_count;
         bool is_parked;            /* it is a worker, and has arrived at its join barrier */
         uintptr_t unknown_address; /* its newest wait for an address that was never created */
@@ -82,7 +83,7 @@ struct runtime_thread {
     struct lock_use uses[MAX_LOCK_USES];
     struct openmp_team teams[MAX_TEAMS];
 
-    /* How a master finds its workers, and ends their waits; see openmp.c. */
+    /* How a team's master thread finds its workers, and ends their waits; see openmp.c. */
     _Alignas(SEG_ALIGN) _Atomic uintptr_t parked_at;
     uint64_t released_ticks;
     struct runtime_thread *next_worker;

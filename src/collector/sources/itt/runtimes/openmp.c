@@ -6,11 +6,11 @@
 #define WORK_MARK "$omp$work@"
 
 /*
- * A worker's wait at the join barrier ends when the last thread arrives. The worker may then sleep
- * for good, so the master counts the wait in the worker's node. This is the one exception to a slot
- * having one writer. `parked_at` holds the barrier's address until the master or the worker takes
- * it by compare-and-swap, and the winner counts the wait. Only the worker may write to its rings,
- * so it adds the span when it wakes.
+ * A worker's wait at the join barrier ends when the last thread arrives. The worker is then
+ * "parked", and may sleep for good, so the master counts the wait in the worker's node. This is the
+ * one exception to a slot having one writer. `parked_at` holds the barrier's address until the
+ * master or the worker takes it by compare-and-swap, and the winner counts the wait. Only the
+ * worker may write to its rings, so it adds the span when it wakes.
  */
 enum { NOT_PARKED, BEING_RELEASED, RELEASED };
 
@@ -33,16 +33,16 @@ static struct interned_name *work_domain(void)
 }
 
 /* Turns ";a.c;solve;16;1;;" into "solve$omp$work@a.c:16", which is how OpenMP names its frames. */
-static struct interned_name *work_name(const char *place)
+static struct interned_name *work_name(const char *location)
 {
     enum { BEFORE, FILE_NAME, FUNCTION, LINE, FIELDS };
     const char *fields[FIELDS];
     int lengths[FIELDS];
     for (int i = 0; i < FIELDS; i++) {
-        fields[i] = place;
-        lengths[i] = (int)strcspn(place, ";");
-        place += lengths[i];
-        if (*place++ != ';')
+        fields[i] = location;
+        lengths[i] = (int)strcspn(location, ";");
+        location += lengths[i];
+        if (*location++ != ';')
             return name_of_text("unknown" WORK_MARK "unknown:0");
     }
     char text[WORK_NAME_BYTES];
@@ -65,10 +65,9 @@ static void set_working(struct sync_call *sync, struct openmp_team *team, bool i
     team->is_working = is_working;
     call_leave(&sync->call);
     if (is_working)
-        nested_begin(&(struct task_begin){.domain = work_domain(), .name = team->work},
-                     STAMP_LATER);
+        nested_begin(&(struct task_begin){.domain = work_domain(), .name = team->work}, STAMP_NOW);
     else
-        nested_end(work_domain(), STAMP_LATER);
+        nested_end(work_domain(), STAMP_NOW);
     local_set_busy(sync->call.local, true);
 }
 
@@ -92,26 +91,29 @@ static void enter_team(struct sync_call *sync, bool is_master)
 bool teams_fork(struct sync_call *sync)
 {
     struct runtime_thread *const thread = sync->thread;
-    struct interned_name *const place = seg_load(sync->object->name);
-    /* A loop runs one region again and again, and the team that it had last is still there. */
+    struct interned_name *const location = seg_load(sync->object->name);
+    /*
+     * A loop repeats one region, so the name is reused from the entry of the last team if it can.
+     */
     const struct openmp_team *const last = &thread->teams[thread->own.team_count % MAX_TEAMS];
-    seg_store(sync->object->work, last->join_name == place ? last->work : work_name(place->text));
+    seg_store(sync->object->work,
+              last->join_name == location ? last->work : work_name(location->text));
     enter_team(sync, true);
     return true;
 }
 
-static void park(struct runtime_thread *thread, uintptr_t join)
+static void park_worker(struct runtime_thread *thread, uintptr_t join)
 {
     while (!thread->is_listed)
-        thread->is_listed =
-            atomic_compare_exchange_weak(&collector->openmp_workers, &thread->next_worker, thread);
+        thread->is_listed = atomic_compare_exchange_weak(&collector_state->openmp_workers,
+                                                         &thread->next_worker, thread);
     thread->own.is_parked = true;
     seg_store(thread->parked_at, join);
 }
 
 static void release_workers(uintptr_t join, uint64_t now)
 {
-    for (struct runtime_thread *worker = seg_load(collector->openmp_workers); worker;
+    for (struct runtime_thread *worker = seg_load(collector_state->openmp_workers); worker;
          worker = worker->next_worker) {
         uintptr_t expected = join;
         if (seg_load_relaxed(worker->parked_at) != join ||
@@ -176,7 +178,7 @@ bool teams_prepare(struct sync_call *sync)
         set_working(sync, team, false);
         begin_wait(sync, team->join, team->join_type, team->join_name);
         if (!team->is_master)
-            park(sync->thread, team->join);
+            park_worker(sync->thread, team->join);
         return true;
     }
     if (!is_barrier(sync))
@@ -200,7 +202,7 @@ bool teams_cancel(struct sync_call *sync)
         !atomic_compare_exchange_strong(&thread->parked_at, &expected, NOT_PARKED))
         return true;
     thread->own.is_parked = false;
-    /* A worker that has arrived may already know its team's barrier by the next one's address. */
+    /* After a worker arrives, the runtime may give the next barrier's address for this one. */
     if (thread->own.barrier.address == team->join)
         team->join_alias = sync->address;
     end_wait(sync, ticks_now(), true);

@@ -18,7 +18,9 @@
 /* The SYNC_ flags for an object of this type, or zero if it is no barrier of OpenMP's. */
 uint32_t teams_flags_of(const char *type);
 
-/* The calling thread has created a join barrier, and so is the master of a new team. Always true.
+/*
+ * The calling thread has created a join barrier, and so is the master of a new team. Returns true,
+ * since the call was about a barrier.
  */
 bool teams_fork(struct sync_call *sync);
 
@@ -30,7 +32,9 @@ bool teams_prepare(struct sync_call *sync);
 bool teams_cancel(struct sync_call *sync);
 bool teams_acquired(struct sync_call *sync);
 
-/* Takes numeric metadata of OpenMP's domain, and ignores all but the imbalance. */
+/*
+ * From OpenMP's numeric metadata, keeps the imbalance: the time that threads waited at a barrier.
+ */
 void imbalance_note(const struct tag_request *request);
 
 /* The imbalance, in ticks, of a frame that is being submitted. Call it once for each frame. */

@@ -17,15 +17,16 @@ static void make_sets(struct object_registry *registry)
         atomic_compare_exchange_strong(&registry->sets, &expected, sets);
 }
 
-/* Objects that come by the million share a name, so a name that is rare is worth most. */
-static unsigned worth_of(const struct registry_set *set, unsigned way)
+/* The lowest is evicted first. Mass-made objects share a name, so a rare name ranks highest. */
+static unsigned keep_priority(const struct registry_set *set, unsigned way)
 {
-    const unsigned worth = seg_load_relaxed(set->entries[way].flags) & (OBJECT_USED | OBJECT_NAMED);
-    bool is_rare = worth & OBJECT_NAMED;
+    const unsigned priority =
+        seg_load_relaxed(set->entries[way].flags) & (OBJECT_USED | OBJECT_NAMED);
+    bool is_rare = priority & OBJECT_NAMED;
     for (unsigned other = 0; is_rare && other < REGISTRY_WAYS; other++)
         is_rare = other == way || seg_load_relaxed(set->entries[other].name) !=
                                       seg_load_relaxed(set->entries[way].name);
-    return is_rare ? worth + OBJECT_NAMED : worth;
+    return is_rare ? priority + OBJECT_NAMED : priority;
 }
 
 /*
@@ -39,12 +40,13 @@ static unsigned choose_way(const struct registry_set *set, uint64_t key)
             return way;
 
     enum { HALF = REGISTRY_WAYS / 2 };
-    unsigned chosen = HALF + (unsigned)(hash_mix(key, 0) % HALF), min_worth = worth_of(set, chosen);
-    for (unsigned way = REGISTRY_WAYS; min_worth && way-- > 0;) {
-        const unsigned worth = worth_of(set, way);
-        if (worth < min_worth) {
+    unsigned chosen = HALF + (unsigned)(hash_mix(key, 0) % HALF),
+             min_priority = keep_priority(set, chosen);
+    for (unsigned way = REGISTRY_WAYS; min_priority && way-- > 0;) {
+        const unsigned priority = keep_priority(set, way);
+        if (priority < min_priority) {
             chosen = way;
-            min_worth = worth;
+            min_priority = priority;
         }
     }
     return chosen;

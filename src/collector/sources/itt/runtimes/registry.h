@@ -13,8 +13,11 @@
 
 enum { REGISTRY_WAYS = 8 };
 
-/* An object with neither flag is evicted first. The registry's users define further flags. */
-enum { OBJECT_USED = 1, OBJECT_NAMED = 2, OBJECT_NEXT_FLAG = 4 };
+/*
+ * An object that was neither used nor named is evicted first. The registry's users define further
+ * flags, from OBJECT_USER_FLAG up.
+ */
+enum { OBJECT_USED = 1, OBJECT_NAMED = 2, OBJECT_USER_FLAG = 4 };
 
 struct registered_object {
     struct interned_name *_Atomic name, *_Atomic type;
@@ -39,7 +42,7 @@ struct object_registry {
     _Atomic bool has_evicted; /* an object, for lack of room */
 };
 
-/* These keys mark places, so nothing can be registered under them. */
+/* These keys mark the state of an entry, so nothing can be registered under them. */
 enum { REGISTRY_UNUSED, REGISTRY_REMOVED, REGISTRY_CHANGING, REGISTRY_FIRST_KEY };
 
 static ALWAYS_INLINE struct registry_set *registry_set_of(const struct object_registry *registry,
@@ -78,7 +81,7 @@ static ALWAYS_INLINE bool object_is(const struct registered_object *entry, uint3
     return seg_load_relaxed(entry->flags) & flags;
 }
 
-/* Writes only the first time, so that threads which share the entry do not pass it to and fro. */
+/* Writes only the first time, so that threads which share the entry do not contend for it. */
 static ALWAYS_INLINE void object_mark(struct registered_object *entry, uint32_t flag)
 {
     if (unlikely(!object_is(entry, flag)))

@@ -17,9 +17,9 @@
 static ALWAYS_INLINE bool is_task_hand_over(const struct registered_object *object,
                                             const void *address)
 {
-    if (unlikely(object || !local_is_static()))
+    if (unlikely(object || !tls_is_static()))
         return false;
-    const struct thread_slot *const slot = local_static()->slot;
+    const struct thread_slot *const slot = local_get_static()->slot;
     const struct runtime_thread *const thread = slot ? slot->runtimes : NULL;
     return !thread || !(thread->own.use_count || thread->own.barrier.address ||
                         thread->own.unknown_address == (uintptr_t)address);
@@ -72,7 +72,7 @@ void call_sync_releasing(void *address)
         dispatch(object, address, NULL, locks_releasing);
 }
 
-static struct interned_name *limited_name(const char *text)
+static struct interned_name *intern_lock_name(const char *text)
 {
     return name_of_object(text, strnlen(text, LIMIT_NAME_BYTES + 1), WARNING_LOCK_LIMIT);
 }
@@ -86,9 +86,10 @@ static uint32_t flags_of(const char *type, int attribute)
         return of_openmp;
     if (attribute == __itt_attr_barrier)
         return SYNC_SIGNAL;
-    const bool is_runtimes =
+    const bool is_runtime_lock =
         strncmp(type, "tbb::", strlen("tbb::")) == 0 || strncmp(type, "OMP ", strlen("OMP ")) == 0;
-    return (is_runtimes ? SYNC_COMPLETE : 0U) | (strstr(type, "rw_mutex") ? SYNC_SHARED : 0U);
+    return (is_runtime_lock ? SYNC_ALL_RELEASES : 0U) |
+           (strstr(type, "rw_mutex") ? SYNC_SHARED : 0U);
 }
 
 void call_sync_create(void *address, const char *type, const char *name, int attribute)
@@ -100,7 +101,7 @@ void call_sync_create(void *address, const char *type, const char *name, int att
     name = name ? name : "";
     const uint32_t flags = flags_of(type, attribute) | (name[0] ? OBJECT_NAMED : 0);
     struct registered_object *const object = registry_put(
-        &sync_objects, (uintptr_t)address, limited_name(name), limited_name(type), flags);
+        &sync_objects, (uintptr_t)address, intern_lock_name(name), intern_lock_name(type), flags);
     call_leave(&call);
     if (object && flags & SYNC_JOIN)
         dispatch(object, address, teams_fork, NULL);
@@ -113,7 +114,7 @@ void call_sync_rename(void *address, const char *name)
     if (!object) {
         call_sync_create(address, NULL, name, 0);
     } else if (name && call_enter(&call)) {
-        seg_store(object->name, limited_name(name));
+        seg_store(object->name, intern_lock_name(name));
         object_mark(object, OBJECT_NAMED);
         call_leave(&call);
     }
