@@ -73,7 +73,7 @@ bool directory_may_have_changed(struct directory *directory)
     return was_changing || directory->was_changing;
 }
 
-bool directory_has_overflowed(struct directory *directory)
+bool directory_ran_out_of_room(struct directory *directory)
 {
     const int64_t before_ns = directory->modified_at_poll_ns;
     directory->modified_at_poll_ns = read_modified_ns(directory);

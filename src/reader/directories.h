@@ -2,8 +2,8 @@
  * The directories in which the watcher looks for segments. Each is held open, because the path to a
  * directory in a container leads through /proc/PID/root, and is gone when that process is.
  *
- * While we hold a directory with retention, processes that exit leave their segments there for us,
- * so that even brief ones are seen. Sweeping removes the segments that nobody waits for.
+ * Retention is a lock on a directory that makes exiting processes leave their segments for us, so
+ * that even brief ones are seen. Sweeping removes dead segments that no viewer waits for.
  */
 #pragma once
 
@@ -23,11 +23,11 @@ struct directory {
     DIR *listing;
     char *path;              /* by which it was first reached */
     bool is_used;            /* to be set before each directories_prune, if it is to stay */
-    unsigned long last_scan; /* as the watcher counts them */
+    unsigned long last_scan; /* the number of the watcher's last scan of it */
     enum retention retention;
-    int64_t modified_ns; /* as of the last directory_may_have_changed */
-    bool was_changing;
-    int64_t modified_at_poll_ns; /* as of the last directory_has_overflowed */
+    int64_t modified_ns;         /* as of the last directory_may_have_changed */
+    bool was_changing;           /* that call found a new modification time */
+    int64_t modified_at_poll_ns; /* as of the last directory_ran_out_of_room */
 };
 
 /* The map holds a struct directory for each key. Returns false, with errno set, on failure. */
@@ -39,4 +39,4 @@ void directories_free(struct map *directories);
 /* Whether files may have come or gone since the last call. It is cheap enough to ask often. */
 bool directory_may_have_changed(struct directory *directory);
 /* Whether processes may have come and gone unseen since the last call, for lack of room. */
-bool directory_has_overflowed(struct directory *directory);
+bool directory_ran_out_of_room(struct directory *directory);

@@ -21,6 +21,6 @@ bool launcher_file_create(struct launcher_file *file, const char *dir);
 void launcher_file_read_failures(const struct launcher_file *file, struct seg_failures *failures);
 /* Whether a segment is a descendant's, even if we cannot read its layout. */
 bool launcher_file_is_named_in(const struct launcher_file *file, int dir_fd, const char *name);
-/* Descendants that still live go back to removing their own segments. */
+/* Removes and unlocks the file, so that living descendants remove their own segments again. */
 void launcher_file_release(struct launcher_file *file);
 void launcher_file_close(struct launcher_file *file);

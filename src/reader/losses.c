@@ -105,7 +105,7 @@ static problem_list describe(const struct losses *losses, const char *dir)
                 "RemoveIPC away from it",
                 dir));
     add_problem(
-        &list, PROBLEM_LOST_PROCESSES, losses->has_overflowed && !losses->lost,
+        &list, PROBLEM_LOST_PROCESSES, losses->ran_out_of_room && !losses->lost,
         xstrcopy("brief processes may be missing, because their directory was too full for their "
                  "segments to wait in; use a shorter --delay, or a larger ITT_TOP_DIR"));
     for (size_t error = 0; error < LENGTH(losses->uncollected); error++)
@@ -116,8 +116,8 @@ static problem_list describe(const struct losses *losses, const char *dir)
     return list;
 }
 
-void losses_tell(struct losses *losses, uint64_t made, const char *dir, const problem_list *others,
-                 const struct sink *sink)
+void losses_report(struct losses *losses, uint64_t made, const char *dir,
+                   const problem_list *others, const struct sink *sink)
 {
     const uint64_t explained = losses->found + losses->unreadable.count + losses->more_unreadable +
                                losses->missed + losses->now.unopened + losses->now.forbidden;

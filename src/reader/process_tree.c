@@ -2,12 +2,12 @@
 
 #include "segment/files.h"
 
-/* A process may load the collector late, but reading a large `maps` file every second is costly. */
+/* `maps` is costly, so after the first few refreshes only every fifth searches it for a segment. */
 enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
 /* A dead member is remembered for a while, since a daemon names it as the one that forked it. */
 enum { MAX_REFRESHES_GONE = 600 };
-/* Strangers are forgotten now and then, or those that have ended would pile up. */
-enum { FORGET_STRANGERS_EVERY = 30 };
+/* The set of non-members is cleared now and then, or those that have ended would pile up. */
+enum { FORGET_NON_MEMBERS_EVERY = 30 };
 
 /* Finds the directory of a segment that the process has mapped, by a path that we can follow. */
 static void find_directory(struct tree_member *member, pid_t pid)
@@ -30,7 +30,7 @@ static void remove_member(struct process_tree *tree, struct tree_member *member)
 static void add_descendants(struct process_tree *tree)
 {
     struct map *const members = &tree->members;
-    process_list all = procfs_processes(&tree->strangers);
+    process_list all = procfs_processes(&tree->non_members);
     VEC_EACH (process, &all) {
         struct tree_member *const member = MAP_FIND(struct tree_member, members, process->pid);
         if (member && member->start_boot_ns &&
@@ -52,7 +52,7 @@ static void add_descendants(struct process_tree *tree)
     }
     VEC_EACH (process, &all)
         if (!MAP_FIND(void, members, process->pid))
-            MAP_GET(char, &tree->strangers, process->inode);
+            MAP_GET(char, &tree->non_members, process->inode);
     vec_free(&all);
 }
 
@@ -60,8 +60,8 @@ void process_tree_refresh(struct process_tree *tree)
 {
     MAP_EACH (struct tree_member, member, &tree->members)
         member->refreshes_gone++;
-    if (++tree->refreshes % FORGET_STRANGERS_EVERY == 0)
-        map_free(&tree->strangers);
+    if (++tree->refreshes % FORGET_NON_MEMBERS_EVERY == 0)
+        map_free(&tree->non_members);
     add_descendants(tree);
 
     for (struct tree_member *member = map_first(&tree->members), *next; member; member = next) {
@@ -81,7 +81,7 @@ void process_tree_free(struct process_tree *tree)
     MAP_EACH (struct tree_member, member, &tree->members)
         free(member->dir);
     map_free(&tree->members);
-    map_free(&tree->strangers);
+    map_free(&tree->non_members);
 }
 
 static bool was_member(const struct process_tree *tree, pid_t pid,
@@ -101,15 +101,15 @@ bool process_tree_adopt(struct process_tree *tree, const struct process_origin *
     }
 
     struct tree_member *member = MAP_FIND(struct tree_member, &tree->members, ancestor);
-    while (member && !member->has_published) {
-        member->has_published = true;
+    while (member && !member->has_segment) {
+        member->has_segment = true;
         member = MAP_FIND(struct tree_member, &tree->members, member->ppid);
     }
-    /* A daemon has lost its parent, so it may have been taken for a stranger. */
+    /* A daemon has lost its parent, so it may have been listed as a non-member. */
     if (origin->alive && !MAP_FIND(void, &tree->members, origin->pid))
-        map_free(&tree->strangers);
+        map_free(&tree->non_members);
     if (origin->pid)
-        MAP_GET(struct tree_member, &tree->members, origin->pid)->has_published = true;
+        MAP_GET(struct tree_member, &tree->members, origin->pid)->has_segment = true;
     return true;
 }
 
@@ -124,5 +124,5 @@ bool process_tree_includes(const struct process_tree *tree, pid_t pid)
 bool process_tree_has_published(const struct process_tree *tree, pid_t pid)
 {
     const struct tree_member *const member = MAP_FIND(struct tree_member, &tree->members, pid);
-    return member && member->has_published;
+    return member && member->has_segment;
 }

@@ -10,15 +10,15 @@
 
 struct tree_member {
     int64_t start_boot_ns; /* tells it from other processes with its PID; zero if unknown */
-    unsigned refreshes_alive, refreshes_gone;
+    unsigned refreshes_alive, refreshes_gone; /* how many refreshes found it, and missed it since */
     pid_t ppid;
-    bool has_published; /* it or a descendant has made a segment */
-    char *dir;          /* of its segment, by a path that we can follow; or null */
+    bool has_segment; /* it or a descendant has made a segment */
+    char *dir;        /* of its segment, by a path that we can follow; or null */
 };
 
 struct process_tree {
-    struct map members;   /* by PID; the caller adds the roots, as zeros */
-    struct map strangers; /* the inodes of other processes, which need not be read again */
+    struct map members;     /* struct tree_member, by PID; the caller adds the roots, zeroed */
+    struct map non_members; /* a set of /proc inodes, which need not be read again */
     unsigned refreshes;
 };
 

@@ -10,7 +10,7 @@
 #include "segment/files.h"
 #include "segment/retention.h"
 
-enum { MIN_SPANS = 256 };
+enum { MIN_SPAN_BUDGET = 256 };
 
 /* The same file can be reached through several directories. */
 struct segment_file_key {
@@ -26,10 +26,10 @@ struct segment_file {
     uid_t owner;
     int error; /* why it could not be opened; it is tried at each poll */
     bool is_watched, was_read;
-    bool has_ended_retention;
+    bool has_released_retention;         /* we no longer make its process keep the file for us */
     bool is_ours_to_remove;              /* its process has ended, and we launched it */
-    unsigned long first_scan, last_scan; /* that found it */
-    unsigned long ignored_scans;         /* its children count only if a later scan finds them */
+    unsigned long first_scan, last_scan; /* the numbers of the scans that found it */
+    unsigned long children_after_scan;   /* only children found after this scan count as made */
     struct counted_failures counted;
 };
 
@@ -60,8 +60,8 @@ static bool may_be_wanted(const struct watcher *watcher, const struct segment_fi
 }
 
 /* Whether a file that we cannot read belongs to a process that the user asked for. */
-static bool was_asked_for(const struct watcher *watcher, const struct segment_file *file,
-                          const struct stat *status)
+static bool belongs_to_target(const struct watcher *watcher, const struct segment_file *file,
+                              const struct stat *status)
 {
     const struct watch_options *const watch = &watcher->watch;
     if (!has_targets(watcher))
@@ -93,19 +93,19 @@ static void open_segment(struct watcher *watcher, struct segment_file *file,
     const int error = file->segment ? 0 : errno;
     file->error = error == ENOENT ? 0 : error;
     /* A forbidden file that nobody asked for is no problem, and is not tried again. */
-    if (error == EACCES && !was_forbidden && !was_asked_for(watcher, file, status))
+    if (error == EACCES && !was_forbidden && !belongs_to_target(watcher, file, status))
         file->error = 0;
-    if (!file->segment && !error && was_asked_for(watcher, file, status)) {
+    if (!file->segment && !error && belongs_to_target(watcher, file, status)) {
         losses_add_unreadable(&watcher->losses, file->directory->path, name_of(file), reason);
-        watcher->has_lost |= watcher->watch.launcher != NULL;
+        watcher->has_missed_target |= watcher->watch.launcher != NULL;
     }
     free(reason);
 
     /* Once we have opened the file, or never will, it need not be retained for us. */
-    file->has_ended_retention =
+    file->has_released_retention =
         (!file->error || error == EACCES) &&
         directory->retention >= (file->owner == geteuid() ? RETAIN_OWN : RETAIN_ALL);
-    if (file->has_ended_retention)
+    if (file->has_released_retention)
         retention_set(dirfd(directory->listing), name_of(file), file->owner, false);
 }
 
@@ -158,7 +158,7 @@ static bool add_directory(struct watcher *watcher, const char *path, bool is_fro
 
 static void find_files(struct watcher *watcher)
 {
-    /* With -p, the processes say where they publish, and the usual place need not exist. */
+    /* With -p, directories are found through the processes, so the default need not exist. */
     if (!add_directory(watcher, watcher->watch.dir, false) && !watcher->watch.pids.count)
         watcher->losses.now.dir_error = errno;
 
@@ -174,7 +174,7 @@ static void find_files(struct watcher *watcher)
             watcher->losses.now.dir_error = errno;
     MAP_EACH (struct directory, directory, &watcher->directories) {
         scan(watcher, directory);
-        watcher->losses.has_overflowed |= directory_has_overflowed(directory);
+        watcher->losses.ran_out_of_room |= directory_ran_out_of_room(directory);
     }
 }
 
@@ -208,7 +208,7 @@ static void start_watching(struct watcher *watcher, struct segment_file *file)
     if (file->origin.start_boot_ns < watcher->opened_boot_ns) {
         const struct seg_failures failures = segment_failures(file->segment);
         file->counted.made = failures.file_counts.begun;
-        file->ignored_scans = watcher->scans;
+        file->children_after_scan = watcher->scans;
     }
     sampler_add(watcher->sampler, file->segment);
     if (watcher->watch.wakes)
@@ -247,7 +247,7 @@ static void forget_file(struct watcher *watcher, struct segment_file *file)
     /* Its directory may have been closed already. */
     const struct directory *const directory =
         MAP_FIND(struct directory, &watcher->directories, file->directory_key);
-    if (directory && file->has_ended_retention)
+    if (directory && file->has_released_retention)
         retention_set(dirfd(directory->listing), name_of(file), file->owner, true);
     map_remove(&watcher->files, file);
 }
@@ -288,7 +288,7 @@ static void add_damage(struct watcher *watcher, const struct segment_file *file)
         error ? xprintf("cannot map the rest of it: %s%s", strerror(error), losses_advice(error))
               : xprintf("damaged: %s", segment_damage(file->segment));
     losses_add_unreadable(&watcher->losses, file->directory->path, name_of(file), reason);
-    watcher->has_lost |= error || watcher->watch.launcher;
+    watcher->has_missed_target |= error || watcher->watch.launcher;
     free(reason);
 }
 
@@ -296,7 +296,7 @@ static void count_failures(struct watcher *watcher, struct segment_file *file)
 {
     const struct seg_failures failures = segment_failures(file->segment);
     if (losses_add_failures(&watcher->losses, &failures, &file->counted))
-        watcher->has_lost |= has_targets(watcher);
+        watcher->has_missed_target |= has_targets(watcher);
 }
 
 static void count_all_failures(struct watcher *watcher)
@@ -311,16 +311,17 @@ static void count_all_failures(struct watcher *watcher)
         /* Once the launcher file is released, descendants remove their own segments again. */
         if (!launcher->path)
             failures.file_counts.made = 0;
-        watcher->has_lost |= losses_add_failures(&watcher->losses, &failures, &watcher->counted);
+        watcher->has_missed_target |=
+            losses_add_failures(&watcher->losses, &failures, &watcher->counted);
     }
 }
 
-/* Whether one of the tables of failures has counted this segment as made. */
+/* Whether the launcher file or the parent's segment has counted this segment as made. */
 static bool is_counted_as_made(const struct watcher *watcher, const struct segment_file *file)
 {
     const struct segment_file *const parent = watched_parent(watcher, &file->origin);
     return (watcher->watch.launcher && file->origin.launcher) ||
-           (parent && file->first_scan > parent->ignored_scans);
+           (parent && file->first_scan > parent->children_after_scan);
 }
 
 static void read_file(struct watcher *watcher, struct segment_file *file, int64_t time_ns,
@@ -360,15 +361,16 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
 
     file_list files = list_files_to_read(watcher);
     vec_sort_by(file, &files, (*file)->origin.start_boot_ns);
-    const size_t span_budget = MAX(watcher->watch.span_budget / MAX(files.count, 1), MIN_SPANS);
+    const size_t span_budget =
+        MAX(watcher->watch.span_budget / MAX(files.count, 1), MIN_SPAN_BUDGET);
     const int64_t time_ns = timebase_now();
     VEC_EACH (file, &files)
         read_file(watcher, *file, time_ns, sink, span_budget);
     vec_free(&files);
     directories_prune(&watcher->directories);
 
-    losses_tell(&watcher->losses, made, watcher->watch.dir, sampler_problems(watcher->sampler),
-                sink);
+    losses_report(&watcher->losses, made, watcher->watch.dir, sampler_problems(watcher->sampler),
+                  sink);
     sink->moment(sink->context, time_ns);
 }
 
@@ -390,7 +392,7 @@ void watcher_sample(struct watcher *watcher)
 
 bool watcher_is_partial(const struct watcher *watcher)
 {
-    return watcher->has_lost || (has_targets(watcher) && watcher->losses.lost) ||
+    return watcher->has_missed_target || (has_targets(watcher) && watcher->losses.lost) ||
            watcher->losses.missed || watcher->losses.now.unopened || watcher->losses.now.dir_error;
 }
 

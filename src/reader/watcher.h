@@ -33,13 +33,13 @@ struct watcher {
     struct sampler *sampler; /* its rate may be set at any time */
     unsigned long scans;     /* a scan starts each poll, and may also come between polls */
 
-    size_t seen, alive; /* processes */
+    size_t seen, alive; /* how many processes were ever watched, and lived at the last poll */
     struct losses losses;
-    struct counted_failures counted; /* of the launcher file */
-    bool has_lost;                   /* a process that was asked for, wholly or in part */
+    struct counted_failures counted; /* how much of the launcher file's table is in `losses` */
+    bool has_missed_target; /* a process that was asked for is missing, wholly or in part */
 };
 
-/* What `watch` points to must outlive it. */
+/* Whatever the members of `watch` point to must outlive the watcher. */
 void watcher_open(struct watcher *watcher, const struct watch_options *watch);
 /* Gives the sink an update of each process, then the problems that have changed, then a moment. */
 void watcher_poll(struct watcher *watcher, const struct sink *sink);

@@ -1,6 +1,6 @@
 #include "segment/descent.h"
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) /* the multiplier of Fibonacci hashing */
 /* Two spans can be nested only if these bits of their `what` are equal. */
 #define STACK_BITS (UINT64_MAX << 32 | SEG_WHAT_ASYNC | SEG_WHAT_USER_CLOCK)
 #define TRACE_TIME_MASK (UINT64_MAX >> TRACE_TIME_SHIFT)

@@ -1,6 +1,7 @@
 /*
  * Decides which spans descend from a task. The collector asks before a ring overwrites spans, and
- * the reader asks when it puts a slow instance together, so both use these rules:
+ * the reader asks when it puts a slow instance together, so both use these rules. A trace is a tree
+ * of tasks linked by parent ids, and an orphan names a parent that is unknown; see span_links.h.
  *
  * 1. A span descends from the tasks that it is nested in, which its times and its thread show.
  * 2. A span descends from the root of its trace, and from the tasks that the root is nested in.

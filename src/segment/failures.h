@@ -12,7 +12,7 @@
 
 enum { SEG_FAILURE_CAUSES = 8 };
 
-/* The processes that failed with one errno. The last entry also counts any further errnos. */
+/* The processes that failed with one errno. The last of `causes` also takes any other errnos. */
 struct seg_failure {
     _Atomic int32_t error;
     _Atomic int32_t first_pid;

@@ -16,8 +16,9 @@
 #define SEG_PREFIX "itt-top."
 #define SEG_LAUNCHER_VARIABLE "ITT_TOP_LAUNCHER"
 
-enum { SEG_NAME_BYTES = 48, SEG_LEFTOVER_FILES = 16 };
+enum { SEG_NAME_BYTES = 48, SEG_LEFTOVER_FILES = 16 }; /* leftovers are dead processes' segments */
 
+/* An unfinished file is a segment that is still being set up. A foreign file is not ours. */
 enum seg_file_type { SEG_FILE_SEGMENT, SEG_FILE_UNFINISHED, SEG_FILE_LAUNCHER, SEG_FILE_FOREIGN };
 
 void seg_file_name(char name[SEG_NAME_BYTES], enum seg_file_type type, uint64_t id);
@@ -33,9 +34,10 @@ unsigned seg_visit_files(int dir_fd, unsigned limit, void (*visit)(void *context
 
 /* Whether the file's process still holds its lock. True in case of doubt. */
 bool seg_file_is_held(int fd);
+/* Whether the itt-top with this id, which started the process, still locks its launcher file. */
 bool seg_launcher_is_held(int dir_fd, uint64_t launcher);
 
-/* Reads the start of a small file, and terminates it. Returns its length, zero on failure. */
+/* Reads the start of a small file, and adds a zero byte. Returns its length, zero on failure. */
 size_t seg_read_file(const char *path, char *buffer, size_t size);
 
 /* The inode of the caller's PID namespace, or zero. */
@@ -43,9 +45,9 @@ uint64_t seg_pid_namespace(void);
 void seg_boot_id(char *buffer, size_t size);
 
 struct seg_sweep {
-    unsigned keep_files; /* at most SEG_LEFTOVER_FILES */
+    unsigned keep_files; /* how many leftovers may stay; at most SEG_LEFTOVER_FILES */
     unsigned max_files;  /* gives up after this many files */
-    bool any_user;
+    bool any_user;       /* also remove other users' files */
     /* Removes one leftover; when null, the file is unlinked. */
     void (*remove)(int dir_fd, const char *name, uint64_t bytes, void *context);
     void *context;

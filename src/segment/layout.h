@@ -41,9 +41,9 @@ struct seg_identity {
     uint32_t version; /* magic and version keep their place in every layout */
     uint32_t clock;   /* enum seg_clock: the unit of every field named ticks */
     uint64_t id;
-    uint64_t reads_cpu; /* nonzero if nested tasks get their waits and page faults */
-    uint64_t launcher;  /* id of the itt-top that started it and will read it, or zero */
-    uint64_t pid_namespace;
+    uint64_t reads_cpu;     /* nonzero if nested tasks get their waits and page faults */
+    uint64_t launcher;      /* id of the itt-top that started it and will read it, or zero */
+    uint64_t pid_namespace; /* the inode of its PID namespace */
     uint64_t parent_id; /* of the segment of its nearest instrumented ancestor by fork, or zero */
     int32_t pid, ppid;
     /* The PID that `parent_id` belongs to, then the ancestors of `ppid`. Any may be zero. */
@@ -53,8 +53,8 @@ struct seg_identity {
     int64_t start_monotonic_ns, start_wall_ns, start_boot_ns;
     int64_t start_cpu_ns;         /* of all its threads, when the segment was made */
     struct clock_offsets offsets; /* included in every monotonic and boot time in the segment */
-    char boot_id[40], host[72], name[16], label[64];
-    char domains[256];      /* ITT_TOP_DOMAINS */
+    char boot_id[40], host[72], name[16], label[64]; /* the label is ITT_TOP_LABEL, or a rank */
+    char domains[256];                               /* ITT_TOP_DOMAINS */
     char bad_settings[128]; /* names of the variables that fell back to their defaults */
     char argv[2048];
 };
@@ -66,13 +66,13 @@ struct seg_header {
     _Atomic seg_offset slots, counters, async_blocks; /* lists, newest first */
     _Atomic uint32_t collection;                      /* enum collection */
     _Atomic seg_offset jit;                           /* a struct seg_jit; see jit.h */
-    _Atomic seg_offset ignored_calls;                 /* a seg_text that lists them */
-    _Atomic seg_offset slow;    /* a struct seg_slow_table; see slow_layout.h */
-    _Atomic uint32_t has_links; /* nonzero once a task has begun with a parent id */
+    _Atomic seg_offset ignored_calls; /* a seg_text naming the ITT calls that it ignores */
+    _Atomic seg_offset slow;          /* a struct seg_slow_table; see slow_layout.h */
+    _Atomic uint32_t has_links;       /* nonzero once a task has begun with a parent id */
     _Atomic uint64_t exited_threads;
-    _Atomic int64_t exit_cpu_ns; /* on the clock of start_cpu_ns; stored before exit_ticks */
+    _Atomic int64_t exit_cpu_ns; /* its CPU time at exit; stored before exit_ticks */
     _Atomic uint64_t exit_ticks; /* zero unless exit handlers ran */
-    /* A later reading of both clocks, which gives the rate of a TSC after a reboot. */
+    /* The TSC and CLOCK_MONOTONIC, read after the start. After a reboot they give the rate. */
     _Atomic uint64_t later_ticks;
     _Atomic int64_t later_monotonic_ns;
     _Alignas(SEG_ALIGN) _Atomic uint64_t dropped; /* tasks that were not counted */
@@ -85,14 +85,14 @@ _Static_assert(sizeof(struct seg_header) <= 4096, "the header fits the smallest 
 
 enum {
     SEG_TAG_MASK = SEG_ALIGN - 1,
-    SEG_BUCKET_BITS = 3,
+    SEG_BUCKET_BITS = 3, /* a histogram has 2^3 buckets for each power of two */
     SEG_BLOCK_BUCKETS = 32,
     SEG_BLOCKS = 16,
     SEG_SPAN_NUMBER_BITS = 48,
-    SEG_ASYNC_BLOCK = 31,
+    SEG_ASYNC_BLOCK = 31, /* entries in a seg_async_block */
     SEG_OPEN_FACETS = 16,
     SEG_LONG_WAIT_NS = 180000, /* a wait this long is always measured, never estimated */
-    SEG_UNSETTLED_EVENTS = 64,
+    SEG_UNSETTLED_EVENTS = 64, /* the most that a node's `unsettled_events` can be */
     SEG_BUILD_ID_BYTES = 32,
 };
 
@@ -176,21 +176,21 @@ struct seg_node {
     struct seg_histogram histogram;
     struct seg_measures measures; /* stored before the count */
     struct seg_measures abandoned_measures;
-    _Atomic uint64_t abandoned_total;
+    _Atomic uint64_t abandoned_total;    /* the sum of the ages of the abandoned instances */
     _Atomic seg_offset next;             /* the slot's nodes, oldest first */
-    _Atomic seg_offset earlier;          /* the baseline */
-    _Atomic seg_offset slowest_metadata; /* tagged with the duration of its instance */
+    _Atomic seg_offset earlier;          /* a seg_baseline, or zero */
+    _Atomic seg_offset slowest_metadata; /* a seqlock string whose `tag` is the duration */
     /* The nodes that it is nested in, and that its parent id named. Both have lower offsets. */
     seg_offset parent, link;
     seg_offset domain, name;
-    uint32_t kind, clock;
+    uint32_t kind, clock; /* enum kind; nonzero for a user clock (an ITT clock domain) */
     _Atomic uint32_t unsettled_events; /* counted, but not in the histogram, as they may yet end */
 };
 
 /* These are in the `what` of open tasks and of spans alike. */
 enum {
-    SEG_WHAT_ASYNC = 16, /* any kind but a nested task */
-    SEG_WHAT_USER_CLOCK = 32,
+    SEG_WHAT_ASYNC = 16,      /* any kind but a nested task */
+    SEG_WHAT_USER_CLOCK = 32, /* its times come from a clock of the program's own */
 };
 
 /* How a task is related to others by ids; see span_links.h. */
@@ -242,7 +242,7 @@ struct seg_async_block {
 enum {
     SEG_SPAN_HAS_METADATA = 1, /* whether or not its ring's `metadata` holds it */
     SEG_SPAN_UNNESTED = 2,     /* it may overlap its thread's other spans */
-    SEG_SPAN_GIVEN = 4,        /* the caller gave one of its times */
+    SEG_SPAN_GIVEN = 4,        /* the program supplied its begin or end time */
     SEG_SPAN_HAS_LINKS = 8,
 };
 
@@ -268,6 +268,7 @@ struct seg_ring {
     _Atomic seg_offset metadata;
 };
 
+/* A slot's `flags`: its thread has called __itt_thread_set_name, or __itt_thread_ignore. */
 enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
 
 /* A run-queue wait that the kernel did not report. */
@@ -303,7 +304,7 @@ struct seg_slot {
 };
 
 struct seg_counter {
-    _Atomic uint64_t bits;
+    _Atomic uint64_t bits; /* its value, to be read as `type` says */
     seg_offset next, domain, name;
     uint32_t type; /* enum number_type */
 };

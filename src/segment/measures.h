@@ -10,9 +10,10 @@
 /*
  * X(name, whether it is a time, the first recording format that has it)
  *
- * Each includes the tasks nested in the task. `measured_ns` is the duration of those instances for
- * which the collector read CPU time. Of that, `ready_ns` had no CPU, `blocked_ns` was asleep, and
- * the rest ran. `imbalance_ns` is how long the threads of an OpenMP region waited at its barrier.
+ * Each measure of a task includes the tasks nested in it. `measured_ns` is the duration of those
+ * instances for which the collector read CPU time. Of that, `ready_ns` had no CPU, `blocked_ns` was
+ * asleep, and the rest ran. `imbalance_ns` is how long the threads of an OpenMP region waited at
+ * its barrier.
  */
 #define MEASURES(X)          \
     X(measured_ns, true, 2)  \

@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Formatted metadata has no key, and is grouped under this one. */
+/* Text from __itt_formatted_metadata_add has no key, and is grouped under this one. */
 #define FORMATTED_KEY "text"
 
 enum { PAIR_PRESENT = 1, PAIR_HAS_KEY = 2, PAIR_IS_CUT = 4 };

@@ -23,7 +23,8 @@ void retention_set(int dir_fd, const char *name, uid_t owner, bool is_retained);
 bool retention_applies(int dir_fd, const char *name);
 
 /*
- * Whether the file system has room to retain segments, so that a stopped viewer cannot fill it.
- * A viewer asks with a margin, because a process that found no room has since removed its segment.
+ * Whether the file system has room to retain segments, so that a stopped viewer cannot fill it. A
+ * viewer passes `with_margin` to lower the limits by an eighth, because a process that found no
+ * room has since removed its segment, and so made a little.
  */
 bool retention_has_room(int dir_fd, bool with_margin);

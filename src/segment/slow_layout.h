@@ -18,8 +18,8 @@
 
 enum {
     SEG_SLOW_ENTRIES = 1024,
-    SEG_SLOW_SPANS = 200, /* how many descendants of an instance are shown: the longest */
-    SEG_SLOW_LOSSES = 251,
+    SEG_SLOW_SPANS = 200,  /* how many descendants of an instance are shown: the longest */
+    SEG_SLOW_LOSSES = 251, /* the size of the table's `losses` */
     SEG_NAME_WORDS = (LIMIT_THREAD_NAME_BYTES + 1) / 8,
 };
 
@@ -30,7 +30,7 @@ struct seg_slow {
     struct seg_links links;
     struct seg_measures measures;
     _Atomic uint32_t thread;  /* the serial of that thread */
-    _Atomic uint32_t is_leaf; /* see struct span_copy */
+    _Atomic uint32_t is_leaf; /* nothing is nested in the task */
     _Atomic uint64_t thread_name[SEG_NAME_WORDS];
     struct seg_seqlock_string metadata; /* valid if the span has SEG_SPAN_HAS_METADATA */
 };
@@ -56,7 +56,7 @@ struct seg_child_buffer {
     /* In each ring, the descendants before this span number are in `spans` or in `dropped`. */
     _Atomic uint64_t saved_until[TIERS];
     _Atomic uint32_t count;
-    _Atomic uint32_t is_unsure; /* a span was left out for DESCENT_UNSURE */
+    _Atomic uint32_t is_unsure; /* a span was left out, as it may be another task's child */
     seg_offset next;            /* the slot's buffers, newest first */
     _Atomic uint64_t thread_name[SEG_NAME_WORDS];
     struct seg_child {

@@ -41,7 +41,7 @@ static inline bool seg_standby_has_known_viewer(const struct seg_standby *standb
     return seg_standby_move(&standby->known_viewers, &standby->known_viewers);
 }
 
-/* In this order, a viewer that is being moved is not missed. */
+/* `new_viewers` is checked first, so that a viewer that is being moved is not missed. */
 static inline bool seg_standby_has_viewer(const struct seg_standby *standby)
 {
     return seg_standby_move(&standby->new_viewers, &standby->new_viewers) ||

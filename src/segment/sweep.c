@@ -10,7 +10,7 @@
 #include "segment/retention.h"
 #include "segment/ticks.h"
 
-/* A file is made a moment before it is locked. */
+/* A file is created just before it is locked, so a new one is spared even if it is unlocked. */
 enum { UNLOCKED_GRACE_SECONDS = 60 };
 
 /* Programs need the same file system for their own shared memory, and Docker gives it 64 MB. */
@@ -95,7 +95,7 @@ static bool is_less_useful(const struct leftover *a, const struct leftover *b)
     return a->start_wall_ns < b->start_wall_ns;
 }
 
-static void keep(struct sweeper *sweeper, const struct leftover *leftover)
+static void keep_within_limits(struct sweeper *sweeper, const struct leftover *leftover)
 {
     if (leftover->bytes > sweeper->max_bytes) {
         remove_file(sweeper, leftover->name, leftover->bytes);
@@ -115,18 +115,18 @@ static void keep(struct sweeper *sweeper, const struct leftover *leftover)
     }
 }
 
-static void consider_segment(struct sweeper *sweeper, const char *name, int fd,
-                             const struct stat *status, bool is_ours)
+static void sweep_segment(struct sweeper *sweeper, const char *name, int fd,
+                          const struct stat *status, bool is_ours)
 {
     struct leftover leftover = {.bytes = (uint64_t)status->st_blocks * 512,
                                 .start_wall_ns = status->st_mtime * NS_PER_SECOND};
-    const bool is_known = READ_FIELD(fd, 0, struct seg_identity, version) == SEG_VERSION;
+    const bool has_our_version = READ_FIELD(fd, 0, struct seg_identity, version) == SEG_VERSION;
     /* A process that exits leaves its file only because a viewer had yet to read it. */
-    const bool has_exited = is_known && READ_FIELD(fd, 0, struct seg_header, exit_ticks);
+    const bool has_exited = has_our_version && READ_FIELD(fd, 0, struct seg_header, exit_ticks);
     if (!has_exited && (!is_ours || seg_file_is_held(fd)))
         return;
 
-    if (is_known) {
+    if (has_our_version) {
         if (seg_launcher_is_held(sweeper->dir_fd, READ_FIELD(fd, 0, struct seg_identity, launcher)))
             return;
         const bool has_never_woken = READ_FIELD(fd, 0, struct seg_header, standby.is_used) &&
@@ -139,10 +139,10 @@ static void consider_segment(struct sweeper *sweeper, const char *name, int fd,
         leftover.has_open_tasks = has_open_nested_tasks(fd) || has_open_async_tasks(fd);
     }
     memcpy(leftover.name, name, strlen(name) + 1);
-    keep(sweeper, &leftover);
+    keep_within_limits(sweeper, &leftover);
 }
 
-static void consider(void *context, const char *name)
+static void sweep_file(void *context, const char *name)
 {
     struct sweeper *const sweeper = context;
     const bool is_segment = seg_file_type(name) == SEG_FILE_SEGMENT;
@@ -156,7 +156,7 @@ static void consider(void *context, const char *name)
     if (fstat(fd, &status) == 0) {
         const bool is_ours = status.st_uid == geteuid() || sweeper->sweep->any_user;
         if (is_segment)
-            consider_segment(sweeper, name, fd, &status, is_ours);
+            sweep_segment(sweeper, name, fd, &status, is_ours);
         else if (is_ours && time(NULL) - status.st_mtime > UNLOCKED_GRACE_SECONDS &&
                  !seg_file_is_held(fd))
             remove_file(sweeper, name, (uint64_t)status.st_blocks * 512);
@@ -178,6 +178,6 @@ void seg_sweep(int dir_fd, const struct seg_sweep *sweep)
         const uint64_t share = system.f_blocks / FILE_SYSTEM_DIVISOR * (uint64_t)system.f_bsize;
         sweeper.max_bytes = share < sweeper.max_bytes ? share : sweeper.max_bytes;
     }
-    seg_visit_files(dir_fd, sweep->max_files, consider, &sweeper);
+    seg_visit_files(dir_fd, sweep->max_files, sweep_file, &sweeper);
     close(sweeper.dir_fd);
 }

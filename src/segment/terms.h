@@ -16,7 +16,7 @@ enum kind {
     KIND_REGION,
     KIND_EVENT,
     KIND_MARKER,
-    KINDS,
+    KINDS, /* the number of kinds that are rows */
     /* Facets are parts of a task, not rows of their own. See model/data/path.h. */
     KIND_GROUP = KINDS,
     KIND_LOCK_WAIT,
@@ -25,6 +25,7 @@ enum kind {
     KINDS_WITH_FACETS
 };
 
+/* Whether a collector counts. __itt_pause pauses it, and __itt_detach stops it for good. */
 enum collection {
     COLLECTION_ON,
     COLLECTION_PAUSED,
@@ -43,10 +44,10 @@ enum {
     LIMIT_METADATA_BYTES = 495,
     LIMIT_KEYS = 30,    /* metadata keys by which one instance is grouped */
     LIMIT_VALUES = 256, /* distinct values of one key on one row */
-    LIMIT_DEPTH = 1024,
+    LIMIT_DEPTH = 1024, /* of nested tasks on one thread */
     LIMIT_THREADS = 4096,
-    LIMIT_EXITED_THREADS = 64,
-    LIMIT_OVERLAPPED = 65536,
+    LIMIT_EXITED_THREADS = 64, /* the latest to exit keep their own slots and rows */
+    LIMIT_OVERLAPPED = 65536,  /* async tasks that are open at once */
     /* Links and out-of-order ends make a path a little longer than the stack was deep. */
     LIMIT_PATH_DEPTH = LIMIT_DEPTH + 128,
     /* Each tier of duration has its own ring, so a flood of short spans never evicts long ones. */
@@ -76,7 +77,7 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
     return a + b < a ? UINT64_MAX : a + b;
 }
 
-/* Equality comes first, so that a name with brackets can be given as it is. */
+/* Plain equality also matches, so that brackets in a name need no escaping. */
 static inline bool glob_matches(const char *glob, const char *text)
 {
     return strcmp(glob, text) == 0 || fnmatch(glob, text, 0) == 0;

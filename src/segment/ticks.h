@@ -32,7 +32,7 @@ static inline int64_t clock_read_ns(clockid_t clock)
 /* If the boot clock gains this much on the monotonic clock, the machine was suspended. */
 enum { MIN_SUSPEND_NS = 100000000 };
 
-/* Both clocks at one instant. */
+/* The CPU's time-stamp counter (TSC) and CLOCK_MONOTONIC, read at one instant. */
 struct clock_pair {
     uint64_t tsc;
     int64_t monotonic_ns;

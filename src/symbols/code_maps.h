@@ -13,17 +13,17 @@ struct code_map {
     uint64_t device, inode;
     char *path; /* "[vdso]" for the kernel's own library, and null for generated code */
     bool is_deleted;
-    int64_t seen_ns; /* when it was known to be mapped, on the clock of file times */
+    int64_t seen_ns; /* when it was seen mapped; CLOCK_REALTIME, to compare with file times */
 };
 
 typedef VEC(struct code_map) code_maps;
 
-/* The id under which /proc shows a process's memory and files, even once its main thread ends. */
+/* Returns `pid`, or another of its threads if the main one has ended and /proc shows no memory. */
 pid_t process_live_thread(pid_t pid);
 
 /* By address. Empty if the process is gone, or may not be read. */
 code_maps code_maps_read(pid_t pid);
 void code_maps_free(code_maps *maps);
 
-/* Copies up to the first page that cannot be read, and gives the size. Sets errno if that is 0. */
+/* Returns how many bytes it copied before an unreadable page. If none, errno says why. */
 size_t process_memory_read(pid_t pid, uint64_t address, void *into, size_t size);

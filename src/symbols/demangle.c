@@ -48,7 +48,7 @@ static const char *const clone_words[] = {"cold",       "constprop",   "isra", "
 /* These tell apart static functions of one name, once files are linked into one unit. */
 static const char *const unique_words[] = {"lto_priv", "llvm", "__uniq", NULL};
 
-/* Where the first suffix such as ".isra.0" or ".cold" starts, or else the version or the end. */
+/* The length up to the first suffix in `words`, such as ".isra.0", or else to the @version. */
 static size_t length_before(const char *symbol, const char *const *words)
 {
     const size_t length = strcspn(symbol, "@");

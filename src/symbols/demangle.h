@@ -11,7 +11,7 @@ enum name_form {
     NAME_FULL,  /* also its parameters, or in Rust its hash */
 };
 
-/* Allocated, and at most LIMIT_NAME_BYTES long. A symbol's version, after an @, is left out. */
+/* Returns an allocated name of at most LIMIT_NAME_BYTES, without the symbol's @version. */
 char *demangle(const char *symbol, enum name_form form);
 
 /* The length of a symbol without its version, and without what the optimiser has added to it. */

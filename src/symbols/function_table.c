@@ -7,7 +7,7 @@
 #include "segment/terms.h"
 #include "symbols/demangle.h"
 
-static uint32_t hash_more(uint32_t hash, const char *text, size_t length)
+static uint32_t hash_append(uint32_t hash, const char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++)
         hash = hash * 31 + (unsigned char)text[i];
@@ -25,7 +25,7 @@ static uint32_t hash_of_stem(const char *symbol)
     if (strncmp(symbol, "_R", 2) == 0)
         return 0;
     if (strncmp(symbol, "_Z", 2) != 0)
-        return hash_more(0, symbol, demangle_stem_length(symbol));
+        return hash_append(0, symbol, demangle_stem_length(symbol));
 
     uint32_t hash = 0;
     const char *at = symbol + 2 + strspn(symbol + 2, "Z");
@@ -41,7 +41,7 @@ static uint32_t hash_of_stem(const char *symbol)
         if (strnlen(identifier, length) < length ||
             (length == RUST_HASH_LENGTH && *identifier == 'h'))
             break;
-        hash = hash_more(hash, identifier, length);
+        hash = hash_append(hash, identifier, length);
         at = identifier + length;
     } while (is_nested);
     return hash;
@@ -186,7 +186,7 @@ static uint32_t hash_of_short_name(struct function_symbol *function)
 {
     if (!function->short_hash) {
         char *const name = demangle(function->symbol, NAME_SHORT);
-        function->short_hash = hash_more(0, name, strlen(name)) | 1;
+        function->short_hash = hash_append(0, name, strlen(name)) | 1;
         free(name);
     }
     return function->short_hash;

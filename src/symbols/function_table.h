@@ -19,7 +19,7 @@ struct function_symbol {
 
 typedef VEC(struct function_symbol) function_table;
 
-/* From the symbols of two images, which must outlive the table. The second may be null. */
+/* Reads the symbols of two ELF files, which must outlive the table. `more` may be null. */
 function_table functions_read(const struct image *image, const struct image *more);
 void functions_free(function_table *table);
 

@@ -53,7 +53,7 @@ static bool is_supported_header(const Elf64_Ehdr *header)
            header->e_phnum <= MAX_PROGRAM_HEADERS && header->e_shnum <= MAX_SECTIONS;
 }
 
-/* UINT64_MAX if libelf cannot unpack it. */
+/* The size of a section once decompressed, or UINT64_MAX if libelf cannot decompress it. */
 static uint64_t unpacked_size(const struct image *image, const GElf_Shdr *header, const char *name)
 {
     const bool is_gnu_style = strstr(name, ".zdebug") != NULL;
@@ -122,7 +122,7 @@ static void hide_unsafe_sections(struct image *image)
         const bool is_debug = strstr(name, "debug_") != NULL;
         const uint64_t size = unpacked_size(image, &header, name);
         if (size > (is_debug ? debug_left : MAX_TABLE_BYTES) || strstr(name, "debug_sup")) {
-            image->hides_dwarf |= is_debug;
+            image->has_unreadable_dwarf |= is_debug;
         } else if (strstr(name, "gnu_debugaltlink")) {
             image->altlink = section;
         } else if (strcmp(name, ".gnu_debugdata") == 0) {
@@ -145,8 +145,8 @@ static void hide_all_but_load_headers(const struct image *image)
             gelf_update_phdr(image->elf, i, &(GElf_Phdr){.p_type = PT_NULL});
 }
 
-static int give_elf(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
-                    char **file, Elf **elf)
+static int find_elf_callback(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
+                             char **file, Elf **elf)
 {
     (void)module, (void)name, (void)base, (void)file;
     *elf = elf_begin(-1, ELF_C_READ, ((struct image *)*image)->elf);
@@ -172,7 +172,7 @@ static bool begin_elf(struct image *image)
 
 static bool begin_dwfl(struct image *image, uint64_t start)
 {
-    static const Dwfl_Callbacks callbacks = {give_elf, find_no_debug_file, NULL, NULL};
+    static const Dwfl_Callbacks callbacks = {find_elf_callback, find_no_debug_file, NULL, NULL};
     image->dwfl = dwfl_begin(&callbacks);
     image->module = dwfl_report_module(image->dwfl, "", start, INT64_MAX);
     if (!image->module || dwfl_report_end(image->dwfl, NULL, NULL) != 0)
@@ -284,7 +284,7 @@ void image_close(struct image *image)
     *image = (struct image){.fd = -1};
 }
 
-bool image_is_build(const struct image *image, const void *id, size_t length)
+bool image_has_build_id(const struct image *image, const void *id, size_t length)
 {
     const void *own;
     const ssize_t own_length = dwelf_elf_gnu_build_id(image->elf, &own);

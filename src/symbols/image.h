@@ -17,12 +17,12 @@ struct image {
     Elf *elf; /* null if it is not open */
     Dwfl *dwfl;
     Dwfl_Module *module; /* for its symbols; null in a file that holds only shared DWARF */
-    struct stat opened;  /* zeros for a copy in memory */
+    struct stat opened;  /* the file when it was opened; zeros for a copy in memory */
 
     /* The hidden sections .gnu_debugaltlink and .gnu_debugdata, which we follow ourselves. */
     Elf_Scn *altlink, *debugdata;
     bool has_symtab, has_dwarf;
-    bool hides_dwarf; /* some of it is too large, or in a form that libdw cannot read */
+    bool has_unreadable_dwarf; /* some is too large, or in a form that libdw cannot read */
 };
 
 /* Opens a regular file without ever opening anything else, such as a device. Or returns -1. */
@@ -30,7 +30,7 @@ int image_open_regular(const char *path);
 /* The same, in a process's view of the file system, or in ours if `pid` is zero. */
 int image_open_as_seen_by(pid_t pid, const char *path);
 
-/* The image owns the descriptor from now on, even on failure. It may be -1. */
+/* The image takes over `fd`, even on failure. An `fd` of -1 just makes this fail. */
 bool image_open(struct image *image, int fd);
 
 /* Rebuilds a file from what a process has loaded of it. That has only the exported symbols. */
@@ -43,8 +43,8 @@ bool image_open_debugdata(struct image *image, const struct image *stripped);
 
 void image_close(struct image *image);
 
-/* Whether its build id is this one. A length of zero asks whether it has none. */
-bool image_is_build(const struct image *image, const void *id, size_t length);
+/* Whether the image has this GNU build id. A length of zero asks whether it has none. */
+bool image_has_build_id(const struct image *image, const void *id, size_t length);
 
 /* Sections are read on demand, so what was read is worthless if the file has been rewritten. */
 bool image_was_rewritten(const struct image *image);

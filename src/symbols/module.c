@@ -73,7 +73,7 @@ void module_release(struct elf_module *module)
         free_module(oldest);
 }
 
-/* Closes or keeps the descriptor, which may be -1. */
+/* Takes over `fd`, and closes it if the module is already open. Returns null if `fd` is -1. */
 static struct elf_module *module_in_file(int fd, const char *path, pid_t pid)
 {
     struct stat status;
@@ -152,7 +152,7 @@ struct elf_module *module_of_map(const struct code_map *map, pid_t pid)
     if (module)
         return module;
 
-    /* A deleted file's inode may serve again, so a copy from memory is for one process alone. */
+    /* A deleted file's inode may be reused, so a copy from memory is for one process alone. */
     const struct module_key key = {map->device, map->inode, .changed_s = map->inode ? pid : 0};
     module = MAP_GET(struct elf_module, &modules, key);
     /* Only the vDSO has no inode. We read our own copy of it, which needs no permission. */
@@ -172,16 +172,16 @@ static char *debug_path_of_build(const unsigned char *id, size_t length)
     return xprintf(DEBUG_DIR "/.build-id/%.2s/%s.debug", hex, hex + 2);
 }
 
-struct elf_module *module_of_build(const char *path, const unsigned char *id, size_t length,
-                                   pid_t pid)
+struct elf_module *module_with_build_id(const char *path, const unsigned char *id, size_t length,
+                                        pid_t pid)
 {
     char *const file = path ? xstrcopy(path) : debug_path_of_build(id, length);
     struct elf_module *const module = module_in_file(image_open_as_seen_by(pid, file), file, pid);
     free(file);
-    if (module && image_is_build(&module->image, id, length))
+    if (module && image_has_build_id(&module->image, id, length))
         return module;
     module_release(module);
-    return pid ? module_of_build(path, id, length, 0) : NULL;
+    return pid ? module_with_build_id(path, id, length, 0) : NULL;
 }
 
 static bool has_checksum(int fd, GElf_Word expected)
@@ -207,7 +207,7 @@ static void open_first_match(struct image *image, strings *paths, pid_t pid, con
     VEC_EACH (candidate, paths)
         for (int is_inside = pid != 0; is_inside >= 0 && !image->elf; is_inside--)
             if (image_open(image, image_open_as_seen_by(is_inside ? pid : 0, *candidate)) &&
-                !(id_length ? image_is_build(image, id, id_length)
+                !(id_length ? image_has_build_id(image, id, id_length)
                             : has_checksum(image->fd, checksum)))
                 image_close(image);
     strings_free(paths);
@@ -242,9 +242,9 @@ static const struct image *separate_file(struct elf_module *module)
 
 const function_table *module_functions(struct elf_module *module)
 {
-    if (module->has_functions)
+    if (module->has_read_functions)
         return &module->functions;
-    module->has_functions = true;
+    module->has_read_functions = true;
 
     const struct image *image = &module->image;
     if (!image->has_symtab && separate_file(module)->has_symtab)
@@ -282,7 +282,7 @@ static void open_shared_dwarf(struct elf_module *module, const struct image *ima
     free(own);
     open_first_match(&module->shared, &paths, module->pid, id, id_length, 0);
 
-    if (module->shared.elf && !module->shared.hides_dwarf)
+    if (module->shared.elf && !module->shared.has_unreadable_dwarf)
         module->shared_dwarf = dwarf_begin_elf(module->shared.elf, DWARF_C_READ, NULL);
     if (module->shared_dwarf)
         dwarf_setalt(module->dwarf, module->shared_dwarf);
@@ -308,7 +308,7 @@ static void read_dwarf(struct elf_module *module, const struct image *image)
             xprintf("Stacks lack the inlined functions of %s, because itt-top does not read split "
                     "debug information such as %.255s. Build without -gsplit-dwarf.",
                     module->path, split_file);
-    else if (image->hides_dwarf || !module->dwarf)
+    else if (image->has_unreadable_dwarf || !module->dwarf)
         module->problem =
             xprintf("Stacks lack lines and inlined functions of %s, because its debug information "
                     "is over 512 MiB, or in a form that could not be read, such as zstd's. Build "
@@ -318,8 +318,8 @@ static void read_dwarf(struct elf_module *module, const struct image *image)
 
 bool module_read_debug(struct elf_module *module)
 {
-    if (!module->has_debug) {
-        module->has_debug = true;
+    if (!module->has_read_debug) {
+        module->has_read_debug = true;
         module_functions(module);
         module->cfi = dwarf_getcfi_elf(module->image.elf);
         const struct image *const image =

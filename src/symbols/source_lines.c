@@ -39,7 +39,7 @@ line_index lines_read(Dwarf *dwarf, const char **split_file)
 {
     line_index index = {0};
     Dwarf_Die die;
-    /* Asking for a unit's second entry would make libdw open the .dwo file that it names. */
+    /* The last argument is null, since asking for the sub-DIE would open the unit's .dwo file. */
     for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;) {
         Dwarf_Attribute name;
         if (dwarf_attr(&die, DW_AT_dwo_name, &name) || dwarf_attr(&die, DW_AT_GNU_dwo_name, &name))

@@ -15,7 +15,7 @@ struct unit_range {
 /* Sorted by address. We build it since Clang writes no .debug_aranges by default. */
 typedef VEC(struct unit_range) line_index;
 
-/* A function and the line that it has got to. Its texts belong to the image. */
+/* A function, and the line in it that an address belongs to. The strings belong to the DWARF. */
 struct source_line {
     const char *inlined; /* the symbol or name of an inlined function; null for the outermost */
     const char *file;    /* without its directory; or null */

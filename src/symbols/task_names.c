@@ -18,7 +18,7 @@ static struct elf_module *find_loaded(const struct seg_function *function, const
                 continue;
             struct elf_module *const module = module_of_map(map, pid);
             if (module &&
-                image_is_build(&module->image, function->build_id, function->build_id_length))
+                image_has_build_id(&module->image, function->build_id, function->build_id_length))
                 found = module;
             else
                 module_release(module);
@@ -34,11 +34,11 @@ static struct elf_module *find_module(const struct seg_function *function, const
     const size_t id_length = function->build_id_length;
     struct elf_module *module = id_length ? NULL : find_loaded(function, path, pid);
     if (!module)
-        module = module_of_build(path, function->build_id, id_length, pid);
+        module = module_with_build_id(path, function->build_id, id_length, pid);
     if (!module && id_length)
         module = find_loaded(function, path, pid);
     return module || !id_length ? module
-                                : module_of_build(NULL, function->build_id, id_length, pid);
+                                : module_with_build_id(NULL, function->build_id, id_length, pid);
 }
 
 static char *name_in_module(const struct seg_function *function, const char *path, pid_t pid)
@@ -59,16 +59,16 @@ struct name_owner {
 };
 
 /* Returns whether the name is free or this module's. A rebuilt or copied module is the same. */
-static bool take_name(struct map *owners, const char *name, const char *file,
-                      const struct seg_function *function)
+static bool claim_name(struct map *owners, const char *name, const char *file,
+                       const struct seg_function *function)
 {
-    const struct name_owner taker = {crc32_z(0, (const Bytef *)file, strlen(file)),
-                                     crc32_z(0, function->build_id, function->build_id_length),
-                                     true};
+    const struct name_owner claimant = {crc32_z(0, (const Bytef *)file, strlen(file)),
+                                        crc32_z(0, function->build_id, function->build_id_length),
+                                        true};
     struct name_owner *const owner = map_get(owners, name, strlen(name), sizeof *owner);
     if (!owner->is_set)
-        *owner = taker;
-    return owner->file == taker.file || (taker.build && owner->build == taker.build);
+        *owner = claimant;
+    return owner->file == claimant.file || (claimant.build && owner->build == claimant.build);
 }
 
 char *symbols_task_name(const struct seg_function *function, const char *module, pid_t pid,
@@ -79,11 +79,11 @@ char *symbols_task_name(const struct seg_function *function, const char *module,
     if (!*module)
         return xprintf("0x%" PRIx64, function->address);
 
-    /* Across processes the module's directory is ignored, since each release may have its own. */
+    /* Across processes the directory is ignored: each version of a program may have its own. */
     char *name = name_in_module(function, module, pid);
-    if (!take_name(&owners, name, basename(module), function))
+    if (!claim_name(&owners, name, basename(module), function))
         xappendf(&name, " (%s)", basename(module));
-    if (!take_name(names_taken, name, module, function))
+    if (!claim_name(names_taken, name, module, function))
         xappendf(&name, " (%s)", module);
     return name;
 }

@@ -5,7 +5,7 @@
 #include "segment/jit.h"
 #include "util/text.h"
 
-/* False if the event is lost. */
+/* Returns false if the event was overwritten, or the collector had no memory for it. */
 static bool copy_event(struct mapping *mapping, const struct seg_jit *ring, uint64_t number,
                        union seg_jit_event *event)
 {

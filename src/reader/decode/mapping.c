@@ -73,10 +73,10 @@ char *mapping_open(struct mapping *mapping, int dir_fd, const char *name)
     if (fd < 0)
         return xstrcopy(strerror(errno));
 
-    char *const problem = check_and_map(mapping, fd);
+    char *const reason = check_and_map(mapping, fd);
     close(fd);
-    mapping->name = problem ? NULL : xstrcopy(name);
-    return problem;
+    mapping->name = reason ? NULL : xstrcopy(name);
+    return reason;
 }
 
 void mapping_close(struct mapping *mapping)
@@ -111,7 +111,7 @@ bool mapping_expect(struct mapping *mapping, bool condition, const char *damage)
  * On a tmpfs, reading a hole allocates it, so the file must really own what it says is reserved.
  * A file that its process has removed on exit cannot be asked, and only its old size is checked.
  */
-static bool is_backed(const struct mapping *mapping, size_t size)
+static bool has_allocated_pages(const struct mapping *mapping, size_t size)
 {
     if (size > MIN((size_t)mapping->status.st_size, SEG_MAX_BYTES))
         return false;
@@ -147,11 +147,12 @@ static bool extend_view(struct mapping *mapping, size_t wanted)
     return true;
 }
 
-static void follow_growth(struct mapping *mapping)
+static void map_new_pages(struct mapping *mapping)
 {
     const size_t reserved = seg_load(mapping->header->reserved_bytes);
     if (reserved > mapping->reserved &&
-        mapping_expect(mapping, is_backed(mapping, reserved), "it is shorter than it says") &&
+        mapping_expect(mapping, has_allocated_pages(mapping, reserved),
+                       "it is shorter than it says") &&
         mapping_expect(mapping, extend_view(mapping, reserved), "it has outgrown what we can map"))
         mapping->reserved = reserved;
 }
@@ -160,7 +161,7 @@ void mapping_begin(struct mapping *mapping)
 {
     being_read = mapping;
     mapping->bytes_read = 0;
-    follow_growth(mapping);
+    map_new_pages(mapping);
 }
 
 bool mapping_end(struct mapping *mapping)
@@ -174,7 +175,7 @@ const void *mapping_at(struct mapping *mapping, seg_offset offset, size_t size)
     mapping->bytes_read += size;
     if (offset + size > mapping->reserved ||
         mapping->bytes_read > READS_OF_EACH_BYTE * mapping->reserved)
-        follow_growth(mapping);
+        map_new_pages(mapping);
 
     const bool is_inside = offset >= sizeof(struct seg_header) && offset % SEG_ALIGN == 0 &&
                            offset + size <= mapping->reserved;

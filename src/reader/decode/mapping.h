@@ -30,7 +30,7 @@ struct mapping {
     } views[MAPPING_VIEWS];
     size_t view_count;
 
-    size_t reserved;    /* how far it is safe to read */
+    size_t reserved;    /* how many bytes are safe to read: the checked `reserved_bytes` */
     size_t bytes_read;  /* bytes handed out since mapping_begin */
     const char *damage; /* why it cannot be read any further, or null */
     int error;          /* the errno, if the damage is only that we could not map more */

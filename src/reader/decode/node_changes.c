@@ -1,6 +1,7 @@
 /*
  * Finds what a node's statistics have gained since the last poll, and emits that as a change. If
- * the slot was reused meanwhile, the gain up to the node's baseline goes to the exited threads.
+ * the slot was reused meanwhile, the gain up to the node's baseline (its statistics when the
+ * present thread took it over) goes to the exited threads.
  */
 #include "reader/decode/segment_state.h"
 
@@ -14,7 +15,7 @@ struct stats_copy {
     uint64_t buckets[SEG_BLOCKS][SEG_BLOCK_BUCKETS];
 };
 
-/* These work in place: returning a structure that was filled word by word stalls the processor. */
+/* The next two functions fill in their argument, because returning the union is slower. */
 void measures_copy(union measures *copy, const struct seg_measures *shared)
 {
     for (int i = 0; i < MEASURE_COUNT; i++)
@@ -160,18 +161,18 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
         return;
 
     static struct stats_copy baseline, now;
-    const seg_offset earlier_at = owner != node->owner ? seg_load(shared->earlier) : 0;
+    const seg_offset baseline_offset = owner != node->owner ? seg_load(shared->earlier) : 0;
     const struct seg_baseline *const earlier =
-        MAPPING_OPTIONAL(struct seg_baseline, &segment->mapping, earlier_at);
+        MAPPING_OPTIONAL(struct seg_baseline, &segment->mapping, baseline_offset);
     if (earlier)
         copy_stats(&segment->mapping, &earlier->stats, &earlier->histogram, &earlier->measures,
                    &baseline);
     copy_stats(&segment->mapping, &shared->stats, &shared->histogram, &shared->measures, &now);
 
     /* If a new thread took the slot during this poll, the next poll emits these counts. */
-    const bool is_newer = owner != slot->serial && owner == seg_load(slot->shared->serial);
+    const bool has_newer_owner = owner != slot->serial && owner == seg_load(slot->shared->serial);
     if (!mapping_expect(&segment->mapping, true, NULL) ||
-        (segment->origin.alive && (is_newer || owner != seg_load(shared->owner))))
+        (segment->origin.alive && (has_newer_owner || owner != seg_load(shared->owner))))
         return;
 
     node->owner = owner;

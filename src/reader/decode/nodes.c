@@ -64,7 +64,7 @@ struct metadata *metadata_read(const struct seg_seqlock_string *string, uint64_t
 }
 
 /* Nothing is beneath a facet, a facet has no link, and a group is always a part of some task. */
-static bool is_well_placed(const struct path_key *key)
+static bool has_valid_parent_and_link(const struct path_key *key)
 {
     if ((key->parent && path_is_facet(key->parent)) ||
         (key->link && (path_is_facet(key->link) || key->kind >= KINDS)))
@@ -72,7 +72,8 @@ static bool is_well_placed(const struct path_key *key)
     return key->kind != KIND_GROUP || key->parent;
 }
 
-static struct known_node *resolve(struct segment *segment, seg_offset offset, unsigned recursion)
+static struct known_node *resolve_node(struct segment *segment, seg_offset offset,
+                                       unsigned recursion)
 {
     struct known_node *node = MAP_FIND(struct known_node, &segment->nodes, offset);
     if (node)
@@ -88,8 +89,9 @@ static struct known_node *resolve(struct segment *segment, seg_offset offset, un
         return NULL;
     /* If one of these fails, the mapping is damaged, and so the checks below fail too. */
     const struct known_node *const parent =
-        parent_at ? resolve(segment, parent_at, recursion + 1) : NULL;
-    const struct known_node *const link = link_at ? resolve(segment, link_at, recursion + 1) : NULL;
+        parent_at ? resolve_node(segment, parent_at, recursion + 1) : NULL;
+    const struct known_node *const link =
+        link_at ? resolve_node(segment, link_at, recursion + 1) : NULL;
 
     const uint32_t kind = ONCE(shared->kind);
     const struct known_node *const above = link ? link : parent;
@@ -104,7 +106,8 @@ static struct known_node *resolve(struct segment *segment, seg_offset offset, un
     if (kind == KIND_GROUP)
         key.group_type = group_type_at(segment, name);
     if (!mapping_expect(mapping, kind < KIND_FUNCTION, "a task is of no known kind") ||
-        !mapping_expect(mapping, is_well_placed(&key), "a part of a task is out of place") ||
+        !mapping_expect(mapping, has_valid_parent_and_link(&key),
+                        "a part of a task is out of place") ||
         !mapping_expect(mapping,
                         merged_depth < LIMIT_PATH_DEPTH &&
                             (!parent || parent->path->depth < LIMIT_PATH_DEPTH),
@@ -120,5 +123,5 @@ static struct known_node *resolve(struct segment *segment, seg_offset offset, un
 
 struct known_node *node_at(struct segment *segment, seg_offset offset)
 {
-    return resolve(segment, offset, 0);
+    return resolve_node(segment, offset, 0);
 }

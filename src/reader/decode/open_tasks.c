@@ -1,7 +1,7 @@
 /* Copies the open tasks: nested ones, async ones, and those that exited threads left open. */
 #include "reader/decode/segment_state.h"
 
-/* Returns the entry's `what`, which is zero for a free entry. */
+/* Returns the entry's `what` word (thread, node and flags), which is zero for a free entry. */
 static uint64_t copy_open(struct segment *segment, const struct seg_open *shared,
                           struct open_task *task)
 {
@@ -85,8 +85,8 @@ static void add_task(struct segment *segment, const struct seg_open *entry,
 }
 
 /* A lock may be held longer than a task. It is credited to the innermost task open throughout. */
-static void find_holder(struct segment *segment, const struct known_slot *slot,
-                        const struct snapshot *snapshot, struct open_task *hold)
+static void attach_hold_to_task(struct segment *segment, const struct known_slot *slot,
+                                const struct snapshot *snapshot, struct open_task *hold)
 {
     struct path_key key = hold->path->key;
     key.parent = NULL;
@@ -106,12 +106,12 @@ void open_poll_facets(struct segment *segment, const struct known_slot *slot, st
         if (!assign_to_thread(segment, slot, &task) || !path_is_facet(task.path))
             continue;
         if (task.path->key.kind == KIND_LOCK_HOLD)
-            find_holder(segment, slot, &update->snapshot, &task);
+            attach_hold_to_task(segment, slot, &update->snapshot, &task);
         vec_push(&update->snapshot.open_facets, task);
     }
 }
 
-/* Measures stay in the segment's form until unaccounted_complete. */
+/* The measures are copied in ticks. unaccounted_complete converts them later. */
 static void copy_stack(struct segment *segment, const struct known_slot *slot,
                        struct snapshot *snapshot)
 {
@@ -148,7 +148,7 @@ void open_poll_stack(struct segment *segment, struct known_slot *slot, struct up
     slot->stack.count = snapshot->open.count - slot->stack.first;
     slot->stack_groups.count = snapshot->open_facets.count - slot->stack_groups.first;
 
-    /* After a begin or an end, the collector has accounted for that time, so our estimate goes. */
+    /* If a task has begun or ended since, the collector has counted the waits that we estimated. */
     const uint64_t boundary_ticks = seg_load(slot->shared->boundary_ticks);
     if (boundary_ticks != slot->unaccounted.boundary_ticks)
         slot->unaccounted = (struct unaccounted_time){.boundary_ticks = boundary_ticks};

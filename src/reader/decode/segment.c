@@ -7,10 +7,10 @@
 #include "segment/files.h"
 #include "util/text.h"
 
-#define REPAIR(field) text_repair(field, sizeof(field))
+#define COPY_AS_UTF8(field) text_repair(field, sizeof(field))
 
 /* The viewer adjusts its conversion as its two clocks drift apart, so each poll copies it anew. */
-static void shift_monotonic(struct segment *segment)
+static void update_monotonic_conversion(struct segment *segment)
 {
     segment->shifted_monotonic = *timebase_conversion(SEG_CLOCK_MONOTONIC);
     segment->shifted_monotonic.origin_ticks += segment->monotonic_shift_ns;
@@ -23,7 +23,7 @@ static void choose_clocks(struct segment *segment, const struct seg_identity *sh
 
     segment->monotonic_shift_ns =
         (uint64_t)shared->offsets.monotonic_ns - (uint64_t)segment->viewer_offsets.monotonic_ns;
-    shift_monotonic(segment);
+    update_monotonic_conversion(segment);
     segment->monotonic = &segment->shifted_monotonic;
     segment->ticks =
         shared->clock == SEG_CLOCK_TSC ? timebase_conversion(SEG_CLOCK_TSC) : segment->monotonic;
@@ -51,7 +51,7 @@ static bool is_alive(const struct segment *segment)
 
     /* The process removed its file at exit, or something else removed it while the process runs. */
     const enum procfs_answer answer =
-        segment->origin.pid > 0 ? procfs_maps_file(segment->origin.pid, segment->mapping.name)
+        segment->origin.pid > 0 ? procfs_has_mapped(segment->origin.pid, segment->mapping.name)
                                 : ANSWER_UNKNOWN;
     return answer == ANSWER_UNKNOWN ? !seg_load(segment->mapping.header->exit_ticks)
                                     : answer == ANSWER_YES;
@@ -71,8 +71,8 @@ static void read_origin(struct segment *segment, const struct seg_identity *shar
                                       .start_boot_ns = (int64_t)start_boot_ns};
     origin->alive = is_alive(segment);
 
-    segment->is_foreign = shared->pid_namespace != seg_pid_namespace();
-    if (segment->is_foreign) {
+    segment->in_other_pid_namespace = shared->pid_namespace != seg_pid_namespace();
+    if (segment->in_other_pid_namespace) {
         struct proc_stat status;
         origin->pid = origin->alive ? procfs_lock_holder(&segment->mapping.status) : 0;
         origin->ppid = origin->pid && procfs_stat(origin->pid, 0, &status) ? status.ppid : 0;
@@ -85,7 +85,7 @@ static void read_origin(struct segment *segment, const struct seg_identity *shar
  * A process that sets its title fills the rest of its arguments with zeros. A single empty argument
  * at the end is more likely a real one.
  */
-static size_t without_padding(const char *argv, size_t size)
+static size_t argv_size_without_padding(const char *argv, size_t size)
 {
     size_t end = size;
     while (end && !argv[end - 1])
@@ -103,13 +103,14 @@ static void read_identity(struct segment *segment, const struct seg_identity *sh
         .ppid = is_visible ? segment->origin.ppid : shared->ppid,
         .begin_ns = ticks_to_time(segment->ticks, shared->start_ticks),
         .start_wall_ns = CLAMP(shared->start_wall_ns, 0, TIME_MAX),
-        .host = REPAIR(shared->host),
-        .name = REPAIR(shared->name),
-        .label = REPAIR(shared->label),
-        .domains = REPAIR(shared->domains),
-        .bad_settings = REPAIR(shared->bad_settings),
+        .host = COPY_AS_UTF8(shared->host),
+        .name = COPY_AS_UTF8(shared->name),
+        .label = COPY_AS_UTF8(shared->label),
+        .domains = COPY_AS_UTF8(shared->domains),
+        .bad_settings = COPY_AS_UTF8(shared->bad_settings),
     };
-    const size_t size = without_padding(shared->argv, MIN(shared->argv_bytes, sizeof shared->argv));
+    const size_t size =
+        argv_size_without_padding(shared->argv, MIN(shared->argv_bytes, sizeof shared->argv));
     for (size_t at = 0; at < size; at += strnlen(shared->argv + at, size - at) + 1)
         vec_push(&identity->argv, text_repair(shared->argv + at, size - at));
     segment->seen_alive_ns = identity->begin_ns;
@@ -230,7 +231,7 @@ static void poll_counters(struct segment *segment, struct snapshot *snapshot)
     }
 }
 
-/* A process that ran no exit handlers is taken to have ended at its last sign of life. */
+/* A process that ran no exit handlers (PROCESS_TERMINATED) ended at its last sign of life. */
 static void set_end_time(struct segment *segment, struct snapshot *snapshot, uint64_t exit_ticks)
 {
     int64_t last_ns = segment->seen_alive_ns;
@@ -280,9 +281,9 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     snapshot->time_ns = time_ns;
 
     mapping_begin(&segment->mapping);
-    /* This comes first because, if the process has died, all that follows is final and exact. */
+    /* Liveness is checked first, so that all that we then read of a dead process is final. */
     segment->origin.alive = segment->origin.alive && is_alive(segment);
-    shift_monotonic(segment);
+    update_monotonic_conversion(segment);
     const uint64_t exit_ticks = seg_load(header->exit_ticks);
     const uint32_t collection = seg_load(header->collection);
     snapshot->collection = collection < COLLECTIONS ? collection : COLLECTION_ON;

@@ -29,7 +29,7 @@ void segment_wake(struct segment *segment);
 void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
                   struct update *update);
 
-/* The failures that processes forked from this one have reported, if they have no launcher. */
+/* Counts the forked children that could make no segment, unless a launcher counts them. */
 struct seg_failures segment_failures(struct segment *segment);
 
 /* What was found wrong, or null. */

@@ -19,9 +19,9 @@
 struct known_node {
     const struct seg_node *shared;
     const struct path *path;
-    uint32_t merged_depth;
-    bool is_listed; /* it is in a slot's `nodes` */
-    uint32_t owner, warnings;
+    uint32_t merged_depth;    /* its depth when a link, if it has one, is taken for its parent */
+    bool is_listed;           /* it is in a slot's `nodes` */
+    uint32_t owner, warnings; /* as last read from its seg_node */
     uint64_t count, total_ns, metadata_version;
     union measures measures;       /* in the model's form */
     uint64_t *buckets[SEG_BLOCKS]; /* null for a block that is not in use */
@@ -36,8 +36,8 @@ struct listed_node {
 
 /* A thread's time since it last began or ended a nested task; see unaccounted.c. */
 struct unaccounted_time {
-    uint64_t boundary_ticks;
-    int64_t until_ns; /* the end of the time that `measures` cover; zero if unknown */
+    uint64_t boundary_ticks; /* when that begin or end was */
+    int64_t until_ns;        /* the end of the time that `measures` cover; zero if unknown */
     union measures measures;
     uint64_t cpu_ns;   /* of the thread, as the kernel last gave it */
     char kernel_state; /* at `until_ns`; zero if unknown */
@@ -61,15 +61,15 @@ struct known_slot {
     struct task_range stack, stack_groups; /* in the `open` and `open_facets` of this poll */
     /* For each ring, the first span not yet emitted, and the first not yet seen by slow_poll. */
     uint64_t next_span[TIERS], next_searched_span[TIERS];
-    int64_t spans_until_ns[TIERS];
+    int64_t spans_until_ns[TIERS]; /* the end of the last span emitted from each ring */
 };
 
 /* See standby_reader.c. */
 struct standby_reader {
-    pthread_t sleeper;
+    pthread_t sleeper; /* sleeps on the segment's futex, which shows the collector a viewer */
     bool should_wake, has_sleeper;
-    _Atomic bool is_leaving;
-    /* The time of the last snapshot, and the time in standby by then, as each side counts it. */
+    _Atomic bool should_stop;
+    /* The last snapshot's time, and the standby by then, as the collector and we count it. */
     int64_t until_ns, collector_ns, reported_ns;
 };
 
@@ -86,8 +86,8 @@ struct segment {
     uint64_t monotonic_shift_ns;
     struct clock_offsets viewer_offsets;
     int64_t start_cpu_ns, cpu_ns; /* of the whole process */
-    bool reads_cpu;
-    bool is_foreign; /* its thread ids belong to another PID namespace */
+    bool reads_cpu;               /* the collector measures the waits of nested tasks */
+    bool in_other_pid_namespace;  /* its thread ids belong to another PID namespace */
 
     struct map texts;          /* names from the catalog, by offset */
     struct map nodes;          /* struct known_node, by offset */

@@ -39,10 +39,11 @@ static void discover_nodes(struct segment *segment, struct known_slot *slot)
     }
 }
 
-static void ask_kernel(struct segment *segment, struct known_slot *slot, bool has_own_name)
+static void read_thread_from_proc(struct segment *segment, struct known_slot *slot,
+                                  bool has_own_name)
 {
     struct proc_stat status;
-    if (!segment->is_foreign)
+    if (!segment->in_other_pid_namespace)
         slot->outer_tid = slot->state.tid;
     else if (!slot->outer_tid)
         slot->outer_tid =
@@ -87,11 +88,11 @@ static void identify_thread(struct segment *segment, struct known_slot *slot,
         thread_state_set_name(state, name);
 
     slot->serial = seg_load(shared->serial) == serial ? serial : 0;
-    const bool is_old =
+    const bool exited_long_ago =
         exit_order && amount_subtract(exited_threads, exit_order) >= LIMIT_EXITED_THREADS;
-    slot->row = is_old || flags & SEG_THREAD_IGNORED ? EXITED_THREADS : slot->serial;
+    slot->row = exited_long_ago || flags & SEG_THREAD_IGNORED ? EXITED_THREADS : slot->serial;
     if (slot->row && !exit_order && segment->origin.alive && segment->origin.pid)
-        ask_kernel(segment, slot, flags & SEG_THREAD_NAMED);
+        read_thread_from_proc(segment, slot, flags & SEG_THREAD_NAMED);
 }
 
 /*
@@ -147,10 +148,10 @@ static void poll_stack_tasks(struct segment *segment, struct known_slot *slot,
                update->snapshot.open.items[first + same].begin_ns)
         same++;
 
-    enum { SHORT_NS = 1000000 };
+    enum { MIN_AGE_TO_REREAD_NS = 1000000 };
     for (size_t i = same; slot->serial && i < before.snapshot.open.count; i++) {
         const struct open_task *const task = &before.snapshot.open.items[i];
-        if (update->snapshot.time_ns - task->begin_ns > SHORT_NS) {
+        if (update->snapshot.time_ns - task->begin_ns > MIN_AGE_TO_REREAD_NS) {
             poll_task_again(segment, slot, task->path, KIND_GROUP, update);
             poll_task_again(segment, slot, task->path, KIND_TASK, update);
         }

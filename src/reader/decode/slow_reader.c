@@ -9,12 +9,12 @@
 #include "segment/slow_layout.h"
 
 /* For this long after an instance ends, each poll looks for new children of its descendants. */
-#define FOLLOW_NS (10 * NS_PER_SECOND)
+#define LATE_CHILD_WAIT_NS (10 * NS_PER_SECOND)
 
 enum { CHUNK_SPANS = 256, BUFFER_ATTEMPTS = 3 };
 
 /* Without limits, a long chain of links would have every descendant compared with every span. */
-enum { MAX_FOLLOWED_CHUNKS = 32, MAX_FOLLOWED_IDS = 2 * SEG_SLOW_SPANS };
+enum { MAX_CHUNKS_SEARCHED = 32, MAX_IDS_SEARCHED = 2 * SEG_SLOW_SPANS };
 
 /* What the reader remembers of one entry of the table. */
 struct known_slow {
@@ -23,7 +23,7 @@ struct known_slow {
     struct span_copy task;
     uint64_t buffers_checksum; /* changes when one of its child span buffers does */
     uint64_t emitted_checksum; /* changes with its descendants; zero until it is emitted */
-    int64_t follow_until_ns;
+    int64_t search_until_ns;
     bool is_dirty;                 /* it must be put together again in this poll */
     struct slow_instance instance; /* valid only while it is being put together */
 };
@@ -70,8 +70,8 @@ struct descendant_search {
     struct task_buffers *buffers;
     struct slow_instance *slow;
     VEC(struct descendant) found;
-    struct map followed; /* the positions in the index of the spans that follow_id added */
-    size_t followed_chunks;
+    struct map added_by_id; /* a set of positions in the index; see add_children_by_id */
+    size_t chunks_searched;
 };
 
 /* Adds a ring's spans from number `first` on; see spans_copy. Returns where to go on next time. */
@@ -209,22 +209,24 @@ static void add_from_chunk(struct descendant_search *search, const struct span_c
         if (descent == DESCENT_NO ||
             (!is_instance && (descent_of(search->task, &span) == DESCENT_YES ||
                               descent_task_key(&span) == descent_task_key(search->task) ||
-                              MAP_FIND(bool, &search->followed, i))))
+                              MAP_FIND(bool, &search->added_by_id, i))))
             continue;
         search->slow->spans_uncounted |= descent == DESCENT_UNSURE;
         if (descent == DESCENT_YES)
             vec_push(&search->found, (struct descendant){span, .thread_name = name});
         if (descent == DESCENT_YES && !is_instance)
-            *MAP_GET(bool, &search->followed, i) = true;
+            *MAP_GET(bool, &search->added_by_id, i) = true;
     }
 }
 
 /*
  * A descendant with an id may have children that the rules of descent.h do not connect to the
- * instance: orphans, and any children if the root of its trace is outside the instance. Those are
- * not spilled, so they are found only while the rings hold them.
+ * instance: orphans (whose parent the collector did not know), and any children if the root of its
+ * trace is outside the instance. Those are not spilled to child span buffers, so they are found
+ * only while the rings hold them.
  */
-static void follow_id(struct descendant_search *search, struct span_copy parent, bool may_search)
+static void add_children_by_id(struct descendant_search *search, struct span_copy parent,
+                               bool may_search)
 {
     const uint64_t trace_id = parent.links.trace_id;
     const bool only_orphans = !trace_id || descent_is_by_trace(search->task, &parent) ||
@@ -240,7 +242,7 @@ static void follow_id(struct descendant_search *search, struct span_copy parent,
         if (only_orphans ? !descent_may_have_orphans(&parent, &chunk->summary)
                          : !descent_is_possible(&parent, &chunk->summary))
             continue;
-        if (search->followed_chunks++ >= MAX_FOLLOWED_CHUNKS) {
+        if (search->chunks_searched++ >= MAX_CHUNKS_SEARCHED) {
             search->slow->spans_uncounted = true;
             return;
         }
@@ -257,7 +259,7 @@ static int longest_first(const void *left, const void *right)
     return order ? order : COMPARE(a->span.what, b->span.what);
 }
 
-/* Times that the program gave can put a task within the instance although its path is elsewhere. */
+/* Whether a span lies within the instance only by the program's own times, and not by its path. */
 static bool only_seems_nested(const struct descendant *descendant, const struct path *instance)
 {
     if (!(descendant->span.what & SEG_SPAN_GIVEN) || descendant->span.links.trace_id)
@@ -323,7 +325,7 @@ static bool add_descendants(struct descendant_search search)
     size_t ids = 0;
     for (size_t i = 0; has_links && i < search.found.count; i++)
         if (links_id(search.found.items[i].span.links))
-            follow_id(&search, search.found.items[i].span, ids++ < MAX_FOLLOWED_IDS);
+            add_children_by_id(&search, search.found.items[i].span, ids++ < MAX_IDS_SEARCHED);
     slow->spans_uncounted |=
         seg_load(search.table->losses[task->start % SEG_SLOW_LOSSES]) >= task->start ||
         ((ids || links_id(task->links)) && seg_load(search.table->unlinked_until) >= task->start);
@@ -342,7 +344,7 @@ static bool add_descendants(struct descendant_search search)
                                     (uint32_t)(descendant->span.what >> 32)});
     }
     vec_free(&search.found);
-    map_free(&search.followed);
+    map_free(&search.added_by_id);
     return ids > 0;
 }
 
@@ -373,7 +375,7 @@ static void mark_late_descendants(struct segment *segment, int64_t now_ns)
         VEC_EACH (known, &segment->slow)
             if (fresh.chunks.count && known->id && !known->is_dirty)
                 known->is_dirty =
-                    now_ns < known->follow_until_ns || has_descendant(&fresh, &known->task);
+                    now_ns < known->search_until_ns || has_descendant(&fresh, &known->task);
         vec_free(&fresh.spans);
         vec_free(&fresh.chunks);
     }
@@ -446,7 +448,7 @@ static void emit_dirty(struct segment *segment, const struct seg_slow_table *tab
         struct task_buffers buffers = buffers_of(&by_task, known);
         if (add_descendants((struct descendant_search){segment, table, &index, &known->task,
                                                        &buffers, .slow = slow}))
-            known->follow_until_ns = slow->end_ns + FOLLOW_NS;
+            known->search_until_ns = slow->end_ns + LATE_CHILD_WAIT_NS;
         /* Once an instance is evicted from the table, its descendants are no longer spilled. */
         slow->spans_uncounted |= seg_load(known->shared->id) != known->id;
         slow->spans_missing = MAX(slow->spans_missing, slow->spans_uncounted);

@@ -75,11 +75,11 @@ static uint64_t add_spans(struct segment *segment, const struct known_slot *slot
     span_copies copies = {0};
     first = spans_copy(mapping, slot, tier, first, head, 0, &copies);
 
-    const seg_offset texts_at = seg_load(slot->shared->rings[tier].metadata);
-    const uint64_t text_count = UINT64_C(1) << (texts_at & SEG_TAG_MASK);
+    const seg_offset texts_offset = seg_load(slot->shared->rings[tier].metadata);
+    const uint64_t text_count = UINT64_C(1) << (texts_offset & SEG_TAG_MASK);
     const struct seg_seqlock_string *texts = NULL;
     if (mapping_expect(mapping, text_count <= MAX_RING_SPANS, "a ring is too large"))
-        texts = mapping_optional(mapping, seg_untag(texts_at), text_count * sizeof *texts);
+        texts = mapping_optional(mapping, seg_untag(texts_offset), text_count * sizeof *texts);
 
     vec_reserve(&update->spans, update->spans.count + copies.count);
     for (size_t i = 0; i < copies.count; i++) {
@@ -111,7 +111,7 @@ static uint64_t add_spans(struct segment *segment, const struct known_slot *slot
 }
 
 static void poll_ring(struct segment *segment, struct known_slot *slot, uint32_t tier,
-                      size_t allowance, struct update *update)
+                      size_t span_limit, struct update *update)
 {
     const struct seg_ring *const ring = &slot->shared->rings[tier];
     const uint64_t head = seg_load(ring->head);
@@ -120,20 +120,21 @@ static void poll_ring(struct segment *segment, struct known_slot *slot, uint32_t
         return;
 
     /* The slot's earlier threads are no longer listed, so their unread spans count as lost. */
-    const uint64_t own = slot->row ? CLAMP(seg_load(ring->first), next, head) : head;
+    const uint64_t own_first = slot->row ? CLAMP(seg_load(ring->first), next, head) : head;
     const int64_t since_ns = MAX(slot->spans_until_ns[tier], segment->identity.begin_ns);
-    if (own > next) {
+    if (own_first > next) {
         const int64_t until_ns = slot->row ? slot->state.begin_ns : slot->state.end_ns;
-        vec_push(&update->batches, (struct span_batch){.tier = tier,
-                                                       .lost = {since_ns, MAX(until_ns, since_ns),
-                                                                MIN(own - next, AMOUNT_MAX)}});
-        next = own;
+        vec_push(&update->batches,
+                 (struct span_batch){.tier = tier,
+                                     .lost = {since_ns, MAX(until_ns, since_ns),
+                                              MIN(own_first - next, AMOUNT_MAX)}});
+        next = own_first;
     }
 
     struct span_batch batch = {
         .thread = slot->row, .tier = tier, .first_span = update->spans.count};
     const uint64_t first =
-        add_spans(segment, slot, tier, MAX(next, amount_subtract(head, allowance)), head, update);
+        add_spans(segment, slot, tier, MAX(next, amount_subtract(head, span_limit)), head, update);
     batch.span_count = update->spans.count - batch.first_span;
 
     const int64_t now_ns = slot->state.end_ns ? slot->state.end_ns : update->snapshot.time_ns;
@@ -150,27 +151,27 @@ static void poll_ring(struct segment *segment, struct known_slot *slot, uint32_t
 }
 
 /* A limit on the spans from each ring, such that all rings together stay within the budget. */
-static size_t fair_allowance(const struct segment *segment, uint32_t tier, size_t budget)
+static size_t span_limit_per_ring(const struct segment *segment, uint32_t tier, size_t budget)
 {
-    size_t allowance = MAX_RING_SPANS;
-    for (; allowance > 1; allowance /= 2) {
+    size_t span_limit = MAX_RING_SPANS;
+    for (; span_limit > 1; span_limit /= 2) {
         size_t total = 0;
         VEC_EACH (slot, &segment->slots) {
             const uint64_t head = seg_load(slot->shared->rings[tier].head);
-            total += MIN(amount_subtract(head, slot->next_span[tier]), allowance);
+            total += MIN(amount_subtract(head, slot->next_span[tier]), span_limit);
         }
         if (total <= budget)
             break;
     }
-    return allowance;
+    return span_limit;
 }
 
 void spans_poll(struct segment *segment, size_t budget, struct update *update)
 {
     for (uint32_t tier = TIERS; tier-- > 0;) {
-        const size_t allowance =
-            fair_allowance(segment, tier, amount_subtract(budget, update->spans.count));
+        const size_t span_limit =
+            span_limit_per_ring(segment, tier, amount_subtract(budget, update->spans.count));
         VEC_EACH (slot, &segment->slots)
-            poll_ring(segment, slot, tier, allowance, update);
+            poll_ring(segment, slot, tier, span_limit, update);
     }
 }

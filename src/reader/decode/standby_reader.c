@@ -8,7 +8,7 @@
 #include "reader/decode/segment_state.h"
 
 /* This signal is ignored by default, so catching it changes nothing else. */
-#define LEAVE_SIGNAL SIGURG
+#define STOP_SLEEPER_SIGNAL SIGURG
 
 enum { SLEEPER_STACK_BYTES = 256 << 10, SIGNAL_AGAIN_NS = 1000000 };
 
@@ -17,7 +17,7 @@ static void *sleep_on_futex(void *argument)
 {
     const struct segment *const segment = argument;
     const uint32_t *const futex = &segment->mapping.header->standby.new_viewers;
-    while (!segment->standby.is_leaving &&
+    while (!segment->standby.should_stop &&
            (syscall(SYS_futex, futex, FUTEX_WAIT, 0, NULL) == 0 || errno == EINTR))
         continue;
     return NULL;
@@ -31,12 +31,12 @@ static void interrupt_sleep(int signal_number)
 /* If no thread can be started, snapshots go on saying "standby". */
 static void start_sleeper(struct segment *segment)
 {
-    sigaction(LEAVE_SIGNAL, &(struct sigaction){.sa_handler = interrupt_sleep}, NULL);
+    sigaction(STOP_SLEEPER_SIGNAL, &(struct sigaction){.sa_handler = interrupt_sleep}, NULL);
 
     /* All other signals are for the main thread. */
     sigset_t blocked;
     sigfillset(&blocked);
-    sigdelset(&blocked, LEAVE_SIGNAL);
+    sigdelset(&blocked, STOP_SLEEPER_SIGNAL);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, SLEEPER_STACK_BYTES);
@@ -55,10 +55,10 @@ void standby_release(struct segment *segment)
     struct standby_reader *const standby = &segment->standby;
     if (!standby->has_sleeper)
         return;
-    standby->is_leaving = true;
+    standby->should_stop = true;
     struct timespec deadline;
     do {
-        pthread_kill(standby->sleeper, LEAVE_SIGNAL);
+        pthread_kill(standby->sleeper, STOP_SLEEPER_SIGNAL);
         const int64_t ns = clock_read_ns(CLOCK_REALTIME) + SIGNAL_AGAIN_NS;
         deadline = (struct timespec){ns / NS_PER_SECOND, ns % NS_PER_SECOND};
     } while (pthread_timedjoin_np(standby->sleeper, NULL, &deadline) == ETIMEDOUT);

@@ -31,9 +31,10 @@ static void set_thread_times(struct known_slot *slot, const struct kernel_counts
 }
 
 /* Time counts as blocked if the thread did not run and is not known to have been ready. */
-static struct unaccounted_time split_until(const struct segment *segment,
-                                           const struct known_slot *slot, uint64_t boundary_ticks,
-                                           const struct kernel_counts *counts)
+static struct unaccounted_time split_time_since_boundary(const struct segment *segment,
+                                                         const struct known_slot *slot,
+                                                         uint64_t boundary_ticks,
+                                                         const struct kernel_counts *counts)
 {
     struct unaccounted_time unaccounted = {.boundary_ticks = boundary_ticks,
                                            .until_ns = counts->time_ns};
@@ -59,12 +60,12 @@ static struct unaccounted_time split_until(const struct segment *segment,
 
 static bool has_slept(const struct segment *segment, const struct known_slot *slot)
 {
-    static const char label[] = "\nvoluntary_ctxt_switches:";
+    static const char field_name[] = "\nvoluntary_ctxt_switches:";
     bytes status =
         procfs_read(segment->origin.pid, format_short("task/%d/status", slot->outer_tid).text);
-    const char *const line = strstr(status.items, label);
-    const bool slept =
-        !line || strtoull(line + strlen(label), NULL, 10) != seg_load(slot->shared->usage.sleeps);
+    const char *const line = strstr(status.items, field_name);
+    const bool slept = !line || strtoull(line + strlen(field_name), NULL, 10) !=
+                                    seg_load(slot->shared->usage.sleeps);
     vec_free(&status);
     return slept;
 }
@@ -73,8 +74,9 @@ static bool has_slept(const struct segment *segment, const struct known_slot *sl
  * The kernel's counts lack a runnable thread's present activity: up to a timer tick of running, or
  * a wait for a CPU of any length. Neither must be mistaken for blocked time.
  */
-static void allow_for_runnable(const struct segment *segment, const struct known_slot *slot,
-                               struct unaccounted_time *unaccounted)
+static void correct_for_runnable_thread(const struct segment *segment,
+                                        const struct known_slot *slot,
+                                        struct unaccounted_time *unaccounted)
 {
     union measures *const measures = &unaccounted->measures;
     const bool is_same = slot->unaccounted.boundary_ticks == unaccounted->boundary_ticks;
@@ -104,11 +106,12 @@ void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *sl
         stat.cpu_ns == slot->unaccounted.cpu_ns && stat.ready_ns != SEG_UNKNOWN &&
         boundary_ticks == slot->unaccounted.boundary_ticks)
         return;
-    struct unaccounted_time unaccounted = split_until(segment, slot, boundary_ticks, &counts);
+    struct unaccounted_time unaccounted =
+        split_time_since_boundary(segment, slot, boundary_ticks, &counts);
     unaccounted.cpu_ns = stat.cpu_ns;
     unaccounted.kernel_state = status->state;
     if (status->state == 'R')
-        allow_for_runnable(segment, slot, &unaccounted);
+        correct_for_runnable_thread(segment, slot, &unaccounted);
     slot->unaccounted = unaccounted;
 }
 
@@ -122,8 +125,8 @@ void unaccounted_read_exit(const struct segment *segment, struct known_slot *slo
                                          cpu_ns, seg_load(shared->ready_ns), 0};
     set_thread_times(slot, &counts);
     struct unaccounted_time unaccounted =
-        split_until(segment, slot, seg_load(shared->boundary_ticks), &counts);
-    /* The exit has no count of page faults, so the last that we saw stands. */
+        split_time_since_boundary(segment, slot, seg_load(shared->boundary_ticks), &counts);
+    /* The collector stores no page faults at exit, so we keep the count that we last read. */
     if (unaccounted.boundary_ticks == slot->unaccounted.boundary_ticks)
         unaccounted.measures.page_faults = slot->unaccounted.measures.page_faults;
     slot->unaccounted = unaccounted;

@@ -12,8 +12,9 @@ enum { LINE_BYTES = 256 };
 
 pid_t process_access_tid(struct process_access *access, pid_t inner_tid)
 {
-    return access->is_foreign ? procfs_outer_tid(&access->outer_tids, access->pid, inner_tid)
-                              : inner_tid;
+    return access->in_other_pid_namespace
+               ? procfs_outer_tid(&access->outer_tids, access->pid, inner_tid)
+               : inner_tid;
 }
 
 /* For a thread whose `syscall` file cannot be read. */
@@ -97,7 +98,7 @@ static struct short_text call_name(const struct thread_wait *wait)
 
 /* The bits of glibc's `__kind`, and the value of its lock word while others wait. */
 enum { KIND_TYPE = 3, KIND_ROBUST = 16, KIND_INHERITS = 32, KIND_ALL = 0x3f3, CONTENDED = 2 };
-enum { FUTEX_LOCK_PI_ON_ANY_CLOCK = 13 };
+enum { FUTEX_OP_LOCK_PI2 = 13 };
 
 /*
  * Returns the owner of the mutex, or zero if this is no mutex. Condition variables, semaphores and
@@ -111,11 +112,11 @@ static pid_t mutex_owner(const struct __pthread_mutex_s *mutex, const struct thr
     const bool is_recursive = type == PTHREAD_MUTEX_RECURSIVE_NP;
     const bool word_has_owner = kind & (KIND_ROBUST | KIND_INHERITS);
 
-    const bool call_fits =
-        kind & KIND_INHERITS ? operation == FUTEX_LOCK_PI || operation == FUTEX_LOCK_PI_ON_ANY_CLOCK
-                             : (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
-                                   (uint32_t)wait->arguments[2] ==
-                                       (word_has_owner ? (uint32_t)mutex->__lock : CONTENDED);
+    const bool call_fits = kind & KIND_INHERITS
+                               ? operation == FUTEX_LOCK_PI || operation == FUTEX_OP_LOCK_PI2
+                               : (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) &&
+                                     (uint32_t)wait->arguments[2] ==
+                                         (word_has_owner ? (uint32_t)mutex->__lock : CONTENDED);
     const bool word_fits = word_has_owner ? (mutex->__lock & FUTEX_TID_MASK) == mutex->__owner
                                           : mutex->__lock == CONTENDED;
     const bool count_fits = is_recursive ? mutex->__count > 0 : mutex->__count == word_has_owner;

@@ -10,16 +10,16 @@
 /* A process to inspect, and what the kernel has refused to show of it. */
 struct process_access {
     pid_t pid;
-    bool is_foreign;       /* it is in another PID namespace */
-    struct map outer_tids; /* see procfs_outer_tid */
-    int syscall_error;     /* the errno of its `syscall` files */
-    int memory_error;      /* the errno of process_vm_readv */
+    bool in_other_pid_namespace; /* it is in another PID namespace */
+    struct map outer_tids;       /* see procfs_outer_tid */
+    int syscall_error;           /* the errno from reading its `syscall` files, or zero */
+    int memory_error;            /* the errno of process_vm_readv */
 };
 
 /* Translates a thread's id from the process's PID namespace to ours. Zero if that fails. */
 pid_t process_access_tid(struct process_access *access, pid_t inner_tid);
 
-enum wait_state { WAIT_GONE, WAIT_RUNNABLE, WAIT_BLOCKED };
+enum wait_state { WAIT_GONE, WAIT_RUNNABLE, WAIT_BLOCKED }; /* WAIT_GONE: the thread has ended */
 
 /* It has no padding, so that two can be compared as bytes. */
 struct thread_wait {
@@ -33,7 +33,7 @@ struct thread_wait blocked_read_wait(struct process_access *access, pid_t tid);
 /* Whether the thread is now in the same call as `wait`, with the same arguments. */
 bool blocked_is_in_wait(struct process_access *access, pid_t tid, const struct thread_wait *wait);
 
-/* The mutex's holder, by its id in the process's own PID namespace, and its status. Or zero. */
+/* Returns the mutex holder's id in its own PID namespace, and fills `status`; or returns zero. */
 pid_t blocked_find_holder(struct process_access *access, const struct thread_wait *wait,
                           struct proc_stat *status);
 

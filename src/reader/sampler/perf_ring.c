@@ -11,7 +11,7 @@
 #include "segment/ticks.h"
 #include "util/vec.h"
 
-enum { SAMPLE_EXTRA_BYTES = 512, FIRST_SAMPLE_NS = 50000 };
+enum { SAMPLE_OVERHEAD_BYTES = 512, FIRST_SAMPLE_NS = 50000 };
 
 /* The registers to sample, and the index of each in a sample, by DWARF number and then the pc. */
 #ifdef __x86_64__
@@ -68,13 +68,13 @@ static int open_clock(const struct perf_ring *ring, const struct perf_options *o
  * Adds a further event to a ring. Returns its descriptor, or zero on failure. These events are
  * optional, so they leave half of our descriptors free.
  */
-static int add_event(struct perf_event_attr event, pid_t tid, int ring_fd, bool is_once)
+static int add_event(struct perf_event_attr event, pid_t tid, int ring_fd, bool is_one_shot)
 {
-    event.disabled = is_once;
+    event.disabled = is_one_shot;
     const int fd = open_event(&event, tid);
     if (fd > 0 && fd < sysconf(_SC_OPEN_MAX) / 2 &&
         ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring_fd) == 0 &&
-        (!is_once || ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0))
+        (!is_one_shot || ioctl(fd, PERF_EVENT_IOC_REFRESH, 1) == 0))
         return fd;
     if (fd >= 0)
         close(fd);
@@ -177,7 +177,7 @@ bool perf_has_records(const struct perf_ring *ring)
 
 bool perf_is_full(const struct perf_ring *ring)
 {
-    return unread_bytes(ring) + stack_bytes_for(ring->size) + SAMPLE_EXTRA_BYTES > ring->size;
+    return unread_bytes(ring) + stack_bytes_for(ring->size) + SAMPLE_OVERHEAD_BYTES > ring->size;
 }
 
 /* `offset` counts from the oldest unread byte. */
@@ -191,7 +191,8 @@ static void copy_out(const struct perf_ring *ring, uint64_t offset, void *into, 
 }
 
 /* A sample starts with its time. Every other record ends with its time and its CPU. */
-static int64_t peek(const struct perf_ring *ring, uint64_t offset, struct perf_event_header *header)
+static int64_t peek_time_and_header(const struct perf_ring *ring, uint64_t offset,
+                                    struct perf_event_header *header)
 {
     int64_t time_ns;
     copy_out(ring, offset, header, sizeof *header);
@@ -207,7 +208,7 @@ int64_t perf_next_mmap_ns(const struct perf_ring *ring)
     /* Times can be out of order, since a sample may interrupt the writing of another record. */
     int64_t latest_ns = 0;
     for (uint64_t offset = 0, end = unread_bytes(ring); offset < end; offset += header.size) {
-        const int64_t time_ns = peek(ring, offset, &header);
+        const int64_t time_ns = peek_time_and_header(ring, offset, &header);
         latest_ns = MAX(latest_ns, time_ns);
         if (header.type == PERF_RECORD_MMAP2)
             return latest_ns;
@@ -259,7 +260,7 @@ bool perf_next(struct perf_ring *ring, int64_t until_ns, struct perf_record *rec
     struct perf_event_header header;
     if (!perf_has_records(ring))
         return false;
-    const int64_t time_ns = peek(ring, 0, &header);
+    const int64_t time_ns = peek_time_and_header(ring, 0, &header);
     if (time_ns > until_ns)
         return false;
     copy_out(ring, 0, words, header.size);

@@ -12,12 +12,12 @@ enum { PERF_MIN_BYTES = 64 << 10, PERF_MAX_BYTES = 1 << 20, PERF_MAX_STACK_BYTES
 struct perf_options {
     pid_t tid;
     int64_t period_ns;
-    size_t size; /* a power of two; perf_open settles for less if it must */
-    bool with_switches;
+    size_t size;            /* a power of two; perf_open settles for less if it must */
+    bool with_switches;     /* also record context switches */
     bool with_first_sample; /* an extra sample, as soon as the thread runs */
 };
 
-/* All zeros is closed. */
+/* A ring that is all zeros is closed. */
 struct perf_ring {
     struct perf_event_mmap_page *page;
     size_t size;
@@ -34,7 +34,7 @@ enum ring_event {
     RING_BLOCKED,
     RING_MMAP,
     RING_LOST, /* the ring was full, so some records before this are missing */
-    RING_EXIT, /* or exec */
+    RING_EXIT, /* the thread has exited, or called exec */
     RING_OTHER,
 };
 

@@ -8,7 +8,7 @@
 #include "segment/files.h"
 #include "util/units.h"
 
-enum { MAX_USABLE_PARANOIA = 2, PTRACE_SCOPE_NOBODY = 3 };
+enum { MAX_USABLE_PARANOID_LEVEL = 2, PTRACE_SCOPE_NOBODY = 3 };
 
 static long read_sysctl(const char *path)
 {
@@ -29,16 +29,16 @@ static char *advice_on_owner(pid_t pid)
 
 static char *advice_on_perf(int error, pid_t pid)
 {
-    const long paranoia = read_sysctl("/proc/sys/kernel/perf_event_paranoid");
+    const long paranoid_level = read_sysctl("/proc/sys/kernel/perf_event_paranoid");
     if (error != EACCES && prctl(PR_GET_SECCOMP) > 0)
         return xstrcopy("a seccomp filter forbids it, so allow it there (in Docker, --cap-add "
                         "PERFMON or --security-opt seccomp=unconfined)");
     if (error != EACCES && error != EPERM)
         return xstrcopy("it needs Linux 4.17 or later, built with CONFIG_PERF_EVENTS");
-    if (paranoia > MAX_USABLE_PARANOIA)
+    if (paranoid_level > MAX_USABLE_PARANOID_LEVEL)
         return xprintf("kernel.perf_event_paranoid is %ld, so run `sudo sysctl "
                        "kernel.perf_event_paranoid=%d`",
-                       paranoia, MAX_USABLE_PARANOIA);
+                       paranoid_level, MAX_USABLE_PARANOID_LEVEL);
     return advice_on_owner(pid);
 }
 

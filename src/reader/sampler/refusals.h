@@ -5,10 +5,10 @@
 
 enum refusal {
     REFUSED_PERF,
-    REFUSED_RING_MEMORY,
+    REFUSED_RING_MEMORY, /* locking memory for a perf ring */
     REFUSED_BLOCKED_STACKS,
-    REFUSED_PID_NAMESPACE,
-    REFUSED_HOLDERS, /* of mutexes, which are shown even without sampling */
+    REFUSED_PID_NAMESPACE, /* the process has no PID in our namespace */
+    REFUSED_HOLDERS,       /* reading who holds a mutex, which is done even without sampling */
 };
 
 /* Adds a sentence to the sampler's problems for the first refusal of each kind, with its errno. */

@@ -8,8 +8,8 @@ bool tracker_advance(struct state_tracker *tracker, int64_t time_ns, int64_t *sa
 {
     const int64_t period_ns = tracker->period_ns, from_ns = tracker->until_ns;
     time_ns = MAX(time_ns, from_ns);
-    const int64_t end_tick =
-        MIN(time_ns / period_ns + 1, tracker->deferred_tick ? tracker->deferred_tick : INT64_MAX);
+    const int64_t end_tick = MIN(time_ns / period_ns + 1,
+                                 tracker->stop_before_tick ? tracker->stop_before_tick : INT64_MAX);
     if ((tracker->state == RUN_READY || tracker->state == RUN_BLOCKED) &&
         tracker->next_tick < end_tick) {
         *sample_ns = MAX(tracker->next_tick * period_ns, from_ns);
@@ -21,19 +21,19 @@ bool tracker_advance(struct state_tracker *tracker, int64_t time_ns, int64_t *sa
     if (tracker->state != RUN_ON_CPU)
         return false;
 
-    /* The kernel samples once a period of CPU time. A sample half a period late was left out. */
+    /* The kernel samples once per period of CPU time. A sample half a period late was skipped. */
     if (tracker->ran_ns < period_ns)
-        tracker->missed_ns = from_ns + period_ns - tracker->ran_ns;
+        tracker->sample_due_ns = from_ns + period_ns - tracker->ran_ns;
     tracker->ran_ns += time_ns - from_ns;
     if (tracker->ran_ns <= period_ns + period_ns / 2)
         return false;
-    *sample_ns = tracker->missed_ns;
+    *sample_ns = tracker->sample_due_ns;
     tracker->ran_ns -= period_ns;
-    tracker->missed_ns = time_ns - (tracker->ran_ns - period_ns);
+    tracker->sample_due_ns = time_ns - (tracker->ran_ns - period_ns);
     return true;
 }
 
-/* A poll is overruled once the balance contradicts it by this many ticks. */
+/* The state that a poll saw is ignored if the scheduler's times differ by this many ticks. */
 enum { TOLERATED_TICKS = 4 };
 
 enum run_state balance_take(struct state_balance *balance, enum state_evidence evidence,

@@ -14,23 +14,23 @@ enum run_state { RUN_UNKNOWN, RUN_ON_CPU, RUN_READY, RUN_BLOCKED, RUN_ENDED };
 struct state_tracker {
     int64_t period_ns;
     enum run_state state;
-    int64_t until_ns;      /* how far the thread has been followed */
-    int64_t next_tick;     /* the number of the first tick that has not been counted */
-    int64_t deferred_tick; /* unless zero, this tick is put off until the field is cleared */
-    int64_t ran_ns;        /* CPU time since the kernel's last sample; the caller resets it */
-    int64_t missed_ns;     /* when the kernel's next sample was due */
+    int64_t until_ns;         /* how far the thread has been followed */
+    int64_t next_tick;        /* the number of the first tick that has not been counted */
+    int64_t stop_before_tick; /* unless zero, ticks from this number on are not yet counted */
+    int64_t ran_ns;           /* CPU time since the kernel's last sample; the caller resets it */
+    int64_t sample_due_ns;    /* when the kernel's next sample was due */
 };
 
 /*
  * Advances towards `time_ns`, and stops at each sample that the kernel does not take: a tick off
- * the CPU, or a running sample that is overdue because it fell in the kernel's own code. Returns
- * false once there are no more.
+ * the CPU, or a running sample that never came because the thread was in kernel code. Returns false
+ * once there are no more.
  */
 bool tracker_advance(struct state_tracker *tracker, int64_t time_ns, int64_t *sample_ns);
 
 /*
- * Follows a thread that is polled. The caller adds the time that the thread's schedstat reports,
- * and each sample takes one period off. What is left is the time that samples have yet to show.
+ * The time of a polled thread that samples have yet to account for. The caller adds the time that
+ * the thread's schedstat file reports, and each sample deducts one period.
  */
 struct state_balance {
     int64_t running_ns, ready_ns;
@@ -45,7 +45,7 @@ enum state_evidence {
     EVIDENCE_SURELY_RUNNABLE, /* it cannot have slept, or was seen in a task that never has */
 };
 
-/* Chooses a tick's state and takes it off the balance. `ticks_left` includes this tick. */
+/* Chooses a tick's state, and deducts it. The poll has `ticks_left` to go, counting this one. */
 enum run_state balance_take(struct state_balance *balance, enum state_evidence evidence,
                             int64_t ticks_left, int64_t period_ns);
 

@@ -6,7 +6,7 @@
 #include "reader/system/timebase.h"
 
 enum {
-    /* A sleep that could change unnoticed is checked again after its length divided by this. */
+    /* A sleeping thread is checked again after the time that it has slept, divided by this. */
     CHECK_DIVISOR = 16,
     MAX_CHECK_GAP_NS = 500 * NS_PER_MS,
     /* A poll that is later than this had to wait for a CPU, perhaps until the thread slept. */
@@ -74,7 +74,8 @@ static void advance(struct sampled_thread *thread, int64_t time_ns)
     }
 }
 
-static void follow_switch(struct sampled_thread *thread, enum ring_event event, int64_t time_ns)
+static void track_context_switch(struct sampled_thread *thread, enum ring_event event,
+                                 int64_t time_ns)
 {
     if (event == RING_LOST)
         set_state(thread, RUN_UNKNOWN);
@@ -94,7 +95,7 @@ static void take_record(struct sampled_thread *thread, const struct perf_record 
     const int64_t time_ns = record->time_ns + sampler->perf_shift_ns;
     thread->cpu = record->cpu;
     if (thread->ring.has_switches)
-        follow_switch(thread, record->event, time_ns);
+        track_context_switch(thread, record->event, time_ns);
     else if (record->event == RING_SAMPLE)
         thread->tracker.ran_ns -= sampler->period_ns;
 
@@ -106,7 +107,7 @@ static void take_record(struct sampled_thread *thread, const struct perf_record 
         space_add_mmap(&thread->process->space, record->mmap, time_ns);
     else if (record->event == RING_EXIT)
         set_state(thread, RUN_ENDED);
-    sampler->overflows += record->event == RING_LOST;
+    sampler->late_reads += record->event == RING_LOST;
 }
 
 void sampled_thread_read_ring(struct sampled_thread *thread, int64_t until_ns)
@@ -156,7 +157,7 @@ static void sample_with_switches(struct sampled_thread *thread)
      * thread then decides when we run.
      */
     if (thread->cpu != sched_getcpu())
-        tracker->deferred_tick = now_ns / tracker->period_ns;
+        tracker->stop_before_tick = now_ns / tracker->period_ns;
     read_whole_ring(thread);
     if (tracker->state == RUN_UNKNOWN)
         advance(thread, now_ns);
@@ -165,7 +166,7 @@ static void sample_with_switches(struct sampled_thread *thread)
     const bool is_runnable = may_sleep && now_ns >= thread->sleep.next_check_ns &&
                              check_sleep(thread) == WAIT_RUNNABLE &&
                              !perf_has_records(&thread->ring);
-    tracker->deferred_tick = 0;
+    tracker->stop_before_tick = 0;
     if (is_runnable && tracker->state == RUN_BLOCKED)
         note_wakeup(thread);
     else if (is_runnable && read_schedstat(thread).cpu_ns > thread->schedstat.cpu_ns &&
@@ -174,7 +175,7 @@ static void sample_with_switches(struct sampled_thread *thread)
     advance(thread, now_ns);
 }
 
-/* With a ring, the kernel takes the running samples, except perhaps those in its own code. */
+/* Counts a tick polled as running, unless the perf ring brings a sample for it. */
 static void add_polled_running(struct sampled_thread *thread, struct task_at task)
 {
     struct task_samples *const seen = samples_of_task(thread, task);
@@ -205,23 +206,25 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
         return;
     }
     const int64_t period_ns = thread->tracker.period_ns;
-    const bool is_seen = poll->is_timely && tick == poll->last_tick;
-    const struct task_at task = tasks_find(&thread->id, is_seen ? poll->time_ns : tick * period_ns);
+    const bool was_polled_at_tick = poll->is_timely && tick == poll->last_tick;
+    const struct task_at task =
+        tasks_find(&thread->id, was_polled_at_tick ? poll->time_ns : tick * period_ns);
     const int64_t asleep_ns = samples_of_task(thread, task)->asleep_ns;
     const bool task_sleeps = asleep_ns != 0;
 
     enum state_evidence evidence = task_sleeps ? EVIDENCE_TASK_SLEEPS : EVIDENCE_NONE;
-    if (is_seen && poll->is_blocked)
+    if (was_polled_at_tick && poll->is_blocked)
         evidence = EVIDENCE_SEEN_BLOCKED;
     else if (!poll->was_blocked && !poll->is_blocked && !poll->has_switched)
         evidence = EVIDENCE_SURELY_RUNNABLE;
-    else if (is_seen)
+    else if (was_polled_at_tick)
         evidence = task_sleeps ? EVIDENCE_SEEN_RUNNABLE : EVIDENCE_SURELY_RUNNABLE;
 
     const enum run_state state =
         balance_take(&thread->balance, evidence, poll->last_tick - tick + 1, period_ns);
     const bool is_this_sleep =
-        sleep_stack && (is_seen || (!poll->has_switched && task.path == thread->sleep.task.path));
+        sleep_stack &&
+        (was_polled_at_tick || (!poll->has_switched && task.path == thread->sleep.task.path));
     if (state == RUN_ON_CPU)
         add_polled_running(thread, task);
     else if (state == RUN_BLOCKED && is_this_sleep)
@@ -233,7 +236,7 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
 }
 
 /* Adds what is new in the thread's schedstat. Returns false if it had not been read before. */
-static bool follow_schedstat(struct sampled_thread *thread, bool *has_switched)
+static bool add_schedstat_growth(struct sampled_thread *thread, bool *has_switched)
 {
     const struct schedstat before = thread->schedstat;
     const struct schedstat now = thread->schedstat = read_schedstat(thread);
@@ -261,7 +264,7 @@ static void sample_by_polling(struct sampled_thread *thread)
 
     struct thread_poll poll = {.last_tick = now_ns / period_ns,
                                .was_blocked = tracker->state == RUN_BLOCKED};
-    const bool has_schedstat = follow_schedstat(thread, &poll.has_switched);
+    const bool has_schedstat = add_schedstat_growth(thread, &poll.has_switched);
     if (poll.has_switched)
         set_state(thread, RUN_UNKNOWN);
     poll.time_ns = timebase_now();
@@ -276,7 +279,7 @@ static void sample_by_polling(struct sampled_thread *thread)
 
     const int64_t first_tick = poll.last_tick - (has_schedstat ? MAX_CATCH_UP_NS / period_ns : 0);
     if (poll.has_switched && tracker->next_tick < first_tick) {
-        sampler->overflows += has_schedstat;
+        sampler->late_reads += has_schedstat;
         tracker->next_tick = first_tick;
         thread->balance = (struct state_balance){0};
     }
@@ -287,7 +290,7 @@ static void sample_by_polling(struct sampled_thread *thread)
 }
 
 /* The thread was runnable when we found it, but has ended, slept or stayed in the kernel since. */
-static void give_up_first_sample(struct sampled_thread *thread)
+static void count_first_sample_without_stack(struct sampled_thread *thread)
 {
     perf_cancel_first_sample(&thread->ring);
     if (thread->first_sample_ns)
@@ -311,7 +314,7 @@ void sampled_thread_tick(struct sampled_thread *thread)
     const enum run_state state = thread->tracker.state;
     if (state != RUN_UNKNOWN && state != RUN_READY &&
         now_ns - thread->first_sample_ns > period_ns / 2)
-        give_up_first_sample(thread);
+        count_first_sample_without_stack(thread);
 }
 
 void sampled_thread_start(struct sampled_thread *thread, bool counts_this_tick)
@@ -344,7 +347,7 @@ void sampled_thread_finish(struct sampled_thread *thread)
 {
     /* The ring of a thread that has ended still holds its last samples. */
     read_whole_ring(thread);
-    give_up_first_sample(thread);
+    count_first_sample_without_stack(thread);
     samples_flush_preempted(thread);
     map_free(&thread->tasks);
 }

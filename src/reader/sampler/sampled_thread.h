@@ -21,7 +21,7 @@ void sampled_thread_restart(struct sampled_thread *thread);
 /* Counts the thread's last samples, and frees all that it has but its ring. */
 void sampled_thread_finish(struct sampled_thread *thread);
 
-/* Takes the ring's records up to a time on perf's clock. */
+/* Takes the ring's records up to `until_ns`, which is on perf's clock, CLOCK_MONOTONIC. */
 void sampled_thread_read_ring(struct sampled_thread *thread, int64_t until_ns);
 /* Takes the samples that are due up to the present tick. */
 void sampled_thread_tick(struct sampled_thread *thread);

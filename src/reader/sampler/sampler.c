@@ -11,10 +11,10 @@ enum {
     /* Rings are sized to share what an ordinary user may lock. Root may lock up to the maximum. */
     RING_BUDGET_BYTES = 8 << 20,
     MAX_RING_BYTES = 64 << 20,
-    IDLE_NS = 1000 * NS_PER_MS,
+    RING_IDLE_NS = 1000 * NS_PER_MS,
     MAX_MAPS_AGE_NS = 1000 * NS_PER_MS,
     FIRST_STACKS_WAIT_NS = 250 * NS_PER_MS,
-    MIN_MISSED_THREADS = 10,
+    MIN_MISSED_THREADS = 10, /* fewer unsampled threads are not worth a warning */
 };
 
 static void close_ring(struct sampled_thread *thread)
@@ -38,11 +38,11 @@ static void stop_process(struct sampled_process *process)
     process->has_had_tick = process->is_perf_refused = false;
 }
 
-/* Closes the ring of the thread that has slept the longest, if any has slept for IDLE_NS. */
+/* Closes the ring of the thread that has slept the longest, if any has slept for RING_IDLE_NS. */
 static bool reclaim_ring(const struct sampler *sampler)
 {
     struct sampled_thread *idlest = NULL;
-    int64_t since_ns = sampler->now_ns - IDLE_NS;
+    int64_t since_ns = sampler->now_ns - RING_IDLE_NS;
     MAP_EACH (struct sampled_process, process, &sampler->processes)
         MAP_EACH (struct sampled_thread, thread, &process->threads)
             if (thread->ring.page && thread->sleep.calls && thread->sleep.seen_ns < since_ns &&
@@ -74,7 +74,7 @@ static int open_ring(struct sampled_thread *thread)
         sampler->ring_bytes < MAX_RING_BYTES ? perf_open(&thread->ring, options) : ENOMEM;
     if (!error) {
         sampler->ring_bytes += thread->ring.size;
-        sampler->switching_threads += !options.with_switches;
+        sampler->rings_without_switches += !options.with_switches;
         sampled_thread_restart(thread);
     }
     return error;
@@ -94,7 +94,7 @@ static void try_to_open_ring(struct sampled_thread *thread)
 
     if (error == ENOMEM && is_running) {
         refusals_add(process, REFUSED_RING_MEMORY, error);
-        thread->ring_retry_ns = sampler->now_ns + IDLE_NS;
+        thread->ring_retry_ns = sampler->now_ns + RING_IDLE_NS;
     }
     /* The kernel also refuses a thread that is in the middle of ending, which is no problem. */
     if (error && error != ENOMEM && error != ESRCH &&
@@ -154,7 +154,7 @@ static void read_mmaps_in_order(struct sampled_process *process, int64_t until_n
     }
 }
 
-static void visit(struct sampled_thread *thread)
+static void tick_thread(struct sampled_thread *thread)
 {
     sampled_thread_tick(thread);
     const bool has_ended = thread->tracker.state == RUN_ENDED;
@@ -170,7 +170,7 @@ static void visit(struct sampled_thread *thread)
 }
 
 /* Code that is unloaded keeps its name until other code takes its place. */
-static void take_code(void *generated, const struct jit_code *code)
+static void add_jit_code(void *generated, const struct jit_code *code)
 {
     if (code->name)
         generated_add(generated, code->address, code->size, code->name, code->time_ns);
@@ -187,8 +187,8 @@ static void tick_process(struct sampled_process *process, bool is_for_update)
     if (origin->alive && !origin->pid)
         refusals_add(process, REFUSED_PID_NAMESPACE, ESRCH);
     struct generated_code *const generated = &process->space.generated;
-    generated->has_lost |=
-        jit_read(process->tasks.segment, &process->jit_cursor, take_code, generated) > 0;
+    generated->has_lost_names |=
+        jit_read(process->tasks.segment, &process->jit_cursor, add_jit_code, generated) > 0;
 
     if (is_reachable && !process->has_had_tick)
         space_refresh(&process->space, now_ns, 0);
@@ -204,7 +204,7 @@ static void tick_process(struct sampled_process *process, bool is_for_update)
         if (thread->listed_ns != now_ns)
             remove_thread(thread);
         else
-            visit(thread);
+            tick_thread(thread);
     }
     /* This comes last, since the samples in the rings were taken with the older mappings. */
     if (is_reachable)
@@ -267,13 +267,14 @@ void sampler_add(struct sampler *sampler, struct segment *segment)
 {
     const struct process_origin *const origin = segment_origin(segment);
     const pid_t pid = origin->pid;
-    const bool is_foreign = tasks_are_in_foreign_namespace(segment);
+    const bool in_other_pid_namespace = tasks_are_in_other_pid_namespace(segment);
     struct sampled_process *const process =
         MAP_GET(struct sampled_process, &sampler->processes, segment);
     *process = (struct sampled_process){
         sampler, origin, .tasks = {.segment = segment},
-        .space = {.pid = pid, .inner_pid = is_foreign && pid ? procfs_inner_id(pid, pid) : pid},
-        .access = {.pid = pid, .is_foreign = is_foreign}};
+        .space = {.pid = pid,
+                  .inner_pid = in_other_pid_namespace && pid ? procfs_inner_id(pid, pid) : pid},
+        .access = {.pid = pid, .in_other_pid_namespace = in_other_pid_namespace}};
     if (sampler->period_ns)
         tick_process(process, true);
 }
@@ -321,7 +322,7 @@ static void set_problems(const struct sampled_process *process)
         "There are more distinct stacks than itt-top keeps, so new ones end in " STACK_TOO_MANY
         ". Sample fewer processes, or for a shorter time.");
     set_problem(
-        sampler, PROBLEM_STACKS_CUT, sampler->overflows,
+        sampler, PROBLEM_STACKS_CUT, sampler->late_reads,
         "Some samples were lost because itt-top was late to take them, so stacks cover less time "
         "than passed. Give --stacks a lower rate, or itt-top more CPU.");
     if (sampler->missed_threads >= MIN_MISSED_THREADS)
@@ -331,12 +332,12 @@ static void set_problems(const struct sampled_process *process)
             "those that were alive at a tick, and may be undercounted. Give --stacks a higher "
             "rate.");
     set_problem(
-        sampler, PROBLEM_STACKS_MISSED, sampler->switching_threads,
+        sampler, PROBLEM_STACKS_MISSED, sampler->rings_without_switches,
         "Some threads switch so often that their switches are not recorded, and their waits are "
         "estimated. Sampling still slows them by about 2 microseconds for each switch.");
     MAP_EACH (const void, problem, &process->space.problems)
         set_problem(sampler, PROBLEM_SYMBOLS_UNREAD, 1, map_key(problem));
-    if (process->space.generated.is_full || process->space.generated.has_lost)
+    if (process->space.generated.is_full || process->space.generated.has_lost_names)
         set_problem(
             sampler, PROBLEM_STACKS_CUT, 1,
             "A process has more names of generated code than itt-top keeps. Some of it shows "
@@ -365,7 +366,7 @@ void sampler_add_to_update(struct sampler *sampler, struct segment *segment, str
         }
     }
     samples_move_to_update(process, update);
-    stack_paths_request_collection(&sampler->paths, sampler->now_ns);
+    stack_paths_request_gc(&sampler->paths, sampler->now_ns);
     set_problems(process);
 }
 

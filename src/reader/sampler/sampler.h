@@ -36,5 +36,5 @@ void sampler_tick(struct sampler *sampler);
  * even while sampling is off, and adds the samples taken since the last update.
  */
 void sampler_add_to_update(struct sampler *sampler, struct segment *segment, struct update *update);
-/* As of the last update. */
+/* The warnings about sampling, as of the last sampler_add_to_update. */
 const problem_list *sampler_problems(const struct sampler *sampler);

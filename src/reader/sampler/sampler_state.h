@@ -15,15 +15,16 @@ struct sampler {
     int64_t first_update_ns;    /* at the present rate; zero before that update */
     int64_t perf_shift_ns;      /* add this to perf's times to get the viewer's */
     int64_t namespace_shift_ns; /* the part of that shift which is due to our time namespace */
-    bool is_for_update;         /* this tick may leave no work for a later one */
+    bool is_for_update;         /* an update follows this tick, so no sample may be put off */
     size_t ring_bytes;          /* of all threads */
     struct stack_paths paths;
     struct catalog_user catalog_user;
 
-    unsigned refusals;          /* a bit for each enum refusal that has happened */
-    uint64_t overflows;         /* how often we came too late for a thread's samples */
-    uint64_t missed_threads;    /* they began and ended between two ticks */
-    uint64_t switching_threads; /* how often a ring had to be opened without context switches */
+    unsigned refusals;       /* a bit for each enum refusal that has happened */
+    uint64_t late_reads;     /* how often we came too late for a thread's samples */
+    uint64_t missed_threads; /* they began and ended between two ticks */
+    uint64_t
+        rings_without_switches; /* how often a ring had to be opened without context switches */
     problem_list problems;
 };
 
@@ -33,9 +34,9 @@ struct sampled_process {
     struct task_source tasks;
     struct address_space space;
     struct process_access access;
-    struct map threads; /* struct sampled_thread, by serial */
-    struct map sums;    /* struct totals since the last update, by struct sample_key */
-    uint64_t jit_cursor;
+    struct map threads;  /* struct sampled_thread, by serial */
+    struct map sums;     /* struct totals since the last update, by struct sample_key */
+    uint64_t jit_cursor; /* how many events of the JIT log have been read */
     bool has_had_tick, is_perf_refused; /* at the present rate */
 };
 
@@ -49,9 +50,9 @@ struct sampled_sleep {
     const struct path *calls; /* null until the stack has been copied */
     const struct path *stack; /* `calls`, and then the holder of the mutex that it waits for */
     struct task_at task;
-    int64_t seen_ns, next_check_ns;
-    bool has_had_holder;
-    bool is_woken; /* but the thread has had no CPU yet */
+    int64_t seen_ns, next_check_ns; /* when its stack was taken, and when to check it again */
+    bool has_had_holder;            /* a mutex holder was seen during this sleep */
+    bool is_woken;                  /* the sleep is over, but the thread has had no CPU yet */
 };
 
 struct sampled_thread {
@@ -70,7 +71,7 @@ struct sampled_thread {
     struct state_tracker tracker;
     struct state_balance balance;
     struct switch_rate switches;
-    /* As last read. While switches are recorded, each ready sample is added instead. */
+    /* The last reading. While switches are recorded, ready samples are added to it instead. */
     struct schedstat schedstat;
     struct sampled_sleep sleep;
 };

@@ -8,7 +8,7 @@
 enum {
     /* Most stacks fit this, which is quick enough to copy during a short sleep. */
     BLOCKED_STACK_BYTES = 16 << 10,
-    MAX_MAPS_AGE_IF_LOST_NS = 100 * NS_PER_MS,
+    MAX_MAPS_AGE_ON_RETRY_NS = 100 * NS_PER_MS,
     MAX_UNMATCHED_FAULTS = 8,
 };
 
@@ -26,7 +26,7 @@ static void unwind_with_retry(struct sampled_process *process, const struct stac
 {
     unwind(&process->space, copy, time_ns, chain);
     if (chain->ending == ENDING_LOST && space_refresh(&process->space, process->sampler->now_ns,
-                                                      chain->count ? MAX_MAPS_AGE_IF_LOST_NS : 0))
+                                                      chain->count ? MAX_MAPS_AGE_ON_RETRY_NS : 0))
         unwind(&process->space, copy, time_ns, chain);
 }
 
@@ -122,7 +122,8 @@ static struct totals one_sample(const struct sampled_thread *thread, enum run_st
                                         .blocked_ns = state == RUN_BLOCKED ? ns : 0}};
 }
 
-static void add(struct sampled_thread *thread, const struct path *stack, struct totals totals)
+static void add_to_sums(struct sampled_thread *thread, const struct path *stack,
+                        struct totals totals)
 {
     const struct sample_key key = {stack, thread->id.serial};
     if (totals.count)
@@ -131,7 +132,7 @@ static void add(struct sampled_thread *thread, const struct path *stack, struct 
 
 void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state)
 {
-    add(thread, stack, one_sample(thread, state));
+    add_to_sums(thread, stack, one_sample(thread, state));
     thread->last_stack = stack;
 }
 
@@ -155,7 +156,7 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
         return;
     }
     samples_add(thread, stack, RUN_ON_CPU);
-    add(thread, stack, seen->preempted);
+    add_to_sums(thread, stack, seen->preempted);
     seen->preempted = (struct totals){0};
     seen->running_stack = stack;
     seen->unmatched_ticks -= !thread->ring.has_switches;
@@ -176,7 +177,7 @@ void samples_add_preempted(struct sampled_thread *thread, struct task_at task)
     struct task_samples *const seen = samples_of_task(thread, task);
     const struct totals one = one_sample(thread, RUN_READY);
     if (seen->running_stack)
-        add(thread, seen->running_stack, one);
+        add_to_sums(thread, seen->running_stack, one);
     else
         totals_add(&seen->preempted, &one);
 }
@@ -185,7 +186,7 @@ void samples_flush_preempted(struct sampled_thread *thread)
 {
     MAP_EACH (struct task_samples, seen, &thread->tasks) {
         if (seen->preempted.count)
-            add(thread, pseudo_stack(thread, seen->task, STACK_NONE), seen->preempted);
+            add_to_sums(thread, pseudo_stack(thread, seen->task, STACK_NONE), seen->preempted);
         seen->preempted = (struct totals){0};
     }
 }

@@ -4,9 +4,9 @@
 
 enum { MAX_SLOTS = 4 * LIMIT_THREADS, MAX_RING_SPANS = 1 << 16 };
 
-bool tasks_are_in_foreign_namespace(const struct segment *segment)
+bool tasks_are_in_other_pid_namespace(const struct segment *segment)
 {
-    return segment->is_foreign;
+    return segment->in_other_pid_namespace;
 }
 
 uint32_t tasks_list_threads(struct task_source *source)
@@ -50,8 +50,8 @@ static int64_t time_of(const struct task_search *search, uint64_t ticks)
     return ticks_to_time(search->segment->ticks, ticks);
 }
 
-/* Returns whether this is a task of the thread that had begun by then. Keeps the innermost. */
-static bool consider(struct task_search *search, uint64_t what, uint64_t start)
+/* Returns whether the task is this thread's and had begun by `time_ns`. Keeps the innermost. */
+static bool consider_task(struct task_search *search, uint64_t what, uint64_t start)
 {
     const int64_t begin_ns = time_of(search, start);
     if (begin_ns > search->time_ns || what >> 32 != search->serial || !seg_untag(what))
@@ -80,7 +80,7 @@ static void search_stack(struct task_search *search, const struct seg_slot *slot
         const uint64_t what = seg_load(entries[depth].what);
         if (!what)
             return;
-        consider(search, what, seg_load(entries[depth].start));
+        consider_task(search, what, seg_load(entries[depth].start));
     }
 }
 
@@ -120,19 +120,19 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
     if (!spans)
         return;
 
-    const uint64_t longest = UINT64_C(1) << (TIER_FIRST_LOG2 + tier * TIER_STEP_LOG2);
+    const uint64_t tier_max_ticks = UINT64_C(1) << (TIER_FIRST_LOG2 + tier * TIER_STEP_LOG2);
     const int64_t latest_end_ns =
         tier == TIERS - 1
             ? INT64_MAX
-            : search->time_ns + (int64_t)ticks_to_duration(search->segment->ticks, longest);
+            : search->time_ns + (int64_t)ticks_to_duration(search->segment->ticks, tier_max_ticks);
     const uint64_t oldest = amount_subtract(head, capacity - 1);
     const uint64_t first = first_span_ending_later(search, spans, capacity - 1, oldest, head);
     const struct task_search before = *search;
     for (uint64_t number = first; number < head; number++) {
         const struct seg_span *const span = &spans[number % capacity];
         const uint64_t what = seg_load(span->what);
-        if (!(what & SEG_SPAN_GIVEN) &&
-            (end_of(search, span) > latest_end_ns || consider(search, what, seg_load(span->start))))
+        if (!(what & SEG_SPAN_GIVEN) && (end_of(search, span) > latest_end_ns ||
+                                         consider_task(search, what, seg_load(span->start))))
             break;
     }
 
@@ -140,7 +140,7 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
     const uint64_t overwritten = amount_subtract(seg_load(shared->head), capacity - 1);
     if (overwritten && first <= overwritten) {
         *search = before;
-        search->lost_below_ticks = tier == TIERS - 1 ? UINT64_MAX : longest;
+        search->lost_below_ticks = tier == TIERS - 1 ? UINT64_MAX : tier_max_ticks;
     }
 }
 

@@ -19,17 +19,18 @@ struct task_thread {
 /* The caller sets `segment`, and frees `threads` at the end. */
 struct task_source {
     struct segment *segment;
-    VEC(struct task_thread) threads; /* those that live and are not ignored, as last listed */
+    VEC(struct task_thread) threads; /* living ones, but for those of __itt_thread_ignore */
     uint32_t newest_serial;          /* of any thread so far */
 };
 
+/* The innermost task of a thread at one time. */
 struct task_at {
     const struct path *path; /* null outside any task */
-    bool may_be_in_child;    /* a short child task, whose span has been overwritten */
+    bool may_be_in_child;    /* the thread may have been in a child whose span is overwritten */
 };
 
 /* Whether the process's thread ids are those of another PID namespace. */
-bool tasks_are_in_foreign_namespace(const struct segment *segment);
+bool tasks_are_in_other_pid_namespace(const struct segment *segment);
 
 /* Fills `threads`. Returns how many threads have both begun and ended since the last call. */
 uint32_t tasks_list_threads(struct task_source *source);

@@ -7,8 +7,8 @@
 /* With inlined functions, a chain could be deeper than a recording may hold. */
 enum { MAX_FUNCTIONS = 1024 };
 
-/* History may refer to all the paths, and then a collection frees nothing. So they are spaced. */
-enum { COLLECTION_GAP_NS = 2000 * NS_PER_MS };
+/* A garbage collection frees nothing if history uses all paths, so it is requested seldom. */
+enum { GC_INTERVAL_NS = 2000 * NS_PER_MS };
 
 /* The catalog's copy of a name if it has one already, or null. */
 static const char *known_name(const struct catalog *catalog, const char *text)
@@ -19,8 +19,8 @@ static const char *known_name(const struct catalog *catalog, const char *text)
     return known ? map_key(known) : NULL;
 }
 
-static const struct path *add(struct stack_paths *paths, const struct path *caller,
-                              const char *location, const char *name)
+static const struct path *add_function(struct stack_paths *paths, const struct path *caller,
+                                       const char *location, const char *name)
 {
     struct catalog *const catalog = paths->catalog;
     const uint64_t before = catalog->paths_made;
@@ -38,7 +38,7 @@ static const struct path *add_within_limit(struct stack_paths *paths, const stru
                                            const char *location, const char *name)
 {
     if (paths->count < MAX_FUNCTION_PATHS)
-        return add(paths, caller, location, name);
+        return add_function(paths, caller, location, name);
     const struct path_key key = {.parent = caller,
                                  .domain = known_name(paths->catalog, location),
                                  .name = known_name(paths->catalog, name),
@@ -48,13 +48,14 @@ static const struct path *add_within_limit(struct stack_paths *paths, const stru
 
 static const struct path *root_of(struct stack_paths *paths, struct task_at task)
 {
-    return task.may_be_in_child ? add(paths, task.path, "", STACK_TASK_UNKNOWN) : task.path;
+    return task.may_be_in_child ? add_function(paths, task.path, "", STACK_TASK_UNKNOWN)
+                                : task.path;
 }
 
 const struct path *stack_paths_add_pseudo(struct stack_paths *paths, struct task_at task,
                                           const char *name)
 {
-    return add(paths, root_of(paths, task), "", name);
+    return add_function(paths, root_of(paths, task), "", name);
 }
 
 const struct path *stack_paths_add_holder(struct stack_paths *paths, const struct path *stack,
@@ -82,11 +83,11 @@ const struct path *stack_paths_add(struct stack_paths *paths, struct task_at tas
 
     const struct path *path = root_of(paths, task);
     if (is_cut || chain->ending == ENDING_LOST)
-        path = add(paths, path, "", is_cut ? STACK_CUT : STACK_CALLERS_UNKNOWN);
+        path = add_function(paths, path, "", is_cut ? STACK_CUT : STACK_CALLERS_UNKNOWN);
     for (size_t i = count; i-- > 0;) {
         const struct path *const callee =
             add_within_limit(paths, path, names.items[i].location, names.items[i].function);
-        path = callee ? callee : add(paths, path, "", STACK_TOO_MANY);
+        path = callee ? callee : add_function(paths, path, "", STACK_TOO_MANY);
         if (!callee) {
             paths->too_many++;
             break;
@@ -96,12 +97,12 @@ const struct path *stack_paths_add(struct stack_paths *paths, struct task_at tas
     return path;
 }
 
-void stack_paths_request_collection(struct stack_paths *paths, int64_t now_ns)
+void stack_paths_request_gc(struct stack_paths *paths, int64_t now_ns)
 {
-    if (paths->count < (size_t)MAX_FUNCTION_PATHS / 4 * 3 || now_ns < paths->next_request_ns)
+    if (paths->count < (size_t)MAX_FUNCTION_PATHS / 4 * 3 || now_ns < paths->next_gc_ns)
         return;
     paths->catalog->is_collection_due = true;
-    paths->next_request_ns = now_ns + COLLECTION_GAP_NS;
+    paths->next_gc_ns = now_ns + GC_INTERVAL_NS;
 }
 
 void stack_paths_recount(struct stack_paths *paths)

@@ -14,7 +14,7 @@ enum { MAX_FUNCTION_PATHS = 200000 };
 struct stack_paths {
     struct catalog *catalog;
     size_t count; /* of the catalog's paths that are functions */
-    int64_t next_request_ns;
+    int64_t next_gc_ns;
     uint64_t too_deep, too_many; /* how many stacks were cut, for each reason */
 };
 
@@ -30,6 +30,6 @@ const struct path *stack_paths_add_holder(struct stack_paths *paths, const struc
                                           const char *thread, const char *task);
 
 /* Near the limit, asks the catalog to free the paths of samples that have been discarded. */
-void stack_paths_request_collection(struct stack_paths *paths, int64_t now_ns);
+void stack_paths_request_gc(struct stack_paths *paths, int64_t now_ns);
 /* Call this during the catalog's garbage collection, once the paths that stay have been marked. */
 void stack_paths_recount(struct stack_paths *paths);

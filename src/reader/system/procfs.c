@@ -79,7 +79,7 @@ bytes procfs_read(pid_t pid, const char *name)
     return text;
 }
 
-pids procfs_list(pid_t pid)
+pids procfs_thread_ids(pid_t pid)
 {
     pids list = {0};
     DIR *const dir = opendir(format_short("/proc/%d/task", pid).text);
@@ -112,7 +112,7 @@ pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid)
         return *found;
 
     map_free(cache);
-    pids tids = procfs_list(pid);
+    pids tids = procfs_thread_ids(pid);
     VEC_EACH (tid, &tids) {
         const pid_t inner = procfs_inner_id(pid, *tid);
         if (inner)
@@ -156,7 +156,7 @@ strings procfs_mapped_files(pid_t pid)
     return files;
 }
 
-enum procfs_answer procfs_maps_file(pid_t pid, const char *name)
+enum procfs_answer procfs_has_mapped(pid_t pid, const char *name)
 {
     strings files = procfs_mapped_files(pid);
     const int error = errno;
@@ -165,7 +165,7 @@ enum procfs_answer procfs_maps_file(pid_t pid, const char *name)
         answer = strstr(*path, basename(name)) ? ANSWER_YES : answer;
     if (!files.count && error != ENOENT && error != ESRCH) {
         /* The list is empty for a zombie, but also when only the main thread has ended. */
-        pids threads = procfs_list(pid);
+        pids threads = procfs_thread_ids(pid);
         answer = error || threads.count > 1 ? ANSWER_UNKNOWN : ANSWER_NO;
         vec_free(&threads);
     }

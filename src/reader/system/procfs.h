@@ -17,7 +17,7 @@ struct proc_stat {
     char name[64];
     int64_t cpu_ns;
     uint64_t page_faults;
-    int64_t start_boot_ns;
+    int64_t start_boot_ns; /* when it started, on CLOCK_BOOTTIME */
 };
 
 /* Reads a thread's one-line file. Returns zero or an errno; the line is empty on failure. */
@@ -26,31 +26,31 @@ int procfs_read_line(pid_t pid, pid_t tid, const char *name, char *line, size_t 
 /* All zeros if the thread is gone, or if the kernel keeps no scheduler statistics. */
 struct schedstat procfs_schedstat(pid_t pid, pid_t tid);
 
-/* Of a thread, or with a zero `tid` of the main thread. */
+/* Reads the `stat` file of a thread, or of the main thread if `tid` is zero. */
 bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status);
 
 /* A whole file of /proc/PID, with a zero byte after it. Empty, and errno set, on failure. */
 bytes procfs_read(pid_t pid, const char *name);
 
 /* The ids of a process's threads. */
-pids procfs_list(pid_t pid);
+pids procfs_thread_ids(pid_t pid);
 
 /* The id that a thread has inside its own PID namespace, or zero. */
 pid_t procfs_inner_id(pid_t pid, pid_t tid);
 
-/* The reverse, or zero. Keep one `cache` for each process, and free it with map_free. */
+/* A thread's id in our namespace, or zero. Keep a `cache` per process; free it with map_free. */
 pid_t procfs_outer_tid(struct map *cache, pid_t pid, pid_t inner_tid);
 
 /* The process that holds the exclusive lock on a file, in our PID namespace; or zero. */
 pid_t procfs_lock_holder(const struct stat *file);
 
-/* The files that a process has mapped, by its own names for them. Sets errno. */
+/* The mapped files, by their paths as the process sees them. errno is zero unless this failed. */
 strings procfs_mapped_files(pid_t pid);
 
 enum procfs_answer { ANSWER_NO, ANSWER_YES, ANSWER_UNKNOWN };
 
 /* Whether a process has mapped a file of this name, in any directory, removed or not. */
-enum procfs_answer procfs_maps_file(pid_t pid, const char *name);
+enum procfs_answer procfs_has_mapped(pid_t pid, const char *name);
 
 struct listed_process {
     pid_t pid;

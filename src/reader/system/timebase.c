@@ -35,7 +35,7 @@ static void calibrate(void)
     primary = tsc_is_trusted() ? SEG_CLOCK_TSC : SEG_CLOCK_MONOTONIC;
 }
 
-/* The wall clock was read on both sides of `now_ns`, so a preemption does not pass for a step. */
+/* The wall clock is read before and after `now_ns`, so a preemption is not taken for a jump. */
 static void follow_wall_clock(int64_t wall_before_ns, int64_t now_ns, int64_t wall_after_ns)
 {
     const int64_t expected_ns = wall_clock_at(now_ns);

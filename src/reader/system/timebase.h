@@ -17,14 +17,14 @@ enum { RATE_FRACTION_BITS = 48 };
 struct clock_conversion {
     uint64_t origin_ticks;
     int64_t origin_ns;
-    uint64_t ns_per_tick; /* in fixed point */
+    uint64_t ns_per_tick; /* in fixed point, with RATE_FRACTION_BITS after the point */
 };
 
 /* The first call takes a few milliseconds, to measure the TSC. Never gives the same time twice. */
 int64_t timebase_now(void);
 const struct clock_conversion *timebase_conversion(enum seg_clock clock);
 
-/* The conversions for a segment from before the last boot, from its own clock readings. */
+/* Conversions for a segment of an earlier boot, from its clock readings at its start and later. */
 void timebase_of_past_boot(const struct seg_identity *identity, uint64_t later_ticks,
                            int64_t later_monotonic_ns, struct clock_conversion *ticks,
                            struct clock_conversion *monotonic);

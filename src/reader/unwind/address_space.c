@@ -55,7 +55,7 @@ static void move_to_unmapped(struct address_space *space, struct loaded_code *co
         free_code(space->unmapped.items);
         vec_remove(&space->unmapped, 0, 1);
     }
-    /* Its file can no longer be rebuilt from the memory at that address. */
+    /* A zero base stops module_of_map from copying the file from memory that is now reused. */
     code->map.base = 0;
     vec_push(&space->unmapped, *code)->until_ns = time_ns;
 }
@@ -157,7 +157,7 @@ void space_free(struct address_space *space)
     generated_free(&space->generated);
 }
 
-/* Code that was found in /proc is older than its `since_ns`, so it serves if no other fits. */
+/* Code may have been mapped before `since_ns`, so newer code is returned if no older code fits. */
 static struct loaded_code *code_at_time(const struct address_space *space, uint64_t address,
                                         int64_t time_ns)
 {

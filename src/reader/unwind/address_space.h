@@ -34,7 +34,7 @@ struct address_space {
     loaded_code_list mapped;   /* by address */
     loaded_code_list unmapped; /* oldest first */
     struct map pages;          /* the unwinder's copies of the process's code */
-    struct map problems;       /* its keys are the problems of modules that stacks were in */
+    struct map problems;       /* a set of warnings about modules whose symbols were unreadable */
     int64_t maps_read_ns, perf_map_read_ns;
     struct generated_code generated;
 };

@@ -14,7 +14,7 @@ enum {
     BLOCK_LOG2 = 16,
     MAX_CODE_BYTES = 64 << 20,
     MAX_BYTES = 64 << 20,
-    BLOCK_COST_BYTES = 128,
+    BLOCK_COST_BYTES = 128, /* roughly the memory that a new entry of `blocks` takes */
     MAP_CHUNK_BYTES = 1 << 20,
     CHUNKS_AT_ONCE = 16,
 };

@@ -12,8 +12,8 @@ struct stack_walk {
     int64_t time_ns;
     uint64_t serial;
     struct registers registers; /* of the function that the walk has reached */
-    bool is_in_call;            /* its pc is a return address */
-    bool has_left_copy;         /* a word was wanted from just beyond the copy */
+    bool pc_is_return_address;  /* its pc is a return address */
+    bool read_beyond_copy;      /* a word was wanted from just beyond the copy */
 };
 
 /*
@@ -25,7 +25,7 @@ static uint64_t strip_return_address(uint64_t address)
     return IS_X86 ? address : address & ((UINT64_C(1) << 48) - 1);
 }
 
-/* A page of code is read once for each walk. If the process has ended, the last copy serves. */
+/* A page of code is read once for each walk. If the process has ended, its last copy is used. */
 struct code_page {
     uint64_t walk_serial;
     bool was_read;
@@ -61,7 +61,7 @@ static bool read_word(void *context, uint64_t address, uint64_t *word)
     }
     if (copy->is_live)
         return process_memory_read(walk->space->pid, address, word, WORD) == WORD;
-    walk->has_left_copy |= offset < MAX_STACK_BYTES;
+    walk->read_beyond_copy |= offset < MAX_STACK_BYTES;
     return false;
 }
 
@@ -112,8 +112,8 @@ static bool evaluate(struct stack_walk *walk, const Dwarf_Op *operations, size_t
 }
 
 /* Finds the value that a register had in the caller. A register with no rule is unchanged. */
-static bool restore(struct stack_walk *walk, Dwarf_Frame *cfi, unsigned number, uint64_t cfa,
-                    uint64_t *value)
+static bool restore_register(struct stack_walk *walk, Dwarf_Frame *cfi, unsigned number,
+                             uint64_t cfa, uint64_t *value)
 {
     Dwarf_Op buffer[3], *operations;
     size_t count;
@@ -127,7 +127,7 @@ static bool restore(struct stack_walk *walk, Dwarf_Frame *cfi, unsigned number, 
     if (last == DW_OP_stack_value || last == DW_OP_regx)
         return true;
     /* The CFI of an epilogue still points at what has been popped, which is below the copy. */
-    if (!walk->is_in_call && *value < walk->registers.values[REGISTER_SP])
+    if (!walk->pc_is_return_address && *value < walk->registers.values[REGISTER_SP])
         return registers_get(&walk->registers, number, value);
     return read_word(walk, *value, value);
 }
@@ -142,9 +142,10 @@ static bool step_by_cfi(struct stack_walk *walk, Dwarf_Frame *cfi, struct regist
         return false;
     registers_set(caller, REGISTER_SP, cfa);
     for (unsigned number = 0; number < REGISTERS; number++)
-        if (restore(walk, cfi, number, cfa, &value))
+        if (restore_register(walk, cfi, number, cfa, &value))
             registers_set(caller, number, value);
-    return restore(walk, cfi, (unsigned)dwarf_frame_info(cfi, NULL, NULL, NULL), cfa, &caller->pc);
+    return restore_register(walk, cfi, (unsigned)dwarf_frame_info(cfi, NULL, NULL, NULL), cfa,
+                            &caller->pc);
 }
 
 /* The function in which a thread starts says that it has no return address. */
@@ -201,7 +202,7 @@ static bool step_by_instructions(struct stack_walk *walk, struct registers *call
     const struct x86_memory memory = {read_code, read_word, walk};
     struct x86_frame frame = {walk->registers.pc, walk->registers.values[REGISTER_SP], 0};
     registers_get(&walk->registers, REGISTER_FP, &frame.fp);
-    if (!IS_X86 || !x86_find_caller(&memory, &frame, walk->is_in_call))
+    if (!IS_X86 || !x86_find_caller(&memory, &frame, walk->pc_is_return_address))
         return false;
     caller->pc = frame.pc;
     registers_set(caller, REGISTER_SP, frame.sp);
@@ -211,7 +212,7 @@ static bool step_by_instructions(struct stack_walk *walk, struct registers *call
 }
 
 /*
- * Runtimes that generate code keep frame pointers in all of it, so this serves between two
+ * Runtimes that generate code keep frame pointers in all of it, so this step is used between two
  * functions without CFI. A frame pointer that leads to code with CFI may be the caller's own, and
  * following it would skip the caller.
  */
@@ -249,12 +250,12 @@ static bool step(struct stack_walk *walk, const struct loaded_code *code, uint64
         return false;
 
     /* A caller's frame is higher, unless the callee has none or is a handler on another stack. */
-    if (!is_signal_return &&
-        caller.values[REGISTER_SP] < walk->registers.values[REGISTER_SP] + walk->is_in_call)
+    if (!is_signal_return && caller.values[REGISTER_SP] <
+                                 walk->registers.values[REGISTER_SP] + walk->pc_is_return_address)
         return false;
     caller.pc = strip_return_address(caller.pc);
     walk->registers = caller;
-    walk->is_in_call = !is_signal_return;
+    walk->pc_is_return_address = !is_signal_return;
     return true;
 }
 
@@ -266,7 +267,7 @@ void unwind(struct address_space *space, const struct stack_copy *copy, int64_t 
     chain->count = 0;
     chain->ending = ENDING_LOST;
     for (bool has_caller = true; has_caller;) {
-        const uint64_t address = walk.registers.pc - walk.is_in_call;
+        const uint64_t address = walk.registers.pc - walk.pc_is_return_address;
         const struct loaded_code *const code = space_find_code(space, address, time_ns);
         if (!code)
             return;
@@ -277,10 +278,12 @@ void unwind(struct address_space *space, const struct stack_copy *copy, int64_t 
         chain->addresses[chain->count++] = address;
         Dwarf_Frame *const cfi = loaded_code_cfi(code, address);
         const bool is_whole = cfi && is_outermost(cfi);
-        walk.has_left_copy = false;
+        walk.read_beyond_copy = false;
         has_caller = !is_whole && step(&walk, code, address, cfi);
         free(cfi);
         if (!has_caller)
-            chain->ending = is_whole ? ENDING_WHOLE : walk.has_left_copy ? ENDING_CUT : ENDING_LOST;
+            chain->ending = is_whole                ? ENDING_WHOLE
+                            : walk.read_beyond_copy ? ENDING_CUT
+                                                    : ENDING_LOST;
     }
 }

@@ -49,13 +49,13 @@ struct stack_copy {
 enum { MAX_CALLS = 256 };
 
 enum chain_ending {
-    ENDING_WHOLE,
-    ENDING_CUT,  /* it is deeper than the copy, or than MAX_CALLS */
-    ENDING_LOST, /* the next caller could not be found */
+    ENDING_WHOLE, /* it reaches the thread's first function */
+    ENDING_CUT,   /* it is deeper than the copy, or than MAX_CALLS */
+    ENDING_LOST,  /* the next caller could not be found */
 };
 
 struct call_chain {
-    uint64_t addresses[MAX_CALLS]; /* innermost first; a caller's lies within its call */
+    uint64_t addresses[MAX_CALLS]; /* innermost first; for a caller, its return address less one */
     size_t count;
     enum chain_ending ending;
 };

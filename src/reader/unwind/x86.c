@@ -5,7 +5,7 @@
 #include "util/vec.h"
 
 enum { WORD = 8, RSP = 4, RBP = 5, NO_REGISTER = -1, MAX_INSTRUCTION_BYTES = 15 };
-enum { MAX_INSTRUCTIONS = 1 << 15, MAX_BRANCHES = 64, SEEN_SIZE = 1 << 10 };
+enum { MAX_INSTRUCTIONS = 1 << 15, MAX_BRANCHES = 64, MAX_SEEN_TARGETS = 1 << 10 };
 
 struct x86_instruction {
     unsigned opcode; /* plus 0x100 after the escape 0F, or 0x200 or more if it is a vector one */
@@ -154,8 +154,8 @@ static void pop(const struct x86_memory *memory, struct x86_state *state, int nu
 }
 
 /* Applies what an instruction does to the stack pointer and the frame pointer. */
-static void move_pointers(const struct x86_memory *memory, struct x86_state *state,
-                          const struct x86_instruction *in)
+static void emulate_sp_and_fp(const struct x86_memory *memory, struct x86_state *state,
+                              const struct x86_instruction *in)
 {
     enum { ADD = 0, SUB = 5, CMP = 7, CALL = 2, PUSH = 6 };
     const unsigned opcode = in->opcode;
@@ -201,7 +201,7 @@ static enum control_flow execute(const struct x86_memory *memory, struct x86_sta
     *target = state->pc + in.immediate;
     if (!is_known)
         return FLOW_UNKNOWN;
-    move_pointers(memory, state, &in);
+    emulate_sp_and_fp(memory, state, &in);
     if (in.opcode >> 4 == 0x7 || in.opcode >> 4 == 0x18)
         return FLOW_BRANCH;
     if (in.opcode == 0xe9 || in.opcode == 0xeb)
@@ -213,10 +213,10 @@ static enum control_flow execute(const struct x86_memory *memory, struct x86_sta
 }
 
 /* Remembers the latest targets of jumps and branches, so that a loop is followed only once. */
-static bool is_new_target(uint64_t seen[SEEN_SIZE], uint64_t target)
+static bool is_new_target(uint64_t seen[MAX_SEEN_TARGETS], uint64_t target)
 {
-    const bool is_new = seen[target % SEEN_SIZE] != target;
-    seen[target % SEEN_SIZE] = target;
+    const bool is_new = seen[target % MAX_SEEN_TARGETS] != target;
+    seen[target % MAX_SEEN_TARGETS] = target;
     return is_new;
 }
 
@@ -225,11 +225,12 @@ static bool is_new_target(uint64_t seen[SEEN_SIZE], uint64_t target)
  * branch, and tries the other way only after a dead end. A call that never returns is such a dead
  * end: it seems to lead into the next function.
  */
-bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, bool is_in_call)
+bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame,
+                     bool pc_is_return_address)
 {
-    uint64_t seen[SEEN_SIZE] = {0}, target;
+    uint64_t seen[MAX_SEEN_TARGETS] = {0}, target;
     struct x86_state state = {frame->pc, frame->sp, frame->fp,
-                              .highest_call_sp = frame->sp - !is_in_call};
+                              .highest_call_sp = frame->sp - !pc_is_return_address};
     struct x86_state branches[MAX_BRANCHES];
     size_t untaken = 0;
     for (int count = 0; count < MAX_INSTRUCTIONS; count++) {

@@ -21,11 +21,9 @@ struct x86_frame {
     uint64_t pc, sp, fp;
 };
 
-/*
- * Follows a function to a return, and so turns its frame into its caller's. `is_in_call` says that
- * the pc is a return address.
- */
-bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame, bool is_in_call);
+/* Follows a function to a return, and so turns its frame into its caller's. */
+bool x86_find_caller(const struct x86_memory *memory, struct x86_frame *frame,
+                     bool pc_is_return_address);
 
 /*
  * How far the stack pointer is below the frame pointer at `pc`. `prologue` is just after the

@@ -42,11 +42,11 @@ Test(sampler_states, each_tick_off_the_cpu_counts_once_in_the_state_of_its_time)
 Test(sampler_states, a_tick_that_is_put_off_takes_the_later_state)
 {
     struct state_tracker tracker = tracker_in(RUN_BLOCKED);
-    tracker.deferred_tick = 12;
+    tracker.stop_before_tick = 12;
     ASSERT_SAMPLES(&tracker, 12010, 11000);
     tracker.state = RUN_ON_CPU;
     ASSERT_NO_SAMPLES(&tracker, 12030);
-    tracker.deferred_tick = 0;
+    tracker.stop_before_tick = 0;
 
     struct state_tracker asleep = tracker;
     asleep.state = RUN_BLOCKED;

@@ -22,7 +22,7 @@ Test(sampler_stacks, the_paths_of_discarded_samples_make_room_for_new_ones)
         stack_paths_add_holder(&paths, kept, format_short("%d", i).text, "early");
     cr_assert_eq(stack_paths_add_holder(&paths, kept, "keeper", "late"), kept);
 
-    stack_paths_request_collection(&paths, 1);
+    stack_paths_request_gc(&paths, 1);
     catalog_collect(&catalog);
     cr_assert_eq(paths.count, 1);
     cr_assert_str_eq(stack_paths_add_holder(&paths, kept, "keeper", "late")->key.name,
