@@ -93,19 +93,6 @@ static char *save_report(const struct format *format, struct report *report, con
     return output_close(&output, true);
 }
 
-/* Returns the shortest period between two moments that contains these times. */
-static struct period widen_to_moments(const struct session *session, struct period times)
-{
-    struct period period = {WHOLE_LIFE, session_newest(session)};
-    VEC_EACH (moment, &session->moments) {
-        if (*moment <= times.from_ns)
-            period.from_ns = *moment;
-        if (*moment >= times.to_ns)
-            period.to_ns = MIN(period.to_ns, *moment);
-    }
-    return period;
-}
-
 /* Format zero is a recording, and the others follow the order of `formats`. */
 static char *save(struct feed *feed, const struct save_request *request)
 {
@@ -114,7 +101,7 @@ static char *save(struct feed *feed, const struct save_request *request)
     if (access(request->path, F_OK) == 0)
         return xprintf("%s exists; choose another name", request->path);
 
-    const struct period period = widen_to_moments(session, request->period);
+    const struct period period = session_enclosing_moments(session, request->period);
     struct window window;
     window_open(&window, session);
     struct report report = {.window = &window,

@@ -37,7 +37,7 @@ Test(package, a_cmake_project_is_watched_with_no_variable)
     WAIT_UNTIL(sum_of(process = only_process(report("-p %d", service->pid)), "get user", "count") >
                1);
     cr_assert(number(process, "standby_ns") > 0);
-    assert_no_warnings(process);
+    assert_is(length(process, "warnings"), 0);
     cr_assert(count_of(process, "get user/load/query") > 0);
     cr_assert(count_of(process, "get user") > 0);
     cr_assert(count_of(process, "get user/parse") > 0);

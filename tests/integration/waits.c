@@ -49,6 +49,7 @@ static void check_mixed(json_t *process)
     assert_is(figure(process, "request/compute", "blocked_ns"), 0);
     assert_between(figure(process, "request/sleep", "cpu_ns"), 0, 5 * MS);
     const int64_t blocked_ns = measured("sleep", "blocked_ns");
+    cr_assert_geq(figure(process, "request/sleep", "blocked_ns"), 45 * MS);
     assert_between(figure(process, "request/sleep", "blocked_ns"), blocked_ns - 5 * MS,
                    blocked_ns + 5 * MS);
     assert_is(figure(process, "request", "blocked_ns"),
@@ -98,6 +99,7 @@ Test(waits, a_rival_on_the_same_core_starves)
     cr_assert_geq(figure(process, "victim", "ready_ns"), 120 * MS);
     assert_is(figure(process, "victim", "blocked_ns"), 0);
     cr_assert_geq(figure(process, "both", "ready_ns"), 100 * MS);
+    cr_assert_geq(figure(process, "both", "blocked_ns"), 90 * MS);
     assert_between(figure(process, "both", "blocked_ns"), blocked_ns - 10 * MS,
                    blocked_ns + 10 * MS);
     cr_assert_geq(number(element(process, "threads", 0), "ready_ns"), 220 * MS);

@@ -112,10 +112,15 @@ static void assert_kept_until_full(struct result result, const char *cause)
     assert_between(strtol(run_ok("stat -c %%s r.db"), NULL, 10), 100 << 10, 192 << 10);
 }
 
+static void start_steady_work(void)
+{
+    target_start("itt-top exec script '9999999* begin d work, end d, sleep 0'");
+}
+
 Test(record, a_size_limit_keeps_what_came_before)
 {
-    run_ok(LONG_RUN "long.db 200 1 100 0");
-    assert_kept_until_full(run("ulimit -f 192; itt-top record -o r.db long.db"), "File too large");
+    start_steady_work();
+    assert_kept_until_full(run("ulimit -f 192; itt-top record -d 10ms -o r.db"), "File too large");
 }
 
 Test(record, a_full_disk_keeps_what_came_before)

@@ -34,7 +34,7 @@ static void count_only_while_watched(const char *program)
         assert_is(count_of(process, once[i]), 1);
     assert_is(accounted_for(process), 10);
     assert_is(length(row(process, "new"), "keys"), 2);
-    assert_no_warnings(process);
+    assert_is(length(process, "warnings"), 0);
 }
 
 Test(counting, only_what_begins_while_watched)
@@ -68,7 +68,7 @@ Test(counting, an_old_task_takes_its_own_end_and_metadata)
     assert_is(number(row(process, "outer"), "open_count"), 1);
     assert_is(length(row(process, "outer"), "keys"), 0);
     assert_is(count_of(process, "outer/inner"), 1);
-    assert_no_warnings(process);
+    assert_is(length(process, "warnings"), 0);
     target_finish(viewer, SIGTERM);
 }
 
@@ -102,7 +102,7 @@ Test(counting, a_child_inherits_its_parents_state)
     assert_is(sum_of(all, "child", "count"), 2);
     assert_is(sum_of(all, NULL, "count"), 2);
     for (size_t i = 0; i < length(all, "processes"); i++)
-        assert_no_warnings(element(all, "processes", i));
+        assert_is(length(element(all, "processes", i), "warnings"), 0);
     target_finish(viewer, SIGTERM);
 }
 

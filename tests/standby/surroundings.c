@@ -94,7 +94,7 @@ Test(surroundings, garbage_on_the_futexes_does_no_harm)
     script_do(target, "sleep 1");
 
     json_t *const process = whole_life();
-    assert_no_warnings(process);
+    assert_is(length(process, "warnings"), 0);
     assert_is(sum_of(process, NULL, "open_count"), 0);
     assert_between(sum_of(process, "b", "count"), 0, 300);
     assert_is(target_finish(target, 0), 0);

@@ -38,6 +38,7 @@ Test(viewers, list_doctor_and_clean_wake_nothing)
     cr_assert(count_of(process, "task") > 0);
     cr_assert_str_eq(string(process, "collection"), "on");
     assert_between(covered_ns(process), 400 * MS, now_ns() - start_ns + 50LL * MS);
+    cr_assert_leq(covered_ns(process), 5000LL * MS);
 
     run_ok("itt-top record --whole-life -o r.db -d 0.1 --duration 0.3");
     cr_assert(count_of(report("r.db"), "task") > count_of(process, "task"));

@@ -230,9 +230,11 @@ struct diagnosis doctor_examine_process(pid_t pid, const char *dir)
     const bool is_running = is_listed && status.state != 'Z';
     struct examined_process process = {pid, .environment = procfs_read(pid, "environ")};
     const bool refuses_ptrace = errno == EACCES;
-    if (is_running && refuses_ptrace && is_another_users)
+    if (is_running && refuses_ptrace && is_another_users) {
+        vec_free(&process.environment);
         return DIAGNOSIS(FAULT, "process %d (%s) belongs to another user; use sudo", pid,
                          status.name);
+    }
 
     doctor_poll((pids){&pid, 1, 1}, dir,
                 &(struct sink){take_update, sink_ignore_moment, &process, .problem = take_problem});

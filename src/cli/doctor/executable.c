@@ -26,7 +26,7 @@ static bool is_executable(const char *path)
 
 char *executable_find(const char *word)
 {
-    if (strchr(word, '/') || access(word, F_OK) == 0)
+    if (strchr(word, '/') || is_executable(word))
         return is_executable(word) ? xstrcopy(word) : NULL;
 
     for (const char *dir = getenv("PATH"); dir && *dir; dir += strspn(dir, ":")) {

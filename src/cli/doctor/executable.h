@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-/* The file that a shell would run for this word, or null. */
+/* The program that a word names: a path, a file in this directory, or one on PATH. Or null. */
 char *executable_find(const char *word);
 
 /* The interpreter that a script's first line names, directly or through env; or null. */

@@ -103,6 +103,7 @@ static void add_spans(struct process *process, const struct update *update)
 /* Sets `usual_ns` in tasks open far longer than their past instances; see rules/stuck.c. */
 static void mark_stuck_tasks(const struct process *process, struct snapshot *snapshot)
 {
+    struct map p99s = {0}; /* by path, since thousands of tasks of one path can be stuck */
     VEC_EACH (task, &snapshot->open) {
         task->usual_ns = 0;
         /* Time spent waiting for a CPU does not count. The rule `starved` covers that. */
@@ -117,10 +118,13 @@ static void mark_stuck_tasks(const struct process *process, struct snapshot *sna
         const struct stats *const past = process_path_stats(process, task->path);
         if (past->totals.count < STUCK_MIN_HISTORY || own_ns <= past->max_ns)
             continue;
-        const uint64_t p99_ns = stats_percentile_ns(past, 0.99);
-        if (own_ns / STUCK_TIMES_P99 > p99_ns)
-            task->usual_ns = MAX(p99_ns, 1);
+        uint64_t *const p99_ns = MAP_GET(uint64_t, &p99s, task->path);
+        if (!*p99_ns)
+            *p99_ns = MAX(stats_percentile_ns(past, 0.99), 1);
+        if (own_ns / STUCK_TIMES_P99 > *p99_ns)
+            task->usual_ns = *p99_ns;
     }
+    map_free(&p99s);
 }
 
 void apply_update(struct process *process, const struct update *update)

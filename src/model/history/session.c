@@ -73,6 +73,18 @@ size_t session_nearest_moment(const struct session *session, int64_t time_ns)
     return index;
 }
 
+struct period session_enclosing_moments(const struct session *session, struct period times)
+{
+    struct period moments = {WHOLE_LIFE, session_newest(session)};
+    VEC_EACH (moment, &session->moments) {
+        if (*moment <= times.from_ns && *moment < moments.to_ns)
+            moments.from_ns = *moment;
+        if (*moment >= times.to_ns)
+            moments.to_ns = MIN(moments.to_ns, *moment);
+    }
+    return moments;
+}
+
 bool session_has_moment(const struct session *session, int64_t time_ns)
 {
     const size_t at = vec_partition_point(moment, &session->moments, *moment < time_ns);

@@ -63,4 +63,6 @@ int64_t session_newest(const struct session *session);
 /* The index of the moment nearest to a time. There must be a moment. */
 size_t session_nearest_moment(const struct session *session, int64_t time_ns);
 bool session_has_moment(const struct session *session, int64_t time_ns);
+/* The shortest period between two moments that contains these times, and is not empty. */
+struct period session_enclosing_moments(const struct session *session, struct period times);
 struct process *session_process(const struct session *session, uint64_t id);

@@ -109,14 +109,19 @@ static bool add_spans(struct backfill_writer *state, const struct update *update
                                   "SELECT thread, tier, seq, lost_count FROM run "
                                   "WHERE sample = ?1 AND lost_count > 0 ORDER BY seq DESC",
                                   state->cursor.sample);
-    VEC_EACH (batch, &update->batches) {
-        struct gap_run gap = {.seq = -1};
-        NUMBERS_EACH (struct gap_run, run, &runs)
-            if (run->thread == batch->thread && run->tier == batch->tier)
-                gap = *run;
-        if (can_write && gap.count >= covered_span_count(update, batch))
-            can_write = add_batch(state, update, &gap, batch);
+    struct map gaps = {0}; /* struct gap_run, by thread and tier */
+    NUMBERS_EACH (struct gap_run, run, &runs) {
+        const int64_t key[] = {run->thread, run->tier};
+        *MAP_GET(struct gap_run, &gaps, key) = *run;
     }
+    VEC_EACH (batch, &update->batches) {
+        const int64_t key[] = {batch->thread, batch->tier};
+        struct gap_run *const gap = MAP_FIND(struct gap_run, &gaps, key);
+        struct gap_run none = {.seq = -1};
+        if (can_write && (gap ? gap->count : 0) >= covered_span_count(update, batch))
+            can_write = add_batch(state, update, gap ? gap : &none, batch);
+    }
+    map_free(&gaps);
     vec_free(&runs);
     return can_write;
 }

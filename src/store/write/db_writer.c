@@ -294,6 +294,9 @@ static char *replace_by_copy(struct db_writer *writer)
     char *const sql = sqlite3_mprintf("VACUUM INTO '%s%q'", prefix, copy.temp_path);
     if (!error && sqlite3_exec(writer->db.handle, sql, NULL, NULL, NULL) != SQLITE_OK)
         error = xstrcopy(sqlite3_errmsg(writer->db.handle));
+    /* Not every version of SQLite syncs the copy. */
+    if (!error && fsync(copy.fd) != 0)
+        error = xstrcopy(strerror(errno));
     error = error ? error : temp_file_publish(&copy);
     sqlite3_free(sql);
     temp_file_release(&copy);

@@ -280,7 +280,7 @@ static struct period shown_period(const struct page *page)
     const struct period window = page->view->window.period;
     if (!lanes->layout.width)
         return window;
-    const struct period shown = time_enclosing_moments(page->view, lanes_export_period(lanes));
+    const struct period shown = session_enclosing_moments(page->view->session, lanes_export_period(lanes));
     /* A timeline that is not frozen may begin before the window, so the period covers both. */
     return lanes->is_frozen ? shown
                             : (struct period){MIN(shown.from_ns, window.from_ns), window.to_ns};
@@ -289,7 +289,8 @@ static struct period shown_period(const struct page *page)
 static struct subject subject(const struct page *page, const void *lanes)
 {
     const struct mark *const mark = lanes_cursor_pixel(lanes).mark;
-    return (struct subject){mark ? view_row_path(page->view, mark->span->path->task) : NULL,
+    const struct path *const task = mark ? mark->span->path->task : NULL;
+    return (struct subject){task ? view_row_path(page->view, task) : NULL,
                             .shape = SHAPE_TREE};
 }
 

@@ -54,18 +54,6 @@ void time_update_window(struct view *view)
     window_move(&view->window, from_ns, moments[last]);
 }
 
-struct period time_enclosing_moments(const struct view *view, struct period times)
-{
-    struct period moments = {WHOLE_LIFE, session_newest(view->session)};
-    VEC_EACH (moment, &view->session->moments) {
-        if (*moment <= times.from_ns && *moment < moments.to_ns)
-            moments.from_ns = *moment;
-        if (*moment >= times.to_ns)
-            moments.to_ns = MIN(moments.to_ns, *moment);
-    }
-    return moments;
-}
-
 bool time_precedes_path(const struct view *view, const struct path *path)
 {
     const int64_t shown_ns = view->window.period.to_ns;

@@ -5,8 +5,6 @@
 
 /* Moves the window to where the user has asked for it. */
 void time_update_window(struct view *view);
-/* Widens a period to the nearest moments around it. */
-struct period time_enclosing_moments(const struct view *view, struct period times);
 /* Whether the path was first seen after the moment shown. */
 bool time_precedes_path(const struct view *view, const struct path *path);
 /* Whether the display or the timeline is frozen, so that Space would resume. */

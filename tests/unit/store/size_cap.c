@@ -145,7 +145,7 @@ Test(size_cap, a_moment_that_is_larger_than_the_cap_keeps_its_counts)
     cr_assert_str_eq(sql_rows("r.db", "SELECT sum(count) FROM facet_change"), "24000");
     load_file("r.db");
     assert_is(row_of(SHAPE_TREE, task).ended.totals.count, 24000);
-    assert_is(loaded_problem(PROBLEM_VALUES_MERGED)->count, 1);
+    assert_is(loaded_problem(problem_with_code("values_merged"))->count, 1);
 }
 
 Test(size_cap, a_compaction_never_replaces_a_file_that_is_not_the_recorders)

@@ -153,6 +153,17 @@ Test(tui_timeline, opens_on_the_last_tasks_of_an_idle_process)
     after("5", "^▸main .*▐s");
 }
 
+Test(tui_timeline, why_on_a_lock_wait_outside_any_task_stays_on_the_timeline)
+{
+    struct update *const update = update_at(1, 400);
+    add_thread(update, 1, "main");
+    add_ended(update, 1, path_named(NULL, "step"), 0, 1);
+    add_ended(update, 1, path_of(NULL, KIND_LOCK_WAIT, "mutex", "queue"), 1, 399);
+    show(SMALL, update);
+    after("5 * Left", "queue");
+    after("y", "^▸main ");
+}
+
 Test(tui_timeline, opens_wide_enough_to_show_a_pool_at_work)
 {
     struct update *const update = update_at(1, 602);

@@ -87,6 +87,7 @@ static void copy_spans(struct compaction *compaction, struct appender *copy,
     for (size_t i = 0; i < recording->moments.count; i++) {
         const int64_t time_ns = recording->moments.items[i].time_ns;
         const int64_t budget = compaction->survey.moments.items[i].span_budget;
+        recording->spans_from_ns = budget ? 0 : INT64_MAX;
         recording_read_moment(recording, time_ns,
                               &(struct sink){take_spans, .context = budget ? &merger : NULL});
         max_bytes += budget;
