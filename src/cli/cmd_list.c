@@ -22,7 +22,7 @@ static void list_process(void *context, const struct update *update)
     /* The label is ITT_TOP_LABEL, or the MPI or Slurm rank. */
     if (update->identity->label[0])
         textout_print(stdout, "[%s] ", update->identity->label);
-    textout_owned(stdout, identity_command(update->identity));
+    textout_print_and_free(stdout, identity_command(update->identity));
     putchar('\n');
 }
 

@@ -25,7 +25,7 @@ static void put_row(FILE *out, const struct column *metric, const struct compare
             isnan(row->change_percent) ? "-" : format_short("%+.1f%%", row->change_percent).text);
     textout_figure(out, format_figure(metric->unit, row->noise));
     fprintf(out, "  %-9s  ", verdict_name(row->verdict));
-    textout_owned(out, path_describe(task));
+    textout_print_and_free(out, path_describe(task));
     textout_print(out, "  [%s]", task->key.domain);
     textout_remark(out, path_tag(task).text);
     if (path_is_facet(row->path))

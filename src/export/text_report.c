@@ -56,7 +56,7 @@ static void put_open_task(FILE *out, const struct reported_process *reported,
     textout_figure(out, format_short("%s%s", is_lower_bound ? ">=" : "",
                                      format_duration(task->age_ns / task->count).text));
     textout_print(out, "  %s: ", process_thread(reported->process, task->thread)->state.name);
-    textout_owned(out, path_describe(task->path));
+    textout_print_and_free(out, path_describe(task->path));
     textout_remark(out, path_tag(task->path).text);
     if (task->count > 1)
         fprintf(out, "  (mean of %s)", format_count(task->count).text);
@@ -135,7 +135,7 @@ static void put_title(FILE *out, const struct reported_process *reported)
     const struct identity *const identity = &reported->process->identity;
     const struct snapshot *const snapshot = reported->snapshot;
     fputc('\n', out);
-    textout_owned(out, process_title(identity));
+    textout_print_and_free(out, process_title(identity));
     fprintf(out, ": %s, %s%s, %zu thread%s", process_state_name(snapshot->state),
             snapshot->end_estimated ? "at least " : "",
             format_duration((uint64_t)MAX(snapshot->until_ns - identity->begin_ns, 0)).text,
@@ -183,7 +183,7 @@ static void put_triggers(const struct report *report)
         fputs("\nTriggers, for --at:\n", report->out);
     for (size_t i = 0; i < MIN(triggers.count, MAX_TRIGGERS); i++) {
         fprintf(report->out, "  %s  ", format_utc(triggers.items[i].time_ns).text);
-        textout_owned(report->out, trigger_describe(&triggers.items[i]));
+        textout_print_and_free(report->out, trigger_describe(&triggers.items[i]));
         fputc('\n', report->out);
     }
     put_omitted(report->out, triggers.count, MAX_TRIGGERS);

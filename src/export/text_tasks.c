@@ -62,7 +62,7 @@ static void put_instance(FILE *out, const struct retained_instance *instance)
     waterfall_build(&waterfall, instance);
 
     fputs("\nSlow: ", out);
-    textout_owned(out, path_describe(slow->path->merged));
+    textout_print_and_free(out, path_describe(slow->path->merged));
     textout_print(out, " took %s, usually %s, at %s on %s", format_duration(totals.sum_ns).text,
                   format_duration(waterfall.usual_ns).text, format_utc(slow->begin_ns).text,
                   slow->thread_name);
@@ -71,7 +71,7 @@ static void put_instance(FILE *out, const struct retained_instance *instance)
     if (slow->metadata)
         textout_print(out, "  %s", metadata_text(slow->metadata));
     fputs("\n  ", out);
-    textout_owned(out, waterfall_explain(&waterfall, instance));
+    textout_print_and_free(out, waterfall_explain(&waterfall, instance));
     fputc('\n', out);
     put_spans(out, &waterfall, slow);
     waterfall_free(&waterfall);
@@ -136,7 +136,7 @@ static void put_name(FILE *out, const struct row *row)
     textout_remark(out, path_tag(path).text);
     if (row->process_count > 1 && row->slowest_process_ns) {
         fprintf(out, "  slowest: %s in ", format_duration(row->slowest_process_ns).text);
-        textout_owned(out, process_title(&row->slowest_process->identity));
+        textout_print_and_free(out, process_title(&row->slowest_process->identity));
     }
     fprintf(out, "%s%s", path->key.linked ? "  (linked)" : "",
             row_has_any_warning(row) ? "  !" : "");
@@ -147,7 +147,7 @@ static void put_metadata(FILE *out, const struct row *row)
     if (row->metadata && !row_is_group(row)) {
         char *const printable = text_printable(row->metadata);
         fprintf(out, "  slowest %s: ", format_duration(row->metadata_ns).text);
-        textout_owned(out, text_elide(printable, MAX_METADATA_WIDTH, "..."));
+        textout_print_and_free(out, text_elide(printable, MAX_METADATA_WIDTH, "..."));
         free(printable);
     }
     for (size_t i = 0; !row->split_by && i < row->keys.count; i++)
@@ -219,7 +219,7 @@ static void put_functions(FILE *out, const struct call_tree *calls, const struct
     if (!root)
         return;
     fputs("  ", out);
-    textout_owned(out, path ? path_describe(path) : xstrcopy(OUTSIDE_TITLE));
+    textout_print_and_free(out, path ? path_describe(path) : xstrcopy(OUTSIDE_TITLE));
     fputc('\n', out);
     const struct call *call = root->first_child;
     for (int i = 0; call && i < MAX_FUNCTIONS && call->total.sum_ns >= root->total.sum_ns / 100;
@@ -230,7 +230,7 @@ static void put_functions(FILE *out, const struct call_tree *calls, const struct
                 why_describe_state(totals_split(&call->total)).text);
         textout_print(out, "%s", call->name);
         put_callers(out, call);
-        char *const location = call_describe_place(call);
+        char *const location = call_describe_location(call);
         textout_remark(out, location);
         free(location);
         fputc('\n', out);

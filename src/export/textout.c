@@ -4,7 +4,7 @@
 
 #include "util/text.h"
 
-void textout_owned(FILE *out, char *text)
+void textout_print_and_free(FILE *out, char *text)
 {
     char *const printable = text_printable(text);
     fputs(printable, out);
@@ -16,7 +16,7 @@ void textout_print(FILE *out, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    textout_owned(out, xvprintf(format, arguments));
+    textout_print_and_free(out, xvprintf(format, arguments));
     va_end(arguments);
 }
 

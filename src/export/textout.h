@@ -11,7 +11,7 @@ void textout_print(FILE *out, const char *format, ...) PRINTF(2, 3);
 /* Like textout_print, and then ends the line. */
 #define textout_line(out, ...) (textout_print(out, __VA_ARGS__), fputc('\n', out))
 /* Writes allocated text, and then frees it. */
-void textout_owned(FILE *out, char *text);
+void textout_print_and_free(FILE *out, char *text);
 /* Writes the text in parentheses after two spaces, unless it is empty. */
 void textout_remark(FILE *out, const char *text);
 /* Writes the text right-aligned in `width` columns, after at least one space. */

@@ -121,7 +121,7 @@ bool process_tree_includes(const struct process_tree *tree, pid_t pid)
     return true;
 }
 
-bool process_tree_has_published(const struct process_tree *tree, pid_t pid)
+bool process_tree_has_segment(const struct process_tree *tree, pid_t pid)
 {
     const struct tree_member *const member = MAP_FIND(struct tree_member, &tree->members, pid);
     return member && member->has_segment;

@@ -31,4 +31,4 @@ bool process_tree_adopt(struct process_tree *tree, const struct process_origin *
 /* Whether a living process is a member, or descends from one. */
 bool process_tree_includes(const struct process_tree *tree, pid_t pid);
 /* Whether a segment of this member, or of one of its descendants, has been adopted. */
-bool process_tree_has_published(const struct process_tree *tree, pid_t pid);
+bool process_tree_has_segment(const struct process_tree *tree, pid_t pid);

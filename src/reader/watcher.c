@@ -390,7 +390,7 @@ void watcher_sample(struct watcher *watcher)
     sampler_tick(watcher->sampler);
 }
 
-bool watcher_is_partial(const struct watcher *watcher)
+bool watcher_missed_a_process(const struct watcher *watcher)
 {
     return watcher->has_missed_target || (has_targets(watcher) && watcher->losses.lost) ||
            watcher->losses.missed || watcher->losses.now.unopened || watcher->losses.now.dir_error;

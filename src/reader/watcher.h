@@ -49,5 +49,5 @@ void watcher_sample(struct watcher *watcher);
  * Whether a process that was asked for is missing, or cut short. Files that anyone could have put
  * in the directory are problems, but do not count here.
  */
-bool watcher_is_partial(const struct watcher *watcher);
+bool watcher_missed_a_process(const struct watcher *watcher);
 void watcher_close(struct watcher *watcher);

@@ -87,7 +87,7 @@ enum {
     SEG_TAG_MASK = SEG_ALIGN - 1,
     SEG_BUCKET_BITS = 3, /* a histogram has 2^3 buckets for each power of two */
     SEG_BLOCK_BUCKETS = 32,
-    SEG_BLOCKS = 16,
+    SEG_HISTOGRAM_BLOCKS = 16,
     SEG_SPAN_NUMBER_BITS = 48,
     SEG_ASYNC_BLOCK = 31, /* entries in a seg_async_block */
     SEG_OPEN_FACETS = 16,
@@ -142,7 +142,7 @@ struct seg_stats {
 
 /* Offsets of blocks of SEG_BLOCK_BUCKETS counts, made when first hit. */
 struct seg_histogram {
-    _Atomic seg_offset blocks[SEG_BLOCKS];
+    _Atomic seg_offset blocks[SEG_HISTOGRAM_BLOCKS];
 };
 
 /*
@@ -242,7 +242,7 @@ struct seg_async_block {
 enum {
     SEG_SPAN_HAS_METADATA = 1, /* whether or not its ring's `metadata` holds it */
     SEG_SPAN_UNNESTED = 2,     /* it may overlap its thread's other spans */
-    SEG_SPAN_GIVEN = 4,        /* the program supplied its begin or end time */
+    SEG_SPAN_GIVEN_TIME = 4,   /* the program supplied its begin or end time */
     SEG_SPAN_HAS_LINKS = 8,
 };
 
@@ -272,7 +272,7 @@ struct seg_ring {
 enum { SEG_THREAD_NAMED = 1, SEG_THREAD_IGNORED = 2 };
 
 /* A run-queue wait that the kernel did not report. */
-#define SEG_UNKNOWN UINT64_MAX
+#define SEG_READY_UNKNOWN UINT64_MAX
 
 /* What the kernel had counted for a thread at one time. Readers compare it with /proc. */
 struct seg_usage {
@@ -293,7 +293,7 @@ struct seg_slot {
     _Atomic uint64_t start_ticks, end_ticks;
     /* The thread's CPU clock when it took the slot, and when it or its process exited. */
     _Atomic uint64_t start_cpu_ns, cpu_ns;
-    _Atomic uint64_t start_ready_ns, ready_ns; /* its run-queue wait then, or SEG_UNKNOWN */
+    _Atomic uint64_t start_ready_ns, ready_ns; /* its run-queue wait then, or SEG_READY_UNKNOWN */
     _Atomic uint64_t cpu_ticks; /* when they were read at the exit; stored before cpu_ns */
     /* When a nested task last began or ended. Stored before the measures and `usage`. */
     _Atomic uint64_t boundary_ticks;

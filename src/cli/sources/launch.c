@@ -236,7 +236,7 @@ int launch_exit_status(const struct launch *launch, const struct watcher *watche
         return EXIT_SIGNAL_BASE + WTERMSIG(launch->wait_status);
     if (launch->wait_status)
         return WEXITSTATUS(launch->wait_status);
-    if (watcher_is_partial(watcher))
+    if (watcher_missed_a_process(watcher))
         return EXIT_LAUNCHER_FAILED;
     if (watcher->seen)
         return EXIT_SUCCESS;

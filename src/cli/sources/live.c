@@ -48,8 +48,7 @@ void live_poll(struct live *live, const struct sink *sink)
     const struct statvfs system = check_space(live);
     live->free_bytes = system.f_bavail * system.f_frsize;
     VEC_EACH (process, &live->uncollected) {
-        if (process->problem.count &&
-            process_tree_has_published(&live->watcher.tree, process->pid)) {
+        if (process->problem.count && process_tree_has_segment(&live->watcher.tree, process->pid)) {
             process->problem.count = 0;
             sink_tell_problem(sink, &process->problem);
         }
@@ -81,7 +80,7 @@ bool live_diagnose_pids(struct live *live, const struct options *options, const 
         options->command != COMMAND_REPORT || options->duration_ns > 0 || options->follow;
     bool may_get_tasks = !options->pids.count || live->watcher.seen;
     VEC_EACH (pid, &options->pids) {
-        if (process_tree_has_published(&live->watcher.tree, *pid))
+        if (process_tree_has_segment(&live->watcher.tree, *pid))
             continue;
         const struct diagnosis diagnosis = doctor_examine_process(*pid, options->dir);
         const struct uncollected_process process = {*pid,

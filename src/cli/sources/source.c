@@ -322,7 +322,8 @@ static bool has_failed(const struct source *source)
     if (!source->live)
         return source->player && source->player->error;
     const struct watcher *const watcher = &source->live->watcher;
-    return watcher_is_partial(watcher) || (watcher->losses.unreadable.count && !watcher->seen);
+    return watcher_missed_a_process(watcher) ||
+           (watcher->losses.unreadable.count && !watcher->seen);
 }
 
 int source_close(struct source *source, int status)

@@ -45,7 +45,7 @@ static uint64_t read_wait_ns(int fd)
     return fd >= 0 && syscall(SYS_pread64, fd, line, sizeof line - 1, 0L, 0L, 0L) > 0 &&
                    schedstat_parse(line, &stat)
                ? stat.ready_ns
-               : SEG_UNKNOWN;
+               : SEG_READY_UNKNOWN;
 }
 
 static uint64_t read_once(const char *path)
@@ -134,18 +134,18 @@ uint64_t run_queue_wait_ns(struct run_queue *queue)
         release_file(queue->file);
     queue->file = NULL;
     if (queue->is_closed)
-        return SEG_UNKNOWN;
+        return SEG_READY_UNKNOWN;
     if (is_only_thread())
         return read_once(OWN_FILE);
     queue->file = open_and_keep();
-    return queue->file ? read_wait_ns(queue->file->fd) : SEG_UNKNOWN;
+    return queue->file ? read_wait_ns(queue->file->fd) : SEG_READY_UNKNOWN;
 }
 
 uint64_t run_queue_wait_ns_of(int tid)
 {
     char path[48];
     snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", tid);
-    return settings.reads_cpu ? read_once(path) : SEG_UNKNOWN;
+    return settings.reads_cpu ? read_once(path) : SEG_READY_UNKNOWN;
 }
 
 void run_queue_close(struct run_queue *queue)

@@ -19,7 +19,7 @@ struct run_queue {
 
 /*
  * These two are for the calling thread. Both return its total wait so far in nanoseconds, or
- * SEG_UNKNOWN if the file cannot be read.
+ * SEG_READY_UNKNOWN if the file cannot be read.
  */
 uint64_t run_queue_open(struct run_queue *queue);
 uint64_t run_queue_wait_ns(struct run_queue *queue);

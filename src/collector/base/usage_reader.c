@@ -93,13 +93,13 @@ static bool read_wait(struct usage_reader *reader, uint64_t now, uint64_t *wait_
     return true;
 }
 
-/* The run-queue wait that no earlier reading has accounted for, or SEG_UNKNOWN. */
+/* The run-queue wait that no earlier reading has accounted for, or SEG_READY_UNKNOWN. */
 static uint64_t read_ready(struct usage_reader *reader)
 {
     const uint64_t known_ns = reader->ready_ns;
     reader->ready_ns = run_queue_wait_ns(&reader->run_queue);
-    return known_ns == SEG_UNKNOWN || reader->ready_ns == SEG_UNKNOWN
-               ? SEG_UNKNOWN
+    return known_ns == SEG_READY_UNKNOWN || reader->ready_ns == SEG_READY_UNKNOWN
+               ? SEG_READY_UNKNOWN
                : reader->ready_ns - min_of(known_ns, reader->ready_ns);
 }
 
@@ -124,7 +124,7 @@ bool usage_read(struct usage_reader *reader, uint64_t now, bool may_have_stalled
     uint64_t wait_ns = 0;
     if ((slept || preempted || may_have_stalled || is_stale) && !read_wait(reader, now, &wait_ns))
         return false;
-    if (was_suspended(reader, wait_ns) || queued_ns == SEG_UNKNOWN)
+    if (was_suspended(reader, wait_ns) || queued_ns == SEG_READY_UNKNOWN)
         return false;
     if (!slept && !preempted && (!may_have_stalled || wait_ns < SEG_LONG_WAIT_NS))
         return true;

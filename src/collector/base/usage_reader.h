@@ -15,7 +15,7 @@ struct usage_reader {
     uint64_t ticks_per_ms, calibrate_at; /* the rate of ticks, and when to measure it again */
     uint64_t sleeps, preemptions, page_faults;
     uint64_t cpu_ns, cpu_ticks; /* the thread's CPU clock, and when that was read */
-    uint64_t ready_ns;          /* its run-queue wait so far, or SEG_UNKNOWN */
+    uint64_t ready_ns;          /* its run-queue wait so far, or SEG_READY_UNKNOWN */
     int64_t suspended_ns;       /* how long the machine had been suspended, when last checked */
     struct run_queue run_queue;
 };

@@ -10,10 +10,10 @@ struct path_node tree_root;
 struct node_baseline {
     struct seg_baseline *shared;
     seg_offset offset;
-    _Atomic uint64_t *blocks[SEG_BLOCKS];
+    _Atomic uint64_t *blocks[SEG_HISTOGRAM_BLOCKS];
 };
 
-static _Atomic uint64_t *histogram_block(_Atomic uint64_t *blocks[SEG_BLOCKS],
+static _Atomic uint64_t *histogram_block(_Atomic uint64_t *blocks[SEG_HISTOGRAM_BLOCKS],
                                          struct seg_histogram *shared, unsigned index,
                                          enum need need)
 {
@@ -47,7 +47,7 @@ static bool copy_to_baseline(struct path_node *node)
         seg_store(baseline->shared->stats.min, UINT64_MAX);
     }
 
-    for (unsigned index = 0; index < SEG_BLOCKS; index++) {
+    for (unsigned index = 0; index < SEG_HISTOGRAM_BLOCKS; index++) {
         if (!node->blocks[index])
             continue;
         if (!histogram_block(baseline->blocks, &baseline->shared->histogram, index, need))

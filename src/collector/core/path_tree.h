@@ -32,7 +32,7 @@ struct path_node {
     /* An instance that is within the threshold, and ends before the expiry, is not retained. */
     uint64_t slow_threshold, slow_threshold_expiry;
     struct node_key key;
-    _Atomic uint64_t *blocks[SEG_BLOCKS]; /* of its histogram, each made on first use */
+    _Atomic uint64_t *blocks[SEG_HISTOGRAM_BLOCKS]; /* of its histogram, each made on first use */
 
     seg_offset offset;
     uint16_t depth;

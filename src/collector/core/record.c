@@ -239,7 +239,7 @@ void rings_add_span(struct span_rings *rings, uint64_t start, uint64_t duration,
         make_room_in_ring(rings, tier);
     if (what & SEG_WHAT_ASYNC)
         rings->spill.has_async = true;
-    if (what & (SEG_SPAN_GIVEN | SEG_WHAT_USER_CLOCK))
+    if (what & (SEG_SPAN_GIVEN_TIME | SEG_WHAT_USER_CLOCK))
         rings->spill.has_linked_or_given = true;
     if (links.ids && (ring->links || make_links(ring, ring->capacity, 0, NEED_DETAIL)))
         what |= record_links(rings, ring, links);
@@ -269,7 +269,8 @@ uint64_t record_precounted(struct span_rings *rings, const struct task_instance 
 
     uint64_t what = instance_what(instance);
     if (instance->start_source >= STAMP_GIVEN || end.source >= STAMP_GIVEN)
-        what |= node->key.kind == KIND_TASK ? SEG_SPAN_GIVEN : SEG_SPAN_GIVEN | SEG_SPAN_UNNESTED;
+        what |= node->key.kind == KIND_TASK ? SEG_SPAN_GIVEN_TIME
+                                            : SEG_SPAN_GIVEN_TIME | SEG_SPAN_UNNESTED;
     if (instance->unnested)
         what |= SEG_SPAN_UNNESTED;
     else if (node->key.kind == KIND_TASK)

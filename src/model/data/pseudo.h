@@ -27,7 +27,7 @@ static inline bool pseudo_is_holder(const char *name)
 }
 
 /* A location is "file:line" or a module. In libc it is the module, even if the line is known. */
-static inline bool place_is_libc(const char *location)
+static inline bool location_is_libc(const char *location)
 {
     return strncmp(location, "libc.so", strlen("libc.so")) == 0;
 }

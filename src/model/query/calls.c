@@ -50,7 +50,7 @@ static void drop_libc_internals(function_list *functions)
 {
     const size_t first = pseudo_is_holder(functions->items[0]->key.name);
     size_t end = first;
-    while (end < functions->count && place_is_libc(functions->items[end]->key.domain) &&
+    while (end < functions->count && location_is_libc(functions->items[end]->key.domain) &&
            strcmp(functions->items[end]->key.name, STACK_SIGNAL) != 0)
         end++;
     if (end > first)
@@ -76,7 +76,7 @@ static bool is_idle_worker(const function_list *functions)
     VEC_EACH (function, functions) {
         if (is_in_pool_runtime(*function))
             is_worker = true;
-        else if (!place_is_libc((*function)->key.domain) && !is_pseudo_function(*function))
+        else if (!location_is_libc((*function)->key.domain) && !is_pseudo_function(*function))
             return false;
     }
     return is_worker;
@@ -155,7 +155,7 @@ void call_tree_build(struct call_tree *tree, const struct window *window, const 
     vec_free(&sorted);
 }
 
-char *call_describe_place(const struct call *call)
+char *call_describe_location(const struct call *call)
 {
     const double share = (double)call->place_ns / (double)MAX(call->total.sum_ns, 1);
     const char *const location = call->place ? call->place : "";
@@ -172,7 +172,7 @@ bool call_is_library_wrapper(const struct call *call)
     /* Fortran, Cython and many programs use two underscores too, but seldom in a header. */
     return strncmp(call->name, "__", 2) == 0 &&
            (strstr(call->place, ".h:") || strstr(call->place, ".tcc:") ||
-            place_is_libc(call->place));
+            location_is_libc(call->place));
 }
 
 void call_tree_free(struct call_tree *tree)

@@ -41,7 +41,7 @@ const struct call *call_tree_root(const struct call_tree *tree, const struct pat
 const struct call *call_next(const struct call *call, const struct call *root);
 
 /* The call's source location, with its share if others matter too: "a.c:7 (70%)". Allocated. */
-char *call_describe_place(const struct call *call);
+char *call_describe_location(const struct call *call);
 
 /* Whether it is a C or C++ library function that only forwards a call, like std::mutex::lock. */
 bool call_is_library_wrapper(const struct call *call);

@@ -23,9 +23,9 @@ static double key_explained_ns(const struct window *window, const struct scope *
     return sum_ns;
 }
 
-const char *key_most_explaining(const struct window *window, const struct scope *scope,
-                                enum shape shape, const struct row *row, const char *const *skipped,
-                                size_t skipped_count)
+const char *best_key_to_split_by(const struct window *window, const struct scope *scope,
+                                 enum shape shape, const struct row *row,
+                                 const char *const *skipped, size_t skipped_count)
 {
     const char *best = NULL;
     double best_ns = -1;

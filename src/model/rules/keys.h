@@ -4,6 +4,6 @@
 #include "model/query/table.h"
 
 /* The best of the row's keys, leaving out those in `skipped`. Null if none is left. */
-const char *key_most_explaining(const struct window *window, const struct scope *scope,
-                                enum shape shape, const struct row *row, const char *const *skipped,
-                                size_t skipped_count);
+const char *best_key_to_split_by(const struct window *window, const struct scope *scope,
+                                 enum shape shape, const struct row *row,
+                                 const char *const *skipped, size_t skipped_count);

@@ -45,7 +45,7 @@ static double instances_of(const struct row *row)
     return (double)MAX(row->ended.totals.count + row->open_count, 1);
 }
 
-double stragglers_times_mean(const struct row *row)
+double stragglers_ratio_to_mean(const struct row *row)
 {
     return (double)row->slowest_process_ns / MAX((double)row->total_ns / instances_of(row), 1);
 }
@@ -60,7 +60,7 @@ struct lag stragglers_lag(const struct table *table, const struct process *proce
         const double lost_ns =
             (double)row->slowest_process_ns * instances_of(row) - (double)row->total_ns;
         if (lost_ns > worst.lost_ns)
-            worst = (struct lag){row, lost_ns, stragglers_times_mean(row)};
+            worst = (struct lag){row, lost_ns, stragglers_ratio_to_mean(row)};
     }
     return worst;
 }

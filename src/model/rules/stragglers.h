@@ -8,7 +8,7 @@ void stragglers_find_slowest(const struct window *window, const struct scope *sc
                              struct table *table);
 
 /* The mean duration in the row's slowest process, divided by the mean of the whole row. */
-double stragglers_times_mean(const struct row *row);
+double stragglers_ratio_to_mean(const struct row *row);
 
 /* The row in which a process loses most time against the others. */
 struct lag {

@@ -12,7 +12,7 @@ struct stats_copy {
     uint64_t count, total, min, max;
     union measures measures;
     uint32_t has_block; /* a bit for each block of `buckets` that is filled in */
-    uint64_t buckets[SEG_BLOCKS][SEG_BLOCK_BUCKETS];
+    uint64_t buckets[SEG_HISTOGRAM_BLOCKS][SEG_BLOCK_BUCKETS];
 };
 
 /* The next two functions fill in their argument, because returning the union is slower. */
@@ -56,7 +56,7 @@ static void copy_stats(struct mapping *mapping, const struct seg_stats *stats,
     copy->max = seg_load(stats->max);
     measures_copy(&copy->measures, measures);
     copy->has_block = 0;
-    for (int block = 0; block < SEG_BLOCKS; block++) {
+    for (int block = 0; block < SEG_HISTOGRAM_BLOCKS; block++) {
         const seg_offset offset = seg_load(shared->blocks[block]);
         const _Atomic uint64_t *const counts =
             offset ? mapping_at(mapping, offset, BLOCK_BYTES) : NULL;

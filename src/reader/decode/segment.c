@@ -160,7 +160,7 @@ void segment_close(struct segment *segment)
         vec_free(&slot->nodes);
     vec_free(&segment->slots);
     MAP_EACH (struct known_node, node, &segment->nodes)
-        for (int block = 0; block < SEG_BLOCKS; block++)
+        for (int block = 0; block < SEG_HISTOGRAM_BLOCKS; block++)
             free(node->buckets[block]);
     catalog_remove_user(segment->catalog, &segment->catalog_user);
     map_free(&segment->nodes);

@@ -23,8 +23,8 @@ struct known_node {
     bool is_listed;           /* it is in a slot's `nodes` */
     uint32_t owner, warnings; /* as last read from its seg_node */
     uint64_t count, total_ns, metadata_version;
-    union measures measures;       /* in the model's form */
-    uint64_t *buckets[SEG_BLOCKS]; /* null for a block that is not in use */
+    union measures measures;                 /* in the model's form */
+    uint64_t *buckets[SEG_HISTOGRAM_BLOCKS]; /* null for a block that is not in use */
 };
 
 /* The node's offset and path are repeated here, so that a search touches no node. */

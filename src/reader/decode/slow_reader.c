@@ -262,7 +262,7 @@ static int longest_first(const void *left, const void *right)
 /* Whether a span lies within the instance only by the program's own times, and not by its path. */
 static bool only_seems_nested(const struct descendant *descendant, const struct path *instance)
 {
-    if (!(descendant->span.what & SEG_SPAN_GIVEN) || descendant->span.links.trace_id)
+    if (!(descendant->span.what & SEG_SPAN_GIVEN_TIME) || descendant->span.links.trace_id)
         return false;
     const struct path *ancestor = descendant->path->key.parent;
     while (ancestor && ancestor != instance)

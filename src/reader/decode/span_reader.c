@@ -103,7 +103,7 @@ static uint64_t add_spans(struct segment *segment, const struct known_slot *slot
                 texts ? metadata_of(&texts[(first + i) % text_count], first + i) : NULL;
             span->metadata_lost = !span->metadata;
         }
-        if (!(copy->what & SEG_SPAN_GIVEN))
+        if (!(copy->what & SEG_SPAN_GIVEN_TIME))
             segment->seen_alive_ns = MAX(segment->seen_alive_ns, span->end_ns);
     }
     vec_free(&copies);

@@ -23,7 +23,7 @@ static void set_thread_times(struct known_slot *slot, const struct kernel_counts
     state->cpu_ns = MAX(state->cpu_ns, (int64_t)MIN(cpu_ns, TIME_MAX));
 
     const uint64_t start_ready_ns = seg_load(slot->shared->start_ready_ns);
-    if (counts->ready_ns != SEG_UNKNOWN && start_ready_ns != SEG_UNKNOWN) {
+    if (counts->ready_ns != SEG_READY_UNKNOWN && start_ready_ns != SEG_READY_UNKNOWN) {
         const uint64_t ready_ns = amount_subtract(counts->ready_ns, start_ready_ns);
         state->knows_ready = true;
         state->ready_ns = CLAMP(ready_ns, state->ready_ns, TIME_MAX);
@@ -48,7 +48,7 @@ static struct unaccounted_time split_time_since_boundary(const struct segment *s
     const uint64_t ran_ns = amount_subtract(counts->cpu_ns, seg_load(usage->cpu_ns));
     const uint64_t wait_ns =
         MIN(amount_subtract((uint64_t)MAX(passed_ns, 0), ran_ns), (uint64_t)length_ns);
-    const uint64_t ready_ns = counts->ready_ns == SEG_UNKNOWN
+    const uint64_t ready_ns = counts->ready_ns == SEG_READY_UNKNOWN
                                   ? 0
                                   : amount_subtract(counts->ready_ns, seg_load(usage->ready_ns));
     unaccounted.measures.ready_ns = MIN(ready_ns, wait_ns);
@@ -96,14 +96,15 @@ void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *sl
     const int64_t now_ns = timebase_now();
     struct schedstat stat = procfs_schedstat(segment->origin.pid, slot->outer_tid);
     if (!stat.timeslices)
-        stat = (struct schedstat){.cpu_ns = (uint64_t)status->cpu_ns, .ready_ns = SEG_UNKNOWN};
+        stat =
+            (struct schedstat){.cpu_ns = (uint64_t)status->cpu_ns, .ready_ns = SEG_READY_UNKNOWN};
 
     const struct kernel_counts counts = {now_ns, stat.cpu_ns, stat.ready_ns, status->page_faults};
     set_thread_times(slot, &counts);
 
     /* A thread that is still asleep only gains blocked time. Recomputing would add jitter. */
     if (status->state != 'R' && status->state == slot->unaccounted.kernel_state &&
-        stat.cpu_ns == slot->unaccounted.cpu_ns && stat.ready_ns != SEG_UNKNOWN &&
+        stat.cpu_ns == slot->unaccounted.cpu_ns && stat.ready_ns != SEG_READY_UNKNOWN &&
         boundary_ticks == slot->unaccounted.boundary_ticks)
         return;
     struct unaccounted_time unaccounted =

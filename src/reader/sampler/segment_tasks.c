@@ -97,7 +97,7 @@ static uint64_t first_span_ending_later(const struct task_search *search,
     while (low < high) {
         const uint64_t middle = low + (high - low) / 2;
         uint64_t timed = middle;
-        while (timed < high && seg_load(spans[timed & mask].what) & SEG_SPAN_GIVEN)
+        while (timed < high && seg_load(spans[timed & mask].what) & SEG_SPAN_GIVEN_TIME)
             timed++;
         if (timed < high && end_of(search, &spans[timed & mask]) <= search->time_ns)
             low = timed + 1;
@@ -131,8 +131,8 @@ static void search_ring(struct task_search *search, const struct seg_ring *share
     for (uint64_t number = first; number < head; number++) {
         const struct seg_span *const span = &spans[number % capacity];
         const uint64_t what = seg_load(span->what);
-        if (!(what & SEG_SPAN_GIVEN) && (end_of(search, span) > latest_end_ns ||
-                                         consider_task(search, what, seg_load(span->start))))
+        if (!(what & SEG_SPAN_GIVEN_TIME) && (end_of(search, span) > latest_end_ns ||
+                                              consider_task(search, what, seg_load(span->start))))
             break;
     }
 

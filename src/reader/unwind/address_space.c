@@ -228,7 +228,7 @@ static void look_up_names(struct loaded_code *code, uint64_t address, frame_name
                                       : xprintf(*module == '[' ? "%s" : "[%s]", module);
         /* Screens recognise libc's functions by their location, so that is always the module. */
         const char *const location =
-            line->file && line->line > 0 && !place_is_libc(module)
+            line->file && line->line > 0 && !location_is_libc(module)
                 ? intern(code, xprintf("%.255s:%d", line->file, line->line))
                 : module;
         vec_push(names, (struct frame_name){location, intern(code, name)});

@@ -280,7 +280,8 @@ static struct period shown_period(const struct page *page)
     const struct period window = page->view->window.period;
     if (!lanes->layout.width)
         return window;
-    const struct period shown = session_enclosing_moments(page->view->session, lanes_export_period(lanes));
+    const struct period shown =
+        session_enclosing_moments(page->view->session, lanes_export_period(lanes));
     /* A timeline that is not frozen may begin before the window, so the period covers both. */
     return lanes->is_frozen ? shown
                             : (struct period){MIN(shown.from_ns, window.from_ns), window.to_ns};
@@ -290,8 +291,7 @@ static struct subject subject(const struct page *page, const void *lanes)
 {
     const struct mark *const mark = lanes_cursor_pixel(lanes).mark;
     const struct path *const task = mark ? mark->span->path->task : NULL;
-    return (struct subject){task ? view_row_path(page->view, task) : NULL,
-                            .shape = SHAPE_TREE};
+    return (struct subject){task ? view_row_path(page->view, task) : NULL, .shape = SHAPE_TREE};
 }
 
 static void draw(struct page *page, struct rect rect)

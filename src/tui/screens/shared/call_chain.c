@@ -79,7 +79,7 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     }
     drop_wrappers(&chain);
     const struct call *const located = located_call(&chain);
-    const char *const place = scratch_own(call_describe_place(located));
+    const char *const place = scratch_own(call_describe_location(located));
     const bool is_bottom_up = order == CALLS_BOTTOM_UP;
     const char *const between = is_bottom_up ? glyphs->called_by : glyphs->separator;
     const int ellipsis_width = display_width(between) + display_width(glyphs->ellipsis);

@@ -80,7 +80,7 @@ static void draw_slowest(const void *context, const void *data, struct pen *pen)
     if (row->process_count < 2 || !row->slowest_process_ns)
         return;
 
-    pen_put_right(pen, 0, scratch_printf(" %.1f%s", stragglers_times_mean(row), glyphs->times));
+    pen_put_right(pen, 0, scratch_printf(" %.1f%s", stragglers_ratio_to_mean(row), glyphs->times));
     pen_shorten(pen, 0, label_of_process(row->slowest_process, false), 0);
 }
 

@@ -230,7 +230,7 @@ void tasks_split(struct page *page, const void *selected)
         vec_push(&choice->tried, row->split_by);
     else
         choice->tried.count = 0;
-    view->newest_split_key = choice->key = key_most_explaining(
+    view->newest_split_key = choice->key = best_key_to_split_by(
         &view->window, &scope, page->table.shape, row, choice->tried.items, choice->tried.count);
     tasks_select(page, row->path);
 }

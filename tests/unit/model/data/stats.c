@@ -25,7 +25,8 @@ Test(stats, both_histograms_together_stay_within_seven_percent)
         if (ratio < 0.93 || ratio > 1.07)
             cr_assert_fail("%g for %llu ticks", ratio, (unsigned long long)ticks);
     }
-    assert_between(log_bucket(UINT64_MAX, SEG_BUCKET_BITS), 0, SEG_BLOCKS * SEG_BLOCK_BUCKETS - 1);
+    assert_between(log_bucket(UINT64_MAX, SEG_BUCKET_BITS), 0,
+                   SEG_HISTOGRAM_BLOCKS * SEG_BLOCK_BUCKETS - 1);
     assert_between(log_bucket(AMOUNT_MAX, BUCKET_BITS), 0, BUCKETS - 1);
 }
 

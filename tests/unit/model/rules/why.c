@@ -21,7 +21,7 @@ static const char *describe(const struct why_line *line)
 {
     if (line->type != WHY_FUNCTIONS)
         return line->row ? line->row->path->title : line->text;
-    char *const place = call_describe_place(line->call);
+    char *const place = call_describe_location(line->call);
     const char *const described = text("%s %s", line->call->name, place);
     free(place);
     return described;
