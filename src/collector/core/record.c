@@ -132,8 +132,8 @@ static void store_span_metadata(struct span_metadata *store, struct seg_ring *ri
     const uint64_t head = seg_load_relaxed(ring->head);
     /* This time goes in the high bits of the string's tag. It wraps, so only differences count. */
     const uint16_t seconds =
-        store->is_full_grown ? 0
-                             : (uint16_t)(clock_read_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_SECOND);
+        (uint16_t)(store->is_full_grown ? 0
+                                        : clock_read_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_SECOND);
     while (!store->is_full_grown &&
            (!store->capacity ||
             is_still_needed(&store->strings[head & (store->capacity - 1)], head, seconds)))
