@@ -8,6 +8,9 @@
 #include "segment/ticks.h"
 #include "util/alloc.h"
 
+/* A sweep opens every file. This many polls may pass without one, unless we release a segment. */
+enum { POLLS_BETWEEN_SWEEPS = 60 };
+
 bool directories_add(struct map *directories, const char *path, enum retention retention)
 {
     struct stat status;
@@ -34,10 +37,16 @@ void directories_prune(struct map *directories)
 {
     for (struct directory *directory = map_first(directories), *next; directory; directory = next) {
         next = map_next(directory);
-        if (!directory->is_used && directory->retention)
+        if (!directory->is_used && directory->retention) {
             retention_end(dirfd(directory->listing));
-        seg_sweep(dirfd(directory->listing),
-                  &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .max_files = UINT_MAX});
+            directory->polls_until_sweep = 0;
+        }
+        if (!directory->polls_until_sweep) {
+            seg_sweep(dirfd(directory->listing),
+                      &(struct seg_sweep){.keep_files = SEG_LEFTOVER_FILES, .max_files = UINT_MAX});
+            directory->polls_until_sweep = POLLS_BETWEEN_SWEEPS;
+        }
+        directory->polls_until_sweep--;
         if (directory->is_used) {
             directory->is_used = false;
             continue;

@@ -21,9 +21,10 @@ struct directory_key {
 
 struct directory {
     DIR *listing;
-    char *path;              /* by which it was first reached */
-    bool is_used;            /* to be set before each directories_prune, if it is to stay */
-    unsigned long last_scan; /* the number of the watcher's last scan of it */
+    char *path;                 /* by which it was first reached */
+    bool is_used;               /* to be set before each directories_prune, if it is to stay */
+    unsigned long last_scan;    /* the number of the watcher's last scan of it */
+    unsigned polls_until_sweep; /* zero makes the next directories_prune sweep it */
     enum retention retention;
     int64_t modified_ns;         /* as of the last directory_may_have_changed */
     bool was_changing;           /* that call found a new modification time */
@@ -32,7 +33,7 @@ struct directory {
 
 /* The map holds a struct directory for each key. Returns false, with errno set, on failure. */
 bool directories_add(struct map *directories, const char *path, enum retention retention);
-/* Sweeps each directory, and closes any not added or used since the last call. */
+/* Sweeps the directories that are due, and closes any not added or used since the last call. */
 void directories_prune(struct map *directories);
 void directories_free(struct map *directories);
 

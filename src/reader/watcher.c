@@ -116,6 +116,8 @@ static void close_segment(struct watcher *watcher, struct segment_file *file)
     sampler_remove(watcher->sampler, file->segment);
     segment_close(file->segment);
     file->segment = NULL;
+    if (file->has_released_retention)
+        file->directory->polls_until_sweep = 0;
 }
 
 static void scan(struct watcher *watcher, struct directory *directory)
@@ -181,11 +183,9 @@ static void find_files(struct watcher *watcher)
 static const struct segment_file *watched_parent(const struct watcher *watcher,
                                                  const struct process_origin *origin)
 {
-    if (origin->parent_id)
-        MAP_EACH (const struct segment_file, file, &watcher->files)
-            if (file->origin.id == origin->parent_id)
-                return file;
-    return NULL;
+    struct segment_file *const *const parent =
+        MAP_FIND(struct segment_file *, &watcher->watched, origin->parent_id);
+    return parent && origin->parent_id ? *parent : NULL;
 }
 
 /* A segment that names a launcher belongs to that launcher alone. */
@@ -203,6 +203,7 @@ static void start_watching(struct watcher *watcher, struct segment_file *file)
 {
     file->origin = *segment_origin(file->segment);
     file->is_watched = true;
+    *MAP_GET(struct segment_file *, &watcher->watched, file->origin.id) = file;
     watcher->seen++;
     /* Children that it had before the watcher opened do not count as lost. */
     if (file->origin.start_boot_ns < watcher->opened_boot_ns) {
@@ -249,6 +250,10 @@ static void forget_file(struct watcher *watcher, struct segment_file *file)
         MAP_FIND(struct directory, &watcher->directories, file->directory_key);
     if (directory && file->has_released_retention)
         retention_set(dirfd(directory->listing), name_of(file), file->owner, true);
+    struct segment_file **const watched =
+        MAP_FIND(struct segment_file *, &watcher->watched, file->origin.id);
+    if (watched && *watched == file)
+        map_remove(&watcher->watched, watched);
     map_remove(&watcher->files, file);
 }
 
@@ -401,6 +406,7 @@ void watcher_close(struct watcher *watcher)
     MAP_EACH (struct segment_file, file, &watcher->files)
         close_segment(watcher, file);
     map_free(&watcher->files);
+    map_free(&watcher->watched);
     sampler_destroy(watcher->sampler);
     directories_free(&watcher->directories);
     process_tree_free(&watcher->tree);

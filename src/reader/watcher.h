@@ -26,7 +26,8 @@ struct watch_options {
 struct watcher {
     struct watch_options watch;
     struct map directories;
-    struct map files; /* struct segment_file, by name and inode */
+    struct map files;   /* struct segment_file, by name and inode */
+    struct map watched; /* a pointer to each of `files` that was watched, by its process's id */
     struct process_tree tree;
     int64_t opened_boot_ns;
     struct update update;

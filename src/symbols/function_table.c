@@ -6,6 +6,7 @@
 
 #include "segment/terms.h"
 #include "symbols/demangle.h"
+#include "util/map.h"
 
 static uint32_t hash_append(uint32_t hash, const char *text, size_t length)
 {
@@ -61,6 +62,14 @@ static int by_address_and_rank(const void *left, const void *right)
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->rank, b->rank);
 }
 
+static int by_hashes(const void *left, const void *right)
+{
+    const struct function_symbol *const a = *(struct function_symbol *const *)left;
+    const struct function_symbol *const b = *(struct function_symbol *const *)right;
+    return a->stem_hash != b->stem_hash ? COMPARE(a->stem_hash, b->stem_hash)
+                                        : COMPARE(a->short_hash, b->short_hash);
+}
+
 static void add_symbols(function_table *table, const struct image *image)
 {
     const char *file = NULL;
@@ -78,9 +87,10 @@ static void add_symbols(function_table *table, const struct image *image)
             continue;
         const bool is_static = GELF_ST_BIND(entry.st_info) == STB_LOCAL &&
                                GELF_ST_VISIBILITY(entry.st_other) == STV_DEFAULT;
-        vec_push(table, (struct function_symbol){
-                            entry.st_value, entry.st_size, symbol, is_static ? file : NULL,
-                            .stem_hash = hash_of_stem(symbol), .rank = rank_of(symbol, &entry, i)});
+        vec_push(&table->by_address, (struct function_symbol){entry.st_value, entry.st_size, symbol,
+                                                              is_static ? file : NULL,
+                                                              .stem_hash = hash_of_stem(symbol),
+                                                              .rank = rank_of(symbol, &entry, i)});
     }
 }
 
@@ -90,27 +100,33 @@ function_table functions_read(const struct image *image, const struct image *mor
     add_symbols(&table, image);
     if (more)
         add_symbols(&table, more);
-    vec_sort(&table, by_address_and_rank);
+    vec_sort(&table.by_address, by_address_and_rank);
 
     size_t unique = 0;
-    VEC_EACH (function, &table)
-        if (!unique || table.items[unique - 1].start != function->start)
-            table.items[unique++] = *function;
-    table.count = unique;
+    VEC_EACH (function, &table.by_address)
+        if (!unique || table.by_address.items[unique - 1].start != function->start)
+            table.by_address.items[unique++] = *function;
+    table.by_address.count = unique;
+
+    VEC_EACH (function, &table.by_address)
+        vec_push(&table.by_stem, function);
+    vec_sort(&table.by_stem, by_hashes);
     return table;
 }
 
 void functions_free(function_table *table)
 {
-    VEC_EACH (function, table)
+    VEC_EACH (function, &table->by_address)
         free(function->name);
-    vec_free(table);
+    vec_free(&table->by_address);
+    vec_free(&table->by_stem);
 }
 
 struct function_symbol *functions_find(const function_table *table, uint64_t address)
 {
-    const size_t after = vec_partition_point(function, table, function->start <= address);
-    struct function_symbol *const found = after ? &table->items[after - 1] : NULL;
+    const size_t after =
+        vec_partition_point(function, &table->by_address, function->start <= address);
+    struct function_symbol *const found = after ? &table->by_address.items[after - 1] : NULL;
     return found && address - found->start < MAX(found->size, 1) ? found : NULL;
 }
 
@@ -119,8 +135,9 @@ enum name_detail { DETAIL_SHORT, DETAIL_PARAMETERS, DETAIL_FILE, DETAILS };
 
 /* A function that may share its short name with others, and the names that it could have. */
 struct name_candidate {
-    const struct function_symbol *function;
+    struct function_symbol *function;
     char *names[DETAILS];
+    bool is_ambiguous[DETAILS]; /* different functions would have that name */
 };
 
 typedef VEC(struct name_candidate) candidate_list;
@@ -142,7 +159,7 @@ static bool is_same_function(const struct name_candidate *a, const struct name_c
     return first->file ? is_clone(first) : !second->file || is_clone(second);
 }
 
-static struct name_candidate candidate_of(const struct function_symbol *function)
+static struct name_candidate candidate_of(struct function_symbol *function)
 {
     /* Rust's symbols have dots of their own, and end with their hash. */
     const char *const symbol = function->symbol;
@@ -156,25 +173,39 @@ static struct name_candidate candidate_of(const struct function_symbol *function
     return candidate;
 }
 
-/* Whether different functions would have this name. */
-static bool is_ambiguous(const candidate_list *candidates, enum name_detail detail,
-                         const char *name)
+/* The candidates that would have one name. The list stops growing once two of them differ. */
+struct name_use {
+    VEC(const struct name_candidate *) candidates;
+    bool is_ambiguous;
+};
+
+static void mark_ambiguous_names(const candidate_list *candidates, enum name_detail detail)
 {
-    VEC_EACH (a, candidates)
-        if (strcmp(a->names[detail], name) == 0)
-            for (const struct name_candidate *b = candidates->items; b < a; b++)
-                if (strcmp(b->names[detail], name) == 0 && !is_same_function(b, a))
-                    return true;
-    return false;
+    struct map uses = {0};
+    VEC_EACH (candidate, candidates) {
+        const char *const name = candidate->names[detail];
+        struct name_use *const use = map_get(&uses, name, strlen(name), sizeof *use);
+        VEC_EACH (earlier, &use->candidates)
+            use->is_ambiguous |= !is_same_function(*earlier, candidate);
+        if (!use->is_ambiguous)
+            vec_push(&use->candidates, candidate);
+    }
+    VEC_EACH (candidate, candidates) {
+        const char *const name = candidate->names[detail];
+        const struct name_use *const use = map_get(&uses, name, strlen(name), sizeof *use);
+        candidate->is_ambiguous[detail] = use->is_ambiguous;
+    }
+    MAP_EACH (struct name_use, use, &uses)
+        vec_free(&use->candidates);
+    map_free(&uses);
 }
 
-static char *chosen_name(const candidate_list *candidates, const struct name_candidate *candidate)
+static char *chosen_name(const struct name_candidate *candidate)
 {
     const struct function_symbol *const function = candidate->function;
     /* A name that was cut may have lost just the part in which it differs. */
     for (enum name_detail detail = 0; detail < DETAILS; detail++)
-        if (!is_ambiguous(candidates, detail, candidate->names[detail]) &&
-            strlen(candidate->names[detail]) < LIMIT_NAME_BYTES)
+        if (!candidate->is_ambiguous[detail] && strlen(candidate->names[detail]) < LIMIT_NAME_BYTES)
             return xstrcopy(candidate->names[detail]);
     return xprintf("%.*s (%.*s%s0x%" PRIx64 ")", LIMIT_NAME_BYTES - 2 * NAME_MAX,
                    candidate->names[DETAIL_PARAMETERS], NAME_MAX,
@@ -182,32 +213,51 @@ static char *chosen_name(const candidate_list *candidates, const struct name_can
                    function->start);
 }
 
-static uint32_t hash_of_short_name(struct function_symbol *function)
+/* Where the functions with the same two hashes as this one start and end in `by_stem`. */
+struct function_range {
+    size_t first, end;
+};
+
+static struct function_range range_of(const function_table *table, struct function_symbol *function)
 {
-    if (!function->short_hash) {
-        char *const name = demangle(function->symbol, NAME_SHORT);
-        function->short_hash = hash_append(0, name, strlen(name)) | 1;
+    return (struct function_range){
+        vec_partition_point(other, &table->by_stem, by_hashes(other, &function) < 0),
+        vec_partition_point(other, &table->by_stem, by_hashes(other, &function) <= 0)};
+}
+
+/* Gives all the functions of one stem their `short_hash`, and so brings namesakes together. */
+static void sort_by_short_name(const function_table *table, struct function_range stem)
+{
+    struct function_symbol **const functions = table->by_stem.items;
+    for (size_t i = stem.first; i < stem.end; i++) {
+        char *const name = demangle(functions[i]->symbol, NAME_SHORT);
+        functions[i]->short_hash = hash_append(0, name, strlen(name)) | 1;
         free(name);
     }
-    return function->short_hash;
+    qsort(functions + stem.first, stem.end - stem.first, VEC_ITEM_SIZE(&table->by_stem), by_hashes);
+}
+
+static void assign_names(const function_table *table, struct function_range namesakes)
+{
+    candidate_list candidates = {0};
+    for (size_t i = namesakes.first; i < namesakes.end; i++)
+        vec_push(&candidates, candidate_of(table->by_stem.items[i]));
+    for (enum name_detail detail = 0; detail < DETAILS; detail++)
+        mark_ambiguous_names(&candidates, detail);
+
+    VEC_EACH (candidate, &candidates) {
+        candidate->function->name = chosen_name(candidate);
+        for (enum name_detail detail = 0; detail < DETAILS; detail++)
+            free(candidate->names[detail]);
+    }
+    vec_free(&candidates);
 }
 
 const char *functions_name(const function_table *table, struct function_symbol *function)
 {
-    if (function->name)
-        return function->name;
-    candidate_list candidates = {0};
-    VEC_EACH (other, table)
-        if (other->stem_hash == function->stem_hash &&
-            hash_of_short_name(other) == hash_of_short_name(function))
-            vec_push(&candidates, candidate_of(other));
-    VEC_EACH (candidate, &candidates)
-        if (candidate->function == function)
-            function->name = chosen_name(&candidates, candidate);
-
-    VEC_EACH (candidate, &candidates)
-        for (enum name_detail detail = 0; detail < DETAILS; detail++)
-            free(candidate->names[detail]);
-    vec_free(&candidates);
+    if (!function->short_hash)
+        sort_by_short_name(table, range_of(table, function));
+    if (!function->name)
+        assign_names(table, range_of(table, function));
     return function->name;
 }

@@ -17,7 +17,10 @@ struct function_symbol {
     uint32_t rank;       /* of several symbols at one address, the lowest gives the name */
 };
 
-typedef VEC(struct function_symbol) function_table;
+typedef struct {
+    VEC(struct function_symbol) by_address;
+    VEC(struct function_symbol *) by_stem; /* and within a stem, by `short_hash` */
+} function_table;
 
 /* Reads the symbols of two ELF files, which must outlive the table. `more` may be null. */
 function_table functions_read(const struct image *image, const struct image *more);

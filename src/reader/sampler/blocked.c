@@ -5,10 +5,13 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 
+#include "reader/system/timebase.h"
 #include "symbols/code_maps.h"
 #include "util/units.h"
 
 enum { LINE_BYTES = 256 };
+/* A refusal can end, as when a process makes itself dumpable again. */
+static const int64_t RETRY_NS = INT64_C(10) * NS_PER_SECOND;
 
 pid_t process_access_tid(struct process_access *access, pid_t inner_tid)
 {
@@ -30,16 +33,25 @@ static struct thread_wait read_state_only(pid_t pid, pid_t tid, int error)
                                 .call = -1};
 }
 
+static bool is_refused(const struct process_access *access)
+{
+    return access->syscall_error && timebase_now() < access->retry_ns;
+}
+
 /* The line is "running", or "-1 SP PC", or the call, its six arguments, SP and PC. */
 struct thread_wait blocked_read_wait(struct process_access *access, pid_t tid)
 {
     const pid_t pid = access->pid;
     char line[LINE_BYTES], *at = line;
+    if (is_refused(access))
+        return read_state_only(pid, tid, access->syscall_error);
     const int error = procfs_read_line(pid, tid, "syscall", line, sizeof line);
     if (error) {
         const struct thread_wait wait = read_state_only(pid, tid, error);
-        if (wait.state != WAIT_GONE && (error == EACCES || error == EPERM || error == ENOENT))
+        if (wait.state != WAIT_GONE && (error == EACCES || error == EPERM || error == ENOENT)) {
             access->syscall_error = error;
+            access->retry_ns = timebase_now() + RETRY_NS;
+        }
         return wait;
     }
     if (line[0] == 'r')
@@ -155,7 +167,7 @@ void blocked_fill_snapshot(struct process_access *access, struct snapshot *snaps
     VEC(struct mutex_waiter) waiters = {0};
     VEC_EACH (thread, &snapshot->threads) {
         const char state = thread->kernel_state;
-        if (!state || state == 'R')
+        if (!state || state == 'R' || is_refused(access))
             continue;
         const pid_t tid = process_access_tid(access, thread->tid);
         const struct thread_wait wait = blocked_read_wait(access, tid);

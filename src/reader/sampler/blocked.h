@@ -13,6 +13,7 @@ struct process_access {
     bool in_other_pid_namespace; /* it is in another PID namespace */
     struct map outer_tids;       /* see procfs_outer_tid */
     int syscall_error;           /* the errno from reading its `syscall` files, or zero */
+    int64_t retry_ns;            /* after that error, those files are left alone until then */
     int memory_error;            /* the errno of process_vm_readv */
 };
 

@@ -9,6 +9,9 @@ enum {
     /* A sleeping thread is checked again after the time that it has slept, divided by this. */
     CHECK_DIVISOR = 16,
     MAX_CHECK_GAP_NS = 500 * NS_PER_MS,
+    /* After this many periods asleep, a thread is visited only every few ticks. */
+    LONG_SLEEP_PERIODS = 32,
+    VISIT_GAP_PERIODS = 4,
     /* A poll that is later than this had to wait for a CPU, perhaps until the thread slept. */
     MAX_POLL_DELAY_NS = NS_PER_MS,
     /* A polled thread that is ready was preempted or yielded, unless it slept this recently. */
@@ -315,6 +318,9 @@ void sampled_thread_tick(struct sampled_thread *thread)
     if (state != RUN_UNKNOWN && state != RUN_READY &&
         now_ns - thread->first_sample_ns > period_ns / 2)
         count_first_sample_without_stack(thread);
+    const bool sleeps_long =
+        thread->sleep.calls && now_ns - thread->sleep.seen_ns > LONG_SLEEP_PERIODS * period_ns;
+    thread->next_visit_ns = sleeps_long ? now_ns + VISIT_GAP_PERIODS * period_ns : 0;
 }
 
 void sampled_thread_start(struct sampled_thread *thread, bool counts_this_tick)
@@ -339,6 +345,7 @@ void sampled_thread_restart(struct sampled_thread *thread)
     thread->tracker.until_ns = thread->process->sampler->now_ns;
     thread->tracker.ran_ns = 0;
     thread->cpu = -1;
+    thread->next_visit_ns = 0;
     thread->balance = (struct state_balance){0};
     thread->schedstat = thread->ring.page ? read_schedstat(thread) : (struct schedstat){0};
 }

@@ -15,6 +15,9 @@ enum {
     MAX_MAPS_AGE_NS = 1000 * NS_PER_MS,
     FIRST_STACKS_WAIT_NS = 250 * NS_PER_MS,
     MIN_MISSED_THREADS = 10, /* fewer unsampled threads are not worth a warning */
+    /* A process with more threads than this has them listed only every few ticks. */
+    THREADS_LISTED_PER_TICK = 32,
+    MAX_TICKS_BETWEEN_LISTS = 16,
 };
 
 static void close_ring(struct sampled_thread *thread)
@@ -35,7 +38,8 @@ static void stop_process(struct sampled_process *process)
 {
     for (struct sampled_thread *thread; (thread = map_first(&process->threads));)
         remove_thread(thread);
-    process->has_had_tick = process->is_perf_refused = false;
+    process->listed_ns = 0;
+    process->is_perf_refused = false;
 }
 
 /* Closes the ring of the thread that has slept the longest, if any has slept for RING_IDLE_NS. */
@@ -108,7 +112,7 @@ static void list_threads(struct sampled_process *process)
 {
     struct sampler *const sampler = process->sampler;
     const uint32_t missed = tasks_list_threads(&process->tasks);
-    sampler->missed_threads += process->has_had_tick ? missed : 0;
+    sampler->missed_threads += process->listed_ns ? missed : 0;
 
     VEC_EACH (id, &process->tasks.threads) {
         struct sampled_thread *const thread =
@@ -125,7 +129,7 @@ static void list_threads(struct sampled_process *process)
             thread->tracker.state = RUN_ENDED;
             continue;
         }
-        sampled_thread_start(thread, !process->has_had_tick || !sampler->is_for_update);
+        sampled_thread_start(thread, !process->listed_ns || !sampler->is_for_update);
         try_to_open_ring(thread);
     }
 }
@@ -190,20 +194,24 @@ static void tick_process(struct sampled_process *process, bool is_for_update)
     generated->has_lost_names |=
         jit_read(process->tasks.segment, &process->jit_cursor, add_jit_code, generated) > 0;
 
-    if (is_reachable && !process->has_had_tick)
-        space_refresh(&process->space, now_ns, 0);
-    if (is_reachable)
-        list_threads(process);
-    sampler->missed_threads += !origin->alive && !process->has_had_tick;
-    process->has_had_tick = true;
+    const int64_t ticks_between_lists = (int64_t)MIN(
+        map_count(&process->threads) / THREADS_LISTED_PER_TICK, MAX_TICKS_BETWEEN_LISTS);
+    if (is_for_update || now_ns - process->listed_ns > ticks_between_lists * sampler->period_ns) {
+        if (is_reachable && !process->listed_ns)
+            space_refresh(&process->space, now_ns, 0);
+        if (is_reachable)
+            list_threads(process);
+        sampler->missed_threads += !origin->alive && !process->listed_ns;
+        process->listed_ns = now_ns;
+    }
 
     read_mmaps_in_order(process, now_ns - sampler->perf_shift_ns);
     for (struct sampled_thread *thread = map_first(&process->threads), *next; thread;
          thread = next) {
         next = map_next(thread);
-        if (thread->listed_ns != now_ns)
+        if (thread->listed_ns != process->listed_ns)
             remove_thread(thread);
-        else
+        else if (is_for_update || now_ns >= thread->next_visit_ns)
             tick_thread(thread);
     }
     /* This comes last, since the samples in the rings were taken with the older mappings. */

@@ -34,10 +34,11 @@ struct sampled_process {
     struct task_source tasks;
     struct address_space space;
     struct process_access access;
-    struct map threads;  /* struct sampled_thread, by serial */
-    struct map sums;     /* struct totals since the last update, by struct sample_key */
-    uint64_t jit_cursor; /* how many events of the JIT log have been read */
-    bool has_had_tick, is_perf_refused; /* at the present rate */
+    struct map threads;   /* struct sampled_thread, by serial */
+    struct map sums;      /* struct totals since the last update, by struct sample_key */
+    uint64_t jit_cursor;  /* how many events of the JIT log have been read */
+    int64_t listed_ns;    /* when its threads were last listed at the present rate, or zero */
+    bool is_perf_refused; /* at the present rate */
 };
 
 struct sample_key {
@@ -60,6 +61,7 @@ struct sampled_thread {
     struct task_thread id;
     pid_t tid;                     /* in our PID namespace */
     int64_t listed_ns;             /* when it was last among its process's threads */
+    int64_t next_visit_ns;         /* a thread in a long sleep is left alone until then */
     const struct path *last_stack; /* or null */
     struct map tasks;              /* struct task_samples, for each task that it was seen in */
 
