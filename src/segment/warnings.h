@@ -64,9 +64,9 @@
       "The program makes ITT calls that the collector does not take. For sync calls, start it " \
       "with --locks or ITT_TOP_LOCKS=1; the rest are for other tools.") \
     X(LOCK_LIMIT, "lock_limit", LOSS_OTHER, \
-      "There are more locks than the collector can follow: some waits count under (unnamed) or " \
-      "(other), or some holds are missing. Give locks of one kind one name, and call " \
-      "__itt_sync_destroy.") \
+      "There are more locks or flow-graph nodes than the collector can follow: some count under " \
+      "(unnamed) or (other), or some holds are missing. Give those of one kind one name, and " \
+      "call __itt_sync_destroy for locks.") \
     X(GROUPS_INCOMPLETE, "groups_incomplete", LOSS_GROUPS, \
       "Some instances do not count in the group of their value, so the figures of this row's " \
       "groups, marked >, are too low. An instance has more than 30 keys, or memory ran out: " \

@@ -165,6 +165,14 @@ Test(locks, unique_names_leave_room_for_those_of_tasks)
     assert_is(warning_count(process, "name_limit"), 0);
 }
 
+Test(locks, the_names_of_flow_graph_nodes_have_the_same_limit)
+{
+    json_t *const process = play("many_nodes");
+    assert_is(count_of(process, "afterwards"), 1);
+    cr_assert_gt(warning_count(process, "lock_limit"), 0);
+    assert_is(warning_count(process, "name_limit"), 0);
+}
+
 Test(locks, too_many_holds_at_once_raise_a_warning)
 {
     json_t *const process = play("deep");

@@ -72,6 +72,19 @@ Test(counting, an_old_task_takes_its_own_end_and_metadata)
     target_finish(viewer, SIGTERM);
 }
 
+Test(counting, metadata_with_an_id_reaches_a_counted_task_or_region)
+{
+    struct target *const target = standby_script("script", "begin a first; end a");
+    struct target *const viewer = viewer_start("");
+    script_do(target, "open a task 1; note a k v 1; close a 1");
+    script_do(target, "region a area 2; note a k v 2; region_end a 2");
+
+    json_t *const process = whole_life();
+    assert_is(length(row(process, "task"), "keys"), 1);
+    assert_is(length(row(process, "area"), "keys"), 1);
+    target_finish(viewer, SIGTERM);
+}
+
 Test(counting, a_pause_holds_in_either_state)
 {
     struct target *const target = standby_script("script", "pause; resume; begin d asleep; end d");

@@ -24,6 +24,22 @@ struct module_build_id {
     uint32_t length;
 };
 
+/*
+ * One build of one file at one address. After dlclose, another file or another build can take the
+ * address, and then gets a record of its own. Records are permanent.
+ */
+struct loaded_module {
+    const struct loaded_module *older;
+    uintptr_t load_bias;
+    uint32_t build_id_length;
+    uint32_t build_id_offset; /* in the module's first page; zero if it is not there */
+    char build_id[SEG_BUILD_ID_BYTES];
+    char path[MODULE_PATH_BYTES];
+    char loader_name[]; /* empty for the program */
+};
+
+static const struct loaded_module *_Atomic modules;
+
 struct function_entry *_Atomic function_heads[1 << FUNCTION_HEADS_LOG2];
 
 #ifdef DLFO_EH_SEGMENT_TYPE
@@ -137,21 +153,84 @@ static void find_path(struct loader_info loaded, char path[MODULE_PATH_BYTES])
     snprintf(path + used, MODULE_PATH_BYTES - used, "%s%s", used ? "/" : "", name);
 }
 
-static NEVER_INLINE struct interned_name *
-make_function_name(const void *address, struct loader_info loaded, struct module_build_id id)
+/* This runs for every task, so it reads the build id at its known offset where it can. */
+static ALWAYS_INLINE bool is_same_module(const struct loaded_module *known,
+                                         struct loader_info loaded)
+{
+    if (!known || !loaded.map)
+        return !known && !loaded.map;
+    if (known->load_bias != loaded.map->l_addr ||
+        strcmp(known->loader_name, loaded.map->l_name) != 0)
+        return false;
+    const struct module_build_id id =
+        known->build_id_offset
+            ? (struct module_build_id){(const char *)loaded.header + known->build_id_offset,
+                                       known->build_id_length}
+            : find_build_id(loaded);
+    return id.length == known->build_id_length && memcmp(id.bytes, known->build_id, id.length) == 0;
+}
+
+/* Finds or makes the record of a module. Null without memory. */
+static const struct loaded_module *module_of(struct loader_info loaded)
+{
+    for (const struct loaded_module *known = seg_load(modules); known; known = known->older)
+        if (is_same_module(known, loaded))
+            return known;
+
+    const size_t name_size = strlen(loaded.map->l_name) + 1;
+    struct loaded_module *const module = memory_permanent(sizeof *module + name_size);
+    if (!module)
+        return NULL;
+    const struct module_build_id id = find_build_id(loaded);
+    const uintptr_t offset = (uintptr_t)id.bytes - (uintptr_t)loaded.header;
+    module->load_bias = loaded.map->l_addr;
+    module->build_id_length = id.length;
+    if (id.length && offset <= (size_t)getpagesize() - id.length)
+        module->build_id_offset = (uint32_t)offset;
+    memcpy(module->build_id, id.bytes, id.length);
+    memcpy(module->loader_name, loaded.map->l_name, name_size);
+    find_path(loaded, module->path);
+    while (!atomic_compare_exchange_weak(&modules, &module->older, module))
+        continue;
+    return module;
+}
+
+static struct interned_name *make_function_name(const void *address,
+                                                const struct loaded_module *module)
 {
     struct {
         struct seg_function function;
         char path[MODULE_PATH_BYTES];
-    } text = {.function = {.address = (uintptr_t)address, .build_id_length = id.length}};
+    } text = {.function.address = (uintptr_t)address};
 
-    memcpy(text.function.build_id, id.bytes, id.length);
-    if (loaded.map) {
-        text.function.address -= loaded.map->l_addr;
-        find_path(loaded, text.path);
+    if (module) {
+        text.function.address -= module->load_bias;
+        text.function.build_id_length = module->build_id_length;
+        memcpy(text.function.build_id, module->build_id, module->build_id_length);
+        memcpy(text.path, module->path, strlen(module->path));
     }
     return name_of_bytes((const char *)&text, sizeof text.function + strlen(text.path),
                          SEG_TEXT_FUNCTION);
+}
+
+static NEVER_INLINE struct interned_name *add_function(const void *address,
+                                                       struct loader_info loaded)
+{
+    const struct loaded_module *const module = loaded.map ? module_of(loaded) : NULL;
+    if (loaded.map && !module)
+        return &name_other;
+
+    /* Generated code can have endless addresses, so past the limit on names it is not cached. */
+    struct interned_name *const name = make_function_name(address, module);
+    struct function_entry *const function =
+        name != &name_other || module ? memory_permanent(sizeof *function) : NULL;
+    if (function) {
+        *function =
+            (struct function_entry){NULL, address, module, name, module && !module->loader_name[0]};
+        while (!atomic_compare_exchange_weak(function_head(address), &function->chain, function))
+            continue;
+    }
+    return name;
 }
 
 struct interned_name *name_of_function(const void *address)
@@ -160,28 +239,12 @@ struct interned_name *name_of_function(const void *address)
     if (in_program)
         return in_program;
 
-    /* After dlclose, another file or another build can take the same address. */
     const struct loader_info loaded = loaded_at(address);
-    const struct module_build_id id = find_build_id(loaded);
-    const char *const file = loaded.map ? loaded.map->l_name : "";
-    const uint64_t module_hash = hash_mix(hash_bytes(file, strlen(file)) + (uintptr_t)loaded.header,
-                                          hash_bytes(id.bytes, id.length));
-    struct function_entry *_Atomic *const head = function_head(address);
-    for (const struct function_entry *known = seg_load(*head); known; known = known->chain)
-        if (known->address == address && known->module_hash == module_hash)
+    for (const struct function_entry *known = seg_load(*function_head(address)); known;
+         known = known->chain)
+        if (known->address == address && is_same_module(known->module, loaded))
             return known->name;
-
-    /* Generated code can have endless addresses, so past the limit on names it is not cached. */
-    struct interned_name *const name = make_function_name(address, loaded, id);
-    struct function_entry *const function =
-        name != &name_other || loaded.map ? memory_permanent(sizeof *function) : NULL;
-    if (function) {
-        *function =
-            (struct function_entry){NULL, address, module_hash, name, loaded.map && !file[0]};
-        while (!atomic_compare_exchange_weak(head, &function->chain, function))
-            continue;
-    }
-    return name;
+    return add_function(address, loaded);
 }
 
 bool module_holds_both(const void *address, const void *other)

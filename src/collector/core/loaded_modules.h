@@ -13,7 +13,7 @@ enum { FUNCTION_HEADS_LOG2 = 12 };
 struct function_entry {
     struct function_entry *chain;
     const void *address;
-    uint64_t module_hash; /* of the name, the build id and the address of its module */
+    const struct loaded_module *module; /* null if the address is in none */
     struct interned_name *name;
     bool is_in_program; /* not in a library, so it is never unloaded */
 };

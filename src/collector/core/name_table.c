@@ -106,9 +106,9 @@ struct interned_name *name_of_domain_text(const char *text)
     return intern(&domains, text, strlen(text), SEG_TEXT_PLAIN, WARNING_DOMAIN_LIMIT);
 }
 
-struct interned_name *name_of_object(const char *bytes, size_t length, enum warning when_full)
+struct interned_name *name_of_object(const char *bytes, size_t length)
 {
-    return intern(&objects, bytes, length, SEG_TEXT_PLAIN, when_full);
+    return intern(&objects, bytes, length, SEG_TEXT_PLAIN, WARNING_LOCK_LIMIT);
 }
 
 seg_offset name_publish_for(struct interned_name *name, enum need need)

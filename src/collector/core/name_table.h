@@ -30,7 +30,7 @@ struct interned_name *name_of_domain_text(const char *text);
  * Interns the name of a lock or of a part of a flow graph. A program may have millions of these, so
  * their limit is separate from that of task names.
  */
-struct interned_name *name_of_object(const char *bytes, size_t length, enum warning when_full);
+struct interned_name *name_of_object(const char *bytes, size_t length);
 
 /* Copies the text into the segment, once, and returns its offset. Zero if there is no room. */
 seg_offset name_publish_for(struct interned_name *name, enum need need);

@@ -67,22 +67,34 @@ static ALWAYS_INLINE bool standby_skip_overlapped_begin(void)
     return true;
 }
 
-/* This needs no lock, because the program orders a task's begin before its end. */
+/* This needs no lock, because the program orders a task's begin before any call about it. */
+static ALWAYS_INLINE bool async_may_be_open(enum kind kind, const struct interned_name *domain,
+                                            uint64_t id)
+{
+    struct async_table *const table = seg_load(collector_state->async_table);
+    if (!table || !domain)
+        return table != NULL;
+    const struct async_cursor cursor = async_table_head(table, async_key(kind, domain, id));
+    return __atomic_load_n(cursor.oldest, __ATOMIC_RELAXED) != NULL;
+}
+
 static ALWAYS_INLINE bool standby_skip_overlapped_end(const struct interned_name *domain,
                                                       uint64_t id)
 {
-    struct async_table *const table = seg_load(collector_state->async_table);
-    if (!seg_load_relaxed(collector_state->has_unseen_begins) || (table && !domain))
-        return false;
-    return !table ||
-           !__atomic_load_n(async_table_head(table, async_key(KIND_OVERLAPPED, domain, id)).oldest,
-                            __ATOMIC_RELAXED);
+    return seg_load_relaxed(collector_state->has_unseen_begins) &&
+           !async_may_be_open(KIND_OVERLAPPED, domain, id);
 }
 
-/* Skips metadata without an id, if it is for a task that was skipped. */
-static ALWAYS_INLINE bool standby_skip_tag(const struct interned_name *domain)
+/* Skips metadata that is certainly for no counted task. An `id` of zero means the newest task. */
+static ALWAYS_INLINE bool standby_skip_tag(const struct interned_name *domain, uint64_t id)
 {
     const struct local_state *const local = local_get_static();
     const size_t count = __atomic_load_n(&local->skipped_count, __ATOMIC_RELAXED);
-    return likely(count && local->skipped[count - 1] == domain) || standby_dont_skip();
+    if (likely(!id))
+        return likely(count && local->skipped[count - 1] == domain) || standby_dont_skip();
+    const struct thread_slot *const slot = local->slot;
+    return (domain && slot && slot->stack.top == slot->stack.entries &&
+            !async_may_be_open(KIND_OVERLAPPED, domain, id) &&
+            !async_may_be_open(KIND_REGION, domain, id)) ||
+           standby_dont_skip();
 }

@@ -32,6 +32,12 @@ static void mark_exited(struct thread_slot *slot)
 {
     run_queue_close(&slot->waits.reader.run_queue);
     slot->exited = true;
+    slot->next_exited = NULL;
+    if (collector_state->oldest_exited)
+        collector_state->newest_exited->next_exited = slot;
+    else
+        collector_state->oldest_exited = slot;
+    collector_state->newest_exited = slot;
     collector_state->running_threads--;
     seg_store(slot->shared->end_ticks, ticks_now());
     seg_store(slot->shared->exit_order, ++collector_state->header->exited_threads);
@@ -94,14 +100,28 @@ static void check_for_silent_exits(void)
     }
 }
 
-/* Takes a slot whose thread is gone, and is no longer among those that viewers list. */
-static struct thread_slot *reuse_slot(void)
+/*
+ * Dequeues the oldest slot whose thread is gone, and is no longer among those that viewers list.
+ * The newest is always listed, so `newest_exited` stays right.
+ */
+static struct thread_slot *dequeue_exited(void)
 {
     const uint64_t exits = collector_state->header->exited_threads;
-    struct thread_slot *slot = exits > LIMIT_EXITED_THREADS ? collector_state->slots : NULL;
-    while (slot && (!slot->exited || exits - slot->shared->exit_order < LIMIT_EXITED_THREADS ||
-                    !is_gone(slot)))
-        slot = slot->next_slot;
+    for (struct thread_slot **link = &collector_state->oldest_exited;
+         *link && exits - (*link)->shared->exit_order >= LIMIT_EXITED_THREADS;
+         link = &(*link)->next_exited) {
+        struct thread_slot *const slot = *link;
+        if (is_gone(slot)) {
+            *link = slot->next_exited;
+            return slot;
+        }
+    }
+    return NULL;
+}
+
+static struct thread_slot *reuse_slot(void)
+{
+    struct thread_slot *const slot = dequeue_exited();
     if (!slot)
         return NULL;
 
@@ -117,12 +137,17 @@ static struct thread_slot *reuse_slot(void)
 
 static struct thread_slot *make_slot(void)
 {
+    if (collector_state->no_memory_for_slots)
+        return NULL;
     seg_offset offset = 0;
     struct seg_slot *const shared = memory_shared(sizeof *shared, NEED_VITAL, &offset);
     struct thread_slot *const slot = shared ? memory_private(sizeof *slot, NEED_VITAL) : NULL;
     if (!slot || !tree_start(&slot->tree, &shared->nodes) ||
-        !stack_start(&slot->stack, &shared->stack))
+        !stack_start(&slot->stack, &shared->stack)) {
+        /* Memory is never freed, so another try would fail too, and waste what it got. */
+        collector_state->no_memory_for_slots = true;
         return NULL;
+    }
 
     slot->shared = shared;
     rings_start(&slot->rings, shared, &slot->stack.list);

@@ -23,7 +23,7 @@ struct thread_slot {
     struct path_node **recent_groups; /* made on first use; see task_tags.h */
     struct runtime_thread *runtimes;  /* its state for locks and OpenMP, made on first use */
     /* Under the setup lock. */
-    struct thread_slot *next_slot;
+    struct thread_slot *next_slot, *next_exited;
     pid_t tid;
     clockid_t cpu_clock;
     bool exited;

@@ -322,6 +322,19 @@ static void unique_names(void)
     end();
 }
 
+/* Declares a flow graph as oneTBB does. Each of its nodes gets a name of its own. */
+static void many_nodes(void)
+{
+    __itt_domain *const flow = __itt_domain_create("tbb.flow");
+    const __itt_id graph = __itt_id_make(&table_lock, 0);
+    __itt_task_group(flow, graph, __itt_null, __itt_string_handle_create("graph"));
+    for (int i = 0; i < 5000; i++)
+        __itt_task_group(flow, __itt_id_make(&objects[i], 0), graph,
+                         __itt_string_handle_create("function_node"));
+    begin("afterwards");
+    end();
+}
+
 static void deep(void)
 {
     for (int i = 0; i < 2 * ROUNDS; i++) {
@@ -364,7 +377,7 @@ int main(int argc, char **argv)
         SCENE(preempted),    SCENE(held_elsewhere), SCENE(hand_overs),    SCENE(recursive),
         SCENE(timed_out),    SCENE(paused),         SCENE(forked),        SCENE(millions),
         SCENE(unique_names), SCENE(deep),           SCENE(slots),         SCENE(for_other_tools),
-        SCENE(many_buckets), SCENE(loses_cpu),      SCENE(spins)};
+        SCENE(many_buckets), SCENE(loses_cpu),      SCENE(spins),         SCENE(many_nodes)};
 
     sem_init(&held, 0, 0);
     sem_init(&prepared, 0, 0);

@@ -21,7 +21,7 @@ static const struct itt_global *_Atomic parts[MAX_PARTS];
 static NEVER_INLINE __itt_domain *domain_create(int part, const char *text)
 {
     struct interned_name *const name = name_of_domain_text(text);
-    struct itt_handle *const ours = handle_of(name);
+    struct itt_handle *const ours = domain_handle_of(name);
     if (seg_load_relaxed(ours->is_early) && name != &name_other)
         for (__itt_domain *early = seg_load(parts[part])->domains; early; early = early->next)
             if (KNOWN_NAME(early) == name)
@@ -32,7 +32,7 @@ static NEVER_INLINE __itt_domain *domain_create(int part, const char *text)
 static NEVER_INLINE __itt_string_handle *string_handle_create(int part, const char *text)
 {
     struct interned_name *const name = name_of_text(text);
-    struct itt_handle *const ours = handle_of(name);
+    struct itt_handle *const ours = string_handle_of(name);
     if (seg_load_relaxed(ours->is_early) && name != &name_other)
         for (__itt_string_handle *early = seg_load(parts[part])->strings; early;
              early = early->next)
@@ -68,9 +68,9 @@ const struct call_handler *early_calls_for(const struct itt_global *global)
         if (!atomic_compare_exchange_strong(&parts[part], &known, global) && known != global)
             continue;
         for (const __itt_domain *early = global->domains; early; early = early->next)
-            handle_of(name_of_domain(early))->is_early = true;
+            domain_handle_of(name_of_domain(early))->is_early = true;
         for (const __itt_string_handle *early = global->strings; early; early = early->next)
-            handle_of(name_of_string(early))->is_early = true;
+            string_handle_of(name_of_string(early))->is_early = true;
         return calls[part];
     }
     return NULL;

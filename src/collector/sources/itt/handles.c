@@ -7,16 +7,10 @@
 /* ITT's __itt_err. */
 enum { BAD_EVENT = -1 };
 
-#define HANDLE_FOR(name, text)                                                 \
-    {                                                                          \
-        .domain = {.flags = 1, .nameA = (text), .extra2 = (name)}, .string = { \
-            .strA = (text),                                                    \
-            .extra2 = (name)                                                   \
-        }                                                                      \
-    }
-
-/* This is handed out past a limit, and when memory has run out. */
-static struct itt_handle other_handle = HANDLE_FOR(&name_other, "(other)");
+/* These are handed out past a limit, and when memory has run out. */
+static struct itt_handle other_domain = {
+    .domain = {.flags = 1, .nameA = "(other)", .extra2 = &name_other}};
+static struct itt_handle other_string = {.string = {.strA = "(other)", .extra2 = &name_other}};
 
 /* The name of each event, by its number. */
 static struct interned_name *_Atomic events[LIMIT_NAMES + 1];
@@ -31,13 +25,25 @@ void *handle_make(void *_Atomic *handle_ptr, const void *initial, size_t size)
     return atomic_compare_exchange_strong(handle_ptr, &first, fresh) ? fresh : first;
 }
 
-struct itt_handle *handle_of(struct interned_name *name)
+struct itt_handle *domain_handle_of(struct interned_name *name)
 {
     struct itt_handle *handle = seg_load(name->handle);
     if (unlikely(!handle) && name != &name_other)
-        handle = handle_make(&name->handle, &(struct itt_handle)HANDLE_FOR(name, name->text),
+        handle = handle_make(
+            &name->handle,
+            &(struct itt_handle){.domain = {.flags = 1, .nameA = name->text, .extra2 = name}},
+            sizeof *handle);
+    return handle ? handle : &other_domain;
+}
+
+struct itt_handle *string_handle_of(struct interned_name *name)
+{
+    struct itt_handle *handle = seg_load(name->handle);
+    if (unlikely(!handle) && name != &name_other)
+        handle = handle_make(&name->handle,
+                             &(struct itt_handle){.string = {.strA = name->text, .extra2 = name}},
                              sizeof *handle);
-    return handle ? handle : &other_handle;
+    return handle ? handle : &other_string;
 }
 
 struct interned_name *adopt_domain(const __itt_domain *handle)
@@ -58,12 +64,12 @@ struct interned_name *adopt_string(const __itt_string_handle *handle)
 
 __itt_domain *call_domain_create(const char *text)
 {
-    return &handle_of(name_of_domain_text(text))->domain;
+    return &domain_handle_of(name_of_domain_text(text))->domain;
 }
 
 __itt_string_handle *call_string_handle_create(const char *text)
 {
-    return &handle_of(name_of_text(text))->string;
+    return &string_handle_of(name_of_text(text))->string;
 }
 
 /* Event zero is "(other)". */
@@ -72,9 +78,9 @@ __itt_event call_event_create(const char *text, int length)
     struct interned_name *const name =
         text && length > 0 ? name_of_bytes(text, strnlen(text, (size_t)length), SEG_TEXT_PLAIN)
                            : name_of_text(NULL);
-    struct itt_handle *const handle = handle_of(name);
+    struct itt_handle *const handle = string_handle_of(name);
     int event = handle->event;
-    if (event || handle == &other_handle || last_event >= LIMIT_NAMES)
+    if (event || handle == &other_string || last_event >= LIMIT_NAMES)
         return event;
 
     const int fresh = ++last_event;

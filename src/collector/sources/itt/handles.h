@@ -12,20 +12,25 @@
 #include "collector/core/api.h"
 #include "collector/core/id_cache.h"
 
-/* What the program is given for a name. */
+/* What the program is given for a name. Domains are interned apart, so no name needs both kinds. */
 struct itt_handle {
-    __itt_domain domain;
-    __itt_string_handle string;
+    union {
+        __itt_domain domain;
+        __itt_string_handle string;
+    };
     _Atomic int event;     /* the number of the event with this name, or zero */
     _Atomic bool is_early; /* some static part made its own handle for this name */
 };
 
-/* Makes the handle on first use. It is never null, on which oneTBB and OpenMP would crash. */
-struct itt_handle *handle_of(struct interned_name *name);
+_Static_assert(sizeof(struct itt_handle) <= SEG_ALIGN, "a handle takes one cache line");
+
+/* These make the handle on first use. It is never null, on which oneTBB and OpenMP would crash. */
+struct itt_handle *domain_handle_of(struct interned_name *name);
+struct itt_handle *string_handle_of(struct interned_name *name);
 
 /*
- * Stores a permanent copy of `initial` in `*place`, unless another thread has stored one. Returns
- * the copy that is there, or null without memory.
+ * Stores a permanent copy of `initial` in `*handle_ptr`, unless another thread has stored one.
+ * Returns the copy that is there, or null without memory.
  */
 void *handle_make(void *_Atomic *handle_ptr, const void *initial, size_t size);
 

@@ -55,17 +55,24 @@ void fast_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string
         call_metadata_str_add(domain, id, key, data, length);
 }
 
+/* The names of a flow graph's parts come as metadata with ids, and are needed even in standby. */
+static ALWAYS_INLINE bool skip_metadata(const __itt_domain *domain, const __itt_id *id)
+{
+    const struct interned_name *const known = KNOWN_NAME(domain);
+    return (id_is_null(id) || !is_graph_domain(known)) && standby_skip_tag(known, id_of(id));
+}
+
 void standby_metadata_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                           __itt_metadata_type type, size_t count, void *data)
 {
-    if (!id_is_null(&id) || !standby_skip_tag(KNOWN_NAME(domain)))
+    if (!skip_metadata(domain, &id))
         call_metadata_add(domain, id, key, type, count, data);
 }
 
 void standby_metadata_str_add(const __itt_domain *domain, __itt_id id, __itt_string_handle *key,
                               const char *data, size_t length)
 {
-    if (!id_is_null(&id) || !standby_skip_tag(KNOWN_NAME(domain)))
+    if (!skip_metadata(domain, &id))
         fast_metadata_str_add(domain, id, key, data, length);
 }
 

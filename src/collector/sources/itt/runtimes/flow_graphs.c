@@ -60,8 +60,7 @@ void call_task_group(const __itt_domain *domain, __itt_id id, __itt_id parent,
         char text[DEFAULT_NAME_BYTES];
         snprintf(text, sizeof text, "%.64s %u", type->text, ++graph->count);
         object_mark(graph, OBJECT_USED);
-        registry_put(&parts, id_of(&id), name_of_object(text, strlen(text), WARNING_NAME_LIMIT),
-                     type, PART_NODE);
+        registry_put(&parts, id_of(&id), name_of_object(text, strlen(text)), type, PART_NODE);
     }
     call_leave(&call);
 }
@@ -89,8 +88,7 @@ void graphs_note_name(const struct tag_request *request)
     if (!part || strcmp(request->key->text, "object_name") != 0)
         return;
     const size_t max_length = request->count == SIZE_MAX ? LIMIT_NAME_BYTES : request->count;
-    seg_store(part->name, name_of_object(request->text, strnlen(request->text, max_length),
-                                         WARNING_NAME_LIMIT));
+    seg_store(part->name, name_of_object(request->text, strnlen(request->text, max_length)));
     object_mark(part, OBJECT_NAMED);
 }
 

@@ -74,7 +74,7 @@ void call_sync_releasing(void *address)
 
 static struct interned_name *intern_lock_name(const char *text)
 {
-    return name_of_object(text, strnlen(text, LIMIT_NAME_BYTES + 1), WARNING_LOCK_LIMIT);
+    return name_of_object(text, strnlen(text, LIMIT_NAME_BYTES + 1));
 }
 
 static uint32_t flags_of(const char *type, int attribute)
