@@ -2,9 +2,9 @@
 
 #include "segment/files.h"
 
-/* `maps` is costly, so after the first few refreshes only every fifth searches it for a segment. */
+/* /proc/PID/maps is costly: read it at a member's first four refreshes, then at every fifth. */
 enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
-/* A dead member is remembered for a while, since a daemon names it as the one that forked it. */
+/* A dead member is remembered for a while, since a daemon's segment may name it as an ancestor. */
 enum { MAX_REFRESHES_GONE = 600 };
 /* The set of non-members is cleared now and then, or those that have ended would pile up. */
 enum { FORGET_NON_MEMBERS_EVERY = 30 };

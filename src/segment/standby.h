@@ -22,8 +22,8 @@
 struct seg_standby {
     /* Viewers sleep on the first futex, and a check moves them to the second. Both stay zero. */
     uint32_t new_viewers, known_viewers;
-    _Atomic uint32_t is_used;   /* the process started in standby */
-    _Atomic uint32_t has_woken; /* it was once watched, so it may hold figures */
+    _Atomic uint32_t is_enabled; /* the process started in standby */
+    _Atomic uint32_t has_woken;  /* it was once watched, so it may hold figures */
     /* The time spent in standby. During standby it is negative: add the present time to it. */
     _Atomic int64_t total_ns;
     _Atomic int64_t awake_until_ns;  /* when the last check that found a viewer expires */

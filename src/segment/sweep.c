@@ -129,7 +129,7 @@ static void sweep_segment(struct sweeper *sweeper, const char *name, int fd,
     if (has_our_version) {
         if (seg_launcher_is_held(sweeper->dir_fd, READ_FIELD(fd, 0, struct seg_identity, launcher)))
             return;
-        const bool has_never_woken = READ_FIELD(fd, 0, struct seg_header, standby.is_used) &&
+        const bool has_never_woken = READ_FIELD(fd, 0, struct seg_header, standby.is_enabled) &&
                                      !READ_FIELD(fd, 0, struct seg_header, standby.has_woken);
         if (has_exited || has_never_woken) {
             remove_file(sweeper, name, leftover.bytes);

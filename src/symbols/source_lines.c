@@ -100,7 +100,7 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
     while (enter_scope(&scope, address, 0)) {
         const char *const symbol = string_attribute(&scope, DW_AT_linkage_name);
         const char *const name = symbol ? symbol : string_attribute(&scope, DW_AT_name);
-        /* GCC splits a function in two, and then inlines one part in the other. */
+        /* GCC may split a function and inline one part into the other. That is no call. */
         const bool is_part = name && name == outer;
         outer = name ? name : outer;
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || is_part)
@@ -112,7 +112,7 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
             return (size_t)(last - lines) + 1;
         *++last = (struct source_line){.inlined = name};
     }
-    /* libdw sorts the lines of dropped code in among the others, so that no line is sure there. */
+    /* The line entries of discarded functions overlap real code there, so give no line. */
     Dwarf_Line *const line = address < range->dropped_end ? NULL : dwarf_getsrc_die(&unit, address);
     if (line && dwarf_lineno(line, &last->line) == 0)
         last->file = without_directory(dwarf_linesrc(line, NULL, NULL));

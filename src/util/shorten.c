@@ -1,4 +1,4 @@
-/* Shortens a name step by step, giving up first the parts in which names differ least. */
+/* Shortens a name step by step, dropping its least distinctive parts first. */
 #include <ctype.h>
 
 #include "util/text.h"
@@ -39,7 +39,7 @@ static const char *find_scope(const char *text)
     return NULL;
 }
 
-/* Drops the outermost scope, and the return type before it, while a class would remain. */
+/* Drops the return type and the outermost scope, provided that "Class::function" remains. */
 static bool drop_scope(char **text, const char *ellipsis)
 {
     const char *const scope = find_scope(*text);
@@ -120,8 +120,8 @@ static bool is_word_byte(char byte)
 }
 
 /*
- * Keeps `context_bytes` at each end, and twice that from the start of each word in which the text
- * first differs from another. Ellipses replace the rest.
+ * Keeps `context_bytes` at each end. For each other name, it also keeps twice as many, starting at
+ * the word in which the two first differ. Ellipses replace the rest.
  */
 static char *keep_differences(const char *text, const strings *others, size_t context_bytes,
                               const char *ellipsis)
@@ -158,8 +158,8 @@ static char *keep_differences(const char *text, const strings *others, size_t co
     return shorter.items;
 }
 
-char *text_fit_among(const char *text, const strings *others, int width, const char *ellipsis,
-                     text_fitter *fit)
+char *text_fit_distinct(const char *text, const strings *others, int width, const char *ellipsis,
+                        text_fitter *fit)
 {
     char *fitted = fit(text, width, ellipsis);
     bool is_ambiguous = false;

@@ -33,8 +33,8 @@ char *text_elide(const char *text, int width, const char *ellipsis);
 
 /* Shortens with `fit`. If one of `others` would then look the same, keeps the part that differs. */
 typedef char *text_fitter(const char *text, int width, const char *ellipsis);
-char *text_fit_among(const char *text, const strings *others, int width, const char *ellipsis,
-                     text_fitter *fit);
+char *text_fit_distinct(const char *text, const strings *others, int width, const char *ellipsis,
+                        text_fitter *fit);
 
 /*
  * Reduces each text to the words that tell it from the others, and adds more words that vary while

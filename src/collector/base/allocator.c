@@ -182,12 +182,12 @@ static void grow(struct memory_arena *arena, size_t wanted)
 }
 
 /*
- * Returns null. For NEED_PATH and NEED_VITAL it raises the warning memory_limit, and also raises
- * `cause` once, which tells the user which limit to lift.
+ * Returns null. For PRIORITY_NORMAL and PRIORITY_ESSENTIAL it raises the warning memory_limit, and
+ * also raises `cause` once, which tells the user which limit to lift.
  */
-static void *refuse(enum need need, enum warning cause)
+static void *refuse(enum alloc_priority priority, enum warning cause)
 {
-    if (need <= NEED_DETAIL || need > NEED_GROUP_BASE)
+    if (priority <= PRIORITY_DETAIL || priority > PRIORITY_GROUP_BASE)
         return NULL;
     collector_warn(WARNING_MEMORY_LIMIT);
     const uint32_t bit = 1U << cause;
@@ -197,31 +197,34 @@ static void *refuse(enum need need, enum warning cause)
     return NULL;
 }
 
-static size_t bytes_allowed(size_t bytes, enum need need)
+static size_t bytes_allowed(size_t bytes, enum alloc_priority priority)
 {
-    return bytes / NEED_VITAL * (need > NEED_GROUP_BASE ? GROUPS_EIGHTHS : need);
+    return bytes / PRIORITY_ESSENTIAL *
+           (priority > PRIORITY_GROUP_BASE ? GROUPS_EIGHTHS : priority);
 }
 
-size_t memory_left_for_groups(enum need need)
+size_t memory_left_for_groups(enum alloc_priority priority)
 {
     const size_t all = settings.memory_bytes < collector_state->capacity_bytes
                            ? settings.memory_bytes
                            : collector_state->capacity_bytes;
-    const size_t allowed = all / GROUPS_DIVISOR / NEED_VITAL * (need - NEED_GROUP_BASE);
+    const size_t allowed =
+        all / GROUPS_DIVISOR / PRIORITY_ESSENTIAL * (priority - PRIORITY_GROUP_BASE);
     const size_t used = seg_load_relaxed(collector_state->group_bytes);
     return used < allowed ? allowed - used : 0;
 }
 
-static void *allocate(struct memory_arena *arena, size_t size, enum need need, seg_offset *offset)
+static void *allocate(struct memory_arena *arena, size_t size, enum alloc_priority priority,
+                      seg_offset *offset)
 {
     const size_t all = permanent.allocated_bytes + collector_state->private.allocated_bytes +
                        collector_state->shared.allocated_bytes;
-    if (all + size > bytes_allowed(settings.memory_bytes, need))
-        return refuse(need, settings.memory_cause);
+    if (all + size > bytes_allowed(settings.memory_bytes, priority))
+        return refuse(priority, settings.memory_cause);
 
     size = round_up(size, SEG_ALIGN);
-    if (need > NEED_GROUP_BASE) {
-        if (size > memory_left_for_groups(need))
+    if (priority > PRIORITY_GROUP_BASE) {
+        if (size > memory_left_for_groups(priority))
             return NULL;
         atomic_fetch_add(&collector_state->group_bytes, size);
     }
@@ -233,36 +236,36 @@ static void *allocate(struct memory_arena *arena, size_t size, enum need need, s
     }
     if (memory)
         return memory;
-    return refuse(need, atomic_load(&arena->exhausted) ? arena->cause : WARNING_MEMORY_LIMIT);
+    return refuse(priority, atomic_load(&arena->exhausted) ? arena->cause : WARNING_MEMORY_LIMIT);
 }
 
 void *memory_permanent(size_t size)
 {
     seg_offset unused;
     if (permanent.allocated_bytes + size > settings.memory_bytes / PERMANENT_DIVISOR)
-        return refuse(NEED_VITAL, settings.memory_cause);
+        return refuse(PRIORITY_ESSENTIAL, settings.memory_cause);
     const int saved_errno = errno;
-    void *const memory = allocate(&permanent, size, NEED_VITAL, &unused);
+    void *const memory = allocate(&permanent, size, PRIORITY_ESSENTIAL, &unused);
     errno = saved_errno;
     return memory;
 }
 
-void *memory_private(size_t size, enum need need)
+void *memory_private(size_t size, enum alloc_priority priority)
 {
     seg_offset unused;
     /* With the file full, private memory would only describe objects that cannot be made. */
-    if (need != NEED_VITAL && atomic_load(&collector_state->shared.exhausted))
-        return refuse(need, collector_state->shared.cause);
-    return allocate(&collector_state->private, size, need, &unused);
+    if (priority != PRIORITY_ESSENTIAL && atomic_load(&collector_state->shared.exhausted))
+        return refuse(priority, collector_state->shared.cause);
+    return allocate(&collector_state->private, size, priority, &unused);
 }
 
-void *memory_shared(size_t size, enum need need, seg_offset *offset)
+void *memory_shared(size_t size, enum alloc_priority priority, seg_offset *offset)
 {
     if (collector_state->shared.allocated_bytes + size >
-        bytes_allowed(collector_state->capacity_bytes, need))
-        return refuse(need, collector_state->capacity_bytes ? collector_state->capacity_cause
-                                                            : WARNING_MEMORY_LIMIT);
-    return allocate(&collector_state->shared, size, need, offset);
+        bytes_allowed(collector_state->capacity_bytes, priority))
+        return refuse(priority, collector_state->capacity_bytes ? collector_state->capacity_cause
+                                                                : WARNING_MEMORY_LIMIT);
+    return allocate(&collector_state->shared, size, priority, offset);
 }
 
 /* Has the kernel compare the word, since the address may not be readable. This wakes nobody. */

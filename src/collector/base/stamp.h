@@ -10,7 +10,7 @@
 
 enum { CLOCK_NS_PER_MS = 1000000 };
 
-enum stamp_source {
+enum timestamp_source {
     STAMP_UNREAD, /* not read yet, so that a begin can read the clock last */
     STAMP_READ,   /* from the collector's clock */
     STAMP_GIVEN,  /* by the program, so not necessarily in order */
@@ -21,7 +21,7 @@ enum stamp_source {
 struct stamp {
     uint64_t value;
     uint32_t clock;
-    enum stamp_source source;
+    enum timestamp_source source;
 };
 
 /* Stands for the present time. The function that receives it reads the clock. */

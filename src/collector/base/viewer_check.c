@@ -16,7 +16,7 @@ void standby_start(struct viewer_check *standby, struct seg_standby *shared)
     shared->awake_until_ns = standby->next_check_ns;
     shared->total_ns = is_awake ? 0 : -now_ns;
     shared->has_woken = is_awake;
-    shared->is_used = true;
+    shared->is_enabled = true;
     standby->shared = shared;
 }
 
@@ -50,7 +50,7 @@ void standby_stop(struct viewer_check *standby)
     struct seg_standby *const shared = atomic_exchange(&standby->shared, NULL);
     if (shared) {
         account_time(shared, true, true);
-        shared->is_used = false;
+        shared->is_enabled = false;
     }
 }
 

@@ -41,7 +41,7 @@ bool async_table_lock(struct async_cursor *cursor, uint64_t key, enum warning *c
     struct async_table *table = seg_load(collector_state->async_table);
     if (!table) {
         async_table_was_used = true;
-        struct async_table *const fresh = memory_private(sizeof *fresh, NEED_VITAL);
+        struct async_table *const fresh = memory_private(sizeof *fresh, PRIORITY_ESSENTIAL);
         if (atomic_compare_exchange_strong(&collector_state->async_table, &table, fresh))
             table = fresh;
     }
@@ -55,8 +55,9 @@ bool async_table_lock(struct async_cursor *cursor, uint64_t key, enum warning *c
 static void add_free_entries(struct async_table *table, struct async_stripe *stripe)
 {
     seg_offset offset = 0;
-    struct seg_async_block *const shared = memory_shared(sizeof *shared, NEED_PATH, &offset);
-    struct async_block *const block = shared ? memory_private(sizeof *block, NEED_PATH) : NULL;
+    struct seg_async_block *const shared = memory_shared(sizeof *shared, PRIORITY_NORMAL, &offset);
+    struct async_block *const block =
+        shared ? memory_private(sizeof *block, PRIORITY_NORMAL) : NULL;
     if (!block)
         return;
 

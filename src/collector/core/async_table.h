@@ -28,15 +28,15 @@ struct async_task {
         struct async_task *youngest; /* with the same key; valid only in the oldest */
         uint64_t frame_id;           /* for a frame, which never shares its key */
     };
-    struct task_tags *tags; /* made on first use, and reused by later tasks */
-    enum stamp_source start_source;
+    struct task_tags *tags; /* its metadata; made on first use, and reused by later tasks */
+    enum timestamp_source start_source;
     bool has_metadata;
     uint8_t index; /* of `published` in its seg_async_block */
 };
 
 struct async_stripe {
     _Alignas(SEG_ALIGN) _Atomic bool locked;
-    _Atomic bool is_stuck; /* a signal handler seems to have jumped out of the lock's holder */
+    _Atomic bool is_stuck; /* the lock's holder seems to have left a signal handler by longjmp */
     _Atomic uint32_t open_count;
     struct async_task *free;
 };
@@ -51,7 +51,7 @@ struct async_table {
 struct async_cursor {
     struct async_table *table;
     struct async_stripe *stripe;
-    struct async_task **oldest; /* once locked, it points at null if no task has the key */
+    struct async_task **oldest; /* once locked, points at the key's oldest task, or at null */
     uint64_t key;
 };
 

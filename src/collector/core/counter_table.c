@@ -47,7 +47,7 @@ static void publish(struct process_counter *counter)
     seg_offset offset = 0;
     const seg_offset domain = name_publish(counter->domain), name = name_publish(counter->name);
     struct seg_counter *const shared =
-        domain && name ? memory_shared(sizeof *shared, NEED_PATH, &offset) : NULL;
+        domain && name ? memory_shared(sizeof *shared, PRIORITY_NORMAL, &offset) : NULL;
     if (shared) {
         shared->domain = domain;
         shared->name = name;

@@ -51,20 +51,21 @@ static struct value_set *get_set(uint64_t row, struct interned_name *key, struct
     if (set)
         return set;
 
-    const uint64_t key_offset = name_publish_for(key, NEED_GROUP_VITAL);
-    if (!key_offset || !(set = memory_private(sizeof *set, NEED_GROUP_VITAL)))
+    const uint64_t key_offset = name_publish_for(key, PRIORITY_GROUP_ESSENTIAL);
+    if (!key_offset || !(set = memory_private(sizeof *set, PRIORITY_GROUP_ESSENTIAL)))
         return NULL;
 
     struct value_set *_Atomic *const head = set_head(row, key);
     set->chain = seg_load_relaxed(*head);
     set->row = row;
     set->usage = usage ? usage : &set->usage_storage;
-    set->other = (struct group_value){.name = {.text = name_other.text,
-                                               .length = name_other.length,
-                                               .published = seg_load(name_other.published)},
-                                      .key = key,
-                                      .text_offsets = key_offset << 32 | name_publish(&name_other),
-                                      .other = &set->other};
+    set->other =
+        (struct group_value){.name = {.text = overflow_name.text,
+                                      .length = overflow_name.length,
+                                      .published = seg_load(overflow_name.published)},
+                             .key = key,
+                             .text_offsets = key_offset << 32 | name_publish(&overflow_name),
+                             .other = &set->other};
     seg_store(*head, set);
     return set;
 }
@@ -94,7 +95,7 @@ static struct group_value *find_value(struct value_set *set, const char *text, s
  */
 static bool may_take_more(const struct key_usage *usage)
 {
-    const size_t left = memory_left_for_groups(NEED_NEW_VALUE);
+    const size_t left = memory_left_for_groups(PRIORITY_NEW_VALUE);
     const bool repeats = seg_load_relaxed(usage->repeated_values) * 4 > usage->values;
     return usage->bytes < (repeats ? left * 2 : left / 4);
 }
@@ -105,7 +106,7 @@ static struct group_value *add_value(struct value_set *set, const char *text, si
 {
     struct group_value *const value =
         set->count < LIMIT_VALUES && may_take_more(set->usage)
-            ? memory_private(sizeof *value + length + 1, NEED_NEW_VALUE)
+            ? memory_private(sizeof *value + length + 1, PRIORITY_NEW_VALUE)
             : NULL;
     if (!value)
         return NULL;
@@ -114,7 +115,7 @@ static struct group_value *add_value(struct value_set *set, const char *text, si
                                          .chain = seg_load_relaxed(*head),
                                          .hash = hash,
                                          .length = (uint32_t)length};
-    const seg_offset offset = name_publish_for(&value->name, NEED_GROUP);
+    const seg_offset offset = name_publish_for(&value->name, PRIORITY_GROUP);
     if (!offset)
         return NULL;
 
@@ -139,7 +140,7 @@ struct group_value *values_find(const struct path_node *task, struct interned_na
         struct group_value *const value = find_value(set, text, length, hash);
         if (value || is_closed)
             return value ? value : &set->other;
-    } else if (memory_left_for_groups(NEED_GROUP_VITAL) < sizeof *set + SEG_ALIGN) {
+    } else if (memory_left_for_groups(PRIORITY_GROUP_ESSENTIAL) < sizeof *set + SEG_ALIGN) {
         return NULL;
     }
 

@@ -122,7 +122,7 @@ static struct event_starts *starts_of(struct path_node *node, struct span_rings 
 static void push_start(struct path_node *node, struct span_rings *rings, bool is_counted)
 {
     if (!node->events && is_counted)
-        node->events = memory_private(sizeof *node->events, NEED_PATH);
+        node->events = memory_private(sizeof *node->events, PRIORITY_NORMAL);
     struct event_starts *const starts = starts_of(node, rings);
     if (!starts) {
         if (is_counted)

@@ -218,12 +218,12 @@ static NEVER_INLINE struct interned_name *add_function(const void *address,
 {
     const struct loaded_module *const module = loaded.map ? module_of(loaded) : NULL;
     if (loaded.map && !module)
-        return &name_other;
+        return &overflow_name;
 
     /* Generated code can have endless addresses, so past the limit on names it is not cached. */
     struct interned_name *const name = make_function_name(address, module);
     struct function_entry *const function =
-        name != &name_other || module ? memory_permanent(sizeof *function) : NULL;
+        name != &overflow_name || module ? memory_permanent(sizeof *function) : NULL;
     if (function) {
         *function =
             (struct function_entry){NULL, address, module, name, module && !module->loader_name[0]};

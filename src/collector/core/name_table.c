@@ -26,7 +26,7 @@ static const struct intern_table strings = {string_heads, LIMIT_NAMES, &string_c
 static const struct intern_table domains = {domain_heads, LIMIT_DOMAINS, &domain_count};
 static const struct intern_table objects = {object_heads, MAX_OBJECTS, &object_count};
 
-struct interned_name name_other = {
+struct interned_name overflow_name = {
     .text = OTHER, .length = sizeof OTHER - 1, .type = SEG_TEXT_OVERFLOW};
 
 static ALWAYS_INLINE struct interned_name *find(struct interned_name *name,
@@ -46,11 +46,11 @@ static NEVER_INLINE struct interned_name *insert(const struct intern_table *tabl
 {
     if (atomic_load(table->count) >= table->limit) {
         collector_warn(when_full);
-        return &name_other;
+        return &overflow_name;
     }
     struct interned_name *const name = memory_permanent(sizeof *name + wanted->length + 1);
     if (!name)
-        return &name_other;
+        return &overflow_name;
     name->text = memcpy(name + 1, wanted->text, wanted->length);
     name->length = wanted->length;
     name->type = wanted->type;
@@ -111,7 +111,7 @@ struct interned_name *name_of_object(const char *bytes, size_t length)
     return intern(&objects, bytes, length, SEG_TEXT_PLAIN, WARNING_LOCK_LIMIT);
 }
 
-seg_offset name_publish_for(struct interned_name *name, enum need need)
+seg_offset name_publish_for(struct interned_name *name, enum alloc_priority priority)
 {
     const uint64_t epoch = seg_load_relaxed(collector_state->epoch);
     const uint64_t published = seg_load(name->published);
@@ -120,7 +120,7 @@ seg_offset name_publish_for(struct interned_name *name, enum need need)
 
     /* Two threads may both get here. That costs a second copy, which readers merge by text. */
     seg_offset offset = 0;
-    struct seg_text *const text = memory_shared(sizeof *text + name->length, need, &offset);
+    struct seg_text *const text = memory_shared(sizeof *text + name->length, priority, &offset);
     if (!text)
         return 0;
     text->length = name->length;

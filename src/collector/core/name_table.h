@@ -19,7 +19,7 @@ struct interned_name {
 };
 
 /* "(other)", which replaces any domain or name that is past a limit. */
-extern struct interned_name name_other;
+extern struct interned_name overflow_name;
 
 /* None of these returns null or changes errno. Null text becomes "(unnamed)". */
 struct interned_name *name_of_text(const char *text);
@@ -33,9 +33,9 @@ struct interned_name *name_of_domain_text(const char *text);
 struct interned_name *name_of_object(const char *bytes, size_t length);
 
 /* Copies the text into the segment, once, and returns its offset. Zero if there is no room. */
-seg_offset name_publish_for(struct interned_name *name, enum need need);
+seg_offset name_publish_for(struct interned_name *name, enum alloc_priority priority);
 
 static inline seg_offset name_publish(struct interned_name *name)
 {
-    return name_publish_for(name, name == &name_other ? NEED_VITAL : NEED_PATH);
+    return name_publish_for(name, name == &overflow_name ? PRIORITY_ESSENTIAL : PRIORITY_NORMAL);
 }

@@ -145,7 +145,7 @@ static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struc
     if (has_measures)
         seg_measures_set(&measures, &stack_details(&slot->stack, entry)->measures);
 
-    const enum stamp_source given = entry->flags & ENTRY_BAD_CLOCK ? STAMP_BAD : STAMP_GIVEN;
+    const enum timestamp_source given = entry->flags & ENTRY_BAD_CLOCK ? STAMP_BAD : STAMP_GIVEN;
     const struct task_instance instance = {
         .node = entry->node,
         .start = entry->start,

@@ -15,11 +15,11 @@ struct node_baseline {
 
 static _Atomic uint64_t *histogram_block(_Atomic uint64_t *blocks[SEG_HISTOGRAM_BLOCKS],
                                          struct seg_histogram *shared, unsigned index,
-                                         enum need need)
+                                         enum alloc_priority priority)
 {
     if (!blocks[index]) {
         seg_offset offset = 0;
-        blocks[index] = memory_shared(SEG_BLOCK_BUCKETS * sizeof(uint64_t), need, &offset);
+        blocks[index] = memory_shared(SEG_BLOCK_BUCKETS * sizeof(uint64_t), priority, &offset);
         seg_store(shared->blocks[index], offset);
     }
     return blocks[index];
@@ -30,19 +30,20 @@ void node_add_to_histogram(struct path_node *node, uint64_t duration)
     const unsigned bucket = log_bucket(duration, SEG_BUCKET_BITS);
     _Atomic uint64_t *const block =
         histogram_block(node->blocks, &node->shared->histogram, bucket / SEG_BLOCK_BUCKETS,
-                        node_need(&node->key, NEED_VITAL, NEED_GROUP_VITAL));
+                        node_priority(&node->key, PRIORITY_ESSENTIAL, PRIORITY_GROUP_ESSENTIAL));
     if (block)
         seg_increment(&block[bucket % SEG_BLOCK_BUCKETS]);
 }
 
 static bool copy_to_baseline(struct path_node *node)
 {
-    const enum need need = node_need(&node->key, NEED_PATH, NEED_GROUP);
-    if (!node->baseline && !(node->baseline = memory_private(sizeof *node->baseline, need)))
+    const enum alloc_priority priority = node_priority(&node->key, PRIORITY_NORMAL, PRIORITY_GROUP);
+    if (!node->baseline && !(node->baseline = memory_private(sizeof *node->baseline, priority)))
         return false;
     struct node_baseline *const baseline = node->baseline;
     if (!baseline->shared) {
-        if (!(baseline->shared = memory_shared(sizeof *baseline->shared, need, &baseline->offset)))
+        if (!(baseline->shared =
+                  memory_shared(sizeof *baseline->shared, priority, &baseline->offset)))
             return false;
         seg_store(baseline->shared->stats.min, UINT64_MAX);
     }
@@ -50,7 +51,7 @@ static bool copy_to_baseline(struct path_node *node)
     for (unsigned index = 0; index < SEG_HISTOGRAM_BLOCKS; index++) {
         if (!node->blocks[index])
             continue;
-        if (!histogram_block(baseline->blocks, &baseline->shared->histogram, index, need))
+        if (!histogram_block(baseline->blocks, &baseline->shared->histogram, index, priority))
             return false;
         for (unsigned i = 0; i < SEG_BLOCK_BUCKETS; i++)
             seg_store(baseline->blocks[index][i], seg_load_relaxed(node->blocks[index][i]));
@@ -78,7 +79,7 @@ void node_keep_if_slowest(struct path_node *node, uint64_t duration, const char 
         seg_offset offset = 0;
         node->slowest_metadata =
             memory_shared(sizeof(struct seg_seqlock_string),
-                          node_need(&node->key, NEED_DETAIL, NEED_NEW_VALUE), &offset);
+                          node_priority(&node->key, PRIORITY_DETAIL, PRIORITY_NEW_VALUE), &offset);
         seg_store(node->shared->slowest_metadata, offset);
     }
     node->slowest_duration = duration;
@@ -102,12 +103,13 @@ static void add_to_table(struct path_tree *tree, struct path_node *node)
 }
 
 /* Keeps chains short. Without the memory they get longer, and everything still works. */
-static void grow_table(struct path_tree *tree, enum need need)
+static void grow_table(struct path_tree *tree, enum alloc_priority priority)
 {
     const size_t size = (size_t)1 << (64 - tree->shift);
     struct path_node **const old = tree->heads;
     struct path_node **const grown =
-        tree->count * 4 > size ? memory_private(size * 4 * sizeof(struct path_node *), need) : NULL;
+        tree->count * 4 > size ? memory_private(size * 4 * sizeof(struct path_node *), priority)
+                               : NULL;
     if (!grown)
         return;
 
@@ -122,13 +124,13 @@ static void grow_table(struct path_tree *tree, enum need need)
 }
 
 static struct path_node *make_node(struct path_tree *tree, const struct path_node *parent,
-                                   const struct node_key *key, enum need need)
+                                   const struct node_key *key, enum alloc_priority priority)
 {
     if (!name_publish(key->domain) || !name_publish(key->name))
         return NULL;
     seg_offset offset = 0;
-    struct seg_node *const shared = memory_shared(sizeof *shared, need, &offset);
-    struct path_node *const node = shared ? memory_private(sizeof *node, need) : NULL;
+    struct seg_node *const shared = memory_shared(sizeof *shared, priority, &offset);
+    struct path_node *const node = shared ? memory_private(sizeof *node, priority) : NULL;
     if (!node)
         return NULL;
 
@@ -152,18 +154,20 @@ static struct path_node *make_node(struct path_tree *tree, const struct path_nod
     tree->list_end = &shared->next;
     tree->count++;
     add_to_table(tree, node);
-    grow_table(tree, need);
+    grow_table(tree, priority);
     return node;
 }
 
 bool tree_start(struct path_tree *tree, _Atomic seg_offset *list)
 {
-    tree->heads = memory_private(sizeof(struct path_node *) << FIRST_HEADS_LOG2, NEED_VITAL);
+    tree->heads =
+        memory_private(sizeof(struct path_node *) << FIRST_HEADS_LOG2, PRIORITY_ESSENTIAL);
     tree->shift = 64 - FIRST_HEADS_LOG2;
     tree->list_end = list;
     for (enum kind kind = 0; tree->heads && kind < KINDS; kind++) {
-        const struct node_key key = {.domain = &name_other, .name = &name_other, .kind = kind};
-        if (!(tree->others[kind] = make_node(tree, &tree_root, &key, NEED_VITAL)))
+        const struct node_key key = {
+            .domain = &overflow_name, .name = &overflow_name, .kind = kind};
+        if (!(tree->others[kind] = make_node(tree, &tree_root, &key, PRIORITY_ESSENTIAL)))
             return false;
     }
     return tree->heads != NULL;
@@ -198,9 +202,10 @@ struct path_node *tree_node(struct path_tree *tree, const struct path_node *pare
         node = node->chain;
 
     /* The group "(other)" has a higher priority than the groups of single values. */
-    const enum need of_group = key->name->text == name_other.text ? NEED_GROUP_VITAL : NEED_GROUP;
+    const enum alloc_priority of_group =
+        key->name->text == overflow_name.text ? PRIORITY_GROUP_ESSENTIAL : PRIORITY_GROUP;
     if (!node)
-        node = make_node(tree, parent, key, node_need(key, NEED_PATH, of_group));
+        node = make_node(tree, parent, key, node_priority(key, PRIORITY_NORMAL, of_group));
     if (!node && key->kind < KINDS)
         node = tree->others[key->kind];
     if (node && node->what >> 32 != tree->serial)

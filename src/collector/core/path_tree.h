@@ -47,7 +47,8 @@ struct path_node {
 };
 
 /* The priority of a node's allocations: `of_group` if it is a group, and otherwise `usual`. */
-static inline enum need node_need(const struct node_key *key, enum need usual, enum need of_group)
+static inline enum alloc_priority
+node_priority(const struct node_key *key, enum alloc_priority usual, enum alloc_priority of_group)
 {
     return key->kind == KIND_GROUP ? of_group : usual;
 }

@@ -17,10 +17,11 @@ void rings_start(struct span_rings *rings, struct seg_slot *shared,
 }
 
 /* Gives the ring a new array of links, with a copy of the first `kept` old ones. */
-static bool make_links(struct span_ring *ring, size_t capacity, size_t kept, enum need need)
+static bool make_links(struct span_ring *ring, size_t capacity, size_t kept,
+                       enum alloc_priority priority)
 {
     seg_offset offset = 0;
-    struct seg_links *const links = memory_shared(capacity * sizeof *links, need, &offset);
+    struct seg_links *const links = memory_shared(capacity * sizeof *links, priority, &offset);
     if (!links)
         return false;
     for (size_t i = 0; i < kept; i++)
@@ -37,8 +38,8 @@ static void grow_ring(struct span_ring *ring, uint64_t head)
         head ? (unsigned)__builtin_ctzll(ring->capacity) + RING_STEP_LOG2 : FIRST_RING_LOG2;
     seg_offset offset = 0;
     struct seg_span *spans =
-        memory_shared(sizeof *spans << log2, head ? NEED_DETAIL : NEED_PATH, &offset);
-    if (spans && ring->links && !make_links(ring, (size_t)1 << log2, head, NEED_DETAIL))
+        memory_shared(sizeof *spans << log2, head ? PRIORITY_DETAIL : PRIORITY_NORMAL, &offset);
+    if (spans && ring->links && !make_links(ring, (size_t)1 << log2, head, PRIORITY_DETAIL))
         spans = NULL;
 
     ring->is_full_grown = !spans || log2 >= LARGEST_RING_LOG2;
@@ -108,7 +109,7 @@ static void grow_strings(struct span_metadata *store, struct seg_ring *ring)
     const size_t capacity = store->capacity ? store->capacity * STRING_GROWTH : FIRST_STRINGS;
     seg_offset offset = 0;
     struct seg_seqlock_string *const grown = memory_shared(
-        capacity * sizeof *grown, store->capacity ? NEED_EXTRA : NEED_DETAIL, &offset);
+        capacity * sizeof *grown, store->capacity ? PRIORITY_EXTRA : PRIORITY_DETAIL, &offset);
     store->is_full_grown = !grown || capacity >= MAX_STRINGS;
     if (!grown)
         return;
@@ -241,7 +242,7 @@ void rings_add_span(struct span_rings *rings, uint64_t start, uint64_t duration,
         rings->spill.has_async = true;
     if (what & (SEG_SPAN_GIVEN_TIME | SEG_WHAT_USER_CLOCK))
         rings->spill.has_linked_or_given = true;
-    if (links.ids && (ring->links || make_links(ring, ring->capacity, 0, NEED_DETAIL)))
+    if (links.ids && (ring->links || make_links(ring, ring->capacity, 0, PRIORITY_DETAIL)))
         what |= record_links(rings, ring, links);
     else if (links.trace_id)
         slow_note_unlinked();

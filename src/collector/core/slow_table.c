@@ -56,8 +56,8 @@ static struct slow_table *table_get(void)
     if (likely(table))
         return table;
     seg_offset offset = 0;
-    struct seg_slow_table *const shared = memory_shared(sizeof *shared, NEED_DETAIL, &offset);
-    struct slow_table *const fresh = shared ? memory_private(sizeof *fresh, NEED_DETAIL) : NULL;
+    struct seg_slow_table *const shared = memory_shared(sizeof *shared, PRIORITY_DETAIL, &offset);
+    struct slow_table *const fresh = shared ? memory_private(sizeof *fresh, PRIORITY_DETAIL) : NULL;
     if (!fresh)
         return NULL;
     fresh->shared = shared;
@@ -136,7 +136,7 @@ static struct slow_entry *claim_free(struct slow_table *table)
 
     seg_offset offset = 0;
     struct seg_slow *const shared =
-        used < SEG_SLOW_ENTRIES ? memory_shared(sizeof *shared, NEED_EXTRA, &offset) : NULL;
+        used < SEG_SLOW_ENTRIES ? memory_shared(sizeof *shared, PRIORITY_EXTRA, &offset) : NULL;
     uint32_t index = used;
     do {
         if (!shared || index >= SEG_SLOW_ENTRIES)

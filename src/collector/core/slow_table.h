@@ -24,7 +24,7 @@ struct task_instance {
     struct path_node *node;
     uint64_t start;
     uint32_t origin; /* serial of the thread that began it */
-    enum stamp_source start_source;
+    enum timestamp_source start_source;
     bool unnested, has_metadata;
     struct task_tags *tags;              /* its metadata; null if it has none, or that was lost */
     const struct seg_measures *measures; /* or null */

@@ -61,7 +61,7 @@ static void add_to_entry(struct thread_slot *slot, struct stack_entry *entry,
         return;
     if (!slot->recent_groups)
         slot->recent_groups =
-            memory_private(sizeof(struct path_node *) << RECENT_GROUPS_LOG2, NEED_NEW_VALUE);
+            memory_private(sizeof(struct path_node *) << RECENT_GROUPS_LOG2, PRIORITY_NEW_VALUE);
     if (slot->recent_groups)
         *recent_groups_entry(slot->recent_groups, entry->node, tag->value->key,
                              tag->value->name.hash) = tag->group;

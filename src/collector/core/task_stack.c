@@ -28,10 +28,10 @@ static bool grow(struct task_stack *stack, size_t capacity)
 {
     seg_offset offset = 0;
     struct seg_open *const published = memory_shared(
-        capacity * (sizeof *published + sizeof(struct seg_details)), NEED_VITAL, &offset);
+        capacity * (sizeof *published + sizeof(struct seg_details)), PRIORITY_ESSENTIAL, &offset);
     /* Two entries hold no task: the base, and one past the last, which the fast path may read. */
     struct stack_entry *const entries =
-        published ? memory_private((capacity + 2) * sizeof *entries, NEED_VITAL) : NULL;
+        published ? memory_private((capacity + 2) * sizeof *entries, PRIORITY_ESSENTIAL) : NULL;
     if (!entries)
         return false;
 

@@ -110,11 +110,11 @@ static struct task_tag *set_tag(struct task_tags *tags, const struct path_node *
     return &tags->all[index];
 }
 
-static struct task_tags *make_tags(enum need need)
+static struct task_tags *make_tags(enum alloc_priority priority)
 {
     seg_offset offset = 0;
-    struct seg_metadata *const shared = memory_shared(sizeof *shared, need, &offset);
-    struct task_tags *const tags = shared ? memory_private(sizeof *tags, need) : NULL;
+    struct seg_metadata *const shared = memory_shared(sizeof *shared, priority, &offset);
+    struct task_tags *const tags = shared ? memory_private(sizeof *tags, priority) : NULL;
     if (tags)
         *tags = (struct task_tags){.shared = shared, .offset = offset};
     return tags;
@@ -125,7 +125,7 @@ struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *t
 {
     /* Tags that were made after the first item was lost would look complete. */
     if (!*tags_ptr && is_first)
-        *tags_ptr = make_tags(task->key.kind == KIND_TASK ? NEED_PATH : NEED_DETAIL);
+        *tags_ptr = make_tags(task->key.kind == KIND_TASK ? PRIORITY_NORMAL : PRIORITY_DETAIL);
     struct task_tags *const tags = *tags_ptr;
     if (!tags) {
         warn_lost(task);

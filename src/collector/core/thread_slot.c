@@ -140,8 +140,9 @@ static struct thread_slot *make_slot(void)
     if (collector_state->no_memory_for_slots)
         return NULL;
     seg_offset offset = 0;
-    struct seg_slot *const shared = memory_shared(sizeof *shared, NEED_VITAL, &offset);
-    struct thread_slot *const slot = shared ? memory_private(sizeof *slot, NEED_VITAL) : NULL;
+    struct seg_slot *const shared = memory_shared(sizeof *shared, PRIORITY_ESSENTIAL, &offset);
+    struct thread_slot *const slot =
+        shared ? memory_private(sizeof *slot, PRIORITY_ESSENTIAL) : NULL;
     if (!slot || !tree_start(&slot->tree, &shared->nodes) ||
         !stack_start(&slot->stack, &shared->stack)) {
         /* Memory is never freed, so another try would fail too, and waste what it got. */

@@ -75,12 +75,15 @@ struct metadata *metadata_of_list(const char *list, size_t length)
 struct metadata *metadata_guess(const char *text)
 {
     pair_extents extents = {0};
-    for (const char *at = text, *next; at; at = next ? next + strlen(PAIR_SEPARATOR) : NULL) {
-        next = strstr(at, PAIR_SEPARATOR);
+    for (const char *at = text;;) {
+        const char *const next = strstr(at, PAIR_SEPARATOR);
         const size_t length = next ? (size_t)(next - at) : strlen(at);
         const char *const equals = memchr(at, '=', length);
         const uint32_t key_length = equals ? (uint32_t)(equals + 1 - at) : 0;
         vec_push(&extents, (struct pair_extent){key_length, (uint32_t)length - key_length, false});
+        if (!next)
+            break;
+        at = next + strlen(PAIR_SEPARATOR);
     }
     struct metadata *const metadata = metadata_of_extents(text, extents.items, extents.count);
     metadata->is_guessed = true;
@@ -106,6 +109,7 @@ static const struct pair_extent *find_last(const struct metadata *metadata, cons
     const char *const text = metadata_text(metadata);
     for (size_t i = 0, at = 0; metadata && i < metadata->count; i++) {
         const struct pair_extent *const pair = &metadata->pairs[i];
+        /* An empty pair that is cut stands for whole pairs that did not fit. */
         const bool marks_lost_pairs = pair->is_cut && !pair->value_length;
         if (pair->key_length ? equals(text + at, pair->key_length - 1, key)
                              : !marks_lost_pairs && strcmp(key, FORMATTED_KEY) == 0) {

@@ -51,5 +51,5 @@ static inline size_t metadata_size(const struct metadata *metadata)
 enum key_state { KEY_ABSENT, KEY_PRESENT, KEY_UNKNOWN /* it may be among what was cut */ };
 enum key_state metadata_key_state(const struct metadata *metadata, const char *key);
 
-/* Whether this is the last value that the key was given. A truncated value never matches. */
+/* Whether the key's last value equals `value`. A truncated value never matches. */
 bool metadata_has_value(const struct metadata *metadata, const char *key, const char *value);

@@ -33,7 +33,7 @@ struct run *runs_add(struct runs *runs, enum side side, const char *name)
 void runs_add_row(struct runs *runs, enum side side, const struct path *path, double count,
                   double max_ns)
 {
-    if (path_is_facet(path) || !count)
+    if (path_is_facet(path) || count == 0)
         return;
     vec_last(&runs->of[side])->ended_count += count;
     if (side == SIDE_OLD) {

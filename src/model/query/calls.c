@@ -165,7 +165,8 @@ char *call_describe_location(const struct call *call)
 
 bool call_is_library_wrapper(const struct call *call)
 {
-    static const char *const prefixes[] = {"std::", "_M_", "__gnu_cxx::", "__libc_"};
+    static const char *const prefixes[] = {"std::", "_M_", "__gnu_cxx::", "__libc_",
+                                           "__interceptor_"};
     for (size_t i = 0; i < LENGTH(prefixes); i++)
         if (strncmp(call->name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;

@@ -53,17 +53,17 @@ enum group_type group_type_at(struct segment *segment, seg_offset value)
     return text && text->type == SEG_TEXT_OVERFLOW ? GROUP_OVERFLOW : GROUP_OF_VALUE;
 }
 
-struct metadata *metadata_read(const struct seg_seqlock_string *string, uint64_t *tag)
+struct metadata *metadata_read(const struct seg_seqlock_string *string, uint64_t *instance_key)
 {
     enum { ATTEMPTS = 3 };
     char list[LIMIT_METADATA_BYTES + 1];
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
-        if (seg_seqlock_string_read(string, tag, list))
+        if (seg_seqlock_string_read(string, instance_key, list))
             return metadata_of_list(list, LIMIT_METADATA_BYTES);
     return NULL;
 }
 
-/* Nothing is beneath a facet, a facet has no link, and a group is always a part of some task. */
+/* A facet cannot be a parent, have a link or be a link's target. A group must have a parent. */
 static bool has_valid_parent_and_link(const struct path_key *key)
 {
     if ((key->parent && path_is_facet(key->parent)) ||
@@ -104,7 +104,7 @@ static struct known_node *resolve_node(struct segment *segment, seg_offset offse
                            .clock = ONCE(shared->clock),
                            .kind = (uint16_t)kind};
     if (kind == KIND_GROUP)
-        key.group_type = group_type_at(segment, name);
+        key.group_type = (uint8_t)group_type_at(segment, name);
     if (!mapping_expect(mapping, kind < KIND_FUNCTION, "a task is of no known kind") ||
         !mapping_expect(mapping, has_valid_parent_and_link(&key),
                         "a part of a task is out of place") ||

@@ -52,7 +52,7 @@ static void copy_metadata(struct segment *segment, seg_offset offset, struct ope
         const uint64_t texts = seg_load(shared->groups[i]);
         key.domain = text_at(segment, (seg_offset)(texts >> 32));
         key.name = text_at(segment, (seg_offset)texts);
-        key.group_type = group_type_at(segment, (seg_offset)texts);
+        key.group_type = (uint8_t)group_type_at(segment, (seg_offset)texts);
         if (!key.domain || !key.name)
             return;
         vec_push(groups, *task)->path = catalog_path(segment->catalog, &key);

@@ -181,7 +181,7 @@ const struct process_origin *segment_origin(const struct segment *segment)
 
 void segment_wake(struct segment *segment)
 {
-    segment->standby.should_wake = true;
+    segment->standby.should_wake_collector = true;
 }
 
 const char *segment_damage(const struct segment *segment)

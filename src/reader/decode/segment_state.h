@@ -67,7 +67,7 @@ struct known_slot {
 /* See standby_reader.c. */
 struct standby_reader {
     pthread_t sleeper; /* sleeps on the segment's futex, which shows the collector a viewer */
-    bool should_wake, has_sleeper;
+    bool should_wake_collector, has_sleeper;
     _Atomic bool should_stop;
     /* The last snapshot's time, and the standby by then, as the collector and we count it. */
     int64_t until_ns, collector_ns, reported_ns;
@@ -117,7 +117,7 @@ static inline bool is_measured(const struct segment *segment, const struct path 
 const char *text_at(struct segment *segment, seg_offset offset);
 enum group_type group_type_at(struct segment *segment, seg_offset value);
 /* Null if the string is empty, or is rewritten each time that we read it. */
-struct metadata *metadata_read(const struct seg_seqlock_string *string, uint64_t *tag);
+struct metadata *metadata_read(const struct seg_seqlock_string *string, uint64_t *instance_key);
 struct known_node *node_at(struct segment *segment, seg_offset offset);
 
 /* node_changes.c */

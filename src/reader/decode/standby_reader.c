@@ -1,6 +1,7 @@
 /*
- * The viewer's side of standby (see segment/standby.h): a thread that keeps the collector awake by
- * sleeping on its futex, and the account of how long the collector was not counting.
+ * The viewer's side of standby (see segment/standby.h). One of our threads waits on the segment's
+ * futex, and the collector counts tasks while it finds a waiter there. This file also works out for
+ * how long the collector was not counting.
  */
 #include <errno.h>
 #include <signal.h>
@@ -65,16 +66,17 @@ void standby_release(struct segment *segment)
 }
 
 /*
- * An idle process never checks for viewers, so it does not know that it is watched. But once its
- * last check has expired it misses nothing, because its next task checks again. So while our thread
- * sleeps on the futex, only the time up to that expiry counts as standby.
+ * After finding no viewer, the collector skips tasks until `asleep_until_ns`. Its first task after
+ * that checks again and finds us, so nothing later is missed, even if the process is idle for long.
+ * So while our thread waits on the futex, only the time up to `asleep_until_ns` counts as standby.
  */
 void standby_describe(struct segment *segment, struct snapshot *snapshot)
 {
     struct standby_reader *const standby = &segment->standby;
     const struct seg_standby *const shared = &segment->mapping.header->standby;
-    const bool is_used = shared->is_used;
-    const bool has_viewer = is_used && seg_standby_has_viewer(shared);
+    const bool is_enabled = shared->is_enabled;
+    const bool has_viewer = is_enabled && seg_standby_has_viewer(shared);
+    /* A viewer is "known" once one of the collector's checks has found it. */
     const bool has_known_viewer = has_viewer && seg_standby_has_known_viewer(shared);
     const int64_t stored_ns = seg_load(shared->total_ns),
                   total_ns = CLAMP(stored_ns, -TIME_MAX, TIME_MAX);
@@ -84,11 +86,12 @@ void standby_describe(struct segment *segment, struct snapshot *snapshot)
         ticks_to_time(segment->monotonic, (uint64_t)seg_load(shared->asleep_until_ns));
     const int64_t until_ns = snapshot->until_ns;
 
-    /* The time in standby so far, as the collector would count it if it checked now. */
+    /* The time in standby so far, as the collector would count it if it checked now. During
+     * standby, `total_ns` holds the earlier total less the time at which this standby began. */
     int64_t collector_ns = total_ns;
     if (total_ns < 0)
         collector_ns = MAX(until_ns - ticks_to_time(segment->monotonic, (uint64_t)-total_ns), 0);
-    else if (is_used && !has_known_viewer)
+    else if (is_enabled && !has_known_viewer)
         collector_ns += MAX(until_ns - awake_until_ns, 0);
 
     const int64_t from_ns = MAX(standby->until_ns, segment->identity.begin_ns);
@@ -101,9 +104,9 @@ void standby_describe(struct segment *segment, struct snapshot *snapshot)
 
     const bool is_awake = total_ns >= 0 ? has_viewer || until_ns < awake_until_ns
                                         : has_viewer && until_ns >= asleep_until_ns;
-    if (is_used && !is_awake && snapshot->collection == COLLECTION_ON)
+    if (is_enabled && !is_awake && snapshot->collection == COLLECTION_ON)
         snapshot->collection = COLLECTION_STANDBY;
-    if (is_used && standby->should_wake && !standby->has_sleeper &&
+    if (is_enabled && standby->should_wake_collector && !standby->has_sleeper &&
         snapshot->state == PROCESS_ALIVE)
         start_sleeper(segment);
 }

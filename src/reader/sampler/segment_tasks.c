@@ -188,7 +188,7 @@ const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
         !seg_seqlock_string_read(&found.slot->name, &(uint64_t){0}, name))
         *name = '\0';
     /* The segment does not show a task that began in standby. */
-    const bool has_been_in_standby = seg_load(mapping->header->standby.is_used);
+    const bool has_been_in_standby = seg_load(mapping->header->standby.is_enabled);
     mapping_end(mapping);
 
     const struct path *const task = found.slot ? tasks_find(&found, timebase_now()).path : NULL;

@@ -57,7 +57,7 @@ static void plot(const struct page *page, const struct counter_history *line, st
     const double range = scale[1] > scale[0] ? scale[1] - scale[0] : 1;
     for (int x = 0; x < rect.width; x++)
         values[x] = isfinite(values[x]) ? fmax((values[x] - scale[0]) / range, 1e-6) : -1;
-    draw_chart(rect, theme_name_shape(line->counter->name), highlight, values, 1);
+    draw_chart(rect, theme_name_bar(line->counter->name), highlight, values, 1);
 }
 
 static void draw_history(const void *context, const void *data, struct pen *pen)
@@ -72,7 +72,7 @@ static void draw_history(const void *context, const void *data, struct pen *pen)
 
 static void build(struct page *page)
 {
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"COUNTER", "The counter's name", CLAMP(COLS / 5, 18, 40), 0, true, .get = get_name},
         {"DOMAIN", "Its domain", 12, 6, true, .get = get_domain},

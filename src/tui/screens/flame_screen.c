@@ -215,7 +215,7 @@ static void put_bar(struct pen *pen, const struct page *page, const struct flame
     enum { MIN_WIDTH_FOR_NAME = 3 };
     const attr_t selected = theme(ROLE_BOLD) | A_REVERSE | A_UNDERLINE;
     if (bar->call) {
-        struct pen own = pen_take(pen, bar->width);
+        struct pen own = pen_reserve(pen, bar->width);
         const enum color_role fill = ROLE_RUNNING_FILL + (states_role(bar->split) - ROLE_RUNNING);
         own.highlight = is_selected ? selected : theme(fill);
         pen_put(&own, 0, glyphs->tick);

@@ -52,7 +52,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
 static void build(struct page *page)
 {
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"LOCK", "Its name, or else its type; barriers come last", 26, 0, true, true,
          .get = get_name},
@@ -120,7 +120,7 @@ static void draw_users(struct rect rect, const char *title, const lock_users *us
     for (int i = 0; i < (int)MIN(users->count, (size_t)MAX(rect.height, 0)); i++) {
         const struct lock_user *const user = &users->items[i];
         pen = pen_at(rect, i + 1);
-        struct pen time = pen_take(&pen, 6);
+        struct pen time = pen_reserve(&pen, 6);
         pen_put_right(&time, 0, format_duration(user->ns).text);
         pen_printf(&pen, 0, " %3.0f%% ", 100 * (double)user->ns / (double)MAX(all_ns, 1));
         label_put_path(&pen, task_of(user), false);

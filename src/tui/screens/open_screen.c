@@ -40,7 +40,7 @@ static void draw_task(const void *context, const void *data, struct pen *pen)
 
 static void build(struct page *page)
 {
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"AGE", "How long it has been open", 8, 1, .get = get_age},
         {"THREAD", "The thread that began it", CLAMP(COLS / 8, 14, 24), 2, true, .get = get_thread},

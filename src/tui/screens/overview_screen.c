@@ -47,7 +47,7 @@ static void draw_latency_chart(struct rect rect, attr_t highlight,
     double *const values = scratch_alloc((size_t)MAX(rect.width, 0), sizeof *values);
     for (int x = 0; x < rect.width; x++)
         values[x] = (double)overview_cell(series, x, rect.width).max_ns;
-    draw_chart(rect, theme_name_shape(series->path->key.name), highlight, values,
+    draw_chart(rect, theme_name_bar(series->path->key.name), highlight, values,
                (double)series->whole.max_ns);
 }
 
@@ -69,7 +69,7 @@ static void put_trigger(struct pen pen, const struct overview *overview,
 {
     const int first = chart_column(overview, trigger->time_ns, pen_remaining(&pen));
     const int last = chart_column(overview, trigger->last_ns, pen_remaining(&pen));
-    pen_take(&pen, first);
+    pen_reserve(&pen, first);
     pen_repeat(&pen, theme(ROLE_WARNING), glyphs->instant, last - first + 1);
 }
 
@@ -125,7 +125,7 @@ static const struct latency_series *series_named(const struct overview *overview
 static void build(struct page *page)
 {
     const struct overview *const overview = overview_of(page);
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"WHAT", "A trigger, or one of the main tasks", 20, 0, true, .get = get_what,
          .is_metadata = true},
@@ -195,7 +195,7 @@ static void draw_chart_of(const struct page *page, const struct overview_line *l
     struct pen pen = pen_at(chart, 0);
     VEC_EACH (trigger, &overview->triggers)
         put_trigger(pen, overview, trigger);
-    pen_take(&pen, cursor_column(page, line));
+    pen_reserve(&pen, cursor_column(page, line));
     pen_put(&pen, theme(ROLE_BOLD), glyphs->cursor);
     if (line->series) {
         draw_latency_chart((struct rect){chart.y + 1, chart.x, chart.height - 3, chart.width}, 0,

@@ -61,7 +61,7 @@ static void draw_lag(const void *context, const void *data, struct pen *pen)
 
 static void add_fields(struct page *page, bool has_labels)
 {
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field first[] = {
         {"LABEL", "ITT_TOP_LABEL, or the MPI or Slurm rank", 6, 1, true, .get = get_label},
         {"PID", "The process's id", 7, 1, true, .get = get_pid},

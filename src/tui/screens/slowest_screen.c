@@ -28,7 +28,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
     const struct retained_instance *const slowest = ((const struct page *)context)->list.storage;
     const struct slow_instance *const slow = ((const struct retained_instance *)data)->slow;
     const struct totals totals = slow_totals(slow);
-    states_put_bar(pen, totals_split(&totals), theme_name_shape(slow->path->key.name),
+    states_put_bar(pen, totals_split(&totals), theme_name_bar(slow->path->key.name),
                    (double)totals.sum_ns, (double)slow_duration_ns(slowest->slow));
 }
 
@@ -62,7 +62,7 @@ static void build(struct page *page)
         list_add(&page->list, kept, kept->process->identity.id, kept->slow->id);
     }
 
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"TOOK", "Its duration", 6, 0, .get = get_took},
         {"", "", CLAMP(COLS / 8 - 5, 5, 20), 6, true, .draw = draw_bar},

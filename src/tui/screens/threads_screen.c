@@ -67,7 +67,7 @@ static bool has_duplicate_names(const activities *lines)
 
 static void add_fields(struct page *page, bool needs_tids, bool has_holders)
 {
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field first[] = {
         {"TID", "The thread's id, in its own PID namespace", 7, needs_tids ? 1 : 4, true,
          .get = get_tid},

@@ -59,7 +59,7 @@ static int draw_summary(const struct page *page, struct rect rect)
         if (pen_remaining(&pen) < STATES_WIDTH)
             pen = pen_at(rect, lines++);
         else
-            pen_take(&pen, 3);
+            pen_reserve(&pen, 3);
         states_put_shares(&pen, totals_split(&totals), 0);
     }
     if (slow->spans_missing) {

@@ -104,7 +104,7 @@ static void add_fields(struct page *page)
     int state_width = (int)strlen("running");
     VEC_EACH (line, &why_of(page)->lines)
         state_width = MAX(state_width, display_width(why_describe_state(line->split).text));
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"SHARE", "Its share of the total; ~ marks an estimate from sampled stacks", 5, 1,
          .get = get_share},

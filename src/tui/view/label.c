@@ -109,8 +109,8 @@ void label_put_bar(struct pen *pen, int width, const struct path *path, enum bar
     const attr_t shape = emphasis == EMPHASIS_RELATED ? fill
                          : emphasis                   ? theme(ROLE_BOLD)
                          : is_wait                    ? theme(ROLE_BLOCKED)
-                                                      : theme_name_shape(path->key.name);
-    struct pen bar = pen_take(pen, width);
+                                                      : theme_name_bar(path->key.name);
+    struct pen bar = pen_reserve(pen, width);
 
     if (width == 1) {
         pen_put(&bar, shape, end == glyphs->bar_open ? end : glyphs->bar_whole);

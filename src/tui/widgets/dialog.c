@@ -37,7 +37,7 @@ static int draw_entries(const struct dialog *dialog, struct rect rect, int term_
         if (dialog->chosen && entry - dialog->entries.items == dialog->selected)
             pen.highlight = theme(ROLE_SELECTED);
 
-        struct pen term = pen_take(&pen, entry->term ? term_width : 0);
+        struct pen term = pen_reserve(&pen, entry->term ? term_width : 0);
         pen_put(&term, theme(ROLE_ACCENT), entry->term ? entry->term : "");
         pen_fill(&term, 0);
         if (dialog->chosen || !entry->term) {

@@ -310,7 +310,7 @@ static void fields_lay_out(field_list *fields, const struct field *sorted, int w
 static struct pen pen_of(struct pen line, const struct field *field)
 {
     line.x += field->x;
-    return pen_take(&line, field->shown_width);
+    return pen_reserve(&line, field->shown_width);
 }
 
 static void put_value(struct pen *pen, const struct field *field, attr_t style, const char *text)

@@ -18,7 +18,7 @@ struct pen pen_at_line(int y)
     return pen_at((struct rect){0, 0, LINES, COLS}, y);
 }
 
-struct pen pen_take(struct pen *pen, int width)
+struct pen pen_reserve(struct pen *pen, int width)
 {
     struct pen part = *pen;
     part.right = pen->x += CLAMP(width, 0, pen_remaining(pen));
@@ -101,7 +101,7 @@ static void put_shortened(struct pen *pen, attr_t style, const char *text, int s
         add_if_absent(pen->cut_texts, text);
     const strings *const others = pen->cut_texts ? pen->cut_texts : &(strings){0};
     put_printable(pen, style,
-                  scratch_own(text_fit_among(text, others, width, glyphs->ellipsis, fit)));
+                  scratch_own(text_fit_distinct(text, others, width, glyphs->ellipsis, fit)));
 }
 
 void pen_shorten(struct pen *pen, attr_t style, const char *text, int spare)
@@ -149,12 +149,12 @@ int bar_eighths(double share, int width)
 /* A bar in the colour of selected text would look like a hole in the selected row. */
 static attr_t shape_highlight(attr_t highlight)
 {
-    return highlight ? theme(ROLE_SELECTED_SHAPE) : 0;
+    return highlight ? theme(ROLE_SELECTED_BAR) : 0;
 }
 
 void pen_bar(struct pen *pen, attr_t style, double share, int width)
 {
-    struct pen bar = pen_take(pen, width);
+    struct pen bar = pen_reserve(pen, width);
     bar.highlight = shape_highlight(pen->highlight);
     for (int left = bar_eighths(share, width); left > 0; left -= 8)
         put_printable(&bar, style, glyphs->eighths[MIN(left, 8)]);

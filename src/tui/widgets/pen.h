@@ -32,7 +32,7 @@ struct pen pen_at(struct rect rect, int line);
 struct pen pen_at_line(int y);
 
 /* Returns a pen for the next `width` columns, and advances `pen` past them. */
-struct pen pen_take(struct pen *pen, int width);
+struct pen pen_reserve(struct pen *pen, int width);
 
 static inline int pen_remaining(const struct pen *pen)
 {

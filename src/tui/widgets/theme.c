@@ -58,7 +58,7 @@ static const struct {
     [ROLE_WARNING] = {202, DEFAULT, COLOR_RED, DEFAULT, A_BOLD, A_NORMAL, A_NORMAL},
     [ROLE_HEADING] = {16, 108, COLOR_BLACK, COLOR_GREEN, A_NORMAL, A_NORMAL, A_UNDERLINE | A_BOLD},
     [ROLE_SELECTED] = {16, 116, COLOR_BLACK, COLOR_CYAN, A_NORMAL, A_NORMAL, A_REVERSE},
-    [ROLE_SELECTED_SHAPE] = {25, 116, COLOR_BLUE, COLOR_CYAN, A_NORMAL, A_NORMAL, A_REVERSE},
+    [ROLE_SELECTED_BAR] = {25, 116, COLOR_BLUE, COLOR_CYAN, A_NORMAL, A_NORMAL, A_REVERSE},
     [ROLE_RUNNING] = {28, DEFAULT, COLOR_GREEN, DEFAULT, A_NORMAL, A_NORMAL, A_NORMAL},
     [ROLE_READY] = {202, DEFAULT, COLOR_RED, DEFAULT, A_NORMAL, A_NORMAL, A_BOLD},
     [ROLE_BLOCKED] = {68, DEFAULT, COLOR_BLUE, DEFAULT, A_NORMAL, A_NORMAL, A_DIM},
@@ -128,10 +128,10 @@ static int pair_of(const char *name)
 
 attr_t theme_on_selection(enum color_role role)
 {
-    return palette_size ? COLOR_PAIR(ROLES + role) : styles[ROLE_SELECTED_SHAPE];
+    return palette_size ? COLOR_PAIR(ROLES + role) : styles[ROLE_SELECTED_BAR];
 }
 
-attr_t theme_name_shape(const char *name)
+attr_t theme_name_bar(const char *name)
 {
     return palette_size ? COLOR_PAIR(pair_of(name)) : A_NORMAL;
 }
@@ -139,7 +139,7 @@ attr_t theme_name_shape(const char *name)
 /* Some of the eight colours are unreadable as text on some background. */
 attr_t theme_name_text(const char *name)
 {
-    return palette_size == LENGTH(palette_256) ? theme_name_shape(name) : A_NORMAL;
+    return palette_size == LENGTH(palette_256) ? theme_name_bar(name) : A_NORMAL;
 }
 
 attr_t theme_name_fill(const char *name)

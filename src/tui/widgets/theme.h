@@ -15,7 +15,7 @@ enum color_role {
     ROLE_WARNING,
     ROLE_HEADING,
     ROLE_SELECTED,
-    ROLE_SELECTED_SHAPE, /* a bar or a chart on the selected row */
+    ROLE_SELECTED_BAR, /* a bar or a chart on the selected row */
     ROLE_RUNNING,
     ROLE_READY, /* waiting for a CPU */
     ROLE_BLOCKED,
@@ -48,5 +48,5 @@ attr_t theme_on_selection(enum color_role role);
 
 /* Each name has a colour of its own. These give it for text, for a bar, and for text on a bar. */
 attr_t theme_name_text(const char *name);
-attr_t theme_name_shape(const char *name);
+attr_t theme_name_bar(const char *name);
 attr_t theme_name_fill(const char *name);

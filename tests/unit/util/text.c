@@ -50,13 +50,13 @@ Test(text, names_that_differ_are_shortened_so_that_they_still_do)
     for (int width = 14; width < 50; width++) {
         const char *fitted[COUNT_OF(names)];
         for (size_t i = 0; i < all.count; i++) {
-            fitted[i] = kept(text_fit_among(names[i], &all, width, "…", text_shorten));
+            fitted[i] = kept(text_fit_distinct(names[i], &all, width, "…", text_shorten));
             assert_between(text_width(fitted[i]), 1, width);
             for (size_t j = 0; j < i; j++)
                 cr_assert_str_neq(fitted[i], fitted[j]);
         }
     }
-    assert_has(kept(text_fit_among(names[0], &all, 36, "…", text_shorten)), "invoices");
+    assert_has(kept(text_fit_distinct(names[0], &all, 36, "…", text_shorten)), "invoices");
     vec_free(&all);
 }
 

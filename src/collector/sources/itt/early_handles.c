@@ -22,7 +22,7 @@ static NEVER_INLINE __itt_domain *domain_create(int part, const char *text)
 {
     struct interned_name *const name = name_of_domain_text(text);
     struct itt_handle *const ours = domain_handle_of(name);
-    if (seg_load_relaxed(ours->is_early) && name != &name_other)
+    if (seg_load_relaxed(ours->is_early) && name != &overflow_name)
         for (__itt_domain *early = seg_load(parts[part])->domains; early; early = early->next)
             if (KNOWN_NAME(early) == name)
                 return early;
@@ -33,7 +33,7 @@ static NEVER_INLINE __itt_string_handle *string_handle_create(int part, const ch
 {
     struct interned_name *const name = name_of_text(text);
     struct itt_handle *const ours = string_handle_of(name);
-    if (seg_load_relaxed(ours->is_early) && name != &name_other)
+    if (seg_load_relaxed(ours->is_early) && name != &overflow_name)
         for (__itt_string_handle *early = seg_load(parts[part])->strings; early;
              early = early->next)
             if (KNOWN_NAME(early) == name)

@@ -9,8 +9,8 @@ enum { BAD_EVENT = -1 };
 
 /* These are handed out past a limit, and when memory has run out. */
 static struct itt_handle other_domain = {
-    .domain = {.flags = 1, .nameA = "(other)", .extra2 = &name_other}};
-static struct itt_handle other_string = {.string = {.strA = "(other)", .extra2 = &name_other}};
+    .domain = {.flags = 1, .nameA = "(other)", .extra2 = &overflow_name}};
+static struct itt_handle other_string = {.string = {.strA = "(other)", .extra2 = &overflow_name}};
 
 /* The name of each event, by its number. */
 static struct interned_name *_Atomic events[LIMIT_NAMES + 1];
@@ -28,7 +28,7 @@ void *handle_make(void *_Atomic *handle_ptr, const void *initial, size_t size)
 struct itt_handle *domain_handle_of(struct interned_name *name)
 {
     struct itt_handle *handle = seg_load(name->handle);
-    if (unlikely(!handle) && name != &name_other)
+    if (unlikely(!handle) && name != &overflow_name)
         handle = handle_make(
             &name->handle,
             &(struct itt_handle){.domain = {.flags = 1, .nameA = name->text, .extra2 = name}},
@@ -39,7 +39,7 @@ struct itt_handle *domain_handle_of(struct interned_name *name)
 struct itt_handle *string_handle_of(struct interned_name *name)
 {
     struct itt_handle *handle = seg_load(name->handle);
-    if (unlikely(!handle) && name != &name_other)
+    if (unlikely(!handle) && name != &overflow_name)
         handle = handle_make(&name->handle,
                              &(struct itt_handle){.string = {.strA = name->text, .extra2 = name}},
                              sizeof *handle);
@@ -95,7 +95,7 @@ static int pass_event(__itt_event event,
 {
     if (event < 0 || event > LIMIT_NAMES)
         return BAD_EVENT;
-    struct interned_name *const name = event ? seg_load(events[event]) : &name_other;
+    struct interned_name *const name = event ? seg_load(events[event]) : &overflow_name;
     if (name)
         action(name_of_domain_text(EVENT_DOMAIN), name);
     return name ? 0 : BAD_EVENT;

@@ -54,7 +54,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
 void activity_add_fields(struct page *page)
 {
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"BUSY%", "Wall time inside any task, as a share of one thread's time", 6, 1,
          .get = get_busy_share},

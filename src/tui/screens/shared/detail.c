@@ -190,7 +190,7 @@ void detail_of_row(const struct page *page, struct rect rect, const void *select
     const int chart_width = MIN(rect.width / 3, 56);
     const struct rect chart = {rect.y, rect.x, MIN(rect.height, 16), chart_width};
     if (!row->ended.totals.count || row_has_histogram(row))
-        draw_histogram(chart, theme_name_shape(path->key.name), &row->ended);
+        draw_histogram(chart, theme_name_bar(path->key.name), &row->ended);
     rect.x += chart_width + 2;
     rect.width -= chart_width + 2;
 
@@ -225,7 +225,7 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
         if (task->thread != thread || path_kind(task->path)->may_be_instant || line >= rect.height)
             continue;
         struct pen pen = pen_at(rect, line++);
-        struct pen age = pen_take(&pen, 8);
+        struct pen age = pen_reserve(&pen, 8);
         pen_put_right(&age, 0, detail_age(snapshot, task).text);
         pen_repeat(&pen, 0, " ", 2 + 2 * CLAMP((int)task->path->depth - hidden, 0, rect.height));
         /* `usual_ns`, the p99 of the path, is set only if the task has been open far longer. */

@@ -106,7 +106,7 @@ static enum bar_emphasis emphasis_of(const struct lanes *lanes, const struct lan
 static void put_pixel(struct pen *pen, const struct pixel *pixel)
 {
     const attr_t color =
-        pixel->mark ? theme_name_shape(pixel->mark->span->path->key.name) : theme(ROLE_DIM);
+        pixel->mark ? theme_name_bar(pixel->mark->span->path->key.name) : theme(ROLE_DIM);
     const char *const shapes[] = {[PIXEL_IDLE] = " ",
                                   [PIXEL_MISSING] = glyphs->missing,
                                   [PIXEL_FLOOD] = glyphs->shades[1],
@@ -129,7 +129,7 @@ static void draw_row(const struct lanes *lanes, const struct lane *lane, struct 
         const bool is_under_cursor =
             has_cursor && lanes->cursor_x >= x && lanes->cursor_x < x + length;
         if (pixels[x].type == PIXEL_IDLE && !is_under_cursor) {
-            pen_take(&pen, 1);
+            pen_reserve(&pen, 1);
             continue;
         }
         const enum bar_emphasis emphasis = emphasis_of(lanes, lane, mark, is_under_cursor);
@@ -214,7 +214,7 @@ void lanes_draw(struct lanes *lanes, const struct view *view, struct rect rect)
         const bool has_cursor = row == lanes->cursor_row && !lanes->is_preview;
         const int blanks = has_blanks ? (int)(lane - layout->lanes.items) : 0;
         pen = pen_at(rect, LANES_RULER_LINES + row - lanes->top + blanks);
-        struct pen gutter = pen_take(&pen, lanes_gutter_width(view, rect.width));
+        struct pen gutter = pen_reserve(&pen, lanes_gutter_width(view, rect.width));
         pen_put(&gutter, theme(ROLE_ACCENT), has_cursor ? glyphs->pointer : " ");
         const bool is_current = current && lane == current && !lanes->row;
         const enum color_role role = is_current     ? ROLE_ACCENT

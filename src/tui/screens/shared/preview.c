@@ -89,7 +89,7 @@ static void draw_history(const struct page *page, const struct row *row, struct 
         values[x] = p99_ns[INTERVALS - shown + x * shown / width];
     free(all_trends);
     const double top = draw_chart((struct rect){rect.y, rect.x, rect.height, width},
-                                  theme_name_shape(row->path->key.name), 0, values, 0);
+                                  theme_name_bar(row->path->key.name), 0, values, 0);
     struct pen pen = pen_at(rect, 0);
     pen_put_right(&pen, theme(ROLE_DIM), format_duration((uint64_t)top).text);
 }

@@ -54,7 +54,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
 
     const struct split split =
         totals_split(table->shape == SHAPE_FLAT && !row_is_group(row) ? &row->self : &row->total);
-    states_put_bar(pen, split, theme_name_shape(row->path->key.name), bar_ns(table, row), top_ns);
+    states_put_bar(pen, split, theme_name_bar(row->path->key.name), bar_ns(table, row), top_ns);
 }
 
 static void draw_trend(const void *context, const void *data, struct pen *pen)
@@ -69,7 +69,7 @@ static void draw_trend(const void *context, const void *data, struct pen *pen)
     /* Until there is enough history to scroll, it grows from the left. */
     for (; width > 0 && *values < 0; width--)
         values++;
-    draw_chart((struct rect){pen->y, pen->x, 1, width}, theme_name_shape(row->path->key.name),
+    draw_chart((struct rect){pen->y, pen->x, 1, width}, theme_name_bar(row->path->key.name),
                pen->highlight, values, 0);
 }
 

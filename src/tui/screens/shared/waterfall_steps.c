@@ -50,16 +50,17 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
               width = (int)lround(start + cells) - first;
     const int solid =
         step->usual_ns ? (int)lround(fmin((double)step->usual_ns * cells_per_ns, width)) : width;
-    const attr_t color = theme_name_shape(step->span.path->key.name);
+    const attr_t color = theme_name_bar(step->span.path->key.name);
     (void)context;
 
-    pen_take(pen, first);
-    pen->highlight = pen->highlight ? theme(ROLE_SELECTED_SHAPE) : 0;
+    pen_reserve(pen, first);
+    pen->highlight = pen->highlight ? theme(ROLE_SELECTED_BAR) : 0;
     if (width < 1 || cells < 0.5) {
         pen_put(pen, color, glyphs->tick);
         return;
     }
     pen_repeat(pen, color, glyphs->bar_whole, solid);
+    /* The excess of the part that is to blame borrows the orange of the ready state. */
     pen_repeat(pen, step->is_culprit ? theme(ROLE_READY) : color,
                glyphs->shades[step->is_culprit ? 2 : 1], width - solid);
 }
@@ -93,7 +94,7 @@ void steps_fill_list(struct list *list, const struct retained_instance *instance
     }
     list->storage = steps.items;
 
-    /* Each starts with its title, help, minimum width, rank, is_text and stretches. */
+    /* In order: title, help, minimum width, rank (low ones get room first), is_text, stretches. */
     const struct field fields[] = {
         {"PART", "The instance, and the tasks nested in it or linked to it",
          CLAMP(name_width, 8, COLS / 3), 0, true, .get = get_name, .draw = draw_name},

@@ -30,7 +30,7 @@ Test(collect, memory_levels_off_while_names_keep_changing)
     for (int64_t number = 1; number <= PROCESSES; number++)
         add_process(number);
 
-    assert_is(session.catalog.paths_made > 2 * PROCESSES * NAMES_OF_A_PROCESS, true);
+    cr_assert_gt(session.catalog.paths_made, UINT64_C(2) * PROCESSES * NAMES_OF_A_PROCESS);
     assert_between(catalog_path_count(&session.catalog), 1, PROCESSES * NAMES_OF_A_PROCESS);
     assert_between(map_count(&session.catalog.names), 1, PROCESSES * NAMES_OF_A_PROCESS / 2);
 

@@ -20,7 +20,7 @@ struct runtime_thread *runtime_thread_of(const struct api_call *call)
     if (!slot)
         return NULL;
     if (!slot->runtimes)
-        slot->runtimes = memory_private(sizeof *slot->runtimes, NEED_PATH);
+        slot->runtimes = memory_private(sizeof *slot->runtimes, PRIORITY_NORMAL);
     struct runtime_thread *const thread = slot->runtimes;
     if (thread && thread->own.serial != slot->tree.serial) {
         seg_store(thread->parked_at, 0);
