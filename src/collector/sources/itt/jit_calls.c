@@ -52,7 +52,7 @@ int NotifyEvent(int type, void *data)
             jit_log_load(method->id, method->name, method->address, method->size);
         else if (type == EVENT_INLINE_LOAD)
             jit_log_load(inlined->id, inlined->name, inlined->address, inlined->size);
-        else if (type == EVENT_UPDATE) /* Its name priority not be set, and may hold anything. */
+        else if (type == EVENT_UPDATE) /* Its name need not be set, and may hold anything. */
             jit_log_load(method->id, NULL, method->address, method->size);
         else if (type == EVENT_UNLOAD)
             jit_log_unload(*(const unsigned *)data);
