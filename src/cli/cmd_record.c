@@ -76,8 +76,8 @@ static void warn_of_unmatched(struct record_state *state)
 
 /*
  * Whether the first moment is only a baseline, which reports start from and do not count. It holds
- * all that a running process did before recording began. A dead process needs none, because that is
- * all there is to record.
+ * all that a running process did before recording began. For a dead process the first moment is all
+ * there is, so it must be counted.
  */
 static bool needs_baseline(const struct source *source)
 {

@@ -148,7 +148,7 @@ static void add_thread(struct pprof_profile *profile, const struct window *windo
     vec_free(&stacks);
     if (!calls_are_sampled(window->session))
         VEC_EACH (row, &table.rows)
-            if (path_is_work((*row)->path) && (*row)->self_ns)
+            if (path_is_ordinary_task((*row)->path) && (*row)->self_ns)
                 add_sample(profile, (*row)->path, &(*row)->self);
     table_free(&table);
 }

@@ -142,7 +142,7 @@ static struct trace_track *thread_track(struct trace_state *trace, int64_t pid,
 static struct flow_end flow_end_of(const struct span *span, const struct trace_track *track)
 {
     return (struct flow_end){track, span->begin_ns, span->end_ns, span->id,
-                             path_is_work(span->path) && !span->unnested};
+                             path_is_ordinary_task(span->path) && !span->unnested};
 }
 
 static struct flow_end *cached_parent(struct trace_state *trace, int64_t pid, uint32_t id)
@@ -300,7 +300,7 @@ static void put_batch(struct trace_state *trace, const struct update *update,
         const struct trace_span traced = {*span, begin_track->wanted ? begin_track : track,
                                           .end_track = track};
         const int64_t begin[] = {batch->thread, trace_time(trace, span->begin_ns)};
-        if (path_is_work(span->path) && MAP_FIND(void, &pending->open_begins, begin))
+        if (path_is_ordinary_task(span->path) && MAP_FIND(void, &pending->open_begins, begin))
             defer(trace, &traced);
         else
             vec_push(&pending->ready, traced);
@@ -333,7 +333,7 @@ void stream_trace(struct report *report, const struct update *update)
     struct update_spans pending = {process->pid, .wanted = wanted_paths(report)};
     VEC_EACH (task, &update->snapshot.open) {
         const int64_t begin[] = {task->thread, trace_time(trace, task->begin_ns)};
-        if (path_is_work(task->path))
+        if (path_is_ordinary_task(task->path))
             MAP_GET(char, &pending.open_begins, begin);
         const struct span span = open_task_span(task);
         const struct trace_track *const track =

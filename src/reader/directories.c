@@ -8,7 +8,8 @@
 #include "segment/ticks.h"
 #include "util/alloc.h"
 
-/* A sweep opens every file. This many polls may pass without one, unless we release a segment. */
+/* A sweep opens every file, so it is rare. The watcher also asks for one when it is done with the
+ * segment of an ended process. */
 enum { POLLS_BETWEEN_SWEEPS = 60 };
 
 bool directories_add(struct map *directories, const char *path, enum retention retention)

@@ -28,7 +28,7 @@
 /* A relaxed load, mostly for a field that the caller alone writes. */
 #define seg_load_relaxed(field) atomic_load_explicit(&(field), memory_order_relaxed)
 
-/* Zero is null. Objects are aligned, which leaves an offset's low bits free for a tag. */
+/* Zero is null. Objects are aligned, which leaves an offset's low bits free for flags. */
 typedef uint32_t seg_offset;
 
 enum { SEG_VERSION = 3, SEG_ALIGN = 64, SEG_ANCESTORS = 8 };
@@ -92,7 +92,7 @@ enum {
     SEG_ASYNC_BLOCK = 31, /* entries in a seg_async_block */
     SEG_OPEN_FACETS = 16,
     SEG_LONG_WAIT_NS = 180000, /* a wait this long is always measured, never estimated */
-    SEG_UNSETTLED_EVENTS = 64, /* the most that a node's `unsettled_events` can be */
+    SEG_UNSETTLED_EVENTS = 64, /* the most that a node's `pending_events` can be */
     SEG_BUILD_ID_BYTES = 32,
 };
 
@@ -115,15 +115,15 @@ struct seg_function {
 /* Short text that is rewritten in place. The version is odd during a write. Nobody ever waits. */
 struct seg_seqlock_string {
     _Atomic uint32_t version, length;
-    _Atomic uint64_t tag; /* says which instance the text belongs to */
+    _Atomic uint64_t key; /* says which instance the text belongs to */
     _Atomic uint64_t words[(LIMIT_METADATA_BYTES + 1) / 8];
 };
 
 /* At most LIMIT_METADATA_BYTES. One writer at a time. */
-void seg_seqlock_string_write(struct seg_seqlock_string *string, uint64_t tag, const char *text,
+void seg_seqlock_string_write(struct seg_seqlock_string *string, uint64_t key, const char *text,
                               size_t length);
 /* Pads the text with zeros. Fails if the string was never written, or is being written. */
-bool seg_seqlock_string_read(const struct seg_seqlock_string *string, uint64_t *tag,
+bool seg_seqlock_string_read(const struct seg_seqlock_string *string, uint64_t *key,
                              char text[LIMIT_METADATA_BYTES + 1]);
 
 /*
@@ -179,12 +179,12 @@ struct seg_node {
     _Atomic uint64_t abandoned_total;    /* the sum of the ages of the abandoned instances */
     _Atomic seg_offset next;             /* the slot's nodes, oldest first */
     _Atomic seg_offset earlier;          /* a seg_baseline, or zero */
-    _Atomic seg_offset slowest_metadata; /* a seqlock string whose `tag` is the duration */
+    _Atomic seg_offset slowest_metadata; /* a seqlock string whose `key` is the duration */
     /* The nodes that it is nested in, and that its parent id named. Both have lower offsets. */
     seg_offset parent, link;
     seg_offset domain, name;
-    uint32_t kind, clock; /* enum kind; nonzero for a user clock (an ITT clock domain) */
-    _Atomic uint32_t unsettled_events; /* counted, but not in the histogram, as they may yet end */
+    uint32_t kind, clock;            /* enum kind; nonzero for a user clock (an ITT clock domain) */
+    _Atomic uint32_t pending_events; /* counted, but not in the histogram, as they may yet end */
 };
 
 /* These are in the `what` of open tasks and of spans alike. */
@@ -263,7 +263,7 @@ struct seg_ring {
     _Atomic seg_offset links;
     /*
      * An array of seqlock strings, tagged with log2 of its length. The string of span n is at n
-     * modulo that length, and has n in the low SEG_SPAN_NUMBER_BITS of its `tag`.
+     * modulo that length, and has n in the low SEG_SPAN_NUMBER_BITS of its `key`.
      */
     _Atomic seg_offset metadata;
 };
@@ -346,7 +346,7 @@ static inline seg_offset seg_untag(uint64_t word)
 }
 
 /* The number of the span that a string of a ring's `metadata` belongs to. */
-static inline uint64_t seg_span_number(uint64_t tag)
+static inline uint64_t seg_span_number(uint64_t key)
 {
-    return tag & ((UINT64_C(1) << SEG_SPAN_NUMBER_BITS) - 1);
+    return key & ((UINT64_C(1) << SEG_SPAN_NUMBER_BITS) - 1);
 }

@@ -57,11 +57,11 @@ static void open_subject(struct page *page, enum screen_id screen)
     struct subject subject = page_subject(page);
     if (screen == SCREEN_SLOWEST && (!subject.path || subject.path == &outside_path)) {
         view_message(view, "S lists the slowest instances of a task. Select one, as in Tree.");
-    } else if (!subject.path && !subject.is_now) {
+    } else if (!subject.path && !subject.is_current_stack) {
         view_message(view, "y explains a row, a thread or an open task. Select one first.");
     } else {
         list_follow_selection(&page->list);
-        subject.is_now &= screen == SCREEN_WHY;
+        subject.is_current_stack &= screen == SCREEN_WHY;
         view_open_subject(view, screen, subject);
     }
 }

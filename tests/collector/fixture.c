@@ -105,7 +105,7 @@ const struct path_node *node_of(const struct path_node *parent, enum kind kind, 
 {
     const struct path_node *const node =
         tree_find(&local_get()->slot->tree, parent ? parent : &tree_root, domain,
-                  name_of_text(name), tree_variant(&(struct node_key){.kind = kind}));
+                  name_of_text(name), tree_attributes_hash(&(struct node_key){.kind = kind}));
     cr_assert(node, "no node %s", name);
     return node;
 }

@@ -187,7 +187,7 @@ static void grow(struct memory_arena *arena, size_t wanted)
  */
 static void *refuse(enum alloc_priority priority, enum warning cause)
 {
-    if (priority <= PRIORITY_DETAIL || priority > PRIORITY_GROUP_BASE)
+    if (priority <= PRIORITY_LOW || priority > PRIORITY_GROUP_BASE)
         return NULL;
     collector_warn(WARNING_MEMORY_LIMIT);
     const uint32_t bit = 1U << cause;

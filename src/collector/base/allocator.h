@@ -9,8 +9,8 @@
 
 /* The priority of a request: how full memory may be, in eighths, for the request to be granted. */
 enum alloc_priority {
-    PRIORITY_EXTRA = 2,     /* slow instances, their descendants, and the like */
-    PRIORITY_DETAIL = 4,    /* larger rings, links and metadata */
+    PRIORITY_LOWEST = 2,    /* slow instances, their descendants, and the like */
+    PRIORITY_LOW = 4,       /* larger rings, links and metadata */
     PRIORITY_NORMAL = 7,    /* what a new path needs */
     PRIORITY_ESSENTIAL = 8, /* what a thread needs in order to count at all */
     /*

@@ -15,6 +15,8 @@
 
 /* The open files take at most an eighth of the descriptors that the process may have. */
 enum { FD_LIMIT_DIVISOR = 8 };
+/* Opening the file costs ten times as much as reading it. */
+enum { MAX_BRIEF_OPENS = 100 };
 
 struct schedstat_file {
     _Atomic bool is_taken;
@@ -135,8 +137,10 @@ uint64_t run_queue_wait_ns(struct run_queue *queue)
     queue->file = NULL;
     if (queue->is_closed)
         return SEG_READY_UNKNOWN;
-    if (is_only_thread())
+    if (queue->brief_opens < MAX_BRIEF_OPENS && is_only_thread()) {
+        queue->brief_opens++;
         return read_once(OWN_FILE);
+    }
     queue->file = open_and_keep();
     return queue->file ? read_wait_ns(queue->file->fd) : SEG_READY_UNKNOWN;
 }

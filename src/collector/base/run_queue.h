@@ -4,7 +4,7 @@
  * Opening a file takes the lowest free descriptor, which another thread of the program may count on
  * getting. So in a process with several threads, each thread opens its file once and keeps it at a
  * high number. The program may close that descriptor at any time, so it is checked before each use.
- * A process with one thread has no such race, and keeps nothing open.
+ * A process with one thread has no such race, and keeps the file open only if it reads it often.
  */
 #pragma once
 
@@ -14,6 +14,7 @@
 /* One thread's access to its file. */
 struct run_queue {
     struct schedstat_file *file; /* or null */
+    unsigned brief_opens;        /* how often the file was opened for one reading */
     bool is_closed;
 };
 

@@ -11,10 +11,10 @@
 enum { CLOCK_NS_PER_MS = 1000000 };
 
 enum timestamp_source {
-    STAMP_UNREAD, /* not read yet, so that a begin can read the clock last */
-    STAMP_READ,   /* from the collector's clock */
-    STAMP_GIVEN,  /* by the program, so not necessarily in order */
-    STAMP_BAD,    /* on a clock without a frequency */
+    STAMP_READ_LATER, /* not read yet, so that a begin can read the clock last */
+    STAMP_FROM_CLOCK, /* from the collector's clock */
+    STAMP_GIVEN,      /* by the program, so not necessarily in order */
+    STAMP_BAD,        /* on a clock without a frequency */
 };
 
 /* `clock` is zero for ticks. On a user clock, `value` is CLOCK_MONOTONIC nanoseconds. */
@@ -25,7 +25,7 @@ struct stamp {
 };
 
 /* Stands for the present time. The function that receives it reads the clock. */
-#define STAMP_NOW ((struct stamp){.source = STAMP_UNREAD})
+#define STAMP_NOW ((struct stamp){.source = STAMP_READ_LATER})
 
 static ALWAYS_INLINE bool ticks_are_tsc(void)
 {
@@ -44,7 +44,7 @@ static ALWAYS_INLINE uint64_t ticks_now(void)
 
 static inline struct stamp stamp_at(uint64_t ticks)
 {
-    return (struct stamp){.value = ticks, .source = STAMP_READ};
+    return (struct stamp){.value = ticks, .source = STAMP_FROM_CLOCK};
 }
 
 static inline struct stamp stamp_now(void)
@@ -75,7 +75,7 @@ uint64_t stamp_convert(struct stamp stamp);
 /* The stamp's value in the unit of `clock`. Needs a segment. */
 static inline uint64_t stamp_on(struct stamp stamp, uint32_t clock)
 {
-    if (stamp.source == STAMP_UNREAD)
+    if (stamp.source == STAMP_READ_LATER)
         stamp = stamp_now();
     return !stamp.clock == !clock ? stamp.value : stamp_convert(stamp);
 }

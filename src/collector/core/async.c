@@ -36,18 +36,18 @@ static void end_oldest(struct thread_slot *slot, const struct async_cursor *curs
         async_table_remove(cursor);
         return;
     }
-    if (end.source == STAMP_UNREAD)
+    if (end.source == STAMP_READ_LATER)
         end = stamp_now();
     struct task_instance instance = {.node = task->node,
                                      .start = seg_load_relaxed(task->published->start),
-                                     .origin =
+                                     .begin_serial =
                                          (uint32_t)(seg_load_relaxed(task->published->what) >> 32),
                                      .start_source = task->start_source,
                                      .has_metadata = task->has_metadata,
                                      .links = links_read(&task->published->links)};
-    if (instance.origin != slot->tree.serial) {
+    if (instance.begin_serial != slot->tree.serial) {
         /* Without memory the new node is "(other)", whose clock may differ. */
-        const struct stamp start = {instance.start, task->node->key.clock, STAMP_READ};
+        const struct stamp start = {instance.start, task->node->key.clock, STAMP_FROM_CLOCK};
         instance.node = tree_node(&slot->tree, &tree_root, &task->node->key);
         instance.start = stamp_on(start, instance.node->key.clock);
     }
@@ -177,14 +177,14 @@ static ALWAYS_INLINE bool try_begin_fast(struct thread_slot *slot,
     const struct node_key key = {.link = tree_link(&tree_root, id_parent.node),
                                  .kind = KIND_OVERLAPPED};
     struct path_node *const node =
-        tree_find(&slot->tree, &tree_root, domain, name, tree_variant(&key));
+        tree_find(&slot->tree, &tree_root, domain, name, tree_attributes_hash(&key));
     if (unlikely(!node || !async_table_try_lock(&cursor)))
         return false;
 
     const bool is_simple = !*cursor.oldest && async_table_has_room(&cursor);
     if (likely(is_simple)) {
         struct async_task *const task = async_table_take(&cursor);
-        task->start_source = STAMP_READ;
+        task->start_source = STAMP_FROM_CLOCK;
         start_task(task, node, cache, id,
                    ids_make_links(id, parent_id, id_parent.trace_id, (struct span_links){0}),
                    start);
@@ -219,7 +219,7 @@ static ALWAYS_INLINE bool try_record_fast(struct thread_slot *slot,
                    start = seg_load_relaxed(task->published->start);
     if (what >> 32 != slot->tree.serial)
         node = tree_find(&slot->tree, &tree_root, node->key.domain, node->key.name,
-                         tree_variant(&node->key));
+                         tree_attributes_hash(&node->key));
     struct fast_record record;
     if (unlikely(!node || !fast_record_find_bucket(&record, node) ||
                  !fast_record_find_ring(&record, &slot->rings, start, end) || !record.ring->links))

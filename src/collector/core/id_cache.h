@@ -60,7 +60,7 @@ static inline struct id_cache *ids_get_cache(void)
     struct id_cache *cache = seg_load(collector_state->ids);
     if (likely(cache))
         return cache;
-    struct id_cache *const fresh = memory_private(sizeof *fresh, PRIORITY_DETAIL);
+    struct id_cache *const fresh = memory_private(sizeof *fresh, PRIORITY_LOW);
     return !fresh || atomic_compare_exchange_strong(&collector_state->ids, &cache, fresh) ? fresh
                                                                                           : cache;
 }

@@ -37,17 +37,18 @@ static struct task_instance instance_of(struct path_node *node, struct stamp sta
 {
     return (struct task_instance){.node = node,
                                   .start = stamp_on(start, node->key.clock),
-                                  .origin = (uint32_t)(node->what >> 32),
+                                  .begin_serial = (uint32_t)(node->what >> 32),
                                   .start_source = start.source};
 }
 
 static void record_marker(struct span_rings *rings, struct path_node *node, struct stamp time)
 {
     const struct task_instance instance = instance_of(node, time);
-    /* Converting the stamp again for the end would not give the same number. */
-    record_instance(rings, &instance,
-                    (struct stamp){instance.start, node->key.clock,
-                                   time.source == STAMP_UNREAD ? STAMP_READ : time.source});
+    /* A marker has no duration, so it ends at its start. The clock is not read again. */
+    record_instance(
+        rings, &instance,
+        (struct stamp){instance.start, node->key.clock,
+                       time.source == STAMP_READ_LATER ? STAMP_FROM_CLOCK : time.source});
 }
 
 void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time)
@@ -89,7 +90,7 @@ static void record_event_duration(struct path_node *node, struct span_rings *rin
 {
     if (!start->ticks)
         return;
-    seg_store(node->shared->unsettled_events, seg_load_relaxed(node->shared->unsettled_events) - 1);
+    seg_store(node->shared->pending_events, seg_load_relaxed(node->shared->pending_events) - 1);
     const struct task_instance instance = instance_of(node, stamp_at(start->ticks));
     if (start->has_span && end == start->ticks)
         record_statistics(node, 0);
@@ -143,8 +144,7 @@ static void push_start(struct path_node *node, struct span_rings *rings, bool is
     starts->all[starts->next++ % MAX_STARTS] = (struct pending_start){.ticks = ticks};
     if (is_counted) {
         seg_increment(&node->shared->stats.count);
-        seg_store(node->shared->unsettled_events,
-                  seg_load_relaxed(node->shared->unsettled_events) + 1);
+        seg_store(node->shared->pending_events, seg_load_relaxed(node->shared->pending_events) + 1);
         seg_store(node->shared->event_start, ticks);
     }
 }
@@ -169,8 +169,8 @@ static struct path_node *known_event(const struct thread_slot *slot,
                                      const struct interned_name *domain,
                                      const struct interned_name *name)
 {
-    const uint64_t variant = tree_variant(&(struct node_key){.kind = KIND_EVENT});
-    return slot ? tree_find(&slot->tree, &tree_root, domain, name, variant) : NULL;
+    const uint64_t attributes_hash = tree_attributes_hash(&(struct node_key){.kind = KIND_EVENT});
+    return slot ? tree_find(&slot->tree, &tree_root, domain, name, attributes_hash) : NULL;
 }
 
 void event_start(struct interned_name *domain, struct interned_name *name)

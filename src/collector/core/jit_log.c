@@ -42,7 +42,7 @@ void jit_log_publish(void)
         const size_t index = seg_jit_block_of(number), at = number % SEG_JIT_BLOCK_EVENTS;
         if (blocks[index] && !shared.blocks[index]) {
             seg_offset offset = 0;
-            shared.blocks[index] = memory_shared(sizeof **shared.blocks, PRIORITY_DETAIL, &offset);
+            shared.blocks[index] = memory_shared(sizeof **shared.blocks, PRIORITY_LOW, &offset);
             seg_store(shared.ring->blocks[index], offset);
         }
         for (int i = 0; shared.blocks[index] && i < SEG_JIT_WORDS; i++)
@@ -56,7 +56,7 @@ static void append(unsigned id, const union seg_jit_event *event)
 {
     struct jit_log_block **const block = &blocks[seg_jit_block_of(event_count)];
     if (!*block)
-        *block = memory_private(sizeof **block, PRIORITY_EXTRA);
+        *block = memory_private(sizeof **block, PRIORITY_LOWEST);
     if (*block) {
         (*block)->ids[event_count % SEG_JIT_BLOCK_EVENTS] = id;
         (*block)->events[event_count % SEG_JIT_BLOCK_EVENTS] = *event;

@@ -55,7 +55,7 @@ static void push_counted(struct thread_slot *slot, const struct task_begin *begi
     struct path_node *const node = tree_node(&slot->tree, parent, &key);
     struct id_cache *const cache = begin->id ? ids_get_cache() : NULL;
     const uint64_t now = start.clock ? 0 : waits_at_begin(&slot->waits, stack, ticks_now());
-    if (start.source == STAMP_UNREAD)
+    if (start.source == STAMP_READ_LATER)
         start = stamp_at(now);
 
     struct stack_entry *const entry = ++stack->top;
@@ -131,7 +131,7 @@ static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struc
 {
     /* The task's waits and page faults are brought up to the time of the call. */
     uint64_t now = end.value;
-    if (entry_counts_in_ticks(entry) && end.source == STAMP_READ) {
+    if (entry_counts_in_ticks(entry) && end.source == STAMP_FROM_CLOCK) {
         now = end.value = waits_at_end(&slot->waits, &slot->stack, end.value);
     } else if (entry_counts_in_ticks(entry)) {
         now = waits_at_end(&slot->waits, &slot->stack, ticks_now());
@@ -149,8 +149,8 @@ static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struc
     const struct task_instance instance = {
         .node = entry->node,
         .start = entry->start,
-        .origin = slot->tree.serial,
-        .start_source = entry->flags & ENTRY_START_GIVEN ? given : STAMP_READ,
+        .begin_serial = slot->tree.serial,
+        .start_source = entry->flags & ENTRY_START_GIVEN ? given : STAMP_FROM_CLOCK,
         .unnested = !ends_nested(slot, entry, end, now),
         .has_metadata = entry->flags & ENTRY_HAS_METADATA,
         .tags = entry->flags & ENTRY_HAS_METADATA
@@ -171,7 +171,7 @@ void nested_end(const struct interned_name *domain, struct stamp end)
     struct api_call call;
     if (!call_enter(&call))
         return;
-    if (end.source == STAMP_UNREAD)
+    if (end.source == STAMP_READ_LATER)
         end = stamp_now();
     struct thread_slot *const slot = call_slot(&call);
     if (call.local->dropped_depth) {

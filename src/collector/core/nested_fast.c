@@ -40,19 +40,21 @@ NEVER_INLINE void fast_start_monotonic(struct local_state *local)
 }
 
 /*
- * Puts the task's node in the entry above the top. For `variant`, see tree_variant. Programs repeat
- * sequences of tasks, so the node that came next last time is tried before the hash table.
+ * Puts the task's node in the entry above the top. For `attributes_hash`, see tree_attributes_hash.
+ * Programs repeat sequences of tasks, so the node that came next last time is tried before the hash
+ * table.
  */
 static ALWAYS_INLINE bool fill_entry(struct thread_slot *slot, struct stack_entry *entry,
                                      const struct interned_name *domain,
-                                     const struct interned_name *name, uint64_t variant)
+                                     const struct interned_name *name, uint64_t attributes_hash)
 {
     if (unlikely(entry > slot->stack.last))
         return false;
     const struct path_node *const parent = entry[-1].context;
     struct path_node *const before = entry->node, *node = before ? before->successor : NULL;
-    if (unlikely(!node || !tree_matches(&slot->tree, node, parent, domain, name, variant))) {
-        node = tree_find(&slot->tree, parent, domain, name, variant);
+    if (unlikely(!node ||
+                 !tree_matches(&slot->tree, node, parent, domain, name, attributes_hash))) {
+        node = tree_find(&slot->tree, parent, domain, name, attributes_hash);
         if (unlikely(!node))
             return false;
         if (before)
@@ -101,14 +103,15 @@ NEVER_INLINE void fast_look_up_with_ids(struct interned_name *domain, struct int
     struct stack_entry *const top = slot->stack.top, *const entry = top + 1;
     struct id_cache *const cache = seg_load(collector_state->ids);
     struct parent_task id_parent = {0};
-    uint64_t variant = 0;
+    uint64_t attributes_hash = 0;
     if (parent_id && cache && !domain->hidden) {
         id_parent = ids_find(cache, parent_id);
         if (unlikely(!id_parent.node || !seg_load_relaxed(collector_state->header->has_links)))
             id_parent = stack_find_parent(&slot->stack, parent_id);
-        variant = tree_variant(&(struct node_key){.link = tree_link(top->context, id_parent.node)});
+        attributes_hash = tree_attributes_hash(
+            &(struct node_key){.link = tree_link(top->context, id_parent.node)});
     }
-    if (unlikely(!cache || !fill_entry(slot, entry, domain, name, variant))) {
+    if (unlikely(!cache || !fill_entry(slot, entry, domain, name, attributes_hash))) {
         fast_leave(local);
         nested_begin_slowly(domain, name, id, parent_id);
         return;

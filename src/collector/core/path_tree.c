@@ -79,7 +79,7 @@ void node_keep_if_slowest(struct path_node *node, uint64_t duration, const char 
         seg_offset offset = 0;
         node->slowest_metadata =
             memory_shared(sizeof(struct seg_seqlock_string),
-                          node_priority(&node->key, PRIORITY_DETAIL, PRIORITY_NEW_VALUE), &offset);
+                          node_priority(&node->key, PRIORITY_LOW, PRIORITY_NEW_VALUE), &offset);
         seg_store(node->shared->slowest_metadata, offset);
     }
     node->slowest_duration = duration;
@@ -96,8 +96,8 @@ void node_warn(const struct path_node *node, enum warning warning)
 
 static void add_to_table(struct path_tree *tree, struct path_node *node)
 {
-    struct path_node **const head =
-        tree_head(tree, node->parent, node->key.domain, node->key.name, tree_variant(&node->key));
+    struct path_node **const head = tree_head(tree, node->parent, node->key.domain, node->key.name,
+                                              tree_attributes_hash(&node->key));
     node->chain = *head;
     *head = node;
 }
@@ -136,12 +136,12 @@ static struct path_node *make_node(struct path_tree *tree, const struct path_nod
 
     const struct path_node *const above = key->link ? key->link : parent;
     *node = (struct path_node){.parent = parent, .key = *key, .shared = shared, .offset = offset};
-    node->owner_and_variant = tree_variant(key);
+    node->owner_and_attributes = tree_attributes_hash(key);
     node->depth = (uint16_t)(parent->depth + 1);
     node->merged_depth = (uint16_t)(above->merged_depth + 1);
     node->link_count = (uint16_t)(above->link_count + (key->link != NULL));
     node->merged_hash = hash_mix(hash_mix(above->merged_hash + 1, (uintptr_t)key->domain),
-                                 (uintptr_t)key->name ^ tree_variant(key));
+                                 (uintptr_t)key->name ^ tree_attributes_hash(key));
 
     shared->parent = parent->offset;
     shared->link = key->link ? key->link->offset : 0;
@@ -179,7 +179,7 @@ static void take_ownership(const struct path_tree *tree, struct path_node *node)
     node->what = (uint64_t)tree->serial << 32 | node->offset |
                  (node->key.kind == KIND_TASK ? 0U : SEG_WHAT_ASYNC) |
                  (node->key.clock ? SEG_WHAT_USER_CLOCK : 0U);
-    node->owner_and_variant = tree_variant(&node->key) ^ tree->serial;
+    node->owner_and_attributes = tree_attributes_hash(&node->key) ^ tree->serial;
     node->slowest_duration = 0;
 
     /* Without the memory the owner stays as it was, and the work shows under "exited threads". */
@@ -194,11 +194,11 @@ static void take_ownership(const struct path_tree *tree, struct path_node *node)
 struct path_node *tree_node(struct path_tree *tree, const struct path_node *parent,
                             const struct node_key *key)
 {
-    const uint64_t variant = tree_variant(key);
-    struct path_node *node = *tree_head(tree, parent, key->domain, key->name, variant);
+    const uint64_t attributes_hash = tree_attributes_hash(key);
+    struct path_node *node = *tree_head(tree, parent, key->domain, key->name, attributes_hash);
     while (node && (node->key.name != key->name || node->parent != parent ||
                     node->key.domain != key->domain ||
-                    (node->owner_and_variant ^ node->what >> 32) != variant))
+                    (node->owner_and_attributes ^ node->what >> 32) != attributes_hash))
         node = node->chain;
 
     /* The group "(other)" has a higher priority than the groups of single values. */

@@ -28,7 +28,8 @@ struct path_node {
     struct path_node *successor; /* the node that began next last time, at the same depth */
     struct seg_node *shared;
     uint64_t what; /* owner's serial << 32 | offset | SEG_WHAT_*, ready to be published */
-    uint64_t owner_and_variant; /* owner's serial xor tree_variant, to compare both at once */
+    uint64_t
+        owner_and_attributes; /* owner's serial xor tree_attributes_hash, to compare both at once */
     /* An instance that is within the threshold, and ends before the expiry, is not retained. */
     uint64_t slow_threshold, slow_threshold_expiry;
     struct node_key key;
@@ -99,39 +100,43 @@ static ALWAYS_INLINE const struct path_node *tree_link(const struct path_node *p
     return target;
 }
 
-/* The variant is a hash of a key's kind, clock and link. It is zero for an ordinary nested task. */
-static ALWAYS_INLINE uint64_t tree_variant(const struct node_key *key)
+/* A key's attributes are its kind, clock and link. Their hash is zero for an ordinary task. */
+static ALWAYS_INLINE uint64_t tree_attributes_hash(const struct node_key *key)
 {
-    const uint64_t kind_and_clock = (uint64_t)key->kind << 32 | key->clock;
-    return hash_mix(key->link ? key->link->merged_hash : 0, kind_and_clock);
+    const uint64_t attributes_hash = (uint64_t)key->kind << 32 | key->clock;
+    return hash_mix(key->link ? key->link->merged_hash : 0, attributes_hash);
 }
 
-static ALWAYS_INLINE struct path_node **
-tree_head(const struct path_tree *tree, const struct path_node *parent,
-          const struct interned_name *domain, const struct interned_name *name, uint64_t variant)
+static ALWAYS_INLINE struct path_node **tree_head(const struct path_tree *tree,
+                                                  const struct path_node *parent,
+                                                  const struct interned_name *domain,
+                                                  const struct interned_name *name,
+                                                  uint64_t attributes_hash)
 {
     const uint64_t mixed =
-        (uintptr_t)parent * 9 + (uintptr_t)domain * 65 + (uintptr_t)name + variant;
+        (uintptr_t)parent * 9 + (uintptr_t)domain * 65 + (uintptr_t)name + attributes_hash;
     return &tree->heads[mixed * HASH_MULTIPLIER >> tree->shift];
 }
 
 static ALWAYS_INLINE bool tree_matches(const struct path_tree *tree, const struct path_node *node,
                                        const struct path_node *parent,
                                        const struct interned_name *domain,
-                                       const struct interned_name *name, uint64_t variant)
+                                       const struct interned_name *name, uint64_t attributes_hash)
 {
     return node->key.name == name && node->parent == parent && node->key.domain == domain &&
-           node->owner_and_variant == (variant ^ tree->serial);
+           node->owner_and_attributes == (attributes_hash ^ tree->serial);
 }
 
 /* Finds a node that the present thread has used before. */
 static ALWAYS_INLINE struct path_node *tree_find(const struct path_tree *tree,
                                                  const struct path_node *parent,
                                                  const struct interned_name *domain,
-                                                 const struct interned_name *name, uint64_t variant)
+                                                 const struct interned_name *name,
+                                                 uint64_t attributes_hash)
 {
-    struct path_node *node = *tree_head(tree, parent, domain, name, variant);
-    while (likely(node) && unlikely(!tree_matches(tree, node, parent, domain, name, variant)))
+    struct path_node *node = *tree_head(tree, parent, domain, name, attributes_hash);
+    while (likely(node) &&
+           unlikely(!tree_matches(tree, node, parent, domain, name, attributes_hash)))
         node = node->chain;
     return node;
 }

@@ -16,7 +16,8 @@ void rings_start(struct span_rings *rings, struct seg_slot *shared,
             .shared = &shared->rings[tier], .spans = &rings->discarded_span, .capacity = 1};
 }
 
-/* Gives the ring a new array of links, with a copy of the first `kept` old ones. */
+/* Gives the ring a new array of links (the ids that relate each span to others), with a copy of the
+ * first `kept` old ones. */
 static bool make_links(struct span_ring *ring, size_t capacity, size_t kept,
                        enum alloc_priority priority)
 {
@@ -38,8 +39,8 @@ static void grow_ring(struct span_ring *ring, uint64_t head)
         head ? (unsigned)__builtin_ctzll(ring->capacity) + RING_STEP_LOG2 : FIRST_RING_LOG2;
     seg_offset offset = 0;
     struct seg_span *spans =
-        memory_shared(sizeof *spans << log2, head ? PRIORITY_DETAIL : PRIORITY_NORMAL, &offset);
-    if (spans && ring->links && !make_links(ring, (size_t)1 << log2, head, PRIORITY_DETAIL))
+        memory_shared(sizeof *spans << log2, head ? PRIORITY_LOW : PRIORITY_NORMAL, &offset);
+    if (spans && ring->links && !make_links(ring, (size_t)1 << log2, head, PRIORITY_LOW))
         spans = NULL;
 
     ring->is_full_grown = !spans || log2 >= LARGEST_RING_LOG2;
@@ -99,9 +100,9 @@ enum { FIRST_STRINGS = 64, STRING_GROWTH = 8, MAX_STRINGS = 4096, KEEP_SECONDS =
 static bool is_still_needed(const struct seg_seqlock_string *string, uint64_t head,
                             uint16_t seconds)
 {
-    const uint64_t tag = seg_load_relaxed(string->tag);
-    return seg_load_relaxed(string->version) && head - seg_span_number(tag) < MAX_STRINGS &&
-           (uint16_t)(seconds - (tag >> SEG_SPAN_NUMBER_BITS)) < KEEP_SECONDS;
+    const uint64_t key = seg_load_relaxed(string->key);
+    return seg_load_relaxed(string->version) && head - seg_span_number(key) < MAX_STRINGS &&
+           (uint16_t)(seconds - (key >> SEG_SPAN_NUMBER_BITS)) < KEEP_SECONDS;
 }
 
 static void grow_strings(struct span_metadata *store, struct seg_ring *ring)
@@ -109,16 +110,16 @@ static void grow_strings(struct span_metadata *store, struct seg_ring *ring)
     const size_t capacity = store->capacity ? store->capacity * STRING_GROWTH : FIRST_STRINGS;
     seg_offset offset = 0;
     struct seg_seqlock_string *const grown = memory_shared(
-        capacity * sizeof *grown, store->capacity ? PRIORITY_EXTRA : PRIORITY_DETAIL, &offset);
+        capacity * sizeof *grown, store->capacity ? PRIORITY_LOWEST : PRIORITY_LOW, &offset);
     store->is_full_grown = !grown || capacity >= MAX_STRINGS;
     if (!grown)
         return;
 
     for (size_t i = 0; i < store->capacity; i++) {
         char text[LIMIT_METADATA_BYTES + 1];
-        uint64_t tag;
-        if (seg_seqlock_string_read(&store->strings[i], &tag, text))
-            seg_seqlock_string_write(&grown[tag & (capacity - 1)], tag, text,
+        uint64_t key;
+        if (seg_seqlock_string_read(&store->strings[i], &key, text))
+            seg_seqlock_string_write(&grown[key & (capacity - 1)], key, text,
                                      seg_load_relaxed(store->strings[i].length));
     }
     store->strings = grown;
@@ -131,7 +132,7 @@ static void store_span_metadata(struct span_metadata *store, struct seg_ring *ri
                                 const struct pair_list *metadata)
 {
     const uint64_t head = seg_load_relaxed(ring->head);
-    /* This time goes in the high bits of the string's tag. It wraps, so only differences count. */
+    /* This time goes in the high bits of the string's key. It wraps, so only differences count. */
     const uint16_t seconds =
         (uint16_t)(store->is_full_grown ? 0
                                         : clock_read_ns(CLOCK_MONOTONIC_COARSE) / NS_PER_SECOND);
@@ -167,7 +168,7 @@ static void raise_nested_until(struct span_rings *rings, uint64_t ticks)
         rings->nested_until = ticks;
 }
 
-/* The fast path leaves `nested_until` alone, so its newest span is looked at afterwards. */
+/* The fast path does not update `nested_until`, so catch up here from the ring's newest span. */
 static void include_newest_span(struct span_rings *rings, unsigned tier)
 {
     const struct span_ring *const ring = &rings->tiers[tier];
@@ -201,7 +202,7 @@ static ALWAYS_INLINE bool find_duration(const struct task_instance *instance, st
 void record_if_slow(struct span_rings *rings, const struct task_instance *instance,
                     struct stamp end)
 {
-    const uint64_t now = end.clock || end.source == STAMP_UNREAD ? ticks_now() : end.value;
+    const uint64_t now = end.clock || end.source == STAMP_READ_LATER ? ticks_now() : end.value;
     uint64_t duration;
     if (find_duration(instance, end, &duration) && slow_may_retain(instance->node, duration, now))
         slow_offer(&rings->spill.writer, instance, duration, now,
@@ -242,10 +243,10 @@ void rings_add_span(struct span_rings *rings, uint64_t start, uint64_t duration,
         rings->spill.has_async = true;
     if (what & (SEG_SPAN_GIVEN_TIME | SEG_WHAT_USER_CLOCK))
         rings->spill.has_linked_or_given = true;
-    if (links.ids && (ring->links || make_links(ring, ring->capacity, 0, PRIORITY_DETAIL)))
+    if (links.ids && (ring->links || make_links(ring, ring->capacity, 0, PRIORITY_LOW)))
         what |= record_links(rings, ring, links);
     else if (links.trace_id)
-        slow_note_unlinked();
+        slow_note_lost_links();
     record_span(ring, start, duration, what);
 }
 

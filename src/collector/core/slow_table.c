@@ -56,8 +56,8 @@ static struct slow_table *table_get(void)
     if (likely(table))
         return table;
     seg_offset offset = 0;
-    struct seg_slow_table *const shared = memory_shared(sizeof *shared, PRIORITY_DETAIL, &offset);
-    struct slow_table *const fresh = shared ? memory_private(sizeof *fresh, PRIORITY_DETAIL) : NULL;
+    struct seg_slow_table *const shared = memory_shared(sizeof *shared, PRIORITY_LOW, &offset);
+    struct slow_table *const fresh = shared ? memory_private(sizeof *fresh, PRIORITY_LOW) : NULL;
     if (!fresh)
         return NULL;
     fresh->shared = shared;
@@ -136,7 +136,7 @@ static struct slow_entry *claim_free(struct slow_table *table)
 
     seg_offset offset = 0;
     struct seg_slow *const shared =
-        used < SEG_SLOW_ENTRIES ? memory_shared(sizeof *shared, PRIORITY_EXTRA, &offset) : NULL;
+        used < SEG_SLOW_ENTRIES ? memory_shared(sizeof *shared, PRIORITY_LOWEST, &offset) : NULL;
     uint32_t index = used;
     do {
         if (!shared || index >= SEG_SLOW_ENTRIES)
@@ -292,11 +292,11 @@ void slow_note_loss(uint64_t start)
         raise_to(&table->shared->losses[start % SEG_SLOW_LOSSES], start);
 }
 
-void slow_note_unlinked(void)
+void slow_note_lost_links(void)
 {
     struct slow_table *const table = table_get();
     if (table)
-        raise_to(&table->shared->unlinked_until, ticks_now());
+        raise_to(&table->shared->links_lost_until, ticks_now());
 }
 
 void slow_note_evicted_links(const struct span_summary *summary)

@@ -23,9 +23,10 @@
 struct task_instance {
     struct path_node *node;
     uint64_t start;
-    uint32_t origin; /* serial of the thread that began it */
+    uint32_t begin_serial; /* serial of the thread that began it */
     enum timestamp_source start_source;
-    bool unnested, has_metadata;
+    bool unnested; /* its given times or its end broke the nesting of its thread's spans */
+    bool has_metadata;
     struct task_tags *tags;              /* its metadata; null if it has none, or that was lost */
     const struct seg_measures *measures; /* or null */
     struct span_links links;
@@ -34,7 +35,7 @@ struct task_instance {
 /* The `what` of the instance's span: its beginning thread, its node and the node's flags. */
 static inline uint64_t instance_what(const struct task_instance *instance)
 {
-    return (uint64_t)instance->origin << 32 | (uint32_t)instance->node->what;
+    return (uint64_t)instance->begin_serial << 32 | (uint32_t)instance->node->what;
 }
 
 /* What one slot needs in order to write to the table. */
@@ -70,7 +71,7 @@ void slow_visit(uint64_t since, task_visitor *visit, void *context);
 /* Descendants of the task that began at `start` got no buffer. */
 void slow_note_loss(uint64_t start);
 /* A span with a trace id has just been recorded without its links, for want of memory. */
-void slow_note_unlinked(void);
+void slow_note_lost_links(void);
 /* A ring is overwriting spans that have trace ids. */
 void slow_note_evicted_links(const struct span_summary *summary);
 

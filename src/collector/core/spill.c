@@ -110,11 +110,11 @@ static struct child_buffer *allocate(struct child_buffers *buffers, struct seg_s
     seg_offset offset = 0;
     struct seg_child_buffer *const shared =
         buffers->count < MAX_BUFFERS
-            ? memory_shared(sizeof *shared + capacity * sizeof *shared->spans, PRIORITY_EXTRA,
+            ? memory_shared(sizeof *shared + capacity * sizeof *shared->spans, PRIORITY_LOWEST,
                             &offset)
             : NULL;
     struct child_buffer *const buffer =
-        shared ? memory_private(sizeof *buffer, PRIORITY_DETAIL) : NULL;
+        shared ? memory_private(sizeof *buffer, PRIORITY_LOW) : NULL;
     if (!buffer)
         return NULL;
     *buffer = (struct child_buffer){shared, buffers->all, .capacity = capacity};

@@ -125,7 +125,7 @@ struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *t
 {
     /* Tags that were made after the first item was lost would look complete. */
     if (!*tags_ptr && is_first)
-        *tags_ptr = make_tags(task->key.kind == KIND_TASK ? PRIORITY_NORMAL : PRIORITY_DETAIL);
+        *tags_ptr = make_tags(task->key.kind == KIND_TASK ? PRIORITY_NORMAL : PRIORITY_LOW);
     struct task_tags *const tags = *tags_ptr;
     if (!tags) {
         warn_lost(task);

@@ -85,7 +85,7 @@ static inline bool path_is_facet(const struct path *path)
 }
 
 /* Whether it is an ordinary nested task, and so makes its thread busy. */
-static inline bool path_is_work(const struct path *path)
+static inline bool path_is_ordinary_task(const struct path *path)
 {
     return path->key.kind == KIND_TASK && path->key.clock == 0;
 }

@@ -93,9 +93,9 @@ static void add_spans(struct process *process, const struct update *update)
         const struct span *const spans = update->spans.items + batch->first_span;
         track_add(&thread->tracks[batch->tier], spans, batch->span_count);
         size_t newest = batch->span_count - 1;
-        while (newest > 0 && !path_is_work(spans[newest].path))
+        while (newest > 0 && !path_is_ordinary_task(spans[newest].path))
             newest--;
-        if (path_is_work(spans[newest].path))
+        if (path_is_ordinary_task(spans[newest].path))
             thread->last_end_ns = MAX(thread->last_end_ns, spans[newest].end_ns);
     }
 }
@@ -112,7 +112,7 @@ static void mark_stuck_tasks(const struct process *process, struct snapshot *sna
             continue;
         const int64_t idle_ns =
             snapshot->until_ns - process_thread(process, task->thread)->last_end_ns;
-        if (path_is_work(task->path) && idle_ns < STUCK_MIN_NS)
+        if (path_is_ordinary_task(task->path) && idle_ns < STUCK_MIN_NS)
             continue;
 
         const struct stats *const past = process_path_stats(process, task->path);

@@ -70,7 +70,7 @@ void packed_add(struct packed *packed, uint32_t thread, const struct path *path,
     slice->to = data->count = (size_t)(at - data->items);
     if (!path_is_facet(path))
         slice->task_count = amount_add(slice->task_count, stats->totals.count);
-    if (path_is_work(path) && !path->key.parent)
+    if (path_is_ordinary_task(path) && !path->key.parent)
         totals_add(&slice->busy, &stats->totals);
 }
 

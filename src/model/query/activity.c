@@ -29,13 +29,13 @@ static void add_contribution(struct map *by_thread, const struct scope *scope,
 {
     struct activity_sums *const sums = MAP_GET(struct activity_sums, by_thread, each->thread);
     struct activity *const activity = &sums->activity;
-    if (path_is_work(each->path) && is_outermost(scope, each->path))
+    if (path_is_ordinary_task(each->path) && is_outermost(scope, each->path))
         net_totals_add(&sums->busy, each);
     if (each->ended)
         activity->count += (double)each->ended->totals.count;
     if (each->open) {
         activity->open_count = amount_add(activity->open_count, each->open->count);
-        if (path_is_work(each->path))
+        if (path_is_ordinary_task(each->path))
             activity->current = each->open;
     }
 }

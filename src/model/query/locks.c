@@ -111,7 +111,7 @@ const struct open_task *thread_current_task(const struct snapshot *snapshot,
     const struct open_task *innermost = NULL;
     const open_tasks tasks = open_tasks_of_thread(&snapshot->open, thread->id);
     VEC_EACH (task, &tasks)
-        if (path_is_work(task->path))
+        if (path_is_ordinary_task(task->path))
             innermost = task;
     return innermost;
 }

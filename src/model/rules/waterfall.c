@@ -39,7 +39,7 @@ static bool add_enclosed(struct waterfall *waterfall, const struct slow_instance
          track->spans.items[i].end_ns - track->disorder_ns <= slow->end_ns;
          i++) {
         const struct span *const span = &track->spans.items[i];
-        if (path_is_work(span->path) && span->begin_ns >= slow->begin_ns &&
+        if (path_is_ordinary_task(span->path) && span->begin_ns >= slow->begin_ns &&
             span->end_ns <= slow->end_ns)
             vec_push(&waterfall->enclosed,
                      (struct slow_span){span->path, slow->thread_name, span->begin_ns, span->end_ns,
@@ -137,7 +137,7 @@ static void list_parts(struct slow_analysis *analysis)
 
 static bool is_nested_in(const struct path *path, const struct path *outer)
 {
-    while (path && path != outer && path_is_work(path) && !path->key.linked)
+    while (path && path != outer && path_is_ordinary_task(path) && !path->key.linked)
         path = path->key.parent;
     return path == outer;
 }

@@ -180,7 +180,8 @@ static void list_callees(why_lines *list, const struct why *why, const struct ro
 static void list_tasks(why_lines *list, const struct why *why, const struct row *first)
 {
     for (const struct row *row = first; row; row = row->next_sibling)
-        if (row->total_ns && !row_is_group(row) && (row->parent || path_is_work(row->path)))
+        if (row->total_ns && !row_is_group(row) &&
+            (row->parent || path_is_ordinary_task(row->path)))
             vec_push(list, line_of_task(why, row));
 }
 
@@ -274,7 +275,8 @@ void why_add_thread(struct why *why, const struct row *outside)
     why->split = split_of_thread(why);
     why->whole_ns = outside->total_ns;
     VEC_EACH (row, &why->table->rows)
-        why->whole_ns += !(*row)->parent && path_is_work((*row)->path) ? (*row)->total_ns : 0;
+        why->whole_ns +=
+            !(*row)->parent && path_is_ordinary_task((*row)->path) ? (*row)->total_ns : 0;
     list_tasks(&list, why, why->table->rows.count ? why->table->rows.items[0] : NULL);
     vec_push(&list, line_of_task(why, outside));
     add_list(why, NULL, &list, 0);

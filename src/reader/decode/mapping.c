@@ -167,7 +167,7 @@ void mapping_begin(struct mapping *mapping)
 bool mapping_end(struct mapping *mapping)
 {
     being_read = NULL;
-    return mapping_expect(mapping, true, NULL);
+    return mapping_is_intact(mapping);
 }
 
 const void *mapping_at(struct mapping *mapping, seg_offset offset, size_t size)

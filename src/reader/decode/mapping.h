@@ -70,3 +70,8 @@ static inline const void *mapping_optional(struct mapping *mapping, seg_offset o
 
 /* Marks the mapping damaged unless the condition holds. Returns false if it is damaged. */
 bool mapping_expect(struct mapping *mapping, bool condition, const char *damage);
+
+static inline bool mapping_is_intact(struct mapping *mapping)
+{
+    return mapping_expect(mapping, true, NULL);
+}

@@ -171,8 +171,8 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
 
     /* If a new thread took the slot during this poll, the next poll emits these counts. */
     const bool has_newer_owner = owner != slot->serial && owner == seg_load(slot->shared->serial);
-    if (!mapping_expect(&segment->mapping, true, NULL) ||
-        (segment->origin.alive && (has_newer_owner || owner != seg_load(shared->owner))))
+    if (!mapping_is_intact(&segment->mapping) ||
+        (segment->process.alive && (has_newer_owner || owner != seg_load(shared->owner))))
         return;
 
     node->owner = owner;
@@ -180,7 +180,7 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
         add_change(segment, node, &baseline, EXITED_THREADS, update);
     /* An event that had not ended when its process did counts as an instant. */
     const uint32_t unsettled =
-        is_event && !segment->origin.alive ? seg_load(shared->unsettled_events) : 0;
+        is_event && !segment->process.alive ? seg_load(shared->pending_events) : 0;
     for (uint32_t i = 0; i < MIN(unsettled, SEG_UNSETTLED_EVENTS); i++) {
         add_to_bucket(&now, 0);
         now.min = 0;

@@ -16,7 +16,7 @@ static const char *function_name(struct segment *segment, const char *text_bytes
     char *const module = xzalloc(length - sizeof function + 1, 1);
     memcpy(module, text_bytes + sizeof function, length - sizeof function);
     char *const name =
-        symbols_task_name(&function, module, segment->origin.alive ? segment->origin.pid : 0,
+        symbols_task_name(&function, module, segment->process.alive ? segment->process.pid : 0,
                           &segment->function_names);
     const char *const interned = catalog_name(segment->catalog, name, strlen(name));
     free(name);

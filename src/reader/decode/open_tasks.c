@@ -31,7 +31,7 @@ static open_tasks *list_for(struct snapshot *snapshot, const struct path *path)
 static bool assign_to_thread(const struct segment *segment, const struct known_slot *slot,
                              struct open_task *task)
 {
-    if (!task->path || (task->thread != slot->serial && segment->origin.alive))
+    if (!task->path || (task->thread != slot->serial && segment->process.alive))
         return false;
     task->thread = slot->row;
     task->stopped = slot->state.end_ns != 0;
@@ -92,7 +92,7 @@ static void attach_hold_to_task(struct segment *segment, const struct known_slot
     key.parent = NULL;
     for (size_t i = 0; i < slot->stack.count; i++) {
         const struct open_task *const task = &snapshot->open.items[slot->stack.first + i];
-        if (path_is_work(task->path) && task->begin_ns <= hold->begin_ns)
+        if (path_is_ordinary_task(task->path) && task->begin_ns <= hold->begin_ns)
             key.parent = task->path;
     }
     hold->path = catalog_path(segment->catalog, &key);

@@ -51,8 +51,8 @@ static bool is_alive(const struct segment *segment)
 
     /* The process removed its file at exit, or something else removed it while the process runs. */
     const enum procfs_answer answer =
-        segment->origin.pid > 0 ? procfs_has_mapped(segment->origin.pid, segment->mapping.name)
-                                : ANSWER_UNKNOWN;
+        segment->process.pid > 0 ? procfs_has_mapped(segment->process.pid, segment->mapping.name)
+                                 : ANSWER_UNKNOWN;
     return answer == ANSWER_UNKNOWN ? !seg_load(segment->mapping.header->exit_ticks)
                                     : answer == ANSWER_YES;
 }
@@ -62,7 +62,7 @@ static void read_origin(struct segment *segment, const struct seg_identity *shar
     const uint64_t start_boot_ns = (uint64_t)shared->start_boot_ns -
                                    (uint64_t)shared->offsets.boot_ns +
                                    (uint64_t)segment->viewer_offsets.boot_ns;
-    struct process_origin *const origin = &segment->origin;
+    struct process_origin *const origin = &segment->process;
     *origin = (struct process_origin){.id = shared->id,
                                       .parent_id = shared->parent_id,
                                       .launcher = shared->launcher,
@@ -95,12 +95,12 @@ static size_t argv_size_without_padding(const char *argv, size_t size)
 
 static void read_identity(struct segment *segment, const struct seg_identity *shared)
 {
-    const bool is_visible = segment->origin.pid != 0;
+    const bool is_visible = segment->process.pid != 0;
     struct identity *const identity = &segment->identity;
     *identity = (struct identity){
         .id = shared->id ? shared->id : 1,
-        .pid = is_visible ? segment->origin.pid : shared->pid,
-        .ppid = is_visible ? segment->origin.ppid : shared->ppid,
+        .pid = is_visible ? segment->process.pid : shared->pid,
+        .ppid = is_visible ? segment->process.ppid : shared->ppid,
         .begin_ns = ticks_to_time(segment->ticks, shared->start_ticks),
         .start_wall_ns = CLAMP(shared->start_wall_ns, 0, TIME_MAX),
         .host = COPY_AS_UTF8(shared->host),
@@ -176,7 +176,7 @@ void segment_close(struct segment *segment)
 
 const struct process_origin *segment_origin(const struct segment *segment)
 {
-    return &segment->origin;
+    return &segment->process;
 }
 
 void segment_wake(struct segment *segment)
@@ -244,15 +244,15 @@ static void set_end_time(struct segment *segment, struct snapshot *snapshot, uin
         last_ns = MAX(last_ns, ticks_to_time(segment->ticks, exit_ticks));
 
     const int64_t now_ns = timebase_now();
-    snapshot->until_ns = segment->origin.alive ? now_ns : MIN(last_ns, now_ns);
+    snapshot->until_ns = segment->process.alive ? now_ns : MIN(last_ns, now_ns);
     snapshot->until_ns = MAX(snapshot->until_ns, segment->identity.begin_ns);
-    snapshot->end_estimated = !segment->origin.alive && !exit_ticks;
-    snapshot->state = segment->origin.alive ? PROCESS_ALIVE
-                      : exit_ticks          ? PROCESS_EXITED
-                                            : PROCESS_TERMINATED;
+    snapshot->end_estimated = !segment->process.alive && !exit_ticks;
+    snapshot->state = segment->process.alive ? PROCESS_ALIVE
+                      : exit_ticks           ? PROCESS_EXITED
+                                             : PROCESS_TERMINATED;
     segment->seen_alive_ns = snapshot->until_ns;
     unaccounted_complete(segment, snapshot);
-    if (!segment->origin.alive)
+    if (!segment->process.alive)
         VEC_EACH (thread, &snapshot->threads)
             thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);
 }
@@ -261,8 +261,8 @@ static void set_end_time(struct segment *segment, struct snapshot *snapshot, uin
 static void poll_cpu(struct segment *segment, struct snapshot *snapshot, bool has_exited)
 {
     int64_t cpu_ns = -1;
-    if (segment->origin.alive && segment->origin.pid > 0)
-        cpu_ns = procfs_cpu_ns(segment->origin.pid);
+    if (segment->process.alive && segment->process.pid > 0)
+        cpu_ns = procfs_cpu_ns(segment->process.pid);
     else if (has_exited)
         cpu_ns = seg_load(segment->mapping.header->exit_cpu_ns);
 
@@ -282,7 +282,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
 
     mapping_begin(&segment->mapping);
     /* Liveness is checked first, so that all that we then read of a dead process is final. */
-    segment->origin.alive = segment->origin.alive && is_alive(segment);
+    segment->process.alive = segment->process.alive && is_alive(segment);
     update_monotonic_conversion(segment);
     const uint64_t exit_ticks = seg_load(header->exit_ticks);
     const uint32_t collection = seg_load(header->collection);
@@ -299,9 +299,9 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     poll_counters(segment, snapshot);
     poll_cpu(segment, snapshot, exit_ticks != 0);
 
-    if (!mapping_expect(&segment->mapping, true, NULL)) {
+    if (!mapping_is_intact(&segment->mapping)) {
         snapshot->warnings[WARNING_DAMAGED] = 1;
-        segment->origin.alive = false;
+        segment->process.alive = false;
     }
     set_end_time(segment, snapshot, exit_ticks);
     standby_describe(segment, snapshot);

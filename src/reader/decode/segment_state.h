@@ -78,7 +78,7 @@ struct segment {
     struct catalog *catalog;
     struct catalog_user catalog_user;
     struct identity identity;
-    struct process_origin origin;
+    struct process_origin process;
     /* These point to the viewer's own conversions, or to the ones below. */
     const struct clock_conversion *ticks, *monotonic;
     struct clock_conversion past_ticks, past_monotonic; /* for a segment from before a reboot */
@@ -110,7 +110,8 @@ static inline const struct clock_conversion *conversion_of(const struct segment 
 /* Whether the collector measures the waits of a path's instances. */
 static inline bool is_measured(const struct segment *segment, const struct path *path)
 {
-    return segment->reads_cpu && path_is_work(path->key.kind == KIND_GROUP ? path->task : path);
+    return segment->reads_cpu &&
+           path_is_ordinary_task(path->key.kind == KIND_GROUP ? path->task : path);
 }
 
 /* nodes.c. text_at and node_at return null if the segment is damaged. */

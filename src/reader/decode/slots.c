@@ -47,9 +47,9 @@ static void read_thread_from_proc(struct segment *segment, struct known_slot *sl
         slot->outer_tid = slot->state.tid;
     else if (!slot->outer_tid)
         slot->outer_tid =
-            procfs_outer_tid(&segment->outer_tids, segment->origin.pid, slot->state.tid);
+            procfs_outer_tid(&segment->outer_tids, segment->process.pid, slot->state.tid);
 
-    if (slot->outer_tid <= 0 || !procfs_stat(segment->origin.pid, slot->outer_tid, &status)) {
+    if (slot->outer_tid <= 0 || !procfs_stat(segment->process.pid, slot->outer_tid, &status)) {
         slot->outer_tid = -1;
         return;
     }
@@ -91,7 +91,7 @@ static void identify_thread(struct segment *segment, struct known_slot *slot,
     const bool exited_long_ago =
         exit_order && amount_subtract(exited_threads, exit_order) >= LIMIT_EXITED_THREADS;
     slot->row = exited_long_ago || flags & SEG_THREAD_IGNORED ? EXITED_THREADS : slot->serial;
-    if (slot->row && !exit_order && segment->origin.alive && segment->origin.pid)
+    if (slot->row && !exit_order && segment->process.alive && segment->process.pid)
         read_thread_from_proc(segment, slot, flags & SEG_THREAD_NAMED);
 }
 
@@ -109,7 +109,7 @@ static void poll_nodes(struct segment *segment, const struct known_slot *slot, e
                        struct update *update)
 {
     /* A slot that is being reused has no thread to credit, so it waits for the next poll. */
-    if (!(slot->kinds & pass) || (!slot->serial && segment->origin.alive))
+    if (!(slot->kinds & pass) || (!slot->serial && segment->process.alive))
         return;
     VEC_EACH (listed, &slot->nodes) {
         if (pass & 1U << listed->path->key.kind) {

@@ -328,7 +328,7 @@ static bool add_descendants(struct descendant_search search)
             add_children_by_id(&search, search.found.items[i].span, ids++ < MAX_IDS_SEARCHED);
     slow->spans_uncounted |=
         seg_load(search.table->losses[task->start % SEG_SLOW_LOSSES]) >= task->start ||
-        ((ids || links_id(task->links)) && seg_load(search.table->unlinked_until) >= task->start);
+        ((ids || links_id(task->links)) && seg_load(search.table->links_lost_until) >= task->start);
 
     keep_longest(&search);
     for (uint32_t i = 0; i < search.found.count; i++) {

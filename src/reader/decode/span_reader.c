@@ -61,8 +61,8 @@ static const struct path *path_at(struct segment *segment, const struct known_sl
 static struct metadata *metadata_of(const struct seg_seqlock_string *string, uint64_t number)
 {
     char list[LIMIT_METADATA_BYTES + 1];
-    uint64_t tag;
-    if (!seg_seqlock_string_read(string, &tag, list) || seg_span_number(tag) != number)
+    uint64_t key;
+    if (!seg_seqlock_string_read(string, &key, list) || seg_span_number(key) != number)
         return NULL;
     return metadata_of_list(list, LIMIT_METADATA_BYTES);
 }

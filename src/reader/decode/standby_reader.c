@@ -13,7 +13,7 @@
 
 enum { SLEEPER_STACK_BYTES = 256 << 10, SIGNAL_AGAIN_NS = 1000000 };
 
-/* Only the kernel touches the segment for this thread, so a damaged segment just ends the sleep. */
+/* This thread only passes addresses to futex(), so a truncated segment gives EFAULT, not SIGBUS. */
 static void *sleep_on_futex(void *argument)
 {
     const struct segment *const segment = argument;

@@ -62,7 +62,7 @@ static bool has_slept(const struct segment *segment, const struct known_slot *sl
 {
     static const char field_name[] = "\nvoluntary_ctxt_switches:";
     bytes status =
-        procfs_read(segment->origin.pid, format_short("task/%d/status", slot->outer_tid).text);
+        procfs_read(segment->process.pid, format_short("task/%d/status", slot->outer_tid).text);
     const char *const line = strstr(status.items, field_name);
     const bool slept = !line || strtoull(line + strlen(field_name), NULL, 10) !=
                                     seg_load(slot->shared->usage.sleeps);
@@ -94,7 +94,7 @@ void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *sl
 {
     const uint64_t boundary_ticks = seg_load(slot->shared->boundary_ticks);
     const int64_t now_ns = timebase_now();
-    struct schedstat stat = procfs_schedstat(segment->origin.pid, slot->outer_tid);
+    struct schedstat stat = procfs_schedstat(segment->process.pid, slot->outer_tid);
     if (!stat.timeslices)
         stat =
             (struct schedstat){.cpu_ns = (uint64_t)status->cpu_ns, .ready_ns = SEG_READY_UNKNOWN};

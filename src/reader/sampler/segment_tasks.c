@@ -57,7 +57,7 @@ static bool consider_task(struct task_search *search, uint64_t what, uint64_t st
     if (begin_ns > search->time_ns || what >> 32 != search->serial || !seg_untag(what))
         return false;
     const struct known_node *const node = node_at(search->segment, seg_untag(what));
-    if (!node || !path_is_work(node->path))
+    if (!node || !path_is_ordinary_task(node->path))
         return false;
 
     const struct path *const best = search->path;

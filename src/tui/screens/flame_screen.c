@@ -53,9 +53,10 @@ static double *compute_bar_times(const struct table *table)
         const bool has_link = table->shape == SHAPE_TREE && !path_kind(row->path)->nests &&
                               (row->first_child || row->path->key.linked);
         double *const own = &ns[row->number];
-        *own = path_is_work(row->path) ? fmax(*own + (double)row->self_ns, (double)row->total_ns)
-               : has_link              ? fmax(*own, (double)row->total_ns)
-                                       : 0;
+        *own = path_is_ordinary_task(row->path)
+                   ? fmax(*own + (double)row->self_ns, (double)row->total_ns)
+               : has_link ? fmax(*own, (double)row->total_ns)
+                          : 0;
         ns[row->parent ? row->parent->number : 0] += *own;
     }
     return ns;

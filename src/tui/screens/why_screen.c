@@ -47,7 +47,8 @@ static void draw_where(const void *context, const void *data, struct pen *pen)
         pen_put(pen, theme(ROLE_DIM), line->row->path->key.linked ? glyphs->link : "");
         label_put_name(pen, line->row->path, label_badge_of(line->row), row_is_outside(line->row));
         pen_put(pen, theme(ROLE_DIM),
-                path_is_work(line->row->path) && !row_is_outside(line->row) ? " (task)" : "");
+                path_is_ordinary_task(line->row->path) && !row_is_outside(line->row) ? " (task)"
+                                                                                     : "");
     } else {
         pen_shorten(pen, theme(role_of(line)), line->text,
                     line->place ? MIN(display_width(line->place) + 1, pen_remaining(pen) / 2) : 0);
@@ -137,7 +138,7 @@ static void build(struct page *page)
     why->folds = page->folds;
     why_start(why);
 
-    const struct process *const process = subject->is_now ? view_process(view) : NULL;
+    const struct process *const process = subject->is_current_stack ? view_process(view) : NULL;
     const struct snapshot *const snapshot = process ? view_snapshot(view, process) : NULL;
     if (snapshot && snapshot_thread(snapshot, subject->thread))
         why_add_stack_now(why, snapshot, snapshot_thread(snapshot, subject->thread),
@@ -190,7 +191,7 @@ static void put_state_shares(struct pen *pen, const struct view *view, struct sp
                     ? "It took no time in this window. w chooses a longer one."
                 : row && !path_kind(row->path->task)->nests
                     ? "It has no thread of its own, so only tasks beneath it show states and code."
-                : row && !path_is_work(row->path->task)
+                : row && !path_is_ordinary_task(row->path->task)
                     ? "Only nested tasks on the ordinary clock are split into running and waiting."
                     : "Its CPU time is not known here, so running cannot be told from waiting.");
         return;
@@ -267,7 +268,8 @@ static void detail(const struct page *page, struct rect rect, const void *select
         call_chain_draw_stack(rect, line->call, why_of(page)->order);
     else if (row_of(page, line))
         detail_of_row(page, rect, row_of(page, line));
-    else if (page->subject.is_now && view_process(view) && view_snapshot(view, view_process(view)))
+    else if (page->subject.is_current_stack && view_process(view) &&
+             view_snapshot(view, view_process(view)))
         detail_of_stack(view, detail_title(rect, "open tasks", ""), view_process(view),
                         page->subject.thread);
 }

@@ -93,7 +93,7 @@ void view_open_subject(struct view *view, enum screen_id screen, struct subject 
     location->screen = screen;
     location->subject = subject;
     view_pin_path(view, subject.path);
-    if (subject.is_now) {
+    if (subject.is_current_stack) {
         location->scope.process = subject.process;
         location->scope.one_thread = true;
         location->scope.thread = subject.thread;

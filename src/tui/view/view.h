@@ -46,7 +46,7 @@ enum detail_size { DETAIL_NORMAL, DETAIL_LARGE, DETAIL_HIDDEN };
 struct subject {
     const struct path *path; /* of a row; null for a whole thread */
     enum shape shape;        /* of the table that has the row */
-    bool is_now;             /* the subject is what `thread` is doing now */
+    bool is_current_stack;   /* the subject is what `thread` is doing now */
     uint32_t thread;
     uint64_t process;  /* the id of the process of the thread, or of the instance */
     uint64_t instance; /* the id of a slow instance */
@@ -86,7 +86,7 @@ struct split_choice {
 
 struct view {
     struct session *session;
-    struct feed *feed;
+    struct feed *feed; /* where the updates come from: live processes or recordings */
     struct view_location location;
     VEC(struct view_location) back_stack;
     struct pending_selection to_select;

@@ -215,7 +215,7 @@ static STEP void ping_pong(void)
         abort();
     start(echo, there);
     ITT_FUNCTION();
-    FOR_CPU_MS(MS)
+    FOR_CPU_MS(4L * MS)
     if (write(there[1], &byte, 1) != 1 || read(pipe_ends[0], &byte, 1) != 1)
         abort();
 }

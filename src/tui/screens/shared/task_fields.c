@@ -47,7 +47,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
     const bool overlaps = path_kind(row->path->task)->overlaps;
     double top_ns = (double)table->window_ns;
     VEC_EACH (other, &table->rows)
-        if (overlaps ? path_kind((*other)->path)->overlaps : path_is_work((*other)->path))
+        if (overlaps ? path_kind((*other)->path)->overlaps : path_is_ordinary_task((*other)->path))
             top_ns = MAX(top_ns, bar_ns(table, *other));
     if (path_kind(row->path->task)->is_instant || top_ns <= 0 || row_is_outside(row))
         return;

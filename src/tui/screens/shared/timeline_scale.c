@@ -37,7 +37,7 @@ static uint64_t typical_task_ns(const struct view *view, const struct scope *sco
     table_build(&table, &view->window, scope, &(struct table_options){.shape = SHAPE_FLAT});
     VEC_EACH (each, &table.rows) {
         const struct row *const row = *each;
-        if (max_ns && !path_is_work(row->path))
+        if (max_ns && !path_is_ordinary_task(row->path))
             continue;
         /* In a finished run, a task that ran only once may have been the main work. */
         if (row->ended.totals.count > 1 || view->has_ended)
