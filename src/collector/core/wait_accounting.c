@@ -85,9 +85,9 @@ static void update_averages(struct wait_accounting *waits, const struct usage_de
 static uint64_t minus_unread_share(const struct wait_accounting *waits, int kind, uint64_t amount)
 {
     const uint64_t unread = kind == USAGE_PAGE_FAULTS ? waits->unread : waits->unread_notable;
-    const uint64_t over = waits->recent_ticks + 1;
+    const uint64_t period_ticks = waits->recent_ticks + 1;
     const wide_uint unread_share =
-        ((wide_uint)waits->recent.amounts[kind] * unread + over / 2) / over;
+        ((wide_uint)waits->recent.amounts[kind] * unread + period_ticks / 2) / period_ticks;
     return unread_share < amount ? amount - (uint64_t)unread_share : 0;
 }
 
@@ -96,12 +96,12 @@ static uint64_t share_of_interval(const struct wait_accounting *waits, int kind,
                                   uint64_t length)
 {
     const bool is_long = length > waits->longest_short, is_wait = kind != USAGE_PAGE_FAULTS;
-    const bool is_certain = is_long && (!is_wait || amount > waits->longest_short);
-    if (is_certain)
+    const bool belongs_to_interval = is_long && (!is_wait || amount > waits->longest_short);
+    if (belongs_to_interval)
         amount = minus_unread_share(waits, kind, amount);
     if (is_wait && amount > length)
         amount = length;
-    if (is_certain)
+    if (belongs_to_interval)
         return amount;
     if (length < waits->notable)
         return 0;
@@ -174,7 +174,10 @@ static NEVER_INLINE uint64_t take_reading(struct wait_accounting *waits, struct 
 
 uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, uint64_t now)
 {
-    /* An end that moves to the general path passes its boundary again, perhaps after a reading. */
+    /*
+     * When the fast path hands an end to the general path, this is called again with the same
+     * `now`. A reading may have moved the boundary past it, and then nothing is left to charge.
+     */
     const uint64_t length = now - seg_load_relaxed(waits->shared->boundary_ticks);
     if ((int64_t)length < 0)
         return now;
@@ -195,7 +198,10 @@ uint64_t waits_account(struct wait_accounting *waits, struct task_stack *stack, 
         waits->unread_notable += length;
         seg_store(waits->shared->boundary_ticks, now);
     }
-    /* After a reading that was due anyway, a long interval is certain to be read at both ends. */
+    /*
+     * If this reading did not depend on the random draw, a long interval that follows is not a
+     * random sample either, so it counts once.
+     */
     if (is_notable)
         waits->weight_if_long = is_due ? 1 : weight;
     waits->weight = weight;

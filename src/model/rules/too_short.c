@@ -18,9 +18,11 @@ static bool is_sometimes_long(const struct stats *stats)
 static bool is_too_short(const struct path_stats *path_stats)
 {
     const struct totals *const totals = &path_stats->life.totals;
-    const uint64_t own_ns = amount_subtract(totals->sum_ns, totals->measures.ready_ns);
+    const uint64_t running_or_blocked_ns =
+        amount_subtract(totals->sum_ns, totals->measures.ready_ns);
     return totals->count >= MIN_COUNT && path_is_ordinary_task(path_stats->path) &&
-           own_ns / totals->count < MIN_MEAN_NS && !is_sometimes_long(&path_stats->life);
+           running_or_blocked_ns / totals->count < MIN_MEAN_NS &&
+           !is_sometimes_long(&path_stats->life);
 }
 
 /* Gives one warning, whose count is the number of such task names. */

@@ -12,7 +12,7 @@
 
 struct recorder;
 
-/* The smallest cap: empty tables, with space for the log and for a small program's counts. */
+/* The smallest cap: empty tables, with space for the log and for a small program's statistics. */
 enum { RECORDER_MIN_BYTES = 300000 };
 
 /*

@@ -219,7 +219,7 @@ static void put_bar(struct pen *pen, const struct page *page, const struct flame
         struct pen own = pen_reserve(pen, bar->width);
         const enum color_role fill = ROLE_RUNNING_FILL + (states_role(bar->split) - ROLE_RUNNING);
         own.highlight = is_selected ? selected : theme(fill);
-        pen_put(&own, 0, glyphs->tick);
+        pen_put(&own, 0, glyphs->thin_bar);
         pen_shorten(&own, 0, pen_remaining(&own) >= MIN_WIDTH_FOR_NAME ? bar->call->name : "", 0);
         pen_fill(&own, 0);
     } else if (row_is_outside(bar->row) && !flame->is_zoomed) {

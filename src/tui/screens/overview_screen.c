@@ -60,7 +60,7 @@ static void draw_ruler(struct pen pen, const struct overview *overview)
         const int64_t time_ns =
             overview->first_ns + (overview->last_ns - overview->first_ns) / MAX(width, 1) * x;
         pen_printf(&(struct pen){pen.y, pen.x + x, .right = pen.right}, theme(ROLE_DIM), "%s%s",
-                   glyphs->tick, format_run_time(overview, time_ns).text);
+                   glyphs->thin_bar, format_run_time(overview, time_ns).text);
     }
 }
 

@@ -30,7 +30,7 @@ static void choose_glyphs(bool ascii)
         .rule = GLYPH("─", "-"),
         .side = GLYPH("│", "|"),
         .corners = {GLYPH("┌", "+"), GLYPH("┐", "+"), GLYPH("└", "+"), GLYPH("┘", "+")},
-        .tick = GLYPH("▏", "|"),
+        .thin_bar = GLYPH("▏", "|"),
         .bar_start = GLYPH("▐", "["),
         .bar_end = GLYPH("▌", "]"),
         .bar_whole = GLYPH("█", "#"),

@@ -31,7 +31,7 @@ struct glyphs {
     const char *ellipsis, *separator, *called_by, *warning, *note, *at_least, *times;
     const char *descending, *ascending;
     const char *unfolded, *folded, *leaf, *branch, *last_branch, *trunk, *link;
-    const char *rule, *side, *corners[4], *tick;
+    const char *rule, *side, *corners[4], *thin_bar;
     const char *bar_start, *bar_end, *bar_whole, *bar_open, *instant, *missing, *cursor, *pointer;
     const char *shades[3];  /* light to dark, for cells that tasks fill partly */
     const char *eighths[9]; /* horizontal bars, in eighths of a cell */

@@ -55,7 +55,7 @@ static void draw_histogram(struct rect rect, attr_t style, const struct stats *s
     struct pen pen = pen_at(rect, rect.height - 1);
     for (int decade = 0; decade < decades; decade += (LABEL_WIDTH + step - 1) / step) {
         const struct short_text label =
-            format_short("%s%s", glyphs->tick, decade_label(first + decade).text);
+            format_short("%s%s", glyphs->thin_bar, decade_label(first + decade).text);
         pen.x = rect.x + decade * step;
         if (display_width(label.text) <= pen_remaining(&pen))
             pen_put(&pen, theme(ROLE_DIM), label.text);

@@ -47,7 +47,7 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
     pen_put_right(&pen, theme(lanes->is_frozen ? ROLE_ALERT : ROLE_HEADING), edge.text);
     for (int x = width % CELLS_BETWEEN_TICKS; x < width; x += CELLS_BETWEEN_TICKS) {
         const struct short_text label = format_short(
-            "%s%s", glyphs->tick,
+            "%s%s", glyphs->thin_bar,
             lanes_format_offset(lanes, lanes->layout.begin_ns + x * lanes->layout.cell_ns).text);
         pen.x = gutter + x;
         if (display_width(label.text) < pen_remaining(&pen))

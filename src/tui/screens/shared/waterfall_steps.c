@@ -56,7 +56,7 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
     pen_reserve(pen, first);
     pen->highlight = pen->highlight ? theme(ROLE_SELECTED_BAR) : 0;
     if (width < 1 || cells < 0.5) {
-        pen_put(pen, color, glyphs->tick);
+        pen_put(pen, color, glyphs->thin_bar);
         return;
     }
     pen_repeat(pen, color, glyphs->bar_whole, solid);
