@@ -27,7 +27,7 @@ static void put_row(FILE *out, const struct column *metric, const struct compare
     fprintf(out, "  %-9s  ", verdict_name(row->verdict));
     textout_print_and_free(out, path_describe(task));
     textout_print(out, "  [%s]", task->key.domain);
-    textout_remark(out, path_tag(task).text);
+    textout_remark(out, path_remark(task).text);
     if (path_is_facet(row->path))
         textout_print(out, "  %s=%s", row->path->key.domain, row->path->title);
     fputc('\n', out);

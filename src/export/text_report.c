@@ -57,7 +57,7 @@ static void put_open_task(FILE *out, const struct reported_process *reported,
                                      format_duration(task->age_ns / task->count).text));
     textout_print(out, "  %s: ", process_thread(reported->process, task->thread)->state.name);
     textout_print_and_free(out, path_describe(task->path));
-    textout_remark(out, path_tag(task->path).text);
+    textout_remark(out, path_remark(task->path).text);
     if (task->count > 1)
         fprintf(out, "  (mean of %s)", format_count(task->count).text);
     if (task->metadata)

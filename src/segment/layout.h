@@ -91,8 +91,8 @@ enum {
     SEG_SPAN_NUMBER_BITS = 48,
     SEG_ASYNC_BLOCK = 31, /* entries in a seg_async_block */
     SEG_OPEN_FACETS = 16,
-    SEG_LONG_WAIT_NS = 180000, /* a wait this long is always measured, never estimated */
-    SEG_UNSETTLED_EVENTS = 64, /* the most that a node's `pending_events` can be */
+    SEG_LONG_WAIT_NS = 180000,   /* a wait this long is always measured, never estimated */
+    SEG_MAX_PENDING_EVENTS = 64, /* the most that a node's `pending_events` can be */
     SEG_BUILD_ID_BYTES = 32,
 };
 

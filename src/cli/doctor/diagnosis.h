@@ -11,7 +11,7 @@
 
 struct diagnosis {
     enum {
-        DIAGNOSIS_FAULT,
+        DIAGNOSIS_FAULT,   /* Something is wrong that the user has to mend. */
         DIAGNOSIS_NOT_YET, /* Nothing shows now, but that can change without a restart. */
         DIAGNOSIS_OK
     } status;

@@ -90,8 +90,9 @@ static struct group_value *find_value(struct value_set *set, const char *text, s
 }
 
 /*
- * A key may use a multiple of the memory that is still free, so that no key can take it all. The
- * multiple is small until a quarter of the key's values have repeated, which unique ids never do.
+ * A key gets new values while it uses less than a quarter of the memory that is still free. Once a
+ * quarter of its values have repeated, which unique ids never do, it may use twice the free memory.
+ * Either way some memory stays free for other keys.
  */
 static bool may_take_more(const struct key_usage *usage)
 {

@@ -7,7 +7,7 @@
 #include "collector/core/api.h"
 #include "collector/core/thread_slot.h"
 
-enum { MAX_STARTS = SEG_UNSETTLED_EVENTS };
+enum { MAX_STARTS = SEG_MAX_PENDING_EVENTS };
 
 struct pending_start {
     uint64_t ticks; /* zero if it is not counted */

@@ -154,7 +154,8 @@ static void abandon_in(const struct path_node *node, const struct task_stack *st
 
 void stack_abandon(struct task_stack *stack, uint64_t end_ticks)
 {
-    /* Keeps the next thread off the fast path until tree_node has handed each node over to it. */
+    /* Clear the cached entries, so that the slot's next thread takes over each node in tree_node.
+     */
     for (struct stack_entry *entry = stack->entries; entry <= stack->last; entry++)
         entry->repeat_parent = NULL;
 

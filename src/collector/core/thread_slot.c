@@ -102,7 +102,7 @@ static void check_for_silent_exits(void)
 
 /*
  * Dequeues the oldest slot whose thread is gone, and is no longer among those that viewers list.
- * The newest is always listed, so `newest_exited` stays right.
+ * Viewers always list the newest, so it is never dequeued, and `newest_exited` needs no update.
  */
 static struct thread_slot *dequeue_exited(void)
 {

@@ -196,7 +196,7 @@ struct short_text column_format(const struct column *column, const struct table 
                         format_value(column, table, row).text);
 }
 
-struct short_text path_tag(const struct path *path)
+struct short_text path_remark(const struct path *path)
 {
     if (path_is_facet(path))
         return format_short("%s", "");

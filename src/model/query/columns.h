@@ -45,4 +45,4 @@ struct short_text column_format(const struct column *column, const struct table 
                                 const struct row *row);
 
 /* What sets a row apart from an ordinary task: "overlapped", "clock 1"; or empty. */
-struct short_text path_tag(const struct path *path);
+struct short_text path_remark(const struct path *path);

@@ -154,7 +154,8 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
     const struct seg_node *const shared = node->shared;
     const uint32_t owner = seg_load(shared->owner);
     const uint32_t warnings = seg_load(shared->warnings) & ((1U << COLLECTOR_WARNINGS) - 1);
-    /* An event's duration arrives after its count. */
+    /* An event is counted at its start and timed at its end, so poll it even if its count stands.
+     */
     const bool is_event = node->path->key.kind == KIND_EVENT && seg_load(shared->stats.count);
     const bool has_new_warnings = warnings != node->warnings;
     if (seg_load(shared->stats.count) == node->count && !has_new_warnings && !is_event)
@@ -179,9 +180,9 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
     if (earlier && baseline.count > node->count)
         add_change(segment, node, &baseline, EXITED_THREADS, update);
     /* An event that had not ended when its process did counts as an instant. */
-    const uint32_t unsettled =
+    const uint32_t pending =
         is_event && !segment->process.alive ? seg_load(shared->pending_events) : 0;
-    for (uint32_t i = 0; i < MIN(unsettled, SEG_UNSETTLED_EVENTS); i++) {
+    for (uint32_t i = 0; i < MIN(pending, SEG_MAX_PENDING_EVENTS); i++) {
         add_to_bucket(&now, 0);
         now.min = 0;
     }

@@ -7,16 +7,16 @@
 #include "model/rules/warnings.h"
 #include "util/wall_clock.h"
 
-/* A tag, such as "overlapped", is cut to fit, or left out if too little of it would remain. */
-static void put_tag(struct pen *pen, const char *tag)
+/* A remark, such as "overlapped", is cut to fit, or left out if too little of it would remain. */
+static void put_remark(struct pen *pen, const char *remark)
 {
     enum { PUNCTUATION = 3, MIN_LETTERS = 4 };
     const int room = pen_remaining(pen) - PUNCTUATION,
               letters = room - display_width(glyphs->ellipsis);
-    if (*tag && display_width(tag) <= room)
-        pen_printf(pen, theme(ROLE_DIM), " (%s)", tag);
-    else if (*tag && letters >= MIN_LETTERS)
-        pen_printf(pen, theme(ROLE_DIM), " (%.*s%s)", letters, tag, glyphs->ellipsis);
+    if (*remark && display_width(remark) <= room)
+        pen_printf(pen, theme(ROLE_DIM), " (%s)", remark);
+    else if (*remark && letters >= MIN_LETTERS)
+        pen_printf(pen, theme(ROLE_DIM), " (%.*s%s)", letters, remark, glyphs->ellipsis);
 }
 
 enum badge label_badge_of(const struct row *row)
@@ -36,7 +36,7 @@ void label_put_name(struct pen *pen, const struct path *path, enum badge badge, 
         pen_printf(pen, theme(ROLE_WARNING), " %s", glyphs->warning);
     else if (badge == BADGE_NOTE)
         pen_printf(pen, theme(ROLE_DIM), " %s", glyphs->note);
-    put_tag(pen, path_tag(path).text);
+    put_remark(pen, path_remark(path).text);
 }
 
 const char *label_split_hint(const struct row *row, int room)
@@ -61,7 +61,7 @@ void label_put_row(struct pen *pen, const struct row *row)
         label_put_name(pen, &shortened, label_badge_of(row), is_idle);
         return;
     }
-    /* The name and its tag leave room for the shortest hint. */
+    /* The name and its remark leave room for the shortest hint. */
     const int spare = MIN(display_width(label_split_hint(row, 0)), pen_remaining(pen) / 2);
     pen->right -= spare;
     label_put_name(pen, row->path, label_badge_of(row), is_idle);

@@ -9,7 +9,7 @@ enum badge { BADGE_NONE, BADGE_NOTE, BADGE_WARNING };
 
 enum badge label_badge_of(const struct row *row);
 
-/* Draws the name, its badge, and its tag, such as "(overlapped)". */
+/* Draws the name, its badge, and its remark, such as "(overlapped)". */
 void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle);
 /* The same, after as many of its ancestors as fit. */
 void label_put_path(struct pen *pen, const struct path *path, bool warned);

@@ -144,13 +144,13 @@ static void draw_notes(const struct page *page, struct rect rect, const struct r
 
 const char *detail_subtitle(const struct path *path)
 {
-    const struct short_text tag = path_tag(path);
+    const struct short_text remark = path_remark(path);
     const char *const ancestors = scratch_own(path_join(path->key.parent, glyphs->separator, true));
     const bool repeats_name = path->key.domain == path->key.name;
     const char *const domain =
         repeats_name ? "" : scratch_printf("%s[%s]", *ancestors ? " " : "", path->key.domain);
     return scratch_printf("%s%s%s%s", ancestors, domain,
-                          tag.text[0] && (*ancestors || *domain) ? " " : "", tag.text);
+                          remark.text[0] && (*ancestors || *domain) ? " " : "", remark.text);
 }
 
 static void draw_outside(const struct page *page, struct rect rect, const struct row *row)

@@ -57,12 +57,12 @@ static void draw_ruler(const struct lanes *lanes, const struct view *view, struc
 
 const char *lanes_title(const struct view *view, const struct lane *lane)
 {
-    const char *const tag =
+    const char *const process_label =
         view->summary.processes > 1 ? label_of_process(lane->process, false) : NULL;
     const char *const name = lane->thread ? label_of_thread(lane->process, &lane->thread->state)
                                           : kind_table[lane->kind].lane;
-    return scratch_printf("%s%s%s%s", tag ? tag : "", tag ? " " : "", name,
-                          lane->clock ? format_short(" (clock %u)", lane->clock).text : "");
+    return scratch_printf("%s%s%s%s", process_label ? process_label : "", process_label ? " " : "",
+                          name, lane->clock ? format_short(" (clock %u)", lane->clock).text : "");
 }
 
 bool lanes_is_of_row(const struct lanes *lanes, const struct mark *mark)
@@ -156,10 +156,11 @@ int lanes_spaced_height(const struct lanes *lanes)
 {
     /* Lanes of overlapped tasks keep changing height, so a minimum stops the layout from
      * jumping. */
-    enum { MIN_PACKED_ROWS = 6 };
+    enum { MIN_OVERLAPPED_LANE_ROWS = 6 };
     int lines = LANES_RULER_LINES - 1;
     VEC_EACH (lane, &lanes->layout.lanes)
-        lines += 1 + MAX(lane->rows, kind_table[lane->kind].overlaps ? MIN_PACKED_ROWS : 0);
+        lines +=
+            1 + MAX(lane->rows, kind_table[lane->kind].overlaps ? MIN_OVERLAPPED_LANE_ROWS : 0);
     return lines;
 }
 

@@ -98,7 +98,8 @@ static void draw_domain(const void *context, const void *data, struct pen *pen)
     pen_shorten(pen, theme(ROLE_DIM), tail ? tail : domain, 0);
 }
 
-/* The widest name; the widest with its badge and tag, as in "(overlapped)"; the widest domain. */
+/* The widest name; the widest with its badge and remark, as in "(overlapped)"; the widest domain.
+ */
 struct name_widths {
     int name, tagged_name, domain;
 };
@@ -113,12 +114,12 @@ static struct name_widths measure_names(const struct table *table)
                                ? 2 + 2 * (int)path->depth + path->key.linked
                                : 0;
         const int name = guides + display_width(row_title(*row)),
-                  tag = (int)strlen(path_tag(path).text);
+                  remark = (int)strlen(path_remark(path).text);
         const int hint = display_width(label_split_hint(*row, MAX_HINT_WIDTH));
         widest.name = MAX(widest.name, name + display_width(label_split_hint(*row, 0)));
         widest.tagged_name =
             MAX(widest.tagged_name, name + (row_has_any_warning(*row) ? BADGE_WIDTH : 0) +
-                                        (tag ? tag + TAG_PUNCTUATION : 0) + hint);
+                                        (remark ? remark + TAG_PUNCTUATION : 0) + hint);
         widest.domain =
             MAX(widest.domain, row_is_group(*row) ? 0 : display_width(path->key.domain));
     }
