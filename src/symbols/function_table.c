@@ -203,7 +203,7 @@ static void mark_ambiguous_names(const candidate_list *candidates, enum name_det
 static char *chosen_name(const struct name_candidate *candidate)
 {
     const struct function_symbol *const function = candidate->function;
-    /* A name that was cut may have lost just the part in which it differs. */
+    /* Skip names that are over the limit, since cutting them later could make two equal. */
     for (enum name_detail detail = 0; detail < DETAILS; detail++)
         if (!candidate->is_ambiguous[detail] && strlen(candidate->names[detail]) < LIMIT_NAME_BYTES)
             return xstrcopy(candidate->names[detail]);

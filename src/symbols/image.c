@@ -242,8 +242,7 @@ static bool copy_loaded(int fd, pid_t pid, uint64_t start)
 bool image_open_loaded(struct image *image, pid_t pid, uint64_t start)
 {
     *image = (struct image){.fd = memfd_create("image", MFD_CLOEXEC)};
-    /* The loader has relocated the dynamic section's pointers, so the module is placed at `start`.
-     */
+    /* The loader has relocated the dynamic section's pointers, so place the module at `start`. */
     if (copy_loaded(image->fd, pid, start) && begin_elf(image) && begin_dwfl(image, start))
         return true;
     image_close(image);

@@ -154,8 +154,7 @@ static void abandon_in(const struct path_node *node, const struct task_stack *st
 
 void stack_abandon(struct task_stack *stack, uint64_t end_ticks)
 {
-    /* Clear the cached entries, so that the slot's next thread takes over each node in tree_node.
-     */
+    /* Clear the cached entries, so that the slot's next thread claims its nodes in tree_node. */
     for (struct stack_entry *entry = stack->entries; entry <= stack->last; entry++)
         entry->repeat_parent = NULL;
 

@@ -6,7 +6,7 @@
 /* The ITT ids of a tree of linked spans. A zeroed set is empty. */
 struct relatives {
     const struct process *process;
-    struct map periods; /* struct period, by id: when the span with that id was open */
+    struct map periods; /* struct period, by id: from a span's begin until its id is reused */
 };
 
 /* Finds the outermost ancestor that is still in memory, and collects all its descendants. */

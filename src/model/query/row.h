@@ -52,8 +52,8 @@ struct table {
     struct map by_path;
     enum shape shape;
     struct period period;
-    int64_t window_ns;
-    bool whole_life; /* otherwise min and max are estimates */
+    int64_t window_ns; /* the length of the period, less the time spent in standby */
+    bool whole_life;   /* otherwise min and max are estimates */
 };
 
 /* The path of the row that a path counts in. */

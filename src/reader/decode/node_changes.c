@@ -154,8 +154,7 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
     const struct seg_node *const shared = node->shared;
     const uint32_t owner = seg_load(shared->owner);
     const uint32_t warnings = seg_load(shared->warnings) & ((1U << COLLECTOR_WARNINGS) - 1);
-    /* An event is counted at its start and timed at its end, so poll it even if its count stands.
-     */
+    /* An event is counted at its start and timed at its end, so it is polled every time. */
     const bool is_event = node->path->key.kind == KIND_EVENT && seg_load(shared->stats.count);
     const bool has_new_warnings = warnings != node->warnings;
     if (seg_load(shared->stats.count) == node->count && !has_new_warnings && !is_event)

@@ -5,7 +5,8 @@
 #include "store/read/decoder.h"
 
 struct recorded_moment {
-    int64_t id, time_ns, wall_offset_ns;
+    int64_t id, time_ns;
+    int64_t wall_offset_ns; /* the time of day less `time_ns`; zero until the clock is stepped */
 };
 
 struct recorded_problem {

@@ -148,7 +148,7 @@ void page_click_list(struct page *page, int line, int x)
 {
     const struct rect list = page->list.rect;
     line += page->body.y - list.y;
-    /* Only the preview is ever beneath a list. */
+    /* Beneath a list there is only the small timeline, and a click on that opens the full one. */
     if (list.height && line >= list.height)
         view_narrow(page->view, page->view->location.scope, SCREEN_TIMELINE);
     else if (line >= 0 && list_click(&page->list, line, x))

@@ -98,9 +98,9 @@ void call_metadata_str_add_with_scope(const __itt_domain *domain, __itt_scope sc
 }
 
 /*
- * Intel's static part forwards its very first call without the variable arguments, and reading them
- * would crash. That call can only be about a task that began before the handshake. So on the thread
- * that ran the handshake, the first formatted metadata is ignored if it is for such a task.
+ * If this call triggered the handshake, Intel's static part forwards it without its variable
+ * arguments, and reading them would crash. Its task must then have begun before the handshake. So
+ * on that thread, `min_start` makes the first formatted call skip any task that is so old.
  */
 static void add_formatted(const __itt_domain *domain, const __itt_id *id,
                           const __itt_string_handle *format, va_list *arguments)

@@ -5,7 +5,7 @@ static double share_of_window(const struct page *page, double amount)
     return amount < 0 ? -1 : amount / (double)MAX(page->table.window_ns, 1);
 }
 
-/* The kernel also counts during standby, so its figures are shares of the whole window. */
+/* `window_ns` leaves out standby, but the kernel's times include it, so use the full length. */
 static double kernel_share(const struct page *page, const struct activity *line, double ns)
 {
     const struct period times = scope_times(&page->view->window, &page->view->location.scope);

@@ -98,15 +98,14 @@ static void draw_domain(const void *context, const void *data, struct pen *pen)
     pen_shorten(pen, theme(ROLE_DIM), tail ? tail : domain, 0);
 }
 
-/* The widest name; the widest with its badge and remark, as in "(overlapped)"; the widest domain.
- */
+/* The widest name; the widest with its badge and remark; and the widest domain. */
 struct name_widths {
     int name, tagged_name, domain;
 };
 
 static struct name_widths measure_names(const struct table *table)
 {
-    enum { BADGE_WIDTH = 2, TAG_PUNCTUATION = 3, MAX_HINT_WIDTH = 24 };
+    enum { BADGE_WIDTH = 2, REMARK_PUNCTUATION = 3, MAX_HINT_WIDTH = 24 };
     struct name_widths widest = {0};
     VEC_EACH (row, &table->rows) {
         const struct path *const path = (*row)->path;
@@ -119,7 +118,7 @@ static struct name_widths measure_names(const struct table *table)
         widest.name = MAX(widest.name, name + display_width(label_split_hint(*row, 0)));
         widest.tagged_name =
             MAX(widest.tagged_name, name + (row_has_any_warning(*row) ? BADGE_WIDTH : 0) +
-                                        (remark ? remark + TAG_PUNCTUATION : 0) + hint);
+                                        (remark ? remark + REMARK_PUNCTUATION : 0) + hint);
         widest.domain =
             MAX(widest.domain, row_is_group(*row) ? 0 : display_width(path->key.domain));
     }
