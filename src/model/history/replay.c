@@ -6,7 +6,7 @@ struct progress {
     size_t next_span[TIERS];
 };
 
-/* History keeps no metadata or path warnings, so they are taken from the threads' sums. */
+/* An interval's changes hold no metadata or warnings, so those come from the `path_stats`. */
 static void add_metadata_and_warnings(struct update *update, const struct process *process,
                                       int64_t after_ns, bool is_last)
 {

@@ -111,7 +111,7 @@ void open_poll_facets(struct segment *segment, const struct known_slot *slot, st
     }
 }
 
-/* The measures are copied in ticks. unaccounted_complete converts them later. */
+/* The measures are copied in ticks. unaccounted_charge converts them later. */
 static void copy_stack(struct segment *segment, const struct known_slot *slot,
                        struct snapshot *snapshot)
 {

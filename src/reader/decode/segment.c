@@ -251,7 +251,7 @@ static void set_end_time(struct segment *segment, struct snapshot *snapshot, uin
                       : exit_ticks           ? PROCESS_EXITED
                                              : PROCESS_TERMINATED;
     segment->seen_alive_ns = snapshot->until_ns;
-    unaccounted_complete(segment, snapshot);
+    unaccounted_charge(segment, snapshot);
     if (!segment->process.alive)
         VEC_EACH (thread, &snapshot->threads)
             thread->end_ns = thread->end_ns ? thread->end_ns : MAX(snapshot->until_ns, 1);

@@ -132,7 +132,7 @@ void node_poll(struct segment *segment, const struct known_slot *slot, struct kn
 /* slots.c */
 void slots_poll(struct segment *segment, struct update *update);
 
-/* open_tasks.c. Ages are filled in later, by unaccounted_complete. */
+/* open_tasks.c. Ages are filled in later, by unaccounted_charge. */
 void open_poll_stack(struct segment *segment, struct known_slot *slot, struct update *update);
 void open_poll_facets(struct segment *segment, const struct known_slot *slot,
                       struct update *update);
@@ -145,7 +145,7 @@ void unaccounted_ask_kernel(const struct segment *segment, struct known_slot *sl
                             const struct proc_stat *status);
 void unaccounted_read_exit(const struct segment *segment, struct known_slot *slot);
 /* Gives the open tasks their ages and measures, once the snapshot has its `until_ns`. */
-void unaccounted_complete(struct segment *segment, struct snapshot *snapshot);
+void unaccounted_charge(struct segment *segment, struct snapshot *snapshot);
 
 /* span_reader.c */
 void spans_poll(struct segment *segment, size_t budget, struct update *update);

@@ -71,8 +71,8 @@ static bool has_slept(const struct segment *segment, const struct known_slot *sl
 }
 
 /*
- * The kernel's counts lack a runnable thread's present activity: up to a timer tick of running, or
- * a wait for a CPU of any length. Neither must be mistaken for blocked time.
+ * For a runnable thread, the kernel has not yet counted its current run (up to one timer tick) or
+ * its current wait for a CPU. Neither must count as blocked time.
  */
 static void correct_for_runnable_thread(const struct segment *segment,
                                         const struct known_slot *slot,
@@ -158,8 +158,8 @@ static bool was_suspended(const struct segment *segment, const struct known_slot
                seg_load(slot->shared->usage.suspended_ns);
 }
 
-static void complete_slot(const struct segment *segment, struct known_slot *slot,
-                          struct snapshot *snapshot)
+static void charge_open_tasks(const struct segment *segment, struct known_slot *slot,
+                              struct snapshot *snapshot)
 {
     struct unaccounted_time *const unaccounted = &slot->unaccounted;
     const int64_t end_ns = slot->state.end_ns ? slot->state.end_ns : snapshot->until_ns;
@@ -191,10 +191,10 @@ static void set_ages(open_tasks *tasks, int64_t until_ns)
             task->age_ns = (uint64_t)MAX(until_ns - task->begin_ns, 0);
 }
 
-void unaccounted_complete(struct segment *segment, struct snapshot *snapshot)
+void unaccounted_charge(struct segment *segment, struct snapshot *snapshot)
 {
     set_ages(&snapshot->open, snapshot->until_ns);
     set_ages(&snapshot->open_facets, snapshot->until_ns);
     VEC_EACH (slot, &segment->slots)
-        complete_slot(segment, slot, snapshot);
+        charge_open_tasks(segment, slot, snapshot);
 }

@@ -99,8 +99,9 @@ void call_metadata_str_add_with_scope(const __itt_domain *domain, __itt_scope sc
 
 /*
  * If this call triggered the handshake, Intel's static part forwards it without its variable
- * arguments, and reading them would crash. Its task must then have begun before the handshake. So
- * on that thread, `min_start` makes the first formatted call skip any task that is so old.
+ * arguments, and reading them would crash. We cannot recognise that call, but its task must have
+ * begun before the handshake. So on that thread the arguments are left unread for such tasks
+ * (`min_start`), until one formatted call reaches a counted task.
  */
 static void add_formatted(const __itt_domain *domain, const __itt_id *id,
                           const __itt_string_handle *format, va_list *arguments)
