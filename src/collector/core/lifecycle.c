@@ -27,10 +27,12 @@ static void publish_collection(void)
 
 static void finish_segment(void)
 {
+    /* The exit is timed first, so that the threads' usage covers their open tasks to the end. */
+    const uint64_t exit_ticks = ticks_now();
     slots_store_cpu_times();
     clock_publish_rate();
     seg_store(collector_state->header->exit_cpu_ns, clock_read_ns(CLOCK_PROCESS_CPUTIME_ID));
-    seg_store(collector_state->header->exit_ticks, ticks_now());
+    seg_store(collector_state->header->exit_ticks, exit_ticks);
     segment_file_remove();
 }
 

@@ -46,7 +46,7 @@ enum group_type { GROUP_OF_VALUE, GROUP_OVERFLOW, GROUP_WITHOUT_KEY };
 struct path_key {
     const struct path *parent; /* the task it was nested in */
     const struct path *link;   /* the task that its ITT call named as `parentid`, on any thread */
-    const char *domain, *name; /* from catalog_name */
+    const char *domain, *name; /* from catalog_name; for a facet, see the table above */
     uint32_t clock;            /* the number of its ITT clock domain (a user clock); or zero */
     uint16_t kind;
     bool linked;        /* only in merged paths: its parent there came from a link */
