@@ -182,6 +182,7 @@ Test(why, a_line_passes_over_the_standard_library_to_reach_the_programs_function
 {
     run_ok("c++ -g -o guarded " PROGRAMS "guarded.cpp" WITH_ITT);
     target_start("itt-top exec -- ./guarded");
+    WAIT_UNTIL(strstr(run("itt-top report").out, "query"));
     pane_start(LARGE, "itt-top -d 100ms");
     after("y", "pthread_mutex_lock ← look_up guarded.cpp:[0-9]+ ← main");
     after("Down", " std::mutex::lock ");
