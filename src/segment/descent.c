@@ -77,7 +77,7 @@ static void add_trace(struct span_summary *summary, uint64_t trace_id)
     summary->trace_filter[filter_bit(trace_id) / 64] |= UINT64_C(1) << filter_bit(trace_id) % 64;
     summary->has_links = true;
     if ((trace_id & TRACE_TYPE_MASK) == TRACE_ORPHAN) {
-        summary->has_orphans = true;
+        summary->orphan_buckets |= UINT64_C(1) << orphan_bucket(trace_id);
         return;
     }
     const uint64_t root = trace_id >> TRACE_TIME_SHIFT;
@@ -113,7 +113,7 @@ static bool may_have_trace(const struct span_summary *summary, uint64_t trace_id
 {
     const uint64_t root = trace_id >> TRACE_TIME_SHIFT;
     const bool is_in_range = (trace_id & TRACE_TYPE_MASK) == TRACE_ORPHAN
-                                 ? summary->has_orphans
+                                 ? summary->orphan_buckets != 0
                                  : root >= summary->first_root && root <= summary->last_root;
     return is_in_range &&
            summary->trace_filter[filter_bit(trace_id) / 64] >> filter_bit(trace_id) % 64 & 1;

@@ -37,8 +37,9 @@ enum { TRACE_FILTER_LOG2 = 12 };
 struct span_summary {
     uint64_t first_start, last_end; /* the range may be wider than the spans */
     uint64_t stack; /* the thread and the SEG_WHAT_* flags of all the spans; zero if they differ */
-    bool has_links, has_orphans;
-    uint64_t first_root, last_root;                       /* the range of times in the trace ids */
+    bool has_links;
+    uint64_t orphan_buckets;        /* a bit for the orphan_bucket of each orphan */
+    uint64_t first_root, last_root; /* the range of times in the trace ids */
     uint64_t trace_filter[(1 << TRACE_FILTER_LOG2) / 64]; /* a Bloom filter of the trace ids */
 };
 

@@ -38,7 +38,7 @@ struct seg_slow {
 struct seg_slow_table {
     _Atomic uint32_t used; /* entries from this index on have never been taken */
     /* The latest end of a span with a trace id, and of an orphan, that has left its ring. */
-    _Atomic uint64_t links_evicted_until, orphans_evicted_until;
+    _Atomic uint64_t links_evicted_until, orphans_evicted_until[ORPHAN_BUCKETS];
     _Atomic uint64_t links_lost_until; /* when a span's links last found no memory */
     /*
      * A task whose descendants got no buffer stores its start here, at that start modulo the size.

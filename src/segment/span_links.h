@@ -59,6 +59,14 @@ static inline uint64_t trace_id_of_orphan(uint32_t parent_id)
     return (uint64_t)parent_id << 32 | TRACE_ORPHAN;
 }
 
+/* Evicted orphans are noted by a hash of the id that they name, so that few others are in doubt. */
+enum { ORPHAN_BUCKETS = 64 };
+
+static inline unsigned orphan_bucket(uint64_t trace_id)
+{
+    return (unsigned)(trace_id / (UINT64_MAX / ORPHAN_BUCKETS + 1));
+}
+
 /* The trace id of the tasks that name this task as their parent. */
 static inline uint64_t trace_id_for_children(uint64_t start, uint64_t what, uint64_t own_trace_id)
 {

@@ -304,6 +304,6 @@ void slow_note_evicted_links(const struct span_summary *summary)
     struct slow_table *const table = table_get();
     if (table)
         raise_to(&table->shared->links_evicted_until, summary->last_end);
-    if (table && summary->has_orphans)
-        raise_to(&table->shared->orphans_evicted_until, summary->last_end);
+    for (uint64_t left = summary->orphan_buckets; table && left; left &= left - 1)
+        raise_to(&table->shared->orphans_evicted_until[__builtin_ctzll(left)], summary->last_end);
 }

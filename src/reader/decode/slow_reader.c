@@ -231,8 +231,10 @@ static void add_children_by_id(struct descendant_search *search, struct span_cop
     const uint64_t trace_id = parent.links.trace_id;
     const bool only_orphans = !trace_id || descent_is_by_trace(search->task, &parent) ||
                               trace_id == trace_id_of_orphan(links_id(search->task->links));
-    const uint64_t evicted_until = seg_load(*(only_orphans ? &search->table->orphans_evicted_until
-                                                           : &search->table->links_evicted_until));
+    const unsigned bucket = orphan_bucket(trace_id_of_orphan(links_id(parent.links)));
+    const uint64_t evicted_until =
+        seg_load(*(only_orphans ? &search->table->orphans_evicted_until[bucket]
+                                : &search->table->links_evicted_until));
     search->slow->spans_uncounted |= evicted_until >= parent.start;
     if (!may_search) {
         search->slow->spans_uncounted |= !only_orphans;
