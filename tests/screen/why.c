@@ -77,7 +77,8 @@ Test(why, y_starts_sampling_and_the_demo_names_its_hot_function)
 
 Test(why, a_wait_for_a_mutex_names_who_held_it_in_the_window)
 {
-    pane_start(SMALL, "itt-top --demo --stacks");
+    /* At 80 columns the line fits only while no other line widens the column STATE. */
+    pane_start(LARGE, "itt-top --demo --stacks");
     expect("compact table");
     after("w / l o c k Enter y", "^ Why › request › query › lock wait");
     expect(LINE("blocked") "\\[held by janitor, in compact table] ← pthread_mutex_lock");
