@@ -7,6 +7,7 @@
 #include "export/format.h"
 #include "export/jsonout.h"
 #include "model/data/pseudo.h"
+#include "model/findings/judge.h"
 #include "model/query/activity.h"
 #include "model/query/calls.h"
 #include "model/query/locks.h"
@@ -375,6 +376,17 @@ static void put_process(const struct report *report, const struct reported_proce
     fputc('}', report->out);
 }
 
+static void put_findings(const struct report *report)
+{
+    finding_list findings = findings_build(report->window, &report->scope);
+    size_t count = 0;
+    fputs(",\"findings\":[", report->out);
+    VEC_EACH (finding, &findings)
+        jsonout_element(report->out, &count, line_break(report), jsonout_finding(finding));
+    fputc(']', report->out);
+    findings_free(&findings);
+}
+
 static void put_triggers(const struct report *report)
 {
     trigger_list triggers = report_triggers(report);
@@ -409,6 +421,7 @@ void write_json(struct report *report)
         jsonout_members(report->out, json_pack("{ss}", "by", key));
         free(key);
     }
+    put_findings(report);
     put_triggers(report);
     put_tasks(report, &report->scope, false);
 

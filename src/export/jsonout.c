@@ -46,6 +46,16 @@ json_t *jsonout_path(const struct path *path)
     return names;
 }
 
+json_t *jsonout_finding(const struct finding *finding)
+{
+    return json_pack(
+        "{ss ss si so ss? so so ss}", "code", finding_code_name(finding->code), "message",
+        finding->message, "pid", finding->process->identity.pid, "path",
+        jsonout_path(finding->path), "thread", finding->thread ? finding->thread->state.name : NULL,
+        "ns", jsonout_amount_if(finding->ns, finding->ns), "share",
+        finding->ns ? json_real(finding->share) : json_null(), "advice", finding->advice);
+}
+
 json_t *jsonout_warning(const char *code, uint64_t count, const char *message)
 {
     char *const repaired = text_repair(message, SIZE_MAX);

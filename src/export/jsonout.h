@@ -7,6 +7,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "model/findings/finding.h"
 #include "model/rules/completeness.h"
 
 /* Writes an object without its closing brace, so that more members can follow. */
@@ -38,6 +39,7 @@ static inline json_t *jsonout_time(double ns)
 
 /* Gives an array of names, from the outermost task down. It is empty for a null path. */
 json_t *jsonout_path(const struct path *path);
+json_t *jsonout_finding(const struct finding *finding);
 json_t *jsonout_warning(const char *code, uint64_t count, const char *message);
 json_t *jsonout_problems(const problem_list *problems);
 json_t *jsonout_losses(const loss_reasons *losses);

@@ -1,10 +1,11 @@
-/* The text report: each process's tree, threads, open tasks, locks, counters and warnings. */
+/* The text report: the findings, then each process's tree, threads, open tasks and so on. */
 #include "export/format.h"
 #include "export/textout.h"
+#include "model/findings/judge.h"
 #include "model/query/activity.h"
 #include "model/query/locks.h"
 
-enum { MAX_THREADS = 8, MAX_OPEN_LINES = 30, MAX_LOCKS = 10, MAX_TRIGGERS = 20 };
+enum { MAX_FINDINGS = 10, MAX_THREADS = 8, MAX_OPEN_LINES = 30, MAX_LOCKS = 10, MAX_TRIGGERS = 20 };
 
 static void put_omitted(FILE *out, size_t count, size_t shown)
 {
@@ -176,6 +177,27 @@ static void put_process(const struct report *report, const struct reported_proce
     process_warnings_free(&list);
 }
 
+static void put_findings(const struct report *report)
+{
+    FILE *const out = report->out;
+    finding_list findings = findings_build(report->window, &report->scope);
+    if (findings.count)
+        fputs("\nFindings:\n", out);
+    for (size_t i = 0; i < MIN(findings.count, MAX_FINDINGS); i++) {
+        const struct finding *const finding = &findings.items[i];
+        textout_figure(out, finding->ns ? format_duration(finding->ns) : format_short("-"));
+        fputs("  ", out);
+        if (report->processes.count > 1) {
+            textout_print_and_free(out, process_title(&finding->process->identity));
+            fputs(": ", out);
+        }
+        textout_line(out, "%s", finding->message);
+        fprintf(out, "%*s  %s\n", TEXTOUT_FIGURE_WIDTH, "", finding->advice);
+    }
+    put_omitted(out, findings.count, MAX_FINDINGS);
+    findings_free(&findings);
+}
+
 static void put_triggers(const struct report *report)
 {
     trigger_list triggers = report_triggers(report);
@@ -204,6 +226,8 @@ void write_text(struct report *report)
     VEC_EACH (loss, &report->losses)
         fprintf(out, "%s %s (%s)%s", loss == report->losses.items ? "Not whole:" : "", loss->code,
                 format_count(loss->count).text, loss == vec_last(&report->losses) ? "\n" : ",");
+
+    put_findings(report);
 
     const problem_list *const problems = &report->window->session->problems;
     if (problems->count)

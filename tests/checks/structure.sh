@@ -53,7 +53,7 @@ while read -r folder layers; do
 done <<END
 collector . sources core base
 store write read format
-model diff rules query history data
+model diff findings rules query history data
 reader . sampler unwind decode system
 tui . screens view widgets
 END

@@ -212,16 +212,20 @@ static double scale_factor(uint64_t measured_ns, uint64_t sampled_ns, uint64_t m
 
 struct estimate estimate_for(const struct row *row, const struct call *root)
 {
-    const struct split own = totals_split(&row->self);
-    if (!root)
-        return (struct estimate){.unsampled = own};
+    return root ? estimate_from_samples(row, &root->total, covers_short_tasks(root))
+                : (struct estimate){.unsampled = totals_split(&row->self)};
+}
 
-    const uint64_t max_ns = covers_short_tasks(root) ? row->total_ns : 0;
+struct estimate estimate_from_samples(const struct row *row, const struct totals *samples,
+                                      bool has_short_tasks)
+{
+    const struct split own = totals_split(&row->self);
+    const uint64_t max_ns = has_short_tasks ? row->total_ns : 0;
     if (!own.is_known) {
-        const double both = scale_factor(row->self_ns, root->total.sum_ns, max_ns);
+        const double both = scale_factor(row->self_ns, samples->sum_ns, max_ns);
         return (struct estimate){both, .blocked = both};
     }
-    const struct split sampled = totals_split(&root->total);
+    const struct split sampled = totals_split(samples);
     const uint64_t awake_ns = sampled.cpu_ns + sampled.ready_ns;
     return (struct estimate){scale_factor(own.cpu_ns + own.ready_ns, awake_ns, max_ns),
                              scale_factor(own.blocked_ns, sampled.blocked_ns, 0),

@@ -63,6 +63,9 @@ struct estimate {
 
 /* `root` is the row's in a call tree, and may be null. */
 struct estimate estimate_for(const struct row *row, const struct call *root);
+/* The same from the sum of the row's samples, and whether any is under STACK_TASK_UNKNOWN. */
+struct estimate estimate_from_samples(const struct row *row, const struct totals *samples,
+                                      bool has_short_tasks);
 struct split estimate_split(const struct estimate *estimate, const struct totals *samples);
 
 static inline uint64_t split_sum_ns(struct split split)

@@ -1,0 +1,79 @@
+#include "model/findings/judge.h"
+
+#include "model/findings/merge.h"
+
+/* clang-format off */
+static void (*const rules[])(const struct profile *profile) = {
+    /* Hangs and memory. */
+
+    /* Python. */
+
+    /* Instances that differ from the rest. */
+
+    /* Waits. */
+
+    /* The shape of the work, and its code. */
+    find_hot_code,
+};
+/* clang-format on */
+
+/* A filter of names hides findings, but no evidence: the cause may be in a task that it hides. */
+static bool is_selected(const struct scope *scope, const struct finding *finding)
+{
+    for (const struct path *path = finding->path; path; path = path->key.parent)
+        if (scope_has_path(scope, path))
+            return true;
+    return scope_has_all_names(scope);
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return hash;
+}
+
+/* Any of the tasks and processes that share a cause may lead next time, so they are left out. */
+static uint64_t key_of(const struct claim *claim)
+{
+    const struct finding *const finding = &claim->finding;
+    const uint64_t hash = hash_text(finding->code + 1, finding->process->identity.name);
+    if (finding->cause)
+        return hash_text(hash, finding->cause);
+    if (finding->path)
+        return hash + finding->path->serial;
+    return claim->subject ? hash_text(hash, claim->subject->name)
+                          : hash + finding->process->identity.id;
+}
+
+finding_list findings_build(const struct window *window, const struct scope *scope)
+{
+    claim_list claims = {0};
+    profile_list profiles = profiles_build(window, scope);
+    VEC_EACH (profile, &profiles) {
+        profile->claims = &claims;
+        for (size_t i = 0; i < LENGTH(rules); i++)
+            rules[i](profile);
+    }
+
+    size_t kept = 0;
+    VEC_EACH (claim, &claims) {
+        if (is_selected(scope, &claim->finding))
+            claims.items[kept++] = *claim;
+        else
+            free(claim->finding.message);
+    }
+    claims.count = kept;
+    claims_merge(&claims);
+    vec_sort_by(claim, &claims,
+                finding_stake(claim->finding.code) == STAKE_URGENT ? claim->finding.code
+                                                                   : FINDING_CODES,
+                DESCENDING(claim->rank_ns));
+
+    finding_list findings = {0};
+    VEC_EACH (claim, &claims)
+        vec_push(&findings, claim->finding)->key = key_of(claim);
+    vec_free(&claims);
+    profiles_free(&profiles);
+    return findings;
+}

@@ -1,0 +1,8 @@
+/* Names the causes of slowness: runs every rule, keeps one finding for each cause, and ranks. */
+#pragma once
+
+#include "model/findings/finding.h"
+#include "model/query/scope.h"
+
+/* Hangs and growing memory come first, and then the most time at stake. Free the list. */
+finding_list findings_build(const struct window *window, const struct scope *scope);

@@ -1,0 +1,137 @@
+#include "model/findings/merge.h"
+
+/* Claims are compared in pairs, so only the largest are kept. Nobody reads further than this. */
+enum { MAX_CLAIMS = 512 };
+
+static bool is_within(const struct path *path, const struct path *outer)
+{
+    while (path && path != outer)
+        path = path->key.parent;
+    return path != NULL;
+}
+
+static bool is_urgent(const struct claim *claim)
+{
+    return finding_stake(claim->finding.code) == STAKE_URGENT;
+}
+
+static bool is_dropped(const struct claim *claim)
+{
+    return !claim->finding.message;
+}
+
+static void drop(struct claim *claim, struct claim *kept)
+{
+    kept->rank_ns = MAX(kept->rank_ns, claim->rank_ns);
+    free(claim->finding.message);
+    claim->finding.message = NULL;
+}
+
+static bool is_same_program(const struct finding *a, const struct finding *b)
+{
+    return strcmp(a->process->identity.name, b->process->identity.name) == 0;
+}
+
+static bool has_same_cause(const struct finding *a, const struct finding *b)
+{
+    return a->cause && b->cause && strcmp(a->cause, b->cause) == 0 && is_same_program(a, b);
+}
+
+static bool are_nested(const struct finding *a, const struct finding *b)
+{
+    return is_within(a->path, b->path) || is_within(b->path, a->path);
+}
+
+/* Whether two claims of one code say the same, each of its own task, thread or process. */
+static bool repeats(const struct claim *a, const struct claim *b)
+{
+    const struct finding *const x = &a->finding, *const y = &b->finding;
+    if (x->code != y->code || !is_same_program(x, y))
+        return false;
+    if (x->cause || y->cause)
+        return has_same_cause(x, y);
+    if (x->path || y->path)
+        return finding_stake(x->code) == STAKE_TOTAL_TIME ? are_nested(x, y) : x->path == y->path;
+    return a->subject && b->subject && strcmp(a->subject->name, b->subject->name) == 0;
+}
+
+/* The first claim has the most time. A child that explains nearly all of that is more precise. */
+static void merge_repeats(struct claim *first, const struct claim *end)
+{
+    const bool is_total = finding_stake(first->finding.code) == STAKE_TOTAL_TIME;
+    size_t in_tasks = 0, in_processes = 0;
+    for (struct claim *other = first + 1; other < end; other++) {
+        if (is_dropped(other) || !repeats(first, other))
+            continue;
+        struct finding *const kept = &first->finding, *const more = &other->finding;
+        if (kept->process != more->process || !is_total || !are_nested(kept, more)) {
+            kept->ns = first->rank_ns = amount_add(kept->ns, more->ns);
+            in_processes += kept->process != more->process;
+            in_tasks += kept->process == more->process && first->subject != other->subject;
+        } else if (is_within(more->path, kept->path) && more->ns >= kept->ns / 5 * 4) {
+            const struct claim parent = *first;
+            *first = *other;
+            *other = parent;
+        }
+        drop(other, first);
+    }
+    if (in_processes)
+        xappendf(&first->finding.message, " (in other processes too)");
+    else if (in_tasks)
+        xappendf(&first->finding.message, " (and %zu more like it)", in_tasks);
+}
+
+/* Whether the claim is about the work that the victim waits for. */
+static bool explains(const struct claim *claim, const struct claim *victim)
+{
+    const struct rule_subject *const culprit = victim->culprit;
+    if (!culprit || !claim->subject || is_urgent(claim))
+        return false;
+    if (!culprit->row)
+        return claim->subject == culprit;
+    return claim->finding.process == culprit->process &&
+           is_within(claim->finding.path, culprit->row->path);
+}
+
+/* A holder's slowness and its victim's wait are one cause. The largest explanation is joined on. */
+static void join_culprit(struct claim *victim, const claim_list *claims)
+{
+    VEC_EACH (claim, claims) {
+        if (claim == victim || is_dropped(claim) || !explains(claim, victim))
+            continue;
+        if (!has_same_cause(&victim->finding, &claim->finding))
+            xappendf(&victim->finding.message, "; %s", claim->finding.message);
+        drop(claim, victim);
+        return;
+    }
+}
+
+void claims_merge(claim_list *claims)
+{
+    VEC_EACH (claim, claims)
+        claim->rank_ns = claim->finding.ns;
+    vec_sort_by(claim, claims, !is_urgent(claim), DESCENDING(claim->rank_ns));
+    for (; claims->count > MAX_CLAIMS; claims->count--)
+        free(vec_last(claims)->finding.message);
+
+    VEC_EACH (claim, claims)
+        if (!is_dropped(claim))
+            merge_repeats(claim, claims->items + claims->count);
+    /* From the last code back, so that a chain of waits is joined from its far end. */
+    for (enum finding_code code = FINDING_CODES; code-- > 0;)
+        VEC_EACH (claim, claims)
+            if (claim->finding.code == code && !is_dropped(claim))
+                join_culprit(claim, claims);
+    VEC_EACH (claim, claims)
+        VEC_EACH (other, claims)
+            if (!is_dropped(claim) && !is_dropped(other) &&
+                claim->finding.code < other->finding.code &&
+                has_same_cause(&claim->finding, &other->finding))
+                drop(other, claim);
+
+    size_t kept = 0;
+    VEC_EACH (claim, claims)
+        if (!is_dropped(claim))
+            claims->items[kept++] = *claim;
+    claims->count = kept;
+}

@@ -1,0 +1,234 @@
+#include "model/findings/profile.h"
+
+#include <ctype.h>
+
+#include "model/data/pseudo.h"
+#include "model/findings/site.h"
+
+/* What is known of a sampled thread while its pool is being chosen. */
+struct pool_member {
+    const struct thread *thread;
+    struct thread_pool *pool;
+    const struct path *main_stack; /* the one with the most samples */
+    uint64_t main_count, outside_cpu_ns;
+};
+
+/* The name with a "*" in place of each number. Allocated. */
+static char *name_pattern(const char *name)
+{
+    char *const pattern = xstrcopy(name), *end = pattern;
+    for (; *name; name++)
+        if (!isdigit((unsigned char)name[0]))
+            *end++ = *name;
+        else if (!isdigit((unsigned char)name[1]))
+            *end++ = '*';
+    *end = '\0';
+    return pattern;
+}
+
+/* A thread that was never named has its process's name, so its first function says more. */
+static void join_pool(struct profile *profile, struct pool_member *member)
+{
+    const struct thread_state *const state = &member->thread->state;
+    const struct identity *const identity = &profile->process->identity;
+    const struct path *const entry = stack_entry_function(member->main_stack);
+    const bool is_unnamed = entry && state->tid != identity->pid && state->name[0] &&
+                            strncmp(identity->name, state->name, MAX(strlen(state->name), 15)) == 0;
+    const char *const name = is_unnamed ? entry->key.name : state->name;
+    char *const pattern = is_unnamed ? xstrcopy(name) : name_pattern(name);
+    char *const key = xprintf("%s\n%s", pattern, entry ? entry->key.name : "");
+
+    struct thread_pool *const pool = map_get(&profile->pools, key, strlen(key), sizeof *pool);
+    if (!pool->name || strcmp(pool->name, name) != 0) {
+        const char *const shown = pool->name ? pattern : name;
+        free(pool->name);
+        pool->name = xstrcopy(shown);
+    }
+    vec_push(&pool->threads, member->thread);
+    member->pool = pool;
+    free(key);
+    free(pattern);
+}
+
+static bool is_stack(const struct contribution *each)
+{
+    return each->path->key.kind == KIND_FUNCTION && contribution_totals(each).sum_ns;
+}
+
+static void find_pools(struct profile *profile, const contributions *stacks)
+{
+    struct pool_member *member = NULL;
+    VEC_EACH (each, stacks) {
+        const struct totals *const samples = &each->ended->totals;
+        if (!member || member->thread != each->thread)
+            member = MAP_GET(struct pool_member, &profile->pool_by_thread, each->thread);
+        member->thread = each->thread;
+        if (!each->path->task)
+            member->outside_cpu_ns += totals_split(samples).cpu_ns;
+        if (!member->main_stack ||
+            (samples->count > member->main_count && stack_entry_function(each->path))) {
+            member->main_count = stack_entry_function(each->path) ? samples->count : 0;
+            member->main_stack = each->path;
+        }
+    }
+    MAP_EACH (struct pool_member, each, &profile->pool_by_thread)
+        join_pool(profile, each);
+}
+
+static const struct pool_member *member_of(const struct profile *profile,
+                                           const struct thread *thread)
+{
+    return MAP_FIND(struct pool_member, &profile->pool_by_thread, thread);
+}
+
+static struct rule_subject *subject_of_task(const struct profile *profile, const struct path *task)
+{
+    const struct row *const row =
+        table_find(&profile->table, table_row_path(&profile->table, task));
+    return row ? &profile->subjects.items[row->number - 1] : NULL;
+}
+
+static struct rule_subject *subject_of_pool(const struct profile *profile,
+                                            const struct thread_pool *pool)
+{
+    return &profile->subjects.items[profile->table.rows.count + pool->index];
+}
+
+static void add_subjects(struct profile *profile)
+{
+    VEC_EACH (row, &profile->table.rows)
+        vec_push(&profile->subjects,
+                 (struct rule_subject){profile->process, (*row)->path->title, *row,
+                                       .total_ns = (*row)->total_ns, .self = (*row)->self});
+    MAP_EACH (struct thread_pool, pool, &profile->pools) {
+        const struct thread *busiest = pool->threads.items[0];
+        VEC_EACH (thread, &pool->threads)
+            if (member_of(profile, *thread)->outside_cpu_ns >
+                member_of(profile, busiest)->outside_cpu_ns)
+                busiest = *thread;
+        pool->index = profile->subjects.count - profile->table.rows.count;
+        vec_push(&profile->subjects, (struct rule_subject){profile->process, pool->name,
+                                                           .pool = pool, .thread = busiest});
+    }
+}
+
+static bool covers_short_tasks(const struct rule_subject *subject)
+{
+    VEC_EACH (stack, &subject->stacks) {
+        const struct path *outermost = stack->path;
+        while (outermost->key.parent != outermost->task)
+            outermost = outermost->key.parent;
+        if (strcmp(outermost->key.name, STACK_TASK_UNKNOWN) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_stacks(struct profile *profile, const contributions *stacks)
+{
+    VEC_EACH (each, stacks) {
+        const struct thread_pool *const pool = member_of(profile, each->thread)->pool;
+        struct rule_subject *const subject = each->path->task
+                                                 ? subject_of_task(profile, each->path->task)
+                                                 : subject_of_pool(profile, pool);
+        if (subject) {
+            vec_push(&subject->stacks,
+                     (struct sampled_stack){each->path, each->thread, pool, each->ended->totals});
+            totals_add(&subject->sampled, &each->ended->totals);
+        }
+    }
+    VEC_EACH (subject, &profile->subjects) {
+        if (subject->row) {
+            subject->estimate =
+                estimate_from_samples(subject->row, &subject->sampled, covers_short_tasks(subject));
+        } else {
+            subject->self = subject->sampled;
+            subject->total_ns = subject->sampled.sum_ns;
+            subject->estimate = (struct estimate){1, .blocked = 1};
+        }
+    }
+}
+
+static void profile_build(struct profile *profile, const struct scope *scope)
+{
+    profile->filter = xzalloc(1, sizeof *profile->filter);
+    if (scope->filter)
+        *profile->filter = *scope->filter;
+    profile->filter->domains = profile->filter->tasks = (globs){0};
+    profile->scope = *scope;
+    profile->scope.process = profile->process->identity.id;
+    profile->scope.domain = profile->scope.text = NULL;
+    profile->scope.filter = profile->filter;
+    table_build(&profile->table, profile->window, &profile->scope,
+                &(struct table_options){SHAPE_TREE, .hides_redundant_barriers = true});
+
+    contributions stacks = {0};
+    if (calls_are_sampled(profile->window->session))
+        stacks = contributions_of(profile->window, &profile->scope,
+                                  (struct contribution_options){.facets = true, .by_thread = true});
+    size_t kept = 0;
+    VEC_EACH (each, &stacks)
+        if (is_stack(each))
+            stacks.items[kept++] = *each;
+    stacks.count = kept;
+
+    profile->has_stacks = kept > 0;
+    find_pools(profile, &stacks);
+    add_subjects(profile);
+    add_stacks(profile, &stacks);
+    vec_free(&stacks);
+}
+
+profile_list profiles_build(const struct window *window, const struct scope *scope)
+{
+    profile_list profiles = {0};
+    const struct processes processes = scope_processes(window->session, scope);
+    VEC_EACH (process, &processes)
+        if (process_is_in(*process, window->period))
+            vec_push(&profiles,
+                     (struct profile){window, .process = *process,
+                                      .snapshot = process_at(*process, window->period.to_ns)});
+    VEC_EACH (profile, &profiles) {
+        profile->all.items = profiles.items;
+        profile->all.count = profiles.count;
+        profile_build(profile, scope);
+    }
+    return profiles;
+}
+
+void profiles_free(profile_list *profiles)
+{
+    VEC_EACH (profile, profiles) {
+        VEC_EACH (subject, &profile->subjects)
+            vec_free(&subject->stacks);
+        MAP_EACH (struct thread_pool, pool, &profile->pools) {
+            free(pool->name);
+            vec_free(&pool->threads);
+        }
+        vec_free(&profile->subjects);
+        map_free(&profile->pools);
+        map_free(&profile->pool_by_thread);
+        table_free(&profile->table);
+        free(profile->filter);
+    }
+    vec_free(profiles);
+}
+
+const struct rule_subject *profile_task(const struct profile *profile, const struct path *task)
+{
+    return subject_of_task(profile, task);
+}
+
+const struct rule_subject *profile_outside(const struct profile *profile,
+                                           const struct thread *thread)
+{
+    const struct pool_member *const member = member_of(profile, thread);
+    const struct rule_subject *const subject =
+        member ? subject_of_pool(profile, member->pool) : NULL;
+    return subject && subject->stacks.count ? subject : NULL;
+}
+
+uint64_t subject_estimate_ns(const struct rule_subject *subject, const struct totals *samples)
+{
+    return split_sum_ns(estimate_split(&subject->estimate, samples));
+}

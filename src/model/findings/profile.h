@@ -1,0 +1,74 @@
+/*
+ * The evidence that the rules share: one process over a window, divided into subjects. A subject is
+ * a task's row or, outside tasks, a pool of like threads. So a rule that is written for subjects
+ * works on programs with and without marks.
+ */
+#pragma once
+
+#include "model/query/calls.h"
+
+/* Threads that have the same name but for its digits, and started in the same function. */
+struct thread_pool {
+    char *name; /* "worker-3" for one thread, and "worker-*" for several */
+    VEC(const struct thread *) threads;
+    size_t index; /* among the pools of its process */
+};
+
+/* The samples of one stack on one thread. */
+struct sampled_stack {
+    const struct path *path; /* its innermost entry */
+    const struct thread *thread;
+    const struct thread_pool *pool;
+    struct totals samples; /* `count` is the number of samples; see totals_split */
+};
+
+struct rule_subject {
+    const struct process *process;
+    const char *name;
+    const struct row *row;          /* null outside any task */
+    const struct thread_pool *pool; /* set outside any task */
+    const struct thread *thread;    /* the same: the pool's thread that ran most */
+
+    uint64_t total_ns;  /* of which findings give shares. It includes nested tasks */
+    struct totals self; /* measured for a row, and sampled outside any task */
+
+    VEC(struct sampled_stack) stacks; /* of its self time */
+    struct totals sampled;            /* their sum */
+    struct estimate estimate;
+};
+
+struct profile {
+    const struct window *window;
+    struct scope scope; /* this process, and tasks of any name */
+    const struct process *process;
+    const struct snapshot *snapshot; /* at the end of the window */
+    struct table table;              /* a tree */
+    bool has_stacks;
+
+    VEC(struct rule_subject) subjects; /* the table's rows in their order, and then the pools */
+    struct map pools;                  /* struct thread_pool, of the threads that were sampled */
+    struct map pool_by_thread;
+    struct filter *filter;
+
+    /* Every process that is being judged, this one too. */
+    struct {
+        const struct profile *items;
+        size_t count;
+    } all;
+    struct claim_list *claims;
+};
+
+typedef VEC(struct profile) profile_list;
+
+/* One for each process of the scope that lived in the window. */
+profile_list profiles_build(const struct window *window, const struct scope *scope);
+void profiles_free(profile_list *profiles);
+
+/* The subject of a task, by any of its paths. Null if it had no time in the window. */
+const struct rule_subject *profile_task(const struct profile *profile, const struct path *task);
+/* The subject of a thread's time outside any task. Null if none of that was sampled. */
+const struct rule_subject *profile_outside(const struct profile *profile,
+                                           const struct thread *thread);
+
+/* The time that some of the subject's samples stand for, in any state. */
+uint64_t subject_estimate_ns(const struct rule_subject *subject, const struct totals *samples);

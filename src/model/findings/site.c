@@ -1,0 +1,82 @@
+#include "model/findings/site.h"
+
+#include "model/data/pseudo.h"
+#include "model/query/calls.h"
+
+static bool is_frame(const struct path *path)
+{
+    return path && path_is_facet(path);
+}
+
+/* Pseudo functions and code without symbols, such as "[libz.so.1]", are in brackets. */
+static bool is_named(const struct path *function)
+{
+    return function->key.domain[0] && function->key.name[0] != '[';
+}
+
+static bool is_in_runtime(const struct path *function)
+{
+    static const char *const modules[] = {"libc.so",  "libm.so",   "libstdc++",   "libc++",
+                                          "libgcc_s", "ld-linux",  "libpthread.", "libasan.",
+                                          "[vdso]",   "libitt-top"};
+    const struct path_key *const key = &function->key;
+    for (size_t i = 0; i < LENGTH(modules); i++)
+        if (strncmp(key->domain, modules[i], strlen(modules[i])) == 0)
+            return true;
+    return strcmp(key->name, "_start") == 0 || strncmp(key->domain, "/usr/include/", 13) == 0 ||
+           call_is_library_wrapper(&(struct call){key->name, .place = key->domain});
+}
+
+/* A location is a module where there are no lines. A library with lines is likely the user's. */
+static bool is_in_library(const struct path *function)
+{
+    const char *const suffix = strstr(function->key.domain, ".so");
+    return suffix && (!suffix[3] || suffix[3] == '.') && !strchr(suffix, ':');
+}
+
+static const struct path *innermost(const struct path *path, bool may_be_in_library)
+{
+    for (; is_frame(path); path = path->key.parent)
+        if (is_named(path) && !is_in_runtime(path) && (may_be_in_library || !is_in_library(path)))
+            return path;
+    return NULL;
+}
+
+const struct path *stack_caller(const struct path *function)
+{
+    return innermost(function->key.parent, is_in_library(function));
+}
+
+struct site stack_site(const struct path *stack)
+{
+    /* If only `main` stands above a library, that library is the program. */
+    struct site site = {.function = innermost(stack, false)};
+    if (!site.function || !stack_caller(site.function))
+        site.function = innermost(stack, true);
+    for (const struct path *path = stack; is_frame(path) && path != site.function;
+         path = path->key.parent) {
+        const bool is_inlined = function_line(path) != NULL;
+        if (is_named(path) && !is_inlined && (site.function || !site.callee))
+            site.callee = path;
+    }
+    return site.function ? site : (struct site){.function = site.callee};
+}
+
+const struct path *stack_entry_function(const struct path *stack)
+{
+    const struct path *entry = NULL;
+    for (; is_frame(stack); stack = stack->key.parent) {
+        const char *const name = stack->key.name;
+        if (is_named(stack) && !is_in_runtime(stack))
+            entry = stack;
+        else if (strcmp(name, STACK_CUT) == 0 || strcmp(name, STACK_CALLERS_UNKNOWN) == 0)
+            return NULL;
+    }
+    return entry;
+}
+
+const char *function_line(const struct path *function)
+{
+    const char *const location = function->key.domain, *const slash = strrchr(location, '/');
+    return !strchr(location, ':') ? NULL : slash ? slash + 1 : location;
+}

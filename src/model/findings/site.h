@@ -1,0 +1,23 @@
+/* Says where a sampled stack is in the program's own words, and not in those of its libraries. */
+#pragma once
+
+#include "model/data/path.h"
+
+struct site {
+    /* The innermost function that is the program's own; or with none, any. Null if none is named.
+     */
+    const struct path *function;
+    /* The library function that it had called, such as memcpy or fsync; or null. */
+    const struct path *callee;
+};
+
+struct site stack_site(const struct path *stack);
+
+/* The nearest of the program's own functions that called this one, in the same task; or null. */
+const struct path *stack_caller(const struct path *function);
+
+/* The program's outermost function, in which its thread started. Null if that is not known. */
+const struct path *stack_entry_function(const struct path *stack);
+
+/* "compress.c:13", with no folder. Null if the line is not known. */
+const char *function_line(const struct path *function);

@@ -1,0 +1,49 @@
+#include "findings/support.h"
+
+#include <fnmatch.h>
+
+json_t *judged(const char *options, const char *program_and_scene)
+{
+    run_ok("cp \"$BUILD\"/tests/findings/%.*s .", (int)strcspn(program_and_scene, " "),
+           program_and_scene);
+    return parse(run_ok("%s itt-top report -f json %s -- ./%s", as_plain_user(), options,
+                        program_and_scene));
+}
+
+static const char *line_of(json_t *finding)
+{
+    return text("%s: %s", string(finding, "code"), string(finding, "message"));
+}
+
+static bool matches(const char *pattern, json_t *finding)
+{
+    return pattern && fnmatch(pattern, line_of(finding), 0) == 0;
+}
+
+static bool matches_any(const char *const *patterns, json_t *finding)
+{
+    while (*patterns && !matches(*patterns, finding))
+        patterns++;
+    return *patterns != NULL;
+}
+
+json_t *check_findings(json_t *document, const char *const *patterns)
+{
+    const char *all = "";
+    for (size_t i = 0; i < length(document, "findings"); i++)
+        all = text("%s\n  %s", all, line_of(element(document, "findings", i)));
+
+    const bool wants_starved = patterns[0] && strncmp(patterns[0], "starved:", 8) == 0;
+    json_t *cause = NULL;
+    for (size_t i = 0, rank = 0; i < length(document, "findings"); i++) {
+        json_t *const finding = element(document, "findings", i);
+        if (!wants_starved && matches("starved: *", finding))
+            continue;
+        cr_assert(!matches("*decoy*", finding), "a decoy is blamed:%s", all);
+        cr_assert(matches_any(patterns, finding), "finding %zu is not expected:%s", i + 1, all);
+        if (++rank <= 2 && !cause && matches(patterns[0], finding))
+            cause = finding;
+    }
+    cr_assert(cause || !patterns[0], "\"%s\" is neither first nor second:%s", patterns[0], all);
+    return cause;
+}
