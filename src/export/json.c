@@ -122,31 +122,35 @@ static json_t *groups_of(const struct report *report, const struct slow_index *i
     return groups;
 }
 
-static void add_stack(json_t *stacks, const struct call *call, const char *state, uint64_t ns)
+static void add_stack(json_t *stacks, const struct call *call, const struct call_leaf *leaf,
+                      const char *state, uint64_t ns)
 {
     if (!ns)
         return;
-    /* The stack of a mutex wait ends in a made-up frame, with no source, that names the holder. */
-    const char *const holder =
-        !call->place[0] && call->parent->name && pseudo_is_holder(call->name) ? call->name : NULL;
+    /* The stack of a wait for a lock ends in a made-up frame that names the holder. */
+    const char *const holder = call_is_holder(call) && call->parent->name ? call->name : NULL;
     call = holder ? call->parent : call;
     json_t *const frames = json_array();
     for (const struct call *outer = call; outer->name; outer = outer->parent)
         json_array_insert_new(frames, 0, json_string(outer->name));
+    char *const on = leaf->wait ? wait_describe(leaf->wait) : NULL;
     json_array_append_new(stacks,
-                          json_pack("{ss so so ss ss*}", "state", state, "frames", frames, "ns",
-                                    jsonout_amount(ns), "place", call->place, "holder", holder));
+                          json_pack("{ss so so ss ss* ss*}", "state", state, "frames", frames, "ns",
+                                    jsonout_amount(ns), "place", holder ? call->place : leaf->place,
+                                    "holder", holder, "on", on));
+    free(on);
 }
 
 static json_t *stacks_of(const struct call *root)
 {
     json_t *const stacks = json_array();
-    for (const struct call *call = root; call; call = call_next(call, root)) {
-        const struct split split = totals_split(&call->self);
-        add_stack(stacks, call, "running", split.cpu_ns);
-        add_stack(stacks, call, "ready", split.ready_ns);
-        add_stack(stacks, call, "blocked", split.blocked_ns);
-    }
+    for (const struct call *call = root; call; call = call_next(call, root))
+        for (const struct call_leaf *leaf = call->first_leaf; leaf; leaf = leaf->next) {
+            const struct split split = totals_split(&leaf->totals);
+            add_stack(stacks, call, leaf, "running", split.cpu_ns);
+            add_stack(stacks, call, leaf, "ready", split.ready_ns);
+            add_stack(stacks, call, leaf, "blocked", split.blocked_ns);
+        }
     return stacks;
 }
 

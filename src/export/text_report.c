@@ -30,6 +30,10 @@ static void put_thread(FILE *out, const struct activity *activity)
     textout_print(out, "  %s", thread->name);
     if (thread->waits_in)
         textout_print(out, ", in %s", thread->waits_in);
+    char *const object = thread_describe_wait(thread);
+    if (object)
+        textout_print(out, " on %s", object);
+    free(object);
     if (holder)
         textout_print(out, " for a mutex %s", holder);
     fputc('\n', out);

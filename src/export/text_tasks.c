@@ -228,7 +228,9 @@ static void put_functions(FILE *out, const struct call_tree *calls, const struct
         fprintf(out, " %3.0f%% %-12s  ",
                 100 * (double)call->total.sum_ns / (double)root->total.sum_ns,
                 why_describe_state(totals_split(&call->total)).text);
-        textout_print(out, "%s", call->name);
+        char *const wait = call_describe_wait(call);
+        textout_print(out, "%s%s%s", call->name, *wait ? " " : "", wait);
+        free(wait);
         put_callers(out, call);
         char *const location = call_describe_location(call);
         textout_remark(out, location);

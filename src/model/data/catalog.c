@@ -5,7 +5,7 @@
 #include "util/text.h"
 #include "util/units.h"
 
-_Static_assert(sizeof(struct path_key) == 4 * sizeof(void *) + 8, "keys are hashed: no padding");
+_Static_assert(sizeof(struct path_key) == 6 * sizeof(void *) + 16, "keys are hashed: no padding");
 
 const char *catalog_name(struct catalog *catalog, const char *text, size_t length)
 {
@@ -137,6 +137,13 @@ const struct path *catalog_group(struct catalog *catalog, const struct path *row
                                            .kind = KIND_GROUP, .group_type = (uint8_t)type});
 }
 
+struct wait catalog_wait(struct catalog *catalog, struct wait wait)
+{
+    wait.object = wait.object ? catalog_name(catalog, wait.object, SIZE_MAX) : NULL;
+    wait.detail = wait.detail ? catalog_name(catalog, wait.detail, SIZE_MAX) : NULL;
+    return wait;
+}
+
 const struct path *catalog_adopt(struct catalog *catalog, const struct path *path)
 {
     if (!path)
@@ -146,6 +153,7 @@ const struct path *catalog_adopt(struct catalog *catalog, const struct path *pat
     key.link = catalog_adopt(catalog, key.link);
     key.domain = catalog_name(catalog, key.domain, SIZE_MAX);
     key.name = catalog_name(catalog, key.name, SIZE_MAX);
+    key.wait = catalog_wait(catalog, key.wait);
     return catalog_path(catalog, &key);
 }
 

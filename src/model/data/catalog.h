@@ -27,6 +27,8 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
 /* The path of a row's group. Only a GROUP_OF_VALUE needs the value. */
 const struct path *catalog_group(struct catalog *catalog, const struct path *row_path,
                                  const char *key, enum group_type type, const char *value);
+/* The same wait, with its text interned. */
+struct wait catalog_wait(struct catalog *catalog, struct wait wait);
 /* This catalog's copy of a path from another. */
 const struct path *catalog_adopt(struct catalog *catalog, const struct path *path);
 void catalog_free(struct catalog *catalog);

@@ -39,6 +39,8 @@ void catalog_mark_path(struct catalog *catalog, const struct path *path)
         catalog_mark_name(catalog, path->key.domain);
         catalog_mark_name(catalog, path->key.name);
         catalog_mark_name(catalog, path->title);
+        catalog_mark_name(catalog, path->key.wait.object);
+        catalog_mark_name(catalog, path->key.wait.detail);
         catalog_mark_path(catalog, path->key.link);
         catalog_mark_path(catalog, path->own);
         catalog_mark_path(catalog, path->merged);

@@ -17,6 +17,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/data/wait.h"
 #include "segment/terms.h"
 
 /* All that differs from one kind of path to another. */
@@ -51,6 +52,7 @@ struct path_key {
     uint16_t kind;
     bool linked;        /* only in merged paths: its parent there came from a link */
     uint8_t group_type; /* an enum group_type */
+    struct wait wait;   /* only in the innermost function of a stack */
 };
 
 struct path {
@@ -108,6 +110,19 @@ static inline bool path_is_same_group(const struct path *a, const struct path *b
     return a->key.kind == KIND_GROUP && b->key.kind == KIND_GROUP &&
            a->key.domain == b->key.domain && a->key.name == b->key.name &&
            a->key.group_type == b->key.group_type;
+}
+
+/* What a sampled stack waited on. Its type is WAIT_ON_UNKNOWN if the thread ran. */
+static inline const struct wait *stack_wait(const struct path *stack)
+{
+    return &stack->key.wait;
+}
+
+/* The innermost function of a stack, not counting the pseudo function that names a holder. */
+static inline const struct path *stack_without_holder(const struct path *stack)
+{
+    const struct path *const caller = stack->key.parent;
+    return wait_has_holder(stack_wait(stack)) && caller && path_is_facet(caller) ? caller : stack;
 }
 
 enum { PATH_RUNAWAY_DEPTH = 24 };

@@ -18,14 +18,6 @@
 /* This stands between a signal handler and the function that it interrupted. */
 #define STACK_SIGNAL "[signal handler called]"
 
-/* This starts the innermost entry of a wait for a mutex: "[held by janitor, in compact]". */
-#define STACK_HELD_BY "[held by "
-
-static inline bool pseudo_is_holder(const char *name)
-{
-    return strncmp(name, STACK_HELD_BY, strlen(STACK_HELD_BY)) == 0;
-}
-
 /* A location is "file:line" or a module. In libc it is the module, even if the line is known. */
 static inline bool location_is_libc(const char *location)
 {

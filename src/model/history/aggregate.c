@@ -28,6 +28,7 @@ static const struct path *aggregate_path(struct merge_context *merge, const stru
         key.name = catalog_name(merge->catalog, "(other)", SIZE_MAX);
         key.domain = key.kind == KIND_GROUP ? key.domain : key.name;
         key.group_type = key.kind == KIND_GROUP ? GROUP_OVERFLOW : GROUP_OF_VALUE;
+        key.wait = (struct wait){0};
     }
     return *renamed = catalog_path(merge->catalog, &key);
 }

@@ -28,6 +28,7 @@ struct call_tree_builder {
     unsigned flags;
     function_list functions; /* of one stack, innermost first */
     struct map locations;    /* the time at each source location of each call */
+    struct map waits;        /* the same for each object that a call waited on */
 };
 
 static struct call *child_of(struct call_tree *tree, struct call *parent, const char *name)
@@ -48,7 +49,7 @@ static bool is_pseudo_function(const struct path *function)
 /* Keeps only the outermost libc function: the inner ones differ by version, and hide the caller. */
 static void drop_libc_internals(function_list *functions)
 {
-    const size_t first = pseudo_is_holder(functions->items[0]->key.name);
+    const size_t first = wait_has_holder(stack_wait(functions->items[0]));
     size_t end = first;
     while (end < functions->count && location_is_libc(functions->items[end]->key.domain) &&
            strcmp(functions->items[end]->key.name, STACK_SIGNAL) != 0)
@@ -94,6 +95,30 @@ static void add_location(struct call_tree_builder *builder, struct call *call, c
     }
 }
 
+/* Adds samples that ended in the call, at this place. */
+static void add_leaf(struct call_tree_builder *builder, struct call *call, const char *place,
+                     const struct wait *wait, const struct totals *samples)
+{
+    const void *const leaf_key[] = {call, place, wait->object, wait->detail};
+    struct call_leaf *const leaf = MAP_GET(struct call_leaf, &builder->tree->leaves, leaf_key);
+    if (!leaf->place) {
+        *leaf = (struct call_leaf){place, wait->object ? wait : NULL, .next = call->first_leaf};
+        call->first_leaf = leaf;
+    }
+    totals_add(&leaf->totals, samples);
+    totals_add(&call->self, samples);
+    if (!wait->object)
+        return;
+
+    const void *const wait_key[] = {call, wait->object, wait->detail};
+    uint64_t *const sum_ns = MAP_GET(uint64_t, &builder->waits, wait_key);
+    *sum_ns = amount_add(*sum_ns, samples->sum_ns);
+    if (*sum_ns > call->wait_ns) {
+        call->wait = wait;
+        call->wait_ns = *sum_ns;
+    }
+}
+
 static void add_stack(struct call_tree_builder *builder, const struct contribution *stack)
 {
     const struct totals samples = contribution_totals(stack);
@@ -119,7 +144,8 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
         call = child_of(builder->tree, call, functions->items[at]->key.name);
         totals_add(&call->total, &samples);
         if (at == 0)
-            totals_add(&call->self, &samples);
+            add_leaf(builder, call, functions->items[0]->key.domain, stack_wait(stack->path),
+                     &samples);
         add_location(builder, call, functions->items[at]->key.domain, samples.sum_ns);
     }
 }
@@ -143,6 +169,7 @@ void call_tree_build(struct call_tree *tree, const struct window *window, const 
     vec_free(&stacks);
     vec_free(&builder.functions);
     map_free(&builder.locations);
+    map_free(&builder.waits);
 
     VEC(struct call *) sorted = {0};
     MAP_EACH (struct call, call, &tree->calls)
@@ -163,6 +190,19 @@ char *call_describe_location(const struct call *call)
                                     : xstrcopy(location);
 }
 
+char *call_describe_wait(const struct call *call)
+{
+    const double share = (double)call->wait_ns / (double)MAX(call->total.sum_ns, 1);
+    char *const object = call->wait ? wait_describe(call->wait) : NULL;
+    /* A function that mostly runs is not described by its few waits. */
+    const bool is_minor = share < 0.25 && totals_split(&call->total).blocked_ns < call->wait_ns;
+    char *const text = !object || is_minor ? xstrcopy("")
+                       : share < 0.9       ? xprintf("on %s (%.0f%%)", object, 100 * share)
+                                           : xprintf("on %s", object);
+    free(object);
+    return text;
+}
+
 bool call_is_library_wrapper(const struct call *call)
 {
     static const char *const prefixes[] = {"std::", "_M_", "__gnu_cxx::", "__libc_",
@@ -179,6 +219,7 @@ bool call_is_library_wrapper(const struct call *call)
 void call_tree_free(struct call_tree *tree)
 {
     map_free(&tree->calls);
+    map_free(&tree->leaves);
     map_free(&tree->roots);
 }
 

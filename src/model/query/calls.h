@@ -3,11 +3,22 @@
 
 #include "model/query/table.h"
 
+/* The samples that ended in a function at one source location, and waited on one thing. */
+struct call_leaf {
+    const char *place;
+    const struct wait *wait; /* null unless it has an object */
+    struct totals totals;
+    struct call_leaf *next;
+};
+
 /* A function, as reached through the functions above it. */
 struct call {
-    const char *name;  /* null in a root */
-    const char *place; /* its busiest source location: "file:line", or else its module */
-    uint64_t place_ns; /* how much of `total` that was */
+    const char *name;        /* null in a root */
+    const char *place;       /* its busiest source location: "file:line", or else its module */
+    uint64_t place_ns;       /* how much of `total` that was */
+    const struct wait *wait; /* what it waited on most, if that has an object; or null */
+    uint64_t wait_ns;
+    struct call_leaf *first_leaf; /* the parts of `self` */
     struct call *parent;
     struct call *first_child, *next_sibling; /* the largest first */
     struct totals total, self;               /* `count` is samples; see totals_split */
@@ -15,8 +26,9 @@ struct call {
 };
 
 struct call_tree {
-    struct map calls; /* struct call, by parent and name */
-    struct map roots; /* struct call, by the path of a row */
+    struct map calls;  /* struct call, by parent and name */
+    struct map leaves; /* struct call_leaf */
+    struct map roots;  /* struct call, by the path of a row */
 };
 
 enum call_order { CALLS_TOP_DOWN, CALLS_BOTTOM_UP };
@@ -42,6 +54,15 @@ const struct call *call_next(const struct call *call, const struct call *root);
 
 /* The call's source location, with its share if others matter too: "a.c:7 (70%)". Allocated. */
 char *call_describe_location(const struct call *call);
+
+/* "on /data/wal.log", with its share if others matter too. Allocated; empty if not known. */
+char *call_describe_wait(const struct call *call);
+
+/* Whether it is the pseudo function that names the holder of a lock. */
+static inline bool call_is_holder(const struct call *call)
+{
+    return call->wait && wait_has_holder(call->wait);
+}
 
 /* Whether it is a C or C++ library function that only forwards a call, like std::mutex::lock. */
 bool call_is_library_wrapper(const struct call *call);

@@ -124,6 +124,12 @@ const char *thread_task_title(const struct snapshot *snapshot, const struct thre
     return snapshot->standby_ns ? "an unknown task (one begun in standby is not seen)" : "no task";
 }
 
+char *thread_describe_wait(const struct thread_state *thread)
+{
+    const struct wait *const wait = thread->stack ? stack_wait(thread->stack) : NULL;
+    return thread->waits_in && wait && !wait_is_for_cpu(wait) ? wait_describe(wait) : NULL;
+}
+
 char *thread_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread)
 {
     const struct thread_state *const holder = thread_mutex_holder(snapshot, thread);

@@ -42,5 +42,8 @@ const struct open_task *thread_current_task(const struct snapshot *snapshot,
 /* The title of that task, or words such as "no task". */
 const char *thread_task_title(const struct snapshot *snapshot, const struct thread_state *thread);
 
+/* What a thread is blocked on, as wait_describe says of its newest sample. Allocated; or null. */
+char *thread_describe_wait(const struct thread_state *thread);
+
 /* "held by janitor (42), in compact". Allocated; null if the thread waits for no known holder. */
 char *thread_describe_holder(const struct snapshot *snapshot, const struct thread_state *thread);

@@ -299,8 +299,13 @@ void why_add_stack_now(struct why *why, const struct snapshot *snapshot,
             add_line(why, (struct why_line){WHY_HOLDER, 1, ++key,
                                             .text = xprintf("its mutex is %s", holder)});
         const struct path *function = thread->stack;
-        if (holder && function && pseudo_is_holder(function->title))
-            function = function->key.parent;
+        if (holder && function)
+            function = stack_without_holder(function);
+        char *const object = thread_describe_wait(thread);
+        if (object)
+            add_line(why, (struct why_line){WHY_HOLDER, 1, ++key,
+                                            .text = xprintf("it waits on %s", object)});
+        free(object);
         for (; function && path_is_facet(function); function = function->key.parent)
             add_line(why, (struct why_line){WHY_PLAIN, 1, ++key, .text = xstrcopy(function->title),
                                             .place = function->key.domain});

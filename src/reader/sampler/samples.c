@@ -109,8 +109,9 @@ const struct path *samples_stack_with_holder(const struct sampled_thread *thread
         return stack;
     char name[LIMIT_METADATA_BYTES + 1];
     const char *const task = tasks_describe_thread(&process->tasks, holder, name);
-    return stack_paths_add_holder(&process->sampler->paths, stack, *name ? name : status.name,
-                                  task);
+    return stack_paths_add_wait(
+        &process->sampler->paths, stack,
+        (struct wait){*name ? name : status.name, task, holder, .type = WAIT_ON_MUTEX});
 }
 
 static struct totals one_sample(const struct sampled_thread *thread, enum run_state state)

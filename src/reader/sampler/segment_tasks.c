@@ -192,5 +192,5 @@ const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
     mapping_end(mapping);
 
     const struct path *const task = found.slot ? tasks_find(&found, timebase_now()).path : NULL;
-    return task ? task->title : has_been_in_standby ? "an unknown task" : "no task";
+    return task ? task->title : has_been_in_standby ? "an unknown task" : NULL;
 }

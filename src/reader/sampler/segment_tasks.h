@@ -39,7 +39,7 @@ uint32_t tasks_list_threads(struct task_source *source);
 struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns);
 
 /*
- * Returns the title of a thread's present task, or words such as "no task". The thread need not
+ * Returns the title of a thread's present task, or null if it is in none. The thread need not
  * have called ITT. Sets `name` to the name that it gave itself through ITT, or to "".
  */
 const char *tasks_describe_thread(const struct task_source *source, pid_t tid,

@@ -58,13 +58,27 @@ const struct path *stack_paths_add_pseudo(struct stack_paths *paths, struct task
     return add_function(paths, root_of(paths, task), "", name);
 }
 
-const struct path *stack_paths_add_holder(struct stack_paths *paths, const struct path *stack,
-                                          const char *thread, const char *task)
+const struct path *stack_paths_add_wait(struct stack_paths *paths, const struct path *stack,
+                                        struct wait wait)
 {
-    char *const name = xprintf(STACK_HELD_BY "%s, in %s]", thread, task);
-    const struct path *const path = add_within_limit(paths, stack, "", name);
-    free(name);
-    return path ? path : stack;
+    struct catalog *const catalog = paths->catalog;
+    if (paths->count >= MAX_FUNCTION_PATHS || wait.type == WAIT_ON_UNKNOWN)
+        return stack;
+
+    struct path_key key = stack->key;
+    if (wait_has_holder(&wait)) {
+        char *const name = wait_holder_frame(&wait);
+        key = (struct path_key){.parent = stack,
+                                .domain = catalog_name(catalog, "", SIZE_MAX),
+                                .name = catalog_name(catalog, name, SIZE_MAX),
+                                .kind = KIND_FUNCTION};
+        free(name);
+    }
+    key.wait = catalog_wait(catalog, wait);
+    const uint64_t before = catalog->paths_made;
+    const struct path *const path = catalog_path(catalog, &key);
+    paths->count += catalog->paths_made - before;
+    return path;
 }
 
 const struct path *stack_paths_add(struct stack_paths *paths, struct task_at task,

@@ -25,9 +25,9 @@ const struct path *stack_paths_add(struct stack_paths *paths, struct task_at tas
 /* Returns the path of a stack that is one pseudo function alone. */
 const struct path *stack_paths_add_pseudo(struct stack_paths *paths, struct task_at task,
                                           const char *name);
-/* Ends a stack in a pseudo function that names the holder of the mutex that it waits for. */
-const struct path *stack_paths_add_holder(struct stack_paths *paths, const struct path *stack,
-                                          const char *thread, const char *task);
+/* The same stack with what it waits on, if there is room. The wait's text may be the caller's. */
+const struct path *stack_paths_add_wait(struct stack_paths *paths, const struct path *stack,
+                                        struct wait wait);
 
 /* Near the limit, asks the catalog to free the paths of samples that have been discarded. */
 void stack_paths_request_gc(struct stack_paths *paths, int64_t now_ns);

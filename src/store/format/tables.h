@@ -55,6 +55,9 @@
     X(name, "TEXT NOT NULL", 1, "") \
     X(clock, "INTEGER", 1, "")
 
+/* Format 2 has the holder of a mutex only as a name: "[held by janitor, in compact]". */
+#define OLD_HOLDER "kind = 'function' AND domain = '' AND name GLOB '[[]held by *, in *]'"
+
 #define FACET_COLUMNS(X) \
     X(task, "INTEGER REFERENCES path", 2, "") \
     X(parent, "INTEGER REFERENCES facet", 2, "") \
@@ -62,7 +65,16 @@
     X(domain, "TEXT NOT NULL", 2, "") \
     X(name, "TEXT NOT NULL", 2, "") \
     X(clock, "INTEGER", 2, "") \
-    X(is_overflow, "INTEGER", 3, "kind = 'group' AND name = '(other)'")
+    X(is_overflow, "INTEGER", 3, "kind = 'group' AND name = '(other)'") \
+    X(wait, "TEXT", 3, "CASE WHEN " OLD_HOLDER " THEN 'mutex' END") \
+    X(wait_object, "TEXT", 3, \
+      "CASE WHEN " OLD_HOLDER " THEN substr(name, 10, instr(name, ', in ') - 10) END") \
+    X(wait_detail, "TEXT", 3, \
+      "CASE WHEN " OLD_HOLDER " AND name NOT GLOB '*, in no task]' THEN " \
+      "substr(name, instr(name, ', in ') + 5, length(name) - instr(name, ', in ') - 5) END") \
+    X(wait_id, "INTEGER", 3, "NULL") \
+    X(wait_outcome, "TEXT", 3, "NULL") \
+    X(wait_is_output, "INTEGER", 3, "NULL")
 
 #define PROBLEM_COLUMNS(X) \
     X(moment, "INTEGER", 2, "") \

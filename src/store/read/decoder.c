@@ -42,6 +42,17 @@ static void add_path(struct decoder *decoder, enum recording_table table,
     *MAP_GET(const struct path *, is_facet ? &decoder->facets : &decoder->paths, id) = path;
 }
 
+static struct wait wait_of(struct decoder *decoder, const union facet_row *row)
+{
+    return (struct wait){
+        .object = row->wait_object.type ? decoder_name(decoder, row->wait_object) : NULL,
+        .detail = row->wait_detail.type ? decoder_name(decoder, row->wait_detail) : NULL,
+        .id = sql_to_pid(row->wait_id),
+        .type = (uint16_t)wait_type_named(sql_to_text(row->wait)),
+        .outcome = (uint8_t)wait_outcome_named(sql_to_text(row->wait_outcome)),
+        .is_output = sql_to_integer(row->wait_is_output) != 0};
+}
+
 void decoder_load_new_paths(struct decoder *decoder)
 {
     INPUT_EACH (union path_row, row, decoder->input, TABLE_PATH, decoder->last_path + 1, INT64_MAX)
@@ -63,7 +74,8 @@ void decoder_load_new_paths(struct decoder *decoder)
                                .name = decoder_name(decoder, row.name),
                                .clock = sql_to_unsigned(row.clock),
                                .group_type = sql_to_integer(row.is_overflow) ? GROUP_OVERFLOW
-                                                                             : GROUP_OF_VALUE});
+                                                                             : GROUP_OF_VALUE,
+                               .wait = wait_of(decoder, &row)});
     }
 }
 

@@ -88,7 +88,13 @@ struct sql_value encoder_path_id(struct encoder *encoder, const struct path *pat
                                      .domain = sql_text(key->domain),
                                      .name = sql_text(key->name),
                                      .clock = sql_nonzero(key->clock),
-                                     .is_overflow = sql_integer(path_is_overflow_group(path))};
+                                     .is_overflow = sql_integer(path_is_overflow_group(path)),
+                                     .wait = sql_text(wait_type_name(key->wait.type)),
+                                     .wait_object = sql_text(key->wait.object),
+                                     .wait_detail = sql_text(key->wait.detail),
+                                     .wait_id = sql_nonzero(key->wait.id),
+                                     .wait_outcome = sql_text(wait_outcome_name(key->wait.outcome)),
+                                     .wait_is_output = sql_nonzero(key->wait.is_output)};
         *id = intern_row(encoder, TABLE_FACET, row.all);
     } else {
         const union path_row row = {.parent = parent,

@@ -38,6 +38,10 @@ static struct field_value value_wait(const struct activity *line)
 {
     const struct thread_state *const thread = line->thread;
     const struct thread_state *const holder = thread_mutex_holder(line->snapshot, thread);
+    char *const object = thread_describe_wait(thread);
+    if (object)
+        return value_text(scratch_printf("%s %s", thread->waits_in, scratch_own(object)),
+                          theme(ROLE_DIM));
     if (!thread->holder_tid)
         return value_text(thread->waits_in ? thread->waits_in : "", theme(ROLE_DIM));
     return value_text(holder ? label_of_thread(line->process, holder)

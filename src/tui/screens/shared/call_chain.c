@@ -24,7 +24,7 @@ static call_list list_chain(const struct call *above, const struct call *last,
 static void drop_wrappers(call_list *chain)
 {
     /* In a wait for a mutex, "[held by ...]" comes before the innermost real function. */
-    const size_t innermost = pseudo_is_holder(chain->items[0]->name) ? 2 : 1;
+    const size_t innermost = call_is_holder(chain->items[0]) ? 2 : 1;
     for (size_t i = chain->count; i-- > innermost;)
         if (call_is_library_wrapper(chain->items[i]))
             vec_remove(chain, i, 1);
@@ -48,11 +48,19 @@ static const struct call *located_call(const call_list *chain)
 static const char *name_of(const call_list *chain, size_t index, int room)
 {
     enum { CALLER_WIDTH = 32, LOCATION_WIDTH = 16 };
-    if (pseudo_is_holder(chain->items[index]->name))
+    if (call_is_holder(chain->items[index]))
         return chain->items[index]->name;
     const int width = index ? CALLER_WIDTH : MAX(room - LOCATION_WIDTH, CALLER_WIDTH);
     return scratch_own(text_shorten(scratch_own(text_printable(chain->items[index]->name)), width,
                                     glyphs->ellipsis));
+}
+
+/* What the call waits on, after a space; or nothing. */
+static const char *wait_of(const struct call *call, int width)
+{
+    const char *const wait = scratch_own(text_printable(scratch_own(call_describe_wait(call))));
+    return *wait ? scratch_printf(" %s", scratch_own(text_elide(wait, width, glyphs->ellipsis)))
+                 : "";
 }
 
 /* An incomplete stack ends in a note in brackets, which a long line might not reach. Returns
@@ -80,13 +88,14 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     drop_wrappers(&chain);
     const struct call *const located = located_call(&chain);
     const char *const place = scratch_own(call_describe_location(located));
+    const char *const wait = wait_of(chain.items[0], pen_remaining(pen) / 2);
     const bool is_bottom_up = order == CALLS_BOTTOM_UP;
     const char *const between = is_bottom_up ? glyphs->called_by : glyphs->separator;
     const int ellipsis_width = display_width(between) + display_width(glyphs->ellipsis);
 
     /* Take as many names as fit, from the innermost outwards. */
     VEC(const char *) names = {0};
-    for (int room = pen_remaining(pen); names.count < chain.count;) {
+    for (int room = pen_remaining(pen) - display_width(wait); names.count < chain.count;) {
         const struct call *const call = chain.items[names.count];
         const char *const name = name_of(&chain, names.count, room);
         room -= display_width(name) + (names.count ? display_width(between) : 0) +
@@ -101,9 +110,9 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     for (size_t i = 0; i < names.count; i++) {
         const size_t at = is_bottom_up ? i : names.count - 1 - i;
         pen_put(pen, theme(ROLE_DIM), i ? between : "");
-        pen_shorten(
-            pen, at ? 0 : theme(pseudo_is_holder(chain.items[0]->name) ? ROLE_WARNING : ROLE_BOLD),
-            names.items[at], 0);
+        pen_shorten(pen, at ? 0 : theme(call_is_holder(chain.items[0]) ? ROLE_WARNING : ROLE_BOLD),
+                    names.items[at], 0);
+        pen_put(pen, theme(ROLE_WARNING), at ? "" : wait);
         if (chain.items[at] == located && *place)
             pen_printf(pen, theme(ROLE_DIM), " %s", place);
     }
@@ -122,9 +131,9 @@ void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_
         end = end->first_child;
     call_list stack = list_chain(NULL, end, order);
 
-    const char *const subtitle =
-        scratch_printf("%s sample%s; its heaviest stack, innermost first",
-                       format_count(call->total.count).text, plural(call->total.count));
+    const char *const subtitle = scratch_printf(
+        "%s sample%s; its heaviest stack%s, innermost first", format_count(call->total.count).text,
+        plural(call->total.count), stack.count ? wait_of(stack.items[0], rect.width / 2) : "");
     rect = detail_title(rect, call->name, subtitle);
     const int height = MAX(rect.height, 1), count = (int)MIN(stack.count, INT16_MAX);
     const int column_total =

@@ -4,6 +4,7 @@
 
 #include "model/query/activity.h"
 #include "model/query/breakdown.h"
+#include "model/query/locks.h"
 #include "model/rules/warnings.h"
 #include "tui/view/label.h"
 #include "tui/view/state_bar.h"
@@ -240,4 +241,13 @@ void detail_of_stack(const struct view *view, struct rect rect, const struct pro
     }
     if (line == 0)
         draw_paragraph(&rect, theme(ROLE_DIM), "No open task.");
+
+    const struct thread_state *const state = snapshot_thread(snapshot, thread);
+    char *const object = state ? thread_describe_wait(state) : NULL;
+    if (object && line > 0 && line < rect.height) {
+        struct pen pen = pen_at(rect, line);
+        pen_printf(&pen, theme(ROLE_DIM), "It waits in %s on ", state->waits_in);
+        pen_elide(&pen, theme(ROLE_WARNING), object, 0);
+    }
+    free(object);
 }
