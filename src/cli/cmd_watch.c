@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/output_file.h"
+#include "cli/settings_file.h"
 #include "cli/sources/source.h"
 #include "reader/system/timebase.h"
 #include "store/write/excerpt.h"
@@ -180,7 +181,11 @@ static int watch(struct watch_state *state)
 {
     struct source *const source = &state->source;
     const struct options *const options = source->options;
-    const struct tui_options wanted = {.ascii = options->ascii,
+    struct settings settings;
+    char *const settings_error = settings_load(&settings);
+    const struct tui_options wanted = {.settings = &settings,
+                                       .first_message = settings_error,
+                                       .ascii = options->ascii,
                                        .color = options->color,
                                        .no_mouse = options->no_mouse,
                                        .filter = &options->filter,
@@ -197,6 +202,9 @@ static int watch(struct watch_state *state)
     } else {
         status = print_error(xprintf("cannot use the terminal: %s", strerror(errno)));
     }
+    print_error(settings_error ? settings_error : settings_save(&settings));
+    settings_free(&settings);
+
     const int signal_number = source->stop_signal ? source->stop_signal : exit.signal_number;
     if (source->command && signal_number)
         launch_signal(source->command, signal_number);

@@ -6,6 +6,7 @@
 #include <stdarg.h>
 
 #include "model/data/overview.h"
+#include "model/diff/comparison.h"
 #include "reader/sampler/sampler.h"
 #include "segment/files.h"
 #include "segment/ticks.h"
@@ -13,7 +14,7 @@
 #include "util/complain.h"
 #include "util/parse.h"
 
-enum { MIN_DELAY_NS = 10 * NS_PER_MS, DEFAULT_MIN_COUNT = 10, FIRST_LONG_CODE = 256 };
+enum { MIN_DELAY_NS = 10 * NS_PER_MS, FIRST_LONG_CODE = 256 };
 
 enum value_type {
     VALUE_FLAG,
@@ -360,7 +361,7 @@ void options_parse(struct options *options, int argc, char **argv)
                                 .fail_above = -1,
                                 .ascii = MB_CUR_MAX == 1,
                                 .color = is_color_allowed(),
-                                .min_count = DEFAULT_MIN_COUNT};
+                                .min_count = COMPARISON_USUAL_MIN_COUNT};
     for (enum command command = COMMAND_WATCH + 1; argc > 1 && command < COMMANDS; command++)
         if (strcmp(argv[1], commands[command].name) == 0)
             options->command = command;

@@ -6,9 +6,10 @@ viewer_sources += \
 	src/model/data/stats.c src/model/data/stats.h src/model/data/trigger.c \
 	src/model/data/trigger.h src/model/data/update.c src/model/data/update.h \
 	src/model/data/wait.c src/model/data/wait.h src/model/data/warning.c \
-	src/model/data/warning.h src/model/diff/comparison.c src/model/diff/comparison.h \
-	src/model/diff/runs.c src/model/diff/runs.h src/model/findings/finding.c \
-	src/model/findings/finding.h src/model/findings/hot_code.c src/model/findings/hot_spots.c \
+	src/model/data/warning.h src/model/diff/baseline.c src/model/diff/baseline.h \
+	src/model/diff/comparison.c src/model/diff/comparison.h src/model/diff/runs.c \
+	src/model/diff/runs.h src/model/findings/finding.c src/model/findings/finding.h \
+	src/model/findings/hot_code.c src/model/findings/hot_spots.c \
 	src/model/findings/hot_spots.h src/model/findings/judge.c src/model/findings/judge.h \
 	src/model/findings/merge.c src/model/findings/merge.h src/model/findings/profile.c \
 	src/model/findings/profile.h src/model/findings/rule.c src/model/findings/rule.h \

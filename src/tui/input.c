@@ -66,6 +66,17 @@ static void open_subject(struct page *page, enum screen_id screen)
     }
 }
 
+static void toggle_baseline(struct view *view)
+{
+    const bool had_one = view_baseline(view) != NULL;
+    baseline_free(view->baseline);
+    view->baseline = had_one ? NULL : baseline_take(&view->window, &view->location.scope);
+    view_message(view, had_one ? "The baseline is dropped."
+                       : view->baseline
+                           ? "CHANGE compares each task's mean with this window. B drops it."
+                           : "A baseline needs tasks, and none ended in this window.");
+}
+
 static void handle_global(struct viewer *viewer, struct page *page, int request, int key)
 {
     struct view *const view = &viewer->view;
@@ -121,6 +132,8 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
         break;
     case REQUEST_DETAIL:
         view->detail_size = (view->detail_size + 1) % (DETAIL_HIDDEN + 1);
+        view->options.settings->pane = view->detail_size;
+        view->options.settings->pane_changed = true;
         break;
     case REQUEST_REDRAW:
         clearok(curscr, TRUE);
@@ -130,6 +143,12 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
         break;
     case REQUEST_WARNINGS:
         menu_warnings(page);
+        break;
+    case REQUEST_BASELINE:
+        toggle_baseline(view);
+        break;
+    case REQUEST_COLUMNS:
+        menu_columns(viewer);
         break;
     case REQUEST_SORT:
         menu_sort(page);

@@ -116,6 +116,56 @@ void menu_sort(struct page *page)
     }
 }
 
+static bool is_ticked(const struct list *list, const struct field *field)
+{
+    const bool *const is_wanted = list_choice_of(list, field);
+    return is_wanted ? *is_wanted : field->shown_width > 0;
+}
+
+/* The entry after the columns forgets all choices. */
+static void column_chosen(void *context, size_t index)
+{
+    struct page *const page = viewer_page(context);
+    struct map *const choices = &page->settings->columns;
+    const struct field *chosen = NULL;
+    list_lay_out(&page->list, page->body.width);
+    VEC_EACH (field, &page->list.fields)
+        if (field->rank && index-- == 0)
+            chosen = field;
+    if (chosen) {
+        const bool was_ticked = is_ticked(&page->list, chosen);
+        const char *const name = field_name(chosen);
+        *(bool *)map_get(choices, name, strlen(name), sizeof(bool)) = !was_ticked;
+    } else {
+        map_free(choices);
+    }
+    page->settings->columns_changed = true;
+    menu_columns(context);
+}
+
+void menu_columns(struct viewer *viewer)
+{
+    struct page *const page = viewer_page(viewer);
+    struct dialog *const dialog = &viewer->view.dialog;
+    if (page->screen->is_graphical || page->list.fields.count < 2) {
+        view_message(page->view, "This screen has no columns to choose from.");
+        return;
+    }
+    list_lay_out(&page->list, page->body.width);
+    dialog_open(dialog, "Columns", column_chosen, viewer);
+    dialog->is_checklist = true;
+    VEC_EACH (field, &page->list.fields) {
+        const bool is_wanted = is_ticked(&page->list, field);
+        const char *const remark = is_wanted == (field->shown_width > 0) ? ""
+                                   : is_wanted                           ? "(no room) "
+                                                                         : "(sorted by) ";
+        if (field->rank)
+            dialog_add(dialog, scratch_printf("[%c] %s", is_wanted ? 'x' : ' ', field_name(field)),
+                       scratch_printf("%s%s", remark, field->help));
+    }
+    dialog_add(dialog, "Reset", "Show the most useful columns that fit");
+}
+
 static void path_accepted(void *context)
 {
     struct viewer *const viewer = context;

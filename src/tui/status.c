@@ -155,6 +155,10 @@ void status_draw_breadcrumbs(const struct view *view, const char *filter)
         put_breadcrumb(&pen, scope->domain);
     if (filter[0])
         pen_printf(&pen, theme(ROLE_WARNING), "  filter: %s", filter);
+    if (view->baseline)
+        pen_printf(&pen, theme(view_baseline(view) ? ROLE_ACCENT : ROLE_DIM), "  baseline %s%s",
+                   format_time_of_day(view->baseline->times.to_ns).text,
+                   view_baseline(view) ? "" : ", of other threads");
 }
 
 void status_track_stack_losses(struct view *view)

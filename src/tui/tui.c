@@ -43,7 +43,8 @@ static const struct {
     {KEY_HOME, {"[H", "OH", "[1~", "[7~"}}, {KEY_END, {"[F", "OF", "[4~", "[8~"}},
     {KEY_PPAGE, {"[5~"}}, {KEY_NPAGE, {"[6~"}},
     {KEY_BTAB, {"[Z", "\t"}}, {KEY_ENTER, {"OM"}},
-    {KEY_F(1), {"OP", "[11~", "[[A"}}, {KEY_F(3), {"OR", "[13~", "[[C"}},
+    {KEY_F(1), {"OP", "[11~", "[[A"}}, {KEY_F(2), {"OQ", "[12~", "[[B"}},
+    {KEY_F(3), {"OR", "[13~", "[[C"}},
     {KEY_F(4), {"OS", "[14~", "[[D"}}, {KEY_F(5), {"[15~", "[[E"}},
     {KEY_F(6), {"[17~"}}, {KEY_F(10), {"[21~"}}};
 /* clang-format on */

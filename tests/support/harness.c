@@ -52,6 +52,7 @@ void harness_setup(void)
     setenv("PATH", text("%s:%s/tests/programs:%s", BUILD_DIR, BUILD_DIR, getenv("PATH")), 1);
     setenv("LC_ALL", "C.UTF-8", 1);
     setenv("TMPDIR", scratch, 1);
+    setenv("XDG_CONFIG_HOME", text("%s/config", scratch), 1);
     unsetenv("INTEL_LIBITTNOTIFY64");
     unsetenv("NO_COLOR");
     signal(SIGPIPE, SIG_IGN);

@@ -1,7 +1,8 @@
 /*
  * Runs real programs for a test. Each test has a scratch directory as its working directory, and a
- * segment directory of its own in ITT_TOP_DIR. Shell lines find itt-top and the test programs on
- * PATH, and may use $BUILD and $SOURCE. Whatever is returned lasts until the test ends.
+ * segment directory of its own in ITT_TOP_DIR. XDG_CONFIG_HOME is "config" in the former. Shell
+ * lines find itt-top and the test programs on PATH, and may use $BUILD and $SOURCE. Whatever is
+ * returned lasts until the test ends.
  */
 #pragma once
 

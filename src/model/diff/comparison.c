@@ -74,7 +74,7 @@ static double figure_of(const struct column *column, const struct row *row)
     return column_has_value(column, row) ? (double)column->amount(row) : NAN;
 }
 
-static struct observation observation_of_row(const struct column *metric, const struct row *row)
+struct observation observation_of_row(const struct column *metric, const struct row *row)
 {
 #define FIGURE(key) figure_of(column_with_key(key), row)
     return (struct observation){figure_of(metric, row), FIGURE("count"), FIGURE("mean"),
@@ -214,7 +214,7 @@ static bool has_enough_instances(const struct comparison *comparison,
            (share == 0 || row->count[side] >= round(MIN_BEYOND_PERCENTILE / (1 - share)));
 }
 
-static enum verdict judge(const struct comparison *comparison, struct compared_row *row)
+enum verdict comparison_judge_row(const struct comparison *comparison, struct compared_row *row)
 {
     for (enum side side = 0; side < SIDES; side++) {
         values figures = {0}, counts = {0};
@@ -356,7 +356,7 @@ void comparison_judge(struct comparison *comparison)
     match_across_team_sizes(comparison);
     MAP_EACH (struct compared_row, row, &comparison->by_path) {
         row->noise = NAN;
-        row->verdict = judge(comparison, row);
+        row->verdict = comparison_judge_row(comparison, row);
         vec_push(&comparison->rows, row);
     }
     vec_sort_by(row, &comparison->rows, (*row)->verdict,

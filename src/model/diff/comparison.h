@@ -10,6 +10,10 @@ struct observation {
     double mean_ns, min_ns, p50_ns, p90_ns, p99_ns, p999_ns, max_ns;
 };
 
+struct observation observation_of_row(const struct column *metric, const struct row *row);
+
+enum { COMPARISON_USUAL_MIN_COUNT = 10 };
+
 enum verdict {
     VERDICT_REGRESSED, /* beyond the noise, and beyond the threshold */
     VERDICT_HIGHER,
@@ -73,6 +77,8 @@ void comparison_add(struct comparison *comparison, enum side side, const struct 
                     const struct observation *observation);
 
 void comparison_judge(struct comparison *comparison);
+/* Judges one row, which need not be the comparison's own, and sets its figures. */
+enum verdict comparison_judge_row(const struct comparison *comparison, struct compared_row *row);
 /* How many rows have a verdict from `first` to `last`, inclusive. */
 size_t comparison_count(const struct comparison *comparison, enum verdict first, enum verdict last);
 /* Why the comparison cannot count as a success, or null. The caller frees the message. */

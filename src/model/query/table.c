@@ -103,7 +103,10 @@ static void list_in_order(struct table *table, struct table_options options)
     const struct column *const sort = options.sort;
     MAP_EACH (struct row, row, &table->by_path) {
         if (row->is_listed) {
-            row->sort_value = sort ? column_sort_value(sort, table, row) : (double)row->total_ns;
+            row->sort_value = options.sort_value
+                                  ? options.sort_value(options.sort_context, table, row)
+                              : sort ? column_sort_value(sort, table, row)
+                                     : (double)row->total_ns;
             vec_push(&table->rows, row);
             if (options.ranks_requests && row->parent && row->path->key.kind == KIND_TASK &&
                 row->parent->path->key.kind == KIND_OVERLAPPED)

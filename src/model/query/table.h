@@ -22,6 +22,9 @@ struct table_options {
     bool ranks_requests;           /* an overlapped row with tasks beneath it sorts among tasks */
     const struct column *sort;     /* null for the total */
     bool inverted;
+    /* If set, this gives the value that a row is sorted by, in place of `sort`. */
+    double (*sort_value)(const void *context, const struct table *table, const struct row *row);
+    const void *sort_context;
     struct split_rule split;
 };
 

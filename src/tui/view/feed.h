@@ -7,6 +7,7 @@
 
 #include "model/data/overview.h"
 #include "model/query/table.h"
+#include "tui/view/settings.h"
 
 struct save_format {
     const char *name, *extension, *help;
@@ -45,6 +46,8 @@ struct feed {
 };
 
 struct tui_options {
+    struct settings *settings; /* the viewer starts from them, and notes the user's changes there */
+    const char *first_message; /* shown until the first key; or null */
     bool ascii, color;
     bool no_mouse; /* leave the mouse to the terminal, for selecting text */
     const struct filter *filter;

@@ -4,8 +4,13 @@
 
 void page_open(struct page *page, const struct screen_type *screen, struct view *view)
 {
+    struct screen_settings *const settings =
+        settings_of_screen(view->options.settings, screen->name);
     *page =
-        (struct page){screen, view, xzalloc(1, MAX(screen->state_size, 1)), .list.context = page};
+        (struct page){screen, view, xzalloc(1, MAX(screen->state_size, 1)), settings,
+                      .list = {.context = page,
+                               .cursor = {.sort = settings->sort, .inverted = settings->inverted},
+                               .chosen_fields = &settings->columns}};
 }
 
 void page_clear(struct page *page)
@@ -18,6 +23,15 @@ void page_clear(struct page *page)
 
 void page_close(struct page *page)
 {
+    /* A screen about a subject starts afresh with each, so its order is not kept. */
+    const struct list_cursor *const cursor = &page->list.cursor;
+    if (cursor->is_sort_chosen && cursor->sort && page->screen->hotkey) {
+        char *const sort = xstrcopy(cursor->sort);
+        free(page->settings->sort);
+        page->settings->sort = sort;
+        page->settings->inverted = cursor->inverted;
+        page->settings->sort_changed = true;
+    }
     page_clear(page);
     map_free(&page->folds);
     list_free(&page->list);

@@ -9,7 +9,7 @@
 #include "tui/view/view.h"
 #include "tui/widgets/list.h"
 
-enum { MAX_SCREEN_KEYS = 11, MAX_BUTTONS = 16 };
+enum { MAX_SCREEN_KEYS = 11, MAX_BUTTONS = 20 };
 
 /* Only the name and `build` are required. A function that takes `selected`, the data of the list's
  * selected item, is not called while the list is empty. */
@@ -52,6 +52,7 @@ struct page {
     const struct screen_type *screen;
     struct view *view;
     void *state;
+    struct screen_settings *settings;
     struct table table; /* for a screen that shows rows */
     struct row outside; /* for a screen that shows the time outside any task */
     struct list list;   /* its context is the page */

@@ -40,7 +40,7 @@ void time_update_window(struct view *view)
     /* Once every process has ended, a recent window would be empty, so the whole life shows. */
     const bool ended = all_have_ended(view, moments[last]);
     if (ended != view->has_ended && (ended || view->window_choice == WINDOW_LIFE))
-        view->window_choice = ended ? WINDOW_LIFE : WINDOW_5_SECONDS;
+        view->window_choice = ended ? WINDOW_LIFE : view->options.settings->window;
     view->has_ended = ended;
 
     int64_t from_ns = WHOLE_LIFE;
@@ -178,6 +178,8 @@ void time_handle(struct view *view, int request)
         view->window_choice = view->window_choice == WINDOW_RESTARTED
                                   ? WINDOW_5_SECONDS
                                   : (view->window_choice + 1) % WINDOW_RESTARTED;
+        view->options.settings->window = view->window_choice;
+        view->options.settings->window_changed = true;
         break;
     case REQUEST_RESTART_WINDOW:
         view->window_choice = WINDOW_RESTARTED;

@@ -8,7 +8,10 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
     *view = (struct view){.session = session,
                           .feed = feed,
                           .location = {.scope.filter = options->filter, .screen = SCREEN_TREE},
-                          .window_choice = feed->start_ns ? WINDOW_RESTARTED : WINDOW_5_SECONDS,
+                          .window_choice =
+                              feed->start_ns ? WINDOW_RESTARTED : options->settings->window,
+                          .detail_size = options->settings->pane,
+                          .message = xstrcopy(options->first_message),
                           .restart_ns = feed->start_ns,
                           .options = *options,
                           .newest_split_key = options->by,
@@ -19,6 +22,7 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
 void view_free(struct view *view)
 {
     dialog_close(&view->dialog);
+    baseline_free(view->baseline);
     window_close(&view->window);
     MAP_EACH (struct split_choice, choice, &view->splits)
         vec_free(&choice->tried);
@@ -113,6 +117,12 @@ void view_go_back(struct view *view)
 void view_pin_path(const struct view *view, const struct path *path)
 {
     catalog_pin(&view->session->catalog, path);
+}
+
+const struct baseline *view_baseline(const struct view *view)
+{
+    const struct baseline *const baseline = view->baseline;
+    return baseline && baseline_covers(baseline, &view->location.scope) ? baseline : NULL;
 }
 
 void view_message(struct view *view, const char *message)

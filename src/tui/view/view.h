@@ -5,6 +5,7 @@
 #pragma once
 
 #include "model/data/collect.h"
+#include "model/diff/baseline.h"
 #include "model/query/slowest.h"
 #include "model/rules/summary.h"
 #include "tui/view/feed.h"
@@ -30,16 +31,6 @@ enum screen_id {
     SCREEN_WATERFALL,
     SCREENS
 };
-
-/* The window's length: fixed, the processes' whole life, or the time since the user pressed r. */
-enum window_choice {
-    WINDOW_SECOND,
-    WINDOW_5_SECONDS,
-    WINDOW_MINUTE,
-    WINDOW_LIFE,
-    WINDOW_RESTARTED
-};
-enum detail_size { DETAIL_NORMAL, DETAIL_LARGE, DETAIL_HIDDEN };
 
 /* The row, thread or instance that Why, Slowest or Waterfall shows. It holds ids and pinned paths,
  * so it stays valid when the session changes. */
@@ -105,6 +96,7 @@ struct view {
     char search[PROMPT_BYTES], task_filter[PROMPT_BYTES];
     struct map splits;            /* struct split_choice, by the path of a row */
     const char *newest_split_key; /* for exporting; or null */
+    struct baseline *baseline;    /* what the CHANGE column compares with; or null */
     enum detail_size detail_size;
     bool shows_p99_trend; /* otherwise trends show totals */
 
@@ -140,6 +132,9 @@ void view_start_sampling(struct view *view);
 /* At each moment the catalog frees the paths that no process uses. A screen must pin any path that
  * it keeps from one moment to the next. */
 void view_pin_path(const struct view *view, const struct path *path);
+
+/* The baseline, if there is one that the present scope can be compared with; or null. */
+const struct baseline *view_baseline(const struct view *view);
 
 /* The message replaces the key bar until the next key. Null clears it. */
 void view_message(struct view *view, const char *message);

@@ -98,7 +98,8 @@ void dialog_draw(struct dialog *dialog)
     draw_box((struct rect){dialog->inside.y - 1, dialog->inside.x - MARGIN, height + 2,
                            width + 2 * MARGIN},
              dialog->title,
-             dialog->chosen                 ? "Enter chooses, Esc cancels"
+             dialog->is_checklist           ? "Space shows or hides, Esc closes"
+             : dialog->chosen               ? "Enter chooses, Esc cancels"
              : dialog->top + height < lines ? "Down for more, Esc closes"
                                             : "Esc closes");
     draw_entries(dialog, dialog->inside, term_width);
@@ -121,9 +122,14 @@ static void handle(struct dialog *dialog, int request)
         dialog_chooser *const chosen = request == REQUEST_ENTER ? dialog->chosen : NULL;
         void *const context = dialog->context;
         const size_t index = (size_t)dialog->selected;
+        const int top = dialog->top;
         dialog_close(dialog);
         if (chosen)
             chosen(context, index);
+        if (dialog->is_checklist) {
+            dialog->selected = (int)index;
+            dialog->top = top;
+        }
     }
 }
 
@@ -132,6 +138,12 @@ void dialog_take_key(struct dialog *dialog, int key)
     const int request = keys_request(common_keys, key);
     const bool moves = request == REQUEST_UP || request == REQUEST_DOWN;
 
+    if (dialog->is_checklist) {
+        handle(dialog, key == ' '                   ? REQUEST_ENTER
+                       : request == REQUEST_COLUMNS ? REQUEST_BACK
+                                                    : request);
+        return;
+    }
     /* In a menu, an entry's first letter chooses it. */
     for (size_t i = 0; dialog->chosen && !moves && i < dialog->entries.count; i++) {
         if (dialog->entries.items[i].term[0] == key) {

@@ -15,6 +15,7 @@ struct dialog {
     VEC(struct dialog_entry) entries;
     dialog_chooser *chosen; /* called when the user chooses; null unless it is a menu */
     void *context;
+    bool is_checklist;  /* a menu in which Space chooses too; `chosen` opens it again */
     int selected, top;  /* the selected entry, and the first line shown */
     struct rect inside; /* the area within the border, as last drawn */
 };

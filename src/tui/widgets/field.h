@@ -39,6 +39,12 @@ struct field {
 };
 typedef VEC(struct field) field_list;
 
+/* What menus and settings call it. Only a bar has no title. */
+static inline const char *field_name(const struct field *field)
+{
+    return field->title[0] ? field->title : "BAR";
+}
+
 static inline const char *value_string(const struct field_value *value)
 {
     return value->text ? value->text : value->word.text;

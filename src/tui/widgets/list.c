@@ -70,13 +70,19 @@ static int compare_entries(const void *left, const void *right)
     return order ? order * a->direction : COMPARE(a->index, b->index);
 }
 
+void list_reset_sort(struct list *list, const char *title)
+{
+    list->cursor.sort = title;
+    list->cursor.inverted = list->cursor.is_sort_chosen = false;
+}
+
 void list_filter_and_sort(struct list *list, const char *default_sort)
 {
     struct list_cursor *const cursor = &list->cursor;
     const bool excludes = cursor->filter[0] == '!';
     const char *const filter = cursor->filter + excludes;
     if (!sorted_field(list))
-        cursor->sort = default_sort;
+        list_reset_sort(list, default_sort);
 
     const struct field *const field = sorted_field(list);
     VEC(struct sort_entry) entries = {0};
@@ -186,6 +192,7 @@ void list_sort_by(struct list *list, const struct field *field)
         list_select(list, list->selected);
     cursor->inverted = field == sorted_field(list) && !cursor->inverted;
     cursor->sort = field->title;
+    cursor->is_sort_chosen = true;
 }
 
 static void sort_by_adjacent_field(struct list *list, size_t step)
@@ -231,19 +238,37 @@ bool list_handle(struct list *list, int request)
     }
 }
 
-enum { MAX_RANK = 64 };
+const bool *list_choice_of(const struct list *list, const struct field *field)
+{
+    const char *const name = field_name(field);
+    return list->chosen_fields ? map_find(list->chosen_fields, name, strlen(name)) : NULL;
+}
+
+enum { MAX_RANK = 64, RANK_HIDDEN };
+
+/* The sorted field, and those that the user asked for, come right after rank 0. */
+static int rank_in_list(const struct list *list, const struct field *field)
+{
+    const bool *const is_wanted = list_choice_of(list, field);
+    if (!field->rank || field == sorted_field(list) || (is_wanted && *is_wanted))
+        return MIN(field->rank, 1);
+    return is_wanted || field->is_blank ? RANK_HIDDEN : MIN(field->rank, MAX_RANK);
+}
 
 /* Chooses the fields to show, and returns the width left over. Each has a space before it. */
-static int choose_fields(field_list *fields, const struct field *sorted, int room)
+static int choose_fields(struct list *list, int room)
 {
     /* A text field may grow to this width before fields of a higher rank get any room. */
     const int fair_width = room / 5;
     bool has_omitted_field = false;
 
+    int *const ranks = scratch_alloc(list->fields.count + 1, sizeof *ranks);
+    for (size_t i = 0; i < list->fields.count; i++)
+        ranks[i] = rank_in_list(list, &list->fields.items[i]);
+
     for (int rank = 0; rank <= MAX_RANK; rank++) {
-        VEC_EACH (field, fields) {
-            if (MIN(field->rank, field == sorted ? 1 : MAX_RANK) != rank ||
-                (field->is_blank && field != sorted && rank > 0))
+        VEC_EACH (field, &list->fields) {
+            if (ranks[field - list->fields.items] != rank)
                 continue;
             /* A narrow chart must not take the place of a more useful figure that did not fit. */
             if (rank > 0 && (field->width + 1 > room || (has_omitted_field && !field->get))) {
@@ -276,14 +301,13 @@ static int widen_text(field_list *fields, int room)
     return room;
 }
 
-/* Chooses the fields that fit, by rank, and sets their positions. Blank fields are left out. The
- * field `sorted`, which may be null, comes right after rank 0. */
-static void fields_lay_out(field_list *fields, const struct field *sorted, int width)
+void list_lay_out(struct list *list, int width)
 {
+    field_list *const fields = &list->fields;
     int shown = 0, stretching = 0;
     VEC_EACH (field, fields)
         field->shown_width = 0;
-    int room = widen_text(fields, choose_fields(fields, sorted, width));
+    int room = widen_text(fields, choose_fields(list, width));
     VEC_EACH (field, fields) {
         shown += field->shown_width > 0;
         stretching += field->shown_width && field->stretches;
@@ -374,7 +398,7 @@ void list_draw(struct list *list, struct rect rect, const char *empty_text)
     cursor->top = MIN(cursor->top, MAX(list->items.count, lines) - lines);
     cursor->top = CLAMP(cursor->top, MAX(list->selected + 1, lines) - lines, list->selected);
     list->rect = rect;
-    fields_lay_out(&list->fields, sorted_field(list), rect.width);
+    list_lay_out(list, rect.width);
     draw_heading(list, rect);
     if (list->selected < list->items.count) {
         struct pen line = pen_of_item(list, list->selected);

@@ -24,6 +24,7 @@ struct list_cursor {
     size_t index, top; /* of the selected item, and of the first item drawn */
     const char *sort;  /* a field's title */
     bool inverted;
+    bool is_sort_chosen; /* by the user, since the viewer started */
     char filter[PROMPT_BYTES];
 };
 
@@ -34,8 +35,9 @@ struct list {
     const void *context; /* for the fields' functions */
     size_t selected;
     struct list_cursor cursor;
-    struct map nonblank_titles; /* the titles of the fields that have had something to show */
-    struct rect rect;           /* where it was last drawn */
+    struct map nonblank_titles;      /* the titles of the fields that have had something to show */
+    const struct map *chosen_fields; /* bool, by field_name: shown or hidden; may be null */
+    struct rect rect;                /* where it was last drawn */
 };
 
 /* The keys that sort. */
@@ -61,12 +63,19 @@ const void *list_selected(const struct list *list);
 
 /* Moves or sorts. Returns whether the request was one of those. */
 bool list_handle(struct list *list, int request);
+/* Sets an order that is not the user's choice. */
+void list_reset_sort(struct list *list, const char *title);
 /* The new order takes effect at the next rebuild. */
 void list_sort_by(struct list *list, const struct field *field);
 
 /* Selects the nearest item that contains the text. A `step` of 0 starts at the selection, 1 after
  * it, and -1 searches backwards. Returns whether there was a match. */
 bool list_search(struct list *list, const char *text, int step);
+
+/* Whether the user wants a field shown or hidden. Null if that is left to the room there is. */
+const bool *list_choice_of(const struct list *list, const struct field *field);
+/* Chooses the fields that fit, and sets their positions. Drawing does so too. */
+void list_lay_out(struct list *list, int width);
 
 /* `empty_text` is shown if there are no items. */
 void list_draw(struct list *list, struct rect rect, const char *empty_text);

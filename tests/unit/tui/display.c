@@ -9,6 +9,7 @@
 
 const int screen_patience_seconds = 0;
 struct feed display_feed;
+struct settings display_settings = {.window = WINDOW_5_SECONDS};
 
 static struct viewer viewer;
 static SCREEN *curses;
@@ -23,13 +24,19 @@ void display_open(struct size size)
     curses = newterm("xterm-256color", null_device, null_device);
     cr_assert(curses, "no description of xterm-256color");
     theme_start(false, true);
-    viewer_start(&viewer, &session, &display_feed, &(struct tui_options){0});
+    viewer_start(&viewer, &session, &display_feed,
+                 &(struct tui_options){.settings = &display_settings});
     display_resize(size);
 }
 
 void display_resize(struct size size)
 {
     resize_term(size.lines, size.columns);
+    display_refresh();
+}
+
+void display_refresh(void)
+{
     viewer.view.is_stale = true;
     viewer_draw(&viewer);
 }
@@ -42,6 +49,7 @@ void display_teardown(void)
         delscreen(curses);
         fclose(null_device);
     }
+    settings_free(&display_settings);
     fixture_teardown();
 }
 

@@ -13,9 +13,12 @@
 
 /* A test may fill it before display_open. All zeros is a live feed that cannot sample. */
 extern struct feed display_feed;
+extern struct settings display_settings;
 
 void display_open(struct size size);
 void display_resize(struct size size);
+/* Draws again, after the session has changed. */
+void display_refresh(void);
 void display_teardown(void);
 
 /* An update of a process with no threads yet. It is good until the next call. */

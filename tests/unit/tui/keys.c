@@ -78,3 +78,29 @@ TEST_AT_BOTH_SIZES(tui_keys, resize_the_detail_pane)
     press("d");
     assert_is(spot_of("^─ serve").line, usual);
 }
+
+Test(tui_keys, f2_shows_and_hides_columns)
+{
+    show(SMALL, server_update());
+    expect("^ TASK .* COUNT ");
+    expect_no("^ TASK .* P99.9 ");
+    after("F2", "\\[x\\] COUNT");
+    click("\\[x\\] COUNT");
+    expect("\\[ \\] COUNT");
+    after("Down Down Down Down Down Down Down Space", "\\[x\\] P99.9");
+    after("Escape", "^ TASK .* P99.9 ");
+    expect_no("COUNT");
+    cr_assert(settings_of_screen(&display_settings, "Tree")->columns_changed);
+    after("4", "^ TASK .* COUNT ");
+    after("1 F2 End Enter F2", "^ TASK .* COUNT ");
+    expect_no("P99.9");
+    after("5 F2", "no columns to choose from");
+}
+
+Test(tui_keys, a_saved_order_by_an_unknown_column_gives_the_usual_one)
+{
+    *settings_of_screen(&display_settings, "Tree") =
+        (struct screen_settings){xstrcopy("LATER"), .inverted = true};
+    show(SMALL, server_update());
+    expect("TOTAL%%▼");
+}

@@ -127,6 +127,11 @@ static void draw_notes(const struct page *page, struct rect rect, const struct r
             draw_paragraph(
                 &rect, theme(warning_is_note(code) ? ROLE_DIM : ROLE_WARNING), "%s %s: ! explains",
                 warning_is_note(code) ? glyphs->note : glyphs->warning, warning_code(code));
+    const struct baseline *const baseline = view_baseline(page->view);
+    const double old_ns = baseline ? baseline_judge(baseline, &page->table, row).old_mean_ns : NAN;
+    if (!isnan(old_ns))
+        draw_paragraph(&rect, 0, "its mean in the baseline was %s",
+                       format_duration((uint64_t)old_ns).text);
     if (row->process_count > 1 && row->slowest_process_ns)
         draw_paragraph(&rect, 0, "slowest in %s, at %s each",
                        label_of_process(row->slowest_process, true),

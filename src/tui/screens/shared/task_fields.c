@@ -31,6 +31,34 @@ static struct field_value get_figure(const void *context, const struct field *fi
     return value;
 }
 
+static bool is_beyond_chance(struct row_change change)
+{
+    return change.verdict == VERDICT_HIGHER || change.verdict == VERDICT_LOWER;
+}
+
+double task_fields_rank_change(const void *baseline, const struct table *table,
+                               const struct row *row)
+{
+    const struct row_change change = baseline_judge(baseline, table, row);
+    return is_beyond_chance(change) ? change.percent : 0;
+}
+
+static struct field_value value_change(const struct page *page, const struct row *row)
+{
+    const struct row_change change = baseline_judge(page->view->baseline, &page->table, row);
+    if (change.verdict == VERDICT_TOO_FEW || path_kind(row->path->task)->is_instant)
+        return value_unknown();
+    if (!is_beyond_chance(change))
+        return value_text(verdict_name(change.verdict), theme(ROLE_DIM));
+    return (struct field_value){
+        change.percent < 999.5
+            ? format_short("%+.0f%%", change.percent)
+            : format_short("%s%s", format_quantity(1 + change.percent / 100).text, glyphs->times),
+        .style = theme(change.verdict == VERDICT_HIGHER ? ROLE_WARNING : ROLE_RUNNING)};
+}
+
+FIELD_GETTER(get_change, struct row, row, value_change(context, row))
+
 /* The time that a row's bar stands for. */
 static double bar_ns(const struct table *table, const struct row *row)
 {
@@ -234,6 +262,12 @@ void task_fields_add(struct page *page, const char *title, field_drawer *draw_na
         if (column == column_before_bar)
             vec_push(fields, (struct field){"", "", COLS >= WIDE_SCREEN ? 10 : 4, 11, true,
                                             .draw = draw_bar});
+        if (column == column_with_key("mean") && view_baseline(page->view))
+            vec_push(fields,
+                     (struct field){CHANGE_TITLE,
+                                    "How its mean differs from the baseline's, if beyond chance",
+                                    (int)strlen(verdict_name(VERDICT_VANISHED)), 2,
+                                    .get = get_change, .is_measured = true});
     }
     add_trend(page);
 

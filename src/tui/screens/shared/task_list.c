@@ -74,6 +74,20 @@ const struct column *tasks_sort_column(const char *title, const struct column *f
     return fallback;
 }
 
+/* The user's choice comes first, then --sort, then the saved order if its column exists. */
+static void choose_sort(struct page *page, enum shape shape, const char *title)
+{
+    const struct list_cursor *const cursor = &page->list.cursor;
+    const struct column *const option = page->view->options.sort;
+    const char *const sort = cursor->sort ? cursor->sort : "";
+    const bool exists = strcmp(sort, title) == 0 || tasks_sort_column(sort, NULL) ||
+                        (strcmp(sort, CHANGE_TITLE) == 0 && view_baseline(page->view));
+    if (option && !(exists && cursor->is_sort_chosen))
+        list_reset_sort(&page->list, option == &columns[0] ? title : option->title);
+    else if (!exists)
+        list_reset_sort(&page->list, shape == SHAPE_FLAT ? "SELF%" : "TOTAL%");
+}
+
 void tasks_build(struct page *page, enum shape shape, const char *title, field_drawer *draw_name)
 {
     struct view *const view = page->view;
@@ -81,10 +95,7 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
     struct list_cursor *const cursor = &page->list.cursor;
     if (view->to_select.path)
         tasks_select(page, view->to_select.path);
-    if (!cursor->sort && view->options.sort)
-        cursor->sort = view->options.sort == &columns[0] ? title : view->options.sort->title;
-    else if (!cursor->sort)
-        cursor->sort = shape == SHAPE_FLAT ? "SELF%" : "TOTAL%";
+    choose_sort(page, shape, title);
 
     const struct table_options options = {
         shape,
@@ -92,6 +103,8 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
         .search_spans = true,
         .sort = tasks_sort_column(cursor->sort, &columns[0]),
         .inverted = cursor->inverted,
+        .sort_value = strcmp(cursor->sort, CHANGE_TITLE) == 0 ? task_fields_rank_change : NULL,
+        .sort_context = view->baseline,
         .hides_redundant_barriers = true,
         .ranks_requests = true,
         .split = {split_key_for, view, COLS * 2 / 5 - 4, glyphs->ellipsis}};

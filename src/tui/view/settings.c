@@ -1,0 +1,18 @@
+#include "tui/view/settings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct screen_settings *settings_of_screen(struct settings *settings, const char *name)
+{
+    return map_get(&settings->screens, name, strlen(name), sizeof(struct screen_settings));
+}
+
+void settings_free(struct settings *settings)
+{
+    MAP_EACH (struct screen_settings, screen, &settings->screens) {
+        free(screen->sort);
+        map_free(&screen->columns);
+    }
+    map_free(&settings->screens);
+}
