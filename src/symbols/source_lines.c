@@ -50,11 +50,6 @@ line_index lines_read(Dwarf *dwarf, const char **split_file)
     return index;
 }
 
-static const char *without_directory(const char *path)
-{
-    return path ? basename(path) : NULL;
-}
-
 /* Moves `scope` to the function or block directly in it that holds the address. */
 static bool enter_scope(Dwarf_Die *scope, uint64_t address, unsigned nesting)
 {
@@ -96,6 +91,7 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
     Dwarf_Files *files = NULL;
     dwarf_getsrcfiles(&unit, &files, NULL);
     struct source_line *last = lines;
+    last->directory = string_attribute(&unit, DW_AT_comp_dir);
     const char *outer = NULL;
     while (enter_scope(&scope, address, 0)) {
         const char *const symbol = string_attribute(&scope, DW_AT_linkage_name);
@@ -105,16 +101,15 @@ size_t lines_at(const line_index *index, uint64_t address, struct source_line li
         outer = name ? name : outer;
         if (dwarf_tag(&scope) != DW_TAG_inlined_subroutine || is_part)
             continue;
-        last->file = without_directory(
-            dwarf_filesrc(files, number_attribute(&scope, DW_AT_call_file), NULL, NULL));
+        last->file = dwarf_filesrc(files, number_attribute(&scope, DW_AT_call_file), NULL, NULL);
         last->line = (int)number_attribute(&scope, DW_AT_call_line);
         if (!name || last == lines + MAX_INLINED - 1)
             return (size_t)(last - lines) + 1;
-        *++last = (struct source_line){.inlined = name};
+        *++last = (struct source_line){.inlined = name, .directory = lines->directory};
     }
     /* The line entries of discarded functions overlap real code there, so give no line. */
     Dwarf_Line *const line = address < range->dropped_end ? NULL : dwarf_getsrc_die(&unit, address);
     if (line && dwarf_lineno(line, &last->line) == 0)
-        last->file = without_directory(dwarf_linesrc(line, NULL, NULL));
+        last->file = dwarf_linesrc(line, NULL, NULL);
     return (size_t)(last - lines) + 1;
 }

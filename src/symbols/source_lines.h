@@ -17,8 +17,9 @@ typedef VEC(struct unit_range) line_index;
 
 /* A function, and the line in it that an address belongs to. The strings belong to the DWARF. */
 struct source_line {
-    const char *inlined; /* the symbol or name of an inlined function; null for the outermost */
-    const char *file;    /* without its directory; or null */
+    const char *inlined;   /* the symbol or name of an inlined function; null for the outermost */
+    const char *file;      /* or null */
+    const char *directory; /* where the compiler ran, to which `file` may be relative; or null */
     int line;
 };
 

@@ -127,6 +127,14 @@ const struct path *catalog_path(struct catalog *catalog, const struct path_key *
     return path;
 }
 
+const struct path *catalog_set_source(struct catalog *catalog, const struct path *path,
+                                      const char *source)
+{
+    if (source && *source && !path->source)
+        catalog->by_id.items[path->id - 1]->source = catalog_name(catalog, source, SIZE_MAX);
+    return path;
+}
+
 const struct path *catalog_group(struct catalog *catalog, const struct path *row_path,
                                  const char *key, enum group_type type, const char *value)
 {
@@ -154,7 +162,7 @@ const struct path *catalog_adopt(struct catalog *catalog, const struct path *pat
     key.domain = catalog_name(catalog, key.domain, SIZE_MAX);
     key.name = catalog_name(catalog, key.name, SIZE_MAX);
     key.wait = catalog_wait(catalog, key.wait);
-    return catalog_path(catalog, &key);
+    return catalog_set_source(catalog, catalog_path(catalog, &key), path->source);
 }
 
 void catalog_free(struct catalog *catalog)

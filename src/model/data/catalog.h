@@ -24,6 +24,9 @@ struct catalog {
 const char *catalog_name(struct catalog *catalog, const char *text, size_t length);
 /* The key's names and paths must be this catalog's. */
 const struct path *catalog_path(struct catalog *catalog, const struct path_key *key);
+/* Gives a function's path a copy of `source`, unless that is null or it has one. Returns it. */
+const struct path *catalog_set_source(struct catalog *catalog, const struct path *path,
+                                      const char *source);
 /* The path of a row's group. Only a GROUP_OF_VALUE needs the value. */
 const struct path *catalog_group(struct catalog *catalog, const struct path *row_path,
                                  const char *key, enum group_type type, const char *value);

@@ -41,6 +41,7 @@ void catalog_mark_path(struct catalog *catalog, const struct path *path)
         catalog_mark_name(catalog, path->title);
         catalog_mark_name(catalog, path->key.wait.object);
         catalog_mark_name(catalog, path->key.wait.detail);
+        catalog_mark_name(catalog, path->source);
         catalog_mark_path(catalog, path->key.link);
         catalog_mark_path(catalog, path->own);
         catalog_mark_path(catalog, path->merged);
@@ -85,6 +86,8 @@ void catalog_mark_update(struct catalog *catalog, const struct update *update)
         catalog_mark_path(catalog, span->path);
     VEC_EACH (slow, &update->slow)
         catalog_mark_slow(catalog, slow);
+    VEC_EACH (sample, &update->samples)
+        catalog_mark_path(catalog, sample->stack);
 }
 
 static void sweep(struct catalog *catalog)

@@ -73,7 +73,8 @@ struct path {
     bool repeats_name, repeats_domain;
     bool is_pinned; /* see catalog_pin */
 
-    const char *title; /* its name on a screen */
+    const char *title;  /* its name on a screen */
+    const char *source; /* of a function: the full name of the file in its location; or null */
 };
 
 static inline const struct kind_traits *path_kind(const struct path *path)

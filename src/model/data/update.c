@@ -60,7 +60,7 @@ void update_clear(struct update *update)
         free(span->metadata);
     VEC_EACH (slow, &update->slow)
         slow_free(slow);
-    update->slow.count = 0;
+    update->slow.count = update->samples.count = 0;
     update->changes.count = update->buckets.count = update->batches.count = update->spans.count = 0;
     snapshot_free(&update->snapshot);
     update->snapshot = (struct snapshot){0};
@@ -74,6 +74,7 @@ void update_free(struct update *update)
     vec_free(&update->batches);
     vec_free(&update->spans);
     vec_free(&update->slow);
+    vec_free(&update->samples);
 }
 
 #define DUPLICATE_ITEMS(vec)         \

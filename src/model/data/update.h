@@ -8,7 +8,7 @@
 
 #include "model/data/catalog.h"
 #include "model/data/metadata.h"
-#include "model/data/stats.h"
+#include "model/data/stack_sample.h"
 #include "model/data/warning.h"
 #include "util/units.h"
 
@@ -171,7 +171,8 @@ struct update {
     histogram buckets;
     VEC(struct span_batch) batches;
     VEC(struct span) spans;
-    slow_instances slow; /* those that are new, or have gained descendants */
+    slow_instances slow;   /* those that are new, or have gained descendants */
+    stack_samples samples; /* in any order; `changes` has their sums */
 };
 
 /* A consumer of updates. It gets those of a moment, then the moment itself, even if it had none. */
@@ -226,6 +227,13 @@ static inline uint64_t slow_duration_ns(const struct slow_instance *slow)
 static inline struct totals slow_totals(const struct slow_instance *slow)
 {
     return (struct totals){1, slow_duration_ns(slow), slow->measures};
+}
+
+/* The instance itself, in the form of its descendants. */
+static inline struct slow_span slow_as_span(const struct slow_instance *slow)
+{
+    return (struct slow_span){slow->path, slow->thread_name, slow->begin_ns, slow->end_ns,
+                              .thread = slow->thread};
 }
 
 struct slow_instance slow_copy(const struct slow_instance *slow);

@@ -139,5 +139,6 @@ void apply_update(struct process *process, const struct update *update)
     add_spans(process, update);
     VEC_EACH (slow, &update->slow)
         slow_store_add(&process->slow, slow);
+    sample_store_add(&process->samples, &update->samples);
     mark_stuck_tasks(process, snapshot);
 }

@@ -27,6 +27,7 @@ void process_free(struct process *process)
         interval_free(interval);
     vec_free(&process->history);
     slow_store_free(&process->slow);
+    sample_store_free(&process->samples);
     identity_free(&process->identity);
     free(process);
 }
@@ -48,6 +49,9 @@ void process_mark(const struct process *process, struct catalog *catalog)
         catalog_mark_snapshot(catalog, &interval->snapshot);
     MAP_EACH (const struct slow_instance, slow, &process->slow.by_id)
         catalog_mark_slow(catalog, slow);
+    MAP_EACH (const stack_samples, list, &process->samples.by_thread)
+        VEC_EACH (sample, list)
+            catalog_mark_path(catalog, sample->stack);
 }
 
 struct thread *process_thread(const struct process *process, uint32_t id)

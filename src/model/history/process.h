@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/history/interval.h"
+#include "model/history/sample_store.h"
 #include "model/history/slow_store.h"
 #include "model/history/thread.h"
 
@@ -18,6 +19,7 @@ struct process {
     struct map threads; /* struct thread, by id; EXITED_THREADS comes first */
     VEC(struct interval) history;
     struct slow_store slow;
+    struct sample_store samples;
     struct accumulator *accumulator; /* the session's */
     bool has_summed_histograms;      /* see SUMMED_HISTOGRAMS */
     /* Each path's sum over all threads, so that most queries need not visit every thread. */

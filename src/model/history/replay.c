@@ -58,6 +58,20 @@ static void add_spans(struct update *update, const struct track *track, struct s
         vec_push(&update->batches, batch);
 }
 
+static void add_samples(struct update *update, const struct sample_store *store,
+                        struct period times)
+{
+    MAP_EACH (const stack_samples, list, &store->by_thread) {
+        const stack_samples found =
+            sample_store_find(store, list->items->thread, times.from_ns, times.to_ns, 0);
+        VEC_EACH (sample, &found) {
+            const struct stack_sample part = sample_clip(*sample, times.from_ns, times.to_ns);
+            if (part.count)
+                vec_push(&update->samples, part);
+        }
+    }
+}
+
 static void replay_interval(const struct session *session, const struct process *process,
                             const struct interval *interval, struct period period,
                             struct map *progress, const struct sink *sink)
@@ -93,6 +107,7 @@ static void replay_interval(const struct session *session, const struct process 
     MAP_EACH (const struct slow_instance, slow, &process->slow.by_id)
         if (period_has(times, slow->end_ns))
             vec_push(&update.slow, slow_copy(slow));
+    add_samples(&update, &process->samples, times);
     sink->update(sink->context, &update);
     update_free(&update);
 }

@@ -27,12 +27,12 @@ struct session {
     problem_list problems;
     unsigned clear_count; /* of calls to session_clear, which outdate the sums in windows */
 
-    VEC(const struct period *) pinned;  /* of open windows; trimming keeps their ends */
-    int64_t keep_spans_ns;              /* the user is viewing spans up to here; or TIME_MAX */
-    size_t history_budget, span_budget; /* in bytes */
-    int64_t keep_dead_ns;               /* a dead process is not merged sooner than this */
-    bool is_long_running;               /* see session_set_long_running */
-    bool has_summed_histograms;         /* see SUMMED_HISTOGRAMS */
+    VEC(const struct period *) pinned; /* of open windows; trimming keeps their ends */
+    int64_t keep_spans_ns;             /* the user is viewing spans up to here; or TIME_MAX */
+    size_t history_budget, span_budget, sample_budget; /* in bytes */
+    int64_t keep_dead_ns;       /* a dead process is not merged sooner than this */
+    bool is_long_running;       /* see session_set_long_running */
+    bool has_summed_histograms; /* see SUMMED_HISTOGRAMS */
 };
 
 /* The session must not move afterwards. */
@@ -51,6 +51,8 @@ struct sink session_sink(struct session *session);
 
 /* Brings memory back within the budgets. The sink calls it at each moment. Defined in trim.c. */
 void session_trim(struct session *session);
+/* The part of that which concerns timed samples. Defined in trim_samples.c. */
+void session_trim_samples(struct session *session);
 
 /*
  * Sends all history up to the end of the period to the sink. Spans are sent only for the period,

@@ -137,4 +137,5 @@ void session_trim(struct session *session)
     downsample_history(session);
     trim_spans(session);
     trim_slow(session);
+    session_trim_samples(session);
 }

@@ -67,13 +67,13 @@ static void advance(struct sampled_thread *thread, int64_t time_ns)
         if (state == RUN_READY)
             thread->schedstat.ready_ns += (uint64_t)thread->tracker.period_ns;
         if (thread->sleep.stack)
-            samples_add(thread, thread->sleep.stack, state);
+            samples_add(thread, thread->sleep.stack, state, sample_ns);
         else if (state == RUN_BLOCKED || thread->sleep.is_woken)
-            samples_add_without_stack(thread, tasks_find(&thread->id, sample_ns), state);
+            samples_add_without_stack(thread, tasks_find(&thread->id, sample_ns), state, sample_ns);
         else if (state == RUN_READY)
-            samples_add_preempted(thread, tasks_find(&thread->id, sample_ns));
+            samples_add_preempted(thread, tasks_find(&thread->id, sample_ns), sample_ns);
         else if (!thread->ring.includes_kernel)
-            samples_add_in_kernel(thread, tasks_find(&thread->id, sample_ns));
+            samples_add_in_kernel(thread, tasks_find(&thread->id, sample_ns), sample_ns);
     }
 }
 
@@ -179,16 +179,16 @@ static void sample_with_switches(struct sampled_thread *thread)
 }
 
 /* Counts a tick polled as running, unless the perf ring brings a sample for it. */
-static void add_polled_running(struct sampled_thread *thread, struct task_at task)
+static void add_polled_running(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
     struct task_samples *const seen = samples_of_task(thread, task);
     if (!thread->ring.page) {
-        samples_add_without_stack(thread, task, RUN_ON_CPU);
+        samples_add_without_stack(thread, task, RUN_ON_CPU, time_ns);
     } else if (!thread->ring.includes_kernel && ++seen->unmatched_ticks > 0 &&
                thread->tracker.ran_ns > thread->tracker.period_ns) {
         seen->unmatched_ticks--;
         thread->tracker.ran_ns -= thread->tracker.period_ns;
-        samples_add_in_kernel(thread, task);
+        samples_add_in_kernel(thread, task, time_ns);
     }
 }
 
@@ -205,13 +205,13 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
 {
     const struct path *const sleep_stack = thread->sleep.stack;
     if (sleep_stack && poll->was_blocked && poll->is_blocked && !poll->has_switched) {
-        samples_add(thread, sleep_stack, RUN_BLOCKED);
+        samples_add(thread, sleep_stack, RUN_BLOCKED, tick * thread->tracker.period_ns);
         return;
     }
     const int64_t period_ns = thread->tracker.period_ns;
     const bool was_polled_at_tick = poll->is_timely && tick == poll->last_tick;
-    const struct task_at task =
-        tasks_find(&thread->id, was_polled_at_tick ? poll->time_ns : tick * period_ns);
+    const int64_t time_ns = was_polled_at_tick ? poll->time_ns : tick * period_ns;
+    const struct task_at task = tasks_find(&thread->id, time_ns);
     const int64_t asleep_ns = samples_of_task(thread, task)->asleep_ns;
     const bool task_sleeps = asleep_ns != 0;
 
@@ -229,13 +229,13 @@ static void add_polled_tick(struct sampled_thread *thread, const struct thread_p
         sleep_stack &&
         (was_polled_at_tick || (!poll->has_switched && task.path == thread->sleep.task.path));
     if (state == RUN_ON_CPU)
-        add_polled_running(thread, task);
+        add_polled_running(thread, task, time_ns);
     else if (state == RUN_BLOCKED && is_this_sleep)
-        samples_add(thread, sleep_stack, state);
+        samples_add(thread, sleep_stack, state, time_ns);
     else if (state == RUN_READY && thread->ring.page && poll->time_ns - asleep_ns > RECENT_SLEEP_NS)
-        samples_add_preempted(thread, task);
+        samples_add_preempted(thread, task, time_ns);
     else
-        samples_add_without_stack(thread, task, state);
+        samples_add_without_stack(thread, task, state, time_ns);
 }
 
 /* Adds what is new in the thread's schedstat. Returns false if it had not been read before. */
@@ -298,7 +298,7 @@ static void count_first_sample_without_stack(struct sampled_thread *thread)
     perf_cancel_first_sample(&thread->ring);
     if (thread->first_sample_ns)
         samples_add_without_stack(thread, tasks_find(&thread->id, thread->first_sample_ns),
-                                  RUN_ON_CPU);
+                                  RUN_ON_CPU, thread->first_sample_ns);
     thread->first_sample_ns = 0;
 }
 

@@ -298,6 +298,7 @@ void sampler_remove(struct sampler *sampler, struct segment *segment)
     space_free(&process->space);
     map_free(&process->access.outer_tids);
     map_free(&process->sums);
+    vec_free(&process->samples);
     map_remove(&sampler->processes, process);
 }
 

@@ -34,11 +34,12 @@ struct sampled_process {
     struct task_source tasks;
     struct address_space space;
     struct process_access access;
-    struct map threads;   /* struct sampled_thread, by serial */
-    struct map sums;      /* struct totals since the last update, by struct sample_key */
-    uint64_t jit_cursor;  /* how many events of the JIT log have been read */
-    int64_t listed_ns;    /* when its threads were last listed at the present rate, or zero */
-    bool is_perf_refused; /* at the present rate */
+    struct map threads;    /* struct sampled_thread, by serial */
+    struct map sums;       /* struct totals since the last update, by struct sample_key */
+    stack_samples samples; /* the same samples, with their times */
+    uint64_t jit_cursor;   /* how many events of the JIT log have been read */
+    int64_t listed_ns;     /* when its threads were last listed at the present rate, or zero */
+    bool is_perf_refused;  /* at the present rate */
 };
 
 struct sample_key {
@@ -63,6 +64,7 @@ struct sampled_thread {
     int64_t listed_ns;             /* when it was last among its process's threads */
     int64_t next_visit_ns;         /* a thread in a long sleep is left alone until then */
     const struct path *last_stack; /* or null */
+    size_t newest_sample;          /* where in its process's `samples` it last added one */
     struct map tasks;              /* struct task_samples, for each task that it was seen in */
 
     struct perf_ring ring;

@@ -114,35 +114,50 @@ const struct path *samples_stack_with_holder(const struct sampled_thread *thread
         (struct wait){*name ? name : status.name, task, holder, .type = WAIT_ON_MUTEX});
 }
 
-static struct totals one_sample(const struct sampled_thread *thread, enum run_state state)
+static void count_sample(struct sampled_thread *thread, const struct path *stack,
+                         enum run_state state, int64_t time_ns)
 {
-    const uint64_t ns = (uint64_t)thread->tracker.period_ns;
-    return (struct totals){1, ns,
-                           .measures = {.measured_ns = ns,
-                                        .ready_ns = state == RUN_READY ? ns : 0,
-                                        .blocked_ns = state == RUN_BLOCKED ? ns : 0}};
+    const struct stack_sample sample = {stack,
+                                        time_ns,
+                                        (uint32_t)thread->tracker.period_ns,
+                                        1,
+                                        thread->id.serial,
+                                        state == RUN_READY     ? SAMPLE_READY
+                                        : state == RUN_BLOCKED ? SAMPLE_BLOCKED
+                                                               : SAMPLE_RUNNING};
+    const struct sample_key key = {stack, sample.thread};
+    const struct totals totals = sample_totals(&sample);
+    totals_add(MAP_GET(struct totals, &thread->process->sums, key), &totals);
+
+    stack_samples *const all = &thread->process->samples;
+    if (thread->newest_sample < all->count &&
+        sample_extend(&all->items[thread->newest_sample], &sample))
+        return;
+    thread->newest_sample = all->count;
+    vec_push(all, sample);
 }
 
-static void add_to_sums(struct sampled_thread *thread, const struct path *stack,
-                        struct totals totals)
+static void count_preempted(struct sampled_thread *thread, struct task_samples *seen,
+                            const struct path *stack)
 {
-    const struct sample_key key = {stack, thread->id.serial};
-    if (totals.count)
-        totals_add(MAP_GET(struct totals, &thread->process->sums, key), &totals);
+    VEC_EACH (time_ns, &seen->preempted)
+        count_sample(thread, stack, RUN_READY, *time_ns);
+    vec_free(&seen->preempted);
 }
 
-void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state)
+void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state,
+                 int64_t time_ns)
 {
-    add_to_sums(thread, stack, one_sample(thread, state));
+    count_sample(thread, stack, state, time_ns);
     thread->last_stack = stack;
 }
 
 void samples_add_without_stack(struct sampled_thread *thread, struct task_at task,
-                               enum run_state state)
+                               enum run_state state, int64_t time_ns)
 {
     const bool is_sleep = state == RUN_BLOCKED || thread->sleep.is_woken;
     samples_add(thread, pseudo_stack(thread, task, is_sleep ? STACK_SLEEP_UNSEEN : STACK_NONE),
-                state);
+                state, time_ns);
 }
 
 void samples_add_record(struct sampled_thread *thread, const struct perf_record *record,
@@ -156,40 +171,36 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
         seen->unmatched_faults = MIN(seen->unmatched_faults + 1, MAX_UNMATCHED_FAULTS);
         return;
     }
-    samples_add(thread, stack, RUN_ON_CPU);
-    add_to_sums(thread, stack, seen->preempted);
-    seen->preempted = (struct totals){0};
+    count_preempted(thread, seen, stack);
+    samples_add(thread, stack, RUN_ON_CPU, time_ns);
     seen->running_stack = stack;
     seen->unmatched_ticks -= !thread->ring.has_switches;
 }
 
 /* Each sampled fault stands for a period, so faults explain no more time than they have taken. */
-void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task)
+void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
     struct task_samples *const seen = samples_of_task(thread, task);
     const bool is_fault = seen->unmatched_faults > 0;
     seen->unmatched_faults -= is_fault;
     samples_add(thread, is_fault ? seen->fault_stack : pseudo_stack(thread, task, STACK_IN_KERNEL),
-                RUN_ON_CPU);
+                RUN_ON_CPU, time_ns);
 }
 
-void samples_add_preempted(struct sampled_thread *thread, struct task_at task)
+void samples_add_preempted(struct sampled_thread *thread, struct task_at task, int64_t time_ns)
 {
     struct task_samples *const seen = samples_of_task(thread, task);
-    const struct totals one = one_sample(thread, RUN_READY);
     if (seen->running_stack)
-        add_to_sums(thread, seen->running_stack, one);
+        count_sample(thread, seen->running_stack, RUN_READY, time_ns);
     else
-        totals_add(&seen->preempted, &one);
+        vec_push(&seen->preempted, time_ns);
 }
 
 void samples_flush_preempted(struct sampled_thread *thread)
 {
-    MAP_EACH (struct task_samples, seen, &thread->tasks) {
+    MAP_EACH (struct task_samples, seen, &thread->tasks)
         if (seen->preempted.count)
-            add_to_sums(thread, pseudo_stack(thread, seen->task, STACK_NONE), seen->preempted);
-        seen->preempted = (struct totals){0};
-    }
+            count_preempted(thread, seen, pseudo_stack(thread, seen->task, STACK_NONE));
 }
 
 void samples_move_to_update(struct sampled_process *process, struct update *update)
@@ -209,6 +220,8 @@ void samples_move_to_update(struct sampled_process *process, struct update *upda
                           key->stack, &(struct stats){.totals = *totals, .min_ns = NO_MIN});
     }
     map_free(&process->sums);
+    vec_append(&update->samples, process->samples.items, process->samples.count);
+    vec_free(&process->samples);
 }
 
 void samples_mark_paths(void *sampler, struct catalog *catalog)

@@ -1,6 +1,6 @@
 /*
  * Takes a thread's stacks, and counts each sample under the best stack that is known for it. The
- * sums wait in the thread's process until the next update.
+ * samples wait in the thread's process until the next update.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 struct task_samples {
     struct task_at task;
     const struct path *running_stack; /* of its last running sample */
-    struct totals preempted;          /* ready samples that wait for a `running_stack` */
+    VEC(int64_t) preempted;           /* times of ready samples that wait for a `running_stack` */
     const struct path *fault_stack;   /* of its last sampled page fault */
     int unmatched_faults; /* sampled page faults that no sample in the kernel has used yet */
     int unmatched_ticks;  /* ticks polled as running, less the running samples that were counted */
@@ -27,21 +27,23 @@ const struct path *samples_stack_with_holder(const struct sampled_thread *thread
                                              const struct thread_wait *wait,
                                              const struct path *stack);
 
-void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state);
+void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state,
+                 int64_t time_ns);
 /* Counts the sample under STACK_NONE, or under STACK_SLEEP_UNSEEN if it belongs to a sleep. */
 void samples_add_without_stack(struct sampled_thread *thread, struct task_at task,
-                               enum run_state state);
+                               enum run_state state, int64_t time_ns);
 /* Takes a RING_SAMPLE or a RING_PAGE_FAULT. */
 void samples_add_record(struct sampled_thread *thread, const struct perf_record *record,
                         int64_t time_ns);
 /* For a running sample that the kernel left out, because it fell in the kernel's own code. */
-void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task);
+void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task, int64_t time_ns);
 /* The kernel gives no stack at a preemption, so this uses the task's last running stack. */
-void samples_add_preempted(struct sampled_thread *thread, struct task_at task);
+void samples_add_preempted(struct sampled_thread *thread, struct task_at task, int64_t time_ns);
 /* Counts under STACK_NONE the preempted samples whose task has had no running stack. */
 void samples_flush_preempted(struct sampled_thread *thread);
 
-/* Adds the sums to the update as changes, and sets the stack of each thread in its snapshot. */
+/* Adds the samples and their sums to the update, and sets the stack of each thread in its snapshot.
+ */
 void samples_move_to_update(struct sampled_process *process, struct update *update);
 /* Marks the paths that a struct sampler refers to, so that the catalog does not free them. */
 void samples_mark_paths(void *sampler, struct catalog *catalog);

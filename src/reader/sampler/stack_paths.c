@@ -101,7 +101,8 @@ const struct path *stack_paths_add(struct stack_paths *paths, struct task_at tas
     for (size_t i = count; i-- > 0;) {
         const struct path *const callee =
             add_within_limit(paths, path, names.items[i].location, names.items[i].function);
-        path = callee ? callee : add_function(paths, path, "", STACK_TOO_MANY);
+        path = callee ? catalog_set_source(paths->catalog, callee, names.items[i].source)
+                      : add_function(paths, path, "", STACK_TOO_MANY);
         if (!callee) {
             paths->too_many++;
             break;

@@ -206,6 +206,13 @@ static const char *intern(struct loaded_code *code, char *text)
     return copy;
 }
 
+static char *full_name_of(const struct source_line *line)
+{
+    return line->file[0] == '/' || !line->directory
+               ? xprintf("%.1024s", line->file)
+               : xprintf("%.1024s/%.1024s", line->directory, line->file);
+}
+
 static void look_up_names(struct loaded_code *code, uint64_t address, frame_names *names)
 {
     const char *const module = intern(code, xstrcopy(basename(code->map.path)));
@@ -215,7 +222,7 @@ static void look_up_names(struct loaded_code *code, uint64_t address, frame_name
         dwarf_frame_info(cfi, NULL, NULL, &is_signal_return);
     free(cfi);
     if (is_signal_return) {
-        vec_push(names, (struct frame_name){module, STACK_SIGNAL});
+        vec_push(names, (struct frame_name){module, .function = STACK_SIGNAL});
         return;
     }
 
@@ -227,11 +234,12 @@ static void look_up_names(struct loaded_code *code, uint64_t address, frame_name
                            : function ? xstrcopy(functions_name(&code->module->functions, function))
                                       : xprintf(*module == '[' ? "%s" : "[%s]", module);
         /* Screens recognise libc's functions by their location, so that is always the module. */
-        const char *const location =
-            line->file && line->line > 0 && !location_is_libc(module)
-                ? intern(code, xprintf("%.255s:%d", line->file, line->line))
-                : module;
-        vec_push(names, (struct frame_name){location, intern(code, name)});
+        struct frame_name frame = {module, .function = intern(code, name)};
+        if (line->file && line->line > 0 && !location_is_libc(module)) {
+            frame.location = intern(code, xprintf("%.255s:%d", basename(line->file), line->line));
+            frame.source = intern(code, full_name_of(line));
+        }
+        vec_push(names, frame);
     }
 }
 
@@ -253,5 +261,6 @@ void space_name_address(struct address_space *space, uint64_t address, int64_t t
     const char *const file = code && code->map.path ? basename(code->map.path) : NULL;
     const char *const name = generated_name(&space->generated, address, time_ns);
     const char *const unnamed = file ? STACK_UNREADABLE_FILE : STACK_GENERATED;
-    vec_push(names, (struct frame_name){file ? file : "generated code", name ? name : unnamed});
+    vec_push(names, (struct frame_name){file ? file : "generated code",
+                                        .function = name ? name : unnamed});
 }

@@ -11,6 +11,7 @@
 /* One function of a call stack. Its location is "file.c:12", or else the name of its module. */
 struct frame_name {
     const char *location, *function;
+    const char *source; /* the full name of the location's file; or null */
 };
 
 typedef VEC(struct frame_name) frame_names;

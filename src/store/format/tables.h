@@ -74,7 +74,8 @@
       "substr(name, instr(name, ', in ') + 5, length(name) - instr(name, ', in ') - 5) END") \
     X(wait_id, "INTEGER", 3, "NULL") \
     X(wait_outcome, "TEXT", 3, "NULL") \
-    X(wait_is_output, "INTEGER", 3, "NULL")
+    X(wait_is_output, "INTEGER", 3, "NULL") \
+    X(source, "TEXT", 3, "NULL")
 
 #define PROBLEM_COLUMNS(X) \
     X(moment, "INTEGER", 2, "") \
@@ -215,6 +216,14 @@
     X(offset_ns, "INTEGER", 2, "") \
     X(duration_ns, "INTEGER", 2, "")
 
+#define STACK_SAMPLE_COLUMNS(X) \
+    X(thread, "INTEGER", 3, "") \
+    X(stack, "INTEGER REFERENCES facet", 3, "") \
+    X(state, "TEXT", 3, "") \
+    X(offset_ns, "INTEGER", 3, "") \
+    X(period_ns, "INTEGER", 3, "") \
+    X(count, "INTEGER", 3, "")
+
 #define COUNTER_COLUMNS(X) \
     X(domain, "TEXT", 1, "") \
     X(name, "TEXT", 1, "") \
@@ -247,6 +256,7 @@
     X(TABLE_FACET_SPAN, facet_span, FACET_SPAN_COLUMNS, 2, "sample", false) \
     X(TABLE_SLOW, slow, SLOW_COLUMNS, 2, "sample", false) \
     X(TABLE_SLOW_SPAN, slow_span, SLOW_SPAN_COLUMNS, 2, "sample", false) \
+    X(TABLE_STACK_SAMPLE, stack_sample, STACK_SAMPLE_COLUMNS, 3, "sample", false) \
     X(TABLE_LIST_PART, list_part, LIST_PART_COLUMNS, 2, "list", false) \
     X(TABLE_THREAD, thread, THREAD_COLUMNS, 1, NULL, true) \
     X(TABLE_OPEN_TASK, open_task, OPEN_COLUMNS, 1, NULL, true) \

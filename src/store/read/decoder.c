@@ -27,13 +27,16 @@ static const struct path *path_if_any(const struct decoder *decoder, struct sql_
 }
 
 static void add_path(struct decoder *decoder, enum recording_table table,
-                     const struct path_key *key)
+                     const struct path_key *key, const char *source)
 {
     /* A facet may be deeper than a task, since it may be a whole call stack beneath one. */
     const bool is_facet = table == TABLE_FACET;
     const uint32_t max_depth = is_facet ? 4 * LIMIT_PATH_DEPTH : LIMIT_PATH_DEPTH;
     const bool is_valid_kind = key->kind < KINDS_WITH_FACETS && (key->kind >= KINDS) == is_facet;
-    const struct path *const path = is_valid_kind ? catalog_path(decoder->catalog, key) : NULL;
+    const struct path *const path =
+        is_valid_kind
+            ? catalog_set_source(decoder->catalog, catalog_path(decoder->catalog, key), source)
+            : NULL;
     if (!path || MAX(path->depth, path->merged->depth) > max_depth)
         input_fail(decoder->input, "a path makes no sense");
 
@@ -62,7 +65,8 @@ void decoder_load_new_paths(struct decoder *decoder)
                                     .kind = (uint16_t)kind_named(sql_to_text(row.kind)),
                                     .domain = decoder_name(decoder, row.domain),
                                     .name = decoder_name(decoder, row.name),
-                                    .clock = sql_to_unsigned(row.clock)});
+                                    .clock = sql_to_unsigned(row.clock)},
+                 NULL);
     INPUT_EACH (union facet_row, row, decoder->input, TABLE_FACET, decoder->last_facet + 1,
                 INT64_MAX) {
         const struct path *const caller = path_if_any(decoder, row.parent, true);
@@ -75,7 +79,8 @@ void decoder_load_new_paths(struct decoder *decoder)
                                .clock = sql_to_unsigned(row.clock),
                                .group_type = sql_to_integer(row.is_overflow) ? GROUP_OVERFLOW
                                                                              : GROUP_OF_VALUE,
-                               .wait = wait_of(decoder, &row)});
+                               .wait = wait_of(decoder, &row)},
+            sql_to_text(row.source));
     }
 }
 
@@ -303,4 +308,23 @@ void decoder_read_slow(const struct decoder *decoder, int64_t sample, struct upd
     }
     read_slow_spans(decoder, sample, &indexes, update);
     map_free(&indexes);
+}
+
+void decoder_read_stack_samples(const struct decoder *decoder, int64_t sample, int64_t until_ns,
+                                stack_samples *samples)
+{
+    INPUT_EACH (union stack_sample_row, row, decoder->input, TABLE_STACK_SAMPLE, sample, sample) {
+        struct stack_sample read = {
+            decoder_path(decoder, row.stack, true), time_at_offset(until_ns, row.offset_ns),
+            (uint32_t)sql_clamp(row.period_ns, 1, INT32_MAX),
+            (uint32_t)sql_clamp(row.count, 1, INT32_MAX), .thread = sql_to_unsigned(row.thread)};
+        while (read.state < SAMPLE_STATES &&
+               strcmp(sample_state_name(read.state), sql_to_text(row.state)) != 0)
+            read.state++;
+        if (!read.stack || read.stack->key.kind != KIND_FUNCTION || read.state == SAMPLE_STATES ||
+            sample_last_ns(&read) > TIME_MAX)
+            input_fail(decoder->input, "a sample of a stack makes no sense");
+        else
+            vec_push(samples, read);
+    }
 }

@@ -33,6 +33,8 @@ void decoder_read_state(struct decoder *decoder, int64_t id, union sample_row *s
 void decoder_read_changes(const struct decoder *decoder, int64_t sample, struct update *update);
 void decoder_read_spans(struct decoder *decoder, int64_t sample, struct update *update);
 void decoder_read_slow(const struct decoder *decoder, int64_t sample, struct update *update);
+void decoder_read_stack_samples(const struct decoder *decoder, int64_t sample, int64_t until_ns,
+                                stack_samples *samples);
 void decoder_free_open_task_cache(struct decoder *decoder);
 
 /* Appends one change, and leaves its path null. */

@@ -105,6 +105,8 @@ static bool read_update(struct recording *recording, size_t index, struct update
         else if (!input->error)
             mark_spans_missing(update, moment[-1].time_ns);
         decoder_read_slow(&recording->decoder, id, update);
+        decoder_read_stack_samples(&recording->decoder, id, update->snapshot.until_ns,
+                                   &update->samples);
     }
     input_end(input);
     return found && !input->error;

@@ -80,6 +80,47 @@ static const char slow_samples_sql[] =
     " WINDOW same AS (PARTITION BY process, path)) "
     "WHERE place <= 3 OR last = newest ORDER BY last";
 
+/* Finds the samples of process ?1, up to the id ?2, whose intervals reach into the time from ?3. */
+static const char covering_samples_sql[] =
+    "SELECT id, until_ns FROM (SELECT id, until_ns FROM sample WHERE process = ?1 AND id <= ?2"
+    " ORDER BY id DESC LIMIT 8) WHERE until_ns >= ?3";
+
+/* So that a seek stays quick, only this many of the slowest instances get their stacks. */
+enum { MAX_SLOW_WITH_STACKS = 64 };
+
+struct covering_sample {
+    int64_t id, until_ns;
+};
+
+struct loaded_slow {
+    int64_t process, sample, begin_ns;
+    uint64_t duration_ns;
+};
+
+typedef VEC(struct loaded_slow) loaded_slow_list;
+
+static void add_stacks_of_slow(const struct decoder *decoder, loaded_slow_list *list,
+                               const struct map *updates)
+{
+    struct map seen = {0}; /* ids of samples */
+    vec_sort_by(slow, list, DESCENDING(slow->duration_ns));
+    list->count = MIN(list->count, MAX_SLOW_WITH_STACKS);
+    VEC_EACH (slow, list) {
+        numbers found = DATABASE_QUERY(decoder->input, covering_samples_sql, slow->process,
+                                       slow->sample, slow->begin_ns);
+        NUMBERS_EACH (struct covering_sample, sample, &found) {
+            bool *const is_read = MAP_GET(bool, &seen, sample->id);
+            if (!*is_read)
+                decoder_read_stack_samples(
+                    decoder, sample->id, CLAMP(sample->until_ns, 0, TIME_MAX),
+                    &MAP_FIND(struct update, updates, slow->process)->samples);
+            *is_read = true;
+        }
+        vec_free(&found);
+    }
+    map_free(&seen);
+}
+
 struct slow_sample {
     int64_t process, sample;
 };
@@ -88,11 +129,21 @@ struct slow_sample {
 static void add_slow(const struct decoder *decoder, int64_t last_sample, const struct map *updates)
 {
     numbers found = DATABASE_QUERY(decoder->input, slow_samples_sql, last_sample);
+    loaded_slow_list loaded = {0};
     NUMBERS_EACH (struct slow_sample, slow, &found) {
         struct update *const update = MAP_FIND(struct update, updates, slow->process);
-        if (update)
-            decoder_read_slow(decoder, slow->sample, update);
+        if (!update)
+            continue;
+        size_t i = update->slow.count;
+        decoder_read_slow(decoder, slow->sample, update);
+        for (; i < update->slow.count; i++)
+            vec_push(&loaded, (struct loaded_slow){slow->process, slow->sample,
+                                                   update->slow.items[i].begin_ns,
+                                                   slow_duration_ns(&update->slow.items[i])});
     }
+    if (decoder->input->version >= 3)
+        add_stacks_of_slow(decoder, &loaded, updates);
+    vec_free(&loaded);
     vec_free(&found);
 }
 

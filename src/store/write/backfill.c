@@ -1,6 +1,6 @@
 #include "store/write/backfill.h"
 
-enum { SPAN_BYTES = 30, ID_BYTES = 10, RUN_BYTES = 40, STACK_BYTES = 120 };
+enum { SPAN_BYTES = 30, ID_BYTES = 10, RUN_BYTES = 40, STACK_BYTES = 120, TIMED_SAMPLE_BYTES = 40 };
 
 static int64_t span_bytes(const struct span *span)
 {
@@ -14,6 +14,11 @@ int64_t span_batch_bytes(const struct update *update, const struct span_batch *b
     for (size_t i = 0; i < batch->span_count; i++)
         size += span_bytes(&update->spans.items[batch->first_span + i]);
     return size;
+}
+
+int64_t timed_sample_bytes(const struct update *update)
+{
+    return (int64_t)update->samples.count * TIMED_SAMPLE_BYTES;
 }
 
 /* Adds the bytes of the spans to `by_tier`, and returns the bytes of the stacks. */
@@ -35,6 +40,8 @@ int64_t backfill_bytes(const struct backfill *backfill)
     int64_t size = estimate_bytes(backfill, by_tier);
     for (int tier = 0; tier < TIERS; tier++)
         size += by_tier[tier];
+    VEC_EACH (owned, &backfill->updates)
+        size += timed_sample_bytes(&(*owned)->update);
     return size;
 }
 
@@ -47,6 +54,7 @@ struct backfill_writer {
     const struct backfill *backfill;
     struct encoder *encoder;
     int64_t budget[TIERS]; /* the bytes that each tier may still take */
+    int64_t sample_budget; /* the same for timed samples */
     struct span_cursor cursor;
 };
 
@@ -140,6 +148,18 @@ static bool add_stacks(struct backfill_writer *state, const struct update *updat
     return true;
 }
 
+static bool add_timed_samples(struct backfill_writer *state, const struct update *update)
+{
+    VEC_EACH (sample, &update->samples) {
+        if ((state->sample_budget -= TIMED_SAMPLE_BYTES) < 0)
+            break;
+        encoder_write_stack_sample(state->encoder, &state->cursor, sample);
+        if (!writer_flush_if_needed(state->encoder->writer))
+            return false;
+    }
+    return true;
+}
+
 struct sample_of_process {
     int64_t process; /* its identity's id */
     struct span_cursor cursor;
@@ -154,7 +174,8 @@ static numbers samples_at(struct db_writer *writer, int64_t time_ns)
         " ORDER BY id DESC LIMIT 1), 0)) "
         "SELECT from_hex(uid), sample.id, until_ns,"
         " (SELECT max(seq) + 1 FROM run WHERE sample = sample.id),"
-        " (SELECT max(seq) + 1 FROM facet_span WHERE sample = sample.id) "
+        " (SELECT max(seq) + 1 FROM facet_span WHERE sample = sample.id),"
+        " (SELECT max(seq) + 1 FROM stack_sample WHERE sample = sample.id) "
         "FROM sample CROSS JOIN process ON process.id = sample.process WHERE sample.id >"
         " coalesce((SELECT last_sample FROM moment WHERE id = (SELECT id FROM earlier)), 0)"
         " AND sample.id <= (SELECT last_sample FROM moment WHERE id = (SELECT id + 1 FROM earlier))"
@@ -168,12 +189,16 @@ void backfill_write(const struct backfill *backfill, struct encoder *encoder, in
     const int64_t stack_bytes = estimate_bytes(backfill, state.budget);
     const bool stacks_fit = stack_bytes <= max_bytes;
     max_bytes -= stacks_fit ? stack_bytes : 0;
+    VEC_EACH (owned, &backfill->updates)
+        state.sample_budget += stacks_fit ? timed_sample_bytes(&(*owned)->update) : 0;
+    state.sample_budget = CLAMP(max_bytes, 0, state.sample_budget);
+    max_bytes -= state.sample_budget;
     for (int tier = TIERS; tier-- > 0; max_bytes -= state.budget[tier])
         state.budget[tier] = CLAMP(max_bytes, 0, state.budget[tier]);
 
     struct map by_process = {0};
     VEC_EACH (owned, &backfill->updates)
-        if ((*owned)->update.spans.count || (*owned)->update.changes.count)
+        if (update_has_timeline(&(*owned)->update) || (*owned)->update.changes.count)
             *MAP_GET(const struct update *, &by_process, (*owned)->identity.id) = &(*owned)->update;
 
     /* A process has no sample if cap/compact.c has merged it with other dead processes. */
@@ -185,7 +210,8 @@ void backfill_write(const struct backfill *backfill, struct encoder *encoder, in
             continue;
         state.cursor = sample->cursor;
         encoder->last_backfilled_sample = sample->cursor.sample;
-        if (!add_spans(&state, *update) || (stacks_fit && !add_stacks(&state, *update)))
+        if (!add_spans(&state, *update) || (stacks_fit && !add_stacks(&state, *update)) ||
+            !add_timed_samples(&state, *update))
             break;
     }
     encoder_release_paths(encoder);

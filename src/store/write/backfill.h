@@ -17,8 +17,10 @@ struct backfill {
 };
 
 /* Estimates of the space that the data would take in a file. */
+int64_t timed_sample_bytes(const struct update *update);
 int64_t backfill_bytes(const struct backfill *backfill);
 int64_t span_batch_bytes(const struct update *update, const struct span_batch *batch);
 
-/* Writes up to `max_bytes`: stacks first, and then the longest spans. The rest stay missing. */
+/* Writes up to `max_bytes`: stacks first, their times next, then the longest spans. The rest stay
+ * missing. */
 void backfill_write(const struct backfill *backfill, struct encoder *encoder, int64_t max_bytes);

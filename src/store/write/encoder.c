@@ -94,7 +94,8 @@ struct sql_value encoder_path_id(struct encoder *encoder, const struct path *pat
                                      .wait_detail = sql_text(key->wait.detail),
                                      .wait_id = sql_nonzero(key->wait.id),
                                      .wait_outcome = sql_text(wait_outcome_name(key->wait.outcome)),
-                                     .wait_is_output = sql_nonzero(key->wait.is_output)};
+                                     .wait_is_output = sql_nonzero(key->wait.is_output),
+                                     .source = sql_text(path->source)};
         *id = intern_row(encoder, TABLE_FACET, row.all);
     } else {
         const union path_row row = {.parent = parent,
@@ -372,6 +373,20 @@ void encoder_write_run(struct encoder *encoder, struct span_cursor *cursor,
     writer_add_to(writer, TABLE_RUN, cursor->sample, run, row.all);
 }
 
+void encoder_write_stack_sample(struct encoder *encoder, struct span_cursor *cursor,
+                                const struct stack_sample *sample)
+{
+    const union stack_sample_row row = {.thread = sql_integer(sample->thread),
+                                        .stack = encoder_path_id(encoder, sample->stack),
+                                        .state = sql_text(sample_state_name(sample->state)),
+                                        .offset_ns =
+                                            sql_integer(sample->time_ns - cursor->until_ns),
+                                        .period_ns = sql_integer(sample->period_ns),
+                                        .count = sql_integer(sample->count)};
+    writer_add_to(encoder->writer, TABLE_STACK_SAMPLE, cursor->sample, cursor->next_stack_sample++,
+                  row.all);
+}
+
 static void write_slow(struct encoder *encoder, int64_t sample, const struct update *update)
 {
     int64_t span_count = 0;
@@ -433,6 +448,8 @@ void encoder_write(struct encoder *encoder, const struct update *update)
     struct span_cursor cursor = {sample, .until_ns = update->snapshot.until_ns};
     VEC_EACH (batch, &update->batches)
         encoder_write_run(encoder, &cursor, update, batch);
+    VEC_EACH (each, &update->samples)
+        encoder_write_stack_sample(encoder, &cursor, each);
     write_slow(encoder, sample, update);
     /* An entry that sums up dead processes (`folded_count`) may still have further updates. */
     if (update->snapshot.state != PROCESS_ALIVE && !update->identity->folded_count)

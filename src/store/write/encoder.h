@@ -35,11 +35,13 @@ void change_row_free(union change_row *row);
 
 /* Where the next spans of a sample (a stored update) go. A run is a stored batch of spans. */
 struct span_cursor {
-    int64_t sample, until_ns, next_run, next_facet_span;
+    int64_t sample, until_ns, next_run, next_facet_span, next_stack_sample;
 };
 
-/* These two add to a sample that has been written. */
+/* These add to a sample that has been written. */
 void encoder_write_change(struct encoder *encoder, int64_t sample, int64_t seq,
                           const struct update *update, const struct change *change);
 void encoder_write_run(struct encoder *encoder, struct span_cursor *cursor,
                        const struct update *update, const struct span_batch *batch);
+void encoder_write_stack_sample(struct encoder *encoder, struct span_cursor *cursor,
+                                const struct stack_sample *sample);

@@ -90,6 +90,10 @@ static void narrow_ended(const struct excerpt *excerpt, const struct process *pr
         if (is_shown(excerpt, slow->path) &&
             scope_has_thread_id(excerpt->scope, process, slow->thread))
             vec_push(&part->slow, *slow);
+    VEC_EACH (sample, &whole->samples)
+        if (is_shown(excerpt, sample->stack) &&
+            scope_has_thread_id(excerpt->scope, process, sample->thread))
+            vec_push(&part->samples, *sample);
 }
 
 static void on_update(void *context, const struct update *update)
@@ -114,6 +118,7 @@ static void on_update(void *context, const struct update *update)
     vec_free(&part.batches);
     vec_free(&part.spans);
     vec_free(&part.slow);
+    vec_free(&part.samples);
 }
 
 static void on_moment(void *context, int64_t time_ns)

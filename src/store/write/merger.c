@@ -15,8 +15,9 @@ struct merged_track {
 struct merged_process {
     struct owned_update *owned;
     struct map sums;
-    struct map tracks; /* struct merged_track */
-    struct map slow;   /* struct slow_instance, by id */
+    struct map tracks;  /* struct merged_track */
+    struct map samples; /* stack_samples, by thread */
+    struct map slow;    /* struct slow_instance, by id */
 };
 
 /* Widens a gap to include another. Either may be empty. */
@@ -42,6 +43,15 @@ static void add_spans(struct merged_process *merged, const struct update *update
             else if (!path_is_facet(span->path))
                 gap_add(&track->lost, (struct gap){span->begin_ns, span->end_ns, 1});
         }
+    }
+}
+
+static void add_samples(struct merged_process *merged, const struct update *update)
+{
+    VEC_EACH (sample, &update->samples) {
+        stack_samples *const list = MAP_GET(stack_samples, &merged->samples, sample->thread);
+        if (!list->count || !sample_extend(vec_last(list), sample))
+            vec_push(list, *sample);
     }
 }
 
@@ -77,6 +87,8 @@ void merger_add(struct merger *merger, const struct update *update, unsigned par
                             update, change);
     if (parts & (MERGE_STATISTICS | MERGE_SPANS))
         add_spans(merged, update, parts & MERGE_SPANS);
+    if (parts & MERGE_SPANS)
+        add_samples(merged, update);
 }
 
 static struct owned_update *finish_process(struct merged_process *merged)
@@ -95,6 +107,11 @@ static struct owned_update *finish_process(struct merged_process *merged)
     }
     MAP_EACH (const struct slow_instance, slow, &merged->slow)
         vec_push(&update->slow, *slow);
+    MAP_EACH (stack_samples, list, &merged->samples) {
+        vec_append(&update->samples, list->items, list->count);
+        vec_free(list);
+    }
+    map_free(&merged->samples);
     map_free(&merged->slow);
     change_sums_free(&merged->sums);
     map_free(&merged->tracks);

@@ -23,8 +23,8 @@ struct merger {
 /* The parts of an update that can be merged. */
 enum merger_part {
     MERGE_STATISTICS = 1, /* all but spans and stacks; spans left out count as missing */
-    MERGE_SPANS = 2,
-    MERGE_STACKS = 4, /* the changes of sampled functions */
+    MERGE_SPANS = 2,      /* and timed samples */
+    MERGE_STACKS = 4,     /* the changes of sampled functions */
 };
 
 void merger_add(struct merger *merger, const struct update *update, unsigned parts);
@@ -33,6 +33,12 @@ void merger_add(struct merger *merger, const struct update *update, unsigned par
 owned_updates merger_take(struct merger *merger);
 void owned_updates_free(owned_updates *updates);
 void merger_free(struct merger *merger);
+
+/* Whether the update has anything for MERGE_SPANS. */
+static inline bool update_has_timeline(const struct update *update)
+{
+    return update->spans.count || update->samples.count;
+}
 
 static inline bool change_is_stack(const struct change *change)
 {

@@ -177,7 +177,7 @@ static void on_update(void *context, const struct update *update)
         return;
     }
     merger_add(&recorder->statistics, update, MERGE_STATISTICS | MERGE_STACKS);
-    if (update->spans.count)
+    if (update_has_timeline(update))
         merger_add(&recorder->spans, update, MERGE_SPANS);
 }
 

@@ -62,6 +62,21 @@ struct change *add_instances(struct update *update, const struct path *path, uin
         &(struct stats){{count, .sum_ns = count * ns}, ns, ns, .histogram = {&bucket, 1, 1}});
 }
 
+const struct path *function_named(const struct path *parent, const char *name)
+{
+    return path_of(parent, KIND_FUNCTION, "a.c:1", name);
+}
+
+void add_timed_samples(struct update *update, const struct path *stack, enum sample_state state,
+                       int64_t first_ns, uint32_t count)
+{
+    const uint32_t thread = update->snapshot.threads.items[0].id;
+    const struct stack_sample sample = {stack, first_ns, SAMPLE_PERIOD, count, thread, state};
+    vec_push(&update->samples, sample);
+    update_add_change(update, thread, stack,
+                      &(struct stats){sample_totals(&sample), .min_ns = NO_MIN});
+}
+
 void apply(const struct update *update)
 {
     session_sink(&session).update(&session, update);

@@ -29,6 +29,12 @@ struct update *new_update(uint64_t process, int64_t second, uint32_t thread);
 /* Ends so many instances on the update's first thread, each of `ns`. */
 struct change *add_instances(struct update *update, const struct path *path, uint64_t count,
                              uint64_t ns);
+/* A function of the file "a.c", beneath its caller or its task. */
+const struct path *function_named(const struct path *parent, const char *name);
+#define SAMPLE_PERIOD (SECOND / 100)
+/* Adds equal samples on the update's first thread, with their times and their sum. */
+void add_timed_samples(struct update *update, const struct path *stack, enum sample_state state,
+                       int64_t first_ns, uint32_t count);
 /* Gives the update and its moment to the session. */
 void apply(const struct update *update);
 /* The same, and moves the window to the whole life so far. */

@@ -71,7 +71,7 @@ static void copy_triggers(struct database *input, struct db_writer *writer)
 
 static void take_spans(void *merger, const struct update *update)
 {
-    if (merger && update->spans.count)
+    if (merger && update_has_timeline(update))
         merger_add(merger, update, MERGE_SPANS);
 }
 

@@ -52,7 +52,8 @@ static const struct path *with_own_name(struct downsampler *downsampler, const s
     key.parent = key.parent && path_is_facet(key.parent) ? with_own_name(downsampler, key.parent)
                                                          : output_path(downsampler, key.parent);
     key.link = output_path(downsampler, key.link);
-    return catalog_path(downsampler->catalog, &key);
+    return catalog_set_source(downsampler->catalog, catalog_path(downsampler->catalog, &key),
+                              path->source);
 }
 
 static void warn_of_merged_name(struct appender *output, enum kind kind)

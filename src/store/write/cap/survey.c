@@ -22,6 +22,21 @@ static void note_name(struct survey *survey, const struct path *path, struct tot
     surveyed->weight = amount_add(surveyed->weight, amount_add(totals.sum_ns, totals.count));
 }
 
+/* A very long instance, such as a main loop, would claim the samples of every moment. */
+static void note_slow(struct survey *survey, const struct slow_instance *slow)
+{
+    enum { MAX_MOMENTS = 8 };
+    const size_t first =
+        vec_partition_point(moment, &survey->moments, moment->time_ns < slow->begin_ns);
+    if (survey->moments.count - first > MAX_MOMENTS)
+        return;
+    for (size_t i = first; i <= survey->moments.count; i++) {
+        struct surveyed_moment *const moment =
+            i < survey->moments.count ? &survey->moments.items[i] : &survey->next_moment;
+        moment->slowest_ns = MAX(moment->slowest_ns, slow_duration_ns(slow));
+    }
+}
+
 static void on_update(void *context, const struct update *update)
 {
     struct survey *const survey = context;
@@ -42,6 +57,10 @@ static void on_update(void *context, const struct update *update)
         survey->next_moment.span_bytes[batch->tier] += size;
         survey->span_bytes += size;
     }
+    survey->next_moment.sample_bytes += timed_sample_bytes(update);
+    survey->span_bytes += timed_sample_bytes(update);
+    VEC_EACH (slow, &update->slow)
+        note_slow(survey, slow);
 }
 
 static void on_moment(void *context, int64_t time_ns)
@@ -95,6 +114,21 @@ static int64_t take_bytes(int64_t *left_bytes, int64_t wanted_bytes)
     return taken;
 }
 
+/* Starts each moment's budget with its samples, or with zero. Returns the sum. */
+static int64_t budget_slow_samples(struct survey *survey, int64_t max_bytes)
+{
+    VEC(struct surveyed_moment *) ranked = {0};
+    VEC_EACH (moment, &survey->moments)
+        vec_push(&ranked, moment)[0]->span_budget = 0;
+    vec_sort_by(moment, &ranked, !(*moment)->overlaps_trigger, DESCENDING((*moment)->slowest_ns));
+    int64_t left_bytes = max_bytes;
+    VEC_EACH (moment, &ranked)
+        if ((*moment)->overlaps_trigger || (*moment)->slowest_ns)
+            (*moment)->span_budget = take_bytes(&left_bytes, (*moment)->sample_bytes);
+    vec_free(&ranked);
+    return max_bytes - left_bytes;
+}
+
 void survey_set_span_budgets(struct survey *survey, const trigger_list *triggers,
                              int64_t total_bytes)
 {
@@ -105,15 +139,17 @@ void survey_set_span_budgets(struct survey *survey, const trigger_list *triggers
              i < survey->moments.count && (!i || moments[i - 1].time_ns <= trigger->last_ns); i++)
             moments[i].overlaps_trigger = true;
     }
-    VEC_EACH (moment, &survey->moments)
-        moment->span_budget = 0;
+    total_bytes -= budget_slow_samples(survey, total_bytes / 2);
     for (int tier = TIERS; tier-- > 0;)
         for (size_t i = survey->moments.count; i-- > 0;)
             if (moments[i].overlaps_trigger)
                 moments[i].span_budget += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
-    for (size_t i = survey->moments.count; i-- > 0;)
+    for (size_t i = survey->moments.count; i-- > 0;) {
+        if (!moments[i].span_budget)
+            moments[i].span_budget = take_bytes(&total_bytes, moments[i].sample_bytes);
         for (int tier = 0; tier < TIERS && !moments[i].overlaps_trigger; tier++)
             moments[i].span_budget += take_bytes(&total_bytes, moments[i].span_bytes[tier]);
+    }
 }
 
 void survey_free(struct survey *survey)

@@ -9,6 +9,8 @@
 struct surveyed_moment {
     int64_t time_ns;
     int64_t span_bytes[TIERS]; /* estimates */
+    int64_t sample_bytes;      /* the same for timed samples */
+    uint64_t slowest_ns;       /* of the slow instances that were running, the longest */
     bool overlaps_trigger;     /* an instance that fired a trigger was running */
     int64_t span_budget;       /* the bytes that its spans may take */
 };
@@ -24,7 +26,7 @@ struct survey {
     struct surveyed_moment next_moment; /* being summed */
     struct map names;                   /* by flat path (a name without ancestors) */
     struct map processes;               /* struct moment_range, by identity id */
-    int64_t span_bytes;
+    int64_t span_bytes;                 /* with timed samples */
 };
 
 struct sink survey_sink(struct survey *survey);
@@ -41,8 +43,9 @@ bool survey_keeps_name(const struct survey *survey, const struct path *path,
                        int64_t category_bytes);
 
 /*
- * Divides `total_bytes` among the moments' spans. Spans from the time of a trigger come first,
- * longest first. The newest spans come next.
+ * Divides `total_bytes` among the moments' spans. Timed samples from the time of a trigger or
+ * a slow instance come first, and may take half. Spans from the time of a trigger come next,
+ * longest first, and then the newest spans and samples.
  */
 void survey_set_span_budgets(struct survey *survey, const trigger_list *triggers,
                              int64_t total_bytes);

@@ -86,7 +86,7 @@ static void finalize_poll(const struct flight_recorder *flight, struct buffered_
             continue;
         VEC_EACH (change, &update->changes)
             free(change->metadata);
-        update->changes.count = 0;
+        update->changes.count = update->samples.count = 0;
     }
     poll->backfill.complete_from_ns = is_wanted ? from_ns : 0;
     poll->is_final = true;
