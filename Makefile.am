@@ -120,6 +120,7 @@ include $(srcdir)/tests/stress/local.mk
 include $(srcdir)/tests/programs/local.mk
 include $(srcdir)/tests/clients/local.mk
 include $(srcdir)/tests/runtimes/local.mk
+include $(srcdir)/tests/nvtx/local.mk
 include $(srcdir)/tests/fuzz/local.mk
 
 # make check-unit [FILTER='suite/test*']: the unit tests, which start no process.

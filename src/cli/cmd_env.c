@@ -1,5 +1,6 @@
 /* itt-top exec runs a program with the collector's variables set, and itt-top env prints them. */
 #include <errno.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "cli/setup.h"
@@ -18,6 +19,9 @@ int command_exec(const struct options *options)
                  options->operands[0]);
     free(error);
 
+    /* This outlasts the exec, so it also serves a program that never loads the collector. */
+    if (options->allow_ptrace)
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
     VEC_EACH (variable, &variables)
         putenv(*variable);
     vec_free(&variables);

@@ -210,6 +210,8 @@ static const struct option_info option_table[] = {
      "have COMMAND collect ITT's sync calls"},
     {0, "standby", NULL, NO_VIEWER, VALUE_FLAG, AT(standby),
      "collect only while a viewer is attached"},
+    {0, "allow-ptrace", NULL, NO_VIEWER, VALUE_FLAG, AT(allow_ptrace),
+     "let your other processes inspect COMMAND"},
     {0, "slow", "COUNT", FOR(REPORT), VALUE_COUNT, AT(slow_count),
      "add each row's slowest instances"},
     {'f', "format", "FORMAT", FOR(REPORT) | FOR(DIFF), VALUE_FORMAT, 0, "what to write (text)"},

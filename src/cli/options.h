@@ -35,7 +35,7 @@ struct options {
     size_t operand_count;
     char **launch_argv; /* The program after "--", or null. */
     pids pids;
-    bool demo, all, wait, whole_life, locks, standby, force, plain, dry_run, no_mouse;
+    bool demo, all, wait, whole_life, locks, standby, allow_ptrace, force, plain, dry_run, no_mouse;
     bool follow;                 /* From --follow or -n. */
     bool ascii, color;           /* From the options, or else the locale and NO_COLOR. */
     bool dir_given, delay_given; /* False if the default applies. */

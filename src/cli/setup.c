@@ -35,6 +35,12 @@ char *setup_find_file(const char *file)
     return found;
 }
 
+const char *setup_other_tool(const char *variable)
+{
+    const char *const tool = getenv(variable);
+    return tool && *tool && strcmp(basename(tool), COLLECTOR_FILE) != 0 ? tool : NULL;
+}
+
 strings setup_variables(const struct options *options)
 {
     strings variables = {0};
@@ -58,11 +64,13 @@ strings setup_variables(const struct options *options)
         vec_push(&variables, xstrcopy("ITT_TOP_STANDBY=1"));
     else if (getenv("ITT_TOP_STANDBY"))
         vec_push(&variables, xstrcopy("ITT_TOP_STANDBY=0"));
+    if (options->allow_ptrace)
+        vec_push(&variables, xstrcopy("ITT_TOP_PTRACE=1"));
 
-    /* Another tool's JIT profiler is left in place. */
-    const char *const profiler = getenv(JIT_VARIABLE);
-    if (!profiler || !*profiler || strcmp(basename(profiler), COLLECTOR_FILE) == 0)
+    if (!setup_other_tool(JIT_VARIABLE))
         vec_push(&variables, xprintf(JIT_VARIABLE "=%s", collector));
+    if (!setup_other_tool(NVTX_LIBRARY_VARIABLE))
+        vec_push(&variables, xprintf(NVTX_LIBRARY_VARIABLE "=%s", collector));
     free(collector);
     return variables;
 }

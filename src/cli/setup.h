@@ -5,9 +5,13 @@
 
 #define COLLECTOR_FILE "libitt-top-collector.so"
 #define DEMO_FILE "itt-top-demo"
+#define NVTX_LIBRARY_VARIABLE "NVTX_INJECTION64_PATH"
 
 /* Returns the absolute path of one of those files, or null after an error message. */
 char *setup_find_file(const char *file);
+
+/* The library that the variable names here, unless that is our collector; or null. */
+const char *setup_other_tool(const char *variable);
 
 /* Returns NAME=value for each variable that a target needs; or none after an error message. */
 strings setup_variables(const struct options *options);

@@ -39,7 +39,10 @@ collector_sources = \
 	src/collector/sources/itt/runtimes/openmp.c src/collector/sources/itt/runtimes/openmp.h \
 	src/collector/sources/itt/runtimes/registry.c \
 	src/collector/sources/itt/runtimes/registry.h \
-	src/collector/sources/itt/runtimes/sync_calls.c src/collector/sources/itt/task_calls.c
+	src/collector/sources/itt/runtimes/sync_calls.c src/collector/sources/itt/task_calls.c \
+	src/collector/sources/nvtx/injection.c src/collector/sources/nvtx/names.c \
+	src/collector/sources/nvtx/names.h src/collector/sources/nvtx/protocol.h \
+	src/collector/sources/nvtx/ranges.c src/collector/sources/nvtx/ranges.h
 
 collector_sources += src/util/parse.c src/util/parse.h
 

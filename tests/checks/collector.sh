@@ -9,7 +9,8 @@ fail() {
 
 collector=libitt-top-collector.so
 exported=$(nm -D --defined-only --format=just-symbols $collector | LC_ALL=C sort | xargs)
-[ "$exported" = 'Initialize NotifyEvent __itt_api_init' ] || fail "the collector exports: $exported"
+nvtx='InitializeInjectionNvtx2 InitializeInjectionNvtxExtension'
+[ "$exported" = "Initialize $nvtx NotifyEvent __itt_api_init" ] || fail "the collector exports: $exported"
 
 needed=$(readelf -d $collector | sed -n 's/.*NEEDED.*\[\(.*\)\]/\1/p' | grep -vE '^(ld-|lib(asan|ubsan))')
 [ "$needed" = libc.so.6 ] || fail "the collector needs: $needed"

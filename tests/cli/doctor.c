@@ -203,6 +203,9 @@ Test(doctor, a_collector_that_needs_a_newer_glibc)
            "libitt-top-collector.so");
     assert_says("env INTEL_LIBITTNOTIFY64=$PWD/libitt-top-collector.so " WAITS("begin d a"),
                 "needs a newer glibc than the process has: 2.99", "build the collector");
+    assert_has(run("cp $BUILD/itt-top . && ./itt-top doctor script").out,
+               "script cannot load the collector, which needs a newer glibc");
+    assert_has(run("./itt-top report -- script 'begin d a'").err, "needs a newer glibc");
 }
 
 Test(doctor, an_ended_process_may_have_left_its_last_state)

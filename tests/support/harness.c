@@ -54,6 +54,7 @@ void harness_setup(void)
     setenv("TMPDIR", scratch, 1);
     setenv("XDG_CONFIG_HOME", text("%s/config", scratch), 1);
     unsetenv("INTEL_LIBITTNOTIFY64");
+    unsetenv("NVTX_INJECTION64_PATH");
     unsetenv("NO_COLOR");
     signal(SIGPIPE, SIG_IGN);
 }

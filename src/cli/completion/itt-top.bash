@@ -76,8 +76,8 @@ _itt_top()
             report) choices="$sources $tables --format --output --slow" ;;
             record) choices="$sources --output --force --when --max-size" ;;
             diff) choices='--format --output --domain --task --by --metric --fail-above --min-count --whole-life' ;;
-            exec) choices='--locks --standby' ;;
-            env) choices='--plain --locks --standby' ;;
+            exec) choices='--locks --standby --allow-ptrace' ;;
+            env) choices='--plain --locks --standby --allow-ptrace' ;;
             clean) choices=--dry-run ;;
         esac
         choices+=' --dir --ascii --color --help --version'

@@ -155,25 +155,33 @@ static struct diagnosis examine_missing_segment(struct examined_process *process
     return diagnosis;
 }
 
-static struct diagnosis examine_missing_collector(struct examined_process *process)
+static bool uses_api(struct examined_process *process, const struct task_api *api)
 {
-    const char *const library = get_variable(process, ITT_LIBRARY_VARIABLE);
-    char *const obstacle =
-        executable_obstacle(format_short("/proc/%d/exe", process->pid).text, false);
-    if (obstacle)
-        return (struct diagnosis){DIAGNOSIS_FAULT, obstacle};
-    bool has_itt = false;
     VEC_EACH (file, &process->mapped_files)
-        has_itt = has_itt || executable_has_itt(reachable_path(process, *file));
-    if (!has_itt)
-        return (struct diagnosis){
-            library ? DIAGNOSIS_NOT_YET : DIAGNOSIS_FAULT,
-            xstrcopy("has no ITT in the program or its libraries. " NO_ITT_ADVICE)};
+        if (executable_uses(reachable_path(process, *file), api))
+            return true;
+    return false;
+}
+
+static char *glibc_obstacle(struct examined_process *process, const char *library)
+{
+    const char *libc = find_mapped(process, "/libc.so.6");
+    libc = libc ? libc : find_mapped(process, "/libc-2.");
+    char *const collector = xstrcopy(reachable_path(process, library));
+    char *const obstacle =
+        executable_glibc_obstacle(collector, libc ? reachable_path(process, libc) : NULL);
+    free(collector);
+    return obstacle;
+}
+
+/* Says why the process's calls of this API cannot reach the collector, or returns null. */
+static char *api_obstacle(struct examined_process *process, const struct task_api *api)
+{
+    const char *const library = get_variable(process, api->variable);
     if (!library)
-        return DIAGNOSIS(FAULT,
-                         "has no collector loaded, because %s is not set; start "
-                         "it with 'itt-top exec -- %s ...'",
-                         ITT_LIBRARY_VARIABLE, process->name);
+        return xprintf("has no collector loaded, because %s is not set; start it with 'itt-top "
+                       "exec -- %s ...'",
+                       api->variable, process->name);
 
     const char *wrong = NULL;
     if (!strstr(library, COLLECTOR_FILE))
@@ -181,22 +189,32 @@ static struct diagnosis examine_missing_collector(struct examined_process *proce
     else if (strchr(library, '/') && access(reachable_path(process, library), R_OK) != 0)
         wrong = "does not exist where it runs";
     if (wrong)
-        return DIAGNOSIS(FAULT, "has %s set wrong: %s %s; start it with 'itt-top exec -- %s ...'",
-                         ITT_LIBRARY_VARIABLE, library, wrong, process->name);
+        return xprintf("has %s set wrong: %s %s; unset it, and start the program with 'itt-top "
+                       "exec -- %s ...'",
+                       api->variable, library, wrong, process->name);
+    return glibc_obstacle(process, library);
+}
 
-    const char *libc = find_mapped(process, "/libc.so.6");
-    libc = libc ? libc : find_mapped(process, "/libc-2.");
-    const int needed = executable_glibc_version(reachable_path(process, library));
-    const int present = libc ? executable_glibc_version(reachable_path(process, libc)) : 0;
-    if (present && needed > present)
-        return DIAGNOSIS(
-            FAULT,
-            "cannot load the collector, which needs a newer glibc than the process has: "
-            "2.%d, and not 2.%d; build the collector on a system no newer than the process's, and "
-            "restart it",
-            needed, present);
-    return DIAGNOSIS(NOT_YET, "has not loaded the collector yet; it will at its first ITT call, so "
-                              "give it some work");
+static struct diagnosis examine_missing_collector(struct examined_process *process)
+{
+    char *obstacle = executable_obstacle(format_short("/proc/%d/exe", process->pid).text, false);
+    const struct task_api *used = NULL;
+    for (const struct task_api *api = task_apis; api < task_apis + TASK_APIS && !obstacle; api++) {
+        if (uses_api(process, api)) {
+            used = used ? used : api;
+            obstacle = api_obstacle(process, api);
+        }
+    }
+    if (obstacle)
+        return (struct diagnosis){DIAGNOSIS_FAULT, obstacle};
+    if (!used)
+        return (struct diagnosis){
+            get_variable(process, ITT_LIBRARY_VARIABLE) ? DIAGNOSIS_NOT_YET : DIAGNOSIS_FAULT,
+            xstrcopy("has no ITT in the program or its libraries, nor NVTX. " NO_ITT_ADVICE)};
+    return DIAGNOSIS(NOT_YET,
+                     "has not loaded the collector yet; it will at its first %s call, so give it "
+                     "some work",
+                     used->name);
 }
 
 static struct diagnosis examine_running(struct examined_process *process, const char *name)

@@ -1,12 +1,13 @@
 /*
  * Diagnoses a program from its files, without running it: whether it can load the collector, and
- * whether it has ITT. Also explains why a launched program made no segment.
+ * whether it has ITT or NVTX. Also explains why a launched program made no segment.
  */
 #include <errno.h>
 #include <unistd.h>
 
 #include "cli/doctor/diagnosis.h"
 #include "cli/doctor/executable.h"
+#include "cli/setup.h"
 #include "stub/handshake.h"
 #include "util/text.h"
 
@@ -17,9 +18,30 @@ enum { MAX_INTERPRETERS = 5 };
 struct program_info {
     char *description; /* "./a.py is run by /usr/bin/python3, which", or just "./a.out". */
     char *obstacle;    /* Why the program cannot load the collector. */
-    char *itt_file;    /* The file that holds a static part. */
+    char *marked_file; /* The first file that uses `api`. */
+    const struct task_api *api;
     bool is_script;
 };
+
+static char *glibc_obstacle(const char *program)
+{
+    char *const collector = setup_find_file(COLLECTOR_FILE);
+    char *const libc = executable_find_libc(program);
+    char *const obstacle = collector ? executable_glibc_obstacle(collector, libc) : NULL;
+    free(libc);
+    free(collector);
+    return obstacle;
+}
+
+/* itt-top sets ITT's variable in any case, but leaves NVTX's to a tool that has it already. */
+static char *other_tool_obstacle(const struct task_api *api)
+{
+    const char *const tool = setup_other_tool(NVTX_LIBRARY_VARIABLE);
+    if (!tool || strcmp(api->variable, NVTX_LIBRARY_VARIABLE) != 0)
+        return NULL;
+    return xprintf("has NVTX, but %s gives its ranges to another tool, %s; unset that variable",
+                   api->variable, tool);
+}
 
 static struct program_info inspect(const char *word, const char *path)
 {
@@ -38,7 +60,13 @@ static struct program_info inspect(const char *word, const char *path)
     info.description =
         info.is_script ? xprintf("%s is run by %s, which", word, program) : xstrcopy(word);
     info.obstacle = executable_obstacle(program, true);
-    info.itt_file = info.obstacle ? NULL : executable_find_itt(program);
+    if (!info.obstacle)
+        info.obstacle = glibc_obstacle(program);
+    for (int i = 0; i < TASK_APIS && !info.obstacle && !info.marked_file; i++) {
+        info.api = &task_apis[i];
+        info.marked_file = executable_find_user(program, info.api);
+        info.obstacle = info.marked_file ? other_tool_obstacle(info.api) : NULL;
+    }
     free(program);
     return info;
 }
@@ -47,7 +75,7 @@ static void program_info_free(struct program_info *info)
 {
     free(info->description);
     free(info->obstacle);
-    free(info->itt_file);
+    free(info->marked_file);
 }
 
 /* Whether this is a wrapper that starts a program without the collector's variables. */
@@ -85,18 +113,18 @@ struct diagnosis doctor_examine_program(const char *word)
     struct diagnosis diagnosis;
     if (info.obstacle)
         diagnosis = DIAGNOSIS(FAULT, "%s %s", info.description, info.obstacle);
-    else if (info.itt_file)
-        diagnosis = DIAGNOSIS(OK, "%s has ITT, in %s; run it with 'itt-top -- %s'",
-                              info.description, info.itt_file, quoted);
+    else if (info.marked_file)
+        diagnosis = DIAGNOSIS(OK, "%s has %s, in %s; run it with 'itt-top -- %s'",
+                              info.description, info.api->name, info.marked_file, quoted);
     else if (info.is_script)
         diagnosis = DIAGNOSIS(
             FAULT,
-            "%s has no ITT itself. The modules that the script loads, or the programs that "
+            "%s has no ITT itself, nor NVTX. The modules that the script loads, or the programs that "
             "it starts, may have; ask about those, or try 'itt-top -- %s'",
             info.description, quoted);
     else
         diagnosis = DIAGNOSIS(
-            FAULT, "%s has no ITT in the program or the libraries that it links. " NO_ITT_ADVICE,
+            FAULT, "%s has no ITT in the program or the libraries that it links, nor NVTX. " NO_ITT_ADVICE,
             word);
     program_info_free(&info);
     free(quoted);
@@ -120,11 +148,11 @@ static char *explain_program(char *const *argv, const char *dir)
                           argv[0], ITT_LIBRARY_VARIABLE, argv[0]);
     else if (info.obstacle)
         message = xprintf("%s %s", info.description, info.obstacle);
-    else if (info.itt_file)
-        message = xprintf("%s made no ITT call that reached us, though %s has ITT. It may not have "
+    else if (info.marked_file)
+        message = xprintf("%s made no %s call that reached us, though %s has %s. It may not have "
                           "run that code, have tracing off, or be unable to write to %s; "
                           "ITT_TOP_DEBUG=1 shows whether the collector loads",
-                          argv[0], info.itt_file, dir);
+                          argv[0], info.api->name, info.marked_file, info.api->name, dir);
     program_info_free(&info);
     free(program);
     return message;
@@ -140,7 +168,7 @@ char *doctor_explain_no_segment(char *const *argv, const char *dir)
             return message;
     }
     return xprintf("%s made no ITT call; there is no ITT in the program or the libraries that it "
-                   "links. " NO_ITT_ADVICE
+                   "links, nor NVTX. " NO_ITT_ADVICE
                    ". If it starts other programs, it must pass %s on to them",
                    argv[0], ITT_LIBRARY_VARIABLE);
 }

@@ -11,12 +11,15 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "cli/setup.h"
+#include "stub/handshake.h"
 #include "symbols/image.h"
 #include "util/vec.h"
 
-/* Every static part holds the name of the variable that it reads. */
-#define STATIC_PART_SIGNATURE "INTEL_LIBITTNOTIFY"
 #define GLIBC_PREFIX "GLIBC_2."
+
+const struct task_api task_apis[TASK_APIS] = {{"ITT", ITT_LIBRARY_VARIABLE},
+                                              {"NVTX", NVTX_LIBRARY_VARIABLE}};
 
 static bool is_executable(const char *path)
 {
@@ -63,7 +66,7 @@ char *executable_interpreter(const char *path)
     return xstrcopy(word);
 }
 
-bool executable_has_itt(const char *path)
+bool executable_uses(const char *path, const struct task_api *api)
 {
     enum { BLOCK_BYTES = 1 << 20 };
     const int fd = image_open_regular(path);
@@ -71,15 +74,16 @@ bool executable_has_itt(const char *path)
         return false;
 
     char *const block = xresize(NULL, BLOCK_BYTES, 1);
+    const size_t length = strlen(api->variable);
     bool found = false;
     ssize_t got = BLOCK_BYTES;
     for (off_t at = 0; !found && got == BLOCK_BYTES;
-         at += BLOCK_BYTES - (off_t)sizeof STATIC_PART_SIGNATURE) {
+         at += BLOCK_BYTES - (off_t)length) {
         got = pread(fd, block, BLOCK_BYTES, at);
         if (at == 0 && (got < 4 || memcmp(block, "\177ELF", 4) != 0))
             break;
         found = got > 0 &&
-                memmem(block, (size_t)got, STATIC_PART_SIGNATURE, strlen(STATIC_PART_SIGNATURE));
+                memmem(block, (size_t)got, api->variable, length);
     }
     free(block);
     close(fd);
@@ -102,9 +106,9 @@ static FILE *start_ldd(const char *program, pid_t *pid)
     return fdopen(ends[0], "r");
 }
 
-char *executable_find_itt(const char *program)
+char *executable_find_user(const char *program, const struct task_api *api)
 {
-    if (executable_has_itt(program))
+    if (executable_uses(program, api))
         return xstrcopy(program);
 
     pid_t pid = 0;
@@ -118,7 +122,7 @@ char *executable_find_itt(const char *program)
         if (found || !arrow || !address || address < arrow)
             continue;
         address[-1] = '\0';
-        if (executable_has_itt(arrow + strlen(" => ")))
+        if (executable_uses(arrow + strlen(" => "), api))
             found = xstrcopy(arrow + strlen(" => "));
     }
     free(line);
@@ -145,16 +149,25 @@ static char *privilege_obstacle(int fd, mode_t mode)
                    kind);
 }
 
+/* Leaves `loader` empty if the file names none. Fails if it cannot be read. */
+static bool read_loader(Elf *elf, int fd, char loader[PATH_MAX])
+{
+    memset(loader, 0, PATH_MAX);
+    GElf_Phdr header;
+    for (int i = 0; gelf_getphdr(elf, i, &header); i++)
+        if (header.p_type == PT_INTERP)
+            return pread(fd, loader, MIN(header.p_filesz, PATH_MAX - 1), (off_t)header.p_offset) >= 0;
+    return true;
+}
+
 static char *loader_obstacle(Elf *elf, int fd, bool needs_local_loader)
 {
-    char loader[PATH_MAX] = "";
+    char loader[PATH_MAX];
+    if (!read_loader(elf, fd, loader))
+        return xprintf("cannot be read: %s", strerror(errno));
     bool needs_libraries = false;
     GElf_Phdr program_header;
     for (int i = 0; gelf_getphdr(elf, i, &program_header); i++) {
-        if (program_header.p_type == PT_INTERP &&
-            pread(fd, loader, MIN(program_header.p_filesz, sizeof loader - 1),
-                  (off_t)program_header.p_offset) < 0)
-            return xprintf("cannot be read: %s", strerror(errno));
         Elf_Data *const entries = program_header.p_type == PT_DYNAMIC
                                       ? elf_getdata_rawchunk(elf, (int64_t)program_header.p_offset,
                                                              program_header.p_filesz, ELF_T_DYN)
@@ -203,7 +216,7 @@ char *executable_obstacle(const char *path, bool needs_local_loader)
         return xstrcopy("is not a program");
     const int fd = image_open_regular(path);
     if (fd < 0)
-        return xstrcopy("cannot be read, so there is no telling whether it has ITT; use sudo");
+        return xstrcopy("cannot be read, so there is no telling whether it has ITT or NVTX; use sudo");
 
     Elf *const elf = open_elf(fd);
     char *obstacle = elf_header_obstacle(elf, fd, needs_local_loader);
@@ -214,7 +227,24 @@ char *executable_obstacle(const char *path, bool needs_local_loader)
     return obstacle;
 }
 
-int executable_glibc_version(const char *path)
+char *executable_find_libc(const char *program)
+{
+    const int fd = image_open_regular(program);
+    if (fd < 0)
+        return NULL;
+    char loader[PATH_MAX];
+    Elf *const elf = open_elf(fd);
+    char *const real = read_loader(elf, fd, loader) ? realpath(loader, NULL) : NULL;
+    char *const libc =
+        real ? xprintf("%.*s/libc.so.6", (int)(strrchr(real, '/') - real), real) : NULL;
+    free(real);
+    elf_end(elf);
+    close(fd);
+    return libc;
+}
+
+/* The highest N of the symbol versions GLIBC_2.N that a library needs or defines, or zero. */
+static int glibc_version(const char *path)
 {
     const int fd = image_open_regular(path);
     if (fd < 0)
@@ -233,4 +263,15 @@ int executable_glibc_version(const char *path)
     elf_end(elf);
     close(fd);
     return (int)MIN(highest, INT_MAX);
+}
+
+char *executable_glibc_obstacle(const char *collector, const char *libc)
+{
+    const int needed = glibc_version(collector), present = libc ? glibc_version(libc) : 0;
+    if (!present || needed <= present)
+        return NULL;
+    return xprintf("cannot load the collector, which needs a newer glibc than the process has: "
+                   "2.%d, and not 2.%d; build the collector with './bootstrap portable' or on a "
+                   "system no newer than the process's, and start the program with that one",
+                   needed, present);
 }

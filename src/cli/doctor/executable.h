@@ -1,5 +1,5 @@
 /*
- * Inspects a program's files: where they are, whether they hold ITT, and whether the program can
+ * Inspects a program's files: where they are, whether they hold ITT or NVTX, and whether the program can
  * load the collector. The caller frees the strings that are returned.
  */
 #pragma once
@@ -12,14 +12,25 @@ char *executable_find(const char *word);
 /* The interpreter that a script's first line names, directly or through env; or null. */
 char *executable_interpreter(const char *path);
 
-/* The program, or the first library that it links, that holds an ITT static part; or null. */
-char *executable_find_itt(const char *program);
-bool executable_has_itt(const char *path);
+/* An API that the collector serves. Every file that uses it holds the name of its variable. */
+struct task_api {
+    const char *name, *variable;
+};
+
+enum { TASK_APIS = 2 };
+extern const struct task_api task_apis[TASK_APIS];
+
+/* The program, or the first library that it links, that uses the API; or null. */
+char *executable_find_user(const char *program, const struct task_api *api);
+bool executable_uses(const char *path, const struct task_api *api);
 
 /*
  * Returns the obstacle to loading the collector, as in "is linked with musl, ...", or null.
  * `needs_local_loader` is false for a running program, whose loader may be inside a container.
  */
 char *executable_obstacle(const char *path, bool needs_local_loader);
-/* The highest N of the symbol versions GLIBC_2.N that a library needs or defines, or zero. */
-int executable_glibc_version(const char *path);
+
+/* The glibc that a program would run with, which lies beside its loader; or null. */
+char *executable_find_libc(const char *program);
+/* Says that the collector needs a newer glibc than that one, in the same form; or returns null. */
+char *executable_glibc_obstacle(const char *collector, const char *libc);

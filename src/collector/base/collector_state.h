@@ -74,6 +74,7 @@ struct collector_state {
     /* The thread slots, under setup_lock. */
     struct thread_slot *slots, *next_exit_check;
     struct thread_slot *oldest_exited, *newest_exited; /* a queue, linked by `next_exited` */
+    struct pending_name *pending_names;
     bool no_memory_for_slots;
     _Atomic unsigned running_threads;
     uint32_t last_serial;

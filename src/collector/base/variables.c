@@ -88,6 +88,7 @@ static const struct environment_variable {
     {"ITT_TOP_PAUSED", .flag = &settings.paused},
     {"ITT_TOP_LOCKS", .flag = &settings.locks},
     {"ITT_TOP_STANDBY", .flag = &settings.standby},
+    {"ITT_TOP_PTRACE", .flag = &settings.allows_ptrace},
     {"ITT_TOP_CPU", .flag = &settings.reads_cpu},
     {"ITT_TOP_BY", .list = settings.keys},
     {"ITT_TOP_CLOCK", .parse = parse_clock},

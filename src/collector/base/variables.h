@@ -14,9 +14,10 @@ struct collector_settings {
     uint64_t launcher;         /* the id of the itt-top that started the program, or zero */
     enum seg_clock clock;
     bool paused, debug, locks, standby, reads_cpu; /* reads_cpu: measure waits and page faults */
-    unsigned bad_count;                            /* how many variables had invalid values */
-    char bad_names[128];                           /* their names, separated by commas */
-    char label[64]; /* what viewers call this process: ITT_TOP_LABEL, or its MPI rank */
+    bool allows_ptrace;
+    unsigned bad_count;  /* how many variables had invalid values */
+    char bad_names[128]; /* their names, separated by commas */
+    char label[64];      /* what viewers call this process: ITT_TOP_LABEL, or its MPI rank */
     char domains[SETTINGS_LIST_BYTES], keys[SETTINGS_LIST_BYTES]; /* keys: ITT_TOP_BY */
     char dir[PATH_MAX];
 };

@@ -9,6 +9,7 @@
 #pragma once
 
 #include <stdarg.h>
+#include <sys/types.h>
 
 #include "collector/base/stamp.h"
 #include "collector/core/name_table.h"
@@ -24,6 +25,12 @@ struct task_begin {
 void nested_begin(const struct task_begin *begin, struct stamp start);
 void nested_end(const struct interned_name *domain, struct stamp end);
 
+/*
+ * The end for an API in which each domain nests by itself. Newer tasks of other domains stay open
+ * with no warning, and if the domain has no open task, nothing is closed.
+ */
+void nested_end_interleaved(const struct interned_name *domain);
+
 /* Overlapped tasks, regions and frames. Any thread may end one, by its kind, domain and id. */
 void async_begin(enum kind kind, const struct task_begin *begin, struct stamp start);
 void async_end(enum kind kind, const struct interned_name *domain, uint64_t id, struct stamp end);
@@ -32,8 +39,6 @@ void async_end(enum kind kind, const struct interned_name *domain, uint64_t id, 
 void overlapped_begin(struct interned_name *domain, struct interned_name *name, uint64_t id,
                       uint64_t parent_id);
 void overlapped_end(const struct interned_name *domain, uint64_t id);
-
-void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time);
 
 /* Records a frame that is already over. `imbalance` is the ticks that threads idled at barriers. */
 void frame_record(struct interned_name *domain, struct stamp start, struct stamp end,
@@ -60,8 +65,14 @@ struct tag_request {
 /* Adds the metadata to its task. Returns whether that task is being counted. */
 bool tagging_add(const struct tag_request *request);
 
-/* These are about the calling thread. An ignored thread counts no new tasks. */
-void thread_set_name(const char *name, size_t length);
+/* A marker is over at once, so its metadata comes with it. */
+void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time,
+                   const struct tag_request *tags, size_t tag_count);
+
+/* Names a thread of this process, even before its first call. A `tid` of zero is the caller. */
+void thread_set_name(pid_t tid, const char *name, size_t length);
+
+/* The calling thread counts no new tasks from now on. */
 void thread_ignore(void);
 
 /*
@@ -100,10 +111,13 @@ void jit_log_publish(void);
 bool process_open(void);
 
 /*
- * Notes whether a client of the API asks for standby, and returns whether the process is in it.
- * Without ITT_TOP_STANDBY=1, it stays in standby only as long as every client has asked.
+ * For the handshake with each client of an API. It makes the segment, and keeps errno. Without
+ * ITT_TOP_STANDBY=1, the process stays in standby only as long as every client has asked for that.
  */
-bool process_choose_standby(bool is_asked_for);
+void process_join(bool asks_for_standby);
+
+/* Once this is set, threads may have skipped tasks, so sources must use standby_skip.h for good. */
+extern _Atomic bool process_has_been_in_standby HIDDEN;
 
 bool process_is_detached(void);
 

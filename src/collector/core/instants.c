@@ -41,25 +41,33 @@ static struct task_instance instance_of(struct path_node *node, struct stamp sta
                                   .start_source = start.source};
 }
 
-static void record_marker(struct span_rings *rings, struct path_node *node, struct stamp time)
+static void record_marker(struct span_rings *rings, struct task_instance instance,
+                          struct stamp time)
 {
-    const struct task_instance instance = instance_of(node, time);
     /* A marker has no duration, so it ends at its start. The clock is not read again. */
     record_instance(
         rings, &instance,
-        (struct stamp){instance.start, node->key.clock,
+        (struct stamp){instance.start, instance.node->key.clock,
                        time.source == STAMP_READ_LATER ? STAMP_FROM_CLOCK : time.source});
 }
 
-void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time)
+void marker_record(struct interned_name *domain, struct interned_name *name, struct stamp time,
+                   const struct tag_request *tags, size_t tag_count)
 {
     struct api_call call;
     if (!call_enter_to_begin(&call, KIND_MARKER))
         return;
     struct path_node *const node =
         counted_node(&call, &(struct node_key){domain, name, NULL, time.clock, KIND_MARKER});
-    if (node)
-        record_marker(&call.local->slot->rings, node, time);
+    if (node) {
+        struct thread_slot *const slot = call.local->slot;
+        struct task_instance instance = instance_of(node, time);
+        for (size_t i = 0; i < tag_count; i++)
+            tags_add(&slot->marker_tags, node, i == 0, true, &tags[i]);
+        instance.has_metadata = tag_count > 0;
+        instance.tags = tag_count ? tags_finish(slot->marker_tags, &slot->tree, node) : NULL;
+        record_marker(&slot->rings, instance, time);
+    }
     call_leave(&call);
 }
 
@@ -127,7 +135,7 @@ static void push_start(struct path_node *node, struct span_rings *rings, bool is
     struct event_starts *const starts = starts_of(node, rings);
     if (!starts) {
         if (is_counted)
-            record_marker(rings, node, STAMP_NOW);
+            record_marker(rings, instance_of(node, STAMP_NOW), STAMP_NOW);
         return;
     }
     /* An event that has never ended is probably an instant, which the timeline should show soon. */

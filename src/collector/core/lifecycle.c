@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "collector/base/segment_file.h"
@@ -15,6 +16,7 @@ static uint32_t last_epoch;
 static uint64_t last_segment_id;
 static bool exiting;
 static _Atomic bool in_standby;
+_Atomic bool process_has_been_in_standby;
 
 static void publish_collection(void)
 {
@@ -36,8 +38,21 @@ static void finish_segment(void)
     segment_file_remove();
 }
 
+/*
+ * Yama lets a process be inspected only by its ancestors, unless it allows others. A child does not
+ * inherit that. Without Yama the call fails, and is not needed.
+ */
+static void allow_ptrace(void)
+{
+    if (settings.allows_ptrace)
+        prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0, 0, 0);
+}
+
 static void start_segment(void)
 {
+    /* This also covers a child that was forked without the handlers. */
+    allow_ptrace();
+
     /*
      * If a signal handler forked in the middle of a call, the rest of that call ran in the child.
      * It may have cached one of the parent's nodes, or marked the missing segment as full.
@@ -83,10 +98,10 @@ bool process_open(void)
     return seg_load(collector_state->epoch) != 0;
 }
 
-bool process_choose_standby(bool is_asked_for)
+static void choose_standby(bool is_asked_for)
 {
     if (!collector_state || !lock_take(&collector_state->setup_lock))
-        return in_standby;
+        return;
     if (!settings.standby && !settings.launcher) {
         in_standby = is_asked_for && (in_standby || !last_epoch);
         if (!in_standby)
@@ -94,7 +109,18 @@ bool process_choose_standby(bool is_asked_for)
         collector_update_counting();
     }
     lock_release(&collector_state->setup_lock);
-    return in_standby;
+}
+
+void process_join(bool asks_for_standby)
+{
+    choose_standby(asks_for_standby);
+    if (in_standby)
+        process_has_been_in_standby = true;
+    struct api_call call;
+    if (call_enter(&call)) {
+        process_open();
+        call_leave(&call);
+    }
 }
 
 bool process_is_detached(void)
@@ -144,6 +170,7 @@ static void after_fork_in_child(void)
     memset(collector_state, 0, sizeof *collector_state);
     run_queue_close_all();
     memory_blank_inherited(last_segment_id);
+    allow_ptrace();
     errno = saved_errno;
 
     if (fork_holds_lock) {

@@ -104,7 +104,7 @@ void nested_begin(const struct task_begin *begin, struct stamp start)
 
 /* The entry that an end in `domain` closes, or null. Warns of an end that is out of place. */
 static struct stack_entry *entry_to_end(const struct api_call *call, struct task_stack *stack,
-                                        const struct interned_name *domain)
+                                        const struct interned_name *domain, bool may_interleave)
 {
     struct stack_entry *entry = stack->top;
     bool skips_open_task = false;
@@ -112,13 +112,13 @@ static struct stack_entry *entry_to_end(const struct api_call *call, struct task
         skips_open_task |= entry->node != NULL;
 
     if (entry > stack->entries) {
-        if (skips_open_task && entry->node)
+        if (skips_open_task && entry->node && !may_interleave)
             node_warn(entry->node, WARNING_OUT_OF_ORDER_END);
         return entry;
     }
     if (domain->hidden)
         return NULL;
-    if (stack->top > stack->entries) {
+    if (stack->top > stack->entries && !may_interleave) {
         node_warn(stack->top->node, WARNING_DOMAIN_MISMATCH);
         return stack->top;
     }
@@ -166,7 +166,7 @@ static void end_entry(struct thread_slot *slot, struct stack_entry *entry, struc
         record_instance(&slot->rings, &instance, end);
 }
 
-void nested_end(const struct interned_name *domain, struct stamp end)
+static void end_in_domain(const struct interned_name *domain, struct stamp end, bool may_interleave)
 {
     struct api_call call;
     if (!call_enter(&call))
@@ -178,9 +178,19 @@ void nested_end(const struct interned_name *domain, struct stamp end)
         call.local->dropped_depth--;
         local_update_fast_epoch(call.local);
     } else if (slot) {
-        struct stack_entry *const entry = entry_to_end(&call, &slot->stack, domain);
+        struct stack_entry *const entry = entry_to_end(&call, &slot->stack, domain, may_interleave);
         if (entry)
             end_entry(slot, entry, end);
     }
     call_leave(&call);
+}
+
+void nested_end(const struct interned_name *domain, struct stamp end)
+{
+    end_in_domain(domain, end, false);
+}
+
+void nested_end_interleaved(const struct interned_name *domain)
+{
+    end_in_domain(domain, STAMP_NOW, true);
 }

@@ -183,3 +183,30 @@ static ALWAYS_INLINE void nested_end_fast(const struct interned_name *domain)
         fast_end(local, slot, entry, 0);
     }
 }
+
+/* Where the calling thread's newest open task of a domain is. */
+struct nested_place {
+    int level; /* how many tasks of the domain enclose it; -1 if it is absent or was dropped */
+    bool is_innermost; /* no task of another domain has begun inside it */
+};
+
+/* This also works where thread-local storage is not static. */
+static ALWAYS_INLINE struct nested_place nested_locate(const struct interned_name *domain)
+{
+    struct nested_place place = {.level = -1};
+    const struct local_state *const local = local_get();
+    if (unlikely(!local || local->busy || local->dropped_depth || !local->slot))
+        return place;
+    /* After a fork this is still the parent's stack, whose tasks the child may end. */
+    const struct task_stack *const stack = &local->slot->stack;
+    const struct stack_entry *entry = stack->top;
+    place.is_innermost = entry->domain == domain;
+    /* Only the base is not published. A signal handler's tasks could change `stack->entries`. */
+    for (; entry->published; entry--)
+        place.level += entry->domain == domain;
+    for (size_t i = 0; unlikely(i < local->skipped_count); i++) {
+        place.is_innermost = local->skipped[i] == domain;
+        place.level += place.is_innermost;
+    }
+    return place;
+}

@@ -1,34 +1,15 @@
 /*
  * The general path for metadata. It finds the open task that a request is about, on the thread's
- * stack or in the async table, prints the value as text, and adds it to that task's metadata
- * (task_tags.h).
+ * stack or in the async table, and adds the value to that task's metadata (task_tags.h).
  */
 #include "collector/core/api.h"
 #include "collector/core/async_table.h"
 #include "collector/core/thread_slot.h"
-#include "collector/core/value_text.h"
 
 static bool is_too_old(const struct tag_request *request, const struct path_node *node,
                        uint64_t start)
 {
     return request->min_start && (node->key.clock || start < request->min_start);
-}
-
-static struct task_tag *add_value(struct task_tags **tags, const struct path_node *task,
-                                  bool is_first, bool is_own_domain,
-                                  const struct tag_request *request)
-{
-    struct value_text value = {0};
-    if (request->text)
-        value_text_add(&value, request->text, strnlen(request->text, request->count));
-    else if (request->arguments)
-        value_text_add_formatted(&value, request->key->text, request->arguments);
-    else
-        value_text_add_numbers(&value, request->type, request->count, request->numbers);
-    value_text_end(&value);
-    return tags_add(tags, task, is_first,
-                    &(struct metadata_item){request->arguments ? NULL : request->key, value.bytes,
-                                            value.length, is_own_domain});
 }
 
 /* Finds the task that the request is about. Returns the stack's base entry if none matches. */
@@ -49,7 +30,7 @@ static void add_to_entry(struct thread_slot *slot, struct stack_entry *entry,
     const bool is_first = !(entry->flags & ENTRY_HAS_METADATA);
     const bool is_own_domain = request->id || entry->domain == request->domain;
     struct task_tag *const tag =
-        add_value(&entry->tags, entry->node, is_first, is_own_domain, request);
+        tags_add(&entry->tags, entry->node, is_first, is_own_domain, request);
     entry->flags |= ENTRY_HAS_METADATA;
     if (is_first && entry->tags)
         stack_publish_tags(&slot->stack, entry);
@@ -79,7 +60,7 @@ static bool add_to_async(enum kind kind, const struct tag_request *request, bool
     struct async_task *const task = *cursor.oldest ? (*cursor.oldest)->youngest : NULL;
     *is_counted = task && task->node;
     if (*is_counted && !is_too_old(request, task->node, seg_load_relaxed(task->published->start))) {
-        add_value(&task->tags, task->node, !task->has_metadata, true, request);
+        tags_add(&task->tags, task->node, !task->has_metadata, true, request);
         task->has_metadata = true;
         if (task->tags) {
             struct seg_async_block *const block = (void *)(task->published - task->index);

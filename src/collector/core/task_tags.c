@@ -4,6 +4,7 @@
 
 #include "collector/base/collector_state.h"
 #include "collector/base/variables.h"
+#include "collector/core/value_text.h"
 #include "segment/pairs.h"
 
 /* Room is always kept for the empty pair which says that some are missing. */
@@ -120,8 +121,8 @@ static struct task_tags *make_tags(enum alloc_priority priority)
     return tags;
 }
 
-struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *task, bool is_first,
-                          const struct metadata_item *item)
+static struct task_tag *add_item(struct task_tags **tags_ptr, const struct path_node *task,
+                                 bool is_first, const struct metadata_item *item)
 {
     /* Tags that were made after the first item was lost would look complete. */
     if (!*tags_ptr && is_first)
@@ -141,6 +142,23 @@ struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *t
     seg_seqlock_string_write(&tags->shared->text, 0, tags->metadata.bytes, tags->metadata.length);
     seg_store(tags->shared->shape, tags->count | SEG_METADATA_HAS_TEXT);
     return tag;
+}
+
+struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *task, bool is_first,
+                          bool is_own_domain, const struct tag_request *request)
+{
+    struct value_text value;
+    value_text_start(&value);
+    if (request->text)
+        value_text_add(&value, request->text, strnlen(request->text, request->count));
+    else if (request->arguments)
+        value_text_add_formatted(&value, request->key->text, request->arguments);
+    else
+        value_text_add_numbers(&value, request->type, request->count, request->numbers);
+    value_text_end(&value);
+    return add_item(tags_ptr, task, is_first,
+                    &(struct metadata_item){request->arguments ? NULL : request->key, value.bytes,
+                                            value.length, is_own_domain});
 }
 
 static struct path_node *group_of(struct path_tree *tree, const struct path_node *task,

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "collector/core/api.h"
 #include "collector/core/group_values.h"
 #include "segment/terms.h"
 
@@ -42,9 +43,10 @@ struct task_tags {
     struct pair_list metadata;
 };
 
-/* Adds an item to `*place`, made if null. Returns the item's tag, or null if it gets no group. */
+/* Adds the request's value to `*tags_ptr`, made if null. Returns its tag, or null if it gets no
+ * group. */
 struct task_tag *tags_add(struct task_tags **tags_ptr, const struct path_node *task, bool is_first,
-                          const struct metadata_item *item);
+                          bool is_own_domain, const struct tag_request *request);
 
 /* Finds the group of a tag, in the tree that has `task`. It stays null if there is no memory. */
 void tag_find_group(struct task_tag *tag, struct path_tree *tree, const struct path_node *task);

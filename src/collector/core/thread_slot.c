@@ -9,12 +9,27 @@
 
 enum { KERNEL_NAME_BYTES = 16, CHECKS_PER_ATTACH = 2, RETRY_AFTER_CALLS = 1024 };
 
+/* A name that was given to a thread before it had a slot. */
+struct pending_name {
+    struct pending_name *next;
+    pid_t tid; /* zero if the record is free */
+    char text[LIMIT_THREAD_NAME_BYTES + 1];
+};
+
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static bool is_gone(const struct thread_slot *slot)
+static bool is_gone(pid_t tid)
 {
-    return tgkill(getpid(), slot->tid, 0) != 0 && errno == ESRCH;
+    return tgkill(getpid(), tid, 0) != 0 && errno == ESRCH;
+}
+
+static struct pending_name *find_pending_name(pid_t tid)
+{
+    struct pending_name *pending = collector_state->pending_names;
+    while (pending && pending->tid != tid)
+        pending = pending->next;
+    return pending;
 }
 
 static void publish_name(struct thread_slot *slot)
@@ -95,7 +110,7 @@ static void check_for_silent_exits(void)
                                              ? collector_state->next_exit_check
                                              : collector_state->slots;
         collector_state->next_exit_check = slot->next_slot;
-        if (!slot->exited && is_gone(slot))
+        if (!slot->exited && is_gone(slot->tid))
             mark_exited(slot);
     }
 }
@@ -111,7 +126,7 @@ static struct thread_slot *dequeue_exited(void)
          *link && exits - (*link)->shared->exit_order >= LIMIT_EXITED_THREADS;
          link = &(*link)->next_exited) {
         struct thread_slot *const slot = *link;
-        if (is_gone(slot)) {
+        if (is_gone(slot->tid)) {
             *link = slot->next_exited;
             return slot;
         }
@@ -172,6 +187,11 @@ static void occupy_slot(struct thread_slot *slot, const struct local_state *loca
     slot->name[0] = '\0';
     if (local->slot)
         memcpy(slot->name, local->slot->name, sizeof slot->name);
+    struct pending_name *const pending = find_pending_name(slot->tid);
+    if (pending) {
+        memcpy(slot->name, pending->text, sizeof slot->name);
+        pending->tid = 0;
+    }
     collector_state->running_threads++;
 
     for (int tier = 0; tier < TIERS; tier++)
@@ -255,18 +275,56 @@ void thread_attach(void)
     }
 }
 
+/* Null without memory. The record of a thread that exited without making a call is reused. */
+static struct pending_name *take_pending_name(pid_t tid)
+{
+    struct pending_name *pending = find_pending_name(tid);
+    for (struct pending_name *each = collector_state->pending_names; each && !pending;
+         each = each->next)
+        if (!each->tid || is_gone(each->tid))
+            pending = each;
+    if (!pending && (pending = memory_private(sizeof *pending, PRIORITY_LOW))) {
+        pending->next = collector_state->pending_names;
+        collector_state->pending_names = pending;
+    }
+    if (pending)
+        pending->tid = tid;
+    return pending;
+}
+
 /* A name that is too long is cut, and ends with an ellipsis. */
-void thread_set_name(const char *name, size_t length)
+static void copy_name(char into[LIMIT_THREAD_NAME_BYTES + 1], const char *name, size_t length)
+{
+    const char *const mark = length > LIMIT_THREAD_NAME_BYTES ? "…" : "";
+    length = text_cut(name, length, LIMIT_THREAD_NAME_BYTES - strlen(mark));
+    memcpy(mempcpy(into, name, length), mark, strlen(mark) + 1);
+}
+
+static struct thread_slot *running_slot_of(pid_t tid)
+{
+    struct thread_slot *slot = collector_state->slots;
+    while (slot && (slot->exited || slot->tid != tid))
+        slot = slot->next_slot;
+    return slot;
+}
+
+void thread_set_name(pid_t tid, const char *name, size_t length)
 {
     struct api_call call;
     if (!call_enter(&call))
         return;
-    struct thread_slot *const slot = call_slot(&call);
-    if (slot) {
-        const char *const mark = length > LIMIT_THREAD_NAME_BYTES ? "…" : "";
-        length = text_cut(name, length, LIMIT_THREAD_NAME_BYTES - strlen(mark));
-        memcpy(mempcpy(slot->name, name, length), mark, strlen(mark) + 1);
-        publish_name(slot);
+    struct thread_slot *const own = call_slot(&call);
+    if (own && lock_take(&collector_state->setup_lock)) {
+        struct thread_slot *const slot = tid ? running_slot_of(tid) : own;
+        struct pending_name *const pending =
+            !slot && tid > 0 && !is_gone(tid) ? take_pending_name(tid) : NULL;
+        if (slot) {
+            copy_name(slot->name, name, length);
+            publish_name(slot);
+        } else if (pending) {
+            copy_name(pending->text, name, length);
+        }
+        lock_release(&collector_state->setup_lock);
     }
     call_leave(&call);
 }

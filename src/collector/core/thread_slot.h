@@ -21,6 +21,7 @@ struct thread_slot {
     struct span_rings rings;
     struct seg_slot *shared;
     struct path_node **recent_groups; /* made on first use; see task_tags.h */
+    struct task_tags *marker_tags;    /* made on first use, and reused by each marker */
     struct runtime_thread *runtimes;  /* its state for locks and OpenMP, made on first use */
     /* Under the setup lock. */
     struct thread_slot *next_slot, *next_exited;

@@ -16,6 +16,12 @@ struct value_text {
     char bytes[LIMIT_METADATA_BYTES];
 };
 
+/* Empties it, which is quicker than zeroing all its bytes. */
+static inline void value_text_start(struct value_text *value)
+{
+    value->length = value->head_length = 0;
+}
+
 void value_text_add(struct value_text *value, const char *text, size_t length);
 
 /* Prints the numbers with commas between, in the C locale, and with enough digits to be exact. */

@@ -37,9 +37,6 @@ static const struct call_handler for_locks[] = {
     {"notify_sync_releasing", (void *)call_sync_releasing},
     COLLECTOR_SYNC_CALLS(HANDLER){0}};
 
-/* Once a thread may have skipped tasks, the handlers of every static part must allow for them. */
-static _Atomic bool has_been_in_standby;
-
 static void *find_handler(const struct call_handler *handler, const char *name)
 {
     while (handler->name && (name[0] != handler->name[0] || strcmp(name, handler->name) != 0))
@@ -52,7 +49,7 @@ static void *handler_for(const char *name, const struct call_handler *early, boo
 {
     void *function = early ? find_handler(early, name) : NULL;
     if (!function && tls_is_static())
-        function = find_handler(has_been_in_standby ? for_standby : fast, name);
+        function = find_handler(process_has_been_in_standby ? for_standby : fast, name);
     if (!function)
         function = find_handler(general, name);
     if (!function && settings.locks)
@@ -76,14 +73,10 @@ void __itt_api_init(struct itt_global *global, int groups)
     if (!global || memcmp(global->magic, ITT_MAGIC, sizeof global->magic) != 0)
         return;
 
-    if (process_choose_standby(groups == ITT_TOP_GROUPS_STANDBY))
-        has_been_in_standby = true;
-    struct api_call call;
-    if (call_enter(&call)) {
-        process_open();
-        call.local->handshake_ticks = ticks_now();
-        call_leave(&call);
-    }
+    process_join(groups == ITT_TOP_GROUPS_STANDBY);
+    struct local_state *const local = local_get();
+    if (local && !local->busy)
+        local->handshake_ticks = ticks_now();
     const struct call_handler *const early = collector_state ? early_calls_for(global) : NULL;
     /* Detects oneTBB, which alone asks for only some groups of calls, and LLVM's OpenMP. */
     const bool is_runtime = (groups != ALL_GROUPS && groups != ITT_TOP_GROUPS_STANDBY) ||

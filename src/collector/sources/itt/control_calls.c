@@ -37,13 +37,13 @@ const char *call_api_version(void)
 void call_thread_set_name(const char *name)
 {
     if (name)
-        thread_set_name(name, strlen(name));
+        thread_set_name(0, name, strlen(name));
 }
 
 int call_thr_name_set(const char *name, int length)
 {
     if (name && length > 0)
-        thread_set_name(name, strnlen(name, (size_t)length));
+        thread_set_name(0, name, strnlen(name, (size_t)length));
     return 0;
 }
 

@@ -181,12 +181,12 @@ void call_marker(const __itt_domain *domain, __itt_id id, __itt_string_handle *n
                  __itt_scope scope)
 {
     (void)id, (void)scope;
-    marker_record(name_of_domain(domain), name_of_string(name), STAMP_NOW);
+    marker_record(name_of_domain(domain), name_of_string(name), STAMP_NOW, NULL, 0);
 }
 
 void call_marker_ex(const __itt_domain *domain, __itt_clock_domain *clock, __itt_timestamp time,
                     __itt_id id, __itt_string_handle *name, __itt_scope scope)
 {
     (void)id, (void)scope;
-    marker_record(name_of_domain(domain), name_of_string(name), stamp_given(clock, time));
+    marker_record(name_of_domain(domain), name_of_string(name), stamp_given(clock, time), NULL, 0);
 }
