@@ -69,6 +69,9 @@ EXTRA_DIST += \
 uninstall-hook:
 	-rmdir '$(DESTDIR)$(pkglibdir)' '$(DESTDIR)$(pkgincludedir)'
 
+# For the tests and the benchmark that are built with NVIDIA's own headers.
+nvtx_cppflags = -idirafter $(CUDA_HOME)/include
+
 # Tests. Each Criterion program reports through TAP.
 
 EXTRA_DIST += tests/checks tests/run-suite.sh

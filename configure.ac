@@ -69,6 +69,8 @@ AM_CONDITIONAL([TESTS_WANTED], [test "$have_tests" = yes])
 
 AC_ARG_VAR([ITTAPI_PREFIX], [where conda-forge's ittapi-static, ittapi and python are, for tests])
 AC_ARG_VAR([TRACY_PREFIX], [where conda-forge's tracy-profiler-client is, for the benchmark])
+AC_ARG_VAR([CUDA_HOME], [a CUDA toolkit (/usr/local/cuda), whose NVTX headers some tests use])
+: "${CUDA_HOME:=/usr/local/cuda}"
 AC_PATH_PROG([CLANG], [clang])
 AC_LANG_PUSH([C++])
 AC_CHECK_HEADER([tbb/version.h], [have_tbb=yes])
@@ -79,6 +81,7 @@ AM_CONDITIONAL([HAVE_DNNL], [test "$have_dnnl" = yes])
 AM_CONDITIONAL([HAVE_OPENMP],
   [test -n "$CLANG" && echo 'int main(void) {}' | "$CLANG" -fopenmp -x c - -o /dev/null 2>/dev/null])
 AM_CONDITIONAL([HAVE_INTEL], [test -f "$ITTAPI_PREFIX/lib/libittnotify.a"])
+AM_CONDITIONAL([HAVE_NVTX], [test -f "$CUDA_HOME/include/nvtx3/nvToolsExtPayload.h"])
 AM_CONDITIONAL([HAVE_TRACY], [test -f "$TRACY_PREFIX/lib/libTracyClient.so"])
 
 AC_CONFIG_FILES([Makefile itt-top.pc:src/stub/itt-top.pc.in])

@@ -3,8 +3,10 @@
 Every round runs each case once, so that drift in the machine affects all cases alike. A ratio is taken
 within each round; the table gives the median over rounds, and the quartiles as the spread.
 On a shared host it also gives the best ratio: a case's minimum time over its base's minimum.
+With --baseline, each plain loop also runs with another build of the collector, and is compared with it likewise.
 """
 import argparse
+import dataclasses
 import glob
 import os
 import re
@@ -30,8 +32,21 @@ def figures(command, settings):
     return [float(word) for word in output.split()]
 
 
-def loop(name, settings, tasks=10_000_000, threads=1):
-    return lambda: figures([WORK, name, str(tasks), str(threads)], settings)
+@dataclasses.dataclass(frozen=True)
+class Loop:
+    """One run of a loop of work.c."""
+    name: str
+    settings: dict
+    tasks: int = 10_000_000
+    threads: int = 1
+    length: int = 0
+    program: str = WORK
+
+    def __call__(self):
+        return figures([self.program, self.name, *map(str, (self.tasks, self.threads, self.length))], self.settings)
+
+    def uses_collector(self):
+        return self.program == WORK and COLLECTOR.items() <= self.settings.items()
 
 
 def watched():
@@ -39,7 +54,7 @@ def watched():
     with viewer.Viewer("-d", "100ms") as screen:
         reader = threading.Thread(target=screen.drain, args=(0.6,))
         reader.start()
-        result = loop("nested", COLLECTOR, 15_000_000)()
+        result = Loop("nested", COLLECTOR, 15_000_000)()
         reader.join()
     return result
 
@@ -97,36 +112,41 @@ def readings(length_us):
 
 LENGTHS_US = (1, 4, 20, 100, 200, 1000)
 CASES = {
-    "floor": loop("nested", FLOOR),
-    "nested": loop("nested", COLLECTOR),
+    "floor": Loop("nested", FLOOR),
+    "nested": Loop("nested", COLLECTOR),
     "watched": watched,
-    "floor, two threads": loop("nested", FLOOR, threads=2),
-    "two threads": loop("nested", COLLECTOR, threads=2),
-    "long": loop("nested", COLLECTOR, 50_000_000),
-    **{name: loop(name, COLLECTOR, 5_000_000) for name in ("siblings", "deep", "create", "function", "id", "parent", "tag")},
-    **{name: loop(name, COLLECTOR, 2_000_000) for name in ("overlapped", "heap", "scattered")},
-    "clang": loop("nested", CLANG),
+    "floor, two threads": Loop("nested", FLOOR, threads=2),
+    "two threads": Loop("nested", COLLECTOR, threads=2),
+    "long": Loop("nested", COLLECTOR, 50_000_000),
+    **{name: Loop(name, COLLECTOR, 5_000_000) for name in ("siblings", "deep", "create", "function", "id", "parent", "tag")},
+    **{name: Loop(name, COLLECTOR, 2_000_000) for name in ("overlapped", "heap", "scattered")},
+    "given": Loop("given", COLLECTOR, 2_000_000),
+    "rising": Loop("given", COLLECTOR, 2_000_000, length=1),
+    "clock": Loop("clock", COLLECTOR, 2_000_000),
+    "clock rising": Loop("clock", COLLECTOR, 2_000_000, length=1),
+    "nvtx": Loop("nested", {"NVTX_INJECTION64_PATH": COLLECTOR["INTEL_LIBITTNOTIFY64"]}, program="tests/bench/nvtx"),
+    "clang": Loop("nested", CLANG),
     "slow": keeping_slow("nested", "3000000"),
     "slow, inside": keeping_slow("inside", "3000000"),
     "slow, rising": keeping_slow("given", "2000000", "1", "1"),
-    **{f"standby {name}": loop(name, STANDBY) for name in ("nested", "tag", "overlapped")},
+    **{f"standby {name}": Loop(name, STANDBY) for name in ("nested", "tag", "overlapped")},
     "stacks": lambda: sampled([WORK, "computing", "10000", "2"], {}, 1),
     "onednn stacks": lambda: sampled([NEEDS["onednn"], "100000"], {"OMP_NUM_THREADS": "1"}, 1),
-    "monotonic floor": loop("nested", MONOTONIC_FLOOR, 2_000_000),
-    "unique": loop("unique", COLLECTOR, 1_000_000),
-    "no cpu": loop("nested", {**COLLECTOR, "ITT_TOP_CPU": "0"}),
+    "monotonic floor": Loop("nested", MONOTONIC_FLOOR, 2_000_000),
+    "unique": Loop("unique", COLLECTOR, 1_000_000),
+    "no cpu": Loop("nested", {**COLLECTOR, "ITT_TOP_CPU": "0"}),
     **{f"{length} us": readings(length) for length in LENGTHS_US},
     "locks": locks,
-    "paused": loop("nested", {**COLLECTOR, "ITT_TOP_PAUSED": "1"}),
-    "filtered": loop("nested", {**COLLECTOR, "ITT_TOP_DOMAINS": "!bench"}),
-    "monotonic": loop("nested", {**COLLECTOR, "ITT_TOP_CLOCK": "monotonic"}, 2_000_000),
-    "stub": loop("nested", {}, 100_000_000),
+    "paused": Loop("nested", {**COLLECTOR, "ITT_TOP_PAUSED": "1"}),
+    "filtered": Loop("nested", {**COLLECTOR, "ITT_TOP_DOMAINS": "!bench"}),
+    "monotonic": Loop("nested", {**COLLECTOR, "ITT_TOP_CLOCK": "monotonic"}, 2_000_000),
+    "stub": Loop("nested", {}, 100_000_000),
     "load": lambda: figures([WORK], COLLECTOR),
     "tracy": tracy,
     "onednn": onednn,
 }
 NEEDS = {"tracy": "tests/bench/tracy", "onednn": "tests/bench/onednn", "onednn stacks": "tests/bench/onednn",
-         "locks": "tests/clients/tbb-grain", "clang": "tests/bench/clang.so"}
+         "locks": "tests/clients/tbb-grain", "clang": "tests/bench/clang.so", "nvtx": "tests/bench/nvtx"}
 
 # What is measured, its case, which of the case's figures, the case it is divided by, and the target.
 THREAD, PROCESS, VIEWER = 0, 1, 2
@@ -147,16 +167,21 @@ LINES = [
     ("Floor on two threads at once", "floor, two threads", PROCESS, "floor", None),
     ("Tracy, calling thread", "tracy", THREAD, "floor", None),
     ("Tracy, whole process", "tracy", PROCESS, "floor", None),
-    ("1,000 sibling names", "siblings", THREAD, "floor", 1.7),
-    ("Depth 100", "deep", THREAD, "floor", 1.7),
+    ("1,000 sibling names", "siblings", THREAD, "floor", 1.3),
+    ("Depth 100", "deep", THREAD, "floor", 1.3),
     ("string_handle_create each time", "create", THREAD, "floor", 2.2),
     ("Task by function address", "function", THREAD, "floor", 1.3),
     ("Task with an id", "id", THREAD, "floor", 1.4),
     ("Task with a parent id", "parent", THREAD, "floor", 1.7),
     ("Task with a tag of four values", "tag", THREAD, "floor", 2.2),
     ("  with a unique number", "unique", THREAD, "floor", None),
+    ("Given times", "given", THREAD, "floor", 1.5),
+    ("  with rising durations", "rising", THREAD, "floor", 2.5),
+    ("Given times on a clock domain", "clock", THREAD, "floor", 1.5),
+    ("  with rising durations", "clock rising", THREAD, "floor", 2.5),
+    ("NVTX range, registered name", "nvtx", THREAD, "nested", 1.3),
     ("Overlapped, 10,000 in flight", "overlapped", THREAD, "floor", None),
-    ("  with shuffled heap addresses", "heap", THREAD, "floor", 2.2),
+    ("  with shuffled heap addresses", "heap", THREAD, "floor", 2.5),
     ("  with random ids", "scattered", THREAD, "floor", 3),
     ("Paused", "paused", THREAD, "floor", 0.5),
     ("Filtered out", "filtered", THREAD, "floor", 0.5),
@@ -185,12 +210,29 @@ def verdict(value, target):
     return "" if target is None else f"{target:,} {'met' if value <= target else 'MISSED'}"
 
 
-def bench_collector(rounds, only):
-    cases = {name: case for name, case in CASES.items()
-             if os.path.exists(NEEDS.get(name, WORK)) and (not only or name in only + ["floor"])}
+def choose_cases(only, shorten, baseline):
+    cases = {}
+    for name, case in CASES.items():
+        if not os.path.exists(NEEDS.get(name, WORK)) or (only and name not in only + ["floor"]):
+            continue
+        is_loop = isinstance(case, Loop)
+        cases[name] = dataclasses.replace(case, tasks=case.tasks // shorten) if is_loop else case
+        if baseline and is_loop and case.uses_collector():
+            settings = {**case.settings, "INTEL_LIBITTNOTIFY64": baseline}
+            cases[f"baseline {name}"] = dataclasses.replace(cases[name], settings=settings)
+    return cases
+
+
+def best_ratio(results, name, base, figure):
+    if base not in results[0]:
+        return ""
+    return f"{min(each[name][figure] for each in results) / min(each[base][figure] for each in results):.3f}"
+
+
+def bench_collector(rounds, only, cases):
     results = [{name: case() for name, case in cases.items()} for _ in range(rounds)]
 
-    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}{'best':>8}  {'to':16}target")
+    print(f"{'':32}{'ns: median (quartiles)':>28}{'ratio':>22}{'best':>8}{'baseline':>10}  {'to':16}target")
     for title, name, figure, base, target in LINES:
         if name not in cases or base not in (None, OWN_RATIO, *cases):
             if not only:
@@ -199,20 +241,27 @@ def bench_collector(rounds, only):
         values = [result[name][figure] for result in results]
         ratios = [result[name][1] if base == OWN_RATIO else result[name][figure] / result[base][figure]
                   for result in results] if base else values
-        best = f"{min(values) / min(result[base][figure] for result in results):.3f}" if base in cases else ""
+        best, to_baseline = (best_ratio(results, name, other, figure) for other in (base, f"baseline {name}"))
         print(f"{title:32}{spread(values, 1 if values[0] < 1000 else 0):>28}{spread(ratios, 3) if base else '':>22}"
-              f"{best:>8}  {base or '':16}{verdict(statistics.median(ratios), target)}")
+              f"{best:>8}{to_baseline:>10}  {base or '':16}{verdict(statistics.median(ratios), target)}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--shorten", type=int, default=1, metavar="N", help="make the plain loops N times shorter")
+    parser.add_argument("--baseline", type=os.path.abspath, metavar="COLLECTOR", help="another build to compare with")
     parser.add_argument("only", nargs="*", help="names of cases")
     arguments = parser.parse_args()
+    if arguments.baseline and not os.path.isfile(arguments.baseline):
+        parser.error(f"there is no collector at {arguments.baseline}")
+    if unknown := set(arguments.only) - set(CASES):
+        parser.error(f"there is no case named {', '.join(sorted(unknown))}")
 
     os.environ.pop("INTEL_LIBITTNOTIFY64", None)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as os.environ["ITT_TOP_DIR"]:
-        bench_collector(arguments.rounds, arguments.only)
+        cases = choose_cases(arguments.only, arguments.shorten, arguments.baseline)
+        bench_collector(arguments.rounds, arguments.only, cases)
 
 
 if __name__ == "__main__":

@@ -41,6 +41,13 @@ if HAVE_DNNL
 bench_programs += tests/bench/onednn
 endif
 
+EXTRA_PROGRAMS += tests/bench/nvtx
+tests_bench_nvtx_CPPFLAGS = $(AM_CPPFLAGS) $(nvtx_cppflags)
+tests_bench_nvtx_LDADD = -ldl
+if HAVE_NVTX
+bench_programs += tests/bench/nvtx
+endif
+
 if HAVE_TBB
 bench_programs += tests/clients/tbb-grain
 endif

@@ -22,7 +22,8 @@ enum {
     COMPUTING_STEPS = 700000,
     OBJECTS = 16384,
     OBJECT_BYTES = 200,
-    CHILDREN = 100
+    CHILDREN = 100,
+    CLOCK_HZ = 1500000000
 };
 
 static __itt_domain *domain;
@@ -111,14 +112,30 @@ static void inside_long_task(void)
 }
 
 /* By their given times, each task lasts `length_ns` ticks longer than the one before. */
-static void given(void)
+static void give_times(__itt_clock_domain *clock)
 {
     __itt_timestamp now = 0;
     for (long i = 0; i < tasks; i++) {
-        __itt_task_begin_ex(domain, NULL, now, __itt_null, __itt_null, names[0]);
+        __itt_task_begin_ex(domain, clock, now, __itt_null, __itt_null, names[0]);
         now += (__itt_timestamp)(1000 + i * length_ns);
-        __itt_task_end_ex(domain, NULL, now);
+        __itt_task_end_ex(domain, clock, now);
     }
+}
+
+static void given(void)
+{
+    give_times(NULL);
+}
+
+static void describe_clock(__itt_clock_info *info, void *unused)
+{
+    (void)unused;
+    *info = (__itt_clock_info){.clock_freq = CLOCK_HZ};
+}
+
+static void on_clock_domain(void)
+{
+    give_times(__itt_clock_domain_create(describe_clock, NULL));
 }
 
 static void with_tag(void)
@@ -245,6 +262,7 @@ static const struct loop {
              {"parent", with_parent},
              {"inside", inside_long_task},
              {"given", given},
+             {"clock", on_clock_domain},
              {"heap", on_heap},
              {0}};
 
