@@ -214,14 +214,16 @@ Test(command_line, options_for_the_collector_become_its_variables)
     assert_has(run_ok("INTEL_JIT_PROFILER64=mine itt-top exec env"), "INTEL_JIT_PROFILER64=mine\n");
     assert_lacks(run_ok("itt-top env"), "ITT_TOP_LOCKS");
     assert_has(out, "NVTX_INJECTION64_PATH=" BUILD_DIR "/libitt-top-collector.so\n");
-    assert_has(run_ok("NVTX_INJECTION64_PATH=mine itt-top exec env"), "NVTX_INJECTION64_PATH=mine\n");
+    assert_has(run_ok("NVTX_INJECTION64_PATH=mine itt-top exec env"),
+               "NVTX_INJECTION64_PATH=mine\n");
 }
 
 /* How many processes let others inspect them. Without Yama the call fails, but strace shows it. */
 static long ptrace_permits(const char *command)
 {
     run_ok("strace -f -o calls -e trace=prctl %s", command);
-    return strtol(run_ok("awk '/PR_SET_PTRACER, PR_SET_PTRACER_ANY/ && !seen[$1]++' calls | wc -l"), NULL, 10);
+    return strtol(run_ok("awk '/PR_SET_PTRACER, PR_SET_PTRACER_ANY/ && !seen[$1]++' calls | wc -l"),
+                  NULL, 10);
 }
 
 Test(command_line, ptrace_is_allowed_only_on_request)

@@ -48,8 +48,8 @@ Test(headers, every_form_of_each_call_counts)
 Test(headers, ranges_count_where_thread_local_storage_is_dynamic)
 {
     skip_under_sanitizers();
-    json_t *const process = only_process(report(
-        "-- env GLIBC_TUNABLES=glibc.rtld.optional_static_tls=0 " RANGES " every_form"));
+    json_t *const process = only_process(
+        report("-- env GLIBC_TUNABLES=glibc.rtld.optional_static_tls=0 " RANGES " every_form"));
     assert_is(count_of(process, "narrow/wide é€😀/attributes/registered"), 1);
     assert_is(count_of(process, "started"), 3);
     assert_no_warnings(process);

@@ -59,7 +59,8 @@ Test(python_package, a_hidden_domain_is_left_out)
     json_t *const process =
         only_process(report("-- env 'ITT_TOP_DOMAINS=!library' %s", python("scenes.py threads")));
     assert_is(count_of(process, "outer"), 4000);
-    assert_is(accounted_for(process), 4000);
+    assert_is(count_of(process, "tick"), 4000);
+    assert_is(accounted_for(process), 8000);
     assert_no_warnings(process);
 }
 

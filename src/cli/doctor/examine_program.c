@@ -114,17 +114,18 @@ struct diagnosis doctor_examine_program(const char *word)
     if (info.obstacle)
         diagnosis = DIAGNOSIS(FAULT, "%s %s", info.description, info.obstacle);
     else if (info.marked_file)
-        diagnosis = DIAGNOSIS(OK, "%s has %s, in %s; run it with 'itt-top -- %s'",
-                              info.description, info.api->name, info.marked_file, quoted);
+        diagnosis = DIAGNOSIS(OK, "%s has %s, in %s; run it with 'itt-top -- %s'", info.description,
+                              info.api->name, info.marked_file, quoted);
     else if (info.is_script)
-        diagnosis = DIAGNOSIS(
-            FAULT,
-            "%s has no ITT itself, nor NVTX. The modules that the script loads, or the programs that "
-            "it starts, may have; ask about those, or try 'itt-top -- %s'",
-            info.description, quoted);
+        diagnosis = DIAGNOSIS(FAULT,
+                              "%s has no ITT itself, nor NVTX. The modules that the script loads, "
+                              "or the programs that "
+                              "it starts, may have; ask about those, or try 'itt-top -- %s'",
+                              info.description, quoted);
     else
         diagnosis = DIAGNOSIS(
-            FAULT, "%s has no ITT in the program or the libraries that it links, nor NVTX. " NO_ITT_ADVICE,
+            FAULT,
+            "%s has no ITT in the program or the libraries that it links, nor NVTX. " NO_ITT_ADVICE,
             word);
     program_info_free(&info);
     free(quoted);

@@ -77,13 +77,11 @@ bool executable_uses(const char *path, const struct task_api *api)
     const size_t length = strlen(api->variable);
     bool found = false;
     ssize_t got = BLOCK_BYTES;
-    for (off_t at = 0; !found && got == BLOCK_BYTES;
-         at += BLOCK_BYTES - (off_t)length) {
+    for (off_t at = 0; !found && got == BLOCK_BYTES; at += BLOCK_BYTES - (off_t)length) {
         got = pread(fd, block, BLOCK_BYTES, at);
         if (at == 0 && (got < 4 || memcmp(block, "\177ELF", 4) != 0))
             break;
-        found = got > 0 &&
-                memmem(block, (size_t)got, api->variable, length);
+        found = got > 0 && memmem(block, (size_t)got, api->variable, length);
     }
     free(block);
     close(fd);
@@ -156,7 +154,8 @@ static bool read_loader(Elf *elf, int fd, char loader[PATH_MAX])
     GElf_Phdr header;
     for (int i = 0; gelf_getphdr(elf, i, &header); i++)
         if (header.p_type == PT_INTERP)
-            return pread(fd, loader, MIN(header.p_filesz, PATH_MAX - 1), (off_t)header.p_offset) >= 0;
+            return pread(fd, loader, MIN(header.p_filesz, PATH_MAX - 1), (off_t)header.p_offset) >=
+                   0;
     return true;
 }
 
@@ -216,7 +215,8 @@ char *executable_obstacle(const char *path, bool needs_local_loader)
         return xstrcopy("is not a program");
     const int fd = image_open_regular(path);
     if (fd < 0)
-        return xstrcopy("cannot be read, so there is no telling whether it has ITT or NVTX; use sudo");
+        return xstrcopy(
+            "cannot be read, so there is no telling whether it has ITT or NVTX; use sudo");
 
     Elf *const elf = open_elf(fd);
     char *obstacle = elf_header_obstacle(elf, fd, needs_local_loader);

@@ -1,6 +1,6 @@
 /*
- * Inspects a program's files: where they are, whether they hold ITT or NVTX, and whether the program can
- * load the collector. The caller frees the strings that are returned.
+ * Inspects a program's files: where they are, whether they hold ITT or NVTX, and whether the
+ * program can load the collector. The caller frees the strings that are returned.
  */
 #pragma once
 

@@ -57,7 +57,10 @@ static char *advice_on_ptrace(int error, pid_t pid)
     if (scope > 0 && error == EPERM && geteuid() != 0)
         return xprintf("kernel.yama.ptrace_scope is %ld, so %srun `sudo sysctl "
                        "kernel.yama.ptrace_scope=0`",
-                       scope, scope == 1 ? "start the program with `itt-top -- COMMAND` or `itt-top exec --allow-ptrace`, or " : "");
+                       scope,
+                       scope == 1 ? "start the program with `itt-top -- COMMAND` or `itt-top exec "
+                                    "--allow-ptrace`, or "
+                                  : "");
     return advice_on_owner(pid);
 }
 

@@ -2,7 +2,8 @@
 #include <nvtx3/nvToolsExtPayload.h>
 #include <nvtx3/nvtx3.hpp>
 
-namespace {
+namespace
+{
 struct collectives {
     static constexpr const char *name = "collectives";
 };
@@ -15,7 +16,8 @@ void register_schema()
     entry.type = NVTX_PAYLOAD_ENTRY_TYPE_SIZE;
     entry.name = "bytes";
     nvtxPayloadSchemaAttr_t schema{};
-    schema.fieldMask = NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES | NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES |
+    schema.fieldMask = NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES |
+                       NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_NUM_ENTRIES |
                        NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_SCHEMA_ID;
     schema.entries = &entry;
     schema.numEntries = 1;

@@ -13,16 +13,17 @@
 
 enum { LONG_TEXT = 100000, TOO_DEEP = 5000, CALLS = 100, NEWER_VERSION = 99 };
 
-#define EXPECT(condition)                                              \
-    do {                                                               \
-        if (!(condition)) {                                            \
+#define EXPECT(condition)                                           \
+    do {                                                            \
+        if (!(condition)) {                                         \
             fprintf(stderr, "line %d: %s\n", __LINE__, #condition); \
-            exit(1);                                                   \
-        }                                                              \
+            exit(1);                                                \
+        }                                                           \
     } while (0)
 
-#define ATTRIBUTES(...) \
-    (&(nvtxEventAttributes_t){.version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE, __VA_ARGS__})
+#define ATTRIBUTES(...)        \
+    (&(nvtxEventAttributes_t){ \
+        .version = NVTX_VERSION, .size = NVTX_EVENT_ATTRIB_STRUCT_SIZE, __VA_ARGS__})
 #define NAMED(text, ...) \
     ATTRIBUTES(.messageType = NVTX_MESSAGE_TYPE_ASCII, .message.ascii = (text), __VA_ARGS__)
 
@@ -37,7 +38,8 @@ static void every_form(void)
     nvtxDomainHandle_t domain = nvtxDomainCreateW(L"library");
     EXPECT(domain == nvtxDomainCreateA("library"));
     EXPECT(nvtxDomainRangePushEx(domain, ATTRIBUTES(.messageType = NVTX_MESSAGE_TYPE_REGISTERED,
-                                                    .message.registered = nvtxDomainRegisterStringW(domain, L"registered"))) == 0);
+                                                    .message.registered = nvtxDomainRegisterStringW(
+                                                        domain, L"registered"))) == 0);
     EXPECT(nvtxDomainRangePop(domain) == 0);
     for (int level = 2; level >= 0; level--)
         EXPECT(nvtxRangePop() == level);
@@ -74,12 +76,18 @@ static void metadata(void)
     nvtxDomainNameCategoryA(domain, 1, "disk");
     nvtxDomainNameCategoryW(domain, 2, L"network");
     nvtxNameCategoryA(3, "of another domain");
-    each_kind(domain, ATTRIBUTES(.category = 1, .payloadType = NVTX_PAYLOAD_TYPE_UNSIGNED_INT64, .payload.ullValue = UINT64_MAX));
-    each_kind(domain, ATTRIBUTES(.category = 1, .payloadType = NVTX_PAYLOAD_TYPE_INT64, .payload.llValue = -5));
-    each_kind(domain, ATTRIBUTES(.category = 1, .payloadType = NVTX_PAYLOAD_TYPE_DOUBLE, .payload.dValue = 0.1));
-    each_kind(domain, ATTRIBUTES(.category = 2, .payloadType = NVTX_PAYLOAD_TYPE_UNSIGNED_INT32, .payload.uiValue = UINT32_MAX));
-    each_kind(domain, ATTRIBUTES(.category = 2, .payloadType = NVTX_PAYLOAD_TYPE_INT32, .payload.iValue = -6));
-    each_kind(domain, ATTRIBUTES(.category = 3, .payloadType = NVTX_PAYLOAD_TYPE_FLOAT, .payload.fValue = 2.5F));
+    each_kind(domain, ATTRIBUTES(.category = 1, .payloadType = NVTX_PAYLOAD_TYPE_UNSIGNED_INT64,
+                                 .payload.ullValue = UINT64_MAX));
+    each_kind(domain, ATTRIBUTES(.category = 1, .payloadType = NVTX_PAYLOAD_TYPE_INT64,
+                                 .payload.llValue = -5));
+    each_kind(domain, ATTRIBUTES(.category = 1, .payloadType = NVTX_PAYLOAD_TYPE_DOUBLE,
+                                 .payload.dValue = 0.1));
+    each_kind(domain, ATTRIBUTES(.category = 2, .payloadType = NVTX_PAYLOAD_TYPE_UNSIGNED_INT32,
+                                 .payload.uiValue = UINT32_MAX));
+    each_kind(domain, ATTRIBUTES(.category = 2, .payloadType = NVTX_PAYLOAD_TYPE_INT32,
+                                 .payload.iValue = -6));
+    each_kind(domain, ATTRIBUTES(.category = 3, .payloadType = NVTX_PAYLOAD_TYPE_FLOAT,
+                                 .payload.fValue = 2.5F));
 }
 
 static pthread_barrier_t barrier;
@@ -181,8 +189,9 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenes[] = {{"every_form", every_form},     {"metadata", metadata},   {"thread_names", thread_names},
-                  {"with_library", with_library}, {"bad_input", bad_input}, {"too_deep", too_deep}};
+    } scenes[] = {{"every_form", every_form},     {"metadata", metadata},
+                  {"thread_names", thread_names}, {"with_library", with_library},
+                  {"bad_input", bad_input},       {"too_deep", too_deep}};
     for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {
         if (strcmp(argv[1], scenes[i].name) == 0) {
             argument = argv[2];
