@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "export/format.h"
+#include "model/query/activity.h"
 #include "util/text.h"
 
 #define NO_PROGRAM "process=\"\",label=\"\""
@@ -25,8 +26,8 @@ struct task_series {
 
 /* Each metric family is a map from labels, as they are written, to a series. */
 struct prometheus_metrics {
-    struct map tasks;                                                     /* struct task_series */
-    struct map open, oldest_open, counters, warnings, dropped, processes; /* double */
+    struct map tasks; /* struct task_series; those below have a double */
+    struct map open, oldest_open, counters, warnings, dropped, processes, cpu, memory;
 };
 
 /* Two labels whose values the program chooses, and the cap on their series. */
@@ -152,6 +153,11 @@ static void add_process(struct report *report, const struct reported_process *re
                         "", &program_labels);
     *value_of(&metrics->processes, program) += is_alive;
     *value_of(&metrics->dropped, program) += (double)snapshot->dropped;
+    if (snapshot->knows_cpu)
+        *value_of(&metrics->cpu, program) +=
+            activity_process_cpu_ns(report->window, reported->process) / 1e9;
+    if (snapshot->rss_bytes && is_alive)
+        *value_of(&metrics->memory, program) += (double)snapshot->rss_bytes;
 
     struct table table;
     table_build(&table, report->window, &reported->scope,
@@ -285,6 +291,10 @@ void write_prometheus(struct report *report)
                "An ITT counter, summed over live processes.");
     put_family(out, &metrics.processes, "processes", "gauge",
                "Instrumented processes that are alive.");
+    put_family(out, &metrics.cpu, "process_cpu_seconds_total", "counter",
+               "CPU time of all the threads of the processes.");
+    put_family(out, &metrics.memory, "process_resident_memory_bytes", "gauge",
+               "Resident memory, summed over live processes.");
     put_family(out, &metrics.dropped, "dropped_tasks_total", "counter",
                "Tasks that could not be counted.");
     put_family(out, &metrics.warnings, "warnings", "gauge",

@@ -135,8 +135,9 @@ static void put_warning(FILE *out, const char *code, uint64_t count, const char 
     textout_line(out, "  %s (%s): %s", code, format_count(count).text, message);
 }
 
-static void put_title(FILE *out, const struct reported_process *reported)
+static void put_title(const struct report *report, const struct reported_process *reported)
 {
+    FILE *const out = report->out;
     const struct identity *const identity = &reported->process->identity;
     const struct snapshot *const snapshot = reported->snapshot;
     fputc('\n', out);
@@ -145,6 +146,11 @@ static void put_title(FILE *out, const struct reported_process *reported)
             snapshot->end_estimated ? "at least " : "",
             format_duration((uint64_t)MAX(snapshot->until_ns - identity->begin_ns, 0)).text,
             snapshot->threads.count, plural(snapshot->threads.count));
+    const double cores = activity_process_cores(report->window, reported->process);
+    if (cores >= 0)
+        fprintf(out, ", CPU %.0f%%", 100 * cores);
+    if (snapshot->rss_bytes)
+        fprintf(out, ", RSS %s", format_bytes(snapshot->rss_bytes).text);
     if (snapshot->collection != COLLECTION_ON)
         fprintf(out, ", collection %s", collection_name(snapshot->collection));
     if (snapshot->standby_ns)
@@ -158,7 +164,7 @@ static void put_process(const struct report *report, const struct reported_proce
     FILE *const out = report->out;
     process_warnings list = {0};
     warnings_of_process(&list, report->window, reported->process);
-    put_title(out, reported);
+    put_title(report, reported);
 
     if (process_has_tasks(reported->process)) {
         fputc('\n', out);

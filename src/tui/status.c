@@ -42,6 +42,15 @@ static void put_figure(struct pen *pen, const char *figure, const char *unit)
     pen_printf(pen, theme(ROLE_DIM), " %s", unit);
 }
 
+/* The same for a figure that follows its name. */
+static void put_gauge(struct pen *pen, const char *name, const char *figure)
+{
+    if (display_width(name) + display_width(figure) + 4 > pen_remaining(pen))
+        return;
+    pen_printf(pen, theme(ROLE_DIM), "  %s ", name);
+    pen_put(pen, 0, figure);
+}
+
 /* Nothing is counted in standby, so figures may cover less time than the window. */
 static void put_time_out_of_standby(const struct view *view, struct pen *pen)
 {
@@ -66,7 +75,7 @@ void status_draw_header(const struct view *view)
 
     pen_put(&pen, theme(ROLE_ACCENT), " itt-top  ");
     pen_put_right(&pen, 0, scratch_printf(" %s ", describe_window(view).text));
-    if (COLS >= 100)
+    if (COLS >= 110)
         pen_put_right(&pen, theme(ROLE_DIM), " wall time,");
     if (process) {
         pen_shorten(&pen, theme(ROLE_BOLD), scratch_own(process_title(&process->identity)),
@@ -88,6 +97,10 @@ void status_draw_header(const struct view *view)
                    summary->threads == 1 ? "thread" : "threads");
         put_figure(&pen, format_quantity(summary->tasks_per_second).text, "tasks/s");
     }
+    if (summary->cores >= 0)
+        put_gauge(&pen, "CPU", format_short("%.0f%%", 100 * summary->cores).text);
+    if (summary->rss_bytes)
+        put_gauge(&pen, "RSS", format_bytes(summary->rss_bytes).text);
 }
 
 static void put_time_state(const struct view *view, struct pen *pen)

@@ -99,6 +99,8 @@ struct snapshot {
 
     bool knows_cpu;
     uint64_t cpu_ns; /* of all its threads, instrumented or not, since its first ITT call */
+    /* Resident memory when it was last seen alive, and the part of no file. Zero if unknown. */
+    uint64_t rss_bytes, anonymous_bytes;
 
     uint64_t standby_ns;       /* how much of its life so far the collector spent in standby */
     const char *ignored_calls; /* names of unsupported ITT calls, interned; or null */

@@ -140,6 +140,16 @@ double activity_process_cpu_ns(const struct window *window, const struct process
                                  : -1;
 }
 
+double activity_process_cores(const struct window *window, const struct process *process)
+{
+    const struct snapshot *const now = process_at(process, window->period.to_ns);
+    const struct snapshot *const then = process_at(process, window->period.from_ns);
+    if (!now || !now->knows_cpu || process->identity.folded_count)
+        return -1;
+    const int64_t life_ns = now->until_ns - (then ? then->until_ns : process->identity.begin_ns);
+    return life_ns > 0 ? activity_process_cpu_ns(window, process) / (double)life_ns : -1;
+}
+
 activities activity_of_processes(const struct window *window, const struct scope *scope)
 {
     activities threads = activity_of_threads(window, scope), sums = {0};

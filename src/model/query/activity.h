@@ -28,6 +28,8 @@ activities activity_of_threads(const struct window *window, const struct scope *
 activities activity_of_processes(const struct window *window, const struct scope *scope);
 /* The CPU time of all its threads, instrumented or not, in the window. Negative if unknown. */
 double activity_process_cpu_ns(const struct window *window, const struct process *process);
+/* The same as a number of cores, over the part of the window in which it lived. */
+double activity_process_cores(const struct window *window, const struct process *process);
 void activity_add(struct activity *sum, const struct activity *more);
 
 /* The name of the time in no task, in trees, flame graphs and reports. */

@@ -1,9 +1,10 @@
 #include "model/rules/summary.h"
 
+#include "model/query/activity.h"
 #include "model/rules/warnings.h"
 
-static void add_process(struct summary *summary, const struct process *process,
-                        const struct snapshot *snapshot)
+static void add_process(struct summary *summary, const struct window *window,
+                        const struct process *process, const struct snapshot *snapshot)
 {
     const bool is_alive = snapshot->state == PROCESS_ALIVE;
     summary->processes++;
@@ -13,18 +14,23 @@ static void add_process(struct summary *summary, const struct process *process,
     summary->with_tasks += process_has_tasks(process);
     VEC_EACH (thread, &snapshot->threads)
         summary->threads += !thread->end_ns || !is_alive;
+    const double cores = is_alive ? activity_process_cores(window, process) : -1;
+    if (cores >= 0)
+        summary->cores = MAX(summary->cores, 0) + cores;
+    summary->rss_bytes = amount_add(summary->rss_bytes, is_alive ? snapshot->rss_bytes : 0);
     summary->life.from_ns = MIN(summary->life.from_ns, process->identity.begin_ns);
     summary->life.to_ns = MAX(summary->life.to_ns, snapshot->until_ns);
 }
 
 struct summary summary_of(const struct window *window, const struct scope *scope)
 {
-    struct summary summary = {.warnings = window->session->problems.count, .life = {TIME_MAX, 0}};
+    struct summary summary = {
+        .warnings = window->session->problems.count, .cores = -1, .life = {TIME_MAX, 0}};
     process_warnings list = {0};
     VEC_EACH (process, &window->session->processes) {
         const struct snapshot *const snapshot = scope_snapshot(window, scope, *process);
         if (snapshot) {
-            add_process(&summary, *process, snapshot);
+            add_process(&summary, window, *process, snapshot);
             warnings_of_process(&list, window, *process);
         }
     }

@@ -9,6 +9,8 @@ struct summary {
     size_t standby;                               /* those of them that wait for a viewer */
     size_t warnings, notes;                       /* see warning_is_note */
     double tasks_per_second;
+    double cores;       /* that its live processes kept busy; negative if unknown */
+    uint64_t rss_bytes; /* of its live processes; zero if unknown */
     struct period life; /* of its processes, up to the end of the window */
 };
 

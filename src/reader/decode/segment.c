@@ -272,6 +272,14 @@ static void poll_cpu(struct segment *segment, struct snapshot *snapshot, bool ha
         snapshot->knows_cpu ? (uint64_t)(segment->cpu_ns - segment->start_cpu_ns) : 0;
 }
 
+static void poll_memory(struct segment *segment, struct snapshot *snapshot)
+{
+    if (segment->process.alive && segment->process.pid > 0)
+        procfs_update_memory(segment->process.pid, &segment->memory);
+    snapshot->rss_bytes = segment->memory.rss_bytes;
+    snapshot->anonymous_bytes = segment->memory.anonymous_bytes;
+}
+
 void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
                   struct update *update)
 {
@@ -298,6 +306,7 @@ void segment_poll(struct segment *segment, int64_t time_ns, size_t span_budget,
     spans_poll(segment, span_budget, update);
     poll_counters(segment, snapshot);
     poll_cpu(segment, snapshot, exit_ticks != 0);
+    poll_memory(segment, snapshot);
 
     if (!mapping_is_intact(&segment->mapping)) {
         snapshot->warnings[WARNING_DAMAGED] = 1;

@@ -86,8 +86,9 @@ struct segment {
     uint64_t monotonic_shift_ns;
     struct clock_offsets viewer_offsets;
     int64_t start_cpu_ns, cpu_ns; /* of the whole process */
-    bool reads_cpu;               /* the collector measures the waits of nested tasks */
-    bool in_other_pid_namespace;  /* its thread ids belong to another PID namespace */
+    struct proc_memory memory;
+    bool reads_cpu;              /* the collector measures the waits of nested tasks */
+    bool in_other_pid_namespace; /* its thread ids belong to another PID namespace */
 
     struct map texts;          /* names from the catalog, by offset */
     struct map nodes;          /* struct known_node, by offset */

@@ -195,3 +195,16 @@ int64_t procfs_cpu_ns(pid_t pid)
     const int64_t cpu_ns = clock_getcpuclockid(pid, &clock) == 0 ? clock_read_ns(clock) : 0;
     return cpu_ns ? cpu_ns : -1;
 }
+
+void procfs_update_memory(pid_t pid, struct proc_memory *memory)
+{
+    /* In pages: the whole address space, what is resident, and how much of that is in files. */
+    char line[256], *rest;
+    procfs_read_line(pid, pid, "statm", line, sizeof line);
+    strtoull(line, &rest, 10);
+    const uint64_t resident = strtoull(rest, &rest, 10), in_files = strtoull(rest, NULL, 10);
+    const uint64_t page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+    if (resident)
+        *memory = (struct proc_memory){resident * page_bytes,
+                                       (resident - MIN(in_files, resident)) * page_bytes};
+}

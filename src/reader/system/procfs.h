@@ -65,3 +65,10 @@ process_list procfs_processes(const struct map *skipped);
 
 /* The CPU time of all the threads that a process has or had. Negative if it has gone. */
 int64_t procfs_cpu_ns(pid_t pid);
+
+struct proc_memory {
+    uint64_t rss_bytes, anonymous_bytes;
+};
+
+/* Reads a process's resident memory. If the process has gone, the last reading stands. */
+void procfs_update_memory(pid_t pid, struct proc_memory *memory);

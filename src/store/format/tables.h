@@ -114,7 +114,9 @@
     X(counter_list, "INTEGER", 2, "NULL") \
     X(warning_list, "INTEGER", 2, "NULL") \
     X(standby_ns, "INTEGER", 2, "0") \
-    X(ignored_calls, "TEXT", 2, "NULL")
+    X(ignored_calls, "TEXT", 2, "NULL") \
+    X(rss_bytes, "INTEGER", 3, "NULL") \
+    X(anonymous_bytes, "INTEGER", 3, "NULL")
 
 #define LIST_PART_COLUMNS(X) \
     X(first_row, "INTEGER NOT NULL", 2, "") \

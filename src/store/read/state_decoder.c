@@ -153,6 +153,8 @@ static void read_sample_columns(const struct decoder *decoder, const union sampl
     snapshot->dropped = sql_to_amount(sample->dropped);
     snapshot->knows_cpu = sample->process_cpu_ns.type != SQL_NULL;
     snapshot->cpu_ns = sql_to_amount(sample->process_cpu_ns);
+    snapshot->rss_bytes = sql_to_amount(sample->rss_bytes);
+    snapshot->anonymous_bytes = sql_to_amount(sample->anonymous_bytes);
     snapshot->standby_ns = sql_to_amount(sample->standby_ns);
     if (sample->ignored_calls.type)
         snapshot->ignored_calls = decoder_name(decoder, sample->ignored_calls);

@@ -273,17 +273,19 @@ static void encode_state(struct encoder *encoder, struct encoded_process *proces
 static int64_t write_sample(struct encoder *encoder, struct encoded_process *process,
                             const struct snapshot *snapshot)
 {
-    union sample_row row = {.moment = sql_integer(writer_next_moment(encoder->writer)),
-                            .process = sql_integer(process->id),
-                            .until_ns = sql_integer(snapshot->until_ns),
-                            .state = sql_text(process_state_name(snapshot->state)),
-                            .collection = sql_text(collection_name(snapshot->collection)),
-                            .end_estimated = sql_integer(snapshot->end_estimated),
-                            .dropped = sql_amount(snapshot->dropped),
-                            .process_cpu_ns =
-                                sql_if(snapshot->knows_cpu, sql_amount(snapshot->cpu_ns)),
-                            .standby_ns = sql_amount(snapshot->standby_ns),
-                            .ignored_calls = sql_text(snapshot->ignored_calls)};
+    union sample_row row = {
+        .moment = sql_integer(writer_next_moment(encoder->writer)),
+        .process = sql_integer(process->id),
+        .until_ns = sql_integer(snapshot->until_ns),
+        .state = sql_text(process_state_name(snapshot->state)),
+        .collection = sql_text(collection_name(snapshot->collection)),
+        .end_estimated = sql_integer(snapshot->end_estimated),
+        .dropped = sql_amount(snapshot->dropped),
+        .process_cpu_ns = sql_if(snapshot->knows_cpu, sql_amount(snapshot->cpu_ns)),
+        .standby_ns = sql_amount(snapshot->standby_ns),
+        .ignored_calls = sql_text(snapshot->ignored_calls),
+        .rss_bytes = sql_if(snapshot->rss_bytes, sql_amount(snapshot->rss_bytes)),
+        .anonymous_bytes = sql_if(snapshot->rss_bytes, sql_amount(snapshot->anonymous_bytes))};
     encode_state(encoder, process, snapshot);
     for (enum recording_table table = FIRST_STATE_TABLE; table < TABLES; table++)
         *schema_list_of(&row, table) =

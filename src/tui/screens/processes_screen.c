@@ -8,6 +8,7 @@
 struct process_line {
     struct activity sum; /* must be first, for activity_fields.c; has no process in "all" */
     struct lag lag;      /* the task in which it loses most time against the other processes */
+    uint64_t rss_bytes;  /* zero if it is unknown, or the process has ended */
 };
 
 static attr_t style_of(const struct process_line *line)
@@ -45,6 +46,9 @@ TEXT_GETTER(get_time,
                            format_uptime(line->sum.snapshot->until_ns - IDENTITY->begin_ns).text))
 TEXT_GETTER(get_command, scratch_own(identity_command(IDENTITY)))
 FIELD_GETTER(get_threads, struct process_line, line, value_count(line->sum.thread_count))
+FIELD_GETTER(get_rss, struct process_line, line,
+             line->rss_bytes ? value_number((double)line->rss_bytes, format_bytes(line->rss_bytes))
+                             : value_unknown())
 FIELD_GETTER(get_lag, struct process_line, line,
              value_number(line->lag.lost_ns,
                           format_short("%s", line->lag.row ? line->lag.row->path->title : "")))
@@ -74,6 +78,7 @@ static void add_fields(struct page *page, bool has_labels)
         {"THREADS", "Threads that have a row", 8, 13, .get = get_threads},
     };
     const struct field last[] = {
+        {"RSS", "Resident memory", 8, 4, .get = get_rss},
         {"LAGS IN", "The task in which it is slowest of all, and how many times the mean", 16, 4,
          false, true, get_lag, .draw = draw_lag},
         {"COMMAND", "Its arguments", 24, 15, true, true, .get = get_command},
@@ -104,7 +109,9 @@ static void build(struct page *page)
 
     struct process_line *line = all;
     VEC_EACH (sum, &sums) {
-        *++line = (struct process_line){*sum, stragglers_lag(&page->table, sum->process)};
+        *++line = (struct process_line){*sum, .lag = stragglers_lag(&page->table, sum->process)};
+        line->rss_bytes = sum->snapshot->state == PROCESS_ALIVE ? sum->snapshot->rss_bytes : 0;
+        all->rss_bytes = amount_add(all->rss_bytes, line->rss_bytes);
         activity_add(&all->sum, sum);
         list_add(&page->list, line, sum->process->identity.id, 0)->sorts_last =
             !process_has_tasks(sum->process);

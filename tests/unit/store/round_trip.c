@@ -118,6 +118,8 @@ static struct update *any_update(int64_t second)
         thread->waits_in = catalog_name(&session.catalog, "futex", SIZE_MAX);
         update->snapshot.ignored_calls = thread->waits_in;
         update->snapshot.standby_ns = any(SECOND);
+        update->snapshot.anonymous_bytes = any(SECOND);
+        update->snapshot.rss_bytes = update->snapshot.anonymous_bytes + 4096;
         thread->holder_tid = (int32_t)any(3);
         thread->stack = any_facet();
     }
@@ -205,6 +207,7 @@ static void transcribe(void *context, const struct update *update)
             thread->holder_tid, (const void *)thread->stack);
     fprintf(to->all, " %" PRIu64 " %p", snapshot->standby_ns,
             (const void *)snapshot->ignored_calls);
+    fprintf(to->all, " %" PRIu64 " %" PRIu64, snapshot->rss_bytes, snapshot->anonymous_bytes);
     to->sample++;
     VEC_EACH (task, &snapshot->open) {
         put_totals(to->all, task->path, open_task_totals(task));
