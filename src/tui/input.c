@@ -3,6 +3,7 @@
 #include "model/query/activity.h"
 #include "tui/keybar.h"
 #include "tui/menus.h"
+#include "tui/screens/shared/finding_lines.h"
 #include "tui/screens/shared/task_list.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
@@ -96,7 +97,9 @@ static void handle_global(struct viewer *viewer, struct page *page, int request,
         view->shows_p99_trend = !view->shows_p99_trend;
         break;
     case REQUEST_LOCKS:
-        view_narrow(view, view->location.scope, SCREEN_LOCKS);
+    case REQUEST_FINDINGS:
+        view_narrow(view, view->location.scope,
+                    request == REQUEST_LOCKS ? SCREEN_LOCKS : SCREEN_FINDINGS);
         break;
     case REQUEST_GO_TO_SCREEN:
         *screen = tabs_screen_of_key(view, key);
@@ -218,6 +221,8 @@ static void click(struct viewer *viewer, struct page *page, int y, int x)
     } else if (key) {
         view->prompt.label = NULL;
         input_key(viewer, key);
+    } else if (y >= viewer->strip.y && y < viewer->strip.y + viewer->strip.height) {
+        finding_strip_click(view, viewer->strip, y - viewer->strip.y);
     } else if (line >= 0 && line < page->body.height) {
         (page->screen->click ? page->screen->click : page_click_list)(page, line, x);
     }

@@ -3,9 +3,9 @@
 #include "tui/view/time_control.h"
 
 static const char *const default_buttons[] = {
-    "F1 Help",      "y Why",   "b Split",  "S Slow",     "L Locks",    "F3 Search",     "F4 Filter",
-    "Space Freeze", "F6 Sort", "w Window", "B Baseline", "F2 Columns", "s On timeline", "e Export",
-    "[ Earlier",    "] Later", "d Detail", "p Trend",    NULL};
+    "F1 Help",   "F Findings",   "y Why",   "b Split",  "S Slow",     "L Locks",    "F3 Search",
+    "F4 Filter", "Space Freeze", "F6 Sort", "w Window", "B Baseline", "F2 Columns", "s On timeline",
+    "e Export",  "[ Earlier",    "] Later", "d Detail", "p Trend",    NULL};
 
 static int key_of(const char *button)
 {
@@ -16,7 +16,8 @@ static int key_of(const char *button)
     for (size_t i = 0; i < LENGTH(named); i++)
         if (strncmp(button, named[i].name, strlen(named[i].name)) == 0)
             return named[i].key;
-    return button[0] == 'F' ? SPECIAL(KEY_F((int)strtol(button + 1, NULL, 10))) : button[0];
+    return button[0] == 'F' && button[1] != ' ' ? SPECIAL(KEY_F((int)strtol(button + 1, NULL, 10)))
+                                                : button[0];
 }
 
 static int width_of(const char *button)

@@ -18,7 +18,7 @@ void menu_help(struct page *page)
     const struct screen_type *const screen = page->screen;
     struct dialog *const dialog = &page->view->dialog;
     dialog_open(dialog, "Help", NULL, NULL);
-    dialog_add(dialog, NULL, "Questions about the selection");
+    dialog_add(dialog, NULL, "Questions, most about the selection");
     add_keys(dialog, selection_keys);
     dialog_add(dialog, NULL, scratch_printf("Keys of %s", screen->name));
     add_keys(dialog, screen->keys);

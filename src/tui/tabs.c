@@ -4,30 +4,24 @@
 #include "tui/status.h"
 
 const struct screen_type *const screens[SCREENS] = {
-    [SCREEN_OVERVIEW] = &overview_screen,
-    [SCREEN_PROCESSES] = &processes_screen,
-    [SCREEN_TREE] = &tree_screen,
-    [SCREEN_THREADS] = &threads_screen,
-    [SCREEN_DOMAINS] = &domains_screen,
-    [SCREEN_HOT] = &hot_screen,
-    [SCREEN_TIMELINE] = &timeline_screen,
-    [SCREEN_FLAME] = &flame_screen,
-    [SCREEN_OPEN] = &open_screen,
-    [SCREEN_COUNTERS] = &counters_screen,
-    [SCREEN_OUTPUT] = &output_screen,
-    [SCREEN_LOCKS] = &locks_screen,
-    [SCREEN_WHY] = &why_screen,
-    [SCREEN_SLOWEST] = &slowest_screen,
-    [SCREEN_WATERFALL] = &waterfall_screen,
+    [SCREEN_OVERVIEW] = &overview_screen, [SCREEN_PROCESSES] = &processes_screen,
+    [SCREEN_TREE] = &tree_screen,         [SCREEN_THREADS] = &threads_screen,
+    [SCREEN_DOMAINS] = &domains_screen,   [SCREEN_HOT] = &hot_screen,
+    [SCREEN_TIMELINE] = &timeline_screen, [SCREEN_FLAME] = &flame_screen,
+    [SCREEN_OPEN] = &open_screen,         [SCREEN_COUNTERS] = &counters_screen,
+    [SCREEN_OUTPUT] = &output_screen,     [SCREEN_LOCKS] = &locks_screen,
+    [SCREEN_FINDINGS] = &findings_screen, [SCREEN_WHY] = &why_screen,
+    [SCREEN_SLOWEST] = &slowest_screen,   [SCREEN_WATERFALL] = &waterfall_screen,
 };
 
 /* Tabs shrink in `shortening_order`: to a short name if there is one, and then to the hotkey. */
 static const char *const short_names[SCREENS] = {
     [SCREEN_PROCESSES] = "Procs", [SCREEN_OUTPUT] = "Out", [SCREEN_TIMELINE] = "Time"};
 static const enum screen_id shortening_order[] = {
-    SCREEN_PROCESSES, SCREEN_OUTPUT,   SCREEN_TIMELINE, SCREEN_OVERVIEW, SCREEN_LOCKS,
-    SCREEN_COUNTERS,  SCREEN_DOMAINS,  SCREEN_OUTPUT,   SCREEN_OPEN,     SCREEN_FLAME,
-    SCREEN_PROCESSES, SCREEN_TIMELINE, SCREEN_HOT,      SCREEN_THREADS,  SCREEN_TREE};
+    SCREEN_PROCESSES, SCREEN_OUTPUT,   SCREEN_TIMELINE, SCREEN_OVERVIEW,
+    SCREEN_LOCKS,     SCREEN_FINDINGS, SCREEN_COUNTERS, SCREEN_DOMAINS,
+    SCREEN_OUTPUT,    SCREEN_OPEN,     SCREEN_FLAME,    SCREEN_PROCESSES,
+    SCREEN_TIMELINE,  SCREEN_HOT,      SCREEN_THREADS,  SCREEN_TREE};
 
 static bool has_tab(const struct view *view, enum screen_id screen)
 {

@@ -2,6 +2,7 @@
 
 #include "model/rules/warnings.h"
 #include "tui/keybar.h"
+#include "tui/screens/shared/finding_lines.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
 #include "tui/view/time_control.h"
@@ -46,8 +47,14 @@ struct page *viewer_page(struct viewer *viewer)
     viewer->built_page = &viewer->pages[view->location.screen];
     status_track_stack_losses(view);
     const int bottom_lines = status_problem(view) ? 2 : 1;
-    page_build(viewer->built_page,
-               (struct rect){TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS});
+    const struct rect room = {TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS};
+    const bool has_strip = viewer->built_page->screen->has_strip;
+    if (has_strip || view->location.screen == SCREEN_FINDINGS)
+        recent_findings_update(&view->findings, &view->window, &view->location.scope,
+                               !view->frozen_ns && view->feed->delay_ns >= 0);
+    viewer->strip = room;
+    viewer->strip.height = has_strip ? finding_strip_height(view, room) : 0;
+    page_build(viewer->built_page, rect_below(room, viewer->strip.height));
     VEC_EACH (row, &viewer->built_page->table.rows)
         view->summary.warnings += row_has_warning(*row, WARNING_GROUP_LIMIT);
 
@@ -101,6 +108,7 @@ void viewer_draw(struct viewer *viewer)
     status_draw_header(view);
     status_draw_breadcrumbs(view, page_filter(page));
     tabs_draw(view);
+    finding_strip_draw(view, viewer->strip);
     if (view->session->processes.count || view->location.screen == SCREEN_OUTPUT ||
         view->location.screen == SCREEN_OVERVIEW)
         page_draw(page);

@@ -10,6 +10,7 @@ struct viewer {
     struct view view;
     struct page pages[SCREENS];
     struct page *built_page; /* the one page that has been built; null at first */
+    struct rect strip;       /* of findings, above that page */
     bool is_screen_chosen;   /* once set, only the user changes the screen */
 
     int last_key;

@@ -20,6 +20,12 @@ static bool globs_accept(const globs *list, const char *text, const char *other_
     return selected || !selective;
 }
 
+bool scope_equals(const struct scope *a, const struct scope *b)
+{
+    return a->process == b->process && a->one_thread == b->one_thread && a->thread == b->thread &&
+           a->domain == b->domain && a->text == b->text && a->filter == b->filter;
+}
+
 struct processes scope_processes(const struct session *session, const struct scope *scope)
 {
     if (!scope->process)

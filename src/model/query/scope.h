@@ -26,6 +26,7 @@ struct processes {
     size_t count;
 };
 
+bool scope_equals(const struct scope *a, const struct scope *b);
 struct processes scope_processes(const struct session *session, const struct scope *scope);
 bool scope_has_process(const struct scope *scope, const struct process *process);
 /* The process's state at the end of the window; null if it is not in the scope, or came later. */

@@ -152,6 +152,7 @@ const struct screen_type processes_screen = {
     .hotkey = '0',
     .empty_text = "No processes.",
     .filters_lines = true,
+    .has_strip = true,
     .build = build,
     .detail = detail,
     .keys = {{REQUEST_ENTER, "Enter", "Narrow every screen to the process",

@@ -41,6 +41,8 @@ void time_update_window(struct view *view)
     const bool ended = all_have_ended(view, moments[last]);
     if (ended != view->has_ended && (ended || view->window_choice == WINDOW_LIFE))
         view->window_choice = ended ? WINDOW_LIFE : view->options.settings->window;
+    if (ended != view->has_ended)
+        recent_findings_expire(&view->findings);
     view->has_ended = ended;
 
     int64_t from_ns = WHOLE_LIFE;
@@ -180,10 +182,12 @@ void time_handle(struct view *view, int request)
                                   : (view->window_choice + 1) % WINDOW_RESTARTED;
         view->options.settings->window = view->window_choice;
         view->options.settings->window_changed = true;
+        recent_findings_expire(&view->findings);
         break;
     case REQUEST_RESTART_WINDOW:
         view->window_choice = WINDOW_RESTARTED;
         view->restart_ns = view->window.period.to_ns;
+        recent_findings_expire(&view->findings);
         break;
     default:
         break;

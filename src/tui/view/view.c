@@ -17,12 +17,14 @@ void view_start(struct view *view, struct session *session, struct feed *feed,
                           .newest_split_key = options->by,
                           .is_stale = true};
     window_open(&view->window, session);
+    recent_findings_start(&view->findings, &session->catalog);
 }
 
 void view_free(struct view *view)
 {
     dialog_close(&view->dialog);
     baseline_free(view->baseline);
+    recent_findings_free(&view->findings, &view->session->catalog);
     window_close(&view->window);
     MAP_EACH (struct split_choice, choice, &view->splits)
         vec_free(&choice->tried);
@@ -36,11 +38,7 @@ void view_free(struct view *view)
 void view_narrow(struct view *view, struct scope scope, enum screen_id screen)
 {
     const struct view_location *const location = &view->location;
-    const bool is_here = screen == location->screen && scope.process == location->scope.process &&
-                         scope.one_thread == location->scope.one_thread &&
-                         scope.thread == location->scope.thread &&
-                         scope.domain == location->scope.domain;
-    if (!is_here)
+    if (screen != location->screen || !scope_equals(&scope, &location->scope))
         vec_push(&view->back_stack, view->location);
     view->location = (struct view_location){scope, .screen = screen};
 }
@@ -117,6 +115,15 @@ void view_go_back(struct view *view)
 void view_pin_path(const struct view *view, const struct path *path)
 {
     catalog_pin(&view->session->catalog, path);
+}
+
+void view_split_row(struct view *view, const struct path *path, const char *key)
+{
+    /* Pinning a group keeps its key and its task. */
+    if (key)
+        view_pin_path(view,
+                      catalog_group(&view->session->catalog, path, key, GROUP_WITHOUT_KEY, NULL));
+    view->newest_split_key = MAP_GET(struct split_choice, &view->splits, path)->key = key;
 }
 
 const struct baseline *view_baseline(const struct view *view)

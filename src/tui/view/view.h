@@ -9,6 +9,7 @@
 #include "model/query/slowest.h"
 #include "model/rules/summary.h"
 #include "tui/view/feed.h"
+#include "tui/view/recent_findings.h"
 #include "tui/widgets/dialog.h"
 #include "tui/widgets/prompt.h"
 
@@ -26,6 +27,7 @@ enum screen_id {
     SCREEN_COUNTERS,
     SCREEN_OUTPUT,
     SCREEN_LOCKS,
+    SCREEN_FINDINGS,
     SCREEN_WHY,
     SCREEN_SLOWEST,
     SCREEN_WATERFALL,
@@ -107,6 +109,7 @@ struct view {
 
     bool is_stale; /* the screen must be built again before it is used */
     struct summary summary;
+    struct recent_findings findings; /* up to date only on a screen that shows them */
 };
 
 /* The view must not move afterwards, since the session refers to its window. */
@@ -132,6 +135,9 @@ void view_start_sampling(struct view *view);
 /* At each moment the catalog frees the paths that no process uses. A screen must pin any path that
  * it keeps from one moment to the next. */
 void view_pin_path(const struct view *view, const struct path *path);
+
+/* Splits the row of this path into groups by a metadata key, or with null no longer. */
+void view_split_row(struct view *view, const struct path *path, const char *key);
 
 /* The baseline, if there is one that the present scope can be compared with; or null. */
 const struct baseline *view_baseline(const struct view *view);

@@ -4,6 +4,7 @@
 
 /* clang-format off */
 const struct key_binding selection_keys[] = {
+    {REQUEST_FINDINGS, "F", "What is wrong? All findings, with what to try", .characters = "F"},
     {REQUEST_WHY, "y", "Why is it slow? Running or waiting, and in which function",
      .characters = "y"},
     {REQUEST_SPLIT, "b", "Which one is slow? Split the row by its next metadata key", .characters = "b"},

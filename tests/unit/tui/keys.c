@@ -42,8 +42,8 @@ TEST_AT_BOTH_SIZES(tui_keys, sort)
 TEST_AT_BOTH_SIZES(tui_keys, help_lists_keys_and_columns)
 {
     show(size, server_update());
-    after("?",
-          "Questions.*\n.* y +Why is it slow.*\n.* b +Which.*\n.* S +What.*\n.* L +Which lock");
+    after("?", "Questions.*\n.* F +What is wrong.*\n.* y +Why is it slow.*\n.* b +Which.*\n.* S "
+               "+What.*\n.* L +Which lock");
     expect("Up Down k j +Move");
     after(size.lines < LARGE.lines ? "PageDown PageDown" : "PageDown", "F10 q +Quit");
     after("End", "Still open");

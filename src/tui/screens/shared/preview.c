@@ -6,9 +6,17 @@
 #include "tui/screens/shared/timeline_scale.h"
 
 enum {
-    MIN_LINES = 8,     /* with fewer, the timeline would show too little */
-    ENOUGH_LINES = 20, /* the detail pane gets a share of any lines beyond these */
+    MIN_LINES = 8,      /* with fewer, the timeline would show too little */
+    MIN_KEPT_LINES = 6, /* the same, where it is shown even beneath a long list */
+    ENOUGH_LINES = 20,  /* the detail pane gets a share of any lines beyond these */
 };
+
+/* No list can show how tasks overlap, so the first screen then scrolls to keep its timeline. */
+static bool is_always_shown(const struct page *page)
+{
+    return page->screen->has_strip && page->view->detail_size == DETAIL_NORMAL &&
+           page->view->session->catalog.has_kind[KIND_OVERLAPPED];
+}
 
 /* Returns the first timeline row that has the thread or an instance of the table's row, or 0. */
 static int find_focus(const struct lanes *lanes)
@@ -98,7 +106,8 @@ int preview_draw_beneath(struct page *page, struct rect rect, int needed,
                          struct preview_focus focus)
 {
     enum { MIN_HISTORY_LINES = 5, MAX_HISTORY_LINES = 14 };
-    if (page->view->detail_size != DETAIL_NORMAL || rect.height - needed < MIN_LINES ||
+    if (page->view->detail_size != DETAIL_NORMAL ||
+        rect.height - needed < (is_always_shown(page) ? MIN_KEPT_LINES : MIN_LINES) ||
         (!focus.row && !focus.thread))
         return rect.height;
 
@@ -118,13 +127,31 @@ int preview_draw_beneath(struct page *page, struct rect rect, int needed,
 
 int preview_detail_height(const struct page *page, int room)
 {
+    enum { SMALL_PANE = 5, MIN_ROOM_FOR_ALL = 26 };
     const int spare = page_spare_lines(page, room);
+    if (is_always_shown(page) && room < MIN_ROOM_FOR_ALL && spare < MIN_LINES)
+        return room - page_list_lines(page) - SMALL_PANE < MIN_KEPT_LINES ? 0 : SMALL_PANE;
+    if (is_always_shown(page) && spare < ENOUGH_LINES * 3 / 4)
+        return MAX(page_default_detail_height(room) + spare - ENOUGH_LINES * 3 / 4, SMALL_PANE);
     return page_default_detail_height(room) +
            (spare < MIN_LINES ? spare / 2 : MAX(spare - ENOUGH_LINES, 0) / 3);
 }
 
 void preview_draw_list(struct page *page, struct rect rect, struct preview_focus focus)
 {
-    rect.height = preview_draw_beneath(page, rect, page_list_lines(page), focus);
+    const struct list *const list = &page->list;
+    const int kept = is_always_shown(page) && rect.height >= 2 * MIN_KEPT_LINES
+                         ? MAX(rect.height * 2 / 5, MIN_KEPT_LINES)
+                         : 0;
+    const int height =
+        preview_draw_beneath(page, rect, MIN(page_list_lines(page), rect.height - kept), focus);
+    const bool is_cut = height < rect.height && height < page_list_lines(page) - 1;
+    rect.height = height;
+    struct pen pen = pen_at(rect, height - 1);
+    rect.height -= is_cut;
     page_draw_list(page, rect);
+    const size_t below =
+        amount_subtract(list->items.count - list->cursor.top, (size_t)MAX(rect.height - 1, 0));
+    if (is_cut && below)
+        pen_printf(&pen, theme(ROLE_DIM), " %s %zu more", glyphs->descending, below);
 }

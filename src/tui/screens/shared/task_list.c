@@ -234,17 +234,16 @@ void tasks_split(struct page *page, const void *selected)
                                     row->path->title));
         return;
     }
-    VEC_EACH (key, &row->keys)
-        view_pin_path(
-            view, catalog_group(&view->session->catalog, row->path, *key, GROUP_WITHOUT_KEY, NULL));
 
+    view_pin_path(view, row->path);
     struct split_choice *const choice = MAP_GET(struct split_choice, &view->splits, row->path);
     if (row->split_by)
         vec_push(&choice->tried, row->split_by);
     else
         choice->tried.count = 0;
-    view->newest_split_key = choice->key = best_key_to_split_by(
-        &view->window, &scope, page->table.shape, row, choice->tried.items, choice->tried.count);
+    view_split_row(view, row->path,
+                   best_key_to_split_by(&view->window, &scope, page->table.shape, row,
+                                        choice->tried.items, choice->tried.count));
     tasks_select(page, row->path);
 }
 

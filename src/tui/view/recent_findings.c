@@ -1,0 +1,118 @@
+#include "tui/view/recent_findings.h"
+
+#include <math.h>
+
+#include "tui/widgets/pen.h"
+#include "util/units.h"
+
+/* A little under a second, since moments are not evenly spaced. */
+#define JUDGE_INTERVAL_NS (900 * NS_PER_MS)
+#define LINGER_NS (2500 * NS_PER_MS)
+#define OVERTAKING_RATIO 1.3
+
+static void mark_paths(void *context, struct catalog *catalog)
+{
+    const struct recent_findings *const recent = context;
+    VEC_EACH (each, &recent->list) {
+        catalog_mark_path(catalog, each->finding.path);
+        catalog_mark_name(catalog, each->finding.evidence.key);
+    }
+}
+
+void recent_findings_start(struct recent_findings *recent, struct catalog *catalog)
+{
+    *recent = (struct recent_findings){.catalog_user = {recent, .mark = mark_paths}};
+    catalog_add_user(catalog, &recent->catalog_user);
+}
+
+static void drop_seen_before(struct recent_findings *recent, int64_t time_ns)
+{
+    size_t kept = 0;
+    VEC_EACH (each, &recent->list) {
+        if (each->seen_ns < time_ns)
+            free(each->finding.message);
+        else
+            recent->list.items[kept++] = *each;
+    }
+    recent->list.count = kept;
+}
+
+void recent_findings_free(struct recent_findings *recent, struct catalog *catalog)
+{
+    catalog_remove_user(catalog, &recent->catalog_user);
+    drop_seen_before(recent, INT64_MAX);
+    vec_free(&recent->list);
+}
+
+void recent_findings_expire(struct recent_findings *recent)
+{
+    recent->period = (struct period){0};
+}
+
+static struct recent_finding *entry_for(struct recent_findings *recent, uint64_t key)
+{
+    VEC_EACH (each, &recent->list)
+        if (each->finding.key == key)
+            return each;
+    return vec_push(&recent->list, (struct recent_finding){0});
+}
+
+/* The judge may rank a finding above its own `ns`, for the findings that it stands for. */
+static double weight_of(const finding_list *judged, const struct finding *finding)
+{
+    double weight = finding_stake(finding->code) == STAKE_URGENT ? INFINITY : 0;
+    for (; finding <= vec_last(judged); finding++)
+        weight = fmax(weight, (double)finding->ns);
+    return weight;
+}
+
+static void take(struct recent_findings *recent, const struct finding *finding, double weight)
+{
+    struct recent_finding *const entry = entry_for(recent, finding->key);
+    free(entry->finding.message);
+    *entry = (struct recent_finding){*finding,
+                                     finding->process->identity.id,
+                                     finding->thread != NULL,
+                                     finding->thread ? finding->thread->state.id : 0,
+                                     weight,
+                                     recent->period.to_ns,
+                                     MAX(entry->widest, display_width(finding->message))};
+    entry->finding.message = xstrcopy(finding->message);
+    entry->finding.process = NULL;
+    entry->finding.thread = NULL;
+    entry->finding.cause = NULL;
+}
+
+static void let_overtake(struct recent_findings *recent)
+{
+    struct recent_finding *const items = recent->list.items;
+    for (size_t i = 1; i < recent->list.count; i++) {
+        const struct recent_finding moving = items[i];
+        size_t at = i;
+        for (; at > 0 && moving.weight > OVERTAKING_RATIO * items[at - 1].weight; at--)
+            items[at] = items[at - 1];
+        items[at] = moving;
+    }
+}
+
+void recent_findings_update(struct recent_findings *recent, const struct window *window,
+                            const struct scope *scope, bool is_moving)
+{
+    const struct period last = recent->period, now = window->period;
+    const bool continues = last.to_ns && scope_equals(scope, &recent->scope) &&
+                           (now.from_ns == WHOLE_LIFE) == (last.from_ns == WHOLE_LIFE) &&
+                           now.to_ns >= last.to_ns;
+    if (continues && now.to_ns - last.to_ns < (is_moving ? JUDGE_INTERVAL_NS : 1))
+        return;
+
+    if (!continues)
+        drop_seen_before(recent, INT64_MAX);
+    recent->period = now;
+    recent->scope = *scope;
+    finding_list judged = findings_build(window, scope);
+    VEC_EACH (finding, &judged)
+        take(recent, finding, weight_of(&judged, finding));
+    findings_free(&judged);
+    drop_seen_before(recent, now.to_ns - LINGER_NS);
+    let_overtake(recent);
+}
