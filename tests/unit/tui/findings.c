@@ -48,6 +48,7 @@ TEST_AT_BOTH_SIZES(tui_findings, they_take_no_room_until_there_are_some)
 Test(tui_findings, they_change_places_only_for_a_clear_difference)
 {
     run_second(900, 0);
+    run_second(900, 0);
     display_open(SMALL);
     look_after(6, 800, 900);
     expect("▸ compress runs.*\n ▸ encode runs");
