@@ -44,18 +44,52 @@ AS_IF([test "$enable_sanitizers" = yes],
 AC_SUBST([SANITIZER_FLAGS])
 AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
 
+dnl ITT_TOP_MISSING(WHAT, DEBIAN, FEDORA, CONDA-FORGE) notes what is missing, and its packages.
+AC_DEFUN([ITT_TOP_MISSING], [
+  missing="${missing:+$missing, }$1"
+  debian_packages="$debian_packages $2"
+  fedora_packages="$fedora_packages $3"
+  conda_packages="$conda_packages $4"])
+
+dnl ITT_TOP_NEED(MODULE, DEBIAN, FEDORA, CONDA-FORGE) looks for a module of pkg-config.
+AC_DEFUN([ITT_TOP_NEED], [
+  AC_MSG_CHECKING([for $1])
+  PKG_CHECK_EXISTS([$1], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); ITT_TOP_MISSING($@)])])
+
 AC_ARG_ENABLE([viewer],
   [AS_HELP_STRING([--disable-viewer], [build only the collector and the stub, which need only libc])])
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" != no])
 AS_IF([test "$enable_viewer" != no], [
-  PKG_CHECK_MODULES([CURSES], [ncursesw >= 6])
-  PKG_CHECK_MODULES([VIEWER],
-    [jansson >= 2.11 sqlite3 >= 3.31 libdw >= 0.186 libelf liblzma libprotobuf-c zlib])
-  AC_PATH_PROG([PROTOC_C], [protoc-c])
-  AS_IF([test -z "$PROTOC_C"], [AC_MSG_ERROR([protoc-c is missing (Debian: protobuf-c-compiler)])])
-  AC_CHECK_HEADER([uthash.h], [], [AC_MSG_ERROR([uthash.h is missing (Debian: uthash-dev)])])
-  AC_CHECK_LIB([iberty], [rust_demangle_callback], [VIEWER_LIBS="$VIEWER_LIBS -liberty"],
-    [AC_MSG_ERROR([libiberty is missing (Debian: libiberty-dev; Fedora: binutils-devel)])])
+  missing= debian_packages= fedora_packages= conda_packages=
+  AS_IF([test -z "$PKG_CONFIG"],
+    [ITT_TOP_MISSING([pkg-config], [pkg-config], [pkgconf-pkg-config], [pkg-config])])
+  ITT_TOP_NEED([ncursesw >= 6], [libncurses-dev], [ncurses-devel], [ncurses])
+  ITT_TOP_NEED([jansson >= 2.11], [libjansson-dev], [jansson-devel], [jansson])
+  dnl Older versions of SQLite cannot be told to distrust the schema of a recording.
+  ITT_TOP_NEED([sqlite3 >= 3.31], [libsqlite3-dev], [sqlite-devel], [libsqlite])
+  ITT_TOP_NEED([libdw >= 0.186], [libdw-dev], [elfutils-devel], [elfutils])
+  ITT_TOP_NEED([liblzma], [liblzma-dev], [xz-devel], [liblzma-devel])
+  ITT_TOP_NEED([zlib], [zlib1g-dev], [zlib-devel], [zlib])
+  ITT_TOP_NEED([libprotobuf-c], [libprotobuf-c-dev], [protobuf-c-devel], [protobuf-c])
+  dnl Newer versions of protobuf-c have no program of their own, but only a plugin for protoc.
+  AC_PATH_PROGS([PROTOC_C], [protoc-c protoc])
+  echo 'syntax = "proto3";' >conftest.proto
+  AS_IF([! "$PROTOC_C" --c_out=. conftest.proto >&AS_MESSAGE_LOG_FD 2>&1],
+    [ITT_TOP_MISSING([protoc-c], [protobuf-c-compiler], [protobuf-c-compiler], [libprotobuf])])
+  AC_CHECK_LIB([iberty], [cplus_demangle_v3_callback], [:],
+    [ITT_TOP_MISSING([libiberty], [libiberty-dev], [binutils-devel], [gcc])])
+  dnl The status tells bootstrap that other packages would help.
+  AS_IF([test -n "$missing"], [AC_MSG_ERROR([these are missing or too old: $missing
+  Debian, Ubuntu: $debian_packages
+  Fedora, RHEL:   $fedora_packages
+  conda-forge:    $conda_packages
+With micromamba, mamba or conda on the PATH, ./bootstrap demo fetches them, and needs no root.], [77])])
+
+  PKG_CHECK_MODULES([CURSES], [ncursesw])
+  PKG_CHECK_MODULES([VIEWER], [jansson sqlite3 libdw libelf liblzma libprotobuf-c zlib])
+  VIEWER_LIBS="$VIEWER_LIBS -liberty"
+  AC_CHECK_LIB([iberty], [rust_demangle_callback], [AC_DEFINE([HAVE_RUST_DEMANGLE_CALLBACK])],
+    [AC_MSG_WARN([this libiberty is too old to demangle the names of Rust's functions])])
 ])
 
 AC_ARG_ENABLE([tests],
@@ -63,7 +97,8 @@ AC_ARG_ENABLE([tests],
 have_tests=no
 AS_IF([test "$enable_tests" != no && test "$enable_viewer" != no], [
   PKG_CHECK_MODULES([CRITERION], [criterion >= 2.4], [have_tests=yes],
-    [AS_IF([test "$enable_tests" = yes], [AC_MSG_ERROR([the tests need Criterion])])])
+    [AS_IF([test "$enable_tests" = yes],
+      [AC_MSG_ERROR([the tests need Criterion 2.4 (Debian, Ubuntu: libcriterion-dev)])])])
 ])
 AM_CONDITIONAL([TESTS_WANTED], [test "$have_tests" = yes])
 

@@ -3,15 +3,17 @@
 #include <ctype.h>
 #include <setjmp.h>
 
-#define HAVE_DECL_BASENAME 1
-#if __has_include(<libiberty/demangle.h>)
-#include <libiberty/demangle.h> /* Debian */
-#else
-#include <demangle.h> /* Fedora */
-#endif
-
 #include "segment/terms.h"
 #include "util/vec.h"
+
+/*
+ * These are libiberty's. Each distribution has its header in another place, and conda-forge's gcc
+ * has only the library.
+ */
+enum { DMGL_PARAMS = 1 << 0, DMGL_ANSI = 1 << 1, DMGL_VERBOSE = 1 << 3 };
+typedef void demangle_callback(const char *text, size_t length, void *context);
+int cplus_demangle_v3_callback(const char *symbol, int options, demangle_callback *, void *context);
+int rust_demangle_callback(const char *symbol, int options, demangle_callback *, void *context);
 
 struct demangled_name {
     jmp_buf too_long;
@@ -35,9 +37,11 @@ static bool demangle_into(struct demangled_name *name, const char *symbol, enum 
     name->length = 0;
     if (setjmp(name->too_long))
         return true;
+#ifdef HAVE_RUST_DEMANGLE_CALLBACK
     if (rust_demangle_callback(symbol, form == NAME_FULL ? DMGL_VERBOSE : 0, append_text, name))
         return true;
     name->length = 0;
+#endif
     return cplus_demangle_v3_callback(symbol, DMGL_ANSI | (form == NAME_FULL ? DMGL_PARAMS : 0),
                                       append_text, name);
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 struct map {
-    struct map_item *items;
+    struct map_table *table;
 };
 
 void *map_find(const struct map *map, const void *key, size_t key_size);

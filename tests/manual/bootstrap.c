@@ -23,7 +23,7 @@ static void setup(void)
     mock("bin/apt-get", "");
     mock("bin/sudo", "exec \"$@\"");
     mock("bin/id", "echo 1000");
-    mock("bin/dpkg-query", "case $4 in uthash-dev | zsh) ;; *) echo installed ;; esac");
+    mock("bin/dpkg-query", "case $4 in liblzma-dev | zsh) ;; *) echo installed ;; esac");
 }
 
 TestSuite(bootstrap, .init = setup, .fini = harness_teardown, .timeout = 240);
@@ -42,10 +42,10 @@ Test(bootstrap, demo_installs_only_what_is_missing_then_builds_and_runs)
 {
     const struct result result = bootstrap("demo --prefix=/opt");
     assert_is(result.status, 0);
-    assert_has(result.err, "missing packages: uthash-dev\n");
+    assert_has(result.err, "missing packages: liblzma-dev\n");
     assert_has(calls(), "sudo apt-get update");
     assert_has(calls(),
-               "--no-install-recommends uthash-dev\nconfigure --quiet --prefix=/opt\nmake");
+               "--no-install-recommends liblzma-dev\nconfigure --quiet --prefix=/opt\nmake");
     assert_has(calls(), "\nitt-top --demo\n");
 }
 
@@ -53,7 +53,7 @@ Test(bootstrap, root_needs_no_sudo)
 {
     mock("bin/id", "echo 0");
     assert_is(bootstrap("packages").status, 0);
-    assert_has(calls(), "uthash-dev zsh\n");
+    assert_has(calls(), "liblzma-dev zsh\n");
     assert_lacks(calls(), "sudo");
     assert_lacks(calls(), "configure");
 }

@@ -26,6 +26,15 @@ Test(demangle, only_the_full_name_tells_apart_the_namesakes_of_a_whole_program)
     check("work.lto_priv.1.cold", NAME_FULL, "work.lto_priv.1");
 }
 
+#ifdef HAVE_RUST_DEMANGLE_CALLBACK
+Test(demangle, only_the_full_name_of_a_rust_function_has_its_hash)
+{
+    static const char symbol[] = "_ZN4mesh15Grid$LT$f32$GT$6refine17h0123456789abcdefE";
+    check(symbol, NAME_SHORT, "mesh::Grid<f32>::refine");
+    check(symbol, NAME_FULL, "mesh::Grid<f32>::refine::h0123456789abcdef");
+}
+#endif
+
 Test(demangle, other_dots_stay)
 {
     check("main.partition", NAME_SHORT, "main.partition");
