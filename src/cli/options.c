@@ -225,6 +225,7 @@ static const struct option_info option_table[] = {
      "only these domains; a leading ! excludes"},
     {0, "thread", "GLOB", TABLES, VALUE_GLOB, AT(filter.threads), "only these threads, or a TID"},
     {0, "task", "GLOB", TABLES | FOR(DIFF), VALUE_GLOB, AT(filter.tasks), "only these tasks"},
+    {0, "idle", "GLOB", TABLES, VALUE_GLOB, AT(filter.idle), "these tasks only wait for work"},
     {0, "sort", "COLUMN", TABLES, VALUE_COLUMN, AT(sort),
      "total, self, count, p99, max, cpu, blocked, name"},
     {0, "by", "KEY", TABLES | FOR(DIFF), VALUE_KEY, 0, "split rows by this metadata key"},
@@ -395,4 +396,5 @@ void options_free(struct options *options)
     vec_free(&options->filter.domains);
     vec_free(&options->filter.threads);
     vec_free(&options->filter.tasks);
+    vec_free(&options->filter.idle);
 }

@@ -50,7 +50,9 @@ void format_write(const struct format *format, struct report *report,
     report->losses = completeness_losses(
         window, &report->scope,
         (struct result_parts){format->has_stacks, format->has_groups ? report->by : NULL});
+    wait_survey_build(&report->waits, report->window, &report->scope);
     format->write(report);
+    wait_survey_free(&report->waits);
     if (on_loss && format->lacks_warnings)
         VEC_EACH (loss, &report->losses)
             on_loss(report, loss);
@@ -115,6 +117,7 @@ void report_table(const struct report *report, const struct scope *scope, enum s
                 &(struct table_options){.shape = shape,
                                         .sort = report->sort,
                                         .search_spans = true,
+                                        .idle = idle_rule_of(&report->waits),
                                         .split = split_all_by(report->by)});
     stragglers_find_slowest(report->window, scope, table);
 }

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 #include "model/data/trigger.h"
-#include "model/query/table.h"
+#include "model/query/idle.h"
 #include "model/rules/completeness.h"
 #include "model/rules/warnings.h"
 
@@ -36,6 +36,7 @@ struct report {
     /* These are set during format_write or format_replay. */
     const struct format *format;
     VEC(struct reported_process) processes;
+    struct wait_survey waits;
     loss_reasons losses; /* The losses: reasons why the report is incomplete. */
 };
 

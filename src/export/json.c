@@ -162,6 +162,7 @@ static json_t *row_object(const struct row *row, const size_t *ids)
                   jsonout_amount_if(row->parent, row->parent ? ids[row->parent->number] : 0),
                   "kind", kind_name(key->kind), "domain", key->domain, "name", key->name, "clock",
                   jsonout_amount_if(key->clock, key->clock), "linked", key->linked);
+    json_object_set_new(object, "idle", json_boolean(row->is_idle));
     set_figures(object, row);
 
     json_t *const keys = json_array();
@@ -274,6 +275,8 @@ static void put_thread(const struct report *report, const struct reported_proces
                                          "cpu_ns", jsonout_time(activity->cpu_ns), "ready_ns",
                                          jsonout_time(activity->ready_ns), "waiting",
                                          waiting_of(reported->snapshot, state), "stack", stack));
+    const struct thread *const thread = process_thread(reported->process, state->id);
+    jsonout_members(report->out, json_pack("{sb}", "idle", thread_is_idle(&report->waits, thread)));
     put_tasks(report, &scope, false);
 
     size_t count = 0;

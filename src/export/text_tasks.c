@@ -134,6 +134,7 @@ static void put_name(FILE *out, const struct row *row)
         (!row->parent || row->parent->path->key.domain != path->key.domain))
         textout_print(out, "  [%s]", path->key.domain);
     textout_remark(out, path_remark(path).text);
+    textout_remark(out, row->is_idle ? "idle" : "");
     if (row->process_count > 1 && row->slowest_process_ns) {
         fprintf(out, "  slowest: %s in ", format_duration(row->slowest_process_ns).text);
         textout_print_and_free(out, process_title(&row->slowest_process->identity));

@@ -25,16 +25,18 @@ viewer_sources += \
 	src/model/query/activity.h src/model/query/barriers.c src/model/query/breakdown.c \
 	src/model/query/breakdown.h src/model/query/calls.c src/model/query/calls.h \
 	src/model/query/columns.c src/model/query/columns.h src/model/query/contributions.c \
-	src/model/query/contributions.h src/model/query/groups.c src/model/query/locks.c \
-	src/model/query/locks.h src/model/query/pixels.c src/model/query/relatives.c \
-	src/model/query/relatives.h src/model/query/row.c src/model/query/row.h \
-	src/model/query/scope.c src/model/query/scope.h src/model/query/slowest.c \
-	src/model/query/slowest.h src/model/query/table.c src/model/query/table.h \
-	src/model/query/timeline.c src/model/query/timeline.h src/model/query/trend.c \
-	src/model/query/trend.h src/model/rules/completeness.c src/model/rules/completeness.h \
-	src/model/rules/deadlock.c src/model/rules/group_limit.c src/model/rules/keys.c \
-	src/model/rules/keys.h src/model/rules/rule.h src/model/rules/starved.c \
-	src/model/rules/stragglers.c src/model/rules/stragglers.h src/model/rules/stuck.c \
-	src/model/rules/summary.c src/model/rules/summary.h src/model/rules/too_short.c \
-	src/model/rules/warnings.c src/model/rules/warnings.h src/model/rules/waterfall.c \
-	src/model/rules/waterfall.h src/model/rules/why.c src/model/rules/why.h
+	src/model/query/contributions.h src/model/query/groups.c src/model/query/idle.c \
+	src/model/query/idle.h src/model/query/locks.c src/model/query/locks.h \
+	src/model/query/pixels.c src/model/query/relatives.c src/model/query/relatives.h \
+	src/model/query/row.c src/model/query/row.h src/model/query/scope.c \
+	src/model/query/scope.h src/model/query/slowest.c src/model/query/slowest.h \
+	src/model/query/table.c src/model/query/table.h src/model/query/timeline.c \
+	src/model/query/timeline.h src/model/query/trend.c src/model/query/trend.h \
+	src/model/query/wait_purpose.c src/model/query/waits.c src/model/query/waits.h \
+	src/model/rules/completeness.c src/model/rules/completeness.h src/model/rules/deadlock.c \
+	src/model/rules/group_limit.c src/model/rules/keys.c src/model/rules/keys.h \
+	src/model/rules/rule.h src/model/rules/starved.c src/model/rules/stragglers.c \
+	src/model/rules/stragglers.h src/model/rules/stuck.c src/model/rules/summary.c \
+	src/model/rules/summary.h src/model/rules/too_short.c src/model/rules/warnings.c \
+	src/model/rules/warnings.h src/model/rules/waterfall.c src/model/rules/waterfall.h \
+	src/model/rules/why.c src/model/rules/why.h

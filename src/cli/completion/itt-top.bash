@@ -61,7 +61,7 @@ _itt_top()
         --metric) choices=$metrics ;;
         --when) choices='stuck starved deadlock' ;;
         --color) choices='auto always never' ;;
-        -d | --delay | --duration | --skip | -n | --count | --domain | --thread | --task | \
+        -d | --delay | --duration | --skip | -n | --count | --domain | --thread | --task | --idle | \
             --by | --slow | --fail-above | --min-count | --at | --max-size)
             return
             ;;
@@ -70,7 +70,7 @@ _itt_top()
 
     if [[ ! $choices && $cur == -* ]]; then
         local sources='--pid --demo --all --wait --delay --duration --skip --stacks --locks --whole-life'
-        local tables='--count --follow --domain --thread --task --sort --by --at'
+        local tables='--count --follow --domain --thread --task --idle --sort --by --at'
         case $command in
             watch) choices="$sources $tables --no-mouse" ;;
             report) choices="$sources $tables --format --output --slow" ;;

@@ -69,6 +69,9 @@ char *wait_describe(const struct wait *wait)
         return detail ? xprintf("%s %s %s (PID %d)", object, wait->is_output ? "to" : "from",
                                 detail, wait->id)
                       : xstrcopy(object);
+    case WAIT_ON_CHILD:
+        return detail ? xprintf("%s %s %s", detail, wait->is_output ? "to" : "from", object)
+                      : xstrcopy(object);
     case WAIT_ON_CLIENT:
         return xprintf("a client of %s", object);
     case WAIT_ON_CPU_THREAD:

@@ -18,10 +18,11 @@ enum wait_type {
     WAIT_ON_RWLOCK,
     WAIT_ON_GIL, /* the holder's name; its function; its tid */
 
-    WAIT_ON_CONDITION, /* or a semaphore, or any other futex */
+    WAIT_ON_CONDITION, /* or any other futex: none; none; the tid that probably ends such waits */
     WAIT_ON_BARRIER,
     WAIT_ON_JOIN, /* the thread's name; none; its tid */
-    WAIT_ON_PIPE, /* or a socket pair: "a pipe"; the process at its other end; its pid */
+    /* Or a socket pair: "a pipe"; the other process; its pid. With none, the id is as above. */
+    WAIT_ON_PIPE,
 
     WAIT_ON_FILE,     /* its path */
     WAIT_ON_PEER,     /* a connection that the process made: the peer's address */
@@ -29,8 +30,8 @@ enum wait_type {
     WAIT_ON_LISTENER, /* a socket that takes connections or datagrams from anyone: its address */
     WAIT_ON_SOCKET,   /* one that could not be looked up */
     WAIT_ON_EVENTS,   /* a terminal, a signal, or a set of descriptors of no one type */
-    WAIT_ON_CHILD,    /* its name; none; its pid */
-    WAIT_ON_SLEEP,    /* the clock */
+    WAIT_ON_CHILD,    /* its name; "a pipe" if the wait is not for its exit; its pid */
+    WAIT_ON_SLEEP,    /* none; none; about how many microseconds */
 
     /* The thread is ready, and its CPU is taken by: */
     WAIT_ON_CPU_THREAD,  /* a thread of its process: the name; its task; its tid */

@@ -58,7 +58,7 @@ finding_list findings_build(const struct window *window, const struct scope *sco
 
     size_t kept = 0;
     VEC_EACH (claim, &claims) {
-        if (is_selected(scope, &claim->finding))
+        if (is_selected(scope, &claim->finding) && !(claim->subject && claim->subject->is_idle))
             claims.items[kept++] = *claim;
         else
             free(claim->finding.message);

@@ -99,16 +99,21 @@ static void add_subjects(struct profile *profile)
     VEC_EACH (row, &profile->table.rows)
         vec_push(&profile->subjects,
                  (struct rule_subject){profile->process, (*row)->path->title, *row,
-                                       .total_ns = (*row)->total_ns, .self = (*row)->self});
+                                       .total_ns = (*row)->total_ns, .self = (*row)->self,
+                                       .is_idle = (*row)->is_idle});
     MAP_EACH (struct thread_pool, pool, &profile->pools) {
         const struct thread *busiest = pool->threads.items[0];
+        bool is_idle = true;
+        VEC_EACH (thread, &pool->threads)
+            is_idle &= thread_is_idle_outside_tasks(profile->waits, *thread);
         VEC_EACH (thread, &pool->threads)
             if (member_of(profile, *thread)->outside_cpu_ns >
                 member_of(profile, busiest)->outside_cpu_ns)
                 busiest = *thread;
         pool->index = profile->subjects.count - profile->table.rows.count;
-        vec_push(&profile->subjects, (struct rule_subject){profile->process, pool->name,
-                                                           .pool = pool, .thread = busiest});
+        vec_push(&profile->subjects,
+                 (struct rule_subject){profile->process, pool->name, .pool = pool,
+                                       .thread = busiest, .is_idle = is_idle});
     }
 }
 
@@ -149,6 +154,23 @@ static void add_stacks(struct profile *profile, const contributions *stacks)
     }
 }
 
+static void add_times(struct profile *profile)
+{
+    SCOPE_EACH_THREAD (thread, &profile->scope, profile->process) {
+        const struct thread_time *const owner = wait_survey_thread(profile->waits, thread);
+        const struct pool_member *const member = member_of(profile, thread);
+        if (!owner)
+            continue;
+        MAP_EACH (const struct task_time, time, &owner->tasks) {
+            struct rule_subject *const subject = time->task ? subject_of_task(profile, time->task)
+                                                 : member   ? subject_of_pool(profile, member->pool)
+                                                            : NULL;
+            if (subject)
+                vec_push(&subject->times, time);
+        }
+    }
+}
+
 static void profile_build(struct profile *profile, const struct scope *scope)
 {
     profile->filter = xzalloc(1, sizeof *profile->filter);
@@ -160,7 +182,8 @@ static void profile_build(struct profile *profile, const struct scope *scope)
     profile->scope.domain = profile->scope.text = NULL;
     profile->scope.filter = profile->filter;
     table_build(&profile->table, profile->window, &profile->scope,
-                &(struct table_options){SHAPE_TREE, .hides_redundant_barriers = true});
+                &(struct table_options){SHAPE_TREE, .hides_redundant_barriers = true,
+                                        .idle = idle_rule_of(profile->waits)});
 
     contributions stacks = {0};
     if (calls_are_sampled(profile->window->session))
@@ -176,6 +199,7 @@ static void profile_build(struct profile *profile, const struct scope *scope)
     find_pools(profile, &stacks);
     add_subjects(profile);
     add_stacks(profile, &stacks);
+    add_times(profile);
     vec_free(&stacks);
 }
 
@@ -188,7 +212,11 @@ profile_list profiles_build(const struct window *window, const struct scope *sco
             vec_push(&profiles,
                      (struct profile){window, .process = *process,
                                       .snapshot = process_at(*process, window->period.to_ns)});
+    struct wait_survey *const waits = profiles.count ? xzalloc(1, sizeof *waits) : NULL;
+    if (waits)
+        wait_survey_build(waits, window, scope);
     VEC_EACH (profile, &profiles) {
+        profile->waits = waits;
         profile->all.items = profiles.items;
         profile->all.count = profiles.count;
         profile_build(profile, scope);
@@ -198,9 +226,15 @@ profile_list profiles_build(const struct window *window, const struct scope *sco
 
 void profiles_free(profile_list *profiles)
 {
+    if (profiles->count) {
+        wait_survey_free(profiles->items[0].waits);
+        free(profiles->items[0].waits);
+    }
     VEC_EACH (profile, profiles) {
-        VEC_EACH (subject, &profile->subjects)
+        VEC_EACH (subject, &profile->subjects) {
             vec_free(&subject->stacks);
+            vec_free(&subject->times);
+        }
         MAP_EACH (struct thread_pool, pool, &profile->pools) {
             free(pool->name);
             vec_free(&pool->threads);

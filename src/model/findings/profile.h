@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/query/calls.h"
+#include "model/query/idle.h"
 
 /* Threads that have the same name but for its digits, and started in the same function. */
 struct thread_pool {
@@ -35,6 +36,8 @@ struct rule_subject {
     VEC(struct sampled_stack) stacks; /* of its self time */
     struct totals sampled;            /* their sum */
     struct estimate estimate;
+    VEC(const struct task_time *) times; /* its self time on each thread, with its waits */
+    bool is_idle; /* it only waits for work, so the judge drops any claim about it */
 };
 
 struct profile {
@@ -55,6 +58,7 @@ struct profile {
         const struct profile *items;
         size_t count;
     } all;
+    struct wait_survey *waits; /* shared by all of them */
     struct claim_list *claims;
 };
 

@@ -70,14 +70,14 @@ static bool is_in_pool_runtime(const struct path *function)
     return false;
 }
 
-/* A worker of OpenMP or oneTBB that runs none of the program's code is waiting for work. */
-static bool is_idle_worker(const function_list *functions)
+bool stack_is_idle_worker(const struct path *stack)
 {
     bool is_worker = false;
-    VEC_EACH (function, functions) {
-        if (is_in_pool_runtime(*function))
+    for (const struct path *function = stack; function != stack->task;
+         function = function->key.parent) {
+        if (is_in_pool_runtime(function))
             is_worker = true;
-        else if (!location_is_libc((*function)->key.domain) && !is_pseudo_function(*function))
+        else if (!location_is_libc(function->key.domain) && !is_pseudo_function(function))
             return false;
     }
     return is_worker;
@@ -134,7 +134,7 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
     totals_add(&call->total, &samples);
-    if (builder->flags & CALLS_GATHER_IDLE && is_idle_worker(functions)) {
+    if (builder->flags & CALLS_GATHER_IDLE && stack_is_idle_worker(stack->path)) {
         call = child_of(builder->tree, call, CALLS_IDLE);
         totals_add(&call->total, &samples);
         call->place = "";

@@ -64,6 +64,9 @@ static inline bool call_is_holder(const struct call *call)
     return call->wait && wait_has_holder(call->wait);
 }
 
+/* A worker of OpenMP or oneTBB that runs none of the program's code is waiting for work. */
+bool stack_is_idle_worker(const struct path *stack);
+
 /* Whether it is a C or C++ library function that only forwards a call, like std::mutex::lock. */
 bool call_is_library_wrapper(const struct call *call);
 

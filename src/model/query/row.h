@@ -29,6 +29,7 @@ struct row {
     uint64_t metadata_ns;
     bool lacks_histogram; /* so percentiles are unknown; see SUMMED_HISTOGRAMS */
     bool lacks_extremes;  /* min and max are unknown, for lack of a histogram */
+    bool is_idle;         /* it only waits for work; see idle.h */
     bool matches;         /* the scope selects it; otherwise it is only an ancestor */
 
     VEC(const char *) keys; /* by which it can be split, in alphabetical order */

@@ -8,6 +8,7 @@ typedef VEC(const char *) globs;
 
 struct filter {
     globs domains, threads, tasks;
+    globs idle; /* the tasks that only wait for work, or with "!" do not; the last match wins */
 };
 
 /* A zeroed scope selects everything. */
@@ -15,9 +16,10 @@ struct scope {
     uint64_t process; /* its id */
     bool one_thread;
     uint32_t thread;
-    const char *domain;          /* from catalog_name */
-    const char *text;            /* part of a name, a domain or metadata; or a pattern of names */
-    const struct filter *filter; /* from the command line */
+    const char *domain;           /* from catalog_name */
+    const char *text;             /* part of a name, a domain or metadata; or a pattern of names */
+    const struct filter *filter;  /* from the command line */
+    const struct map *idle_marks; /* bool, by the text of a name; overrules `filter->idle` */
 };
 
 /* A part of the session's list. */

@@ -84,6 +84,9 @@ static int compare_rows(const void *left, const void *right, void *context)
     const struct table_options *const options = context;
     const struct path_key *const x = &a->path->key, *const y = &b->path->key;
 
+    if (options->sorts_idle_last && a->is_idle != b->is_idle && !row_is_group(a) &&
+        !row_is_group(b))
+        return COMPARE(a->is_idle, b->is_idle);
     const int a_section = section_of(a, options->sort), b_section = section_of(b, options->sort);
     if (a_section != b_section)
         return COMPARE(a_section, b_section);
@@ -189,6 +192,8 @@ void table_build(struct table *table, const struct window *window, const struct 
     if (window->session->has_summed_histograms)
         drop_wrong_histograms(table, scope);
 
+    if (options->idle.mark_rows)
+        options->idle.mark_rows(options->idle.context, table, scope);
     if (options->hides_redundant_barriers)
         barriers_mark_redundant(table);
     MAP_EACH (struct row, row, &table->by_path) {

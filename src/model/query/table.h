@@ -14,6 +14,12 @@ struct split_rule {
     const char *ellipsis; /* stands for the words left out of it; null for ASCII */
 };
 
+/* Sets `is_idle` in complete rows; see idle.h. With no function, no row is idle. */
+struct idle_rule {
+    void (*mark_rows)(const void *context, struct table *table, const struct scope *scope);
+    const void *context;
+};
+
 struct table_options {
     enum shape shape;
     bool keep_idle;                /* also list rows that had no work in the window */
@@ -26,6 +32,8 @@ struct table_options {
     double (*sort_value)(const void *context, const struct table *table, const struct row *row);
     const void *sort_context;
     struct split_rule split;
+    struct idle_rule idle;
+    bool sorts_idle_last;
 };
 
 /* The rule that splits every row by one key; by none if that is null. */

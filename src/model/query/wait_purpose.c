@@ -1,0 +1,268 @@
+/*
+ * Tells waiting for work from waiting for an answer. The object of a wait often decides: a listener
+ * brings work, and a file gives an answer. The rest depends on whether the wait keeps ending, who
+ * ends it, and whether it comes in the middle of some work.
+ */
+#include "model/query/waits.h"
+
+/* A wait for a handoff is followed through this many stages of a pipeline. */
+enum { MAX_STAGES = 4 };
+
+/* Where a wait happened. */
+struct wait_place {
+    const struct wait_survey *survey;
+    const struct thread_time *owner;
+    const struct task_time *time;
+};
+
+/* The instances of a task that have ever ended. */
+static struct totals ended_in_life(const struct process *process, const struct path *task)
+{
+    const struct path_stats *const stats =
+        task ? MAP_FIND(struct path_stats, &process->all_threads->tasks, task) : NULL;
+    return stats ? stats->life.totals : (struct totals){0};
+}
+
+static bool recurs(const struct wait_place *place, const struct wait *wait)
+{
+    return wait->outcome == OUTCOME_WOKEN ||
+           (wait->outcome == OUTCOME_UNKNOWN &&
+            ended_in_life(place->owner->process, place->time->task).count);
+}
+
+/* Whether the task is a step of another that begins and ends, or usually does more than wait. */
+static bool is_part_of_work(const struct wait_place *place)
+{
+    const struct process *const process = place->owner->process;
+    const struct path *const task = place->time->task;
+    if (!task)
+        return false;
+    const struct totals own = ended_in_life(process, task);
+    const struct split split = totals_split(&own);
+    return task->key.link || ended_in_life(process, task->key.parent).count ||
+           split.cpu_ns > split.blocked_ns;
+}
+
+static bool is_request_source(const struct wait *wait)
+{
+    return !wait->is_output && (wait->type == WAIT_ON_CLIENT || wait->type == WAIT_ON_LISTENER ||
+                                wait->type == WAIT_ON_EVENTS);
+}
+
+/* Whether something other than a sleep sets the thread's pace. */
+static bool takes_requests(const struct thread_time *owner)
+{
+    uint64_t ns = 0;
+    MAP_EACH (const struct task_time, time, &owner->tasks)
+        VEC_EACH (each, &time->waits)
+            if (each->wait.outcome == OUTCOME_WOKEN &&
+                (is_request_source(&each->wait) || each->wait.type == WAIT_ON_CONDITION))
+                ns += each->ns;
+    return ns > owner->all_ns / 20;
+}
+
+/* Outside tasks, the names of its callers are all that tells a retry from a timer. */
+static bool is_called_to_retry(const struct path *stack)
+{
+    for (; stack; stack = stack->key.parent)
+        if (strcasestr(stack->key.name, "retry") || strcasestr(stack->key.name, "backoff") ||
+            strcasestr(stack->key.name, "back_off"))
+            return true;
+    return false;
+}
+
+/* A thread that polls for jobs also sleeps often in one task, but then runs the job in another. */
+static bool sleeps_often_in_each_instance(const struct wait_place *place, const struct wait *wait)
+{
+    const struct path *const task = place->time->task;
+    const struct totals ended = ended_in_life(place->owner->process, task);
+    MAP_EACH (const struct task_time, other, &place->owner->tasks)
+        if (other->task && other->task != task && !other->task->key.parent)
+            return false;
+    return wait->id > 0 && ended.count && ended.sum_ns / ended.count > 2500 * (uint64_t)wait->id;
+}
+
+/* A periodic thread sleeps between its rounds of work, and a delay comes in the middle of one. */
+static bool sleep_is_delay(const struct wait_place *place, const struct observed_wait *seen,
+                           bool thread_takes_requests)
+{
+    const struct task_time *const time = place->time;
+    if (thread_takes_requests || is_called_to_retry(seen->stack ? seen->stack : time->task))
+        return true;
+    const struct totals ended = ended_in_life(place->owner->process, time->task);
+    return is_part_of_work(place) ||
+           (ended.count && totals_split(&ended).cpu_ns > ended.sum_ns / 20) ||
+           sleeps_often_in_each_instance(place, &seen->wait);
+}
+
+/* A thread that reads the output of one child for ever is no different from one that listens. */
+static bool has_other_child(const struct task_time *time, const struct wait *wait)
+{
+    VEC_EACH (each, &time->waits)
+        if (each->wait.type == WAIT_ON_CHILD && each->wait.id != wait->id)
+            return true;
+    return false;
+}
+
+static bool child_gives_answer(const struct wait_place *place, const struct wait *wait)
+{
+    if (!recurs(place, wait))
+        return place->time->task && wait->object && !wait->detail;
+    return place->time->task || !wait->detail || has_other_child(place->time, wait);
+}
+
+static bool is_for_answer(const struct wait_place *place, const struct observed_wait *seen,
+                          bool thread_takes_requests)
+{
+    const struct wait *const wait = &seen->wait;
+    if (wait->is_output || wait_is_for_lock(wait) || wait->type == WAIT_ON_FILE)
+        return true;
+    if (wait->type == WAIT_ON_PEER)
+        return recurs(place, wait) ||
+               (wait->outcome != OUTCOME_TIMED_OUT && is_part_of_work(place));
+    if (wait->type == WAIT_ON_CHILD)
+        return child_gives_answer(place, wait);
+    return wait->type == WAIT_ON_SLEEP && sleep_is_delay(place, seen, thread_takes_requests);
+}
+
+/* Without stacks nothing says who ends a wait, so any thread that is always on a CPU may do so. */
+static bool has_busy_thread(const struct wait_place *place)
+{
+    const struct process *const process = place->owner->process;
+    const struct period period = place->survey->window->period;
+    const struct snapshot *const last = process_at(process, period.to_ns);
+    VEC_EACH (thread, &last->threads) {
+        const int64_t end_ns = thread->end_ns ? thread->end_ns : last->until_ns;
+        const int64_t life_ns = end_ns - MAX(thread->begin_ns, period.from_ns);
+        if (life_ns > 0 && process_cpu_ns(process, thread, period.from_ns) > life_ns / 3)
+            return true;
+    }
+    return false;
+}
+
+/* What can be told from one thread alone. */
+static enum wait_purpose purpose_of(const struct wait_place *place,
+                                    const struct observed_wait *seen, bool thread_takes_requests)
+{
+    const struct wait *const wait = &seen->wait;
+    if (is_for_answer(place, seen, thread_takes_requests))
+        return PURPOSE_ANSWER;
+    if (is_request_source(wait) || wait->outcome == OUTCOME_TIMED_OUT)
+        return PURPOSE_WORK;
+    if (wait->type == WAIT_ON_UNKNOWN || is_part_of_work(place))
+        return PURPOSE_UNCLEAR;
+    const bool may_be_answered =
+        wait->type == WAIT_ON_SOCKET || wait->type == WAIT_ON_BARRIER ||
+        wait->type == WAIT_ON_JOIN ||
+        (!seen->stack && wait_is_for_handoff(wait) && has_busy_thread(place));
+    return may_be_answered && recurs(place, wait) ? PURPOSE_UNCLEAR : PURPOSE_WORK;
+}
+
+static void classify_thread(const struct wait_survey *survey, struct thread_time *owner)
+{
+    const bool thread_takes_requests = takes_requests(owner);
+    MAP_EACH (struct task_time, time, &owner->tasks) {
+        if (!time->waits.count)
+            continue;
+        const struct wait_place place = {survey, owner, time};
+        const enum idle_mark mark = wait_survey_mark(survey, time->task, owner->thread);
+        VEC_EACH (each, &time->waits) {
+            each->purpose = mark == IDLE_MARKED ? PURPOSE_WORK
+                            : mark == IDLE_MARKED_NOT
+                                ? PURPOSE_ANSWER
+                                : purpose_of(&place, each, thread_takes_requests);
+            owner->free_ns += each->purpose == PURPOSE_ANSWER ? 0 : each->ns;
+        }
+    }
+    MAP_EACH (const struct task_time, time, &owner->tasks)
+        owner->free_ns += time->unseen_ns;
+}
+
+struct waker_key {
+    const struct process
+        *process; /* null if the id is a PID, which stands for its busiest thread */
+    int64_t id;
+};
+
+static void index_saturated_threads(const struct wait_survey *survey, struct map *index)
+{
+    MAP_EACH (const struct thread_time, each, &survey->threads) {
+        if (!thread_is_saturated(each))
+            continue;
+        const struct waker_key by_tid = {each->process, each->thread->state.tid};
+        const struct waker_key by_pid = {NULL, each->process->identity.pid};
+        *MAP_GET(const struct thread_time *, index, by_tid) = each;
+        const struct thread_time **const busiest =
+            MAP_GET(const struct thread_time *, index, by_pid);
+        if (!*busiest || each->all_ns > (*busiest)->all_ns)
+            *busiest = each;
+    }
+}
+
+static bool has_waker(const struct wait *wait)
+{
+    return wait_is_for_handoff(wait) || (wait->type == WAIT_ON_CHILD && wait->detail);
+}
+
+/* The saturated thread that ends most of a task's waits for a handoff, or null. */
+static const struct thread_time *find_producer(const struct wait_place *place,
+                                               const struct map *index)
+{
+    const struct thread_time *producer = NULL;
+    uint64_t all_ns = 0, ended_ns = 0, fed_ns = 0, most_ns = 0;
+    VEC_EACH (each, &place->time->waits) {
+        const struct wait *const wait = &each->wait;
+        if (!has_waker(wait))
+            continue;
+        all_ns += each->ns;
+        const bool is_told = wait->type == WAIT_ON_JOIN || wait->detail;
+        if (is_told ? !recurs(place, wait) : wait->outcome != OUTCOME_WOKEN)
+            continue;
+        ended_ns += each->ns;
+        const struct waker_key key = {wait->detail ? NULL : place->owner->process, wait->id};
+        const struct thread_time *const *const waker =
+            wait->id ? MAP_FIND(const struct thread_time *, index, key) : NULL;
+        if (!waker || *waker == place->owner)
+            continue;
+        fed_ns += each->ns;
+        if (each->ns > most_ns) {
+            most_ns = each->ns;
+            producer = *waker;
+        }
+    }
+    return fed_ns > ended_ns / 5 * 3 && ended_ns > all_ns / 4 ? producer : NULL;
+}
+
+/* Returns whether any task gained a producer. Its thread may then be saturated in its turn. */
+static bool follow_handoffs(struct wait_survey *survey)
+{
+    struct map index = {0};
+    bool has_found = false;
+    index_saturated_threads(survey, &index);
+    MAP_EACH (struct thread_time, owner, &survey->threads) {
+        MAP_EACH (struct task_time, time, &owner->tasks) {
+            if (time->producer || !time->waits.count ||
+                wait_survey_mark(survey, time->task, owner->thread) == IDLE_MARKED)
+                continue;
+            time->producer = find_producer(&(struct wait_place){survey, owner, time}, &index);
+            has_found |= time->producer != NULL;
+            VEC_EACH (each, &time->waits) {
+                if (time->producer && has_waker(&each->wait) && each->purpose != PURPOSE_ANSWER) {
+                    each->purpose = PURPOSE_ANSWER;
+                    owner->free_ns -= each->ns;
+                }
+            }
+        }
+    }
+    map_free(&index);
+    return has_found;
+}
+
+void wait_survey_classify(struct wait_survey *survey)
+{
+    MAP_EACH (struct thread_time, owner, &survey->threads)
+        classify_thread(survey, owner);
+    for (int stage = 0; stage < MAX_STAGES; stage++)
+        if (!follow_handoffs(survey))
+            break;
+}

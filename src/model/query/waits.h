@@ -1,0 +1,82 @@
+/*
+ * A survey of what each thread of a session waited on in a window, and why. It feeds idle.h and the
+ * rules about waits.
+ *
+ * The evidence is the sampled stacks. A process that has none still has the measured blocked time
+ * of its tasks, which is shared among the system calls that its snapshots saw them in.
+ */
+#pragma once
+
+#include "model/query/row.h"
+
+enum wait_purpose {
+    PURPOSE_UNCLEAR, /* such a wait is neither idle nor blamed */
+    PURPOSE_WORK,    /* the thread has nothing to do */
+    PURPOSE_ANSWER,  /* the wait holds up work that has begun */
+};
+
+struct observed_wait {
+    const struct path *stack; /* null if a snapshot saw it */
+    const char *call;         /* the system call, if a snapshot saw it */
+    struct wait wait;
+    uint64_t count, ns; /* of samples, or snapshots */
+    enum wait_purpose purpose;
+};
+
+/* The self time of one thread in one task, or outside any. */
+struct task_time {
+    const struct thread_time *owner;
+    const struct path *task;
+    uint64_t all_ns;
+    uint64_t working_ns; /* on a CPU, and surely not as a part of a wait */
+    uint64_t ready_ns;
+    uint64_t unseen_ns; /* in sleeps that were too short to identify */
+    VEC(struct observed_wait) waits;
+    /* The thread that is always busy, and that ends the waits here for a handoff; or null. */
+    const struct thread_time *producer;
+};
+
+struct thread_time {
+    const struct process *process;
+    const struct thread *thread;
+    bool is_sampled;
+    struct map tasks; /* struct task_time, by task */
+    uint64_t all_ns;
+    uint64_t free_ns; /* in waits that are not for an answer */
+};
+
+struct wait_survey {
+    const struct window *window;
+    const globs *idle_globs;      /* or null */
+    const struct map *idle_marks; /* or null */
+    struct map threads;           /* struct thread_time, by its thread */
+};
+
+/*
+ * The scope gives only the user's marks, since the end of a wait may be in any thread or process.
+ * The survey is good until the window moves.
+ */
+void wait_survey_build(struct wait_survey *survey, const struct window *window,
+                       const struct scope *scope);
+void wait_survey_free(struct wait_survey *survey);
+
+/* Null if nothing is known of the thread. */
+const struct thread_time *wait_survey_thread(const struct wait_survey *survey,
+                                             const struct thread *thread);
+
+/* Whether the thread hardly ever waits for work. */
+static inline bool thread_is_saturated(const struct thread_time *time)
+{
+    return time->is_sampled && time->free_ns < time->all_ns / 7;
+}
+
+uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose);
+
+/* Sets every `purpose`, `producer` and `free_ns`. Defined in wait_purpose.c. */
+void wait_survey_classify(struct wait_survey *survey);
+
+enum idle_mark { IDLE_UNMARKED, IDLE_MARKED, IDLE_MARKED_NOT };
+
+/* What the user says of a task, or of the tasks around it. Outside any, of the thread's name. */
+enum idle_mark wait_survey_mark(const struct wait_survey *survey, const struct path *task,
+                                const struct thread *thread);
