@@ -364,6 +364,7 @@ static void put_process(const struct report *report, const struct reported_proce
                         jsonout_time(activity_process_cpu_ns(report->window, reported->process)));
     json_object_set_new(head, "rss_bytes",
                         jsonout_amount_if(snapshot->rss_bytes, snapshot->rss_bytes));
+    json_object_set_new(head, "instrumented", json_boolean(identity->is_instrumented));
     json_object_set_new(head, "standby_ns", jsonout_amount(snapshot->standby_ns));
     if (identity->folded_count)
         json_object_set_new(head, "folded_count", jsonout_amount(identity->folded_count));

@@ -15,6 +15,9 @@ viewer_sources += \
 	src/reader/sampler/samples.c src/reader/sampler/samples.h \
 	src/reader/sampler/segment_tasks.c src/reader/sampler/segment_tasks.h \
 	src/reader/sampler/stack_paths.c src/reader/sampler/stack_paths.h \
+	src/reader/sampler/thread_list.c src/reader/sampler/thread_list.h \
+	src/reader/sampler/thread_rows.c src/reader/sampler/thread_rows.h \
+	src/reader/sampler/unmarked_process.c src/reader/sampler/unmarked_process.h \
 	src/reader/system/process_origin.h src/reader/system/procfs.c src/reader/system/procfs.h \
 	src/reader/system/timebase.c src/reader/system/timebase.h \
 	src/reader/unwind/address_space.c src/reader/unwind/address_space.h \

@@ -1,5 +1,9 @@
 #include "reader/process_tree.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "segment/files.h"
 
 /* /proc/PID/maps is costly: read it at a member's first four refreshes, then at every fifth. */
@@ -8,6 +12,8 @@ enum { FIRST_SEARCHES = 4, SEARCH_EVERY = 5 };
 enum { MAX_REFRESHES_GONE = 600 };
 /* The set of non-members is cleared now and then, or those that have ended would pile up. */
 enum { FORGET_NON_MEMBERS_EVERY = 30 };
+/* No more ids than this are tried at one time. */
+enum { MAX_NEWEST_IDS = 64 };
 
 /* Finds the directory of a segment that the process has mapped, by a path that we can follow. */
 static void find_directory(struct tree_member *member, pid_t pid)
@@ -27,28 +33,41 @@ static void remove_member(struct process_tree *tree, struct tree_member *member)
     map_remove(&tree->members, member);
 }
 
+/* Returns null unless the process is a member or the child of one. */
+static struct tree_member *note_process(struct process_tree *tree, pid_t pid,
+                                        const struct proc_stat *status)
+{
+    const struct tree_member *const parent =
+        MAP_FIND(struct tree_member, &tree->members, status->ppid);
+    if (!parent && !MAP_FIND(void, &tree->members, pid))
+        return NULL;
+    struct tree_member *const member = MAP_GET(struct tree_member, &tree->members, pid);
+    member->start_boot_ns = status->start_boot_ns;
+    member->ppid = status->ppid;
+    member->refreshes_gone = 0;
+    member->is_inherited |= parent && parent->is_inherited;
+    return member;
+}
+
+/* A dead member's PID may now be another process's. */
+static void forget_namesake(struct process_tree *tree, pid_t pid, const struct proc_stat *status)
+{
+    struct tree_member *const member = MAP_FIND(struct tree_member, &tree->members, pid);
+    if (member && member->start_boot_ns && member->start_boot_ns != status->start_boot_ns)
+        remove_member(tree, member);
+}
+
 static void add_descendants(struct process_tree *tree)
 {
     struct map *const members = &tree->members;
     process_list all = procfs_processes(&tree->non_members);
-    VEC_EACH (process, &all) {
-        struct tree_member *const member = MAP_FIND(struct tree_member, members, process->pid);
-        if (member && member->start_boot_ns &&
-            member->start_boot_ns != process->status.start_boot_ns)
-            remove_member(tree, member);
-    }
+    VEC_EACH (process, &all)
+        forget_namesake(tree, process->pid, &process->status);
     /* Repeat until nothing is added, since a child may be listed before its parent. */
     for (size_t before = 0; before != map_count(members);) {
         before = map_count(members);
-        VEC_EACH (process, &all) {
-            if (!MAP_FIND(void, members, process->status.ppid) &&
-                !MAP_FIND(void, members, process->pid))
-                continue;
-            struct tree_member *const member = MAP_GET(struct tree_member, members, process->pid);
-            member->start_boot_ns = process->status.start_boot_ns;
-            member->ppid = process->status.ppid;
-            member->refreshes_gone = 0;
-        }
+        VEC_EACH (process, &all)
+            note_process(tree, process->pid, &process->status);
     }
     VEC_EACH (process, &all)
         if (!MAP_FIND(void, members, process->pid))
@@ -62,6 +81,7 @@ void process_tree_refresh(struct process_tree *tree)
         member->refreshes_gone++;
     if (++tree->refreshes % FORGET_NON_MEMBERS_EVERY == 0)
         map_free(&tree->non_members);
+    tree->newest_id = procfs_newest_id();
     add_descendants(tree);
 
     for (struct tree_member *member = map_first(&tree->members), *next; member; member = next) {
@@ -74,6 +94,29 @@ void process_tree_refresh(struct process_tree *tree)
                 find_directory(member, *(const pid_t *)map_key(member));
         }
     }
+}
+
+/* Threads and processes share one series of ids. The null signal is never delivered. */
+static bool is_process(pid_t id)
+{
+    return syscall(SYS_tgkill, id, id, 0) == 0 || errno == EPERM;
+}
+
+pids process_tree_add_newest(struct process_tree *tree)
+{
+    pids added = {0};
+    const pid_t newest = map_count(&tree->members) ? procfs_newest_id() : 0;
+    for (pid_t id = MAX(tree->newest_id, newest - MAX_NEWEST_IDS) + 1; id <= newest; id++) {
+        struct proc_stat status;
+        if (!is_process(id) || !procfs_stat(id, 0, &status))
+            continue;
+        forget_namesake(tree, id, &status);
+        const struct tree_member *const member = note_process(tree, id, &status);
+        if (member && !member->is_inherited)
+            vec_push(&added, id);
+    }
+    tree->newest_id = newest;
+    return added;
 }
 
 void process_tree_free(struct process_tree *tree)

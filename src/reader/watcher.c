@@ -21,8 +21,9 @@ struct segment_file_key {
 struct segment_file {
     struct directory *directory; /* valid while `segment` is, or if the last scan found it */
     struct directory_key directory_key;
-    struct segment *segment;      /* null once there is nothing more to read */
-    struct process_origin origin; /* of the segment, once it is watched */
+    struct segment *segment;         /* null once there is nothing more to read */
+    struct sampled_process *sampled; /* while the segment is watched */
+    struct process_origin origin;    /* of the segment, once it is watched */
     uid_t owner;
     int error; /* why it could not be opened; it is tried at each poll */
     bool is_watched, was_read;
@@ -109,11 +110,13 @@ static void open_segment(struct watcher *watcher, struct segment_file *file,
         retention_set(dirfd(directory->listing), name_of(file), file->owner, false);
 }
 
-static void close_segment(struct watcher *watcher, struct segment_file *file)
+static void close_segment(struct segment_file *file)
 {
     if (!file->segment)
         return;
-    sampler_remove(watcher->sampler, file->segment);
+    if (file->sampled)
+        sampler_remove(file->sampled);
+    file->sampled = NULL;
     segment_close(file->segment);
     file->segment = NULL;
     if (file->has_released_retention)
@@ -167,7 +170,7 @@ static void find_files(struct watcher *watcher)
     /* Scan first, so that the tree then has every living process whose file we found. */
     MAP_EACH (struct directory, directory, &watcher->directories)
         scan(watcher, directory);
-    if (has_targets(watcher))
+    if (map_count(&watcher->tree.members))
         process_tree_refresh(&watcher->tree);
 
     MAP_EACH (const struct tree_member, member, &watcher->tree.members)
@@ -211,7 +214,7 @@ static void start_watching(struct watcher *watcher, struct segment_file *file)
         file->counted.made = failures.file_counts.begun;
         file->children_after_scan = watcher->scans;
     }
-    sampler_add(watcher->sampler, file->segment);
+    file->sampled = sampler_add(watcher->sampler, file->segment);
     if (watcher->watch.wakes)
         segment_wake(file->segment);
 }
@@ -273,7 +276,7 @@ static file_list list_files_to_read(struct watcher *watcher)
     for (struct segment_file *file = map_first(&watcher->files), *next; file; file = next) {
         next = map_next(file);
         if (!file->is_watched)
-            close_segment(watcher, file);
+            close_segment(file);
         if (file->error && may_be_wanted(watcher, file))
             count_unopened(watcher, file);
         if (file->segment)
@@ -333,7 +336,7 @@ static void read_file(struct watcher *watcher, struct segment_file *file, int64_
                       const struct sink *sink, size_t span_budget)
 {
     segment_poll(file->segment, time_ns, span_budget, &watcher->update);
-    sampler_add_to_update(watcher->sampler, file->segment, &watcher->update);
+    sampler_add_to_update(file->sampled, &watcher->update);
     sink->update(sink->context, &watcher->update);
     update_clear(&watcher->update);
 
@@ -351,7 +354,20 @@ static void read_file(struct watcher *watcher, struct segment_file *file, int64_
     }
     file->is_ours_to_remove = watcher->watch.launcher && !is_damaged;
     remove_unless_retained(file);
-    close_segment(watcher, file);
+    close_segment(file);
+}
+
+/* The children that a launcher has at its first poll date from before its own exec. */
+static void sample_targets(struct watcher *watcher)
+{
+    MAP_EACH (struct tree_member, member, &watcher->tree.members) {
+        const pid_t pid = *(const pid_t *)map_key(member);
+        if (pid == getpid())
+            continue;
+        member->is_inherited |= watcher->watch.launcher && watcher->scans == 1;
+        if (!member->refreshes_gone && !member->is_inherited)
+            sampler_add_target(watcher->sampler, pid);
+    }
 }
 
 void watcher_poll(struct watcher *watcher, const struct sink *sink)
@@ -363,6 +379,7 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
     const uint64_t made = watcher->losses.made;
     find_files(watcher);
     watch_wanted_files(watcher);
+    sample_targets(watcher);
 
     file_list files = list_files_to_read(watcher);
     vec_sort_by(file, &files, (*file)->origin.start_boot_ns);
@@ -372,11 +389,18 @@ void watcher_poll(struct watcher *watcher, const struct sink *sink)
     VEC_EACH (file, &files)
         read_file(watcher, *file, time_ns, sink, span_budget);
     vec_free(&files);
+    watcher->alive += sampler_poll_unmarked(watcher->sampler, time_ns, sink);
     directories_prune(&watcher->directories);
 
     losses_report(&watcher->losses, made, watcher->watch.dir, sampler_problems(watcher->sampler),
                   sink);
     sink->moment(sink->context, time_ns);
+}
+
+void watcher_add_target(struct watcher *watcher, pid_t pid)
+{
+    MAP_GET(struct tree_member, &watcher->tree.members, pid);
+    map_free(&watcher->tree.non_members);
 }
 
 void watcher_sample(struct watcher *watcher)
@@ -392,6 +416,10 @@ void watcher_sample(struct watcher *watcher)
     }
     if (has_changed)
         watch_wanted_files(watcher);
+    pids children = process_tree_add_newest(&watcher->tree);
+    VEC_EACH (pid, &children)
+        sampler_add_target(watcher->sampler, *pid);
+    vec_free(&children);
     sampler_tick(watcher->sampler);
 }
 
@@ -404,7 +432,7 @@ bool watcher_missed_a_process(const struct watcher *watcher)
 void watcher_close(struct watcher *watcher)
 {
     MAP_EACH (struct segment_file, file, &watcher->files)
-        close_segment(watcher, file);
+        close_segment(file);
     map_free(&watcher->files);
     map_free(&watcher->watched);
     sampler_destroy(watcher->sampler);

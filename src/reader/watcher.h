@@ -1,7 +1,8 @@
 /*
  * The watcher is the live source of updates. At each poll it scans directories for segment files,
  * chooses those of the processes that are wanted, and has reader/decode turn each into an update
- * for a sink. It also runs the sampler, and reports the processes that it could not see.
+ * for a sink. It also runs the sampler, and reports the processes that it could not see. While the
+ * sampler is on, the processes that were asked for are shown even if they have no segment.
  *
  * A watcher that has a launcher file belongs to `itt-top -- COMMAND`. It wants only that command's
  * processes, and removes their files once they have ended.
@@ -34,7 +35,7 @@ struct watcher {
     struct sampler *sampler; /* its rate may be set at any time */
     unsigned long scans;     /* a scan starts each poll, and may also come between polls */
 
-    size_t seen, alive; /* how many processes were ever watched, and lived at the last poll */
+    size_t seen, alive; /* segments ever watched, and processes alive at the last poll */
     struct losses losses;
     struct counted_failures counted; /* how much of the launcher file's table is in `losses` */
     bool has_missed_target; /* a process that was asked for is missing, wholly or in part */
@@ -44,6 +45,8 @@ struct watcher {
 void watcher_open(struct watcher *watcher, const struct watch_options *watch);
 /* Gives the sink an update of each process, then the problems that have changed, then a moment. */
 void watcher_poll(struct watcher *watcher, const struct sink *sink);
+/* From the next poll on, also watches this process and its descendants. */
+void watcher_add_target(struct watcher *watcher, pid_t pid);
 /* To be called at sampler_due_ns. Samples stacks, also of processes that no poll has seen yet. */
 void watcher_sample(struct watcher *watcher);
 /*

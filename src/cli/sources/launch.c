@@ -238,7 +238,7 @@ int launch_exit_status(const struct launch *launch, const struct watcher *watche
         return WEXITSTATUS(launch->wait_status);
     if (watcher_missed_a_process(watcher))
         return EXIT_LAUNCHER_FAILED;
-    if (watcher->seen)
+    if (watcher->seen || options->stacks_hz)
         return EXIT_SUCCESS;
     print_error(launch->has_unfollowed
                     ? xprintf("%s made no ITT call before it ended", options->launch_argv[0])

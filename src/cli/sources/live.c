@@ -74,6 +74,15 @@ bool live_sample_and_check(struct live *live)
     return (system.f_bavail + system.f_blocks / SPACE_DIVISOR) * system.f_frsize < live->free_bytes;
 }
 
+/* The list of a process's files is empty if it has ended, is the kernel's, or is another user's. */
+static bool may_inspect(pid_t pid)
+{
+    strings files = procfs_mapped_files(pid);
+    const bool has_files = files.count;
+    strings_free(&files);
+    return has_files;
+}
+
 bool live_diagnose_pids(struct live *live, const struct options *options, const struct sink *sink)
 {
     const bool can_wait =
@@ -82,6 +91,10 @@ bool live_diagnose_pids(struct live *live, const struct options *options, const 
     VEC_EACH (pid, &options->pids) {
         if (process_tree_has_segment(&live->watcher.tree, *pid))
             continue;
+        if (options->stacks_hz && may_inspect(*pid)) {
+            may_get_tasks = true;
+            continue;
+        }
         const struct diagnosis diagnosis = doctor_examine_process(*pid, options->dir);
         const struct uncollected_process process = {*pid,
                                                     {PROBLEM_NOT_COLLECTED, 1, diagnosis.message}};

@@ -136,6 +136,14 @@ void identity_copy(struct identity *copy, const struct identity *identity)
         vec_push(&copy->argv, xstrcopy(*argument));
 }
 
+void identity_refresh(struct identity *copy, const struct identity *identity)
+{
+    if (identity->revision <= copy->revision)
+        return;
+    identity_free(copy);
+    identity_copy(copy, identity);
+}
+
 void identity_free(struct identity *identity)
 {
     free(identity->host);

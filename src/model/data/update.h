@@ -27,11 +27,16 @@ enum { EXITED_THREADS = 0 };
 /* A process has "exited" if its exit handlers ran, and is "terminated" if not, as after a kill. */
 enum process_state { PROCESS_ALIVE, PROCESS_EXITED, PROCESS_TERMINATED, PROCESS_STATES };
 
-/* The facts about a process that never change. Text is valid UTF-8, and never null. */
+/*
+ * The facts about a process. They change only while it has made no ITT call, as it may then run
+ * another program or make that call. Text is valid UTF-8, and never null.
+ */
 struct identity {
-    uint64_t id; /* its segment's; unlike a pid, it is not reused */
+    uint64_t id; /* usually its segment's; unlike a pid, it is not reused */
     int32_t pid, ppid;
-    int64_t begin_ns;      /* its first ITT call, on the viewer's timeline */
+    uint32_t revision;     /* rises whenever the rest changes */
+    bool is_instrumented;  /* it has a segment; otherwise it has samples alone */
+    int64_t begin_ns;      /* its first ITT call, or its start if it was sampled before that */
     int64_t start_wall_ns; /* the same by its own wall clock, for display */
     /*
      * `label` is ITT_TOP_LABEL or the MPI rank; `domains` is ITT_TOP_DOMAINS; and `bad_settings`
@@ -242,6 +247,8 @@ struct slow_instance slow_copy(const struct slow_instance *slow);
 void slow_free(struct slow_instance *slow);
 
 void identity_copy(struct identity *copy, const struct identity *identity);
+/* Replaces a copy if the identity has a later revision. */
+void identity_refresh(struct identity *copy, const struct identity *identity);
 void identity_free(struct identity *identity);
 /* Its arguments as a shell would take them. Allocated. */
 char *identity_command(const struct identity *identity);

@@ -129,6 +129,7 @@ void aggregate_process(struct process *into, struct process *dead, struct catalo
 {
     struct merge_context merge = {into, catalog, .max_paths = max_paths};
     into->identity.folded_count++;
+    into->identity.is_instrumented |= dead->identity.is_instrumented;
     into->identity.begin_ns = MIN(into->identity.begin_ns, dead->identity.begin_ns);
     merge_history(&merge, dead);
 

@@ -127,11 +127,12 @@ static void take_update(void *context, const struct update *update)
     /* A copy of a segment, or of a recording, must not count twice. */
     if (process && process_now(process)->time_ns >= update->snapshot.time_ns)
         return;
-    if (!process) {
-        process = add_process(session, update->identity);
-        /* Reserve an aggregate for the first programs, so that their Prometheus series last. */
+    /* Reserve an aggregate for the first programs, so that their Prometheus series last. */
+    if (!process || process->identity.revision != update->identity->revision)
         aggregate_entry(session, update->identity, MAX_PROGRAMS);
-    }
+    if (!process)
+        process = add_process(session, update->identity);
+    identity_refresh(&process->identity, update->identity);
     apply_update(process, update);
     session->has_summed_histograms |= process->has_summed_histograms;
 }

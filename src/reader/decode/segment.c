@@ -81,24 +81,13 @@ static void read_origin(struct segment *segment, const struct seg_identity *shar
     }
 }
 
-/*
- * A process that sets its title fills the rest of its arguments with zeros. A single empty argument
- * at the end is more likely a real one.
- */
-static size_t argv_size_without_padding(const char *argv, size_t size)
-{
-    size_t end = size;
-    while (end && !argv[end - 1])
-        end--;
-    return size - end > 2 ? end : size;
-}
-
 static void read_identity(struct segment *segment, const struct seg_identity *shared)
 {
     const bool is_visible = segment->process.pid != 0;
     struct identity *const identity = &segment->identity;
     *identity = (struct identity){
         .id = shared->id ? shared->id : 1,
+        .is_instrumented = true,
         .pid = is_visible ? segment->process.pid : shared->pid,
         .ppid = is_visible ? segment->process.ppid : shared->ppid,
         .begin_ns = ticks_to_time(segment->ticks, shared->start_ticks),
@@ -108,11 +97,8 @@ static void read_identity(struct segment *segment, const struct seg_identity *sh
         .label = COPY_AS_UTF8(shared->label),
         .domains = COPY_AS_UTF8(shared->domains),
         .bad_settings = COPY_AS_UTF8(shared->bad_settings),
+        .argv = procfs_split_arguments(shared->argv, MIN(shared->argv_bytes, sizeof shared->argv)),
     };
-    const size_t size =
-        argv_size_without_padding(shared->argv, MIN(shared->argv_bytes, sizeof shared->argv));
-    for (size_t at = 0; at < size; at += strnlen(shared->argv + at, size - at) + 1)
-        vec_push(&identity->argv, text_repair(shared->argv + at, size - at));
     segment->seen_alive_ns = identity->begin_ns;
     segment->start_cpu_ns = CLAMP(shared->start_cpu_ns, 0, TIME_MAX);
     segment->cpu_ns = -1;
@@ -177,6 +163,19 @@ void segment_close(struct segment *segment)
 const struct process_origin *segment_origin(const struct segment *segment)
 {
     return &segment->process;
+}
+
+void segment_continue(struct segment *segment, const struct identity *earlier, bool keeps_id,
+                      int64_t start_cpu_ns)
+{
+    struct identity *const identity = &segment->identity;
+    identity->id = keeps_id ? earlier->id : identity->id;
+    identity->revision = earlier->revision + 1;
+    if (earlier->begin_ns < identity->begin_ns) {
+        identity->begin_ns = earlier->begin_ns;
+        identity->start_wall_ns = earlier->start_wall_ns;
+        segment->start_cpu_ns = start_cpu_ns;
+    }
 }
 
 void segment_wake(struct segment *segment)

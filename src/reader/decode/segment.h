@@ -19,6 +19,13 @@ void segment_close(struct segment *segment);
 
 const struct process_origin *segment_origin(const struct segment *segment);
 
+/*
+ * Call this before the first poll, if the process was sampled before its first ITT call. Its life
+ * then counts from the `earlier` begin, at which it had used `start_cpu_ns`.
+ */
+void segment_continue(struct segment *segment, const struct identity *earlier, bool keeps_id,
+                      int64_t start_cpu_ns);
+
 /* Keeps the collector out of standby, from the next poll until segment_close. */
 void segment_wake(struct segment *segment);
 

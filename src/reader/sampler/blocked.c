@@ -24,10 +24,8 @@ pid_t process_access_tid(struct process_access *access, pid_t inner_tid)
 static struct thread_wait read_state_only(pid_t pid, pid_t tid, int error)
 {
     /* A thread that is ending has no memory left, and its files then belong to root. */
-    char memory[LINE_BYTES];
     struct proc_stat status;
-    procfs_read_line(pid, tid, "statm", memory, sizeof memory);
-    if (!*memory || *memory == '0' || !procfs_stat(pid, tid, &status))
+    if (!procfs_has_memory(pid, tid) || !procfs_stat(pid, tid, &status))
         return (struct thread_wait){.state = WAIT_GONE};
     return (struct thread_wait){status.state == 'R' ? WAIT_RUNNABLE : WAIT_BLOCKED, error,
                                 .call = -1};

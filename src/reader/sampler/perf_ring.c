@@ -246,7 +246,7 @@ static enum ring_event event_of(const struct perf_event_header *header)
     case PERF_RECORD_LOST:
         return RING_LOST;
     case PERF_RECORD_COMM:
-        return header->misc & PERF_RECORD_MISC_COMM_EXEC ? RING_EXIT : RING_OTHER;
+        return header->misc & PERF_RECORD_MISC_COMM_EXEC ? RING_EXEC : RING_OTHER;
     case PERF_RECORD_EXIT:
         return RING_EXIT;
     default:

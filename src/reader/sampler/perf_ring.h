@@ -34,7 +34,8 @@ enum ring_event {
     RING_BLOCKED,
     RING_MMAP,
     RING_LOST, /* the ring was full, so some records before this are missing */
-    RING_EXIT, /* the thread has exited, or called exec */
+    RING_EXEC,
+    RING_EXIT, /* the thread has exited, or has run a program that we may not sample */
     RING_OTHER,
 };
 

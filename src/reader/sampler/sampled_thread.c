@@ -92,6 +92,17 @@ static void track_context_switch(struct sampled_thread *thread, enum ring_event 
     thread->switches.count += event == RING_SWITCHED_IN;
 }
 
+/* A segment ends with its program, while a process that has none simply goes on. */
+static void note_exec(struct sampled_thread *thread, int64_t time_ns)
+{
+    struct sampled_process *const process = thread->process;
+    process->unmarked.has_old_argv = true;
+    if (process->tasks.segment && time_ns > timebase_from_boot(process->origin->start_boot_ns)) {
+        process->has_left_segment = true;
+        set_state(thread, RUN_ENDED);
+    }
+}
+
 static void take_record(struct sampled_thread *thread, const struct perf_record *record)
 {
     struct sampler *const sampler = thread->process->sampler;
@@ -108,6 +119,8 @@ static void take_record(struct sampled_thread *thread, const struct perf_record 
         samples_add_record(thread, record, time_ns);
     else if (record->event == RING_MMAP)
         space_add_mmap(&thread->process->space, record->mmap, time_ns);
+    else if (record->event == RING_EXEC)
+        note_exec(thread, time_ns);
     else if (record->event == RING_EXIT)
         set_state(thread, RUN_ENDED);
     sampler->late_reads += record->event == RING_LOST;

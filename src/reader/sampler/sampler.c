@@ -3,175 +3,15 @@
 #include <errno.h>
 
 #include "reader/sampler/refusals.h"
-#include "reader/sampler/sampled_thread.h"
 #include "reader/sampler/samples.h"
+#include "reader/sampler/thread_list.h"
 #include "reader/system/timebase.h"
 
 enum {
-    /* Rings are sized to share what an ordinary user may lock. Root may lock up to the maximum. */
-    RING_BUDGET_BYTES = 8 << 20,
-    MAX_RING_BYTES = 64 << 20,
-    RING_IDLE_NS = 1000 * NS_PER_MS,
     MAX_MAPS_AGE_NS = 1000 * NS_PER_MS,
     FIRST_STACKS_WAIT_NS = 250 * NS_PER_MS,
     MIN_MISSED_THREADS = 10, /* fewer unsampled threads are not worth a warning */
-    /* A process with more threads than this has them listed only every few ticks. */
-    THREADS_LISTED_PER_TICK = 32,
-    MAX_TICKS_BETWEEN_LISTS = 16,
 };
-
-static void close_ring(struct sampled_thread *thread)
-{
-    thread->process->sampler->ring_bytes -= thread->ring.size;
-    perf_close(&thread->ring);
-}
-
-static void remove_thread(struct sampled_thread *thread)
-{
-    sampled_thread_finish(thread);
-    close_ring(thread);
-    map_remove(&thread->process->threads, thread);
-}
-
-/* Forgets the threads and closes their rings, but keeps their samples for the next update. */
-static void stop_process(struct sampled_process *process)
-{
-    for (struct sampled_thread *thread; (thread = map_first(&process->threads));)
-        remove_thread(thread);
-    process->listed_ns = 0;
-    process->is_perf_refused = false;
-}
-
-/* Closes the ring of the thread that has slept the longest, if any has slept for RING_IDLE_NS. */
-static bool reclaim_ring(const struct sampler *sampler)
-{
-    struct sampled_thread *idlest = NULL;
-    int64_t since_ns = sampler->now_ns - RING_IDLE_NS;
-    MAP_EACH (struct sampled_process, process, &sampler->processes)
-        MAP_EACH (struct sampled_thread, thread, &process->threads)
-            if (thread->ring.page && thread->sleep.calls && thread->sleep.seen_ns < since_ns &&
-                !perf_has_records(&thread->ring)) {
-                idlest = thread;
-                since_ns = thread->sleep.seen_ns;
-            }
-    if (!idlest)
-        return false;
-    close_ring(idlest);
-    sampled_thread_restart(idlest);
-    return true;
-}
-
-/* Returns zero or an errno, as perf_open does. */
-static int open_ring(struct sampled_thread *thread)
-{
-    struct sampler *const sampler = thread->process->sampler;
-    const size_t share = amount_subtract(RING_BUDGET_BYTES, sampler->ring_bytes) /
-                         (thread->process->tasks.threads.count + 2);
-    size_t size = PERF_MAX_BYTES;
-    while (size > share && size > PERF_MIN_BYTES)
-        size /= 2;
-
-    const struct perf_options options = {thread->tid, sampler->period_ns, size,
-                                         .with_switches = !thread->switches.is_high,
-                                         .with_first_sample = thread->first_sample_ns != 0};
-    const int error =
-        sampler->ring_bytes < MAX_RING_BYTES ? perf_open(&thread->ring, options) : ENOMEM;
-    if (!error) {
-        sampler->ring_bytes += thread->ring.size;
-        sampler->rings_without_switches += !options.with_switches;
-        sampled_thread_restart(thread);
-    }
-    return error;
-}
-
-/* If there is not memory for every ring, a running thread takes the memory of a sleeping one. */
-static void try_to_open_ring(struct sampled_thread *thread)
-{
-    struct sampled_process *const process = thread->process;
-    struct sampler *const sampler = process->sampler;
-    if (process->is_perf_refused || sampler->now_ns < thread->ring_retry_ns)
-        return;
-    const bool is_running = thread->tracker.state == RUN_ON_CPU;
-    int error = open_ring(thread);
-    if (error == ENOMEM && is_running && reclaim_ring(sampler))
-        error = open_ring(thread);
-
-    if (error == ENOMEM && is_running) {
-        refusals_add(process, REFUSED_RING_MEMORY, error);
-        thread->ring_retry_ns = sampler->now_ns + RING_IDLE_NS;
-    }
-    /* The kernel also refuses a thread that is in the middle of ending, which is no problem. */
-    if (error && error != ENOMEM && error != ESRCH &&
-        blocked_read_wait(&process->access, thread->tid).state != WAIT_GONE) {
-        refusals_add(process, REFUSED_PERF, error);
-        process->is_perf_refused = true;
-    }
-}
-
-static void list_threads(struct sampled_process *process)
-{
-    struct sampler *const sampler = process->sampler;
-    const uint32_t missed = tasks_list_threads(&process->tasks);
-    sampler->missed_threads += process->listed_ns ? missed : 0;
-
-    VEC_EACH (id, &process->tasks.threads) {
-        struct sampled_thread *const thread =
-            MAP_GET(struct sampled_thread, &process->threads, id->serial);
-        thread->listed_ns = sampler->now_ns;
-        if (thread->process)
-            continue;
-        thread->process = process;
-        thread->id = *id;
-        thread->tid = process_access_tid(&process->access, id->tid);
-        /* A segment is not trusted, and could name a thread of another process. */
-        struct proc_stat status;
-        if (thread->tid <= 0 || !procfs_stat(process->access.pid, thread->tid, &status)) {
-            thread->tracker.state = RUN_ENDED;
-            continue;
-        }
-        sampled_thread_start(thread, !process->listed_ns || !sampler->is_for_update);
-        try_to_open_ring(thread);
-    }
-}
-
-/*
- * One thread may run code that another has mapped. So each mmap record is read after the earlier
- * records of all threads, and before their later ones. `until_ns` is on perf's clock.
- */
-static void read_mmaps_in_order(struct sampled_process *process, int64_t until_ns)
-{
-    for (;;) {
-        struct sampled_thread *first = NULL;
-        int64_t first_ns = until_ns;
-        MAP_EACH (struct sampled_thread, thread, &process->threads) {
-            const int64_t mmap_ns = perf_next_mmap_ns(&thread->ring);
-            if (mmap_ns < first_ns && thread->tracker.state != RUN_ENDED) {
-                first = thread;
-                first_ns = mmap_ns;
-            }
-        }
-        if (!first)
-            return;
-        MAP_EACH (struct sampled_thread, thread, &process->threads)
-            sampled_thread_read_ring(thread, first_ns - 1);
-        sampled_thread_read_ring(first, first_ns);
-    }
-}
-
-static void tick_thread(struct sampled_thread *thread)
-{
-    sampled_thread_tick(thread);
-    const bool has_ended = thread->tracker.state == RUN_ENDED;
-    /* A ring should record context switches exactly while their rate is low. */
-    const bool needs_other_ring =
-        thread->ring.page && !has_ended && thread->ring.has_switches == thread->switches.is_high;
-    if (needs_other_ring || has_ended)
-        close_ring(thread);
-    if (needs_other_ring)
-        sampled_thread_restart(thread);
-    if (needs_other_ring || (!thread->ring.page && thread->tracker.state == RUN_ON_CPU))
-        try_to_open_ring(thread);
-}
 
 /* Code that is unloaded keeps its name until other code takes its place. */
 static void add_jit_code(void *generated, const struct jit_code *code)
@@ -180,40 +20,84 @@ static void add_jit_code(void *generated, const struct jit_code *code)
         generated_add(generated, code->address, code->size, code->name, code->time_ns);
 }
 
+static bool is_current(const struct sampled_process *process)
+{
+    struct sampled_process *const *const current =
+        MAP_FIND(struct sampled_process *, &process->sampler->by_pid, process->access.pid);
+    return current && *current == process;
+}
+
+/* Returns whether the entry was the one for the program that its process now runs. */
+static bool retire(const struct sampled_process *process)
+{
+    struct map *const by_pid = &process->sampler->by_pid;
+    if (!is_current(process))
+        return false;
+    map_remove(by_pid, MAP_FIND(void, by_pid, process->access.pid));
+    return true;
+}
+
+static struct sampled_process *add_process(struct sampler *sampler, pid_t pid, int64_t begin_ns)
+{
+    const pid_t inner_pid = pid ? procfs_inner_id(pid, pid) : 0;
+    const uint64_t number = sampler->processes_added++;
+    struct sampled_process *const process =
+        MAP_GET(struct sampled_process, &sampler->processes, number);
+    *process = (struct sampled_process){
+        .sampler = sampler,
+        .rows = {pid, begin_ns},
+        .space = {.pid = pid, .inner_pid = inner_pid ? inner_pid : pid},
+        .access = {.pid = pid, .in_other_pid_namespace = inner_pid && inner_pid != pid}};
+    return process;
+}
+
+static struct sampled_process *add_unmarked(struct sampler *sampler, pid_t pid, bool from_now)
+{
+    struct unmarked_process unmarked;
+    if (!unmarked_open(&unmarked, pid, from_now))
+        return NULL;
+    struct sampled_process *const process = add_process(sampler, pid, unmarked.identity.begin_ns);
+    process->unmarked = unmarked;
+    process->origin = &process->unmarked.origin;
+    process->is_target = true;
+    return *MAP_GET(struct sampled_process *, &sampler->by_pid, pid) = process;
+}
+
+static bool has_living_thread(const struct sampled_process *process)
+{
+    MAP_EACH (const struct sampled_thread, thread, &process->threads)
+        if (thread->tracker.state != RUN_ENDED)
+            return true;
+    return false;
+}
+
 static void tick_process(struct sampled_process *process, bool is_for_update)
 {
     struct sampler *const sampler = process->sampler;
     const struct process_origin *const origin = process->origin;
-    const bool is_reachable = origin->alive && origin->pid;
+    struct segment *const segment = process->tasks.segment;
+    /* If a process outlives its segment, the program that it now runs gets an entry of its own. */
+    if ((!origin->alive || process->has_left_segment) && retire(process) && segment &&
+        process->is_target)
+        add_unmarked(sampler, origin->pid, true);
+
+    const bool is_reachable = is_current(process);
     const int64_t now_ns = sampler->now_ns = timebase_now();
-    sampler->is_for_update = is_for_update;
+    sampler->is_for_update = is_for_update || !process->listed_ns;
     sampler->perf_shift_ns = now_ns - clock_read_ns(CLOCK_MONOTONIC) + sampler->namespace_shift_ns;
     if (origin->alive && !origin->pid)
         refusals_add(process, REFUSED_PID_NAMESPACE, ESRCH);
     struct generated_code *const generated = &process->space.generated;
-    generated->has_lost_names |=
-        jit_read(process->tasks.segment, &process->jit_cursor, add_jit_code, generated) > 0;
+    if (segment)
+        generated->has_lost_names |=
+            jit_read(segment, &process->jit_cursor, add_jit_code, generated) > 0;
 
-    const int64_t ticks_between_lists = (int64_t)MIN(
-        map_count(&process->threads) / THREADS_LISTED_PER_TICK, MAX_TICKS_BETWEEN_LISTS);
-    if (is_for_update || now_ns - process->listed_ns > ticks_between_lists * sampler->period_ns) {
-        if (is_reachable && !process->listed_ns)
-            space_refresh(&process->space, now_ns, 0);
-        if (is_reachable)
-            list_threads(process);
-        sampler->missed_threads += !origin->alive && !process->listed_ns;
-        process->listed_ns = now_ns;
-    }
-
-    read_mmaps_in_order(process, now_ns - sampler->perf_shift_ns);
-    for (struct sampled_thread *thread = map_first(&process->threads), *next; thread;
-         thread = next) {
-        next = map_next(thread);
-        if (thread->listed_ns != process->listed_ns)
-            remove_thread(thread);
-        else if (is_for_update || now_ns >= thread->next_visit_ns)
-            tick_thread(thread);
-    }
+    if (is_reachable && !process->listed_ns)
+        space_refresh(&process->space, now_ns, 0);
+    sampler->missed_threads += !origin->alive && !process->listed_ns;
+    thread_list_tick(process, is_reachable);
+    if (!segment && has_living_thread(process))
+        unmarked_tick(&process->unmarked, now_ns);
     /* This comes last, since the samples in the rings were taken with the older mappings. */
     if (is_reachable)
         space_refresh(&process->space, now_ns, MAX_MAPS_AGE_NS);
@@ -239,6 +123,8 @@ void sampler_destroy(struct sampler *sampler)
 {
     if (!sampler)
         return;
+    while (map_count(&sampler->processes))
+        sampler_remove(map_first(&sampler->processes));
     catalog_remove_user(sampler->paths.catalog, &sampler->catalog_user);
     problems_free(&sampler->problems);
     free(sampler);
@@ -248,6 +134,10 @@ void sampler_tick(struct sampler *sampler)
 {
     if (!sampler->period_ns)
         return;
+    const pid_t newest_id = procfs_newest_id();
+    if (!newest_id || newest_id != sampler->newest_id)
+        sampler->newest_id_ns = timebase_now();
+    sampler->newest_id = newest_id;
     MAP_EACH (struct sampled_process, process, &sampler->processes)
         tick_process(process, false);
     sampler->due_ns = (timebase_now() / sampler->period_ns + 1) * sampler->period_ns;
@@ -265,41 +155,58 @@ void sampler_set_rate(struct sampler *sampler, unsigned hz)
         return;
     sampler_tick(sampler);
     MAP_EACH (struct sampled_process, process, &sampler->processes)
-        stop_process(process);
+        thread_list_clear(process);
     sampler->period_ns = period_ns;
     sampler->first_update_ns = 0;
     sampler_tick(sampler);
 }
 
-void sampler_add(struct sampler *sampler, struct segment *segment)
+struct sampled_process *sampler_add(struct sampler *sampler, struct segment *segment)
 {
     const struct process_origin *const origin = segment_origin(segment);
-    const pid_t pid = origin->pid;
-    const bool in_other_pid_namespace = tasks_are_in_other_pid_namespace(segment);
-    struct sampled_process *const process =
-        MAP_GET(struct sampled_process, &sampler->processes, segment);
-    *process = (struct sampled_process){
-        sampler, origin, .tasks = {.segment = segment},
-        .space = {.pid = pid,
-                  .inner_pid = in_other_pid_namespace && pid ? procfs_inner_id(pid, pid) : pid},
-        .access = {.pid = pid, .in_other_pid_namespace = in_other_pid_namespace}};
-    if (sampler->period_ns)
+    struct sampled_process **const known =
+        MAP_FIND(struct sampled_process *, &sampler->by_pid, origin->pid);
+    struct sampled_process *process = known ? *known : NULL;
+    if (process && !process->tasks.segment &&
+        process->origin->start_boot_ns <= origin->start_boot_ns) {
+        const struct unmarked_process *const unmarked = &process->unmarked;
+        segment_continue(segment, &unmarked->identity, unmarked->was_polled,
+                         unmarked->start_cpu_ns);
+    } else {
+        process = add_process(sampler, origin->pid, timebase_from_boot(origin->start_boot_ns));
+        if (origin->alive && origin->pid)
+            *MAP_GET(struct sampled_process *, &sampler->by_pid, origin->pid) = process;
+    }
+    process->origin = origin;
+    process->tasks.segment = segment;
+    process->access.in_other_pid_namespace = tasks_are_in_other_pid_namespace(segment);
+    if (sampler->period_ns && !process->listed_ns)
         tick_process(process, true);
+    return process;
 }
 
-void sampler_remove(struct sampler *sampler, struct segment *segment)
+void sampler_add_target(struct sampler *sampler, pid_t pid)
 {
-    struct sampled_process *const process =
-        MAP_FIND(struct sampled_process, &sampler->processes, segment);
-    if (!process)
-        return;
-    stop_process(process);
+    struct sampled_process **const known =
+        MAP_FIND(struct sampled_process *, &sampler->by_pid, pid);
+    if (known)
+        (*known)->is_target = true;
+    else if (sampler->period_ns)
+        add_unmarked(sampler, pid, false);
+}
+
+void sampler_remove(struct sampled_process *process)
+{
+    retire(process);
+    thread_list_clear(process);
+    unmarked_close(&process->unmarked);
+    map_free(&process->rows.by_key);
     vec_free(&process->tasks.threads);
     space_free(&process->space);
     map_free(&process->access.outer_tids);
     map_free(&process->sums);
     vec_free(&process->samples);
-    map_remove(&sampler->processes, process);
+    map_remove(&process->sampler->processes, process);
 }
 
 static bool awaits_first_stack(const struct sampled_process *process)
@@ -353,16 +260,9 @@ static void set_problems(const struct sampled_process *process)
             "as " STACK_GENERATED ", or by the name of what was there before.");
 }
 
-void sampler_add_to_update(struct sampler *sampler, struct segment *segment, struct update *update)
+void sampler_add_to_update(struct sampled_process *process, struct update *update)
 {
-    struct sampled_process *const process =
-        MAP_GET(struct sampled_process, &sampler->processes, segment);
-    struct process_access *const access = &process->access;
-    blocked_fill_snapshot(access, &update->snapshot, sampler->paths.catalog);
-    if (access->syscall_error || access->memory_error)
-        refusals_add(process, REFUSED_HOLDERS,
-                     access->syscall_error ? access->syscall_error : access->memory_error);
-
+    struct sampler *const sampler = process->sampler;
     if (sampler->period_ns) {
         tick_process(process, true);
         if (!sampler->first_update_ns)
@@ -374,9 +274,39 @@ void sampler_add_to_update(struct sampler *sampler, struct segment *segment, str
             sampler_tick(sampler);
         }
     }
+    thread_rows_fill(&process->rows, update);
+    struct process_access *const access = &process->access;
+    blocked_fill_snapshot(access, &update->snapshot, sampler->paths.catalog);
+    if (access->syscall_error || access->memory_error)
+        refusals_add(process, REFUSED_HOLDERS,
+                     access->syscall_error ? access->syscall_error : access->memory_error);
     samples_move_to_update(process, update);
     stack_paths_request_gc(&sampler->paths, sampler->now_ns);
     set_problems(process);
+}
+
+size_t sampler_poll_unmarked(struct sampler *sampler, int64_t time_ns, const struct sink *sink)
+{
+    struct update update = {0};
+    size_t alive = 0;
+    for (struct sampled_process *process = map_first(&sampler->processes), *next; process;
+         process = next) {
+        next = map_next(process);
+        if (process->tasks.segment)
+            continue;
+        unmarked_poll(&process->unmarked, time_ns, &update);
+        sampler_add_to_update(process, &update);
+        /* It has no threads if it ended just as it was found. */
+        if (map_count(&process->rows.by_key) || process->origin->alive)
+            sink->update(sink->context, &update);
+        update_clear(&update);
+        if (process->origin->alive)
+            alive++;
+        else
+            sampler_remove(process);
+    }
+    update_free(&update);
+    return alive;
 }
 
 const problem_list *sampler_problems(const struct sampler *sampler)

@@ -6,10 +6,15 @@
 #include "reader/sampler/perf_ring.h"
 #include "reader/sampler/run_state.h"
 #include "reader/sampler/stack_paths.h"
-#include "reader/system/process_origin.h"
+#include "reader/sampler/thread_rows.h"
+#include "reader/sampler/unmarked_process.h"
 
 struct sampler {
-    struct map processes;       /* struct sampled_process, by the address of its segment */
+    struct map processes; /* struct sampled_process, by a running number */
+    struct map by_pid;    /* a pointer to the entry for the program that each process now runs */
+    uint64_t processes_added;
+    pid_t newest_id;            /* procfs_newest_id at the last tick */
+    int64_t newest_id_ns;       /* when that last changed */
     int64_t period_ns;          /* zero while sampling is off */
     int64_t now_ns, due_ns;     /* of this tick and the next */
     int64_t first_update_ns;    /* at the present rate; zero before that update */
@@ -30,11 +35,15 @@ struct sampler {
 
 struct sampled_process {
     struct sampler *sampler;
-    const struct process_origin *origin;
+    const struct process_origin *origin; /* its segment's, or that in `unmarked` */
+    struct unmarked_process unmarked;    /* in use until it has a segment */
+    bool is_target;                      /* it is wanted even without a segment */
+    bool has_left_segment;               /* it has called exec since it made its segment */
+    struct thread_table rows;
     struct task_source tasks;
     struct address_space space;
     struct process_access access;
-    struct map threads;    /* struct sampled_thread, by serial */
+    struct map threads;    /* struct sampled_thread, by tid in its own PID namespace */
     struct map sums;       /* struct totals since the last update, by struct sample_key */
     stack_samples samples; /* the same samples, with their times */
     uint64_t jit_cursor;   /* how many events of the JIT log have been read */
@@ -44,7 +53,7 @@ struct sampled_process {
 
 struct sample_key {
     const struct path *stack;
-    uint64_t thread_serial;
+    uint64_t thread_key;
 };
 
 /* The sleep that a thread is in. Its stack is unwound once, and checked ever less often. */
@@ -60,8 +69,10 @@ struct sampled_sleep {
 struct sampled_thread {
     struct sampled_process *process;
     struct task_thread id;
+    struct thread_row *row;
+    int64_t started_ns;            /* when we began to sample it */
     pid_t tid;                     /* in our PID namespace */
-    int64_t listed_ns;             /* when it was last among its process's threads */
+    bool is_gone;                  /* the last list of its process's threads lacked it */
     int64_t next_visit_ns;         /* a thread in a long sleep is left alone until then */
     const struct path *last_stack; /* or null */
     size_t newest_sample;          /* where in its process's `samples` it last added one */

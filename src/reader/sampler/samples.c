@@ -121,7 +121,7 @@ static void count_sample(struct sampled_thread *thread, const struct path *stack
                                         time_ns,
                                         (uint32_t)thread->tracker.period_ns,
                                         1,
-                                        thread->id.serial,
+                                        thread->row->key,
                                         state == RUN_READY     ? SAMPLE_READY
                                         : state == RUN_BLOCKED ? SAMPLE_BLOCKED
                                                                : SAMPLE_RUNNING};
@@ -205,20 +205,21 @@ void samples_flush_preempted(struct sampled_thread *thread)
 
 void samples_move_to_update(struct sampled_process *process, struct update *update)
 {
-    MAP_EACH (struct sampled_thread, thread, &process->threads)
+    struct snapshot *const snapshot = &update->snapshot;
+    MAP_EACH (struct sampled_thread, thread, &process->threads) {
         samples_flush_preempted(thread);
-    VEC_EACH (state, &update->snapshot.threads) {
-        const struct sampled_thread *const thread =
-            MAP_FIND(struct sampled_thread, &process->threads, state->id);
-        if (thread && thread->tracker.state != RUN_ENDED)
-            state->stack = thread->last_stack;
+        const struct thread_state *const state = snapshot_thread(snapshot, thread->row->state.id);
+        if (state && thread->tracker.state != RUN_ENDED)
+            snapshot->threads.items[state - snapshot->threads.items].stack = thread->last_stack;
     }
     MAP_EACH (const struct totals, totals, &process->sums) {
         const struct sample_key *const key = map_key(totals);
-        const uint32_t id = (uint32_t)key->thread_serial;
-        update_add_change(update, snapshot_thread(&update->snapshot, id) ? id : EXITED_THREADS,
-                          key->stack, &(struct stats){.totals = *totals, .min_ns = NO_MIN});
+        const uint32_t id = thread_rows_id(&process->rows, (uint32_t)key->thread_key);
+        update_add_change(update, snapshot_thread(snapshot, id) ? id : EXITED_THREADS, key->stack,
+                          &(struct stats){.totals = *totals, .min_ns = NO_MIN});
     }
+    VEC_EACH (sample, &process->samples)
+        sample->thread = thread_rows_id(&process->rows, sample->thread);
     map_free(&process->sums);
     vec_append(&update->samples, process->samples.items, process->samples.count);
     vec_free(&process->samples);

@@ -11,6 +11,8 @@ bool tasks_are_in_other_pid_namespace(const struct segment *segment)
 
 uint32_t tasks_list_threads(struct task_source *source)
 {
+    if (!source->segment)
+        return 0;
     struct mapping *const mapping = &source->segment->mapping;
     const uint32_t known_serial = source->newest_serial;
     uint32_t new_and_alive = 0;
@@ -21,11 +23,18 @@ uint32_t tasks_list_threads(struct task_source *source)
         const struct seg_slot *const slot = MAPPING_AT(struct seg_slot, mapping, offset);
         if (!slot)
             break;
-        const struct task_thread thread = {source->segment, slot, seg_load(slot->serial),
-                                           seg_load(slot->tid)};
-        const bool is_alive = thread.serial && thread.tid > 0 && !seg_load(slot->exit_order);
-        if (is_alive && !(seg_load(slot->flags) & SEG_THREAD_IGNORED) &&
-            seg_load(slot->serial) == thread.serial)
+        const uint32_t serial = seg_load(slot->serial);
+        const uint64_t ready_ns = seg_load(slot->start_ready_ns);
+        const struct task_thread thread = {source->segment,
+                                           slot,
+                                           serial,
+                                           seg_load(slot->tid),
+                                           seg_load(slot->flags) & SEG_THREAD_IGNORED,
+                                           seg_load(slot->exit_order) != 0,
+                                           seg_load(slot->start_cpu_ns),
+                                           ready_ns == SEG_READY_UNKNOWN ? 0 : ready_ns};
+        const bool is_alive = serial && thread.tid > 0 && !thread.has_exited;
+        if ((is_alive || serial > known_serial) && seg_load(slot->serial) == serial)
             vec_push(&source->threads, thread);
         new_and_alive += is_alive && thread.serial > known_serial;
         source->newest_serial = MAX(source->newest_serial, thread.serial);
@@ -160,6 +169,8 @@ static bool has_short_child(const struct task_search *search, const struct seg_s
 
 struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns)
 {
+    if (!thread->slot)
+        return (struct task_at){0};
     struct task_search search = {thread->segment, thread->serial, .time_ns = time_ns};
     mapping_begin(&thread->segment->mapping);
     /* The stack comes first, so that a task which ends meanwhile is found in a ring. */
@@ -174,12 +185,15 @@ struct task_at tasks_find(const struct task_thread *thread, int64_t time_ns)
 const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
                                   char name[LIMIT_METADATA_BYTES + 1])
 {
+    *name = '\0';
+    if (!source->segment)
+        return NULL;
     /* The thread may be newer than the source's list. */
-    struct task_source fresh = {.segment = source->segment};
+    struct task_source fresh = {source->segment, .newest_serial = UINT32_MAX};
     struct task_thread found = {0};
     tasks_list_threads(&fresh);
     VEC_EACH (thread, &fresh.threads)
-        found = thread->tid == tid ? *thread : found;
+        found = thread->tid == tid && !thread->is_ignored ? *thread : found;
     vec_free(&fresh.threads);
 
     struct mapping *const mapping = &source->segment->mapping;
@@ -191,6 +205,6 @@ const char *tasks_describe_thread(const struct task_source *source, pid_t tid,
     const bool has_been_in_standby = seg_load(mapping->header->standby.is_enabled);
     mapping_end(mapping);
 
-    const struct path *const task = found.slot ? tasks_find(&found, timebase_now()).path : NULL;
+    const struct path *const task = tasks_find(&found, timebase_now()).path;
     return task ? task->title : has_been_in_standby ? "an unknown task" : NULL;
 }

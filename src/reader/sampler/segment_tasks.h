@@ -9,17 +9,21 @@
 
 #include "model/data/update.h"
 
+/* A thread that has made no ITT call has a `tid` alone. */
 struct task_thread {
     struct segment *segment;
     const struct seg_slot *slot;
-    uint32_t serial; /* its id in updates */
+    uint32_t serial;
     pid_t tid;       /* in the process's own PID namespace */
+    bool is_ignored; /* it called __itt_thread_ignore */
+    bool has_exited;
+    uint64_t start_cpu_ns, start_ready_ns; /* what it had used by its first ITT call */
 };
 
-/* The caller sets `segment`, and frees `threads` at the end. */
+/* The caller sets `segment` if the process has one, and frees `threads` at the end. */
 struct task_source {
     struct segment *segment;
-    VEC(struct task_thread) threads; /* living ones, but for those of __itt_thread_ignore */
+    VEC(struct task_thread) threads; /* those that live, or are new since the last list */
     uint32_t newest_serial;          /* of any thread so far */
 };
 

@@ -11,6 +11,7 @@
 #include "segment/ticks.h"
 #include "util/map.h"
 #include "util/proc_maps.h"
+#include "util/text.h"
 #include "util/units.h"
 
 enum {
@@ -19,6 +20,7 @@ enum {
     FIELD_MAJOR_FAULTS = 12,
     FIELD_USER = 14,
     FIELD_SYSTEM = 15,
+    FIELD_THREADS = 20,
     FIELD_START = 22,
     READ_BYTES = 4096
 };
@@ -57,6 +59,7 @@ bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status)
         fields[field] = strtoll(rest, &rest, 10);
     const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
     status->ppid = (pid_t)fields[FIELD_PPID];
+    status->thread_count = (int)fields[FIELD_THREADS];
     status->cpu_ns = (fields[FIELD_USER] + fields[FIELD_SYSTEM]) * tick_ns;
     status->page_faults = (uint64_t)(fields[FIELD_MINOR_FAULTS] + fields[FIELD_MAJOR_FAULTS]);
     status->start_boot_ns = fields[FIELD_START] * tick_ns;
@@ -77,6 +80,46 @@ bytes procfs_read(pid_t pid, const char *name)
         close(fd);
     errno = fd < 0 ? error : 0;
     return text;
+}
+
+bool procfs_has_memory(pid_t pid, pid_t tid)
+{
+    char sizes[8];
+    procfs_read_line(pid, tid, "statm", sizes, sizeof sizes);
+    return *sizes && *sizes != '0';
+}
+
+strings procfs_split_arguments(const char *text, size_t size)
+{
+    /*
+     * A process that sets its title fills the rest of its arguments with zeros. A single empty
+     * argument at the end is more likely a real one.
+     */
+    size_t end = size;
+    while (end && !text[end - 1])
+        end--;
+    size = size - end > 2 ? end : size;
+
+    strings arguments = {0};
+    for (size_t at = 0; at < size; at += strnlen(text + at, size - at) + 1)
+        vec_push(&arguments, text_repair(text + at, size - at));
+    return arguments;
+}
+
+strings procfs_arguments(pid_t pid)
+{
+    char text[2048];
+    const size_t size =
+        seg_read_file(format_short("/proc/%d/cmdline", pid).text, text, sizeof text);
+    return procfs_split_arguments(text, size);
+}
+
+pid_t procfs_newest_id(void)
+{
+    char line[128];
+    seg_read_file("/proc/loadavg", line, sizeof line);
+    const char *const last = strrchr(line, ' ');
+    return last ? (pid_t)strtol(last, NULL, 10) : 0;
 }
 
 pids procfs_thread_ids(pid_t pid)

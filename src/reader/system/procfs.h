@@ -15,6 +15,7 @@ struct proc_stat {
     pid_t ppid;
     char state; /* as in ps */
     char name[64];
+    int thread_count; /* of its process */
     int64_t cpu_ns;
     uint64_t page_faults;
     int64_t start_boot_ns; /* when it started, on CLOCK_BOOTTIME */
@@ -31,6 +32,17 @@ bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status);
 
 /* A whole file of /proc/PID, with a zero byte after it. Empty, and errno set, on failure. */
 bytes procfs_read(pid_t pid, const char *name);
+
+/* False for a kernel thread, and for one that has ended or is in the middle of ending. */
+bool procfs_has_memory(pid_t pid, pid_t tid);
+
+/* A process's command line, in valid UTF-8. A very long one is cut. */
+strings procfs_arguments(pid_t pid);
+/* The same from `size` bytes that were read from a `cmdline` file. */
+strings procfs_split_arguments(const char *text, size_t size);
+
+/* The id that the kernel last gave to a thread or a process in our PID namespace; or zero. */
+pid_t procfs_newest_id(void);
 
 /* The ids of a process's threads. */
 pids procfs_thread_ids(pid_t pid);

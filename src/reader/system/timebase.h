@@ -22,6 +22,13 @@ struct clock_conversion {
 
 /* The first call takes a few milliseconds, to measure the TSC. Never gives the same time twice. */
 int64_t timebase_now(void);
+/* The time at which CLOCK_BOOTTIME had this reading. */
+static inline int64_t timebase_from_boot(int64_t boot_ns)
+{
+    const int64_t age_ns = clock_read_ns(CLOCK_BOOTTIME) - boot_ns;
+    return timebase_now() - MAX(age_ns, 0);
+}
+
 const struct clock_conversion *timebase_conversion(enum seg_clock clock);
 
 /* Conversions for a segment of an earlier boot, from its clock readings at its start and later. */

@@ -45,7 +45,8 @@
     X(domains, "TEXT", 1, "") \
     X(bad_settings, "TEXT", 1, "") \
     X(folded_count, "INTEGER", 1, "") \
-    X(first_moment, "INTEGER", 2, "NULL")
+    X(first_moment, "INTEGER", 2, "NULL") \
+    X(instrumented, "INTEGER", 3, "1")
 
 #define PATH_COLUMNS(X) \
     X(parent, "INTEGER REFERENCES path", 1, "") \

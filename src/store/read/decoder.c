@@ -95,6 +95,7 @@ void decoder_open(struct decoder *decoder)
         identity_free(identity);
         *identity =
             (struct identity){.id = uid ? uid : 1,
+                              .is_instrumented = sql_to_integer(row.instrumented) != 0,
                               .pid = sql_to_pid(row.pid),
                               .ppid = sql_to_pid(row.ppid),
                               .host = sql_copy_text(row.host),

@@ -22,7 +22,8 @@ struct listed_row {
 };
 
 struct encoded_process {
-    int64_t id;
+    int64_t id, first_moment;
+    uint32_t revision; /* of the identity in its row */
     struct state_list lists[STATE_TABLES];
 };
 
@@ -109,8 +110,19 @@ struct sql_value encoder_path_id(struct encoder *encoder, const struct path *pat
     return sql_integer(*id);
 }
 
-static int64_t write_process(struct encoder *encoder, const struct identity *process)
+/* Writes the row of a process, or replaces it. */
+static void write_process(struct encoder *encoder, struct encoded_process *encoded,
+                          const struct identity *process)
 {
+    struct db_writer *const writer = encoder->writer;
+    if (encoded->id) {
+        DATABASE_RUN(&writer->db, "DELETE FROM process WHERE id = ?1", encoded->id);
+    } else {
+        encoded->id = ++writer->last_ids[TABLE_PROCESS];
+        encoded->first_moment = writer_next_moment(writer);
+    }
+    encoded->revision = process->revision;
+
     char *const argv = argv_encode(&process->argv);
     const struct short_text uid = format_short("%016" PRIx64, process->id);
     const union process_row row = {
@@ -126,11 +138,10 @@ static int64_t write_process(struct encoder *encoder, const struct identity *pro
         .domains = sql_text(process->domains),
         .bad_settings = sql_text(process->bad_settings),
         .folded_count = sql_amount(process->folded_count),
-        .first_moment =
-            sql_if(!process->folded_count, sql_integer(writer_next_moment(encoder->writer)))};
-    const int64_t id = writer_add(encoder->writer, TABLE_PROCESS, row.all);
+        .first_moment = sql_if(!process->folded_count, sql_integer(encoded->first_moment)),
+        .instrumented = sql_integer(process->is_instrumented)};
+    writer_add_to(writer, TABLE_PROCESS, 0, encoded->id, row.all);
     free(argv);
-    return id;
 }
 
 static void add_to_list(struct encoder *encoder, struct encoded_process *process,
@@ -439,8 +450,8 @@ void encoder_write(struct encoder *encoder, const struct update *update)
 {
     struct encoded_process *const process =
         MAP_GET(struct encoded_process, &encoder->processes, update->identity->id);
-    if (!process->id)
-        process->id = write_process(encoder, update->identity);
+    if (!process->id || process->revision < update->identity->revision)
+        write_process(encoder, process, update->identity);
 
     const int64_t sample = write_sample(encoder, process, &update->snapshot);
     int64_t written[2] = {0}; /* of tasks, and of facets */

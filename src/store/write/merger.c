@@ -72,6 +72,7 @@ void merger_add(struct merger *merger, const struct update *update, unsigned par
         identity_copy(&merged->owned->identity, update->identity);
         merged->owned->update.identity = &merged->owned->identity;
     }
+    identity_refresh(&merged->owned->identity, update->identity);
     struct update *const sum = &merged->owned->update;
     if (parts & MERGE_STATISTICS) {
         snapshot_free(&sum->snapshot);

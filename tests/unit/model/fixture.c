@@ -40,6 +40,7 @@ struct update *new_update(uint64_t process, int64_t second, uint32_t thread)
     static char nothing[] = "";
     static struct identity identity;
     identity = (struct identity){.id = process,
+                                 .is_instrumented = true,
                                  .pid = 1,
                                  .host = nothing,
                                  .name = nothing,

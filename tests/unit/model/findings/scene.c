@@ -31,13 +31,9 @@ void in_process(uint64_t id)
     cr_assert(id >= 1 && id <= MIN(process_count + 1, MAX_PROCESSES));
     current_process = id - 1;
     if (id > process_count) {
-        identities[current_process] = (struct identity){id,
-                                                        (int32_t)(100 * id),
-                                                        .host = nothing,
-                                                        .name = name,
-                                                        .label = nothing,
-                                                        .domains = nothing,
-                                                        .bad_settings = nothing};
+        identities[current_process] = (struct identity){
+            id,           (int32_t)(100 * id), .is_instrumented = true, .host = nothing,
+            .name = name, .label = nothing,    .domains = nothing,      .bad_settings = nothing};
         updates[current_process].identity = &identities[current_process];
         keep_until_teardown(&updates[process_count++], release_update);
     }

@@ -1,0 +1,9 @@
+/* Follows the threads of one process as they come and go, and gives each its perf ring. */
+#pragma once
+
+#include "reader/sampler/sampler_state.h"
+
+/* Lists the threads if that is due, and takes their samples up to the present tick. */
+void thread_list_tick(struct sampled_process *process, bool is_reachable);
+/* Forgets the threads and closes their rings, but keeps their samples for the next update. */
+void thread_list_clear(struct sampled_process *process);

@@ -1,0 +1,29 @@
+/* What /proc says of a process that has no segment: who it is, and how far it has got. */
+#pragma once
+
+#include "model/data/update.h"
+#include "reader/system/process_origin.h"
+#include "reader/system/procfs.h"
+
+struct unmarked_process {
+    struct identity identity;
+    struct process_origin origin;
+    int64_t start_cpu_ns,
+        cpu_ns; /* of all its threads, at `identity.begin_ns` and when last seen */
+    int64_t seen_alive_ns;
+    struct proc_memory memory;
+    bool was_polled;
+    bool has_old_argv; /* it has called exec since its arguments were read */
+};
+
+/*
+ * Returns false if the process has ended, or is a kernel thread. With `from_now` its life counts
+ * from now on, since an entry for the program that it ran before an exec covers the rest.
+ */
+bool unmarked_open(struct unmarked_process *process, pid_t pid, bool from_now);
+void unmarked_close(struct unmarked_process *process);
+
+/* Notes what will be gone if it ends before the next poll. This is cheap enough for every tick. */
+void unmarked_tick(struct unmarked_process *process, int64_t now_ns);
+/* Fills an empty update, but for the threads. The one that says that it has ended is the last. */
+void unmarked_poll(struct unmarked_process *process, int64_t time_ns, struct update *update);
