@@ -9,15 +9,17 @@ viewer_sources += \
 	src/model/data/wait.h src/model/data/warning.c src/model/data/warning.h \
 	src/model/diff/baseline.c src/model/diff/baseline.h src/model/diff/comparison.c \
 	src/model/diff/comparison.h src/model/diff/runs.c src/model/diff/runs.h \
-	src/model/findings/finding.c src/model/findings/finding.h src/model/findings/hot_code.c \
-	src/model/findings/hot_spots.c src/model/findings/hot_spots.h src/model/findings/judge.c \
-	src/model/findings/judge.h src/model/findings/merge.c src/model/findings/merge.h \
-	src/model/findings/profile.c src/model/findings/profile.h src/model/findings/rule.c \
-	src/model/findings/rule.h src/model/findings/site.c src/model/findings/site.h \
-	src/model/history/aggregate.c src/model/history/aggregate.h src/model/history/apply.c \
-	src/model/history/interval.c src/model/history/interval.h src/model/history/packed.c \
-	src/model/history/packed.h src/model/history/process.c src/model/history/process.h \
-	src/model/history/replay.c src/model/history/sample_store.c \
+	src/model/findings/finding.c src/model/findings/finding.h src/model/findings/hangs.c \
+	src/model/findings/hot_code.c src/model/findings/hot_spots.c \
+	src/model/findings/hot_spots.h src/model/findings/imbalance.c src/model/findings/judge.c \
+	src/model/findings/judge.h src/model/findings/memory.c src/model/findings/merge.c \
+	src/model/findings/merge.h src/model/findings/page_faults.c src/model/findings/profile.c \
+	src/model/findings/profile.h src/model/findings/queue.c src/model/findings/repeated.c \
+	src/model/findings/rule.c src/model/findings/rule.h src/model/findings/site.c \
+	src/model/findings/site.h src/model/history/aggregate.c src/model/history/aggregate.h \
+	src/model/history/apply.c src/model/history/interval.c src/model/history/interval.h \
+	src/model/history/packed.c src/model/history/packed.h src/model/history/process.c \
+	src/model/history/process.h src/model/history/replay.c src/model/history/sample_store.c \
 	src/model/history/sample_store.h src/model/history/session.c src/model/history/session.h \
 	src/model/history/slow_store.c src/model/history/slow_store.h src/model/history/thread.c \
 	src/model/history/thread.h src/model/history/trim.c src/model/history/trim_samples.c \

@@ -24,6 +24,11 @@ void units_use_ascii(bool ascii)
     ascii_only = ascii;
 }
 
+const char *units_times(void)
+{
+    return ascii_only ? "x" : "×";
+}
+
 struct short_text format_short(const char *format, ...)
 {
     struct short_text result;

@@ -10,8 +10,9 @@ struct short_text {
     char text[40];
 };
 
-/* Whether to write "us" for microseconds. */
+/* Whether to write "us" for microseconds, and "x" for the sign of multiplication. */
 void units_use_ascii(bool ascii);
+const char *units_times(void);
 
 /* Three significant digits: 840ns, 2.60ms, 12.5s, 3.20h. */
 struct short_text format_duration(uint64_t ns);

@@ -11,3 +11,25 @@ Test(code, a_hot_function_is_named_with_its_line)
     assert_is(length(finding, "path"), 2);
     assert_between(number(finding, "ns") / 1000000, 800, 1500);
 }
+
+Test(code, time_in_a_library_is_named_by_the_function_that_calls_it)
+{
+    assert_cause(judged("--stacks", "code hot_library"),
+                 "hot_code: export runs *% of its time in copy_rows, * at code.c:*");
+}
+
+Test(code, the_function_that_touches_new_pages_is_named)
+{
+    assert_cause(judged("--stacks", "code new_pages"),
+                 "page_faults: decode spends *% of its time on *page faults*, in grow_buffer*");
+}
+
+Test(code, a_busy_program_with_an_even_profile_gives_none)
+{
+    assert_no_findings(judged("--stacks", "code even_profile"));
+}
+
+Test(code, an_idle_program_gives_none)
+{
+    assert_no_findings(judged("--stacks", "code idle"));
+}

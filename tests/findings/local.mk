@@ -6,6 +6,8 @@ tests_findings_suite_LDADD = $(test_libs)
 
 tests_findings_suite_SOURCES += tests/findings/code.c
 findings_programs = tests/findings/code
+tests_findings_suite_SOURCES += tests/findings/shapes.c
+findings_programs += tests/findings/shapes
 
 EXTRA_DIST += tests/findings/programs
 check_SCRIPTS += $(findings_programs)

@@ -2,12 +2,28 @@
 
 #include <fnmatch.h>
 
-json_t *judged(const char *options, const char *program_and_scene)
+static void copy_program(const char *program_and_scene)
 {
     run_ok("cp \"$BUILD\"/tests/findings/%.*s .", (int)strcspn(program_and_scene, " "),
            program_and_scene);
+}
+
+json_t *judged(const char *options, const char *program_and_scene)
+{
+    copy_program(program_and_scene);
     return parse(run_ok("%s itt-top report -f json %s -- ./%s", as_plain_user(), options,
                         program_and_scene));
+}
+
+json_t *judged_when(const char *code, const char *program_and_scene)
+{
+    const char *const user = as_plain_user();
+    copy_program(program_and_scene);
+    const pid_t pid =
+        target_start("%s itt-top exec --allow-ptrace -- ./%s", user, program_and_scene)->pid;
+    WAIT_UNTIL(strstr(run("%s itt-top report -f json -p %d", user, pid).out,
+                      text("\"code\":\"%s\"", code)));
+    return parse(run_ok("%s itt-top report -f json --stacks -p %d", user, pid));
 }
 
 static const char *line_of(json_t *finding)

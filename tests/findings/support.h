@@ -5,6 +5,8 @@
 
 /* The JSON report on a scene, such as judged("--stacks", "code hot_function"). */
 json_t *judged(const char *options, const char *program_and_scene);
+/* For a scene that never ends: a report with stacks, once the warning of this code has come. */
+json_t *judged_when(const char *code, const char *program_and_scene);
 
 /*
  * Each pattern is a glob for "code: message". The first must match the first or second finding,

@@ -81,10 +81,12 @@ static void judge_tasks(const struct profile *profile)
     const uint64_t ns = top ? totals_split(&top->self).cpu_ns : 0;
     if (top && (double)ns >= 0.6 * all_ns && ns >= top->total_ns / 2 &&
         is_worth_telling(profile, ns))
-        claim_add(profile, top, (struct finding){FINDING_HOT_CODE, .advice = ADVICE, .ns = ns},
-                  "%s runs for %s of its time, and uses %.0f%% of the tasks' CPU time; --stacks "
-                  "would name the function",
-                  top->name, subject_percent(top, ns).text, 100 * (double)ns / all_ns);
+        claim_add(
+            profile, top,
+            (struct finding){FINDING_HOT_CODE, .advice = ADVICE, .ns = ns, .cause = top->name},
+            "%s runs for %s of its time, and uses %.0f%% of the tasks' CPU time; --stacks "
+            "would name the function",
+            top->name, subject_percent(top, ns).text, 100 * (double)ns / all_ns);
     vec_free(&tasks);
 }
 

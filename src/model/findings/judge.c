@@ -4,8 +4,6 @@
 
 /* clang-format off */
 static void (*const rules[])(const struct profile *profile) = {
-    /* Hangs and memory. */
-
     /* Python. */
 
     /* Instances that differ from the rest. */
@@ -13,7 +11,16 @@ static void (*const rules[])(const struct profile *profile) = {
     /* Waits. */
 
     /* The shape of the work, and its code. */
+    find_queue,
+    find_repeated,
+    find_imbalance,
+    find_page_faults,
     find_hot_code,
+
+    /* Memory, and hangs. Those come last, since they withdraw the claims that a hang has caused. */
+    find_memory,
+    find_deadlock,
+    find_stuck,
 };
 /* clang-format on */
 

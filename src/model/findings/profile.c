@@ -4,6 +4,7 @@
 
 #include "model/data/pseudo.h"
 #include "model/findings/site.h"
+#include "model/query/activity.h"
 
 /* What is known of a sampled thread while its pool is being chosen. */
 struct pool_member {
@@ -26,14 +27,20 @@ static char *name_pattern(const char *name)
     return pattern;
 }
 
-/* A thread that was never named has its process's name, so its first function says more. */
+bool thread_is_unnamed(const struct process *process, const struct thread *thread)
+{
+    enum { KERNEL_NAME_BYTES = 15 };
+    const char *const name = thread->state.name;
+    return thread->state.tid != process->identity.pid &&
+           strncmp(process->identity.name, name, MAX(strlen(name), KERNEL_NAME_BYTES)) == 0;
+}
+
+/* Of a thread that was never named, the first function says more. */
 static void join_pool(struct profile *profile, struct pool_member *member)
 {
     const struct thread_state *const state = &member->thread->state;
-    const struct identity *const identity = &profile->process->identity;
     const struct path *const entry = stack_entry_function(member->main_stack);
-    const bool is_unnamed = entry && state->tid != identity->pid && state->name[0] &&
-                            strncmp(identity->name, state->name, MAX(strlen(state->name), 15)) == 0;
+    const bool is_unnamed = entry && thread_is_unnamed(profile->process, member->thread);
     const char *const name = is_unnamed ? entry->key.name : state->name;
     char *const pattern = is_unnamed ? xstrcopy(name) : name_pattern(name);
     char *const key = xprintf("%s\n%s", pattern, entry ? entry->key.name : "");
@@ -260,6 +267,14 @@ const struct rule_subject *profile_outside(const struct profile *profile,
     const struct rule_subject *const subject =
         member ? subject_of_pool(profile, member->pool) : NULL;
     return subject && subject->stacks.count ? subject : NULL;
+}
+
+uint64_t profile_ready_ns(const struct profile *profile)
+{
+    activities sums = activity_of_processes(profile->window, &profile->scope);
+    const double ns = sums.count ? sums.items[0].ready_ns : 0;
+    vec_free(&sums);
+    return (uint64_t)CLAMP(ns, 0, (double)TIME_MAX);
 }
 
 uint64_t subject_estimate_ns(const struct rule_subject *subject, const struct totals *samples)

@@ -74,5 +74,11 @@ const struct rule_subject *profile_task(const struct profile *profile, const str
 const struct rule_subject *profile_outside(const struct profile *profile,
                                            const struct thread *thread);
 
+/* How long all its threads together waited for a CPU. Zero if unknown. */
+uint64_t profile_ready_ns(const struct profile *profile);
+
+/* Whether the thread only has the name of its process, as one that was never named does. */
+bool thread_is_unnamed(const struct process *process, const struct thread *thread);
+
 /* The time that some of the subject's samples stand for, in any state. */
 uint64_t subject_estimate_ns(const struct rule_subject *subject, const struct totals *samples);

@@ -31,6 +31,10 @@ typedef struct claim_list {
 struct claim *claim_add(const struct profile *profile, const struct rule_subject *subject,
                         struct finding finding, const char *format, ...) PRINTF(4, 5);
 
+/* Takes back the claims on a subject, which may be null, that a hang of this length explains. */
+void claims_withdraw(const struct profile *profile, const struct rule_subject *subject,
+                     uint64_t hang_ns);
+
 /* A cause needs about a tenth of its task's time. */
 #define MIN_SHARE 0.1
 

@@ -16,6 +16,9 @@ void process_warnings_free(process_warnings *list);
 bool row_has_warning(const struct row *row, enum warning code);
 bool row_has_any_warning(const struct row *row);
 
+/* One thread of each cycle in which every thread waits for a mutex that the next one holds. */
+thread_rows deadlock_find_cycles(const struct snapshot *snapshot);
+
 /* Whether these instances waited so long for a CPU that the machine is to blame. */
 bool totals_are_starved(const struct totals *totals);
 

@@ -108,11 +108,9 @@ static void add_events(struct perf_ring *ring, const struct perf_options *option
         ring->first_sample_fd =
             add_event(attributes_for(ring, PERF_COUNT_SW_CPU_CLOCK, FIRST_SAMPLE_NS), options->tid,
                       ring_fd, true);
-    if (ring->includes_kernel)
-        return;
     /*
-     * This user may not sample the kernel, so page faults are sampled to show who causes them. An
-     * odd period does not keep step with loops over whole buffers.
+     * No other sample tells a page fault from the code that caused it, so faults are sampled too.
+     * An odd period does not keep step with loops over whole buffers.
      */
     const int64_t faults = options->period_ns / page_fault_ns() | 1;
     ring->fault_fd = add_event(attributes_for(ring, PERF_COUNT_SW_PAGE_FAULTS, faults),

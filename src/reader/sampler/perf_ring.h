@@ -28,7 +28,7 @@ struct perf_ring {
 
 enum ring_event {
     RING_SAMPLE,
-    RING_PAGE_FAULT, /* without `includes_kernel`: one for about each period spent in page faults */
+    RING_PAGE_FAULT, /* one for about each period spent in page faults */
     RING_SWITCHED_IN,
     RING_PREEMPTED,
     RING_BLOCKED,

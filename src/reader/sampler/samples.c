@@ -160,6 +160,14 @@ void samples_add_without_stack(struct sampled_thread *thread, struct task_at tas
                 state, time_ns);
 }
 
+/* The `page_faults` of a stack's sum are the number of its samples that were in a page fault. */
+static void match_fault(struct sampled_thread *thread, struct task_samples *seen)
+{
+    const struct sample_key key = {seen->fault_stack, thread->id.serial};
+    MAP_GET(struct totals, &thread->process->sums, key)->measures.page_faults++;
+    seen->unmatched_faults--;
+}
+
 void samples_add_record(struct sampled_thread *thread, const struct perf_record *record,
                         int64_t time_ns)
 {
@@ -173,6 +181,8 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
     }
     count_preempted(thread, seen, stack);
     samples_add(thread, stack, RUN_ON_CPU, time_ns);
+    if (thread->ring.includes_kernel && stack == seen->fault_stack && seen->unmatched_faults)
+        match_fault(thread, seen);
     seen->running_stack = stack;
     seen->unmatched_ticks -= !thread->ring.has_switches;
 }
@@ -182,7 +192,8 @@ void samples_add_in_kernel(struct sampled_thread *thread, struct task_at task, i
 {
     struct task_samples *const seen = samples_of_task(thread, task);
     const bool is_fault = seen->unmatched_faults > 0;
-    seen->unmatched_faults -= is_fault;
+    if (is_fault)
+        match_fault(thread, seen);
     samples_add(thread, is_fault ? seen->fault_stack : pseudo_stack(thread, task, STACK_IN_KERNEL),
                 RUN_ON_CPU, time_ns);
 }

@@ -12,9 +12,9 @@ struct task_samples {
     const struct path *running_stack; /* of its last running sample */
     VEC(int64_t) preempted;           /* times of ready samples that wait for a `running_stack` */
     const struct path *fault_stack;   /* of its last sampled page fault */
-    int unmatched_faults; /* sampled page faults that no sample in the kernel has used yet */
-    int unmatched_ticks;  /* ticks polled as running, less the running samples that were counted */
-    int64_t asleep_ns;    /* when the thread was last seen asleep in the task, or zero */
+    int unmatched_faults;             /* sampled page faults that no sample has used yet */
+    int unmatched_ticks; /* ticks polled as running, less the running samples that were counted */
+    int64_t asleep_ns;   /* when the thread was last seen asleep in the task, or zero */
 };
 
 struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task);

@@ -4,7 +4,9 @@
  */
 #pragma once
 
+#include <poll.h>
 #include <stdbool.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 
 #include "stacks/programs/scene.h"

@@ -1,0 +1,197 @@
+/*
+ * The rules `deadlock` and `stuck`. They take their facts from the warnings of the same names, and
+ * add the verdict: a task that only waits for a hung thread is its victim, and gets no finding.
+ */
+#include "model/findings/rule.h"
+#include "model/findings/site.h"
+#include "model/query/locks.h"
+#include "model/rules/warnings.h"
+
+#define DEADLOCK_ADVICE "Take the mutexes in one order everywhere."
+#define STUCK_ADVICE "Look at its stack. Give a wait a timeout, or a loop a limit."
+
+/* The subject that has the thread's present time. It may be null. */
+static const struct rule_subject *subject_now(const struct profile *profile,
+                                              const struct thread_state *thread)
+{
+    const struct open_task *const task = thread_current_task(profile->snapshot, thread);
+    return task ? profile_task(profile, task->path)
+                : profile_outside(profile, process_thread(profile->process, thread->id));
+}
+
+/* "writer in store", by its task or else its function. */
+static void append_thread(char **text, const struct profile *profile,
+                          const struct thread_state *thread)
+{
+    const struct open_task *const task = thread_current_task(profile->snapshot, thread);
+    const struct path *const place = task            ? task->path
+                                     : thread->stack ? stack_site(thread->stack).function
+                                                     : NULL;
+    xappendf(text, "%s", thread->name);
+    if (thread_is_unnamed(profile->process, process_thread(profile->process, thread->id)))
+        xappendf(text, " (%d)", thread->tid);
+    if (place)
+        xappendf(text, " in %s", place->title);
+}
+
+/* The thread at the end of its chain of holders. Null if the chain runs into a deadlock. */
+static const struct thread_state *last_holder(const struct snapshot *snapshot,
+                                              const struct thread_state *thread)
+{
+    enum { MAX_CHAIN = 64 };
+    for (int i = 0; i < MAX_CHAIN; i++) {
+        const struct thread_state *const holder = thread_mutex_holder(snapshot, thread);
+        if (!holder)
+            return thread;
+        thread = holder;
+    }
+    return NULL;
+}
+
+static void claim_cycle(const struct profile *profile, const struct thread_state *first)
+{
+    const struct snapshot *const snapshot = profile->snapshot;
+    const struct open_task *const task = thread_current_task(snapshot, first);
+    char *text = xstrcopy("");
+    size_t count = 0;
+    for (const struct thread_state *thread = first; !count || thread != first; count++) {
+        const struct thread_state *const next = thread_mutex_holder(snapshot, thread);
+        xappendf(&text, "%s", !count ? "" : next == first ? " and " : ", ");
+        append_thread(&text, profile, thread);
+        thread = next;
+    }
+    claim_add(profile, NULL,
+              (struct finding){FINDING_DEADLOCK, .advice = DEADLOCK_ADVICE,
+                               .path = task ? task->path->merged : NULL,
+                               .thread = process_thread(profile->process, first->id),
+                               .evidence.type = EVIDENCE_THREADS},
+              "%s %s", text,
+              count == 1   ? "is deadlocked: it waits for a mutex that it holds"
+              : count == 2 ? "are deadlocked: each waits for a mutex that the other holds"
+                           : "are deadlocked: each waits for a mutex that the next holds");
+    free(text);
+}
+
+void find_deadlock(const struct profile *profile)
+{
+    thread_rows cycles = deadlock_find_cycles(profile->snapshot);
+    VEC_EACH (first, &cycles)
+        claim_cycle(profile, *first);
+    if (cycles.count)
+        VEC_EACH (thread, &profile->snapshot->threads)
+            if (!last_holder(profile->snapshot, thread))
+                claims_withdraw(profile, subject_now(profile, thread), AMOUNT_MAX);
+    vec_free(&cycles);
+}
+
+struct stuck_row {
+    const struct open_entry *oldest;
+    uint64_t count;  /* of its stuck instances that are no victims */
+    uint64_t sum_ns; /* the ages of all its stuck instances */
+    bool has_stuck_part;
+};
+
+static bool has_stuck_task(const struct snapshot *snapshot, const struct thread_state *thread)
+{
+    const open_tasks tasks = open_tasks_of_thread(&snapshot->open, thread->id);
+    VEC_EACH (task, &tasks)
+        if (task->usual_ns && path_is_ordinary_task(task->path))
+            return true;
+    return false;
+}
+
+/* The thread of a nested task; otherwise null. */
+static const struct thread_state *thread_of(const struct open_entry *entry)
+{
+    return path_is_ordinary_task(entry->task->path)
+               ? snapshot_thread(entry->snapshot, entry->task->thread)
+               : NULL;
+}
+
+static bool is_victim(const struct open_entry *entry)
+{
+    const struct thread_state *const thread = thread_of(entry);
+    if (!thread || !thread_mutex_holder(entry->snapshot, thread))
+        return false;
+    const struct thread_state *const holder = last_holder(entry->snapshot, thread);
+    return !holder || has_stuck_task(entry->snapshot, holder);
+}
+
+/* "; it waits in fetch_reply on 10.0.0.7:5432", or as much of that as is known. */
+static void append_state(char **text, const struct profile *profile,
+                         const struct thread_state *thread)
+{
+    const struct thread_state *const holder = thread_mutex_holder(profile->snapshot, thread);
+    const struct path *const function = thread->stack ? stack_site(thread->stack).function : NULL;
+    if (holder) {
+        xappendf(text, "; it waits for a mutex held by ");
+        append_thread(text, profile, holder);
+    } else if (function) {
+        char *const object = wait_describe(stack_wait(thread->stack));
+        xappendf(text, "; it %s in %s%s%s", thread->kernel_state == 'R' ? "runs" : "waits",
+                 function->title, object ? " on " : "", object ? object : "");
+        free(object);
+    } else if (thread->waits_in) {
+        xappendf(text, "; it waits in %s", thread->waits_in);
+    }
+}
+
+static void claim_stuck(const struct profile *profile, const struct rule_subject *subject,
+                        const struct stuck_row *row)
+{
+    const struct open_task *const task = row->oldest->task;
+    const struct thread_state *const thread = thread_of(row->oldest);
+    const struct thread_state *const holder =
+        thread ? thread_mutex_holder(profile->snapshot, thread) : NULL;
+    char *text = xstrcopy(subject->name);
+    if (row->oldest->metadata)
+        xappendf(&text, " (%s)", row->oldest->metadata);
+    xappendf(&text, " %s stuck for %s",
+             profile->snapshot->state == PROCESS_ALIVE ? "has been" : "was",
+             format_duration(task->age_ns).text);
+    if (thread)
+        xappendf(&text, " on %s", thread->name);
+    if (row->count > 1)
+        xappendf(&text, ", with %s more", format_count(row->count - 1).text);
+    if (task->usual_ns)
+        xappendf(&text, ", though its p99 is %s", format_duration(task->usual_ns).text);
+    if (thread)
+        append_state(&text, profile, thread);
+    claim_add(
+        profile, subject,
+        (struct finding){FINDING_STUCK, .advice = STUCK_ADVICE,
+                         .thread = thread ? process_thread(profile->process, thread->id) : NULL,
+                         .evidence.type = EVIDENCE_OPEN},
+        "%s", text)
+        ->culprit = holder ? subject_now(profile, holder) : NULL;
+    free(text);
+}
+
+void find_stuck(const struct profile *profile)
+{
+    open_entries entries = {0};
+    struct map rows = {0}; /* struct stuck_row, by merged path */
+    open_entries_add(&entries, &profile->scope, profile->process, profile->snapshot);
+    VEC_EACH (entry, &entries) {
+        if (!entry->is_hang)
+            continue;
+        const struct path *const path = entry->task->path->merged;
+        for (const struct path *outer = path->key.parent; outer; outer = outer->key.parent)
+            MAP_GET(struct stuck_row, &rows, outer)->has_stuck_part = true;
+        struct stuck_row *const row = MAP_GET(struct stuck_row, &rows, path);
+        row->sum_ns = amount_add(row->sum_ns, entry->task->age_ns);
+        if (is_victim(entry))
+            continue;
+        if (!row->count++ || entry->task->age_ns > row->oldest->task->age_ns)
+            row->oldest = entry;
+    }
+    MAP_EACH (const struct stuck_row, row, &rows) {
+        const struct rule_subject *const subject =
+            profile_task(profile, *(const struct path *const *)map_key(row));
+        claims_withdraw(profile, subject, row->sum_ns);
+        if (subject && row->count && !row->has_stuck_part)
+            claim_stuck(profile, subject, row);
+    }
+    map_free(&rows);
+    vec_free(&entries);
+}

@@ -1,0 +1,72 @@
+/* The rule `page_faults`: much of the running time goes to touching pages that are new. */
+#include "model/findings/hot_spots.h"
+#include "model/findings/rule.h"
+
+#define ADVICE "Reuse the memory, or reserve it once, in place of allocating it anew each time."
+
+/* "2100 page faults each" if the count is known, and is nearly all from that one place. */
+static struct short_text describe_faults(const struct rule_subject *subject, bool has_one_source)
+{
+    const uint64_t count = subject->row ? subject->row->ended.totals.count : 0;
+    const uint64_t each = subject->self.measures.page_faults / MAX(count, 1);
+    return count > 1 && each > 1 && has_one_source
+               ? format_short("%s page faults each", format_count(each).text)
+               : format_short("page faults");
+}
+
+static uint64_t in_faults_ns(const struct sampled_stack *stack, const void *context)
+{
+    (void)context;
+    const struct totals *const samples = &stack->samples;
+    return samples->sum_ns / MAX(samples->count, 1) *
+           MIN(samples->measures.page_faults, samples->count);
+}
+
+static void judge_stacks(const struct profile *profile, const struct rule_subject *subject)
+{
+    hot_spots spots = hot_spots_find(subject, 1, in_faults_ns, NULL);
+    const struct hot_spot *const spot = spots.items;
+    if (spots.count && spot->function &&
+        samples_are_significant(profile, subject, &spot->samples)) {
+        const uint64_t ns = subject_estimate_ns(subject, &spot->samples);
+        const bool has_one_source =
+            spot->samples.count >= subject->sampled.measures.page_faults / 5 * 4;
+        char *const where = hot_spot_describe(spot, !subject->row);
+        claim_add(profile, subject,
+                  (struct finding){FINDING_PAGE_FAULTS, .advice = ADVICE, .ns = ns,
+                                   .cause = spot->function},
+                  "%s spends %s of its time on %s, in %s", subject->name,
+                  subject_percent(subject, ns).text, describe_faults(subject, has_one_source).text,
+                  where);
+        free(where);
+    }
+    hot_spots_free(&spots);
+}
+
+/* No machine serves a fault in much under a tenth of this time. */
+enum { MAX_NS_BETWEEN_FAULTS = 4000 };
+
+static void judge_counts(const struct profile *profile, const struct rule_subject *subject)
+{
+    const uint64_t ns = totals_split(&subject->self).cpu_ns;
+    const uint64_t faults = subject->self.measures.page_faults;
+    if (faults > ns / MAX_NS_BETWEEN_FAULTS && ns >= subject->total_ns / 5 &&
+        subject->row->ended.totals.count > 1 && is_worth_telling(profile, ns))
+        claim_add(profile, subject,
+                  (struct finding){FINDING_PAGE_FAULTS, .advice = ADVICE, .ns = ns,
+                                   .cause = subject->name},
+                  "%s runs for %s of its time, with %s, one every %s; --stacks would name the "
+                  "function",
+                  subject->name, subject_percent(subject, ns).text,
+                  describe_faults(subject, true).text, format_duration(ns / faults).text);
+}
+
+void find_page_faults(const struct profile *profile)
+{
+    VEC_EACH (subject, &profile->subjects) {
+        if (profile->has_stacks)
+            judge_stacks(profile, subject);
+        else
+            judge_counts(profile, subject);
+    }
+}

@@ -1,0 +1,55 @@
+#include "unit/model/findings/scene.h"
+
+SCENE_SUITE(hangs);
+
+/* After 100 instances of a millisecond, one has been open for so long when ten seconds end. */
+static void hangs_in(const char *thread, const char *task, uint64_t seconds)
+{
+    const uint32_t id = on_thread(thread)->id;
+    measured(task, 100, SCENE_RUNNING, 100);
+    vec_push(&scene_update()->snapshot.open,
+             (struct open_task){task_path(task), (int64_t)(10 - seconds) * SECOND, seconds * SECOND,
+                                .count = 1, .thread = id});
+}
+
+static void waits_for(const char *thread, const char *holder)
+{
+    const int32_t tid = on_thread(holder)->tid;
+    on_thread(thread)->holder_tid = tid;
+}
+
+Test(hangs, a_deadlock_is_one_finding_however_many_wait_behind_it)
+{
+    hangs_in("writer", "store", 4);
+    hangs_in("reader", "load", 4);
+    hangs_in("bystander", "count", 3);
+    waits_for("writer", "reader");
+    waits_for("reader", "writer");
+    waits_for("bystander", "writer");
+    scene_moment(10);
+    cr_assert_str_eq(verdict(), "deadlock: writer in store and reader in load are deadlocked: each "
+                                "waits for a mutex that the other holds\n");
+}
+
+Test(hangs, of_stuck_tasks_the_holder_is_named_and_not_its_victims)
+{
+    hangs_in("worker-1", "query", 5);
+    hangs_in("janitor", "compact", 4);
+    waits_for("worker-1", "janitor");
+    on_thread("janitor")->stack = stack_path("compact", "main;flush_log;fsync@libc.so.6");
+    scene_moment(10);
+    cr_assert_str_eq(verdict(),
+                     "stuck: compact has been stuck for 4.00s on janitor, though its p99 "
+                     "is 1.00ms; it waits in flush_log\n");
+}
+
+Test(hangs, a_task_that_is_stuck_on_several_threads_is_one_finding_and_comes_first)
+{
+    ran("compress", "main;find_matches", 9000);
+    hangs_in("worker-1", "query", 2);
+    hangs_in("worker-2", "query", 3);
+    scene_moment(10);
+    assert_has(verdict(), "query has been stuck for 3.00s on worker-2, with 1 more");
+    assert_is(scene_findings()->count, 2);
+    assert_is(scene_findings()->items[0].code, FINDING_STUCK);
+}

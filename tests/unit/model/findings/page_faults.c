@@ -1,0 +1,28 @@
+#include "unit/model/findings/scene.h"
+
+SCENE_SUITE(page_faults);
+
+Test(page_faults, names_the_function_that_faults_and_not_the_one_that_computes)
+{
+    ran("decode", "main;grow_buffer@a.c:9", 700)->totals.measures.page_faults = 60;
+    ran("decode", "main;transform", 150);
+    ran("decode", "main;parse", 150);
+    measured("decode", 10, SCENE_RUNNING, 0)->totals.measures.page_faults = 21000;
+    cr_assert_str_eq(verdict(), "page_faults: decode spends 60% of its time on 2100 page faults "
+                                "each, in grow_buffer, most at a.c:9\n");
+}
+
+Test(page_faults, a_few_faults_in_a_hot_function_leave_it_hot_code)
+{
+    ran("decode", "main;transform", 1000)->totals.measures.page_faults = 5;
+    cr_assert_str_eq(verdict(), "hot_code: decode runs 100% of its time in transform\n");
+}
+
+Test(page_faults, without_stacks_it_names_the_task_if_faults_are_dense)
+{
+    measured("decode", 100, SCENE_RUNNING, 500)->totals.measures.page_faults = 250000;
+    measured("render", 100, SCENE_RUNNING, 500)->totals.measures.page_faults = 5000;
+    cr_assert_str_eq(verdict(),
+                     "page_faults: decode runs for 100% of its time, with 2500 page faults each, "
+                     "one every 2.00µs; --stacks would name the function\n");
+}
