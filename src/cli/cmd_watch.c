@@ -8,6 +8,7 @@
 #include "cli/output_file.h"
 #include "cli/settings_file.h"
 #include "cli/sources/source.h"
+#include "reader/busiest.h"
 #include "reader/system/timebase.h"
 #include "store/write/excerpt.h"
 #include "tui/tui.h"
@@ -18,6 +19,7 @@ struct watch_state {
     struct feed feed; /* It comes first, so that a callback can cast the feed to this struct. */
     struct source source;
     struct session session;
+    struct busiest busiest;
     struct tui *tui;
     int64_t due_ns; /* When the next moment is due, or zero if there is none. */
 };
@@ -71,6 +73,21 @@ static void sample(struct feed *feed)
         sampler_set_rate(((struct watch_state *)feed)->source.live->watcher.sampler,
                          SAMPLER_USUAL_HZ);
     feed->is_sampling = true;
+}
+
+static void list_busiest(struct feed *feed)
+{
+    busiest_refresh(&((struct watch_state *)feed)->busiest);
+}
+
+static char *watch_process(struct feed *feed, int32_t pid)
+{
+    char *const error = live_add_target(((struct watch_state *)feed)->source.live, pid);
+    if (!error) {
+        sample(feed);
+        step(feed);
+    }
+    return error;
 }
 
 static char *save_recording(const struct report *report, const char *path)
@@ -127,12 +144,16 @@ static void open_feed(struct watch_state *state)
     struct source *const source = &state->source;
     const struct options *const options = source->options;
     const bool has_log = source->command && !options->demo;
+    const bool is_every_process = source->live && !source->command && !options->pids.count;
     struct feed *const feed = &state->feed;
 
     *feed = (struct feed){.step = step,
                           .seek = source->player ? seek : NULL,
                           .sample = source->player ? NULL : sample,
                           .is_sampling = !source->player && options->stacks_hz,
+                          .list_busiest = is_every_process ? list_busiest : NULL,
+                          .watch = watch_process,
+                          .busiest = &state->busiest.list,
                           .save = save,
                           .first_ns = source->first_ns,
                           .dir = options->dir,
@@ -233,6 +254,7 @@ int command_watch(const struct options *options)
         open_feed(&state);
         status = watch(&state);
         vec_free(&state.feed.formats);
+        busiest_free(&state.busiest);
     }
     status = source_close(source, status);
     session_free(&state.session);

@@ -1,16 +1,16 @@
 viewer_sources += \
-	src/model/data/catalog.c src/model/data/catalog.h src/model/data/collect.c \
-	src/model/data/collect.h src/model/data/metadata.c src/model/data/metadata.h \
-	src/model/data/overview.c src/model/data/overview.h src/model/data/path.c \
-	src/model/data/path.h src/model/data/pseudo.h src/model/data/rule_list.h \
-	src/model/data/stack_sample.c src/model/data/stack_sample.h src/model/data/stats.c \
-	src/model/data/stats.h src/model/data/trigger.c src/model/data/trigger.h \
-	src/model/data/update.c src/model/data/update.h src/model/data/wait.c \
-	src/model/data/wait.h src/model/data/warning.c src/model/data/warning.h \
-	src/model/diff/baseline.c src/model/diff/baseline.h src/model/diff/comparison.c \
-	src/model/diff/comparison.h src/model/diff/runs.c src/model/diff/runs.h \
-	src/model/findings/finding.c src/model/findings/finding.h src/model/findings/hangs.c \
-	src/model/findings/hot_code.c src/model/findings/hot_spots.c \
+	src/model/data/busy_process.h src/model/data/catalog.c src/model/data/catalog.h \
+	src/model/data/collect.c src/model/data/collect.h src/model/data/metadata.c \
+	src/model/data/metadata.h src/model/data/overview.c src/model/data/overview.h \
+	src/model/data/path.c src/model/data/path.h src/model/data/pseudo.h \
+	src/model/data/rule_list.h src/model/data/stack_sample.c src/model/data/stack_sample.h \
+	src/model/data/stats.c src/model/data/stats.h src/model/data/trigger.c \
+	src/model/data/trigger.h src/model/data/update.c src/model/data/update.h \
+	src/model/data/wait.c src/model/data/wait.h src/model/data/warning.c \
+	src/model/data/warning.h src/model/diff/baseline.c src/model/diff/baseline.h \
+	src/model/diff/comparison.c src/model/diff/comparison.h src/model/diff/runs.c \
+	src/model/diff/runs.h src/model/findings/finding.c src/model/findings/finding.h \
+	src/model/findings/hangs.c src/model/findings/hot_code.c src/model/findings/hot_spots.c \
 	src/model/findings/hot_spots.h src/model/findings/imbalance.c src/model/findings/judge.c \
 	src/model/findings/judge.h src/model/findings/memory.c src/model/findings/merge.c \
 	src/model/findings/merge.h src/model/findings/page_faults.c src/model/findings/profile.c \

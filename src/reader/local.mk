@@ -1,8 +1,9 @@
 viewer_sources += \
-	src/reader/decode/jit_reader.c src/reader/decode/mapping.c src/reader/decode/mapping.h \
-	src/reader/decode/node_changes.c src/reader/decode/nodes.c src/reader/decode/open_tasks.c \
-	src/reader/decode/segment.c src/reader/decode/segment.h src/reader/decode/segment_state.h \
-	src/reader/decode/slots.c src/reader/decode/slow_reader.c src/reader/decode/span_reader.c \
+	src/reader/busiest.c src/reader/busiest.h src/reader/decode/jit_reader.c \
+	src/reader/decode/mapping.c src/reader/decode/mapping.h src/reader/decode/node_changes.c \
+	src/reader/decode/nodes.c src/reader/decode/open_tasks.c src/reader/decode/segment.c \
+	src/reader/decode/segment.h src/reader/decode/segment_state.h src/reader/decode/slots.c \
+	src/reader/decode/slow_reader.c src/reader/decode/span_reader.c \
 	src/reader/decode/standby_reader.c src/reader/decode/unaccounted.c \
 	src/reader/directories.c src/reader/directories.h src/reader/launcher_file.c \
 	src/reader/launcher_file.h src/reader/losses.c src/reader/losses.h \

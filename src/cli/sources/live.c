@@ -83,6 +83,14 @@ static bool may_inspect(pid_t pid)
     return has_files;
 }
 
+char *live_add_target(struct live *live, pid_t pid)
+{
+    if (!may_inspect(pid))
+        return doctor_examine_process(pid, live->watcher.watch.dir).message;
+    watcher_add_target(&live->watcher, pid);
+    return NULL;
+}
+
 bool live_diagnose_pids(struct live *live, const struct options *options, const struct sink *sink)
 {
     const bool can_wait =

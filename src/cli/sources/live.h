@@ -28,6 +28,9 @@ int64_t live_next_due_ns(const struct live *live);
 /* Samples stacks and checks the free space, if due. Returns whether to poll early. */
 bool live_sample_and_check(struct live *live);
 
+/* Also watches this process and its descendants. Returns null, or an allocated error message. */
+char *live_add_target(struct live *live, pid_t pid);
+
 /*
  * After the first poll, tells the sink why each process that -p names shows nothing. Returns false
  * if none of them shows anything, and waiting cannot change that.

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/data/busy_process.h"
 #include "model/data/overview.h"
 #include "model/query/table.h"
 #include "tui/view/settings.h"
@@ -28,6 +29,12 @@ struct feed {
     void (*step)(struct feed *feed);                  /* adds the next moment to the session */
     void (*seek)(struct feed *feed, int64_t time_ns); /* null unless this is a replay */
     void (*sample)(struct feed *feed); /* starts sampling stacks; null for a replay */
+    /* Brings `busiest` up to date. Null unless the source is every live process. */
+    void (*list_busiest)(struct feed *feed);
+    /* Adds one of those to the session, and samples it. Returns null, or an allocated error. */
+    char *(*watch)(struct feed *feed, int32_t pid);
+    /* Starts to sample running threads by stopping them. Only for when `can_interrupt` is set. */
+    void (*interrupt)(struct feed *feed);
     /* Exports to a file. Returns null, or an allocated error message. */
     char *(*save)(struct feed *feed, const struct save_request *request);
     VEC(struct save_format) formats;
@@ -38,7 +45,9 @@ struct feed {
     const struct overview *overview; /* of a replay; otherwise null */
     const char *dir;                 /* where processes are looked for */
 
-    bool is_sampling; /* stacks are being sampled */
+    bool is_sampling;              /* stacks are being sampled */
+    bool can_interrupt;            /* perf was refused, and `interrupt` has not been called */
+    const busy_processes *busiest; /* the user's processes, the busiest first */
 
     const char *log_path; /* of a launched command; otherwise null */
     bool command_runs, ask_before_quit;
