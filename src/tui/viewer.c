@@ -1,5 +1,6 @@
 #include "tui/viewer.h"
 
+#include "model/query/calls.h"
 #include "model/rules/warnings.h"
 #include "tui/keybar.h"
 #include "tui/screens/shared/finding_lines.h"
@@ -28,6 +29,14 @@ void viewer_free(struct viewer *viewer)
     scratch_clear();
 }
 
+static enum screen_id screen_to_show(const struct view *view)
+{
+    const enum screen_id screen = view->location.screen;
+    const bool lists_tasks = screen == SCREEN_TREE || screen == SCREEN_HOT;
+    return lists_tasks && !view->summary.with_tasks && calls_are_sampled(view->session)
+               ? SCREEN_FUNCTIONS : screen;
+}
+
 struct page *viewer_page(struct viewer *viewer)
 {
     struct view *const view = &viewer->view;
@@ -44,7 +53,7 @@ struct page *viewer_page(struct viewer *viewer)
         view->location.screen = SCREEN_PROCESSES;
     viewer->is_screen_chosen |= view->summary.processes > 0;
 
-    viewer->built_page = &viewer->pages[view->location.screen];
+    viewer->built_page = &viewer->pages[screen_to_show(view)];
     status_track_stack_losses(view);
     const int bottom_lines = status_problem(view) ? 2 : 1;
     const struct rect room = {TOP_LINES, 0, MAX(LINES - TOP_LINES - bottom_lines, 0), COLS};

@@ -239,17 +239,17 @@ void timeline_build(struct timeline *timeline, const struct window *window,
     free(builder.wanted);
 }
 
-/* Overlapped tasks come first, since no thread's lane shows them, and empty lanes come last. */
+/* Tasks that no thread's lane shows come first, and empty lanes come last. */
 static int rank_of(const struct lane *lane)
 {
-    return !lane->marks.count ? 2 : lane->kind != KIND_OVERLAPPED;
+    return lane->kind == KIND_OVERLAPPED ? 0 : lane->clock ? 1 : lane->marks.count ? 2 : 3;
 }
 
 void timeline_fit(struct timeline *timeline, int rows)
 {
     if (timeline->rows <= rows)
         return;
-    vec_sort_by(lane, &timeline->lanes, rank_of(lane));
+    vec_sort_by(lane, &timeline->lanes, rank_of(lane), lane->thread ? -lane->rows : 0);
     number_rows(timeline, CLAMP(rows / 3, 1, MAX_PACKED_ROWS));
 }
 

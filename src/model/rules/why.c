@@ -255,6 +255,14 @@ void why_add_row(struct why *why, const struct row *row)
     add_parts(why, row, 0);
 }
 
+/* Lines are small or large beside the work done, since most threads of a server only wait. */
+void why_add_functions(struct why *why, const struct row *row)
+{
+    why->split = totals_split(&row->total);
+    why->whole_ns = MAX(why->split.cpu_ns + why->split.ready_ns, (uint64_t)why->table->window_ns / 10);
+    add_functions(why, row, 0);
+}
+
 static struct split split_of_thread(const struct why *why)
 {
     activities threads = activity_of_threads(why->window, why->scope);

@@ -59,12 +59,9 @@ static void draw_where(const void *context, const void *data, struct pen *pen)
 /* The text that searches and filters match. */
 static const char *text_of(const struct why_line *line)
 {
-    const char *names = "";
     if (line->type != WHY_FUNCTIONS)
         return line->row ? line->row->path->title : line->text;
-    for (const struct call *call = line->chain_end; call != line->call->parent; call = call->parent)
-        names = scratch_printf("%s%s ", names, call->name);
-    return names;
+    return call_chain_names(line->call, line->chain_end);
 }
 
 static struct field_value value_with_accuracy(const struct why_line *line, struct short_text word)

@@ -94,11 +94,16 @@ void page_build(struct page *page, struct rect rect)
 
 const char *page_explain_empty(struct page *page, const char *fallback)
 {
-    const struct summary *const summary = &page->view->summary;
-    const struct feed *const feed = page->view->feed;
     if (page_filter(page)[0])
         return "Nothing matches the filter. Esc clears it.";
-    if (summary->with_tasks || page->screen->filters_lines)
+    return page->screen->filters_lines ? fallback : page_explain_no_tasks(page, fallback);
+}
+
+const char *page_explain_no_tasks(const struct page *page, const char *fallback)
+{
+    const struct summary *const summary = &page->view->summary;
+    const struct feed *const feed = page->view->feed;
+    if (summary->with_tasks)
         return fallback;
     if (summary->standby)
         return "The collector is in standby, and has counted nothing. It wakes while a "

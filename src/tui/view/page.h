@@ -77,6 +77,8 @@ void page_clear(struct page *page);
 void page_draw(struct page *page);
 /* Explains why a list is empty. Returns `fallback` if no particular cause is known. */
 const char *page_explain_empty(struct page *page, const char *fallback);
+/* The same for a scope that has no tasks. */
+const char *page_explain_no_tasks(const struct page *page, const char *fallback);
 /* For a screen that draws more than its list. */
 void page_draw_list(struct page *page, struct rect rect);
 

@@ -31,6 +31,7 @@ enum screen_id {
     SCREEN_WHY,
     SCREEN_SLOWEST,
     SCREEN_WATERFALL,
+    SCREEN_FUNCTIONS, /* never the location's screen: it stands in for Tree and Hot */
     SCREENS
 };
 

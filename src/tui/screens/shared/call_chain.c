@@ -122,6 +122,14 @@ void call_chain_put(struct pen *pen, const struct call *first, const struct call
     vec_free(&chain);
 }
 
+const char *call_chain_names(const struct call *first, const struct call *last)
+{
+    char *names = xstrcopy("");
+    for (const struct call *call = last; call != first->parent; call = call->parent)
+        xappendf(&names, "%s ", call->name);
+    return scratch_own(names);
+}
+
 void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_order order)
 {
     enum { MIN_COLUMN_WIDTH = 38, GAP = 2 };

@@ -9,5 +9,7 @@
  * are kept. Callers that belong to the standard library are left out. */
 void call_chain_put(struct pen *pen, const struct call *first, const struct call *last,
                     enum call_order order);
+/* The names of those calls, for searches and filters to match. */
+const char *call_chain_names(const struct call *first, const struct call *last);
 /* The heaviest stack that passes through a call, innermost first, with its title line. */
 void call_chain_draw_stack(struct rect rect, const struct call *call, enum call_order order);
