@@ -119,6 +119,12 @@ static void parse_settings(struct settings_parser *parser, json_t *document,
         screen->inverted = json_is_true(member_of(parser, node, "inverted", JSON_TRUE).value);
         parse_flags(parser, member_of(parser, node, "columns", JSON_OBJECT), &screen->columns);
     }
+    const struct settings_node programs = member_of(parser, root, "programs", JSON_OBJECT);
+    json_object_foreach (programs.value, name, value) {
+        const struct settings_node node = member_of(parser, programs, name, JSON_OBJECT);
+        parse_flags(parser, member_of(parser, node, "idle", JSON_OBJECT),
+                    &settings_of_program(settings, name)->idle);
+    }
 }
 
 /* Returns the document, or null with the parser's error set. A blank file has no settings. */
@@ -202,12 +208,28 @@ static void set_flags(json_t *object, const struct map *flags)
         json_object_set_new(object, map_key(flag), json_boolean(*flag));
 }
 
+static void apply_idle_marks(json_t *document, const struct program_settings *program)
+{
+    MAP_EACH (const char, changed, &program->changed) {
+        const char *const name = map_key(changed);
+        const bool *const is_idle = map_find(&program->idle, name, strlen(name));
+        json_t *const marks =
+            object_in(object_in(object_in(document, "programs"), map_key(program)), "idle");
+        if (is_idle)
+            json_object_set_new(marks, name, json_boolean(*is_idle));
+        else
+            json_object_del(marks, name);
+    }
+}
+
 static void apply_changes(json_t *document, const struct settings *settings)
 {
     if (settings->window_changed)
         json_object_set_new(document, "window", json_string(window_names[settings->window]));
     if (settings->pane_changed)
         json_object_set_new(document, "pane", json_string(pane_names[settings->pane]));
+    MAP_EACH (const struct program_settings, program, &settings->programs)
+ apply_idle_marks(document, program);
     MAP_EACH (const struct screen_settings, screen, &settings->screens) {
         if (!screen->sort_changed && !screen->columns_changed)
             continue;

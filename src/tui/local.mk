@@ -2,7 +2,8 @@ tui_sources = \
 	src/tui/input.c src/tui/input.h src/tui/keybar.c src/tui/keybar.h src/tui/menus.c \
 	src/tui/menus.h src/tui/screens/counters_screen.c src/tui/screens/domains_screen.c \
 	src/tui/screens/findings_screen.c src/tui/screens/flame_screen.c \
-	src/tui/screens/hot_screen.c src/tui/screens/locks_screen.c src/tui/screens/open_screen.c \
+	src/tui/screens/functions_screen.c src/tui/screens/hot_screen.c \
+	src/tui/screens/locks_screen.c src/tui/screens/open_screen.c \
 	src/tui/screens/output_screen.c src/tui/screens/overview_screen.c \
 	src/tui/screens/processes_screen.c src/tui/screens/screens.h \
 	src/tui/screens/shared/activity_fields.c src/tui/screens/shared/activity_fields.h \

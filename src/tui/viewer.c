@@ -6,6 +6,7 @@
 #include "tui/screens/shared/finding_lines.h"
 #include "tui/status.h"
 #include "tui/tabs.h"
+#include "tui/view/idle_marks.h"
 #include "tui/view/time_control.h"
 
 void viewer_start(struct viewer *viewer, struct session *session, struct feed *feed,
@@ -46,6 +47,7 @@ struct page *viewer_page(struct viewer *viewer)
     if (viewer->built_page)
         page_clear(viewer->built_page);
     time_update_window(view);
+    idle_marks_update(view);
     view->summary = summary_of(&view->window, &view->location.scope);
     /* The first screen is chosen once, when there is first a process to show. */
     if (!viewer->is_screen_chosen && view->location.screen == SCREEN_TREE &&

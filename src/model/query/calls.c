@@ -26,6 +26,7 @@ struct call_tree_builder {
     struct call_tree *tree;
     const struct table *table;
     unsigned flags;
+    const struct map *idle_stacks;
     function_list functions; /* of one stack, innermost first */
     struct map locations;    /* the time at each source location of each call */
     struct map waits;        /* the same for each object that a call waited on */
@@ -134,7 +135,7 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
     totals_add(&call->total, &samples);
-    if (builder->flags & CALLS_GATHER_IDLE && stack_is_idle_worker(stack->path)) {
+    if ((builder->flags & CALLS_GATHER_IDLE && stack_is_idle_worker(stack->path)) || (builder->idle_stacks && MAP_FIND(void, builder->idle_stacks, stack->path))) {
         call = child_of(builder->tree, call, CALLS_IDLE);
         totals_add(&call->total, &samples);
         call->place = "";
@@ -161,7 +162,12 @@ static int smallest_first(const void *left, const void *right)
 void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
                      const struct table *table, unsigned flags)
 {
-    struct call_tree_builder builder = {tree, table, .flags = flags};
+    call_tree_build_with_idle(tree, window, scope, table, flags, NULL);
+}
+
+void call_tree_build_with_idle(struct call_tree *tree, const struct window *window, const struct scope *scope, const struct table *table, unsigned flags, const struct map *idle_stacks)
+{
+    struct call_tree_builder builder = {tree, table, flags, .idle_stacks = idle_stacks};
     *tree = (struct call_tree){0};
     contributions stacks = calls_list_stacks(window, scope);
     VEC_EACH (stack, &stacks)

@@ -91,6 +91,30 @@ struct idle_rule idle_rule_of(const struct wait_survey *survey)
     return (struct idle_rule){mark_rows, survey};
 }
 
+static void weigh_waits(struct map *balances, const struct task_time *time)
+{
+    VEC_EACH (each, &time->waits)
+        *MAP_GET(double, balances, each->stack) +=
+            each->purpose == PURPOSE_WORK ? (double)each->ns : -(double)each->ns;
+}
+
+struct map idle_stacks_of(const struct wait_survey *survey, const struct scope *scope)
+{
+    const struct path *const no_task = NULL;
+    struct map balances = {0}, stacks = {0};
+    MAP_EACH (const struct thread_time, owner, &survey->threads) {
+        const struct task_time *const time = MAP_FIND(struct task_time, &owner->tasks, no_task);
+        if (time && scope_has_process(scope, owner->process) &&
+            scope_has_thread(scope, &owner->thread->state))
+            weigh_waits(&balances, time);
+    }
+    MAP_EACH (const double, balance, &balances)
+        if (*balance > 0)
+            map_get(&stacks, map_key(balance), sizeof(const struct path *), 1);
+    map_free(&balances);
+    return stacks;
+}
+
 static bool is_idle(const struct wait_survey *survey, const struct thread *thread, bool with_tasks)
 {
     const struct thread_time *const owner = wait_survey_thread(survey, thread);

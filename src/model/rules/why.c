@@ -4,6 +4,7 @@
 #include "model/query/activity.h"
 #include "model/query/breakdown.h"
 #include "model/query/calls.h"
+#include "model/query/idle.h"
 #include "model/query/locks.h"
 
 /*
@@ -118,7 +119,7 @@ static void add_calls(struct why *why, const struct row *row, const struct estim
         if (is_small && !shows_small)
             continue;
         line.depth = is_small ? small_depth : depth;
-        line.text = line.is_idle ? xstrcopy("workers that wait for work") : NULL;
+        line.text = line.is_idle ? xstrcopy("threads that wait for work") : NULL;
         if (add_line(why, line))
             add_calls(why, row, estimate, line.chain_end, line.depth + 1);
     }
@@ -255,12 +256,22 @@ void why_add_row(struct why *why, const struct row *row)
     add_parts(why, row, 0);
 }
 
-/* Lines are small or large beside the work done, since most threads of a server only wait. */
-void why_add_functions(struct why *why, const struct row *row)
+void why_list_functions(struct why *why, const struct row *outside)
 {
-    why->split = totals_split(&row->total);
-    why->whole_ns = MAX(why->split.cpu_ns + why->split.ready_ns, (uint64_t)why->table->window_ns / 10);
-    add_functions(why, row, 0);
+    struct wait_survey waits;
+    wait_survey_build(&waits, why->window, why->scope);
+    struct map idle_stacks = idle_stacks_of(&waits, why->scope);
+    call_tree_build_with_idle(&why->calls, why->window, why->scope, why->table, why->order,
+                              &idle_stacks);
+    map_free(&idle_stacks);
+    wait_survey_free(&waits);
+
+    /* Lines are small or large beside the work done, since most threads of a server only wait. */
+    const struct call *const root = root_of(why, outside);
+    const struct estimate estimate = estimate_for(outside, root);
+    for (const struct call *call = root ? root->first_child : NULL; call; call = call->next_sibling)
+        why->whole_ns += is_idle(call) ? 0 : split_sum_ns(estimate_split(&estimate, &call->total));
+    add_functions(why, outside, 0);
 }
 
 static struct split split_of_thread(const struct why *why)

@@ -57,8 +57,8 @@ struct why {
 void why_start(struct why *why);
 /* The row is one of the table, or the time outside any task. */
 void why_add_row(struct why *why, const struct row *row);
-/* Only the functions of a row, for a scope that has no tasks. */
-void why_add_functions(struct why *why, const struct row *row);
+/* For a scope that has no tasks, in place of why_start: its functions, and last its idle waits. */
+void why_list_functions(struct why *why, const struct row *outside);
 /* For a scope of one thread: its outermost tasks, and its time outside any task. */
 void why_add_thread(struct why *why, const struct row *outside);
 /* `separator` goes between the names of the tasks that the thread is in. */

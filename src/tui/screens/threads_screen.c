@@ -1,14 +1,16 @@
 /* The Threads screen lists how busy each thread is, its CPU time, and its current task. */
+#include "model/query/idle.h"
 #include "model/query/locks.h"
 #include "tui/screens/screens.h"
 #include "tui/screens/shared/activity_fields.h"
 #include "tui/screens/shared/detail.h"
 #include "tui/screens/shared/preview.h"
+#include "tui/view/idle_marks.h"
 #include "tui/view/label.h"
 
 static attr_t style_of(const struct activity *line)
 {
-    return line->thread->end_ns || !line->thread->id ? theme(ROLE_DIM) : 0;
+    return line->thread->end_ns || !line->thread->id || line->is_idle ? theme(ROLE_DIM) : 0;
 }
 
 static struct short_text state_of(const struct thread_state *thread)
@@ -101,22 +103,33 @@ static void build(struct page *page)
      */
     struct scope scope = page_scope(page);
     scope.one_thread = false;
-    const activities lines = activity_of_threads(&page->view->window, &scope);
+    activities lines = activity_of_threads(&page->view->window, &scope);
     bool has_holders = false;
     VEC_EACH (line, &lines)
         has_holders |= line->thread->holder_tid != 0;
     add_fields(page, has_duplicate_names(&lines), has_holders);
     page->table.window_ns = scope_covered_ns(&page->view->window, &scope);
     page->list.storage = lines.items;
-    VEC_EACH (line, &lines)
-        list_add(&page->list, line, line->process->identity.id, line->thread->id);
-    list_filter_and_sort(&page->list, "BUSY%");
+    struct wait_survey waits;
+    wait_survey_build(&waits, &page->view->window, &scope);
+    VEC_EACH (line, &lines) {
+        line->is_idle = thread_is_idle(&waits, process_thread(line->process, line->thread->id));
+        list_add(&page->list, line, line->process->identity.id, line->thread->id)->sorts_last = line->is_idle;
+    }
+    wait_survey_free(&waits);
+    list_filter_and_sort(&page->list, page->view->summary.with_tasks ? "BUSY%" : "CPU%");
 }
 
 static void narrow_to_thread(struct page *page, const void *selected)
 {
     const struct activity *const line = selected;
     view_narrow_to_thread(page->view, line->process, line->thread->id, SCREEN_TREE);
+}
+
+static void mark_idle(struct page *page, const void *selected)
+{
+    const struct activity *const line = selected;
+    idle_marks_toggle(page->view, line->thread->name, line->is_idle);
 }
 
 static void draw(struct page *page, struct rect rect)
@@ -159,5 +172,6 @@ const struct screen_type threads_screen = {
     .subject = subject,
     .detail = detail,
     .keys = {{REQUEST_ENTER, "Enter", "Narrow every screen to the thread",
-              .act = narrow_to_thread}},
+              .act = narrow_to_thread},
+ {REQUEST_MARK_IDLE, "i", "Mark its time outside tasks as a wait for work, or not", "i", .act = mark_idle}},
 };

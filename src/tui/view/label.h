@@ -9,6 +9,9 @@ enum badge { BADGE_NONE, BADGE_NOTE, BADGE_WARNING };
 
 enum badge label_badge_of(const struct row *row);
 
+/* What follows a row's name in brackets, such as "idle". May be empty. */
+struct short_text label_remark(const struct row *row);
+
 /* Draws the name, its badge, and its remark, such as "(overlapped)". */
 void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle);
 /* The same, after as many of its ancestors as fit. */

@@ -8,6 +8,11 @@ struct screen_settings *settings_of_screen(struct settings *settings, const char
     return map_get(&settings->screens, name, strlen(name), sizeof(struct screen_settings));
 }
 
+struct program_settings *settings_of_program(struct settings *settings, const char *name)
+{
+    return map_get(&settings->programs, name, strlen(name), sizeof(struct program_settings));
+}
+
 void settings_free(struct settings *settings)
 {
     MAP_EACH (struct screen_settings, screen, &settings->screens) {
@@ -15,4 +20,9 @@ void settings_free(struct settings *settings)
         map_free(&screen->columns);
     }
     map_free(&settings->screens);
+    MAP_EACH (struct program_settings, program, &settings->programs) {
+        map_free(&program->idle);
+        map_free(&program->changed);
+    }
+    map_free(&settings->programs);
 }

@@ -23,15 +23,23 @@ struct screen_settings {
     bool sort_changed, columns_changed;
 };
 
+/* The names of tasks and threads that the user has said only wait for work, or do not. */
+struct program_settings {
+    struct map idle;    /* bool, by name */
+    struct map changed; /* the names that were marked or unmarked */
+};
+
 struct settings {
     enum window_choice window; /* never WINDOW_RESTARTED */
     enum detail_size pane;
     bool window_changed, pane_changed;
     struct map screens; /* struct screen_settings, by the screen's name */
+    struct map programs; /* struct program_settings, by the program's name */
 };
 
 #define SETTINGS_DEFAULTS ((struct settings){.window = WINDOW_5_SECONDS})
 
-/* Finds a screen's settings, or adds empty ones. */
+/* These find the settings, or add empty ones. */
 struct screen_settings *settings_of_screen(struct settings *settings, const char *name);
+struct program_settings *settings_of_program(struct settings *settings, const char *name);
 void settings_free(struct settings *settings);

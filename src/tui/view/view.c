@@ -29,6 +29,7 @@ void view_free(struct view *view)
     MAP_EACH (struct split_choice, choice, &view->splits)
         vec_free(&choice->tried);
     map_free(&view->splits);
+    map_free(&view->idle_marks);
     vec_free(&view->back_stack);
     vec_free(&view->path_counts);
     map_free(&view->stack_losses);

@@ -1,9 +1,11 @@
 #include "tui/screens/shared/task_list.h"
 
 #include "model/query/activity.h"
+#include "model/query/idle.h"
 #include "model/rules/keys.h"
 #include "model/rules/stragglers.h"
 #include "tui/screens/shared/task_fields.h"
+#include "tui/view/idle_marks.h"
 #include "tui/view/label.h"
 #include "tui/view/time_control.h"
 #include "util/text.h"
@@ -18,11 +20,11 @@ static void draw_flat_name(const void *context, const void *data, struct pen *pe
     label_put_row(pen, row);
 }
 
-/* Whether a row and all beneath it are idle. A child on another thread can outlast its parent. */
-static bool is_all_idle(const struct row *row)
+/* Whether a row and all beneath it had no time. A child on another thread can outlast its parent. */
+static bool is_all_unused(const struct row *row)
 {
     for (const struct row *child = row->first_child; child; child = child->next_sibling)
-        if (!is_all_idle(child))
+        if (!is_all_unused(child))
             return false;
     return !row->total_ns && !row->ended.totals.count;
 }
@@ -48,14 +50,14 @@ void tasks_select(struct page *page, const struct path *path)
         tasks_set_folded(page, path, false);
 }
 
-/* Idle rows are listed, except those that first appeared after the moment shown. */
+/* Unused rows are listed, except those that first appeared after the moment shown. */
 static bool is_listed(const struct page *page, const struct row *row)
 {
     for (const struct row *above = row->parent; above && map_count(&page->folds);
          above = above->parent)
         if (tasks_is_folded(page, above->path))
             return false;
-    return !time_precedes_path(page->view, row->path) || !is_all_idle(row);
+    return !time_precedes_path(page->view, row->path) || !is_all_unused(row);
 }
 
 static const char *split_key_for(const void *context, const struct row *row)
@@ -97,6 +99,8 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
         tasks_select(page, view->to_select.path);
     choose_sort(page, shape, title);
 
+    struct wait_survey waits;
+    wait_survey_build(&waits, &view->window, &scope);
     const struct table_options options = {
         shape,
         .keep_idle = true,
@@ -107,8 +111,11 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
         .sort_context = view->baseline,
         .hides_redundant_barriers = true,
         .ranks_requests = true,
+ .idle = idle_rule_of(&waits),
+ .sorts_idle_last = true,
         .split = {split_key_for, view, COLS * 2 / 5 - 4, glyphs->ellipsis}};
     table_build(&page->table, &view->window, &scope, &options);
+    wait_survey_free(&waits);
     stragglers_find_slowest(&view->window, &scope, &page->table);
     task_fields_add(page, title, draw_name ? draw_name : draw_flat_name);
     VEC_EACH (row, &page->table.rows)
@@ -245,6 +252,15 @@ void tasks_split(struct page *page, const void *selected)
                    best_key_to_split_by(&view->window, &scope, page->table.shape, row,
                                         choice->tried.items, choice->tried.count));
     tasks_select(page, row->path);
+}
+
+void tasks_mark_idle(struct page *page, const void *selected)
+{
+    const struct row *const row = selected;
+    if (row_is_outside(row) || page->table.shape == SHAPE_DOMAINS)
+        view_message(page->view, "i marks a task in Tree or Hot, or a thread in Threads.");
+    else
+        idle_marks_toggle(page->view, row->path->task->key.name, row->is_idle);
 }
 
 const struct row *tasks_build_outside_row(struct page *page)

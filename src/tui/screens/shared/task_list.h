@@ -9,6 +9,8 @@
 /* The end of the keymap of each of these screens. */
 #define TASKS_KEYS TASKS_SLOWEST_KEY, \
     {REQUEST_TOGGLE_P99_TREND, "p", "Show the trend of p99, or of the total", .characters = "p"}, \
+    {REQUEST_MARK_IDLE, "i", "Mark the task as one that only waits for work, or not", "i", \
+     .act = tasks_mark_idle}, \
     {REQUEST_SPLIT, .act = tasks_split}
 /* clang-format on */
 
@@ -27,6 +29,7 @@ void tasks_draw(struct page *page, struct rect rect);
 struct subject tasks_subject(const struct page *page, const void *row);
 /* Groups a row by the best untried metadata key, or ungroups it after the last key. */
 void tasks_split(struct page *page, const void *selected);
+void tasks_mark_idle(struct page *page, const void *selected);
 
 bool tasks_is_folded(const struct page *page, const struct path *path);
 void tasks_set_folded(struct page *page, const struct path *path, bool folded);

@@ -93,7 +93,7 @@ Test(why, idle_workers_come_after_the_work_in_one_line)
     const struct row outside = {&outside_path, .total_ns = all.sum_ns, .self_ns = all.sum_ns,
                                 .total = all, .self = all};
     cr_assert_str_eq(lines_of(&outside, CALLS_BOTTOM_UP),
-                     "0 100 code in no task|1 20 solve a.c:5|1 80 workers that wait for work|");
+                     "0 100 code in no task|1 20 solve a.c:5|1 80 threads that wait for work|");
 }
 
 Test(why, a_state_has_its_share_if_the_others_matter)
