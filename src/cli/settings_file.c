@@ -229,7 +229,7 @@ static void apply_changes(json_t *document, const struct settings *settings)
     if (settings->pane_changed)
         json_object_set_new(document, "pane", json_string(pane_names[settings->pane]));
     MAP_EACH (const struct program_settings, program, &settings->programs)
- apply_idle_marks(document, program);
+        apply_idle_marks(document, program);
     MAP_EACH (const struct screen_settings, screen, &settings->screens) {
         if (!screen->sort_changed && !screen->columns_changed)
             continue;

@@ -35,7 +35,8 @@ static enum screen_id screen_to_show(const struct view *view)
     const enum screen_id screen = view->location.screen;
     const bool lists_tasks = screen == SCREEN_TREE || screen == SCREEN_HOT;
     return lists_tasks && !view->summary.with_tasks && calls_are_sampled(view->session)
-               ? SCREEN_FUNCTIONS : screen;
+               ? SCREEN_FUNCTIONS
+               : screen;
 }
 
 struct page *viewer_page(struct viewer *viewer)
@@ -49,11 +50,11 @@ struct page *viewer_page(struct viewer *viewer)
     time_update_window(view);
     idle_marks_update(view);
     view->summary = summary_of(&view->window, &view->location.scope);
-    /* The first screen is chosen once, when there is first a process to show. */
+    /* The first screen is chosen once, when there is first a task to show. */
     if (!viewer->is_screen_chosen && view->location.screen == SCREEN_TREE &&
         view->summary.with_tasks > 1)
         view->location.screen = SCREEN_PROCESSES;
-    viewer->is_screen_chosen |= view->summary.processes > 0;
+    viewer->is_screen_chosen |= view->summary.with_tasks > 0;
 
     viewer->built_page = &viewer->pages[screen_to_show(view)];
     status_track_stack_losses(view);

@@ -44,6 +44,23 @@ Test(settings, choices_come_back_and_options_are_not_saved)
     cr_assert_str_eq(saved(), chosen);
 }
 
+Test(settings, idle_marks_are_kept_for_their_program)
+{
+    script_start("begin d work; end d");
+    start_with_file("{\"programs\": {\"other\": {\"idle\": {\"work\": true}}}}", "");
+    expect("^>  work +[0-9]");
+    after("i", "^>  work \\(idle\\)");
+    pane_quit();
+    assert_has(saved(),
+               "\"other\":{\"idle\":{\"work\":true}},\"script\":{\"idle\":{\"work\":true}}");
+
+    pane_start(LARGE, VIEWER);
+    expect("^>  work \\(idle\\)");
+    after("i", "^>  work +[0-9]");
+    pane_quit();
+    assert_has(saved(), "\"script\":{\"idle\":{}}");
+}
+
 Test(settings, saving_keeps_a_link_unknown_keys_and_what_another_viewer_wrote)
 {
     script_start("begin d work; end d");

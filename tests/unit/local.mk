@@ -26,8 +26,8 @@ tests_unit_suite_SOURCES = \
 	tests/unit/store/write_lock.c tests/unit/symbols/demangle.c tests/unit/tui/baseline.c \
 	tests/unit/tui/diagnosis.c tests/unit/tui/display.c tests/unit/tui/display.h \
 	tests/unit/tui/expect.c tests/unit/tui/expect.h tests/unit/tui/findings.c \
-	tests/unit/tui/keys.c tests/unit/tui/layout.c tests/unit/tui/scenes.c \
-	tests/unit/tui/screens.c tests/unit/tui/timeline.c tests/unit/util/map.c \
-	tests/unit/util/text.c tests/unit/util/vec.c
+	tests/unit/tui/functions.c tests/unit/tui/keys.c tests/unit/tui/layout.c \
+	tests/unit/tui/scenes.c tests/unit/tui/screens.c tests/unit/tui/timeline.c \
+	tests/unit/util/map.c tests/unit/util/text.c tests/unit/util/vec.c
 tests_unit_suite_CPPFLAGS = $(test_cppflags) $(curses_cppflags)
 tests_unit_suite_LDADD = libtui.a $(test_libs) $(CURSES_LIBS)

@@ -15,7 +15,7 @@ struct activity {
     double busy_cpu_ns;   /* the part of its tasks in which it ran; negative if unknown */
     double busy_ready_ns; /* the part in which it had no CPU; zero if unknown */
     bool had_standby;     /* `cpu_ns` and `ready_ns` then cover more time than `life_ns` */
-    bool is_idle; /* left for the caller to set; see idle.h */
+    bool is_idle;         /* left for the caller to set; see idle.h */
     double count;         /* of the instances that ended */
     uint64_t open_count;
     size_t thread_count;

@@ -135,7 +135,8 @@ static void add_stack(struct call_tree_builder *builder, const struct contributi
 
     struct call *call = MAP_GET(struct call, &builder->tree->roots, row_path);
     totals_add(&call->total, &samples);
-    if ((builder->flags & CALLS_GATHER_IDLE && stack_is_idle_worker(stack->path)) || (builder->idle_stacks && MAP_FIND(void, builder->idle_stacks, stack->path))) {
+    if ((builder->flags & CALLS_GATHER_IDLE && stack_is_idle_worker(stack->path)) ||
+        (builder->idle_stacks && MAP_FIND(void, builder->idle_stacks, stack->path))) {
         call = child_of(builder->tree, call, CALLS_IDLE);
         totals_add(&call->total, &samples);
         call->place = "";
@@ -165,7 +166,9 @@ void call_tree_build(struct call_tree *tree, const struct window *window, const 
     call_tree_build_with_idle(tree, window, scope, table, flags, NULL);
 }
 
-void call_tree_build_with_idle(struct call_tree *tree, const struct window *window, const struct scope *scope, const struct table *table, unsigned flags, const struct map *idle_stacks)
+void call_tree_build_with_idle(struct call_tree *tree, const struct window *window,
+                               const struct scope *scope, const struct table *table, unsigned flags,
+                               const struct map *idle_stacks)
 {
     struct call_tree_builder builder = {tree, table, flags, .idle_stacks = idle_stacks};
     *tree = (struct call_tree){0};

@@ -45,7 +45,9 @@ enum { CALLS_GATHER_IDLE = 2 };
 void call_tree_build(struct call_tree *tree, const struct window *window, const struct scope *scope,
                      const struct table *table, unsigned flags);
 /* The same, with the stacks of this set beneath CALLS_IDLE too. The set may be null. */
-void call_tree_build_with_idle(struct call_tree *tree, const struct window *window, const struct scope *scope, const struct table *table, unsigned flags, const struct map *idle_stacks);
+void call_tree_build_with_idle(struct call_tree *tree, const struct window *window,
+                               const struct scope *scope, const struct table *table, unsigned flags,
+                               const struct map *idle_stacks);
 void call_tree_free(struct call_tree *tree);
 
 /* Of a row, or with a null path of the time outside any task. Null if it has no samples. */

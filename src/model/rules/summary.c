@@ -3,6 +3,13 @@
 #include "model/query/activity.h"
 #include "model/rules/warnings.h"
 
+static bool has_tasks(const struct scope *scope, const struct process *process)
+{
+    const struct thread *const thread =
+        scope->one_thread ? process_thread(process, scope->thread) : process->all_threads;
+    return map_count(&thread->tasks) || scope_narrow_open(scope, &process_now(process)->open).count;
+}
+
 static void add_process(struct summary *summary, const struct window *window,
                         const struct process *process, const struct snapshot *snapshot)
 {
@@ -11,7 +18,6 @@ static void add_process(struct summary *summary, const struct window *window,
     summary->alive += is_alive;
     summary->paused += is_alive && snapshot->collection != COLLECTION_ON;
     summary->standby += is_alive && snapshot->collection == COLLECTION_STANDBY;
-    summary->with_tasks += process_has_tasks(process);
     VEC_EACH (thread, &snapshot->threads)
         summary->threads += !thread->end_ns || !is_alive;
     const double cores = is_alive ? activity_process_cores(window, process) : -1;
@@ -31,6 +37,7 @@ struct summary summary_of(const struct window *window, const struct scope *scope
         const struct snapshot *const snapshot = scope_snapshot(window, scope, *process);
         if (snapshot) {
             add_process(&summary, window, *process, snapshot);
+            summary.with_tasks += has_tasks(scope, *process);
             warnings_of_process(&list, window, *process);
         }
     }

@@ -114,7 +114,8 @@ static void build(struct page *page)
     wait_survey_build(&waits, &page->view->window, &scope);
     VEC_EACH (line, &lines) {
         line->is_idle = thread_is_idle(&waits, process_thread(line->process, line->thread->id));
-        list_add(&page->list, line, line->process->identity.id, line->thread->id)->sorts_last = line->is_idle;
+        list_add(&page->list, line, line->process->identity.id, line->thread->id)->sorts_last =
+            line->is_idle;
     }
     wait_survey_free(&waits);
     list_filter_and_sort(&page->list, page->view->summary.with_tasks ? "BUSY%" : "CPU%");
@@ -171,7 +172,7 @@ const struct screen_type threads_screen = {
     .draw = draw,
     .subject = subject,
     .detail = detail,
-    .keys = {{REQUEST_ENTER, "Enter", "Narrow every screen to the thread",
-              .act = narrow_to_thread},
- {REQUEST_MARK_IDLE, "i", "Mark its time outside tasks as a wait for work, or not", "i", .act = mark_idle}},
+    .keys = {{REQUEST_ENTER, "Enter", "Narrow every screen to the thread", .act = narrow_to_thread},
+             {REQUEST_MARK_IDLE, "i", "Mark its time outside tasks as a wait for work, or not", "i",
+              .act = mark_idle}},
 };

@@ -41,7 +41,7 @@ static void put_name(struct pen *pen, const struct path *path, enum badge badge,
         pen_printf(pen, theme(ROLE_WARNING), " %s", glyphs->warning);
     else if (badge == BADGE_NOTE)
         pen_printf(pen, theme(ROLE_DIM), " %s", glyphs->note);
-    }
+}
 
 void label_put_name(struct pen *pen, const struct path *path, enum badge badge, bool is_idle)
 {
@@ -64,7 +64,8 @@ const char *label_split_hint(const struct row *row, int room)
 
 void label_put_row(struct pen *pen, const struct row *row)
 {
-    const bool is_idle = row->is_idle || !row->matches || (!row->total_ns && !row->ended.totals.count);
+    const bool is_idle =
+        row->is_idle || !row->matches || (!row->total_ns && !row->ended.totals.count);
     if (row_is_group(row)) {
         struct path shortened = *row->path;
         shortened.title = row_title(row);

@@ -33,7 +33,7 @@ struct settings {
     enum window_choice window; /* never WINDOW_RESTARTED */
     enum detail_size pane;
     bool window_changed, pane_changed;
-    struct map screens; /* struct screen_settings, by the screen's name */
+    struct map screens;  /* struct screen_settings, by the screen's name */
     struct map programs; /* struct program_settings, by the program's name */
 };
 

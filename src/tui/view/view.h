@@ -99,7 +99,7 @@ struct view {
     char search[PROMPT_BYTES], task_filter[PROMPT_BYTES];
     struct map splits;            /* struct split_choice, by the path of a row */
     const char *newest_split_key; /* for exporting; or null */
-    struct map idle_marks; /* bool, by name; see idle_marks.h */
+    struct map idle_marks;        /* bool, by name; see idle_marks.h */
     struct baseline *baseline;    /* what the CHANGE column compares with; or null */
     enum detail_size detail_size;
     bool shows_p99_trend; /* otherwise trends show totals */

@@ -26,7 +26,8 @@ static struct field_value get_figure(const void *context, const struct field *fi
         return value_unknown();
     struct field_value value =
         value_number(column_sort_value(column, table, data), column_format(column, table, data));
-    if (row_is_outside(data) || ((const struct row *)data)->is_idle || !column_has_value(column, data))
+    if (row_is_outside(data) || ((const struct row *)data)->is_idle ||
+        !column_has_value(column, data))
         value.style = theme(ROLE_DIM);
     return value;
 }
@@ -75,9 +76,11 @@ static void draw_bar(const void *context, const void *data, struct pen *pen)
     const bool overlaps = path_kind(row->path->task)->overlaps;
     double top_ns = (double)table->window_ns;
     VEC_EACH (other, &table->rows)
-        if (!(*other)->is_idle && (overlaps ? path_kind((*other)->path)->overlaps : path_is_ordinary_task((*other)->path)))
+        if (!(*other)->is_idle && (overlaps ? path_kind((*other)->path)->overlaps
+                                            : path_is_ordinary_task((*other)->path)))
             top_ns = MAX(top_ns, bar_ns(table, *other));
-    if (path_kind(row->path->task)->is_instant || top_ns <= 0 || row_is_outside(row) || row->is_idle)
+    if (path_kind(row->path->task)->is_instant || top_ns <= 0 || row_is_outside(row) ||
+        row->is_idle)
         return;
 
     const struct split split =
@@ -97,8 +100,9 @@ static void draw_trend(const void *context, const void *data, struct pen *pen)
     /* Until there is enough history to scroll, it grows from the left. */
     for (; width > 0 && *values < 0; width--)
         values++;
-    draw_chart((struct rect){pen->y, pen->x, 1, width}, row->is_idle ? theme(ROLE_DIM) : theme_name_bar(row->path->key.name),
-               pen->highlight, values, 0);
+    draw_chart((struct rect){pen->y, pen->x, 1, width},
+               row->is_idle ? theme(ROLE_DIM) : theme_name_bar(row->path->key.name), pen->highlight,
+               values, 0);
 }
 
 static void draw_slowest(const void *context, const void *data, struct pen *pen)

@@ -20,7 +20,8 @@ static void draw_flat_name(const void *context, const void *data, struct pen *pe
     label_put_row(pen, row);
 }
 
-/* Whether a row and all beneath it had no time. A child on another thread can outlast its parent. */
+/* Whether a row and all beneath it had no time. A child on another thread can outlast its parent.
+ */
 static bool is_all_unused(const struct row *row)
 {
     for (const struct row *child = row->first_child; child; child = child->next_sibling)
@@ -111,8 +112,8 @@ void tasks_build(struct page *page, enum shape shape, const char *title, field_d
         .sort_context = view->baseline,
         .hides_redundant_barriers = true,
         .ranks_requests = true,
- .idle = idle_rule_of(&waits),
- .sorts_idle_last = true,
+        .idle = idle_rule_of(&waits),
+        .sorts_idle_last = true,
         .split = {split_key_for, view, COLS * 2 / 5 - 4, glyphs->ellipsis}};
     table_build(&page->table, &view->window, &scope, &options);
     wait_survey_free(&waits);
