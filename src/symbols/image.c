@@ -301,6 +301,19 @@ bool image_was_rewritten(const struct image *image)
             memcmp(&now.st_mtim, &image->opened.st_mtim, sizeof now.st_mtim) != 0);
 }
 
+uint64_t image_find_symbol(const struct image *image, const char *name)
+{
+    for (int i = dwfl_module_getsymtab(image->module); i-- > 1;) {
+        GElf_Sym entry;
+        GElf_Addr address;
+        const char *const symbol =
+            dwfl_module_getsym_info(image->module, i, &entry, &address, NULL, NULL, NULL);
+        if (symbol && entry.st_shndx != SHN_UNDEF && strcmp(symbol, name) == 0)
+            return entry.st_value;
+    }
+    return 0;
+}
+
 uint64_t image_bias(const struct image *image, const struct code_map *map)
 {
     GElf_Phdr phdr;

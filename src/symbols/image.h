@@ -49,5 +49,8 @@ bool image_has_build_id(const struct image *image, const void *id, size_t length
 /* Sections are read on demand, so what was read is worthless if the file has been rewritten. */
 bool image_was_rewritten(const struct image *image);
 
+/* The address of the symbol that the file defines with this name, or zero. It searches them all. */
+uint64_t image_find_symbol(const struct image *image, const char *name);
+
 /* How much higher a process's addresses are than the file's. */
 uint64_t image_bias(const struct image *image, const struct code_map *map);

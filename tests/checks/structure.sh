@@ -54,7 +54,7 @@ done <<END
 collector . sources core base
 store write read format
 model diff findings rules query history data
-reader . sampler unwind decode system
+reader . sampler python unwind decode system
 tui . screens view widgets
 END
 

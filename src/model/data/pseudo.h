@@ -14,6 +14,10 @@
 #define STACK_SLEEP_UNSEEN "[sleep not seen]"
 #define STACK_GENERATED "[generated code]"
 #define STACK_UNREADABLE_FILE "[unreadable file]"
+#define STACK_PYTHON_UNREAD "[Python frames not read]"
+
+/* This is beneath the Python function whose allocations have set off the garbage collector. */
+#define STACK_COLLECTING "[garbage collection]"
 
 /* This stands between a signal handler and the function that it interrupted. */
 #define STACK_SIGNAL "[signal handler called]"

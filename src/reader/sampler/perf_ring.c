@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -45,6 +46,7 @@ static struct perf_event_attr attributes_for(const struct perf_ring *ring, uint6
         .exclude_kernel = !ring->includes_kernel,
         .exclude_hv = true,
         .sample_id_all = true,
+        .wakeup_events = ring->wakes,
         .use_clockid = true,
         .clockid = CLOCK_MONOTONIC,
     };
@@ -104,6 +106,8 @@ static int64_t page_fault_ns(void)
 
 static void add_events(struct perf_ring *ring, const struct perf_options *options, int ring_fd)
 {
+    if (ring->wakes)
+        epoll_ctl(options->wake_fd, EPOLL_CTL_ADD, ring_fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
     if (options->with_first_sample)
         ring->first_sample_fd =
             add_event(attributes_for(ring, PERF_COUNT_SW_CPU_CLOCK, FIRST_SAMPLE_NS), options->tid,
@@ -119,7 +123,7 @@ static void add_events(struct perf_ring *ring, const struct perf_options *option
 
 int perf_open(struct perf_ring *ring, struct perf_options options)
 {
-    struct perf_ring made = {.has_switches = options.with_switches, .includes_kernel = true};
+    struct perf_ring made = {.has_switches = options.with_switches, .wakes = options.wake_fd != 0, .includes_kernel = true};
     for (made.size = options.size; made.size >= PERF_MIN_BYTES; made.size /= 2) {
         int fd = open_clock(&made, &options);
         /* An ordinary user may not sample the kernel. */
@@ -250,6 +254,19 @@ static enum ring_event event_of(const struct perf_event_header *header)
     default:
         return RING_OTHER;
     }
+}
+
+struct ring_summary perf_peek(const struct perf_ring *ring)
+{
+    struct ring_summary summary = {0};
+    struct perf_event_header header;
+    for (uint64_t offset = 0, end = unread_bytes(ring); offset < end; offset += header.size) {
+        const int64_t time_ns = peek_time_and_header(ring, offset, &header);
+        if (header.type == PERF_RECORD_SAMPLE)
+            summary = (struct ring_summary){time_ns, .is_awake = ring->has_switches};
+        summary.is_awake &= event_of(&header) != RING_BLOCKED;
+    }
+    return summary;
 }
 
 bool perf_next(struct perf_ring *ring, int64_t until_ns, struct perf_record *record)

@@ -15,13 +15,14 @@ struct perf_options {
     size_t size;            /* a power of two; perf_open settles for less if it must */
     bool with_switches;     /* also record context switches */
     bool with_first_sample; /* an extra sample, as soon as the thread runs */
+    int wake_fd;            /* an epoll instance that each sample makes readable, or zero */
 };
 
 /* A ring that is all zeros is closed. */
 struct perf_ring {
     struct perf_event_mmap_page *page;
     size_t size;
-    bool has_switches;
+    bool has_switches, wakes;
     bool includes_kernel;          /* otherwise samples in system calls and faults are left out */
     int fault_fd, first_sample_fd; /* further events that write to this ring, or zero */
 };
@@ -58,5 +59,13 @@ bool perf_has_records(const struct perf_ring *ring);
 bool perf_is_full(const struct perf_ring *ring);
 /* The time up to which perf_next must go to reach a RING_MMAP, or INT64_MAX. */
 int64_t perf_next_mmap_ns(const struct perf_ring *ring);
+
+/* What the unread records say of the thread. */
+struct ring_summary {
+    int64_t sample_ns; /* of the newest sample, on perf's clock; or zero */
+    bool is_awake;     /* it surely has not blocked since that sample */
+};
+
+struct ring_summary perf_peek(const struct perf_ring *ring);
 /* Takes the oldest record, if there is one that is no later than `until_ns`. */
 bool perf_next(struct perf_ring *ring, int64_t until_ns, struct perf_record *record);

@@ -81,33 +81,39 @@ const struct path *stack_paths_add_wait(struct stack_paths *paths, const struct 
     return path;
 }
 
-const struct path *stack_paths_add(struct stack_paths *paths, struct task_at task,
-                                   struct address_space *space, const struct call_chain *chain,
-                                   int64_t time_ns)
+const struct path *stack_paths_add_names(struct stack_paths *paths, struct task_at task,
+                                         const frame_names *names, enum chain_ending ending)
 {
-    if (!chain->count)
+    if (!names->count)
         return stack_paths_add_pseudo(paths, task, STACK_NONE);
-
-    frame_names names = {0};
-    for (size_t i = 0; i < chain->count; i++)
-        space_name_address(space, chain->addresses[i], time_ns, &names);
-    const size_t count = MIN(names.count, MAX_FUNCTIONS);
-    const bool is_cut = chain->ending == ENDING_CUT || count < names.count;
+    const size_t count = MIN(names->count, MAX_FUNCTIONS);
+    const bool is_cut = ending == ENDING_CUT || count < names->count;
     paths->too_deep += is_cut;
 
     const struct path *path = root_of(paths, task);
-    if (is_cut || chain->ending == ENDING_LOST)
+    if (is_cut || ending == ENDING_LOST)
         path = add_function(paths, path, "", is_cut ? STACK_CUT : STACK_CALLERS_UNKNOWN);
     for (size_t i = count; i-- > 0;) {
         const struct path *const callee =
-            add_within_limit(paths, path, names.items[i].location, names.items[i].function);
-        path = callee ? catalog_set_source(paths->catalog, callee, names.items[i].source)
+            add_within_limit(paths, path, names->items[i].location, names->items[i].function);
+        path = callee ? catalog_set_source(paths->catalog, callee, names->items[i].source)
                       : add_function(paths, path, "", STACK_TOO_MANY);
         if (!callee) {
             paths->too_many++;
             break;
         }
     }
+    return path;
+}
+
+const struct path *stack_paths_add(struct stack_paths *paths, struct task_at task,
+                                   struct address_space *space, const struct call_chain *chain,
+                                   int64_t time_ns)
+{
+    frame_names names = {0};
+    for (size_t i = 0; i < chain->count; i++)
+        space_name_address(space, chain->addresses[i], time_ns, &names);
+    const struct path *const path = stack_paths_add_names(paths, task, &names, chain->ending);
     vec_free(&names);
     return path;
 }

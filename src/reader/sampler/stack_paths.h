@@ -22,6 +22,9 @@ struct stack_paths {
 const struct path *stack_paths_add(struct stack_paths *paths, struct task_at task,
                                    struct address_space *space, const struct call_chain *chain,
                                    int64_t time_ns);
+/* The same for functions that have their names already, innermost first. */
+const struct path *stack_paths_add_names(struct stack_paths *paths, struct task_at task,
+                                         const frame_names *names, enum chain_ending ending);
 /* Returns the path of a stack that is one pseudo function alone. */
 const struct path *stack_paths_add_pseudo(struct stack_paths *paths, struct task_at task,
                                           const char *name);

@@ -275,6 +275,7 @@ void unwind(struct address_space *space, const struct stack_copy *copy, int64_t 
             chain->ending = ENDING_CUT;
             return;
         }
+        chain->registers[chain->count] = walk.registers;
         chain->addresses[chain->count++] = address;
         Dwarf_Frame *const cfi = loaded_code_cfi(code, address);
         const bool is_whole = cfi && is_outermost(cfi);

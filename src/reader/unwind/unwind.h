@@ -14,8 +14,10 @@
 /* The registers of x86-64 or AArch64 are numbered as in DWARF. We may know only some. */
 #ifdef __x86_64__
 enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTERS = 16, IS_X86 = true };
+#define PRESERVED_REGISTERS 0xf048 /* RBX, RBP, and R12 to R15 */
 #else
 enum { REGISTER_FP = 29, REGISTER_SP = 31, REGISTERS = 32, IS_X86 = false };
+#define PRESERVED_REGISTERS 0x3ff80000 /* X19 to X29 */
 #endif
 
 struct registers {
@@ -56,6 +58,7 @@ enum chain_ending {
 
 struct call_chain {
     uint64_t addresses[MAX_CALLS]; /* innermost first; for a caller, its return address less one */
+    struct registers registers[MAX_CALLS]; /* in a caller, only preserved ones are meaningful */
     size_t count;
     enum chain_ending ending;
 };

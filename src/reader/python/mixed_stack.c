@@ -1,0 +1,168 @@
+#include "reader/python/mixed_stack.h"
+
+#include "model/data/pseudo.h"
+
+static const struct loaded_code *code_of(const struct native_stack *native, size_t index)
+{
+    return space_find_code(native->space, native->chain->addresses[index], native->time_ns);
+}
+
+static bool has_prefix(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static const char *symbol_of(const struct native_stack *native, size_t index)
+{
+    const struct loaded_code *const code = code_of(native, index);
+    const struct function_symbol *const function =
+        code ? loaded_code_function(code, native->chain->addresses[index]) : NULL;
+    return function ? function->symbol : "";
+}
+
+static size_t next_evaluator(const struct native_stack *native, size_t index)
+{
+    while (index < native->chain->count &&
+           !has_prefix(symbol_of(native, index), "_PyEval_EvalFrameDefault"))
+        index++;
+    return index;
+}
+
+size_t mixed_find_evaluator(const struct native_stack *native)
+{
+    return next_evaluator(native, 0);
+}
+
+/* The index of the call whose stack frame holds the marker, or else the number of calls. */
+static size_t call_with_marker(const struct call_chain *chain, uint64_t marker)
+{
+    for (size_t i = 0; i + 1 < chain->count; i++)
+        if (chain->registers[i].values[REGISTER_SP] <= marker &&
+            marker < chain->registers[i + 1].values[REGISTER_SP])
+            return i;
+    return chain->count;
+}
+
+/*
+ * Looks for the instruction pointer in the registers of the call that evaluates the frame. That is
+ * usually just past the present instruction. If it is found, `instruction` is where the sample was.
+ */
+static enum stack_fit fit_frame(const struct call_chain *chain, const struct python_frame *frame,
+                                uint64_t *instruction)
+{
+    const struct python_code *const code = frame->code;
+    const size_t call = call_with_marker(chain, frame->marker);
+    enum stack_fit fit = FIT_NONE;
+    *instruction = frame->instruction;
+    for (unsigned number = 0; call < chain->count && number < REGISTERS; number++) {
+        uint64_t value;
+        if (!registers_get(&chain->registers[call], number, &value) || value <= code->start ||
+            value > code->end || (call > 0 && !(PRESERVED_REGISTERS >> number & 1)))
+            continue;
+        if (value == frame->instruction ||
+            code_line_at(code, value - 1) == code_line_at(code, frame->instruction)) {
+            *instruction = frame->instruction;
+            return FIT_LINE;
+        }
+        *instruction = value - 1;
+        fit = FIT_FUNCTION;
+    }
+    return fit;
+}
+
+enum stack_fit mixed_fit(const struct native_stack *native, const struct python_stack *python)
+{
+    uint64_t unused;
+    const struct python_frame *const frame = python->frames.items;
+    return python->frames.count &&
+                   call_with_marker(native->chain, frame->marker) <= next_evaluator(native, 0)
+               ? fit_frame(native->chain, frame, &unused)
+               : FIT_NONE;
+}
+
+struct stack_mixer {
+    const struct native_stack *native;
+    const struct elf_module *interpreter;
+    frame_names *names;
+};
+
+/* A program that links CPython into itself has functions of its own in the same module. */
+static bool is_interpreter(const struct stack_mixer *mixer, size_t index)
+{
+    const struct loaded_code *const code = code_of(mixer->native, index);
+    if (!code || code->module != mixer->interpreter)
+        return false;
+    const char *const symbol = symbol_of(mixer->native, index);
+    return strstr(basename(code->map.path), "python") || !*symbol || has_prefix(symbol, "Py") ||
+           has_prefix(symbol, "_Py");
+}
+
+static void add_calls(const struct stack_mixer *mixer, size_t first, size_t end)
+{
+    const struct native_stack *const native = mixer->native;
+    for (size_t i = first; i < end; i++) {
+        if (is_interpreter(mixer, i))
+            continue;
+        space_name_address(native->space, native->chain->addresses[i], native->time_ns,
+                           mixer->names);
+        /* With PYTHONPERFSUPPORT, each Python function has a trampoline of its own name. */
+        mixer->names->count -= has_prefix(vec_last(mixer->names)->function, "py::");
+    }
+}
+
+/*
+ * The calls that start a program or a thread are left out, so that Python stacks have one root
+ * whether or not their native frames are known. A program that embeds Python keeps its own.
+ */
+static void add_outer_calls(const struct stack_mixer *mixer, size_t first)
+{
+    const struct call_chain *const chain = mixer->native->chain;
+    if (chain->ending != ENDING_WHOLE)
+        return;
+    const size_t before = mixer->names->count;
+    add_calls(mixer, first, chain->count - 1);
+    while (mixer->names->count > before && location_is_libc(vec_last(mixer->names)->location))
+        mixer->names->count--;
+}
+
+static void add_python_frames(const struct stack_mixer *mixer, const struct python_stack *python)
+{
+    const struct native_stack *const native = mixer->native;
+    const size_t calls = native->chain->count;
+    /* The first call that lies outside the frames so far; or `calls`, once that is not known. */
+    size_t next = 0;
+    VEC_EACH (frame, &python->frames) {
+        const bool is_innermost = frame == python->frames.items;
+        uint64_t instruction = frame->instruction;
+        if (is_innermost || frame->marker != frame[-1].marker) {
+            const size_t call = call_with_marker(native->chain, frame->marker);
+            uint64_t sampled = instruction;
+            const enum stack_fit fit =
+                native->is_still ? FIT_LINE : fit_frame(native->chain, frame, &sampled);
+            /* A frame with a callee must be on the line that called it. */
+            const bool agrees = call < calls && call <= next_evaluator(native, next) &&
+                                fit >= (is_innermost ? FIT_FUNCTION : FIT_LINE);
+            /* The collector is at least two calls away from the evaluator. */
+            if (is_innermost && python->is_collecting && fit == FIT_LINE && call >= 2)
+                vec_push(mixer->names, (struct frame_name){"", .function = STACK_COLLECTING});
+            else if (agrees)
+                add_calls(mixer, next, call);
+            instruction = agrees ? sampled : instruction;
+            next = agrees ? call + 1 : calls;
+        }
+        vec_push(mixer->names, code_name_frame(frame->code, instruction));
+    }
+    add_outer_calls(mixer, next);
+}
+
+void mixed_name_frames(const struct native_stack *native, const struct python_stack *python,
+                       const struct elf_module *interpreter, frame_names *names)
+{
+    const struct stack_mixer mixer = {native, interpreter, names};
+    if (python) {
+        add_python_frames(&mixer, python);
+        return;
+    }
+    add_calls(&mixer, 0, mixed_find_evaluator(native));
+    vec_push(names, (struct frame_name){"", .function = STACK_PYTHON_UNREAD});
+}
