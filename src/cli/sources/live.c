@@ -62,6 +62,7 @@ int64_t live_next_due_ns(const struct live *live)
 
 bool live_sample_and_check(struct live *live)
 {
+    sampler_wake(live->watcher.sampler);
     if (sampler_due_ns(live->watcher.sampler) <= timebase_now())
         watcher_sample(&live->watcher);
     if (live->space_check_ns > timebase_now())

@@ -1,7 +1,10 @@
 #include "reader/sampler/sampler.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
+#include "reader/sampler/python_samples.h"
 #include "reader/sampler/refusals.h"
 #include "reader/sampler/samples.h"
 #include "reader/sampler/thread_list.h"
@@ -11,6 +14,7 @@ enum {
     MAX_MAPS_AGE_NS = 1000 * NS_PER_MS,
     FIRST_STACKS_WAIT_NS = 250 * NS_PER_MS,
     MIN_MISSED_THREADS = 10, /* fewer unsampled threads are not worth a warning */
+    MIN_UNREAD_PYTHON = 10, /* nor are so few unread stacks, beyond one in twenty */
 };
 
 /* Code that is unloaded keeps its name until other code takes its place. */
@@ -127,6 +131,8 @@ void sampler_destroy(struct sampler *sampler)
         sampler_remove(map_first(&sampler->processes));
     catalog_remove_user(sampler->paths.catalog, &sampler->catalog_user);
     problems_free(&sampler->problems);
+    if (sampler->wake_fd > 0)
+        close(sampler->wake_fd);
     free(sampler);
 }
 
@@ -141,6 +147,24 @@ void sampler_tick(struct sampler *sampler)
     MAP_EACH (struct sampled_process, process, &sampler->processes)
         tick_process(process, false);
     sampler->due_ns = (timebase_now() / sampler->period_ns + 1) * sampler->period_ns;
+}
+
+int sampler_wake_fd(const struct sampler *sampler)
+{
+    return sampler->wake_fd ? sampler->wake_fd : -1;
+}
+
+void sampler_wake(struct sampler *sampler)
+{
+    if (sampler->wake_fd <= 0)
+        return;
+    MAP_EACH (struct sampled_process, process, &sampler->processes)
+        if (python_is_readable(process))
+            MAP_EACH (struct sampled_thread, thread, &process->threads)
+                python_follow_ring(thread);
+    /* Polling takes the event of a sample, but that of a thread's exit stays until it is read. */
+    struct epoll_event events[16];
+    epoll_wait(sampler->wake_fd, events, LENGTH(events), 0);
 }
 
 int64_t sampler_due_ns(const struct sampler *sampler)
@@ -202,6 +226,7 @@ void sampler_remove(struct sampled_process *process)
     unmarked_close(&process->unmarked);
     map_free(&process->rows.by_key);
     vec_free(&process->tasks.threads);
+    python_free_process(process);
     space_free(&process->space);
     map_free(&process->access.outer_tids);
     map_free(&process->sums);
@@ -251,6 +276,12 @@ static void set_problems(const struct sampled_process *process)
         sampler, PROBLEM_STACKS_MISSED, sampler->rings_without_switches,
         "Some threads switch so often that their switches are not recorded, and their waits are "
         "estimated. Sampling still slows them by about 2 microseconds for each switch.");
+    if (sampler->unread_python_stacks >= MIN_UNREAD_PYTHON + sampler->python_stacks / 20)
+        set_problem(sampler, PROBLEM_STACKS_MISSED, sampler->unread_python_stacks,
+                    "Some Python frames had changed before they could be read, so their samples are "
+                    "under " STACK_PYTHON_UNREAD ". Give itt-top more CPU.");
+    if (python_problem(process))
+        set_problem(sampler, PROBLEM_SYMBOLS_UNREAD, 1, python_problem(process));
     MAP_EACH (const void, problem, &process->space.problems)
         set_problem(sampler, PROBLEM_SYMBOLS_UNREAD, 1, map_key(problem));
     if (process->space.generated.is_full || process->space.generated.has_lost_names)

@@ -8,7 +8,8 @@
  * 2. sampled_thread.c works out whether a thread was running, ready or blocked at the tick.
  * 3. segment_tasks.c says which task was innermost then.
  * 4. samples.c has reader/unwind find the callers, and counts the sample.
- * 5. stack_paths.c turns the callers into a path beneath the task.
+ * 5. python_samples.c adds the Python frames, in a process that has any.
+ * 6. stack_paths.c turns the callers into a path beneath the task.
  */
 #pragma once
 
@@ -36,6 +37,9 @@ void sampler_add_target(struct sampler *sampler, pid_t pid);
 /* When sampler_tick should next be called, as timebase_now counts. INT64_MAX while it is off. */
 int64_t sampler_due_ns(const struct sampler *sampler);
 void sampler_tick(struct sampler *sampler);
+/* sampler_wake should be called as soon as this descriptor, which may be -1, is readable. */
+int sampler_wake_fd(const struct sampler *sampler);
+void sampler_wake(struct sampler *sampler);
 
 /*
  * Completes an update that segment_poll has just filled. It says what blocked threads wait for,

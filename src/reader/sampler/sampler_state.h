@@ -22,6 +22,7 @@ struct sampler {
     int64_t namespace_shift_ns; /* the part of that shift which is due to our time namespace */
     bool is_for_update;         /* an update follows this tick, so no sample may be put off */
     size_t ring_bytes;          /* of all threads */
+    int wake_fd; /* see sampler_wake_fd; zero until it is needed */
     struct stack_paths paths;
     struct catalog_user catalog_user;
 
@@ -30,6 +31,7 @@ struct sampler {
     uint64_t missed_threads; /* they began and ended between two ticks */
     uint64_t
         rings_without_switches; /* how often a ring had to be opened without context switches */
+    uint64_t python_stacks, unread_python_stacks;
     problem_list problems;
 };
 
@@ -43,6 +45,7 @@ struct sampled_process {
     struct task_source tasks;
     struct address_space space;
     struct process_access access;
+    struct python_process *python; /* null until a sample has shown an interpreter */
     struct map threads;    /* struct sampled_thread, by tid in its own PID namespace */
     struct map sums;       /* struct totals since the last update, by struct sample_key */
     stack_samples samples; /* the same samples, with their times */
@@ -89,4 +92,5 @@ struct sampled_thread {
     /* The last reading. While switches are recorded, ready samples are added to it instead. */
     struct schedstat schedstat;
     struct sampled_sleep sleep;
+    struct python_history *python; /* or null */
 };

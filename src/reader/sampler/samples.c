@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "reader/sampler/python_samples.h"
 #include "reader/sampler/refusals.h"
 #include "reader/system/timebase.h"
 
@@ -30,10 +31,11 @@ static void unwind_with_retry(struct sampled_process *process, const struct stac
         unwind(&process->space, copy, time_ns, chain);
 }
 
-static const struct path *running_stack(struct sampled_process *process,
+static const struct path *running_stack(struct sampled_thread *thread,
                                         const struct stack_copy *copy, struct task_at task,
                                         int64_t time_ns)
 {
+    struct sampled_process *const process = thread->process;
     struct call_chain chain;
     unwind_with_retry(process, copy, time_ns, &chain);
     /*
@@ -45,7 +47,7 @@ static const struct path *running_stack(struct sampled_process *process,
         process_memory_read(process->access.pid, copy->registers.values[REGISTER_SP] + copy->size,
                             unused, sizeof unused - copy->size);
     }
-    return stack_paths_add(&process->sampler->paths, task, &process->space, &chain, time_ns);
+    return python_running_stack(thread, task, &chain, time_ns);
 }
 
 static bool is_still_asleep(const struct sampled_thread *thread, const struct thread_wait *wait)
@@ -65,7 +67,7 @@ static const struct path *pseudo_stack(const struct sampled_thread *thread, stru
     return stack_paths_add_pseudo(&thread->process->sampler->paths, task, name);
 }
 
-const struct path *samples_blocked_stack(const struct sampled_thread *thread,
+const struct path *samples_blocked_stack(struct sampled_thread *thread,
                                          const struct thread_wait *wait, struct task_at *task)
 {
     static char memory[BLOCKED_STACK_BYTES];
@@ -77,6 +79,7 @@ const struct path *samples_blocked_stack(const struct sampled_thread *thread,
 
     copy.size = wait->error ? 0 : process_memory_read(pid, wait->sp, memory, sizeof memory);
     const int error = wait->error ? wait->error : copy.size ? 0 : errno;
+    python_read_still(thread);
     const bool is_intact = is_still_asleep(thread, wait);
 
     *task = tasks_find(&thread->id, time_ns);
@@ -95,7 +98,8 @@ const struct path *samples_blocked_stack(const struct sampled_thread *thread,
         if (is_still_asleep(thread, wait))
             chain = longer;
     }
-    return stack_paths_add(&process->sampler->paths, *task, &process->space, &chain, time_ns);
+    const struct path *const stack = python_still_stack(thread, *task, &chain, time_ns);
+    return stack ? stack : samples_blocked_stack(thread, wait, task);
 }
 
 const struct path *samples_stack_with_holder(const struct sampled_thread *thread,
@@ -103,6 +107,9 @@ const struct path *samples_stack_with_holder(const struct sampled_thread *thread
                                              const struct path *stack)
 {
     struct sampled_process *const process = thread->process;
+    const struct wait gil = python_gil_wait(thread, wait);
+    if (gil.type)
+        return stack_paths_add_wait(&process->sampler->paths, stack, gil);
     struct proc_stat status;
     const pid_t holder = blocked_find_holder(&process->access, wait, &status);
     if (!holder)
@@ -172,7 +179,7 @@ void samples_add_record(struct sampled_thread *thread, const struct perf_record 
                         int64_t time_ns)
 {
     const struct task_at task = tasks_find(&thread->id, time_ns);
-    const struct path *const stack = running_stack(thread->process, &record->stack, task, time_ns);
+    const struct path *const stack = running_stack(thread, &record->stack, task, time_ns);
     struct task_samples *const seen = samples_of_task(thread, task);
     if (record->event == RING_PAGE_FAULT) {
         seen->fault_stack = stack;

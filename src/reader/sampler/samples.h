@@ -20,7 +20,7 @@ struct task_samples {
 struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_at task);
 
 /* Null if the thread ran again before its stack was copied. Sets the task in any case. */
-const struct path *samples_blocked_stack(const struct sampled_thread *thread,
+const struct path *samples_blocked_stack(struct sampled_thread *thread,
                                          const struct thread_wait *wait, struct task_at *task);
 /* Adds the present holder to the stack of a wait for a mutex. Any other stack stays as it is. */
 const struct path *samples_stack_with_holder(const struct sampled_thread *thread,

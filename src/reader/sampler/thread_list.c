@@ -1,7 +1,9 @@
 #include "reader/sampler/thread_list.h"
 
 #include <errno.h>
+#include <sys/epoll.h>
 
+#include "reader/sampler/python_samples.h"
 #include "reader/sampler/refusals.h"
 #include "reader/sampler/sampled_thread.h"
 
@@ -28,6 +30,7 @@ static void remove_thread(struct sampled_thread *thread)
     if (thread->started_ns)
         sampled_thread_finish(thread);
     close_ring(thread);
+    python_free_thread(thread);
     thread->row->is_sampled = false;
     map_remove(&thread->process->threads, thread);
 }
@@ -59,6 +62,17 @@ static bool reclaim_ring(const struct sampler *sampler)
     return true;
 }
 
+/* Only Python's frames need to be read as soon as a sample is taken. */
+static int wake_fd_for(const struct sampled_process *process)
+{
+    struct sampler *const sampler = process->sampler;
+    if (!python_is_readable(process))
+        return 0;
+    if (sampler->wake_fd <= 0)
+        sampler->wake_fd = epoll_create1(EPOLL_CLOEXEC);
+    return sampler->wake_fd;
+}
+
 /* Returns zero or an errno, as perf_open does. */
 static int open_ring(struct sampled_thread *thread)
 {
@@ -71,7 +85,7 @@ static int open_ring(struct sampled_thread *thread)
 
     const struct perf_options options = {thread->tid, sampler->period_ns, size,
                                          .with_switches = !thread->switches.is_high,
-                                         .with_first_sample = thread->first_sample_ns != 0};
+                                         .with_first_sample = thread->first_sample_ns != 0, .wake_fd = wake_fd_for(thread->process)};
     const int error =
         sampler->ring_bytes < MAX_RING_BYTES ? perf_open(&thread->ring, options) : ENOMEM;
     if (!error) {
@@ -242,7 +256,7 @@ static void tick_thread(struct sampled_thread *thread)
     const bool has_ended = thread->tracker.state == RUN_ENDED;
     /* A ring should record context switches exactly while their rate is low. */
     const bool needs_other_ring =
-        thread->ring.page && !has_ended && thread->ring.has_switches == thread->switches.is_high;
+        thread->ring.page && !has_ended && (thread->ring.has_switches == thread->switches.is_high || thread->ring.wakes != python_is_readable(thread->process));
     if (needs_other_ring || has_ended)
         close_ring(thread);
     if (needs_other_ring)
