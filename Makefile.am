@@ -118,6 +118,7 @@ include $(srcdir)/tests/header/local.mk
 include $(srcdir)/tests/release/local.mk
 include $(srcdir)/tests/stacks/local.mk
 include $(srcdir)/tests/findings/local.mk
+include $(srcdir)/tests/python/local.mk
 include $(srcdir)/tests/standby/local.mk
 include $(srcdir)/tests/stress/local.mk
 include $(srcdir)/tests/programs/local.mk

@@ -10,7 +10,8 @@ viewer_sources += \
 	src/model/data/warning.h src/model/diff/baseline.c src/model/diff/baseline.h \
 	src/model/diff/comparison.c src/model/diff/comparison.h src/model/diff/runs.c \
 	src/model/diff/runs.h src/model/findings/finding.c src/model/findings/finding.h \
-	src/model/findings/hangs.c src/model/findings/hot_code.c src/model/findings/hot_spots.c \
+	src/model/findings/gc.c src/model/findings/gil.c src/model/findings/hangs.c \
+	src/model/findings/hot_code.c src/model/findings/hot_spots.c \
 	src/model/findings/hot_spots.h src/model/findings/imbalance.c src/model/findings/judge.c \
 	src/model/findings/judge.h src/model/findings/memory.c src/model/findings/merge.c \
 	src/model/findings/merge.h src/model/findings/page_faults.c src/model/findings/profile.c \

@@ -7,9 +7,15 @@ viewer_sources += \
 	src/reader/decode/standby_reader.c src/reader/decode/unaccounted.c \
 	src/reader/directories.c src/reader/directories.h src/reader/launcher_file.c \
 	src/reader/launcher_file.h src/reader/losses.c src/reader/losses.h \
-	src/reader/process_tree.c src/reader/process_tree.h src/reader/sampler/blocked.c \
-	src/reader/sampler/blocked.h src/reader/sampler/perf_ring.c src/reader/sampler/perf_ring.h \
-	src/reader/sampler/refusals.c src/reader/sampler/refusals.h src/reader/sampler/run_state.c \
+	src/reader/process_tree.c src/reader/process_tree.h src/reader/python/code_cache.c \
+	src/reader/python/code_cache.h src/reader/python/heap.c src/reader/python/heap.h \
+	src/reader/python/mixed_stack.c src/reader/python/mixed_stack.h \
+	src/reader/python/offsets.h src/reader/python/python_stack.c \
+	src/reader/python/python_stack.h src/reader/python/runtime.c src/reader/python/runtime.h \
+	src/reader/sampler/blocked.c src/reader/sampler/blocked.h src/reader/sampler/perf_ring.c \
+	src/reader/sampler/perf_ring.h src/reader/sampler/python_samples.c \
+	src/reader/sampler/python_samples.h src/reader/sampler/refusals.c \
+	src/reader/sampler/refusals.h src/reader/sampler/run_state.c \
 	src/reader/sampler/run_state.h src/reader/sampler/sampled_thread.c \
 	src/reader/sampler/sampled_thread.h src/reader/sampler/sampler.c \
 	src/reader/sampler/sampler.h src/reader/sampler/sampler_state.h \

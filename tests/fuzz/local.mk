@@ -1,7 +1,7 @@
 FUZZ_FLAGS = -max_total_time=1200
 fuzz_sources = \
-	tests/fuzz/target.c tests/fuzz/examine.c $(viewer_sources) $(segment_sources) \
-	$(generated_sources)
+	tests/fuzz/target.c tests/fuzz/examine.c tests/unit/reader/python/fake_python.c \
+	$(viewer_sources) $(segment_sources) $(generated_sources)
 
 tests/fuzz/segment-fuzzer: $(fuzz_sources)
 	$(AM_V_GEN)$(MKDIR_P) tests/fuzz && $(CLANG) -g -O1 -fsanitize=fuzzer,address,undefined \

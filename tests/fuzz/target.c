@@ -3,9 +3,11 @@
 
 #include "export/diff.h"
 #include "fuzz/examine.h"
+#include "reader/python/mixed_stack.h"
 #include "reader/sampler/stack_paths.h"
 #include "segment/files.h"
 #include "store/read/player.h"
+#include "unit/reader/python/fake_python.h"
 
 enum { MAX_MOMENTS = 8, STACK_WORDS = 1024 };
 
@@ -128,6 +130,44 @@ static void examine_perf_map(const uint8_t *data, size_t size)
     generated_free(&generated);
 }
 
+static void examine_python_thread(struct python_runtime *runtime, const struct python_thread *thread)
+{
+    static const struct call_chain no_calls;
+    struct python_stack stack = {0};
+    frame_names names = {0};
+    runtime_is_gil(runtime, thread, thread->state);
+    runtime_gil_holder(runtime, thread);
+    if (python_stack_read(&stack, runtime, thread))
+        mixed_name_frames(&(struct native_stack){.chain = &no_calls}, &stack, NULL, &names);
+    VEC_EACH (name, &names)
+        if (!*name->function)
+            abort();
+    vec_free(&names);
+    vec_free(&stack.frames);
+}
+
+/* Each word overwrites one of a sound heap's. It gives the place, and a number or a pointer. */
+static void examine_python(const uint8_t *data, size_t size)
+{
+    static struct fake_python fake;
+    fake_python_build(&fake, PYTHON_OLDEST + size % (PYTHON_NEWEST - PYTHON_OLDEST + 1));
+    for (uint64_t word; size >= sizeof word; data += sizeof word, size -= sizeof word) {
+        memcpy(&word, data, sizeof word);
+        const size_t place = (uint16_t)word % fake.used / sizeof word * sizeof word;
+        const uint64_t number = (uint64_t)((int64_t)word >> 24);
+        const uint64_t start = (uintptr_t)fake.memory;
+        fake_set(start + place, word >> 16 & 1 ? start + number % fake.used : number);
+    }
+    struct python_runtime runtime = {0};
+    char *const unsupported = runtime_open(&runtime, getpid(), fake.symbols);
+    if (!unsupported)
+        runtime_list_threads(&runtime);
+    MAP_EACH (const struct python_thread, thread, &runtime.threads)
+        examine_python_thread(&runtime, thread);
+    runtime_close(&runtime);
+    free(unsupported);
+}
+
 static bool starts_with(const uint8_t *data, size_t size, const char *start)
 {
     return size >= strlen(start) && memcmp(data, start, strlen(start)) == 0;
@@ -145,6 +185,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         examine_stack(data + strlen("stack\n"), size - strlen("stack\n"));
     else if (starts_with(data, size, "map\n"))
         examine_perf_map(data + strlen("map\n"), size - strlen("map\n"));
+    else if (starts_with(data, size, "python\n"))
+        examine_python(data + strlen("python\n"), size - strlen("python\n"));
     else
         examine_segment(data, size);
     return 0;

@@ -22,6 +22,18 @@
 /* This stands between a signal handler and the function that it interrupted. */
 #define STACK_SIGNAL "[signal handler called]"
 
+static inline bool pseudo_is_collecting(const char *name)
+{
+    return strcmp(name, STACK_COLLECTING) == 0;
+}
+
+/* Whether a source file, which may be null, is of Python's own library or an installed package. */
+static inline bool source_is_python_library(const char *file)
+{
+    return file && (strstr(file, "/lib/python3") || strstr(file, "/lib64/python3") ||
+                    strncmp(file, "<frozen ", strlen("<frozen ")) == 0);
+}
+
 /* A location is "file:line" or a module. In libc it is the module, even if the line is known. */
 static inline bool location_is_libc(const char *location)
 {

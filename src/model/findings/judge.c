@@ -5,6 +5,8 @@
 /* clang-format off */
 static void (*const rules[])(const struct profile *profile) = {
     /* Python. */
+    find_gil,
+    find_gc,
 
     /* Instances that differ from the rest. */
 

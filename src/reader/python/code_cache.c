@@ -51,7 +51,8 @@ static void decode_lines(struct python_code *code, const uint8_t *table, size_t 
     }
 }
 
-static void read_lines(struct python_code *code, struct python_heap *heap,
+/* Returns the size of the table. */
+static size_t read_lines(struct python_code *code, struct python_heap *heap,
                        const struct code_key *key)
 {
     static uint8_t table[MAX_LINE_TABLE_BYTES];
@@ -59,6 +60,7 @@ static void read_lines(struct python_code *code, struct python_heap *heap,
     const size_t size = process_memory_read(heap->pid, key->lines + heap->at.bytes_items, table,
                                             MIN(length, sizeof table));
     decode_lines(code, table, size, (int64_t)key->first_line);
+    return size;
 }
 
 static struct python_code *add_code(struct code_cache *cache, struct python_heap *heap,
@@ -77,7 +79,7 @@ static struct python_code *add_code(struct code_cache *cache, struct python_heap
     code->file = file;
     code->is_shim = !key->first_line && strcmp(name, "__init__") == 0;
     free(name);
-    read_lines(code, heap, key);
+    cache->size += read_lines(code, heap, key);
     cache->size += sizeof *code + strlen(code->function) + strlen(file) + vec_bytes(&code->lines);
     return code;
 }

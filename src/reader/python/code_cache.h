@@ -24,7 +24,7 @@ struct python_code {
 struct code_cache {
     uint64_t code_type; /* the address of PyCode_Type */
     struct map codes;
-    size_t size;         /* in bytes, roughly */
+    size_t size;         /* of what was read and kept, in bytes */
     uint64_t generation; /* it grows whenever the codes are freed */
 };
 

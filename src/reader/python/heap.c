@@ -2,7 +2,12 @@
 
 #include "symbols/code_maps.h"
 
-enum { WORD = sizeof(uint64_t), MAX_CHARACTERS = 1024, MAX_ENTRIES = 8192 };
+enum {
+    WORD = sizeof(uint64_t),
+    MAX_CHARACTERS = 1024,
+    MAX_ENTRIES = 4096,
+    MAX_READS = 1 << 18, /* between two calls of heap_forget, since limits that nest multiply */
+};
 
 static uint64_t resolve_offset(struct python_heap *heap, uint64_t runtime, const int *by_version)
 {
@@ -25,7 +30,7 @@ bool heap_open(struct python_heap *heap, pid_t pid, unsigned minor, uint64_t run
 
 void heap_forget(struct python_heap *heap)
 {
-    heap->copies = 0;
+    heap->reads = heap->copies = 0;
 }
 
 static const uint8_t *page_at(struct python_heap *heap, uint64_t address)
@@ -45,7 +50,7 @@ uint64_t heap_integer(struct python_heap *heap, uint64_t address, size_t size)
 {
     const uint64_t inside = address % HEAP_PAGE_BYTES;
     uint64_t value = 0;
-    if (inside + size <= HEAP_PAGE_BYTES)
+    if (inside + size <= HEAP_PAGE_BYTES && heap->reads++ < MAX_READS)
         memcpy(&value, page_at(heap, address - inside) + inside, size);
     return value;
 }
@@ -98,7 +103,7 @@ static uint64_t find_value(struct python_heap *heap, uint64_t keys, uint64_t val
 {
     const struct dict_entries entries = entries_of(heap, keys);
     const uint64_t size = (2UL + entries.has_hashes) * WORD;
-    for (uint64_t index = 0; index < entries.count; index++) {
+    for (uint64_t index = 0; index < entries.count && heap->reads < MAX_READS; index++) {
         const uint64_t value_at = entries.start + (index + 1) * size - WORD;
         const uint64_t key = heap_word(heap, value_at - WORD);
         if (heap_word(heap, key + heap->at.object_length) != strlen(wanted))

@@ -16,7 +16,7 @@ struct python_heap {
     pid_t pid;
     unsigned minor; /* of Python 3 */
     struct python_offsets at;
-    size_t copies; /* since heap_forget; each replaces the oldest page */
+    size_t reads, copies; /* since heap_forget; each copy replaces the oldest page */
     uint64_t page_addresses[HEAP_PAGES];
     uint8_t pages[HEAP_PAGES][HEAP_PAGE_BYTES];
 };

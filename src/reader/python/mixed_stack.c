@@ -143,7 +143,7 @@ static void add_python_frames(const struct stack_mixer *mixer, const struct pyth
             const bool agrees = call < calls && call <= next_evaluator(native, next) &&
                                 fit >= (is_innermost ? FIT_FUNCTION : FIT_LINE);
             /* The collector is at least two calls away from the evaluator. */
-            if (is_innermost && python->is_collecting && fit == FIT_LINE && call >= 2)
+            if (is_innermost && python->is_collecting && fit == FIT_LINE && (call >= 2 || call == calls))
                 vec_push(mixer->names, (struct frame_name){"", .function = STACK_COLLECTING});
             else if (agrees)
                 add_calls(mixer, next, call);

@@ -258,6 +258,19 @@ const char *python_thread_name(struct sampled_process *process, pid_t tid)
     return thread ? thread->name : NULL;
 }
 
+/* The innermost function that is the program's own; or with none, the innermost; or null. */
+static const char *own_function(const struct python_stack *stack)
+{
+    if (!stack->frames.count)
+        return NULL;
+    if (stack->is_collecting)
+        return STACK_COLLECTING;
+    VEC_EACH (frame, &stack->frames)
+        if (!source_is_python_library(frame->code->file))
+            return frame->code->function;
+    return stack->frames.items[0].code->function;
+}
+
 struct wait python_gil_wait(const struct sampled_thread *thread, const struct thread_wait *wait)
 {
     static struct short_text unnamed;
@@ -273,12 +286,8 @@ struct wait python_gil_wait(const struct sampled_thread *thread, const struct th
     if (!holder || holder == waiter)
         return (struct wait){.type = WAIT_ON_GIL};
     const pid_t tid = *(const pid_t *)map_key(holder);
-    const bool has_frames =
-        python_stack_read(&python->still, &python->runtime, holder) && python->still.frames.count;
-    const char *const function = !has_frames ? NULL
-                                 : python->still.is_collecting
-                                     ? STACK_COLLECTING
-                                     : python->still.frames.items[0].code->function;
+    python_stack_read(&python->still, &python->runtime, holder);
+    const char *const function = own_function(&python->still);
     const char *const name = python_thread_name(process, tid);
     unnamed = format_short("thread %d", tid);
     return (struct wait){name ? name : unnamed.text, function, tid, .type = WAIT_ON_GIL};

@@ -35,14 +35,27 @@ int main(void)
     FIELD(code_lines, PyCodeObject, co_linetable);
     FIELD(code_first_line, PyCodeObject, co_firstlineno);
     FIELD(code_instructions, PyCodeObject, co_code_adaptive);
+    FIELD(object_type, PyObject, ob_type);
+    FIELD(object_length, PyVarObject, ob_size);
+    FIELD(object_length, PyASCIIObject, length);
+    FIELD(bytes_items, PyBytesObject, ob_sval);
+    FIELD(unicode_state, PyASCIIObject, state);
+    FIELD(module_dict, PyModuleObject, md_dict);
+    FIELD(dict_keys, PyDictObject, ma_keys);
+    FIELD(dict_values, PyDictObject, ma_values);
+    FIELD(keys_log2_index_bytes, PyDictKeysObject, dk_log2_index_bytes);
+    FIELD(keys_kind, PyDictKeysObject, dk_kind);
+    FIELD(keys_count, PyDictKeysObject, dk_nentries);
+    FIELD(keys_indices, PyDictKeysObject, dk_indices);
+    FIELD(type_basic_size, PyTypeObject, tp_basicsize);
     FIELD(type_shared_keys, PyHeapTypeObject, ht_cached_keys);
-    FIELD(dict_values_items, PyDictValues, values);
+    FIELD(values_items, PyDictValues, values);
     VALUE(ascii_text, sizeof(PyASCIIObject));
     VALUE(unicode_text, sizeof(PyCompactUnicodeObject));
-    VALUE(return_value, RETURN_VALUE);
-    VALUE(return_generator, RETURN_GENERATOR);
+    VALUE(opcode_return_value, RETURN_VALUE);
+    VALUE(opcode_return_generator, RETURN_GENERATOR);
 #ifdef RETURN_CONST
-    VALUE(return_constant, RETURN_CONST);
+    VALUE(opcode_return_constant, RETURN_CONST);
 #endif
 
 #if PY_MINOR_VERSION == 11

@@ -1,0 +1,133 @@
+/* Each version of CPython, as Debian and conda-forge build it, is read truly. */
+#include <criterion/parameterized.h>
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "reader/python/heap.h"
+#include "stacks/support.h"
+
+SUITE(versions);
+
+#define SCRIPTS "\"$SOURCE\"/tests/python/programs/"
+
+/* The minor versions of conda-forge's builds, and zero for Debian's. */
+static int builds[] = {0, 11, 12, 13, 14, 15};
+
+#define TEST_EACH_BUILD(name)                                        \
+    ParameterizedTestParameters(versions, name)                      \
+    {                                                                \
+        return cr_make_param_array(int, builds, COUNT_OF(builds));   \
+    }                                                                \
+    ParameterizedTest(const int *build, versions, name)
+
+static const char *python_of(int build)
+{
+    const char *const prefix = getenv("PYTHONS_PREFIX");
+    const char *const python =
+        build ? text("%s/python3.%d/bin/python", prefix ? prefix : "", build) : "/usr/bin/python3";
+    require(access(python, X_OK) == 0,
+            build ? text("conda-forge's Python in $PYTHONS_PREFIX/python3.%d", build) : python);
+    return python;
+}
+
+static uint64_t offset_named(const struct python_offsets *offsets, const char *name)
+{
+#define MATCH(field, ...)            \
+    if (strcmp(name, #field) == 0)   \
+        return offsets->field;
+    PYTHON_OFFSETS(MATCH)
+    cr_assert_fail("no offset is named %s", name);
+    return 0;
+}
+
+TEST_EACH_BUILD(offsets_are_those_of_the_headers)
+{
+    static struct python_heap heap;
+    struct target *const python = target_start("%s " SCRIPTS "runtime.py", python_of(*build));
+    const unsigned long minor = strtoul(target_read_line(python), NULL, 10);
+    const uint64_t runtime = strtoull(target_read_line(python), NULL, 10);
+    const char *const headers = target_read_line(python);
+    require(access(text("%s/Python.h", headers), R_OK) == 0, "python3-dev");
+    cr_assert(heap_open(&heap, python->pid, (unsigned)minor, runtime));
+
+    const char *const facts = run_ok("cc -I%s " SCRIPTS "offsets.c && echo && ./a.out", headers);
+    for (const char *line = facts + 1; *line; line = strchr(line, '\n') + 1) {
+        const char *const name = text("%.*s", (int)strcspn(line, " "), line);
+        cr_expect_eq(offset_named(&heap.at, name), strtoull(line + strlen(name), NULL, 10),
+                     "%s of 3.%lu", name, minor);
+    }
+#define ASSERT_CHECKED(field, ...) \
+    cr_expect(!heap.at.field || strstr(facts, "\n" #field " "), #field " is not checked");
+    PYTHON_OFFSETS(ASSERT_CHECKED)
+    target_finish(python, 0);
+}
+
+static json_t *outside_of(json_t *owner)
+{
+    return json_object_get(owner, "outside");
+}
+
+static json_t *profile_of(int build, const char *script)
+{
+    return outside_of(report("--stacks=250 -- %s " SCRIPTS "%s", python_of(build), script));
+}
+
+TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
+{
+    json_t *const samples = profile_of(*build, "shares.py");
+    json_t *const measured = parse(run_ok("cat measured.json")), *value;
+    const char *name;
+    double all_ms = 0, all_ns = 0;
+    json_object_foreach (measured, name, value) {
+        all_ms += (double)stack_ms(samples, "running", text("*;main (shares.py);%s (*", name));
+        all_ns += json_number_value(value);
+    }
+    json_object_foreach (measured, name, value) {
+        const double share =
+            (double)stack_ms(samples, "running", text("*;main (shares.py);%s (*", name)) / all_ms;
+        const double truth = json_number_value(value) / all_ns;
+        cr_expect(fabs(share - truth) < 0.05, "%s has %.3f of %.0f ms, not %.3f, in build %d", name,
+                  share, all_ms, truth, *build);
+    }
+    cr_expect_gt(stack_ms(samples, "running", "*;in_library (shares.py);*deflate*"),
+                 stack_ms(samples, "running", "*;in_library (shares.py);*") / 2);
+    assert_is(stack_ms(samples, NULL, "*;main (shares.py);*_PyEval*"), 0);
+}
+
+TEST_EACH_BUILD(short_calls_are_not_given_to_the_wrong_caller)
+{
+    json_t *const samples = profile_of(*build, "twins.py");
+    const int64_t right_ms = stack_ms(samples, NULL, "*;left (twins.py);left_leaf *") +
+                             stack_ms(samples, NULL, "*;right (twins.py);right_leaf *");
+    cr_assert_gt(right_ms, 0);
+    assert_is(stack_ms(samples, NULL, "*;left (twins.py);right_leaf *") +
+                  stack_ms(samples, NULL, "*;right (twins.py);left_leaf *") +
+                  stack_ms(samples, NULL, "*;with_crc (twins.py);*adler32*") +
+                  stack_ms(samples, NULL, "*;with_adler (twins.py);*crc32*"),
+              0);
+}
+
+static bool shows_both_sleeps(json_t *document)
+{
+    const char *const expected = "*;in_thread (threads.py);in_thread.<locals>.<lambda> "
+                                 "(threads.py);Läufer.doze (threads.py);*nanosleep*";
+    return stack_ms(outside_of(document), "blocked", expected) &&
+           stack_ms(outside_of(document), "blocked",
+                    ";<module> (threads.py);in_child (threads.py);*read*");
+}
+
+TEST_EACH_BUILD(threads_have_their_names_and_forked_children_their_frames)
+{
+    struct target *const python = target_start("%s " SCRIPTS "threads.py", python_of(*build));
+    target_read_line(python);
+    target_read_line(python);
+    json_t *document;
+    WAIT_UNTIL(shows_both_sleeps(document = report("--stacks -d 200ms -p %d", python->pid)));
+    json_t *const first = element(document, "processes", 0);
+    json_t *const parent =
+        number(first, "pid") == python->pid ? first : element(document, "processes", 1);
+    thread_named(parent, "MainThread");
+    thread_named(parent, "schläfer");
+    target_finish(python, 0);
+}
