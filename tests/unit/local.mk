@@ -1,7 +1,8 @@
 suites += tests/unit.suite
 tests_unit_suite_SOURCES = \
 	tests/unit/model/data/collect.c tests/unit/model/data/stats.c \
-	tests/unit/model/diff/comparison.c tests/unit/model/findings/hangs.c \
+	tests/unit/model/diff/comparison.c tests/unit/model/findings/gc.c \
+	tests/unit/model/findings/gil.c tests/unit/model/findings/hangs.c \
 	tests/unit/model/findings/hot_code.c tests/unit/model/findings/imbalance.c \
 	tests/unit/model/findings/memory.c tests/unit/model/findings/page_faults.c \
 	tests/unit/model/findings/queue.c tests/unit/model/findings/repeated.c \

@@ -20,7 +20,7 @@ typedef VEC(struct hot_spot) hot_spots;
 /* How much of a stack's sampled time is wanted. */
 typedef uint64_t stack_selector(const struct sampled_stack *stack, const void *context);
 
-/* Selects the time on a CPU, unless the stack only spins while it waits for another thread. */
+/* Selects the time on a CPU, unless the stack spins for another thread, or collects garbage. */
 stack_selector stack_working_ns;
 
 /* Over the stacks of `count` subjects in a row. The largest come first. */

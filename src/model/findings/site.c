@@ -31,7 +31,16 @@ static bool is_in_runtime(const struct path *function)
 static bool is_in_library(const struct path *function)
 {
     const char *const suffix = strstr(function->key.domain, ".so");
-    return suffix && (!suffix[3] || suffix[3] == '.') && !strchr(suffix, ':');
+    return source_is_python_library(function->source) ||
+           (suffix && (!suffix[3] || suffix[3] == '.') && !strchr(suffix, ':'));
+}
+
+/* Users do not know a library's inlined functions, or those that are private in Python. */
+static bool is_internal(const struct path *function)
+{
+    const char *const name = function->key.name;
+    return source_is_python_library(function->source) ? name[0] == '_' || strstr(name, "._") || strchr(name, '<')
+                                                      : function_line(function) != NULL;
 }
 
 static const struct path *innermost(const struct path *path, bool may_be_in_library)
@@ -55,8 +64,7 @@ struct site stack_site(const struct path *stack)
         site.function = innermost(stack, true);
     for (const struct path *path = stack; is_frame(path) && path != site.function;
          path = path->key.parent) {
-        const bool is_inlined = function_line(path) != NULL;
-        if (is_named(path) && !is_inlined && (site.function || !site.callee))
+        if (is_named(path) && !is_internal(path) && (site.function || !site.callee))
             site.callee = path;
     }
     return site.function ? site : (struct site){.function = site.callee};

@@ -1,5 +1,6 @@
 #include "reader/sampler/python_samples.h"
 
+#include <stdio.h>
 #include <sys/syscall.h>
 
 #include "reader/python/mixed_stack.h"
@@ -36,6 +37,7 @@ struct python_history {
     struct python_reading readings[READINGS];
     size_t count;
     int64_t newest_ns;
+    bool has_sought_name;
     int64_t backoff_ns; /* zero unless the thread had no Python state when last read */
 };
 
@@ -107,13 +109,30 @@ const char *python_problem(const struct sampled_process *process)
     return process->python ? process->python->problem : NULL;
 }
 
-static void list_threads(struct python_process *python, int64_t max_age_ns)
+/* A row keeps its name when Python forgets it, as the thread ends. */
+static void name_row(const struct sampled_thread *thread, const char *name)
 {
+    char *const own = thread->row->python_name;
+    if (!name && !*own && thread->id.tid == thread->process->space.inner_pid)
+        name = "MainThread";
+    if (name)
+        snprintf(own, sizeof thread->row->python_name, "%s", name);
+}
+
+static void list_threads(const struct sampled_process *process, int64_t max_age_ns)
+{
+    struct python_process *const python = process->python;
     const int64_t now_ns = timebase_now();
     if (now_ns - python->listed_ns < max_age_ns)
         return;
     python->listed_ns = now_ns;
     runtime_list_threads(&python->runtime);
+    MAP_EACH (const struct sampled_thread, thread, &process->threads) {
+        const struct python_thread *const known =
+            MAP_FIND(struct python_thread, &python->runtime.threads, thread->id.tid);
+        if (known)
+            name_row(thread, known->name);
+    }
 }
 
 static struct python_history *history_of(struct sampled_thread *thread)
@@ -128,7 +147,10 @@ static bool read_stack(struct sampled_thread *thread, struct python_stack *stack
     struct python_process *const python = thread->process->python;
     struct python_history *const history = history_of(thread);
     if (!runtime_thread(&python->runtime, thread->id.tid))
-        list_threads(python, history->backoff_ns);
+        list_threads(thread->process, history->backoff_ns);
+    else if (!*thread->row->python_name && !history->has_sought_name)
+        list_threads(thread->process, 0);
+    history->has_sought_name = true;
     const struct python_thread *const known =
         MAP_FIND(struct python_thread, &python->runtime.threads, thread->id.tid);
     history->backoff_ns = known ? 0 : MIN(history->backoff_ns + LIST_BACKOFF_NS, MAX_LIST_AGE_NS);
@@ -245,17 +267,10 @@ const struct path *python_still_stack(struct sampled_thread *thread, struct task
     return add_stack(process, task, &native, python && python->has_still ? &python->still : NULL);
 }
 
-const char *python_thread_name(struct sampled_process *process, pid_t tid)
+void python_name_threads(struct sampled_process *process)
 {
-    struct python_process *const python = process->python;
-    if (!python_is_readable(process))
-        return NULL;
-    list_threads(python, MAX_LIST_AGE_NS);
-    const struct python_thread *const thread =
-        MAP_FIND(struct python_thread, &python->runtime.threads, tid);
-    if (thread && !thread->name && tid == process->space.inner_pid)
-        return "MainThread";
-    return thread ? thread->name : NULL;
+    if (python_is_readable(process))
+        list_threads(process, MAX_LIST_AGE_NS);
 }
 
 /* The innermost function that is the program's own; or with none, the innermost; or null. */
@@ -273,7 +288,6 @@ static const char *own_function(const struct python_stack *stack)
 
 struct wait python_gil_wait(const struct sampled_thread *thread, const struct thread_wait *wait)
 {
-    static struct short_text unnamed;
     struct sampled_process *const process = thread->process;
     if (wait->call != SYS_futex || !python_is_readable(process))
         return (struct wait){0};
@@ -288,7 +302,9 @@ struct wait python_gil_wait(const struct sampled_thread *thread, const struct th
     const pid_t tid = *(const pid_t *)map_key(holder);
     python_stack_read(&python->still, &python->runtime, holder);
     const char *const function = own_function(&python->still);
-    const char *const name = python_thread_name(process, tid);
-    unnamed = format_short("thread %d", tid);
-    return (struct wait){name ? name : unnamed.text, function, tid, .type = WAIT_ON_GIL};
+    const struct sampled_thread *const sampled = MAP_FIND(struct sampled_thread, &process->threads, tid);
+    if (!sampled)
+        return (struct wait){.type = WAIT_ON_GIL};
+    const struct thread_row *const row = sampled->row;
+    return (struct wait){*row->python_name ? row->python_name : row->state.name, function, tid, .type = WAIT_ON_GIL};
 }

@@ -27,10 +27,10 @@ const struct path *python_running_stack(struct sampled_thread *thread, struct ta
 const struct path *python_still_stack(struct sampled_thread *thread, struct task_at task,
                                       const struct call_chain *chain, int64_t time_ns);
 
-/* WAIT_ON_GIL, with its holder if it has one now; or no wait. The text lasts until the next call. */
+/* WAIT_ON_GIL, with its holder if it has one now; or no wait. Its text must be copied at once. */
 struct wait python_gil_wait(const struct sampled_thread *thread, const struct thread_wait *wait);
 
-/* By a thread's id in its own PID namespace. Null if Python has no name for it. */
-const char *python_thread_name(struct sampled_process *process, pid_t tid);
+/* Gives the rows of the process's threads the names that Python now has for them. */
+void python_name_threads(struct sampled_process *process);
 /* Says why the process has no Python frames although it runs Python; or null. */
 const char *python_problem(const struct sampled_process *process);

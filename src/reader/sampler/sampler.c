@@ -305,6 +305,7 @@ void sampler_add_to_update(struct sampled_process *process, struct update *updat
             sampler_tick(sampler);
         }
     }
+    python_name_threads(process);
     thread_rows_fill(&process->rows, update);
     struct process_access *const access = &process->access;
     blocked_fill_snapshot(access, &update->snapshot, sampler->paths.catalog);

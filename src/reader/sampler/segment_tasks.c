@@ -30,6 +30,7 @@ uint32_t tasks_list_threads(struct task_source *source)
                                            serial,
                                            seg_load(slot->tid),
                                            seg_load(slot->flags) & SEG_THREAD_IGNORED,
+                                           seg_load(slot->flags) & SEG_THREAD_NAMED,
                                            seg_load(slot->exit_order) != 0,
                                            seg_load(slot->start_cpu_ns),
                                            ready_ns == SEG_READY_UNKNOWN ? 0 : ready_ns};

@@ -16,6 +16,7 @@ struct task_thread {
     uint32_t serial;
     pid_t tid;       /* in the process's own PID namespace */
     bool is_ignored; /* it called __itt_thread_ignore */
+    bool is_named;   /* it called __itt_thread_set_name */
     bool has_exited;
     uint64_t start_cpu_ns, start_ready_ns; /* what it had used by its first ITT call */
 };

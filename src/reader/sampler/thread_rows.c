@@ -64,6 +64,7 @@ void thread_row_read(const struct thread_table *table, struct thread_row *row)
 void thread_row_mark(struct thread_row *row, const struct task_thread *marked)
 {
     row->is_ignored = marked->is_ignored;
+    row->is_named = marked->is_named;
     if (row->serial)
         return;
     row->serial = marked->serial;
@@ -79,6 +80,12 @@ static void add_time_before_marks(struct thread_state *state, const struct threa
         state->cpu_ns = (int64_t)MIN((uint64_t)state->cpu_ns + row->unmarked.cpu_ns, TIME_MAX);
     if (state->knows_ready)
         state->ready_ns = MIN(state->ready_ns + row->unmarked.ready_ns, TIME_MAX);
+}
+
+static void set_python_name(struct thread_state *state, const struct thread_row *row)
+{
+    if (*row->python_name && !row->is_named)
+        thread_state_set_name(state, row->python_name);
 }
 
 static void replace_id(const struct map *ids, uint32_t *id)
@@ -149,15 +156,17 @@ void thread_rows_fill(struct thread_table *table, struct update *update)
         const struct thread_state *const marked =
             row->serial ? snapshot_thread(snapshot, row->serial) : NULL;
         if (marked) {
+            struct thread_state *const state =
+                snapshot->threads.items + (marked - snapshot->threads.items);
             if (row->was_unmarked)
-                add_time_before_marks(snapshot->threads.items + (marked - snapshot->threads.items),
-                                      row);
+                add_time_before_marks(state, row);
+            set_python_name(state, row);
         } else if (row->serial && !row->is_sampled) {
             map_remove(&table->by_key, row);
         } else if (!row->is_ignored && !(row->serial && row->state.end_ns)) {
             /* It has no serial, or has got one since the segment was polled. */
             thread_row_read(table, row);
-            vec_push(&unlisted, state_in(snapshot, row));
+            set_python_name(vec_push(&unlisted, state_in(snapshot, row)), row);
         }
     }
 

@@ -20,6 +20,8 @@ struct thread_row {
     struct schedstat unmarked; /* how far they grew from then until its first ITT call */
     bool was_unmarked; /* it was sampled before that call, so its life counts from earlier */
     bool is_ignored;   /* it called __itt_thread_ignore */
+    bool is_named;     /* it called __itt_thread_set_name */
+    char python_name[LIMIT_THREAD_NAME_BYTES + 1]; /* it replaces the kernel's name; or empty */
     bool is_sampled;   /* a sampled_thread points to it */
 };
 
