@@ -130,7 +130,8 @@ static void examine_perf_map(const uint8_t *data, size_t size)
     generated_free(&generated);
 }
 
-static void examine_python_thread(struct python_runtime *runtime, const struct python_thread *thread)
+static void examine_python_thread(struct python_runtime *runtime,
+                                  const struct python_thread *thread)
 {
     static const struct call_chain no_calls;
     struct python_stack stack = {0};

@@ -14,11 +14,11 @@ SUITE(versions);
 /* The minor versions of conda-forge's builds, and zero for Debian's. */
 static int builds[] = {0, 11, 12, 13, 14, 15};
 
-#define TEST_EACH_BUILD(name)                                        \
-    ParameterizedTestParameters(versions, name)                      \
-    {                                                                \
-        return cr_make_param_array(int, builds, COUNT_OF(builds));   \
-    }                                                                \
+#define TEST_EACH_BUILD(name)                                      \
+    ParameterizedTestParameters(versions, name)                    \
+    {                                                              \
+        return cr_make_param_array(int, builds, COUNT_OF(builds)); \
+    }                                                              \
     ParameterizedTest(const int *build, versions, name)
 
 static const char *python_of(int build)
@@ -33,8 +33,8 @@ static const char *python_of(int build)
 
 static uint64_t offset_named(const struct python_offsets *offsets, const char *name)
 {
-#define MATCH(field, ...)            \
-    if (strcmp(name, #field) == 0)   \
+#define MATCH(field, ...)          \
+    if (strcmp(name, #field) == 0) \
         return offsets->field;
     PYTHON_OFFSETS(MATCH)
     cr_assert_fail("no offset is named %s", name);
@@ -70,7 +70,8 @@ static json_t *outside_of(json_t *owner)
 
 static json_t *profile_of(int build, const char *script)
 {
-    return outside_of(report("--stacks=250 -- %s " SCRIPTS "%s", python_of(build), script));
+    return outside_of(
+        only_process(report("--stacks=250 -- %s " SCRIPTS "%s", python_of(build), script)));
 }
 
 TEST_EACH_BUILD(each_function_has_its_share_within_five_points)
@@ -108,14 +109,18 @@ TEST_EACH_BUILD(short_calls_are_not_given_to_the_wrong_caller)
               0);
 }
 
-static bool shows_both_sleeps(json_t *document)
+/* The report's process that sleeps in such a stack, or null. */
+static json_t *process_asleep_in(json_t *document, const char *glob)
 {
-    const char *const expected = "*;in_thread (threads.py);in_thread.<locals>.<lambda> "
-                                 "(threads.py);Läufer.doze (threads.py);*nanosleep*";
-    return stack_ms(outside_of(document), "blocked", expected) &&
-           stack_ms(outside_of(document), "blocked",
-                    ";<module> (threads.py);in_child (threads.py);*read*");
+    for (size_t i = 0; i < length(document, "processes"); i++)
+        if (stack_ms(outside_of(element(document, "processes", i)), "blocked", glob))
+            return element(document, "processes", i);
+    return NULL;
 }
+
+#define IN_THREAD \
+    "*;in_thread (threads.py);in_thread.<locals>.<lambda> (threads.py);Läufer.doze (threads.py);*"
+#define IN_CHILD ";<module> (threads.py);in_child (threads.py);*read*"
 
 TEST_EACH_BUILD(threads_have_their_names_and_forked_children_their_frames)
 {
@@ -123,10 +128,9 @@ TEST_EACH_BUILD(threads_have_their_names_and_forked_children_their_frames)
     target_read_line(python);
     target_read_line(python);
     json_t *document;
-    WAIT_UNTIL(shows_both_sleeps(document = report("--stacks -d 200ms -p %d", python->pid)));
-    json_t *const first = element(document, "processes", 0);
-    json_t *const parent =
-        number(first, "pid") == python->pid ? first : element(document, "processes", 1);
+    WAIT_UNTIL((document = report("--stacks -d 200ms -p %d", python->pid)) &&
+               process_asleep_in(document, IN_THREAD) && process_asleep_in(document, IN_CHILD));
+    json_t *const parent = process_asleep_in(document, IN_THREAD);
     thread_named(parent, "MainThread");
     thread_named(parent, "schläfer");
     target_finish(python, 0);

@@ -199,7 +199,8 @@ static bool take_signal(struct source *source, const struct caught_signal *caugh
 bool source_wait(struct source *source, int input_fd)
 {
     const int wake_fd = source->live ? sampler_wake_fd(source->live->watcher.sampler) : -1;
-    struct pollfd polled[] = {{source->signal_fd, POLLIN, 0}, {input_fd, POLLIN, 0}, {wake_fd, POLLIN, 0}};
+    struct pollfd polled[] = {
+        {source->signal_fd, POLLIN, 0}, {input_fd, POLLIN, 0}, {wake_fd, POLLIN, 0}};
     const int64_t live_due_ns = source->live ? live_next_due_ns(source->live) : TIME_MAX;
     const int64_t wake_ns = source->due_ns ? MIN(source->due_ns, live_due_ns) : live_due_ns;
     const int64_t now_ns = timebase_now(), left_ns = MAX(wake_ns - now_ns, 0);

@@ -3,7 +3,7 @@
 #include "model/findings/hot_spots.h"
 #include "model/findings/rule.h"
 
-#define ADVICE                                                                                  \
+#define ADVICE                                                                                 \
     "Make fewer container objects, call gc.freeze() once long-lived data is loaded, or raise " \
     "gc.set_threshold()."
 

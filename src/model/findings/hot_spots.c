@@ -31,7 +31,8 @@ uint64_t stack_working_ns(const struct sampled_stack *stack, const void *context
 {
     (void)context;
     const uint64_t ns = totals_split(&stack->samples).cpu_ns;
-    if (!ns || pseudo_is_collecting(stack->path->key.name) || is_in_stripped_pool_runtime(stack->path))
+    if (!ns || pseudo_is_collecting(stack->path->key.name) ||
+        is_in_stripped_pool_runtime(stack->path))
         return 0;
     const struct path *path = stack->path;
     for (int depth = 0; depth < MAX_SPIN_DEPTH && path != stack->path->task; depth++) {

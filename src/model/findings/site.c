@@ -39,8 +39,9 @@ static bool is_in_library(const struct path *function)
 static bool is_internal(const struct path *function)
 {
     const char *const name = function->key.name;
-    return source_is_python_library(function->source) ? name[0] == '_' || strstr(name, "._") || strchr(name, '<')
-                                                      : function_line(function) != NULL;
+    return source_is_python_library(function->source)
+               ? name[0] == '_' || strstr(name, "._") || strchr(name, '<')
+               : function_line(function) != NULL;
 }
 
 static const struct path *innermost(const struct path *path, bool may_be_in_library)

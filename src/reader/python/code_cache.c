@@ -53,7 +53,7 @@ static void decode_lines(struct python_code *code, const uint8_t *table, size_t 
 
 /* Returns the size of the table. */
 static size_t read_lines(struct python_code *code, struct python_heap *heap,
-                       const struct code_key *key)
+                         const struct code_key *key)
 {
     static uint8_t table[MAX_LINE_TABLE_BYTES];
     const uint64_t length = heap_word(heap, key->lines + heap->at.object_length);
@@ -128,7 +128,8 @@ int64_t code_line_at(const struct python_code *code, uint64_t instruction)
 
 struct frame_name code_name_frame(struct python_code *code, uint64_t instruction)
 {
-    /* Some instructions, such as a loop's jump back, are on no line. The one before them is near. */
+    /* Some instructions, such as a loop's jump back, are on no line. The one before them is near.
+     */
     size_t index = vec_partition_point(range, &code->lines, range->end <= instruction);
     index -= index > 0 && !code_line_at(code, instruction);
     const int64_t line = index < code->lines.count ? code->lines.items[index].line : 0;

@@ -22,7 +22,8 @@ bool heap_open(struct python_heap *heap, pid_t pid, unsigned minor, uint64_t run
     heap_forget(heap);
     if (minor < PYTHON_OLDEST || minor > PYTHON_NEWEST)
         return false;
-#define RESOLVE(name, ...) heap->at.name = resolve_offset(heap, runtime, (const int[]){__VA_ARGS__});
+#define RESOLVE(name, ...) \
+    heap->at.name = resolve_offset(heap, runtime, (const int[]){__VA_ARGS__});
     PYTHON_OFFSETS(RESOLVE)
     const uint64_t cookie = heap_word(heap, runtime);
     return minor < 13 || (memcmp(&cookie, "xdebugpy", WORD) == 0 && !heap->at.is_free_threaded);
@@ -73,7 +74,8 @@ char *heap_string(struct python_heap *heap, uint64_t string)
     if (!(state & IS_COMPACT) || (width != 1 && width != 2 && width != 4))
         return NULL;
 
-    const uint64_t start = string + (state & IS_ASCII ? heap->at.ascii_text : heap->at.unicode_text);
+    const uint64_t start =
+        string + (state & IS_ASCII ? heap->at.ascii_text : heap->at.unicode_text);
     bytes text = {0};
     for (uint64_t i = 0; i < MIN(length, MAX_CHARACTERS); i++)
         append_utf8(&text, heap_integer(heap, start + i * width, width));
@@ -144,7 +146,8 @@ uint64_t heap_attribute(struct python_heap *heap, uint64_t object, const char *n
 
 hashed_items heap_hashed_items(struct python_heap *heap, uint64_t dict)
 {
-    const struct dict_entries entries = entries_of(heap, heap_word(heap, dict + heap->at.dict_keys));
+    const struct dict_entries entries =
+        entries_of(heap, heap_word(heap, dict + heap->at.dict_keys));
     hashed_items items = {0};
     for (uint64_t index = 0; entries.has_hashes && index < entries.count; index++) {
         const uint64_t at = entries.start + index * 3 * WORD;

@@ -117,7 +117,7 @@ static void add_calls(const struct stack_mixer *mixer, size_t first, size_t end)
 static void add_outer_calls(const struct stack_mixer *mixer, size_t first)
 {
     const struct call_chain *const chain = mixer->native->chain;
-    if (chain->ending != ENDING_WHOLE)
+    if (chain->ending != ENDING_WHOLE || first == chain->count)
         return;
     const size_t before = mixer->names->count;
     add_calls(mixer, first, chain->count - 1);
@@ -143,7 +143,8 @@ static void add_python_frames(const struct stack_mixer *mixer, const struct pyth
             const bool agrees = call < calls && call <= next_evaluator(native, next) &&
                                 fit >= (is_innermost ? FIT_FUNCTION : FIT_LINE);
             /* The collector is at least two calls away from the evaluator. */
-            if (is_innermost && python->is_collecting && fit == FIT_LINE && (call >= 2 || call == calls))
+            if (is_innermost && python->is_collecting && fit == FIT_LINE &&
+                (call >= 2 || call == calls))
                 vec_push(mixer->names, (struct frame_name){"", .function = STACK_COLLECTING});
             else if (agrees)
                 add_calls(mixer, next, call);

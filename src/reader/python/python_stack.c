@@ -81,7 +81,8 @@ static bool has_returned(struct python_heap *heap, const struct python_frame *fr
             opcode == heap->at.opcode_return_generator);
 }
 
-/* 3.11 stays at a return instruction while it frees the locals, so `skips_returned` may be needed. */
+/* 3.11 stays at a return instruction while it frees the locals, so `skips_returned` may be needed.
+ */
 static bool resolve_frames(struct python_stack *stack, struct python_runtime *runtime,
                            const struct frame_copies *copies, bool skips_returned)
 {

@@ -69,7 +69,8 @@ static void name_threads(struct python_runtime *runtime)
     MAP_EACH (struct python_thread, thread, &runtime->threads) {
         const size_t index = vec_partition_point(item, &objects, item->hash < thread->pthread);
         if (index < objects.count && objects.items[index].hash == thread->pthread)
-        thread->name = heap_string(heap, heap_attribute(heap, objects.items[index].value, "_name"));
+            thread->name =
+                heap_string(heap, heap_attribute(heap, objects.items[index].value, "_name"));
     }
     vec_free(&objects);
 }
@@ -107,7 +108,8 @@ const struct python_thread *runtime_thread(struct python_runtime *runtime, pid_t
     const struct python_thread *const thread =
         MAP_FIND(struct python_thread, &runtime->threads, tid);
     heap_forget(heap);
-    return thread && (pid_t)heap_word(heap, thread->state + heap->at.thread_tid) == tid ? thread : NULL;
+    return thread && (pid_t)heap_word(heap, thread->state + heap->at.thread_tid) == tid ? thread
+                                                                                        : NULL;
 }
 
 static uint64_t interpreter_of(struct python_heap *heap, const struct python_thread *thread)
@@ -141,7 +143,8 @@ static uint64_t state_with_gil(struct python_runtime *runtime, const struct pyth
                : 0;
 }
 
-const struct python_thread *runtime_gil_holder(struct python_runtime *runtime, const struct python_thread *thread)
+const struct python_thread *runtime_gil_holder(struct python_runtime *runtime,
+                                               const struct python_thread *thread)
 {
     const uint64_t state = state_with_gil(runtime, thread);
     MAP_EACH (const struct python_thread, holder, &runtime->threads)

@@ -35,6 +35,7 @@ const struct python_thread *runtime_thread(struct python_runtime *runtime, pid_t
 bool runtime_is_gil(struct python_runtime *runtime, const struct python_thread *thread,
                     uint64_t futex);
 /* The listed thread that holds the GIL which this thread needs; or null. */
-const struct python_thread *runtime_gil_holder(struct python_runtime *runtime, const struct python_thread *thread);
+const struct python_thread *runtime_gil_holder(struct python_runtime *runtime,
+                                               const struct python_thread *thread);
 /* Whether the thread holds the GIL while garbage is being collected. */
 bool runtime_is_collecting(struct python_runtime *runtime, const struct python_thread *thread);

@@ -107,7 +107,8 @@ static int64_t page_fault_ns(void)
 static void add_events(struct perf_ring *ring, const struct perf_options *options, int ring_fd)
 {
     if (ring->wakes)
-        epoll_ctl(options->wake_fd, EPOLL_CTL_ADD, ring_fd, &(struct epoll_event){.events = EPOLLIN | EPOLLET});
+        epoll_ctl(options->wake_fd, EPOLL_CTL_ADD, ring_fd,
+                  &(struct epoll_event){.events = EPOLLIN | EPOLLET});
     if (options->with_first_sample)
         ring->first_sample_fd =
             add_event(attributes_for(ring, PERF_COUNT_SW_CPU_CLOCK, FIRST_SAMPLE_NS), options->tid,
@@ -123,7 +124,9 @@ static void add_events(struct perf_ring *ring, const struct perf_options *option
 
 int perf_open(struct perf_ring *ring, struct perf_options options)
 {
-    struct perf_ring made = {.has_switches = options.with_switches, .wakes = options.wake_fd != 0, .includes_kernel = true};
+    struct perf_ring made = {.has_switches = options.with_switches,
+                             .wakes = options.wake_fd != 0,
+                             .includes_kernel = true};
     for (made.size = options.size; made.size >= PERF_MIN_BYTES; made.size /= 2) {
         int fd = open_clock(&made, &options);
         /* An ordinary user may not sample the kernel. */

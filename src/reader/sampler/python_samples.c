@@ -92,9 +92,10 @@ static bool discover(struct sampled_process *process, const struct call_chain *c
                                            address_of(code, "PyCode_Type")};
     char *const unsupported = runtime_open(&python->runtime, process->access.pid, symbols);
     if (unsupported)
-        python->problem = xprintf("Stacks show the interpreter's C functions and no Python ones, as "
-                                  "a process runs %s. itt-top reads CPython 3.%d to 3.%d with a GIL.",
-                                  unsupported, PYTHON_OLDEST, PYTHON_NEWEST);
+        python->problem =
+            xprintf("Stacks show the interpreter's C functions and no Python ones, as "
+                    "a process runs %s. itt-top reads CPython 3.%d to 3.%d with a GIL.",
+                    unsupported, PYTHON_OLDEST, PYTHON_NEWEST);
     free(unsupported);
     return true;
 }
@@ -226,7 +227,8 @@ static const struct path *add_stack(struct sampled_process *process, struct task
         stack = NULL;
     if (!python_is_readable(process) ||
         (!evaluates && (!stack || native->chain->ending == ENDING_WHOLE)))
-        return stack_paths_add(&sampler->paths, task, native->space, native->chain, native->time_ns);
+        return stack_paths_add(&sampler->paths, task, native->space, native->chain,
+                               native->time_ns);
 
     sampler->python_stacks++;
     sampler->unread_python_stacks += !stack;
@@ -302,9 +304,11 @@ struct wait python_gil_wait(const struct sampled_thread *thread, const struct th
     const pid_t tid = *(const pid_t *)map_key(holder);
     python_stack_read(&python->still, &python->runtime, holder);
     const char *const function = own_function(&python->still);
-    const struct sampled_thread *const sampled = MAP_FIND(struct sampled_thread, &process->threads, tid);
+    const struct sampled_thread *const sampled =
+        MAP_FIND(struct sampled_thread, &process->threads, tid);
     if (!sampled)
         return (struct wait){.type = WAIT_ON_GIL};
     const struct thread_row *const row = sampled->row;
-    return (struct wait){*row->python_name ? row->python_name : row->state.name, function, tid, .type = WAIT_ON_GIL};
+    return (struct wait){*row->python_name ? row->python_name : row->state.name, function, tid,
+                         .type = WAIT_ON_GIL};
 }

@@ -14,7 +14,7 @@ enum {
     MAX_MAPS_AGE_NS = 1000 * NS_PER_MS,
     FIRST_STACKS_WAIT_NS = 250 * NS_PER_MS,
     MIN_MISSED_THREADS = 10, /* fewer unsampled threads are not worth a warning */
-    MIN_UNREAD_PYTHON = 10, /* nor are so few unread stacks, beyond one in twenty */
+    MIN_UNREAD_PYTHON = 10,  /* nor are so few unread stacks, beyond one in twenty */
 };
 
 /* Code that is unloaded keeps its name until other code takes its place. */
@@ -277,9 +277,10 @@ static void set_problems(const struct sampled_process *process)
         "Some threads switch so often that their switches are not recorded, and their waits are "
         "estimated. Sampling still slows them by about 2 microseconds for each switch.");
     if (sampler->unread_python_stacks >= MIN_UNREAD_PYTHON + sampler->python_stacks / 20)
-        set_problem(sampler, PROBLEM_STACKS_MISSED, sampler->unread_python_stacks,
-                    "Some Python frames had changed before they could be read, so their samples are "
-                    "under " STACK_PYTHON_UNREAD ". Give itt-top more CPU.");
+        set_problem(
+            sampler, PROBLEM_STACKS_MISSED, sampler->unread_python_stacks,
+            "Some Python frames had changed before they could be read, so their samples are "
+            "under " STACK_PYTHON_UNREAD ". Give itt-top more CPU.");
     if (python_problem(process))
         set_problem(sampler, PROBLEM_SYMBOLS_UNREAD, 1, python_problem(process));
     MAP_EACH (const void, problem, &process->space.problems)

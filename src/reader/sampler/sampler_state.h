@@ -22,7 +22,7 @@ struct sampler {
     int64_t namespace_shift_ns; /* the part of that shift which is due to our time namespace */
     bool is_for_update;         /* an update follows this tick, so no sample may be put off */
     size_t ring_bytes;          /* of all threads */
-    int wake_fd; /* see sampler_wake_fd; zero until it is needed */
+    int wake_fd;                /* see sampler_wake_fd; zero until it is needed */
     struct stack_paths paths;
     struct catalog_user catalog_user;
 
@@ -46,12 +46,12 @@ struct sampled_process {
     struct address_space space;
     struct process_access access;
     struct python_process *python; /* null until a sample has shown an interpreter */
-    struct map threads;    /* struct sampled_thread, by tid in its own PID namespace */
-    struct map sums;       /* struct totals since the last update, by struct sample_key */
-    stack_samples samples; /* the same samples, with their times */
-    uint64_t jit_cursor;   /* how many events of the JIT log have been read */
-    int64_t listed_ns;     /* when its threads were last listed at the present rate, or zero */
-    bool is_perf_refused;  /* at the present rate */
+    struct map threads;            /* struct sampled_thread, by tid in its own PID namespace */
+    struct map sums;               /* struct totals since the last update, by struct sample_key */
+    stack_samples samples;         /* the same samples, with their times */
+    uint64_t jit_cursor;           /* how many events of the JIT log have been read */
+    int64_t listed_ns;    /* when its threads were last listed at the present rate, or zero */
+    bool is_perf_refused; /* at the present rate */
 };
 
 struct sample_key {

@@ -83,9 +83,12 @@ static int open_ring(struct sampled_thread *thread)
     while (size > share && size > PERF_MIN_BYTES)
         size /= 2;
 
-    const struct perf_options options = {thread->tid, sampler->period_ns, size,
+    const struct perf_options options = {thread->tid,
+                                         sampler->period_ns,
+                                         size,
                                          .with_switches = !thread->switches.is_high,
-                                         .with_first_sample = thread->first_sample_ns != 0, .wake_fd = wake_fd_for(thread->process)};
+                                         .with_first_sample = thread->first_sample_ns != 0,
+                                         .wake_fd = wake_fd_for(thread->process)};
     const int error =
         sampler->ring_bytes < MAX_RING_BYTES ? perf_open(&thread->ring, options) : ENOMEM;
     if (!error) {
@@ -255,8 +258,9 @@ static void tick_thread(struct sampled_thread *thread)
     update_row(thread);
     const bool has_ended = thread->tracker.state == RUN_ENDED;
     /* A ring should record context switches exactly while their rate is low. */
-    const bool needs_other_ring =
-        thread->ring.page && !has_ended && (thread->ring.has_switches == thread->switches.is_high || thread->ring.wakes != python_is_readable(thread->process));
+    const bool needs_other_ring = thread->ring.page && !has_ended &&
+                                  (thread->ring.has_switches == thread->switches.is_high ||
+                                   thread->ring.wakes != python_is_readable(thread->process));
     if (needs_other_ring || has_ended)
         close_ring(thread);
     if (needs_other_ring)

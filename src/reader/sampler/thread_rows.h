@@ -22,7 +22,7 @@ struct thread_row {
     bool is_ignored;   /* it called __itt_thread_ignore */
     bool is_named;     /* it called __itt_thread_set_name */
     char python_name[LIMIT_THREAD_NAME_BYTES + 1]; /* it replaces the kernel's name; or empty */
-    bool is_sampled;   /* a sampled_thread points to it */
+    bool is_sampled;                               /* a sampled_thread points to it */
 };
 
 /* The rows of one process. The caller sets `pid` and `begin_ns`, and frees `by_key` at the end. */

@@ -49,7 +49,8 @@ static void assert_stack(const char *expected)
 
 Test(python_stack, frames_have_their_functions_and_lines)
 {
-    EACH_VERSION(minor) {
+    EACH_VERSION(minor)
+    {
         fake_python_build(&fake, minor);
         assert_stack(SOUND);
     }
@@ -57,7 +58,8 @@ Test(python_stack, frames_have_their_functions_and_lines)
 
 Test(python_stack, a_frame_that_has_returned_is_no_part_of_the_stack)
 {
-    EACH_VERSION(minor) {
+    EACH_VERSION(minor)
+    {
         fake_python_build(&fake, minor);
         fake_set_byte(fake.inner_code + fake.at.code_instructions + 12,
                       fake.at.opcode_return_value);
@@ -67,7 +69,8 @@ Test(python_stack, a_frame_that_has_returned_is_no_part_of_the_stack)
 
 Test(python_stack, a_torn_stack_is_refused)
 {
-    EACH_VERSION(minor) {
+    EACH_VERSION(minor)
+    {
         const struct python_offsets *const at = &fake.at;
         fake_python_build(&fake, minor);
         const uint64_t damage[][2] = {{at->frame_previous, fake.inner_frame},
@@ -93,7 +96,8 @@ Test(python_stack, a_list_of_threads_that_runs_in_a_circle_ends)
 
 Test(python_stack, only_the_holder_of_a_locked_gil_collects_garbage)
 {
-    EACH_VERSION(minor) {
+    EACH_VERSION(minor)
+    {
         fake_python_build(&fake, minor);
         fake_set(fake.interpreter + fake.at.interpreter_gc + fake.at.gc_collecting, true);
         assert_stack(STACK_COLLECTING " at ; " SOUND);
