@@ -12,7 +12,9 @@ viewer_sources += \
 	src/reader/python/mixed_stack.c src/reader/python/mixed_stack.h \
 	src/reader/python/offsets.h src/reader/python/python_stack.c \
 	src/reader/python/python_stack.h src/reader/python/runtime.c src/reader/python/runtime.h \
-	src/reader/sampler/blocked.c src/reader/sampler/blocked.h src/reader/sampler/perf_ring.c \
+	src/reader/sampler/blocked.c src/reader/sampler/blocked.h src/reader/sampler/cpu_rivals.c \
+	src/reader/sampler/cpu_rivals.h src/reader/sampler/descriptor_waits.c \
+	src/reader/sampler/descriptor_waits.h src/reader/sampler/perf_ring.c \
 	src/reader/sampler/perf_ring.h src/reader/sampler/python_samples.c \
 	src/reader/sampler/python_samples.h src/reader/sampler/refusals.c \
 	src/reader/sampler/refusals.h src/reader/sampler/run_state.c \
@@ -25,8 +27,13 @@ viewer_sources += \
 	src/reader/sampler/thread_list.c src/reader/sampler/thread_list.h \
 	src/reader/sampler/thread_rows.c src/reader/sampler/thread_rows.h \
 	src/reader/sampler/unmarked_process.c src/reader/sampler/unmarked_process.h \
-	src/reader/system/process_origin.h src/reader/system/procfs.c src/reader/system/procfs.h \
-	src/reader/system/timebase.c src/reader/system/timebase.h \
+	src/reader/sampler/wait_objects.c src/reader/sampler/wait_objects.h \
+	src/reader/sampler/wait_state.h src/reader/sampler/wakeups.c src/reader/sampler/wakeups.h \
+	src/reader/system/cpu_quota.c src/reader/system/cpu_quota.h src/reader/system/pipe_ends.c \
+	src/reader/system/pipe_ends.h src/reader/system/process_origin.h \
+	src/reader/system/procfs.c src/reader/system/procfs.h src/reader/system/run_queues.c \
+	src/reader/system/run_queues.h src/reader/system/sockets.c src/reader/system/sockets.h \
+	src/reader/system/time_budget.h src/reader/system/timebase.c src/reader/system/timebase.h \
 	src/reader/unwind/address_space.c src/reader/unwind/address_space.h \
 	src/reader/unwind/generated_code.c src/reader/unwind/generated_code.h \
 	src/reader/unwind/unwind.c src/reader/unwind/unwind.h src/reader/unwind/x86.c \

@@ -11,6 +11,13 @@ static void (*const rules[])(const struct profile *profile) = {
     /* Instances that differ from the rest. */
 
     /* Waits. */
+    find_lock,
+    find_starved,
+    find_handoff,
+    find_file,
+    find_network,
+    find_child,
+    find_sleep,
 
     /* The shape of the work, and its code. */
     find_queue,

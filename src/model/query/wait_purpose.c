@@ -39,8 +39,8 @@ static bool is_part_of_work(const struct wait_place *place)
         return false;
     const struct totals own = ended_in_life(process, task);
     const struct split split = totals_split(&own);
-    return task->key.link || ended_in_life(process, task->key.parent).count ||
-           split.cpu_ns > split.blocked_ns;
+    return place->time->holds_lock || task->key.link ||
+           ended_in_life(process, task->key.parent).count || split.cpu_ns > split.blocked_ns;
 }
 
 static bool is_request_source(const struct wait *wait)
@@ -95,11 +95,11 @@ static bool sleep_is_delay(const struct wait_place *place, const struct observed
            sleeps_often_in_each_instance(place, &seen->wait);
 }
 
-/* A thread that reads the output of one child for ever is no different from one that listens. */
-static bool has_other_child(const struct task_time *time, const struct wait *wait)
+/* A thread that reads the output of one lasting child is no different from one that listens. */
+static bool has_lasting_child(const struct task_time *time)
 {
     VEC_EACH (each, &time->waits)
-        if (each->wait.type == WAIT_ON_CHILD && each->wait.id != wait->id)
+        if (each->wait.type == WAIT_ON_CHILD && each->wait.id)
             return true;
     return false;
 }
@@ -108,7 +108,7 @@ static bool child_gives_answer(const struct wait_place *place, const struct wait
 {
     if (!recurs(place, wait))
         return place->time->task && wait->object && !wait->detail;
-    return place->time->task || !wait->detail || has_other_child(place->time, wait);
+    return place->time->task || !wait->detail || !has_lasting_child(place->time);
 }
 
 static bool is_for_answer(const struct wait_place *place, const struct observed_wait *seen,
@@ -147,7 +147,7 @@ static enum wait_purpose purpose_of(const struct wait_place *place,
     const struct wait *const wait = &seen->wait;
     if (is_for_answer(place, seen, thread_takes_requests))
         return PURPOSE_ANSWER;
-    if (is_request_source(wait) || wait->outcome == OUTCOME_TIMED_OUT)
+    if (is_request_source(wait))
         return PURPOSE_WORK;
     if (wait->type == WAIT_ON_UNKNOWN || is_part_of_work(place))
         return PURPOSE_UNCLEAR;
@@ -222,7 +222,9 @@ static const struct thread_time *find_producer(const struct wait_place *place,
         const struct waker_key key = {wait->detail ? NULL : place->owner->process, wait->id};
         const struct thread_time *const *const waker =
             wait->id ? MAP_FIND(const struct thread_time *, index, key) : NULL;
-        if (!waker || *waker == place->owner)
+        /* What comes from a parent is work. */
+        if (!waker || *waker == place->owner ||
+            (wait->detail && wait->id == place->owner->process->identity.ppid))
             continue;
         fed_ns += each->ns;
         if (each->ns > most_ns) {
@@ -258,8 +260,30 @@ static bool follow_handoffs(struct wait_survey *survey)
     return has_found;
 }
 
+static void find_lock_holders(struct wait_survey *survey)
+{
+    struct map titles = {0};
+    MAP_EACH (const struct thread_time, owner, &survey->threads)
+        MAP_EACH (const struct task_time, time, &owner->tasks)
+            VEC_EACH (each, &time->waits)
+                if (wait_has_holder(&each->wait) && each->wait.detail)
+                    *(uint64_t *)map_get(&titles, each->wait.detail, strlen(each->wait.detail),
+                                         sizeof each->ns) += each->ns;
+    if (!map_count(&titles))
+        return;
+    MAP_EACH (const struct thread_time, owner, &survey->threads) {
+        MAP_EACH (struct task_time, time, &owner->tasks) {
+            const char *const title = time->task && time->waits.count ? time->task->title : "";
+            const uint64_t *const waited_ns = map_find(&titles, title, strlen(title));
+            time->holds_lock = waited_ns && *waited_ns > time->all_ns / 10;
+        }
+    }
+    map_free(&titles);
+}
+
 void wait_survey_classify(struct wait_survey *survey)
 {
+    find_lock_holders(survey);
     MAP_EACH (struct thread_time, owner, &survey->threads)
         classify_thread(survey, owner);
     for (int stage = 0; stage < MAX_STAGES; stage++)

@@ -31,6 +31,7 @@ struct task_time {
     uint64_t working_ns; /* on a CPU, and surely not as a part of a wait */
     uint64_t ready_ns;
     uint64_t unseen_ns; /* in sleeps that were too short to identify */
+    bool holds_lock;    /* one that other threads wait for */
     VEC(struct observed_wait) waits;
     /* The thread that is always busy, and that ends the waits here for a handoff; or null. */
     const struct thread_time *producer;
@@ -72,7 +73,7 @@ static inline bool thread_is_saturated(const struct thread_time *time)
 
 uint64_t task_time_waits_ns(const struct task_time *time, enum wait_purpose purpose);
 
-/* Sets every `purpose`, `producer` and `free_ns`. Defined in wait_purpose.c. */
+/* Sets every `purpose`, `producer`, `holds_lock` and `free_ns`. Defined in wait_purpose.c. */
 void wait_survey_classify(struct wait_survey *survey);
 
 enum idle_mark { IDLE_UNMARKED, IDLE_MARKED, IDLE_MARKED_NOT };

@@ -3,6 +3,8 @@
 #include <sched.h>
 
 #include "reader/sampler/samples.h"
+#include "reader/sampler/wait_objects.h"
+#include "reader/sampler/wakeups.h"
 #include "reader/system/timebase.h"
 
 enum {
@@ -41,6 +43,7 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
         return wait.state;
 
     thread->tracker.state = RUN_BLOCKED;
+    wakeups_note_sleep(thread, now_ns - thread->tracker.period_ns);
     if (!sleep->calls) {
         sleep->calls = samples_blocked_stack(thread, &wait, &sleep->task);
         sleep->seen_ns = now_ns;
@@ -48,11 +51,12 @@ static enum wait_state check_sleep(struct sampled_thread *thread)
     samples_of_task(thread, sleep->task)->asleep_ns = now_ns;
     if (!sleep->calls)
         return WAIT_BLOCKED;
-    thread->last_stack = sleep->stack = samples_stack_with_holder(thread, &wait, sleep->calls);
-    sleep->has_had_holder |= sleep->stack != sleep->calls;
+    wait_objects_add_to_sleep(thread, &wait);
+    thread->last_stack = sleep->stack;
 
     /* Switch records show when a sleep ends, so then only a holder needs frequent checks. */
-    const bool can_change = !thread->ring.has_switches || sleep->has_had_holder;
+    const bool can_change =
+        !thread->ring.has_switches || wait_is_for_lock(stack_wait(sleep->stack));
     const int64_t slept_ns = now_ns - sleep->seen_ns;
     sleep->next_check_ns =
         now_ns + (can_change ? MIN(slept_ns / CHECK_DIVISOR, MAX_CHECK_GAP_NS) : slept_ns);
@@ -89,6 +93,10 @@ static void track_context_switch(struct sampled_thread *thread, enum ring_event 
                                                   : RUN_ON_CPU);
     if (event == RING_SAMPLE || event == RING_LOST)
         thread->tracker.ran_ns = 0;
+    if (event == RING_BLOCKED)
+        wakeups_note_sleep(thread, time_ns);
+    else if (event == RING_SWITCHED_IN)
+        wakeups_note_wakeup(thread, time_ns, time_ns);
     thread->switches.count += event == RING_SWITCHED_IN;
 }
 
@@ -281,8 +289,10 @@ static void sample_by_polling(struct sampled_thread *thread)
     struct thread_poll poll = {.last_tick = now_ns / period_ns,
                                .was_blocked = tracker->state == RUN_BLOCKED};
     const bool has_schedstat = add_schedstat_growth(thread, &poll.has_switched);
-    if (poll.has_switched)
+    if (poll.has_switched) {
         set_state(thread, RUN_UNKNOWN);
+        wakeups_note_wakeup(thread, (tracker->next_tick - 1) * period_ns, now_ns);
+    }
     poll.time_ns = timebase_now();
     poll.is_timely = !has_schedstat || now_ns % period_ns < MAX_POLL_DELAY_NS;
     const enum wait_state state = check_sleep(thread);
@@ -326,6 +336,7 @@ void sampled_thread_tick(struct sampled_thread *thread)
     else
         sample_by_polling(thread);
     switch_rate_update(&thread->switches, now_ns);
+    wakeups_tick(thread);
 
     const enum run_state state = thread->tracker.state;
     if (state != RUN_UNKNOWN && state != RUN_READY &&

@@ -131,6 +131,7 @@ void sampler_destroy(struct sampler *sampler)
         sampler_remove(map_first(&sampler->processes));
     catalog_remove_user(sampler->paths.catalog, &sampler->catalog_user);
     problems_free(&sampler->problems);
+    wait_caches_free(&sampler->wait_caches);
     if (sampler->wake_fd > 0)
         close(sampler->wake_fd);
     free(sampler);
@@ -230,6 +231,7 @@ void sampler_remove(struct sampled_process *process)
     space_free(&process->space);
     map_free(&process->access.outer_tids);
     map_free(&process->sums);
+    process_waits_free(&process->waits);
     vec_free(&process->samples);
     map_remove(&process->sampler->processes, process);
 }

@@ -8,6 +8,7 @@
 #include "reader/sampler/stack_paths.h"
 #include "reader/sampler/thread_rows.h"
 #include "reader/sampler/unmarked_process.h"
+#include "reader/sampler/wait_state.h"
 
 struct sampler {
     struct map processes; /* struct sampled_process, by a running number */
@@ -25,6 +26,7 @@ struct sampler {
     int wake_fd;                /* see sampler_wake_fd; zero until it is needed */
     struct stack_paths paths;
     struct catalog_user catalog_user;
+    struct wait_caches wait_caches;
 
     unsigned refusals;       /* a bit for each enum refusal that has happened */
     uint64_t late_reads;     /* how often we came too late for a thread's samples */
@@ -45,6 +47,7 @@ struct sampled_process {
     struct task_source tasks;
     struct address_space space;
     struct process_access access;
+    struct process_waits waits;
     struct python_process *python; /* null until a sample has shown an interpreter */
     struct map threads;            /* struct sampled_thread, by tid in its own PID namespace */
     struct map sums;               /* struct totals since the last update, by struct sample_key */
@@ -62,10 +65,9 @@ struct sample_key {
 /* The sleep that a thread is in. Its stack is unwound once, and checked ever less often. */
 struct sampled_sleep {
     const struct path *calls; /* null until the stack has been copied */
-    const struct path *stack; /* `calls`, and then the holder of the mutex that it waits for */
+    const struct path *stack; /* `calls`, with what it waits on */
     struct task_at task;
     int64_t seen_ns, next_check_ns; /* when its stack was taken, and when to check it again */
-    bool has_had_holder;            /* a mutex holder was seen during this sleep */
     bool is_woken;                  /* the sleep is over, but the thread has had no CPU yet */
 };
 
@@ -92,5 +94,6 @@ struct sampled_thread {
     /* The last reading. While switches are recorded, ready samples are added to it instead. */
     struct schedstat schedstat;
     struct sampled_sleep sleep;
+    struct thread_waits waits;
     struct python_history *python; /* or null */
 };

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "reader/sampler/cpu_rivals.h"
 #include "reader/sampler/python_samples.h"
 #include "reader/sampler/refusals.h"
 #include "reader/system/timebase.h"
@@ -102,28 +103,11 @@ const struct path *samples_blocked_stack(struct sampled_thread *thread,
     return stack ? stack : samples_blocked_stack(thread, wait, task);
 }
 
-const struct path *samples_stack_with_holder(const struct sampled_thread *thread,
-                                             const struct thread_wait *wait,
-                                             const struct path *stack)
-{
-    struct sampled_process *const process = thread->process;
-    const struct wait gil = python_gil_wait(thread, wait);
-    if (gil.type)
-        return stack_paths_add_wait(&process->sampler->paths, stack, gil);
-    struct proc_stat status;
-    const pid_t holder = blocked_find_holder(&process->access, wait, &status);
-    if (!holder)
-        return stack;
-    char name[LIMIT_METADATA_BYTES + 1];
-    const char *const task = tasks_describe_thread(&process->tasks, holder, name);
-    return stack_paths_add_wait(
-        &process->sampler->paths, stack,
-        (struct wait){*name ? name : status.name, task, holder, .type = WAIT_ON_MUTEX});
-}
-
 static void count_sample(struct sampled_thread *thread, const struct path *stack,
                          enum run_state state, int64_t time_ns)
 {
+    if (state == RUN_READY)
+        stack = cpu_rivals_add_to_stack(thread, stack);
     const struct stack_sample sample = {stack,
                                         time_ns,
                                         (uint32_t)thread->tracker.period_ns,

@@ -22,10 +22,6 @@ struct task_samples *samples_of_task(struct sampled_thread *thread, struct task_
 /* Null if the thread ran again before its stack was copied. Sets the task in any case. */
 const struct path *samples_blocked_stack(struct sampled_thread *thread,
                                          const struct thread_wait *wait, struct task_at *task);
-/* Adds the present holder to the stack of a wait for a mutex. Any other stack stays as it is. */
-const struct path *samples_stack_with_holder(const struct sampled_thread *thread,
-                                             const struct thread_wait *wait,
-                                             const struct path *stack);
 
 void samples_add(struct sampled_thread *thread, const struct path *stack, enum run_state state,
                  int64_t time_ns);

@@ -22,6 +22,7 @@ enum {
     FIELD_SYSTEM = 15,
     FIELD_THREADS = 20,
     FIELD_START = 22,
+    FIELD_CPU = 39,
     READ_BYTES = 4096
 };
 
@@ -54,10 +55,11 @@ bool procfs_stat(pid_t pid, pid_t tid, struct proc_stat *status)
     status->state = rest[2];
     rest += strlen(") S");
 
-    int64_t fields[FIELD_START + 1];
-    for (int field = FIELD_PPID; field <= FIELD_START; field++)
+    int64_t fields[FIELD_CPU + 1];
+    for (int field = FIELD_PPID; field <= FIELD_CPU; field++)
         fields[field] = strtoll(rest, &rest, 10);
     const int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
+    status->cpu = (int)fields[FIELD_CPU];
     status->ppid = (pid_t)fields[FIELD_PPID];
     status->thread_count = (int)fields[FIELD_THREADS];
     status->cpu_ns = (fields[FIELD_USER] + fields[FIELD_SYSTEM]) * tick_ns;

@@ -18,6 +18,7 @@ struct proc_stat {
     int thread_count; /* of its process */
     int64_t cpu_ns;
     uint64_t page_faults;
+    int cpu;               /* the one that it runs on or waits for, or last did */
     int64_t start_boot_ns; /* when it started, on CLOCK_BOOTTIME */
 };
 

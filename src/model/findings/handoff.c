@@ -1,0 +1,195 @@
+/*
+ * The rule `handoff`: a subject waits on a condition, a barrier, a join or a pipe, for a thread
+ * that is always busy. The survey of waits finds that thread, in this process or another.
+ */
+#include <math.h>
+
+#include "model/findings/hot_spots.h"
+#include "model/findings/wait_groups.h"
+
+#define ADVICE "Speed up the busy thread's work, or share it among more threads or processes."
+
+enum { MAX_STAGES = 8 };
+
+static bool is_fed(const struct task_time *time, const struct observed_wait *seen)
+{
+    return time->producer && wait_is_for_handoff(&seen->wait);
+}
+
+/* A middle stage of a pipeline is a victim too, if it waits for more than a seventh of its time. */
+static const struct thread_time *upstream_of(const struct thread_time *thread)
+{
+    MAP_EACH (const struct task_time, time, &thread->tasks)
+        if (time->producer && task_time_waits_ns(time, PURPOSE_ANSWER) > thread->all_ns / 7)
+            return time->producer;
+    return NULL;
+}
+
+static const struct thread_time *bottleneck_of(const struct task_time *time)
+{
+    const struct thread_time *producer = time->producer;
+    for (int stage = 0; stage < MAX_STAGES && upstream_of(producer); stage++)
+        producer = upstream_of(producer);
+    return producer;
+}
+
+static const void *bottleneck_subject(const struct profile *profile, const struct task_time *time,
+                                      const struct observed_wait *seen)
+{
+    (void)seen;
+    const struct rule_subject *const subject =
+        subject_of_time(profile, thread_main_time(bottleneck_of(time)));
+    /* The workers of several processes are one cause, under the interned name of their task. */
+    if (subject && subject->process != profile->process)
+        return subject->row ? (const void *)subject->row->path : profile;
+    return subject;
+}
+
+/* A task that hands over one item at a time ends as often as the task that takes them. */
+static bool keeps_pace(const struct rule_subject *producer, const struct rule_subject *consumer)
+{
+    if (!producer->row || !consumer->row)
+        return false;
+    const double wanted = (double)consumer->row->ended.totals.count;
+    for (const struct row *row = producer->row; row; row = row->parent)
+        if (wanted >= 10 && fabs((double)row->ended.totals.count - wanted) <= 2 + wanted / 20)
+            return true;
+    return false;
+}
+
+static bool never_blocks(const struct thread_time *thread)
+{
+    uint64_t blocked_ns = 0;
+    MAP_EACH (const struct task_time, time, &thread->tasks)
+        VEC_EACH (each, &time->waits)
+            blocked_ns += each->ns;
+    return thread_is_saturated(thread) && blocked_ns < thread->all_ns / 20;
+}
+
+/*
+ * Any thread that never blocks was running at each wakeup. If they do different work, only the
+ * count of their tasks can tell which is the producer. Returns null if it does not.
+ */
+static const struct thread_time *disambiguate(const struct profile *profile,
+                                              const struct rule_subject *subject,
+                                              const struct thread_time *guess)
+{
+    if (guess->process != profile->process || !never_blocks(guess))
+        return guess;
+    const struct rule_subject *const guessed = subject_of_time(profile, thread_main_time(guess));
+    const struct thread_time *paced = NULL;
+    bool has_rival = false;
+    MAP_EACH (const struct thread_time, other, &profile->waits->threads) {
+        if (other->process != profile->process || other->all_ns < guess->all_ns / 2 ||
+            !never_blocks(other))
+            continue;
+        const struct rule_subject *const work = subject_of_time(profile, thread_main_time(other));
+        has_rival |= work != guessed;
+        if (work && keeps_pace(work, subject))
+            paced = other;
+    }
+    return has_rival ? paced : guess;
+}
+
+/* A thread that starts workers and joins them is no victim, if they run side by side. */
+static bool joins_parallel_work(const struct wait_group *group, const struct rule_subject *work)
+{
+    return group->main->wait.type == WAIT_ON_JOIN && work && work->total_ns > group->ns / 2 * 3;
+}
+
+/* A helper such as a logger takes what a busy thread gives it, and holds nothing up. */
+static bool is_helper(const struct thread_time *consumer)
+{
+    uint64_t waiting_ns = 0;
+    MAP_EACH (const struct task_time, time, &consumer->tasks) {
+        if (time->task)
+            return false;
+        waiting_ns += time->ready_ns + time->unseen_ns;
+        VEC_EACH (each, &time->waits)
+            waiting_ns += wait_is_for_handoff(&each->wait) ? each->ns : 0;
+    }
+    return consumer->thread->state.tid != consumer->process->identity.pid &&
+           waiting_ns > consumer->all_ns / 50 * 49;
+}
+
+static const char *object_of(const struct wait *wait)
+{
+    return wait->type == WAIT_ON_CONDITION ? "on a condition"
+           : wait->type == WAIT_ON_BARRIER ? "at a barrier"
+           : wait->type == WAIT_ON_JOIN    ? "to join a thread"
+           : wait->is_output               ? "to write to a pipe"
+                                           : "on a pipe";
+}
+
+static void claim_handoff(const struct profile *profile, const struct rule_subject *subject,
+                          const struct wait_group *group)
+{
+    const struct wait *const wait = &group->main->wait;
+    const struct thread_time *producer = bottleneck_of(group->time);
+    if (wait->type != WAIT_ON_JOIN)
+        producer = disambiguate(profile, subject, producer);
+    const struct task_time *const time = producer ? thread_main_time(producer) : NULL;
+    const struct rule_subject *const work = subject_of_time(profile, time);
+    if (!time || work == subject || group->ns < subject->total_ns / 4 ||
+        joins_parallel_work(group, work) || is_helper(group->time->owner))
+        return;
+
+    const char *const activity = time->task ? time->task->title
+                                 : work     ? subject_main_function(work)
+                                            : NULL;
+    struct claim *const claim = claim_add(
+        profile, subject,
+        (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = group->ns, .cause = activity},
+        "%s waits %s of its time %s, while %s", subject->name,
+        subject_percent(subject, group->ns).text, object_of(wait),
+        work && work->pool ? work->name : producer->thread->state.name);
+    if (producer->process != profile->process)
+        xappendf(&claim->finding.message, " (PID %d)", producer->process->identity.pid);
+    xappendf(&claim->finding.message, " is busy%s%s", activity ? " in " : "",
+             activity ? activity : "");
+    claim->culprit = work;
+}
+
+static bool was_seen_only_on_condition(const struct rule_subject *subject)
+{
+    VEC_EACH (time, &subject->times)
+        VEC_EACH (each, &(*time)->waits)
+            if (each->wait.type != WAIT_ON_CONDITION)
+                return false;
+    return subject->times.count > 0;
+}
+
+/* Without stacks, the evidence is a task that is always running, and ends as often as the waiter.
+ */
+static void judge_tasks(const struct profile *profile, const struct rule_subject *subject)
+{
+    const uint64_t ns = totals_split(&subject->self).blocked_ns;
+    if (ns < subject->total_ns / 2 || !is_worth_telling(profile, ns) ||
+        !was_seen_only_on_condition(subject))
+        return;
+    VEC_EACH (work, &profile->subjects) {
+        const struct split split = work->row ? totals_split(&work->row->total) : (struct split){0};
+        if (split.cpu_ns + split.ready_ns < (uint64_t)profile->table.window_ns / 7 * 6 ||
+            split.blocked_ns > work->total_ns / 7 || !keeps_pace(work, subject))
+            continue;
+        claim_add(
+            profile, subject,
+            (struct finding){FINDING_HANDOFF, .advice = ADVICE, .ns = ns, .cause = work->name},
+            "%s is blocked for %s of its time, while %s always runs and ends as often; --stacks "
+            "would say more",
+            subject->name, subject_percent(subject, ns).text, work->name)
+            ->culprit = work;
+        return;
+    }
+}
+
+void find_handoff(const struct profile *profile)
+{
+    static const struct wait_rule rule = {is_fed, bottleneck_subject, .claim = claim_handoff};
+    VEC_EACH (subject, &profile->subjects) {
+        if (profile->has_stacks)
+            wait_rule_apply(&rule, profile, subject);
+        else
+            judge_tasks(profile, subject);
+    }
+}

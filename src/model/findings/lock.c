@@ -1,0 +1,121 @@
+/* The rule `lock`: a subject waits for a mutex, a read-write lock or a marked lock. */
+#include "model/findings/site.h"
+#include "model/findings/wait_groups.h"
+#include "model/query/locks.h"
+
+#define ADVICE "Hold the lock for less time: move slow work out from under it, or split it."
+
+static bool is_for_lock(const struct task_time *time, const struct observed_wait *seen)
+{
+    (void)time;
+    return seen->wait.type == WAIT_ON_MUTEX || seen->wait.type == WAIT_ON_RWLOCK;
+}
+
+/* Null if the holder's thread is not known, or was not seen in that task. */
+static const struct rule_subject *holder_subject(const struct profile *profile,
+                                                 const struct wait *wait)
+{
+    const struct thread_time *const holder = profile_thread_time(profile, wait->id);
+    if (!holder)
+        return NULL;
+    MAP_EACH (const struct task_time, time, &holder->tasks)
+        if (time->task ? wait->detail && strcmp(time->task->title, wait->detail) == 0
+                       : !wait->detail)
+            return subject_of_time(profile, time);
+    return NULL;
+}
+
+/* The threads of a pool take turns, so the task or the pool is the cause, and no one thread. */
+static const void *holder_of(const struct profile *profile, const struct task_time *time,
+                             const struct observed_wait *seen)
+{
+    (void)time;
+    const struct wait *const wait = &seen->wait;
+    const struct rule_subject *const pool =
+        wait->object && !wait->detail ? holder_subject(profile, wait) : NULL;
+    return wait->detail ? (const void *)wait->detail : pool ? (const void *)pool : wait->object;
+}
+
+static void append_holder(struct claim *claim, const struct wait_group *group)
+{
+    const struct wait *const wait = &group->main->wait;
+    const struct rule_subject *const holder = claim->culprit;
+    const bool is_pool = holder && !holder->row;
+    const bool are_several = is_pool ? holder->pool->threads.count > 1 : group->has_other_objects;
+    const char *const name = is_pool ? holder->name : wait->object;
+    if (are_several && is_pool && holder != claim->subject)
+        xappendf(&claim->finding.message, " that the threads %s hold", name);
+    else if (are_several)
+        xappendf(&claim->finding.message, " that other threads hold");
+    else
+        xappendf(&claim->finding.message, " that %s holds", name);
+    if (wait->detail)
+        xappendf(&claim->finding.message, " in %s", wait->detail);
+}
+
+static void claim_sampled(const struct profile *profile, const struct rule_subject *subject,
+                          const struct wait_group *group)
+{
+    const struct wait *const wait = &group->main->wait;
+    const struct path *const stack = group->main->stack;
+    struct claim *const claim = claim_add(
+        profile, subject, (struct finding){FINDING_LOCK, .advice = ADVICE, .ns = group->ns},
+        stack ? "%s waits %s of its time for a %s"
+              : "%s is blocked for %s of its time, and was seen waiting for a %s",
+        subject->name, subject_percent(subject, group->ns).text,
+        wait->type == WAIT_ON_MUTEX ? "mutex" : "read-write lock");
+    if (group->cause && wait->object) {
+        claim->culprit = holder_subject(profile, wait);
+        claim->finding.cause = wait->detail ? wait->detail : wait->object;
+        append_holder(claim, group);
+    }
+    const struct path *const function = stack ? stack_site(stack).function : NULL;
+    if (function && (!subject->row || !group->cause))
+        xappendf(&claim->finding.message, "; it takes the lock in %s", function->key.name);
+    if (!stack)
+        xappendf(&claim->finding.message, "; --stacks would say more");
+}
+
+/* Returns whether it made a claim. A marked wait with no holder may be a runtime's idle worker. */
+static bool claim_marked(const struct profile *profile, const struct lock *lock,
+                         const struct lock_user *waiter)
+{
+    const struct rule_subject *const subject =
+        waiter->task ? profile_task(profile, waiter->task) : NULL;
+    if (!subject || !lock->holders.count || lock_type_is_barrier(lock->type) ||
+        (double)waiter->ns < MIN_SHARE * (double)subject->total_ns ||
+        !is_worth_telling(profile, waiter->ns))
+        return false;
+    const struct lock_user *const holder = &lock->holders.items[0];
+    const bool is_named = holder->task && holder->ns > lock->hold_ns / 2;
+    struct claim *const claim =
+        claim_add(profile, subject,
+                  (struct finding){FINDING_LOCK, .advice = ADVICE, .ns = waiter->ns,
+                                   .evidence = {.type = EVIDENCE_LOCKS},
+                                   .cause = is_named ? holder->task->title : lock->title},
+                  "%s waits %s of its time for the lock %s", subject->name,
+                  subject_percent(subject, waiter->ns).text, lock->title);
+    if (is_named) {
+        claim->culprit = profile_task(profile, holder->task);
+        xappendf(&claim->finding.message, ", which %s holds", holder->task->title);
+    }
+    return true;
+}
+
+void find_lock(const struct profile *profile)
+{
+    static const struct wait_rule rule = {is_for_lock, holder_of, claim_sampled,
+                                          .has_short_waits = true};
+    /* A marked lock is often a mutex too. Its figures are exact, so its samples are left out. */
+    struct map explained = {0};
+    lock_list locks = locks_in_scope(profile->window, &profile->scope);
+    VEC_EACH (lock, &locks)
+        VEC_EACH (waiter, &lock->waiters)
+            if (claim_marked(profile, lock, waiter))
+                MAP_GET(bool, &explained, waiter->task);
+    VEC_EACH (subject, &profile->subjects)
+        if (!subject->row || !MAP_FIND(bool, &explained, subject->row->path))
+            wait_rule_apply(&rule, profile, subject);
+    locks_free(&locks);
+    map_free(&explained);
+}

@@ -1,0 +1,28 @@
+/* The rule `network`: a subject waits for a peer's reply, or for a peer to take its output. */
+#include "model/findings/wait_groups.h"
+
+#define ADVICE "Look at that peer, or make fewer round trips: batch, cache or overlap the requests."
+
+/* In a program with marks, an unmarked client is likely to be there only to drive it. */
+static bool is_on_network(const struct task_time *time, const struct observed_wait *seen)
+{
+    return seen->wait.type >= WAIT_ON_PEER && seen->wait.type <= WAIT_ON_SOCKET &&
+           (time->task || !map_count(&time->owner->process->all_threads->tasks));
+}
+
+static void claim_peer(const struct profile *profile, const struct rule_subject *subject,
+                       const struct wait_group *group)
+{
+    char *const peer = group->cause ? wait_describe(&group->main->wait) : xstrcopy("the network");
+    claim_wait_on(profile, subject, group,
+                  (struct finding){FINDING_NETWORK, .advice = ADVICE, .cause = group->cause}, peer,
+                  "the peer");
+    free(peer);
+}
+
+void find_network(const struct profile *profile)
+{
+    static const struct wait_rule rule = {is_on_network, wait_object_as_cause, claim_peer,
+                                          .has_short_waits = true};
+    wait_rule_apply_to_all(&rule, profile);
+}

@@ -1,0 +1,122 @@
+/* The rule `starved`: a subject is ready to run, but something else has the CPU. */
+#include "model/findings/wait_groups.h"
+#include "model/rules/warnings.h"
+
+#define ADVICE "Give it more CPUs or a higher priority, or run fewer busy threads beside it."
+#define QUOTA_ADVICE "Raise the CPU limit of its container or service, or use fewer threads."
+
+/* All who wait for the process's own threads have one cause. */
+#define OWN_THREADS "the threads of its own process"
+
+struct rival {
+    const struct wait *wait; /* the most common of its kind */
+    uint64_t wait_ns, ns;
+};
+
+/* The rival that most of the ready samples name, among those that name any. Null if none does. */
+static const struct wait *main_rival(const struct rule_subject *subject)
+{
+    struct map rivals = {0};
+    uint64_t named_ns = 0;
+    VEC_EACH (stack, &subject->stacks) {
+        const struct wait *const wait = stack_wait(stack->path);
+        if (!wait_is_for_cpu(wait))
+            continue;
+        const bool is_own = wait->type == WAIT_ON_CPU_THREAD || wait->type == WAIT_ON_CPU_CROWD;
+        const char *const key = is_own ? NULL : wait->object;
+        struct rival *const rival = MAP_GET(struct rival, &rivals, key);
+        const uint64_t ns = stack->samples.sum_ns;
+        if (ns > rival->wait_ns)
+            *rival = (struct rival){wait, ns, rival->ns};
+        rival->ns += ns;
+        named_ns += ns;
+    }
+    const struct wait *found = NULL;
+    MAP_EACH (const struct rival, rival, &rivals)
+        if (rival->ns > named_ns / 2 && rival->wait->object)
+            found = rival->wait;
+    map_free(&rivals);
+    return found;
+}
+
+/* What the rival does, if it is being judged too. */
+static const struct rule_subject *subject_of_rival(const struct profile *profile,
+                                                   const struct wait *wait)
+{
+    if (wait->type == WAIT_ON_CPU_THREAD) {
+        const struct thread_time *const thread = profile_thread_time(profile, wait->id);
+        return thread ? subject_of_time(profile, thread_main_time(thread)) : NULL;
+    }
+    const struct profile *const other =
+        wait->type == WAIT_ON_CPU_PROCESS ? profile_of_process(profile, wait->id) : NULL;
+    const struct rule_subject *busiest = NULL;
+    if (other)
+        VEC_EACH (subject, &other->subjects)
+            if (!busiest ||
+                totals_split(&subject->self).cpu_ns > totals_split(&busiest->self).cpu_ns)
+                busiest = subject;
+    return busiest;
+}
+
+/* Two that share a CPU each wait for the other. The victim has marks, uses less, or came first. */
+static bool is_victim(const struct rule_subject *subject, const struct rule_subject *rival)
+{
+    if (!rival || rival == subject || !totals_are_starved(&rival->self))
+        return true;
+    if (!subject->row != !rival->row)
+        return subject->row != NULL;
+    const uint64_t own_ns = totals_split(&subject->self).cpu_ns,
+                   rival_ns = totals_split(&rival->self).cpu_ns;
+    if (own_ns < rival_ns / 4 * 3 || rival_ns < own_ns / 4 * 3)
+        return own_ns < rival_ns;
+    return subject->process->identity.pid <= rival->process->identity.pid;
+}
+
+static void append_rival(struct claim *claim, const struct wait *wait)
+{
+    char **const message = &claim->finding.message;
+    const struct rule_subject *const rival = claim->culprit;
+    claim->finding.cause = wait->object;
+    if (wait->type == WAIT_ON_CPU_PROCESS) {
+        xappendf(message, ", which %s (PID %d) uses", wait->object, wait->id);
+    } else if (wait->type == WAIT_ON_CPU_QUOTA) {
+        claim->finding.advice = QUOTA_ADVICE;
+        xappendf(message, ", since its cgroup is throttled to a quota of %s", wait->object);
+    } else if (wait->type == WAIT_ON_CPU_CROWD) {
+        claim->finding.cause = OWN_THREADS;
+        xappendf(message, ", since the process has %s on %s", wait->object,
+                 wait->detail ? wait->detail : "too few");
+    } else {
+        claim->finding.cause = OWN_THREADS;
+        xappendf(message, ", which its thread %s uses",
+                 rival && rival->pool ? rival->name : wait->object);
+        if (wait->detail)
+            xappendf(message, " in %s", wait->detail);
+    }
+}
+
+static void judge_subject(const struct profile *profile, const struct rule_subject *subject)
+{
+    const uint64_t ns = totals_split(&subject->self).ready_ns;
+    if (!totals_are_starved(&subject->self) || (double)ns < MIN_SHARE * (double)subject->total_ns ||
+        !is_worth_telling(profile, ns))
+        return;
+    const struct wait *const wait = main_rival(subject);
+    const struct rule_subject *const rival = wait ? subject_of_rival(profile, wait) : NULL;
+    if (!is_victim(subject, rival))
+        return;
+    struct claim *const claim = claim_add(
+        profile, subject,
+        (struct finding){FINDING_STARVED, .advice = ADVICE, .ns = ns, .cause = "a CPU"},
+        "%s waits %s of its time for a CPU%s", subject->name, subject_percent(subject, ns).text,
+        profile->has_stacks ? "" : "; --stacks would say who has it");
+    claim->culprit = rival == subject ? NULL : rival;
+    if (wait)
+        append_rival(claim, wait);
+}
+
+void find_starved(const struct profile *profile)
+{
+    VEC_EACH (subject, &profile->subjects)
+        judge_subject(profile, subject);
+}

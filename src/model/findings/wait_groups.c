@@ -1,0 +1,190 @@
+#include "model/findings/wait_groups.h"
+
+#include "model/findings/site.h"
+
+/* Fewer samples with a known cause than this cannot stand for those without. */
+enum { MIN_KNOWN = 3, MAX_SHORT_SLEEP_US = 2000 };
+
+static void group_add(struct wait_group *group, const struct task_time *time,
+                      const struct observed_wait *seen)
+{
+    group->has_other_objects |= group->main && group->main->wait.object != seen->wait.object;
+    if (!group->main || seen->ns > group->main->ns) {
+        group->main = seen;
+        group->time = time;
+    }
+    group->count += seen->count;
+    group->sampled_ns += seen->ns;
+}
+
+static struct totals blocked_totals(uint64_t count, uint64_t ns)
+{
+    return (struct totals){count, ns, .measures = {.measured_ns = ns, .blocked_ns = ns}};
+}
+
+/* Sleeps that were too short to see are taken to be like the seen ones, if those are all short. */
+static void add_unseen(struct wait_group *all, const struct rule_subject *subject)
+{
+    uint64_t seen_ns = 0, short_ns = 0, unseen_ns = 0;
+    VEC_EACH (time, &subject->times) {
+        unseen_ns += (*time)->unseen_ns;
+        VEC_EACH (each, &(*time)->waits) {
+            const struct wait *const wait = &each->wait;
+            seen_ns += each->ns;
+            short_ns += wait->type == WAIT_ON_SLEEP && wait->id > MAX_SHORT_SLEEP_US ? 0 : each->ns;
+        }
+    }
+    if (all->count >= MIN_KNOWN && MIN(all->sampled_ns, short_ns) > seen_ns / 10 * 9) {
+        all->count += (uint64_t)((double)all->count * (double)unseen_ns / (double)all->sampled_ns);
+        all->sampled_ns += unseen_ns;
+    }
+}
+
+/* Waits whose cause is unknown are shared among the known causes, in proportion. */
+static struct wait_groups sum_waits(const struct wait_rule *rule, const struct profile *profile,
+                                    const struct rule_subject *subject)
+{
+    struct wait_groups groups = {0};
+    struct wait_group known = {0};
+    struct map by_cause = {0};
+    VEC_EACH (time, &subject->times) {
+        VEC_EACH (each, &(*time)->waits) {
+            if (each->purpose != PURPOSE_ANSWER || !rule->selects(*time, each))
+                continue;
+            group_add(&groups.all, *time, each);
+            const void *const cause = rule->cause_of(profile, *time, each);
+            if (!cause)
+                continue;
+            struct wait_group *const group = MAP_GET(struct wait_group, &by_cause, cause);
+            group->cause = cause;
+            group_add(group, *time, each);
+            group_add(&known, *time, each);
+        }
+    }
+    if (rule->has_short_waits)
+        add_unseen(&groups.all, subject);
+    const bool stands_for_all = known.count >= MIN_KNOWN && known.sampled_ns;
+    const double scale =
+        stands_for_all ? (double)groups.all.sampled_ns / (double)known.sampled_ns : 1;
+    MAP_EACH (struct wait_group, group, &by_cause) {
+        group->sampled_ns = (uint64_t)((double)group->sampled_ns * scale);
+        group->count = (uint64_t)((double)group->count * scale);
+        vec_push(&groups.by_cause, *group);
+    }
+    map_free(&by_cause);
+    vec_sort_by(group, &groups.by_cause, DESCENDING(group->sampled_ns));
+    return groups;
+}
+
+/* Snapshots are few. So they must nearly all agree, and then they stand for all the blocked time.
+ */
+static bool judge_snapshots(const struct profile *profile, const struct rule_subject *subject,
+                            struct wait_group *group)
+{
+    group->ns = totals_split(&subject->self).blocked_ns;
+    return group->sampled_ns > group->ns / 3 * 2 && group->ns > subject->total_ns / 4 &&
+           is_worth_telling(profile, group->ns);
+}
+
+/* Sets the group's `ns`, and returns whether it is significant. */
+static bool judge(const struct profile *profile, const struct rule_subject *subject,
+                  struct wait_group *group)
+{
+    if (!group->main->stack)
+        return judge_snapshots(profile, subject, group);
+    const struct totals samples = blocked_totals(group->count, group->sampled_ns);
+    group->ns = subject_estimate_ns(subject, &samples);
+    return samples_are_significant(profile, subject, &samples);
+}
+
+void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile,
+                     const struct rule_subject *subject)
+{
+    struct wait_groups groups = sum_waits(rule, profile, subject);
+    bool has_claimed = false;
+    VEC_EACH (group, &groups.by_cause) {
+        /* One of many like causes is no cause. */
+        if (group->sampled_ns > groups.all.sampled_ns / 5 * 2 && judge(profile, subject, group)) {
+            rule->claim(profile, subject, group);
+            has_claimed = true;
+        }
+    }
+    if (!has_claimed && groups.all.main && judge(profile, subject, &groups.all))
+        rule->claim(profile, subject, &groups.all);
+    vec_free(&groups.by_cause);
+}
+
+void wait_rule_apply_to_all(const struct wait_rule *rule, const struct profile *profile)
+{
+    VEC_EACH (subject, &profile->subjects)
+        wait_rule_apply(rule, profile, subject);
+}
+
+const void *wait_object_as_cause(const struct profile *profile, const struct task_time *time,
+                                 const struct observed_wait *seen)
+{
+    (void)profile, (void)time;
+    return seen->wait.object;
+}
+
+struct claim *claim_wait_on(const struct profile *profile, const struct rule_subject *subject,
+                            const struct wait_group *group, struct finding finding,
+                            const char *object, const char *unknown)
+{
+    const struct short_text percent = subject_percent(subject, finding.ns = group->ns);
+    if (!group->main->stack)
+        return claim_add(
+            profile, subject, finding,
+            "%s is blocked for %s of its time, and was seen in %s; --stacks would name %s",
+            subject->name, percent.text, group->main->call, unknown);
+
+    const struct site site = stack_site(group->main->stack);
+    struct claim *const claim = claim_add(
+        profile, subject, finding, "%s waits %s of its time%s%s on %s", subject->name, percent.text,
+        site.callee ? " in " : "", site.callee ? site.callee->key.name : "", object);
+    if (site.function && strcmp(site.function->key.name, subject->name) != 0)
+        xappendf(&claim->finding.message, ", under %s", site.function->key.name);
+    return claim;
+}
+
+const struct thread_time *profile_thread_time(const struct profile *profile, int32_t tid)
+{
+    const struct thread_time *found = NULL;
+    MAP_EACH (const struct thread, thread, &profile->process->threads)
+        if (tid && thread->state.tid == tid && !thread->is_unlisted)
+            found = wait_survey_thread(profile->waits, thread);
+    return found;
+}
+
+const struct profile *profile_of_process(const struct profile *profile, int32_t pid)
+{
+    for (size_t i = profile->all.count; pid && i-- > 0;)
+        if (profile->all.items[i].process->identity.pid == pid)
+            return &profile->all.items[i];
+    return NULL;
+}
+
+const struct rule_subject *subject_of_time(const struct profile *profile,
+                                           const struct task_time *time)
+{
+    if (time && time->owner->process != profile->process)
+        profile = profile_of_process(profile, time->owner->process->identity.pid);
+    if (!time || !profile)
+        return NULL;
+    return time->task ? profile_task(profile, time->task)
+                      : profile_outside(profile, time->owner->thread);
+}
+
+const struct task_time *thread_main_time(const struct thread_time *thread)
+{
+    const struct task_time *main_time = NULL;
+    uint64_t most_ns = 0;
+    MAP_EACH (const struct task_time, time, &thread->tasks) {
+        const uint64_t ns = time->all_ns - task_time_waits_ns(time, PURPOSE_WORK);
+        if (!main_time || ns > most_ns) {
+            main_time = time;
+            most_ns = ns;
+        }
+    }
+    return main_time;
+}

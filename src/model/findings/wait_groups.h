@@ -1,0 +1,60 @@
+/* What the rules about waits share: sums of a subject's waits by their cause, and their wording. */
+#pragma once
+
+#include "model/findings/rule.h"
+
+struct wait_group {
+    const void *cause;
+    const struct observed_wait *main; /* the largest of them */
+    const struct task_time *time;     /* where that one was */
+    uint64_t count, sampled_ns;
+    uint64_t ns; /* the estimate */
+    bool has_other_objects;
+};
+
+struct wait_groups {
+    struct wait_group all;
+    VEC(struct wait_group) by_cause; /* the largest first */
+};
+
+/* What a rule makes of a wait for an answer. */
+struct wait_rule {
+    bool (*selects)(const struct task_time *time, const struct observed_wait *seen);
+    /* An interned text or another lasting address; null if the cause is unknown. */
+    const void *(*cause_of)(const struct profile *profile, const struct task_time *time,
+                            const struct observed_wait *seen);
+    /* Gets each significant cause; or failing any, all of the waits with a null `cause`. */
+    void (*claim)(const struct profile *profile, const struct rule_subject *subject,
+                  const struct wait_group *group);
+    bool has_short_waits; /* the sleeps that were too short to see may be of its type too */
+};
+
+void wait_rule_apply(const struct wait_rule *rule, const struct profile *profile,
+                     const struct rule_subject *subject);
+/* The same for every subject. */
+void wait_rule_apply_to_all(const struct wait_rule *rule, const struct profile *profile);
+
+/* A `cause_of` that gives the wait's object. */
+const void *wait_object_as_cause(const struct profile *profile, const struct task_time *time,
+                                 const struct observed_wait *seen);
+
+/*
+ * Claims "save waits 88% of its time in fsync on OBJECT, called by write_log". Without stacks, it
+ * says where the task was seen, and that --stacks would name `unknown`.
+ */
+struct claim *claim_wait_on(const struct profile *profile, const struct rule_subject *subject,
+                            const struct wait_group *group, struct finding finding,
+                            const char *object, const char *unknown);
+
+/* The thread with this id in its own PID namespace, if the survey knows it. */
+const struct thread_time *profile_thread_time(const struct profile *profile, int32_t tid);
+
+/* The profile of a process, if it is being judged. */
+const struct profile *profile_of_process(const struct profile *profile, int32_t pid);
+
+/* The subject that a thread's time in a task, or outside any, counts in. It may be null. */
+const struct rule_subject *subject_of_time(const struct profile *profile,
+                                           const struct task_time *time);
+
+/* Where the thread spends most of the time in which it is not free. */
+const struct task_time *thread_main_time(const struct thread_time *thread);

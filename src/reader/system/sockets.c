@@ -1,0 +1,173 @@
+#include "reader/system/sockets.h"
+
+#include <arpa/inet.h>
+#include <linux/netlink.h>
+#include <linux/rtnetlink.h>
+#include <linux/sock_diag.h>
+#include <linux/unix_diag.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "reader/system/procfs.h"
+
+enum { MAX_CACHED = 1 << 16, FIRST_EPHEMERAL_PORT = 32768, HEX_DIGITS_PER_WORD = 8 };
+
+struct endpoint {
+    struct in6_addr host;
+    size_t words;
+    unsigned port;
+};
+
+/* "0100007F:1F90": the address in words of the machine's byte order, and then the port. */
+static struct endpoint parse_endpoint(const char *text)
+{
+    struct endpoint end = {.words = MIN(strcspn(text, ":") / HEX_DIGITS_PER_WORD, 4)};
+    for (size_t i = 0; i < end.words; i++, text += HEX_DIGITS_PER_WORD)
+        end.host.s6_addr32[i] =
+            (uint32_t)strtoul(format_short("%.*s", HEX_DIGITS_PER_WORD, text).text, NULL, 16);
+    end.port = *text ? (unsigned)strtoul(text + 1, NULL, 16) : 0;
+    return end;
+}
+
+static void set_address(struct socket_facts *facts, const struct endpoint *end)
+{
+    char host[INET6_ADDRSTRLEN];
+    const bool is_mapped = IN6_IS_ADDR_V4MAPPED(&end->host), is_v4 = end->words == 1 || is_mapped;
+    inet_ntop(is_v4 ? AF_INET : AF_INET6, &end->host.s6_addr32[is_mapped ? 3 : 0], host,
+              sizeof host);
+    snprintf(facts->address, sizeof facts->address, is_v4 ? "%s:%u" : "[%s]:%u", host, end->port);
+}
+
+/* Linux gives even ports to connect, and odd ones to bind. That tells after a listener has closed.
+ */
+static bool is_from_connect(unsigned port)
+{
+    return port >= FIRST_EPHEMERAL_PORT && port % 2 == 0;
+}
+
+void sockets_add_table(struct socket_cache *cache, const char *text, bool is_udp)
+{
+    /* The kernel lists listeners before connections. */
+    struct map listening_ports = {0};
+    for (const char *line = strchr(text, '\n'); line; line = strchr(line + 1, '\n')) {
+        char copy[256], own_text[48], peer_text[48], state[4], inode_text[24];
+        snprintf(copy, sizeof copy, "%.*s", (int)strcspn(line + 1, "\n"), line + 1);
+        if (sscanf(copy, "%*s %47s %47s %3s %*s %*s %*s %*s %*s %23s", own_text, peer_text, state,
+                   inode_text) != 4)
+            continue;
+        const uint64_t inode = strtoull(inode_text, NULL, 10);
+        if (!inode)
+            continue;
+        const struct endpoint own = parse_endpoint(own_text), peer = parse_endpoint(peer_text);
+        struct socket_facts *const facts = MAP_GET(struct socket_facts, &cache->by_inode, inode);
+        if (strtol(state, NULL, 16) == TCP_LISTEN)
+            MAP_GET(bool, &listening_ports, own.port);
+        const bool is_accepted = MAP_FIND(bool, &listening_ports, own.port) ||
+                                 (is_from_connect(peer.port) && !is_from_connect(own.port));
+        facts->role = !peer.port               ? SOCKET_LISTENING
+                      : is_accepted && !is_udp ? SOCKET_ACCEPTED
+                                               : SOCKET_CONNECTED;
+        set_address(facts, facts->role == SOCKET_CONNECTED ? &peer : &own);
+    }
+    map_free(&listening_ports);
+}
+
+static void take_unix_attribute(struct socket_facts *facts, struct rtattr *attribute)
+{
+    const char *const data = RTA_DATA(attribute);
+    const int size = (int)RTA_PAYLOAD(attribute);
+    uint32_t peer;
+    if (attribute->rta_type == UNIX_DIAG_PEER && size == sizeof peer) {
+        memcpy(&peer, data, sizeof peer);
+        facts->peer_inode = peer;
+    } else if (attribute->rta_type == UNIX_DIAG_NAME && size > 0) {
+        /* An abstract name starts with a zero byte, which is shown as "@". */
+        snprintf(facts->address, sizeof facts->address, "%c%.*s", *data ? *data : '@', size - 1,
+                 data + 1);
+    }
+}
+
+/* Only netlink knows the peer of a Unix socket. It sees our own network namespace alone. */
+static struct socket_facts ask_about_unix_socket(int netlink, uint64_t inode)
+{
+    const struct {
+        struct nlmsghdr header;
+        struct unix_diag_req body;
+    } request = {{.nlmsg_len = sizeof request,
+                  .nlmsg_type = SOCK_DIAG_BY_FAMILY,
+                  .nlmsg_flags = NLM_F_REQUEST},
+                 {.sdiag_family = AF_UNIX,
+                  .udiag_ino = (uint32_t)inode,
+                  .udiag_show = UDIAG_SHOW_NAME | UDIAG_SHOW_PEER,
+                  .udiag_cookie = {~0U, ~0U}}};
+    struct {
+        struct nlmsghdr header;
+        struct unix_diag_msg body;
+        struct rtattr attributes[128];
+    } reply;
+    struct socket_facts facts = {0};
+    ssize_t left = send(netlink, &request, sizeof request, 0) < 0
+                       ? -1
+                       : recv(netlink, &reply, sizeof reply, MSG_DONTWAIT);
+    left -= (ssize_t)(sizeof reply.header + sizeof reply.body);
+    if (left < 0 || reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
+        return facts;
+    for (struct rtattr *each = reply.attributes; RTA_OK(each, left); each = RTA_NEXT(each, left))
+        take_unix_attribute(&facts, each);
+    facts.role = !*facts.address    ? SOCKET_PAIRED
+                 : facts.peer_inode ? SOCKET_ACCEPTED
+                                    : SOCKET_LISTENING;
+    return facts;
+}
+
+/* An accepted socket has its listener's name, and the one that connected to it has none. */
+static struct socket_facts find_unix_socket(uint64_t inode)
+{
+    const int netlink = socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+    if (netlink < 0)
+        return (struct socket_facts){0};
+    struct socket_facts facts = ask_about_unix_socket(netlink, inode);
+    if (facts.role == SOCKET_PAIRED) {
+        const struct socket_facts peer = ask_about_unix_socket(netlink, facts.peer_inode);
+        if (peer.role != SOCKET_PAIRED) {
+            facts = peer;
+            facts.role = peer.role == SOCKET_UNKNOWN ? SOCKET_UNKNOWN : SOCKET_CONNECTED;
+        }
+    }
+    close(netlink);
+    return facts;
+}
+
+static void look_up(struct socket_cache *cache, pid_t pid, const char *link, uint64_t inode)
+{
+    char protocol[32] = "";
+    getxattr(link, "system.sockprotoname", protocol, sizeof protocol - 1);
+    const bool is_udp = strncmp(protocol, "UDP", 3) == 0;
+    if (is_udp || strncmp(protocol, "TCP", 3) == 0) {
+        bytes table = procfs_read(
+            pid, format_short("net/%s%s", is_udp ? "udp" : "tcp", strstr(protocol, "v6") ? "6" : "")
+                     .text);
+        sockets_add_table(cache, table.items, is_udp);
+        vec_free(&table);
+    } else if (strncmp(protocol, "UNIX", 4) == 0) {
+        *MAP_GET(struct socket_facts, &cache->by_inode, inode) = find_unix_socket(inode);
+    } else if (*protocol) {
+        MAP_GET(struct socket_facts, &cache->by_inode, inode);
+    }
+}
+
+struct socket_facts sockets_find(struct socket_cache *cache, pid_t pid, const char *link,
+                                 uint64_t inode)
+{
+    if (!MAP_FIND(void, &cache->by_inode, inode) && budget_allows(&cache->budget, timebase_now())) {
+        const int64_t begun = budget_begin();
+        if (map_count(&cache->by_inode) > MAX_CACHED)
+            map_free(&cache->by_inode);
+        look_up(cache, pid, link, inode);
+        budget_end(&cache->budget, begun);
+    }
+    const struct socket_facts *const found = MAP_FIND(struct socket_facts, &cache->by_inode, inode);
+    return found ? *found : (struct socket_facts){0};
+}

@@ -1,0 +1,99 @@
+/* Each kind of wait is named by its cause, and its victim is not blamed. */
+#include <fnmatch.h>
+
+#include "findings/support.h"
+
+SUITE(waits);
+
+/* The time in the task's stacks whose `on` matches. */
+static int64_t ns_on(json_t *task, const char *pattern)
+{
+    int64_t ns = 0;
+    for (size_t i = 0; i < length(task, "stacks"); i++) {
+        json_t *const stack = element(task, "stacks", i);
+        const char *const on = json_string_value(json_object_get(stack, "on"));
+        ns += on && fnmatch(pattern, on, 0) == 0 ? number(stack, "ns") : 0;
+    }
+    return ns;
+}
+
+Test(waits, a_mutex_is_named_with_its_holder)
+{
+    assert_cause(
+        judged("--stacks", "waits mutex"),
+        "lock: query waits *% of its time for a mutex that janitor holds in compact table*",
+        "*: compact table *");
+}
+
+Test(waits, a_read_write_lock_is_named_with_its_writer_in_a_program_without_marks)
+{
+    assert_cause(judged("--stacks", "waits rwlock_unmarked"),
+                 "lock: * for a read-write lock that janitor holds; it takes the lock in look_up*",
+                 "hot_code: janitor *");
+}
+
+Test(waits, a_consumer_is_not_idle_while_its_producer_is_always_busy)
+{
+    json_t *const document = judged("--stacks", "waits producer");
+    assert_cause(
+        document,
+        "handoff: train waits *% of its time on a condition, while loader is busy in resize*",
+        "hot_code: resize *");
+    cr_assert(json_is_false(json_object_get(row(document, "train"), "idle")));
+}
+
+Test(waits, a_pipe_is_followed_to_the_process_that_feeds_it)
+{
+    json_t *const document = judged("--stacks", "waits worker_process");
+    assert_cause(document,
+                 "handoff: train waits * on a pipe, while loader (PID *) is busy in resize*",
+                 "hot_code: resize *");
+    cr_assert_gt(ns_on(row(document, "train"), "a pipe from loader (PID *)"), 0);
+}
+
+Test(waits, a_file_is_named_by_its_path)
+{
+    json_t *const document = judged("--stacks", "waits file");
+    assert_cause(document,
+                 "file: save waits *% of its time in flock on /*/wal.log, under write_log*");
+    cr_assert_gt(ns_on(row(document, "save"), "/*/wal.log"),
+                 number(row(document, "save"), "blocked_ns") / 2);
+}
+
+Test(waits, a_backend_is_named_by_its_address)
+{
+    json_t *const document = judged("--stacks", "waits backend");
+    assert_cause(document, "network: fetch waits *% of its time in *read on 127.0.0.1:*, under *");
+    cr_assert(json_is_false(json_object_get(row(document, "fetch"), "idle")));
+}
+
+Test(waits, a_child_is_named_past_its_shell)
+{
+    assert_cause(judged("--stacks", "waits child"),
+                 "child: convert waits *% of its time in *system on its child sleep*");
+}
+
+Test(waits, a_sleep_in_a_request_is_named_by_its_function)
+{
+    assert_cause(judged("--stacks", "waits sleeps"),
+                 "sleep: fetch sleeps *% of its time in try_again_later*");
+}
+
+/* Whatever else the machine runs may take more of the CPU than the planted rival does. */
+static void assert_starved_by(const char *scene, const char *rival)
+{
+    json_t *const document = judged("--stacks", scene);
+    assert_cause(document, "starved: render waits *% of its time for a CPU*", "starved: *",
+                 "hot_code: *");
+    cr_assert_gt(ns_on(row(document, "render"), rival), 0);
+}
+
+Test(waits, a_starved_task_says_which_process_has_its_cpu)
+{
+    assert_starved_by("waits other_process", "a CPU that backup (PID *) uses");
+}
+
+Test(waits, a_starved_task_says_that_its_process_has_too_many_threads)
+{
+    assert_starved_by("waits many_threads", "a CPU, with 6 busy threads on 1 CPU");
+}
